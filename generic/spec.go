@@ -1,0 +1,31 @@
+// Package generic is the regex plugin: it drives any prompt-driven program
+// from patterns alone.
+package generic
+
+import (
+	"time"
+
+	"crux/pkg/types"
+)
+
+// Spec is one entry of generic_plugins. Only Binary and ReadyPattern are required.
+type Spec struct {
+	Name         string
+	Binary       string
+	Args         []string
+	Capabilities []types.Capability
+	Patterns
+}
+
+// Patterns is the part of a Spec that can change under a running program.
+type Patterns struct {
+	ReadyPattern       string
+	BusyPattern        string
+	ErrorPattern       string
+	RateLimitPattern   string
+	UnreachablePattern string
+	BlockedPattern     string
+	ReadyLines         int
+	Backoff            time.Duration
+	Settle             time.Duration
+}

@@ -1,0 +1,80 @@
+// Package types holds the words that every part of crux shares: agents and
+// their states, messages and their statuses, and screens.
+package types
+
+import "time"
+
+// AgentConfig describes one member of the team, with every default filled in.
+type AgentConfig struct {
+	Name         string
+	Plugin       string
+	Role         string
+	Permission   Permission
+	Model        string
+	Instructions string
+	Args         []string
+	// Env is added to the agent's environment. A plugin sees it with ${VAR}
+	// already expanded.
+	Env map[string]string
+	// Unset names variables to take out of the agent's environment.
+	Unset []string
+	// Workdir is an absolute path.
+	Workdir      string
+	Restart      RestartPolicy
+	StartTimeout time.Duration
+	TurnTimeout  time.Duration
+}
+
+// Permission is how much an agent may do without asking a person.
+type Permission string
+
+// The permission tiers, narrowest first.
+const (
+	PermissionReadonly   Permission = "readonly"
+	PermissionStandard   Permission = "standard"
+	PermissionElevated   Permission = "elevated"
+	PermissionAutonomous Permission = "autonomous"
+)
+
+// RestartPolicy says after which exits an agent is started again.
+type RestartPolicy string
+
+// The restart policies.
+const (
+	RestartOnFailure RestartPolicy = "on-failure"
+	RestartAlways    RestartPolicy = "always"
+	RestartNever     RestartPolicy = "never"
+)
+
+// Capability is a kind of work that an agent can do.
+type Capability string
+
+// The capabilities that crux has names for.
+const (
+	CapCodeGeneration Capability = "code_generation"
+	CapFileEditing    Capability = "file_editing"
+	CapCodeReview     Capability = "code_review"
+	CapShellExecution Capability = "shell_execution"
+)
+
+// State is what an agent is doing.
+type State string
+
+// The states of an agent.
+const (
+	StateStarting    State = "starting"
+	StateReady       State = "ready"
+	StateBusy        State = "busy"
+	StateBlocked     State = "blocked" // waits for a person
+	StateRateLimited State = "rate_limited"
+	StateError       State = "error"
+	StateExited      State = "exited"
+	StateUnknown     State = "unknown"
+)
+
+// AgentOutput is an agent's reply, without echo, spinner or prompt.
+type AgentOutput struct {
+	Text string
+	// Cut reports that the start of the reply was no longer to be had.
+	Cut bool
+}

@@ -1,0 +1,71 @@
+package types
+
+import "time"
+
+// User is the sender of every message that comes from a person.
+const User = "user"
+
+// Message is one prompt for one agent, and what became of it.
+type Message struct {
+	ID   string `json:"id"`
+	From string `json:"from"`
+	// To is the address as the sender wrote it; Agent is who has the message.
+	To    string `json:"to"`
+	Agent string `json:"agent"`
+	// Thread is the id of the first message in the chain that led to this one,
+	// and Hops the number of steps from there.
+	Thread   string      `json:"thread"`
+	Hops     int         `json:"hops"`
+	Type     MessageType `json:"type"`
+	Priority Priority    `json:"priority"`
+	Status   Status      `json:"status"`
+	Text     string      `json:"text"`
+	Reply    string      `json:"reply"`
+	Error    string      `json:"error"`
+	// Raw asks for the text alone, with the agent's own commands left live.
+	Raw     bool      `json:"raw"`
+	Created time.Time `json:"created"`
+	Updated time.Time `json:"updated"`
+}
+
+// Status is how far a message has come.
+type Status string
+
+// The statuses of a message.
+const (
+	StatusQueued      Status = "queued"
+	StatusDelivering  Status = "delivering"
+	StatusDelivered   Status = "delivered"
+	StatusDone        Status = "done"
+	StatusFailed      Status = "failed"
+	StatusCancelled   Status = "cancelled"
+	StatusUnconfirmed Status = "unconfirmed" // crux cannot tell whether the agent took it
+)
+
+// Open reports whether crux still has work to do on a message in this status.
+func (s Status) Open() bool {
+	return s == StatusQueued || s == StatusDelivering || s == StatusDelivered
+}
+
+// Priority orders a queue.
+type Priority string
+
+// The priorities, lowest first.
+const (
+	PriorityLow      Priority = "low"
+	PriorityNormal   Priority = "normal"
+	PriorityHigh     Priority = "high"
+	PriorityCritical Priority = "critical"
+)
+
+// MessageType says what a message is for.
+type MessageType string
+
+// The types of message.
+const (
+	TypeTask     MessageType = "task"
+	TypeStatus   MessageType = "status"
+	TypeDecision MessageType = "decision"
+	TypeError    MessageType = "error"
+	TypeAck      MessageType = "ack"
+)

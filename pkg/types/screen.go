@@ -1,0 +1,83 @@
+package types
+
+import "strings"
+
+// Screen is what a pane shows.
+type Screen struct {
+	Lines []Line
+	// Cursor is nil when its place is not known.
+	Cursor *Cursor
+	Title  string
+	// Width is the pane's width in cells, or 0 when it is not known.
+	Width int
+}
+
+// Cursor is a place on a screen, in cells from the top left corner.
+type Cursor struct{ X, Y int }
+
+// Line is one row of a screen. Its spans, joined, equal its text.
+type Line struct {
+	Text  string
+	Spans []Span
+}
+
+// Span is a run of text in one style.
+type Span struct {
+	Text string
+	Style
+}
+
+// Style is how text is drawn.
+type Style struct {
+	Foreground, Background Color
+	Bold, Dim, Reverse     bool
+}
+
+// Color is "" for the terminal's default, a palette index such as "220", or
+// "#rrggbb".
+type Color string
+
+// Text returns the screen without styles, a line for each row.
+func (s Screen) Text() string {
+	rows := make([]string, len(s.Lines))
+	for i, line := range s.Lines {
+		rows[i] = line.Text
+	}
+	return strings.Join(rows, "\n")
+}
+
+// Observation is what a plugin reads from one screen.
+type Observation struct {
+	State State
+	// Idle reports that the prompt is showing and no turn is running. An agent
+	// whose last turn ended in an error or a limit is idle; one that retries a
+	// limit by itself is not.
+	Idle bool
+	// Draft reports unsent text in the input, and Input is that text as shown.
+	Draft bool
+	Input string
+	// Row is where the prompt starts, on an idle screen.
+	Row int
+	// Ending is how an idle screen says that the last turn ended, if it does.
+	Ending Ending
+	// Detail is one line for a person: the question, the error or the limit.
+	Detail string
+	// Rule names the rule that decided, and Evidence holds the lines it matched.
+	Rule     string
+	Evidence []string
+	// WaitKeys are the tmux key names that pick the free stop-and-wait choice
+	// when the screen is a usage-limit dialog. crux answers no other dialog.
+	WaitKeys []string
+}
+
+// Ending is the way in which a turn ended.
+type Ending string
+
+// The ways in which a turn can end.
+const (
+	EndAnswered    Ending = "answered"
+	EndFailed      Ending = "failed"
+	EndLimited     Ending = "limited"
+	EndUnreachable Ending = "unreachable" // a network or 5xx error, worth another try
+	EndInterrupted Ending = "interrupted"
+)

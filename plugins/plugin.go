@@ -1,0 +1,144 @@
+// Package plugins defines what crux needs to know about a kind of agent.
+//
+// AgentPlugin is enough for a working adapter. The other interfaces are
+// optional, and each makes one thing exact that crux would otherwise infer.
+package plugins
+
+import (
+	"time"
+
+	"crux/pkg/types"
+)
+
+// AgentPlugin adapts one kind of agent. Its methods do no I/O on the pane and
+// must be safe for concurrent use.
+//
+// The Detect methods get the visible screen as plain text. When a turn ends,
+// DetectRateLimit, DetectError and ParseOutput get that turn's output, without
+// the echo of the message and without the closing prompt.
+type AgentPlugin interface {
+	Name() string
+	LaunchCmd(cfg types.AgentConfig) (string, []string, error)
+	DetectReady(paneContent string) bool
+	DetectBusy(paneContent string) bool
+	DetectError(paneContent string) (string, bool)
+	DetectRateLimit(paneContent string) (time.Duration, bool)
+	FormatMessage(msg types.Message) string
+	ParseOutput(paneContent string) (types.AgentOutput, error)
+	Capabilities() []types.Capability
+}
+
+// Reader reads colours, cursor and title as well as text, and so can report
+// drafts and dialogs. crux then calls it instead of the Detect methods.
+type Reader interface {
+	Read(screen types.Screen) types.Observation
+}
+
+// Judge decides how a turn ended from its output, in place of DetectRateLimit,
+// DetectError and ParseOutput.
+type Judge interface {
+	Judge(output string) Outcome
+}
+
+// Outcome is the result of one turn.
+type Outcome struct {
+	Ending types.Ending
+	Reply  string
+	// Error is the agent's own wording of the error or the limit.
+	Error string
+	// Wait is how long a limit lasts. If it is zero, crux looks for a time in Error.
+	Wait time.Duration
+}
+
+// Describer tells crux how an agent's interface differs from a plain prompt.
+type Describer interface {
+	Traits() Traits
+}
+
+// Traits are the habits of an agent's interface. A zero field means its default.
+type Traits struct {
+	// FullScreen is for an agent that redraws its screen around an input box and
+	// takes bracketed pastes. crux does not look for its replies in the
+	// scrollback: ParseOutput gets the visible screen, as a last resort.
+	FullScreen bool
+	// SenderLine says that the first line of FormatMessage names the sender. It
+	// is pasted apart, to stay outside any block that the agent folds.
+	SenderLine bool
+	// Settle is the quiet time before a prompt counts; 25ms by default.
+	Settle time.Duration
+	// Backoff is the first wait after a limit that names no time; 30s by default.
+	Backoff time.Duration
+	// InterruptKeys stop a turn, and ClearKeys empty the input. They are tmux key
+	// names; C-c and C-u by default.
+	InterruptKeys, ClearKeys []string
+}
+
+// Launcher builds the whole launch, in place of LaunchCmd.
+type Launcher interface {
+	Launch(cfg types.AgentConfig, context LaunchContext) (Command, error)
+}
+
+// LaunchContext is what crux offers to one launch.
+type LaunchContext struct {
+	// Dir is a private folder for this agent's files, which outlives the launch.
+	Dir string
+	// Hook is a command that records its standard input for Hooked.ReadHook. It
+	// prints nothing and always succeeds.
+	Hook []string
+	// Session is the conversation to go on with, or "" for a new one.
+	Session string
+	// Getenv reads the environment that the agent will have.
+	Getenv func(string) string
+}
+
+// Command is a program to execute, with no shell.
+type Command struct {
+	Path string
+	Args []string
+	// Env and Unset change the environment. The agent's own config wins over both.
+	Env   map[string]string
+	Unset []string
+	// Session names the conversation, if the agent can resume one.
+	Session string
+}
+
+// Hooked understands what an agent passes to LaunchContext.Hook.
+type Hooked interface {
+	ReadHook(payload []byte) (Signal, bool)
+}
+
+// Signal is something that an agent reported about itself.
+type Signal struct {
+	Kind SignalKind
+	// Session is the agent's current conversation.
+	Session string
+	// Prompt is what was submitted, for TurnStarted.
+	Prompt string
+	// Outcome is set for TurnEnded. Continued says that it replaces the one
+	// before, because a hook of the user's made the same turn go on.
+	Outcome   Outcome
+	Continued bool
+}
+
+// SignalKind is what a Signal reports.
+type SignalKind string
+
+// The kinds of signal.
+const (
+	SessionStarted SignalKind = "session_started"
+	TurnStarted    SignalKind = "turn_started"
+	TurnEnded      SignalKind = "turn_ended"
+)
+
+// Recorded reads an agent's own transcript, for turns that no hook reported.
+type Recorded interface {
+	// TurnSince returns how the first turn that began at or after the given time
+	// ended. It reports false if there is no such turn or it has not ended.
+	TurnSince(session string, since time.Time, getenv func(string) string) (Outcome, bool)
+}
+
+// Advisor knows what can be wrong with an agent's set-up, for `crux doctor`.
+type Advisor interface {
+	// Advise returns warnings, each with its fix. It runs no program.
+	Advise(cfg types.AgentConfig, getenv func(string) string) []string
+}
