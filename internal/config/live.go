@@ -1,0 +1,68 @@
+package config
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+
+	"crux/pkg/types"
+)
+
+// Live returns running with the part of saved that applies at once: patterns of
+// existing plugins, and tighter limits. Agents can edit the file, so whatever
+// could give them more waits for a reload; pending names each such difference.
+// Neither argument is modified.
+func Live(running, saved *Config) (next *Config, pending []string) {
+	next = new(*running)
+	next.Plugins = maps.Clone(running.Plugins)
+	for name, spec := range next.Plugins {
+		if changed, ok := saved.Plugins[name]; ok {
+			spec.Patterns = changed.Patterns
+			next.Plugins[name] = spec
+		}
+	}
+	next.Limits = Limits{
+		MaxHops:     min(running.Limits.MaxHops, saved.Limits.MaxHops),
+		MaxAttempts: min(running.Limits.MaxAttempts, saved.Limits.MaxAttempts),
+		MaxQueue:    min(running.Limits.MaxQueue, saved.Limits.MaxQueue),
+	}
+
+	if next.Project != saved.Project {
+		pending = append(pending, "project changed")
+	}
+	pending = append(pending, differences("agent", byName(next.Agents), byName(saved.Agents))...)
+	pending = append(pending, differences("plugin", next.Plugins, saved.Plugins)...)
+	if !slices.Equal(next.Routes, saved.Routes) {
+		pending = append(pending, "routes changed")
+	}
+	if next.Limits != saved.Limits {
+		pending = append(pending, "limits raised")
+	}
+	return next, pending
+}
+
+func byName(agents []types.AgentConfig) map[string]types.AgentConfig {
+	named := make(map[string]types.AgentConfig, len(agents))
+	for _, agent := range agents {
+		named[agent.Name] = agent
+	}
+	return named
+}
+
+func differences[T any](kind string, before, after map[string]T) []string {
+	var found []string
+	for name, old := range before {
+		if now, ok := after[name]; !ok {
+			found = append(found, kind+" "+name+" removed")
+		} else if !reflect.DeepEqual(old, now) {
+			found = append(found, kind+" "+name+" changed")
+		}
+	}
+	for name := range after {
+		if _, ok := before[name]; !ok {
+			found = append(found, kind+" "+name+" added")
+		}
+	}
+	slices.Sort(found)
+	return found
+}

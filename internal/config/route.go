@@ -1,0 +1,44 @@
+package config
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"text/template"
+)
+
+// Route passes a finished reply on. From is an agent or a role; To is either of
+// those, @all or @ROLE.
+type Route struct {
+	From, To, Match, Template string
+}
+
+// RouteInput is what a route's template sees.
+type RouteInput struct {
+	// Reply is what Agent answered to the message Text.
+	Reply, Text, Agent string
+}
+
+// Apply reports whether the route takes this reply, and gives the text to send on.
+func (r Route) Apply(in RouteInput) (text string, matched bool, err error) {
+	// Compiling takes microseconds, once a turn, and keeps Route a plain value.
+	matched, err = regexp.MatchString(r.Match, in.Reply)
+	if err != nil {
+		return "", false, fmt.Errorf("route from %s to %s: %w", r.From, r.To, err)
+	}
+	if !matched {
+		return "", false, nil
+	}
+	if r.Template == "" {
+		return in.Reply, true, nil
+	}
+	var out strings.Builder
+	tmpl, err := template.New("template").Parse(r.Template)
+	if err == nil {
+		err = tmpl.Execute(&out, in)
+	}
+	if err != nil {
+		return "", true, fmt.Errorf("route from %s to %s: %w", r.From, r.To, err)
+	}
+	return out.String(), true, nil
+}
