@@ -1,0 +1,185 @@
+package plugins
+
+import (
+	"cmp"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+	_ "time/tzdata" // agents name IANA zones, and small containers have none
+)
+
+// justPassed is how long after a named time it still means that moment and not
+// the next day's: a limit often outlasts the time that it prints.
+const justPassed = time.Hour
+
+const (
+	cue      = `(?i)\b(?:resets?|resetting|retry|retrying|retry[-_]after|again|wait|waiting|available|resumes?|resuming|continuing|until)[:=]? ?`
+	amount   = `(\d+(?:\.\d+)?) ?(milliseconds?|ms|seconds?|secs?|s|minutes?|mins?|m|hours?|hrs?|h|days?|d|weeks?|w)`
+	months   = `jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec`
+	date     = `(?:(` + months + `)[a-z]*\.? (\d{1,2})(?:st|nd|rd|th)?,? (?:(\d{4}),? )?|(tomorrow) )?`
+	clock    = `(?:at )?(\d{1,2})(?::(\d\d)(?::(\d\d))?)? ?([ap]\.?m\b\.?)?`
+	zoneName = `(?: ?\(([\w/+: -]+)\)| ((?:GMT|UTC)(?:[+-]\d{1,2}(?::?\d\d)?)?))?`
+)
+
+// A form is one way of wording the end of a limit.
+type form struct {
+	pattern *regexp.Regexp
+	parse   func(groups []string, now time.Time) (time.Time, bool)
+}
+
+var (
+	forms = sync.OnceValue(func() []form {
+		return []form{
+			{regexp.MustCompile(cue + `(?:(?:in|after|for) )?(?:about |~)?((?:` + amount + `(?:,? and |, | )?)+)\b`), afterDuration},
+			{regexp.MustCompile(cue + `(?:(?:at|on|after) )?` + date + clock + zoneName), atClock},
+			{regexp.MustCompile(cue + `(?:(?:at|on|after) )?(\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d))`), atLayout(time.RFC3339)},
+			{regexp.MustCompile(cue + `(\w{3}, \d\d \w{3} \d{4} [\d:]{8} GMT)`), atLayout(time.RFC1123)},
+			{regexp.MustCompile(`(?i)limit reached ?\| ?(\d{10})\b`), atUnixTime},
+		}
+	})
+	amounts     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)` + amount) })
+	bareSeconds = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)\bretry[-_ ]after"?[:= ]+"?(\d{1,7})(?:[^\w:-]|$)`)
+	})
+)
+
+// ResetTime finds, in an agent's wording of a limit, when the limit ends. The
+// text may be wrapped; if it names several times, the last counts. A time with
+// no zone is in now's location. The result can lie in the past.
+//
+// It does not judge whether the text is a limit at all: usage screens name
+// reset times in the same words.
+func ResetTime(text string, now time.Time) (time.Time, bool) {
+	var reset time.Time
+	furthest := 0
+	// An agent wraps between words and a terminal anywhere, so both joins are
+	// tried, and the one that makes sense of more of the text wins.
+	for _, joint := range []string{" ", ""} {
+		line := joinLines(text, joint)
+		for _, form := range forms() {
+			for _, at := range form.pattern.FindAllStringIndex(line, -1) {
+				end := at[1] - strings.Count(line[:at[1]], " ")
+				when, ok := form.parse(form.pattern.FindStringSubmatch(line[at[0]:at[1]]), now)
+				if ok && end > furthest {
+					reset, furthest = when, end
+				}
+			}
+		}
+	}
+	if furthest > 0 {
+		return reset, true
+	}
+	if groups := bareSeconds().FindStringSubmatch(joinLines(text, " ")); groups != nil {
+		return now.Add(time.Duration(number(groups[1])) * time.Second), true
+	}
+	return time.Time{}, false
+}
+
+// joinLines makes one line with single spaces, without the sides of a frame.
+func joinLines(text, joint string) string {
+	var lines []string
+	for line := range strings.Lines(strings.ReplaceAll(text, "│", " ")) {
+		if words := strings.Fields(line); len(words) > 0 {
+			lines = append(lines, strings.Join(words, " "))
+		}
+	}
+	return strings.Join(lines, joint)
+}
+
+func afterDuration(groups []string, now time.Time) (time.Time, bool) {
+	const longest = 366 * 24 * time.Hour
+	var total float64
+	previous := longest
+	for _, part := range amounts().FindAllStringSubmatch(groups[1], -1) {
+		size := unit(strings.ToLower(part[2]))
+		if size >= previous {
+			break // units only shrink, so this belongs to another sentence
+		}
+		count, _ := strconv.ParseFloat(part[1], 64)
+		total, previous = total+count*float64(size), size
+	}
+	return now.Add(time.Duration(total)), total < float64(longest)
+}
+
+func unit(name string) time.Duration {
+	if name == "ms" || strings.HasPrefix(name, "milli") {
+		return time.Millisecond
+	}
+	return map[byte]time.Duration{
+		's': time.Second, 'm': time.Minute, 'h': time.Hour, 'd': 24 * time.Hour, 'w': 7 * 24 * time.Hour,
+	}[name[0]]
+}
+
+func atClock(groups []string, now time.Time) (time.Time, bool) {
+	monthName, day, year, tomorrow := strings.ToLower(groups[1]), number(groups[2]), number(groups[3]), groups[4] != ""
+	hour, minute, second, half := number(groups[5]), number(groups[6]), number(groups[7]), strings.ToLower(groups[8])
+	if (half == "" && groups[6] == "") || (half != "" && hour > 12) || hour > 23 || minute > 59 || day > 31 {
+		return time.Time{}, false
+	}
+	if half != "" {
+		hour %= 12
+		if half[0] == 'p' {
+			hour += 12
+		}
+	}
+	now = now.In(location(cmp.Or(groups[9], groups[10]), now.Location()))
+	on := func(year int, month time.Month, day int) time.Time {
+		return time.Date(year, month, day, hour, minute, second, 0, now.Location())
+	}
+	month := time.Month(strings.Index(months, monthName)/len("jan|") + 1)
+	switch {
+	case year != 0:
+		return on(year, month, day), true
+	case monthName != "":
+		// No limit lasts half a year: such a date is on an old banner.
+		return firstAfter(now.AddDate(0, -6, 0), func(n int) time.Time { return on(now.Year()+n, month, day) }), true
+	case tomorrow:
+		return on(now.Year(), now.Month(), now.Day()+1), true
+	}
+	return firstAfter(now.Add(-justPassed), func(n int) time.Time { return on(now.Year(), now.Month(), now.Day()+n) }), true
+}
+
+// firstAfter picks from the previous, the current and the following days or years.
+func firstAfter(earliest time.Time, nth func(int) time.Time) time.Time {
+	for n := -1; ; n++ {
+		if when := nth(n); when.After(earliest) {
+			return when
+		}
+	}
+}
+
+// location understands IANA names and plain offsets. Their signs are opposite:
+// GMT-3 and Etc/GMT+3 are both behind UTC.
+func location(name string, fallback *time.Location) *time.Location {
+	name = strings.ReplaceAll(name, " ", "")
+	if offset := strings.TrimLeft(name, "GMTUC"); offset != name && strings.IndexAny(offset, "+-") == 0 {
+		hours, minutes := number(strings.ReplaceAll(offset, ":", "")), 0
+		if len(offset) > len("+12") {
+			hours, minutes = hours/100, hours%100
+		}
+		return time.FixedZone(name, hours*3600+minutes*60)
+	}
+	if zone, err := time.LoadLocation(name); err == nil && name != "" {
+		return zone
+	}
+	return fallback
+}
+
+func atLayout(layout string) func([]string, time.Time) (time.Time, bool) {
+	return func(groups []string, _ time.Time) (time.Time, bool) {
+		when, err := time.Parse(layout, groups[1])
+		return when, err == nil
+	}
+}
+
+func atUnixTime(groups []string, _ time.Time) (time.Time, bool) {
+	return time.Unix(int64(number(groups[1])), 0), true
+}
+
+// number reads digits that a pattern matched; a group left out is 0.
+func number(digits string) int {
+	n, _ := strconv.Atoi(digits)
+	return n
+}
