@@ -21,16 +21,15 @@ func Live(running, saved *Config) (next *Config, pending []string) {
 			next.Plugins[name] = spec
 		}
 	}
-	next.Limits = Limits{
-		MaxHops:     min(running.Limits.MaxHops, saved.Limits.MaxHops),
-		MaxAttempts: min(running.Limits.MaxAttempts, saved.Limits.MaxAttempts),
-		MaxQueue:    min(running.Limits.MaxQueue, saved.Limits.MaxQueue),
-	}
+	next.Limits.MaxHops = min(running.Limits.MaxHops, saved.Limits.MaxHops)
+	next.Limits.MaxAttempts = min(running.Limits.MaxAttempts, saved.Limits.MaxAttempts)
+	next.Limits.MaxQueue = min(running.Limits.MaxQueue, saved.Limits.MaxQueue)
 
-	if next.Project != saved.Project {
-		pending = append(pending, "project changed")
+	pending = differences("agent", byName(next.Agents), byName(saved.Agents))
+	sameName := func(a, b types.AgentConfig) bool { return a.Name == b.Name }
+	if len(pending) == 0 && !slices.EqualFunc(next.Agents, saved.Agents, sameName) {
+		pending = append(pending, "agents reordered")
 	}
-	pending = append(pending, differences("agent", byName(next.Agents), byName(saved.Agents))...)
 	pending = append(pending, differences("plugin", next.Plugins, saved.Plugins)...)
 	if !slices.Equal(next.Routes, saved.Routes) {
 		pending = append(pending, "routes changed")
@@ -38,7 +37,17 @@ func Live(running, saved *Config) (next *Config, pending []string) {
 	if next.Limits != saved.Limits {
 		pending = append(pending, "limits raised")
 	}
+	if !reflect.DeepEqual(rest(*next), rest(*saved)) {
+		pending = append(pending, "project settings changed")
+	}
 	return next, pending
+}
+
+// rest is what Live has no phrase of its own for, so that a change to a new key
+// cannot go unreported.
+func rest(c Config) Config {
+	c.Path, c.Root, c.Agents, c.Plugins, c.Routes, c.Limits = "", "", nil, nil, nil, Limits{}
+	return c
 }
 
 func byName(agents []types.AgentConfig) map[string]types.AgentConfig {

@@ -1,8 +1,90 @@
 package config
 
-import "errors"
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
 
-// Load reads and checks the team file at path.
-func Load(path string, _ []string) (*Config, error) {
-	return nil, errors.New(path + ": cannot be read yet")
+	"crux/pkg/types"
+)
+
+// maxFileSize keeps a wrong link in a cloned project from filling memory.
+const maxFileSize = 4 << 20
+
+// Load reads and checks the team file at path, with CRUX_* variables laid over
+// it. adapters names the plugins that are built in. Faults in the file or in a
+// variable come back together, as Problems.
+func Load(path string, adapters []string) (*Config, error) {
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return nil, fmt.Errorf("read the team file: %w", err)
+	}
+	data, err := read(path)
+	if err != nil {
+		return nil, fmt.Errorf("read the team file: %w", err)
+	}
+	d := &decoder{
+		cfg:       &Config{Path: absolute, Root: Root(absolute)},
+		file:      path,
+		adapters:  adapters,
+		reported:  map[Problem]bool{},
+		overrides: map[string]bool{},
+	}
+	if root, ok := d.parse(data); ok {
+		decode(d, value{Node: root, key: "the file", prefix: rootPrefix}, topKeys, d.cfg)
+	}
+	if len(d.problems) > 0 {
+		slices.SortStableFunc(d.problems, func(a, b Problem) int { return cmp.Compare(a.Line, b.Line) })
+		return nil, d.problems
+	}
+	d.cfg.Project.Name = cmp.Or(d.cfg.Project.Name, filepath.Base(d.cfg.Root))
+	return d.cfg, nil
+}
+
+func read(path string) ([]byte, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	if !info.Mode().IsRegular() || info.Size() > maxFileSize {
+		return nil, fmt.Errorf("%s is not a plain file of at most %d MiB", path, maxFileSize>>20)
+	}
+	return os.ReadFile(path)
+}
+
+// decoder fills in a Config. It goes on after a fault, to find them all.
+type decoder struct {
+	cfg      *Config
+	file     string
+	adapters []string
+	// replicas holds the members made from each key that has more than one.
+	replicas map[string][]types.AgentConfig
+
+	problems Problems
+	// reported spares repeats of a fault in an anchor that is used many times.
+	reported map[Problem]bool
+	// overrides holds the CRUX_* variables that a key has taken.
+	overrides map[string]bool
+}
+
+// fail reports a problem at the place that v came from.
+func (d *decoder) fail(v value, format string, args ...any) {
+	if v.variable != "" {
+		d.report(Problem{File: v.variable, Message: fmt.Sprintf(format, args...)})
+		return
+	}
+	d.failAt(v.Line, format, args...)
+}
+
+func (d *decoder) failAt(line int, format string, args ...any) {
+	d.report(Problem{File: d.file, Line: max(line, 1), Message: fmt.Sprintf(format, args...)})
+}
+
+func (d *decoder) report(p Problem) {
+	if !d.reported[p] {
+		d.reported[p] = true
+		d.problems = append(d.problems, p)
+	}
 }

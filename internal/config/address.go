@@ -1,0 +1,127 @@
+package config
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+// route is an entry of routes. It becomes one Route for each sender.
+type route struct {
+	Route
+	senders []string
+}
+
+func (d *decoder) routes(section value, c *Config) {
+	lines := map[Route]int{}
+	for _, item := range d.items(section, "- {from: …, to: …}") {
+		before := len(d.problems)
+		var r route
+		item.key = "this route"
+		decode(d, item, routeKeys, &r)
+		if len(d.problems) > before || r.To == "" {
+			continue
+		}
+		for _, r.From = range r.senders {
+			if line, twice := lines[r.Route]; twice {
+				d.fail(item, "this route repeats the one on line %d, so replies would be sent twice; remove one of them", line)
+			}
+			lines[r.Route] = item.Line
+			c.Routes = append(c.Routes, r.Route)
+		}
+	}
+}
+
+// The router knows agents and roles. A route may also name the key of an agent
+// with replicas, which is neither, so senders and address put it in those terms.
+
+// senders reads a route's from.
+func (d *decoder) senders(v value) []string {
+	name := d.somebody(v, slices.Concat(d.agentNames(), d.roles(), d.replicaKeys()))
+	if name == "" {
+		return nil
+	}
+	if !d.isReplicaKey(name) {
+		return []string{name}
+	}
+	if role, own := d.replicaRole(name); own {
+		return []string{role}
+	}
+	var senders []string
+	for _, a := range d.replicas[name] {
+		senders = append(senders, a.Name)
+	}
+	return senders
+}
+
+// address reads a route's to.
+func (d *decoder) address(v value) string {
+	groups := slices.Concat(d.roles(), d.replicaKeys())
+	choices := slices.Concat(d.agentNames(), groups, []string{"@" + everyone})
+	for _, group := range groups {
+		choices = append(choices, "@"+group)
+	}
+	address := d.somebody(v, choices)
+	name, each := strings.CutPrefix(address, "@")
+	if !d.isReplicaKey(name) || each && slices.Contains(d.roles(), name) {
+		return address
+	}
+	role, own := d.replicaRole(name)
+	if !own {
+		d.fail(v, "the replicas of %q have no address of their own, as others answer to their role %q too; give them another role, or write one of them, such as %q",
+			name, role, d.replicas[name][0].Name)
+	}
+	return strings.TrimSuffix(address, name) + role
+}
+
+func (d *decoder) somebody(v value, choices []string) string {
+	text, ok := d.text(v)
+	if !ok {
+		return ""
+	}
+	name, ok := match(text, choices)
+	if !ok {
+		d.fail(v, "%s %q is no agent or role; %s", v.key, text, suggest(text, choices))
+	}
+	return name
+}
+
+// isReplicaKey reports whether name stands for replicas that have another role.
+func (d *decoder) isReplicaKey(name string) bool {
+	members := d.replicas[name]
+	return members != nil && members[0].Role != name && !slices.Contains(d.agentNames(), name)
+}
+
+// replicaRole returns the role of a key's replicas, and whether it reaches them
+// and nobody else.
+func (d *decoder) replicaRole(key string) (role string, own bool) {
+	role = d.replicas[key][0].Role
+	reached := 0
+	for _, a := range d.cfg.Agents {
+		if a.Name == role {
+			return role, false
+		}
+		if a.Role == role {
+			reached++
+		}
+	}
+	return role, reached == len(d.replicas[key])
+}
+
+func (d *decoder) agentNames() (names []string) {
+	for _, a := range d.cfg.Agents {
+		names = append(names, a.Name)
+	}
+	return names
+}
+
+func (d *decoder) roles() (roles []string) {
+	for _, a := range d.cfg.Agents {
+		roles = append(roles, a.Role)
+	}
+	return slices.Compact(roles)
+}
+
+func (d *decoder) replicaKeys() []string {
+	return slices.Sorted(maps.Keys(d.replicas))
+}

@@ -1,0 +1,90 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	"crux/pkg/types"
+)
+
+// everyone is the word after @ that addresses the whole team.
+const everyone = "all"
+
+// agent is an entry of agents, before its replicas are made.
+type agent struct {
+	types.AgentConfig
+	replicas int
+}
+
+func (d *decoder) agents(section value, c *Config) {
+	d.replicas = map[string][]types.AgentConfig{}
+	lines := map[string]int{}
+	for _, e := range d.named(section, "lead: {plugin: …}") {
+		if fault := nameFault(e.name); fault != "" {
+			d.failAt(e.line, "agent name %q %s", e.name, fault)
+		}
+		var a agent
+		decode(d, member(section, "agent", e), agentKeys, &a)
+		a.Name, a.Role = e.name, cmp.Or(a.Role, e.name)
+
+		members := a.replicate()
+		if len(members) > 1 {
+			d.replicas[e.name] = members
+		}
+		for _, m := range members {
+			if line, taken := lines[m.Name]; taken {
+				d.failAt(e.line, "with replicas numbered, this agent and the one on line %d are both named %q; rename one of them", line, m.Name)
+			}
+			lines[m.Name] = e.line
+		}
+		c.Agents = append(c.Agents, members...)
+	}
+}
+
+func (a agent) replicate() []types.AgentConfig {
+	if a.replicas == 1 {
+		return []types.AgentConfig{a.AgentConfig}
+	}
+	members := make([]types.AgentConfig, a.replicas)
+	for i := range members {
+		m := a.AgentConfig
+		m.Name = fmt.Sprintf("%s-%d", a.Name, i+1)
+		m.Args, m.Env, m.Unset = slices.Clone(a.Args), maps.Clone(a.Env), slices.Clone(a.Unset)
+		members[i] = m
+	}
+	return members
+}
+
+func (d *decoder) role(v value) string {
+	if v.null() {
+		return ""
+	}
+	text, ok := d.text(v)
+	if fault := nameFault(text); ok && fault != "" {
+		d.fail(v, "role %q %s", text, fault)
+	}
+	return text
+}
+
+// nameFault says why a name cannot be an address, or "" if it can.
+func nameFault(name string) string {
+	switch {
+	case strings.TrimSpace(name) == "":
+		return "is empty; write a word"
+	case strings.ContainsFunc(name, unicode.IsControl):
+		return "holds a line break or another control character; remove it"
+	case name != strings.TrimSpace(name):
+		return "starts or ends with a space; remove it"
+	case name[0] == '@':
+		return "starts with @, which addresses a whole role; remove it"
+	case name[0] == '-':
+		return "starts with -, which commands would read as a flag; remove it"
+	case strings.EqualFold(name, types.User), strings.EqualFold(name, everyone):
+		return "is reserved; choose another"
+	}
+	return ""
+}

@@ -1,0 +1,75 @@
+package config
+
+import (
+	"math"
+	"time"
+
+	"crux/generic"
+	"crux/pkg/types"
+)
+
+// maxReplicas turns a slip of the finger into a message, not a flood of panes.
+const maxReplicas = 1000
+
+// Agents name plugins and routes name agents, hence this order.
+var topKeys = []key[Config]{
+	{name: "project", nested: true, set: func(d *decoder, v value, c *Config) { decode(d, v, projectKeys, c) }},
+	{name: "generic_plugins", nested: true, set: (*decoder).plugins},
+	{name: "agents", nested: true, set: (*decoder).agents},
+	{name: "routes", nested: true, set: (*decoder).routes},
+	{name: "limits", nested: true, set: func(d *decoder, v value, c *Config) { decode(d, v, limitKeys, &c.Limits) }},
+}
+
+var projectKeys = []key[Config]{
+	{name: "name", set: func(d *decoder, v value, c *Config) { c.Project.Name = d.label(v) }},
+}
+
+var limitKeys = []key[Limits]{
+	{name: "max_hops", fallback: "20", set: func(d *decoder, v value, l *Limits) { l.MaxHops = d.count(v, math.MaxInt32) }},
+	{name: "max_attempts", fallback: "10", set: func(d *decoder, v value, l *Limits) { l.MaxAttempts = d.count(v, math.MaxInt32) }},
+	{name: "max_queue", fallback: "10000", set: func(d *decoder, v value, l *Limits) { l.MaxQueue = d.count(v, math.MaxInt32) }},
+}
+
+var agentKeys = []key[agent]{
+	{name: "plugin", need: "an adapter's name or a key of generic_plugins", set: func(d *decoder, v value, a *agent) { a.Plugin = d.plugin(v) }},
+	{name: "role", set: func(d *decoder, v value, a *agent) { a.Role = d.role(v) }},
+	{name: "permission", alias: "permissions", fallback: "standard", set: func(d *decoder, v value, a *agent) { a.Permission = oneOf(d, v, permissions) }},
+	{name: "model", set: func(d *decoder, v value, a *agent) { a.Model = d.str(v) }},
+	{name: "instructions", set: func(d *decoder, v value, a *agent) { a.Instructions = d.str(v) }},
+	{name: "args", nested: true, set: func(d *decoder, v value, a *agent) { a.Args = d.args(v) }},
+	{name: "env", nested: true, set: func(d *decoder, v value, a *agent) { a.Env, a.Unset = d.env(v) }},
+	{name: "workdir", set: func(d *decoder, v value, a *agent) { a.Workdir = d.folder(v) }},
+	{name: "replicas", fallback: "1", set: func(d *decoder, v value, a *agent) { a.replicas = d.count(v, maxReplicas) }},
+	{name: "restart", fallback: "on-failure", set: func(d *decoder, v value, a *agent) { a.Restart = oneOf(d, v, restartPolicies) }},
+	{name: "start_timeout", fallback: "60s", set: func(d *decoder, v value, a *agent) { a.StartTimeout = d.duration(v, time.Millisecond) }},
+	{name: "turn_timeout", fallback: "30m", set: func(d *decoder, v value, a *agent) { a.TurnTimeout = d.duration(v, 0) }},
+}
+
+var pluginKeys = []key[generic.Spec]{
+	{name: "binary", need: "the program to run", set: func(d *decoder, v value, s *generic.Spec) { s.Binary = d.program(v) }},
+	{name: "name", set: func(d *decoder, v value, s *generic.Spec) { s.Name = d.label(v) }},
+	{name: "args", nested: true, set: func(d *decoder, v value, s *generic.Spec) { s.Args = d.args(v) }},
+	{name: "capabilities", nested: true, set: func(d *decoder, v value, s *generic.Spec) { s.Capabilities = d.capabilities(v) }},
+	{name: "ready_pattern", need: "a pattern for its prompt, in quotes, such as '^> $'", set: func(d *decoder, v value, s *generic.Spec) { s.ReadyPattern = d.pattern(v) }},
+	{name: "busy_pattern", set: func(d *decoder, v value, s *generic.Spec) { s.BusyPattern = d.pattern(v) }},
+	{name: "error_pattern", set: func(d *decoder, v value, s *generic.Spec) { s.ErrorPattern = d.pattern(v) }},
+	{name: "rate_limit_pattern", set: func(d *decoder, v value, s *generic.Spec) { s.RateLimitPattern = d.pattern(v) }},
+	{name: "unreachable_pattern", set: func(d *decoder, v value, s *generic.Spec) { s.UnreachablePattern = d.pattern(v) }},
+	{name: "blocked_pattern", set: func(d *decoder, v value, s *generic.Spec) { s.BlockedPattern = d.pattern(v) }},
+	{name: "ready_lines", fallback: "1", set: func(d *decoder, v value, s *generic.Spec) { s.ReadyLines = d.count(v, math.MaxInt32) }},
+	{name: "backoff", fallback: "30s", set: func(d *decoder, v value, s *generic.Spec) { s.Backoff = d.duration(v, time.Millisecond) }},
+	{name: "settle", fallback: "25ms", set: func(d *decoder, v value, s *generic.Spec) { s.Settle = d.duration(v, 0) }},
+}
+
+var routeKeys = []key[route]{
+	{name: "from", need: "an agent or a role", set: func(d *decoder, v value, r *route) { r.senders = d.senders(v) }},
+	{name: "to", need: "an agent, a role, '@ROLE' or '@all'", set: func(d *decoder, v value, r *route) { r.To = d.address(v) }},
+	{name: "match", set: func(d *decoder, v value, r *route) { r.Match = d.pattern(v) }},
+	{name: "template", set: func(d *decoder, v value, r *route) { r.Template = d.template(v) }},
+}
+
+var (
+	permissions       = []types.Permission{types.PermissionReadonly, types.PermissionStandard, types.PermissionElevated, types.PermissionAutonomous}
+	restartPolicies   = []types.RestartPolicy{types.RestartOnFailure, types.RestartAlways, types.RestartNever}
+	knownCapabilities = []types.Capability{types.CapCodeGeneration, types.CapFileEditing, types.CapCodeReview, types.CapShellExecution}
+)

@@ -1,0 +1,74 @@
+package config
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/agnivade/levenshtein"
+
+	"crux/generic"
+	"crux/pkg/types"
+)
+
+func (d *decoder) plugins(section value, c *Config) {
+	c.Plugins = map[string]generic.Spec{}
+	for _, e := range d.named(section, "my-tool: {binary: …, ready_pattern: …}") {
+		if e.name == "" || strings.ContainsFunc(e.name, unicode.IsControl) {
+			d.failAt(e.line, "plugin name %q is empty or holds a control character; rename it", e.name)
+		}
+		if adapter, taken := match(e.name, d.adapters); taken {
+			d.failAt(e.line, "%q is the name of a built-in adapter; rename this plugin, to %q for example", adapter, "my-"+e.name)
+		}
+		var spec generic.Spec
+		decode(d, member(section, "plugin", e), pluginKeys, &spec)
+		spec.Name = cmp.Or(spec.Name, e.name)
+		c.Plugins[e.name] = spec
+	}
+}
+
+// plugin reads the name of a plugin, and returns it as the plugin spells it.
+func (d *decoder) plugin(v value) string {
+	text, ok := d.text(v)
+	if !ok {
+		return ""
+	}
+	known := slices.Concat(d.adapters, slices.Sorted(maps.Keys(d.cfg.Plugins)))
+	name, ok := match(text, known)
+	switch {
+	case ok:
+	case len(known) == 0:
+		d.fail(v, "unknown plugin %q; describe it under generic_plugins", text)
+	case closest(text, known) == "":
+		d.fail(v, "unknown plugin %q; describe it under generic_plugins, or %s", text, suggest(text, known))
+	default:
+		d.fail(v, "unknown plugin %q; %s", text, suggest(text, known))
+	}
+	return name
+}
+
+var snakeCase = regexp.MustCompile(`^[a-z][a-z0-9]*(_[a-z0-9]+)*$`)
+
+// capabilities allows words of the user's own, but not what looks like a slip
+// for a known one: nothing would ever say that it had no effect.
+func (d *decoder) capabilities(v value) []types.Capability {
+	var all []types.Capability
+	for _, item := range d.words(v) {
+		text, ok := d.text(item)
+		word := strings.ToLower(text)
+		known := closest(word, knownCapabilities)
+		switch {
+		case !ok:
+		case known != "" && string(known) != word && levenshtein.ComputeDistance(word, string(known)) <= 2:
+			d.fail(item, "unknown capability %q; did you mean %q?", text, known)
+		case !snakeCase.MatchString(word):
+			d.fail(item, "capability %q is not a snake_case word; write it like code_review", text)
+		case !slices.Contains(all, types.Capability(word)):
+			all = append(all, types.Capability(word))
+		}
+	}
+	return all
+}

@@ -1,0 +1,60 @@
+package config
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// match finds word among choices: as it is, or else in another letter case if
+// that leaves no doubt.
+func match[T ~string](word string, choices []T) (choice T, ok bool) {
+	if slices.Contains(choices, T(word)) {
+		return T(word), true
+	}
+	for _, c := range choices {
+		if strings.EqualFold(word, string(c)) {
+			if ok && c != choice {
+				return "", false
+			}
+			choice, ok = c, true
+		}
+	}
+	return choice, ok
+}
+
+// closest returns the choice that word is likely a slip for, or "".
+func closest[T ~string](word string, choices []T) (best T) {
+	// Swapping two letters counts as two edits.
+	limit := min(max(len(word)/2, 1), max(len(word)/4, 2))
+	for _, c := range choices {
+		if edits := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(string(c))); edits <= limit {
+			best, limit = c, edits-1
+		}
+	}
+	return best
+}
+
+// suggest says what to write in place of word.
+func suggest[T ~string](word string, choices []T) string {
+	if best := closest(word, choices); best != "" {
+		return fmt.Sprintf("did you mean %q?", best)
+	}
+	const most = 16
+	var shown []string
+	for _, c := range choices {
+		if len(shown) == most {
+			shown = append(shown, "…")
+			break
+		}
+		if !slices.Contains(shown, string(c)) {
+			shown = append(shown, string(c))
+		}
+	}
+	if len(shown) == 0 {
+		return "there is none yet, so add it first"
+	}
+	return "use one of: " + strings.Join(shown, ", ")
+}

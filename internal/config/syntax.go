@@ -1,0 +1,146 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"regexp"
+	"sort"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// maxNodes bounds the document with its aliases written out. A few lines of
+// aliases to aliases can stand for billions of values.
+const maxNodes = 200_000
+
+// parse returns the file's one YAML document, which is safe to walk.
+func (d *decoder) parse(data []byte) (root *yaml.Node, ok bool) {
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		d.failAt(1, "%v; save the file as UTF-8", err)
+		return nil, false
+	}
+	docs, err := documents(data)
+	if err != nil {
+		line, message := explain(data)
+		d.failAt(line, "%s", message)
+		return nil, false
+	}
+	if len(docs) == 0 {
+		return &yaml.Node{}, true
+	}
+	if len(docs) > 1 {
+		d.failAt(docs[1].Line, "a second YAML document starts here; remove the --- and keep one set of keys")
+	}
+	root = docs[0].Content[0]
+	budget := maxNodes
+	return root, d.bounded(root, map[*yaml.Node]bool{}, &budget)
+}
+
+// documents leaves out empty ones, such as a closing --- makes.
+func documents(data []byte) (docs []*yaml.Node, err error) {
+	stream := yaml.NewDecoder(bytes.NewReader(data))
+	for {
+		var doc yaml.Node
+		if err := stream.Decode(&doc); errors.Is(err, io.EOF) {
+			return docs, nil
+		} else if err != nil {
+			return nil, err
+		}
+		if doc.Content[0].Tag != "!!null" {
+			docs = append(docs, &doc)
+		}
+	}
+}
+
+// bounded reports whether n, with its aliases written out, ends within budget.
+// open holds the nodes that n lies inside.
+func (d *decoder) bounded(n *yaml.Node, open map[*yaml.Node]bool, budget *int) bool {
+	if *budget--; *budget < 0 {
+		d.failAt(n.Line, "with its aliases written out the file has over %d values; use fewer aliases", maxNodes)
+		return false
+	}
+	if n.Kind == yaml.AliasNode {
+		if open[n.Alias] {
+			d.failAt(n.Line, "*%s is used inside its own anchor; remove it", n.Value)
+			return false
+		}
+		return d.bounded(n.Alias, open, budget)
+	}
+	open[n] = true
+	defer delete(open, n)
+	for _, child := range n.Content {
+		if !d.bounded(child, open, budget) {
+			return false
+		}
+	}
+	return true
+}
+
+const (
+	openQuote = "found unexpected end of stream"
+	indent    = "line this up with the keys beside it, and put single quotes around a whole value that holds quotes, brackets or \": \""
+)
+
+// fixes goes from a part of the YAML library's message to what usually helps.
+var fixes = []struct{ symptom, fix string }{
+	{openQuote, "close the quote that opens on this line"},
+	{"document indicator", "close the quote that is still open"},
+	{"escape", `inside "…" a backslash is written \\; or use single quotes`},
+	{"hexdecimal", `inside "…" a backslash is written \\; or use single quotes`},
+	{"cannot start any token", "put quotes around a value that starts with @, % or `"},
+	{"',' or ']'", "close the [, or put quotes around the value"},
+	{"',' or '}'", "close the {, or put quotes around the value"},
+	{"expected ':'", "write key: value, with a space after the colon"},
+	{"unknown anchor", "define it above with &, or put quotes around a value that starts with *"},
+	{"alphabetic or numeric", "put quotes around a value that starts with * or &"},
+	{"comment or line break", "put quotes around a value that starts with > or |"},
+	{"incompatible YAML", "remove the %YAML line"},
+	{"UTF-8", "save the file as UTF-8"},
+	{"control characters", "remove them, and save the file as UTF-8"},
+}
+
+var (
+	libraryPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
+	tabIndent     = regexp.MustCompile(`^[ -]*\t`)
+	sourceLine    = regexp.MustCompile(`[^\r\n]*(\r\n|\r|\n|$)`)
+)
+
+// explain finds the line of a syntax error. The library names the line where
+// the enclosing block starts, or none, so this looks for the shortest start of
+// the file that fails as the whole does.
+func explain(data []byte) (line int, message string) {
+	lines := sourceLine.FindAll(data, -1)
+	failure := func(count int) string {
+		// With a line in front, no block starts on the first, for which the
+		// library would name another place, one that moves with count.
+		if _, err := documents(append([]byte("\n"), bytes.Join(lines[:count], nil)...)); err != nil {
+			return err.Error()
+		}
+		return ""
+	}
+	first := func(want string, limit int) int {
+		return sort.Search(limit, func(count int) bool { return failure(count) == want })
+	}
+	message = failure(len(lines))
+	line = max(first(message, len(lines)), 1)
+	// An unclosed quote runs on to the next quote, and fails only there.
+	if before := failure(line - 1); strings.Contains(before, openQuote) {
+		line, message = first(before, line-1), before
+	}
+
+	message = libraryPrefix.ReplaceAllString(message, "")
+	if tabIndent.Match(lines[line-1]) {
+		return line, "this line is indented with a tab, which YAML forbids; use spaces"
+	}
+	for _, f := range fixes {
+		if strings.Contains(message, f.symptom) {
+			return line, "not valid YAML (" + message + "); " + f.fix
+		}
+	}
+	return line, "not valid YAML (" + message + "); " + indent
+}

@@ -1,0 +1,144 @@
+package config
+
+import (
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// value is a YAML node that is no alias, and where it came from.
+type value struct {
+	*yaml.Node
+	// key is what messages call the value.
+	key string
+	// keyLine is the line of the key that holds the value, if one does.
+	keyLine int
+	// variable is the CRUX_* variable that gave the value, if one did.
+	variable string
+	// prefix starts the variables that override keys inside the value. It is
+	// empty where none can.
+	prefix string
+}
+
+func resolved(n *yaml.Node, key string) value {
+	if n.Kind == yaml.AliasNode {
+		n = n.Alias
+	}
+	return value{Node: n, key: key}
+}
+
+// literal makes a value that is not from the file. An empty one is null.
+func literal(text, key string) value {
+	if text == "" {
+		return value{Node: &yaml.Node{}, key: key}
+	}
+	return value{Node: &yaml.Node{Kind: yaml.ScalarNode, Value: text}, key: key}
+}
+
+func (v value) null() bool { return v.Kind == 0 || v.Tag == "!!null" }
+
+func (v value) isEmptyText() bool { return v.Kind == yaml.ScalarNode && v.Value == "" }
+
+func (v value) isMapping() bool { return v.Kind == yaml.MappingNode }
+
+// text returns a scalar as it is spelled, so 1.10 and 010 stay what they are.
+func (d *decoder) text(v value) (text string, ok bool) {
+	switch {
+	case v.Kind != yaml.ScalarNode:
+		d.fail(v, "%s takes a single value; put quotes around one that starts with [, { or -, or holds \": \"", v.key)
+	case v.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(v.Tag, "!!"):
+		d.fail(v, "YAML reads %s as a tag; put quotes around a value that starts with !", v.Tag)
+	case strings.ContainsRune(v.Value, 0):
+		d.fail(v, "%s holds a NUL character, which no program can be given; remove it", v.key)
+	default:
+		return v.Value, true
+	}
+	return "", false
+}
+
+// items returns the members of a list. shape shows one, for messages.
+func (d *decoder) items(v value, shape string) []value {
+	if v.null() {
+		return nil
+	}
+	if v.Kind != yaml.SequenceNode {
+		d.fail(v, "%s takes a list; write it as %s", v.key, shape)
+		return nil
+	}
+	items := make([]value, len(v.Content))
+	for i, n := range v.Content {
+		items[i] = resolved(n, "an item of "+v.key)
+	}
+	return items
+}
+
+// entry is one pair of a mapping.
+type entry struct {
+	name  string
+	line  int
+	value value
+}
+
+// entries returns a mapping's pairs in order, with merge keys (<<) applied.
+// canonical gives the one name of a key that has several spellings, and shape
+// shows a pair, for messages.
+func (d *decoder) entries(v value, canonical func(string) string, shape string) []entry {
+	if v.null() {
+		return nil
+	}
+	if v.Kind != yaml.MappingNode {
+		d.fail(v, "%s takes keys with values; write them as %s", v.key, shape)
+		return nil
+	}
+	var all []entry
+	winner := map[string]int{} // the index in all of the entry that counts
+	own := map[string]int{}    // the line of each key that is not from a merge
+	for i := 0; i < len(v.Content); i += 2 {
+		key := resolved(v.Content[i], "a key of "+v.key)
+		if key.Tag == "!!merge" {
+			for _, e := range d.merged(resolved(v.Content[i+1], "<<"), canonical) {
+				if _, taken := winner[e.name]; !taken {
+					winner[e.name] = len(all)
+					all = append(all, e)
+				}
+			}
+			continue
+		}
+		name, ok := d.text(key)
+		if !ok {
+			continue
+		}
+		name, line := canonical(name), v.Content[i].Line
+		if first, twice := own[name]; twice {
+			d.failAt(line, "%q is already set on line %d; remove or rename one of them", name, first)
+			continue
+		}
+		own[name] = line
+		e := entry{name, line, resolved(v.Content[i+1], name)}
+		if at, taken := winner[name]; taken {
+			all[at] = e
+		} else {
+			winner[name] = len(all)
+			all = append(all, e)
+		}
+	}
+	return all
+}
+
+// merged returns the pairs that a << key brings in; of two, the first counts.
+func (d *decoder) merged(v value, canonical func(string) string) []entry {
+	const shape = "<<: *anchor"
+	if v.Kind != yaml.SequenceNode {
+		return d.entries(v, canonical, shape)
+	}
+	var all []entry
+	for _, source := range d.items(v, shape) {
+		all = append(all, d.entries(source, canonical, shape)...)
+	}
+	return all
+}
+
+// named returns the entries of a mapping whose keys are the user's own words.
+func (d *decoder) named(v value, shape string) []entry {
+	return d.entries(v, func(name string) string { return name }, shape)
+}
