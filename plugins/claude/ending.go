@@ -1,0 +1,82 @@
+package claude
+
+import (
+	"slices"
+	"strings"
+
+	"crux/pkg/types"
+)
+
+var (
+	doneLine = pattern(`^\S+ for \d`)
+	stopped  = pattern(`^(?:Interrupted\b|(?:User r|R)ejected |(?:User d|D)eclined to answer)`)
+	// The overlay on a view that was scrolled up.
+	scrolledUp = pattern(`(?:Jump to bottom|new messages?)\b.*↓`)
+	// Notices that can follow a turn's last entry.
+	notice = pattern(`^(?:Usage limit reached.* continuing automatically|Unknown command|How is Claude doing)`)
+
+	// Without colours, an error is known only by how it starts.
+	errorText = pattern(`^(?:API Error\b|Invalid API key|Invalid auth|Credit balance|Not logged in|Please run /login|OAuth token|Login expired|` +
+		`Request timed out|Prompt is too long|Context limit reached|There's an issue with the selected model|Unable to connect)`)
+	limitText = pattern(`^(?:You['’]ve (?:hit|reached) your|You['’]re out of|Your org is out of usage|` +
+		`(?:[\w-]+ ){0,3}(?:usage|hour|[Ww]eekly|[Ss]ession|Usage) limit reached|API Error:? (?:\(?429\b|Rate limit|[^·]*\(429\)|Server is temporarily limiting))`)
+	networkText = pattern(`(?i)^(?:API Error:? )?(?:\(?(?:Repeated )?5\d\d\b|Overloaded|Connection|Unable to connect|Can't reach|Request timed out|` +
+		`No response|Network|Stream|fetch failed|The socket)|\b(?:ECONN[A-Z]+|ENOTFOUND|ETIMEDOUT|EAI_AGAIN|E[A-Z]+UNREACH)\b`)
+)
+
+// failure tells the kinds of error apart by Claude Code's wording.
+func failure(text string) types.Ending {
+	switch {
+	case limitText().MatchString(text):
+		return types.EndLimited
+	case networkText().MatchString(text):
+		return types.EndUnreachable
+	}
+	return types.EndFailed
+}
+
+// lastTurn returns how the conversation says that its last turn ended, and the
+// entry that says so.
+func lastTurn(conversation []types.Line, width int) (types.Ending, entry) {
+	if scrolledUp().MatchString(flow(conversation[max(len(conversation)-2, 0):])) {
+		return "", entry{} // what shows is an older turn
+	}
+	all, hasColor := entries(conversation), styled(conversation)
+	for i, last := range slices.Backward(all) {
+		var before entry
+		if i > 0 {
+			before = all[i-1]
+		}
+		text := last.text(width)
+		switch {
+		case last.mark == markPrompt || last.mark == markShell:
+			return "", entry{}
+		case last.mark == markStatus && doneLine().MatchString(text):
+			return types.EndAnswered, last
+		case last.mark == markResult && (stopped().MatchString(text) || stopped().MatchString(before.text(width))):
+			return types.EndInterrupted, last
+		case last.mark == markReply && notice().MatchString(text):
+		case isError(last, before, text, hasColor):
+			return failure(text), last
+		case last.mark == markReply && i == len(all)-1 && before.mark != markStatus:
+			return types.EndAnswered, last // the done line can be switched off
+		}
+	}
+	return "", entry{}
+}
+
+// isError tells Claude Code's report of an error from a reply in the same words:
+// a reply is drawn in the default colour, and a tool's result in grey.
+func isError(e, before entry, text string, hasColor bool) bool {
+	if e.mark != markReply && e.mark != markResult {
+		return false
+	}
+	known := errorText().MatchString(text) || limitText().MatchString(text)
+	if !hasColor {
+		return known
+	}
+	mark, color := e.colors()
+	warning := color != "" && (color == mark) == (e.mark == markReply)
+	// In unknown words it must answer a prompt: commands colour their output too.
+	return warning && (known || (before.mark == markPrompt && !strings.HasPrefix(before.text(0), "/")))
+}

@@ -1,0 +1,77 @@
+package claude
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"crux/pkg/types"
+)
+
+// The marks that start an entry. A spinner passes through several, and stops on markStatus.
+const (
+	markPrompt = "❯"
+	markShell  = "!"
+	markReply  = "●"
+	markResult = "⎿"
+	markStatus = "✻"
+)
+
+// entry is one item of the conversation: a marked line and those that follow it.
+// The rest of an entry that starts above the screen has no mark.
+type entry struct {
+	mark  string
+	lines []types.Line
+	// start is the byte offset of the text in the first line.
+	start int
+}
+
+var marked = pattern(`^(?:([^\s\pL\pN])|  (⎿))(?:[ \x{a0}]+|$)`)
+
+func entries(lines []types.Line) []entry {
+	var all []entry
+	for _, line := range lines {
+		if groups := marked().FindStringSubmatch(line.Text); groups != nil {
+			// The bullet is another glyph on macOS.
+			mark := strings.Replace(groups[1]+groups[2], "⏺", markReply, 1)
+			all = append(all, entry{mark: mark, start: len(groups[0])})
+		} else if len(all) == 0 {
+			all = append(all, entry{})
+		}
+		last := &all[len(all)-1]
+		last.lines = append(last.lines, line)
+	}
+	return all
+}
+
+// paragraph returns the entry's lines down to the first blank one.
+func (e entry) paragraph() []types.Line {
+	if end := slices.IndexFunc(e.lines, blank); end >= 0 {
+		return e.lines[:end]
+	}
+	return e.lines
+}
+
+// text returns the first paragraph as one line, for a pane of the given width.
+func (e entry) text(width int) string {
+	rows := texts(e.paragraph()...)
+	if len(rows) == 0 {
+		return ""
+	}
+	rows[0] = e.lines[0].Text[e.start:]
+	for i, row := range rows {
+		rows[i] = strings.TrimSpace(row)
+	}
+	return strings.TrimSpace(unwrap(rows, width-utf8.RuneCountInString(e.lines[0].Text[:e.start])))
+}
+
+// colors returns the colour of the mark, and of the text if that has only one.
+func (e entry) colors() (mark, text types.Color) {
+	first := e.lines[0]
+	mark = styleAt(first, max(strings.Index(first.Text, e.mark), 0)).Foreground
+	text = styleAt(first, e.start).Foreground
+	if styleAt(first, len(strings.TrimRight(first.Text, " "))-1).Foreground != text {
+		text = ""
+	}
+	return mark, text
+}

@@ -1,0 +1,156 @@
+package claude
+
+import (
+	"cmp"
+	"crypto/rand"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"crux/pkg/types"
+	"crux/plugins"
+)
+
+const binary = "claude"
+
+// inherited is what a Claude Code that starts crux leaves in the environment.
+// With it, an agent takes itself for that session's child.
+var inherited = []string{
+	"AI_AGENT", "CLAUDECODE", "CLAUDE_CODE_CHILD_NOTES_DIR", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_ENTRYPOINT",
+	"CLAUDE_CODE_EXECPATH", "CLAUDE_CODE_LAUNCHED_BY_SESSION_IDS", "CLAUDE_CODE_SESSION_ATTENDED",
+	"CLAUDE_CODE_SESSION_ID", "CLAUDE_EFFORT", "CLAUDE_PID",
+}
+
+// LaunchCmd gives the command without hooks or a session, and writes no file.
+func (Plugin) LaunchCmd(cfg types.AgentConfig) (string, []string, error) {
+	p, err := newPlan(cfg, configuredEnv(cfg))
+	if err != nil {
+		return "", nil, err
+	}
+	if p.instructions != "" {
+		p.flags = append(p.flags, "--append-system-prompt", p.instructions)
+	}
+	return binary, append(p.flags, p.args...), nil
+}
+
+// Launch gives the command with hooks and a session. It writes only under context.Dir.
+func (Plugin) Launch(cfg types.AgentConfig, context plugins.LaunchContext) (plugins.Command, error) {
+	getenv := context.Getenv
+	if getenv == nil {
+		getenv = configuredEnv(cfg)
+	}
+	p, err := newPlan(cfg, getenv)
+	if err != nil {
+		return plugins.Command{}, err
+	}
+	session, resumed := p.chooseSession(context.Session, getenv)
+	if err := p.writeFiles(context, resumed); err != nil {
+		return plugins.Command{}, fmt.Errorf("write Claude Code's launch files: %w", err)
+	}
+	return plugins.Command{
+		Path: binary,
+		// The user's arguments come last, to win, and because they may end in a prompt.
+		Args: append(p.flags, p.args...),
+		// One Left arrow opens that view, where a paste would start another session.
+		Env:     map[string]string{"CLAUDE_CODE_DISABLE_AGENT_VIEW": "1"},
+		Unset:   slices.Clone(inherited),
+		Session: session,
+	}, nil
+}
+
+// plan is a launch in the making. Claude Code takes only the last of a repeated
+// flag, so the user's settings and instructions are merged with crux's.
+type plan struct {
+	flags, args  []string // crux's and the user's
+	instructions string
+	settings     settings
+}
+
+func newPlan(cfg types.AgentConfig, getenv func(string) string) (p plan, err error) {
+	if p.settings, err = givenSettings(cfg); err != nil {
+		return p, err
+	}
+	if p.flags, err = tierFlags(cfg, p.settings, getenv); err != nil {
+		return p, err
+	}
+	if cfg.Model != "" {
+		p.flags = append(p.flags, "--model", cfg.Model)
+	}
+	var text, file string
+	text, p.args = cutFlag(cfg.Args, "--append-system-prompt")
+	file, p.args = cutFlag(p.args, "--append-system-prompt-file")
+	var filed []byte
+	if file != "" {
+		if filed, err = os.ReadFile(inFolder(cfg.Workdir, file)); err != nil {
+			return p, fmt.Errorf("--append-system-prompt-file in args: %w", err)
+		}
+	}
+	parts := slices.DeleteFunc([]string{cfg.Instructions, string(filed), text}, func(part string) bool { return part == "" })
+	p.instructions = strings.Join(parts, "\n\n")
+	return p, nil
+}
+
+// chooseSession resumes only a session with a transcript: Claude Code exits on
+// --resume without one, and on --session-id with one.
+func (p *plan) chooseSession(previous string, getenv func(string) string) (session string, resumed bool) {
+	if hasFlag(p.args, "--resume", "-r", "--continue", "-c", "--from-pr") {
+		return "", true // the user's choice; the hook will name it
+	}
+	var given string
+	given, p.args = cutFlag(p.args, "--session-id")
+	for _, session := range []string{previous, given} {
+		if _, found := findTranscript(session, getenv); found {
+			p.flags = append(p.flags, "--resume", session)
+			return session, true
+		}
+	}
+	session = cmp.Or(given, newUUID())
+	p.flags = append(p.flags, "--session-id", session)
+	return session, false
+}
+
+func (p *plan) writeFiles(context plugins.LaunchContext, resumed bool) error {
+	if err := os.MkdirAll(context.Dir, 0o700); err != nil {
+		return err
+	}
+	write := func(name, content string) error {
+		return os.WriteFile(filepath.Join(context.Dir, name), []byte(content), 0o600)
+	}
+	const settingsFile, instructionsFile, firstFile = "claude-settings.json", "claude-instructions.md", "claude-first-instructions.md"
+
+	merged, err := p.settings.forLaunch(context.Hook)
+	if err != nil {
+		return err
+	}
+	_, p.args = cutFlag(p.args, "--settings")
+	p.flags = append(p.flags, "--settings", filepath.Join(context.Dir, settingsFile))
+	if p.instructions != "" {
+		p.flags = append(p.flags, "--append-system-prompt-file", filepath.Join(context.Dir, instructionsFile))
+	}
+	// A conversation keeps the system prompt that it began with, unless told not to.
+	if !resumed {
+		err = write(firstFile, p.instructions)
+	} else if first, _ := os.ReadFile(filepath.Join(context.Dir, firstFile)); string(first) != p.instructions {
+		p.flags = append(p.flags, "--system-prompt-snapshot", "off")
+	}
+	return cmp.Or(err, write(settingsFile, merged), write(instructionsFile, p.instructions))
+}
+
+// configuredEnv is this process's environment as the agent's config changes it.
+func configuredEnv(cfg types.AgentConfig) func(string) string {
+	return func(name string) string {
+		if value, set := cfg.Env[name]; set || slices.Contains(cfg.Unset, name) {
+			return value
+		}
+		return os.Getenv(name)
+	}
+}
+
+func newUUID() string {
+	var b [16]byte
+	rand.Read(b[:])
+	b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80 // version 4
+	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
+}

@@ -1,0 +1,81 @@
+package claude
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"crux/pkg/types"
+)
+
+// mention matches an @ that could start a word. Claude Code drops invisible
+// characters before it looks, so all but visible ASCII counts as a space. Any
+// backslashes before it are included, which keeps the escape reversible.
+var mention = pattern(`(^|[^!-~])(\\*@\S)`)
+
+// FormatMessage puts a line that names the sender before the text, which also
+// keeps a leading / or ! from being run.
+func (Plugin) FormatMessage(msg types.Message) string {
+	if msg.Raw {
+		return msg.Text
+	}
+	sender, text, note := "the user", msg.Text, ""
+	if msg.From != types.User {
+		sender = fmt.Sprintf("your teammate %q, an agent", msg.From)
+		// Claude Code attaches the file that @path names, even from a folded paste.
+		if text = mention().ReplaceAllString(text, `$1\$2`); text != msg.Text {
+			note = " (crux added a backslash to each word that starts with an at sign; read it without)"
+		}
+	}
+	// Without the last space, Enter after a backslash would start a new line, and
+	// after @word or :word pick a completion.
+	return fmt.Sprintf("[crux] Message %s from %s. Act on what follows%s:\n%s ", msg.ID, sender, note, text)
+}
+
+// ParseOutput returns the last reply on the screen, as it is wrapped there.
+func (Plugin) ParseOutput(paneContent string) (types.AgentOutput, error) {
+	lines := types.ParseScreen(paneContent).Lines
+	if b, found := findBox(lines); found {
+		lines = b.conversation
+	}
+	if scrolledUp().MatchString(flow(lines[max(len(lines)-2, 0):])) {
+		return types.AgentOutput{}, errors.New("the pane is scrolled away from Claude Code's reply")
+	}
+	all := entries(lines)
+	// What follows the done line is no part of the turn.
+	end := len(all)
+	for i, e := range slices.Backward(all) {
+		if e.mark == markPrompt {
+			break
+		}
+		if e.mark == markStatus && doneLine().MatchString(e.text(0)) {
+			end = i
+			break
+		}
+	}
+	for _, e := range slices.Backward(all[:end]) {
+		if e.mark == markPrompt {
+			return types.AgentOutput{}, nil
+		}
+		// A banner over an empty conversation has no mark either, but is not indented.
+		cut := e.mark == "" && !slices.ContainsFunc(e.lines, func(line types.Line) bool { return !indented(line) })
+		if text := e.body(); text != "" && (cut || e.mark == markReply) {
+			return types.AgentOutput{Text: text, Cut: cut}, nil
+		}
+	}
+	return types.AgentOutput{}, errors.New("no reply on Claude Code's screen")
+}
+
+// body returns the whole entry without its gutter.
+func (e entry) body() string {
+	rows := make([]string, len(e.lines))
+	for i, line := range e.lines {
+		row := strings.TrimPrefix(line.Text, "  ")
+		if i == 0 && e.mark != "" {
+			row = line.Text[e.start:]
+		}
+		rows[i] = strings.TrimRight(row, " ")
+	}
+	return strings.Trim(strings.Join(rows, "\n"), "\n")
+}

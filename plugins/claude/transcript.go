@@ -1,0 +1,128 @@
+package claude
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"crux/pkg/types"
+	"crux/plugins"
+)
+
+func configDir(getenv func(string) string) string {
+	return cmp.Or(getenv("CLAUDE_CONFIG_DIR"), filepath.Join(getenv("HOME"), ".claude"))
+}
+
+// findTranscript looks in every project's folder, because their names are the
+// working folders' paths, mangled and shortened by rules that are not published.
+func findTranscript(session string, getenv func(string) string) (string, bool) {
+	if session == "" || session != filepath.Base(session) {
+		return "", false
+	}
+	root := filepath.Join(configDir(getenv), "projects")
+	projects, _ := os.ReadDir(root) // there are none before the first turn
+	for _, project := range projects {
+		path := filepath.Join(root, project.Name(), session+".jsonl")
+		if info, err := os.Stat(path); err == nil && info.Size() > 0 {
+			return path, true
+		}
+	}
+	return "", false
+}
+
+// record is one line of a transcript.
+type record struct {
+	Type, Subtype, Error string
+	Timestamp            time.Time
+
+	IsSidechain, IsMeta, IsCompactSummary, IsAPIErrorMessage bool
+
+	Message struct {
+		ID         string
+		StopReason string `json:"stop_reason"`
+		Content    json.RawMessage
+	}
+}
+
+// text returns the record's words, and whether it holds a tool's result.
+func (r record) text() (text string, toolResult bool) {
+	var blocks []struct{ Type, Text string }
+	if json.Unmarshal(r.Message.Content, &text) == nil || json.Unmarshal(r.Message.Content, &blocks) != nil {
+		return text, false
+	}
+	for _, block := range blocks {
+		text += block.Text
+		toolResult = toolResult || block.Type == "tool_result"
+	}
+	return text, toolResult
+}
+
+// TurnSince reads how a turn ended from the session's transcript.
+func (Plugin) TurnSince(session string, since time.Time, getenv func(string) string) (plugins.Outcome, bool) {
+	path, found := findTranscript(session, getenv)
+	if !found {
+		return plugins.Outcome{}, false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return plugins.Outcome{}, false
+	}
+	defer file.Close()
+
+	t := turn{since: since.Truncate(time.Millisecond)} // as exact as the timestamps
+	for reader := bufio.NewReader(file); !t.over && err == nil; {
+		var line []byte
+		line, err = reader.ReadBytes('\n')
+		var r record
+		if json.Unmarshal(line, &r) == nil && !r.IsSidechain {
+			t.follow(r)
+		}
+	}
+	return t.outcome, t.outcome.Ending != ""
+}
+
+// turn follows one turn through a transcript. An answer is not final until the
+// turn is over, since a Stop hook can make it go on.
+type turn struct {
+	since       time.Time
+	begun, over bool
+	message     string
+	outcome     plugins.Outcome
+}
+
+// localCommand matches what a slash command or a shell command leaves in the user's name.
+var localCommand = pattern(`^<(?:command-name|local-command-\w+|bash-input)>`)
+
+func (t *turn) follow(r record) {
+	if !t.begun && r.Timestamp.Before(t.since) {
+		return
+	}
+	text, toolResult := r.text()
+	interrupt := r.Type == "user" && strings.HasPrefix(text, "[Request interrupted by user")
+	prompt := r.Type == "user" && !interrupt && !toolResult && !r.IsMeta && !r.IsCompactSummary && !localCommand().MatchString(text)
+	switch {
+	case !t.begun:
+		t.begun = prompt
+	case interrupt, prompt && t.outcome.Ending == "": // Esc before the first byte leaves no mark
+		t.outcome, t.over = plugins.Outcome{Ending: types.EndInterrupted}, true
+	case prompt, r.Subtype == "turn_duration":
+		t.over = true
+	case r.IsAPIErrorMessage:
+		t.outcome = failed(r.Error, text)
+	case r.Type == "user" && strings.HasPrefix(text, "Stop hook feedback"):
+		t.outcome = plugins.Outcome{}
+	case r.Type == "assistant":
+		// Each block of a message has a line of its own.
+		if r.Message.ID != t.message {
+			t.message, t.outcome = r.Message.ID, plugins.Outcome{}
+		}
+		t.outcome.Reply = strings.TrimSpace(t.outcome.Reply + "\n" + text)
+		if r.Message.StopReason == "end_turn" || r.Message.StopReason == "stop_sequence" {
+			t.outcome.Ending = types.EndAnswered
+		}
+	}
+}
