@@ -1,0 +1,85 @@
+package mockapi
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+const (
+	// DefaultReply answers a turn that scripts no reply.
+	DefaultReply = "Nothing more to do."
+	// Written is what WRITE puts in its file.
+	Written = "written by the mock\n"
+)
+
+// LongReply is the reply to LONG:n.
+func LongReply(lines int) string {
+	rows := make([]string, lines)
+	for i := range rows {
+		rows[i] = fmt.Sprintf("Row %d of %d in a long reply.", i+1, lines)
+	}
+	return strings.Join(rows, "\n")
+}
+
+// answer is what one request gets, for a wire format to encode. Once the hold
+// is released it is the failure, else the call, else the text.
+type answer struct {
+	hold, stall string
+	failure     string
+	call        *call
+	text        string
+}
+
+// call is a tool keyword with its argument. Each API has its own tools for them.
+type call struct{ keyword, argument string }
+
+var keyword = regexp.MustCompile(`\b(SAY|BASH|ASK):(.*)|\b(TOOL):(\S+(?: \{.*\})?)|\b(LONG|WRITE|FAIL|HOLD|STALL):(\S+)`)
+
+// decide follows the script in a request whose text was refused so many times before.
+func decide(request Request, refusals int) answer {
+	next := answer{text: DefaultReply}
+	if request.Side {
+		return next
+	}
+	var calls []call
+	for _, groups := range keyword.FindAllStringSubmatch(request.Text, -1) {
+		word := cmp.Or(groups[1], groups[3], groups[5])
+		argument := strings.TrimSpace(cmp.Or(groups[2], groups[4], groups[6]))
+		switch word {
+		case "SAY":
+			next.text = strings.ReplaceAll(argument, `\n`, "\n")
+		case "LONG":
+			lines, _ := strconv.Atoi(argument)
+			next.text = LongReply(max(lines, 1))
+		case "HOLD":
+			next.hold = argument
+		case "STALL":
+			next.stall = argument
+		case "FAIL":
+			kind, count, counted := strings.Cut(argument, "*")
+			if times, _ := strconv.Atoi(count); !counted || refusals < times {
+				next.failure = kind
+			}
+		default:
+			calls = append(calls, call{word, argument})
+		}
+	}
+	if done := len(request.Results); done < len(calls) {
+		next.call = &calls[done]
+	}
+	return next
+}
+
+// halves splits the text for a stall, after a line if it has several: agents
+// show a streamed line only when it is complete.
+func (a answer) halves() (first, second string) {
+	pieces := strings.SplitAfter(a.text, "\n")
+	if len(pieces) == 1 {
+		pieces = strings.Split(a.text, "")
+	}
+	middle := len(pieces) / 2
+	return strings.Join(pieces[:middle], ""), strings.Join(pieces[middle:], "")
+}

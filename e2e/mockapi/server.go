@@ -1,0 +1,180 @@
+// Package mockapi stands in for a model's API on loopback, so that tests can
+// drive real agents without a key, a network or a wait.
+//
+// Keywords in the newest user text script the turn. Without one, the reply is
+// DefaultReply.
+//
+//	SAY:text          reply with the rest of the line; \n in it is a line break
+//	LONG:n            reply with LongReply(n)
+//	BASH:command      call the shell tool with the rest of the line
+//	WRITE:path        call the tool that writes a file, with Written
+//	ASK:question      call the tool that asks the user the rest of the line
+//	TOOL:name {json}  call any tool; the input is optional
+//	FAIL:kind         refuse every request; FAIL:kind*n refuses only the first n
+//	HOLD:name         send nothing until Release(name)
+//	STALL:name        send half of the reply, and the rest after Release(name)
+//
+// The kinds of failure are 400, 401, 429 (retry after a second), 429-slow
+// (after 50 seconds), 500, 529, credit, limit (a usage limit that ends at
+// LimitReset) and drop (the connection closes).
+//
+// Tool calls are made one per request, in the order written, and the reply
+// follows the last result. "The rest of the line" includes any keywords in it,
+// so a reply can script the agent that it is passed on to.
+package mockapi
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+// Request is one call that an agent made, in no API's own terms.
+type Request struct {
+	// Text is the newest user text, without the notes that the agent adds.
+	Text          string
+	System, Model string
+	History       []Entry
+	// Tools names the tools on offer, and Results holds what the calls since
+	// Text returned.
+	Tools   []string
+	Results []string
+	// Side marks a request that is no part of a turn, such as for a title.
+	// Keywords do not apply to it.
+	Side bool
+}
+
+// Entry is one piece of a conversation. Its role is "user", "assistant", "tool"
+// for a tool's result, or "note" for what the agent added by itself.
+type Entry struct{ Role, Text string }
+
+// Server is a running mock. It is safe for concurrent use.
+type Server struct {
+	// URL is the base address, with no path.
+	URL string
+
+	http *httptest.Server
+
+	mu       sync.Mutex
+	changed  chan struct{} // closed and replaced at every change
+	requests []Request
+	released map[string]bool
+	refusals map[string]int // by the text that was refused
+	reset    time.Time
+}
+
+// Start serves on a free loopback port until Close.
+func Start() *Server {
+	s := &Server{
+		changed:  make(chan struct{}),
+		released: map[string]bool{},
+		refusals: map[string]int{},
+		reset:    time.Now().Add(2 * time.Hour).Truncate(time.Minute),
+	}
+	mux := http.NewServeMux()
+	s.routeAnthropic(mux)
+	s.http = httptest.NewServer(mux)
+	s.URL = s.http.URL
+	return s
+}
+
+// Close stops the server, and drops the turns that it still holds.
+func (s *Server) Close() {
+	s.http.Listener.Close() // first, or an agent's retry could be held anew
+	s.http.CloseClientConnections()
+	s.http.Close()
+}
+
+// Requests returns every request so far, oldest first.
+func (s *Server) Requests() []Request {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.requests)
+}
+
+// Wait returns the first request, past or future, that matches.
+func (s *Server) Wait(ctx context.Context, match func(Request) bool) (Request, error) {
+	for {
+		changed := s.nextChange()
+		requests := s.Requests()
+		if i := slices.IndexFunc(requests, match); i >= 0 {
+			return requests[i], nil
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return Request{}, fmt.Errorf("none of %d requests matched: %w", len(requests), ctx.Err())
+		}
+	}
+}
+
+// Containing matches the requests of a turn whose text holds the given part.
+func Containing(part string) func(Request) bool {
+	return func(r Request) bool { return !r.Side && strings.Contains(r.Text, part) }
+}
+
+// Release lets the turns under a HOLD or STALL of this name go on, now and in future.
+func (s *Server) Release(name string) {
+	s.change(func() { s.released[name] = true })
+}
+
+// LimitReset is when FAIL:limit says that the limit ends: at first, two hours after Start.
+func (s *Server) LimitReset() time.Time {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.reset
+}
+
+// SetLimitReset changes LimitReset.
+func (s *Server) SetLimitReset(reset time.Time) {
+	s.change(func() { s.reset = reset })
+}
+
+// answer records a request and decides what it gets.
+func (s *Server) answer(request Request) answer {
+	var next answer
+	s.change(func() {
+		s.requests = append(s.requests, request)
+		next = decide(request, s.refusals[request.Text])
+		if next.failure != "" {
+			s.refusals[request.Text]++
+		}
+	})
+	return next
+}
+
+// pass waits for a release. It reports false if the agent hung up first.
+func (s *Server) pass(ctx context.Context, name string) bool {
+	for {
+		s.mu.Lock()
+		open, changed := name == "" || s.released[name], s.changed
+		s.mu.Unlock()
+		if open {
+			return true
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return false
+		}
+	}
+}
+
+func (s *Server) nextChange() <-chan struct{} {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.changed
+}
+
+func (s *Server) change(apply func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	apply()
+	close(s.changed)
+	s.changed = make(chan struct{})
+}

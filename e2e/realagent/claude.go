@@ -1,0 +1,117 @@
+// Package realagent sets up the pinned real agents to run against a mock API,
+// apart from the settings, keys and sessions of whoever runs the tests.
+package realagent
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+)
+
+const dummyKey = "sk-ant-not-a-real-key-for-the-mock-only"
+
+// Agent is a real agent with a throwaway home.
+type Agent struct {
+	// Binary is the program; its folder comes first in Env's PATH.
+	Binary string
+	// Env is the whole environment. Add nothing of the caller's own to it.
+	Env map[string]string
+}
+
+// Environ returns Env in the form that os/exec takes.
+func (a Agent) Environ() []string {
+	var environ []string
+	for _, name := range slices.Sorted(maps.Keys(a.Env)) {
+		environ = append(environ, name+"="+a.Env[name])
+	}
+	return environ
+}
+
+// Claude prepares the pinned Claude Code to use the API at url, with a home in
+// which it shows no first-run dialog for the given project folders.
+func Claude(home, url string, projects ...string) (Agent, error) {
+	binary, err := find("claude")
+	if err != nil {
+		return Agent{}, err
+	}
+	if err := seedClaude(home, projects); err != nil {
+		return Agent{}, fmt.Errorf("seed a home for Claude Code: %w", err)
+	}
+	return Agent{Binary: binary, Env: map[string]string{
+		"HOME": home,
+		"PATH": filepath.Dir(binary) + string(os.PathListSeparator) + os.Getenv("PATH"),
+		"LANG": "C.UTF-8",
+		"TERM": "xterm-256color",
+
+		"ANTHROPIC_API_KEY":  dummyKey,
+		"ANTHROPIC_BASE_URL": url,
+		// Whatever would go elsewhere goes to the mock, which is no proxy and refuses.
+		"HTTPS_PROXY": url,
+		"NO_PROXY":    "127.0.0.1",
+
+		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+		"DISABLE_AUTOUPDATER":                      "1",
+		"DISABLE_ERROR_REPORTING":                  "1",
+		"DISABLE_TELEMETRY":                        "1",
+		// The agents view starts a daemon that would outlive the test.
+		"CLAUDE_CODE_DISABLE_AGENT_VIEW": "1",
+	}}, nil
+}
+
+// Subscribe swaps Claude Code's API key for a dummy subscription token. Only
+// then does it word a usage limit with its reset time.
+func (a Agent) Subscribe() {
+	delete(a.Env, "ANTHROPIC_API_KEY")
+	a.Env["CLAUDE_CODE_OAUTH_TOKEN"] = dummyKey
+}
+
+func seedClaude(home string, projects []string) error {
+	trusted := map[string]any{}
+	for _, project := range projects {
+		// Claude Code knows a folder by its real path, and /tmp is a link on macOS.
+		resolved, err := filepath.EvalSymlinks(project)
+		if err != nil {
+			return err
+		}
+		trusted[resolved] = map[string]bool{"hasTrustDialogAccepted": true}
+	}
+	state, err := json.Marshal(map[string]any{
+		"hasCompletedOnboarding": true,
+		"customApiKeyResponses":  map[string][]string{"approved": {dummyKey[len(dummyKey)-20:]}},
+		"projects":               trusted,
+	})
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Join(home, ".claude"), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(home, ".claude.json"), state, 0o600)
+}
+
+// find looks for a pinned agent above the working folder, then above this file.
+// It never falls back on PATH, where the user's own agent is.
+func find(name string) (string, error) {
+	workdir, err := os.Getwd()
+	if err != nil {
+		return "", err
+	}
+	_, source, _, _ := runtime.Caller(0)
+	for _, dir := range []string{workdir, filepath.Dir(source)} {
+		for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+			binary := filepath.Join(dir, ".tools", "agents", "node_modules", ".bin", name)
+			if _, err := os.Stat(binary); err == nil {
+				return binary, nil
+			}
+		}
+	}
+	return "", fmt.Errorf("%s: %w", name, ErrNotInstalled)
+}
+
+// ErrNotInstalled reports that the pinned agent is missing.
+var ErrNotInstalled = errors.New("not installed under .tools/agents; `make test` installs it")
