@@ -2,7 +2,7 @@
 // .crux/config.yaml.
 //
 // Loading runs no program, so it is safe on a project that was just cloned.
-// The keys are listed in keys.go; adding one is a line there and a field here.
+// The keys are rows of the tables in keys.go; a new one needs a row and a field.
 package config
 
 import (

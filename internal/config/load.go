@@ -7,6 +7,9 @@ import (
 	"path/filepath"
 	"slices"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"crux/pkg/types"
 )
 
@@ -36,6 +39,7 @@ func Load(path string, adapters []string) (*Config, error) {
 		decode(d, value{Node: root, key: "the file", prefix: rootPrefix}, topKeys, d.cfg)
 	}
 	if len(d.problems) > 0 {
+		d.noBreakSpaces(data)
 		slices.SortStableFunc(d.problems, func(a, b Problem) int { return cmp.Compare(a.Line, b.Line) })
 		return nil, d.problems
 	}
@@ -43,6 +47,7 @@ func Load(path string, adapters []string) (*Config, error) {
 	return d.cfg, nil
 }
 
+// read returns the file as UTF-8.
 func read(path string) ([]byte, error) {
 	info, err := os.Stat(path)
 	if err != nil {
@@ -51,7 +56,12 @@ func read(path string) ([]byte, error) {
 	if !info.Mode().IsRegular() || info.Size() > maxFileSize {
 		return nil, fmt.Errorf("%s is not a plain file of at most %d MiB", path, maxFileSize>>20)
 	}
-	return os.ReadFile(path)
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return data, err
 }
 
 // decoder fills in a Config. It goes on after a fault, to find them all.

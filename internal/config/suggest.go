@@ -29,9 +29,14 @@ func match[T ~string](word string, choices []T) (choice T, ok bool) {
 func closest[T ~string](word string, choices []T) (best T) {
 	// Swapping two letters counts as two edits.
 	limit := min(max(len(word)/2, 1), max(len(word)/4, 2))
+	word = strings.ToLower(word)
 	for _, c := range choices {
-		if edits := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(string(c))); edits <= limit {
-			best, limit = c, edits-1
+		choice := strings.ToLower(string(c))
+		edits := levenshtein.ComputeDistance(word, choice)
+		// The first letter is seldom the wrong one, so it settles a tie.
+		sameStart := word != "" && strings.HasPrefix(choice, word[:1])
+		if edits < limit || edits == limit && (best == "" || sameStart) {
+			best, limit = c, edits
 		}
 	}
 	return best

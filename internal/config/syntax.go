@@ -5,12 +5,12 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"slices"
 	"sort"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // maxNodes bounds the document with its aliases written out. A few lines of
@@ -19,11 +19,6 @@ const maxNodes = 200_000
 
 // parse returns the file's one YAML document, which is safe to walk.
 func (d *decoder) parse(data []byte) (root *yaml.Node, ok bool) {
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil {
-		d.failAt(1, "%v; save the file as UTF-8", err)
-		return nil, false
-	}
 	docs, err := documents(data)
 	if err != nil {
 		line, message := explain(data)
@@ -100,21 +95,36 @@ var fixes = []struct{ symptom, fix string }{
 	{"alphabetic or numeric", "put quotes around a value that starts with * or &"},
 	{"comment or line break", "put quotes around a value that starts with > or |"},
 	{"incompatible YAML", "remove the %YAML line"},
-	{"UTF-8", "save the file as UTF-8"},
 	{"control characters", "remove them, and save the file as UTF-8"},
 }
 
 var (
 	libraryPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
 	tabIndent     = regexp.MustCompile(`^[ -]*\t`)
+	noBreakSpace  = regexp.MustCompile(`^[ -]*([^\s#]+:)?\x{A0}`)
 	sourceLine    = regexp.MustCompile(`[^\r\n]*(\r\n|\r|\n|$)`)
 )
+
+// noBreakSpaces points out no-break spaces that stand where YAML needs a plain
+// one, as in text copied from a web page. They look right, so the faults that
+// they cause make no sense alone.
+func (d *decoder) noBreakSpaces(data []byte) {
+	for i, line := range sourceLine.FindAll(data, -1) {
+		if noBreakSpace.Match(line) {
+			d.failAt(i+1, "this line has a no-break space (U+00A0), which YAML reads as a letter; replace each in the file with a plain space")
+			return
+		}
+	}
+}
 
 // explain finds the line of a syntax error. The library names the line where
 // the enclosing block starts, or none, so this looks for the shortest start of
 // the file that fails as the whole does.
 func explain(data []byte) (line int, message string) {
 	lines := sourceLine.FindAll(data, -1)
+	if bad := slices.IndexFunc(lines, func(l []byte) bool { return !utf8.Valid(l) }); bad >= 0 {
+		return bad + 1, "this line is in another encoding; save the file as UTF-8"
+	}
 	failure := func(count int) string {
 		// With a line in front, no block starts on the first, for which the
 		// library would name another place, one that moves with count.
@@ -136,6 +146,9 @@ func explain(data []byte) (line int, message string) {
 	message = libraryPrefix.ReplaceAllString(message, "")
 	if tabIndent.Match(lines[line-1]) {
 		return line, "this line is indented with a tab, which YAML forbids; use spaces"
+	}
+	if bytes.HasPrefix(lines[line-1], []byte("```")) {
+		return line, "this is a Markdown fence, not YAML; remove the ``` lines"
 	}
 	for _, f := range fixes {
 		if strings.Contains(message, f.symptom) {

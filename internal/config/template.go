@@ -20,11 +20,12 @@ func (d *decoder) template(v value) string {
 		d.fail(v, "template is not valid (%s); write a field like {{.Reply}}", templatePrefix.ReplaceAllString(err.Error(), ""))
 		return text
 	}
-	d.checkTemplate(v, tmpl.Root)
+	d.checkTemplate(v, tmpl.Root, false)
 	return text
 }
 
-func (d *decoder) checkTemplate(v value, node parse.Node) {
+// inWith says that a with has made dot a string, which has no fields.
+func (d *decoder) checkTemplate(v value, node parse.Node, inWith bool) {
 	var children []parse.Node
 	switch n := node.(type) {
 	case *parse.ListNode:
@@ -40,11 +41,15 @@ func (d *decoder) checkTemplate(v value, node parse.Node) {
 	case *parse.IfNode:
 		children = []parse.Node{n.Pipe, n.List, n.ElseList}
 	case *parse.WithNode:
-		children = []parse.Node{n.Pipe, n.List, n.ElseList}
+		children = []parse.Node{n.Pipe, n.ElseList}
+		d.checkTemplate(v, n.List, true)
 	case *parse.ChainNode:
 		children = []parse.Node{n.Node}
 		d.checkField(v, n.Field)
 	case *parse.FieldNode:
+		if inWith {
+			d.fail(v, "inside with, the template has no field %s; write $%[1]s", n)
+		}
 		d.checkField(v, n.Ident)
 	case *parse.VariableNode:
 		d.checkField(v, n.Ident[1:])
@@ -53,7 +58,7 @@ func (d *decoder) checkTemplate(v value, node parse.Node) {
 		d.fail(v, "a route's template cannot loop or call another; remove the range, template or block")
 	}
 	for _, child := range children {
-		d.checkTemplate(v, child)
+		d.checkTemplate(v, child, inWith)
 	}
 }
 

@@ -2,6 +2,7 @@ package config
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"time"
@@ -76,9 +77,10 @@ func (w *watcher) run(ctx context.Context, events <-chan fsnotify.Event, errs <-
 			if event.Op != fsnotify.Chmod && (event.Name == w.link || event.Name == w.target) {
 				settled = time.After(quiet)
 			}
-		case <-errs:
-			// Events were lost, and a save may have been among them.
-			settled = time.After(quiet)
+		case err := <-errs:
+			if errors.Is(err, fsnotify.ErrEventOverflow) {
+				settled = time.After(quiet) // a save may be among the lost events
+			}
 		case <-settled:
 			// The link may lead elsewhere now. If its folder is gone, the caller
 			// hears so from Load.

@@ -1,0 +1,108 @@
+package config
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/fsnotify/fsnotify"
+)
+
+// signalled waits for a signal after which the file holds want.
+func signalled(t *testing.T, saves <-chan struct{}, path, want string) {
+	t.Helper()
+	for {
+		select {
+		case <-saves:
+			if got, _ := os.ReadFile(path); string(got) == want {
+				return
+			}
+		case <-time.After(time.Minute):
+			t.Fatalf("no signal for %q", want)
+		}
+	}
+}
+
+func TestWatchSurvivesEveryWayToSave(t *testing.T) {
+	path := project(t, "")
+	saves, err := Watch(t.Context(), path)
+	must(t, err)
+
+	write(t, path, "in place")
+	signalled(t, saves, path, "in place")
+	for _, text := range []string{"renamed", "renamed again"} {
+		must(t, os.Rename(write(t, path+".tmp", text), path))
+		signalled(t, saves, path, text)
+	}
+	must(t, os.Remove(path))
+	signalled(t, saves, path, "")
+	write(t, path, "created")
+	signalled(t, saves, path, "created")
+}
+
+func TestWatchFollowsALink(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "config.yaml")
+	first := project(t, "")
+	must(t, os.Symlink(first, path))
+	saves, err := Watch(t.Context(), path)
+	must(t, err)
+
+	must(t, os.Rename(write(t, first+".tmp", "renamed"), first))
+	signalled(t, saves, path, "renamed")
+	must(t, os.Remove(first))
+	signalled(t, saves, path, "")
+	write(t, first, "back")
+	signalled(t, saves, path, "back")
+
+	second := project(t, "elsewhere")
+	must(t, os.Remove(path))
+	must(t, os.Symlink(second, path))
+	signalled(t, saves, path, "elsewhere")
+	write(t, second, "edited there")
+	signalled(t, saves, path, "edited there")
+}
+
+func TestWatchEndsWithItsContext(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	saves, err := Watch(ctx, project(t, ""))
+	cancel()
+	must(t, err)
+	if _, open := <-saves; open {
+		t.Error("a signal with no save")
+	}
+	if _, err := Watch(t.Context(), filepath.Join(t.TempDir(), "missing", "config.yaml")); err == nil {
+		t.Error("watching a missing folder succeeded")
+	}
+}
+
+// The clock here is synctest's, so a signal that never comes can be seen.
+func TestWatchSignalsOncePerBurst(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		// The folder is not there, so the watcher never asks the system for it.
+		dir := filepath.Join(t.TempDir(), ".crux")
+		w := &watcher{path: filepath.Join(dir, "config.yaml"), link: filepath.Join(dir, "config.yaml")}
+		events, saves := make(chan fsnotify.Event), make(chan struct{}, 10)
+		go w.run(t.Context(), events, nil, saves)
+		signals := func(name string, ops ...fsnotify.Op) (count int) {
+			for _, op := range ops {
+				events <- fsnotify.Event{Name: filepath.Join(dir, name), Op: op}
+			}
+			for {
+				select {
+				case <-saves:
+					count++
+				case <-time.After(time.Hour):
+					return count
+				}
+			}
+		}
+		equal(t, signals("state", fsnotify.Create, fsnotify.Write), 0)
+		equal(t, signals("config.yaml.swp", fsnotify.Write), 0)
+		equal(t, signals("config.yaml", fsnotify.Chmod), 0)
+		equal(t, signals("config.yaml", fsnotify.Rename, fsnotify.Create, fsnotify.Write, fsnotify.Write), 1)
+		equal(t, signals("config.yaml", fsnotify.Write), 1)
+	})
+}
