@@ -46,6 +46,7 @@ func Claude(home, url string, projects ...string) (Agent, error) {
 		"HOME": home,
 		"PATH": filepath.Dir(binary) + string(os.PathListSeparator) + os.Getenv("PATH"),
 		"LANG": "C.UTF-8",
+		"TZ":   "UTC",
 		"TERM": "xterm-256color",
 
 		"ANTHROPIC_API_KEY":  dummyKey,
