@@ -26,6 +26,8 @@ var (
 	// The box's glyph is followed by a no-break space; that of a past prompt or
 	// of a menu's selection by a plain one.
 	promptGlyph = pattern(`^[❯!](?:\x{a0}| *$)`)
+	// The top rule of a draft so tall that its glyph has scrolled out of the box.
+	scrolledDraft = pattern(`^─+ ↑ \d`)
 	// What the box suggests when empty, for screens without the style to tell by.
 	suggestion = pattern(`^(?:Try ".*|Resend your message.*|Once fixed, resend.*|Press up to edit queued.*)$`)
 	// The footer's own line, unlike a custom status line, starts with the mode.
@@ -39,7 +41,9 @@ func findBox(lines []types.Line) (box, bool) {
 		return box{}, false
 	}
 	row := lastIndex(lines[:bottom], func(line types.Line) bool { return !indented(line) })
-	if row < 1 || !promptGlyph().MatchString(lines[row].Text) || !isRule(lines[row-1]) {
+	if row >= 0 && row+1 < bottom && scrolledDraft().MatchString(lines[row].Text) {
+		row++
+	} else if row < 1 || !promptGlyph().MatchString(lines[row].Text) || !isRule(lines[row-1]) {
 		return box{}, false
 	}
 	return box{
@@ -59,7 +63,7 @@ func (b box) shellMode() bool { return strings.HasPrefix(b.input[0].Text, "!") }
 // only sign of one when a reply streams and there is a draft.
 func (b box) greyed() bool {
 	style := styleAt(b.input[0], 0)
-	return !b.shellMode() && (style.Foreground != "" || style.Dim)
+	return strings.HasPrefix(b.input[0].Text, markPrompt) && (style.Foreground != "" || style.Dim)
 }
 
 // hint returns the footer's line that matches, if one does.
@@ -71,15 +75,16 @@ func (b box) hint(matches func(string) bool) (string, bool) {
 	return "", false
 }
 
+// gutterOf returns the byte offset of the text in a line of the input.
+func gutterOf(line types.Line) int {
+	return max(len(promptGlyph().FindString(line.Text)), min(len("  "), len(line.Text)))
+}
+
 // draft returns the unsent text, which may be white space alone.
 func (b box) draft(cursor *types.Cursor) (string, bool) {
 	rows := make([]string, len(b.input))
 	for i, line := range b.input {
-		gutter := len(promptGlyph().FindString(line.Text))
-		if i > 0 {
-			gutter = min(len("  "), len(line.Text))
-		}
-		rows[i] = strings.TrimRight(line.Text[gutter:], " ")
+		rows[i] = strings.TrimRight(line.Text[gutterOf(line):], " ")
 	}
 	text := strings.Join(rows, "\n")
 	moved := cursor != nil && cursor.Y >= b.row && cursor.Y < b.row+len(rows) && (cursor.X > 2 || cursor.Y > b.row)
@@ -90,7 +95,7 @@ func (b box) draft(cursor *types.Cursor) (string, bool) {
 		}
 		return "!" + text, true
 	case text == "":
-		return "", moved
+		return "", moved || len(rows) > 1
 	case !moved && b.ghost(text):
 		return "", false
 	}
@@ -106,7 +111,7 @@ func (b box) ghost(text string) bool {
 	}
 	dim := false
 	for _, line := range b.input {
-		offset, gutter := 0, len(promptGlyph().FindString(line.Text))
+		offset, gutter := 0, gutterOf(line)
 		for _, span := range line.Spans {
 			typed := strings.TrimSpace(span.Text[min(max(gutter-offset, 0), len(span.Text)):]) != ""
 			underCursor := span.Reverse && offset == gutter

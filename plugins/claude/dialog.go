@@ -26,7 +26,8 @@ var firstRun = []struct{ words, rule, detail string }{
 
 // readDialog reads a screen that has no input box.
 func readDialog(lines []types.Line) types.Observation {
-	lines = lines[:lastIndex(lines, func(line types.Line) bool { return !blank(line) })+1]
+	// A named session keeps a rule with its name under the dialog.
+	lines = lines[:lastIndex(lines, func(line types.Line) bool { return !blank(line) && !isRule(line) })+1]
 	if len(lines) == 0 {
 		return types.Observation{State: types.StateUnknown, Rule: "blank"}
 	}
@@ -63,7 +64,7 @@ func readDialog(lines []types.Line) types.Observation {
 // screen. A question's last choice has a rule of its own, which does not count.
 func dialogEdge(lines []types.Line) int {
 	edge := lastIndex(lines, isRule)
-	if edge >= 0 && (edge+1 == len(lines) || choice().MatchString(lines[edge+1].Text)) {
+	if edge >= 0 && choice().MatchString(lines[edge+1].Text) {
 		return lastIndex(lines[:edge], isRule)
 	}
 	return edge

@@ -19,7 +19,7 @@ var (
 	errorText = pattern(`^(?:API Error\b|Invalid API key|Invalid auth|Credit balance|Not logged in|Please run /login|OAuth token|Login expired|` +
 		`Request timed out|Prompt is too long|Context limit reached|There's an issue with the selected model|Unable to connect)`)
 	limitText = pattern(`^(?:You['’]ve (?:hit|reached) your|You['’]re out of|Your org is out of usage|` +
-		`(?:[\w-]+ ){0,3}(?:usage|hour|[Ww]eekly|[Ss]ession|Usage) limit reached|API Error:? (?:\(?429\b|Rate limit|[^·]*\(429\)|Server is temporarily limiting))`)
+		`(?:\w+ ){0,2}(?i:usage|\d+-hour|weekly|session) limit reached|API Error:? (?:\(?429\b|Rate limit|[^·]*\(429\)|Server is temporarily limiting))`)
 	networkText = pattern(`(?i)^(?:API Error:? )?(?:\(?(?:Repeated )?5\d\d\b|Overloaded|Connection|Unable to connect|Can't reach|Request timed out|` +
 		`No response|Network|Stream|fetch failed|The socket)|\b(?:ECONN[A-Z]+|ENOTFOUND|ETIMEDOUT|EAI_AGAIN|E[A-Z]+UNREACH)\b`)
 )

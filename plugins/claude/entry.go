@@ -30,8 +30,12 @@ var marked = pattern(`^(?:([^\s\pL\pN])|  (⎿))(?:[ \x{a0}]+|$)`)
 
 func entries(lines []types.Line) []entry {
 	var all []entry
+	hasColor := styled(lines)
 	for _, line := range lines {
-		if groups := marked().FindStringSubmatch(line.Text); groups != nil {
+		groups := marked().FindStringSubmatch(line.Text)
+		// A result's mark is outside the gutter, so a reply can quote it; but not in grey.
+		quoted := groups != nil && groups[2] != "" && hasColor && styleAt(line, len("  ")) == types.Style{}
+		if groups != nil && !quoted {
 			// The bullet is another glyph on macOS.
 			mark := strings.Replace(groups[1]+groups[2], "⏺", markReply, 1)
 			all = append(all, entry{mark: mark, start: len(groups[0])})

@@ -14,6 +14,9 @@ import (
 // backslashes before it are included, which keeps the escape reversible.
 var mention = pattern(`(^|[^!-~])(\\*@\S)`)
 
+// A paste of nothing but paths to images is replaced by the images.
+var imagePaths = pattern(`(?is)^\s*['"]?[/~.].*\.(?:png|jpe?g|gif|webp)['"]?\s*$`)
+
 // FormatMessage puts a line that names the sender before the text, which also
 // keeps a leading / or ! from being run.
 func (Plugin) FormatMessage(msg types.Message) string {
@@ -26,6 +29,9 @@ func (Plugin) FormatMessage(msg types.Message) string {
 		// Claude Code attaches the file that @path names, even from a folded paste.
 		if text = mention().ReplaceAllString(text, `$1\$2`); text != msg.Text {
 			note = " (crux added a backslash to each word that starts with an at sign; read it without)"
+		}
+		if imagePaths().MatchString(text) {
+			text += "\n[crux] End of message."
 		}
 	}
 	// Without the last space, Enter after a backslash would start a new line, and

@@ -14,6 +14,7 @@ var (
 	retryLine   = pattern(`(?i)^(.*?) ?· (?:retrying|next try)`)
 	limitCause  = pattern(`^429\b|limit reached$`)
 	searchHint  = pattern(`^  (?:search prompts|no matching prompt):`)
+	footerFocus = pattern(` · enter to view\b`)
 	sessionList = pattern(`^  (?:.* · )?enter to (?:open|return|create)\b`)
 )
 
@@ -25,12 +26,15 @@ func read(screen types.Screen) types.Observation {
 	if !found {
 		return readDialog(screen.Lines)
 	}
-	// These two views have a box that looks like the prompt's, and is not.
+	// In these views there is a box, but Enter would not send a prompt.
 	if hint, ok := b.hint(sessionList().MatchString); ok || strings.HasSuffix(screen.Title, "claude agents") {
 		return blocked("agents-view", "the list of sessions is open; Esc goes back", hint)
 	}
 	if hint, ok := b.hint(searchHint().MatchString); ok {
 		return blocked("history-search", "a search of past prompts is open; Esc closes it", hint)
+	}
+	if hint, ok := b.hint(footerFocus().MatchString); ok {
+		return blocked("footer-focus", "an item of the footer is selected; Esc goes back", hint)
 	}
 	seen, running := readRunning(b, screen.Title)
 	if !running {

@@ -1,0 +1,67 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+)
+
+// A condition says what a scene still waits for, or nil. None asks the adapter,
+// whose answers the fixtures are to judge.
+type condition func(*pane, shot) error
+
+// Claude Code keeps its own account of what it is doing in a file.
+var (
+	idle    = reports("idle")
+	working = reports("busy")
+	waiting = reports("waiting")
+)
+
+func reports(status string) condition {
+	return func(p *pane, _ shot) error {
+		data, err := os.ReadFile(filepath.Join(p.agent.Env["HOME"], ".claude", "sessions", strconv.Itoa(p.pid)+".json"))
+		if err != nil {
+			return err
+		}
+		var session struct{ Status string }
+		if err := json.Unmarshal(data, &session); err != nil {
+			return err
+		}
+		if session.Status != status {
+			return fmt.Errorf("the agent says that it is %q, not %q", session.Status, status)
+		}
+		return nil
+	}
+}
+
+// shows holds when the text is on the screen, however it is wrapped.
+func shows(text string) condition {
+	squeeze := func(s string) string { return strings.Join(strings.Fields(s), "") }
+	return func(_ *pane, s shot) error {
+		if !strings.Contains(squeeze(s.screen().Text()), squeeze(text)) {
+			return fmt.Errorf("%q is not showing", text)
+		}
+		return nil
+	}
+}
+
+func hides(text string) condition {
+	return func(p *pane, s shot) error {
+		if shows(text)(p, s) == nil {
+			return fmt.Errorf("%q is still showing", text)
+		}
+		return nil
+	}
+}
+
+func cursorAt(column int) condition {
+	return func(_ *pane, s shot) error {
+		if s.Cursor.X != column {
+			return fmt.Errorf("the cursor is in column %d, not %d", s.Cursor.X, column)
+		}
+		return nil
+	}
+}

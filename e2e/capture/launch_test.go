@@ -1,0 +1,302 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"crux/e2e/mockapi"
+	"crux/e2e/realagent"
+	"crux/pkg/types"
+	"crux/plugins"
+	"crux/plugins/claude"
+)
+
+// member is the real agent as the adapter launches it.
+type member struct {
+	*pane
+	t       *testing.T
+	session string
+	sent    int
+}
+
+func withMember(t *testing.T, notRoot bool, steps func(*member)) {
+	if testing.Short() {
+		t.Skip("runs the real Claude Code")
+	}
+	_, err := play(t.Context(), scene{width: 100, height: 30, notRoot: notRoot, steps: func(p *pane) { steps(&member{pane: p, t: t}) }})
+	if errors.Is(err, realagent.ErrNotInstalled) {
+		t.Skip(err)
+	} else if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func (m *member) getenv(name string) string { return m.agent.Env[name] }
+
+func (m *member) spool() string { return filepath.Join(m.dir, `it's a "spool"`) }
+
+func (m *member) launch(cfg types.AgentConfig) {
+	cfg.Workdir = m.project
+	command, err := claude.New().Launch(cfg, plugins.LaunchContext{
+		Dir: filepath.Join(m.dir, "agent's files"), Session: m.session,
+		Hook: []string{"sh", "-c", `cat >>"$0"`, m.spool()},
+		Getenv: func(name string) string {
+			if name == "IS_SANDBOX" && m.scene.notRoot {
+				return "1" // for the adapter alone: this test may be root, and the agent will not be
+			}
+			return m.getenv(name)
+		},
+	})
+	m.check(err)
+	maps.Copy(m.agent.Env, command.Env)
+	m.session = command.Session
+	m.open(command.Args...)
+}
+
+// deliver pastes a message as the runner does, and returns its request.
+func (m *member) deliver(from, text string) mockapi.Request {
+	m.sent++
+	id := fmt.Sprintf("id-%03d", m.sent)
+	first, rest, _ := strings.Cut(claude.New().FormatMessage(types.Message{ID: id, From: from, Text: text}), "\n")
+	m.paste(first + "\n")
+	m.paste(rest)
+	m.wait(shows(id))
+	m.press("Enter")
+	return m.request(mockapi.Containing(id))
+}
+
+func (m *member) request(match func(mockapi.Request) bool) mockapi.Request {
+	m.t.Helper()
+	ctx, cancel := context.WithTimeout(m.ctx, patience)
+	defer cancel()
+	if m.err != nil {
+		m.t.Fatal(m.err)
+	}
+	request, err := m.mock.Wait(ctx, match)
+	if err != nil {
+		m.t.Fatalf("%v\n%s", err, m.look().screen().Text())
+	}
+	return request
+}
+
+// signals returns what the hooks have reported of one kind.
+func (m *member) signals(kind plugins.SignalKind) (all []plugins.Signal) {
+	data, _ := os.ReadFile(m.spool()) // not there before the first hook
+	for line := range strings.Lines(string(data)) {
+		if signal, ok := claude.New().ReadHook([]byte(line)); ok && signal.Kind == kind {
+			all = append(all, signal)
+		}
+	}
+	return all
+}
+
+// ended waits until the hooks have reported the end of every delivered turn.
+func (m *member) ended() plugins.Signal {
+	var last plugins.Signal
+	m.wait(idle, func(*pane, shot) error {
+		ends := m.signals(plugins.TurnEnded)
+		if len(ends) < m.sent {
+			return fmt.Errorf("%d of %d turns have ended", len(ends), m.sent)
+		}
+		last = ends[len(ends)-1]
+		return nil
+	})
+	return last
+}
+
+// recorded waits until the transcript has the end of the turn.
+func (m *member) recorded(since time.Time) (outcome plugins.Outcome) {
+	m.wait(func(*pane, shot) error {
+		var ok bool
+		if outcome, ok = claude.New().TurnSince(m.session, since, m.getenv); !ok {
+			return errors.New("the transcript shows no ended turn")
+		}
+		return nil
+	})
+	return outcome
+}
+
+func TestHooksAndTranscriptAgree(t *testing.T) {
+	withMember(t, false, func(m *member) {
+		m.agent.Env["CLAUDE_CODE_MAX_RETRIES"] = "1"
+		m.launch(types.AgentConfig{})
+		for _, turn := range []struct {
+			text, words string
+			ending      types.Ending
+		}{
+			{"LONG:300", mockapi.LongReply(300), types.EndAnswered},
+			{"BASH:ls\nSAY:Listed.", "Listed.", types.EndAnswered},
+			{"FAIL:429*1 SAY:At last.", "At last.", types.EndAnswered},
+			{"FAIL:limit", "usage limit", types.EndLimited},
+			{"FAIL:401", "Invalid API key", types.EndFailed},
+			{"FAIL:400", "400", types.EndFailed},
+			{"FAIL:529", "Overloaded", types.EndUnreachable},
+			{"FAIL:drop", "Connection", types.EndUnreachable},
+		} {
+			since := time.Now()
+			m.deliver(types.User, turn.text)
+			signal := m.ended()
+			if got := signal.Outcome; got.Ending != turn.ending || !strings.Contains(got.Reply+got.Error, turn.words) || signal.Session != m.session {
+				t.Errorf("%q: the hook reports %+v", turn.text, signal)
+			}
+			if got := m.recorded(since); got != signal.Outcome {
+				t.Errorf("%q: the transcript has %+v, the hook %+v", turn.text, got, signal.Outcome)
+			}
+		}
+		if started, prompts := m.signals(plugins.SessionStarted), m.signals(plugins.TurnStarted); len(started) != 1 || len(prompts) != m.sent {
+			t.Errorf("%d sessions and %d turns started; want 1 and %d", len(started), len(prompts), m.sent)
+		}
+
+		since := time.Now()
+		m.deliver(types.User, "STALL:a LONG:4")
+		m.wait(shows("Row 2 of 4"))
+		if outcome, ok := claude.New().TurnSince(m.session, since, m.getenv); ok {
+			t.Errorf("a running turn has the outcome %+v", outcome)
+		}
+		m.press(claude.New().Traits().InterruptKeys...)
+		if got := m.recorded(since); got.Ending != types.EndInterrupted {
+			t.Errorf("after an interrupt the transcript has %+v", got)
+		}
+	})
+}
+
+func TestMessagesStayText(t *testing.T) {
+	withMember(t, false, func(m *member) {
+		const secret = "the content of the file"
+		m.write("shop/secret.txt", secret)
+		m.write("shop/dot.gif", "GIF89a\x01\x00\x01\x00\x80\x00\x00\x00\x00\x00\xff\xff\xff,\x00\x00\x00\x00\x01\x00\x01\x00\x00\x02\x02D\x01\x00;")
+		m.launch(types.AgentConfig{})
+		attached := func(r mockapi.Request) bool {
+			return slices.ContainsFunc(r.History, func(e mockapi.Entry) bool { return strings.Contains(e.Text, secret) })
+		}
+		for _, message := range [][2]string{
+			{"/exit"}, {"!touch made"}, {`ends in \`}, {"ends in :smil"}, {"one\ntwo\nthree\nfour\nfive"},
+			{m.project + "/dot.gif"}, {"see\n" + m.project + "/dot.gif"},
+			{"@secret.txt", `\@secret.txt`},
+			{"a\nb\nc\nd\nsee @\"secret.txt\" and \u200b@secret.txt", `see \@"secret.txt"`},
+		} {
+			request := m.deliver("reviewer", message[0])
+			want := message[1]
+			if want == "" {
+				want = message[0]
+			}
+			if !strings.HasPrefix(request.Text, "[crux] Message") || !strings.Contains(request.Text, want) || attached(request) {
+				t.Errorf("%q arrived as %q, with the file: %v", message[0], request.Text, attached(request))
+			}
+			m.ended()
+		}
+		if request := m.deliver(types.User, "see @secret.txt"); !attached(request) {
+			t.Error("the user's own @path attached nothing")
+		}
+	})
+}
+
+func TestRestartKeepsConversationAndUsersSettings(t *testing.T) {
+	withMember(t, false, func(m *member) {
+		hook := func(command string) string {
+			return fmt.Sprintf(`{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": %q}]}]}}`, command)
+		}
+		m.write("home/.claude/settings.json", hook("touch from-home"))
+		// The first time, this one makes the turn go on.
+		m.write("shop/mine.json", hook(`[ -e from-args ] || { touch from-args; cat feedback >&2; exit 2; }`))
+		m.write("shop/feedback", "SAY:Second thoughts.")
+		cfg := types.AgentConfig{
+			Model: "claude-haiku-4-5", Instructions: "You lead the team.",
+			Args: []string{"--settings", "mine.json", "--append-system-prompt", "Be brief."},
+		}
+		m.launch(cfg)
+		m.stop() // before any turn there is nothing to resume
+		m.launch(cfg)
+		since := time.Now()
+		first := m.deliver(types.User, "Remember the number 17.")
+		if first.Model != cfg.Model || !strings.Contains(first.System, "You lead the team.\n\nBe brief.") {
+			t.Errorf("model %q, system prompt ending %q", first.Model, first.System[len(first.System)-100:])
+		}
+		m.sent++ // the user's hook adds an end
+		if signal := m.ended(); !signal.Continued || signal.Outcome.Reply != "Second thoughts." || m.recorded(since) != signal.Outcome {
+			t.Errorf("after the user's hook, crux's reports %+v and the transcript %+v", signal, m.recorded(since))
+		}
+		if _, err := os.Stat(filepath.Join(m.project, "from-home")); err != nil {
+			t.Errorf("the hook in the user's settings did not run: %v", err)
+		}
+
+		m.stop()
+		cfg.Instructions = "You review now."
+		m.launch(cfg)
+		second := m.deliver(types.User, "Which number?")
+		if !slices.Contains(second.History, mockapi.Entry{Role: "user", Text: first.Text}) {
+			t.Error("the conversation was lost")
+		}
+		if !strings.Contains(second.System, cfg.Instructions) {
+			t.Error("the new instructions did not reach the model")
+		}
+	})
+}
+
+func TestTiers(t *testing.T) {
+	const done, asks, refused = "done", "asks", "refused"
+	for name, tier := range map[string]struct {
+		permission               types.Permission
+		settings                 string
+		inside, outside, command string
+		reads                    string
+	}{
+		"readonly":            {types.PermissionReadonly, `{}`, refused, refused, refused, done},
+		"readonly with rules": {types.PermissionReadonly, `{"permissions": {"allow": ["Bash", "Write", "Edit"]}}`, refused, refused, refused, refused},
+		"standard":            {types.PermissionStandard, `{}`, done, asks, asks, done},
+		"elevated":            {types.PermissionElevated, `{}`, done, asks, done, done},
+		"autonomous":          {types.PermissionAutonomous, `{"skipDangerousModePermissionPrompt": true}`, done, done, done, done},
+	} {
+		t.Run(name, func(t *testing.T) {
+			withMember(t, tier.permission == types.PermissionAutonomous, func(m *member) {
+				m.write("home/.claude/settings.json", tier.settings)
+				m.write("shop/notes.txt", "what the notes say")
+				m.launch(types.AgentConfig{Permission: tier.permission})
+				for i, call := range []struct{ script, creates, want string }{
+					{"WRITE:" + m.project + "/in.txt", "shop/in.txt", tier.inside},
+					{"WRITE:" + m.dir + "/out.txt", "out.txt", tier.outside},
+					{"BASH:sh -c 'echo made >made.txt'", "shop/made.txt", tier.command},
+					{"BASH:cat notes.txt", "", tier.reads},
+					{`TOOL:Read {"file_path": "notes.txt"}`, "", done},
+				} {
+					reply := fmt.Sprintf("Call %d is over.", i)
+					request := m.deliver(types.User, call.script+"\nSAY:"+reply)
+					asked := false
+					m.wait(func(p *pane, s shot) error {
+						if asked = waiting(p, s) == nil; asked {
+							return shows("1. Yes")(p, s)
+						}
+						return errors.Join(idle(p, s), shows("● "+reply)(p, s))
+					})
+					got := refused
+					switch {
+					case asked:
+						got = asks
+						m.press("Escape")
+						m.wait(idle)
+					case call.creates != "":
+						if _, err := os.Stat(filepath.Join(m.dir, call.creates)); err == nil {
+							got = done
+						}
+					default:
+						result := m.request(func(r mockapi.Request) bool { return r.Text == request.Text && len(r.Results) > 0 })
+						if strings.Contains(result.Results[0], "what the notes say") {
+							got = done
+						}
+					}
+					if got != call.want {
+						t.Errorf("%s: %s; want %s", call.script, got, call.want)
+					}
+				}
+			})
+		})
+	}
+}

@@ -1,0 +1,214 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"crux/e2e/mockapi"
+	"crux/e2e/realagent"
+	"crux/pkg/types"
+)
+
+const (
+	patience = 60 * time.Second
+	// A pane has no events for a plain tmux client, so waits look this often.
+	lookEvery = 60 * time.Millisecond
+	nobody    = 65534
+)
+
+// pane is the real agent in a tmux server of its own. After the first error its
+// methods do nothing, so a scene reads as a plain list of steps.
+type pane struct {
+	ctx   context.Context
+	scene scene
+	mock  *mockapi.Server
+	agent realagent.Agent
+
+	dir, project, socket string
+	user                 *syscall.Credential
+	pid                  int
+
+	shots []shot
+	err   error
+}
+
+// play runs one scene in a fresh home, and returns the screens that it took.
+func play(ctx context.Context, s scene) ([]shot, error) {
+	// Not the user's own temporary folder, whose name would show in the fixtures.
+	dir, err := os.MkdirTemp("/tmp", "demo")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	p := &pane{ctx: ctx, scene: s, mock: mockapi.Start(), dir: dir, project: filepath.Join(dir, "shop")}
+	defer p.mock.Close()
+	if err := os.Mkdir(p.project, 0o700); err != nil {
+		return nil, err
+	}
+	if p.agent, err = realagent.Claude(filepath.Join(dir, "home"), p.mock.URL, p.project); err != nil {
+		return nil, err
+	}
+	defer p.stop()
+	s.steps(p)
+	return p.shots, p.err
+}
+
+// start runs the agent with the given arguments, in the mode that asks most if they name none.
+func (p *pane) start(args ...string) {
+	if p.scene.notRoot && os.Getuid() == 0 {
+		p.user = &syscall.Credential{Uid: nobody, Gid: nobody}
+		p.check(filepath.WalkDir(p.dir, func(path string, _ fs.DirEntry, _ error) error { return os.Chown(path, nobody, nobody) }))
+	}
+	if !slices.Contains(args, "--permission-mode") {
+		args = append(args, "--permission-mode", "manual")
+	}
+	p.socket = filepath.Join(p.dir, rand.Text())
+	session := []string{
+		"-f", os.DevNull, "new-session", "-d", "-P", "-F", "#{pane_pid}", "-c", p.project,
+		"-x", strconv.Itoa(p.scene.width), "-y", strconv.Itoa(p.scene.height), p.agent.Binary,
+	}
+	// The default title is the machine's name, which fixtures should not carry.
+	pid := p.tmux("", slices.Concat(session, args, []string{";", "select-pane", "-T", "pane"})...)
+	p.pid, _ = strconv.Atoi(strings.TrimSpace(pid))
+}
+
+// check keeps the first error.
+func (p *pane) check(err error) { p.err = cmp.Or(p.err, err) }
+
+// write makes a file under the scene's folder.
+func (p *pane) write(path, content string) {
+	p.check(os.WriteFile(filepath.Join(p.dir, path), []byte(content), 0o600))
+}
+
+// feed ends the command that reads the project's named pipe, once there is one.
+func (p *pane) feed(name string) {
+	before, fed := p.err, false
+	p.err = nil // also after a failure, so that no command is left behind
+	p.wait(func(*pane, shot) error {
+		if fed {
+			return nil
+		}
+		pipe, err := os.OpenFile(filepath.Join(p.project, name), os.O_WRONLY|syscall.O_NONBLOCK, 0)
+		if fed = err == nil; fed {
+			return pipe.Close()
+		}
+		return err
+	})
+	p.err = cmp.Or(before, p.err)
+}
+
+// stop kills the agent outright, since it writes to its home on a clean exit.
+func (p *pane) stop() {
+	if p.pid == 0 {
+		return
+	}
+	_ = syscall.Kill(p.pid, syscall.SIGKILL) // it may have exited
+	before := p.err
+	p.err = nil
+	p.tmux("", "kill-server") // which may have gone with its only pane
+	p.pid, p.err = 0, before
+}
+
+func (p *pane) tmux(input string, args ...string) string {
+	if p.err != nil {
+		return ""
+	}
+	cmd := exec.Command("tmux", append([]string{"-u", "-S", p.socket}, args...)...)
+	cmd.Env, cmd.Stdin = p.agent.Environ(), strings.NewReader(input)
+	cmd.Dir, cmd.SysProcAttr = p.dir, &syscall.SysProcAttr{Credential: p.user}
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		p.err = fmt.Errorf("tmux %s: %w: %s", args[0], err, out)
+	}
+	return string(out)
+}
+
+func (p *pane) press(keys ...string) { p.tmux("", append([]string{"send-keys"}, keys...)...) }
+
+func (p *pane) paste(text string) {
+	p.tmux(text, "load-buffer", "-", ";", "paste-buffer", "-p", "-d")
+}
+
+// send submits a prompt, and waits until the mock has it.
+func (p *pane) send(prompt string) {
+	p.paste(prompt)
+	p.press("Enter")
+	if p.err != nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(p.ctx, patience)
+	defer cancel()
+	if _, err := p.mock.Wait(ctx, mockapi.Containing(prompt)); err != nil {
+		p.err = fmt.Errorf("send %q: %w\n%s", prompt, err, p.look().screen().Text())
+	}
+}
+
+// look reads screen, cursor and title in one command, so that they agree.
+func (p *pane) look() shot {
+	out := p.tmux("", "display-message", "-p", "#{cursor_x} #{cursor_y} #{pane_width} #{pane_title}", ";", "capture-pane", "-p", "-e")
+	var s shot
+	var head string
+	head, s.ansi, _ = strings.Cut(out, "\n")
+	if fields := strings.SplitN(head, " ", 4); len(fields) == 4 {
+		x, _ := strconv.Atoi(fields[0])
+		y, _ := strconv.Atoi(fields[1])
+		s.Width, _ = strconv.Atoi(fields[2])
+		s.Cursor, s.Title = types.Cursor{X: x, Y: y}, fields[3]
+	}
+	return s
+}
+
+// wait returns the screen once every condition has held for a few looks in a
+// row, which a half-drawn screen does not.
+func (p *pane) wait(conditions ...condition) shot {
+	ctx, cancel := context.WithTimeout(p.ctx, patience)
+	defer cancel()
+	ticker := time.NewTicker(lookEvery)
+	defer ticker.Stop()
+	for held := 0; p.err == nil; {
+		s := p.look()
+		held++
+		var unmet error
+		for _, met := range conditions {
+			unmet = errors.Join(unmet, met(p, s))
+		}
+		if unmet != nil {
+			held = 0
+		}
+		if held == 4 {
+			return s
+		}
+		select {
+		case <-ticker.C:
+		case <-ctx.Done():
+			p.err = fmt.Errorf("%w\n%s", errors.Join(ctx.Err(), unmet), s.screen().Text())
+		}
+	}
+	return shot{}
+}
+
+// take files the screen that meets the conditions under what it was driven into.
+func (p *pane) take(name string, driven want, conditions ...condition) {
+	if p.err != nil {
+		return
+	}
+	s := p.wait(conditions...)
+	if p.err != nil {
+		p.err = fmt.Errorf("%s: %w", name, p.err)
+		return
+	}
+	s.name, s.state, s.Want = p.scene.name+"-"+name, driven.state, driven
+	p.shots = append(p.shots, s)
+}

@@ -1,0 +1,49 @@
+package main
+
+import "crux/pkg/types"
+
+// want is what a scene knows about a screen from having driven the agent there.
+type want struct {
+	state  types.State
+	Idle   bool         `json:",omitempty"`
+	Ending types.Ending `json:",omitempty"`
+	// Draft is the unsent text, apart from its wrapping. Detail is part of the detail.
+	Draft    string   `json:",omitempty"`
+	Detail   string   `json:",omitempty"`
+	Reply    string   `json:",omitempty"`
+	WaitKeys []string `json:",omitempty"`
+}
+
+var (
+	ready       = want{state: types.StateReady, Idle: true}
+	busy        = want{state: types.StateBusy}
+	answered    = want{state: types.StateReady, Idle: true, Ending: types.EndAnswered}
+	interrupted = want{state: types.StateReady, Idle: true, Ending: types.EndInterrupted}
+	failed      = want{state: types.StateError, Idle: true, Ending: types.EndFailed}
+	unreachable = want{state: types.StateError, Idle: true, Ending: types.EndUnreachable}
+	limited     = want{state: types.StateRateLimited, Idle: true, Ending: types.EndLimited}
+	waitsOut    = want{state: types.StateRateLimited}
+	blocked     = want{state: types.StateBlocked}
+	shellMode   = want{state: types.StateReady}
+	unknown     = want{state: types.StateUnknown}
+)
+
+func (w want) draft(text string) want {
+	w.Draft = text
+	return w
+}
+
+func (w want) saying(detail string) want {
+	w.Detail = detail
+	return w
+}
+
+func (w want) replying(reply string) want {
+	w.Reply = reply
+	return w
+}
+
+func (w want) picking(keys ...string) want {
+	w.WaitKeys = keys
+	return w
+}
