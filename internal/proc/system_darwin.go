@@ -1,0 +1,50 @@
+package proc
+
+import (
+	"bytes"
+	"os"
+	"os/exec"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// UTF8Locale is a locale that every installation of this system has.
+const UTF8Locale = "UTF-8"
+
+const (
+	getTermios     = unix.TIOCGETA
+	countUnread    = 0x4004667f // FIONREAD
+	canonicalLimit = 1023
+	zombie         = 5 // SZOMB
+)
+
+// DieWithParent only keeps the terminal's signals from the child, since macOS
+// has no parent-death signal. The next supervisor ends a child that is left.
+func DieWithParent(cmd *exec.Cmd) {
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+}
+
+// processes lists the user's living processes.
+func processes() ([]process, error) {
+	infos, err := unix.SysctlKinfoProcSlice("kern.proc.uid", os.Getuid())
+	var all []process
+	for _, info := range infos {
+		if info.Proc.P_stat == zombie {
+			continue
+		}
+		p := process{pid: int(info.Proc.P_pid), parent: int(info.Eproc.Ppid), started: info.Proc.P_starttime.Nano()}
+		p.session, _ = unix.Getsid(p.pid)
+		all = append(all, p)
+	}
+	return all, err
+}
+
+func hasEnvironment(pid int, prefix string) bool {
+	argsAndEnvironment, _ := unix.SysctlRaw("kern.procargs2", pid)
+	return bytes.Contains(argsAndEnvironment, []byte("\x00"+prefix))
+}
+
+func peer(fd int) (int, error) {
+	return unix.GetsockoptInt(fd, unix.SOL_LOCAL, unix.LOCAL_PEERPID)
+}

@@ -1,0 +1,63 @@
+package proc
+
+import (
+	"bytes"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// UTF8Locale is a locale that every installation of this system has.
+const UTF8Locale = "C.UTF-8"
+
+const (
+	getTermios     = unix.TCGETS
+	countUnread    = unix.TIOCINQ
+	canonicalLimit = 4095
+)
+
+// DieWithParent has the kernel kill a child when this process ends.
+func DieWithParent(cmd *exec.Cmd) {
+	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL, Setpgid: true}
+}
+
+// processes lists the living processes.
+func processes() ([]process, error) {
+	entries, err := os.ReadDir("/proc")
+	var all []process
+	for _, entry := range entries {
+		pid, err := strconv.Atoi(entry.Name())
+		if err != nil {
+			continue
+		}
+		stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat")
+		// The fields follow the program's name, which may itself hold ") ".
+		fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+		if len(fields) < 20 || fields[0] == "Z" && fields[17] == "1" {
+			continue // gone, or a zombie with no thread left
+		}
+		p := process{pid: pid}
+		p.parent, _ = strconv.Atoi(fields[1])
+		p.session, _ = strconv.Atoi(fields[3])
+		p.started, _ = strconv.ParseInt(fields[19], 10, 64)
+		all = append(all, p)
+	}
+	return all, err
+}
+
+func hasEnvironment(pid int, prefix string) bool {
+	environment, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ")
+	return bytes.HasPrefix(environment, []byte(prefix)) || bytes.Contains(environment, []byte("\x00"+prefix))
+}
+
+func peer(fd int) (int, error) {
+	credentials, err := unix.GetsockoptUcred(fd, unix.SOL_SOCKET, unix.SO_PEERCRED)
+	if err != nil {
+		return 0, err
+	}
+	return int(credentials.Pid), nil
+}

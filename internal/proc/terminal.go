@@ -1,0 +1,33 @@
+package proc
+
+import "golang.org/x/sys/unix"
+
+// Terminal is how a program has set up its terminal.
+type Terminal struct {
+	// LineLimit is the longest line, in bytes, that the kernel will pass on whole.
+	// It is 0 for a program that edits lines itself, and then has no such limit.
+	LineLimit int
+	// Silent reports that nothing typed will show, as at a password prompt.
+	Silent bool
+	// Unread reports input that the program has not read yet.
+	Unread bool
+}
+
+// ReadTerminal inspects a terminal device without reading from it.
+func ReadTerminal(path string) (Terminal, error) {
+	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_NOCTTY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return Terminal{}, err
+	}
+	defer unix.Close(fd)
+	mode, err := unix.IoctlGetTermios(fd, getTermios)
+	if err != nil {
+		return Terminal{}, err
+	}
+	unread, err := unix.IoctlGetInt(fd, countUnread)
+	terminal := Terminal{Unread: unread > 0}
+	if mode.Lflag&unix.ICANON != 0 {
+		terminal.LineLimit, terminal.Silent = canonicalLimit, mode.Lflag&unix.ECHO == 0
+	}
+	return terminal, err
+}

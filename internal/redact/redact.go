@@ -1,0 +1,46 @@
+// Package redact takes secrets out of text that is about to be logged or shown.
+package redact
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+)
+
+const mask = "[redacted]"
+
+// shortest is the length below which a value is more likely a switch than a secret.
+const shortest = 8
+
+var (
+	secretName = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)(key|token|secret|passw(or)?d|credentials?)(_|$)`)
+	})
+	// In each shape, group 1 is the part that stays.
+	secretShapes = sync.OnceValue(func() []*regexp.Regexp {
+		return []*regexp.Regexp{
+			regexp.MustCompile(`()\b(?:sk-|gh[pousr]_|github_pat_|xox[abprs]-|AIza|AKIA)[\w-]{12,}`),
+			regexp.MustCompile(`(?i)(\b(?:bearer|basic) )[\w.~+/=-]{16,}`),
+			regexp.MustCompile(`(?i)((?:api[_-]?key|token|secret|password)["']?(?:=|: ?["'])["']?)[^\s"'&]{6,}`),
+			regexp.MustCompile(`(://[^\s:/@]+:)[^\s/@]+@`),
+		}
+	})
+)
+
+// Text masks what looks like a credential, and the value of every variable in
+// environ whose name says that it is one.
+func Text(text string, environ []string) string {
+	if len(text) < shortest {
+		return text
+	}
+	for _, entry := range environ {
+		name, value, _ := strings.Cut(entry, "=")
+		if len(value) >= shortest && strings.Contains(text, value) && secretName().MatchString(name) {
+			text = strings.ReplaceAll(text, value, mask)
+		}
+	}
+	for _, shape := range secretShapes() {
+		text = shape.ReplaceAllString(text, "${1}"+mask)
+	}
+	return text
+}

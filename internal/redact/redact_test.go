@@ -1,0 +1,21 @@
+package redact
+
+import "testing"
+
+func TestText(t *testing.T) {
+	environ := []string{"SHOP_API_KEY=plain-words-only", "EDITOR=plain-editor", "USE_TOKEN=1"}
+	for text, want := range map[string]string{
+		"bad key plain-words-only given":             "bad key [redacted] given",
+		"plain-editor exited with 1":                 "plain-editor exited with 1",
+		"invalid x-api-key sk-ant-0123456789abcdef":  "invalid x-api-key [redacted]",
+		"Authorization: Bearer abcdefgh.ijklmnopqrs": "Authorization: Bearer [redacted]",
+		"GET /v1?token=abcdef123&page=2":             "GET /v1?token=[redacted]&page=2",
+		`{"password": "hunter22"}`:                   `{"password": "[redacted]"}`,
+		"postgres://app:hunter22@db/shop":            "postgres://app:[redacted]db/shop",
+		"unexpected token: identifier":               "unexpected token: identifier",
+	} {
+		if got := Text(text, environ); got != want {
+			t.Errorf("Text(%q) = %q, want %q", text, got, want)
+		}
+	}
+}

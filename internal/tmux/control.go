@@ -1,0 +1,162 @@
+// Package tmux is a control-mode client for crux's private tmux server, and
+// the only code that knows tmux. Panes are named by id, never by position.
+package tmux
+
+import (
+	"bufio"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+
+	"crux/internal/proc"
+)
+
+// ErrDisconnected means that the connection behind a Pane has ended. The pane
+// may still exist: ask the Server for it again.
+var ErrDisconnected = errors.New("the connection to tmux has ended")
+
+// control is one `tmux -C` process. Requests are answered in order.
+type control struct {
+	cmd *exec.Cmd
+	// sentinel follows each request. The number of reply blocks varies with `if`
+	// and with errors, so only a line that no pane can guess marks the end.
+	sentinel string
+	replies  chan chan []string
+	closed   chan struct{}
+	watch    *watchList
+
+	writing sync.Mutex
+	stdin   io.Writer
+}
+
+func dial(cmd *exec.Cmd) (*control, error) {
+	stdin, err := cmd.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	// A client that outlives crux stops reading, and that freezes every pane.
+	proc.DieWithParent(cmd)
+	c := &control{
+		cmd: cmd, stdin: stdin, sentinel: rand.Text(), watch: newWatchList(),
+		replies: make(chan chan []string, 4096), closed: make(chan struct{}),
+	}
+	stdout, err := cmd.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	read := make(chan struct{})
+	go func() {
+		defer close(read)
+		c.read(stdout)
+		_ = cmd.Process.Kill()
+	}()
+	go func() {
+		// The server holds the other end of stdout, so a killed client gives no
+		// end of file. Wait closes our end.
+		_ = cmd.Wait()
+		<-read
+		close(c.closed)
+		c.watch.wakeAll()
+	}()
+	return c, nil
+}
+
+func (c *control) close() {
+	_ = c.cmd.Process.Kill()
+	<-c.closed
+}
+
+func (c *control) alive() bool {
+	select {
+	case <-c.closed:
+		return false
+	default:
+		return true
+	}
+}
+
+// run sends commands as one list, which tmux executes without a pause, and
+// returns what they print. A capture must be the first command of its list.
+func (c *control) run(commands ...string) ([]string, error) {
+	reply := make(chan []string, 1)
+	c.writing.Lock()
+	select {
+	case c.replies <- reply:
+		if _, err := io.WriteString(c.stdin, list(commands...)+"\ndisplay -p "+c.sentinel+"\n"); err != nil {
+			c.close()
+		}
+	case <-c.closed:
+	}
+	c.writing.Unlock()
+	select {
+	case lines := <-reply:
+		return parseReply(lines, c.watch.notify)
+	case <-c.closed:
+		return nil, ErrDisconnected
+	}
+}
+
+func (c *control) read(stdout io.Reader) {
+	reader := bufio.NewReaderSize(stdout, 64<<10)
+	var reply []string
+	for {
+		line, err := reader.ReadString('\n')
+		if err != nil {
+			return
+		}
+		line = line[:len(line)-1]
+		switch {
+		case line == c.sentinel:
+			waiter := <-c.replies
+			waiter <- reply
+			reply = nil
+		case reply != nil || isOwnBegin(line):
+			reply = append(reply, line)
+		case strings.HasPrefix(line, "%exit"):
+			return
+		default:
+			c.watch.notify(line)
+		}
+	}
+}
+
+// isOwnBegin tells a reply to this client from the blocks that hooks cause.
+func isOwnBegin(line string) bool {
+	return strings.HasPrefix(line, "%begin ") && strings.HasSuffix(line, " 1")
+}
+
+// parseReply joins the blocks of one reply, and passes on the notifications
+// that came between them. Captured text is not escaped and can imitate the end
+// of its own block, so the last line that could end a block is the real one.
+func parseReply(lines []string, notify func(string)) (output []string, err error) {
+	for i := 0; i < len(lines); i++ {
+		if !isOwnBegin(lines[i]) {
+			notify(lines[i])
+			continue
+		}
+		guard := strings.TrimPrefix(lines[i], "%begin")
+		good, bad := "%end"+guard, "%error"+guard
+		for end, line := range slices.Backward(lines) {
+			if end <= i {
+				break // the sentinel's own block, still open
+			}
+			if line == bad {
+				err = fmt.Errorf("tmux: %s", strings.Join(lines[i+1:end], "; "))
+			}
+			if line == good || line == bad {
+				output = append(output, lines[i+1:end]...)
+				i = end
+				break
+			}
+		}
+	}
+	return output, err
+}

@@ -1,0 +1,69 @@
+package tmux
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+)
+
+// ErrChanged means that nothing was typed, because the pane is no longer as it
+// was in the view that the caller decided on.
+var ErrChanged = errors.New("the pane has changed")
+
+// inlineLimit is the longest text sent on the connection itself. tmux parses a
+// megabyte there in half a second, during which it serves no other pane.
+const inlineLimit = 8 << 10
+
+// Paste pastes each piece, in brackets if the program asked for them, unless
+// the pane has changed since the view. The stamp, a word, is left on the pane in
+// the same step, so that even after a crash it is known whether the paste happened.
+func (p *Pane) Paste(since View, stamp string, pieces ...string) error {
+	var load, paste, drop []string
+	for i, piece := range pieces {
+		buffer := "crux" + p.ID + "-" + strconv.Itoa(i)
+		if len(piece) <= inlineLimit {
+			load = append(load, command("set-buffer", "-b", buffer, "--", piece))
+		} else {
+			file := filepath.Join(filepath.Dir(p.socket), buffer)
+			defer os.Remove(file)
+			if err := os.WriteFile(file, []byte(piece), 0o600); err != nil {
+				return err
+			}
+			load = append(load, command("load-buffer", "-b", buffer, literal(file)))
+		}
+		paste = append(paste, command("paste-buffer", "-d", "-p", "-r", "-b", buffer, "-t", p.ID))
+		drop = append(drop, command("delete-buffer", "-b", buffer))
+	}
+	return p.guarded(since, stamp, load, paste, drop)
+}
+
+// Press is Paste for keys, by their tmux names.
+func (p *Pane) Press(since View, stamp string, keys ...string) error {
+	return p.guarded(since, stamp, nil, []string{command(append([]string{"send-keys", "-t", p.ID}, keys...)...)}, nil)
+}
+
+// Force sends keys wherever the cursor is, leaving copy mode if need be.
+func (p *Pane) Force(keys ...string) error {
+	_, err := p.run(command("copy-mode", "-q", "-t", p.ID), command(append([]string{"send-keys", "-t", p.ID}, keys...)...))
+	return err
+}
+
+// guarded has tmux itself check the pane in the same step as it types. A key
+// from a person or a new dialog moves the cursor; copy mode would swallow the
+// input; and a paste into a dead pane crashes tmux 3.3.
+func (p *Pane) guarded(since View, stamp string, before, then, otherwise []string) error {
+	const refused = "refused"
+	cursor := since.Screen.Cursor
+	unchanged := fmt.Sprintf("#{==:#{pane_dead} #{pane_in_mode} #{pane_input_off} #{cursor_x} #{cursor_y} #{pane_pid},0 0 0 %d %d %d}",
+		cursor.X, cursor.Y, since.PID)
+	then = append(then, command("set", "-p", "-t", p.ID, "@crux_stamp", stamp))
+	otherwise = append(otherwise, command("display", "-p", refused))
+	lines, err := p.run(append(before, command("if", "-F", "-t", p.ID, unchanged, list(then...), list(otherwise...)))...)
+	if err == nil && slices.Contains(lines, refused) {
+		return ErrChanged
+	}
+	return err
+}

@@ -1,0 +1,107 @@
+package tmux
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"crux/pkg/types"
+)
+
+// View is a pane at one instant.
+type View struct {
+	Screen types.Screen
+	// History is the number of rows that have scrolled off the top.
+	History int
+	PID     int
+	TTY     string
+	// Stamp is that of the last Paste or Press that went through.
+	Stamp string
+	// Bracketed reports bracketed paste as last switched; nil if this connection
+	// has seen no switch.
+	Bracketed *bool
+	Dead      bool
+	// InMode is for copy mode and its like, in which keys go to tmux.
+	InMode   bool
+	InputOff bool
+}
+
+// viewFormat has a dot before each field that can be empty.
+const viewFormat = "#{cursor_x} #{cursor_y} #{pane_width} #{history_size} #{pane_pid} " +
+	"#{pane_dead} #{?pane_in_mode,1,0} #{pane_input_off} #{session_id} #{window_linked} .#{pane_tty} .#{@crux_stamp} |#{pane_title}"
+
+// Look reads the pane's screen and condition in one round trip.
+func (p *Pane) Look() (View, error) {
+	var view View
+	lines, err := p.run(
+		command("capture-pane", "-p", "-e", "-t", p.ID),
+		command("display", "-p", "-t", p.ID, viewFormat),
+	)
+	if err != nil {
+		return view, err
+	}
+	p.link.watch.update(p.ID, func(a *activity) {
+		if a.switched {
+			view.Bracketed = new(a.bracketed)
+		}
+	})
+	last := len(lines) - 1
+	view.Screen = types.ParseScreen(strings.Join(lines[:last], "\n") + "\n")
+	facts, title, _ := strings.Cut(lines[last], " |")
+	var cursor types.Cursor
+	var session string
+	var linked bool
+	if _, err := fmt.Sscan(facts, &cursor.X, &cursor.Y, &view.Screen.Width, &view.History, &view.PID,
+		&view.Dead, &view.InMode, &view.InputOff, &session, &linked, &view.TTY, &view.Stamp); err != nil {
+		return view, fmt.Errorf("tmux described pane %s as %q: %w", p.ID, facts, err)
+	}
+	view.Screen.Cursor, view.Screen.Title = &cursor, title
+	view.TTY, view.Stamp = view.TTY[1:], view.Stamp[1:]
+	if session != p.link.session && !linked {
+		// A person moved it away, and tmux reports output from our session only.
+		_, err = p.run(command("link-window", "-d", "-s", p.ID, "-t", p.link.session+":"))
+	}
+	return view, err
+}
+
+// Scrollback returns the plain text of rows first to last, with wrapped rows
+// joined. Row 0 is the top of the screen and negative rows are history. It also
+// returns the size of the history, since the rows shift when that changes.
+func (p *Pane) Scrollback(first, last int) (text string, history int, err error) {
+	lines, err := p.run(
+		command("capture-pane", "-p", "-J", "-S", strconv.Itoa(first), "-E", strconv.Itoa(last), "-t", p.ID),
+		command("display", "-p", "-t", p.ID, "#{history_size}"),
+	)
+	if err != nil {
+		return "", 0, err
+	}
+	end := len(lines) - 1
+	history, err = strconv.Atoi(lines[end])
+	return strings.Join(lines[:end], "\n"), history, err
+}
+
+// ClearHistory drops the pane's scrollback.
+func (p *Pane) ClearHistory() error {
+	_, err := p.run(command("clear-history", "-t", p.ID))
+	return err
+}
+
+// Exit says how a dead pane's program ended, such as "status 1" or "signal 9".
+func (p *Pane) Exit() (how string, success bool) {
+	for range 10 {
+		lines, err := p.run(command("display", "-p", "-t", p.ID, "#{pane_dead_status} #{pane_dead_signal}"))
+		if err != nil || len(lines) == 0 {
+			break
+		}
+		if status, signal, _ := strings.Cut(lines[0], " "); status != "" {
+			return "status " + status, status == "0"
+		} else if signal != "" {
+			return "signal " + signal, false
+		}
+		// tmux 3.3 can miss the SIGCHLD. Another child's exit makes it look again.
+		_, _ = p.run(command("run-shell", "-b", "true"))
+		time.Sleep(20 * time.Millisecond)
+	}
+	return "a signal", false // tmux 3.2 does not name it
+}

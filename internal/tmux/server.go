@@ -1,0 +1,193 @@
+package tmux
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"crux/internal/proc"
+)
+
+const (
+	// HistoryLimit is the number of rows of scrollback that a pane keeps.
+	HistoryLimit = 50000
+
+	sessionName = "crux"
+	// The size of a window that nobody is looking at.
+	width, height = "200", "50"
+	// placeholder names the window that keeps the session alive until it has an agent.
+	placeholder = "no-agents"
+	// startTimeout also covers the user's tmux.conf, which can run anything.
+	startTimeout = 20 * time.Second
+)
+
+// Server is crux's own tmux server. It connects on first use, and again after
+// a lost connection, starting the server if it is not running.
+type Server struct {
+	socket, project string
+	ctx             context.Context
+	cancel          context.CancelFunc
+
+	// connecting is held while current is replaced.
+	connecting sync.Mutex
+	current    atomic.Pointer[link]
+}
+
+// link is a connection to the team's session on one run of the server.
+type link struct {
+	*control
+	session string
+}
+
+// NewServer returns the server behind a socket. The project's name goes in the status line.
+func NewServer(socket, project string) *Server {
+	ctx, cancel := context.WithCancel(context.Background())
+	return &Server{socket: socket, project: project, ctx: ctx, cancel: cancel}
+}
+
+// Session returns the name of the team's session. It never waits for tmux.
+func (s *Server) Session() string {
+	if l := s.current.Load(); l != nil {
+		if session := l.watch.session.Load(); session != nil {
+			return session[1]
+		}
+	}
+	return sessionName
+}
+
+// Close drops the connection for good. The server and its panes go on.
+func (s *Server) Close() {
+	s.cancel()
+	s.connecting.Lock()
+	defer s.connecting.Unlock()
+	if l := s.current.Load(); l != nil {
+		l.close()
+	}
+}
+
+// Kill ends the server behind a socket, if there is one, even if it no longer
+// answers. What people started in their own splits only gets tmux's hang-up.
+func Kill(socket string) error {
+	pid, err := proc.Listener(socket)
+	if err != nil {
+		return nil // nothing listens there
+	}
+	return proc.End(proc.Family{Root: pid, Alone: true})
+}
+
+func (s *Server) connect() (*link, error) {
+	s.connecting.Lock()
+	defer s.connecting.Unlock()
+	if l := s.current.Load(); l != nil && l.alive() {
+		return l, nil
+	}
+	var err error
+	// A server that is just exiting still accepts a client, and then drops it.
+	for range 3 {
+		if s.ctx.Err() != nil {
+			return nil, ErrDisconnected
+		}
+		var fresh *link
+		if fresh, err = s.open(); err == nil {
+			s.current.Store(fresh)
+			return fresh, nil
+		} else if errors.Is(err, context.DeadlineExceeded) {
+			break
+		}
+	}
+	return nil, err
+}
+
+func (s *Server) open() (*link, error) {
+	session, err := s.findSession()
+	if err != nil {
+		return nil, err
+	}
+	// With ignore-size, a person's terminal sets the size while they look, and
+	// ours applies again when they leave.
+	c, err := dial(fork(s.ctx, s.socket, "-C", "attach", "-E", "-f", "ignore-size", "-t", session))
+	if err != nil {
+		return nil, err
+	}
+	l := &link{control: c, session: session}
+	if err := l.prepare(); err != nil {
+		c.close()
+		return nil, err
+	}
+	return l, nil
+}
+
+// findSession returns the id of the team's session, creating it if need be. It
+// goes by a mark, because people rename sessions.
+func (s *Server) findSession() (string, error) {
+	ctx, cancel := context.WithTimeout(s.ctx, startTimeout)
+	defer cancel()
+	// The server reads the user's tmux.conf as it starts, for their key bindings.
+	// These commands run straight after it, before a setting there can do harm.
+	find := []string{"list-sessions", "-F", "#{?@crux_team,#{session_id},}"}
+	out, err := output(ctx, s.socket, arguments(slices.Concat([][]string{{"start-server"}}, serverOptions, [][]string{find})...)...)
+	if err != nil || out != "" {
+		return out, err
+	}
+	target := "=" + sessionName + ":"
+	create := [][]string{
+		{"new-session", "-d", "-P", "-F", "#{session_id}", "-s", sessionName, "-n", placeholder, "-x", width, "-y", height, "env", "cat"},
+		{"set", "-t", target, "@crux_team", "1"},
+		{"set", "-t", target, "destroy-unattached", "off"},
+	}
+	return output(ctx, s.socket, arguments(append(create, sessionOptions(target, s.project, leaveHint)...)...)...)
+}
+
+// prepare sets up a new connection, and ends the client of a crashed crux,
+// which no detach-client can remove.
+func (l *link) prepare() error {
+	lines, err := l.run(
+		command("display", "-p", "#{@crux_client}"),
+		command("list-clients", "-F", "#{?client_control_mode,#{client_pid},}"),
+		command("set", "-g", "@crux_client", strconv.Itoa(l.cmd.Process.Pid)),
+		command("refresh-client", "-C", width+"x"+height),
+		// tmux 3.3 can miss a child's exit, and then runs no pane-died hook.
+		command("refresh-client", "-B", "panes::#{W:#{P:#{?pane_dead,#{pane_id},}#{?pane_input_off,-#{pane_id},}}}"),
+	)
+	if err != nil {
+		return err
+	}
+	if stale, _ := strconv.Atoi(lines[0]); stale > 0 && slices.Contains(lines[1:], lines[0]) {
+		_ = syscall.Kill(stale, syscall.SIGKILL)
+	}
+	return nil
+}
+
+// fork prepares a tmux client. -u keeps text whole where there is no locale.
+func fork(ctx context.Context, socket string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, "tmux", append([]string{"-u", "-S", socket}, args...)...)
+	cmd.Dir = "/"
+	cmd.WaitDelay = time.Second
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		return strings.HasPrefix(entry, "TMUX=") || strings.HasPrefix(entry, "TMUX_PANE=")
+	})
+	return cmd
+}
+
+func output(ctx context.Context, socket string, args ...string) (string, error) {
+	var stderr strings.Builder
+	cmd := fork(ctx, socket, args...)
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	switch {
+	case ctx.Err() != nil:
+		return "", fmt.Errorf("tmux does not answer; look for a command that hangs in your tmux.conf: %w", ctx.Err())
+	case err != nil:
+		return "", fmt.Errorf("tmux: %s (%w)", strings.TrimSpace(stderr.String()), err)
+	}
+	return strings.TrimSpace(string(out)), nil
+}

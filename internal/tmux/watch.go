@@ -1,0 +1,88 @@
+package tmux
+
+import (
+	"strings"
+	"sync"
+	"sync/atomic"
+)
+
+// The switches of bracketed paste, as %output escapes them.
+const (
+	pasteMode   = `\033[?2004`
+	pasteModeOn = pasteMode + "h"
+)
+
+// activity is what the output of one pane has told so far.
+type activity struct {
+	wake chan<- struct{}
+	// bracketed is valid once switched is set.
+	switched, bracketed bool
+	// tail is the end of the last piece, since a sequence can span two.
+	tail string
+}
+
+// watchList turns notifications into wake-ups for whoever watches a pane.
+type watchList struct {
+	mu    sync.Mutex
+	panes map[string]*activity
+	// session is the id and the name of the one that the connection is attached to.
+	session atomic.Pointer[[2]string]
+}
+
+func newWatchList() *watchList { return &watchList{panes: map[string]*activity{}} }
+
+func (w *watchList) notify(line string) {
+	kind, rest, _ := strings.Cut(line, " ")
+	id, data, _ := strings.Cut(rest, " ")
+	switch kind {
+	case "%output":
+		w.update(id, func(a *activity) { a.record(data); a.signal() })
+	case "%pane-mode-changed":
+		w.update(id, (*activity).signal)
+	case "%session-changed", "%session-renamed":
+		if session := w.session.Load(); session == nil || session[0] == id {
+			w.session.Store(&[2]string{id, data})
+		}
+	case "%layout-change", "%window-close", "%unlinked-window-close", "%subscription-changed":
+		w.wakeAll() // these do not say which pane went or died
+	}
+}
+
+// update runs change on a pane's record. Output can come before anyone has
+// learnt the pane's id, so records are made on first use.
+func (w *watchList) update(pane string, change func(*activity)) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.panes[pane] == nil {
+		w.panes[pane] = &activity{}
+	}
+	change(w.panes[pane])
+}
+
+func (w *watchList) wakeAll() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, a := range w.panes {
+		a.signal()
+	}
+}
+
+func (a *activity) signal() {
+	select {
+	case a.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (a *activity) record(data string) {
+	seam := a.tail + data[:min(len(data), len(pasteModeOn))]
+	for _, text := range []string{seam, data} {
+		if at := strings.LastIndex(text[:max(len(text)-1, 0)], pasteMode); at >= 0 {
+			a.switched, a.bracketed = true, text[at+len(pasteMode)] == 'h'
+		}
+	}
+	if len(data) < len(pasteMode) {
+		data = seam
+	}
+	a.tail = strings.Clone(data[max(len(data)-len(pasteMode), 0):])
+}
