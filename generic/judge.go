@@ -1,0 +1,105 @@
+package generic
+
+import (
+	"regexp"
+	"strings"
+	"time"
+
+	"crux/pkg/types"
+	"crux/plugins"
+)
+
+// Judge tries the limit pattern, then the two for errors, on one turn's output.
+func (p *Plugin) Judge(output string) plugins.Outcome {
+	outcome, _ := p.judge(output)
+	return outcome
+}
+
+func (p *Plugin) judge(output string) (outcome plugins.Outcome, rule string) {
+	outcome = plugins.Outcome{Ending: types.EndAnswered, Reply: p.withoutSpinner(output)}
+	if text, _, ok := find(p.limit, output); ok {
+		outcome.Ending, outcome.Error = types.EndLimited, text
+		return outcome, "rate_limit_pattern"
+	}
+	if _, message, ok := find(p.unreachable, output); ok {
+		outcome.Ending, outcome.Error = types.EndUnreachable, message
+		return outcome, "unreachable_pattern"
+	}
+	if _, message, ok := find(p.failure, output); ok {
+		outcome.Ending, outcome.Error = types.EndFailed, message
+		return outcome, "error_pattern"
+	}
+	return outcome, ""
+}
+
+// find returns the whole lines of a pattern's first match, and its group 1 or
+// else those lines again.
+func find(pattern *regexp.Regexp, output string) (lines, message string, ok bool) {
+	if pattern == nil {
+		return "", "", false
+	}
+	match := pattern.FindStringSubmatchIndex(output)
+	if match == nil {
+		return "", "", false
+	}
+	start := strings.LastIndexByte(output[:match[0]], '\n') + 1
+	rest, _, _ := strings.Cut(output[match[1]:], "\n")
+	lines = strings.TrimSpace(output[start:match[1]] + rest)
+	if len(match) > 2 && match[3] > match[2] {
+		return lines, strings.TrimSpace(output[match[2]:match[3]]), true
+	}
+	return lines, lines, true
+}
+
+// withoutSpinner drops the busy lines that open a reply. Later ones, and a
+// reply's only line, may well be what the program had to say.
+func (p *Plugin) withoutSpinner(output string) string {
+	for p.busy != nil {
+		first, rest, more := strings.Cut(output, "\n")
+		if !more || !p.busy.MatchString(first) {
+			break
+		}
+		output = rest
+	}
+	return output
+}
+
+// turnIn returns the last turn's output if content is a pane that ends at the
+// prompt. Anything else is taken to be a turn's output already.
+func (p *Plugin) turnIn(content string) string {
+	screen := types.ParseScreen(content)
+	seen := p.Read(screen)
+	if !seen.Idle || seen.Draft {
+		return strings.TrimRight(screen.Text(), "\n")
+	}
+	var above []line
+	for _, shown := range screen.Lines[:seen.Row] {
+		above = append(above, line{text: shown.Text})
+	}
+	return strings.Trim(p.lastTurn(above), "\n")
+}
+
+// ParseOutput returns the last reply in a pane.
+func (p *Plugin) ParseOutput(paneContent string) (types.AgentOutput, error) {
+	return types.AgentOutput{Text: p.withoutSpinner(p.turnIn(paneContent))}, nil
+}
+
+// DetectError tries error_pattern on the last turn, whether or not the prompt is back.
+func (p *Plugin) DetectError(paneContent string) (string, bool) {
+	_, message, ok := find(p.failure, p.turnIn(paneContent))
+	return message, ok
+}
+
+// DetectRateLimit tries rate_limit_pattern on the last turn, and returns the
+// time that its line names, or else the backoff.
+func (p *Plugin) DetectRateLimit(paneContent string) (time.Duration, bool) {
+	text, _, ok := find(p.limit, p.turnIn(paneContent))
+	if !ok {
+		return 0, false
+	}
+	now := time.Now()
+	if reset, named := plugins.ResetTime(text, now); named {
+		return max(reset.Sub(now), 0), true
+	}
+	return p.spec.Backoff, true
+}

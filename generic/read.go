@@ -1,0 +1,195 @@
+package generic
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/mattn/go-runewidth"
+
+	"crux/pkg/types"
+)
+
+// longestPrompt bounds the search for a prompt at the start of a line, in bytes.
+const longestPrompt = 256
+
+// cells counts as tmux does, whatever the locale says of ambiguous characters.
+var cells = runewidth.Condition{}
+
+// line is a line that is not empty, with its wrapped rows joined.
+type line struct {
+	text string
+	row  int
+	// cursor says that the cursor is on the line. Then text runs at least up to
+	// the cursor, since tmux trims the spaces that end a prompt.
+	cursor bool
+}
+
+// Read applies the patterns to the bottom of a screen.
+func (p *Plugin) Read(screen types.Screen) types.Observation {
+	lines := p.linesOf(screen)
+	if len(lines) == 0 {
+		return types.Observation{State: types.StateUnknown, Rule: "blank screen"}
+	}
+	last := len(lines) - 1
+	window := max(len(lines)-p.spec.ReadyLines, 0)
+	at, input := -1, ""
+	for i := last; i >= window && at < 0; i-- {
+		// With one line to look at, only the cursor can vouch for a trimmed space.
+		guess := screen.Cursor == nil || !lines[i].cursor && p.spec.ReadyLines > 1
+		// Text after a prompt that the cursor has left is the echo of a message.
+		if text, ok := p.prompt(lines[i].text, guess); ok && (text == "" || lines[i].cursor || screen.Cursor == nil) {
+			at, input = i, text
+		}
+	}
+	seen := types.Observation{Draft: input != "", Input: input}
+	if found, ok := p.inTail(p.blocked, lines, window, at); ok && (at < 0 || found.row >= lines[window].row) {
+		return explain(seen, types.StateBlocked, "blocked_pattern", found.text)
+	}
+	if found, ok := p.inTail(p.busy, lines, window, at); ok {
+		if screen.Cursor == nil {
+			seen = types.Observation{} // more likely an echo than a draft
+		}
+		return explain(seen, types.StateBusy, "busy_pattern", found.text)
+	}
+	if at < 0 {
+		seen = explain(seen, types.StateUnknown, "no pattern matches", lines[last].text)
+		seen.Detail = "ready_pattern `" + p.spec.ReadyPattern + "` does not match the last line: " + quote(lines[last].text)
+		return seen
+	}
+	seen = explain(seen, types.StateReady, "ready_pattern", lines[at].text)
+	seen.Idle, seen.Row, seen.Detail = true, lines[at].row, ""
+	outcome, rule := p.judge(p.lastTurn(lines[:at]))
+	if outcome.Ending != types.EndAnswered {
+		seen.State, seen.Ending, seen.Rule, seen.Detail = types.StateError, outcome.Ending, rule, outcome.Error
+		if outcome.Ending == types.EndLimited {
+			seen.State = types.StateRateLimited
+		}
+	}
+	return seen
+}
+
+func explain(seen types.Observation, state types.State, rule, text string) types.Observation {
+	seen.State, seen.Rule, seen.Detail, seen.Evidence = state, rule, strings.TrimSpace(text), []string{text}
+	return seen
+}
+
+// quote shows where a line's spaces end, and keeps the end of a long one.
+func quote(text string) string {
+	if runes := []rune(text); len(runes) > 160 {
+		text = "…" + string(runes[len(runes)-160:])
+	}
+	return `"` + text + `"`
+}
+
+// prompt reports whether a line starts with the prompt, and returns what follows
+// it. With guess, the line may have lost or gained spaces at its end.
+func (p *Plugin) prompt(text string, guess bool) (input string, ok bool) {
+	// A pattern may leave out the one space that ends most prompts.
+	forms := []string{text, strings.TrimSuffix(text, " ")}
+	if guess {
+		text = strings.TrimRight(text, " ")
+		forms = []string{text + " ", text}
+	}
+	for _, form := range forms {
+		if match := p.ready.FindStringIndex(form); match != nil {
+			return strings.TrimPrefix(form[match[1]:], " "), true
+		}
+	}
+	for end := range text {
+		if end > longestPrompt {
+			break
+		}
+		if end > 0 && p.ready.MatchString(text[:end]) {
+			return text[end:], true
+		}
+	}
+	return "", false
+}
+
+func (p *Plugin) emptyPrompt(text string) bool {
+	input, ok := p.prompt(text, false)
+	return ok && input == ""
+}
+
+// inTail tries a pattern on each line from window down, and on the one above
+// them. For that one, $ stays the end of the pane, so that a reply which ends
+// like a spinner does not keep the agent busy. What people typed is left out.
+func (p *Plugin) inTail(pattern *regexp.Regexp, lines []line, window, promptAt int) (line, bool) {
+	if pattern == nil {
+		return line{}, false
+	}
+	for i := len(lines) - 1; i >= max(window-1, 0); i-- {
+		text := lines[i].text
+		if input, ok := p.prompt(text, false); ok && input != "" {
+			if i == promptAt {
+				continue
+			}
+			break
+		}
+		if i < window {
+			text += "\n" + lines[window].text
+		}
+		trimmed := strings.TrimRight(text, " ")
+		if pattern.MatchString(trimmed) || pattern.MatchString(trimmed+" ") {
+			return lines[i], true
+		}
+	}
+	return line{}, false
+}
+
+// lastTurn returns what follows the last prompt among lines, or all of them.
+func (p *Plugin) lastTurn(lines []line) string {
+	var output []string
+	for _, l := range slices.Backward(lines) {
+		if _, ok := p.prompt(l.text, true); ok {
+			break
+		}
+		output = append(output, l.text)
+	}
+	slices.Reverse(output)
+	return strings.Join(output, "\n")
+}
+
+// linesOf returns a screen's lines. A capture does not say which rows wrap, so
+// full rows are joined only where that makes a draft: from a prompt to the cursor.
+func (p *Plugin) linesOf(screen types.Screen) []line {
+	var lines []line
+	draft := -1 // where in lines a draft starts whose rows have all been full
+	for row, shown := range screen.Lines {
+		current := line{text: strings.TrimRight(shown.Text, " "), row: row}
+		if screen.Cursor != nil && screen.Cursor.Y == row {
+			current.text, current.cursor = typed(shown, screen.Cursor.X), true
+		}
+		if current.cursor && draft >= 0 && current.text != "" && !p.emptyPrompt(current.text) {
+			var joined strings.Builder
+			for _, l := range lines[draft:] {
+				joined.WriteString(l.text)
+			}
+			current.text, current.row, lines = joined.String()+current.text, lines[draft].row, lines[:draft]
+		}
+		if screen.Width == 0 || cells.StringWidth(shown.Text) < screen.Width-1 {
+			draft = -1
+		} else if _, ok := p.prompt(current.text, false); ok && draft < 0 {
+			draft = len(lines)
+		}
+		if strings.TrimSpace(current.text) != "" {
+			lines = append(lines, current)
+		}
+	}
+	return lines
+}
+
+// typed returns the cursor's row without a dim suggestion after the cursor, and
+// with the spaces before the cursor put back.
+func typed(shown types.Line, cursor int) string {
+	var text string
+	for _, span := range shown.Spans {
+		if span.Dim && cells.StringWidth(text) >= cursor {
+			break
+		}
+		text += span.Text
+	}
+	text = strings.TrimRight(text, " ")
+	return text + strings.Repeat(" ", max(cursor-cells.StringWidth(text), 0))
+}

@@ -1,0 +1,123 @@
+package pluginloader
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"crux/pkg/types"
+	"crux/plugins"
+)
+
+// Plugin is an AgentPlugin with a stand-in for each optional interface that it lacks.
+type Plugin struct {
+	plugins.AgentPlugin
+	plugins.Reader
+	judge
+	plugins.Launcher
+	plugins.Hooked
+	plugins.Recorded
+	plugins.Advisor
+	// Traits has every default filled in.
+	Traits plugins.Traits
+}
+
+// judge lets Plugin embed the interface without the field hiding its method.
+type judge = plugins.Judge
+
+// Lift completes a plugin.
+func Lift(plugin plugins.AgentPlugin) Plugin {
+	lifted := Plugin{
+		AgentPlugin: plugin,
+		Reader:      own[plugins.Reader](plugin),
+		judge:       own[plugins.Judge](plugin),
+		Launcher:    own[plugins.Launcher](plugin),
+		Hooked:      own[plugins.Hooked](plugin),
+		Recorded:    own[plugins.Recorded](plugin),
+		Advisor:     own[plugins.Advisor](plugin),
+		Traits:      own[plugins.Describer](plugin).Traits(),
+	}
+	traits := &lifted.Traits
+	traits.Settle = cmp.Or(traits.Settle, 25*time.Millisecond)
+	traits.Backoff = cmp.Or(traits.Backoff, 30*time.Second)
+	if traits.InterruptKeys == nil {
+		traits.InterruptKeys = []string{"C-c"}
+	}
+	if traits.ClearKeys == nil {
+		traits.ClearKeys = []string{"C-u"}
+	}
+	return lifted
+}
+
+// own returns the plugin's own implementation of T, or else the plain one.
+func own[T any](plugin plugins.AgentPlugin) T {
+	if implementation, ok := plugin.(T); ok {
+		return implementation
+	}
+	return any(plain{plugin}).(T)
+}
+
+// plain implements every optional interface from the nine methods alone.
+type plain struct{ plugins.AgentPlugin }
+
+func (p plain) Read(screen types.Screen) types.Observation {
+	content, row := plainText(screen)
+	last := content[strings.LastIndexByte(content, '\n')+1:]
+	seen := types.Observation{State: types.StateUnknown, Rule: "no Detect method matches", Evidence: []string{last}}
+	if p.DetectBusy(content) {
+		seen.State, seen.Rule = types.StateBusy, "DetectBusy"
+		return seen
+	}
+	if p.DetectReady(content) {
+		seen.State, seen.Rule, seen.Idle, seen.Row = types.StateReady, "DetectReady", true, row
+	} else {
+		seen.Detail = `no prompt; the last line is "` + last + `"`
+	}
+	if _, limited := p.DetectRateLimit(content); limited {
+		seen.State, seen.Rule = types.StateRateLimited, "DetectRateLimit"
+	} else if message, failed := p.DetectError(content); failed {
+		seen.State, seen.Rule, seen.Detail = types.StateError, "DetectError", message
+	}
+	return seen
+}
+
+// plainText returns the screen up to its last line of text, and that line's row.
+// A cursor past the end of that line shows the space that tmux trimmed from it.
+func plainText(screen types.Screen) (content string, row int) {
+	content = strings.TrimRight(screen.Text(), " \n")
+	row = strings.Count(content, "\n")
+	last := content[strings.LastIndexByte(content, '\n')+1:]
+	if cursor := screen.Cursor; cursor != nil && cursor.Y == row && cursor.X > len([]rune(last)) {
+		content += " "
+	}
+	return content, row
+}
+
+func (p plain) Judge(output string) plugins.Outcome {
+	parsed, err := p.ParseOutput(output)
+	outcome := plugins.Outcome{Ending: types.EndAnswered, Reply: parsed.Text}
+	if wait, limited := p.DetectRateLimit(output); limited {
+		outcome.Ending, outcome.Wait = types.EndLimited, wait
+		outcome.Error = output[strings.LastIndexByte(output, '\n')+1:]
+	} else if message, failed := p.DetectError(output); failed {
+		outcome.Ending, outcome.Error = types.EndFailed, message
+	} else if err != nil {
+		outcome.Ending, outcome.Reply, outcome.Error = types.EndFailed, output, "cannot read the reply: "+err.Error()
+	}
+	return outcome
+}
+
+func (p plain) Launch(cfg types.AgentConfig, _ plugins.LaunchContext) (plugins.Command, error) {
+	path, args, err := p.LaunchCmd(cfg)
+	return plugins.Command{Path: path, Args: args}, err
+}
+
+func (plain) Traits() plugins.Traits { return plugins.Traits{} }
+
+func (plain) ReadHook([]byte) (plugins.Signal, bool) { return plugins.Signal{}, false }
+
+func (plain) TurnSince(string, time.Time, func(string) string) (plugins.Outcome, bool) {
+	return plugins.Outcome{}, false
+}
+
+func (plain) Advise(types.AgentConfig, func(string) string) []string { return nil }

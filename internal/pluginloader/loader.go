@@ -1,0 +1,38 @@
+// Package pluginloader finds a plugin by name, and gives every plugin the same
+// shape, however few of the optional interfaces it implements.
+package pluginloader
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"crux/generic"
+	"crux/plugins"
+	"crux/plugins/claude"
+)
+
+// adapters lists the Go adapters. A new one needs one line here.
+var adapters = map[string]func() plugins.AgentPlugin{
+	"claude": func() plugins.AgentPlugin { return claude.New() },
+}
+
+// Adapters returns the names of the Go adapters, sorted.
+func Adapters() []string { return slices.Sorted(maps.Keys(adapters)) }
+
+// Load returns the Go adapter or the regex plugin of that name.
+func Load(name string, regex map[string]generic.Spec) (Plugin, error) {
+	if spec, ok := regex[name]; ok {
+		plugin, err := generic.New(spec)
+		if err != nil {
+			return Plugin{}, fmt.Errorf("plugin %s: %w", name, err)
+		}
+		return Lift(plugin), nil
+	}
+	if create, ok := adapters[strings.ToLower(name)]; ok {
+		return Lift(create()), nil
+	}
+	known := append(Adapters(), slices.Sorted(maps.Keys(regex))...)
+	return Plugin{}, fmt.Errorf("no plugin is named %q; use one of %s, or add it under generic_plugins", name, strings.Join(known, ", "))
+}
