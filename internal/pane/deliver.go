@@ -1,0 +1,242 @@
+package pane
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"crux/internal/runner"
+	"crux/internal/tmux"
+)
+
+const (
+	// arrivalTimeout is how long a paste that the agent has read may take to show.
+	arrivalTimeout = 15 * time.Second
+	// enterPause is the wait for the first Enter to act; it doubles with each.
+	enterPause = 400 * time.Millisecond
+	maxEnters  = 6
+	// unreadPoll is how often to check on input that the agent has yet to read.
+	unreadPoll = 20 * time.Millisecond
+)
+
+// accept takes a job from the supervisor.
+func (m *machine) accept(job runner.Job) {
+	id := job.Message.ID
+	switch t := m.Turn; {
+	case m.Done != nil && m.Done.ID == id && m.Done.Attempt == job.Attempt:
+		m.emit(*m.Done)
+	case t != nil && t.ID == id && t.Attempt == job.Attempt:
+		m.job = &job
+		if t.Phase == interrupted {
+			m.report(runner.Report{Result: runner.Interrupted})
+		} else if t.Phase == running || t.Line > 0 {
+			m.report(runner.Report{Result: runner.Taken})
+		}
+	case t != nil || m.status.Obstacle != "":
+		m.emit(runner.Report{ID: id, Attempt: job.Attempt, Result: runner.Returned})
+	default:
+		m.job, m.Done = &job, nil
+		m.Turn = &turn{ID: id, Attempt: job.Attempt, Phase: waiting, ByLine: !m.Bracketed && !m.traits.FullScreen}
+		if m.Parked.ID == id && job.Previous == m.agent.Name {
+			m.Turn.Continue = m.Session != "" && m.Session == m.Parked.Session
+			m.Turn.Line = m.Parked.Line
+		}
+		m.Parts = m.Parts[:min(m.Turn.Line, len(m.Parts))]
+	}
+}
+
+// awaitPrompt pastes as soon as nothing is in the way.
+func (m *machine) awaitPrompt() action {
+	t := m.Turn
+	if t.Cancelled {
+		m.Turn = nil
+		return action{verb: lookAgain}
+	}
+	if obstacle := m.screenObstacle(); obstacle != "" {
+		if len(m.Parts) == 0 && (m.in.seen.Draft || m.in.inMode || !m.in.seen.Idle) {
+			m.finish(runner.Report{Result: runner.Returned}) // another member may be free
+		}
+		return action{}
+	}
+	if t.Stop {
+		m.conclude(outcomeInterrupted, m.in.wall)
+		return action{}
+	}
+	if t.Line == 0 && !m.traits.FullScreen && m.in.history > tmux.HistoryLimit/2 {
+		return action{verb: clearHistory} // so that the reply has room
+	}
+	prompts := m.prompts()
+	for i, prompt := range prompts {
+		if limit := m.in.terminal.LineLimit; t.ByLine && limit > 0 && len(prompt) > limit && i >= t.Line {
+			m.finish(runner.Report{Result: runner.Failed, Error: fmt.Sprintf(
+				"line %d has %d bytes, and this program's terminal would cut it at %d; send shorter lines, or the path of a file",
+				i+1, len(prompt), limit)})
+			return action{}
+		}
+	}
+	t.Before, t.Began, t.Input, t.Enters = m.in.at, m.in.wall, "", 0
+	m.enter(pasted)
+	return action{verb: paste, words: m.pieces(prompts[t.Line]), stamp: m.stamp(pasted)}
+}
+
+// stamp is left on the pane by the step that opens a phase.
+func (m *machine) stamp(of phase) string {
+	return fmt.Sprintf("%s/%d/%d/%s", m.Turn.ID, m.Turn.Attempt, m.Turn.Line, of)
+}
+
+// checkStamp takes back a step that was journalled but never happened.
+func (m *machine) checkStamp() {
+	t := m.Turn
+	if t != nil && t.Phase == entered && m.in.stamp != m.stamp(entered) {
+		t.Phase, t.Enters = pasted, 0
+	}
+	if t != nil && t.Phase == pasted && m.in.stamp != m.stamp(pasted) {
+		t.Phase = waiting
+	}
+}
+
+// awaitArrival presses Enter once the paste shows in the input, and never on
+// anything else: on a permission dialog it would approve the tool.
+func (m *machine) awaitArrival() action {
+	t, seen := m.Turn, m.in.seen
+	if m.in.terminal.Unread {
+		m.phaseSince = m.in.now
+		m.lookAt(m.in.now + unreadPoll)
+		return action{}
+	}
+	if t.Input != "" && seen.Draft && squeeze(seen.Input) != t.Input {
+		t.Touched = true
+	}
+	switch {
+	case m.showsPrompt() || !t.Touched && m.arrived():
+		return m.pressEnter()
+	case t.Touched:
+		return m.awaitPerson()
+	case t.Cancelled && seen.Idle && !seen.Draft && m.passed(m.phaseSince, time.Second):
+		m.Turn = nil
+	case !seen.Idle || seen.Draft:
+		t.Active = t.Active || isDialog(seen)
+		m.phaseSince = m.in.now
+	case t.Active && m.passed(m.phaseSince, time.Second):
+		m.finish(runner.Report{Result: runner.Returned}) // a dialog drops what is pasted into it
+	case m.passed(m.phaseSince, arrivalTimeout):
+		m.finish(runner.Report{Result: runner.Unconfirmed, Error: "the pasted text never showed in the agent's input, so Enter was not pressed"})
+	}
+	return action{}
+}
+
+// showsPrompt reports a cursor that sits right after the pasted text. It saves
+// waiting for the screen to settle; agents that fold text never get here.
+func (m *machine) showsPrompt() bool {
+	if m.traits.FullScreen || m.job == nil {
+		return false
+	}
+	prompt := m.prompts()[m.Turn.Line]
+	if m.in.terminal.Silent || prompt == "" {
+		return m.in.at == m.Turn.Before
+	}
+	want := tail(m.Turn.Before.Text + squeeze(prompt))
+	return !m.Turn.Touched && m.in.at != m.Turn.Before && squeeze(prompt) != "" && strings.HasSuffix(m.in.at.Above+m.in.at.Text, want)
+}
+
+// arrived reports an input that was empty and now is not.
+func (m *machine) arrived() bool {
+	seen := m.in.seen
+	if m.traits.FullScreen {
+		// A raw command opens its own menu over the input.
+		return seen.Draft && (seen.Idle || m.raw() && isDialog(seen)) && m.settled()
+	}
+	return m.in.at != m.Turn.Before && (!seen.Idle || seen.Draft) && !isDialog(seen) && m.settled()
+}
+
+func (m *machine) pressEnter() action {
+	t := m.Turn
+	if t.Cancelled {
+		m.Turn, m.Leftover = nil, squeeze(m.in.seen.Input)
+		return action{verb: lookAgain}
+	}
+	if m.in.inMode || m.in.inputOff {
+		return action{}
+	}
+	t.Echo, t.Input, t.Active = m.in.at, squeeze(m.in.seen.Input), false
+	t.Enters++
+	m.enter(entered)
+	return action{verb: press, words: []string{"Enter"}, stamp: m.stamp(entered)}
+}
+
+// awaitTaking waits for the input to empty or the cursor to leave it, and
+// presses Enter again while neither has happened.
+func (m *machine) awaitTaking() action {
+	t, seen := m.Turn, m.in.seen
+	switch {
+	case m.in.terminal.Silent || m.left():
+		m.take()
+		return m.awaitEnd()
+	case t.Touched || squeeze(seen.Input) != t.Input:
+		t.Touched = t.Touched || seen.Draft && m.settled()
+		return m.awaitPerson()
+	case m.in.terminal.Unread:
+		m.phaseSince = m.in.now
+		m.lookAt(m.in.now + unreadPoll)
+	case !m.passed(m.phaseSince, enterPause<<(t.Enters-1)):
+	case t.Enters < maxEnters:
+		return m.pressEnter()
+	default:
+		m.Leftover = t.Input
+		m.finish(runner.Report{Result: runner.Unconfirmed, Error: fmt.Sprintf("the text stayed in the agent's input after %d presses of Enter", t.Enters)})
+		return action{verb: lookAgain}
+	}
+	return action{}
+}
+
+// left reports that the input no longer holds the message.
+func (m *machine) left() bool {
+	seen, at, echo := m.in.seen, m.in.at, m.Turn.Echo
+	switch {
+	case m.Turn.Touched:
+		return false
+	case m.traits.FullScreen:
+		return isWorking(seen) || !seen.Draft && (seen.Idle || isDialog(seen))
+	case at.Width != echo.Width:
+		// A resize moves every row, so go by what the cursor follows.
+		return at.Text == "" || !strings.HasSuffix(at.Above+at.Text, echo.Text)
+	}
+	return at != echo && (at.Row != echo.Row || !seen.Draft)
+}
+
+// awaitPerson leaves a pasted message to the person who has changed it. A hook
+// tells whether they then sent it; the screen cannot.
+func (m *machine) awaitPerson() action {
+	t, seen := m.Turn, m.in.seen
+	switch {
+	case t.Cancelled:
+		m.Turn = nil
+	case !t.Touched || !seen.Idle || seen.Draft || !m.passed(m.screenSince, hookGrace):
+	case m.Hooked:
+		m.finish(runner.Report{Result: runner.Returned})
+	default:
+		m.finish(runner.Report{Result: runner.Unconfirmed, Error: "a person changed the text in the agent's input before it was sent"})
+	}
+	return action{}
+}
+
+func (m *machine) take() {
+	m.enter(running)
+	m.Turn.Touched, m.Last = false, ending{}
+	if m.Turn.Line == 0 || m.Turn.Line == m.Parked.Line {
+		m.report(runner.Report{Result: runner.Taken})
+	}
+}
+
+// clearLeftover empties the input if it still holds just what crux put there.
+func (m *machine) clearLeftover() action {
+	if m.Leftover == "" || !m.in.seen.Idle || m.in.inMode || !m.settled() {
+		return action{}
+	}
+	leftover := m.Leftover
+	m.Leftover = ""
+	if squeeze(m.in.seen.Input) != leftover {
+		return action{}
+	}
+	return m.keys(m.traits.ClearKeys)
+}

@@ -1,0 +1,178 @@
+package pane
+
+import (
+	"crypto/rand"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"crux/internal/config"
+	"crux/internal/proc"
+	"crux/internal/project"
+	"crux/internal/runner"
+	"crux/internal/tmux"
+	"crux/pkg/types"
+	"crux/plugins"
+)
+
+// launchFile tells `crux exec` in a new pane what to become. Going through a
+// file gives the agent exactly its environment, not that of tmux's first start,
+// and keeps its secrets out of every command line.
+type launchFile struct {
+	Argv []string
+	Env  map[string]string
+	Dir  string
+}
+
+// fromTmux are the variables that describe the pane, which only tmux knows.
+var fromTmux = []string{"TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TMUX", "TMUX_PANE"}
+
+// launch starts the agent, in its old pane if it has one.
+func (r *Runner) launch() error {
+	if r.pane == nil {
+		if err := r.findPane(); err != nil {
+			return err
+		}
+	}
+	if pid := r.livePID(); pid != 0 {
+		_ = r.end(pid, "") // a launch that the journal does not know
+	}
+	if r.Plugin != r.agent.Plugin {
+		r.Plugin, r.Session = r.agent.Plugin, ""
+	}
+	if r.life.relaunch {
+		r.Restarts++
+	}
+	r.life.relaunch, r.life.launchedAt, r.startSince = false, time.Now(), r.in.now
+	nonce := make([]byte, 6)
+	_, _ = rand.Read(nonce)
+	tag := tagPrefix(r.agent.Name) + hex.EncodeToString(nonce)
+	if err := r.prepare(tag); err != nil {
+		r.exited(0, "cannot start", err.Error(), false)
+		return nil
+	}
+	r.setStatus(runner.Status{State: types.StateStarting, Obstacle: "the agent is starting", Pane: r.status.Pane})
+	r.Tag, r.Launch = tag, r.launchSum()
+	err := r.flush(false)
+	if err == nil {
+		err = r.spawn(tag)
+	}
+	if err != nil && !errors.Is(err, tmux.ErrDisconnected) {
+		r.Tag = "" // after a lost connection, adopt finds out whether it started
+	}
+	return err
+}
+
+func (r *Runner) spawn(tag string) (err error) {
+	argv := []string{r.host.Executable, "exec", r.host.Project.Runtime()}
+	if r.pane != nil {
+		if err = r.pane.Respawn(tag, argv); !errors.Is(err, tmux.ErrGone) && !errors.Is(err, tmux.ErrDisconnected) {
+			return err
+		}
+	}
+	if r.pane, err = r.host.Tmux.Spawn(r.agent.Name, tag, argv); err == nil {
+		r.pane.Watch(r.wake)
+		r.label()
+	}
+	return err
+}
+
+// prepare asks the plugin for its command and writes the launch file.
+func (r *Runner) prepare(tag string) error {
+	if err := os.Remove(r.file("spool")); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	agent := config.Expand(r.agent, os.Getenv)
+	agent.Instructions = strings.TrimSpace(r.spec.Brief + "\n\n" + agent.Instructions)
+	command, err := r.spec.Plugin.Launch(agent, plugins.LaunchContext{
+		Dir: r.file(), Hook: []string{r.host.Executable, "hook", r.file("spool")}, Session: r.Session, Getenv: r.getenv,
+	})
+	if err != nil {
+		return err
+	}
+	r.Session, r.Spool = command.Session, 0
+	env := Environment(r.agent, command)
+	maps.Copy(env, r.spec.Env)
+	env[proc.MarkVariable], env["PWD"] = Mark(r.host.Project)+tag, agent.Workdir
+	data, err := json.Marshal(launchFile{Argv: append([]string{command.Path}, command.Args...), Env: env, Dir: agent.Workdir})
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(r.host.Project.Runtime(tag), data, 0o600)
+}
+
+// Environment returns this process's environment as changed by a plugin's
+// command, and then by the agent's config.
+func Environment(agent types.AgentConfig, command plugins.Command) map[string]string {
+	env := map[string]string{}
+	for _, entry := range os.Environ() {
+		name, value, _ := strings.Cut(entry, "=")
+		env[name] = value
+	}
+	change := func(unset []string, set map[string]string) {
+		for _, name := range unset {
+			delete(env, name)
+		}
+		maps.Copy(env, set)
+	}
+	change(slices.Concat(fromTmux, []string{"COLUMNS", "LINES"}, command.Unset), command.Env)
+	change(agent.Unset, config.Expand(agent, os.Getenv).Env)
+	// In the C locale, line editors take the bytes of non-ASCII text for keys.
+	if locale := env["LANG"]; env["LC_ALL"] == "" && env["LC_CTYPE"] == "" && (locale == "" || locale == "C" || locale == "POSIX") {
+		env["LC_CTYPE"] = proc.UTF8Locale
+	}
+	return env
+}
+
+func (r *Runner) getenv(name string) string { return Environment(r.agent, plugins.Command{})[name] }
+
+// launchSum sums up the settings that only a new process can take on.
+func (r *Runner) launchSum() string {
+	a := r.agent
+	return project.Key(fmt.Sprintf("%q", []any{a.Plugin, a.Role, a.Permission, a.Model, a.Instructions, a.Args, a.Env, a.Unset, a.Workdir, r.spec.Program}))
+}
+
+// Exec replaces this process, in a new pane, with the agent that a launch file
+// in dir describes.
+func Exec(dir, tag string) error {
+	path := filepath.Join(dir, tag)
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return fmt.Errorf("only crux can start this pane; use `crux restart`: %w", err)
+	}
+	_ = os.Remove(path) // it holds the environment's secrets
+	var launch launchFile
+	if err := json.Unmarshal(data, &launch); err != nil {
+		return err
+	}
+	if err := os.Chdir(launch.Dir); err != nil {
+		return fmt.Errorf("%w; create the folder or change workdir", err)
+	}
+	var env []string
+	for name, value := range launch.Env {
+		env = append(env, name+"="+value)
+	}
+	for _, name := range fromTmux {
+		if value, ok := os.LookupEnv(name); ok && launch.Env[name] == "" {
+			env = append(env, name+"="+value)
+		}
+	}
+	if err := os.Setenv("PATH", launch.Env["PATH"]); err != nil {
+		return err
+	}
+	program, err := exec.LookPath(launch.Argv[0])
+	if err != nil {
+		return fmt.Errorf("cannot run %s: %w; install it, or put it on PATH and run `crux up` again", launch.Argv[0], errors.Unwrap(err))
+	}
+	return fmt.Errorf("cannot run %s: %w", program, syscall.Exec(program, launch.Argv, env))
+}

@@ -1,0 +1,234 @@
+package pane
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"crux/internal/proc"
+	"crux/internal/project"
+	"crux/internal/runner"
+	"crux/internal/tmux"
+	"crux/pkg/types"
+)
+
+const (
+	firstRestartWait = 250 * time.Millisecond
+	// maxCrashes is how many short runs in a row make a crash loop.
+	maxCrashes = 5
+	// healthyRun is how long a run must last to end a series of crashes. An
+	// answered turn ends one too.
+	healthyRun = time.Minute
+)
+
+// life is what a runner knows of its agent's process.
+type life struct {
+	// pid is the pane's process at the last look that found it alive.
+	pid        int
+	launchedAt time.Time
+	crashes    int
+	restartAt  time.Duration
+	// down keeps the agent from being launched until someone asks.
+	down bool
+	// relaunch says that the next launch is a restart.
+	relaunch bool
+}
+
+// afterExit interprets a restart policy. It returns the wait before the next
+// launch, or else why there will be none.
+func afterExit(policy types.RestartPolicy, success bool, crashes int) (wait time.Duration, staysDown string) {
+	switch {
+	case policy == types.RestartNever || policy == types.RestartOnFailure && success:
+		return 0, "restart is " + string(policy)
+	case crashes >= maxCrashes:
+		return 0, fmt.Sprintf("gave up after %d short runs", crashes)
+	}
+	return firstRestartWait << (crashes - 1), ""
+}
+
+// resume squares the journal with the job that the store says is open.
+func (m *machine) resume(open *runner.Job, now time.Time) {
+	t := m.Turn
+	if t != nil && t.ID != "" && (open == nil || open.Message.ID != t.ID || open.Attempt != t.Attempt) {
+		m.cancel(t.ID)
+	}
+	if t != nil && t.Phase == pasted && t.Input == "" && now.Sub(t.Began) > arrivalTimeout {
+		t.Touched = true // nobody has watched the input for a while
+	}
+	if open == nil {
+		return
+	}
+	known := m.Done != nil && m.Done.ID == open.Message.ID && m.Done.Attempt == open.Attempt || m.Turn != nil && m.Turn.ID == open.Message.ID
+	if !known && open.Message.Status == types.StatusDelivered {
+		m.emit(runner.Report{ID: open.Message.ID, Attempt: open.Attempt, Result: runner.Died, Error: "crux lost its record of this turn; it may be partly done"})
+		return
+	}
+	m.accept(*open)
+}
+
+// tagPrefix starts the tag of each of an agent's launches.
+func tagPrefix(agent string) string { return "crux-" + project.Key(agent) + "-" }
+
+// findPane looks for the agent's pane, of whichever launch.
+func (r *Runner) findPane() error {
+	panes, err := r.host.Tmux.Panes()
+	for _, pane := range panes {
+		if strings.HasPrefix(pane.Tag, tagPrefix(r.agent.Name)) {
+			r.pane = pane
+			pane.Watch(r.wake)
+			r.label()
+		}
+	}
+	return err
+}
+
+// adopt takes over the launch that the journal names.
+func (r *Runner) adopt() error {
+	if err := r.findPane(); err != nil {
+		return err
+	}
+	switch {
+	case r.pane == nil || r.pane.Tag != r.Tag:
+		// No fault of the agent's, so it returns whatever its restart policy.
+		r.life.pid = 0
+		r.restart("the end of its tmux server", false)
+	case r.Launch != r.launchSum():
+		r.restart("a change to its settings", false)
+	case r.life.launchedAt.IsZero():
+		r.life.launchedAt = time.Now()
+		r.startSince, r.phaseSince = r.in.now, r.in.now
+	}
+	return nil
+}
+
+// bury deals with a pane whose program has ended.
+func (r *Runner) bury(view tmux.View) error {
+	r.in.stamp = view.Stamp
+	r.checkStamp()
+	how, success := r.pane.Exit()
+	// tmux's own line about the death pushes the top one off the screen.
+	text, _, err := r.pane.Scrollback(-min(view.History, 1), len(view.Screen.Lines)-1)
+	if errors.Is(err, tmux.ErrDisconnected) {
+		return err
+	}
+	r.exited(r.life.pid, "exited with "+how, lastLines(text), success)
+	return nil
+}
+
+func lastLines(text string) string {
+	var lines []string
+	for line := range strings.Lines(text) {
+		if line = strings.TrimSpace(line); line != "" && !strings.HasPrefix(line, "Pane is dead") {
+			lines = append(lines, tail(line))
+		}
+	}
+	return strings.Join(lines[max(len(lines)-3, 0):], " | ")
+}
+
+// exited applies the restart policy to a run that has ended by itself.
+func (r *Runner) exited(pid int, how, lastLines string, success bool) {
+	if r.answered || r.Started && time.Since(r.life.launchedAt) > healthyRun {
+		r.life.crashes = 0
+	}
+	r.life.crashes++
+	_ = r.end(pid, "the agent stopped ("+how+")") // the next launch tries again
+	if lastLines != "" {
+		how += ": " + lastLines
+	}
+	status := runner.Status{State: types.StateExited, Detail: how, Obstacle: "the agent has exited"}
+	if r.pane != nil {
+		status.Pane = r.pane.ID
+	}
+	wait, staysDown := afterExit(r.agent.Restart, success, r.life.crashes)
+	if staysDown != "" {
+		status.Detail += " (" + staysDown + "; `crux restart` starts it again)"
+		status.NeedsPerson = true
+		r.emit(runner.Notice{Text: status.Detail})
+	} else {
+		status.Until = time.Now().Add(wait)
+	}
+	r.life.down, r.life.relaunch, r.life.restartAt = staysDown != "", true, r.clock.now()+wait
+	r.setStatus(status)
+}
+
+// end leaves none of the agent's processes, and settles its turn.
+func (r *Runner) end(pid int, reason string) error {
+	err := proc.End(proc.Family{Root: pid, Mark: Mark(r.host.Project) + tagPrefix(r.agent.Name)})
+	for _, s := range r.signals() {
+		r.hear(s)
+	}
+	r.died(reason)
+	r.life.pid = 0
+	return err
+}
+
+// Mark starts the mark of every process that a project's agents run.
+func Mark(p project.Project) string { return project.Key(string(p)) + "/" }
+
+// livePID returns the pane's process if it is running now.
+func (r *Runner) livePID() int {
+	if r.pane == nil {
+		return 0
+	}
+	view, err := r.pane.Look()
+	if err != nil || view.Dead {
+		return 0
+	}
+	if r.pane.Tag == r.Tag {
+		r.in.stamp = view.Stamp
+		r.checkStamp()
+	}
+	return view.PID
+}
+
+func (r *Runner) restart(by string, fresh bool) {
+	if err := r.end(r.livePID(), "the agent was restarted by "+by); err != nil {
+		r.emit(runner.Notice{Text: err.Error()})
+	}
+	if fresh {
+		r.Session = ""
+	}
+	r.life = life{relaunch: true}
+	r.setStatus(runner.Status{State: types.StateStarting, Obstacle: "the agent is starting", Pane: r.status.Pane})
+}
+
+func (r *Runner) revive() {
+	if r.status.State == types.StateExited {
+		r.restart("crux up", false)
+	}
+}
+
+func (r *Runner) stop(reason string) {
+	if r.pane == nil && r.Tag != "" {
+		_ = r.findPane() // the mark finds its processes without it
+	}
+	err := r.end(r.livePID(), "the agent was stopped by "+reason)
+	if r.pane != nil {
+		_ = r.pane.Close() // it goes with the server at the latest
+	}
+	r.Restarts, r.stopped = 0, true
+	err = errors.Join(err, r.flush(false))
+	r.send(runner.Stopped{Err: err})
+}
+
+// Sweep ends the agents that an earlier supervisor left and that are no longer in the team.
+func Sweep(host Host, team []string) error {
+	panes, err := host.Tmux.Panes()
+	wanted := map[string]bool{}
+	for _, name := range team {
+		wanted[tagPrefix(name)] = true
+	}
+	for _, pane := range panes {
+		prefix := pane.Tag[:strings.LastIndexByte(pane.Tag, '-')+1]
+		if wanted[prefix] {
+			continue
+		}
+		family := proc.Family{Mark: Mark(host.Project) + prefix}
+		if view, err := pane.Look(); err == nil && !view.Dead {
+			family.Root = view.PID
+		}
+		err = errors.Join(err, proc.End(family), pane.Close())
+	}
+	return err
+}

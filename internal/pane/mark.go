@@ -1,0 +1,47 @@
+package pane
+
+import (
+	"hash/fnv"
+	"strings"
+
+	"github.com/mattn/go-runewidth"
+
+	"crux/internal/tmux"
+)
+
+// mark is a place in a pane's output: where the cursor once was.
+type mark struct {
+	// Row counts from the top of the history. It holds only at the same Width, as
+	// tmux wraps the history anew on a resize.
+	Row, X, Width int
+	// Text is the row up to the cursor and Above the end of what precedes it,
+	// both squeezed. They find the place again when Row cannot.
+	Text, Above string
+	// Sum covers the screen down to the cursor's row, so that two marks are equal
+	// only if nothing has changed there.
+	Sum uint64
+}
+
+func markOf(view tmux.View) mark {
+	lines, cursor := view.Screen.Lines, view.Screen.Cursor
+	at := mark{Row: view.History + cursor.Y, X: cursor.X, Width: view.Screen.Width}
+	if cursor.Y >= len(lines) {
+		return at
+	}
+	var above strings.Builder
+	for _, line := range lines[:cursor.Y] {
+		above.WriteString(squeeze(line.Text))
+	}
+	sum := fnv.New64a()
+	_, _ = sum.Write([]byte(above.String() + squeeze(lines[cursor.Y].Text)))
+	at.Text = squeeze((&runewidth.Condition{}).Truncate(lines[cursor.Y].Text, cursor.X, ""))
+	at.Above, at.Sum = tail(above.String()), sum.Sum64()
+	return at
+}
+
+// typedAt reports whether text follows a prompt that was once empty. A prompt
+// that has scrolled away gets the benefit of the doubt.
+func (in sight) typedAt(prompt mark) bool {
+	row := prompt.Row - in.history
+	return row < 0 || row >= len(in.lines) || squeeze(in.lines[row].Text) != prompt.Text
+}

@@ -1,0 +1,158 @@
+package pane
+
+import (
+	"errors"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"crux/internal/tmux"
+	"crux/plugins"
+)
+
+const cutNote = "[crux: the start of this reply was cut, as the pane no longer held it]\n"
+
+// errScrolled means that the pane printed more while its reply was being read.
+var errScrolled = errors.New("the pane has scrolled")
+
+// collect gathers the result of the turn that has just ended.
+func (r *Runner) collect(view tmux.View) error {
+	plugin, t := r.spec.Plugin, r.Turn
+	if r.traits.FullScreen {
+		var recorded *plugins.Outcome
+		if outcome, ok := plugin.TurnSince(r.Session, t.Began, r.getenv); ok {
+			recorded = &outcome
+		}
+		shown, _ := plugin.ParseOutput(view.Screen.Text()) // an empty reply is the best there is
+		if shown.Cut {
+			shown.Text = cutNote + shown.Text
+		}
+		r.collectedScreen(recorded, shown.Text)
+		return nil
+	}
+	text, hasEcho, cut, err := r.printed(view)
+	if err != nil {
+		return err
+	}
+	var typed string
+	if t.Own {
+		typed, text, _ = strings.Cut(text, "\n")
+	} else if hasEcho && r.job != nil {
+		text = withoutEcho(text, r.prompts()[t.Line])
+	}
+	output := tidy(text + "\n" + beforePrompt(view.Screen.Lines[r.in.seen.Row].Text, t.Before.Text))
+	outcome := plugin.Judge(output)
+	if cut {
+		outcome.Reply = cutNote + outcome.Reply
+	}
+	r.collectedOutput(strings.TrimSpace(typed), output, outcome)
+	return nil
+}
+
+// printed returns the rows between the turn's start and the new prompt. It goes
+// by position where that is still good, since agents rewrite what they echo.
+func (r *Runner) printed(view tmux.View) (text string, hasEcho, cut bool, err error) {
+	t, promptRow := r.Turn, r.in.seen.Row
+	rowsFrom := func(row int) string {
+		if err != nil || row-view.History >= promptRow {
+			return ""
+		}
+		var rows string
+		var history int
+		if rows, history, err = r.pane.Scrollback(row-view.History, promptRow-1); err == nil && history != view.History {
+			err = errScrolled
+		}
+		return rows
+	}
+	// At its limit, tmux drops the oldest tenth of the history.
+	trimmed := view.History >= tmux.HistoryLimit*9/10
+	holds := func(at mark) bool {
+		return !trimmed && at.Width == view.Screen.Width && at.Row < view.History+promptRow
+	}
+	if holds(t.Echo) && t.Echo.Text != "" {
+		if rest, ok := afterPrefix(rowsFrom(t.Echo.Row), t.Echo.Text); ok {
+			return rest, false, false, err
+		}
+	}
+	if holds(t.Before) && t.Before.Text != "" {
+		if rest, ok := afterPrefix(rowsFrom(t.Before.Row), t.Before.Text); ok {
+			return rest, true, false, err
+		}
+	}
+	all := rowsFrom(0)
+	if rest, ok := afterLast(all, t.Before.Above+t.Before.Text); ok {
+		return rest, true, false, err
+	}
+	switch {
+	case trimmed:
+		return all, false, true, err
+	case holds(t.Before):
+		text = rowsFrom(t.Before.Row)
+	default: // the agent cleared or redrew its screen
+		text = rowsFrom(view.History)
+	}
+	return text, true, false, err
+}
+
+// afterPrefix returns what follows a squeezed prefix in text.
+func afterPrefix(text, prefix string) (rest string, ok bool) {
+	for i, r := range text {
+		if prefix == "" {
+			return text[i:], true
+		}
+		if !unicode.IsSpace(r) {
+			want, size := utf8.DecodeRuneInString(prefix)
+			if r != want {
+				return "", false
+			}
+			prefix = prefix[size:]
+		}
+	}
+	return "", prefix == ""
+}
+
+// afterLast returns what follows the last occurrence of a squeezed anchor in text.
+func afterLast(text, anchor string) (rest string, ok bool) {
+	squeezed := squeeze(text)
+	at := strings.LastIndex(squeezed, anchor)
+	if at < 0 || anchor == "" {
+		return "", false
+	}
+	return afterPrefix(text, squeezed[:at+len(anchor)])
+}
+
+// withoutEcho drops the first line, which holds the echo in whatever form, and
+// the lines after it that repeat the prompt's further lines.
+func withoutEcho(text, prompt string) string {
+	if rest, ok := afterPrefix(text, squeeze(prompt)); ok {
+		return rest
+	}
+	_, text, _ = strings.Cut(text, "\n")
+	for _, sent := range strings.Split(prompt, "\n")[1:] {
+		line, rest, _ := strings.Cut(text, "\n")
+		if !strings.HasSuffix(squeeze(line), squeeze(sent)) {
+			break
+		}
+		text = rest
+	}
+	return text
+}
+
+// beforePrompt returns output that ran into the prompt for want of a newline.
+func beforePrompt(row, prompt string) string {
+	output, ok := strings.CutSuffix(squeeze(row), prompt)
+	if !ok || prompt == "" {
+		return ""
+	}
+	rest, _ := afterPrefix(row, output)
+	return row[:len(row)-len(rest)]
+}
+
+// tidy drops the spaces that end lines, and the blank lines around the text.
+func tidy(text string) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		lines[i] = strings.TrimRight(line, " ")
+	}
+	return strings.Trim(strings.Join(lines, "\n"), "\n")
+}

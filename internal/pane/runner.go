@@ -1,0 +1,211 @@
+package pane
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"crux/internal/project"
+	"crux/internal/runner"
+	"crux/internal/tmux"
+	"crux/pkg/types"
+)
+
+// Host is what all the runners of a team share.
+type Host struct {
+	Project project.Project
+	Tmux    *tmux.Server
+	// Executable is the crux binary, which launches agents and records their hooks.
+	Executable string
+}
+
+// Runner runs one agent in a pane. One goroutine owns everything in it but the mailbox.
+type Runner struct {
+	machine
+	host    Host
+	spec    runner.Spec
+	send    func(runner.Event)
+	journal *journal
+	pane    *tmux.Pane
+	shown   types.State
+	clock   clock
+	life    life
+	stopped bool
+
+	wake    chan struct{}
+	mail    chan struct{}
+	done    chan struct{}
+	mu      sync.Mutex
+	mailbox []func()
+}
+
+var _ runner.Runner = (*Runner)(nil)
+
+// Start adopts the agent if its pane is still there, and launches it otherwise.
+// open is the job that an earlier supervisor handed out and never saw end.
+// Events go to send, in order.
+func Start(host Host, spec runner.Spec, open *runner.Job, send func(runner.Event)) (*Runner, error) {
+	r := &Runner{host: host, send: send, wake: make(chan struct{}, 1), mail: make(chan struct{}, 1), done: make(chan struct{})}
+	r.configure(spec)
+	if err := os.MkdirAll(r.file(), 0o700); err != nil {
+		return nil, err
+	}
+	var err error
+	if r.journal, r.record, err = openJournal(r.file("journal")); err != nil {
+		return nil, fmt.Errorf("agent %s: %w", spec.Agent.Name, err)
+	}
+	r.status = runner.Status{State: types.StateStarting, Obstacle: "the agent is starting"}
+	r.resume(open, time.Now())
+	go r.run()
+	return r, nil
+}
+
+func (r *Runner) configure(spec runner.Spec) {
+	r.spec, r.agent, r.traits, r.format = spec, spec.Agent, spec.Plugin.Traits, spec.Plugin.FormatMessage
+}
+
+// file returns a path in the agent's own state folder.
+func (r *Runner) file(name ...string) string {
+	return r.host.Project.State("agents", project.Key(r.agent.Name), filepath.Join(name...))
+}
+
+func (r *Runner) run() {
+	defer close(r.done)
+	timer := time.NewTimer(0)
+	defer timer.Stop()
+	// Looks draw apart while output keeps coming, so a flood costs little.
+	const shortestGap, longestGap = time.Millisecond, 64 * time.Millisecond
+	gap, looked := shortestGap, time.Now()
+	for !r.stopped {
+		select {
+		case <-r.mail:
+			gap = shortestGap
+			r.readMail()
+		case <-r.wake:
+			if rest := gap - time.Since(looked); rest > 0 {
+				time.Sleep(rest)
+				gap = min(2*gap, longestGap)
+			} else if rest < -longestGap {
+				gap = shortestGap
+			}
+		case <-timer.C:
+		}
+		for !r.stopped && r.tend() {
+			gap = shortestGap
+			r.readMail()
+		}
+		looked = time.Now()
+		if timer.Stop(); r.alarm > 0 {
+			timer.Reset(min(r.alarm-r.clock.now(), longestTick))
+		}
+	}
+}
+
+func (r *Runner) post(request func()) {
+	r.mu.Lock()
+	r.mailbox = append(r.mailbox, request)
+	r.mu.Unlock()
+	select {
+	case r.mail <- struct{}{}:
+	default:
+	}
+}
+
+func (r *Runner) readMail() {
+	r.mu.Lock()
+	requests := r.mailbox
+	r.mailbox = nil
+	r.mu.Unlock()
+	for _, request := range requests {
+		if !r.stopped {
+			request()
+		}
+	}
+}
+
+// Deliver implements runner.Runner.
+func (r *Runner) Deliver(job runner.Job) { r.post(func() { r.accept(job) }) }
+
+// Cancel implements runner.Runner.
+func (r *Runner) Cancel(id string) { r.post(func() { r.cancel(id) }) }
+
+// Interrupt implements runner.Runner.
+func (r *Runner) Interrupt() { r.post(r.interrupt) }
+
+// Restart implements runner.Runner.
+func (r *Runner) Restart(fresh bool) { r.post(func() { r.restart("crux restart", fresh) }) }
+
+// Revive implements runner.Runner.
+func (r *Runner) Revive() { r.post(r.revive) }
+
+// Update implements runner.Runner.
+func (r *Runner) Update(spec runner.Spec) {
+	r.post(func() {
+		before := r.launchSum()
+		if r.configure(spec); r.launchSum() != before {
+			r.restart("a change to its settings", false)
+		}
+		r.label()
+	})
+}
+
+// Show implements runner.Runner.
+func (r *Runner) Show(state types.State) { r.post(func() { r.shown = state; r.label() }) }
+
+// Stop implements runner.Runner.
+func (r *Runner) Stop(reason string) { r.post(func() { r.stop(reason) }) }
+
+// Inspect implements runner.Runner.
+func (r *Runner) Inspect(ctx context.Context) (runner.Inspection, error) {
+	var inspection runner.Inspection
+	done := make(chan error, 1)
+	r.post(func() {
+		_ = r.flush(false) // what earlier requests caused goes out first; the next look meets any fault
+		if r.pane == nil {
+			done <- errors.New("the agent has no pane now")
+			return
+		}
+		view, err := r.pane.Look()
+		inspection = runner.Inspection{Screen: view.Screen, Seen: r.spec.Plugin.Read(view.Screen)}
+		done <- err
+	})
+	select {
+	case err := <-done:
+		return inspection, err
+	case <-r.done:
+		return runner.Inspection{}, errors.New("the agent has left the team")
+	case <-ctx.Done():
+		return runner.Inspection{}, ctx.Err()
+	}
+}
+
+func (r *Runner) label() {
+	label := r.agent.Name
+	if r.agent.Role != label {
+		label += " (" + r.agent.Role + ")"
+	}
+	if r.pane != nil {
+		_ = r.pane.Label(label, string(r.shown)) // the next look meets the same fault
+	}
+}
+
+// longestTick is the longest that a runner sleeps while any deadline is open.
+const longestTick = time.Second
+
+// clock counts time awake. A gap far longer than a tick means that the machine
+// slept or crux was stopped, and no deadline should run out for that.
+type clock struct {
+	last    time.Time
+	elapsed time.Duration
+}
+
+func (c *clock) now() time.Duration {
+	now := time.Now()
+	c.elapsed += min(now.Sub(c.last), 2*longestTick)
+	c.last = now
+	return c.elapsed
+}

@@ -1,0 +1,119 @@
+package pane
+
+import (
+	"errors"
+	"time"
+
+	"crux/internal/proc"
+	"crux/internal/spool"
+	"crux/internal/tmux"
+	"crux/pkg/types"
+)
+
+// tend takes one look and acts on it. It reports whether to look again at once.
+func (r *Runner) tend() (again bool) {
+	r.in.now, r.alarm = r.clock.now(), 0
+	again, err := r.advance()
+	if flushErr := r.flush(false); err == nil {
+		err = flushErr
+	}
+	switch {
+	case err == nil:
+		return again
+	case errors.Is(err, tmux.ErrChanged), errors.Is(err, errScrolled):
+		r.lookAt(r.in.now + r.traits.Settle)
+	case errors.Is(err, tmux.ErrGone):
+		r.pane = nil
+		r.exited(0, "its pane was closed", "", false)
+		return true
+	case errors.Is(err, tmux.ErrDisconnected) && r.pane != nil:
+		r.pane = nil
+		return true
+	default:
+		status := r.status
+		status.State, status.Detail, status.Obstacle = types.StateUnknown, err.Error(), err.Error()
+		r.setStatus(status)
+		_ = r.flush(false) // most likely the same fault
+		r.lookAt(r.in.now + time.Second)
+	}
+	return false
+}
+
+func (r *Runner) advance() (again bool, err error) {
+	if r.Tag == "" {
+		if r.life.down || !r.passed(r.life.restartAt, 0) {
+			return false, nil
+		}
+		return true, r.launch()
+	}
+	if r.pane == nil {
+		return true, r.adopt()
+	}
+	view, err := r.pane.Look()
+	if err != nil {
+		return false, err
+	}
+	if view.Dead {
+		return true, r.bury(view)
+	}
+	r.life.pid, r.status.Pane, r.status.PID = view.PID, r.pane.ID, view.PID
+	next := r.step(r.sightOf(view))
+	// After a crash of the machine, only a synced record shows that an Enter may have gone in.
+	if err := r.flush(next.verb == press && r.Turn != nil && r.Turn.Enters == 1 && len(r.Parts) == 0); err != nil {
+		return false, err
+	}
+	switch next.verb {
+	case wait:
+		return false, nil
+	case paste:
+		err = r.pane.Paste(view, next.stamp, next.words...)
+	case press:
+		err = r.pane.Press(view, next.stamp, next.words...)
+	case force:
+		err = r.pane.Force(next.words...)
+	case collect:
+		err = r.collect(view)
+	case clearHistory:
+		err = r.pane.ClearHistory()
+	}
+	return true, err
+}
+
+func (r *Runner) sightOf(view tmux.View) sight {
+	in := sight{
+		now: r.clock.now(), wall: time.Now(), seen: r.spec.Plugin.Read(view.Screen),
+		at: markOf(view), lines: view.Screen.Lines, history: view.History,
+		inMode: view.InMode, inputOff: view.InputOff, stamp: view.Stamp, signals: r.signals(),
+	}
+	// Shells switch bracketed paste off while a command runs.
+	if view.Bracketed != nil && (in.seen.Idle || *view.Bracketed) {
+		r.Bracketed = *view.Bracketed
+	}
+	if t := r.Turn; t != nil && t.Phase != running {
+		in.terminal, _ = proc.ReadTerminal(view.TTY) // without it, the screen alone decides
+	}
+	return in
+}
+
+// signals returns what the agent's hooks have reported since the last call.
+func (r *Runner) signals() (signals []signal) {
+	var entries []spool.Entry
+	entries, r.Spool = spool.Read(r.file("spool"), r.Spool)
+	for _, entry := range entries {
+		if heard, ok := r.spec.Plugin.ReadHook([]byte(entry.Payload)); ok {
+			signals = append(signals, signal{heard, entry.Time.Local()})
+		}
+	}
+	return signals
+}
+
+// flush journals the record, then tells the supervisor. News goes out even when
+// the journal fails, since the store may still be able to keep it.
+func (r *Runner) flush(sync bool) error {
+	err := r.journal.save(&r.record, sync)
+	for _, event := range r.outbox {
+		r.send(event)
+	}
+	r.outbox = nil
+	return err
+}

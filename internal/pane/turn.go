@@ -1,0 +1,231 @@
+package pane
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"crux/internal/runner"
+	"crux/pkg/types"
+	"crux/plugins"
+)
+
+const (
+	// hookGrace is how long an idle screen waits for the hook that ends its turn.
+	// It also covers the gap between an Enter and the first sign of work.
+	hookGrace = 2 * time.Second
+	// transcriptGrace lets an agent without hooks finish writing its transcript.
+	transcriptGrace = 500 * time.Millisecond
+	spoolPoll       = 50 * time.Millisecond
+	maxStops        = 3
+)
+
+var outcomeInterrupted = plugins.Outcome{Ending: types.EndInterrupted}
+
+func isDialog(seen types.Observation) bool { return seen.State == types.StateBlocked }
+
+// isWorking includes an agent that retries a limit by itself.
+func isWorking(seen types.Observation) bool {
+	return seen.State == types.StateBusy || seen.State == types.StateRateLimited && !seen.Idle
+}
+
+// awaitEnd watches a running turn.
+func (m *machine) awaitEnd() action {
+	t, seen := m.Turn, m.in.seen
+	t.Active = t.Active || isWorking(seen) || isDialog(seen)
+	// At a prompt, the interrupt key could end the program. A second one can too,
+	// so only a full-screen agent that still shows its work gets another.
+	if t.Stop && !seen.Idle && t.Ended == nil &&
+		(t.Stops == 0 || m.traits.FullScreen && isWorking(seen) && t.Stops < maxStops && m.passed(m.stopSince, hookGrace)) {
+		t.Stops++
+		m.stopSince = m.in.now
+		return action{verb: force, words: m.traits.InterruptKeys}
+	}
+	if !m.traits.FullScreen {
+		// Output can imitate the prompt, but then ends its line, which a prompt does not.
+		imitation := t.Before.X > 0 && m.in.at.X == 0
+		if m.in.at != t.Echo && !imitation && m.atPrompt() {
+			return action{verb: collect}
+		}
+		return action{}
+	}
+	if t.Ended != nil {
+		// A hook of the user's can make a turn go on after it has answered.
+		goesOn := isWorking(seen) || isDialog(seen) && t.Ended.Ending == types.EndAnswered
+		if !goesOn && m.passed(m.stateSince, m.traits.Settle) {
+			m.conclude(*t.Ended, t.EndedAt)
+		}
+		return action{}
+	}
+	if !seen.Idle {
+		return action{}
+	}
+	m.lookAt(m.in.now + spoolPoll)
+	grace := hookGrace
+	if t.Active && (t.Stops > 0 || seen.Ending == types.EndInterrupted || t.Own && t.Prompt == "") {
+		grace = m.traits.Settle // no hook will come
+	} else if t.Active && !m.Hooked {
+		grace = transcriptGrace
+	}
+	if m.passed(max(m.stateSince, m.phaseSince), grace) {
+		return action{verb: collect}
+	}
+	return action{}
+}
+
+// collectedScreen ends a full-screen agent's turn that no hook ended, by its
+// transcript if that knows, and else by the screen.
+func (m *machine) collectedScreen(recorded *plugins.Outcome, shown string) {
+	t, seen := m.Turn, m.in.seen
+	outcome := plugins.Outcome{Ending: seen.Ending, Reply: shown}
+	switch {
+	case recorded != nil:
+		outcome = *recorded
+	case !t.Own && m.raw() && !t.Confirmed && t.Stops == 0:
+		outcome.Ending = types.EndAnswered // one of the agent's own commands
+	case !t.Own && !t.Active && !t.Confirmed && (m.Hooked || seen.Ending == ""):
+		m.finish(runner.Report{Result: runner.Unconfirmed, Error: "the agent's input emptied, but no turn was seen to start"})
+		return
+	case t.Stops > 0 || seen.Ending == "" || seen.Draft && !t.Own && squeeze(seen.Input) == t.Input:
+		// Agents are silent on an interrupt, and may put the prompt back in the input.
+		outcome = outcomeInterrupted
+	case seen.Ending != types.EndAnswered:
+		outcome.Reply, outcome.Error = "", seen.Detail
+	}
+	m.conclude(outcome, m.in.wall)
+}
+
+// collectedOutput ends a line-based agent's turn, given what it printed and, for
+// a person's turn, what they typed.
+func (m *machine) collectedOutput(typed, output string, outcome plugins.Outcome) {
+	t := m.Turn
+	if t.Own && !strings.HasSuffix(typed, "^C") {
+		t.Prompt = typed
+	}
+	if t.Stops > 0 || showsInterrupt(output) && (t.Own || m.job == nil || !strings.Contains(m.job.Message.Text, "^C")) {
+		outcome.Ending = types.EndInterrupted
+	}
+	if !t.Own && t.ByLine && !t.Cancelled {
+		if outcome.Ending == types.EndAnswered && t.Line+1 < len(m.prompts()) {
+			m.Parts = append(m.Parts, outcome.Reply)
+			t.Line++
+			m.enter(waiting)
+			return
+		}
+		parts := append(slices.Clone(m.Parts), outcome.Reply)
+		outcome.Reply = strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n")
+	}
+	m.conclude(outcome, m.in.wall)
+}
+
+// conclude ends the turn with an outcome that was known at the given time.
+func (m *machine) conclude(outcome plugins.Outcome, at time.Time) {
+	t := m.Turn
+	report := m.reportOf(outcome, at)
+	if t.Own && t.Prompt == "" && report.Result != runner.Limited {
+		// Not a turn after all: a bare Enter, a menu, or output of the agent's own.
+		m.leaveOwn()
+		return
+	}
+	m.Last, m.answered = ending{outcome.Ending, outcome.Error}, true
+	if t.Own && !t.Cancelled {
+		m.emit(runner.OwnTurn{Prompt: t.Prompt, Report: report})
+	}
+	if report.Result == runner.Limited || report.Result == runner.Unreachable {
+		m.Parked = parked{ID: t.ID, Session: m.Session, Line: t.Line}
+	}
+	if report.Result != runner.Interrupted {
+		m.finish(report)
+		return
+	}
+	if input := squeeze(m.in.seen.Input); input == t.Input {
+		m.Leftover = input
+	}
+	m.report(report)
+	m.leaveOwn()
+}
+
+// leaveOwn drops the turn, or keeps its message open for a person's next one.
+func (m *machine) leaveOwn() {
+	if t := m.Turn; t.ID == "" || t.Cancelled {
+		m.Turn = nil
+	} else {
+		m.Turn = &turn{ID: t.ID, Attempt: t.Attempt, Phase: interrupted, Input: t.Input}
+	}
+	m.rest = nil
+}
+
+func (m *machine) reportOf(outcome plugins.Outcome, at time.Time) runner.Report {
+	report := runner.Report{Reply: outcome.Reply, Error: outcome.Error}
+	switch outcome.Ending {
+	case types.EndAnswered:
+		report.Result = runner.Answered
+	case types.EndInterrupted:
+		report.Result, report.Error = runner.Interrupted, ""
+	case types.EndUnreachable:
+		report.Result = runner.Unreachable
+	case types.EndLimited:
+		report.Result, report.Backoff = runner.Limited, m.traits.Backoff
+		if outcome.Wait > 0 {
+			report.Until = at.Add(outcome.Wait)
+		} else if reset, ok := plugins.ResetTime(outcome.Error, at); ok {
+			report.Until = reset
+		}
+	default:
+		report.Result, report.Error = runner.Failed, cmp.Or(outcome.Error, "the turn ended in an error")
+	}
+	return report
+}
+
+// report tells the supervisor about the turn's message, if it still has one.
+func (m *machine) report(report runner.Report) *runner.Report {
+	if m.Turn.ID == "" || m.Turn.Cancelled {
+		return nil
+	}
+	report.ID, report.Attempt = m.Turn.ID, m.Turn.Attempt
+	m.emit(report)
+	return &report
+}
+
+// finish ends the turn with a final report.
+func (m *machine) finish(report runner.Report) {
+	if done := m.report(report); done != nil {
+		m.Done = done
+	}
+	m.Turn, m.job, m.rest = nil, nil, nil
+}
+
+// cancel gives up a message.
+func (m *machine) cancel(id string) {
+	switch t := m.Turn; {
+	case t == nil || t.ID != id:
+	case t.Phase == interrupted:
+		m.Turn = nil
+	case t.Own && id != "":
+		t.ID = "" // the person's own turn goes on
+	default:
+		t.Cancelled, t.Stop = true, true
+	}
+}
+
+// interrupt stops the turn as soon as it runs.
+func (m *machine) interrupt() {
+	if m.Turn != nil && m.Turn.Phase != interrupted {
+		m.Turn.Stop, m.Turn.Stops = true, 0
+	}
+}
+
+// died ends the turn of an agent whose process is gone, for the given reason.
+func (m *machine) died(reason string) {
+	if t := m.Turn; t != nil && t.Ended != nil {
+		m.conclude(*t.Ended, t.EndedAt)
+	}
+	if t := m.Turn; t != nil && (t.Phase == waiting || t.Phase == pasted) && len(m.Parts) == 0 {
+		m.finish(runner.Report{Result: runner.Returned})
+	} else if t != nil {
+		m.finish(runner.Report{Result: runner.Died, Error: reason + " during this message; it may be partly done"})
+	}
+	m.record = record{Plugin: m.Plugin, Session: m.Session, Restarts: m.Restarts, Done: m.Done, Parked: parked{ID: m.Parked.ID, Session: m.Parked.Session}}
+	m.in, m.rest, m.draft, m.queued, m.answered = sight{now: m.in.now}, nil, "", "", false
+}

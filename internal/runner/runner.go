@@ -1,0 +1,130 @@
+// Package runner is the contract between the supervisor and whatever runs one
+// agent. A runner knows no router: it takes one job at a time, journals what it
+// did, and says what happened.
+package runner
+
+import (
+	"context"
+	"time"
+
+	"crux/internal/pluginloader"
+	"crux/pkg/types"
+)
+
+// Runner owns one agent. Only Inspect waits for it, so that a stuck agent stalls
+// nobody else; all results come back as events.
+type Runner interface {
+	// Deliver starts a job. Repeating a job is safe.
+	Deliver(job Job)
+	// Cancel stops the work on a message, interrupting its turn if need be.
+	// Nothing more is reported about it. "" stands for a turn that serves no message.
+	Cancel(id string)
+	// Interrupt stops the running turn and leaves its message open.
+	Interrupt()
+	// Restart replaces the agent's process; fresh drops its conversation too.
+	Restart(fresh bool)
+	// Revive starts an agent that has stayed down.
+	Revive()
+	// Update applies a new spec, with a restart only if the launch differs.
+	Update(spec Spec)
+	// Show sets the state that people see beside the agent's name.
+	Show(state types.State)
+	// Stop ends the agent's processes; Stopped is then the last event. The reason
+	// completes "the agent was stopped by".
+	Stop(reason string)
+	Inspect(ctx context.Context) (Inspection, error)
+}
+
+// Spec is everything that a runner is told about its agent.
+type Spec struct {
+	Agent  types.AgentConfig
+	Plugin pluginloader.Plugin
+	// Program is a regex plugin's binary and arguments, which are settings too.
+	Program []string
+	// Brief is what crux tells the agent about its team, ahead of its instructions.
+	Brief string
+	// Env is what crux adds to the agent's environment.
+	Env map[string]string
+}
+
+// Job is one attempt at one message.
+type Job struct {
+	Message types.Message
+	Attempt int
+	// Previous is the agent that met a limit on this message, if one did.
+	Previous string
+}
+
+// Event is a Status, a Report, an OwnTurn, a Notice or Stopped.
+type Event interface{ event() }
+
+// Status is what an agent is doing now.
+type Status struct {
+	State  types.State
+	Detail string
+	Draft  bool
+	// Obstacle says why the agent cannot take a message now; "" if it can.
+	Obstacle string
+	// NeedsPerson says that only a person can remove the obstacle.
+	NeedsPerson bool
+	// Overdue reports a turn that has outlasted turn_timeout.
+	Overdue  bool
+	Pane     string
+	PID      int
+	Restarts int
+	// Until is when an agent that has exited is started again, if it is.
+	Until time.Time
+}
+
+// Report is news of a job. Every result but Taken and Interrupted ends the job.
+type Report struct {
+	ID      string
+	Attempt int
+	Result  Result
+	Reply   string
+	Error   string
+	// Until is when a limit ends, if the agent said; Backoff is the first wait if not.
+	Until   time.Time
+	Backoff time.Duration
+}
+
+// Result is what became of a job.
+type Result string
+
+// The results of a job.
+const (
+	Taken       Result = "taken"
+	Interrupted Result = "interrupted"
+	Answered    Result = "answered"
+	Failed      Result = "failed"
+	Limited     Result = "limited"
+	Unreachable Result = "unreachable"
+	// Returned means that the agent certainly did not get the message.
+	Returned Result = "returned"
+	// Died means that the agent's process ended after it may have got the message.
+	Died        Result = "died"
+	Unconfirmed Result = "unconfirmed"
+)
+
+// OwnTurn is a turn that a person typed in the pane. Its Report has no ID.
+type OwnTurn struct {
+	Prompt string
+	Report
+}
+
+// Notice is something that a person should hear of.
+type Notice struct{ Text string }
+
+// Stopped is a runner's last event.
+type Stopped struct{ Err error }
+
+func (Status) event()  {}
+func (Report) event()  {}
+func (Notice) event()  {}
+func (Stopped) event() {}
+
+// Inspection is an agent's screen, and what its plugin reads there.
+type Inspection struct {
+	Screen types.Screen
+	Seen   types.Observation
+}
