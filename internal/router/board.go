@@ -1,0 +1,183 @@
+package router
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"crux/internal/config"
+	"crux/internal/runner"
+	"crux/internal/store"
+	"crux/pkg/types"
+)
+
+// Team is who can be addressed, and under which rules.
+type Team struct {
+	Members []Member
+	Routes  []config.Route
+	Limits  config.Limits
+}
+
+// Member is one agent of a Team.
+type Member struct{ Name, Role string }
+
+// Order is something for an agent's runner to do: Deliver, or else Cancel.
+type Order struct {
+	Agent   string
+	Deliver *runner.Job
+	// Cancel is the id of a message, or "" for a turn that serves none.
+	Cancel string
+}
+
+// board holds the rules for every message's fate. Its methods do no I/O: they
+// take an event and the time, and note what to store and what to order.
+type board struct {
+	team    Team
+	members map[string]*member
+	// open holds the messages that have not ended; queues, the queued ones in order.
+	open      map[string]*store.Message
+	queues    map[store.Queue][]*store.Message
+	openBytes int
+	lastSeq   int64
+	// freeings counts the times that any member became free.
+	freeings uint64
+
+	batch  store.Batch
+	noted  map[*store.Message]bool
+	orders []Order
+}
+
+type member struct {
+	name string
+	store.Standing
+	// current is the message that its runner has.
+	current *store.Message
+	// freeSince is the value of freeings when its runner last became free; 0 if it is not.
+	freeSince uint64
+}
+
+func newBoard(snapshot store.Snapshot) *board {
+	b := &board{
+		members: map[string]*member{}, open: map[string]*store.Message{}, noted: map[*store.Message]bool{},
+		queues: map[store.Queue][]*store.Message{}, lastSeq: snapshot.LastSeq,
+	}
+	for name, standing := range snapshot.Standings {
+		b.members[name] = &member{name: name, Standing: standing}
+	}
+	for _, m := range snapshot.Open {
+		b.track(m)
+		if holder := b.members[m.Agent]; m.Status != types.StatusQueued && !m.Corrected && holder != nil {
+			holder.current = m
+		}
+	}
+	return b
+}
+
+// track puts an open message on the board.
+func (b *board) track(m *store.Message) {
+	b.open[m.ID] = m
+	b.openBytes += len(m.Text)
+	if m.Status == types.StatusQueued {
+		at, _ := slices.BinarySearchFunc(b.queues[m.Queue], m, compare)
+		b.queues[m.Queue] = slices.Insert(b.queues[m.Queue], at, m)
+	}
+}
+
+// untrack takes a message off the board, if it is there.
+func (b *board) untrack(m *store.Message) {
+	if b.open[m.ID] == nil {
+		return
+	}
+	delete(b.open, m.ID)
+	b.openBytes -= len(m.Text)
+	if at, queued := slices.BinarySearchFunc(b.queues[m.Queue], m, compare); queued {
+		b.queues[m.Queue] = slices.Delete(b.queues[m.Queue], at, at+1)
+	}
+}
+
+var priorities = []types.Priority{types.PriorityLow, types.PriorityNormal, types.PriorityHigh, types.PriorityCritical}
+
+// compare orders a queue: by priority, then by arrival.
+func compare(a, b *store.Message) int {
+	rank := func(m *store.Message) int {
+		if m.Now {
+			return len(priorities)
+		}
+		return slices.Index(priorities, m.Priority)
+	}
+	return cmp.Or(cmp.Compare(rank(b), rank(a)), cmp.Compare(a.Seq, b.Seq))
+}
+
+// add gives a new message its id and notes it.
+func (b *board) add(m *store.Message, now time.Time) {
+	b.lastSeq++
+	m.Seq, m.ID, m.Created = b.lastSeq, store.ID(b.lastSeq), now
+	m.Thread = cmp.Or(m.Thread, m.ID)
+	b.batch.Added, b.noted[m] = append(b.batch.Added, m), true
+	b.move(m, m.Status, now)
+}
+
+// move is the one place where a message's status changes.
+func (b *board) move(m *store.Message, status types.Status, now time.Time) {
+	b.untrack(m)
+	if holder := b.members[m.Agent]; holder != nil && holder.current == m && status != types.StatusDelivering && status != types.StatusDelivered {
+		holder.current = nil
+		if holder.Interrupted {
+			holder.Interrupted = false
+			b.keep(holder)
+		}
+	}
+	if m.Status, m.Updated = status, now; status == types.StatusQueued {
+		if m.Agent, m.Corrected = m.Queue.Name, false; m.Queue.Role {
+			m.Agent = ""
+		}
+	}
+	if status.Open() {
+		b.track(m)
+	}
+	b.note(m)
+	b.log(store.Event{Kind: store.KindMessage, ID: m.ID, Status: status, Agent: m.Agent, Detail: m.Error}, now)
+}
+
+// end gives a message its last status, and the same to the one that it corrects.
+func (b *board) end(m *store.Message, status types.Status, problem string, now time.Time) {
+	m.Error = problem
+	b.move(m, status, now)
+	if corrected := b.open[m.Corrects]; corrected != nil && corrected.Corrected {
+		corrected.Reply = m.Reply
+		b.end(corrected, status, problem, now)
+	}
+}
+
+func (b *board) note(m *store.Message) {
+	if !b.noted[m] {
+		b.batch.Changed, b.noted[m] = append(b.batch.Changed, m), true
+	}
+}
+
+// keep notes a member's standing.
+func (b *board) keep(m *member) { b.setStanding(m.name, &m.Standing) }
+
+func (b *board) setStanding(name string, standing *store.Standing) {
+	if b.batch.Standings == nil {
+		b.batch.Standings = map[string]*store.Standing{}
+	}
+	b.batch.Standings[name] = standing
+}
+
+func (b *board) log(event store.Event, now time.Time) {
+	event.Time = now
+	b.batch.Events = append(b.batch.Events, event)
+}
+
+func (b *board) notice(agent, id, text string, now time.Time) {
+	b.log(store.Event{Kind: store.KindNotice, Agent: agent, ID: id, Detail: text}, now)
+}
+
+// take returns what has been noted since the last call.
+func (b *board) take() (store.Batch, []Order) {
+	batch, orders := b.batch, b.orders
+	b.batch, b.orders = store.Batch{}, nil
+	clear(b.noted)
+	return batch, orders
+}

@@ -1,0 +1,77 @@
+package router
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"crux/internal/runner"
+	"crux/internal/store"
+	"crux/pkg/types"
+)
+
+// setFree records whether an agent's runner could take a message now.
+func (b *board) setFree(agent string, free bool) {
+	switch m := b.members[agent]; {
+	case m == nil:
+	case !free:
+		m.freeSince = 0
+	case m.freeSince == 0:
+		b.freeings++
+		m.freeSince = b.freeings
+	}
+}
+
+// dispatch gives each free member its next message, the longest-free first.
+func (b *board) dispatch(now time.Time) {
+	var free []*member
+	for _, m := range b.members {
+		if m.freeSince > 0 && m.current == nil && b.next(m) != nil && m.hold(now) == "" {
+			free = append(free, m)
+		}
+	}
+	slices.SortFunc(free, func(a, b *member) int { return cmp.Compare(a.freeSince, b.freeSince) })
+	for _, taker := range free {
+		if m := b.next(taker); m != nil {
+			m.Agent, m.Attempt, taker.current = taker.name, m.Attempt+1, m
+			b.move(m, types.StatusDelivering, now)
+			b.orders = append(b.orders, Order{Agent: taker.name, Deliver: jobOf(m)})
+		}
+	}
+}
+
+func jobOf(m *store.Message) *runner.Job {
+	return &runner.Job{Message: m.Message, Attempt: m.Attempt, Previous: m.Previous}
+}
+
+func (b *board) queuesOf(m *member) (own, role []*store.Message) {
+	return b.queues[store.Queue{Name: m.name}], b.queues[store.Queue{Name: m.Role, Role: true}]
+}
+
+// next returns the first message of a member's own queue and its role's together.
+func (b *board) next(m *member) *store.Message {
+	own, role := b.queuesOf(m)
+	switch {
+	case len(own) > 0 && (len(role) == 0 || compare(own[0], role[0]) < 0):
+		return own[0]
+	case len(role) > 0:
+		return role[0]
+	}
+	return nil
+}
+
+// hold says why a member gets no message, or "" if nothing holds it.
+func (m *member) hold(now time.Time) string {
+	switch {
+	case m.Paused:
+		return "paused; `crux resume` goes on"
+	case m.Interrupted:
+		return "held after an interrupt; type the next turn in its pane, or `crux resume` goes on"
+	case m.Failures >= maxFailures:
+		return fmt.Sprintf("held after %d failed turns in a row; `crux resume` goes on", m.Failures)
+	case m.Until.After(now):
+		return "parked until " + m.Until.Local().Format("Jan 2 15:04:05")
+	}
+	return ""
+}

@@ -1,0 +1,136 @@
+package router
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"crux/internal/runner"
+	"crux/internal/store"
+	"crux/pkg/types"
+)
+
+const (
+	// maxFailures is how many failed turns in a row hold an agent's queue.
+	maxFailures = 3
+
+	longestLimitWait = 2 * time.Hour
+	// A network is tried sooner and more often than a limit, for about as long.
+	firstNetworkWait   = 2 * time.Second
+	longestNetworkWait = 5 * time.Minute
+	networkAttempts    = 6 // for each of max_attempts
+)
+
+// proofOfDelivery are the results that only an agent which took a message can give.
+var proofOfDelivery = []runner.Result{runner.Taken, runner.Interrupted, runner.Answered, runner.Limited, runner.Unreachable}
+
+// report applies a runner's news. News of an attempt that has ended is ignored,
+// so a runner may repeat itself after a crash.
+func (b *board) report(agent string, report runner.Report, now time.Time) {
+	m, by := b.open[report.ID], b.members[agent]
+	if m == nil || by == nil || m.Agent != agent || m.Attempt != report.Attempt || m.Status == types.StatusQueued {
+		return
+	}
+	if m.Status == types.StatusDelivering && slices.Contains(proofOfDelivery, report.Result) {
+		m.Error = ""
+		b.move(m, types.StatusDelivered, now)
+	}
+	if report.Result == runner.Taken || m.Corrected && report.Result == runner.Interrupted {
+		return
+	}
+	b.weigh(by, report, now)
+	m.Reply = report.Reply
+	switch report.Result {
+	case runner.Answered:
+		b.end(m, types.StatusDone, "", now)
+		b.route(m, by, now)
+	case runner.Failed, runner.Died:
+		b.end(m, types.StatusFailed, report.Error, now)
+	case runner.Unconfirmed:
+		b.end(m, types.StatusUnconfirmed, report.Error, now)
+		b.notice(agent, m.ID, fmt.Sprintf("%s may not have arrived: %s; `crux retry %[1]s` sends it again", m.ID, report.Error), now)
+	case runner.Returned:
+		b.move(m, types.StatusQueued, now)
+	case runner.Limited, runner.Unreachable:
+		b.tryAgain(m, report, now)
+	default:
+		m.Reply = ""
+	}
+}
+
+func (b *board) tryAgain(m *store.Message, report runner.Report, now time.Time) {
+	attempts, limit := &m.Limited, b.team.Limits.MaxAttempts
+	if report.Result == runner.Unreachable {
+		attempts, limit = &m.Unreachable, limit*networkAttempts
+	}
+	if *attempts++; *attempts >= limit {
+		b.end(m, types.StatusFailed, fmt.Sprintf("gave up after %d attempts: %s", *attempts, report.Error), now)
+		return
+	}
+	m.Previous, m.Error, m.Reply = m.Agent, report.Error, ""
+	b.move(m, types.StatusQueued, now)
+}
+
+// weigh changes a member's standing by how its turn ended.
+func (b *board) weigh(by *member, report runner.Report, now time.Time) {
+	before := by.Standing
+	by.Interrupted = report.Result == runner.Interrupted
+	switch report.Result {
+	case runner.Answered:
+		by.Limits, by.Until, by.Reason = 0, time.Time{}, ""
+		if by.Failures < maxFailures {
+			by.Failures = 0
+		}
+	case runner.Failed:
+		if report.ID == "" {
+			break // a person's own turn
+		}
+		if by.Failures++; by.Failures == maxFailures {
+			b.notice(by.name, report.ID, by.hold(now), now)
+		}
+	case runner.Limited:
+		by.park(report, report.Backoff, longestLimitWait, now)
+	case runner.Unreachable:
+		by.park(report, firstNetworkWait, longestNetworkWait, now)
+	}
+	if by.Standing != before {
+		b.keep(by)
+	}
+}
+
+// park holds a member until the time that it named, or else for a doubling wait.
+func (m *member) park(report runner.Report, first, longest time.Duration, now time.Time) {
+	wait := min(first<<min(m.Limits, 16), max(longest, first))
+	if m.Until = report.Until; !m.Until.After(now) {
+		m.Until = now.Add(wait)
+	}
+	// Round drops the monotonic reading, which stands still while the machine sleeps.
+	m.Until, m.Reason = m.Until.Round(0), report.Error
+	m.Limits++
+}
+
+// ownTurn logs a turn that a person typed. It fires no route.
+func (b *board) ownTurn(agent string, turn runner.OwnTurn, now time.Time) {
+	by := b.members[agent]
+	if by == nil {
+		return
+	}
+	b.weigh(by, turn.Report, now)
+	if turn.Prompt == "" {
+		return
+	}
+	status := types.StatusFailed
+	switch turn.Result {
+	case runner.Answered:
+		status = types.StatusDone
+	case runner.Interrupted:
+		status = types.StatusCancelled
+	}
+	b.add(&store.Message{
+		Message: types.Message{
+			From: types.User, To: agent, Agent: agent, Type: types.TypeTask, Priority: types.PriorityNormal,
+			Status: status, Text: turn.Prompt, Reply: turn.Reply, Error: turn.Error,
+		},
+		Routing: store.Routing{Queue: store.Queue{Name: agent}},
+	}, now)
+}

@@ -1,0 +1,219 @@
+// Package router decides the fate of every message: who gets it, when, and what
+// its reply causes.
+//
+// The rules are methods of board and do no I/O. Router puts the store behind
+// them: callers stage any number of steps, and Commit stores them together and
+// only then hands out what to do.
+package router
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"crux/internal/redact"
+	"crux/internal/runner"
+	"crux/internal/store"
+	"crux/pkg/types"
+)
+
+// Router is used by one goroutine at a time.
+type Router struct {
+	store *store.Store
+	board *board
+	now   func() time.Time
+	// stale says that the board is ahead of the store and could not be reloaded.
+	stale bool
+}
+
+// Open resumes from what the store holds.
+func Open(st *store.Store, team Team, now func() time.Time) (*Router, error) {
+	r := &Router{store: st, now: now, board: &board{team: team}}
+	return r, r.reload()
+}
+
+// reload drops all that is not stored, apart from who is free.
+func (r *Router) reload() error {
+	snapshot, err := r.store.Snapshot()
+	if r.stale = err != nil; r.stale {
+		return err
+	}
+	old := r.board
+	r.board = newBoard(snapshot)
+	r.board.setTeam(old.team, r.now())
+	r.board.freeings = old.freeings
+	for name, m := range r.board.members {
+		if before := old.members[name]; before != nil {
+			m.freeSince = before.freeSince
+		}
+	}
+	return nil
+}
+
+// Commit hands waiting messages to free agents, stores all that was staged, and
+// returns the orders for runners and the events that it logged. If it fails,
+// nothing that was staged has happened.
+func (r *Router) Commit() ([]Order, []store.Event, error) {
+	if r.stale {
+		return nil, nil, cmp.Or(r.reload(), fmt.Errorf("the store could not be read"))
+	}
+	r.board.dispatch(r.now())
+	batch, orders := r.board.take()
+	if batch.Empty() {
+		return orders, nil, nil
+	}
+	for i := range batch.Events {
+		if event := &batch.Events[i]; event.Detail != "" {
+			event.Detail = redact.Text(event.Detail, os.Environ())
+		}
+	}
+	if err := r.store.Commit(&batch); err != nil {
+		_ = r.reload() // a failure shows at the next commit
+		return nil, nil, err
+	}
+	return orders, batch.Events, nil
+}
+
+// Send stages a request, and returns its messages: several for a broadcast. A
+// key that the sender has used before gives the messages of that send.
+func (r *Router) Send(request Request) ([]types.Message, error) {
+	sent, err := r.keyed(request)
+	if err != nil {
+		return nil, err
+	}
+	if len(sent) > 0 && (sent[0].To != request.To || sent[0].Text != request.Text) {
+		return nil, Invalidf("the key %q was used for another message, %s; give each message its own", request.Key, sent[0].ID)
+	}
+	if len(sent) == 0 {
+		var cause *store.Message
+		if sender := r.board.members[request.From]; sender != nil {
+			cause = sender.current
+		}
+		if sent, err = r.board.send(request, cause, r.now()); err != nil && cause != nil && cause.Hops >= r.board.team.Limits.MaxHops {
+			r.board.notice(request.From, cause.ID, err.Error(), r.now())
+		}
+	}
+	return Public(sent), err
+}
+
+func (r *Router) keyed(request Request) (sent []*store.Message, err error) {
+	if request.Key == "" {
+		return nil, nil
+	}
+	for _, m := range r.board.batch.Added {
+		if m.Key == request.Key && m.From == request.From {
+			sent = append(sent, m)
+		}
+	}
+	if sent != nil {
+		return sent, nil
+	}
+	return r.store.Keyed(request.From, request.Key)
+}
+
+// Public returns messages as clients see them.
+func Public(messages []*store.Message) []types.Message {
+	public := make([]types.Message, len(messages))
+	for i, m := range messages {
+		public[i] = m.Message
+	}
+	return public
+}
+
+// Cancel stages the end of a message.
+func (r *Router) Cancel(id string) (types.Message, error) { return r.change(id, r.board.cancel) }
+
+// Retry stages another attempt at a message that ended without an answer.
+func (r *Router) Retry(id string) (types.Message, error) { return r.change(id, r.board.retry) }
+
+func (r *Router) change(id string, apply func(*store.Message, time.Time) error) (types.Message, error) {
+	m, err := r.store.Message(id)
+	if err != nil {
+		return types.Message{}, err
+	}
+	// The board's copy, if it has one, may be ahead of the store's.
+	if at := slices.IndexFunc(r.board.batch.Changed, func(staged *store.Message) bool { return staged.ID == m.ID }); at >= 0 {
+		m = r.board.batch.Changed[at]
+	}
+	m = cmp.Or(r.board.open[m.ID], m)
+	err = apply(m, r.now())
+	return m.Message, err
+}
+
+// SetTeam stages a change of members, routes or limits.
+func (r *Router) SetTeam(team Team) { r.board.setTeam(team, r.now()) }
+
+// SetFree records whether an agent could take a message now.
+func (r *Router) SetFree(agent string, free bool) { r.board.setFree(agent, free) }
+
+// Report stages a runner's news of a job.
+func (r *Router) Report(agent string, report runner.Report) { r.board.report(agent, report, r.now()) }
+
+// OwnTurn stages a turn that a person typed.
+func (r *Router) OwnTurn(agent string, turn runner.OwnTurn) { r.board.ownTurn(agent, turn, r.now()) }
+
+// Log stages an event.
+func (r *Router) Log(event store.Event) { r.board.log(event, r.now()) }
+
+// Pause stages a hold on a member's queue.
+func (r *Router) Pause(agent string) { r.board.pause(r.board.members[agent]) }
+
+// Resume stages the end of every hold on a member's queue.
+func (r *Router) Resume(agent string) { r.board.resume(r.board.members[agent], r.now()) }
+
+// Backlog is a member as the router sees it.
+type Backlog struct {
+	// Queued counts what waits for the member or for its role.
+	Queued int
+	// Job is the message that its runner has, if any.
+	Job *runner.Job
+	// Hold says why it gets no message, and NeedsPerson that only a person can lift that.
+	Hold        string
+	NeedsPerson bool
+	// Until is set while it is parked, and Reason is then what it met.
+	Until  time.Time
+	Reason string
+}
+
+// Backlog describes a member. It is empty for an agent that is not one.
+func (r *Router) Backlog(agent string) Backlog {
+	m, now := r.board.members[agent], r.now()
+	if m == nil {
+		return Backlog{}
+	}
+	own, role := r.board.queuesOf(m)
+	backlog := Backlog{Queued: len(own) + len(role), Hold: m.hold(now), NeedsPerson: m.Paused || m.Interrupted || m.Failures >= maxFailures}
+	if m.current != nil {
+		backlog.Job = jobOf(m.current)
+	}
+	if m.Until.After(now) {
+		backlog.Until, backlog.Reason = m.Until, m.Reason
+	}
+	return backlog
+}
+
+// ParkedUntil is Backlog's Until alone.
+func (r *Router) ParkedUntil(agent string) time.Time {
+	if m := r.board.members[agent]; m != nil && !m.Until.IsZero() && m.Until.After(r.now()) {
+		return m.Until
+	}
+	return time.Time{}
+}
+
+// Unfinished reports whether a message is open or, with no id, whether any is.
+func (r *Router) Unfinished(id string) bool {
+	return r.board.open[id] != nil || id == "" && len(r.board.open) > 0
+}
+
+// Takers returns the members that have an open message or may get it.
+func (r *Router) Takers(id string) (names []string) {
+	m := r.board.open[id]
+	for _, member := range r.board.team.Members {
+		if m != nil && (m.Agent == member.Name || m.Agent == "" && m.Queue.Name == member.Role) {
+			names = append(names, member.Name)
+		}
+	}
+	return names
+}

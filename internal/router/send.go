@@ -1,0 +1,168 @@
+package router
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"crux/internal/config"
+	"crux/internal/store"
+	"crux/pkg/types"
+)
+
+const (
+	// MaxText is the size of the largest message, in bytes.
+	MaxText = 1 << 20
+	// maxOpenBytes bounds the text of all open messages, which is held in memory.
+	maxOpenBytes = 256 << 20
+)
+
+// ErrInvalid marks a request that is wrong in itself, so that repeating it is no use.
+var ErrInvalid = errors.New("invalid request")
+
+type invalid struct{ error }
+
+func (invalid) Is(target error) bool { return target == ErrInvalid }
+
+// Invalidf returns an error that is ErrInvalid, with only the given text.
+func Invalidf(format string, args ...any) error { return invalid{fmt.Errorf(format, args...)} }
+
+// Request is a send.
+type Request struct {
+	From     string            `json:"-"`
+	To       string            `json:"to"`
+	Text     string            `json:"text"`
+	Type     types.MessageType `json:"type,omitempty"`
+	Priority types.Priority    `json:"priority,omitempty"`
+	Key      string            `json:"key,omitempty"`
+	Raw      bool              `json:"raw,omitempty"`
+	// Now interrupts the agent's running turn and corrects it.
+	Now bool `json:"now,omitempty"`
+}
+
+var messageTypes = []types.MessageType{types.TypeTask, types.TypeStatus, types.TypeDecision, types.TypeError, types.TypeAck}
+
+// Check fills in a request's defaults, and reports what is wrong with it whatever the team.
+func (r *Request) Check() error {
+	r.Type, r.Priority = cmp.Or(r.Type, types.TypeTask), cmp.Or(r.Priority, types.PriorityNormal)
+	switch {
+	case len(r.Text) > MaxText:
+		return Invalidf("the message is over the limit of 1 MiB; put the text in a file and send its path")
+	case blank(r.Text):
+		return Invalidf("the message is empty")
+	case !slices.Contains(priorities, r.Priority):
+		return Invalidf("%q is not a priority; use one of %v", r.Priority, priorities)
+	case !slices.Contains(messageTypes, r.Type):
+		return Invalidf("%q is not a type of message; use one of %v", r.Type, messageTypes)
+	}
+	return nil
+}
+
+func blank(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsSpace(r) && !unicode.IsControl(r) })
+}
+
+// send queues a copy of a request for each queue that its address names. cause
+// is the message during or after whose turn it was sent, if any.
+func (b *board) send(request Request, cause *store.Message, now time.Time) ([]*store.Message, error) {
+	if err := request.Check(); err != nil {
+		return nil, err
+	}
+	queues, err := b.resolve(request.To, request.From, request.Now)
+	if err != nil {
+		return nil, err
+	}
+	template := types.Message{
+		From: request.From, To: request.To, Text: request.Text, Type: request.Type,
+		Priority: request.Priority, Raw: request.Raw, Status: types.StatusQueued,
+	}
+	if cause != nil {
+		template.Thread, template.Hops = cause.Thread, cause.Hops+1
+	}
+	if limit := b.team.Limits.MaxHops; template.Hops > limit {
+		return nil, fmt.Errorf("the chain of messages from %s has reached max_hops (%d), so it stops here", cause.Thread, limit)
+	}
+	if limit := b.team.Limits.MaxQueue; len(b.open)+len(queues) > limit {
+		return nil, fmt.Errorf("the queue is full at %d open messages; wait, cancel some, or raise limits.max_queue", limit)
+	}
+	if b.openBytes+len(queues)*len(request.Text) > maxOpenBytes {
+		return nil, fmt.Errorf("the queue is full at %d MiB of open messages; wait, or cancel some", maxOpenBytes>>20)
+	}
+	var sent []*store.Message
+	for _, queue := range queues {
+		m := &store.Message{Message: template, Key: request.Key, Routing: store.Routing{Queue: queue, Now: request.Now}}
+		b.add(m, now)
+		if request.Now {
+			b.correct(b.members[queue.Name], m)
+		}
+		sent = append(sent, m)
+	}
+	return sent, nil
+}
+
+// correct stops a member's turn so that a message can take its place.
+func (b *board) correct(holder *member, correction *store.Message) {
+	running := holder.current
+	if running != nil && running.Status == types.StatusDelivered {
+		running.Corrected, correction.Corrects, holder.current = true, running.ID, nil
+		b.note(running)
+		b.orders = append(b.orders, Order{Agent: holder.name, Cancel: running.ID})
+	}
+	b.orders = append(b.orders, Order{Agent: holder.name}) // and a turn of a person's own
+	holder.Interrupted = false
+	b.keep(holder)
+}
+
+// resolve turns an address into queues. With direct, each must be an agent's own.
+func (b *board) resolve(address, sender string, direct bool) ([]store.Queue, error) {
+	if b.members[address] != nil {
+		return []store.Queue{{Name: address}}, nil
+	}
+	role, broadcast := strings.CutPrefix(address, "@")
+	var queues []store.Queue
+	for _, m := range b.team.Members {
+		if !broadcast && m.Role == role || broadcast && m.Name != sender && (role == "all" || m.Role == role) {
+			queues = append(queues, store.Queue{Name: m.Name})
+		}
+	}
+	switch {
+	case len(queues) == 0:
+		return nil, Invalidf("nobody has the address %q; %s", address, b.addresses())
+	case broadcast || direct && len(queues) == 1:
+		return queues, nil
+	case direct:
+		return nil, Invalidf("the role %s has several members; name the agent to interrupt", role)
+	}
+	return []store.Queue{{Name: role, Role: true}}, nil
+}
+
+func (b *board) addresses() string {
+	var names []string
+	for _, m := range b.team.Members {
+		names = append(names, m.Name, m.Role)
+	}
+	if names = slices.Compact(slices.Sorted(slices.Values(names))); len(names) == 0 {
+		return "the team has no agents"
+	}
+	return "use one of " + strings.Join(names, ", ") + ", or @ROLE or @all"
+}
+
+// route passes a finished reply on.
+func (b *board) route(done *store.Message, by *member, now time.Time) {
+	for _, route := range b.team.Routes {
+		if route.From != by.name && route.From != by.Role {
+			continue
+		}
+		text, matched, err := route.Apply(config.RouteInput{Reply: done.Reply, Text: done.Text, Agent: by.name})
+		if err == nil && matched && !blank(text) {
+			_, err = b.send(Request{From: by.name, To: route.To, Text: text, Priority: done.Priority}, done, now)
+		}
+		if err != nil {
+			b.notice(by.name, done.ID, fmt.Sprintf("the reply to %s was not passed on to %s: %v", done.ID, route.To, err), now)
+		}
+	}
+}

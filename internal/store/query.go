@@ -1,0 +1,147 @@
+package store
+
+import (
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+)
+
+// ErrNoMessage means that no message has the id that was asked for.
+var ErrNoMessage = errors.New("no such message")
+
+const columns = `seq, key, sender, address, agent, thread, hops, type, priority, status, raw, created, updated, routing, error, text, reply`
+
+// Filter selects messages. Its zero value selects all.
+type Filter struct {
+	// Search is words that must all occur in the text or the reply.
+	Search                string
+	Agent, Thread, Status string
+	// Last keeps only the newest so many.
+	Last int
+}
+
+// Messages returns the messages that pass a filter, oldest first.
+func (s *Store) Messages(filter Filter) ([]*Message, error) {
+	conditions, args := []string{"true"}, []any{}
+	for column, value := range map[string]string{"agent": filter.Agent, "thread": filter.Thread, "status": filter.Status} {
+		if value != "" {
+			conditions, args = append(conditions, column+" = ?"), append(args, value)
+		}
+	}
+	for _, word := range strings.Fields(filter.Search) {
+		if indexed(word) {
+			// Quoted, the word is data and not FTS5's query language.
+			conditions = append(conditions, `seq IN (SELECT rowid FROM search WHERE search MATCH ?)`)
+			args = append(args, `"`+strings.ReplaceAll(word, `"`, `""`)+`"*`)
+		} else {
+			conditions, args = append(conditions, `(instr(text, ?) OR instr(reply, ?))`), append(args, word, word)
+		}
+	}
+	limit := -1
+	if filter.Last > 0 {
+		limit = filter.Last
+	}
+	messages, err := s.messages(strings.Join(conditions, " AND ")+" ORDER BY seq DESC LIMIT ?", append(args, limit)...)
+	slices.Reverse(messages)
+	return messages, err
+}
+
+// indexed reports whether the index can find a word. It holds no punctuation or
+// emoji, and cannot split scripts that are written without spaces.
+func indexed(word string) bool {
+	return strings.ContainsFunc(word, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) &&
+		!strings.ContainsFunc(word, func(r rune) bool {
+			return unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai)
+		})
+}
+
+// Message returns one message.
+func (s *Store) Message(id string) (*Message, error) {
+	messages, err := s.messages("seq = ?", seqOf(id))
+	if err != nil {
+		return nil, err
+	}
+	if len(messages) == 0 || messages[0].ID != id {
+		return nil, fmt.Errorf("%w: %s; `crux messages` lists them", ErrNoMessage, id)
+	}
+	return messages[0], nil
+}
+
+// Keyed returns the messages that one send made: several, for a broadcast.
+func (s *Store) Keyed(sender, key string) ([]*Message, error) {
+	return s.messages("key != '' AND key = ? AND sender = ? ORDER BY seq", key, sender)
+}
+
+// Snapshot is what a router starts from.
+type Snapshot struct {
+	Open      []*Message
+	Standings map[string]Standing
+	LastSeq   int64
+}
+
+// Snapshot returns the state of the last commit.
+func (s *Store) Snapshot() (snapshot Snapshot, err error) {
+	if snapshot.Open, err = s.messages(isOpen + " ORDER BY seq"); err != nil {
+		return snapshot, err
+	}
+	snapshot.Standings = map[string]Standing{}
+	err = s.each(`SELECT name, standing FROM agents`, nil, func(rows *sql.Rows) error {
+		var name string
+		var standing Standing
+		err := rows.Scan(&name, decoded{&standing})
+		snapshot.Standings[name] = standing
+		return err
+	})
+	return snapshot, errors.Join(err, s.reader.QueryRow(`SELECT coalesce(max(seq), 0) FROM messages`).Scan(&snapshot.LastSeq))
+}
+
+// Events returns up to limit events that follow a given one, oldest first.
+func (s *Store) Events(after int64, limit int) (events []Event, err error) {
+	err = s.each(`SELECT event, seq FROM events WHERE seq > ? ORDER BY seq LIMIT ?`, []any{after, limit}, func(rows *sql.Rows) error {
+		var event Event
+		err := rows.Scan(decoded{&event}, &event.Seq)
+		events = append(events, event)
+		return err
+	})
+	return events, err
+}
+
+func (s *Store) messages(where string, args ...any) (messages []*Message, err error) {
+	err = s.each(`SELECT `+columns+` FROM messages WHERE `+where, args, func(rows *sql.Rows) error {
+		var m Message
+		var created, updated int64
+		err := rows.Scan(&m.Seq, &m.Key, &m.From, &m.To, &m.Agent, &m.Thread, &m.Hops, &m.Type, &m.Priority, &m.Status,
+			&m.Raw, &created, &updated, decoded{&m.Routing}, &m.Error, &m.Text, &m.Reply)
+		m.ID, m.Created, m.Updated = ID(m.Seq), time.UnixMicro(created), time.UnixMicro(updated)
+		messages = append(messages, &m)
+		return err
+	})
+	return messages, err
+}
+
+func (s *Store) each(query string, args []any, scan func(*sql.Rows) error) error {
+	rows, err := s.reader.Query(query, args...)
+	if err != nil {
+		return fmt.Errorf("read the store: %w", err)
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := scan(rows); err != nil {
+			return fmt.Errorf("read the store: %w", err)
+		}
+	}
+	return rows.Err()
+}
+
+// decoded scans a column of JSON.
+type decoded struct{ into any }
+
+func (d decoded) Scan(value any) error {
+	text, _ := value.(string)
+	return json.Unmarshal([]byte(text), d.into)
+}

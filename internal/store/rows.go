@@ -1,0 +1,83 @@
+package store
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	"crux/pkg/types"
+)
+
+// Message is a message with what the router has to remember about it.
+type Message struct {
+	types.Message
+	Routing
+	// Seq is the order of arrival.
+	Seq int64
+	// Key is the sender's idempotency key.
+	Key string
+}
+
+// Routing is the part of a message that only the router reads.
+type Routing struct {
+	// Queue is the agent or the role that the message waits for.
+	Queue   Queue
+	Attempt int `json:",omitempty"`
+	// Limited and Unreachable count the attempts that ended so, and Previous is
+	// the agent that made the last of them.
+	Limited     int    `json:",omitempty"`
+	Unreachable int    `json:",omitempty"`
+	Previous    string `json:",omitempty"`
+	// Now puts the message ahead of all others. Corrects is the message whose turn
+	// it interrupted; that one is then Corrected, and ends as this one does.
+	Now       bool   `json:",omitempty"`
+	Corrects  string `json:",omitempty"`
+	Corrected bool   `json:",omitempty"`
+}
+
+// Queue names an agent's own queue or a role's.
+type Queue struct {
+	Name string
+	Role bool `json:",omitempty"`
+}
+
+// ID returns the id of the message with a given place in the order of arrival.
+func ID(seq int64) string { return "m" + strconv.FormatInt(seq, 10) }
+
+func seqOf(id string) int64 {
+	seq, _ := strconv.ParseInt(strings.TrimPrefix(id, "m"), 10, 64)
+	return seq
+}
+
+// Standing is what holds an agent's queue, across restarts of the supervisor.
+type Standing struct {
+	Role        string
+	Paused      bool `json:",omitempty"`
+	Interrupted bool `json:",omitempty"`
+	// Failures and Limits count the turns in a row that ended so.
+	Failures int `json:",omitempty"`
+	Limits   int `json:",omitempty"`
+	// Until is when a parked agent may work again, and Reason what it met.
+	Until  time.Time `json:",omitzero"`
+	Reason string    `json:",omitempty"`
+}
+
+// Event is one entry of the event log.
+type Event struct {
+	Seq  int64     `json:"seq"`
+	Time time.Time `json:"time"`
+	// Kind is "state", "message" or "notice".
+	Kind   string       `json:"kind"`
+	Agent  string       `json:"agent,omitempty"`
+	State  types.State  `json:"state,omitempty"`
+	ID     string       `json:"id,omitempty"`
+	Status types.Status `json:"status,omitempty"`
+	Detail string       `json:"detail,omitempty"`
+}
+
+// The kinds of event.
+const (
+	KindState   = "state"
+	KindMessage = "message"
+	KindNotice  = "notice"
+)
