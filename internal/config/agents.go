@@ -70,6 +70,14 @@ func (d *decoder) role(v value) string {
 	return text
 }
 
+// CheckName reports why a name cannot be an agent's.
+func CheckName(name string) error {
+	if fault := nameFault(name); fault != "" {
+		return fmt.Errorf("the name %q %s", name, fault)
+	}
+	return nil
+}
+
 // nameFault says why a name cannot be an address, or "" if it can.
 func nameFault(name string) string {
 	switch {

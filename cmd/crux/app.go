@@ -1,0 +1,123 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"crux/internal/api"
+	"crux/internal/config"
+	"crux/internal/pluginloader"
+	"crux/internal/project"
+)
+
+// app holds the flags that every command takes.
+type app struct {
+	dir           string
+	json, noInput bool
+}
+
+func (a *app) loadConfig() (*config.Config, error) {
+	path, err := config.Find(a.dir)
+	if err != nil {
+		return nil, err
+	}
+	return config.Load(path, pluginloader.Adapters())
+}
+
+// project finds the team that a command means. It does not read the team file,
+// so that a broken or missing one never cuts the user off from a running team.
+func (a *app) project() (project.Project, error) {
+	// An agent's workdir may be outside its project, or inside another.
+	if root := os.Getenv(project.RootVariable); root != "" && a.dir == "." {
+		if path, err := config.Find("."); errors.Is(err, config.ErrNotFound) || err == nil && !hasRun(config.Root(path)) {
+			return project.Project(root), nil
+		}
+	}
+	path, err := config.Find(a.dir)
+	if err == nil {
+		return project.Project(config.Root(path)), nil
+	}
+	dir, _ := filepath.Abs(a.dir)
+	for dir, _ = filepath.EvalSymlinks(dir); len(dir) > 1; dir = filepath.Dir(dir) {
+		if hasRun(dir) {
+			return project.Project(dir), nil
+		}
+	}
+	return "", err
+}
+
+func hasRun(root string) bool {
+	_, err := os.Stat(project.Project(root).Runtime())
+	return err == nil
+}
+
+func (a *app) client() (*api.Client, error) {
+	p, err := a.project()
+	if err != nil {
+		return nil, err
+	}
+	client := api.NewClient(p)
+	client.OnLost = func() { note("the supervisor went away; waiting for `crux up`") }
+	return client, nil
+}
+
+// call makes one call to the team's supervisor.
+func call[In, Out any](ctx context.Context, a *app, c api.Call[In, Out], in In) (out Out, err error) {
+	client, err := a.client()
+	if err != nil {
+		return out, err
+	}
+	return c.Do(ctx, client, in)
+}
+
+// timeout is a flag that takes a duration, or a number of seconds. 0 is no limit.
+type timeout time.Duration
+
+func (t *timeout) Type() string { return "duration" }
+
+func (t *timeout) String() string {
+	if *t == 0 {
+		return "0"
+	}
+	return time.Duration(*t).String()
+}
+
+func (t *timeout) Set(text string) error {
+	if _, err := strconv.ParseFloat(text, 64); err == nil {
+		text += "s"
+	}
+	duration, err := time.ParseDuration(text)
+	if err != nil || duration < 0 {
+		return errors.New("write a duration such as 30s or 5m")
+	}
+	*t = timeout(duration)
+	return nil
+}
+
+func (t *timeout) context(command *cobra.Command) (context.Context, context.CancelFunc) {
+	if *t == 0 {
+		return context.WithCancel(command.Context())
+	}
+	return context.WithTimeout(command.Context(), time.Duration(*t))
+}
+
+// timedOut is a context's deadline, in words for the user.
+type timedOut string
+
+func (t timedOut) Error() string        { return string(t) }
+func (t timedOut) Is(target error) bool { return target == context.DeadlineExceeded }
+
+// explain words a deadline that has passed, and leaves other errors as they are.
+func (t *timeout) explain(err error, format string, args ...any) error {
+	if errors.Is(err, context.DeadlineExceeded) {
+		return timedOut("timed out after " + t.String() + "; " + fmt.Sprintf(format, args...))
+	}
+	return err
+}

@@ -1,0 +1,71 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"crux/internal/api"
+	"crux/internal/router"
+	"crux/internal/tmux"
+)
+
+func (a *app) attach() *cobra.Command {
+	var tile bool
+	command := &cobra.Command{
+		Use: "attach [AGENT]", Args: cobra.MaximumNArgs(1), ValidArgsFunction: firstArgument(a.agentNames),
+		Short: "Sit at the team's panes, or at one agent's",
+		Long: "Shows a tmux window for each agent, with your own key bindings. You can type there:\n" +
+			"crux holds its messages while you have a draft. Your tmux prefix and d leaves.\n\n" +
+			"Inside another tmux, one agent's view has no prefix or status line of its own, so it\n" +
+			"fits in a split of yours; close the split to leave.",
+		Example: "  crux attach\n  crux attach --tile\n  tmux split-window crux attach reviewer",
+		RunE: func(command *cobra.Command, args []string) error {
+			if tile && len(args) > 0 {
+				return router.Invalidf("--tile shows the whole team; leave out either it or the agent")
+			}
+			team, err := call(command.Context(), a, api.Status, api.StatusRequest{})
+			if err != nil {
+				return err
+			}
+			var one api.Inspection
+			if len(args) > 0 {
+				if one, err = call(command.Context(), a, api.Inspect, api.AgentRequest{Name: args[0]}); err != nil {
+					return err
+				}
+			}
+			switch {
+			case !isTerminal(os.Stdin):
+				return errors.New("attach needs a terminal; `crux peek AGENT` prints a screen")
+			case tile:
+				return a.attachTiles(team)
+			case len(args) > 0:
+				return tmux.AttachPane(team.Tmux.Socket, team.Project, one.Agent.Pane)
+			}
+			return tmux.AttachTeam(team.Tmux.Socket, team.Tmux.Session)
+		},
+	}
+	command.Flags().BoolVar(&tile, "tile", false, "show every agent at once")
+	return command
+}
+
+// attachTiles fills each tile with one agent's own view.
+func (a *app) attachTiles(team api.Team) error {
+	p, err := a.project()
+	executable, exeErr := os.Executable()
+	if err = errors.Join(err, exeErr); err != nil {
+		return err
+	}
+	var tiles []tmux.Tile
+	for _, agent := range team.Agents {
+		if agent.Pane != "" {
+			tiles = append(tiles, tmux.Tile{Pane: agent.Pane, Argv: []string{executable, "-C", string(p), "attach", agent.Name}})
+		}
+	}
+	if len(tiles) == 0 {
+		return fmt.Errorf("no agent has a pane yet; see `crux status`")
+	}
+	return tmux.AttachTiles(team.Tmux.Socket, team.Project, tiles)
+}

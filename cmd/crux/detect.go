@@ -1,0 +1,81 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"crux/internal/api"
+	"crux/internal/config"
+	"crux/internal/pluginloader"
+	"crux/internal/router"
+	"crux/pkg/types"
+)
+
+// maxScreen is far more than any pane holds, in bytes.
+const maxScreen = 16 << 20
+
+func (a *app) detect() *cobra.Command {
+	var name, title, cursor string
+	command := &cobra.Command{
+		Use: "detect --plugin PLUGIN", Args: cobra.NoArgs,
+		Short: "Read a screen from standard input, and say what state it shows",
+		Long:  "The screen may be plain text, or as `tmux capture-pane -e` gives it.",
+		Example: "  tmux capture-pane -p -e | crux detect --plugin claude\n" +
+			"  printf '>>> ' | crux detect --plugin python --cursor 4,0 --json",
+		RunE: func(*cobra.Command, []string) error {
+			plugin, err := a.loadPlugin(name)
+			if err != nil {
+				return err
+			}
+			capture, err := io.ReadAll(io.LimitReader(os.Stdin, maxScreen+1))
+			if err != nil {
+				return err
+			} else if len(capture) > maxScreen {
+				return router.Invalidf("the input is over %d MiB; give one screen", maxScreen>>20)
+			}
+			screen := types.ParseScreen(string(capture))
+			if screen.Title = title; cursor != "" {
+				at := &types.Cursor{}
+				if _, err := fmt.Sscanf(cursor+"\n", "%d,%d\n", &at.X, &at.Y); err != nil || min(at.X, at.Y) < 0 || max(at.X, at.Y) > 10000 {
+					return router.Invalidf("--cursor %q is not a place; write the column and the row from 0, such as 2,37", cursor)
+				}
+				screen.Cursor = at
+			}
+			seen := api.ReadingOf(plugin.Read(screen))
+			if a.json {
+				return printJSON(seen)
+			}
+			fmt.Println(paint(stateColour(seen.State), string(seen.State)))
+			printField("detail", seen.Detail)
+			printEvidence(seen)
+			return nil
+		},
+	}
+	command.Flags().StringVar(&name, "plugin", "", "a Go adapter, or a key of generic_plugins")
+	command.Flags().StringVar(&title, "title", "", "the pane's title")
+	command.Flags().StringVar(&cursor, "cursor", "", "the cursor's column and row, as `X,Y` from 0")
+	_ = command.MarkFlagRequired("plugin") // the flag exists
+	completeFlag(command, "plugin", a.pluginNames)
+	return command
+}
+
+// loadPlugin reads the team file only for a plugin that is not built in.
+func (a *app) loadPlugin(name string) (pluginloader.Plugin, error) {
+	plugin, err := pluginloader.Load(name, nil)
+	if err == nil {
+		return plugin, nil
+	}
+	if cfg, cfgErr := a.loadConfig(); cfgErr == nil {
+		plugin, err = pluginloader.Load(name, cfg.Plugins)
+	} else if !errors.Is(cfgErr, config.ErrNotFound) {
+		return plugin, cfgErr
+	}
+	if err != nil {
+		return plugin, router.Invalidf("%v", err)
+	}
+	return plugin, nil
+}

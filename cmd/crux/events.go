@@ -1,0 +1,60 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"crux/internal/api"
+	"crux/internal/store"
+)
+
+func (a *app) events() *cobra.Command {
+	var request api.EventsRequest
+	command := &cobra.Command{
+		Use: "events", Args: cobra.NoArgs,
+		Short:   "Print the log of states, message statuses and notices",
+		Example: "  crux events --follow\n  crux events --json --after 120",
+		RunE: func(command *cobra.Command, _ []string) error {
+			client, err := a.client()
+			if err != nil {
+				return err
+			}
+			for {
+				events, err := api.Events.Persist(command.Context(), client, request)
+				if err != nil || len(events) == 0 {
+					return err
+				}
+				for _, event := range events {
+					if err := a.printEvent(event); err != nil {
+						return err
+					}
+					request.After = event.Seq
+				}
+			}
+		},
+	}
+	command.Flags().BoolVarP(&request.Wait, "follow", "f", false, "go on printing events as they happen")
+	command.Flags().Int64Var(&request.After, "after", 0, "start after the event with this `SEQ`")
+	return command
+}
+
+func (a *app) printEvent(event store.Event) error {
+	if a.json {
+		return printJSON(event)
+	}
+	var what string
+	switch event.Kind {
+	case store.KindState:
+		what = event.Agent + " " + paint(stateColour(event.State), string(event.State))
+	case store.KindMessage:
+		what = event.ID + " " + paint(statusColour(event.Status), string(event.Status)) + " " + event.Agent
+	default:
+		what = paint(yellow, event.Kind) + " " + event.Agent
+	}
+	line := paint(dim, event.Time.Local().Format(time.DateTime)) + "  " + strings.TrimSpace(what) + "  " + oneLine(event.Detail, 600)
+	_, err := fmt.Println(strings.TrimSpace(line))
+	return err
+}

@@ -1,0 +1,23 @@
+package main
+
+import (
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"crux/internal/spool"
+)
+
+// hookCommand is what an agent's hooks run. It never fails, since an agent may
+// take a failed hook as an order to stop, and the screen is enough without it.
+func hookCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "hook SPOOL", Args: cobra.ExactArgs(1), Hidden: true,
+		Run: func(_ *cobra.Command, args []string) {
+			if payload, err := io.ReadAll(os.Stdin); err == nil {
+				_ = spool.Append(args[0], payload)
+			}
+		},
+	}
+}

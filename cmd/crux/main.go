@@ -1,0 +1,106 @@
+// Command crux runs a team of coding agents in tmux. Each subcommand has a file
+// of its name here, with its flags and its printing.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"crux/internal/config"
+	"crux/internal/router"
+)
+
+// The exit statuses.
+const (
+	exitFailed   = 1
+	exitUsage    = 2
+	exitTimedOut = 3
+	exitPerson   = 4
+)
+
+// errPerson marks a wait that ended because of --no-input.
+var errPerson = errors.New("not waiting, because of --no-input")
+
+// errReported is a failure that the command has already explained.
+var errReported = errors.New("already reported")
+
+func main() {
+	// Cobra checks flags and arguments before it runs anything, and returns those
+	// errors like any other.
+	ran := false
+	root := newRoot(func() { ran = true })
+	command, err := root.ExecuteC()
+	var problems config.Problems
+	switch {
+	case err == nil:
+		return
+	case !ran:
+		fmt.Fprintf(os.Stderr, "crux: %s\nSee `%s --help`.\n", printable(err.Error()), command.CommandPath())
+		os.Exit(exitUsage)
+	case errors.Is(err, errReported):
+	case errors.As(err, &problems):
+		fmt.Fprintln(os.Stderr, printable(problems.Error()))
+	default:
+		fmt.Fprintln(os.Stderr, "crux:", printable(err.Error()))
+	}
+	os.Exit(exitStatus(err))
+}
+
+func exitStatus(err error) int {
+	var problems config.Problems
+	switch {
+	case errors.Is(err, router.ErrInvalid), errors.Is(err, config.ErrNotFound), errors.As(err, &problems):
+		return exitUsage
+	case errors.Is(err, context.DeadlineExceeded):
+		return exitTimedOut
+	case errors.Is(err, errPerson):
+		return exitPerson
+	}
+	return exitFailed
+}
+
+func newRoot(running func()) *cobra.Command {
+	app := &app{}
+	root := &cobra.Command{
+		Use:   "crux",
+		Short: "Run a team of coding agents in tmux",
+		Long: "crux starts the agents in .crux/config.yaml in tmux panes, knows what each is doing,\n" +
+			"and carries messages between them. You can attach and type beside it.",
+		Example: "  crux init && crux up\n" +
+			"  crux send lead \"Add a test for the parser\" --wait\n" +
+			"  crux attach",
+		Version:       version(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
+			if err := errors.Join(command.ValidateRequiredFlags(), command.ValidateFlagGroups()); err != nil {
+				return err
+			}
+			running()
+			return nil
+		},
+	}
+	root.PersistentFlags().StringVarP(&app.dir, "directory", "C", ".", "run as if started in `DIR`")
+	root.PersistentFlags().BoolVar(&app.json, "json", false, "print JSON")
+	root.PersistentFlags().BoolVar(&app.noInput, "no-input", false, "exit with status 4 instead of waiting for a person")
+	_ = root.MarkPersistentFlagDirname("directory") // the flag exists
+
+	cobra.EnableCommandSorting = false
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, command := range commands {
+			command.GroupID = title
+			root.AddCommand(command)
+		}
+	}
+	group("The team", app.check(), app.up(), app.status(), app.reload(), app.down())
+	group("Messages", app.send(), app.wait(), app.messages(), app.cancel(), app.retry(), app.events())
+	group("Agents", app.attach(), app.peek(), app.interrupt(), app.pause(), app.resume(), app.restart(), app.add(), app.remove())
+	group("Finding out why", app.explain(), app.detect())
+	root.AddCommand(app.version(), app.supervise(), execCommand(), hookCommand())
+	return root
+}

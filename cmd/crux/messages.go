@@ -1,0 +1,47 @@
+package main
+
+import (
+	"cmp"
+
+	"github.com/spf13/cobra"
+
+	"crux/internal/api"
+	"crux/internal/store"
+)
+
+func (a *app) messages() *cobra.Command {
+	var filter store.Filter
+	command := &cobra.Command{
+		Use: "messages", Args: cobra.NoArgs,
+		Short:   "List messages with their replies, oldest first",
+		Long:    "The table shortens texts; `crux wait ID` prints a whole reply, and --json everything.",
+		Example: "  crux messages --last 20\n  crux messages --search \"parser test\" --json",
+		RunE: func(command *cobra.Command, _ []string) error {
+			messages, err := call(command.Context(), a, api.Messages, filter)
+			if err != nil {
+				return err
+			}
+			if a.json || len(messages) == 0 {
+				return a.report(messages, "No messages.")
+			}
+			var rows [][]cell
+			for _, m := range messages {
+				rows = append(rows, []cell{
+					{text: m.ID}, {text: m.From}, {text: cmp.Or(m.Agent, m.To)}, {string(m.Status), statusColour(m.Status)},
+					{text: oneLine(m.Text, 40)}, {text: oneLine(cmp.Or(m.Error, m.Reply), 60)},
+				})
+			}
+			printTable([]string{"ID", "FROM", "TO", "STATUS", "TEXT", "REPLY OR ERROR"}, rows)
+			return nil
+		},
+	}
+	flags := command.Flags()
+	flags.StringVar(&filter.Search, "search", "", "only those with all these `WORDS` in their text or reply")
+	flags.StringVar(&filter.Agent, "agent", "", "only those that this `AGENT` has or had")
+	flags.StringVar(&filter.Thread, "thread", "", "only the chain that the message `ID` began")
+	flags.StringVar(&filter.Status, "status", "", "only those with this `STATUS`")
+	flags.IntVar(&filter.Last, "last", 0, "only the newest `N`")
+	completeFlag(command, "agent", a.agentNames)
+	completeFlag(command, "status", words("queued", "delivering", "delivered", "done", "failed", "cancelled", "unconfirmed"))
+	return command
+}

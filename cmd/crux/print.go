@@ -1,0 +1,120 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+	"unicode"
+
+	"github.com/mattn/go-runewidth"
+	"golang.org/x/term"
+
+	"crux/pkg/types"
+)
+
+// The SGR codes in use.
+const (
+	bold   = "1"
+	dim    = "2"
+	red    = "31"
+	green  = "32"
+	yellow = "33"
+)
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+// paint colours text, on a terminal only.
+func paint(colour, text string) string {
+	if colour == "" || text == "" || os.Getenv("NO_COLOR") != "" || os.Getenv("TERM") == "dumb" || !isTerminal(os.Stdout) {
+		return text
+	}
+	return "\x1b[" + colour + "m" + text + "\x1b[0m"
+}
+
+func stateColour(state types.State) string {
+	switch state {
+	case types.StateReady:
+		return green
+	case types.StateBusy, types.StateStarting, types.StateRateLimited:
+		return yellow
+	}
+	return red
+}
+
+func statusColour(status types.Status) string {
+	switch {
+	case status == types.StatusDone:
+		return green
+	case status.Open():
+		return yellow
+	}
+	return red
+}
+
+// printable keeps text from an agent from acting on the user's terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return -1
+		}
+		return r
+	}, text)
+}
+
+// oneLine fits text into a cell of a table.
+func oneLine(text string, width int) string {
+	text = text[:min(len(text), 8*width)]
+	return runewidth.Truncate(strings.Join(strings.Fields(printable(text)), " "), width, "…")
+}
+
+func printJSON(value any) error {
+	encoder := json.NewEncoder(os.Stdout)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// report prints a value as JSON, or else a line for people.
+func (a *app) report(value any, format string, args ...any) error {
+	if a.json {
+		return printJSON(value)
+	}
+	_, err := fmt.Println(printable(fmt.Sprintf(format, args...)))
+	return err
+}
+
+// note tells a person something that is not the command's result.
+func note(format string, args ...any) {
+	fmt.Fprintln(os.Stderr, "crux:", printable(fmt.Sprintf(format, args...)))
+}
+
+type cell struct{ text, colour string }
+
+// printTable aligns columns by their width on screen, which colour does not add to.
+func printTable(header []string, rows [][]cell) {
+	heading := make([]cell, len(header))
+	for i, title := range header {
+		heading[i] = cell{title, dim}
+	}
+	rows = append([][]cell{heading}, rows...)
+	widths := make([]int, len(header))
+	for _, row := range rows {
+		for i, c := range row {
+			widths[i] = max(widths[i], runewidth.StringWidth(c.text))
+		}
+	}
+	for _, row := range rows {
+		var line strings.Builder
+		for i, c := range row {
+			line.WriteString(paint(c.colour, c.text) + strings.Repeat(" ", widths[i]+2-runewidth.StringWidth(c.text)))
+		}
+		fmt.Println(strings.TrimRight(line.String(), " "))
+	}
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}

@@ -1,0 +1,112 @@
+package main
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/spf13/cobra"
+
+	"crux/internal/api"
+	"crux/internal/router"
+	"crux/pkg/types"
+)
+
+func (a *app) send() *cobra.Command {
+	var request router.Request
+	var wait bool
+	var limit timeout
+	command := &cobra.Command{
+		Use: "send TO TEXT", Args: cobra.ExactArgs(2), ValidArgsFunction: firstArgument(a.addresses),
+		Short: "Send a message to an agent, a role, @ROLE or @all",
+		Long: "Queues a message and prints its id. A role's longest-free member takes it;\n" +
+			"@ROLE and @all give each member a copy. With - as TEXT, it is read from standard input.",
+		Example: "  crux send lead \"Add a test for the parser\" --wait\n" +
+			"  git diff | crux send reviewer - --priority high\n" +
+			"  crux send lead \"Use SQLite, not Postgres\" --now\n" +
+			"  crux send lead /compact --raw",
+		RunE: func(command *cobra.Command, args []string) (err error) {
+			request.To = args[0]
+			if request.Text, err = readText(args[1]); err != nil {
+				return err
+			}
+			if err := request.Check(); err != nil {
+				return err
+			}
+			if request.Key == "" {
+				request.Key = rand.Text() // so that the call can be repeated
+			}
+			client, err := a.client()
+			if err != nil {
+				return err
+			}
+			ctx, cancel := limit.context(command)
+			defer cancel()
+			sent, err := api.Send.Persist(ctx, client, request)
+			if err != nil {
+				return limit.explain(err, "the message may or may not be queued; send it again with --key %s", request.Key)
+			}
+			var failures []error
+			for i := 0; wait && i < len(sent); i++ {
+				sent[i], err = a.await(ctx, client, sent[i], limit)
+				failures = append(failures, err)
+			}
+			return errors.Join(append(failures, a.printSent(sent, strings.HasPrefix(request.To, "@"), wait))...)
+		},
+	}
+	flags := command.Flags()
+	flags.BoolVarP(&wait, "wait", "w", false, "wait for the reply and print it")
+	flags.Var(&limit, "timeout", "stop waiting after this long; the message goes on")
+	flags.StringVar((*string)(&request.Priority), "priority", "normal", "low, normal, high or critical")
+	flags.StringVar((*string)(&request.Type), "type", "task", "task, status, decision, error or ack")
+	flags.StringVar(&request.Key, "key", "", "a second send with this `KEY` gives the first one's message")
+	flags.BoolVar(&request.Raw, "raw", false, "send the text alone, so that /commands, !commands and @paths work")
+	flags.BoolVar(&request.Now, "now", false, "interrupt the running turn and correct it")
+	completeFlag(command, "priority", words("low", "normal", "high", "critical"))
+	completeFlag(command, "type", words("task", "status", "decision", "error", "ack"))
+	return command
+}
+
+func readText(text string) (string, error) {
+	if text == "-" {
+		// One byte more than fits is enough to refuse an endless input.
+		data, err := io.ReadAll(io.LimitReader(os.Stdin, router.MaxText+1))
+		if err != nil {
+			return "", fmt.Errorf("read standard input: %w", err)
+		}
+		text = string(data)
+	}
+	if len(text) <= router.MaxText && !utf8.ValidString(text) {
+		return "", router.Invalidf("the message is not UTF-8 text; convert it, or send the path of the file")
+	}
+	return text, nil
+}
+
+// printSent prints ids or, after a wait, replies.
+func (a *app) printSent(sent []types.Message, broadcast, waited bool) error {
+	switch {
+	case a.json && broadcast:
+		return printJSON(sent)
+	case a.json:
+		return printJSON(sent[0])
+	}
+	for _, m := range sent {
+		if !waited {
+			fmt.Println(m.ID)
+			continue
+		}
+		if broadcast {
+			fmt.Println(paint(bold, m.Agent+":"))
+		}
+		if m.Reply != "" && isTerminal(os.Stdout) {
+			fmt.Println(printable(m.Reply))
+		} else if m.Reply != "" {
+			fmt.Println(m.Reply)
+		}
+	}
+	return nil
+}

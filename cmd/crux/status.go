@@ -1,0 +1,58 @@
+package main
+
+import (
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"crux/internal/api"
+)
+
+func (a *app) status() *cobra.Command {
+	return &cobra.Command{
+		Use: "status", Args: cobra.NoArgs,
+		Short:   "Show what each agent is doing, and what its messages wait for",
+		Example: "  crux status\n  crux status --json",
+		RunE: func(command *cobra.Command, _ []string) error {
+			team, err := call(command.Context(), a, api.Status, api.StatusRequest{})
+			if err != nil {
+				return err
+			}
+			return a.printTeam(team)
+		},
+	}
+}
+
+func (a *app) printTeam(team api.Team) error {
+	if a.json {
+		return printJSON(team)
+	}
+	var rows [][]cell
+	for _, agent := range team.Agents {
+		state := string(agent.State)
+		if agent.Draft {
+			state += ", draft"
+		}
+		rows = append(rows, []cell{
+			{agent.Name, bold}, {text: agent.Role}, {text: agent.Plugin}, {state, stateColour(agent.State)},
+			{text: time.Since(agent.Since).Round(time.Second).String()}, {text: strconv.Itoa(agent.Queued)}, {text: oneLine(agent.Detail, 600)},
+		})
+	}
+	if len(rows) == 0 {
+		fmt.Println("The team has no agents; add some to .crux/config.yaml and run `crux reload`.")
+	} else {
+		printTable([]string{"AGENT", "ROLE", "PLUGIN", "STATE", "FOR", "QUEUED", "DETAIL"}, rows)
+	}
+	for _, notice := range team.Notices {
+		fmt.Println(paint(yellow, "notice:"), notice.Time.Local().Format(time.TimeOnly), oneLine(notice.Agent+" "+notice.Detail, 600))
+	}
+	for _, change := range team.Pending {
+		fmt.Println(paint(yellow, "waits for `crux reload`:"), printable(change))
+	}
+	for _, problem := range team.Problems {
+		fmt.Println(paint(red, "problem:"), printable(problem))
+	}
+	return nil
+}

@@ -1,0 +1,31 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"crux/internal/project"
+	"crux/supervisor"
+)
+
+// supervise is what `crux up` starts in the background.
+func (a *app) supervise() *cobra.Command {
+	var watch bool
+	command := &cobra.Command{
+		Use: "supervise CONFIG", Args: cobra.ExactArgs(1), Hidden: true,
+		RunE: func(command *cobra.Command, args []string) error {
+			ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
+			err := supervisor.Run(ctx, supervisor.Options{Config: args[0], Watch: watch})
+			if stop(); errors.Is(err, project.ErrLocked) {
+				os.Exit(supervisor.ExitLocked)
+			}
+			return err
+		},
+	}
+	command.Flags().BoolVar(&watch, "watch", false, "")
+	return command
+}

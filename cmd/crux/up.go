@@ -1,0 +1,129 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"crux/internal/api"
+	"crux/internal/project"
+	"crux/internal/tmux"
+	"crux/pkg/types"
+	"crux/supervisor"
+)
+
+func (a *app) up() *cobra.Command {
+	var foreground, watch bool
+	var limit timeout
+	command := &cobra.Command{
+		Use: "up", Aliases: []string{"start"}, Args: cobra.NoArgs,
+		Short: "Start the team, or adopt the one that is running",
+		Long: "Starts the supervisor in the background, and returns once no agent is starting.\n" +
+			"It is safe to repeat: living agents stay as they are, and those that have exited\n" +
+			"are started with this shell's environment.",
+		Example: "  crux up\n  crux up --watch --foreground",
+		RunE: func(command *cobra.Command, _ []string) error {
+			cfg, err := a.loadConfig()
+			if err != nil {
+				return err
+			}
+			if _, err := tmux.Version(); err != nil {
+				return err
+			}
+			client := api.NewClient(project.Project(cfg.Root))
+			if client.Token != "" {
+				return fmt.Errorf("%w: up", api.ErrUserOnly)
+			}
+			options := supervisor.Options{Config: cfg.Path, Watch: watch}
+			if foreground {
+				ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
+				defer stop()
+				note("running in the foreground; Ctrl-C stops the team")
+				return supervisor.Run(ctx, options)
+			}
+			ctx, cancel := limit.context(command)
+			defer cancel()
+			team, err := supervisor.Ensure(ctx, client, options)
+			if err == nil {
+				team, err = awaitStart(ctx, client, team)
+			}
+			if err != nil {
+				return limit.explain(err, "still starting: %s; `crux peek AGENT` shows why", names(team, types.StateStarting))
+			}
+			return a.reportStart(team)
+		},
+	}
+	command.Flags().BoolVar(&foreground, "foreground", false, "be the supervisor; Ctrl-C stops the team")
+	command.Flags().BoolVar(&watch, "watch", false, "apply every saved change to the team file at once")
+	command.Flags().Var(&limit, "timeout", "stop waiting for agents after this long")
+	return command
+}
+
+// awaitStart shows progress until no agent is starting.
+func awaitStart(ctx context.Context, client *api.Client, team api.Team) (api.Team, error) {
+	live := isTerminal(os.Stderr)
+	if live {
+		defer fmt.Fprint(os.Stderr, "\r\x1b[K")
+	}
+	for first := true; ; first = false {
+		starting := names(team, types.StateStarting)
+		if starting == "" {
+			return team, nil
+		}
+		if live {
+			fmt.Fprint(os.Stderr, "\r\x1b[K", oneLine("starting "+starting, 70)+" …")
+		} else if first {
+			note("starting %s", oneLine(starting, 200))
+		}
+		next, err := api.Status.Do(ctx, client, api.StatusRequest{After: team.Version})
+		if err != nil {
+			return team, err
+		}
+		team = next
+	}
+}
+
+func names(team api.Team, state types.State) string {
+	var names []string
+	for _, agent := range team.Agents {
+		if agent.State == state {
+			names = append(names, agent.Name)
+		}
+	}
+	return strings.Join(names, ", ")
+}
+
+func (a *app) reportStart(team api.Team) error {
+	if err := a.printTeam(team); err != nil {
+		return err
+	}
+	for _, agent := range team.Agents {
+		switch name := shellWord(agent.Name); agent.State {
+		case types.StateBlocked:
+			note("%s waits at a dialog, which crux never answers for you. Answer it in `crux attach %s`; messages wait until then.", agent.Name, name)
+		case types.StateUnknown:
+			note("%s shows no prompt that crux knows; see `crux explain %s` and `crux peek %[2]s`.", agent.Name, name)
+		}
+	}
+	if exited := names(team, types.StateExited); exited != "" {
+		return fmt.Errorf("exited: %s; the rest of the team is running", exited)
+	}
+	if a.noInput && slices.ContainsFunc(team.Agents, func(agent api.Agent) bool { return agent.State == types.StateBlocked }) {
+		return fmt.Errorf("%s needs a person; %w", names(team, types.StateBlocked), errPerson)
+	}
+	return nil
+}
+
+// shellWord quotes a name for a command that the user is told to type.
+func shellWord(name string) string {
+	if strings.ContainsAny(name, " \t'\"#$&;|<>()*?![]{}\\`~") {
+		return "'" + strings.ReplaceAll(name, "'", `'\''`) + "'"
+	}
+	return name
+}

@@ -1,0 +1,150 @@
+// Package api is the supervisor's one interface: JSON over HTTP on a Unix
+// socket. Each Call is declared once, and gives both the client's and the
+// server's side.
+package api
+
+import (
+	"time"
+
+	"crux/internal/router"
+	"crux/internal/store"
+	"crux/pkg/types"
+)
+
+// The calls that an agent's token may make.
+var (
+	Status   = Call[StatusRequest, Team]{name: "status", open: true}
+	Send     = Call[router.Request, []types.Message]{name: "send", open: true}
+	Wait     = Call[WaitRequest, WaitResult]{name: "wait", open: true}
+	Messages = Call[store.Filter, []types.Message]{name: "messages", open: true}
+	Events   = Call[EventsRequest, []store.Event]{name: "events", open: true}
+	Inspect  = Call[AgentRequest, Inspection]{name: "inspect", open: true}
+)
+
+// The calls that are the user's alone.
+var (
+	Up        = Call[UpRequest, Team]{name: "up"}
+	Down      = Call[None, None]{name: "down"}
+	Reload    = Call[None, Reloaded]{name: "reload"}
+	Cancel    = Call[MessageRequest, types.Message]{name: "cancel"}
+	Retry     = Call[MessageRequest, types.Message]{name: "retry"}
+	Interrupt = Call[AgentRequest, Agent]{name: "interrupt"}
+	Pause     = Call[AgentRequest, Agent]{name: "pause"}
+	Resume    = Call[AgentRequest, Agent]{name: "resume"}
+	Restart   = Call[AgentRequest, Agent]{name: "restart"}
+	Add       = Call[AgentRequest, Agent]{name: "add"}
+	Remove    = Call[AgentRequest, Agent]{name: "remove"}
+)
+
+// None is the input or output of a call that has none.
+type None struct{}
+
+// StatusRequest asks for the team at once, or, with After, as soon as its
+// Version is another.
+type StatusRequest struct {
+	After uint64 `json:"after,omitempty"`
+}
+
+// Team is what `crux status --json` prints.
+type Team struct {
+	Project    string `json:"project"`
+	Supervisor struct {
+		PID int `json:"pid"`
+	} `json:"supervisor"`
+	Tmux struct {
+		Socket  string `json:"socket"`
+		Session string `json:"session"`
+	} `json:"tmux"`
+	Agents []Agent `json:"agents"`
+	// Pending lists saved changes that wait for `crux reload`.
+	Pending []string `json:"pending"`
+	// Problems lists what is wrong with the saved config or with the store.
+	Problems []string `json:"problems"`
+	// Notices holds the latest events of kind notice.
+	Notices []store.Event `json:"notices"`
+	Version uint64        `json:"version"`
+}
+
+// Agent is one member of a Team.
+type Agent struct {
+	Name         string             `json:"name"`
+	Role         string             `json:"role"`
+	Plugin       string             `json:"plugin"`
+	Capabilities []types.Capability `json:"capabilities"`
+	State        types.State        `json:"state"`
+	Detail       string             `json:"detail"`
+	Draft        bool               `json:"draft"`
+	Pane         string             `json:"pane"`
+	PID          int                `json:"pid"`
+	Queued       int                `json:"queued"`
+	Restarts     int                `json:"restarts"`
+	Until        *time.Time         `json:"until"`
+	// Since is when it came into its state, and Message the id of the one it has.
+	Since       time.Time `json:"since"`
+	Message     string    `json:"message"`
+	Overdue     bool      `json:"overdue"`
+	NeedsPerson bool      `json:"needs_person"`
+}
+
+// UpRequest brings a running supervisor up to date with a new `crux up`.
+type UpRequest struct {
+	Environ []string `json:"environ"`
+	Watch   bool     `json:"watch"`
+}
+
+// Reloaded lists what a reload changed.
+type Reloaded struct {
+	Applied []string `json:"applied"`
+}
+
+// WaitRequest waits for a message to end or, with no ID, for the team to be idle.
+// It returns early when a person is needed for another reason than Known.
+type WaitRequest struct {
+	ID    string `json:"id,omitempty"`
+	Known string `json:"known,omitempty"`
+}
+
+// WaitResult has Needed set if the wait is not over, and says there what for.
+type WaitResult struct {
+	Message types.Message `json:"message"`
+	Needed  string        `json:"needed,omitempty"`
+}
+
+// EventsRequest asks for the events after one; with Wait, for at least one.
+type EventsRequest struct {
+	After int64 `json:"after"`
+	Wait  bool  `json:"wait,omitempty"`
+}
+
+// MessageRequest names a message.
+type MessageRequest struct {
+	ID string `json:"id"`
+}
+
+// AgentRequest names an agent. Fresh is for Restart, and Like for Add.
+type AgentRequest struct {
+	Name  string `json:"name"`
+	Fresh bool   `json:"fresh,omitempty"`
+	Like  string `json:"like,omitempty"`
+}
+
+// Inspection is an agent's screen and the reading of it.
+type Inspection struct {
+	Agent  Agent   `json:"agent"`
+	Screen string  `json:"screen"`
+	Seen   Reading `json:"seen"`
+}
+
+// Reading is what a plugin makes of one screen.
+type Reading struct {
+	State  types.State `json:"state"`
+	Draft  bool        `json:"draft"`
+	Detail string      `json:"detail"`
+	Rule   string      `json:"rule"`
+	Lines  []string    `json:"lines"`
+}
+
+// ReadingOf returns the part of an observation that people are shown.
+func ReadingOf(seen types.Observation) Reading {
+	return Reading{State: seen.State, Draft: seen.Draft, Detail: seen.Detail, Rule: seen.Rule, Lines: append([]string{}, seen.Evidence...)}
+}

@@ -1,0 +1,102 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+
+	"crux/internal/router"
+	"crux/pkg/types"
+)
+
+// maxRequest leaves room for the largest message with every byte escaped.
+const maxRequest = 8 * router.MaxText
+
+// Call is one operation, with its input and output.
+type Call[In, Out any] struct {
+	name string
+	// open says that agents may make the call too.
+	open bool
+}
+
+// Server routes calls to their handlers.
+type Server struct {
+	*http.ServeMux
+	identify func(token string) (agent string, ok bool)
+}
+
+// NewServer returns a server that knows agents by their tokens. A caller with no
+// token is the user, since nobody else can open the socket.
+func NewServer(identify func(token string) (agent string, ok bool)) *Server {
+	return &Server{ServeMux: http.NewServeMux(), identify: identify}
+}
+
+type callerKey struct{}
+
+// Caller returns the agent that made a call, or types.User.
+func Caller(ctx context.Context) string {
+	caller, _ := ctx.Value(callerKey{}).(string)
+	return caller
+}
+
+type failure struct {
+	Error string `json:"error"`
+}
+
+// Handle serves the call.
+func (c Call[In, Out]) Handle(server *Server, handler func(context.Context, In) (Out, error)) {
+	server.HandleFunc("POST /api/"+c.name, func(w http.ResponseWriter, r *http.Request) {
+		caller, err := c.authorize(server, r)
+		if err != nil {
+			respond(w, http.StatusForbidden, failure{err.Error()})
+			return
+		}
+		// Only once the body is read to its end does the server notice a client that leaves.
+		var in In
+		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequest))
+		if err == nil {
+			err = json.Unmarshal(body, &in)
+		}
+		if err != nil {
+			respond(w, http.StatusBadRequest, failure{"cannot read the request: " + err.Error()})
+			return
+		}
+		switch out, err := handler(context.WithValue(r.Context(), callerKey{}, caller), in); {
+		case err == nil:
+			respond(w, http.StatusOK, out)
+		case errors.Is(err, router.ErrInvalid):
+			respond(w, http.StatusBadRequest, failure{err.Error()})
+		case errors.Is(err, ErrNoSupervisor):
+			respond(w, http.StatusServiceUnavailable, failure{err.Error()})
+		default:
+			respond(w, http.StatusConflict, failure{err.Error()})
+		}
+	})
+}
+
+func (c Call[In, Out]) authorize(server *Server, r *http.Request) (caller string, err error) {
+	token := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
+	if token == "" {
+		return types.User, nil
+	}
+	agent, ok := server.identify(token)
+	if !ok {
+		return "", errors.New("this token belongs to no agent of the team")
+	}
+	if !c.open {
+		return "", fmt.Errorf("%w: %s", ErrUserOnly, c.name)
+	}
+	return agent, nil
+}
+
+func respond(w http.ResponseWriter, status int, body any) {
+	data, _ := json.Marshal(body) // the wire types hold nothing that can fail
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Length", fmt.Sprint(len(data)))
+	w.WriteHeader(status)
+	_, _ = w.Write(data) // a client that has left will ask again
+}

@@ -1,0 +1,105 @@
+package supervisor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"crux/internal/api"
+	"crux/internal/proc"
+	"crux/internal/project"
+)
+
+const (
+	// ExitLocked is the status of `crux supervise` when the team has a supervisor.
+	ExitLocked = 75
+	// lockPatience is how long another supervisor may take to start or to stop.
+	lockPatience = 30 * time.Second
+	maxLog       = 4 << 20
+)
+
+// Ensure returns the team, after starting a supervisor in the background if none
+// answers. Any number of callers may race: the lock picks one supervisor.
+func Ensure(ctx context.Context, client *api.Client, options Options) (api.Team, error) {
+	var exited <-chan error
+	for start := time.Now(); ; {
+		team, err := api.Up.Do(ctx, client, api.UpRequest{Environ: os.Environ(), Watch: options.Watch})
+		if !errors.Is(err, api.ErrNoSupervisor) && !errors.Is(err, api.ErrLost) {
+			return team, err
+		}
+		if exited == nil {
+			if exited, err = spawn(client.Project, options); err != nil {
+				return team, err
+			}
+		}
+		select {
+		case err := <-exited:
+			if exited = nil; !errors.Is(err, project.ErrLocked) || time.Since(start) > lockPatience {
+				return team, err
+			}
+			time.Sleep(50 * time.Millisecond)
+		case <-time.After(5 * time.Millisecond):
+		}
+	}
+}
+
+// spawn starts `crux supervise`. The channel gets the reason if it ends.
+func spawn(p project.Project, options Options) (<-chan error, error) {
+	executable, err := os.Executable()
+	if err = errors.Join(err, p.Prepare()); err != nil {
+		return nil, err
+	}
+	if info, err := os.Stat(p.Log()); err == nil && info.Size() > maxLog {
+		_ = os.Rename(p.Log(), p.Log()+".old") // a long log is no reason not to start
+	}
+	log, err := os.OpenFile(p.Log(), os.O_CREATE|os.O_APPEND|os.O_RDWR, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	start, _ := log.Seek(0, io.SeekEnd)
+	cmd := exec.Command(executable, "supervise", fmt.Sprintf("--watch=%t", options.Watch), options.Config)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = "/", log, log
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	// With the mark of another team's agent, it would be ended along with that agent.
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, proc.MarkVariable+"=") })
+	if err := cmd.Start(); err != nil {
+		return nil, errors.Join(err, log.Close())
+	}
+	exited := make(chan error, 1)
+	go func() {
+		defer log.Close()
+		err := cmd.Wait()
+		said, _ := io.ReadAll(io.NewSectionReader(log, start, 4<<10))
+		if cmd.ProcessState.ExitCode() == ExitLocked {
+			exited <- fmt.Errorf("%w, but does not answer; if the folder was moved, end the process named in %s", project.ErrLocked, p.State("lock"))
+		} else {
+			exited <- fmt.Errorf("the supervisor did not start (%w): %s", err, strings.TrimPrefix(strings.TrimSpace(string(said)), "crux: "))
+		}
+	}()
+	return exited, nil
+}
+
+// Stop stops a team, whether or not its supervisor lives, and reports whether
+// anything was running. When it returns, the supervisor has ended too.
+func Stop(ctx context.Context, client *api.Client) (found bool, err error) {
+	if client.Token != "" {
+		return false, fmt.Errorf("%w: down", api.ErrUserOnly)
+	}
+	for start := time.Now(); ; time.Sleep(20 * time.Millisecond) {
+		pid, _ := proc.Listener(client.Project.Socket())
+		_, err := api.Down.Do(ctx, client, api.None{})
+		if !errors.Is(err, api.ErrNoSupervisor) && !errors.Is(err, api.ErrLost) {
+			return true, errors.Join(err, proc.Await(pid, lockPatience))
+		}
+		if found, err := stopOrphans(client.Project); !errors.Is(err, project.ErrLocked) || time.Since(start) > lockPatience {
+			return found, err
+		}
+	}
+}

@@ -1,0 +1,211 @@
+package supervisor
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"slices"
+	"time"
+
+	"crux/internal/api"
+	"crux/internal/store"
+)
+
+const (
+	// stopTimeout is how long runners get to stop, before tmux is taken from under them.
+	stopTimeout = 8 * time.Second
+	// wallCheck bounds a wait for the wall clock, as timers stand still during sleep.
+	wallCheck   = 5 * time.Second
+	storeRetry  = time.Second
+	keptNotices = 5
+)
+
+// step is one piece of work for the loop.
+type step struct {
+	// stage runs in the loop, and may stage changes in the router.
+	stage func()
+	// done, if set, gets the result of the commit that follows.
+	done chan<- error
+	// keep has the step staged again until a commit succeeds.
+	keep bool
+}
+
+// waiter is released after the first commit at which ready holds.
+type waiter struct {
+	ctx     context.Context
+	ready   func() bool
+	release chan struct{}
+}
+
+func (s *supervisor) loop(ctx context.Context, saves <-chan struct{}) {
+	timer := time.NewTimer(0)
+	defer timer.Stop()
+	signalled := ctx.Done()
+	for !s.stopping || len(s.agents) > 0 {
+		steps := s.unsaved
+		select {
+		case next := <-s.inbox:
+			steps = append(steps, next)
+		case _, watching := <-saves:
+			if s.configSaved(); !watching {
+				saves = nil
+			}
+		case <-signalled:
+			signalled = nil
+			s.stop()
+		case <-timer.C:
+		}
+		// All that has come in meanwhile shares one synced commit.
+		for range len(s.inbox) {
+			steps = append(steps, <-s.inbox)
+		}
+		s.turn(steps)
+		if timer.Stop(); s.nextWake() > 0 {
+			timer.Reset(s.nextWake())
+		}
+	}
+}
+
+// turn stages steps, commits them, and only then acts and answers.
+func (s *supervisor) turn(steps []step) {
+	for _, next := range steps {
+		next.stage()
+	}
+	s.showStates()
+	orders, events, err := s.router.Commit()
+	if err != nil && s.storeError == nil {
+		log.Print(err)
+	}
+	if err != nil || len(events) > 0 {
+		s.storeError = err
+	}
+	s.unsaved = nil
+	for _, order := range orders {
+		if a := s.find(order.Agent); a != nil && order.Deliver != nil {
+			a.runner.Deliver(*order.Deliver)
+		} else if a != nil {
+			a.runner.Cancel(order.Cancel)
+		}
+	}
+	for _, event := range events {
+		if event.Kind == store.KindNotice {
+			s.announce(event)
+		}
+	}
+	for _, next := range steps {
+		if err != nil && next.keep {
+			s.unsaved = append(s.unsaved, next)
+		}
+		if next.done != nil {
+			next.done <- err
+		}
+	}
+	if len(events) > 0 {
+		s.version++
+	}
+	s.waiters = slices.DeleteFunc(s.waiters, func(w waiter) bool {
+		if w.ctx.Err() == nil && !w.ready() {
+			return false
+		}
+		close(w.release)
+		return true
+	})
+}
+
+// nextWake returns how long the loop may sleep with nothing to do; 0 for ever.
+func (s *supervisor) nextWake() (wait time.Duration) {
+	if s.storeError != nil {
+		return storeRetry
+	}
+	for _, a := range s.agents {
+		if !a.parkedUntil.IsZero() {
+			if left := min(max(time.Until(a.parkedUntil), time.Millisecond), wallCheck); wait == 0 || left < wait {
+				wait = left
+			}
+		}
+	}
+	return wait
+}
+
+func (s *supervisor) announce(notice store.Event) {
+	s.notices = append(s.notices[max(len(s.notices)-keptNotices+1, 0):], notice)
+	text := notice.Detail
+	if notice.Agent != "" {
+		text = notice.Agent + ": " + text
+	}
+	log.Print(text)
+	if !s.stopping {
+		go func() { _ = s.host.Tmux.Announce("crux: " + text) }() // status and events have it too
+	}
+}
+
+func (s *supervisor) notify(agent, text string) {
+	s.router.Log(store.Event{Kind: store.KindNotice, Agent: agent, Detail: text})
+}
+
+// stop begins the end of the team. The router keeps its members, and so their queues.
+func (s *supervisor) stop() {
+	if !s.stopping {
+		s.stopping = true
+		time.AfterFunc(stopTimeout, s.host.Tmux.Close)
+		for _, a := range s.agents {
+			s.dismiss(a, "crux down")
+		}
+	}
+}
+
+// submit runs work in the loop. It returns work's error, and then the commit's.
+func (s *supervisor) submit(work func() error) (err, commitErr error) {
+	done := make(chan error, 1)
+	select {
+	case s.inbox <- step{stage: func() { err = work() }, done: done}:
+	case <-s.stopped:
+		return api.ErrNoSupervisor, nil
+	}
+	select {
+	case commitErr = <-done:
+	case <-s.stopped:
+		if len(done) == 0 {
+			return api.ErrNoSupervisor, nil
+		}
+		commitErr = <-done
+	}
+	return err, commitErr
+}
+
+// change runs work in the loop, and succeeds once what it staged is on disk.
+func (s *supervisor) change(work func() error) error {
+	err, commitErr := s.submit(func() error {
+		if s.stopping {
+			return api.ErrNoSupervisor
+		}
+		return work()
+	})
+	if err == nil && commitErr != nil {
+		return fmt.Errorf("refused, as it could not be stored: %w; if the disk is full, free some space and try again", commitErr)
+	}
+	return err
+}
+
+// await returns once ready holds. ready runs in the loop, and sees only what is
+// stored. After an error it may still run, so what it sets must not be read.
+func (s *supervisor) await(ctx context.Context, ready func() bool) error {
+	release := make(chan struct{})
+	if err, _ := s.submit(func() error {
+		s.waiters = append(s.waiters, waiter{ctx, ready, release})
+		return nil
+	}); err != nil {
+		return err
+	}
+	select {
+	case <-release:
+	case <-ctx.Done():
+	case <-s.stopped:
+		select {
+		case <-release:
+		default:
+			return api.ErrNoSupervisor
+		}
+	}
+	return ctx.Err()
+}

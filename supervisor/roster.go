@@ -1,0 +1,110 @@
+package supervisor
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+
+	"crux/internal/config"
+	"crux/internal/router"
+	"crux/pkg/types"
+)
+
+const rosterFile = "roster.json"
+
+// roster is how `crux add` and `crux remove` have changed the team. It outlasts
+// a crash of the supervisor, and ends with `crux down`.
+type roster struct {
+	Added   []extra
+	Removed []string
+}
+
+// extra is a member with the settings of an agent in the config.
+type extra struct{ Name, Like string }
+
+func loadRoster(path string) (r roster, err error) {
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return r, nil
+	}
+	if err == nil {
+		err = json.Unmarshal(data, &r)
+	}
+	if err != nil {
+		return r, fmt.Errorf("read %s: %w; `crux down` resets it", path, err)
+	}
+	return r, nil
+}
+
+func (r roster) save(path string) error {
+	data, _ := json.Marshal(r) // strings alone
+	return replaceFile(path, data)
+}
+
+// replaceFile leaves either the old content or the new, whenever it is stopped.
+func replaceFile(path string, data []byte) error {
+	if err := os.WriteFile(path+".new", data, 0o600); err != nil {
+		return err
+	}
+	return os.Rename(path+".new", path)
+}
+
+func named(name string) func(types.AgentConfig) bool {
+	return func(member types.AgentConfig) bool { return member.Name == name }
+}
+
+func (r roster) members(cfg *config.Config) []types.AgentConfig {
+	members := slices.DeleteFunc(slices.Clone(cfg.Agents), func(member types.AgentConfig) bool {
+		return slices.Contains(r.Removed, member.Name)
+	})
+	for _, added := range r.Added {
+		if at := slices.IndexFunc(cfg.Agents, named(added.Like)); at >= 0 && !slices.ContainsFunc(members, named(added.Name)) {
+			member := cfg.Agents[at]
+			member.Name = added.Name
+			members = append(members, member)
+		}
+	}
+	return members
+}
+
+// with returns the roster with one more member. like is an agent or a role.
+func (r roster) with(name, like string, cfg *config.Config) (roster, error) {
+	if err := config.CheckName(name); err != nil {
+		return r, router.Invalidf("%v", err)
+	}
+	if slices.ContainsFunc(r.members(cfg), named(name)) {
+		return r, router.Invalidf("the team already has an agent named %q; pick another name", name)
+	}
+	if at := slices.IndexFunc(r.Added, func(added extra) bool { return added.Name == like }); at >= 0 {
+		like = r.Added[at].Like
+	}
+	at := slices.IndexFunc(cfg.Agents, named(like))
+	if at < 0 {
+		at = slices.IndexFunc(cfg.Agents, func(member types.AgentConfig) bool { return member.Role == like })
+	}
+	if at < 0 {
+		return r, router.Invalidf("no agent or role is named %q; `crux status` lists them", like)
+	}
+	r.Added = append(slices.Clone(r.Added), extra{Name: name, Like: cfg.Agents[at].Name})
+	return r, nil
+}
+
+func (r roster) without(name string) roster {
+	added := slices.DeleteFunc(slices.Clone(r.Added), func(added extra) bool { return added.Name == name })
+	if len(added) == len(r.Added) {
+		r.Removed = append(slices.Clone(r.Removed), name)
+	}
+	r.Added = added
+	return r
+}
+
+func (s *supervisor) setRoster(next roster) error {
+	if err := next.save(s.host.Project.State(rosterFile)); err != nil {
+		return err
+	}
+	s.roster = next
+	return s.reconcile()
+}

@@ -1,0 +1,81 @@
+package supervisor
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"crux/internal/api"
+)
+
+func (s *supervisor) handler() http.Handler {
+	server := api.NewServer(s.tokens.identify)
+	api.Status.Handle(server, s.status)
+	api.Up.Handle(server, s.up)
+	api.Down.Handle(server, s.down)
+	api.Reload.Handle(server, s.reloadAll)
+	s.handleMessages(server)
+	s.handleAgents(server)
+	return server
+}
+
+// read returns what get finds once it reports that it is ready.
+func read[T any](ctx context.Context, s *supervisor, get func() (T, bool)) (T, error) {
+	var value, none T
+	if err := s.await(ctx, func() (ready bool) {
+		value, ready = get()
+		return ready
+	}); err != nil {
+		return none, err
+	}
+	return value, nil
+}
+
+func (s *supervisor) status(ctx context.Context, request api.StatusRequest) (api.Team, error) {
+	return read(ctx, s, func() (api.Team, bool) {
+		if s.version == request.After {
+			return api.Team{}, false
+		}
+		return s.team(), true
+	})
+}
+
+func (s *supervisor) up(ctx context.Context, request api.UpRequest) (api.Team, error) {
+	// On a full disk the team can still be adopted and looked at.
+	if err, _ := s.submit(func() error {
+		if s.stopping {
+			return api.ErrNoSupervisor
+		}
+		setEnvironment(request.Environ)
+		s.watch = s.watch || request.Watch
+		s.configSaved()
+		for _, a := range s.agents {
+			a.runner.Revive()
+		}
+		return nil
+	}); err != nil {
+		return api.Team{}, err
+	}
+	if err := s.settle(ctx); err != nil {
+		return api.Team{}, err
+	}
+	return s.status(ctx, api.StatusRequest{})
+}
+
+func (s *supervisor) down(context.Context, api.None) (api.None, error) {
+	_, _ = s.submit(func() error { s.stop(); return nil }) // it may be stopping already
+	<-s.finished
+	return api.None{}, errors.Join(s.failures...)
+}
+
+func (s *supervisor) reloadAll(ctx context.Context, _ api.None) (api.Reloaded, error) {
+	reloaded := api.Reloaded{Applied: []string{}}
+	if err := s.change(func() error {
+		changes, err := s.reload(true)
+		reloaded.Applied = append(reloaded.Applied, changes...)
+		return err
+	}); err != nil {
+		return api.Reloaded{}, err
+	}
+	return reloaded, s.settle(ctx)
+}

@@ -1,0 +1,126 @@
+package supervisor
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"crux/internal/api"
+	"crux/internal/router"
+)
+
+func (s *supervisor) handleAgents(server *api.Server) {
+	api.Inspect.Handle(server, s.inspect)
+	api.Add.Handle(server, s.add)
+	api.Pause.Handle(server, s.onAgent(func(a *agent, _ api.AgentRequest) error {
+		s.router.Pause(a.spec.Agent.Name)
+		return nil
+	}))
+	api.Resume.Handle(server, s.onAgent(func(a *agent, _ api.AgentRequest) error {
+		s.router.Resume(a.spec.Agent.Name)
+		return nil
+	}))
+	api.Interrupt.Handle(server, s.onAgent(func(a *agent, _ api.AgentRequest) error {
+		a.runner.Interrupt()
+		return nil
+	}))
+	api.Restart.Handle(server, s.onAgent(func(a *agent, request api.AgentRequest) error {
+		a.runner.Restart(request.Fresh)
+		return nil
+	}))
+	api.Remove.Handle(server, s.onAgent(func(a *agent, _ api.AgentRequest) error {
+		return s.setRoster(s.roster.without(a.spec.Agent.Name))
+	}))
+}
+
+// lookup finds an agent by its name, or by a role that it alone has.
+func (s *supervisor) lookup(name string) (*agent, error) {
+	if a := s.find(name); a != nil {
+		return a, nil
+	}
+	var names []string
+	var inRole []*agent
+	for _, a := range s.agents {
+		if names = append(names, a.spec.Agent.Name); a.spec.Agent.Role == name {
+			inRole = append(inRole, a)
+		}
+	}
+	if len(inRole) == 1 {
+		return inRole[0], nil
+	}
+	return nil, router.Invalidf("no agent is named %q; the team has: %s", name, strings.Join(names, ", "))
+}
+
+// onAgent makes a handler that acts on one agent, and returns it as it is afterwards.
+func (s *supervisor) onAgent(act func(*agent, api.AgentRequest) error) func(context.Context, api.AgentRequest) (api.Agent, error) {
+	return func(ctx context.Context, request api.AgentRequest) (api.Agent, error) {
+		var a *agent
+		if err := s.change(func() (err error) {
+			if a, err = s.lookup(request.Name); err != nil {
+				return err
+			}
+			s.version++
+			return act(a, request)
+		}); err != nil {
+			return api.Agent{}, err
+		}
+		return s.settled(ctx, a)
+	}
+}
+
+func (s *supervisor) add(ctx context.Context, request api.AgentRequest) (api.Agent, error) {
+	var a *agent
+	if err := s.change(func() error {
+		next, err := s.roster.with(request.Name, request.Like, s.config)
+		if err == nil {
+			err = s.setRoster(next)
+		}
+		a = s.find(request.Name)
+		return err
+	}); err != nil {
+		return api.Agent{}, err
+	}
+	return s.settled(ctx, a)
+}
+
+// settled describes an agent once its runner has done all that it was told, or
+// has left, so that the answer never shows the state from before a command.
+func (s *supervisor) settled(ctx context.Context, a *agent) (api.Agent, error) {
+	patience, cancel := context.WithTimeout(ctx, stopTimeout)
+	defer cancel()
+	_, _ = a.runner.Inspect(patience) // runners work in order; the look itself is of no interest
+	return read(ctx, s, func() (api.Agent, bool) {
+		return s.describe(a), !a.leaving || !slices.Contains(s.agents, a)
+	})
+}
+
+// settle is settled for the whole team.
+func (s *supervisor) settle(ctx context.Context) error {
+	agents, err := read(ctx, s, func() ([]*agent, bool) { return slices.Clone(s.agents), true })
+	for _, a := range agents {
+		if err == nil {
+			_, err = s.settled(ctx, a)
+		}
+	}
+	return err
+}
+
+func (s *supervisor) inspect(ctx context.Context, request api.AgentRequest) (api.Inspection, error) {
+	var a *agent
+	if err, _ := s.submit(func() (err error) {
+		a, err = s.lookup(request.Name)
+		return err
+	}); err != nil {
+		return api.Inspection{}, err
+	}
+	patience, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	look, err := a.runner.Inspect(patience)
+	if err != nil {
+		return api.Inspection{}, fmt.Errorf("cannot look at %s: %w", request.Name, err)
+	}
+	described, err := read(ctx, s, func() (api.Agent, bool) { return s.describe(a), true })
+	return api.Inspection{Agent: described, Screen: strings.TrimRight(look.Screen.Text(), " \n"), Seen: api.ReadingOf(look.Seen)}, err
+}

@@ -1,0 +1,105 @@
+package supervisor
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"crux/internal/api"
+	"crux/internal/config"
+	"crux/internal/redact"
+	"crux/internal/store"
+	"crux/pkg/types"
+)
+
+func (s *supervisor) showStates() {
+	for _, a := range s.agents {
+		s.showState(a)
+	}
+}
+
+// showState logs a change in the state that people see, and puts it in the status line.
+func (s *supervisor) showState(a *agent) {
+	state := a.status.State
+	a.parkedUntil = s.router.ParkedUntil(a.spec.Agent.Name)
+	if !a.parkedUntil.IsZero() && (state == types.StateReady || state == types.StateError) {
+		state = types.StateRateLimited
+	}
+	if state != a.state {
+		a.state, a.since = state, time.Now()
+		a.runner.Show(state)
+		s.router.Log(store.Event{Kind: store.KindState, Agent: a.spec.Agent.Name, State: state, Detail: s.describe(a).Detail})
+	}
+}
+
+func (s *supervisor) describe(a *agent) api.Agent {
+	member, status := a.spec.Agent, a.status
+	backlog := s.router.Backlog(member.Name)
+	described := api.Agent{
+		Name: member.Name, Role: member.Role, Plugin: member.Plugin,
+		Capabilities: append([]types.Capability{}, a.spec.Plugin.Capabilities()...),
+		State:        a.state, Draft: status.Draft, Pane: status.Pane, PID: status.PID,
+		Queued: backlog.Queued, Restarts: status.Restarts, Since: a.since, Overdue: status.Overdue,
+		NeedsPerson: backlog.NeedsPerson || status.NeedsPerson,
+	}
+	if backlog.Job != nil {
+		described.Message = backlog.Job.Message.ID
+	}
+	if !backlog.Until.IsZero() {
+		described.Until = &backlog.Until
+	} else if !status.Until.IsZero() {
+		described.Until = &status.Until
+	}
+	details := []string{status.Detail, backlog.Reason, backlog.Hold}
+	// A busy state speaks for itself; any other obstacle has to be named.
+	if waiting := backlog.Queued > 0 || backlog.Job != nil; waiting && backlog.Hold == "" && status.Obstacle != "" &&
+		(status.NeedsPerson || a.state != types.StateBusy) {
+		details = append(details, "messages wait: "+status.Obstacle)
+	}
+	described.Detail = strings.Join(slices.DeleteFunc(details, func(detail string) bool { return detail == "" }), "; ")
+	if described.Detail != "" {
+		environ := os.Environ()
+		for name, value := range config.Expand(member, os.Getenv).Env {
+			environ = append(environ, name+"="+value)
+		}
+		described.Detail = redact.Text(described.Detail, environ)
+	}
+	return described
+}
+
+func (s *supervisor) team() api.Team {
+	team := api.Team{
+		Project: s.config.Project.Name, Agents: []api.Agent{}, Version: s.version,
+		Pending: append([]string{}, s.pending...), Problems: append([]string{}, s.problems...), Notices: append([]store.Event{}, s.notices...),
+	}
+	team.Supervisor.PID = os.Getpid()
+	team.Tmux.Socket, team.Tmux.Session = s.host.Project.TmuxSocket(), s.host.Tmux.Session()
+	if s.storeError != nil {
+		team.Problems = append(team.Problems, s.storeError.Error()+"; sends are refused until that is mended")
+	}
+	for _, a := range s.agents {
+		team.Agents = append(team.Agents, s.describe(a))
+	}
+	return team
+}
+
+// needed says what a person must do before a message can end, or "" if it can
+// end without one. With no id, it asks that of all the open messages.
+func (s *supervisor) needed(id string) (reason string) {
+	takers := s.router.Takers(id)
+	for _, a := range s.agents {
+		name := a.spec.Agent.Name
+		backlog := s.router.Backlog(name)
+		if !slices.Contains(takers, name) && (id != "" || backlog.Queued == 0 && backlog.Job == nil) {
+			continue
+		}
+		if !backlog.NeedsPerson && !a.status.NeedsPerson {
+			return ""
+		}
+		if reason == "" {
+			reason = name + " needs a person: " + s.describe(a).Detail
+		}
+	}
+	return reason
+}

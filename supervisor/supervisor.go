@@ -1,0 +1,185 @@
+// Package supervisor keeps a team running: it starts a runner for each agent,
+// passes what they report to the router and the router's orders back, and
+// serves the API.
+//
+// One goroutine owns all of its state, and takes requests as messages.
+package supervisor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log"
+	"net"
+	"net/http"
+	"os"
+	"time"
+
+	"crux/internal/config"
+	"crux/internal/pane"
+	"crux/internal/pluginloader"
+	"crux/internal/proc"
+	"crux/internal/project"
+	"crux/internal/router"
+	"crux/internal/store"
+	"crux/internal/tmux"
+)
+
+// Options says what to run.
+type Options struct {
+	// Config is the path of the team file.
+	Config string
+	// Watch applies every saved change at once.
+	Watch bool
+}
+
+type supervisor struct {
+	host   pane.Host
+	store  *store.Store
+	router *router.Router
+	tokens tokens
+
+	config *config.Config
+	watch  bool
+	// pending and problems describe the saved file where it differs from config.
+	pending, problems []string
+	roster            roster
+	// agents holds the members in the team's order, then those that are leaving.
+	agents []*agent
+
+	inbox chan step
+	// unsaved are steps that the store refused and that must not be lost.
+	unsaved    []step
+	storeError error
+	waiters    []waiter
+	notices    []store.Event
+	version    uint64
+
+	stopping bool
+	// stopped is closed when the loop has ended, and finished when all is cleaned up.
+	stopped, finished chan struct{}
+	failures          []error
+}
+
+// Run supervises a team until `crux down` or the end of ctx, and then stops it.
+// It fails with project.ErrLocked if the team has a supervisor already.
+func Run(ctx context.Context, options Options) error {
+	setEnvironment(os.Environ())
+	p := project.Project(config.Root(options.Config))
+	if err := p.Prepare(); err != nil {
+		return err
+	}
+	lock, err := p.Lock()
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	s := &supervisor{watch: options.Watch, inbox: make(chan step, 1024), stopped: make(chan struct{}), finished: make(chan struct{}), version: 1}
+	if s.config, err = config.Load(options.Config, pluginloader.Adapters()); err != nil {
+		return err
+	}
+	if s.store, err = store.Open(p.State("crux.db")); err != nil {
+		return err
+	}
+	defer s.store.Close()
+	if s.host, err = newHost(p, s.config.Project.Name); err != nil {
+		return err
+	}
+	defer s.host.Tmux.Close()
+	if err := os.Remove(p.Socket()); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	listener, err := net.Listen("unix", p.Socket())
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	if err := errors.Join(os.Chmod(p.Socket(), 0o600), s.start()); err != nil {
+		return err
+	}
+	return s.serve(ctx, listener)
+}
+
+func newHost(p project.Project, name string) (pane.Host, error) {
+	executable, err := os.Executable()
+	return pane.Host{Project: p, Tmux: tmux.NewServer(p.TmuxSocket(), name), Executable: executable}, err
+}
+
+// start resumes from the store, and adopts or launches every agent.
+func (s *supervisor) start() (err error) {
+	p := s.host.Project
+	if s.tokens, err = loadTokens(p.State("secret")); err != nil {
+		return err
+	}
+	if s.roster, err = loadRoster(p.State(rosterFile)); err != nil {
+		return err
+	}
+	members := s.roster.members(s.config)
+	if s.router, err = router.Open(s.store, s.teamOf(members), time.Now); err != nil {
+		return err
+	}
+	var names []string
+	for _, member := range members {
+		names = append(names, member.Name)
+	}
+	if err := pane.Sweep(s.host, names); err != nil {
+		return err
+	}
+	return s.reconcile()
+}
+
+func (s *supervisor) serve(ctx context.Context, listener net.Listener) error {
+	watching, stopWatching := context.WithCancel(context.Background())
+	defer stopWatching()
+	saves, err := config.Watch(watching, s.config.Path)
+	if err != nil {
+		s.notify("", fmt.Sprintf("%v; changes to the team file need `crux reload`", err))
+	}
+	server := &http.Server{Handler: s.handler(), ReadHeaderTimeout: time.Minute}
+	go func() { _ = server.Serve(listener) }() // it ends at Shutdown
+	log.Printf("supervising %s as process %d", s.config.Project.Name, os.Getpid())
+
+	s.loop(ctx, saves)
+	close(s.stopped)
+	s.host.Tmux.Close()
+	s.failures = append(s.failures, clean(s.host.Project))
+	close(s.finished)
+
+	parting, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+	defer cancel()
+	_ = server.Shutdown(parting) // only a client that does not read holds it up
+	log.Print("stopped")
+	return errors.Join(s.failures...)
+}
+
+// stopOrphans ends the agents that a crashed supervisor left, and reports
+// whether there were any. It fails with project.ErrLocked if one is running.
+func stopOrphans(p project.Project) (found bool, err error) {
+	if _, err := os.Stat(p.State()); err != nil {
+		return false, nil // it has never run
+	}
+	if err := p.Prepare(); err != nil {
+		return false, err
+	}
+	lock, err := p.Lock()
+	if err != nil {
+		return false, err
+	}
+	defer lock.Close()
+	if _, err := proc.Listener(p.TmuxSocket()); err == nil {
+		found = true
+		host, _ := newHost(p, "") // nothing is launched
+		giveUp := time.AfterFunc(stopTimeout, host.Tmux.Close)
+		_ = pane.Sweep(host, nil) // clean finds them by their mark too
+		giveUp.Stop()
+		host.Tmux.Close()
+	}
+	return found, clean(p)
+}
+
+// clean removes all that a team has outside its state folder.
+func clean(p project.Project) error {
+	_ = os.Remove(p.State(rosterFile)) // most teams have none
+	return errors.Join(proc.End(proc.Family{Mark: pane.Mark(p)}), tmux.Kill(p.TmuxSocket()), os.RemoveAll(p.Runtime()))
+}

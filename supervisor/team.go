@@ -1,0 +1,152 @@
+package supervisor
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"crux/internal/pane"
+	"crux/internal/pluginloader"
+	"crux/internal/project"
+	"crux/internal/router"
+	"crux/internal/runner"
+	"crux/pkg/types"
+)
+
+// agent is the supervisor's view of one runner.
+type agent struct {
+	spec   runner.Spec
+	runner runner.Runner
+	status runner.Status
+	// state is what people are shown: the runner's, unless the router has parked it.
+	state       types.State
+	since       time.Time
+	parkedUntil time.Time
+	leaving     bool
+}
+
+func (s *supervisor) find(name string) *agent {
+	for _, a := range s.agents {
+		if a.spec.Agent.Name == name {
+			return a
+		}
+	}
+	return nil
+}
+
+// reconcile starts, updates and dismisses runners until they match the config
+// and the roster. It runs again when one has left, in case its name is wanted anew.
+func (s *supervisor) reconcile() error {
+	var next []*agent
+	var failures []error
+	for _, member := range s.roster.members(s.config) {
+		a, err := s.employ(member)
+		if failures = append(failures, err); a != nil {
+			next = append(next, a)
+		}
+	}
+	for _, a := range s.agents {
+		if !slices.Contains(next, a) {
+			s.dismiss(a, "its removal from the team")
+			next = append(next, a)
+		}
+	}
+	s.agents = next
+	// One that is leaving stays a member until its runner has said how its turn ended.
+	members := make([]types.AgentConfig, len(next))
+	for i, a := range next {
+		members[i] = a.spec.Agent
+	}
+	s.router.SetTeam(s.teamOf(members))
+	s.version++
+	return errors.Join(failures...)
+}
+
+func (s *supervisor) teamOf(members []types.AgentConfig) router.Team {
+	team := router.Team{Routes: s.config.Routes, Limits: s.config.Limits}
+	for _, member := range members {
+		team.Members = append(team.Members, router.Member{Name: member.Name, Role: member.Role})
+	}
+	return team
+}
+
+// employ returns a member's agent, with a runner that has its current settings.
+func (s *supervisor) employ(member types.AgentConfig) (*agent, error) {
+	a := s.find(member.Name)
+	spec, err := s.specOf(member)
+	if err != nil || a != nil && a.leaving {
+		return a, err
+	}
+	if a != nil {
+		a.spec = spec
+		a.runner.Update(spec)
+		return a, nil
+	}
+	a = &agent{spec: spec, status: starting}
+	a.runner, err = pane.Start(s.host, spec, s.router.Backlog(member.Name).Job, func(event runner.Event) {
+		_, isStatus := event.(runner.Status)
+		_, isStopped := event.(runner.Stopped)
+		select {
+		case s.inbox <- step{stage: func() { s.hear(a, event) }, keep: !isStatus && !isStopped}:
+		case <-s.stopped:
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return a, nil
+}
+
+var starting = runner.Status{State: types.StateStarting, Obstacle: "the agent is starting"}
+
+func (s *supervisor) specOf(member types.AgentConfig) (runner.Spec, error) {
+	plugin, err := pluginloader.Load(member.Plugin, s.config.Plugins)
+	regex := s.config.Plugins[member.Plugin]
+	return runner.Spec{
+		Agent: member, Plugin: plugin, Program: append([]string{regex.Binary}, regex.Args...),
+		Brief: fmt.Sprintf("You are %q, with the role %q, in a team of agents that crux runs for the user. "+
+			"A message that crux delivers starts with a line that names its sender. "+
+			"Your final answer in that turn is the reply, and may be passed on to a teammate, so make it complete.", member.Name, member.Role),
+		Env: map[string]string{
+			project.RootVariable:  string(s.host.Project),
+			project.AgentVariable: member.Name,
+			project.TokenVariable: s.tokens.of(member.Name),
+		},
+	}, err
+}
+
+func (s *supervisor) dismiss(a *agent, reason string) {
+	if !a.leaving {
+		a.leaving = true
+		s.router.SetFree(a.spec.Agent.Name, false)
+		a.runner.Stop(reason)
+	}
+}
+
+// hear takes one event from an agent's runner.
+func (s *supervisor) hear(a *agent, event runner.Event) {
+	name := a.spec.Agent.Name
+	switch event := event.(type) {
+	case runner.Status:
+		a.status = event
+		s.router.SetFree(name, event.Obstacle == "" && !a.leaving)
+		s.showState(a)
+		s.version++
+	case runner.Report:
+		s.router.Report(name, event)
+	case runner.OwnTurn:
+		s.router.OwnTurn(name, event)
+	case runner.Notice:
+		s.notify(name, event.Text)
+	case runner.Stopped:
+		a.status = runner.Status{State: types.StateExited, Detail: "stopped"}
+		s.showState(a)
+		s.agents = slices.DeleteFunc(s.agents, func(other *agent) bool { return other == a })
+		if s.stopping {
+			s.failures = append(s.failures, event.Err)
+		} else if err := errors.Join(event.Err, s.reconcile()); err != nil {
+			s.notify(name, err.Error())
+		}
+	}
+}

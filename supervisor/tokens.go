@@ -1,0 +1,34 @@
+package supervisor
+
+import (
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"os"
+	"strings"
+)
+
+// tokens is the secret from which each agent's token follows, so that a new
+// supervisor knows the agents that it adopts.
+type tokens []byte
+
+func loadTokens(path string) (tokens, error) {
+	if secret, err := os.ReadFile(path); err == nil && len(secret) > 0 {
+		return secret, nil
+	}
+	secret := []byte(rand.Text())
+	return secret, replaceFile(path, secret)
+}
+
+func (t tokens) of(agent string) string {
+	mac := hmac.New(sha256.New, t)
+	mac.Write([]byte(agent))
+	return hex.EncodeToString([]byte(agent)) + "." + hex.EncodeToString(mac.Sum(nil)[:16])
+}
+
+func (t tokens) identify(token string) (agent string, ok bool) {
+	encoded, _, _ := strings.Cut(token, ".")
+	name, err := hex.DecodeString(encoded)
+	return string(name), err == nil && hmac.Equal([]byte(token), []byte(t.of(string(name))))
+}
