@@ -1,0 +1,75 @@
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+)
+
+// act runs one turn. A prompt that is no command gets its length for a reply.
+//
+//	say TEXT          reply with TEXT
+//	nothing           reply with nothing
+//	lines N           reply with N lines
+//	env NAME          reply with a variable
+//	hold GATE         stay silent until the gate opens
+//	tease GATE        print a prompt, then go on when the gate opens
+//	ask               ask a question and wait for a line
+//	until GATE TEXT   reply with TEXT until the gate opens, and then with "through"
+//	once TEXT         reply with TEXT the first time in the team, then with "through"
+//	modern            ask for extended keys, and copy "copied" to the clipboard
+//	flood             print until Ctrl-C
+//	exit N            end with a status
+func act(prompt string, in *bufio.Reader) {
+	command, rest, _ := strings.Cut(prompt, " ")
+	switch command {
+	case "say":
+		fmt.Println(rest)
+	case "nothing":
+	case "lines":
+		n, _ := strconv.Atoi(rest)
+		out := bufio.NewWriter(os.Stdout)
+		for i := range n {
+			fmt.Fprintln(out, "line", i+1)
+		}
+		check(out.Flush())
+	case "env":
+		fmt.Println(os.Getenv(rest))
+	case "tease":
+		fmt.Print("before\n> \n")
+		fallthrough
+	case "hold":
+		if await(rest) {
+			fmt.Println("released", rest)
+		}
+	case "ask":
+		fmt.Print("Proceed? [y/n] ")
+		answer, _ := in.ReadString('\n')
+		fmt.Printf("answer %q\n", strings.TrimSpace(answer))
+	case "once":
+		defer open("once")
+		rest = "once " + rest
+		fallthrough
+	case "until":
+		gate, text, _ := strings.Cut(rest, " ")
+		if isOpen(gate) {
+			text = "through"
+		}
+		fmt.Println(text)
+	case "modern":
+		fmt.Print("\x1b[>4;1m\x1b]52;c;Y29waWVk\a")
+	case "flood":
+		for len(interrupts) == 0 {
+			fmt.Print(strings.Repeat("flood flood flood flood flood flood\n", 100))
+		}
+		<-interrupts
+	case "exit":
+		status, _ := strconv.Atoi(rest)
+		fmt.Println("leaving with", status)
+		os.Exit(status)
+	default:
+		fmt.Println("got", len(prompt), "bytes")
+	}
+}

@@ -1,0 +1,175 @@
+// Command fakeagent is a prompt-driven program with the bad habits of real ones,
+// for tests. It logs each prompt that it takes, and that log is the judge of
+// what crux delivered.
+package main
+
+import (
+	"bufio"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/term"
+)
+
+var (
+	dir      = flag.String("dir", ".", "the folder of the logs and the gates")
+	plain    = flag.Bool("plain", false, "read lines as the kernel gives them, with no bracketed paste")
+	fold     = flag.Bool("fold", false, "show a paste as a label")
+	swallow  = flag.Int("swallow", 0, "ignore this many Enters after each paste")
+	deaf     = flag.String("deaf", "", "ignore Enter until this gate opens")
+	slow     = flag.String("slow", "", "show no prompt until this gate opens")
+	fragile  = flag.String("fragile", "", "die at a paste until this gate opens")
+	stubborn = flag.Bool("stubborn", false, "ignore signals, and start children that do too")
+	child    = flag.Bool("child", false, "be such a child")
+
+	name       = os.Getenv("CRUX_AGENT")
+	interrupts = make(chan os.Signal, 1)
+)
+
+func main() {
+	flag.Parse()
+	signal.Notify(interrupts, os.Interrupt)
+	if *stubborn || *child {
+		beStubborn()
+	}
+	if *slow != "" {
+		fmt.Println("loading")
+		await(*slow)
+	}
+	in := bufio.NewReader(os.Stdin)
+	for {
+		prompt, err := readPrompt(in)
+		if err != nil {
+			return
+		}
+		if prompt != "" {
+			appendLog(name, prompt)
+			act(prompt, in)
+		}
+	}
+}
+
+func beStubborn() {
+	signal.Ignore(syscall.SIGHUP, syscall.SIGTERM)
+	appendLog("pids", fmt.Sprint(os.Getpid()))
+	if *child {
+		time.Sleep(time.Hour)
+	}
+	// One child leaves the session, one drops the environment, and one is orphaned.
+	for kind := range 3 {
+		cmd := exec.Command(os.Args[0], "-child", "-dir", *dir)
+		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: kind != 1}
+		if kind == 1 {
+			cmd.Env = []string{}
+		} else if kind == 2 {
+			cmd.Path, cmd.Args = "/bin/sh", append([]string{"sh", "-c", `"$@" &`, "sh"}, cmd.Args...)
+		}
+		check(cmd.Start())
+	}
+}
+
+func readPrompt(in *bufio.Reader) (string, error) {
+	if *plain {
+		fmt.Print("> ")
+		line, err := in.ReadString('\n')
+		return strings.TrimSuffix(line, "\n"), err
+	}
+	cooked, err := term.MakeRaw(0)
+	check(err)
+	defer func() { check(term.Restore(0, cooked)) }()
+	fmt.Print("\x1b[?2004h> ")
+	var text string
+	for ignore := 0; ; {
+		r, _, err := in.ReadRune()
+		switch {
+		case err != nil:
+			return "", err
+		case r == '\x1b':
+			pasted := readPaste(in)
+			text, ignore = text+pasted, *swallow
+			if *fold {
+				pasted = fmt.Sprintf("[pasted %d bytes]", len(pasted))
+			}
+			fmt.Print(strings.ReplaceAll(pasted, "\n", "\r\n  "))
+		case r == '\x15' || r == '\x03':
+			text = ""
+			fmt.Print("\r\x1b[K> ")
+		case r == '\r' && (ignore > 0 || *deaf != "" && !isOpen(*deaf)):
+			ignore--
+			appendLog(name+".ignored", text)
+		case r == '\r':
+			fmt.Print("\r\n")
+			return text, nil
+		default:
+			text += string(r)
+			fmt.Print(string(r))
+		}
+	}
+}
+
+// readPaste reads a bracketed paste after its first byte. Any other escape
+// sequence is returned in a visible form.
+func readPaste(in *bufio.Reader) string {
+	var sequence string
+	for !strings.HasSuffix(sequence, "~") && !strings.HasSuffix(sequence, "u") {
+		b, err := in.ReadByte()
+		check(err)
+		sequence += string(b)
+	}
+	if sequence != "[200~" {
+		return "<esc" + sequence + ">"
+	}
+	if *fragile != "" && !isOpen(*fragile) {
+		open(*fragile)
+		os.Exit(1)
+	}
+	var text strings.Builder
+	for !strings.HasSuffix(text.String(), "\x1b[201~") {
+		part, err := in.ReadString('~')
+		check(err)
+		text.WriteString(part)
+	}
+	return strings.TrimSuffix(text.String(), "\x1b[201~")
+}
+
+func appendLog(log, entry string) {
+	file, err := os.OpenFile(filepath.Join(*dir, log+".log"), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
+	check(err)
+	check(json.NewEncoder(file).Encode(entry))
+	check(file.Close())
+}
+
+func isOpen(gate string) bool {
+	_, err := os.Stat(filepath.Join(*dir, gate+".gate"))
+	return err == nil
+}
+
+func open(gate string) { check(os.WriteFile(filepath.Join(*dir, gate+".gate"), nil, 0o600)) }
+
+// await reports whether the gate opened before Ctrl-C.
+func await(gate string) bool {
+	for !isOpen(gate) {
+		select {
+		case <-interrupts:
+			fmt.Println()
+			return false
+		case <-time.After(5 * time.Millisecond):
+		}
+	}
+	return true
+}
+
+func check(err error) {
+	if err != nil {
+		fmt.Println("fakeagent:", err)
+		os.Exit(70)
+	}
+}

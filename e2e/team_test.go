@@ -1,0 +1,327 @@
+package e2e
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"crux/internal/api"
+	"crux/internal/project"
+	"crux/pkg/types"
+)
+
+// patience only ends a test that has hung. No test depends on its length.
+const patience = 40 * time.Second
+
+// team is a project in a temporary folder, with a home and an environment of its own.
+type team struct {
+	testing.TB
+	root, home, logs string
+	env              map[string]string
+}
+
+// fakePlugin is added to every team file. Agents choose their habits with args.
+const fakePlugin = `
+generic_plugins:
+  fake:
+    binary: %q
+    args: [-dir, %q]
+    ready_pattern: '^> $'
+    error_pattern: '^Error: (.+)'
+    rate_limit_pattern: '^rate limit'
+    unreachable_pattern: '^no network'
+    blocked_pattern: '\[y/n\] $'
+    backoff: 100ms
+`
+
+const oneFake = "agents: {a: {plugin: fake}}"
+
+func newTeam(t testing.TB, config string) *team { return newTeamIn(t, "shop", config) }
+
+func newTeamIn(t testing.TB, folder, config string) *team {
+	t.Helper()
+	base, err := filepath.EvalSymlinks(t.TempDir())
+	must(t, err)
+	tm := &team{TB: t, root: filepath.Join(base, folder), home: filepath.Join(base, "home"), logs: filepath.Join(base, "logs")}
+	tm.env = map[string]string{
+		"HOME": tm.home, "PATH": os.Getenv("PATH"), "LANG": "C.UTF-8", "TERM": "xterm-256color",
+		"GORACE": "atexit_sleep_ms=0 log_path=" + filepath.Join(tm.logs, "race"),
+	}
+	for _, dir := range []string{filepath.Join(tm.root, ".crux"), tm.home, tm.logs} {
+		must(t, os.MkdirAll(dir, 0o700))
+	}
+	tm.configure(config)
+	t.Cleanup(tm.tearDown)
+	return tm
+}
+
+// startTeam is for the many tests that begin with a team that is up.
+func startTeam(t *testing.T, config string) *team {
+	t.Helper()
+	t.Parallel()
+	tm := newTeam(t, config)
+	tm.crux("up")
+	return tm
+}
+
+func (tm *team) configure(config string) {
+	if !strings.Contains(config, "generic_plugins:") {
+		config += fmt.Sprintf(fakePlugin, fakeBinary, tm.logs)
+	}
+	tm.write(filepath.Join(tm.root, ".crux", "config.yaml"), config)
+}
+
+func (tm *team) write(path, content string) {
+	tm.Helper()
+	must(tm, os.MkdirAll(filepath.Dir(path), 0o700))
+	must(tm, os.WriteFile(path, []byte(content), 0o700))
+}
+
+func (tm *team) tearDown() {
+	if tm.Failed() {
+		tm.describe()
+	}
+	if result := tm.try("down"); result.status != 0 {
+		tm.Errorf("crux down: %+v", result)
+	}
+	races, _ := filepath.Glob(filepath.Join(tm.logs, "race.*"))
+	for _, file := range races {
+		report, _ := os.ReadFile(file)
+		tm.Errorf("%s", report)
+	}
+}
+
+func (tm *team) describe() {
+	log, _ := os.ReadFile(project.Project(tm.root).Log())
+	tm.Logf("status:\n%s\nevents:\n%s\nlog:\n%s", tm.try("status").out, lastOf(tm.try("events").out), lastOf(string(log)))
+	var status api.Team
+	_ = json.Unmarshal([]byte(tm.try("status", "--json").out), &status)
+	for _, agent := range status.Agents[:min(len(status.Agents), 4)] {
+		tm.Logf("%s\n%s", tm.try("explain", agent.Name).out, lastOf(tm.try("peek", agent.Name).out))
+	}
+}
+
+func lastOf(text string) string { return text[max(len(text)-3000, 0):] }
+
+func (tm *team) environ() (environ []string) {
+	for name, value := range tm.env {
+		environ = append(environ, name+"="+value)
+	}
+	return environ
+}
+
+type result struct {
+	out, err string
+	status   int
+}
+
+// start runs a program in the project. The function that it returns waits for its end.
+func (tm *team) start(stdin, program string, args ...string) func() result {
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	cmd := exec.CommandContext(ctx, program, args...)
+	var out, stderr bytes.Buffer
+	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = tm.root, tm.environ(), strings.NewReader(stdin), &out, &stderr
+	cmd.WaitDelay = time.Second
+	started := cmd.Start()
+	return func() result {
+		defer cancel()
+		var exit *exec.ExitError
+		if err := errors.Join(started, cmd.Wait()); err != nil && !errors.As(err, &exit) {
+			return result{err: err.Error(), status: -1}
+		}
+		return result{strings.TrimSuffix(out.String(), "\n"), stderr.String(), cmd.ProcessState.ExitCode()}
+	}
+}
+
+func (tm *team) try(args ...string) result { return tm.start("", cruxBinary, args...)() }
+
+// crux runs a command that must succeed, and returns its output.
+func (tm *team) crux(args ...string) string {
+	tm.Helper()
+	return tm.succeeded(tm.try(args...), args)
+}
+
+func (tm *team) succeeded(result result, what any) string {
+	tm.Helper()
+	if result.status != 0 {
+		tm.Fatalf("%.200q: status %d\n%s\n%s", what, result.status, lastOf(result.out), result.err)
+	}
+	return result.out
+}
+
+// refused runs a command that must end with a status, and say why.
+func (tm *team) refused(status int, why string, args ...string) {
+	tm.Helper()
+	if result := tm.try(args...); result.status != status || !strings.Contains(result.out+result.err, why) {
+		tm.Fatalf("crux %.200q gave %+v, want status %d and %q", args, result, status, why)
+	}
+}
+
+// ask sends a message and returns the reply.
+func (tm *team) ask(to, text string, flags ...string) string {
+	tm.Helper()
+	return tm.succeeded(tm.start(text, cruxBinary, append([]string{"send", to, "-", "--wait"}, flags...)...)(), text)
+}
+
+func decode[T any](tm *team, args ...string) T {
+	tm.Helper()
+	return unmarshal[T](tm, tm.crux(append(args, "--json")...))
+}
+
+func unmarshal[T any](tm *team, text string) (value T) {
+	tm.Helper()
+	must(tm, json.Unmarshal([]byte(text), &value))
+	return value
+}
+
+func (tm *team) status() api.Team { tm.Helper(); return decode[api.Team](tm, "status") }
+
+func (tm *team) messages() []types.Message {
+	tm.Helper()
+	return decode[[]types.Message](tm, "messages")
+}
+
+func (tm *team) message(id string) types.Message {
+	tm.Helper()
+	messages := tm.messages()
+	at := slices.IndexFunc(messages, func(m types.Message) bool { return m.ID == id })
+	if at < 0 {
+		tm.Fatalf("no message %s", id)
+	}
+	return messages[at]
+}
+
+// awaitTeam returns the first status, from now on, of which a condition holds.
+// It is checked again at each event.
+func (tm *team) awaitTeam(what string, holds func(api.Team) bool) api.Team {
+	tm.Helper()
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	client := api.NewClient(project.Project(tm.root))
+	for status := (api.Team{}); ; {
+		var err error
+		if status, err = api.Status.Do(ctx, client, api.StatusRequest{After: status.Version}); err != nil {
+			tm.Fatalf("waiting for %s: %v", what, err)
+		}
+		if holds(status) {
+			return status
+		}
+	}
+}
+
+func (tm *team) awaitAgent(name, what string, holds func(api.Agent) bool) (found api.Agent) {
+	tm.Helper()
+	tm.awaitTeam(name+" "+what, func(status api.Team) bool {
+		return slices.ContainsFunc(status.Agents, func(agent api.Agent) bool {
+			found = agent
+			return agent.Name == name && holds(agent)
+		})
+	})
+	return found
+}
+
+func (tm *team) agent(name string) api.Agent {
+	tm.Helper()
+	return tm.awaitAgent(name, "to exist", func(api.Agent) bool { return true })
+}
+
+func (tm *team) awaitState(name string, state types.State) api.Agent {
+	tm.Helper()
+	return tm.awaitAgent(name, "to be "+string(state), func(agent api.Agent) bool { return agent.State == state })
+}
+
+func (tm *team) awaitDetail(name, part string) api.Agent {
+	tm.Helper()
+	return tm.awaitAgent(name, "to say "+part, func(agent api.Agent) bool { return strings.Contains(agent.Detail, part) })
+}
+
+func (tm *team) awaitStatus(id string, status types.Status) {
+	tm.Helper()
+	tm.awaitTeam(id+" to be "+string(status), func(api.Team) bool { return tm.message(id).Status == status })
+}
+
+// running sends a message and returns its id once the agent has taken it.
+func (tm *team) running(to, text string) string {
+	tm.Helper()
+	id := tm.crux("send", to, text)
+	tm.awaitStatus(id, types.StatusDelivered)
+	return id
+}
+
+// eventually is for what crux has no event for: screens, files and processes.
+func (tm *team) eventually(what string, holds func() bool) {
+	tm.Helper()
+	tick, deadline := time.NewTicker(20*time.Millisecond), time.After(patience)
+	defer tick.Stop()
+	for !holds() {
+		select {
+		case <-tick.C:
+		case <-deadline:
+			tm.Fatalf("gave up waiting for %s", what)
+		}
+	}
+}
+
+// tmux runs a command on the team's server, as a person might.
+func (tm *team) tmux(args ...string) string {
+	tm.Helper()
+	return tm.succeeded(tm.start("", "tmux", append([]string{"-u", "-S", project.Project(tm.root).TmuxSocket()}, args...)...)(), args)
+}
+
+// keys types into an agent's pane.
+func (tm *team) keys(agent string, keys ...string) {
+	tm.Helper()
+	tm.tmux(append([]string{"send-keys", "-t", tm.agent(agent).Pane}, keys...)...)
+}
+
+func (tm *team) open(gate string) { tm.write(filepath.Join(tm.logs, gate+".gate"), "") }
+
+// log returns the entries of one of the fake agents' logs.
+func (tm *team) log(name string) (entries []string) {
+	data, _ := os.ReadFile(filepath.Join(tm.logs, name+".log")) // none until the first entry
+	for line := range bytes.Lines(data) {
+		var entry string
+		if json.Unmarshal(line, &entry) == nil {
+			entries = append(entries, entry)
+		}
+	}
+	return entries
+}
+
+// took checks the prompts that a fake agent has taken.
+func (tm *team) took(agent string, want ...string) {
+	tm.Helper()
+	if got := tm.log(agent); !slices.Equal(got, want) {
+		tm.Fatalf("%s took %.300q, want %.300q", agent, got, want)
+	}
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func equal[T comparable](t testing.TB, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Fatalf("got  %.600q\nwant %.600q", fmt.Sprint(got), fmt.Sprint(want))
+	}
+}
+
+func contains(t testing.TB, text, part string) {
+	t.Helper()
+	if !strings.Contains(text, part) {
+		t.Fatalf("%q is not in %q", part, lastOf(text))
+	}
+}

@@ -1,0 +1,78 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+)
+
+// terminal is a tmux server of the test's own. It stands in for the user's
+// terminal, or for the tmux that they work in.
+type terminal struct {
+	*team
+	socket string
+}
+
+// newTerminal runs a command in a terminal. Unless nested, the command cannot
+// tell that the terminal is a tmux.
+func (tm *team) newTerminal(nested bool, argv ...string) terminal {
+	tm.Helper()
+	dir, err := os.MkdirTemp("/tmp", "crux-term-") // a socket's path must be short
+	must(tm, err)
+	term := terminal{tm, filepath.Join(dir, "socket")}
+	tm.Cleanup(func() {
+		if tm.Failed() {
+			tm.Logf("terminal:\n%s", tm.start("", "tmux", "-u", "-S", term.socket, "capture-pane", "-p")().out)
+		}
+		tm.start("", "tmux", "-S", term.socket, "kill-server")()
+		must(tm, os.RemoveAll(dir))
+	})
+	command := []string{"env", "-u", "TMUX", "TERM=xterm-256color"}
+	if nested {
+		command = []string{"env"}
+	}
+	term.run(append([]string{"-f", "/dev/null", "start-server", ";", "set", "-g", "remain-on-exit", "on", ";", "set", "-g", "status", "off", ";",
+		"set", "-s", "set-clipboard", "on", ";", "new-session", "-d", "-s", "outer", "-x", "120", "-y", "30"}, append(command, argv...)...)...)
+	return term
+}
+
+func (term terminal) run(args ...string) string {
+	term.Helper()
+	return term.succeeded(term.start("", "tmux", append([]string{"-u", "-S", term.socket}, args...)...)(), args)
+}
+
+func (term terminal) screen() string { return term.run("capture-pane", "-p") }
+
+func (term terminal) awaitScreen(part string) {
+	term.Helper()
+	term.eventually("the terminal to show "+part, func() bool { return strings.Contains(term.screen(), part) })
+}
+
+func (term terminal) press(keys ...string) { term.run(append([]string{"send-keys"}, keys...)...) }
+
+// alive reports whether a process runs. A zombie that nobody has reaped does not.
+func (tm *team) alive(pid int) bool {
+	state := strings.TrimSpace(tm.start("", "ps", "-o", "stat=", "-p", strconv.Itoa(pid))().out)
+	return state != "" && state[0] != 'Z'
+}
+
+// kill ends one of the test's own processes, and returns once it is gone.
+func (tm *team) kill(pid int) {
+	tm.Helper()
+	if pid <= 1 {
+		tm.Fatalf("no process to kill: %d", pid)
+	}
+	must(tm, syscall.Kill(pid, syscall.SIGKILL))
+	tm.eventually("the process to end", func() bool { return !tm.alive(pid) })
+}
+
+func (tm *team) killSupervisor() { tm.Helper(); tm.kill(tm.status().Supervisor.PID) }
+
+func (tm *team) number(text string) int {
+	tm.Helper()
+	n, err := strconv.Atoi(strings.TrimSpace(text))
+	must(tm, err)
+	return n
+}
