@@ -40,8 +40,8 @@ func (s *supervisor) find(name string) *agent {
 func (s *supervisor) reconcile() error {
 	var next []*agent
 	var failures []error
-	for _, member := range s.roster.members(s.config) {
-		a, err := s.employ(member)
+	for position, member := range s.roster.members(s.config) {
+		a, err := s.employ(member, position)
 		if failures = append(failures, err); a != nil {
 			next = append(next, a)
 		}
@@ -72,9 +72,9 @@ func (s *supervisor) teamOf(members []types.AgentConfig) router.Team {
 }
 
 // employ returns a member's agent, with a runner that has its current settings.
-func (s *supervisor) employ(member types.AgentConfig) (*agent, error) {
+func (s *supervisor) employ(member types.AgentConfig, position int) (*agent, error) {
 	a := s.find(member.Name)
-	spec, err := s.specOf(member)
+	spec, err := s.specOf(member, position)
 	if err != nil || a != nil && a.leaving {
 		return a, err
 	}
@@ -100,11 +100,11 @@ func (s *supervisor) employ(member types.AgentConfig) (*agent, error) {
 
 var starting = runner.Status{State: types.StateStarting, Obstacle: "the agent is starting"}
 
-func (s *supervisor) specOf(member types.AgentConfig) (runner.Spec, error) {
+func (s *supervisor) specOf(member types.AgentConfig, position int) (runner.Spec, error) {
 	plugin, err := pluginloader.Load(member.Plugin, s.config.Plugins)
 	regex := s.config.Plugins[member.Plugin]
 	return runner.Spec{
-		Agent: member, Plugin: plugin, Program: append([]string{regex.Binary}, regex.Args...),
+		Agent: member, Plugin: plugin, Position: position, Program: append([]string{regex.Binary}, regex.Args...),
 		Brief: fmt.Sprintf("You are %q, with the role %q, in a team of agents that crux runs for the user. "+
 			"A message that crux delivers starts with a line that names its sender. "+
 			"Your final answer in that turn is the reply, and may be passed on to a teammate, so make it complete.", member.Name, member.Role),

@@ -39,6 +39,8 @@ type Runner interface {
 type Spec struct {
 	Agent  types.AgentConfig
 	Plugin pluginloader.Plugin
+	// Position is the agent's place in the team, from 0.
+	Position int
 	// Program is a regex plugin's binary and arguments, which are settings too.
 	Program []string
 	// Brief is what crux tells the agent about its team, ahead of its instructions.

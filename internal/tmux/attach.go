@@ -20,7 +20,8 @@ func AttachTeam(socket, session string) error {
 
 // AttachPane replaces this process with a client that sees one pane's window,
 // whatever others look at. Inside another tmux it has no prefix or status line
-// of its own, so that it behaves like any other split there.
+// of its own, so that it behaves like any other split there, and the agent's
+// state is that split's title.
 func AttachPane(socket, project, pane string) error {
 	view, commands := newView(project, "env", "cat")
 	commands = append(commands,
@@ -30,7 +31,9 @@ func AttachPane(socket, project, pane string) error {
 		commands = append(commands,
 			[]string{"set", "-t", view, "prefix", "None"},
 			[]string{"set", "-t", view, "prefix2", "None"},
-			[]string{"set", "-t", view, "status", "off"})
+			[]string{"set", "-t", view, "status", "off"},
+			[]string{"set", "-t", view, "set-titles", "on"},
+			[]string{"set", "-t", view, "set-titles-string", "#{@crux_label} #{@crux_state}"})
 	}
 	return become(socket, commands...)
 }
@@ -48,18 +51,13 @@ func AttachTiles(socket, project string, tiles []Tile) error {
 		if i > 0 {
 			commands = append(commands, append([]string{"split-window", "-t", view}, tile.Argv...))
 		}
-		// The border looks the label up on the agent's own pane, so it stays live.
-		label := fmt.Sprintf("#{s/[|].*//:#{S:#{W:#{P:#{?#{==:#{pane_id},%s},#{@crux_label} #{@crux_state} |,}}}}}", tile.Pane)
-		commands = append(commands,
-			[]string{"set", "-p", "-t", view, "@crux_tile", label},
-			[]string{"select-layout", "-t", view, "tiled"})
+		commands = append(commands, []string{"select-layout", "-t", view, "tiled"})
 	}
 	return become(socket, append(commands,
 		[]string{"rename-window", "-t", view, "team"},
-		[]string{"set", "-t", view, "status-interval", "1"},
 		[]string{"set", "-t", view, "status-right", " #{prefix} o next agent · #{prefix} d leave "},
 		[]string{"set", "-w", "-t", view, "pane-border-status", "top"},
-		[]string{"set", "-w", "-t", view, "pane-border-format", " #{E:@crux_tile}"})...)
+		[]string{"set", "-w", "-t", view, "pane-border-format", " #{pane_title} "})...)
 }
 
 // newView starts the commands for a session that lasts as long as its client.

@@ -66,7 +66,13 @@ func dial(cmd *exec.Cmd) (*control, error) {
 		close(c.closed)
 		c.watch.wakeAll()
 	}()
-	return c, nil
+	// tmux would run a command that came before the attach, and fail it.
+	select {
+	case <-c.watch.attached:
+		return c, nil
+	case <-c.closed:
+		return nil, ErrDisconnected
+	}
 }
 
 func (c *control) close() {

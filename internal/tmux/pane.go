@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -23,6 +25,10 @@ type Pane struct {
 // the command so that no crash can leave a pane without one.
 var tagged = regexp.MustCompile(`^(%\d+) .*\b(crux-[0-9a-f]+-[0-9a-f]+)"?$`)
 
+// linger runs its arguments and outlives them a little. tmux 3.2 crashes if a
+// pane dies while some of its output is still on the way to a control client.
+const linger = `trap : HUP INT QUIT TERM; "$@"; status=$?; trap '' HUP INT QUIT TERM; sleep 0.2; exit $status`
+
 // Panes returns the panes that Spawn started, on this or an earlier connection.
 func (s *Server) Panes() ([]*Pane, error) {
 	l, err := s.connect()
@@ -41,9 +47,9 @@ func (s *Server) Panes() ([]*Pane, error) {
 	return panes, err
 }
 
-// Spawn executes argv, with the tag as a last argument, in a new window. A tag
-// has the form crux-HEX-HEX.
-func (s *Server) Spawn(name, tag string, argv []string) (*Pane, error) {
+// Spawn executes argv, with the tag as a last argument, in a new window: at the
+// given position among the windows, if that is free. A tag has the form crux-HEX-HEX.
+func (s *Server) Spawn(name string, position int, tag string, argv []string) (*Pane, error) {
 	l, err := s.connect()
 	if err != nil {
 		return nil, err
@@ -51,32 +57,38 @@ func (s *Server) Spawn(name, tag string, argv []string) (*Pane, error) {
 	// The window bears the tag as its name until the list has set it up, as its
 	// id is not known yet. A program that exits at once is then kept all the same.
 	window := l.session + ":=" + tag
-	lines, err := l.run(
-		command(append([]string{"new-window", "-d", "-P", "-F", "#{pane_id}", "-t", l.session + ":", "-n", tag, "--"}, append(argv, tag)...)...),
-		command("set", "-p", "-t", window, "remain-on-exit", "on"),
-		command("set", "-p", "-t", window, "synchronize-panes", "off"),
-		// A death has no notification of its own, but a change of mode has.
-		command("set-hook", "-p", "-t", window, "pane-died", "clock-mode ; copy-mode -q"),
-		command("rename-window", "-t", window, "--", literal(name)),
-	)
+	if strings.HasPrefix(l.version, "3.2") {
+		argv = append([]string{"/bin/sh", "-c", linger, "sh"}, argv...)
+	}
+	open := func(index string) ([]string, error) {
+		return l.run(
+			command(slices.Concat([]string{"new-window", "-d", "-P", "-F", "#{pane_id}", "-t", l.session + ":" + index, "-n", tag, "--"}, argv, []string{tag})...),
+			command("set", "-p", "-t", window, "remain-on-exit", "on"),
+			command("set", "-p", "-t", window, "synchronize-panes", "off"),
+			// A death has no notification of its own, but a change of mode has.
+			command("set-hook", "-p", "-t", window, "pane-died", "clock-mode ; copy-mode -q"),
+			command("rename-window", "-t", window, "--", literal(name)),
+		)
+	}
+	lines, err := open(strconv.Itoa(l.baseIndex + position))
+	if err != nil && strings.Contains(err.Error(), "in use") {
+		lines, err = open("")
+	} else if err == nil && position == 0 {
+		_, _ = l.run(command("select-window", "-t", lines[0])) // it is where people arrive
+	}
 	if err != nil {
 		return nil, fmt.Errorf("open a window: %w", err)
 	}
-	if _, err := l.run(command("kill-window", "-t", l.session+":="+placeholder)); err == nil {
-		_, _ = l.run(command("move-window", "-r", "-t", l.session+":"))
-	}
+	_, _ = l.run(command("kill-window", "-t", l.session+":="+placeholder)) // only the first finds it
 	return &Pane{ID: lines[0], Tag: tag, link: l, socket: s.socket}, nil
 }
 
-// Respawn executes argv in place of whatever the pane ran, so that the agent
-// stays where people put it.
-func (p *Pane) Respawn(tag string, argv []string) error {
-	p.link.watch.update(p.ID, func(a *activity) { *a = activity{wake: a.wake} })
-	_, err := p.run(command(append([]string{"respawn-pane", "-k", "-t", p.ID, "--"}, append(argv, tag)...)...))
-	if err == nil {
-		p.Tag = tag
-	}
-	return err
+// Replace moves the pane to where an old one is, and closes that, so that an
+// agent stays where people put it. respawn-pane would be simpler, but with a
+// control client attached it loses output and can crash the server.
+func (p *Pane) Replace(old *Pane) error {
+	_, err := p.run(command("swap-pane", "-d", "-Z", "-s", p.ID, "-t", old.ID))
+	return errors.Join(err, old.Close())
 }
 
 // Watch has wake signalled, without blocking, whenever the pane may look
@@ -87,8 +99,8 @@ func (p *Pane) Watch(wake chan<- struct{}) {
 
 // Close removes the pane.
 func (p *Pane) Close() error {
-	p.Watch(nil)
 	_, err := p.run(command("kill-pane", "-t", p.ID))
+	p.link.watch.forget(p.ID)
 	return err
 }
 

@@ -45,7 +45,9 @@ type Server struct {
 // link is a connection to the team's session on one run of the server.
 type link struct {
 	*control
-	session string
+	session, version string
+	// baseIndex is the number that the user likes a first window to have.
+	baseIndex int
 }
 
 // NewServer returns the server behind a socket. The project's name goes in the status line.
@@ -143,6 +145,8 @@ func (s *Server) findSession() (string, error) {
 		{"new-session", "-d", "-P", "-F", "#{session_id}", "-s", sessionName, "-n", placeholder, "-x", width, "-y", height, "env", "cat"},
 		{"set", "-t", target, "@crux_team", "1"},
 		{"set", "-t", target, "destroy-unattached", "off"},
+		{"set", "-t", target, "renumber-windows", "off"},
+		{"move-window", "-s", target, "-t", target + "9999"},
 	}
 	return output(ctx, s.socket, arguments(append(create, sessionOptions(target, s.project, leaveHint)...)...)...)
 }
@@ -151,7 +155,7 @@ func (s *Server) findSession() (string, error) {
 // which no detach-client can remove.
 func (l *link) prepare() error {
 	lines, err := l.run(
-		command("display", "-p", "#{@crux_client}"),
+		command("display", "-p", "#{version} #{base-index} #{@crux_client}"),
 		command("list-clients", "-F", "#{?client_control_mode,#{client_pid},}"),
 		command("set", "-g", "@crux_client", strconv.Itoa(l.cmd.Process.Pid)),
 		command("refresh-client", "-C", width+"x"+height),
@@ -161,7 +165,9 @@ func (l *link) prepare() error {
 	if err != nil {
 		return err
 	}
-	if stale, _ := strconv.Atoi(lines[0]); stale > 0 && slices.Contains(lines[1:], lines[0]) {
+	var stale int
+	_, _ = fmt.Sscan(lines[0], &l.version, &l.baseIndex, &stale) // a new server has had no client
+	if stale > 0 && slices.Contains(lines[1:], strconv.Itoa(stale)) {
 		_ = syscall.Kill(stale, syscall.SIGKILL)
 	}
 	return nil

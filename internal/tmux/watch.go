@@ -26,10 +26,13 @@ type watchList struct {
 	mu    sync.Mutex
 	panes map[string]*activity
 	// session is the id and the name of the one that the connection is attached to.
-	session atomic.Pointer[[2]string]
+	session  atomic.Pointer[[2]string]
+	attached chan struct{}
 }
 
-func newWatchList() *watchList { return &watchList{panes: map[string]*activity{}} }
+func newWatchList() *watchList {
+	return &watchList{panes: map[string]*activity{}, attached: make(chan struct{})}
+}
 
 func (w *watchList) notify(line string) {
 	kind, rest, _ := strings.Cut(line, " ")
@@ -40,7 +43,10 @@ func (w *watchList) notify(line string) {
 	case "%pane-mode-changed":
 		w.update(id, (*activity).signal)
 	case "%session-changed", "%session-renamed":
-		if session := w.session.Load(); session == nil || session[0] == id {
+		if session := w.session.Load(); session == nil && kind == "%session-changed" {
+			w.session.Store(&[2]string{id, data})
+			close(w.attached)
+		} else if session != nil && session[0] == id {
 			w.session.Store(&[2]string{id, data})
 		}
 	case "%layout-change", "%window-close", "%unlinked-window-close", "%subscription-changed":
@@ -57,6 +63,12 @@ func (w *watchList) update(pane string, change func(*activity)) {
 		w.panes[pane] = &activity{}
 	}
 	change(w.panes[pane])
+}
+
+func (w *watchList) forget(pane string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	delete(w.panes, pane)
 }
 
 func (w *watchList) wakeAll() {
