@@ -46,7 +46,7 @@ func TestUsersKeyBindingsWork(t *testing.T) {
 	term.press("C-a", "Y")
 	tm.eventually("the binding to run", func() bool { return tm.tmux("show", "-gqv", "@pressed") == "yes" })
 	term.press("C-a", "d")
-	term.awaitScreen("detached")
+	term.awaitScreen("Pane is dead (status 0")
 	equal(t, tm.ask("a", "say still here"), "still here")
 }
 
@@ -65,7 +65,7 @@ func TestAwkwardNames(t *testing.T) {
 	second.took(name, "env CRUX_AGENT")
 
 	term := first.newTerminal(false, cruxBinary, "attach")
-	term.awaitScreen(`#1 #(touch pwned); (the #{pane_id} role) ready`)
+	term.awaitScreen(`#1 #(touch pwned); (the #{pane_id} role)`)
 	second.crux("down")
 	equal(t, first.ask(name, "say apart"), "apart")
 	for _, dir := range []string{"/", first.root, first.home} {
@@ -148,10 +148,10 @@ func TestPersonRearrangesPanes(t *testing.T) {
 	tm.took("a", sent...)
 	tm.took("b")
 	equal(t, tm.status().Tmux.Session, "mine")
-	tm.tmux("send-keys", "-t", split, "end", "Enter")
+	tm.tmux("send-keys", "-t", split, "last", "Enter")
 	tm.eventually("the new pane to echo", func() bool { seen, _ := os.ReadFile(spy); return len(seen) > 0 })
 	seen, _ := os.ReadFile(spy)
-	equal(t, string(seen), "end\n")
+	equal(t, string(seen), "last\n")
 }
 
 func TestResizeDuringATurn(t *testing.T) {

@@ -15,6 +15,9 @@ const (
 	// enterPause is the wait for the first Enter to act; it doubles with each.
 	enterPause = 400 * time.Millisecond
 	maxEnters  = 6
+	// clearPause keeps two clearings apart: agents take a quick second Ctrl-C for "exit".
+	clearPause = 3500 * time.Millisecond
+	maxClears  = 3
 	// unreadPoll is how often to check on input that the agent has yet to read.
 	unreadPoll = 20 * time.Millisecond
 )
@@ -143,8 +146,8 @@ func (m *machine) showsPrompt() bool {
 func (m *machine) arrived() bool {
 	seen := m.in.seen
 	if m.traits.FullScreen {
-		// A raw command opens its own menu over the input.
-		return seen.Draft && (seen.Idle || m.raw() && isDialog(seen)) && m.settled()
+		// A raw command can turn the input into a menu or a shell's.
+		return seen.Draft && (seen.Idle || m.raw() && !isWorking(seen)) && m.settled()
 	}
 	return m.in.at != m.Turn.Before && (!seen.Idle || seen.Draft) && !isDialog(seen) && m.settled()
 }
@@ -152,7 +155,7 @@ func (m *machine) arrived() bool {
 func (m *machine) pressEnter() action {
 	t := m.Turn
 	if t.Cancelled {
-		m.Turn, m.Leftover = nil, squeeze(m.in.seen.Input)
+		m.Turn, m.Leftover = nil, m.input()
 		return action{verb: lookAgain}
 	}
 	if m.in.inMode || m.in.inputOff {
@@ -182,7 +185,7 @@ func (m *machine) awaitTaking() action {
 	case t.Enters < maxEnters:
 		return m.pressEnter()
 	default:
-		m.Leftover = t.Input
+		m.Leftover = m.input()
 		m.finish(runner.Report{Result: runner.Unconfirmed, Error: fmt.Sprintf("the text stayed in the agent's input after %d presses of Enter", t.Enters)})
 		return action{verb: lookAgain}
 	}
@@ -230,13 +233,25 @@ func (m *machine) take() {
 
 // clearLeftover empties the input if it still holds just what crux put there.
 func (m *machine) clearLeftover() action {
-	if m.Leftover == "" || !m.in.seen.Idle || m.in.inMode || !m.settled() {
+	if m.Leftover == "" || m.in.inMode || !m.settled() || m.traits.FullScreen && !m.in.seen.Idle {
 		return action{}
 	}
-	leftover := m.Leftover
-	m.Leftover = ""
-	if squeeze(m.in.seen.Input) != leftover {
+	if m.input() != m.Leftover || m.clears == maxClears {
+		m.Leftover, m.clears = "", 0
 		return action{}
 	}
+	if m.clearSince > 0 && !m.passed(m.clearSince, clearPause) {
+		return action{}
+	}
+	m.clears, m.clearSince = m.clears+1, m.in.now
 	return m.keys(m.traits.ClearKeys)
+}
+
+// input identifies what the input holds. A line-based agent shows several pasted
+// lines as no draft, so there the screen stands for them.
+func (m *machine) input() string {
+	if seen := m.in.seen; seen.Draft || seen.Idle || m.traits.FullScreen {
+		return squeeze(seen.Input)
+	}
+	return fmt.Sprint(m.in.at.Sum)
 }

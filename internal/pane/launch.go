@@ -37,7 +37,7 @@ type launchFile struct {
 // fromTmux are the variables that describe the pane, which only tmux knows.
 var fromTmux = []string{"TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TMUX", "TMUX_PANE"}
 
-// launch starts the agent, in its old pane if it has one.
+// launch starts the agent, in the place of its old pane if it has one.
 func (r *Runner) launch() error {
 	if r.pane == nil {
 		if err := r.findPane(); err != nil {
@@ -73,18 +73,22 @@ func (r *Runner) launch() error {
 	return err
 }
 
-func (r *Runner) spawn(tag string) (err error) {
-	argv := []string{r.host.Executable, "exec", r.host.Project.Runtime()}
-	if r.pane != nil {
-		if err = r.pane.Respawn(tag, argv); !errors.Is(err, tmux.ErrGone) && !errors.Is(err, tmux.ErrDisconnected) {
-			return err
-		}
-	}
-	if r.pane, err = r.host.Tmux.Spawn(r.agent.Name, tag, argv); err == nil {
-		r.pane.Watch(r.wake)
-		r.label()
+func (r *Runner) spawn(tag string) error {
+	pane, err := r.host.Tmux.Spawn(r.agent.Name, r.spec.Position, tag, []string{r.host.Executable, "exec", r.host.Project.Runtime()})
+	if err == nil {
+		r.use(pane)
 	}
 	return err
+}
+
+// use makes a pane the agent's, in place of the one that it has.
+func (r *Runner) use(pane *tmux.Pane) {
+	if r.pane != nil {
+		_ = pane.Replace(r.pane) // the old one may be gone already
+	}
+	r.pane = pane
+	pane.Watch(r.wake)
+	r.label()
 }
 
 // prepare asks the plugin for its command and writes the launch file.

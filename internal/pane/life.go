@@ -3,6 +3,7 @@ package pane
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -28,6 +29,7 @@ type life struct {
 	pid        int
 	launchedAt time.Time
 	crashes    int
+	lastLines  string
 	restartAt  time.Duration
 	// down keeps the agent from being launched until someone asks.
 	down bool
@@ -73,11 +75,13 @@ func tagPrefix(agent string) string { return "crux-" + project.Key(agent) + "-" 
 // findPane looks for the agent's pane, of whichever launch.
 func (r *Runner) findPane() error {
 	panes, err := r.host.Tmux.Panes()
-	for _, pane := range panes {
-		if strings.HasPrefix(pane.Tag, tagPrefix(r.agent.Name)) {
-			r.pane = pane
-			pane.Watch(r.wake)
-			r.label()
+	panes = slices.DeleteFunc(panes, func(pane *tmux.Pane) bool { return !strings.HasPrefix(pane.Tag, tagPrefix(r.agent.Name)) })
+	// A crash in the middle of a restart leaves two. The journal's is used last, and so stays.
+	for _, current := range []bool{false, true} {
+		for _, pane := range panes {
+			if (pane.Tag == r.Tag) == current {
+				r.use(pane)
+			}
 		}
 	}
 	return err
@@ -133,8 +137,12 @@ func (r *Runner) exited(pid int, how, lastLines string, success bool) {
 	}
 	r.life.crashes++
 	_ = r.end(pid, "the agent stopped ("+how+")") // the next launch tries again
-	if lastLines != "" {
-		how += ": " + lastLines
+	// tmux 3.3 can drop what a program prints as it exits; in a series, the last run's will do.
+	if lastLines != "" || r.life.crashes == 1 {
+		r.life.lastLines = lastLines
+	}
+	if r.life.lastLines != "" {
+		how += ": " + r.life.lastLines
 	}
 	status := runner.Status{State: types.StateExited, Detail: how, Obstacle: "the agent has exited"}
 	if r.pane != nil {

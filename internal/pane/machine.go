@@ -29,6 +29,9 @@ type machine struct {
 	// The times since which the screen, its state and the turn's phase have been
 	// as they are, of the launch, and of the last interrupt.
 	screenSince, stateSince, phaseSince, startSince, stopSince time.Duration
+	// clears counts the tries at the leftover, and clearSince is the last of any.
+	clears     int
+	clearSince time.Duration
 	// rest is the last empty prompt seen; draft is the last text seen after it.
 	rest  *mark
 	draft string

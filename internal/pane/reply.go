@@ -38,7 +38,7 @@ func (r *Runner) collect(view tmux.View) error {
 	if t.Own {
 		typed, text, _ = strings.Cut(text, "\n")
 	} else if hasEcho && r.job != nil {
-		text = withoutEcho(text, r.prompts()[t.Line])
+		text = withoutEcho(text, t.Before.Text, r.prompts()[t.Line])
 	}
 	output := tidy(text + "\n" + beforePrompt(view.Screen.Lines[r.in.seen.Row].Text, t.Before.Text))
 	outcome := plugin.Judge(output)
@@ -121,14 +121,18 @@ func afterLast(text, anchor string) (rest string, ok bool) {
 	return afterPrefix(text, squeezed[:at+len(anchor)])
 }
 
-// withoutEcho drops the first line, which holds the echo in whatever form, and
-// the lines after it that repeat the prompt's further lines.
-func withoutEcho(text, prompt string) string {
-	if rest, ok := afterPrefix(text, squeeze(prompt)); ok {
+// withoutEcho drops the echo of a message from the text that follows a prompt.
+// If the agent has rewritten it, that is the first line, and those after it that
+// repeat the message's further lines.
+func withoutEcho(text, prompt, message string) string {
+	// Readline draws a message that is taller than the screen anew, below what has scrolled off.
+	echo := squeeze(message)
+	if before, _, found := strings.Cut(squeeze(text), echo); found && strings.HasPrefix(echo, strings.TrimSuffix(before, prompt)) {
+		rest, _ := afterPrefix(text, before+echo)
 		return rest
 	}
 	_, text, _ = strings.Cut(text, "\n")
-	for _, sent := range strings.Split(prompt, "\n")[1:] {
+	for _, sent := range strings.Split(message, "\n")[1:] {
 		line, rest, _ := strings.Cut(text, "\n")
 		if !strings.HasSuffix(squeeze(line), squeeze(sent)) {
 			break

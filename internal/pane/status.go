@@ -82,7 +82,7 @@ func (m *machine) state() (state types.State, detail string, sure bool) {
 		return types.StateError, m.Last.Error, true
 	case seen.Idle:
 		return types.StateReady, "", true
-	case seen.State == types.StateBusy:
+	case seen.State == types.StateBusy || seen.State == types.StateReady:
 		return seen.State, "", true
 	}
 	return types.StateUnknown, seen.Detail, m.passed(m.stateSince, redrawTime)

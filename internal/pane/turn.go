@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"crux/internal/runner"
 	"crux/pkg/types"
@@ -61,6 +62,10 @@ func (m *machine) awaitEnd() action {
 	if !seen.Idle {
 		return action{}
 	}
+	if t.Active && m.restored() {
+		m.conclude(outcomeInterrupted, m.in.wall) // the agent has put the prompt back
+		return action{}
+	}
 	m.lookAt(m.in.now + spoolPoll)
 	grace := hookGrace
 	if t.Active && (t.Stops > 0 || seen.Ending == types.EndInterrupted || t.Own && t.Prompt == "") {
@@ -87,8 +92,9 @@ func (m *machine) collectedScreen(recorded *plugins.Outcome, shown string) {
 	case !t.Own && !t.Active && !t.Confirmed && (m.Hooked || seen.Ending == ""):
 		m.finish(runner.Report{Result: runner.Unconfirmed, Error: "the agent's input emptied, but no turn was seen to start"})
 		return
-	case t.Stops > 0 || seen.Ending == "" || seen.Draft && !t.Own && squeeze(seen.Input) == t.Input:
-		// Agents are silent on an interrupt, and may put the prompt back in the input.
+	case t.Stops > 0 || seen.Ending == "" || t.Confirmed && (seen.Draft || seen.Ending == types.EndAnswered):
+		// Agents are silent on an interrupt, and may erase the turn, which leaves the
+		// end of the one before on the screen. A hook would have told of an answer.
 		outcome = outcomeInterrupted
 	case seen.Ending != types.EndAnswered:
 		outcome.Reply, outcome.Error = "", seen.Detail
@@ -139,11 +145,18 @@ func (m *machine) conclude(outcome plugins.Outcome, at time.Time) {
 		m.finish(report)
 		return
 	}
-	if input := squeeze(m.in.seen.Input); input == t.Input {
-		m.Leftover = input
+	if m.restored() {
+		m.Leftover = squeeze(m.in.seen.Input)
 	}
 	m.report(report)
 	m.leaveOwn()
+}
+
+// restored reports that the input holds the turn's prompt again. Agents number
+// the pastes that they fold, and a restored one gets a new number.
+func (m *machine) restored() bool {
+	withoutDigits := func(text string) string { return strings.Join(strings.FieldsFunc(text, unicode.IsDigit), "") }
+	return m.in.seen.Draft && m.Turn.Input != "" && withoutDigits(squeeze(m.in.seen.Input)) == withoutDigits(m.Turn.Input)
 }
 
 // leaveOwn drops the turn, or keeps its message open for a person's next one.
