@@ -20,7 +20,7 @@ func (b *Batch) Empty() bool {
 	return len(b.Added)+len(b.Changed)+len(b.Standings)+len(b.Events) == 0
 }
 
-// Commit stores a batch, and returns once it is on disk.
+// Commit stores a batch, numbers its events, and returns once it is on disk.
 func (s *Store) Commit(batch *Batch) error {
 	err := s.transact(func(tx *sql.Tx) (err error) {
 		exec := func(query string, args ...any) {
@@ -44,8 +44,9 @@ func (s *Store) Commit(batch *Batch) error {
 				exec(`REPLACE INTO agents (name, standing) VALUES (?, ?)`, name, encode(standing))
 			}
 		}
-		for _, event := range batch.Events {
-			exec(`INSERT INTO events (event) VALUES (?)`, encode(event))
+		for i := 0; i < len(batch.Events) && err == nil; i++ {
+			event := &batch.Events[i]
+			err = tx.QueryRow(`INSERT INTO events (event) VALUES (?) RETURNING seq`, encode(event)).Scan(&event.Seq)
 		}
 		return err
 	})

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"database/sql"
 	"encoding/json"
 	"errors"
@@ -14,7 +15,12 @@ import (
 // ErrNoMessage means that no message has the id that was asked for.
 var ErrNoMessage = errors.New("no such message")
 
-const columns = `seq, key, sender, address, agent, thread, hops, type, priority, status, raw, created, updated, routing, error, text, reply`
+const (
+	columns = `seq, key, sender, address, agent, thread, hops, type, priority, status, raw, created, updated, routing, error, text, reply`
+	// SQLite uses a partial index only for a query that repeats its condition.
+	byKey  = `key != '' AND key = ? AND sender = ? ORDER BY seq`
+	byOpen = isOpen + ` ORDER BY seq`
+)
 
 // Filter selects messages. Its zero value selects all.
 type Filter struct {
@@ -27,7 +33,15 @@ type Filter struct {
 
 // Messages returns the messages that pass a filter, oldest first.
 func (s *Store) Messages(filter Filter) ([]*Message, error) {
-	conditions, args := []string{"true"}, []any{}
+	where, args := filter.where()
+	messages, err := s.messages(where, args...)
+	slices.Reverse(messages)
+	return messages, err
+}
+
+// where selects the filter's messages, newest first.
+func (filter Filter) where() (clause string, args []any) {
+	conditions := []string{"true"}
 	for column, value := range map[string]string{"agent": filter.Agent, "thread": filter.Thread, "status": filter.Status} {
 		if value != "" {
 			conditions, args = append(conditions, column+" = ?"), append(args, value)
@@ -46,9 +60,7 @@ func (s *Store) Messages(filter Filter) ([]*Message, error) {
 	if filter.Last > 0 {
 		limit = filter.Last
 	}
-	messages, err := s.messages(strings.Join(conditions, " AND ")+" ORDER BY seq DESC LIMIT ?", append(args, limit)...)
-	slices.Reverse(messages)
-	return messages, err
+	return strings.Join(conditions, " AND ") + " ORDER BY seq DESC LIMIT ?", append(args, limit)
 }
 
 // indexed reports whether the index can find a word. It holds no punctuation or
@@ -56,7 +68,7 @@ func (s *Store) Messages(filter Filter) ([]*Message, error) {
 func indexed(word string) bool {
 	return strings.ContainsFunc(word, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) &&
 		!strings.ContainsFunc(word, func(r rune) bool {
-			return unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai)
+			return unicode.In(r, unicode.Cc, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar)
 		})
 }
 
@@ -74,7 +86,7 @@ func (s *Store) Message(id string) (*Message, error) {
 
 // Keyed returns the messages that one send made: several, for a broadcast.
 func (s *Store) Keyed(sender, key string) ([]*Message, error) {
-	return s.messages("key != '' AND key = ? AND sender = ? ORDER BY seq", key, sender)
+	return s.messages(byKey, key, sender)
 }
 
 // Snapshot is what a router starts from.
@@ -86,7 +98,7 @@ type Snapshot struct {
 
 // Snapshot returns the state of the last commit.
 func (s *Store) Snapshot() (snapshot Snapshot, err error) {
-	if snapshot.Open, err = s.messages(isOpen + " ORDER BY seq"); err != nil {
+	if snapshot.Open, err = s.messages(byOpen); err != nil {
 		return snapshot, err
 	}
 	snapshot.Standings = map[string]Standing{}
@@ -127,15 +139,16 @@ func (s *Store) messages(where string, args ...any) (messages []*Message, err er
 func (s *Store) each(query string, args []any, scan func(*sql.Rows) error) error {
 	rows, err := s.reader.Query(query, args...)
 	if err != nil {
-		return fmt.Errorf("read the store: %w", err)
+		return unreadable(s.path, err)
 	}
 	defer rows.Close()
-	for rows.Next() {
-		if err := scan(rows); err != nil {
-			return fmt.Errorf("read the store: %w", err)
-		}
+	for err == nil && rows.Next() {
+		err = scan(rows)
 	}
-	return rows.Err()
+	if err = cmp.Or(err, rows.Err()); err != nil {
+		return unreadable(s.path, err)
+	}
+	return nil
 }
 
 // decoded scans a column of JSON.

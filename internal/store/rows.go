@@ -54,9 +54,10 @@ type Standing struct {
 	Role        string
 	Paused      bool `json:",omitempty"`
 	Interrupted bool `json:",omitempty"`
-	// Failures and Limits count the turns in a row that ended so.
+	// Failures, Limits and Outages count the turns in a row that ended so.
 	Failures int `json:",omitempty"`
 	Limits   int `json:",omitempty"`
+	Outages  int `json:",omitempty"`
 	// Until is when a parked agent may work again, and Reason what it met.
 	Until  time.Time `json:",omitzero"`
 	Reason string    `json:",omitempty"`

@@ -39,7 +39,7 @@ CREATE INDEX messages_by_key ON messages (key) WHERE key != '';
 CREATE INDEX messages_by_thread ON messages (thread);
 CREATE INDEX open_messages ON messages (seq) WHERE ` + isOpen + `;
 
-CREATE VIRTUAL TABLE search USING fts5 (text, reply, content = messages, content_rowid = seq);
+CREATE VIRTUAL TABLE search USING fts5 (text, reply, content = messages, content_rowid = seq, tokenize = 'unicode61 remove_diacritics 2');
 CREATE TRIGGER index_text AFTER INSERT ON messages BEGIN
 	INSERT INTO search (rowid, text, reply) VALUES (new.seq, new.text, new.reply);
 END;
@@ -56,6 +56,7 @@ const isOpen = `status IN ('queued', 'delivering', 'delivered')`
 
 // Store is one project's database. Reads may run beside each other and beside Commit.
 type Store struct {
+	path           string
 	writer, reader *sql.DB
 }
 
@@ -72,6 +73,7 @@ func Open(path string) (*Store, error) {
 		return nil, err
 	}
 	s := &Store{
+		path:   path,
 		writer: connect(path, "_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"),
 		reader: connect(path, "_pragma=query_only(1)"),
 	}
@@ -94,7 +96,10 @@ func Check(path string) (version int, err error) {
 	db := connect(path, "mode=ro")
 	defer db.Close()
 	if err := db.QueryRow("PRAGMA user_version").Scan(&version); err != nil {
-		return 0, fmt.Errorf("read %s: %w; if it is damaged, move it away to start with no messages", path, err)
+		return 0, unreadable(path, err)
+	}
+	if version < 0 {
+		return 0, unreadable(path, fmt.Errorf("there is no format %d", version))
 	}
 	if version > len(migrations) {
 		return version, fmt.Errorf("%w: %s has format %d, and this crux knows up to %d; upgrade crux", ErrNewer, path, version, len(migrations))
@@ -102,8 +107,12 @@ func Check(path string) (version int, err error) {
 	return version, nil
 }
 
+func unreadable(path string, err error) error {
+	return fmt.Errorf("read %s: %w; if it is damaged, move it away to start with no messages", path, err)
+}
+
 func connect(path, options string) *sql.DB {
-	address := url.URL{Scheme: "file", Path: path, RawQuery: "_pragma=busy_timeout(5000)&" + options}
+	address := url.URL{Scheme: "file", OmitHost: true, Path: path, RawQuery: "_pragma=busy_timeout(5000)&" + options}
 	db, _ := sql.Open("sqlite", address.String()) // only an unknown driver fails here
 	return db
 }
