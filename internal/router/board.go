@@ -122,6 +122,9 @@ func (b *board) move(m *store.Message, status types.Status, now time.Time) {
 	b.untrack(m)
 	if holder := b.members[m.Agent]; holder != nil && holder.current == m && status != types.StatusDelivering && status != types.StatusDelivered {
 		holder.current = nil
+		if holder.freeSince > 0 { // its runner was too quick to be seen busy
+			b.free(holder)
+		}
 		if holder.Interrupted {
 			holder.Interrupted = false
 			b.keep(holder)
@@ -137,6 +140,23 @@ func (b *board) move(m *store.Message, status types.Status, now time.Time) {
 	}
 	b.note(m)
 	b.log(store.Event{Kind: store.KindMessage, ID: m.ID, Status: status, Agent: m.Agent, Detail: m.Error}, now)
+}
+
+// requeue puts a message back, unless its role has lost its last member meanwhile.
+func (b *board) requeue(m *store.Message, now time.Time) {
+	if m.Queue.Role && !b.staffed(m.Queue.Name) {
+		b.abandon(m, now)
+	} else {
+		b.move(m, types.StatusQueued, now)
+	}
+}
+
+func (b *board) abandon(m *store.Message, now time.Time) {
+	b.end(m, types.StatusFailed, "nobody with the address "+m.To+" is in the team any more", now)
+}
+
+func (b *board) staffed(role string) bool {
+	return slices.ContainsFunc(b.team.Members, func(m Member) bool { return m.Role == role })
 }
 
 // end gives a message its last status, and the same to the one that it corrects.

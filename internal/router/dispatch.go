@@ -18,15 +18,21 @@ func (b *board) setFree(agent string, free bool) {
 	case !free:
 		m.freeSince = 0
 	case m.freeSince == 0:
-		b.freeings++
-		m.freeSince = b.freeings
+		b.free(m)
 	}
+}
+
+// free puts a member last among the free ones.
+func (b *board) free(m *member) {
+	b.freeings++
+	m.freeSince = b.freeings
 }
 
 // dispatch gives each free member its next message, the longest-free first.
 func (b *board) dispatch(now time.Time) {
 	var free []*member
 	for _, m := range b.members {
+		b.correct(m)
 		if m.freeSince > 0 && m.current == nil && b.next(m) != nil && m.hold(now) == "" {
 			free = append(free, m)
 		}
@@ -61,6 +67,8 @@ func (b *board) next(m *member) *store.Message {
 	return nil
 }
 
+var failing = fmt.Sprintf("held after %d failed turns in a row; `crux resume` goes on", maxFailures)
+
 // hold says why a member gets no message, or "" if nothing holds it.
 func (m *member) hold(now time.Time) string {
 	switch {
@@ -69,7 +77,7 @@ func (m *member) hold(now time.Time) string {
 	case m.Interrupted:
 		return "held after an interrupt; type the next turn in its pane, or `crux resume` goes on"
 	case m.Failures >= maxFailures:
-		return fmt.Sprintf("held after %d failed turns in a row; `crux resume` goes on", m.Failures)
+		return failing
 	case m.Until.After(now):
 		return "parked until " + m.Until.Local().Format("Jan 2 15:04:05")
 	}

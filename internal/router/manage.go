@@ -1,9 +1,11 @@
 package router
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"crux/internal/store"
@@ -11,18 +13,15 @@ import (
 )
 
 // setTeam changes the team. What waits for an agent that has left goes to its
-// role, and fails if nobody has that role.
+// role, and fails if nobody has that role or it is a copy of a broadcast.
 func (b *board) setTeam(team Team, now time.Time) {
 	b.team = team
-	staffed, gone := map[string]bool{}, maps.Clone(b.members)
+	gone := maps.Clone(b.members)
 	for _, want := range team.Members {
-		staffed[want.Role] = true
 		delete(gone, want.Name)
-		if b.members[want.Name] == nil {
-			b.members[want.Name] = &member{name: want.Name}
-		}
-		if m := b.members[want.Name]; m.Role != want.Role {
-			m.Role = want.Role
+		if m := b.members[want.Name]; m == nil || m.Role != want.Role {
+			m = cmp.Or(m, &member{name: want.Name})
+			m.Role, b.members[want.Name] = want.Role, m
 			b.keep(m)
 		}
 	}
@@ -36,15 +35,19 @@ func (b *board) setTeam(team Team, now time.Time) {
 		case !m.Status.Open(): // it ended with its correction
 		case left != nil && m.Status != types.StatusQueued:
 			b.end(m, types.StatusFailed, m.Agent+" left the team during this message; it may be partly done", now)
-		case left != nil && staffed[left.Role]:
+		case left != nil && isCopy(m):
+			b.end(m, types.StatusFailed, "this was a copy for "+m.Agent+", who has left the team", now)
+		case left != nil:
 			b.untrack(m)
 			m.Queue, m.Now = store.Queue{Name: left.Role, Role: true}, false
-			b.move(m, types.StatusQueued, now)
-		case left != nil || m.Status == types.StatusQueued && m.Queue.Role && !staffed[m.Queue.Name]:
-			b.end(m, types.StatusFailed, "nobody with the address "+m.To+" is in the team any more", now)
+			b.requeue(m, now)
+		case m.Status == types.StatusQueued && m.Queue.Role && !b.staffed(m.Queue.Name):
+			b.abandon(m, now)
 		}
 	}
 }
+
+func isCopy(m *store.Message) bool { return strings.HasPrefix(m.To, "@") }
 
 // cancel ends an open message, and interrupts its turn if it has one.
 func (b *board) cancel(m *store.Message, now time.Time) error {
@@ -67,27 +70,37 @@ func (b *board) retry(m *store.Message, now time.Time) error {
 		return fmt.Errorf("%s is %s; only a failed, cancelled or unconfirmed message can be retried", m.ID, m.Status)
 	}
 	queue := m.Queue
-	if queue.Role || b.members[queue.Name] == nil {
+	if reachable := queue.Role && b.staffed(queue.Name) || !queue.Role && b.members[queue.Name] != nil; !reachable {
+		if isCopy(m) {
+			return Invalidf("%s was a copy for %s, who has left the team", m.ID, queue.Name)
+		}
 		queues, err := b.resolve(m.To, m.From, false)
 		if err != nil {
 			return err
 		}
-		if queue = queues[0]; m.To[0] == '@' {
-			return Invalidf("%s was a copy for %s, who has left the team", m.ID, m.Queue.Name)
-		}
+		queue = queues[0]
+	}
+	if err := b.room(1, m.Text); err != nil {
+		return err
 	}
 	m.Routing, m.Reply, m.Error = store.Routing{Queue: queue, Attempt: m.Attempt}, "", ""
 	b.move(m, types.StatusQueued, now)
 	return nil
 }
 
-func (b *board) pause(m *member) {
-	m.Paused = true
-	b.keep(m)
+func (b *board) pause(agent string) {
+	if m := b.members[agent]; m != nil {
+		m.Paused = true
+		b.keep(m)
+	}
 }
 
 // resume lifts every hold on a member, and cancels a message that was interrupted.
-func (b *board) resume(m *member, now time.Time) {
+func (b *board) resume(agent string, now time.Time) {
+	m := b.members[agent]
+	if m == nil {
+		return
+	}
 	if m.Interrupted && m.current != nil {
 		_ = b.cancel(m.current, now) // it is open
 	}

@@ -1,6 +1,7 @@
 package router
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -14,6 +15,8 @@ const (
 	// maxFailures is how many failed turns in a row hold an agent's queue.
 	maxFailures = 3
 
+	// firstLimitWait is for a runner that names no backoff.
+	firstLimitWait   = 30 * time.Second
 	longestLimitWait = 2 * time.Hour
 	// A network is tried sooner and more often than a limit, for about as long.
 	firstNetworkWait   = 2 * time.Second
@@ -50,7 +53,7 @@ func (b *board) report(agent string, report runner.Report, now time.Time) {
 		b.end(m, types.StatusUnconfirmed, report.Error, now)
 		b.notice(agent, m.ID, fmt.Sprintf("%s may not have arrived: %s; `crux retry %[1]s` sends it again", m.ID, report.Error), now)
 	case runner.Returned:
-		b.move(m, types.StatusQueued, now)
+		b.requeue(m, now)
 	case runner.Limited, runner.Unreachable:
 		b.tryAgain(m, report, now)
 	default:
@@ -68,7 +71,7 @@ func (b *board) tryAgain(m *store.Message, report runner.Report, now time.Time) 
 		return
 	}
 	m.Previous, m.Error, m.Reply = m.Agent, report.Error, ""
-	b.move(m, types.StatusQueued, now)
+	b.requeue(m, now)
 }
 
 // weigh changes a member's standing by how its turn ended.
@@ -77,36 +80,41 @@ func (b *board) weigh(by *member, report runner.Report, now time.Time) {
 	by.Interrupted = report.Result == runner.Interrupted
 	switch report.Result {
 	case runner.Answered:
-		by.Limits, by.Until, by.Reason = 0, time.Time{}, ""
+		by.Limits, by.Outages, by.Until, by.Reason = 0, 0, time.Time{}, ""
 		if by.Failures < maxFailures {
 			by.Failures = 0
 		}
 	case runner.Failed:
-		if report.ID == "" {
+		if by.Limits, by.Outages = 0, 0; report.ID == "" {
 			break // a person's own turn
 		}
 		if by.Failures++; by.Failures == maxFailures {
-			b.notice(by.name, report.ID, by.hold(now), now)
+			b.notice(by.name, report.ID, failing, now)
 		}
 	case runner.Limited:
-		by.park(report, report.Backoff, longestLimitWait, now)
+		by.Outages = 0
+		by.park(report, &by.Limits, cmp.Or(report.Backoff, firstLimitWait), longestLimitWait, now)
 	case runner.Unreachable:
-		by.park(report, firstNetworkWait, longestNetworkWait, now)
+		by.park(report, &by.Outages, firstNetworkWait, longestNetworkWait, now)
 	}
 	if by.Standing != before {
 		b.keep(by)
 	}
 }
 
-// park holds a member until the time that it named, or else for a doubling wait.
-func (m *member) park(report runner.Report, first, longest time.Duration, now time.Time) {
-	wait := min(first<<min(m.Limits, 16), max(longest, first))
-	if m.Until = report.Until; !m.Until.After(now) {
-		m.Until = now.Add(wait)
+// park holds a member until the time that it named, or else for a wait that
+// doubles with streak.
+func (m *member) park(report runner.Report, streak *int, first, longest time.Duration, now time.Time) {
+	until := report.Until
+	if !until.After(now) {
+		if m.Until.After(now) {
+			return // a person's turn, or the same one reported for its message
+		}
+		until = now.Add(min(first<<min(*streak, 16), max(longest, first)))
+		*streak++
 	}
 	// Round drops the monotonic reading, which stands still while the machine sleeps.
-	m.Until, m.Reason = m.Until.Round(0), report.Error
-	m.Limits++
+	m.Until, m.Reason = until.Round(0), report.Error
 }
 
 // ownTurn logs a turn that a person typed. It fires no route.

@@ -8,7 +8,7 @@ package router
 
 import (
 	"cmp"
-	"fmt"
+	"errors"
 	"os"
 	"slices"
 	"time"
@@ -57,7 +57,7 @@ func (r *Router) reload() error {
 // nothing that was staged has happened.
 func (r *Router) Commit() ([]Order, []store.Event, error) {
 	if r.stale {
-		return nil, nil, cmp.Or(r.reload(), fmt.Errorf("the store could not be read"))
+		return nil, nil, cmp.Or(r.reload(), errors.New("the store could not be read"))
 	}
 	r.board.dispatch(r.now())
 	batch, orders := r.board.take()
@@ -91,7 +91,7 @@ func (r *Router) Send(request Request) ([]types.Message, error) {
 		if sender := r.board.members[request.From]; sender != nil {
 			cause = sender.current
 		}
-		if sent, err = r.board.send(request, cause, r.now()); err != nil && cause != nil && cause.Hops >= r.board.team.Limits.MaxHops {
+		if sent, err = r.board.send(request, cause, r.now()); errors.Is(err, errHops) {
 			r.board.notice(request.From, cause.ID, err.Error(), r.now())
 		}
 	}
@@ -158,10 +158,10 @@ func (r *Router) OwnTurn(agent string, turn runner.OwnTurn) { r.board.ownTurn(ag
 func (r *Router) Log(event store.Event) { r.board.log(event, r.now()) }
 
 // Pause stages a hold on a member's queue.
-func (r *Router) Pause(agent string) { r.board.pause(r.board.members[agent]) }
+func (r *Router) Pause(agent string) { r.board.pause(agent) }
 
 // Resume stages the end of every hold on a member's queue.
-func (r *Router) Resume(agent string) { r.board.resume(r.board.members[agent], r.now()) }
+func (r *Router) Resume(agent string) { r.board.resume(agent, r.now()) }
 
 // Backlog is a member as the router sees it.
 type Backlog struct {

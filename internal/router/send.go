@@ -24,6 +24,8 @@ const (
 // ErrInvalid marks a request that is wrong in itself, so that repeating it is no use.
 var ErrInvalid = errors.New("invalid request")
 
+var errHops = errors.New("has reached max_hops")
+
 type invalid struct{ error }
 
 func (invalid) Is(target error) bool { return target == ErrInvalid }
@@ -84,37 +86,56 @@ func (b *board) send(request Request, cause *store.Message, now time.Time) ([]*s
 		template.Thread, template.Hops = cause.Thread, cause.Hops+1
 	}
 	if limit := b.team.Limits.MaxHops; template.Hops > limit {
-		return nil, fmt.Errorf("the chain of messages from %s has reached max_hops (%d), so it stops here", cause.Thread, limit)
+		return nil, fmt.Errorf("the chain of messages from %s %w (%d), so it stops here", cause.Thread, errHops, limit)
 	}
-	if limit := b.team.Limits.MaxQueue; len(b.open)+len(queues) > limit {
-		return nil, fmt.Errorf("the queue is full at %d open messages; wait, cancel some, or raise limits.max_queue", limit)
-	}
-	if b.openBytes+len(queues)*len(request.Text) > maxOpenBytes {
-		return nil, fmt.Errorf("the queue is full at %d MiB of open messages; wait, or cancel some", maxOpenBytes>>20)
+	if err := b.room(len(queues), request.Text); err != nil {
+		return nil, err
 	}
 	var sent []*store.Message
 	for _, queue := range queues {
 		m := &store.Message{Message: template, Key: request.Key, Routing: store.Routing{Queue: queue, Now: request.Now}}
 		b.add(m, now)
 		if request.Now {
-			b.correct(b.members[queue.Name], m)
+			b.interrupt(b.members[queue.Name])
 		}
 		sent = append(sent, m)
 	}
 	return sent, nil
 }
 
-// correct stops a member's turn so that a message can take its place.
-func (b *board) correct(holder *member, correction *store.Message) {
-	running := holder.current
-	if running != nil && running.Status == types.StatusDelivered {
-		running.Corrected, correction.Corrects, holder.current = true, running.ID, nil
-		b.note(running)
-		b.orders = append(b.orders, Order{Agent: holder.name, Cancel: running.ID})
+// room reports why so many more messages with a text cannot be open, if they cannot.
+func (b *board) room(copies int, text string) error {
+	if limit := b.team.Limits.MaxQueue; len(b.open)+copies > limit {
+		return fmt.Errorf("the queue is full at %d open messages; wait, cancel some, or raise limits.max_queue", limit)
 	}
-	b.orders = append(b.orders, Order{Agent: holder.name}) // and a turn of a person's own
+	if b.openBytes+copies*len(text) > maxOpenBytes {
+		return fmt.Errorf("the queue is full at %d MiB of open messages; wait, or cancel some", maxOpenBytes>>20)
+	}
+	return nil
+}
+
+// interrupt makes way for a correction, whoever's turn a member is in.
+func (b *board) interrupt(holder *member) {
+	b.correct(holder)
+	b.orders = append(b.orders, Order{Agent: holder.name})
 	holder.Interrupted = false
 	b.keep(holder)
+}
+
+// correct stops a member's message if a correction waits to take its place. One
+// that is still being typed goes in first, or the agent would never see the task.
+func (b *board) correct(holder *member) {
+	running := holder.current
+	if running == nil || running.Status != types.StatusDelivered {
+		return
+	}
+	if next := b.next(holder); next != nil && next.Now {
+		running.Corrected, next.Corrects, holder.current, holder.Interrupted = true, running.ID, nil, false
+		b.note(running)
+		b.note(next)
+		b.keep(holder)
+		b.orders = append(b.orders, Order{Agent: holder.name, Cancel: running.ID})
+	}
 }
 
 // resolve turns an address into queues. With direct, each must be an agent's own.

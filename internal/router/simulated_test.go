@@ -1,0 +1,93 @@
+package router
+
+import (
+	"fmt"
+
+	"crux/internal/runner"
+)
+
+// simulated is a runner and its agent, as package runner describes them. All but
+// the outbox outlives the supervisor, in the journal or in the pane.
+type simulated struct {
+	job   *runner.Job
+	taken bool
+	// done is the last job's final report.
+	done   runner.Report
+	outbox []runner.Event
+
+	// By message: the turns that began, those that met a limit, and the answer.
+	entered, limits map[string]int
+	answers         map[string]string
+}
+
+// adopt squares the journal with the job that the store says is open.
+func (a *simulated) adopt(open *runner.Job) {
+	a.outbox = nil
+	if open == nil || !a.has(open) {
+		a.job = nil
+	}
+	if open != nil {
+		a.obey(Order{Deliver: open})
+	}
+	a.publish()
+}
+
+func (a *simulated) has(job *runner.Job) bool {
+	return a.job != nil && a.job.Message.ID == job.Message.ID && a.job.Attempt == job.Attempt
+}
+
+func (a *simulated) obey(order Order) {
+	switch job := order.Deliver; {
+	case job == nil:
+		if a.job != nil && a.job.Message.ID == order.Cancel {
+			a.job = nil
+		}
+	case a.done.ID == job.Message.ID && a.done.Attempt == job.Attempt:
+		a.outbox = append(a.outbox, a.done)
+	case a.has(job):
+		if a.taken {
+			a.outbox = append(a.outbox, reportOn(job, runner.Taken))
+		}
+	case a.job != nil:
+		a.outbox = append(a.outbox, reportOn(job, runner.Returned))
+	default:
+		a.job, a.taken = job, false
+	}
+	a.publish()
+}
+
+// work takes the job one step on, towards a result if that is possible now.
+func (a *simulated) work(result runner.Result) {
+	if a.job == nil || a.taken && result == runner.Returned {
+		return
+	}
+	id := a.job.Message.ID
+	if !a.taken && result != runner.Returned {
+		a.taken = true
+		a.entered[id]++
+		a.outbox = append(a.outbox, reportOn(a.job, runner.Taken))
+		return
+	}
+	a.done = reportOn(a.job, result)
+	switch result {
+	case runner.Answered:
+		a.done.Reply = fmt.Sprintf("answer to %s, attempt %d", id, a.job.Attempt)
+		a.answers[id] = a.done.Reply
+	case runner.Limited, runner.Unreachable:
+		a.limits[id]++
+	}
+	a.job, a.outbox = nil, append(a.outbox, a.done)
+	a.publish()
+}
+
+func (a *simulated) publish() {
+	var status runner.Status
+	if a.job != nil {
+		status.Obstacle = "a turn is running"
+	}
+	a.outbox = append(a.outbox, status)
+}
+
+func reportOn(job *runner.Job, result runner.Result) runner.Report {
+	return runner.Report{ID: job.Message.ID, Attempt: job.Attempt, Result: result}
+}
