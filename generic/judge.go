@@ -43,8 +43,9 @@ func find(pattern *regexp.Regexp, output string) (lines, message string, ok bool
 		return "", "", false
 	}
 	start := strings.LastIndexByte(output[:match[0]], '\n') + 1
-	rest, _, _ := strings.Cut(output[match[1]:], "\n")
-	lines = strings.TrimSpace(output[start:match[1]] + rest)
+	end := match[0] + len(strings.TrimRight(output[match[0]:match[1]], " \t\n"))
+	rest, _, _ := strings.Cut(output[end:], "\n")
+	lines = strings.TrimSpace(output[start:end] + rest)
 	if len(match) > 2 && match[3] > match[2] {
 		return lines, strings.TrimSpace(output[match[2]:match[3]]), true
 	}
@@ -72,11 +73,24 @@ func (p *Plugin) turnIn(content string) string {
 	if !seen.Idle || seen.Draft {
 		return strings.TrimRight(screen.Text(), "\n")
 	}
-	var above []line
-	for _, shown := range screen.Lines[:seen.Row] {
-		above = append(above, line{text: shown.Text})
+	return p.lastTurnOf(screen.Lines[:seen.Row])
+}
+
+// latestIn returns what the last turn in a pane has printed so far.
+func (p *Plugin) latestIn(content string) string {
+	screen := types.ParseScreen(content)
+	if seen := p.Read(screen); seen.Idle {
+		return p.lastTurnOf(screen.Lines[:seen.Row])
 	}
-	return strings.Trim(p.lastTurn(above), "\n")
+	return p.lastTurnOf(screen.Lines)
+}
+
+func (p *Plugin) lastTurnOf(rows []types.Line) string {
+	var lines []line
+	for _, shown := range rows {
+		lines = append(lines, line{text: shown.Text})
+	}
+	return strings.Trim(p.lastTurn(lines), "\n")
 }
 
 // ParseOutput returns the last reply in a pane.
@@ -86,14 +100,14 @@ func (p *Plugin) ParseOutput(paneContent string) (types.AgentOutput, error) {
 
 // DetectError tries error_pattern on the last turn, whether or not the prompt is back.
 func (p *Plugin) DetectError(paneContent string) (string, bool) {
-	_, message, ok := find(p.failure, p.turnIn(paneContent))
+	_, message, ok := find(p.failure, p.latestIn(paneContent))
 	return message, ok
 }
 
 // DetectRateLimit tries rate_limit_pattern on the last turn, and returns the
 // time that its line names, or else the backoff.
 func (p *Plugin) DetectRateLimit(paneContent string) (time.Duration, bool) {
-	text, _, ok := find(p.limit, p.turnIn(paneContent))
+	text, _, ok := find(p.limit, p.latestIn(paneContent))
 	if !ok {
 		return 0, false
 	}

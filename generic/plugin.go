@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"time"
 
 	"crux/pkg/types"
 	"crux/plugins"
@@ -31,7 +32,7 @@ func New(spec Spec) (*Plugin, error) {
 	if spec.Binary == "" || spec.ReadyPattern == "" {
 		return nil, errors.New("a regex plugin needs both binary and ready_pattern")
 	}
-	spec.ReadyLines = max(spec.ReadyLines, 1)
+	spec.ReadyLines, spec.Backoff = max(spec.ReadyLines, 1), cmp.Or(spec.Backoff, 30*time.Second)
 	var problems []error
 	compile := func(key, flags, pattern string) *regexp.Regexp {
 		if pattern == "" {

@@ -152,7 +152,8 @@ func (p *Plugin) lastTurn(lines []line) string {
 }
 
 // linesOf returns a screen's lines. A capture does not say which rows wrap, so
-// full rows are joined only where that makes a draft: from a prompt to the cursor.
+// full rows are joined only where that makes a draft: from a prompt, through the
+// cursor, to the first row that is not full.
 func (p *Plugin) linesOf(screen types.Screen) []line {
 	var lines []line
 	draft := -1 // where in lines a draft starts whose rows have all been full
@@ -161,16 +162,16 @@ func (p *Plugin) linesOf(screen types.Screen) []line {
 		if screen.Cursor != nil && screen.Cursor.Y == row {
 			current.text, current.cursor = typed(shown, screen.Cursor.X), true
 		}
-		if current.cursor && draft >= 0 && current.text != "" && !p.emptyPrompt(current.text) {
+		if draft >= 0 && (current.cursor || lines[draft].cursor) && current.text != "" && !p.emptyPrompt(current.text) {
 			var joined strings.Builder
 			for _, l := range lines[draft:] {
 				joined.WriteString(l.text)
 			}
-			current.text, current.row, lines = joined.String()+current.text, lines[draft].row, lines[:draft]
+			current, lines = line{text: joined.String() + current.text, row: lines[draft].row, cursor: true}, lines[:draft]
 		}
-		if screen.Width == 0 || cells.StringWidth(shown.Text) < screen.Width-1 {
+		if screen.Width == 0 || cells.StringWidth(strings.TrimRight(shown.Text, " ")) < screen.Width-1 {
 			draft = -1
-		} else if _, ok := p.prompt(current.text, false); ok && draft < 0 {
+		} else if input, ok := p.prompt(current.text, false); ok && draft < 0 && (!current.cursor || strings.TrimSpace(input) != "") {
 			draft = len(lines)
 		}
 		if strings.TrimSpace(current.text) != "" {

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mattn/go-runewidth"
+
 	"crux/pkg/types"
 	"crux/plugins"
 )
@@ -61,7 +63,7 @@ func own[T any](plugin plugins.AgentPlugin) T {
 type plain struct{ plugins.AgentPlugin }
 
 func (p plain) Read(screen types.Screen) types.Observation {
-	content, row := plainText(screen)
+	content, row := p.text(screen)
 	last := content[strings.LastIndexByte(content, '\n')+1:]
 	seen := types.Observation{State: types.StateUnknown, Rule: "no Detect method matches", Evidence: []string{last}}
 	if p.DetectBusy(content) {
@@ -81,13 +83,14 @@ func (p plain) Read(screen types.Screen) types.Observation {
 	return seen
 }
 
-// plainText returns the screen up to its last line of text, and that line's row.
-// A cursor past the end of that line shows the space that tmux trimmed from it.
-func plainText(screen types.Screen) (content string, row int) {
+// text returns the screen up to its last line of text, and that line's row. It
+// puts back a space that tmux trimmed from the prompt, unless the cursor rules one out.
+func (p plain) text(screen types.Screen) (content string, row int) {
 	content = strings.TrimRight(screen.Text(), " \n")
 	row = strings.Count(content, "\n")
 	last := content[strings.LastIndexByte(content, '\n')+1:]
-	if cursor := screen.Cursor; cursor != nil && cursor.Y == row && cursor.X > len([]rune(last)) {
+	cursor := screen.Cursor
+	if (cursor == nil || cursor.Y == row && cursor.X > (&runewidth.Condition{}).StringWidth(last)) && p.DetectReady(content+" ") {
 		content += " "
 	}
 	return content, row

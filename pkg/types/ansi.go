@@ -8,8 +8,8 @@ import (
 )
 
 // escape matches a CSI sequence (parameters and final byte captured), an OSC
-// sequence such as a hyperlink, or the shifts around line-drawing characters.
-var escape = regexp.MustCompile(`^(?:\x1b\[([0-?]*)[ -/]*([@-~])|\x1b\][^\a\x1b]*(?:\a|\x1b\\)|[\x0e\x0f\x1b])`)
+// sequence such as a hyperlink, or a change of character set.
+var escape = regexp.MustCompile(`^(?:\x1b\[([0-?]*)[ -/]*([@-~])|\x1b\][^\a\x1b]*(?:\a|\x1b\\)|\x1b[()][0-~]|[\x0e\x0f\x1b])`)
 
 // ParseScreen reads a capture of a pane, plain or as `tmux capture-pane -e`
 // gives it. A style lasts until it is changed, across lines too.

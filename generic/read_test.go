@@ -1,0 +1,123 @@
+package generic
+
+import (
+	"strings"
+	"testing"
+
+	"crux/pkg/types"
+)
+
+var usual = Patterns{
+	ReadyPattern: `^> $`, BusyPattern: `\.\.\.$`, ErrorPattern: `Error: (.+)`, RateLimitPattern: `^rate limit`,
+	UnreachablePattern: `^offline`, BlockedPattern: `\[y/n\]`,
+}
+
+func pluginWith(t *testing.T, patterns Patterns) *Plugin {
+	t.Helper()
+	p, err := New(Spec{Binary: "tool", Patterns: patterns})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p
+}
+
+// screenOf makes a screen 20 cells wide, with its cursor at ‸ if there is one.
+// As tmux does, it trims the spaces that end a row; ␣ is one that stays.
+func screenOf(picture string) types.Screen {
+	var cursor *types.Cursor
+	rows := strings.Split(picture, "\n")
+	for y, row := range rows {
+		before, after, found := strings.Cut(row, "‸")
+		if found {
+			cursor = &types.Cursor{X: cells.StringWidth(types.ParseScreen(before).Text()), Y: y}
+		}
+		rows[y] = strings.ReplaceAll(strings.TrimRight(before+after, " "), "␣", " ")
+	}
+	screen := types.ParseScreen(strings.Join(rows, "\n") + "\n\n\n")
+	screen.Cursor, screen.Width = cursor, 20
+	return screen
+}
+
+func TestRead(t *testing.T) {
+	footer := Patterns{ReadyPattern: `^> $`, BusyPattern: `esc to stop`, ReadyLines: 3}
+	for _, c := range []struct {
+		name, picture string
+		patterns      Patterns
+		state         types.State
+		input, detail string
+	}{
+		{name: "blank", picture: "‸", state: "unknown"},
+		{name: "trimmed prompt", picture: "hello\n> ‸", state: "ready"},
+		{name: "padded prompt", picture: "> ‸␣␣␣␣␣␣␣␣␣␣␣␣␣␣␣␣␣␣", state: "ready"},
+		{name: "trimmed, cursor unknown", picture: ">", state: "ready"},
+		{name: "padded, cursor unknown", picture: ">␣␣␣␣", state: "ready"},
+		{name: "coloured prompt", picture: "\x1b[1;32m>\x1b[0m ‸", state: "ready"},
+		{name: "wide prompt", picture: "你好> ‸", patterns: Patterns{ReadyPattern: `^你好> $`}, state: "ready"},
+		{name: "pattern without the space", picture: "> ‸", patterns: Patterns{ReadyPattern: `^>$`}, state: "ready"},
+		{name: "pattern without an end", picture: "> hi‸", patterns: Patterns{ReadyPattern: `^>`}, state: "ready", input: "hi"},
+		{name: "half a prompt", picture: ">‸", state: "unknown", detail: "`^> $` does not match the last line: \">\""},
+		{name: "another prompt", picture: "$ ‸", state: "unknown", detail: `"$ "`},
+		{name: "output that imitates the prompt", picture: "> go\n> \n‸", state: "unknown"},
+		{name: "prompt amid output", picture: "> \nmore‸", state: "unknown"},
+		{name: "echo of a silent turn", picture: "> sleep 9\n‸", state: "unknown"},
+
+		{name: "draft", picture: "> hello‸", state: "ready", input: "hello"},
+		{name: "draft, cursor unknown", picture: "> hello", state: "ready", input: "hello"},
+		{name: "draft at Home", picture: "> ‸hello", state: "ready", input: "hello"},
+		{name: "draft of spaces", picture: ">    ‸", state: "ready", input: "   "},
+		{name: "draft that looks busy, blocked and failed", picture: "> Error: [y/n]...‸", state: "ready", input: "Error: [y/n]..."},
+		{name: "dim suggestion", picture: "> ‸\x1b[2mtry this", state: "ready"},
+		{name: "wrapped draft", picture: "> aaaaaaaaaaaaaaaaaa\nbb‸", state: "ready", input: "aaaaaaaaaaaaaaaaaabb"},
+		{name: "wrapped wide draft", picture: "> a一二三四五六七八\n九‸", state: "ready", input: "a一二三四五六七八九"},
+		{name: "wrapped draft at Home", picture: "> ‸aaaaaaaaaaaaaaaaaa\nbb", state: "ready", input: "aaaaaaaaaaaaaaaaaabb"},
+		{
+			name: "wrapped draft, cursor amid it", picture: "> aaaaaaaaaaaaaaaaaa\nbbbbb‸bbbbbbbbbbbbbbb\ncc",
+			state: "ready", input: "aaaaaaaaaaaaaaaaaabbbbbbbbbbbbbbbbbbbbcc",
+		},
+		{name: "prompt under a full echo", picture: "> aaaaaaaaaaaaaaaaaa\n> ‸", state: "ready"},
+		{name: "output under a padded echo", picture: "> go␣␣␣␣␣␣␣␣␣␣␣␣␣␣␣␣\nhalf a li‸", state: "unknown"},
+
+		{name: "busy", picture: "> go\nthinking...‸", state: "busy", detail: "thinking..."},
+		{name: "busy, cursor below", picture: "> go\nthinking...\n‸", state: "busy"},
+		{name: "reply that ends like a spinner", picture: "> go\nwell...\n> ‸", state: "ready"},
+		{name: "echo that ends like a spinner", picture: "> go...\n> ‸", state: "ready"},
+		{name: "busy above a live prompt", picture: "Working\n> ‸", patterns: Patterns{ReadyPattern: `^> $`, BusyPattern: `^Working`}, state: "busy"},
+		{name: "question", picture: "> go\nDelete? [y/n] ‸", state: "blocked", detail: "Delete? [y/n]"},
+		{name: "question above the cursor's line", picture: "Delete? [y/n]\nchoice: ‸", state: "blocked"},
+		{name: "answered question", picture: "Delete? [y/n] y\n> ‸", state: "ready"},
+
+		{name: "error", picture: "> go\nError: no file\n> ‸", state: "error", detail: "no file"},
+		{name: "old error", picture: "> go\nError: no file\n> again\nfine\n> ‸", state: "ready"},
+		{name: "echoed error", picture: "> Error: x\nfine\n> ‸", state: "ready"},
+		{name: "network error", picture: "> go\noffline\n> ‸", state: "error", detail: "offline"},
+		{name: "limit wins over error", picture: "> go\nError: 429\nrate limit hit\n> ‸", state: "rate_limited", detail: "rate limit hit"},
+		{name: "old limit", picture: "rate limit hit\n> again\n> ‸", state: "ready"},
+		{name: "echoed limit", picture: "> rate limit\n> ‸", state: "ready"},
+
+		{name: "footer", picture: "> ‸\n-----\n\nmodel: x", patterns: footer, state: "ready"},
+		{name: "draft over a footer", picture: "> hi‸\n-----\nmodel: x", patterns: footer, state: "ready", input: "hi"},
+		{name: "long suggestion over a footer", picture: "> ‸\x1b[2mtry this or that one\x1b[m\n-----", patterns: footer, state: "ready"},
+		{name: "busy footer", picture: "> ‸\n-----\nesc to stop", patterns: footer, state: "busy"},
+		{name: "echo within ready_lines", picture: "> go\noutput\n‸", patterns: footer, state: "unknown"},
+		{name: "footer past ready_lines", picture: "> ‸\n1\n2\n3", patterns: footer, state: "unknown"},
+		{name: "footer without ready_lines", picture: "> ‸\nmodel: x", state: "unknown"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			if c.patterns == (Patterns{}) {
+				c.patterns = usual
+			}
+			seen := pluginWith(t, c.patterns).Read(screenOf(c.picture))
+			idle := c.state == "ready" || c.state == "error" || c.state == "rate_limited"
+			if seen.State != c.state || seen.Idle != idle || seen.Input != c.input || seen.Draft != (c.input != "") ||
+				!strings.Contains(seen.Detail, c.detail) || seen.Rule == "" {
+				t.Errorf("got %+v\nwant %s with the input %q and the detail %q", seen, c.state, c.input, c.detail)
+			}
+		})
+	}
+}
+
+func TestRowIsWhereThePromptStarts(t *testing.T) {
+	if seen := pluginWith(t, usual).Read(screenOf("old\n\n> aaaaaaaaaaaaaaaaaa\nbb‸")); seen.Row != 2 {
+		t.Errorf("row = %d, want 2", seen.Row)
+	}
+}
