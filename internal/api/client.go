@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"crux/internal/project"
-	"crux/internal/router"
 )
 
 var (
@@ -98,16 +97,20 @@ func (c Call[In, Out]) Do(ctx context.Context, client *Client, in In) (out Out, 
 
 func refusal(status int, body []byte) error {
 	var reason failure
-	switch err := json.Unmarshal(body, &reason); {
-	case err != nil:
+	if err := json.Unmarshal(body, &reason); err != nil {
 		return fmt.Errorf("the running supervisor does not know this call (HTTP %d); if you upgraded crux, run `crux down` and `crux up`", status)
-	case status == http.StatusBadRequest:
-		return router.Invalidf("%s", reason.Error)
-	case status == http.StatusServiceUnavailable:
-		return ErrNoSupervisor
 	}
-	return errors.New(reason.Error)
+	return refused{reason.Error, kinds[status]}
 }
+
+// refused is an error of the supervisor's, with its text and its kind if it has one.
+type refused struct {
+	text string
+	kind error
+}
+
+func (r refused) Error() string { return r.text }
+func (r refused) Unwrap() error { return r.kind }
 
 // Persist makes a call that is safe to repeat, across restarts of the
 // supervisor. Unless the client has reached one before, it must be running now.

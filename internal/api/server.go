@@ -52,7 +52,7 @@ func (c Call[In, Out]) Handle(server *Server, handler func(context.Context, In) 
 	server.HandleFunc("POST /api/"+c.name, func(w http.ResponseWriter, r *http.Request) {
 		caller, err := c.authorize(server, r)
 		if err != nil {
-			respond(w, http.StatusForbidden, failure{err.Error()})
+			refuse(w, err)
 			return
 		}
 		// Only once the body is read to its end does the server notice a client that leaves.
@@ -62,20 +62,35 @@ func (c Call[In, Out]) Handle(server *Server, handler func(context.Context, In) 
 			err = json.Unmarshal(body, &in)
 		}
 		if err != nil {
-			respond(w, http.StatusBadRequest, failure{"cannot read the request: " + err.Error()})
+			refuse(w, router.Invalidf("cannot read the request: %v", err))
 			return
 		}
-		switch out, err := handler(context.WithValue(r.Context(), callerKey{}, caller), in); {
-		case err == nil:
+		if out, err := handler(context.WithValue(r.Context(), callerKey{}, caller), in); err != nil {
+			refuse(w, err)
+		} else {
 			respond(w, http.StatusOK, out)
-		case errors.Is(err, router.ErrInvalid):
-			respond(w, http.StatusBadRequest, failure{err.Error()})
-		case errors.Is(err, ErrNoSupervisor):
-			respond(w, http.StatusServiceUnavailable, failure{err.Error()})
-		default:
-			respond(w, http.StatusConflict, failure{err.Error()})
 		}
 	})
+}
+
+// kinds are the errors that a client can tell apart, by the status that carries each.
+var kinds = map[int]error{
+	http.StatusBadRequest:         router.ErrInvalid,
+	http.StatusUnauthorized:       errToken,
+	http.StatusForbidden:          ErrUserOnly,
+	http.StatusServiceUnavailable: ErrNoSupervisor,
+}
+
+var errToken = errors.New("this token belongs to no agent of the team")
+
+func refuse(w http.ResponseWriter, err error) {
+	status := http.StatusConflict
+	for carrier, kind := range kinds {
+		if errors.Is(err, kind) {
+			status = carrier
+		}
+	}
+	respond(w, status, failure{err.Error()})
 }
 
 func (c Call[In, Out]) authorize(server *Server, r *http.Request) (caller string, err error) {
@@ -85,7 +100,7 @@ func (c Call[In, Out]) authorize(server *Server, r *http.Request) (caller string
 	}
 	agent, ok := server.identify(token)
 	if !ok {
-		return "", errors.New("this token belongs to no agent of the team")
+		return "", errToken
 	}
 	if !c.open {
 		return "", fmt.Errorf("%w: %s", ErrUserOnly, c.name)

@@ -70,7 +70,7 @@ func (p Project) Prepare() error {
 		}
 	}
 	ignore := p.State(".gitignore")
-	if _, err := os.Stat(ignore); err == nil {
+	if info, err := os.Stat(ignore); err == nil && info.Size() > 0 {
 		return nil
 	}
 	return os.WriteFile(ignore, []byte("*\n"), 0o600)
