@@ -12,6 +12,13 @@ import (
 	"crux/internal/store"
 )
 
+// addCompletion adds cobra's own command, with examples like every other.
+func addCompletion(root *cobra.Command) {
+	root.InitDefaultCompletionCmd()
+	completion, _, _ := root.Find([]string{"completion"}) // it has just been added
+	completion.Example = "  source <(crux completion bash)\n  crux completion fish | source"
+}
+
 // members returns the running team's agents, or else those in the team file.
 func (a *app) members() (members []api.Agent) {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)

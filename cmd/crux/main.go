@@ -70,7 +70,7 @@ func newRoot(running func()) *cobra.Command {
 		Short: "Run a team of coding agents in tmux",
 		Long: "crux starts the agents in .crux/config.yaml in tmux panes, knows what each is doing,\n" +
 			"and carries messages between them. You can attach and type beside it.",
-		Example: "  crux init && crux up\n" +
+		Example: "  crux demo\n  crux init && crux up\n" +
 			"  crux send lead \"Add a test for the parser\" --wait\n" +
 			"  crux attach",
 		Version:       version(),
@@ -79,6 +79,9 @@ func newRoot(running func()) *cobra.Command {
 		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
 			if err := errors.Join(command.ValidateRequiredFlags(), command.ValidateFlagGroups()); err != nil {
 				return err
+			}
+			if info, err := os.Stat(app.dir); app.dir != "." && (err != nil || !info.IsDir()) {
+				return fmt.Errorf("-C %q is not a folder", app.dir)
 			}
 			running()
 			return nil
@@ -97,10 +100,11 @@ func newRoot(running func()) *cobra.Command {
 			root.AddCommand(command)
 		}
 	}
-	group("The team", app.check(), app.up(), app.status(), app.reload(), app.down())
+	group("The team", app.demo(), app.init(), app.check(), app.up(), app.status(), app.reload(), app.down())
 	group("Messages", app.send(), app.wait(), app.messages(), app.cancel(), app.retry(), app.events())
 	group("Agents", app.attach(), app.peek(), app.interrupt(), app.pause(), app.resume(), app.restart(), app.add(), app.remove())
-	group("Finding out why", app.explain(), app.detect())
-	root.AddCommand(app.version(), app.supervise(), execCommand(), hookCommand())
+	group("Finding out why", app.explain(), app.try(), app.detect(), app.doctor())
+	root.AddCommand(app.version(), app.supervise(), execCommand(), hookCommand(), demoAgent())
+	addCompletion(root)
 	return root
 }

@@ -15,11 +15,14 @@ import (
 
 // The SGR codes in use.
 const (
-	bold   = "1"
-	dim    = "2"
-	red    = "31"
-	green  = "32"
-	yellow = "33"
+	bold    = "1"
+	dim     = "2"
+	red     = "31"
+	green   = "32"
+	yellow  = "33"
+	blue    = "34"
+	magenta = "35"
+	cyan    = "36"
 )
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
@@ -30,6 +33,11 @@ func paint(colour, text string) string {
 		return text
 	}
 	return "\x1b[" + colour + "m" + text + "\x1b[0m"
+}
+
+// padded paints text and fills it up to a width, which colour does not add to.
+func padded(colour, text string, width int) string {
+	return paint(colour, text) + strings.Repeat(" ", max(width-runewidth.StringWidth(text), 0))
 }
 
 func stateColour(state types.State) string {
@@ -90,7 +98,7 @@ func note(format string, args ...any) {
 
 type cell struct{ text, colour string }
 
-// printTable aligns columns by their width on screen, which colour does not add to.
+// printTable aligns columns by their width on screen.
 func printTable(header []string, rows [][]cell) {
 	heading := make([]cell, len(header))
 	for i, title := range header {
@@ -106,7 +114,7 @@ func printTable(header []string, rows [][]cell) {
 	for _, row := range rows {
 		var line strings.Builder
 		for i, c := range row {
-			line.WriteString(paint(c.colour, c.text) + strings.Repeat(" ", widths[i]+2-runewidth.StringWidth(c.text)))
+			line.WriteString(padded(c.colour, c.text, widths[i]+2))
 		}
 		fmt.Println(strings.TrimRight(line.String(), " "))
 	}

@@ -1,0 +1,94 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"crux/internal/demo"
+	"crux/internal/tmux"
+	"crux/pkg/types"
+)
+
+func (a *app) demo() *cobra.Command {
+	return &cobra.Command{
+		Use: "demo", Args: cobra.NoArgs,
+		Short: "Watch a team of scripted agents do a small job",
+		Long: "Three scripted agents total a file of orders in a temporary folder, and meet a rate\n" +
+			"limit and a crash on the way. It needs only tmux, and leaves nothing behind.",
+		Example: "  crux demo\n  crux demo --json",
+		RunE: tidily(func(command *cobra.Command, _ []string) error {
+			if _, err := tmux.Version(); err != nil {
+				return err
+			}
+			if a.json {
+				result, err := demo.Run(command.Context(), func(demo.Step) error { return nil })
+				return errors.Join(err, printJSON(result))
+			}
+			fmt.Print(paint(bold, "A planner, an engineer and a reviewer do a small job in a temporary folder."), "\n",
+				"The agents are scripted, mishaps included: no model is called. The supervisor,\n",
+				"the tmux panes and the routes are real, and these lines come from the event log.\n\n")
+			result, err := demo.Run(command.Context(), printStep)
+			if err != nil {
+				return err
+			}
+			fmt.Printf("\n%s %s agrees with the orders: %s\n", paint(green, "Checked:"), result.File, strings.Join(strings.Fields(result.Content)[1:], "  "))
+			fmt.Printf("%s done in %.1fs, through %s and %s.\n", count(len(result.Messages), "message"), result.Seconds,
+				count(result.RateLimits, "rate limit"), count(result.Crashes, "restart"))
+			fmt.Printf("The team has stopped, and %s is removed.\n\nFor a team of your own, run %s in a project.\n", printable(result.Folder), paint(bold, "crux init"))
+			return nil
+		}),
+	}
+}
+
+// demoAgent is what the demo's panes run.
+func demoAgent() *cobra.Command {
+	return &cobra.Command{
+		Use: "demo-agent NAME", Args: cobra.ExactArgs(1), Hidden: true,
+		RunE: func(_ *cobra.Command, args []string) error { return demo.Agent(args[0], os.Stdin, os.Stdout) },
+	}
+}
+
+func printStep(step demo.Step) error {
+	const margin, width = 32, 48 // together, a terminal of 80 columns
+	colours := map[string]string{types.User: bold, "planner": magenta, "engineer": cyan, "reviewer": blue}
+	who, word, colour := padded(colours[step.Who], step.Who, 19), "", ""
+	switch {
+	case step.To != "":
+		who = padded(colours[step.Who], step.Who, 8) + paint(dim, " → ") + padded(colours[step.To], step.To, 8)
+	case step.State != "":
+		word, colour = string(step.State), stateColour(step.State)
+	default:
+		word, colour = string(step.Status), statusColour(step.Status)
+	}
+	text := step.Text
+	if word != "" {
+		text = strings.TrimSuffix(word+" · "+text, " · ")
+	}
+	lines := wrap(printable(text), width)
+	lines[0] = paint(colour, word) + strings.TrimPrefix(lines[0], word)
+	if step.Note != "" {
+		for _, line := range wrap("("+step.Note+")", width) {
+			lines = append(lines, paint(dim, line))
+		}
+	}
+	_, err := fmt.Printf("%s  %s  %s %s\n", paint(dim, fmt.Sprintf("%4.1fs", step.Seconds)), who, padded(dim, step.ID, 3),
+		strings.Join(lines, "\n"+strings.Repeat(" ", margin)))
+	return err
+}
+
+// wrap breaks text between words. It returns at least one line.
+func wrap(text string, width int) []string {
+	lines := []string{""}
+	for word := range strings.FieldsSeq(text) {
+		if last := &lines[len(lines)-1]; *last == "" || len(*last)+1+len(word) <= width {
+			*last = strings.TrimSpace(*last + " " + word)
+		} else {
+			lines = append(lines, word)
+		}
+	}
+	return lines
+}

@@ -1,0 +1,136 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/mattn/go-runewidth"
+	"github.com/spf13/cobra"
+
+	"crux/internal/config"
+	"crux/internal/pluginloader"
+	"crux/internal/program"
+	"crux/internal/router"
+	"crux/internal/tmux"
+	"crux/internal/trial"
+)
+
+func (a *app) try() *cobra.Command {
+	var limit timeout
+	command := &cobra.Command{
+		Use: "try PLUGIN [TEXT]", Args: cobra.RangeArgs(1, 2), ValidArgsFunction: firstArgument(a.pluginNames),
+		Short: "Run one turn of a plugin, and show what matched each line",
+		Long: "Starts the plugin's program apart from the team, with the settings of the first agent\n" +
+			"that uses it. Without TEXT it stops at the prompt; with - it reads standard input.\n\n" +
+			"Without --timeout, it gives up after 5s with no prompt (30s for a full-screen agent),\n" +
+			"after as long on a still screen that nothing matches, or after a turn of 2m.",
+		Example: "  crux try python\n  crux try python \"print(6 * 7)\"\n  crux try claude \"Say hello\" --timeout 5m --json",
+		RunE: func(command *cobra.Command, args []string) error {
+			options, settings, err := a.trialOf(args[0])
+			if err == nil && len(args) > 1 {
+				if options.Text, err = readText(args[1]); err == nil {
+					err = (&router.Request{To: args[0], Text: options.Text}).Check()
+				}
+			}
+			if err != nil {
+				return err
+			}
+			if _, err := tmux.Version(); err != nil {
+				return err
+			}
+			options.Timeout, options.Show = time.Duration(limit), printLook
+			if a.json {
+				options.Show = func(trial.Look) error { return nil }
+			} else {
+				fmt.Println(printable(fmt.Sprintf("Trying %s in %s, with %s.", options.Agent.Plugin, options.Agent.Workdir, settings)))
+			}
+			// Only now, so that Ctrl-C still ends a wait for standard input.
+			return tidily(func(command *cobra.Command, _ []string) error {
+				result, err := trial.Run(command.Context(), options)
+				if a.noInput && errors.Is(err, trial.ErrBlocked) {
+					err = errors.Join(err, errPerson)
+				}
+				return errors.Join(err, a.printTrial(result, options.Text != ""))
+			})(command, args)
+		},
+	}
+	command.Flags().Var(&limit, "timeout", "give up after this long, and no sooner")
+	return command
+}
+
+// trialOf finds a plugin and the agent to run it as, and says whose settings those are.
+func (a *app) trialOf(name string) (options trial.Options, settings string, err error) {
+	cfg, err := a.loadConfig()
+	if errors.Is(err, config.ErrNotFound) {
+		cfg = &config.Config{}
+		cfg.Root, err = filepath.Abs(a.dir)
+	}
+	if err != nil {
+		return options, "", err
+	}
+	if options.Plugin, err = pluginloader.Load(name, cfg.Plugins); err != nil {
+		return options, "", router.Invalidf("%v", err)
+	}
+	if _, isRegex := cfg.Plugins[name]; !isRegex {
+		name = strings.ToLower(name)
+	}
+	for _, agent := range cfg.Agents {
+		if agent.Plugin == name {
+			options.Agent = agent
+			return options, "the settings of " + agent.Name, nil
+		}
+	}
+	options.Agent = program.DefaultAgent(name, cfg.Root)
+	return options, "the default settings", nil
+}
+
+func printLook(look trial.Look) error {
+	title := map[string]string{trial.StagePrompt: "At the prompt", trial.StageWorking: "During the turn", trial.StageEnd: "At the end"}[look.Stage]
+	text := fmt.Sprintf("\n%s %s (%s)\n", paint(bold, title+":"), paint(stateColour(look.State), string(look.State)), look.Rule)
+	labels, width := make([]string, len(look.Lines)), 1
+	for i, line := range look.Lines {
+		if labels[i] = strings.Join(line.Matches, ", "); line.Typed {
+			labels[i] += " + text"
+		}
+		width = max(width, len(labels[i]))
+	}
+	for i, line := range look.Lines {
+		colour := cyan
+		if labels[i] == "" {
+			labels[i], colour = "-", dim
+		}
+		text += "  " + padded(colour, labels[i], width) + "  " + trial.Quote(shorten(line.Text)) + "\n"
+	}
+	_, err := fmt.Print(text)
+	return err
+}
+
+// shorten cuts the middle out of a long line, since patterns look at its ends.
+func shorten(text string) string {
+	const half = 40
+	width := runewidth.StringWidth(text)
+	if width <= 2*half+1 {
+		return text
+	}
+	return runewidth.Truncate(text, half, "") + runewidth.TruncateLeft(text, width-half, "…")
+}
+
+func (a *app) printTrial(result trial.Result, sent bool) (err error) {
+	switch {
+	case a.json:
+		return printJSON(result)
+	case result.Reply != "":
+		_, err = fmt.Printf("\n%s\n%s\n", paint(bold, "Reply:"), printable(result.Reply))
+	case result.OK && sent:
+		_, err = fmt.Println("\nThe reply is empty.")
+	case result.OK:
+		_, err = fmt.Printf("\nThe prompt is found. To run a turn: crux try %s TEXT\n", shellWord(printable(result.Plugin)))
+	}
+	if !result.OK && len(result.Looks) > 0 {
+		fmt.Println()
+	}
+	return err
+}

@@ -1,0 +1,125 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"crux/internal/api"
+	"crux/internal/config"
+	"crux/internal/pluginloader"
+	"crux/internal/proc"
+	"crux/internal/program"
+	"crux/internal/project"
+	"crux/internal/store"
+	"crux/pkg/types"
+)
+
+// answerWait is how long a supervisor may take to give its status.
+const answerWait = 5 * time.Second
+
+// checkProject also returns the config, if there is a valid one.
+func checkProject(ctx context.Context, dir string) (*config.Config, []Finding) {
+	path, err := config.Find(dir)
+	if errors.Is(err, config.ErrNotFound) {
+		return nil, []Finding{fine("config", "none here; `crux init` writes one")}
+	} else if err != nil {
+		return nil, []Finding{fault("config", Failure, err.Error(), "check the folder's permissions")}
+	}
+	var findings []Finding
+	var problems config.Problems
+	cfg, err := config.Load(path, pluginloader.Adapters())
+	switch {
+	case errors.As(err, &problems):
+		for _, problem := range problems {
+			findings = append(findings, fault("config", Failure, config.Problems{problem}.Error(), "correct it, and run `crux check`"))
+		}
+	case err != nil:
+		findings = append(findings, fault("config", Failure, err.Error(), "make it a file that you can read"))
+	default:
+		findings = append([]Finding{fine("config", "%s is valid", path)}, checkAgents(cfg)...)
+	}
+	p := project.Project(config.Root(path))
+	return cfg, slices.Concat(findings, checkStore(p), []Finding{checkSupervisor(ctx, p)})
+}
+
+func checkAgents(cfg *config.Config) []Finding {
+	findings := perAgent("agents", Failure, "change the agent's settings in the team file", cfg.Agents, func(agent types.AgentConfig) []string {
+		plugin, err := pluginloader.Load(agent.Plugin, cfg.Plugins)
+		if err == nil {
+			_, err = program.Find(plugin, agent)
+		}
+		if err != nil {
+			return []string{err.Error()}
+		}
+		return nil
+	})
+	if len(findings) == 0 && len(cfg.Agents) > 0 {
+		return []Finding{fine("agents", "each has its program and its workdir")}
+	}
+	return findings
+}
+
+// perAgent gives one finding for each text, naming all the agents that it is about.
+func perAgent(check string, level Level, fallback string, agents []types.AgentConfig, examine func(types.AgentConfig) []string) (findings []Finding) {
+	var texts []string
+	names := map[string][]string{}
+	for _, agent := range agents {
+		for _, text := range examine(agent) {
+			if names[text] == nil {
+				texts = append(texts, text)
+			}
+			names[text] = append(names[text], agent.Name)
+		}
+	}
+	for _, text := range texts {
+		const shown = 4
+		who := names[text]
+		if len(who) > shown {
+			who = append(who[:shown-1:shown-1], fmt.Sprintf("%d more", len(who)-shown+1))
+		}
+		finding := fault(check, level, text, fallback)
+		finding.Message = strings.Join(who, ", ") + ": " + finding.Message
+		findings = append(findings, finding)
+	}
+	return findings
+}
+
+func checkStore(p project.Project) []Finding {
+	path := p.State("crux.db")
+	if _, err := os.Stat(path); errors.Is(err, os.ErrNotExist) {
+		return nil
+	}
+	version, err := store.Check(path)
+	if err != nil {
+		return []Finding{fault("store", Failure, err.Error(), "move it away to start with no messages")}
+	}
+	return []Finding{fine("store", "%s has format %d", path, version)}
+}
+
+func checkSupervisor(ctx context.Context, p project.Project) Finding {
+	const check = "supervisor"
+	ctx, cancel := context.WithTimeout(ctx, answerWait)
+	defer cancel()
+	team, err := api.Status.Do(ctx, api.NewClient(p), api.StatusRequest{})
+	switch {
+	case err == nil && len(team.Problems) > 0:
+		return Finding{check, Warning, fmt.Sprintf("process %d is running, and reports problems", team.Supervisor.PID), "see them in `crux status`"}
+	case err == nil:
+		return fine(check, "process %d is running", team.Supervisor.PID)
+	case errors.Is(err, context.DeadlineExceeded):
+		return Finding{check, Failure, fmt.Sprintf("it gave no answer within %s", answerWait),
+			fmt.Sprintf("kill the process named in %s, and run `crux up`; the agents live on", p.State("lock"))}
+	case !errors.Is(err, api.ErrNoSupervisor):
+		return fault(check, Failure, err.Error(), "see "+p.Log())
+	}
+	if _, err := proc.Listener(p.TmuxSocket()); err == nil {
+		return Finding{check, Failure, "it has crashed and left its agents running, so no message moves",
+			fmt.Sprintf("`crux up` adopts them, and `crux down` stops them; %s may say why", p.Log())}
+	}
+	return fine(check, "not running")
+}

@@ -1,0 +1,68 @@
+// Package program finds the program that an agent would run, without running it.
+package program
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"crux/internal/config"
+	"crux/internal/pane"
+	"crux/internal/pluginloader"
+	"crux/pkg/types"
+	"crux/plugins"
+)
+
+// DefaultAgent is an agent of a plugin, with no settings of its own.
+func DefaultAgent(plugin, workdir string) types.AgentConfig {
+	return types.AgentConfig{Name: plugin, Role: plugin, Plugin: plugin, Permission: types.PermissionStandard, Workdir: workdir}
+}
+
+// Installed returns the path of an adapter's program on the user's own PATH. No
+// project has a say in it, so it is safe to run.
+func Installed(adapter pluginloader.Plugin) (string, error) {
+	binary, _, err := adapter.LaunchCmd(DefaultAgent(adapter.Name(), "/"))
+	if err != nil {
+		return "", err
+	}
+	// LookPath refuses a match in a relative folder of PATH, which could be a project's.
+	path, err := exec.LookPath(binary)
+	if err != nil {
+		return "", fmt.Errorf("%s is not on PATH", binary)
+	}
+	return path, nil
+}
+
+// Find returns the path of an agent's program, or why the agent cannot start and
+// how to fix that. The project chose this program, so it may be anything.
+func Find(plugin pluginloader.Plugin, agent types.AgentConfig) (string, error) {
+	if info, err := os.Stat(agent.Workdir); err != nil || !info.IsDir() {
+		return "", fmt.Errorf("the workdir %s is not a folder; create it, or change workdir", agent.Workdir)
+	}
+	binary, _, err := plugin.LaunchCmd(config.Expand(agent, os.Getenv))
+	if err != nil {
+		return "", err
+	}
+	if strings.Contains(binary, "/") {
+		if !filepath.IsAbs(binary) {
+			binary = filepath.Join(agent.Workdir, binary)
+		}
+		switch _, err := exec.LookPath(binary); {
+		case errors.Is(err, os.ErrNotExist):
+			return "", fmt.Errorf("%s does not exist; install it, or correct the plugin's binary", binary)
+		case err != nil:
+			return "", fmt.Errorf("%s is not an executable file; run `chmod +x` on it, or correct the plugin's binary", binary)
+		}
+		return binary, nil
+	}
+	for _, dir := range filepath.SplitList(pane.Environment(agent, plugins.Command{})["PATH"]) {
+		// As at a launch, a relative folder does not count.
+		if path, err := exec.LookPath(filepath.Join(dir, binary)); err == nil && filepath.IsAbs(dir) {
+			return path, nil
+		}
+	}
+	return "", fmt.Errorf("%s is not on PATH; install it, or add its folder to PATH", binary)
+}

@@ -1,0 +1,93 @@
+// Package starter writes a project's first team file, from what is installed. It
+// runs no program.
+package starter
+
+import (
+	_ "embed" // for the template
+	"fmt"
+	"os/exec"
+	"strings"
+	"text/template"
+
+	"crux/internal/pluginloader"
+	"crux/internal/program"
+	"crux/pkg/types"
+)
+
+//go:embed config.yaml.tmpl
+var fileTemplate string
+
+// Team is a first team.
+type Team struct {
+	Agents []Member
+	// REPL stands in when no adapter's program is installed; nil otherwise.
+	REPL *REPL
+	// Example is a first message for the first agent.
+	Example string
+}
+
+// Member is one agent of a Team.
+type Member struct {
+	Name         string           `json:"name"`
+	Role         string           `json:"role"`
+	Plugin       string           `json:"plugin"`
+	Permission   types.Permission `json:"permission"`
+	Instructions string           `json:"-"`
+}
+
+// REPL is a regex plugin for a common program. Env is YAML.
+type REPL struct{ Name, Binary, Ready, Error, Env, example string }
+
+// Each Ready includes the prompt for a further line, so that a message can have several.
+var repls = []REPL{
+	{"python", "python3", `^(>>>|\.\.\.) $`, `^(\w*(?:Error|Exception)\b.*)`, `{PYTHON_BASIC_REPL: "1"} # no automatic indenting`, "print(6 * 7)"},
+	{"node", "node", `^(>|\.\.\.|\|) $`, `^Uncaught:?\s+(.+)`, "", "6 * 7"},
+	{"shell", "sh", `^(sh|more)> $`, `^\S*sh: (.+)`, `{PS1: "sh> ", PS2: "more> ", ENV: null}`, "echo $((6 * 7))"},
+}
+
+// Choose makes a team of the adapters whose programs are on PATH.
+func Choose() (Team, error) {
+	var found []string
+	for _, name := range pluginloader.Adapters() {
+		adapter, _ := pluginloader.Load(name, nil) // the name is an adapter's
+		if _, err := program.Installed(adapter); err == nil {
+			found = append(found, name)
+		}
+	}
+	if len(found) > 0 {
+		return Team{Agents: members(found), Example: "Describe this project in three lines"}, nil
+	}
+	for _, repl := range repls {
+		if _, err := exec.LookPath(repl.Binary); err == nil {
+			member := Member{Name: "engineer", Role: "engineer", Plugin: repl.Name, Permission: types.PermissionStandard}
+			return Team{Agents: []Member{member}, REPL: &repl, Example: repl.example}, nil
+		}
+	}
+	return Team{}, fmt.Errorf("no coding agent (%s) is on PATH, nor python3, node or sh; install one, or correct PATH", strings.Join(pluginloader.Adapters(), ", "))
+}
+
+// members shares the three roles among the adapters. Any further one gets an engineer.
+func members(adapters []string) []Member {
+	team := []Member{
+		{Name: "lead", Role: "orchestrator", Permission: types.PermissionStandard},
+		{Name: "engineer", Role: "engineer", Permission: types.PermissionStandard},
+		{Name: "reviewer", Role: "reviewer", Permission: types.PermissionReadonly, Instructions: "Review each change for bugs. Answer LGTM when you find none."},
+	}
+	for _, adapter := range adapters[min(len(team), len(adapters)):] {
+		team = append(team, Member{Name: adapter, Role: "engineer", Permission: types.PermissionStandard})
+	}
+	for i := range team {
+		team[i].Plugin = adapters[i%len(adapters)]
+	}
+	return team
+}
+
+func (t Team) render() (string, error) {
+	var text strings.Builder
+	tmpl, err := template.New("config").Parse(fileTemplate)
+	if err != nil {
+		return "", err
+	}
+	err = tmpl.Execute(&text, t)
+	return text.String(), err
+}

@@ -1,0 +1,56 @@
+package starter
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+)
+
+// Write saves the team file of the project in dir, and returns its path. Only
+// with force does it replace one, under the name that it had.
+func (t Team) Write(dir string, force bool) (path string, err error) {
+	text, err := t.render()
+	if err != nil {
+		return "", err
+	}
+	if dir, err = filepath.Abs(filepath.Join(dir, ".crux")); err != nil {
+		return "", err
+	}
+	path = filepath.Join(dir, "config.yaml")
+	var old []string
+	for _, name := range []string{"config.yml", "config.yaml"} {
+		if _, err := os.Lstat(filepath.Join(dir, name)); err == nil {
+			path = filepath.Join(dir, name)
+			old = append(old, path)
+		}
+	}
+	if len(old) > 0 && !force {
+		return "", fmt.Errorf("%s exists already; edit it, or replace it with `crux init --force`", path)
+	}
+	if err := replace(path, text); err != nil {
+		return "", fmt.Errorf("write the team file: %w; run `crux init` in a folder that you can write to", err)
+	}
+	if len(old) > 1 {
+		return path, os.Remove(old[0]) // a project may have only one
+	}
+	return path, nil
+}
+
+// replace goes through a second file, so that a full disk spares the old one and
+// a link is replaced instead of followed.
+func replace(path, text string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(filepath.Dir(path), ".init-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	_, err = file.WriteString(text)
+	if err = errors.Join(err, file.Chmod(0o644), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), path)
+}
