@@ -1,0 +1,96 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"crux/internal/api"
+	"crux/internal/project"
+	"crux/plugins/claude"
+	"crux/supervisor"
+)
+
+func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"crux": main}) }
+
+// TestScripts runs the sessions in testdata against real tmux. The commands that
+// they have beyond testscript's are in verbs_test.go.
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{Dir: "testdata", Setup: setUp, Cmds: verbs, RequireExplicitExec: true})
+}
+
+// repl is the agent of most sessions. It runs each line as a shell command.
+const repl = `#!/bin/sh
+while printf '%s' "${PROMPT:-repl> }"; IFS= read -r line; do eval "$line"; done
+`
+
+// setUp gives a session a PATH with no coding agent and no REPL but sh, whatever
+// this machine has. $WORK/bin comes first, for a session's own programs.
+func setUp(env *testscript.Env) error {
+	tools := filepath.Join(env.WorkDir, ".tools")
+	if err := os.Mkdir(tools, 0o700); err != nil {
+		return err
+	}
+	for _, name := range []string{"crux", "tmux", "sh", "env", "cat", "sleep"} {
+		path, err := exec.LookPath(name)
+		if err != nil {
+			return fmt.Errorf("the tests need %s: %w", name, err)
+		}
+		if name == "tmux" { // the log tells `nothing-left` which sockets were in use
+			err = os.WriteFile(filepath.Join(tools, name), fmt.Appendf(nil, "#!/bin/sh\necho \"$3\" >>'%s/sockets'\nexec '%s' \"$@\"\n", tools, path), 0o700)
+		} else {
+			err = os.Symlink(path, filepath.Join(tools, name))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	screens, err := filepath.Abs("../../plugins/claude/testdata/screens")
+	if err != nil {
+		return err
+	}
+	env.Setenv("PATH", filepath.Join(env.WorkDir, "bin")+":"+tools)
+	env.Setenv("HOME", env.WorkDir)
+	env.Setenv("SCREENS", screens)
+	env.Setenv("TESTED", claude.TestedVersion)
+	env.Setenv("GORACE", "atexit_sleep_ms=0") // or each command takes a second longer
+	env.Defer(func() { stopTeams(env) })
+	return os.WriteFile(filepath.Join(tools, "repl"), []byte(repl), 0o700)
+}
+
+// stopTeams stops every team of a session, however the session ended.
+func stopTeams(env *testscript.Env) {
+	err := filepath.WalkDir(env.WorkDir, func(path string, _ fs.DirEntry, _ error) (err error) {
+		if root, ok := strings.CutSuffix(path, "/.crux/state"); ok {
+			_, err = supervisor.Stop(context.Background(), api.NewClient(project.Project(root)))
+		}
+		return err
+	})
+	if err != nil {
+		env.T().Fatal(err)
+	}
+}
+
+func TestEveryCommandHasAnExample(t *testing.T) {
+	root := newRoot(func() {})
+	for _, command := range root.Commands() {
+		if command.Hidden {
+			continue
+		}
+		if help := command.UsageString(); !strings.Contains(help, "Examples:") || !strings.Contains(command.Example, command.CommandPath()) {
+			t.Errorf("the help of %s shows no example of it:\n%s", command.Name(), help)
+		}
+		for word := range strings.FieldsSeq(command.Example) {
+			if flag, ok := strings.CutPrefix(word, "--"); ok && command.Flag(flag) == nil {
+				t.Errorf("an example of %s has %s, which it does not take", command.Name(), word)
+			}
+		}
+	}
+}
