@@ -32,4 +32,6 @@ func TestFullDisk(t *testing.T) {
 	equal(t, tm.crux("wait", queued), "accepted")
 	tm.took("a", "hold gate", "say accepted")
 	equal(t, len(tm.status().Problems), 0)
+	tm.awaitState("a", types.StateReady)
+	equal(t, tm.states("a"), "starting ready busy ready busy ready")
 }

@@ -77,6 +77,13 @@ func TestPatternThatNeverMatches(t *testing.T) {
 	equal(t, tm.agent("a").PID, pid)
 }
 
+func TestSecretsStayOutOfEventsAndStatus(t *testing.T) {
+	tm := startTeam(t, "agents: {a: {plugin: fake, env: {SHOP_KEY: plain-but-secret}}}")
+	tm.refused(1, "bad key [redacted]", "send", "a", "say Error: bad key plain-but-secret", "--wait")
+	tm.awaitState("a", types.StateError)
+	equal(t, strings.Contains(tm.crux("events")+tm.crux("status"), "plain-but-secret"), false)
+}
+
 func TestThreeFailuresHoldTheQueue(t *testing.T) {
 	tm := startTeam(t, oneFake)
 	for range 3 {

@@ -43,6 +43,7 @@ func (s *supervisor) loop(ctx context.Context, saves <-chan struct{}) {
 	signalled := ctx.Done()
 	for !s.stopping || len(s.agents) > 0 {
 		steps := s.unsaved
+		s.unsaved = nil
 		select {
 		case next := <-s.inbox:
 			steps = append(steps, next)
@@ -79,7 +80,9 @@ func (s *supervisor) turn(steps []step) {
 	if err != nil || len(events) > 0 {
 		s.storeError = err
 	}
-	s.unsaved = nil
+	if err == nil {
+		s.unsaved = nil
+	}
 	for _, order := range orders {
 		if a := s.find(order.Agent); a != nil && order.Deliver != nil {
 			a.runner.Deliver(*order.Deliver)

@@ -29,7 +29,9 @@ func (s *supervisor) showState(a *agent) {
 	if state != a.state {
 		a.state, a.since = state, time.Now()
 		a.runner.Show(state)
-		s.router.Log(store.Event{Kind: store.KindState, Agent: a.spec.Agent.Name, State: state, Detail: s.describe(a).Detail})
+		event := store.Event{Kind: store.KindState, Agent: a.spec.Agent.Name, State: state, Detail: s.describe(a).Detail}
+		s.router.Log(event)
+		s.unsaved = append(s.unsaved, step{stage: func() { s.router.Log(event) }, keep: true})
 	}
 }
 
@@ -57,15 +59,20 @@ func (s *supervisor) describe(a *agent) api.Agent {
 		(status.NeedsPerson || a.state != types.StateBusy) {
 		details = append(details, "messages wait: "+status.Obstacle)
 	}
-	described.Detail = strings.Join(slices.DeleteFunc(details, func(detail string) bool { return detail == "" }), "; ")
-	if described.Detail != "" {
-		environ := os.Environ()
-		for name, value := range config.Expand(member, os.Getenv).Env {
-			environ = append(environ, name+"="+value)
-		}
-		described.Detail = redact.Text(described.Detail, environ)
-	}
+	described.Detail = a.redact(strings.Join(slices.DeleteFunc(details, func(detail string) bool { return detail == "" }), "; "))
 	return described
+}
+
+// redact takes the secrets of the agent's environment out of something that it printed.
+func (a *agent) redact(text string) string {
+	if text == "" {
+		return ""
+	}
+	environ := os.Environ()
+	for name, value := range config.Expand(a.spec.Agent, os.Getenv).Env {
+		environ = append(environ, name+"="+value)
+	}
+	return redact.Text(text, environ)
 }
 
 func (s *supervisor) team() api.Team {

@@ -49,7 +49,7 @@ type supervisor struct {
 	agents []*agent
 
 	inbox chan step
-	// unsaved are steps that the store refused and that must not be lost.
+	// unsaved are steps to stage again, unless a commit succeeds first.
 	unsaved    []step
 	storeError error
 	waiters    []waiter

@@ -134,11 +134,13 @@ func (s *supervisor) hear(a *agent, event runner.Event) {
 		s.showState(a)
 		s.version++
 	case runner.Report:
+		event.Error = a.redact(event.Error)
 		s.router.Report(name, event)
 	case runner.OwnTurn:
+		event.Error = a.redact(event.Error)
 		s.router.OwnTurn(name, event)
 	case runner.Notice:
-		s.notify(name, event.Text)
+		s.notify(name, a.redact(event.Text))
 	case runner.Stopped:
 		a.status = runner.Status{State: types.StateExited, Detail: "stopped"}
 		s.showState(a)
