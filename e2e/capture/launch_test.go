@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"crux/e2e/mockapi"
-	"crux/e2e/realagent"
 	"crux/pkg/types"
 	"crux/plugins"
 	"crux/plugins/claude"
@@ -28,13 +27,8 @@ type member struct {
 }
 
 func withMember(t *testing.T, notRoot bool, steps func(*member)) {
-	if testing.Short() {
-		t.Skip("runs the real Claude Code")
-	}
 	_, err := play(t.Context(), scene{width: 100, height: 30, notRoot: notRoot, steps: func(p *pane) { steps(&member{pane: p, t: t}) }})
-	if errors.Is(err, realagent.ErrNotInstalled) {
-		t.Skip(err)
-	} else if err != nil {
+	if err != nil {
 		t.Fatal(err)
 	}
 }

@@ -1,0 +1,45 @@
+LINT_VERSION := v2.15.0
+LINT := .tools/bin/golangci-lint
+AGENTS := .tools/agents/installed
+VERSION := $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+
+.PHONY: build demo test lint bench fixtures need-tmux need-test-programs
+
+build:
+	CGO_ENABLED=0 go build -ldflags '-X main.release=$(VERSION)' -o bin/crux ./cmd/crux
+
+demo: need-tmux build
+	bin/crux demo
+
+# One package at a time, since several start real agents.
+test: need-tmux need-test-programs $(AGENTS) lint
+	go test -race -count=1 -p 1 -parallel 4 -timeout 18m ./...
+
+lint: $(LINT)-$(LINT_VERSION)
+	$(LINT) run ./...
+	GOOS=darwin go vet ./cmd/...
+
+bench: need-tmux
+	go test -run '^$$' -bench . -benchtime 1x ./e2e
+
+# Captures the adapters' screens anew from the pinned agents.
+fixtures: need-tmux $(AGENTS)
+	go run ./e2e/capture
+
+$(LINT)-$(LINT_VERSION):
+	GOBIN='$(CURDIR)/.tools/bin' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+	touch $@
+
+$(AGENTS): e2e/realagent/package.json
+	mkdir -p $(@D)
+	cp $< $(@D)/package.json
+	cd $(@D) && npm install --no-audit --no-fund --no-package-lock
+	touch $@
+
+need-tmux:
+	@command -v tmux >/dev/null || { \
+		echo 'crux needs tmux 3.2 or later: sudo apt install tmux, sudo dnf install tmux, or brew install tmux' >&2; exit 1; }
+
+need-test-programs:
+	@for program in cc ps python3 sqlite3 node npm; do command -v $$program >/dev/null || { \
+		echo "the tests need $$program: on Debian, sudo apt install gcc procps python3 sqlite3 nodejs npm" >&2; exit 1; }; done
