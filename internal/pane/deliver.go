@@ -2,6 +2,7 @@ package pane
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,7 +19,7 @@ const (
 	// clearPause keeps two clearings apart: agents take a quick second Ctrl-C for "exit".
 	clearPause = 3500 * time.Millisecond
 	maxClears  = 3
-	// unreadPoll is how often to check on input that the agent has yet to read.
+	// unreadPoll is the first wait for the agent to read its input.
 	unreadPoll = 20 * time.Millisecond
 )
 
@@ -35,16 +36,17 @@ func (m *machine) accept(job runner.Job) {
 		} else if t.Phase == running || t.Line > 0 {
 			m.report(runner.Report{Result: runner.Taken})
 		}
-	case t != nil || m.status.Obstacle != "":
+	case t != nil || m.told.Obstacle != "":
 		m.emit(runner.Report{ID: id, Attempt: job.Attempt, Result: runner.Returned})
 	default:
-		m.job, m.Done = &job, nil
+		m.job, m.Done, m.Parts = &job, nil, nil
 		m.Turn = &turn{ID: id, Attempt: job.Attempt, Phase: waiting, ByLine: !m.Bracketed && !m.traits.FullScreen}
 		if m.Parked.ID == id && job.Previous == m.agent.Name {
-			m.Turn.Continue = m.Session != "" && m.Session == m.Parked.Session
-			m.Turn.Line = m.Parked.Line
+			m.Parts = slices.Clone(m.Parked.Parts)
+			m.Turn.Line = len(m.Parts)
+			m.Turn.ByLine = m.Turn.ByLine || m.Turn.Line > 0
+			m.Turn.Continue = !m.Turn.ByLine && m.Session != "" && m.Session == m.Parked.Session
 		}
-		m.Parts = m.Parts[:min(m.Turn.Line, len(m.Parts))]
 	}
 }
 
@@ -77,7 +79,9 @@ func (m *machine) awaitPrompt() action {
 			return action{}
 		}
 	}
-	t.Before, t.Began, t.Input, t.Enters = m.in.at, m.in.wall, "", 0
+	t.Before, t.Began = m.in.at, m.in.wall
+	t.Input, t.Enters, t.Touched, t.Active = "", 0, false, false
+	m.screenSince = m.in.now
 	m.enter(pasted)
 	return action{verb: paste, words: m.pieces(prompts[t.Line]), stamp: m.stamp(pasted)}
 }
@@ -103,15 +107,13 @@ func (m *machine) checkStamp() {
 func (m *machine) awaitArrival() action {
 	t, seen := m.Turn, m.in.seen
 	if m.in.terminal.Unread {
-		m.phaseSince = m.in.now
-		m.lookAt(m.in.now + unreadPoll)
-		return action{}
+		return m.awaitReading()
 	}
 	if t.Input != "" && seen.Draft && squeeze(seen.Input) != t.Input {
 		t.Touched = true
 	}
 	switch {
-	case m.showsPrompt() || !t.Touched && m.arrived():
+	case !m.facesDialog() && (m.showsPrompt() || !t.Touched && m.arrived()):
 		return m.pressEnter()
 	case t.Touched:
 		return m.awaitPerson()
@@ -126,6 +128,23 @@ func (m *machine) awaitArrival() action {
 		m.finish(runner.Report{Result: runner.Unconfirmed, Error: "the pasted text never showed in the agent's input, so Enter was not pressed"})
 	}
 	return action{}
+}
+
+// awaitReading polls, since a read shows nothing, and ever more slowly, since
+// the program may have hung.
+func (m *machine) awaitReading() action {
+	m.phaseSince = m.in.now
+	m.lookAt(m.in.now + min(unreadPoll+(m.in.now-m.screenSince)/8, longestTick))
+	return action{}
+}
+
+// facesDialog reports a dialog, unless it is only a pasted line that reads like one.
+func (m *machine) facesDialog() bool {
+	seen := m.in.seen
+	if !isDialog(seen) || m.traits.FullScreen || m.job == nil || seen.Draft || seen.Detail == "" {
+		return isDialog(seen)
+	}
+	return !strings.HasSuffix(squeeze(m.prompts()[m.Turn.Line]), squeeze(seen.Detail))
 }
 
 // showsPrompt reports a cursor that sits right after the pasted text. It saves
@@ -179,8 +198,9 @@ func (m *machine) awaitTaking() action {
 		t.Touched = t.Touched || seen.Draft && m.settled()
 		return m.awaitPerson()
 	case m.in.terminal.Unread:
+		return m.awaitReading()
+	case m.facesDialog():
 		m.phaseSince = m.in.now
-		m.lookAt(m.in.now + unreadPoll)
 	case !m.passed(m.phaseSince, enterPause<<(t.Enters-1)):
 	case t.Enters < maxEnters:
 		return m.pressEnter()
@@ -226,7 +246,11 @@ func (m *machine) awaitPerson() action {
 func (m *machine) take() {
 	m.enter(running)
 	m.Turn.Touched, m.Last = false, ending{}
-	if m.Turn.Line == 0 || m.Turn.Line == m.Parked.Line {
+	resumed := m.Parked.ID == m.Turn.ID
+	if resumed {
+		m.Parked = parked{}
+	}
+	if resumed || m.Turn.Line == 0 {
 		m.report(runner.Report{Result: runner.Taken})
 	}
 }

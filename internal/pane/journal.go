@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 )
 
 const (
@@ -21,7 +22,7 @@ type journal struct {
 	path string
 	// last and parts are what the file holds; size is how long it is.
 	last  []byte
-	parts int
+	parts []string
 	size  int
 }
 
@@ -50,7 +51,7 @@ func openJournal(path string) (*journal, record, error) {
 		}
 		j.last, r.Parts = line.Record, append(r.Parts[:min(line.Keep, len(r.Parts))], line.Parts...)
 	}
-	j.parts = len(r.Parts)
+	j.parts = slices.Clone(r.Parts)
 	if j.last != nil {
 		err := json.Unmarshal(j.last, &r)
 		return j, r, err
@@ -62,10 +63,13 @@ func openJournal(path string) (*journal, record, error) {
 // crux, but perhaps not one of the machine.
 func (j *journal) save(r *record, sync bool) error {
 	encoded, err := json.Marshal(r)
-	if err != nil || !sync && bytes.Equal(encoded, j.last) && len(r.Parts) == j.parts {
+	if err != nil || !sync && bytes.Equal(encoded, j.last) && slices.Equal(r.Parts, j.parts) {
 		return err
 	}
-	path, flags, keep := j.path, os.O_APPEND, min(j.parts, len(r.Parts))
+	path, flags, keep := j.path, os.O_APPEND, 0
+	for keep < min(len(j.parts), len(r.Parts)) && j.parts[keep] == r.Parts[keep] {
+		keep++
+	}
 	compact := j.size > compactAt && r.Turn == nil
 	if compact {
 		path, flags, keep, sync = j.path+".new", os.O_TRUNC, 0, true
@@ -83,7 +87,7 @@ func (j *journal) save(r *record, sync bool) error {
 		}
 		j.size = 0
 	}
-	j.last, j.parts, j.size = encoded, len(r.Parts), j.size+len(line)
+	j.last, j.parts, j.size = encoded, append(j.parts[:keep], r.Parts[keep:]...), j.size+len(line)
 	return nil
 }
 

@@ -40,7 +40,10 @@ type machine struct {
 	// answered says that this launch has seen a turn through.
 	answered bool
 
-	status runner.Status
+	// status is the agent's, and told is what the supervisor last heard. They
+	// differ while a fault keeps the runner from its work.
+	status, told runner.Status
+	fault        string
 	// outbox is for the supervisor, once the record is in the journal.
 	outbox []runner.Event
 	// alarm is when to look again even if nothing happens; 0 for never.

@@ -3,6 +3,7 @@ package pane
 import (
 	"hash/fnv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/mattn/go-runewidth"
 
@@ -20,6 +21,8 @@ type mark struct {
 	// Sum covers the screen down to the cursor's row, so that two marks are equal
 	// only if nothing has changed there.
 	Sum uint64
+	// Boxed says that the row above is a rule across the pane, the top of an input box.
+	Boxed bool
 }
 
 func markOf(view tmux.View) mark {
@@ -36,7 +39,14 @@ func markOf(view tmux.View) mark {
 	_, _ = sum.Write([]byte(above.String() + squeeze(lines[cursor.Y].Text)))
 	at.Text = squeeze((&runewidth.Condition{}).Truncate(lines[cursor.Y].Text, cursor.X, ""))
 	at.Above, at.Sum = tail(above.String()), sum.Sum64()
+	at.Boxed = cursor.Y > 0 && isRule(lines[cursor.Y-1].Text, at.Width)
 	return at
+}
+
+// isRule reports a row of box-drawing characters about as wide as the pane.
+func isRule(row string, width int) bool {
+	row = strings.TrimSpace(row)
+	return utf8.RuneCountInString(row) >= width*9/10 && !strings.ContainsFunc(row, func(r rune) bool { return r < '─' || r > '╿' })
 }
 
 // typedAt reports whether text follows a prompt that was once empty. A prompt

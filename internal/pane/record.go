@@ -45,7 +45,8 @@ type ending struct {
 
 type parked struct {
 	ID, Session string
-	Line        int
+	// Parts are the outputs of the lines that had gone through.
+	Parts []string
 }
 
 // turn is one turn of the agent: a message's, a person's, or a person's that

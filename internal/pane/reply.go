@@ -52,7 +52,11 @@ func (r *Runner) collect(view tmux.View) error {
 // printed returns the rows between the turn's start and the new prompt. It goes
 // by position where that is still good, since agents rewrite what they echo.
 func (r *Runner) printed(view tmux.View) (text string, hasEcho, cut bool, err error) {
-	t, promptRow := r.Turn, r.in.seen.Row
+	t, promptRow, firstRow := r.Turn, r.in.seen.Row, r.Turn.Before.Row
+	if t.Before.Boxed && r.in.at.Boxed {
+		// The top of an input box is no output, and output takes the place of the old box.
+		promptRow, firstRow = promptRow-1, firstRow-1
+	}
 	rowsFrom := func(row int) string {
 		if err != nil || row-view.History >= promptRow {
 			return ""
@@ -87,7 +91,7 @@ func (r *Runner) printed(view tmux.View) (text string, hasEcho, cut bool, err er
 	case trimmed:
 		return all, false, true, err
 	case holds(t.Before):
-		text = rowsFrom(t.Before.Row)
+		text = rowsFrom(firstRow)
 	default: // the agent cleared or redrew its screen
 		text = rowsFrom(view.History)
 	}

@@ -59,6 +59,7 @@ func Start(host Host, spec runner.Spec, open *runner.Job, send func(runner.Event
 		return nil, fmt.Errorf("agent %s: %w", spec.Agent.Name, err)
 	}
 	r.status = runner.Status{State: types.StateStarting, Obstacle: "the agent is starting"}
+	r.told = r.status
 	r.resume(open, time.Now())
 	go r.run()
 	return r, nil

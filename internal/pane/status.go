@@ -11,6 +11,8 @@ import (
 // redrawTime is how long a screen may be unreadable before it counts as unknown.
 const redrawTime = 300 * time.Millisecond
 
+const notReading = "the program is not reading its input; `crux restart` replaces it"
+
 // publish works out the agent's status from the last look.
 func (m *machine) publish() {
 	next := m.status
@@ -53,8 +55,12 @@ func (m *machine) publish() {
 
 func (m *machine) setStatus(next runner.Status) {
 	next.Restarts = m.Restarts
-	if next != m.status {
-		m.status = next
+	m.status = next
+	if m.fault != "" {
+		next.State, next.Detail, next.Obstacle = types.StateUnknown, m.fault, m.fault
+	}
+	if next != m.told {
+		m.told = next
 		m.emit(next)
 	}
 }
@@ -76,6 +82,9 @@ func (m *machine) state() (state types.State, detail string, sure bool) {
 		// A line-based agent that has gone quiet may sit at a prompt that no pattern knows.
 		if !m.traits.FullScreen && t.Phase == running && m.passed(m.screenSince, 5*time.Second) {
 			detail = seen.Detail
+		}
+		if m.in.terminal.Unread && t.Phase != running && m.passed(m.screenSince, arrivalTimeout) {
+			detail = notReading
 		}
 		return types.StateBusy, detail, true
 	case seen.Idle && m.Last.Ending == types.EndFailed:

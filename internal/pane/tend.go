@@ -7,7 +7,6 @@ import (
 	"crux/internal/proc"
 	"crux/internal/spool"
 	"crux/internal/tmux"
-	"crux/pkg/types"
 )
 
 // tend takes one look and acts on it. It reports whether to look again at once.
@@ -18,6 +17,8 @@ func (r *Runner) tend() (again bool) {
 		err = flushErr
 	}
 	switch {
+	case err == nil && r.fault != "" && !again:
+		r.setFault("")
 	case err == nil:
 		return again
 	case errors.Is(err, tmux.ErrChanged), errors.Is(err, errScrolled):
@@ -30,13 +31,16 @@ func (r *Runner) tend() (again bool) {
 		r.pane = nil
 		return true
 	default:
-		status := r.status
-		status.State, status.Detail, status.Obstacle = types.StateUnknown, err.Error(), err.Error()
-		r.setStatus(status)
-		_ = r.flush(false) // most likely the same fault
+		r.setFault(err.Error())
 		r.lookAt(r.in.now + time.Second)
 	}
 	return false
+}
+
+func (r *Runner) setFault(fault string) {
+	r.fault = fault
+	r.setStatus(r.status)
+	_ = r.flush(false) // the next look meets any fault again
 }
 
 func (r *Runner) advance() (again bool, err error) {
@@ -59,7 +63,8 @@ func (r *Runner) advance() (again bool, err error) {
 	r.life.pid, r.status.Pane, r.status.PID = view.PID, r.pane.ID, view.PID
 	next := r.step(r.sightOf(view))
 	// After a crash of the machine, only a synced record shows that an Enter may have gone in.
-	if err := r.flush(next.verb == press && r.Turn != nil && r.Turn.Enters == 1 && len(r.Parts) == 0); err != nil {
+	err = r.flush(next.verb == press && r.Turn != nil && r.Turn.Enters == 1 && len(r.Parts) == 0)
+	if err != nil && next.verb != force { // a full disk must not keep an interrupt from the agent
 		return false, err
 	}
 	switch next.verb {

@@ -15,7 +15,7 @@ func (m *machine) prompts() []string {
 	if m.Turn.Continue {
 		message.Raw = false
 		message.Text = "A rate limit or a network error stopped your work on this message. Continue where you stopped."
-	} else if previous := m.job.Previous; previous != "" && previous != m.agent.Name && m.traits.SenderLine {
+	} else if previous := m.job.Previous; previous != "" && previous != m.agent.Name && m.traits.SenderLine && !m.Turn.ByLine {
 		message.Text = "(" + previous + " began this and met a limit, so it may be partly done.)\n" + message.Text
 	}
 	text := plain(m.format(message))

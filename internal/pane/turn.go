@@ -2,6 +2,7 @@ package pane
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -139,7 +140,10 @@ func (m *machine) conclude(outcome plugins.Outcome, at time.Time) {
 		m.emit(runner.OwnTurn{Prompt: t.Prompt, Report: report})
 	}
 	if report.Result == runner.Limited || report.Result == runner.Unreachable {
-		m.Parked = parked{ID: t.ID, Session: m.Session, Line: t.Line}
+		m.Parked = parked{ID: t.ID, Session: m.Session}
+		if !t.Own {
+			m.Parked.Parts = m.Parts
+		}
 	}
 	if report.Result != runner.Interrupted {
 		m.finish(report)
@@ -203,6 +207,10 @@ func (m *machine) report(report runner.Report) *runner.Report {
 
 // finish ends the turn with a final report.
 func (m *machine) finish(report runner.Report) {
+	if line := m.Turn.Line; report.Result == runner.Returned && line > 0 {
+		// Another attempt would type the first lines twice.
+		report = runner.Report{Result: runner.Unconfirmed, Error: fmt.Sprintf("the agent took the lines before line %d, but not that one", line+1)}
+	}
 	if done := m.report(report); done != nil {
 		m.Done = done
 	}

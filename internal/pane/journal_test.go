@@ -1,0 +1,56 @@
+package pane
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func reopen(t *testing.T, path, tag string, parts ...string) *journal {
+	t.Helper()
+	j, got, err := openJournal(path)
+	must(t, err)
+	if got.Tag != tag || !slices.Equal(got.Parts, parts) {
+		t.Fatalf("got %q with %.40q, want %q with %.40q", got.Tag, got.Parts, tag, parts)
+	}
+	return j
+}
+
+func TestJournalCutShortAnywhere(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "journal")
+	j := reopen(t, path, "")
+	must(t, j.save(&record{Tag: "one", Parts: []string{"a"}}, false))
+	first, err := os.ReadFile(path)
+	must(t, err)
+	must(t, j.save(&record{Tag: "two", Parts: []string{"a", "b"}}, false))
+	both, err := os.ReadFile(path)
+	must(t, err)
+	for size := len(first); size < len(both); size++ {
+		must(t, os.WriteFile(path, both[:size], 0o600))
+		must(t, reopen(t, path, "one", "a").save(&record{Tag: "three", Parts: []string{"a", "c"}}, false))
+		reopen(t, path, "three", "a", "c")
+	}
+}
+
+func TestJournalReplacesPartsAndCompacts(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "journal")
+	j := reopen(t, path, "")
+	must(t, j.save(&record{Tag: "one", Parts: []string{"a", strings.Repeat("x", compactAt)}}, false))
+	must(t, j.save(&record{Tag: "one", Turn: &turn{}, Parts: []string{"a", "b"}}, false))
+	reopen(t, path, "one", "a", "b")
+	must(t, j.save(&record{Tag: "two", Parts: []string{"a", "b"}}, false))
+	reopen(t, path, "two", "a", "b")
+	if data, _ := os.ReadFile(path); len(data) > compactAt/100 {
+		t.Fatalf("the journal still has %d bytes", len(data))
+	}
+}
+
+func TestJournalOfANewerCruxIsRefused(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "journal")
+	must(t, os.WriteFile(path, []byte(`{"Version":99}`), 0o600))
+	if _, _, err := openJournal(path); err == nil {
+		t.Fatal("it was opened")
+	}
+}

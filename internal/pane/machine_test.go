@@ -1,0 +1,204 @@
+package pane
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"crux/internal/runner"
+	"crux/internal/tmux"
+	"crux/pkg/types"
+	"crux/plugins"
+)
+
+// TestTranscripts plays the files in testdata. A line is a command, and the
+// indented lines under it are all the actions and reports that it must cause.
+//
+//	agent KIND NAME…      a new scene, at an empty prompt: lines, bracketed or fullscreen
+//	send ID N TEXT        deliver attempt N; "again" after it follows a limit
+//	look STATE SCREEN     see a screen until it has settled, with the cursor at its end;
+//	                      flags: copymode, bracketed, refused (the action never happens)
+//	after SPAN            see the same screen later; takes the same flags
+//	output ENDING TEXT    finish a collect, for a line-based agent
+//	screen TEXT           the same, for a full-screen one
+//	hook start|end TEXT   hear a hook
+//	crash SPAN [closed]   adopt from the journal, that much later; closed: the store has no open job
+//	cancel ID, interrupt, die, status
+func TestTranscripts(t *testing.T) {
+	files, _ := filepath.Glob("testdata/*.txt")
+	if len(files) == 0 {
+		t.Fatal("no transcripts")
+	}
+	for _, file := range files {
+		data, err := os.ReadFile(file)
+		must(t, err)
+		for _, text := range strings.Split(string(data), "\nagent ")[1:] {
+			lines := strings.Split("agent "+text, "\n")
+			t.Run(filepath.Base(file)+"/"+lines[0], func(t *testing.T) { (&scene{T: t}).play(lines) })
+		}
+	}
+}
+
+type scene struct {
+	*testing.T
+	m    *machine
+	in   sight
+	open *runner.Job
+	got  []string
+}
+
+var word = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\S+`)
+
+func (s *scene) play(lines []string) {
+	for i, line := range lines {
+		if line == "" || line[0] == '#' || line[0] == ' ' {
+			continue
+		}
+		var want []string
+		for _, next := range lines[i+1:] {
+			if !strings.HasPrefix(next, " ") {
+				break
+			}
+			want = append(want, strings.TrimSpace(next))
+		}
+		words := word.FindAllString(line, -1)
+		for i := range words {
+			if text, err := strconv.Unquote(words[i]); err == nil {
+				words[i] = text
+			}
+		}
+		s.got = nil
+		s.do(words[0], words[1:])
+		if s.drain(); !slices.Equal(s.got, want) {
+			s.Fatalf("line %d of the scene, %s\ngot  %q\nwant %q", i+1, line, s.got, want)
+		}
+	}
+}
+
+func (s *scene) do(command string, args []string) {
+	m := s.m
+	switch command {
+	case "agent":
+		s.m = &machine{
+			record: record{Bracketed: args[0] != "lines"},
+			agent:  types.AgentConfig{Name: "a", StartTimeout: time.Minute, TurnTimeout: 30 * time.Minute},
+			traits: plugins.Traits{FullScreen: args[0] == "fullscreen", Settle: 25 * time.Millisecond, InterruptKeys: []string{"C-c"}, ClearKeys: []string{"C-u"}},
+			format: func(message types.Message) string { return message.Text },
+		}
+		s.in = sight{now: time.Second, wall: time.Unix(1e9, 0)}
+		s.do("look", []string{"ready", "> "})
+	case "send":
+		attempt, _ := strconv.Atoi(args[1])
+		s.open = &runner.Job{Message: types.Message{ID: args[0], Text: args[2]}, Attempt: attempt}
+		if slices.Contains(args, "again") {
+			s.open.Previous = "a"
+		}
+		m.accept(*s.open)
+	case "look":
+		s.show(types.State(args[0]), args[1])
+		if !s.step(0, args) {
+			s.step(m.traits.Settle, args)
+		}
+	case "after":
+		s.step(s.span(args[0]), args)
+	case "output":
+		outcome := plugins.Outcome{Ending: types.Ending(args[0]), Reply: args[1]}
+		m.collectedOutput("", args[1], outcome)
+	case "screen":
+		m.collectedScreen(nil, args[0])
+	case "hook":
+		heard := plugins.Signal{Kind: plugins.TurnStarted, Prompt: args[1]}
+		if args[0] == "end" {
+			heard = plugins.Signal{Kind: plugins.TurnEnded, Outcome: plugins.Outcome{Ending: types.EndAnswered, Reply: args[1]}}
+		}
+		m.hear(signal{heard, s.in.wall})
+	case "crash":
+		s.crash(s.span(args[0]), slices.Contains(args, "closed"))
+	case "cancel":
+		m.cancel(args[0])
+	case "interrupt":
+		m.interrupt()
+	case "die":
+		m.in.stamp = s.in.stamp
+		m.checkStamp()
+		m.died("it died")
+	case "status":
+		s.got = append(s.got, join(string(m.status.State), m.status.Obstacle))
+	default:
+		s.Fatalf("no command %q", command)
+	}
+}
+
+func (s *scene) span(text string) time.Duration {
+	span, err := time.ParseDuration(text)
+	must(s.T, err)
+	return span
+}
+
+func (s *scene) show(state types.State, text string) {
+	screen := types.ParseScreen(text + "\n")
+	row, last := strings.Count(text, "\n"), text[strings.LastIndexByte(text, '\n')+1:]
+	screen.Cursor, screen.Width = &types.Cursor{X: len(last), Y: row}, 400
+	seen := types.Observation{State: state, Idle: state == types.StateReady, Row: row}
+	if input, ok := strings.CutPrefix(last, "> "); ok {
+		seen.Draft, seen.Input = input != "", input
+	} else if isDialog(seen) {
+		seen.Detail = last
+	}
+	s.in.seen, s.in.lines, s.in.at = seen, screen.Lines, markOf(tmux.View{Screen: screen})
+}
+
+// step takes one look after a span, and reports whether the machine acted.
+func (s *scene) step(span time.Duration, flags []string) bool {
+	s.in.now, s.in.wall, s.in.inMode = s.in.now+span, s.in.wall.Add(span), slices.Contains(flags, "copymode")
+	s.m.Bracketed = s.m.Bracketed || slices.Contains(flags, "bracketed")
+	next := s.m.step(s.in)
+	s.drain()
+	if (next.verb == paste || next.verb == press) && !slices.Contains(flags, "refused") {
+		s.in.stamp = next.stamp
+	}
+	if next.verb != wait && next.verb != lookAgain {
+		s.got = append(s.got, strings.TrimSpace(fmt.Sprintf("%s %.20s", next.verb, strings.ReplaceAll(strings.Join(next.words, "|"), "\n", `\n`))))
+	}
+	return next.verb != wait
+}
+
+func (s *scene) crash(down time.Duration, closed bool) {
+	path := filepath.Join(s.TempDir(), "journal")
+	must(s.T, (&journal{path: path}).save(&s.m.record, false))
+	_, kept, err := openJournal(path)
+	must(s.T, err)
+	s.m = &machine{record: kept, agent: s.m.agent, traits: s.m.traits, format: s.m.format, phaseSince: s.in.now}
+	s.m.told.Obstacle, s.in.wall = "the agent is starting", s.in.wall.Add(down)
+	if closed {
+		s.open = nil
+	}
+	s.m.resume(s.open, s.in.wall)
+}
+
+func (s *scene) drain() {
+	for _, event := range s.m.outbox {
+		switch event := event.(type) {
+		case runner.Report:
+			s.got = append(s.got, strings.TrimSuffix(fmt.Sprintf("%s %s %q", event.ID, event.Result, event.Reply), ` ""`))
+		case runner.OwnTurn:
+			s.got = append(s.got, fmt.Sprintf("own %q %q", event.Prompt, event.Reply))
+		case runner.Notice:
+			s.got = append(s.got, "notice "+event.Text)
+		}
+	}
+	s.m.outbox = nil
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

@@ -1,0 +1,92 @@
+package pane
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"crux/internal/runner"
+	"crux/pkg/types"
+)
+
+func TestRestartPolicy(t *testing.T) {
+	const staysDown = 0
+	for _, c := range []struct {
+		policy  types.RestartPolicy
+		success bool
+		crashes int
+		want    time.Duration
+	}{
+		{types.RestartNever, true, 1, staysDown},
+		{types.RestartNever, false, 1, staysDown},
+		{types.RestartOnFailure, true, 1, staysDown},
+		{types.RestartOnFailure, false, 1, firstRestartWait},
+		{types.RestartOnFailure, false, 3, 4 * firstRestartWait},
+		{types.RestartOnFailure, false, maxCrashes, staysDown},
+		{types.RestartAlways, true, 1, firstRestartWait},
+		{types.RestartAlways, false, 2, 2 * firstRestartWait},
+		{types.RestartAlways, true, maxCrashes, staysDown},
+	} {
+		if wait, why := afterExit(c.policy, c.success, c.crashes); wait != c.want || (why != "") != (c.want == staysDown) {
+			t.Errorf("%+v: got %v, %q", c, wait, why)
+		}
+	}
+}
+
+func TestTimeAsleepDoesNotCountForTurnTimeout(t *testing.T) {
+	var awake clock
+	m := machine{agent: types.AgentConfig{TurnTimeout: time.Minute}, record: record{Started: true, Turn: &turn{Phase: running}}}
+	m.phaseSince = awake.now()
+	tick := func(gap time.Duration) bool {
+		awake.last = time.Now().Add(-gap)
+		m.step(sight{now: awake.now()})
+		return m.status.Overdue
+	}
+	if tick(8 * time.Hour) {
+		t.Fatal("overdue after a night's sleep")
+	}
+	for range time.Minute / longestTick {
+		tick(longestTick)
+	}
+	if !m.status.Overdue {
+		t.Fatal("not overdue after a minute awake")
+	}
+}
+
+func TestIdleAgentSetsNoTimer(t *testing.T) {
+	for _, kind := range []string{"lines", "fullscreen"} {
+		s := &scene{T: t}
+		if s.play([]string{"agent " + kind, "after 1s"}); s.m.alarm != 0 {
+			t.Errorf("%s: alarm at %v", kind, s.m.alarm)
+		}
+	}
+}
+
+func TestProgramThatStopsReadingIsNamedAndPolledSlowly(t *testing.T) {
+	s := &scene{T: t}
+	s.play([]string{"agent bracketed", "send m1 1 hi", "after 0s", "  paste hi"})
+	s.in.terminal.Unread = true
+	s.play([]string{"after 1m"})
+	if next := s.m.alarm - s.in.now; s.m.status.Detail != notReading || next != longestTick {
+		t.Fatalf("status %+v, next look in %v", s.m.status, next)
+	}
+}
+
+func TestUnwritableJournalIsOneSteadyState(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "missing")
+	var states []types.State
+	r := &Runner{journal: &journal{path: filepath.Join(dir, "journal")}, life: life{down: true}}
+	r.send = func(event runner.Event) { states = append(states, event.(runner.Status).State) }
+	exited := runner.Status{State: types.StateExited}
+	for range 3 {
+		r.setStatus(exited) // as each look does
+		r.tend()
+	}
+	must(t, os.Mkdir(dir, 0o700))
+	r.tend()
+	if want := []types.State{types.StateExited, types.StateUnknown, types.StateExited}; !slices.Equal(states, want) {
+		t.Fatalf("got %v, want %v", states, want)
+	}
+}
