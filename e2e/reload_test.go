@@ -33,7 +33,9 @@ func TestBrokenFileDisturbsNothing(t *testing.T) {
 	tm.crux("up", "--watch")
 	pid := tm.agent("a").PID
 	tm.configure("agents: {a: {plugn: fake}}")
-	tm.awaitTeam("the problem", func(status api.Team) bool { return strings.Contains(strings.Join(status.Problems, ""), "config.yaml:1") })
+	tm.awaitTeam("the problem", func(status api.Team) bool {
+		return strings.Contains(strings.Join(status.Problems, ""), "config.yaml:1")
+	})
 	tm.refused(2, "config.yaml:1", "reload")
 	tm.refused(2, "config.yaml:1", "up")
 	equal(t, tm.ask("a", "say fine"), "fine")

@@ -83,8 +83,20 @@ type LaunchContext struct {
 	// Dir is a private folder for this agent's files, which outlives the launch.
 	Dir string
 	// Hook is a command that records its standard input for Hooked.ReadHook. It
-	// prints nothing and always succeeds.
+	// prints nothing and always succeeds. It is nil if hooks are switched off.
 	Hook []string
+	// Recall is a command to run when a conversation starts or has been cleared or
+	// compacted. It prints the agent's open work, if there is any, as
+	// {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": TEXT}},
+	// and always succeeds. It is nil if hooks are switched off.
+	Recall []string
+	// Tools is the command of crux's stdio MCP server, to be added under the name
+	// "crux" with all its tools allowed. It is the same for every agent.
+	Tools []string
+	// Identity names the variables in the agent's environment by which Tools and
+	// Recall know the agent. One is a secret, so they must be passed on by name, and
+	// never written into a command line or a file of the project.
+	Identity []string
 	// Session is the conversation to go on with, or "" for a new one.
 	Session string
 	// Getenv reads the environment that the agent will have.
@@ -100,6 +112,8 @@ type Command struct {
 	Unset []string
 	// Session names the conversation, if the agent can resume one.
 	Session string
+	// Notice tells the user of something that the launch had to change outside Dir.
+	Notice string
 }
 
 // Hooked understands what an agent passes to LaunchContext.Hook.
@@ -135,6 +149,40 @@ type Recorded interface {
 	// TurnSince returns how the first turn that began at or after the given time
 	// ended. It reports false if there is no such turn or it has not ended.
 	TurnSince(session string, since time.Time, getenv func(string) string) (Outcome, bool)
+}
+
+// Locator finds an agent's current conversation when no hook has named it: the
+// agent may choose the name itself, and a person can start a new one.
+type Locator interface {
+	// CurrentSession reports false if it cannot be sure, as a wrong answer would
+	// give the agent a teammate's replies.
+	CurrentSession(probe Probe) (string, bool)
+}
+
+// Probe is what crux knows of a running agent.
+type Probe struct {
+	// Dir and Getenv are as in LaunchContext.
+	Dir    string
+	Getenv func(string) string
+	// Workdir is where the agent runs, and PID is its pane's process.
+	Workdir string
+	PID     int
+	Screen  types.Screen
+	// Session is the conversation last known. SenderLine opened the turn that has
+	// just ended, and no other agent's; it is "" after a person's turn.
+	Session, SenderLine string
+}
+
+// Metered reads an agent's own record of the tokens that it has used.
+type Metered interface {
+	// Usage returns the running totals of a conversation, its subagents included.
+	Usage(session string, getenv func(string) string) (types.Usage, bool)
+}
+
+// Checker knows which settings an agent cannot enforce, for `crux check`.
+type Checker interface {
+	// Check returns warnings, each with its fix. It looks at cfg alone.
+	Check(cfg types.AgentConfig) []string
 }
 
 // Advisor knows what can be wrong with an agent's set-up, for `crux doctor`.

@@ -36,7 +36,7 @@ type answer struct {
 // call is a tool keyword with its argument. Each API has its own tools for them.
 type call struct{ keyword, argument string }
 
-var keyword = regexp.MustCompile(`\b(SAY|BASH|ASK):(.*)|\b(TOOL):(\S+(?: \{.*\})?)|\b(LONG|WRITE|FAIL|HOLD|STALL):(\S+)`)
+var keyword = regexp.MustCompile(`\b(SAY|BASH|ASK):(.*)|\b(TOOL|CRUX):(\S+(?: \{.*\})?)|\b(LONG|WRITE|FAIL|HOLD|STALL):(\S+)`)
 
 // decide follows the script in a request whose text was refused so many times before.
 func decide(request Request, refusals int) answer {
@@ -63,14 +63,29 @@ func decide(request Request, refusals int) answer {
 			if times, _ := strconv.Atoi(count); !counted || refusals < times {
 				next.failure = kind
 			}
+		case "CRUX":
+			calls = append(calls, call{"TOOL", cruxTool(request.Tools, argument)})
 		default:
 			calls = append(calls, call{word, argument})
 		}
 	}
 	if done := len(request.Results); done < len(calls) {
 		next.call = &calls[done]
+	} else if strings.Contains(next.text, "$RESULTS") {
+		next.text = strings.ReplaceAll(next.text, "$RESULTS", strings.Join(request.Results, "\n"))
 	}
 	return next
+}
+
+// cruxTool gives a call to one of crux's tools the name that the agent offers it under.
+func cruxTool(offered []string, argument string) string {
+	name, _, _ := strings.Cut(argument, " ")
+	for _, tool := range offered {
+		if strings.Contains(tool, "crux") && strings.HasSuffix(tool, name) {
+			return tool + strings.TrimPrefix(argument, name)
+		}
+	}
+	return argument
 }
 
 // halves splits the text for a stall, after a line if it has several: agents

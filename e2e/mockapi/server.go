@@ -4,12 +4,14 @@
 // Keywords in the newest user text script the turn. Without one, the reply is
 // DefaultReply.
 //
-//	SAY:text          reply with the rest of the line; \n in it is a line break
+//	SAY:text          reply with the rest of the line; \n in it is a line break,
+//	                  and $RESULTS is what the turn's tool calls returned
 //	LONG:n            reply with LongReply(n)
 //	BASH:command      call the shell tool with the rest of the line
 //	WRITE:path        call the tool that writes a file, with Written
 //	ASK:question      call the tool that asks the user the rest of the line
 //	TOOL:name {json}  call any tool; the input is optional
+//	CRUX:name {json}  call one of crux's tools, whatever the agent calls it
 //	FAIL:kind         refuse every request; FAIL:kind*n refuses only the first n
 //	HOLD:name         send nothing until Release(name)
 //	STALL:name        send half of the reply, and the rest after Release(name)
@@ -68,6 +70,11 @@ type Server struct {
 	reset    time.Time
 }
 
+// apis lists the wire formats that the mock speaks.
+var apis = []func(*Server, *http.ServeMux){
+	(*Server).routeAnthropic,
+}
+
 // Start serves on a free loopback port until Close.
 func Start() *Server {
 	s := &Server{
@@ -77,7 +84,9 @@ func Start() *Server {
 		reset:    time.Now().Add(2 * time.Hour).Truncate(time.Minute),
 	}
 	mux := http.NewServeMux()
-	s.routeAnthropic(mux)
+	for _, route := range apis {
+		route(s, mux)
+	}
 	s.http = httptest.NewServer(mux)
 	s.URL = s.http.URL
 	return s

@@ -23,6 +23,17 @@ type AgentConfig struct {
 	Restart      RestartPolicy
 	StartTimeout time.Duration
 	TurnTimeout  time.Duration
+	// Allow lists commands that need no approval, each with any further arguments.
+	Allow []string
+	// NoHooks leaves crux the screen and the transcript alone.
+	NoHooks bool
+	// DenyAfter is how long a request for approval may wait; 0 for ever.
+	DenyAfter time.Duration
+	// CanMessage lists the roles that the agent may address; nil for all.
+	CanMessage []string
+	// Account names the quota that the agent shares with others; "" for none.
+	Account string
+	Budget  Budget
 }
 
 // Permission is how much an agent may do without asking a person.

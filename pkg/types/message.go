@@ -22,6 +22,8 @@ type Message struct {
 	Text     string      `json:"text"`
 	Reply    string      `json:"reply"`
 	Error    string      `json:"error"`
+	// ReplyTo is set on a message that brings an agent the reply to one of its own.
+	ReplyTo string `json:"reply_to"`
 	// Raw asks for the text alone, with the agent's own commands left live.
 	Raw     bool      `json:"raw"`
 	Created time.Time `json:"created"`

@@ -65,9 +65,23 @@ type Observation struct {
 	// Rule names the rule that decided, and Evidence holds the lines it matched.
 	Rule     string
 	Evidence []string
+	// Request is set when a blocked screen asks something that crux may answer on
+	// a person's word. A trust, sign-in or other dialog leaves it nil.
+	Request *Request
 	// WaitKeys are the tmux key names that pick the free stop-and-wait choice
-	// when the screen is a usage-limit dialog. crux answers no other dialog.
+	// when the screen is a usage-limit dialog.
 	WaitKeys []string
+}
+
+// Request is a dialog in which an agent asks for a permission or an answer.
+type Request struct {
+	// Summary is one line with what is asked for: the whole command, the file or
+	// the tool. It must not change while the dialog stays, as when the selection moves.
+	Summary string
+	// Approve and Deny are tmux key names that answer the dialog from where its
+	// selection is now. Approve allows this once, and is never an "always" or a paid
+	// choice. Either is nil if the dialog has no such choice.
+	Approve, Deny []string
 }
 
 // Ending is the way in which a turn ended.

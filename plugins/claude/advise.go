@@ -3,6 +3,8 @@ package claude
 import (
 	"fmt"
 
+	"crux/plugins/internal/kit"
+
 	"crux/pkg/types"
 )
 
@@ -26,7 +28,7 @@ func (Plugin) Advise(cfg types.AgentConfig, getenv func(string) string) []string
 		advice = append(advice, "Claude Code's settings let some commands run unasked, so this readonly agent gets no shell at all; "+
 			"without their Bash rules and sandbox it could run commands that only read")
 	}
-	if hasFlag(cfg.Args, "--permission-mode", "--dangerously-skip-permissions") {
+	if kit.HasFlag(cfg.Args, "--permission-mode", "--dangerously-skip-permissions") {
 		advice = append(advice, "args set Claude Code's permission mode, which overrides the agent's permission; keep one of the two")
 	}
 	return advice

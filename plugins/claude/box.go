@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"crux/plugins/internal/kit"
+
 	"crux/pkg/types"
 )
 
@@ -25,22 +27,22 @@ type box struct {
 var (
 	// The box's glyph is followed by a no-break space; that of a past prompt or
 	// of a menu's selection by a plain one.
-	promptGlyph = pattern(`^[❯!](?:\x{a0}| *$)`)
+	promptGlyph = kit.Pattern(`^[❯!](?:\x{a0}| *$)`)
 	// The top rule of a draft so tall that its glyph has scrolled out of the box.
-	scrolledDraft = pattern(`^─+ ↑ \d`)
+	scrolledDraft = kit.Pattern(`^─+ ↑ \d`)
 	// What the box suggests when empty, for screens without the style to tell by.
-	suggestion = pattern(`^(?:Try ".*|Resend your message.*|Once fixed, resend.*|Press up to edit queued.*)$`)
+	suggestion = kit.Pattern(`^(?:Try ".*|Resend your message.*|Once fixed, resend.*|Press up to edit queued.*)$`)
 	// The footer's own line, unlike a custom status line, starts with the mode.
-	busyHint  = pattern(`^  (?:(?:-- \w+ -- )?[⏸⏵].*· )?esc (?:to interrupt|[a-z ]*…)`)
-	emptyHint = pattern(`\? for shortcuts`)
+	busyHint  = kit.Pattern(`^  (?:(?:-- \w+ -- )?[⏸⏵].*· )?esc (?:to interrupt|[a-z ]*…)`)
+	emptyHint = kit.Pattern(`\? for shortcuts`)
 )
 
 func findBox(lines []types.Line) (box, bool) {
-	bottom := lastIndex(lines, func(line types.Line) bool { return !indented(line) })
+	bottom := kit.LastIndex(lines, func(line types.Line) bool { return !indented(line) })
 	if bottom < 0 || !isRule(lines[bottom]) {
 		return box{}, false
 	}
-	row := lastIndex(lines[:bottom], func(line types.Line) bool { return !indented(line) })
+	row := kit.LastIndex(lines[:bottom], func(line types.Line) bool { return !indented(line) })
 	if row >= 0 && row+1 < bottom && scrolledDraft().MatchString(lines[row].Text) {
 		row++
 	} else if row < 1 || !promptGlyph().MatchString(lines[row].Text) || !isRule(lines[row-1]) {
@@ -52,7 +54,7 @@ func findBox(lines []types.Line) (box, bool) {
 		footer:       lines[bottom+1:],
 		row:          row,
 		width:        utf8.RuneCountInString(strings.TrimSpace(lines[bottom].Text)),
-		styled:       styled(lines[bottom : bottom+1]),
+		styled:       kit.Styled(lines[bottom : bottom+1]),
 	}, true
 }
 
@@ -62,13 +64,13 @@ func (b box) shellMode() bool { return strings.HasPrefix(b.input[0].Text, "!") }
 // greyed reports that the glyph is drawn as it is while a turn runs. It is the
 // only sign of one when a reply streams and there is a draft.
 func (b box) greyed() bool {
-	style := styleAt(b.input[0], 0)
+	style := kit.StyleAt(b.input[0], 0)
 	return strings.HasPrefix(b.input[0].Text, markPrompt) && (style.Foreground != "" || style.Dim)
 }
 
 // hint returns the footer's line that matches, if one does.
 func (b box) hint(matches func(string) bool) (string, bool) {
-	rows := texts(b.footer...)
+	rows := kit.Texts(b.footer...)
 	if i := slices.IndexFunc(rows, matches); i >= 0 {
 		return rows[i], true
 	}

@@ -7,8 +7,6 @@
 package claude
 
 import (
-	"regexp"
-	"sync"
 	"time"
 
 	"crux/pkg/types"
@@ -54,9 +52,4 @@ func (Plugin) Traits() plugins.Traits {
 		// C-u clears one line only. On an empty box, a second C-c exits.
 		ClearKeys: []string{"C-c"},
 	}
-}
-
-// pattern compiles on first use, so that commands which read no screen start fast.
-func pattern(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }

@@ -5,13 +5,15 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"crux/plugins/internal/kit"
+
 	"crux/pkg/types"
 )
 
 var (
-	choice    = pattern(`^[ │]*(❯ +)?(?:[↑↓] +)?(\d+)\. +(.*?)[ │]*$`)
-	selection = pattern(`^ +❯ +\S|^❯ +\d+\. `)
-	keyHint   = pattern(`(?i)\b(?:esc|escape|enter|ctrl\+\w) (?:again )?to \w`)
+	choice    = kit.Pattern(`^[ │]*(❯ +)?(?:[↑↓] +)?(\d+)\. +(.*?)[ │]*$`)
+	selection = kit.Pattern(`^ +❯ +\S|^❯ +\d+\. `)
+	keyHint   = kit.Pattern(`(?i)\b(?:esc|escape|enter|ctrl\+\w) (?:again )?to \w`)
 )
 
 // firstRun lists the dialogs that come before the first prompt. Those that ask
@@ -27,21 +29,21 @@ var firstRun = []struct{ words, rule, detail string }{
 // readDialog reads a screen that has no input box.
 func readDialog(lines []types.Line) types.Observation {
 	// A named session keeps a rule with its name under the dialog.
-	lines = lines[:lastIndex(lines, func(line types.Line) bool { return !blank(line) && !isRule(line) })+1]
+	lines = lines[:kit.LastIndex(lines, func(line types.Line) bool { return !kit.Blank(line) && !isRule(line) })+1]
 	if len(lines) == 0 {
 		return types.Observation{State: types.StateUnknown, Rule: "blank"}
 	}
 	edge := dialogEdge(lines)
 	panel := lines[edge+1:]
-	hints := flow(panel[lastIndex(panel, blank)+1:])
+	hints := kit.Flow(panel[kit.LastIndex(panel, kit.Blank)+1:])
 	selected := slices.ContainsFunc(panel, func(line types.Line) bool { return selection().MatchString(line.Text) })
 	// Some full panels, such as help, name no keys; only a panel has this edge.
 	sheet := edge >= 0 && strings.HasPrefix(lines[edge].Text, "▔")
 	if !selected && !sheet && !keyHint().MatchString(hints) && !strings.HasPrefix(hints, "Showing detailed") {
-		return types.Observation{State: types.StateUnknown, Rule: "no-input-box", Evidence: texts(lines[max(len(lines)-3, 0):]...)}
+		return types.Observation{State: types.StateUnknown, Rule: "no-input-box", Evidence: kit.Texts(lines[max(len(lines)-3, 0):]...)}
 	}
 	if keys, ok := waitKeys(panel); ok && strings.Contains(hints, "Enter to confirm") {
-		seen := types.Observation{State: types.StateRateLimited, Rule: "limit-menu", Detail: "usage limit reached", Evidence: texts(panel...), WaitKeys: keys}
+		seen := types.Observation{State: types.StateRateLimited, Rule: "limit-menu", Detail: "usage limit reached", Evidence: kit.Texts(panel...), WaitKeys: keys}
 		if edge > 0 {
 			width := utf8.RuneCountInString(lines[edge].Text)
 			if ending, last := lastTurn(lines[:edge], width); ending == types.EndLimited {
@@ -51,21 +53,21 @@ func readDialog(lines []types.Line) types.Observation {
 		return seen
 	}
 	// A tool's dialog can quote these words, but only under a conversation.
-	words, inTurn := flow(panel), strings.Contains(hints, "Tab to amend") || strings.Contains(hints, "Enter to select")
+	words, inTurn := kit.Flow(panel), strings.Contains(hints, "Tab to amend") || strings.Contains(hints, "Enter to select")
 	for _, dialog := range firstRun {
 		if !inTurn && strings.Contains(words, dialog.words) {
-			return blocked(dialog.rule, dialog.detail, texts(panel...)...)
+			return blocked(dialog.rule, dialog.detail, kit.Texts(panel...)...)
 		}
 	}
-	return blocked("dialog", question(panel), texts(panel...)...)
+	return blocked("dialog", question(panel), kit.Texts(panel...)...)
 }
 
 // dialogEdge returns the row of the rule over a dialog, or -1 if it is off the
 // screen. A question's last choice has a rule of its own, which does not count.
 func dialogEdge(lines []types.Line) int {
-	edge := lastIndex(lines, isRule)
+	edge := kit.LastIndex(lines, isRule)
 	if edge >= 0 && choice().MatchString(lines[edge+1].Text) {
-		return lastIndex(lines[:edge], isRule)
+		return kit.LastIndex(lines[:edge], isRule)
 	}
 	return edge
 }
@@ -74,25 +76,25 @@ func dialogEdge(lines []types.Line) int {
 // dialog's heading.
 func question(panel []types.Line) string {
 	divides := func(line types.Line) bool { return strings.Trim(line.Text, " ─╌") == "" }
-	first := lastIndex(panel, func(line types.Line) bool {
+	first := kit.LastIndex(panel, func(line types.Line) bool {
 		groups := choice().FindStringSubmatch(line.Text)
 		return groups != nil && groups[2] == "1"
 	})
 	above := panel[:max(first, 0)]
 	for len(above) > 0 {
-		start := lastIndex(above, divides) + 1
-		if text := flow(above[start:]); strings.HasSuffix(text, "?") {
+		start := kit.LastIndex(above, divides) + 1
+		if text := kit.Flow(above[start:]); strings.HasSuffix(text, "?") {
 			return text[max(strings.LastIndex(text, "Do you want"), 0):]
 		}
 		above = above[:max(start-1, 0)]
 	}
 	heading := max(slices.IndexFunc(panel, func(line types.Line) bool { return !divides(line) }), 0)
-	return flow(panel[heading:min(heading+1, len(panel))])
+	return kit.Flow(panel[heading:min(heading+1, len(panel))])
 }
 
 // waitKeys returns the keys that pick the free choice of the usage-limit menu.
 func waitKeys(panel []types.Line) ([]string, bool) {
-	heading := lastIndex(panel, func(line types.Line) bool { return strings.Trim(line.Text, " │") == "What do you want to do?" })
+	heading := kit.LastIndex(panel, func(line types.Line) bool { return strings.Trim(line.Text, " │") == "What do you want to do?" })
 	if heading < 0 {
 		return nil, false
 	}
@@ -107,11 +109,11 @@ func waitKeys(panel []types.Line) ([]string, bool) {
 		if groups[1] != "" {
 			selected = len(greyed)
 		}
-		wrapped := i+1 < len(panel) && !blank(panel[i+1]) && !choice().MatchString(panel[i+1].Text) && !keyHint().MatchString(panel[i+1].Text)
+		wrapped := i+1 < len(panel) && !kit.Blank(panel[i+1]) && !choice().MatchString(panel[i+1].Text) && !keyHint().MatchString(panel[i+1].Text)
 		if strings.HasPrefix(label, "Stop and wait") || (label == "Stop" && !wrapped) {
 			stop = len(greyed)
 		}
-		style := styleAt(panel[i], strings.LastIndex(panel[i].Text, label))
+		style := kit.StyleAt(panel[i], strings.LastIndex(panel[i].Text, label))
 		greyed = append(greyed, groups[1] == "" && (style.Dim || style.Foreground != ""))
 	}
 	// The arrows may skip a greyed choice, and so end on a paid one.

@@ -4,23 +4,25 @@ import (
 	"slices"
 	"strings"
 
+	"crux/plugins/internal/kit"
+
 	"crux/pkg/types"
 )
 
 var (
-	doneLine = pattern(`^\S+ for \d`)
-	stopped  = pattern(`^(?:Interrupted\b|(?:User r|R)ejected |(?:User d|D)eclined to answer)`)
+	doneLine = kit.Pattern(`^\S+ for \d`)
+	stopped  = kit.Pattern(`^(?:Interrupted\b|(?:User r|R)ejected |(?:User d|D)eclined to answer)`)
 	// The overlay on a view that was scrolled up.
-	scrolledUp = pattern(`(?:Jump to bottom|new messages?)\b.*↓`)
+	scrolledUp = kit.Pattern(`(?:Jump to bottom|new messages?)\b.*↓`)
 	// Notices that can follow a turn's last entry.
-	notice = pattern(`^(?:Usage limit reached.* continuing automatically|Unknown command|How is Claude doing)`)
+	notice = kit.Pattern(`^(?:Usage limit reached.* continuing automatically|Unknown command|How is Claude doing)`)
 
 	// Without colours, an error is known only by how it starts.
-	errorText = pattern(`^(?:API Error\b|Invalid API key|Invalid auth|Credit balance|Not logged in|Please run /login|OAuth token|Login expired|` +
+	errorText = kit.Pattern(`^(?:API Error\b|Invalid API key|Invalid auth|Credit balance|Not logged in|Please run /login|OAuth token|Login expired|` +
 		`Request timed out|Prompt is too long|Context limit reached|There's an issue with the selected model|Unable to connect)`)
-	limitText = pattern(`^(?:You['’]ve (?:hit|reached) your|You['’]re out of|Your org is out of usage|` +
+	limitText = kit.Pattern(`^(?:You['’]ve (?:hit|reached) your|You['’]re out of|Your org is out of usage|` +
 		`(?:\w+ ){0,2}(?i:usage|\d+-hour|weekly|session) limit reached|API Error:? (?:\(?429\b|Rate limit|[^·]*\(429\)|Server is temporarily limiting))`)
-	networkText = pattern(`(?i)^(?:API Error:? )?(?:\(?(?:Repeated )?5\d\d\b|Overloaded|Connection|Unable to connect|Can't reach|Request timed out|` +
+	networkText = kit.Pattern(`(?i)^(?:API Error:? )?(?:\(?(?:Repeated )?5\d\d\b|Overloaded|Connection|Unable to connect|Can't reach|Request timed out|` +
 		`No response|Network|Stream|fetch failed|The socket)|\b(?:ECONN[A-Z]+|ENOTFOUND|ETIMEDOUT|EAI_AGAIN|E[A-Z]+UNREACH)\b`)
 )
 
@@ -38,10 +40,10 @@ func failure(text string) types.Ending {
 // lastTurn returns how the conversation says that its last turn ended, and the
 // entry that says so.
 func lastTurn(conversation []types.Line, width int) (types.Ending, entry) {
-	if scrolledUp().MatchString(flow(conversation[max(len(conversation)-2, 0):])) {
+	if scrolledUp().MatchString(kit.Flow(conversation[max(len(conversation)-2, 0):])) {
 		return "", entry{} // what shows is an older turn
 	}
-	all, hasColor := entries(conversation), styled(conversation)
+	all, hasColor := entries(conversation), kit.Styled(conversation)
 	for i, last := range slices.Backward(all) {
 		var before entry
 		if i > 0 {

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"crux/plugins/internal/kit"
+
 	"crux/pkg/types"
 )
 
@@ -26,15 +28,15 @@ type entry struct {
 	start int
 }
 
-var marked = pattern(`^(?:([^\s\pL\pN])|  (⎿))(?:[ \x{a0}]+|$)`)
+var marked = kit.Pattern(`^(?:([^\s\pL\pN])|  (⎿))(?:[ \x{a0}]+|$)`)
 
 func entries(lines []types.Line) []entry {
 	var all []entry
-	hasColor := styled(lines)
+	hasColor := kit.Styled(lines)
 	for _, line := range lines {
 		groups := marked().FindStringSubmatch(line.Text)
 		// A result's mark is outside the gutter, so a reply can quote it; but not in grey.
-		quoted := groups != nil && groups[2] != "" && hasColor && styleAt(line, len("  ")) == types.Style{}
+		quoted := groups != nil && groups[2] != "" && hasColor && kit.StyleAt(line, len("  ")) == types.Style{}
 		if groups != nil && !quoted {
 			// The bullet is another glyph on macOS.
 			mark := strings.Replace(groups[1]+groups[2], "⏺", markReply, 1)
@@ -50,7 +52,7 @@ func entries(lines []types.Line) []entry {
 
 // paragraph returns the entry's lines down to the first blank one.
 func (e entry) paragraph() []types.Line {
-	if end := slices.IndexFunc(e.lines, blank); end >= 0 {
+	if end := slices.IndexFunc(e.lines, kit.Blank); end >= 0 {
 		return e.lines[:end]
 	}
 	return e.lines
@@ -58,7 +60,7 @@ func (e entry) paragraph() []types.Line {
 
 // text returns the first paragraph as one line, for a pane of the given width.
 func (e entry) text(width int) string {
-	rows := texts(e.paragraph()...)
+	rows := kit.Texts(e.paragraph()...)
 	if len(rows) == 0 {
 		return ""
 	}
@@ -66,15 +68,15 @@ func (e entry) text(width int) string {
 	for i, row := range rows {
 		rows[i] = strings.TrimSpace(row)
 	}
-	return strings.TrimSpace(unwrap(rows, width-utf8.RuneCountInString(e.lines[0].Text[:e.start])))
+	return strings.TrimSpace(kit.Unwrap(rows, width-utf8.RuneCountInString(e.lines[0].Text[:e.start])))
 }
 
 // colors returns the colour of the mark, and of the text if that has only one.
 func (e entry) colors() (mark, text types.Color) {
 	first := e.lines[0]
-	mark = styleAt(first, max(strings.Index(first.Text, e.mark), 0)).Foreground
-	text = styleAt(first, e.start).Foreground
-	if styleAt(first, len(strings.TrimRight(first.Text, " "))-1).Foreground != text {
+	mark = kit.StyleAt(first, max(strings.Index(first.Text, e.mark), 0)).Foreground
+	text = kit.StyleAt(first, e.start).Foreground
+	if kit.StyleAt(first, len(strings.TrimRight(first.Text, " "))-1).Foreground != text {
 		text = ""
 	}
 	return mark, text

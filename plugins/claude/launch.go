@@ -2,12 +2,13 @@ package claude
 
 import (
 	"cmp"
-	"crypto/rand"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"crux/plugins/internal/kit"
 
 	"crux/pkg/types"
 	"crux/plugins"
@@ -25,7 +26,7 @@ var inherited = []string{
 
 // LaunchCmd gives the command without hooks or a session, and writes no file.
 func (Plugin) LaunchCmd(cfg types.AgentConfig) (string, []string, error) {
-	p, err := newPlan(cfg, configuredEnv(cfg))
+	p, err := newPlan(cfg, kit.ConfiguredEnv(cfg))
 	if err != nil {
 		return "", nil, err
 	}
@@ -39,7 +40,7 @@ func (Plugin) LaunchCmd(cfg types.AgentConfig) (string, []string, error) {
 func (Plugin) Launch(cfg types.AgentConfig, context plugins.LaunchContext) (plugins.Command, error) {
 	getenv := context.Getenv
 	if getenv == nil {
-		getenv = configuredEnv(cfg)
+		getenv = kit.ConfiguredEnv(cfg)
 	}
 	p, err := newPlan(cfg, getenv)
 	if err != nil {
@@ -79,11 +80,11 @@ func newPlan(cfg types.AgentConfig, getenv func(string) string) (p plan, err err
 		p.flags = append(p.flags, "--model", cfg.Model)
 	}
 	var text, file string
-	text, p.args = cutFlag(cfg.Args, "--append-system-prompt")
-	file, p.args = cutFlag(p.args, "--append-system-prompt-file")
+	text, p.args = kit.CutFlag(cfg.Args, "--append-system-prompt")
+	file, p.args = kit.CutFlag(p.args, "--append-system-prompt-file")
 	var filed []byte
 	if file != "" {
-		if filed, err = os.ReadFile(inFolder(cfg.Workdir, file)); err != nil {
+		if filed, err = os.ReadFile(kit.InFolder(cfg.Workdir, file)); err != nil {
 			return p, fmt.Errorf("--append-system-prompt-file in args: %w", err)
 		}
 	}
@@ -95,18 +96,18 @@ func newPlan(cfg types.AgentConfig, getenv func(string) string) (p plan, err err
 // chooseSession resumes only a session with a transcript: Claude Code exits on
 // --resume without one, and on --session-id with one.
 func (p *plan) chooseSession(previous string, getenv func(string) string) (session string, resumed bool) {
-	if hasFlag(p.args, "--resume", "-r", "--continue", "-c", "--from-pr") {
+	if kit.HasFlag(p.args, "--resume", "-r", "--continue", "-c", "--from-pr") {
 		return "", true // the user's choice; the hook will name it
 	}
 	var given string
-	given, p.args = cutFlag(p.args, "--session-id")
+	given, p.args = kit.CutFlag(p.args, "--session-id")
 	for _, session := range []string{previous, given} {
 		if _, found := findTranscript(session, getenv); found {
 			p.flags = append(p.flags, "--resume", session)
 			return session, true
 		}
 	}
-	session = cmp.Or(given, newUUID())
+	session = cmp.Or(given, kit.NewUUID())
 	p.flags = append(p.flags, "--session-id", session)
 	return session, false
 }
@@ -124,7 +125,7 @@ func (p *plan) writeFiles(context plugins.LaunchContext, resumed bool) error {
 	if err != nil {
 		return err
 	}
-	_, p.args = cutFlag(p.args, "--settings")
+	_, p.args = kit.CutFlag(p.args, "--settings")
 	p.flags = append(p.flags, "--settings", filepath.Join(context.Dir, settingsFile))
 	if p.instructions != "" {
 		p.flags = append(p.flags, "--append-system-prompt-file", filepath.Join(context.Dir, instructionsFile))
@@ -136,21 +137,4 @@ func (p *plan) writeFiles(context plugins.LaunchContext, resumed bool) error {
 		p.flags = append(p.flags, "--system-prompt-snapshot", "off")
 	}
 	return cmp.Or(err, write(settingsFile, merged), write(instructionsFile, p.instructions))
-}
-
-// configuredEnv is this process's environment as the agent's config changes it.
-func configuredEnv(cfg types.AgentConfig) func(string) string {
-	return func(name string) string {
-		if value, set := cfg.Env[name]; set || slices.Contains(cfg.Unset, name) {
-			return value
-		}
-		return os.Getenv(name)
-	}
-}
-
-func newUUID() string {
-	var b [16]byte
-	rand.Read(b[:])
-	b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80 // version 4
-	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
 }

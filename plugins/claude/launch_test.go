@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"crux/plugins/internal/kit"
+
 	"crux/pkg/types"
 	"crux/plugins"
 )
@@ -45,12 +47,12 @@ func TestLaunchChoosesTheSession(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if test.session == "new" && len(command.Session) == len(newUUID()) {
+		if test.session == "new" && len(command.Session) == len(kit.NewUUID()) {
 			test.session = command.Session
 		}
 		for _, flag := range []string{"--session-id", "--resume"} {
 			want := map[string]string{test.flag: test.session}[flag]
-			if got, _ := cutFlag(command.Args, flag); got != want || command.Session != test.session {
+			if got, _ := kit.CutFlag(command.Args, flag); got != want || command.Session != test.session {
 				t.Errorf("%+v: session %q, arguments %q", test, command.Session, command.Args)
 			}
 		}

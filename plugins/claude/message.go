@@ -2,9 +2,10 @@ package claude
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
+
+	"crux/plugins/internal/kit"
 
 	"crux/pkg/types"
 )
@@ -12,10 +13,10 @@ import (
 // mention matches an @ that could start a word. Claude Code drops invisible
 // characters before it looks, so all but visible ASCII counts as a space. Any
 // backslashes before it are included, which keeps the escape reversible.
-var mention = pattern(`(^|[^!-~])(\\*@\S)`)
+var mention = kit.Pattern(`(^|[^!-~])(\\*@\S)`)
 
 // A paste of nothing but paths to images is replaced by the images.
-var imagePaths = pattern(`(?is)^\s*['"]?[/~.].*\.(?:png|jpe?g|gif|webp)['"]?\s*$`)
+var imagePaths = kit.Pattern(`(?is)^\s*['"]?[/~.].*\.(?:png|jpe?g|gif|webp)['"]?\s*$`)
 
 // FormatMessage puts a line that names the sender before the text, which also
 // keeps a leading / or ! from being run.
@@ -23,9 +24,8 @@ func (Plugin) FormatMessage(msg types.Message) string {
 	if msg.Raw {
 		return msg.Text
 	}
-	sender, text, note := "the user", msg.Text, ""
+	text, note := msg.Text, ""
 	if msg.From != types.User {
-		sender = fmt.Sprintf("your teammate %q, an agent", msg.From)
 		// Claude Code attaches the file that @path names, even from a folded paste.
 		if text = mention().ReplaceAllString(text, `$1\$2`); text != msg.Text {
 			note = " (crux added a backslash to each word that starts with an at sign; read it without)"
@@ -36,7 +36,7 @@ func (Plugin) FormatMessage(msg types.Message) string {
 	}
 	// Without the last space, Enter after a backslash would start a new line, and
 	// after @word or :word pick a completion.
-	return fmt.Sprintf("[crux] Message %s from %s. Act on what follows%s:\n%s ", msg.ID, sender, note, text)
+	return kit.SenderLine(msg, note) + "\n" + text + " "
 }
 
 // ParseOutput returns the last reply on the screen, as it is wrapped there.
@@ -45,7 +45,7 @@ func (Plugin) ParseOutput(paneContent string) (types.AgentOutput, error) {
 	if b, found := findBox(lines); found {
 		lines = b.conversation
 	}
-	if scrolledUp().MatchString(flow(lines[max(len(lines)-2, 0):])) {
+	if scrolledUp().MatchString(kit.Flow(lines[max(len(lines)-2, 0):])) {
 		return types.AgentOutput{}, errors.New("the pane is scrolled away from Claude Code's reply")
 	}
 	all := entries(lines)

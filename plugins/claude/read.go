@@ -5,17 +5,19 @@ import (
 	"strings"
 	"time"
 
+	"crux/plugins/internal/kit"
+
 	"crux/pkg/types"
 	"crux/plugins"
 )
 
 var (
-	spinner     = pattern(`^[·✢✳✶✻✽*] [^·]*…`)
-	retryLine   = pattern(`(?i)^(.*?) ?· (?:retrying|next try)`)
-	limitCause  = pattern(`^429\b|limit reached$`)
-	searchHint  = pattern(`^  (?:search prompts|no matching prompt):`)
-	footerFocus = pattern(` · enter to view\b`)
-	sessionList = pattern(`^  (?:.* · )?enter to (?:open|return|create)\b`)
+	spinner     = kit.Pattern(`^[·✢✳✶✻✽*] [^·]*…`)
+	retryLine   = kit.Pattern(`(?i)^(.*?) ?· (?:retrying|next try)`)
+	limitCause  = kit.Pattern(`^429\b|limit reached$`)
+	searchHint  = kit.Pattern(`^  (?:search prompts|no matching prompt):`)
+	footerFocus = kit.Pattern(` · enter to view\b`)
+	sessionList = kit.Pattern(`^  (?:.* · )?enter to (?:open|return|create)\b`)
 )
 
 // Read says what a screen shows.
@@ -60,17 +62,17 @@ func readRunning(b box, title string) (types.Observation, bool) {
 		last := all[len(all)-1]
 		text := last.text(b.width)
 		if groups := retryLine().FindStringSubmatch(text); groups != nil && last.mark == markStatus {
-			return readRetry(text, groups[1], texts(last.paragraph()...)), true
+			return readRetry(text, groups[1], kit.Texts(last.paragraph()...)), true
 		}
 		if spinner().MatchString(last.lines[0].Text) && !doneLine().MatchString(text) {
-			return busy("spinner", texts(last.lines[0])...)
+			return busy("spinner", kit.Texts(last.lines[0])...)
 		}
 	}
 	if hint, ok := b.hint(busyHint().MatchString); ok {
 		return busy("interrupt-hint", hint)
 	}
 	if b.greyed() {
-		return busy("grey-prompt", texts(b.input[0])...)
+		return busy("grey-prompt", kit.Texts(b.input[0])...)
 	}
 	if strings.HasPrefix(title, "◐") || strings.HasPrefix(title, "◑") {
 		return busy("title", title)
@@ -96,11 +98,11 @@ func readIdle(b box) types.Observation {
 	ending, last := lastTurn(b.conversation, b.width)
 	seen := types.Observation{
 		State: types.StateReady, Idle: true, Ending: ending, Rule: "prompt",
-		Evidence: append(texts(last.paragraph()...), texts(b.input[0])...),
+		Evidence: append(kit.Texts(last.paragraph()...), kit.Texts(b.input[0])...),
 	}
 	switch {
 	case b.shellMode():
-		return types.Observation{State: types.StateReady, Rule: "shell-mode", Detail: "the input is in shell mode", Evidence: texts(b.input...)}
+		return types.Observation{State: types.StateReady, Rule: "shell-mode", Detail: "the input is in shell mode", Evidence: kit.Texts(b.input...)}
 	case ending == types.EndLimited:
 		seen.State, seen.Rule, seen.Detail = types.StateRateLimited, "limit", last.text(b.width)
 	case ending == types.EndFailed || ending == types.EndUnreachable:

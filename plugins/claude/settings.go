@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"crux/plugins/internal/kit"
+
 	"crux/pkg/types"
 )
 
@@ -18,12 +20,12 @@ type settings map[string]any
 
 // givenSettings reads the --settings in the agent's args: JSON, or a file of it.
 func givenSettings(cfg types.AgentConfig) (given settings, err error) {
-	value, _ := cutFlag(cfg.Args, "--settings")
+	value, _ := kit.CutFlag(cfg.Args, "--settings")
 	switch {
 	case strings.HasPrefix(strings.TrimSpace(value), "{"):
 		err = json.Unmarshal([]byte(value), &given)
 	case value != "":
-		given, err = readSettings(inFolder(cfg.Workdir, value))
+		given, err = readSettings(kit.InFolder(cfg.Workdir, value))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("--settings in args must be a JSON object or a file of one: %w", err)
@@ -61,7 +63,7 @@ func (s settings) forLaunch(hook []string) (string, error) {
 	if len(hook) > 0 {
 		hooks := settings{}
 		maps.Copy(hooks, s.section("hooks"))
-		ours := settings{"hooks": []settings{{"type": "command", "command": shellQuote(hook)}}}
+		ours := settings{"hooks": []settings{{"type": "command", "command": kit.ShellQuote(hook)}}}
 		for _, event := range hookEvents {
 			hooks[event] = append(slices.Clone(hooks.list(event)), ours)
 		}
@@ -69,12 +71,4 @@ func (s settings) forLaunch(hook []string) (string, error) {
 	}
 	data, err := json.MarshalIndent(merged, "", "  ")
 	return string(data), err
-}
-
-func shellQuote(argv []string) string {
-	words := make([]string, len(argv))
-	for i, word := range argv {
-		words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-	}
-	return strings.Join(words, " ")
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"crux/plugins/internal/kit"
+
 	"crux/pkg/types"
 	"crux/plugins"
 )
@@ -95,7 +97,7 @@ type turn struct {
 }
 
 // localCommand matches what a slash command or a shell command leaves in the user's name.
-var localCommand = pattern(`^<(?:command-name|local-command-\w+|bash-input)>`)
+var localCommand = kit.Pattern(`^<(?:command-name|local-command-\w+|bash-input)>`)
 
 func (t *turn) follow(r record) {
 	if !t.begun && r.Timestamp.Before(t.since) {

@@ -1,0 +1,35 @@
+package types
+
+// Tokens counts what a model read and wrote. The four counts do not overlap.
+type Tokens struct {
+	Input      int64 `json:"input"`
+	Output     int64 `json:"output"`
+	CacheRead  int64 `json:"cache_read"`
+	CacheWrite int64 `json:"cache_write"`
+}
+
+// Plus returns the sum of two counts.
+func (t Tokens) Plus(other Tokens) Tokens {
+	return Tokens{t.Input + other.Input, t.Output + other.Output, t.CacheRead + other.CacheRead, t.CacheWrite + other.CacheWrite}
+}
+
+// Total is all four counts together.
+func (t Tokens) Total() int64 { return t.Input + t.Output + t.CacheRead + t.CacheWrite }
+
+// Usage is what one conversation has used so far, by the agent's own record.
+type Usage struct {
+	// Models holds the tokens by the model's name.
+	Models map[string]Tokens
+	// Context is how many tokens the conversation holds now, and Window how many
+	// fit; 0 where the agent does not say.
+	Context, Window int64
+}
+
+// Budget bounds what may be used. A zero bound is none.
+type Budget struct {
+	Tokens int64
+	// Cost is in the currency of the config's prices.
+	Cost float64
+	// Daily counts from local midnight, and not from the first message.
+	Daily bool
+}
