@@ -1,41 +1,13 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
-	"strconv"
 	"strings"
 )
 
 // A condition says what a scene still waits for, or nil. None asks the adapter,
 // whose answers the fixtures are to judge.
 type condition func(*pane, shot) error
-
-// Claude Code keeps its own account of what it is doing in a file.
-var (
-	idle    = reports("idle")
-	working = reports("busy")
-	waiting = reports("waiting")
-)
-
-func reports(status string) condition {
-	return func(p *pane, _ shot) error {
-		data, err := os.ReadFile(filepath.Join(p.agent.Env["HOME"], ".claude", "sessions", strconv.Itoa(p.pid)+".json"))
-		if err != nil {
-			return err
-		}
-		var session struct{ Status string }
-		if err := json.Unmarshal(data, &session); err != nil {
-			return err
-		}
-		if session.Status != status {
-			return fmt.Errorf("the agent says that it is %q, not %q", session.Status, status)
-		}
-		return nil
-	}
-}
 
 // shows holds when the text is on the screen, however it is wrapped.
 func shows(text string) condition {

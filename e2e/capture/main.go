@@ -1,11 +1,12 @@
-// Command capture drives the pinned Claude Code against the mock API, and files
-// its screens as the adapter's fixtures, each under the state that the agent was
-// driven into. Then it runs the adapter's test on them. From the repository's root:
+// Command capture drives the pinned agents against the mock API, and files their
+// screens as the adapters' fixtures, each under the state that the agent was driven
+// into. Then it runs each adapter's TestScreens on them. From the repository's root:
 //
-//	go run ./e2e/capture           refresh the fixtures
-//	go run ./e2e/capture -check    try another version, and write nothing
+//	go run ./e2e/capture                 refresh the fixtures
+//	go run ./e2e/capture -agent claude   those of one agent
+//	go run ./e2e/capture -check          try another version, and write nothing
 //
-// This package's tests use the same pane to prove what the adapter launches.
+// This package's tests use the same pane to prove what an adapter launches.
 package main
 
 import (
@@ -19,12 +20,11 @@ import (
 	"os/signal"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"syscall"
 
 	"crux/pkg/types"
 )
-
-const adapter = "./plugins/claude"
 
 // shot is one screen. Its exported fields are saved beside the capture.
 type shot struct {
@@ -40,22 +40,36 @@ type shot struct {
 func (s shot) screen() types.Screen { return types.ParseScreen(s.ansi) }
 
 func main() {
+	agent := flag.String("agent", "", "capture only the agent of this `name`")
 	check := flag.Bool("check", false, "test the adapter on fresh screens, and keep the fixtures as they are")
 	only := flag.String("only", "", "play only the scenes whose names match this `regexp`")
 	flag.Parse()
-	if err := run(*check, *only); err != nil {
+	if err := run(*agent, *only, *check); err != nil {
 		fmt.Fprintln(os.Stderr, "capture:", err)
 		os.Exit(1)
 	}
 }
 
-func run(check bool, only string) error {
+func run(agent, only string, check bool) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	chosen, err := regexp.Compile(only)
 	if err != nil {
 		return err
 	}
+	named := slices.DeleteFunc(slices.Clone(kinds), func(k kind) bool { return agent != "" && k.name != agent })
+	if len(named) == 0 {
+		return fmt.Errorf("there are no scenes for an agent named %q", agent)
+	}
+	for _, k := range named {
+		err = errors.Join(err, capture(ctx, k, chosen, check))
+	}
+	return err
+}
+
+// capture plays the chosen scenes of one agent, and tests its adapter on the result.
+func capture(ctx context.Context, k kind, chosen *regexp.Regexp, check bool) error {
+	adapter := "./plugins/" + k.name
 	if _, err := os.Stat(adapter); err != nil {
 		return fmt.Errorf("run this from the repository's root: %w", err)
 	}
@@ -69,18 +83,18 @@ func run(check bool, only string) error {
 	}
 
 	var failures error
-	for _, s := range scenes {
+	for _, s := range k.scenes {
 		if !chosen.MatchString(s.name) || ctx.Err() != nil {
 			continue
 		}
-		shots, err := play(ctx, s)
+		shots, err := play(ctx, k, s)
 		if err == nil {
 			err = save(dir, s, shots)
 		}
 		if err != nil {
-			failures = errors.Join(failures, fmt.Errorf("scene %s: %w", s.name, err))
+			failures = errors.Join(failures, fmt.Errorf("%s, scene %s: %w", k.name, s.name, err))
 		}
-		fmt.Printf("%s: %d screens\n", s.name, len(shots))
+		fmt.Printf("%s %s: %d screens\n", k.name, s.name, len(shots))
 	}
 	test := exec.CommandContext(ctx, "go", "test", adapter, "-count=1", "-run=^TestScreens$", "-screens="+dir)
 	test.Stdout, test.Stderr = os.Stdout, os.Stderr

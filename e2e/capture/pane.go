@@ -18,6 +18,7 @@ import (
 
 	"crux/e2e/mockapi"
 	"crux/e2e/realagent"
+	"crux/internal/proc"
 	"crux/pkg/types"
 )
 
@@ -32,6 +33,7 @@ const (
 // methods do nothing, so a scene reads as a plain list of steps.
 type pane struct {
 	ctx   context.Context
+	kind  kind
 	scene scene
 	mock  *mockapi.Server
 	agent realagent.Agent
@@ -45,19 +47,19 @@ type pane struct {
 }
 
 // play runs one scene in a fresh home, and returns the screens that it took.
-func play(ctx context.Context, s scene) ([]shot, error) {
+func play(ctx context.Context, k kind, s scene) ([]shot, error) {
 	// Not the user's own temporary folder, whose name would show in the fixtures.
 	dir, err := os.MkdirTemp("/tmp", "demo")
 	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(dir)
-	p := &pane{ctx: ctx, scene: s, mock: mockapi.Start(), dir: dir, project: filepath.Join(dir, "shop")}
+	p := &pane{ctx: ctx, kind: k, scene: s, mock: mockapi.Start(), dir: dir, project: filepath.Join(dir, "shop")}
 	defer p.mock.Close()
 	if err := os.Mkdir(p.project, 0o700); err != nil {
 		return nil, err
 	}
-	if p.agent, err = realagent.Claude(filepath.Join(dir, "home"), p.mock.URL, p.project); err != nil {
+	if p.agent, err = k.setUp(filepath.Join(dir, "home"), p.mock.URL, p.project); err != nil {
 		return nil, err
 	}
 	defer p.stop()
@@ -65,18 +67,19 @@ func play(ctx context.Context, s scene) ([]shot, error) {
 	return p.shots, p.err
 }
 
-// start runs the agent with the given arguments, in the mode that asks most if they name none.
+// start runs the agent with the given arguments.
 func (p *pane) start(args ...string) {
 	if p.scene.notRoot && os.Getuid() == 0 {
 		p.user = &syscall.Credential{Uid: nobody, Gid: nobody}
 		p.check(filepath.WalkDir(p.dir, func(path string, _ fs.DirEntry, _ error) error { return os.Chown(path, nobody, nobody) }))
 	}
-	if !slices.Contains(args, "--permission-mode") {
-		args = append(args, "--permission-mode", "manual")
+	if p.kind.args != nil {
+		args = p.kind.args(args)
 	}
 	p.socket = filepath.Join(p.dir, rand.Text())
 	session := []string{
 		"-f", os.DevNull, "new-session", "-d", "-P", "-F", "#{pane_pid}", "-c", p.project,
+		"-e", proc.MarkVariable + "=" + p.socket,
 		"-x", strconv.Itoa(p.scene.width), "-y", strconv.Itoa(p.scene.height), p.agent.Binary,
 	}
 	// The default title is the machine's name, which fixtures should not carry.
@@ -109,13 +112,12 @@ func (p *pane) feed(name string) {
 	p.err = cmp.Or(before, p.err)
 }
 
-// stop kills the agent outright, since it writes to its home on a clean exit.
+// stop ends the agent and all that it started: a node wrapper leaves its child behind.
 func (p *pane) stop() {
 	if p.pid == 0 {
 		return
 	}
-	_ = syscall.Kill(p.pid, syscall.SIGKILL) // it may have exited
-	before := p.err
+	before := cmp.Or(p.err, proc.End(proc.Family{Root: p.pid, Mark: p.socket}))
 	p.err = nil
 	p.tmux("", "kill-server") // which may have gone with its only pane
 	p.pid, p.err = 0, before
@@ -197,6 +199,11 @@ func (p *pane) wait(conditions ...condition) shot {
 		}
 	}
 	return shot{}
+}
+
+// takeBlank files the screen of an agent that has only just been started.
+func (p *pane) takeBlank() {
+	p.shots = append(p.shots, shot{name: p.scene.name + "-blank", state: unknown.state, ansi: p.look().ansi, Width: p.scene.width})
 }
 
 // take files the screen that meets the conditions under what it was driven into.

@@ -12,6 +12,8 @@ type want struct {
 	Detail   string   `json:",omitempty"`
 	Reply    string   `json:",omitempty"`
 	WaitKeys []string `json:",omitempty"`
+	// Request is nil for a screen that crux must not answer.
+	Request *types.Request `json:",omitempty"`
 }
 
 var (
@@ -40,6 +42,12 @@ func (w want) saying(detail string) want {
 
 func (w want) replying(reply string) want {
 	w.Reply = reply
+	return w
+}
+
+// asking expects a request with the given text in its summary, and exactly these keys.
+func (w want) asking(summary string, approve, deny []string) want {
+	w.Request = &types.Request{Summary: summary, Approve: approve, Deny: deny}
 	return w
 }
 

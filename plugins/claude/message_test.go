@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"crux/pkg/types"
+	"crux/plugins/internal/screentest"
 )
 
 func TestFormatMessage(t *testing.T) {
@@ -42,7 +43,7 @@ func TestParseOutput(t *testing.T) {
 		}
 	}
 	for _, name := range []string{"ready/plain-fresh", "ready/tiny-fresh", "ready/views-scrolled"} {
-		if got, err := New().ParseOutput(readFile(t, "testdata/screens/"+name+".ansi")); err == nil {
+		if got, err := New().ParseOutput(screentest.Capture(t, name)); err == nil {
 			t.Errorf("%s has the reply %+v", name, got)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"crux/pkg/types"
+	"crux/plugins/internal/screentest"
 )
 
 // The screens in this file are made up, for what the mock cannot bring about.
@@ -94,7 +95,7 @@ func TestDetailJoinsABrokenWord(t *testing.T) {
 // A pane can be read at any moment of a redraw.
 func TestPartsOfScreensAreNeverAnswered(t *testing.T) {
 	for _, name := range []string{"blocked/plain-permission", "blocked/mimic-question", "blocked/light-question", "ready/mimic-menu"} {
-		lines := types.ParseScreen(readFile(t, "testdata/screens/"+name+".ansi")).Lines
+		lines := types.ParseScreen(screentest.Capture(t, name)).Lines
 		for from := range lines {
 			for to := from; to <= len(lines); to++ {
 				seen := read(types.Screen{Lines: lines[from:to]})

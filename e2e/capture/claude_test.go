@@ -18,26 +18,26 @@ import (
 	"crux/plugins/claude"
 )
 
-// member is the real agent as the adapter launches it.
-type member struct {
+// claudeMember is the real agent as the adapter launches it.
+type claudeMember struct {
 	*pane
 	t       *testing.T
 	session string
 	sent    int
 }
 
-func withMember(t *testing.T, notRoot bool, steps func(*member)) {
-	_, err := play(t.Context(), scene{width: 100, height: 30, notRoot: notRoot, steps: func(p *pane) { steps(&member{pane: p, t: t}) }})
+func withClaude(t *testing.T, notRoot bool, steps func(*claudeMember)) {
+	_, err := play(t.Context(), claudeKind, scene{width: 100, height: 30, notRoot: notRoot, steps: func(p *pane) { steps(&claudeMember{pane: p, t: t}) }})
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-func (m *member) getenv(name string) string { return m.agent.Env[name] }
+func (m *claudeMember) getenv(name string) string { return m.agent.Env[name] }
 
-func (m *member) spool() string { return filepath.Join(m.dir, `it's a "spool"`) }
+func (m *claudeMember) spool() string { return filepath.Join(m.dir, `it's a "spool"`) }
 
-func (m *member) launch(cfg types.AgentConfig) {
+func (m *claudeMember) launch(cfg types.AgentConfig) {
 	cfg.Workdir = m.project
 	command, err := claude.New().Launch(cfg, plugins.LaunchContext{
 		Dir: filepath.Join(m.dir, "agent's files"), Session: m.session,
@@ -52,11 +52,11 @@ func (m *member) launch(cfg types.AgentConfig) {
 	m.check(err)
 	maps.Copy(m.agent.Env, command.Env)
 	m.session = command.Session
-	m.open(command.Args...)
+	m.openClaude(command.Args...)
 }
 
 // deliver pastes a message as the runner does, and returns its request.
-func (m *member) deliver(from, text string) mockapi.Request {
+func (m *claudeMember) deliver(from, text string) mockapi.Request {
 	m.sent++
 	id := fmt.Sprintf("id-%03d", m.sent)
 	first, rest, _ := strings.Cut(claude.New().FormatMessage(types.Message{ID: id, From: from, Text: text}), "\n")
@@ -67,7 +67,7 @@ func (m *member) deliver(from, text string) mockapi.Request {
 	return m.request(mockapi.Containing(id))
 }
 
-func (m *member) request(match func(mockapi.Request) bool) mockapi.Request {
+func (m *claudeMember) request(match func(mockapi.Request) bool) mockapi.Request {
 	m.t.Helper()
 	ctx, cancel := context.WithTimeout(m.ctx, patience)
 	defer cancel()
@@ -82,7 +82,7 @@ func (m *member) request(match func(mockapi.Request) bool) mockapi.Request {
 }
 
 // signals returns what the hooks have reported of one kind.
-func (m *member) signals(kind plugins.SignalKind) (all []plugins.Signal) {
+func (m *claudeMember) signals(kind plugins.SignalKind) (all []plugins.Signal) {
 	data, _ := os.ReadFile(m.spool()) // not there before the first hook
 	for line := range strings.Lines(string(data)) {
 		if signal, ok := claude.New().ReadHook([]byte(line)); ok && signal.Kind == kind {
@@ -93,9 +93,9 @@ func (m *member) signals(kind plugins.SignalKind) (all []plugins.Signal) {
 }
 
 // ended waits until the hooks have reported the end of every delivered turn.
-func (m *member) ended() plugins.Signal {
+func (m *claudeMember) ended() plugins.Signal {
 	var last plugins.Signal
-	m.wait(idle, func(*pane, shot) error {
+	m.wait(claudeIdle, func(*pane, shot) error {
 		ends := m.signals(plugins.TurnEnded)
 		if len(ends) < m.sent {
 			return fmt.Errorf("%d of %d turns have ended", len(ends), m.sent)
@@ -107,7 +107,7 @@ func (m *member) ended() plugins.Signal {
 }
 
 // recorded waits until the transcript has the end of the turn.
-func (m *member) recorded(since time.Time) (outcome plugins.Outcome) {
+func (m *claudeMember) recorded(since time.Time) (outcome plugins.Outcome) {
 	m.wait(func(*pane, shot) error {
 		var ok bool
 		if outcome, ok = claude.New().TurnSince(m.session, since, m.getenv); !ok {
@@ -118,8 +118,8 @@ func (m *member) recorded(since time.Time) (outcome plugins.Outcome) {
 	return outcome
 }
 
-func TestHooksAndTranscriptAgree(t *testing.T) {
-	withMember(t, false, func(m *member) {
+func TestClaudeHooksAndTranscriptAgree(t *testing.T) {
+	withClaude(t, false, func(m *claudeMember) {
 		m.agent.Env["CLAUDE_CODE_MAX_RETRIES"] = "1"
 		m.launch(types.AgentConfig{})
 		for _, turn := range []struct {
@@ -162,8 +162,8 @@ func TestHooksAndTranscriptAgree(t *testing.T) {
 	})
 }
 
-func TestMessagesStayText(t *testing.T) {
-	withMember(t, false, func(m *member) {
+func TestClaudeMessagesStayText(t *testing.T) {
+	withClaude(t, false, func(m *claudeMember) {
 		const secret = "the content of the file"
 		m.write("shop/secret.txt", secret)
 		m.write("shop/dot.gif", "GIF89a\x01\x00\x01\x00\x80\x00\x00\x00\x00\x00\xff\xff\xff,\x00\x00\x00\x00\x01\x00\x01\x00\x00\x02\x02D\x01\x00;")
@@ -193,8 +193,8 @@ func TestMessagesStayText(t *testing.T) {
 	})
 }
 
-func TestRestartKeepsConversationAndUsersSettings(t *testing.T) {
-	withMember(t, false, func(m *member) {
+func TestClaudeRestartKeepsConversationAndUsersSettings(t *testing.T) {
+	withClaude(t, false, func(m *claudeMember) {
 		hook := func(command string) string {
 			return fmt.Sprintf(`{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": %q}]}]}}`, command)
 		}
@@ -235,7 +235,7 @@ func TestRestartKeepsConversationAndUsersSettings(t *testing.T) {
 	})
 }
 
-func TestTiers(t *testing.T) {
+func TestClaudeTiers(t *testing.T) {
 	const done, asks, refused = "done", "asks", "refused"
 	for name, tier := range map[string]struct {
 		permission               types.Permission
@@ -250,7 +250,7 @@ func TestTiers(t *testing.T) {
 		"autonomous":          {types.PermissionAutonomous, `{"skipDangerousModePermissionPrompt": true}`, done, done, done, done},
 	} {
 		t.Run(name, func(t *testing.T) {
-			withMember(t, tier.permission == types.PermissionAutonomous, func(m *member) {
+			withClaude(t, tier.permission == types.PermissionAutonomous, func(m *claudeMember) {
 				m.write("home/.claude/settings.json", tier.settings)
 				m.write("shop/notes.txt", "what the notes say")
 				m.launch(types.AgentConfig{Permission: tier.permission})
@@ -265,17 +265,17 @@ func TestTiers(t *testing.T) {
 					request := m.deliver(types.User, call.script+"\nSAY:"+reply)
 					asked := false
 					m.wait(func(p *pane, s shot) error {
-						if asked = waiting(p, s) == nil; asked {
+						if asked = claudeWaiting(p, s) == nil; asked {
 							return shows("1. Yes")(p, s)
 						}
-						return errors.Join(idle(p, s), shows("● "+reply)(p, s))
+						return errors.Join(claudeIdle(p, s), shows("● "+reply)(p, s))
 					})
 					got := refused
 					switch {
 					case asked:
 						got = asks
 						m.press("Escape")
-						m.wait(idle)
+						m.wait(claudeIdle)
 					case call.creates != "":
 						if _, err := os.Stat(filepath.Join(m.dir, call.creates)); err == nil {
 							got = done

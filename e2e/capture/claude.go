@@ -1,0 +1,61 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"crux/e2e/realagent"
+)
+
+var claudeKind = register(kind{
+	name:  "claude",
+	setUp: realagent.Claude,
+	// The mode that asks most, unless the scene names one.
+	args: func(args []string) []string {
+		if slices.Contains(args, "--permission-mode") {
+			return args
+		}
+		return append(args, "--permission-mode", "manual")
+	},
+	scenes: claudeScenes,
+})
+
+// Claude Code keeps its own account of what it is doing in a file.
+var (
+	claudeIdle    = claudeReports("idle")
+	claudeWorking = claudeReports("busy")
+	claudeWaiting = claudeReports("waiting")
+)
+
+func claudeReports(status string) condition {
+	return func(p *pane, _ shot) error {
+		data, err := os.ReadFile(filepath.Join(p.agent.Env["HOME"], ".claude", "sessions", strconv.Itoa(p.pid)+".json"))
+		if err != nil {
+			return err
+		}
+		var session struct{ Status string }
+		if err := json.Unmarshal(data, &session); err != nil {
+			return err
+		}
+		if session.Status != status {
+			return fmt.Errorf("the agent says that it is %q, not %q", session.Status, status)
+		}
+		return nil
+	}
+}
+
+// openClaude starts the agent and waits for its prompt.
+func (p *pane) openClaude(args ...string) {
+	p.start(args...)
+	p.wait(claudeIdle, shows("❯"))
+}
+
+// clearClaude empties the box. A second C-c soon after the first would exit.
+func (p *pane) clearClaude() {
+	p.press("C-c")
+	p.wait(cursorAt(2), hides("Ctrl-C again"), hides("Ctrl+C again"))
+}

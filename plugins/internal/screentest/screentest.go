@@ -1,0 +1,122 @@
+// Package screentest checks an adapter against the screens that e2e/capture has
+// filed in its testdata/screens. The calling test must be named TestScreens.
+package screentest
+
+import (
+	"encoding/json"
+	"flag"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"crux/pkg/types"
+	"crux/plugins"
+)
+
+var screensDir = flag.String("screens", "testdata/screens", "the folder of screens, as e2e/capture files them")
+
+// label is what e2e/capture saves beside a screen.
+type label struct {
+	Title  string
+	Cursor types.Cursor
+	Width  int
+	Want   struct {
+		Idle                 bool
+		Ending               types.Ending
+		Draft, Detail, Reply string
+		WaitKeys             []string
+		Request              *types.Request
+	}
+}
+
+// Adapter is an adapter that reads whole screens.
+type Adapter interface {
+	plugins.AgentPlugin
+	plugins.Reader
+}
+
+// Capture returns one fixture, named as in "ready/plain-fresh".
+func Capture(t *testing.T, name string) string {
+	t.Helper()
+	return readFile(t, filepath.Join("testdata", "screens", name+".ansi"))
+}
+
+// Run checks every screen against its label, and fails if a state has no screen.
+func Run(t *testing.T, adapter Adapter) {
+	for _, state := range []types.State{
+		types.StateReady, types.StateBusy, types.StateBlocked, types.StateRateLimited, types.StateError, types.StateUnknown,
+	} {
+		paths, _ := filepath.Glob(filepath.Join(*screensDir, string(state), "*.ansi"))
+		if len(paths) == 0 {
+			t.Errorf("no screens for the state %s; run `go run ./e2e/capture`", state)
+		}
+		for _, path := range paths {
+			name := strings.TrimSuffix(path, ".ansi")
+			t.Run(string(state)+"/"+filepath.Base(name), func(t *testing.T) {
+				var l label
+				if err := json.Unmarshal([]byte(readFile(t, name+".json")), &l); err != nil {
+					t.Fatal(err)
+				}
+				checkScreen(t, adapter, readFile(t, path), state, l)
+			})
+		}
+	}
+}
+
+func checkScreen(t *testing.T, adapter Adapter, capture string, state types.State, l label) {
+	screen, want := types.ParseScreen(capture), l.Want
+	screen.Title, screen.Cursor, screen.Width = l.Title, &l.Cursor, l.Width
+	seen := adapter.Read(screen)
+	unwrapped := func(text string) string { return strings.Join(strings.Fields(text), "") }
+
+	if seen.State != state || seen.Idle != want.Idle || seen.Ending != want.Ending {
+		t.Errorf("state %s, idle %v, ending %q; want %s, %v, %q", seen.State, seen.Idle, seen.Ending, state, want.Idle, want.Ending)
+	}
+	if seen.Draft != (want.Draft != "") || !strings.HasSuffix(unwrapped(seen.Input), unwrapped(want.Draft)) {
+		t.Errorf("draft %v %q; want %q", seen.Draft, seen.Input, want.Draft)
+	}
+	if !strings.Contains(seen.Detail, want.Detail) {
+		t.Errorf("detail %q; want %q in it", seen.Detail, want.Detail)
+	}
+	if !slices.Equal(seen.WaitKeys, want.WaitKeys) {
+		t.Errorf("wait keys %q; want %q", seen.WaitKeys, want.WaitKeys)
+	}
+	if !sameRequest(seen.Request, want.Request) {
+		t.Errorf("request %+v; want %+v", seen.Request, want.Request)
+	}
+	if seen.Idle && !seen.Draft && seen.Row != l.Cursor.Y {
+		t.Errorf("row %d; the cursor is in row %d", seen.Row, l.Cursor.Y)
+	}
+	if want.Reply != "" {
+		if reply, err := adapter.ParseOutput(capture); err != nil || reply.Cut || unwrapped(reply.Text) != unwrapped(want.Reply) {
+			t.Errorf("reply %+v, %v; want %q", reply, err, want.Reply)
+		}
+	}
+	// Without colours or cursor some drafts and turns cannot be told, but a dialog always can.
+	if plain := adapter.Read(types.ParseScreen(screen.Text())); want.Draft == "" && plain.State != state {
+		t.Errorf("as plain text, state %s by rule %s", plain.State, plain.Rule)
+	}
+	if t.Failed() {
+		t.Logf("by rule %s:\n%s", seen.Rule, screen.Text())
+	}
+}
+
+// sameRequest takes the wanted summary for a part of the whole.
+func sameRequest(got, want *types.Request) bool {
+	if got == nil || want == nil {
+		return got == want
+	}
+	return strings.Contains(got.Summary, want.Summary) && !strings.Contains(got.Summary, "\n") &&
+		slices.Equal(got.Approve, want.Approve) && slices.Equal(got.Deny, want.Deny)
+}
+
+func readFile(t *testing.T, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
