@@ -27,7 +27,12 @@ func (s *Server) serveAnthropic(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	next := s.answer(body.neutral())
+	request, tool := body.neutral(), claudeTool
+	next := s.answer(request)
+	if fromOpenCode(request) {
+		tool = openCodeTool
+		hurryOpenCode(w, next.failure)
+	}
 	if !s.pass(r.Context(), next.hold) {
 		return
 	}
@@ -38,7 +43,7 @@ func (s *Server) serveAnthropic(w http.ResponseWriter, r *http.Request) {
 
 	content, stop := object{"type": "text", "text": next.text}, "end_turn"
 	if next.call != nil {
-		name, input := claudeTool(*next.call)
+		name, input := tool(*next.call)
 		content, stop = object{"type": "tool_use", "id": "toolu_" + rand.Text(), "name": name, "input": input}, "tool_use"
 	}
 	message := object{

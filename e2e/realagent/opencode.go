@@ -1,0 +1,58 @@
+package realagent
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+)
+
+// openCodeConfig points OpenCode's bundled Anthropic provider at the mock, and leaves it no other.
+const openCodeConfig = `{
+  "$schema": "https://opencode.ai/config.json",
+  "autoupdate": false,
+  "share": "disabled",
+  "enabled_providers": ["mock"],
+  "model": "mock/first-model",
+  "small_model": "mock/first-model",
+  "provider": {"mock": {
+    "npm": "@ai-sdk/anthropic",
+    "options": {"baseURL": "%s/v1", "apiKey": "not-a-real-key"},
+    "models": {"first-model": {"name": "First"}, "some-model": {"name": "Some"}}
+  }}
+}`
+
+// OpenCode prepares the pinned OpenCode to use the API at url, with the models
+// mock/first-model and mock/some-model. It has no first-run dialog for a project.
+func OpenCode(home, url string, _ ...string) (Agent, error) {
+	binary, err := find("opencode")
+	if err != nil {
+		return Agent{}, err
+	}
+	dir := filepath.Join(home, ".config", "opencode")
+	if err = os.MkdirAll(dir, 0o700); err == nil {
+		err = os.WriteFile(filepath.Join(dir, "opencode.json"), fmt.Appendf(nil, openCodeConfig, url), 0o600)
+	}
+	if err != nil {
+		return Agent{}, fmt.Errorf("seed a home for OpenCode: %w", err)
+	}
+	return Agent{Binary: binary, Env: map[string]string{
+		"HOME": home,
+		"PATH": filepath.Dir(binary) + string(os.PathListSeparator) + os.Getenv("PATH"),
+		"LANG": "C.UTF-8",
+		"TZ":   "UTC",
+		"TERM": "xterm-256color",
+
+		// Whatever would go elsewhere goes to the mock, which is no proxy and refuses.
+		"HTTP_PROXY":  url,
+		"HTTPS_PROXY": url,
+		"NO_PROXY":    "127.0.0.1",
+		// At every start it tries to install its plugin library.
+		"npm_config_offline":  "true",
+		"npm_config_registry": url,
+
+		"OPENCODE_DISABLE_AUTOUPDATE":      "1",
+		"OPENCODE_DISABLE_DEFAULT_PLUGINS": "1",
+		"OPENCODE_DISABLE_LSP_DOWNLOAD":    "1",
+		"OPENCODE_DISABLE_MODELS_FETCH":    "1",
+	}}, nil
+}
