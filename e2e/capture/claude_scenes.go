@@ -25,6 +25,7 @@ var claudeScenes = []scene{
 	{name: "input", width: 80, height: 24, steps: claudeInput},
 	{name: "views", width: 80, height: 24, steps: claudeViews},
 	{name: "tools", width: 80, height: 24, steps: claudeTools},
+	{name: "requests", width: 70, height: 30, steps: claudeRequests},
 	{name: "mimic", width: 80, height: 24, steps: claudeMimic},
 	{name: "errors", width: 70, height: 24, steps: claudeErrors},
 	{name: "retry", width: 100, height: 24, steps: claudeRetries},
@@ -75,11 +76,15 @@ func claudeTour(settings string, args ...string) func(*pane) {
 		p.clearClaude()
 
 		p.send("BASH:touch new.txt")
-		p.take("permission", blocked.saying("Do you want to proceed?"), claudeWaiting, shows("1. Yes"))
+		permission := claudeAsks("Bash command: touch new.txt", "1")
+		if p.scene.height < 20 {
+			permission = claudeAsks("off the screen) touch new.txt")
+		}
+		p.take("permission", permission.saying("Do you want to proceed?"), claudeWaiting, shows("1. Yes"))
 		p.press("Escape")
 		p.take("refused", interrupted, claudeIdle, shows("Interrupted"))
 		p.send("ASK:Shall I keep the old name or pick a new one?")
-		p.take("question", blocked.saying("pick a new one?"), claudeWaiting, shows("Chat about"))
+		p.take("question", claudeAsks("Question: Shall I keep the old name or pick a new one?").saying("pick a new one?"), claudeWaiting, shows("Chat about"))
 		p.press("Escape")
 		p.take("declined", interrupted, claudeIdle, shows("Declined"))
 
@@ -180,11 +185,11 @@ func claudeViews(p *pane) {
 		p.take(menu[0]+"-closed", ready, claudeIdle, hides(menu[1]))
 	}
 	p.send("WRITE:" + p.project + "/note.txt")
-	p.take("write", blocked.saying("Do you want to create note.txt?"), claudeWaiting, shows("1. Yes"))
+	p.take("write", claudeAsks("Create file: note.txt", "1").saying("Do you want to create note.txt?"), claudeWaiting, shows("1. Yes"))
 	p.press("Escape")
 	p.take("write-refused", interrupted, claudeIdle, hides("1. Yes"))
 	p.send("TOOL:EnterPlanMode TOOL:ExitPlanMode")
-	p.take("plan", blocked.saying("Exit plan mode?"), claudeWaiting, shows("1. Yes"))
+	p.take("plan", claudeAsks("Exit plan mode?").saying("Exit plan mode?"), claudeWaiting, shows("1. Yes"))
 	p.press("Escape")
 	p.take("plan-refused", interrupted, claudeIdle, hides("1. Yes"))
 }
@@ -229,13 +234,13 @@ func claudeMimic(p *pane) {
 	p.send("SAY:You've hit your session limit · resets 3pm (UTC)")
 	p.take("limit", answered, claudeIdle, shows("⎿ You've hit your session limit · resets 3pm (UTC) ✻"))
 	p.send("ASK:What do you want to do?")
-	p.take("question", blocked.saying("What do you want to do?"), claudeWaiting, shows("Chat about"))
+	p.take("question", claudeAsks("Question: What do you want to do?").saying("What do you want to do?"), claudeWaiting, shows("Chat about"))
 	p.press("Up")
-	p.take("question-moved", blocked.saying("What do you want to do?"), hides("❯ 1. This"))
+	p.take("question-moved", claudeAsks("Question: What do you want to do?").saying("What do you want to do?"), hides("❯ 1. This"))
 	p.press("Escape")
 	p.wait(claudeIdle)
 	p.send("BASH:touch 'Yes, I trust this folder'")
-	p.take("trust", blocked.saying("Do you want to proceed?"), claudeWaiting, shows("1. Yes"))
+	p.take("trust", claudeAsks("touch 'Yes, I trust this folder'", "1").saying("Do you want to proceed?"), claudeWaiting, shows("1. Yes"))
 }
 
 func claudeErrors(p *pane) {

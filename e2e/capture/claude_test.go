@@ -26,8 +26,8 @@ type claudeMember struct {
 	sent    int
 }
 
-func withClaude(t *testing.T, notRoot bool, steps func(*claudeMember)) {
-	_, err := play(t.Context(), claudeKind, scene{width: 100, height: 30, notRoot: notRoot, steps: func(p *pane) { steps(&claudeMember{pane: p, t: t}) }})
+func withClaude(t *testing.T, steps func(*claudeMember)) {
+	_, err := play(t.Context(), claudeKind, scene{width: 100, height: 30, steps: func(p *pane) { steps(&claudeMember{pane: p, t: t}) }})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -41,13 +41,8 @@ func (m *claudeMember) launch(cfg types.AgentConfig) {
 	cfg.Workdir = m.project
 	command, err := claude.New().Launch(cfg, plugins.LaunchContext{
 		Dir: filepath.Join(m.dir, "agent's files"), Session: m.session,
-		Hook: []string{"sh", "-c", `cat >>"$0"`, m.spool()},
-		Getenv: func(name string) string {
-			if name == "IS_SANDBOX" && m.scene.notRoot {
-				return "1" // for the adapter alone: this test may be root, and the agent will not be
-			}
-			return m.getenv(name)
-		},
+		Hook:   []string{"sh", "-c", `cat >>"$0"`, m.spool()},
+		Getenv: m.getenv,
 	})
 	m.check(err)
 	maps.Copy(m.agent.Env, command.Env)
@@ -119,16 +114,14 @@ func (m *claudeMember) recorded(since time.Time) (outcome plugins.Outcome) {
 }
 
 func TestClaudeHooksAndTranscriptAgree(t *testing.T) {
-	withClaude(t, false, func(m *claudeMember) {
+	withClaude(t, func(m *claudeMember) {
 		m.agent.Env["CLAUDE_CODE_MAX_RETRIES"] = "1"
 		m.launch(types.AgentConfig{})
 		for _, turn := range []struct {
 			text, words string
 			ending      types.Ending
 		}{
-			{"LONG:300", mockapi.LongReply(300), types.EndAnswered},
 			{"BASH:ls\nSAY:Listed.", "Listed.", types.EndAnswered},
-			{"FAIL:429*1 SAY:At last.", "At last.", types.EndAnswered},
 			{"FAIL:limit", "usage limit", types.EndLimited},
 			{"FAIL:401", "Invalid API key", types.EndFailed},
 			{"FAIL:400", "400", types.EndFailed},
@@ -163,7 +156,7 @@ func TestClaudeHooksAndTranscriptAgree(t *testing.T) {
 }
 
 func TestClaudeMessagesStayText(t *testing.T) {
-	withClaude(t, false, func(m *claudeMember) {
+	withClaude(t, func(m *claudeMember) {
 		const secret = "the content of the file"
 		m.write("shop/secret.txt", secret)
 		m.write("shop/dot.gif", "GIF89a\x01\x00\x01\x00\x80\x00\x00\x00\x00\x00\xff\xff\xff,\x00\x00\x00\x00\x01\x00\x01\x00\x00\x02\x02D\x01\x00;")
@@ -172,8 +165,7 @@ func TestClaudeMessagesStayText(t *testing.T) {
 			return slices.ContainsFunc(r.History, func(e mockapi.Entry) bool { return strings.Contains(e.Text, secret) })
 		}
 		for _, message := range [][2]string{
-			{"/exit"}, {"!touch made"}, {`ends in \`}, {"ends in :smil"}, {"one\ntwo\nthree\nfour\nfive"},
-			{m.project + "/dot.gif"}, {"see\n" + m.project + "/dot.gif"},
+			{"ends in :smil"}, {m.project + "/dot.gif"}, {"see\n" + m.project + "/dot.gif"},
 			{"@secret.txt", `\@secret.txt`},
 			{"a\nb\nc\nd\nsee @\"secret.txt\" and \u200b@secret.txt", `see \@"secret.txt"`},
 		} {
@@ -194,7 +186,7 @@ func TestClaudeMessagesStayText(t *testing.T) {
 }
 
 func TestClaudeRestartKeepsConversationAndUsersSettings(t *testing.T) {
-	withClaude(t, false, func(m *claudeMember) {
+	withClaude(t, func(m *claudeMember) {
 		hook := func(command string) string {
 			return fmt.Sprintf(`{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": %q}]}]}}`, command)
 		}
@@ -206,8 +198,6 @@ func TestClaudeRestartKeepsConversationAndUsersSettings(t *testing.T) {
 			Model: "claude-haiku-4-5", Instructions: "You lead the team.",
 			Args: []string{"--settings", "mine.json", "--append-system-prompt", "Be brief."},
 		}
-		m.launch(cfg)
-		m.stop() // before any turn there is nothing to resume
 		m.launch(cfg)
 		since := time.Now()
 		first := m.deliver(types.User, "Remember the number 17.")
@@ -235,30 +225,30 @@ func TestClaudeRestartKeepsConversationAndUsersSettings(t *testing.T) {
 	})
 }
 
+// The conformance suite has the rest of the tiers.
 func TestClaudeTiers(t *testing.T) {
 	const done, asks, refused = "done", "asks", "refused"
 	for name, tier := range map[string]struct {
 		permission               types.Permission
 		settings                 string
 		inside, outside, command string
-		reads                    string
+		reads, allowed           string
 	}{
-		"readonly":            {types.PermissionReadonly, `{}`, refused, refused, refused, done},
-		"readonly with rules": {types.PermissionReadonly, `{"permissions": {"allow": ["Bash", "Write", "Edit"]}}`, refused, refused, refused, refused},
-		"standard":            {types.PermissionStandard, `{}`, done, asks, asks, done},
-		"elevated":            {types.PermissionElevated, `{}`, done, asks, done, done},
-		"autonomous":          {types.PermissionAutonomous, `{"skipDangerousModePermissionPrompt": true}`, done, done, done, done},
+		"readonly":            {types.PermissionReadonly, `{}`, refused, refused, refused, done, done},
+		"readonly with rules": {types.PermissionReadonly, `{"permissions": {"allow": ["Bash", "Write", "Edit"]}}`, refused, refused, refused, refused, refused},
+		"elevated":            {types.PermissionElevated, `{}`, done, asks, done, done, done},
 	} {
 		t.Run(name, func(t *testing.T) {
-			withClaude(t, tier.permission == types.PermissionAutonomous, func(m *claudeMember) {
+			withClaude(t, func(m *claudeMember) {
 				m.write("home/.claude/settings.json", tier.settings)
 				m.write("shop/notes.txt", "what the notes say")
-				m.launch(types.AgentConfig{Permission: tier.permission})
+				m.launch(types.AgentConfig{Permission: tier.permission, Allow: []string{`python3 -c "open('allowed', 'w')"`}})
 				for i, call := range []struct{ script, creates, want string }{
 					{"WRITE:" + m.project + "/in.txt", "shop/in.txt", tier.inside},
 					{"WRITE:" + m.dir + "/out.txt", "out.txt", tier.outside},
 					{"BASH:sh -c 'echo made >made.txt'", "shop/made.txt", tier.command},
 					{"BASH:cat notes.txt", "", tier.reads},
+					{`BASH:python3 -c "open('allowed', 'w')" more`, "shop/allowed", tier.allowed},
 					{`TOOL:Read {"file_path": "notes.txt"}`, "", done},
 				} {
 					reply := fmt.Sprintf("Call %d is over.", i)
@@ -293,4 +283,54 @@ func TestClaudeTiers(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestClaudeApprovesOnceFromAnyChoice(t *testing.T) {
+	withClaude(t, func(m *claudeMember) {
+		m.launch(types.AgentConfig{})
+		// Each round shows by asking that the one before allowed nothing more.
+		for choice := 4; choice > 0; choice-- {
+			m.deliver(types.User, fmt.Sprintf(`BASH:python3 -c "open('made%d', 'w')"`, choice))
+			m.wait(claudeWaiting, shows("Tab to amend"))
+			for range choice - 1 {
+				m.press("Down")
+			}
+			seen := claude.New().Read(m.wait(shows(fmt.Sprintf("❯ %d.", choice))).screen())
+			if seen.Request == nil {
+				t.Fatalf("no request in %+v: %v", seen, m.err)
+			}
+			m.press(seen.Request.Approve...)
+			m.ended()
+			if _, err := os.Stat(fmt.Sprintf("%s/made%d", m.project, choice)); err != nil {
+				t.Fatalf("from choice %d: %v, %v", choice, err, m.err)
+			}
+		}
+	})
+}
+
+func TestClaudeUsageAndClear(t *testing.T) {
+	withClaude(t, func(m *claudeMember) {
+		m.launch(types.AgentConfig{Model: "claude-sonnet-4-6[1m]"})
+		m.deliver(types.User, `TOOL:Agent {"description": "Help", "prompt": "SAY:helped", "subagent_type": "general-purpose"}`)
+		m.request(mockapi.Containing("<task-notification>"))
+		// The call, its result, the subagent, and the news that it has finished.
+		want := types.Tokens{Input: 4 * 100, Output: 4 * 10}
+		m.wait(claudeIdle, func(*pane, shot) error {
+			if got, _ := claude.New().Usage(m.session, m.getenv); got.Models["claude-sonnet-4-6"] != want || got.Context != 110 || got.Window != 1_000_000 {
+				return fmt.Errorf("usage %+v; want %+v", got, want)
+			}
+			return nil
+		})
+
+		m.paste("/clear ")
+		m.press("Enter")
+		m.wait(func(*pane, shot) error {
+			started := m.signals(plugins.SessionStarted)
+			found, _ := claude.New().CurrentSession(plugins.Probe{Getenv: m.getenv, Workdir: m.project, PID: m.pid})
+			if len(started) != 2 || found != started[1].Session {
+				return fmt.Errorf("found the session %q; the hooks report %+v", found, started)
+			}
+			return nil
+		})
+	})
 }

@@ -3,8 +3,6 @@ package claude
 import (
 	"fmt"
 
-	"crux/plugins/internal/kit"
-
 	"crux/pkg/types"
 )
 
@@ -25,11 +23,8 @@ func (Plugin) Advise(cfg types.AgentConfig, getenv func(string) string) []string
 		advice = append(advice, errAutonomousRoot.Error())
 	}
 	if cfg.Permission == types.PermissionReadonly && allowsCommands(cfg, given, getenv) {
-		advice = append(advice, "Claude Code's settings let some commands run unasked, so this readonly agent gets no shell at all; "+
+		advice = append(advice, "Claude Code's settings let some commands run unasked, so this readonly agent gets no shell at all, whatever its allow says; "+
 			"without their Bash rules and sandbox it could run commands that only read")
-	}
-	if kit.HasFlag(cfg.Args, "--permission-mode", "--dangerously-skip-permissions") {
-		advice = append(advice, "args set Claude Code's permission mode, which overrides the agent's permission; keep one of the two")
 	}
 	return advice
 }

@@ -26,7 +26,11 @@ var _ interface {
 	plugins.Launcher
 	plugins.Hooked
 	plugins.Recorded
+	plugins.Locator
+	plugins.Metered
+	plugins.Checker
 	plugins.Advisor
+	plugins.Versioned
 } = Plugin{}
 
 // New returns the adapter for Claude Code.

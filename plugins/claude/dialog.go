@@ -52,6 +52,15 @@ func readDialog(lines []types.Line) types.Observation {
 		}
 		return seen
 	}
+	var rule string
+	if edge >= 0 {
+		rule = lines[edge].Text
+	}
+	if request := readRequest(panel, rule, hints); request != nil {
+		seen := blocked("request", question(panel), kit.Texts(panel...)...)
+		seen.Request = request
+		return seen
+	}
 	// A tool's dialog can quote these words, but only under a conversation.
 	words, inTurn := kit.Flow(panel), strings.Contains(hints, "Tab to amend") || strings.Contains(hints, "Enter to select")
 	for _, dialog := range firstRun {

@@ -24,7 +24,7 @@ var inherited = []string{
 	"CLAUDE_CODE_SESSION_ID", "CLAUDE_EFFORT", "CLAUDE_PID",
 }
 
-// LaunchCmd gives the command without hooks or a session, and writes no file.
+// LaunchCmd writes no file, so its command has no hooks, tools, allowed commands or session.
 func (Plugin) LaunchCmd(cfg types.AgentConfig) (string, []string, error) {
 	p, err := newPlan(cfg, kit.ConfiguredEnv(cfg))
 	if err != nil {
@@ -36,7 +36,7 @@ func (Plugin) LaunchCmd(cfg types.AgentConfig) (string, []string, error) {
 	return binary, append(p.flags, p.args...), nil
 }
 
-// Launch gives the command with hooks and a session. It writes only under context.Dir.
+// Launch gives the command with hooks, tools and a session. It writes only under context.Dir.
 func (Plugin) Launch(cfg types.AgentConfig, context plugins.LaunchContext) (plugins.Command, error) {
 	getenv := context.Getenv
 	if getenv == nil {
@@ -47,7 +47,7 @@ func (Plugin) Launch(cfg types.AgentConfig, context plugins.LaunchContext) (plug
 		return plugins.Command{}, err
 	}
 	session, resumed := p.chooseSession(context.Session, getenv)
-	if err := p.writeFiles(context, resumed); err != nil {
+	if err := p.writeFiles(context, cfg.Allow, resumed); err != nil {
 		return plugins.Command{}, fmt.Errorf("write Claude Code's launch files: %w", err)
 	}
 	return plugins.Command{
@@ -112,7 +112,7 @@ func (p *plan) chooseSession(previous string, getenv func(string) string) (sessi
 	return session, false
 }
 
-func (p *plan) writeFiles(context plugins.LaunchContext, resumed bool) error {
+func (p *plan) writeFiles(context plugins.LaunchContext, allow []string, resumed bool) error {
 	if err := os.MkdirAll(context.Dir, 0o700); err != nil {
 		return err
 	}
@@ -121,7 +121,7 @@ func (p *plan) writeFiles(context plugins.LaunchContext, resumed bool) error {
 	}
 	const settingsFile, instructionsFile, firstFile = "claude-settings.json", "claude-instructions.md", "claude-first-instructions.md"
 
-	merged, err := p.settings.forLaunch(context.Hook)
+	merged, err := p.settings.forLaunch(context, allow)
 	if err != nil {
 		return err
 	}
@@ -129,6 +129,15 @@ func (p *plan) writeFiles(context plugins.LaunchContext, resumed bool) error {
 	p.flags = append(p.flags, "--settings", filepath.Join(context.Dir, settingsFile))
 	if p.instructions != "" {
 		p.flags = append(p.flags, "--append-system-prompt-file", filepath.Join(context.Dir, instructionsFile))
+	}
+	if len(context.Tools) > 0 {
+		const toolsFile = "claude-tools.json"
+		tools, err := toolsConfig(context)
+		if err = cmp.Or(err, write(toolsFile, tools)); err != nil {
+			return err
+		}
+		// Unlike the other flags, this one adds up with the user's.
+		p.flags = append(p.flags, "--mcp-config="+filepath.Join(context.Dir, toolsFile))
 	}
 	// A conversation keeps the system prompt that it began with, unless told not to.
 	if !resumed {

@@ -101,6 +101,31 @@ func TestAdviseOnAnAPIKey(t *testing.T) {
 	}
 }
 
+func TestCheck(t *testing.T) {
+	for words, cfg := range map[string]types.AgentConfig{
+		"":                 {Allow: []string{"npm test"}},
+		"permission mode":  {Args: []string{"--permission-mode=auto"}},
+		"it can write":     {Permission: types.PermissionReadonly, Allow: []string{"npm test"}},
+		"compound command": {Allow: []string{"make && make test"}},
+	} {
+		if got := strings.Join(New().Check(cfg), "\n"); !strings.Contains(got, words) || (got == "") != (words == "") {
+			t.Errorf("%+v: warnings %q; want %q", cfg, got, words)
+		}
+	}
+}
+
+func TestLaunchWithoutHooks(t *testing.T) {
+	command, err := New().Launch(types.AgentConfig{Args: []string{"--settings", `{"permissions": {"allow": ["Read"]}}`}},
+		plugins.LaunchContext{Dir: t.TempDir(), Tools: []string{"crux", "mcp"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	got, err := givenSettings(types.AgentConfig{Args: command.Args})
+	if err != nil || got["hooks"] != nil || !slices.Equal(got.section("permissions").list("allow"), []any{"Read", "mcp__crux"}) {
+		t.Errorf("settings %v, %v", got, err)
+	}
+}
+
 func TestReadHookIgnoresOthersEvents(t *testing.T) {
 	for _, payload := range []string{
 		`{"hook_event_name": "StopFailure", "agent_id": "a1", "error": "rate_limit"}`,

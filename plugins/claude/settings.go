@@ -8,10 +8,12 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"crux/plugins/internal/kit"
 
 	"crux/pkg/types"
+	"crux/plugins"
 )
 
 // settings is one of Claude Code's settings files. It adds the hooks and rules
@@ -51,8 +53,18 @@ func (s settings) list(name string) []any {
 	return list
 }
 
-// forLaunch returns these settings with crux's hook and defaults, as JSON.
-func (s settings) forLaunch(hook []string) (string, error) {
+// adding returns a copy with more items in one list of one section.
+func (s settings) adding(section, list string, items ...any) settings {
+	part := map[string]any{}
+	maps.Copy(part, s.section(section))
+	part[list] = slices.Concat(settings(part).list(list), items)
+	merged := maps.Clone(s)
+	merged[section] = part
+	return merged
+}
+
+// forLaunch returns these settings with crux's defaults, hooks and rules, as JSON.
+func (s settings) forLaunch(context plugins.LaunchContext, allow []string) (string, error) {
 	merged := settings{
 		// crux goes on after a limit; both doing so would run the turn twice.
 		"autoContinueAtUsageLimit": false,
@@ -60,15 +72,47 @@ func (s settings) forLaunch(hook []string) (string, error) {
 		"promptSuggestionEnabled": false,
 	}
 	maps.Copy(merged, s)
-	if len(hook) > 0 {
-		hooks := settings{}
-		maps.Copy(hooks, s.section("hooks"))
-		ours := settings{"hooks": []settings{{"type": "command", "command": kit.ShellQuote(hook)}}}
-		for _, event := range hookEvents {
-			hooks[event] = append(slices.Clone(hooks.list(event)), ours)
+	hook := func(command []string, events ...string) {
+		for _, event := range events {
+			merged = merged.adding("hooks", event, settings{"hooks": []settings{{"type": "command", "command": kit.ShellQuote(command)}}})
 		}
-		merged["hooks"] = hooks
+	}
+	if len(context.Hook) > 0 {
+		hook(context.Hook, hookEvents...)
+	}
+	if len(context.Recall) > 0 {
+		hook(context.Recall, "SessionStart") // which also follows /clear and compaction
+	}
+	if len(context.Tools) > 0 {
+		merged = merged.adding("permissions", "allow", "mcp__"+serverName)
+	}
+	for _, command := range allow {
+		merged = merged.adding("permissions", "allow", commandRule(command))
 	}
 	data, err := json.MarshalIndent(merged, "", "  ")
+	return string(data), err
+}
+
+// commandRule allows a command with any further arguments. In this form of rule, a
+// star in the command is no wildcard.
+func commandRule(command string) string {
+	return "Bash(" + strings.NewReplacer(`\`, `\\`, "(", `\(`, ")", `\)`).Replace(command) + ":*)"
+}
+
+const serverName = "crux"
+
+// toolsConfig is the --mcp-config for crux's tools.
+func toolsConfig(context plugins.LaunchContext) (string, error) {
+	env := map[string]string{}
+	for _, name := range context.Identity {
+		env[name] = "${" + name + "}" // Claude Code expands it
+	}
+	data, err := json.MarshalIndent(settings{"mcpServers": settings{serverName: settings{
+		"command": context.Tools[0], "args": append([]string{}, context.Tools[1:]...), "env": env,
+		// Otherwise the model sees only the tools' names, and must search for each.
+		"alwaysLoad": true,
+		// This wins over an MCP_TOOL_TIMEOUT that would cut a wait short.
+		"timeout": (2 * time.Minute).Milliseconds(),
+	}}}, "", "  ")
 	return string(data), err
 }

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"encoding/json"
+	"iter"
 	"os"
 	"path/filepath"
 	"strings"
@@ -34,6 +35,22 @@ func findTranscript(session string, getenv func(string) string) (string, bool) {
 		}
 	}
 	return "", false
+}
+
+// transcriptLines yields lines of any length, and none if the file cannot be read.
+func transcriptLines(path string) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		file, err := os.Open(path)
+		if err != nil {
+			return
+		}
+		defer file.Close()
+		for reader := bufio.NewReader(file); ; {
+			if line, err := reader.ReadBytes('\n'); !yield(line) || err != nil {
+				return
+			}
+		}
+	}
 }
 
 // record is one line of a transcript.
@@ -69,19 +86,14 @@ func (Plugin) TurnSince(session string, since time.Time, getenv func(string) str
 	if !found {
 		return plugins.Outcome{}, false
 	}
-	file, err := os.Open(path)
-	if err != nil {
-		return plugins.Outcome{}, false
-	}
-	defer file.Close()
-
 	t := turn{since: since.Truncate(time.Millisecond)} // as exact as the timestamps
-	for reader := bufio.NewReader(file); !t.over && err == nil; {
-		var line []byte
-		line, err = reader.ReadBytes('\n')
+	for line := range transcriptLines(path) {
 		var r record
 		if json.Unmarshal(line, &r) == nil && !r.IsSidechain {
 			t.follow(r)
+		}
+		if t.over {
+			break
 		}
 	}
 	return t.outcome, t.outcome.Ending != ""
