@@ -73,6 +73,8 @@ type Server struct {
 // apis lists the wire formats that the mock speaks.
 var apis = []func(*Server, *http.ServeMux){
 	(*Server).routeAnthropic,
+	(*Server).routeResponses,
+	(*Server).routeGemini,
 }
 
 // Start serves on a free loopback port until Close.

@@ -1,0 +1,127 @@
+package mockapi
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+)
+
+// geminiVerdict satisfies each side request that wants JSON, such as the choice of a model.
+const geminiVerdict = `{"complexity_reasoning": "mock", "complexity_score": 1, "reasoning": "mock", "model_choice": "flash", "next_speaker": "user"}`
+
+func (s *Server) routeGemini(mux *http.ServeMux) {
+	mux.HandleFunc("POST /v1beta/models/{call}", s.serveGemini)
+}
+
+func (s *Server) serveGemini(w http.ResponseWriter, r *http.Request) {
+	model, method, _ := strings.Cut(r.PathValue("call"), ":")
+	if method == "countTokens" {
+		writeJSON(w, http.StatusOK, object{"totalTokens": 100})
+		return
+	}
+	var body geminiRequest
+	if err := json.NewDecoder(r.Body).Decode(&body); err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+	streamed := method == "streamGenerateContent"
+	next := s.answer(body.neutral(model, !streamed))
+	if !s.pass(r.Context(), next.hold) {
+		return
+	}
+	switch {
+	case next.failure != "":
+		refuseGemini(w, next.failure, s.LimitReset())
+		return
+	case !streamed:
+		if body.GenerationConfig.ResponseMimeType == "application/json" {
+			next.text = geminiVerdict
+		}
+		writeJSON(w, http.StatusOK, geminiChunk(object{"text": next.text}, true))
+		return
+	}
+
+	w.Header().Set("Content-Type", "text/event-stream")
+	send := func(part object, last bool) {
+		fmt.Fprintf(w, "data: %s\r\n\r\n", encode(geminiChunk(part, last)))
+		_ = http.NewResponseController(w).Flush() // an agent may hang up at any time
+	}
+	if next.call != nil {
+		name, args := geminiTool(*next.call)
+		send(object{"functionCall": object{"name": name, "args": args}, "thoughtSignature": "bW9jaw=="}, true)
+		return
+	}
+	first, second := next.halves()
+	send(object{"text": first}, false)
+	if s.pass(r.Context(), next.stall) {
+		send(object{"text": second}, true)
+	}
+}
+
+func geminiChunk(part object, last bool) object {
+	candidate := object{"index": 0, "content": object{"role": "model", "parts": []object{part}}}
+	chunk := object{"candidates": []object{candidate}}
+	if last {
+		candidate["finishReason"] = "STOP"
+		chunk["usageMetadata"] = object{"promptTokenCount": 100, "candidatesTokenCount": 10, "totalTokenCount": 110}
+	}
+	return chunk
+}
+
+// geminiTool gives the name and arguments of Gemini CLI's tool for a call.
+func geminiTool(c call) (name string, args any) {
+	switch c.keyword {
+	case "BASH":
+		return "run_shell_command", object{"command": c.argument, "description": "Run a scripted command"}
+	case "WRITE":
+		return "write_file", object{"file_path": c.argument, "content": Written}
+	case "ASK":
+		options := []object{{"label": "This", "description": "The first way"}, {"label": "That", "description": "The other way"}}
+		return "ask_user", object{"questions": []object{{"question": c.argument, "header": "Choice", "type": "choice", "options": options}}}
+	}
+	name, given, _ := strings.Cut(c.argument, " ")
+	return name, json.RawMessage(cmp.Or(given, "{}"))
+}
+
+var geminiErrors = map[string]struct {
+	code            int
+	status, message string
+}{
+	"400":      {400, "INVALID_ARGUMENT", "The mock refuses this request."},
+	"401":      {401, "UNAUTHENTICATED", "The key is not valid."},
+	"429":      {429, "RESOURCE_EXHAUSTED", "Too many requests in one minute."},
+	"429-slow": {429, "RESOURCE_EXHAUSTED", "Too many requests in one minute."},
+	"500":      {500, "INTERNAL", "An internal error has occurred."},
+	"529":      {503, "UNAVAILABLE", "The model is overloaded."},
+	"credit":   {403, "PERMISSION_DENIED", "Billing is not enabled for this project."},
+	"limit":    {429, "RESOURCE_EXHAUSTED", "You exceeded your current quota."},
+}
+
+func refuseGemini(w http.ResponseWriter, failure string, reset time.Time) {
+	refusal, known := geminiErrors[failure]
+	details := []object{}
+	retryIn := func(delay time.Duration) {
+		details = append(details, object{"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": fmt.Sprintf("%.0fs", delay.Seconds())})
+	}
+	switch {
+	case failure == "drop":
+		panic(http.ErrAbortHandler) // net/http's way to close a connection unanswered
+	case !known:
+		refusal = geminiErrors["400"]
+		refusal.message = "the mock knows no FAIL:" + failure
+	case failure == "429":
+		retryIn(time.Second)
+	case failure == "429-slow":
+		retryIn(50 * time.Second)
+	case failure == "limit":
+		// Gemini CLI gives up at once on this reason, and names the time in its dialog alone.
+		details = append(details, object{
+			"@type": "type.googleapis.com/google.rpc.ErrorInfo", "domain": "cloudcode-pa.googleapis.com", "reason": "QUOTA_EXHAUSTED",
+		})
+		retryIn(max(time.Until(reset), 0) + time.Second)
+	}
+	writeJSON(w, refusal.code, object{"error": object{"code": refusal.code, "status": refusal.status, "message": refusal.message, "details": details}})
+}
