@@ -48,6 +48,9 @@ type Outcome struct {
 	Error string
 	// Wait is how long a limit lasts. If it is zero, crux looks for a time in Error.
 	Wait time.Duration
+	// Forgotten says that the agent took the prompt back out of its conversation,
+	// so another attempt must send it again and not ask it to continue.
+	Forgotten bool
 }
 
 // Describer tells crux how an agent's interface differs from a plain prompt.

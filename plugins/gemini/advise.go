@@ -1,0 +1,54 @@
+package gemini
+
+import (
+	"fmt"
+	"os"
+	"slices"
+
+	"crux/pkg/types"
+)
+
+// Check warns of what Gemini CLI cannot enforce.
+func (Plugin) Check(cfg types.AgentConfig) []string {
+	var warnings []string
+	if setsMode(cfg) {
+		warnings = append(warnings, "args set Gemini CLI's approval mode, which overrides the agent's permission; keep one of the two")
+	}
+	if cfg.Permission == types.PermissionReadonly && len(cfg.Allow) > 0 {
+		warnings = append(warnings, "Gemini CLI runs the commands under allow with no sandbox, so this readonly agent can write through them; list only commands that read")
+	}
+	if cfg.Permission == types.PermissionAutonomous && cfg.DenyAfter == 0 {
+		warnings = append(warnings, "Gemini CLI asks before it edits a build file such as package.json, even when autonomous; set deny_after so that the work goes on")
+	}
+	return warnings
+}
+
+// Advise warns of a set-up that would not do what its user expects.
+func (Plugin) Advise(cfg types.AgentConfig, getenv func(string) string) []string {
+	var advice []string
+	auth := readSettings(userFile(getenv)).Security.Auth.SelectedType
+	for name, method := range map[string]string{"GEMINI_API_KEY": "gemini-api-key", "GOOGLE_API_KEY": "vertex-ai"} {
+		if getenv(name) != "" && (auth == "" || auth == method) {
+			advice = append(advice, fmt.Sprintf(
+				"%s is set, so Gemini CLI would bill that key instead of your subscription; to use the subscription, sign in with Google under its /auth", name))
+		}
+	}
+	slices.Sort(advice)
+	for _, path := range []string{userFile(getenv), projectFile(cfg.Workdir)} {
+		data, _ := os.ReadFile(path)
+		s, err := parseSettings(data)
+		if len(data) > 0 && err != nil {
+			advice = append(advice, fmt.Sprintf("%s: %v; Gemini CLI will not start until that is mended", path, err))
+		}
+		if slices.Contains(s.MCP.Excluded, "crux") || len(s.MCP.Allowed) > 0 && !slices.Contains(s.MCP.Allowed, "crux") {
+			advice = append(advice, path+` keeps the agent from crux's tools; let "crux" through under mcp.allowed and mcp.excluded`)
+		}
+		if hooks := s.HooksConfig.Enabled; hooks != nil && !*hooks && !cfg.NoHooks {
+			advice = append(advice, path+" switches hooks off, so turns end later and open work is not recalled; remove hooksConfig.enabled")
+		}
+		if cleans := s.General.SessionRetention.Enabled; cleans != nil && *cleans && path != userFile(getenv) {
+			advice = append(advice, path+" lets Gemini CLI clean up sessions, which deletes resumed ones; set general.sessionRetention.enabled to false")
+		}
+	}
+	return advice
+}

@@ -1,0 +1,87 @@
+package gemini
+
+import (
+	"slices"
+	"strings"
+
+	"crux/pkg/types"
+	"crux/plugins/internal/kit"
+)
+
+// Replies are indented by two columns, so none can imitate what starts before that.
+var (
+	promptRow   = kit.Pattern(`^ ([>*!]|\(r:\))(?: |$)`)
+	ruleRow     = kit.Pattern(`^─{8,}\s*$`)
+	placeholder = kit.Pattern(`^  (?:Type your (?:message|shell command)|Press '(?:Esc|i)' for)`)
+	// What only the conversation holds: below it there can be no live input.
+	laterEntry = kit.Pattern(`^(?:[✦✕ℹ]| ?[╭│╰])`)
+)
+
+// modeRows is how far above the prompt its rule can be, in a narrow pane.
+const modeRows = 8
+
+// box is the input with what surrounds it.
+type box struct {
+	// conversation is everything above the status row.
+	conversation []types.Line
+	// status holds the row with the spinner, and mode those between rule and input.
+	status, mode []types.Line
+	input        []types.Line
+	mark         string
+	row          int
+}
+
+// findBox tells the input from a past prompt, which is drawn alike, by the rule
+// above it, or in the minimal interface by its caret.
+func findBox(screen types.Screen) (box, bool) {
+	lines := screen.Lines
+	row := kit.LastIndex(lines, matches(promptRow))
+	if row < 0 || slices.ContainsFunc(lines[row:], matches(laterEntry)) {
+		return box{}, false
+	}
+	end := row + 1
+	for end < len(lines) && (kit.Blank(lines[end]) || strings.HasPrefix(lines[end].Text, "   ")) {
+		end++
+	}
+	b := box{row: row, input: lines[row:end], mark: promptRow().FindStringSubmatch(lines[row].Text)[1]}
+
+	// Without colours a second rule lies right above the input.
+	top := max(row-1, 0)
+	if rule := kit.LastIndex(lines[:top], matches(ruleRow)); rule >= 0 && row-rule <= modeRows {
+		if !slices.ContainsFunc(lines[rule:row], matches(laterEntry)) && !slices.ContainsFunc(lines[rule:row], matches(promptRow)) {
+			b.mode, top = lines[rule+1:row], rule
+		}
+	}
+	if b.mode == nil && !b.hasCaret(screen.Cursor) {
+		return box{}, false
+	}
+	status := max(top-1, 0)
+	if status > 0 && spinner().MatchString(lines[status-1].Text) {
+		status-- // a long status pushes the hint into a row of its own
+	}
+	b.conversation, b.status = lines[:status], lines[status:top]
+	return b, true
+}
+
+func (b box) hasCaret(cursor *types.Cursor) bool {
+	if cursor != nil {
+		return cursor.X > 2 && cursor.Y >= b.row && cursor.Y < b.row+len(b.input)
+	}
+	return placeholder().MatchString(b.firstRow()) || slices.ContainsFunc(b.input, func(line types.Line) bool {
+		return slices.ContainsFunc(line.Spans, func(span types.Span) bool { return span.Reverse })
+	})
+}
+
+func (b box) firstRow() string { return promptRow().ReplaceAllString(b.input[0].Text, "") }
+
+// draft returns the unsent text. Blanks alone count: they hide the placeholder.
+func (b box) draft(cursor *types.Cursor) (string, bool) {
+	if placeholder().MatchString(b.firstRow()) && (cursor == nil || cursor.Y != b.row || cursor.X <= len(" > ")) {
+		return "", false
+	}
+	rows := []string{b.firstRow()}
+	for _, line := range b.input[1:] {
+		rows = append(rows, strings.TrimSpace(line.Text))
+	}
+	return strings.TrimSpace(strings.Join(rows, "\n")), true
+}

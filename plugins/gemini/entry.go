@@ -1,0 +1,103 @@
+package gemini
+
+import (
+	"slices"
+	"strings"
+
+	"crux/pkg/types"
+	"crux/plugins/internal/kit"
+)
+
+// The marks that open an entry of the conversation.
+const (
+	markReply   = "✦"
+	markError   = "✕"
+	markInfo    = "ℹ"
+	markWarning = "⚠"
+	markQuota   = "⚡"
+	markTool    = "╭"
+	markPrompt  = " >"
+)
+
+var (
+	cancelled = kit.Pattern(`^(?:Request cancelled|User cancelled)`)
+	limitText = kit.Pattern(`"code": ?429\b|RESOURCE_EXHAUSTED|Please wait and try again later|Possible quota limitations|` +
+		`(?:exhausted|exceeded|reached) your (?:\S+ ){0,2}(?:quota|capacity)|Usage limit reached`)
+	networkText = kit.Pattern(`"code": ?5\d\d\b|Status: (?:INTERNAL|UNAVAILABLE|DEADLINE_EXCEEDED)|status: 5\d\d\b|fetch failed|` +
+		`Error: terminated|\b(?:ECONN[A-Z]+|ENOTFOUND|ETIMEDOUT|EAI_AGAIN|E[A-Z]+UNREACH)\b`)
+)
+
+const (
+	apiError    = "[API Error"
+	failureNote = "This request failed"
+)
+
+// entry is one item of the conversation. Its mark is "" for the banner, and for
+// an entry whose start has scrolled away.
+type entry struct {
+	mark  string
+	lines []types.Line
+}
+
+func entries(conversation []types.Line) []entry {
+	var all []entry
+	marks := []string{markReply, markError, markInfo, markWarning, markQuota, markTool, markPrompt}
+	for _, line := range conversation {
+		i := slices.IndexFunc(marks, func(mark string) bool { return strings.HasPrefix(line.Text, mark) })
+		switch {
+		case i >= 0:
+			all = append(all, entry{marks[i], []types.Line{line}})
+		case !kit.Blank(line) && (len(all) == 0 || !indented(line)):
+			all = append(all, entry{"", []types.Line{line}})
+		case len(all) > 0:
+			all[len(all)-1].lines = append(all[len(all)-1].lines, line)
+		}
+	}
+	return all
+}
+
+func indented(line types.Line) bool { return strings.HasPrefix(line.Text, "  ") }
+
+// text returns the entry's first paragraph as one line. Later ones can be hints
+// that the input's surroundings put there.
+func (e entry) text() string {
+	lines := e.lines
+	if end := slices.IndexFunc(lines, kit.Blank); end >= 0 && e.mark != markInfo {
+		lines = lines[:end]
+	}
+	return strings.TrimSpace(strings.TrimPrefix(kit.Flow(lines), e.mark))
+}
+
+// failure tells the kinds of error apart by Gemini CLI's wording.
+func failure(text string) types.Ending {
+	switch {
+	case networkText().MatchString(text):
+		return types.EndUnreachable
+	case limitText().MatchString(text):
+		return types.EndLimited
+	}
+	return types.EndFailed
+}
+
+// lastTurn returns how the conversation says that its last turn ended, and the
+// entry that says so. Errors of start-up and of commands end no turn.
+func lastTurn(all []entry) (types.Ending, entry) {
+	for i, e := range slices.Backward(all) {
+		switch text := e.text(); {
+		case e.mark == markPrompt || e.mark == markTool:
+			return "", entry{}
+		case e.mark == markReply:
+			return types.EndAnswered, e
+		case e.mark == markInfo && cancelled().MatchString(text):
+			return types.EndInterrupted, e
+		case e.mark == markInfo && strings.HasPrefix(text, failureNote):
+			if i > 0 && (all[i-1].mark == markError || all[i-1].mark == "") {
+				e = all[i-1]
+			}
+			return failure(e.text()), e
+		case e.mark == markError && strings.HasPrefix(text, apiError), e.mark == markQuota && limitText().MatchString(text):
+			return failure(text), e
+		}
+	}
+	return "", entry{}
+}

@@ -1,0 +1,60 @@
+package gemini
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"crux/pkg/types"
+	"crux/plugins/internal/kit"
+)
+
+// Gemini CLI takes an @ anywhere, even inside a word, for the start of a path.
+var mention = kit.Pattern(`@\S+`)
+
+// A paste of nothing but the paths of files is rewritten to attach them.
+var onlyPaths = kit.Pattern(`^\s*['"\\]*[/~.].*\s*$`)
+
+// FormatMessage puts a line that names the sender before the text, which also
+// keeps a leading / or ! from being run.
+func (Plugin) FormatMessage(msg types.Message) string {
+	if msg.Raw {
+		return msg.Text
+	}
+	text, note := msg.Text, ""
+	if msg.From != types.User {
+		if text = mention().ReplaceAllStringFunc(text, strings.NewReplacer("@", `\@`).Replace); text != msg.Text {
+			note = " (crux put a backslash before each at sign that starts or joins words; read it without)"
+		}
+		if onlyPaths().MatchString(text) {
+			text += "\n[crux] End of message."
+		}
+	}
+	// Without the last space, Enter after a backslash would start a new line, and
+	// after @word pick a completion.
+	return kit.SenderLine(msg, note) + "\n" + text + " "
+}
+
+// ParseOutput returns the last reply on the screen, as it is wrapped there.
+func (Plugin) ParseOutput(paneContent string) (types.AgentOutput, error) {
+	screen := types.ParseScreen(paneContent)
+	lines := screen.Lines
+	if b, found := findBox(screen); found {
+		lines = b.conversation
+	}
+	all := entries(lines)
+	for i, e := range slices.Backward(all) {
+		cut := i == 0 && e.mark == "" && indented(e.lines[0])
+		switch {
+		case e.mark == markPrompt:
+			return types.AgentOutput{}, nil
+		case e.mark == markReply || cut:
+			rows := make([]string, len(e.lines))
+			for i, line := range e.lines {
+				rows[i] = strings.TrimRight(strings.TrimPrefix(strings.TrimPrefix(line.Text, "  "), markReply+" "), " ")
+			}
+			return types.AgentOutput{Text: strings.Trim(strings.Join(rows, "\n"), "\n"), Cut: cut}, nil
+		}
+	}
+	return types.AgentOutput{}, errors.New("no reply on Gemini CLI's screen")
+}

@@ -1,0 +1,91 @@
+package gemini
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"crux/pkg/types"
+	"crux/plugins/internal/kit"
+)
+
+var (
+	spinner    = kit.Pattern(`^ ?[\x{2801}-\x{28ff}] `)
+	cancelHint = kit.Pattern(`\(esc to cancel, \d`)
+	loading    = kit.Pattern(`^ ?[\x{2801}-\x{28ff}] (?:Resuming session|Initializing|Connecting to MCP|Loading extensions)`)
+	// The counts beside the mode, which appear once the files and servers are loaded.
+	contextCount = kit.Pattern(`\d+ (?:\S+ file|MCP server|skill)`)
+	queued       = kit.Pattern(`(?i)prompts will be queued\. Queued \(press`)
+)
+
+func matches(pattern func() *regexp.Regexp) func(types.Line) bool {
+	return func(line types.Line) bool { return pattern().MatchString(line.Text) }
+}
+
+// Read says what a screen shows.
+func (Plugin) Read(screen types.Screen) types.Observation { return read(screen) }
+
+func read(screen types.Screen) types.Observation {
+	title := strings.TrimSpace(screen.Title)
+	b, found := findBox(screen)
+	if !found {
+		if d, found := findDialog(screen.Lines); found {
+			return d.read()
+		}
+		if i := kit.LastIndex(screen.Lines, matches(loading)); i >= 0 {
+			return observe(types.StateStarting, "loading", "", screen.Lines[i].Text)
+		}
+		return types.Observation{State: types.StateUnknown, Rule: "no-input"}
+	}
+	// A setting keeps the input on the screen below a request.
+	if d, found := findDialog(b.conversation); found && d.asks() && !strings.HasPrefix(title, "◇") && !strings.HasPrefix(title, "✦") {
+		return d.read()
+	}
+	seen := readBox(b, title)
+	seen.Row = b.row
+	seen.Input, seen.Draft = b.draft(screen.Cursor)
+	return seen
+}
+
+func observe(state types.State, rule, detail string, evidence ...string) types.Observation {
+	return types.Observation{State: state, Rule: rule, Detail: detail, Evidence: evidence}
+}
+
+func readBox(b box, title string) types.Observation {
+	all, prompt := entries(b.conversation), kit.Texts(b.input[0])
+	switch {
+	case strings.HasPrefix(title, "✋"):
+		return observe(types.StateBlocked, "title", "Gemini CLI waits for an answer in its pane", title)
+	case slices.ContainsFunc(b.status, matches(spinner)) || slices.ContainsFunc(b.status, matches(cancelHint)):
+		return observe(types.StateBusy, "spinner", "", kit.Texts(b.status...)...)
+	case strings.HasPrefix(title, "✦") || strings.HasPrefix(title, "⏲"):
+		return observe(types.StateBusy, "title", "", title)
+	case len(all) > 0 && all[len(all)-1].mark == markInfo && queued().MatchString(all[len(all)-1].text()):
+		return observe(types.StateBusy, "queued", "a prompt waits for the MCP servers to start", all[len(all)-1].text())
+	case b.mark == "!":
+		return observe(types.StateBlocked, "shell-mode", "the input is in shell mode; Esc leaves it", prompt...)
+	case b.mark == "(r:)":
+		return observe(types.StateBlocked, "history-search", "a search of past prompts is open; Esc closes it", prompt...)
+	case strings.HasPrefix(b.firstRow(), "  Press 'i'"):
+		return observe(types.StateBlocked, "vim-mode", "the input is in Vim's normal mode; i leaves it", prompt...)
+	case b.mode != nil && !contextCount().MatchString(kit.Flow(b.mode)) && onlyWarning(all):
+		return observe(types.StateStarting, "first-frame", "", prompt...)
+	}
+	ending, last := lastTurn(all)
+	seen := types.Observation{State: types.StateReady, Idle: true, Ending: ending, Rule: "prompt", Evidence: prompt}
+	switch ending {
+	case types.EndLimited:
+		seen.State, seen.Rule, seen.Detail = types.StateRateLimited, "limit", last.text()
+	case types.EndFailed, types.EndUnreachable:
+		seen.State, seen.Rule, seen.Detail = types.StateError, "error", last.text()
+	default:
+		return seen
+	}
+	seen.Evidence = append(kit.Texts(last.lines...), prompt...)
+	return seen
+}
+
+// onlyWarning reports the first frame, which is drawn before even the banner.
+func onlyWarning(all []entry) bool {
+	return !slices.ContainsFunc(all, func(e entry) bool { return e.mark != markWarning })
+}

@@ -1,0 +1,160 @@
+package gemini
+
+import (
+	"cmp"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"crux/pkg/types"
+	"crux/plugins"
+)
+
+// window is how many tokens Gemini CLI takes any Gemini model to hold.
+const window = 1 << 20
+
+// userDir holds the user's settings and every project's transcripts.
+func userDir(getenv func(string) string) string {
+	return filepath.Join(cmp.Or(getenv("GEMINI_CLI_HOME"), getenv("HOME")), ".gemini")
+}
+
+// list returns the paths in a folder whose names start and end so, sorted.
+func list(dir, prefix, suffix string) []string {
+	found, _ := os.ReadDir(dir) // a missing folder holds nothing
+	var paths []string
+	for _, file := range found {
+		if strings.HasPrefix(file.Name(), prefix) && strings.HasSuffix(file.Name(), suffix) {
+			paths = append(paths, filepath.Join(dir, file.Name()))
+		}
+	}
+	return paths
+}
+
+func chatFolders(getenv func(string) string) []string {
+	folders := list(filepath.Join(userDir(getenv), "tmp"), "", "")
+	for i, folder := range folders {
+		folders[i] = filepath.Join(folder, "chats")
+	}
+	return folders
+}
+
+func chatFoldersOf(workdir string, getenv func(string) string) []string {
+	return slices.DeleteFunc(chatFolders(getenv), func(folder string) bool {
+		root, _ := os.ReadFile(filepath.Join(filepath.Dir(folder), ".project_root"))
+		return !sameFile(strings.TrimSpace(string(root)), workdir)
+	})
+}
+
+func sameFile(a, b string) bool {
+	first, _ := os.Stat(a)
+	second, _ := os.Stat(b)
+	return os.SameFile(first, second)
+}
+
+// findTranscript returns a session's oldest file, or "": each resume leaves a stub beside it.
+func findTranscript(folders []string, session string) string {
+	for _, folder := range folders {
+		for _, path := range list(folder, "session-", "-"+session[:min(len(session), 8)]+".jsonl") {
+			if sessionOf(path) == session {
+				return path
+			}
+		}
+	}
+	return ""
+}
+
+func sessionOf(transcript string) string {
+	file, err := os.Open(transcript)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	var first record
+	_ = json.NewDecoder(file).Decode(&first) // a broken file names no session
+	return first.SessionID
+}
+
+// resumable reports whether anything is left of a conversation once the turns
+// that were taken back are gone. Otherwise Gemini CLI exits on --resume.
+func resumable(transcript string) bool {
+	var messages []record
+	for _, r := range readRecords(transcript, true) {
+		switch {
+		case r.Set.Messages != nil:
+			messages = r.Set.Messages
+		case r.Rewind != "":
+			messages = messages[:max(slices.IndexFunc(messages, func(m record) bool { return m.ID == r.Rewind }), 0)]
+		case r.ID != "":
+			messages = append(messages, r)
+		}
+	}
+	return slices.ContainsFunc(messages, func(r record) bool { return r.isPrompt() || r.Type == "gemini" && r.Content != "" })
+}
+
+// CurrentSession finds the conversation whose last prompt is the turn that has
+// just ended, as after /clear it has a new name.
+func (Plugin) CurrentSession(probe plugins.Probe) (string, bool) {
+	if probe.SenderLine == "" {
+		return "", false
+	}
+	folders := chatFoldersOf(probe.Workdir, probe.Getenv)
+	known := findTranscript(folders, probe.Session)
+	candidates := []string{known}
+	for _, folder := range folders {
+		candidates = append(candidates, list(folder, "session-", ".jsonl")...)
+	}
+	// Older files cannot hold the turn, but may hold an earlier team's with its words.
+	found, newest := "", modified(known)
+	for _, path := range slices.Backward(candidates) {
+		if at := modified(path); !at.Before(newest) && strings.Contains(lastPrompt(path), probe.SenderLine) {
+			found, newest = sessionOf(path), at
+		}
+	}
+	return found, found != ""
+}
+
+func modified(path string) time.Time {
+	info, err := os.Stat(path)
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
+}
+
+func lastPrompt(transcript string) string {
+	for _, r := range slices.Backward(readRecords(transcript, false)) {
+		if r.isPrompt() {
+			return string(r.Content)
+		}
+	}
+	return ""
+}
+
+// Usage adds up the tokens in a conversation's transcript and in its subagents'.
+func (Plugin) Usage(session string, getenv func(string) string) (types.Usage, bool) {
+	transcript := findTranscript(chatFolders(getenv), session)
+	if transcript == "" {
+		return types.Usage{}, false
+	}
+	usage, counted := types.Usage{Models: map[string]types.Tokens{}}, map[string]bool{}
+	for _, path := range append(list(filepath.Join(filepath.Dir(transcript), session), "", ".jsonl"), transcript) {
+		for _, r := range readRecords(path, false) {
+			if r.Tokens == nil || counted[r.ID] {
+				continue
+			}
+			counted[r.ID] = true
+			t := r.Tokens // its input includes what was cached
+			usage.Models[r.Model] = usage.Models[r.Model].Plus(types.Tokens{Input: t.Input - t.Cached + t.Tool, Output: t.Output + t.Thoughts, CacheRead: t.Cached})
+			if path == transcript {
+				usage.Context, usage.Window = t.Input+t.Output, 0
+				if strings.HasPrefix(r.Model, "gemini") {
+					usage.Window = window
+				}
+			}
+		}
+	}
+	return usage, true
+}

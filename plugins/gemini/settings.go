@@ -1,0 +1,162 @@
+package gemini
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"crux/plugins"
+)
+
+// The entry in the project's settings is the same for every agent and machine:
+// Gemini CLI fills these variables in, and without them the hooks do nothing.
+const (
+	hookVariable    = "GEMINI_CLI_CRUX_HOOK"
+	programVariable = "GEMINI_CLI_CRUX"
+	hookCommand     = "${" + hookVariable + ":-true}"
+	entryMark       = "Added by crux; does nothing outside a crux team"
+)
+
+type object = map[string]any
+
+// settings is what crux reads of a settings file.
+type settings struct {
+	PolicyPaths []string
+	Hooks       map[string]json.RawMessage
+	HooksConfig struct{ Enabled *bool }
+	MCPServers  map[string]json.RawMessage
+	MCP         struct{ Allowed, Excluded []string }
+	General     struct{ SessionRetention struct{ Enabled *bool } }
+	Security    struct{ Auth struct{ SelectedType string } }
+}
+
+func projectFile(workdir string) string { return filepath.Join(workdir, ".gemini", "settings.json") }
+
+func userFile(getenv func(string) string) string {
+	return filepath.Join(userDir(getenv), "settings.json")
+}
+
+func parseSettings(data []byte) (s settings, err error) {
+	err = json.Unmarshal(withoutComments(data), &s)
+	if wrongType := (*json.UnmarshalTypeError)(nil); errors.As(err, &wrongType) && wrongType.Field != "" {
+		err = nil // Gemini CLI only warns of it
+	}
+	return s, err
+}
+
+// readSettings goes without a file that it cannot read.
+func readSettings(path string) settings {
+	data, _ := os.ReadFile(path)
+	s, _ := parseSettings(data)
+	return s
+}
+
+// userPolicies returns the policies that Gemini CLI would load with no --policy.
+func userPolicies(workdir string, getenv func(string) string) []string {
+	paths := append(readSettings(userFile(getenv)).PolicyPaths, readSettings(projectFile(workdir)).PolicyPaths...)
+	for i, path := range paths {
+		paths[i] = os.Expand(path, getenv)
+	}
+	if len(paths) == 0 {
+		return []string{filepath.Join(userDir(getenv), "policies")}
+	}
+	return paths
+}
+
+// addEntry adds what is missing of crux's entry to the project's settings, the one
+// place where a user who is not root can add to their own. It says if it did.
+func addEntry(workdir string, context plugins.LaunchContext) (notice string, err error) {
+	path := projectFile(workdir)
+	if sameFile(filepath.Dir(path), userDir(context.Getenv)) || sameFile(path, userFile(context.Getenv)) {
+		return "", fmt.Errorf("%s holds your own settings for Gemini CLI, which crux does not edit; give the agent another workdir", path)
+	}
+	changed, err := rewrite(path, func(data []byte) ([]byte, error) { return withEntry(data, context) })
+	if err != nil {
+		return "", fmt.Errorf("add crux's entry to %s: %w; the file is unchanged, so mend it and start again", path, err)
+	}
+	if !changed {
+		return "", nil
+	}
+	return fmt.Sprintf("added an entry named crux to %s: hooks and an MCP server, which do nothing outside a team. "+
+		"Unless that file says otherwise, Gemini CLI now keeps this project's old sessions, as its clean-up deletes resumed ones", path), nil
+}
+
+func withEntry(data []byte, context plugins.LaunchContext) ([]byte, error) {
+	if len(bytes.TrimSpace(data)) == 0 {
+		data = []byte("{}\n")
+	}
+	s, err := parseSettings(data)
+	add := func(value any, path ...string) {
+		if err == nil {
+			data, err = insert(data, path, value)
+		}
+	}
+	// Gemini CLI hides a variable with a name like TOKEN unless it is named.
+	identity := object{}
+	for _, name := range context.Identity {
+		identity[name] = "${" + name + ":-}"
+	}
+	if s.General.SessionRetention.Enabled == nil {
+		add(false, "general", "sessionRetention", "enabled")
+	}
+	if s.MCPServers["crux"] == nil && context.Tools != nil {
+		add(object{"description": entryMark, "command": "${" + programVariable + ":-crux}", "args": context.Tools[1:], "env": identity}, "mcpServers", "crux")
+	}
+	for _, event := range []string{"PreCompress", "AfterAgent", "BeforeAgent", "SessionStart"} {
+		group := object{"hooks": []object{{"name": "crux", "description": entryMark, "type": "command", "command": hookCommand, "env": identity}}}
+		if event == "PreCompress" {
+			group["matcher"] = "manual" // the other kind fires before every request
+		}
+		if !bytes.Contains(s.Hooks[event], []byte(hookVariable)) {
+			add(group, "hooks", event, element)
+		}
+	}
+	return data, err
+}
+
+// rewrite changes a file in one step and keeps its mode, while other launches wait.
+func rewrite(path string, change func([]byte) ([]byte, error)) (changed bool, err error) {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return false, err
+	}
+	dir, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return false, err
+	}
+	defer dir.Close() // which also unlocks it
+	if err := syscall.Flock(int(dir.Fd()), syscall.LOCK_EX); err != nil {
+		return false, err
+	}
+	before, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return false, err
+	}
+	after, err := change(slices.Clone(before))
+	if err != nil || bytes.Equal(before, after) {
+		return false, err
+	}
+	mode := fs.FileMode(0o644)
+	if info, err := os.Stat(path); err == nil {
+		mode = info.Mode().Perm()
+	}
+	next, err := os.CreateTemp(dir.Name(), ".crux-*")
+	if err != nil {
+		return false, err
+	}
+	defer os.Remove(next.Name())
+	_, err = next.Write(after)
+	if err := cmp.Or(err, next.Chmod(mode), next.Sync(), next.Close()); err != nil {
+		return false, err
+	}
+	return true, os.Rename(next.Name(), path)
+}

@@ -1,0 +1,60 @@
+package gemini
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"crux/pkg/types"
+)
+
+// Priorities within the tier of the user's own policies, which outranks Gemini
+// CLI's defaults. What crux allows yields to them, and what it forbids does not.
+const (
+	belowUser = 0
+	aboveUser = 997
+)
+
+const shellTool = `toolName = "run_shell_command"`
+
+func approvalMode(cfg types.AgentConfig) (string, error) {
+	switch cmp.Or(cfg.Permission, types.PermissionStandard) {
+	case types.PermissionReadonly:
+		// Plan mode would ask to be left, and writes plans.
+		return "default", nil
+	case types.PermissionStandard, types.PermissionElevated:
+		return "auto_edit", nil
+	case types.PermissionAutonomous:
+		return "yolo", nil
+	}
+	return "", fmt.Errorf("unknown permission %q; use readonly, standard, elevated or autonomous", cfg.Permission)
+}
+
+// policy returns the rules that complete the approval mode, as TOML.
+func policy(cfg types.AgentConfig) string {
+	var text strings.Builder
+	rule := func(decision string, priority int, conditions ...string) {
+		fmt.Fprintf(&text, "[[rule]]\n%s\ndecision = %q\npriority = %d\n\n", strings.Join(conditions, "\n"), decision, priority)
+	}
+	rule("allow", aboveUser, `mcpName = "crux"`, `toolName = "*"`)
+	allowed := belowUser
+	switch cfg.Permission {
+	case types.PermissionReadonly:
+		allowed = aboveUser + 1
+		rule("deny", aboveUser, `toolName = ["write_file", "replace", "run_shell_command", "enter_plan_mode", "ask_user"]`)
+		// Each of these would ask.
+		rule("deny", allowed+1, shellTool, `commandRegex = '([^"\\]|\\.)*[<>]'`)
+		rule("deny", belowUser, `toolName = ["web_fetch", "activate_skill", "discovered_tool_*"]`)
+		rule("deny", belowUser, `mcpName = "*"`, `toolName = "*"`)
+	case types.PermissionElevated:
+		rule("allow", belowUser, shellTool)
+	case types.PermissionAutonomous:
+		rule("deny", aboveUser, `toolName = "ask_user"`)
+	}
+	if len(cfg.Allow) > 0 && cfg.Permission != types.PermissionAutonomous {
+		prefixes, _ := json.Marshal(cfg.Allow) // which is TOML too
+		rule("allow", allowed, shellTool, "commandPrefix = "+string(prefixes))
+	}
+	return text.String()
+}
