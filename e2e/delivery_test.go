@@ -188,7 +188,7 @@ func TestFanOutIsNoLoop(t *testing.T) {
 	tm := newTeam(t, "")
 	tm.withShell("w: {plugin: fake}", "limits: {max_hops: 2}")
 	tm.crux("up")
-	tm.ask("lead", `for i in $(seq 50); do "$CRUX" send w "say $i" >/dev/null; done`)
+	tm.ask("lead", `for i in $(seq 50); do "$CRUX" send w "say $i" --type status >/dev/null; done`)
 	tm.crux("wait", "--idle")
 	tm.took("w", numbered("say %d", 50)...)
 	last := tm.message("m51")

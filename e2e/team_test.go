@@ -20,7 +20,7 @@ import (
 )
 
 // patience only ends a test that has hung. No test depends on its length.
-const patience = 40 * time.Second
+const patience = 90 * time.Second
 
 // team is a project in a temporary folder, with a home and an environment of its own.
 type team struct {
@@ -40,6 +40,8 @@ generic_plugins:
     rate_limit_pattern: '^rate limit'
     unreachable_pattern: '^no network'
     blocked_pattern: '\[y/n\] $'
+    approve_keys: [y, Enter]
+    deny_keys: [n, Enter]
     backoff: 100ms
 `
 

@@ -52,10 +52,11 @@ func (term terminal) awaitScreen(part string) {
 
 func (term terminal) press(keys ...string) { term.run(append([]string{"send-keys"}, keys...)...) }
 
-// alive reports whether a process runs. A zombie that nobody has reaped does not.
+// alive reports whether a process runs. A zombie that nobody has reaped does
+// not, unless it still has threads.
 func (tm *team) alive(pid int) bool {
 	state := strings.TrimSpace(tm.start("", "ps", "-o", "stat=", "-p", strconv.Itoa(pid))().out)
-	return state != "" && state[0] != 'Z'
+	return state != "" && (state[0] != 'Z' || strings.Contains(state, "l"))
 }
 
 // kill ends one of the test's own processes, and returns once it is gone.

@@ -44,6 +44,7 @@ func (p *Plugin) Read(screen types.Screen) types.Observation {
 	}
 	seen := types.Observation{Draft: input != "", Input: input}
 	if found, ok := p.inTail(p.blocked, lines, window, at); ok && (at < 0 || found.row >= lines[window].row) {
+		seen.Request = &types.Request{Summary: strings.TrimSpace(found.text), Approve: p.spec.ApproveKeys, Deny: p.spec.DenyKeys}
 		return explain(seen, types.StateBlocked, "blocked_pattern", found.text)
 	}
 	if found, ok := p.inTail(p.busy, lines, window, at); ok {

@@ -14,6 +14,8 @@ type Spec struct {
 	Binary       string
 	Args         []string
 	Capabilities []types.Capability
+	// ApproveKeys and DenyKeys are tmux key names that answer a question.
+	ApproveKeys, DenyKeys []string
 	Patterns
 }
 

@@ -15,9 +15,8 @@ const (
 	// stopTimeout is how long runners get to stop, before tmux is taken from under them.
 	stopTimeout = 8 * time.Second
 	// wallCheck bounds a wait for the wall clock, as timers stand still during sleep.
-	wallCheck   = 5 * time.Second
-	storeRetry  = time.Second
-	keptNotices = 5
+	wallCheck  = 5 * time.Second
+	storeRetry = time.Second
 )
 
 // step is one piece of work for the loop.
@@ -73,6 +72,8 @@ func (s *supervisor) turn(steps []step) {
 		next.stage()
 	}
 	s.showStates()
+	s.watchBudgets()
+	s.watchIdle()
 	orders, events, err := s.router.Commit()
 	if err != nil && s.storeError == nil {
 		log.Print(err)
@@ -120,30 +121,19 @@ func (s *supervisor) nextWake() (wait time.Duration) {
 	if s.storeError != nil {
 		return storeRetry
 	}
+	times := []time.Time{s.idleAt}
 	for _, a := range s.agents {
-		if !a.parkedUntil.IsZero() {
-			if left := min(max(time.Until(a.parkedUntil), time.Millisecond), wallCheck); wait == 0 || left < wait {
-				wait = left
-			}
+		times = append(times, a.parkedUntil)
+	}
+	if s.working || len(s.spent) > 0 {
+		wait = wallCheck // a trial of an account or a budget's day can end
+	}
+	for _, at := range times {
+		if left := min(max(time.Until(at), time.Millisecond), wallCheck); !at.IsZero() && (wait == 0 || left < wait) {
+			wait = left
 		}
 	}
 	return wait
-}
-
-func (s *supervisor) announce(notice store.Event) {
-	s.notices = append(s.notices[max(len(s.notices)-keptNotices+1, 0):], notice)
-	text := notice.Detail
-	if notice.Agent != "" {
-		text = notice.Agent + ": " + text
-	}
-	log.Print(text)
-	if !s.stopping {
-		go func() { _ = s.host.Tmux.Announce("crux: " + text) }() // status and events have it too
-	}
-}
-
-func (s *supervisor) notify(agent, text string) {
-	s.router.Log(store.Event{Kind: store.KindNotice, Agent: agent, Detail: text})
 }
 
 // stop begins the end of the team. The router keeps its members, and so their queues.

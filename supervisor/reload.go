@@ -10,6 +10,7 @@ import (
 	"crux/internal/proc"
 	"crux/internal/project"
 	"crux/internal/router"
+	"crux/pkg/types"
 )
 
 // configSaved applies what may apply without asking. Agents can edit the file,
@@ -21,7 +22,7 @@ func (s *supervisor) configSaved() {
 	// An empty file is a valid team of nobody, but more likely a save in progress.
 	info, err := os.Stat(s.config.Path)
 	if _, err := s.reload(s.watch && (err != nil || info.Size() > 0)); err != nil && s.problems == nil {
-		s.notify("", err.Error())
+		s.notify(types.CauseOther, "", err.Error())
 	}
 }
 

@@ -16,6 +16,9 @@ func (s *supervisor) handler() http.Handler {
 	api.Reload.Handle(server, s.reloadAll)
 	s.handleMessages(server)
 	s.handleAgents(server)
+	s.handleApprovals(server)
+	s.handleTalk(server)
+	api.Spent.Handle(server, s.usage)
 	return server
 }
 

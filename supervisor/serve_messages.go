@@ -1,8 +1,10 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"crux/internal/api"
 	"crux/internal/router"
@@ -37,23 +39,59 @@ func (s *supervisor) send(ctx context.Context, request router.Request) (sent []t
 	return sent, err
 }
 
-func (s *supervisor) wait(ctx context.Context, request api.WaitRequest) (result api.WaitResult, err error) {
-	result.Needed, err = read(ctx, s, func() (string, bool) {
-		if !s.router.Unfinished(request.ID) {
-			return "", true
+func (s *supervisor) wait(ctx context.Context, request api.WaitRequest) (api.WaitResult, error) {
+	caller := api.Caller(ctx)
+	if caller != types.User {
+		done, err := s.beginWait(caller, request)
+		if err != nil {
+			return api.WaitResult{}, err
 		}
-		needed := s.needed(request.ID)
-		return needed, needed != "" && needed != request.Known
+		defer done()
+	}
+	m := &store.Message{}
+	if request.ID != "" {
+		var err error
+		if m, err = s.store.Message(request.ID); err != nil {
+			return api.WaitResult{}, err
+		}
+	}
+	result, err := read(ctx, s, func() (result api.WaitResult, ready bool) {
+		id := request.ID
+		if request.Thread {
+			unfinished := s.router.Thread(m.Thread)
+			for _, other := range unfinished {
+				result.Needed = cmp.Or(result.Needed, s.needed(other.ID))
+			}
+			ready = len(unfinished) == 0
+		} else if ready = !s.router.Unfinished(id); !ready {
+			result.Needed = s.needed(id)
+		} else if id != "" {
+			result.Delegated = slices.ContainsFunc(s.router.Thread(m.Thread), func(other *store.Message) bool { return other.Asks || other.ReplyTo != "" })
+		}
+		return result, ready || result.Needed != "" && result.Needed != request.Known && caller == types.User
 	})
 	if err != nil || request.ID == "" {
 		return result, err
 	}
-	m, err := s.store.Message(request.ID)
+	result.Message, err = s.lastWord(request)
+	return result, err
+}
+
+func (s *supervisor) lastWord(request api.WaitRequest) (types.Message, error) {
+	last, err := s.store.Message(request.ID)
 	if err != nil {
-		return result, err
+		return types.Message{}, err
 	}
-	result.Message = m.Message
-	return result, nil
+	if !request.Thread {
+		return last.Message, nil
+	}
+	later, err := s.store.Messages(store.Filter{Thread: last.ID, Agent: last.Agent})
+	for _, m := range later {
+		if m.Seq > last.Seq && m.ReplyTo != "" && m.Attempt > 0 {
+			last = m
+		}
+	}
+	return last.Message, err
 }
 
 func (s *supervisor) events(ctx context.Context, request api.EventsRequest) ([]store.Event, error) {

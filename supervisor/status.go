@@ -45,6 +45,7 @@ func (s *supervisor) describe(a *agent) api.Agent {
 		Queued: backlog.Queued, Restarts: status.Restarts, Since: a.since, Overdue: status.Overdue,
 		NeedsPerson: backlog.NeedsPerson || status.NeedsPerson,
 	}
+	described.Context.Tokens, described.Context.Window = a.used.Context, a.used.Window
 	if backlog.Job != nil {
 		described.Message = backlog.Job.Message.ID
 	}

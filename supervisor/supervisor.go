@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"crux/internal/config"
+	"crux/internal/notify"
 	"crux/internal/pane"
 	"crux/internal/pluginloader"
 	"crux/internal/proc"
@@ -24,6 +25,7 @@ import (
 	"crux/internal/router"
 	"crux/internal/store"
 	"crux/internal/tmux"
+	"crux/pkg/types"
 )
 
 // Options says what to run.
@@ -55,6 +57,16 @@ type supervisor struct {
 	waiters    []waiter
 	notices    []store.Event
 	version    uint64
+	// waits holds what agents are waiting for now, to tell a deadlock.
+	waits map[*wait]bool
+	// spent holds the budgets that are spent, by agent or "" for the team's, as of spentDay.
+	spent    map[string]string
+	spentDay time.Time
+	notifier *notify.Notifier
+	// idleAt is when the team will have been idle for long enough to say so.
+	idleAt  time.Time
+	working bool
+	awake   proc.Awake
 
 	stopping bool
 	// stopped is closed when the loop has ended, and finished when all is cleaned up.
@@ -75,7 +87,7 @@ func Run(ctx context.Context, options Options) error {
 		return err
 	}
 	defer lock.Close()
-	s := &supervisor{watch: options.Watch, inbox: make(chan step, 1024), stopped: make(chan struct{}), finished: make(chan struct{}), version: 1}
+	s := &supervisor{watch: options.Watch, inbox: make(chan step, 1024), stopped: make(chan struct{}), finished: make(chan struct{}), version: 1, waits: map[*wait]bool{}}
 	if s.config, err = config.Load(options.Config, pluginloader.Adapters()); err != nil {
 		return err
 	}
@@ -134,13 +146,16 @@ func (s *supervisor) serve(ctx context.Context, listener net.Listener) error {
 	defer stopWatching()
 	saves, err := config.Watch(watching, s.config.Path)
 	if err != nil {
-		s.notify("", fmt.Sprintf("%v; changes to the team file need `crux reload`", err))
+		s.notify(types.CauseOther, "", fmt.Sprintf("%v; changes to the team file need `crux reload`", err))
 	}
 	server := &http.Server{Handler: s.handler(), ReadHeaderTimeout: time.Minute}
 	go func() { _ = server.Serve(listener) }() // it ends at Shutdown
 	log.Printf("supervising %s as process %d", s.config.Project.Name, os.Getpid())
 
+	s.notifier = notify.Start(s.host.Tmux.Announce)
 	s.loop(ctx, saves)
+	s.awake.Set(false)
+	s.notifier.Close()
 	close(s.stopped)
 	s.host.Tmux.Close()
 	s.failures = append(s.failures, clean(s.host.Project))

@@ -2,7 +2,6 @@ package supervisor
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -24,6 +23,8 @@ type agent struct {
 	since       time.Time
 	parkedUntil time.Time
 	leaving     bool
+	// used is the last reading of its conversation.
+	used types.Usage
 }
 
 func (s *supervisor) find(name string) *agent {
@@ -59,6 +60,7 @@ func (s *supervisor) reconcile() error {
 		members[i] = a.spec.Agent
 	}
 	s.router.SetTeam(s.teamOf(members))
+	s.checkBudgets()
 	s.version++
 	return errors.Join(failures...)
 }
@@ -66,7 +68,7 @@ func (s *supervisor) reconcile() error {
 func (s *supervisor) teamOf(members []types.AgentConfig) router.Team {
 	team := router.Team{Routes: s.config.Routes, Limits: s.config.Limits}
 	for _, member := range members {
-		team.Members = append(team.Members, router.Member{Name: member.Name, Role: member.Role})
+		team.Members = append(team.Members, router.Member{Name: member.Name, Role: member.Role, Account: member.Account, CanMessage: member.CanMessage})
 	}
 	return team
 }
@@ -105,9 +107,7 @@ func (s *supervisor) specOf(member types.AgentConfig, position int) (runner.Spec
 	regex := s.config.Plugins[member.Plugin]
 	return runner.Spec{
 		Agent: member, Plugin: plugin, Position: position, Program: append([]string{regex.Binary}, regex.Args...),
-		Brief: fmt.Sprintf("You are %q, with the role %q, in a team of agents that crux runs for the user. "+
-			"A message that crux delivers starts with a line that names its sender. "+
-			"Your final answer in that turn is the reply, and may be passed on to a teammate, so make it complete.", member.Name, member.Role),
+		Brief: brief(member, s.roster.members(s.config)),
 		Env: map[string]string{
 			project.RootVariable:  string(s.host.Project),
 			project.AgentVariable: member.Name,
@@ -140,7 +140,11 @@ func (s *supervisor) hear(a *agent, event runner.Event) {
 		event.Error = a.redact(event.Error)
 		s.router.OwnTurn(name, event)
 	case runner.Notice:
-		s.notify(name, a.redact(event.Text))
+		s.notify(event.Cause, name, a.redact(event.Text))
+	case runner.Answer:
+		s.logAnswer(a, event)
+	case runner.Used:
+		s.meter(a, event)
 	case runner.Stopped:
 		a.status = runner.Status{State: types.StateExited, Detail: "stopped"}
 		s.showState(a)
@@ -148,7 +152,7 @@ func (s *supervisor) hear(a *agent, event runner.Event) {
 		if s.stopping {
 			s.failures = append(s.failures, event.Err)
 		} else if err := errors.Join(event.Err, s.reconcile()); err != nil {
-			s.notify(name, err.Error())
+			s.notify(types.CauseOther, name, err.Error())
 		}
 	}
 }

@@ -101,6 +101,13 @@ func (t *timeout) Set(text string) error {
 	return nil
 }
 
+// boundForAgent makes an agent's wait end before its shell tool gives up on it.
+func (t *timeout) boundForAgent(client *api.Client) {
+	if *t == 0 && client.Token != "" {
+		*t = timeout(api.AgentPatience)
+	}
+}
+
 func (t *timeout) context(command *cobra.Command) (context.Context, context.CancelFunc) {
 	if *t == 0 {
 		return context.WithCancel(command.Context())

@@ -51,6 +51,8 @@ func (a *app) printEvent(event store.Event) error {
 		what = event.Agent + " " + paint(stateColour(event.State), string(event.State))
 	case store.KindMessage:
 		what = event.ID + " " + paint(statusColour(event.Status), string(event.Status)) + " " + event.Agent
+	case store.KindApproval:
+		what = event.ID + " " + event.Answer + " for " + event.Agent + " by " + event.By
 	default:
 		what = paint(yellow, event.Kind) + " " + event.Agent
 	}

@@ -103,8 +103,9 @@ func newRoot(running func()) *cobra.Command {
 	group("The team", app.demo(), app.init(), app.check(), app.up(), app.status(), app.reload(), app.down())
 	group("Messages", app.send(), app.wait(), app.messages(), app.cancel(), app.retry(), app.events())
 	group("Agents", app.attach(), app.peek(), app.interrupt(), app.pause(), app.resume(), app.restart(), app.add(), app.remove())
+	group("Approvals and tokens", app.approvals(), app.approve(), app.deny(), app.usage())
 	group("Finding out why", app.explain(), app.try(), app.detect(), app.doctor())
-	root.AddCommand(app.version(), app.supervise(), execCommand(), hookCommand(), demoAgent())
+	root.AddCommand(app.version(), app.supervise(), execCommand(), hookCommand(), app.mcp(), app.recall(), demoAgent())
 	addCompletion(root)
 	return root
 }

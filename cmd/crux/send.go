@@ -18,7 +18,7 @@ import (
 
 func (a *app) send() *cobra.Command {
 	var request router.Request
-	var wait bool
+	var wait, thread bool
 	var limit timeout
 	command := &cobra.Command{
 		Use: "send TO TEXT", Args: cobra.ExactArgs(2), ValidArgsFunction: firstArgument(a.addresses),
@@ -44,15 +44,17 @@ func (a *app) send() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			limit.boundForAgent(client)
 			ctx, cancel := limit.context(command)
 			defer cancel()
 			sent, err := api.Send.Persist(ctx, client, request)
 			if err != nil {
 				return limit.explain(err, "the message may or may not be queued; send it again with --key %s", request.Key)
 			}
+			wait = wait || thread
 			var failures []error
 			for i := 0; wait && i < len(sent); i++ {
-				sent[i], err = a.await(ctx, client, sent[i], limit)
+				sent[i], err = a.await(ctx, client, sent[i], thread, limit)
 				failures = append(failures, err)
 			}
 			return errors.Join(append(failures, a.printSent(sent, strings.HasPrefix(request.To, "@"), wait))...)
@@ -60,6 +62,7 @@ func (a *app) send() *cobra.Command {
 	}
 	flags := command.Flags()
 	flags.BoolVarP(&wait, "wait", "w", false, "wait for the reply and print it")
+	flags.BoolVar(&thread, "thread", false, "wait for the work that it leads to as well, and print the agent's last reply")
 	flags.Var(&limit, "timeout", "stop waiting after this long; the message goes on")
 	flags.StringVar((*string)(&request.Priority), "priority", "normal", "low, normal, high or critical")
 	flags.StringVar((*string)(&request.Type), "type", "task", "task, status, decision, error or ack")

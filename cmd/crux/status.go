@@ -37,13 +37,14 @@ func (a *app) printTeam(team api.Team) error {
 		}
 		rows = append(rows, []cell{
 			{agent.Name, bold}, {text: agent.Role}, {text: agent.Plugin}, {state, stateColour(agent.State)},
-			{text: time.Since(agent.Since).Round(time.Second).String()}, {text: strconv.Itoa(agent.Queued)}, {text: oneLine(agent.Detail, 600)},
+			{text: time.Since(agent.Since).Round(time.Second).String()}, {text: strconv.Itoa(agent.Queued)}, {text: fullness(agent)},
+			{text: oneLine(agent.Detail, 600)},
 		})
 	}
 	if len(rows) == 0 {
 		fmt.Println("The team has no agents; add some to .crux/config.yaml and run `crux reload`.")
 	} else {
-		printTable([]string{"AGENT", "ROLE", "PLUGIN", "STATE", "FOR", "QUEUED", "DETAIL"}, rows)
+		printTable([]string{"AGENT", "ROLE", "PLUGIN", "STATE", "FOR", "QUEUED", "CONTEXT", "DETAIL"}, rows)
 	}
 	for _, notice := range team.Notices {
 		fmt.Println(paint(yellow, "notice:"), notice.Time.Local().Format(time.TimeOnly), oneLine(notice.Agent+" "+notice.Detail, 600))
@@ -55,4 +56,16 @@ func (a *app) printTeam(team api.Team) error {
 		fmt.Println(paint(red, "problem:"), printable(problem))
 	}
 	return nil
+}
+
+// fullness says how much of its context an agent has filled, as far as it tells.
+func fullness(agent api.Agent) string {
+	switch context := agent.Context; {
+	case context.Tokens == 0:
+		return "-"
+	case context.Window == 0:
+		return fmt.Sprintf("%dk", (context.Tokens+999)/1000)
+	default:
+		return fmt.Sprintf("%d%%", (100*context.Tokens+context.Window-1)/context.Window)
+	}
 }

@@ -13,12 +13,12 @@ import (
 )
 
 func (a *app) wait() *cobra.Command {
-	var idle bool
+	var idle, thread bool
 	var limit timeout
 	command := &cobra.Command{
 		Use: "wait (ID | --idle)", Args: cobra.MaximumNArgs(1), ValidArgsFunction: firstArgument(a.messageIDs),
 		Short:   "Wait for a message's reply, or until nothing is queued or running",
-		Example: "  crux wait m12\n  crux wait --idle --timeout 2h",
+		Example: "  crux wait m12\n  crux wait m12 --thread\n  crux wait --idle --timeout 2h",
 		RunE: func(command *cobra.Command, args []string) error {
 			if idle == (len(args) == 1 && args[0] != "") {
 				return router.Invalidf("give either a message's id or --idle")
@@ -27,15 +27,16 @@ func (a *app) wait() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			limit.boundForAgent(client)
 			ctx, cancel := limit.context(command)
 			defer cancel()
 			if idle {
-				if _, err := a.await(ctx, client, types.Message{}, limit); err != nil || !a.json {
+				if _, err := a.await(ctx, client, types.Message{}, false, limit); err != nil || !a.json {
 					return err
 				}
 				return printJSON(map[string]bool{"idle": true})
 			}
-			m, err := a.await(ctx, client, types.Message{ID: args[0]}, limit)
+			m, err := a.await(ctx, client, types.Message{ID: args[0]}, thread, limit)
 			if m.Status == "" {
 				return err
 			}
@@ -43,34 +44,49 @@ func (a *app) wait() *cobra.Command {
 		},
 	}
 	command.Flags().BoolVar(&idle, "idle", false, "wait until no message is queued or running")
+	command.Flags().BoolVar(&thread, "thread", false, "also wait for the work that it leads to, and print its agent's last reply")
 	command.Flags().Var(&limit, "timeout", "stop waiting after this long")
 	return command
 }
 
-// await waits for a message, or for the whole team if it has no id. It returns
-// the message as last seen, and an error unless it is done.
-func (a *app) await(ctx context.Context, client *api.Client, m types.Message, limit timeout) (types.Message, error) {
-	request := api.WaitRequest{ID: m.ID}
+// await waits for a message, its thread or, if it has no id, the whole team. It
+// returns the message as last seen, and an error unless that is done.
+func (a *app) await(ctx context.Context, client *api.Client, m types.Message, thread bool, limit timeout) (types.Message, error) {
+	request := api.WaitRequest{ID: m.ID, Thread: thread}
 	for {
 		result, err := api.Wait.Persist(ctx, client, request)
-		if err != nil && m.ID == "" {
+		switch {
+		case err != nil && m.ID == "":
 			return m, limit.explain(err, "`crux status` shows what is still open")
-		} else if err != nil {
-			return m, limit.explain(err, "%s is still open, and `crux wait %[1]s` waits for it again", m.ID)
-		}
-		switch m = result.Message; {
-		case m.Status == types.StatusDone || m.ID == "" && result.Needed == "":
-			return m, nil
-		case m.ID != "" && !m.Status.Open() && m.Error == "":
-			return m, fmt.Errorf("%s %s", m.ID, m.Status)
-		case m.ID != "" && !m.Status.Open():
-			return m, fmt.Errorf("%s %s: %s", m.ID, m.Status, m.Error)
-		case result.Needed == "": // it was retried just now
-		case a.noInput:
-			return m, fmt.Errorf("%s; %w", result.Needed, errPerson)
-		default:
+		case client.Token != "" && errors.Is(err, context.DeadlineExceeded):
+			return m, timedOut(api.StillWorking(m.ID))
+		case err != nil:
+			return m, limit.explain(err, "%s goes on, and `crux wait %[1]s` waits for it again", request.ID)
+		case result.Needed != "" && a.noInput:
+			return result.Message, fmt.Errorf("%s; %w", result.Needed, errPerson)
+		case result.Needed != "":
 			note("%s", result.Needed)
-			request.Known = result.Needed
+			m, request.Known = result.Message, result.Needed
+		case m.ID == "":
+			return m, nil
+		case !result.Message.Status.Open(): // an open one was retried just as it ended
+			if err := client.Take(ctx, result.Message); err != nil {
+				return m, err
+			}
+			if result.Delegated && client.Token == "" {
+				note("%s has handed on work that is still open; `crux wait %s --thread` prints its last word", result.Message.Agent, m.ID)
+			}
+			return result.Message, failureOf(result.Message)
 		}
 	}
+}
+
+func failureOf(m types.Message) error {
+	switch {
+	case m.Status == types.StatusDone:
+		return nil
+	case m.Error == "":
+		return fmt.Errorf("%s %s", m.ID, m.Status)
+	}
+	return fmt.Errorf("%s %s: %s", m.ID, m.Status, m.Error)
 }

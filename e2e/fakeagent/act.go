@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"os"
+	"os/exec"
 	"strconv"
 	"strings"
 )
@@ -20,6 +21,7 @@ import (
 //	until GATE TEXT   reply with TEXT until the gate opens, and then with "through"
 //	once TEXT         reply with TEXT the first time in the team, then with "through"
 //	modern            ask for extended keys, and copy "copied" to the clipboard
+//	run COMMAND       reply with what a shell command prints, and its status if not 0
 //	flood             print until Ctrl-C
 //	exit N            end with a status
 func act(prompt string, in *bufio.Reader) {
@@ -49,17 +51,18 @@ func act(prompt string, in *bufio.Reader) {
 		answer, _ := in.ReadString('\n')
 		fmt.Printf("answer %q\n", strings.TrimSpace(answer))
 	case "once":
-		defer open("once")
-		rest = "once " + rest
-		fallthrough
+		sayUntil("once", rest)
+		open("once")
 	case "until":
 		gate, text, _ := strings.Cut(rest, " ")
-		if isOpen(gate) {
-			text = "through"
-		}
-		fmt.Println(text)
+		sayUntil(gate, text)
 	case "modern":
 		fmt.Print("\x1b[>4;1m\x1b]52;c;Y29waWVk\a")
+	case "run":
+		out, err := exec.Command("sh", "-c", rest).CombinedOutput()
+		if fmt.Printf("%s", out); err != nil {
+			fmt.Println(err)
+		}
 	case "flood":
 		for len(interrupts) == 0 {
 			fmt.Print(strings.Repeat("flood flood flood flood flood flood\n", 100))
@@ -72,4 +75,11 @@ func act(prompt string, in *bufio.Reader) {
 	default:
 		fmt.Println("got", len(prompt), "bytes")
 	}
+}
+
+func sayUntil(gate, text string) {
+	if isOpen(gate) {
+		text = "through"
+	}
+	fmt.Println(text)
 }

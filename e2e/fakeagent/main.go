@@ -67,9 +67,10 @@ func beStubborn() {
 	for kind := range 3 {
 		cmd := exec.Command(os.Args[0], "-child", "-dir", *dir)
 		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: kind != 1}
-		if kind == 1 {
+		switch kind {
+		case 1:
 			cmd.Env = []string{}
-		} else if kind == 2 {
+		case 2:
 			cmd.Path, cmd.Args = "/bin/sh", append([]string{"sh", "-c", `"$@" &`, "sh"}, cmd.Args...)
 		}
 		check(cmd.Start())

@@ -13,12 +13,17 @@ import (
 
 // The calls that an agent's token may make.
 var (
-	Status   = Call[StatusRequest, Team]{name: "status", open: true}
-	Send     = Call[router.Request, []types.Message]{name: "send", open: true}
-	Wait     = Call[WaitRequest, WaitResult]{name: "wait", open: true}
-	Messages = Call[store.Filter, []types.Message]{name: "messages", open: true}
-	Events   = Call[EventsRequest, []store.Event]{name: "events", open: true}
-	Inspect  = Call[AgentRequest, Inspection]{name: "inspect", open: true}
+	Status    = Call[StatusRequest, Team]{name: "status", open: true}
+	Send      = Call[router.Request, []types.Message]{name: "send", open: true}
+	Wait      = Call[WaitRequest, WaitResult]{name: "wait", open: true}
+	Messages  = Call[store.Filter, []types.Message]{name: "messages", open: true}
+	Events    = Call[EventsRequest, []store.Event]{name: "events", open: true}
+	Inspect   = Call[AgentRequest, Inspection]{name: "inspect", open: true}
+	Collect   = Call[MessageRequest, Collected]{name: "collect", open: true}
+	Decide    = Call[router.Request, types.Message]{name: "decide", open: true}
+	Work      = Call[None, OpenWork]{name: "work", open: true}
+	Spent     = Call[UsageRequest, Usage]{name: "usage", open: true}
+	Approvals = Call[None, []Approval]{name: "approvals", open: true}
 )
 
 // The calls that are the user's alone.
@@ -26,6 +31,8 @@ var (
 	Up        = Call[UpRequest, Team]{name: "up"}
 	Down      = Call[None, None]{name: "down"}
 	Reload    = Call[None, Reloaded]{name: "reload"}
+	Approve   = Call[MessageRequest, Approval]{name: "approve"}
+	Deny      = Call[MessageRequest, Approval]{name: "deny"}
 	Cancel    = Call[MessageRequest, types.Message]{name: "cancel"}
 	Retry     = Call[MessageRequest, types.Message]{name: "retry"}
 	Interrupt = Call[AgentRequest, Agent]{name: "interrupt"}
@@ -84,6 +91,11 @@ type Agent struct {
 	Message     string    `json:"message"`
 	Overdue     bool      `json:"overdue"`
 	NeedsPerson bool      `json:"needs_person"`
+	// Context is how full its conversation is; a count is 0 where it is not known.
+	Context struct {
+		Tokens int64 `json:"tokens"`
+		Window int64 `json:"window"`
+	} `json:"context"`
 }
 
 // UpRequest brings a running supervisor up to date with a new `crux up`.
@@ -102,12 +114,17 @@ type Reloaded struct {
 type WaitRequest struct {
 	ID    string `json:"id,omitempty"`
 	Known string `json:"known,omitempty"`
+	// Thread also waits for all that the message led to. The result is then its
+	// agent's last word: the reply to the last message that brought it a teammate's.
+	Thread bool `json:"thread,omitempty"`
 }
 
 // WaitResult has Needed set if the wait is not over, and says there what for.
 type WaitResult struct {
 	Message types.Message `json:"message"`
 	Needed  string        `json:"needed,omitempty"`
+	// Delegated says that the message's agent has handed on work that is still open.
+	Delegated bool `json:"delegated,omitempty"`
 }
 
 // EventsRequest asks for the events after one; with Wait, for at least one.
@@ -116,7 +133,7 @@ type EventsRequest struct {
 	Wait  bool  `json:"wait,omitempty"`
 }
 
-// MessageRequest names a message.
+// MessageRequest names a message or an Approval.
 type MessageRequest struct {
 	ID string `json:"id"`
 }
@@ -147,4 +164,56 @@ type Reading struct {
 // ReadingOf returns the part of an observation that people are shown.
 func ReadingOf(seen types.Observation) Reading {
 	return Reading{State: seen.State, Draft: seen.Draft, Detail: seen.Detail, Rule: seen.Rule, Lines: append([]string{}, seen.Evidence...)}
+}
+
+// Approval is something that a blocked agent asks of a person.
+type Approval struct {
+	ID      string `json:"id"`
+	Agent   string `json:"agent"`
+	Summary string `json:"summary"`
+	// Answers lists which of "approve" and "deny" crux can give. With neither, the
+	// dialog has to be answered in the pane.
+	Answers []string  `json:"answers"`
+	Since   time.Time `json:"since"`
+}
+
+// Collected answers an agent that takes the reply to its message from a wait.
+type Collected struct {
+	// Carrier is set if that message has brought the reply already.
+	Carrier string `json:"carrier"`
+}
+
+// OpenWork is what the calling agent is in the middle of.
+type OpenWork struct {
+	Agent string `json:"agent"`
+	Role  string `json:"role"`
+	// CanMessage is null if it may address every role.
+	CanMessage []string `json:"can_message"`
+	// Current is the message of its turn, and Awaited its own that it has no reply to yet.
+	Current *types.Message  `json:"current"`
+	Awaited []types.Message `json:"awaited"`
+}
+
+// UsageRequest asks for what has been used since a time.
+type UsageRequest struct {
+	Since time.Time `json:"since,omitzero"`
+}
+
+// Usage is what `crux usage --json` prints.
+type Usage struct {
+	Total   Spending   `json:"total"`
+	Agents  []Spending `json:"agents"`
+	Roles   []Spending `json:"roles"`
+	Threads []Spending `json:"threads"`
+	// Unpriced lists the models whose tokens no cost includes.
+	Unpriced []string `json:"unpriced"`
+}
+
+// Spending is the tokens of one agent, role or thread.
+type Spending struct {
+	Name string `json:"name"`
+	types.Tokens
+	Sum int64 `json:"tokens"`
+	// Cost is null unless the config has a price for a model that was used.
+	Cost *float64 `json:"cost"`
 }

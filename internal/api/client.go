@@ -46,6 +46,7 @@ func NewClient(p project.Project) *Client {
 	client := &Client{Project: p}
 	if os.Getenv(project.RootVariable) == string(p) {
 		client.Token = os.Getenv(project.TokenVariable)
+		client.reached.Store(client.Token != "") // an agent has been started by one
 	}
 	client.http.Transport = &http.Transport{
 		DisableKeepAlives: true,

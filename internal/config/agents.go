@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode"
 
+	"go.yaml.in/yaml/v3"
+
 	"crux/pkg/types"
 )
 
@@ -43,6 +45,11 @@ func (d *decoder) agents(section value, c *Config) {
 		}
 		c.Agents = append(c.Agents, members...)
 	}
+	for _, role := range d.addressed {
+		if roles := d.roles(); !slices.Contains(roles, role.Value) {
+			d.fail(role, "can_message names %q, which is no agent's role; %s", role.Value, suggest(role.Value, roles))
+		}
+	}
 }
 
 func (a agent) replicate() []types.AgentConfig {
@@ -68,6 +75,44 @@ func (d *decoder) role(v value) string {
 		d.fail(v, "role %q %s", text, fault)
 	}
 	return text
+}
+
+// audience reads can_message. Its roles are checked once all agents are known.
+func (d *decoder) audience(v value) []string {
+	if v.null() {
+		return nil
+	}
+	roles := []string{}
+	for _, item := range d.words(v) {
+		if role, ok := d.text(item); ok {
+			roles, d.addressed = append(roles, role), append(d.addressed, item)
+		}
+	}
+	return roles
+}
+
+// account defaults to the adapter's name. Regex plugins share none.
+func (d *decoder) account(v value, plugin string) string {
+	if _, regex := d.cfg.Plugins[plugin]; regex {
+		return d.label(v)
+	}
+	return cmp.Or(d.label(v), plugin)
+}
+
+// commands reads allow, where one command alone is a list of one.
+func (d *decoder) commands(v value) (commands []string) {
+	items := []value{v}
+	if v.null() || v.Kind != yaml.ScalarNode {
+		items = d.items(v, `["npm test", "go vet"]`)
+	}
+	for _, item := range items {
+		command := strings.TrimSpace(d.label(item))
+		if command == "" || strings.ContainsAny(command, "*;&|<>()`$") {
+			d.fail(item, "allow takes the first words of plain commands, such as \"npm test\", and no pattern or shell syntax; change %q", command)
+		}
+		commands = append(commands, command)
+	}
+	return commands
 }
 
 // CheckName reports why a name cannot be an agent's.

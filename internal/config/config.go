@@ -22,6 +22,12 @@ type Config struct {
 	Plugins map[string]generic.Spec
 	Routes  []Route
 	Limits  Limits
+	// Budget is the whole team's, and Prices is by the name of a model.
+	Budget types.Budget
+	Prices map[string]Price
+	Notify Notify
+	// KeepAwake keeps the machine from idle sleep while work is pending.
+	KeepAwake bool
 }
 
 // Limits bounds the work that a team may take on.
@@ -32,4 +38,19 @@ type Limits struct {
 	MaxAttempts int
 	// MaxQueue is the number of open messages in the whole team.
 	MaxQueue int
+	// MaxRate is the number of messages that one agent may send in a minute.
+	MaxRate int
+}
+
+// Price is what a million tokens of each kind cost.
+type Price struct{ Input, Output, CacheRead, CacheWrite float64 }
+
+// Notify says how a person hears that they are needed.
+type Notify struct {
+	Tmux, Bell, Desktop bool
+	// Command is a program with its arguments; Webhook is a URL that may hold ${VAR}.
+	Command []string
+	Webhook string
+	// On lists the causes to hear of; nil for all.
+	On []types.Cause
 }

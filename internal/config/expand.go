@@ -14,12 +14,17 @@ var reference = regexp.MustCompile(`\$\$\{|\$\{[A-Za-z_][A-Za-z0-9_]*\}`)
 func Expand(agent types.AgentConfig, getenv func(string) string) types.AgentConfig {
 	agent.Env = maps.Clone(agent.Env)
 	for name, value := range agent.Env {
-		agent.Env[name] = reference.ReplaceAllStringFunc(value, func(match string) string {
-			if match == "$${" {
-				return "${"
-			}
-			return getenv(match[2 : len(match)-1])
-		})
+		agent.Env[name] = ExpandText(value, getenv)
 	}
 	return agent
+}
+
+// ExpandText is Expand for one value.
+func ExpandText(text string, getenv func(string) string) string {
+	return reference.ReplaceAllStringFunc(text, func(match string) string {
+		if match == "$${" {
+			return "${"
+		}
+		return getenv(match[2 : len(match)-1])
+	})
 }

@@ -11,13 +11,39 @@ import (
 // maxReplicas turns a slip of the finger into a message, not a flood of panes.
 const maxReplicas = 1000
 
-// Agents name plugins and routes name agents, hence this order.
+// Agents name plugins, routes name agents and a budget needs prices, hence this order.
 var topKeys = []key[Config]{
 	{name: "project", nested: true, set: func(d *decoder, v value, c *Config) { decode(d, v, projectKeys, c) }},
 	{name: "generic_plugins", nested: true, set: (*decoder).plugins},
+	{name: "prices", nested: true, set: (*decoder).prices},
 	{name: "agents", nested: true, set: (*decoder).agents},
 	{name: "routes", nested: true, set: (*decoder).routes},
 	{name: "limits", nested: true, set: func(d *decoder, v value, c *Config) { decode(d, v, limitKeys, &c.Limits) }},
+	{name: "budget", nested: true, set: func(d *decoder, v value, c *Config) { c.Budget = d.budget(v) }},
+	{name: "notify", nested: true, set: func(d *decoder, v value, c *Config) { decode(d, v, notifyKeys, &c.Notify) }},
+	{name: "keep_awake", fallback: "true", set: func(d *decoder, v value, c *Config) { c.KeepAwake = d.flag(v) }},
+}
+
+var budgetKeys = []key[types.Budget]{
+	{name: "tokens", set: func(d *decoder, v value, b *types.Budget) { b.Tokens = int64(d.amount(v, true)) }},
+	{name: "cost", set: func(d *decoder, v value, b *types.Budget) { b.Cost = d.cost(v) }},
+	{name: "per", fallback: "total", set: func(d *decoder, v value, b *types.Budget) { b.Daily = oneOf(d, v, []string{"total", "day"}) == "day" }},
+}
+
+var priceKeys = []key[Price]{
+	{name: "input", need: "the price of a million tokens", set: func(d *decoder, v value, p *Price) { p.Input = d.amount(v, false) }},
+	{name: "output", need: "the price of a million tokens", set: func(d *decoder, v value, p *Price) { p.Output = d.amount(v, false) }},
+	{name: "cache_read", set: func(d *decoder, v value, p *Price) { p.CacheRead = d.amountOr(v, p.Input) }},
+	{name: "cache_write", set: func(d *decoder, v value, p *Price) { p.CacheWrite = d.amountOr(v, p.Input) }},
+}
+
+var notifyKeys = []key[Notify]{
+	{name: "tmux", fallback: "true", set: func(d *decoder, v value, n *Notify) { n.Tmux = d.flag(v) }},
+	{name: "bell", fallback: "true", set: func(d *decoder, v value, n *Notify) { n.Bell = d.flag(v) }},
+	{name: "desktop", fallback: "false", set: func(d *decoder, v value, n *Notify) { n.Desktop = d.flag(v) }},
+	{name: "command", nested: true, set: func(d *decoder, v value, n *Notify) { n.Command = d.args(v) }},
+	{name: "webhook", set: func(d *decoder, v value, n *Notify) { n.Webhook = d.webhook(v) }},
+	{name: "on", nested: true, set: func(d *decoder, v value, n *Notify) { n.On = d.causes(v) }},
 }
 
 var projectKeys = []key[Config]{
@@ -28,6 +54,7 @@ var limitKeys = []key[Limits]{
 	{name: "max_hops", fallback: "20", set: func(d *decoder, v value, l *Limits) { l.MaxHops = d.count(v, math.MaxInt32) }},
 	{name: "max_attempts", fallback: "10", set: func(d *decoder, v value, l *Limits) { l.MaxAttempts = d.count(v, math.MaxInt32) }},
 	{name: "max_queue", fallback: "10000", set: func(d *decoder, v value, l *Limits) { l.MaxQueue = d.count(v, math.MaxInt32) }},
+	{name: "max_rate", fallback: "60", set: func(d *decoder, v value, l *Limits) { l.MaxRate = d.count(v, math.MaxInt32) }},
 }
 
 var agentKeys = []key[agent]{
@@ -43,6 +70,12 @@ var agentKeys = []key[agent]{
 	{name: "restart", fallback: "on-failure", set: func(d *decoder, v value, a *agent) { a.Restart = oneOf(d, v, restartPolicies) }},
 	{name: "start_timeout", fallback: "60s", set: func(d *decoder, v value, a *agent) { a.StartTimeout = d.duration(v, time.Millisecond) }},
 	{name: "turn_timeout", fallback: "30m", set: func(d *decoder, v value, a *agent) { a.TurnTimeout = d.duration(v, 0) }},
+	{name: "allow", nested: true, set: func(d *decoder, v value, a *agent) { a.Allow = d.commands(v) }},
+	{name: "deny_after", fallback: "0", set: func(d *decoder, v value, a *agent) { a.DenyAfter = d.duration(v, 0) }},
+	{name: "can_message", nested: true, set: func(d *decoder, v value, a *agent) { a.CanMessage = d.audience(v) }},
+	{name: "account", set: func(d *decoder, v value, a *agent) { a.Account = d.account(v, a.Plugin) }},
+	{name: "budget", nested: true, set: func(d *decoder, v value, a *agent) { a.Budget = d.budget(v) }},
+	{name: "hooks", fallback: "true", set: func(d *decoder, v value, a *agent) { a.NoHooks = !d.flag(v) }},
 }
 
 var pluginKeys = []key[generic.Spec]{
@@ -56,6 +89,8 @@ var pluginKeys = []key[generic.Spec]{
 	{name: "rate_limit_pattern", set: func(d *decoder, v value, s *generic.Spec) { s.RateLimitPattern = d.pattern(v) }},
 	{name: "unreachable_pattern", set: func(d *decoder, v value, s *generic.Spec) { s.UnreachablePattern = d.pattern(v) }},
 	{name: "blocked_pattern", set: func(d *decoder, v value, s *generic.Spec) { s.BlockedPattern = d.pattern(v) }},
+	{name: "approve_keys", nested: true, set: func(d *decoder, v value, s *generic.Spec) { s.ApproveKeys = d.args(v) }},
+	{name: "deny_keys", nested: true, set: func(d *decoder, v value, s *generic.Spec) { s.DenyKeys = d.args(v) }},
 	{name: "ready_lines", fallback: "1", set: func(d *decoder, v value, s *generic.Spec) { s.ReadyLines = d.count(v, math.MaxInt32) }},
 	{name: "backoff", fallback: "30s", set: func(d *decoder, v value, s *generic.Spec) { s.Backoff = d.duration(v, time.Millisecond) }},
 	{name: "settle", fallback: "25ms", set: func(d *decoder, v value, s *generic.Spec) { s.Settle = d.duration(v, 0) }},

@@ -48,6 +48,17 @@ func oneOf[T ~string](d *decoder, v value, choices []T) T {
 	return choice
 }
 
+// flag reads a switch, in any of the spellings that YAML has had.
+func (d *decoder) flag(v value) bool {
+	text, ok := d.text(v)
+	word := strings.ToLower(strings.TrimSpace(text))
+	on := slices.Contains([]string{"true", "yes", "on", "1"}, word)
+	if ok && !on && !slices.Contains([]string{"false", "no", "off", "0"}, word) {
+		d.fail(v, "%s is %q; write true or false", v.key, text)
+	}
+	return on
+}
+
 // count reads a whole number from 1 to limit.
 func (d *decoder) count(v value, limit int) int {
 	text, ok := d.text(v)

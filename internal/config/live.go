@@ -24,8 +24,15 @@ func Live(running, saved *Config) (next *Config, pending []string) {
 	next.Limits.MaxHops = min(running.Limits.MaxHops, saved.Limits.MaxHops)
 	next.Limits.MaxAttempts = min(running.Limits.MaxAttempts, saved.Limits.MaxAttempts)
 	next.Limits.MaxQueue = min(running.Limits.MaxQueue, saved.Limits.MaxQueue)
+	next.Limits.MaxRate = min(running.Limits.MaxRate, saved.Limits.MaxRate)
+	next.Budget = tighter(running.Budget, saved.Budget)
+	next.Agents = slices.Clone(running.Agents)
+	savedAgents := byName(saved.Agents)
+	for i, agent := range next.Agents {
+		next.Agents[i].Budget = tighter(agent.Budget, savedAgents[agent.Name].Budget)
+	}
 
-	pending = differences("agent", byName(next.Agents), byName(saved.Agents))
+	pending = differences("agent", byName(next.Agents), savedAgents)
 	sameName := func(a, b types.AgentConfig) bool { return a.Name == b.Name }
 	if len(pending) == 0 && !slices.EqualFunc(next.Agents, saved.Agents, sameName) {
 		pending = append(pending, "agents reordered")
@@ -41,6 +48,25 @@ func Live(running, saved *Config) (next *Config, pending []string) {
 		pending = append(pending, "project settings changed")
 	}
 	return next, pending
+}
+
+// tighter returns the lower of each bound, if the two budgets count over the same time.
+func tighter(running, saved types.Budget) types.Budget {
+	if running == (types.Budget{}) {
+		return saved
+	}
+	if running.Daily == saved.Daily {
+		running.Tokens, running.Cost = lower(running.Tokens, saved.Tokens), lower(running.Cost, saved.Cost)
+	}
+	return running
+}
+
+// lower is min for bounds, of which zero is none.
+func lower[T int64 | float64](a, b T) T {
+	if a == 0 || b == 0 {
+		return a + b
+	}
+	return min(a, b)
 }
 
 // rest is what Live has no phrase of its own for, so that a change to a new key

@@ -71,6 +71,8 @@ type decoder struct {
 	adapters []string
 	// replicas holds the members made from each key that has more than one.
 	replicas map[string][]types.AgentConfig
+	// addressed holds the roles that can_message names.
+	addressed []value
 
 	problems Problems
 	// reported spares repeats of a fault in an anchor that is used many times.

@@ -76,6 +76,8 @@ func TestEveryKey(t *testing.T) {
 		Model: "opus", Instructions: "Plan.\nDelegate.\n", Args: []string{"--verbose", "1.10", "010", "true"},
 		Env: map[string]string{"API_Key": "${KEY}", "VERSION": "1.10", "EMPTY": ""}, Unset: []string{"GONE"},
 		Workdir: filepath.Join(root, "src"), Restart: types.RestartAlways, StartTimeout: 90 * time.Second,
+		Allow: []string{"npm test"}, NoHooks: true, DenyAfter: 10 * time.Minute, CanMessage: []string{"orchestrator"}, Account: "claude",
+		Budget: types.Budget{Tokens: 1_500_000},
 	}
 	second := first
 	second.Name = "lead-2"
@@ -89,6 +91,7 @@ func TestEveryKey(t *testing.T) {
 			"my-tool": {
 				Name: "My Custom Tool", Binary: "my-tool", Args: []string{"--interactive"},
 				Capabilities: []types.Capability{types.CapCodeGeneration, types.CapFileEditing, "sql"},
+				ApproveKeys:  []string{"y", "Enter"}, DenyKeys: []string{"n"},
 				Patterns: generic.Patterns{
 					ReadyPattern: "^> $", BusyPattern: `\.\.\.$`, ErrorPattern: "Error: (.+)",
 					RateLimitPattern: "^rate limit", UnreachablePattern: "^503", BlockedPattern: `\[y/n\]`,
@@ -101,7 +104,10 @@ func TestEveryKey(t *testing.T) {
 			},
 		},
 		Routes: []Route{{From: "engineer", To: "orchestrator", Match: "done", Template: "{{.Reply}}, {{.Text}}, {{.Agent}}"}},
-		Limits: Limits{MaxHops: 5, MaxAttempts: 10, MaxQueue: 10000},
+		Limits: Limits{MaxHops: 5, MaxAttempts: 10, MaxQueue: 10000, MaxRate: 60},
+		Prices: map[string]Price{"Opus-4.1": {Input: 3, Output: 15, CacheRead: 0.3, CacheWrite: 3}},
+		Budget: types.Budget{Cost: 20, Daily: true}, KeepAwake: true,
+		Notify: Notify{Tmux: true, Desktop: true, Command: []string{"say", "-v"}, Webhook: "${HOOK}", On: []types.Cause{types.CauseBlocked, types.CauseIdle}},
 	})
 }
 
@@ -146,7 +152,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 func TestEmptyFile(t *testing.T) {
 	c := load(t, "")
 	equal(t, c.Project.Name, "shop")
-	equal(t, c.Limits, Limits{MaxHops: 20, MaxAttempts: 10, MaxQueue: 10000})
+	equal(t, c.Limits, Limits{MaxHops: 20, MaxAttempts: 10, MaxQueue: 10000, MaxRate: 60})
 	equal(t, len(c.Agents), 0)
 }
 
@@ -226,6 +232,9 @@ func TestManualListsEveryKey(t *testing.T) {
 	documented(t, "generic_plugins", pluginKeys)
 	documented(t, "routes", routeKeys)
 	documented(t, "limits", limitKeys)
+	documented(t, "budget", budgetKeys)
+	documented(t, "prices", priceKeys)
+	documented(t, "notify", notifyKeys)
 }
 
 func documented[T any](t *testing.T, section string, keys []key[T]) {

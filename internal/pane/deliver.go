@@ -33,7 +33,7 @@ func (m *machine) accept(job runner.Job) {
 		m.job = &job
 		if t.Phase == interrupted {
 			m.report(runner.Report{Result: runner.Interrupted})
-		} else if t.Phase == running || t.Line > 0 {
+		} else if t.Phase == running || t.Line+t.Denials > 0 {
 			m.report(runner.Report{Result: runner.Taken})
 		}
 	case t != nil || m.told.Obstacle != "":
@@ -58,7 +58,7 @@ func (m *machine) awaitPrompt() action {
 		return action{verb: lookAgain}
 	}
 	if obstacle := m.screenObstacle(); obstacle != "" {
-		if len(m.Parts) == 0 && (m.in.seen.Draft || m.in.inMode || !m.in.seen.Idle) {
+		if len(m.Parts) == 0 && t.Denials == 0 && (m.in.seen.Draft || m.in.inMode || !m.in.seen.Idle) {
 			m.finish(runner.Report{Result: runner.Returned}) // another member may be free
 		}
 		return action{}
@@ -88,7 +88,7 @@ func (m *machine) awaitPrompt() action {
 
 // stamp is left on the pane by the step that opens a phase.
 func (m *machine) stamp(of phase) string {
-	return fmt.Sprintf("%s/%d/%d/%s", m.Turn.ID, m.Turn.Attempt, m.Turn.Line, of)
+	return fmt.Sprintf("%s/%d/%d/%s", m.Turn.ID, m.Turn.Attempt, m.Turn.Line+m.Turn.Denials, of)
 }
 
 // checkStamp takes back a step that was journalled but never happened.

@@ -96,13 +96,22 @@ func (r *Runner) prepare(tag string) error {
 	if err := os.Remove(r.file("spool")); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
+	_ = os.Remove(toolsFile(r.host.Project, r.agent.Name)) // the last launch's, if any
 	agent := config.Expand(r.agent, os.Getenv)
 	agent.Instructions = strings.TrimSpace(r.spec.Brief + "\n\n" + agent.Instructions)
-	command, err := r.spec.Plugin.Launch(agent, plugins.LaunchContext{
-		Dir: r.file(), Hook: []string{r.host.Executable, "hook", r.file("spool")}, Session: r.Session, Getenv: r.getenv,
-	})
+	context := plugins.LaunchContext{
+		Dir: r.file(), Session: r.Session, Getenv: r.getenv,
+		Tools: []string{r.host.Executable, "mcp"}, Identity: []string{project.RootVariable, project.AgentVariable, project.TokenVariable},
+	}
+	if !agent.NoHooks {
+		context.Hook, context.Recall = []string{r.host.Executable, "hook", r.file("spool")}, []string{r.host.Executable, "recall"}
+	}
+	command, err := r.spec.Plugin.Launch(agent, context)
 	if err != nil {
 		return err
+	}
+	if command.Notice != "" {
+		r.emit(runner.Notice{Cause: types.CauseOther, Text: command.Notice})
 	}
 	r.Session, r.Spool = command.Session, 0
 	env := Environment(r.agent, command)
@@ -143,7 +152,7 @@ func (r *Runner) getenv(name string) string { return Environment(r.agent, plugin
 // launchSum sums up the settings that only a new process can take on.
 func (r *Runner) launchSum() string {
 	a := r.agent
-	return project.Key(fmt.Sprintf("%q", []any{a.Plugin, a.Role, a.Permission, a.Model, a.Instructions, a.Args, a.Env, a.Unset, a.Workdir, r.spec.Program}))
+	return project.Key(fmt.Sprintf("%q", []any{a.Plugin, a.Role, a.Permission, a.Model, a.Instructions, a.Args, a.Env, a.Unset, a.Workdir, a.Allow, fmt.Sprint(a.NoHooks), r.spec.Program}))
 }
 
 // Exec replaces this process, in a new pane, with the agent that a launch file

@@ -59,6 +59,7 @@ func (m *machine) resume(open *runner.Job, now time.Time) {
 		t.Touched = true // nobody has watched the input for a while
 	}
 	if open == nil {
+		m.Done = nil // the store has it, or is a new one that will use its id again
 		return
 	}
 	known := m.Done != nil && m.Done.ID == open.Message.ID && m.Done.Attempt == open.Attempt || m.Turn != nil && m.Turn.ID == open.Message.ID
@@ -101,7 +102,7 @@ func (r *Runner) adopt() error {
 		r.restart("a change to its settings", false)
 	case r.life.launchedAt.IsZero():
 		r.life.launchedAt = time.Now()
-		r.startSince, r.phaseSince = r.in.now, r.in.now
+		r.startSince, r.phaseSince, r.meterAt = r.in.now, r.in.now, r.in.now
 	}
 	return nil
 }
@@ -152,7 +153,7 @@ func (r *Runner) exited(pid int, how, lastLines string, success bool) {
 	if staysDown != "" {
 		status.Detail += " (" + staysDown + "; `crux restart` starts it again)"
 		status.NeedsPerson = true
-		r.emit(runner.Notice{Text: status.Detail})
+		r.emit(runner.Notice{Cause: types.CauseCrashLoop, Text: status.Detail})
 	} else {
 		status.Until = time.Now().Add(wait)
 	}
@@ -192,7 +193,7 @@ func (r *Runner) livePID() int {
 
 func (r *Runner) restart(by string, fresh bool) {
 	if err := r.end(r.livePID(), "the agent was restarted by "+by); err != nil {
-		r.emit(runner.Notice{Text: err.Error()})
+		r.emit(runner.Notice{Cause: types.CauseOther, Text: err.Error()})
 	}
 	if fresh {
 		r.Session = ""

@@ -5,6 +5,7 @@
 package pane
 
 import (
+	"cmp"
 	"time"
 
 	"crux/internal/proc"
@@ -35,10 +36,19 @@ type machine struct {
 	// rest is the last empty prompt seen; draft is the last text seen after it.
 	rest  *mark
 	draft string
+	// emptiedAt is when a person's draft left the input, until work shows; else 0.
+	emptiedAt time.Duration
 	// queued is a prompt that a person submitted during another turn.
 	queued string
 	// answered says that this launch has seen a turn through.
 	answered bool
+
+	// wish is an answer to give, and answeredAt when the dialog that shows got one.
+	wish       *wish
+	answeredAt time.Duration
+	// meterAt is when to read the agent's usage next, for thread; 0 for not at all.
+	meterAt time.Duration
+	thread  string
 
 	// status is the agent's, and told is what the supervisor last heard. They
 	// differ while a fault keeps the runner from its work.
@@ -61,6 +71,7 @@ type sight struct {
 	// history is the number of rows of scrollback.
 	history          int
 	inMode, inputOff bool
+	toolsPending     bool
 	terminal         proc.Terminal
 	stamp            string
 	signals          []signal
@@ -87,6 +98,7 @@ const (
 	paste        verb = "paste"
 	press        verb = "press"
 	force        verb = "force"
+	answer       verb = "answer"
 	collect      verb = "collect"
 	clearHistory verb = "clear history"
 )
@@ -99,14 +111,20 @@ func (m *machine) step(in sight) action {
 	if in.seen.State != m.in.seen.State || in.seen.Idle != m.in.seen.Idle {
 		m.stateSince = in.now
 	}
+	if isWorking(in.seen) {
+		m.emptiedAt = 0
+	} else if m.in.seen.Draft && m.in.seen.Idle && !in.seen.Draft && m.free() && m.Leftover == "" {
+		m.emptiedAt = in.now
+	}
 	m.in, m.alarm = in, 0
 	m.checkStamp()
 	for _, s := range in.signals {
 		m.hear(s)
 	}
-	if !m.Started && m.atPrompt() {
-		m.Started = true
+	if !m.Started && m.atPrompt() && m.hasTools() {
+		m.Started, m.meterAt = true, in.now
 	}
+	m.watchDialog()
 	m.watchPerson()
 	next := m.decide()
 	m.publish()
@@ -119,8 +137,13 @@ func (m *machine) decide() action {
 		if !m.passed(m.screenSince, time.Second) {
 			return action{}
 		}
-		m.screenSince = m.in.now
+		if m.screenSince = m.in.now; m.Turn != nil {
+			m.Turn.Limit = cmp.Or(m.in.seen.Detail, "usage limit")
+		}
 		return m.keys(keys)
+	}
+	if next := m.answerDialog(); next.verb != wait {
+		return next
 	}
 	if m.Turn == nil {
 		return m.clearLeftover()

@@ -29,6 +29,9 @@ import (
 //	screen TEXT           the same, for a full-screen one
 //	hook start|end TEXT   hear a hook
 //	crash SPAN [closed]   adopt from the journal, that much later; closed: the store has no open job
+//	list, approve, deny   note the request that shows; answer the one last noted. A blocked
+//	                      screen that ends in "Run …" is a request, and only those print their notice
+//	deny_after SPAN
 //	cancel ID, interrupt, die, status
 func TestTranscripts(t *testing.T) {
 	files, _ := filepath.Glob("testdata/*.txt")
@@ -51,6 +54,9 @@ type scene struct {
 	in   sight
 	open *runner.Job
 	got  []string
+	// listed is the id of the request that a person last saw, and result that of their answer.
+	listed string
+	result chan error
 }
 
 var word = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\S+`)
@@ -93,6 +99,8 @@ func (s *scene) do(command string, args []string) {
 		}
 		s.in = sight{now: time.Second, wall: time.Unix(1e9, 0)}
 		s.do("look", []string{"ready", "> "})
+	case "lag":
+		m.traits.Lag = s.span(args[0])
 	case "send":
 		attempt, _ := strconv.Atoi(args[1])
 		s.open = &runner.Job{Message: types.Message{ID: args[0], Text: args[2]}, Attempt: attempt}
@@ -122,6 +130,14 @@ func (s *scene) do(command string, args []string) {
 		s.crash(s.span(args[0]), slices.Contains(args, "closed"))
 	case "cancel":
 		m.cancel(args[0])
+	case "list":
+		s.listed = m.status.Request.ID
+	case "approve", "deny":
+		s.result = make(chan error, 1)
+		m.wishFor(&wish{id: s.listed, approve: command == "approve", by: "user", done: s.result})
+		s.step(0, args)
+	case "deny_after":
+		m.agent.DenyAfter = s.span(args[0])
 	case "interrupt":
 		m.interrupt()
 	case "die":
@@ -149,7 +165,9 @@ func (s *scene) show(state types.State, text string) {
 	if input, ok := strings.CutPrefix(last, "> "); ok {
 		seen.Draft, seen.Input = input != "", input
 	} else if isDialog(seen) {
-		seen.Detail = last
+		if seen.Detail = last; strings.HasPrefix(last, "Run ") {
+			seen.Request = &types.Request{Summary: last, Approve: []string{"y"}, Deny: []string{"n"}}
+		}
 	}
 	s.in.seen, s.in.lines, s.in.at = seen, screen.Lines, markOf(tmux.View{Screen: screen})
 }
@@ -165,6 +183,14 @@ func (s *scene) step(span time.Duration, flags []string) bool {
 	}
 	if next.verb != wait && next.verb != lookAgain {
 		s.got = append(s.got, strings.TrimSpace(fmt.Sprintf("%s %.20s", next.verb, strings.ReplaceAll(strings.Join(next.words, "|"), "\n", `\n`))))
+	}
+	if next.verb == answer && !slices.Contains(flags, "refused") {
+		s.m.gaveAnswer()
+	}
+	if len(s.result) > 0 {
+		if err := <-s.result; err != nil {
+			s.got = append(s.got, fmt.Sprintf("error %.33s", err))
+		}
 	}
 	return next.verb != wait
 }
@@ -190,7 +216,11 @@ func (s *scene) drain() {
 		case runner.OwnTurn:
 			s.got = append(s.got, fmt.Sprintf("own %q %q", event.Prompt, event.Reply))
 		case runner.Notice:
-			s.got = append(s.got, "notice "+event.Text)
+			if event.Cause != types.CauseBlocked || s.m.Dialog.CanDeny {
+				s.got = append(s.got, "notice "+strings.ReplaceAll(event.Text, s.m.Dialog.ID+"`", "ID`"))
+			}
+		case runner.Answer:
+			s.got = append(s.got, fmt.Sprintf("approved %t by %s", event.Approved, event.By))
 		}
 	}
 	s.m.outbox = nil

@@ -14,6 +14,7 @@ import (
 func (m *machine) hear(s signal) {
 	m.Hooked, m.Session = true, cmp.Or(s.Session, m.Session)
 	if s.Kind == plugins.SessionStarted {
+		m.meterAt = m.in.now // its context may have been cleared or compacted
 		return
 	}
 	if t := m.Turn; t != nil && t.Ended != nil && !s.Continued {
@@ -52,7 +53,9 @@ func (m *machine) hearStart(s signal) {
 }
 
 // free reports that a turn which starts now is a person's.
-func (m *machine) free() bool { return m.Turn == nil || m.Turn.Phase == interrupted }
+func (m *machine) free() bool {
+	return m.Turn == nil || m.Turn.Phase == interrupted || m.Turn.Phase == waiting && m.Turn.Denials > 0
+}
 
 // watchPerson notices from the screen that a person has started a turn.
 func (m *machine) watchPerson() {

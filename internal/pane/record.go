@@ -24,6 +24,9 @@ type record struct {
 	Spool  int64
 
 	Turn *turn
+	// Dialog is the one that shows, if its ID is set. Dialogs counts those of this launch.
+	Dialog  runner.Request `json:",omitzero"`
+	Dialogs int
 	// Last is how the last turn ended. The screen cannot say whether an error on
 	// it is that turn's or an older one's.
 	Last ending
@@ -79,6 +82,13 @@ type turn struct {
 	// Ended is the hook's outcome, held until the screen agrees.
 	Ended   *plugins.Outcome
 	EndedAt time.Time
+
+	// Limit is the text of a usage-limit dialog that crux has closed.
+	Limit string
+	// DeniedAt is when crux last denied a request in this turn. Denials counts the
+	// follow-ups that it has sent because a denial ended the turn.
+	DeniedAt time.Time `json:",omitzero"`
+	Denials  int
 
 	Cancelled bool
 	// Stop asks for an interrupt, and Stops counts the tries.

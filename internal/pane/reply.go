@@ -19,6 +19,7 @@ var errScrolled = errors.New("the pane has scrolled")
 func (r *Runner) collect(view tmux.View) error {
 	plugin, t := r.spec.Plugin, r.Turn
 	if r.traits.FullScreen {
+		r.locate(view)
 		var recorded *plugins.Outcome
 		if outcome, ok := plugin.TurnSince(r.Session, t.Began, r.getenv); ok {
 			recorded = &outcome

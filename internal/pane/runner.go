@@ -34,7 +34,9 @@ type Runner struct {
 	shown   types.State
 	clock   clock
 	life    life
-	stopped bool
+	// lateMeterAt is the time of the last second reading of usage.
+	lateMeterAt time.Duration
+	stopped     bool
 
 	wake    chan struct{}
 	mail    chan struct{}
@@ -181,6 +183,21 @@ func (r *Runner) Inspect(ctx context.Context) (runner.Inspection, error) {
 		return runner.Inspection{}, errors.New("the agent has left the team")
 	case <-ctx.Done():
 		return runner.Inspection{}, ctx.Err()
+	}
+}
+
+// Answer implements runner.Runner.
+func (r *Runner) Answer(ctx context.Context, id string, approve bool) error {
+	done := make(chan error, 1)
+	r.post(func() { r.wishFor(&wish{id: id, approve: approve, by: types.User, done: done}) })
+	select {
+	case err := <-done:
+		return err
+	case <-r.done:
+		return errGoneDialog
+	case <-ctx.Done():
+		r.post(func() { r.refuseWish(ctx.Err()) })
+		return ctx.Err()
 	}
 }
 

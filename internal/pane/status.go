@@ -16,7 +16,10 @@ const notReading = "the program is not reading its input; `crux restart` replace
 // publish works out the agent's status from the last look.
 func (m *machine) publish() {
 	next := m.status
-	next.Draft, next.Until = m.in.seen.Draft, time.Time{}
+	next.Draft, next.Until, next.Request = m.in.seen.Draft, time.Time{}, m.Dialog
+	if m.answeredAt > 0 {
+		next.Request = runner.Request{}
+	}
 	if state, detail, sure := m.state(); sure {
 		next.State, next.Detail = state, detail
 	}
@@ -29,7 +32,7 @@ func (m *machine) publish() {
 	} else if timeout := m.agent.TurnTimeout; timeout > 0 && m.passed(m.phaseSince, timeout) {
 		note := fmt.Sprintf("the turn has run for over %s (turn_timeout)", timeout)
 		if !next.Overdue {
-			m.emit(runner.Notice{Text: join(note, m.in.seen.Detail)})
+			m.emit(runner.Notice{Cause: types.CauseOverdue, Text: join(note, m.in.seen.Detail)})
 		}
 		if next.Overdue = true; next.State == types.StateBusy {
 			next.Detail = join(note, m.in.seen.Detail)
@@ -101,7 +104,7 @@ func (m *machine) state() (state types.State, detail string, sure bool) {
 func (m *machine) working() bool {
 	t, seen := m.Turn, m.in.seen
 	switch {
-	case m.free() || t.Touched:
+	case t == nil || t.Phase == interrupted || t.Touched:
 		return false
 	case m.traits.FullScreen:
 		return seen.State != types.StateUnknown || !m.passed(m.stateSince, hookGrace)
@@ -123,7 +126,7 @@ func (m *machine) screenObstacle() string {
 		return "a draft is in the input; send or clear it"
 	case !seen.Idle:
 		return "the agent is not at its prompt"
-	case !m.atPrompt():
+	case !m.atPrompt() || m.emptiedAt > 0 && !m.passed(m.emptiedAt, m.traits.Lag):
 		return "the prompt is settling"
 	}
 	return ""

@@ -69,11 +69,18 @@ func (r *Runner) advance() (again bool, err error) {
 	}
 	switch next.verb {
 	case wait:
+		if r.meterAt > 0 {
+			r.lookAt(r.meterAt)
+		}
 		return false, nil
 	case paste:
 		err = r.pane.Paste(view, next.stamp, next.words...)
 	case press:
 		err = r.pane.Press(view, next.stamp, next.words...)
+	case answer:
+		if err = r.pane.Press(view, next.stamp, next.words...); err == nil {
+			r.gaveAnswer()
+		}
 	case force:
 		err = r.pane.Force(next.words...)
 	case collect:
@@ -89,6 +96,7 @@ func (r *Runner) sightOf(view tmux.View) sight {
 		now: r.clock.now(), wall: time.Now(), seen: r.spec.Plugin.Read(view.Screen),
 		at: markOf(view), lines: view.Screen.Lines, history: view.History,
 		inMode: view.InMode, inputOff: view.InputOff, stamp: view.Stamp, signals: r.signals(),
+		toolsPending: r.toolsPending(),
 	}
 	// Shells switch bracketed paste off while a command runs.
 	if view.Bracketed != nil && (in.seen.Idle || *view.Bracketed) {
@@ -115,6 +123,7 @@ func (r *Runner) signals() (signals []signal) {
 // flush journals the record, then tells the supervisor. News goes out even when
 // the journal fails, since the store may still be able to keep it.
 func (r *Runner) flush(sync bool) error {
+	r.meter()
 	err := r.journal.save(&r.record, sync)
 	for _, event := range r.outbox {
 		r.send(event)

@@ -12,7 +12,10 @@ func (m *machine) prompts() []string {
 	}
 	message := m.job.Message
 	message.Text = plain(message.Text)
-	if m.Turn.Continue {
+	if m.Turn.Denials > 0 {
+		message.Raw, message.ReplyTo = false, ""
+		message.Text = "Your request was denied. Do not ask for it again: go on with this message without it if you can, and else say what you need."
+	} else if m.Turn.Continue {
 		message.Raw = false
 		message.Text = "A rate limit or a network error stopped your work on this message. Continue where you stopped."
 	} else if previous := m.job.Previous; previous != "" && previous != m.agent.Name && m.traits.SenderLine && !m.Turn.ByLine {
@@ -50,7 +53,12 @@ func (m *machine) senderLine() string {
 	return line
 }
 
-func (m *machine) raw() bool { return m.job != nil && m.job.Message.Raw && !m.Turn.Continue }
+func (m *machine) raw() bool {
+	return m.job != nil && m.job.Message.Raw && !m.Turn.Continue && m.Turn.Denials == 0
+}
+
+// command reports a message that may be one of the agent's own commands, which start no turn.
+func (m *machine) command() bool { return m.raw() && strings.IndexAny(m.job.Message.Text, "/!") == 0 }
 
 // plain keeps control bytes from the terminal, where they would be keys or could
 // end a bracketed paste.

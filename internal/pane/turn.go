@@ -56,6 +56,9 @@ func (m *machine) awaitEnd() action {
 		// A hook of the user's can make a turn go on after it has answered.
 		goesOn := isWorking(seen) || isDialog(seen) && t.Ended.Ending == types.EndAnswered
 		if !goesOn && m.passed(m.stateSince, m.traits.Settle) {
+			if seen.Ending == types.EndInterrupted && t.Ended.Ending == types.EndAnswered && t.Stops > 0 {
+				t.Ended = &outcomeInterrupted // the hook took half a reply for the answer
+			}
 			m.conclude(*t.Ended, t.EndedAt)
 		}
 		return action{}
@@ -73,6 +76,8 @@ func (m *machine) awaitEnd() action {
 		grace = m.traits.Settle // no hook will come
 	} else if t.Active && !m.Hooked {
 		grace = transcriptGrace
+	} else if !t.Active && !m.command() {
+		grace = max(grace, m.traits.Lag)
 	}
 	if m.passed(max(m.stateSince, m.phaseSince), grace) {
 		return action{verb: collect}
@@ -129,6 +134,19 @@ func (m *machine) collectedOutput(typed, output string, outcome plugins.Outcome)
 // conclude ends the turn with an outcome that was known at the given time.
 func (m *machine) conclude(outcome plugins.Outcome, at time.Time) {
 	t := m.Turn
+	if m.meterAt, m.thread = m.in.now, ""; m.job != nil && t.ID != "" {
+		m.thread = m.job.Message.Thread
+	}
+	// The dialog may be all that names the limit's end.
+	if _, named := plugins.ResetTime(outcome.Error, at); t.Limit != "" && (outcome.Ending != types.EndLimited || !named && outcome.Wait == 0) {
+		outcome = plugins.Outcome{Ending: types.EndLimited, Error: t.Limit, Forgotten: outcome.Forgotten}
+	}
+	if outcome.Ending == types.EndInterrupted && m.endedByDenial() {
+		if m.followUp() {
+			return
+		}
+		outcome = plugins.Outcome{Ending: types.EndFailed, Error: stoppedByDenial}
+	}
 	report := m.reportOf(outcome, at)
 	if t.Own && t.Prompt == "" && report.Result != runner.Limited {
 		// Not a turn after all: a bare Enter, a menu, or output of the agent's own.
@@ -141,6 +159,9 @@ func (m *machine) conclude(outcome plugins.Outcome, at time.Time) {
 	}
 	if report.Result == runner.Limited || report.Result == runner.Unreachable {
 		m.Parked = parked{ID: t.ID, Session: m.Session}
+		if outcome.Forgotten && !t.Continue {
+			m.Parked.Session = "" // no conversation holds the message
+		}
 		if !t.Own {
 			m.Parked.Parts = m.Parts
 		}
@@ -210,6 +231,8 @@ func (m *machine) finish(report runner.Report) {
 	if line := m.Turn.Line; report.Result == runner.Returned && line > 0 {
 		// Another attempt would type the first lines twice.
 		report = runner.Report{Result: runner.Unconfirmed, Error: fmt.Sprintf("the agent took the lines before line %d, but not that one", line+1)}
+	} else if report.Result == runner.Returned && m.Turn.Denials > 0 {
+		report = runner.Report{Result: runner.Failed, Error: stoppedByDenial}
 	}
 	if done := m.report(report); done != nil {
 		m.Done = done
@@ -248,5 +271,6 @@ func (m *machine) died(reason string) {
 		m.finish(runner.Report{Result: runner.Died, Error: reason + " during this message; it may be partly done"})
 	}
 	m.record = record{Plugin: m.Plugin, Session: m.Session, Restarts: m.Restarts, Done: m.Done, Parked: parked{ID: m.Parked.ID, Session: m.Parked.Session}}
+	m.refuseWish(errGoneDialog)
 	m.in, m.rest, m.draft, m.queued, m.answered = sight{now: m.in.now}, nil, "", "", false
 }

@@ -19,6 +19,9 @@ type Plugin struct {
 	plugins.Launcher
 	plugins.Hooked
 	plugins.Recorded
+	plugins.Locator
+	plugins.Metered
+	plugins.Checker
 	plugins.Advisor
 	// Traits has every default filled in.
 	Traits plugins.Traits
@@ -36,6 +39,9 @@ func Lift(plugin plugins.AgentPlugin) Plugin {
 		Launcher:    own[plugins.Launcher](plugin),
 		Hooked:      own[plugins.Hooked](plugin),
 		Recorded:    own[plugins.Recorded](plugin),
+		Locator:     own[plugins.Locator](plugin),
+		Metered:     own[plugins.Metered](plugin),
+		Checker:     own[plugins.Checker](plugin),
 		Advisor:     own[plugins.Advisor](plugin),
 		Traits:      own[plugins.Describer](plugin).Traits(),
 	}
@@ -122,5 +128,11 @@ func (plain) ReadHook([]byte) (plugins.Signal, bool) { return plugins.Signal{}, 
 func (plain) TurnSince(string, time.Time, func(string) string) (plugins.Outcome, bool) {
 	return plugins.Outcome{}, false
 }
+
+func (plain) CurrentSession(plugins.Probe) (string, bool) { return "", false }
+
+func (plain) Usage(string, func(string) string) (types.Usage, bool) { return types.Usage{}, false }
+
+func (plain) Check(types.AgentConfig) []string { return nil }
 
 func (plain) Advise(types.AgentConfig, func(string) string) []string { return nil }

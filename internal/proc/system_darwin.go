@@ -19,6 +19,13 @@ const (
 	zombie         = 5 // SZOMB
 )
 
+var inhibitor = []string{"caffeinate", "-i"}
+
+// DesktopNotice is the command that shows a notification.
+func DesktopNotice(title, text string) []string {
+	return []string{"osascript", "-e", "on run given", "-e", "display notification (item 2 of given) with title (item 1 of given)", "-e", "end run", title, text}
+}
+
 // DieWithParent only keeps the terminal's signals from the child, since macOS
 // has no parent-death signal. The next supervisor ends a child that is left.
 func DieWithParent(cmd *exec.Cmd) {

@@ -20,6 +20,14 @@ const (
 	canonicalLimit = 4095
 )
 
+var inhibitor = []string{"systemd-inhibit", "--what=idle", "--who=crux", "--why=Agents are at work"}
+
+// DesktopNotice is the command that shows a notification.
+func DesktopNotice(title, text string) []string {
+	// Notification servers read the text as markup, and notify-send as a C string.
+	return []string{"notify-send", "--app-name=crux", "--", title, strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `\`, `\\`).Replace(text)}
+}
+
 // DieWithParent has the kernel kill a child when this process ends.
 func DieWithParent(cmd *exec.Cmd) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL, Setpgid: true}

@@ -19,7 +19,12 @@ type Team struct {
 }
 
 // Member is one agent of a Team.
-type Member struct{ Name, Role string }
+type Member struct {
+	Name, Role string
+	// Account and CanMessage are as in types.AgentConfig.
+	Account    string
+	CanMessage []string
+}
 
 // Order is something for an agent's runner to do: Deliver, or else Cancel.
 type Order struct {
@@ -38,7 +43,11 @@ type board struct {
 	open      map[string]*store.Message
 	queues    map[store.Queue][]*store.Message
 	openBytes int
-	lastSeq   int64
+	// owed holds the ended messages whose replies have yet to reach the agents that asked.
+	owed []*store.Message
+	// looped holds the threads that a person has been told of.
+	looped  map[string]bool
+	lastSeq int64
 	// freeings counts the times that any member became free.
 	freeings uint64
 
@@ -50,6 +59,13 @@ type board struct {
 type member struct {
 	name string
 	store.Standing
+	account    string
+	canMessage []string
+	// spent says which budget holds it, if one does.
+	spent string
+	// sends holds the times of its sends in the last minute; throttled, that the last was refused.
+	sends     []time.Time
+	throttled bool
 	// current is the message that its runner has.
 	current *store.Message
 	// freeSince is the value of freeings when its runner last became free; 0 if it is not.
@@ -59,7 +75,7 @@ type member struct {
 func newBoard(snapshot store.Snapshot) *board {
 	b := &board{
 		members: map[string]*member{}, open: map[string]*store.Message{}, noted: map[*store.Message]bool{},
-		queues: map[store.Queue][]*store.Message{}, lastSeq: snapshot.LastSeq,
+		queues: map[store.Queue][]*store.Message{}, lastSeq: snapshot.LastSeq, owed: snapshot.Owed, looped: map[string]bool{},
 	}
 	for name, standing := range snapshot.Standings {
 		b.members[name] = &member{name: name, Standing: standing}
@@ -163,6 +179,9 @@ func (b *board) staffed(role string) bool {
 func (b *board) end(m *store.Message, status types.Status, problem string, now time.Time) {
 	m.Error = problem
 	b.move(m, status, now)
+	if m.Asks && b.members[m.From] != nil {
+		m.Owed, b.owed = true, append(b.owed, m)
+	}
 	if corrected := b.open[m.Corrects]; corrected != nil && corrected.Corrected {
 		corrected.Reply = m.Reply
 		b.end(corrected, status, problem, now)
@@ -190,8 +209,8 @@ func (b *board) log(event store.Event, now time.Time) {
 	b.batch.Events = append(b.batch.Events, event)
 }
 
-func (b *board) notice(agent, id, text string, now time.Time) {
-	b.log(store.Event{Kind: store.KindNotice, Agent: agent, ID: id, Detail: text}, now)
+func (b *board) notice(cause types.Cause, agent, id, text string, now time.Time) {
+	b.log(store.Event{Kind: store.KindNotice, Cause: cause, Agent: agent, ID: id, Detail: text}, now)
 }
 
 // take returns what has been noted since the last call.

@@ -30,16 +30,17 @@ func (b *board) free(m *member) {
 
 // dispatch gives each free member its next message, the longest-free first.
 func (b *board) dispatch(now time.Time) {
+	b.carryReplies(now)
 	var free []*member
 	for _, m := range b.members {
 		b.correct(m)
-		if m.freeSince > 0 && m.current == nil && b.next(m) != nil && m.hold(now) == "" {
+		if m.freeSince > 0 && m.current == nil && b.next(m) != nil {
 			free = append(free, m)
 		}
 	}
 	slices.SortFunc(free, func(a, b *member) int { return cmp.Compare(a.freeSince, b.freeSince) })
 	for _, taker := range free {
-		if m := b.next(taker); m != nil {
+		if m := b.next(taker); m != nil && b.hold(taker, now) == "" {
 			m.Agent, m.Attempt, taker.current = taker.name, m.Attempt+1, m
 			b.move(m, types.StatusDelivering, now)
 			b.orders = append(b.orders, Order{Agent: taker.name, Deliver: jobOf(m)})
@@ -67,19 +68,26 @@ func (b *board) next(m *member) *store.Message {
 	return nil
 }
 
+const interrupted = "held after an interrupt; type the next turn in its pane, or `crux resume` goes on"
+
 var failing = fmt.Sprintf("held after %d failed turns in a row; `crux resume` goes on", maxFailures)
 
 // hold says why a member gets no message, or "" if nothing holds it.
-func (m *member) hold(now time.Time) string {
+func (b *board) hold(m *member, now time.Time) string {
 	switch {
 	case m.Paused:
 		return "paused; `crux resume` goes on"
 	case m.Interrupted:
-		return "held after an interrupt; type the next turn in its pane, or `crux resume` goes on"
+		return interrupted
 	case m.Failures >= maxFailures:
 		return failing
+	case m.spent != "":
+		return m.spent
 	case m.Until.After(now):
 		return "parked until " + m.Until.Local().Format("Jan 2 15:04:05")
+	}
+	if first := b.trying(m, now); first != nil {
+		return "waits while " + first.name + " tries the account first"
 	}
 	return ""
 }

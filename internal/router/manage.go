@@ -17,13 +17,22 @@ import (
 func (b *board) setTeam(team Team, now time.Time) {
 	b.team = team
 	gone := maps.Clone(b.members)
+	var joined []*member
 	for _, want := range team.Members {
 		delete(gone, want.Name)
+		isNew := b.members[want.Name] == nil
 		if m := b.members[want.Name]; m == nil || m.Role != want.Role {
 			m = cmp.Or(m, &member{name: want.Name})
 			m.Role, b.members[want.Name] = want.Role, m
 			b.keep(m)
 		}
+		b.members[want.Name].account, b.members[want.Name].canMessage = want.Account, want.CanMessage
+		if isNew {
+			joined = append(joined, b.members[want.Name])
+		}
+	}
+	for _, m := range joined {
+		b.inherit(m, now)
 	}
 	for name := range gone {
 		delete(b.members, name)
@@ -83,7 +92,8 @@ func (b *board) retry(m *store.Message, now time.Time) error {
 	if err := b.room(1, m.Text); err != nil {
 		return err
 	}
-	m.Routing, m.Reply, m.Error = store.Routing{Queue: queue, Attempt: m.Attempt}, "", ""
+	b.settle(m) // the new attempt's reply is the one to bring
+	m.Routing, m.Reply, m.Error = store.Routing{Queue: queue, Attempt: m.Attempt, Asks: m.Asks}, "", ""
 	b.move(m, types.StatusQueued, now)
 	return nil
 }

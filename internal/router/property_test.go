@@ -55,7 +55,7 @@ func TestProperty(t *testing.T) {
 }
 
 var team = Team{
-	Members: []Member{{"lead", "boss"}, {"w1", "dev"}, {"w2", "dev"}},
+	Members: []Member{{Name: "lead", Role: "boss"}, {Name: "w1", Role: "dev"}, {Name: "w2", Role: "dev"}},
 	Routes:  []config.Route{{From: "dev", To: "lead"}},
 	Limits:  config.Limits{MaxHops: 20, MaxAttempts: 1000, MaxQueue: 10000},
 }

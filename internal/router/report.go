@@ -51,7 +51,7 @@ func (b *board) report(agent string, report runner.Report, now time.Time) {
 		b.end(m, types.StatusFailed, report.Error, now)
 	case runner.Unconfirmed:
 		b.end(m, types.StatusUnconfirmed, report.Error, now)
-		b.notice(agent, m.ID, fmt.Sprintf("%s may not have arrived: %s; `crux retry %[1]s` sends it again", m.ID, report.Error), now)
+		b.notice(types.CauseOther, agent, m.ID, fmt.Sprintf("%s may not have arrived: %s; `crux retry %[1]s` sends it again", m.ID, report.Error), now)
 	case runner.Returned:
 		b.requeue(m, now)
 	case runner.Limited, runner.Unreachable:
@@ -77,10 +77,15 @@ func (b *board) tryAgain(m *store.Message, report runner.Report, now time.Time) 
 // weigh changes a member's standing by how its turn ended.
 func (b *board) weigh(by *member, report runner.Report, now time.Time) {
 	before := by.Standing
-	by.Interrupted = report.Result == runner.Interrupted
+	if by.Interrupted = report.Result == runner.Interrupted; by.Interrupted && !before.Interrupted {
+		b.notice(types.CauseHeld, by.name, report.ID, interrupted, now)
+	}
 	switch report.Result {
 	case runner.Answered:
-		by.Limits, by.Outages, by.Until, by.Reason = 0, 0, time.Time{}, ""
+		// A turn that began before a teammate met the limit says nothing about it.
+		if by.Outages = 0; !by.Until.After(now) || report.ID == "" {
+			b.unpark(by)
+		}
 		if by.Failures < maxFailures {
 			by.Failures = 0
 		}
@@ -89,11 +94,12 @@ func (b *board) weigh(by *member, report runner.Report, now time.Time) {
 			break // a person's own turn
 		}
 		if by.Failures++; by.Failures == maxFailures {
-			b.notice(by.name, report.ID, failing, now)
+			b.notice(types.CauseHeld, by.name, report.ID, failing, now)
 		}
 	case runner.Limited:
 		by.Outages = 0
 		by.park(report, &by.Limits, cmp.Or(report.Backoff, firstLimitWait), longestLimitWait, now)
+		b.share(by)
 	case runner.Unreachable:
 		by.park(report, &by.Outages, firstNetworkWait, longestNetworkWait, now)
 	}

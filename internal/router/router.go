@@ -9,6 +9,7 @@ package router
 import (
 	"cmp"
 	"errors"
+	"maps"
 	"os"
 	"slices"
 	"time"
@@ -46,7 +47,7 @@ func (r *Router) reload() error {
 	r.board.freeings = old.freeings
 	for name, m := range r.board.members {
 		if before := old.members[name]; before != nil {
-			m.freeSince = before.freeSince
+			m.freeSince, m.spent, m.sends = before.freeSince, before.spent, before.sends
 		}
 	}
 	return nil
@@ -87,13 +88,7 @@ func (r *Router) Send(request Request) ([]types.Message, error) {
 		return nil, Invalidf("the key %q was used for another message, %s; give each message its own", request.Key, sent[0].ID)
 	}
 	if len(sent) == 0 {
-		var cause *store.Message
-		if sender := r.board.members[request.From]; sender != nil {
-			cause = sender.current
-		}
-		if sent, err = r.board.send(request, cause, r.now()); errors.Is(err, errHops) {
-			r.board.notice(request.From, cause.ID, err.Error(), r.now())
-		}
+		sent, err = r.board.send(request, r.board.turnOf(request.From), r.now())
 	}
 	return Public(sent), err
 }
@@ -129,17 +124,63 @@ func (r *Router) Cancel(id string) (types.Message, error) { return r.change(id, 
 func (r *Router) Retry(id string) (types.Message, error) { return r.change(id, r.board.retry) }
 
 func (r *Router) change(id string, apply func(*store.Message, time.Time) error) (types.Message, error) {
-	m, err := r.store.Message(id)
+	m, err := r.find(id)
 	if err != nil {
 		return types.Message{}, err
 	}
-	// The board's copy, if it has one, may be ahead of the store's.
-	if at := slices.IndexFunc(r.board.batch.Changed, func(staged *store.Message) bool { return staged.ID == m.ID }); at >= 0 {
-		m = r.board.batch.Changed[at]
-	}
-	m = cmp.Or(r.board.open[m.ID], m)
 	err = apply(m, r.now())
 	return m.Message, err
+}
+
+// find returns the board's copy of a message if it has one, which may be ahead of the store's.
+func (r *Router) find(id string) (*store.Message, error) {
+	if m := r.board.open[id]; m != nil {
+		return m, nil
+	}
+	for _, m := range slices.Concat(r.board.owed, r.board.batch.Added, r.board.batch.Changed) {
+		if m.ID == id {
+			return m, nil
+		}
+	}
+	return r.store.Message(id)
+}
+
+// Collect stages that an agent has the reply to its message from a wait, so that
+// no message brings it. If one already has, Collect returns that one's id.
+func (r *Router) Collect(agent, id string) (carrier string, err error) {
+	m, err := r.find(id)
+	if err != nil {
+		return "", err
+	}
+	return r.board.collect(agent, m, r.now()), nil
+}
+
+// Decide stages the record of a decision, which is delivered to nobody.
+func (r *Router) Decide(request Request) (types.Message, error) {
+	sent, err := r.keyed(request)
+	if err == nil && len(sent) == 0 {
+		sent, err = r.board.decide(request, r.now())
+	}
+	if err != nil {
+		return types.Message{}, err
+	}
+	return sent[0].Message, nil
+}
+
+// Deadlocks reports whether an agent could never stop waiting, given the ids of
+// the messages that each agent waits for.
+func (r *Router) Deadlocks(agent string, waits map[string][]string) bool {
+	return r.board.deadlocks(agent, waits)
+}
+
+// Awaited returns the messages of an agent's whose replies it has yet to get.
+func (r *Router) Awaited(agent string) []types.Message { return Public(r.board.awaited(agent)) }
+
+// SetSpent holds a member's queue for a budget, or with "" lets it go.
+func (r *Router) SetSpent(agent, reason string) {
+	if m := r.board.members[agent]; m != nil {
+		m.spent = reason
+	}
 }
 
 // SetTeam stages a change of members, routes or limits.
@@ -184,7 +225,10 @@ func (r *Router) Backlog(agent string) Backlog {
 		return Backlog{}
 	}
 	own, role := r.board.queuesOf(m)
-	backlog := Backlog{Queued: len(own) + len(role), Hold: m.hold(now), NeedsPerson: m.Paused || m.Interrupted || m.Failures >= maxFailures}
+	backlog := Backlog{
+		Queued: len(own) + len(role) + len(r.board.owedTo(agent)), Hold: r.board.hold(m, now),
+		NeedsPerson: m.Paused || m.Interrupted || m.Failures >= maxFailures || m.spent != "",
+	}
 	if m.current != nil {
 		backlog.Job = jobOf(m.current)
 	}
@@ -204,16 +248,19 @@ func (r *Router) ParkedUntil(agent string) time.Time {
 
 // Unfinished reports whether a message is open or, with no id, whether any is.
 func (r *Router) Unfinished(id string) bool {
-	return r.board.open[id] != nil || id == "" && len(r.board.open) > 0
+	return r.board.open[id] != nil || id == "" && len(r.board.open)+len(r.board.owed) > 0
+}
+
+// Thread returns the messages of a thread that are open, or whose replies are still owed.
+func (r *Router) Thread(thread string) (unfinished []*store.Message) {
+	for _, m := range slices.AppendSeq(slices.Clone(r.board.owed), maps.Values(r.board.open)) {
+		if m.Thread == thread {
+			unfinished = append(unfinished, m)
+		}
+	}
+	slices.SortFunc(unfinished, compare)
+	return unfinished
 }
 
 // Takers returns the members that have an open message or may get it.
-func (r *Router) Takers(id string) (names []string) {
-	m := r.board.open[id]
-	for _, member := range r.board.team.Members {
-		if m != nil && (m.Agent == member.Name || m.Agent == "" && m.Queue.Name == member.Role) {
-			names = append(names, member.Name)
-		}
-	}
-	return names
-}
+func (r *Router) Takers(id string) []string { return r.board.takers(id) }

@@ -24,9 +24,19 @@ func TestALeadThatHandsOutFiftyTasksIsNoLoop(t *testing.T) {
 	s.do("team lead:boss w:dev & limits hops=2 & route dev lead & free lead w & send lead plan")
 	for i := range 50 {
 		s.do(fmt.Sprintf("send dev task%d from=lead", i))
-		s.expect("answered w ok", fmt.Sprintf("m%d delivered done", 2*i+2), fmt.Sprintf("m%d queued", 2*i+3))
+		s.expect("answered w ok", fmt.Sprintf("m%d delivered done", i+2))
 	}
 	s.expect("status lead", "50 queued, has m1")
+}
+
+func TestARateStopsFanOut(t *testing.T) {
+	const refusal = "lead has reached max_rate (3 messages a minute), so this one was not sent; try again later"
+	s := newSession(t)
+	s.do("team lead:boss w1:dev w2:dev & limits rate=3 & send @dev two from=lead & wait 30s & send w1 third from=lead")
+	s.expect("send w1 fourth from=lead", "refused: "+refusal, "notice: "+refusal)
+	s.expect("send w1 fifth from=lead", "refused: "+refusal)
+	s.expect("send w2 other from=w1 & send w1 mine", "m4 queued", "m5 queued")
+	s.expect("wait 30s & send @dev room from=lead", "m6 queued", "m7 queued")
 }
 
 func TestAnOutageIsTriedSixTimesAsOftenAsALimit(t *testing.T) {
@@ -76,7 +86,7 @@ func TestSizeOfAMessage(t *testing.T) {
 
 func TestTextOfAllOpenMessagesIsBounded(t *testing.T) {
 	b := newBoard(store.Snapshot{})
-	b.setTeam(Team{Members: []Member{{"a", "dev"}}, Limits: defaultLimits}, start)
+	b.setTeam(Team{Members: []Member{{Name: "a", Role: "dev"}}, Limits: defaultLimits}, start)
 	send := func(text string) error {
 		_, err := b.send(Request{From: types.User, To: "a", Text: text}, nil, start)
 		return err

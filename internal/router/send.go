@@ -44,6 +44,8 @@ type Request struct {
 	Raw      bool              `json:"raw,omitempty"`
 	// Now interrupts the agent's running turn and corrects it.
 	Now bool `json:"now,omitempty"`
+	// routed says that a route of the user's sends it in the agent's name.
+	routed bool
 }
 
 var messageTypes = []types.MessageType{types.TypeTask, types.TypeStatus, types.TypeDecision, types.TypeError, types.TypeAck}
@@ -75,6 +77,10 @@ func (b *board) send(request Request, cause *store.Message, now time.Time) ([]*s
 		return nil, err
 	}
 	queues, err := b.resolve(request.To, request.From, request.Now)
+	asker := b.members[request.From]
+	if err == nil && asker != nil && !request.routed {
+		queues, err = b.permit(asker, queues, now)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +92,12 @@ func (b *board) send(request Request, cause *store.Message, now time.Time) ([]*s
 		template.Thread, template.Hops = cause.Thread, cause.Hops+1
 	}
 	if limit := b.team.Limits.MaxHops; template.Hops > limit {
-		return nil, fmt.Errorf("the chain of messages from %s %w (%d), so it stops here", cause.Thread, errHops, limit)
+		err := fmt.Errorf("the chain of messages from %s %w (%d), so it stops here", cause.Thread, errHops, limit)
+		if !b.looped[cause.Thread] {
+			b.looped[cause.Thread] = true
+			b.notice(types.CauseLoop, request.From, cause.ID, err.Error(), now)
+		}
+		return nil, err
 	}
 	if err := b.room(len(queues), request.Text); err != nil {
 		return nil, err
@@ -94,6 +105,9 @@ func (b *board) send(request Request, cause *store.Message, now time.Time) ([]*s
 	var sent []*store.Message
 	for _, queue := range queues {
 		m := &store.Message{Message: template, Key: request.Key, Routing: store.Routing{Queue: queue, Now: request.Now}}
+		if asker != nil && !request.routed {
+			m.Asks, asker.sends = request.Type == types.TypeTask, append(asker.sends, now)
+		}
 		b.add(m, now)
 		if request.Now {
 			b.interrupt(b.members[queue.Name])
@@ -178,12 +192,15 @@ func (b *board) route(done *store.Message, by *member, now time.Time) {
 		if route.From != by.name && route.From != by.Role {
 			continue
 		}
+		if asker := b.members[done.From]; done.Owed && (route.To == asker.name || route.To == asker.Role) {
+			continue // it gets the reply anyway
+		}
 		text, matched, err := route.Apply(config.RouteInput{Reply: done.Reply, Text: done.Text, Agent: by.name})
 		if err == nil && matched && !blank(text) {
-			_, err = b.send(Request{From: by.name, To: route.To, Text: text, Priority: done.Priority}, done, now)
+			_, err = b.send(Request{From: by.name, To: route.To, Text: text, Priority: done.Priority, routed: true}, done, now)
 		}
-		if err != nil {
-			b.notice(by.name, done.ID, fmt.Sprintf("the reply to %s was not passed on to %s: %v", done.ID, route.To, err), now)
+		if err != nil && !errors.Is(err, errHops) {
+			b.notice(types.CauseOther, by.name, done.ID, fmt.Sprintf("the reply to %s was not passed on to %s: %v", done.ID, route.To, err), now)
 		}
 	}
 }

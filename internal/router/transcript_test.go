@@ -173,11 +173,15 @@ func (s *session) stage(words []string, options map[string]string) (err error) {
 	verb, subject, text, all := words[0], words[1], words[2], words[1:len(words)-2]
 	number := func(key string) int { n, _ := strconv.Atoi(options[key]); return n }
 	switch verb {
-	case "team": // NAME:ROLE...
+	case "team": // NAME:ROLE[:ACCOUNT[:ROLES,IT,MAY,ADDRESS]]...
 		s.team.Members = nil
 		for _, member := range all {
-			name, role, _ := strings.Cut(member, ":")
-			s.team.Members = append(s.team.Members, Member{name, role})
+			fields := append(strings.Split(member, ":"), "", "", "")
+			next := Member{Name: fields[0], Role: fields[1], Account: fields[2]}
+			if fields[3] != "" {
+				next.CanMessage = strings.Split(fields[3], ",")
+			}
+			s.team.Members = append(s.team.Members, next)
 		}
 		s.router.SetTeam(s.team)
 	case "route": // FROM TO
@@ -186,6 +190,7 @@ func (s *session) stage(words []string, options map[string]string) (err error) {
 	case "limits":
 		l := &s.team.Limits
 		l.MaxHops, l.MaxAttempts, l.MaxQueue = cmp.Or(number("hops"), l.MaxHops), cmp.Or(number("attempts"), l.MaxAttempts), cmp.Or(number("queue"), l.MaxQueue)
+		l.MaxRate = cmp.Or(number("rate"), l.MaxRate)
 		s.router.SetTeam(s.team)
 	case "free", "busy": // AGENT...
 		for _, agent := range all {
@@ -200,6 +205,18 @@ func (s *session) stage(words []string, options map[string]string) (err error) {
 		for i := 0; options["key"] != "" && i < len(sent); i++ {
 			s.printf("is %s", sent[i].ID)
 		}
+	case "collect": // AGENT ID
+		var carrier string
+		carrier, err = s.router.Collect(subject, text)
+		s.printf("collected%s", labelled(", but already brought by ", carrier))
+	case "waits": // AGENT:ID..., of which the last is the new one
+		waits, agent := map[string][]string{}, ""
+		for _, wait := range all {
+			var id string
+			agent, id, _ = strings.Cut(wait, ":")
+			waits[agent] = append(waits[agent], id)
+		}
+		s.printf("deadlock: %t", s.router.Deadlocks(agent, waits))
 	case "cancel":
 		_, err = s.router.Cancel(subject)
 	case "retry":

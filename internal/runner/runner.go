@@ -11,7 +11,7 @@ import (
 	"crux/pkg/types"
 )
 
-// Runner owns one agent. Only Inspect waits for it, so that a stuck agent stalls
+// Runner owns one agent. Only Inspect and Answer wait for it, so that a stuck agent stalls
 // nobody else; all results come back as events.
 type Runner interface {
 	// Deliver starts a job. Repeating a job is safe.
@@ -33,6 +33,8 @@ type Runner interface {
 	// completes "the agent was stopped by".
 	Stop(reason string)
 	Inspect(ctx context.Context) (Inspection, error)
+	// Answer answers the request with that id, if it is still the one showing.
+	Answer(ctx context.Context, id string, approve bool) error
 }
 
 // Spec is everything that a runner is told about its agent.
@@ -57,7 +59,7 @@ type Job struct {
 	Previous string
 }
 
-// Event is a Status, a Report, an OwnTurn, a Notice or Stopped.
+// Event is a Status, a Report, an OwnTurn, an Answer, Used, a Notice or Stopped.
 type Event interface{ event() }
 
 // Status is what an agent is doing now.
@@ -76,6 +78,30 @@ type Status struct {
 	Restarts int
 	// Until is when an agent that has exited is started again, if it is.
 	Until time.Time
+	// Request is what a blocked agent asks; its ID is "" otherwise.
+	Request Request
+}
+
+// Request is one showing of a dialog.
+type Request struct {
+	ID, Summary string
+	Since       time.Time
+	// With neither of these, only a person in the pane can answer it.
+	CanApprove, CanDeny bool
+}
+
+// Answer is what crux has answered to a Request, and on whose word.
+type Answer struct {
+	Request
+	Approved bool
+	// By is types.User, or "deny_after".
+	By string
+}
+
+// Used is the running total of a conversation, as of a turn in a thread.
+type Used struct {
+	Session, Thread string
+	types.Usage
 }
 
 // Report is news of a job. Every result but Taken and Interrupted ends the job.
@@ -115,13 +141,18 @@ type OwnTurn struct {
 }
 
 // Notice is something that a person should hear of.
-type Notice struct{ Text string }
+type Notice struct {
+	Cause types.Cause
+	Text  string
+}
 
 // Stopped is a runner's last event.
 type Stopped struct{ Err error }
 
 func (Status) event()  {}
 func (Report) event()  {}
+func (Answer) event()  {}
+func (Used) event()    {}
 func (Notice) event()  {}
 func (Stopped) event() {}
 

@@ -29,9 +29,9 @@ func (s *Store) Commit(batch *Batch) error {
 			}
 		}
 		for _, m := range batch.Added {
-			exec(`INSERT INTO messages (`+columns+`) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+			exec(`INSERT INTO messages (`+columns+`) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 				m.Seq, m.Key, m.From, m.To, m.Agent, m.Thread, m.Hops, m.Type, m.Priority, m.Status, m.Raw,
-				m.Created.UnixMicro(), m.Updated.UnixMicro(), encode(m.Routing), m.Error, m.Text, m.Reply)
+				m.Created.UnixMicro(), m.Updated.UnixMicro(), encode(m.Routing), m.Error, m.Text, m.Reply, m.ReplyTo)
 		}
 		for _, m := range batch.Changed {
 			exec(`UPDATE messages SET agent = ?, status = ?, updated = ?, routing = ?, error = ?, reply = ? WHERE seq = ?`,

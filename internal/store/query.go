@@ -16,7 +16,7 @@ import (
 var ErrNoMessage = errors.New("no such message")
 
 const (
-	columns = `seq, key, sender, address, agent, thread, hops, type, priority, status, raw, created, updated, routing, error, text, reply`
+	columns = `seq, key, sender, address, agent, thread, hops, type, priority, status, raw, created, updated, routing, error, text, reply, reply_to`
 	// SQLite uses a partial index only for a query that repeats its condition.
 	byKey  = `key != '' AND key = ? AND sender = ? ORDER BY seq`
 	byOpen = isOpen + ` ORDER BY seq`
@@ -25,8 +25,9 @@ const (
 // Filter selects messages. Its zero value selects all.
 type Filter struct {
 	// Search is words that must all occur in the text or the reply.
-	Search                string
-	Agent, Thread, Status string
+	Search string
+	// Thread is the id of any message in one.
+	Agent, Thread, Status, Type string
 	// Last keeps only the newest so many.
 	Last int
 }
@@ -42,10 +43,13 @@ func (s *Store) Messages(filter Filter) ([]*Message, error) {
 // where selects the filter's messages, newest first.
 func (filter Filter) where() (clause string, args []any) {
 	conditions := []string{"true"}
-	for column, value := range map[string]string{"agent": filter.Agent, "thread": filter.Thread, "status": filter.Status} {
+	for column, value := range map[string]string{"agent": filter.Agent, "status": filter.Status, "type": filter.Type} {
 		if value != "" {
 			conditions, args = append(conditions, column+" = ?"), append(args, value)
 		}
+	}
+	if filter.Thread != "" {
+		conditions, args = append(conditions, "thread = (SELECT thread FROM messages WHERE seq = ?)"), append(args, seqOf(filter.Thread))
 	}
 	for _, word := range strings.Fields(filter.Search) {
 		if indexed(word) {
@@ -91,14 +95,18 @@ func (s *Store) Keyed(sender, key string) ([]*Message, error) {
 
 // Snapshot is what a router starts from.
 type Snapshot struct {
-	Open      []*Message
-	Standings map[string]Standing
-	LastSeq   int64
+	// Owed holds the ended messages whose senders have yet to get the reply.
+	Open, Owed []*Message
+	Standings  map[string]Standing
+	LastSeq    int64
 }
 
 // Snapshot returns the state of the last commit.
 func (s *Store) Snapshot() (snapshot Snapshot, err error) {
 	if snapshot.Open, err = s.messages(byOpen); err != nil {
+		return snapshot, err
+	}
+	if snapshot.Owed, err = s.messages(isOwed + " ORDER BY seq"); err != nil {
 		return snapshot, err
 	}
 	snapshot.Standings = map[string]Standing{}
@@ -128,7 +136,7 @@ func (s *Store) messages(where string, args ...any) (messages []*Message, err er
 		var m Message
 		var created, updated int64
 		err := rows.Scan(&m.Seq, &m.Key, &m.From, &m.To, &m.Agent, &m.Thread, &m.Hops, &m.Type, &m.Priority, &m.Status,
-			&m.Raw, &created, &updated, decoded{&m.Routing}, &m.Error, &m.Text, &m.Reply)
+			&m.Raw, &created, &updated, decoded{&m.Routing}, &m.Error, &m.Text, &m.Reply, &m.ReplyTo)
 		m.ID, m.Created, m.Updated = ID(m.Seq), time.UnixMicro(created), time.UnixMicro(updated)
 		messages = append(messages, &m)
 		return err

@@ -33,6 +33,11 @@ type Routing struct {
 	Now       bool   `json:",omitempty"`
 	Corrects  string `json:",omitempty"`
 	Corrected bool   `json:",omitempty"`
+	// Asks says that an agent sent the message and wants its reply. That is Owed
+	// from the message's end until a wait collects it or the message Carrier brings it.
+	Asks    bool   `json:",omitempty"`
+	Owed    bool   `json:",omitempty"`
+	Carrier string `json:",omitempty"`
 }
 
 // Queue names an agent's own queue or a role's.
@@ -61,24 +66,31 @@ type Standing struct {
 	// Until is when a parked agent may work again, and Reason what it met.
 	Until  time.Time `json:",omitzero"`
 	Reason string    `json:",omitempty"`
+	// Doubtful says that no turn has shown yet that its account's limit is over.
+	Doubtful bool `json:",omitempty"`
 }
 
 // Event is one entry of the event log.
 type Event struct {
 	Seq  int64     `json:"seq"`
 	Time time.Time `json:"time"`
-	// Kind is "state", "message" or "notice".
+	// Kind is "state", "message", "notice" or "approval".
 	Kind   string       `json:"kind"`
 	Agent  string       `json:"agent,omitempty"`
 	State  types.State  `json:"state,omitempty"`
 	ID     string       `json:"id,omitempty"`
 	Status types.Status `json:"status,omitempty"`
 	Detail string       `json:"detail,omitempty"`
+	Cause  types.Cause  `json:"cause,omitempty"`
+	// Answer is "approved" or "denied", and By is "user" or "deny_after".
+	Answer string `json:"answer,omitempty"`
+	By     string `json:"by,omitempty"`
 }
 
 // The kinds of event.
 const (
-	KindState   = "state"
-	KindMessage = "message"
-	KindNotice  = "notice"
+	KindState    = "state"
+	KindMessage  = "message"
+	KindNotice   = "notice"
+	KindApproval = "approval"
 )

@@ -50,7 +50,26 @@ END;
 
 CREATE TABLE events (seq INTEGER PRIMARY KEY AUTOINCREMENT, event TEXT NOT NULL);
 CREATE TABLE agents (name TEXT PRIMARY KEY, standing TEXT NOT NULL);
+`, `
+ALTER TABLE messages ADD COLUMN reply_to TEXT NOT NULL DEFAULT '';
+CREATE INDEX owed_messages ON messages (seq) WHERE ` + isOwed + `;
+
+CREATE TABLE usage (
+	time        INTEGER NOT NULL,
+	agent       TEXT NOT NULL,
+	role        TEXT NOT NULL,
+	thread      TEXT NOT NULL,
+	session     TEXT NOT NULL,
+	model       TEXT NOT NULL,
+	input       INTEGER NOT NULL,
+	output      INTEGER NOT NULL,
+	cache_read  INTEGER NOT NULL,
+	cache_write INTEGER NOT NULL
+);
+CREATE INDEX usage_by_session ON usage (session, model);
 `}
+
+const isOwed = `routing ->> 'Owed'`
 
 const isOpen = `status IN ('queued', 'delivering', 'delivered')`
 

@@ -3,10 +3,12 @@ package tmux
 import (
 	"errors"
 	"fmt"
+	"os"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 )
 
 // ErrGone means that a pane no longer exists.
@@ -113,21 +115,33 @@ func (p *Pane) Label(label, state string) error {
 	return err
 }
 
-// Announce shows a line to every person who is attached.
-func (s *Server) Announce(text string) error {
+// Announce shows a line, unless it is "", to every person who is attached, and
+// can ring their bell.
+func (s *Server) Announce(text string, bell bool) error {
 	l, err := s.connect()
 	if err != nil {
 		return err
 	}
-	clients, err := l.run(command("list-clients", "-F", "#{?client_control_mode,,#{client_name}}"))
+	clients, err := l.run(command("list-clients", "-F", "#{?client_control_mode,,#{client_tty}}"))
 	// display-message passes its text through strftime as well.
 	text = strings.ReplaceAll(literal(text), "%", "%%")
 	for _, client := range clients {
-		if client != "" {
+		if client != "" && text != "" {
 			_, _ = l.run(command("display", "-d", "8000", "-c", client, "--", text))
+		}
+		if client != "" && bell {
+			ring(client)
 		}
 	}
 	return err
+}
+
+// ring writes to a client's terminal itself, since tmux has no command for the bell.
+func ring(tty string) {
+	if terminal, err := os.OpenFile(tty, os.O_WRONLY|syscall.O_NOCTTY|syscall.O_NONBLOCK, 0); err == nil {
+		_, _ = terminal.WriteString("\a") // the client may just have left
+		_ = terminal.Close()
+	}
 }
 
 func (p *Pane) run(commands ...string) ([]string, error) {

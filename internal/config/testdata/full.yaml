@@ -16,6 +16,11 @@ agents:
     restart: always
     start_timeout: 90s
     turn_timeout: 0
+    allow: npm test
+    hooks: Off
+    deny_after: 10m
+    can_message: [orchestrator]
+    budget: 1.5M
   engineer:
     plugin: my-tool
 generic_plugins:
@@ -30,6 +35,8 @@ generic_plugins:
     unreachable_pattern: "^503"
     blocked_pattern: '\[y/n\]'
     capabilities: [code_generation, file_editing, sql]
+    approve_keys: [y, Enter]
+    deny_keys: n
     ready_lines: 2
     backoff: 1m
     settle: 50ms
@@ -38,3 +45,7 @@ routes:
   - {from: engineer, to: orchestrator, match: done, template: "{{.Reply}}, {{.Text}}, {{.Agent}}"}
 limits:
   max_hops: 5
+prices:
+  Opus-4.1: {input: $3, output: 15, cache_read: 0.3}
+budget: {cost: 20, per: day}
+notify: {bell: no, desktop: true, command: [say, -v], webhook: "${HOOK}", on: [blocked, Idle]}

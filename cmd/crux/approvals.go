@@ -1,0 +1,73 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"crux/internal/api"
+)
+
+func (a *app) approvals() *cobra.Command {
+	return &cobra.Command{
+		Use: "approvals", Args: cobra.NoArgs,
+		Short:   "List what the blocked agents are asking",
+		Example: "  crux approvals\n  crux approvals --json",
+		RunE: func(command *cobra.Command, _ []string) error {
+			approvals, err := call(command.Context(), a, api.Approvals, api.None{})
+			if err != nil {
+				return err
+			}
+			if a.json || len(approvals) == 0 {
+				return a.report(approvals, "No agent is asking anything.")
+			}
+			var rows [][]cell
+			for _, approval := range approvals {
+				rows = append(rows, []cell{
+					{approval.ID, bold}, {text: approval.Agent}, {text: time.Since(approval.Since).Round(time.Second).String()},
+					{text: cmp.Or(strings.Join(approval.Answers, ", "), "in its pane")},
+					{text: oneLine(approval.Summary, len(approval.Summary))}, // nobody should approve half a command
+				})
+			}
+			printTable([]string{"ID", "AGENT", "FOR", "ANSWERS", "ASKS"}, rows)
+			return nil
+		},
+	}
+}
+
+func (a *app) approve() *cobra.Command {
+	return a.onApproval(api.Approve, "Approved", &cobra.Command{
+		Use: "approve ID", Short: "Allow what an agent asks, this once", Example: "  crux approve a3f9c1",
+	})
+}
+
+func (a *app) deny() *cobra.Command {
+	return a.onApproval(api.Deny, "Denied", &cobra.Command{
+		Use: "deny ID", Short: "Refuse what an agent asks; it is told to go on without", Example: "  crux deny a3f9c1",
+	})
+}
+
+func (a *app) onApproval(c api.Call[api.MessageRequest, api.Approval], done string, command *cobra.Command) *cobra.Command {
+	command.Args, command.ValidArgsFunction = cobra.ExactArgs(1), firstArgument(a.approvalIDs)
+	command.RunE = func(command *cobra.Command, args []string) error {
+		approval, err := call(command.Context(), a, c, api.MessageRequest{ID: args[0]})
+		if err != nil {
+			return err
+		}
+		return a.report(approval, "%s for %s: %s", done, approval.Agent, approval.Summary)
+	}
+	return command
+}
+
+func (a *app) approvalIDs() (ids []string) {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	approvals, _ := call(ctx, a, api.Approvals, api.None{}) // with no team there are none
+	for _, approval := range approvals {
+		ids = append(ids, cobra.CompletionWithDesc(approval.ID, approval.Agent+": "+oneLine(approval.Summary, 60)))
+	}
+	return ids
+}

@@ -1,0 +1,65 @@
+package main
+
+import (
+	"context"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"crux/internal/api"
+	"crux/internal/mcp"
+	"crux/internal/pane"
+	"crux/internal/project"
+	"crux/pkg/types"
+)
+
+// agentClient returns a client for the team of the agent that this process runs in, or nil.
+func agentClient() *api.Client {
+	if client := api.NewClient(project.Project(os.Getenv(project.RootVariable))); client.Token != "" && client.Project != "" {
+		return client
+	}
+	return nil
+}
+
+func (a *app) mcp() *cobra.Command {
+	return &cobra.Command{
+		Use: "mcp", Args: cobra.NoArgs,
+		Short: "Serve crux's tools to an agent, over MCP on standard input and output",
+		Long: "crux gives this server to each agent that it launches through an adapter. It knows\n" +
+			"the agent by CRUX_ROOT and CRUX_TOKEN, and offers no tools without them.",
+		Example: `  {"mcpServers": {"crux": {"command": "crux", "args": ["mcp"]}}}`,
+		RunE: func(command *cobra.Command, _ []string) error {
+			client := agentClient()
+			return mcp.Serve(command.Context(), client, version(), func() {
+				if client != nil {
+					pane.ToolsListed(client.Project, os.Getenv(project.AgentVariable))
+				}
+			})
+		},
+	}
+}
+
+// recall is what an agent's hook runs when its conversation starts anew. Like
+// every hook of crux's, it never fails.
+func (a *app) recall() *cobra.Command {
+	return &cobra.Command{
+		Use: "recall", Args: cobra.NoArgs, Hidden: true,
+		Run: func(command *cobra.Command, _ []string) {
+			client := agentClient()
+			if client == nil {
+				return
+			}
+			ctx, cancel := context.WithTimeout(command.Context(), 3*time.Second)
+			defer cancel()
+			work, err := api.Work.Do(ctx, client, api.None{})
+			// Some agents run the hook only as the first message arrives, which speaks for itself.
+			if work.Current != nil && (work.Current.Raw || work.Current.Status == types.StatusDelivering) {
+				work.Current = nil
+			}
+			if err == nil && (work.Current != nil || len(work.Awaited) > 0) {
+				_ = printJSON(map[string]any{"hookSpecificOutput": map[string]string{"hookEventName": "SessionStart", "additionalContext": mcp.Recall(work)}})
+			}
+		},
+	}
+}

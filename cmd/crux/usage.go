@@ -1,0 +1,72 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"crux/internal/api"
+)
+
+// shownThreads is how many threads the table lists; --json has them all.
+const shownThreads = 10
+
+func (a *app) usage() *cobra.Command {
+	var span timeout
+	command := &cobra.Command{
+		Use: "usage", Args: cobra.NoArgs,
+		Short:   "Show tokens by agent, role and thread, and their cost",
+		Long:    "Counts come from the agents' own records, and costs from `prices` in the team file.",
+		Example: "  crux usage\n  crux usage --since 8h --json",
+		RunE: func(command *cobra.Command, _ []string) error {
+			var request api.UsageRequest
+			if span > 0 {
+				request.Since = time.Now().Add(-time.Duration(span))
+			}
+			usage, err := call(command.Context(), a, api.Spent, request)
+			if err != nil {
+				return err
+			}
+			if a.json || usage.Total.Sum == 0 {
+				return a.report(usage, "No tokens have been used.")
+			}
+			printUsage(usage)
+			return nil
+		},
+	}
+	command.Flags().Var(&span, "since", "count only this long back")
+	return command
+}
+
+func printUsage(usage api.Usage) {
+	var rows [][]cell
+	add := func(kind string, spendings ...api.Spending) {
+		for _, s := range spendings {
+			row := []cell{{kind, dim}, {cmp.Or(s.Name, "typed in a pane"), bold}}
+			for _, n := range []int64{s.Input, s.Output, s.CacheRead, s.CacheWrite, s.Sum} {
+				row = append(row, cell{text: fmt.Sprint(n)})
+			}
+			cost := "-"
+			if s.Cost != nil {
+				cost = fmt.Sprintf("%.4f", *s.Cost)
+			}
+			rows = append(rows, append(row, cell{text: cost}))
+		}
+	}
+	slices.SortStableFunc(usage.Threads, func(a, b api.Spending) int { return cmp.Compare(b.Sum, a.Sum) })
+	add("agent", usage.Agents...)
+	add("role", usage.Roles...)
+	add("thread", usage.Threads[:min(len(usage.Threads), shownThreads)]...)
+	add("team", usage.Total)
+	printTable([]string{"BY", "NAME", "INPUT", "OUTPUT", "CACHE READ", "CACHE WRITE", "TOKENS", "COST"}, rows)
+	if more := len(usage.Threads) - shownThreads; more > 0 {
+		fmt.Println("--json also lists", count(more, "smaller thread")+".")
+	}
+	if len(usage.Unpriced) > 0 {
+		fmt.Println("No cost is counted for " + printable(strings.Join(usage.Unpriced, ", ")) + "; add `prices` to the team file.")
+	}
+}

@@ -1,0 +1,90 @@
+package e2e
+
+import (
+	"context"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"crux/e2e/mockapi"
+	"crux/e2e/realagent"
+)
+
+// kind is a real agent, and the ways in which a person treats it differently.
+type kind struct {
+	plugin  string
+	prepare func(home, url string, projects ...string) (realagent.Agent, error)
+	// interrupt stops a turn, and allow picks "yes, once" in a permission dialog.
+	interrupt, allow []string
+	// provider goes before a model's name, for an agent that serves several.
+	provider string
+	// forgets says that the agent drops a prompt that was refused, so crux sends it again.
+	forgets bool
+}
+
+// kinds are the agents that the conformance suite runs.
+var kinds []kind
+
+func conforming(k kind) kind {
+	kinds = append(kinds, k)
+	return k
+}
+
+// realTeam is a team whose real agents talk to a mock of their models.
+type realTeam struct {
+	*team
+	model *mockapi.Server
+}
+
+// realSlots bounds the real teams that run at once, as an agent takes a core to start.
+var realSlots = make(chan struct{}, 3)
+
+func newRealTeam(t *testing.T, config string, members ...kind) realTeam {
+	t.Helper()
+	t.Parallel()
+	realSlots <- struct{}{}
+	t.Cleanup(func() { <-realSlots })
+	model := mockapi.Start()
+	t.Cleanup(model.Close)
+	tm := realTeam{newTeam(t, config), model}
+	for _, member := range members {
+		agent, err := member.prepare(tm.home, model.URL, tm.root)
+		must(t, err)
+		maps.Copy(tm.env, agent.Env)
+	}
+	return tm
+}
+
+func startReal(t *testing.T, k kind, config string) realTeam {
+	t.Helper()
+	tm := newRealTeam(t, config, k)
+	tm.crux("up")
+	return tm
+}
+
+// request returns the model's first request whose newest text holds a part.
+func (tm realTeam) request(part string) mockapi.Request {
+	tm.Helper()
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	request, err := tm.model.Wait(ctx, mockapi.Containing(part))
+	must(tm, err)
+	return request
+}
+
+// sent counts the model's requests whose newest text holds a part.
+func (tm realTeam) sent(part string) int {
+	return len(slices.DeleteFunc(tm.model.Requests(), func(r mockapi.Request) bool { return !mockapi.Containing(part)(r) }))
+}
+
+func (tm realTeam) exists(name string) bool {
+	_, err := os.Stat(filepath.Join(tm.root, name))
+	return err == nil
+}
+
+func remembers(request mockapi.Request, part string) bool {
+	return slices.ContainsFunc(request.History, func(entry mockapi.Entry) bool { return strings.Contains(entry.Text, part) })
+}

@@ -1,0 +1,32 @@
+package mcp
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"crux/internal/api"
+)
+
+// Recall tells an agent its role and its open work, in words that need nothing
+// of a conversation that has been cleared or compacted.
+func Recall(work api.OpenWork) string {
+	lines := []string{fmt.Sprintf("You are %q, with the role %q, in a team that crux runs.", work.Agent, work.Role)}
+	if work.CanMessage != nil {
+		lines = append(lines, "You may address only the roles ["+strings.Join(work.CanMessage, ", ")+"].")
+	}
+	if m := work.Current; m != nil {
+		lines = append(lines, fmt.Sprintf("Your open message is %s from %s: %q", m.ID, m.From, excerpt(m.ID, m.Text, 4000)))
+	}
+	for _, m := range work.Awaited[:min(len(work.Awaited), listed)] {
+		lines = append(lines, fmt.Sprintf("You await the reply to %s, which you sent to %s (%s): %q", m.ID, cmp.Or(m.Agent, m.To), m.Status, excerpt(m.ID, m.Text, 200)))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func excerpt(id, text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return fmt.Sprintf("%s… [%d more bytes of %s are left out]", strings.ToValidUTF8(text[:limit], ""), len(text)-limit, id)
+}

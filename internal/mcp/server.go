@@ -1,0 +1,63 @@
+// Package mcp is the MCP server that crux gives to each agent, so that agents can
+// work with each other. It is a client of the supervisor like any other.
+package mcp
+
+import (
+	"context"
+	"fmt"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"crux/internal/api"
+)
+
+// Serve speaks MCP on standard input and output until they close. Without a
+// client it offers no tools, as an agent that crux did not start has no team.
+// It calls listed whenever the agent asks for the tools.
+func Serve(ctx context.Context, client *api.Client, version string, listed func()) error {
+	server := newServer(client, version)
+	server.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
+		return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
+			if method == "tools/list" {
+				defer listed()
+			}
+			return next(ctx, method, request)
+		}
+	})
+	return server.Run(ctx, &sdk.StdioTransport{})
+}
+
+func newServer(client *api.Client, version string) *sdk.Server {
+	server := sdk.NewServer(&sdk.Implementation{Name: "crux", Version: version}, nil)
+	if client == nil {
+		return server
+	}
+	t := tools{client}
+	add(server, "team", true, "List the agents of your team with their roles and states, and your own open work.", t.team)
+	add(server, "send", false, "Send a message to a teammate. Its reply is this tool's result if you set wait; "+
+		"otherwise get it with the wait tool, or end your turn and it comes as a message.", t.send)
+	add(server, "wait", true, "Wait for the reply to a message that you sent. If it says that the teammate is still working, "+
+		"wait again, or end your turn and the reply comes as a message.", t.wait)
+	add(server, "thread", true, "Read a chain of messages with their replies, oldest first.", t.thread)
+	add(server, "record_decision", false, "Record a decision, with its reason, for the whole team to find later. It interrupts nobody.", t.recordDecision)
+	add(server, "search_decisions", true, "Search the decisions that the team has recorded.", t.searchDecisions)
+	return server
+}
+
+// add registers a tool that answers in text, and in time for the agent's own limit on a call.
+func add[In any](server *sdk.Server, name string, readOnly bool, description string, handler func(context.Context, In) (string, error)) {
+	tool := &sdk.Tool{Name: name, Description: description, Annotations: &sdk.ToolAnnotations{
+		ReadOnlyHint: readOnly, DestructiveHint: new(false), OpenWorldHint: new(false),
+	}}
+	sdk.AddTool(server, tool, func(ctx context.Context, _ *sdk.CallToolRequest, in In) (*sdk.CallToolResult, any, error) {
+		ctx, cancel := context.WithTimeout(ctx, api.AgentPatience)
+		defer cancel()
+		text, err := handler(ctx, in)
+		if err != nil && ctx.Err() != nil {
+			return nil, nil, fmt.Errorf("crux did not answer in time, so this may not have taken effect; check with the team tool: %w", err)
+		} else if err != nil {
+			return nil, nil, err
+		}
+		return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: text}}}, nil, nil
+	})
+}

@@ -1,0 +1,136 @@
+// Package notify tells a person of a notice, in the ways that the config asks for.
+package notify
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log"
+	"net/http"
+	"net/url"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"crux/internal/config"
+	"crux/internal/proc"
+	"crux/pkg/types"
+)
+
+const (
+	patience = 15 * time.Second
+	// maxRunning bounds the deliveries under way, should a command or a server hang.
+	maxRunning = 64
+)
+
+// Notice is what a command reads on its standard input, and a webhook is sent.
+type Notice struct {
+	Project string      `json:"project"`
+	Time    time.Time   `json:"time"`
+	Cause   types.Cause `json:"cause"`
+	Agent   string      `json:"agent"`
+	// Text is one whole line for a person, which chat services show as it is.
+	Text string `json:"text"`
+}
+
+// Notifier delivers in the background. A failure is logged, and causes no notice in turn.
+type Notifier struct {
+	announce func(text string, bell bool) error
+	ctx      context.Context
+	cancel   context.CancelFunc
+	slots    chan struct{}
+	running  sync.WaitGroup
+}
+
+// Start returns a notifier that reaches attached people through announce.
+func Start(announce func(text string, bell bool) error) *Notifier {
+	ctx, cancel := context.WithCancel(context.Background())
+	return &Notifier{announce: announce, ctx: ctx, cancel: cancel, slots: make(chan struct{}, maxRunning)}
+}
+
+// Close gives the deliveries under way a moment, and then ends them.
+func (n *Notifier) Close() {
+	defer time.AfterFunc(2*time.Second, n.cancel).Stop()
+	n.running.Wait()
+	n.cancel()
+}
+
+// Send delivers a notice. A command runs in dir.
+func (n *Notifier) Send(ways config.Notify, dir string, notice Notice) {
+	if ways.On != nil && !slices.Contains(ways.On, notice.Cause) {
+		return
+	}
+	body, _ := json.Marshal(notice) // strings and a time
+	if ways.Tmux || ways.Bell {
+		text := "crux: " + strings.Join(strings.Fields(notice.Text), " ")
+		if !ways.Tmux {
+			text = ""
+		}
+		go func() { _ = n.announce(text, ways.Bell) }() // with no tmux, nobody is attached
+	}
+	if ways.Desktop {
+		n.deliver("desktop", func(ctx context.Context) error {
+			return run(ctx, proc.DesktopNotice("crux: "+notice.Project, notice.Text), dir, notice, nil)
+		})
+	}
+	if len(ways.Command) > 0 {
+		n.deliver("command", func(ctx context.Context) error { return run(ctx, ways.Command, dir, notice, append(body, '\n')) })
+	}
+	if ways.Webhook != "" {
+		n.deliver("webhook", func(ctx context.Context) error { return post(ctx, config.ExpandText(ways.Webhook, os.Getenv), body) })
+	}
+}
+
+func (n *Notifier) deliver(way string, send func(context.Context) error) {
+	select {
+	case n.slots <- struct{}{}:
+	default:
+		log.Printf("notify by %s: skipped, as %d earlier notices are still on their way", way, maxRunning)
+		return
+	}
+	n.running.Go(func() {
+		defer func() { <-n.slots }()
+		ctx, cancel := context.WithTimeout(n.ctx, patience)
+		defer cancel()
+		if err := send(ctx); err != nil {
+			log.Printf("notify by %s: %v", way, err)
+		}
+	})
+}
+
+// run passes the notice as data, never as part of the command.
+func run(ctx context.Context, argv []string, dir string, notice Notice, stdin []byte) error {
+	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	cmd.Dir, cmd.Stdin, cmd.WaitDelay = dir, bytes.NewReader(stdin), time.Second
+	cmd.Env = append(os.Environ(), "CRUX_NOTICE="+notice.Text, "CRUX_NOTICE_CAUSE="+string(notice.Cause), "CRUX_NOTICE_AGENT="+notice.Agent)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	return cmd.Run()
+}
+
+// post keeps the address, which is often a secret, out of its errors.
+func post(ctx context.Context, address string, body []byte) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
+	if err != nil {
+		return errors.New("the address is not a URL")
+	}
+	request.Header.Set("Content-Type", "application/json")
+	request.Close = true
+	response, err := http.DefaultClient.Do(request)
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		return failure.Err
+	} else if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode/100 != 2 {
+		return fmt.Errorf("the server answered %s", response.Status)
+	}
+	return nil
+}

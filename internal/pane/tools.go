@@ -1,0 +1,39 @@
+package pane
+
+import (
+	"os"
+	"time"
+
+	"crux/internal/project"
+)
+
+// toolsPatience bounds the wait for crux's tools, since a policy can forbid an agent any MCP server.
+const toolsPatience = 15 * time.Second
+
+func toolsFile(p project.Project, agent string) string {
+	return p.State("agents", project.Key(agent), "tools-listed")
+}
+
+// ToolsListed tells an agent's runner that the agent has asked for crux's tools.
+func ToolsListed(p project.Project, agent string) {
+	_ = os.WriteFile(toolsFile(p, agent), nil, 0o600) // or else the runner waits out its patience
+}
+
+// toolsPending reports that a starting agent has yet to ask for the tools. Without
+// a token, as in a trial, it has none to get.
+func (r *Runner) toolsPending() bool {
+	if r.Started || !r.traits.LateTools || r.spec.Env[project.TokenVariable] == "" {
+		return false
+	}
+	_, err := os.Stat(toolsFile(r.host.Project, r.agent.Name))
+	return err != nil
+}
+
+// hasTools reports that an agent at its prompt has crux's tools, or will not get them.
+func (m *machine) hasTools() bool {
+	if !m.in.toolsPending || m.passed(m.stateSince, toolsPatience) {
+		return true
+	}
+	m.lookAt(m.in.now + 50*time.Millisecond) // nothing on the screen will tell
+	return false
+}

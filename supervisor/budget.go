@@ -1,0 +1,85 @@
+package supervisor
+
+import (
+	"cmp"
+	"context"
+	"log"
+	"time"
+
+	"crux/internal/api"
+	"crux/internal/runner"
+	"crux/internal/store"
+	"crux/internal/usage"
+	"crux/pkg/types"
+)
+
+// meter books what an agent has used.
+func (s *supervisor) meter(a *agent, used runner.Used) {
+	a.used = used.Usage
+	s.version++
+	if len(used.Models) == 0 {
+		return
+	}
+	whose := store.Use{Agent: a.spec.Agent.Name, Role: a.spec.Agent.Role, Thread: used.Thread}
+	if err := s.store.Meter(whose, used.Session, used.Models, time.Now()); err != nil {
+		log.Print(err) // the next reading makes up for it
+	}
+	s.checkBudgets()
+}
+
+func today() time.Time {
+	year, month, day := time.Now().Date()
+	return time.Date(year, month, day, 0, 0, 0, 0, time.Local)
+}
+
+// watchBudgets frees a daily budget at midnight.
+func (s *supervisor) watchBudgets() {
+	if len(s.spent) > 0 && !today().Equal(s.spentDay) {
+		s.checkBudgets()
+	}
+}
+
+// checkBudgets holds the agents whose budget, or whose team's, is spent.
+func (s *supervisor) checkBudgets() {
+	before := s.spent
+	s.spent, s.spentDay = map[string]string{}, today()
+	uses := map[bool][]store.Use{}
+	check := func(agent, whose string, budget types.Budget) string {
+		if budget == (types.Budget{}) {
+			return ""
+		}
+		if _, read := uses[budget.Daily]; !read {
+			var since time.Time
+			var err error
+			if budget.Daily {
+				since = s.spentDay
+			}
+			if uses[budget.Daily], err = s.store.Uses(since); err != nil {
+				log.Print(err)
+			}
+		}
+		reason := usage.Prices(s.config.Prices).Spent(budget, agent, uses[budget.Daily])
+		if reason == "" {
+			return ""
+		}
+		s.spent[agent] = whose + " " + reason + "; raise it and run `crux reload`"
+		// What is spent when a supervisor starts, the one before has told of.
+		if before != nil && before[agent] == "" {
+			s.notify(types.CauseBudget, agent, s.spent[agent])
+		}
+		return s.spent[agent]
+	}
+	team := check("", "the team's", s.config.Budget)
+	for _, a := range s.agents {
+		s.router.SetSpent(a.spec.Agent.Name, cmp.Or(check(a.spec.Agent.Name, "its", a.spec.Agent.Budget), team))
+	}
+}
+
+func (s *supervisor) usage(ctx context.Context, request api.UsageRequest) (api.Usage, error) {
+	prices, err := read(ctx, s, func() (usage.Prices, bool) { return s.config.Prices, true })
+	if err != nil {
+		return api.Usage{}, err
+	}
+	uses, err := s.store.Uses(request.Since)
+	return prices.Report(uses), err
+}

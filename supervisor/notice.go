@@ -1,0 +1,52 @@
+package supervisor
+
+import (
+	"log"
+	"time"
+
+	"crux/internal/notify"
+	"crux/internal/store"
+	"crux/pkg/types"
+)
+
+const (
+	keptNotices = 5
+	// idlePause keeps the gaps between a script's messages from counting as idle.
+	idlePause = 2 * time.Second
+)
+
+// notify stages a notice, which is announced once it is stored.
+func (s *supervisor) notify(cause types.Cause, agent, text string) {
+	s.router.Log(store.Event{Kind: store.KindNotice, Cause: cause, Agent: agent, Detail: text})
+}
+
+func (s *supervisor) announce(notice store.Event) {
+	text := notice.Detail
+	if notice.Agent != "" {
+		text = notice.Agent + ": " + text
+	}
+	// Status shows the other causes in the agent's own row, for as long as they hold.
+	if notice.Cause == types.CauseLoop || notice.Cause == types.CauseOther {
+		s.notices = append(s.notices[max(len(s.notices)-keptNotices+1, 0):], notice)
+	}
+	log.Print(text)
+	if !s.stopping {
+		s.notifier.Send(s.config.Notify, s.config.Root, notify.Notice{
+			Project: s.config.Project.Name, Time: notice.Time, Cause: notice.Cause, Agent: notice.Agent, Text: text,
+		})
+	}
+}
+
+// watchIdle keeps the machine awake while work is pending, and says when it is done.
+func (s *supervisor) watchIdle() {
+	switch {
+	case s.router.Unfinished(""):
+		s.working, s.idleAt = true, time.Time{}
+	case s.working && s.idleAt.IsZero():
+		s.idleAt = time.Now().Add(idlePause)
+	case s.working && !time.Now().Before(s.idleAt):
+		s.working, s.idleAt = false, time.Time{}
+		s.notify(types.CauseIdle, "", "the team is idle: no message is queued or running")
+	}
+	s.awake.Set(s.working && s.config.KeepAwake)
+}

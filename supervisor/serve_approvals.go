@@ -1,0 +1,72 @@
+package supervisor
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"crux/internal/api"
+	"crux/internal/runner"
+	"crux/internal/store"
+)
+
+func (s *supervisor) handleApprovals(server *api.Server) {
+	api.Approvals.Handle(server, func(ctx context.Context, _ api.None) ([]api.Approval, error) {
+		return read(ctx, s, func() ([]api.Approval, bool) { return s.approvals(), true })
+	})
+	api.Approve.Handle(server, s.answer(true))
+	api.Deny.Handle(server, s.answer(false))
+}
+
+// approvals lists what the blocked agents ask, the longest-waiting first.
+func (s *supervisor) approvals() []api.Approval {
+	approvals := []api.Approval{}
+	for _, a := range s.agents {
+		request := a.status.Request
+		if request.ID == "" {
+			continue
+		}
+		approval := api.Approval{ID: request.ID, Agent: a.spec.Agent.Name, Summary: a.redact(request.Summary), Since: request.Since, Answers: []string{}}
+		if request.CanApprove {
+			approval.Answers = append(approval.Answers, "approve")
+		}
+		if request.CanDeny {
+			approval.Answers = append(approval.Answers, "deny")
+		}
+		approvals = append(approvals, approval)
+	}
+	slices.SortStableFunc(approvals, func(a, b api.Approval) int { return a.Since.Compare(b.Since) })
+	return approvals
+}
+
+func (s *supervisor) answer(approve bool) func(context.Context, api.MessageRequest) (api.Approval, error) {
+	return func(ctx context.Context, request api.MessageRequest) (approval api.Approval, err error) {
+		var a *agent
+		if err := s.change(func() error {
+			for _, approval = range s.approvals() {
+				if approval.ID == request.ID {
+					a = s.find(approval.Agent)
+					return nil
+				}
+			}
+			return fmt.Errorf("no agent is asking %s now; `crux approvals` lists what is asked", request.ID)
+		}); err != nil {
+			return api.Approval{}, err
+		}
+		patience, cancel := context.WithTimeout(ctx, stopTimeout)
+		defer cancel()
+		if err := a.runner.Answer(patience, request.ID, approve); err != nil {
+			return api.Approval{}, fmt.Errorf("%s: %w", request.ID, err)
+		}
+		_, err = s.settled(ctx, a) // by then the answer is in the event log
+		return approval, err
+	}
+}
+
+func (s *supervisor) logAnswer(a *agent, answer runner.Answer) {
+	event := store.Event{Kind: store.KindApproval, Agent: a.spec.Agent.Name, ID: answer.ID, Answer: "denied", By: answer.By, Detail: a.redact(answer.Summary)}
+	if answer.Approved {
+		event.Answer = "approved"
+	}
+	s.router.Log(event)
+}

@@ -1,0 +1,95 @@
+package supervisor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"crux/internal/api"
+	"crux/internal/router"
+	"crux/pkg/types"
+)
+
+// wait is an agent waiting for a message to end.
+type wait struct{ agent, id string }
+
+// handleTalk serves the calls by which agents work with each other.
+func (s *supervisor) handleTalk(server *api.Server) {
+	api.Collect.Handle(server, func(ctx context.Context, request api.MessageRequest) (collected api.Collected, err error) {
+		err = s.change(func() (err error) {
+			collected.Carrier, err = s.router.Collect(api.Caller(ctx), request.ID)
+			return err
+		})
+		return collected, err
+	})
+	api.Decide.Handle(server, func(ctx context.Context, request router.Request) (m types.Message, err error) {
+		request.From = api.Caller(ctx)
+		err = s.change(func() (err error) {
+			m, err = s.router.Decide(request)
+			return err
+		})
+		return m, err
+	})
+	api.Work.Handle(server, func(ctx context.Context, _ api.None) (api.OpenWork, error) {
+		return read(ctx, s, func() (api.OpenWork, bool) { return s.openWork(api.Caller(ctx)), true })
+	})
+}
+
+func (s *supervisor) openWork(name string) api.OpenWork {
+	work := api.OpenWork{Agent: name, Awaited: s.router.Awaited(name)}
+	if a := s.find(name); a != nil {
+		work.Role, work.CanMessage = a.spec.Agent.Role, a.spec.Agent.CanMessage
+	}
+	if job := s.router.Backlog(name).Job; job != nil {
+		work.Current = &job.Message
+	}
+	return work
+}
+
+// beginWait notes an agent's wait, unless it could only end in a deadlock.
+func (s *supervisor) beginWait(agent string, request api.WaitRequest) (done func(), err error) {
+	id := request.ID
+	if id == "" || request.Thread {
+		return nil, errors.New("an agent cannot wait for a whole team or thread, since its own turn is part of the work")
+	}
+	this := &wait{agent, id}
+	err, _ = s.submit(func() error {
+		waits := map[string][]string{agent: {id}}
+		for other := range s.waits {
+			waits[other.agent] = append(waits[other.agent], other.id)
+		}
+		if s.router.Deadlocks(agent, waits) {
+			return fmt.Errorf("not waiting for %s, as that would deadlock: whoever has to answer it cannot until your turn ends. "+
+				"It stays queued. Finish your turn; the reply will come as a message", id)
+		}
+		s.waits[this] = true
+		return nil
+	})
+	return func() { _, _ = s.submit(func() error { delete(s.waits, this); return nil }) }, err
+}
+
+// longestList is how many teammates a brief names.
+const longestList = 12
+
+// brief tells an agent who it is, who its teammates are and how to reach them.
+func brief(member types.AgentConfig, team []types.AgentConfig) string {
+	var mates []string
+	for _, mate := range team {
+		if mate.Name != member.Name && (member.CanMessage == nil || slices.Contains(member.CanMessage, mate.Role)) && len(mates) < longestList {
+			mates = append(mates, fmt.Sprintf("%q (%s)", mate.Name, mate.Role))
+		}
+	}
+	text := fmt.Sprintf("You are %q, with the role %q, in a team of agents that crux runs for the user. "+
+		"A message that crux delivers starts with a line that names its sender. "+
+		"Your final answer in that turn is the reply and reaches the sender by itself, so make it complete and do not also send it.",
+		member.Name, member.Role)
+	if len(mates) == 0 {
+		return text
+	}
+	return text + " Teammates that you can address include " + strings.Join(mates, ", ") + ". " +
+		"Use the tools of the MCP server crux: team lists everyone and your open work, send gives an agent or a role a message, and wait gets its reply. " +
+		"A reply that you do not wait for comes as a message once your turn has ended. " +
+		"record_decision and search_decisions are the team's memory. From a shell, `crux send TO TEXT --wait` sends too."
+}
