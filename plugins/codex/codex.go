@@ -1,0 +1,63 @@
+// Package codex adapts the Codex CLI: it launches it, reads its screen, and
+// understands its hooks and transcripts.
+//
+// The screen is read by position, style and pane title before words, since a
+// reply can quote any of them. `go run ./e2e/capture -agent codex` checks the rules
+// against the real agent and refreshes the fixtures.
+package codex
+
+import (
+	"time"
+
+	"crux/pkg/types"
+	"crux/plugins"
+)
+
+// TestedVersion is the release of Codex that the fixtures come from.
+const TestedVersion = "0.169.0"
+
+// Plugin is the adapter. It holds no state.
+type Plugin struct{ plugins.Detector }
+
+var _ interface {
+	plugins.AgentPlugin
+	plugins.Reader
+	plugins.Describer
+	plugins.Launcher
+	plugins.Hooked
+	plugins.Recorded
+	plugins.Locator
+	plugins.Metered
+	plugins.Checker
+	plugins.Advisor
+	plugins.Versioned
+} = Plugin{}
+
+// New returns the adapter for Codex.
+func New() Plugin { return Plugin{Detector: read} }
+
+// Name is what a team file calls this plugin.
+func (Plugin) Name() string { return "codex" }
+
+// Capabilities lists what Codex can do, before any tier narrows it.
+func (Plugin) Capabilities() []types.Capability {
+	return []types.Capability{types.CapCodeGeneration, types.CapFileEditing, types.CapCodeReview, types.CapShellExecution}
+}
+
+// Traits describes Codex's interface.
+func (Plugin) Traits() plugins.Traits {
+	return plugins.Traits{
+		FullScreen: true,
+		SenderLine: true,
+		// The title shows no work for about 100ms between two queued turns.
+		Settle:        150 * time.Millisecond,
+		InterruptKeys: []string{"Escape"},
+		// C-u clears one line only. On an empty box, a second C-c exits.
+		ClearKeys: []string{"C-c"},
+	}
+}
+
+// Release says how to get Codex and how to ask for its version.
+func (Plugin) Release() plugins.Release {
+	return plugins.Release{Tested: TestedVersion, Install: "npm install -g @openai/codex@" + TestedVersion, Args: []string{"--version"}}
+}

@@ -1,0 +1,44 @@
+package codex
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"crux/pkg/types"
+)
+
+const instructionsKey = "developer_instructions"
+
+// instructions joins the user's own developer instructions to crux's, which would replace them.
+func instructions(cfg types.AgentConfig, given table, getenv func(string) string) string {
+	own, set := given[instructionsKey].(string)
+	for _, file := range slices.Backward(configFiles(cfg, getenv)) {
+		if !set && cfg.Instructions != "" {
+			own, set = readConfig(file)[instructionsKey].(string)
+		}
+	}
+	return strings.TrimSpace(own + "\n\n" + cfg.Instructions)
+}
+
+// instructionsUpdate returns a file for a resumed conversation to be shown, if its
+// instructions have ever changed: it keeps the ones that it began with.
+func instructionsUpdate(dir, text string, resumed bool) (string, error) {
+	if dir == "" {
+		return "", nil
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return "", err
+	}
+	first, update := filepath.Join(dir, "codex-first-instructions.md"), filepath.Join(dir, "codex-instructions.md")
+	if !resumed {
+		return "", os.WriteFile(first, []byte(text), 0o600)
+	}
+	if old, err := os.ReadFile(first); err == nil && string(old) == text {
+		return "", nil
+	}
+	text = "Your developer instructions have changed. These replace the earlier ones:\n\n" + text
+	return update, errors.Join(os.RemoveAll(first), os.WriteFile(update, []byte(text), 0o600))
+}

@@ -1,0 +1,108 @@
+package codex
+
+import (
+	"fmt"
+	"slices"
+
+	"crux/pkg/types"
+	"crux/plugins"
+	"crux/plugins/internal/kit"
+)
+
+const (
+	binary = "codex"
+	// toolTimeout is in seconds, and longer than any of crux's tools takes.
+	toolTimeout = 120
+)
+
+// inherited is what a Codex that starts crux leaves in the environment.
+var inherited = []string{"CODEX_CI", "CODEX_PERMISSION_PROFILE", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED", "CODEX_SESSION_ID", "CODEX_THREAD_ID"}
+
+// LaunchCmd gives the command without hooks, tools or a session, and writes no file.
+func (p Plugin) LaunchCmd(cfg types.AgentConfig) (string, []string, error) {
+	command, err := p.Launch(cfg, plugins.LaunchContext{})
+	return command.Path, command.Args, err
+}
+
+// Launch gives the whole command. It writes only under context.Dir.
+func (Plugin) Launch(cfg types.AgentConfig, context plugins.LaunchContext) (plugins.Command, error) {
+	if context.Getenv == nil {
+		context.Getenv = kit.ConfiguredEnv(cfg)
+	}
+	tier, err := tierFlags(cfg)
+	if err != nil {
+		return plugins.Command{}, err
+	}
+	given, args := cutSettings(cfg.Args, instructionsKey, "hooks")
+	command := plugins.Command{Path: binary, Unset: slices.Clone(inherited)}
+	var flags []string
+	// Codex exits if asked to resume a conversation that has had no turn.
+	if _, found := findTranscript(context.Session, context.Getenv); found && !kit.HasFlag(args, "resume", "fork") {
+		flags, command.Session = []string{"resume", context.Session}, context.Session
+	}
+	flags = slices.Concat(flags, tier, commonFlags(cfg), toolFlags(context))
+
+	text := instructions(cfg, given, context.Getenv)
+	if text != "" || given[instructionsKey] != nil {
+		flags = append(flags, setting(instructionsKey, text)...)
+	}
+	update, err := instructionsUpdate(context.Dir, text, command.Session != "")
+	if err != nil {
+		return plugins.Command{}, fmt.Errorf("write Codex's launch files: %w", err)
+	}
+
+	hooks := section(given, "hooks")
+	for event := range hookKeys {
+		addHook(hooks, event, "", context.Hook)
+	}
+	addHook(hooks, "SessionStart", "", context.Recall)
+	if update != "" && context.Hook != nil {
+		addHook(hooks, "SessionStart", "resume", []string{"cat", update})
+	} else if update != "" {
+		command.Notice = "without hooks, a resumed Codex keeps the instructions that its conversation began with; `crux restart --fresh` gives it the new ones"
+	}
+	if len(hooks) > 0 {
+		flags = append(flags, setting("hooks", hooks)...)
+	}
+	// The user's arguments come last, to win, and because they may end in a prompt.
+	command.Args = append(flags, args...)
+	return command, nil
+}
+
+func commonFlags(cfg types.AgentConfig) []string {
+	var model []string
+	if cfg.Model != "" {
+		model = unlessGiven(cfg.Args, []string{"--model", cfg.Model}, "-m")
+	}
+	return slices.Concat(model,
+		// The shared server would run the turns in its own environment, and outlive the team.
+		unlessGiven(cfg.Args, []string{"--no-daemon"}),
+		setting("features.daemon_auto_start", false),
+		setting("tui.terminal_title", titleItems),
+		// Each of these would open a dialog that nobody may be there to answer.
+		setting("check_for_update_on_startup", false),
+		setting("notice.hide_rate_limit_model_nudge", true),
+		setting("tui.resume_cwd", "current"),
+	)
+}
+
+func toolFlags(context plugins.LaunchContext) []string {
+	if len(context.Tools) == 0 {
+		return nil
+	}
+	return setting("mcp_servers.crux", table{
+		"command": context.Tools[0], "args": context.Tools[1:],
+		"env_vars":                    context.Identity, // a server gets no variable that is not named
+		"default_tools_approval_mode": "approve",
+		"tool_timeout_sec":            toolTimeout,
+		"required":                    true, // or a first turn might begin without the tools
+	})
+}
+
+// unlessGiven drops a flag that the args hold under any name: Codex refuses a repeated one.
+func unlessGiven(args, flag []string, aliases ...string) []string {
+	if kit.HasFlag(args, append(aliases, flag[0])...) {
+		return nil
+	}
+	return flag
+}

@@ -1,0 +1,117 @@
+package codex
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"crux/pkg/types"
+	"crux/plugins/internal/kit"
+)
+
+// table is Codex's config, or a part of it.
+type table = map[string]any
+
+// section returns a table's table of that name, which it adds if there is none.
+func section(t table, name string) table {
+	inner, found := t[name].(table)
+	if !found {
+		inner = table{}
+		t[name] = inner
+	}
+	return inner
+}
+
+func codexHome(getenv func(string) string) string {
+	return cmp.Or(getenv("CODEX_HOME"), filepath.Join(getenv("HOME"), ".codex"))
+}
+
+// setting returns the arguments that set a key for one launch.
+func setting(key string, value any) []string {
+	var text strings.Builder
+	_ = toml.NewEncoder(&text).SetTablesInline(true).Encode(table{"v": value}) // all values come from TOML or are plain
+	return []string{"-c", key + "=" + strings.TrimSpace(strings.TrimPrefix(text.String(), "v = "))}
+}
+
+// cutSettings takes the -c arguments for the named top-level keys out of the
+// args. A later -c replaces an earlier one, so crux has to merge these with its own.
+func cutSettings(args []string, names ...string) (given table, rest []string) {
+	given = table{}
+	for i := 0; i < len(args); i++ {
+		if args[i] == "--" {
+			return given, append(rest, args[i:]...)
+		}
+		flag, pair, _ := strings.Cut(args[i], "=")
+		last := i
+		if flag == args[i] && i+1 < len(args) {
+			pair, last = args[i+1], i+1
+		}
+		key, value, _ := strings.Cut(pair, "=")
+		path := strings.Split(strings.TrimSpace(key), ".")
+		if flag != "-c" && flag != "--config" || !slices.Contains(names, path[0]) {
+			rest = append(rest, args[i])
+			continue
+		}
+		parsed := table{}
+		if toml.Unmarshal([]byte("v="+value), &parsed) != nil {
+			parsed["v"] = value // as Codex does
+		}
+		parent := given
+		for _, name := range path[:len(path)-1] {
+			parent = section(parent, name)
+		}
+		parent[path[len(path)-1]], i = parsed["v"], last
+	}
+	return given, rest
+}
+
+func readConfig(path string) table {
+	config := table{}
+	if data, err := os.ReadFile(path); err == nil {
+		_ = toml.Unmarshal(data, &config) // Codex will say what is wrong with it
+	}
+	return config
+}
+
+// configFiles lists the files that Codex reads, the weakest first.
+func configFiles(cfg types.AgentConfig, getenv func(string) string) []string {
+	user := filepath.Join(codexHome(getenv), "config.toml")
+	files := []string{"/etc/codex/config.toml", user}
+	long, _ := kit.CutFlag(cfg.Args, "--profile")
+	short, _ := kit.CutFlag(cfg.Args, "-p")
+	if profile := cmp.Or(long, short); profile != "" {
+		files = append(files, filepath.Join(codexHome(getenv), profile+".config.toml"))
+	}
+	// Codex does not start in a folder of unknown trust, and in an untrusted one
+	// leaves its config out.
+	projects := section(readConfig(user), "projects")
+	var trust any
+	for _, dir := range projectFolders(cfg.Workdir) {
+		if level, set := section(projects, dir)["trust_level"]; set {
+			trust = level
+		}
+		if trust != "untrusted" {
+			files = append(files, filepath.Join(dir, ".codex", "config.toml"))
+		}
+	}
+	return files
+}
+
+// projectFolders leads from the root of the repository, if there is one, down to workdir.
+func projectFolders(workdir string) []string {
+	if resolved, err := filepath.EvalSymlinks(workdir); err == nil {
+		workdir = resolved
+	}
+	var dirs []string
+	for dir := workdir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		dirs = slices.Insert(dirs, 0, dir)
+		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
+			return dirs
+		}
+	}
+	return []string{workdir}
+}

@@ -1,0 +1,81 @@
+package codex
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"crux/pkg/types"
+	"crux/plugins/internal/kit"
+)
+
+// tiers holds each tier's sandbox, and when Codex may ask to leave it.
+var tiers = map[types.Permission]struct{ sandbox, approval string }{
+	types.PermissionReadonly:   {"read-only", "never"},
+	types.PermissionStandard:   {"workspace-write", "on-request"},
+	types.PermissionElevated:   {"workspace-write", "on-request"},
+	types.PermissionAutonomous: {"danger-full-access", "never"},
+}
+
+// modeFlags each set both the sandbox and the approvals.
+var modeFlags = []string{"--dangerously-bypass-approvals-and-sandbox", "--yolo", "--approve-for-me"}
+
+func tierFlags(cfg types.AgentConfig) ([]string, error) {
+	tier, known := tiers[cmp.Or(cfg.Permission, types.PermissionStandard)]
+	if !known {
+		return nil, fmt.Errorf("unknown permission %q; use readonly, standard, elevated or autonomous", cfg.Permission)
+	}
+	if kit.HasFlag(cfg.Args, modeFlags...) {
+		return nil, nil
+	}
+	flags := slices.Concat(
+		unlessGiven(cfg.Args, []string{"--sandbox", tier.sandbox}, "-s"),
+		unlessGiven(cfg.Args, []string{"--ask-for-approval", tier.approval}, "-a"),
+	)
+	if cfg.Permission == types.PermissionElevated {
+		flags = append(flags, setting("sandbox_workspace_write.network_access", true)...)
+	}
+	return flags, nil
+}
+
+// Check says where Codex's sandbox differs from what the tier and allow promise.
+func (Plugin) Check(cfg types.AgentConfig) []string {
+	var warnings []string
+	if kit.HasFlag(cfg.Args, append([]string{"--sandbox", "-s", "--ask-for-approval", "-a"}, modeFlags...)...) {
+		warnings = append(warnings, "args set Codex's sandbox or approvals, which overrides the agent's permission; keep one of the two")
+	}
+	if cmp.Or(cfg.Permission, types.PermissionStandard) == types.PermissionStandard {
+		warnings = append(warnings, "Codex cannot ask before each command: under permission standard it runs any that stays in its sandbox "+
+			"(writes to its folder and the temporary ones, no network); use readonly to forbid writing, or elevated to accept commands")
+	}
+	if len(cfg.Allow) > 0 && cfg.Permission != types.PermissionAutonomous {
+		warnings = append(warnings, "allow has no effect on Codex, which takes no command rules per launch: commands run unasked inside its sandbox only; "+
+			"to let one out for all Codex agents of the project, add a prefix_rule under .codex/rules")
+	}
+	return warnings
+}
+
+var allowRule = kit.Pattern(`decision\s*=\s*["']allow["']`)
+
+// Advise warns of a set-up that would not do what its user expects.
+func (Plugin) Advise(cfg types.AgentConfig, getenv func(string) string) []string {
+	var advice []string
+	if getenv("CODEX_API_KEY") != "" {
+		advice = append(advice, "CODEX_API_KEY is set, so Codex may bill that key instead of your subscription; "+
+			"to use the subscription, give the agent `env: {CODEX_API_KEY: null}`")
+	}
+	if cfg.Permission != types.PermissionReadonly {
+		return advice
+	}
+	for _, config := range configFiles(cfg, getenv) {
+		files, _ := filepath.Glob(filepath.Join(filepath.Dir(config), "rules", "*.rules"))
+		for _, file := range files {
+			if rules, _ := os.ReadFile(file); allowRule().Match(rules) {
+				advice = append(advice, file+" lets some commands out of Codex's sandbox, also for this readonly agent; remove the rules for those that write")
+			}
+		}
+	}
+	return slices.Compact(advice) // a profile shares the user's folder
+}

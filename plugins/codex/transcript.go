@@ -1,0 +1,131 @@
+package codex
+
+import (
+	"bufio"
+	"encoding/json"
+	"io/fs"
+	"iter"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"crux/pkg/types"
+	"crux/plugins"
+	"crux/plugins/internal/kit"
+)
+
+var sessionID = kit.Pattern(`[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
+
+// find returns the files in Codex's home that match a pattern, sorted.
+func find(pattern string, getenv func(string) string) []string {
+	home := codexHome(getenv)
+	paths, _ := fs.Glob(os.DirFS(home), pattern) // the patterns are well formed
+	for i, path := range paths {
+		paths[i] = filepath.Join(home, path)
+	}
+	return paths
+}
+
+// transcripts returns those whose id matches a pattern, oldest first.
+func transcripts(id string, getenv func(string) string) []string {
+	return find("sessions/*/*/*/rollout-*-"+id+".jsonl", getenv)
+}
+
+func findTranscript(session string, getenv func(string) string) (string, bool) {
+	if session == "" || sessionID().FindString(session) != session {
+		return "", false
+	}
+	paths := transcripts(session, getenv)
+	if len(paths) == 0 {
+		return "", false
+	}
+	return paths[0], true
+}
+
+// CurrentSession completes the id in the pane's title. Until its first turn, a
+// conversation has a lock but no transcript.
+func (Plugin) CurrentSession(probe plugins.Probe) (string, bool) {
+	start := readTitle(probe.Screen.Title).thread
+	if start == "" {
+		return "", false
+	}
+	if strings.HasPrefix(probe.Session, start) {
+		return probe.Session, true
+	}
+	paths := find("thread-writer-locks/"+start+"*.lock", probe.Getenv)
+	if len(paths) == 0 {
+		paths = transcripts(start+"*", probe.Getenv)
+	}
+	if len(paths) != 1 {
+		return "", false
+	}
+	session := sessionID().FindString(filepath.Base(paths[0]))
+	return session, session != ""
+}
+
+// record is one line of a transcript.
+type record struct {
+	Type      string
+	Timestamp time.Time
+	Payload   struct {
+		Type, Model string
+		Session     string `json:"session_id"`
+		Thread      string `json:"thread_id"`
+		Reply       string `json:"last_agent_message"`
+		Error       *struct {
+			Message string
+			Kind    any `json:"codex_error_info"`
+		}
+		Usage tokens
+		Info  *struct {
+			Last   tokens `json:"last_token_usage"`
+			Window int64  `json:"model_context_window"`
+		}
+	}
+}
+
+// records yields the lines that can be read; the last may be half written.
+func records(path string) iter.Seq[record] {
+	return func(yield func(record) bool) {
+		file, err := os.Open(path)
+		if err != nil {
+			return
+		}
+		defer file.Close()
+		for reader := bufio.NewReader(file); err == nil; {
+			var line []byte
+			line, err = reader.ReadBytes('\n')
+			if r := (record{}); json.Unmarshal(line, &r) == nil && !yield(r) {
+				return
+			}
+		}
+	}
+}
+
+// TurnSince reads how a turn ended from the session's transcript.
+func (Plugin) TurnSince(session string, since time.Time, getenv func(string) string) (plugins.Outcome, bool) {
+	path, found := findTranscript(session, getenv)
+	if !found {
+		return plugins.Outcome{}, false
+	}
+	since = since.Truncate(time.Millisecond) // as exact as the timestamps
+	for r := range records(path) {
+		// A person's turn is noticed after its start, so the end's time decides.
+		if r.Type != "event_msg" || r.Timestamp.Before(since) {
+			continue
+		}
+		switch event := r.Payload; {
+		case event.Type == "turn_aborted":
+			return plugins.Outcome{Ending: types.EndInterrupted}, true
+		case event.Type != "task_complete":
+		case event.Error == nil:
+			return plugins.Outcome{Ending: types.EndAnswered, Reply: event.Reply}, true
+		case event.Error.Kind == "usage_limit_exceeded":
+			return plugins.Outcome{Ending: types.EndLimited, Error: event.Error.Message}, true
+		default:
+			return plugins.Outcome{Ending: failure(event.Error.Message), Error: event.Error.Message}, true
+		}
+	}
+	return plugins.Outcome{}, false
+}

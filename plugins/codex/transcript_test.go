@@ -1,0 +1,92 @@
+package codex
+
+import (
+	"fmt"
+	"maps"
+	"strings"
+	"testing"
+	"time"
+
+	"crux/pkg/types"
+	"crux/plugins"
+)
+
+func line(second int, kind, payload string) string {
+	return fmt.Sprintf(`{"timestamp": "2026-01-02T03:04:%02d.000Z", "type": %q, "payload": {%s}}`+"\n", second, kind, payload)
+}
+
+func TestTurnSince(t *testing.T) {
+	const complete = `"type": "task_complete", `
+	failed := func(message, info string) string {
+		return fmt.Sprintf(complete+`"error": {"message": %q, "codex_error_info": %s}`, message, info)
+	}
+	for end, want := range map[string]plugins.Outcome{
+		`"type": "token_count"`:                                 {},
+		complete + `"last_agent_message": "new"`:                {Ending: types.EndAnswered, Reply: "new"},
+		`"type": "turn_aborted"`:                                {Ending: types.EndInterrupted},
+		failed("Out of credits", `"usage_limit_exceeded"`):      {Ending: types.EndLimited, Error: "Out of credits"},
+		failed("last status: 429", `{"http_status_code": 429}`): {Ending: types.EndLimited, Error: "last status: 429"},
+		failed("unexpected status 502", `"other"`):              {Ending: types.EndUnreachable, Error: "unexpected status 502"},
+		failed("unexpected status 401", `null`):                 {Ending: types.EndFailed, Error: "unexpected status 401"},
+	} {
+		_, getenv := home(t, map[string]string{transcript + session + ".jsonl": line(1, "event_msg", complete+`"last_agent_message": "old"`) +
+			line(3, "event_msg", `"type": "task_started"`) + line(4, "event_msg", end) + `{"half`})
+		got, ended := New().TurnSince(session, time.Date(2026, 1, 2, 3, 4, 2, 0, time.UTC), getenv)
+		if got != want || ended != (want.Ending != "") {
+			t.Errorf("%s: got %+v, %v", end, got, ended)
+		}
+	}
+}
+
+func TestUsage(t *testing.T) {
+	child, stranger := strings.Replace(session, "58", "59", 1), strings.Replace(session, "58", "60", 1)
+	opens := func(root, model string) string {
+		return line(0, "session_meta", `"session_id": "`+root+`"`) + line(0, "turn_context", `"model": "`+model+`"`)
+	}
+	uses := func(thread string, context int) string {
+		return line(1, "token_usage_record", `"thread_id": "`+thread+`", "usage": {"input_tokens": 100, "cached_input_tokens": 30, "output_tokens": 5}`) +
+			line(1, "event_msg", fmt.Sprintf(`"type": "token_count", "info": {"last_token_usage": {"total_tokens": %d}, "model_context_window": 900}`, context))
+	}
+	_, getenv := home(t, map[string]string{
+		transcript + session + ".jsonl":  opens(session, "big") + uses(session, 105) + uses(session, 210),
+		transcript + child + ".jsonl":    opens(session, "small") + uses(session, 1) + uses(child, 1),
+		transcript + stranger + ".jsonl": opens(stranger, "big") + uses(stranger, 1),
+	})
+	got, found := New().Usage(session, getenv)
+	want := map[string]types.Tokens{"big": {Input: 140, CacheRead: 60, Output: 10}, "small": {Input: 70, CacheRead: 30, Output: 5}}
+	if !found || !maps.Equal(got.Models, want) || got.Context != 210 || got.Window != 900 {
+		t.Errorf("got %+v, %v", got, found)
+	}
+}
+
+func TestCurrentSession(t *testing.T) {
+	unused := strings.Replace(session, "58", "59", 1)
+	_, getenv := home(t, map[string]string{transcript + session + ".jsonl": "{}", ".codex/thread-writer-locks/" + unused + ".lock": ""})
+	for title, want := range map[string]string{
+		"codex | Ready | " + session[:29] + "...":          session,
+		"codex | Ready | " + unused[:29] + "...":           unused,
+		"codex | Ready | 01a2ad58-016a-7fd0-9951-00000...": "",
+		"shop": "",
+	} {
+		if got, sure := New().CurrentSession(plugins.Probe{Getenv: getenv, Screen: types.Screen{Title: title}}); got != want || sure != (want != "") {
+			t.Errorf("%s: got %q, %v", title, got, sure)
+		}
+	}
+}
+
+func TestReadHook(t *testing.T) {
+	for fields, want := range map[string]plugins.Signal{
+		`"SessionStart"`:                     {Kind: plugins.SessionStarted, Session: "s"},
+		`"UserPromptSubmit", "prompt": "hi"`: {Kind: plugins.TurnStarted, Session: "s", Prompt: "hi"},
+		`"Stop", "last_assistant_message": "ho", "stop_hook_active": true`: {
+			Kind: plugins.TurnEnded, Session: "s", Continued: true, Outcome: plugins.Outcome{Ending: types.EndAnswered, Reply: "ho"},
+		},
+		`"UserPromptSubmit", "agent_id": "child"`: {},
+		`"PreToolUse"`: {},
+		`broken`:       {},
+	} {
+		if got, ok := New().ReadHook([]byte(`{"session_id": "s", "hook_event_name": ` + fields + "}")); got != want || ok != (want.Kind != "") {
+			t.Errorf("%s: got %+v, %v", fields, got, ok)
+		}
+	}
+}
