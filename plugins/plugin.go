@@ -67,8 +67,14 @@ type Traits struct {
 	// SenderLine says that the first line of FormatMessage names the sender. It
 	// is pasted apart, to stay outside any block that the agent folds.
 	SenderLine bool
+	// LateTools is for an agent that shows its prompt before it has loaded crux's
+	// tools, and would run a turn without them. crux then waits for both.
+	LateTools bool
 	// Settle is the quiet time before a prompt counts; 25ms by default.
 	Settle time.Duration
+	// Lag is how long an agent without hooks can still look idle after it has taken
+	// a prompt from its input; none by default.
+	Lag time.Duration
 	// Backoff is the first wait after a limit that names no time; 30s by default.
 	Backoff time.Duration
 	// InterruptKeys stop a turn, and ClearKeys empty the input. They are tmux key

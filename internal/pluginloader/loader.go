@@ -11,11 +11,17 @@ import (
 	"crux/generic"
 	"crux/plugins"
 	"crux/plugins/claude"
+	"crux/plugins/codex"
+	"crux/plugins/gemini"
+	"crux/plugins/opencode"
 )
 
 // adapters lists the Go adapters. A new one needs one line here.
 var adapters = map[string]func() plugins.AgentPlugin{
-	"claude": func() plugins.AgentPlugin { return claude.New() },
+	"claude":   func() plugins.AgentPlugin { return claude.New() },
+	"codex":    func() plugins.AgentPlugin { return codex.New() },
+	"gemini":   func() plugins.AgentPlugin { return gemini.New() },
+	"opencode": func() plugins.AgentPlugin { return opencode.New() },
 }
 
 // Adapters returns the names of the Go adapters, sorted.

@@ -1,0 +1,132 @@
+package opencode
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"crux/plugins/internal/kit"
+)
+
+// object is a JSON object that keeps the order of its keys, because in
+// OpenCode's permissions the last rule that matches wins.
+type object []member
+
+type member struct {
+	key   string
+	value any
+}
+
+func (o object) get(key string) any {
+	if i := slices.IndexFunc(o, func(m member) bool { return m.key == key }); i >= 0 {
+		return o[i].value
+	}
+	return nil
+}
+
+// merge lays another object over this one as OpenCode does: objects are merged,
+// a key that is already there keeps its place, and new ones come last.
+func (o object) merge(over object) object {
+	o = slices.Clone(o)
+	for _, m := range over {
+		i := slices.IndexFunc(o, func(old member) bool { return old.key == m.key })
+		if i < 0 {
+			o = append(o, m)
+			continue
+		}
+		below, _ := o[i].value.(object)
+		if above, isObject := m.value.(object); isObject {
+			m.value = below.merge(above)
+		}
+		o[i] = m
+	}
+	return o
+}
+
+// MarshalJSON writes the keys in their order.
+func (o object) MarshalJSON() ([]byte, error) {
+	members := make([]string, len(o))
+	for i, m := range o {
+		key, _ := json.Marshal(m.key)
+		value, err := json.Marshal(m.value)
+		if err != nil {
+			return nil, err
+		}
+		members[i] = string(key) + ":" + string(value)
+	}
+	return []byte("{" + strings.Join(members, ",") + "}"), nil
+}
+
+// UnmarshalJSON gives objects and strings as such, and leaves other values raw.
+func (o *object) UnmarshalJSON(data []byte) error {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	if open, _ := decoder.Token(); open != json.Delim('{') {
+		return errors.New("not a JSON object")
+	}
+	for decoder.More() {
+		token, _ := decoder.Token()
+		key, _ := token.(string)
+		var raw json.RawMessage
+		if err := decoder.Decode(&raw); err != nil {
+			return err
+		}
+		var value any = raw
+		var nested object
+		var text string
+		if nested.UnmarshalJSON(raw) == nil {
+			value = nested
+		} else if raw[0] == '"' && json.Unmarshal(raw, &text) == nil {
+			value = text
+		}
+		*o = append(*o, member{key, value})
+	}
+	return nil
+}
+
+// Each matches a string, to keep, or what JSONC allows beyond JSON.
+var (
+	comments       = kit.Pattern(`("(?:\\.|[^"\\])*")|//.*|/\*(?s:.*?)\*/`)
+	trailingCommas = kit.Pattern(`("(?:\\.|[^"\\])*")|,(\s*[}\]])`)
+)
+
+func parseConfig(text string) (config object, err error) {
+	text = trailingCommas().ReplaceAllString(comments().ReplaceAllString(text, "$1"), "$1$2")
+	if strings.TrimSpace(text) != "" {
+		err = json.Unmarshal([]byte(text), &config)
+	}
+	return config, err
+}
+
+// filedConfig merges the user's and the project's config files. OpenCode itself
+// reports one that is broken.
+func filedConfig(workdir string, getenv func(string) string) object {
+	var project []string
+	for dir := workdir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		project = append([]string{dir, filepath.Join(dir, ".opencode")}, project...)
+		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
+			break
+		}
+	}
+	var config object
+	load := func(path string) {
+		data, _ := os.ReadFile(path)
+		parsed, _ := parseConfig(string(data))
+		config = config.merge(parsed)
+	}
+	global := userDir(getenv, "XDG_CONFIG_HOME", ".config")
+	load(filepath.Join(global, "config.json"))
+	for _, dir := range slices.Concat([]string{global}, project, []string{getenv("OPENCODE_CONFIG_DIR")}) {
+		if dir != "" {
+			load(filepath.Join(dir, "opencode.json"))
+			load(filepath.Join(dir, "opencode.jsonc"))
+		}
+		if dir == global {
+			load(kit.InFolder(workdir, getenv("OPENCODE_CONFIG")))
+		}
+	}
+	return config
+}

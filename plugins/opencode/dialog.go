@@ -1,0 +1,143 @@
+package opencode
+
+import (
+	"slices"
+	"strings"
+
+	"crux/pkg/types"
+	"crux/plugins/internal/kit"
+)
+
+// tallestDialog is the height at which a permission dialog cuts its text, without a sign.
+const tallestDialog = 15
+
+var (
+	overlayTitle = kit.Pattern(`  ([^\s┃](?:\S| \S)*) {2,}(esc(?:/enter)?)(?:  |\s*$)`)
+	choices      = kit.Pattern(`^Allow\b.*Allow\b.*Rej`)
+	option       = kit.Pattern(`^1\. `)
+	diffRow      = kit.Pattern(`^\d+(?: |$)`)
+	questionKeys = kit.Pattern(`\benter\b.*\besc\b`)
+	subagentFoot = kit.Pattern(`Parent .*Prev .*Next`)
+)
+
+// readOverlay finds the command palette and its like, which float over an input
+// that still looks ready. Each has a bold title with "esc" at the far end.
+func readOverlay(lines []types.Line) (types.Observation, bool) {
+	if len(lines) > 1 && strings.HasPrefix(lines[0].Text, " Diff ") && strings.HasPrefix(lines[1].Text, "──") {
+		return blocked("diff-view", "the diff viewer is open; Esc closes it", kit.Texts(lines[0])...), true
+	}
+	for _, line := range lines {
+		if !strings.Contains(line.Text, "  esc") {
+			continue
+		}
+		at := overlayTitle().FindStringSubmatchIndex(line.Text)
+		if at == nil {
+			continue
+		}
+		title, key := kit.StyleAt(line, at[2]), kit.StyleAt(line, at[4])
+		// The text of a reply, a prompt or a draft starts in column 5, and a theme may have no backgrounds.
+		apart := cells(line.Text[:at[2]]) != 5 || title.Background != kit.StyleAt(line, 0).Background
+		drawn := title.Bold && !key.Bold && key.Foreground != title.Foreground
+		if apart && (drawn || !kit.Styled(lines) && at[4]-at[3] > 8 && !strings.ContainsAny(line.Text, "■⬝")) {
+			return blocked("overlay", line.Text[at[2]:at[3]]+" is open; Esc closes it", strings.TrimSpace(line.Text)), true
+		}
+	}
+	return types.Observation{}, false
+}
+
+// readDialog reads what has taken the input's place.
+func readDialog(l layout) types.Observation {
+	rows := slices.DeleteFunc(slices.Clone(l.block), func(line types.Line) bool { return inside(line) == "" })
+	if len(rows) == 0 || kit.Flow(l.below) != "" {
+		return types.Observation{State: types.StateUnknown}
+	}
+	matches := func(pattern func(string) bool) func(types.Line) bool {
+		return func(line types.Line) bool { return pattern(inside(line)) }
+	}
+	title, evidence := inside(rows[0]), kit.Texts(rows...)
+	switch buttons := kit.LastIndex(rows, matches(choices().MatchString)); {
+	case strings.HasPrefix(title, "△ Always allow"):
+		return blocked("always", "OpenCode asks whether to always allow this; Esc goes back", evidence...)
+	case strings.HasPrefix(title, "△ Reject permission"):
+		// The second step of refusing a subagent.
+		seen := blocked("reject", "OpenCode asks why a subagent was refused; Enter goes on", evidence...)
+		seen.Request = &types.Request{Summary: "Confirm the refusal of a subagent's request", Deny: []string{"Enter"}}
+		return seen
+	case buttons > 1:
+		request := permission(rows[1:buttons], rows[buttons], len(l.block) == tallestDialog || l.top == 0)
+		seen := blocked("permission", "Permission required: "+request.Summary, evidence...)
+		seen.Request = &request
+		return seen
+	case strings.HasPrefix(title, "△ Permission"):
+		return blocked("permission", "Permission required; the pane is too small to show for what", evidence...)
+	case questionKeys().MatchString(unwrap(rows[max(len(rows)-3, 0):])):
+		question := title
+		if first := slices.IndexFunc(rows, matches(option().MatchString)); first > 0 {
+			question = unwrap(rows[:first])
+		}
+		seen := blocked("question", question, evidence...)
+		seen.Request = &types.Request{Summary: question, Deny: []string{"Escape"}}
+		return seen
+	case subagentFoot().MatchString(unwrap(rows)):
+		return blocked("subagent-view", "a subagent's session is open; Up goes back", evidence...)
+	}
+	return types.Observation{State: types.StateUnknown}
+}
+
+// permission reads the rows between a dialog's title and its buttons. The first
+// is an icon and a heading.
+func permission(body []types.Line, buttons types.Line, full bool) types.Request {
+	request := types.Request{Approve: allowOnce(buttons), Deny: []string{"Escape"}}
+	isCommand := inside(body[0]) == "# Shell command"
+	command := strings.TrimPrefix(joinCommand(body[1:], buttons), "$ ")
+	switch {
+	case isCommand && command == "":
+		request.Summary, request.Approve = "a shell command that is out of sight", nil
+	case isCommand && full:
+		// Nobody should approve from afar a command whose end they have not seen.
+		request.Summary, request.Approve = command+" … (may be cut; approve it in the pane)", nil
+	case isCommand:
+		request.Summary = command
+	default:
+		// A diff or a list may follow. A heading that wraps stays indented under its icon.
+		end := 1
+		for end < len(body) && strings.HasPrefix(body[end].Text[indent(body[end]):], bar+"      ") && !diffRow().MatchString(inside(body[end])) {
+			end++
+		}
+		_, request.Summary, _ = strings.Cut(unwrap(body[:end]), " ")
+	}
+	return request
+}
+
+// joinCommand puts a command on one line, with ⏎ where a row ends although the
+// next word would have fitted.
+func joinCommand(rows []types.Line, buttons types.Line) string {
+	width := cells(inside(buttons)) - 3 // the keys' hints run into the margin
+	for _, row := range rows {
+		width = max(width, cells(inside(row)))
+	}
+	var command string
+	for i, row := range rows {
+		if word, _, _ := strings.Cut(inside(row), " "); i > 0 && cells(inside(rows[i-1])+" "+word) < width {
+			command += " ⏎"
+		}
+		command += " " + inside(row)
+	}
+	return strings.TrimSpace(command)
+}
+
+// allowOnce finds the selected button by its background, and leads from there to the first.
+func allowOnce(buttons types.Line) []string {
+	once := styleOf(buttons, "Allow").Background
+	always := kit.StyleAt(buttons, strings.LastIndex(buttons.Text, "Allow")).Background
+	reject := styleOf(buttons, "Rej").Background
+	switch {
+	case once != always && always == reject:
+		return []string{"Enter"}
+	case once != always && once == reject:
+		return []string{"Left", "Enter"}
+	case once == always && once != reject:
+		return []string{"Left", "Left", "Enter"}
+	}
+	return nil
+}

@@ -1,0 +1,112 @@
+package opencode
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"crux/pkg/types"
+	"crux/plugins"
+	"crux/plugins/internal/kit"
+)
+
+const (
+	binary = "opencode"
+	// configVariable holds a config that OpenCode lays over its files, for one launch.
+	configVariable = "OPENCODE_CONFIG_CONTENT"
+	toolTimeoutMS  = 120_000
+)
+
+// LaunchCmd gives the command without instructions, tools or a session, and writes no file.
+func (p Plugin) LaunchCmd(cfg types.AgentConfig) (string, []string, error) {
+	cfg.Instructions = ""
+	command, err := p.Launch(cfg, plugins.LaunchContext{})
+	if err != nil {
+		return "", nil, err
+	}
+	var args []string
+	for name, value := range command.Env {
+		args = append(args, name+"="+value)
+	}
+	return "env", append(append(args, command.Path), command.Args...), nil
+}
+
+// Launch gives the command with its config. It writes only under context.Dir.
+func (Plugin) Launch(cfg types.AgentConfig, context plugins.LaunchContext) (plugins.Command, error) {
+	if context.Getenv == nil {
+		context.Getenv = kit.ConfiguredEnv(cfg)
+	}
+	config, err := launchConfig(cfg, context)
+	if err != nil {
+		return plugins.Command{}, err
+	}
+	command := plugins.Command{Path: binary, Env: map[string]string{configVariable: config}}
+	if cfg.Model != "" && !kit.HasFlag(cfg.Args, "--model", "-m") {
+		if err := checkModel(cfg.Model); err != nil {
+			return plugins.Command{}, err
+		}
+		command.Args = append(command.Args, "--model", cfg.Model)
+	}
+	if cfg.Permission == types.PermissionAutonomous {
+		command.Args = append(command.Args, "--auto")
+	}
+	if !kit.HasFlag(cfg.Args, "--session", "-s", "--continue", "-c") && sessionExists(context.Session, context.Getenv) {
+		command.Session = context.Session
+		command.Args = append(command.Args, "--session", context.Session)
+	}
+	command.Args = append(command.Args, cfg.Args...)
+	if _, given := cfg.Env[configVariable]; given {
+		// The agent's own env wins over Command.Env, and would drop the tier.
+		command.Env = map[string]string{"CRUX_" + configVariable: config}
+		script := fmt.Sprintf(`export %s="$CRUX_%[1]s"; exec %s "$@"`, configVariable, binary)
+		command.Path, command.Args = "/bin/sh", append([]string{"-c", script, binary}, command.Args...)
+	}
+	return command, nil
+}
+
+// checkModel refuses what OpenCode would quietly replace with its default.
+func checkModel(model string) error {
+	if model != "" && !strings.Contains(model, "/") {
+		return fmt.Errorf("OpenCode needs the model %q as PROVIDER/MODEL; `opencode models` lists them", model)
+	}
+	return nil
+}
+
+// launchConfig is the user's own configVariable with crux's settings added.
+func launchConfig(cfg types.AgentConfig, context plugins.LaunchContext) (string, error) {
+	config, err := parseConfig(context.Getenv(configVariable))
+	if err != nil {
+		return "", fmt.Errorf("read %s: %w", configVariable, err)
+	}
+	user := filedConfig(cfg.Workdir, context.Getenv).merge(config)
+	chosen, _ := kit.CutFlag(cfg.Args, "--agent")
+	usual, _ := user.get("default_agent").(string)
+	tier, err := tierConfig(cfg, user, cmp.Or(chosen, usual, "build"))
+	if err != nil {
+		return "", err
+	}
+	config = config.merge(tier)
+	if context.Tools != nil {
+		// A local server inherits the environment, and the agent's identity with it.
+		server := object{{"type", "local"}, {"command", context.Tools}, {"enabled", true}, {"timeout", toolTimeoutMS}}
+		config = config.merge(object{{"mcp", object{{"crux", server}}}})
+	}
+	if cfg.Instructions != "" {
+		path := filepath.Join(context.Dir, "opencode-instructions.md")
+		if err := cmp.Or(os.MkdirAll(context.Dir, 0o700), os.WriteFile(path, []byte(cfg.Instructions), 0o600)); err != nil {
+			return "", fmt.Errorf("write OpenCode's instructions: %w", err)
+		}
+		var paths []string
+		if given, ok := config.get("instructions").(json.RawMessage); ok {
+			if err := json.Unmarshal(given, &paths); err != nil {
+				return "", fmt.Errorf("read the instructions in %s: %w", configVariable, err)
+			}
+		}
+		config = config.merge(object{{"instructions", append(paths, path)}})
+	}
+	text, err := json.Marshal(config)
+	return string(text), err
+}

@@ -1,0 +1,46 @@
+package opencode
+
+import (
+	"errors"
+	"strings"
+
+	"crux/pkg/types"
+	"crux/plugins/internal/kit"
+)
+
+// A paste of nothing but the path of an image or a PDF is replaced by that file.
+var attachable = kit.Pattern(`(?i)\.(?:avif|gif|jpe?g|pdf|png|svg|webp)['"/]*\s*$`)
+
+// FormatMessage puts a line that names the sender before the text, which also
+// keeps a leading / or ! from being run. A pasted @path attaches nothing.
+func (Plugin) FormatMessage(msg types.Message) string {
+	if msg.Raw {
+		return msg.Text
+	}
+	text := msg.Text
+	if msg.From != types.User && attachable().MatchString(strings.ReplaceAll(text, `\`, "")) {
+		text += "\n[crux] End of message."
+	}
+	// Without the last space, Enter after @word would pick a completion.
+	return kit.SenderLine(msg, "") + "\n" + text + " "
+}
+
+// ParseOutput returns the last reply on the screen, as it is wrapped there.
+func (Plugin) ParseOutput(paneContent string) (types.AgentOutput, error) {
+	lines := types.ParseScreen(paneContent).Lines
+	if l, found := findLayout(lines); found {
+		if _, isInput := l.status(); isInput {
+			lines = l.conversation
+		}
+	}
+	lines, closing := lastParagraph(lines)
+	if !closes(closing) {
+		return types.AgentOutput{}, errors.New("no reply on OpenCode's screen")
+	}
+	start := kit.LastIndex(lines, barred) + 1
+	var rows []string
+	for _, line := range lines[start:] {
+		rows = append(rows, strings.TrimRight(strings.TrimPrefix(line.Text, "     "), " "))
+	}
+	return types.AgentOutput{Text: strings.Trim(strings.Join(rows, "\n"), "\n"), Cut: start == 0}, nil
+}

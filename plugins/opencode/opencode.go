@@ -1,0 +1,69 @@
+// Package opencode adapts OpenCode: it launches it, reads its screen, and reads
+// its SQLite store.
+//
+// It uses no hooks. OpenCode has them only through plugins, and with any plugin
+// its start waits for a package to be installed from npm. The store holds whole
+// replies and errors by the time the screen is idle.
+package opencode
+
+import (
+	"time"
+
+	"crux/pkg/types"
+	"crux/plugins"
+)
+
+// TestedVersion is the release of OpenCode that the fixtures come from.
+const TestedVersion = "1.18.33"
+
+// Plugin is the adapter. It holds no state.
+type Plugin struct{ plugins.Detector }
+
+var _ interface {
+	plugins.AgentPlugin
+	plugins.Reader
+	plugins.Describer
+	plugins.Launcher
+	plugins.Recorded
+	plugins.Locator
+	plugins.Metered
+	plugins.Checker
+	plugins.Advisor
+	plugins.Versioned
+} = Plugin{}
+
+// New returns the adapter for OpenCode.
+func New() Plugin { return Plugin{Detector: read} }
+
+// Name is what a team file calls this plugin.
+func (Plugin) Name() string { return "opencode" }
+
+// Capabilities lists what OpenCode can do, before any tier narrows it.
+func (Plugin) Capabilities() []types.Capability {
+	return []types.Capability{types.CapCodeGeneration, types.CapFileEditing, types.CapCodeReview, types.CapShellExecution}
+}
+
+// Traits describes OpenCode's interface.
+func (Plugin) Traits() plugins.Traits {
+	return plugins.Traits{
+		FullScreen: true,
+		SenderLine: true,
+		Settle:     150 * time.Millisecond,
+		// It empties the input at once, but the first prompt loads much of the program.
+		Lag: 15 * time.Second,
+		// Two Escapes that arrive together read as Alt-Escape, so each is spelled
+		// out as in the kitty keyboard protocol.
+		InterruptKeys: []string{"Escape", "[27u", "Escape", "[27u"},
+		ClearKeys:     []string{"C-c"},
+	}
+}
+
+// Release says how to get OpenCode and how to ask for its version.
+func (Plugin) Release() plugins.Release {
+	return plugins.Release{
+		Tested:  TestedVersion,
+		Install: "npm install -g opencode-ai@" + TestedVersion,
+		Args:    []string{"--version"},
+		Env:     []string{"OPENCODE_DISABLE_AUTOUPDATE=1"},
+	}
+}

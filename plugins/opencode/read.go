@@ -1,0 +1,114 @@
+package opencode
+
+import (
+	"slices"
+	"strings"
+
+	"crux/pkg/types"
+	"crux/plugins/internal/kit"
+)
+
+var (
+	// progress opens the status line of a running turn; the second form is without animations.
+	progress    = kit.Pattern(`^(?:[■⬝]|\[⋯)`)
+	progressBar = kit.Pattern(`[■⬝]+|^\[⋯\]?`)
+	// In a narrow pane, any part of a retry's notice can be cut off.
+	retrying    = kit.Pattern(`\[retr|retrying|attempt|#\d+\]`)
+	placeholder = kit.Pattern(`^(?:Ask anything|Run a command)…(?: "[^"]*"?)?$`)
+)
+
+// Read says what a screen shows.
+func (Plugin) Read(screen types.Screen) types.Observation { return read(screen) }
+
+func read(screen types.Screen) types.Observation {
+	if seen, found := readOverlay(screen.Lines); found {
+		return seen
+	}
+	l, found := findLayout(screen.Lines)
+	if !found {
+		return types.Observation{State: types.StateUnknown}
+	}
+	status, isInput := l.status()
+	if !isInput {
+		return readDialog(l)
+	}
+	seen := readTurn(l, status, screen.Cursor)
+	seen.Row = l.top + 1
+	seen.Input, seen.Draft = l.draft(screen.Cursor)
+	return seen
+}
+
+func readTurn(l layout, status []types.Line, cursor *types.Cursor) types.Observation {
+	text, mode := kit.Flow(status), inside(l.block[len(l.block)-1])
+	seen := types.Observation{Evidence: kit.Texts(status...)}
+	switch {
+	case progress().MatchString(text) && retrying().MatchString(text):
+		seen.State, seen.Rule = types.StateBusy, "retry"
+		seen.Detail = strings.TrimSpace(progressBar().ReplaceAllString(text, " "))
+		if failure(seen.Detail) == types.EndLimited {
+			seen.State, seen.Rule = types.StateRateLimited, "limit-retry"
+		}
+	case progress().MatchString(text):
+		seen.State, seen.Rule = types.StateBusy, "progress"
+	case mode == "":
+		seen.State, seen.Rule = types.StateStarting, "loading"
+	case mode == "Shell":
+		seen.State, seen.Rule, seen.Detail = types.StateReady, "shell-mode", "the input is in shell mode"
+	case strings.Contains(mode, "No provider selected"):
+		return blocked("sign-in", "OpenCode has no model to use; type /connect in its pane, then Enter", mode)
+	case cursor != nil && (cursor.Y < l.top || cursor.Y >= l.top+len(l.block)):
+		seen.State, seen.Rule = types.StateUnknown, "unfocused"
+	default:
+		return readIdle(l)
+	}
+	return seen
+}
+
+func readIdle(l layout) types.Observation {
+	ending, detail, evidence := lastTurn(l.conversation)
+	seen := types.Observation{
+		State: types.StateReady, Idle: true, Ending: ending, Detail: detail, Rule: "prompt",
+		Evidence: append(kit.Texts(evidence...), kit.Texts(l.block[len(l.block)-1])...),
+	}
+	switch ending {
+	case types.EndLimited:
+		seen.State, seen.Rule = types.StateRateLimited, "limit"
+	case types.EndFailed, types.EndUnreachable:
+		seen.State, seen.Rule = types.StateError, "error"
+	}
+	return seen
+}
+
+// status returns the lines under the input, and false if the block is no input.
+func (l layout) status() ([]types.Line, bool) {
+	if len(l.block) < 3 || len(l.below) == 0 {
+		return nil, false
+	}
+	status := l.below[1:]
+	if end := slices.IndexFunc(status, kit.Blank); end >= 0 {
+		status = status[:end]
+	}
+	// A theme with no background draws no lower edge.
+	text := kit.Flow(status)
+	edgeless := kit.Blank(l.below[0]) && (progress().MatchString(text) || strings.Contains(text, " commands") || strings.Contains(text, "exit shell"))
+	return status, edgeless || strings.HasPrefix(inside(l.below[0]), "╹")
+}
+
+// draft reads the rows between the input's top padding and the line that names the model.
+func (l layout) draft(cursor *types.Cursor) (string, bool) {
+	end := len(l.block) - 1
+	for end > 1 && inside(l.block[end]) != "" { // that line wraps in a narrow pane
+		end--
+	}
+	rows := l.block[1:max(end, 2)]
+	text := unwrap(rows)
+	moved := cursor != nil && cursor.Y > l.top && cursor.Y <= l.top+len(rows) && *cursor != types.Cursor{X: l.left + 3, Y: l.top + 1}
+	if !moved && (text == "" || placeholder().MatchString(text)) {
+		return "", false
+	}
+	return text, true
+}
+
+func blocked(rule, detail string, evidence ...string) types.Observation {
+	return types.Observation{State: types.StateBlocked, Rule: rule, Detail: detail, Evidence: evidence}
+}
