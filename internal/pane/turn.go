@@ -21,6 +21,8 @@ const (
 	transcriptGrace = 500 * time.Millisecond
 	spoolPoll       = 50 * time.Millisecond
 	maxStops        = 3
+	// lagPatience is how many times its usual lag an agent gets to show a turn.
+	lagPatience = 6
 )
 
 var outcomeInterrupted = plugins.Outcome{Ending: types.EndInterrupted}
@@ -76,8 +78,6 @@ func (m *machine) awaitEnd() action {
 		grace = m.traits.Settle // no hook will come
 	} else if t.Active && !m.Hooked {
 		grace = transcriptGrace
-	} else if !t.Active && !m.command() {
-		grace = max(grace, m.traits.Lag)
 	}
 	if m.passed(max(m.stateSince, m.phaseSince), grace) {
 		return action{verb: collect}
@@ -93,6 +93,9 @@ func (m *machine) collectedScreen(recorded *plugins.Outcome, shown string) {
 	switch {
 	case recorded != nil:
 		outcome = *recorded
+	case !t.Active && !m.command() && m.in.now-m.phaseSince < lagPatience*m.traits.Lag:
+		m.stateSince = m.in.now // it may not have begun: look again after another grace
+		return
 	case !t.Own && m.raw() && !t.Confirmed && t.Stops == 0:
 		outcome.Ending = types.EndAnswered // one of the agent's own commands
 	case !t.Own && !t.Active && !t.Confirmed && (m.Hooked || seen.Ending == ""):

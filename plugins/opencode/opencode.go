@@ -50,7 +50,7 @@ func (Plugin) Traits() plugins.Traits {
 		SenderLine: true,
 		Settle:     150 * time.Millisecond,
 		// It empties the input at once, but the first prompt loads much of the program.
-		Lag: 15 * time.Second,
+		Lag: 10 * time.Second,
 		// Two Escapes that arrive together read as Alt-Escape, so each is spelled
 		// out as in the kitty keyboard protocol.
 		InterruptKeys: []string{"Escape", "[27u", "Escape", "[27u"},
