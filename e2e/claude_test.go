@@ -118,14 +118,20 @@ func TestClaudeKeepsTheUsersServers(t *testing.T) {
 	// Under another name, crux's own server stands in for one of the user's.
 	mine := fmt.Sprintf(`{"mcpServers": {"mine": {"command": %q, "args": ["mcp"], "alwaysLoad": true}}}`, cruxBinary)
 	tm := startReal(t, claudeCode, fmt.Sprintf(`agents: {a: {plugin: claude, args: [--mcp-config, '%s']}, b: {plugin: fake}}`, mine))
-	id := tm.crux("send", "a", `TOOL:mcp__mine__send {"to": "b", "text": "say hello", "wait": true}`+"\nCRUX:team\nSAY:$RESULTS")
+	// crux waits only for the first of the two to be loaded, as they look alike to it.
+	tm.eventually("both servers' tools", func() bool {
+		id := tm.crux("send", "a", "which tools?")
+		tm.crux("wait", id)
+		tools := strings.Join(tm.request("Message "+id+" ").Tools, " ")
+		return strings.Contains(tools, "mcp__mine__send") && strings.Contains(tools, "mcp__crux__send")
+	})
+	id := tm.crux("send", "a", `TOOL:mcp__mine__send {"to": "b", "text": "say hello", "wait": true}`+"\nSAY:$RESULTS")
 	request := tm.awaitApproval("a")
 	for _, part := range []string{"mine", "Send", "say hello"} {
 		contains(t, request.Summary, part)
 	}
 	tm.crux("approve", request.ID)
 	contains(t, tm.crux("wait", id), "hello")
-	contains(t, strings.Join(tm.request("mcp__mine").Tools, " "), "mcp__crux__team")
 }
 
 func TestClaudeRecallsOpenWorkAfterClear(t *testing.T) {

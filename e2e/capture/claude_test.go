@@ -312,7 +312,6 @@ func TestClaudeUsageAndClear(t *testing.T) {
 	withClaude(t, func(m *claudeMember) {
 		m.launch(types.AgentConfig{Model: "claude-sonnet-4-6[1m]"})
 		m.deliver(types.User, `TOOL:Agent {"description": "Help", "prompt": "SAY:helped", "subagent_type": "general-purpose"}`)
-		m.request(mockapi.Containing("<task-notification>"))
 		// The call, its result, the subagent, and the news that it has finished.
 		want := types.Tokens{Input: 4 * 100, Output: 4 * 10}
 		m.wait(claudeIdle, func(*pane, shot) error {

@@ -49,6 +49,7 @@ func (Plugin) Traits() plugins.Traits {
 	return plugins.Traits{
 		FullScreen: true,
 		SenderLine: true,
+		LateTools:  true,
 		// Longer than a few frames: one change, such as a dialog giving way to the
 		// running turn, can be drawn in several.
 		Settle:        150 * time.Millisecond,

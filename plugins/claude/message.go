@@ -39,6 +39,8 @@ func (Plugin) FormatMessage(msg types.Message) string {
 	return kit.SenderLine(msg, note) + "\n" + text + " "
 }
 
+var banner = kit.Pattern(`^\PL*Claude Code\PL*v\d`)
+
 // ParseOutput returns the last reply on the screen, as it is wrapped there.
 func (Plugin) ParseOutput(paneContent string) (types.AgentOutput, error) {
 	lines := types.ParseScreen(paneContent).Lines
@@ -64,8 +66,9 @@ func (Plugin) ParseOutput(paneContent string) (types.AgentOutput, error) {
 		if e.mark == markPrompt {
 			return types.AgentOutput{}, nil
 		}
-		// A banner over an empty conversation has no mark either, but is not indented.
-		cut := e.mark == "" && !slices.ContainsFunc(e.lines, func(line types.Line) bool { return !indented(line) })
+		// A banner over an empty conversation has no mark either. Its logo moves, and is mostly not indented.
+		cut := e.mark == "" && !banner().MatchString(kit.Flow(e.lines)) &&
+			!slices.ContainsFunc(e.lines, func(line types.Line) bool { return !indented(line) })
 		if text := e.body(); text != "" && (cut || e.mark == markReply) {
 			return types.AgentOutput{Text: text, Cut: cut}, nil
 		}
