@@ -1,7 +1,12 @@
 package main
 
 import (
+	"bufio"
+	"cmp"
+	"errors"
 	"fmt"
+	"os"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,14 +19,25 @@ import (
 
 func (a *app) init() *cobra.Command {
 	var force bool
+	var named string
 	command := &cobra.Command{
-		Use: "init", Args: cobra.NoArgs,
+		Use: "init",
+		Args: func(command *cobra.Command, args []string) error {
+			if _, err := starter.FindShape(named); err != nil && command.Flags().Changed("team") {
+				return err
+			}
+			return cobra.NoArgs(command, args)
+		},
 		Short: "Write a first team file, from the agents that are installed",
-		Long: "Writes .crux/config.yaml in the current folder. With no coding agent on PATH, the\n" +
-			"team is a REPL such as python3, driven by patterns.",
-		Example: "  crux init\n  crux init -C ../shop --force",
+		Long: "Writes .crux/config.yaml in the current folder, with one of these teams:\n\n" + shapeMenu() + "\n" +
+			"On a terminal it asks which; otherwise the team is " + starter.DefaultShape + ". With no coding agent on\n" +
+			"PATH, the team is a REPL such as python3, driven by patterns.",
+		Example: "  crux init\n  crux init --team lead\n  crux init -C ../shop --force",
 		RunE: func(*cobra.Command, []string) error {
-			team, err := starter.Choose()
+			if err := starter.MayWrite(a.dir, force); err != nil {
+				return err
+			}
+			team, err := a.chooseTeam(named)
 			if err != nil {
 				return err
 			}
@@ -37,14 +53,60 @@ func (a *app) init() *cobra.Command {
 				note("%v", err)
 			}
 			if a.json {
-				return printJSON(map[string]any{"path": path, "agents": team.Agents, "fallback": team.REPL != nil})
+				return printJSON(map[string]any{"path": path, "team": team.Shape, "agents": team.Agents, "fallback": team.REPL != nil})
 			}
 			a.printFirstTeam(path, team)
 			return nil
 		},
 	}
 	command.Flags().BoolVar(&force, "force", false, "replace the team file if there is one")
+	command.Flags().StringVar(&named, "team", "", "write this `TEAM` without asking: solo, pair or lead")
+	// This fails only for a flag that does not exist.
+	_ = command.RegisterFlagCompletionFunc("team", cobra.FixedCompletions([]string{"solo", "pair", "lead"}, cobra.ShellCompDirectiveNoFileComp))
 	return command
+}
+
+func shapeMenu() (menu string) {
+	for i, shape := range starter.Shapes {
+		menu += fmt.Sprintf("  %d  %s  %s\n", i+1, shape.Name, shape.About)
+	}
+	return menu
+}
+
+func (a *app) chooseTeam(named string) (starter.Team, error) {
+	installed := starter.Installed()
+	switch {
+	case len(installed) == 0 && (named == "" || named == "solo"):
+		return starter.Fallback()
+	case len(installed) == 0:
+		return starter.Team{}, fmt.Errorf("the team %s needs a coding agent (%s) on PATH; install one, or leave out --team", named, strings.Join(pluginloader.Adapters(), ", "))
+	case named == "" && !a.noInput && !a.json && isTerminal(os.Stdin) && isTerminal(os.Stdout):
+		return askTeam(installed)
+	}
+	shape, err := starter.FindShape(cmp.Or(named, starter.DefaultShape))
+	if err != nil {
+		return starter.Team{}, err
+	}
+	return shape.Team(installed), nil
+}
+
+func askTeam(installed []string) (starter.Team, error) {
+	fmt.Printf("Installed: %s.\n\n%s\n", strings.Join(installed, ", "), shapeMenu())
+	for answers := bufio.NewScanner(os.Stdin); ; {
+		fmt.Printf("Which team? [%s] ", starter.DefaultShape)
+		if !answers.Scan() {
+			fmt.Println()
+			return starter.Team{}, errors.New("no team was chosen, and nothing is written; name one with --team")
+		}
+		answer := cmp.Or(strings.ToLower(strings.TrimSpace(answers.Text())), starter.DefaultShape)
+		for i, shape := range starter.Shapes {
+			if answer == shape.Name || answer == strconv.Itoa(i+1) {
+				fmt.Println()
+				return shape.Team(installed), nil
+			}
+		}
+		fmt.Println("Answer with a number or a name from the list.")
+	}
 }
 
 func (a *app) printFirstTeam(path string, team starter.Team) {
@@ -55,9 +117,9 @@ func (a *app) printFirstTeam(path string, team starter.Team) {
 	fmt.Printf("Wrote %s:\n\n", printable(path))
 	var rows [][]cell
 	for _, member := range team.Agents {
-		rows = append(rows, []cell{{member.Name, bold}, {text: member.Role}, {text: member.Plugin}})
+		rows = append(rows, []cell{{member.Name, bold}, {text: member.Role}, {text: member.Plugin}, {text: string(member.Permission)}})
 	}
-	printTable([]string{"AGENT", "ROLE", "PLUGIN"}, rows)
+	printTable([]string{"AGENT", "ROLE", "PLUGIN", "PERMISSION"}, rows)
 	fmt.Println("\nNext:")
 	if a.dir != "." {
 		fmt.Println("  cd", shellWord(printable(config.Root(path))))

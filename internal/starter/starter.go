@@ -6,6 +6,7 @@ import (
 	_ "embed" // for the template
 	"fmt"
 	"os/exec"
+	"slices"
 	"strings"
 	"text/template"
 
@@ -19,6 +20,7 @@ var fileTemplate string
 
 // Team is a first team.
 type Team struct {
+	Shape  string
 	Agents []Member
 	// REPL stands in when no adapter's program is installed; nil otherwise.
 	REPL *REPL
@@ -32,7 +34,7 @@ type Member struct {
 	Role         string           `json:"role"`
 	Plugin       string           `json:"plugin"`
 	Permission   types.Permission `json:"permission"`
-	Instructions string           `json:"-"`
+	Instructions []string         `json:"-"` // line by line
 }
 
 // REPL is a regex plugin for a common program. Env is YAML.
@@ -45,41 +47,24 @@ var repls = []REPL{
 	{"shell", "sh", `^(sh|more)> $`, `^\S*sh: (.+)`, `{PS1: "sh> ", PS2: "more> ", ENV: null}`, "echo $((6 * 7))"},
 }
 
-// Choose makes a team of the adapters whose programs are on PATH.
-func Choose() (Team, error) {
-	var found []string
-	for _, name := range pluginloader.Adapters() {
+// Installed returns the adapters whose programs are on PATH.
+func Installed() []string {
+	return slices.DeleteFunc(pluginloader.Adapters(), func(name string) bool {
 		adapter, _ := pluginloader.Load(name, nil) // the name is an adapter's
-		if _, err := program.Installed(adapter); err == nil {
-			found = append(found, name)
-		}
-	}
-	if len(found) > 0 {
-		return Team{Agents: members(found), Example: "Describe this project in three lines"}, nil
-	}
+		_, err := program.Installed(adapter)
+		return err != nil
+	})
+}
+
+// Fallback is the team for a machine with no coding agent: one REPL.
+func Fallback() (Team, error) {
 	for _, repl := range repls {
 		if _, err := exec.LookPath(repl.Binary); err == nil {
 			member := Member{Name: "engineer", Role: "engineer", Plugin: repl.Name, Permission: types.PermissionStandard}
-			return Team{Agents: []Member{member}, REPL: &repl, Example: repl.example}, nil
+			return Team{Shape: "solo", Agents: []Member{member}, REPL: &repl, Example: repl.example}, nil
 		}
 	}
 	return Team{}, fmt.Errorf("no coding agent (%s) is on PATH, nor python3, node or sh; install one, or correct PATH", strings.Join(pluginloader.Adapters(), ", "))
-}
-
-// members shares the three roles among the adapters. Any further one gets an engineer.
-func members(adapters []string) []Member {
-	team := []Member{
-		{Name: "lead", Role: "orchestrator", Permission: types.PermissionStandard},
-		{Name: "engineer", Role: "engineer", Permission: types.PermissionStandard},
-		{Name: "reviewer", Role: "reviewer", Permission: types.PermissionReadonly, Instructions: "Review each change for bugs. Answer LGTM when you find none."},
-	}
-	for _, adapter := range adapters[min(len(team), len(adapters)):] {
-		team = append(team, Member{Name: adapter, Role: "engineer", Permission: types.PermissionStandard})
-	}
-	for i := range team {
-		team[i].Plugin = adapters[i%len(adapters)]
-	}
-	return team
 }
 
 func (t Team) render() (string, error) {

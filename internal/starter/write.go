@@ -14,19 +14,16 @@ func (t Team) Write(dir string, force bool) (path string, err error) {
 	if err != nil {
 		return "", err
 	}
-	if dir, err = filepath.Abs(filepath.Join(dir, ".crux")); err != nil {
+	if dir, err = filepath.Abs(dir); err != nil {
 		return "", err
 	}
-	path = filepath.Join(dir, "config.yaml")
-	var old []string
-	for _, name := range []string{"config.yml", "config.yaml"} {
-		if _, err := os.Lstat(filepath.Join(dir, name)); err == nil {
-			path = filepath.Join(dir, name)
-			old = append(old, path)
-		}
+	if err := MayWrite(dir, force); err != nil {
+		return "", err
 	}
-	if len(old) > 0 && !force {
-		return "", fmt.Errorf("%s exists already; edit it, or replace it with `crux init --force`", path)
+	path = filepath.Join(dir, ".crux", "config.yaml")
+	old := existing(dir)
+	if len(old) > 0 {
+		path = old[len(old)-1]
 	}
 	if err := replace(path, text); err != nil {
 		return "", fmt.Errorf("write the team file: %w; run `crux init` in a folder that you can write to", err)
@@ -35,6 +32,24 @@ func (t Team) Write(dir string, force bool) (path string, err error) {
 		return path, os.Remove(old[0]) // a project may have only one
 	}
 	return path, nil
+}
+
+// MayWrite says beforehand whether Write would refuse to replace a team file.
+func MayWrite(dir string, force bool) error {
+	if old := existing(dir); len(old) > 0 && !force {
+		return fmt.Errorf("%s exists already; edit it, or replace it with `crux init --force`", old[len(old)-1])
+	}
+	return nil
+}
+
+func existing(dir string) (paths []string) {
+	for _, name := range []string{"config.yml", "config.yaml"} {
+		path := filepath.Join(dir, ".crux", name)
+		if _, err := os.Lstat(path); err == nil {
+			paths = append(paths, path)
+		}
+	}
+	return paths
 }
 
 // replace goes through a second file, so that a full disk spares the old one and
