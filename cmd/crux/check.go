@@ -6,23 +6,44 @@ import (
 	"github.com/spf13/cobra"
 
 	"crux/internal/config"
+	"crux/internal/pluginloader"
 )
+
+type warning struct {
+	Agent   string `json:"agent"`
+	Message string `json:"message"`
+}
 
 func (a *app) check() *cobra.Command {
 	return &cobra.Command{
 		Use: "check", Args: cobra.NoArgs,
-		Short:   "Validate the team file, without running anything",
+		Short: "Validate the team file, without running anything",
+		Long: "Also warns where an agent cannot enforce its permission or its allowed commands.\n" +
+			"A warning leaves the exit status 0.",
 		Example: "  crux check\n  crux check -C ../shop --json",
 		RunE: func(*cobra.Command, []string) error {
 			cfg, err := a.loadConfig()
 			result := struct {
 				OK       bool            `json:"ok"`
 				Problems config.Problems `json:"problems"`
-			}{OK: err == nil, Problems: config.Problems{}}
+				Warnings []warning       `json:"warnings"`
+			}{OK: err == nil, Problems: config.Problems{}, Warnings: []warning{}}
 			if errors.As(err, &result.Problems) && a.json {
 				return errors.Join(err, printJSON(result))
 			} else if err != nil {
 				return err
+			}
+			for _, agent := range cfg.Agents {
+				plugin, err := pluginloader.Load(agent.Plugin, cfg.Plugins)
+				if err != nil {
+					return err
+				}
+				for _, message := range plugin.Check(agent) {
+					result.Warnings = append(result.Warnings, warning{agent.Name, message})
+					if !a.json {
+						note("warning: %s: %s", agent.Name, message)
+					}
+				}
 			}
 			return a.report(result, "%s is valid: %s, %s.", cfg.Path, count(len(cfg.Agents), "agent"), count(len(cfg.Routes), "route"))
 		},

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -24,25 +25,51 @@ import (
 // versionWait is how long a program may take to print its version.
 var versionWait = 10 * time.Second
 
-// checkAdapter checks an adapter's program, and asks for its advice on each agent
-// that uses it. cfg may be nil.
-func checkAdapter(ctx context.Context, name string, cfg *config.Config) []Finding {
-	adapter, _ := pluginloader.Load(name, nil) // the name is an adapter's
-	var users []types.AgentConfig
-	if cfg != nil {
-		users = slices.DeleteFunc(slices.Clone(cfg.Agents), func(agent types.AgentConfig) bool { return agent.Plugin != name })
+// checkAdapters checks the adapters that are installed or in use, and names the
+// others in one finding. cfg may be nil.
+func checkAdapters(ctx context.Context, cfg *config.Config) []Finding {
+	names := pluginloader.Adapters()
+	var absent, installs []string
+	var checks sync.WaitGroup // some agents take seconds to print their version
+	each := make([][]Finding, len(names))
+	for i, name := range names {
+		adapter, _ := pluginloader.Load(name, nil) // the name is an adapter's
+		var users []types.AgentConfig
+		if cfg != nil {
+			users = slices.DeleteFunc(slices.Clone(cfg.Agents), func(agent types.AgentConfig) bool { return agent.Plugin != name })
+		}
+		if _, err := program.Installed(adapter); err == nil || len(users) > 0 {
+			checks.Go(func() { each[i] = checkAdapter(ctx, name, adapter, users) })
+			continue
+		}
+		absent = append(absent, name)
+		if versioned, ok := adapter.AgentPlugin.(plugins.Versioned); ok {
+			installs = append(installs, "`"+versioned.Release().Install+"`")
+		}
 	}
+	checks.Wait()
+	findings := slices.Concat(each...)
+	switch list := strings.Join(absent, ", "); {
+	case len(absent) == len(names):
+		return []Finding{{"adapters", Warning, "no coding agent (" + list + ") is on PATH", "to use one, run " + strings.Join(installs, " or ")}}
+	case len(absent) > 0:
+		return append(findings, fine("adapters", "not installed, and not needed here: %s", list))
+	}
+	return findings
+}
+
+// checkAdapter checks an adapter's program, and asks for its advice on each agent that uses it.
+func checkAdapter(ctx context.Context, name string, adapter pluginloader.Plugin, users []types.AgentConfig) []Finding {
 	findings := []Finding{checkRelease(ctx, name, adapter, users)}
 	advise := func(agent types.AgentConfig) []string {
 		env := pane.Environment(agent, plugins.Command{})
 		return adapter.Advise(config.Expand(agent, os.Getenv), func(name string) string { return env[name] })
 	}
-	const fallback = "change the agent's settings in the team file"
 	if len(users) > 0 {
-		return append(findings, perAgent(name, Warning, fallback, users, advise)...)
+		return append(findings, perAgent(name, Warning, changeSettings, users, advise)...)
 	}
 	for _, advice := range advise(program.DefaultAgent(name, "/")) {
-		findings = append(findings, fault(name, Warning, advice, fallback))
+		findings = append(findings, fault(name, Warning, advice, changeSettings))
 	}
 	return findings
 }

@@ -12,9 +12,9 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
-	"crux/internal/pluginloader"
 	"crux/internal/redact"
 	"crux/internal/scratch"
 	"crux/internal/tmux"
@@ -42,10 +42,7 @@ type Finding struct {
 func Examine(ctx context.Context, dir string) []Finding {
 	findings := []Finding{checkTmux(), checkRuntime()}
 	cfg, ofProject := checkProject(ctx, dir)
-	for _, name := range pluginloader.Adapters() {
-		findings = append(findings, checkAdapter(ctx, name, cfg)...)
-	}
-	findings = append(findings, ofProject...)
+	findings = slices.Concat(findings, checkAdapters(ctx, cfg), ofProject)
 	for i := range findings {
 		findings[i].Message = redact.Text(findings[i].Message, os.Environ())
 	}

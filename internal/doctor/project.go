@@ -22,6 +22,8 @@ import (
 // answerWait is how long a supervisor may take to give its status.
 const answerWait = 5 * time.Second
 
+const changeSettings = "change the agent's settings in the team file"
+
 // checkProject also returns the config, if there is a valid one.
 func checkProject(ctx context.Context, dir string) (*config.Config, []Finding) {
 	path, err := config.Find(dir)
@@ -48,7 +50,7 @@ func checkProject(ctx context.Context, dir string) (*config.Config, []Finding) {
 }
 
 func checkAgents(cfg *config.Config) []Finding {
-	findings := perAgent("agents", Failure, "change the agent's settings in the team file", cfg.Agents, func(agent types.AgentConfig) []string {
+	findings := perAgent("agents", Failure, changeSettings, cfg.Agents, func(agent types.AgentConfig) []string {
 		plugin, err := pluginloader.Load(agent.Plugin, cfg.Plugins)
 		if err == nil {
 			_, err = program.Find(plugin, agent)
@@ -59,9 +61,15 @@ func checkAgents(cfg *config.Config) []Finding {
 		return nil
 	})
 	if len(findings) == 0 && len(cfg.Agents) > 0 {
-		return []Finding{fine("agents", "each has its program and its workdir")}
+		findings = []Finding{fine("agents", "each has its program and its workdir")}
 	}
-	return findings
+	return append(findings, perAgent("agents", Warning, changeSettings, cfg.Agents, func(agent types.AgentConfig) []string {
+		plugin, err := pluginloader.Load(agent.Plugin, cfg.Plugins)
+		if err != nil {
+			return nil // a failure above
+		}
+		return plugin.Check(agent)
+	})...)
 }
 
 // perAgent gives one finding for each text, naming all the agents that it is about.
