@@ -67,6 +67,9 @@ type Traits struct {
 	// SenderLine says that the first line of FormatMessage names the sender. It
 	// is pasted apart, to stay outside any block that the agent folds.
 	SenderLine bool
+	// OnePaste keeps that line in one paste with the rest, for an agent that could
+	// show the first of two pastes and submit it before it has taken the second.
+	OnePaste bool
 	// LateTools is for an agent that shows its prompt before it has loaded crux's
 	// tools, and would run a turn without them. crux then waits for both.
 	LateTools bool

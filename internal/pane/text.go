@@ -31,7 +31,7 @@ func (m *machine) prompts() []string {
 
 // pieces splits one prompt into what is pasted.
 func (m *machine) pieces(prompt string) []string {
-	if sender, rest, ok := strings.Cut(prompt, "\n"); ok && m.senderLine() != "" && rest != "" {
+	if sender, rest, ok := strings.Cut(prompt, "\n"); ok && m.senderLine() != "" && rest != "" && !m.traits.OnePaste {
 		return []string{sender + "\n", rest}
 	}
 	if prompt == "" {
