@@ -3,19 +3,60 @@
 package e2e
 
 import (
+	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
+	"strings"
+	"syscall"
 	"testing"
 )
 
 // The programs under test.
 var cruxBinary, fakeBinary string
 
-func TestMain(m *testing.M) { os.Exit(buildAndRun(m)) }
+var ordinary = flag.Bool("ordinary", false, "if run by root, run the tests as the user nobody")
+
+// builtVariable names the folder of the programs, for the copy of the tests that nobody runs.
+const builtVariable = "CRUX_TEST_PROGRAMS"
+
+func TestMain(m *testing.M) {
+	flag.Parse()
+	if dir := os.Getenv(builtVariable); dir != "" {
+		cruxBinary, fakeBinary = filepath.Join(dir, "crux"), filepath.Join(dir, "fakeagent")
+		os.Exit(m.Run())
+	}
+	os.Exit(buildAndRun(m))
+}
+
+// runAsNobody runs these tests again without root's rights, which hide some faults.
+func runAsNobody(dir string) int {
+	const nobody = 65534
+	copied := filepath.Join(dir, "e2e.test")
+	program, err := os.ReadFile(os.Args[0])
+	if err = errors.Join(err, os.WriteFile(copied, program, 0o755), os.Chmod(dir, 0o755)); err == nil {
+		// go test's own log file is root's.
+		cmd := exec.Command(copied, slices.DeleteFunc(os.Args[1:], func(arg string) bool { return strings.HasPrefix(arg, "-test.testlogfile") })...)
+		cmd.Env, cmd.Stdout, cmd.Stderr = []string{builtVariable + "=" + dir, "PATH=" + os.Getenv("PATH")}, os.Stdout, os.Stderr
+		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
+		err = cmd.Run()
+	}
+	if err != nil {
+		fmt.Println("as nobody:", err)
+		return 1
+	}
+	return 0
+}
+
+// raceFlag has crux built with the race detector if these tests are.
+func raceFlag() string {
+	info, ok := debug.ReadBuildInfo()
+	return fmt.Sprint("-race=", ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}))
+}
 
 func buildAndRun(m *testing.M) int {
 	dir, err := os.MkdirTemp("", "crux-e2e-")
@@ -25,11 +66,7 @@ func buildAndRun(m *testing.M) int {
 	}
 	defer os.RemoveAll(dir)
 	cruxBinary, fakeBinary = filepath.Join(dir, "crux"), filepath.Join(dir, "fakeagent")
-	flags := "-race=false"
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		flags = "-race"
-	}
-	for _, args := range [][]string{{"build", flags, "-o", cruxBinary, "../cmd/crux"}, {"build", "-o", fakeBinary, "./fakeagent"}} {
+	for _, args := range [][]string{{"build", raceFlag(), "-o", cruxBinary, "../cmd/crux"}, {"build", "-o", fakeBinary, "./fakeagent"}} {
 		if out, err := exec.Command("go", args...).CombinedOutput(); err != nil {
 			fmt.Printf("go %v: %v\n%s", args, err, out)
 			return 1
@@ -38,6 +75,9 @@ func buildAndRun(m *testing.M) int {
 	if _, err := exec.LookPath("tmux"); err != nil {
 		fmt.Println("these tests need tmux 3.2 or later on PATH")
 		return 1
+	}
+	if *ordinary && os.Getuid() == 0 {
+		return runAsNobody(dir)
 	}
 	return m.Run()
 }
