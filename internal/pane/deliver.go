@@ -109,7 +109,7 @@ func (m *machine) awaitArrival() action {
 	if m.in.terminal.Unread {
 		return m.awaitReading()
 	}
-	if t.Input != "" && seen.Draft && squeeze(seen.Input) != t.Input {
+	if t.Input != "" && seen.Draft && squeeze(seen.Input) != t.Input || m.addedTo() {
 		t.Touched = true
 	}
 	switch {
@@ -128,6 +128,20 @@ func (m *machine) awaitArrival() action {
 		m.finish(runner.Report{Result: runner.Unconfirmed, Error: "the pasted text never showed in the agent's input, so Enter was not pressed"})
 	}
 	return action{}
+}
+
+// addedTo reports the whole message in the input with more after it, which a
+// person must have typed since the paste. Folded text cannot be checked so.
+func (m *machine) addedTo() bool {
+	if m.job == nil || m.raw() {
+		return false
+	}
+	input, prompt := squeeze(m.in.seen.Input), m.prompts()[m.Turn.Line]
+	if len(prompt) > 4*len(m.in.seen.Input) {
+		return false // and a long one is spared the squeezing at every look
+	}
+	rest, whole := strings.CutPrefix(input, squeeze(prompt))
+	return whole && rest != "" && rest != input
 }
 
 // awaitReading polls, since a read shows nothing, and ever more slowly, since

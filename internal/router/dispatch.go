@@ -38,7 +38,14 @@ func (b *board) dispatch(now time.Time) {
 			free = append(free, m)
 		}
 	}
-	slices.SortFunc(free, func(a, b *member) int { return cmp.Compare(a.freeSince, b.freeSince) })
+	// One that a limit stopped goes before all others, since it knows where it was.
+	place := func(m *member) uint64 {
+		if b.next(m).Previous == m.name {
+			return 0
+		}
+		return m.freeSince
+	}
+	slices.SortFunc(free, func(a, b *member) int { return cmp.Or(cmp.Compare(place(a), place(b)), cmp.Compare(a.freeSince, b.freeSince)) })
 	for _, taker := range free {
 		if m := b.next(taker); m != nil && b.hold(taker, now) == "" {
 			m.Agent, m.Attempt, taker.current = taker.name, m.Attempt+1, m
