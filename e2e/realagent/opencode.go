@@ -29,8 +29,12 @@ func OpenCode(home, url string, _ ...string) (Agent, error) {
 		return Agent{}, err
 	}
 	dir := filepath.Join(home, ".config", "opencode")
+	catalogue := filepath.Join(dir, "no-models.json")
 	if err = os.MkdirAll(dir, 0o700); err == nil {
 		err = os.WriteFile(filepath.Join(dir, "opencode.json"), fmt.Appendf(nil, openCodeConfig, url), 0o600)
+	}
+	if err == nil {
+		err = os.WriteFile(catalogue, []byte("{}"), 0o600)
 	}
 	if err != nil {
 		return Agent{}, fmt.Errorf("seed a home for OpenCode: %w", err)
@@ -49,6 +53,9 @@ func OpenCode(home, url string, _ ...string) (Agent, error) {
 		// At every start it tries to install its plugin library.
 		"npm_config_offline":  "true",
 		"npm_config_registry": url,
+
+		// Its own catalogue of every provider's models takes seconds to load.
+		"OPENCODE_MODELS_PATH": catalogue,
 
 		"OPENCODE_DISABLE_AUTOUPDATE":      "1",
 		"OPENCODE_DISABLE_DEFAULT_PLUGINS": "1",

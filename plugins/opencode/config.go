@@ -87,14 +87,11 @@ func (o *object) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// Each matches a string, to keep, or what JSONC allows beyond JSON.
-var (
-	comments       = kit.Pattern(`("(?:\\.|[^"\\])*")|//.*|/\*(?s:.*?)\*/`)
-	trailingCommas = kit.Pattern(`("(?:\\.|[^"\\])*")|,(\s*[}\]])`)
-)
+// trailingComma also matches a string, which is kept.
+var trailingComma = kit.Pattern(`("(?:\\.|[^"\\])*")|,(\s*[}\]])`)
 
 func parseConfig(text string) (config object, err error) {
-	text = trailingCommas().ReplaceAllString(comments().ReplaceAllString(text, "$1"), "$1$2")
+	text = trailingComma().ReplaceAllString(string(kit.WithoutComments([]byte(text))), "$1$2")
 	if strings.TrimSpace(text) != "" {
 		err = json.Unmarshal([]byte(text), &config)
 	}

@@ -155,11 +155,3 @@ func TestCheck(t *testing.T) {
 		t.Errorf("warnings %q; want one each for model, args and allow", got)
 	}
 }
-
-func TestATeammateAttachesNoImage(t *testing.T) {
-	for from, attaches := range map[string]bool{types.User: true, "b": false} {
-		if text := New().FormatMessage(types.Message{From: from, Text: "/home/a/scan.PDF"}); attachable().MatchString(text) != attaches {
-			t.Errorf("from %s: %q", from, text)
-		}
-	}
-}

@@ -8,21 +8,14 @@ import (
 	"crux/plugins/internal/kit"
 )
 
-// A paste of nothing but the path of an image or a PDF is replaced by that file.
-var attachable = kit.Pattern(`(?i)\.(?:avif|gif|jpe?g|pdf|png|svg|webp)['"/]*\s*$`)
-
 // FormatMessage puts a line that names the sender before the text, which also
 // keeps a leading / or ! from being run. A pasted @path attaches nothing.
 func (Plugin) FormatMessage(msg types.Message) string {
 	if msg.Raw {
 		return msg.Text
 	}
-	text := msg.Text
-	if msg.From != types.User && attachable().MatchString(strings.ReplaceAll(text, `\`, "")) {
-		text += "\n[crux] End of message."
-	}
 	// Without the last space, Enter after @word would pick a completion.
-	return kit.SenderLine(msg, "") + "\n" + text + " "
+	return kit.SenderLine(msg, "") + "\n" + msg.Text + " "
 }
 
 // ParseOutput returns the last reply on the screen, as it is wrapped there.

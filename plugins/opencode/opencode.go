@@ -48,7 +48,9 @@ func (Plugin) Traits() plugins.Traits {
 	return plugins.Traits{
 		FullScreen: true,
 		SenderLine: true,
-		Settle:     150 * time.Millisecond,
+		// Pasted apart, a text would lose its first indent, and the path of an image would attach it.
+		OnePaste: true,
+		Settle:   150 * time.Millisecond,
 		// It empties the input at once, but the first prompt loads much of the program.
 		Lag: 10 * time.Second,
 		// Two Escapes that arrive together read as Alt-Escape, so each is spelled

@@ -1,0 +1,61 @@
+package e2e
+
+import (
+	"path/filepath"
+	"testing"
+
+	"crux/e2e/mockapi"
+	"crux/e2e/realagent"
+	"crux/internal/api"
+	"crux/pkg/types"
+	"crux/plugins/opencode"
+)
+
+var openCode = conforming(kind{
+	plugin: "opencode", prepare: realagent.OpenCode, provider: "mock/",
+	interrupt: opencode.New().Traits().InterruptKeys, allow: []string{"Enter"},
+})
+
+// Two agents share one store and one folder, and their user allows everything.
+func TestOpenCodePairUnderTheUsersConfig(t *testing.T) {
+	tm := newRealTeam(t, `
+agents:
+  a: {plugin: opencode, permission: readonly, instructions: Answer in Python., env: {OPENCODE_CONFIG_CONTENT: '{"instructions": ["own.md"]}'}}
+  b: {plugin: opencode}`, openCode)
+	const generous = `{"bash": "allow", "edit": "allow", "*": "allow"}`
+	tm.write(filepath.Join(tm.root, "opencode.json"), `{"permission": `+generous+`, "agent": {"build": {"permission": `+generous+`}, "general": {"permission": `+generous+`}}}`)
+	tm.write(filepath.Join(tm.root, "own.md"), "The user's own rule.")
+	tm.crux("up")
+
+	first, second := tm.crux("send", "a", "LONG:200"), tm.crux("send", "b", "LONG:300")
+	equal(t, tm.crux("wait", first), mockapi.LongReply(200))
+	equal(t, tm.crux("wait", second), mockapi.LongReply(300))
+
+	tm.ask("a", "WRITE:edited\nBASH:touch ran\n"+`TOOL:task {"description": "try", "prompt": "BASH\u003atouch ran", "subagent_type": "general"}`)
+	equal(t, tm.exists("edited") || tm.exists("ran"), false)
+	asking := tm.crux("send", "b", "BASH:touch ran")
+	tm.crux("deny", tm.awaitApproval("b").ID)
+	tm.crux("wait", asking)
+	equal(t, tm.exists("ran"), false)
+
+	tm.ask("a", "/new", "--raw")
+	equal(t, tm.ask("a", "LONG:201"), mockapi.LongReply(201))
+	request := tm.request("LONG:201")
+	equal(t, remembers(request, "LONG:200"), false)
+	contains(t, request.System, "Answer in Python.")
+	contains(t, request.System, "The user's own rule.")
+}
+
+func TestOpenCodePaletteAndRetries(t *testing.T) {
+	tm := startReal(t, openCode, "agents: {a: {plugin: opencode}}")
+	tm.keys("a", "C-p")
+	tm.awaitState("a", types.StateBlocked)
+	slow := tm.crux("send", "a", "FAIL:429-slow")
+	tm.awaitDetail("a", "dialog")
+	tm.keys("a", "Escape")
+
+	tm.awaitAgent("a", "to retry", func(a api.Agent) bool { return a.State == types.StateRateLimited && a.Message == slow })
+	equal(t, tm.message(slow).Status, types.StatusDelivered)
+	tm.crux("cancel", slow)
+	equal(t, tm.ask("a", "SAY:after"), "after")
+}

@@ -1,0 +1,15 @@
+package kit
+
+import "bytes"
+
+var stringOrComment = Pattern(`"(?:[^"\\]|\\.)*"|//.*|/\*(?s:.*?)\*/`)
+
+// WithoutComments blanks the comments of a JSON text, and moves nothing.
+func WithoutComments(data []byte) []byte {
+	return stringOrComment().ReplaceAllFunc(data, func(match []byte) []byte {
+		if match[0] == '"' {
+			return match
+		}
+		return bytes.Repeat([]byte(" "), len(match))
+	})
+}
