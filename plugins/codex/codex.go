@@ -50,7 +50,9 @@ func (Plugin) Traits() plugins.Traits {
 		FullScreen: true,
 		SenderLine: true,
 		// The title shows no work for about 100ms between two queued turns.
-		Settle:        150 * time.Millisecond,
+		Settle: 150 * time.Millisecond,
+		// The input empties at once, and the title follows within about 300ms.
+		Lag:           2 * time.Second,
 		InterruptKeys: []string{"Escape"},
 		// C-u clears one line only. On an empty box, a second C-c exits.
 		ClearKeys: []string{"C-c"},

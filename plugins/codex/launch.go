@@ -65,7 +65,7 @@ func (Plugin) Launch(cfg types.AgentConfig, context plugins.LaunchContext) (plug
 		flags = append(flags, setting("hooks", hooks)...)
 	}
 	// The user's arguments come last, to win, and because they may end in a prompt.
-	command.Args = append(flags, args...)
+	command.Args = slices.Concat(flags, args)
 	return command, nil
 }
 

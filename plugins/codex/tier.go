@@ -59,16 +59,13 @@ func (Plugin) Check(cfg types.AgentConfig) []string {
 
 var allowRule = kit.Pattern(`decision\s*=\s*["']allow["']`)
 
-// Advise warns of a set-up that would not do what its user expects.
+// Advise warns of rules that undo the readonly tier. It has no word on API keys,
+// since the interactive Codex takes none from the environment for OpenAI.
 func (Plugin) Advise(cfg types.AgentConfig, getenv func(string) string) []string {
-	var advice []string
-	if getenv("CODEX_API_KEY") != "" {
-		advice = append(advice, "CODEX_API_KEY is set, so Codex may bill that key instead of your subscription; "+
-			"to use the subscription, give the agent `env: {CODEX_API_KEY: null}`")
-	}
 	if cfg.Permission != types.PermissionReadonly {
-		return advice
+		return nil
 	}
+	var advice []string
 	for _, config := range configFiles(cfg, getenv) {
 		files, _ := filepath.Glob(filepath.Join(filepath.Dir(config), "rules", "*.rules"))
 		for _, file := range files {

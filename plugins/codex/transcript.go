@@ -103,29 +103,43 @@ func records(path string) iter.Seq[record] {
 	}
 }
 
-// TurnSince reads how a turn ended from the session's transcript.
+// TurnSince reads how a turn ended from the session's transcript. If none has
+// begun since, it takes the one that was running: crux notices a person's turn
+// only after its start, and Codex adds a prompt to a turn that runs.
 func (Plugin) TurnSince(session string, since time.Time, getenv func(string) string) (plugins.Outcome, bool) {
 	path, found := findTranscript(session, getenv)
 	if !found {
 		return plugins.Outcome{}, false
 	}
 	since = since.Truncate(time.Millisecond) // as exact as the timestamps
+	var outcome plugins.Outcome
+	var begun bool
 	for r := range records(path) {
-		// A person's turn is noticed after its start, so the end's time decides.
 		if r.Type != "event_msg" || r.Timestamp.Before(since) {
 			continue
 		}
-		switch event := r.Payload; {
-		case event.Type == "turn_aborted":
-			return plugins.Outcome{Ending: types.EndInterrupted}, true
-		case event.Type != "task_complete":
-		case event.Error == nil:
-			return plugins.Outcome{Ending: types.EndAnswered, Reply: event.Reply}, true
-		case event.Error.Kind == "usage_limit_exceeded":
-			return plugins.Outcome{Ending: types.EndLimited, Error: event.Error.Message}, true
-		default:
-			return plugins.Outcome{Ending: failure(event.Error.Message), Error: event.Error.Message}, true
+		switch r.Payload.Type {
+		case "task_started":
+			outcome, begun = plugins.Outcome{}, true
+		case "turn_aborted", "task_complete":
+			if outcome = r.outcome(); begun {
+				return outcome, true
+			}
 		}
 	}
-	return plugins.Outcome{}, false
+	return outcome, outcome.Ending != ""
+}
+
+// outcome reads the record that ends a turn.
+func (r record) outcome() plugins.Outcome {
+	switch event := r.Payload; {
+	case event.Type == "turn_aborted":
+		return plugins.Outcome{Ending: types.EndInterrupted}
+	case event.Error == nil:
+		return plugins.Outcome{Ending: types.EndAnswered, Reply: event.Reply}
+	case event.Error.Kind == "usage_limit_exceeded":
+		return plugins.Outcome{Ending: types.EndLimited, Error: event.Error.Message}
+	default:
+		return plugins.Outcome{Ending: failure(event.Error.Message), Error: event.Error.Message}
+	}
 }

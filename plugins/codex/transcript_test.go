@@ -29,11 +29,14 @@ func TestTurnSince(t *testing.T) {
 		failed("unexpected status 502", `"other"`):              {Ending: types.EndUnreachable, Error: "unexpected status 502"},
 		failed("unexpected status 401", `null`):                 {Ending: types.EndFailed, Error: "unexpected status 401"},
 	} {
-		_, getenv := home(t, map[string]string{transcript + session + ".jsonl": line(1, "event_msg", complete+`"last_agent_message": "old"`) +
+		_, getenv := home(t, map[string]string{transcript + session + ".jsonl": line(2, "event_msg", complete+`"last_agent_message": "old"`) +
 			line(3, "event_msg", `"type": "task_started"`) + line(4, "event_msg", end) + `{"half`})
-		got, ended := New().TurnSince(session, time.Date(2026, 1, 2, 3, 4, 2, 0, time.UTC), getenv)
-		if got != want || ended != (want.Ending != "") {
-			t.Errorf("%s: got %+v, %v", end, got, ended)
+		// While the turn before still ran, and after this one had begun.
+		for _, second := range []int{1, 4} {
+			got, ended := New().TurnSince(session, time.Date(2026, 1, 2, 3, 4, second, 0, time.UTC), getenv)
+			if got != want || ended != (want.Ending != "") {
+				t.Errorf("%s since %d: got %+v, %v", end, second, got, ended)
+			}
 		}
 	}
 }
