@@ -108,3 +108,12 @@ func TestCodexUsageLimit(t *testing.T) {
 	equal(t, parked.Until.Sub(tm.model.LimitReset()).Abs() <= time.Minute, true) // the banner leaves out seconds
 	equal(t, tm.sent("FAIL:limit"), 1)
 }
+
+func TestCodexAllowLetsACommandOutOfTheSandbox(t *testing.T) {
+	tm := startReal(t, codexCLI, "agents: {a: {plugin: codex, allow: [touch]}}")
+	tm.ask("a", "BASH:touch ../allowed")
+	equal(t, tm.exists("../allowed"), true)
+	tm.crux("send", "a", "BASH:touch ../first; mkdir ../second")
+	contains(t, tm.awaitApproval("a").Summary, "mkdir")
+	equal(t, tm.exists("../first"), false)
+}

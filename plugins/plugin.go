@@ -102,6 +102,9 @@ type LaunchContext struct {
 	// {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": TEXT}},
 	// and always succeeds. It is nil if hooks are switched off.
 	Recall []string
+	// Permit is a PermissionRequest hook that lets the commands in Allow through, for
+	// an agent with no such rules of its own. It is nil without them, or without hooks.
+	Permit []string
 	// Tools is the command of crux's stdio MCP server, to be added under the name
 	// "crux" with all its tools allowed. It is the same for every agent.
 	Tools []string

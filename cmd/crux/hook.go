@@ -1,11 +1,13 @@
 package main
 
 import (
+	"fmt"
 	"io"
 	"os"
 
 	"github.com/spf13/cobra"
 
+	"crux/internal/permit"
 	"crux/internal/spool"
 )
 
@@ -17,6 +19,18 @@ func hookCommand() *cobra.Command {
 		Run: func(_ *cobra.Command, args []string) {
 			if payload, err := io.ReadAll(os.Stdin); err == nil {
 				_ = spool.Append(args[0], payload)
+			}
+		},
+	}
+}
+
+// permitCommand is the hook that answers a permission request for a command in `allow`.
+func permitCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "permit COMMAND...", Hidden: true, DisableFlagParsing: true,
+		Run: func(_ *cobra.Command, allowed []string) {
+			if payload, err := io.ReadAll(os.Stdin); err == nil && permit.Allows(allowed, payload) {
+				fmt.Println(permit.Granted)
 			}
 		},
 	}

@@ -105,7 +105,7 @@ func newRoot(running func()) *cobra.Command {
 	group("Agents", app.attach(), app.peek(), app.interrupt(), app.pause(), app.resume(), app.restart(), app.add(), app.remove())
 	group("Approvals and tokens", app.approvals(), app.approve(), app.deny(), app.usage())
 	group("Finding out why", app.explain(), app.try(), app.detect(), app.doctor())
-	root.AddCommand(app.version(), app.supervise(), execCommand(), hookCommand(), app.mcp(), app.recall(), demoAgent())
+	root.AddCommand(app.version(), app.supervise(), execCommand(), hookCommand(), permitCommand(), app.mcp(), app.recall(), demoAgent())
 	addCompletion(root)
 	return root
 }

@@ -105,6 +105,9 @@ func (r *Runner) prepare(tag string) error {
 	}
 	if !agent.NoHooks {
 		context.Hook, context.Recall = []string{r.host.Executable, "hook", r.file("spool")}, []string{r.host.Executable, "recall"}
+		if len(agent.Allow) > 0 {
+			context.Permit = append([]string{r.host.Executable, "permit"}, agent.Allow...)
+		}
 	}
 	command, err := r.spec.Plugin.Launch(agent, context)
 	if err != nil {

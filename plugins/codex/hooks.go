@@ -16,7 +16,9 @@ import (
 const hookTimeout = 600
 
 // hookKeys gives each event's name as it is spelt in a hook's id and hash.
-var hookKeys = map[string]string{"SessionStart": "session_start", "UserPromptSubmit": "user_prompt_submit", "Stop": "stop"}
+var hookKeys = map[string]string{
+	"SessionStart": "session_start", "UserPromptSubmit": "user_prompt_submit", "Stop": "stop", "PermissionRequest": "permission_request",
+}
 
 // addHook adds a hook to those in the agent's args; Codex itself adds the ones in
 // files. It runs a hook only if its hash is on record, so each of crux's comes

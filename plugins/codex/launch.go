@@ -52,10 +52,11 @@ func (Plugin) Launch(cfg types.AgentConfig, context plugins.LaunchContext) (plug
 	}
 
 	hooks := section(given, "hooks")
-	for event := range hookKeys {
+	for _, event := range []string{"SessionStart", "UserPromptSubmit", "Stop"} {
 		addHook(hooks, event, "", context.Hook)
 	}
 	addHook(hooks, "SessionStart", "", context.Recall)
+	addHook(hooks, "PermissionRequest", "", context.Permit)
 	if update != "" && context.Hook != nil {
 		addHook(hooks, "SessionStart", "resume", []string{"cat", update})
 	} else if update != "" {

@@ -147,7 +147,7 @@ func TestWarnings(t *testing.T) {
 	for want, cfg := range map[string]types.AgentConfig{
 		"":                        {Permission: types.PermissionAutonomous, Allow: []string{"make"}},
 		"cannot ask before each":  {Permission: types.PermissionStandard},
-		"allow has no effect":     {Permission: types.PermissionElevated, Allow: []string{"make"}},
+		"allow has no effect":     {Permission: types.PermissionElevated, NoHooks: true, Allow: []string{"make"}},
 		"args set":                {Permission: types.PermissionElevated, Args: []string{"--yolo"}},
 		"default.rules lets some": {Permission: types.PermissionReadonly},
 	} {

@@ -50,9 +50,10 @@ func (Plugin) Check(cfg types.AgentConfig) []string {
 		warnings = append(warnings, "Codex cannot ask before each command: under permission standard it runs any that stays in its sandbox "+
 			"(writes to its folder and the temporary ones, no network); use readonly to forbid writing, or elevated to accept commands")
 	}
-	if len(cfg.Allow) > 0 && cfg.Permission != types.PermissionAutonomous {
-		warnings = append(warnings, "allow has no effect on Codex, which takes no command rules per launch: commands run unasked inside its sandbox only; "+
-			"to let one out for all Codex agents of the project, add a prefix_rule under .codex/rules")
+	if len(cfg.Allow) > 0 && cfg.Permission == types.PermissionReadonly {
+		warnings = append(warnings, "allow has no effect on a readonly Codex, which never asks to leave its sandbox; remove it, or use standard")
+	} else if len(cfg.Allow) > 0 && cfg.NoHooks && cfg.Permission != types.PermissionAutonomous {
+		warnings = append(warnings, "allow has no effect on Codex without hooks; remove it or hooks: false")
 	}
 	return warnings
 }
