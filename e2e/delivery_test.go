@@ -130,6 +130,7 @@ func TestEachTurnHasItsOwnWholeReply(t *testing.T) {
 		{"say say same", "say same"}, {"say   indented", "  indented"},
 	} {
 		equal(t, tm.ask("a", turn[0]), turn[1])
+		equal(t, tm.agent("a").State, types.StateReady)
 	}
 }
 

@@ -45,7 +45,7 @@ func (s *supervisor) loop(ctx context.Context, saves <-chan struct{}) {
 		s.unsaved = nil
 		select {
 		case next := <-s.inbox:
-			steps = append(steps, next)
+			steps = append(steps, next...)
 		case _, watching := <-saves:
 			if s.configSaved(); !watching {
 				saves = nil
@@ -57,7 +57,7 @@ func (s *supervisor) loop(ctx context.Context, saves <-chan struct{}) {
 		}
 		// All that has come in meanwhile shares one synced commit.
 		for range len(s.inbox) {
-			steps = append(steps, <-s.inbox)
+			steps = append(steps, <-s.inbox...)
 		}
 		s.turn(steps)
 		if timer.Stop(); s.nextWake() > 0 {
@@ -151,7 +151,7 @@ func (s *supervisor) stop() {
 func (s *supervisor) submit(work func() error) (err, commitErr error) {
 	done := make(chan error, 1)
 	select {
-	case s.inbox <- step{stage: func() { err = work() }, done: done}:
+	case s.inbox <- []step{{stage: func() { err = work() }, done: done}}:
 	case <-s.stopped:
 		return api.ErrNoSupervisor, nil
 	}

@@ -50,7 +50,7 @@ type supervisor struct {
 	// agents holds the members in the team's order, then those that are leaving.
 	agents []*agent
 
-	inbox chan step
+	inbox chan []step
 	// unsaved are steps to stage again, unless a commit succeeds first.
 	unsaved    []step
 	storeError error
@@ -87,7 +87,7 @@ func Run(ctx context.Context, options Options) error {
 		return err
 	}
 	defer lock.Close()
-	s := &supervisor{watch: options.Watch, inbox: make(chan step, 1024), stopped: make(chan struct{}), finished: make(chan struct{}), version: 1, waits: map[*wait]bool{}}
+	s := &supervisor{watch: options.Watch, inbox: make(chan []step, 1024), stopped: make(chan struct{}), finished: make(chan struct{}), version: 1, waits: map[*wait]bool{}}
 	if s.config, err = config.Load(options.Config, pluginloader.Adapters()); err != nil {
 		return err
 	}

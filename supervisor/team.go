@@ -86,11 +86,15 @@ func (s *supervisor) employ(member types.AgentConfig, position int) (*agent, err
 		return a, nil
 	}
 	a = &agent{spec: spec, status: starting}
-	a.runner, err = pane.Start(s.host, spec, s.router.Backlog(member.Name).Job, func(event runner.Event) {
-		_, isStatus := event.(runner.Status)
-		_, isStopped := event.(runner.Stopped)
+	a.runner, err = pane.Start(s.host, spec, s.router.Backlog(member.Name).Job, func(events ...runner.Event) {
+		var steps []step
+		for _, event := range events {
+			_, isStatus := event.(runner.Status)
+			_, isStopped := event.(runner.Stopped)
+			steps = append(steps, step{stage: func() { s.hear(a, event) }, keep: !isStatus && !isStopped})
+		}
 		select {
-		case s.inbox <- step{stage: func() { s.hear(a, event) }, keep: !isStatus && !isStopped}:
+		case s.inbox <- steps:
 		case <-s.stopped:
 		}
 	})

@@ -28,7 +28,7 @@ type Runner struct {
 	machine
 	host    Host
 	spec    runner.Spec
-	send    func(runner.Event)
+	send    func(...runner.Event)
 	journal *journal
 	pane    *tmux.Pane
 	shown   types.State
@@ -49,8 +49,8 @@ var _ runner.Runner = (*Runner)(nil)
 
 // Start adopts the agent if its pane is still there, and launches it otherwise.
 // open is the job that an earlier supervisor handed out and never saw end.
-// Events go to send, in order.
-func Start(host Host, spec runner.Spec, open *runner.Job, send func(runner.Event)) (*Runner, error) {
+// Events go to send in order, and those of one call belong together.
+func Start(host Host, spec runner.Spec, open *runner.Job, send func(...runner.Event)) (*Runner, error) {
 	r := &Runner{host: host, send: send, wake: make(chan struct{}, 1), mail: make(chan struct{}, 1), done: make(chan struct{})}
 	r.configure(spec)
 	if err := os.MkdirAll(r.file(), 0o700); err != nil {

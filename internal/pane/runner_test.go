@@ -78,7 +78,11 @@ func TestUnwritableJournalIsOneSteadyState(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "missing")
 	var states []types.State
 	r := &Runner{journal: &journal{path: filepath.Join(dir, "journal")}, life: life{down: true}}
-	r.send = func(event runner.Event) { states = append(states, event.(runner.Status).State) }
+	r.send = func(events ...runner.Event) {
+		for _, event := range events {
+			states = append(states, event.(runner.Status).State)
+		}
+	}
 	exited := runner.Status{State: types.StateExited}
 	for range 3 {
 		r.setStatus(exited) // as each look does

@@ -85,6 +85,7 @@ func (r *Runner) advance() (again bool, err error) {
 		err = r.pane.Force(next.words...)
 	case collect:
 		err = r.collect(view)
+		r.publish() // whoever hears of the reply must not find the agent still busy
 	case clearHistory:
 		err = r.pane.ClearHistory()
 	}
@@ -125,8 +126,8 @@ func (r *Runner) signals() (signals []signal) {
 func (r *Runner) flush(sync bool) error {
 	r.meter()
 	err := r.journal.save(&r.record, sync)
-	for _, event := range r.outbox {
-		r.send(event)
+	if len(r.outbox) > 0 {
+		r.send(r.outbox...)
 	}
 	r.outbox = nil
 	return err

@@ -45,7 +45,9 @@ func (b *board) dispatch(now time.Time) {
 		}
 		return m.freeSince
 	}
-	slices.SortFunc(free, func(a, b *member) int { return cmp.Or(cmp.Compare(place(a), place(b)), cmp.Compare(a.freeSince, b.freeSince)) })
+	slices.SortFunc(free, func(a, b *member) int {
+		return cmp.Or(cmp.Compare(place(a), place(b)), cmp.Compare(a.freeSince, b.freeSince))
+	})
 	for _, taker := range free {
 		if m := b.next(taker); m != nil && b.hold(taker, now) == "" {
 			m.Agent, m.Attempt, taker.current = taker.name, m.Attempt+1, m

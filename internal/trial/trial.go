@@ -103,7 +103,11 @@ func (t *trial) run(ctx context.Context) (err error) {
 	agent.Restart, agent.StartTimeout, agent.TurnTimeout = types.RestartNever, 24*time.Hour, 0
 	// The buffer lets the runner go on while the trial waits for a look.
 	t.events, t.began = make(chan runner.Event, 256), time.Now()
-	t.runner, err = pane.Start(host, runner.Spec{Agent: agent, Plugin: t.Plugin}, nil, func(event runner.Event) { t.events <- event })
+	t.runner, err = pane.Start(host, runner.Spec{Agent: agent, Plugin: t.Plugin}, nil, func(events ...runner.Event) {
+		for _, event := range events {
+			t.events <- event
+		}
+	})
 	if err != nil {
 		return err
 	}
