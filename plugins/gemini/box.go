@@ -12,7 +12,7 @@ import (
 var (
 	promptRow   = kit.Pattern(`^ ([>*!]|\(r:\))(?: |$)`)
 	ruleRow     = kit.Pattern(`^─{8,}\s*$`)
-	placeholder = kit.Pattern(`^  (?:Type your (?:message|shell command)|Press '(?:Esc|i)' for)`)
+	placeholder = kit.Pattern(`^ {2,3}(?:Type your (?:message|shell command)|Press '(?:Esc|i)' for)`)
 	// What only the conversation holds: below it there can be no live input.
 	laterEntry = kit.Pattern(`^(?:[✦✕ℹ]| ?[╭│╰])`)
 )
@@ -76,7 +76,7 @@ func (b box) firstRow() string { return promptRow().ReplaceAllString(b.input[0].
 
 // draft returns the unsent text. Blanks alone count: they hide the placeholder.
 func (b box) draft(cursor *types.Cursor) (string, bool) {
-	if placeholder().MatchString(b.firstRow()) && (cursor == nil || cursor.Y != b.row || cursor.X <= len(" > ")) {
+	if placeholder().MatchString(b.firstRow()) && (cursor == nil || cursor.Y != b.row || cursor.X <= len(b.mark)+3) {
 		return "", false
 	}
 	rows := []string{b.firstRow()}

@@ -62,7 +62,7 @@ func indented(line types.Line) bool { return strings.HasPrefix(line.Text, "  ") 
 // that the input's surroundings put there.
 func (e entry) text() string {
 	lines := e.lines
-	if end := slices.IndexFunc(lines, kit.Blank); end >= 0 && e.mark != markInfo {
+	if end := slices.IndexFunc(lines, kit.Blank); end >= 0 {
 		lines = lines[:end]
 	}
 	return strings.TrimSpace(strings.TrimPrefix(kit.Flow(lines), e.mark))

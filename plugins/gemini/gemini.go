@@ -49,8 +49,12 @@ func (Plugin) Traits() plugins.Traits {
 	return plugins.Traits{
 		FullScreen: true,
 		SenderLine: true,
+		// It passes a folded paste on as it is, so the sender line loses nothing.
+		OnePaste: true,
 		// Just after a paste, Enter starts a new line instead of submitting.
 		Settle: 300 * time.Millisecond,
+		// It empties its input, and shows the turn only once it has read the prompt's files.
+		Lag: 2 * time.Second,
 		// Its limits that name no time are daily quotas: shorter ones it retries itself.
 		Backoff:       10 * time.Minute,
 		InterruptKeys: []string{"Escape"},

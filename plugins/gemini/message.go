@@ -12,9 +12,6 @@ import (
 // Gemini CLI takes an @ anywhere, even inside a word, for the start of a path.
 var mention = kit.Pattern(`@\S+`)
 
-// A paste of nothing but the paths of files is rewritten to attach them.
-var onlyPaths = kit.Pattern(`^\s*['"\\]*[/~.].*\s*$`)
-
 // FormatMessage puts a line that names the sender before the text, which also
 // keeps a leading / or ! from being run.
 func (Plugin) FormatMessage(msg types.Message) string {
@@ -25,9 +22,6 @@ func (Plugin) FormatMessage(msg types.Message) string {
 	if msg.From != types.User {
 		if text = mention().ReplaceAllStringFunc(text, strings.NewReplacer("@", `\@`).Replace); text != msg.Text {
 			note = " (crux put a backslash before each at sign that starts or joins words; read it without)"
-		}
-		if onlyPaths().MatchString(text) {
-			text += "\n[crux] End of message."
 		}
 	}
 	// Without the last space, Enter after a backslash would start a new line, and

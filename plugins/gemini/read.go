@@ -13,9 +13,9 @@ var (
 	spinner    = kit.Pattern(`^ ?[\x{2801}-\x{28ff}] `)
 	cancelHint = kit.Pattern(`\(esc to cancel, \d`)
 	loading    = kit.Pattern(`^ ?[\x{2801}-\x{28ff}] (?:Resuming session|Initializing|Connecting to MCP|Loading extensions)`)
-	// The counts beside the mode, which appear once the files and servers are loaded.
-	contextCount = kit.Pattern(`\d+ (?:\S+ file|MCP server|skill)`)
-	queued       = kit.Pattern(`(?i)prompts will be queued\. Queued \(press`)
+	// The count of GEMINI.md files appears beside the mode as start-up ends.
+	fileCount = kit.Pattern(`\d+ \S+ file`)
+	queued    = kit.Pattern(`(?i)prompts will be queued`)
 )
 
 func matches(pattern func() *regexp.Regexp) func(types.Line) bool {
@@ -60,15 +60,15 @@ func readBox(b box, title string) types.Observation {
 		return observe(types.StateBusy, "spinner", "", kit.Texts(b.status...)...)
 	case strings.HasPrefix(title, "✦") || strings.HasPrefix(title, "⏲"):
 		return observe(types.StateBusy, "title", "", title)
-	case len(all) > 0 && all[len(all)-1].mark == markInfo && queued().MatchString(all[len(all)-1].text()):
-		return observe(types.StateBusy, "queued", "a prompt waits for the MCP servers to start", all[len(all)-1].text())
+	case queuedEarly(all):
+		return observe(types.StateBusy, "queued", "a prompt waits for Gemini CLI and its MCP servers to start", prompt...)
 	case b.mark == "!":
 		return observe(types.StateBlocked, "shell-mode", "the input is in shell mode; Esc leaves it", prompt...)
 	case b.mark == "(r:)":
 		return observe(types.StateBlocked, "history-search", "a search of past prompts is open; Esc closes it", prompt...)
 	case strings.HasPrefix(b.firstRow(), "  Press 'i'"):
 		return observe(types.StateBlocked, "vim-mode", "the input is in Vim's normal mode; i leaves it", prompt...)
-	case b.mode != nil && !contextCount().MatchString(kit.Flow(b.mode)) && onlyWarning(all):
+	case b.mode != nil && !fileCount().MatchString(kit.Flow(b.mode)) && onlyWarning(all):
 		return observe(types.StateStarting, "first-frame", "", prompt...)
 	}
 	ending, last := lastTurn(all)
@@ -85,7 +85,20 @@ func readBox(b box, title string) types.Observation {
 	return seen
 }
 
-// onlyWarning reports the first frame, which is drawn before even the banner.
+// queuedEarly reports a prompt that was sent during start-up, and has not yet begun its turn.
+func queuedEarly(all []entry) bool {
+	for _, e := range slices.Backward(all) {
+		switch {
+		case e.mark == markInfo && queued().MatchString(e.text()):
+			return true
+		case e.mark == markPrompt || e.mark == markReply || e.mark == markTool:
+			return false
+		}
+	}
+	return false
+}
+
+// onlyWarning reports the first frames, which are drawn before even the banner.
 func onlyWarning(all []entry) bool {
 	return !slices.ContainsFunc(all, func(e entry) bool { return e.mark != markWarning })
 }

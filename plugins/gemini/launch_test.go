@@ -1,0 +1,177 @@
+package gemini
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"crux/pkg/types"
+	"crux/plugins"
+)
+
+// site is a home and a project for one test.
+type site struct {
+	*testing.T
+	home    string
+	cfg     types.AgentConfig
+	context plugins.LaunchContext
+}
+
+func newSite(t *testing.T) *site {
+	s := &site{T: t, home: t.TempDir(), cfg: types.AgentConfig{Workdir: t.TempDir()}}
+	s.context = plugins.LaunchContext{
+		Dir: filepath.Join(s.cfg.Workdir, ".crux", "a"), Hook: []string{"/opt/crux", "hook"}, Recall: []string{"/opt/crux", "recall"},
+		Tools: []string{"/opt/crux", "mcp"}, Identity: []string{"CRUX_TOKEN"},
+		Getenv: func(name string) string { return map[string]string{"HOME": s.home, "CRUX_TOKEN": "hush"}[name] },
+	}
+	return s
+}
+
+func (s *site) must(err error) {
+	s.Helper()
+	if err != nil {
+		s.Fatal(err)
+	}
+}
+
+func (s *site) write(path, content string) {
+	s.Helper()
+	s.must(os.MkdirAll(filepath.Dir(path), 0o700))
+	s.must(os.WriteFile(path, []byte(content), 0o600))
+}
+
+func (s *site) read(path string) string {
+	s.Helper()
+	data, err := os.ReadFile(path)
+	s.must(err)
+	return string(data)
+}
+
+func (s *site) launch() plugins.Command {
+	s.Helper()
+	command, err := New().Launch(s.cfg, s.context)
+	s.must(err)
+	return command
+}
+
+func (s *site) contains(text string, parts ...string) {
+	s.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			s.Errorf("no %q in:\n%s", part, text)
+		}
+	}
+}
+
+func TestLaunchByTier(t *testing.T) {
+	for permission, want := range map[types.Permission][2]string{
+		types.PermissionReadonly:   {"default", `"run_shell_command", "enter_plan_mode", "ask_user"]` + "\ndecision = \"deny\""},
+		types.PermissionStandard:   {"auto_edit", `commandPrefix = ["npm test"]` + "\ndecision = \"allow\"\npriority = 0"},
+		types.PermissionElevated:   {"auto_edit", shellTool + "\ndecision = \"allow\""},
+		types.PermissionAutonomous: {"yolo", `"ask_user"` + "\ndecision = \"deny\""},
+	} {
+		s := newSite(t)
+		s.cfg.Permission, s.cfg.Allow, s.cfg.Model = permission, []string{"npm test"}, "m"
+		s.contains(strings.Join(s.launch().Args, " "), "--approval-mode "+want[0], "--model m")
+		s.contains(s.read(filepath.Join(s.context.Dir, policyFile)), want[1], `mcpName = "crux"`)
+	}
+	if _, _, err := New().LaunchCmd(types.AgentConfig{Permission: "all"}); err == nil {
+		t.Error("an unknown tier was accepted")
+	}
+}
+
+func TestLaunchKeepsTheUsersPoliciesAndFlags(t *testing.T) {
+	s := newSite(t)
+	s.contains(strings.Join(s.launch().Args, " "), "--policy "+filepath.Join(s.home, ".gemini", "policies"))
+	s.write(userFile(s.context.Getenv), `{"policyPaths": ["$HOME/rules"]} // mine`)
+	s.contains(strings.Join(s.launch().Args, " "), "--policy "+s.home+"/rules")
+
+	s.cfg.Model, s.cfg.Args = "m", []string{"-m", "other", "--yolo", "--resume", "latest"}
+	command := s.launch()
+	if slices.ContainsFunc(command.Args, func(arg string) bool { return arg == "--model" || arg == "--approval-mode" || arg == "--session-id" }) {
+		t.Errorf("crux's flags clash with the user's: %q", command.Args)
+	}
+	s.contains(strings.Join(New().Check(s.cfg), "\n"), "approval mode")
+}
+
+func TestLaunchResumesOnlyWhatIsLeft(t *testing.T) {
+	const taken = `{"$set":{"messages":[{"id":"c","type":"user","content":[{"text":"<session_context>"}]}]}}`
+	for name, c := range map[string]struct {
+		lines   []string
+		resumed bool
+	}{
+		"a turn":            {[]string{prompt(1, "hi"), reply(2, "hello")}, true},
+		"no turn":           {[]string{taken}, false},
+		"a turn taken back": {[]string{prompt(1, "hi"), taken, note(2, "error", "[API Error: no]")}, false},
+		"a turn rewound":    {[]string{prompt(1, "hi"), reply(2, "hello"), `{"$rewindTo":"1"}`}, false},
+	} {
+		s := newSite(t)
+		s.context.Session = session
+		s.transcript("10-00", session, c.lines...)
+		s.transcript("10-05", session, taken) // the stub of an earlier resume
+		if command := s.launch(); slices.Contains(command.Args, "--resume") != c.resumed || (command.Session == session) != c.resumed {
+			t.Errorf("%s: session %s, args %q", name, command.Session, command.Args)
+		}
+	}
+}
+
+func TestHookRecallsWhereWorkIsLost(t *testing.T) {
+	s := newSite(t)
+	log := filepath.Join(s.home, "log")
+	s.context.Hook, s.context.Recall = []string{"sh", "-c", `cat >> "$0"`, log}, []string{"echo", "work"}
+	hook := s.launch().Env[hookVariable]
+	run := func(payload string, env ...string) bool {
+		cmd := exec.Command("sh", "-c", hook)
+		cmd.Stdin, cmd.Env = strings.NewReader(payload), append(env, "PATH="+os.Getenv("PATH"))
+		out, err := cmd.Output()
+		s.must(err)
+		return string(out) == "work\n"
+	}
+	const before, after = `"BeforeAgent"`, `"AfterAgent"`
+	var all string
+	for i, step := range []struct {
+		event   string
+		recalls bool
+	}{
+		{`"SessionStart","source":"startup"`, true}, {before, false}, {after, false},
+		{`"SessionStart","source":"clear"`, false}, {before, true}, {after, false},
+		{`"PreCompress"`, false}, {before, true}, {after, false},
+		{before, false}, {before, true}, // a refused tool
+	} {
+		payload := `{"hook_event_name":` + step.event + `}`
+		if all += payload; run(payload) != step.recalls {
+			t.Errorf("step %d, %s: want a recall: %v", i, step.event, step.recalls)
+		}
+	}
+	run(`{"from":"a nested agent"}`, "GEMINI_CLI=1")
+	if got := s.read(log); got != all {
+		t.Errorf("recorded %s; want %s", got, all)
+	}
+}
+
+func TestFormatMessage(t *testing.T) {
+	for _, c := range []struct{ from, text, want string }{
+		{types.User, "see @a.txt", "see @a.txt "},
+		{"b", "see x@a.txt,@b and @ 5", `see x\@a.txt,\@b and @ 5 `},
+		{types.User, `ends in \`, `ends in \ `},
+	} {
+		sender, got, _ := strings.Cut(New().FormatMessage(types.Message{ID: "m1", From: c.from, Text: c.text}), "\n")
+		if got != c.want || !strings.HasPrefix(sender, "[crux] Message m1") {
+			t.Errorf("%q became %q, %q", c.text, sender, got)
+		}
+	}
+}
+
+func TestAdvise(t *testing.T) {
+	s := newSite(t)
+	getenv := func(name string) string { return map[string]string{"HOME": s.home, "GEMINI_API_KEY": "key"}[name] }
+	s.write(userFile(getenv), `{"mcp": {"allowed": ["mine"]}}`)
+	s.contains(strings.Join(New().Advise(s.cfg, getenv), "\n"), "GEMINI_API_KEY", "mcp.allowed")
+	s.write(userFile(getenv), `{"security": {"auth": {"selectedType": "oauth-personal"}}}`)
+	if advice := New().Advise(s.cfg, getenv); advice != nil {
+		t.Errorf("advice on a sound set-up: %q", advice)
+	}
+}

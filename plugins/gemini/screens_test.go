@@ -1,0 +1,31 @@
+package gemini
+
+import (
+	"strings"
+	"testing"
+
+	"crux/pkg/types"
+	"crux/plugins/internal/screentest"
+)
+
+func TestScreens(t *testing.T) { screentest.Run(t, New()) }
+
+// These frames pass too quickly to be captured.
+func TestStartUpIsNotIdle(t *testing.T) {
+	const queue = "Tips\n\nℹ Initializing... Prompts will be queued.\n\n⚠  WARNING: hooks\n"
+	for _, c := range []struct {
+		above, counts string
+		want          types.State
+	}{
+		{"⚠  Warning: colours\n", "", types.StateStarting},
+		{"", "1 MCP server", types.StateStarting},
+		{"", "1 GEMINI.md file · 1 MCP server", types.StateReady}, // the banner can be switched off
+		{queue, "1 GEMINI.md file", types.StateBusy},
+		{queue + "\n > hi\n\n✦ hello\n", "1 GEMINI.md file", types.StateReady},
+	} {
+		screen := c.above + "\n\n" + strings.Repeat("─", 60) + "\n YOLO Ctrl+Y    " + c.counts + "\n\n *   Type your message\n\n workspace\n"
+		if seen := read(types.ParseScreen(screen)); seen.State != c.want || seen.Idle != (c.want == types.StateReady) {
+			t.Errorf("%s by rule %s; want %s for:\n%s", seen.State, seen.Rule, c.want, screen)
+		}
+	}
+}

@@ -1,0 +1,118 @@
+package gemini
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"crux/pkg/types"
+	"crux/plugins"
+)
+
+const session, otherSession = "11111111-aaaa", "22222222-bbbb"
+
+func second(n int) time.Time { return time.Date(2026, 1, 1, 10, 0, n, 0, time.UTC) }
+
+func line(n int, fields string) string {
+	return fmt.Sprintf(`{"id":"%d","timestamp":%q,%s}`, n, second(n).Format(time.RFC3339), fields)
+}
+
+func prompt(n int, text string) string {
+	return line(n, fmt.Sprintf(`"type":"user","content":[{"text":%q}]`, text))
+}
+
+func note(n int, kind, text string) string {
+	return line(n, fmt.Sprintf(`"type":%q,"content":%q`, kind, text))
+}
+
+func reply(n int, text string) string {
+	return line(n, fmt.Sprintf(`"type":"gemini","content":%q,"model":"gemini-x","tokens":{"input":100,"output":10,"cached":30,"thoughts":5}`, text))
+}
+
+func call(n int, status string) string {
+	return strings.TrimSuffix(reply(n, "I will look."), "}") + fmt.Sprintf(`,"toolCalls":[{"status":%q}]}`, status)
+}
+
+func (s *site) transcript(minute, id string, lines ...string) string {
+	project := filepath.Join(s.home, ".gemini", "tmp", "shop")
+	path := filepath.Join(project, "chats", "session-2026-01-01T"+minute+"-"+id[:8]+".jsonl")
+	s.write(filepath.Join(project, ".project_root"), s.cfg.Workdir)
+	s.write(path, fmt.Sprintf("{\"sessionId\":%q}\n%s\n", id, strings.Join(lines, "\n")))
+	return path
+}
+
+func TestTurnsEndAsTheTranscriptSays(t *testing.T) {
+	const quota, down = "[API Error: You have exhausted your daily quota on this model.]", `[API Error: {"error":{"code":503}}]`
+	copied := line(6, `"type":"gemini","content":[{"text":"old"}]`)
+	for name, c := range map[string]struct {
+		lines []string
+		want  plugins.Outcome
+	}{
+		"an answer":      {[]string{call(4, "success"), reply(5, "new")}, plugins.Outcome{Ending: types.EndAnswered, Reply: "new"}},
+		"a running turn": {[]string{reply(4, "I will look."), call(4, "success"), `{"id":"5","ty`}, plugins.Outcome{}},
+		"an interrupt":   {[]string{note(5, "info", "Request cancelled."), copied}, plugins.Outcome{Ending: types.EndInterrupted}},
+		"a stopped tool": {[]string{call(4, "cancelled")}, plugins.Outcome{Ending: types.EndInterrupted}},
+		"a limit":        {[]string{note(4, "error", quota)}, plugins.Outcome{Ending: types.EndLimited, Error: quota, Forgotten: true}},
+		"a later 503":    {[]string{call(4, "success"), note(5, "error", down)}, plugins.Outcome{Ending: types.EndUnreachable, Error: down}},
+	} {
+		s := newSite(t)
+		lines := append([]string{prompt(1, "first"), reply(2, "old"), prompt(3, "second")}, c.lines...)
+		path := s.transcript("10-00", session, append(lines, prompt(20, "third"), reply(21, "later"))...)
+		if got, ended := New().TurnSince(session, second(3), s.context.Getenv); got != c.want || ended != (c.want.Ending != "") {
+			t.Errorf("%s: %+v, %v", name, got, ended)
+		}
+		payload := fmt.Sprintf(`{"hook_event_name":"AfterAgent","session_id":"renamed","transcript_path":%q,"timestamp":%q,"prompt_response":"new ew"}`,
+			path, second(10).Format(time.RFC3339))
+		if got, ended := New().ReadHook([]byte(payload)); got.Outcome != c.want || ended != (c.want.Ending != "") || got.Session != session {
+			t.Errorf("%s, by the hook: %+v, %v", name, got, ended)
+		}
+	}
+}
+
+func TestReadHook(t *testing.T) {
+	for payload, want := range map[string]plugins.Signal{
+		`{"hook_event_name":"SessionStart","session_id":"s"}`:              {Kind: plugins.SessionStarted, Session: "s"},
+		`{"hook_event_name":"BeforeAgent","session_id":"s","prompt":"hi"}`: {Kind: plugins.TurnStarted, Session: "s", Prompt: "hi"},
+		`{"hook_event_name":"AfterAgent","prompt_response":"half"}`:        {},
+		`{"hook_event_name":"PreCompress"}`:                                {},
+		`{`:                                                                {},
+	} {
+		if got, ok := New().ReadHook([]byte(payload)); got != want || ok != (want.Kind != "") {
+			t.Errorf("%s: %+v, %v", payload, got, ok)
+		}
+	}
+}
+
+func TestUsageCountsEachReplyOnce(t *testing.T) {
+	s := newSite(t)
+	path := s.transcript("10-00", session, prompt(1, "hi"), reply(2, ""), call(2, "success"), reply(3, "done"))
+	s.write(filepath.Join(filepath.Dir(path), session, "helper.jsonl"), reply(9, "found"))
+	usage, ok := New().Usage(session, s.context.Getenv)
+	if want := (types.Tokens{Input: 210, Output: 45, CacheRead: 90}); !ok || usage.Models["gemini-x"] != want || usage.Context != 110 || usage.Window != window {
+		t.Errorf("usage %+v, %v", usage, ok)
+	}
+	if _, ok := New().Usage("", s.context.Getenv); ok {
+		t.Error("a usage for no session")
+	}
+}
+
+func TestCurrentSessionGoesByTheSenderLine(t *testing.T) {
+	s := newSite(t)
+	for i, path := range []string{
+		s.transcript("09-00", "00000000-old", prompt(1, "Message m4:\nof an earlier team")),
+		s.transcript("10-00", session, prompt(1, "Message m1:\nbefore /clear")),
+		s.transcript("10-01", otherSession, prompt(1, "Message m2:\nafter /clear")),
+		s.transcript("10-02", "33333333-cccc", prompt(1, "Message m3:\nfor a teammate")),
+	} {
+		s.must(os.Chtimes(path, second(i), second(i)))
+	}
+	for sender, want := range map[string]string{"Message m1:": session, "Message m2:": otherSession, "Message m4:": "", "": ""} {
+		got, ok := New().CurrentSession(plugins.Probe{Getenv: s.context.Getenv, Workdir: s.cfg.Workdir, Session: session, SenderLine: sender})
+		if got != want || ok != (want != "") {
+			t.Errorf("%q: %q, %v; want %q", sender, got, ok, want)
+		}
+	}
+}
