@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"crux/internal/config"
@@ -21,10 +22,20 @@ func DefaultAgent(plugin, workdir string) types.AgentConfig {
 	return types.AgentConfig{Name: plugin, Role: plugin, Plugin: plugin, Permission: types.PermissionStandard, Workdir: workdir}
 }
 
+// named returns the program in a plugin's command. An adapter whose agent takes its
+// settings from variables puts env in front, which every machine has.
+func named(plugin pluginloader.Plugin, agent types.AgentConfig) (string, error) {
+	binary, args, err := plugin.LaunchCmd(agent)
+	if binary == "env" && slices.Contains(pluginloader.Adapters(), agent.Plugin) && slices.Contains(args, plugin.Name()) {
+		binary = plugin.Name()
+	}
+	return binary, err
+}
+
 // Installed returns the path of an adapter's program on the user's own PATH. No
 // project has a say in it, so it is safe to run.
 func Installed(adapter pluginloader.Plugin) (string, error) {
-	binary, _, err := adapter.LaunchCmd(DefaultAgent(adapter.Name(), "/"))
+	binary, err := named(adapter, DefaultAgent(adapter.Name(), "/"))
 	if err != nil {
 		return "", err
 	}
@@ -42,7 +53,7 @@ func Find(plugin pluginloader.Plugin, agent types.AgentConfig) (string, error) {
 	if info, err := os.Stat(agent.Workdir); err != nil || !info.IsDir() {
 		return "", fmt.Errorf("the workdir %s is not a folder; create it, or change workdir", agent.Workdir)
 	}
-	binary, _, err := plugin.LaunchCmd(config.Expand(agent, os.Getenv))
+	binary, err := named(plugin, config.Expand(agent, os.Getenv))
 	if err != nil {
 		return "", err
 	}
