@@ -74,10 +74,14 @@ func knows(request mockapi.Request, part string) bool {
 	return strings.Contains(request.System, part) || remembers(request, part)
 }
 
-func conformText(t *testing.T, tm realTeam, _ kind) {
+func conformText(t *testing.T, tm realTeam, k kind) {
+	large := strings.Repeat("0123456789", 10_000)
+	if k.shortLines {
+		large = strings.Repeat(large[:99]+"\n", 999) + "end"
+	}
 	for _, text := range []string{
 		"/clear", "!touch ran", "two\nlines", `ends in a backslash\`, "ends in $word", "日本語 🙂 $(id) 'q' \"q\";",
-		strings.Join(numbered("line %d", 40), "\n"), strings.Repeat("0123456789", 10_000),
+		strings.Join(numbered("line %d", 40), "\n"), large,
 	} {
 		equal(t, tm.ask("a", text), mockapi.DefaultReply)
 		sender, _, _ := strings.Cut(tm.request(text).Text, "\n")

@@ -23,6 +23,8 @@ type kind struct {
 	provider string
 	// forgets says that the agent drops a prompt that was refused, so crux sends it again.
 	forgets bool
+	// shortLines says that the agent freezes for minutes on one line of 100 KB.
+	shortLines bool
 }
 
 // kinds are the agents that the conformance suite runs.
