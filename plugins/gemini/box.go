@@ -29,6 +29,8 @@ type box struct {
 	input        []types.Line
 	mark         string
 	row          int
+	// roomy says that the pane is not full, so nothing has scrolled away.
+	roomy bool
 }
 
 // findBox tells the input from a past prompt, which is drawn alike, by the rule
@@ -44,6 +46,7 @@ func findBox(screen types.Screen) (box, bool) {
 		end++
 	}
 	b := box{row: row, input: lines[row:end], mark: promptRow().FindStringSubmatch(lines[row].Text)[1]}
+	b.roomy = len(kit.Texts(lines[max(len(lines)-3, 0):]...)) == 0
 
 	// Without colours a second rule lies right above the input.
 	top := max(row-1, 0)

@@ -50,7 +50,8 @@ func (Plugin) Traits() plugins.Traits {
 		FullScreen: true,
 		SenderLine: true,
 		// It passes a folded paste on as it is, so the sender line loses nothing.
-		OnePaste: true,
+		OnePaste:  true,
+		LateTools: true,
 		// Just after a paste, Enter starts a new line instead of submitting.
 		Settle: 300 * time.Millisecond,
 		// It empties its input, and shows the turn only once it has read the prompt's files.

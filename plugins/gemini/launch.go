@@ -60,6 +60,9 @@ func (Plugin) Launch(cfg types.AgentConfig, context plugins.LaunchContext) (plug
 	if context.Hook != nil {
 		command.Env[hookVariable] = kit.ShellQuote([]string{"/bin/sh", filepath.Join(context.Dir, hookFile)})
 	}
+	if !readSettings(userFile(context.Getenv)).UI.HideBanner && !readSettings(projectFile(cfg.Workdir)).UI.HideBanner {
+		command.Env["CLI_TITLE"] = bannerTitle
+	}
 	fileFlags, err := writeFiles(cfg, context)
 	if err != nil {
 		return plugins.Command{}, fmt.Errorf("write Gemini CLI's launch files: %w", err)

@@ -125,7 +125,7 @@ func TestHookRecallsWhereWorkIsLost(t *testing.T) {
 	hook := s.launch().Env[hookVariable]
 	run := func(payload string, env ...string) bool {
 		cmd := exec.Command("sh", "-c", hook)
-		cmd.Stdin, cmd.Env = strings.NewReader(payload), append(env, "PATH="+os.Getenv("PATH"))
+		cmd.Stdin, cmd.Env = strings.NewReader(payload), append([]string{"PATH=" + os.Getenv("PATH")}, env...)
 		out, err := cmd.Output()
 		s.must(err)
 		return string(out) == "work\n"

@@ -18,6 +18,10 @@ var (
 	queued    = kit.Pattern(`(?i)prompts will be queued`)
 )
 
+// bannerTitle in the pane's title says that the banner is not switched off. Until
+// it shows, a resume can still take the input away, and a paste with it.
+const bannerTitle = "crux"
+
 func matches(pattern func() *regexp.Regexp) func(types.Line) bool {
 	return func(line types.Line) bool { return pattern().MatchString(line.Text) }
 }
@@ -68,7 +72,7 @@ func readBox(b box, title string) types.Observation {
 		return observe(types.StateBlocked, "history-search", "a search of past prompts is open; Esc closes it", prompt...)
 	case strings.HasPrefix(b.firstRow(), "  Press 'i'"):
 		return observe(types.StateBlocked, "vim-mode", "the input is in Vim's normal mode; i leaves it", prompt...)
-	case b.mode != nil && !fileCount().MatchString(kit.Flow(b.mode)) && onlyWarning(all):
+	case b.mode != nil && onlyWarning(all) && (!fileCount().MatchString(kit.Flow(b.mode)) || b.roomy && strings.HasSuffix(title, "("+bannerTitle+")")):
 		return observe(types.StateStarting, "first-frame", "", prompt...)
 	}
 	ending, last := lastTurn(all)

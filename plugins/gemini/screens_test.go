@@ -14,17 +14,20 @@ func TestScreens(t *testing.T) { screentest.Run(t, New()) }
 func TestStartUpIsNotIdle(t *testing.T) {
 	const queue = "Tips\n\nℹ Initializing... Prompts will be queued.\n\n⚠  WARNING: hooks\n"
 	for _, c := range []struct {
-		above, counts string
-		want          types.State
+		above, counts, title string
+		want                 types.State
 	}{
-		{"⚠  Warning: colours\n", "", types.StateStarting},
-		{"", "1 MCP server", types.StateStarting},
-		{"", "1 GEMINI.md file · 1 MCP server", types.StateReady}, // the banner can be switched off
-		{queue, "1 GEMINI.md file", types.StateBusy},
-		{queue + "\n > hi\n\n✦ hello\n", "1 GEMINI.md file", types.StateReady},
+		{"⚠  Warning: colours\n", "", "", types.StateStarting},
+		{"", "1 MCP server", "", types.StateStarting},
+		{"", "1 GEMINI.md file · 1 MCP server", "", types.StateReady}, // the banner can be switched off
+		{"", "1 GEMINI.md file · 1 MCP server", "◇  Ready (crux)", types.StateStarting},
+		{queue, "1 GEMINI.md file", "", types.StateBusy},
+		{queue + "\n > hi\n\n✦ hello\n", "1 GEMINI.md file", "", types.StateReady},
 	} {
-		screen := c.above + "\n\n" + strings.Repeat("─", 60) + "\n YOLO Ctrl+Y    " + c.counts + "\n\n *   Type your message\n\n workspace\n"
-		if seen := read(types.ParseScreen(screen)); seen.State != c.want || seen.Idle != (c.want == types.StateReady) {
+		screen := c.above + "\n\n" + strings.Repeat("─", 60) + "\n YOLO Ctrl+Y    " + c.counts + "\n\n *   Type your message\n\n workspace\n\n\n\n"
+		shown := types.ParseScreen(screen)
+		shown.Title = c.title
+		if seen := read(shown); seen.State != c.want || seen.Idle != (c.want == types.StateReady) {
 			t.Errorf("%s by rule %s; want %s for:\n%s", seen.State, seen.Rule, c.want, screen)
 		}
 	}

@@ -33,6 +33,7 @@ type settings struct {
 	HooksConfig struct{ Enabled *bool }
 	MCPServers  map[string]json.RawMessage
 	MCP         struct{ Allowed, Excluded []string }
+	UI          struct{ HideBanner bool }
 	General     struct{ SessionRetention struct{ Enabled *bool } }
 	Security    struct{ Auth struct{ SelectedType string } }
 }
@@ -60,7 +61,7 @@ func readSettings(path string) settings {
 
 // userPolicies returns the policies that Gemini CLI would load with no --policy.
 func userPolicies(workdir string, getenv func(string) string) []string {
-	paths := append(readSettings(userFile(getenv)).PolicyPaths, readSettings(projectFile(workdir)).PolicyPaths...)
+	paths := slices.Concat(readSettings(userFile(getenv)).PolicyPaths, readSettings(projectFile(workdir)).PolicyPaths)
 	for i, path := range paths {
 		paths[i] = os.Expand(path, getenv)
 	}
