@@ -100,7 +100,9 @@ func conformText(t *testing.T, tm realTeam, k kind) {
 
 // typeTurn types as a person does, who sees the text arrive before pressing Enter.
 func (tm realTeam) typeTurn(text string) {
+	// Gemini CLI takes an Enter within 30ms of a letter for a new line, but not after another key.
 	tm.keys("a", "-l", text)
+	tm.keys("a", "Right")
 	tm.awaitAgent("a", "to have a draft", func(a api.Agent) bool { return a.Draft })
 }
 
