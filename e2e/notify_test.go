@@ -50,6 +50,8 @@ notify:
 		tm.program(name, `echo "$*" >>../logs/desktop`)
 	}
 	tm.crux("up")
+	delete(tm.env, "HOOK") // as from another shell
+	tm.crux("up")
 	tm.crux("send", "a", "ask") // it stays open, so that the team is idle only at the end
 	request := tm.awaitApproval("a")
 	tm.tmux("resize-window", "-t", tm.agent("a").Pane, "-x", "70")

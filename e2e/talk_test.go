@@ -139,6 +139,23 @@ func TestWaitForAWholeThread(t *testing.T) {
 	tm.open("gate")
 	equal(t, tm.succeeded(waiting(), "wait"), "got 13 bytes") // what lead says to "released gate"
 	equal(t, tm.crux("send", "lead", "run crux send w 'say say at last'", "--thread"), "at last")
+
+	id := decode[types.Message](tm, "send", "lead", "run crux send w 'hold later'", "--wait").ID
+	tm.keys("lead", "a draft")
+	tm.awaitAgent("lead", "to have a draft", func(a api.Agent) bool { return a.Draft })
+	tm.open("later")
+	tm.refused(4, "draft", "wait", id, "--thread", "--no-input")
+}
+
+func TestAbandonedBroadcastLosesNoReply(t *testing.T) {
+	tm := startTalking(t, trio)
+	tm.crux("pause", "r")
+	tm.crux("send", "lead", "run echo $$ >../logs/pid; exec crux send @all 'say first' --wait")
+	tm.awaitTeam("the first reply", func(api.Team) bool { return len(tm.messages()) == 3 && tm.message("m2").Status == types.StatusDone })
+	tm.kill(tm.number(tm.read("pid")))
+	tm.crux("resume", "r")
+	tm.crux("wait", "--idle")
+	equal(t, strings.Join(tm.log("lead")[1:], ","), "first,first")
 }
 
 func TestDeadlockIsRefused(t *testing.T) {

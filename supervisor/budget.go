@@ -50,13 +50,16 @@ func (s *supervisor) checkBudgets() {
 		}
 		if _, read := uses[budget.Daily]; !read {
 			var since time.Time
-			var err error
 			if budget.Daily {
 				since = s.spentDay
 			}
-			if uses[budget.Daily], err = s.store.Uses(since); err != nil {
+			found, err := s.store.Uses(since)
+			if err != nil {
 				log.Print(err)
+				s.spent[agent] = before[agent] // what was held stays held
+				return before[agent]
 			}
+			uses[budget.Daily] = found
 		}
 		reason := usage.Prices(s.config.Prices).Spent(budget, agent, uses[budget.Daily])
 		if reason == "" {
@@ -65,7 +68,7 @@ func (s *supervisor) checkBudgets() {
 		s.spent[agent] = whose + " " + reason + "; raise it and run `crux reload`"
 		// What is spent when a supervisor starts, the one before has told of.
 		if before != nil && before[agent] == "" {
-			s.notify(types.CauseBudget, agent, s.spent[agent])
+			s.record(store.Event{Kind: store.KindNotice, Cause: types.CauseBudget, Agent: agent, Detail: s.spent[agent]})
 		}
 		return s.spent[agent]
 	}

@@ -20,6 +20,12 @@ func (s *supervisor) notify(cause types.Cause, agent, text string) {
 	s.router.Log(store.Event{Kind: store.KindNotice, Cause: cause, Agent: agent, Detail: text})
 }
 
+// record logs an event that no step will bring again if the commit fails.
+func (s *supervisor) record(event store.Event) {
+	s.router.Log(event)
+	s.unsaved = append(s.unsaved, step{stage: func() { s.router.Log(event) }, keep: true})
+}
+
 func (s *supervisor) announce(notice store.Event) {
 	text := notice.Detail
 	if notice.Agent != "" {
@@ -31,7 +37,7 @@ func (s *supervisor) announce(notice store.Event) {
 	}
 	log.Print(text)
 	if !s.stopping {
-		s.notifier.Send(s.config.Notify, s.config.Root, notify.Notice{
+		s.notifier.Send(s.config.Notify, s.config.Root, s.environ, notify.Notice{
 			Project: s.config.Project.Name, Time: notice.Time, Cause: notice.Cause, Agent: notice.Agent, Text: text,
 		})
 	}
@@ -46,7 +52,7 @@ func (s *supervisor) watchIdle() {
 		s.idleAt = time.Now().Add(idlePause)
 	case s.working && !time.Now().Before(s.idleAt):
 		s.working, s.idleAt = false, time.Time{}
-		s.notify(types.CauseIdle, "", "the team is idle: no message is queued or running")
+		s.record(store.Event{Kind: store.KindNotice, Cause: types.CauseIdle, Detail: "the team is idle: no message is queued or running"})
 	}
 	s.awake.Set(s.working && s.config.KeepAwake)
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"os"
+	"slices"
 
 	"crux/internal/api"
 )
@@ -50,6 +52,8 @@ func (s *supervisor) up(ctx context.Context, request api.UpRequest) (api.Team, e
 			return api.ErrNoSupervisor
 		}
 		setEnvironment(request.Environ)
+		s.environ = slices.DeleteFunc(slices.Clone(s.environ), func(entry string) bool { return slices.Contains(request.Environ, entry) })
+		s.environ = append(s.environ, os.Environ()...)
 		s.watch = s.watch || request.Watch
 		s.configSaved()
 		for _, a := range s.agents {

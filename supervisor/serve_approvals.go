@@ -26,7 +26,7 @@ func (s *supervisor) approvals() []api.Approval {
 		if request.ID == "" {
 			continue
 		}
-		approval := api.Approval{ID: request.ID, Agent: a.spec.Agent.Name, Summary: a.redact(request.Summary), Since: request.Since, Answers: []string{}}
+		approval := api.Approval{ID: request.ID, Agent: a.spec.Agent.Name, Summary: s.redact(a, request.Summary), Since: request.Since, Answers: []string{}}
 		if request.CanApprove {
 			approval.Answers = append(approval.Answers, "approve")
 		}
@@ -64,7 +64,7 @@ func (s *supervisor) answer(approve bool) func(context.Context, api.MessageReque
 }
 
 func (s *supervisor) logAnswer(a *agent, answer runner.Answer) {
-	event := store.Event{Kind: store.KindApproval, Agent: a.spec.Agent.Name, ID: answer.ID, Answer: "denied", By: answer.By, Detail: a.redact(answer.Summary)}
+	event := store.Event{Kind: store.KindApproval, Agent: a.spec.Agent.Name, ID: answer.ID, Answer: "denied", By: answer.By, Detail: s.redact(a, answer.Summary)}
 	if answer.Approved {
 		event.Answer = "approved"
 	}

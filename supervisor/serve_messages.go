@@ -87,7 +87,7 @@ func (s *supervisor) lastWord(request api.WaitRequest) (types.Message, error) {
 	}
 	later, err := s.store.Messages(store.Filter{Thread: last.ID, Agent: last.Agent})
 	for _, m := range later {
-		if m.Seq > last.Seq && m.ReplyTo != "" && m.Attempt > 0 {
+		if m.Seq > last.Seq && m.ReplyTo != "" && m.Status != types.StatusCancelled {
 			last = m
 		}
 	}

@@ -29,9 +29,7 @@ func (s *supervisor) showState(a *agent) {
 	if state != a.state {
 		a.state, a.since = state, time.Now()
 		a.runner.Show(state)
-		event := store.Event{Kind: store.KindState, Agent: a.spec.Agent.Name, State: state, Detail: s.describe(a).Detail}
-		s.router.Log(event)
-		s.unsaved = append(s.unsaved, step{stage: func() { s.router.Log(event) }, keep: true})
+		s.record(store.Event{Kind: store.KindState, Agent: a.spec.Agent.Name, State: state, Detail: s.describe(a).Detail})
 	}
 }
 
@@ -54,22 +52,25 @@ func (s *supervisor) describe(a *agent) api.Agent {
 	} else if !status.Until.IsZero() {
 		described.Until = &status.Until
 	}
+	if status.Request.CanDeny {
+		status.Detail = "asks (" + status.Request.ID + "): " + status.Request.Summary
+	}
 	details := []string{status.Detail, backlog.Reason, backlog.Hold}
 	// A busy state speaks for itself; any other obstacle has to be named.
-	if waiting := backlog.Queued > 0 || backlog.Job != nil; waiting && backlog.Hold == "" && status.Obstacle != "" &&
+	if waiting := backlog.Queued > 0 || backlog.Job != nil && backlog.Job.Message.Status == types.StatusDelivering; waiting && backlog.Hold == "" && status.Obstacle != "" &&
 		(status.NeedsPerson || a.state != types.StateBusy) {
 		details = append(details, "messages wait: "+status.Obstacle)
 	}
-	described.Detail = a.redact(strings.Join(slices.DeleteFunc(details, func(detail string) bool { return detail == "" }), "; "))
+	described.Detail = s.redact(a, strings.Join(slices.DeleteFunc(details, func(detail string) bool { return detail == "" }), "; "))
 	return described
 }
 
 // redact takes the secrets of the agent's environment out of something that it printed.
-func (a *agent) redact(text string) string {
+func (s *supervisor) redact(a *agent, text string) string {
 	if text == "" {
 		return ""
 	}
-	environ := os.Environ()
+	environ := slices.Clone(s.environ)
 	for name, value := range config.Expand(a.spec.Agent, os.Getenv).Env {
 		environ = append(environ, name+"="+value)
 	}

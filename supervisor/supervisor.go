@@ -47,6 +47,9 @@ type supervisor struct {
 	// pending and problems describe the saved file where it differs from config.
 	pending, problems []string
 	roster            roster
+	// environ holds the variables of every `crux up`, oldest first. Running agents
+	// still have the old secrets, and a notification may need an old variable.
+	environ []string
 	// agents holds the members in the team's order, then those that are leaving.
 	agents []*agent
 
@@ -87,7 +90,7 @@ func Run(ctx context.Context, options Options) error {
 		return err
 	}
 	defer lock.Close()
-	s := &supervisor{watch: options.Watch, inbox: make(chan []step, 1024), stopped: make(chan struct{}), finished: make(chan struct{}), version: 1, waits: map[*wait]bool{}}
+	s := &supervisor{watch: options.Watch, environ: os.Environ(), inbox: make(chan []step, 1024), stopped: make(chan struct{}), finished: make(chan struct{}), version: 1, waits: map[*wait]bool{}}
 	if s.config, err = config.Load(options.Config, pluginloader.Adapters()); err != nil {
 		return err
 	}

@@ -138,13 +138,13 @@ func (s *supervisor) hear(a *agent, event runner.Event) {
 		s.showState(a)
 		s.version++
 	case runner.Report:
-		event.Error = a.redact(event.Error)
+		event.Error = s.redact(a, event.Error)
 		s.router.Report(name, event)
 	case runner.OwnTurn:
-		event.Error = a.redact(event.Error)
+		event.Error = s.redact(a, event.Error)
 		s.router.OwnTurn(name, event)
 	case runner.Notice:
-		s.notify(event.Cause, name, a.redact(event.Text))
+		s.notify(event.Cause, name, s.redact(a, event.Text))
 	case runner.Answer:
 		s.logAnswer(a, event)
 	case runner.Used:

@@ -28,7 +28,7 @@ func (a *app) mcp() *cobra.Command {
 		Short: "Serve crux's tools to an agent, over MCP on standard input and output",
 		Long: "crux gives this server to each agent that it launches through an adapter. It knows\n" +
 			"the agent by CRUX_ROOT and CRUX_TOKEN, and offers no tools without them.",
-		Example: `  {"mcpServers": {"crux": {"command": "crux", "args": ["mcp"]}}}`,
+		Example: "  crux mcp    # as the command of a stdio server, for a tool behind a regex plugin",
 		RunE: func(command *cobra.Command, _ []string) error {
 			client := agentClient()
 			return mcp.Serve(command.Context(), client, version(), func() {

@@ -57,6 +57,9 @@ func (a *app) send() *cobra.Command {
 				sent[i], err = a.await(ctx, client, sent[i], thread, limit)
 				failures = append(failures, err)
 			}
+			if wait {
+				failures = append(failures, take(ctx, client, sent))
+			}
 			return errors.Join(append(failures, a.printSent(sent, strings.HasPrefix(request.To, "@"), wait))...)
 		},
 	}

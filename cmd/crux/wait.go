@@ -40,7 +40,8 @@ func (a *app) wait() *cobra.Command {
 			if m.Status == "" {
 				return err
 			}
-			return errors.Join(err, a.printSent([]types.Message{m}, false, true))
+			waited := []types.Message{m}
+			return errors.Join(err, take(ctx, client, waited), a.printSent(waited, false, true))
 		},
 	}
 	command.Flags().BoolVar(&idle, "idle", false, "wait until no message is queued or running")
@@ -61,7 +62,7 @@ func (a *app) await(ctx context.Context, client *api.Client, m types.Message, th
 		case client.Token != "" && errors.Is(err, context.DeadlineExceeded):
 			return m, timedOut(api.StillWorking(m.ID))
 		case err != nil:
-			return m, limit.explain(err, "%s goes on, and `crux wait %[1]s` waits for it again", request.ID)
+			return m, limit.explain(err, "%s goes on, and `crux wait %[1]s%[2]s` waits for it again", request.ID, map[bool]string{true: " --thread"}[thread])
 		case result.Needed != "" && a.noInput:
 			return result.Message, fmt.Errorf("%s; %w", result.Needed, errPerson)
 		case result.Needed != "":
@@ -70,15 +71,26 @@ func (a *app) await(ctx context.Context, client *api.Client, m types.Message, th
 		case m.ID == "":
 			return m, nil
 		case !result.Message.Status.Open(): // an open one was retried just as it ended
-			if err := client.Take(ctx, result.Message); err != nil {
-				return m, err
-			}
 			if result.Delegated && client.Token == "" {
 				note("%s has handed on work that is still open; `crux wait %s --thread` prints its last word", result.Message.Agent, m.ID)
 			}
 			return result.Message, failureOf(result.Message)
 		}
 	}
+}
+
+// take claims an agent's replies just before they are printed, and blanks those
+// that come as messages instead.
+func take(ctx context.Context, client *api.Client, messages []types.Message) (failures error) {
+	for i, m := range messages {
+		if m.Status.Open() {
+			continue
+		}
+		if err := client.Take(ctx, m); err != nil {
+			messages[i].Reply, failures = "", errors.Join(failures, err)
+		}
+	}
+	return failures
 }
 
 func failureOf(m types.Message) error {

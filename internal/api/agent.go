@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -18,16 +19,24 @@ func StillWorking(id string) string {
 }
 
 // Take makes a wait the way by which an agent gets the reply to its message, so
-// that no message brings it too. Call it last before handing the reply over. It
-// fails if the reply has already come as a message.
+// that no message brings it too. Call it last before handing the reply over. If
+// it fails, the reply has come or will come as a message, and the error says so.
 func (c *Client) Take(ctx context.Context, ended types.Message) error {
 	if c.Token == "" {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
 	defer cancel()
-	// If the supervisor cannot be asked, the reply is handed over: twice is better than never.
-	if collected, err := Collect.Persist(ctx, c, MessageRequest{ID: ended.ID}); err == nil && collected.Carrier != "" {
+	request := MessageRequest{ID: ended.ID}
+	collected, err := Collect.Do(ctx, c, request)
+	switch {
+	case errors.Is(err, ErrLost) || ctx.Err() != nil:
+		// If nobody can say whether that took effect, twice is better than never.
+		collected, _ = Collect.Persist(ctx, c, request)
+	case err != nil:
+		return errors.New(StillWorking(ended.ID))
+	}
+	if collected.Carrier != "" {
 		return fmt.Errorf("the reply to %s has already come to you as message %s", ended.ID, collected.Carrier)
 	}
 	return nil

@@ -10,7 +10,6 @@ import (
 	"log"
 	"net/http"
 	"net/url"
-	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -61,8 +60,9 @@ func (n *Notifier) Close() {
 	n.cancel()
 }
 
-// Send delivers a notice. A command runs in dir.
-func (n *Notifier) Send(ways config.Notify, dir string, notice Notice) {
+// Send delivers a notice. A command runs in dir. Of a variable that environ holds
+// twice, the later value counts.
+func (n *Notifier) Send(ways config.Notify, dir string, environ []string, notice Notice) {
 	if ways.On != nil && !slices.Contains(ways.On, notice.Cause) {
 		return
 	}
@@ -76,14 +76,24 @@ func (n *Notifier) Send(ways config.Notify, dir string, notice Notice) {
 	}
 	if ways.Desktop {
 		n.deliver("desktop", func(ctx context.Context) error {
-			return run(ctx, proc.DesktopNotice("crux: "+notice.Project, notice.Text), dir, notice, nil)
+			return run(ctx, proc.DesktopNotice("crux: "+notice.Project, notice.Text), dir, environ, notice, nil)
 		})
 	}
 	if len(ways.Command) > 0 {
-		n.deliver("command", func(ctx context.Context) error { return run(ctx, ways.Command, dir, notice, append(body, '\n')) })
+		n.deliver("command", func(ctx context.Context) error {
+			return run(ctx, ways.Command, dir, environ, notice, append(body, '\n'))
+		})
 	}
 	if ways.Webhook != "" {
-		n.deliver("webhook", func(ctx context.Context) error { return post(ctx, config.ExpandText(ways.Webhook, os.Getenv), body) })
+		address := config.ExpandText(ways.Webhook, func(name string) (value string) {
+			for _, entry := range environ {
+				if rest, ok := strings.CutPrefix(entry, name+"="); ok {
+					value = rest
+				}
+			}
+			return value
+		})
+		n.deliver("webhook", func(ctx context.Context) error { return post(ctx, address, body) })
 	}
 }
 
@@ -105,10 +115,10 @@ func (n *Notifier) deliver(way string, send func(context.Context) error) {
 }
 
 // run passes the notice as data, never as part of the command.
-func run(ctx context.Context, argv []string, dir string, notice Notice, stdin []byte) error {
+func run(ctx context.Context, argv []string, dir string, environ []string, notice Notice, stdin []byte) error {
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Dir, cmd.Stdin, cmd.WaitDelay = dir, bytes.NewReader(stdin), time.Second
-	cmd.Env = append(os.Environ(), "CRUX_NOTICE="+notice.Text, "CRUX_NOTICE_CAUSE="+string(notice.Cause), "CRUX_NOTICE_AGENT="+notice.Agent)
+	cmd.Env = append(slices.Clone(environ), "CRUX_NOTICE="+notice.Text, "CRUX_NOTICE_CAUSE="+string(notice.Cause), "CRUX_NOTICE_AGENT="+notice.Agent)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	return cmd.Run()

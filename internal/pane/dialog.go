@@ -3,6 +3,7 @@ package pane
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"crux/internal/project"
@@ -18,6 +19,8 @@ const (
 	dialogClosing = 2 * time.Second
 	// denialEcho is how soon after a denial the end of a turn is put down to it.
 	denialEcho = 15 * time.Second
+	// carriedOn is how long an agent must work after a denial to have got over it.
+	carriedOn  = 5 * time.Second
 	maxDenials = 3
 
 	stoppedByDenial = "the agent stopped because its request was denied"
@@ -38,6 +41,9 @@ type wish struct {
 // one can never reach the next.
 func (m *machine) watchDialog() {
 	seen := m.in.seen
+	if t := m.Turn; t != nil && !t.DeniedAt.IsZero() && isWorking(seen) && m.passed(m.stateSince, carriedOn) {
+		t.DeniedAt = time.Time{}
+	}
 	if !isDialog(seen) {
 		if seen.State != types.StateUnknown || !m.traits.FullScreen || m.passed(m.stateSince, redrawTime) {
 			m.Dialog, m.answeredAt = runner.Request{}, 0
@@ -48,7 +54,7 @@ func (m *machine) watchDialog() {
 	if request := seen.Request; request != nil {
 		next.Summary, next.CanApprove, next.CanDeny = request.Summary, request.Approve != nil, request.Deny != nil
 	}
-	if m.Dialog.ID != "" && squeeze(next.Summary) == squeeze(m.Dialog.Summary) && (m.answeredAt == 0 || !m.passed(m.answeredAt, dialogClosing)) {
+	if m.Dialog.ID != "" && m.sameDialog(next) && (m.answeredAt == 0 || !m.passed(m.answeredAt, dialogClosing)) {
 		return
 	}
 	if m.Dialog, m.answeredAt = (runner.Request{}), 0; !m.settled() {
@@ -56,7 +62,7 @@ func (m *machine) watchDialog() {
 	}
 	m.Dialogs++
 	next.ID = "a" + project.Key(fmt.Sprint(m.Tag, m.Dialogs))[:5]
-	m.Dialog = next
+	m.Dialog, m.Asked = next, m.in.at
 	// A menu in a started agent, with no turn, is one that a person has just opened.
 	if seen.Request != nil || !m.Started || !m.free() {
 		text := "needs a person: " + next.Summary
@@ -65,6 +71,27 @@ func (m *machine) watchDialog() {
 		}
 		m.emit(runner.Notice{Cause: types.CauseBlocked, Text: text})
 	}
+}
+
+// sameDialog goes by place for a line-based agent, which asks "Proceed?" about
+// anything, and shows what a person types as part of the question.
+func (m *machine) sameDialog(next runner.Request) bool {
+	at, asked := m.in.at, m.Asked
+	if m.traits.FullScreen {
+		return squeeze(next.Summary) == squeeze(m.Dialog.Summary)
+	}
+	return strings.HasPrefix(squeeze(next.Summary), squeeze(m.Dialog.Summary)) && (at.Row == asked.Row || at.Width != asked.Width && at.Above == asked.Above)
+}
+
+// answerObstacle says what forbids crux's keys in a dialog, or "" if nothing does.
+func (m *machine) answerObstacle() string {
+	switch {
+	case m.in.inMode || m.in.inputOff:
+		return m.screenObstacle()
+	case !m.traits.FullScreen && m.in.at.Text != m.Asked.Text:
+		return "a person has begun to type an answer; finish or clear it in the pane"
+	}
+	return ""
 }
 
 func (m *machine) wishFor(w *wish) {
@@ -84,9 +111,10 @@ func (m *machine) refuseWish(err error) {
 
 // answerDialog presses the keys of a wish, on the dialog that it was made for.
 func (m *machine) answerDialog() action {
-	open, blocked := m.Dialog.ID != "" && m.answeredAt == 0, m.in.inMode || m.in.inputOff
+	open, obstacle := m.Dialog.ID != "" && m.answeredAt == 0, m.answerObstacle()
 	age := m.in.wall.Sub(m.Dialog.Since)
-	if after := m.agent.DenyAfter; m.wish == nil && open && m.Dialog.CanDeny && after > 0 && !blocked && m.passed(m.in.now-age, after) {
+	unattended := min(age, m.in.wall.Sub(m.movedAt))
+	if after := m.agent.DenyAfter; m.wish == nil && open && m.Dialog.CanDeny && after > 0 && obstacle == "" && m.passed(m.in.now-unattended, after) {
 		m.wish = &wish{id: m.Dialog.ID, by: "deny_after"}
 	}
 	if m.wish == nil {
@@ -104,8 +132,8 @@ func (m *machine) answerDialog() action {
 	case !isDialog(m.in.seen): // it is being redrawn
 	case keys == nil:
 		m.refuseWish(fmt.Errorf("crux cannot give that answer to this dialog; give it in `crux attach %s`", m.agent.Name))
-	case blocked:
-		m.refuseWish(errors.New(m.screenObstacle()))
+	case obstacle != "":
+		m.refuseWish(errors.New(obstacle))
 	case !m.traits.FullScreen || m.passed(m.in.now-age, dialogDeafness):
 		if m.Turn != nil && !m.wish.approve {
 			m.Turn.DeniedAt = m.in.wall.Round(0)

@@ -46,6 +46,8 @@ type machine struct {
 	// wish is an answer to give, and answeredAt when the dialog that shows got one.
 	wish       *wish
 	answeredAt time.Duration
+	// movedAt is when the cursor last moved in a dialog.
+	movedAt time.Time
 	// meterAt is when to read the agent's usage next, for thread; 0 for not at all.
 	meterAt time.Duration
 	thread  string
@@ -115,6 +117,9 @@ func (m *machine) step(in sight) action {
 		m.emptiedAt = 0
 	} else if m.in.seen.Draft && m.in.seen.Idle && !in.seen.Draft && m.free() && m.Leftover == "" {
 		m.emptiedAt = in.now
+	}
+	if isDialog(in.seen) && isDialog(m.in.seen) && (in.at.X != m.in.at.X || in.at.Row != m.in.at.Row) {
+		m.movedAt = in.wall
 	}
 	m.in, m.alarm = in, 0
 	m.checkStamp()

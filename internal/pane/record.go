@@ -27,6 +27,8 @@ type record struct {
 	// Dialog is the one that shows, if its ID is set. Dialogs counts those of this launch.
 	Dialog  runner.Request `json:",omitzero"`
 	Dialogs int
+	// Asked is where the cursor was when it first showed.
+	Asked mark `json:",omitzero"`
 	// Last is how the last turn ended. The screen cannot say whether an error on
 	// it is that turn's or an older one's.
 	Last ending

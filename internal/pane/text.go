@@ -14,10 +14,10 @@ func (m *machine) prompts() []string {
 	message.Text = plain(message.Text)
 	if m.Turn.Denials > 0 {
 		message.Raw, message.ReplyTo = false, ""
-		message.Text = "Your request was denied. Do not ask for it again: go on with this message without it if you can, and else say what you need."
+		message.Text = "crux adds: your request was denied. Do not ask for it again: go on with this message without it if you can, and else say what you need."
 	} else if m.Turn.Continue {
 		message.Raw = false
-		message.Text = "A rate limit or a network error stopped your work on this message. Continue where you stopped."
+		message.Text = "crux adds: a rate limit or a network error stopped your work on this message. Continue where you stopped."
 	} else if previous := m.job.Previous; previous != "" && previous != m.agent.Name && m.traits.SenderLine && !m.Turn.ByLine {
 		message.Text = "(" + previous + " began this and met a limit, so it may be partly done.)\n" + message.Text
 	}

@@ -16,13 +16,14 @@ var (
 	secretName = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)(key|token|secret|passw(or)?d|credentials?)(_|$)`)
 	})
-	// In each shape, group 1 is the part that stays.
+	// In each shape, the groups are what stays. None masks shell syntax, which a
+	// person who approves a command has to see.
 	secretShapes = sync.OnceValue(func() []*regexp.Regexp {
 		return []*regexp.Regexp{
 			regexp.MustCompile(`()\b(?:sk-|gh[pousr]_|github_pat_|xox[abprs]-|AIza|AKIA)[\w-]{12,}`),
 			regexp.MustCompile(`(?i)(\b(?:bearer|basic) )[\w.~+/=-]{16,}`),
-			regexp.MustCompile(`(?i)((?:api[_-]?key|token|secret|password)["']?(?:=|: ?["'])["']?)[^\s"'&]{6,}`),
-			regexp.MustCompile(`(://[^\s:/@]+:)[^\s/@]+@`),
+			regexp.MustCompile(`(?i)((?:api[_-]?key|token|secret|password)["']?(?:=|: ?["'])["']?)[\w.~+/=-]{6,}`),
+			regexp.MustCompile(`(://[\w.%-]+:)[\w.~+=%!*-]+(@)`),
 		}
 	})
 )
@@ -40,7 +41,7 @@ func Text(text string, environ []string) string {
 		}
 	}
 	for _, shape := range secretShapes() {
-		text = shape.ReplaceAllString(text, "${1}"+mask)
+		text = shape.ReplaceAllString(text, "${1}"+mask+"${2}")
 	}
 	return text
 }

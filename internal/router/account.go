@@ -11,12 +11,12 @@ const trial = time.Minute
 
 // sharing returns the members on a member's account, itself among them.
 func (b *board) sharing(m *member) []*member {
-	if m.account == "" {
+	if m.Account == "" {
 		return []*member{m}
 	}
 	var members []*member
 	for _, other := range b.team.Members {
-		if other.Account == m.account {
+		if other.Account == m.Account {
 			members = append(members, b.members[other.Name])
 		}
 	}
@@ -26,7 +26,7 @@ func (b *board) sharing(m *member) []*member {
 // share parks a member's whole account as it is parked.
 func (b *board) share(parked *member) {
 	for _, m := range b.sharing(parked) {
-		if m.Doubtful, m.Limits = parked.account != "", parked.Limits; m.Until.Before(parked.Until) {
+		if m.Doubtful, m.Limits = parked.Account != "", parked.Limits; m.Until.Before(parked.Until) {
 			m.Until, m.Reason = parked.Until, parked.Reason
 		}
 		b.keep(m)
@@ -47,13 +47,14 @@ func (b *board) unpark(by *member) {
 	for _, m := range b.sharing(by) {
 		if m == by || m.Doubtful {
 			before := m.Standing
-			m.Limits, m.Until, m.Reason, m.Doubtful = 0, time.Time{}, "", false
-			if m.Standing != before {
+			if m.forgetLimit(); m.Standing != before {
 				b.keep(m)
 			}
 		}
 	}
 }
+
+func (m *member) forgetLimit() { m.Limits, m.Until, m.Reason, m.Doubtful = 0, time.Time{}, "", false }
 
 // trying returns the teammate that is the first on a member's account to work
 // after a limit, for as long as it could still meet the limit again.
@@ -65,10 +66,10 @@ func (b *board) trying(m *member, now time.Time) *member {
 	for _, other := range b.sharing(m) {
 		switch turn := other.current; {
 		case turn == nil || turn.Updated.Before(m.Until) || other.Interrupted:
-		case turn.Status == types.StatusDelivered && now.Sub(turn.Updated) >= trial:
-			return nil
-		default:
+		case now.Sub(turn.Updated) < trial:
 			first = other
+		case turn.Status == types.StatusDelivered:
+			return nil
 		}
 	}
 	return first

@@ -59,13 +59,12 @@ type board struct {
 type member struct {
 	name string
 	store.Standing
-	account    string
 	canMessage []string
 	// spent says which budget holds it, if one does.
 	spent string
-	// sends holds the times of its sends in the last minute; throttled, that the last was refused.
+	// sends holds the times of its sends in the last minute; throttled, that of the last refused.
 	sends     []time.Time
-	throttled bool
+	throttled time.Time
 	// current is the message that its runner has.
 	current *store.Message
 	// freeSince is the value of freeings when its runner last became free; 0 if it is not.

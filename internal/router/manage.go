@@ -1,7 +1,6 @@
 package router
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -20,15 +19,18 @@ func (b *board) setTeam(team Team, now time.Time) {
 	var joined []*member
 	for _, want := range team.Members {
 		delete(gone, want.Name)
-		isNew := b.members[want.Name] == nil
-		if m := b.members[want.Name]; m == nil || m.Role != want.Role {
-			m = cmp.Or(m, &member{name: want.Name})
-			m.Role, b.members[want.Name] = want.Role, m
-			b.keep(m)
+		m, known := b.members[want.Name]
+		if !known {
+			m = &member{name: want.Name}
+			b.members[want.Name] = m
 		}
-		b.members[want.Name].account, b.members[want.Name].canMessage = want.Account, want.CanMessage
-		if isNew {
-			joined = append(joined, b.members[want.Name])
+		before := m.Standing
+		if m.Role, m.canMessage = want.Role, want.CanMessage; !known || m.Account != want.Account {
+			m.Account, joined = want.Account, append(joined, m)
+			m.forgetLimit()
+		}
+		if !known || m.Standing != before {
+			b.keep(m)
 		}
 	}
 	for _, m := range joined {
@@ -114,6 +116,6 @@ func (b *board) resume(agent string, now time.Time) {
 	if m.Interrupted && m.current != nil {
 		_ = b.cancel(m.current, now) // it is open
 	}
-	m.Standing = store.Standing{Role: m.Role}
+	m.Standing = store.Standing{Role: m.Role, Account: m.Account}
 	b.keep(m)
 }

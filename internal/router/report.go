@@ -45,8 +45,9 @@ func (b *board) report(agent string, report runner.Report, now time.Time) {
 	m.Reply = report.Reply
 	switch report.Result {
 	case runner.Answered:
+		owedBefore := len(b.owed)
 		b.end(m, types.StatusDone, "", now)
-		b.route(m, by, now)
+		b.route(m, by, b.owed[owedBefore:], now)
 	case runner.Failed, runner.Died:
 		b.end(m, types.StatusFailed, report.Error, now)
 	case runner.Unconfirmed:

@@ -37,6 +37,7 @@ func TestARateStopsFanOut(t *testing.T) {
 	s.expect("send w1 fifth from=lead", "refused: "+refusal)
 	s.expect("send w2 other from=w1 & send w1 mine", "m4 queued", "m5 queued")
 	s.expect("wait 30s & send @dev room from=lead", "m6 queued", "m7 queued")
+	s.expect("send w1 still from=lead", "refused: "+refusal) // the same flood, so no second notice
 }
 
 func TestAnOutageIsTriedSixTimesAsOftenAsALimit(t *testing.T) {

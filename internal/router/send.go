@@ -46,6 +46,8 @@ type Request struct {
 	Now bool `json:"now,omitempty"`
 	// routed says that a route of the user's sends it in the agent's name.
 	routed bool
+	// owed are messages whose senders get this text as their reply anyway.
+	owed []*store.Message
 }
 
 var messageTypes = []types.MessageType{types.TypeTask, types.TypeStatus, types.TypeDecision, types.TypeError, types.TypeAck}
@@ -83,6 +85,14 @@ func (b *board) send(request Request, cause *store.Message, now time.Time) ([]*s
 	}
 	if err != nil {
 		return nil, err
+	}
+	for _, m := range request.owed {
+		queues = slices.DeleteFunc(queues, func(queue store.Queue) bool {
+			return queue == store.Queue{Name: m.From} || queue == store.Queue{Name: b.members[m.From].Role, Role: true}
+		})
+	}
+	if len(queues) == 0 {
+		return nil, nil
 	}
 	template := types.Message{
 		From: request.From, To: request.To, Text: request.Text, Type: request.Type,
@@ -186,18 +196,16 @@ func (b *board) addresses() string {
 	return "use one of " + strings.Join(names, ", ") + ", or @ROLE or @all"
 }
 
-// route passes a finished reply on.
-func (b *board) route(done *store.Message, by *member, now time.Time) {
+// route passes a finished reply on, to all but the senders of the messages that
+// it is owed for.
+func (b *board) route(done *store.Message, by *member, owed []*store.Message, now time.Time) {
 	for _, route := range b.team.Routes {
 		if route.From != by.name && route.From != by.Role {
 			continue
 		}
-		if asker := b.members[done.From]; done.Owed && (route.To == asker.name || route.To == asker.Role) {
-			continue // it gets the reply anyway
-		}
 		text, matched, err := route.Apply(config.RouteInput{Reply: done.Reply, Text: done.Text, Agent: by.name})
 		if err == nil && matched && !blank(text) {
-			_, err = b.send(Request{From: by.name, To: route.To, Text: text, Priority: done.Priority, routed: true}, done, now)
+			_, err = b.send(Request{From: by.name, To: route.To, Text: text, Priority: done.Priority, routed: true, owed: owed}, done, now)
 		}
 		if err != nil && !errors.Is(err, errHops) {
 			b.notice(types.CauseOther, by.name, done.ID, fmt.Sprintf("the reply to %s was not passed on to %s: %v", done.ID, route.To, err), now)

@@ -35,13 +35,13 @@ func (b *board) permit(sender *member, queues []store.Queue, now time.Time) ([]s
 		return nil, fmt.Errorf("can_message lets %s address only the roles [%s]", sender.name, strings.Join(sender.canMessage, ", "))
 	}
 	sender.sends = slices.DeleteFunc(sender.sends, func(sent time.Time) bool { return now.Sub(sent) >= time.Minute })
-	limit, told := b.team.Limits.MaxRate, sender.throttled
 	// One broadcast always fits, however large the team.
-	if sender.throttled = limit > 0 && len(sender.sends) > 0 && len(sender.sends)+len(queues) > limit; sender.throttled {
+	if limit := b.team.Limits.MaxRate; limit > 0 && len(sender.sends) > 0 && len(sender.sends)+len(queues) > limit {
 		err := fmt.Errorf("%s has reached max_rate (%d messages a minute), so this one was not sent; try again later", sender.name, limit)
-		if !told {
+		if now.Sub(sender.throttled) > time.Minute {
 			b.notice(types.CauseLoop, sender.name, "", err.Error(), now)
 		}
+		sender.throttled = now
 		return nil, err
 	}
 	return queues, nil
@@ -118,7 +118,7 @@ func (b *board) collect(agent string, m *store.Message, now time.Time) (carrier 
 		return ""
 	}
 	b.settle(m)
-	if queued := b.open[m.Carrier]; queued != nil && queued.Attempt == 0 {
+	if queued := b.open[m.Carrier]; queued != nil && queued.Status == types.StatusQueued && queued.Previous == "" {
 		m.Carrier = ""
 		b.note(m)
 		b.end(queued, types.StatusCancelled, "a wait collected this reply", now)
@@ -142,6 +142,9 @@ func (b *board) decide(request Request, now time.Time) ([]*store.Message, error)
 }
 
 func (b *board) takers(id string) (names []string) {
+	if at := slices.IndexFunc(b.owed, func(m *store.Message) bool { return m.ID == id }); at >= 0 {
+		return []string{b.owed[at].From}
+	}
 	m := b.open[id]
 	for _, member := range b.team.Members {
 		if m != nil && (m.Agent == member.Name || m.Agent == "" && m.Queue.Name == member.Role) {

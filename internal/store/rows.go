@@ -57,8 +57,9 @@ func seqOf(id string) int64 {
 // Standing is what holds an agent's queue, across restarts of the supervisor.
 type Standing struct {
 	Role        string
-	Paused      bool `json:",omitempty"`
-	Interrupted bool `json:",omitempty"`
+	Account     string `json:",omitempty"`
+	Paused      bool   `json:",omitempty"`
+	Interrupted bool   `json:",omitempty"`
 	// Failures, Limits and Outages count the turns in a row that ended so.
 	Failures int `json:",omitempty"`
 	Limits   int `json:",omitempty"`
