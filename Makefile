@@ -3,7 +3,7 @@ LINT := .tools/bin/golangci-lint
 AGENTS := .tools/agents/installed
 VERSION := $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 
-.PHONY: build demo test lint bench fixtures need-tmux need-test-programs
+.PHONY: build demo test lint soak bench fixtures need-tmux need-test-programs
 
 build:
 	CGO_ENABLED=0 go build -ldflags '-X main.release=$(VERSION)' -o bin/crux ./cmd/crux
@@ -18,6 +18,15 @@ test: need-tmux need-test-programs $(AGENTS) lint
 lint: $(LINT)-$(LINT_VERSION)
 	$(LINT) run ./...
 	GOOS=darwin go vet ./cmd/...
+
+# The conformance suite without hooks and as an ordinary user, and 100 messages in
+# a row to each real agent. Root plays that user as nobody, who must be able to
+# read this folder.
+SOAK := -count=1 -parallel 2 -timeout 60m
+soak: need-tmux need-test-programs $(AGENTS)
+	go test ./e2e $(SOAK) -run TestConformance -hooks=false
+	go test ./e2e $(SOAK) -run TestConformance -ordinary
+	go test ./e2e $(SOAK) -run TestMessagesInARow -row 100
 
 bench: need-tmux
 	go test -run '^$$' -bench . -benchtime 1x ./e2e

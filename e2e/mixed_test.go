@@ -1,0 +1,123 @@
+package e2e
+
+import (
+	"flag"
+	"fmt"
+	"strings"
+	"testing"
+
+	"crux/internal/api"
+	"crux/pkg/types"
+)
+
+// Claude Code leads, Codex works and Gemini CLI reviews. On the way Codex asks
+// for a permission, the supervisor is killed, and Gemini meets a usage limit.
+func TestMixedTeamRunsUnattended(t *testing.T) {
+	tm := newRealTeam(t, `
+agents:
+  lead: {plugin: claude, role: orchestrator}
+  coder: {plugin: codex, role: engineer}
+  critic: {plugin: gemini, role: reviewer, permission: readonly}`, claudeCode, codexCLI, geminiCLI)
+	tm.crux("up")
+	task, review := "BASH:"+riskyCommand+"\nSAY:the parser is fixed", "Review the parser. FAIL:limit*1 SAY:it looks right"
+	user := tm.start(fmt.Sprintf(`CRUX:send {"to": "engineer", "text": %q, "wait": true}
+CRUX:send {"to": "reviewer", "text": %q, "wait": true}
+SAY:Both are done. $RESULTS`, task, review), cruxBinary, "send", "orchestrator", "-", "--wait")
+
+	request := tm.awaitApproval("coder")
+	contains(t, request.Summary, riskyCommand)
+	before := tm.status()
+	tm.killSupervisor()
+	tm.crux("up")
+	tm.crux("approve", tm.awaitApproval("coder").ID)
+
+	tm.awaitAgent("critic", "to be parked", func(a api.Agent) bool { return a.Until != nil && a.State == types.StateRateLimited })
+	equal(t, tm.agent("coder").Until == nil, true)
+	tm.crux("resume", "critic") // in place of the hours until the reset
+
+	answer := tm.succeeded(user(), "send")
+	for _, part := range []string{"Both are done.", "the parser is fixed", "critic's reply to m3:\nit looks right"} {
+		contains(t, answer, part)
+	}
+	equal(t, tm.exists(riskyFile), true)
+	tm.crux("wait", "--idle")
+	var flow []string
+	for _, m := range tm.messages() {
+		flow = append(flow, fmt.Sprint(m.From, ">", m.Agent, " ", m.Status, " ", m.Thread))
+	}
+	equal(t, strings.Join(flow, ", "), "user>lead done m1, lead>coder done m1, lead>critic done m1")
+	for i, agent := range tm.status().Agents {
+		equal(t, agent.PID, before.Agents[i].PID)
+	}
+	tm.awaitTeam("everyone's tokens", func(api.Team) bool { return len(decode[api.Usage](tm.team, "usage").Agents) == 3 })
+}
+
+func TestBudgetHoldsNewTurns(t *testing.T) {
+	const config = "agents: {a: {plugin: claude, model: some-model}}\nprices: {some: {input: 1000, output: 1000}}\nbudget: "
+	tm := startReal(t, claudeCode, config+"{tokens: 1}")
+	tm.ask("a", "SAY:within")
+	usage := tm.awaitUsage()
+	equal(t, fmt.Sprint(usage.Agents[0].Name, " ", usage.Roles[0].Name, " ", usage.Threads[0].Name), "a a m1")
+	equal(t, fmt.Sprintf("%.6f", *usage.Total.Cost), fmt.Sprintf("%.6f", float64(usage.Total.Sum)/1000))
+
+	held := tm.crux("send", "a", "SAY:beyond")
+	tm.killSupervisor()
+	tm.crux("up")
+	tm.refused(4, "budget of 1 tokens is spent", "wait", held, "--no-input")
+	equal(t, tm.sent("SAY:beyond"), 0)
+	equal(t, strings.Count(tm.crux("events"), "notice  the team's budget"), 1)
+	equal(t, tm.awaitUsage().Total.Sum, usage.Total.Sum)
+	tm.configure(config + "1M")
+	tm.crux("reload")
+	equal(t, tm.crux("wait", held), "beyond")
+}
+
+func (tm *team) awaitUsage() (usage api.Usage) {
+	tm.Helper()
+	tm.awaitTeam("some tokens", func(api.Team) bool {
+		usage = decode[api.Usage](tm, "usage")
+		return usage.Total.Sum > 0
+	})
+	return usage
+}
+
+func TestRoleAndOpenWorkOutliveAClear(t *testing.T) {
+	tm := startReal(t, claudeCode, "agents: {a: {plugin: claude, role: planner}, b: {plugin: fake}}")
+	equal(t, tm.ask("a", `CRUX:send {"to": "b", "text": "hold gate"}`+"\nSAY:$RESULTS"), "Sent m2 to b.")
+	tm.ask("a", "/clear", "--raw")
+	tm.ask("a", "what now")
+	request := tm.request("what now")
+	equal(t, remembers(request, "CRUX:send"), false)
+	equal(t, knows(request, `"planner"`) && knows(request, "You await the reply to m2"), true)
+
+	tm.crux("restart", "a") // into the new conversation, not the old one
+	tm.open("gate")
+	request = tm.request("released gate")
+	contains(t, request.Text, "in reply to your m2")
+	equal(t, remembers(request, "what now") && !remembers(request, "CRUX:send"), true)
+}
+
+var inARow = flag.Int("row", 3, "how many messages each real agent gets in a row")
+
+func TestMessagesInARowArriveOnce(t *testing.T) {
+	t.Parallel()
+	for _, k := range kinds {
+		t.Run(k.plugin, func(t *testing.T) {
+			tm := startReal(t, k, fmt.Sprintf("agents: {a: {plugin: %s, hooks: %t}}", k.plugin, *withHooks))
+			replies := numbered("number %03d", *inARow)
+			var ids, seen []string
+			for _, reply := range replies {
+				ids = append(ids, tm.crux("send", "a", "SAY:"+reply))
+			}
+			for i, id := range ids {
+				equal(t, tm.crux("wait", id), replies[i])
+			}
+			for _, request := range tm.model.Requests() {
+				if _, said, ok := strings.Cut(request.Text, "SAY:"); ok && !request.Side {
+					seen = append(seen, strings.TrimSpace(said))
+				}
+			}
+			equal(t, strings.Join(seen, ","), strings.Join(replies, ","))
+		})
+	}
+}
