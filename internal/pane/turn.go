@@ -93,7 +93,7 @@ func (m *machine) collectedScreen(recorded *plugins.Outcome, shown string) {
 	switch {
 	case recorded != nil:
 		outcome = *recorded
-	case !t.Active && !m.command() && m.in.now-m.phaseSince < lagPatience*m.traits.Lag:
+	case !t.Active && !m.command() && m.in.now-m.phaseSince < m.patienceForTurn():
 		m.stateSince = m.in.now // it may not have begun: look again after another grace
 		return
 	case !t.Own && m.raw() && !t.Confirmed && t.Stops == 0:
@@ -109,6 +109,16 @@ func (m *machine) collectedScreen(recorded *plugins.Outcome, shown string) {
 		outcome.Reply, outcome.Error = "", seen.Detail
 	}
 	m.conclude(outcome, m.in.wall)
+}
+
+// patienceForTurn is how long a turn may take to show on the screen. An agent
+// can freeze for minutes over a large message, after its hook has announced it.
+func (m *machine) patienceForTurn() time.Duration {
+	t, seen := m.Turn, m.in.seen
+	if t.Confirmed && !t.Own && !t.Stop && !seen.Draft && (seen.Ending == "" || seen.Ending == types.EndAnswered) {
+		return 10 * time.Minute
+	}
+	return lagPatience * m.traits.Lag
 }
 
 // collectedOutput ends a line-based agent's turn, given what it printed and, for
