@@ -2,10 +2,10 @@ package claude
 
 import (
 	"cmp"
-	"encoding/json"
 
 	"crux/pkg/types"
 	"crux/plugins"
+	"crux/plugins/internal/kit"
 )
 
 // hookEvents are the events that ReadHook understands. None fires on an interrupt.
@@ -13,33 +13,7 @@ var hookEvents = []string{"SessionStart", "UserPromptSubmit", "Stop", "StopFailu
 
 // ReadHook understands what Claude Code passes to a hook.
 func (Plugin) ReadHook(payload []byte) (plugins.Signal, bool) {
-	var event struct {
-		Name      string `json:"hook_event_name"`
-		Session   string `json:"session_id"`
-		Subagent  string `json:"agent_id"`
-		Prompt    string `json:"prompt"`
-		Message   string `json:"last_assistant_message"`
-		Continued bool   `json:"stop_hook_active"`
-		Error     string `json:"error"`
-	}
-	if json.Unmarshal(payload, &event) != nil || event.Subagent != "" {
-		return plugins.Signal{}, false
-	}
-	signal := plugins.Signal{Session: event.Session}
-	switch event.Name {
-	case "SessionStart":
-		signal.Kind = plugins.SessionStarted
-	case "UserPromptSubmit":
-		signal.Kind, signal.Prompt = plugins.TurnStarted, event.Prompt
-	case "Stop":
-		signal.Kind, signal.Continued = plugins.TurnEnded, event.Continued
-		signal.Outcome = plugins.Outcome{Ending: types.EndAnswered, Reply: event.Message}
-	case "StopFailure":
-		signal.Kind, signal.Outcome = plugins.TurnEnded, failed(event.Error, event.Message)
-	default:
-		return plugins.Signal{}, false
-	}
-	return signal, true
+	return kit.ReadHook(payload, failed)
 }
 
 // failed reads an error as hooks and transcripts give it: a kind, and the words shown.

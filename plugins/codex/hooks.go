@@ -7,7 +7,6 @@ import (
 	"maps"
 	"strings"
 
-	"crux/pkg/types"
 	"crux/plugins"
 	"crux/plugins/internal/kit"
 )
@@ -52,28 +51,5 @@ func hash(hook table) string {
 // ReadHook understands what Codex passes to a hook. None fires when a turn ends
 // in an error, and SessionStart waits for the first prompt.
 func (Plugin) ReadHook(payload []byte) (plugins.Signal, bool) {
-	var event struct {
-		Name      string `json:"hook_event_name"`
-		Session   string `json:"session_id"`
-		Subagent  string `json:"agent_id"`
-		Prompt    string `json:"prompt"`
-		Message   string `json:"last_assistant_message"`
-		Continued bool   `json:"stop_hook_active"`
-	}
-	if json.Unmarshal(payload, &event) != nil || event.Subagent != "" {
-		return plugins.Signal{}, false
-	}
-	signal := plugins.Signal{Session: event.Session}
-	switch event.Name {
-	case "SessionStart":
-		signal.Kind = plugins.SessionStarted
-	case "UserPromptSubmit":
-		signal.Kind, signal.Prompt = plugins.TurnStarted, event.Prompt
-	case "Stop":
-		signal.Kind, signal.Continued = plugins.TurnEnded, event.Continued
-		signal.Outcome = plugins.Outcome{Ending: types.EndAnswered, Reply: event.Message}
-	default:
-		return plugins.Signal{}, false
-	}
-	return signal, true
+	return kit.ReadHook(payload, nil)
 }

@@ -13,23 +13,11 @@ import (
 // element, as the last step of a path, stands for a new element of a list.
 const element = "[]"
 
-var stringOrComment = kit.Pattern(`"(?:[^"\\]|\\.)*"|//.*|/\*(?s:.*?)\*/`)
-
-// withoutComments blanks the comments of a JSON text, and moves nothing.
-func withoutComments(data []byte) []byte {
-	return stringOrComment().ReplaceAllFunc(data, func(match []byte) []byte {
-		if match[0] == '"' {
-			return match
-		}
-		return bytes.Repeat([]byte(" "), len(match))
-	})
-}
-
 // insert adds a value at a path of a valid JSON text with comments, and keeps every
 // byte that was there. It goes first in its object or list, which needs no comma
 // after another's line.
 func insert(data []byte, path []string, value any) ([]byte, error) {
-	bare := withoutComments(data)
+	bare := kit.WithoutComments(data)
 	at, depth := len(bare)-len(bytes.TrimLeft(bare, " \t\r\n")), 0
 	for ; ; depth++ {
 		opener := byte('{')

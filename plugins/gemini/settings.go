@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"crux/plugins"
+	"crux/plugins/internal/kit"
 )
 
 // The entry in the project's settings is the same for every agent and machine:
@@ -45,7 +46,7 @@ func userFile(getenv func(string) string) string {
 }
 
 func parseSettings(data []byte) (s settings, err error) {
-	err = json.Unmarshal(withoutComments(data), &s)
+	err = json.Unmarshal(kit.WithoutComments(data), &s)
 	if wrongType := (*json.UnmarshalTypeError)(nil); errors.As(err, &wrongType) && wrongType.Field != "" {
 		err = nil // Gemini CLI only warns of it
 	}
