@@ -96,7 +96,8 @@ func TestOversizeAndFullQueueAreRefused(t *testing.T) {
 
 func TestToolThatReadsPlainLines(t *testing.T) {
 	tm := startTeam(t, "agents: {a: {plugin: fake, args: [-plain]}}")
-	equal(t, tm.ask("a", "say one\nnothing\n\nsay t\two\nlines 2\n"), "one\nt       wo\nline 1\nline 2")
+	reply := tm.ask("a", "say one\nnothing\n\nsay t\two\nlines 2\n")
+	equal(t, strings.Replace(reply, "       ", "\t", 1), "one\nt\two\nline 1\nline 2") // older tmux keeps a tab as spaces
 	fits := strings.Repeat("x", 1023)
 	equal(t, tm.ask("a", fits), "got 1023 bytes")
 	tm.refused(1, "line 2 has 4096 bytes", "send", "a", "say first\n"+strings.Repeat("x", 4096), "--wait")

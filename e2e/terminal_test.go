@@ -35,6 +35,7 @@ func (tm *team) newTerminal(nested bool, argv ...string) terminal {
 	}
 	term.run(append([]string{"-f", "/dev/null", "start-server", ";", "set", "-g", "remain-on-exit", "on", ";", "set", "-g", "status", "off", ";",
 		"set", "-s", "set-clipboard", "on", ";", "new-session", "-d", "-s", "outer", "-x", "120", "-y", "30"}, append(command, argv...)...)...)
+	term.run("resize-window", "-x", "120", "-y", "30") // tmux 3.2 ignores the size above
 	return term
 }
 

@@ -9,7 +9,7 @@ const stateColour = `#{?#{m/r:blocked|error|exited|unknown,#{@crux_state}},red,#
 // an agent that a person moves.
 const windowLabel = ` #I:#{?#{P:#{@crux_label}},#{P:#{?@crux_label,#{@crux_label} #[fg=` + stateColour + `]#{@crux_state}#[fg=default] ,}},#W }`
 
-const leaveHint = " #{prefix} n next agent · #{prefix} d leave "
+const leaveHint = " #{prefix} n next · #{prefix} d leave "
 
 // serverOptions override the user's tmux.conf where crux depends on a setting.
 var serverOptions = [][]string{
