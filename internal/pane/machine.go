@@ -36,6 +36,8 @@ type machine struct {
 	// rest is the last empty prompt seen; draft is the last text seen after it.
 	rest  *mark
 	draft string
+	// draftAt is when that draft first showed.
+	draftAt time.Time
 	// emptiedAt is when a person's draft left the input, until work shows; else 0.
 	emptiedAt time.Duration
 	// queued is a prompt that a person submitted during another turn.
@@ -101,6 +103,7 @@ const (
 	press        verb = "press"
 	force        verb = "force"
 	answer       verb = "answer"
+	trace        verb = "trace"
 	collect      verb = "collect"
 	clearHistory verb = "clear history"
 )
@@ -149,6 +152,12 @@ func (m *machine) decide() action {
 	}
 	if next := m.answerDialog(); next.verb != wait {
 		return next
+	}
+	if m.draftVanished() {
+		if m.passed(max(m.emptiedAt, m.stateSince), max(m.traits.Lag, transcriptGrace)) {
+			return action{verb: trace}
+		}
+		return action{}
 	}
 	if m.Turn == nil {
 		return m.clearLeftover()

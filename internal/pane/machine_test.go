@@ -27,6 +27,7 @@ import (
 //	after SPAN            see the same screen later; takes the same flags
 //	output ENDING TEXT    finish a collect, for a line-based agent
 //	screen TEXT           the same, for a full-screen one
+//	traced [REPLY]        finish a trace, with the turn that the transcript has, if any
 //	hook start|end TEXT   hear a hook
 //	crash SPAN [closed]   adopt from the journal, that much later; closed: the store has no open job
 //	list, approve, deny   note the request that shows; answer the one last noted. A blocked
@@ -118,6 +119,13 @@ func (s *scene) do(command string, args []string) {
 	case "output":
 		outcome := plugins.Outcome{Ending: types.Ending(args[0]), Reply: args[1]}
 		m.collectedOutput("", args[1], outcome)
+	case "traced":
+		var recorded *plugins.Outcome
+		if len(args) > 0 {
+			recorded = &plugins.Outcome{Ending: types.EndAnswered, Reply: args[0]}
+		}
+		m.traced(recorded)
+		m.publish()
 	case "screen":
 		m.collectedScreen(nil, args[0])
 	case "hook":

@@ -17,7 +17,7 @@ func (r *Runner) locate(view tmux.View) {
 		return
 	}
 	probe := plugins.Probe{Dir: r.file(), Getenv: r.getenv, Workdir: r.agent.Workdir, PID: view.PID, Screen: view.Screen, Session: r.Session}
-	if !r.Turn.Own {
+	if !r.free() && !r.Turn.Own {
 		probe.SenderLine = r.senderLine()
 	}
 	if session, ok := r.spec.Plugin.CurrentSession(probe); ok {

@@ -65,6 +65,9 @@ func (m *machine) watchPerson() {
 	}
 	switch {
 	case seen.Draft && seen.Idle && (m.traits.FullScreen || m.rest == nil || m.in.history+seen.Row <= m.rest.Row):
+		if m.draft == "" {
+			m.draftAt = m.in.wall
+		}
 		m.draft = seen.Input
 	case m.traits.FullScreen && isWorking(seen):
 		if m.Hooked {
@@ -83,9 +86,28 @@ func (m *machine) watchPerson() {
 	}
 }
 
+// draftVanished reports a draft that has gone with no sign of a turn. Without
+// hooks, only the transcript knows whether it was cleared, or sent and answered
+// between two looks.
+func (m *machine) draftVanished() bool {
+	return m.traits.FullScreen && !m.Hooked && m.free() && m.draft != "" && m.in.seen.Idle && !m.in.seen.Draft
+}
+
+// traced takes the transcript's word on a vanished draft.
+func (m *machine) traced(recorded *plugins.Outcome) {
+	if recorded != nil {
+		m.beginOwn(m.draft)
+		m.conclude(*recorded, m.in.wall)
+	}
+	m.draft = ""
+}
+
 // beginOwn starts a person's turn, which completes an interrupted message.
 func (m *machine) beginOwn(prompt string) {
 	own := &turn{Own: true, Prompt: prompt, Began: m.in.wall}
+	if m.draft != "" && !m.Hooked {
+		own.Began = m.draftAt // the agent recorded its start before the screen showed it
+	}
 	if m.Turn != nil {
 		own.ID, own.Attempt, own.Input = m.Turn.ID, m.Turn.Attempt, m.Turn.Input
 	}

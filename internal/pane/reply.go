@@ -3,6 +3,7 @@ package pane
 import (
 	"errors"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -19,16 +20,11 @@ var errScrolled = errors.New("the pane has scrolled")
 func (r *Runner) collect(view tmux.View) error {
 	plugin, t := r.spec.Plugin, r.Turn
 	if r.traits.FullScreen {
-		r.locate(view)
-		var recorded *plugins.Outcome
-		if outcome, ok := plugin.TurnSince(r.Session, t.Began, r.getenv); ok {
-			recorded = &outcome
-		}
 		shown, _ := plugin.ParseOutput(view.Screen.Text()) // an empty reply is the best there is
 		if shown.Cut {
 			shown.Text = cutNote + shown.Text
 		}
-		r.collectedScreen(recorded, shown.Text)
+		r.collectedScreen(r.recorded(view, t.Began), shown.Text)
 		return nil
 	}
 	text, hasEcho, cut, err := r.printed(view)
@@ -47,6 +43,15 @@ func (r *Runner) collect(view tmux.View) error {
 		outcome.Reply = cutNote + outcome.Reply
 	}
 	r.collectedOutput(strings.TrimSpace(typed), output, outcome)
+	return nil
+}
+
+// recorded returns how the turn after a given time ended, if the transcript says.
+func (r *Runner) recorded(view tmux.View, since time.Time) *plugins.Outcome {
+	r.locate(view)
+	if outcome, ok := r.spec.Plugin.TurnSince(r.Session, since, r.getenv); ok {
+		return &outcome
+	}
 	return nil
 }
 

@@ -129,7 +129,7 @@ func (m *machine) screenObstacle() string {
 		return "a draft is in the input; send or clear it"
 	case !seen.Idle:
 		return "the agent is not at its prompt"
-	case !m.atPrompt() || m.emptiedAt > 0 && !m.passed(m.emptiedAt, m.traits.Lag):
+	case !m.atPrompt() || m.draftVanished() || m.emptiedAt > 0 && !m.passed(m.emptiedAt, m.traits.Lag):
 		return "the prompt is settling"
 	}
 	return ""

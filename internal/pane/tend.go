@@ -83,6 +83,9 @@ func (r *Runner) advance() (again bool, err error) {
 		}
 	case force:
 		err = r.pane.Force(next.words...)
+	case trace:
+		r.traced(r.recorded(view, r.draftAt))
+		r.publish()
 	case collect:
 		err = r.collect(view)
 		r.publish() // whoever hears of the reply must not find the agent still busy
