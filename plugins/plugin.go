@@ -73,6 +73,9 @@ type Traits struct {
 	// LateTools is for an agent that shows its prompt before it has loaded crux's
 	// tools, and would run a turn without them. crux then waits for both.
 	LateTools bool
+	// StartsAlone is for an agent that can hang if another of its kind starts at the
+	// same time. crux launches each once the one before is no longer starting.
+	StartsAlone bool
 	// Settle is the quiet time before a prompt counts; 25ms by default.
 	Settle time.Duration
 	// Lag is how long an agent without hooks can still look idle after it has taken

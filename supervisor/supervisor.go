@@ -14,6 +14,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"sync"
 	"time"
 
 	"crux/internal/config"
@@ -118,7 +119,7 @@ func Run(ctx context.Context, options Options) error {
 
 func newHost(p project.Project, name string) (pane.Host, error) {
 	executable, err := os.Executable()
-	return pane.Host{Project: p, Tmux: tmux.NewServer(p.TmuxSocket(), name), Executable: executable}, err
+	return pane.Host{Project: p, Tmux: tmux.NewServer(p.TmuxSocket(), name), Executable: executable, Starting: &sync.Map{}}, err
 }
 
 // start resumes from the store, and adopts or launches every agent.

@@ -192,3 +192,22 @@ func Exec(dir, tag string) error {
 	}
 	return fmt.Errorf("cannot run %s: %w", program, syscall.Exec(program, launch.Argv, env))
 }
+
+// mayStart takes the turn to start, for an agent that has to start alone.
+func (r *Runner) mayStart() bool {
+	if !r.traits.StartsAlone || r.host.Starting == nil {
+		return true
+	}
+	first, _ := r.host.Starting.LoadOrStore(r.agent.Plugin, r)
+	if first != r {
+		r.lookAt(r.in.now + 100*time.Millisecond)
+	}
+	return first == r
+}
+
+// letOthersStart gives that turn up once the agent is no longer starting.
+func (r *Runner) letOthersStart() {
+	if r.host.Starting != nil && (r.status.State != types.StateStarting || r.stopped) {
+		r.host.Starting.Range(func(plugin, _ any) bool { return !r.host.Starting.CompareAndDelete(plugin, r) })
+	}
+}

@@ -21,6 +21,9 @@ type Host struct {
 	Tmux    *tmux.Server
 	// Executable is the crux binary, which launches agents and records their hooks.
 	Executable string
+	// Starting holds, by plugin, the runner whose agent has to start alone. It may
+	// be nil for a single runner.
+	Starting *sync.Map
 }
 
 // Runner runs one agent in a pane. One goroutine owns everything in it but the mailbox.

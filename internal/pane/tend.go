@@ -45,7 +45,7 @@ func (r *Runner) setFault(fault string) {
 
 func (r *Runner) advance() (again bool, err error) {
 	if r.Tag == "" {
-		if r.life.down || !r.passed(r.life.restartAt, 0) {
+		if r.life.down || !r.passed(r.life.restartAt, 0) || !r.mayStart() {
 			return false, nil
 		}
 		return true, r.launch()
@@ -128,6 +128,7 @@ func (r *Runner) signals() (signals []signal) {
 // the journal fails, since the store may still be able to keep it.
 func (r *Runner) flush(sync bool) error {
 	r.meter()
+	r.letOthersStart()
 	err := r.journal.save(&r.record, sync)
 	if len(r.outbox) > 0 {
 		r.send(r.outbox...)

@@ -46,8 +46,10 @@ func (Plugin) Capabilities() []types.Capability {
 // Traits describes OpenCode's interface.
 func (Plugin) Traits() plugins.Traits {
 	return plugins.Traits{
-		FullScreen: true,
-		SenderLine: true,
+		// All of a user's share one store, and two that set it up at once can deadlock.
+		StartsAlone: true,
+		FullScreen:  true,
+		SenderLine:  true,
 		// Pasted apart, a text would lose its first indent, and the path of an image would attach it.
 		OnePaste: true,
 		Settle:   150 * time.Millisecond,
