@@ -1,0 +1,58 @@
+package pane
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+)
+
+// launchFile tells `crux exec` in a new pane what to become. Going through a
+// file gives the agent exactly its environment, not that of tmux's first start,
+// and keeps its secrets out of every command line.
+type launchFile struct {
+	Argv []string
+	Env  map[string]string
+	Dir  string
+}
+
+// fromTmux are the variables that describe the pane, which only tmux knows.
+var fromTmux = []string{"TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TMUX", "TMUX_PANE"}
+
+// Exec replaces this process, in a new pane, with the agent that a launch file
+// in dir describes.
+func Exec(dir, tag string) error {
+	path := filepath.Join(dir, tag)
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return fmt.Errorf("only crux can start this pane; use `crux restart`: %w", err)
+	}
+	_ = os.Remove(path) // it holds the environment's secrets
+	var launch launchFile
+	if err := json.Unmarshal(data, &launch); err != nil {
+		return err
+	}
+	if err := os.Chdir(launch.Dir); err != nil {
+		return fmt.Errorf("%w; create the folder or change workdir", err)
+	}
+	var env []string
+	for name, value := range launch.Env {
+		env = append(env, name+"="+value)
+	}
+	for _, name := range fromTmux {
+		if value, ok := os.LookupEnv(name); ok && launch.Env[name] == "" {
+			env = append(env, name+"="+value)
+		}
+	}
+	if err := os.Setenv("PATH", launch.Env["PATH"]); err != nil {
+		return err
+	}
+	program, err := exec.LookPath(launch.Argv[0])
+	if err != nil {
+		return fmt.Errorf("cannot run %s: %w; install it, or put it on PATH and run `crux up` again", launch.Argv[0], errors.Unwrap(err))
+	}
+	return fmt.Errorf("cannot run %s: %w", program, syscall.Exec(program, launch.Argv, env))
+}

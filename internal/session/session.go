@@ -1,0 +1,71 @@
+// Package session holds the words of a conversation with a connector's agent,
+// which the Lua runtime, the ACP client and every front end share.
+package session
+
+import (
+	"context"
+
+	"crux/pkg/types"
+)
+
+// Settings is what a session is opened with. Its environment is the opener's.
+type Settings struct {
+	// Dir is the absolute path of the folder that the agent works in.
+	Dir        string
+	Permission types.Permission
+	// Allow lists commands that need no approval, as in types.AgentConfig.
+	Allow []string
+	// Interactive says that Client.Permit can reach a person.
+	Interactive bool
+	Model       string
+	// Args go to the agent's program. Command is the program itself, for `plugin: acp`.
+	Args, Command []string
+	// Resume is the Reply.Conversation to go on with, or "" for a new one.
+	Resume string
+	// Tools is the command of crux's MCP server, or nil outside a team. Identity
+	// names the variables that it needs; one is a secret.
+	Tools, Identity []string
+}
+
+// Client is whoever shows a session to a person. Show is called in order, and
+// may be slow; Permit may be called from several goroutines.
+type Client interface {
+	Show(update Update)
+	// Permit waits for a person's answer to what the tier does not settle. It
+	// denies when ctx ends.
+	Permit(ctx context.Context, request Request) bool
+}
+
+// Update is a piece of a turn, as it happens. Its text is untrusted.
+type Update struct {
+	Kind Kind   `json:"kind"`
+	Text string `json:"text"`
+}
+
+// Kind says what an Update holds.
+type Kind string
+
+// The kinds of update. Text and Thought come in pieces that join up; each of
+// the others is whole.
+const (
+	Text    Kind = "text"
+	Thought Kind = "thought"
+	Tool    Kind = "tool"
+	Plan    Kind = "plan"
+	Info    Kind = "info"
+	Warning Kind = "warning"
+)
+
+// Request is something that an agent asks leave to do.
+type Request struct {
+	// Summary holds the whole command, file or tool.
+	Summary string
+}
+
+// Reply is how a turn ended.
+type Reply struct {
+	Text string
+	// Conversation names the agent's conversation, if a later session can resume it.
+	// It is set even when the turn failed.
+	Conversation string
+}
