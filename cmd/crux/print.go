@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"unicode"
 
 	"github.com/mattn/go-runewidth"
 	"golang.org/x/term"
@@ -61,14 +60,7 @@ func statusColour(status types.Status) string {
 }
 
 // printable keeps text from an agent from acting on the user's terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
-			return -1
-		}
-		return r
-	}, text)
-}
+func printable(text string) string { return types.Printable(text) }
 
 // oneLine fits text into a cell of a table.
 func oneLine(text string, width int) string {

@@ -2,7 +2,8 @@ package pane
 
 import (
 	"strings"
-	"unicode"
+
+	"crux/pkg/types"
 )
 
 // prompts returns what the turn types: one prompt, or one for each line.
@@ -63,13 +64,7 @@ func (m *machine) command() bool { return m.raw() && strings.IndexAny(m.job.Mess
 // plain keeps control bytes from the terminal, where they would be keys or could
 // end a bracketed paste.
 func plain(text string) string {
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
-			return -1
-		}
-		return r
-	}, text)
+	return types.Printable(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text))
 }
 
 // squeeze drops white space, so that text compares equal however it is wrapped.

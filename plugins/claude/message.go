@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"crux/plugins"
 	"crux/plugins/internal/kit"
 
 	"crux/pkg/types"
@@ -36,7 +37,7 @@ func (Plugin) FormatMessage(msg types.Message) string {
 	}
 	// Without the last space, Enter after a backslash would start a new line, and
 	// after @word or :word pick a completion.
-	return kit.SenderLine(msg, note) + "\n" + text + " "
+	return plugins.SenderLine(msg, note) + "\n" + text + " "
 }
 
 var banner = kit.Pattern(`^\PL*Claude Code\PL*v\d`)

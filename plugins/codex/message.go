@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"crux/pkg/types"
+	"crux/plugins"
 	"crux/plugins/internal/kit"
 )
 
@@ -23,7 +24,7 @@ func (Plugin) FormatMessage(msg types.Message) string {
 		text += "\n[crux] End of message."
 	}
 	// Without the last space, $word or @word would open a menu that takes the Enter.
-	return kit.SenderLine(msg, "") + "\n" + text + " "
+	return plugins.SenderLine(msg, "") + "\n" + text + " "
 }
 
 // afterReply matches what Codex adds under a reply.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"crux/pkg/types"
+	"crux/plugins"
 	"crux/plugins/internal/kit"
 )
 
@@ -26,7 +27,7 @@ func (Plugin) FormatMessage(msg types.Message) string {
 	}
 	// Without the last space, Enter after a backslash would start a new line, and
 	// after @word pick a completion.
-	return kit.SenderLine(msg, note) + "\n" + text + " "
+	return plugins.SenderLine(msg, note) + "\n" + text + " "
 }
 
 // ParseOutput returns the last reply on the screen, as it is wrapped there.

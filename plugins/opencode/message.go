@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"crux/pkg/types"
+	"crux/plugins"
 	"crux/plugins/internal/kit"
 )
 
@@ -15,7 +16,7 @@ func (Plugin) FormatMessage(msg types.Message) string {
 		return msg.Text
 	}
 	// Without the last space, Enter after @word would pick a completion.
-	return kit.SenderLine(msg, "") + "\n" + msg.Text + " "
+	return plugins.SenderLine(msg, "") + "\n" + msg.Text + " "
 }
 
 // ParseOutput returns the last reply on the screen, as it is wrapped there.
