@@ -1,0 +1,55 @@
+// Package editor lets a person change a text in their own editor.
+package editor
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+)
+
+// Edit opens a private copy of content in $VISUAL, $EDITOR or vi, and passes what
+// the person made of it to save, unless that is the same. The copy has the base of
+// name, so that the editor knows the language. If the editor or save fails, a
+// changed copy stays, and the error says where.
+func Edit(name string, content []byte, save func(edited []byte) error) (changed bool, err error) {
+	dir, err := os.MkdirTemp("", "crux-edit-")
+	if err != nil {
+		return false, err
+	}
+	path := filepath.Join(dir, filepath.Base(name))
+	if err = os.WriteFile(path, content, 0o600); err == nil {
+		err = run(path)
+	}
+	edited, readErr := os.ReadFile(path)
+	changed = readErr == nil && !bytes.Equal(edited, content)
+	if err = cmp.Or(err, readErr); err == nil && changed {
+		err = save(edited)
+	}
+	if err != nil && changed {
+		return false, fmt.Errorf("%w\nnothing was saved; your edit is in %s", err, path)
+	}
+	_ = os.RemoveAll(dir) // a leftover is private, and harms nobody
+	return changed, err
+}
+
+func run(path string) error {
+	// As with git, the variable is a piece of shell, such as `code --wait`.
+	editor := cmp.Or(strings.TrimSpace(os.Getenv("VISUAL")), strings.TrimSpace(os.Getenv("EDITOR")), "vi")
+	command := exec.Command("/bin/sh", "-c", editor+` "$1"`, "sh", path)
+	command.Stdin, command.Stdout, command.Stderr = os.Stdin, os.Stdout, os.Stderr
+
+	// Ctrl-C is meant for the editor.
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGQUIT)
+	defer signal.Stop(signals)
+	if err := command.Run(); err != nil {
+		return fmt.Errorf("the editor %q failed (%w); set VISUAL or EDITOR to yours", editor, err)
+	}
+	return nil
+}
