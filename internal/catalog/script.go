@@ -9,7 +9,11 @@ type Script struct {
 	// Path is the file, and what errors call the script. A built-in's is SHORT_NAME.lua.
 	Path    string `json:"path"`
 	Enabled bool   `json:"enabled"`
-	Source  string `json:"source,omitempty"`
+	// Active says that this is the script that its short name means.
+	Active bool `json:"active"`
+	// Error says why the file cannot be read, or has no usable name.
+	Error  string `json:"error"`
+	Source string `json:"source,omitempty"`
 }
 
 // Origin says whose a script is.

@@ -1,0 +1,45 @@
+package main
+
+import (
+	"errors"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"crux/internal/catalog"
+	"crux/internal/config"
+	"crux/internal/router"
+)
+
+// projectRoot returns the folder of the project that -C is in.
+func (a *app) projectRoot() string {
+	if path, err := config.Find(a.dir); err == nil {
+		return config.Root(path)
+	}
+	// A project can have scripts before it has a team file.
+	root, _ := filepath.Abs(a.dir)
+	return root
+}
+
+// script finds the connector that a command names. A project's script counts only
+// under a name of its own, so that a cloned project cannot pose as a known agent.
+func (a *app) script(name string) (catalog.Script, error) {
+	script, err := catalog.Find(name, "")
+	if errors.Is(err, catalog.ErrUnknown) {
+		script, err = catalog.Find(name, a.projectRoot())
+	}
+	return script, asUsage(err)
+}
+
+// asUsage makes a wrong name of a connector bad usage.
+func asUsage(err error) error {
+	if errors.Is(err, catalog.ErrUnknown) || errors.Is(err, catalog.ErrDisabled) {
+		return router.Invalidf("%v", err)
+	}
+	return err
+}
+
+// completeConnectors completes a first argument that names a connector.
+func (a *app) completeConnectors(command *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	return firstArgument(func() []string { return catalog.Names(a.projectRoot()) })(command, args, typed)
+}
