@@ -208,3 +208,10 @@ type Advisor interface {
 	// Advise returns warnings, each with its fix. It runs no program.
 	Advise(cfg types.AgentConfig, getenv func(string) string) []string
 }
+
+// Connected names the Lua connector of the same agent, whose fingerprint finds
+// the program where it is not on PATH.
+type Connected interface {
+	// Connector returns a short name.
+	Connector() string
+}

@@ -17,6 +17,8 @@ type launchFile struct {
 	Argv []string
 	Env  map[string]string
 	Dir  string
+	// Connector, if set, finds the program when it is not on PATH.
+	Connector string
 }
 
 // fromTmux are the variables that describe the pane, which only tmux knows.

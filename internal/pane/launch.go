@@ -105,7 +105,7 @@ func (r *Runner) prepare(tag string) error {
 	env := Environment(r.agent, command)
 	maps.Copy(env, r.spec.Env)
 	env[proc.MarkVariable], env["PWD"] = Mark(r.host.Project)+tag, agent.Workdir
-	data, err := json.Marshal(launchFile{Argv: append([]string{command.Path}, command.Args...), Env: env, Dir: agent.Workdir})
+	data, err := json.Marshal(launchFile{Argv: append([]string{command.Path}, command.Args...), Env: env, Dir: agent.Workdir, Connector: r.spec.Plugin.Connector()})
 	if err != nil {
 		return err
 	}

@@ -23,6 +23,7 @@ type Plugin struct {
 	plugins.Metered
 	plugins.Checker
 	plugins.Advisor
+	plugins.Connected
 	// Traits has every default filled in.
 	Traits plugins.Traits
 }
@@ -43,6 +44,7 @@ func Lift(plugin plugins.AgentPlugin) Plugin {
 		Metered:     own[plugins.Metered](plugin),
 		Checker:     own[plugins.Checker](plugin),
 		Advisor:     own[plugins.Advisor](plugin),
+		Connected:   own[plugins.Connected](plugin),
 		Traits:      own[plugins.Describer](plugin).Traits(),
 	}
 	traits := &lifted.Traits
@@ -136,3 +138,5 @@ func (plain) Usage(string, func(string) string) (types.Usage, bool) { return typ
 func (plain) Check(types.AgentConfig) []string { return nil }
 
 func (plain) Advise(types.AgentConfig, func(string) string) []string { return nil }
+
+func (plain) Connector() string { return "" }

@@ -39,6 +39,9 @@ func New() Plugin { return Plugin{Detector: read} }
 // Name is what a team file calls this plugin.
 func (Plugin) Name() string { return "claude" }
 
+// Connector names the Lua connector that finds the program.
+func (Plugin) Connector() string { return "claudecode" }
+
 // Capabilities lists what Claude Code can do, before any tier narrows it.
 func (Plugin) Capabilities() []types.Capability {
 	return []types.Capability{types.CapCodeGeneration, types.CapFileEditing, types.CapCodeReview, types.CapShellExecution}

@@ -38,6 +38,9 @@ func New() Plugin { return Plugin{Detector: read} }
 // Name is what a team file calls this plugin.
 func (Plugin) Name() string { return "opencode" }
 
+// Connector names the Lua connector that finds the program.
+func (Plugin) Connector() string { return "opencode" }
+
 // Capabilities lists what OpenCode can do, before any tier narrows it.
 func (Plugin) Capabilities() []types.Capability {
 	return []types.Capability{types.CapCodeGeneration, types.CapFileEditing, types.CapCodeReview, types.CapShellExecution}
