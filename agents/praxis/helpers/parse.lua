@@ -1,0 +1,100 @@
+-- JSON and TOML as people write them.
+
+local M = {}
+
+local BOM = "\239\187\191"
+
+-- Comments are taken out in Lua, which is too slow for more than people write by hand.
+local LONGEST_BY_HAND = 1024 * 1024
+
+---@param text string
+---@param quote integer where a string opens
+---@return integer? where it closes
+local function string_end(text, quote)
+  local at = text:find('["\\]', quote + 1)
+  while at and text:sub(at, at) == "\\" do
+    at = text:find('["\\]', at + 2)
+  end
+  return at
+end
+
+---Takes out comments and trailing commas.
+---@param text string
+---@return string
+local function strict_json(text)
+  local parts, from = {}, 1
+  local comma -- its place in parts, while only space and comments have followed it
+  while from <= #text do
+    local at = text:find("%S", from) or #text
+    local first, two = text:sub(at, at), text:sub(at, at + 1)
+    local last
+    if two == "//" then
+      last = text:find("\n", at, true) or #text
+      parts[#parts + 1] = " "
+    elseif two == "/*" then
+      local close = text:find("*/", at + 2, true)
+      if not close then
+        return text
+      end
+      last = close + 1
+      parts[#parts + 1] = " "
+    else
+      last = first == '"' and (string_end(text, at) or #text) or at
+      if comma and (first == "}" or first == "]") then
+        parts[comma] = ""
+      end
+      parts[#parts + 1] = text:sub(from, last)
+      comma = first == "," and #parts or nil
+    end
+    from = last + 1
+  end
+  -- table.concat puts every part on the VM's stack, which is small.
+  local runs = {}
+  for i = 1, #parts, 500 do
+    runs[#runs + 1] = table.concat(parts, "", i, math.min(i + 499, #parts))
+  end
+  return table.concat(runs)
+end
+
+---@param decode fun(text: string): any
+---@param text string
+---@return table?
+local function decoded(decode, text)
+  local ok, value = pcall(decode, text)
+  return ok and type(value) == "table" and value or nil
+end
+
+---@param text string
+---@return string
+local function without_bom(text)
+  return text:sub(1, #BOM) == BOM and text:sub(#BOM + 1) or text
+end
+
+---Reads JSON, and says what it had to overlook.
+---@param text string
+---@return table? value nil if it is broken
+---@return string? overlooked
+function M.lenient_json(text)
+  local bare = without_bom(text)
+  local value = decoded(praxis.json_decode, bare)
+  if value then
+    return value, #bare < #text and "a byte order mark" or nil
+  end
+  value = #bare <= LONGEST_BY_HAND and decoded(praxis.json_decode, strict_json(bare)) or nil
+  return value, value and "comments or trailing commas"
+end
+
+---Reads an object or a list. Comments, trailing commas and a byte order mark are allowed.
+---@param text string?
+---@return table? value nil if it is broken
+function M.json(text)
+  return type(text) == "string" and M.lenient_json(text) or nil
+end
+
+---@param text string?
+---@return table? value nil if it is broken
+function M.toml(text)
+  return type(text) == "string" and decoded(praxis.toml_decode, without_bom(text)) or nil
+end
+
+return M

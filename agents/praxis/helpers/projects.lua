@@ -1,0 +1,69 @@
+-- Finding the projects in a home.
+
+local basics = require("praxis.helpers.basics")
+local notes = require("praxis.helpers.notes")
+
+local M = {}
+
+local DEEPEST = 6
+local MOST_ENTRIES = 100000
+-- A folder with more than this holds data, not projects, and would use up the search.
+local WIDEST = 5000
+
+-- These hold other people's code or a tool's output. On macOS, a look into
+-- Library or the media folders also makes the system ask for permission.
+local skipped = { node_modules = true, vendor = true, venv = true, ["site-packages"] = true, __pycache__ = true }
+local skipped_in_home = { "go/pkg", "snap", "AppData", "Library", "Movies", "Music", "Pictures" }
+
+---@param dir string
+---@param markers string[]
+---@return boolean
+local function is_marked(dir, markers)
+  for _, marker in ipairs(markers) do
+    if praxis.path_exists(praxis.path_join(dir, marker)) then
+      return true
+    end
+  end
+  return false
+end
+
+---The folders under `home` that hold one of `markers`, nearest first. It
+---follows no links, and so neither loops nor leaves the home.
+---@param home string
+---@param markers string[]? path endings, such as "/.tool/settings.json"
+---@return string[]
+function M.find(home, markers)
+  local real_home = basics.real_path(home)
+  if not real_home or not markers or #markers == 0 then
+    return {}
+  end
+  local closed = {}
+  for _, path in ipairs(skipped_in_home) do
+    closed[praxis.path_join(real_home, path)] = true
+  end
+  local found, queue, entries = {}, { { path = home, real = real_home, depth = 0 } }, 0
+  for _, dir in ipairs(queue) do
+    if is_marked(dir.path, markers) then
+      found[#found + 1] = dir.path
+    end
+    local names = dir.depth < DEEPEST and entries <= MOST_ENTRIES and praxis.list_dir(dir.path) or {}
+    if #names > WIDEST and dir.depth > 0 then
+      names = {}
+    end
+    entries = entries + #names
+    for _, name in ipairs(names) do
+      if name:sub(1, 1) ~= "." and not skipped[name] then
+        local real = praxis.path_join(dir.real, name)
+        if not closed[real] and praxis.is_dir(real) and basics.real_path(real) == real then
+          queue[#queue + 1] = { path = praxis.path_join(dir.path, name), real = real, depth = dir.depth + 1 }
+        end
+      end
+    end
+  end
+  if entries > MOST_ENTRIES then
+    notes.add("the search for projects stopped after " .. MOST_ENTRIES .. " files; run recon in one that is missing")
+  end
+  return found
+end
+
+return M
