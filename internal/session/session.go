@@ -54,6 +54,8 @@ const (
 	Plan    Kind = "plan"
 	Info    Kind = "info"
 	Warning Kind = "warning"
+	// Waiting says what a person must do elsewhere, such as sign in; with no text, that they have.
+	Waiting Kind = "waiting"
 )
 
 // Request is something that an agent asks leave to do.
