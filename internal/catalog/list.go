@@ -182,3 +182,9 @@ func Read(path string, origin Origin) Script {
 }
 
 func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), ".lua") }
+
+// IsBuiltIn reports whether crux has a connector of this name.
+func IsBuiltIn(name string) bool {
+	_, err := fs.Stat(agents.Files, name+".lua")
+	return err == nil
+}

@@ -1,0 +1,153 @@
+package catalog
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Put stores a source as the user's script of a name, and enables it. It does not
+// check the source. It returns where it kept what it replaced.
+func Put(name, source string) (script Script, kept []string, err error) {
+	if err := CheckName(name); err != nil {
+		return Script{}, nil, err
+	}
+	dir, err := Dir()
+	if err != nil {
+		return Script{}, nil, err
+	}
+	script = Script{ShortName: name, Origin: User, Path: filepath.Join(dir, name+".lua"), Enabled: true, Active: true, Source: source}
+	if listed := declaredName(source, name); listed != name {
+		return Script{}, nil, fmt.Errorf("it would be listed as %q; write its name out, as short_name = %q", listed, name)
+	}
+	if old := Read(script.Path, User); old.ShortName != name && old.Error == "" {
+		return Script{}, nil, fmt.Errorf("%s holds the connector %s; rename that file to %[2]s.lua", old.Path, old.ShortName)
+	}
+	if kept, err = Rewrite(script); err == nil {
+		err = SetEnabled(script, true)
+	}
+	return script, kept, err
+}
+
+// Rewrite writes a script's source to its file in one step, after keeping a copy
+// of what was there. It does not check the source.
+func Rewrite(script Script) (kept []string, err error) {
+	kept = []string{}
+	old, mode, path := Read(script.Path, script.Origin), fs.FileMode(0o600), script.Path
+	if info, err := os.Stat(path); err == nil {
+		if old.Source == script.Source {
+			return kept, nil
+		}
+		backup, err := keep(old)
+		if err != nil {
+			return kept, err
+		}
+		kept = append(kept, backup)
+		if script.Origin == Project {
+			mode = info.Mode().Perm() // others read it too
+		} else if path, err = filepath.EvalSymlinks(path); err != nil { // a link into the user's dotfiles stays one
+			return kept, err
+		}
+	}
+	return kept, WriteFile(path, script.Source, mode)
+}
+
+// Remove deletes one of the user's scripts, and returns where it kept a copy.
+func Remove(script Script) (kept string, err error) {
+	switch script.Origin {
+	case BuiltIn:
+		return "", fmt.Errorf("%s is built in, and cannot be removed; run `crux connectors disable %[1]s`", script.ShortName)
+	case Project:
+		return "", fmt.Errorf("%s is the project's; delete %s, or run `crux connectors disable %[1]s`", script.ShortName, script.Path)
+	}
+	if kept, err = backupPath(script); err != nil {
+		return "", err
+	}
+	// Moving spares even a file that cannot be read.
+	if err := os.Rename(script.Path, kept); err != nil {
+		_ = os.Remove(kept) // it is empty
+		return "", err
+	}
+	return kept, SetEnabled(script, true)
+}
+
+// Reset enables the built-in of a name, or each if the name is "", and removes the
+// user's scripts that replace it. It returns where it kept those.
+func Reset(name string) (kept []string, err error) {
+	name = strings.TrimPrefix(name, "lua:")
+	scripts, err := all("")
+	if err != nil {
+		return nil, err
+	}
+	kept = []string{}
+	builtIn := slices.DeleteFunc(builtIns(), func(s Script) bool { return name != "" && s.ShortName != name })
+	if len(builtIn) == 0 {
+		return nil, fmt.Errorf("%w %q among the built-ins; `crux connectors remove` takes away one of your own", ErrUnknown, name)
+	}
+	for _, original := range builtIn {
+		for _, script := range scripts {
+			if script.Origin == User && script.ShortName == original.ShortName {
+				backup, err := Remove(script)
+				if err != nil {
+					return kept, err
+				}
+				kept = append(kept, backup)
+			}
+		}
+		if err := SetEnabled(original, true); err != nil {
+			return kept, err
+		}
+	}
+	return kept, nil
+}
+
+func keep(script Script) (string, error) {
+	if script.Error != "" && script.Source == "" {
+		return "", fmt.Errorf("%s; move it away first", script.Error)
+	}
+	path, err := backupPath(script)
+	if err != nil {
+		return "", err
+	}
+	return path, WriteFile(path, script.Source, 0o600)
+}
+
+// backupPath reserves a name that no other copy has.
+func backupPath(script Script) (string, error) {
+	dir, err := Dir()
+	if err != nil {
+		return "", err
+	}
+	file, err := createIn(filepath.Join(dir, "backups"), stem(script.Path)+time.Now().Format("-20060102-150405")+"-*.lua")
+	if err != nil {
+		return "", fmt.Errorf("keep a copy of %s: %w", script.Path, err)
+	}
+	return file.Name(), file.Close()
+}
+
+// WriteFile goes through a second file, so that no session loads half a script
+// and a full disk spares the old one.
+func WriteFile(path, text string, mode fs.FileMode) error {
+	file, err := createIn(filepath.Dir(path), ".saving-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	_, err = file.WriteString(text)
+	if err = cmp.Or(err, file.Chmod(mode), file.Sync(), file.Close()); err != nil {
+		return fmt.Errorf("write %s: %w", path, err)
+	}
+	return os.Rename(file.Name(), path)
+}
+
+func createIn(dir, pattern string) (*os.File, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	return os.CreateTemp(dir, pattern)
+}
