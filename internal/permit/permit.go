@@ -13,9 +13,7 @@ import (
 // leaves the request to a person.
 const Granted = `{"hookSpecificOutput":{"hookEventName":"PermissionRequest","decision":{"behavior":"allow"}}}`
 
-// Allows reports whether a hook's payload asks for one command that starts with
-// the words of an allowed one. Any character that a shell could read as more
-// than text means no, so that nothing can ride along.
+// Allows reports whether a hook's payload asks for an allowed Command.
 func Allows(allowed []string, payload []byte) bool {
 	var request struct {
 		Tool  string `json:"tool_name"`
@@ -23,11 +21,17 @@ func Allows(allowed []string, payload []byte) bool {
 			Command string `json:"command"`
 		} `json:"tool_input"`
 	}
-	if json.Unmarshal(payload, &request) != nil || request.Tool != "Bash" ||
-		!regexp.MustCompile(`^[\w ./:=@,+%-]+$`).MatchString(request.Input.Command) {
+	return json.Unmarshal(payload, &request) == nil && request.Tool == "Bash" && Command(allowed, request.Input.Command)
+}
+
+// Command reports whether a line for a shell is one command that starts with
+// the words of an allowed one. Any character that a shell could read as more
+// than text means no, so that nothing can ride along.
+func Command(allowed []string, line string) bool {
+	if !regexp.MustCompile(`^[\w ./:=@,+%-]+$`).MatchString(line) {
 		return false
 	}
-	words := strings.Fields(request.Input.Command)
+	words := strings.Fields(line)
 	return slices.ContainsFunc(allowed, func(command string) bool {
 		start := strings.Fields(command)
 		return len(start) > 0 && len(start) <= len(words) && slices.Equal(words[:len(start)], start)

@@ -1,0 +1,98 @@
+package acp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"crux/pkg/types"
+)
+
+// opening is what matters of an agent's answer to session/new or session/load.
+type opening struct {
+	SessionID sdk.SessionId
+	Modes     struct {
+		CurrentModeID  string
+		AvailableModes []struct{ ID string }
+	}
+	ConfigOptions []configOption
+}
+
+type configOption struct {
+	ID, Category string
+	CurrentValue any
+	Options      []struct{ Value string }
+}
+
+func (o opening) option(category string) (configOption, bool) {
+	i := slices.IndexFunc(o.ConfigOptions, func(c configOption) bool { return c.Category == category || c.ID == category })
+	if i < 0 {
+		return configOption{}, false
+	}
+	return o.ConfigOptions[i], true
+}
+
+func (a *Agent) configure(ctx context.Context, opened opening) error {
+	if err := a.setMode(ctx, opened); err != nil {
+		return fmt.Errorf("set the mode for permission %s: %w", a.settings.Permission, err)
+	}
+	if err := a.setModel(ctx, opened); err != nil {
+		return fmt.Errorf("set the model %q: %w", a.settings.Model, err)
+	}
+	return nil
+}
+
+// modes lists the modes of real agents that suit a tier, best first. They are
+// those in which the agent asks, whatever the user's own default is.
+func modes(tier types.Permission) []string {
+	switch tier {
+	case types.PermissionReadonly:
+		return []string{"read-only", "default", "ask", "plan"}
+	case types.PermissionAutonomous:
+		return []string{"full-access"}
+	default:
+		return []string{"read-only", "default"}
+	}
+}
+
+func (a *Agent) setMode(ctx context.Context, opened opening) error {
+	option, _ := opened.option("mode")
+	for _, mode := range modes(a.settings.Permission) {
+		switch {
+		case opened.Modes.CurrentModeID == mode || option.CurrentValue == mode:
+			return nil
+		case slices.Contains(opened.Modes.AvailableModes, struct{ ID string }{mode}):
+			return a.call(ctx, sdk.AgentMethodSessionSetMode, sdk.SetSessionModeRequest{SessionId: a.session, ModeId: sdk.SessionModeId(mode)}, nil)
+		case slices.Contains(option.Options, struct{ Value string }{mode}):
+			return a.setOption(ctx, option, mode)
+		}
+	}
+	return nil
+}
+
+func (a *Agent) setModel(ctx context.Context, opened opening) error {
+	model := a.settings.Model
+	option, offered := opened.option("model")
+	if model == "" || option.CurrentValue == model {
+		return nil
+	}
+	if offered {
+		return a.setOption(ctx, option, model)
+	}
+	// Before config options there was this method, which Gemini CLI still uses.
+	err := a.call(ctx, "session/set_model", map[string]any{"sessionId": a.session, "modelId": model}, nil)
+	if refusal := new(agentError); errors.As(err, &refusal) && refusal.code == sdk.NewMethodNotFound("").Code {
+		a.warnf("%s offers no choice of model over ACP; ask for %s in its arguments", a.name, model)
+		return nil
+	}
+	return err
+}
+
+func (a *Agent) setOption(ctx context.Context, option configOption, value string) error {
+	return a.call(ctx, sdk.AgentMethodSessionSetConfigOption, sdk.SetSessionConfigOptionRequest{ValueId: &sdk.SetSessionConfigOptionValueId{
+		SessionId: a.session, ConfigId: sdk.SessionConfigId(option.ID), Value: sdk.SessionConfigValueId(value),
+	}}, nil)
+}

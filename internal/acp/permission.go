@@ -1,0 +1,96 @@
+package acp
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"crux/internal/permit"
+	"crux/internal/session"
+	"crux/pkg/types"
+)
+
+type permissionRequest struct {
+	ToolCall toolCall
+	Options  []sdk.PermissionOption
+}
+
+// permit answers a request. It never picks an "always" option, which agents
+// write into the user's settings.
+func (t *turn) permit(ctx context.Context, request permissionRequest) sdk.RequestPermissionOutcome {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(t.ctx, cancel)()
+
+	_, call := t.track(request.ToolCall)
+	option := func(kind sdk.PermissionOptionKind) int {
+		return slices.IndexFunc(request.Options, func(o sdk.PermissionOption) bool { return o.Kind == kind })
+	}
+	choice := option(sdk.PermissionOptionKindAllowOnce)
+	if choice < 0 {
+		t.show(session.Warning, "rejected, as the agent offers no way to allow it just once: "+call.summary())
+	}
+	if choice < 0 || t.ctx.Err() != nil || !t.decide(ctx, call) {
+		choice = option(sdk.PermissionOptionKindRejectOnce)
+	}
+	if choice < 0 || t.ctx.Err() != nil {
+		return sdk.NewRequestPermissionOutcomeCancelled()
+	}
+	return sdk.NewRequestPermissionOutcomeSelected(request.Options[choice].OptionId)
+}
+
+func (t *turn) decide(ctx context.Context, call toolCall) bool {
+	switch {
+	case allows(t.settings, call):
+		return true
+	case t.settings.Permission == types.PermissionReadonly:
+		t.show(session.Warning, "rejected, as the permission is readonly: "+call.summary())
+	case t.interactive:
+		return t.client.Permit(ctx, session.Request{Summary: call.summary()})
+	default:
+		t.show(session.Warning, "rejected, as nobody is here to approve it: "+call.summary())
+	}
+	return false
+}
+
+// allows reports whether the tier lets a call through unasked.
+func allows(settings session.Settings, call toolCall) bool {
+	tier := settings.Permission
+	switch {
+	case tier == types.PermissionAutonomous, call.Kind == "read", call.Kind == "search", len(settings.Tools) > 0 && call.isCruxTool():
+		return true
+	case tier == types.PermissionReadonly:
+		return false
+	case call.Kind == "execute":
+		return tier == types.PermissionElevated || permit.Command(settings.Allow, call.command())
+	case call.Kind == "edit", call.Kind == "delete", call.Kind == "move":
+		paths := call.paths()
+		return len(paths) > 0 && !slices.ContainsFunc(paths, func(path string) bool { return !inside(settings.Dir, path) })
+	}
+	return false
+}
+
+// inside reports whether a path, which need not exist yet, leads into dir.
+func inside(dir, path string) bool {
+	// Where ".." leads after a link, or "~" at all, depends on who reads the path.
+	if slices.Contains(strings.Split(path, "/"), "..") || strings.HasPrefix(path, "~") {
+		return false
+	}
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(dir, path)
+	}
+	path = filepath.Clean(path)
+	for _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist); _, err = os.Lstat(path) {
+		path = filepath.Dir(path)
+	}
+	root, rootErr := filepath.EvalSymlinks(dir)
+	path, pathErr := filepath.EvalSymlinks(path)
+	relative, err := filepath.Rel(root, path)
+	return errors.Join(rootErr, pathErr, err) == nil && filepath.IsLocal(relative)
+}

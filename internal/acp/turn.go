@@ -1,0 +1,125 @@
+package acp
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"sync"
+
+	"crux/internal/session"
+)
+
+// maxAnswer bounds what is kept of an agent that never stops talking.
+const maxAnswer = 64 << 20
+
+// turn is a prompt being answered.
+type turn struct {
+	// ctx ends when the turn is over or cancelled.
+	ctx         context.Context
+	client      session.Client
+	settings    session.Settings
+	interactive bool
+
+	showing sync.Mutex // keeps calls of Show apart
+
+	mu   sync.Mutex
+	text strings.Builder
+	// parted says that the next text begins a new message.
+	parted bool
+	tools  map[string]toolCall
+}
+
+func (t *turn) show(kind session.Kind, text string) {
+	t.showing.Lock()
+	defer t.showing.Unlock()
+	// After a cancel, a backlog of updates must not delay the agent's answer.
+	if text != "" && t.ctx.Err() == nil {
+		t.client.Show(session.Update{Kind: kind, Text: text})
+	}
+}
+
+// update takes a session/update. It reads leniently: a field that some agent
+// gets wrong must not cost the rest.
+func (t *turn) update(params json.RawMessage) {
+	var notice struct {
+		Update struct {
+			SessionUpdate string
+			Content       block
+			Entries       []struct{ Content, Status string }
+		}
+	}
+	_ = json.Unmarshal(params, &notice)
+	switch update := notice.Update; update.SessionUpdate {
+	case "agent_message_chunk":
+		t.say(update.Content.String())
+		t.show(session.Text, update.Content.String())
+	case "agent_thought_chunk":
+		t.show(session.Thought, update.Content.String())
+	case "tool_call", "tool_call_update":
+		var notice struct{ Update toolCall }
+		_ = json.Unmarshal(params, &notice)
+		before, now := t.track(notice.Update)
+		if now.Status == "failed" && before.Status != "failed" {
+			t.show(session.Tool, now.label()+" (failed)")
+		} else if before.ID == "" || now.label() != before.label() && now.Status != "completed" {
+			t.show(session.Tool, now.label())
+		}
+	case "plan":
+		var steps []string
+		for _, entry := range update.Entries {
+			mark := map[string]string{"completed": "x", "in_progress": ">"}[entry.Status]
+			steps = append(steps, fmt.Sprintf("[%s] %s", cmp.Or(mark, " "), entry.Content))
+		}
+		t.show(session.Plan, strings.Join(steps, "\n"))
+	}
+}
+
+func (t *turn) say(text string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if text == "" || t.text.Len() > maxAnswer {
+		return
+	}
+	if said := t.text.String(); t.parted && said != "" {
+		breaks := len(said) - len(strings.TrimRight(said, "\n")) + len(text) - len(strings.TrimLeft(text, "\n"))
+		t.text.WriteString(strings.Repeat("\n", max(0, 2-breaks)))
+	}
+	t.parted = false
+	t.text.WriteString(text)
+	if t.text.Len() > maxAnswer {
+		t.text.WriteString("\n[the rest was too long to keep]")
+	}
+}
+
+func (t *turn) answer() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.text.String()
+}
+
+// track adds news to what is known of a tool call, since each message about one
+// need hold only what changed.
+func (t *turn) track(news toolCall) (before, now toolCall) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	before = t.tools[news.ID]
+	t.parted = t.parted || before.ID == ""
+	now = before.with(news)
+	t.tools[news.ID] = now
+	return before, now
+}
+
+// block is a piece of a message.
+type block struct {
+	Type, Text, URI string
+	Resource        struct{ Text, URI string }
+}
+
+func (b block) String() string {
+	if b.Type == "text" || b.Type == "" {
+		return b.Text
+	}
+	return cmp.Or(b.Resource.Text, "["+cmp.Or(b.Resource.URI, b.URI, b.Type)+"]")
+}
