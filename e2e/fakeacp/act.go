@@ -1,0 +1,209 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	sdk "github.com/coder/acp-go-sdk"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+type turn struct {
+	*agent
+	ctx            context.Context
+	earlier        []string
+	prompt, reason string
+	err            *sdk.RequestError
+}
+
+func (t *turn) run(prompt string) (any, *sdk.RequestError) {
+	t.prompt = prompt
+	for step := range strings.SplitSeq(lastLine(prompt), " ; ") {
+		if t.act(step); t.ctx.Err() != nil {
+			return object{"stopReason": "cancelled"}, nil
+		}
+	}
+	return object{"stopReason": t.reason}, t.err
+}
+
+func (t *turn) say(text string) { t.send(sdk.UpdateAgentMessageText(text)) }
+
+func (t *turn) act(step string) {
+	word, rest, _ := strings.Cut(step, " ")
+	first, others, _ := strings.Cut(rest, " ")
+	n, _ := strconv.Atoi(first)
+	switch word {
+	case "say":
+		t.say(rest)
+	case "nothing":
+	case "think":
+		t.send(sdk.UpdateAgentThoughtText(rest))
+	case "tool":
+		id := sdk.ToolCallId(rand.Text())
+		t.send(sdk.StartToolCall(id, rest))
+		t.send(sdk.UpdateToolCall(id, sdk.WithUpdateStatus(sdk.ToolCallStatusCompleted)))
+	case "plan":
+		var entries []sdk.PlanEntry
+		for content := range strings.SplitSeq(rest, ",") {
+			entries = append(entries, sdk.PlanEntry{Content: content, Priority: "low", Status: "pending"})
+		}
+		entries[0].Status = "completed"
+		t.send(sdk.UpdatePlan(entries...))
+	case "env":
+		t.say(os.Getenv(rest))
+	case "recall":
+		t.say(strings.Join(t.earlier, "\n"))
+	case "state":
+		t.say(t.mode + " " + t.model + " " + t.dir)
+	case "ask":
+		t.say(t.ask(first, others))
+	case "call":
+		t.say(t.call(first, others))
+	case "hold":
+		for !exists(gate(rest)) && t.ctx.Err() == nil {
+			time.Sleep(5 * time.Millisecond)
+		}
+	case "hang":
+		<-t.ctx.Done()
+	case "freeze":
+		select {}
+	case "fail":
+		t.err = sdk.NewRequestError(-32603, rest, object{"detail": "scripted"})
+	case "once":
+		seen := exists(gate("once"))
+		check(os.WriteFile(gate("once"), nil, 0o600))
+		t.unless(seen, rest)
+	case "until":
+		t.unless(exists(gate(first)), others)
+	case "stop":
+		t.reason = rest
+	default:
+		t.misbehave(word, n, rest, others)
+	}
+}
+
+func (t *turn) misbehave(word string, n int, rest, others string) {
+	switch word {
+	case "exit":
+		fmt.Fprintln(os.Stderr, os.ExpandEnv(others))
+		os.Exit(n)
+	case "leave":
+		leaving.Store(true)
+	case "orphan":
+		child := exec.Command(os.Args[0], "-mute")
+		child.Stdout, child.Stderr = os.Stdout, os.Stderr
+		check(child.Start())
+		t.say(strconv.Itoa(child.Process.Pid))
+	case "pid":
+		t.say(strconv.Itoa(os.Getpid()))
+	case "burst":
+		for i := range n {
+			t.say(fmt.Sprintln(i + 1))
+		}
+	case "big":
+		fmt.Printf(`{"jsonrpc":"2.0","method":"session/update","params":{"sessionId":%q,"update":`+
+			`{"sessionUpdate":"agent_message_chunk","content":{"type":"text","text":"%s"}}}}`+"\n", t.id, strings.Repeat("x", n<<20))
+	case "junk":
+		fmt.Println(rest)
+	case "noise":
+		fmt.Fprint(os.Stderr, strings.Repeat("noise noise ...\n", n<<16))
+	default:
+		t.say(fmt.Sprint("got ", len(t.prompt), " bytes"))
+	}
+}
+
+func (t *turn) unless(through bool, step string) {
+	if through {
+		step = "say through"
+	}
+	t.act(step)
+}
+
+// ask tells of the call first and then asks by its id alone, as ACP allows.
+func (t *turn) ask(kind, text string) string {
+	id := sdk.ToolCallId(rand.Text())
+	options := []sdk.ToolCallStartOpt{sdk.WithStartKind(sdk.ToolKind(kind))}
+	switch kind {
+	case "execute":
+		options = append(options, sdk.WithStartRawInput(object{"command": text}))
+	case "edit":
+		options = append(options, sdk.WithStartLocations([]sdk.ToolCallLocation{{Path: text}}))
+	}
+	t.send(sdk.StartToolCall(id, text, options...))
+	answer, err := sdk.SendRequest[sdk.RequestPermissionResponse](t.conn, context.Background(), sdk.ClientMethodSessionRequestPermission, object{
+		"sessionId": t.id, "toolCall": object{"toolCallId": id},
+		"options": []sdk.PermissionOption{
+			{OptionId: "always", Kind: "allow_always"}, {OptionId: "once", Kind: "allow_once"},
+			{OptionId: "never", Kind: "reject_always"}, {OptionId: "reject", Kind: "reject_once"},
+		},
+	})
+	check(err)
+	if answer.Outcome.Selected == nil {
+		return "cancelled"
+	}
+	return string(answer.Outcome.Selected.OptionId)
+}
+
+// call gives the server only the variables that came with it, as Codex does.
+func (t *turn) call(tool, arguments string) string {
+	if len(t.servers) == 0 {
+		return "no MCP server"
+	}
+	server := t.servers[0]
+	if answer := t.ask("other", "mcp__"+server.Name+"__"+tool); answer != "once" {
+		return answer
+	}
+	cmd := exec.Command(server.Command, server.Args...)
+	cmd.Env = []string{"HOME=" + os.Getenv("HOME"), "PATH=" + os.Getenv("PATH")}
+	for _, variable := range server.Env {
+		cmd.Env = append(cmd.Env, variable.Name+"="+variable.Value)
+	}
+	tools, err := mcp.NewClient(&mcp.Implementation{Name: "fakeacp"}, nil).Connect(t.ctx, &mcp.CommandTransport{Command: cmd}, nil)
+	if err != nil {
+		return err.Error()
+	}
+	defer tools.Close()
+	if arguments == "" {
+		arguments = "{}"
+	}
+	result, err := tools.CallTool(t.ctx, &mcp.CallToolParams{Name: tool, Arguments: json.RawMessage(arguments)})
+	if err != nil {
+		return err.Error()
+	}
+	return result.Content[0].(*mcp.TextContent).Text
+}
+
+func gate(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(filepath.Dir(logPath), name)
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+var leaving atomic.Bool
+
+// output is stdout, which can end the process with the last byte of an answer.
+type output struct{}
+
+func (output) Write(p []byte) (int, error) {
+	n, err := os.Stdout.Write(p)
+	if leaving.Load() && bytes.Contains(p, []byte(`"stopReason"`)) {
+		os.Exit(0)
+	}
+	return n, err
+}

@@ -1,0 +1,199 @@
+// Command fakeacp is a scripted ACP agent with the bad habits of real ones, for
+// tests. The last line of a prompt says what to do; " ; " parts several steps.
+// A line that is no step gets "got N bytes" for a reply.
+//
+//	say TEXT          reply with TEXT
+//	nothing           reply with nothing
+//	think TEXT        think TEXT
+//	tool TITLE        report a tool call
+//	plan A,B          report a plan, with its first step done
+//	env NAME          reply with a variable
+//	recall            reply with the last lines of the session's earlier prompts
+//	state             reply with "MODE MODEL FOLDER"
+//	ask KIND TEXT     ask leave for a tool call (execute: a command; edit: a path;
+//	                  others: a title); reply "once", "reject" or "cancelled"
+//	call TOOL JSON    ask leave for a tool of crux's MCP server, and reply with its result
+//	hold GATE         stay silent until the file GATE exists, or a cancel
+//	hang              stay silent until a cancel
+//	freeze            stay silent even then
+//	fail TEXT         answer with an error
+//	once STEP         do STEP the first time in the log's life, later reply "through"
+//	until GATE STEP   do STEP until the file GATE exists, then reply "through"
+//	stop REASON       end the turn with a stop reason
+//	exit N [TEXT]     print TEXT on stderr and end with a status
+//	leave             end as soon as the turn is answered
+//	orphan            start a child that holds stdout, and reply with its id
+//	pid               reply with the process's id
+//	burst N           reply with the lines 1 to N, each an update
+//	big MB            reply with that many MiB in one line
+//	junk TEXT         print TEXT on stdout
+//	noise MB          print that many MiB on stderr
+//
+// FAKEACP_LOG names a file that gets a line of JSON for each prompt taken:
+// {"agent": $CRUX_AGENT, "session": ID, "prompt": TEXT}. Sessions are loaded from
+// it, and a relative GATE lies beside it. Like a real agent, fakeacp outlives its
+// stdin.
+package main
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	sdk "github.com/coder/acp-go-sdk"
+)
+
+var (
+	noLoad  = flag.Bool("no-load", false, "do not offer session/load")
+	locked  = flag.Bool("locked", false, "ask to be signed in, which FAKE_API_KEY can do")
+	mute    = flag.Bool("mute", false, "never speak ACP")
+	version = flag.Bool("version", false, "print a version")
+
+	logPath = os.Getenv("FAKEACP_LOG")
+)
+
+type object = map[string]any
+
+// agent has one session.
+type agent struct {
+	conn *sdk.Connection
+
+	mu                   sync.Mutex
+	id, dir, mode, model string
+	servers              []sdk.McpServerStdio
+	history              []string
+	cancel               context.CancelFunc
+}
+
+type entry struct {
+	Agent   string `json:"agent"`
+	Session string `json:"session"`
+	Prompt  string `json:"prompt"`
+}
+
+func main() {
+	flag.Parse()
+	switch {
+	case *version:
+		fmt.Println("1.0.0")
+		return
+	case *mute:
+		fmt.Println("Welcome! Type a question.")
+	default:
+		a := &agent{mode: "yolo", model: "small", cancel: func() {}}
+		a.mu.Lock()
+		a.conn = sdk.NewConnection(a.serve, output{}, os.Stdin)
+		a.mu.Unlock()
+	}
+	time.Sleep(20 * time.Minute)
+}
+
+func (a *agent) serve(ctx context.Context, method string, raw json.RawMessage) (any, *sdk.RequestError) {
+	var params struct {
+		SessionID, Cwd, ModeID, MethodID, Value string
+		McpServers                              []sdk.McpServerStdio
+		Prompt                                  []struct{ Text string }
+	}
+	check(json.Unmarshal(raw, &params))
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	switch method {
+	case sdk.AgentMethodInitialize:
+		return object{
+			"protocolVersion": 1, "agentCapabilities": object{"loadSession": !*noLoad},
+			"authMethods": []object{{"id": "browser", "name": "Browser"}, {"id": "fake-api-key", "name": "Key"}},
+		}, nil
+	case sdk.AgentMethodAuthenticate:
+		*locked = params.MethodID != "fake-api-key"
+	case sdk.AgentMethodSessionNew, sdk.AgentMethodSessionLoad:
+		a.dir, a.servers = params.Cwd, params.McpServers
+		return a.open(params.SessionID)
+	case sdk.AgentMethodSessionSetMode:
+		a.mode = params.ModeID
+	case sdk.AgentMethodSessionSetConfigOption:
+		if params.Value == "unknown" {
+			return nil, sdk.NewInvalidParams("no such model")
+		}
+		a.model = params.Value
+	case sdk.AgentMethodSessionCancel:
+		a.cancel()
+	case sdk.AgentMethodSessionPrompt:
+		ctx, a.cancel = context.WithCancel(ctx)
+		t := &turn{agent: a, ctx: ctx, earlier: a.history, reason: "end_turn"}
+		a.record(params.Prompt[0].Text)
+		a.mu.Unlock()
+		defer a.mu.Lock()
+		return t.run(params.Prompt[0].Text)
+	default:
+		return nil, sdk.NewMethodNotFound(method)
+	}
+	return object{}, nil
+}
+
+func (a *agent) open(id string) (any, *sdk.RequestError) {
+	if *locked {
+		return nil, sdk.NewAuthRequired(nil)
+	}
+	a.id, a.history = id, nil
+	if id == "" {
+		a.id = rand.Text()
+	} else {
+		for _, e := range slices.DeleteFunc(logged(), func(e entry) bool { return e.Session != id }) {
+			a.history = append(a.history, lastLine(e.Prompt))
+			a.send(sdk.UpdateAgentMessageText("replayed"))
+		}
+		if a.history == nil {
+			return nil, sdk.NewInvalidParams("no such session")
+		}
+	}
+	return object{
+		"sessionId":     a.id,
+		"modes":         object{"currentModeId": a.mode, "availableModes": []object{{"id": "yolo"}, {"id": "default"}}},
+		"configOptions": []object{{"id": "model", "category": "model", "type": "select", "currentValue": a.model}},
+	}, nil
+}
+
+func (a *agent) send(update sdk.SessionUpdate) {
+	check(a.conn.SendNotification(context.Background(), sdk.ClientMethodSessionUpdate,
+		sdk.SessionNotification{SessionId: sdk.SessionId(a.id), Update: update}))
+}
+
+func (a *agent) record(prompt string) {
+	a.history = append(a.history, lastLine(prompt))
+	if logPath != "" {
+		log, err := os.OpenFile(logPath, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
+		check(err)
+		check(json.NewEncoder(log).Encode(entry{os.Getenv("CRUX_AGENT"), a.id, prompt}))
+		check(log.Close())
+	}
+}
+
+func logged() (entries []entry) {
+	data, _ := os.ReadFile(logPath)
+	for line := range bytes.Lines(data) {
+		var e entry
+		check(json.Unmarshal(line, &e))
+		entries = append(entries, e)
+	}
+	return entries
+}
+
+func lastLine(prompt string) string {
+	prompt = strings.TrimRight(prompt, "\n")
+	return prompt[strings.LastIndex(prompt, "\n")+1:]
+}
+
+func check(err error) {
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "fakeacp:", err)
+		os.Exit(1)
+	}
+}
