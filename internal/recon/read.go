@@ -1,0 +1,139 @@
+package recon
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"crux/internal/redact"
+)
+
+// Read makes a Result of what a connector's recon returned.
+func Read(returned json.RawMessage) (Result, error) {
+	var tree any
+	if err := json.Unmarshal(returned, &tree); err != nil {
+		return Result{}, fmt.Errorf("read the recon's result: %w", err)
+	}
+	r := newReader()
+	r.secrets.LearnFrom(tree)
+	top := asRecord(tree)
+	tools := asRecord(top["tools"])
+	result := Result{
+		Authenticated: top["authenticated"] != nil && top["authenticated"] != false,
+		Config:        each(records(top.get("config", "config_items"), "path"), r.config),
+		Tools: Tools{
+			MCPServers:    each(records(tools["mcp_servers"], "name"), r.server),
+			Skills:        each(records(tools["skills"], "name"), r.tool),
+			InternalTools: each(records(tools["internal_tools"], "name"), r.tool),
+		},
+		Sessions:     each(records(top["sessions"], "id"), r.session),
+		ProjectPaths: each(records(top["project_paths"], "path"), func(project record) string { return r.path(project.text("path")) }),
+		Metadata:     r.metadata(top["metadata"]),
+		Notes:        each(texts(top["notes"]), r.note),
+	}
+	slices.SortStableFunc(result.Sessions, func(a, b Session) int { return strings.Compare(b.Modified, a.Modified) })
+	if top["authenticated"] == nil {
+		result.Notes = append(result.Notes, "the connector does not say whether the agent is signed in")
+	}
+	return result, nil
+}
+
+// reader masks each field as it takes it. What has no field in a Result, such as
+// a file's contents, is left behind.
+type reader struct{ secrets redact.Strict }
+
+func newReader() *reader {
+	r := &reader{}
+	for _, entry := range os.Environ() {
+		name, value, _ := strings.Cut(entry, "=")
+		r.secrets.Learn(name, value)
+	}
+	return r
+}
+
+// path leaves the name of a real file whole, so that it can be opened.
+func (r *reader) path(path string) string {
+	if _, err := os.Lstat(path); err == nil {
+		return path
+	}
+	return r.secrets.Name(path)
+}
+
+func (r *reader) note(note string) string {
+	if path, rest, _ := strings.Cut(note, " "); strings.HasPrefix(path, "/") {
+		return r.path(path) + " " + r.secrets.Error(rest)
+	}
+	return r.secrets.Error(note)
+}
+
+func (r *reader) config(file record) Config {
+	return Config{Path: r.path(file.text("path")), Type: r.secrets.Name(file.text("type", "config_type"))}
+}
+
+func (r *reader) server(entry record) Server {
+	words := r.secrets.Args(append(texts(entry["command"]), texts(entry["args"])...))
+	server := Server{
+		Name:        r.secrets.Name(entry.text("name")),
+		Source:      r.path(entry.text("source", "file", "path")),
+		Project:     r.path(entry.text("project", "context_path")),
+		Transport:   r.secrets.Name(strings.ToLower(entry.text("transport", "type"))),
+		Args:        words,
+		URL:         r.secrets.Line(entry.text("url", "address", "httpUrl")),
+		EnvNames:    each(names(entry["env"], entry["environment"], entry["env_names"], entry["env_vars"]), r.secrets.Name),
+		HeaderNames: each(names(entry["headers"], entry["http_headers"], entry["header_names"]), r.secrets.Name),
+		Enabled:     entry["enabled"] != false && entry["disabled"] != true,
+	}
+	if len(texts(entry["command"])) > 0 {
+		server.Command, server.Args = words[0], words[1:]
+	}
+	return server
+}
+
+func (r *reader) tool(tool record) Tool {
+	return Tool{
+		Name:        r.secrets.Name(tool.text("name")),
+		Description: r.secrets.Line(tool.text("description")),
+		Path:        r.path(tool.text("path")),
+	}
+}
+
+func (r *reader) session(entry record) Session {
+	messages, _ := entry.get("messages", "message_count").(float64)
+	path := entry.text("path", "session_file")
+	return Session{
+		ID:       r.secrets.Name(cmp.Or(entry.text("session_id", "id"), path)),
+		Path:     r.path(path),
+		Project:  r.path(entry.text("project", "context_path", "cwd")),
+		Title:    r.secrets.Line(entry.text("title")),
+		Modified: r.secrets.Name(timeOf(entry.get("modified", "last_modified"))),
+		Messages: int(messages),
+	}
+}
+
+// timeOf reads Unix seconds or milliseconds, or else text.
+func timeOf(value any) string {
+	seconds, isNumber := value.(float64)
+	if !isNumber {
+		return text(value)
+	}
+	if seconds > 1e11 {
+		seconds /= 1000
+	}
+	return time.Unix(int64(seconds), 0).UTC().Format(time.RFC3339)
+}
+
+func (r *reader) metadata(value any) map[string]any {
+	// Lua's empty table may arrive as an empty list.
+	if list, isList := value.([]any); value == nil || isList && len(list) == 0 {
+		return map[string]any{}
+	}
+	masked := r.secrets.Tree(value)
+	if table := asRecord(masked); table != nil {
+		return table
+	}
+	return map[string]any{"value": masked}
+}

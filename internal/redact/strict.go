@@ -1,0 +1,153 @@
+package redact
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Strict masks secrets in an agent's settings. Unlike Text, it would rather hide
+// something harmless than show a secret. The zero value is ready to use.
+type Strict struct {
+	// known holds the values to mask wherever they appear, longest first.
+	known []string
+}
+
+const (
+	inQuotes = `"(?:[^"\\]|\\.)*"?|'[^']*'?`
+	value    = `(?:` + inQuotes + `|\S+)`
+)
+
+var (
+	// A JSON object in a line can hold anything under any name.
+	object = lazy(`(?s)\{\s*\\?["'].*`)
+	// A header's value runs to the next flag. The groups are what stays.
+	header   = lazy(`(?s)((?:^|\s)(?:-H|--headers?)[ =]?["']?[\w-]+["']?\s*[:= ]\s*|(?i:authorization|cookie)["']?\s*:\s*).*?(\s--?[a-zA-Z]|$)`)
+	envFlag  = lazy(`((?:^|\s)(?:(?:-e|--env)[ =]["']?[\w.-]+=|(?:-u|--user)[ =]["']?[\w.@-]+:))` + value)
+	link     = lazy(`[a-zA-Z][\w+.-]*://\S+`)
+	flagged  = lazy(`(?:^|\s)(--?[a-zA-Z][\w.-]*|(?i:bearer))\s+(?:` + inQuotes + `|-?[^\s-]\S*)`)
+	pair     = lazy(`([\w.-]+)["']?(\s*=\s*|:\s*)` + value)
+	longWord = lazy(`[\w+=-]{16,}`)
+	quoted   = lazy(`".*"|".*|\B'.*'`)
+)
+
+func lazy(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+// Learn makes s mask the value of a variable wherever it appears, if its name
+// says that it is a secret.
+func (s *Strict) Learn(name, value string) {
+	isPath := strings.HasPrefix(value, "/") || strings.HasPrefix(value, "~")
+	if !isPath && namesSecret(name) {
+		s.remember(value)
+	}
+}
+
+func (s *Strict) remember(secret string) {
+	at, found := slices.BinarySearchFunc(s.known, secret, func(a, b string) int {
+		if len(a) != len(b) {
+			return len(b) - len(a)
+		}
+		return strings.Compare(a, b)
+	})
+	if !found && len(secret) >= shortest {
+		s.known = slices.Insert(s.known, at, secret)
+	}
+}
+
+// Name masks only what is surely a secret, for names, ids and paths.
+func (s *Strict) Name(text string) string { return Text(s.maskKnown(text), nil) }
+
+func (s *Strict) maskKnown(text string) string {
+	for _, secret := range s.known {
+		text = strings.ReplaceAll(text, secret, mask)
+	}
+	return text
+}
+
+// Line masks free text or a command line.
+func (s *Strict) Line(text string) string {
+	text = object().ReplaceAllString(s.maskKnown(text), mask)
+	text = header().ReplaceAllString(text, "${1}"+mask+"${2}")
+	text = maskValues(flagged(), text, func(name, _ string) bool { return namesSecret(name) })
+	text = link().ReplaceAllStringFunc(text, maskURL)
+	text = maskValues(pair(), text, func(name, sign string) bool {
+		isVariable := sign == "=" && name[0] != '-' && name == strings.ToUpper(name)
+		return isVariable || namesSecret(name)
+	})
+	text = envFlag().ReplaceAllString(text, "${1}"+mask)
+	return longWord().ReplaceAllStringFunc(Text(text, nil), func(word string) string {
+		if looksRandom(word) {
+			return mask
+		}
+		return word
+	})
+}
+
+// maskValues masks what follows a name. The pattern's groups are the name and,
+// if there is one, the sign between the two.
+func maskValues(pattern *regexp.Regexp, text string, isSecret func(name, sign string) bool) string {
+	var out strings.Builder
+	for {
+		at := pattern.FindStringSubmatchIndex(text)
+		if at == nil {
+			return out.String() + text
+		}
+		head := at[len(at)-1]
+		name, sign := text[at[2]:at[3]], text[at[3]:head]
+		out.WriteString(text[:head])
+		if !isSecret(name, sign) || strings.HasPrefix(text[head:], "//") {
+			text = text[head:] // the value may hold another pair
+			continue
+		}
+		if sign == "" {
+			out.WriteByte(' ')
+		}
+		out.WriteString(mask)
+		text = text[at[1]:]
+	}
+}
+
+// Error masks a message that may quote the file that a parser failed on.
+func (s *Strict) Error(text string) string {
+	first, _, _ := strings.Cut(text, "\n")
+	return s.Line(quoted().ReplaceAllString(first, mask))
+}
+
+// Args masks a program's arguments, where a secret may hold spaces and quotes.
+func (s *Strict) Args(args []string) []string {
+	masked := make([]string, len(args))
+	flag := ""
+	for i, arg := range args {
+		if name, rest, joined := strings.Cut(arg, "="); joined && isFlag(name) && !namesSecret(flag) {
+			masked[i], flag = name+"="+s.argument(name, rest), ""
+			continue
+		}
+		masked[i] = s.argument(flag, arg)
+		if flag = ""; isFlag(arg) {
+			flag = arg
+		}
+	}
+	return masked
+}
+
+func isFlag(arg string) bool { return strings.HasPrefix(arg, "-") && !strings.ContainsAny(arg, " :=") }
+
+// argument masks what is given to a flag, or to none if that is "".
+func (s *Strict) argument(flag, arg string) string {
+	if namesSecret(flag) && !strings.HasPrefix(arg, "--") {
+		return mask
+	}
+	at := strings.IndexAny(arg, "=:")
+	if at < 0 || strings.Contains(arg[:at], " ") || strings.HasPrefix(arg[at:], "://") {
+		return s.Line(arg)
+	}
+	name := arg[:at]
+	takesPair := slices.Contains([]string{"-H", "--header", "--headers", "-e", "--env", "-u", "--user"}, flag)
+	if takesPair || namesSecret(name) && !strings.Contains(name, "/") || arg[at] == '=' && name == strings.ToUpper(name) {
+		return s.Line(name) + arg[at:at+1] + mask
+	}
+	return s.Line(arg)
+}
