@@ -11,6 +11,7 @@ import (
 
 	"crux/pkg/types"
 	"crux/plugins"
+	"crux/plugins/internal/kit"
 )
 
 // TestedVersion is the release of Gemini CLI that the fixtures come from.
@@ -19,19 +20,7 @@ const TestedVersion = "0.61.0"
 // Plugin is the adapter. It holds no state.
 type Plugin struct{ plugins.Detector }
 
-var _ interface {
-	plugins.AgentPlugin
-	plugins.Reader
-	plugins.Describer
-	plugins.Launcher
-	plugins.Hooked
-	plugins.Recorded
-	plugins.Locator
-	plugins.Metered
-	plugins.Checker
-	plugins.Advisor
-	plugins.Versioned
-} = Plugin{}
+var _ kit.HookedAdapter = Plugin{}
 
 // New returns the adapter for Gemini CLI.
 func New() Plugin { return Plugin{Detector: read} }
@@ -43,9 +32,7 @@ func (Plugin) Name() string { return "gemini" }
 func (Plugin) Connector() string { return "gemini" }
 
 // Capabilities lists what Gemini CLI can do, before any tier narrows it.
-func (Plugin) Capabilities() []types.Capability {
-	return []types.Capability{types.CapCodeGeneration, types.CapFileEditing, types.CapCodeReview, types.CapShellExecution}
-}
+func (Plugin) Capabilities() []types.Capability { return kit.Capabilities() }
 
 // Traits describes Gemini CLI's interface.
 func (Plugin) Traits() plugins.Traits {

@@ -11,6 +11,7 @@ import (
 
 	"crux/pkg/types"
 	"crux/plugins"
+	"crux/plugins/internal/kit"
 )
 
 // TestedVersion is the release of OpenCode that the fixtures come from.
@@ -19,18 +20,7 @@ const TestedVersion = "1.18.33"
 // Plugin is the adapter. It holds no state.
 type Plugin struct{ plugins.Detector }
 
-var _ interface {
-	plugins.AgentPlugin
-	plugins.Reader
-	plugins.Describer
-	plugins.Launcher
-	plugins.Recorded
-	plugins.Locator
-	plugins.Metered
-	plugins.Checker
-	plugins.Advisor
-	plugins.Versioned
-} = Plugin{}
+var _ kit.Adapter = Plugin{}
 
 // New returns the adapter for OpenCode.
 func New() Plugin { return Plugin{Detector: read} }
@@ -42,9 +32,7 @@ func (Plugin) Name() string { return "opencode" }
 func (Plugin) Connector() string { return "opencode" }
 
 // Capabilities lists what OpenCode can do, before any tier narrows it.
-func (Plugin) Capabilities() []types.Capability {
-	return []types.Capability{types.CapCodeGeneration, types.CapFileEditing, types.CapCodeReview, types.CapShellExecution}
-}
+func (Plugin) Capabilities() []types.Capability { return kit.Capabilities() }
 
 // Traits describes OpenCode's interface.
 func (Plugin) Traits() plugins.Traits {
