@@ -98,7 +98,9 @@ func maskValues(pattern *regexp.Regexp, text string, isSecret func(name, sign st
 		head := at[len(at)-1]
 		name, sign := text[at[2]:at[3]], text[at[3]:head]
 		out.WriteString(text[:head])
-		if !isSecret(name, sign) || strings.HasPrefix(text[head:], "//") {
+		// The colon of a scheme, a port or an image's tag is no sign of a value.
+		isAddress := sign == ":" && (strings.HasSuffix(text[:at[2]], "/") || strings.HasPrefix(text[head:], "//"))
+		if isAddress || !isSecret(name, sign) {
 			text = text[head:] // the value may hold another pair
 			continue
 		}

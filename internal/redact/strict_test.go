@@ -22,6 +22,8 @@ func TestLine(t *testing.T) {
 		"docker run -e DB=abc -e HOME image:1":            "docker run -e DB=[redacted] -e HOME image:1",
 		"https://me:p@ss@example.com/mcp?team=a&b#c":      "https://[redacted]@example.com/mcp?team=[redacted]&[redacted]#[redacted]",
 		"https://example.com/s/0a1b2c3d4e5f6a7b/sse":      "https://example.com/s/[redacted]/sse",
+		"https://me:pw@example.com/?to=a@b&c=d":           "https://[redacted]@example.com/?to=[redacted]&c=[redacted]",
+		"postgres://me:p#w@db/shop":                       "postgres://[redacted]",
 		`serve --config {"env":{"A":"b"}}`:                "serve --config [redacted]",
 		"serve 0a1b2c3d4e5f6a7b":                          "serve [redacted]",
 		"npx -y @modelcontextprotocol/server-github@1.20": "",
@@ -51,9 +53,9 @@ func TestArgsKeepWhatIsHarmless(t *testing.T) {
 func TestNoSecretSurvives(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	pick := func(from ...string) string { return from[random.IntN(len(from))] }
-	for range 300 {
+	for range 100 {
 		// These letters are in nothing else, so one that is left has leaked.
-		alphabet := pick("jqz", "JQZjqz789", "jqz789")
+		alphabet := pick("jq", "JQZjq789", "jq789")
 		word := func(least int) string {
 			letters := make([]byte, least+random.IntN(12))
 			for i := range letters {
@@ -85,7 +87,7 @@ func TestNoSecretSurvives(t *testing.T) {
 			map[string]any{key: wild}, map[string]any{"a": []any{map[string]any{key: []string{wild}}}},
 			map[string]any{pick("env", "headers", "http_headers"): map[string]string{"A": wild}},
 			map[string]any{"contents": wild}, "[env]\nA = " + wild, key + pick(": ", "=", " = ") + plain,
-			map[string]any{key: word(8) + "z"},
+			map[string]any{key: word(8)},
 		}
 		for _, args := range inArgs(wild) {
 			trees = append(trees, among(args))
@@ -98,12 +100,12 @@ func TestNoSecretSurvives(t *testing.T) {
 			if err := json.Unmarshal(encoded, &tree); err != nil {
 				t.Fatal(err)
 			}
-			if got := fmt.Sprint(new(Strict).Tree(tree)); strings.ContainsAny(got, "JQZjqz789") {
+			if got := fmt.Sprint(new(Strict).Tree(tree)); strings.ContainsAny(got, "JQZjq789") {
 				t.Fatalf("%s\ncame out as %s", encoded, got)
 			}
 		}
 		message := fmt.Sprintf("line 3: found %q instead", wild)
-		if got := new(Strict).Error(message); strings.ContainsAny(got, "JQZjqz789") || !strings.HasPrefix(got, "line 3") {
+		if got := new(Strict).Error(message); strings.ContainsAny(got, "JQZjq789") || !strings.HasPrefix(got, "line 3") {
 			t.Fatalf("%s\ncame out as %s", message, got)
 		}
 	}

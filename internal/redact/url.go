@@ -9,12 +9,19 @@ import (
 // in the query. It does not use net/url, which refuses what people write.
 func maskURL(url string) string {
 	scheme, rest, _ := strings.Cut(url, "://")
-	// A password may hold any of / ? # unescaped, while a path or a query may hold an @.
-	if at := strings.LastIndex(rest, "@"); at >= 0 && hasUserinfo(rest[:at]) {
-		rest = mask + rest[at:]
-	}
+	hasAt := strings.Contains(rest, "@")
 	rest, fragment, _ := strings.Cut(rest, "#")
 	rest, query, _ := strings.Cut(rest, "?")
+	// People leave / ? # and @ unescaped in a password, while a path may hold "/@scope".
+	host, _, _ := strings.Cut(rest, "/")
+	_, port, hasPort := strings.Cut(host[strings.LastIndex(host, "]")+1:], ":")
+	isPassword := strings.Trim(port, "0123456789") != ""
+	switch at := strings.LastIndex(rest, "@"); {
+	case at >= 0 && (strings.Contains(host, "@") || isPassword || hasPort && rest[at-1] != '/'):
+		rest = mask + rest[at:]
+	case hasAt && isPassword:
+		return scheme + "://" + mask
+	}
 	segments := strings.Split(rest, "/")
 	for i := len(segments) - 1; i > 0; i-- {
 		if isTokenSegment(segments[i]) || i > 1 && namesSecret(segments[i-1]) && segments[i] != "" {
@@ -36,16 +43,6 @@ func maskURL(url string) string {
 		url += "#" + mask
 	}
 	return url
-}
-
-// hasUserinfo reports whether what stands before an @ is a user, not a host and a path.
-func hasUserinfo(before string) bool {
-	end := strings.IndexAny(before, "/?#")
-	if end < 0 {
-		return true
-	}
-	_, port, _ := strings.Cut(before[:end], ":")
-	return strings.Trim(port, "0123456789") != ""
 }
 
 // isTokenSegment is true of long words, but for names such as "sequential-thinking".
