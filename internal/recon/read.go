@@ -98,6 +98,8 @@ func (r *reader) tool(tool record) Tool {
 		Name:        r.secrets.Name(tool.text("name")),
 		Description: r.secrets.Line(tool.text("description")),
 		Path:        r.path(tool.text("path")),
+		Kind:        r.secrets.Name(tool.text("kind")),
+		Project:     r.path(tool.text("project", "context_path")),
 	}
 }
 

@@ -46,8 +46,10 @@ type Server struct {
 // Tool is a skill, or one of the agent's own tools.
 type Tool struct {
 	Name        string `json:"name"`
+	Kind        string `json:"kind,omitempty"`
 	Description string `json:"description,omitempty"`
 	Path        string `json:"path,omitempty"`
+	Project     string `json:"project,omitempty"`
 }
 
 // Session is a past conversation. A connector may know no more than its id.
