@@ -16,10 +16,10 @@ import (
 	"crux/pkg/types"
 )
 
-// The defaults make the property test quick and the same on every run. To search
-// further: go test ./internal/router -run Property -rapid.seed 0 -rapid.checks 2000
+// The defaults make the property test the same on every run, and short: SQLite is
+// Go code here, which the race detector slows many times over. `make soak` searches further.
 func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"seed": "1", "checks": "40", "steps": "120", "nofailfile": "true"} {
+	for name, value := range map[string]string{"seed": "1", "checks": "5", "steps": "120", "nofailfile": "true"} {
 		if err := flag.Set("rapid."+name, value); err != nil {
 			panic(err)
 		}
@@ -30,6 +30,7 @@ func TestMain(m *testing.M) {
 // TestProperty runs the real router and store under a supervisor that may crash,
 // or find the disk full, between any two steps.
 func TestProperty(t *testing.T) {
+	t.Parallel()
 	parent := t.TempDir()
 	rapid.Check(t, func(t *rapid.T) {
 		dir, err := os.MkdirTemp(parent, "")

@@ -73,6 +73,7 @@ type session struct {
 }
 
 func newSession(t *testing.T) *session {
+	t.Parallel()
 	s := &session{t: t, disk: newDisk(t, t.TempDir()), team: Team{Limits: defaultLimits}, now: start, jobs: map[string]*runner.Job{}}
 	s.reopen()
 	return s
