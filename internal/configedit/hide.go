@@ -1,0 +1,98 @@
+package configedit
+
+import (
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"crux/internal/redact"
+)
+
+// Hide masks the secrets in a file's content, and leaves the rest as it stands. It
+// fails on broken JSON or TOML, where it could not tell them from the rest. The
+// result is for showing, never for Write.
+func (f File) Hide(content string) (string, error) {
+	var h hider
+	for _, entry := range os.Environ() {
+		name, value, _ := strings.Cut(entry, "=")
+		h.Learn(name, value)
+	}
+	if f.format() == "text" {
+		return h.lines(content), nil
+	}
+	d, err := f.parse(content)
+	if err != nil {
+		return "", err
+	}
+	h.LearnFrom(d.root)
+	var shown strings.Builder
+	at := 0
+	for rest := d.syntax.scalars(d.text); len(rest) > 0; {
+		n := 1 // the values of a list go together, as one may be a flag and the next its secret
+		for n < len(rest) && slices.Equal(rest[n].path, rest[0].path) {
+			n++
+		}
+		for i, hidden := range h.values(rest[:n]) {
+			s := rest[i]
+			shown.WriteString(h.between(d.text[at:s.start]))
+			if at = s.end; hidden == s.value || s.value == "" {
+				shown.WriteString(d.text[s.start:s.end])
+			} else {
+				shown.WriteString(encodeJSON(hidden, "", ""))
+			}
+		}
+		rest = rest[n:]
+	}
+	return d.bom + shown.String() + h.between(d.text[at:]), nil
+}
+
+type hider struct{ redact.Strict }
+
+// values masks what one key holds. Only that key and its table's name count, so
+// that a project's path does not hide all that is under it.
+func (h *hider) values(scalars []scalar) []any {
+	var list []any
+	for _, s := range scalars {
+		list = append(list, s.value)
+	}
+	path := scalars[0].path
+	keys := slices.Clone(path[max(len(path)-2, 0):])
+	if keys[0] == "set" || keys[0] == "query_params" { // Codex's other tables of variables
+		keys[0] = "env"
+	}
+	var tree any = list
+	for _, key := range slices.Backward(keys) {
+		tree = table{key: tree}
+	}
+	tree = h.Tree(tree)
+	for range keys {
+		for _, only := range tree.(table) {
+			tree = only
+		}
+	}
+	return tree.([]any)
+}
+
+var (
+	comment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:#|//).*|/\*(?s:.*?)\*/`) })
+	// A variable that has been commented out. The group is what stays.
+	oldVariable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\b[A-Z][\w-]*"?\s*[=:]\s*["'])[^"'\n]+`) })
+)
+
+// between masks the keys and comments between two values.
+func (h *hider) between(text string) string {
+	return comment().ReplaceAllStringFunc(h.Name(text), func(comment string) string {
+		return h.lines(oldVariable().ReplaceAllString(comment, "${1}[redacted]"))
+	})
+}
+
+func (h *hider) lines(text string) string {
+	var shown strings.Builder
+	for line := range strings.Lines(text) {
+		body := strings.TrimRight(line, "\r\n")
+		shown.WriteString(h.Line(body) + line[len(body):])
+	}
+	return shown.String()
+}
