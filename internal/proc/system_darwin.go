@@ -55,3 +55,14 @@ func hasEnvironment(pid int, prefix string) bool {
 func peer(fd int) (int, error) {
 	return unix.GetsockoptInt(fd, unix.SOL_LOCAL, unix.LOCAL_PEERPID)
 }
+
+// nameLimit is how much of a program's name the kernel keeps.
+const nameLimit = 16
+
+func shortName(pid int) string {
+	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	if err != nil {
+		return ""
+	}
+	return unix.ByteSliceToString(info.Proc.P_comm[:])
+}

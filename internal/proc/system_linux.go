@@ -69,3 +69,11 @@ func peer(fd int) (int, error) {
 	}
 	return int(credentials.Pid), nil
 }
+
+// nameLimit is how much of a program's name the kernel keeps.
+const nameLimit = 15
+
+func shortName(pid int) string {
+	name, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/comm")
+	return strings.TrimSuffix(string(name), "\n")
+}

@@ -1,0 +1,95 @@
+// Package connector finds agents with Lua connectors, and holds sessions with
+// them. A script runs only in a worker, a child of this program, so nothing
+// that it does can harm the caller. Its errors read `file:line: message`.
+package connector
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"crux/internal/catalog"
+	"crux/internal/praxis"
+	"crux/internal/session"
+)
+
+// The time limits. Those of a call and of opening hold where the caller sets none.
+const (
+	fingerprintLimit = 5 * time.Second
+	callLimit        = 2 * time.Minute
+	closeLimit       = 5 * time.Second
+)
+
+// Description is what a script says of itself.
+type Description struct {
+	Name      string   `json:"name"`
+	ShortName string   `json:"short_name"`
+	Functions []string `json:"functions"`
+}
+
+// Fingerprint says whether and where a connector's agent is installed.
+type Fingerprint struct {
+	Available   bool   `json:"available"`
+	ProcessPath string `json:"process_path"`
+	Version     string `json:"version"`
+}
+
+// Context is what a function's `ctx` is made from.
+type Context struct {
+	ProcessPath string
+	Semantic    bool
+	Settings    session.Settings
+}
+
+// Describe loads a script and checks its shape.
+func Describe(ctx context.Context, script catalog.Script) (Description, error) {
+	return inspect[Description](ctx, script, opDescribe)
+}
+
+// Identify runs a script's fingerprint.
+func Identify(ctx context.Context, script catalog.Script) (Fingerprint, error) {
+	return inspect[Fingerprint](ctx, script, opFingerprint)
+}
+
+func inspect[T any](ctx context.Context, script catalog.Script, op operation) (result T, err error) {
+	ctx, cancel := limit(ctx, fingerprintLimit)
+	defer cancel()
+	encoded, err := once(ctx, script, session.Settings{}, nil, request{Op: op})
+	if err == nil {
+		err = json.Unmarshal(encoded, &result)
+	}
+	return result, err
+}
+
+// Call runs one function in a VM of its own, and returns its result. That is
+// null if the script lacks the function, as is any empty table in it. The
+// client may be nil.
+func Call(ctx context.Context, script catalog.Script, function string, given Context, client session.Client) (json.RawMessage, error) {
+	ctx, cancel := limitByDefault(ctx)
+	defer cancel()
+	return once(ctx, script, given.Settings, client, request{
+		Op: opCall, Text: function, Context: praxis.Context{ProcessPath: given.ProcessPath, Semantic: given.Semantic},
+	})
+}
+
+func once(ctx context.Context, script catalog.Script, settings session.Settings, client session.Client, r request) (json.RawMessage, error) {
+	w, err := startWorker(ctx, script, settings, client)
+	if err != nil {
+		return nil, err
+	}
+	defer w.end()
+	result, err := w.ask(ctx, r)
+	return result.JSON, err
+}
+
+func limit(ctx context.Context, patience time.Duration) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, patience, fmt.Errorf("timed out after %s", patience))
+}
+
+func limitByDefault(ctx context.Context) (context.Context, context.CancelFunc) {
+	if _, limited := ctx.Deadline(); limited {
+		return ctx, func() {}
+	}
+	return limit(ctx, callLimit)
+}

@@ -1,0 +1,117 @@
+package connector
+
+import (
+	"context"
+	"encoding/gob"
+	"errors"
+	"os"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+	"syscall"
+
+	"crux/internal/praxis"
+	"crux/internal/proc"
+	"crux/internal/session"
+)
+
+// WorkerCommand is the argument that makes this program a worker.
+const WorkerCommand = "vm"
+
+// ServeIfWorker is for a TestMain. In a process that was started as a worker it does not return.
+func ServeIfWorker() {
+	if len(os.Args) == 2 && os.Args[1] == WorkerCommand {
+		if Serve() != nil {
+			os.Exit(1)
+		}
+		os.Exit(0)
+	}
+}
+
+// server is the worker's side of the protocol, and its VM's client.
+type server struct {
+	events sender[event]
+	vm     *praxis.VM
+	asked  atomic.Int64
+	// answers holds a chan bool for each open question's ID.
+	answers sync.Map
+}
+
+// Serve is the worker. It returns when its parent has gone, however that came
+// about, and has then ended all that the script started.
+func Serve() error {
+	mark := os.Getenv(proc.MarkVariable)
+	for _, fd := range []int{requestsFD, eventsFD} {
+		var info syscall.Stat_t
+		if syscall.Fstat(fd, &info) != nil || info.Mode&syscall.S_IFMT != syscall.S_IFIFO || !isWorkerMark(mark) {
+			return errors.New("crux starts this command itself, to run a connector; see `crux connectors test`")
+		}
+		syscall.CloseOnExec(fd)
+	}
+	debug.SetMemoryLimit(praxis.MemoryLimit)
+	s := &server{events: sender[event]{encoder: gob.NewEncoder(os.NewFile(eventsFD, "events"))}}
+	requests := gob.NewDecoder(os.NewFile(requestsFD, "requests"))
+	stop := func(error) {}
+	for {
+		var r request
+		if requests.Decode(&r) != nil {
+			stop(errors.New("crux has gone"))
+			return proc.End(proc.Family{Root: os.Getpid(), Mark: mark})
+		}
+		switch r.Op {
+		case opStop:
+			stop(errors.New(r.Text))
+		case opAnswer:
+			if answer, open := s.answers.LoadAndDelete(r.ID); open {
+				answer.(chan bool) <- r.Allowed
+			}
+		default:
+			ctx, cancel := context.WithCancelCause(context.Background())
+			stop = cancel
+			go func() { s.events.send(event{Result: s.perform(ctx, r)}) }()
+		}
+	}
+}
+
+func (s *server) perform(ctx context.Context, r request) *result {
+	var out result
+	var err error
+	switch r.Op {
+	case opLoad:
+		s.vm = praxis.New(r.Path, r.Settings, s)
+		err = s.vm.Load(ctx, r.Text)
+	case opDescribe:
+		out.JSON, err = s.vm.Describe()
+	case opFingerprint:
+		out.JSON, err = s.vm.Fingerprint(ctx)
+	case opCall:
+		out.JSON, err = s.vm.Call(ctx, r.Text, r.Context)
+	case opOpen:
+		err = s.vm.Open(ctx, r.Context)
+	case opPrompt:
+		out.Text, err = s.vm.Transact(ctx, r.Context, r.Text)
+	case opClose:
+		err = s.vm.Close(ctx, r.Context)
+	}
+	if err != nil {
+		out.Error = err.Error()
+	}
+	out.Conversation, out.Gone = s.vm.Status()
+	out.Broken = s.vm.Broken()
+	return &out
+}
+
+func (s *server) Show(update session.Update) { s.events.send(event{Update: &update}) }
+
+func (s *server) Permit(ctx context.Context, request session.Request) bool {
+	id, answer := int(s.asked.Add(1)), make(chan bool, 1)
+	s.answers.Store(id, answer)
+	s.events.send(event{Question: &question{ID: id, Request: request}})
+	select {
+	case allowed := <-answer:
+		return allowed
+	case <-ctx.Done():
+		s.events.send(event{Question: &question{ID: id, Withdrawn: true}})
+		return false
+	}
+}

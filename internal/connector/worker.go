@@ -1,0 +1,229 @@
+package connector
+
+import (
+	"bufio"
+	"context"
+	"crypto/rand"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"crux/internal/catalog"
+	"crux/internal/proc"
+	"crux/internal/session"
+)
+
+// stopLimit is how long a worker may take to answer once it is told to stop.
+// It gives up on its script sooner by itself.
+const stopLimit = 8 * time.Second
+
+// worker is the parent's side of a process that runs one script.
+type worker struct {
+	path     string
+	process  *os.Process
+	requests sender[request]
+	// results is closed when the worker can send no more.
+	results chan result
+	// muted drops updates that would hold up a call that was stopped.
+	muted atomic.Bool
+	// ended is closed once the worker and all that it started are gone. fate then says how.
+	ended chan struct{}
+	fate  string
+}
+
+// A worker's mark extends its parent's, so that whoever ends that family ends this one.
+func newWorkerMark() string { return os.Getenv(proc.MarkVariable) + "/vm-" + rand.Text() + "/" }
+
+func isWorkerMark(mark string) bool { return strings.HasPrefix(path.Base(mark), "vm-") }
+
+// startWorker returns a worker that has loaded the script.
+func startWorker(ctx context.Context, script catalog.Script, settings session.Settings, client session.Client) (*worker, error) {
+	w := &worker{path: script.Path, results: make(chan result, 1), ended: make(chan struct{})}
+	if w.path == "" {
+		w.path = script.ShortName + ".lua"
+	}
+	if info, err := os.Stat(settings.Dir); settings.Dir != "" && (err != nil || !info.IsDir()) {
+		return nil, fmt.Errorf("cannot run %s in %s: that is not a folder", w.path, settings.Dir)
+	}
+	if err := w.spawn(settings.Dir, client); err != nil {
+		return nil, fmt.Errorf("start a process for %s: %w", w.path, err)
+	}
+	if _, err := w.ask(ctx, request{Op: opLoad, Path: w.path, Text: script.Source, Settings: settings}); err != nil {
+		w.end()
+		return nil, err
+	}
+	return w, nil
+}
+
+func (w *worker) spawn(dir string, client session.Client) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	theirRequests, requests, err1 := os.Pipe()
+	events, theirEvents, err2 := os.Pipe()
+	stderr, theirStderr, err3 := os.Pipe()
+	defer closeAll(theirRequests, theirEvents, theirStderr)
+	cmd, mark := exec.Command(self, WorkerCommand), newWorkerMark()
+	cmd.Dir, cmd.Stderr, cmd.ExtraFiles = dir, theirStderr, []*os.File{theirRequests, theirEvents}
+	cmd.Env = append(cmd.Environ(), proc.MarkVariable+"="+mark)
+	// A session of its own has no terminal to read or to get Ctrl-C from.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if err = errors.Join(err1, err2, err3); err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		closeAll(requests, events, stderr)
+		return err
+	}
+	w.process, w.requests.encoder = cmd.Process, gob.NewEncoder(requests)
+	crash := make(chan string, 1)
+	go func() { crash <- crashReport(stderr) }()
+	go w.listen(events, client)
+	go func() {
+		_ = cmd.Wait()                                               // ProcessState tells
+		_ = proc.End(proc.Family{Root: cmd.Process.Pid, Mark: mark}) // nothing more can be done
+		_ = stderr.SetReadDeadline(time.Now().Add(time.Second))      // a process that escaped may hold it
+		w.fate = cmd.ProcessState.String() + <-crash
+		closeAll(requests, stderr)
+		close(w.ended)
+	}()
+	return nil
+}
+
+func closeAll(files ...*os.File) {
+	for _, file := range files {
+		_ = file.Close() // pipes hold nothing back
+	}
+}
+
+// crashReport reads stderr to its end, and returns what Go said if it gave up.
+func crashReport(stderr io.Reader) (report string) {
+	for lines := bufio.NewScanner(stderr); report == "" && lines.Scan(); {
+		if line := lines.Text(); strings.HasPrefix(line, "fatal error: ") || strings.HasPrefix(line, "panic: ") {
+			report = ", " + line
+		}
+	}
+	_, _ = io.Copy(io.Discard, stderr)
+	return report
+}
+
+// listen passes events on in order, so a result comes after all its updates.
+func (w *worker) listen(events *os.File, client session.Client) {
+	defer close(w.results)
+	defer events.Close()
+	questions := map[int]context.CancelFunc{}
+	withdrawAll := func() {
+		for _, withdraw := range questions {
+			withdraw()
+		}
+		clear(questions)
+	}
+	defer withdrawAll()
+	for decoder := gob.NewDecoder(events); ; {
+		var e event
+		switch err := decoder.Decode(&e); {
+		case err != nil:
+			return
+		case e.Result != nil:
+			withdrawAll()
+			w.results <- *e.Result
+		case e.Update != nil && client != nil && !w.muted.Load():
+			client.Show(*e.Update)
+		case e.Question != nil && e.Question.Withdrawn:
+			if withdraw := questions[e.Question.ID]; withdraw != nil {
+				withdraw()
+			}
+		case e.Question != nil:
+			ctx, withdraw := context.WithCancel(context.Background())
+			questions[e.Question.ID] = withdraw
+			go func() {
+				w.requests.send(request{Op: opAnswer, ID: e.Question.ID, Allowed: client != nil && client.Permit(ctx, e.Question.Request)})
+			}()
+		}
+	}
+}
+
+// stopped is a script's error that ctx's end caused.
+type stopped struct {
+	message string
+	cause   error
+}
+
+func (s stopped) Error() string { return s.message }
+func (s stopped) Unwrap() error { return s.cause }
+
+func reason(ctx context.Context) string {
+	switch cause := context.Cause(ctx); {
+	case errors.Is(cause, context.DeadlineExceeded):
+		return "timed out"
+	case errors.Is(cause, context.Canceled):
+		return "cancelled"
+	default:
+		return cause.Error()
+	}
+}
+
+// ask runs one operation. When ctx ends it stops the script, or failing that the worker.
+func (w *worker) ask(ctx context.Context, r request) (result, error) {
+	if ctx.Err() != nil {
+		return result{}, stopped{w.path + ": " + reason(ctx), ctx.Err()}
+	}
+	w.muted.Store(false)
+	sent := make(chan struct{})
+	go func() { // a worker that is frozen does not read
+		w.requests.send(r)
+		close(sent)
+	}()
+	var out result
+	answered := false
+	select {
+	case out, answered = <-w.results:
+	case <-ctx.Done():
+		out, answered = w.stop(sent, reason(ctx))
+	}
+	if !answered || out.Broken {
+		w.end()
+		out.Gone = true
+	}
+	switch {
+	case !answered && ctx.Err() != nil:
+		return out, stopped{w.path + ": " + reason(ctx), ctx.Err()}
+	case !answered:
+		return out, fmt.Errorf("%s: the process that ran the script has ended (%s)", w.path, w.fate)
+	case out.Error == "":
+		return out, nil
+	case ctx.Err() != nil:
+		return out, stopped{out.Error, ctx.Err()}
+	}
+	return out, errors.New(out.Error)
+}
+
+// stop ends the operation that was sent, and waits a while for its result.
+func (w *worker) stop(sent <-chan struct{}, reason string) (out result, answered bool) {
+	defer time.AfterFunc(stopLimit, func() { _ = w.process.Kill() }).Stop()
+	defer time.AfterFunc(time.Second, func() { w.muted.Store(true) }).Stop()
+	giveUp := time.After(stopLimit) // the client's Show may never return
+	<-sent
+	w.requests.send(request{Op: opStop, Text: reason})
+	select {
+	case out, answered = <-w.results:
+	case <-giveUp:
+	}
+	return out, answered
+}
+
+// end returns once the worker and all that it started are gone.
+func (w *worker) end() {
+	w.muted.Store(true)
+	_ = w.process.Kill() // it may have ended already
+	<-w.ended
+}

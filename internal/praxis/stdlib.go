@@ -1,0 +1,111 @@
+package praxis
+
+import (
+	"strings"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"crux/internal/session"
+)
+
+// adaptLibraries makes Lua's own libraries safe in a worker, and adds what
+// scripts for Lua 5.4 use most.
+func (vm *VM) adaptLibraries() {
+	root := vm.root
+	library := func(name string) *lua.LTable { return root.GetGlobal(name).(*lua.LTable) }
+	root.SetFuncs(root.G.Global, functions{"pcall": vm.pcall, "xpcall": vm.xpcall, "error": raise, "print": vm.log(session.Info)})
+	root.SetFuncs(library("string"), functions{"rep": repeat})
+	root.SetFuncs(library("table"), functions{"concat": concat, "pack": pack})
+	root.SetFuncs(library("os"), functions{"execute": vm.execute, "exit": func(l *lua.LState) int {
+		l.RaiseError("a connector cannot call os.exit: return, or call error")
+		return 0
+	}})
+	library("table").RawSetString("unpack", root.GetGlobal("unpack"))
+	library("package").RawGetString("loaders").(*lua.LTable).RawSetInt(2, root.NewFunction(vm.findLibrary))
+
+	vm.noteLines(library("string"), "find", "match", "gmatch", "gsub", "rep")
+	vm.noteLines(library("table"), "concat", "sort")
+	vm.noteLines(root.G.Global, "dofile", "loadfile")
+	vm.noteLines(library("io"))
+	vm.noteLines(root.GetTypeMetatable("FILE*"))
+}
+
+func (vm *VM) pcall(l *lua.LState) int {
+	results, failed := vm.try(l, arguments(l, 2))
+	if failed != nil {
+		return push(l, lua.LFalse, failed.value)
+	}
+	return push(l, lua.LTrue) + push(l, results...)
+}
+
+func (vm *VM) xpcall(l *lua.LState) int {
+	handler := l.CheckFunction(2)
+	results, failed := vm.try(l, arguments(l, 3))
+	if failed == nil {
+		return push(l, lua.LTrue) + push(l, results...)
+	}
+	if results, failed = vm.protect(handler, failed.value); failed != nil {
+		return push(l, lua.LFalse, failed.value)
+	}
+	return push(l, lua.LFalse) + push(l, results...)
+}
+
+// try calls the first argument, and catches anything but the call's being stopped.
+func (vm *VM) try(l *lua.LState, args []lua.LValue) ([]lua.LValue, *fault) {
+	if len(vm.threads) > maxPcalls {
+		l.RaiseError("stack overflow")
+	}
+	results, failed := vm.protect(l.CheckAny(1), args...)
+	if failed != nil && vm.ctx.Err() != nil {
+		panic(failed)
+	}
+	return results, failed
+}
+
+// raise is `error`. gopher-lua's needs a value, and counts levels from itself.
+func raise(l *lua.LState) int {
+	level := l.OptInt(2, 1)
+	if level > 1 {
+		level++
+	}
+	l.Error(l.Get(1), level)
+	return 0
+}
+
+// repeat is string.rep. It refuses a size that the system might kill the process for.
+func repeat(l *lua.LState) int {
+	piece, count, separator := l.CheckString(1), float64(l.CheckNumber(2)), l.OptString(3, "")
+	if size := count * float64(len(piece)+len(separator)); size >= MemoryLimit/2 {
+		l.RaiseError("%s", errMemory)
+	} else if count >= 1 && size > 0 {
+		return push(l, lua.LString(strings.TrimSuffix(strings.Repeat(piece+separator, int(count)), separator)))
+	}
+	return push(l, lua.LString(""))
+}
+
+// concat is table.concat. gopher-lua's puts every item on the stack, which a long list overflows.
+func concat(l *lua.LState) int {
+	list, separator := l.CheckTable(1), l.OptString(2, "")
+	var pieces []string
+	size := 0
+	for i, last := l.OptInt(3, 1), l.OptInt(4, list.Len()); i <= last; i++ {
+		item := list.RawGet(lua.LNumber(i))
+		if !lua.LVCanConvToString(item) {
+			l.RaiseError("invalid value (%s) at index %d in table for concat", item.Type(), i)
+		}
+		pieces = append(pieces, item.String())
+		if size += len(pieces[len(pieces)-1]) + len(separator); size >= MemoryLimit/2 {
+			l.RaiseError("%s", errMemory)
+		}
+	}
+	return push(l, lua.LString(strings.Join(pieces, separator)))
+}
+
+func pack(l *lua.LState) int {
+	table := l.CreateTable(l.GetTop(), 1)
+	for i, value := range arguments(l, 1) {
+		table.RawSetInt(i+1, value)
+	}
+	table.RawSetString("n", lua.LNumber(l.GetTop()))
+	return push(l, table)
+}
