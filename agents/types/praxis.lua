@@ -1,0 +1,212 @@
+---@meta
+-- The connector API for the Lua language server. Nothing runs this file.
+-- luacheck: globals praxis, no unused args
+
+---What a script returns.
+---@class praxis.Connector
+---@field name string The name shown.
+---@field short_name string The name in `plugin:` and on the command line.
+---@field fingerprint? fun(ctx: praxis.Context): praxis.Fingerprint|boolean|nil Required, though it may be assigned later.
+---@field intercept_domains? fun(ctx: praxis.Context): string[]? The hosts that the agent talks to.
+---@field intercept_url_pattern? fun(ctx: praxis.Context): string? A regex for the URLs worth keeping.
+---@field recon? fun(ctx: praxis.Context): praxis.Recon?
+---@field create_session? fun(ctx: praxis.Context): table? Returns the first state.
+---@field session_transact? fun(ctx: praxis.Context, state: table, prompt: string): praxis.Turn
+---@field session_close? fun(ctx: praxis.Context, state: table)
+
+---@class praxis.Context
+---@field process_path? string From the fingerprint.
+---@field working_dir? string
+---@field yolo_mode boolean True for `permission: autonomous`.
+---@field interactive boolean A person can answer permission requests.
+---@field is_semantic boolean Recon may spend tokens.
+---@field permission "readonly"|"standard"|"elevated"|"autonomous"
+---@field allow string[] Commands that need no approval.
+---@field model? string
+---@field args string[] Further arguments for the agent.
+---@field command string[] The team file's `command`.
+---@field session_id? string The conversation to resume.
+---@field mcp_server? praxis.TeamServer In a team only.
+
+---crux's MCP server.
+---@class praxis.TeamServer
+---@field command string
+---@field args string[]
+---@field env_names string[] The variables that it must be passed.
+
+---@class praxis.Fingerprint
+---@field available boolean
+---@field process_path? string
+---@field version? string
+
+---@class praxis.Turn
+---@field response string
+---@field state? table For the next call. Without it, the last state stays.
+
+---@class praxis.Recon
+---@field authenticated? boolean
+---@field config? { path: string, type: string }[]
+---@field tools? { mcp_servers: table[]?, skills: table[]?, internal_tools: table[]? }
+---@field sessions? table[]
+---@field project_paths? string[]
+---@field metadata? table
+
+---@class praxis.Program
+---@field program string A path, or a name on PATH. No shell reads it.
+---@field args? (string|number)[]
+---@field cwd? string If nil or empty, the current folder.
+---@field env? table<string, string|number|boolean> Added to crux's environment.
+
+---@class praxis.Command: praxis.Program
+---@field stdin? string
+---@field timeout_secs? number
+---@field on_line? fun(line: string) Gets each line of stdout as it comes.
+
+---@class praxis.CommandResult
+---@field success boolean
+---@field status integer -1 if the command did not start or did not exit by itself; stderr then ends with why.
+---@field stdout string
+---@field stderr string
+
+---@class praxis.FileInfo
+---@field size integer
+---@field modified integer Seconds since 1970.
+---@field real_path string With links resolved.
+
+---@class praxis
+praxis = {}
+
+---@param path string?
+---@return boolean
+function praxis.path_exists(path) end
+
+---@param path string?
+---@return boolean
+function praxis.is_dir(path) end
+
+---@param ... string|string[] The parts, as arguments or as one list.
+---@return string
+function praxis.path_join(...) end
+
+---@param path string?
+---@return string? content Nil if unreadable, not a regular file, or over 64 MiB.
+function praxis.read_file(path) end
+
+---@param path string?
+---@param bytes integer
+---@return string? start
+function praxis.read_head(path, bytes) end
+
+---@param path string?
+---@return praxis.FileInfo?
+function praxis.file_info(path) end
+
+---@param dir string?
+---@return string[] names Sorted.
+function praxis.list_dir(dir) end
+
+---Lists the files under a folder, without entering linked folders.
+---@param dir string?
+---@param max_depth? integer 1 is the folder's own files.
+---@return string[] paths
+function praxis.walk_files(dir, max_depth) end
+
+---@param pattern string With `*`, `?`, `[a-z]` and `**`.
+---@return string[] paths
+function praxis.glob_files(pattern) end
+
+---@return string
+function praxis.current_dir() end
+
+---@param spec praxis.Command
+---@return praxis.CommandResult
+function praxis.command_run(spec) end
+
+---@param spec praxis.Command
+---@param handle string Any string; keep it in the state as `handle`.
+---@return praxis.CommandResult
+function praxis.command_run_handle(spec, handle) end
+
+---Ends a handle's commands, and what they left running.
+---@param handle string
+---@return boolean any
+function praxis.command_abort_handle(handle) end
+
+---@param spec praxis.Program
+---@return string handle
+function praxis.acp_start(spec) end
+
+---The first call resumes `ctx.session_id`, where the agent can.
+---@param handle string
+---@param cwd? string
+---@return string id
+function praxis.acp_create_session(handle, cwd) end
+
+---@param handle string
+---@param prompt string
+---@param yolo? boolean Allow whatever the agent asks.
+---@param interactive? boolean Ask a person what the tier does not settle.
+---@return string reply
+function praxis.acp_prompt(handle, prompt, yolo, interactive) end
+
+---@param handle string?
+function praxis.acp_close(handle) end
+
+---@return "linux"|"macos"|"windows"
+function praxis.os_name() end
+
+---@return string[] homes This user's alone.
+function praxis.user_homes() end
+
+---@param name string
+---@return string?
+function praxis.env_get(name) end
+
+---Fills in `${NAME}`, `$NAME` and a leading `~`. An unset variable stays as written.
+---@param template string
+---@return string
+function praxis.expand_path(template) end
+
+---@param name string
+---@return string[] paths In the order of PATH.
+function praxis.find_executables(name) end
+
+---Ends the processes of that name which this VM started.
+---@param name string
+---@return integer count
+function praxis.kill_processes_by_name(name) end
+
+---Raises an error if the text is broken. A null is nil.
+---@param text string
+---@return any
+function praxis.json_decode(text) end
+
+---An empty table becomes `{}`.
+---@param value any
+---@return string
+function praxis.json_encode(value) end
+
+---Raises an error if the text is broken.
+---@param text string
+---@return table
+function praxis.toml_decode(text) end
+
+---@return string
+function praxis.uuid_v4() end
+
+---@return integer seconds
+function praxis.now_unix() end
+
+---@param milliseconds number
+function praxis.sleep_ms(milliseconds) end
+
+---@param ... any
+function praxis.log_info(...) end
+
+---@param ... any
+function praxis.log_warn(...) end
+
+---Shows a piece of the turn as it happens.
+---@param kind "text"|"thought"|"tool"|"plan"|"info"|"warning"|"waiting"
+---@param text string
+function praxis.stream(kind, text) end
