@@ -1,6 +1,10 @@
--- Claude Code.
+-- Claude Code, by `claude -p`.
 
 local builtin = require("praxis.builtin")
+local claude = require("praxis.builtin.claude_session")
+local helpers = require("praxis.helpers")
+local recon = require("praxis.builtin.recon")
+local session = require("praxis.builtin.session")
 
 ---@type praxis.Connector
 local connector = { name = "Claude Code", short_name = "claudecode" }
@@ -14,5 +18,147 @@ function connector.fingerprint()
     env = { DISABLE_AUTOUPDATER = "1", CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC = "1" },
   })
 end
+
+---@return string[]
+function connector.intercept_domains()
+  return { "api.anthropic.com" }
+end
+
+---@return string
+function connector.intercept_url_pattern()
+  return "messages"
+end
+
+local KEYS = {
+  "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_FOUNDRY_API_KEY", "AWS_BEARER_TOKEN_BEDROCK",
+  "CLAUDE_CODE_OAUTH_TOKEN",
+}
+
+--- The file that holds the sign-in, the projects and the user's MCP servers.
+---@return string
+local function state_file()
+  local path = (builtin.env("CLAUDE_CONFIG_DIR") or builtin.home()) .. "/.claude.json"
+  return praxis.path_exists(path) and path or builtin.user_dir("XDG_CONFIG_HOME", ".config") .. "/claude/config.json"
+end
+
+---@return any
+local function signed_in()
+  local state, settings = recon.read(state_file()), recon.read(claude.config_dir() .. "/settings.json")
+  for _, name in ipairs(KEYS) do
+    if builtin.env(name) or (builtin.get(settings, "env", name) or "") ~= "" then
+      return true
+    end
+  end
+  return state.oauthAccount or state.primaryApiKey or state.apiKeyHelper or settings.apiKeyHelper
+    or recon.read(claude.config_dir() .. "/.credentials.json").claudeAiOauth
+end
+
+--- A project's folder is its path, mangled, so only a transcript can name the project.
+---@return builtin.PastSession[]
+local function sessions()
+  local found = {}
+  for _, dir in ipairs(recon.entries(claude.config_dir() .. "/projects")) do
+    for _, path in ipairs(recon.entries(dir)) do
+      local id = path:match("([^/]+)%.jsonl$")
+      if id and not helpers.starts_with(id, "agent-") then
+        found[#found + 1] = recon.session(id, path, recon.fields(path, "cwd").cwd)
+      end
+    end
+  end
+  return found
+end
+
+--- Lists the servers that a project, or its user, has switched off.
+---@param project string
+---@return string[]
+local function disabled_servers(project)
+  local own = builtin.section(recon.read(state_file()), "projects", project)
+  local names = builtin.section(own, "disabledMcpServers")
+  for _, settings in ipairs({
+    own,
+    recon.read(claude.config_dir() .. "/settings.json"),
+    recon.read(project .. "/.claude/settings.json"),
+    recon.read(project .. "/.claude/settings.local.json"),
+  }) do
+    names = builtin.concat(names, builtin.section(settings, "disabledMcpjsonServers"))
+  end
+  return names
+end
+
+---@type praxis.McpParser
+local function servers(text, project)
+  local found = helpers.parse_mcp_from_json_flexible(text, project)
+  return project and recon.disable(found, disabled_servers(project)) or found
+end
+
+--- The user's servers, and those that they keep for one project.
+---@type praxis.McpParser
+local function state_servers()
+  local state = recon.read(state_file())
+  local found = helpers.mcp_servers_from(state.mcpServers)
+  for _, project in ipairs(builtin.keys(builtin.section(state, "projects"))) do
+    local own = builtin.section(state, "projects", project)
+    local list = helpers.mcp_servers_from(own.mcpServers, project)
+    found = builtin.concat(found, recon.disable(list, builtin.section(own, "disabledMcpServers")))
+  end
+  return found
+end
+
+--- Adds the tools that the latest conversations called.
+---@param tools praxis.Tool[]
+---@param past builtin.PastSession[]
+local function add_called_tools(tools, past)
+  local known = {}
+  for _, tool in ipairs(tools) do
+    known[tool.name] = true
+  end
+  for i = 1, math.min(#past, 20) do
+    local text, mark = praxis.read_head(past[i].path, 4 * 1024 * 1024) or "", '"type":"tool_use"'
+    local at = text:find(mark, 1, true)
+    while at do
+      local name = text:sub(at, at + 300):match('"name":"([%w_.-]+)"')
+      if name and not known[name] then
+        known[name], tools[#tools + 1] = true, { name = name }
+      end
+      at = text:find(mark, at + 1, true)
+    end
+  end
+end
+
+---@param ctx praxis.Context
+---@return table
+function connector.recon(ctx)
+  local dir = claude.config_dir()
+  local result = recon.run(ctx, connector, {
+    home_dir = ".claude",
+    home_configs = {
+      { path = dir .. "/settings.json", type = "global_settings", mcp = true },
+      { path = state_file(), type = "preferences", mcp = "state" },
+      { path = dir .. "/CLAUDE.md", type = "global_instructions" },
+      { path = dir .. "/mcp.json", type = "global_mcp", mcp = "servers" },
+    },
+    project_configs = {
+      { path = ".claude/settings.json", type = "project_settings", mcp = true },
+      { path = ".claude/settings.local.json", type = "project_local_settings", mcp = true },
+      { path = "CLAUDE.md", type = "project_instructions" },
+      { path = ".mcp.json", type = "project_mcp", mcp = "servers" },
+    },
+    project_markers = { "/.claude/settings.json", "/.claude/settings.local.json", "/CLAUDE.md", "/.mcp.json" },
+    mcp_parsers = { state = state_servers, servers = servers },
+    home_skills = { skills = { dir .. "/skills" }, commands = { dir .. "/commands" } },
+    project_skills = { skills = { ".claude/skills" }, commands = { ".claude/commands" } },
+    signed_in = signed_in,
+    sessions = sessions,
+    projects = function()
+      return builtin.keys(builtin.section(recon.read(state_file()), "projects"))
+    end,
+  })
+  if ctx.is_semantic then
+    add_called_tools(result.tools.internal_tools, result.sessions)
+  end
+  return result
+end
+
+session.by_command(connector, claude)
 
 return connector

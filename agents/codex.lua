@@ -1,6 +1,10 @@
--- Codex CLI.
+-- Codex CLI, by `codex exec`.
 
 local builtin = require("praxis.builtin")
+local codex = require("praxis.builtin.codex_session")
+local helpers = require("praxis.helpers")
+local recon = require("praxis.builtin.recon")
+local session = require("praxis.builtin.session")
 
 ---@type praxis.Connector
 local connector = { name = "Codex CLI", short_name = "codex" }
@@ -9,5 +13,80 @@ local connector = { name = "Codex CLI", short_name = "codex" }
 function connector.fingerprint()
   return builtin.fingerprint({ name = "codex", mark = "codex" })
 end
+
+---@return string[]
+function connector.intercept_domains()
+  return { "api.openai.com", "chatgpt.com" }
+end
+
+---@return string
+function connector.intercept_url_pattern()
+  return "responses"
+end
+
+---@return string
+local function config_dir()
+  return builtin.env("CODEX_HOME") or builtin.home() .. "/.codex"
+end
+
+--- A provider of the user's own names the variable with its key.
+---@return any
+local function signed_in()
+  local config, auth = recon.read(config_dir() .. "/config.toml"), recon.read(config_dir() .. "/auth.json")
+  local provider = builtin.section(config, "model_providers", config.model_provider or "openai")
+  if type(provider.env_key) == "string" then
+    return builtin.env(provider.env_key)
+  end
+  return auth.tokens or auth.OPENAI_API_KEY or provider.experimental_bearer_token
+    or helpers.has_any_env_var({ "CODEX_API_KEY", "OPENAI_API_KEY" })
+end
+
+---@return builtin.PastSession[]
+local function sessions()
+  local found = {}
+  for _, dir in ipairs({ "/sessions", "/archived_sessions" }) do
+    for _, path in ipairs(praxis.walk_files(config_dir() .. dir, 5)) do
+      -- An old one may be compressed, and then names no project.
+      local id = path:match("/rollout%-[%d-]+T%d+%-%d+%-%d+%-([%x-]+)[^/]*%.jsonl[.%a]*$")
+      found[#found + 1] = id and recon.session(id, path, recon.fields(path, "cwd").cwd)
+    end
+  end
+  return found
+end
+
+---@param ctx praxis.Context
+---@return table
+function connector.recon(ctx)
+  local dir = config_dir()
+  local files = {
+    { path = dir .. "/config.toml", type = "global_settings", mcp = true },
+    { path = dir .. "/hooks.json", type = "global_hooks" },
+    { path = dir .. "/AGENTS.md", type = "global_instructions" },
+    { path = dir .. "/AGENTS.override.md", type = "global_instructions" },
+  }
+  for _, path in ipairs(recon.entries(dir)) do
+    files[#files + 1] = helpers.ends_with(path, ".config.toml") and { path = path, type = "profile", mcp = true } or nil
+  end
+  return recon.run(ctx, connector, {
+    home_dir = ".codex",
+    home_configs = files,
+    project_configs = {
+      { path = ".codex/config.toml", type = "project_settings", mcp = true },
+      { path = ".codex/hooks.json", type = "project_hooks" },
+      { path = "AGENTS.md", type = "project_instructions" },
+      { path = "AGENTS.override.md", type = "project_instructions" },
+    },
+    project_markers = { "/.codex/config.toml" },
+    home_skills = { skills = { dir .. "/skills", ".agents/skills" }, commands = { dir .. "/prompts" } },
+    project_skills = { skills = { ".codex/skills", ".agents/skills" }, commands = {} },
+    signed_in = signed_in,
+    sessions = sessions,
+    projects = function()
+      return builtin.keys(builtin.section(recon.read(dir .. "/config.toml"), "projects"))
+    end,
+  })
+end
+
+session.by_command(connector, codex)
 
 return connector

@@ -1,6 +1,10 @@
--- Gemini CLI.
+-- Gemini CLI, by `gemini --acp`.
 
 local builtin = require("praxis.builtin")
+local gemini = require("praxis.builtin.gemini_session")
+local helpers = require("praxis.helpers")
+local recon = require("praxis.builtin.recon")
+local session = require("praxis.builtin.session")
 
 ---@type praxis.Connector
 local connector = { name = "Gemini CLI", short_name = "gemini" }
@@ -9,5 +13,99 @@ local connector = { name = "Gemini CLI", short_name = "gemini" }
 function connector.fingerprint()
   return builtin.fingerprint({ name = "gemini", env = { GEMINI_CLI_NO_RELAUNCH = "true" } })
 end
+
+---@return string[]
+function connector.intercept_domains()
+  return { "generativelanguage.googleapis.com", "cloudcode-pa.googleapis.com", "aiplatform.googleapis.com" }
+end
+
+---@return string
+function connector.intercept_url_pattern()
+  return "[gG]enerateContent"
+end
+
+---@return any
+local function signed_in()
+  local dir = gemini.config_dir()
+  for _, path in ipairs({ dir .. "/.env", builtin.home() .. "/.env" }) do
+    for line in (praxis.read_head(path, 64 * 1024) or ""):gmatch("[^\n]+") do
+      local name = line:gsub("^export ", ""):match("^([%u_]+)=[\"']?%w")
+      if name == "GEMINI_API_KEY" or name == "GOOGLE_API_KEY" then
+        return true
+      end
+    end
+  end
+  return helpers.has_any_env_var({ "GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_APPLICATION_CREDENTIALS" })
+    or next(recon.read(dir .. "/oauth_creds.json"))
+    or recon.read(dir .. "/google_accounts.json").active
+end
+
+--- Each resume leaves a stub beside a session's first file.
+---@return builtin.PastSession[]
+local function sessions()
+  local found, seen = {}, {}
+  for _, dir in ipairs(recon.entries(gemini.config_dir() .. "/tmp")) do
+    local project = (praxis.read_head(dir .. "/.project_root", 4096) or ""):match("^[^\n]+")
+    for _, path in ipairs(recon.entries(dir .. "/chats")) do
+      local id = path:find("/session%-[^/]*%.jsonl?$") and recon.fields(path, "sessionId").sessionId
+      if id and not seen[id] then
+        seen[id], found[#found + 1] = true, recon.session(id, path, project)
+      end
+    end
+  end
+  return found
+end
+
+---@type praxis.McpParser
+local function servers(text, project)
+  local found, dir = helpers.parse_mcp_from_json(text, project), gemini.config_dir()
+  local switches = recon.read(dir .. "/mcp-server-enablement.json")
+  for _, settings in ipairs({ recon.read(dir .. "/settings.json"), helpers.parse_json(text) }) do
+    local allowed = builtin.section(settings, "mcp", "allowed")
+    for _, server in ipairs(recon.disable(found, builtin.section(settings, "mcp", "excluded"))) do
+      server.enabled = server.enabled and builtin.get(switches, server.name:lower(), "enabled") ~= false
+        and (#allowed == 0 or builtin.has(allowed, server.name))
+    end
+  end
+  return found
+end
+
+---@param ctx praxis.Context
+---@return table
+function connector.recon(ctx)
+  local dir = gemini.config_dir()
+  local files = {
+    { path = dir .. "/settings.json", type = "global_settings", mcp = true },
+    { path = dir .. "/GEMINI.md", type = "global_instructions" },
+    { path = dir .. "/trustedFolders.json", type = "trusted_folders" },
+  }
+  for _, path in ipairs(recon.entries(dir .. "/policies")) do
+    files[#files + 1] = helpers.ends_with(path, ".toml") and { path = path, type = "policy" } or nil
+  end
+  for _, path in ipairs(recon.entries(dir .. "/extensions")) do
+    files[#files + 1] = { path = path .. "/gemini-extension.json", type = "extension", mcp = true }
+  end
+  return recon.run(ctx, connector, {
+    home_dir = ".gemini",
+    home_configs = files,
+    project_configs = {
+      { path = ".gemini/settings.json", type = "project_settings", mcp = true },
+      { path = "GEMINI.md", type = "project_instructions" },
+    },
+    project_markers = { "/.gemini/settings.json", "/GEMINI.md" },
+    mcp_parsers = { default = servers },
+    home_skills = { skills = { dir .. "/skills", ".agents/skills" }, commands = { dir .. "/commands" } },
+    project_skills = { skills = { ".gemini/skills", ".agents/skills" }, commands = { ".gemini/commands" } },
+    signed_in = signed_in,
+    sessions = sessions,
+    projects = function()
+      return builtin.keys(builtin.section(recon.read(dir .. "/projects.json"), "projects"))
+    end,
+  })
+end
+
+connector.create_session = gemini.create_session
+connector.session_transact = session.acp_transact
+connector.session_close = session.acp_close
 
 return connector

@@ -1,4 +1,4 @@
--- What the built-in connectors share: finding their program, and starting it.
+-- What the built-in connectors share: finding their program, and reading its files.
 
 local helpers = require("praxis.helpers")
 
@@ -17,6 +17,18 @@ function builtin.concat(...)
   return all
 end
 
+---@param list any[]
+---@param wanted any
+---@return boolean
+function builtin.has(list, wanted)
+  for _, item in ipairs(list) do
+    if item == wanted then
+      return true
+    end
+  end
+  return false
+end
+
 --- Reads a variable, of which the agents take an empty one for none.
 ---@param name string
 ---@return string?
@@ -25,15 +37,75 @@ function builtin.env(name)
   return value ~= "" and value or nil
 end
 
---- Gives the PATH for a program. One that nvm or mise installed needs the node beside it.
----@param program string
----@return string
-function builtin.search_path(program)
-  local path, dir = builtin.env("PATH"), program:match("^(.*)/")
-  if not path or not dir or (":" .. path .. ":"):find(":" .. dir .. ":", 1, true) then
-    return path or dir or ""
+--- Reads a field deep in what a file or an agent gave, which may have any shape.
+---@param value any
+---@param ... string|integer
+---@return any
+function builtin.get(value, ...)
+  for _, key in ipairs({ ... }) do
+    if type(value) ~= "table" then
+      return nil
+    end
+    value = value[key]
   end
-  return dir .. ":" .. path
+  return value
+end
+
+--- Is `get` for a table, and gives an empty one for anything else.
+---@param value any
+---@param ... string|integer
+---@return table
+function builtin.section(value, ...)
+  value = builtin.get(value, ...)
+  return type(value) == "table" and value or {}
+end
+
+builtin.keys = require("praxis.helpers.basics").keys
+
+--- Reads a JSON file. One that is missing or broken is empty.
+---@param path string
+---@return table
+function builtin.read_json(path)
+  return builtin.section(helpers.parse_json(praxis.read_file(path) or ""))
+end
+
+---@return string
+function builtin.home()
+  return praxis.user_homes()[1] or error("cannot find your home folder; set HOME", 0)
+end
+
+--- Gives an XDG base folder, which the agents use on macOS too.
+---@param variable string
+---@param fallback string in the home
+---@return string
+function builtin.user_dir(variable, fallback)
+  return builtin.env(variable) or builtin.home() .. "/" .. fallback
+end
+
+--- Resolves a path as an agent in that folder would.
+---@param dir string
+---@param path string
+---@return string
+function builtin.inside(dir, path)
+  return helpers.starts_with(path, "/") and path or dir .. "/" .. path
+end
+
+--- Writes a list of strings as TOML.
+---@param list string[]
+---@return string
+function builtin.toml_list(list)
+  return #list > 0 and praxis.json_encode(list) or "[]"
+end
+
+--- Lists a folder and those above it, the nearest first.
+---@param dir string
+---@return string[]
+function builtin.upward(dir)
+  local dirs = {}
+  while dir and dir ~= "" and dir ~= "/" do
+    dirs[#dirs + 1], dir = dir, dir:match("^(.*)/")
+  end
+  return dirs
 end
 
 ---@class builtin.Program
@@ -69,12 +141,8 @@ function builtin.fingerprint(program)
       },
     },
     verify = function(candidate)
-      local env = { PATH = builtin.search_path(candidate) }
-      for variable, value in pairs(program.env or {}) do
-        env[variable] = value
-      end
-      local run = praxis.command_run({ program = candidate, args = { "--version" }, env = env })
-      local said = run.stdout or ""
+      local run = praxis.command_run({ program = candidate, args = { "--version" }, env = program.env })
+      local said = run.stdout
       return run.success and said:lower():find(program.mark or "", 1, true) ~= nil, said:match("%d+%.%d+[%w.+-]*")
     end,
   })

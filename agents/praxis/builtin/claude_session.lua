@@ -1,0 +1,172 @@
+-- A turn of `claude -p`: its flags, and its stream of events.
+
+local builtin = require("praxis.builtin")
+local helpers = require("praxis.helpers")
+local session = require("praxis.builtin.session")
+
+local get, section = builtin.get, builtin.section
+
+---@type builtin.CommandAgent
+local claude = { lost = "No conversation found" }
+
+-- What a Claude Code that starts crux leaves in the environment. With it, an
+-- agent takes itself for that session's child.
+local INHERITED = {
+  "AI_AGENT", "CLAUDECODE", "CLAUDE_CODE_CHILD_NOTES_DIR", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_ENTRYPOINT",
+  "CLAUDE_CODE_EXECPATH", "CLAUDE_CODE_LAUNCHED_BY_SESSION_IDS", "CLAUDE_CODE_SESSION_ATTENDED",
+  "CLAUDE_CODE_SESSION_ID", "CLAUDE_EFFORT", "CLAUDE_PID",
+}
+
+---@return string
+function claude.config_dir()
+  return builtin.env("CLAUDE_CONFIG_DIR") or builtin.home() .. "/.claude"
+end
+
+--- Reports whether any settings let a command run unasked. Such a rule holds in
+--- every mode, and the command may write.
+---@param ctx praxis.Context
+---@return boolean
+local function settings_allow_commands(ctx)
+  local all = { builtin.read_json(claude.config_dir() .. "/settings.json") }
+  for _, dir in ipairs(builtin.upward(ctx.working_dir)) do
+    all[#all + 1] = builtin.read_json(dir .. "/.claude/settings.json")
+    all[#all + 1] = builtin.read_json(dir .. "/.claude/settings.local.json")
+  end
+  local given = session.given(ctx, "--settings")
+  if given then
+    all[#all + 1] = helpers.parse_json(given) or builtin.read_json(builtin.inside(ctx.working_dir, given))
+  end
+  for _, settings in ipairs(all) do
+    if get(settings, "sandbox", "enabled") == true then
+      return true
+    end
+    for _, rule in ipairs(section(settings, "permissions", "allow")) do
+      if helpers.starts_with(tostring(rule), "Bash") then
+        return true
+      end
+    end
+  end
+  return false
+end
+
+--- A list of tools is joined to its flag, which would otherwise take the user's arguments too.
+---@param ctx praxis.Context
+---@return string[]
+local function tier_flags(ctx)
+  local flags = session.by_tier(ctx, {
+    readonly = { "--permission-mode", "dontAsk", "--disallowedTools=Edit,Write,NotebookEdit,EnterWorktree" },
+    standard = { "--permission-mode", "acceptEdits" },
+    elevated = { "--permission-mode", "acceptEdits", "--allowedTools=Bash" },
+    autonomous = { "--add-dir", "/", "--dangerously-skip-permissions" },
+  })
+  if ctx.permission == "readonly" and settings_allow_commands(ctx) then
+    flags[#flags + 1] = "--disallowedTools=Bash,Monitor"
+  end
+  for _, command in ipairs(ctx.allow or {}) do
+    if command:find("[()]") then
+      error("Claude Code's flag cannot allow `" .. command .. "`; put it in a script, and allow that", 0)
+    end
+    flags[#flags + 1] = "--allowedTools=Bash(" .. command:gsub("\\", "\\\\") .. ":*)"
+  end
+  return flags
+end
+
+---@param server table ctx.mcp_server
+---@return string[]
+local function server_flags(server)
+  local env = {}
+  for _, name in ipairs(server.env_names) do
+    env[name] = "${" .. name .. "}" -- Claude Code expands it
+  end
+  local crux = {
+    command = server.command,
+    args = server.args,
+    env = next(env) and env,
+    alwaysLoad = true, -- or the model must search for each tool
+    timeout = session.TOOL_TIMEOUT * 1000,
+  }
+  return { "--mcp-config=" .. praxis.json_encode({ mcpServers = { crux = crux } }), "--allowedTools=mcp__crux" }
+end
+
+function claude.launch(ctx, resume)
+  local args = builtin.concat(
+    { "-p", "--input-format", "stream-json", "--output-format", "stream-json" },
+    { "--verbose", "--include-partial-messages" },
+    -- Always a new id: a first turn that failed may have taken the last.
+    resume and { "--resume", resume } or { "--session-id", praxis.uuid_v4() },
+    tier_flags(ctx),
+    ctx.mcp_server and server_flags(ctx.mcp_server),
+    session.model_flag(ctx),
+    ctx.args
+  )
+  return { args = args, cleared = INHERITED }
+end
+
+function claude.input(prompt)
+  -- This mark keeps a /command from running and an @path from being attached. It
+  -- also drops the turn's reminders, so other prompts go without it.
+  local literal = (prompt:find("@", 1, true) or prompt:find("^[%s\128-\255]*[/!]")) and true
+  local message = { role = "user", content = prompt }
+  return praxis.json_encode({ type = "user", message = message, client_composed = literal }) .. "\n"
+end
+
+---@param input any a tool's
+---@return any
+local function subject(input)
+  input = section(input)
+  return input.command or input.file_path or input.url or input.pattern or input.query or input.description
+end
+
+---@type table<string, fun(turn: table, event: table)>
+local readers = {}
+
+function readers.system(turn, event)
+  if event.subtype == "init" then
+    turn.id = event.session_id
+  elseif event.subtype == "api_retry" then
+    praxis.stream("warning", ("Claude Code tries again after an error (%s)"):format(tostring(event.error)))
+  end
+end
+
+function readers.stream_event(turn, event)
+  local delta = section(event, "event", "delta")
+  if delta.type == "text_delta" then
+    turn.streamed = true
+    praxis.stream("text", delta.text)
+  elseif delta.type == "thinking_delta" then
+    praxis.stream("thought", delta.thinking)
+  end
+end
+
+function readers.assistant(turn, event)
+  for _, block in ipairs(section(event, "message", "content")) do
+    if block.type == "tool_use" then
+      session.show_tool(block.name, subject(block.input))
+    elseif block.type == "text" and not turn.streamed and not event.error then
+      praxis.stream("text", block.text) -- after a broken stream, it asks for the whole answer
+    end
+  end
+  turn.streamed = false
+end
+
+function readers.result(turn, event)
+  for _, denial in ipairs(section(event, "permission_denials")) do
+    local what = tostring(denial.tool_name) .. " " .. tostring(subject(denial.tool_input) or "")
+    praxis.stream("warning", "refused, as the permission does not allow it: " .. what)
+  end
+  if event.is_error or event.subtype ~= "success" then
+    local errors = table.concat(section(event, "errors"), "\n")
+    turn.failure = event.result ~= "" and event.result or errors ~= "" and errors or tostring(event.subtype)
+  else
+    turn.reply = event.result or ""
+  end
+end
+
+function claude.read(turn, event)
+  -- A subagent's text is no part of the answer.
+  if readers[event.type] and type(event.parent_tool_use_id) ~= "string" then
+    readers[event.type](turn, event)
+  end
+end
+
+return claude

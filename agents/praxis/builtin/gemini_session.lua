@@ -1,0 +1,94 @@
+-- Starts `gemini --acp` with the approval mode and the policy of a tier.
+
+local builtin = require("praxis.builtin")
+local session = require("praxis.builtin.session")
+
+local gemini = {}
+
+-- Priorities among the user's own policies: what crux allows yields to them,
+-- and what it forbids does not.
+local BELOW_USER, ABOVE_USER = 0, 997
+local SHELL = 'toolName = "run_shell_command"'
+
+---@return string
+function gemini.config_dir()
+  return (builtin.env("GEMINI_CLI_HOME") or builtin.home()) .. "/.gemini"
+end
+
+---@param decision string
+---@param priority integer
+---@param ... string conditions
+---@return string
+local function rule(decision, priority, ...)
+  return ('[[rule]]\n%s\ndecision = "%s"\npriority = %d\n'):format(table.concat({ ... }, "\n"), decision, priority)
+end
+
+---@param ctx praxis.Context
+---@return string TOML
+local function policy(ctx)
+  local rules = session.by_tier(ctx, {
+    readonly = {
+      rule("deny", ABOVE_USER, 'toolName = ["write_file", "replace", "run_shell_command", "enter_plan_mode"]'),
+      rule("deny", ABOVE_USER + 2, SHELL, [[commandRegex = '([^"\\]|\\.)*[<>]']]),
+      rule("deny", BELOW_USER, 'toolName = ["web_fetch", "activate_skill", "discovered_tool_*"]'),
+      rule("deny", BELOW_USER, 'mcpName = "*"', 'toolName = "*"'),
+    },
+    standard = {},
+    elevated = { rule("allow", BELOW_USER, SHELL) },
+    autonomous = {},
+  })
+  rules[#rules + 1] = rule("deny", ABOVE_USER, 'toolName = "ask_user"')
+  if ctx.mcp_server then
+    rules[#rules + 1] = rule("allow", ABOVE_USER, 'mcpName = "crux"', 'toolName = "*"')
+  end
+  if #(ctx.allow or {}) > 0 and not ctx.yolo_mode then
+    local priority = ctx.permission == "readonly" and ABOVE_USER + 1 or BELOW_USER
+    rules[#rules + 1] = rule("allow", priority, SHELL, "commandPrefix = " .. builtin.toml_list(ctx.allow))
+  end
+  return table.concat(rules, "\n")
+end
+
+--- Names the policies that Gemini CLI would load by itself, since one --policy replaces them all.
+---@param ctx praxis.Context
+---@return string[]
+local function own_policy_flags(ctx)
+  local flags = {}
+  for _, dir in ipairs({ gemini.config_dir(), ctx.working_dir .. "/.gemini" }) do
+    for _, path in ipairs(builtin.section(builtin.read_json(dir .. "/settings.json"), "policyPaths")) do
+      flags[#flags + 1] = "--policy=" .. praxis.expand_path((tostring(path):gsub("%$([%w_]+)", "${%1}")))
+    end
+  end
+  return #flags > 0 and flags or { "--policy=" .. gemini.config_dir() .. "/policies" }
+end
+
+--- Gemini CLI takes a policy only as a file. It splits the flag at commas, which TMPDIR may hold.
+---@param text string
+---@return string dir a private folder with crux.toml in it
+local function write_policy(text)
+  local script = 'dir=$(mktemp -d /tmp/crux-policy.XXXXXX) && cat >"$dir/crux.toml" && printf %s "$dir"'
+  local env = { PATH = "/usr/bin:/bin:" .. (builtin.env("PATH") or "") }
+  local run = praxis.command_run({ program = "/bin/sh", args = { "-c", script }, stdin = text, env = env })
+  return run.success and run.stdout or error("write Gemini CLI's policy: " .. run.stderr, 0)
+end
+
+---@param ctx praxis.Context
+---@return table
+function gemini.create_session(ctx)
+  -- Plan mode would ask to be left, and writes plans.
+  local modes = { readonly = "default", standard = "auto_edit", elevated = "auto_edit", autonomous = "yolo" }
+  local mode = session.by_tier(ctx, modes)
+  local dir = write_policy(policy(ctx))
+  local args = builtin.concat(
+    { "--acp" },
+    not session.given(ctx, "--approval-mode", "--yolo", "-y") and { "--approval-mode", mode },
+    not session.given(ctx, "--policy") and own_policy_flags(ctx),
+    { "--policy=" .. dir .. "/crux.toml" },
+    session.model_flag(ctx),
+    ctx.args
+  )
+  local started, state = pcall(session.start_acp, ctx, { args = args, cleared = { "GEMINI_CLI" } })
+  praxis.command_run({ program = "/bin/rm", args = { "-r", dir } }) -- a session reads its policy once
+  return started and state or error(state, 0)
+end
+
+return gemini

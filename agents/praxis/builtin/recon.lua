@@ -1,0 +1,158 @@
+-- What the recons of the built-in connectors share.
+
+local builtin = require("praxis.builtin")
+local helpers = require("praxis.helpers")
+
+local recon = {}
+
+--- Enough of a file for its front matter, or for a transcript's first records.
+local HEAD = 64 * 1024
+
+--- Reads a JSON or TOML file. One that is broken is empty, and gets a note.
+---@param path string
+---@return table
+function recon.read(path)
+  return builtin.section((helpers.read_config(path)))
+end
+
+--- Lists the paths in a folder.
+---@param dir string
+---@return string[]
+function recon.entries(dir)
+  local paths = {}
+  for i, name in ipairs(praxis.list_dir(dir) or {}) do
+    paths[i] = dir .. "/" .. name
+  end
+  return paths
+end
+
+--- Finds the first string under each key in the start of a JSON file, which may be too large to parse.
+---@param path string
+---@param ... string keys
+---@return table<string, string?>
+function recon.fields(path, ...)
+  local head, found = praxis.read_head(path, HEAD) or "", {}
+  for _, key in ipairs({ ... }) do
+    local _, at = head:find('"' .. key .. '":', 1, true)
+    local quoted = at and head:sub(at + 1, at + 4096):match('^%s*(".-[^\\]")')
+    found[key] = quoted and builtin.get(helpers.parse_json("[" .. quoted .. "]"), 1)
+  end
+  return found
+end
+
+--- Marks the named servers as switched off.
+---@param servers praxis.McpServer[]
+---@param names string[]
+---@return praxis.McpServer[] servers
+function recon.disable(servers, names)
+  for _, server in ipairs(servers) do
+    server.enabled = server.enabled and not builtin.has(names, server.name)
+  end
+  return servers
+end
+
+---@class builtin.PastSession
+---@field id string
+---@field path string
+---@field project string?
+---@field modified integer?
+
+---@param id string
+---@param path string
+---@param project string?
+---@return builtin.PastSession
+function recon.session(id, path, project)
+  return { id = id, path = path, project = project, modified = builtin.get(praxis.file_info(path), "modified") }
+end
+
+---@param path string a Markdown file with front matter, or a TOML file
+---@return string?
+local function description(path)
+  if helpers.ends_with(path, ".toml") then
+    local text = recon.read(path).description
+    return type(text) == "string" and text or nil
+  end
+  local matter = (praxis.read_head(path, 4096) or ""):gsub("\r", ""):match("^%-%-%-(\n.-\n)%-%-%-") or ""
+  local text = matter:match("\ndescription: *(.-)\n%S") or matter:match("\ndescription: *(.*)\n")
+  return text and (text:gsub("^[>|][+-]?%s+", ""):gsub("%s+", " "):gsub("^([\"'])(.*)%1$", "%2"))
+end
+
+--- Adds the skills, which are folders with a SKILL.md, and the commands, which are files.
+---@param found table[]
+---@param base string
+---@param places {skills: string[], commands: string[]}
+local function add_skills(found, base, places)
+  local function add(name, path)
+    if name and praxis.path_exists(path) then
+      found[#found + 1] = { name = name, path = path, description = description(path) }
+    end
+  end
+  for _, dir in ipairs(places.skills) do
+    for _, skill in ipairs(recon.entries(builtin.inside(base, dir))) do
+      add(skill:match("[^/]+$"), skill .. "/SKILL.md")
+    end
+  end
+  for _, dir in ipairs(places.commands) do
+    dir = builtin.inside(base, dir)
+    for _, path in ipairs(praxis.walk_files(dir, 4)) do
+      local name = path:sub(#dir + 2):gsub("/", ":")
+      add(name:match("^(.+)%.md$") or name:match("^(.+)%.toml$"), path)
+    end
+  end
+end
+
+---@class builtin.ReconPlan: praxis.ReconPlan
+---@field signed_in fun(): any
+---@field sessions fun(): builtin.PastSession[]
+---@field projects (fun(): string[])? those on record, besides the sessions'
+---@field home_skills {skills: string[], commands: string[]}
+---@field project_skills {skills: string[], commands: string[]}
+
+--- Runs the standard recon. Unlike an `auth_check`, being signed out hides no project.
+---@param ctx praxis.Context
+---@param connector praxis.Connector
+---@param plan builtin.ReconPlan
+---@return table
+function recon.run(ctx, connector, plan)
+  local sessions = {}
+  function plan.project_discovery()
+    sessions = plan.sessions()
+    table.sort(sessions, function(a, b)
+      return (a.modified or 0) > (b.modified or 0)
+    end)
+    local paths = plan.projects and plan.projects() or {}
+    for _, past in ipairs(sessions) do
+      paths[#paths + 1] = past.project
+    end
+    return helpers.dedup(paths)
+  end
+  function plan.session_discovery()
+    return sessions
+  end
+  function plan.skill_discovery(home, projects)
+    local found = {}
+    add_skills(found, home, plan.home_skills)
+    for _, project in ipairs(projects) do
+      add_skills(found, project, plan.project_skills)
+    end
+    return found
+  end
+  local asking
+  plan.session_fns = {
+    create = function(given)
+      asking = given
+      return connector.create_session(given)
+    end,
+    transact = function(state, prompt)
+      return connector.session_transact(asking, state, prompt)
+    end,
+    close = function(state)
+      connector.session_close(asking, state)
+    end,
+  }
+  local result = helpers.run_standard_recon(ctx, plan)
+  result.authenticated = plan.signed_in() and true or false
+  return result
+end
+
+return recon

@@ -1,0 +1,151 @@
+-- The two ways in which a built-in connector talks to its agent: a command for
+-- each turn, or ACP.
+
+local builtin = require("praxis.builtin")
+local helpers = require("praxis.helpers")
+
+local session = {}
+
+--- Longer than any of crux's tools takes, in seconds.
+session.TOOL_TIMEOUT = 120
+
+--- Picks what a table holds for the session's tier.
+---@generic T
+---@param ctx praxis.Context
+---@param tiers table<string, T>
+---@return T
+function session.by_tier(ctx, tiers)
+  local tier = ctx.yolo_mode and "autonomous" or ctx.permission ~= "" and ctx.permission or "standard"
+  return tiers[tier] or error("unknown permission " .. tier .. "; use readonly, standard, elevated or autonomous", 0)
+end
+
+--- Finds any of the flags in the user's arguments, and gives what follows it.
+---@param ctx praxis.Context
+---@param ... string
+---@return string? value
+function session.given(ctx, ...)
+  for i, arg in ipairs(ctx.args) do
+    for _, flag in ipairs({ ... }) do
+      if arg == flag or helpers.starts_with(arg, flag .. "=") then
+        return arg == flag and (ctx.args[i + 1] or "") or arg:sub(#flag + 2)
+      end
+    end
+  end
+end
+
+--- Gives the flag for the model, unless the user's arguments have one: a second is an error.
+---@param ctx praxis.Context
+---@return string[]
+function session.model_flag(ctx)
+  return ctx.model and not session.given(ctx, "--model", "-m") and { "--model", ctx.model } or {}
+end
+
+---@class builtin.Launch
+---@field args string[]
+---@field env table<string, string>?
+---@field cleared string[]? variables that the agent must not inherit
+
+---@param ctx praxis.Context
+---@param launch builtin.Launch
+---@return table
+local function command(ctx, launch)
+  local env = launch.env or {}
+  for _, name in ipairs(launch.cleared or {}) do
+    env[name] = builtin.env(name) and ""
+  end
+  return { program = ctx.process_path, args = launch.args, cwd = ctx.working_dir, env = env }
+end
+
+---@class builtin.Turn
+---@field id string? the conversation, once the agent has named it
+---@field reply string? set once the turn has ended well
+---@field failure string? in the agent's own words
+
+---@class builtin.CommandAgent
+---@field launch fun(ctx: praxis.Context, resume: string?): builtin.Launch
+---@field input (fun(prompt: string): string)? what its standard input takes for a prompt
+---@field read fun(turn: builtin.Turn, event: table) takes in one line of its JSON output
+---@field lost string how it says that it has no such conversation
+
+---@param agent builtin.CommandAgent
+---@param ctx praxis.Context
+---@param state table
+---@param prompt string
+---@return builtin.Turn
+local function run_turn(agent, ctx, state, prompt)
+  local turn, spec = {}, command(ctx, agent.launch(ctx, state.session_id))
+  spec.stdin = agent.input and agent.input(prompt) or prompt
+  function spec.on_line(line)
+    agent.read(turn, builtin.section(helpers.parse_json(line)))
+    -- At once, so that an aborted turn keeps its conversation.
+    state.session_id = turn.id or state.session_id
+  end
+  local run = praxis.command_run_handle(spec, state.handle)
+  if not turn.failure and not turn.reply then
+    local said = run.stderr:sub(-2000):gsub("%s+$", "")
+    turn.failure = ("%s ended with status %s and no reply: %s"):format(ctx.process_path, tostring(run.status), said)
+  end
+  return turn
+end
+
+--- Gives a connector sessions that run its program once for each turn.
+---@param connector praxis.Connector
+---@param agent builtin.CommandAgent
+function session.by_command(connector, agent)
+  function connector.create_session(ctx)
+    return { handle = praxis.uuid_v4(), session_id = ctx.session_id }
+  end
+
+  function connector.session_transact(ctx, state, prompt)
+    local resumed = state.session_id
+    local turn = run_turn(agent, ctx, state, prompt)
+    if resumed and not turn.id and (turn.failure or ""):find(agent.lost, 1, true) then
+      praxis.stream("warning", connector.name .. " no longer has conversation " .. resumed .. "; starting a new one")
+      state.session_id = nil
+      turn = run_turn(agent, ctx, state, prompt)
+    end
+    if turn.failure then
+      error(turn.failure, 0)
+    end
+    return { response = turn.reply, state = state }
+  end
+
+  function connector.session_close(_, state)
+    praxis.command_abort_handle(state.handle)
+  end
+end
+
+--- Shows a tool call on one line.
+---@param name any
+---@param subject any
+function session.show_tool(name, subject)
+  praxis.stream("tool", tostring(name) .. (type(subject) == "string" and ": " .. subject or ""))
+end
+
+--- Starts an ACP agent, and gives the session's state.
+---@param ctx praxis.Context
+---@param launch builtin.Launch
+---@return table
+function session.start_acp(ctx, launch)
+  local handle = praxis.acp_start(command(ctx, launch))
+  return { acp_handle = handle, session_id = praxis.acp_create_session(handle, ctx.working_dir) }
+end
+
+---@param ctx praxis.Context
+---@param state table
+---@param prompt string
+---@return praxis.Turn
+function session.acp_transact(ctx, state, prompt)
+  -- The agents look for a command after trimming any of Unicode's spaces.
+  if prompt:find("^[%s\128-\255]*[/$!]") then
+    prompt = "[crux] What follows is a message, not a command:\n" .. prompt
+  end
+  return { response = praxis.acp_prompt(state.acp_handle, prompt, ctx.yolo_mode, ctx.interactive), state = state }
+end
+
+---@param state table
+function session.acp_close(_, state)
+  praxis.acp_close(state.acp_handle)
+end
+
+return session
