@@ -21,12 +21,14 @@ lint: $(LINT)-$(LINT_VERSION)
 
 # The conformance suite without hooks and as an ordinary user, and 100 messages in
 # a row to each real agent. Root plays that user as nobody, who must be able to
-# read this folder. Then the property tests at length, from new seeds.
+# read this folder. Then the close checks of Claude Code, and the property tests at
+# length, from new seeds.
 SOAK := -count=1 -parallel 2 -timeout 60m
 soak: need-tmux need-test-programs $(AGENTS)
 	go test ./e2e $(SOAK) -run TestConformance -hooks=false
 	go test ./e2e $(SOAK) -run TestConformance -ordinary
 	go test ./e2e $(SOAK) -run TestMessagesInARow -row 100
+	go test ./e2e/capture $(SOAK) -thorough
 	go test ./internal/router ./internal/configedit $(SOAK) -run 'Property|ChangesNothing' -rapid.seed 0 -rapid.checks 2000
 
 bench: need-tmux

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"maps"
 	"os"
@@ -18,6 +19,10 @@ import (
 	"crux/plugins/claude"
 )
 
+// Each start of Claude Code costs seconds of CPU, so what the conformance suite also
+// touches is looked at closely only in `make soak`.
+var thorough = flag.Bool("thorough", false, "also check restarts, token counts and every tier")
+
 // claudeMember is the real agent as the adapter launches it.
 type claudeMember struct {
 	*pane
@@ -27,6 +32,7 @@ type claudeMember struct {
 }
 
 func withClaude(t *testing.T, steps func(*claudeMember)) {
+	t.Parallel() // each has a home and a tmux server of its own, and mostly waits
 	_, err := play(t.Context(), claudeKind, scene{width: 100, height: 30, steps: func(p *pane) { steps(&claudeMember{pane: p, t: t}) }})
 	if err != nil {
 		t.Fatal(err)
@@ -113,7 +119,16 @@ func (m *claudeMember) recorded(since time.Time) (outcome plugins.Outcome) {
 	return outcome
 }
 
-func TestClaudeHooksAndTranscriptAgree(t *testing.T) {
+func TestClaudeSessions(t *testing.T) {
+	t.Parallel()
+	t.Run("hooks and transcript agree", hooksAndTranscriptAgree)
+	if *thorough {
+		t.Run("restart", restartKeepsConversationAndUsersSettings)
+		t.Run("usage and clear", usageAndClear)
+	}
+}
+
+func hooksAndTranscriptAgree(t *testing.T) {
 	withClaude(t, func(m *claudeMember) {
 		m.agent.Env["CLAUDE_CODE_MAX_RETRIES"] = "1"
 		m.launch(types.AgentConfig{})
@@ -185,7 +200,7 @@ func TestClaudeMessagesStayText(t *testing.T) {
 	})
 }
 
-func TestClaudeRestartKeepsConversationAndUsersSettings(t *testing.T) {
+func restartKeepsConversationAndUsersSettings(t *testing.T) {
 	withClaude(t, func(m *claudeMember) {
 		hook := func(command string) string {
 			return fmt.Sprintf(`{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": %q}]}]}}`, command)
@@ -227,6 +242,7 @@ func TestClaudeRestartKeepsConversationAndUsersSettings(t *testing.T) {
 
 // The conformance suite has the rest of the tiers.
 func TestClaudeTiers(t *testing.T) {
+	t.Parallel()
 	const done, asks, refused = "done", "asks", "refused"
 	for name, tier := range map[string]struct {
 		permission               types.Permission
@@ -238,6 +254,9 @@ func TestClaudeTiers(t *testing.T) {
 		"readonly with rules": {types.PermissionReadonly, `{"permissions": {"allow": ["Bash", "Write", "Edit"]}}`, refused, refused, refused, refused, refused},
 		"elevated":            {types.PermissionElevated, `{}`, done, asks, done, done, done},
 	} {
+		if !*thorough && tier.settings == `{}` {
+			continue
+		}
 		t.Run(name, func(t *testing.T) {
 			withClaude(t, func(m *claudeMember) {
 				m.write("home/.claude/settings.json", tier.settings)
@@ -308,7 +327,7 @@ func TestClaudeApprovesOnceFromAnyChoice(t *testing.T) {
 	})
 }
 
-func TestClaudeUsageAndClear(t *testing.T) {
+func usageAndClear(t *testing.T) {
 	withClaude(t, func(m *claudeMember) {
 		m.launch(types.AgentConfig{Model: "claude-sonnet-4-6[1m]"})
 		m.deliver(types.User, `TOOL:Agent {"description": "Help", "prompt": "SAY:helped", "subagent_type": "general-purpose"}`)
