@@ -12,8 +12,8 @@ import (
 	"crux/internal/redact"
 )
 
-// Read makes a Result of what a connector's recon returned.
-func Read(returned json.RawMessage) (Result, error) {
+// Read makes a Result of what a connector's recon returned, and of further notes.
+func Read(returned json.RawMessage, notes ...string) (Result, error) {
 	var tree any
 	if err := json.Unmarshal(returned, &tree); err != nil {
 		return Result{}, fmt.Errorf("read the recon's result: %w", err)
@@ -33,7 +33,7 @@ func Read(returned json.RawMessage) (Result, error) {
 		Sessions:     each(records(top["sessions"], "id"), r.session),
 		ProjectPaths: each(records(top["project_paths"], "path"), func(project record) string { return r.path(project.text("path")) }),
 		Metadata:     r.metadata(top["metadata"]),
-		Notes:        each(texts(top["notes"]), r.note),
+		Notes:        each(append(texts(top["notes"]), notes...), r.note),
 	}
 	slices.SortStableFunc(result.Sessions, func(a, b Session) int { return strings.Compare(b.Modified, a.Modified) })
 	if top["authenticated"] == nil {

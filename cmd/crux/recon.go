@@ -1,0 +1,118 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"crux/internal/recon"
+)
+
+// sessionsShown is how many sessions the plain view lists. There may be thousands.
+const sessionsShown = 10
+
+func (a *app) recon() *cobra.Command {
+	var semantic bool
+	command := &cobra.Command{
+		Use: "recon CONNECTOR", Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeConnectors,
+		Short: "Show what one of your agents is set up with",
+		Long: "Lists the agent's config files, MCP servers, skills, past sessions and projects, and says\n" +
+			"whether it is signed in. It reads your home and your projects, and shows no secret's value.",
+		Example: "  crux recon claudecode\n  crux recon gemini --semantic --json",
+		RunE: func(command *cobra.Command, args []string) error {
+			script, err := a.script(args[0])
+			if err != nil {
+				return err
+			}
+			result, err := recon.Run(command.Context(), script, recon.Options{Dir: a.dir, Semantic: semantic})
+			if err != nil {
+				return err
+			} else if a.json {
+				return printJSON(result)
+			}
+			printRecon(result, semantic)
+			return nil
+		},
+	}
+	command.Flags().BoolVar(&semantic, "semantic", false, "also ask the agent for its tools, which spends tokens")
+	return command
+}
+
+func printRecon(result recon.Result, semantic bool) {
+	signedIn := paint(yellow, "no")
+	if result.Authenticated {
+		signedIn = paint(green, "yes")
+	}
+	fmt.Println(paint(bold, "Signed in:"), signedIn)
+	printSection("Config files", result.Config, func(file recon.Config) { printItem(file.Path, file.Type) })
+	printSection("MCP servers", result.Tools.MCPServers, printServer)
+	printTool := func(tool recon.Tool) { printItem(tool.Name, oneLine(cmp.Or(tool.Description, tool.Path), 80)) }
+	printSection("Skills", result.Tools.Skills, printTool)
+	if semantic || len(result.Tools.InternalTools) > 0 {
+		printSection("Tools", result.Tools.InternalTools, printTool)
+	}
+	printSessions(result.Sessions)
+	printSection("Projects", result.ProjectPaths, func(path string) { printItem(path) })
+	if len(result.Metadata) > 0 {
+		printSection("Metadata", slices.Sorted(maps.Keys(result.Metadata)), func(key string) {
+			value, _ := json.Marshal(result.Metadata[key]) // it came from JSON
+			printItem(key, oneLine(string(value), 200))
+		})
+	}
+	if len(result.Notes) > 0 {
+		printSection("Notes", result.Notes, func(text string) { printItem(text) })
+	}
+}
+
+func printSection[T any](title string, items []T, show func(T)) {
+	fmt.Printf("\n%s (%d)\n", paint(bold, title), len(items))
+	for _, item := range items {
+		show(item)
+	}
+}
+
+// printItem prints one line of a section: a name, and what else is known of it.
+func printItem(name string, details ...string) {
+	line := "  " + oneLine(name, 1000)
+	for _, detail := range details {
+		if detail != "" {
+			line += "  " + paint(dim, oneLine(detail, 1000))
+		}
+	}
+	fmt.Println(line)
+}
+
+func printServer(server recon.Server) {
+	state := "disabled"
+	if server.Enabled {
+		state = "enabled"
+	}
+	printItem(server.Name, state)
+	for _, field := range [][2]string{
+		{"command", strings.Join(append([]string{server.Command}, server.Args...), " ")},
+		{"url", server.URL},
+		{"env", strings.Join(server.EnvNames, ", ")},
+		{"headers", strings.Join(server.HeaderNames, ", ")},
+		{"project", server.Project},
+		{"from", server.Source},
+	} {
+		if field[1] != "" {
+			fmt.Println("    " + padded(dim, field[0], 9) + oneLine(field[1], 1000))
+		}
+	}
+}
+
+func printSessions(sessions []recon.Session) {
+	fmt.Printf("\n%s (%d)\n", paint(bold, "Sessions"), len(sessions))
+	for _, past := range sessions[:min(len(sessions), sessionsShown)] {
+		printItem(past.ID, past.Modified, past.Project, oneLine(past.Title, 60))
+	}
+	if older := len(sessions) - sessionsShown; older > 0 {
+		printItem(fmt.Sprintf("and %d more; --json lists all", older))
+	}
+}
