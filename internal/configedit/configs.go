@@ -4,12 +4,16 @@
 package configedit
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"crux/internal/catalog"
+	"crux/internal/recon"
 )
 
 var (
@@ -32,6 +36,25 @@ func refuse(format string, args ...any) error { return refusal(fmt.Sprintf(forma
 type Configs struct {
 	connector, dir string
 	files          []File
+}
+
+// Find runs a connector's recon from a folder, against which relative names are read.
+func Find(ctx context.Context, script catalog.Script, dir string) (Configs, error) {
+	dir, err := filepath.Abs(dir)
+	if err == nil {
+		dir, err = filepath.EvalSymlinks(dir) // agents know a project by its real path
+	}
+	if err != nil {
+		return Configs{}, err
+	}
+	found, err := recon.Run(ctx, script, recon.Options{Dir: dir})
+	c := Configs{connector: script.ShortName, dir: dir}
+	for _, config := range found.Config {
+		if path := c.absolute(config.Path); !slices.ContainsFunc(c.files, func(f File) bool { return f.path == path }) {
+			c.add(path, config.Type, append(found.ProjectPaths, dir))
+		}
+	}
+	return c, err
 }
 
 // add takes in a file, which belongs to the innermost of the projects that hold it.

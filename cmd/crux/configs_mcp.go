@@ -1,0 +1,110 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"crux/internal/configedit"
+	"crux/internal/router"
+)
+
+func (a *app) configsMCP() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "mcp",
+		Short:   "Add, change or remove an MCP server, in the agent's own format",
+		Example: "  crux configs mcp add codex docs -- npx -y docs-server\n  crux configs mcp remove codex docs",
+	}
+	add := a.writeServer(&cobra.Command{
+		Use:   "add CONNECTOR NAME (--url URL | -- COMMAND [ARG...])",
+		Short: "Add a server",
+		Example: "  crux configs mcp add codex docs --env LANG=en -- npx -y docs-server\n" +
+			"  crux configs mcp add claudecode wiki --file .mcp.json --url https://example.com/mcp",
+	}, configedit.Configs.AddServer, "Added %q to")
+	set := a.writeServer(&cobra.Command{
+		Use:     "set CONNECTOR NAME [--url URL | -- COMMAND [ARG...]]",
+		Short:   "Change the given fields of a server, and keep the others",
+		Example: "  crux configs mcp set opencode docs --enabled=false\n  crux configs mcp set codex docs --unset-env LANG",
+	}, configedit.Configs.SetServer, "Changed %q in")
+	remove := a.onServer(&cobra.Command{
+		Use: "remove CONNECTOR NAME", Args: cobra.ExactArgs(2),
+		Short:   "Remove a server",
+		Example: "  crux configs mcp remove gemini docs",
+	}, "Removed %q from", func(configs configedit.Configs, target configedit.Target, _ []string) (configedit.Edited, error) {
+		return configs.RemoveServer(target)
+	})
+	return withSubcommands(command, add, set, remove)
+}
+
+// onServer has a command change the server that it names second.
+func (a *app) onServer(command *cobra.Command, done string, change func(configedit.Configs, configedit.Target, []string) (configedit.Edited, error)) *cobra.Command {
+	var target configedit.Target
+	command.Flags().StringVar(&target.File, "file", "", "the config `FILE` that holds the server")
+	command.Flags().StringVar(&target.Project, "project", "", "in ~/.claude.json, the servers of the project in `DIR`")
+	return a.onConfigs(command, func(configs configedit.Configs, args []string) error {
+		target.Name = args[0]
+		edited, err := change(configs, target, args[1:])
+		if err != nil {
+			return err
+		}
+		if edited.Note != "" {
+			note("%s", edited.Note)
+		}
+		return a.reportSaved(edited, edited.Saved, fmt.Sprintf(done, edited.Name))
+	})
+}
+
+// writeServer gives a command the flags that describe a server.
+func (a *app) writeServer(command *cobra.Command, write func(configedit.Configs, configedit.Target, configedit.Server) (configedit.Edited, error), done string) *cobra.Command {
+	flags := command.Flags()
+	url := flags.String("url", "", "the `URL` of a server that speaks HTTP")
+	env := flags.StringArray("env", nil, "set a variable for the command, as `NAME=VALUE`")
+	headers := flags.StringArray("header", nil, "send a header to the URL, as `'NAME: VALUE'`")
+	enabled := flags.Bool("enabled", false, "enable the server, or with =false disable it")
+	var unsetEnv, unsetHeaders []string
+	if command.Name() == "set" {
+		flags.StringArrayVar(&unsetEnv, "unset-env", nil, "take out the variable `NAME`")
+		flags.StringArrayVar(&unsetHeaders, "unset-header", nil, "take out the header `NAME`")
+	}
+	command.Args = func(command *cobra.Command, args []string) error {
+		if dash := command.ArgsLenAtDash(); dash != 2 && (dash >= 0 || len(args) != 2) {
+			return errors.New("name a connector and a server; its command goes after --, and --enabled takes =false")
+		}
+		return nil
+	}
+	return a.onServer(command, done, func(configs configedit.Configs, target configedit.Target, words []string) (none configedit.Edited, err error) {
+		server := configedit.Server{Command: words, URL: *url}
+		if flags.Changed("enabled") {
+			server.Enabled = enabled
+		}
+		if server.Env, err = namedValues(*env, unsetEnv, "=", "--env takes NAME=VALUE"); err != nil {
+			return none, err
+		}
+		if server.Headers, err = namedValues(*headers, unsetHeaders, ":=", "--header takes 'NAME: VALUE'"); err != nil {
+			return none, err
+		}
+		return write(configs, target, server)
+	})
+}
+
+// namedValues splits pairs at the first separator. Its error quotes none, as it may be a secret.
+func namedValues(pairs, unset []string, separators, usage string) (map[string]*string, error) {
+	values := map[string]*string{}
+	for _, name := range unset {
+		values[name] = nil
+	}
+	for _, pair := range pairs {
+		at := strings.IndexAny(pair, separators)
+		if at < 1 {
+			return nil, router.Invalidf("%s", usage)
+		}
+		value := pair[at+1:]
+		if pair[at] == ':' {
+			value = strings.TrimSpace(value)
+		}
+		values[pair[:at]] = &value
+	}
+	return values, nil
+}
