@@ -11,7 +11,11 @@ local connector = { name = "Gemini CLI", short_name = "gemini" }
 
 ---@return praxis.Fingerprint
 function connector.fingerprint()
-  return builtin.fingerprint({ name = "gemini", env = { GEMINI_CLI_NO_RELAUNCH = "true" } })
+  return builtin.fingerprint({
+    name = "gemini",
+    package = "@google/gemini-cli",
+    env = { GEMINI_CLI_NO_RELAUNCH = "true" },
+  })
 end
 
 ---@return string[]

@@ -15,6 +15,7 @@ local OFFLINE = { OPENCODE_DISABLE_AUTOUPDATE = "1", OPENCODE_DISABLE_MODELS_FET
 function connector.fingerprint()
   return builtin.fingerprint({
     name = "opencode",
+    package = "opencode-ai",
     home_dirs = { "${HOME}/.opencode/bin" },
     env = OFFLINE,
   })

@@ -111,8 +111,20 @@ end
 ---@class builtin.Program
 ---@field name string
 ---@field mark string? what its `--version` must mention, in lower case
+---@field package string? its npm package, if `--version` takes seconds
 ---@field home_dirs string[]? where its own installer puts it
 ---@field env table<string, string>? what keeps its `--version` quick and off the network
+
+--- Reads the version of the npm package that a program belongs to.
+---@param path string
+---@param package string
+---@return string?
+local function packaged_version(path, package)
+  local real = builtin.get(praxis.file_info(path), "real_path") or ""
+  local _, last = real:find("/node_modules/" .. package .. "/", 1, true)
+  local version = last and builtin.read_json(real:sub(1, last) .. "package.json").version
+  return type(version) == "string" and version or nil
+end
 
 --- Searches the usual places for a program.
 ---@param program builtin.Program
@@ -141,6 +153,10 @@ function builtin.fingerprint(program)
       },
     },
     verify = function(candidate)
+      local packaged = program.package and packaged_version(candidate, program.package)
+      if packaged then
+        return true, packaged
+      end
       local run = praxis.command_run({ program = candidate, args = { "--version" }, env = program.env })
       local said = run.stdout
       return run.success and said:lower():find(program.mark or "", 1, true) ~= nil, said:match("%d+%.%d+[%w.+-]*")

@@ -78,13 +78,13 @@ local function description(path)
 end
 
 --- Adds the skills, which are folders with a SKILL.md, and the commands, which are files.
----@param found table[]
+---@param found table<string, table> by path
 ---@param base string
 ---@param places {skills: string[], commands: string[]}
 local function add_skills(found, base, places)
   local function add(name, path)
-    if name and praxis.path_exists(path) then
-      found[#found + 1] = { name = name, path = path, description = description(path) }
+    if name and not found[path] and praxis.path_exists(path) then
+      found[path] = { name = name, path = path, description = description(path) }
     end
   end
   for _, dir in ipairs(places.skills) do
@@ -135,7 +135,11 @@ function recon.run(ctx, connector, plan)
     for _, project in ipairs(projects) do
       add_skills(found, project, plan.project_skills)
     end
-    return found
+    local skills = {}
+    for i, path in ipairs(builtin.keys(found)) do
+      skills[i] = found[path]
+    end
+    return skills
   end
   local asking
   plan.session_fns = {
