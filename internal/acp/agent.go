@@ -39,7 +39,9 @@ type Agent struct {
 	turn atomic.Pointer[turn]
 	// answered says that the open request's answer has been read.
 	answered atomic.Bool
-	closing  atomic.Bool
+	// strays counts the updates that came outside a turn.
+	strays  atomic.Int64
+	closing atomic.Bool
 	// gone is closed once all output is handled and no process is left; cause says why.
 	gone  chan struct{}
 	cause error
@@ -49,6 +51,7 @@ type Agent struct {
 type offer struct {
 	ProtocolVersion   int
 	AgentCapabilities struct{ LoadSession bool }
+	AgentInfo         struct{ Name string }
 	AuthMethods       []authMethod
 }
 
@@ -60,7 +63,7 @@ func Start(ctx context.Context, program Program, settings session.Settings, clie
 	if client == nil {
 		client = nobody{}
 	}
-	child, err := spawn(program)
+	child, err := spawn(program, askingVariables(settings)...)
 	if err != nil {
 		return nil, fmt.Errorf("start the ACP agent: %w", err)
 	}

@@ -38,12 +38,13 @@ type child struct {
 	exited chan struct{}
 }
 
-func spawn(program Program) (*child, error) {
+// spawn starts a program, with defaults for variables that its environment lacks.
+func spawn(program Program, defaults ...string) (*child, error) {
 	cmd := exec.Command(program.Path, program.Args...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = program.Dir, program.Env, drainTime
 	// Ours comes first, so that whoever ends us by our mark ends the child too.
 	mark := os.Getenv(proc.MarkVariable) + "/acp-" + rand.Text()
-	cmd.Env = append(cmd.Environ(), proc.MarkVariable+"="+mark)
+	cmd.Env = slices.Concat(defaults, cmd.Environ(), []string{proc.MarkVariable + "=" + mark})
 	proc.DieWithParent(cmd)
 	// In a session of its own, it can neither use our terminal nor get its Ctrl-C.
 	cmd.SysProcAttr.Setpgid, cmd.SysProcAttr.Setsid = false, true

@@ -1,6 +1,7 @@
 package acp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,24 +46,29 @@ func (a *Agent) configure(ctx context.Context, opened opening) error {
 	return nil
 }
 
-// modes lists the modes of real agents that suit a tier, best first. They are
-// those in which the agent asks, whatever the user's own default is.
-func modes(tier types.Permission) []string {
+// modes lists the modes of real agents that suit a tier, best first: those in
+// which the agent asks, whatever the user's own default is.
+func modes(tier types.Permission, current string) []string {
+	suited := []string{"default", "auto"}
 	switch tier {
 	case types.PermissionReadonly:
 		return []string{"read-only", "default", "ask", "plan"}
 	case types.PermissionAutonomous:
-		return []string{"full-access"}
-	default:
-		return []string{"read-only", "default"}
+		suited = []string{"full-access"}
 	}
+	if current == "ask" || current == "plan" { // a loaded session may have been readonly
+		suited = append(suited, "default", "build", "agent")
+	}
+	return suited
 }
 
 func (a *Agent) setMode(ctx context.Context, opened opening) error {
 	option, _ := opened.option("mode")
-	for _, mode := range modes(a.settings.Permission) {
+	current, _ := option.CurrentValue.(string)
+	current = cmp.Or(opened.Modes.CurrentModeID, current)
+	for _, mode := range modes(a.settings.Permission, current) {
 		switch {
-		case opened.Modes.CurrentModeID == mode || option.CurrentValue == mode:
+		case mode == current:
 			return nil
 		case slices.Contains(opened.Modes.AvailableModes, struct{ ID string }{mode}):
 			return a.call(ctx, sdk.AgentMethodSessionSetMode, sdk.SetSessionModeRequest{SessionId: a.session, ModeId: sdk.SessionModeId(mode)}, nil)

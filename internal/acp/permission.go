@@ -28,7 +28,10 @@ func (t *turn) permit(ctx context.Context, request permissionRequest) sdk.Reques
 	defer cancel()
 	defer context.AfterFunc(t.ctx, cancel)()
 
-	_, call := t.track(request.ToolCall)
+	before, call := t.track(request.ToolCall)
+	if before.ID == "" {
+		t.show(session.Tool, call.label())
+	}
 	option := func(kind sdk.PermissionOptionKind) int {
 		return slices.IndexFunc(request.Options, func(o sdk.PermissionOption) bool { return o.Kind == kind })
 	}
@@ -38,6 +41,7 @@ func (t *turn) permit(ctx context.Context, request permissionRequest) sdk.Reques
 	}
 	if choice < 0 || t.ctx.Err() != nil || !t.decide(ctx, call) {
 		choice = option(sdk.PermissionOptionKindRejectOnce)
+		t.rejected.Store(true)
 	}
 	if choice < 0 || t.ctx.Err() != nil {
 		return sdk.NewRequestPermissionOutcomeCancelled()
@@ -63,7 +67,7 @@ func (t *turn) decide(ctx context.Context, call toolCall) bool {
 func allows(settings session.Settings, call toolCall) bool {
 	tier := settings.Permission
 	switch {
-	case tier == types.PermissionAutonomous, call.Kind == "read", call.Kind == "search", len(settings.Tools) > 0 && call.isCruxTool():
+	case tier == types.PermissionAutonomous, call.Kind == "read", call.Kind == "search", len(settings.Tools) > 0 && call.ours:
 		return true
 	case tier == types.PermissionReadonly:
 		return false

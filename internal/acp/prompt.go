@@ -58,6 +58,9 @@ func (a *Agent) Prompt(ctx context.Context, text string, yolo, interactive bool)
 		return answer, a.signInError(err)
 	case err != nil:
 		return answer, err
+	case result.StopReason == sdk.StopReasonCancelled && t.rejected.Load(): // as Codex does
+		a.warnf("%s ended its turn at a rejected request", a.name)
+		return answer, nil
 	}
 	return answer, a.judge(result.StopReason, answer)
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
 )
@@ -48,14 +49,33 @@ func (a *Agent) load(ctx context.Context, dir, id string) (loaded opening, err e
 		a.warnf("%s cannot load a conversation, so this is a new one", a.name)
 		return opening{}, nil
 	}
+	a.protectGeminiSession(id)
 	request := sdk.LoadSessionRequest{SessionId: sdk.SessionId(id), Cwd: dir, McpServers: a.servers()}
 	err = a.signedIn(ctx, func() error { return a.call(ctx, sdk.AgentMethodSessionLoad, request, &loaded) })
 	if refusal := new(agentError); errors.As(err, &refusal) {
 		a.warnf("the conversation could not be loaded, so this is a new one: %v", err)
 		return opening{}, nil
 	}
+	if err != nil {
+		return opening{}, err
+	}
 	loaded.SessionID = request.SessionId
-	return loaded, err
+	return loaded, a.awaitReplay(ctx)
+}
+
+// awaitReplay waits for a pause in the updates. Gemini CLI goes on replaying
+// after its answer, and the rest would pass for the next turn's.
+func (a *Agent) awaitReplay(ctx context.Context) error {
+	const pause, patience = 150 * time.Millisecond, 10 * time.Second
+	for start, seen := time.Now(), int64(-1); seen != a.strays.Load() && time.Since(start) < patience; {
+		seen = a.strays.Load()
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(pause):
+		}
+	}
+	return nil
 }
 
 func (a *Agent) servers() []sdk.McpServer {

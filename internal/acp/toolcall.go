@@ -12,13 +12,23 @@ type toolCall struct {
 	ID                  string `json:"toolCallId"`
 	Title, Kind, Status string
 	RawInput            json.RawMessage
-	Locations           []struct{ Path string }
+	Locations           []place
 	// Content has a path where it is a diff.
-	Content []struct{ Path string }
+	Content []place
+
+	// ours says that it began as a call of one of crux's tools.
+	ours bool
+}
+
+type place struct {
+	Path    string
+	Content block
 }
 
 func (c toolCall) with(news toolCall) toolCall {
 	news.Title, news.Kind, news.Status = cmp.Or(news.Title, c.Title), cmp.Or(news.Kind, c.Kind), cmp.Or(news.Status, c.Status)
+	// A model chooses the title of a command or an edit, so their kinds never count.
+	news.ours = (c.ours || c.ID == "" && news.namesCruxTool()) && (news.Kind == "other" || news.Kind == "")
 	if news.RawInput == nil {
 		news.RawInput = c.RawInput
 	}
@@ -37,6 +47,9 @@ func (c toolCall) label() string { return cmp.Or(c.Title, c.Kind, "a tool") }
 func (c toolCall) command() string {
 	if c.Kind != "execute" {
 		return ""
+	}
+	if c.RawInput == nil && strings.HasPrefix(c.ID, "run_shell_command") {
+		return c.Title // Gemini CLI's is the whole command; another agent's may be any part of it
 	}
 	var line struct{ Command string }
 	if json.Unmarshal(c.RawInput, &line) == nil && line.Command != "" {
@@ -57,11 +70,24 @@ func (c toolCall) command() string {
 func (c toolCall) paths() []string {
 	var paths []string
 	for _, place := range slices.Concat(c.Locations, c.Content) {
-		if place.Path != "" && !slices.Contains(paths, place.Path) {
-			paths = append(paths, place.Path)
-		}
+		paths = append(paths, place.Path)
 	}
-	return paths
+	// A patch can also move a file: in Codex's words, and in OpenCode's.
+	var patch struct {
+		Changes map[string]struct {
+			MovePath string `json:"move_path"`
+		}
+		Files []struct{ FilePath, MovePath string }
+	}
+	_ = json.Unmarshal(c.RawInput, &patch) // most inputs are no patch
+	for path, change := range patch.Changes {
+		paths = append(paths, path, change.MovePath)
+	}
+	for _, file := range patch.Files {
+		paths = append(paths, file.FilePath, file.MovePath)
+	}
+	slices.Sort(paths)
+	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return path == "" })
 }
 
 // summary is what a person decides on, so it leaves out nothing that would run.
@@ -72,6 +98,11 @@ func (c toolCall) summary() string {
 	} else if input := string(c.RawInput); (c.Kind != "edit" || len(details) == 0) && input != "{}" && input != "null" {
 		details = append(details, input)
 	}
+	if c.RawInput == nil && c.Kind != "execute" { // Gemini CLI puts a tool's arguments here
+		for _, part := range c.Content {
+			details = append(details, part.Content.Text)
+		}
+	}
 	details = slices.DeleteFunc(details, func(detail string) bool { return strings.Contains(c.label(), detail) })
 	if len(details) == 0 {
 		return c.label()
@@ -79,13 +110,12 @@ func (c toolCall) summary() string {
 	return c.label() + ": " + strings.Join(details, ", ")
 }
 
-// isCruxTool goes by the names that agents give the tools of an MCP server. A
-// model chooses the title of a command or an edit, so their kinds never count.
-func (c toolCall) isCruxTool() bool {
-	if c.Kind != "other" && c.Kind != "" {
-		return false
-	}
+// namesCruxTool goes by the names that agents give the tools of an MCP server.
+func (c toolCall) namesCruxTool() bool {
 	return slices.ContainsFunc([]string{"team", "send", "wait", "thread", "record_decision", "search_decisions"}, func(tool string) bool {
-		return slices.Contains([]string{"mcp__crux__" + tool, "crux_" + tool, tool + " (crux MCP Server)"}, c.Title)
+		if strings.HasPrefix(c.ID, "mcp_") { // Gemini CLI, which may take a title from the arguments
+			return strings.HasPrefix(c.ID, "mcp_crux_"+tool+"__")
+		}
+		return slices.Contains([]string{"mcp__crux__" + tool, "crux_" + tool, "Tool: crux/" + tool}, c.Title)
 	})
 }

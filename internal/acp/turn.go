@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"crux/internal/session"
 )
@@ -22,7 +23,8 @@ type turn struct {
 	settings    session.Settings
 	interactive bool
 
-	showing sync.Mutex // keeps calls of Show apart
+	rejected atomic.Bool
+	showing  sync.Mutex // keeps calls of Show apart
 
 	mu   sync.Mutex
 	text strings.Builder
@@ -107,7 +109,9 @@ func (t *turn) track(news toolCall) (before, now toolCall) {
 	before = t.tools[news.ID]
 	t.parted = t.parted || before.ID == ""
 	now = before.with(news)
-	t.tools[news.ID] = now
+	if news.ID != "" {
+		t.tools[news.ID] = now
+	}
 	return before, now
 }
 

@@ -48,6 +48,8 @@ func (a *Agent) relay() error {
 		case message.Method == sdk.ClientMethodSessionUpdate:
 			if turn := a.turn.Load(); turn != nil {
 				turn.update(message.Params)
+			} else {
+				a.strays.Add(1)
 			}
 		case message.ID == nil && message.Method != sdk.ProtocolMethodCancelRequest: // no other notification matters
 		case len(line) > maxMessage:

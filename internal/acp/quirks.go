@@ -1,0 +1,46 @@
+package acp
+
+import (
+	"cmp"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"crux/internal/session"
+	"crux/pkg/types"
+)
+
+// askingVariables makes OpenCode ask, which by itself it does in no mode. They
+// are for a plain command, which may hide any agent; a connector knows its own.
+func askingVariables(settings session.Settings) []string {
+	switch {
+	case len(settings.Command) == 0:
+		return nil
+	case settings.Permission == types.PermissionReadonly:
+		return []string{`OPENCODE_PERMISSION={"bash":"ask","edit":"ask"}`}
+	case settings.Permission == types.PermissionStandard:
+		return []string{`OPENCODE_PERMISSION={"bash":"ask"}`}
+	}
+	return nil
+}
+
+// protectGeminiSession renames the file of a session that began in this minute.
+// Before Gemini CLI loads a session it starts an empty one of the same id, in a
+// file named after the minute, and that would wipe the conversation.
+func (a *Agent) protectGeminiSession(id string) {
+	if a.offer.AgentInfo.Name != "gemini-cli" || len(id) < 8 {
+		return
+	}
+	store := filepath.Join(cmp.Or(a.getenv("GEMINI_CLI_HOME"), a.getenv("HOME")), ".gemini", "tmp")
+	minute := "session-" + time.Now().UTC().Format("2006-01-02T15-04")
+	ending := "-" + id[:8] + ".jsonl"
+	files, _ := fs.Glob(os.DirFS(store), "*/chats/"+minute+ending)
+	for _, file := range files {
+		path := filepath.Join(store, file)
+		// Unlike a rename, a link replaces nothing.
+		if os.Link(path, filepath.Join(filepath.Dir(path), minute+"-00"+ending)) == nil {
+			_ = os.Remove(path)
+		}
+	}
+}
