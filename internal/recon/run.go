@@ -42,7 +42,7 @@ func Run(ctx context.Context, script catalog.Script, options Options) (Result, e
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 
-	found, notFound := connector.Identify(ctx, script)
+	found, notFound := connector.Cached(ctx, script)
 	var warned warnings
 	returned, err := connector.Call(ctx, script, "recon", connector.Context{
 		ProcessPath: found.ProcessPath,

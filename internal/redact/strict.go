@@ -23,12 +23,13 @@ var (
 	// A JSON object in a line can hold anything under any name.
 	object = lazy(`(?s)\{\s*\\?["'].*`)
 	// A header's value runs to the next flag. The groups are what stays.
-	header   = lazy(`(?s)((?:^|\s)(?:-H|--headers?)[ =]?["']?[\w-]+["']?\s*[:= ]\s*|(?i:authorization|cookie)["']?\s*:\s*).*?(\s--?[a-zA-Z]|$)`)
-	envFlag  = lazy(`((?:^|\s)(?:(?:-e|--env)[ =]["']?[\w.-]+=|(?:-u|--user)[ =]["']?[\w.@-]+:))` + value)
-	link     = lazy(`[a-zA-Z][\w+.-]*://\S+`)
-	flagged  = lazy(`(?:^|\s)(--?[a-zA-Z][\w.-]*|(?i:bearer))\s+(?:` + inQuotes + `|-?[^\s-]\S*)`)
-	pair     = lazy(`([\w.-]+)["']?(\s*=\s*|:\s*)` + value)
-	longWord = lazy(`[\w+=-]{16,}`)
+	header  = lazy(`(?s)((?:^|\s)(?:-H|--headers?)[ =]?["']?[\w-]+["']?\s*[:= ]\s*|(?i:authorization|cookie)["']?\s*:\s*).*?(\s--?[a-zA-Z]|$)`)
+	envFlag = lazy(`((?:^|\s)(?:(?:-e|--env)[ =]["']?[\w.-]+=|(?:-u|--user)[ =]["']?[\w.@-]+:))` + value)
+	link    = lazy(`[a-zA-Z][\w+.-]*://\S+`)
+	flagged = lazy(`(?:^|\s)(--?[a-zA-Z][\w.-]*|(?i:bearer))\s+(?:` + inQuotes + `|-?[^\s-]\S*)`)
+	pair    = lazy(`([\w.-]+)["']?(\s*=\s*|:\s*)` + value)
+	// An absolute path is matched whole, to be left as it is.
+	longWord = lazy(`(?:^|\s)/[\w.-]+/\S*|[\w+=-]{16,}`)
 	quoted   = lazy(`".*"|".*|\B'.*'`)
 )
 
@@ -79,7 +80,7 @@ func (s *Strict) Line(text string) string {
 	})
 	text = envFlag().ReplaceAllString(text, "${1}"+mask)
 	return longWord().ReplaceAllStringFunc(Text(text, nil), func(word string) string {
-		if looksRandom(word) {
+		if looksRandom(word) && !strings.Contains(word, "/") {
 			return mask
 		}
 		return word

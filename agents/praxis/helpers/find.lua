@@ -66,7 +66,7 @@ local phases = {
     return cmd_first(praxis.find_executables(search.name))
   end,
   function(search)
-    return in_dirs(search.global_dirs, search.name)
+    return praxis.env_get("CRUX_IGNORE_GLOBAL_DIRS") == "1" and {} or in_dirs(search.global_dirs, search.name)
   end,
   function(search)
     return in_dirs(search.home_dirs, search.name)
@@ -80,6 +80,18 @@ local phases = {
   end,
 }
 
+---Names what would run, whatever links lead to it. The node beside a script is
+---part of that: a link elsewhere can fail for want of it where the original works.
+---@param path string
+---@return string?
+local function identity(path)
+  local real = basics.real_path(path)
+  if not real or praxis.is_dir(real) then
+    return nil
+  end
+  return real .. "\n" .. (basics.real_path(praxis.path_join(path, "..", "node")) or "")
+end
+
 ---Returns the first program that passes `verify`: on PATH, in the global
 ---folders, in the home folders, or by the patterns.
 ---@param search praxis.Search
@@ -92,9 +104,9 @@ function M.executable(search)
   local tried = {}
   for _, phase in ipairs(phases) do
     for _, path in ipairs(phase(search)) do
-      local real = basics.real_path(path)
-      if real and not tried[real] and not praxis.is_dir(real) then
-        tried[real] = true
+      local program = identity(path)
+      if program and not tried[program] then
+        tried[program] = true
         if not search.verify then
           return path, nil
         end

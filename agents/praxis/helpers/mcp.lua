@@ -21,7 +21,7 @@ local M = {}
 ---@field source? string the file that defines it
 ---@field project? string
 
----@alias praxis.McpParser fun(text: string, project: string?): praxis.McpServer[]?
+---@alias praxis.McpParser fun(text: string, project: string?): praxis.McpServer[]
 
 ---@param name string
 ---@param entry any

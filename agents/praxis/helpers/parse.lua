@@ -5,7 +5,7 @@ local M = {}
 local BOM = "\239\187\191"
 
 -- Comments are taken out in Lua, which is too slow for more than people write by hand.
-local LONGEST_BY_HAND = 1024 * 1024
+local LONGEST_BY_HAND = 256 * 1024
 
 ---@param text string
 ---@param quote integer where a string opens
@@ -24,6 +24,7 @@ end
 local function strict_json(text)
   local parts, from = {}, 1
   local comma -- its place in parts, while only space and comments have followed it
+  local opened = false
   while from <= #text do
     local at = text:find("%S", from) or #text
     local first, two = text:sub(at, at), text:sub(at, at + 1)
@@ -44,7 +45,8 @@ local function strict_json(text)
         parts[comma] = ""
       end
       parts[#parts + 1] = text:sub(from, last)
-      comma = first == "," and #parts or nil
+      comma = first == "," and not opened and #parts or nil
+      opened = first == "{" or first == "["
     end
     from = last + 1
   end

@@ -5,6 +5,7 @@ local notes = require("praxis.helpers.notes")
 
 local M = {}
 
+local DOT = ("."):byte()
 local DEEPEST = 6
 local MOST_ENTRIES = 100000
 -- A folder with more than this holds data, not projects, and would use up the search.
@@ -51,9 +52,10 @@ function M.find(home, markers)
       names = {}
     end
     entries = entries + #names
+    local inside = dir.real == "/" and "/" or dir.real .. "/"
     for _, name in ipairs(names) do
-      if name:sub(1, 1) ~= "." and not skipped[name] then
-        local real = praxis.path_join(dir.real, name)
+      if name:byte() ~= DOT and not skipped[name] then
+        local real = inside .. name
         if not closed[real] and praxis.is_dir(real) and basics.real_path(real) == real then
           queue[#queue + 1] = { path = praxis.path_join(dir.path, name), real = real, depth = dir.depth + 1 }
         end
