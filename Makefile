@@ -3,7 +3,7 @@ LINT := .tools/bin/golangci-lint
 AGENTS := .tools/agents/installed
 VERSION := $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 
-.PHONY: build demo test lint soak bench fixtures need-tmux need-test-programs
+.PHONY: build demo test lint soak bench fixtures need-tmux need-luacheck need-test-programs
 
 build:
 	CGO_ENABLED=0 go build -ldflags '-X main.release=$(VERSION)' -o bin/crux ./cmd/crux
@@ -15,9 +15,13 @@ demo: need-tmux build
 test: need-tmux need-test-programs $(AGENTS) lint
 	go test -race -count=1 -p 1 -parallel 4 -timeout 18m ./...
 
-lint: $(LINT)-$(LINT_VERSION)
+lint: need-luacheck $(LINT)-$(LINT_VERSION)
 	$(LINT) run ./...
 	GOOS=darwin go vet ./cmd/...
+	luacheck --quiet agents
+	@if command -v lua-language-server >/dev/null; then \
+		lua-language-server --check agents --logpath '$(CURDIR)/.tools/lua-log' --metapath '$(CURDIR)/.tools/lua-meta'; \
+	else echo 'not checking the types in agents/: install lua-language-server for that' >&2; fi
 
 # The conformance suite without hooks and as an ordinary user, and 100 messages in
 # a row to each real agent. Root plays that user as nobody, who must be able to
@@ -51,6 +55,10 @@ $(AGENTS): e2e/realagent/package.json
 need-tmux:
 	@command -v tmux >/dev/null || { \
 		echo 'crux needs tmux 3.2 or later: sudo apt install tmux, sudo dnf install tmux, or brew install tmux' >&2; exit 1; }
+
+need-luacheck:
+	@command -v luacheck >/dev/null || { \
+		echo 'the linter needs luacheck: sudo apt install lua-check, or brew install luacheck' >&2; exit 1; }
 
 need-test-programs:
 	@for program in cc ps python3 sqlite3 node npm; do command -v $$program >/dev/null || { \
