@@ -41,8 +41,9 @@ func (s *supervisor) find(name string) *agent {
 func (s *supervisor) reconcile() error {
 	var next []*agent
 	var failures []error
-	for position, member := range s.roster.members(s.config) {
-		a, err := s.employ(member, position)
+	team := s.roster.members(s.config)
+	for position := range team {
+		a, err := s.employ(team, position)
 		if failures = append(failures, err); a != nil {
 			next = append(next, a)
 		}
@@ -74,9 +75,10 @@ func (s *supervisor) teamOf(members []types.AgentConfig) router.Team {
 }
 
 // employ returns a member's agent, with a runner that has its current settings.
-func (s *supervisor) employ(member types.AgentConfig, position int) (*agent, error) {
+func (s *supervisor) employ(team []types.AgentConfig, position int) (*agent, error) {
+	member := team[position]
 	a := s.find(member.Name)
-	spec, err := s.specOf(member, position)
+	spec, err := s.specOf(team, position)
 	if err != nil || a != nil && a.leaving {
 		return a, err
 	}
@@ -106,12 +108,13 @@ func (s *supervisor) employ(member types.AgentConfig, position int) (*agent, err
 
 var starting = runner.Status{State: types.StateStarting, Obstacle: "the agent is starting"}
 
-func (s *supervisor) specOf(member types.AgentConfig, position int) (runner.Spec, error) {
-	plugin, err := pluginloader.Load(member.Plugin, s.config.Plugins)
+func (s *supervisor) specOf(team []types.AgentConfig, position int) (runner.Spec, error) {
+	member := team[position]
+	plugin, err := pluginloader.ForMember(member.Plugin, s.config.Plugins)
 	regex := s.config.Plugins[member.Plugin]
 	return runner.Spec{
-		Agent: member, Plugin: plugin, Position: position, Program: append([]string{regex.Binary}, regex.Args...),
-		Brief: brief(member, s.roster.members(s.config)),
+		Agent: member, Plugin: plugin, Position: position, Program: slices.Concat([]string{regex.Binary}, regex.Args, member.Command),
+		Brief: brief(member, team),
 		Env: map[string]string{
 			project.RootVariable:  string(s.host.Project),
 			project.AgentVariable: member.Name,

@@ -34,7 +34,7 @@ func (a *app) check() *cobra.Command {
 				return err
 			}
 			for _, agent := range cfg.Agents {
-				plugin, err := pluginloader.Load(agent.Plugin, cfg.Plugins)
+				plugin, err := pluginloader.ForMember(agent.Plugin, cfg.Plugins)
 				if err != nil {
 					return err
 				}

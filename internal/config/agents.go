@@ -32,6 +32,9 @@ func (d *decoder) agents(section value, c *Config) {
 		var a agent
 		decode(d, member(section, "agent", e), agentKeys, &a)
 		a.Name, a.Role = e.name, cmp.Or(a.Role, e.name)
+		if _, regex := c.Plugins[a.Plugin]; !regex && strings.TrimPrefix(a.Plugin, luaPrefix) == acpPlugin && len(a.Command) == 0 {
+			d.failAt(e.line, "agent %q has no command; add command: with the ACP agent's program, such as [gemini, --acp]", e.name)
+		}
 
 		members := a.replicate()
 		if len(members) > 1 {
@@ -91,12 +94,17 @@ func (d *decoder) audience(v value) []string {
 	return roles
 }
 
-// account defaults to the adapter's name. Regex plugins share none.
+// account defaults to the name of the agent's adapter, also where its connector
+// reaches it. Other plugins share none.
 func (d *decoder) account(v value, plugin string) string {
-	if _, regex := d.cfg.Plugins[plugin]; regex {
+	name := strings.TrimPrefix(plugin, luaPrefix)
+	if name == "claudecode" {
+		name = "claude"
+	}
+	if _, regex := d.cfg.Plugins[plugin]; regex || !slices.Contains(d.adapters, name) {
 		return d.label(v)
 	}
-	return cmp.Or(d.label(v), plugin)
+	return cmp.Or(d.label(v), name)
 }
 
 // commands reads allow, where one command alone is a list of one.

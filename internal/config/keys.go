@@ -58,12 +58,13 @@ var limitKeys = []key[Limits]{
 }
 
 var agentKeys = []key[agent]{
-	{name: "plugin", need: "an adapter's name or a key of generic_plugins", set: func(d *decoder, v value, a *agent) { a.Plugin = d.plugin(v) }},
+	{name: "plugin", need: "an adapter's or a connector's name, or a key of generic_plugins", set: func(d *decoder, v value, a *agent) { a.Plugin = d.plugin(v) }},
 	{name: "role", set: func(d *decoder, v value, a *agent) { a.Role = d.role(v) }},
 	{name: "permission", alias: "permissions", fallback: "standard", set: func(d *decoder, v value, a *agent) { a.Permission = oneOf(d, v, permissions) }},
 	{name: "model", set: func(d *decoder, v value, a *agent) { a.Model = d.str(v) }},
 	{name: "instructions", set: func(d *decoder, v value, a *agent) { a.Instructions = d.str(v) }},
 	{name: "args", nested: true, set: func(d *decoder, v value, a *agent) { a.Args = d.args(v) }},
+	{name: "command", nested: true, set: func(d *decoder, v value, a *agent) { a.Command = d.command(v, a.Plugin) }},
 	{name: "env", nested: true, set: func(d *decoder, v value, a *agent) { a.Env, a.Unset = d.env(v) }},
 	{name: "workdir", set: func(d *decoder, v value, a *agent) { a.Workdir = d.folder(v) }},
 	{name: "replicas", fallback: "1", set: func(d *decoder, v value, a *agent) { a.replicas = d.count(v, maxReplicas) }},

@@ -9,8 +9,10 @@ import (
 	"unicode"
 
 	"github.com/agnivade/levenshtein"
+	"go.yaml.in/yaml/v3"
 
 	"crux/generic"
+	"crux/internal/catalog"
 	"crux/pkg/types"
 )
 
@@ -30,6 +32,26 @@ func (d *decoder) plugins(section value, c *Config) {
 	}
 }
 
+const (
+	// luaPrefix names a connector where an adapter or a regex plugin has its name.
+	luaPrefix = "lua:"
+	acpPlugin = "acp"
+)
+
+// command reads the program of an ACP agent. A line without quotes is split at its spaces.
+func (d *decoder) command(v value, plugin string) []string {
+	_, regex := d.cfg.Plugins[plugin]
+	switch isACP := !regex && strings.TrimPrefix(plugin, luaPrefix) == acpPlugin; {
+	case v.null() || plugin == "":
+		return nil
+	case !isACP:
+		d.fail(v, "command is only for plugin: acp; use args, or remove it")
+	case v.Kind == yaml.ScalarNode && !strings.ContainsAny(v.Value, `"'\,`):
+		return strings.Fields(v.Value)
+	}
+	return d.args(v)
+}
+
 // plugin reads the name of a plugin, and returns it as the plugin spells it.
 func (d *decoder) plugin(v value) string {
 	text, ok := d.text(v)
@@ -37,11 +59,22 @@ func (d *decoder) plugin(v value) string {
 		return ""
 	}
 	known := slices.Concat(d.adapters, slices.Sorted(maps.Keys(d.cfg.Plugins)))
-	name, ok := match(text, known)
+	if name, ok := match(text, known); ok {
+		return name
+	}
+	connectors := append(catalog.Names(d.cfg.Root), acpPlugin)
+	script, forced := strings.CutPrefix(text, luaPrefix)
+	name, ok := match(script, connectors)
+	if known = append(known, connectors...); forced {
+		name, known = luaPrefix+name, connectors
+	}
+	scripts, _ := catalog.List(d.cfg.Root) // one that cannot be read is unknown
 	switch {
 	case ok:
-	case len(known) == 0:
-		d.fail(v, "unknown plugin %q; describe it under generic_plugins", text)
+	case slices.ContainsFunc(scripts, func(s catalog.Script) bool { return s.ShortName == script }):
+		d.fail(v, "the connector %q is disabled or broken; see `crux connectors list`", script)
+	case forced:
+		d.fail(v, "unknown connector %q; %s", script, suggest(script, known))
 	case closest(text, known) == "":
 		d.fail(v, "unknown plugin %q; describe it under generic_plugins, or %s", text, suggest(text, known))
 	default:

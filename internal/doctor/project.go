@@ -43,17 +43,17 @@ func checkProject(ctx context.Context, dir string) (*config.Config, []Finding) {
 	case err != nil:
 		findings = append(findings, fault("config", Failure, err.Error(), "make it a file that you can read"))
 	default:
-		findings = append([]Finding{fine("config", "%s is valid", path)}, checkAgents(cfg)...)
+		findings = append([]Finding{fine("config", "%s is valid", path)}, checkAgents(ctx, cfg)...)
 	}
 	p := project.Project(config.Root(path))
 	return cfg, slices.Concat(findings, checkStore(p), []Finding{checkSupervisor(ctx, p)})
 }
 
-func checkAgents(cfg *config.Config) []Finding {
+func checkAgents(ctx context.Context, cfg *config.Config) []Finding {
 	findings := perAgent("agents", Failure, changeSettings, cfg.Agents, func(agent types.AgentConfig) []string {
-		plugin, err := pluginloader.Load(agent.Plugin, cfg.Plugins)
-		if err == nil {
-			_, err = program.Find(plugin, agent)
+		plugin, err := pluginloader.ForMember(agent.Plugin, cfg.Plugins)
+		if err == nil && plugin.Script == "" { // only running a script would find its program
+			_, err = program.Find(ctx, plugin, agent)
 		}
 		if err != nil {
 			return []string{err.Error()}
@@ -64,7 +64,7 @@ func checkAgents(cfg *config.Config) []Finding {
 		findings = []Finding{fine("agents", "each has its program and its workdir")}
 	}
 	return append(findings, perAgent("agents", Warning, changeSettings, cfg.Agents, func(agent types.AgentConfig) []string {
-		plugin, err := pluginloader.Load(agent.Plugin, cfg.Plugins)
+		plugin, err := pluginloader.ForMember(agent.Plugin, cfg.Plugins)
 		if err != nil {
 			return nil // a failure above
 		}

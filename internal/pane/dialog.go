@@ -65,12 +65,16 @@ func (m *machine) watchDialog() {
 	m.Dialog, m.Asked = next, m.in.at
 	// A menu in a started agent, with no turn, is one that a person has just opened.
 	if seen.Request != nil || !m.Started || !m.free() {
-		text := "needs a person: " + next.Summary
-		if next.CanApprove && next.CanDeny {
-			text += fmt.Sprintf(" (`crux approve %s` or `crux deny %[1]s`)", next.ID)
-		}
-		m.emit(runner.Notice{Cause: types.CauseBlocked, Text: text})
+		m.askPerson()
 	}
+}
+
+func (m *machine) askPerson() {
+	text := "needs a person: " + m.Dialog.Summary
+	if m.Dialog.CanApprove && m.Dialog.CanDeny {
+		text += fmt.Sprintf(" (`crux approve %s` or `crux deny %[1]s`)", m.Dialog.ID)
+	}
+	m.emit(runner.Notice{Cause: types.CauseBlocked, Text: text})
 }
 
 // sameDialog goes by place for a line-based agent, which asks "Proceed?" about

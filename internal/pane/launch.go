@@ -94,7 +94,11 @@ func (r *Runner) prepare(tag string) error {
 			context.Permit = append([]string{r.host.Executable, "permit"}, agent.Allow...)
 		}
 	}
-	command, err := r.spec.Plugin.Launch(agent, context)
+	launch := r.spec.Plugin.Launch
+	if r.Hosted = r.spec.Plugin.Script != ""; r.Hosted {
+		launch = r.hostCommand
+	}
+	command, err := launch(agent, context)
 	if err != nil {
 		return err
 	}

@@ -163,10 +163,9 @@ func (r *Runner) exited(pid int, how, lastLines string, success bool) {
 
 // end leaves none of the agent's processes, and settles its turn.
 func (r *Runner) end(pid int, reason string) error {
+	r.catchUp(false)
 	err := proc.End(proc.Family{Root: pid, Mark: Mark(r.host.Project) + tagPrefix(r.agent.Name)})
-	for _, s := range r.signals() {
-		r.hear(s)
-	}
+	r.catchUp(true)
 	r.died(reason)
 	r.life.pid = 0
 	return err

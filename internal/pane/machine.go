@@ -1,4 +1,5 @@
-// Package pane runs an agent in a tmux pane, and knows it by its screen.
+// Package pane runs an agent in a tmux pane, and knows it by its screen or, for a
+// connector, by what its host reports.
 //
 // The rules are methods of machine, which takes what was seen and the time and
 // returns what to do, with no I/O. Runner does the looking and the typing.
@@ -44,6 +45,9 @@ type machine struct {
 	queued string
 	// answered says that this launch has seen a turn through.
 	answered bool
+
+	// ordered and halted are the turns that a connector's host was last told to start and to stop.
+	ordered, halted *turn
 
 	// wish is an answer to give, and answeredAt when the dialog that shows got one.
 	wish       *wish

@@ -3,6 +3,7 @@ package pane
 import (
 	"time"
 
+	"crux/internal/host"
 	"crux/internal/runner"
 	"crux/pkg/types"
 	"crux/plugins"
@@ -22,6 +23,11 @@ type record struct {
 	// Hooked is set once a hook has spoken, and Spool is how far they have been read.
 	Hooked bool
 	Spool  int64
+	// Hosted says that the launch is a connector's host. Host is its last word on
+	// itself, and Turns the number of its latest turn.
+	Hosted bool        `json:",omitempty"`
+	Host   host.Status `json:",omitzero"`
+	Turns  int         `json:",omitempty"`
 
 	Turn *turn
 	// Dialog is the one that shows, if its ID is set. Dialogs counts those of this launch.
@@ -96,6 +102,8 @@ type turn struct {
 	// Stop asks for an interrupt, and Stops counts the tries.
 	Stop  bool
 	Stops int
+	// TimedOut says that the interrupt is turn_timeout's.
+	TimedOut bool `json:",omitempty"`
 }
 
 type phase string
@@ -103,6 +111,7 @@ type phase string
 // A phase is journalled before the step that it is named after is taken.
 const (
 	waiting     phase = "waiting"
+	offered     phase = "offered"
 	pasted      phase = "pasted"
 	entered     phase = "entered"
 	running     phase = "running"

@@ -177,6 +177,9 @@ func (r *Runner) Inspect(ctx context.Context) (runner.Inspection, error) {
 		}
 		view, err := r.pane.Look()
 		inspection = runner.Inspection{Screen: view.Screen, Seen: r.spec.Plugin.Read(view.Screen)}
+		if r.Hosted {
+			inspection.Seen.State, inspection.Seen.Detail, inspection.Seen.Draft = r.status.State, r.status.Detail, r.status.Draft
+		}
 		done <- err
 	})
 	select {

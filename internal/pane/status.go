@@ -11,7 +11,10 @@ import (
 // redrawTime is how long a screen may be unreadable before it counts as unknown.
 const redrawTime = 300 * time.Millisecond
 
-const notReading = "the program is not reading its input; `crux restart` replaces it"
+const (
+	notReading    = "the program is not reading its input; `crux restart` replaces it"
+	draftObstacle = "a draft is in the input; send or clear it"
+)
 
 // publish works out the agent's status from the last look.
 func (m *machine) publish() {
@@ -126,7 +129,7 @@ func (m *machine) screenObstacle() string {
 	case isDialog(seen):
 		return "a dialog is waiting for a person"
 	case seen.Draft:
-		return "a draft is in the input; send or clear it"
+		return draftObstacle
 	case !seen.Idle:
 		return "the agent is not at its prompt"
 	case !m.atPrompt() || m.draftVanished() || m.emptiedAt > 0 && !m.passed(m.emptiedAt, m.traits.Lag):

@@ -61,6 +61,9 @@ func (r *Runner) advance() (again bool, err error) {
 		return true, r.bury(view)
 	}
 	r.life.pid, r.status.Pane, r.status.PID = view.PID, r.pane.ID, view.PID
+	if r.Hosted {
+		return r.relay()
+	}
 	next := r.step(r.sightOf(view))
 	// After a crash of the machine, only a synced record shows that an Enter may have gone in.
 	err = r.flush(next.verb == press && r.Turn != nil && r.Turn.Enters == 1 && len(r.Parts) == 0)

@@ -278,7 +278,7 @@ func (m *machine) died(reason string) {
 	if t := m.Turn; t != nil && t.Ended != nil {
 		m.conclude(*t.Ended, t.EndedAt)
 	}
-	if t := m.Turn; t != nil && (t.Phase == waiting || t.Phase == pasted) && len(m.Parts) == 0 {
+	if t := m.Turn; t != nil && (t.Phase == waiting || t.Phase == offered || t.Phase == pasted) && len(m.Parts) == 0 {
 		m.finish(runner.Report{Result: runner.Returned})
 	} else if t != nil {
 		m.finish(runner.Report{Result: runner.Died, Error: reason + " during this message; it may be partly done"})

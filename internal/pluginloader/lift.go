@@ -26,6 +26,8 @@ type Plugin struct {
 	plugins.Connected
 	// Traits has every default filled in.
 	Traits plugins.Traits
+	// Script is set if the agent is reached through the Lua connector of that name.
+	Script string
 }
 
 // judge lets Plugin embed the interface without the field hiding its method.

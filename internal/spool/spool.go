@@ -53,3 +53,13 @@ func Read(path string, offset int64) (entries []Entry, next int64) {
 	}
 	return entries, offset + int64(len(data))
 }
+
+// Sync makes what has been appended outlast a crash of the machine.
+func Sync(path string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return file.Sync()
+}

@@ -13,6 +13,8 @@ type AgentConfig struct {
 	Model        string
 	Instructions string
 	Args         []string
+	// Command is the program of an ACP agent, with its arguments.
+	Command []string
 	// Env is added to the agent's environment. A plugin sees it with ${VAR}
 	// already expanded.
 	Env map[string]string

@@ -1,0 +1,134 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"crux/internal/catalog"
+	"crux/internal/connector"
+	"crux/internal/router"
+	"crux/internal/session"
+	"crux/pkg/types"
+)
+
+func (a *app) ask() *cobra.Command {
+	var flags sessionFlags
+	var limit timeout
+	command := &cobra.Command{
+		Use: "ask CONNECTOR TEXT [-- ARGS]", Args: argsBeforeDash(2), ValidArgsFunction: a.completeConnectors,
+		Short: "Give a connector one prompt, and print the reply",
+		Long: "Opens a session in the current folder, apart from any team. With - as TEXT, it is read\n" +
+			"from standard input. Nobody is asked: what --permission does not allow is refused.\n" +
+			"ARGS go to the agent's program; for the connector acp, they are its command.",
+		Example: "  crux ask claudecode \"What does this project do?\"\n" +
+			"  git diff | crux ask gemini - --permission readonly --timeout 5m\n" +
+			"  crux ask acp \"Say hello\" -- opencode acp",
+		RunE: func(command *cobra.Command, args []string) error {
+			script, settings, err := a.sessionOf(args[0], flags, args[2:])
+			if err != nil {
+				return err
+			}
+			text, err := readText(args[1])
+			if err == nil {
+				err = (&router.Request{To: args[0], Text: text}).Check()
+			}
+			if err != nil {
+				return err
+			}
+			// Only now, so that Ctrl-C still ends a wait for standard input.
+			return tidily(func(command *cobra.Command, _ []string) error {
+				ctx, cancel := limit.context(command)
+				defer cancel()
+				opened, err := connector.Open(ctx, script, settings, unattended{})
+				if err == nil {
+					defer opened.Close()
+					err = a.printTurn(ctx, opened, text)
+				}
+				if err != nil && ctx.Err() != nil {
+					err = ctx.Err()
+				}
+				return limit.explain(err, "%s was stopped", script.ShortName)
+			})(command, args)
+		},
+	}
+	flags.add(command)
+	command.Flags().Var(&limit, "timeout", "stop the agent after this long")
+	return command
+}
+
+// sessionFlags are what `ask` and `chat` take in place of a team file.
+type sessionFlags struct{ permission, model, resume string }
+
+var permissions = []string{"readonly", "standard", "elevated", "autonomous"}
+
+func (f *sessionFlags) add(command *cobra.Command) {
+	command.Flags().StringVar(&f.permission, "permission", "standard", strings.Join(permissions, ", "))
+	command.Flags().StringVar(&f.model, "model", "", "the model, where the connector can choose one")
+	command.Flags().StringVar(&f.resume, "resume", "", "go on with the conversation of this `ID`, as --json or `crux recon` gives it")
+	completeFlag(command, "permission", words(permissions...))
+}
+
+// argsBeforeDash wants n arguments, and more only after --.
+func argsBeforeDash(n int) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		if dash := command.ArgsLenAtDash(); dash >= 0 && dash <= n && len(args) >= n {
+			return nil
+		}
+		return cobra.ExactArgs(n)(command, args)
+	}
+}
+
+func (a *app) sessionOf(name string, flags sessionFlags, args []string) (script catalog.Script, settings session.Settings, err error) {
+	if !slices.Contains(permissions, flags.permission) {
+		return script, settings, router.Invalidf("--permission %q is no tier; use one of %s", flags.permission, strings.Join(permissions, ", "))
+	}
+	if script, err = a.script(name); err != nil {
+		return script, settings, err
+	}
+	settings = session.Settings{Permission: types.Permission(flags.permission), Model: flags.model, Resume: flags.resume, Args: args}
+	if script.ShortName == "acp" {
+		if settings.Command, settings.Args = args, nil; len(args) == 0 {
+			return script, settings, router.Invalidf("the connector acp needs the agent's command after --, such as: -- gemini --acp")
+		}
+	}
+	settings.Dir, err = filepath.Abs(a.dir)
+	return script, settings, err
+}
+
+// printTurn runs one turn and prints its reply.
+func (a *app) printTurn(ctx context.Context, opened *connector.Session, text string) error {
+	reply, err := opened.Prompt(ctx, text)
+	switch {
+	case a.json:
+		result := map[string]string{"reply": reply.Text, "session": reply.Conversation, "error": ""}
+		if err != nil {
+			result["error"] = err.Error()
+		}
+		return errors.Join(err, printJSON(result))
+	case err != nil:
+		return err
+	case isTerminal(os.Stdout):
+		reply.Text = printable(reply.Text)
+	}
+	_, err = fmt.Println(strings.TrimSuffix(reply.Text, "\n"))
+	return err
+}
+
+// unattended is the client of a session that nobody watches. It passes on only
+// what would otherwise leave a person puzzled.
+type unattended struct{}
+
+func (unattended) Show(update session.Update) {
+	if update.Text != "" && (update.Kind == session.Warning || update.Kind == session.Waiting) {
+		note("%s", update.Text)
+	}
+}
+
+func (unattended) Permit(context.Context, session.Request) bool { return false }

@@ -1,0 +1,73 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"crux/internal/catalog"
+	"crux/internal/connector"
+	"crux/internal/host"
+	"crux/internal/router"
+	"crux/internal/session"
+)
+
+func (a *app) chat() *cobra.Command {
+	var flags sessionFlags
+	command := &cobra.Command{
+		Use: "chat CONNECTOR [-- ARGS]", Args: argsBeforeDash(1), ValidArgsFunction: a.completeConnectors,
+		Short: "Talk to a connector for several turns",
+		Long: "In a terminal, the answer streams and you are asked for what --permission does not allow.\n" +
+			"Enter sends, Alt+Enter starts a new line, Escape interrupts, and Ctrl-D leaves.\n\n" +
+			"Otherwise each line of standard input is a prompt, and the first failed turn ends the chat.\n" +
+			"ARGS are as for `crux ask`.",
+		Example: "  crux chat gemini\n  printf 'Remember 7.\\nWhich number?\\n' | crux chat codex --json",
+		RunE: tidily(func(command *cobra.Command, args []string) error {
+			script, settings, err := a.sessionOf(args[0], flags, args[1:])
+			if err != nil {
+				return err
+			}
+			if a.json || !isTerminal(os.Stdin) || !isTerminal(os.Stdout) {
+				return a.chatByLine(command.Context(), script, settings)
+			}
+			settings.Interactive = !a.noInput
+			return host.Run(command.Context(), host.Setup{Name: script.ShortName, Script: script, Settings: settings})
+		}),
+	}
+	flags.add(command)
+	return command
+}
+
+func (a *app) chatByLine(ctx context.Context, script catalog.Script, settings session.Settings) error {
+	opened, err := connector.Open(ctx, script, settings, unattended{})
+	if err != nil {
+		return err
+	}
+	defer opened.Close()
+	lines, more := bufio.NewScanner(os.Stdin), make(chan bool, 1)
+	lines.Buffer(nil, router.MaxText)
+	for {
+		go func() { more <- lines.Scan() }() // a signal must end the wait for a line
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case ok := <-more:
+			if !ok && errors.Is(lines.Err(), bufio.ErrTooLong) {
+				return fmt.Errorf("a line is longer than %d bytes; send the path of a file", router.MaxText)
+			} else if !ok {
+				return lines.Err()
+			}
+		}
+		if strings.TrimSpace(lines.Text()) == "" {
+			continue
+		}
+		if err := a.printTurn(ctx, opened, lines.Text()); err != nil {
+			return err
+		}
+	}
+}

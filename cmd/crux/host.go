@@ -1,0 +1,24 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"crux/internal/host"
+)
+
+// hostCommand is what runs in the pane of a member that a connector reaches.
+func hostCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "host DIR", Args: cobra.ExactArgs(1), Hidden: true,
+		RunE: tidily(func(command *cobra.Command, args []string) error {
+			setup, err := host.Load(args[0])
+			if err != nil {
+				return err
+			}
+			if err := host.Run(command.Context(), setup); err != nil {
+				return err
+			}
+			return command.Context().Err() // a signal is no clean exit, which would keep the agent down
+		}),
+	}
+}

@@ -1,0 +1,114 @@
+package host
+
+import (
+	"encoding/json"
+	"errors"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"crux/internal/spool"
+	"crux/pkg/types"
+	"crux/plugins"
+)
+
+// A host and its runner each append to a spool in the agent's folder, so
+// neither needs the other to be up. A host outlives an upgrade of crux: only
+// add to these types.
+
+// Order is what a runner asks of a host; one field is set. Repeating one is safe.
+type Order struct {
+	Deliver *Delivery `json:",omitempty"`
+	// Interrupt is the number of the turn to stop.
+	Interrupt int     `json:",omitempty"`
+	Answer    *Answer `json:",omitempty"`
+}
+
+// Delivery is one attempt at a message. Without a Sender line, Text goes alone.
+// Without Text it is refused, which tells a runner that no earlier one came.
+type Delivery struct {
+	Key, Sender, Text string
+	// After is the latest turn that the runner knows. If a person has begun
+	// another, the runner has taken the message back.
+	After int
+}
+
+// Answer settles a Question. By is whose word it is.
+type Answer struct {
+	Question int
+	Approve  bool
+	By       string
+}
+
+// Entry is what a host tells its runner: its Status, and at most one thing that led to it.
+type Entry struct {
+	Time   time.Time
+	Status Status
+	// Began is on the disk before the agent gets the prompt.
+	Began *Began           `json:",omitempty"`
+	Ended *plugins.Outcome `json:",omitempty"`
+	// Refused is the key of a Delivery that the agent did not get.
+	Refused  string  `json:",omitempty"`
+	Answered *Answer `json:",omitempty"`
+}
+
+// Began is the start of a turn: a Delivery's with its Key, or a person's with its Prompt.
+type Began struct {
+	Turn        int
+	Key, Prompt string
+}
+
+// Status is what a host is doing.
+type Status struct {
+	PID int
+	// State is starting, ready, busy or blocked.
+	State  types.State
+	Detail string
+	Draft  bool
+	// Question numbers the request that Detail sums up; 0 if there is none.
+	Question     int
+	Conversation string
+}
+
+// The files in an agent's folder.
+const (
+	setupFile   = "host.json"
+	ordersFile  = "orders"
+	entriesFile = "entries"
+)
+
+// Give leaves an order for the host of a folder, and wakes its process.
+func Give(dir string, pid int, order Order) error {
+	if err := appendJSON(filepath.Join(dir, ordersFile), order); err != nil {
+		return err
+	}
+	if pid <= 1 {
+		return errors.New("the connector's host has not started")
+	}
+	_ = syscall.Kill(pid, syscall.SIGUSR1) // its runner sees the pane die
+	return nil
+}
+
+// Read returns a host's entries from an offset on, and the offset after them.
+func Read(dir string, offset int64) ([]Entry, int64) {
+	return readJSON[Entry](filepath.Join(dir, entriesFile), offset)
+}
+
+func appendJSON(path string, value any) error {
+	payload, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return spool.Append(path, payload)
+}
+
+func readJSON[T any](path string, offset int64) (values []T, next int64) {
+	entries, next := spool.Read(path, offset)
+	for _, entry := range entries {
+		var value T
+		if json.Unmarshal([]byte(entry.Payload), &value) == nil {
+			values = append(values, value)
+		}
+	}
+	return values, next
+}

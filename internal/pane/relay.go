@@ -1,0 +1,70 @@
+package pane
+
+import (
+	"time"
+
+	"crux/internal/catalog"
+	"crux/internal/host"
+	"crux/internal/session"
+	"crux/pkg/types"
+	"crux/plugins"
+)
+
+// hostCommand readies the agent's folder for a connector's host, and returns the
+// command that runs it. The script is only read here: it runs in the pane.
+func (r *Runner) hostCommand(agent types.AgentConfig, context plugins.LaunchContext) (plugins.Command, error) {
+	script, err := catalog.Find(r.spec.Plugin.Script, string(r.host.Project))
+	if err != nil {
+		return plugins.Command{}, err
+	}
+	return plugins.Command{Path: r.host.Executable, Args: []string{"host", context.Dir}, Session: context.Session}, host.Prepare(context.Dir, host.Setup{
+		Name: agent.Name, Script: script, Brief: agent.Instructions,
+		Settings: session.Settings{
+			Dir: agent.Workdir, Permission: agent.Permission, Allow: agent.Allow, Interactive: true,
+			Model: agent.Model, Args: agent.Args, Command: agent.Command,
+			Resume: context.Session, Tools: context.Tools, Identity: context.Identity,
+		},
+	})
+}
+
+// relay is one look at a connector's host.
+func (r *Runner) relay() (again bool, err error) {
+	r.catchUp(false)
+	order := r.stepHosted(r.clock.now(), time.Now())
+	if r.deaf() {
+		r.restart("crux, as its turn did not stop", false)
+		return true, nil
+	}
+	if order == nil {
+		if r.meterAt > 0 {
+			r.lookAt(r.meterAt)
+		}
+		return false, nil
+	}
+	// After a crash of the machine, only a synced record shows that a message may have gone in.
+	if err = r.flush(order.Deliver != nil); err == nil || order.Deliver == nil {
+		err = host.Give(r.file(), r.Host.PID, *order)
+	}
+	if err != nil {
+		r.ordered, r.halted, r.answeredAt = nil, nil, 0
+	}
+	return true, err
+}
+
+// catchUp takes in all that the agent has reported. A host that crux has just
+// ended may have seen its own session die first, which is no failure of the turn's.
+func (r *Runner) catchUp(ended bool) {
+	if !r.Hosted {
+		for _, s := range r.signals() {
+			r.hear(s)
+		}
+		return
+	}
+	var entries []host.Entry
+	entries, r.Spool = host.Read(r.file(), r.Spool)
+	for _, entry := range entries {
+		if !ended || entry.Ended == nil || entry.Ended.Ending == types.EndAnswered {
+			r.hearHost(entry, entry.Time.Local())
+		}
+	}
+}
