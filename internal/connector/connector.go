@@ -55,7 +55,12 @@ func Identify(ctx context.Context, script catalog.Script) (Fingerprint, error) {
 func inspect[T any](ctx context.Context, script catalog.Script, op operation) (result T, err error) {
 	ctx, cancel := limit(ctx, fingerprintLimit)
 	defer cancel()
-	encoded, err := once(ctx, script, session.Settings{}, nil, request{Op: op})
+	// Away from a project, whose files an agent or a version manager would obey.
+	settings := session.Settings{Dir: "/"}
+	if script.Origin == catalog.Project {
+		settings.Dir = ""
+	}
+	encoded, err := once(ctx, script, settings, nil, request{Op: op})
 	if err == nil {
 		err = json.Unmarshal(encoded, &result)
 	}

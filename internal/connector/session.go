@@ -32,7 +32,7 @@ type Session struct {
 func Open(ctx context.Context, script catalog.Script, settings session.Settings, client session.Client) (*Session, error) {
 	ctx, cancel := limitByDefault(ctx)
 	defer cancel()
-	found, err := Identify(ctx, script)
+	found, err := Cached(ctx, script)
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,39 @@
+package connector
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"crux/internal/catalog"
+)
+
+// Locate returns the program that the connector of a name finds. No project has
+// a say in it, so it is safe to run.
+func Locate(ctx context.Context, name string) (string, error) {
+	script, err := catalog.Find(name, "")
+	if err != nil {
+		return "", err
+	}
+	found, err := Cached(ctx, script)
+	if err != nil {
+		return "", err
+	}
+	if _, err := exec.LookPath(found.ProcessPath); err != nil || !found.Available || !filepath.IsAbs(found.ProcessPath) {
+		return "", fmt.Errorf("the connector %s finds no program", name)
+	}
+	return found.ProcessPath, nil
+}
+
+// SearchPath returns the PATH to run a program with, given the one in force. A
+// program that nvm or mise installed needs the node beside it, and no other.
+func SearchPath(program, path string) string {
+	dir := filepath.Dir(program)
+	if slices.Contains(filepath.SplitList(path), dir) || !exists(filepath.Join(dir, "node")) {
+		return path
+	}
+	return strings.TrimSuffix(dir+":"+path, ":")
+}
