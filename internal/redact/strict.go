@@ -14,6 +14,9 @@ type Strict struct {
 	known []string
 }
 
+// longestLine bounds the time that the patterns take.
+const longestLine = 4096
+
 const (
 	inQuotes = `"(?:[^"\\]|\\.)*"?|'[^']*'?`
 	value    = `(?:` + inQuotes + `|\S+)`
@@ -25,6 +28,7 @@ var (
 	// A header's value runs to the next flag. The groups are what stays.
 	header  = lazy(`(?s)((?:^|\s)(?:-H|--headers?)[ =]?["']?[\w-]+["']?\s*[:= ]\s*|(?i:authorization|cookie)["']?\s*:\s*).*?(\s--?[a-zA-Z]|$)`)
 	envFlag = lazy(`((?:^|\s)(?:(?:-e|--env)[ =]["']?[\w.-]+=|(?:-u|--user)[ =]["']?[\w.@-]+:))` + value)
+	login   = lazy(`(\w:)[^\s/@]+(@\w)`)
 	link    = lazy(`[a-zA-Z][\w+.-]*://\S+`)
 	flagged = lazy(`(?:^|\s)(--?[a-zA-Z][\w.-]*|(?i:bearer))\s+(?:` + inQuotes + `|-?[^\s-]\S*)`)
 	pair    = lazy(`([\w.-]+)["']?(\s*=\s*|:\s*)` + value)
@@ -70,10 +74,15 @@ func (s *Strict) maskKnown(text string) string {
 
 // Line masks free text or a command line.
 func (s *Strict) Line(text string) string {
+	if len(text) > longestLine {
+		// Between words, since half of a URL or a token is not recognised.
+		text = text[:strings.LastIndex(text[:longestLine], " ")+1] + "…"
+	}
 	text = object().ReplaceAllString(s.maskKnown(text), mask)
 	text = header().ReplaceAllString(text, "${1}"+mask+"${2}")
 	text = maskValues(flagged(), text, func(name, _ string) bool { return namesSecret(name) })
 	text = link().ReplaceAllStringFunc(text, maskURL)
+	text = login().ReplaceAllString(text, "${1}"+mask+"${2}")
 	text = maskValues(pair(), text, func(name, sign string) bool {
 		isVariable := sign == "=" && name[0] != '-' && name == strings.ToUpper(name)
 		return isVariable || namesSecret(name)
@@ -129,12 +138,19 @@ func (s *Strict) Args(args []string) []string {
 			continue
 		}
 		masked[i] = s.argument(flag, arg)
-		if flag = ""; isFlag(arg) {
+		switch {
+		case isFlag(arg):
 			flag = arg
+		case slices.Contains(headerFlags, flag) && !strings.ContainsAny(arg, ":="):
+			flag = "--secret" // some programs take a header's name and value apart
+		default:
+			flag = ""
 		}
 	}
 	return masked
 }
+
+var headerFlags = []string{"-H", "--header", "--headers"}
 
 func isFlag(arg string) bool { return strings.HasPrefix(arg, "-") && !strings.ContainsAny(arg, " :=") }
 
@@ -148,7 +164,7 @@ func (s *Strict) argument(flag, arg string) string {
 		return s.Line(arg)
 	}
 	name := arg[:at]
-	takesPair := slices.Contains([]string{"-H", "--header", "--headers", "-e", "--env", "-u", "--user"}, flag)
+	takesPair := slices.Contains(headerFlags, flag) || slices.Contains([]string{"-e", "--env", "-u", "--user"}, flag)
 	if takesPair || namesSecret(name) && !strings.Contains(name, "/") || arg[at] == '=' && name == strings.ToUpper(name) {
 		return s.Line(name) + arg[at:at+1] + mask
 	}

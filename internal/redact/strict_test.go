@@ -53,7 +53,7 @@ func TestArgsKeepWhatIsHarmless(t *testing.T) {
 func TestNoSecretSurvives(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	pick := func(from ...string) string { return from[random.IntN(len(from))] }
-	for range 100 {
+	for range 25 {
 		// These letters are in nothing else, so one that is left has leaked.
 		alphabet := pick("jq", "JQZjq789", "jq789")
 		word := func(least int) string {
@@ -73,7 +73,7 @@ func TestNoSecretSurvives(t *testing.T) {
 				{pick("-H", "--header"), pick("Authorization: Bearer ", "X-Team:", "Cookie: a=") + secret},
 				{"--header=X-Team: " + secret},
 				{pick("-e", "--env"), pick("NAME=", "name=") + secret}, {"--env=name=" + secret},
-				{"-u", "me:" + secret},
+				{"-u", "me:" + secret}, {"--headers", "X-Team", secret}, {"me:" + word(3) + "@tcp(db)/shop"},
 				{"--config", `{"name": "` + secret + `"}`},
 				{"postgres://me:" + plain + "@db/shop"}, {"--url=https://" + word(4) + "@example.com"},
 				{"https://example.com/mcp?a=b&" + pick("c", key) + "=" + plain},

@@ -84,14 +84,17 @@ function M.user_homes_with_dir(name)
   end)
 end
 
----Joins the lists that `fn` returns. A value that is no list counts as one item.
+---Joins the lists that `fn` returns. A value that is no list counts as one
+---item, and an error is a warning.
 ---@param fn fun(home: string): any
 ---@return table
 function M.for_each_user_home_coalesce(fn)
   local all = {}
   for _, home in ipairs(praxis.user_homes()) do
-    local found = fn(home)
-    if type(found) == "table" and (#found > 0 or next(found) == nil) then
+    local ok, found = pcall(fn, home)
+    if not ok then
+      praxis.log_warn(tostring(found))
+    elseif type(found) == "table" and (#found > 0 or next(found) == nil) then
       M.append(all, found)
     elseif found then
       all[#all + 1] = found

@@ -8,6 +8,7 @@ same(#helpers.user_homes_with_dir(".none"), 0)
 same(helpers.for_each_user_home_coalesce(function(h) return { h, 1 } end), { home, 1 })
 same(helpers.for_each_user_home_coalesce(function() return { a = 1 } end), { { a = 1 } })
 same(#helpers.for_each_user_home_coalesce(function() return {} end), 0)
+same(#helpers.for_each_user_home_coalesce(error), 0)
 
 same(helpers.parse_json('{"a": "\\"//,]", /* , */ "b": [1, 2, // c\n],}'), { a = '"//,]', b = { 1, 2 } })
 same(#helpers.parse_json("[" .. ("1, "):rep(5000) .. "]"), 5000)
