@@ -1,0 +1,99 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"crux/internal/acpserver"
+	"crux/internal/api"
+	"crux/internal/catalog"
+	"crux/internal/router"
+)
+
+func (a *app) acp() *cobra.Command {
+	var flags sessionFlags
+	command := &cobra.Command{
+		Use: "acp [TARGET] [-- ARGS]",
+		Args: func(command *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return nil
+			}
+			return argsBeforeDash(1)(command, args)
+		},
+		Short: "Let an editor talk to an agent, a role or a connector, over ACP",
+		Long: "Speaks the Agent Client Protocol on standard input and output. TARGET is an agent or a role\n" +
+			"of the running team, or else a connector; lua:NAME is always a connector. With none, it is\n" +
+			"the team's orchestrator or only agent. The flags and ARGS are for a connector, as in `crux ask`.",
+		Example: "  crux acp\n  crux acp reviewer\n  crux acp lua:gemini --permission readonly",
+		ValidArgsFunction: firstArgument(func() []string {
+			addresses := slices.DeleteFunc(a.addresses(), func(address string) bool { return strings.HasPrefix(address, "@") })
+			return append(addresses, catalog.Names(a.projectRoot())...)
+		}),
+		RunE: func(command *cobra.Command, args []string) error {
+			target, err := a.acpTarget(command, flags, args)
+			if err != nil {
+				return err
+			}
+			ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+			defer stop()
+			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a write to an editor that has crashed must not skip the clean-up
+			acpserver.Serve(ctx, os.Stdin, os.Stdout, version(), target)
+			return nil
+		},
+	}
+	flags.add(command)
+	_ = command.Flags().MarkHidden("resume") // the flag exists
+	return command
+}
+
+func (a *app) acpTarget(command *cobra.Command, flags sessionFlags, args []string) (acpserver.Target, error) {
+	if flags.resume != "" {
+		return nil, router.Invalidf("--resume is not for `crux acp`, where each session is a new conversation")
+	}
+	client, agents, teamErr := a.runningTeam(command.Context())
+	named := func(agent api.Agent) bool { return agent.Name == args[0] || agent.Role == args[0] }
+	if len(args) == 0 {
+		switch {
+		case teamErr != nil:
+			return nil, router.Invalidf("%v; or name a connector, as in `crux acp gemini`", teamErr)
+		case slices.ContainsFunc(agents, func(agent api.Agent) bool { return agent.Role == "orchestrator" }):
+			args = []string{"orchestrator"}
+		case len(agents) == 1:
+			args = []string{agents[0].Name}
+		default:
+			return nil, router.Invalidf("the team has no orchestrator; name one of its agents: %s", strings.Join(a.agentNames(), ", "))
+		}
+	}
+	if slices.ContainsFunc(agents, named) {
+		if len(args) > 1 || command.Flags().Changed("permission") || flags.model != "" {
+			return nil, router.Invalidf("%s is in the team, so the team file sets its permission, model and arguments", args[0])
+		}
+		return acpserver.Team(client, args[0]), nil
+	}
+	script, settings, err := a.sessionOf(args[0], flags, args[1:])
+	switch {
+	case err == nil:
+		return acpserver.Connector(script, settings), nil
+	case teamErr != nil && slices.ContainsFunc(a.members(), named):
+		return nil, teamErr
+	case teamErr == nil && errors.Is(err, router.ErrInvalid):
+		return nil, router.Invalidf("%v; the team's agents are %s", err, strings.Join(a.agentNames(), ", "))
+	}
+	return nil, err
+}
+
+func (a *app) runningTeam(ctx context.Context) (*api.Client, []api.Agent, error) {
+	client, err := a.client()
+	if err != nil {
+		return nil, nil, err
+	}
+	team, err := api.Status.Do(ctx, client, api.StatusRequest{})
+	return client, team.Agents, err
+}
