@@ -66,7 +66,7 @@ func buildAndRun(m *testing.M) int {
 	}
 	defer os.RemoveAll(dir)
 	cruxBinary, fakeBinary = filepath.Join(dir, "crux"), filepath.Join(dir, "fakeagent")
-	for _, args := range [][]string{{"build", raceFlag(), "-o", cruxBinary, "../cmd/crux"}, {"build", "-o", fakeBinary, "./fakeagent"}} {
+	for _, args := range [][]string{{"build", raceFlag(), "-o", cruxBinary, "../cmd/crux"}, {"build", "-o", dir, "./fakeagent", "./fakeacp"}} {
 		if out, err := exec.Command("go", args...).CombinedOutput(); err != nil {
 			fmt.Printf("go %v: %v\n%s", args, err, out)
 			return 1

@@ -76,6 +76,7 @@ func (t *turn) act(step string) {
 	case "hang":
 		<-t.ctx.Done()
 	case "freeze":
+		t.say(rest)
 		select {}
 	case "fail":
 		t.err = sdk.NewRequestError(-32603, rest, object{"detail": "scripted"})

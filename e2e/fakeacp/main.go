@@ -15,7 +15,7 @@
 //	call TOOL JSON    ask leave for a tool of crux's MCP server, and reply with its result
 //	hold GATE         stay silent until the file GATE exists, or a cancel
 //	hang              stay silent until a cancel
-//	freeze            stay silent even then
+//	freeze [TEXT]     say TEXT, and never end the turn
 //	fail TEXT         answer with an error
 //	once STEP         do STEP the first time in the log's life, later reply "through"
 //	until GATE STEP   do STEP until the file GATE exists, then reply "through"

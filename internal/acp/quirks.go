@@ -28,12 +28,12 @@ func askingVariables(settings session.Settings) []string {
 // protectGeminiSession renames the file of a session that began in this minute.
 // Before Gemini CLI loads a session it starts an empty one of the same id, in a
 // file named after the minute, and that would wipe the conversation.
-func (a *Agent) protectGeminiSession(id string) {
+func (a *Agent) protectGeminiSession(id string, now time.Time) {
 	if a.offer.AgentInfo.Name != "gemini-cli" || len(id) < 8 {
 		return
 	}
 	store := filepath.Join(cmp.Or(a.getenv("GEMINI_CLI_HOME"), a.getenv("HOME")), ".gemini", "tmp")
-	minute := "session-" + time.Now().UTC().Format("2006-01-02T15-04")
+	minute := "session-" + now.UTC().Format("2006-01-02T15-04")
 	ending := "-" + id[:8] + ".jsonl"
 	files, _ := fs.Glob(os.DirFS(store), "*/chats/"+minute+ending)
 	for _, file := range files {

@@ -49,7 +49,7 @@ func (a *Agent) load(ctx context.Context, dir, id string) (loaded opening, err e
 		a.warnf("%s cannot load a conversation, so this is a new one", a.name)
 		return opening{}, nil
 	}
-	a.protectGeminiSession(id)
+	a.protectGeminiSession(id, time.Now())
 	request := sdk.LoadSessionRequest{SessionId: sdk.SessionId(id), Cwd: dir, McpServers: a.servers()}
 	err = a.signedIn(ctx, func() error { return a.call(ctx, sdk.AgentMethodSessionLoad, request, &loaded) })
 	if refusal := new(agentError); errors.As(err, &refusal) {

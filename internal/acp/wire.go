@@ -2,6 +2,7 @@ package acp
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -33,15 +34,20 @@ func (a *Agent) listen() {
 // relay handles updates itself and passes the rest to the SDK, which would hang
 // up with over 1,024 of them waiting. Here a slow client only slows the child.
 func (a *Agent) relay() error {
-	lines := bufio.NewScanner(a.child)
-	lines.Buffer(nil, maxUpdate)
-	for lines.Scan() {
+	output := bufio.NewReaderSize(a.child, 64<<10)
+	for {
+		line, err := readLine(output)
+		if errors.Is(err, bufio.ErrBufferFull) {
+			return fmt.Errorf("sent a line of over %d MiB", maxUpdate>>20)
+		} else if len(line) == 0 {
+			return a.child.fate()
+		}
+		line = bytes.TrimSpace(line)
 		var message struct {
 			ID, Params json.RawMessage
 			Method     string
 			Version    string `json:"jsonrpc"`
 		}
-		line := lines.Bytes()
 		switch err := json.Unmarshal(line, &message); {
 		case err != nil || message.Version == "":
 			_, _ = fmt.Fprintf(&a.child.noise, "%s\n", line)
@@ -61,10 +67,18 @@ func (a *Agent) relay() error {
 			_, _ = fmt.Fprintf(a.inbox, "%s\n", line)
 		}
 	}
-	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return fmt.Errorf("sent a line of over %d MiB", maxUpdate>>20)
+}
+
+// readLine stops at maxUpdate. A bufio.Scanner would search a long line anew after each read.
+func readLine(from *bufio.Reader) ([]byte, error) {
+	var line bytes.Buffer
+	for {
+		piece, err := from.ReadSlice('\n')
+		line.Write(piece)
+		if !errors.Is(err, bufio.ErrBufferFull) || line.Len() > maxUpdate {
+			return line.Bytes(), err
+		}
 	}
-	return a.child.fate()
 }
 
 // serve answers the child's requests. crux offers no files and no terminals,
