@@ -1,0 +1,138 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"crux/internal/catalog"
+	"crux/internal/workshop"
+)
+
+func (a *app) connectors() *cobra.Command {
+	command := &cobra.Command{
+		Use: "connectors", Args: cobra.NoArgs,
+		Short: "List, change, write and test Lua connectors",
+		Long: "A connector is built in, or your own in $XDG_CONFIG_HOME/crux/connectors, or a project's\n" +
+			"in .crux/agents. An enabled script of yours replaces the built-in of its name. A change\n" +
+			"applies to the next session. Alone, this command lists them.",
+		Example: "  crux connectors list\n  crux connectors new my-agent\n  crux connectors test my-agent",
+		RunE:    tidily(a.listConnectors),
+	}
+	command.AddCommand(
+		&cobra.Command{
+			Use: "list", Args: cobra.NoArgs, RunE: tidily(a.listConnectors),
+			Short:   "List every script, with its origin and what is wrong with it",
+			Example: "  crux connectors list\n  crux connectors list --json",
+		},
+		a.showConnector(), a.newConnector(), a.addConnector(), a.editConnector(), a.testConnector(),
+		a.switchConnector("enable", true), a.switchConnector("disable", false), a.removeConnector(), a.resetConnectors(),
+	)
+	return command
+}
+
+func (a *app) listConnectors(command *cobra.Command, _ []string) error {
+	entries, err := workshop.List(command.Context(), a.projectRoot(), version())
+	if command.Context().Err() != nil {
+		return err
+	}
+	if a.json {
+		return errors.Join(err, printJSON(entries))
+	}
+	var rows [][]cell
+	var failures string
+	for _, e := range entries {
+		status, source := cell{"enabled", green}, e.Path
+		switch {
+		case !e.Enabled:
+			status = cell{"disabled", dim}
+		case !e.Active:
+			status = cell{"replaced", dim}
+		case e.Error != "":
+			status = cell{"broken", red}
+		}
+		if e.Error != "" {
+			failures += "\n" + e.Error
+		}
+		if e.BuiltIn {
+			source = "crux " + e.Version
+		}
+		rows = append(rows, []cell{{oneLine(e.ShortName, 64), bold}, {text: oneLine(e.Name, 30)}, {text: string(e.Origin)}, status, {text: oneLine(source, 200)}})
+	}
+	printTable([]string{"CONNECTOR", "NAME", "ORIGIN", "STATUS", "SOURCE"}, rows)
+	if failures != "" {
+		fmt.Println(printable(failures))
+	}
+	noteIgnoring()
+	return err
+}
+
+func (a *app) showConnector() *cobra.Command {
+	return a.onScript(&cobra.Command{
+		Use: "show NAME", Short: "Print a script's source",
+		Example: "  crux connectors show claudecode\n  crux connectors show gemini --origin builtin > mine.lua",
+	}, isEnabled, func(command *cobra.Command, script catalog.Script) (err error) {
+		switch {
+		case a.json:
+			return printJSON(workshop.Inspect(command.Context(), script, version()))
+		case script.Error != "" && script.Source == "":
+			return errors.New(script.Error)
+		case isTerminal(os.Stdout):
+			script.Source = printable(script.Source)
+		}
+		_, err = fmt.Print(script.Source)
+		return err
+	})
+}
+
+// origin is a flag that takes a script's origin.
+type origin catalog.Origin
+
+var origins = []string{string(catalog.BuiltIn), string(catalog.User), string(catalog.Project)}
+
+func (o *origin) Type() string   { return "origin" }
+func (o *origin) String() string { return string(*o) }
+
+func (o *origin) Set(text string) error {
+	if *o = origin(text); !slices.Contains(origins, text) {
+		return errors.New("use builtin, user or project")
+	}
+	return nil
+}
+
+func isEnabled(script catalog.Script) bool { return script.Enabled }
+
+// onScript completes a command whose argument names a script. Of several with
+// that name, it takes the highest in rank that suits.
+func (a *app) onScript(command *cobra.Command, suits func(catalog.Script) bool, run func(*cobra.Command, catalog.Script) error) *cobra.Command {
+	var from origin
+	command.Args, command.ValidArgsFunction = cobra.ExactArgs(1), firstArgument(a.allConnectors)
+	command.RunE = func(command *cobra.Command, args []string) error {
+		script, err := workshop.Pick(args[0], a.projectRoot(), catalog.Origin(from), suits)
+		if err != nil {
+			noteIgnoring()
+			return asUsage(err)
+		}
+		return run(command, script)
+	}
+	command.Flags().Var(&from, "origin", "of several scripts with this name, the builtin, user or project one")
+	completeFlag(command, "origin", words(origins...))
+	return command
+}
+
+func (a *app) allConnectors() (names []string) {
+	scripts, _ := catalog.List(a.projectRoot()) // the rest can still be offered
+	for _, script := range scripts {
+		names = append(names, script.ShortName)
+	}
+	return slices.Compact(names)
+}
+
+func noteIgnoring() {
+	if catalog.Ignoring() {
+		note("%s is set, so only the built-ins count, and all are enabled", catalog.IgnoreVariable)
+	}
+}

@@ -1,0 +1,183 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"crux/internal/catalog"
+	"crux/internal/editor"
+	"crux/internal/router"
+	"crux/internal/workshop"
+)
+
+func (a *app) newConnector() *cobra.Command {
+	return &cobra.Command{
+		Use: "new NAME", Args: cobra.ExactArgs(1), ValidArgsFunction: cobra.NoFileCompletions,
+		Short:   "Start a connector of your own, from one that works",
+		Example: "  crux connectors new my-agent",
+		RunE: func(command *cobra.Command, args []string) error {
+			saved, err := workshop.New(command.Context(), args[0])
+			if err = a.reportScript(saved, err); err == nil && !a.json {
+				fmt.Printf("\nNext:\n  crux connectors test %s\n  crux connectors edit %[1]s\n  crux ask %[1]s hello\n", saved.ShortName)
+			}
+			return err
+		},
+	}
+}
+
+func (a *app) addConnector() *cobra.Command {
+	return &cobra.Command{
+		Use: "add FILE", Args: cobra.ExactArgs(1),
+		Short: "Check a script, and save it as your own",
+		Long: "Loads the script, which runs its top level, and saves it as SHORT_NAME.lua in your folder.\n" +
+			"It keeps a copy of what that replaces. With - it reads standard input.",
+		Example: "  crux connectors add my-agent.lua",
+		RunE: func(command *cobra.Command, args []string) error {
+			script, err := a.scriptInFile(args[0])
+			if err != nil {
+				return err
+			}
+			return a.reportScript(workshop.Add(command.Context(), script.Path, script.Source))
+		},
+	}
+}
+
+func (a *app) scriptInFile(name string) (script catalog.Script, err error) {
+	script = catalog.Script{Origin: catalog.User, Path: "stdin", Enabled: true}
+	file := os.Stdin
+	if name != "-" {
+		if script.Path = name; !filepath.IsAbs(name) {
+			script.Path = filepath.Join(a.dir, name)
+		}
+		if file, err = os.Open(script.Path); err != nil {
+			return script, router.Invalidf("%v", err)
+		}
+		defer file.Close()
+	}
+	source, err := io.ReadAll(io.LimitReader(file, catalog.MaxSize+1))
+	if script.Source = string(source); err != nil {
+		return script, router.Invalidf("%v", err)
+	}
+	return script, nil
+}
+
+func (a *app) editConnector() *cobra.Command {
+	return a.onScript(&cobra.Command{
+		Use: "edit NAME", Short: "Change a script in $VISUAL or $EDITOR",
+		Long: "The result is checked before it is saved; if it is refused, the error says where your\n" +
+			"edit is. A changed built-in is saved as your own script, which no upgrade touches.",
+		Example: "  crux connectors edit my-agent",
+	}, func(catalog.Script) bool { return true }, func(command *cobra.Command, script catalog.Script) error {
+		switch {
+		case a.noInput:
+			return fmt.Errorf("%w; `crux connectors add FILE` saves a script without an editor", errPerson)
+		case script.Error != "" && script.Source == "":
+			return errors.New(script.Error)
+		}
+		var saved workshop.Saved
+		changed, err := editor.Edit(script.Path, []byte(script.Source), func(edited []byte) (err error) {
+			if script.Origin != catalog.BuiltIn && catalog.Read(script.Path, script.Origin).Source != script.Source {
+				return fmt.Errorf("%s has changed meanwhile", script.Path)
+			}
+			saved, err = workshop.Update(command.Context(), script, string(edited))
+			return err
+		})
+		if err == nil && !changed {
+			return a.report(workshop.Saved{ShortName: script.ShortName, Path: script.Path, Backups: []string{}}, "%s is unchanged.", script.ShortName)
+		}
+		if err == nil && !script.Enabled && script.Origin != catalog.BuiltIn {
+			note("it is still disabled; run `crux connectors enable %s`", script.ShortName)
+		}
+		return a.reportScript(saved, err)
+	})
+}
+
+func (a *app) reportScript(saved workshop.Saved, err error) error {
+	if workshop.IsFault(err) {
+		return router.Invalidf("%v", err)
+	} else if err != nil {
+		return err
+	}
+	text := fmt.Sprintf("Saved %s as %s.%s", saved.ShortName, saved.Path, keptIn(saved.Backups))
+	if saved.ReplacesBuiltIn {
+		text += fmt.Sprintf("\nIt replaces the built-in. An upgrade of crux leaves it as it is, so it gets no fixes;\n`crux connectors reset %s` brings the built-in back.", saved.ShortName)
+	}
+	noteIgnoring()
+	return a.report(saved, "%s", text)
+}
+
+func keptIn(backups []string) (text string) {
+	for _, path := range backups {
+		text += "\nThe old script is kept as " + path
+	}
+	return text
+}
+
+func (a *app) switchConnector(verb string, on bool) *cobra.Command {
+	short := "Switch a script off, and keep it"
+	if on {
+		short = "Switch a script on again"
+	}
+	return a.onScript(&cobra.Command{
+		Use: verb + " NAME", Short: short,
+		Example: fmt.Sprintf("  crux connectors %s cursor\n  crux connectors %[1]s gemini --origin user", verb),
+	}, func(script catalog.Script) bool { return script.Enabled != on }, func(_ *cobra.Command, script catalog.Script) error {
+		if err := catalog.SetEnabled(script, on); err != nil {
+			return err
+		}
+		noteIgnoring()
+		return a.report(map[string]any{"short_name": script.ShortName, "origin": script.Origin, "enabled": on},
+			"The %s script %s is %sd.%s", script.Origin, script.ShortName, verb, a.inItsPlace(script))
+	})
+}
+
+// inItsPlace names the script that counts, if that is another one.
+func (a *app) inItsPlace(script catalog.Script) string {
+	if active, err := catalog.Find(script.ShortName, a.projectRoot()); err == nil && active.Path != script.Path {
+		return fmt.Sprintf(" The %s one is in use.", active.Origin)
+	}
+	return ""
+}
+
+func (a *app) removeConnector() *cobra.Command {
+	return a.onScript(&cobra.Command{
+		Use: "remove NAME", Short: "Take away a script of your own, and keep a copy",
+		Example: "  crux connectors remove my-agent",
+	}, func(script catalog.Script) bool { return script.Origin == catalog.User }, func(_ *cobra.Command, script catalog.Script) error {
+		kept, err := catalog.Remove(script)
+		if err != nil {
+			return err
+		}
+		backups := []string{kept}
+		return a.report(map[string]any{"short_name": script.ShortName, "backups": backups}, "Removed %s.%s%s", script.ShortName, a.inItsPlace(script), keptIn(backups))
+	})
+}
+
+func (a *app) resetConnectors() *cobra.Command {
+	return &cobra.Command{
+		Use: "reset [NAME]", Args: cobra.MaximumNArgs(1), ValidArgsFunction: firstArgument(a.allConnectors),
+		Short: "Restore one built-in, or all",
+		Long: "Enables the built-in, and removes your script that replaces it, keeping a copy.\n" +
+			"Your scripts with names of their own stay.",
+		Example: "  crux connectors reset gemini\n  crux connectors reset",
+		RunE: func(_ *cobra.Command, args []string) error {
+			name, what := "", "every built-in"
+			if len(args) > 0 {
+				name, what = args[0], "the built-in "+args[0]
+				if name == "" {
+					return router.Invalidf("the name is empty; leave it out to restore every built-in")
+				}
+			}
+			kept, err := catalog.Reset(name)
+			if err != nil {
+				return asUsage(fmt.Errorf("%w%s", err, keptIn(kept)))
+			}
+			return a.report(map[string]any{"backups": kept}, "Restored %s.%s", what, keptIn(kept))
+		},
+	}
+}

@@ -1,0 +1,75 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"crux/internal/catalog"
+	"crux/internal/workshop"
+)
+
+func (a *app) testConnector() *cobra.Command {
+	var prompt string
+	limit := timeout(2 * time.Minute)
+	command := &cobra.Command{
+		Use: "test NAME|FILE", Args: cobra.ExactArgs(1),
+		ValidArgsFunction: func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+			return catalog.Names(a.projectRoot()), cobra.ShellCompDirectiveDefault
+		},
+		Short: "Try a connector step by step, and show each result and time",
+		Long: "The steps are load, fingerprint, domains, recon, session, turn and close. The turn\n" +
+			"spends tokens; an empty --prompt leaves the session out. A FILE ends in .lua or has\n" +
+			"a / in it, and is not saved. The exit status is 1 if a step fails.",
+		Example: "  crux connectors test my-agent\n  crux connectors test ./draft.lua --prompt \"What is 6 * 7?\" --json",
+		RunE: tidily(func(command *cobra.Command, args []string) error {
+			find := a.script
+			if strings.HasSuffix(args[0], ".lua") || strings.Contains(args[0], "/") {
+				find = a.scriptInFile
+			}
+			script, err := find(args[0])
+			if err != nil {
+				return err
+			}
+			trial := workshop.Trial{Prompt: prompt, Limit: cmp.Or(time.Duration(limit), math.MaxInt64), Show: func(step workshop.Step) {
+				if !a.json && command.Context().Err() == nil {
+					printConnectorStep(step)
+				}
+			}}
+			if trial.Dir, err = filepath.Abs(a.dir); err != nil {
+				return err
+			}
+			steps, ok := workshop.Try(command.Context(), script, trial)
+			if err := command.Context().Err(); err != nil {
+				return err
+			}
+			if !ok {
+				err = errReported
+			}
+			if a.json {
+				return errors.Join(err, printJSON(map[string]any{"ok": ok, "steps": steps}))
+			}
+			return err
+		}),
+	}
+	command.Flags().StringVar(&prompt, "prompt", "Reply with the word OK.", "the `TEXT` of the turn")
+	command.Flags().Var(&limit, "timeout", "give each step this long")
+	return command
+}
+
+func printConnectorStep(step workshop.Step) {
+	colours := map[workshop.Status]string{workshop.OK: green, workshop.Failed: red, workshop.Skipped: dim}
+	took := ""
+	if step.Status != workshop.Skipped {
+		took = fmt.Sprint(step.Milliseconds, " ms")
+	}
+	text := printable(strings.Join(append([]string{strings.TrimSpace(step.Detail)}, step.Notes...), "\n"))
+	fmt.Printf("%s %s %8s  %s\n", padded(colours[step.Status], string(step.Status), 7), padded(bold, step.Name, 11), took,
+		strings.ReplaceAll(text, "\n", "\n"+strings.Repeat(" ", 30)))
+}

@@ -1,0 +1,122 @@
+// Package workshop checks, saves, scaffolds and tries out connectors, for every
+// front end that manages them.
+package workshop
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+
+	"crux/internal/catalog"
+	"crux/internal/connector"
+)
+
+// Fault is why a script was refused.
+type Fault struct {
+	// Line is 0 for a fault of the script as a whole.
+	Line    int    `json:"line"`
+	Message string `json:"message"`
+}
+
+func (f *Fault) Error() string { return f.Message }
+
+// Saved tells of a script that has been written.
+type Saved struct {
+	ShortName string `json:"short_name"`
+	Path      string `json:"path"`
+	// Backups hold what it replaced.
+	Backups []string `json:"backups"`
+	// ReplacesBuiltIn says that upgrades of crux no longer reach this connector.
+	ReplacesBuiltIn bool `json:"replaces_builtin"`
+}
+
+// Check loads a script apart from this process, and checks its syntax, shape and
+// short name. What is wrong with the script comes as a *Fault.
+func Check(ctx context.Context, script catalog.Script) (connector.Description, error) {
+	if len(script.Source) > catalog.MaxSize {
+		return connector.Description{}, &Fault{Message: fmt.Sprintf("%s is larger than %d MiB", script.Path, catalog.MaxSize>>20)}
+	}
+	description, err := connector.Describe(ctx, script)
+	if ctx.Err() != nil {
+		return description, ctx.Err()
+	} else if err != nil {
+		return description, faultIn(script, err)
+	}
+	if err := catalog.CheckName(description.ShortName); err != nil {
+		return description, &Fault{Message: script.Path + ": " + err.Error()}
+	}
+	return description, nil
+}
+
+func faultIn(script catalog.Script, err error) *Fault {
+	fault := &Fault{Message: err.Error()}
+	// A path need not be valid UTF-8, which a pattern must be.
+	if place, err := regexp.Compile(regexp.QuoteMeta(script.Path) + `:(\d+)`); err == nil {
+		if match := place.FindStringSubmatch(fault.Message); match != nil {
+			fault.Line, _ = strconv.Atoi(match[1])
+		}
+	}
+	return fault
+}
+
+// Add checks a source and saves it as the user's own, under its short name.
+// Errors call it file.
+func Add(ctx context.Context, file, source string) (Saved, error) {
+	description, err := Check(ctx, catalog.Script{Origin: catalog.User, Path: file, Source: source})
+	if err != nil {
+		return Saved{}, err
+	}
+	script, kept, err := catalog.Put(description.ShortName, source)
+	return saved(script, kept), err
+}
+
+// Update checks a new source for a script and saves it in its place. That of a
+// built-in becomes a script of the user's, which replaces it.
+func Update(ctx context.Context, script catalog.Script, source string) (Saved, error) {
+	script.Source = source
+	description, err := Check(ctx, script)
+	if err != nil {
+		return Saved{}, err
+	}
+	if description.ShortName != script.ShortName {
+		return Saved{}, &Fault{Message: fmt.Sprintf("%s: short_name must stay %q; `crux connectors add FILE` saves a script under a new name", script.Path, script.ShortName)}
+	}
+	var kept []string
+	if script.Origin == catalog.BuiltIn {
+		script, kept, err = catalog.Put(script.ShortName, source)
+	} else {
+		kept, err = catalog.Rewrite(script)
+	}
+	return saved(script, kept), err
+}
+
+func saved(script catalog.Script, kept []string) Saved {
+	return Saved{ShortName: script.ShortName, Path: script.Path, Backups: kept, ReplacesBuiltIn: script.Enabled && catalog.IsBuiltIn(script.ShortName)}
+}
+
+// Pick returns the script of a name that a change is meant for: the highest in
+// rank that suits, or else the highest. An origin other than "" narrows the choice.
+func Pick(name, root string, origin catalog.Origin, suits func(catalog.Script) bool) (catalog.Script, error) {
+	scripts, err := catalog.Named(name, root)
+	if err != nil {
+		return catalog.Script{}, err
+	}
+	var best *catalog.Script
+	for _, script := range scripts {
+		if (origin == "" || script.Origin == origin) && (best == nil || suits(script) || !suits(*best)) {
+			best = &script
+		}
+	}
+	if best == nil {
+		return catalog.Script{}, fmt.Errorf("%w %q of the origin %s; see `crux connectors list`", catalog.ErrUnknown, name, origin)
+	}
+	return *best, nil
+}
+
+// IsFault reports whether an error is about a script's source.
+func IsFault(err error) bool {
+	var fault *Fault
+	return errors.As(err, &fault)
+}
