@@ -22,7 +22,7 @@ func newFirstTeam(t *testing.T) (realTeam, []string) {
 	for _, program := range []string{filepath.Join(pinned, "claude"), tmux} {
 		must(t, os.Symlink(program, filepath.Join(bin, filepath.Base(program))))
 	}
-	return tm, []string{"PATH=" + bin, cruxBinary, "init"}
+	return tm, []string{"PATH=" + bin, "CRUX_IGNORE_GLOBAL_DIRS=1", cruxBinary, "init"}
 }
 
 func startFirstTeam(t *testing.T, shape string) realTeam {

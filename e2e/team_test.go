@@ -55,7 +55,7 @@ func newTeamIn(t testing.TB, folder, config string) *team {
 	must(t, err)
 	tm := &team{TB: t, root: filepath.Join(base, folder), home: filepath.Join(base, "home"), logs: filepath.Join(base, "logs")}
 	tm.env = map[string]string{
-		"HOME": tm.home, "PATH": os.Getenv("PATH"), "LANG": "C.UTF-8", "TERM": "xterm-256color",
+		"HOME": tm.home, "PATH": os.Getenv("PATH"), "LANG": "C.UTF-8", "TERM": "xterm-256color", "CRUX_IGNORE_GLOBAL_DIRS": "1",
 		"GORACE": "atexit_sleep_ms=0 log_path=" + filepath.Join(tm.logs, "race"),
 	}
 	for _, dir := range []string{filepath.Join(tm.root, ".crux"), tm.home, tm.logs} {

@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -13,6 +14,7 @@ import (
 
 	"crux/internal/config"
 	"crux/internal/pluginloader"
+	"crux/internal/program"
 	"crux/internal/starter"
 	"crux/internal/tmux"
 )
@@ -30,14 +32,14 @@ func (a *app) init() *cobra.Command {
 		},
 		Short: "Write a first team file, from the agents that are installed",
 		Long: "Writes .crux/config.yaml in the current folder, with one of these teams:\n\n" + shapeMenu() + "\n" +
-			"On a terminal it asks which; otherwise the team is " + starter.DefaultShape + ". With no coding agent on\n" +
-			"PATH, the team is a REPL such as python3, driven by patterns.",
+			"On a terminal it asks which; otherwise the team is " + starter.DefaultShape + ". With no coding agent\n" +
+			"installed, the team is a REPL such as python3, driven by patterns.",
 		Example: "  crux init\n  crux init --team lead\n  crux init -C ../shop --force",
-		RunE: func(*cobra.Command, []string) error {
+		RunE: func(command *cobra.Command, _ []string) error {
 			if err := starter.MayWrite(a.dir, force); err != nil {
 				return err
 			}
-			team, err := a.chooseTeam(named)
+			team, err := a.chooseTeam(command.Context(), named)
 			if err != nil {
 				return err
 			}
@@ -73,8 +75,8 @@ func shapeMenu() (menu string) {
 	return menu
 }
 
-func (a *app) chooseTeam(named string) (starter.Team, error) {
-	installed := starter.Installed()
+func (a *app) chooseTeam(ctx context.Context, named string) (starter.Team, error) {
+	installed := program.InstalledAdapters(ctx)
 	switch {
 	case len(installed) == 0 && (named == "" || named == "solo"):
 		return starter.Fallback()

@@ -58,6 +58,7 @@ func setUp(env *testscript.Env) error {
 	}
 	env.Setenv("PATH", filepath.Join(env.WorkDir, "bin")+":"+tools)
 	env.Setenv("HOME", env.WorkDir)
+	env.Setenv("CRUX_IGNORE_GLOBAL_DIRS", "1")
 	env.Setenv("SCREENS", screens)
 	env.Setenv("TESTED", claude.TestedVersion)
 	env.Setenv("GORACE", "atexit_sleep_ms=0") // or each command takes a second longer

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"crux/internal/config"
+	"crux/internal/connector"
 	"crux/internal/pane"
 	"crux/internal/pluginloader"
 	"crux/internal/program"
@@ -29,6 +30,7 @@ var versionWait = 10 * time.Second
 // others in one finding. cfg may be nil.
 func checkAdapters(ctx context.Context, cfg *config.Config) []Finding {
 	names := pluginloader.Adapters()
+	installed := program.InstalledAdapters(ctx)
 	var absent, installs []string
 	var checks sync.WaitGroup // some agents take seconds to print their version
 	each := make([][]Finding, len(names))
@@ -38,7 +40,7 @@ func checkAdapters(ctx context.Context, cfg *config.Config) []Finding {
 		if cfg != nil {
 			users = slices.DeleteFunc(slices.Clone(cfg.Agents), func(agent types.AgentConfig) bool { return agent.Plugin != name })
 		}
-		if _, err := program.Installed(adapter); err == nil || len(users) > 0 {
+		if slices.Contains(installed, name) || len(users) > 0 {
 			checks.Go(func() { each[i] = checkAdapter(ctx, name, adapter, users) })
 			continue
 		}
@@ -82,7 +84,7 @@ func checkRelease(ctx context.Context, name string, adapter pluginloader.Plugin,
 		release = versioned.Release()
 		install = "run `" + release.Install + "`"
 	}
-	path, err := program.Installed(adapter)
+	path, err := program.Installed(ctx, adapter)
 	if err != nil {
 		// An agent that needs it gets a failure of its own, since it may set its own PATH.
 		return Finding{name, Warning, err.Error(), "to use this adapter, " + install}
@@ -94,7 +96,10 @@ func checkRelease(ctx context.Context, name string, adapter pluginloader.Plugin,
 	switch {
 	case err != nil:
 		level := Warning
-		if slices.ContainsFunc(users, func(agent types.AgentConfig) bool { found, _ := program.Find(adapter, agent); return found == path }) {
+		if slices.ContainsFunc(users, func(agent types.AgentConfig) bool {
+			found, _ := program.Find(ctx, adapter, agent)
+			return found == path
+		}) {
 			level = Failure
 		}
 		return Finding{name, level, fmt.Sprintf("`%s %s` %v", path, strings.Join(release.Args, " "), err), "to install it again, " + install}
@@ -113,7 +118,7 @@ func askVersion(ctx context.Context, path string, release plugins.Release) (stri
 	cmd := exec.CommandContext(ctx, path, release.Args...)
 	// Away from the project, whose files an agent or a version manager would obey.
 	cmd.Dir = "/"
-	cmd.Env = append(cmd.Environ(), release.Env...)
+	cmd.Env = slices.Concat(cmd.Environ(), release.Env, []string{"PATH=" + connector.SearchPath(path, os.Getenv("PATH"))})
 	// The program is often a wrapper, so its children must end with it.
 	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setsid: true}, time.Second
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }

@@ -1,6 +1,7 @@
 package pane
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -8,6 +9,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"syscall"
+
+	"crux/internal/connector"
 )
 
 // launchFile tells `crux exec` in a new pane what to become. Going through a
@@ -40,6 +43,10 @@ func Exec(dir, tag string) error {
 	if err := os.Chdir(launch.Dir); err != nil {
 		return fmt.Errorf("%w; create the folder or change workdir", err)
 	}
+	program, err := launch.program()
+	if err != nil {
+		return err
+	}
 	var env []string
 	for name, value := range launch.Env {
 		env = append(env, name+"="+value)
@@ -49,12 +56,27 @@ func Exec(dir, tag string) error {
 			env = append(env, name+"="+value)
 		}
 	}
-	if err := os.Setenv("PATH", launch.Env["PATH"]); err != nil {
-		return err
-	}
-	program, err := exec.LookPath(launch.Argv[0])
-	if err != nil {
-		return fmt.Errorf("cannot run %s: %w; install it, or put it on PATH and run `crux up` again", launch.Argv[0], errors.Unwrap(err))
-	}
 	return fmt.Errorf("cannot run %s: %w", program, syscall.Exec(program, launch.Argv, env))
+}
+
+// program finds what to run. For one that only its connector finds, it also gives
+// the agent a PATH that suits.
+func (l *launchFile) program() (string, error) {
+	usersPath := os.Getenv("PATH")
+	if err := os.Setenv("PATH", l.Env["PATH"]); err != nil {
+		return "", err
+	}
+	program, err := exec.LookPath(l.Argv[0])
+	if err == nil {
+		return program, nil
+	}
+	// The connector searches as the user, as it does for `crux doctor`.
+	if err := os.Setenv("PATH", usersPath); err != nil {
+		return "", err
+	}
+	if program, missing := connector.Locate(context.Background(), l.Connector); missing == nil {
+		l.Env["PATH"] = connector.SearchPath(program, l.Env["PATH"])
+		return program, nil
+	}
+	return "", fmt.Errorf("cannot run %s: %w; install it, or put it on PATH and run `crux up` again", l.Argv[0], errors.Unwrap(err))
 }

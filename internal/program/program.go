@@ -1,7 +1,9 @@
-// Package program finds the program that an agent would run, without running it.
+// Package program finds the program that an agent would run. Only a connector runs
+// one, to ask for its version, and only where PATH has none.
 package program
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -9,8 +11,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"crux/internal/config"
+	"crux/internal/connector"
 	"crux/internal/pane"
 	"crux/internal/pluginloader"
 	"crux/pkg/types"
@@ -32,9 +36,9 @@ func named(plugin pluginloader.Plugin, agent types.AgentConfig) (string, error) 
 	return binary, err
 }
 
-// Installed returns the path of an adapter's program on the user's own PATH. No
-// project has a say in it, so it is safe to run.
-func Installed(adapter pluginloader.Plugin) (string, error) {
+// Installed returns the path of an adapter's program, on the user's own PATH or
+// where its connector finds it. No project has a say in it, so it is safe to run.
+func Installed(ctx context.Context, adapter pluginloader.Plugin) (string, error) {
 	binary, err := named(adapter, DefaultAgent(adapter.Name(), "/"))
 	if err != nil {
 		return "", err
@@ -42,14 +46,33 @@ func Installed(adapter pluginloader.Plugin) (string, error) {
 	// LookPath refuses a match in a relative folder of PATH, which could be a project's.
 	path, err := exec.LookPath(binary)
 	if err != nil {
+		path, err = connector.Locate(ctx, adapter.Connector())
+	}
+	if err != nil {
 		return "", fmt.Errorf("%s is not on PATH", binary)
 	}
 	return path, nil
 }
 
+// InstalledAdapters names the adapters that Installed finds, in order.
+func InstalledAdapters(ctx context.Context) []string {
+	names := pluginloader.Adapters()
+	var searches sync.WaitGroup
+	for i, name := range names {
+		searches.Go(func() {
+			adapter, _ := pluginloader.Load(name, nil) // the name is an adapter's
+			if _, err := Installed(ctx, adapter); err != nil {
+				names[i] = ""
+			}
+		})
+	}
+	searches.Wait()
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
+}
+
 // Find returns the path of an agent's program, or why the agent cannot start and
 // how to fix that. The project chose this program, so it may be anything.
-func Find(plugin pluginloader.Plugin, agent types.AgentConfig) (string, error) {
+func Find(ctx context.Context, plugin pluginloader.Plugin, agent types.AgentConfig) (string, error) {
 	if info, err := os.Stat(agent.Workdir); err != nil || !info.IsDir() {
 		return "", fmt.Errorf("the workdir %s is not a folder; create it, or change workdir", agent.Workdir)
 	}
@@ -74,6 +97,9 @@ func Find(plugin pluginloader.Plugin, agent types.AgentConfig) (string, error) {
 		if path, err := exec.LookPath(filepath.Join(dir, binary)); err == nil && filepath.IsAbs(dir) {
 			return path, nil
 		}
+	}
+	if path, err := connector.Locate(ctx, plugin.Connector()); err == nil {
+		return path, nil
 	}
 	return "", fmt.Errorf("%s is not on PATH; install it, or add its folder to PATH", binary)
 }

@@ -6,12 +6,10 @@ import (
 	_ "embed" // for the template
 	"fmt"
 	"os/exec"
-	"slices"
 	"strings"
 	"text/template"
 
 	"crux/internal/pluginloader"
-	"crux/internal/program"
 	"crux/pkg/types"
 )
 
@@ -45,15 +43,6 @@ var repls = []REPL{
 	{"python", "python3", `^(>>>|\.\.\.) $`, `^(\w*(?:Error|Exception)\b.*)`, `{PYTHON_BASIC_REPL: "1"} # no automatic indenting`, "print(6 * 7)"},
 	{"node", "node", `^(>|\.\.\.|\|) $`, `^Uncaught:?\s+(.+)`, "", "6 * 7"},
 	{"shell", "sh", `^(sh|more)> $`, `^\S*sh: (.+)`, `{PS1: "sh> ", PS2: "more> ", ENV: null}`, "echo $((6 * 7))"},
-}
-
-// Installed returns the adapters whose programs are on PATH.
-func Installed() []string {
-	return slices.DeleteFunc(pluginloader.Adapters(), func(name string) bool {
-		adapter, _ := pluginloader.Load(name, nil) // the name is an adapter's
-		_, err := program.Installed(adapter)
-		return err != nil
-	})
 }
 
 // Fallback is the team for a machine with no coding agent: one REPL.

@@ -79,7 +79,7 @@ type trial struct {
 }
 
 func (t *trial) run(ctx context.Context) (err error) {
-	if t.result.Program, err = program.Find(t.Plugin, t.Agent); err != nil {
+	if t.result.Program, err = program.Find(ctx, t.Plugin, t.Agent); err != nil {
 		return err
 	}
 	executable, err := os.Executable()
