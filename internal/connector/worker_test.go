@@ -2,8 +2,15 @@ package connector_test
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
+	"strconv"
+	"strings"
 	"sync"
+	"syscall"
 	"testing"
 
 	"crux/internal/catalog"
@@ -73,5 +80,121 @@ func TestStatePassesFromTurnToTurn(t *testing.T) {
 	}
 	if got := opened.Conversation(); got != "42" || opened.Gone() {
 		t.Errorf("conversation %q, gone %v", got, opened.Gone())
+	}
+}
+
+func TestUpdatesArriveInOrderBeforeALargeReply(t *testing.T) {
+	client := &audience{}
+	opened := openTurns(t, `
+		io.write("junk") io.stderr:write("junk") io.read() os.execute("echo junk; echo junk >&4; cat <&3; cat")
+		for i = 1, 5000 do praxis.stream("text", i) end
+		print("done", nil)
+		return { response = string.rep("x", 20 * 2^20) }`, client)
+	wantReply(t, opened, "", strings.Repeat("x", 20<<20))
+	var want []session.Update
+	for i := range 5000 {
+		want = append(want, session.Update{Kind: session.Text, Text: strconv.Itoa(i + 1)})
+	}
+	if got := client.seen(); !slices.Equal(got, append(want, session.Update{Kind: session.Info, Text: "done\tnil"})) {
+		t.Errorf("got %d updates, ending in %v", len(got), got[max(0, len(got)-2):])
+	}
+}
+
+func TestAFaultNamesTheScriptsLine(t *testing.T) {
+	for _, c := range []struct {
+		body, want string
+		gone       bool
+	}{
+		{body: `error("100% wrong")`, want: "100% wrong"},
+		{body: `error("plain", 0)`, want: "plain"},
+		{body: `error({ code = 7 })`, want: `{"code":7}`},
+		{body: `return missing.field`, want: "attempt to index"},
+		{body: `local function f() return 1 + f() end f()`, want: "stack overflow"},
+		{body: `local function f() return f() end f()`, want: "stack overflow"},
+		{body: `local function f() assert(pcall(f)) end f()`, want: "stack overflow"},
+		{body: `local t = setmetatable({}, { __index = function(t, k) return t[k] end }) return t.x`, want: "stack overflow"},
+		{body: `coroutine.wrap(function() error("inside") end)()`, want: "inside"},
+		{body: `os.exit(0)`, want: "cannot call os.exit"},
+		{body: `require("socket")`, want: `module "socket" not found`},
+		{body: `return require("praxis.helpers").for_each_user_home_coalesce(error)`},
+		{body: `return praxis.acp_prompt("none", "hi")`, want: "not a handle"},
+		{body: `praxis.acp_start({ program = "/no/such/agent" })`, want: "/no/such/agent"},
+		{body: `return ("x"):rep(1e12)`, want: "out of memory"},
+		{body: `local t, s = {}, ("x"):rep(2^20) for i = 1, 1e5 do t[i] = s end return table.concat(t)`, want: "out of memory"},
+		{body: `local t, s = {}, ("x"):rep(2^23) while true do pcall(function() t[#t + 1] = s .. #t end) end`, want: "out of memory", gone: true},
+	} {
+		t.Run(c.body, func(t *testing.T) {
+			opened := openTurns(t, `if prompt == "ping" then return "pong" end `+c.body, nil)
+			_, err := opened.Prompt(t.Context(), "")
+			if got := fmt.Sprint(err); !strings.HasPrefix(got, "try.lua:2: ") || !strings.Contains(got, c.want) || strings.Contains(got, "\n") {
+				t.Errorf("got %.300q, want try.lua:2: and %q", got, c.want)
+			}
+			if opened.Gone() != c.gone {
+				t.Fatalf("gone is not %v", c.gone)
+			} else if !c.gone {
+				wantReply(t, opened, "ping", "pong")
+			}
+		})
+	}
+}
+
+func TestAnyTurnCanBeAborted(t *testing.T) {
+	const started = `praxis.log_info("started") `
+	for _, body := range []string{
+		started + `while true do end`,
+		started + `while true do pcall(function() while true do end end) end`,
+		started + `coroutine.wrap(function() while true do end end)()`,
+		started + `string.find(("a"):rep(200), ".-.-.-.-.-.-.-b")`,
+		started + `praxis.sleep_ms(1e300)`,
+		started + `os.execute("sleep 600")`,
+		`praxis.command_run({ program = "sh", args = { "-c", "echo; sleep 600" }, on_line = print })`,
+	} {
+		t.Run(body, func(t *testing.T) {
+			ctx, cancel := context.WithCancel(t.Context())
+			defer cancel()
+			opened := openTurns(t, `state.session_id = "kept" if prompt == "ping" then return "pong" end `+body, &audience{react: func(session.Update) { cancel() }})
+			wantReply(t, opened, "ping", "pong")
+			reply, err := opened.Prompt(ctx, "")
+			if !errors.Is(err, context.Canceled) || err.Error() != "try.lua:2: cancelled" || reply.Conversation != "kept" || opened.Gone() {
+				t.Fatalf("got %+v, %v", reply, err)
+			}
+			wantReply(t, opened, "ping", "pong")
+		})
+	}
+}
+
+func TestALibraryCallThatHangsCostsOnlyItsWorker(t *testing.T) {
+	fifo := filepath.Join(t.TempDir(), "fifo")
+	if err := syscall.Mkfifo(fifo, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	other, opened := openTurns(t, `return "pong"`, nil), openTurns(t, "\nio.open(prompt):read('*a')", nil)
+	ctx, cancel := context.WithCancel(t.Context())
+	go func() {
+		defer cancel()
+		// The open returns once the script has opened the other end.
+		if writer, err := os.OpenFile(fifo, os.O_WRONLY, 0); err == nil {
+			t.Cleanup(func() { writer.Close() })
+			_, _ = writer.Write(make([]byte, 1<<20)) // and this once it reads
+		}
+	}()
+	if _, err := opened.Prompt(ctx, fifo); !errors.Is(err, context.Canceled) || err.Error() != "try.lua:3: cancelled" || !opened.Gone() {
+		t.Errorf("got %v, gone %v", err, opened.Gone())
+	}
+	wantReply(t, other, "", "pong")
+}
+
+func BenchmarkTurn(b *testing.B) {
+	opened := openTurns(b, `return { response = prompt, state = state }`, nil)
+	for b.Loop() {
+		wantReply(b, opened, "hello", "hello")
+	}
+}
+
+func BenchmarkIdentify(b *testing.B) {
+	for b.Loop() {
+		if _, err := connector.Identify(b.Context(), turnScript("")); err != nil {
+			b.Fatal(err)
+		}
 	}
 }

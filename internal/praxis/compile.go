@@ -3,9 +3,11 @@ package praxis
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
+	"github.com/yuin/gopher-lua/ast"
 	"github.com/yuin/gopher-lua/parse"
 
 	embedded "crux/agents"
@@ -21,6 +23,7 @@ func compile(path, source string) (*lua.FunctionProto, error) {
 	statements, err := parse.Parse(strings.NewReader(source), path)
 	var proto *lua.FunctionProto
 	if err == nil {
+		stageAssignments(reflect.ValueOf(statements))
 		proto, err = lua.Compile(statements, path)
 	}
 	var syntax *parse.Error
@@ -30,7 +33,7 @@ func compile(path, source string) (*lua.FunctionProto, error) {
 		keepFrames(proto)
 		return proto, nil
 	case errors.As(err, &syntax) && syntax.Pos.Line == parse.EOF:
-		return nil, fmt.Errorf("%s:%d: %s at the end of the file", path, strings.Count(strings.TrimSpace(source), "\n")+1, syntax.Message)
+		return nil, fmt.Errorf("%s:%d: %s at the end of the file", path, lineCount(source), syntax.Message)
 	case errors.As(err, &syntax):
 		hint := ""
 		if strings.ContainsAny(syntax.Token, "/&|~<>") && len(syntax.Token) == 1 {
@@ -41,6 +44,42 @@ func compile(path, source string) (*lua.FunctionProto, error) {
 		return nil, fmt.Errorf("%s:%d: %s", path, meaning.Line, meaning.Message)
 	}
 	return nil, fmt.Errorf("%s:1: %w", path, err)
+}
+
+func lineCount(source string) int { return strings.Count(strings.TrimRight(source, "\r\n"), "\n") + 1 }
+
+// stageAssignments has every multiple assignment in a syntax tree put its values
+// in new locals first. gopher-lua sets each local as it goes, so that
+// `a, b = b, a` would lose a.
+func stageAssignments(node reflect.Value) {
+	switch node.Kind() {
+	case reflect.Slice:
+		for i := range node.Len() {
+			stageAssignments(node.Index(i))
+		}
+	case reflect.Struct:
+		for i := range node.NumField() {
+			stageAssignments(node.Field(i))
+		}
+	case reflect.Pointer, reflect.Interface:
+		stageAssignments(node.Elem())
+		if assignment, ok := node.Interface().(*ast.AssignStmt); ok && node.CanSet() && len(assignment.Lhs) > 1 {
+			node.Set(reflect.ValueOf(staged(assignment)))
+		}
+	}
+}
+
+func staged(assignment *ast.AssignStmt) ast.Stmt {
+	values := &ast.LocalAssignStmt{Exprs: assignment.Rhs}
+	values.Node, assignment.Rhs = assignment.Node, nil
+	for i := range assignment.Lhs {
+		name := &ast.IdentExpr{Value: fmt.Sprint("(value ", i, ")")}
+		name.Node = assignment.Node
+		values.Names, assignment.Rhs = append(values.Names, name.Value), append(assignment.Rhs, name)
+	}
+	block := &ast.DoBlockStmt{Stmts: []ast.Stmt{values, assignment}}
+	block.Node = assignment.Node
+	return block
 }
 
 // keepFrames makes tail calls plain ones, so that a fault under

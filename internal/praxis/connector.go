@@ -30,7 +30,7 @@ func (vm *VM) Load(ctx context.Context, source string) error {
 			return err
 		}
 		// Faults in the table's shape are reported at the script's end.
-		vm.lastLine.Store(int64(strings.Count(strings.TrimSpace(source), "\n") + 1))
+		vm.lastLine.Store(int64(lineCount(source)))
 		if vm.connector, _ = value.(*lua.LTable); vm.connector == nil {
 			return vm.errorAt(0, "a connector must return a table, not "+value.Type().String())
 		}

@@ -1,6 +1,7 @@
 package praxis
 
 import (
+	"strconv"
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
@@ -13,8 +14,10 @@ import (
 func (vm *VM) adaptLibraries() {
 	root := vm.root
 	library := func(name string) *lua.LTable { return root.GetGlobal(name).(*lua.LTable) }
-	root.SetFuncs(root.G.Global, functions{"pcall": vm.pcall, "xpcall": vm.xpcall, "error": raise, "print": vm.log(session.Info)})
-	root.SetFuncs(library("string"), functions{"rep": repeat})
+	root.SetFuncs(root.G.Global, functions{"pcall": vm.pcall, "xpcall": vm.xpcall, "error": raise, "tonumber": toNumber, "print": vm.log(session.Info)})
+	root.SetFuncs(library("string"), functions{
+		"rep": repeat, "find": vm.stringFind, "match": vm.stringMatch, "gmatch": vm.stringGmatch, "gsub": vm.stringGsub,
+	})
 	root.SetFuncs(library("table"), functions{"concat": concat, "pack": pack})
 	root.SetFuncs(library("os"), functions{"execute": vm.execute, "exit": func(l *lua.LState) int {
 		l.RaiseError("a connector cannot call os.exit: return, or call error")
@@ -23,7 +26,7 @@ func (vm *VM) adaptLibraries() {
 	library("table").RawSetString("unpack", root.GetGlobal("unpack"))
 	library("package").RawGetString("loaders").(*lua.LTable).RawSetInt(2, root.NewFunction(vm.findLibrary))
 
-	vm.noteLines(library("string"), "find", "match", "gmatch", "gsub", "rep")
+	vm.noteLines(library("string"), "gsub", "rep")
 	vm.noteLines(library("table"), "concat", "sort")
 	vm.noteLines(root.G.Global, "dofile", "loadfile")
 	vm.noteLines(library("io"))
@@ -70,6 +73,27 @@ func raise(l *lua.LState) int {
 	}
 	l.Error(l.Get(1), level)
 	return 0
+}
+
+// toNumber is `tonumber`. gopher-lua's fails on 1e3, and on a line that ends in CR.
+func toNumber(l *lua.LState) int {
+	if number, ok := l.Get(1).(lua.LNumber); ok && l.Get(2) == lua.LNil {
+		return push(l, number)
+	}
+	digits, base := strings.ToLower(strings.TrimSpace(text(l.Get(1)))), l.OptInt(2, 0)
+	if base == 0 && strings.Contains(digits, "0x") {
+		base = 16
+	}
+	if base == 16 {
+		digits = strings.Replace(digits, "0x", "", 1)
+	}
+	if whole, err := strconv.ParseInt(digits, base, 64); base != 0 && err == nil {
+		return give(l, whole)
+	}
+	if number, err := strconv.ParseFloat(digits, 64); base == 0 && err == nil && !strings.ContainsAny(digits, "n_") { // not inf or nan
+		return give(l, number)
+	}
+	return give(l, nil)
 }
 
 // repeat is string.rep. It refuses a size that the system might kill the process for.
