@@ -26,7 +26,7 @@ end
 ---@return string
 local function config_dir()
   local xdg = builtin.env("XDG_CONFIG_HOME")
-  xdg = xdg and praxis.path_exists(xdg .. "/cursor/cli-config.json") and xdg .. "/cursor"
+  xdg = xdg and praxis.path_exists(xdg .. "/cursor/cli-config.json") and xdg .. "/cursor" or nil
   return builtin.env("CURSOR_CONFIG_DIR") or xdg or builtin.home() .. "/.cursor"
 end
 

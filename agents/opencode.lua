@@ -65,7 +65,7 @@ local function sessions(program)
   local store = builtin.inside(data_dir(), builtin.env("OPENCODE_DB") or "opencode.db")
   if not praxis.path_exists(store) then
     return {}
-  elseif (program or "") == "" then
+  elseif not program or program == "" then
     helpers.note("the sessions in " .. store .. " can be listed only where OpenCode is installed")
     return {}
   end

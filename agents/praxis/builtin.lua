@@ -111,7 +111,7 @@ end
 ---@class builtin.Program
 ---@field name string
 ---@field mark string? what its `--version` must mention, in lower case
----@field package string? its npm package, if `--version` takes seconds
+---@field public package string? its npm package, if `--version` takes seconds
 ---@field home_dirs string[]? where its own installer puts it
 ---@field env table<string, string>? what keeps its `--version` quick and off the network
 

@@ -6,7 +6,7 @@ local session = require("praxis.builtin.session")
 
 local get, section = builtin.get, builtin.section
 
----@type builtin.CommandAgent
+---@class builtin.Claude: builtin.CommandAgent
 local claude = { lost = "No conversation found" }
 
 -- What a Claude Code that starts crux leaves in the environment. With it, an

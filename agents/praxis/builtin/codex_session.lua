@@ -3,7 +3,7 @@
 local builtin = require("praxis.builtin")
 local session = require("praxis.builtin.session")
 
----@type builtin.CommandAgent
+---@class builtin.Codex: builtin.CommandAgent
 local codex = { lost = "no rollout found" }
 
 -- What a Codex that starts crux leaves in the environment.

@@ -103,7 +103,7 @@ local function filed_configs(ctx)
     configs[#configs + 1] = builtin.read_json(dir .. "/opencode.json")
     configs[#configs + 1] = builtin.read_json(dir .. "/opencode.jsonc")
     if dir == global and builtin.env("OPENCODE_CONFIG") then
-      configs[#configs + 1] = builtin.read_json(builtin.inside(ctx.working_dir, builtin.env("OPENCODE_CONFIG")))
+      configs[#configs + 1] = builtin.read_json(builtin.inside(ctx.working_dir, builtin.env("OPENCODE_CONFIG") or ""))
     end
   end
   return configs

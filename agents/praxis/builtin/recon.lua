@@ -145,7 +145,7 @@ function recon.run(ctx, connector, plan)
   plan.session_fns = {
     create = function(given)
       asking = given
-      return connector.create_session(given)
+      return connector.create_session(given) or {}
     end,
     transact = function(state, prompt)
       return connector.session_transact(asking, state, prompt)

@@ -59,6 +59,7 @@ end
 ---@class builtin.Turn
 ---@field id string? the conversation, once the agent has named it
 ---@field reply string? set once the turn has ended well
+---@field message string? the latest of several, which may become the reply
 ---@field failure string? in the agent's own words
 
 ---@class builtin.CommandAgent
