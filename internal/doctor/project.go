@@ -10,7 +10,9 @@ import (
 	"time"
 
 	"crux/internal/api"
+	"crux/internal/catalog"
 	"crux/internal/config"
+	"crux/internal/connector"
 	"crux/internal/pluginloader"
 	"crux/internal/proc"
 	"crux/internal/program"
@@ -52,7 +54,7 @@ func checkProject(ctx context.Context, dir string) (*config.Config, []Finding) {
 func checkAgents(ctx context.Context, cfg *config.Config) []Finding {
 	findings := perAgent("agents", Failure, changeSettings, cfg.Agents, func(agent types.AgentConfig) []string {
 		plugin, err := pluginloader.ForMember(agent.Plugin, cfg.Plugins)
-		if err == nil && plugin.Script == "" { // only running a script would find its program
+		if err == nil && plugin.Script == "" { // a connector's turn comes below
 			_, err = program.Find(ctx, plugin, agent)
 		}
 		if err != nil {
@@ -60,6 +62,10 @@ func checkAgents(ctx context.Context, cfg *config.Config) []Finding {
 		}
 		return nil
 	})
+	findings = append(findings, perAgent("agents", Warning, changeSettings, cfg.Agents, func(agent types.AgentConfig) []string {
+		plugin, _ := pluginloader.ForMember(agent.Plugin, cfg.Plugins) // an error is a failure above
+		return checkConnector(ctx, plugin.Script, cfg.Root)
+	})...)
 	if len(findings) == 0 && len(cfg.Agents) > 0 {
 		findings = []Finding{fine("agents", "each has its program and its workdir")}
 	}
@@ -70,6 +76,22 @@ func checkAgents(ctx context.Context, cfg *config.Config) []Finding {
 		}
 		return plugin.Check(agent)
 	})...)
+}
+
+// checkConnector looks for a connector's agent, unless the script is the project's.
+// It can only warn, since a member may set its own PATH.
+func checkConnector(ctx context.Context, name, root string) []string {
+	script, err := catalog.Find(name, root)
+	if err != nil || script.Origin == catalog.Project {
+		return nil
+	}
+	switch found, err := connector.Cached(ctx, script); {
+	case err != nil:
+		return []string{fmt.Sprintf("%v; see `crux connectors test %s`", err, name)}
+	case !found.Available:
+		return []string{fmt.Sprintf("the connector %s does not find its agent; install it, and see `crux scan`", name)}
+	}
+	return nil
 }
 
 // perAgent gives one finding for each text, naming all the agents that it is about.
