@@ -46,11 +46,12 @@ func TestAddingAndRemovingLeavesTheSameBytes(t *testing.T) {
 			"\ufeff{\r\n\t\"mcpServers\": {\r\n\t\t\"a\": {} // why\r\n\t}\r\n}\r\n",
 			"{\n  \"mcpServers\": {\n    \"a\": {},\n    // \"b\": {}\n\n  },\n}",
 			"{\n  \"mcpServers\": {}\n}\n",
+			"{\n  \"mcpServers\": {\n    \"a\": {}\r\n  }\n}\n",
 			"{\n  \"a\": {\"command\": \"x\"}\n}\n",
 			"{\n  \"servers\": {\n    \"a\": {}\n  }\n}\n",
 		},
 		"x.toml": {
-			"", "model = 'x'", "n = nan\n\n",
+			"", "model = 'x'", "n = nan\n\n", "a = 1\r\nb = 2\n",
 			"\ufeff[mcp_servers.a]\r\ncommand = 'x' # why\r\n\r\n# about b\r\n[b]\r\n",
 			"mcp_servers = { a = { command = 'x' } }\n",
 		},

@@ -62,6 +62,9 @@ func (in dialect) write(d *document, path []string, s Server) error {
 	} else if s.URL != "" {
 		in.writeURL(d, path, s.URL)
 	}
+	if !isServer(d.get(path...)) && len(s.Env)+len(s.Headers) > 0 {
+		return refuse("the server has neither a command nor a URL; give it one")
+	}
 	if local := d.get(under(path, "command")...) != nil; local && len(s.Headers) > 0 {
 		return refuse("a server that is a command takes no headers")
 	} else if !local && len(s.Env) > 0 {

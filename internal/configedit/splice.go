@@ -24,6 +24,16 @@ func newline(text string) string {
 	return "\n"
 }
 
+// addLines puts lines after the one that ends at an offset. They end as it does,
+// since a file may mix line ends.
+func addLines(text string, at int, lines string) string {
+	end := newline(text)
+	if at < len(text) {
+		end = newline(text[at:])
+	}
+	return insert(text, at, end+strings.NewReplacer("\r\n", end, "\n", end).Replace(lines))
+}
+
 func lineStart(text string, at int) int { return strings.LastIndexByte(text[:at], '\n') + 1 }
 
 // lineEnd is where the line's \n or \r\n starts, or else the text's end.
@@ -78,16 +88,16 @@ func (b braces) add(text, member string) string {
 	if !b.onLines(text) {
 		return insert(text, last.end, ", "+member)
 	}
-	member = newline(text) + indentAt(text, last.start) + member
+	member = indentAt(text, last.start) + member
 	if !startsLine(text, b.end-1) {
-		return insert(text, last.end, ","+member)
+		return insert(text, last.end, ","+newline(text)+member)
 	}
 	// A comment after the last member stays beside it.
 	at := lineEnd(text, lineStart(text, lineStart(text, b.end-1)-1))
 	if _, trailing := commaAfter(text, last); trailing {
-		return insert(text, at, member+",")
+		return addLines(text, at, member+",")
 	}
-	return insert(insert(text, at, member), last.end, ",")
+	return insert(addLines(text, at, member), last.end, ",")
 }
 
 // remove takes out a member and one comma, and leaves the comments around it.

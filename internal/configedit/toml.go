@@ -115,20 +115,20 @@ func (e entry) braces() braces {
 }
 
 func (tomlSyntax) set(text string, path []string, value any) string {
-	entries, parent, nl := outlineOf(text).entries, path[:len(path)-1], newline(text)
+	entries, parent := outlineOf(text).entries, path[:len(path)-1]
 	if e, ok := holder(entries, path); ok {
 		return e.set(text, path, value)
 	}
 	for _, e := range slices.Backward(entries) {
 		if hasPrefix(e.path, parent) && e.depth <= len(parent) {
-			return insert(text, lineEnd(text, e.end), nl+indentAt(text, e.start)+assignment(path[e.depth:], value))
+			return addLines(text, lineEnd(text, e.end), indentAt(text, e.start)+assignment(path[e.depth:], value))
 		}
 	}
-	section := "[" + dotted(parent) + "]" + nl + assignment(path[len(parent):], value)
+	section := "[" + dotted(parent) + "]\n" + assignment(path[len(parent):], value)
 	if text == "" {
-		return section + nl
+		return section + "\n"
 	}
-	return insert(text, placeFor(text, entries, parent), nl+nl+section)
+	return addLines(text, placeFor(text, entries, parent), "\n"+section)
 }
 
 // placeFor returns the end of the line after which a new table goes: behind its
