@@ -1,0 +1,225 @@
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"crux/internal/proc"
+	"crux/pkg/types"
+)
+
+// acpEditor is the SDK's client, talking to `crux acp`.
+type acpEditor struct {
+	sdk.Client
+	tm    *team
+	ctx   context.Context
+	conn  *sdk.ClientSideConnection
+	stdin io.Closer
+	wait  func() error
+	// asked gets the title of each permission request, and answers the option to pick.
+	asked, answers chan string
+
+	mu    sync.Mutex
+	shown map[sdk.SessionId]string
+}
+
+func (tm *team) openEditor(args ...string) *acpEditor {
+	tm.Helper()
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	cmd := exec.CommandContext(ctx, cruxBinary, append([]string{"acp"}, args...)...)
+	cmd.Dir, cmd.Env, cmd.Stderr = tm.root, tm.environ(), os.Stderr
+	stdin, err := cmd.StdinPipe()
+	must(tm, err)
+	stdout, err := cmd.StdoutPipe()
+	must(tm, err)
+	must(tm, cmd.Start())
+	e := &acpEditor{
+		tm: tm, ctx: ctx, stdin: stdin, wait: sync.OnceValue(cmd.Wait),
+		asked: make(chan string, 8), answers: make(chan string), shown: map[sdk.SessionId]string{},
+	}
+	tm.Cleanup(cancel)
+	tm.Cleanup(e.quit)
+	e.conn = sdk.NewClientSideConnection(e, stdin, stdout)
+	e.conn.SetLogger(slog.New(slog.DiscardHandler))
+	_, err = e.conn.Initialize(ctx, sdk.InitializeRequest{ProtocolVersion: sdk.ProtocolVersionNumber})
+	must(tm, err)
+	return e
+}
+
+func (e *acpEditor) quit() {
+	_ = e.stdin.Close()
+	must(e.tm, e.wait())
+}
+
+func (e *acpEditor) SessionUpdate(_ context.Context, n sdk.SessionNotification) error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	switch u := n.Update; {
+	case u.AgentMessageChunk != nil:
+		e.shown[n.SessionId] += u.AgentMessageChunk.Content.Text.Text
+	case u.AgentThoughtChunk != nil:
+		e.shown[n.SessionId] += "(" + u.AgentThoughtChunk.Content.Text.Text + ")"
+	case u.ToolCall != nil:
+		e.shown[n.SessionId] += "<" + u.ToolCall.Title + ">"
+	case u.Plan != nil:
+		for _, entry := range u.Plan.Entries {
+			e.shown[n.SessionId] += fmt.Sprintf("[%s %s]", entry.Content, entry.Status)
+		}
+	}
+	return nil
+}
+
+func (e *acpEditor) RequestPermission(ctx context.Context, r sdk.RequestPermissionRequest) (sdk.RequestPermissionResponse, error) {
+	title, _ := r.ToolCall.Title.Value()
+	e.asked <- title
+	select {
+	case option := <-e.answers:
+		return sdk.RequestPermissionResponse{Outcome: sdk.NewRequestPermissionOutcomeSelected(sdk.PermissionOptionId(option))}, nil
+	case <-ctx.Done():
+		e.asked <- "withdrawn"
+		return sdk.RequestPermissionResponse{Outcome: sdk.NewRequestPermissionOutcomeCancelled()}, nil
+	}
+}
+
+func (e *acpEditor) question() string {
+	select {
+	case title := <-e.asked:
+		return title
+	case <-e.ctx.Done():
+		e.tm.Fatal("the editor was not asked")
+		return ""
+	}
+}
+
+func (e *acpEditor) session() sdk.SessionId {
+	e.tm.Helper()
+	opened, err := e.conn.NewSession(e.ctx, sdk.NewSessionRequest{Cwd: e.tm.root, McpServers: []sdk.McpServer{}})
+	must(e.tm, err)
+	return opened.SessionId
+}
+
+// begin starts a turn. Its result is all that was shown, and then any unusual end.
+func (e *acpEditor) begin(id sdk.SessionId, text string, before ...sdk.ContentBlock) <-chan string {
+	result := make(chan string, 1)
+	go func() {
+		answer, err := e.conn.Prompt(e.ctx, sdk.PromptRequest{SessionId: id, Prompt: append(before, sdk.TextBlock(text))})
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		shown := e.shown[id]
+		delete(e.shown, id)
+		if err != nil {
+			shown += err.Error()
+		} else if answer.StopReason != sdk.StopReasonEndTurn {
+			shown += "!" + string(answer.StopReason)
+		}
+		result <- shown
+	}()
+	return result
+}
+
+func (e *acpEditor) cancel(id sdk.SessionId) {
+	must(e.tm, e.conn.Cancel(e.ctx, sdk.CancelNotification{SessionId: id}))
+}
+
+func TestEditorTalksToAConnector(t *testing.T) {
+	t.Parallel()
+	tm := newTeam(t, oneFake)
+	log := filepath.Join(tm.logs, "prompts")
+	tm.env["FAKEACP_LOG"] = log
+	e := tm.openEditor("lua:acp", "--", filepath.Join(filepath.Dir(cruxBinary), "fakeacp"))
+	one, two := e.session(), e.session()
+
+	waiting := e.begin(two, "ask execute make all")
+	equal(t, e.question(), "make all")
+	equal(t, <-e.begin(one, "think hm ; plan a,b ; say x ; tool grep ; say y"), "(hm)[a completed][b pending]x<grep>y")
+	e.answers <- "allow"
+	contains(t, <-waiting, ">once")
+
+	waiting = e.begin(two, "ask execute make clean")
+	equal(t, e.question(), "make clean")
+	e.cancel(two)
+	contains(t, <-waiting, "!cancelled")
+	equal(t, <-e.begin(two, "recall"), "ask execute make all\nask execute make clean")
+	equal(t, strings.Count(<-e.begin(one, "burst 5000"), "\n"), 5000)
+
+	file := sdk.EmbeddedResourceResource{TextResourceContents: &sdk.TextResourceContents{Uri: "file:///a.md", Text: "```go\n"}}
+	equal(t, <-e.begin(one, "say read", sdk.ResourceBlock(file), sdk.ResourceLinkBlock("b", "file:///b")), "read")
+	prompts, err := os.ReadFile(log)
+	must(t, err)
+	contains(t, string(prompts), "file:///a.md\\n``````\\n```go\\n``````\\n[b](file:///b)\\nsay read")
+	contains(t, <-e.begin(one, "look", sdk.ImageBlock("AA==", "image/png")), "text only")
+	contains(t, <-e.begin("other", "hello"), "no session")
+
+	contains(t, <-e.begin(two, "exit 3 out of luck"), "out of luck")
+	contains(t, <-e.begin(two, "recall"), "make clean")
+
+	closed, _ := strconv.Atoi(<-e.begin(two, "pid"))
+	_, err = e.conn.CloseSession(e.ctx, sdk.CloseSessionRequest{SessionId: two})
+	must(t, err)
+	must(t, proc.Await(closed, patience))
+	left, _ := strconv.Atoi(<-e.begin(one, "orphan"))
+	equal(t, closed > 0 && left > 0, true)
+	e.quit()
+	must(t, proc.Await(left, patience))
+}
+
+func TestEditorTalksToTheTeam(t *testing.T) {
+	tm := startTeam(t, "agents: {lead: {plugin: fake, role: orchestrator}, gemini: {plugin: fake, role: pool}, b: {plugin: fake, role: pool}}")
+	equal(t, func() string { e := tm.openEditor("gemini"); return <-e.begin(e.session(), "env CRUX_AGENT") }(), "gemini")
+	pool := tm.openEditor("pool")
+	id := pool.session()
+	equal(t, <-pool.begin(id, "env CRUX_AGENT"), <-pool.begin(id, "env CRUX_AGENT"))
+
+	e := tm.openEditor()
+	id = e.session()
+	for option, answer := range map[string]string{"allow": `answer "y"`, "reject": `answer "n"`} {
+		turn := e.begin(id, "ask")
+		contains(t, e.question(), "lead: Proceed?")
+		e.answers <- option
+		contains(t, <-turn, answer)
+	}
+	turn := e.begin(id, "ask")
+	contains(t, e.question(), "Proceed?")
+	tm.crux("approve", tm.awaitApproval("lead").ID)
+	equal(t, e.question(), "withdrawn")
+	contains(t, <-turn, `answer "y"`)
+
+	// What a teammate asks comes to the editor too, and the turn lasts until the lead's last word.
+	turn = e.begin(id, "run "+cruxBinary+" send b ask --raw")
+	contains(t, e.question(), "b: Proceed?")
+	e.answers <- "allow"
+	contains(t, <-turn, " bytes")
+
+	for _, stop := range []func(){func() { e.cancel(id) }, e.quit} {
+		tm.awaitState("lead", types.StateReady)
+		turn = e.begin(id, "hold never")
+		tm.awaitState("lead", types.StateBusy)
+		stop()
+		<-turn
+		messages := tm.messages()
+		tm.awaitStatus(messages[len(messages)-1].ID, types.StatusCancelled)
+	}
+
+	tm.refused(2, "lead", "acp", "nobody")
+	tm.refused(2, "the team file sets", "acp", "lead", "--permission", "readonly")
+}
+
+func TestEditorNeedsATarget(t *testing.T) {
+	t.Parallel()
+	tm := newTeam(t, "agents: {a: {plugin: fake}, b: {plugin: fake}}")
+	tm.refused(2, "name a connector", "acp")
+	tm.refused(1, "crux up", "acp", "a")
+	tm.crux("up")
+	tm.refused(2, "a, b", "acp")
+}
