@@ -53,6 +53,7 @@ func TestIdentifyTakesLooseResults(t *testing.T) {
 }
 
 func TestOpenSaysWhyItCannot(t *testing.T) {
+	ownCache(t)
 	for source, want := range map[string]string{
 		`return { fingerprint = function() end }`:             "try is not available",
 		`return { fingerprint = function() return true end }`: "no `session_transact`",
@@ -82,6 +83,7 @@ func TestCallPassesTheContext(t *testing.T) {
 }
 
 func TestCloseAbortsATurnAndRunsSessionClose(t *testing.T) {
+	ownCache(t)
 	dir := t.TempDir()
 	started := make(chan struct{})
 	opened, err := connector.Open(t.Context(), sourceScript(`return { fingerprint = function() return true end,
@@ -108,6 +110,7 @@ func TestAnACPSessionThroughTheWorker(t *testing.T) {
 	if out, err := exec.Command("go", "build", "-o", agent, "crux/e2e/fakeacp").CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
+	ownCache(t)
 	script, err := catalog.Find("acp", "")
 	if err != nil {
 		t.Fatal(err)

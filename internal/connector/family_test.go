@@ -97,6 +97,7 @@ func TestAllThatAScriptStartedEndsWithIt(t *testing.T) {
 		}
 	})
 	t.Run("when the parent is killed", func(t *testing.T) {
+		ownCache(t)
 		parent := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestAllThatAScriptStartedEndsWithIt$")
 		parent.Env = append(os.Environ(), parentVariable+"=1")
 		out, _ := parent.StdoutPipe()
@@ -132,10 +133,10 @@ func TestAnAbortEndsWhatTheStateNames(t *testing.T) {
 
 func TestAScriptEndsOnlyItsOwnProcesses(t *testing.T) {
 	// The stranger has a name that nothing else on the machine has.
-	sleep, _ := exec.LookPath("sh")
+	shell, _ := exec.LookPath("sh")
 	name := fmt.Sprint("crux", os.Getpid())
 	program := t.TempDir() + "/" + name
-	if err := os.Symlink(sleep, program); err != nil {
+	if err := os.Symlink(shell, program); err != nil {
 		t.Fatal(err)
 	}
 	stranger := exec.CommandContext(t.Context(), program, "-c", "read line")

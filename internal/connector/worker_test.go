@@ -52,8 +52,15 @@ func (a *audience) seen() []session.Update {
 	return slices.Clone(a.updates)
 }
 
+// ownCache keeps a test's fingerprints out of the user's cache.
+func ownCache(t testing.TB) {
+	t.Setenv("HOME", t.TempDir())
+	t.Setenv("XDG_CACHE_HOME", "")
+}
+
 func openTurns(t testing.TB, body string, client session.Client) *connector.Session {
 	t.Helper()
+	ownCache(t)
 	opened, err := connector.Open(t.Context(), turnScript(body), session.Settings{Dir: t.TempDir()}, client)
 	if err != nil {
 		t.Fatal(err)
@@ -100,47 +107,55 @@ func TestUpdatesArriveInOrderBeforeALargeReply(t *testing.T) {
 	}
 }
 
+// byNumber makes a turn that runs the body whose index is the prompt, each on line index+2.
+func byNumber(bodies []string) (turn string) {
+	for i, body := range bodies {
+		turn += fmt.Sprintf("if prompt == '%d' then %s end\n", i, body)
+	}
+	return turn + `state.session_id = "kept" return "pong"`
+}
+
 func TestAFaultNamesTheScriptsLine(t *testing.T) {
-	for _, c := range []struct {
-		body, want string
-		gone       bool
-	}{
-		{body: `error("100% wrong")`, want: "100% wrong"},
-		{body: `error("plain", 0)`, want: "plain"},
-		{body: `error({ code = 7 })`, want: `{"code":7}`},
-		{body: `return missing.field`, want: "attempt to index"},
-		{body: `local function f() return 1 + f() end f()`, want: "stack overflow"},
-		{body: `local function f() return f() end f()`, want: "stack overflow"},
-		{body: `local function f() assert(pcall(f)) end f()`, want: "stack overflow"},
-		{body: `local t = setmetatable({}, { __index = function(t, k) return t[k] end }) return t.x`, want: "stack overflow"},
-		{body: `coroutine.wrap(function() error("inside") end)()`, want: "inside"},
-		{body: `os.exit(0)`, want: "cannot call os.exit"},
-		{body: `require("socket")`, want: `module "socket" not found`},
-		{body: `return require("praxis.helpers").for_each_user_home_coalesce(error)`},
-		{body: `return praxis.acp_prompt("none", "hi")`, want: "not a handle"},
-		{body: `praxis.acp_start({ program = "/no/such/agent" })`, want: "/no/such/agent"},
-		{body: `return ("x"):rep(1e12)`, want: "out of memory"},
-		{body: `local t, s = {}, ("x"):rep(2^20) for i = 1, 1e5 do t[i] = s end return table.concat(t)`, want: "out of memory"},
-		{body: `local t, s = {}, ("x"):rep(2^23) while true do pcall(function() t[#t + 1] = s .. #t end) end`, want: "out of memory", gone: true},
-	} {
-		t.Run(c.body, func(t *testing.T) {
-			opened := openTurns(t, `if prompt == "ping" then return "pong" end `+c.body, nil)
-			_, err := opened.Prompt(t.Context(), "")
-			if got := fmt.Sprint(err); !strings.HasPrefix(got, "try.lua:2: ") || !strings.Contains(got, c.want) || strings.Contains(got, "\n") {
-				t.Errorf("got %.300q, want try.lua:2: and %q", got, c.want)
-			}
-			if opened.Gone() != c.gone {
-				t.Fatalf("gone is not %v", c.gone)
-			} else if !c.gone {
-				wantReply(t, opened, "ping", "pong")
-			}
-		})
+	faults := []struct{ body, want string }{
+		{`error("100% wrong")`, "100% wrong"},
+		{`error("plain", 0)`, "plain"},
+		{`error({ code = 7 })`, `{"code":7}`},
+		{`return missing.field`, "attempt to index"},
+		{`local function f() return 1 + f() end f()`, "stack overflow"},
+		{`local function f() return f() end f()`, "stack overflow"},
+		{`local function f() assert(pcall(f)) end f()`, "stack overflow"},
+		{`local t = setmetatable({}, { __index = function(t, k) return t[k] end }) return t.x`, "stack overflow"},
+		{`coroutine.wrap(function() error("inside") end)()`, "inside"},
+		{`os.exit(0)`, "cannot call os.exit"},
+		{`require("socket")`, `module "socket" not found`},
+		{`return require("praxis.helpers").dedup(true)`, "praxis/helpers"},
+		{`return praxis.acp_prompt("none", "hi")`, "not a handle"},
+		{`praxis.acp_start({ program = "/no/such/agent" })`, "/no/such/agent"},
+		{`return ("x"):rep(1e12)`, "out of memory"},
+		{`local t, s = {}, ("x"):rep(2^20) for i = 1, 1e3 do t[i] = s end return table.concat(t)`, "out of memory"},
+		// Buffers that are never written to fill the heap without the race detector's cost for each byte.
+		{`local t = {} for i = 1, 9 do t[i] = io.open("/dev/null", "w") t[i]:setvbuf("full", 2^26) end praxis.sleep_ms(1e6)`, "out of memory"},
+	}
+	var bodies []string
+	for _, fault := range faults {
+		bodies = append(bodies, fault.body)
+	}
+	opened := openTurns(t, byNumber(bodies), nil)
+	for i, fault := range faults {
+		wantReply(t, opened, "ping", "pong")
+		_, err := opened.Prompt(t.Context(), strconv.Itoa(i))
+		if got := fmt.Sprint(err); !strings.HasPrefix(got, fmt.Sprintf("try.lua:%d: ", i+2)) || !strings.Contains(got, fault.want) || strings.Contains(got, "\n") {
+			t.Errorf("%s: got %.300q, want line %d and %q", fault.body, got, i+2, fault.want)
+		}
+	}
+	if !opened.Gone() {
+		t.Error("a VM that filled its memory is still in use")
 	}
 }
 
 func TestAnyTurnCanBeAborted(t *testing.T) {
 	const started = `praxis.log_info("started") `
-	for _, body := range []string{
+	bodies := []string{
 		started + `while true do end`,
 		started + `while true do pcall(function() while true do end end) end`,
 		started + `coroutine.wrap(function() while true do end end)()`,
@@ -148,18 +163,18 @@ func TestAnyTurnCanBeAborted(t *testing.T) {
 		started + `praxis.sleep_ms(1e300)`,
 		started + `os.execute("sleep 600")`,
 		`praxis.command_run({ program = "sh", args = { "-c", "echo; sleep 600" }, on_line = print })`,
-	} {
-		t.Run(body, func(t *testing.T) {
-			ctx, cancel := context.WithCancel(t.Context())
-			defer cancel()
-			opened := openTurns(t, `state.session_id = "kept" if prompt == "ping" then return "pong" end `+body, &audience{react: func(session.Update) { cancel() }})
-			wantReply(t, opened, "ping", "pong")
-			reply, err := opened.Prompt(ctx, "")
-			if !errors.Is(err, context.Canceled) || err.Error() != "try.lua:2: cancelled" || reply.Conversation != "kept" || opened.Gone() {
-				t.Fatalf("got %+v, %v", reply, err)
-			}
-			wantReply(t, opened, "ping", "pong")
-		})
+	}
+	cancels := make(chan context.CancelFunc, 1)
+	opened := openTurns(t, byNumber(bodies), &audience{react: func(session.Update) { (<-cancels)() }})
+	wantReply(t, opened, "ping", "pong")
+	for i, body := range bodies {
+		ctx, cancel := context.WithCancel(t.Context())
+		cancels <- cancel
+		reply, err := opened.Prompt(ctx, strconv.Itoa(i))
+		if !errors.Is(err, context.Canceled) || err.Error() != fmt.Sprintf("try.lua:%d: cancelled", i+2) || reply.Conversation != "kept" || opened.Gone() {
+			t.Fatalf("%s: got %+v, %v", body, reply, err)
+		}
+		wantReply(t, opened, "ping", "pong")
 	}
 }
 

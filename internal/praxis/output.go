@@ -8,8 +8,8 @@ import (
 	"sync"
 )
 
-// How much of a command's output is kept.
-const (
+// How much of a command's output is kept. Tests lower it.
+var (
 	maxStdout = 64 << 20
 	maxStderr = 1 << 20
 )

@@ -30,6 +30,7 @@ func must(t *testing.T, err error) {
 
 // TestScripts runs each script in testdata in a home of awkward files.
 func TestScripts(t *testing.T) {
+	maxStdout, maxStderr = 1<<20, 100
 	scripts, _ := filepath.Glob("testdata/*.lua")
 	if len(scripts) == 0 {
 		t.Fatal("no scripts")

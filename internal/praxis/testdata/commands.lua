@@ -24,8 +24,8 @@ same(praxis.command_run({}).stderr, "no program is named")
 same(shell("true", { cwd = "/no/such" }).stderr, 'cwd "/no/such" is not a folder')
 same(shell("kill -9 $$").stderr, "signal: killed")
 same(shell("sleep 600", { timeout_secs = "0.01" }).stderr, "timed out after 0.01 s")
-same(shell("cat /dev/zero 2>/dev/null").stderr, "stopped after 64 MiB of output")
-same(#shell("head -c 3000000 /dev/zero >&2").stderr, 2 ^ 20)
+same(shell("cat /dev/zero 2>/dev/null").stderr, "stopped after 1 MiB of output")
+same(#shell("head -c 100000 /dev/zero >&2").stderr, 100)
 same(os.execute("exit 4"), 4)
 
 local lines = {}

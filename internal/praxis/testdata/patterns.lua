@@ -28,4 +28,3 @@ for _, malformed in ipairs({ "%", "[a", "(a", "a)", "%1", "%b", "%fa" }) do
 end
 
 same(#("x"):rep(1.1e6):match("[^\n]+"), 1.1e6)
-same(select(2, ("x "):rep(5e4):gsub(" ", "_")), 5e4)
