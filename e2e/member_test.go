@@ -217,3 +217,19 @@ func TestChatInATerminal(t *testing.T) {
 	tm.eventually("the chat to end", func() bool { return term.run("display", "-p", "#{pane_dead}") == "1" })
 	tm.took("chat", "hold on", "second")
 }
+
+func TestAskNeedsNoTeam(t *testing.T) {
+	t.Parallel()
+	tm := newMembers(t, "agents:")
+	must(t, os.Remove(filepath.Join(tm.root, ".crux", "config.yaml")))
+	t.Cleanup(func() { tm.configure("agents:") })
+	tm.env["CRUX_AGENT"] = "asked"
+	equal(t, tm.crux("ask", "scripted", "one\nprompt"), "one\nprompt")
+	equal(t, decode[map[string]string](tm, "ask", "scripted", "session", "--resume", "old")["reply"], "old 1")
+	equal(t, tm.crux("ask", "acp", "ask execute make", "--", acpBinary()), "reject")
+	equal(t, tm.crux("ask", "acp", "ask execute make", "--permission", "elevated", "--", acpBinary()), "once")
+	tm.refused(1, "scripted.lua:", "ask", "scripted", "fail badly")
+	tm.refused(2, "nothing", "ask", "nothing", "hello")
+	tm.refused(2, "no tier", "ask", "scripted", "hello", "--permission", "root")
+	tm.refused(3, "timed out", "ask", "scripted", "hold never", "--timeout", "300ms")
+}

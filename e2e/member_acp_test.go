@@ -1,0 +1,98 @@
+package e2e
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"crux/internal/api"
+	"crux/pkg/types"
+)
+
+// startACP starts a team in which $ACP stands for the plugin of a scripted ACP agent.
+func startACP(t *testing.T, config string) *team {
+	t.Helper()
+	t.Parallel()
+	tm := newTeam(t, "agents:")
+	tm.configure(strings.ReplaceAll(config, "$ACP", fmt.Sprintf("plugin: acp, command: %q", acpBinary())))
+	tm.env["FAKEACP_LOG"] = filepath.Join(tm.logs, "acp.log")
+	tm.crux("up")
+	return tm
+}
+
+func TestACPMemberAsksForPermission(t *testing.T) {
+	tm := startACP(t, "agents: {a: {$ACP}, late: {$ACP, deny_after: 100ms}}")
+	id := tm.crux("send", "a", "ask execute rm -rf build")
+	request := tm.awaitApproval("a")
+	contains(t, request.Summary, "rm -rf build")
+	equal(t, tm.agent("a").State, types.StateBlocked)
+	tm.killSupervisor()
+	tm.crux("up")
+	equal(t, tm.awaitApproval("a").ID, request.ID)
+	tm.crux("approve", request.ID)
+	equal(t, tm.crux("wait", id), "once")
+
+	id = tm.crux("send", "a", "ask execute rm -rf build")
+	again := tm.awaitApproval("a")
+	tm.refused(1, "no agent is asking", "approve", request.ID)
+	tm.crux("deny", again.ID)
+	equal(t, tm.crux("wait", id), "reject")
+
+	// Someone who is typing a prompt as the question appears approves nothing.
+	id = tm.crux("send", "a", "ask execute make")
+	tm.awaitApproval("a")
+	tm.keys("a", "yes, and then", "Enter")
+	tm.awaitAgent("a", "to have a draft", func(a api.Agent) bool { return a.Draft })
+	tm.keys("a", "C-u", "n", "Enter")
+	equal(t, tm.crux("wait", id), "reject")
+
+	id = tm.crux("send", "a", "ask execute make")
+	tm.awaitApproval("a")
+	tm.crux("cancel", id)
+	equal(t, tm.ask("a", "say on"), "on")
+	equal(t, len(decode[[]api.Approval](tm, "approvals")), 0)
+
+	equal(t, tm.ask("late", "ask execute make"), "reject")
+}
+
+func TestACPMemberSurvivesItsChild(t *testing.T) {
+	tm := startACP(t, "agents: {a: {$ACP}, hung: {$ACP, turn_timeout: 1s}, mate: {plugin: fake}}")
+	contains(t, tm.ask("a", `call send {"to": "mate", "text": "say hi", "wait": true}`), "hi")
+	equal(t, tm.messages()[1].From, "a")
+
+	orphan := tm.number(tm.ask("a", "orphan"))
+	tm.refused(1, "out of luck", "send", "a", "exit 3 out of luck", "--wait")
+	contains(t, tm.ask("a", "recall"), "orphan")
+	equal(t, tm.alive(orphan), false)
+
+	tm.kill(tm.number(tm.ask("a", "pid")))
+	tm.try("send", "a", "nothing", "--wait") // it may meet the death before crux has
+	equal(t, strings.TrimSpace(tm.ask("a", "burst 5000")), strings.Join(numbered("%d", 5000), "\n"))
+	equal(t, tm.ask("a", "once fail Rate limit reached; try again in 50ms"), "through")
+
+	tm.refused(1, "turn_timeout", "send", "hung", "freeze", "--wait")
+	children := []int{tm.number(tm.ask("hung", "pid")), tm.number(tm.ask("a", "pid"))}
+	tm.crux("down")
+	for _, pid := range children {
+		equal(t, tm.alive(pid), false)
+	}
+}
+
+func TestGeminiOverACPReviewsClaudeInAPane(t *testing.T) {
+	tm := newRealTeam(t, `
+agents:
+  coder: {plugin: claude, role: engineer}
+  critic: {plugin: "lua:gemini", role: reviewer, permission: readonly}
+routes: [{from: engineer, to: reviewer, template: "Review this: {{.Reply}}\nSAY:it looks right"}]`, claudeCode, geminiCLI)
+	tm.crux("up")
+	tm.ask("engineer", "SAY:the parser is fixed")
+	tm.crux("wait", "--idle")
+	review := tm.message("m2")
+	equal(t, fmt.Sprint(review.From, ">", review.Agent, " ", review.Status, " ", review.Reply), "coder>critic done it looks right")
+	contains(t, tm.request("Review this: the parser is fixed").Text, `from your teammate "coder"`)
+	tm.awaitPane("critic", "it looks right")
+	tm.awaitTeam("both agents' tokens", func(api.Team) bool { return len(decode[api.Usage](tm.team, "usage").Agents) == 2 })
+}
+
+func acpBinary() string { return filepath.Join(filepath.Dir(cruxBinary), "fakeacp") }
