@@ -30,9 +30,10 @@ func (d *decoder) agents(section value, c *Config) {
 			d.failAt(e.line, "agent name %q %s", e.name, fault)
 		}
 		var a agent
+		before := len(d.problems)
 		decode(d, member(section, "agent", e), agentKeys, &a)
 		a.Name, a.Role = e.name, cmp.Or(a.Role, e.name)
-		if _, regex := c.Plugins[a.Plugin]; !regex && strings.TrimPrefix(a.Plugin, luaPrefix) == acpPlugin && len(a.Command) == 0 {
+		if d.isConnector(a.Plugin, acpPlugin) && len(a.Command) == 0 && len(d.problems) == before {
 			d.failAt(e.line, "agent %q has no command; add command: with the ACP agent's program, such as [gemini, --acp]", e.name)
 		}
 

@@ -38,13 +38,18 @@ const (
 	acpPlugin = "acp"
 )
 
+// isConnector reports whether a plugin is the connector of that name.
+func (d *decoder) isConnector(plugin, name string) bool {
+	_, regex := d.cfg.Plugins[plugin]
+	return !regex && strings.TrimPrefix(plugin, luaPrefix) == name
+}
+
 // command reads the program of an ACP agent. A line without quotes is split at its spaces.
 func (d *decoder) command(v value, plugin string) []string {
-	_, regex := d.cfg.Plugins[plugin]
-	switch isACP := !regex && strings.TrimPrefix(plugin, luaPrefix) == acpPlugin; {
+	switch {
 	case v.null() || plugin == "":
 		return nil
-	case !isACP:
+	case !d.isConnector(plugin, acpPlugin):
 		d.fail(v, "command is only for plugin: acp; use args, or remove it")
 	case v.Kind == yaml.ScalarNode && !strings.ContainsAny(v.Value, `"'\,`):
 		return strings.Fields(v.Value)
