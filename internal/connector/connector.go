@@ -88,8 +88,13 @@ func once(ctx context.Context, script catalog.Script, settings session.Settings,
 	return result.JSON, err
 }
 
+// overdue is the end of one of this package's own limits.
+type overdue time.Duration
+
+func (o overdue) Error() string { return fmt.Sprint("timed out after ", time.Duration(o)) }
+
 func limit(ctx context.Context, patience time.Duration) (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(ctx, patience, fmt.Errorf("timed out after %s", patience))
+	return context.WithTimeoutCause(ctx, patience, overdue(patience))
 }
 
 func limitByDefault(ctx context.Context) (context.Context, context.CancelFunc) {

@@ -161,6 +161,15 @@ type stopped struct {
 func (s stopped) Error() string { return s.message }
 func (s stopped) Unwrap() error { return s.cause }
 
+// stoppedBy wraps ctx's error only if the caller ended it. Running over a limit
+// of ours is the script's fault, and must not pass for the caller's deadline.
+func stoppedBy(ctx context.Context, message string) error {
+	if errors.As(context.Cause(ctx), new(overdue)) {
+		return errors.New(message)
+	}
+	return stopped{message, ctx.Err()}
+}
+
 func reason(ctx context.Context) string {
 	switch cause := context.Cause(ctx); {
 	case errors.Is(cause, context.DeadlineExceeded):
@@ -175,7 +184,7 @@ func reason(ctx context.Context) string {
 // ask runs one operation. When ctx ends it stops the script, or failing that the worker.
 func (w *worker) ask(ctx context.Context, r request) (result, error) {
 	if ctx.Err() != nil {
-		return result{}, stopped{w.path + ": " + reason(ctx), ctx.Err()}
+		return result{}, stoppedBy(ctx, w.path+": "+reason(ctx))
 	}
 	w.muted.Store(false)
 	sent := make(chan struct{})
@@ -196,13 +205,13 @@ func (w *worker) ask(ctx context.Context, r request) (result, error) {
 	}
 	switch {
 	case !answered && ctx.Err() != nil:
-		return out, stopped{w.path + ": " + reason(ctx), ctx.Err()}
+		return out, stoppedBy(ctx, w.path+": "+reason(ctx))
 	case !answered:
 		return out, fmt.Errorf("%s: the process that ran the script has ended (%s)", w.path, w.fate)
 	case out.Error == "":
 		return out, nil
 	case ctx.Err() != nil:
-		return out, stopped{out.Error, ctx.Err()}
+		return out, stoppedBy(ctx, out.Error)
 	}
 	return out, errors.New(out.Error)
 }
