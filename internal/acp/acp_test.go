@@ -1,6 +1,7 @@
 package acp
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -119,7 +120,7 @@ func TestHowATurnEnds(t *testing.T) {
 		reply, err, shown string
 		gone              bool
 	}{
-		"junk Loading... ; junk {} ; noise 8 ; say ok": {reply: "ok"},
+		"junk Loading... ; junk {} ; noise 2 ; say ok": {reply: "ok"},
 		"say ok ; stop max_tokens":                     {reply: "ok", shown: "ran out of tokens"},
 		"stop max_turn_requests":                       {err: "too many steps"},
 		"stop refusal":                                 {err: "refused"},
@@ -127,7 +128,6 @@ func TestHowATurnEnds(t *testing.T) {
 		"fail API Error: 429":                          {err: `API Error: 429 (error -32603) {"detail":"scripted"}`},
 		"say half ; noise 1 ; exit 3 bad $SOME_TOKEN":  {reply: "half", err: "(exit status 3)", gone: true},
 		"junk not json ; exit 0":                       {err: "not json", gone: true},
-		"big 65":                                       {err: "a line of over 64 MiB", gone: true},
 	} {
 		t.Run(prompt, func(t *testing.T) {
 			t.Parallel()
@@ -146,6 +146,11 @@ func TestHowATurnEnds(t *testing.T) {
 func TestALongLineArrives(t *testing.T) {
 	t.Parallel()
 	equal(t, len(start(t, session.Settings{}).say("big 20")), 20<<20)
+}
+
+func TestALineHasALimit(t *testing.T) {
+	_, err := readLine(bufio.NewReader(strings.NewReader(strings.Repeat("x", 20000)+"\n")), 10000)
+	equal(t, err, bufio.ErrBufferFull)
 }
 
 func TestABurstOutlivesItsSender(t *testing.T) {

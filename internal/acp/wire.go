@@ -36,7 +36,7 @@ func (a *Agent) listen() {
 func (a *Agent) relay() error {
 	output := bufio.NewReaderSize(a.child, 64<<10)
 	for {
-		line, err := readLine(output)
+		line, err := readLine(output, maxUpdate)
 		if errors.Is(err, bufio.ErrBufferFull) {
 			return fmt.Errorf("sent a line of over %d MiB", maxUpdate>>20)
 		} else if len(line) == 0 {
@@ -69,13 +69,13 @@ func (a *Agent) relay() error {
 	}
 }
 
-// readLine stops at maxUpdate. A bufio.Scanner would search a long line anew after each read.
-func readLine(from *bufio.Reader) ([]byte, error) {
+// readLine stops at a limit. A bufio.Scanner would search a long line anew after each read.
+func readLine(from *bufio.Reader, limit int) ([]byte, error) {
 	var line bytes.Buffer
 	for {
 		piece, err := from.ReadSlice('\n')
 		line.Write(piece)
-		if !errors.Is(err, bufio.ErrBufferFull) || line.Len() > maxUpdate {
+		if !errors.Is(err, bufio.ErrBufferFull) || line.Len() > limit {
 			return line.Bytes(), err
 		}
 	}
