@@ -89,7 +89,7 @@ func TestEveryCommandHasAnExample(t *testing.T) {
 			t.Errorf("the help of %s shows no example of it:\n%s", command.Name(), help)
 		}
 		for word := range strings.FieldsSeq(command.Example) {
-			if flag, ok := strings.CutPrefix(word, "--"); ok && command.Flag(flag) == nil {
+			if flag, ok := strings.CutPrefix(word, "--"); ok && flag != "" && command.Flag(flag) == nil {
 				t.Errorf("an example of %s has %s, which it does not take", command.Name(), word)
 			}
 		}
