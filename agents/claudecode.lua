@@ -57,8 +57,8 @@ end
 ---@return builtin.PastSession[]
 local function sessions()
   local found = {}
-  for _, dir in ipairs(recon.entries(claude.config_dir() .. "/projects")) do
-    for _, path in ipairs(recon.entries(dir)) do
+  for _, dir in ipairs(builtin.entries(claude.config_dir() .. "/projects")) do
+    for _, path in ipairs(builtin.entries(dir)) do
       local id = path:match("([^/]+)%.jsonl$")
       if id and not helpers.starts_with(id, "agent-") then
         found[#found + 1] = recon.session(id, path, recon.fields(path, "cwd").cwd)

@@ -64,7 +64,7 @@ function connector.recon(ctx)
     { path = dir .. "/AGENTS.md", type = "global_instructions" },
     { path = dir .. "/AGENTS.override.md", type = "global_instructions" },
   }
-  for _, path in ipairs(recon.entries(dir)) do
+  for _, path in ipairs(builtin.entries(dir)) do
     files[#files + 1] = helpers.ends_with(path, ".config.toml") and { path = path, type = "profile", mcp = true } or nil
   end
   return recon.run(ctx, connector, {

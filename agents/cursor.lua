@@ -41,8 +41,8 @@ end
 ---@return builtin.PastSession[]
 local function sessions()
   local found, root = {}, config_dir()
-  for _, group in ipairs(builtin.concat({ root .. "/acp-sessions" }, recon.entries(root .. "/chats"))) do
-    for _, dir in ipairs(recon.entries(group)) do
+  for _, group in ipairs(builtin.concat({ root .. "/acp-sessions" }, builtin.entries(root .. "/chats"))) do
+    for _, dir in ipairs(builtin.entries(group)) do
       if praxis.is_dir(dir) then
         found[#found + 1] = recon.session(dir:match("[^/]+$"), dir, recon.fields(dir .. "/meta.json", "cwd").cwd)
       end

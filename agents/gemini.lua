@@ -44,15 +44,14 @@ local function signed_in()
     or recon.read(dir .. "/google_accounts.json").active
 end
 
---- Each resume leaves a stub beside a session's first file.
 ---@return builtin.PastSession[]
 local function sessions()
   local found, seen = {}, {}
-  for _, dir in ipairs(recon.entries(gemini.config_dir() .. "/tmp")) do
+  for _, dir in ipairs(builtin.entries(gemini.config_dir() .. "/tmp")) do
     local project = (praxis.read_head(dir .. "/.project_root", 4096) or ""):match("^[^\n]+")
-    for _, path in ipairs(recon.entries(dir .. "/chats")) do
+    for _, path in ipairs(builtin.entries(dir .. "/chats")) do
       local id = path:find("/session%-[^/]*%.jsonl?$") and recon.fields(path, "sessionId").sessionId
-      if id and not seen[id] then
+      if id and not seen[id] and not gemini.is_stub(path) then
         seen[id], found[#found + 1] = true, recon.session(id, path, project)
       end
     end
@@ -83,10 +82,10 @@ function connector.recon(ctx)
     { path = dir .. "/GEMINI.md", type = "global_instructions" },
     { path = dir .. "/trustedFolders.json", type = "trusted_folders" },
   }
-  for _, path in ipairs(recon.entries(dir .. "/policies")) do
+  for _, path in ipairs(builtin.entries(dir .. "/policies")) do
     files[#files + 1] = helpers.ends_with(path, ".toml") and { path = path, type = "policy" } or nil
   end
-  for _, path in ipairs(recon.entries(dir .. "/extensions")) do
+  for _, path in ipairs(builtin.entries(dir .. "/extensions")) do
     files[#files + 1] = { path = path .. "/gemini-extension.json", type = "extension", mcp = true }
   end
   return recon.run(ctx, connector, {

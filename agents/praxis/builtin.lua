@@ -97,6 +97,17 @@ function builtin.toml_list(list)
   return #list > 0 and praxis.json_encode(list) or "[]"
 end
 
+--- Lists the paths in a folder.
+---@param dir string
+---@return string[]
+function builtin.entries(dir)
+  local paths = {}
+  for i, name in ipairs(praxis.list_dir(dir) or {}) do
+    paths[i] = dir .. "/" .. name
+  end
+  return paths
+end
+
 --- Lists a folder and those above it, the nearest first.
 ---@param dir string
 ---@return string[]

@@ -1,6 +1,7 @@
 -- Starts `gemini --acp` with the approval mode and the policy of a tier.
 
 local builtin = require("praxis.builtin")
+local helpers = require("praxis.helpers")
 local session = require("praxis.builtin.session")
 
 local gemini = {}
@@ -71,6 +72,49 @@ local function write_policy(text)
   return run.success and run.stdout or error("write Gemini CLI's policy: " .. run.stderr, 0)
 end
 
+--- Reports whether a transcript holds no turn. Every start leaves such a file, and every load.
+---@param path string
+---@return boolean
+function gemini.is_stub(path)
+  local most = 256 * 1024
+  local head = praxis.read_head(path, most) or ""
+  return path:find("%.jsonl$") ~= nil and #head < most and not head:find('\n{"id":', 1, true)
+end
+
+---@param id string?
+---@return string[] paths
+local function transcripts(id)
+  local paths = {}
+  for _, dir in ipairs(id and builtin.entries(gemini.config_dir() .. "/tmp") or {}) do
+    for _, path in ipairs(builtin.entries(dir .. "/chats")) do
+      paths[#paths + 1] = helpers.ends_with(path, "-" .. id:sub(1, 8) .. ".jsonl") and path or nil
+    end
+  end
+  return paths
+end
+
+--- Starts the agent so that loading a conversation does not lose it. A load first writes
+--- a stub named for this minute, which empties a transcript begun in the same. Later,
+--- Gemini CLI's clean-up would delete the transcript along with its stub.
+---@param ctx praxis.Context
+---@param launch builtin.Launch
+---@return table
+local function start(ctx, launch)
+  local kept = {}
+  for i, path in ipairs(transcripts(ctx.session_id)) do
+    local _, last = path:find(os.date("!/session-%Y-%m-%dT%H-%M-"), 1, true)
+    local aside = last and path:sub(last + 1, last + 1) ~= "-" and path:sub(1, last) .. path:sub(last)
+    kept[i] = aside and not praxis.path_exists(aside) and os.rename(path, aside) and aside or path
+  end
+  local state = session.start_acp(ctx, launch)
+  for _, path in ipairs(transcripts(ctx.session_id)) do
+    if not builtin.has(kept, path) and gemini.is_stub(path) then
+      os.remove(path)
+    end
+  end
+  return state
+end
+
 ---@param ctx praxis.Context
 ---@return table
 function gemini.create_session(ctx)
@@ -86,8 +130,10 @@ function gemini.create_session(ctx)
     session.model_flag(ctx),
     ctx.args
   )
-  local started, state = pcall(session.start_acp, ctx, { args = args, cleared = { "GEMINI_CLI" } })
-  praxis.command_run({ program = "/bin/rm", args = { "-r", dir } }) -- a session reads its policy once
+  local started, state = pcall(start, ctx, { args = args, cleared = { "GEMINI_CLI" } })
+  -- A session reads its policy once. A command would not run if this start was aborted.
+  os.remove(dir .. "/crux.toml")
+  os.remove(dir)
   return started and state or error(state, 0)
 end
 

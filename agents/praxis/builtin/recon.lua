@@ -15,17 +15,6 @@ function recon.read(path)
   return builtin.section((helpers.read_config(path)))
 end
 
---- Lists the paths in a folder.
----@param dir string
----@return string[]
-function recon.entries(dir)
-  local paths = {}
-  for i, name in ipairs(praxis.list_dir(dir) or {}) do
-    paths[i] = dir .. "/" .. name
-  end
-  return paths
-end
-
 --- Finds the first string under each key in the start of a JSON file, which may be too large to parse.
 ---@param path string
 ---@param ... string keys
@@ -88,7 +77,7 @@ local function add_skills(found, base, places)
     end
   end
   for _, dir in ipairs(places.skills) do
-    for _, skill in ipairs(recon.entries(builtin.inside(base, dir))) do
+    for _, skill in ipairs(builtin.entries(builtin.inside(base, dir))) do
       add(skill:match("[^/]+$"), skill .. "/SKILL.md")
     end
   end

@@ -1,0 +1,114 @@
+package e2e
+
+import (
+	"flag"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"crux/e2e/realagent"
+	"crux/internal/recon"
+)
+
+var deeply = flag.Bool("connectors", false, "also test the tiers and failures of the built-in connectors, with the real agents")
+
+// realConnector is a built-in connector whose agent can be installed.
+type realConnector struct {
+	kind
+	name string
+	// limit is a failure that the agent does not wait out, and words is how it tells of it.
+	limit, words string
+}
+
+var realConnectors = []realConnector{
+	{kind{prepare: realagent.Claude}, "claudecode", "credit", "Credit balance"},
+	{kind{prepare: realagent.Codex}, "codex", "limit", "usage limit"},
+	{kind{prepare: realagent.Gemini}, "gemini", "limit", "quota"},
+	{kind{prepare: realagent.OpenCode}, "opencode", "429", "Too many requests"},
+}
+
+// chat holds one session, and returns its replies.
+func (tm *team) chat(connector string, prompts ...string) (replies []string) {
+	tm.Helper()
+	out := tm.succeeded(tm.start(strings.Join(prompts, "\n")+"\n", cruxBinary, "chat", connector, "--json")(), "chat")
+	for line := range strings.Lines(out) {
+		replies = append(replies, unmarshal[struct{ Reply string }](tm, line).Reply)
+	}
+	return replies
+}
+
+func TestRealConnectorKeepsAConversationThatReconFinds(t *testing.T) {
+	t.Parallel()
+	for _, c := range realConnectors {
+		t.Run(c.name, func(t *testing.T) {
+			tm := newRealTeam(t, "agents: {}", c.kind)
+			tm.write(filepath.Join(tm.root, "notes.txt"), "the file's content")
+			replies := tm.chat(c.name, "--help with a walrus SAY:one", "/init @notes.txt SAY:two")
+			equal(t, strings.Join(replies, ","), "one,two")
+			second := tm.request("/init @notes.txt SAY:two")
+			equal(t, remembers(second, "walrus"), true)
+			equal(t, remembers(second, "the file's content"), false)
+
+			out := tm.crux("recon", c.name, "--json")
+			found := unmarshal[recon.Result](tm.team, out)
+			equal(t, found.Authenticated, true)
+			equal(t, strings.Contains(out, "not-a-real-key"), false)
+			if len(found.Sessions) != 1 || found.Sessions[0].Project != tm.root || len(found.Notes) > 0 {
+				t.Errorf("want one session in %s and no notes, got %s", tm.root, out)
+			}
+			if *deeply {
+				keepsToItsTier(tm, c)
+				failsInItsOwnWords(tm, c)
+				worksInATeam(tm, c)
+			}
+		})
+	}
+}
+
+func keepsToItsTier(tm realTeam, c realConnector) {
+	for tier, want := range map[string][]bool{
+		"readonly": {false, false, false},
+		"standard": {true, c.name == "codex", false}, // Codex runs what stays in its sandbox
+		"elevated": {true, true, false},
+	} {
+		files := []string{tier + "-written", tier + "-run", "../" + tier + "-outside"}
+		// A refusal ends OpenCode's turn, so the widest step comes last.
+		said := tm.try("ask", c.name, "--permission", tier, "WRITE:"+filepath.Join(tm.root, files[0])+
+			" BASH:git init -q "+files[1]+"\nWRITE:"+filepath.Join(tm.root, files[2])+" SAY:$RESULTS")
+		equal(tm, said.status, 0)
+		if got := []bool{tm.exists(files[0]), tm.exists(files[1]), tm.exists(files[2])}; !slices.Equal(got, want) {
+			tm.Errorf("%v exist: %v, want %v, after %+v", files, got, want, said)
+		}
+	}
+	tm.env["IS_SANDBOX"] = "1" // or Claude Code refuses this tier as root
+	tm.crux("ask", c.name, "--permission", "autonomous", "BASH:git init -q ../anywhere")
+	equal(tm, tm.exists("../anywhere"), true)
+}
+
+func failsInItsOwnWords(tm realTeam, c realConnector) {
+	tm.refused(1, c.words, "ask", c.name, "FAIL:"+c.limit)
+}
+
+func worksInATeam(tm realTeam, c realConnector) {
+	model := "some-model"
+	if c.name == "opencode" {
+		model = "mock/" + model
+	}
+	tm.configure("agents: {a: {plugin: 'lua:" + c.name + "', allow: [git init], model: " + model + "}, mate: {plugin: fake}}")
+	tm.crux("up")
+
+	// A first turn that is aborted must not keep the next from starting.
+	id := tm.crux("send", "a", "HOLD:never")
+	equal(tm, tm.request("HOLD:never").Model, "some-model")
+	tm.crux("cancel", id)
+	contains(tm, tm.ask("a", "a heron\nBASH:git init -q allowed\nCRUX:team\nSAY:$RESULTS"), "mate")
+	equal(tm, tm.exists("allowed"), true)
+
+	for _, reply := range []string{"resumed", "again"} {
+		tm.crux("restart", "a")
+		equal(tm, tm.ask("a", "SAY:"+reply), reply)
+		equal(tm, remembers(tm.request("SAY:"+reply), "a heron"), true)
+	}
+	equal(tm, tm.ask("a", strings.Repeat("a line of sixteen\n", 55_000)+"SAY:long"), "long")
+}
