@@ -14,7 +14,7 @@ import (
 	"crux/agents"
 )
 
-// IgnoreVariable, set to 1, leaves the built-ins alone in the catalog, all enabled.
+// IgnoreVariable is set to 1 to have only the built-ins, all enabled.
 const IgnoreVariable = "CRUX_IGNORE_USER_CONNECTORS"
 
 // MaxSize is the size in bytes of the largest script.

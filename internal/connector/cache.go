@@ -28,28 +28,38 @@ var incidental = []string{
 
 // finding is a file of the cache. Its age is the file's.
 type finding struct {
-	Fingerprint Fingerprint
+	Fingerprint
+	Name string `json:"name"`
 	// IsFile says that the process path was a file, which a script need not report.
-	IsFile bool
+	IsFile bool `json:"is_file"`
 }
 
 // Cached is Identify, but for an agent that any crux of this user has found in
 // the last minute, with the same script and environment.
 func Cached(ctx context.Context, script catalog.Script) (Fingerprint, error) {
-	var last finding
-	if path := cacheFile(script); young(path) {
-		data, _ := os.ReadFile(path) // what cannot be read is not JSON
-		if json.Unmarshal(data, &last) == nil && last.Fingerprint.Available && (!last.IsFile || exists(last.Fingerprint.ProcessPath)) {
-			return last.Fingerprint, nil
-		}
-	}
-	return Fresh(ctx, script)
+	found, err := recall(ctx, script)
+	return found.Fingerprint, err
 }
 
-// Fresh is Identify, and brings the cache up to date. A cache that cannot be
-// written costs only time, so that is no error.
+// Fresh is Identify, and brings the cache up to date.
 func Fresh(ctx context.Context, script catalog.Script) (Fingerprint, error) {
-	found, err := Identify(ctx, script)
+	found, err := refresh(ctx, script)
+	return found.Fingerprint, err
+}
+
+func recall(ctx context.Context, script catalog.Script) (last finding, err error) {
+	if path := cacheFile(script); young(path) {
+		data, _ := os.ReadFile(path) // what cannot be read is not JSON
+		if json.Unmarshal(data, &last) == nil && last.Available && (!last.IsFile || exists(last.ProcessPath)) {
+			return last, nil
+		}
+	}
+	return refresh(ctx, script)
+}
+
+// refresh ignores a cache that cannot be written, which costs only time.
+func refresh(ctx context.Context, script catalog.Script) (finding, error) {
+	found, err := search(ctx, script)
 	path := cacheFile(script)
 	if path == "" {
 		return found, err
@@ -62,9 +72,28 @@ func Fresh(ctx context.Context, script catalog.Script) (Fingerprint, error) {
 	for _, old := range slices.DeleteFunc(stale, young) {
 		_ = os.Remove(old)
 	}
-	data, _ := json.Marshal(finding{found, exists(found.ProcessPath)})
+	found.IsFile = exists(found.ProcessPath)
+	data, _ := json.Marshal(found)
 	_ = catalog.WriteFile(path, string(data), 0o600)
 	return found, nil
+}
+
+// search gets a script's name and its fingerprint from one worker.
+func search(ctx context.Context, script catalog.Script) (found finding, err error) {
+	ctx, cancel := limit(ctx, fingerprintLimit)
+	defer cancel()
+	w, err := startWorker(ctx, script, inspection(script), nil)
+	if err != nil {
+		return found, err
+	}
+	defer w.end()
+	described, _ := w.ask(ctx, request{Op: opDescribe}) // a fingerprint needs no name
+	_ = json.Unmarshal(described.JSON, &found)
+	answer, err := w.ask(ctx, request{Op: opFingerprint})
+	if err == nil {
+		err = json.Unmarshal(answer.JSON, &found.Fingerprint)
+	}
+	return found, err
 }
 
 // cacheFile is named after the whole environment, since a script can read any of

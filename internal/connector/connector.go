@@ -55,16 +55,19 @@ func Identify(ctx context.Context, script catalog.Script) (Fingerprint, error) {
 func inspect[T any](ctx context.Context, script catalog.Script, op operation) (result T, err error) {
 	ctx, cancel := limit(ctx, fingerprintLimit)
 	defer cancel()
-	// Away from a project, whose files an agent or a version manager would obey.
-	settings := session.Settings{Dir: "/"}
-	if script.Origin == catalog.Project {
-		settings.Dir = ""
-	}
-	encoded, err := once(ctx, script, settings, nil, request{Op: op})
+	encoded, err := once(ctx, script, inspection(script), nil, request{Op: op})
 	if err == nil {
 		err = json.Unmarshal(encoded, &result)
 	}
 	return result, err
+}
+
+// inspection keeps away from a project, whose files an agent or a version manager would obey.
+func inspection(script catalog.Script) session.Settings {
+	if script.Origin == catalog.Project {
+		return session.Settings{}
+	}
+	return session.Settings{Dir: "/"}
 }
 
 // Call runs one function in a VM of its own, and returns its result. That is

@@ -22,9 +22,9 @@ type Sighting struct {
 // Scan asks all scripts at once for their agents, and answers in their order.
 // With fresh it takes nothing from the cache.
 func Scan(ctx context.Context, scripts []catalog.Script, fresh bool) []Sighting {
-	identify := Cached
+	identify := recall
 	if fresh {
-		identify = Fresh
+		identify = refresh
 	}
 	sightings := make([]Sighting, len(scripts))
 	var all sync.WaitGroup
@@ -36,15 +36,11 @@ func Scan(ctx context.Context, scripts []catalog.Script, fresh bool) []Sighting 
 		}
 		all.Go(func() {
 			found, err := identify(ctx, script)
+			sighting.Name = cmp.Or(found.Name, script.ShortName)
+			sighting.Available, sighting.ProcessPath, sighting.Version = found.Available, found.ProcessPath, found.Version
 			if err != nil {
 				sighting.Error = err.Error()
-				return
 			}
-			sighting.Available, sighting.ProcessPath, sighting.Version = found.Available, found.ProcessPath, found.Version
-		})
-		all.Go(func() {
-			description, _ := Describe(ctx, script) // the fingerprint fails in the same way
-			sighting.Name = cmp.Or(description.Name, script.ShortName)
 		})
 	}
 	all.Wait()

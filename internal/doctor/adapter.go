@@ -68,7 +68,7 @@ func checkAdapter(ctx context.Context, name string, adapter pluginloader.Plugin,
 		return adapter.Advise(config.Expand(agent, os.Getenv), func(name string) string { return env[name] })
 	}
 	if len(users) > 0 {
-		return append(findings, perAgent(name, Warning, changeSettings, users, advise)...)
+		return append(findings, perAgent(name, Warning, users, advise)...)
 	}
 	for _, advice := range advise(program.DefaultAgent(name, "/")) {
 		findings = append(findings, fault(name, Warning, advice, changeSettings))

@@ -52,7 +52,7 @@ func checkProject(ctx context.Context, dir string) (*config.Config, []Finding) {
 }
 
 func checkAgents(ctx context.Context, cfg *config.Config) []Finding {
-	findings := perAgent("agents", Failure, changeSettings, cfg.Agents, func(agent types.AgentConfig) []string {
+	findings := perAgent("agents", Failure, cfg.Agents, func(agent types.AgentConfig) []string {
 		plugin, err := pluginloader.ForMember(agent.Plugin, cfg.Plugins)
 		if err == nil && plugin.Script == "" { // a connector's turn comes below
 			_, err = program.Find(ctx, plugin, agent)
@@ -62,14 +62,14 @@ func checkAgents(ctx context.Context, cfg *config.Config) []Finding {
 		}
 		return nil
 	})
-	findings = append(findings, perAgent("agents", Warning, changeSettings, cfg.Agents, func(agent types.AgentConfig) []string {
+	findings = append(findings, perAgent("agents", Warning, cfg.Agents, func(agent types.AgentConfig) []string {
 		plugin, _ := pluginloader.ForMember(agent.Plugin, cfg.Plugins) // an error is a failure above
 		return checkConnector(ctx, plugin.Script, cfg.Root)
 	})...)
 	if len(findings) == 0 && len(cfg.Agents) > 0 {
 		findings = []Finding{fine("agents", "each has its program and its workdir")}
 	}
-	return append(findings, perAgent("agents", Warning, changeSettings, cfg.Agents, func(agent types.AgentConfig) []string {
+	return append(findings, perAgent("agents", Warning, cfg.Agents, func(agent types.AgentConfig) []string {
 		plugin, err := pluginloader.ForMember(agent.Plugin, cfg.Plugins)
 		if err != nil {
 			return nil // a failure above
@@ -95,7 +95,7 @@ func checkConnector(ctx context.Context, name, root string) []string {
 }
 
 // perAgent gives one finding for each text, naming all the agents that it is about.
-func perAgent(check string, level Level, fallback string, agents []types.AgentConfig, examine func(types.AgentConfig) []string) (findings []Finding) {
+func perAgent(check string, level Level, agents []types.AgentConfig, examine func(types.AgentConfig) []string) (findings []Finding) {
 	var texts []string
 	names := map[string][]string{}
 	for _, agent := range agents {
@@ -112,7 +112,7 @@ func perAgent(check string, level Level, fallback string, agents []types.AgentCo
 		if len(who) > shown {
 			who = append(who[:shown-1:shown-1], fmt.Sprintf("%d more", len(who)-shown+1))
 		}
-		finding := fault(check, level, text, fallback)
+		finding := fault(check, level, text, changeSettings)
 		finding.Message = strings.Join(who, ", ") + ": " + finding.Message
 		findings = append(findings, finding)
 	}
