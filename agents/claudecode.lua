@@ -113,14 +113,18 @@ local function add_called_tools(tools, past)
     known[tool.name] = true
   end
   for i = 1, math.min(#past, 20) do
-    local text, mark = praxis.read_head(past[i].path, 4 * 1024 * 1024) or "", '"type":"tool_use"'
-    local at = text:find(mark, 1, true)
-    while at do
-      local name = text:sub(at, at + 300):match('"name":"([%w_.-]+)"')
-      if name and not known[name] then
-        known[name], tools[#tools + 1] = true, { name = name }
+    local text, from = (praxis.read_head(past[i].path, 4 * 1024 * 1024) or "") .. "\n", 1
+    while from <= #text do
+      local last = text:find("\n", from, true)
+      local line = text:sub(from, last)
+      local record = line:find('"tool_use"', 1, true) and helpers.parse_json(line)
+      for _, block in ipairs(builtin.section(record, "message", "content")) do
+        local name = builtin.get(block, "type") == "tool_use" and block.name
+        if name and not known[name] then
+          known[name], tools[#tools + 1] = true, { name = name }
+        end
       end
-      at = text:find(mark, at + 1, true)
+      from = last + 1
     end
   end
 end

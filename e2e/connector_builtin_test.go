@@ -135,6 +135,16 @@ func TestBuiltInReconReadsAHome(t *testing.T) {
 	}
 }
 
+func TestSemanticReconOfClaudeCodeAddsTheToolsInTranscripts(t *testing.T) {
+	t.Parallel()
+	tm := newTeam(t, "agents: {}")
+	tm.standIn("claude", `echo '{"type": "result", "subtype": "success", "result": "- Read"}'`)
+	tm.write(filepath.Join(tm.home, ".claude/projects/-old/a1.jsonl"),
+		`{"message":{"content":[{"input":{"name":"no tool"},"name":"Bash","type":"tool_use"},{"type":"tool_use","name":"Read"}]}}`)
+	found := decode[recon.Result](tm, "recon", "claudecode", "--semantic")
+	equal(t, joined(found.Tools.InternalTools, func(tool recon.Tool) string { return tool.Name }), "Read Bash")
+}
+
 func TestCursorConnectorAgainstAStandIn(t *testing.T) {
 	t.Parallel()
 	tm := newTeam(t, "agents: {}")
