@@ -195,10 +195,15 @@ func TestEditorTalksToTheTeam(t *testing.T) {
 	equal(t, e.question(), "withdrawn")
 	contains(t, <-turn, `answer "y"`)
 
-	// What a teammate asks comes to the editor too, and the turn lasts until the lead's last word.
-	turn = e.begin(id, "run "+cruxBinary+" send b ask --raw")
-	contains(t, e.question(), "b: Proceed?")
-	e.answers <- "allow"
+	// The turn lasts until the lead's last word, which is about the reply that it gets.
+	tm.crux("pause", "b")
+	turn = e.begin(id, "run "+cruxBinary+" send b hello")
+	tm.eventually("the wait for b", func() bool {
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		return strings.Contains(e.shown[id], "handed on work")
+	})
+	tm.crux("resume", "b")
 	contains(t, <-turn, " bytes")
 
 	for _, stop := range []func(){func() { e.cancel(id) }, e.quit} {
