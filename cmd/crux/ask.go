@@ -46,11 +46,9 @@ func (a *app) ask() *cobra.Command {
 			return tidily(func(command *cobra.Command, _ []string) error {
 				ctx, cancel := limit.context(command)
 				defer cancel()
-				opened, err := connector.Open(ctx, script, settings, unattended{})
-				if err == nil {
-					defer opened.Close()
-					err = a.printTurn(ctx, opened, text)
-				}
+				talk := conversation{script: script, settings: settings}
+				defer talk.close()
+				err := a.printReply(talk.turn(ctx, text))
 				if err != nil && ctx.Err() != nil {
 					err = ctx.Err()
 				}
@@ -102,9 +100,34 @@ func (a *app) sessionOf(name string, flags sessionFlags, args []string) (script 
 	return script, settings, err
 }
 
-// printTurn runs one turn and prints its reply.
-func (a *app) printTurn(ctx context.Context, opened *connector.Session, text string) error {
-	reply, err := opened.Prompt(ctx, text)
+// conversation opens a session when a turn needs one, and another if that has died.
+type conversation struct {
+	script   catalog.Script
+	settings session.Settings
+	opened   *connector.Session
+}
+
+func (c *conversation) turn(ctx context.Context, text string) (reply session.Reply, err error) {
+	if c.opened != nil && c.opened.Gone() {
+		c.settings.Resume = c.opened.Conversation()
+		c.close()
+	}
+	if c.opened == nil {
+		if c.opened, err = connector.Open(ctx, c.script, c.settings, unattended{}); err != nil {
+			return reply, err
+		}
+	}
+	return c.opened.Prompt(ctx, text)
+}
+
+func (c *conversation) close() {
+	if c.opened != nil {
+		c.opened.Close()
+		c.opened = nil
+	}
+}
+
+func (a *app) printReply(reply session.Reply, err error) error {
 	switch {
 	case a.json:
 		result := map[string]string{"reply": reply.Text, "session": reply.Conversation, "error": ""}

@@ -10,11 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"crux/internal/catalog"
-	"crux/internal/connector"
 	"crux/internal/host"
 	"crux/internal/router"
-	"crux/internal/session"
 )
 
 func (a *app) chat() *cobra.Command {
@@ -33,7 +30,7 @@ func (a *app) chat() *cobra.Command {
 				return err
 			}
 			if a.json || !isTerminal(os.Stdin) || !isTerminal(os.Stdout) {
-				return a.chatByLine(command.Context(), script, settings)
+				return a.chatByLine(command.Context(), conversation{script: script, settings: settings})
 			}
 			settings.Interactive = !a.noInput
 			return host.Run(command.Context(), host.Setup{Name: script.ShortName, Script: script, Settings: settings})
@@ -43,12 +40,8 @@ func (a *app) chat() *cobra.Command {
 	return command
 }
 
-func (a *app) chatByLine(ctx context.Context, script catalog.Script, settings session.Settings) error {
-	opened, err := connector.Open(ctx, script, settings, unattended{})
-	if err != nil {
-		return err
-	}
-	defer opened.Close()
+func (a *app) chatByLine(ctx context.Context, talk conversation) error {
+	defer talk.close()
 	lines, more := bufio.NewScanner(os.Stdin), make(chan bool, 1)
 	lines.Buffer(nil, router.MaxText)
 	for {
@@ -66,7 +59,7 @@ func (a *app) chatByLine(ctx context.Context, script catalog.Script, settings se
 		if strings.TrimSpace(lines.Text()) == "" {
 			continue
 		}
-		if err := a.printTurn(ctx, opened, lines.Text()); err != nil {
+		if err := a.printReply(talk.turn(ctx, lines.Text())); err != nil {
 			return err
 		}
 	}

@@ -47,6 +47,8 @@ func printRecon(result recon.Result, semantic bool) {
 	signedIn := paint(yellow, "no")
 	if result.Authenticated {
 		signedIn = paint(green, "yes")
+	} else if result.SignInUnknown {
+		signedIn = "unknown"
 	}
 	fmt.Println(paint(bold, "Signed in:"), signedIn)
 	printSection("Config files", result.Config, func(file recon.Config) { printItem(file.Path, file.Type) })

@@ -84,6 +84,15 @@ func (c *Console) Draft() string { return string(c.input.text) }
 // ClearDraft empties the input.
 func (c *Console) ClearDraft() { c.input.remove(0, len(c.input.text)) }
 
+// PutBack returns text to the input, ahead of what is there.
+func (c *Console) PutBack(text string) {
+	if c.input.cursor = 0; len(c.input.text) > 0 {
+		text += "\n"
+	}
+	c.input.insert(text)
+	c.input.cursor = len(c.input.text)
+}
+
 // Print adds text that starts and ends a line of its own.
 func (c *Console) Print(style Style, text string) {
 	c.endRow()

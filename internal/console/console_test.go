@@ -16,6 +16,7 @@ func TestInput(t *testing.T) {
 		{[]string{"\xc3", "\xa9"}, "é", nil},
 		{[]string{"\x1b[200~one\rtwo\x03", "\x1b[2", "01~!"}, "one\ntwo!", nil},
 		{[]string{"one two  \x17"}, "one ", nil},
+		{[]string{"one two\x1bb\x1b\x7f"}, "one ", nil},
 		{[]string{"bc\x01a\x1b[C\x1b[3~\x1b[A"}, "ab", nil},
 		{[]string{"a\x1b\rb\x04"}, "a\nb", nil},
 		{[]string{"a\x15\x04", "\x1b", "\x03"}, "", []Key{Quit, Stop, Stop}},

@@ -66,10 +66,11 @@ func tokenLength(data []byte) int {
 			return end + 3
 		}
 		return 0
-	case data[1] == '\r':
-		return 2
+	case data[1] == '\x1b':
+		return 1
 	}
-	return 1
+	_, size := utf8.DecodeRune(data[1:]) // a key with Alt
+	return 1 + size
 }
 
 func (in *input) edit(token string) Key {
@@ -93,7 +94,7 @@ func (in *input) edit(token string) Key {
 		in.remove(0, in.cursor)
 	case "\x0b":
 		in.remove(in.cursor, len(in.text))
-	case "\x17":
+	case "\x17", "\x1b\x7f":
 		before := strings.TrimRightFunc(string(in.text[:in.cursor]), unicode.IsSpace)
 		in.remove(utf8.RuneCountInString(strings.TrimRightFunc(before, func(r rune) bool { return !unicode.IsSpace(r) })), in.cursor)
 	case "\x1b[D", "\x1bOD", "\x02":

@@ -26,6 +26,8 @@ type host struct {
 	// session is nil while one is being opened, and briefed once it has answered.
 	session *connector.Session
 	briefed bool
+	// replaced says that a session has been found dead since the last turn.
+	replaced bool
 	// waiting says what the agent needs from a person outside this terminal.
 	waiting string
 
@@ -110,9 +112,6 @@ func (h *host) open() {
 				return
 			}
 			h.remember(opened.Conversation())
-			if h.turn != nil {
-				h.prompt()
-			}
 		})
 	}()
 }

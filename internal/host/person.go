@@ -40,8 +40,7 @@ func (h *host) press(key console.Key) {
 }
 
 func (h *host) startTyped() {
-	if len(h.typed) > 0 && h.free() {
-		h.begin(Delivery{Text: h.typed[0]})
+	if len(h.typed) > 0 && h.free() && h.begin(Delivery{Text: h.typed[0]}) {
 		h.typed = h.typed[1:]
 	}
 }

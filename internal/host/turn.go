@@ -31,9 +31,15 @@ type turn struct {
 
 func (h *host) free() bool { return h.session != nil && h.turn == nil && h.waiting == "" }
 
-// begin starts a turn. A message whose start cannot be recorded is refused, as
-// it might otherwise be given twice.
+// begin reports whether it has started a turn. A message whose start cannot be
+// recorded is refused, as it might otherwise be given twice.
 func (h *host) begin(delivery Delivery) bool {
+	// A session that died at rest is replaced first. If the next is dead too, its turn says why.
+	if !h.replaced && h.session.Gone() {
+		h.replaced = true
+		h.open()
+		return false
+	}
 	began := Began{Turn: h.turns + 1, Key: delivery.Key}
 	if delivery.Key == "" {
 		began.Prompt = delivery.Text
@@ -47,11 +53,7 @@ func (h *host) begin(delivery Delivery) bool {
 	h.console.Print(console.Dim, "\n"+delivery.Sender)
 	h.console.Print(console.Bold, "> "+clip(delivery.Text, shownPrompt))
 	h.console.Print(console.Plain, "")
-	if h.session.Gone() {
-		h.open()
-	} else {
-		h.prompt()
-	}
+	h.prompt()
 	return true
 }
 
@@ -65,10 +67,7 @@ func (h *host) prompt() {
 		text = t.Sender + "\n" + text
 	}
 	go func() {
-		reply, err := session.Reply{}, t.ctx.Err()
-		if err == nil {
-			reply, err = current.Prompt(t.ctx, text)
-		}
+		reply, err := current.Prompt(t.ctx, text)
 		h.post(func() { h.end(reply, err) })
 	}()
 }
@@ -88,13 +87,18 @@ func (h *host) end(reply session.Reply, err error) {
 	case t.ctx.Err() != nil:
 		outcome.Ending = types.EndInterrupted
 		h.console.Print(console.Notice, "Interrupted.")
+		// The next turn completes the message, so it must be one that the person means for that.
+		if len(h.typed) > 0 {
+			h.console.PutBack(strings.Join(h.typed, "\n"))
+			h.typed = nil
+		}
 	default:
 		outcome.Ending, outcome.Error = endingOf(err.Error()), err.Error()
 		h.console.Print(console.Failure, clip(outcome.Error, shownPrompt))
 	}
 	t.cancel()
 	h.remember(reply.Conversation)
-	h.turn, h.waiting = nil, ""
+	h.turn, h.waiting, h.replaced = nil, "", false
 	for len(h.questions) > 0 {
 		h.withdraw(h.questions[0].answer)
 	}

@@ -81,11 +81,12 @@ func (m *machine) watchQuestion(at time.Time) {
 // stepHosted returns the order to give now, if any. Each is given once by a
 // runner, and so once more after a crash.
 func (m *machine) stepHosted(now time.Duration, wall time.Time) (order *host.Order) {
-	if m.in.seen.State == types.StateBlocked { // the wait for a person counts toward no timeout
-		m.phaseSince += now - m.in.now
-		m.startSince = now
+	if m.blockedAt > 0 { // the wait for a person counts toward no timeout
+		m.phaseSince, m.startSince = min(m.phaseSince+now-m.blockedAt, now), now
 	}
-	m.in.now, m.in.wall, m.in.seen.State = now, wall, m.Host.State
+	if m.in.now, m.in.wall, m.blockedAt = now, wall, 0; m.Host.State == types.StateBlocked {
+		m.blockedAt = now
+	}
 	defer m.publishHosted()
 	if order = m.answerQuestion(); order != nil {
 		return order

@@ -48,6 +48,8 @@ type machine struct {
 
 	// ordered and halted are the turns that a connector's host was last told to start and to stop.
 	ordered, halted *turn
+	// blockedAt is the last look, if the host waited for a person then.
+	blockedAt time.Duration
 
 	// wish is an answer to give, and answeredAt when the dialog that shows got one.
 	wish       *wish

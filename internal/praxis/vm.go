@@ -143,7 +143,8 @@ func (vm *VM) call(function lua.LValue, args ...lua.LValue) (lua.LValue, error) 
 		return nil, vm.errorAt(failed.line, context.Cause(vm.ctx).Error())
 	}
 	message := vm.explain(failed.value)
-	if strings.HasPrefix(message, vm.path+":") {
+	// A function that is all a library's has no line in the script.
+	if strings.HasPrefix(message, vm.path+":") || failed.line == 0 && vm.lastLine.Load() == 0 && strings.HasPrefix(message, "praxis/") {
 		return nil, errors.New(message)
 	}
 	return nil, vm.errorAt(failed.line, message)

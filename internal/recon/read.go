@@ -36,7 +36,7 @@ func Read(returned json.RawMessage, notes ...string) (Result, error) {
 		Notes:        each(append(texts(top["notes"]), notes...), r.note),
 	}
 	slices.SortStableFunc(result.Sessions, func(a, b Session) int { return strings.Compare(b.Modified, a.Modified) })
-	if top["authenticated"] == nil {
+	if result.SignInUnknown = top["authenticated"] == nil; result.SignInUnknown {
 		result.Notes = append(result.Notes, "the connector does not say whether the agent is signed in")
 	}
 	return result, nil

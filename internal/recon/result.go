@@ -6,6 +6,7 @@ package recon
 // Result is what a recon found. No list in it is nil.
 type Result struct {
 	Authenticated bool           `json:"authenticated"`
+	SignInUnknown bool           `json:"-"`
 	Config        []Config       `json:"config"`
 	Tools         Tools          `json:"tools"`
 	Sessions      []Session      `json:"sessions"`

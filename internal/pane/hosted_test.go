@@ -1,0 +1,88 @@
+package pane
+
+import (
+	"testing"
+	"time"
+
+	"crux/internal/host"
+	"crux/internal/runner"
+	"crux/pkg/types"
+	"crux/plugins"
+)
+
+// hosted is a connector's machine with a message on offer, and a clock.
+type hosted struct {
+	machine
+	now time.Duration
+}
+
+func newHosted(t *testing.T) (*hosted, *host.Delivery) {
+	t.Helper()
+	h := &hosted{machine: machine{
+		agent: types.AgentConfig{StartTimeout: time.Minute, TurnTimeout: time.Minute}, traits: plugins.Traits{FullScreen: true},
+		format: func(m types.Message) string { return "sender\n" + m.Text },
+	}}
+	h.says(host.Entry{}, types.StateReady)
+	h.after(time.Second)
+	h.accept(runner.Job{Message: types.Message{ID: "m1", Text: "work"}, Attempt: 1})
+	order := h.after(0)
+	if order == nil || order.Deliver == nil || h.after(0) != nil {
+		t.Fatalf("the message was not offered just once: %+v", order)
+	}
+	return h, order.Deliver
+}
+
+func (h *hosted) says(entry host.Entry, state types.State) {
+	entry.Status.State = state
+	h.hearHost(entry, time.Time{})
+}
+
+func (h *hosted) after(span time.Duration) *host.Order {
+	h.now += span
+	h.in.now = h.now // as a look does
+	return h.stepHosted(h.now, time.Time{}.Add(h.now))
+}
+
+func (h *hosted) ended(t *testing.T, want runner.Result) {
+	t.Helper()
+	if h.Done == nil || h.Done.Result != want {
+		t.Fatalf("the message ended as %+v, want %s", h.Done, want)
+	}
+}
+
+func TestTheWaitForAPersonIsNoPartOfTurnTimeout(t *testing.T) {
+	h, offer := newHosted(t)
+	h.says(host.Entry{Began: &host.Began{Turn: 1, Key: offer.Key}}, types.StateBusy)
+	h.after(30 * time.Second)
+	h.says(host.Entry{Status: host.Status{Question: 1}}, types.StateBlocked)
+	h.after(0)
+	h.after(time.Hour)
+	h.says(host.Entry{}, types.StateBusy)
+	h.after(0)
+	if order := h.after(29 * time.Second); order != nil {
+		t.Fatalf("stopped early: %+v", order)
+	}
+	if order := h.after(time.Second); order == nil || order.Interrupt != 1 {
+		t.Fatalf("not stopped: %+v", order)
+	}
+	h.says(host.Entry{Ended: &outcomeInterrupted}, types.StateReady)
+	h.ended(t, runner.Failed)
+}
+
+func TestAnOfferThatNoTurnTookGoesBack(t *testing.T) {
+	h, offer := newHosted(t)
+	h.says(host.Entry{Began: &host.Began{Turn: 1, Prompt: "a person's"}}, types.StateBusy)
+	h.ended(t, runner.Returned)
+	if offer.After == h.Turns {
+		t.Error("the host could still take the message after that turn")
+	}
+
+	h, _ = newHosted(t)
+	h.died("killed")
+	h.ended(t, runner.Returned)
+
+	h, offer = newHosted(t)
+	h.says(host.Entry{Began: &host.Began{Turn: 1, Key: offer.Key}}, types.StateBusy)
+	h.died("killed")
+	h.ended(t, runner.Died)
+}
