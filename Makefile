@@ -62,5 +62,5 @@ need-luacheck:
 		echo 'the linter needs luacheck: sudo apt install lua-check, or brew install luacheck' >&2; exit 1; }
 
 need-test-programs:
-	@for program in cc ps python3 sqlite3 node npm; do command -v $$program >/dev/null || { \
-		echo "the tests need $$program: on Debian, sudo apt install gcc procps python3 sqlite3 nodejs npm" >&2; exit 1; }; done
+	@for program in cc ps python3 sqlite3 chromium node npm; do command -v $$program >/dev/null || { \
+		echo "the tests need $$program: on Debian, sudo apt install gcc procps python3 sqlite3 chromium nodejs npm" >&2; exit 1; }; done

@@ -35,6 +35,9 @@ func (a *app) printTeam(team api.Team) error {
 		if agent.Draft {
 			state += ", draft"
 		}
+		if agent.Intercept {
+			agent.Plugin += ", intercepted"
+		}
 		rows = append(rows, []cell{
 			{agent.Name, bold}, {text: agent.Role}, {text: agent.Plugin}, {state, stateColour(agent.State)},
 			{text: time.Since(agent.Since).Round(time.Second).String()}, {text: strconv.Itoa(agent.Queued)}, {text: fullness(agent)},

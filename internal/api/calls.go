@@ -91,6 +91,8 @@ type Agent struct {
 	Message     string    `json:"message"`
 	Overdue     bool      `json:"overdue"`
 	NeedsPerson bool      `json:"needs_person"`
+	// Intercept says that its API traffic is recorded.
+	Intercept bool `json:"intercept"`
 	// Context is how full its conversation is; a count is 0 where it is not known.
 	Context struct {
 		Tokens int64 `json:"tokens"`

@@ -20,8 +20,8 @@ const IgnoreVariable = "CRUX_IGNORE_USER_CONNECTORS"
 // MaxSize is the size in bytes of the largest script.
 const MaxSize = 1 << 20
 
-// anyACP is the built-in that has no agent of its own, and so is not listed.
-const anyACP = "acp"
+// unlisted are the built-ins that have no agent of their own.
+var unlisted = []string{"acp", "browser"}
 
 // Find's errors, for errors.Is.
 var (
@@ -34,7 +34,7 @@ var (
 // each time. With an error, it still returns the scripts that it could list.
 func List(root string) ([]Script, error) {
 	scripts, err := all(root)
-	return slices.DeleteFunc(scripts, func(s Script) bool { return s.ShortName == anyACP && s.Origin == BuiltIn }), err
+	return slices.DeleteFunc(scripts, func(s Script) bool { return slices.Contains(unlisted, s.ShortName) && s.Origin == BuiltIn }), err
 }
 
 // Find returns the script that a name means. The name may start with "lua:".

@@ -33,8 +33,8 @@ func (d *decoder) agents(section value, c *Config) {
 		before := len(d.problems)
 		decode(d, member(section, "agent", e), agentKeys, &a)
 		a.Name, a.Role = e.name, cmp.Or(a.Role, e.name)
-		if d.isConnector(a.Plugin, acpPlugin) && len(a.Command) == 0 && len(d.problems) == before {
-			d.failAt(e.line, "agent %q has no command; add command: with the ACP agent's program, such as [gemini, --acp]", e.name)
+		if lack := d.lacking(a.AgentConfig); lack != "" && len(d.problems) == before {
+			d.failAt(e.line, "agent %q has %s", e.name, lack)
 		}
 
 		members := a.replicate()

@@ -28,6 +28,8 @@ type Config struct {
 	Notify Notify
 	// KeepAwake keeps the machine from idle sleep while work is pending.
 	KeepAwake bool
+	// Traffic.MaxSize bounds the stored exchanges, in bytes.
+	Traffic struct{ MaxSize int64 }
 }
 
 // Limits bounds the work that a team may take on.

@@ -21,6 +21,7 @@ var topKeys = []key[Config]{
 	{name: "limits", nested: true, set: func(d *decoder, v value, c *Config) { decode(d, v, limitKeys, &c.Limits) }},
 	{name: "budget", nested: true, set: func(d *decoder, v value, c *Config) { c.Budget = d.budget(v) }},
 	{name: "notify", nested: true, set: func(d *decoder, v value, c *Config) { decode(d, v, notifyKeys, &c.Notify) }},
+	{name: "traffic", nested: true, set: func(d *decoder, v value, c *Config) { decode(d, v, trafficKeys, c) }},
 	{name: "keep_awake", fallback: "true", set: func(d *decoder, v value, c *Config) { c.KeepAwake = d.flag(v) }},
 }
 
@@ -77,6 +78,27 @@ var agentKeys = []key[agent]{
 	{name: "account", set: func(d *decoder, v value, a *agent) { a.Account = d.account(v, a.Plugin) }},
 	{name: "budget", nested: true, set: func(d *decoder, v value, a *agent) { a.Budget = d.budget(v) }},
 	{name: "hooks", fallback: "true", set: func(d *decoder, v value, a *agent) { a.NoHooks = !d.flag(v) }},
+	{name: "browser", nested: true, set: func(d *decoder, v value, a *agent) { a.Browser = d.browser(v, a.Plugin) }},
+	{name: "intercept", fallback: "false", set: func(d *decoder, v value, a *agent) { a.Intercept = d.flag(v) }},
+	{name: "intercept_domains", nested: true, set: func(d *decoder, v value, a *agent) { a.InterceptDomains = d.domains(v) }},
+	{name: "intercept_url_pattern", set: func(d *decoder, v value, a *agent) { a.InterceptPattern = d.pattern(v) }},
+}
+
+var browserKeys = []key[types.Browser]{
+	{name: "url", set: func(d *decoder, v value, b *types.Browser) { b.URL = d.page(v) }},
+	{name: "input", set: func(d *decoder, v value, b *types.Browser) { b.Input = d.selector(v) }},
+	{name: "message", set: func(d *decoder, v value, b *types.Browser) { b.Message = d.selector(v) }},
+	{name: "generating", set: func(d *decoder, v value, b *types.Browser) { b.Generating = d.selector(v) }},
+	{name: "submit", set: func(d *decoder, v value, b *types.Browser) { b.Submit = d.selector(v) }},
+	{name: "sign_in", set: func(d *decoder, v value, b *types.Browser) { b.SignIn = d.selector(v) }},
+	{name: "binary", set: func(d *decoder, v value, b *types.Browser) { b.Binary = d.program(v) }},
+	{name: "port", set: func(d *decoder, v value, b *types.Browser) { b.Port = d.port(v) }},
+	{name: "match", set: func(d *decoder, v value, b *types.Browser) { b.Match = d.label(v) }},
+	{name: "headless", fallback: "false", set: func(d *decoder, v value, b *types.Browser) { b.Headless = d.flag(v) }},
+}
+
+var trafficKeys = []key[Config]{
+	{name: "max_size", fallback: "200MB", set: func(d *decoder, v value, c *Config) { c.Traffic.MaxSize = d.size(v) }},
 }
 
 var pluginKeys = []key[generic.Spec]{

@@ -103,10 +103,11 @@ func TestEveryKey(t *testing.T) {
 				Patterns: generic.Patterns{ReadyPattern: `\$ $`, ReadyLines: 1, Backoff: 30 * time.Second, Settle: 25 * time.Millisecond},
 			},
 		},
-		Routes: []Route{{From: "engineer", To: "orchestrator", Match: "done", Template: "{{.Reply}}, {{.Text}}, {{.Agent}}"}},
-		Limits: Limits{MaxHops: 5, MaxAttempts: 10, MaxQueue: 10000, MaxRate: 60},
-		Prices: map[string]Price{"Opus-4.1": {Input: 3, Output: 15, CacheRead: 0.3, CacheWrite: 3}},
-		Budget: types.Budget{Cost: 20, Daily: true}, KeepAwake: true,
+		Routes:  []Route{{From: "engineer", To: "orchestrator", Match: "done", Template: "{{.Reply}}, {{.Text}}, {{.Agent}}"}},
+		Traffic: struct{ MaxSize int64 }{200 << 20},
+		Limits:  Limits{MaxHops: 5, MaxAttempts: 10, MaxQueue: 10000, MaxRate: 60},
+		Prices:  map[string]Price{"Opus-4.1": {Input: 3, Output: 15, CacheRead: 0.3, CacheWrite: 3}},
+		Budget:  types.Budget{Cost: 20, Daily: true}, KeepAwake: true,
 		Notify: Notify{Tmux: true, Desktop: true, Command: []string{"say", "-v"}, Webhook: "${HOOK}", On: []types.Cause{types.CauseBlocked, types.CauseIdle}},
 	})
 }
@@ -235,6 +236,8 @@ func TestManualListsEveryKey(t *testing.T) {
 	documented(t, "budget", budgetKeys)
 	documented(t, "prices", priceKeys)
 	documented(t, "notify", notifyKeys)
+	documented(t, "browser", browserKeys)
+	documented(t, "traffic", trafficKeys)
 }
 
 func documented[T any](t *testing.T, section string, keys []key[T]) {

@@ -9,7 +9,6 @@ import (
 	"unicode"
 
 	"github.com/agnivade/levenshtein"
-	"go.yaml.in/yaml/v3"
 
 	"crux/generic"
 	"crux/internal/catalog"
@@ -32,30 +31,8 @@ func (d *decoder) plugins(section value, c *Config) {
 	}
 }
 
-const (
-	// luaPrefix names a connector where an adapter or a regex plugin has its name.
-	luaPrefix = "lua:"
-	acpPlugin = "acp"
-)
-
-// isConnector reports whether a plugin is the connector of that name.
-func (d *decoder) isConnector(plugin, name string) bool {
-	_, regex := d.cfg.Plugins[plugin]
-	return !regex && strings.TrimPrefix(plugin, luaPrefix) == name
-}
-
-// command reads the program of an ACP agent. A line without quotes is split at its spaces.
-func (d *decoder) command(v value, plugin string) []string {
-	switch {
-	case v.null() || plugin == "":
-		return nil
-	case !d.isConnector(plugin, acpPlugin):
-		d.fail(v, "command is only for plugin: acp; use args, or remove it")
-	case v.Kind == yaml.ScalarNode && !strings.ContainsAny(v.Value, `"'\,`):
-		return strings.Fields(v.Value)
-	}
-	return d.args(v)
-}
+// luaPrefix names a connector where an adapter or a regex plugin has its name.
+const luaPrefix = "lua:"
 
 // plugin reads the name of a plugin, and returns it as the plugin spells it.
 func (d *decoder) plugin(v value) string {
@@ -67,7 +44,7 @@ func (d *decoder) plugin(v value) string {
 	if name, ok := match(text, known); ok {
 		return name
 	}
-	connectors := append(catalog.Names(d.cfg.Root), acpPlugin)
+	connectors := append(catalog.Names(d.cfg.Root), acpPlugin, browserPlugin)
 	script, forced := strings.CutPrefix(text, luaPrefix)
 	name, ok := match(script, connectors)
 	if known = append(known, connectors...); forced {

@@ -144,7 +144,12 @@ func (r *Runner) getenv(name string) string { return Environment(r.agent, plugin
 // launchSum sums up the settings that only a new process can take on.
 func (r *Runner) launchSum() string {
 	a := r.agent
-	return project.Key(fmt.Sprintf("%q", []any{a.Plugin, a.Role, a.Permission, a.Model, a.Instructions, a.Args, a.Env, a.Unset, a.Workdir, a.Allow, fmt.Sprint(a.NoHooks), r.spec.Program}))
+	settings := []any{a.Plugin, a.Role, a.Permission, a.Model, a.Instructions, a.Args, a.Env, a.Unset, a.Workdir, a.Allow, fmt.Sprint(a.NoHooks), r.spec.Program}
+	// Only where set, so that an upgrade of crux restarts no agent.
+	if a.Intercept || a.Browser != (types.Browser{}) {
+		settings = append(settings, fmt.Sprintf("%#v", []any{a.Intercept, a.InterceptDomains, a.InterceptPattern, a.Browser}))
+	}
+	return project.Key(fmt.Sprintf("%q", settings))
 }
 
 // mayStart takes the turn to start, for an agent that has to start alone.

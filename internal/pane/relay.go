@@ -21,7 +21,7 @@ func (r *Runner) hostCommand(agent types.AgentConfig, context plugins.LaunchCont
 		Name: agent.Name, Script: script, Brief: agent.Instructions,
 		Settings: session.Settings{
 			Dir: agent.Workdir, Permission: agent.Permission, Allow: agent.Allow, Interactive: true,
-			Model: agent.Model, Args: agent.Args, Command: agent.Command,
+			Model: agent.Model, Args: agent.Args, Command: agent.Command, Browser: agent.Browser, Home: r.host.Project.Home(agent.Name),
 			Resume: context.Session, Tools: context.Tools, Identity: context.Identity,
 		},
 	})

@@ -38,6 +38,9 @@ func (p Project) State(parts ...string) string {
 	return filepath.Join(string(p), ".crux", "state", filepath.Join(parts...))
 }
 
+// Home is the folder of an agent's connector, which holds its browser profile.
+func (p Project) Home(agent string) string { return p.State("agents", Key(agent), "home") }
+
 // Runtime returns a path in the folder for sockets. A socket's path is limited
 // to about 100 bytes, so the folder is outside the project. It does not depend
 // on the environment, which differs between a user's shells.

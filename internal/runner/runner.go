@@ -49,6 +49,8 @@ type Spec struct {
 	Brief string
 	// Env is what crux adds to the agent's environment.
 	Env map[string]string
+	// TrafficLimit bounds the team's recorded traffic, in bytes.
+	TrafficLimit int64
 }
 
 // Job is one attempt at one message.

@@ -20,6 +20,10 @@ type Settings struct {
 	Model       string
 	// Args go to the agent's program. Command is the program itself, for `plugin: acp`.
 	Args, Command []string
+	Browser       types.Browser
+	// Home is a private folder of this agent's alone, which outlives its sessions.
+	// Whoever first needs it creates it.
+	Home string
 	// Resume is the Reply.Conversation to go on with, or "" for a new one.
 	Resume string
 	// Tools is the command of crux's MCP server, or nil outside a team. Identity

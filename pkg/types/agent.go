@@ -36,6 +36,12 @@ type AgentConfig struct {
 	// Account names the quota that the agent shares with others; "" for none.
 	Account string
 	Budget  Budget
+	Browser Browser
+	// Intercept records the agent's API traffic. InterceptDomains and InterceptPattern,
+	// where set, replace its connector's choice of hosts and of URLs.
+	Intercept        bool
+	InterceptDomains []string
+	InterceptPattern string
 }
 
 // Permission is how much an agent may do without asking a person.
