@@ -47,3 +47,6 @@ func looksRandom(word string) bool {
 	}
 	return len(word) >= 16 && turns >= 5
 }
+
+// NamesSecret reports whether a header, a parameter or a key is one that holds a secret.
+func NamesSecret(name string) bool { return namesSecret(name) }

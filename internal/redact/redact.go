@@ -3,6 +3,7 @@ package redact
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -27,6 +28,16 @@ var (
 		}
 	})
 )
+
+// shapeHints has a word that each of secretShapes needs, in lower case.
+var shapeHints = []string{"sk-", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "xox", "aiza", "akia",
+	"bearer ", "basic ", "key", "token", "secret", "password", "://"}
+
+// MayHoldSecret is a quick test: if it is false, Text finds no shape to mask.
+func MayHoldSecret(text string) bool {
+	text = strings.ToLower(text)
+	return slices.ContainsFunc(shapeHints, func(hint string) bool { return strings.Contains(text, hint) })
+}
 
 // Text masks what looks like a credential, and the value of every variable in
 // environ whose name says that it is one.

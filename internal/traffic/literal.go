@@ -1,0 +1,61 @@
+package traffic
+
+import (
+	"encoding/json"
+	"iter"
+	"strings"
+)
+
+// literal is a JSON string in a body, without its quotes.
+type literal struct {
+	// key is the name whose value it is, if it is one.
+	key   string
+	start int
+	raw   string
+}
+
+// literals finds the strings in JSON, in a stream of it, and in either when cut.
+func literals(body string) iter.Seq[literal] {
+	return func(yield func(literal) bool) {
+		previous := ""
+		for at := 0; at < len(body); {
+			gap := strings.IndexByte(body[at:], '"')
+			if gap < 0 {
+				return
+			}
+			found := literal{start: at + gap + 1}
+			if strings.TrimSpace(body[at:at+gap]) == ":" {
+				found.key = previous
+			}
+			end := found.start
+			for ; end < len(body) && body[end] != '"' && body[end] != '\n'; end++ {
+				if body[end] == '\\' {
+					end++
+				}
+			}
+			found.raw = body[found.start:min(end, len(body))]
+			if !yield(found) {
+				return
+			}
+			previous, at = found.raw, end+1
+		}
+	}
+}
+
+// text undoes the escapes, if they are valid.
+func (l literal) text() string {
+	text := l.raw
+	if strings.Contains(text, `\`) {
+		_ = json.Unmarshal([]byte(`"`+l.raw+`"`), &text)
+	}
+	return text
+}
+
+// escape spells text as JSON does between quotes.
+func escape(text string) string {
+	var out strings.Builder
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(text) // a string cannot fail
+	return out.String()[1 : out.Len()-len("\"\n")]
+}

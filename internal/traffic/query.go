@@ -1,0 +1,84 @@
+package traffic
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// ErrNotFound means that no stored exchange has an id.
+var ErrNotFound = errors.New("no such exchange")
+
+// Query picks exchanges. The zero value picks all.
+type Query struct {
+	Agent string `json:"agent"`
+	// Before and After are ids, which grow and are never used again.
+	Before int64 `json:"before"`
+	After  int64 `json:"after"`
+	// Last keeps only so many of the newest. The page ahead of them is Before their first id.
+	Last int `json:"last"`
+}
+
+// List returns summaries in the order in which the exchanges were stored. It reads no body.
+func (s *Store) List(ctx context.Context, q Query) ([]Summary, error) {
+	rows, err := s.db.QueryContext(ctx, `
+SELECT id, summary FROM exchanges WHERE (?1 = '' OR agent = ?1) AND (?2 = 0 OR id < ?2) AND id > ?3
+ORDER BY id DESC LIMIT iif(?4 > 0, ?4, -1)`, q.Agent, q.Before, q.After, q.Last)
+	if err != nil {
+		return nil, s.unreadable(err)
+	}
+	defer rows.Close()
+	summaries := []Summary{}
+	for rows.Next() {
+		var summary Summary
+		var id int64
+		if err := rows.Scan(&id, fromJSON{&summary}); err != nil {
+			return nil, s.unreadable(err)
+		}
+		summary.ID = id
+		summaries = append(summaries, summary)
+	}
+	slices.Reverse(summaries)
+	return summaries, rows.Err()
+}
+
+// Get returns one exchange, decoded.
+func (s *Store) Get(ctx context.Context, id int64) (Record, error) {
+	return s.load(ctx, id)
+}
+
+func (s *Store) load(ctx context.Context, id int64) (r Record, err error) {
+	err = s.db.QueryRowContext(ctx, `
+SELECT summary, request, response, request_body, response_body FROM exchanges JOIN payloads USING (id) WHERE id = ?`, id).
+		Scan(fromJSON{&r.Summary}, fromJSON{&r.Request}, fromJSON{&r.Response}, &r.Request.Body, &r.Response.Body)
+	if errors.Is(err, sql.ErrNoRows) {
+		return r, fmt.Errorf("%w: %d; `crux traffic` lists those that are kept", ErrNotFound, id)
+	} else if err != nil {
+		return r, s.unreadable(err)
+	}
+	r.ID = id
+	return r, nil
+}
+
+// Clear removes an agent's exchanges, or all if agent is empty, and says how many there were.
+func (s *Store) Clear(ctx context.Context, agent string) (removed int64, err error) {
+	err = s.transact(ctx, func(tx *sql.Tx) error {
+		result, err := tx.Exec("DELETE FROM exchanges WHERE ?1 = '' OR agent = ?1", agent)
+		if err == nil {
+			removed, err = result.RowsAffected()
+		}
+		return err
+	})
+	return removed, err
+}
+
+// fromJSON scans a column of JSON into a value.
+type fromJSON struct{ into any }
+
+func (f fromJSON) Scan(column any) error {
+	text, _ := column.(string)
+	return json.Unmarshal([]byte(text), f.into)
+}
