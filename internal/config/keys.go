@@ -95,6 +95,8 @@ var browserKeys = []key[types.Browser]{
 	{name: "port", set: func(d *decoder, v value, b *types.Browser) { b.Port = d.port(v) }},
 	{name: "match", set: func(d *decoder, v value, b *types.Browser) { b.Match = d.label(v) }},
 	{name: "headless", fallback: "false", set: func(d *decoder, v value, b *types.Browser) { b.Headless = d.flag(v) }},
+	{name: "settle", fallback: "2s", set: func(d *decoder, v value, b *types.Browser) { b.Settle = d.duration(v, time.Millisecond).Seconds() }},
+	{name: "timeout", fallback: "2m", set: func(d *decoder, v value, b *types.Browser) { b.Timeout = d.duration(v, time.Second).Seconds() }},
 }
 
 var trafficKeys = []key[Config]{

@@ -17,4 +17,8 @@ type Browser struct {
 	Port     int    `json:"port,omitempty"`
 	Match    string `json:"match,omitempty"`
 	Headless bool   `json:"headless,omitempty"`
+	// Settle is the stillness that ends an answer where the page gives no sign, and
+	// Timeout how long the page may show no progress. Both are in seconds.
+	Settle  float64 `json:"settle,omitempty"`
+	Timeout float64 `json:"timeout,omitempty"`
 }
