@@ -8,11 +8,13 @@ import (
 	"time"
 
 	"crux/internal/api"
+	"crux/internal/browser"
 	"crux/internal/router"
 )
 
 func (s *supervisor) handleAgents(server *api.Server) {
 	api.Inspect.Handle(server, s.inspect)
+	api.Screenshot.Handle(server, s.screenshot)
 	api.Add.Handle(server, s.add)
 	api.Pause.Handle(server, s.onAgent(func(a *agent, _ api.AgentRequest) error {
 		s.router.Pause(a.spec.Agent.Name)
@@ -123,4 +125,22 @@ func (s *supervisor) inspect(ctx context.Context, request api.AgentRequest) (api
 	}
 	described, err := read(ctx, s, func() (api.Agent, bool) { return s.describe(a), true })
 	return api.Inspection{Agent: described, Screen: strings.TrimRight(look.Screen.Text(), " \n"), Seen: api.ReadingOf(look.Seen)}, err
+}
+
+func (s *supervisor) screenshot(ctx context.Context, request api.AgentRequest) ([]byte, error) {
+	name := request.Name
+	if err, _ := s.submit(func() error {
+		a, err := s.lookup(name)
+		if err == nil {
+			name = a.spec.Agent.Name
+		}
+		return err
+	}); err != nil {
+		return nil, err
+	}
+	picture, err := browser.Screenshot(ctx, s.host.Project.Home(name))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w; without --png, `crux peek` prints its pane", name, err)
+	}
+	return picture, nil
 }

@@ -41,6 +41,8 @@ var (
 	Restart   = Call[AgentRequest, Agent]{name: "restart"}
 	Add       = Call[AgentRequest, Agent]{name: "add"}
 	Remove    = Call[AgentRequest, Agent]{name: "remove"}
+	// Screenshot gives a browser agent's page as a PNG.
+	Screenshot = Call[AgentRequest, []byte]{name: "screenshot"}
 )
 
 // None is the input or output of a call that has none.
