@@ -27,6 +27,37 @@
 ---@field command string[] The team file's `command`.
 ---@field session_id? string The conversation to resume.
 ---@field mcp_server? praxis.TeamServer In a team only.
+---@field browser praxis.BrowserSection The team file's `browser`; empty without one.
+---@field home? string A private folder of this agent's, which outlives its sessions. It may not exist yet.
+
+---The keys that are set.
+---@class praxis.BrowserSection
+---@field url? string
+---@field input? string
+---@field message? string
+---@field generating? string
+---@field submit? string
+---@field sign_in? string
+---@field binary? string
+---@field port? integer
+---@field match? string
+---@field headless? boolean
+
+---A browser or an application to launch.
+---@class praxis.Launch
+---@field process_path? string A path, or a name on PATH.
+---@field path? string The same.
+---@field debug_port_env_var? string The variable that takes the format. Without one, the format is an argument.
+---@field debug_port_format? string `{}` is the port. By default `--remote-debugging-port={}`.
+---@field base_port? integer
+---@field port_range? integer How many ports from `base_port` on may be used.
+---@field args? (string|number)[]
+---@field cwd? string
+---@field env? table<string, string|number|boolean>
+---@field url? string Loaded in the page.
+---@field match? string A part of the wanted page's URL or title.
+---@field profile? boolean Keep an application's data under `ctx.home`, as a browser's is.
+---@field headless? boolean
 
 ---crux's MCP server.
 ---@class praxis.TeamServer
@@ -151,6 +182,74 @@ function praxis.acp_prompt(handle, prompt, yolo, interactive) end
 
 ---@param handle string?
 function praxis.acp_close(handle) end
+
+---@param config praxis.Launch
+---@return string handle
+function praxis.cdp_spawn_and_connect(config) end
+
+---Attaches to a browser that the user started with a debug port, on loopback.
+---@param port integer
+---@param match? string A part of the wanted page's URL or title. Without it, the visible page.
+---@return string handle
+function praxis.cdp_connect(port, match) end
+
+---Awaits a promise, and raises the page's exception.
+---@param handle string
+---@param js string
+---@return any
+function praxis.cdp_evaluate(handle, js) end
+
+---Like `cdp_evaluate`, for a function whose arguments travel as data.
+---@param handle string
+---@param js_function string
+---@param ... any An empty table is an empty array.
+---@return any
+function praxis.cdp_call(handle, js_function, ...) end
+
+---Returns once the document has been read.
+---@param handle string
+---@param url string
+function praxis.cdp_navigate(handle, url) end
+
+---@param handle string
+---@param selector string
+function praxis.cdp_click(handle, selector) end
+
+---Inserts text where the focus is. No key is pressed, so a newline submits nothing.
+---@param handle string
+---@param text string
+function praxis.cdp_type_text(handle, text) end
+
+---@param handle string
+---@param selector string? If nil or empty, where the focus is.
+---@param key string A character, or a name such as `Enter` or `Shift+Tab`.
+function praxis.cdp_press_key(handle, selector, key) end
+
+---@param handle string
+---@param selector string
+---@param retries? integer How often to look; 20 by default.
+---@param delay_ms? number The pause between looks; 250 by default.
+---@return boolean found
+function praxis.cdp_wait_for_element(handle, selector, retries, delay_ms) end
+
+---@param handle string
+---@param selector string
+---@return integer count
+function praxis.cdp_find_elements(handle, selector) end
+
+---@param handle string
+---@return integer? id Nil for a browser that crux did not launch.
+function praxis.cdp_process_id(handle) end
+
+---Ends a browser that crux launched. Any other stays open, with its tab.
+---@param handle string?
+function praxis.cdp_close(handle) end
+
+---@return string? path Of Chrome, Chromium, Edge or Brave.
+function praxis.find_browser() end
+
+---@return boolean
+function praxis.has_display() end
 
 ---@return "linux"|"macos"|"windows"
 function praxis.os_name() end

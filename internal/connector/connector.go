@@ -76,7 +76,7 @@ func inspection(script catalog.Script) session.Settings {
 func Call(ctx context.Context, script catalog.Script, function string, given Context, client session.Client) (json.RawMessage, error) {
 	ctx, cancel := limitByDefault(ctx)
 	defer cancel()
-	return once(ctx, script, given.Settings, client, request{
+	return once(ctx, script, withHome(given.Settings, script), client, request{
 		Op: opCall, Text: function, Context: praxis.Context{ProcessPath: given.ProcessPath, Semantic: given.Semantic},
 	})
 }

@@ -31,7 +31,7 @@ func ServeIfWorker() {
 // server is the worker's side of the protocol, and its VM's client.
 type server struct {
 	events sender[event]
-	vm     *praxis.VM
+	loaded atomic.Pointer[praxis.VM]
 	asked  atomic.Int64
 	// answers holds a chan bool for each open question's ID.
 	answers sync.Map
@@ -56,6 +56,9 @@ func Serve() error {
 		var r request
 		if requests.Decode(&r) != nil {
 			stop(errors.New("crux has gone"))
+			if vm := s.loaded.Load(); vm != nil {
+				vm.ClosePages()
+			}
 			return proc.End(proc.Family{Root: os.Getpid(), Mark: mark})
 		}
 		switch r.Op {
@@ -76,28 +79,34 @@ func Serve() error {
 func (s *server) perform(ctx context.Context, r request) *result {
 	var out result
 	var err error
+	if r.Op == opLoad {
+		s.loaded.Store(praxis.New(r.Path, r.Settings, s))
+	}
+	vm := s.loaded.Load()
 	switch r.Op {
 	case opLoad:
-		s.vm = praxis.New(r.Path, r.Settings, s)
-		err = s.vm.Load(ctx, r.Text)
+		err = vm.Load(ctx, r.Text)
 	case opDescribe:
-		out.JSON, err = s.vm.Describe()
+		out.JSON, err = vm.Describe()
 	case opFingerprint:
-		out.JSON, err = s.vm.Fingerprint(ctx)
+		out.JSON, err = vm.Fingerprint(ctx)
 	case opCall:
-		out.JSON, err = s.vm.Call(ctx, r.Text, r.Context)
+		out.JSON, err = vm.Call(ctx, r.Text, r.Context)
 	case opOpen:
-		err = s.vm.Open(ctx, r.Context)
+		err = vm.Open(ctx, r.Context)
 	case opPrompt:
-		out.Text, err = s.vm.Transact(ctx, r.Context, r.Text)
+		out.Text, err = vm.Transact(ctx, r.Context, r.Text)
 	case opClose:
-		err = s.vm.Close(ctx, r.Context)
+		err = vm.Close(ctx, r.Context)
+	}
+	if r.Op == opCall || r.Op == opOpen && err != nil {
+		vm.ClosePages() // the worker is about to be killed
 	}
 	if err != nil {
 		out.Error = err.Error()
 	}
-	out.Conversation, out.Gone = s.vm.Status()
-	out.Broken = s.vm.Broken()
+	out.Conversation, out.Gone = vm.Status()
+	out.Broken = vm.Broken()
 	return &out
 }
 

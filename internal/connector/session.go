@@ -30,7 +30,7 @@ type Session struct {
 
 // Open creates a session, in a VM of its own. ctx bounds the opening only. The client may be nil.
 func Open(ctx context.Context, script catalog.Script, settings session.Settings, client session.Client) (*Session, error) {
-	ctx, cancel := limitByDefault(ctx)
+	ctx, client, cancel := limitOpening(ctx, callLimit, client)
 	defer cancel()
 	found, err := Cached(ctx, script)
 	if err != nil {
@@ -39,7 +39,7 @@ func Open(ctx context.Context, script catalog.Script, settings session.Settings,
 	if !found.Available {
 		return nil, fmt.Errorf("%s is not available: its connector did not find the agent; install it, then see `crux scan`", script.ShortName)
 	}
-	w, err := startWorker(ctx, script, settings, client)
+	w, err := startWorker(ctx, script, withHome(settings, script), client)
 	if err != nil {
 		return nil, err
 	}

@@ -91,6 +91,7 @@ func (vm *VM) contextTable(given Context) lua.LValue {
 		"yolo_mode": s.Permission == types.PermissionAutonomous, "interactive": s.Interactive,
 		"permission": string(cmp.Or(s.Permission, types.PermissionStandard)), "allow": s.Allow,
 		"model": orNil(s.Model), "args": s.Args, "command": s.Command, "session_id": orNil(s.Resume),
+		"browser": browserTable(s.Browser), "home": orNil(s.Home),
 	}
 	if len(s.Tools) > 0 {
 		table["mcp_server"] = fields{"command": s.Tools[0], "args": s.Tools[1:], "env_names": s.Identity}

@@ -20,6 +20,7 @@ type child struct {
 func (vm *VM) processFunctions() functions {
 	vm.releasers["process_id"] = func(id lua.LValue) {
 		if pid := int(lua.LVAsNumber(id)); slices.Contains(vm.started(), pid) {
+			vm.pages.closeProcess(pid)
 			_ = proc.End(proc.Family{Root: pid}) // what is left ends with the worker
 		}
 	}

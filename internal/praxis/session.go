@@ -55,6 +55,7 @@ func (vm *VM) Transact(ctx context.Context, given Context, prompt string) (strin
 
 // Close ends the session.
 func (vm *VM) Close(ctx context.Context, given Context) error {
+	defer vm.ClosePages()
 	defer vm.release()
 	return vm.run(ctx, func() error {
 		_, err := vm.invoke("session_close", given, vm.state)
@@ -75,5 +76,5 @@ func (vm *VM) Status() (conversation string, gone bool) {
 	if vm.broken {
 		return "", true
 	}
-	return cmp.Or(vm.agents.conversation, text(field(vm.state, "session_id"))), vm.agents.gone() || vm.childGone()
+	return cmp.Or(vm.agents.conversation, text(field(vm.state, "session_id"))), vm.agents.gone() || vm.pages.gone(text(field(vm.state, "cdp_handle"))) || vm.childGone()
 }

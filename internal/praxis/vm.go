@@ -49,6 +49,7 @@ type VM struct {
 
 	commands commands
 	agents   agents
+	pages    pages
 	child    child
 	// releasers gives, by its key in the state, what ends a resource on abort and close.
 	releasers map[string]func(value lua.LValue)
@@ -71,7 +72,7 @@ func New(path string, settings session.Settings, client session.Client) *VM {
 	vm.ctx, vm.stop = context.WithCancelCause(context.Background())
 	vm.adaptLibraries()
 	global := vm.root.NewTable()
-	for _, group := range []functions{vm.fileFunctions(), vm.commandFunctions(), vm.processFunctions(), vm.acpFunctions(), vm.utilityFunctions()} {
+	for _, group := range []functions{vm.fileFunctions(), vm.commandFunctions(), vm.processFunctions(), vm.acpFunctions(), vm.cdpFunctions(), vm.utilityFunctions()} {
 		vm.root.SetFuncs(global, group)
 	}
 	vm.noteLines(global)

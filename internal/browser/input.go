@@ -1,0 +1,97 @@
+package browser
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf16"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/input"
+)
+
+var (
+	//go:embed reach.js
+	reachScript string
+	//go:embed field.js
+	fieldScript string
+)
+
+// reach focuses or aims at an element, and returns what reach.js does.
+func (p *Page) reach(ctx context.Context, selector, purpose string) (map[string]any, error) {
+	value, err := p.Call(ctx, reachScript, selector, purpose)
+	found, _ := value.(map[string]any)
+	if fault, failed := found["fault"].(string); failed {
+		return nil, fmt.Errorf("the selector %q %s", selector, fault)
+	}
+	return found, err
+}
+
+// Click clicks the first visible element that matches a CSS selector.
+func (p *Page) Click(ctx context.Context, selector string) error {
+	point, err := p.reach(ctx, selector, "click")
+	x, exposed := point["x"].(float64)
+	y, _ := point["y"].(float64)
+	if !exposed {
+		return err
+	}
+	return p.do(ctx, func(ctx context.Context) error {
+		event := input.DispatchMouseEventParams{Type: input.DispatchMouseEventTypeMousePressed, X: x, Y: y, Button: input.MouseButtonLeft, ClickCount: 1}
+		if _, err := cdp.Call(ctx, p.session, input.DispatchMouseEvent, event); err != nil {
+			return err
+		}
+		event.Type = input.DispatchMouseEventTypeMouseReleased
+		_, err := cdp.Call(ctx, p.session, input.DispatchMouseEvent, event)
+		return err
+	})
+}
+
+// Press presses a key such as "Enter" or "Shift+Tab" in an element, or with no
+// selector in the one that has the focus.
+func (p *Page) Press(ctx context.Context, selector, key string) error {
+	event, err := keyDown(key)
+	if err == nil && selector != "" {
+		_, err = p.reach(ctx, selector, "focus")
+	}
+	if err != nil {
+		return err
+	}
+	return p.do(ctx, func(ctx context.Context) error {
+		if _, err := cdp.Call(ctx, p.session, input.DispatchKeyEvent, event); err != nil {
+			return err
+		}
+		event.Type, event.Text = input.DispatchKeyEventTypeKeyUp, ""
+		_, err := cdp.Call(ctx, p.session, input.DispatchKeyEvent, event)
+		return err
+	})
+}
+
+// Type inserts text at the caret as an input method does. The page gets input
+// events, which frameworks need, and no keys, so a newline submits nothing.
+func (p *Page) Type(ctx context.Context, text string) error {
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.ToValidUTF8(text, "\uFFFD"))
+	if text == "" {
+		return nil
+	}
+	value, err := p.Call(ctx, fieldScript)
+	if err != nil {
+		return err
+	}
+	field, editable := value.(map[string]any)
+	if !editable {
+		return errors.New("nothing that takes text has the focus; click the page's input first")
+	}
+	if room, limited := field["room"].(float64); limited && len(utf16.Encode([]rune(text))) > int(room) {
+		return fmt.Errorf("the page's input has room for only %d characters, so nothing was typed; send a shorter text", int(room))
+	}
+	if field["oneLine"] == true && strings.Contains(text, "\n") {
+		text = strings.ReplaceAll(text, "\n", " ")
+		p.owner.Warn("The page's input holds one line, so line breaks were typed as spaces.")
+	}
+	return p.do(ctx, func(ctx context.Context) error {
+		_, err := cdp.Call(ctx, p.session, input.InsertText, input.InsertTextParams{Text: text})
+		return err
+	})
+}

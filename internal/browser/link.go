@@ -1,0 +1,92 @@
+package browser
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/chromedp/cdproto"
+	"github.com/chromedp/cdproto/inspector"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/remote"
+)
+
+// The ways in which a link ends.
+var (
+	errClosed    = errors.New("the page has been let go")
+	errTabClosed = errors.New("the browser's tab was closed")
+	errCrashed   = errors.New("the browser's tab has crashed")
+	errEnded     = errors.New("the browser has ended")
+	errHung      = errors.New("the browser's tab has stopped answering")
+)
+
+// link is a connection to a page's own socket. A chromedp context would also
+// mirror the page's DOM and network traffic, and by default close the tab.
+type link struct {
+	address address
+	session *chromedp.Browser
+	// life ends with the link, and its cause says why.
+	life context.Context
+	end  context.CancelCauseFunc
+	// dialog holds the dialog that opened last, until a call deals with it.
+	dialog chan page.EventJavascriptDialogOpening
+	// loading says that the next document is awaited; Chromium holds calls back meanwhile.
+	// leaving says that Navigate asked for it.
+	loading, leaving atomic.Bool
+	// window is the document's global object, on which functions are called.
+	window runtime.RemoteObjectID
+}
+
+func dial(ctx context.Context, to address) (*link, error) {
+	ctx, cancel := context.WithTimeout(ctx, hangLimit)
+	defer cancel()
+	conn, err := remote.DialContext(ctx, fmt.Sprintf("ws://%s/devtools/page/%s", host(to.Port), to.Target))
+	if err != nil {
+		return nil, errors.New("the page is not open any more, or its browser does not answer")
+	}
+	l := &link{address: to, dialog: make(chan page.EventJavascriptDialogOpening, 1)}
+	l.life, l.end = context.WithCancelCause(context.Background())
+	l.session, err = chromedp.NewBrowserTransport(l.life, listener{conn, l}, chromedp.WithBrowserLogf(func(string, ...any) {}))
+	return l, err
+}
+
+// listener sees a page's events in their order, and before the replies that follow them.
+type listener struct {
+	chromedp.Transport
+	*link
+}
+
+func (l listener) Read(ctx context.Context, message *cdproto.Message) error {
+	if err := l.Transport.Read(ctx, message); err != nil {
+		l.end(errEnded)
+		return err
+	}
+	switch method := string(message.Method); method {
+	case inspector.Detached.Method:
+		l.end(errTabClosed)
+	case inspector.TargetCrashed.Method:
+		l.end(errCrashed)
+	case page.JavascriptDialogOpening.Method:
+		var dialog page.EventJavascriptDialogOpening
+		_ = json.Unmarshal(message.Params, &dialog) // one that cannot be read is dismissed all the same
+		select {
+		case <-l.dialog: // a person has answered that one
+		default:
+		}
+		l.dialog <- dialog
+	case page.FrameStartedNavigating.Method, page.FrameNavigated.Method, page.NavigatedWithinDocument.Method, page.FrameStoppedLoading.Method:
+		var event struct {
+			FrameID string
+			Frame   struct{ ID string }
+		}
+		// The top frame has its page's id.
+		if json.Unmarshal(message.Params, &event) == nil && event.FrameID+event.Frame.ID == l.address.Target {
+			l.loading.Store(method == page.FrameStartedNavigating.Method)
+		}
+	}
+	return nil
+}

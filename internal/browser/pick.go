@@ -1,0 +1,90 @@
+package browser
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"html"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/runtime"
+)
+
+const blank = "about:blank"
+
+// address says where a page is. Its host is always loopback, whatever the browser claims.
+type address struct {
+	Port   int    `json:"port"`
+	Target string `json:"target"`
+}
+
+func host(port int) string { return fmt.Sprint("127.0.0.1:", port) }
+
+// target is an entry of a browser's list, in which the one used last comes first.
+type target struct{ ID, Type, URL, Title string }
+
+// wanted leaves out workers, frames and the browser's own pages. A match may name a blank page.
+func (t target) wanted(match string) bool {
+	scheme, _, _ := strings.Cut(t.URL, ":")
+	switch {
+	case t.Type != "page" && t.Type != "webview", scheme == "devtools", strings.HasSuffix(scheme, "-extension"):
+		return false
+	case match != "":
+		return strings.Contains(t.URL, match) || strings.Contains(html.UnescapeString(t.Title), match)
+	}
+	return !slices.Contains([]string{"", "about", "chrome", "chrome-untrusted", "chrome-search", "edge", "brave"}, scheme)
+}
+
+// pick finds the page that is wanted. Of several it takes the first that is visible.
+func pick(ctx context.Context, port int, match string) (address, error) {
+	var targets []target
+	if !get(ctx, port, "/json/list", &targets) {
+		return address{}, fmt.Errorf("no browser answers on port %d; start it with %s=%d and a %s of its own", port, portFlag, port, profileFlag)
+	}
+	targets = slices.DeleteFunc(targets, func(t target) bool { return !t.wanted(match) })
+	switch {
+	case len(targets) == 0 && match != "":
+		return address{}, fmt.Errorf("no page on port %d has %q in its URL or title; open it, or correct `match`", port, match)
+	case len(targets) == 0:
+		return address{}, fmt.Errorf("the browser on port %d shows no page; open the agent's page in it", port)
+	case len(targets) > 1:
+		for _, t := range targets {
+			if found := (address{port, t.ID}); found.visible(ctx) {
+				return found, nil
+			}
+		}
+	}
+	return address{port, targets[0].ID}, nil
+}
+
+func (a address) visible(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, hangLimit/5) // a tab in the background may be frozen
+	defer cancel()
+	l, err := dial(ctx, a)
+	if err != nil {
+		return false
+	}
+	defer l.end(errClosed)
+	result, err := cdp.Call(ctx, l.session, runtime.Evaluate, runtime.EvaluateParams{Expression: "document.hidden"})
+	return err == nil && result.Result != nil && string(result.Result.Value) == "false"
+}
+
+// get reads JSON from a debug port, with no proxy and no redirect to lead it off loopback.
+func get(ctx context.Context, port int, path string, into any) bool {
+	ctx, cancel := context.WithTimeout(ctx, hangLimit)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+host(port)+path, nil)
+	if err != nil {
+		return false
+	}
+	response, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(request)
+	if err != nil {
+		return false
+	}
+	defer response.Body.Close()
+	return json.NewDecoder(io.LimitReader(response.Body, 64<<20)).Decode(into) == nil
+}

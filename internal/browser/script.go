@@ -1,0 +1,120 @@
+package browser
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/runtime"
+)
+
+const loadedScript = `/** @returns {Promise<void>} */
+() => new Promise((resolve) => {
+	if (document.readyState !== "loading") resolve();
+	document.addEventListener("readystatechange", () => resolve(), { once: true });
+})`
+
+const countScript = `/** @param {string} selector @returns {?number} null if the selector is not valid */
+(selector) => { try { return document.querySelectorAll(selector).length } catch { return null } }`
+
+// Evaluate runs JavaScript in the page, awaits a promise, and returns the value
+// as encoding/json would decode it. The page's exception is the error.
+func (p *Page) Evaluate(ctx context.Context, source string) (value any, err error) {
+	err = p.do(ctx, func(ctx context.Context) error {
+		result, err := cdp.Call(ctx, p.session, runtime.Evaluate, runtime.EvaluateParams{Expression: source, ReturnByValue: new(true), AwaitPromise: new(true)})
+		if err == nil {
+			value, err = decode(result.Result, result.ExceptionDetails)
+		}
+		return err
+	})
+	return value, err
+}
+
+// Call is Evaluate for a function, whose arguments travel as JSON and are never part of a script.
+func (p *Page) Call(ctx context.Context, function string, args ...any) (value any, err error) {
+	params := runtime.CallFunctionOnParams{FunctionDeclaration: function + "\n", ReturnByValue: new(true), AwaitPromise: new(true)}
+	for _, arg := range args {
+		encoded, err := json.Marshal(arg)
+		if err != nil {
+			return nil, err
+		}
+		params.Arguments = append(params.Arguments, &runtime.CallArgument{Value: encoded})
+	}
+	err = p.do(ctx, func(ctx context.Context) error {
+		result, err := p.callOnWindow(ctx, params)
+		if err == nil {
+			value, err = decode(result.Result, result.ExceptionDetails)
+		}
+		return err
+	})
+	return value, err
+}
+
+// callOnWindow tries again only if the window was an earlier document's, so that nothing has run.
+func (p *Page) callOnWindow(ctx context.Context, params runtime.CallFunctionOnParams) (result runtime.CallFunctionOnResult, err error) {
+	for range 3 {
+		if p.window == "" {
+			global, err := cdp.Call(ctx, p.session, runtime.Evaluate, runtime.EvaluateParams{Expression: "window"})
+			if err != nil {
+				return result, err
+			}
+			p.window = global.Result.ObjectID
+		}
+		params.ObjectID = p.window
+		result, err = cdp.Call(ctx, p.session, runtime.CallFunctionOn, params)
+		if said := fmt.Sprint(err); !strings.Contains(said, "Cannot find context") && !strings.Contains(said, "Could not find object") {
+			break
+		}
+		p.window = ""
+	}
+	return result, err
+}
+
+// read is Call for a function that changes nothing, and so may follow the page through redirects.
+func (p *Page) read(ctx context.Context, function string, args ...any) (value any, err error) {
+	for range 10 {
+		if value, err = p.Call(ctx, function, args...); !errors.Is(err, errNavigated) {
+			break
+		}
+	}
+	return value, err
+}
+
+// Count returns how many elements match a CSS selector.
+func (p *Page) Count(ctx context.Context, selector string) (int, error) {
+	value, err := p.read(ctx, countScript, selector)
+	count, valid := value.(float64)
+	if err == nil && !valid {
+		err = fmt.Errorf("%q is not a valid CSS selector", selector)
+	}
+	return int(count), err
+}
+
+func decode(object *runtime.RemoteObject, thrown *runtime.ExceptionDetails) (value any, err error) {
+	switch {
+	case thrown != nil:
+		return nil, fmt.Errorf("the page's script threw %s", describe(thrown))
+	case object == nil:
+	case object.UnserializableValue != "": // NaN, an infinity, -0 or a BigInt
+		return strconv.ParseFloat(strings.TrimSuffix(string(object.UnserializableValue), "n"), 64)
+	case len(object.Value) > 0:
+		err = json.Unmarshal(object.Value, &value)
+	}
+	return value, err
+}
+
+func describe(thrown *runtime.ExceptionDetails) string {
+	switch exception := thrown.Exception; {
+	case exception == nil:
+	case exception.Description != "":
+		message, _, _ := strings.Cut(exception.Description, "\n    at ")
+		return message
+	case len(exception.Value) > 0:
+		return string(exception.Value)
+	}
+	return thrown.Text
+}
