@@ -105,8 +105,8 @@ func newRoot(running func()) *cobra.Command {
 	group("Agents", app.attach(), app.peek(), app.interrupt(), app.pause(), app.resume(), app.restart(), app.add(), app.remove())
 	group("Approvals and tokens", app.approvals(), app.approve(), app.deny(), app.usage())
 	group("Connectors", app.scan(), app.recon(), app.ask(), app.chat(), app.acp(), app.configs(), app.connectors())
-	group("Finding out why", app.explain(), app.try(), app.detect(), app.doctor())
-	root.AddCommand(app.version(), app.supervise(), execCommand(), vmCommand(), hostCommand(), hookCommand(), permitCommand(), app.mcp(), app.recall(), demoAgent())
+	group("Finding out why", app.explain(), app.traffic(), app.try(), app.detect(), app.doctor())
+	root.AddCommand(app.version(), app.supervise(), execCommand(), proxyCommand(), vmCommand(), hostCommand(), hookCommand(), permitCommand(), app.mcp(), app.recall(), demoAgent())
 	addCompletion(root)
 	return root
 }

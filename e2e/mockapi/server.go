@@ -78,7 +78,12 @@ var apis = []func(*Server, *http.ServeMux){
 }
 
 // Start serves on a free loopback port until Close.
-func Start() *Server {
+func Start() *Server { return start(httptest.NewServer) }
+
+// StartTLS is Start with HTTPS, under an authority of its own.
+func StartTLS() *Server { return start(newTLSServer) }
+
+func start(serve func(http.Handler) *httptest.Server) *Server {
 	s := &Server{
 		changed:  make(chan struct{}),
 		released: map[string]bool{},
@@ -89,7 +94,7 @@ func Start() *Server {
 	for _, route := range apis {
 		route(s, mux)
 	}
-	s.http = httptest.NewServer(mux)
+	s.http = serve(mux)
 	s.URL = s.http.URL
 	return s
 }

@@ -22,6 +22,7 @@ type launchFile struct {
 	Dir  string
 	// Connector, if set, finds the program when it is not on PATH.
 	Connector string
+	Intercept *interception
 }
 
 // fromTmux are the variables that describe the pane, which only tmux knows.
@@ -46,6 +47,11 @@ func Exec(dir, tag string) error {
 	program, err := launch.program()
 	if err != nil {
 		return err
+	}
+	if launch.Intercept != nil {
+		if err := launch.Intercept.start(launch.Env, launch.Dir); err != nil {
+			return fmt.Errorf("cannot intercept: %w", err)
+		}
 	}
 	var env []string
 	for name, value := range launch.Env {

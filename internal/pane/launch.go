@@ -109,7 +109,11 @@ func (r *Runner) prepare(tag string) error {
 	env := Environment(r.agent, command)
 	maps.Copy(env, r.spec.Env)
 	env[proc.MarkVariable], env["PWD"] = Mark(r.host.Project)+tag, agent.Workdir
-	data, err := json.Marshal(launchFile{Argv: append([]string{command.Path}, command.Args...), Env: env, Dir: agent.Workdir, Connector: r.spec.Plugin.Connector()})
+	file := launchFile{Argv: append([]string{command.Path}, command.Args...), Env: env, Dir: agent.Workdir, Connector: r.spec.Plugin.Connector()}
+	if file.Intercept, err = r.interception(agent); err != nil {
+		return err
+	}
+	data, err := json.Marshal(file)
 	if err != nil {
 		return err
 	}
