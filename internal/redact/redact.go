@@ -33,10 +33,27 @@ var (
 var shapeHints = []string{"sk-", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "xox", "aiza", "akia",
 	"bearer ", "basic ", "key", "token", "secret", "password", "://"}
 
-// MayHoldSecret is a quick test: if it is false, Text finds no shape to mask.
-func MayHoldSecret(text string) bool {
-	text = strings.ToLower(text)
-	return slices.ContainsFunc(shapeHints, func(hint string) bool { return strings.Contains(text, hint) })
+// Spans returns the start and end of all that looks like a credential, in the order
+// of their starts. It is fit for long texts: most lines are spared the slow patterns.
+func Spans(text string) (spans [][2]int) {
+	offset := 0
+	for line := range strings.Lines(text) {
+		lower := strings.ToLower(line)
+		if slices.ContainsFunc(shapeHints, func(hint string) bool { return strings.Contains(lower, hint) }) {
+			for _, shape := range secretShapes() {
+				for _, at := range shape.FindAllStringSubmatchIndex(line, -1) {
+					end := at[1]
+					if len(at) > 4 {
+						end = at[4]
+					}
+					spans = append(spans, [2]int{offset + at[3], offset + end})
+				}
+			}
+		}
+		offset += len(line)
+	}
+	slices.SortFunc(spans, func(a, b [2]int) int { return a[0] - b[0] })
+	return spans
 }
 
 // Text masks what looks like a credential, and the value of every variable in

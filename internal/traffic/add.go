@@ -57,6 +57,7 @@ RETURNING id`
 func newRecord(e Exchange) Record {
 	request, response := unpack(e.RequestHeader, e.RequestBody), unpack(e.ResponseHeader, e.ResponseBody)
 	secrets := findSecrets(e, request, response)
+	response.Body = secrets.maskStream(response.Body)
 	record := Record{
 		Summary: Summary{
 			Agent: e.Agent, Started: e.Started, FirstByteMS: milliseconds(e.FirstByte), DurationMS: milliseconds(e.Duration),
@@ -67,5 +68,6 @@ func newRecord(e Exchange) Record {
 	}
 	record.Request.encodeBinary()
 	record.Response.encodeBinary()
+	record.summarize()
 	return record
 }

@@ -54,6 +54,8 @@ type Summary struct {
 // Record is all that is kept of an exchange.
 type Record struct {
 	Summary
+	// Call is nil for what is no call of a known API.
+	Call     *Call   `json:"call"`
 	Request  Payload `json:"request"`
 	Response Payload `json:"response"`
 }

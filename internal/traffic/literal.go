@@ -53,9 +53,6 @@ func (l literal) text() string {
 
 // escape spells text as JSON does between quotes.
 func escape(text string) string {
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text) // a string cannot fail
-	return out.String()[1 : out.Len()-len("\"\n")]
+	quoted := encode(text)
+	return quoted[1 : len(quoted)-1]
 }

@@ -23,16 +23,16 @@ func (s *secrets) maskKnown(text string) string {
 // maskText also masks what only looks like a credential, such as a key in a file that the agent read.
 func (s *secrets) maskText(text string) string { return maskShapes(s.maskKnown(text)) }
 
-// maskShapes spares most lines of a long text the patterns, which are slow.
 func maskShapes(text string) string {
 	var out strings.Builder
-	for line := range strings.Lines(text) {
-		if redact.MayHoldSecret(line) {
-			line = redact.Text(line, nil)
+	done := 0
+	for _, span := range redact.Spans(text) {
+		if span[0] >= done {
+			out.WriteString(text[done:span[0]] + mask)
 		}
-		out.WriteString(line)
+		done = max(done, span[1])
 	}
-	return out.String()
+	return out.String() + text[done:]
 }
 
 func maskQuery(query string) string {
@@ -78,7 +78,10 @@ func (s *secrets) maskPayload(p Payload) Payload {
 // maskBody reads each JSON string as its receiver would, so that no escape hides
 // a secret. What holds no secret stays byte for byte.
 func (s *secrets) maskBody(body string) string {
-	body = s.maskEnd(s.maskKnown(s.maskPieces(body)))
+	body = s.maskKnown(body)
+	if n := s.unfinished(body); n > 0 {
+		body = body[:len(body)-n] + mask
+	}
 	var out strings.Builder
 	done := 0
 	for literal := range literals(body) {
@@ -99,71 +102,16 @@ func (s *secrets) maskBody(body string) string {
 	return maskShapes(body)
 }
 
-// maskEnd masks the start of a secret in which a cut body ends.
-func (s *secrets) maskEnd(body string) string {
-	longest := 0
+// unfinished is the length of the start of a secret in which a cut text ends, or 0.
+func (s *secrets) unfinished(text string) (longest int) {
 	for _, secret := range s.values {
-		for n := len(secret) - 1; n > longest && n >= shortestSecret/2; n-- {
-			if strings.HasSuffix(body, secret[:n]) {
+		for n := min(len(secret)-1, len(text)); n > longest && n >= shortestSecret/2; n-- {
+			if strings.HasSuffix(text, secret[:n]) {
 				longest = n
 			}
 		}
 	}
-	if longest == 0 {
-		return body
-	}
-	return body[:len(body)-longest] + mask
-}
-
-// maskPieces masks a secret that a stream spells out over several events.
-func (s *secrets) maskPieces(body string) string {
-	var pieces []literal
-	var joined strings.Builder
-	for literal := range literals(body) {
-		switch literal.key {
-		case "text", "delta", "content", "thinking", "partial_json", "arguments", "reasoning", "reasoning_content":
-			pieces = append(pieces, literal)
-			joined.WriteString(literal.text())
-		}
-	}
-	hidden := s.find(joined.String())
-	if hidden == nil {
-		return body
-	}
-	var out strings.Builder
-	done, at := 0, 0
-	for _, piece := range pieces {
-		text := piece.text()
-		var kept []byte
-		for i := range len(text) {
-			if !hidden[at] {
-				kept = append(kept, text[i])
-			} else if at == 0 || !hidden[at-1] {
-				kept = append(kept, mask...)
-			}
-			at++
-		}
-		if string(kept) != text {
-			out.WriteString(body[done:piece.start] + escape(string(kept)))
-			done = piece.start + len(piece.raw)
-		}
-	}
-	return out.String() + body[done:]
-}
-
-// find marks the bytes of text that belong to a secret. It returns nil if none does.
-func (s *secrets) find(text string) (hidden []bool) {
-	for _, secret := range s.values {
-		for at := 0; strings.Contains(text[at:], secret); at += len(secret) {
-			if at += strings.Index(text[at:], secret); hidden == nil {
-				hidden = make([]bool, len(text))
-			}
-			for i := range len(secret) {
-				hidden[at+i] = true
-			}
-		}
-	}
-	return hidden
+	return longest
 }
 
 func isStream(body string) bool {

@@ -47,7 +47,9 @@ ORDER BY id DESC LIMIT iif(?4 > 0, ?4, -1)`, q.Agent, q.Before, q.After, q.Last)
 
 // Get returns one exchange, decoded.
 func (s *Store) Get(ctx context.Context, id int64) (Record, error) {
-	return s.load(ctx, id)
+	record, err := s.load(ctx, id)
+	record.Call = decode(record)
+	return record, err
 }
 
 func (s *Store) load(ctx context.Context, id int64) (r Record, err error) {
