@@ -69,6 +69,7 @@
 ---@field available boolean
 ---@field process_path? string
 ---@field version? string
+---@field optional? boolean A session may open although nothing was found.
 
 ---@class praxis.Turn
 ---@field response string

@@ -33,6 +33,8 @@ type Fingerprint struct {
 	Available   bool   `json:"available"`
 	ProcessPath string `json:"process_path"`
 	Version     string `json:"version"`
+	// Optional says that a session may open although nothing was found.
+	Optional bool `json:"optional,omitempty"`
 }
 
 // Context is what a function's `ctx` is made from.

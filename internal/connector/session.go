@@ -36,7 +36,7 @@ func Open(ctx context.Context, script catalog.Script, settings session.Settings,
 	if err != nil {
 		return nil, err
 	}
-	if !found.Available {
+	if !found.Available && !found.Optional {
 		return nil, fmt.Errorf("%s is not available: its connector did not find the agent; install it, then see `crux scan`", script.ShortName)
 	}
 	w, err := startWorker(ctx, script, withHome(settings, script), client)

@@ -88,7 +88,7 @@ func checkConnector(ctx context.Context, name, root string) []string {
 	switch found, err := connector.Cached(ctx, script); {
 	case err != nil:
 		return []string{fmt.Sprintf("%v; see `crux connectors test %s`", err, name)}
-	case !found.Available:
+	case !found.Available && !found.Optional:
 		return []string{fmt.Sprintf("the connector %s does not find its agent; install it, and see `crux scan`", name)}
 	}
 	return nil

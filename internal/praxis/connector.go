@@ -121,6 +121,7 @@ func (vm *VM) Fingerprint(ctx context.Context) (json.RawMessage, error) {
 		return toLua(vm.root, fields{
 			"available":    result == lua.LTrue || lua.LVAsBool(field(result, "available")),
 			"process_path": text(field(result, "process_path")), "version": strings.TrimSpace(text(field(result, "version"))),
+			"optional": lua.LVAsBool(field(result, "optional")),
 		}), nil
 	})
 }
