@@ -1,0 +1,166 @@
+-- A session with a chat page that is described by a URL and selectors.
+
+local answer = require("praxis.builtin.page_answer")
+local devtools = require("praxis.devtools")
+local input = require("praxis.devtools.input")
+
+local session = {}
+
+---The keys of the team file's `browser` section.
+---@class builtin.Page
+---@field url string?
+---@field input string
+---@field message string
+---@field generating string?
+---@field submit string?
+---@field sign_in string?
+---@field binary string?
+---@field port integer?
+---@field match string?
+---@field headless boolean?
+---@field settle number? in seconds
+---@field timeout number? in seconds
+
+---The handle is not under `cdp_handle`, by which an interrupt would close the
+---browser and lose the conversation.
+---@class builtin.PageState
+---@field page builtin.Page
+---@field tab string
+---@field unfinished boolean? the last prompt was sent, and its answer not read
+
+--- Lays the team file's `browser` section over a connector's own table.
+---@param ctx praxis.Context
+---@param defaults table
+---@return builtin.Page
+function session.describe(ctx, defaults)
+  local page = {}
+  for _, layer in ipairs({ defaults, ctx.browser }) do
+    for key, value in pairs(layer) do
+      page[key] = value
+    end
+  end
+  if ctx.browser.url and not ctx.browser.match then
+    page.match = nil -- the connector's belongs to its own URL
+  end
+  return page
+end
+
+---@param page builtin.Page
+---@return table an adapter, but for its functions
+local function adapter_of(page)
+  return { input_selector = page.input, message_selector = page.message, sign_in_selector = page.sign_in, timeout_secs = page.timeout }
+end
+
+---@param ctx praxis.Context
+---@param page builtin.Page
+---@return string handle
+local function connect(ctx, page)
+  if page.port then
+    return praxis.cdp_connect(page.port, page.match or page.url)
+  end
+  local program = page.binary or praxis.find_browser()
+  if not program then
+    error("found no browser; install Chromium, Chrome or Edge, or name one in browser.binary", 0)
+  end
+  return devtools.connect({
+    process_path = program, args = ctx.args, profile = true, url = page.url, match = page.match, headless = page.headless,
+  })
+end
+
+--- Opens the page, and returns once it can take a prompt.
+---@param ctx praxis.Context
+---@param page builtin.Page
+---@return builtin.PageState
+function session.open(ctx, page)
+  local tab, adapter = connect(ctx, page), adapter_of(page)
+  local count, changed
+  -- Closing the window on a person who is at an unknown kind of sign-in would not help them.
+  input.await(tab, adapter, ctx.interactive and math.huge or input.limit(adapter), function()
+    -- Earlier messages that load after the input must not pass for the first answer.
+    local now = answer.status(tab, page).count
+    if now ~= count then
+      count, changed = now, input.now()
+    end
+    return input.now() - changed < 0.3 and "" or nil
+  end)
+  return { page = page, tab = tab }
+end
+
+--- Waits for the end of an answer that is not this turn's. One that crux left behind is stopped.
+---@param state builtin.PageState
+local function await_rest(state)
+  local limit = input.limit(adapter_of(state.page))
+  input.wait(function(waited)
+    local stop = state.unfinished
+    state.unfinished = false
+    if not answer.status(state.tab, state.page, stop).generating then
+      return nil
+    elseif waited > limit then
+      error(("the page was still writing an earlier answer after %g s, so the prompt was not sent; if it is not, correct '%s'")
+        :format(limit, state.page.generating or "aria-busy"), 0)
+    end
+    return ""
+  end)
+end
+
+local CAN_SEND = [[
+/** @param {string} selector @returns {boolean} */
+function (selector) {
+  return [...document.querySelectorAll(selector)].some(
+    (e) => e.getClientRects().length > 0 && !e.closest(":disabled, [aria-disabled=true]"));
+}]]
+
+---@param state builtin.PageState
+local function await_button(state)
+  input.wait(function(waited)
+    if input.read(state.tab, CAN_SEND, state.page.submit) then
+      return nil
+    elseif waited > math.min(input.limit(adapter_of(state.page)), 10) then
+      error(("no enabled button matches '%s', so the prompt was not sent; correct browser.submit"):format(state.page.submit), 0)
+    end
+    return ""
+  end)
+end
+
+--- Is a connector's session_transact.
+---@param _ praxis.Context
+---@param state builtin.PageState
+---@param prompt string
+---@return praxis.Turn
+function session.transact(_, state, prompt)
+  local page, tab = state.page, state.tab
+  local adapter = adapter_of(page)
+  if page.url and answer.status(tab, page).lost then
+    praxis.cdp_navigate(tab, page.url)
+  end
+  -- A person's draft may become a turn of theirs, so its end is awaited second.
+  input.await_empty(tab, adapter)
+  await_rest(state)
+  function adapter.check_response_state() end -- until the prompt is sent
+  function adapter.wait_for_submit_ready()
+    if page.submit then
+      await_button(state)
+    end
+    adapter.check_response_state = answer.follow(tab, page, prompt)
+  end
+  function adapter.submit()
+    state.unfinished = true
+    if page.submit then
+      praxis.cdp_click(tab, page.submit)
+    else
+      praxis.cdp_press_key(tab, page.input, "Enter")
+    end
+  end
+  local response = devtools.transact(tab, adapter, prompt)
+  state.unfinished = false
+  return { response = response, state = state }
+end
+
+--- Is a connector's session_close.
+---@param _ praxis.Context
+---@param state builtin.PageState
+function session.close(_, state)
+  devtools.close(state.tab)
+end
+
+return session

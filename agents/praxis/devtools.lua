@@ -1,0 +1,153 @@
+-- require("praxis.devtools"): a turn with an agent in a web page.
+
+local input = require("praxis.devtools.input")
+local stream = require("praxis.devtools.stream")
+
+local devtools = {}
+
+--- Seconds for which an adapter's check may fail, as it does while its page reloads.
+local LONGEST_FAULT = 5
+
+---@class praxis.ResponseState
+---@field response string? the answer, once it is complete
+---@field is_generating boolean?
+---@field has_new_messages boolean?
+---@field text string? the answer so far, for the pane
+
+---@class praxis.Adapter
+---@field input_selector string
+---@field message_selector string
+---@field check_response_state fun(handle: string, initial_count: integer): praxis.ResponseState?
+---@field wait_for_submit_ready? fun(handle: string)
+---@field submit? fun(handle: string) sends in place of Enter
+---@field sign_in_selector? string
+---@field timeout_secs? number how long the page may show no progress
+
+--- Starts a program with a debug port, and attaches to its page.
+---@param config table as for praxis.cdp_spawn_and_connect
+---@return string handle
+function devtools.connect(config)
+  return praxis.cdp_spawn_and_connect(config)
+end
+
+---@param handle string
+function devtools.close(handle)
+  input.forget(handle)
+  praxis.cdp_close(handle)
+end
+
+local LAST_MESSAGE = [[
+/** @param {string} selector @returns {{count: number, text: string}} */
+function (selector) {
+  const all = document.querySelectorAll(selector);
+  return { count: all.length, text: (all[all.length - 1]?.innerText ?? "").trim() };
+}]]
+
+---@class devtools.Turn
+---@field handle string
+---@field adapter praxis.Adapter
+---@field prompt string
+---@field before {count: integer, text: string} the messages before the prompt
+---@field failing_since number?
+
+--- Asks the adapter, and reads the text so far where it gives none.
+---@param turn devtools.Turn
+---@return praxis.ResponseState
+local function check(turn)
+  local state = turn.adapter.check_response_state(turn.handle, turn.before.count) or {}
+  local text = state.text or state.has_new_messages and state.response
+  if not text and state.has_new_messages then
+    local last = praxis.cdp_call(turn.handle, LAST_MESSAGE, turn.adapter.message_selector)
+    text = last.count > turn.before.count and last.text ~= turn.prompt and last.text
+  end
+  return { response = state.response, is_generating = state.is_generating, has_new_messages = state.has_new_messages, text = text or "" }
+end
+
+--- Is `check`, but gives nil for a fault that may pass.
+---@param turn devtools.Turn
+---@return praxis.ResponseState?
+local function poll(turn)
+  local began = input.now()
+  local ok, state = pcall(check, turn)
+  if ok then
+    turn.failing_since = nil
+    return state
+  end
+  input.require_page(turn.handle)
+  turn.failing_since = turn.failing_since or began
+  if input.now() - turn.failing_since > LONGEST_FAULT then
+    error(state, 0)
+  end
+  return nil
+end
+
+---@param turn devtools.Turn
+---@param limit number
+---@return string
+local function why_unanswered(turn, limit)
+  local adapter = turn.adapter
+  if input.holds_own(turn.handle, adapter.input_selector) then
+    return ("the page did not take the prompt within %g s; if it sends by a button, name that in browser.submit"):format(limit)
+  end
+  return ("the page showed no finished answer in '%s' for %g s; the prompt was sent once and is not sent again. "
+    .. "Check that selector, or raise browser.timeout"):format(adapter.message_selector, limit)
+end
+
+---@param turn devtools.Turn
+---@return string
+local function await_answer(turn)
+  local limit, show = input.limit(turn.adapter), stream.new()
+  local began = input.now()
+  local progress, text, generated = began, "", false
+  while true do
+    -- A quick answer is seen at once, and a long one costs ten looks a second.
+    praxis.sleep_ms(math.min(10 + (input.now() - began) * 10, 100))
+    local state = poll(turn)
+    if state then
+      generated = generated or state.is_generating
+      -- Some adapters give the last message whether or not it is this turn's.
+      local stale = state.has_new_messages == false and not generated and state.response == turn.before.text
+      if state.response and not state.is_generating and not stale then
+        show(tostring(state.response), true)
+        return state.response
+      end
+      if state.is_generating or state.text ~= text then
+        progress, text = input.now(), state.text
+      end
+      show(text)
+    end
+    if input.now() - progress > limit then
+      error(why_unanswered(turn, limit), 0)
+    end
+  end
+end
+
+--- Sends a prompt, once, and returns the answer when generation has stopped.
+---@param handle string
+---@param adapter praxis.Adapter
+---@param prompt string
+---@return string
+function devtools.transact(handle, adapter, prompt)
+  for field, kind in pairs({ input_selector = "string", message_selector = "string", check_response_state = "function" }) do
+    if type(adapter) ~= "table" or type(adapter[field]) ~= kind then
+      error(("devtools.transact needs an adapter whose %s is a %s"):format(field, kind), 2)
+    end
+  end
+  input.await_empty(handle, adapter)
+  local before = input.read(handle, LAST_MESSAGE, adapter.message_selector)
+  input.type(handle, adapter.input_selector, prompt)
+  if adapter.wait_for_submit_ready then
+    adapter.wait_for_submit_ready(handle)
+  end
+  input.confirm(handle, adapter.input_selector, prompt)
+  if adapter.submit then
+    adapter.submit(handle)
+  else
+    praxis.cdp_press_key(handle, adapter.input_selector, "Enter")
+  end
+  local answer = await_answer({ handle = handle, adapter = adapter, prompt = prompt, before = before })
+  input.forget(handle)
+  return answer
+end
+
+return devtools

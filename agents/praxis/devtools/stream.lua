@@ -1,0 +1,49 @@
+-- Shows a growing answer in the pane, which cannot take text back.
+
+local stream = {}
+
+---@param a string
+---@param b string
+---@return integer bytes how much both start with, in whole characters
+local function shared(a, b)
+  local low, high = 0, math.min(#a, #b)
+  if a:sub(1, high) == b:sub(1, high) then
+    return high
+  end
+  while low < high do
+    local middle = math.ceil((low + high) / 2)
+    if a:sub(1, middle) == b:sub(1, middle) then
+      low = middle
+    else
+      high = middle - 1
+    end
+  end
+  while low > 0 and b:byte(low + 1) >= 0x80 and b:byte(low + 1) < 0xC0 do
+    low = low - 1
+  end
+  return low
+end
+
+--- Returns a function that takes the whole text at each look. Pages redraw the end
+--- of an answer, so only what two looks agree on is shown. If more changes, the
+--- pane goes on from the start of that line.
+---@return fun(text: string, final: boolean?)
+function stream.new()
+  local shown, previous = "", ""
+  return function(text, final)
+    local steady = final and text or text:sub(1, shared(previous, text))
+    previous = text
+    local from = shared(shown, steady)
+    if from == #steady and (from == #shown or not final) then
+      return
+    end
+    local rewritten = from < #shown
+    while rewritten and from > 0 and steady:sub(from, from) ~= "\n" do
+      from = from - 1
+    end
+    praxis.stream("text", (rewritten and "\n" or "") .. steady:sub(from + 1))
+    shown = steady
+  end
+end
+
+return stream
