@@ -29,6 +29,8 @@ var verbs = map[string]func(*testscript.TestScript, bool, []string){
 	"nothing-left":     verb(nothingLeft),
 	"crash-supervisor": verb(crashSupervisor),
 	"newer-store":      verb(newerStore),
+	"exchange":         verb(recordExchange),
+	"private":          verb(private),
 }
 
 func verb(run func(*testscript.TestScript, []string)) func(*testscript.TestScript, bool, []string) {

@@ -18,7 +18,7 @@ func readGeminiRequest(c *Call, request node) {
 			c.Tools = append(c.Tools, function.text("name"))
 		}
 		// The API's own tools are keys, such as googleSearch.
-		if own, _ := tool.value.(map[string]any); functions.value == nil {
+		if own, _ := tool.value.(map[string]any); functions.value == nil && !tool.has(cutKey) {
 			c.Tools = append(c.Tools, slices.Sorted(maps.Keys(own))...)
 		}
 	}

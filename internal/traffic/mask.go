@@ -90,16 +90,18 @@ func (s *secrets) maskBody(body string) string {
 		if text != "" && s.isSecretField(literal.key) {
 			masked = mask
 		}
-		if masked != text {
-			out.WriteString(body[done:literal.start] + escape(masked))
-			done = literal.start + len(literal.raw)
+		out.WriteString(maskShapes(body[done:literal.start]))
+		if done = literal.start + len(literal.raw); masked == text {
+			out.WriteString(literal.raw)
+		} else {
+			out.WriteString(escape(masked))
 		}
 	}
-	body = out.String() + body[done:]
+	body = out.String() + maskShapes(body[done:])
 	if start := strings.TrimSpace(body); strings.HasPrefix(start, "{") || strings.HasPrefix(start, "[") || isStream(body) {
 		return body
 	}
-	return maskShapes(body)
+	return maskShapes(body) // in other text, a shape may span quotes
 }
 
 // unfinished is the length of the start of a secret in which a cut text ends, or 0.

@@ -12,6 +12,9 @@ type node struct{ value any }
 // deepest bounds the recursion into JSON that is cut.
 const deepest = 100
 
+// cutKey marks an object whose end is missing.
+const cutKey = "\x00cut"
+
 // parse returns the values in text, one after another, and as much of the last as is there.
 func parse(text string) (values []node) {
 	decoder := newDecoder(text)
@@ -20,7 +23,7 @@ func parse(text string) (values []node) {
 		rest := text[decoder.InputOffset():]
 		if decoder.Decode(&value) != nil {
 			// The quote ends a string in which the text was cut.
-			if start := strings.TrimSpace(rest); strings.HasPrefix(start, "{") || strings.HasPrefix(start, "[") {
+			if start := strings.TrimRight(strings.TrimLeft(rest, " \t\r\n"), "\r\n"); strings.HasPrefix(start, "{") || strings.HasPrefix(start, "[") {
 				value, _ = salvage(newDecoder(start+`"`), deepest)
 				values = append(values, node{value})
 			}
@@ -49,7 +52,8 @@ func salvage(decoder *json.Decoder, depth int) (value any, whole bool) {
 		var key json.Token
 		if token == json.Delim('{') {
 			if key, err = decoder.Token(); err != nil {
-				return object, false
+				whole = false
+				break
 			}
 		}
 		value, whole = salvage(decoder, depth-1)
@@ -61,11 +65,15 @@ func salvage(decoder *json.Decoder, depth int) (value any, whole bool) {
 	}
 	if whole {
 		_, err = decoder.Token()
+		whole = err == nil
+	}
+	if !whole {
+		object[cutKey] = true
 	}
 	if token == json.Delim('{') {
-		return object, whole && err == nil
+		return object, whole
 	}
-	return list, whole && err == nil
+	return list, whole
 }
 
 // events reads a response: server-sent events, a JSON list of them, or plain JSON.
@@ -136,6 +144,9 @@ func (n node) source(path ...string) string {
 	if text, isText := n.value.(string); isText || n.value == nil {
 		return text
 	}
+	if n.has(cutKey) {
+		return "[cut]"
+	}
 	return encode(n.value)
 }
 
@@ -143,7 +154,7 @@ func (n node) source(path ...string) string {
 func (n node) prose(path ...string) (text string) {
 	for _, block := range n.list(path...) {
 		part := block.text() + block.text("text") + block.text("refusal")
-		if kind := block.text("type"); part == "" && kind != "" && !block.has("text") {
+		if kind := block.text("type"); part == "" && kind != "" && !block.has("text") && !block.has(cutKey) {
 			part = "[" + kind + "]"
 		}
 		text = paragraphs(text, part)

@@ -59,8 +59,9 @@ func readResponsesAnswer(c *Call, events []node) {
 		case "output_item.added":
 			items.at(index).start = responsesItem(event.at("item"))
 		case "output_item.done":
-			*items.at(index) = step{start: responsesItem(event.at("item"))}
-			finished++
+			if finished++; !event.has(cutKey) {
+				*items.at(index) = step{start: responsesItem(event.at("item"))}
+			}
 		case "output_text.delta", "refusal.delta":
 			items.at(index).extend(delta, "", "")
 		case "reasoning_summary_text.delta", "reasoning_text.delta":

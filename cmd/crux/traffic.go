@@ -1,0 +1,166 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"crux/internal/api"
+	"crux/internal/router"
+	"crux/internal/traffic"
+)
+
+const howToRecord = "Set `intercept: true` on an agent in the team file, then run `crux up` or `crux reload`."
+
+func (a *app) traffic() *cobra.Command {
+	var query traffic.Query
+	command := &cobra.Command{
+		Use: "traffic", Args: cobra.NoArgs,
+		Short: "List what agents sent to their models' APIs",
+		Long: "Exchanges are recorded for agents that have `intercept: true`, without their credentials.\n" +
+			"The newest come last. The team need not be running.",
+		Example: "  crux traffic\n  crux traffic --agent lead --last 5 --json\n  crux traffic show 12",
+		RunE: a.withTraffic(func(command *cobra.Command, _ []string, store *traffic.Store) error {
+			if query.Last < 0 || query.Before < 0 {
+				return router.Invalidf("--last and --before take a number of 0 or more")
+			}
+			if a.json && !command.Flags().Changed("last") {
+				query.Last = 0
+			}
+			exchanges, err := store.List(command.Context(), query)
+			if err != nil {
+				return err
+			}
+			if a.json || len(exchanges) == 0 {
+				return a.report(exchanges, "%s", noTraffic(query))
+			}
+			printTraffic(exchanges)
+			older, err := store.List(command.Context(), traffic.Query{Agent: query.Agent, Before: exchanges[0].ID, Last: 1})
+			if len(older) > 0 {
+				note("there are older ones: add `--before %d`, or `--last 0` for all", exchanges[0].ID)
+			}
+			return err
+		}),
+	}
+	a.trafficAgentFlag(command, &query.Agent)
+	command.Flags().IntVar(&query.Last, "last", 50, "only the newest `N`; 0 is all, as with --json alone")
+	command.Flags().Int64Var(&query.Before, "before", 0, "only those older than `ID`")
+	command.AddCommand(a.showTraffic(), a.exportTraffic(), a.clearTraffic())
+	return command
+}
+
+func (a *app) trafficAgentFlag(command *cobra.Command, agent *string) {
+	command.Flags().StringVar(agent, "agent", "", "only the exchanges of `AGENT`")
+	completeFlag(command, "agent", a.agentNames)
+}
+
+// withTraffic opens the project's recorded traffic for a command, unless an agent
+// runs it: the store holds its teammates' conversations.
+func (a *app) withTraffic(run func(*cobra.Command, []string, *traffic.Store) error) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, args []string) error {
+		client, err := a.client()
+		if err != nil {
+			return err
+		}
+		if client.Token != "" {
+			return fmt.Errorf("%w: traffic", api.ErrUserOnly)
+		}
+		path := client.Project.State(traffic.File)
+		if _, err := os.Stat(path); errors.Is(err, os.ErrNotExist) {
+			// An empty store elsewhere, since looking must leave nothing in the project.
+			dir, err := os.MkdirTemp("", "crux-traffic-")
+			if err != nil {
+				return err
+			}
+			defer os.RemoveAll(dir)
+			path = filepath.Join(dir, traffic.File)
+		}
+		store, err := traffic.Open(path, 0)
+		if err != nil {
+			return err
+		}
+		defer store.Close()
+		return run(command, args, store)
+	}
+}
+
+func noTraffic(query traffic.Query) string {
+	switch {
+	case query.Before > 0:
+		return fmt.Sprintf("Nothing older than %d is kept.", query.Before)
+	case query.Agent != "":
+		return "No traffic of " + query.Agent + " is recorded. " + howToRecord
+	}
+	return "No traffic is recorded. " + howToRecord
+}
+
+func printTraffic(exchanges []traffic.Summary) {
+	var rows [][]cell
+	for _, e := range exchanges {
+		_, address, _ := strings.Cut(e.URL, "://")
+		what := cell{text: oneLine(e.Method+" "+address, 60)}
+		if e.Prompt != "" {
+			what.text = oneLine(e.Prompt, 30) + " → " + oneLine(e.Reply, 30)
+		}
+		if e.Error != "" {
+			what = cell{oneLine(e.Error, 60), red}
+		}
+		input, output := "-", "-"
+		if e.Tokens.Total() > 0 {
+			input, output = fmt.Sprint(e.Tokens.Total()-e.Tokens.Output), fmt.Sprint(e.Tokens.Output)
+		}
+		rows = append(rows, []cell{
+			{fmt.Sprint(e.ID), bold}, {e.Started.Local().Format("Jan 02 15:04:05"), dim}, {text: oneLine(e.Agent, 30)}, exchangeStatus(e),
+			{text: oneLine(cmp.Or(e.Model, "-"), 30)}, {text: input}, {text: output}, {text: took(e.DurationMS)}, what,
+		})
+	}
+	printTable([]string{"ID", "TIME", "AGENT", "STATUS", "MODEL", "IN", "OUT", "TOOK", "WHAT"}, rows)
+}
+
+func exchangeStatus(e traffic.Summary) cell {
+	status := cell{fmt.Sprint(e.Status), green}
+	if e.Status == 0 {
+		return cell{"failed", red}
+	}
+	if e.Cut {
+		status = cell{status.text + " cut", yellow}
+	}
+	if e.Status >= 400 || e.Error != "" {
+		status.colour = red
+	}
+	return status
+}
+
+func took(milliseconds float64) string {
+	if milliseconds < 1000 {
+		return fmt.Sprintf("%.0fms", milliseconds)
+	}
+	return (time.Duration(milliseconds) * time.Millisecond).Round(100 * time.Millisecond).String()
+}
+
+func (a *app) clearTraffic() *cobra.Command {
+	var agent string
+	command := &cobra.Command{
+		Use: "clear", Args: cobra.NoArgs,
+		Short:   "Remove the recorded exchanges",
+		Example: "  crux traffic clear\n  crux traffic clear --agent lead",
+		RunE: a.withTraffic(func(command *cobra.Command, _ []string, store *traffic.Store) error {
+			if agent == "" && command.Flags().Changed("agent") {
+				return router.Invalidf("--agent is empty; name an agent, or leave it out to remove all")
+			}
+			removed, err := store.Clear(command.Context(), agent)
+			if err != nil {
+				return err
+			}
+			return a.report(map[string]int64{"removed": removed}, "Removed %s.", count(int(removed), "exchange"))
+		}),
+	}
+	a.trafficAgentFlag(command, &agent)
+	return command
+}
