@@ -5,6 +5,7 @@ import (
 	"encoding/gob"
 	"errors"
 	"os"
+	"os/signal"
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
@@ -37,8 +38,8 @@ type server struct {
 	answers sync.Map
 }
 
-// Serve is the worker. It returns when its parent has gone, however that came
-// about, and has then ended all that the script started.
+// Serve is the worker. It returns when it is asked to end or its parent has gone,
+// and has then ended all that the script started.
 func Serve() error {
 	mark := os.Getenv(proc.MarkVariable)
 	for _, fd := range []int{requestsFD, eventsFD} {
@@ -50,16 +51,24 @@ func Serve() error {
 	}
 	debug.SetMemoryLimit(praxis.MemoryLimit)
 	s := &server{events: sender[event]{encoder: gob.NewEncoder(os.NewFile(eventsFD, "events"))}}
-	requests := gob.NewDecoder(os.NewFile(requestsFD, "requests"))
+	_ = os.Unsetenv(proc.KeeperVariable) // the name is valid
+	life, end := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
+	defer end()
+	requests := readRequests()
 	stop := func(error) {}
 	for {
 		var r request
-		if requests.Decode(&r) != nil {
+		received := false
+		select {
+		case r, received = <-requests:
+		case <-life.Done():
+		}
+		if !received {
 			stop(errors.New("crux has gone"))
 			if vm := s.loaded.Load(); vm != nil {
 				vm.ClosePages()
 			}
-			return proc.End(proc.Family{Root: os.Getpid(), Mark: mark})
+			return errors.Join(proc.End(proc.Family{Root: os.Getpid(), Mark: mark}), context.Cause(life))
 		}
 		switch r.Op {
 		case opStop:
@@ -74,6 +83,22 @@ func Serve() error {
 			go func() { s.events.send(event{Result: s.perform(ctx, r)}) }()
 		}
 	}
+}
+
+// readRequests closes its channel when the parent has gone.
+func readRequests() <-chan request {
+	requests := make(chan request)
+	go func() {
+		defer close(requests)
+		for decoder := gob.NewDecoder(os.NewFile(requestsFD, "requests")); ; {
+			var r request
+			if decoder.Decode(&r) != nil {
+				return
+			}
+			requests <- r
+		}
+	}()
+	return requests
 }
 
 func (s *server) perform(ctx context.Context, r request) *result {

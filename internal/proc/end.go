@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"slices"
 	"syscall"
 	"time"
 )
@@ -47,10 +48,11 @@ func End(family Family) error {
 		if time.Since(start) > 5*grace {
 			return fmt.Errorf("processes %v do not end, even when killed", members)
 		}
+		spared := kept(members)
 		for _, pid := range members {
 			if time.Since(start) > grace {
 				_ = syscall.Kill(pid, syscall.SIGKILL)
-			} else if !asked[pid] {
+			} else if !asked[pid] && !slices.Contains(spared, pid) {
 				asked[pid] = true
 				// Shells ignore SIGTERM, and a stopped process acts on neither.
 				for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGHUP, syscall.SIGCONT} {
