@@ -19,6 +19,12 @@ var (
 	fieldScript string
 )
 
+// manyLines is the most that Chromium is left to insert. It lays the page out
+// anew after each line, which takes it many seconds for some thousands.
+const manyLines = 20
+
+var errNoField = errors.New("nothing that takes text has the focus; click the page's input first")
+
 // reach focuses or aims at an element, and returns what reach.js does.
 func (p *Page) reach(ctx context.Context, selector, purpose string) (map[string]any, error) {
 	value, err := p.Call(ctx, reachScript, selector, purpose)
@@ -81,14 +87,21 @@ func (p *Page) Type(ctx context.Context, text string) error {
 	}
 	field, editable := value.(map[string]any)
 	if !editable {
-		return errors.New("nothing that takes text has the focus; click the page's input first")
+		return errNoField
 	}
 	if room, limited := field["room"].(float64); limited && len(utf16.Encode([]rune(text))) > int(room) {
 		return fmt.Errorf("the page's input has room for only %d characters, so nothing was typed; send a shorter text", int(room))
 	}
-	if field["oneLine"] == true && strings.Contains(text, "\n") {
+	if field["kind"] == "input" && strings.Contains(text, "\n") {
 		text = strings.ReplaceAll(text, "\n", " ")
 		p.owner.Warn("The page's input holds one line, so line breaks were typed as spaces.")
+	}
+	// In an editor Chromium makes paragraphs of lines, which doubles empty ones and can pass for Enter.
+	if breaks := strings.Count(text, "\n"); field["kind"] == "editor" && breaks > 0 || field["kind"] == "textarea" && breaks > manyLines {
+		if value, err = p.Call(ctx, fieldScript, text); err == nil && value == nil {
+			return errNoField
+		}
+		return err
 	}
 	return p.do(ctx, func(ctx context.Context) error {
 		_, err := cdp.Call(ctx, p.session, input.InsertText, input.InsertTextParams{Text: text})

@@ -54,6 +54,9 @@ func Launch(ctx context.Context, spec Spec, owner Owner) (*Page, error) {
 		return nil, err
 	}
 	spec.addFlags()
+	if spec.URL != "" && spec.Match == "" {
+		spec.Match = ":" // which is in every URL: any page will do to load another
+	}
 	started, err := start(spec, port)
 	if err != nil {
 		return nil, err
@@ -68,10 +71,13 @@ func Launch(ctx context.Context, spec Spec, owner Owner) (*Page, error) {
 		return nil, err
 	}
 	if p.program = started; spec.URL != "" {
-		if err := p.Navigate(ctx, spec.URL); err != nil {
-			p.Close()
-			return nil, err
-		}
+		err = p.Navigate(ctx, spec.URL)
+	} else if spec.Match != blank {
+		_, err = p.read(ctx, loadedScript, blank) // a page is listed under its URL while it is still blank
+	}
+	if err != nil {
+		p.Close()
+		return nil, err
 	}
 	return p, nil
 }

@@ -34,6 +34,8 @@ type Page struct {
 	// program is nil if the user started the browser.
 	program *program
 	closing sync.Once
+	// The limits are fields so that a test can lower them.
+	callLimit, hangLimit time.Duration
 }
 
 // Attach joins a page of a browser that the user started with a debug port.
@@ -54,7 +56,7 @@ func join(ctx context.Context, found address, owner Owner) (*Page, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Page{link: l, owner: owner}
+	p := &Page{link: l, owner: owner, callLimit: callLimit, hangLimit: hangLimit}
 	err = p.do(ctx, func(ctx context.Context) error {
 		_, err1 := cdp.Call(ctx, p.session, inspector.Enable, cdp.Empty{})
 		_, err2 := cdp.Call(ctx, p.session, page.Enable, page.EnableParams{})

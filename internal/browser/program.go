@@ -24,8 +24,6 @@ const closeLimit = 3 * time.Second
 type program struct {
 	name, mark string
 	pid, port  int
-	// loads says that the page will be sent to a URL, so that any will do.
-	loads bool
 	// socket is the path of this run's own socket, once it is known. No later user of the port has it.
 	socket string
 	// exited is closed when the process has ended, and state and said are set.
@@ -44,7 +42,7 @@ func (w *lastWords) Write(p []byte) (int, error) {
 }
 
 func start(spec Spec, port int) (*program, error) {
-	p := &program{name: filepath.Base(spec.Path), mark: spec.Mark, port: port, loads: spec.URL != "", exited: make(chan struct{})}
+	p := &program{name: filepath.Base(spec.Path), mark: spec.Mark, port: port, exited: make(chan struct{})}
 	cmd := exec.Command(spec.Path, spec.Args...)
 	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = spec.Dir, spec.Env, &p.said, time.Second
 	// On Linux Chromium overwrites its environment, so that its mark would not find an orphan.

@@ -12,9 +12,9 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 )
 
-const loadedScript = `/** @returns {Promise<void>} */
-() => new Promise((resolve) => {
-	if (document.readyState !== "loading") resolve();
+const loadedScript = `/** @param {string} [passing] the URL of a document that is about to be replaced @returns {Promise<void>} */
+(passing) => new Promise((resolve) => {
+	if (document.readyState !== "loading" && location.href !== passing) resolve();
 	document.addEventListener("readystatechange", () => resolve(), { once: true });
 })`
 

@@ -13,8 +13,8 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 )
 
-// How long a call may take, and how long a tab may answer nothing. Tests lower them.
-var (
+// How long a call may take, and how long a tab may answer nothing.
+const (
 	callLimit = time.Minute
 	hangLimit = 10 * time.Second
 )
@@ -27,12 +27,12 @@ func (p *Page) do(ctx context.Context, work func(context.Context) error) error {
 	if p.Gone() {
 		return context.Cause(p.life)
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, callLimit, fmt.Errorf("the page did not finish the call within %s", callLimit))
+	ctx, cancel := context.WithTimeoutCause(ctx, p.callLimit, fmt.Errorf("the page did not finish the call within %s", p.callLimit))
 	defer cancel()
 	defer context.AfterFunc(p.life, cancel)()
 	done := make(chan error, 1)
 	go func() { done <- p.explain(ctx, work(ctx)) }()
-	defer time.AfterFunc(hangLimit/10, func() { p.watchPulse(ctx) }).Stop()
+	defer time.AfterFunc(p.hangLimit/10, func() { p.watchPulse(ctx) }).Stop()
 	for {
 		select {
 		case dialog := <-p.dialog:
@@ -67,17 +67,17 @@ func (p *Page) explain(ctx context.Context, err error) error {
 // watchPulse tells a slow call, such as a promise that takes its time, from a
 // tab that has hung. It runs until ctx ends.
 func (p *Page) watchPulse(ctx context.Context) {
-	for pause(ctx, hangLimit/10) == nil {
+	for ; ctx.Err() == nil; _ = pause(ctx, p.hangLimit/10) {
 		if !p.answers(ctx) && ctx.Err() == nil && !p.loading.Load() {
 			p.end(errHung)
 		}
 	}
 }
 
-func (l *link) answers(ctx context.Context) bool {
-	ctx, cancel := context.WithTimeout(ctx, hangLimit)
+func (p *Page) answers(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, p.hangLimit)
 	defer cancel()
-	_, _ = cdp.Call(ctx, l.session, runtime.Evaluate, runtime.EvaluateParams{Expression: "0"}) // a refusal is an answer too
+	_, _ = cdp.Call(ctx, p.session, runtime.Evaluate, runtime.EvaluateParams{Expression: "0"}) // a refusal is an answer too
 	return ctx.Err() == nil
 }
 

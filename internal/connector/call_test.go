@@ -69,9 +69,10 @@ func TestOpenSaysWhyItCannot(t *testing.T) {
 func TestCallPassesTheContext(t *testing.T) {
 	script := sourceScript(`return { recon = function(ctx) return ctx end }`)
 	got, err := connector.Call(t.Context(), script, "recon", connector.Context{ProcessPath: "/a", Semantic: true, Settings: session.Settings{
+		Home: "/h", Browser: types.Browser{SignIn: "#in", Port: 1},
 		Dir: "/", Permission: types.PermissionAutonomous, Args: []string{"-v"}, Resume: "old", Tools: []string{"crux", "mcp"}, Identity: []string{"ID"},
 	}}, nil)
-	const want = `{"allow":null,"args":["-v"],"command":null,"interactive":false,"is_semantic":true,` +
+	const want = `{"allow":null,"args":["-v"],"browser":{"port":1,"sign_in":"#in"},"command":null,"home":"/h","interactive":false,"is_semantic":true,` +
 		`"mcp_server":{"args":["mcp"],"command":"crux","env_names":["ID"]},` +
 		`"permission":"autonomous","process_path":"/a","session_id":"old","working_dir":"/","yolo_mode":true}`
 	if err != nil || string(got) != want {

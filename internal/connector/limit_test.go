@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"crux/internal/catalog"
+	"crux/internal/session"
 )
 
 func TestOnlyTheCallersDeadlineIsReportedAsOne(t *testing.T) {
@@ -20,4 +23,23 @@ func TestOnlyTheCallersDeadlineIsReportedAsOne(t *testing.T) {
 	if _, err := Identify(theirs, script); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("the caller's deadline gave %v", err)
 	}
+}
+
+type unseen struct{ session.Client }
+
+func (unseen) Show(session.Update) {}
+
+func TestOpeningWaitsForAPerson(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, client, cancel := limitOpening(t.Context(), callLimit, unseen{})
+		defer cancel()
+		client.Show(session.Update{Kind: session.Waiting, Text: "sign in"})
+		if <-time.After(time.Hour); ctx.Err() != nil {
+			t.Fatal("the limit ran meanwhile")
+		}
+		client.Show(session.Update{Kind: session.Waiting})
+		if <-ctx.Done(); reason(ctx) != "timed out after 2m0s" {
+			t.Errorf("it ended with %q", reason(ctx))
+		}
+	})
 }

@@ -70,7 +70,7 @@ func TestAnnotationsAndManualListTheAPI(t *testing.T) {
 	must(t, err)
 	manual, err := os.ReadFile("../../docs/lua-api.md")
 	must(t, err)
-	vm := New("", session.Settings{Model: "m", Dir: "/", Resume: "r", Tools: []string{"crux"}}, nobody{})
+	vm := New("", session.Settings{Model: "m", Dir: "/", Home: "/", Resume: "r", Tools: []string{"crux"}}, nobody{})
 	compare := func(table lua.LValue, pattern string, annotations []byte) {
 		var actual, annotated []string
 		table.(*lua.LTable).ForEach(func(name, _ lua.LValue) {
