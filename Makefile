@@ -33,6 +33,7 @@ soak: need-tmux need-test-programs $(AGENTS)
 	go test ./e2e $(SOAK) -run TestConformance -ordinary
 	go test ./e2e $(SOAK) -run TestMessagesInARow -row 100
 	go test ./e2e $(SOAK) -run TestRealConnectorKeeps -connectors
+	go test ./e2e $(SOAK) -run TestRealAgentsTraffic -plain
 	go test ./e2e/capture $(SOAK) -thorough
 	go test ./internal/router ./internal/configedit $(SOAK) -run 'Property|ChangesNothing' -rapid.seed 0 -rapid.checks 2000
 

@@ -75,16 +75,16 @@ func (tm *team) awaitExchange(agent, part string) (found traffic.Summary) {
 	return found
 }
 
-// awaitProxies returns the two processes of an agent's proxy.
-func (tm *team) awaitProxies(agent int) (pids []int) {
+// awaitProxy returns the process of an agent's proxy.
+func (tm *team) awaitProxy(agent int) (pid int) {
 	tm.Helper()
-	tm.eventually("a proxy and its spare", func() bool {
-		pids = slices.DeleteFunc(proc.Family{Root: agent}.Members(), func(pid int) bool {
-			return strings.TrimSpace(tm.start("", "ps", "-ww", "-o", "args=", "-p", strconv.Itoa(pid))().out) != cruxBinary+" proxy"
+	tm.eventually("a proxy", func() bool {
+		return slices.ContainsFunc(proc.Family{Root: agent}.Members(), func(member int) bool {
+			pid = member
+			return strings.TrimSpace(tm.start("", "ps", "-ww", "-o", "args=", "-p", strconv.Itoa(pid))().out) == cruxBinary+" proxy"
 		})
-		return len(pids) == 2
 	})
-	return pids
+	return pid
 }
 
 func firstLineFrom(t testing.TB, transport http.RoundTripper, address string) (string, io.Closer) {
@@ -116,39 +116,47 @@ func TestProxyLastsAsLongAsItsAgent(t *testing.T) {
 	equal(t, len(decode[[]traffic.Summary](tm, "traffic")), 1)
 
 	tm.killSupervisor()
-	// Whichever of the two serves, both have been replaced after this.
-	for i, pid := range tm.awaitProxies(agent) {
-		group, err := syscall.Getpgid(pid)
-		must(t, err)
-		equal(t, group, pid) // so no key in the pane signals it
-		tm.kill(pid)
-		path := fmt.Sprint("/kept/after", i)
-		get(path)
-		tm.awaitExchange("a", path)
-		tm.awaitProxies(agent)
-	}
+	proxy := tm.awaitProxy(agent)
+	its, err := syscall.Getpgid(proxy)
+	must(t, err)
+	agents, err := syscall.Getpgid(agent)
+	must(t, err)
+	equal(t, its != agents, true) // so no key in the pane signals it
+	tm.kill(proxy)
+	get("/kept/again")
+	tm.awaitExchange("a", "/kept/again")
 	log, err := os.ReadFile(project.Project(tm.root).Log())
 	must(t, err)
-	contains(t, string(log), "a: proxy: its process died")
+	contains(t, string(log), "a: proxy: it was killed, and is back")
 
-	proxies := tm.awaitProxies(agent)
+	family := proc.Family{Root: agent}.Members()
 	tm.kill(agent)
-	tm.eventually("the proxy to end with its agent", func() bool { return !slices.ContainsFunc(proxies, tm.alive) })
+	tm.eventually("the proxy to end with its agent", func() bool { return !slices.ContainsFunc(family, tm.alive) })
+}
+
+func TestAgentIsRestartedIfItsProxyCannotComeBack(t *testing.T) {
+	tm := startTeam(t, "agents: {a: {plugin: fake, intercept: true, intercept_domains: [api.example.test]}}")
+	key, agent := project.Project(tm.root).State("proxy-ca.key"), tm.agent("a").PID
+	proxy := tm.awaitProxy(agent)
+	tm.write(key, "broken")
+	_ = syscall.Kill(proxy, syscall.SIGKILL) // if it was still starting, it has failed already
+	tm.awaitDetail("a", "delete it")
+	must(t, os.Remove(key))
+	tm.crux("restart", "a")
+	proxy = tm.awaitProxy(tm.awaitState("a", types.StateReady).PID)
+	tm.crux("down")
+	equal(t, tm.alive(proxy), false)
 }
 
 func TestOnlyWhatCanBeRecordedStartsWithIntercept(t *testing.T) {
 	t.Parallel()
 	tm := newMembers(t, `
 agents:
-  tool: {plugin: fake, intercept: true, intercept_domains: [api.example.test]}
   hostless: {plugin: scripted, intercept: true, restart: never}
-  page: {plugin: scripted, intercept: true, intercept_domains: [chat.example.test], browser: {headless: true}, restart: never}`)
+  page: {plugin: claudedesktop, intercept: true, restart: never}`)
 	tm.try("up")
 	tm.awaitDetail("page", "its traffic cannot be recorded")
 	tm.awaitDetail("hostless", "add intercept_domains")
-	proxies := tm.awaitProxies(tm.awaitState("tool", types.StateReady).PID)
-	tm.crux("down")
-	equal(t, slices.ContainsFunc(proxies, tm.alive), false)
 }
 
 // BenchmarkProxyFirstByte reports what the proxy adds to the first byte of a

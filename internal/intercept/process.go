@@ -17,72 +17,60 @@ import (
 	"crux/internal/proc"
 )
 
-// A proxy is two processes that hold the same socket. One serves, and replaces
-// the other, its spare, if that dies. The spare waits for the end of a pipe from
-// the first, and then takes its place. Connections made meanwhile just wait.
+// keeper is the proxy's parent and the agent's child. It holds the socket, so
+// that connections just wait while it replaces a proxy that was killed. If the
+// proxy fails by itself, it kills the agent, which is then restarted with a new
+// one. It is a shell so that it outlives a kill of all that is named crux.
+const keeper = `trap : INT TERM HUP QUIT
+while "$CRUX_PROGRAM" proxy; status=$?; [ $status -gt 128 ]; do export CRUX_AGAIN=1; sleep 0.1; done
+[ $status = 0 ] || kill -9 $PPID`
 
 const (
+	setupVariable    = "CRUX_SETUP"
 	socketDescriptor = 3
-	// respawnPause keeps a proxy that dies at once from spinning.
-	respawnPause = 100 * time.Millisecond
 )
 
-// spawn starts a process that serves once the returned pipe is closed.
-func spawn(s setup, socket, log *os.File, env []string) (*exec.Cmd, io.Closer, error) {
-	cmd := exec.Command(s.Command[0], s.Command[1:]...)
-	cmd.Env, cmd.Stderr, cmd.ExtraFiles = env, log, []*os.File{socket}
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // out of the reach of the pane's Ctrl-C and Ctrl-Z
-	pipe, err := cmd.StdinPipe()
+// spawn starts the keeper, with none of the agent's keys in its environment.
+func spawn(s setup, socket, log *os.File, env map[string]string) error {
+	encoded, err := json.Marshal(s)
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
-	if err := cmd.Start(); err != nil {
-		return nil, nil, err
+	cmd := exec.Command("/bin/sh", "-c", keeper)
+	cmd.Env = []string{"CRUX_PROGRAM=" + s.Executable, setupVariable + "=" + string(encoded)}
+	for _, name := range []string{proc.MarkVariable, "SSL_CERT_FILE", "SSL_CERT_DIR", "TMPDIR", "GORACE"} {
+		if env[name] != "" {
+			cmd.Env = append(cmd.Env, name+"="+env[name])
+		}
 	}
-	_ = json.NewEncoder(pipe).Encode(s) // it fails only if the process has died, which Wait tells
-	return cmd, pipe, nil
+	cmd.Stderr, cmd.ExtraFiles = log, []*os.File{socket}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // out of the reach of the pane's Ctrl-C and Ctrl-Z
+	return cmd.Start()
 }
 
-// Serve is the body of a proxy process. It returns once the agent has ended.
+// Serve is the body of `crux proxy`. It returns once the agent has ended.
 func Serve() error {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
 	var s setup
-	if err := json.NewDecoder(os.Stdin).Decode(&s); err != nil || len(s.Command) == 0 {
+	if err := json.Unmarshal([]byte(os.Getenv(setupVariable)), &s); err != nil {
 		return errors.New("only crux can start a proxy; set intercept: true on an agent")
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	go func() { awaitEnd(s.PID, signals); cancel() }()
-	turn := make(chan struct{})
-	go func() { _, _ = io.Copy(io.Discard, os.Stdin); close(turn) }()
-	select {
-	case <-ctx.Done():
-		return nil
-	case <-turn:
+	if err := serve(ctx, s); err != nil && ctx.Err() == nil {
+		return fmt.Errorf("the proxy of %s has failed, and the agent ends with it: %w", s.Agent, err)
 	}
-	if syscall.Kill(s.PID, 0) != nil {
-		return nil // the one before has ended with the agent
-	}
+	return nil
+}
+
+func serve(ctx context.Context, s setup) error {
 	logger := newLogger(os.Stderr, s.Agent)
-	err := serve(ctx, s, logger)
-	if err != nil && ctx.Err() == nil {
-		// A kill is never a clean exit, so the agent is started again, with a new proxy.
-		logger.Printf("ending the agent, which cannot reach its API: %v", err)
-		_ = syscall.Kill(s.PID, syscall.SIGKILL)
+	if os.Getenv("CRUX_AGAIN") != "" {
+		logger.Print("it was killed, and is back")
 	}
-	return err
-}
-
-func newLogger(file io.Writer, agent string) *log.Logger {
-	return log.New(file, agent+": proxy: ", log.LstdFlags|log.Lmsgprefix)
-}
-
-func serve(ctx context.Context, s setup, logger *log.Logger) error {
-	// os/exec leaves a socket's mode alone only if it was non-blocking from the start.
-	if err := syscall.SetNonblock(socketDescriptor, true); err != nil {
-		return fmt.Errorf("the proxy's socket: %w", err)
-	}
-	socket := os.NewFile(socketDescriptor, "proxy")
+	socket := os.NewFile(socketDescriptor, "socket")
+	defer socket.Close()
 	listener, err := net.FileListener(socket)
 	if err != nil {
 		return err
@@ -91,28 +79,11 @@ func serve(ctx context.Context, s setup, logger *log.Logger) error {
 	if err != nil {
 		return err
 	}
-	go keepSpare(ctx, s, socket, logger)
 	return p.serve(ctx, listener)
 }
 
-func keepSpare(ctx context.Context, s setup, socket *os.File, logger *log.Logger) {
-	if s.Spare {
-		time.Sleep(respawnPause)
-		if ctx.Err() == nil {
-			logger.Print("its process died, and the spare has taken over")
-		}
-	}
-	s.Spare = true
-	for pause := respawnPause; ctx.Err() == nil; time.Sleep(pause) {
-		spare, _, err := spawn(s, socket, os.Stderr, os.Environ())
-		if err == nil {
-			err = spare.Wait()
-		}
-		if err != nil {
-			logger.Printf("the spare process: %v", err)
-			pause = min(2*pause, time.Minute)
-		}
-	}
+func newLogger(file io.Writer, agent string) *log.Logger {
+	return log.New(file, agent+": proxy: ", log.LstdFlags|log.Lmsgprefix)
 }
 
 // awaitEnd returns once a process has ended. A signal only makes it look closely

@@ -15,8 +15,6 @@ import (
 	"regexp"
 
 	"golang.org/x/net/http/httpproxy"
-
-	"crux/internal/proc"
 )
 
 // Plan says what to record of an agent, and where.
@@ -32,11 +30,11 @@ type Plan struct {
 	Limit int64
 	// Log is the file that the proxy's complaints are added to.
 	Log string
-	// Command runs Serve in a new process.
-	Command []string
+	// Executable is crux.
+	Executable string
 }
 
-// setup is all that a proxy process is told. It holds secrets, so it travels in a pipe.
+// setup is all that a proxy process is told. It holds secrets, so it is on no command line.
 type setup struct {
 	Plan
 	Secret string
@@ -45,8 +43,6 @@ type setup struct {
 	Roots    []string
 	// PID is the agent's.
 	PID int
-	// Spare marks a process that serves only once the one before it has died.
-	Spare bool
 }
 
 const proxyUser = "crux"
@@ -78,19 +74,11 @@ func Start(plan Plan, env map[string]string) error {
 			newLogger(log, plan.Agent).Printf("%s names %s, which is not recorded unless you add it to intercept_domains", name, base.Host)
 		}
 	}
-	// The proxy needs none of the agent's keys.
-	own := []string{}
-	for _, name := range []string{proc.MarkVariable, "SSL_CERT_FILE", "SSL_CERT_DIR", "TMPDIR", "GORACE"} {
-		if env[name] != "" {
-			own = append(own, name+"="+env[name])
-		}
-	}
-	_, pipe, err := spawn(s, socket, log, own)
-	if err != nil {
+	if err := spawn(s, socket, log, env); err != nil {
 		return err
 	}
 	maps.Copy(env, changes)
-	return pipe.Close()
+	return nil
 }
 
 // prepare finds every fault while it can still be shown in the pane. It returns

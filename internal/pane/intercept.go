@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"crux/internal/catalog"
@@ -31,7 +32,7 @@ func (r *Runner) interception(agent types.AgentConfig) (*interception, error) {
 	i := &interception{Plan: intercept.Plan{
 		Agent: agent.Name, Domains: agent.InterceptDomains, Pattern: agent.InterceptPattern,
 		Authority: p.State("proxy-ca.key"), Dir: r.file(), Store: p.State(traffic.File), Limit: r.spec.TrafficLimit,
-		Log: p.Log(), Command: []string{r.host.Executable, "proxy"},
+		Log: p.Log(), Executable: r.host.Executable,
 	}}
 	name := r.spec.Plugin.Script
 	if name == "" {
@@ -53,7 +54,9 @@ func (r *Runner) interception(agent types.AgentConfig) (*interception, error) {
 }
 
 func drivesBrowser(source string) bool {
-	return strings.Contains(source, "praxis.devtools") || strings.Contains(source, "praxis.cdp_")
+	return slices.ContainsFunc([]string{"praxis.cdp_", "praxis.devtools", "praxis.builtin.page"}, func(name string) bool {
+		return strings.Contains(source, name)
+	})
 }
 
 // start runs in the agent's pane, where Lua may, and changes its environment.
