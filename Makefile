@@ -11,9 +11,11 @@ build:
 demo: need-tmux build
 	bin/crux demo
 
-# One package at a time, since several start real agents.
+# The packages that start real agents go one at a time.
+TEST := go test -race -count=1 -parallel 4 -timeout 18m
 test: need-tmux need-test-programs $(AGENTS) lint
-	go test -race -count=1 -p 1 -parallel 4 -timeout 18m ./...
+	$(TEST) -p 2 $$(go list ./... | grep -v /e2e)
+	$(TEST) -p 1 ./e2e/...
 
 lint: need-luacheck $(LINT)-$(LINT_VERSION)
 	$(LINT) run ./...
@@ -23,16 +25,15 @@ lint: need-luacheck $(LINT)-$(LINT_VERSION)
 		lua-language-server --check agents --logpath '$(CURDIR)/.tools/lua-log' --metapath '$(CURDIR)/.tools/lua-meta'; \
 	else echo 'not checking the types in agents/: install lua-language-server for that' >&2; fi
 
-# The conformance suite without hooks and as an ordinary user, and 100 messages in
-# a row to each real agent. Root plays that user as nobody, who must be able to
-# read this folder. Then the close checks of Claude Code, and the property tests at
-# length, from new seeds.
+# The whole-program tests with their slowest cases; the conformance suite without
+# hooks and as an ordinary user, whom root plays as nobody, who must be able to read
+# this folder; the close checks of Claude Code; and the property tests at length,
+# from new seeds.
 SOAK := -count=1 -parallel 2 -timeout 60m
 soak: need-tmux need-test-programs $(AGENTS)
-	go test ./e2e $(SOAK) -run TestConformance -hooks=false
-	go test ./e2e $(SOAK) -run TestConformance -ordinary
-	go test ./e2e $(SOAK) -run TestMessagesInARow -row 100
-	go test ./e2e $(SOAK) -run TestRealConnectorKeeps -connectors
+	go test ./e2e $(SOAK) -thorough -connectors
+	go test ./e2e $(SOAK) -thorough -run TestConformance -hooks=false
+	go test ./e2e $(SOAK) -thorough -run TestConformance -ordinary
 	go test ./e2e $(SOAK) -run TestRealAgentsTraffic -plain
 	go test ./e2e/capture $(SOAK) -thorough
 	go test ./internal/router ./internal/configedit $(SOAK) -run 'Property|ChangesNothing' -rapid.seed 0 -rapid.checks 2000

@@ -19,6 +19,20 @@ import (
 // The programs under test.
 var cruxBinary, fakeBinary string
 
+// raceBinary is crux with the race detector, if these tests have it. It serves the
+// commands that stay, and all that they start: it takes ten times as long to start.
+func raceBinary() string { return filepath.Join(filepath.Dir(cruxBinary), "race", "crux") }
+
+var thorough = flag.Bool("thorough", false, "also run what the real agents take longest over")
+
+// soakOnly leaves a test to `make soak`, so that `make test` keeps to its time.
+func soakOnly(t *testing.T) {
+	t.Helper()
+	if !*thorough {
+		t.Skip("make soak runs this")
+	}
+}
+
 var ordinary = flag.Bool("ordinary", false, "if run by root, run the tests as the user nobody")
 
 // builtVariable names the folder of the programs, for the copy of the tests that nobody runs.
@@ -66,7 +80,7 @@ func buildAndRun(m *testing.M) int {
 	}
 	defer os.RemoveAll(dir)
 	cruxBinary, fakeBinary = filepath.Join(dir, "crux"), filepath.Join(dir, "fakeagent")
-	for _, args := range [][]string{{"build", raceFlag(), "-o", cruxBinary, "../cmd/crux"}, {"build", "-o", dir, "./fakeagent", "./fakeacp"}} {
+	for _, args := range [][]string{{"build", raceFlag(), "-o", raceBinary(), "../cmd/crux"}, {"build", "-o", dir, "../cmd/crux", "./fakeagent", "./fakeacp"}} {
 		if out, err := exec.Command("go", args...).CombinedOutput(); err != nil {
 			fmt.Printf("go %v: %v\n%s", args, err, out)
 			return 1

@@ -128,6 +128,9 @@ type result struct {
 
 // start runs a program in the project. The function that it returns waits for its end.
 func (tm *team) start(stdin, program string, args ...string) func() result {
+	if program == cruxBinary && len(args) > 0 && slices.Contains([]string{"up", "chat"}, args[0]) {
+		program = raceBinary()
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	cmd := exec.CommandContext(ctx, program, args...)
 	var out, stderr bytes.Buffer
