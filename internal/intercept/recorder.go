@@ -2,6 +2,7 @@ package intercept
 
 import (
 	"context"
+	"fmt"
 	"log"
 	"net/url"
 	"sync/atomic"
@@ -86,7 +87,12 @@ func (r *recorder) run(ctx context.Context) {
 }
 
 // store opens the file each time, so that it may be deleted or mended while the agent runs.
-func (r *recorder) store(ctx context.Context, exchange traffic.Exchange) error {
+func (r *recorder) store(ctx context.Context, exchange traffic.Exchange) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil { // a body that trips a decoder must not end the agent
+			err = fmt.Errorf("panic: %v", cause)
+		}
+	}()
 	store, err := traffic.Open(r.plan.Store, r.plan.Limit)
 	if err != nil {
 		return err

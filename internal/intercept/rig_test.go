@@ -89,7 +89,7 @@ func echo(w http.ResponseWriter, r *http.Request) {
 var loopback = Plan{Domains: []string{"127.0.0.1"}}
 
 // post takes headers as names and values in turn.
-func (r *rig) post(address, body string, headers ...string) (*http.Response, string) {
+func (r *rig) post(address, body string, headers ...string) (http.Response, string) {
 	r.Helper()
 	request, err := http.NewRequestWithContext(r.Context(), http.MethodPost, address, strings.NewReader(body))
 	must(r.T, err)
@@ -101,7 +101,7 @@ func (r *rig) post(address, body string, headers ...string) (*http.Response, str
 	defer response.Body.Close()
 	answer, err := io.ReadAll(response.Body)
 	must(r.T, err)
-	return response, string(answer)
+	return *response, string(answer)
 }
 
 // connect returns a tunnel through the proxy.
