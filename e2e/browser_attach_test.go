@@ -69,7 +69,7 @@ func TestBrowserAttachesToPagesOfManyKinds(t *testing.T) {
 	tm.write(filepath.Join(tm.root, ".crux", "agents", "eager.lua"), eager)
 	config := "agents:\n"
 	for _, agent := range []struct{ name, plugin, habits, keys string }{
-		{"still", "browser", "keep=2&late=load&button", `input: '#prompt', message: .line, submit: '#send', settle: 500ms`},
+		{"still", "browser", "skin=named&keep=2&late=load&button", `input: '#prompt', message: .line, submit: '#send', settle: 700ms`},
 		{"redrawn", "browser", "keep=4&redraw", `input: '#prompt', message: .line, generating: '#stop'`},
 		{"brief", "browser", "", plainPage + ", timeout: 3s"},
 		{"eager", "eager", "", ""},
@@ -94,7 +94,7 @@ func TestBrowserAttachesToPagesOfManyKinds(t *testing.T) {
 		equal(t, tm.ask(agent, "say same", "--raw"), "same")
 		equal(t, tm.ask(agent, "two\nlines", "--raw"), "You wrote two\nlines")
 	}
-	equal(t, tm.ask("still", "think 800", "--raw"), "thought")
+	equal(t, tm.ask("still", "think 1000", "--raw"), "thought")
 	equal(t, tm.ask("redrawn", "reload restored"), "restored")
 	for agent, verb := range map[string]string{"still": "busy", "eager": "say"} {
 		id := tm.running(agent, verb+" half way @"+agent+" there")

@@ -81,6 +81,16 @@ local function poll(turn)
   return nil
 end
 
+--- Reads an answer once more. An adapter that asks the page in several calls may
+--- have read the text before generation stopped.
+---@param turn devtools.Turn
+---@param first praxis.ResponseState
+---@return string|false|nil
+local function reread(turn, first)
+  local second = poll(turn)
+  return second and not second.is_generating and (second.response or second.text == first.text and first.response)
+end
+
 ---@param turn devtools.Turn
 ---@param limit number
 ---@return string
@@ -98,18 +108,21 @@ end
 local function await_answer(turn)
   local limit, show = input.limit(turn.adapter), stream.new()
   local began = input.now()
-  local progress, text, generated = began, "", false
+  local progress, text, generated, generating, stopping = began, "", false, false, false
   while true do
-    -- A quick answer is seen at once, and a long one costs ten looks a second.
-    praxis.sleep_ms(math.min(10 + (input.now() - began) * 10, 100))
+    -- A quick answer is seen at once, and a long one costs 14 looks a second. An
+    -- adapter may want a second look once generation has stopped.
+    praxis.sleep_ms(stopping and 20 or math.min(15 + (input.now() - began) * 10, 70))
     local state = poll(turn)
     if state then
-      generated = generated or state.is_generating
+      stopping, generating = generating and not state.is_generating, state.is_generating
+      generated = generated or generating
       -- Some adapters give the last message whether or not it is this turn's.
       local stale = state.has_new_messages == false and not generated and state.response == turn.before.text
-      if state.response and not state.is_generating and not stale then
-        show(tostring(state.response), true)
-        return state.response
+      local response = state.response and not state.is_generating and not stale and reread(turn, state)
+      if response then
+        show(tostring(response), true)
+        return response
       end
       if state.is_generating or state.text ~= text then
         progress, text = input.now(), state.text

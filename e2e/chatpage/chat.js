@@ -13,6 +13,12 @@ const skins = {
     answer: '<div class="line said" data-text></div>',
     stop: '<button id="stop">Stop</button>',
   },
+  named: {
+    input: '<textarea id="prompt"></textarea>',
+    own: '<div class="line"><b>Alice </b><span data-text></span></div>',
+    answer: '<div class="line" data-text></div>',
+    stop: '<button id="stop">Stop</button>',
+  },
   claude: {
     input: '<div data-testid="chat-input" class="tiptap ProseMirror" contenteditable="true"><p><br></p></div>',
     own: '<div data-testid="user-message" data-text></div>',

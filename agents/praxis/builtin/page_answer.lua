@@ -9,12 +9,13 @@ local answer = {}
 local SETTLE, AFTER_SIGN, AFTER_LATE_TEXT = 2, 0.02, 0.3
 
 --- How many of the last messages are remembered across a reload.
-local REMEMBERED = 50
+local REMEMBERED = 12
 
 local LOOK = [[
 /**
  * @param {{message: string, generating?: string, remembered: number, stop?: boolean,
- *   mark?: boolean, prompt?: string, before?: {count: number, keys: string[]} }} ask
+ *   prompt?: string, before?: {count: number, keys: string[], head: string, length: number} }} ask
+ *   `prompt` begins a turn, and its result is the `before` of each later look.
  */
 function (ask) {
   /** @param {Element} e */
@@ -25,27 +26,31 @@ function (ask) {
   const busy = Boolean(last?.closest("[aria-busy=true]") || last?.querySelector("[aria-busy=true]"));
   /** @param {string} text without what rendering it as Markdown would change */
   const bare = (text) => text.replace(/[\s*_`#>~\u200b-]+|\d+[.)]/g, "");
+  /** @param {string} text @returns {string} its start, with no half of a character */
+  const start = (text) => bare(text.slice(0, 600)).slice(0, 120).replace(/\p{Cs}/gu, "");
   /** @param {Element} e */
-  const key = (e) => [...bare(e.textContent.slice(0, 600))].slice(0, 120).join("").replace(/\p{Cs}/gu, "");
-  const generating = Boolean(sign());
+  const key = (e) => start(e.textContent);
+  const generating = Boolean(sign()), begins = ask.prompt !== undefined;
   if (ask.stop) sign()?.closest("button, [role=button]")?.click();
-  if (!ask.before && !ask.mark) return { count: all.length, generating: generating || busy, lost: location.protocol === "chrome-error:" };
+  if (!ask.before && !begins) return { count: all.length, generating: generating || busy, lost: location.protocol === "chrome-error:" };
 
   // What is known of this turn lasts as long as the document.
   const slot = Symbol.for("crux.turn");
-  if (ask.mark || !window[slot]) {
+  if (begins || !window[slot]) {
     window[slot]?.watcher.disconnect();
-    const old = new WeakMap(ask.mark ? all.map((e) => [e, key(e)]) : []);
+    const old = new WeakMap(begins ? all.map((e) => [e, key(e)]) : []);
     const watcher = new MutationObserver(() => { if (sign()) { window[slot].signalled = true; watcher.disconnect(); } });
     if (ask.generating) watcher.observe(document, { subtree: true, childList: true, attributes: true });
-    window[slot] = { old, fresh: new WeakSet(), watcher, signalled: false };
+    window[slot] = { old, fresh: new WeakSet(), answers: new WeakSet(), watcher, signalled: false };
   }
   const turn = window[slot];
-  if (ask.mark) return { count: all.length, keys: all.slice(-ask.remembered).map(key) };
+  if (begins) {
+    return { count: all.length, keys: all.slice(-ask.remembered).map(key), head: start(ask.prompt), length: bare(ask.prompt).length };
+  }
 
   /** The messages after the old ones, which the page may have dropped, drawn anew or reused. @returns {Element[]} */
   function newer() {
-    const { count } = ask.before, keys = Array.from(ask.before.keys);
+    const { count, keys } = ask.before;
     const known = all.findIndex((e) => turn.fresh.has(e));
     if (known >= 0) return all.slice(known);
     if (count === 0) return all;
@@ -62,15 +67,20 @@ function (ask) {
 
   /** Tells the user's own bubble from an answer that repeats the prompt. @param {Element} e @param {boolean} followed */
   function isOwn(e, followed) {
-    const prompt = bare(ask.prompt), head = prompt.slice(0, 200), text = bare(e.textContent), at = text.indexOf(head);
-    if (at < 0 || at > 40) return false;
-    const names = [...e.attributes].filter((a) => /^(class$|data-)/.test(a.name)).map((a) => a.value).join(" ");
+    if (turn.answers.has(e)) return false;
+    const { head, length } = ask.before, text = bare(e.textContent), at = text.indexOf(head);
+    if (at < 0 || at > 40) {
+      if (text && !followed) turn.answers.add(e); // a bubble has its whole text at once
+      return false;
+    }
+    const names = [...e.attributes].filter((a) => /^(class$|id$|data-)/.test(a.name)).map((a) => a.value).join(" ");
     if (/(^|[^a-z])(user|human|me|mine|outgoing)($|[^a-z])/i.test(names)) return true;
     if (/(^|[^a-z])(assistant|bot|ai|answer|reply|response)($|[^a-z])/i.test(names)) return false;
-    if (followed) return text.length - prompt.length < 60;
+    if (text.length - length > 60) return false;
+    if (followed) return true;
     const above = e.previousElementSibling ?? e.parentElement?.previousElementSibling;
     if (above && !above.matches(ask.message) && !above.querySelector(ask.message) && bare(above.textContent).includes(head)) return false;
-    return /^((you|me|user)(said)?:?)?$/i.test(text.slice(0, at)) && /^([\d:]+([ap]m)?)?$/i.test(text.slice(at + prompt.length));
+    return !turn.signalled || generating || text.length === length;
   }
 
   const fresh = newer();
@@ -105,10 +115,10 @@ end
 ---@param prompt string
 ---@return fun(): praxis.ResponseState
 function answer.follow(handle, page, prompt)
-  local before = look(handle, page, { mark = true })
+  local before = look(handle, page, { prompt = prompt })
   local last, changed, quiet = {}, input.now(), AFTER_SIGN
   return function()
-    local now = look(handle, page, { before = before, prompt = prompt })
+    local now = look(handle, page, { before = before })
     if now.generating then
       changed, quiet = input.now(), AFTER_SIGN
     elseif last.generating or now.text ~= last.text then
