@@ -18,7 +18,7 @@ func BenchmarkBrowserTurn(b *testing.B) {
 	tm := newTeam(b, "agents: {web: "+launching(chatpage.Start(b).URL, plainPage)+"}")
 	tm.crux("up")
 	client := api.NewClient(project.Project(tm.root))
-	added := make([]float64, 50)
+	added := make([]float64, 30)
 	for i := range added {
 		start := time.Now()
 		sent, err := api.Send.Do(b.Context(), client, router.Request{To: "web", Text: "timed"})

@@ -51,6 +51,7 @@ const gate = (name) => fetch("/gate/" + name, { cache: "no-store" });
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 const input = make(skin.input);
 const stop = make(skin.stop);
+let sentAt = 0;
 
 function draw() {
   messages.splice(0, messages.length - Number(habits.get("keep") ?? Infinity));
@@ -98,12 +99,10 @@ function answerAfter(rest, leave) {
 const verbs = {
   say: (rest) => write(rest),
   busy: (rest) => write(rest, "aria-busy"),
-  quietly: (rest) => write(rest, "none"),
   think: async (rest) => { await pause(Number(rest)); await write("thought", "none"); },
   timed: async () => {
-    const began = performance.now();
     await write("word ".repeat(20));
-    messages[messages.length - 1].text = String(performance.now() - began);
+    messages[messages.length - 1].text = String(performance.now() - sentAt);
     draw();
   },
   echo: (_, prompt) => write("You wrote " + prompt),
@@ -123,6 +122,7 @@ const verbs = {
 };
 
 async function send() {
+  sentAt = performance.now();
   const prompt = input.value ?? input.innerText.trim();
   fill("");
   messages.push({ kind: "own", text: prompt });
