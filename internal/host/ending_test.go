@@ -11,12 +11,15 @@ func TestEndingOf(t *testing.T) {
 		types.EndLimited: {
 			"a.lua:3: rate limit, retry in 5s", "a.lua:3: 429 slow down", `API Error: 429 {"type":"error"}`, "last status: 429",
 			"You've hit your limit · resets 3pm", "You've hit your usage limit.", "RESOURCE_EXHAUSTED", `{"code": 429}`,
-			"You have exhausted your daily quota on this model.", "rate_limit_error",
+			"You have exhausted your daily quota on this model.", "rate_limit_error", "a.lua:3: the page says: rate limit",
 		},
 		types.EndUnreachable: {"API Error: 529 Overloaded", "unexpected status 503", "connect ECONNREFUSED 127.0.0.1:1", "TypeError: fetch failed"},
 		types.EndFailed: {
 			"a.lua:429: attempt to index a nil value", "a.lua:500: boom", "/x/rate-limit.lua:2: boom", "read 429 files and gave up",
 			"API Error: 400 bad request", "the output reached its limit of 64 MiB", "disk quota", "exit status 1",
+			"a.lua:3: the page's script threw Error: connection refused", `a.lua:3: the selector ".rate-limit" matches nothing`,
+			"the page showed no finished answer in '.answer:not(.rate-limit)' for 120 s", `".overloaded[" is not a valid CSS selector`,
+			"no input matches '#box' at https://chat.example.com/error/503; correct that selector",
 		},
 	} {
 		for _, message := range messages {
