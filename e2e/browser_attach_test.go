@@ -104,6 +104,16 @@ func TestBrowserAttachesToPagesOfManyKinds(t *testing.T) {
 		equal(t, tm.crux("wait", id), "half way there")
 	}
 
+	tm.running("eager", "say left @left behind")
+	tm.awaitPane("eager", "\nleft")
+	tm.crux("interrupt", "eager")
+	tm.awaitPane("eager", "Interrupted.")
+	tm.crux("resume", "eager")
+	next := tm.crux("send", "eager", "say next")
+	tm.awaitPane("eager", "Waiting for the page to finish")
+	site.Open("left")
+	equal(t, tm.crux("wait", next), "next")
+
 	tm.refused(1, "no finished answer in '.said'", "wait", lost)
 	tm.refused(1, "no input matches '#prompt'", "wait", unsent)
 	site.Open("back")

@@ -135,6 +135,38 @@ local function await_answer(turn)
   end
 end
 
+local SWAP_UNFINISHED = [[
+/** @param {number|false} count the messages before a prompt whose answer is not read yet @returns {number|false} the last one given */
+function (count) {
+  const slot = Symbol.for("crux.unfinished"), was = window[slot] ?? false;
+  window[slot] = count;
+  return was;
+}]]
+
+--- Waits for an answer that an interrupted or failed turn left behind, which could pass for the
+--- next one's. The note of it is in the page, since an attached page outlives its session.
+---@param handle string
+---@param adapter praxis.Adapter
+local function await_unfinished(handle, adapter)
+  local count = input.read(handle, SWAP_UNFINISHED, false)
+  local function generating()
+    local ok, state = pcall(adapter.check_response_state, handle, count)
+    return ok and state and state.is_generating
+  end
+  if not (count and generating()) then
+    return
+  end
+  input.read(handle, SWAP_UNFINISHED, count) -- this wait may be interrupted too
+  praxis.stream("warning", "Waiting for the page to finish an earlier answer.")
+  input.wait(function(waited)
+    if waited > input.limit(adapter) then
+      input.read(handle, SWAP_UNFINISHED, false) -- an adapter that is wrong must not fail every message
+      error(("the page was still writing an earlier answer after %g s, so the prompt was not sent"):format(input.limit(adapter)), 0)
+    end
+    return generating() and "" or nil
+  end)
+end
+
 --- Sends a prompt, once, and returns the answer when generation has stopped.
 ---@param handle string
 ---@param adapter praxis.Adapter
@@ -146,12 +178,14 @@ function devtools.transact(handle, adapter, prompt)
       error(("devtools.transact needs an adapter whose %s is a %s"):format(field, kind), 2)
     end
   end
+  await_unfinished(handle, adapter)
   input.await_empty(handle, adapter)
   local before = input.read(handle, LAST_MESSAGE, adapter.message_selector)
   input.type(handle, adapter.input_selector, prompt)
   if adapter.wait_for_submit_ready then
     adapter.wait_for_submit_ready(handle)
   end
+  input.read(handle, SWAP_UNFINISHED, before.count)
   input.confirm(handle, adapter.input_selector, prompt)
   if adapter.submit then
     adapter.submit(handle)
@@ -160,6 +194,7 @@ function devtools.transact(handle, adapter, prompt)
   end
   local answer = await_answer({ handle = handle, adapter = adapter, prompt = prompt, before = before })
   input.forget(handle)
+  pcall(praxis.cdp_call, handle, SWAP_UNFINISHED, false) -- a page that has gone does not undo its answer
   return answer
 end
 
