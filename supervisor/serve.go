@@ -20,6 +20,7 @@ func (s *supervisor) handler() http.Handler {
 	s.handleAgents(server)
 	s.handleApprovals(server)
 	s.handleTalk(server)
+	s.handleViews(server)
 	api.Spent.Handle(server, s.usage)
 	return server
 }

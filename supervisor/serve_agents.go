@@ -10,6 +10,7 @@ import (
 	"crux/internal/api"
 	"crux/internal/browser"
 	"crux/internal/router"
+	"crux/internal/runner"
 )
 
 func (s *supervisor) handleAgents(server *api.Server) {
@@ -109,19 +110,25 @@ func (s *supervisor) settle(ctx context.Context) error {
 	return err
 }
 
-func (s *supervisor) inspect(ctx context.Context, request api.AgentRequest) (api.Inspection, error) {
-	var a *agent
+func (s *supervisor) look(ctx context.Context, name string) (a *agent, look runner.Inspection, err error) {
 	if err, _ := s.submit(func() (err error) {
-		a, err = s.lookup(request.Name)
+		a, err = s.lookup(name)
 		return err
 	}); err != nil {
-		return api.Inspection{}, err
+		return nil, look, err
 	}
 	patience, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	look, err := a.runner.Inspect(patience)
+	if look, err = a.runner.Inspect(patience); err != nil {
+		err = fmt.Errorf("cannot look at %s: %w", name, err)
+	}
+	return a, look, err
+}
+
+func (s *supervisor) inspect(ctx context.Context, request api.AgentRequest) (api.Inspection, error) {
+	a, look, err := s.look(ctx, request.Name)
 	if err != nil {
-		return api.Inspection{}, fmt.Errorf("cannot look at %s: %w", request.Name, err)
+		return api.Inspection{}, err
 	}
 	described, err := read(ctx, s, func() (api.Agent, bool) { return s.describe(a), true })
 	return api.Inspection{Agent: described, Screen: strings.TrimRight(look.Screen.Text(), " \n"), Seen: api.ReadingOf(look.Seen)}, err

@@ -95,13 +95,20 @@ func (s *supervisor) lastWord(request api.WaitRequest) (types.Message, error) {
 }
 
 func (s *supervisor) events(ctx context.Context, request api.EventsRequest) ([]store.Event, error) {
+	if request.Last > 0 {
+		newest, err := s.store.LastEvent()
+		if err != nil {
+			return nil, err
+		}
+		request.After = max(request.After, newest-request.Last)
+	}
 	for seen := uint64(0); ; {
 		version, err := read(ctx, s, func() (uint64, bool) { return s.version, s.version != seen })
 		if err != nil {
 			return nil, err
 		}
 		if events, err := s.store.Events(request.After, eventPage); err != nil || len(events) > 0 || !request.Wait {
-			return events, err
+			return append([]store.Event{}, events...), err
 		}
 		seen = version
 	}

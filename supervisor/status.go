@@ -41,7 +41,7 @@ func (s *supervisor) describe(a *agent) api.Agent {
 		Capabilities: append([]types.Capability{}, a.spec.Plugin.Capabilities()...),
 		State:        a.state, Draft: status.Draft, Pane: status.Pane, PID: status.PID,
 		Queued: backlog.Queued, Restarts: status.Restarts, Since: a.since, Overdue: status.Overdue,
-		NeedsPerson: backlog.NeedsPerson || status.NeedsPerson, Intercept: member.Intercept,
+		NeedsPerson: backlog.NeedsPerson || status.NeedsPerson, Paused: backlog.Paused, Intercept: member.Intercept,
 	}
 	described.Context.Tokens, described.Context.Window = a.used.Context, a.used.Window
 	if backlog.Job != nil {

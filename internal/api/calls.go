@@ -93,6 +93,7 @@ type Agent struct {
 	Message     string    `json:"message"`
 	Overdue     bool      `json:"overdue"`
 	NeedsPerson bool      `json:"needs_person"`
+	Paused      bool      `json:"paused"`
 	// Intercept says that its API traffic is recorded.
 	Intercept bool `json:"intercept"`
 	// Context is how full its conversation is; a count is 0 where it is not known.
@@ -135,6 +136,8 @@ type WaitResult struct {
 type EventsRequest struct {
 	After int64 `json:"after"`
 	Wait  bool  `json:"wait,omitempty"`
+	// Last skips all but the newest so many.
+	Last int64 `json:"last,omitempty"`
 }
 
 // MessageRequest names a message or an Approval.

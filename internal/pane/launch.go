@@ -73,6 +73,7 @@ func (r *Runner) use(pane *tmux.Pane) {
 	}
 	r.pane = pane
 	pane.Watch(r.wake)
+	r.wakeViewers()
 	r.label()
 }
 

@@ -40,6 +40,8 @@ type Runner struct {
 	// lateMeterAt is the time of the last second reading of usage.
 	lateMeterAt time.Duration
 	stopped     bool
+	// changed, if anyone has inspected the pane, is closed at its next output.
+	changed chan struct{}
 
 	wake    chan struct{}
 	mail    chan struct{}
@@ -81,6 +83,7 @@ func (r *Runner) file(name ...string) string {
 
 func (r *Runner) run() {
 	defer close(r.done)
+	defer r.wakeViewers()
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	// Looks draw apart while output keeps coming, so a flood costs little.
@@ -92,6 +95,7 @@ func (r *Runner) run() {
 			gap = shortestGap
 			r.readMail()
 		case <-r.wake:
+			r.wakeViewers()
 			if rest := gap - time.Since(looked); rest > 0 {
 				time.Sleep(rest)
 				gap = min(2*gap, longestGap)
@@ -108,6 +112,13 @@ func (r *Runner) run() {
 		if timer.Stop(); r.alarm > 0 {
 			timer.Reset(min(r.alarm-r.clock.now(), longestTick))
 		}
+	}
+}
+
+func (r *Runner) wakeViewers() {
+	if r.changed != nil {
+		close(r.changed)
+		r.changed = nil
 	}
 }
 
@@ -176,7 +187,10 @@ func (r *Runner) Inspect(ctx context.Context) (runner.Inspection, error) {
 			return
 		}
 		view, err := r.pane.Look()
-		inspection = runner.Inspection{Screen: view.Screen, Seen: r.spec.Plugin.Read(view.Screen)}
+		if r.changed == nil {
+			r.changed = make(chan struct{})
+		}
+		inspection = runner.Inspection{Screen: view.Screen, Seen: r.spec.Plugin.Read(view.Screen), Changed: r.changed}
 		if r.Hosted {
 			inspection.Seen.State, inspection.Seen.Detail, inspection.Seen.Draft = r.status.State, r.status.Detail, r.status.Draft
 		}

@@ -213,6 +213,7 @@ type Backlog struct {
 	// Hold says why it gets no message, and NeedsPerson that only a person can lift that.
 	Hold        string
 	NeedsPerson bool
+	Paused      bool
 	// Until is set while it is parked, and Reason is then what it met.
 	Until  time.Time
 	Reason string
@@ -227,7 +228,7 @@ func (r *Router) Backlog(agent string) Backlog {
 	own, role := r.board.queuesOf(m)
 	backlog := Backlog{
 		Queued: len(own) + len(role) + len(r.board.owedTo(agent)), Hold: r.board.hold(m, now),
-		NeedsPerson: m.Paused || m.Interrupted || m.Failures >= maxFailures || m.spent != "",
+		Paused: m.Paused, NeedsPerson: m.Paused || m.Interrupted || m.Failures >= maxFailures || m.spent != "",
 	}
 	if m.current != nil {
 		backlog.Job = jobOf(m.current)

@@ -162,4 +162,6 @@ func (Stopped) event() {}
 type Inspection struct {
 	Screen types.Screen
 	Seen   types.Observation
+	// Changed is closed once the screen may be another.
+	Changed <-chan struct{}
 }

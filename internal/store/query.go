@@ -28,8 +28,13 @@ type Filter struct {
 	Search string
 	// Thread is the id of any message in one.
 	Agent, Thread, Status, Type string
-	// Last keeps only the newest so many.
-	Last int
+	// Last keeps only the newest so many, and Before only those older than that id.
+	Last   int
+	Before string
+	// IDs, if there are any, are the only ones wanted.
+	IDs []string
+	// Clip cuts each text and reply after so many characters, and marks the cut with "…".
+	Clip int
 }
 
 // Messages returns the messages that pass a filter, oldest first.
@@ -37,7 +42,21 @@ func (s *Store) Messages(filter Filter) ([]*Message, error) {
 	where, args := filter.where()
 	messages, err := s.messages(where, args...)
 	slices.Reverse(messages)
+	for _, m := range messages {
+		m.Text, m.Reply = filter.clip(m.Text), filter.clip(m.Reply)
+	}
 	return messages, err
+}
+
+func (filter Filter) clip(text string) string {
+	if left := filter.Clip; left > 0 {
+		for at := range text {
+			if left--; left < 0 {
+				return text[:at] + "…"
+			}
+		}
+	}
+	return text
 }
 
 // where selects the filter's messages, newest first.
@@ -50,6 +69,17 @@ func (filter Filter) where() (clause string, args []any) {
 	}
 	if filter.Thread != "" {
 		conditions, args = append(conditions, "thread = (SELECT thread FROM messages WHERE seq = ?)"), append(args, seqOf(filter.Thread))
+	}
+	if filter.Before != "" {
+		conditions, args = append(conditions, "seq < ?"), append(args, seqOf(filter.Before))
+	}
+	if len(filter.IDs) > 0 {
+		var seqs []int64
+		for _, id := range filter.IDs {
+			seqs = append(seqs, seqOf(id))
+		}
+		list, _ := json.Marshal(seqs) // numbers alone
+		conditions, args = append(conditions, "seq IN (SELECT value FROM json_each(?))"), append(args, string(list))
 	}
 	for _, word := range strings.Fields(filter.Search) {
 		if indexed(word) {
@@ -118,6 +148,12 @@ func (s *Store) Snapshot() (snapshot Snapshot, err error) {
 		return err
 	})
 	return snapshot, errors.Join(err, s.reader.QueryRow(`SELECT coalesce(max(seq), 0) FROM messages`).Scan(&snapshot.LastSeq))
+}
+
+// LastEvent returns the number of the newest event; 0 if there is none.
+func (s *Store) LastEvent() (seq int64, err error) {
+	err = s.each(`SELECT coalesce(max(seq), 0) FROM events`, nil, func(rows *sql.Rows) error { return rows.Scan(&seq) })
+	return seq, err
 }
 
 // Events returns up to limit events that follow a given one, oldest first.

@@ -47,6 +47,19 @@ func (s *Store) Meter(whose Use, session string, totals map[string]types.Tokens,
 	return nil
 }
 
+// Pace tells the tokens booked since a time, by agent and step, oldest first. With
+// no step, all of an agent's are one.
+func (s *Store) Pace(since time.Time, step time.Duration, each func(start time.Time, agent string, tokens int64)) error {
+	return s.each(`SELECT coalesce(time / ?1 * ?1, 0) AS start, agent, sum(input + output + cache_read + cache_write) FROM usage WHERE time >= ?2 GROUP BY start, agent`,
+		[]any{step.Microseconds(), since.UnixMicro()}, func(rows *sql.Rows) error {
+			var start, tokens int64
+			var agent string
+			err := rows.Scan(&start, &agent, &tokens)
+			each(time.UnixMicro(start), agent, tokens)
+			return err
+		})
+}
+
 // Uses returns what has been booked since a time, in the order of first use.
 func (s *Store) Uses(since time.Time) (uses []Use, err error) {
 	err = s.each(`SELECT agent, role, thread, model, `+sums+` FROM usage WHERE time >= ? GROUP BY agent, role, thread, model ORDER BY min(rowid)`,

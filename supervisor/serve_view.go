@@ -1,0 +1,71 @@
+package supervisor
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"crux/internal/api"
+	"crux/internal/project"
+	"crux/pkg/types"
+)
+
+// frameGap is the least time between two looks for one viewer, so that a flooding
+// pane leaves its runner time for its work.
+const frameGap = 40 * time.Millisecond
+
+func (s *supervisor) handleViews(server *api.Server) {
+	api.Watch.Handle(server, s.watchScreen)
+	api.Pace.Handle(server, func(_ context.Context, request api.PaceRequest) ([]api.Burst, error) {
+		bursts := []api.Burst{}
+		step := time.Duration(min(max(request.Step, 0), 1e9)) * time.Second
+		err := s.store.Pace(request.Since, step, func(start time.Time, agent string, tokens int64) {
+			bursts = append(bursts, api.Burst{Time: start, Agent: agent, Tokens: tokens})
+		})
+		return bursts, err
+	})
+}
+
+func (s *supervisor) watchScreen(ctx context.Context, request api.ScreenRequest) (api.Screen, error) {
+	for {
+		var rest <-chan time.Time
+		if request.After != "" {
+			rest = time.After(frameGap)
+		}
+		_, look, err := s.look(ctx, request.Name)
+		if err != nil {
+			return api.Screen{}, err
+		}
+		screen := screenOf(look.Screen)
+		if screen.Version == request.After {
+			select {
+			case <-look.Changed:
+			case <-ctx.Done():
+				return screen, ctx.Err()
+			}
+		}
+		if rest != nil {
+			<-rest
+		}
+		if screen.Version != request.After {
+			return screen, nil
+		}
+	}
+}
+
+func screenOf(shown types.Screen) api.Screen {
+	screen, rows := api.Screen{Lines: [][]api.Span{}, Width: shown.Width}, shown.Lines
+	for len(rows) > 0 && strings.TrimSpace(rows[len(rows)-1].Text) == "" {
+		rows = rows[:len(rows)-1]
+	}
+	for _, row := range rows {
+		line := []api.Span{}
+		for _, s := range row.Spans {
+			line = append(line, api.Span{Text: types.Printable(s.Text), Foreground: s.Foreground, Background: s.Background, Bold: s.Bold, Dim: s.Dim, Reverse: s.Reverse})
+		}
+		screen.Lines = append(screen.Lines, line)
+	}
+	screen.Version = project.Key(fmt.Sprint(screen))
+	return screen
+}
