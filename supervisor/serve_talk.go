@@ -74,7 +74,8 @@ func (s *supervisor) beginWait(agent string, request api.WaitRequest) (done func
 const longestList = 12
 
 // brief tells an agent who it is, who its teammates are and how to reach them.
-func brief(member types.AgentConfig, team []types.AgentConfig) string {
+// A connector may reach one that has no tools, such as a page.
+func brief(member types.AgentConfig, team []types.AgentConfig, connector bool) string {
 	var mates []string
 	for _, mate := range team {
 		if mate.Name != member.Name && (member.CanMessage == nil || slices.Contains(member.CanMessage, mate.Role)) && len(mates) < longestList {
@@ -87,6 +88,9 @@ func brief(member types.AgentConfig, team []types.AgentConfig) string {
 		member.Name, member.Role)
 	if len(mates) == 0 {
 		return text
+	}
+	if connector {
+		text += " The rest holds only if you have tools from an MCP server named crux."
 	}
 	return text + " Teammates that you can address include " + strings.Join(mates, ", ") + ". " +
 		"Use the tools of the MCP server crux: team lists everyone and your open work, send gives an agent or a role a message, and wait gets its reply. " +

@@ -114,7 +114,7 @@ func (s *supervisor) specOf(team []types.AgentConfig, position int) (runner.Spec
 	regex := s.config.Plugins[member.Plugin]
 	return runner.Spec{
 		Agent: member, Plugin: plugin, Position: position, Program: slices.Concat([]string{regex.Binary}, regex.Args, member.Command),
-		Brief: brief(member, team), TrafficLimit: s.config.Traffic.MaxSize,
+		Brief: brief(member, team, plugin.Script != ""), TrafficLimit: s.config.Traffic.MaxSize,
 		Env: map[string]string{
 			project.RootVariable:  string(s.host.Project),
 			project.AgentVariable: member.Name,

@@ -115,7 +115,7 @@ local function await_answer(turn)
     praxis.sleep_ms(stopping and 20 or math.min(15 + (input.now() - began) * 10, 70))
     local state = poll(turn)
     if state then
-      stopping, generating = generating and not state.is_generating, state.is_generating
+      stopping, generating = generating and not state.is_generating, not not state.is_generating
       generated = generated or generating
       -- Some adapters give the last message whether or not it is this turn's.
       local stale = state.has_new_messages == false and not generated and state.response == turn.before.text
@@ -125,7 +125,7 @@ local function await_answer(turn)
         return response
       end
       if state.is_generating or state.text ~= text then
-        progress, text = input.now(), state.text
+        progress, text = input.now(), state.text or ""
       end
       show(text)
     end

@@ -106,7 +106,7 @@ func (a *app) reportStart(team api.Team) error {
 	for _, agent := range team.Agents {
 		switch name := shellWord(agent.Name); agent.State {
 		case types.StateBlocked:
-			note("%s waits at a dialog, which crux never answers for you. Answer it in `crux attach %s`; messages wait until then.", agent.Name, name)
+			note("%s waits at a dialog or a sign-in, which crux never answers for you. Do what its row says, or see `crux attach %s`; messages wait until then.", agent.Name, name)
 		case types.StateUnknown:
 			note("%s shows no prompt that crux knows; see `crux explain %s` and `crux peek %[2]s`.", agent.Name, name)
 		}

@@ -108,6 +108,7 @@ func (h *host) open() {
 		opened, err := connector.Open(h.ctx, script, settings, client{h})
 		h.post(func() {
 			if h.session, h.waiting = opened, ""; err != nil {
+				h.tell(Entry{Failure: err.Error()})
 				h.quit(err)
 				return
 			}

@@ -50,6 +50,8 @@ type Entry struct {
 	// Refused is the key of a Delivery that the agent did not get.
 	Refused  string  `json:",omitempty"`
 	Answered *Answer `json:",omitempty"`
+	// Failure is why the host is about to exit. tmux can drop what it prints then.
+	Failure string `json:",omitempty"`
 }
 
 // Began is the start of a turn: a Delivery's with its Key, or a person's with its Prompt.

@@ -42,6 +42,8 @@ func (m *machine) hearHost(entry host.Entry, at time.Time) {
 		m.finish(runner.Report{Result: runner.Returned})
 	case entry.Ended != nil && t != nil && t.Phase == running:
 		m.concludeHosted(*entry.Ended, at)
+	case entry.Failure != "":
+		m.failure = entry.Failure
 	case entry.Answered != nil:
 		m.emit(runner.Answer{Request: m.Dialog, Approved: entry.Answered.Approve, By: entry.Answered.By})
 		if m.wish != nil && m.wish.id == m.Dialog.ID {

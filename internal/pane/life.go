@@ -1,6 +1,7 @@
 package pane
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -138,6 +139,7 @@ func (r *Runner) exited(pid int, how, lastLines string, success bool) {
 	}
 	r.life.crashes++
 	_ = r.end(pid, "the agent stopped ("+how+")") // the next launch tries again
+	lastLines, r.failure = cmp.Or(r.failure, lastLines), ""
 	// tmux 3.3 can drop what a program prints as it exits; in a series, the last run's will do.
 	if lastLines != "" || r.life.crashes == 1 {
 		r.life.lastLines = lastLines

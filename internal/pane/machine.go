@@ -50,6 +50,8 @@ type machine struct {
 	ordered, halted *turn
 	// blockedAt is the last look, if the host waited for a person then.
 	blockedAt time.Duration
+	// failure is why the host said that it exits.
+	failure string
 
 	// wish is an answer to give, and answeredAt when the dialog that shows got one.
 	wish       *wish

@@ -85,7 +85,10 @@ end
 ---@return string[] paths
 local function transcripts(id)
   local paths = {}
-  for _, dir in ipairs(id and builtin.entries(gemini.config_dir() .. "/tmp") or {}) do
+  if not id then
+    return paths
+  end
+  for _, dir in ipairs(builtin.entries(gemini.config_dir() .. "/tmp")) do
     for _, path in ipairs(builtin.entries(dir .. "/chats")) do
       paths[#paths + 1] = helpers.ends_with(path, "-" .. id:sub(1, 8) .. ".jsonl") and path or nil
     end
@@ -102,7 +105,7 @@ end
 local function start(ctx, launch)
   local kept = {}
   for i, path in ipairs(transcripts(ctx.session_id)) do
-    local _, last = path:find(os.date("!/session-%Y-%m-%dT%H-%M-"), 1, true)
+    local _, last = path:find(tostring(os.date("!/session-%Y-%m-%dT%H-%M-")), 1, true)
     local aside = last and path:sub(last + 1, last + 1) ~= "-" and path:sub(1, last) .. path:sub(last)
     kept[i] = aside and not praxis.path_exists(aside) and os.rename(path, aside) and aside or path
   end

@@ -136,7 +136,9 @@ function session.transact(_, state, prompt)
   -- A person's draft may become a turn of theirs, so its end is awaited second.
   input.await_empty(tab, adapter)
   await_rest(state)
-  function adapter.check_response_state() end -- until the prompt is sent
+  function adapter.check_response_state()
+    return nil -- until the prompt is sent
+  end
   function adapter.wait_for_submit_ready()
     if page.submit then
       await_button(state)
