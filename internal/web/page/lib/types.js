@@ -1,0 +1,67 @@
+// The shapes that the routes give; see docs/web.md.
+
+/**
+ * @typedef {object} Agent
+ * @property {string} name
+ * @property {string} role
+ * @property {string} plugin
+ * @property {string} state
+ * @property {string} detail
+ * @property {boolean} draft
+ * @property {number} queued
+ * @property {number} restarts
+ * @property {string | null} until
+ * @property {string} since
+ * @property {string} message
+ * @property {boolean} overdue
+ * @property {boolean} needs_person
+ * @property {boolean} paused
+ * @property {boolean} intercept
+ * @property {{tokens: number, window: number}} context
+ */
+
+/**
+ * @typedef {object} Team
+ * @property {string} project
+ * @property {Agent[]} agents
+ * @property {string[]} pending
+ * @property {string[]} problems
+ * @property {TeamEvent[]} notices
+ */
+
+/**
+ * @typedef {object} TeamEvent
+ * @property {number} seq
+ * @property {string} time
+ * @property {"state" | "message" | "notice" | "approval"} kind
+ * @property {string} [agent]
+ * @property {string} [state]
+ * @property {string} [id]
+ * @property {string} [status]
+ * @property {string} [detail]
+ */
+
+/**
+ * @typedef {object} Message
+ * @property {string} id
+ * @property {string} from
+ * @property {string} to
+ * @property {string} agent
+ * @property {string} thread
+ * @property {number} hops
+ * @property {string} type
+ * @property {string} priority
+ * @property {string} status
+ * @property {string} text
+ * @property {string} reply
+ * @property {string} error
+ * @property {string} reply_to
+ * @property {string} created
+ * @property {string} updated
+ */
+
+/** @typedef {{id: string, agent: string, summary: string, answers: string[], since: string}} Approval */
+/** @typedef {{text: string, fg?: string, bg?: string, bold?: boolean, dim?: boolean, reverse?: boolean}} Span */
+/** @typedef {{lines: Span[][], width: number}} Screen */
+
+export {};
