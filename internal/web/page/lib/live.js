@@ -1,6 +1,7 @@
 // The one live connection, shared by all views, since a browser allows only six.
 
 import { ApiError, stream } from "./api.js";
+import { h, notice } from "./dom.js";
 
 /**
  * @typedef {object} Topics
@@ -26,6 +27,17 @@ export function subscribe(topic, listener, signal) {
   bus.addEventListener(topic, (event) => listener(/** @type {CustomEvent} */ (event).detail), { signal });
   const value = latest[topic];
   if (value !== undefined && !signal?.aborted) listener(/** @type {Topics[Topic]} */ (value));
+}
+
+/**
+ * What stands in for content until the team has answered.
+ * @param {AbortSignal} signal
+ */
+export function awaitingTeam(signal) {
+  const element = h("div", null, notice("loading", "Loading…"));
+  const waiting = notice("empty", "This fills in by itself as soon as the team is up.");
+  subscribe("offline", (reason) => reason && element.replaceChildren(waiting), signal);
+  return element;
 }
 
 /**

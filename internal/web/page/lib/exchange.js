@@ -1,0 +1,74 @@
+// One message with its reply, as a part of a conversation.
+
+import { get, post } from "./api.js";
+import { actionButton, fill, h, setText } from "./dom.js";
+import { badge, clock } from "./format.js";
+
+/** @typedef {import("./types.js").Message} Message */
+
+/** @param {Message} message */
+export const isOpen = (message) => ["queued", "delivering", "delivered"].includes(message.status);
+
+/** @param {Message} message */
+export const recipient = (message) => message.agent || message.to;
+
+/**
+ * @param {Message} first
+ * @param {number} clip the length at which the server has cut its texts
+ */
+export function exchange(first, clip) {
+  const { id } = first;
+  let message = first;
+  const facts = h("span", { class: "row grow" });
+  const text = h("pre", { class: first.from === "user" ? "said own" : "said" });
+  const answerer = h("strong");
+  const answered = h("time", { class: "muted" });
+  const reply = h("pre", { class: "said" });
+  const answer = h("div", { class: "answer" }, h("div", { class: "row" }, answerer, answered), reply);
+  const error = h("p", { class: "banner bad" });
+  const act = actionButton("", () => post(isOpen(message) ? "/api/cancel" : "/api/retry", { id }), { class: "small" });
+  const all = actionButton("Show all", showAll, { class: "small" });
+  const link = h("a", { href: `#/messages?thread=${first.thread}`, title: "Open the thread" }, id);
+  const head = h("header", { class: "row" }, facts, act, link);
+  const props = { class: "exchange", "data-id": id, "aria-label": `Message ${id}`, tabindex: -1 };
+  const element = h("article", props, head, text, answer, error, all);
+
+  async function showAll() {
+    const [whole] = await get("/api/messages", { ids: id });
+    update(whole, true);
+  }
+
+  /** @param {HTMLElement} button @param {boolean} wanted */
+  function offer(button, wanted) {
+    if (!wanted && button === document.activeElement) element.focus({ preventScroll: true });
+    button.hidden = !wanted;
+  }
+
+  /** @param {Message} m */
+  function update(m, whole = false) {
+    message = m;
+    element.dataset.status = m.status;
+    fill(
+      facts,
+      h("strong", null, `${m.from} → ${recipient(m)}`),
+      h("time", { class: "muted", datetime: m.created }, clock(m.created)),
+      badge(m.status),
+      m.priority !== "normal" && badge(m.priority),
+      m.type !== "task" && badge(m.type),
+      m.reply_to && badge(`reply to ${m.reply_to}`),
+    );
+    setText(text, m.text);
+    setText(answerer, m.agent);
+    setText(answered, clock(m.updated));
+    setText(reply, m.reply);
+    setText(error, m.error);
+    setText(act, isOpen(m) ? "Cancel" : "Retry");
+    act.ariaLabel = `${act.textContent} ${id}`;
+    answer.hidden = !m.reply;
+    error.hidden = !m.error;
+    offer(act, m.status !== "done");
+    offer(all, !whole && [m.text, m.reply].some((part) => part.length > clip && part.endsWith("…")));
+  }
+
+  return { element, update };
+}

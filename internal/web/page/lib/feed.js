@@ -1,0 +1,95 @@
+// A list of messages that events keep up to date.
+
+import { get } from "./api.js";
+import { subscribe } from "./live.js";
+import { coalesce } from "./pacing.js";
+
+/** @typedef {import("./types.js").Message} Message */
+/** @typedef {{messages: Message[], more: boolean, error?: unknown}} Feed oldest first; more says there are older ones */
+
+/** @param {string} id a message's, which counts up */
+export const place = (id) => Number(id.slice(1));
+
+/** The most messages that the server gives at once. */
+const most = 5000;
+
+/**
+ * Follows the newest messages that pass a filter.
+ * @param {import("./api.js").Params & {last: number}} filter `last` is the size of a page
+ * @param {(feed: Feed) => void} show
+ * @param {AbortSignal} signal
+ */
+export function followMessages(filter, show, signal) {
+  /** @type {Message[]} */
+  let messages = [];
+  /** @type {Set<string>} */
+  const changed = new Set();
+  let room = filter.last;
+  let more = false;
+  let stale = true;
+  let olderWanted = false;
+
+  /** @type {(params: import("./api.js").Params) => Promise<Message[]>} */
+  const list = (params) => get("/api/messages", { ...filter, ...params }, signal);
+
+  /** @param {number} size @param {string} [before] */
+  async function page(size, before) {
+    const found = await list({ last: size + 1, before });
+    more = found.length > size;
+    return found.slice(-size);
+  }
+
+  /** @param {string[]} ids */
+  async function refresh(ids) {
+    const found = await list({ ids: ids.join(","), last: ids.length });
+    // One from before the oldest that is shown would leave a gap.
+    const oldest = more && messages.length ? place(messages[0].id) : 0;
+    messages = [...messages.filter((m) => !ids.includes(m.id)), ...found.filter((m) => place(m.id) >= oldest)];
+    messages.sort((a, b) => place(a.id) - place(b.id));
+    if (messages.length > room * 4) [messages, more] = [messages.slice(-room * 4), true];
+  }
+
+  // One request at a time, so that no answer overwrites a later one.
+  const update = coalesce(
+    async () => {
+      const [ids, afresh, older] = [[...changed], stale || changed.size > 200, olderWanted];
+      changed.clear();
+      stale = olderWanted = false;
+      try {
+        if (afresh) messages = await page(Math.min(room, most - 1));
+        else if (ids.length) await refresh(ids);
+        if (older && more) {
+          messages = [...(await page(filter.last, messages[0]?.id)), ...messages];
+          room += filter.last;
+        }
+        if (!signal.aborted) show({ messages, more });
+      } catch (error) {
+        stale = true;
+        if (!signal.aborted) show({ messages, more, error });
+      }
+    },
+    50,
+    signal,
+  );
+
+  function reload() {
+    stale = true;
+    update();
+  }
+
+  /** @param {import("./types.js").TeamEvent[]} events */
+  function hear(events) {
+    for (const { kind, id } of events) if (kind === "message" && id) changed.add(id);
+    if (changed.size) update();
+  }
+
+  subscribe("online", reload, signal);
+  subscribe("events", hear, signal);
+  return {
+    reload,
+    older() {
+      olderWanted = true;
+      update();
+    },
+  };
+}

@@ -1,0 +1,57 @@
+// When to act on a stream of changes.
+
+/**
+ * Returns a trigger for a task. The task runs at once if it is idle; all triggers
+ * during a run, and the gap after it, come to one more run.
+ * @param {() => Promise<unknown>} task must not reject
+ * @param {number} gap in milliseconds
+ * @param {AbortSignal} signal
+ */
+export function coalesce(task, gap, signal) {
+  let wanted = false;
+  let running = false;
+  return async () => {
+    wanted = true;
+    if (running) return;
+    running = true;
+    while (wanted && !signal.aborted) {
+      wanted = false;
+      await task();
+      await new Promise((resolve) => setTimeout(resolve, gap));
+    }
+    running = false;
+  };
+}
+
+/** How long after a pointer's last move it may still be about to press something. */
+const aiming = 900;
+
+/**
+ * Returns a trigger for a change of layout, which waits while a mouse or a finger
+ * is at work in an area, so that nobody presses what has slid in under it.
+ * @param {HTMLElement} area
+ * @param {() => void} change
+ * @param {AbortSignal} signal
+ */
+export function steadily(area, change, signal) {
+  let timer = 0;
+  let busy = false;
+  let owed = false;
+  const trigger = () => {
+    owed = busy;
+    if (!busy && !signal.aborted) change();
+  };
+  const release = () => {
+    busy = false;
+    if (owed) trigger();
+  };
+  for (const type of ["pointermove", "pointerdown", "pointerup", "touchmove", "wheel"]) {
+    const hold = () => {
+      busy = true;
+      clearTimeout(timer);
+      timer = setTimeout(release, aiming);
+    };
+    area.addEventListener(type, hold, { signal, passive: true });
+  }
+  return trigger;
+}

@@ -1,0 +1,56 @@
+// What blocked agents ask of a person, each request whole.
+
+import { post } from "../lib/api.js";
+import { actionButton, arrange, fill, h, setText, toast } from "../lib/dom.js";
+import { clock } from "../lib/format.js";
+import { elements, keyed } from "../lib/keyed.js";
+import { subscribe } from "../lib/live.js";
+import { steadily } from "../lib/pacing.js";
+
+/** @typedef {import("../lib/types.js").Approval} Approval */
+
+/**
+ * @param {HTMLElement} root the view, which a new request may shift
+ * @param {AbortSignal} signal
+ */
+export function approvals(root, signal) {
+  const section = h("section", { class: "stack approvals", "aria-label": "Approvals" });
+  const requests = keyed((/** @type {Approval} */ approval) => approval.id, request);
+  /** @type {HTMLElement[]} */
+  let open = [];
+  const lay = steadily(root, () => arrange(section, open), signal);
+  /** @param {Approval[]} list */
+  function show(list) {
+    open = elements(requests(list));
+    for (const shown of section.querySelectorAll("article")) shown.classList.toggle("answered", !open.includes(shown));
+    lay();
+  }
+  subscribe("approvals", show, signal);
+  return section;
+}
+
+/** @param {Approval} approval */
+function request({ id, agent, since }) {
+  const summary = h("pre");
+  const actions = h("div", { class: "row" });
+  const head = h("header", { class: "row" }, h("h2", { class: "grow" }, `${agent} asks`), h("time", null, clock(since)));
+  const props = { class: "card stack approval", "data-id": id, "aria-label": `Request of ${agent}` };
+
+  /** @param {string} label @param {string} done @param {string} style */
+  function answer(label, done, style) {
+    const send = () => post(`/api/${label.toLowerCase()}`, { id }).then(() => toast(`${done} the request of ${agent}`));
+    return actionButton(label, send, { class: style, "aria-label": `${label} the request of ${agent}` });
+  }
+  const approve = answer("Approve", "Approved", "primary");
+  const deny = answer("Deny", "Denied", "danger");
+
+  return {
+    element: h("article", props, head, summary, actions),
+    /** @param {Approval} approval */
+    update({ summary: text, answers }) {
+      setText(summary, text);
+      const inPane = h("p", { class: "muted" }, "Answer in its pane: ", h("code", null, `crux attach ${agent}`));
+      fill(actions, answers.includes("approve") ? approve : inPane, answers.includes("deny") && deny);
+    },
+  };
+}

@@ -1,0 +1,117 @@
+// One agent's card. Its size is fixed, so that no change in it moves another.
+
+import { post } from "../lib/api.js";
+import { actionButton, confirmDialog, fill, h, setText, toast } from "../lib/dom.js";
+import { badge, clock, count, duration, tone } from "../lib/format.js";
+import { screenIn } from "../lib/screen.js";
+
+/** @typedef {import("../lib/types.js").Agent} Agent */
+
+/**
+ * @param {Agent} first
+ * @param {(name: string) => void} address turns the composer to an agent
+ */
+export function card(first, address) {
+  const { name } = first;
+  let agent = first;
+  let spent = 0;
+  const role = h("span", { class: "muted clip grow" });
+  const state = h("span", { class: "row state" });
+  const age = h("span", { class: "muted age", title: "Time in this state" });
+  const facts = h("p", { class: "muted clip facts" });
+  const reason = h("p", { class: "reason" });
+  const rows = h("div");
+  const screen = h("div", { class: "screen", role: "group", "aria-label": `Screen of ${name}`, tabindex: -1 }, rows);
+
+  /** @param {string} label @param {() => unknown} action */
+  const button = (label, action) => actionButton(label, action, { class: "small", "aria-label": `${label} ${name}` });
+  const pause = button("Pause", () => post(agent.paused ? "/api/resume" : "/api/pause", { name }));
+  // A queue that an interrupt or errors hold is not paused, but the same call frees it.
+  const resume = button("Resume", () => post("/api/resume", { name }));
+  const expand = button("Expand", () => {
+    const expanded = element.classList.toggle("expanded");
+    relabel(expand, expanded ? "Shrink" : "Expand");
+    screen.tabIndex = expanded ? 0 : -1;
+    element.scrollIntoView({ block: "nearest" });
+  });
+  const element = h(
+    "article",
+    { class: "card agent", "data-name": name, "aria-label": name },
+    h("header", null, h("h3", { class: "clip" }, name), role, state, age),
+    facts,
+    reason,
+    screen,
+    h(
+      "footer",
+      null,
+      button("Message", () => address(name)),
+      button("Interrupt", () => post("/api/interrupt", { name }).then(() => toast(`Interrupted ${name}`))),
+      pause,
+      resume,
+      button("Restart", restart),
+      expand,
+    ),
+  );
+
+  /** @param {HTMLElement} control @param {string} label */
+  function relabel(control, label) {
+    setText(control, label);
+    control.ariaLabel = `${label} ${name}`;
+  }
+
+  async function restart() {
+    const detail = "A message that it is working on fails. Its queue stays.";
+    if (!(await confirmDialog(`Restart ${name}?`, { detail, action: "Restart", danger: true }))) return;
+    await post("/api/restart", { name });
+    toast(`Restarted ${name}`);
+  }
+
+  function tick() {
+    setText(age, duration(Date.now() - Date.parse(agent.since)));
+  }
+
+  function showFacts() {
+    const { context, restarts } = agent;
+    const parts = [
+      `${agent.queued} queued`,
+      spent && `${count(spent)} tokens`,
+      context.window && `context ${Math.round((100 * context.tokens) / context.window)}%`,
+      agent.message && `on ${agent.message}`,
+      restarts && (restarts === 1 ? "1 restart" : `${restarts} restarts`),
+    ];
+    setText(facts, parts.filter(Boolean).join(" · "));
+  }
+
+  /** @param {Agent} next */
+  function update(next) {
+    agent = next;
+    element.dataset.state = agent.state;
+    element.classList.toggle("needs", agent.needs_person);
+    element.style.setProperty("--state", `var(--${agent.needs_person ? "warn" : tone(agent.state)})`);
+    setText(role, [agent.role !== name && agent.role, agent.plugin].filter(Boolean).join(" · "));
+    fill(state, agent.paused && badge("paused"), badge(agent.state));
+    const why = [
+      agent.detail,
+      agent.until && `until ${clock(agent.until)}`,
+      agent.draft && "has unsent text in its input",
+      agent.overdue && "its turn is overdue",
+    ];
+    reason.title = why.filter(Boolean).join("; ");
+    fill(reason, agent.needs_person && h("strong", null, "Needs you "), reason.title);
+    reason.hidden = !reason.textContent;
+    relabel(pause, agent.paused ? "Resume" : "Pause");
+    const held = !agent.paused && agent.detail.includes("crux resume");
+    if (!held && resume === document.activeElement) pause.focus();
+    resume.hidden = !held;
+    showFacts();
+    tick();
+  }
+
+  /** @param {number} tokens */
+  function spend(tokens) {
+    spent = tokens;
+    showFacts();
+  }
+
+  return { name, element, update, tick, spend, draw: screenIn(rows) };
+}

@@ -1,0 +1,132 @@
+// The composer. A draft stays, in this tab, until the supervisor has said that it has it.
+
+import { ApiError, post } from "../lib/api.js";
+import { fill, h, setText } from "../lib/dom.js";
+import { subscribe } from "../lib/live.js";
+
+/** @typedef {{to: string, priority: string, text: string}} Draft */
+
+/** What could not be stored, where a browser forbids that or the text is too long. */
+const unstored = new Map();
+
+/** @param {string} name */
+function recall(name) {
+  try {
+    return unstored.get(name) ?? JSON.parse(sessionStorage.getItem(name) ?? "null");
+  } catch {
+    return null;
+  }
+}
+
+/** @param {string} name @param {unknown} value */
+function remember(name, value) {
+  try {
+    sessionStorage.setItem(name, JSON.stringify(value));
+    unstored.delete(name);
+  } catch {
+    unstored.set(name, value);
+  }
+}
+
+/**
+ * A send whose answer was lost may have arrived, so the same draft goes under the same key.
+ * @param {Draft} draft
+ * @returns {string}
+ */
+function keyFor(draft) {
+  const sent = JSON.stringify([draft.to, draft.text.trim()]);
+  if (recall("attempt")?.sent !== sent) {
+    remember("attempt", { sent, key: `web-${crypto.getRandomValues(new Uint32Array(4)).join("-")}` });
+  }
+  return recall("attempt").key;
+}
+
+/** @param {import("../lib/types.js").Agent[]} agents */
+function addresses(agents) {
+  const names = agents.map((agent) => agent.name);
+  const roles = [...new Set(agents.map((agent) => agent.role))].filter(Boolean);
+  return {
+    Agent: names,
+    "Any one of a role": roles.filter((role) => !names.includes(role)),
+    "A copy for each": ["@all", ...roles.map((role) => `@${role}`)],
+  };
+}
+
+/** @param {AbortSignal} signal */
+export function composer(signal) {
+  /** @type {Draft} */
+  const saved = recall("draft") ?? { to: "", priority: "normal", text: "" };
+  /** @param {string} value */
+  const option = (value) => h("option", { value }, value);
+  const to = h("select", { name: "to", class: "grow", required: true }, saved.to && option(saved.to));
+  const priorities = ["low", "normal", "high", "critical"].map(option);
+  const priority = h("select", { name: "priority", value: saved.priority }, priorities);
+  const placeholder = "Write a message. Ctrl+Enter sends it.";
+  const text = h("textarea", { "aria-label": "Message", rows: 3, required: true, placeholder, value: saved.text });
+  const outcome = h("p", { class: "grow outcome", role: "status" });
+  const button = h("button", { type: "submit", class: "primary" }, "Send");
+  const draft = () => ({ to: to.value, priority: priority.value, text: text.value });
+  const keep = () => remember("draft", draft());
+  const element = h(
+    "form",
+    { class: "card stack composer", "aria-label": "Send a message", oninput: keep, onsubmit: send },
+    h("div", { class: "row" }, h("label", { class: "grow" }, "To", to), h("label", null, "Priority", priority)),
+    text,
+    h("div", { class: "row" }, outcome, button),
+  );
+  text.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && !event.isComposing) element.requestSubmit();
+  });
+
+  /** @param {Event} event */
+  async function send(event) {
+    event.preventDefault();
+    if (button.ariaDisabled) return;
+    button.ariaDisabled = "true";
+    text.readOnly = true;
+    outcome.classList.remove("bad");
+    setText(outcome, "Sending…");
+    keep();
+    try {
+      /** @type {import("../lib/types.js").Message[]} */
+      const sent = await post("/api/send", { ...draft(), key: keyFor(draft()) });
+      setText(outcome, sent.length === 1 ? `Sent ${sent[0].id} to ${sent[0].to}.` : `Sent ${sent.length} copies.`);
+      // If the view has gone, its successor shows the draft, and must repeat the key.
+      if (!signal.aborted) {
+        text.value = "";
+        keep();
+        remember("attempt", null);
+      }
+    } catch (error) {
+      const refused = error instanceof ApiError && error.status >= 400 && error.status < 500;
+      const advice = refused ? "" : " Your draft is kept, and sending it again cannot double it.";
+      outcome.classList.add("bad");
+      setText(outcome, `${/** @type {Error} */ (error).message.replace(/([^.?])$/, "$1.")}${advice}`);
+    }
+    button.ariaDisabled = null;
+    text.readOnly = false;
+  }
+
+  let offered = "";
+  /** @param {import("../lib/types.js").Team} team */
+  function offer({ agents }) {
+    const groups = addresses(agents);
+    if (offered === JSON.stringify(groups)) return;
+    offered = JSON.stringify(groups);
+    const chosen = to.value;
+    const filled = Object.entries(groups).filter(([, list]) => list.length);
+    // A draft never changes hands by itself, even if its agent has left.
+    const gone = chosen && !Object.values(groups).flat().includes(chosen) && option(chosen);
+    fill(to, gone, ...filled.map(([label, list]) => h("optgroup", { label }, list.map(option))));
+    if (chosen) to.value = chosen;
+  }
+  subscribe("status", offer, signal);
+
+  /** @param {string} name */
+  function address(name) {
+    to.value = name;
+    keep();
+    text.focus();
+  }
+  return { element, address };
+}

@@ -1,0 +1,136 @@
+// The team at a glance: who needs a person, every agent's card, and the latest messages.
+
+import { get } from "../lib/api.js";
+import { arrange, fill, h, notice, useStyle } from "../lib/dom.js";
+import { exchange } from "../lib/exchange.js";
+import { followMessages } from "../lib/feed.js";
+import { clock, tone } from "../lib/format.js";
+import { elements, keyed } from "../lib/keyed.js";
+import { awaitingTeam, subscribe } from "../lib/live.js";
+import { coalesce, steadily } from "../lib/pacing.js";
+import { approvals } from "./team-approvals.js";
+import { card } from "./team-card.js";
+import { composer } from "./team-composer.js";
+import { screensInView } from "./team-screens.js";
+
+/** @typedef {import("../lib/types.js").Team} Team */
+/** @typedef {import("../lib/types.js").Agent} Agent */
+/** @typedef {import("../lib/types.js").Message} Message */
+
+/**
+ * @param {HTMLElement} root
+ * @param {AbortSignal} signal
+ */
+export async function mount(root, signal) {
+  await useStyle("/views/team.css");
+  if (signal.aborted) return;
+  const compose = composer(signal);
+  root.append(
+    h("h1", { class: "visually-hidden" }, "Team"),
+    h("div", { class: "side" }, approvals(root, signal), compose.element, latest(signal)),
+    members(root, compose.address, signal),
+  );
+}
+
+/**
+ * @param {HTMLElement} root
+ * @param {(name: string) => void} address
+ * @param {AbortSignal} signal
+ */
+function members(root, address, signal) {
+  const summary = h("div", { class: "row summary" });
+  const problems = h("div", { class: "stack problems" });
+  const grid = h("div", { class: "cards" }, awaitingTeam(signal));
+  const cardsOf = keyed(
+    (/** @type {Agent} */ agent) => agent.name,
+    (agent) => card(agent, address),
+  );
+  const watch = screensInView(signal);
+  /** @type {ReturnType<typeof card>[]} */
+  let cards = [];
+  /** @type {HTMLElement[]} */
+  let banners = [];
+
+  const empty = notice("empty", "The team has no agents yet. Add one to .crux/config.yaml, and run crux reload.");
+  const lay = () => {
+    fill(problems, banners);
+    arrange(grid, cards.length ? elements(cards) : [empty]);
+    watch(cards);
+  };
+  const layLater = steadily(root, lay, signal);
+
+  const countTokens = coalesce(
+    async () => {
+      /** @type {{agent: string, tokens: number}[]} */
+      const totals = await get("/api/pace", {}, signal).catch(() => []); // the next status tries again
+      for (const { agent, tokens } of totals) cards.find((card) => card.name === agent)?.spend(tokens);
+    },
+    1000,
+    signal,
+  );
+
+  /** @param {Team} team */
+  function show(team) {
+    const first = !cards.length;
+    cards = cardsOf(team.agents.toSorted((a, b) => Number(b.needs_person) - Number(a.needs_person)));
+    banners = bannersOf(team);
+    fill(summary, tally(team.agents));
+    (first ? lay : layLater)();
+    countTokens();
+  }
+  subscribe("status", show, signal);
+
+  const ticking = setInterval(() => {
+    if (!document.body.classList.contains("offline")) for (const card of cards) card.tick();
+  }, 1000);
+  signal.addEventListener("abort", () => clearInterval(ticking));
+  return h("section", { class: "stack members", "aria-label": "Agents" }, summary, problems, grid);
+}
+
+/** @param {Agent[]} agents */
+function tally(agents) {
+  const states = agents.map((agent) => agent.state).sort();
+  const queued = agents.reduce((sum, agent) => sum + agent.queued, 0);
+  /** @param {string} state */
+  const counted = (state) => `${states.filter((other) => other === state).length} ${state.replace("_", " ")}`;
+  return [
+    h("h2", null, agents.length === 1 ? "1 agent" : `${agents.length} agents`),
+    [...new Set(states)].map((state) => h("span", { class: `badge ${tone(state)}` }, counted(state))),
+    queued > 0 && h("span", { class: "badge" }, `${queued} queued`),
+  ];
+}
+
+/** @param {Team} team */
+function bannersOf({ problems, pending, notices }) {
+  const recent = notices.filter((event) => Date.now() - Date.parse(event.time) < 10 * 60_000).slice(-2);
+  return [
+    ...problems.map((problem) => h("p", { class: "banner bad" }, problem)),
+    ...(pending.length ? [h("p", { class: "banner info" }, `Waiting for crux reload: ${pending.join("; ")}`)] : []),
+    ...recent.map(({ time, agent, detail }) =>
+      h("p", { class: "banner" }, [clock(time), agent, detail].filter(Boolean).join(" · ")),
+    ),
+  ];
+}
+
+/** @param {AbortSignal} signal */
+function latest(signal) {
+  const [last, clip] = [6, 280];
+  const list = h("div", { class: "stack" });
+  const exchanges = keyed(
+    (/** @type {Message} */ message) => message.id,
+    (message) => exchange(message, clip),
+  );
+  /** @type {HTMLElement[]} */
+  let shown = [];
+  const lay = steadily(list, () => arrange(list, shown), signal);
+  /** @param {import("../lib/feed.js").Feed} feed */
+  function show({ messages, error }) {
+    shown = elements(exchanges(messages.slice(-last).reverse()));
+    if (!shown.length) shown = [error ? notice("error", error) : notice("empty", "No messages yet.")];
+    lay();
+  }
+  followMessages({ last, clip }, show, signal);
+  const title = h("h2", { class: "grow" }, "Latest");
+  const head = h("div", { class: "row" }, title, h("a", { href: "#/messages" }, "All messages"));
+  return h("section", { class: "card stack latest", "aria-label": "Latest messages" }, head, list);
+}
