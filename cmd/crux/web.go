@@ -1,0 +1,92 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"crux/internal/api"
+	"crux/internal/catalog"
+	"crux/internal/project"
+	"crux/internal/router"
+	"crux/internal/session"
+	"crux/internal/web"
+)
+
+// webPort spells crux on a phone's keys.
+const webPort = 2789
+
+func (a *app) web() *cobra.Command {
+	var port int
+	var open bool
+	command := &cobra.Command{
+		Use: "web", Args: cobra.NoArgs,
+		Short: "Serve a page to see and steer the team, and to manage connectors",
+		Long: "Listens on 127.0.0.1, prints an address with a new token, and serves until Ctrl-C. It\n" +
+			"outlasts `crux down` and `crux up`. Whoever has the address can do all that you can.",
+		Example: "  crux web --open\n  crux web --port 0 --json",
+		RunE: tidily(func(command *cobra.Command, _ []string) error {
+			server, err := a.listen(port, command.Flags().Changed("port"))
+			if err != nil {
+				return err
+			}
+			if err := a.report(map[string]string{"url": server.URL()}, "%s", server.URL()); err != nil {
+				return err
+			}
+			if !a.json {
+				note("serving until Ctrl-C; keep the address to yourself")
+			}
+			var opening sync.WaitGroup
+			defer opening.Wait()
+			ctx, stop := context.WithCancel(command.Context())
+			defer stop()
+			if open {
+				opening.Go(func() {
+					if err := server.Open(ctx); err != nil {
+						note("cannot start a browser (%v); open the address yourself, or set BROWSER", err)
+					}
+				})
+			}
+			return server.Serve(ctx)
+		}),
+	}
+	command.Flags().IntVar(&port, "port", webPort, "listen on port `N`; 0 is any free one")
+	command.Flags().BoolVar(&open, "open", false, "open the page in your browser")
+	return command
+}
+
+// listen takes the port, or any free one if that is taken and the user has not chosen it.
+func (a *app) listen(port int, chosen bool) (*web.Server, error) {
+	if port < 0 || port > 65535 {
+		return nil, router.Invalidf("--port takes a number from 0 to 65535")
+	}
+	// An agent of any team: the page reaches beyond its project.
+	if os.Getenv(project.TokenVariable) != "" {
+		return nil, fmt.Errorf("%w: web", api.ErrUserOnly)
+	}
+	client, err := a.client()
+	if err != nil {
+		return nil, err
+	}
+	options := web.Options{Client: client, Dir: a.dir, Release: version(), Script: a.script, Session: a.webSession}
+	server, err := web.Listen(port, options)
+	switch {
+	case !errors.Is(err, syscall.EADDRINUSE):
+		return server, err
+	case chosen:
+		return nil, fmt.Errorf("port %d is taken; choose another, or --port 0 for any free one", port)
+	}
+	note("port %d is taken, so this page has another", port)
+	return web.Listen(0, options)
+}
+
+func (a *app) webSession(request web.ChatRequest) (catalog.Script, session.Settings, error) {
+	flags := sessionFlags{permission: cmp.Or(request.Permission, "standard"), model: request.Model, resume: request.Resume}
+	return a.sessionOf(request.Connector, flags, request.Args)
+}

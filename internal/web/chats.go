@@ -1,0 +1,96 @@
+package web
+
+import (
+	"context"
+	"crypto/rand"
+	"net/http"
+	"sync"
+
+	"crux/internal/api"
+)
+
+// maxChats bounds the agents that pages can have running.
+const maxChats = 4
+
+// ChatRequest opens a chat, with what `crux chat` takes.
+type ChatRequest struct {
+	Connector  string   `json:"connector"`
+	Permission string   `json:"permission"`
+	Model      string   `json:"model"`
+	Resume     string   `json:"resume"`
+	Args       []string `json:"args"`
+}
+
+// chats holds the open chats by id.
+type chats struct {
+	mutex sync.Mutex
+	open  map[string]*chat
+}
+
+func (all *chats) add(id string, c *chat) error {
+	all.mutex.Lock()
+	defer all.mutex.Unlock()
+	if len(all.open) >= maxChats {
+		return refusef(http.StatusTooManyRequests, "%d chats are open already; close one", maxChats)
+	}
+	if all.open == nil {
+		all.open = map[string]*chat{}
+	}
+	all.open[id] = c
+	return nil
+}
+
+func (all *chats) remove(id string) {
+	all.mutex.Lock()
+	defer all.mutex.Unlock()
+	delete(all.open, id)
+}
+
+func (all *chats) find(id string) (*chat, error) {
+	all.mutex.Lock()
+	defer all.mutex.Unlock()
+	if c := all.open[id]; c != nil {
+		return c, nil
+	}
+	return nil, refusef(http.StatusNotFound, "this chat has ended; open another")
+}
+
+// openChat holds a chat for as long as its request lasts, so that none outlives its page.
+func (s *Server) openChat(w http.ResponseWriter, r *http.Request) error {
+	request, err := decode[ChatRequest](w, r)
+	if err != nil {
+		return err
+	}
+	script, settings, err := s.options.Session(request)
+	if err != nil {
+		return err
+	}
+	id, c := rand.Text(), newChat(newStream(w, r), script, settings)
+	defer close(c.ended)
+	defer c.out.finish()
+	if err := s.chats.add(id, c); err != nil {
+		return err
+	}
+	defer s.chats.remove(id)
+	c.out.send(line{"id": id})
+	c.run()
+	return nil
+}
+
+// chatOrder is the body of every route about an open chat.
+type chatOrder struct {
+	ID      string `json:"id"`
+	Text    string `json:"text"`
+	Request string `json:"request"`
+	Allow   bool   `json:"allow"`
+}
+
+func onChat(s *Server, do func(*chat, chatOrder) error) handler {
+	return post(func(_ context.Context, order chatOrder) (api.None, error) {
+		c, err := s.chats.find(order.ID)
+		if err == nil {
+			err = do(c, order)
+		}
+		return api.None{}, err
+	})
+}

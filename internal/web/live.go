@@ -1,0 +1,124 @@
+package web
+
+import (
+	"net/http"
+	"reflect"
+	"slices"
+	"sync"
+	"time"
+
+	"crux/internal/api"
+	"crux/internal/router"
+)
+
+const (
+	// retryGap is the time between two tries for what is not there to send an event:
+	// a supervisor, or an agent's pane.
+	retryGap = 200 * time.Millisecond
+	// statusGap gathers a burst of changes into one status.
+	statusGap  = 20 * time.Millisecond
+	maxScreens = 128
+)
+
+func (s *Server) live(w http.ResponseWriter, r *http.Request) error {
+	out := newStream(w, r)
+	defer out.finish()
+	for told := false; ; {
+		reached, err := s.follow(out)
+		if reached || !told {
+			out.send(line{"offline": err.Error()})
+		}
+		if told = true; !out.rest(retryGap) {
+			return nil
+		}
+	}
+}
+
+// follow sends what one supervisor tells, until that or the stream ends. Whatever
+// changes, the team's version changes with it.
+func (s *Server) follow(out *stream) (reached bool, err error) {
+	ctx, client := out.ctx, s.options.Client
+	// Ahead of the first status, so that nothing that happens after it is missed.
+	newest, err := api.Events.Do(ctx, client, api.EventsRequest{Last: 1})
+	if err != nil {
+		return false, err
+	}
+	var seq int64
+	if len(newest) > 0 {
+		seq = newest[len(newest)-1].Seq
+	}
+	var shown api.Team
+	var asked []api.Approval
+	for first := true; out.ctx.Err() == nil; first = false {
+		team, err := api.Status.Do(ctx, client, api.StatusRequest{After: shown.Version})
+		if err != nil {
+			return !first, err
+		}
+		if !first && team.Supervisor != shown.Supervisor {
+			return true, api.ErrLost // it was replaced between two calls
+		}
+		if shown.Version = team.Version; !reflect.DeepEqual(team, shown) {
+			out.send(line{"status": team})
+		}
+		approvals, err := api.Approvals.Do(ctx, client, api.None{})
+		if err != nil {
+			return true, err
+		}
+		if first || !reflect.DeepEqual(approvals, asked) {
+			out.send(line{"approvals": approvals})
+		}
+		if seq, err = s.sendEvents(out, seq); err != nil {
+			return true, err
+		}
+		shown, asked = team, approvals
+		out.rest(statusGap)
+	}
+	return true, ctx.Err()
+}
+
+// sendEvents sends the events after one, and returns the last one's number.
+func (s *Server) sendEvents(out *stream, seq int64) (int64, error) {
+	for {
+		events, err := api.Events.Do(out.ctx, s.options.Client, api.EventsRequest{After: seq})
+		if len(events) == 0 {
+			return seq, err
+		}
+		out.send(line{"events": events})
+		// Under a steady flow of events, the status must have its turn too.
+		if seq = events[len(events)-1].Seq; len(events) < fullPage {
+			return seq, nil
+		}
+	}
+}
+
+// fullPage is how many events the supervisor gives when there may be more.
+const fullPage = 1000
+
+func (s *Server) screens(w http.ResponseWriter, r *http.Request) error {
+	names := slices.Compact(slices.Sorted(slices.Values(r.URL.Query()["name"])))
+	if len(names) == 0 || len(names) > maxScreens {
+		return router.Invalidf("name from 1 to %d agents, as name=lead&name=reviewer", maxScreens)
+	}
+	out := newStream(w, r)
+	defer out.finish()
+	var all sync.WaitGroup
+	for _, name := range names {
+		all.Go(func() { s.watchScreen(out, name) })
+	}
+	all.Wait()
+	return nil
+}
+
+func (s *Server) watchScreen(out *stream, name string) {
+	for version, failing := "", false; out.ctx.Err() == nil; {
+		screen, err := api.Watch.Do(out.ctx, s.options.Client, api.ScreenRequest{Name: name, After: version})
+		if err == nil {
+			out.send(line{"name": name, "screen": screen})
+		} else if !failing {
+			out.send(line{"name": name, "error": err.Error()})
+		}
+		if version, failing = screen.Version, err != nil; failing {
+			out.rest(retryGap)
+		}
+	}
+}

@@ -1,0 +1,137 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+
+	"crux/internal/api"
+	"crux/internal/catalog"
+	"crux/internal/router"
+	"crux/internal/workshop"
+)
+
+const builtInWarning = "An upgrade of crux replaces the built-in script. Your edit is saved as a script of your own, " +
+	"which is used in its place and gets none of an upgrade's fixes. Reset brings the built-in back."
+
+type scriptRequest struct {
+	Name     string         `json:"name"`
+	Origin   catalog.Origin `json:"origin"`
+	Source   string         `json:"source"`
+	Revision string         `json:"revision"`
+	File     string         `json:"file"`
+	All      bool           `json:"all"`
+}
+
+// editing is what an editor needs beside a script.
+type editing struct {
+	Revision string `json:"revision"`
+	Warning  string `json:"warning"`
+}
+
+func editingOf(source string, builtIn bool) editing {
+	e := editing{Revision: fmt.Sprintf("%.12x", sha256.Sum256([]byte(source)))}
+	if builtIn {
+		e.Warning = builtInWarning
+	}
+	return e
+}
+
+func scriptNamed(q *query) scriptRequest {
+	return scriptRequest{Name: q.Get("name"), Origin: catalog.Origin(q.Get("origin"))}
+}
+
+func (s *Server) pick(request scriptRequest, suits func(catalog.Script) bool) (catalog.Script, error) {
+	return workshop.Pick(request.Name, string(s.options.Client.Project), request.Origin, suits)
+}
+
+func isEnabled(script catalog.Script) bool { return script.Enabled }
+
+func (s *Server) listScripts(ctx context.Context, _ api.None) ([]workshop.Entry, error) {
+	entries, err := workshop.List(ctx, string(s.options.Client.Project), s.options.Release)
+	if len(entries) > 0 { // one folder that cannot be read must not hide the rest
+		err = ctx.Err()
+	}
+	return entries, err
+}
+
+func (s *Server) scriptSource(ctx context.Context, request scriptRequest) (any, error) {
+	script, err := s.pick(request, isEnabled)
+	if err != nil {
+		return nil, err
+	}
+	return struct {
+		workshop.Entry
+		editing
+		Source string `json:"source"` // also if it is empty
+	}{workshop.Inspect(ctx, script, s.options.Release), editingOf(script.Source, script.Origin == catalog.BuiltIn), script.Source}, nil
+}
+
+type scriptChange func(context.Context, scriptRequest) (any, error)
+
+func (s *Server) onScripts(change scriptChange) handler {
+	return post(func(ctx context.Context, request scriptRequest) (any, error) {
+		s.saving.Lock()
+		defer s.saving.Unlock()
+		return change(ctx, request)
+	})
+}
+
+func savedScript(saved workshop.Saved, err error) (any, error) {
+	if err != nil {
+		return nil, err
+	}
+	return struct {
+		workshop.Saved
+		editing
+	}{saved, editingOf(catalog.Read(saved.Path, catalog.User).Source, saved.ReplacesBuiltIn)}, nil
+}
+
+func (s *Server) saveScript(ctx context.Context, request scriptRequest) (any, error) {
+	script, err := s.pick(request, isEnabled)
+	switch {
+	case err != nil:
+		return nil, err
+	case request.Revision == "":
+		return nil, router.Invalidf("give the revision that came with the source")
+	case request.Revision != editingOf(script.Source, false).Revision:
+		return nil, fmt.Errorf("%s has changed meanwhile, and was not overwritten; copy your edit and open it again", script.Path)
+	}
+	return savedScript(workshop.Update(ctx, script, request.Source))
+}
+
+func uploadScript(ctx context.Context, request scriptRequest) (any, error) {
+	return savedScript(workshop.Add(ctx, cmp.Or(request.File, "upload.lua"), request.Source))
+}
+
+func newScript(ctx context.Context, request scriptRequest) (any, error) {
+	return savedScript(workshop.New(ctx, request.Name))
+}
+
+func (s *Server) switchScript(on bool) scriptChange {
+	return func(_ context.Context, request scriptRequest) (any, error) {
+		script, err := s.pick(request, func(script catalog.Script) bool { return script.Enabled != on })
+		if err != nil {
+			return nil, err
+		}
+		return line{"short_name": script.ShortName, "origin": script.Origin, "enabled": on}, catalog.SetEnabled(script, on)
+	}
+}
+
+func (s *Server) deleteScript(_ context.Context, request scriptRequest) (any, error) {
+	script, err := s.pick(request, func(script catalog.Script) bool { return script.Origin == catalog.User })
+	if err != nil {
+		return nil, err
+	}
+	kept, err := catalog.Remove(script)
+	return line{"backups": []string{kept}}, err
+}
+
+func resetScripts(_ context.Context, request scriptRequest) (any, error) {
+	if request.All == (request.Name != "") {
+		return nil, router.Invalidf(`give either the name of a built-in or "all": true`)
+	}
+	kept, err := catalog.Reset(request.Name)
+	return line{"backups": kept}, err
+}
