@@ -1,9 +1,12 @@
 LINT_VERSION := v2.15.0
 LINT := .tools/bin/golangci-lint
+BIOME_VERSION := 2.6.9
+TSC_VERSION := 7.0.2
+WEB_LINT := .tools/web/installed-$(BIOME_VERSION)-$(TSC_VERSION)
 AGENTS := .tools/agents/installed
 VERSION := $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 
-.PHONY: build demo test lint soak bench fixtures need-tmux need-luacheck need-test-programs
+.PHONY: build demo test lint lint-web soak bench fixtures need-tmux need-luacheck need-test-programs
 
 build:
 	CGO_ENABLED=0 go build -ldflags '-X main.release=$(VERSION)' -o bin/crux ./cmd/crux
@@ -17,13 +20,17 @@ test: need-tmux need-test-programs $(AGENTS) lint
 	$(TEST) -p 2 $$(go list ./... | grep -v /e2e)
 	$(TEST) -p 1 ./e2e/...
 
-lint: need-luacheck $(LINT)-$(LINT_VERSION)
+lint: need-luacheck lint-web $(LINT)-$(LINT_VERSION)
 	$(LINT) run ./...
 	GOOS=darwin go vet ./cmd/...
 	luacheck --quiet agents
 	@if command -v lua-language-server >/dev/null; then \
 		lua-language-server --check agents --logpath '$(CURDIR)/.tools/lua-log' --metapath '$(CURDIR)/.tools/lua-meta'; \
 	else echo 'not checking the types in agents/: install lua-language-server for that' >&2; fi
+
+lint-web: $(WEB_LINT)
+	.tools/web/node_modules/.bin/biome check --error-on-warnings
+	.tools/web/node_modules/.bin/tsc -p internal/web/jsconfig.json
 
 # The whole-program tests with their slowest cases; the conformance suite without
 # hooks and as an ordinary user, whom root plays as nobody, who must be able to read
@@ -47,6 +54,12 @@ fixtures: need-tmux $(AGENTS)
 
 $(LINT)-$(LINT_VERSION):
 	GOBIN='$(CURDIR)/.tools/bin' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+	touch $@
+
+$(WEB_LINT):
+	@command -v npm >/dev/null || { \
+		echo 'linting the web page needs Node.js and npm: sudo apt install nodejs npm, or brew install node' >&2; exit 1; }
+	npm install --prefix $(@D) --no-audit --no-fund --no-package-lock @biomejs/biome@$(BIOME_VERSION) typescript@$(TSC_VERSION)
 	touch $@
 
 $(AGENTS): e2e/realagent/package.json
