@@ -4,6 +4,7 @@
 package demo
 
 import (
+	"cmp"
 	"context"
 	_ "embed" // for the team file
 	"errors"
@@ -72,7 +73,7 @@ func Run(ctx context.Context, show func(Step) error) (result Result, err error) 
 		return result, err
 	}
 	if _, err := supervisor.Ensure(whole, s.client, supervisor.Options{Config: path}); err != nil {
-		return result, err
+		return result, cmp.Or(ctx.Err(), err) // a Ctrl-C also reaches a supervisor that has yet to leave the terminal
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()

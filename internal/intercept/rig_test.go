@@ -71,7 +71,11 @@ func newRig(t *testing.T, plan Plan, env map[string]string) *rig {
 
 // newServer returns a TLS server, also good for example.com, and an environment that trusts it.
 func newServer(t *testing.T, handler http.HandlerFunc) (*httptest.Server, map[string]string) {
-	server := httptest.NewUnstartedServer(handler)
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body) // an answer that came first would end the exchange without it
+		r.Body = io.NopCloser(strings.NewReader(string(body)))
+		handler(w, r)
+	}))
 	server.EnableHTTP2, server.Config.ErrorLog = true, log.New(io.Discard, "", 0)
 	server.TLS = &tls.Config{NextProtos: []string{"h2", "http/1.1"}}
 	server.StartTLS()
