@@ -1,0 +1,190 @@
+// An editor for a file, with line numbers, that shows a fault at its line.
+// Unsaved text outlives its view, and the browser asks before the page is left with any.
+
+import { ApiError } from "./api.js";
+import { actionButton, confirmDialog, fill, h, setText, toast } from "./dom.js";
+import { fold } from "./panel.js";
+
+/** @typedef {{text: string, version: string}} Content */
+/** @typedef {{error: string, line?: number}} Fault */
+
+/**
+ * @typedef {object} Source
+ * @property {string} key tells its draft from the others
+ * @property {string} label
+ * @property {Content} content
+ * @property {() => Promise<Content>} read
+ * @property {(content: Content) => Promise<string>} write saves over a version, and gives the new one
+ * @property {() => unknown} [onSaved]
+ * @property {() => unknown} [onDraft] is told when a draft starts or ends
+ * @property {Fault} [fault]
+ */
+
+/**
+ * Unsaved texts, each with the content that it started from.
+ * @type {Map<string, {text: string, base: Content}>}
+ */
+export const drafts = new Map();
+
+addEventListener("beforeunload", (event) => drafts.size && event.preventDefault());
+
+/** @param {string} text as a textarea would give it back */
+const typed = (text) => text.replace(/\r\n?/g, "\n");
+
+/** @param {Source} source */
+export function editor({ key, label, content, read, write, onSaved, onDraft, fault }) {
+  let base = drafts.get(key)?.base ?? content;
+  const code = codeArea(label, drafts.get(key)?.text ?? content.text);
+  const { area } = code;
+  const state = h("span", { class: "muted grow", role: "status" });
+  const conflict = h("div", { class: "stack", hidden: true });
+  const saveButton = actionButton("Save", () => save(base.version), { class: "primary", title: "Ctrl-S" });
+  const discardButton = actionButton("Discard changes", discard);
+
+  function track() {
+    const [was, is] = [drafts.has(key), area.value !== typed(base.text)];
+    if (is) drafts.set(key, { text: area.value, base });
+    else drafts.delete(key);
+    setText(state, is ? "Unsaved changes" : "");
+    discardButton.hidden = !is;
+    if (was !== is) onDraft?.();
+  }
+
+  /** @param {string} version */
+  async function save(version) {
+    const crlf = base.text.includes("\r\n") && !/(^|[^\r])\n/.test(base.text);
+    const text = crlf ? area.value.replaceAll("\n", "\r\n") : area.value;
+    try {
+      base = { text, version: await write({ text, version }) };
+    } catch (error) {
+      if (!(error instanceof ApiError)) throw error;
+      const current = error.status === 409 ? await read().catch(() => undefined) : undefined;
+      if (current && current.version !== version) showConflict(current);
+      else code.showFault(error.body, true);
+      return;
+    }
+    settle();
+    toast(`Saved ${label}`);
+    await onSaved?.();
+  }
+
+  async function discard() {
+    if (!(await confirmDialog(`Discard your changes to ${label}?`, { action: "Discard", danger: true }))) return;
+    base = await read().catch(() => base);
+    code.setText(base.text);
+    settle();
+    area.focus();
+  }
+
+  function settle() {
+    if (conflict.contains(document.activeElement)) area.focus();
+    conflict.hidden = true;
+    code.showFault();
+    track();
+  }
+
+  /** @param {Content} current */
+  function showConflict(current) {
+    code.showFault();
+    conflict.hidden = false;
+    fill(
+      conflict,
+      h(
+        "p",
+        { class: "banner warn", role: "alert" },
+        `${label} has changed since you opened it, so nothing was saved. Your text is still below.`,
+      ),
+      fold("The file as it is now", () => h("pre", { class: "card editor-theirs", tabindex: 0 }, current.text)),
+      h(
+        "div",
+        { class: "row" },
+        actionButton("Overwrite it with my text", () => save(current.version), { class: "danger" }),
+      ),
+    );
+  }
+
+  area.addEventListener("input", track);
+  area.addEventListener("keydown", (event) => {
+    if (event.key !== "s" || !(event.ctrlKey || event.metaKey)) return;
+    event.preventDefault();
+    saveButton.click();
+  });
+  track();
+  // A fault of the saved file need not be at the same line of a draft.
+  code.showFault(fault && drafts.has(key) && base.version ? { error: fault.error } : fault);
+  return h(
+    "div",
+    { class: "stack editor" },
+    conflict,
+    code.element,
+    h("div", { class: "row" }, state, discardButton, saveButton),
+  );
+}
+
+/**
+ * @param {string} label
+ * @param {string} text
+ */
+function codeArea(label, text) {
+  const plain = { spellcheck: "false", autocapitalize: "off", autocorrect: "off", autocomplete: "off", wrap: "off" };
+  const area = h("textarea", { "aria-label": label, "aria-describedby": "editor-fault", ...plain });
+  const numbers = h("pre", { class: "editor-numbers", "aria-hidden": true });
+  const stripe = h("div", { class: "editor-stripe", hidden: true });
+  const message = h("p", { id: "editor-fault", class: "banner bad", role: "alert", hidden: true });
+  const element = h(
+    "div",
+    { class: "editor-code" },
+    h("div", { class: "editor-text" }, stripe, numbers, area),
+    message,
+  );
+  let lines = 0;
+
+  function renumber() {
+    const now = area.value.split("\n").length;
+    if (now === lines) return;
+    lines = now;
+    stripe.hidden = true; // its line has moved
+    numbers.textContent = Array.from({ length: lines }, (_, i) => i + 1).join("\n");
+  }
+
+  /** @param {string} value */
+  function setValue(value) {
+    area.value = value;
+    area.setSelectionRange(0, 0);
+    renumber();
+  }
+
+  /**
+   * @param {Fault} [fault] none clears the one that shows
+   * @param {boolean} [focus] puts the cursor on its line
+   */
+  function showFault(fault, focus = false) {
+    const line = Math.min(fault?.line ?? 0, lines);
+    message.textContent = fault ? `${line ? `Line ${line}: ` : ""}${fault.error}` : "";
+    message.hidden = !fault;
+    message.classList.toggle("at-line", line > 0);
+    stripe.hidden = !line;
+    area.ariaInvalid = String(Boolean(fault));
+    if (!line) return;
+    element.style.setProperty("--line", String(line));
+    const start = area.value.split("\n", line - 1).reduce((sum, before) => sum + before.length + 1, 0);
+    area.setSelectionRange(start, start);
+    if (focus) area.focus();
+    // It has no size until it is on the page.
+    const placed = new ResizeObserver(() => {
+      if (!area.clientHeight) return;
+      placed.disconnect();
+      area.scrollTo(0, line * Number.parseFloat(getComputedStyle(area).lineHeight) - area.clientHeight / 3);
+    });
+    placed.observe(area);
+  }
+
+  // The message covers the lines under its own, so it moves aside when work starts.
+  for (const type of ["input", "pointerdown", "wheel"]) {
+    area.addEventListener(type, () => message.classList.remove("at-line"), { passive: true });
+  }
+  area.addEventListener("input", renumber);
+  area.addEventListener("scroll", () => element.style.setProperty("--scrolled", `${area.scrollTop}px`));
+  setValue(text);
+  return { element, area, showFault, setText: setValue };
+}

@@ -1,0 +1,72 @@
+// What is said about the mark that is pointed at.
+
+import { withQuery } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { badge, count, duration } from "../lib/format.js";
+import { seconds } from "./flow-draw.js";
+
+/** @typedef {import("./flow-layout.js").Mark} Mark */
+
+/** @param {number} ms */
+function length(ms) {
+  if (ms < 1000) return `${Math.max(0, Math.round(ms))} ms`;
+  return ms < 10_000 ? `${(ms / 1000).toFixed(1)}s` : duration(ms);
+}
+
+/** @param {...import("../lib/dom.js").Child} parts */
+const headline = (...parts) => h("div", { class: "row" }, ...parts);
+
+/** @param {(string | false | undefined)[]} parts */
+const aside = (...parts) => h("span", { class: "muted" }, parts.filter(Boolean).join(" · "));
+
+/**
+ * @param {Mark} mark
+ * @param {number} now
+ */
+export function describe(mark, now) {
+  const start = seconds.format(mark.start);
+  const took = length(mark.end - mark.start);
+  if (mark.kind === "band") {
+    const when = mark.open ? `since ${start}` : `${start} to ${seconds.format(mark.end)}`;
+    return [headline(h("strong", null, mark.agent), badge(mark.state), aside(took, when)), h("p", null, mark.detail)];
+  }
+  if (mark.kind === "bar") {
+    const shares = mark.bursts
+      .toSorted((a, b) => b.tokens - a.tokens)
+      .map(({ agent, tokens }) => `${agent} ${count(tokens)}`);
+    return [
+      headline(h("strong", null, `${count(mark.tokens)} tokens`), aside(`in ${took} from ${start}`)),
+      h("p", null, shares.join(" · ")),
+    ];
+  }
+
+  const { trip, wait } = mark;
+  const { message } = trip;
+  if (!message) return [];
+  const link = h("a", { href: withQuery("#/messages", { thread: message.thread }) }, "Open the thread");
+  const agent = wait.agent || message.to;
+  if (mark.kind === "reply") {
+    const after = `after ${length(mark.end - trip.first)}`;
+    return [
+      headline(h("strong", null, `${agent} → ${message.from}`), badge("reply"), aside(start, after), link),
+      h("p", null, message.reply),
+    ];
+  }
+  const attempt = trip.waits.indexOf(wait) + 1;
+  const worked =
+    wait.left !== undefined &&
+    attempt === trip.waits.length &&
+    trip.status !== "cancelled" &&
+    `${length((trip.ended ?? now) - wait.left)} of work`;
+  const about = aside(
+    start,
+    `${took} in the queue`,
+    worked,
+    trip.waits.length > 1 && `attempt ${attempt} of ${trip.waits.length}`,
+    message.hops > 0 && `hop ${message.hops}`,
+  );
+  return [
+    headline(h("strong", null, `${message.from} → ${agent}`), badge(trip.status), about, link),
+    h("p", null, message.error && `${message.error} — `, message.text),
+  ];
+}

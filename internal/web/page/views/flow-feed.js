@@ -1,0 +1,145 @@
+// Keeps a timeline supplied with what its span needs: events, messages and token counts.
+
+import { get } from "../lib/api.js";
+import { subscribe } from "../lib/live.js";
+import { roundStep } from "./flow-layout.js";
+import { Timeline } from "./flow-timeline.js";
+
+/** @typedef {import("./flow-layout.js").Span} Span */
+
+const EVENT_PAGE = 1000;
+const MOST_EVENTS = 20_000;
+/** So many ids fit in an address. */
+const MESSAGE_PAGE = 500;
+const BARS = 80;
+
+export class Feed {
+  timeline = new Timeline(MOST_EVENTS);
+  /** @type {import("../lib/types.js").Agent[]} */
+  members = [];
+  /** @type {{step: number, bursts: import("./flow-layout.js").Burst[]}} */
+  pace = { step: 1, bursts: [] };
+  loaded = false;
+  /** Why nothing is live, and since when. */
+  offline = { reason: "", since: 0 };
+  /** @type {Error | undefined} */
+  error;
+  #paceSince = Infinity;
+  #stale = true;
+  #working = false;
+  /** @type {Set<string>} */
+  #wanted = new Set();
+
+  /**
+   * @param {() => void} onChange
+   * @param {AbortSignal} signal
+   */
+  constructor(onChange, signal) {
+    this.onChange = onChange;
+    this.signal = signal;
+    /** @type {<T>(listener: (value: T) => void) => (value: T) => void} */
+    const telling = (listener) => (value) => {
+      listener(value);
+      onChange();
+    };
+    subscribe(
+      "status",
+      telling(({ agents }) => {
+        this.members = agents;
+        this.#stale = true;
+      }),
+      signal,
+    );
+    subscribe(
+      "offline",
+      telling((reason) => {
+        this.offline = { reason, since: reason ? this.offline.since || Date.now() : 0 };
+      }),
+      signal,
+    );
+    subscribe(
+      "online",
+      telling(() => this.restart()),
+      signal,
+    );
+    subscribe(
+      "events",
+      telling((events) => {
+        this.timeline.add(events);
+        for (const { kind, id = "" } of events) if (kind === "message") this.#wanted.add(id);
+      }),
+      signal,
+    );
+  }
+
+  /** Starts over, since events may have been missed. */
+  restart() {
+    this.timeline = new Timeline(MOST_EVENTS);
+    this.loaded = false;
+    this.error = undefined;
+  }
+
+  /** Whether there are older events than can be kept. */
+  get full() {
+    return this.timeline.events.length >= MOST_EVENTS;
+  }
+
+  /**
+   * Fetches the next thing that a span lacks, if any, and then reports a change.
+   * @param {Span} span
+   */
+  async supply(span) {
+    if (this.#working || this.error || this.offline.reason) return;
+    const events = this.#events(span);
+    const requests = events ? [events] : [this.#messages(span), this.#tokens(span)];
+    if (!requests.some(Boolean)) return;
+    this.#working = true;
+    await Promise.all(requests).catch((error) => {
+      this.error = error;
+    });
+    this.#working = false;
+    this.onChange();
+  }
+
+  /** @param {Span} span */
+  #events(span) {
+    const { timeline, loaded } = this;
+    const oldest = timeline.events[0]?.seq ?? 1;
+    if (loaded && (oldest <= 1 || this.full || timeline.bounds.first <= span.from)) return undefined;
+    const page = loaded ? { after: Math.max(0, oldest - 1 - EVENT_PAGE) } : { last: EVENT_PAGE };
+    return get("/api/events", page, this.signal).then((events) => {
+      timeline.add(events);
+      if (timeline === this.timeline) this.loaded = true;
+      if (loaded && timeline.events[0].seq === oldest) throw new Error("The older events could not be read.");
+    });
+  }
+
+  /** @param {Span} span */
+  #messages(span) {
+    const trips = [...this.timeline.trips.values()]
+      .filter(
+        (trip) =>
+          (!trip.asked || this.#wanted.has(trip.id)) && trip.first <= span.to && (trip.ended ?? Infinity) >= span.from,
+      )
+      .slice(-MESSAGE_PAGE);
+    if (!trips.length) return undefined;
+    const ids = trips.map((trip) => trip.id);
+    for (const id of ids) this.#wanted.delete(id);
+    return get("/api/messages", { ids: ids.join(","), last: MESSAGE_PAGE, clip: 240 }, this.signal).then((messages) => {
+      for (const trip of trips) trip.asked = true;
+      for (const message of messages) this.timeline.attach(message);
+    });
+  }
+
+  /** @param {Span} span */
+  #tokens(span) {
+    const step = roundStep(span, BARS);
+    if (!this.#stale && step === this.pace.step && span.from >= this.#paceSince) return undefined;
+    const since = Math.floor(span.from / 1000 / step) * step * 1000;
+    this.#stale = false;
+    return get("/api/pace", { since: new Date(since).toISOString(), step }, this.signal).then((bursts) => {
+      this.pace = { step, bursts };
+      this.#paceSince = since;
+    });
+  }
+}

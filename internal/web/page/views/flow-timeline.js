@@ -1,0 +1,117 @@
+// What the event log says has happened: each agent's states, and each message's way.
+
+/** @typedef {import("../lib/types.js").TeamEvent} TeamEvent */
+/** @typedef {{time: number, state: string, detail: string}} Change */
+
+/**
+ * One stay in a queue. A message that is queued again has several.
+ * @typedef {{agent: string, queued: number, left?: number}} Wait
+ */
+
+/**
+ * @typedef {object} Trip
+ * @property {string} id
+ * @property {string} status
+ * @property {Wait[]} waits
+ * @property {number} first When its first known event was.
+ * @property {number} [ended]
+ * @property {import("../lib/types.js").Message} [message] Missing until it has been fetched.
+ * @property {boolean} [asked] Whether that has been tried.
+ */
+
+const OPEN = ["queued", "delivering", "delivered"];
+
+/** A pause this long, or this many messages, ends what counts as the latest activity. */
+const QUIET = 10 * 60_000;
+const FIT_MESSAGES = 60;
+const SHORTEST_FIT = 5000;
+
+export class Timeline {
+  /** @type {TeamEvent[]} */
+  events = [];
+  /** @type {Map<string, Change[]>} */
+  changes = new Map();
+  /** @type {Map<string, Trip>} */
+  trips = new Map();
+
+  /** @param {number} limit How many events are kept. */
+  constructor(limit) {
+    this.limit = limit;
+  }
+
+  /**
+   * Takes in events in any order, and twice without harm.
+   * @param {TeamEvent[]} events
+   */
+  add(events) {
+    const newest = this.events.at(-1)?.seq ?? 0;
+    if (events.every((event) => event.seq > newest) && this.events.length + events.length < this.limit * 1.2) {
+      this.events.push(...events);
+      for (const event of events) this.#apply(event);
+      return;
+    }
+    const known = this.trips;
+    const bySeq = new Map([...this.events, ...events].map((event) => [event.seq, event]));
+    this.events = [...bySeq.values()].sort((a, b) => a.seq - b.seq).slice(-this.limit);
+    this.changes = new Map();
+    this.trips = new Map();
+    for (const event of this.events) this.#apply(event);
+    for (const { message } of known.values()) if (message) this.attach(message);
+  }
+
+  /** @param {import("../lib/types.js").Message} message */
+  attach(message) {
+    const trip = this.trips.get(message.id);
+    if (!trip) return;
+    Object.assign(trip, { message, asked: true });
+    // It may have been sent before the oldest event that is known.
+    trip.first = trip.waits[0].queued = Math.min(trip.first, Date.parse(message.created));
+  }
+
+  /** @param {TeamEvent} event */
+  #apply({ kind, agent = "", state = "", id = "", status = "", detail = "", time: stamp }) {
+    const time = Date.parse(stamp);
+    if (kind === "state") {
+      if (!this.changes.has(agent)) this.changes.set(agent, []);
+      this.changes.get(agent)?.push({ time, state, detail });
+    }
+    if (kind !== "message") return;
+
+    const trip = this.trips.get(id) ?? { id, status, waits: [], first: time };
+    this.trips.set(id, trip);
+    const last = trip.waits.at(-1);
+    if (!last || (status === "queued" && last.left !== undefined)) trip.waits.push({ agent, queued: time });
+    const wait = trip.waits[trip.waits.length - 1];
+    wait.agent = agent || wait.agent;
+    if (status !== "queued") wait.left ??= time;
+    trip.status = status;
+    trip.ended = OPEN.includes(status) ? undefined : time;
+  }
+
+  /** When the oldest and the newest known event were. */
+  get bounds() {
+    const [first, last] = [this.events[0], this.events.at(-1)];
+    return first && last
+      ? { first: Date.parse(first.time), last: Date.parse(last.time) }
+      : { first: Infinity, last: 0 };
+  }
+
+  /**
+   * The span of the latest activity. It stops short of now once the team has long been idle.
+   * @param {number} now
+   * @returns {{from: number, to: number}}
+   */
+  fit(now) {
+    const trips = [...this.trips.values()].sort((a, b) => (b.ended ?? now) - (a.ended ?? now)).slice(0, FIT_MESSAGES);
+    if (!trips.length) return { from: Math.max(Math.min(this.bounds.first, now - 60_000), now - QUIET), to: now };
+
+    const last = trips[0].ended ?? now;
+    let from = last;
+    for (const trip of trips) {
+      if ((trip.ended ?? now) < from - QUIET) break;
+      from = Math.min(from, trip.first);
+    }
+    const length = Math.max(last - from, SHORTEST_FIT);
+    return { from: last - length * 1.04, to: Math.min(now, last + length * 0.15) };
+  }
+}
