@@ -11,12 +11,53 @@ func TestAttachShowsLiveStates(t *testing.T) {
 	tm := startTeam(t, pair)
 	equal(t, tm.tmux("list-windows", "-F", "#{window_index}:#{window_name}"), "0:a\n1:b")
 	term := tm.newTerminal(false, cruxBinary, "attach")
-	term.awaitScreen("0:a (builder) ready")
+	term.awaitScreen("0:dash")
+	term.awaitScreen("1:a (builder) ready")
 	tm.running("b", "hold gate")
-	term.awaitScreen("1:b (checker) busy")
+	term.awaitScreen("2:b (checker) busy")
+	term.press("C-b", "n")
 	term.press("say typed", "Enter")
 	term.awaitScreen("\ntyped\n")
 	tm.took("a", "say typed")
+}
+
+func TestEachAttachHasADashboardOfItsOwn(t *testing.T) {
+	tm := startTeam(t, pair)
+	windows := func() string { return tm.tmux("list-windows", "-t", "=crux", "-F", "#{window_index}:#{window_name}") }
+	first, second := tm.newTerminal(false, cruxBinary, "attach"), tm.newTerminal(true, cruxBinary, "attach")
+	first.awaitScreen("▸ a")
+	first.awaitScreen("C-b 0 dash")
+	second.awaitScreen("C-b C-b 0 dash")
+	second.awaitScreen("▸ a")
+	equal(t, windows(), "0:a\n1:b")
+
+	tm.crux("add", "c", "--like", "b")
+	tm.crux("restart", "a")
+	tm.killSupervisor()
+	tm.crux("up")
+	first.awaitScreen("3:c (checker) ready")
+	first.press("G", "Enter")
+	first.awaitGone("Approvals")
+	first.press("say typed", "Enter")
+	first.awaitScreen("\ntyped\n")
+	tm.took("c", "say typed")
+	contains(t, second.screen(), "▸ a")
+
+	first.press("C-b", ":", "new-window -n mine cat", "Enter")
+	first.awaitScreen("4:mine")
+	first.press("C-b", "0")
+	first.awaitScreen("▸ c")
+	first.press("q")
+	first.awaitScreen("Pane is dead (status 0")
+	equal(t, windows(), "0:a\n1:b\n2:c\n3:mine")
+
+	var dashboards []string
+	tm.eventually("one dashboard to be left", func() bool {
+		dashboards = strings.Fields(tm.tmux("list-panes", "-a", "-F", "#{?#{==:#{window_name},dash},#{pane_pid},}"))
+		return len(dashboards) == 1
+	})
+	tm.crux("down")
+	tm.eventually("the dashboard to end", func() bool { return !tm.alive(tm.number(dashboards[0])) })
 }
 
 func TestAttachOneAgent(t *testing.T) {
@@ -58,6 +99,8 @@ func TestShiftEnterAndClipboardPassThrough(t *testing.T) {
 	tm := startTeam(t, oneFake)
 	term := tm.newTerminal(false, cruxBinary, "attach")
 	term.awaitScreen("a ready")
+	term.press("C-b", "1")
+	term.awaitGone("Approvals")
 	tm.ask("a", "modern")
 	term.press("-l", "x\x1b[13;2u") // Shift+Enter, as a terminal reports it
 	term.press("Enter")

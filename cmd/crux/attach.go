@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -17,8 +18,9 @@ func (a *app) attach() *cobra.Command {
 	command := &cobra.Command{
 		Use: "attach [AGENT]", Args: cobra.MaximumNArgs(1), ValidArgsFunction: firstArgument(a.agentNames),
 		Short: "Sit at the team's panes, or at one agent's",
-		Long: "Shows a tmux window for each agent, with your own key bindings. You can type there:\n" +
-			"crux holds its messages while you have a draft. Your tmux prefix and d leaves.\n\n" +
+		Long: "Shows the dashboard, and after it a tmux window for each agent, with your own key\n" +
+			"bindings. You can type there: crux holds its messages while you have a draft.\n" +
+			"Your tmux prefix and d leaves.\n\n" +
 			"Inside another tmux, one agent's view has no prefix or status line of its own, so it\n" +
 			"fits in a split of yours; close the split to leave.",
 		Example: "  crux attach\n  crux attach --tile\n  tmux split-window crux attach reviewer",
@@ -44,24 +46,38 @@ func (a *app) attach() *cobra.Command {
 			case len(args) > 0:
 				return tmux.AttachPane(team.Tmux.Socket, team.Project, one.Agent.Pane)
 			}
-			return tmux.AttachTeam(team.Tmux.Socket, team.Tmux.Session)
+			return a.attachTeam(team)
 		},
 	}
 	command.Flags().BoolVar(&tile, "tile", false, "show every agent at once")
 	return command
 }
 
-// attachTiles fills each tile with one agent's own view.
-func (a *app) attachTiles(team api.Team) error {
+// again returns the start of a command line that runs crux on this project.
+func (a *app) again() ([]string, error) {
 	p, err := a.project()
 	executable, exeErr := os.Executable()
-	if err = errors.Join(err, exeErr); err != nil {
+	return []string{executable, "-C", string(p)}, errors.Join(err, exeErr)
+}
+
+func (a *app) attachTeam(team api.Team) error {
+	crux, err := a.again()
+	if err != nil {
+		return err
+	}
+	return tmux.AttachTeam(team.Tmux.Socket, team.Project, append(crux, "dash", "--attached"))
+}
+
+// attachTiles fills each tile with one agent's own view.
+func (a *app) attachTiles(team api.Team) error {
+	crux, err := a.again()
+	if err != nil {
 		return err
 	}
 	var tiles []tmux.Tile
 	for _, agent := range team.Agents {
 		if agent.Pane != "" {
-			tiles = append(tiles, tmux.Tile{Pane: agent.Pane, Argv: []string{executable, "-C", string(p), "attach", agent.Name}})
+			tiles = append(tiles, tmux.Tile{Pane: agent.Pane, Argv: slices.Concat(crux, []string{"attach", agent.Name})})
 		}
 	}
 	if len(tiles) == 0 {

@@ -8,14 +8,19 @@ import (
 	"syscall"
 )
 
-// AttachTeam replaces this process with a client of the team's session.
-func AttachTeam(socket, session string) error {
-	target := "=" + session + ":"
-	hint := leaveHint
+// AttachTeam replaces this process with a client of a new Seat, whose first window
+// runs the dashboard.
+func AttachTeam(socket, project string, dashboard []string) error {
+	prefix := "#{prefix}"
 	if insideTmux() {
-		hint = " #{prefix} #{prefix} d leave (inside tmux) "
+		prefix = "#{prefix} #{prefix}"
 	}
-	return become(socket, []string{"set", "-t", target, "status-right", hint}, []string{"attach", "-t", target})
+	// A window gets the environment of `crux up`, which may have been another terminal's.
+	view, commands := newView(project, append([]string{"-e", "NO_COLOR=" + os.Getenv("NO_COLOR")}, dashboard...)...)
+	return become(socket, append(commands,
+		[]string{"rename-window", "-t", view, "dash"},
+		[]string{"set", "-w", "-t", view, "remain-on-exit", "off"},
+		[]string{"set", "-t", view, "status-right", " " + prefix + " #{base-index} dash · " + prefix + " d leave "})...)
 }
 
 // AttachPane replaces this process with a client that sees one pane's window,
@@ -23,10 +28,7 @@ func AttachTeam(socket, session string) error {
 // of its own, so that it behaves like any other split there, and the agent's
 // state is that split's title.
 func AttachPane(socket, project, pane string) error {
-	view, commands := newView(project, "env", "cat")
-	commands = append(commands,
-		[]string{"link-window", "-k", "-s", pane, "-t", view + "^"},
-		[]string{"select-pane", "-t", pane})
+	view, commands := paneView(project, pane)
 	if insideTmux() {
 		commands = append(commands,
 			[]string{"set", "-t", view, "prefix", "None"},
@@ -36,6 +38,28 @@ func AttachPane(socket, project, pane string) error {
 			[]string{"set", "-t", view, "set-titles-string", "#{@crux_label} #{@crux_state}"})
 	}
 	return become(socket, commands...)
+}
+
+// Visit returns a client that shows one pane's window until the person detaches.
+// Inside another tmux, which takes the usual prefix, it has a second one.
+func Visit(socket, project, pane string) *exec.Cmd {
+	view, commands := paneView(project, pane)
+	prefix := "#{prefix}"
+	if insideTmux() {
+		prefix = "C-q"
+		commands = append(commands, []string{"set", "-t", view, "prefix2", prefix})
+	}
+	commands = append(commands, []string{"set", "-t", view, "status-right", " " + prefix + " d back to the dashboard "})
+	// Were the pane gone, the person would be left in an empty view.
+	commands = append([][]string{{"has-session", "-t", pane}}, commands...)
+	return fork(context.Background(), socket, arguments(commands...)...)
+}
+
+func paneView(project, pane string) (target string, commands [][]string) {
+	target, commands = newView(project, "env", "cat")
+	return target, append(commands,
+		[]string{"link-window", "-k", "-s", pane, "-t", target + "^"},
+		[]string{"select-pane", "-t", pane})
 }
 
 // Tile is one cell of a tiled view: a command that shows an agent's pane.

@@ -1,0 +1,53 @@
+package main
+
+import (
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"crux/internal/api"
+	"crux/internal/dash"
+	"crux/internal/router"
+	"crux/internal/tmux"
+)
+
+func (a *app) dash() *cobra.Command {
+	var attached bool
+	command := &cobra.Command{
+		Use: "dash", Args: cobra.NoArgs,
+		Short: "See who needs you, and steer the team with single keys",
+		Long: "Shows the agents with the selected one's pane, the threads, and the approval queue,\n" +
+			"as they change. ? lists the keys. It is also the first window of `crux attach`.",
+		Example: "  crux dash\n  NO_COLOR=1 crux dash",
+		RunE: func(command *cobra.Command, _ []string) error {
+			if a.json {
+				return router.Invalidf("the dashboard has no JSON; use `crux status --json` or `crux events --follow --json`")
+			}
+			client, err := a.client()
+			if err != nil {
+				return err
+			}
+			team, err := api.Status.Do(command.Context(), client, api.StatusRequest{})
+			switch {
+			case err != nil:
+				return err
+			case !isTerminal(os.Stdin) || !isTerminal(os.Stdout) || os.Getenv("TERM") == "dumb":
+				return errors.New("dash needs a terminal; `crux status` prints the team")
+			case !attached:
+				return dash.Run(command.Context(), client, team, nil)
+			}
+			seat, err := tmux.OwnSeat(team.Tmux.Socket)
+			if err != nil {
+				return err
+			}
+			if err := dash.Run(command.Context(), client, team, seat); err != nil {
+				return err
+			}
+			return seat.Leave()
+		},
+	}
+	command.Flags().BoolVar(&attached, "attached", false, "run as the first window of `crux attach`")
+	_ = command.Flags().MarkHidden("attached") // the flag exists
+	return command
+}

@@ -1,0 +1,115 @@
+package dash
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"crux/internal/api"
+	"crux/internal/tmux"
+)
+
+// patience ends a call that a stuck supervisor never answers.
+const patience = 30 * time.Second
+
+func isOutage(err error) bool {
+	return errors.Is(err, api.ErrNoSupervisor) || errors.Is(err, api.ErrLost)
+}
+
+// call makes a call away from the loop, and hands its outcome back there.
+func call[In, Out any](m *model, c api.Call[In, Out], in In, then func(Out, error)) {
+	m.commands = append(m.commands, func() tea.Msg {
+		ctx, cancel := context.WithTimeout(m.ctx, patience)
+		defer cancel()
+		out, err := c.Do(ctx, m.client, in)
+		if errors.Is(err, context.DeadlineExceeded) {
+			err = errors.New("the supervisor has not answered; `crux doctor` may say why")
+		}
+		return func() { then(out, err) }
+	})
+}
+
+// act makes a call, and tells the person how it went.
+func act[In, Out any](m *model, c api.Call[In, Out], in In, done string) {
+	if m.offline != nil { // what is on screen may be long out of date
+		m.warn("Not done: %v", m.offline)
+		return
+	}
+	call(m, c, in, func(_ Out, err error) {
+		if err != nil {
+			m.warn("%v", err)
+		} else {
+			m.tell("%s", done)
+		}
+	})
+}
+
+// onAgent makes a key's action of one that needs the selected agent.
+func (m *model) onAgent(do func(api.Agent)) func() {
+	return func() {
+		if agent, there := m.agent(m.current.subject()); there {
+			do(agent)
+		} else {
+			m.warn("No agent is selected.")
+		}
+	}
+}
+
+func (m *model) interrupt(agent api.Agent) {
+	act(m, api.Interrupt, api.AgentRequest{Name: agent.Name}, "Asked "+agent.Name+" to stop its turn. Go on in its pane, or press u to resume.")
+}
+
+func (m *model) togglePause(agent api.Agent) {
+	if agent.Paused {
+		m.resume(agent)
+	} else {
+		act(m, api.Pause, api.AgentRequest{Name: agent.Name}, agent.Name+" gets no new message until you resume it.")
+	}
+}
+
+func (m *model) resume(agent api.Agent) {
+	act(m, api.Resume, api.AgentRequest{Name: agent.Name}, agent.Name+" takes messages again.")
+}
+
+func (m *model) restart(agent api.Agent) {
+	m.confirm("Restart "+agent.Name+"? A message in the middle of its turn fails.", func() {
+		act(m, api.Restart, api.AgentRequest{Name: agent.Name}, agent.Name+" is starting again.")
+	})
+}
+
+// jump needs tmux alone, so it works while the supervisor is away.
+func (m *model) jump(agent api.Agent) {
+	back := func(err error) tea.Msg {
+		return func() {
+			if err != nil {
+				m.warn("Cannot show %s: %v", agent.Name, err)
+			}
+		}
+	}
+	switch {
+	case agent.Pane == "":
+		m.warn("%s has no pane now.", agent.Name)
+	case m.seat != nil:
+		m.commands = append(m.commands, func() tea.Msg { return back(m.seat.Show(agent.Pane)) })
+	default:
+		m.commands = append(m.commands, tea.ExecProcess(tmux.Visit(m.team.Tmux.Socket, m.team.Project, agent.Pane), back))
+	}
+}
+
+func (m *model) leaveWord() string {
+	if m.seat != nil {
+		return "leave"
+	}
+	return "quit"
+}
+
+func (m *model) leave() {
+	quit := func() { m.commands = append(m.commands, tea.Quit) }
+	if len(m.drafts) > 0 || m.sending > 0 {
+		m.confirm("You have a message that is not sent yet. Leave all the same?", quit)
+	} else {
+		quit()
+	}
+}

@@ -1,0 +1,136 @@
+package dash
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"crux/internal/api"
+)
+
+// reaction is how long after a request has gone a key may still be meant for it.
+const reaction = 750 * time.Millisecond
+
+// asked is what the person has seen of the request that a and d would answer.
+type asked struct {
+	id string
+	// read is the last request that was drawn to its end.
+	read string
+	// replaced is when one last went without the person's having moved away from it.
+	replaced time.Time
+}
+
+func (a *asked) track(id string, byKey bool, now time.Time) {
+	if id != a.id && byKey {
+		a.replaced = time.Time{}
+	} else if id != a.id && a.id != "" {
+		a.replaced = now
+	}
+	a.id = id
+}
+
+// request returns what the selected agent asks, if the current view shows requests.
+func (m *model) request() api.Approval {
+	name := when(m.current != m.threads, m.current.subject())
+	if at := slices.IndexFunc(m.approvals, func(a api.Approval) bool { return a.Agent == name }); at >= 0 {
+		return m.approvals[at]
+	}
+	return api.Approval{}
+}
+
+func (m *model) approve() {
+	request, ok := m.answerable("approve")
+	switch {
+	case !ok:
+	case m.asked.read == request.ID:
+		act(m, api.Approve, api.MessageRequest{ID: request.ID}, "Approved for "+request.Agent+": "+request.Summary)
+	case m.current != m.queue: // nobody should approve half a command
+		m.current, m.queue.list.picked = m.queue, request.ID
+		m.warn("Not approved yet: read all of it first.")
+	default:
+		m.warn("Not approved yet: read to its end first, with space.")
+	}
+}
+
+func (m *model) deny() {
+	if request, ok := m.answerable("deny"); ok {
+		act(m, api.Deny, api.MessageRequest{ID: request.ID}, "Denied for "+request.Agent+": "+request.Summary)
+	}
+}
+
+// answerable returns the request on screen, or tells the person why it cannot have an answer.
+func (m *model) answerable(answer string) (request api.Approval, ok bool) {
+	switch request = m.request(); {
+	case request.ID == "":
+		m.warn("There is no request here to %s.", answer)
+	case time.Since(m.asked.replaced) < reaction:
+		m.warn("This request has only just taken another's place. Read it, and press again.")
+	case !slices.Contains(request.Answers, answer):
+		m.warn("crux cannot %s this. Press enter to answer in %s's pane.", answer, request.Agent)
+	default:
+		return request, true
+	}
+	return request, false
+}
+
+// approvalsView is the queue of requests, the oldest first, above the whole text of one.
+type approvalsView struct {
+	m    *model
+	list list
+	// text is the window on the request whose id is shown.
+	text  scroll
+	shown string
+}
+
+func (v *approvalsView) title() string {
+	return "Approvals" + when(len(v.m.approvals) > 0, fmt.Sprintf(" (%d)", len(v.m.approvals)))
+}
+
+func (v *approvalsView) subject() string {
+	if at := v.list.at(); at >= 0 {
+		return v.m.approvals[at].Agent
+	}
+	return ""
+}
+
+func (v *approvalsView) keys() []binding { return append(v.list.keys("request"), v.text.keys()...) }
+
+func (v *approvalsView) sync() {
+	v.list.ids = nil
+	for _, request := range v.m.approvals {
+		v.list.ids = append(v.list.ids, request.ID)
+	}
+	if v.list.at() < 0 {
+		v.list.move(0)
+	}
+	if v.shown != v.list.picked {
+		v.shown, v.text = v.list.picked, scroll{}
+	}
+}
+
+func (v *approvalsView) draw(width, height int) []string {
+	requests := v.m.approvals
+	if len(requests) == 0 {
+		return box(dim, paint(bold, "Approvals"), "", []string{"No agent is asking anything."}, width, height)
+	}
+	name := 0
+	for _, request := range requests {
+		name = min(max(name, ansi.StringWidth(oneLine(request.Agent))), width/4)
+	}
+	rows := v.list.draw(width-boxColumns, min(len(requests), height/4), func(i int) string {
+		return fmt.Sprintf("%s  %3s  %s", fit(paint(bold, oneLine(requests[i].Agent)), name), age(requests[i].Since), oneLine(requests[i].Summary))
+	})
+	lines := box(dim, paint(bold, "Approvals"), v.list.place(), rows, width, len(rows)+boxRows)
+
+	request := requests[v.list.at()]
+	height -= len(lines)
+	text := v.text.draw(paragraph("", request.Summary, width-boxColumns), height-boxRows)
+	if v.text.below() == 0 {
+		v.m.asked.read = request.ID
+	}
+	title := paint(bold, oneLine(request.Agent)+" asks") + paint(dim, " · "+oneLine(request.ID)) +
+		when(len(request.Answers) == 0, paint(amber, " · answer in its pane"))
+	return append(lines, box(amber, title, v.text.place(), text, width, height)...)
+}

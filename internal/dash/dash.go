@@ -1,0 +1,126 @@
+// Package dash is the terminal dashboard. It shows what the supervisor's API tells,
+// as it happens, and turns keys into calls of that API.
+//
+// It uses neither Lip Gloss nor Bubbles: as they load, the one runs `tmux info` and
+// the other searches PATH, and every crux command would pay for that.
+package dash
+
+import (
+	"context"
+	"os"
+	"slices"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/colorprofile"
+
+	"crux/internal/api"
+	"crux/internal/tmux"
+)
+
+// view is one tab. It keeps its own selection, by name or id and never by row.
+type view interface {
+	title() string
+	// sync follows what the view needs. It runs after each change, while the view shows.
+	sync()
+	draw(width, height int) []string
+	keys() []binding
+	// subject names the agent that the keys for agents act on, if any.
+	subject() string
+}
+
+// dialog takes every key until it closes, and is drawn below the view.
+type dialog interface {
+	press(tea.KeyPressMsg)
+	paste(text string)
+	draw(width, height int) []string
+}
+
+// model is the whole dashboard. Only Bubble Tea's loop touches it: other goroutines
+// send it a func() to run.
+type model struct {
+	ctx    context.Context
+	client *api.Client
+	// seat is nil unless this is the first window of `crux attach`.
+	seat     *tmux.Seat
+	send     func(tea.Msg)
+	commands []tea.Cmd
+	feeds    map[string]*feed
+
+	team      api.Team
+	approvals []api.Approval
+	tokens    map[string]int64
+	// offline is why the supervisor cannot be reached, and outages how often that began.
+	offline error
+	outages int
+
+	width, height int
+	views         []view
+	current       view
+	threads       *threadsView
+	queue         *approvalsView
+	dialog        dialog
+	note          note
+	asked         asked
+	// drafts holds unsent messages by agent, and sending counts those on their way.
+	drafts  map[string]*composer
+	sending int
+}
+
+// Run shows the dashboard, beginning with a team's status, until the person leaves.
+func Run(ctx context.Context, client *api.Client, team api.Team, seat *tmux.Seat) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	options := []tea.ProgramOption{tea.WithContext(ctx)}
+	if os.Getenv("NO_COLOR") != "" { // Bubble Tea heeds only a value that reads as true
+		options = append(options, tea.WithColorProfile(colorprofile.ASCII))
+	}
+	m := newModel(ctx, client, team, seat)
+	program := tea.NewProgram(m, options...)
+	m.send = program.Send
+	_, err := program.Run()
+	return err
+}
+
+func newModel(ctx context.Context, client *api.Client, team api.Team, seat *tmux.Seat) *model {
+	m := &model{ctx: ctx, client: client, team: team, seat: seat, feeds: map[string]*feed{}, drafts: map[string]*composer{}}
+	m.threads, m.queue = &threadsView{m: m}, &approvalsView{m: m}
+	m.views = []view{&agentsView{m: m}, m.threads, m.queue}
+	m.current = m.views[0]
+	return m
+}
+
+func (m *model) Init() tea.Cmd { return nil }
+
+func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	byKey := false
+	switch msg := msg.(type) {
+	case func():
+		msg()
+	case tea.WindowSizeMsg:
+		m.width, m.height = msg.Width, msg.Height
+	case tea.KeyPressMsg:
+		m.note, byKey = note{}, true
+		m.press(msg)
+	case tea.PasteMsg:
+		if m.dialog == nil {
+			m.compose()
+		}
+		if m.dialog != nil {
+			m.dialog.paste(msg.Content)
+		}
+	}
+	m.sync()
+	m.asked.track(m.request().ID, byKey, time.Now())
+	commands := m.commands
+	m.commands = nil
+	return m, tea.Batch(commands...)
+}
+
+func (m *model) agent(name string) (api.Agent, bool) {
+	at := slices.IndexFunc(m.team.Agents, func(agent api.Agent) bool { return agent.Name == name })
+	if at < 0 {
+		return api.Agent{}, false
+	}
+	return m.team.Agents[at], true
+}

@@ -1,0 +1,174 @@
+package dash
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+	"unicode"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
+
+	"crux/internal/api"
+	"crux/internal/project"
+	"crux/pkg/types"
+)
+
+// board is a dashboard whose feeds end at once, so that the test decides what it knows.
+type board struct {
+	*model
+	t *testing.T
+}
+
+func newBoard(t *testing.T, agents ...api.Agent) board {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	b := board{newModel(ctx, api.NewClient(project.Project(t.TempDir())), api.Team{Agents: agents}, nil), t}
+	b.send = func(tea.Msg) {}
+	b.take(tea.WindowSizeMsg{Width: 80, Height: 24})
+	return b
+}
+
+// take updates and draws, as Bubble Tea does, and reports whether a call was begun.
+func (b board) take(msg tea.Msg) bool {
+	_, command := b.Update(msg)
+	b.View()
+	return command != nil
+}
+
+func (b board) keys(keys string) (called bool) {
+	for _, key := range keys {
+		press := tea.KeyPressMsg{Code: key}
+		if unicode.IsPrint(key) {
+			press.Text = string(key)
+		}
+		called = b.take(press) || called
+	}
+	return called
+}
+
+func (b board) shows(part string) {
+	b.t.Helper()
+	if screen := ansi.Strip(b.View().Content); !strings.Contains(screen, part) {
+		b.t.Fatalf("%q is not in\n%s", part, screen)
+	}
+}
+
+func (b board) refuses(keys, why string) {
+	b.t.Helper()
+	if b.keys(keys) {
+		b.t.Fatalf("%q made a call", keys)
+	}
+	b.shows(why)
+}
+
+func (b board) calls(keys string) {
+	b.t.Helper()
+	if !b.keys(keys) {
+		b.t.Fatalf("%q made no call:\n%s", keys, ansi.Strip(b.View().Content))
+	}
+}
+
+func request(id, agent, summary string) api.Approval {
+	return api.Approval{ID: id, Agent: agent, Summary: summary, Answers: []string{"approve", "deny"}}
+}
+
+func TestOrderAndSelection(t *testing.T) {
+	b := newBoard(t, api.Agent{Name: "a", Role: "x"}, api.Agent{Name: "b", Role: "y"}, api.Agent{Name: "c", Role: "x"}, api.Agent{Name: "d", Role: "z"})
+	b.take(func() { b.team.Agents[3].NeedsPerson = true })
+	if got := fmt.Sprint(b.current.(*agentsView).list.ids); got != "[d a c b]" {
+		t.Fatalf("the order is %s", got)
+	}
+	b.shows("▸ a")
+	b.take(func() { b.team.Agents = b.team.Agents[1:] })
+	b.refuses("ipu", "No agent is selected")
+	b.keys("fy\r")
+	b.shows("▸ b")
+}
+
+func TestKeyForOneRequestDoesNotAnswerTheNext(t *testing.T) {
+	for _, view := range []string{"1", "3"} {
+		b := newBoard(t, api.Agent{Name: "a"})
+		b.keys(view)
+		b.take(func() { b.approvals = []api.Approval{request("1", "a", "ls")} })
+		b.calls("a")
+		b.take(func() { b.approvals = nil })
+		b.take(func() { b.approvals = []api.Approval{request("2", "a", "rm")} })
+		b.asked.replaced = b.asked.replaced.Add(time.Hour) // however slow the test runs
+		b.refuses("ad", "only just")
+		b.asked.replaced = time.Now().Add(-reaction)
+		b.calls("a")
+	}
+}
+
+func TestLongRequestIsReadBeforeItIsApproved(t *testing.T) {
+	b := newBoard(t, api.Agent{Name: "a"})
+	b.take(func() { b.approvals = []api.Approval{request("1", "a", strings.Repeat("step\n", 25)+"the end")} })
+	b.refuses("a", "read all of it")
+	b.refuses("a", "read to its end")
+	b.refuses(" ", "the end")
+	b.calls("a")
+}
+
+func TestFailedSendKeepsItsTextAndKey(t *testing.T) {
+	b := newBoard(t, api.Agent{Name: "a"})
+	b.keys("shello")
+	var keys []string
+	for range 2 {
+		_, send := b.Update(tea.KeyPressMsg{Code: tea.KeyEnter})
+		b.take(send())
+		b.shows("hello")
+		keys = append(keys, b.dialog.(*composer).tried.Key)
+	}
+	if keys[0] == "" || keys[0] != keys[1] {
+		t.Fatalf("the keys are %q", keys)
+	}
+	b.refuses("\x1bq", "not sent yet")
+	b.refuses("ns", "hello")
+}
+
+func TestEditor(t *testing.T) {
+	var e editor
+	e.insert("one two\r\nthree\x1b\tfour")
+	for _, key := range []tea.KeyPressMsg{
+		{Code: 'w', Mod: tea.ModCtrl}, {Code: tea.KeyUp}, {Code: tea.KeyBackspace}, {Code: '界', Text: "界"},
+		{Code: tea.KeyHome}, {Code: tea.KeyLeft}, {Code: tea.KeyDelete}, {Code: tea.KeyDown}, {Code: '>', Text: ">"},
+	} {
+		e.press(key)
+	}
+	if got := e.String(); got != "ne t界o\n>three\t" {
+		t.Fatalf("the text is %q", got)
+	}
+}
+
+func TestEveryViewFitsAnySizeAndDrawsTextAsText(t *testing.T) {
+	text := strings.Repeat("界 wide\x1b[2J\x1b]52;c;eA==\a\u009b31m\x9b\r\u202e\u2066\t\n", 5)
+	styles := regexp.MustCompile(`\x1b\[[\d;]*m`)
+	for _, keys := range []string{"", "z", "2", "2\r", "3", "?", "sx", "R", "/", "d"} {
+		b := newBoard(t, api.Agent{Name: text, Role: text, Plugin: text, Detail: text})
+		b.take(func() {
+			b.team.Project, b.team.Problems, b.team.Pending = text, []string{text}, []string{text}
+			b.approvals = []api.Approval{{ID: "1", Agent: text, Summary: text}}
+			b.current.(*agentsView).pane.screen.Lines = [][]api.Span{{{Text: text, Foreground: types.Color(text), Background: "#102030"}}}
+			found := []message{{ID: "m1", Thread: "m1", From: text, To: text, Text: text, Reply: text, Error: text}}
+			b.threads.show(found, nil)
+			b.threads.talk = conversation{thread: "m1", messages: found, list: list{ids: []string{"m1"}}}
+		})
+		b.keys(keys)
+		for _, size := range [][2]int{{0, 0}, {1, 1}, {3, 30}, {7, 4}, {120, 2}, {40, 9}, {80, 24}, {120, 30}} {
+			b.Update(tea.WindowSizeMsg{Width: size[0], Height: size[1]})
+			lines := strings.Split(styles.ReplaceAllString(b.View().Content, ""), "\n")
+			if len(lines) != max(size[1], 1) {
+				t.Fatalf("after %q at %v there are %d lines", keys, size, len(lines))
+			}
+			for _, line := range lines {
+				if ansi.StringWidth(line) > size[0] || strings.ContainsFunc(line, func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Bidi_Control) }) {
+					t.Fatalf("after %q at %v a line is %q", keys, size, line)
+				}
+			}
+		}
+	}
+}

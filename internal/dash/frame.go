@@ -1,0 +1,143 @@
+package dash
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
+
+	"crux/pkg/types"
+)
+
+// note is the outcome of the last key. A failure stays until the next key.
+type note struct {
+	text   string
+	failed bool
+	at     time.Time
+}
+
+func (n note) fading() bool { return !n.failed && time.Since(n.at) < 5*time.Second }
+
+func (m *model) tell(format string, args ...any) {
+	m.note = note{text: fmt.Sprintf(format, args...), at: time.Now()}
+}
+
+func (m *model) warn(format string, args ...any) {
+	m.note = note{text: fmt.Sprintf(format, args...), failed: true}
+}
+
+func (m *model) View() tea.View {
+	top, bottom := append([]string{m.header()}, m.banners()...), m.noteLines()
+	if m.dialog != nil {
+		bottom = append(bottom, m.dialog.draw(m.width, m.height-len(top)-len(bottom))...)
+	} else {
+		bottom = append(bottom, m.footer())
+	}
+	room := m.height - len(top) - len(bottom)
+	lines := tail(slices.Concat(top, fill(m.current.draw(m.width, room), room), bottom), m.height)
+	for i, line := range lines {
+		lines[i] = ansi.Truncate(line, m.width, "")
+	}
+	return tea.View{Content: strings.Join(lines, "\n"), AltScreen: true}
+}
+
+func (m *model) header() string {
+	left := " " + paint(bold, ansi.Truncate(oneLine(m.team.Project), max(m.width/6, 8), "…")) + " "
+	for i, v := range m.views {
+		if v == m.current {
+			left += " " + paint(accent+";"+reverse+";"+bold, fmt.Sprintf(" %d %s ", i+1, v.title()))
+		} else {
+			left += fmt.Sprintf("  %s %s ", paint(dim, fmt.Sprint(i+1)), v.title())
+		}
+	}
+	facts := m.summary()
+	for len(facts) > 1 && ansi.StringWidth(left+strings.Join(facts, " · ")) > m.width-3 {
+		facts = facts[:len(facts)-1]
+	}
+	return spread(left, " "+strings.Join(facts, paint(dim, " · "))+" ", m.width)
+}
+
+// summary is the team in a few words, the most pressing first.
+func (m *model) summary() (facts []string) {
+	if m.offline != nil {
+		return []string{paint(alarm+";"+reverse, " offline ")}
+	}
+	var needy, busy int
+	var tokens int64
+	for _, agent := range m.team.Agents {
+		if tokens += m.tokens[agent.Name]; agent.NeedsPerson {
+			needy++
+		}
+		if agent.State == types.StateBusy {
+			busy++
+		}
+	}
+	if needy == 1 {
+		facts = append(facts, paint(alarm, "1 needs you"))
+	} else if needy > 1 {
+		facts = append(facts, paint(alarm, fmt.Sprint(needy, " need you")))
+	}
+	facts = append(facts, fmt.Sprintf("%d of %d busy", busy, len(m.team.Agents)))
+	if tokens > 0 {
+		facts = append(facts, amount(tokens)+" tokens")
+	}
+	return facts
+}
+
+// banners say what is wrong with the team as a whole.
+func (m *model) banners() (lines []string) {
+	add := func(style, text string) { lines = append(lines, fit(" "+paint(style, oneLine(text)), m.width)) }
+	if m.offline != nil {
+		add(alarm, "Last known state: "+m.offline.Error())
+		return lines
+	}
+	for _, problem := range m.team.Problems[:min(len(m.team.Problems), 2)] {
+		add(alarm, "Problem: "+problem)
+	}
+	if len(m.team.Pending) > 0 {
+		add(amber, "Waits for `crux reload`: "+strings.Join(m.team.Pending, "; "))
+	}
+	return lines
+}
+
+// noteLines is at least one line, so that the view keeps still as notes come and go.
+func (m *model) noteLines() []string {
+	lines := []string{""}
+	switch {
+	case m.note.failed:
+		lines = paragraph(alarm, m.note.text, m.width-2)
+	case m.note.fading():
+		lines[0] = paint(green, oneLine(m.note.text))
+	case len(m.team.Notices) > 0:
+		if last := m.team.Notices[len(m.team.Notices)-1]; time.Since(last.Time) < 10*time.Minute {
+			lines[0] = paint(dim, moment(last.Time)+" "+oneLine(last.Agent+" "+last.Detail))
+		}
+	}
+	for i, line := range lines {
+		lines[i] = fit(" "+line, m.width)
+	}
+	return lines[:min(len(lines), 3)]
+}
+
+// footer offers the keys that fit the moment, as many as there is room for.
+func (m *model) footer() string {
+	line, always := "", hints("?", "keys", "q", m.leaveWord())+" "
+	for _, b := range m.bindings() {
+		key, _, _ := strings.Cut(b.keys, " ")
+		if more := line + hints(key, b.hint); b.hint != "" && ansi.StringWidth(more+always) <= m.width {
+			line = more
+		}
+	}
+	return spread(line, always, m.width)
+}
+
+// hints draws pairs of a key and what it does.
+func hints(pairs ...string) (line string) {
+	for pair := range slices.Chunk(pairs, 2) {
+		line += " " + paint(accent+";"+bold, pair[0]) + " " + pair[1] + " "
+	}
+	return line
+}

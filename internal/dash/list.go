@@ -1,0 +1,99 @@
+package dash
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/charmbracelet/x/ansi"
+)
+
+// list is a selection among rows that come, go and change places.
+type list struct {
+	ids    []string
+	picked string
+	// top and height are the rows that were last drawn.
+	top, height int
+}
+
+// at returns the selected row, or -1 if what was picked has gone.
+func (l *list) at() int { return slices.Index(l.ids, l.picked) }
+
+func (l *list) move(rows int) {
+	if len(l.ids) > 0 {
+		l.picked = l.ids[min(max(l.at()+rows, 0), len(l.ids)-1)]
+	}
+}
+
+func (l *list) keys(noun string) []binding {
+	return []binding{
+		{keys: "up k", help: "previous " + noun, do: func() { l.move(-1) }},
+		{keys: "down j", help: "next " + noun, do: func() { l.move(1) }},
+		{keys: "home g", help: "first " + noun, do: func() { l.move(-len(l.ids)) }},
+		{keys: "end G", help: "last " + noun, do: func() { l.move(len(l.ids)) }},
+	}
+}
+
+func (l *list) pageKeys() []binding {
+	return []binding{
+		{keys: "pgup", help: "a page up", do: func() { l.move(-l.height) }},
+		{keys: "pgdown", help: "a page down", do: func() { l.move(l.height) }},
+	}
+}
+
+// markWidth is the room that draw takes before each row.
+const markWidth = 2
+
+// draw returns the rows around the selected one, which is marked with and without colour.
+func (l *list) draw(width, height int, row func(i int) string) (lines []string) {
+	at := l.at()
+	if l.height = max(height, 1); at >= 0 {
+		l.top = max(min(l.top, at), at-l.height+1)
+	}
+	l.top = max(min(l.top, len(l.ids)-l.height), 0)
+	for i := l.top; i < min(l.top+l.height, len(l.ids)); i++ {
+		if i == at {
+			lines = append(lines, paint(accent+";"+reverse+";"+bold, fit("▸ "+ansi.Strip(row(i)), width)))
+		} else {
+			lines = append(lines, "  "+row(i))
+		}
+	}
+	return lines
+}
+
+// place says where the selection is, if some rows are out of sight.
+func (l *list) place() string {
+	if len(l.ids) <= l.height {
+		return ""
+	}
+	return paint(dim, fmt.Sprintf("%d of %d", l.at()+1, len(l.ids)))
+}
+
+// scroll is a window on a long text.
+type scroll struct{ top, height, length int }
+
+func (s *scroll) draw(lines []string, height int) []string {
+	s.height, s.length = max(height, 0), len(lines)
+	s.top = max(min(s.top, s.length-s.height), 0)
+	return lines[s.top:min(s.top+s.height, s.length)]
+}
+
+func (s *scroll) below() int { return max(s.length-s.top-s.height, 0) }
+
+func (s *scroll) page(pages int) { s.top += pages * max(s.height-1, 1) }
+
+func (s *scroll) keys() []binding {
+	return []binding{
+		{keys: "pgup b", help: "scroll the text up", do: func() { s.page(-1) }},
+		{keys: "pgdown space", help: "scroll the text down", do: func() { s.page(1) }},
+	}
+}
+
+func (s *scroll) place() string {
+	switch {
+	case s.below() > 0:
+		return paint(amber, fmt.Sprintf("↓ %d more · space", s.below()))
+	case s.top > 0:
+		return paint(dim, fmt.Sprintf("↑ %d more", s.top))
+	}
+	return ""
+}

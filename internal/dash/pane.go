@@ -1,0 +1,91 @@
+package dash
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"crux/internal/api"
+	"crux/pkg/types"
+)
+
+// livePane is one agent's screen, as it changes.
+type livePane struct {
+	agent  string
+	screen api.Screen
+	err    error
+}
+
+func (p *livePane) follow(m *model, agent api.Agent) {
+	if p.agent != agent.Name {
+		*p = livePane{agent: agent.Name}
+	}
+	// A look that failed is tried again when any of these changes.
+	m.follow("screen", [...]any{agent.Name, agent.Pane, agent.State, m.outages}, func(ctx context.Context, apply func(func())) {
+		for request := (api.ScreenRequest{Name: agent.Name}); ; {
+			screen, err := api.Watch.Do(ctx, m.client, request)
+			if isOutage(err) {
+				return
+			}
+			if apply(func() { p.screen, p.err = screen, err }); err != nil {
+				return
+			}
+			request.After = screen.Version
+		}
+	})
+}
+
+// draw returns the end of the screen, where the agent's prompt and questions are.
+func (p *livePane) draw(width, height int) (lines []string) {
+	if p.err != nil {
+		return paragraph(dim, p.err.Error(), width)
+	}
+	for _, spans := range p.screen.Lines[max(len(p.screen.Lines)-max(height, 0), 0):] {
+		var row strings.Builder
+		for _, span := range spans {
+			row.WriteString(paint(spanStyle(span), plain(strings.ReplaceAll(span.Text, "\n", " "))))
+		}
+		lines = append(lines, fold(row.String(), max(width, 1))...)
+	}
+	return tail(lines, height)
+}
+
+// fold breaks a row of a wider pane. What holds no word is a rule or a frame, and is cut.
+func fold(row string, width int) []string {
+	lines := []string{ansi.Truncate(row, width, "")}
+	for length := ansi.StringWidth(row); length > width; length -= width {
+		row = ansi.TruncateLeft(row, width, "")
+		part := ansi.Truncate(row, width, "")
+		if strings.ContainsFunc(ansi.Strip(part), func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) {
+			lines = append(lines, part)
+		}
+	}
+	return lines
+}
+
+func spanStyle(span api.Span) string {
+	codes := when(span.Bold, ";"+bold) + when(span.Dim, ";"+dim) + when(span.Reverse, ";"+reverse) +
+		colourCode(30, span.Foreground) + colourCode(40, span.Background)
+	return strings.TrimPrefix(codes, ";")
+}
+
+// colourCode is built from numbers alone, so that no text gets into a sequence.
+func colourCode(base uint64, colour types.Color) string {
+	if digits, ok := strings.CutPrefix(string(colour), "#"); ok {
+		if rgb, err := strconv.ParseUint(digits, 16, 24); err == nil {
+			return fmt.Sprintf(";%d;2;%d;%d;%d", base+8, rgb>>16, rgb>>8&0xff, rgb&0xff)
+		}
+	}
+	switch index, err := strconv.ParseUint(string(colour), 10, 8); {
+	case err != nil:
+		return ""
+	case index < 8:
+		return fmt.Sprintf(";%d", base+index)
+	default:
+		return fmt.Sprintf(";%d;5;%d", base+8, index)
+	}
+}

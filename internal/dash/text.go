@@ -1,0 +1,172 @@
+package dash
+
+import (
+	"fmt"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"crux/pkg/types"
+)
+
+// The SGR codes in use. All read well on a light and on a dark ground, which the
+// palette's own yellow does not.
+const (
+	bold    = "1"
+	dim     = "2"
+	reverse = "7"
+	red     = "31"
+	green   = "32"
+	amber   = "38;5;172"
+	accent  = "38;5;32"
+	alarm   = bold + ";" + red
+)
+
+// plain makes text from outside safe to draw. What would reorder a line is shown
+// as a mark, so that a person sees that something is there.
+func plain(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, strings.ReplaceAll(types.Printable(text), "\t", "    "))
+}
+
+// oneLine is plain for a cell of a table.
+func oneLine(text string) string {
+	return strings.Join(strings.Fields(plain(text[:min(len(text), 2000)])), " ")
+}
+
+// paragraph is plain for text that is shown whole, in a style.
+func paragraph(style, text string, width int) []string {
+	width = max(width, 2)
+	// Wrap can leave a line too long, whose end would then be cut off.
+	lines := strings.Split(ansi.Hardwrap(ansi.Wrap(plain(text), width, ""), width, true), "\n")
+	for i, line := range lines {
+		lines[i] = paint(style, line)
+	}
+	return lines
+}
+
+func paint(style, text string) string {
+	if style == "" || text == "" {
+		return text
+	}
+	return "\x1b[" + style + "m" + text + "\x1b[m"
+}
+
+// fit cuts or pads a line to a width.
+func fit(line string, width int) string {
+	if width <= 0 {
+		return ""
+	}
+	line = ansi.Truncate(line, width, "…")
+	return line + strings.Repeat(" ", max(width-ansi.StringWidth(line), 0))
+}
+
+// spread puts two texts at the ends of a line. The left one gives way.
+func spread(left, right string, width int) string {
+	return fit(fit(left, width-ansi.StringWidth(right))+right, width)
+}
+
+// fill cuts or pads lines to a height.
+func fill(lines []string, height int) []string {
+	filled := make([]string, max(height, 0))
+	copy(filled, lines)
+	return filled
+}
+
+func tail(lines []string, height int) []string {
+	return lines[max(len(lines)-max(height, 0), 0):]
+}
+
+// rule is a line across, with a title at its left and a remark at its right.
+func rule(style, title, remark string, width int) string {
+	if title != "" {
+		title = " " + ansi.Truncate(title, max(width-4, 0), "…") + " "
+	}
+	if remark != "" {
+		remark = " " + remark + " "
+	}
+	gap := width - 2 - ansi.StringWidth(title)
+	if ansi.StringWidth(remark) > gap {
+		remark = ""
+	}
+	return paint(style, "─") + title + paint(style, strings.Repeat("─", max(gap-ansi.StringWidth(remark), 0))) + remark + paint(style, "─")
+}
+
+// The columns and rows that a box takes from its content.
+const boxColumns, boxRows = 4, 2
+
+func box(style, title, remark string, lines []string, width, height int) []string {
+	side := paint(style, "│")
+	framed := []string{paint(style, "╭") + rule(style, title, "", width-2) + paint(style, "╮")}
+	for _, line := range fill(lines, height-boxRows) {
+		framed = append(framed, side+" "+fit(line, width-boxColumns)+" "+side)
+	}
+	return fill(append(framed, paint(style, "╰")+rule(style, "", remark, width-2)+paint(style, "╯")), height)
+}
+
+func age(since time.Time) string {
+	switch span := max(time.Since(since), 0); {
+	case span < time.Minute:
+		return fmt.Sprintf("%ds", span/time.Second)
+	case span < time.Hour:
+		return fmt.Sprintf("%dm", span/time.Minute)
+	case span < 48*time.Hour:
+		return fmt.Sprintf("%dh", span/time.Hour)
+	default:
+		return fmt.Sprintf("%dd", span/(24*time.Hour))
+	}
+}
+
+// moment is a time of today, or else a date.
+func moment(at time.Time) string {
+	if at = at.Local(); at.Format(time.DateOnly) == time.Now().Format(time.DateOnly) {
+		return at.Format("15:04")
+	}
+	return at.Format("Jan 2")
+}
+
+func amount(n int64) string {
+	switch {
+	case n == 0:
+		return "-"
+	case n < 1000:
+		return fmt.Sprint(n)
+	case n < 1e6:
+		return fmt.Sprintf("%dk", n/1000)
+	default:
+		return fmt.Sprintf("%.1fM", float64(n)/1e6)
+	}
+}
+
+// stateLook gives each state a sign beside its colour, for terminals with none.
+func stateLook(state types.State) (style, sign string) {
+	switch state {
+	case types.StateReady:
+		return green, "○"
+	case types.StateBusy:
+		return amber, "●"
+	case types.StateStarting, types.StateRateLimited:
+		return amber, "◌"
+	case types.StateBlocked, types.StateUnknown:
+		return alarm, "?"
+	}
+	return alarm, "✗"
+}
+
+func statusLook(status types.Status) (style, sign string) {
+	switch {
+	case status == types.StatusDone:
+		return green, "✓"
+	case status.Open():
+		return amber, "●"
+	case status == types.StatusCancelled:
+		return dim, "-"
+	}
+	return alarm, "✗"
+}

@@ -1,0 +1,86 @@
+package tmux
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Seat is the session of one `crux attach`: that person's dashboard, and then the
+// team's windows. So two people do not move each other, the team's own session
+// never holds a dashboard, and the dashboard ends when its person leaves.
+type Seat struct {
+	socket, session string
+	// gathering keeps two calls from linking the same window twice.
+	gathering sync.Mutex
+}
+
+// OwnSeat returns the seat in which AttachTeam started this process.
+func OwnSeat(socket string) (*Seat, error) {
+	if !strings.HasPrefix(os.Getenv("TMUX"), socket+",") {
+		return nil, errors.New("this is not a window of `crux attach`")
+	}
+	seat := &Seat{socket: socket}
+	var err error
+	seat.session, err = seat.run([]string{"display", "-p", "-t", os.Getenv("TMUX_PANE"), "#{session_id}"})
+	return seat, err
+}
+
+// Gather links the team's windows that the seat lacks, in their order.
+func (s *Seat) Gather() error {
+	s.gathering.Lock()
+	defer s.gathering.Unlock()
+	out, err := s.run([]string{"list-windows", "-a", "-F", "#{session_id} #{window_id} #{?@crux_team,team,-} #{==:#{window_name}," + placeholder + "}"})
+	var team string
+	var wanted []string
+	here := map[string]bool{}
+	for line := range strings.Lines(out) {
+		switch fields := strings.Fields(line); {
+		case len(fields) < 4:
+		case fields[0] == s.session:
+			here[fields[1]] = true
+		case fields[2] == "team":
+			if team = fields[0]; fields[3] == "0" {
+				wanted = append(wanted, fields[1])
+			}
+		}
+	}
+	if team == "" {
+		return err
+	}
+	// A window that the person opens here joins the team's, so as to outlast the seat.
+	commands := [][]string{{"set-hook", "-t", s.session + ":", "window-linked", `if -F '#{window_linked}' '' "link-window -d -t '\` + team + `:'"`}}
+	for _, window := range wanted {
+		if !here[window] {
+			commands = append(commands, []string{"link-window", "-d", "-s", team + ":" + window, "-t", s.session + ":"})
+		}
+	}
+	for some := range slices.Chunk(commands, 100) { // tmux limits the length of a command line
+		_, failure := s.run(some...)
+		err = errors.Join(err, failure)
+	}
+	return err
+}
+
+// Show turns the seat to a pane.
+func (s *Seat) Show(pane string) error {
+	_ = s.Gather() // if this window is still missing, the next step says so
+	target := s.session + ":." + pane
+	_, err := s.run([]string{"select-window", "-t", target}, []string{"select-pane", "-t", target})
+	return err
+}
+
+// Leave detaches the seat's person, which ends it.
+func (s *Seat) Leave() error {
+	_, err := s.run([]string{"detach-client", "-s", s.session})
+	return err
+}
+
+func (s *Seat) run(commands ...[]string) (string, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), startTimeout)
+	defer cancel()
+	return output(ctx, s.socket, arguments(commands...)...)
+}
