@@ -42,7 +42,11 @@ export function conversation(pane, thread, back, signal) {
   const paging = pager("Earlier messages");
   const scroller = h("div", { class: "scroll" }, paging.element, log);
   const title = h("h2", null, `Thread ${thread}`);
-  fill(pane, h("header", { class: "row" }, h("button", { class: "back", onclick: back }, "← Threads"), title), scroller);
+  fill(
+    pane,
+    h("header", { class: "row" }, h("button", { class: "back", onclick: back }, "← Threads"), title),
+    scroller,
+  );
   const exchanges = keyed(
     (/** @type {import("../lib/types.js").Message} */ message) => message.id,
     (message) => exchange(message, clip),

@@ -33,7 +33,12 @@ export function approvals(root, signal) {
 function request({ id, agent, since }) {
   const summary = h("pre");
   const actions = h("div", { class: "row" });
-  const head = h("header", { class: "row" }, h("h2", { class: "grow" }, `${agent} asks`), h("time", null, clock(since)));
+  const head = h(
+    "header",
+    { class: "row" },
+    h("h2", { class: "grow" }, `${agent} asks`),
+    h("time", null, clock(since)),
+  );
   const props = { class: "card stack approval", "data-id": id, "aria-label": `Request of ${agent}` };
 
   /** @param {string} label @param {string} done @param {string} style */

@@ -25,9 +25,9 @@ export function card(first, address) {
 
   /** @param {string} label @param {() => unknown} action */
   const button = (label, action) => actionButton(label, action, { class: "small", "aria-label": `${label} ${name}` });
-  const pause = button("Pause", () => post(agent.paused ? "/api/resume" : "/api/pause", { name }));
-  // A queue that an interrupt or errors hold is not paused, but the same call frees it.
-  const resume = button("Resume", () => post("/api/resume", { name }));
+  // An interrupt or a run of errors holds a queue too, and the status says so only in words.
+  const held = () => agent.paused || agent.detail.includes("`crux resume`");
+  const pause = button("Pause", () => post(held() ? "/api/resume" : "/api/pause", { name }));
   const expand = button("Expand", () => {
     const expanded = element.classList.toggle("expanded");
     relabel(expand, expanded ? "Shrink" : "Expand");
@@ -47,7 +47,6 @@ export function card(first, address) {
       button("Message", () => address(name)),
       button("Interrupt", () => post("/api/interrupt", { name }).then(() => toast(`Interrupted ${name}`))),
       pause,
-      resume,
       button("Restart", restart),
       expand,
     ),
@@ -99,10 +98,7 @@ export function card(first, address) {
     reason.title = why.filter(Boolean).join("; ");
     fill(reason, agent.needs_person && h("strong", null, "Needs you "), reason.title);
     reason.hidden = !reason.textContent;
-    relabel(pause, agent.paused ? "Resume" : "Pause");
-    const held = !agent.paused && agent.detail.includes("crux resume");
-    if (!held && resume === document.activeElement) pause.focus();
-    resume.hidden = !held;
+    relabel(pause, held() ? "Resume" : "Pause");
     showFacts();
     tick();
   }

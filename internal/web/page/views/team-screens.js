@@ -21,7 +21,8 @@ export function screensInView(signal) {
 
   /** @param {Line} line */
   function draw({ name, screen, error = "" }) {
-    for (const card of cards.values()) if (card.name === name) card.draw(screen?.lines ?? [[{ text: error, dim: true }]]);
+    for (const card of cards.values())
+      if (card.name === name) card.draw(screen?.lines ?? [[{ text: error, dim: true }]]);
   }
 
   const restream = coalesce(

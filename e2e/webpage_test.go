@@ -1,0 +1,217 @@
+package e2e
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/chromedp"
+)
+
+// webPage is the page of a team's `crux web` in a Chromium of its own. An error on
+// its console, which a breach of the content security policy also is, fails the test.
+type webPage struct {
+	testing.TB
+	tab context.Context
+	// url holds the token.
+	url string
+
+	mu              sync.Mutex
+	errors, allowed []string
+}
+
+// openWebPage starts `crux web` and a browser, and shows a view such as "team".
+func (tm *team) openWebPage(view string) *webPage {
+	tm.Helper()
+	p := tm.newWebPage()
+	p.load(view)
+	return p
+}
+
+// newWebPage leaves the browser blank. It can resolve no name, so it reaches only crux.
+func (tm *team) newWebPage() *webPage {
+	tm.Helper()
+	p := &webPage{TB: tm.TB, url: tm.serveWebPage()}
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath("chromium"), chromedp.DisableGPU,
+		chromedp.Env("HOME="+tm.home, "XDG_CONFIG_HOME=", "XDG_CACHE_HOME="), chromedp.Flag("no-proxy-server", true),
+		chromedp.Flag("disable-component-update", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
+	browser, closeBrowser := chromedp.NewExecAllocator(context.Background(), options...)
+	tab, closeTab := chromedp.NewContext(browser)
+	p.tab = tab
+	console, heard := chromedp.Console(tab), make(chan struct{})
+	go func() {
+		defer close(heard)
+		for message, err := range console {
+			if err == nil && (message.Type == chromedp.ConsoleError || message.IsException()) {
+				p.mu.Lock()
+				p.errors = append(p.errors, fmt.Sprintf("%s (%s:%d)", message.Text, message.URL, message.Line+1))
+				p.mu.Unlock()
+			}
+		}
+	}()
+	tm.Cleanup(func() {
+		if tm.Failed() {
+			text, _ := chromedp.Run(tab, chromedp.Evaluate[string]("document.body.innerText"))
+			tm.Logf("the page:\n%s", lastOf(text))
+		}
+		_ = chromedp.Cancel(tab) // closeBrowser kills one that does not leave
+		closeTab()
+		closeBrowser()
+		<-heard
+		for _, text := range p.errors {
+			if !slices.ContainsFunc(p.allowed, func(part string) bool { return strings.Contains(text, part) }) {
+				tm.Errorf("on the page's console: %s", text)
+			}
+		}
+	})
+	p.resize(1280, 800)
+	return p
+}
+
+func (tm *team) serveWebPage() (url string) {
+	tm.Helper()
+	cmd := exec.Command(cruxBinary, "web", "--port", "0", "--json")
+	cmd.Dir, cmd.Env, cmd.Stderr = tm.root, tm.environ(), os.Stderr
+	out, err := cmd.StdoutPipe()
+	must(tm, err)
+	must(tm, cmd.Start())
+	tm.Cleanup(func() {
+		_ = cmd.Process.Signal(syscall.SIGTERM)
+		_ = cmd.Wait() // the routes' tests check how it ends
+	})
+	line, err := bufio.NewReader(out).ReadString('\n')
+	must(tm, err)
+	return unmarshal[struct{ URL string }](tm, line).URL
+}
+
+// allow expects console errors that hold a text. Chromium logs each refused request,
+// as in "status of 422".
+func (p *webPage) allow(part string) { p.allowed = append(p.allowed, part) }
+
+// onPage runs an action of chromedp's, which must succeed.
+func onPage[T any](p *webPage, what string, action chromedp.Action[T]) T {
+	p.Helper()
+	ctx, cancel := context.WithTimeout(p.tab, patience)
+	defer cancel()
+	value, err := chromedp.Run(ctx, action)
+	if err != nil {
+		p.Fatalf("%s: %v", what, err)
+	}
+	return value
+}
+
+// load opens the page anew, as from the link that `crux web` prints.
+func (p *webPage) load(view string) {
+	p.Helper()
+	onPage(p, "load", chromedp.Steps(chromedp.Navigate("about:blank"), chromedp.Navigate(p.url+"#/"+view)))
+}
+
+// visit goes to another view without loading the page again.
+func (p *webPage) visit(view string) {
+	p.Helper()
+	p.eval(fmt.Sprintf(`location.hash === %[1]q || new Promise(done => {
+		addEventListener("hashchange", () => done(), {once: true}); location.hash = %[1]q })`, "#/"+view))
+}
+
+// eval gives the value of a JavaScript expression as a string. It awaits a promise.
+func (p *webPage) eval(expression string) string {
+	p.Helper()
+	return onPage(p, expression, chromedp.Evaluate[string]("Promise.resolve("+expression+").then(String)", chromedp.EvalAwaitPromise))
+}
+
+// until waits for a JavaScript expression to be truthy, and gives its value.
+func (p *webPage) until(expression string) string {
+	p.Helper()
+	return p.eval(`(async () => { for (;; await new Promise(next => setTimeout(next, 10))) {
+		const value = (` + expression + `); if (value) return value } })()`)
+}
+
+// shownOnPage is an expression for the first visible element that matches a selector and holds a text.
+func shownOnPage(selector, text string) string {
+	return fmt.Sprintf(`[...document.querySelectorAll(%q)].find(e => e.checkVisibility() && e.textContent.includes(%q))`, selector, text)
+}
+
+// see waits for such an element, and gives all its text.
+func (p *webPage) see(selector, text string) string {
+	p.Helper()
+	return p.until(`(e => e && [e.textContent])(` + shownOnPage(selector, text) + `)`)
+}
+
+// gone waits until there is none.
+func (p *webPage) gone(selector, text string) { p.Helper(); p.until("!" + shownOnPage(selector, text)) }
+
+// click waits for such an element to be enabled and uncovered, and clicks it with the mouse.
+func (p *webPage) click(selector, text string) {
+	p.Helper()
+	var x, y float64
+	_, err := fmt.Sscanf(p.until(`(e => {
+		if (!e || e.disabled || e.ariaDisabled === "true") return;
+		e.scrollIntoView({block: "nearest", inline: "nearest"});
+		const box = e.getBoundingClientRect(), at = [box.x + box.width / 2, box.y + box.height / 2];
+		return e.contains(document.elementFromPoint(...at)) && at;
+	})(`+shownOnPage(selector, text)+`)`), "%g,%g", &x, &y)
+	must(p, err)
+	onPage(p, "click "+selector, chromedp.MouseClickXY(x, y))
+}
+
+// fill replaces the text of a field as a paste does, or picks a select's option by its value.
+func (p *webPage) fill(selector, value string) {
+	p.Helper()
+	kind := p.until(fmt.Sprintf(`((e, value) => {
+		if (!e || e.disabled || e.readOnly || e.options && ![...e.options].some(option => option.value === value)) return;
+		e.focus();
+		if (!e.options) return e.select(), "field";
+		e.value = value;
+		for (const type of ["input", "change"]) e.dispatchEvent(new Event(type, {bubbles: true}));
+		return "select";
+	})(%s, %q)`, shownOnPage(selector, ""), value))
+	if kind == "field" {
+		callPage(p, input.InsertText, input.InsertTextParams{Text: value})
+	}
+}
+
+// press types keys, such as kb.Enter, into what has the focus.
+func (p *webPage) press(keys string, modifiers ...chromedp.Modifier) {
+	p.Helper()
+	onPage(p, "press "+keys, chromedp.KeyEvent(keys, chromedp.KeyModifiers(modifiers...)))
+}
+
+// upload gives a file input a file.
+func (p *webPage) upload(selector, path string) {
+	p.Helper()
+	onPage(p, "upload "+path, chromedp.SetUploadFiles(chromedp.CSS(selector), []string{path}))
+}
+
+func (p *webPage) resize(width, height int64) {
+	p.Helper()
+	onPage(p, "resize", chromedp.EmulateViewport(width, height))
+}
+
+// prefer sets the system's colour scheme to "light" or "dark".
+func (p *webPage) prefer(scheme string) {
+	p.Helper()
+	callPage(p, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}})
+}
+
+// screenshot writes what is in view to a PNG file.
+func (p *webPage) screenshot(path string) {
+	p.Helper()
+	must(p, os.WriteFile(path, onPage(p, "screenshot", chromedp.CaptureScreenshot()), 0o600))
+}
+
+// callPage makes a call of the DevTools protocol, which must succeed.
+func callPage[P, R any](p *webPage, command cdp.Command[P, R], params P) {
+	p.Helper()
+	_, err := chromedp.Call(p.tab, command, params)
+	must(p, err)
+}
