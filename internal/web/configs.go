@@ -10,8 +10,12 @@ import (
 	"crux/internal/router"
 )
 
-// mask is what stands for a secret, in a file's text and in recon's results.
-const mask = "[redacted]"
+// In a file's text and in recon's results, mask stands for a secret, and cut for
+// the rest of a value that is too long to search for them.
+const (
+	mask = "[redacted]"
+	cut  = "…"
+)
 
 type configRequest struct {
 	Connector string `json:"connector"`
@@ -79,7 +83,8 @@ func (s *Server) writeConfig(ctx context.Context, request configRequest) (config
 	if err != nil {
 		return configedit.Saved{}, err
 	}
-	if request.Version == "" || addsMask(request.Content, old.Content) {
+	hidden, _ := file.Hide(old.Content) // a broken file was never shown masked
+	if request.Version == "" || addsMask(request.Content, old.Content, hidden) {
 		return configedit.Saved{}, router.Invalidf("a text with %s in place of its secrets, or without a version, is not saved; reveal the file and edit that", mask)
 	}
 	return file.Write(request.Content, request.Version)
@@ -87,14 +92,17 @@ func (s *Server) writeConfig(ctx context.Context, request configRequest) (config
 
 // addsMask finds a masked text that comes with a version from another read. A line
 // that had the word all along, as in a file of instructions, may stay.
-func addsMask(content, old string) bool {
+func addsMask(content, old, hidden string) bool {
 	had := map[string]int{}
 	for line := range strings.Lines(old) {
 		had[strings.TrimSpace(line)]++
 	}
 	for line := range strings.Lines(content) {
 		line = strings.TrimSpace(line)
-		if had[line]--; had[line] < 0 && strings.Contains(line, mask) {
+		if had[line]--; had[line] >= 0 {
+			continue
+		}
+		if strings.Contains(line, mask) || strings.Contains(line, cut) && strings.Contains(hidden, line) {
 			return true
 		}
 	}
@@ -110,8 +118,9 @@ type serverRequest struct {
 func (s *Server) onServer(change func(configedit.Configs, configedit.Target, configedit.Server) (configedit.Edited, error)) handler {
 	return post(func(ctx context.Context, request serverRequest) (configedit.Edited, error) {
 		// A form that was filled in from recon would write its masks over the secrets.
-		if fields, _ := json.Marshal(request.Server); strings.Contains(string(fields), mask) {
-			return configedit.Edited{}, router.Invalidf("%s stands for a secret, and is not saved; write the value out, or leave that field as it is", mask)
+		fields, _ := json.Marshal(request.Server)
+		if strings.Contains(string(fields), mask) || strings.Contains(string(fields), cut+`"`) {
+			return configedit.Edited{}, router.Invalidf("a value with %s, or that ends in %s, is masked and is not saved; write it out, or leave that field as it is", mask, cut)
 		}
 		configs, err := s.configs(ctx, request.Connector)
 		if err != nil {

@@ -16,7 +16,9 @@ const (
 	// a supervisor, or an agent's pane.
 	retryGap = 200 * time.Millisecond
 	// statusGap gathers a burst of changes into one status.
-	statusGap  = 20 * time.Millisecond
+	statusGap = 20 * time.Millisecond
+	// fullPage is how many events the supervisor gives when there may be more.
+	fullPage   = 1000
 	maxScreens = 128
 )
 
@@ -90,9 +92,6 @@ func (s *Server) sendEvents(out *stream, seq int64) (int64, error) {
 		}
 	}
 }
-
-// fullPage is how many events the supervisor gives when there may be more.
-const fullPage = 1000
 
 func (s *Server) screens(w http.ResponseWriter, r *http.Request) error {
 	names := slices.Compact(slices.Sorted(slices.Values(r.URL.Query()["name"])))

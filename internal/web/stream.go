@@ -33,7 +33,11 @@ func (s *stream) send(item line) {
 		return
 	}
 	s.w.Header().Set("Content-Type", "application/x-ndjson")
-	if encode(s.w, item) != nil || http.NewResponseController(s.w).Flush() != nil {
+	s.w.Header().Set("Connection", "close") // so that the deadline below meets no later request
+	control := http.NewResponseController(s.w)
+	// Whoever ends the stream must not wait long for a write that is stuck.
+	defer context.AfterFunc(s.ctx, func() { _ = control.SetWriteDeadline(time.Now().Add(time.Second)) })()
+	if encode(s.w, item) != nil || control.Flush() != nil {
 		s.end()
 	}
 }
