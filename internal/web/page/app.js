@@ -53,24 +53,30 @@ function entitle() {
   document.title = `${needing.length ? `(${needing.length}) ` : ""}${shown} · ${project}`;
 }
 
-subscribe("status", (team) => {
-  const now = team.agents.filter((agent) => agent.needs_person).map((agent) => agent.name);
+/** @param {string[]} now the agents that need a person */
+function announce(now) {
   const added = now.filter((name) => !needing.includes(name));
   if (added.length) part("#spoken").replaceChildren(`Waiting for you: ${added.join(", ")}`);
   needing = now;
-  project = team.project;
-  setText(part("#project"), project);
   setText(part("#needed"), `${now.length} ${now.length === 1 ? "needs" : "need"} you`);
   part("#needed").hidden = !now.length;
   entitle();
+}
+
+subscribe("status", (team) => {
+  project = team.project;
+  setText(part("#project"), project);
+  announce(team.agents.filter((agent) => agent.needs_person).map((agent) => agent.name));
 });
 
 subscribe("offline", (reason) => {
   document.body.classList.toggle("offline", reason !== "");
   setText(part("#offline"), reason && `Offline: ${reason}`);
+  if (reason) announce([]);
 });
 
 part("nav").append(...links);
 part("#skip").addEventListener("click", () => main.focus());
+part("#needed").addEventListener("click", () => main.scrollTo(0, 0));
 addEventListener("hashchange", route);
 route();

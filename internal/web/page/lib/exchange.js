@@ -21,6 +21,7 @@ export function exchange(first, clip) {
   let message = first;
   const facts = h("span", { class: "row grow" });
   const text = h("pre", { class: first.from === "user" ? "said own" : "said" });
+  const relay = h("p", { class: "muted", hidden: true }, "Passes on the reply above.");
   const answerer = h("strong");
   const answered = h("time", { class: "muted" });
   const reply = h("pre", { class: "said" });
@@ -31,7 +32,7 @@ export function exchange(first, clip) {
   const link = h("a", { href: `#/messages?thread=${first.thread}`, title: "Open the thread" }, id);
   const head = h("header", { class: "row" }, facts, act, link);
   const props = { class: "exchange", "data-id": id, "aria-label": `Message ${id}`, tabindex: -1 };
-  const element = h("article", props, head, text, answer, error, all);
+  const element = h("article", props, head, text, relay, answer, error, all);
 
   async function showAll() {
     const [whole] = await get("/api/messages", { ids: id });
@@ -70,5 +71,11 @@ export function exchange(first, clip) {
     offer(all, !whole && [m.text, m.reply].some((part) => part.length > clip && part.endsWith("…")));
   }
 
-  return { element, update };
+  /** @param {Message} [above] a text that only repeats this one's reply is left out */
+  function follow(above) {
+    text.hidden = above?.agent === message.from && above.reply === message.text && above.reply.length <= clip;
+    relay.hidden = !text.hidden;
+  }
+
+  return { element, update, follow };
 }

@@ -55,7 +55,9 @@ export function conversation(pane, thread, back, signal) {
   /** @param {Feed} state */
   function show(state) {
     const following = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 40;
-    const shown = elements(exchanges(state.messages));
+    const parts = exchanges(state.messages);
+    for (const [at, part] of parts.entries()) part.follow(state.messages[at - 1]);
+    const shown = elements(parts);
     arrange(log, shown.length || state.error ? shown : [notice("empty", `There is no message ${thread}.`)]);
     paging.update(state, feed);
     if (following) scroller.scrollTop = scroller.scrollHeight;

@@ -26,6 +26,7 @@ export function approvals(root, signal) {
     lay();
   }
   subscribe("approvals", show, signal);
+  subscribe("offline", (reason) => reason && show([]), signal);
   return section;
 }
 

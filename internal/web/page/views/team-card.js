@@ -96,7 +96,7 @@ export function card(first, address) {
       agent.overdue && "its turn is overdue",
     ];
     reason.title = why.filter(Boolean).join("; ");
-    fill(reason, agent.needs_person && h("strong", null, "Needs you "), reason.title);
+    fill(reason, agent.needs_person && h("strong", null, "Needs you: "), reason.title);
     reason.hidden = !reason.textContent;
     relabel(pause, held() ? "Resume" : "Pause");
     showFacts();

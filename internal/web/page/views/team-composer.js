@@ -94,6 +94,7 @@ export function composer(signal) {
       // If the view has gone, its successor shows the draft, and must repeat the key.
       if (!signal.aborted) {
         text.value = "";
+        priority.value = "normal";
         keep();
         remember("attempt", null);
       }

@@ -36,7 +36,7 @@ export function screensInView(signal) {
       // The live connection reports a server that has gone, and starts this again when it is back.
       if (names.length) stream(path, null, draw, streaming.signal).catch(() => {});
     },
-    150,
+    60,
     signal,
   );
 

@@ -40,7 +40,7 @@ export async function mount(root, signal) {
 function members(root, address, signal) {
   const summary = h("div", { class: "row summary" });
   const problems = h("div", { class: "stack problems" });
-  const grid = h("div", { class: "cards" }, awaitingTeam(signal));
+  const grid = h("div", { class: "cards" }, notice("loading", "Loading…"));
   const cardsOf = keyed(
     (/** @type {Agent} */ agent) => agent.name,
     (agent) => card(agent, address),
@@ -52,9 +52,11 @@ function members(root, address, signal) {
   let banners = [];
 
   const empty = notice("empty", "The team has no agents yet. Add one to .crux/config.yaml, and run crux reload.");
+  const unknown = notice("empty", "The agents show here again as soon as the team answers.");
+  let offline = false;
   const lay = () => {
     fill(problems, banners);
-    arrange(grid, cards.length ? elements(cards) : [empty]);
+    arrange(grid, cards.length ? elements(cards) : [offline ? unknown : empty]);
     watch(cards);
   };
   const layLater = steadily(root, lay, signal);
@@ -72,6 +74,7 @@ function members(root, address, signal) {
   /** @param {Team} team */
   function show(team) {
     const first = !cards.length;
+    offline = false;
     cards = cardsOf(team.agents.toSorted((a, b) => Number(b.needs_person) - Number(a.needs_person)));
     banners = bannersOf(team);
     fill(summary, tally(team.agents));
@@ -80,8 +83,17 @@ function members(root, address, signal) {
   }
   subscribe("status", show, signal);
 
+  /** @param {string} reason a state that is no longer known is not shown */
+  function forget(reason) {
+    if (!reason) return;
+    [offline, cards, banners] = [true, cardsOf([]), []];
+    fill(summary);
+    lay();
+  }
+  subscribe("offline", forget, signal);
+
   const ticking = setInterval(() => {
-    if (!document.body.classList.contains("offline")) for (const card of cards) card.tick();
+    for (const card of cards) card.tick();
   }, 1000);
   signal.addEventListener("abort", () => clearInterval(ticking));
   return h("section", { class: "stack members", "aria-label": "Agents" }, summary, problems, grid);
@@ -115,7 +127,7 @@ function bannersOf({ problems, pending, notices }) {
 /** @param {AbortSignal} signal */
 function latest(signal) {
   const [last, clip] = [6, 280];
-  const list = h("div", { class: "stack" });
+  const list = h("div", { class: "stack" }, awaitingTeam(signal));
   const exchanges = keyed(
     (/** @type {Message} */ message) => message.id,
     (message) => exchange(message, clip),
