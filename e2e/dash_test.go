@@ -47,7 +47,7 @@ func TestDashSendsAndSteers(t *testing.T) {
 	term.step("To b", "j", "s", "say one", "C-j")
 	term.run("set-buffer", "say twö\nsay q", ";", "paste-buffer", "-p")
 	term.awaitScreen("3 lines")
-	term.step("\ntwö\n", "Enter")
+	term.step("\none\n", "Enter")
 	tm.crux("wait", "m1")
 	equal(t, tm.message("m1").Text, "say one\nsay twö\nsay q")
 
@@ -73,7 +73,7 @@ func TestDashAnswersTheRequestOnScreen(t *testing.T) {
 	tm := startTeam(t, pair)
 	term := tm.newDash(false)
 	denied := tm.crux("send", "b", "ask")
-	term.awaitScreen("! asks")
+	term.awaitScreen("! Proceed?")
 	screen := term.screen()
 	equal(t, strings.Index(screen, "│   b ") < strings.Index(screen, "│ ▸ a "), true)
 	contains(t, screen, "│   b ")
@@ -86,6 +86,7 @@ func TestDashAnswersTheRequestOnScreen(t *testing.T) {
 	term.step("No agent is asking", "3")
 	approved := tm.crux("send", "a", "ask")
 	term.awaitScreen("a asks")
+	term.awaitScreen("\n> ask\n")
 	tm.eventually("the request to take an answer", func() bool { // not at once after another
 		term.press("a")
 		return tm.message(approved).Status == types.StatusDone

@@ -95,7 +95,7 @@ func (v *agentsView) draw(width, height int) (lines []string) {
 		return append(lines, when(len(v.agents) > 0, paint(dim, " "+oneLine(v.list.picked)+" is no longer listed. Select an agent with ↑ and ↓.")))
 	}
 	agent := v.agents[at]
-	lines = append(lines, rule(dim, paint(bold, oneLine(agent.Name))+" "+stateCell(agent), paint(dim, about(agent)), width))
+	lines = append(lines, rule(dim, paint(bold, oneLine(agent.Name))+" "+stateCell(agent)+paint(amber, flags(agent)), paint(dim, about(agent)), width))
 	lines = append(lines, v.reason(agent, width, height-len(lines))...)
 	return append(lines, v.pane.draw(width, height-len(lines))...)
 }
@@ -117,7 +117,7 @@ func (v *agentsView) reason(agent api.Agent, width, height int) []string {
 	if len(lines) > room {
 		lines = append(lines[:room-1], paint(dim, "…"+when(request.ID != "", " press a to read all of it")))
 	} else if height > len(lines) {
-		v.m.asked.read = request.ID
+		v.m.asked.read = request.ID + request.Summary
 	}
 	for i, line := range lines {
 		lines[i] = " " + line
@@ -126,12 +126,12 @@ func (v *agentsView) reason(agent api.Agent, width, height int) []string {
 }
 
 func (v *agentsView) table(width, height int) []string {
-	name, role, state := len("AGENT"), len("ROLE"), len("○ ready  ")
+	name, role, state := len("AGENT"), len("ROLE"), ansi.StringWidth("? blocked")
 	for _, agent := range v.agents {
 		name, role = max(name, ansi.StringWidth(oneLine(agent.Name))), max(role, ansi.StringWidth(oneLine(agent.Role)))
 		state = max(state, ansi.StringWidth(stateCell(agent)))
 	}
-	name, role = min(name, max(width/5, 8)), min(role, width/8)
+	name, role = min(name, max(width/5, 8)), min(role, width/6)
 	gap := when(width >= 100, " ") + " "
 	format := func(cells ...string) string {
 		return fit(cells[0], name) + gap + when(width >= 60, fit(cells[1], role)+gap) + fit(cells[2], state) + gap +
@@ -139,7 +139,7 @@ func (v *agentsView) table(width, height int) []string {
 	}
 	lines := v.list.draw(width-boxColumns, height-1-boxRows, func(i int) string {
 		agent := v.agents[i]
-		who, why := paint(bold, oneLine(agent.Name)), oneLine(agent.Detail)
+		who, why := paint(bold, oneLine(agent.Name)), oneLine(cmp.Or(v.m.requestOf(agent.Name).Summary, agent.Detail, strings.TrimPrefix(flags(agent), ", ")))
 		if agent.NeedsPerson {
 			who, why = paint(alarm, oneLine(agent.Name)), paint(red, "! "+why)
 		}
@@ -158,8 +158,11 @@ func (v *agentsView) table(width, height int) []string {
 
 func stateCell(agent api.Agent) string {
 	style, sign := stateLook(agent.State)
-	return paint(style, sign+" "+oneLine(string(agent.State))) +
-		paint(amber, when(agent.Paused, ", paused")+when(agent.Draft, ", draft")+when(agent.Overdue, ", overdue"))
+	return paint(style, sign+" "+oneLine(string(agent.State)))
+}
+
+func flags(agent api.Agent) string {
+	return when(agent.Paused, ", paused") + when(agent.Draft, ", draft") + when(agent.Overdue, ", overdue")
 }
 
 // about is what is good to know of the selected agent, beyond its row.

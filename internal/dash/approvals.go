@@ -16,7 +16,7 @@ const reaction = 750 * time.Millisecond
 // asked is what the person has seen of the request that a and d would answer.
 type asked struct {
 	id string
-	// read is the last request that was drawn to its end.
+	// read is the id and the text of the last request that was drawn to its end.
 	read string
 	// replaced is when one last went without the person's having moved away from it.
 	replaced time.Time
@@ -33,7 +33,10 @@ func (a *asked) track(id string, byKey bool, now time.Time) {
 
 // request returns what the selected agent asks, if the current view shows requests.
 func (m *model) request() api.Approval {
-	name := when(m.current != m.threads, m.current.subject())
+	return m.requestOf(when(m.current != m.threads, m.current.subject()))
+}
+
+func (m *model) requestOf(name string) api.Approval {
 	if at := slices.IndexFunc(m.approvals, func(a api.Approval) bool { return a.Agent == name }); at >= 0 {
 		return m.approvals[at]
 	}
@@ -44,7 +47,7 @@ func (m *model) approve() {
 	request, ok := m.answerable("approve")
 	switch {
 	case !ok:
-	case m.asked.read == request.ID:
+	case m.asked.read == request.ID+request.Summary:
 		act(m, api.Approve, api.MessageRequest{ID: request.ID}, "Approved for "+request.Agent+": "+request.Summary)
 	case m.current != m.queue: // nobody should approve half a command
 		m.current, m.queue.list.picked = m.queue, request.ID
@@ -75,13 +78,15 @@ func (m *model) answerable(answer string) (request api.Approval, ok bool) {
 	return request, false
 }
 
-// approvalsView is the queue of requests, the oldest first, above the whole text of one.
+// approvalsView is the queue of requests, the oldest first, above the whole text of one
+// and the pane that it comes from.
 type approvalsView struct {
 	m    *model
 	list list
 	// text is the window on the request whose id is shown.
 	text  scroll
 	shown string
+	pane  livePane
 }
 
 func (v *approvalsView) title() string {
@@ -108,6 +113,9 @@ func (v *approvalsView) sync() {
 	if v.shown != v.list.picked {
 		v.shown, v.text = v.list.picked, scroll{}
 	}
+	if agent, there := v.m.agent(v.subject()); there {
+		v.pane.follow(v.m, agent)
+	}
 }
 
 func (v *approvalsView) draw(width, height int) []string {
@@ -128,9 +136,9 @@ func (v *approvalsView) draw(width, height int) []string {
 	height -= len(lines)
 	text := v.text.draw(paragraph("", request.Summary, width-boxColumns), height-boxRows)
 	if v.text.below() == 0 {
-		v.m.asked.read = request.ID
+		v.m.asked.read = request.ID + request.Summary
 	}
 	title := paint(bold, oneLine(request.Agent)+" asks") + paint(dim, " · "+oneLine(request.ID)) +
 		when(len(request.Answers) == 0, paint(amber, " · answer in its pane"))
-	return append(lines, box(amber, title, v.text.place(), text, width, height)...)
+	return slices.Concat(lines, box(amber, title, v.text.place(), text, width, len(text)+boxRows), v.pane.draw(width, height-len(text)-boxRows))
 }

@@ -20,6 +20,8 @@ type conversation struct {
 	messages []message
 	list     list
 	text     scroll
+	// opening says that the person has opened it before its messages came.
+	opening bool
 	// revealed is the message that was last scrolled to.
 	revealed string
 	// bodies holds each message's lines at a width, since wrapping a long thread takes time.
@@ -55,10 +57,16 @@ func (c *conversation) follow(m *model, thread string) {
 		for _, one := range messages {
 			c.list.ids = append(c.list.ids, one.ID)
 		}
+		if c.opening {
+			c.open()
+		}
 	})
 }
 
-func (c *conversation) open() { c.list.move(len(c.messages)) }
+func (c *conversation) open() {
+	c.opening = len(c.messages) == 0
+	c.list.move(len(c.messages))
+}
 
 func (c *conversation) picked() (message, bool) {
 	if at := c.list.at(); at >= 0 {

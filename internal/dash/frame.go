@@ -37,7 +37,11 @@ func (m *model) View() tea.View {
 		bottom = append(bottom, m.footer())
 	}
 	room := m.height - len(top) - len(bottom)
-	lines := tail(slices.Concat(top, fill(m.current.draw(m.width, room), room), bottom), m.height)
+	var middle []string
+	if m.dialog == nil || room >= 5 { // the stump of a view only distracts from a dialog
+		middle = m.current.draw(m.width, room)
+	}
+	lines := tail(slices.Concat(top, fill(middle, room), bottom), m.height)
 	for i, line := range lines {
 		lines[i] = ansi.Truncate(line, m.width, "")
 	}

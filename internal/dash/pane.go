@@ -25,7 +25,7 @@ func (p *livePane) follow(m *model, agent api.Agent) {
 		*p = livePane{agent: agent.Name}
 	}
 	// A look that failed is tried again when any of these changes.
-	m.follow("screen", [...]any{agent.Name, agent.Pane, agent.State, m.outages}, func(ctx context.Context, apply func(func())) {
+	m.follow("screen", [...]any{p, agent.Name, agent.Pane, agent.State, m.outages}, func(ctx context.Context, apply func(func())) {
 		for request := (api.ScreenRequest{Name: agent.Name}); ; {
 			screen, err := api.Watch.Do(ctx, m.client, request)
 			if isOutage(err) {
