@@ -1,15 +1,12 @@
 package e2e
 
 import (
-	"bufio"
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 
 	"github.com/chromedp/cdproto/cdp"
@@ -41,7 +38,7 @@ func (tm *team) openWebPage(view string) *webPage {
 // newWebPage leaves the browser blank. It can resolve no name, so it reaches only crux.
 func (tm *team) newWebPage() *webPage {
 	tm.Helper()
-	p := &webPage{TB: tm.TB, url: tm.serveWebPage()}
+	p := &webPage{TB: tm.TB, url: tm.startWebClient().address}
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath("chromium"), chromedp.DisableGPU,
 		chromedp.Env("HOME="+tm.home, "XDG_CONFIG_HOME=", "XDG_CACHE_HOME="), chromedp.Flag("no-proxy-server", true),
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
@@ -76,22 +73,6 @@ func (tm *team) newWebPage() *webPage {
 	})
 	p.resize(1280, 800)
 	return p
-}
-
-func (tm *team) serveWebPage() (url string) {
-	tm.Helper()
-	cmd := exec.Command(cruxBinary, "web", "--port", "0", "--json")
-	cmd.Dir, cmd.Env, cmd.Stderr = tm.root, tm.environ(), os.Stderr
-	out, err := cmd.StdoutPipe()
-	must(tm, err)
-	must(tm, cmd.Start())
-	tm.Cleanup(func() {
-		_ = cmd.Process.Signal(syscall.SIGTERM)
-		_ = cmd.Wait() // the routes' tests check how it ends
-	})
-	line, err := bufio.NewReader(out).ReadString('\n')
-	must(tm, err)
-	return unmarshal[struct{ URL string }](tm, line).URL
 }
 
 // allow expects console errors that hold a text. Chromium logs each refused request,

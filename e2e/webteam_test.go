@@ -8,6 +8,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
+	"crux/internal/api"
 	"crux/pkg/types"
 )
 
@@ -121,9 +122,7 @@ func pageSteers(tm *team, p *webPage) {
 	p.operate("Restart a")
 	p.click("dialog button", "Restart")
 	p.see(".toast", "Restarted a")
-	if tm.awaitState("a", types.StateReady).PID == before {
-		p.Fatal("the agent is still the same process")
-	}
+	tm.awaitAgent("a", "to be a new process", func(a api.Agent) bool { return a.State == types.StateReady && a.PID != before })
 }
 
 func pageRepeatsWithoutDoubling(tm *team, p *webPage) {
@@ -137,6 +136,8 @@ func pageRepeatsWithoutDoubling(tm *team, p *webPage) {
 	p.press(kb.Enter, chromedp.ModifierCtrl)
 	p.see(".outcome", "Your draft is kept")
 	p.load("team")
+	equal(p, p.until(shownOnPage(".composer textarea", "")+"?.value"), "say only once")
+	p.fill(".composer textarea", "say only once\n")
 	p.click(".composer button", "Send")
 	p.see(".outcome", "Sent m")
 	tm.crux("wait", "--idle")

@@ -29,16 +29,16 @@ function remember(name, value) {
 }
 
 /**
- * A send whose answer was lost may have arrived, so the same draft goes under the same key.
+ * A send whose answer was lost may have arrived, so the same words go again as they went, under the same key.
  * @param {Draft} draft
- * @returns {string}
+ * @returns {Draft & {key: string}}
  */
-function keyFor(draft) {
-  const sent = JSON.stringify([draft.to, draft.text.trim()]);
-  if (recall("attempt")?.sent !== sent) {
-    remember("attempt", { sent, key: `web-${crypto.getRandomValues(new Uint32Array(4)).join("-")}` });
-  }
-  return recall("attempt").key;
+function attempt(draft) {
+  const last = recall("attempt");
+  if (last?.to === draft.to && last.text.trim() === draft.text.trim()) return { ...last, priority: draft.priority };
+  const fresh = { ...draft, key: `web-${crypto.getRandomValues(new Uint32Array(4)).join("-")}` };
+  remember("attempt", fresh);
+  return fresh;
 }
 
 /** @param {import("../lib/types.js").Agent[]} agents */
@@ -89,7 +89,7 @@ export function composer(signal) {
     keep();
     try {
       /** @type {import("../lib/types.js").Message[]} */
-      const sent = await post("/api/send", { ...draft(), key: keyFor(draft()) });
+      const sent = await post("/api/send", attempt(draft()));
       setText(outcome, sent.length === 1 ? `Sent ${sent[0].id} to ${sent[0].to}.` : `Sent ${sent.length} copies.`);
       // If the view has gone, its successor shows the draft, and must repeat the key.
       if (!signal.aborted) {
