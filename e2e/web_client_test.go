@@ -32,7 +32,12 @@ func (tm *team) startWebClient(flags ...string) *webClient {
 	if flags == nil {
 		flags = []string{"--port", "0"}
 	}
-	w := &webClient{team: tm, process: exec.Command(raceBinary(), append([]string{"web", "--json"}, flags...)...)}
+	return tm.startWebOf(raceBinary(), flags...)
+}
+
+func (tm *team) startWebOf(program string, flags ...string) *webClient {
+	tm.Helper()
+	w := &webClient{team: tm, process: exec.Command(program, append([]string{"web", "--json"}, flags...)...)}
 	w.process.Dir, w.process.Env = tm.root, tm.environ()
 	out, err := w.process.StdoutPipe()
 	must(tm, err)
@@ -47,8 +52,9 @@ func (tm *team) startWebClient(flags ...string) *webClient {
 	return w
 }
 
-// webWithoutTeam is for the routes that look for agents: its PATH has none.
-func webWithoutTeam(t *testing.T) *webClient {
+// webWithoutTeam is for the routes that look for agents: its PATH has none. Each of
+// their requests starts the program again, which is slow with the race detector.
+func webWithoutTeam(t *testing.T, program string) *webClient {
 	t.Parallel()
 	tm := newTeam(t, oneFake)
 	tm.env["PATH"], tm.env["FAKEACP_LOG"] = t.TempDir(), filepath.Join(tm.logs, "acp.log")
@@ -57,7 +63,7 @@ func webWithoutTeam(t *testing.T) *webClient {
 		must(t, err)
 		must(t, os.Symlink(path, filepath.Join(tm.env["PATH"], name)))
 	}
-	return tm.startWebClient()
+	return tm.startWebOf(program, "--port", "0")
 }
 
 func (w *webClient) stop() {

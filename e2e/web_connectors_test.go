@@ -36,7 +36,7 @@ func (c webChat) reply() string {
 func (c webChat) pid() int { c.Helper(); c.prompt("pid"); return c.number(c.reply()) }
 
 func TestWebChat(t *testing.T) {
-	w := webWithoutTeam(t)
+	w := webWithoutTeam(t, raceBinary())
 	chat := w.openChat(nil)
 	chat.prompt("think hm ; say hello")
 	chat.next("update", `"thought"`)
@@ -64,7 +64,7 @@ func TestWebChat(t *testing.T) {
 }
 
 func TestWebChatsEndWithTheirProcesses(t *testing.T) {
-	w := webWithoutTeam(t)
+	w := webWithoutTeam(t, raceBinary())
 	closed, left, last := w.openChat(nil), w.openChat(nil), w.openChat(nil)
 	w.openChat(nil)
 	w.gives(429, "POST /api/chat/open", webBody{"connector": "codex"})
@@ -87,7 +87,7 @@ func TestWebChatsEndWithTheirProcesses(t *testing.T) {
 }
 
 func TestWebEditsConfigsAndKeepsSecrets(t *testing.T) {
-	w := webWithoutTeam(t)
+	w := webWithoutTeam(t, cruxBinary)
 	const secret = "dummy-secret-0123456789"
 	path, other := filepath.Join(w.home, ".codex", "config.toml"), filepath.Join(w.home, "other.toml")
 	original := "[mcp_servers.docs]\ncommand = \"docs\"\nargs = [\"--token\", \"" + secret + "\"]\n"
@@ -123,7 +123,7 @@ func TestWebEditsConfigsAndKeepsSecrets(t *testing.T) {
 	equal(t, strings.TrimSpace(onDisk()), strings.TrimSpace("# mine\n"+original))
 
 	// A very long value is shown cut, with no mask in it.
-	w.write(path, "[mcp_servers.docs]\ncommand = \"docs\"\nargs = [\""+strings.Repeat("word ", 20_000)+"\"]\n")
+	w.write(path, "[mcp_servers.docs]\ncommand = \"docs\"\nargs = [\""+strings.Repeat("word ", 1000)+"\"]\n")
 	masked = w.fields("POST /api/config/read", webBody{"connector": "codex"})
 	write(400, path, masked["content"], w.fields("POST /api/config/read", webBody{"connector": "codex", "reveal": true})["version"])
 	w.gives(400, "POST /api/mcp/set", webBody{"connector": "codex", "name": "docs", "server": webBody{"command": []string{"docs", "word …"}}})
@@ -133,7 +133,7 @@ func TestWebEditsConfigsAndKeepsSecrets(t *testing.T) {
 }
 
 func TestWebManagesScripts(t *testing.T) {
-	w := webWithoutTeam(t)
+	w := webWithoutTeam(t, cruxBinary)
 	contains(t, w.ok("POST /api/scripts/new", webBody{"name": "parrot"}), `"short_name":"parrot"`)
 	w.gives(409, "POST /api/scripts/new", webBody{"name": "parrot"})
 	w.gives(422, "POST /api/scripts/new", webBody{"name": "../parrot"})

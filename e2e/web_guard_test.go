@@ -49,7 +49,7 @@ func TestWebGuards(t *testing.T) {
 }
 
 func TestWebAddressOpensThePage(t *testing.T) {
-	w := webWithoutTeam(t)
+	w := webWithoutTeam(t, raceBinary())
 	equal(t, w.address, "http://127.0.0.1:"+w.port+"/?token="+w.token)
 	page, headers := w.bare(200, "GET /?token="+w.token, nil)
 	contains(t, page, "app.js")

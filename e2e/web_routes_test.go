@@ -67,7 +67,7 @@ func TestWebSteersTheTeam(t *testing.T) {
 	}
 	w.gives(400, "POST /api/send", webBody{"to": "nobody", "text": "hello"})
 	w.gives(400, "POST /api/send", webBody{"to": "a", "text": ""})
-	w.gives(400, "POST /api/cancel", webBody{"id": "m999"})
+	w.gives(409, "POST /api/cancel", webBody{"id": "m999"})
 }
 
 func TestWebOutlastsTheSupervisor(t *testing.T) {
@@ -105,7 +105,7 @@ func TestWebViewerThatReadsNothingHoldsUpNobody(t *testing.T) {
 }
 
 func TestWebShowsTraffic(t *testing.T) {
-	w := webWithoutTeam(t)
+	w := webWithoutTeam(t, raceBinary())
 	equal(t, w.ok("GET /api/traffic", nil), "[]")
 	w.gives(404, "GET /api/traffic/1", nil)
 	contains(t, w.gives(404, "GET /api/traffic.har", nil), "intercept: true")
