@@ -52,6 +52,8 @@ export function editor({ key, label, content, read, write, onSaved, onDraft, fau
 
   /** @param {string} version */
   async function save(version) {
+    // Saving a built-in script as it is would only cut it off from upgrades.
+    if (base.version && version === base.version && !drafts.has(key)) return toast("There is nothing to save");
     const crlf = base.text.includes("\r\n") && !/(^|[^\r])\n/.test(base.text);
     const text = crlf ? area.value.replaceAll("\n", "\r\n") : area.value;
     try {
@@ -117,7 +119,7 @@ export function editor({ key, label, content, read, write, onSaved, onDraft, fau
     { class: "stack editor" },
     conflict,
     code.element,
-    h("div", { class: "row" }, state, discardButton, saveButton),
+    h("div", { class: "row split-actions" }, state, discardButton, saveButton),
   );
 }
 
@@ -160,7 +162,8 @@ function codeArea(label, text) {
    */
   function showFault(fault, focus = false) {
     const line = Math.min(fault?.line ?? 0, lines);
-    message.textContent = fault ? `${line ? `Line ${line}: ` : ""}${fault.error}` : "";
+    const words = fault?.error ?? "";
+    message.textContent = line ? `Line ${line}: ${words.replace(/^.*?:\d+: /, "")}` : words;
     message.hidden = !fault;
     message.classList.toggle("at-line", line > 0);
     stripe.hidden = !line;

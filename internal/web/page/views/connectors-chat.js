@@ -54,13 +54,11 @@ class Chat {
       PERMISSIONS.map((name) => h("option", null, name)),
     );
     this.model = h("input", { placeholder: "its default", size: 12, autocapitalize: "off" });
-    this.command = h("input", { placeholder: "gemini --acp", autocapitalize: "off" });
     this.settings = h(
       "fieldset",
       { class: "row" },
       h("label", null, "Permission", this.permission),
       h("label", null, "Model", this.model),
-      connector === "acp" && h("label", null, "Command", this.command),
     );
     this.state = h("span", { class: "muted grow", role: "status" });
     this.sendButton = actionButton("Send", () => this.send(), { class: "primary" });
@@ -73,7 +71,14 @@ class Chat {
       event.preventDefault();
       this.sendButton.click();
     });
-    const buttons = h("div", { class: "row" }, this.state, this.endButton, this.interruptButton, this.sendButton);
+    const buttons = h(
+      "div",
+      { class: "row split-actions" },
+      this.state,
+      this.endButton,
+      this.interruptButton,
+      this.sendButton,
+    );
     this.element = h(
       "div",
       { class: "stack chat" },
@@ -131,12 +136,10 @@ class Chat {
 
   open() {
     const ending = new AbortController();
-    const args = this.command.value.split(" ").filter(Boolean);
     const settings = {
       connector: this.connector,
       permission: this.permission.value,
       model: this.model.value.trim(),
-      args,
     };
     /** @type {Promise<string>} */
     const id = new Promise((resolve, reject) => {
@@ -204,6 +207,7 @@ class Chat {
     const answer = async (allow) => {
       await post("/api/chat/answer", { id: await this.session?.id, request: id, allow });
       requests.delete(buttons);
+      if (this.busy && !this.turn.requests.size) this.state.textContent = "Working…";
       this.input.focus();
       fill(buttons, allow ? "Allowed" : "Denied");
     };
@@ -214,6 +218,7 @@ class Chat {
       actionButton("Deny", () => answer(false)),
     );
     requests.add(buttons);
+    this.state.textContent = "Waiting for you";
     this.add("request", [h("strong", null, "The agent asks for permission"), h("pre", null, summary), buttons]);
     if (!this.element.isConnected) toast(`${this.connector} asks for permission in its chat`);
   }

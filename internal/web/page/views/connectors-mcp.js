@@ -159,7 +159,7 @@ function serverFields(server) {
       ...env.read(),
     };
   }
-  return { fields: [field("It is", kind), local, remote], read };
+  return { fields: [field("Kind", kind), local, remote], read };
 }
 
 /**

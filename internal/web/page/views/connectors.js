@@ -46,7 +46,7 @@ export async function mount(root, signal) {
 
   /** @param {boolean} fresh */
   async function scan(fresh) {
-    found = await get("/api/scan", { fresh: fresh && 1 }, signal);
+    found = await get("/api/scan", { fresh: fresh && 1 });
     found.sort((a, b) => Number(b.available) - Number(a.available));
     const none = notice(
       "empty",

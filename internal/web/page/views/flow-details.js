@@ -48,7 +48,7 @@ export function describe(mark, now) {
   if (mark.kind === "reply") {
     const after = `after ${length(mark.end - trip.first)}`;
     return [
-      headline(h("strong", null, `${agent} → ${message.from}`), badge("reply"), aside(start, after), link),
+      headline(h("strong", null, `${agent} → ${message.from}`), badge("reply"), link, aside(start, after)),
       h("p", null, message.reply),
     ];
   }
@@ -66,7 +66,7 @@ export function describe(mark, now) {
     message.hops > 0 && `hop ${message.hops}`,
   );
   return [
-    headline(h("strong", null, `${message.from} → ${agent}`), badge(trip.status), about, link),
+    headline(h("strong", null, `${message.from} → ${agent}`), badge(trip.status), link, about),
     h("p", null, message.error && `${message.error} — `, message.text),
   ];
 }

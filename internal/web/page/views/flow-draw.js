@@ -69,7 +69,7 @@ export function drawChart(layout) {
     ...wide.map(({ state, boxes: [box] }) =>
       text(`flow-state ${tone(state)} ${state}`, box[0] + 8, (box[1] + box[3]) / 2, state.replace("_", " ")),
     ),
-    svg("g", { class: "flow-arrows" }, ...drawArrows(layout.arrows)),
+    svg("g", { class: "flow-arrows" }, ...drawArrows(layout.crowded ? layout.arrows.map(bare) : layout.arrows)),
   ];
 }
 
@@ -88,6 +88,9 @@ function laneLabel(layout, lane) {
   return withRole ? [name, text("flow-role", 10, middle + 3, short(lane.role))] : [name];
 }
 
+/** @type {(arrow: Arrow) => Arrow} */
+const bare = (arrow) => ({ ...arrow, path: "", tail: "" });
+
 /** @param {Arrow[]} arrows */
 function drawArrows(arrows) {
   return [...Map.groupBy(arrows, (arrow) => arrow.tone)].flatMap(([look, same]) => [
@@ -101,7 +104,7 @@ function drawArrows(arrows) {
     ),
     path(
       `flow-head ${look}`,
-      same.map((arrow) => arrow.head),
+      same.map((arrow) => arrow.tail + arrow.head),
     ),
   ]);
 }

@@ -13,7 +13,7 @@
  * @typedef {{key: string, row: number, start: number, end: number, path: string, boxes: Box[]}} Shape
  */
 /** @typedef {Shape & {kind: "band", agent: string, state: string, detail: string, open: boolean}} Band */
-/** @typedef {Shape & {kind: "arrow" | "reply", trip: Trip, wait: Wait, tone: string, head: string, queue: string}} Arrow */
+/** @typedef {Shape & {kind: "arrow" | "reply", trip: Trip, wait: Wait, tone: string, head: string, tail: string, queue: string}} Arrow */
 /** @typedef {Shape & {kind: "bar", tokens: number, bursts: Burst[]}} Bar */
 /** @typedef {Band | Arrow | Bar} Mark */
 /** @typedef {{name: string, role: string, row: number, top: number}} Lane */
@@ -38,7 +38,7 @@ export function roundStep({ from, to }, parts) {
  * @param {{timeline: Timeline, members: Member[], pace: {step: number, bursts: Burst[]}, span: Span, now: number, width: number}} scene
  */
 export function layOut({ timeline, members, pace, span, now, width }) {
-  const left = width < 560 ? 78 : 132;
+  const left = width < 560 ? 92 : 140;
   const right = width - 12;
   const trips = [...timeline.trips.values()].filter(
     (trip) => trip.message && trip.first <= span.to && (trip.ended ?? now) >= span.from,
@@ -77,7 +77,18 @@ export function layOut({ timeline, members, pace, span, now, width }) {
     bandsOf(frame, lane, timeline.changes.get(lane.name), present.get(lane.name)),
   );
   const arrows = trips.flatMap((trip) => arrowsOf(frame, trip));
-  return { ...frame, bars, bands, arrows, ticks: ticksOf(span, right - left), marks: [...bars, ...bands, ...arrows] };
+  // So many lines would hide the bands, and are slow to paint.
+  const crowded = arrows.length > Math.max(100, (right - left) / 5);
+  if (crowded) for (const arrow of arrows) arrow.boxes.length = 1;
+  return {
+    ...frame,
+    bars,
+    bands,
+    arrows,
+    crowded,
+    ticks: ticksOf(span, right - left),
+    marks: [...bars, ...bands, ...arrows],
+  };
 }
 
 /** @typedef {{span: Span, now: number, lanes: Map<string, Lane>, laneHeight: number, x: (time: number) => number}} Frame */
@@ -111,7 +122,7 @@ function bandsOf(frame, lane, changes, member) {
     const end = open ? frame.now : changes[i + 1].time;
     if (end < frame.span.from || start > frame.span.to || (open && !member)) return [];
     /** @type {Box} */
-    const box = [frame.x(start), upper, Math.max(frame.x(end), frame.x(start) + 1.5), lower];
+    const box = [frame.x(start), upper, Math.max(frame.x(end) - 1, frame.x(start) + 1.5), lower];
     return {
       kind: "band",
       key: `${lane.name} ${start} ${state}`,
@@ -171,7 +182,8 @@ function arrowsOf(frame, trip) {
       boxes,
       path: (drops ? `M${x(start)} ${origin}V${turn}` : "") + (waited && arrives ? `M${x(end)} ${queue}V${tip}` : ""),
       queue: waited ? `M${x(start)} ${queue}H${x(end)}` : "",
-      head: (drops ? dot(x(start), origin) : "") + (arrives ? head(x(waited ? end : start), tip, rises) : ""),
+      tail: drops ? dot(x(start), origin) : "",
+      head: arrives ? head(x(waited ? end : start), tip, rises) : "",
     };
   });
 
@@ -189,9 +201,13 @@ function arrowsOf(frame, trip) {
       trip,
       wait,
       tone: "reply",
-      boxes: [[at, origin, at, foot]],
+      boxes: [
+        [at, origin, at, origin],
+        [at, origin, at, foot],
+      ],
       path: `M${at} ${foot}V${origin}`,
       queue: "",
+      tail: "",
       head: head(at, origin, true),
     });
   }
@@ -246,7 +262,7 @@ function barsOf({ x, span }, all, step) {
  * @param {number} width
  */
 function ticksOf(span, width) {
-  const step = roundStep(span, Math.max(2, width / 80)) * 1000;
+  const step = roundStep(span, Math.max(2, width / 60)) * 1000;
   const offset = new Date(span.from).getTimezoneOffset() * 60_000;
   const times = [];
   for (let time = Math.ceil((span.from - offset) / step) * step + offset; time <= span.to; time += step)

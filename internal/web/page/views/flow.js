@@ -11,7 +11,7 @@ import { markAt, neighbour } from "./flow-pick.js";
 /** @typedef {import("./flow-layout.js").Span} Span */
 
 const MINUTES = { "1 minute": 1, "5 minutes": 5, "15 minutes": 15, "1 hour": 60, "6 hours": 360, "24 hours": 1440 };
-const STATES = ["ready", "busy", "blocked", "rate_limited", "error", "starting"];
+const STATES = ["ready", "busy", "blocked", "rate_limited", "error", "starting", "exited"];
 const STEPS = ["ArrowLeft", "ArrowRight", "ArrowUp", "ArrowDown", "Home", "End"];
 const HINT =
   "Point at or tap a band, an arrow or a bar, and drag to zoom. By keyboard: arrow keys move, Enter opens a thread.";
@@ -128,7 +128,11 @@ class Flow {
     this.marks.replaceChildren(...drawChart(layout));
     const messages = new Set(layout.arrows.map((arrow) => arrow.trip.id)).size;
     const cut = feed.full && timeline.bounds.first > span.from ? "; older events are left out" : "";
-    setText(this.remark, `${messages || "No"} ${messages === 1 ? "message" : "messages"}${cut}`);
+    setText(
+      this.remark,
+      `${messages || "No"} ${messages === 1 ? "message" : "messages"}${layout.crowded ? "; zoom in for whole arrows" : ""}${cut}`,
+    );
+    this.chart.classList.toggle("crowded", layout.crowded);
     this.point();
   }
 

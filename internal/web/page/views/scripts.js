@@ -69,7 +69,7 @@ export async function mount(root, signal) {
 
   /** @param {import("../lib/panel.js").Choice} [choice] what to show next, if not the same */
   async function refresh(choice) {
-    scripts = await get("/api/scripts", {}, signal);
+    scripts = await get("/api/scripts");
     list();
     if (choice) split.go(choice);
     else split.show(scripts[0] && { name: scripts[0].short_name, origin: scripts[0].origin });
@@ -123,7 +123,7 @@ export async function mount(root, signal) {
         onDraft: list,
         onSaved: async () => {
           if (script.builtin) return refresh({ name, origin: "user" });
-          scripts = await get("/api/scripts", {}, signal);
+          scripts = await get("/api/scripts");
           list();
         },
       }),
