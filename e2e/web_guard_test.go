@@ -41,7 +41,7 @@ func TestWebGuards(t *testing.T) {
 	contains(t, w.gives(405, "GET /api/pause?name=a", nil), "POST")
 	contains(t, w.gives(405, "POST /api/status", "{}"), "GET")
 	contains(t, w.gives(413, "POST /api/send", strings.Repeat(" ", 8<<20+1)), "8 MiB")
-	for _, body := range []string{"", "{", "[]", `{"name": "a"} {}`, `{"nmae": "a"}`, "{\"name\": \"a\xff\"}"} {
+	for _, body := range []string{"", "{", "[]", `{"name": "a"} {}`, `{"name": "a", "why": 1}`, "{\"name\": \"a\xff\"}"} {
 		w.gives(400, "POST /api/pause", body)
 	}
 	equal(t, w.agent("a").Paused, false)
