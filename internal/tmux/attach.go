@@ -84,13 +84,19 @@ func AttachTiles(socket, project string, tiles []Tile) error {
 		[]string{"set", "-w", "-t", view, "pane-border-format", " #{pane_title} "})...)
 }
 
+// sweepViews ends the views that nobody looks at. With destroy-unattached instead,
+// tmux 3.3 crashes if any other client ends while a view's own is still detaching.
+const sweepViews = `run-shell -C "#{S:#{?@crux_view,#{?session_attached,,kill-session -t '#{session_id}' ; },}}"`
+
 // newView starts the commands for a session that lasts as long as its client.
 func newView(project string, argv ...string) (target string, commands [][]string) {
 	name := fmt.Sprintf("view-%d", os.Getpid())
 	target = "=" + name + ":"
 	commands = [][]string{
 		append([]string{"new-session", "-s", name}, argv...),
-		{"set", "-t", target, "destroy-unattached", "on"},
+		{"set", "-t", target, "destroy-unattached", "off"},
+		{"set", "-t", target, "@crux_view", "1"},
+		{"set-hook", "-g", "client-detached[90]", sweepViews},
 	}
 	return target, append(commands, sessionOptions(target, project, " #{prefix} d leave ")...)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 )
 
 // Seat is the session of one `crux attach`: that person's dashboard, and then the
@@ -73,9 +74,14 @@ func (s *Seat) Show(pane string) error {
 	return err
 }
 
-// Leave detaches the seat's person, which ends it.
+// Leave detaches the seat's person, which ends it and this process.
 func (s *Seat) Leave() error {
 	_, err := s.run([]string{"detach-client", "-s", s.session})
+	if err == nil {
+		// The seat's end hangs this process up. tmux can crash if a session's current
+		// window closes in the same instant, so this one does not go first.
+		time.Sleep(5 * time.Second)
+	}
 	return err
 }
 
