@@ -1,7 +1,9 @@
 package e2e
 
 import (
+	"flag"
 	"fmt"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -11,6 +13,8 @@ import (
 	"crux/internal/api"
 	"crux/pkg/types"
 )
+
+var webShots = flag.String("webshots", "", "a folder for a picture of the page after each step of TestWebPage")
 
 // TestWebPage takes its steps in one browser, each from where the last has left it.
 func TestWebPage(t *testing.T) {
@@ -29,9 +33,13 @@ func TestWebPage(t *testing.T) {
 		{"search, cancel and retry", pageSearchesCancelsAndRetries},
 		{"older threads", pagePages},
 		{"phone", pageFitsAPhone},
+		{"light and dark", pageFollowsTheScheme},
 	} {
 		t.Log(step.name)
 		step.take(tm, p)
+		if *webShots != "" {
+			p.screenshot(filepath.Join(*webShots, step.name+".png"))
+		}
 	}
 }
 
@@ -206,4 +214,12 @@ func pageFitsAPhone(_ *team, p *webPage) {
 	equal(p, p.eval(below+".textContent"), "")
 	p.eval(below + ".scrollIntoView()")
 	p.see(agentCard("a")+" .screen", "back again")
+}
+
+func pageFollowsTheScheme(_ *team, p *webPage) {
+	const background = "getComputedStyle(document.body).backgroundColor"
+	p.prefer("light")
+	light := p.eval(background)
+	p.prefer("dark")
+	p.until(fmt.Sprintf("%s !== %q", background, light))
 }
