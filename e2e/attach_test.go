@@ -49,7 +49,7 @@ func TestEachAttachHasADashboardOfItsOwn(t *testing.T) {
 	first.press("C-b", "0")
 	first.awaitScreen("▸ c")
 	first.press("q")
-	first.awaitScreen("Pane is dead (status 0")
+	first.awaitSuccess()
 	equal(t, windows(), "0:a\n1:b\n2:c\n3:mine")
 
 	var dashboards []string

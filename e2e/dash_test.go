@@ -32,6 +32,15 @@ func (term terminal) awaitGone(part string) {
 	term.eventually("the terminal to lose "+part, func() bool { return !strings.Contains(term.screen(), part) })
 }
 
+// awaitSuccess waits for the terminal's program to end with status 0. tmux 3.3 can
+// miss a child's exit, and looks again at another's.
+func (term terminal) awaitSuccess() {
+	term.Helper()
+	term.eventually("the program to end well", func() bool {
+		return term.run("run-shell", "true", ";", "display", "-p", "#{pane_dead_status}") == "0"
+	})
+}
+
 // step presses keys, and waits for what they bring on screen.
 func (term terminal) step(shows string, keys ...string) {
 	term.Helper()
@@ -66,7 +75,8 @@ func TestDashSendsAndSteers(t *testing.T) {
 	term.step("b is starting again", "x", "R", "y")
 	tm.awaitAgent("b", "to be new", func(b api.Agent) bool { return b.PID != pid })
 	tm.took("a")
-	term.step("Pane is dead (status 0", "q")
+	term.press("q")
+	term.awaitSuccess()
 }
 
 func TestDashAnswersTheRequestOnScreen(t *testing.T) {

@@ -46,7 +46,7 @@ func TestUsersKeyBindingsWork(t *testing.T) {
 	term.press("C-a", "Y")
 	tm.eventually("the binding to run", func() bool { return tm.tmux("show", "-gqv", "@pressed") == "yes" })
 	term.press("C-a", "d")
-	term.awaitScreen("Pane is dead (status 0")
+	term.awaitSuccess()
 	equal(t, tm.ask("a", "say still here"), "still here")
 }
 

@@ -53,7 +53,11 @@ func (s *Seat) Gather() error {
 		return err
 	}
 	// A window that the person opens here joins the team's, so as to outlast the seat.
-	commands := [][]string{{"set-hook", "-t", s.session + ":", "window-linked", `if -F '#{window_linked}' '' "link-window -d -t '\` + team + `:'"`}}
+	// The hook is global, since tmux 3.2 has this one for no single session.
+	commands := [][]string{
+		{"set", "-t", s.session + ":", "@crux_seat", "1"},
+		{"set-hook", "-g", "window-linked[90]", `if -F '#{&&:#{@crux_seat},#{==:#{window_linked_sessions},1}}' "link-window -d -t '\` + team + `:'"`},
+	}
 	for _, window := range wanted {
 		if !here[window] {
 			commands = append(commands, []string{"link-window", "-d", "-s", team + ":" + window, "-t", s.session + ":"})
