@@ -26,6 +26,7 @@ type Config struct {
 	Budget types.Budget
 	Prices map[string]Price
 	Notify Notify
+	Work   Work
 	// KeepAwake keeps the machine from idle sleep while work is pending.
 	KeepAwake bool
 	// Traffic.MaxSize bounds the stored exchanges, in bytes.

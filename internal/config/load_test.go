@@ -104,6 +104,7 @@ func TestEveryKey(t *testing.T) {
 			},
 		},
 		Routes:  []Route{{From: "engineer", To: "orchestrator", Match: "done", Template: "{{.Reply}}, {{.Text}}, {{.Agent}}"}},
+		Work:    Work{SetupTimeout: 10 * time.Minute, Retries: 3, Rounds: 3},
 		Traffic: struct{ MaxSize int64 }{200 << 20},
 		Limits:  Limits{MaxHops: 5, MaxAttempts: 10, MaxQueue: 10000, MaxRate: 60},
 		Prices:  map[string]Price{"Opus-4.1": {Input: 3, Output: 15, CacheRead: 0.3, CacheWrite: 3}},
@@ -213,6 +214,14 @@ func TestExpand(t *testing.T) {
 	equal(t, agent.Env["K"], written)
 }
 
+func TestMergeIsAutoOnlyWhereSomethingChecks(t *testing.T) {
+	const agents = "agents: {a: {plugin: claude}}\n"
+	for text, want := range map[string]bool{"": false, "merge: auto": true, "review: a": true, "gates: [make]": true, "gates: [make]\nmerge: manual": false} {
+		equal(t, load(t, agents+text).Work.AutoMerge, want)
+	}
+	equal(t, load(t, "gates: [make, {name: unit, run: go test, timeout: 1s}]").Work.Gates, []Gate{{"make", "make", 10 * time.Minute}, {"unit", "go test", time.Second}})
+}
+
 const manual = "../../docs/configuration.md"
 
 func TestManualExamplesLoad(t *testing.T) {
@@ -238,6 +247,9 @@ func TestManualListsEveryKey(t *testing.T) {
 	documented(t, "notify", notifyKeys)
 	documented(t, "browser", browserKeys)
 	documented(t, "traffic", trafficKeys)
+	documented(t, "worktrees", worktreeKeys)
+	documented(t, "gates", gateKeys)
+	documented(t, "tasks", taskKeys)
 }
 
 func documented[T any](t *testing.T, section string, keys []key[T]) {

@@ -9,7 +9,7 @@ import (
 
 var causes = []types.Cause{
 	types.CauseBlocked, types.CauseHeld, types.CauseLoop, types.CauseBudget,
-	types.CauseCrashLoop, types.CauseOverdue, types.CauseIdle, types.CauseOther,
+	types.CauseCrashLoop, types.CauseOverdue, types.CauseIdle, types.CauseTask, types.CauseOther,
 }
 
 func (d *decoder) causes(v value) []types.Cause {

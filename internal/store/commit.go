@@ -12,12 +12,13 @@ type Batch struct {
 	Added, Changed []*Message
 	// Standings holds nil for an agent to forget.
 	Standings map[string]*Standing
+	Tasks     []*Task
 	Events    []Event
 }
 
 // Empty reports whether there is nothing to store.
 func (b *Batch) Empty() bool {
-	return len(b.Added)+len(b.Changed)+len(b.Standings)+len(b.Events) == 0
+	return len(b.Added)+len(b.Changed)+len(b.Standings)+len(b.Tasks)+len(b.Events) == 0
 }
 
 // Commit stores a batch, numbers its events, and returns once it is on disk.
@@ -43,6 +44,9 @@ func (s *Store) Commit(batch *Batch) error {
 			} else {
 				exec(`REPLACE INTO agents (name, standing) VALUES (?, ?)`, name, encode(standing))
 			}
+		}
+		for _, task := range batch.Tasks {
+			exec(`REPLACE INTO tasks (seq, task, progress) VALUES (?, ?, ?)`, task.Progress.Seq, encode(task), encode(task.Progress))
 		}
 		for i := 0; i < len(batch.Events) && err == nil; i++ {
 			event := &batch.Events[i]

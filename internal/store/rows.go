@@ -75,7 +75,7 @@ type Standing struct {
 type Event struct {
 	Seq  int64     `json:"seq"`
 	Time time.Time `json:"time"`
-	// Kind is "state", "message", "notice" or "approval".
+	// Kind is "state", "message", "notice", "approval" or "task".
 	Kind   string       `json:"kind"`
 	Agent  string       `json:"agent,omitempty"`
 	State  types.State  `json:"state,omitempty"`
@@ -94,4 +94,6 @@ const (
 	KindMessage  = "message"
 	KindNotice   = "notice"
 	KindApproval = "approval"
+	// A task's event has its ID, and a TaskStatus for Status.
+	KindTask = "task"
 )

@@ -67,6 +67,8 @@ CREATE TABLE usage (
 	cache_write INTEGER NOT NULL
 );
 CREATE INDEX usage_by_session ON usage (session, model);
+`, `
+CREATE TABLE tasks (seq INTEGER PRIMARY KEY, task TEXT NOT NULL, progress TEXT NOT NULL);
 `}
 
 const isOwed = `routing ->> 'Owed'`

@@ -37,6 +37,9 @@ type AgentConfig struct {
 	Account string
 	Budget  Budget
 	Browser Browser
+	// Worktree gives the agent a git worktree of its own. KeepContext lets it start
+	// a task in the conversation that it has.
+	Worktree, KeepContext bool
 	// Intercept records the agent's API traffic. InterceptDomains and InterceptPattern,
 	// where set, replace its connector's choice of hosts and of URLs.
 	Intercept        bool

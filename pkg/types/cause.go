@@ -12,5 +12,6 @@ const (
 	CauseCrashLoop Cause = "crash_loop" // an agent has exited and stays down
 	CauseOverdue   Cause = "overdue"    // a turn has outlasted turn_timeout
 	CauseIdle      Cause = "idle"       // the team has finished its work
+	CauseTask      Cause = "task"       // a task has failed, or waits for a person
 	CauseOther     Cause = "other"
 )

@@ -1,0 +1,95 @@
+package store
+
+import (
+	"database/sql"
+	"time"
+)
+
+// Task is a piece of work on its way to the base branch.
+type Task struct {
+	ID   string `json:"id"`
+	Text string `json:"text"`
+	From string `json:"from"`
+	// To is the role or the agent that it is for; Agent is who has or had it.
+	To    string   `json:"to"`
+	After []string `json:"after"`
+	Agent string   `json:"agent"`
+	// Branch is "" until the task starts, and Commit until it is merged into Base.
+	Branch string     `json:"branch"`
+	Base   string     `json:"base"`
+	Commit string     `json:"commit"`
+	Status TaskStatus `json:"status"`
+	// Detail says what it waits for, what the agent asks, or why it failed.
+	Detail string `json:"detail"`
+	// NeedsPerson says that it does not move until a person acts, and Stranded that
+	// it waits for a task that has failed or was cancelled.
+	NeedsPerson bool `json:"needs_person"`
+	Stranded    bool `json:"stranded"`
+	// Summary is the agent's last word on it, and Thread that of all its messages.
+	Summary string `json:"summary"`
+	Thread  string `json:"thread"`
+	// Retries counts the failures that went back to its agent, and Rounds its reviews.
+	Retries int       `json:"retries"`
+	Rounds  int       `json:"rounds"`
+	Created time.Time `json:"created"`
+	Updated time.Time `json:"updated"`
+
+	Progress Progress `json:"-"`
+}
+
+// TaskStatus is how far a task has come.
+type TaskStatus string
+
+// The statuses of a task.
+const (
+	TaskWaiting    TaskStatus = "waiting"
+	TaskWorking    TaskStatus = "working"
+	TaskNeedsInput TaskStatus = "needs_input"
+	TaskChecking   TaskStatus = "checking"
+	TaskReview     TaskStatus = "review"
+	TaskPassed     TaskStatus = "passed"
+	TaskMerged     TaskStatus = "merged"
+	TaskFailed     TaskStatus = "failed"
+	TaskCancelled  TaskStatus = "cancelled"
+)
+
+// Ended reports a task that only a retry can move.
+func (s TaskStatus) Ended() bool { return s == TaskMerged || s == TaskFailed || s == TaskCancelled }
+
+// Progress is the part of a task that only its rules read.
+type Progress struct {
+	// Seq is the order of arrival, and Key the sender's idempotency key.
+	Seq int64
+	Key string `json:",omitempty"`
+	// Step is what is being done now. It is stored first, and is safe to do again.
+	Step string `json:",omitempty"`
+	// Began orders the times at which tasks took their agents' worktrees.
+	Began int64 `json:",omitempty"`
+	// Next is what to tell the agent next. Knows says that its conversation holds the
+	// task, and Update that the base is to be merged into the branch first.
+	Next   string `json:",omitempty"`
+	Knows  bool   `json:",omitempty"`
+	Update bool   `json:",omitempty"`
+	// Message is the one whose end is awaited, and Reviewer who has a review.
+	Message  string `json:",omitempty"`
+	Reviewer string `json:",omitempty"`
+	// Word and Note are what an agent has reported during that message.
+	Word     string `json:",omitempty"`
+	Note     string `json:",omitempty"`
+	Reminded bool   `json:",omitempty"`
+	// Vouched says that a person has asked for the merge.
+	Vouched bool `json:",omitempty"`
+	// Head is the commit that passed the gates, and Landing what it becomes on the base.
+	Head    string `json:",omitempty"`
+	Landing string `json:",omitempty"`
+}
+
+// Tasks returns every task, oldest first.
+func (s *Store) Tasks() (tasks []*Task, err error) {
+	err = s.each(`SELECT task, progress FROM tasks ORDER BY seq`, nil, func(rows *sql.Rows) error {
+		task := &Task{}
+		tasks = append(tasks, task)
+		return rows.Scan(decoded{task}, decoded{&task.Progress})
+	})
+	return tasks, err
+}
