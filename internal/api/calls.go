@@ -96,6 +96,8 @@ type Agent struct {
 	Paused      bool      `json:"paused"`
 	// Intercept says that its API traffic is recorded.
 	Intercept bool `json:"intercept"`
+	// Worktree says that it has one, and so takes tasks.
+	Worktree bool `json:"worktree"`
 	// Context is how full its conversation is; a count is 0 where it is not known.
 	Context struct {
 		Tokens int64 `json:"tokens"`
@@ -199,6 +201,8 @@ type OpenWork struct {
 	// Current is the message of its turn, and Awaited its own that it has no reply to yet.
 	Current *types.Message  `json:"current"`
 	Awaited []types.Message `json:"awaited"`
+	// Task is the one that it holds, if any.
+	Task *store.Task `json:"task"`
 }
 
 // UsageRequest asks for what has been used since a time.

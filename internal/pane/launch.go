@@ -106,7 +106,7 @@ func (r *Runner) prepare(tag string) error {
 	if command.Notice != "" {
 		r.emit(runner.Notice{Cause: types.CauseOther, Text: command.Notice})
 	}
-	r.Session, r.Spool = command.Session, 0
+	r.Session, r.Spool, r.Unused = command.Session, 0, r.Session == ""
 	env := Environment(r.agent, command)
 	maps.Copy(env, r.spec.Env)
 	env[proc.MarkVariable], env["PWD"] = Mark(r.host.Project)+tag, agent.Workdir

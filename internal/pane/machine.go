@@ -222,5 +222,5 @@ func (m *machine) keys(keys []string) action {
 func (m *machine) emit(event runner.Event) { m.outbox = append(m.outbox, event) }
 
 func (m *machine) enter(next phase) {
-	m.Turn.Phase, m.phaseSince = next, m.in.now
+	m.Turn.Phase, m.phaseSince, m.Unused = next, m.in.now, false
 }

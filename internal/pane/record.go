@@ -16,6 +16,8 @@ type record struct {
 	// Plugin and Session name the conversation to resume.
 	Plugin, Session string
 	Restarts        int
+	// Unused says that the launch began a conversation, in which no turn has been yet.
+	Unused bool `json:",omitempty"`
 	// Started is set once the launch has shown its prompt.
 	Started bool
 	// Bracketed is whether the agent had bracketed paste on at its last prompt.

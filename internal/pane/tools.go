@@ -19,14 +19,19 @@ func ToolsListed(p project.Project, agent string) {
 	_ = os.WriteFile(toolsFile(p, agent), nil, 0o600) // or else the runner waits out its patience
 }
 
+// HasTools reports that an agent has asked for crux's tools since its launch.
+func HasTools(p project.Project, agent string) bool {
+	_, err := os.Stat(toolsFile(p, agent))
+	return err == nil
+}
+
 // toolsPending reports that a starting agent has yet to ask for the tools. Without
 // a token, as in a trial, it has none to get.
 func (r *Runner) toolsPending() bool {
 	if r.Started || !r.traits.LateTools || r.spec.Env[project.TokenVariable] == "" {
 		return false
 	}
-	_, err := os.Stat(toolsFile(r.host.Project, r.agent.Name))
-	return err != nil
+	return !HasTools(r.host.Project, r.agent.Name)
 }
 
 // hasTools reports that an agent at its prompt has crux's tools, or will not get them.

@@ -62,6 +62,8 @@ type member struct {
 	canMessage []string
 	// spent says which budget holds it, if one does.
 	spent string
+	// reserved says what crux is doing in its worktree, if anything.
+	reserved string
 	// sends holds the times of its sends in the last minute; throttled, that of the last refused.
 	sends     []time.Time
 	throttled time.Time

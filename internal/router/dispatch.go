@@ -98,5 +98,5 @@ func (b *board) hold(m *member, now time.Time) string {
 	if first := b.trying(m, now); first != nil {
 		return "waits while " + first.name + " tries the account first"
 	}
-	return ""
+	return m.reserved
 }

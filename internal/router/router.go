@@ -214,6 +214,8 @@ type Backlog struct {
 	Hold        string
 	NeedsPerson bool
 	Paused      bool
+	// Reserved says that the Hold is only Reserve's.
+	Reserved bool
 	// Until is set while it is parked, and Reason is then what it met.
 	Until  time.Time
 	Reason string
@@ -230,6 +232,7 @@ func (r *Router) Backlog(agent string) Backlog {
 		Queued: len(own) + len(role) + len(r.board.owedTo(agent)), Hold: r.board.hold(m, now),
 		Paused: m.Paused, NeedsPerson: m.Paused || m.Interrupted || m.Failures >= maxFailures || m.spent != "",
 	}
+	backlog.Reserved = m.reserved != "" && backlog.Hold == m.reserved
 	if m.current != nil {
 		backlog.Job = jobOf(m.current)
 	}

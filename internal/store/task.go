@@ -63,6 +63,9 @@ type Progress struct {
 	Key string `json:",omitempty"`
 	// Step is what is being done now. It is stored first, and is safe to do again.
 	Step string `json:",omitempty"`
+	// Steps counts them, and Revivals the retries that an agent has asked for.
+	Steps    int `json:",omitempty"`
+	Revivals int `json:",omitempty"`
 	// Began orders the times at which tasks took their agents' worktrees.
 	Began int64 `json:",omitempty"`
 	// Next is what to tell the agent next. Knows says that its conversation holds the
@@ -70,9 +73,8 @@ type Progress struct {
 	Next   string `json:",omitempty"`
 	Knows  bool   `json:",omitempty"`
 	Update bool   `json:",omitempty"`
-	// Message is the one whose end is awaited, and Reviewer who has a review.
-	Message  string `json:",omitempty"`
-	Reviewer string `json:",omitempty"`
+	// Message is the one whose end is awaited.
+	Message string `json:",omitempty"`
 	// Word and Note are what an agent has reported during that message.
 	Word     string `json:",omitempty"`
 	Note     string `json:",omitempty"`
