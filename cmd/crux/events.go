@@ -15,7 +15,7 @@ func (a *app) events() *cobra.Command {
 	var request api.EventsRequest
 	command := &cobra.Command{
 		Use: "events", Args: cobra.NoArgs,
-		Short:   "Print the log of states, message statuses and notices",
+		Short:   "Print the log of states, statuses of messages and tasks, and notices",
 		Example: "  crux events --follow\n  crux events --json --after 120",
 		RunE: func(command *cobra.Command, _ []string) error {
 			client, err := a.client()
@@ -51,6 +51,9 @@ func (a *app) printEvent(event store.Event) error {
 		what = event.Agent + " " + paint(stateColour(event.State), string(event.State))
 	case store.KindMessage:
 		what = event.ID + " " + paint(statusColour(event.Status), string(event.Status)) + " " + event.Agent
+	case store.KindTask:
+		status := store.TaskStatus(event.Status)
+		what = "task " + event.ID + " " + paint(taskColour(store.Task{Status: status}), string(status)) + " " + event.Agent
 	case store.KindApproval:
 		what = event.ID + " " + event.Answer + " for " + event.Agent + " by " + event.By
 	default:

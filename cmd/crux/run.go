@@ -1,0 +1,227 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"crux/internal/api"
+	"crux/internal/config"
+	"crux/internal/outlook"
+	"crux/internal/project"
+	"crux/internal/store"
+	"crux/internal/tmux"
+	"crux/supervisor"
+)
+
+func (a *app) run() *cobra.Command {
+	var dry bool
+	var limit timeout
+	command := &cobra.Command{
+		Use: "run PLAN.yaml", Args: cobra.ExactArgs(1),
+		Short: "Carry out a plan of tasks, and exit with the outcome",
+		Long: "The plan holds `tasks: [{id, text, to, after}]`. crux starts the team if need be, and leaves\n" +
+			"it running. The plan outlives this command: a rerun skips what is merged, tries again\n" +
+			"what failed, and follows the rest. If a task waits for a person and standard input is\n" +
+			"no terminal, the others finish and the exit status is 4.",
+		Example: "  crux run plan.yaml --dry-run\n  crux run plan.yaml --timeout 2h",
+		RunE: func(command *cobra.Command, args []string) error {
+			cfg, err := a.teamFile()
+			if err != nil {
+				return err
+			}
+			path := args[0]
+			if !filepath.IsAbs(path) {
+				path = filepath.Join(a.dir, path)
+			}
+			ctx, cancel := limit.context(command)
+			defer cancel()
+			known, _, err := a.readTasks(ctx)
+			if err != nil {
+				return limit.explain(err, "the supervisor does not answer")
+			}
+			before := outlook.View{Tasks: known}
+			planned, err := a.loadPlan(path, cfg, before)
+			if err != nil {
+				return err
+			}
+			if dry {
+				return a.printOrder(planned, before)
+			}
+			client, err := a.submit(ctx, cfg, planned)
+			if err != nil {
+				return limit.explain(err, "the plan may or may not have started; it is safe to run it again")
+			}
+			ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+			defer stop()
+			err = a.followPlan(ctx, client, planned)
+			goesOn := fmt.Sprintf("the plan goes on: `crux run %s` follows it again, and `crux down` stops the team", shellWord(args[0]))
+			if errors.Is(err, context.Canceled) {
+				return errors.New("interrupted; " + goesOn)
+			}
+			return limit.explain(err, "%s", goesOn)
+		},
+	}
+	command.Flags().BoolVar(&dry, "dry-run", false, "check the plan and print its order, and start nothing")
+	command.Flags().Var(&limit, "timeout", "stop waiting after this long; the plan goes on")
+	return command
+}
+
+// submit hands the plan to the team, which it starts if none is running.
+func (a *app) submit(ctx context.Context, cfg *config.Config, planned []api.PlannedTask) (*api.Client, error) {
+	client, err := a.client()
+	if err != nil {
+		return nil, err
+	}
+	if _, err := api.Status.Do(ctx, client, api.StatusRequest{}); errors.Is(err, api.ErrNoSupervisor) && client.Token == "" {
+		if _, err := tmux.Version(); err != nil {
+			return nil, err
+		}
+		note("starting the team")
+		if _, err := supervisor.Ensure(ctx, api.NewClient(project.Project(cfg.Root)), supervisor.Options{Config: cfg.Path}); err != nil {
+			return nil, err
+		}
+	}
+	_, err = api.AddTasks.Persist(ctx, client, api.Plan{Tasks: planned, Key: rand.Text()})
+	return client, err
+}
+
+// planOutcome is what `crux run --json` prints.
+type planOutcome struct {
+	// Outcome is "done", "failed", "needs_person" or, if the wait was cut short, "running".
+	Outcome string       `json:"outcome"`
+	Tasks   []store.Task `json:"tasks"`
+	// Needs says, by id, what a person is needed for.
+	Needs map[string]string `json:"needs"`
+}
+
+func outcomeOf(planned []api.PlannedTask, view outlook.View) planOutcome {
+	result := planOutcome{Outcome: "done", Tasks: []store.Task{}, Needs: map[string]string{}}
+	needs, moving, lost := view.Needs(), false, false
+	for _, p := range planned {
+		task, ok := view.Task(p.ID)
+		if ok {
+			result.Tasks = append(result.Tasks, task)
+		}
+		switch {
+		case outlook.Over(task):
+			lost = lost || outlook.Lost(task)
+		case needs[p.ID] != "":
+			result.Needs[p.ID] = needs[p.ID]
+		default:
+			moving = true
+		}
+	}
+	switch {
+	case moving:
+		result.Outcome = "running"
+	case len(result.Needs) > 0:
+		result.Outcome = "needs_person"
+	case lost:
+		result.Outcome = "failed"
+	}
+	return result
+}
+
+func (a *app) followPlan(ctx context.Context, client *api.Client, planned []api.PlannedTask) error {
+	attended := !a.noInput && client.Token == "" && isTerminal(os.Stdin)
+	shown := progress{live: isTerminal(os.Stderr) && os.Getenv("TERM") != "dumb", told: map[string]string{}}
+	view, err := outlook.Follow(ctx, client, func(view outlook.View) bool {
+		result := outcomeOf(planned, view)
+		shown.update(result)
+		return result.Outcome != "running" && (result.Outcome != "needs_person" || !attended)
+	})
+	shown.clear()
+	result := outcomeOf(planned, view)
+	if a.json {
+		err = errors.Join(err, printJSON(result))
+	} else if len(result.Tasks) > 0 {
+		printOutcome(result)
+	}
+	switch {
+	case err != nil:
+		return err
+	case result.Outcome == "needs_person":
+		return personNeeded("a person is needed; the team is still running, and the plan goes on once they act")
+	case result.Outcome == "failed":
+		return errors.New("the plan did not succeed; `crux task show ID` tells why, and a rerun tries what failed again")
+	}
+	return nil
+}
+
+// progress writes a line to standard error for each change and, on a terminal, keeps
+// a tally under them.
+type progress struct {
+	live bool
+	told map[string]string
+}
+
+func (p progress) update(result planOutcome) {
+	p.clear()
+	for _, task := range result.Tasks {
+		line := task.ID + " " + string(task.Status)
+		if task.Agent != "" && !task.Status.Ended() {
+			line += " (" + task.Agent + ")"
+		}
+		if need := result.Needs[task.ID]; need != "" {
+			line += ", needs a person: " + withNextStep(oneLine(need, 600), task)
+		} else if task.Detail != "" {
+			line += ": " + oneLine(task.Detail, 200)
+		}
+		if line != p.told[task.ID] {
+			p.told[task.ID] = line
+			fmt.Fprintln(os.Stderr, printable(line))
+		}
+	}
+	if p.live {
+		fmt.Fprint(os.Stderr, oneLine(tally(result.Tasks), 70), " …")
+	}
+}
+
+func (p progress) clear() {
+	if p.live {
+		fmt.Fprint(os.Stderr, "\r\x1b[K")
+	}
+}
+
+// tally counts tasks by status, as in "3 tasks: 2 merged, 1 working".
+func tally(tasks []store.Task) string {
+	var order []string
+	counts := map[string]int{}
+	for _, task := range tasks {
+		status := string(task.Status)
+		if task.Stranded {
+			status = "stranded"
+		}
+		if counts[status]++; counts[status] == 1 {
+			order = append(order, status)
+		}
+	}
+	for i, status := range order {
+		order[i] = fmt.Sprint(counts[status], " ", status)
+	}
+	return count(len(tasks), "task") + ": " + strings.Join(order, ", ")
+}
+
+func printOutcome(result planOutcome) {
+	var rows [][]cell
+	for _, task := range result.Tasks {
+		detail := oneLine(task.Detail, 200)
+		if need := result.Needs[task.ID]; need != "" {
+			detail = oneLine(need, 200)
+		} else if task.Status == store.TaskMerged {
+			detail = fmt.Sprintf("%.10s on %s", task.Commit, task.Base)
+		}
+		rows = append(rows, []cell{{task.ID, bold}, {string(task.Status), taskColour(task)}, {text: task.Agent}, {text: withNextStep(detail, task)}})
+	}
+	printTable([]string{"ID", "STATUS", "AGENT", "DETAIL"}, rows)
+	fmt.Println(tally(result.Tasks) + ".")
+}

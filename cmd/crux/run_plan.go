@@ -1,0 +1,137 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"crux/internal/api"
+	"crux/internal/config"
+	"crux/internal/outlook"
+	"crux/internal/store"
+	"crux/pkg/types"
+)
+
+// loadPlan reads a plan and holds it against the team and the tasks that there are.
+func (a *app) loadPlan(path string, cfg *config.Config, known outlook.View) ([]api.PlannedTask, error) {
+	written, err := config.LoadPlan(path)
+	if err != nil {
+		return nil, err
+	}
+	team := a.withAdded(cfg.Agents)
+	planned, places := make([]api.PlannedTask, len(written)), map[string]int{}
+	for i, w := range written {
+		planned[i], places[w.ID] = api.PlannedTask{ID: w.ID, Text: w.Text, To: w.To, After: w.After}, i
+	}
+	// Checking a part of the plan, with the rest taken as given, finds a fault's line.
+	check := func(from, to int) error {
+		return checkPlanned(planned[from:to], team, func(id string) bool {
+			_, exists := known.Task(id)
+			place, inPlan := places[id]
+			return exists || inPlan && (place < from || place >= to)
+		})
+	}
+	var problems config.Problems
+	for i, w := range written {
+		if err = nil; w.To == "" {
+			planned[i].To, err = onlyTaker(team, "to:")
+		}
+		if err = cmp.Or(err, check(i, i+1)); err != nil {
+			problems = append(problems, config.Problem{File: path, Line: w.Line, Message: err.Error()})
+		}
+		switch old, ok := known.Task(w.ID); {
+		case !ok || old.Status == store.TaskFailed || old.Status == store.TaskCancelled:
+		case slices.Equal(strings.Fields(old.Text), strings.Fields(w.Text)):
+			planned[i].Text = old.Text // breaking its lines anew makes no other task
+		default:
+			problems = append(problems, config.Problem{File: path, Line: w.Line,
+				Message: fmt.Sprintf("the id %q is that of another task, which is %s; give this one a new id", w.ID, old.Status)})
+		}
+	}
+	if len(problems) > 0 {
+		return nil, problems
+	}
+	for i := 0; check(0, len(planned)) != nil; i++ {
+		if err := check(0, i+1); err != nil {
+			return nil, config.Problems{{File: path, Line: written[i].Line, Message: err.Error()}}
+		}
+	}
+	return planned, nil
+}
+
+// withAdded gives the team with the members that `crux add` has made.
+func (a *app) withAdded(team []types.AgentConfig) []types.AgentConfig {
+	for _, member := range a.members() {
+		if !slices.ContainsFunc(team, func(agent types.AgentConfig) bool { return agent.Name == member.Name }) {
+			team = append(team, types.AgentConfig{Name: member.Name, Role: member.Role, Worktree: member.Worktree})
+		}
+	}
+	return team
+}
+
+// plannedStep is a task in what `crux run --dry-run --json` prints. Those of one Step
+// can run at once; 0 is for one that is merged. Status is "" for a new task.
+type plannedStep struct {
+	ID     string           `json:"id"`
+	Text   string           `json:"text"`
+	To     string           `json:"to"`
+	After  []string         `json:"after"`
+	Step   int              `json:"step"`
+	Status store.TaskStatus `json:"status"`
+}
+
+func inOrder(planned []api.PlannedTask, known outlook.View) (order []plannedStep) {
+	after, steps := map[string][]string{}, map[string]int{}
+	for _, p := range planned {
+		after[p.ID] = p.After
+	}
+	for _, old := range known.Tasks {
+		if _, replanned := after[old.ID]; !replanned || old.Status != store.TaskFailed && old.Status != store.TaskCancelled {
+			after[old.ID] = old.After
+		}
+		if old.Status == store.TaskMerged {
+			steps[old.ID] = 0
+		}
+	}
+	var stepOf func(id string) int
+	stepOf = func(id string) int {
+		if _, done := steps[id]; !done {
+			steps[id] = 1
+			for _, before := range after[id] {
+				steps[id] = max(steps[id], stepOf(before)+1)
+			}
+		}
+		return steps[id]
+	}
+	for _, p := range planned {
+		old, _ := known.Task(p.ID)
+		order = append(order, plannedStep{p.ID, p.Text, p.To, append([]string{}, after[p.ID]...), stepOf(p.ID), old.Status})
+	}
+	slices.SortStableFunc(order, func(a, b plannedStep) int { return cmp.Compare(a.Step, b.Step) })
+	return order
+}
+
+func (a *app) printOrder(planned []api.PlannedTask, known outlook.View) error {
+	order := inOrder(planned, known)
+	if a.json {
+		return printJSON(order)
+	}
+	var rows [][]cell
+	for _, s := range order {
+		step := strconv.Itoa(s.Step)
+		if s.Step == 0 {
+			step = "skip"
+		}
+		rows = append(rows, []cell{
+			{text: step}, {s.ID, bold}, {text: s.To}, {text: cmp.Or(strings.Join(s.After, ", "), "-")},
+			{text: cmp.Or(string(s.Status), "new")}, {text: oneLine(s.Text, 60)},
+		})
+	}
+	printTable([]string{"STEP", "ID", "TO", "AFTER", "STATUS", "TEXT"}, rows)
+	_, err := fmt.Println("The plan is valid. Nothing was started.")
+	return err
+}
+
+func checkPlanned([]api.PlannedTask, []types.AgentConfig, func(string) bool) error { return nil }

@@ -1,0 +1,276 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"crux/internal/api"
+	"crux/internal/config"
+	"crux/internal/outlook"
+	"crux/internal/pluginloader"
+	"crux/internal/router"
+	"crux/internal/store"
+	"crux/pkg/types"
+)
+
+func (a *app) task() *cobra.Command {
+	command := &cobra.Command{
+		Use: "task", Aliases: []string{"tasks"}, Args: cobra.NoArgs,
+		Short: "Give out work that is checked, reviewed and merged",
+		Long: "A task is done on a branch of its own, by an agent with `worktree: true`. It reaches\n" +
+			"the base branch only through the team's gates. Alone, this command lists the tasks.",
+		Example: "  crux task add \"Add a test for the parser\" --to worker\n  crux task list\n  crux task diff t1",
+		RunE:    a.listTasks,
+	}
+	command.AddCommand(a.taskAdd(), a.taskList(), a.taskShow(), a.taskDiff(), a.taskMerge(), a.taskRetry(), a.taskCancel(), a.taskReport())
+	return command
+}
+
+func (a *app) taskAdd() *cobra.Command {
+	var planned api.PlannedTask
+	var wait taskWait
+	command := &cobra.Command{
+		Use: "add TEXT", Args: cobra.ExactArgs(1), ValidArgsFunction: cobra.NoFileCompletions,
+		Short: "Add a task, and print its id",
+		Long:  "With - as TEXT, it is read from standard input. --to may be left out where only one\nrole has worktrees.",
+		Example: "  crux task add \"Add a test for the parser\" --to worker --wait\n" +
+			"  crux task add - --after t1 --after t2 < notes.md",
+		RunE: func(command *cobra.Command, args []string) (err error) {
+			if planned.Text, err = readText(args[0]); err != nil {
+				return err
+			}
+			if strings.TrimSpace(planned.Text) == "" {
+				return router.Invalidf("the task's text is empty; say what is to be done")
+			}
+			if planned.To == "" {
+				cfg, err := a.teamFile()
+				if err != nil {
+					return err
+				}
+				if planned.To, err = onlyTaker(cfg.Agents, "--to"); err != nil {
+					return err
+				}
+			}
+			return a.changeTask(command, wait, func(ctx context.Context, client *api.Client) (store.Task, error) {
+				added, err := api.AddTasks.Persist(ctx, client, api.Plan{Tasks: []api.PlannedTask{planned}, Key: rand.Text()})
+				if err != nil {
+					return store.Task{}, err
+				}
+				if !a.json {
+					fmt.Println(added[0].ID)
+				}
+				return added[0], nil
+			}, note)
+		},
+	}
+	flags := command.Flags()
+	flags.StringVar(&planned.To, "to", "", "the `ROLE` or the agent that is to do it")
+	flags.StringSliceVar(&planned.After, "after", nil, "start once the task with this `ID` is merged; may be repeated")
+	flags.StringVar(&planned.ID, "id", "", "give it this `ID`, so that adding it again makes no second task")
+	wait.flags(command)
+	completeFlag(command, "to", a.takers)
+	completeFlag(command, "after", a.taskIDs)
+	return command
+}
+
+func (a *app) taskMerge() *cobra.Command {
+	wait := taskWait{on: true, merge: true}
+	command := &cobra.Command{
+		Use: "merge ID", Args: cobra.ExactArgs(1), ValidArgsFunction: firstArgument(a.taskIDs),
+		Short: "Send a task to the merge queue, and wait for the outcome",
+		Long: "This is your word in place of a review: it also takes a task that needs input or has\n" +
+			"failed. The gates still run. If the merge needs you, it says why and exits with 4.",
+		Example: "  crux task diff t1 && crux task merge t1",
+		RunE: func(command *cobra.Command, args []string) error {
+			return a.changeTask(command, wait, asking(api.MergeTask, api.TaskRequest{ID: args[0]}), say)
+		},
+	}
+	command.Flags().Var(&wait.limit, "timeout", "stop waiting after this long; the merge goes on")
+	return command
+}
+
+func (a *app) taskRetry() *cobra.Command {
+	var wait taskWait
+	command := &cobra.Command{
+		Use: "retry ID [TEXT]", Args: cobra.RangeArgs(1, 2), ValidArgsFunction: firstArgument(a.taskIDs),
+		Short:   "Answer a task's question, or go on with one that failed or was cancelled",
+		Long:    "Its agent goes on from its branch, and is told TEXT. With -, that is read from standard input.",
+		Example: "  crux task retry t1 \"Use SQLite\"\n  crux task retry t2 --wait",
+		RunE: func(command *cobra.Command, args []string) error {
+			text, err := readText(strings.Join(args[1:], ""))
+			if err != nil {
+				return err
+			}
+			return a.changeTask(command, wait, asking(api.RetryTask, api.TaskRequest{ID: args[0], Text: text}), say)
+		},
+	}
+	wait.flags(command)
+	return command
+}
+
+func (a *app) taskCancel() *cobra.Command {
+	return &cobra.Command{
+		Use: "cancel ID", Args: cobra.ExactArgs(1), ValidArgsFunction: firstArgument(a.taskIDs),
+		Short:   "Stop a task; its branch is kept",
+		Example: "  crux task cancel t1",
+		RunE: func(command *cobra.Command, args []string) error {
+			return a.changeTask(command, taskWait{}, asking(api.CancelTask, api.TaskRequest{ID: args[0]}), say)
+		},
+	}
+}
+
+func (a *app) taskReport() *cobra.Command {
+	choices := []string{"done", "needs_input", "pass", "changes"}
+	return &cobra.Command{
+		Use: "report WORD [NOTE]", Args: cobra.RangeArgs(1, 2), ValidArgsFunction: firstArgument(words(choices...)),
+		Short: "In an agent's shell: report on the task that it works on or reviews",
+		Long: "WORD is done or needs_input from a task's agent, and pass or changes from its reviewer.\n" +
+			"It takes effect when the turn ends. With - as NOTE, that is read from standard input.",
+		Example: "  crux task report done \"Added the test\"\n  crux task report needs_input \"Which database?\"",
+		RunE: func(command *cobra.Command, args []string) error {
+			if !slices.Contains(choices, args[0]) {
+				return router.Invalidf("cannot report %q; use one of: %s", args[0], strings.Join(choices, ", "))
+			}
+			text, err := readText(strings.Join(args[1:], ""))
+			if err != nil {
+				return err
+			}
+			client, err := a.client()
+			if err != nil {
+				return err
+			}
+			task, err := api.ReportTask.Persist(command.Context(), client, api.TaskReport{Word: args[0], Note: text})
+			if err != nil {
+				return err
+			}
+			return a.report(task, "Reported %s on %s; it takes effect when this turn ends.", args[0], task.ID)
+		},
+	}
+}
+
+// taskWait is whether and how a command waits for its task.
+type taskWait struct {
+	on    bool
+	limit timeout
+	// merge waits for the merge itself, and not for a person.
+	merge bool
+}
+
+func (w *taskWait) flags(command *cobra.Command) {
+	command.Flags().BoolVarP(&w.on, "wait", "w", false, "wait until it is merged, or has passed under merge: manual")
+	command.Flags().Var(&w.limit, "timeout", "stop waiting after this long; the task goes on")
+}
+
+type taskChange func(context.Context, *api.Client) (store.Task, error)
+
+func asking(c api.Call[api.TaskRequest, store.Task], request api.TaskRequest) taskChange {
+	return func(ctx context.Context, client *api.Client) (store.Task, error) { return c.Do(ctx, client, request) }
+}
+
+func say(format string, args ...any) { fmt.Println(printable(fmt.Sprintf(format, args...))) }
+
+// changeTask makes a change, waits if it is to, and tells how the task then stands.
+func (a *app) changeTask(command *cobra.Command, wait taskWait, change taskChange, tell func(string, ...any)) error {
+	client, err := a.client()
+	if err != nil {
+		return err
+	}
+	wait.limit.boundForAgent(client)
+	ctx, cancel := wait.limit.context(command)
+	defer cancel()
+	task, err := change(ctx, client)
+	if err != nil {
+		return wait.limit.explain(err, "`crux task list` shows whether it took effect")
+	}
+	if wait.on {
+		task, err = a.awaitTask(ctx, client, task, wait)
+	}
+	if a.json {
+		return errors.Join(err, printJSON(task))
+	}
+	if err == nil && (wait.on || command.Name() != "add") {
+		tell("%s", standing(task))
+	}
+	return err
+}
+
+// awaitTask returns the task as last seen, and an error unless that has succeeded.
+func (a *app) awaitTask(ctx context.Context, client *api.Client, task store.Task, wait taskWait) (store.Task, error) {
+	var need string
+	_, err := outlook.Follow(ctx, client, func(view outlook.View) bool {
+		known := need
+		if now, ok := view.Task(task.ID); ok {
+			task, need = now, view.Needs()[task.ID]
+		}
+		// An agent cannot be the person, and has one to tell.
+		if outlook.Over(task) || need != "" && (a.noInput || wait.merge || client.Token != "") {
+			return true
+		}
+		if need != "" && need != known {
+			note("%s needs a person: %s", task.ID, withNextStep(need, task))
+		}
+		return false
+	})
+	switch {
+	case err != nil:
+		return task, wait.limit.explain(err, "%s goes on, and `crux task show %[1]s` tells how far it is", task.ID)
+	case outlook.Lost(task):
+		return task, errors.New(standing(task))
+	case outlook.Succeeded(task):
+		return task, nil
+	}
+	return task, personNeeded(task.ID + " needs a person: " + withNextStep(need, task))
+}
+
+// personNeeded ends a wait with the exit status for that.
+type personNeeded string
+
+func (p personNeeded) Error() string        { return string(p) }
+func (p personNeeded) Is(target error) bool { return target == errPerson }
+
+// teamFile loads the file of the team that a command means, also in an agent's shell.
+func (a *app) teamFile() (*config.Config, error) {
+	p, err := a.project()
+	if err != nil {
+		return nil, err
+	}
+	path, err := config.Find(string(p))
+	if err != nil {
+		return nil, err
+	}
+	return config.Load(path, pluginloader.Adapters())
+}
+
+// onlyTaker returns the one role that has worktrees. setting is what names another.
+func onlyTaker(team []types.AgentConfig, setting string) (string, error) {
+	var roles []string
+	for _, agent := range team {
+		if agent.Worktree && !slices.Contains(roles, agent.Role) {
+			roles = append(roles, agent.Role)
+		}
+	}
+	switch len(roles) {
+	case 0:
+		return "", router.Invalidf("no agent has a worktree; add `worktree: true` to those that are to take tasks")
+	case 1:
+		return roles[0], nil
+	}
+	return "", router.Invalidf("several roles have worktrees; add %s with one of: %s", setting, strings.Join(roles, ", "))
+}
+
+func (a *app) takers() (addresses []string) {
+	if cfg, err := a.teamFile(); err == nil {
+		for _, agent := range cfg.Agents {
+			if agent.Worktree {
+				addresses = append(addresses, agent.Name, agent.Role)
+			}
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(addresses)))
+}

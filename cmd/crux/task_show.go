@@ -1,0 +1,207 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"crux/internal/api"
+	"crux/internal/outlook"
+	"crux/internal/store"
+)
+
+// readTasks asks the supervisor or, with the team down, reads the store.
+func (a *app) readTasks(ctx context.Context) (tasks []store.Task, running bool, err error) {
+	client, err := a.client()
+	if err != nil {
+		return nil, false, err
+	}
+	tasks = []store.Task{}
+	if list, err := api.Tasks.Do(ctx, client, api.TasksRequest{}); !errors.Is(err, api.ErrNoSupervisor) {
+		return append(tasks, list.Tasks...), true, err
+	}
+	err = store.Look(client.Project.State("crux.db"), func(s *store.Store) error {
+		stored, err := s.Tasks()
+		for _, task := range stored {
+			tasks = append(tasks, *task)
+		}
+		return err
+	})
+	return tasks, false, err
+}
+
+// noteIfStalled says why tasks that look under way are not.
+func noteIfStalled(running bool, tasks ...store.Task) {
+	if !running && slices.ContainsFunc(tasks, func(task store.Task) bool { return !task.Status.Ended() }) {
+		note("the team is not running; open tasks go on after `crux up`")
+	}
+}
+
+func (a *app) taskIDs() (ids []string) {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	tasks, _, _ := a.readTasks(ctx) // with no team there are none
+	for _, task := range tasks {
+		ids = append(ids, cobra.CompletionWithDesc(task.ID, string(task.Status)+": "+oneLine(task.Text, 40)))
+	}
+	return ids
+}
+
+func (a *app) taskList() *cobra.Command {
+	return &cobra.Command{
+		Use: "list", Aliases: []string{"ls"}, Args: cobra.NoArgs, RunE: a.listTasks,
+		Short:   "List the tasks, oldest first",
+		Example: "  crux task list\n  crux task list --json",
+	}
+}
+
+func (a *app) listTasks(command *cobra.Command, _ []string) error {
+	tasks, running, err := a.readTasks(command.Context())
+	if err != nil {
+		return err
+	}
+	if a.json || len(tasks) == 0 {
+		return a.report(tasks, "No tasks; `crux task add TEXT` adds one.")
+	}
+	var rows [][]cell
+	for _, task := range tasks {
+		rows = append(rows, []cell{
+			{task.ID, bold}, {string(task.Status), taskColour(task)}, {text: cmp.Or(task.Agent, task.To)},
+			{text: oneLine(task.Text, 40)}, {text: oneLine(task.Detail, 80)},
+		})
+	}
+	printTable([]string{"ID", "STATUS", "AGENT", "TEXT", "DETAIL"}, rows)
+	noteIfStalled(running, tasks...)
+	return nil
+}
+
+func (a *app) taskShow() *cobra.Command {
+	return &cobra.Command{
+		Use: "show ID", Args: cobra.ExactArgs(1), ValidArgsFunction: firstArgument(a.taskIDs),
+		Short:   "Show all of a task, and what it waits for",
+		Example: "  crux task show t1",
+		RunE: func(command *cobra.Command, args []string) error {
+			tasks, running, err := a.readTasks(command.Context())
+			if err != nil {
+				return err
+			}
+			task, ok := outlook.View{Tasks: tasks}.Task(args[0])
+			if !ok {
+				return fmt.Errorf("no task has the id %q; `crux task list` shows them", args[0])
+			}
+			if a.json {
+				return printJSON(task)
+			}
+			printTask(task)
+			noteIfStalled(running, task)
+			return nil
+		},
+	}
+}
+
+func printTask(task store.Task) {
+	field := func(name, text string) {
+		if text = strings.TrimSpace(printable(text)); text != "" {
+			fmt.Println(padded(dim, name, 10) + strings.ReplaceAll(text, "\n", "\n"+strings.Repeat(" ", 10)))
+		}
+	}
+	fmt.Println(paint(bold, task.ID), paint(taskColour(task), string(task.Status)))
+	field("text", task.Text)
+	field("from", task.From)
+	field("to", task.To)
+	field("after", strings.Join(task.After, ", "))
+	field("agent", task.Agent)
+	field("branch", task.Branch)
+	field("base", task.Base)
+	field("commit", task.Commit)
+	field("added", task.Created.Local().Format(time.DateTime))
+	field("changed", task.Updated.Local().Format(time.DateTime))
+	if task.Retries+task.Rounds > 0 {
+		field("rounds", count(task.Retries, "failed check")+", "+count(task.Rounds, "review"))
+	}
+	if task.Thread != "" {
+		field("messages", "crux messages --thread "+task.Thread)
+	}
+	field("summary", task.Summary)
+	field("detail", task.Detail)
+	field("next", nextStep(task))
+}
+
+func (a *app) taskDiff() *cobra.Command {
+	return &cobra.Command{
+		Use: "diff ID", Args: cobra.ExactArgs(1), ValidArgsFunction: firstArgument(a.taskIDs),
+		Short:   "Print what a task has committed",
+		Example: "  crux task diff t1\n  crux task diff t1 | git apply --stat",
+		RunE: func(command *cobra.Command, args []string) error {
+			diff, err := call(command.Context(), a, api.TaskDiff, api.TaskRequest{ID: args[0]})
+			switch {
+			case err != nil:
+				return err
+			case a.json:
+				return printJSON(diff)
+			case diff.Diff == "":
+				note("%s has committed no change", diff.ID)
+			case !isTerminal(os.Stdout):
+				_, err = fmt.Print(diff.Diff)
+			default:
+				colours := map[byte]string{'+': green, '-': red, '@': cyan, 'd': bold}
+				for line := range strings.Lines(printable(diff.Diff)) {
+					fmt.Println(paint(colours[line[0]], strings.TrimSuffix(line, "\n")))
+				}
+			}
+			return err
+		},
+	}
+}
+
+func taskColour(task store.Task) string {
+	switch {
+	case outlook.Succeeded(task):
+		return green
+	case outlook.Lost(task):
+		return red
+	case task.NeedsPerson || task.Status == store.TaskNeedsInput:
+		return magenta
+	case task.Status == store.TaskWaiting:
+		return dim
+	}
+	return yellow
+}
+
+// standing says in a sentence how far a task is.
+func standing(task store.Task) string {
+	switch {
+	case task.Status == store.TaskMerged:
+		return fmt.Sprintf("%s is merged into %s as %.10s.", task.ID, task.Base, task.Commit)
+	case task.Detail == "":
+		return fmt.Sprintf("%s is %s.", task.ID, task.Status)
+	}
+	return fmt.Sprintf("%s is %s: %s", task.ID, task.Status, strings.TrimSpace(task.Detail))
+}
+
+// nextStep is the command with which a person moves a task on, if there is one.
+func nextStep(task store.Task) string {
+	switch id := shellWord(task.ID); {
+	case task.Status == store.TaskNeedsInput:
+		return "crux task retry " + id + " \"ANSWER\""
+	case task.Status == store.TaskFailed || task.Status == store.TaskCancelled:
+		return "crux task retry " + id
+	case task.Status == store.TaskPassed && outlook.Succeeded(task):
+		return "crux task merge " + id
+	}
+	return ""
+}
+
+func withNextStep(need string, task store.Task) string {
+	if step := nextStep(task); step != "" && !strings.Contains(need, "crux task ") {
+		return strings.TrimSpace(need) + " (`" + step + "`)"
+	}
+	return need
+}

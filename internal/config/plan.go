@@ -1,0 +1,79 @@
+package config
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// PlanTask is one task of a plan file, and the line on which it starts.
+type PlanTask struct {
+	ID, Text, To string
+	After        []string
+	Line         int
+}
+
+var planKeys = []key[[]PlanTask]{
+	{name: "tasks", need: "a list of tasks", nested: true, set: (*decoder).planTasks},
+}
+
+var planTaskKeys = []key[PlanTask]{
+	{name: "text", need: "what is to be done", set: func(d *decoder, v value, t *PlanTask) { t.Text = d.str(v) }},
+	{name: "id", set: func(d *decoder, v value, t *PlanTask) { t.ID = cmp.Or(d.label(v), idOf(t.Text)) }},
+	{name: "to", set: func(d *decoder, v value, t *PlanTask) { t.To = d.label(v) }},
+	{name: "after", nested: true, set: func(d *decoder, v value, t *PlanTask) {
+		for _, item := range d.words(v) {
+			t.After = append(t.After, d.label(item))
+		}
+	}},
+}
+
+// LoadPlan reads a plan file. Faults in its form come back together, as Problems.
+// Whether its tasks fit the team and each other is for the caller to check.
+func LoadPlan(path string) (tasks []PlanTask, err error) {
+	data, err := read(path)
+	if err != nil {
+		return nil, Problems{{File: path, Message: fmt.Sprintf("%v; give the path of a plan file", err)}}
+	}
+	d := &decoder{file: path, reported: map[Problem]bool{}}
+	if root, ok := d.parse(data); ok {
+		decode(d, value{Node: root, key: "the plan", prefix: rootPrefix}, planKeys, &tasks)
+	}
+	if len(d.problems) > 0 {
+		d.noBreakSpaces(data)
+		slices.SortStableFunc(d.problems, func(a, b Problem) int { return cmp.Compare(a.Line, b.Line) })
+		return nil, d.problems
+	}
+	return tasks, nil
+}
+
+func (d *decoder) planTasks(section value, tasks *[]PlanTask) {
+	lines := map[string]int{}
+	for _, item := range d.items(section, "- {id: …, text: …, to: …}") {
+		task := PlanTask{Line: item.Line}
+		item.key = "this task"
+		decode(d, item, planTaskKeys, &task)
+		if line, twice := lines[task.ID]; twice && task.Text != "" {
+			same := fmt.Sprintf("id %q", task.ID)
+			if task.ID == idOf(task.Text) {
+				same = "text"
+			}
+			d.fail(item, "this task has the same %s as the one on line %d; give each an id of its own", same, line)
+		}
+		lines[task.ID], *tasks = item.Line, append(*tasks, task)
+	}
+	if len(*tasks) == 0 && len(d.problems) == 0 {
+		d.fail(section, "the plan has no task; add one as - {id: …, text: …, to: …}")
+	}
+}
+
+// idOf names a task by its first words and a hash of all of them, so that the next
+// run knows it again wherever it stands in the file and however its lines are broken.
+func idOf(text string) string {
+	sum := sha256.Sum256([]byte(strings.Join(strings.Fields(text), " ")))
+	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
+	start := strings.Join(words[:min(len(words), 3)], "-")
+	return fmt.Sprintf("%s-%x", cmp.Or(strings.TrimRight(start[:min(len(start), 20)], "-"), "task"), sum[:4])
+}
