@@ -33,7 +33,7 @@ func (a *asked) track(id string, byKey bool, now time.Time) {
 
 // request returns what the selected agent asks, if the current view shows requests.
 func (m *model) request() api.Approval {
-	return m.requestOf(when(m.current != m.threads, m.current.subject()))
+	return m.requestOf(when(m.current != m.threads && m.current != m.tasks, m.current.subject()))
 }
 
 func (m *model) requestOf(name string) api.Approval {

@@ -1,6 +1,7 @@
 package dash
 
 import (
+	"cmp"
 	"crypto/rand"
 	"fmt"
 	"slices"
@@ -12,10 +13,14 @@ import (
 	"crux/internal/router"
 )
 
-// composer is a message being written. Whom it is for changes only by the person's key.
+// composer is a message, a task or an answer being written. Whom it is for changes only by the person's key.
 type composer struct {
-	m     *model
-	agent string
+	m *model
+	// what names it among the drafts, key opens it again, and heading comes before its address.
+	what, key, heading string
+	mayBeEmpty         bool
+	// deliver makes the call, and hands on what to tell the person.
+	deliver func(in router.Request, then func(done string, err error))
 	// addresses holds the chosen one first.
 	addresses []string
 	input     editor
@@ -25,17 +30,28 @@ type composer struct {
 
 func (m *model) compose() {
 	m.onAgent(func(agent api.Agent) {
-		c := m.drafts[agent.Name]
-		if c == nil {
-			c = &composer{m: m, agent: agent.Name, addresses: []string{agent.Name}}
-			if _, taken := m.agent(agent.Role); agent.Role != "" && !taken { // an agent's name wins over a role's
-				c.addresses = append(c.addresses, agent.Role, "@"+agent.Role)
-			}
-			c.addresses = append(c.addresses, "@all")
+		addresses := []string{agent.Name}
+		if _, taken := m.agent(agent.Role); agent.Role != "" && !taken { // an agent's name wins over a role's
+			addresses = append(addresses, agent.Role, "@"+agent.Role)
 		}
-		delete(m.drafts, agent.Name)
-		m.dialog = c
+		m.write(&composer{what: "message to " + agent.Name, key: "s", heading: "To ", addresses: append(addresses, "@all"), deliver: m.deliver})
 	})()
+}
+
+func (m *model) deliver(in router.Request, then func(string, error)) {
+	call(m, api.Send, in, func(sent []message, err error) {
+		if len(sent) == 1 {
+			then(fmt.Sprintf("Sent %s to %s.", sent[0].ID, in.To), err)
+		} else {
+			then(fmt.Sprintf("Sent %d messages to %s.", len(sent), in.To), err)
+		}
+	})
+}
+
+// write opens a composer, or the draft that was kept in its place.
+func (m *model) write(c *composer) {
+	c.m, m.dialog = m, cmp.Or(m.drafts[c.what], c)
+	delete(m.drafts, c.what)
 }
 
 func (c *composer) paste(text string) { c.input.insert(text) }
@@ -51,7 +67,7 @@ func (c *composer) press(key tea.KeyPressMsg) {
 	case "esc":
 		if c.m.dialog = nil; len(c.input.text) > 0 {
 			c.keep()
-			c.m.tell("Kept your message to %s; s opens it again.", c.agent)
+			c.m.tell("Kept your %s; %s opens it again.", c.what, c.key)
 		}
 	case "ctrl+c":
 		c.m.dialog = nil
@@ -60,19 +76,19 @@ func (c *composer) press(key tea.KeyPressMsg) {
 	}
 }
 
-// keep puts the message among the drafts, after one for the same agent that was begun since.
+// keep puts the text among the drafts, after one of the same name that was begun since.
 func (c *composer) keep() {
-	if other := c.m.drafts[c.agent]; other != nil {
+	if other := c.m.drafts[c.what]; other != nil {
 		other.input.cursor = len(other.input.text)
 		other.input.insert("\n" + c.input.String())
 	} else {
-		c.m.drafts[c.agent] = c
+		c.m.drafts[c.what] = c
 	}
 }
 
 func (c *composer) submit() {
 	m, to, text := c.m, c.addresses[0], c.input.String()
-	if strings.TrimSpace(text) == "" {
+	if strings.TrimSpace(text) == "" && !c.mayBeEmpty {
 		return
 	}
 	if m.offline != nil {
@@ -84,7 +100,7 @@ func (c *composer) submit() {
 	}
 	m.dialog = nil
 	m.sending++
-	call(m, api.Send, c.tried, func(sent []message, err error) {
+	c.deliver(c.tried, func(done string, err error) {
 		m.sending--
 		switch {
 		case err != nil && m.dialog == nil:
@@ -92,11 +108,9 @@ func (c *composer) submit() {
 			m.warn("%v", err)
 		case err != nil:
 			c.keep()
-			m.warn("%v. Your message to %s is kept.", err, c.agent)
-		case len(sent) == 1:
-			m.tell("Sent %s to %s.", sent[0].ID, to)
+			m.warn("%v. Your %s is kept.", err, c.what)
 		default:
-			m.tell("Sent %d messages to %s.", len(sent), to)
+			m.tell("%s", done)
 		}
 	})
 }
@@ -104,7 +118,11 @@ func (c *composer) submit() {
 func (c *composer) draw(width, height int) []string {
 	lines := c.input.draw(width-boxColumns, min(height/3, 8))
 	count := strings.Count(c.input.String(), "\n") + 1
+	keys := hints("enter", "send", "ctrl+j", "new line", "esc", "keep", "ctrl+c", "discard")
+	if len(c.addresses) > 1 {
+		keys += hints("tab", "to "+oneLine(c.addresses[1]))
+	}
 	return append(
-		box(accent, paint(bold, "To "+oneLine(c.addresses[0])), when(count > 1, paint(dim, fmt.Sprint(count, " lines"))), lines, width, len(lines)+boxRows),
-		hints("enter", "send", "ctrl+j", "new line", "esc", "keep", "ctrl+c", "discard", "tab", "to "+oneLine(c.addresses[1])))
+		box(accent, paint(bold, c.heading+oneLine(c.addresses[0])), when(count > 1, paint(dim, fmt.Sprint(count, " lines"))), lines, width, len(lines)+boxRows),
+		keys)
 }

@@ -86,23 +86,29 @@ func (c *conversation) keys(m *model) []binding {
 	})
 }
 
-func (c *conversation) draw(width, height int) []string {
-	inner := width - boxColumns
+// wrapped returns each message's body.
+func (c *conversation) wrapped(width int) [][]string {
 	if c.bodies == nil || c.width != width {
 		c.bodies, c.width = nil, width
 		for _, one := range c.messages {
-			c.bodies = append(c.bodies, body(one, inner))
+			c.bodies = append(c.bodies, body(one, width))
 		}
 	}
+	return c.bodies
+}
+
+func (c *conversation) draw(width, height int) []string {
+	inner := width - boxColumns
+	bodies := c.wrapped(inner)
 	var lines []string
 	for i, one := range c.messages {
 		if i > 0 {
 			lines = append(lines, "")
 		}
 		if one.ID == c.list.picked && one.ID != c.revealed {
-			c.text.top = min(max(c.text.top, len(lines)+1+len(c.bodies[i])-(height-boxRows)), len(lines))
+			c.text.top = min(max(c.text.top, len(lines)+1+len(bodies[i])-(height-boxRows)), len(lines))
 		}
-		lines = append(append(lines, heading(one, one.ID == c.list.picked, inner)), c.bodies[i]...)
+		lines = append(append(lines, heading(one, one.ID == c.list.picked, inner)), bodies[i]...)
 	}
 	style := accent
 	if c.revealed = c.list.picked; c.revealed == "" {

@@ -59,10 +59,11 @@ type model struct {
 	current       view
 	threads       *threadsView
 	queue         *approvalsView
+	tasks         *tasksView
 	dialog        dialog
 	note          note
 	asked         asked
-	// drafts holds unsent messages by agent, and sending counts those on their way.
+	// drafts holds unsent texts by name, and sending counts those on their way.
 	drafts  map[string]*composer
 	sending int
 }
@@ -84,8 +85,8 @@ func Run(ctx context.Context, client *api.Client, team api.Team, seat *tmux.Seat
 
 func newModel(ctx context.Context, client *api.Client, team api.Team, seat *tmux.Seat) *model {
 	m := &model{ctx: ctx, client: client, team: team, seat: seat, feeds: map[string]*feed{}, drafts: map[string]*composer{}}
-	m.threads, m.queue = &threadsView{m: m}, &approvalsView{m: m}
-	m.views = []view{&agentsView{m: m}, m.threads, m.queue}
+	m.threads, m.queue, m.tasks = &threadsView{m: m}, &approvalsView{m: m}, &tasksView{m: m}
+	m.views = []view{&agentsView{m: m}, m.threads, m.queue, m.tasks}
 	m.current = m.views[0]
 	return m
 }
@@ -103,7 +104,9 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.note, byKey = note{}, true
 		m.press(msg)
 	case tea.PasteMsg:
-		if m.dialog == nil {
+		if m.dialog == nil && m.current == m.tasks {
+			m.tasks.add()
+		} else if m.dialog == nil {
 			m.compose()
 		}
 		if m.dialog != nil {

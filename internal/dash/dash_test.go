@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -14,6 +15,7 @@ import (
 
 	"crux/internal/api"
 	"crux/internal/project"
+	"crux/internal/store"
 	"crux/pkg/types"
 )
 
@@ -130,6 +132,32 @@ func TestFailedSendKeepsItsTextAndKey(t *testing.T) {
 	b.refuses("ns", "hello")
 }
 
+func TestSelectionFollowsItsTaskAcrossTheBoard(t *testing.T) {
+	b := newBoard(t, api.Agent{Name: "a"})
+	var tasks []task
+	for n := range 30 {
+		tasks = append(tasks, task{ID: fmt.Sprint("t", n), Status: store.TaskWaiting})
+	}
+	show := func() { b.tasks.show(api.TaskList{Tasks: tasks}) }
+	b.take(show)
+	b.refuses("4n", "No agent has a worktree")
+	b.refuses("G", "▸ t29")
+	b.refuses("c", "Cancel t29")
+	tasks[29].Status, tasks[29].NeedsPerson = store.TaskNeedsInput, true
+	b.take(show)
+	b.shows("1 needs you")
+	b.refuses("n", "▸ t29")
+	b.refuses("l", "▸ t0")
+}
+
+func TestDiffIsColouredAndBounded(t *testing.T) {
+	diff := readDiff(api.Diff{ID: "t1", Diff: "--- a/x\n@@ -1 +1 @@\n--- x\n+" + strings.Repeat("y", 2*longestLine) + strings.Repeat("\n z", longestDiff)})
+	want := []styled{{bold, "--- a/x"}, {accent, "@@ -1 +1 @@"}, {red, "--- x"}, {green, "+" + strings.Repeat("y", longestLine-1) + "…"}, {"", " z"}}
+	if !slices.Equal(diff[:5], want) || len(diff) != longestDiff+1 || !strings.Contains(diff[longestDiff].text, "crux task diff t1") {
+		t.Fatalf("%d lines, from %q to %q", len(diff), diff[:5], diff[len(diff)-1])
+	}
+}
+
 func TestEditor(t *testing.T) {
 	var e editor
 	e.insert("one two\r\nthree\x1b\tfour")
@@ -147,7 +175,7 @@ func TestEditor(t *testing.T) {
 func TestEveryViewFitsAnySizeAndDrawsTextAsText(t *testing.T) {
 	text := strings.Repeat("界 wide\x1b[2J\x1b]52;c;eA==\a\u009b31m\x9b\r\u202e\u2066\t\n", 5)
 	styles := regexp.MustCompile(`\x1b\[[\d;]*m`)
-	for _, keys := range []string{"", "z", "2", "2\r", "3", "?", "sx", "R", "/", "d"} {
+	for _, keys := range []string{"", "z", "2", "2\r", "3", "?", "sx", "R", "/", "d", "4", "4\r", "4\rl", "4v", "4m", "4r", "4?"} {
 		b := newBoard(t, api.Agent{Name: text, Role: text, Plugin: text, Detail: text})
 		b.take(func() {
 			b.team.Project, b.team.Problems, b.team.Pending = text, []string{text}, []string{text}
@@ -156,6 +184,11 @@ func TestEveryViewFitsAnySizeAndDrawsTextAsText(t *testing.T) {
 			found := []message{{ID: "m1", Thread: "m1", From: text, To: text, Text: text, Reply: text, Error: text}}
 			b.threads.show(found, nil)
 			b.threads.talk = conversation{thread: "m1", messages: found, list: list{ids: []string{"m1"}}}
+			b.tasks.show(api.TaskList{Tasks: []task{
+				{ID: text, Text: text, Agent: text, Detail: text, Summary: text, Branch: text, Base: text, Thread: "m1", NeedsPerson: true},
+				{ID: "t2", Text: text, To: text, Status: store.TaskWaiting},
+			}})
+			b.tasks.page = taskPage{id: text, talk: b.threads.talk, diff: readDiff(api.Diff{Diff: text})}
 		})
 		b.keys(keys)
 		for _, size := range [][2]int{{0, 0}, {1, 1}, {3, 30}, {7, 4}, {120, 2}, {40, 9}, {80, 24}, {120, 30}} {

@@ -50,6 +50,7 @@ func (m *model) follow(name string, key any, run source) {
 // sync runs the feeds that what is on screen needs, and ends the rest.
 func (m *model) sync() {
 	m.follow("team", nil, m.followTeam)
+	m.tasks.follow()
 	m.followClock()
 	m.followWindows()
 	m.current.sync()

@@ -49,7 +49,7 @@ func (m *model) View() tea.View {
 }
 
 func (m *model) header() string {
-	left := " " + paint(bold, ansi.Truncate(oneLine(m.team.Project), max(m.width/6, 8), "…")) + " "
+	left := " " + paint(bold, ansi.Truncate(oneLine(m.team.Project), max(m.width/8, 8), "…")) + " "
 	for i, v := range m.views {
 		if v == m.current {
 			left += " " + paint(accent+";"+reverse+";"+bold, fmt.Sprintf(" %d %s ", i+1, v.title()))
@@ -69,7 +69,7 @@ func (m *model) summary() (facts []string) {
 	if m.offline != nil {
 		return []string{paint(alarm+";"+reverse, " offline ")}
 	}
-	var needy, busy int
+	needy, busy := len(m.tasks.columns[needsYou]), 0
 	var tokens int64
 	for _, agent := range m.team.Agents {
 		if tokens += m.tokens[agent.Name]; agent.NeedsPerson {
@@ -131,7 +131,7 @@ func (m *model) footer() string {
 	line, always := "", hints("?", "keys", "q", m.leaveWord())+" "
 	for _, b := range m.bindings() {
 		key, _, _ := strings.Cut(b.keys, " ")
-		if more := line + hints(key, b.hint); b.hint != "" && ansi.StringWidth(more+always) <= m.width {
+		if more := line + hints(strings.Replace(key, "right", "→", 1), b.hint); b.hint != "" && ansi.StringWidth(more+always) <= m.width {
 			line = more
 		}
 	}

@@ -42,9 +42,13 @@ func oneLine(text string) string {
 
 // paragraph is plain for text that is shown whole, in a style.
 func paragraph(style, text string, width int) []string {
-	width = max(width, 2)
 	// Wrap can leave a line too long, whose end would then be cut off.
-	lines := strings.Split(ansi.Hardwrap(ansi.Wrap(plain(text), width, ""), width, true), "\n")
+	return verbatim(style, ansi.Wrap(plain(text), max(width, 2), ""), width)
+}
+
+// verbatim is paragraph for text in which each space counts.
+func verbatim(style, text string, width int) []string {
+	lines := strings.Split(ansi.Hardwrap(plain(text), max(width, 2), true), "\n")
 	for i, line := range lines {
 		lines[i] = paint(style, line)
 	}

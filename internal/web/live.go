@@ -1,6 +1,7 @@
 package web
 
 import (
+	"context"
 	"net/http"
 	"reflect"
 	"slices"
@@ -17,6 +18,8 @@ const (
 	retryGap = 200 * time.Millisecond
 	// statusGap gathers a burst of changes into one status.
 	statusGap = 20 * time.Millisecond
+	// tasksGap does so for the tasks, whose list can be long.
+	tasksGap = 100 * time.Millisecond
 	// fullPage is how many events the supervisor gives when there may be more.
 	fullPage   = 1000
 	maxScreens = 128
@@ -39,7 +42,11 @@ func (s *Server) live(w http.ResponseWriter, r *http.Request) error {
 // follow sends what one supervisor tells, until that or the stream ends. Whatever
 // changes, the team's version changes with it.
 func (s *Server) follow(out *stream) (reached bool, err error) {
-	ctx, client := out.ctx, s.options.Client
+	client := s.options.Client
+	ctx, stop := context.WithCancel(out.ctx)
+	var tasks sync.WaitGroup
+	defer tasks.Wait() // so that none comes after "offline"
+	defer stop()
 	// Ahead of the first status, so that nothing that happens after it is missed.
 	newest, err := api.Events.Do(ctx, client, api.EventsRequest{Last: 1})
 	if err != nil {
@@ -69,6 +76,9 @@ func (s *Server) follow(out *stream) (reached bool, err error) {
 		if first || !reflect.DeepEqual(approvals, asked) {
 			out.send(line{"approvals": approvals})
 		}
+		if first {
+			tasks.Go(func() { s.sendTasks(ctx, out) })
+		}
 		if seq, err = s.sendEvents(out, seq); err != nil {
 			return true, err
 		}
@@ -76,6 +86,20 @@ func (s *Server) follow(out *stream) (reached bool, err error) {
 		out.rest(statusGap)
 	}
 	return true, ctx.Err()
+}
+
+// sendTasks sends all tasks at once and on each change. The status tells of a lost supervisor.
+func (s *Server) sendTasks(ctx context.Context, out *stream) {
+	for version := ""; ctx.Err() == nil; out.rest(tasksGap) {
+		found, err := api.Tasks.Do(ctx, s.options.Client, api.TasksRequest{After: version})
+		if err != nil {
+			return
+		}
+		if found.Version != version {
+			out.send(line{"tasks": found.Tasks})
+		}
+		version = found.Version
+	}
 }
 
 // sendEvents sends the events after one, and returns the last one's number.

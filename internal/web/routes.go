@@ -27,6 +27,13 @@ func (s *Server) routes() map[string]handler {
 		"POST /api/resume":    tell(s, api.Resume),
 		"POST /api/restart":   tell(s, api.Restart),
 
+		"GET /api/tasks":         ask(s, api.Tasks, nothing[api.TasksRequest]),
+		"GET /api/tasks/diff":    ask(s, api.TaskDiff, taskRequest),
+		"POST /api/tasks/add":    tell(s, api.AddTasks),
+		"POST /api/tasks/retry":  tell(s, api.RetryTask),
+		"POST /api/tasks/merge":  tell(s, api.MergeTask),
+		"POST /api/tasks/cancel": tell(s, api.CancelTask),
+
 		"GET /api/live":    s.live,
 		"GET /api/screens": s.screens,
 

@@ -41,3 +41,5 @@ func paceRequest(q *query) api.PaceRequest {
 }
 
 func screenRequest(q *query) api.ScreenRequest { return api.ScreenRequest{Name: q.Get("name")} }
+
+func taskRequest(q *query) api.TaskRequest { return api.TaskRequest{ID: q.Get("id")} }

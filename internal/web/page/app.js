@@ -6,6 +6,7 @@ import { subscribe } from "./lib/live.js";
 /** Each view is views/FILE.js, which exports `mount(root, signal)`. The signal ends it. */
 const views = [
   { path: "team", label: "Team", file: "team" },
+  { path: "tasks", label: "Tasks", file: "tasks" },
   { path: "flow", label: "Flow", file: "flow" },
   { path: "messages", label: "Messages", file: "messages" },
   { path: "connectors", label: "Connectors", file: "connectors" },
@@ -23,6 +24,8 @@ let shown = "";
 let project = "crux";
 /** @type {string[]} */
 let needing = [];
+/** @type {Record<"agents" | "tasks", string[]>} */
+const needy = { agents: [], tasks: [] };
 
 async function route() {
   const path = `${location.hash.slice(2).split("?")[0]}/`;
@@ -53,12 +56,16 @@ function entitle() {
   document.title = `${needing.length ? `(${needing.length}) ` : ""}${shown} · ${project}`;
 }
 
-/** @param {string[]} now the agents that need a person */
-function announce(now) {
+/** @param {Partial<typeof needy>} change the agents or the tasks that need a person */
+function announce(change) {
+  const { agents, tasks } = Object.assign(needy, change);
+  const now = [...agents, ...tasks];
   const added = now.filter((name) => !needing.includes(name));
   if (added.length) part("#spoken").replaceChildren(`Waiting for you: ${added.join(", ")}`);
   needing = now;
   setText(part("#needed"), `${now.length} ${now.length === 1 ? "needs" : "need"} you`);
+  part("#needed").setAttribute("href", agents.length ? "#/team" : "#/tasks");
+  part('nav [href="#/tasks"]').classList.toggle("needs", tasks.length > 0);
   part("#needed").hidden = !now.length;
   entitle();
 }
@@ -66,13 +73,17 @@ function announce(now) {
 subscribe("status", (team) => {
   project = team.project;
   setText(part("#project"), project);
-  announce(team.agents.filter((agent) => agent.needs_person).map((agent) => agent.name));
+  announce({ agents: team.agents.filter((agent) => agent.needs_person).map((agent) => agent.name) });
+});
+
+subscribe("tasks", (tasks) => {
+  announce({ tasks: tasks.filter((task) => task.needs_person).map((task) => `task ${task.id}`) });
 });
 
 subscribe("offline", (reason) => {
   document.body.classList.toggle("offline", reason !== "");
   setText(part("#offline"), reason && `Offline: ${reason}`);
-  if (reason) announce([]);
+  if (reason) announce({ agents: [], tasks: [] });
 });
 
 part("nav").append(...links);

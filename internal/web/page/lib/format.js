@@ -32,10 +32,16 @@ export function clock(time) {
 const tones = {
   ready: "ok",
   done: "ok",
+  merged: "ok",
+  passed: "ok",
   busy: "info",
+  working: "info",
+  checking: "info",
+  review: "info",
   delivering: "info",
   delivered: "info",
   blocked: "warn",
+  needs_input: "warn",
   unknown: "warn",
   unconfirmed: "warn",
   rate_limited: "limit",
@@ -44,8 +50,8 @@ const tones = {
   failed: "bad",
 };
 
-/** @param {string} word an agent's state or a message's status; its tone is a class, and a CSS variable */
+/** @param {string} word a state or a status; its tone is a class, and a CSS variable */
 export const tone = (word) => tones[word] ?? "muted";
 
-/** @param {string} word an agent's state or a message's status */
+/** @param {string} word an agent's state, or a message's or a task's status */
 export const badge = (word) => h("span", { class: `badge ${tone(word)}` }, word.replace("_", " "));

@@ -7,6 +7,7 @@ import { h, notice } from "./dom.js";
  * @typedef {object} Topics
  * @property {import("./types.js").Team} status
  * @property {import("./types.js").Approval[]} approvals
+ * @property {import("./types.js").Task[]} tasks
  * @property {import("./types.js").TeamEvent[]} events
  * @property {string} offline why nothing is live; "" when all is
  * @property {true} online the connection is made, first or again: events may have been missed, so load afresh
@@ -64,6 +65,7 @@ function take(line) {
     }
   }
   if (line.approvals) publish("approvals", line.approvals);
+  if (line.tasks) publish("tasks", line.tasks);
   if (line.events) publish("events", line.events);
 }
 

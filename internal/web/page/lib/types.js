@@ -17,6 +17,7 @@
  * @property {boolean} needs_person
  * @property {boolean} paused
  * @property {boolean} intercept
+ * @property {boolean} worktree
  * @property {{tokens: number, window: number}} context
  */
 
@@ -33,7 +34,7 @@
  * @typedef {object} TeamEvent
  * @property {number} seq
  * @property {string} time
- * @property {"state" | "message" | "notice" | "approval"} kind
+ * @property {"state" | "message" | "notice" | "approval" | "task"} kind
  * @property {string} [agent]
  * @property {string} [state]
  * @property {string} [id]
@@ -56,6 +57,29 @@
  * @property {string} reply
  * @property {string} error
  * @property {string} reply_to
+ * @property {string} created
+ * @property {string} updated
+ */
+
+/**
+ * @typedef {object} Task
+ * @property {string} id
+ * @property {string} text
+ * @property {string} from
+ * @property {string} to
+ * @property {string[]} after
+ * @property {string} agent
+ * @property {string} branch
+ * @property {string} base
+ * @property {string} commit
+ * @property {string} status
+ * @property {string} detail
+ * @property {boolean} needs_person
+ * @property {boolean} stranded
+ * @property {string} summary
+ * @property {string} thread
+ * @property {number} retries
+ * @property {number} rounds
  * @property {string} created
  * @property {string} updated
  */

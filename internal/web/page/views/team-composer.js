@@ -2,31 +2,10 @@
 
 import { ApiError, post } from "../lib/api.js";
 import { fill, h, setText } from "../lib/dom.js";
+import { newKey, recall, remember } from "../lib/drafts.js";
 import { subscribe } from "../lib/live.js";
 
 /** @typedef {{to: string, priority: string, text: string}} Draft */
-
-/** What could not be stored, where a browser forbids that or the text is too long. */
-const unstored = new Map();
-
-/** @param {string} name */
-function recall(name) {
-  try {
-    return unstored.get(name) ?? JSON.parse(sessionStorage.getItem(name) ?? "null");
-  } catch {
-    return null;
-  }
-}
-
-/** @param {string} name @param {unknown} value */
-function remember(name, value) {
-  try {
-    sessionStorage.setItem(name, JSON.stringify(value));
-    unstored.delete(name);
-  } catch {
-    unstored.set(name, value);
-  }
-}
 
 /**
  * A send whose answer was lost may have arrived, so the same words go again as they went, under the same key.
@@ -36,7 +15,7 @@ function remember(name, value) {
 function attempt(draft) {
   const last = recall("attempt");
   if (last?.to === draft.to && last.text.trim() === draft.text.trim()) return { ...last, priority: draft.priority };
-  const fresh = { ...draft, key: `web-${crypto.getRandomValues(new Uint32Array(4)).join("-")}` };
+  const fresh = { ...draft, key: newKey() };
   remember("attempt", fresh);
   return fresh;
 }

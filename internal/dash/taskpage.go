@@ -1,0 +1,160 @@
+package dash
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"crux/internal/api"
+	"crux/internal/store"
+)
+
+// The tabs of an opened task.
+const (
+	aboutTab = iota
+	threadTab
+	diffTab
+	tabs
+)
+
+// How many of a diff's lines are shown, and how many characters of each.
+const longestDiff, longestLine = 3000, 1000
+
+// taskPage is one task in full, while it is open.
+type taskPage struct {
+	id   string
+	open bool
+	tab  int
+	text scroll
+	talk conversation
+	// diff is nil until it has come.
+	diff []styled
+	// lines holds the tab's text at a width, since wrapping a long one takes time.
+	lines []string
+	width int
+}
+
+type styled struct{ style, text string }
+
+func (p *taskPage) turnTo(tab int) {
+	p.open, p.tab, p.text, p.lines = true, (tab+tabs)%tabs, scroll{}, nil
+}
+
+func (p *taskPage) keys() []binding {
+	return append(p.text.keys(), []binding{
+		{"up k", "a line up", "", func() { p.text.top-- }},
+		{"down j", "a line down", "", func() { p.text.top++ }},
+		{"home g", "", "", func() { p.text.top = 0 }},
+		{"end G", "", "", func() { p.text.top = p.text.length }},
+		{"esc", "back to the board", "back", func() { p.open = false }},
+		{"right l", "next: task, thread, diff", "next tab", func() { p.turnTo(p.tab + 1) }},
+		{"left h", "previous of those", "", func() { p.turnTo(p.tab - 1) }},
+		{"v", "", "", func() { p.turnTo(diffTab) }},
+	}...)
+}
+
+func (p *taskPage) follow(m *model, one task) {
+	if p.id != one.ID {
+		*p = taskPage{id: one.ID}
+	}
+	switch {
+	case p.open && p.tab == threadTab && one.Thread != "":
+		p.talk.follow(m, one.Thread)
+	case p.open && p.tab == diffTab && one.Branch != "":
+		m.follow("diff", fmt.Sprint(one.ID, one.Status, one.Updated.UnixNano(), m.outages), func(ctx context.Context, apply func(func())) {
+			found, err := api.TaskDiff.Do(ctx, m.client, api.TaskRequest{ID: one.ID})
+			diff := readDiff(found)
+			if err != nil {
+				diff = []styled{{alarm, err.Error()}}
+			}
+			apply(func() { p.diff, p.lines = diff, nil })
+		})
+	}
+}
+
+func readDiff(found api.Diff) (diff []styled) {
+	if found.Diff == "" {
+		return []styled{{dim, "It has committed no change."}}
+	}
+	inHunk := false // where "--- x" is a removed line, and no heading
+	for line := range strings.Lines(found.Diff) {
+		if len(diff) == longestDiff {
+			return append(diff, styled{amber, "The rest is left out. `crux task diff " + found.ID + "` has all."})
+		}
+		inHunk = line[0] == '@' || inHunk && !strings.HasPrefix(line, "diff ")
+		style := bold
+		if inHunk {
+			style = map[byte]string{'@': accent, '+': green, '-': red}[line[0]]
+		}
+		line = strings.TrimRight(line, "\r\n")
+		start := fmt.Sprintf("%.*s", longestLine, line)
+		diff = append(diff, styled{style, start + when(len(start) < len(line), "…")})
+	}
+	return diff
+}
+
+func (p *taskPage) draw(one task, width, height int) []string {
+	inner := width - boxColumns
+	var lines []string
+	switch {
+	case p.tab == aboutTab:
+		lines = describe(one, inner)
+	case p.tab == threadTab && one.Thread != "":
+		for i, text := range p.talk.wrapped(inner) {
+			lines = append(append(append(lines, heading(p.talk.messages[i], false, inner)), text...), "")
+		}
+	case p.tab == diffTab && one.Branch != "":
+		if p.lines == nil || p.width != width {
+			p.lines, p.width = nil, width
+			for _, line := range p.diff {
+				p.lines = append(p.lines, verbatim(line.style, line.text, inner)...)
+			}
+		}
+		lines = p.lines
+	default:
+		lines = []string{paint(dim, "It has not started yet.")}
+	}
+	bar := ""
+	for tab, name := range [tabs]string{" Task ", " Thread ", " Diff "} {
+		bar += paint(when(tab == p.tab, accent+";"+reverse+";"+bold), name) + " "
+	}
+	lines = append([]string{bar, ""}, p.text.draw(lines, height-boxRows-2)...)
+	return box(accent, taskTitle(one), p.text.place(), lines, width, height)
+}
+
+// preview is as much of a task as fits below the board.
+func preview(one task, width, height int) []string {
+	lines := slices.DeleteFunc(describe(one, width-boxColumns), func(line string) bool { return line == "" })
+	more := len(lines) - (height - boxRows)
+	return box(dim, taskTitle(one), when(more > 0, paint(amber, fmt.Sprintf("↓ %d more · enter", more))), lines, width, height)
+}
+
+func taskTitle(one task) string {
+	style, sign := taskLook(one)
+	return paint(bold, oneLine(one.ID)) + " " + paint(style, sign+" "+oneLine(strings.ReplaceAll(string(one.Status), "_", " "))) +
+		paint(dim, " · "+oneLine(cmp.Or(one.Agent, "for "+one.To))+" · "+moment(one.Updated))
+}
+
+// describe begins with why a task stands where it does, which is what a person acts on.
+func describe(one task, width int) (lines []string) {
+	const margin = 9
+	add := func(label, style, text string) {
+		if text = strings.TrimSpace(text); text == "" {
+			return
+		}
+		start := fmt.Sprintf("%.*s", longestText, text)
+		for i, line := range paragraph(style, start+when(len(start) < len(text), "…"), width-margin) {
+			lines = append(lines, fit(paint(dim, when(i == 0, label)), margin)+line)
+		}
+		lines = append(lines, "")
+	}
+	add(cmp.Or(when(one.Status == store.TaskNeedsInput, "Asks"), "Reason"), cmp.Or(when(one.NeedsPerson, red), amber), one.Detail)
+	add("Task", "", one.Text)
+	add("Summary", "", when(one.Summary != one.Detail, one.Summary))
+	add("After", "", strings.Join(one.After, ", "))
+	add("Branch", "", when(one.Branch != "", one.Branch+" → "+one.Base+when(one.Commit != "", fmt.Sprintf(", as %.10s", one.Commit))))
+	add("Tries", "", when(one.Retries+one.Rounds > 0, fmt.Sprintf("sent back %d×, reviewed %d×", one.Retries, one.Rounds)))
+	return lines
+}

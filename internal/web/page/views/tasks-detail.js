@@ -1,0 +1,118 @@
+// One task: why it stands where it does, what a person can do, its thread and its diff.
+
+import { post } from "../lib/api.js";
+import { actionButton, arrange, confirmDialog, fill, h, notice, setText, toast } from "../lib/dom.js";
+import { exchange } from "../lib/exchange.js";
+import { followMessages } from "../lib/feed.js";
+import { badge, clock, tone } from "../lib/format.js";
+import { elements, keyed } from "../lib/keyed.js";
+import { pager } from "./messages-thread.js";
+import { diffPanel } from "./tasks-diff.js";
+import { retryForm } from "./tasks-forms.js";
+
+/** @typedef {import("../lib/types.js").Task} Task */
+
+const clip = 2000;
+
+/**
+ * @param {string} id
+ * @param {AbortSignal} signal
+ */
+export function taskDetail(id, signal) {
+  /** @type {Task} */
+  let task;
+  const status = h("span", { class: "grow", role: "status" });
+  const merge = actionButton("Merge", () => confirmMerge(task), { hidden: true });
+  const cancel = actionButton("Cancel task", () => confirmCancel(task), { class: "danger", hidden: true });
+  const back = h("a", { class: "button", href: "#/tasks" }, "← Board");
+  const head = h("header", { class: "row" }, back, h("h1", { class: "clip" }, id), status, merge, cancel);
+  const reason = h("pre", { class: "banner" });
+  const retry = retryForm(id);
+  const facts = h("dl");
+  const about = h("section", { class: "card stack", "aria-label": "Task" }, reason, retry.element, facts);
+  const thread = threadPanel(signal);
+  const diff = diffPanel(id, signal);
+  const body = h("div", { class: "parts" }, about, diff.element, thread.element);
+  const element = h("div", { class: "stack detail" }, head);
+
+  /** @param {Task[]} tasks */
+  function update(tasks) {
+    const found = tasks.find((task) => task.id === id);
+    if (!found) return arrange(element, [head, notice("empty", `There is no task ${id}.`)]);
+    if (JSON.stringify(found) === JSON.stringify(task)) return;
+    task = found;
+    arrange(element, [head, body]);
+    fill(status, badge(task.status));
+    // These follow the status. The supervisor decides, and says why not.
+    const focused = [merge, cancel].find((button) => button === document.activeElement);
+    merge.hidden = !task.branch || !(task.needs_person || task.status === "failed");
+    cancel.hidden = ["merged", "cancelled"].includes(task.status);
+    if (focused?.hidden) back.focus();
+    setText(reason, task.detail);
+    reason.hidden = !task.detail;
+    reason.className = `banner ${task.needs_person && task.status !== "failed" ? "warn" : tone(task.status)}`;
+    retry.update(task);
+    fill(facts, ...factsOf(task));
+    thread.follow(task.thread);
+    diff.update(task);
+  }
+  return { element, update };
+}
+
+/** @param {Task} task */
+function factsOf(task) {
+  /** @param {string} id */
+  const link = (id) => h("a", { href: `#/tasks?${new URLSearchParams({ id })}` }, id);
+  const landed = task.commit && `, as ${task.commit.slice(0, 10)}`;
+  const facts = {
+    Task: task.text,
+    Summary: task.summary !== task.detail && task.summary,
+    Agent: task.agent || `for ${task.to}`,
+    After: task.after.length > 0 && task.after.flatMap((id) => [link(id), " "]),
+    Branch: task.branch && h("code", null, `${task.branch} → ${task.base}${landed}`),
+    Tries: task.retries + task.rounds > 0 && `sent back ${task.retries}×, reviewed ${task.rounds}×`,
+    Added: `${clock(task.created)}, by ${task.from}`,
+  };
+  return Object.entries(facts).map(([name, value]) => (value ? [h("dt", null, name), h("dd", null, value)] : null));
+}
+
+/** @param {Task} task */
+async function confirmMerge({ id, base, status }) {
+  const detail = `${status === "passed" ? "It" : "It skips its review, but"} must pass the gates on the merged result.`;
+  if (!(await confirmDialog(`Merge ${id}${base && ` into ${base}`}?`, { detail, action: "Merge" }))) return;
+  await post("/api/tasks/merge", { id });
+  toast(`${id} is on its way to the merge queue.`);
+}
+
+/** @param {Task} task */
+async function confirmCancel({ id }) {
+  const detail = "Work on it stops, and its branch is kept. You can retry it later.";
+  if (!(await confirmDialog(`Cancel ${id}?`, { detail, action: "Stop the task", danger: true }))) return;
+  await post("/api/tasks/cancel", { id });
+  toast(`Cancelled ${id}.`);
+}
+
+/** @param {AbortSignal} signal */
+function threadPanel(signal) {
+  const log = h("div", { class: "log", role: "log" });
+  const paging = pager("Earlier messages");
+  const props = { class: "card stack", "aria-label": "Thread", hidden: true };
+  const element = h("section", props, h("h2", null, "Thread"), paging.element, log);
+  const exchanges = keyed(
+    (/** @type {import("../lib/types.js").Message} */ message) => message.id,
+    (message) => exchange(message, clip),
+  );
+
+  /** @param {string} thread "" until the task starts, and the same ever after */
+  function follow(thread) {
+    if (!thread || !element.hidden) return;
+    element.hidden = false;
+    /** @param {import("../lib/feed.js").Feed} state */
+    const show = (state) => {
+      arrange(log, elements(exchanges(state.messages)));
+      paging.update(state, feed);
+    };
+    const feed = followMessages({ thread, last: 20, clip }, show, signal);
+  }
+  return { element, follow };
+}

@@ -1,0 +1,132 @@
+// Adding a task, and answering one. What is written stays until the supervisor has it.
+
+import { post } from "../lib/api.js";
+import { fill, h, setText } from "../lib/dom.js";
+import { newKey, recall, remember } from "../lib/drafts.js";
+import { subscribe } from "../lib/live.js";
+
+/** @typedef {import("../lib/types.js").Task} Task */
+
+/**
+ * A form around one text.
+ * @param {string} name what its draft is kept under
+ * @param {HTMLTextAreaElement} text
+ * @param {HTMLElement[]} controls
+ * @param {(text: string) => Promise<string>} deliver gives what to tell the person
+ */
+function draftForm(name, text, controls, deliver) {
+  const outcome = h("p", { class: "outcome", role: "status" });
+  const keep = () => remember(name, text.value);
+  const element = h("form", { oninput: keep, onsubmit: send }, text, h("div", { class: "row end" }, controls), outcome);
+  text.value = recall(name) ?? "";
+  text.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && !event.isComposing) element.requestSubmit();
+  });
+
+  /** @param {Event} event */
+  async function send(event) {
+    event.preventDefault();
+    if (text.readOnly) return;
+    text.readOnly = true;
+    outcome.classList.remove("bad");
+    try {
+      setText(outcome, await deliver(text.value));
+      text.value = "";
+      keep();
+    } catch (error) {
+      outcome.classList.add("bad");
+      setText(outcome, /** @type {Error} */ (error).message);
+    }
+    text.readOnly = false;
+  }
+  return element;
+}
+
+/**
+ * Changes a select's choices, and never what is chosen.
+ * @param {HTMLSelectElement} select
+ * @param {string[]} values "" stands for none
+ */
+function offerIn(select, values) {
+  const chosen = select.value;
+  const all = [...new Set(chosen ? [...values, chosen] : values)];
+  if (JSON.stringify(all) === JSON.stringify([...select.options].map((option) => option.value))) return;
+  fill(select, ...all.map((value) => h("option", { value, selected: value === chosen }, value || "nothing")));
+}
+
+/** @param {AbortSignal} signal */
+export function newTask(signal) {
+  const placeholder = "Describe a task. Ctrl+Enter adds it.";
+  const text = h("textarea", { "aria-label": "New task", rows: 2, required: true, placeholder });
+  const to = h("select", { name: "to", required: true, onchange: keepChoices });
+  const after = h("select", { name: "after", onchange: keepChoices });
+  const saved = recall("task choices");
+  if (saved?.to) offerIn(to, [saved.to]);
+  if (saved?.after) offerIn(after, [saved.after]);
+  const button = h("button", { type: "submit", class: "primary" }, "Add task");
+  const controls = [h("label", null, "For", to), h("label", null, "After", after), button];
+  const form = draftForm("task", text, controls, add);
+  const advice = h(
+    "p",
+    { class: "muted" },
+    ["No agent has a worktree. Give one ", h("code", null, "worktree: true"), " in .crux/config.yaml, and run "],
+    [h("code", null, "crux reload"), "."],
+  );
+
+  function keepChoices() {
+    remember("task choices", { to: to.value, after: after.value });
+  }
+
+  /** An add whose answer was lost may have arrived, so the same task goes again under the same key. */
+  async function add() {
+    const tasks = [{ text: text.value.trim(), to: to.value, after: after.value ? [after.value] : [] }];
+    const last = recall("task attempt");
+    const plan = JSON.stringify(last?.tasks) === JSON.stringify(tasks) ? last : { tasks, key: newKey() };
+    remember("task attempt", plan);
+    /** @type {Task[]} */
+    const [added] = await post("/api/tasks/add", plan);
+    // If the view has gone, its successor may show the draft, and must repeat the key.
+    if (!signal.aborted) remember("task attempt", null);
+    after.value = "";
+    keepChoices();
+    return `Added ${added.id} for ${added.to}.`;
+  }
+
+  /** @param {import("../lib/types.js").Team} team */
+  function offerTakers({ agents }) {
+    const takers = agents.filter((agent) => agent.worktree);
+    const roles = takers.map((agent) => agent.role).filter((role) => role && !agents.some(({ name }) => name === role));
+    offerIn(to, [...roles, ...takers.map((agent) => agent.name)]);
+    form.hidden = !takers.length;
+    advice.hidden = !form.hidden;
+  }
+  subscribe("status", offerTakers, signal);
+
+  /** @param {Task[]} tasks */
+  function offer(tasks) {
+    const open = tasks.filter(({ status }) => status !== "merged" && status !== "cancelled");
+    offerIn(after, ["", ...open.map((task) => task.id)]);
+  }
+  return { element: h("section", { class: "card new-task", "aria-label": "Add a task" }, form, advice), offer };
+}
+
+/** @param {string} id */
+export function retryForm(id) {
+  const text = h("textarea", { rows: 2 });
+  const button = h("button", { type: "submit", class: "primary" });
+  const element = draftForm(`answer ${id}`, text, [button], async (text) => {
+    await post("/api/tasks/retry", { id, text });
+    return "";
+  });
+
+  /** @param {Task} task */
+  function update({ status }) {
+    const asks = status === "needs_input";
+    const hidden = !asks && status !== "failed" && status !== "cancelled";
+    if (hidden && element.contains(document.activeElement)) element.closest("main")?.focus({ preventScroll: true });
+    element.hidden = hidden;
+    text.placeholder = text.ariaLabel = asks ? "Your answer" : "Anything to tell its agent";
+    setText(button, asks ? "Answer" : "Retry");
+  }
+  return { element, update };
+}

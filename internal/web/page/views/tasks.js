@@ -1,0 +1,142 @@
+// The tasks as a board, or one of them in full.
+
+import { get } from "../lib/api.js";
+import { arrange, fill, h, notice, setText, useStyle } from "../lib/dom.js";
+import { badge, clock } from "../lib/format.js";
+import { elements, keyed } from "../lib/keyed.js";
+import { awaitingTeam, subscribe } from "../lib/live.js";
+import { steadily } from "../lib/pacing.js";
+import { taskDetail } from "./tasks-detail.js";
+import { newTask } from "./tasks-forms.js";
+
+/** @typedef {import("../lib/types.js").Task} Task */
+
+const stages = ["Needs you", "Waiting", "Working", "Checking", "Ended"];
+
+/** How many ended tasks show at first, and how many more with each press. */
+const endedPage = 20;
+
+/** @param {Task} task */
+function stageOf({ needs_person, status }) {
+  if (needs_person) return "Needs you";
+  if (["merged", "failed", "cancelled"].includes(status)) return "Ended";
+  return { waiting: "Waiting", working: "Working" }[status] ?? "Checking";
+}
+
+/**
+ * The latest first, but a failure must not sink below what has been merged since.
+ * @param {Task} a @param {Task} b
+ */
+const endedOrder = (a, b) =>
+  Number(b.status === "failed") - Number(a.status === "failed") || Date.parse(b.updated) - Date.parse(a.updated);
+
+/** The task that was open last, whose card takes the focus on the way back. */
+let visited = "";
+
+/**
+ * The address holds the open task, as in #/tasks?id=t3.
+ * @param {HTMLElement} root
+ * @param {AbortSignal} signal
+ */
+export async function mount(root, signal) {
+  await useStyle("/views/tasks.css");
+  if (signal.aborted) return;
+  const id = new URLSearchParams(location.hash.split("?")[1]).get("id");
+  const { element, update } = id ? taskDetail(id, signal) : board(signal);
+  const waiting = awaitingTeam(signal);
+  root.append(waiting);
+
+  /** @param {Task[]} tasks */
+  function show(tasks) {
+    waiting.replaceWith(element);
+    update(tasks);
+    const left = [...root.querySelectorAll("a")].find((link) => link.dataset.id === visited);
+    visited = id ?? "";
+    left?.focus();
+  }
+  subscribe("tasks", show, signal);
+
+  // The stream leaves the tasks out if the supervisor refuses them. This says why.
+  const explain = () => get("/api/tasks", {}, signal).catch((error) => fill(waiting, notice("error", error)));
+  subscribe("online", () => waiting.isConnected && explain(), signal);
+}
+
+/** @param {AbortSignal} signal */
+function board(signal) {
+  /** @type {Task[]} */
+  let tasks = [];
+  let room = endedPage;
+  const form = newTask(signal);
+  const older = h("button", { class: "small", onclick: showOlder }, "Show older");
+  const columns = stages.map((name) => {
+    const count = h("span", { class: "muted" });
+    const list = h("div", { class: "stack" });
+    const element = h("section", { class: "stage", "aria-label": name }, h("h2", null, name, " ", count), list);
+    return { name, count, list, element };
+  });
+  const grid = h("div", { class: "board" }, elements(columns));
+  const empty = notice(
+    "empty",
+    "No tasks yet. A task is done on a branch of its own, and merged once it passes.",
+    h("p", null, "Add one above, or run ", h("code", null, "crux task add TEXT --to ROLE"), "."),
+    h("p", null, h("code", null, "crux run PLAN.yaml"), " adds a whole plan."),
+  );
+  const cardsOf = keyed((/** @type {Task} */ task) => task.id, card);
+
+  function place() {
+    const groups = Map.groupBy(tasks, stageOf);
+    const ended = groups.get("Ended")?.sort(endedOrder) ?? [];
+    const shown = stages.map((name) => (name === "Ended" ? ended.slice(0, room) : (groups.get(name) ?? [])));
+    const cards = elements(cardsOf(shown.flat()));
+    const focused = cards.find((card) => card === document.activeElement);
+    for (const [at, { name, count, list, element }] of columns.entries()) {
+      const own = cards.splice(0, shown[at].length);
+      setText(count, String(groups.get(name)?.length ?? ""));
+      element.classList.toggle("bare", !own.length);
+      arrange(list, name === "Ended" && ended.length > room ? [...own, older] : own);
+    }
+    // A card loses the focus as it changes columns.
+    focused?.focus({ preventScroll: true });
+    grid.hidden = !tasks.length;
+    empty.hidden = !grid.hidden;
+  }
+
+  function showOlder() {
+    const { list } = columns[columns.length - 1];
+    room += endedPage;
+    place();
+    list.querySelectorAll("a")[room - endedPage]?.focus();
+  }
+
+  const lay = steadily(grid, place, signal);
+  /** @param {Task[]} now */
+  function update(now) {
+    tasks = now;
+    form.offer(tasks);
+    lay();
+  }
+  const heading = h("h1", { class: "visually-hidden" }, "Tasks");
+  return { element: h("div", { class: "stack" }, heading, form.element, grid, empty), update };
+}
+
+/** @param {Task} task */
+function card({ id }) {
+  const element = h("a", { class: "card task", href: `#/tasks?${new URLSearchParams({ id })}`, "data-id": id });
+  /** @param {Task} task */
+  function update(task) {
+    element.classList.toggle("needs", task.needs_person);
+    fill(
+      element,
+      h("span", { class: "row" }, h("strong", { class: "grow clip" }, id), badge(task.status)),
+      h("span", { class: "lines" }, task.text.slice(0, 300)),
+      task.detail && h("span", { class: "lines reason" }, task.detail.slice(0, 300)),
+      h(
+        "span",
+        { class: "row muted" },
+        h("span", { class: "grow clip" }, task.agent || `for ${task.to}`),
+        h("time", null, clock(task.updated)),
+      ),
+    );
+  }
+  return { element, update };
+}
