@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 )
 
@@ -23,7 +24,7 @@ func Find(dir string) (path string, err error) {
 	if err != nil {
 		return "", fmt.Errorf("look for a team file: %w", err)
 	}
-	for dir = start; ; dir = filepath.Dir(dir) {
+	for dir = outOfWorktree(start); ; dir = filepath.Dir(dir) {
 		if path, err := findIn(dir); path != "" || err != nil {
 			return path, err
 		}
@@ -31,6 +32,15 @@ func Find(dir string) (path string, err error) {
 			return "", fmt.Errorf("%w in %s or a folder above it; run `crux init` to write one", ErrNotFound, start)
 		}
 	}
+}
+
+// outOfWorktree returns the project for a folder in one of its agents' worktrees,
+// whose copy of the team file is the agent's to change. Any other folder stays.
+func outOfWorktree(dir string) string {
+	if root, _, inside := strings.Cut(dir, "/.crux/worktrees/"); inside {
+		return filepath.Clean(root + "/")
+	}
+	return dir
 }
 
 func findIn(dir string) (found string, err error) {

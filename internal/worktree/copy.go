@@ -1,0 +1,122 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// copyIn copies the project's files that match patterns, apart from those that git tracks.
+func (t *tree) copyIn(ctx context.Context, patterns []string) error {
+	if len(patterns) == 0 && len(t.Copied) == 0 {
+		return nil
+	}
+	sources, err := t.repo.matches(patterns)
+	if err != nil {
+		return fmt.Errorf("worktrees.copy: %w", err)
+	}
+	tracked, err := t.git.list(ctx, "ls-files", "-z")
+	if err != nil {
+		return err
+	}
+	copied := map[string]bool{}
+	maps.Copy(copied, t.Copied)
+	for path := range sources {
+		copied[path] = true
+	}
+	for _, path := range tracked {
+		delete(copied, path)
+	}
+	t.Copied = copied
+	if err := t.note(); err != nil { // first, so that no kill leaves a copy unnoted
+		return err
+	}
+	for path, mode := range sources {
+		if !copied[path] {
+			continue
+		}
+		if err := errors.Join(ctx.Err(), t.copyOne(path, mode)); err != nil {
+			return fmt.Errorf("copy %s into %s: %w", path, t.git.dir, err)
+		}
+	}
+	return nil
+}
+
+// matches returns files by their paths in a checkout. A link that a pattern names
+// stands for its target, and one inside a folder stays a link.
+func (r *Repo) matches(patterns []string) (map[string]fs.FileMode, error) {
+	found := map[string]fs.FileMode{}
+	project := os.DirFS(string(r.root))
+	visit := func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		if own := path + "/"; strings.Contains("/"+own, "/.git/") || strings.HasPrefix(own, ".crux/worktrees/") || strings.HasPrefix(own, ".crux/state/") {
+			if entry.IsDir() {
+				return fs.SkipDir
+			}
+			return nil
+		}
+		info, err := entry.Info()
+		if err == nil && info.Mode().Type()&^fs.ModeSymlink == 0 {
+			found[filepath.Join(r.prefix, path)] = info.Mode()
+		}
+		return err
+	}
+	for _, pattern := range patterns {
+		paths, err := fs.Glob(project, filepath.Clean(pattern))
+		if err != nil {
+			return nil, fmt.Errorf("%q: %w", pattern, err)
+		}
+		for _, path := range paths {
+			if err := fs.WalkDir(project, path, visit); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return nil, err
+			}
+		}
+	}
+	return found, nil
+}
+
+// copyOne writes through no link: the copy would land outside, or under a name that gets committed.
+func (t *tree) copyOne(path string, mode fs.FileMode) error {
+	for dir := filepath.Dir(path); dir != "."; dir = filepath.Dir(dir) {
+		if _, err := os.Readlink(filepath.Join(t.git.dir, dir)); err == nil {
+			return fmt.Errorf("%s is a link there; remove it, or name the file's real place in worktrees.copy", dir)
+		}
+	}
+	from, to := filepath.Join(t.repo.git.dir, path), filepath.Join(t.git.dir, path)
+	if err := os.MkdirAll(filepath.Dir(to), 0o755); err != nil {
+		return err
+	}
+	if err := os.Remove(to); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if mode.IsRegular() {
+		return copyFile(from, to, mode.Perm())
+	}
+	target, err := os.Readlink(from)
+	if err != nil {
+		return err
+	}
+	return os.Symlink(target, to)
+}
+
+func copyFile(from, to string, mode fs.FileMode) error {
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(target, source)
+	return errors.Join(err, target.Close())
+}

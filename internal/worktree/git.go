@@ -1,0 +1,169 @@
+package worktree
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"crux/internal/proc"
+	"crux/internal/project"
+)
+
+// overrides turn off the settings that would run a program of the user's, wait for
+// a person, leave a process behind, or change what a command does.
+var overrides = []string{
+	"-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=", "-c", "core.quotePath=false",
+	"-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", "rerere.enabled=false",
+	"-c", "merge.autoStash=false", "-c", "merge.verifySignatures=false",
+	"-c", "submodule.recurse=false", "-c", "color.ui=false", "-c", "color.grep=false",
+}
+
+// withheld are the variables that no child gets: those that would point git at
+// another repository, as in a hook, and those that make it an agent's process.
+var withheld = []string{
+	"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX",
+	"GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_NAMESPACE", "GIT_CONFIG", "GIT_DIFF_OPTS", "GIT_EXTERNAL_DIFF",
+	"GIT_GLOB_PATHSPECS", "GIT_ICASE_PATHSPECS", project.TokenVariable, project.AgentVariable, proc.MarkVariable,
+}
+
+// command prepares a child that has no terminal, and ends with all its own when ctx does.
+func command(ctx context.Context, dir, mark, name string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, name, args...)
+	cmd.Dir = dir
+	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(withheld, name)
+	})
+	cmd.Env = append(cmd.Env, proc.MarkVariable+"="+mark, "GIT_TERMINAL_PROMPT=0")
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.Cancel = func() error { return proc.End(proc.Family{Root: cmd.Process.Pid}) }
+	cmd.WaitDelay = time.Second // for a process left in the background, which holds the output open
+	return cmd
+}
+
+// git runs git in one place.
+type git struct {
+	dir, mark string
+	options   []string
+	// index replaces the worktree's own, and input is standard input.
+	index, input string
+}
+
+func (g git) with(input string) git {
+	g.input = input
+	return g
+}
+
+// run returns a command's output, without the last line break.
+func (g git) run(ctx context.Context, args ...string) (string, error) {
+	cmd := command(ctx, g.dir, g.mark, "git", slices.Concat(overrides, g.options, args)...)
+	cmd.Env = append(cmd.Env, "LC_ALL=C", "GIT_OPTIONAL_LOCKS=0", "GIT_LITERAL_PATHSPECS=1", "GIT_EDITOR=true")
+	if g.index != "" {
+		cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+g.index)
+	}
+	var out, complaint bytes.Buffer
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(g.input), &out, &complaint
+	if err := cmd.Run(); err != nil {
+		return "", cmp.Or(ctx.Err(), fmt.Errorf("git %s: %s (%w)", args[0], strings.TrimSpace(complaint.String()), err))
+	}
+	return strings.TrimSuffix(out.String(), "\n"), nil
+}
+
+func (g git) do(ctx context.Context, args ...string) error {
+	_, err := g.run(ctx, args...)
+	return err
+}
+
+// saidNo reports the status 1, by which git says no, or that it found nothing.
+func saidNo(err error) bool {
+	var exit *exec.ExitError
+	return errors.As(err, &exit) && exit.ExitCode() == 1
+}
+
+// ask is run for a command that may find nothing.
+func (g git) ask(ctx context.Context, args ...string) (string, error) {
+	out, err := g.run(ctx, args...)
+	if saidNo(err) {
+		return "", nil
+	}
+	return out, err
+}
+
+func (g git) test(ctx context.Context, args ...string) (bool, error) {
+	err := g.do(ctx, args...)
+	if saidNo(err) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// list returns the entries of a command that was given -z.
+func (g git) list(ctx context.Context, args ...string) ([]string, error) {
+	out, err := g.ask(ctx, args...)
+	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 }), err
+}
+
+// find returns the id of a revision, or "".
+func (g git) find(ctx context.Context, revision string) (string, error) {
+	return g.ask(ctx, "rev-parse", "-q", "--verify", "--end-of-options", revision)
+}
+
+// branch returns the branch that is checked out, or "".
+func (g git) branch(ctx context.Context) (string, error) {
+	ref, err := g.ask(ctx, "symbolic-ref", "-q", "HEAD")
+	return strings.TrimPrefix(ref, heads), err
+}
+
+func (g git) contains(ctx context.Context, commit, ancestor string) (bool, error) {
+	return g.test(ctx, "merge-base", "--is-ancestor", ancestor, commit)
+}
+
+// fork returns where the other commits, taken together, left the first.
+func (g git) fork(ctx context.Context, commits ...string) (string, error) {
+	id, err := g.run(ctx, append([]string{"merge-base"}, commits...)...)
+	if saidNo(err) {
+		err = fmt.Errorf("%s have no history in common; start the work again from the base", strings.Join(commits, " and "))
+	}
+	return id, err
+}
+
+func (g git) commit(ctx context.Context, tree, message string, parents ...string) (string, error) {
+	args := []string{"commit-tree", "--no-gpg-sign", tree}
+	for _, parent := range parents {
+		args = append(args, "-p", parent)
+	}
+	return g.with(strings.TrimSpace(strings.ReplaceAll(message, "\x00", ""))+"\n").run(ctx, args...)
+}
+
+// change is one file's entry in two trees, each as "MODE ID".
+type change struct{ Old, New string }
+
+// absent reports the entry of a file that a tree does not have.
+func absent(entry string) bool { return entry == "" || strings.HasPrefix(entry, "000000") }
+
+// changes returns the files that differ between two trees.
+func (g git) changes(ctx context.Context, from, to string) (map[string]change, error) {
+	entries, err := g.list(ctx, "diff-tree", "-r", "-z", "--ignore-submodules=none", from, to)
+	changes := map[string]change{}
+	for pair := range slices.Chunk(entries, 2) {
+		f := strings.Fields(pair[0][1:]) // :MODE MODE ID ID STATUS
+		changes[pair[1]] = change{Old: f[0] + " " + f[2], New: f[1] + " " + f[3]}
+	}
+	return changes, err
+}
+
+// replace writes a file in one step.
+func replace(path string, data []byte) error {
+	if err := os.WriteFile(path+".new", data, 0o600); err != nil {
+		return err
+	}
+	return os.Rename(path+".new", path)
+}

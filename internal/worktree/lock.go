@@ -1,0 +1,70 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+)
+
+// staleAfter is the age at which a lock of git's, on something of crux's, is taken
+// to be a dead process's. git does not say whose it is.
+const staleAfter = 3 * time.Second
+
+// lock waits for a lock that also holds between processes, and is never stale.
+func (r *Repo) lock(ctx context.Context, name string) (unlock func(), err error) {
+	if err := ignoredFolder(r.root.State("worktrees")); err != nil {
+		return nil, err
+	}
+	file, err := os.OpenFile(r.root.State("worktrees", name), os.O_CREATE|os.O_RDWR, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	for err == nil {
+		if err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err == nil {
+			return func() { _ = file.Close() }, nil
+		} else if errors.Is(err, syscall.EWOULDBLOCK) {
+			err = pause(ctx)
+		}
+	}
+	_ = file.Close()
+	return nil, err
+}
+
+// clearStale waits for git's lock files to go, and removes those that stay.
+func clearStale(ctx context.Context, paths ...string) error {
+	for _, path := range paths {
+		for info, err := os.Lstat(path); err == nil; info, err = os.Lstat(path) {
+			if time.Since(info.ModTime()).Abs() > staleAfter {
+				err = os.Remove(path)
+			} else {
+				err = pause(ctx)
+			}
+			if err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func pause(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(10 * time.Millisecond):
+		return nil
+	}
+}
+
+// ignoredFolder makes a private folder that git ignores.
+func ignoredFolder(dir string) error {
+	ignore := filepath.Join(dir, ".gitignore")
+	if readLine(ignore) != "" {
+		return nil
+	}
+	return errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(ignore, []byte("*\n"), 0o600))
+}

@@ -1,0 +1,59 @@
+package worktree
+
+import (
+	"strings"
+
+	"crux/internal/project"
+)
+
+const (
+	branches = "crux/"
+	// saved starts the name of a branch for work that belongs to no task.
+	saved = "saved-"
+	// mergedRefs notes the commit at which each branch was merged.
+	mergedRefs = "refs/crux/merged/"
+	// sweptRef has in its log what crux has taken out of a worktree.
+	sweptRef = "refs/crux/swept/"
+
+	// No agent's folder starts with an underscore.
+	mergeTree, listLock = "_merge", "_list"
+)
+
+// Branch names the branch of a task.
+func Branch(agent, task string) string {
+	if strings.HasPrefix(task, saved) {
+		return branches + slug(agent) + "/" + hashed(task)
+	}
+	return branches + slug(agent) + "/" + slug(task)
+}
+
+// folder names an agent's worktree, also for a disk that ignores case.
+func folder(agent string) string {
+	if agent != strings.ToLower(agent) {
+		return hashed(agent)
+	}
+	return slug(agent)
+}
+
+// slug keeps a name that is safe in a ref and in a path, and that hashed cannot give.
+func slug(name string) string {
+	if name == "" || name != plain(name) || strings.Contains(name, "--") {
+		return hashed(name)
+	}
+	return name
+}
+
+func hashed(name string) string {
+	return strings.TrimPrefix(plain(name)+"--"+project.Key(name)[:8], "--")
+}
+
+func plain(name string) string {
+	name = strings.Map(func(r rune) rune {
+		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '_' || r == '.' {
+			return r
+		}
+		return '-'
+	}, name)
+	name = strings.NewReplacer("..", "-", ".lock", "-lock").Replace(name)
+	return strings.Trim(name[:min(len(name), 80)], "-_.")
+}
