@@ -71,6 +71,7 @@ func (s *supervisor) turn(steps []step) {
 	for _, next := range steps {
 		next.stage()
 	}
+	s.tasks.advance()
 	s.showStates()
 	s.watchBudgets()
 	s.watchIdle()
@@ -84,6 +85,7 @@ func (s *supervisor) turn(steps []step) {
 	if err == nil {
 		s.unsaved = nil
 	}
+	s.tasks.follow(err)
 	for _, order := range orders {
 		if a := s.find(order.Agent); a != nil && order.Deliver != nil {
 			a.runner.Deliver(*order.Deliver)
@@ -144,6 +146,14 @@ func (s *supervisor) stop() {
 		for _, a := range s.agents {
 			s.dismiss(a, "crux down")
 		}
+	}
+}
+
+// post gives the loop steps that belong in one commit.
+func (s *supervisor) post(steps ...step) {
+	select {
+	case s.inbox <- steps:
+	case <-s.stopped:
 	}
 }
 

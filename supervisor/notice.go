@@ -46,7 +46,7 @@ func (s *supervisor) announce(notice store.Event) {
 // watchIdle keeps the machine awake while work is pending, and says when it is done.
 func (s *supervisor) watchIdle() {
 	switch {
-	case s.router.Unfinished(""):
+	case s.router.Unfinished("") || s.tasks.board.Busy():
 		s.working, s.idleAt = true, time.Time{}
 	case s.working && s.idleAt.IsZero():
 		s.idleAt = time.Now().Add(idlePause)

@@ -21,6 +21,7 @@ func (s *supervisor) handler() http.Handler {
 	s.handleApprovals(server)
 	s.handleTalk(server)
 	s.handleViews(server)
+	s.handleTasks(server)
 	api.Spent.Handle(server, s.usage)
 	return server
 }

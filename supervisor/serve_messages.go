@@ -63,7 +63,7 @@ func (s *supervisor) wait(ctx context.Context, request api.WaitRequest) (api.Wai
 				result.Needed = cmp.Or(result.Needed, s.needed(other.ID))
 			}
 			ready = len(unfinished) == 0
-		} else if ready = !s.router.Unfinished(id); !ready {
+		} else if ready = !s.router.Unfinished(id) && (id != "" || !s.tasks.board.Busy()); !ready {
 			result.Needed = s.needed(id)
 		} else if id != "" {
 			result.Delegated = slices.ContainsFunc(s.router.Thread(m.Thread), func(other *store.Message) bool { return other.Asks || other.ReplyTo != "" })

@@ -45,6 +45,9 @@ func (s *supervisor) openWork(name string) api.OpenWork {
 	if job := s.router.Backlog(name).Job; job != nil {
 		work.Current = &job.Message
 	}
+	if held := s.tasks.board.Held(name); held != nil {
+		work.Task = new(*held)
+	}
 	return work
 }
 

@@ -41,6 +41,7 @@ type supervisor struct {
 	host   pane.Host
 	store  *store.Store
 	router *router.Router
+	tasks  *tasks
 	tokens tokens
 
 	config *config.Config
@@ -135,6 +136,9 @@ func (s *supervisor) start() (err error) {
 	if s.router, err = router.Open(s.store, s.teamOf(members), time.Now); err != nil {
 		return err
 	}
+	if s.tasks, err = newTasks(s); err != nil {
+		return err
+	}
 	var names []string
 	for _, member := range members {
 		names = append(names, member.Name)
@@ -161,6 +165,7 @@ func (s *supervisor) serve(ctx context.Context, listener net.Listener) error {
 	s.awake.Set(false)
 	s.notifier.Close()
 	close(s.stopped)
+	s.tasks.close()
 	s.host.Tmux.Close()
 	s.failures = append(s.failures, clean(s.host.Project))
 	close(s.finished)

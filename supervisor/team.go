@@ -42,6 +42,9 @@ func (s *supervisor) reconcile() error {
 	var next []*agent
 	var failures []error
 	team := s.roster.members(s.config)
+	if err := s.tasks.configure(team); err != nil {
+		return err
+	}
 	for position := range team {
 		a, err := s.employ(team, position)
 		if failures = append(failures, err); a != nil {
@@ -95,10 +98,7 @@ func (s *supervisor) employ(team []types.AgentConfig, position int) (*agent, err
 			_, isStopped := event.(runner.Stopped)
 			steps = append(steps, step{stage: func() { s.hear(a, event) }, keep: !isStatus && !isStopped})
 		}
-		select {
-		case s.inbox <- steps:
-		case <-s.stopped:
-		}
+		s.post(steps...)
 	})
 	if err != nil {
 		return nil, err
@@ -111,6 +111,9 @@ var starting = runner.Status{State: types.StateStarting, Obstacle: "the agent is
 func (s *supervisor) specOf(team []types.AgentConfig, position int) (runner.Spec, error) {
 	member := team[position]
 	plugin, err := pluginloader.ForMember(member.Plugin, s.config.Plugins)
+	if err == nil {
+		member.Workdir, err = s.tasks.workdir(member)
+	}
 	regex := s.config.Plugins[member.Plugin]
 	return runner.Spec{
 		Agent: member, Plugin: plugin, Position: position, Program: slices.Concat([]string{regex.Binary}, regex.Args, member.Command),

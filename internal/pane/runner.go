@@ -156,6 +156,15 @@ func (r *Runner) Interrupt() { r.post(r.interrupt) }
 // Restart implements runner.Runner.
 func (r *Runner) Restart(fresh bool) { r.post(func() { r.restart("crux restart", fresh) }) }
 
+// Forget implements runner.Runner.
+func (r *Runner) Forget() {
+	r.post(func() {
+		if !r.Unused {
+			r.restart("a new task", true)
+		}
+	})
+}
+
 // Revive implements runner.Runner.
 func (r *Runner) Revive() { r.post(r.revive) }
 

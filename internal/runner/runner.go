@@ -23,6 +23,8 @@ type Runner interface {
 	Interrupt()
 	// Restart replaces the agent's process; fresh drops its conversation too.
 	Restart(fresh bool)
+	// Forget is a fresh Restart, unless the conversation is as good as new.
+	Forget()
 	// Revive starts an agent that has stayed down.
 	Revive()
 	// Update applies a new spec, with a restart only if the launch differs.

@@ -1,0 +1,230 @@
+package task
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"crux/internal/store"
+	"crux/internal/worktree"
+	"crux/pkg/types"
+)
+
+// Advance takes every step that waits for an agent or a message, if it is due.
+func (b *Board) Advance() {
+	for before := -1; before != b.changes; { // one task's step can free or strand another
+		before = b.changes
+		b.advanceEach()
+	}
+}
+
+func (b *Board) advanceEach() {
+	for _, t := range slices.Clone(b.open) {
+		switch t.Progress.Step {
+		case inTurn:
+			b.awaitTurn(t)
+		case inReview:
+			b.awaitReview(t)
+		}
+	}
+	// Work that has begun goes first, as its branch only falls further behind.
+	for _, begun := range []bool{true, false} {
+		for _, t := range slices.Clone(b.open) {
+			if t.Progress.Step == queued && (t.Branch != "") == begun {
+				b.assign(t)
+			} else if t.Progress.Step == briefing {
+				b.brief(t)
+			}
+		}
+	}
+}
+
+func (b *Board) assign(t *store.Task) {
+	var waits []string
+	stranded := false
+	for _, id := range t.After {
+		if before := b.byID[id]; before.Status != store.TaskMerged {
+			waits = append(waits, fmt.Sprintf("%s (%s)", id, before.Status))
+			stranded = stranded || before.Status.Ended() || before.Stranded
+		}
+	}
+	detail := "waits for " + strings.Join(waits, ", ")
+	if waits == nil {
+		takers := b.takers(t)
+		if len(takers) == 0 {
+			b.fail(t, "no agent with a worktree has the address "+t.To+" any more")
+			return
+		}
+		if at := slices.IndexFunc(takers, func(m Member) bool { return m.Idle && !m.Held && m.Load == 0 && b.Held(m.Name) == nil }); at >= 0 {
+			b.begin(t, takers[at])
+			return
+		}
+		if detail = "waits for a free " + t.To; len(takers) == 1 {
+			detail = "waits until " + takers[0].Name + " is free"
+		}
+	}
+	if detail != t.Detail || stranded != t.Stranded {
+		t.Stranded = stranded
+		b.explain(t, detail)
+	}
+}
+
+// takers returns who may have a task, the one that has gone longest without first.
+// An agent's name wins over a role's, and a task that has begun stays with its agent.
+func (b *Board) takers(t *store.Task) []Member {
+	for _, name := range []string{t.Agent, t.To} {
+		if m, ok := b.member(name); ok && takes(m.AgentConfig, t.To) {
+			return []Member{m}
+		}
+	}
+	takers := slices.DeleteFunc(slices.Clone(b.team.Members()), func(m Member) bool { return !takes(m.AgentConfig, t.To) })
+	began := func(m Member) int64 { return cmp.Or(b.latest[m.Name], &store.Task{}).Progress.Began }
+	slices.SortStableFunc(takers, func(x, y Member) int { return cmp.Compare(began(x), began(y)) })
+	return takers
+}
+
+func (b *Board) begin(t *store.Task, taker Member) {
+	p := &t.Progress
+	if b.latest[t.Agent] == t && t.Agent != taker.Name {
+		delete(b.latest, t.Agent)
+	}
+	b.began++
+	p.Knows, p.Began = p.Knows && b.latest[taker.Name] == t, b.began
+	t.Agent, t.Branch, b.latest[taker.Name] = taker.Name, cmp.Or(t.Branch, worktree.Branch(taker.Name, t.ID)), t
+	b.move(t, preparing, store.TaskWorking, "its worktree is being set up")
+}
+
+// brief tells an agent what is next. It waits for a person's turn or draft, which
+// a new conversation would cut off.
+func (b *Board) brief(t *store.Task) {
+	p := &t.Progress
+	agent, isMember := b.member(t.Agent)
+	switch {
+	case !isMember:
+		b.move(t, queued, store.TaskWaiting, "")
+		return
+	case !p.Knows && !agent.KeepContext && !agent.Idle:
+		return
+	case !p.Knows && !agent.KeepContext:
+		b.team.Forget(t.Agent)
+	}
+	if b.send(t, t.Agent, briefFor(t, agent)) {
+		p.Knows, p.Next, p.Reminded = true, "", false
+		b.move(t, inTurn, store.TaskWorking, "")
+	}
+}
+
+func (b *Board) send(t *store.Task, to, text string) bool {
+	m, err := b.team.Send(t.From, to, text, t.Thread)
+	if err != nil {
+		b.fail(t, "its message was refused: "+err.Error())
+		return false
+	}
+	t.Thread, t.Progress.Message, t.Progress.Word, t.Progress.Note = m.Thread, m.ID, "", ""
+	b.team.Keep(t)
+	return true
+}
+
+func (b *Board) awaitTurn(t *store.Task) {
+	p := &t.Progress
+	m, ended := types.Message{Status: types.StatusDone}, false
+	if p.Message != "" {
+		m, ended = b.team.Ended(p.Message)
+	} else if agent, isMember := b.member(t.Agent); !isMember || agent.Idle {
+		ended = true // a turn that a person typed
+	}
+	if !ended {
+		return
+	}
+	if !p.Reminded || p.Note != "" {
+		t.Summary = clip(cmp.Or(p.Note, strings.TrimSpace(m.Reply)), maxNote)
+	}
+	switch {
+	case m.Status == types.StatusCancelled:
+		b.askPerson(t, "its message "+m.ID+" was cancelled"+goOn(t))
+		return
+	case m.Status != types.StatusDone:
+		b.fail(t, fmt.Sprintf("its message %s ended as %s: %s", m.ID, m.Status, m.Error))
+		return
+	case p.Word != "":
+	case isQuestion(m.Reply):
+		p.Word, t.Summary = wordNeedsInput, clip(strings.TrimSpace(m.Reply), maxNote)
+	case !b.team.HasTools(t.Agent):
+		p.Word = wordDone
+	case !p.Reminded:
+		p.Reminded = true
+		b.send(t, t.Agent, reminder)
+		return
+	default:
+		p.Word = wordNone
+	}
+	b.move(t, checking, store.TaskChecking, "")
+}
+
+// reviewers returns who may review a task, the least busy first.
+func (b *Board) reviewers(t *store.Task) (names []string) {
+	members := slices.Clone(b.team.Members())
+	load := func(m Member) int {
+		if m.Idle && !m.Held {
+			return m.Load
+		}
+		return m.Load + 1
+	}
+	slices.SortStableFunc(members, func(x, y Member) int { return cmp.Compare(load(x), load(y)) })
+	for _, m := range members {
+		if m.Name != t.Agent && (m.Name == b.Work.Review || m.Role == b.Work.Review) {
+			names = append(names, m.Name)
+		}
+	}
+	return names
+}
+
+func (b *Board) askReview(t *store.Task, diff string) {
+	reviewers := b.reviewers(t)
+	if len(reviewers) == 0 {
+		b.askPerson(t, "nobody but its author has the address "+b.Work.Review+" to review it"+goOn(t))
+		return
+	}
+	// The role's queue can hand a review over, but would also give it to the author.
+	to := b.Work.Review
+	if author, _ := b.member(t.Agent); author.Role == to || author.Name == to {
+		to = reviewers[0]
+	}
+	reviewer, _ := b.member(reviewers[0])
+	if b.send(t, to, reviewFor(t, reviewer, diff)) {
+		t.Rounds++
+		b.move(t, inReview, store.TaskReview, "")
+	}
+}
+
+func (b *Board) awaitReview(t *store.Task) {
+	m, ended := b.team.Ended(t.Progress.Message)
+	if !ended {
+		return
+	}
+	notes := clip(strings.TrimSpace(t.Progress.Note+"\n"+m.Reply), maxNote)
+	switch verdict := cmp.Or(t.Progress.Word, verdictOf(m.Reply)); {
+	case m.Status != types.StatusDone:
+		b.askPerson(t, fmt.Sprintf("its review %s ended as %s%s\n%s", m.ID, m.Status, goOn(t), m.Error))
+	case verdict == wordPass:
+		b.pass(t)
+	case verdict == "":
+		b.askPerson(t, m.Agent+" gave no verdict"+goOn(t)+"\n"+notes)
+	case t.Rounds >= b.Work.Rounds:
+		b.askPerson(t, fmt.Sprintf("%s still asks for changes after %d reviews%s\n%s", m.Agent, t.Rounds, goOn(t), notes))
+	default:
+		t.Progress.Next = fmt.Sprintf("crux adds: your teammate %q has reviewed this, and asks for changes:\n%s", m.Agent, notes)
+		b.move(t, briefing, store.TaskWorking, "")
+	}
+}
+
+const inQueue = "in the merge queue"
+
+func (b *Board) pass(t *store.Task) {
+	if b.Work.AutoMerge || t.Progress.Vouched {
+		b.move(t, trying, store.TaskPassed, inQueue)
+	} else {
+		b.move(t, "", store.TaskPassed, "`crux task merge "+t.ID+"` merges it")
+	}
+}

@@ -1,0 +1,207 @@
+package task
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"crux/internal/api"
+	"crux/internal/config"
+	"crux/internal/store"
+	"crux/internal/worktree"
+	"crux/pkg/types"
+)
+
+// play is a Team whose board is made anew from what was stored before every step,
+// as after a crash.
+type play struct {
+	*testing.T
+	*Board
+	members  []Member
+	messages []*types.Message
+	stored   []*store.Task
+	forgot   []string
+	tools    bool
+}
+
+func newPlay(t *testing.T, work config.Work, plan ...api.PlannedTask) *play {
+	t.Helper()
+	p := &play{T: t}
+	for _, name := range []string{"a", "b"} {
+		p.members = append(p.members, Member{AgentConfig: types.AgentConfig{Name: name, Role: "dev", Worktree: true}, Idle: true})
+	}
+	p.Board = NewBoard(nil, p, time.Now)
+	p.Work = work
+	if _, err := p.Add(types.User, api.Plan{Tasks: plan}); err != nil {
+		t.Fatal(err)
+	}
+	p.settle()
+	return p
+}
+
+func (p *play) Members() []Member    { return p.members }
+func (p *play) Cancel(string)        {}
+func (p *play) Forget(agent string)  { p.forgot = append(p.forgot, agent) }
+func (p *play) HasTools(string) bool { return p.tools }
+func (p *play) Log(store.Event)      {}
+
+func (p *play) Keep(t *store.Task) {
+	if !slices.Contains(p.stored, t) {
+		p.stored = append(p.stored, t)
+	}
+}
+
+func (p *play) Send(from, to, text, _ string) (types.Message, error) {
+	m := &types.Message{ID: fmt.Sprint(len(p.messages)), From: from, Agent: to, Text: text, Status: types.StatusQueued}
+	p.messages = append(p.messages, m)
+	return *m, nil
+}
+
+func (p *play) Ended(id string) (types.Message, bool) {
+	m := p.messages[slices.IndexFunc(p.messages, func(m *types.Message) bool { return m.ID == id })]
+	return *m, !m.Status.Open()
+}
+
+func (p *play) settle() {
+	p.Advance()
+	for i, t := range p.stored {
+		p.stored[i] = &store.Task{}
+		public, _ := json.Marshal(t)
+		progress, _ := json.Marshal(t.Progress)
+		if json.Unmarshal(public, p.stored[i]) != nil || json.Unmarshal(progress, &p.stored[i].Progress) != nil {
+			p.Fatal("a task does not survive the store")
+		}
+	}
+	work := p.Work
+	p.Board = NewBoard(p.stored, p, time.Now)
+	p.Work = work
+}
+
+// did ends a task's job, which must be the given step.
+func (p *play) did(id, step string, result Result) {
+	p.Helper()
+	at := slices.IndexFunc(p.Jobs(), func(j Job) bool { return j.task.ID == id && j.task.Progress.Step == step })
+	if at < 0 {
+		p.Fatalf("%s has no job %s: %+v", id, step, p.byID[id])
+	}
+	result.job = p.Jobs()[at]
+	p.Apply(result, func(text string) string { return text })
+	p.settle()
+}
+
+// answers ends the message that a task waits for, which must be an agent's and hold a part.
+func (p *play) answers(id, agent, part, reply string) {
+	p.Helper()
+	m := p.messages[slices.IndexFunc(p.messages, func(m *types.Message) bool { return m.ID == p.byID[id].Progress.Message })]
+	if m.Agent != agent || !strings.Contains(m.Text, part) || !m.Status.Open() {
+		p.Fatalf("want %q for %s, got %+v", part, agent, m)
+	}
+	m.Status, m.Reply = types.StatusDone, reply
+	p.settle()
+}
+
+func (p *play) are(want string) {
+	p.Helper()
+	var got []string
+	for _, t := range p.List() {
+		got = append(got, string(t.Status)+map[bool]string{true: "!"}[t.NeedsPerson]+map[bool]string{true: "(stranded)"}[t.Stranded])
+	}
+	if strings.Join(got, " ") != want {
+		p.Fatalf("the tasks are %v, want %s", got, want)
+	}
+}
+
+func planned(id string, after ...string) api.PlannedTask {
+	return api.PlannedTask{ID: id, Text: "do " + id, To: "dev", After: after}
+}
+
+var red = Result{failure: &worktree.Failure{Gate: "test", Output: "boom"}}
+
+func TestAFailureStopsOnlyItsDependents(t *testing.T) {
+	p := newPlay(t, config.Work{AutoMerge: true, Retries: 1}, planned("z", "y"), planned("y", "x"), planned("x"), planned("w"))
+	p.did("x", preparing, Result{})
+	p.answers("x", "a", "do x", "done")
+	p.did("x", checking, red)
+	p.answers("x", "a", "boom", "mended")
+	p.did("x", checking, red)
+	p.are("waiting(stranded) waiting(stranded) failed working")
+	if _, err := p.Add(types.User, api.Plan{Tasks: []api.PlannedTask{planned("x", "z")}}); err == nil {
+		t.Fatal("a cycle through earlier tasks was taken")
+	}
+
+	if err := p.Retry(p.byID["x"], types.User, ""); err != nil {
+		t.Fatal(err)
+	}
+	p.settle()
+	p.are("waiting waiting working working")
+	p.did("x", preparing, Result{})
+	p.answers("x", "a", "It had failed", "done")
+	p.did("x", checking, Result{commit: "head"})
+	p.did("x", trying, Result{commit: "old"})
+	p.did("x", landing, Result{err: worktree.ErrMoved})
+	p.did("x", trying, Result{commit: "new"})
+	p.did("x", landing, Result{})
+	p.are("waiting working merged working")
+	if p.byID["x"].Commit != "new" || !slices.Equal(p.forgot, []string{"a"}) {
+		t.Fatalf("merged %s, with new conversations for %v", p.byID["x"].Commit, p.forgot)
+	}
+}
+
+func TestAQuestionFreesItsAgentAndComesBackToIt(t *testing.T) {
+	p := newPlay(t, config.Work{}, planned("x"), planned("y"), planned("z"))
+	p.did("x", preparing, Result{})
+	p.answers("x", "a", "do x", "Which colour?")
+	p.did("x", checking, Result{})
+	p.are("needs_input! working working")
+	if err := p.Retry(p.byID["x"], types.User, "Blue."); err != nil {
+		t.Fatal(err)
+	}
+	p.did("z", preparing, Result{})
+	p.answers("z", "a", "do z", "done")
+	p.did("z", checking, Result{})
+	p.are("working working passed!")
+	p.did("x", preparing, Result{})
+	p.answers("x", "a", "do x\ncrux adds: work on this has begun, and is in your folder. The latest on it:\nBlue.", "done")
+}
+
+func TestAnAgentWithToolsHasToReport(t *testing.T) {
+	p := newPlay(t, config.Work{Review: "dev", Rounds: 2}, planned("x"))
+	p.tools = true
+	p.did("x", preparing, Result{})
+	p.answers("x", "a", "do x", "I looked around.")
+	p.answers("x", "a", "without a report", "Well.")
+	p.did("x", checking, Result{})
+	p.are("needs_input!")
+
+	for _, want := range []string{"working", "needs_input!"} {
+		if _, err := p.Report("a", types.Message{}, api.TaskReport{Word: wordDone}); err != nil {
+			t.Fatal(err)
+		}
+		if p.settle(); want != "working" {
+			p.answers("x", "a", "rename it", "renamed")
+		}
+		p.did("x", checking, Result{diff: "+line"})
+		if _, err := p.Report("a", types.Message{}, api.TaskReport{Word: wordPass}); err == nil {
+			t.Fatal("the author passed its own work")
+		}
+		p.answers("x", "b", "+line", "rename it\n**changes**")
+		p.are(want)
+	}
+}
+
+func TestVerdictOf(t *testing.T) {
+	for want, replies := range map[string][]string{
+		wordPass:    {"pass", "Fine.\n\n**Verdict:** PASS.", "Pass: it is right\nand tidy", "`pass`"},
+		wordChanges: {"changes", "changes please add a test", "Changes requested: a test", "pass\nchanges"},
+		"":          {"", "Pass the flag on.", "Changes look good", "passed?", "See:\npass\nwhich is no body.", "It does not pass"},
+	} {
+		for _, reply := range replies {
+			if got := verdictOf(reply); got != want {
+				t.Errorf("%q is %q, want %q", reply, got, want)
+			}
+		}
+	}
+}

@@ -1,0 +1,192 @@
+package task
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"crux/internal/config"
+	"crux/internal/store"
+	"crux/internal/worktree"
+)
+
+// landRetry is how often a merge that waits for the user's checkout looks at it again.
+const landRetry = 2 * time.Second
+
+// Job is a step that needs git or a gate, and so runs apart from the rules.
+type Job struct {
+	// Place is what the job needs for itself; one runs there at a time.
+	Place string
+	task  store.Task
+	work  config.Work
+}
+
+// Same reports whether two jobs are one step of one task.
+func (j Job) Same(other Job) bool {
+	return j.task.ID == other.task.ID && j.task.Progress.Steps == other.task.Progress.Steps
+}
+
+// Result is what a Job found.
+type Result struct {
+	job Job
+	err error
+	// commit is the branch's head after a check, and the base's next after a try.
+	commit    string
+	empty     bool
+	conflicts []string
+	failure   *worktree.Failure
+	diff      string
+}
+
+// Jobs returns the jobs that are due, the oldest task's first.
+func (b *Board) Jobs() (jobs []Job) {
+	// A try on a base that is about to move would be wasted.
+	moving := slices.ContainsFunc(b.open, func(t *store.Task) bool { return t.Progress.Step == landing && !t.NeedsPerson })
+	for _, t := range b.open {
+		job := Job{task: *t, work: b.Work}
+		switch job.work.Base = t.Base; t.Progress.Step {
+		case preparing, checking:
+			job.Place = "agent " + t.Agent
+		case trying:
+			job.Place = "merge"
+		case landing:
+			job.Place = "landing " + t.ID
+		}
+		if job.Place != "" && (!moving || t.Progress.Step != trying) {
+			jobs = append(jobs, job)
+		}
+	}
+	return jobs
+}
+
+// Do does the job. While a merge waits for the user, it tells why in Results of their own.
+func (j Job) Do(ctx context.Context, repo *worktree.Repo, meanwhile func(Result)) Result {
+	t, r := j.task, Result{job: j}
+	switch t.Progress.Step {
+	case preparing:
+		r.conflicts, r.err = repo.Begin(ctx, t.Agent, t.Branch, t.Progress.Update, j.work)
+	case checking:
+		r.err = j.check(ctx, repo, &r)
+	case trying:
+		var tried worktree.Rehearsal
+		tried, r.err = repo.Rehearse(ctx, t.Progress.Head, commitMessage(t), j.work)
+		r.commit, r.conflicts, r.failure = tried.Commit, tried.Conflicts, tried.Failure
+	case landing:
+		for ctx.Err() == nil {
+			// Git must not be cut off in the user's checkout.
+			r.err = repo.Land(context.WithoutCancel(ctx), t.Base, t.Progress.Landing, t.Branch, t.Progress.Head)
+			if _, waits := errors.AsType[*worktree.InTheWay](r.err); !waits {
+				return r
+			}
+			meanwhile(r)
+			select {
+			case <-ctx.Done():
+			case <-time.After(landRetry):
+			}
+		}
+	}
+	if ctx.Err() != nil {
+		r.err = context.Canceled // a gate that crux has ended has not failed
+	}
+	return r
+}
+
+func (j Job) check(ctx context.Context, repo *worktree.Repo, r *Result) error {
+	t := j.task
+	sealed, err := repo.Seal(ctx, t.Agent, t.Branch, commitMessage(t), j.work)
+	if r.commit, r.empty, r.conflicts = sealed.Head, sealed.Empty, sealed.Conflicts; err != nil || r.empty || len(r.conflicts) > 0 || t.Progress.Word != wordDone {
+		return err
+	}
+	if r.failure, err = repo.Check(ctx, t.Agent, j.work); err == nil && r.failure == nil && j.work.Review != "" {
+		r.diff, err = repo.Diff(ctx, t.Base, t.Branch)
+	}
+	return err
+}
+
+// Apply takes a job's result, unless its task has moved on. mask takes secrets out
+// of what a command has printed.
+func (b *Board) Apply(r Result, mask func(string) string) {
+	t, step := b.byID[r.job.task.ID], r.job.task.Progress.Step
+	obstacle, waits := errors.AsType[*worktree.InTheWay](r.err)
+	if r.failure != nil {
+		r.failure.Output = mask(r.failure.Output)
+	}
+	switch {
+	case step == landing && r.err == nil && t.Status != store.TaskMerged: // even if it was cancelled meanwhile
+		t.Commit = r.job.task.Progress.Landing
+		b.move(t, "", store.TaskMerged, "")
+	case t.Progress.Steps != r.job.task.Progress.Steps || errors.Is(r.err, context.Canceled):
+	case waits:
+		if detail := "the merge waits: " + obstacle.Error(); detail != t.Detail {
+			t.NeedsPerson = true
+			b.explain(t, detail)
+			b.announce(t)
+		}
+	case errors.Is(r.err, worktree.ErrMoved):
+		b.move(t, trying, store.TaskPassed, inQueue)
+	case r.err != nil:
+		b.fail(t, mask(r.err.Error()))
+	case step == preparing:
+		b.prepared(t, r.conflicts)
+	case step == checking:
+		b.checked(t, r)
+	case len(r.conflicts) > 0:
+		b.sendBack(t, queued, "it conflicts with "+t.Base+" in "+strings.Join(r.conflicts, ", "))
+	case r.failure != nil:
+		b.sendBack(t, queued, fmt.Sprintf("merged with %s as it is now, the gate %q failed:\n%s", t.Base, r.failure.Gate, r.failure.Output))
+	default:
+		t.Progress.Landing = r.commit
+		b.move(t, landing, store.TaskPassed, inQueue)
+	}
+}
+
+func (b *Board) prepared(t *store.Task, conflicts []string) {
+	p := &t.Progress
+	if len(conflicts) > 0 {
+		p.Next = strings.TrimSpace(p.Next + "\n" + resolve(conflicts))
+	} else if p.Update && p.Next != "" {
+		p.Next = strings.TrimSpace(p.Next + "\ncrux has merged " + t.Base + " into your branch.")
+	}
+	if p.Update = false; p.Vouched && p.Next == "" {
+		p.Word = wordDone
+		b.move(t, checking, store.TaskChecking, "")
+	} else {
+		b.move(t, briefing, store.TaskWorking, "")
+	}
+}
+
+func (b *Board) checked(t *store.Task, r Result) {
+	switch t.Progress.Head = r.commit; {
+	case t.Progress.Word == wordNeedsInput:
+		b.askPerson(t, fmt.Sprintf("%s asks: %s\n`crux task retry %s ANSWER` goes on", t.Agent, t.Summary, t.ID))
+	case t.Progress.Word != wordDone:
+		b.askPerson(t, t.Agent+" has stopped without reporting it done"+goOn(t)+"\n"+t.Summary)
+	case len(r.conflicts) > 0:
+		b.sendBack(t, briefing, "a conflict is left. "+resolve(r.conflicts))
+	case r.empty:
+		b.askPerson(t, fmt.Sprintf("%s has changed nothing; `crux task retry %s TEXT` tells it more, or cancel the task\n%s", t.Agent, t.ID, t.Summary))
+	case r.failure != nil:
+		b.sendBack(t, briefing, fmt.Sprintf("the gate %q failed:\n%s", r.failure.Gate, r.failure.Output))
+	case b.Work.Review != "" && !t.Progress.Vouched:
+		b.askReview(t, r.diff)
+	default:
+		b.pass(t)
+	}
+}
+
+// sendBack gives a fault to the task's agent, while it has retries left. One that
+// the merge found is queued, since the base has to be merged into the worktree first.
+func (b *Board) sendBack(t *store.Task, step, fault string) {
+	p := &t.Progress
+	// A person's word was for the work as it stood.
+	if p.Update, p.Vouched = step == queued, false; t.Retries >= b.Work.Retries {
+		b.fail(t, fault)
+		return
+	}
+	t.Retries++
+	p.Next = "crux adds: this cannot be merged yet, as " + fault
+	b.move(t, step, store.TaskWorking, headline(fault))
+}

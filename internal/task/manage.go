@@ -1,0 +1,208 @@
+package task
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"crux/internal/api"
+	"crux/internal/router"
+	"crux/internal/store"
+	"crux/pkg/types"
+)
+
+// maxRevivals keeps an orchestrator from retrying a hopeless task all night.
+const maxRevivals = 5
+
+// Add takes a plan, all of it or none, and returns its tasks.
+func (b *Board) Add(from string, plan api.Plan) (added []store.Task, err error) {
+	for _, t := range b.tasks {
+		if plan.Key != "" && t.Progress.Key == plan.Key {
+			added = append(added, *t)
+		}
+	}
+	if len(added) > 0 && len(added) == len(plan.Tasks) {
+		return added, nil
+	}
+	if err := b.admit(from, plan.Tasks); err != nil {
+		return nil, err
+	}
+	added = []store.Task{}
+	for _, planned := range plan.Tasks {
+		t := b.byID[planned.ID]
+		if t == nil {
+			t = &store.Task{ID: cmp.Or(planned.ID, b.newID(plan)), From: from, Base: b.Work.Base, Created: b.now()}
+			t.Progress.Seq = int64(len(b.tasks) + 1)
+			b.tasks, b.byID[t.ID] = append(b.tasks, t), t
+		}
+		if t.Progress.Key = plan.Key; t.Status == "" || t.Status == store.TaskFailed || t.Status == store.TaskCancelled {
+			t.Progress.Knows = t.Progress.Knows && t.Text == planned.Text
+			t.Text, t.To, t.After = planned.Text, planned.To, append([]string{}, planned.After...)
+			b.revive(t, from, "")
+		}
+		b.team.Keep(t)
+		added = append(added, *t)
+	}
+	return added, nil
+}
+
+func (b *Board) admit(from string, planned []api.PlannedTask) error {
+	var team []types.AgentConfig
+	sender, _ := b.member(from)
+	for _, m := range b.team.Members() {
+		if sender.CanMessage == nil || slices.Contains(sender.CanMessage, m.Role) {
+			team = append(team, m.AgentConfig)
+		}
+	}
+	if err := Check(planned, team, func(id string) bool { return b.byID[id] != nil }); err != nil {
+		return err
+	}
+	// A task that is tried again can come to wait for one that waits for it.
+	after := map[string][]string{}
+	for _, t := range b.tasks {
+		after[t.ID] = t.After
+	}
+	for _, p := range planned {
+		switch t := b.byID[p.ID]; {
+		case t == nil:
+		case t.Status == store.TaskFailed || t.Status == store.TaskCancelled:
+			if err := b.mayRevive(t, from); err != nil {
+				return err
+			}
+		case t.Text != p.Text:
+			return router.Invalidf("the id %q is that of another task, which is %s; give this one a new id", p.ID, t.Status)
+		default:
+			continue
+		}
+		after[p.ID] = p.After
+	}
+	done := map[string]bool{}
+	for _, p := range planned {
+		if cycle := cycleFrom([]string{p.ID}, after, done); cycle != nil {
+			return router.Invalidf("with the earlier tasks, these would wait for each other in a cycle: %v", cycle)
+		}
+	}
+	return nil
+}
+
+func (b *Board) newID(plan api.Plan) string {
+	for n := len(b.tasks) + 1; ; n++ {
+		id := "t" + strconv.Itoa(n)
+		if b.byID[id] == nil && !slices.ContainsFunc(plan.Tasks, func(p api.PlannedTask) bool { return p.ID == id }) {
+			return id
+		}
+	}
+}
+
+// Find returns one task.
+func (b *Board) Find(id string) (*store.Task, error) {
+	if t := b.byID[id]; t != nil {
+		return t, nil
+	}
+	return nil, fmt.Errorf("no task has the id %q; `crux task list` shows them", id)
+}
+
+func owns(who string, t *store.Task) error {
+	if who != types.User && who != t.From {
+		return fmt.Errorf("%w: task %s is %s's", api.ErrUserOnly, t.ID, t.From)
+	}
+	return nil
+}
+
+func (b *Board) mayRevive(t *store.Task, who string) error {
+	if who != types.User && t.Progress.Revivals >= maxRevivals {
+		return fmt.Errorf("%w: task %s has been tried again %d times", api.ErrUserOnly, t.ID, maxRevivals)
+	}
+	return owns(who, t)
+}
+
+// Retry gives a task that has stopped back to its agent, with more to tell it.
+func (b *Board) Retry(t *store.Task, who, text string) error {
+	switch {
+	case t.Status == store.TaskMerged || t.Progress.Step != "" && !t.NeedsPerson:
+		return fmt.Errorf("task %s is %s; only one that has failed, was cancelled or waits for a person can be retried", t.ID, t.Status)
+	case len(text) > maxText/2:
+		return router.Invalidf("the text is over the limit of 256 KiB; put it in a file and name its path")
+	}
+	if err := b.mayRevive(t, who); err != nil {
+		return err
+	}
+	b.revive(t, who, text)
+	return nil
+}
+
+func (b *Board) revive(t *store.Task, who, text string) {
+	p := &t.Progress
+	if who != types.User && t.Status != "" {
+		p.Revivals++
+	}
+	if text == "" && t.Status == store.TaskFailed && p.Message != "" {
+		text = "crux adds: this task is tried again. It had failed: " + t.Detail
+	}
+	t.Retries, t.Rounds, p.Next, p.Vouched = 0, 0, text, false
+	b.move(t, queued, store.TaskWaiting, "")
+}
+
+// Cancel ends a task. Its branch stays.
+func (b *Board) Cancel(t *store.Task, who string) error {
+	switch step := t.Progress.Step; {
+	case owns(who, t) != nil || t.Status == store.TaskCancelled:
+		return owns(who, t)
+	case t.Status == store.TaskMerged || step == landing && !t.NeedsPerson:
+		return fmt.Errorf("task %s is merged, or about to be; undo it with `git revert`", t.ID)
+	case step == inTurn || step == inReview:
+		b.team.Cancel(t.Progress.Message)
+	}
+	b.move(t, "", store.TaskCancelled, "")
+	return nil
+}
+
+// Merge takes a person's word for a task, in place of its agent's and its
+// reviewer's. The gates still have theirs.
+func (b *Board) Merge(t *store.Task) error {
+	switch {
+	case t.Status == store.TaskMerged || t.Status == store.TaskPassed && t.Progress.Step != "":
+	case t.Status == store.TaskPassed:
+		b.move(t, trying, store.TaskPassed, inQueue)
+	case t.Progress.Step != "":
+		return fmt.Errorf("task %s is %s; it can be merged once it has passed or stopped", t.ID, t.Status)
+	case t.Branch == "":
+		return fmt.Errorf("task %s never started, so there is nothing to merge", t.ID)
+	default:
+		t.Retries, t.Progress.Vouched, t.Progress.Next, t.Progress.Word = 0, true, "", ""
+		b.move(t, queued, store.TaskWaiting, "")
+	}
+	return nil
+}
+
+// Report takes an agent's word on the task that it works on or reviews. current
+// is the message of its turn, if it has one.
+func (b *Board) Report(agent string, current types.Message, report api.TaskReport) (*store.Task, error) {
+	var t *store.Task
+	switch report.Word {
+	case wordDone, wordNeedsInput:
+		t = b.latest[agent]
+		// A person may have answered it in the pane.
+		if t != nil && t.Status == store.TaskNeedsInput && report.Word == wordDone {
+			t.Progress.Message = current.ID
+			b.move(t, inTurn, store.TaskWorking, "")
+		}
+		if t == nil || t.Progress.Step != inTurn {
+			return nil, fmt.Errorf("%s is not working on a task; just give your answer", agent)
+		}
+	case wordPass, wordChanges:
+		at := slices.IndexFunc(b.open, func(t *store.Task) bool {
+			return t.Progress.Step == inReview && t.Thread == current.Thread && t.Agent != agent && slices.Contains(b.reviewers(t), agent)
+		})
+		if at < 0 {
+			return nil, fmt.Errorf("%s is not reviewing a task; for a task of your own, report done or needs_input", agent)
+		}
+		t = b.open[at]
+	default:
+		return nil, router.Invalidf("%q is no report; use done or needs_input for your own task, and pass or changes for a review", report.Word)
+	}
+	t.Progress.Word, t.Progress.Note = report.Word, clip(report.Note, maxNote)
+	b.team.Keep(t)
+	return t, nil
+}

@@ -1,0 +1,88 @@
+package task
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"crux/internal/api"
+	"crux/internal/router"
+	"crux/pkg/types"
+)
+
+// maxText leaves room in a message for a diff or a gate's output beside the task.
+const maxText = router.MaxText / 2
+
+// Check reports the first thing that is wrong with a plan. exists knows the ids
+// of the tasks from before it.
+func Check(planned []api.PlannedTask, team []types.AgentConfig, exists func(id string) bool) error {
+	after := map[string][]string{}
+	for _, t := range planned {
+		if _, twice := after[t.ID]; twice && t.ID != "" {
+			return router.Invalidf("two tasks have the id %q; give each its own", t.ID)
+		}
+		after[t.ID] = t.After
+	}
+	for _, t := range planned {
+		if fault := faultOf(t, team); fault != "" {
+			return router.Invalidf("%s %s", strings.TrimSpace("the task "+t.ID), fault)
+		}
+		for _, id := range t.After {
+			if _, known := after[id]; id == "" || !known && !exists(id) {
+				return router.Invalidf("%s is after %q, which is no task's id", strings.TrimSpace("the task "+t.ID), id)
+			}
+		}
+	}
+	done := map[string]bool{}
+	for _, t := range planned {
+		if cycle := cycleFrom([]string{t.ID}, after, done); cycle != nil {
+			return router.Invalidf("these tasks wait for each other in a cycle: %s; remove one of the afters", strings.Join(cycle, " after "))
+		}
+	}
+	return nil
+}
+
+func faultOf(t api.PlannedTask, team []types.AgentConfig) string {
+	switch {
+	case len(t.ID) > 100 || strings.HasPrefix(t.ID, "-") || strings.ContainsFunc(t.ID, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }):
+		return "has an id that cannot be typed; use one short word, such as parser-tests"
+	case strings.TrimSpace(types.Printable(t.Text)) == "":
+		return "has no text"
+	case len(t.Text) > maxText:
+		return "is over the limit of 512 KiB; put the text in a file and name its path"
+	case slices.ContainsFunc(team, func(agent types.AgentConfig) bool { return takes(agent, t.To) }):
+		return ""
+	}
+	var addresses []string
+	for _, agent := range team {
+		if agent.Worktree {
+			addresses = append(addresses, agent.Role, agent.Name)
+		}
+	}
+	if addresses == nil {
+		return "needs an agent with a worktree; add `worktree: true` to one in the team file, and run `crux reload`"
+	}
+	return fmt.Sprintf("is for %q, where no agent has `worktree: true`; use one of %s", t.To, strings.Join(slices.Compact(slices.Sorted(slices.Values(addresses))), ", "))
+}
+
+func takes(agent types.AgentConfig, address string) bool {
+	return agent.Worktree && (agent.Name == address || agent.Role == address)
+}
+
+// cycleFrom extends a path of tasks until it meets itself. done holds those that lead to no cycle.
+func cycleFrom(path []string, after map[string][]string, done map[string]bool) []string {
+	last := path[len(path)-1]
+	if at := slices.Index(path, last); at < len(path)-1 {
+		return path[at:]
+	}
+	for _, id := range after[last] {
+		if !done[id] {
+			if cycle := cycleFrom(append(path, id), after, done); cycle != nil {
+				return cycle
+			}
+		}
+	}
+	done[last] = true
+	return nil
+}

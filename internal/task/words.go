@@ -1,0 +1,123 @@
+package task
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+
+	"crux/internal/store"
+	"crux/pkg/types"
+)
+
+// This file has what crux says to agents about tasks, and reads what they say.
+
+// What an agent can report. wordNone stands for one that could have, and did not.
+const (
+	wordDone       = "done"
+	wordNeedsInput = "needs_input"
+	wordPass       = "pass"
+	wordChanges    = "changes"
+	wordNone       = "none"
+)
+
+// The most that is passed on of an agent's words and of a diff, in bytes.
+const (
+	maxNote = 32 << 10
+	maxDiff = 200 << 10
+)
+
+const reminder = "crux adds: your turn ended without a report. Call report_task now: with done if the task is finished, or with needs_input and your question."
+
+// briefFor returns the next message for a task's agent. One that lacks the task's
+// conversation is told all again.
+func briefFor(t *store.Task, agent Member) string {
+	var parts []string
+	knows, next := t.Progress.Knows, t.Progress.Next
+	if !agent.Plain && !knows {
+		parts = append(parts, fmt.Sprintf("crux adds: this is task %s. Your working folder is a git worktree of your own, on the branch %s; stay in both. "+
+			"crux commits what you leave uncommitted, runs the project's checks, and merges. If you have crux's tool report_task, "+
+			"call it before you end your turn: with done, or with needs_input and your question. The task:", t.ID, t.Branch))
+	}
+	if !knows || next == "" {
+		parts = append(parts, t.Text)
+	}
+	if next != "" && !knows && !agent.Plain {
+		parts = append(parts, "crux adds: work on this has begun, and is in your folder. The latest on it:")
+	}
+	if next != "" {
+		parts = append(parts, next)
+	}
+	return strings.Join(parts, "\n")
+}
+
+func reviewFor(t *store.Task, reviewer Member, diff string) string {
+	how := "Change nothing. End your answer with a line that holds only your verdict, the word pass or the word changes; above it, say what must change."
+	if !reviewer.Plain {
+		how += " If you have crux's tool report_task, give the verdict there too."
+	}
+	if len(diff) > maxDiff {
+		diff = clip(diff, maxDiff) + fmt.Sprintf("\n`git diff %s...%s` shows all of it.", t.Base, t.Branch)
+	}
+	return fmt.Sprintf("crux adds: review task %s, by your teammate %q, on the branch %s. %s\nThe task:\n%s\nThe diff:\n%s",
+		t.ID, t.Agent, t.Branch, how, t.Text, strings.TrimRight(strings.ToValidUTF8(diff, "?"), "\n"))
+}
+
+func resolve(conflicts []string) string {
+	return "Resolve the conflict markers in " + strings.Join(conflicts, ", ") + "; crux then concludes the merge."
+}
+
+// goOn names a person's choices for a task that has stopped short of its end.
+func goOn(t *store.Task) string {
+	return fmt.Sprintf("; `crux task merge %s` takes it as it is, and `crux task retry %[1]s TEXT` sends it back", t.ID)
+}
+
+func commitMessage(t store.Task) string {
+	text := types.Printable(strings.TrimSpace(t.Text))
+	subject, _, _ := strings.Cut(text, "\n")
+	if subject = clip(subject, 72); subject != text {
+		subject += "\n\n" + clip(text, 4<<10)
+	}
+	return fmt.Sprintf("%s\n\nCrux-Task: %s\nCrux-Agent: %s\n", cmp.Or(subject, t.ID), t.ID, t.Agent)
+}
+
+// isQuestion reports a reply whose last words ask something.
+func isQuestion(reply string) bool {
+	reply = strings.TrimRight(reply, " \t\r\n*_`\")")
+	return strings.HasSuffix(reply, "?") || strings.HasSuffix(reply, "？")
+}
+
+// A verdict opens a line. "Pass the flag" and "Changes look good" are none.
+var verdicts = sync.OnceValue(func() map[string]*regexp.Regexp {
+	const opening, closing = `(?i:^[*_#` + "`" + `]*\s*(?:verdict[*_]*:?[*_]*\s*)?[*_` + "`" + `]*`, `[*_` + "`" + `]*\s*(?:$|[:.,;!—–-]))`
+	return map[string]*regexp.Regexp{
+		wordPass:    regexp.MustCompile(opening + `pass` + closing),
+		wordChanges: regexp.MustCompile(opening + `changes(?: requested| needed| required)?` + closing + `|^changes `),
+	}
+})
+
+// verdictOf reads a review's first and last lines, since those between may quote code.
+func verdictOf(reply string) string {
+	reply = strings.TrimSpace(reply)
+	first, _, _ := strings.Cut(reply, "\n")
+	last := reply[strings.LastIndexByte(reply, '\n')+1:]
+	for _, word := range []string{wordChanges, wordPass} {
+		if verdicts()[word].MatchString(first) || verdicts()[word].MatchString(last) {
+			return word
+		}
+	}
+	return ""
+}
+
+func headline(text string) string {
+	line, _, _ := strings.Cut(text, "\n")
+	return clip(strings.TrimSuffix(line, ":"), 300)
+}
+
+func clip(text string, length int) string {
+	if len(text) <= length {
+		return text
+	}
+	return strings.ToValidUTF8(text[:length], "") + "…"
+}

@@ -1,0 +1,81 @@
+package supervisor
+
+import (
+	"context"
+
+	"crux/internal/api"
+	"crux/internal/store"
+	"crux/internal/worktree"
+	"crux/pkg/types"
+)
+
+func (s *supervisor) handleTasks(server *api.Server) {
+	api.Tasks.Handle(server, func(ctx context.Context, request api.TasksRequest) (api.TaskList, error) {
+		return read(ctx, s, func() (api.TaskList, bool) {
+			if s.tasks.version() == request.After {
+				return api.TaskList{}, false
+			}
+			return api.TaskList{Tasks: s.tasks.board.List(), Version: s.tasks.version()}, true
+		})
+	})
+	api.AddTasks.Handle(server, func(ctx context.Context, plan api.Plan) (added []store.Task, err error) {
+		err = s.change(func() (err error) {
+			added, err = s.tasks.board.Add(api.Caller(ctx), plan)
+			return err
+		})
+		return added, err
+	})
+	api.RetryTask.Handle(server, s.onTask(func(t *store.Task, who, text string) error { return s.tasks.board.Retry(t, who, text) }))
+	api.CancelTask.Handle(server, s.onTask(func(t *store.Task, who, _ string) error { return s.tasks.board.Cancel(t, who) }))
+	api.MergeTask.Handle(server, s.onTask(func(t *store.Task, _, _ string) error { return s.tasks.board.Merge(t) }))
+	api.ReportTask.Handle(server, s.reportTask)
+	api.TaskDiff.Handle(server, s.taskDiff)
+}
+
+// onTask makes a handler that acts on one task, and returns it as it is afterwards.
+func (s *supervisor) onTask(act func(t *store.Task, who, text string) error) func(context.Context, api.TaskRequest) (store.Task, error) {
+	return func(ctx context.Context, request api.TaskRequest) (after store.Task, err error) {
+		err = s.change(func() error {
+			t, err := s.tasks.board.Find(request.ID)
+			if err == nil {
+				err = act(t, api.Caller(ctx), request.Text)
+				after = *t
+			}
+			return err
+		})
+		return after, err
+	}
+}
+
+func (s *supervisor) reportTask(ctx context.Context, report api.TaskReport) (after store.Task, err error) {
+	err = s.change(func() error {
+		var current types.Message
+		if job := s.router.Backlog(api.Caller(ctx)).Job; job != nil {
+			current = job.Message
+		}
+		t, err := s.tasks.board.Report(api.Caller(ctx), current, report)
+		if err == nil {
+			after = *t
+		}
+		return err
+	})
+	return after, err
+}
+
+func (s *supervisor) taskDiff(ctx context.Context, request api.TaskRequest) (api.Diff, error) {
+	var repo *worktree.Repo
+	t, err := s.onTask(func(*store.Task, string, string) error {
+		err := s.tasks.openRepo()
+		repo = s.tasks.repo
+		return err
+	})(ctx, request)
+	diff := api.Diff{ID: t.ID}
+	switch {
+	case err != nil || t.Branch == "":
+	case t.Commit != "":
+		diff.Diff, err = repo.Diff(ctx, t.Commit+"^", t.Commit)
+	default:
+		diff.Diff, err = repo.Diff(ctx, t.Base, t.Branch)
+	}
+	return diff, err
+}

@@ -1,0 +1,207 @@
+package supervisor
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"slices"
+	"sync"
+	"time"
+
+	"crux/internal/pane"
+	"crux/internal/redact"
+	"crux/internal/store"
+	"crux/internal/task"
+	"crux/internal/worktree"
+	"crux/pkg/types"
+)
+
+// tasks is the supervisor's side of the task board, and the board's Team.
+type tasks struct {
+	board *task.Board
+	s     *supervisor
+	// repo is nil until an agent has a worktree or a task needs it. checkedOut is the
+	// default base, and dirs holds the workdirs in worktrees by agent and configured one.
+	repo       *worktree.Repo
+	checkedOut string
+	dirs       map[[2]string]string
+
+	// members is the team as of this turn of the loop, once asked for.
+	members []task.Member
+	// running holds the jobs by their places.
+	running map[string]runningJob
+	jobs    sync.WaitGroup
+	// started and changes make the version of the tasks.
+	started, changes int64
+	// stale says that the board is ahead of the store.
+	stale bool
+}
+
+type runningJob struct {
+	task.Job
+	cancel context.CancelFunc
+}
+
+func newTasks(s *supervisor) (*tasks, error) {
+	t := &tasks{s: s, dirs: map[[2]string]string{}, running: map[string]runningJob{}, started: time.Now().UnixNano()}
+	return t, t.load()
+}
+
+// load drops all that is not stored.
+func (t *tasks) load() error {
+	stored, err := t.s.store.Tasks()
+	if t.stale = err != nil; t.stale {
+		return err
+	}
+	board := task.NewBoard(stored, t, time.Now)
+	if t.board != nil {
+		board.Work = t.board.Work
+	}
+	t.board = board
+	t.changes++
+	return nil
+}
+
+// configure takes on the team file's rules, and reports what keeps git from serving them.
+func (t *tasks) configure(team []types.AgentConfig) (err error) {
+	work := t.s.config.Work
+	if slices.ContainsFunc(team, func(member types.AgentConfig) bool { return member.Worktree }) {
+		if err := t.openRepo(); err != nil {
+			return err
+		}
+		if work.Base == "" && t.checkedOut == "" {
+			t.checkedOut, err = t.repo.Base(context.Background(), "")
+		}
+		if work.Base == "" {
+			work.Base = t.checkedOut
+		} else if work.Base != t.board.Work.Base {
+			_, err = t.repo.Base(context.Background(), work.Base)
+		}
+	}
+	if err == nil {
+		t.board.Work = work
+	}
+	return err
+}
+
+func (t *tasks) openRepo() (err error) {
+	if t.repo == nil {
+		if t.repo, err = worktree.Open(context.Background(), t.s.host.Project); err == nil {
+			err = t.repo.EndStrays()
+		}
+	}
+	return err
+}
+
+// workdir returns where an agent runs.
+func (t *tasks) workdir(member types.AgentConfig) (dir string, err error) {
+	key := [2]string{member.Name, member.Workdir}
+	if !member.Worktree {
+		return member.Workdir, nil
+	}
+	if t.dirs[key] == "" || t.s.find(member.Name) == nil { // `crux clean` may have come between
+		t.dirs[key], err = t.repo.Provide(context.Background(), member.Name, member.Workdir, t.board.Work)
+	}
+	return t.dirs[key], err
+}
+
+// advance runs before each commit.
+func (t *tasks) advance() {
+	// While the team stops, its agents leave one by one; the next supervisor goes on.
+	if t.members = nil; !t.stale && !t.s.stopping {
+		t.board.Advance()
+	}
+	for _, a := range t.s.agents {
+		t.s.router.Reserve(a.spec.Agent.Name, t.board.Reserved(a.spec.Agent.Name))
+	}
+	t.members = nil
+}
+
+// follow runs after each commit. It starts the jobs that are due, and ends those that no longer are.
+func (t *tasks) follow(commitErr error) {
+	if commitErr != nil || t.stale {
+		if err := t.load(); err != nil {
+			log.Print(err)
+		}
+		return
+	}
+	var due []task.Job
+	if !t.s.stopping {
+		due = t.board.Jobs()
+	}
+	for _, job := range t.running {
+		if !slices.ContainsFunc(due, job.Same) {
+			job.cancel()
+		}
+	}
+	for _, job := range due {
+		if _, taken := t.running[job.Place]; !taken {
+			t.start(job)
+		}
+	}
+}
+
+func (t *tasks) start(job task.Job) {
+	if err := t.openRepo(); err != nil {
+		log.Printf("a task cannot go on: %v", err)
+		return
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	t.running[job.Place] = runningJob{job, cancel}
+	apply := func(result task.Result) step {
+		return step{keep: true, stage: func() { t.board.Apply(result, func(text string) string { return redact.Text(text, t.s.environ) }) }}
+	}
+	repo := t.repo
+	t.jobs.Go(func() {
+		defer cancel()
+		result := job.Do(ctx, repo, func(result task.Result) { t.s.post(apply(result)) })
+		t.s.post(apply(result), step{stage: func() { delete(t.running, job.Place) }})
+	})
+}
+
+// close returns once no job runs. The loop has ended.
+func (t *tasks) close() {
+	for _, job := range t.running {
+		job.cancel()
+	}
+	t.jobs.Wait()
+}
+
+func (t *tasks) version() string { return fmt.Sprint(t.started, "-", t.changes) }
+
+func (t *tasks) Members() []task.Member {
+	if t.members != nil {
+		return t.members
+	}
+	for _, a := range t.s.agents {
+		backlog := t.s.router.Backlog(a.spec.Agent.Name)
+		_, plain := t.s.config.Plugins[a.spec.Agent.Plugin]
+		if !a.leaving {
+			t.members = append(t.members, task.Member{
+				AgentConfig: a.spec.Agent, Plain: plain, Load: backlog.Queued,
+				Idle: a.status.Obstacle == "" && backlog.Job == nil, Held: backlog.Hold != "" && !backlog.Reserved,
+			})
+		}
+	}
+	return t.members
+}
+
+func (t *tasks) Send(from, to, text, thread string) (types.Message, error) {
+	t.members = nil
+	return t.s.router.SendFor(from, to, text, thread)
+}
+
+func (t *tasks) Ended(id string) (types.Message, bool) { return t.s.router.Ended(id) }
+
+func (t *tasks) Cancel(id string) { _, _ = t.s.router.Cancel(id) } // it may have ended just now
+
+func (t *tasks) Forget(agent string) { t.s.find(agent).runner.Forget() }
+
+func (t *tasks) HasTools(agent string) bool { return pane.HasTools(t.s.host.Project, agent) }
+
+func (t *tasks) Keep(changed *store.Task) {
+	t.changes++
+	t.s.router.Keep(changed)
+}
+
+func (t *tasks) Log(event store.Event) { t.s.router.Log(event) }
