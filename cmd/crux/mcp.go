@@ -55,9 +55,9 @@ func (a *app) recall() *cobra.Command {
 			work, err := api.Work.Do(ctx, client, api.None{})
 			// Some agents run the hook only as the first message arrives, which speaks for itself.
 			if work.Current != nil && (work.Current.Raw || work.Current.Status == types.StatusDelivering) {
-				work.Current = nil
+				work.Current, work.Task = nil, nil
 			}
-			if err == nil && (work.Current != nil || len(work.Awaited) > 0) {
+			if err == nil && (work.Current != nil || work.Task != nil || len(work.Awaited) > 0) {
 				_ = printJSON(map[string]any{"hookSpecificOutput": map[string]string{"hookEventName": "SessionStart", "additionalContext": mcp.Recall(work)}})
 			}
 		},

@@ -11,6 +11,7 @@ import (
 	"crux/internal/config"
 	"crux/internal/outlook"
 	"crux/internal/store"
+	"crux/internal/task"
 	"crux/pkg/types"
 )
 
@@ -27,7 +28,7 @@ func (a *app) loadPlan(path string, cfg *config.Config, known outlook.View) ([]a
 	}
 	// Checking a part of the plan, with the rest taken as given, finds a fault's line.
 	check := func(from, to int) error {
-		return checkPlanned(planned[from:to], team, func(id string) bool {
+		return task.Check(planned[from:to], team, func(id string) bool {
 			_, exists := known.Task(id)
 			place, inPlan := places[id]
 			return exists || inPlan && (place < from || place >= to)
@@ -133,5 +134,3 @@ func (a *app) printOrder(planned []api.PlannedTask, known outlook.View) error {
 	_, err := fmt.Println("The plan is valid. Nothing was started.")
 	return err
 }
-
-func checkPlanned([]api.PlannedTask, []types.AgentConfig, func(string) bool) error { return nil }

@@ -32,6 +32,7 @@ func TestTiers(t *testing.T) {
 		`"kind":"read"`, `"kind":"search"`,
 		`"kind":"other","title":"mcp__crux__send"`,
 		`"kind":"other","title":"crux_wait"`,
+		`"kind":"other","title":"crux_add_tasks"`, `"kind":"other","title":"mcp__crux__report_task"`,
 		`"title":"Tool: crux/send" then "title":"Approve MCP tool call"`,
 		`"kind":"other","toolCallId":"mcp_crux_send__mcp_crux_send_1_0","title":"send (crux MCP Server)"`,
 	}, {

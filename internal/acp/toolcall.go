@@ -110,9 +110,15 @@ func (c toolCall) summary() string {
 	return c.label() + ": " + strings.Join(details, ", ")
 }
 
+// cruxTools lists those of internal/mcp. A prefix would not do: another server's name may start with crux.
+var cruxTools = []string{
+	"team", "send", "wait", "thread", "record_decision", "search_decisions",
+	"add_tasks", "tasks", "task_diff", "retry_task", "cancel_task", "report_task",
+}
+
 // namesCruxTool goes by the names that agents give the tools of an MCP server.
 func (c toolCall) namesCruxTool() bool {
-	return slices.ContainsFunc([]string{"team", "send", "wait", "thread", "record_decision", "search_decisions"}, func(tool string) bool {
+	return slices.ContainsFunc(cruxTools, func(tool string) bool {
 		if strings.HasPrefix(c.ID, "mcp_") { // Gemini CLI, which may take a title from the arguments
 			return strings.HasPrefix(c.ID, "mcp_crux_"+tool+"__")
 		}

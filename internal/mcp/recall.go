@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"crux/internal/api"
+	"crux/internal/store"
 )
 
 // Recall tells an agent its role and its open work, in words that need nothing
@@ -14,6 +15,12 @@ func Recall(work api.OpenWork) string {
 	lines := []string{fmt.Sprintf("You are %q, with the role %q, in a team that crux runs.", work.Agent, work.Role)}
 	if work.CanMessage != nil {
 		lines = append(lines, "You may address only the roles ["+strings.Join(work.CanMessage, ", ")+"].")
+	}
+	if t := work.Task; t != nil {
+		lines = append(lines, fmt.Sprintf("You hold task %s (%s), on the branch %s of your own worktree: %q", t.ID, t.Status, t.Branch, excerpt(t.ID, t.Text, 4000)))
+		if t.Status == store.TaskWorking {
+			lines = append(lines, "Before you end a turn on it, call report_task with done, or with needs_input and your question.")
+		}
 	}
 	if m := work.Current; m != nil {
 		lines = append(lines, fmt.Sprintf("Your open message is %s from %s: %q", m.ID, m.From, excerpt(m.ID, m.Text, 4000)))

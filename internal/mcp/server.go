@@ -41,6 +41,13 @@ func newServer(client *api.Client, version string) *sdk.Server {
 	add(server, "thread", true, "Read a chain of messages with their replies, oldest first.", t.thread)
 	add(server, "record_decision", false, "Record a decision, with its reason, for the whole team to find later. It interrupts nobody.", t.recordDecision)
 	add(server, "search_decisions", true, "Search the decisions that the team has recorded.", t.searchDecisions)
+	add(server, "add_tasks", false, "Give out changes to the code as tasks. Each is done on a git branch of its own, "+
+		"checked, and merged into the base branch. Those that do not wait for each other run at once.", t.addTasks)
+	add(server, "tasks", true, "List the tasks with their statuses, or show one in full. It can first wait for them.", t.tasks)
+	add(server, "task_diff", true, "Read what a task has committed, as a diff.", t.taskDiff)
+	add(server, "retry_task", false, "Answer the question of a task that you added, or go on with one that failed or was cancelled.", t.retryTask)
+	add(server, "cancel_task", false, "Stop a task that you added. Its branch is kept.", t.cancelTask)
+	add(server, "report_task", false, "Report on the task that crux gave you to do or to review. Call it last, before you end your turn.", t.reportTask)
 	return server
 }
 

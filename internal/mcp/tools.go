@@ -27,7 +27,11 @@ func (t tools) team(ctx context.Context, _ struct{}) (string, error) {
 	}
 	var lines []string
 	for _, agent := range team.Agents {
-		lines = append(lines, fmt.Sprintf("- %s: role %s, plugin %s, %s, %d queued", agent.Name, agent.Role, agent.Plugin, agent.State, agent.Queued))
+		line := fmt.Sprintf("- %s: role %s, plugin %s, %s, %d queued", agent.Name, agent.Role, agent.Plugin, agent.State, agent.Queued)
+		if agent.Worktree {
+			line += ", takes tasks"
+		}
+		lines = append(lines, line)
 	}
 	work, err := api.Work.Persist(ctx, t.client, api.None{})
 	return "The team:\n" + strings.Join(lines, "\n") + "\n\n" + Recall(work), err
