@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -15,8 +16,10 @@ import (
 	"crux/internal/config"
 	"crux/internal/pluginloader"
 	"crux/internal/program"
+	"crux/internal/project"
 	"crux/internal/starter"
 	"crux/internal/tmux"
+	"crux/internal/worktree"
 )
 
 func (a *app) init() *cobra.Command {
@@ -33,7 +36,9 @@ func (a *app) init() *cobra.Command {
 		Short: "Write a first team file, from the agents that are installed",
 		Long: "Writes .crux/config.yaml in the current folder, with one of these teams:\n\n" + shapeMenu() + "\n" +
 			"On a terminal it asks which; otherwise the team is " + starter.DefaultShape + ". With no coding agent\n" +
-			"installed, the team is a REPL such as python3, driven by patterns.",
+			"installed, the team is a REPL such as python3, driven by patterns.\n\n" +
+			"In a git repository, several writers get worktrees, with a set-up command and a gate\n" +
+			"guessed from the project's files. None of those is run.",
 		Example: "  crux init\n  crux init --team lead\n  crux init -C ../shop --force",
 		RunE: func(command *cobra.Command, _ []string) error {
 			if err := starter.MayWrite(a.dir, force); err != nil {
@@ -42,6 +47,13 @@ func (a *app) init() *cobra.Command {
 			team, err := a.chooseTeam(command.Context(), named)
 			if err != nil {
 				return err
+			}
+			team.Checks = starter.Propose(a.dir)
+			var noWorktrees error
+			if team.SeveralWriters() {
+				if noWorktrees = fitForWorktrees(command.Context(), a.dir); noWorktrees == nil {
+					team.GiveWorktrees()
+				}
 			}
 			outer, _ := config.Find(a.dir) // most folders are in no project
 			path, err := team.Write(a.dir, force)
@@ -55,9 +67,15 @@ func (a *app) init() *cobra.Command {
 				note("%v", err)
 			}
 			if a.json {
-				return printJSON(map[string]any{"path": path, "team": team.Shape, "agents": team.Agents, "fallback": team.REPL != nil})
+				if noWorktrees != nil {
+					note("%s", sharedFolder(noWorktrees))
+				}
+				return printJSON(map[string]any{
+					"path": path, "team": team.Shape, "agents": team.Agents, "fallback": team.REPL != nil,
+					"setup": team.Checks.Setup, "gates": append([]string{}, team.Checks.Gates...),
+				})
 			}
-			a.printFirstTeam(path, team)
+			a.printFirstTeam(path, team, noWorktrees)
 			return nil
 		},
 	}
@@ -111,7 +129,7 @@ func askTeam(installed []string) (starter.Team, error) {
 	}
 }
 
-func (a *app) printFirstTeam(path string, team starter.Team) {
+func (a *app) printFirstTeam(path string, team starter.Team, noWorktrees error) {
 	if team.REPL != nil {
 		fmt.Printf("No coding agent (%s) is on PATH, so the team runs %s through a regex plugin.\nOnce you have installed one, run `crux init --force`.\n\n",
 			strings.Join(pluginloader.Adapters(), ", "), team.REPL.Binary)
@@ -122,9 +140,49 @@ func (a *app) printFirstTeam(path string, team starter.Team) {
 		rows = append(rows, []cell{{member.Name, bold}, {text: member.Role}, {text: member.Plugin}, {text: string(member.Permission)}})
 	}
 	printTable([]string{"AGENT", "ROLE", "PLUGIN", "PERMISSION"}, rows)
+	if noWorktrees != nil {
+		say("\n%s", sharedFolder(noWorktrees))
+	} else if team.HasWorktrees() {
+		printChecks(team.Checks)
+	}
 	fmt.Println("\nNext:")
 	if a.dir != "." {
 		fmt.Println("  cd", shellWord(printable(config.Root(path))))
 	}
 	fmt.Printf("  crux up\n  crux send %s %s --wait\n  crux attach\n  crux down\n", team.Agents[0].Name, shellWord(team.Example))
+}
+
+// fitForWorktrees says why `crux up` could not make any in dir.
+func fitForWorktrees(ctx context.Context, dir string) error {
+	dir, err := filepath.Abs(dir)
+	if err == nil {
+		dir, err = filepath.EvalSymlinks(dir)
+	}
+	if err != nil {
+		return err
+	}
+	repo, err := worktree.Open(ctx, project.Project(dir))
+	if err == nil {
+		_, err = repo.Base(ctx, "")
+	}
+	return err
+}
+
+func sharedFolder(why error) string {
+	return fmt.Sprintf("The agents share one folder, as they cannot have worktrees: %v.\nAfter that, `crux init --force --team lead` gives each worker its own.", why)
+}
+
+func printChecks(checks starter.Checks) {
+	fmt.Println("\nEach worker has a git worktree of its own, and takes tasks.")
+	if checks.Setup != "" {
+		fmt.Println("  set-up:", checks.Setup)
+	}
+	for _, gate := range checks.Gates {
+		fmt.Println("  gate:  ", gate)
+	}
+	if len(checks.Gates) == 0 {
+		fmt.Println("No tests were found, so each task waits for `crux task merge`. Add `gates` to merge by itself what passes.")
+	} else {
+		fmt.Println("What passes is merged by itself. These are guesses and have not been run: correct them in the file.")
+	}
 }

@@ -56,6 +56,11 @@ func setUp(env *testscript.Env) error {
 	if err != nil {
 		return err
 	}
+	git, err := exec.LookPath("git")
+	if err != nil {
+		return fmt.Errorf("the tests need git: %w", err)
+	}
+	env.Setenv("GIT", git) // for the sessions that put it on their PATH
 	env.Setenv("PATH", filepath.Join(env.WorkDir, "bin")+":"+tools)
 	env.Setenv("HOME", env.WorkDir)
 	env.Setenv("CRUX_IGNORE_GLOBAL_DIRS", "1")

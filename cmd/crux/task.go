@@ -25,7 +25,7 @@ func (a *app) task() *cobra.Command {
 		Short: "Give out work that is checked, reviewed and merged",
 		Long: "A task is done on a branch of its own, by an agent with `worktree: true`. It reaches\n" +
 			"the base branch only through the team's gates. Alone, this command lists the tasks.",
-		Example: "  crux task add \"Add a test for the parser\" --to worker\n  crux task list\n  crux task diff t1",
+		Example: "  crux task add \"Add a test for the parser\"\n  crux task list\n  crux task diff t1",
 		RunE:    a.listTasks,
 	}
 	command.AddCommand(a.taskAdd(), a.taskList(), a.taskShow(), a.taskDiff(), a.taskMerge(), a.taskRetry(), a.taskCancel(), a.taskReport())

@@ -40,40 +40,75 @@ func (s Shape) Team(adapters []string) Team {
 	return team
 }
 
+func member(name, role, plugin string, permission types.Permission, instructions []string) Member {
+	return Member{Name: name, Role: role, Plugin: plugin, Permission: permission, Instructions: instructions}
+}
+
 func solo(next func() string, _ int) Team {
-	return Team{Agents: []Member{{"engineer", "engineer", next(), types.PermissionStandard, nil}}}
+	return Team{Agents: []Member{member("engineer", "engineer", next(), types.PermissionStandard, nil)}}
 }
 
 func pair(next func() string, _ int) Team {
 	return Team{Agents: []Member{
-		{"engineer", "engineer", next(), types.PermissionStandard, []string{
+		member("engineer", "engineer", next(), types.PermissionStandard, []string{
 			"End each task with what you changed and how you checked it. That answer goes to",
 			"the reviewer by itself, so do not send it too. What they find comes back to you.",
-		}},
-		{"reviewer", "reviewer", next(), types.PermissionReadonly, []string{
+		}),
+		member("reviewer", "reviewer", next(), types.PermissionReadonly, []string{
 			"Read the files that the engineer changed, and look for bugs. If you find any, begin",
 			"your answer with the word CHANGES and list them; it goes to the engineer by itself.",
 			"If you find none, or nothing was changed, answer LGTM.",
-		}},
+		}),
 	}}
 }
 
 func lead(next func() string, installed int) Team {
-	members := []Member{{"lead", "orchestrator", next(), types.PermissionStandard, []string{
+	members := []Member{member("lead", "orchestrator", next(), types.PermissionStandard, []string{
 		"Do small things yourself, and share larger work out with crux's tools: `team` shows",
 		"who is free, `send` gives a worker a task, and `wait` collects the answer. Send all",
 		"the tasks that can run at once before you wait. A worker has not seen your",
 		"conversation, so say all that it needs. You all share one folder: name the files",
 		"that each task may change, and never give a file to two at once. Check the combined",
 		"result before you answer.",
-	}}}
+	})}
 	for i := range max(2, installed-1) {
-		members = append(members, Member{fmt.Sprintf("worker-%d", i+1), "worker", next(), types.PermissionStandard, []string{
+		members = append(members, member(fmt.Sprintf("worker-%d", i+1), "worker", next(), types.PermissionStandard, []string{
 			"Others work in this folder at the same time. Change only the files that your task",
 			"names; if you need another, say so in your answer. Leave others' changes alone, even",
 			"if they break the build. Do not commit, stash, reset, switch branches or format the",
 			"whole project. Answer with what you changed and how you checked it.",
-		}})
+		}))
 	}
 	return Team{Agents: members}
+}
+
+// SeveralWriters reports a team whose agents could overwrite each other in one folder.
+func (t Team) SeveralWriters() bool {
+	writers := slices.DeleteFunc(slices.Clone(t.Agents), func(m Member) bool { return m.Permission == types.PermissionReadonly })
+	return len(writers) > 1
+}
+
+// HasWorktrees reports a team that takes tasks.
+func (t Team) HasWorktrees() bool {
+	return slices.ContainsFunc(t.Agents, func(m Member) bool { return m.Worktree })
+}
+
+// GiveWorktrees makes the team work through tasks. The lead stays in the project's
+// folder, where it sees what has been merged.
+func (t Team) GiveWorktrees() {
+	t.Agents[0].Instructions = []string{
+		"Read and plan, but change no file yourself: your folder is the user's checkout.",
+		"Give out each change as a task with crux's tool `add_tasks`, to the role worker.",
+		"Tasks run at once, each on its own branch, and crux checks and merges them; use",
+		"`after` where one builds on another. A worker has not seen your conversation, so",
+		"say all that it needs. `tasks` shows how far they are, `task_diff` what one changed,",
+		"and `retry_task` answers a question or goes on after a failure. Tell the user what",
+		"was merged and what waits for them.",
+	}
+	for i := 1; i < len(t.Agents); i++ {
+		t.Agents[i].Worktree, t.Agents[i].Instructions = true, []string{
+			"Change only what your task needs, since others work on the same project at the",
+			"same time. Say what you changed and how you checked it.",
+		}
+	}
 }

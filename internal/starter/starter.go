@@ -24,6 +24,8 @@ type Team struct {
 	REPL *REPL
 	// Example is a first message for the first agent.
 	Example string
+	// Checks are in force where agents have worktrees, and otherwise shown in a comment.
+	Checks Checks
 }
 
 // Member is one agent of a Team.
@@ -33,6 +35,7 @@ type Member struct {
 	Plugin       string           `json:"plugin"`
 	Permission   types.Permission `json:"permission"`
 	Instructions []string         `json:"-"` // line by line
+	Worktree     bool             `json:"worktree"`
 }
 
 // REPL is a regex plugin for a common program. Env is YAML.
