@@ -1,6 +1,6 @@
 // The one live connection, shared by all views, since a browser allows only six.
 
-import { ApiError, stream } from "./api.js";
+import { ApiError, get, stream } from "./api.js";
 import { h, notice } from "./dom.js";
 
 /**
@@ -69,15 +69,41 @@ function take(line) {
   if (line.events) publish("events", line.events);
 }
 
+/**
+ * @param {number} ms
+ * @param {AbortSignal} signal cuts it short
+ */
+function rest(ms, signal) {
+  return new Promise((resolve) => {
+    signal.onabort = resolve;
+    setTimeout(resolve, signal.aborted ? 0 : ms);
+  });
+}
+
+/**
+ * Keeps a hidden tab's title true without holding a connection: the six are shared by all tabs.
+ * @param {AbortSignal} signal
+ */
+async function poll(signal) {
+  while (!signal.aborted) {
+    take({ status: await get("/api/status", {}, signal) });
+    await rest(2000, signal);
+  }
+}
+
 async function stayConnected() {
   for (let wait = 250; ; wait = Math.min(wait * 2, 5000)) {
     let offline = "crux web does not answer. This page reconnects by itself.";
-    await stream("/api/live", null, take).catch((error) => {
+    const turned = new AbortController();
+    const { signal } = turned;
+    document.onvisibilitychange = () => turned.abort();
+    await (document.hidden ? poll(signal) : stream("/api/live", null, take, signal)).catch((error) => {
       if (error instanceof ApiError && error.status) offline = error.message;
     });
     if (latest.online) wait = 250;
-    take({ offline });
-    await new Promise((resolve) => setTimeout(resolve, wait));
+    if (!signal.aborted) take({ offline });
+    else if (!document.hidden) latest.online = undefined; // a hidden tab has heard no events
+    await rest(wait, signal);
   }
 }
 
