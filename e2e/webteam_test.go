@@ -30,6 +30,7 @@ func TestWebPage(t *testing.T) {
 		{"steer", pageSteers},
 		{"lost answer", pageRepeatsWithoutDoubling},
 		{"restart", pageReconnects},
+		{"hidden tab", hiddenPageHoldsNoStream},
 		{"search, cancel and retry", pageSearchesCancelsAndRetries},
 		{"older threads", pagePages},
 		{"phone", pageFitsAPhone},
@@ -165,6 +166,22 @@ func pageReconnects(tm *team, p *webPage) {
 	p.press(kb.Enter, chromedp.ModifierCtrl)
 	p.see(".latest .answer", "back again")
 	p.see(agentCard("a")+" .screen", "back again")
+}
+
+// A browser has six connections for all its tabs.
+func hiddenPageHoldsNoStream(tm *team, p *webPage) {
+	const turn = `Object.defineProperty(document, "hidden", {value: %t, configurable: true}) && document.dispatchEvent(new Event("visibilitychange"))`
+	p.eval(`void (window.calls = [], window.fetch = (real => (...args) => (calls.push(args), real(...args)))(fetch))`)
+	p.eval(fmt.Sprintf(turn, true))
+	p.until(`calls.some(([path]) => path === "/api/status")`)
+	p.eval(fmt.Sprintf(turn, false))
+	p.until(`calls.some(([path]) => path === "/api/live")`)
+	p.eval(fmt.Sprintf(turn, true))
+	p.until(`calls.every(([path, {signal}]) => !/live|screens/.test(path) || signal.aborted)`)
+	tm.ask("a", "say while hidden")
+	p.eval(fmt.Sprintf(turn, false))
+	p.see(".latest .answer", "while hidden")
+	p.see(agentCard("a")+" .screen", "while hidden")
 }
 
 func pageSearchesCancelsAndRetries(tm *team, p *webPage) {
