@@ -35,6 +35,7 @@ func TestWebPage(t *testing.T) {
 		{"older threads", pagePages},
 		{"phone", pageFitsAPhone},
 		{"light and dark", pageFollowsTheScheme},
+		{"tasks", pageRunsTasks},
 	} {
 		t.Log(step.name)
 		step.take(tm, p)

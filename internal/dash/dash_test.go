@@ -152,7 +152,7 @@ func TestSelectionFollowsItsTaskAcrossTheBoard(t *testing.T) {
 
 func TestDiffIsColouredAndBounded(t *testing.T) {
 	diff := readDiff(api.Diff{ID: "t1", Diff: "--- a/x\n@@ -1 +1 @@\n--- x\n+" + strings.Repeat("y", 2*longestLine) + strings.Repeat("\n z", longestDiff)})
-	want := []styled{{bold, "--- a/x"}, {accent, "@@ -1 +1 @@"}, {red, "--- x"}, {green, "+" + strings.Repeat("y", longestLine-1) + "…"}, {"", " z"}}
+	want := []styled{{dim, "--- a/x"}, {accent, "@@ -1 +1 @@"}, {red, "--- x"}, {green, "+" + strings.Repeat("y", longestLine-1) + "…"}, {"", " z"}}
 	if !slices.Equal(diff[:5], want) || len(diff) != longestDiff+1 || !strings.Contains(diff[longestDiff].text, "crux task diff t1") {
 		t.Fatalf("%d lines, from %q to %q", len(diff), diff[:5], diff[len(diff)-1])
 	}

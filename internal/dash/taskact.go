@@ -17,7 +17,7 @@ func (v *tasksView) actions() []binding {
 	one, there := v.selected()
 	asks, failed := one.Status == store.TaskNeedsInput, one.Status == store.TaskFailed
 	return []binding{
-		{"r", "answer it, or retry", cmp.Or(when(asks, "answer"), when(failed || one.Status == store.TaskCancelled, "retry")), v.onTask(v.retry)},
+		{"r", "answer it, or retry", cmp.Or(when(asks, "answer"), when(one.NeedsPerson || failed || one.Status == store.TaskCancelled, "retry")), v.onTask(v.retry)},
 		{"m", "merge it, after asking", when(one.Branch != "" && (one.NeedsPerson || failed), "merge"), v.onTask(v.merge)},
 		{"c", "cancel it, after asking", when(there && (failed || !one.Status.Ended()), "cancel"), v.onTask(v.cancel)},
 	}
@@ -70,7 +70,7 @@ func (v *tasksView) add() {
 func (v *tasksView) retry(one task) {
 	c := &composer{what: "answer to " + one.ID, key: "r", heading: "Answer ", addresses: []string{one.ID}, mayBeEmpty: true}
 	if one.Status != store.TaskNeedsInput {
-		c.heading = "Retry, with any words for its agent: "
+		c.heading = "Anything to add, as you retry "
 	}
 	c.deliver = func(in router.Request, then func(string, error)) {
 		call(v.m, api.RetryTask, api.TaskRequest{ID: one.ID, Text: in.Text}, func(_ task, err error) { then(one.ID+" goes on.", err) })

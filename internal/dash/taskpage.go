@@ -84,7 +84,7 @@ func readDiff(found api.Diff) (diff []styled) {
 			return append(diff, styled{amber, "The rest is left out. `crux task diff " + found.ID + "` has all."})
 		}
 		inHunk = line[0] == '@' || inHunk && !strings.HasPrefix(line, "diff ")
-		style := bold
+		style := cmp.Or(when(strings.HasPrefix(line, "diff "), bold), dim)
 		if inHunk {
 			style = map[byte]string{'@': accent, '+': green, '-': red}[line[0]]
 		}
@@ -100,7 +100,7 @@ func (p *taskPage) draw(one task, width, height int) []string {
 	var lines []string
 	switch {
 	case p.tab == aboutTab:
-		lines = describe(one, inner)
+		lines = describe(one, inner, height/2)
 	case p.tab == threadTab && one.Thread != "":
 		for i, text := range p.talk.wrapped(inner) {
 			lines = append(append(append(lines, heading(p.talk.messages[i], false, inner)), text...), "")
@@ -126,35 +126,43 @@ func (p *taskPage) draw(one task, width, height int) []string {
 
 // preview is as much of a task as fits below the board.
 func preview(one task, width, height int) []string {
-	lines := slices.DeleteFunc(describe(one, width-boxColumns), func(line string) bool { return line == "" })
+	lines := slices.DeleteFunc(describe(one, width-boxColumns, height-boxRows-1), func(line string) bool { return line == "" })
 	more := len(lines) - (height - boxRows)
 	return box(dim, taskTitle(one), when(more > 0, paint(amber, fmt.Sprintf("↓ %d more · enter", more))), lines, width, height)
 }
 
 func taskTitle(one task) string {
 	style, sign := taskLook(one)
-	return paint(bold, oneLine(one.ID)) + " " + paint(style, sign+" "+oneLine(strings.ReplaceAll(string(one.Status), "_", " "))) +
+	return paint(bold, oneLine(one.ID)) + " " + paint(style, sign+" "+statusWords(one)) +
 		paint(dim, " · "+oneLine(cmp.Or(one.Agent, "for "+one.To))+" · "+moment(one.Updated))
 }
 
 // describe begins with why a task stands where it does, which is what a person acts on.
-func describe(one task, width int) (lines []string) {
+// Of a reason longer than brief, such as a gate's output, that is its first line and its
+// end; the whole comes last.
+func describe(one task, width, brief int) []string {
 	const margin = 9
-	add := func(label, style, text string) {
+	part := func(label, style, text string) (lines []string) {
 		if text = strings.TrimSpace(text); text == "" {
-			return
+			return nil
 		}
 		start := fmt.Sprintf("%.*s", longestText, text)
 		for i, line := range paragraph(style, start+when(len(start) < len(text), "…"), width-margin) {
 			lines = append(lines, fit(paint(dim, when(i == 0, label)), margin)+line)
 		}
-		lines = append(lines, "")
+		return append(lines, "")
 	}
-	add(cmp.Or(when(one.Status == store.TaskNeedsInput, "Asks"), "Reason"), cmp.Or(when(one.NeedsPerson, red), amber), one.Detail)
-	add("Task", "", one.Text)
-	add("Summary", "", when(one.Summary != one.Detail, one.Summary))
-	add("After", "", strings.Join(one.After, ", "))
-	add("Branch", "", when(one.Branch != "", one.Branch+" → "+one.Base+when(one.Commit != "", fmt.Sprintf(", as %.10s", one.Commit))))
-	add("Tries", "", when(one.Retries+one.Rounds > 0, fmt.Sprintf("sent back %d×, reviewed %d×", one.Retries, one.Rounds)))
-	return lines
+	var whole []string
+	reason := part("Reason", cmp.Or(when(one.NeedsPerson || one.Status == store.TaskFailed, red), amber), one.Detail)
+	if brief = max(brief, 3); len(reason) > brief+1 {
+		whole = part("In full", "", one.Detail)
+		reason = slices.Concat(reason[:1], []string{fit("", margin) + paint(dim, "…")}, tail(reason, brief-1))
+	}
+	return slices.Concat(reason,
+		part("Task", "", one.Text),
+		part("Summary", "", when(!strings.Contains(one.Detail, strings.TrimSpace(one.Summary)), one.Summary)),
+		part("After", "", strings.Join(one.After, ", ")),
+		part("Branch", "", when(one.Branch != "", one.Branch+" → "+one.Base+when(one.Commit != "", fmt.Sprintf(", as %.10s", one.Commit)))),
+		part("Tries", "", when(one.Retries+one.Rounds > 0, fmt.Sprintf("sent back %d×, reviewed %d×", one.Retries, one.Rounds))),
+		whole)
 }

@@ -184,8 +184,8 @@ func (v *tasksView) draw(width, height int) []string {
 }
 
 func (v *tasksView) advice() string {
-	return "No tasks yet. A task is done on a branch of its own, and merged once it passes.\n\n" +
-		cmp.Or(when(len(v.takers()) == 0, noTakers), "Press n to add one, or run `crux task add TEXT --to ROLE` or `crux run PLAN.yaml`.")
+	return "No tasks yet.\n\nA task is done on a branch of its own, and merged once it passes.\n\n" +
+		cmp.Or(when(len(v.takers()) == 0, noTakers), "Press n to add one, or run `crux task add TEXT --to ROLE`.\n`crux run PLAN.yaml` adds a whole plan.")
 }
 
 // board draws the columns, or on a narrow screen those around the selected one.
@@ -197,19 +197,19 @@ func (v *tasksView) board(width, cards int) []string {
 	widths, spare, filled := [stages]int{}, width, 0
 	for column := first; column < first+count; column++ {
 		if len(v.columns[column]) == 0 {
-			widths[column] = max(len(stageNames[column])+5, width/10)
+			widths[column] = max(len(stageNames[column])+5, width/8)
 			spare -= widths[column]
 		} else {
 			filled++
 		}
 	}
-	lines := make([]string, cards*cardRows+2)
+	lines, gap := make([]string, cards*cardRows+2), min(max(width/50, 1), 3)
 	for column := first; column < first+count; column++ {
 		if widths[column] == 0 {
 			widths[column] = spare / filled
 			spare, filled = spare-widths[column], filled-1
 		}
-		for i, line := range fill(v.column(column, widths[column]-1, cards), len(lines)) {
+		for i, line := range fill(v.column(column, widths[column]-gap, cards), len(lines)) {
 			lines[i] += fit(line, widths[column])
 		}
 	}
@@ -237,15 +237,17 @@ func (v *tasksView) column(column, width, room int) []string {
 func card(one task, picked bool, width int) []string {
 	style, sign := taskLook(one)
 	id, who, text := oneLine(one.ID), oneLine(cmp.Or(one.Agent, one.To)), "  "+oneLine(one.Text)
+	status := when(width >= 26, " "+statusWords(one))
 	if picked {
 		return []string{
-			paint(accent+";"+reverse+";"+bold, fit("▸ "+id+" "+who, width)),
+			paint(accent+";"+reverse+";"+bold, spread("▸ "+id+" "+who, status, width)),
 			paint(accent+";"+reverse, fit(text, width)),
 		}
 	}
-	status := when(width >= 30, " "+oneLine(strings.ReplaceAll(string(one.Status), "_", " ")))
 	return []string{spread(paint(style, sign)+" "+paint(bold, id)+" "+paint(dim, who), paint(style, status), width), fit(text, width)}
 }
+
+func statusWords(one task) string { return oneLine(strings.ReplaceAll(string(one.Status), "_", " ")) }
 
 // taskLook gives each status a sign beside its colour, for terminals with none.
 func taskLook(one task) (style, sign string) {
@@ -260,6 +262,8 @@ func taskLook(one task) (style, sign string) {
 		return green, "✓"
 	case status == store.TaskCancelled:
 		return dim, "-"
+	case one.Stranded:
+		return red, "⊘"
 	case status == store.TaskWaiting:
 		return dim, "○"
 	case status == store.TaskWorking:

@@ -21,12 +21,14 @@ const clip = 2000;
 export function taskDetail(id, signal) {
   /** @type {Task} */
   let task;
-  const status = h("span", { class: "grow", role: "status" });
+  const status = h("span", { role: "status" });
   const merge = actionButton("Merge", () => confirmMerge(task), { hidden: true });
   const cancel = actionButton("Cancel task", () => confirmCancel(task), { class: "danger", hidden: true });
+  const actions = h("div", { class: "row actions" }, merge, cancel);
   const back = h("a", { class: "button", href: "#/tasks" }, "← Board");
-  const head = h("header", { class: "row" }, back, h("h1", { class: "clip" }, id), status, merge, cancel);
-  const reason = h("pre", { class: "banner" });
+  const head = h("header", { class: "row" }, back, h("h1", { class: "clip" }, id), status, actions);
+  const [cause, more] = [h("p"), h("pre", { class: "scroll" })];
+  const reason = h("div", null, cause, more);
   const retry = retryForm(id);
   const facts = h("dl");
   const about = h("section", { class: "card stack", "aria-label": "Task" }, reason, retry.element, facts);
@@ -48,9 +50,12 @@ export function taskDetail(id, signal) {
     merge.hidden = !task.branch || !(task.needs_person || task.status === "failed");
     cancel.hidden = ["merged", "cancelled"].includes(task.status);
     if (focused?.hidden) back.focus();
-    setText(reason, task.detail);
-    reason.hidden = !task.detail;
-    reason.className = `banner ${task.needs_person && task.status !== "failed" ? "warn" : tone(task.status)}`;
+    const [first, ...rest] = task.detail.trim().split("\n");
+    setText(cause, first);
+    setText(more, rest.join("\n"));
+    reason.hidden = !first;
+    reason.className = `banner ${task.needs_person ? "warn" : tone(task.status)}`;
+    more.scrollTop = more.scrollHeight; // a gate's verdict, like a question, comes last
     retry.update(task);
     fill(facts, ...factsOf(task));
     thread.follow(task.thread);
@@ -66,7 +71,7 @@ function factsOf(task) {
   const landed = task.commit && `, as ${task.commit.slice(0, 10)}`;
   const facts = {
     Task: task.text,
-    Summary: task.summary !== task.detail && task.summary,
+    Summary: !task.detail.includes(task.summary.trim()) && task.summary,
     Agent: task.agent || `for ${task.to}`,
     After: task.after.length > 0 && task.after.flatMap((id) => [link(id), " "]),
     Branch: task.branch && h("code", null, `${task.branch} → ${task.base}${landed}`),

@@ -120,13 +120,13 @@ export function retryForm(id) {
   });
 
   /** @param {Task} task */
-  function update({ status }) {
+  function update({ status, needs_person }) {
     const asks = status === "needs_input";
-    const hidden = !asks && status !== "failed" && status !== "cancelled";
+    const hidden = !needs_person && status !== "failed" && status !== "cancelled";
     if (hidden && element.contains(document.activeElement)) element.closest("main")?.focus({ preventScroll: true });
     element.hidden = hidden;
     text.placeholder = text.ariaLabel = asks ? "Your answer" : "Anything to tell its agent";
-    setText(button, asks ? "Answer" : "Retry");
+    setText(button, asks ? "Answer" : needs_person ? "Send back" : "Retry");
   }
   return { element, update };
 }

@@ -125,11 +125,12 @@ function card({ id }) {
   /** @param {Task} task */
   function update(task) {
     element.classList.toggle("needs", task.needs_person);
+    element.classList.toggle("stuck", task.stranded || task.status === "failed");
     fill(
       element,
       h("span", { class: "row" }, h("strong", { class: "grow clip" }, id), badge(task.status)),
       h("span", { class: "lines" }, task.text.slice(0, 300)),
-      task.detail && h("span", { class: "lines reason" }, task.detail.slice(0, 300)),
+      task.detail && h("span", { class: "lines reason" }, task.detail.slice(0, 300).split("\n")[0]),
       h(
         "span",
         { class: "row muted" },

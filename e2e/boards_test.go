@@ -1,0 +1,96 @@
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"crux/internal/store"
+)
+
+// boardTeam leaves each merge to a person.
+const boardTeam = "agents: {dev: {plugin: worker, worktree: true}}\nmerge: manual"
+
+const boardMarkup = "<img src=x onerror=window.ran=1>"
+
+// askingJob asks a question, and finishes once it has an answer.
+func (tm taskTeam) askingJob() string {
+	return tm.job("paint", "put shared.txt '"+boardMarkup+"'; echo 'Red or blue?'", "put colour.txt blue; echo Painted.")
+}
+
+func TestDashTaskBoard(t *testing.T) {
+	tm := startTasks(t, boardTeam)
+	tm.env["NO_COLOR"] = "1"
+	term := tm.newDash(false)
+	term.step("No tasks yet", "4")
+	term.step("1 needs you", "n", tm.askingJob(), "Enter")
+	term.awaitScreen("asks: Red or blue?")
+	term.step("+"+boardMarkup, "v")
+	term.step("┃ Red or blue?", "Left")
+	term.step("t1 ! passed", "r", "Blue, please", "Enter")
+	contains(t, tm.prompts("paint")[1], "Blue, please")
+	term.step("+blue", "Right")
+	term.step("Merge t1", "m")
+	term.step("t1 ✓ merged", "y")
+	equal(t, tm.git("show", "main:colour.txt"), "blue")
+
+	tm.killSupervisor()
+	term.awaitScreen("offline")
+	tm.crux("up")
+	term.awaitGone("offline")
+	tm.addTask("slow", "hold slow")
+	term.step("Ended 1", "Escape")
+	term.awaitScreen("● slow")
+	term.step("Cancel slow", "Left", "c")
+	term.step("Ended 2", "y")
+	equal(t, tm.task("slow").Status, store.TaskCancelled)
+}
+
+// pageRunsTasks takes the browser to a team of its own, in a repository.
+func pageRunsTasks(_ *team, p *webPage) {
+	tm := newTasks(p.TB, boardTeam)
+	tm.crux("up")
+	w := tm.startWebClient()
+	tm.Cleanup(func() { // a page that loses its server logs errors
+		if !tm.Failed() {
+			onPage(p, "leave", chromedp.Navigate("about:blank"))
+		}
+	})
+	p.url = w.address
+	p.load("tasks")
+	p.see(".notice", "No tasks yet")
+	p.fill(".new-task textarea", tm.askingJob()+" "+boardMarkup)
+	p.press(kb.Enter, chromedp.ModifierCtrl)
+	p.see(`[aria-label="Needs you"] .task`, "Red or blue?")
+	p.see("#needed", "1 needs you")
+	p.click(".task", boardMarkup)
+	p.see(".diff .removed", "-original")
+	p.see(".diff .added", boardMarkup)
+	p.see(".log .answer", "Red or blue?")
+	equal(p, p.eval(`window.ran ?? document.querySelectorAll("main img").length`), "0")
+	p.fill(".detail textarea", "Blue, please")
+	p.click(".detail button", "Answer")
+	p.see(".detail .badge", "passed")
+	p.see(".diff .added", "+blue")
+	contains(p, tm.prompts("paint")[1], "Blue, please")
+	p.click(".detail button", "Merge")
+	p.click("dialog button", "Merge")
+	p.see(".detail .badge", "merged")
+	equal(p, tm.git("show", "main:colour.txt"), "blue")
+	const overflow = `[...document.querySelectorAll("html, main, nav")].some(e => e.scrollWidth > e.clientWidth)`
+	equal(p, p.eval(overflow), "false")
+
+	p.click("a", "Board")
+	p.see(`[aria-label="Ended"] .task:focus`, "t1")
+	p.gone("#needed", "")
+	tm.addTask("slow", "hold slow")
+	p.click(`[aria-label="Working"] .task`, "slow")
+	p.click(".detail button", "Cancel task")
+	p.click("dialog button", "Stop the task")
+	p.see(".detail .badge", "cancelled")
+	equal(p, strings.Count(w.ok("GET /api/tasks", nil), `"branch"`), 2)
+	w.gives(409, "POST /api/tasks/cancel", webBody{"id": "t1"})
+	w.gives(400, "POST /api/tasks/add", webBody{"tasks": []webBody{{"text": "anything", "to": "nobody"}}})
+}
