@@ -3,6 +3,7 @@ package store
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -158,5 +159,26 @@ func TestADamagedStoreIsRefusedUntouched(t *testing.T) {
 				t.Error("the file has changed")
 			}
 		})
+	}
+}
+
+func TestEveryEarlierFormatOpensWhole(t *testing.T) {
+	for version := 1; version < len(migrations); version++ {
+		path := tempPath(t)
+		old := connect(path, "")
+		_, err := old.Exec(strings.Join(migrations[:version], "") + fmt.Sprintf(`PRAGMA user_version = %d;
+			INSERT INTO messages (seq, key, sender, address, agent, thread, hops, type, priority, status, raw, created, updated, routing, error, text, reply)
+			VALUES (1, '', 'user', 'a', 'a', 'm1', 0, 'task', 'normal', 'queued', 0, 1, 1, '{"Queue": {"Name": "a"}}', '', 'from before', '')`, version))
+		must(t, errors.Join(err, old.Close()))
+
+		s := open(t, path)
+		must(t, s.Commit(&Batch{Tasks: []*Task{{ID: "t1", Progress: Progress{Seq: 1, Step: "queued"}}}}))
+		found, err := s.Messages(Filter{Search: "before"})
+		must(t, err)
+		tasks, err := s.Tasks()
+		must(t, err)
+		if ids(found) != "m1" || found[0].Queue.Name != "a" || len(tasks) != 1 || tasks[0].Progress.Step != "queued" {
+			t.Errorf("format %d gave %+v and %+v", version, found, tasks)
+		}
 	}
 }
