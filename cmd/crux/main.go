@@ -102,7 +102,7 @@ func newRoot(running func()) *cobra.Command {
 	}
 	group("The team", app.demo(), app.init(), app.check(), app.up(), app.status(), app.web(), app.reload(), app.down())
 	group("Messages", app.send(), app.wait(), app.messages(), app.cancel(), app.retry(), app.events())
-	group("Tasks", app.task(), app.run(), app.digest())
+	group("Tasks", app.task(), app.run(), app.digest(), app.clean())
 	group("Agents", app.dash(), app.attach(), app.peek(), app.interrupt(), app.pause(), app.resume(), app.restart(), app.add(), app.remove())
 	group("Approvals and tokens", app.approvals(), app.approve(), app.deny(), app.usage())
 	group("Connectors", app.scan(), app.recon(), app.ask(), app.chat(), app.acp(), app.configs(), app.connectors())

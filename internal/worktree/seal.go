@@ -28,8 +28,11 @@ func (r *Repo) Seal(ctx context.Context, agent, branch, message string, work con
 	}
 	defer t.unlock()
 	switch t.Branch {
-	case "": // the worktree was deleted, and the gates need the branch in the new one
-		_, err = t.begin(ctx, branch, false, work)
+	case "": // the worktree was deleted, and the agent may have gone on in the new one
+		t.Branch = branch
+		if err = t.seal(ctx, message, work); err == nil {
+			_, err = t.begin(ctx, branch, false, work)
+		}
 	case branch:
 		err = t.seal(ctx, message, work)
 	}

@@ -124,16 +124,21 @@ func (r *Repo) create(ctx context.Context, name, base string) (*tree, error) {
 
 // setAside frees the place of a worktree that is not whole, and keeps any files in it.
 func setAside(dir string) error {
-	entries, _ := os.ReadDir(dir)
-	if len(entries) == 1 && entries[0].Name() == ".git" && !entries[0].IsDir() {
+	if hollow(dir) {
 		return os.RemoveAll(dir)
 	}
-	for n := 1; len(entries) > 0; n++ {
+	for n := 1; ; n++ {
 		if aside := filepath.Join(filepath.Dir(dir), "_"+filepath.Base(dir)+"-"+strconv.Itoa(n)); !exists(aside) {
 			return os.Rename(dir, aside)
 		}
 	}
-	return nil
+}
+
+// hollow reports a folder that has nothing, or only a worktree's link to git.
+func hollow(dir string) bool {
+	entries, err := os.ReadDir(dir)
+	return errors.Is(err, os.ErrNotExist) ||
+		err == nil && !slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return entry.Name() != ".git" || entry.IsDir() })
 }
 
 // records returns git's folders for crux's worktrees, by the worktrees' names.
@@ -142,7 +147,7 @@ func (r *Repo) records() map[string]string {
 	entries, _ := os.ReadDir(filepath.Join(r.common, "worktrees"))
 	for _, entry := range entries {
 		record := filepath.Join(r.common, "worktrees", entry.Name())
-		if dir := filepath.Dir(within(record, readLine(filepath.Join(record, "gitdir")))); sameFile(filepath.Dir(dir), r.place("")) {
+		if dir := filepath.Dir(within(record, readLine(filepath.Join(record, "gitdir")))); r.owns(dir) {
 			records[filepath.Base(dir)] = record
 		}
 	}

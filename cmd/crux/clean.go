@@ -1,0 +1,162 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"crux/internal/api"
+	"crux/internal/pane"
+	"crux/internal/proc"
+	"crux/internal/store"
+	"crux/internal/worktree"
+)
+
+// cleaning is what `crux clean` has removed and kept, or would.
+type cleaning struct {
+	Removed []worktree.Leftover `json:"removed"`
+	Kept    []worktree.Leftover `json:"kept"`
+	DryRun  bool                `json:"dry_run"`
+}
+
+func (a *app) clean() *cobra.Command {
+	var force, dryRun bool
+	command := &cobra.Command{
+		Use: "clean", Args: cobra.NoArgs,
+		Short: "Remove merged branches, and worktrees that nobody needs",
+		Long: "Removes the branches of merged tasks, and the worktrees of agents that are not\n" +
+			"running, with their ignored files. Uncommitted or unmerged work stays unless you\n" +
+			"pass --force, which first lists it with the commits that bring it back. What a\n" +
+			"running team uses always stays.",
+		Example: "  crux clean\n  crux clean --force --dry-run",
+		RunE: func(command *cobra.Command, _ []string) error {
+			ctx := command.Context()
+			client, err := a.client()
+			if err != nil {
+				return err
+			} else if client.Token != "" {
+				return api.ErrUserOnly
+			}
+			repo, err := worktree.Open(ctx, client.Project)
+			if err != nil {
+				return err
+			}
+			release := func() {}
+			defer func() { release() }()
+			all, err := repo.Leftovers(ctx, func() (use worktree.Use, err error) {
+				if use, err = runningUse(ctx, client); errors.Is(err, api.ErrNoSupervisor) {
+					use, release, err = storedUse(client)
+				}
+				return use, err
+			})
+			if err != nil {
+				return err
+			}
+			return a.sweep(ctx, repo, all, force, dryRun)
+		},
+	}
+	command.Flags().BoolVar(&force, "force", false, "also delete uncommitted and unmerged work")
+	command.Flags().BoolVar(&dryRun, "dry-run", false, "only say what would go")
+	return command
+}
+
+func runningUse(ctx context.Context, client *api.Client) (worktree.Use, error) {
+	team, err := api.Status.Do(ctx, client, api.StatusRequest{})
+	if err != nil {
+		return worktree.Use{}, err
+	}
+	list, err := api.Tasks.Do(ctx, client, api.TasksRequest{})
+	use := worktree.Use{Running: true, Branches: map[string]string{}}
+	for _, agent := range team.Agents {
+		use.Agents = append(use.Agents, agent.Name)
+	}
+	for _, task := range list.Tasks {
+		noteUse(&use, task)
+	}
+	return use, err
+}
+
+// storedUse reads the tasks of a team that is down, and keeps it down until release.
+func storedUse(client *api.Client) (use worktree.Use, release func(), err error) {
+	p := client.Project
+	use, release = worktree.Use{Branches: map[string]string{}}, func() {}
+	if _, err := os.Stat(p.State("crux.db")); errors.Is(err, os.ErrNotExist) {
+		return use, release, nil
+	}
+	lock, err := p.Lock()
+	if err != nil {
+		return use, release, fmt.Errorf("the team is starting or stopping, so try again: %w", err)
+	}
+	release = func() { _ = lock.Close() }
+	// Agents outlive a supervisor that was killed.
+	use.Running = len(proc.Family{Mark: pane.Mark(p)}.Members()) > 0
+	use.Unknown = use.Running
+	err = store.Look(p.State("crux.db"), func(s *store.Store) error {
+		tasks, err := s.Tasks()
+		for _, task := range tasks {
+			noteUse(&use, *task)
+		}
+		return err
+	})
+	return use, release, err
+}
+
+func noteUse(use *worktree.Use, task store.Task) {
+	if task.Branch == "" || task.Status.Ended() {
+		return
+	}
+	use.Branches[task.Branch] = task.ID
+	use.Merging = use.Merging || use.Running && task.Status == store.TaskPassed
+	if task.Status == store.TaskWorking || task.Status == store.TaskChecking {
+		use.Busy = append(use.Busy, task.Agent)
+	}
+}
+
+func (a *app) sweep(ctx context.Context, repo *worktree.Repo, all []worktree.Leftover, force, dryRun bool) (failed error) {
+	for _, left := range all {
+		if force && !dryRun && left.Unsaved && !left.InUse {
+			if a.json {
+				note("deleting %s", leftoverLine(left))
+			} else if _, err := fmt.Println("Deleting", leftoverLine(left)); err != nil {
+				return err
+			}
+		}
+	}
+	result := cleaning{Removed: []worktree.Leftover{}, Kept: []worktree.Leftover{}, DryRun: dryRun}
+	var lines []string
+	forcible := false
+	for _, left := range all {
+		goes, verb := !left.InUse && (force || !left.Unsaved), "Would remove"
+		if goes && !dryRun {
+			verb = "Removed"
+			if err := repo.Remove(ctx, left); err != nil {
+				failed = errors.Join(failed, fmt.Errorf("remove %s: %w", left.Name, err))
+				goes, left.Reason = false, "it could not be removed"
+			}
+		}
+		if goes {
+			result.Removed = append(result.Removed, left)
+		} else {
+			result.Kept, verb = append(result.Kept, left), "Kept"
+			forcible = forcible || !force && left.Unsaved && !left.InUse
+		}
+		lines = append(lines, verb+" "+leftoverLine(left))
+	}
+	if len(lines) == 0 {
+		lines = append(lines, "Nothing to clean.")
+	} else if forcible {
+		lines = append(lines, "`crux clean --force` also deletes uncommitted and unmerged work.")
+	}
+	return errors.Join(a.report(result, "%s", strings.Join(lines, "\n")), failed)
+}
+
+func leftoverLine(left worktree.Leftover) string {
+	if left.Commit != "" {
+		left.Name += " at " + left.Commit[:12]
+	}
+	return oneLine(fmt.Sprintf("the %s %s: %s", left.Kind, left.Name, left.Reason), 1000)
+}

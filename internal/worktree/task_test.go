@@ -1,0 +1,230 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"crux/internal/config"
+	"crux/internal/proc"
+	"crux/internal/project"
+)
+
+func TestOpenAndBaseSayWhatToDo(t *testing.T) {
+	f := start(t, "git checkout -q --detach")
+	_, err := f.Base(t.Context(), "")
+	f.refused(err, "detached")
+	_, err = f.Base(t.Context(), "main~0")
+	f.refused(err, "does not exist")
+	_, err = f.Provide(t.Context(), "dev", "/", f.work)
+	f.refused(err, "outside the repository")
+	dir := t.TempDir()
+	t.Setenv("GIT_CEILING_DIRECTORIES", filepath.Dir(dir))
+	_, err = Open(t.Context(), project.Project(dir))
+	f.refused(err, "git init")
+	f.sh(dir, "git init -q")
+	_, err = Open(t.Context(), project.Project(dir))
+	f.refused(err, "no commit")
+	t.Setenv("PATH", dir)
+	_, err = Open(t.Context(), project.Project(dir))
+	f.refused(err, "install")
+}
+
+func TestAnyNamesGiveBranchesOfTheirOwn(t *testing.T) {
+	f := start(t, "")
+	f.want(Branch("dev-1", "v1.2"), "crux/dev-1/v1.2")
+	seen := map[string]bool{"crux/dev/saved-1": true}
+	for _, name := range []string{"", "a b", "a-b", "a/b", "a...b", "a.lock", "..lock.lock", "-a", "@{", "é", "è", "saved-1", "_merge", hashed("a b"), strings.Repeat("x", 300)} {
+		branch := Branch("dev", name)
+		if seen[branch] || strings.HasPrefix(folder(name), "_") {
+			t.Errorf("%q gives %s and %s, which are taken", name, branch, folder(name))
+		}
+		seen[branch] = true
+		f.user("git branch " + branch)
+	}
+}
+
+func TestTheUsersSettingsChangeNothing(t *testing.T) {
+	f := start(t, `mkdir .git/hooks
+		for h in pre-commit commit-msg post-checkout post-merge reference-transaction post-index-change; do
+			printf '#!/bin/sh\ntouch %s/hooked; exit 1\n' "$PWD" >.git/hooks/$h; chmod +x .git/hooks/$h
+		done
+		for s in commit.gpgSign=true gpg.program=false merge.autoStash=true merge.ff=only merge.verifySignatures=true \
+			rerere.enabled=true diff.external=false diff.noprefix=true color.ui=always branch.main.mergeOptions=--squash; do
+			git config "${s%=*}" "${s#*=}"
+		done`)
+	t.Setenv("GIT_DIR", "/nonexistent")
+	f.gate("git rev-parse HEAD")
+	head := f.do("t", `echo 1 >'-é *'; echo 2 >'line
+break'; rm b; mkdir b; echo 3 >b/c`)
+	if diff := must(f.Diff(t.Context(), "main", "crux/dev/t")); !strings.Contains(diff, "+++ b/-é *") || strings.Contains(diff, "\x1b") {
+		t.Errorf("the diff is %q", diff)
+	}
+	f.land("t", head)
+	os.Unsetenv("GIT_DIR")
+	f.want(f.user("test ! -e hooked; cat ./-* line* b/c; git log --format=%an:%s"), "1 2 3 crux:Merge it P:first")
+}
+
+func TestAProjectInASubfolderOfALinkedWorktree(t *testing.T) {
+	t.Parallel()
+	f := start(t, `git config user.name Ann; git checkout -q --detach; git worktree add -q 'my [co]' main
+		cd my*; mkdir -p app/.crux; touch app/.crux/config.yaml; git add .; git commit -qm app; echo key >app/.env`)
+	root := filepath.Join(f.top, "my [co]/app")
+	f.Repo, f.work.Copy = must(Open(t.Context(), project.Project(root))), []string{".e*", "absent"}
+	var agents sync.WaitGroup
+	for _, name := range []string{"Odd / name", "other"} {
+		agents.Go(func() { must(f.Provide(t.Context(), name, root, f.work)) })
+	}
+	f.tree = must(f.Provide(t.Context(), "dev", root, f.work))
+	agents.Wait()
+	f.want(f.tree, root+"/.crux/worktrees/dev/app")
+	f.want(must(config.Find(f.tree)), root+"/.crux/config.yaml")
+	f.gate("test -f .env && test -f new")
+	f.land("t", f.do("t", "cp .env new"))
+	f.want(f.sh(root, "cat new; git log -1 --format=%an; git status --porcelain"), "key Ann ?? app/.env")
+}
+
+func TestOnlyTheAgentsWorkIsCommitted(t *testing.T) {
+	t.Parallel()
+	f := start(t, "echo secret >.env; echo mine >a")
+	f.work.Copy, f.work.Setup = []string{".env", "a"}, "echo made >made; echo set >>b"
+	f.gate("echo x >report; echo x >>new; rm a; touch cache; seq 100000; exit 3")
+	f.do("t", `mkdir .gemini; echo Added by crux >.gemini/settings.json; echo 1 >new; git add -A; git commit -qm all`)
+	f.want(f.changed("t"), "new")
+	f.want(f.user("git log --all --format=%s -- .env"), "")
+	failure := must(f.Check(t.Context(), "dev", f.work))
+	if failure == nil || !strings.HasSuffix(failure.Output, "100000\n(exit status 3)") || len(failure.Output) > keptOutput+100 {
+		t.Fatalf("the failure is %v", failure)
+	}
+	f.want(f.agent("cat a new made .env; ls; git show refs/crux/swept/dev:report"), "a 1 made secret a b cache made new x")
+	f.agent("echo more >>b; git add -A")
+	f.seal("t")
+	f.want(f.changed("t"), "b new")
+	f.begin("next", false)
+	if !f.seal("next").Empty {
+		t.Errorf("a task without work changes %s", f.changed("next"))
+	}
+}
+
+func TestACopyGoesThroughNoLink(t *testing.T) {
+	t.Parallel()
+	f := start(t, "mkdir conf outside; echo key >conf/key; echo env >.env; echo kept >outside/file")
+	f.work.Copy = []string{".env", "conf"}
+	f.do("t", "ln -sf "+f.top+"/outside/file .env")
+	f.begin("t", false)
+	f.do("t", "rm -r conf; ln -s "+f.top+"/outside conf; git add conf")
+	_, err := f.Begin(t.Context(), "dev", "crux/dev/t", false, f.work)
+	f.refused(err, "conf is a link")
+	f.want(f.user("ls outside; cat outside/file"), "file kept")
+}
+
+func TestSealFindsTheWorkWhereverHeadIs(t *testing.T) {
+	for name, script := range map[string]string{
+		"another branch": "git checkout -qb mine; echo 2 >two; git add .; git commit -qm two",
+		"detached":       "git checkout -q --detach; echo 2 >two",
+		"from the base":  "git checkout -q --detach main; echo 2 >two",
+		"stale lock":     "echo 2 >two; touch -t 202001010000 $(git rev-parse --git-dir)/index.lock",
+		"deleted branch": "echo 2 >two; git update-ref -d refs/heads/crux/dev/t",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := start(t, "")
+			head := f.do("t", "echo 1 >one; git add .; git commit -qm one; "+script)
+			f.want(f.changed("t"), "one two")
+			f.want(f.seal("t").Head, head)
+			f.want(f.agent("git status --porcelain --branch"), "## crux/dev/t")
+		})
+	}
+}
+
+func TestBeginLosesNothing(t *testing.T) {
+	t.Parallel()
+	f := start(t, "")
+	must(f.Provide(t.Context(), "dev", f.top, f.work))
+	f.agent("echo 1 >loose")
+	f.begin("t", false)
+	f.want(f.user("git show crux/dev/saved-1:loose"), "1")
+	f.agent("test ! -e loose; echo 2 >half")
+	f.begin("u", false)
+	f.agent("echo 3 >other")
+	f.seal("t") // which is no longer the worktree's task
+	f.want(f.changed("t"), "half")
+
+	f.user("git checkout -q crux/dev/t")
+	_, err := f.Begin(t.Context(), "dev", "crux/dev/t", false, f.work)
+	f.refused(err, "checked out in "+f.top)
+	f.user("git checkout -q main")
+
+	f.agent("git checkout -q --detach; git add .; git commit -qm detached; rm -r " + f.tree)
+	f.work.Setup = "echo no network; false"
+	_, err = f.Begin(t.Context(), "dev", "crux/dev/t", false, f.work)
+	f.refused(err, "no network")
+	f.want(f.agent("cat half; git show crux/dev/saved-2:other"), "2 3")
+}
+
+func TestWhatAKillLeavesIsMended(t *testing.T) {
+	t.Parallel()
+	f := start(t, "git worktree add -q --detach --no-checkout --lock .crux/worktrees/dev")
+	head := f.do("t", "echo 1 >one")
+	interrupt := func(state, script string) {
+		tree, _ := f.at("dev")
+		if err := tree.guard(state); err != nil {
+			t.Fatal(err)
+		}
+		f.agent(script)
+		f.want(f.seal("t").Head, head)
+	}
+	interrupt("HEAD", "rm a; echo half >b; touch stray")
+	interrupt(f.agent("git rev-parse HEAD^{tree}"), "touch report; rm one")
+
+	f.agent("rm .git; echo 2 >two")
+	f.want(f.seal("t").Head, head)
+	f.want(f.agent("cat one ../_dev-1/two"), "1 2")
+
+	moved := filepath.Join(must(filepath.EvalSymlinks(t.TempDir())), "moved")
+	f.user("cp -a . " + moved)
+	f.top, f.tree, f.Repo = moved, moved+"/.crux/worktrees/dev", must(Open(t.Context(), project.Project(moved)))
+	f.do("t", "echo 3 >three")
+	f.want(f.changed("t"), "one three")
+}
+
+func TestAGateEndsWithAllItsProcesses(t *testing.T) {
+	t.Setenv(project.TokenVariable, "secret")
+	f := start(t, "mkfifo started")
+	f.begin("t", false)
+	f.gate(`cat; test -z "$CRUX_TOKEN" && { (sleep 600 &); sleep 600; }`)
+	f.work.Gates[0].Timeout = 200 * time.Millisecond
+	f.want(must(f.Check(t.Context(), "dev", f.work)).Output, "(timed out after 200ms)")
+
+	f.gate(`touch report; echo >"$CRUX_ROOT/started"; sleep 600`)
+	ctx, cancel := context.WithCancel(t.Context())
+	go func() { must(os.ReadFile(f.top + "/started")); cancel() }()
+	_, err := f.Check(ctx, "dev", f.work)
+	if left := (proc.Family{Mark: strayMark(f.root)}).Members(); !errors.Is(err, context.Canceled) || len(left) > 0 {
+		t.Fatalf("got %v, and %v are left", err, left)
+	}
+	f.want(f.agent("ls"), "a b")
+
+	stray := command(t.Context(), f.top, strayMark(f.root)+"old", "sh", "-c", "echo >started; exec sleep 600")
+	must(0, stray.Start())
+	must(os.ReadFile(f.top + "/started"))
+	must(0, f.EndStrays())
+	f.refused(stray.Wait(), "signal")
+}
+
+func TestASubmoduleThatLagsIsNoChange(t *testing.T) {
+	t.Parallel()
+	f := start(t, "git clone -q . cache; git -c protocol.file.allow=always submodule -q add ./cache lib; git commit -qm lib")
+	f.do("t", "git -c protocol.file.allow=always submodule -q update --init; git init -q nested")
+	f.user("git -C lib commit -q --allow-empty -m newer; git commit -qam bump")
+	f.do("u", "echo 1 >one; rm -r nested")
+	f.want(f.changed("u"), "one")
+	f.want(must(f.judgeWorktree(t.Context(), "dev")).Reason, "nobody needs it")
+	f.agent("git -C lib commit -q --allow-empty -m mine")
+	f.want(must(f.judgeWorktree(t.Context(), "dev")).Reason, "work in a submodule")
+}
