@@ -57,7 +57,7 @@ func (a *app) recall() *cobra.Command {
 			if work.Current != nil && (work.Current.Raw || work.Current.Status == types.StatusDelivering) {
 				work.Current, work.Task = nil, nil
 			}
-			if err == nil && (work.Current != nil || work.Task != nil || len(work.Awaited) > 0) {
+			if err == nil && (work.Current != nil || len(work.Awaited) > 0) {
 				_ = printJSON(map[string]any{"hookSpecificOutput": map[string]string{"hookEventName": "SessionStart", "additionalContext": mcp.Recall(work)}})
 			}
 		},

@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"crux/internal/api"
-	"crux/internal/outlook"
 	"crux/internal/store"
 	"crux/internal/usage"
 	"crux/pkg/types"
@@ -194,7 +193,7 @@ func (d digest) print() {
 	tasks(green, "Merged", d.Merged)
 	tasks(red, "Failed", d.Failed)
 	tasks(dim, "Cancelled", d.Cancelled)
-	tasks(yellow, "Under way", d.Open)
+	tasks(yellow, "Open", d.Open)
 	waiting := len(d.Waiting) + len(d.Approvals) + len(d.Held)
 	heading(magenta, "Waiting for you", waiting)
 	for _, row := range d.Waiting {
@@ -234,8 +233,8 @@ func (t costedTask) print() {
 	switch {
 	case t.Status == store.TaskMerged:
 		facts = append(facts, fmt.Sprintf("%.10s", t.Commit))
-	case !outlook.Lost(t.Task) || t.Stranded:
-		facts = append(facts, string(t.Status))
+	case !t.Status.Ended():
+		facts = append(facts, statusWord(t.Task))
 	}
 	if t.Agent != "" {
 		facts = append(facts, t.Agent)

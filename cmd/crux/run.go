@@ -167,13 +167,13 @@ type progress struct {
 func (p progress) update(result planOutcome) {
 	p.clear()
 	for _, task := range result.Tasks {
-		line := task.ID + " " + string(task.Status)
+		line := task.ID + " " + statusWord(task)
 		if task.Agent != "" && !task.Status.Ended() {
 			line += " (" + task.Agent + ")"
 		}
 		if need := result.Needs[task.ID]; need != "" {
 			line += ", needs a person: " + withNextStep(oneLine(need, 600), task)
-		} else if task.Detail != "" {
+		} else if task.Detail != "" && (outlook.Over(task) || task.Status == store.TaskPassed) {
 			line += ": " + oneLine(task.Detail, 200)
 		}
 		if line != p.told[task.ID] {
@@ -197,10 +197,7 @@ func tally(tasks []store.Task) string {
 	var order []string
 	counts := map[string]int{}
 	for _, task := range tasks {
-		status := string(task.Status)
-		if task.Stranded {
-			status = "stranded"
-		}
+		status := statusWord(task)
 		if counts[status]++; counts[status] == 1 {
 			order = append(order, status)
 		}
@@ -220,7 +217,7 @@ func printOutcome(result planOutcome) {
 		} else if task.Status == store.TaskMerged {
 			detail = fmt.Sprintf("%.10s on %s", task.Commit, task.Base)
 		}
-		rows = append(rows, []cell{{task.ID, bold}, {string(task.Status), taskColour(task)}, {text: task.Agent}, {text: withNextStep(detail, task)}})
+		rows = append(rows, []cell{{task.ID, bold}, {statusWord(task), taskColour(task)}, {text: task.Agent}, {text: withNextStep(detail, task)}})
 	}
 	printTable([]string{"ID", "STATUS", "AGENT", "DETAIL"}, rows)
 	fmt.Println(tally(result.Tasks) + ".")

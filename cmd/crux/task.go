@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,7 +11,6 @@ import (
 
 	"crux/internal/api"
 	"crux/internal/config"
-	"crux/internal/outlook"
 	"crux/internal/pluginloader"
 	"crux/internal/router"
 	"crux/internal/store"
@@ -153,86 +151,6 @@ func (a *app) taskReport() *cobra.Command {
 		},
 	}
 }
-
-// taskWait is whether and how a command waits for its task.
-type taskWait struct {
-	on    bool
-	limit timeout
-	// merge waits for the merge itself, and not for a person.
-	merge bool
-}
-
-func (w *taskWait) flags(command *cobra.Command) {
-	command.Flags().BoolVarP(&w.on, "wait", "w", false, "wait until it is merged, or has passed under merge: manual")
-	command.Flags().Var(&w.limit, "timeout", "stop waiting after this long; the task goes on")
-}
-
-type taskChange func(context.Context, *api.Client) (store.Task, error)
-
-func asking(c api.Call[api.TaskRequest, store.Task], request api.TaskRequest) taskChange {
-	return func(ctx context.Context, client *api.Client) (store.Task, error) { return c.Do(ctx, client, request) }
-}
-
-func say(format string, args ...any) { fmt.Println(printable(fmt.Sprintf(format, args...))) }
-
-// changeTask makes a change, waits if it is to, and tells how the task then stands.
-func (a *app) changeTask(command *cobra.Command, wait taskWait, change taskChange, tell func(string, ...any)) error {
-	client, err := a.client()
-	if err != nil {
-		return err
-	}
-	wait.limit.boundForAgent(client)
-	ctx, cancel := wait.limit.context(command)
-	defer cancel()
-	task, err := change(ctx, client)
-	if err != nil {
-		return wait.limit.explain(err, "`crux task list` shows whether it took effect")
-	}
-	if wait.on {
-		task, err = a.awaitTask(ctx, client, task, wait)
-	}
-	if a.json {
-		return errors.Join(err, printJSON(task))
-	}
-	if err == nil && (wait.on || command.Name() != "add") {
-		tell("%s", standing(task))
-	}
-	return err
-}
-
-// awaitTask returns the task as last seen, and an error unless that has succeeded.
-func (a *app) awaitTask(ctx context.Context, client *api.Client, task store.Task, wait taskWait) (store.Task, error) {
-	var need string
-	_, err := outlook.Follow(ctx, client, func(view outlook.View) bool {
-		known := need
-		if now, ok := view.Task(task.ID); ok {
-			task, need = now, view.Needs()[task.ID]
-		}
-		// An agent cannot be the person, and has one to tell.
-		if outlook.Over(task) || need != "" && (a.noInput || wait.merge || client.Token != "") {
-			return true
-		}
-		if need != "" && need != known {
-			note("%s needs a person: %s", task.ID, withNextStep(need, task))
-		}
-		return false
-	})
-	switch {
-	case err != nil:
-		return task, wait.limit.explain(err, "%s goes on, and `crux task show %[1]s` tells how far it is", task.ID)
-	case outlook.Lost(task):
-		return task, errors.New(standing(task))
-	case outlook.Succeeded(task):
-		return task, nil
-	}
-	return task, personNeeded(task.ID + " needs a person: " + withNextStep(need, task))
-}
-
-// personNeeded ends a wait with the exit status for that.
-type personNeeded string
-
-func (p personNeeded) Error() string        { return string(p) }
-func (p personNeeded) Is(target error) bool { return target == errPerson }
 
 // teamFile loads the file of the team that a command means, also in an agent's shell.
 func (a *app) teamFile() (*config.Config, error) {

@@ -175,15 +175,29 @@ func taskColour(task store.Task) string {
 	return yellow
 }
 
+func statusWord(task store.Task) string {
+	if task.Stranded {
+		return "stranded"
+	}
+	return string(task.Status)
+}
+
 // standing says in a sentence how far a task is.
 func standing(task store.Task) string {
+	word := "is " + statusWord(task)
+	switch task.Status {
+	case store.TaskFailed, store.TaskPassed:
+		word = "has " + string(task.Status)
+	case store.TaskNeedsInput:
+		word = "needs input"
+	}
 	switch {
 	case task.Status == store.TaskMerged:
 		return fmt.Sprintf("%s is merged into %s as %.10s.", task.ID, task.Base, task.Commit)
 	case task.Detail == "":
-		return fmt.Sprintf("%s is %s.", task.ID, task.Status)
+		return fmt.Sprintf("%s %s.", task.ID, word)
 	}
-	return fmt.Sprintf("%s is %s: %s", task.ID, task.Status, strings.TrimSpace(task.Detail))
+	return fmt.Sprintf("%s %s: %s", task.ID, word, strings.TrimSpace(task.Detail))
 }
 
 // nextStep is the command with which a person moves a task on, if there is one.

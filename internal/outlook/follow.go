@@ -15,11 +15,12 @@ import (
 // It outlasts a restart of the supervisor, and returns the last view that it had.
 func Follow(ctx context.Context, client *api.Client, enough func(View) bool) (last View, err error) {
 	for {
-		list, err := api.Tasks.Persist(ctx, client, api.TasksRequest{})
+		team, err := api.Status.Persist(ctx, client, api.StatusRequest{})
 		if err != nil {
 			return last, err
 		}
-		team, err := api.Status.Persist(ctx, client, api.StatusRequest{})
+		// Read second, so that a task is not taken to wait for an agent that is done with it.
+		list, err := api.Tasks.Persist(ctx, client, api.TasksRequest{})
 		if err != nil {
 			return last, err
 		}

@@ -121,7 +121,7 @@ func (v View) needOfAll(address string, needOf func(api.Agent) string) (first st
 }
 
 func held(agent api.Agent) string {
-	if !agent.NeedsPerson {
+	if !agent.NeedsPerson || agent.State == types.StateBusy { // a hold lets the running turn end
 		return ""
 	}
 	return agent.Name + " is " + string(agent.State) + ": " + agent.Detail
