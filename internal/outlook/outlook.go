@@ -121,7 +121,9 @@ func (v View) needOfAll(address string, needOf func(api.Agent) string) (first st
 }
 
 func held(agent api.Agent) string {
-	if !agent.NeedsPerson || agent.State == types.StateBusy { // a hold lets the running turn end
+	// A pause or a spent budget lets the running turn end.
+	finishing := agent.State == types.StateBusy && (agent.Paused || strings.Contains(agent.Detail, "budget"))
+	if !agent.NeedsPerson || finishing {
 		return ""
 	}
 	return agent.Name + " is " + string(agent.State) + ": " + agent.Detail
