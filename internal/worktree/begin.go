@@ -104,13 +104,25 @@ func (t *tree) enter(ctx context.Context, branch, base string) error {
 	if err := cmp.Or(err, other); err != nil {
 		return err
 	}
+	// The agent may have edited the adapter's file too, which no commit has.
+	if t.adapterWrote(filepath.Join(t.Workdir, adapterFile)) {
+		files, err := t.snapshot(ctx)
+		if err == nil {
+			err = t.keep(ctx, files)
+		}
+		if err != nil {
+			return err
+		}
+	}
 	if tip == merged || tip == "" { // new, or left by an earlier task with this name
 		start, err := t.repo.baseTip(ctx, base)
 		if err != nil {
 			return err
 		}
-		if err := t.guard("HEAD"); err != nil {
-			return err
+		if t.on(branch) { // then the files fall behind as soon as it moves
+			if err := t.guard("HEAD"); err != nil {
+				return err
+			}
 		}
 		if err := t.repo.move(ctx, heads+branch, start, tip); err != nil {
 			return err

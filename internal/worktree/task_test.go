@@ -106,6 +106,7 @@ func TestOnlyTheAgentsWorkIsCommitted(t *testing.T) {
 	f.seal("t")
 	f.want(f.changed("t"), "b new")
 	f.begin("next", false)
+	f.want(f.agent("git show refs/crux/swept/dev:.gemini/settings.json"), "Added by crux")
 	if !f.seal("next").Empty {
 		t.Errorf("a task without work changes %s", f.changed("next"))
 	}
