@@ -92,6 +92,9 @@ func brief(member types.AgentConfig, team []types.AgentConfig, connector bool) s
 	if len(mates) == 0 {
 		return text
 	}
+	if !member.Worktree && slices.ContainsFunc(team, func(mate types.AgentConfig) bool { return mate.Worktree }) {
+		text += " Some teammates have git worktrees of their own: what they change reaches the project only as a task, which the tool add_tasks gives them."
+	}
 	if connector {
 		text += " The rest holds only if you have tools from an MCP server named crux."
 	}

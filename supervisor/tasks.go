@@ -93,12 +93,9 @@ func (t *tasks) openRepo() (err error) {
 	return err
 }
 
-// workdir returns where an agent runs.
+// workdir returns where in its worktree an agent runs.
 func (t *tasks) workdir(member types.AgentConfig) (dir string, err error) {
 	key := [2]string{member.Name, member.Workdir}
-	if !member.Worktree {
-		return member.Workdir, nil
-	}
 	if t.dirs[key] == "" || t.s.find(member.Name) == nil { // `crux clean` may have come between
 		t.dirs[key], err = t.repo.Provide(context.Background(), member.Name, member.Workdir, t.board.Work)
 	}

@@ -111,8 +111,10 @@ var starting = runner.Status{State: types.StateStarting, Obstacle: "the agent is
 func (s *supervisor) specOf(team []types.AgentConfig, position int) (runner.Spec, error) {
 	member := team[position]
 	plugin, err := pluginloader.ForMember(member.Plugin, s.config.Plugins)
-	if err == nil {
+	if err == nil && member.Worktree {
 		member.Workdir, err = s.tasks.workdir(member)
+		// With these, its git would work on the user's checkout.
+		member.Unset = slices.Concat(member.Unset, []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"})
 	}
 	regex := s.config.Plugins[member.Plugin]
 	return runner.Spec{

@@ -31,7 +31,7 @@ func (v View) Task(id string) (store.Task, bool) {
 
 // Succeeded reports a task that is merged, or is as far as `merge: manual` lets it go.
 func Succeeded(t store.Task) bool {
-	return t.Status == store.TaskMerged || t.Status == store.TaskPassed && t.NeedsPerson && strings.HasPrefix(t.Detail, "`crux task merge ")
+	return t.Status == store.TaskMerged || t.Status == store.TaskPassed && !t.Merging
 }
 
 // Lost reports a task that gets nowhere without a retry, of itself or of one before it.

@@ -25,6 +25,8 @@ type Task struct {
 	// it waits for a task that has failed or was cancelled.
 	NeedsPerson bool `json:"needs_person"`
 	Stranded    bool `json:"stranded"`
+	// Merging says that it has passed and is in the merge queue.
+	Merging bool `json:"merging"`
 	// Summary is the agent's last word on it, and Thread that of all its messages.
 	Summary string `json:"summary"`
 	Thread  string `json:"thread"`

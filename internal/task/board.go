@@ -134,6 +134,7 @@ func (b *Board) move(t *store.Task, step string, status store.TaskStatus, detail
 	changed := t.Status != status
 	t.Progress.Step, t.Progress.Steps = step, t.Progress.Steps+1
 	t.Status, t.NeedsPerson, t.Stranded, t.Updated = status, step == "" && !status.Ended(), false, b.now()
+	t.Merging = step == trying || step == landing
 	b.explain(t, detail)
 	if changed {
 		b.team.Log(store.Event{Kind: store.KindTask, ID: t.ID, Status: types.Status(status), Agent: t.Agent, Detail: headline(detail)})

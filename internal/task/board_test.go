@@ -132,6 +132,9 @@ func TestAFailureStopsOnlyItsDependents(t *testing.T) {
 		t.Fatal("a cycle through earlier tasks was taken")
 	}
 
+	if _, err := p.Add(types.User, api.Plan{Tasks: []api.PlannedTask{planned("X")}}); err == nil {
+		t.Fatal("an id that differs only in case was taken")
+	}
 	if err := p.Retry(p.byID["x"], types.User, ""); err != nil {
 		t.Fatal(err)
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"crux/internal/api"
 	"crux/internal/router"
@@ -60,10 +61,15 @@ func (b *Board) admit(from string, planned []api.PlannedTask) error {
 	}
 	// A task that is tried again can come to wait for one that waits for it.
 	after := map[string][]string{}
+	spelled := map[string]string{}
 	for _, t := range b.tasks {
-		after[t.ID] = t.After
+		after[t.ID], spelled[strings.ToLower(t.ID)] = t.After, t.ID
 	}
 	for _, p := range planned {
+		if other, taken := spelled[strings.ToLower(p.ID)]; taken && other != p.ID { // on macOS they would share a branch
+			return router.Invalidf("the ids %q and %q differ only in case; change one", p.ID, other)
+		}
+		spelled[strings.ToLower(p.ID)] = p.ID
 		switch t := b.byID[p.ID]; {
 		case t == nil:
 		case t.Status == store.TaskFailed || t.Status == store.TaskCancelled:
