@@ -35,6 +35,9 @@ const reminder = "crux adds: your turn ended without a report. Call report_task 
 func briefFor(t *store.Task, agent Member) string {
 	var parts []string
 	knows, next := t.Progress.Knows, t.Progress.Next
+	if agent.Plain && strings.HasPrefix(next, "crux adds:") {
+		next = oneLine(next)
+	}
 	if !agent.Plain && !knows {
 		parts = append(parts, fmt.Sprintf("crux adds: this is task %s. Your working folder is a git worktree of your own, on the branch %s; stay in both. "+
 			"crux commits what you leave uncommitted, runs the project's checks, and merges. If you have crux's tool report_task, "+
@@ -50,6 +53,16 @@ func briefFor(t *store.Task, agent Member) string {
 		parts = append(parts, next)
 	}
 	return strings.Join(parts, "\n")
+}
+
+// oneLine fits a text on a terminal's line, with its start and its end. A program that
+// reads lines would take each line of a gate's output for a prompt, and might run it.
+func oneLine(text string) string {
+	const start, end = 250, 750
+	if text = strings.Join(strings.Fields(text), " "); len(text) <= start+end {
+		return text
+	}
+	return clip(text, start) + strings.ToValidUTF8(text[len(text)-end:], "")
 }
 
 func reviewFor(t *store.Task, reviewer Member, diff string) string {
