@@ -125,7 +125,7 @@ func (tm taskTeam) commit(subject string) {
 func (tm taskTeam) audit() {
 	result := tm.start("", "sh", "-ec", `
 		for commit in $(git rev-list main); do
-			mkdir "$1/$commit"; git archive $commit | tar -xC "$1/$commit"
+			mkdir -p "$1/$commit"; git archive $commit | tar -xC "$1/$commit"
 			(cd "$1/$commit"; check) || { echo "main holds $commit, which fails the gate"; exit 1; }
 		done
 		git log --branches -m -p > "$1/history"; touch "$1/work"

@@ -1,0 +1,107 @@
+package e2e
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+
+	"crux/internal/api"
+	"crux/internal/store"
+)
+
+func TestTaskOutlivesAKillAtEachStep(t *testing.T) {
+	t.Parallel()
+	// The name of the worktree's folder tells an agent's set-up and gate from the merge's.
+	tm := newTasks(t, `
+agents: {dev: {plugin: worker, worktree: true}, critic: {plugin: worker}}
+worktrees: {setup: 'case $PWD in */dev) hold setup;; *) hold merge-setup;; esac'}
+gates: ['case $PWD in */dev) hold gate;; *) hold merge-gate;; esac', check]
+review: critic`)
+	// This holds the real git before and after it moves the user's checkout.
+	git, err := exec.LookPath("git")
+	must(t, err)
+	tm.program("git", fmt.Sprintf(`case "$*" in *--ff-only*) hold before && %q "$@" && hold after;; *) exec %[1]q "$@";; esac`, git))
+	tm.crux("up")
+	tm.reviews("tough", "hold review; echo pass")
+	text := tm.job("tough", "put tough.txt survived; hold turn")
+	waiting := tm.start("", cruxBinary, "task", "add", text, "--to", "dev", "--wait")
+
+	for _, step := range []string{"setup", "turn", "gate", "review", "merge-setup", "merge-gate"} {
+		first := tm.awaitHeld(step)
+		tm.killSupervisor()
+		tm.crux("up")
+		if step != "turn" && step != "review" {
+			tm.eventually(step+" to start again", func() bool { return len(tm.holders(step)) == 2 })
+			equal(t, tm.alive(first), false)
+		}
+		equal(t, tm.landed(), 0)
+		tm.open(step)
+	}
+	unmoved := tm.awaitHeld("before")
+	tm.killSupervisor()
+	tm.kill(unmoved)
+	equal(t, tm.landed(), 0)
+	tm.open("before")
+	tm.crux("up")
+	tm.awaitHeld("after")
+	tm.killSupervisor()
+	tm.open("after")
+	equal(t, tm.landed(), 1)
+	tm.crux("up")
+	tm.succeeded(waiting(), "task add")
+	equal(t, tm.landed(), 1)
+	equal(t, tm.shell("cat tough.txt; git status --porcelain"), "survived")
+	equal(t, len(tm.prompts("tough")), 1)
+	equal(t, len(tm.log("tough.review")), 1)
+	equal(t, len(tm.messages()), 2)
+}
+
+func TestTaskGateEndsWithTheTeam(t *testing.T) {
+	tm := startTasks(t, "agents: {dev: {plugin: worker, worktree: true}}\ngates: [hold gate]")
+	tm.addTask("paused", "put paused.txt paused")
+	tm.awaitHeld("gate")
+	tm.crux("down")
+	equal(t, tm.alive(tm.holders("gate")[0]), false)
+	tm.crux("up")
+	tm.eventually("the gate to start again", func() bool { return len(tm.holders("gate")) == 2 })
+	tm.killSupervisor()
+	tm.crux("down")
+	equal(t, tm.alive(tm.holders("gate")[1]), false)
+	tm.open("gate")
+	tm.crux("up")
+	equal(t, tm.awaitTask("paused", store.TaskMerged).Retries, 0)
+	equal(t, len(tm.prompts("paused")), 1)
+}
+
+func TestTaskOutlivesKillsAtAnyMoment(t *testing.T) {
+	count := 4
+	if *thorough {
+		count = 40
+	}
+	tm := startTasks(t, `
+agents: {dev: {plugin: worker, worktree: true, replicas: 2}, critic: {plugin: worker}}
+gates: [check]
+review: critic`)
+	var plan []api.PlannedTask
+	for i := range count {
+		plan = append(plan, tm.planned(fmt.Sprint("n", i), fmt.Sprintf("put n%d.txt number-%[1]d", i)))
+	}
+	tm.addTasks(plan...)
+	random := rand.New(rand.NewPCG(1, 2))
+	for kills := 0; kills < 2*count && strings.Count(tm.board(), "merged") < count; kills++ {
+		// This picks the moment of the kill; nothing depends on which it is.
+		<-time.After(time.Duration(random.IntN(200_000)) * time.Microsecond)
+		tm.killSupervisor()
+		tm.crux("up")
+	}
+	for _, task := range plan {
+		tm.awaitTask(task.ID, store.TaskMerged)
+		equal(t, len(tm.prompts(task.ID)), 1)
+		equal(t, len(tm.log(task.ID+".review")), 1)
+	}
+	equal(t, tm.landed(), count)
+	equal(t, tm.git("status", "--porcelain"), "")
+}
