@@ -35,7 +35,7 @@ func (r *Runner) launch() error {
 	if r.Plugin != r.agent.Plugin {
 		r.Plugin, r.Session = r.agent.Plugin, ""
 	}
-	if r.life.relaunch {
+	if r.Forgotten = false; r.life.relaunch {
 		r.Restarts++
 	}
 	r.life.relaunch, r.life.launchedAt, r.startSince = false, time.Now(), r.in.now

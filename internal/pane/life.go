@@ -95,6 +95,8 @@ func (r *Runner) adopt() error {
 		return err
 	}
 	switch {
+	case r.Forgotten:
+		r.restart("a new task", true)
 	case r.pane == nil || r.pane.Tag != r.Tag:
 		// No fault of the agent's, so it returns whatever its restart policy.
 		r.life.pid = 0

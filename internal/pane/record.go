@@ -18,6 +18,8 @@ type record struct {
 	Restarts        int
 	// Unused says that the launch began a conversation, in which no turn has been yet.
 	Unused bool `json:",omitempty"`
+	// Forgotten says that crux is ending the launch, for a new conversation.
+	Forgotten bool `json:",omitempty"`
 	// Started is set once the launch has shown its prompt.
 	Started bool
 	// Bracketed is whether the agent had bracketed paste on at its last prompt.

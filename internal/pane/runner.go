@@ -160,6 +160,8 @@ func (r *Runner) Restart(fresh bool) { r.post(func() { r.restart("crux restart",
 func (r *Runner) Forget() {
 	r.post(func() {
 		if !r.Unused {
+			r.Forgotten = true
+			_ = r.flush(false) // or else the next supervisor takes this end for the agent's own
 			r.restart("a new task", true)
 		}
 	})
