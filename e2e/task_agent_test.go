@@ -80,8 +80,8 @@ func TestTaskForAgentsThatReadLines(t *testing.T) {
 }
 
 func TestClaudeTakesTasks(t *testing.T) {
-	real := newRealTeam(t, "agents: {dev: {plugin: claude, worktree: true}}\ngates: [check]", claudeCode)
-	tm := inRepository(real.team)
+	withModel := newRealTeam(t, "agents: {dev: {plugin: claude, worktree: true}}\ngates: [check]", claudeCode)
+	tm := inRepository(withModel.team)
 	tm.crux("up")
 	const done = `CRUX:report_task {"status": "done", "note": "All written."}`
 	dir := tm.path(".crux/worktrees/dev")
@@ -92,7 +92,7 @@ func TestClaudeTakesTasks(t *testing.T) {
 	)
 	equal(t, tm.awaitTask("first", store.TaskMerged).Summary, "All written.")
 	contains(t, tm.awaitTask("second", store.TaskNeedsInput).Detail, "Name the licence.")
-	equal(t, remembers(real.request("second.txt"), "first.txt"), false)
+	equal(t, remembers(withModel.request("second.txt"), "first.txt"), false)
 	tm.crux("task", "retry", "second", "MIT.\n"+done)
 	tm.awaitTask("second", store.TaskMerged)
 	for _, name := range []string{"first.txt", "second.txt"} {

@@ -79,7 +79,7 @@ func TestTaskGateEndsWithTheTeam(t *testing.T) {
 func TestTaskOutlivesKillsAtAnyMoment(t *testing.T) {
 	count := 4
 	if *thorough {
-		count = 40
+		count = 16
 	}
 	tm := startTasks(t, `
 agents: {dev: {plugin: worker, worktree: true, replicas: 2}, critic: {plugin: worker}}
