@@ -69,8 +69,9 @@ func TestTaskMergeBesideAPerson(t *testing.T) {
 	tm.git("switch", "-c", "elsewhere")
 	tm.addTask("away", "put away.txt away")
 	tm.awaitTask("away", store.TaskPassed)
+	tm.shell(`cd "$(git worktree list | grep '/away]' | cut -d' ' -f1)"; put touched.txt mine; git add touched.txt; git commit -m Touch`)
 	tm.crux("task", "merge", "away")
 	tm.awaitTask("away", store.TaskMerged)
-	equal(t, tm.git("diff", "--name-only", "elsewhere", "main"), "away.txt")
+	equal(t, tm.git("diff", "--name-only", "elsewhere", "main"), "away.txt\ntouched.txt")
 	equal(t, tm.shell("git stash list; git -C ../remote rev-list --count main"), "1")
 }

@@ -142,7 +142,7 @@ func TestAFailureStopsOnlyItsDependents(t *testing.T) {
 	p.are("waiting waiting working working")
 	p.did("x", preparing, Result{})
 	p.answers("x", "a", "It had failed", "done")
-	p.did("x", checking, Result{commit: "head"})
+	p.did("x", checking, Result{head: "head"})
 	p.did("x", trying, Result{commit: "old"})
 	p.did("x", landing, Result{err: worktree.ErrMoved})
 	p.did("x", trying, Result{commit: "new"})

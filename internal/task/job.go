@@ -33,12 +33,12 @@ func (j Job) Same(other Job) bool {
 type Result struct {
 	job Job
 	err error
-	// commit is the branch's head after a check, and the base's next after a try.
-	commit    string
-	empty     bool
-	conflicts []string
-	failure   *worktree.Failure
-	diff      string
+	// head is the branch's, and commit what a try would make the base's next.
+	head, commit string
+	empty        bool
+	conflicts    []string
+	failure      *worktree.Failure
+	diff         string
 }
 
 // Jobs returns the jobs that are due, the oldest task's first.
@@ -71,9 +71,7 @@ func (j Job) Do(ctx context.Context, repo *worktree.Repo, meanwhile func(Result)
 	case checking:
 		r.err = j.check(ctx, repo, &r)
 	case trying:
-		var tried worktree.Rehearsal
-		tried, r.err = repo.Rehearse(ctx, t.Progress.Head, commitMessage(t), j.work)
-		r.commit, r.conflicts, r.failure = tried.Commit, tried.Conflicts, tried.Failure
+		r.err = j.try(ctx, repo, &r)
 	case landing:
 		for ctx.Err() == nil {
 			// Git must not be cut off in the user's checkout.
@@ -97,12 +95,24 @@ func (j Job) Do(ctx context.Context, repo *worktree.Repo, meanwhile func(Result)
 func (j Job) check(ctx context.Context, repo *worktree.Repo, r *Result) error {
 	t := j.task
 	sealed, err := repo.Seal(ctx, t.Agent, t.Branch, commitMessage(t), j.work)
-	if r.commit, r.empty, r.conflicts = sealed.Head, sealed.Empty, sealed.Conflicts; err != nil || r.empty || len(r.conflicts) > 0 || t.Progress.Word != wordDone {
+	if r.head, r.empty, r.conflicts = sealed.Head, sealed.Empty, sealed.Conflicts; err != nil || r.empty || len(r.conflicts) > 0 || t.Progress.Word != wordDone {
 		return err
 	}
 	if r.failure, err = repo.Check(ctx, t.Agent, j.work); err == nil && r.failure == nil && j.work.Review != "" {
 		r.diff, err = repo.Diff(ctx, t.Base, t.Branch)
 	}
+	return err
+}
+
+func (j Job) try(ctx context.Context, repo *worktree.Repo, r *Result) (err error) {
+	// A person asks for the branch as they see it, with any commits of their own.
+	if r.head = j.task.Progress.Head; j.task.Progress.Vouched {
+		if r.head, err = repo.Tip(ctx, j.task.Branch); err != nil {
+			return err
+		}
+	}
+	tried, err := repo.Rehearse(ctx, r.head, commitMessage(j.task), j.work)
+	r.commit, r.conflicts, r.failure = tried.Commit, tried.Conflicts, tried.Failure
 	return err
 }
 
@@ -138,7 +148,7 @@ func (b *Board) Apply(r Result, mask func(string) string) {
 	case r.failure != nil:
 		b.sendBack(t, queued, fmt.Sprintf("merged with %s as it is now, the gate %q failed:\n%s", t.Base, r.failure.Gate, r.failure.Output))
 	default:
-		t.Progress.Landing = r.commit
+		t.Progress.Head, t.Progress.Landing = r.head, r.commit
 		b.move(t, landing, store.TaskPassed, inQueue)
 	}
 }
@@ -159,7 +169,7 @@ func (b *Board) prepared(t *store.Task, conflicts []string) {
 }
 
 func (b *Board) checked(t *store.Task, r Result) {
-	switch t.Progress.Head = r.commit; {
+	switch t.Progress.Head = r.head; {
 	case t.Progress.Word == wordNeedsInput:
 		b.askPerson(t, fmt.Sprintf("%s asks: %s\n`crux task retry %s ANSWER` goes on", t.Agent, t.Summary, t.ID))
 	case t.Progress.Word != wordDone:

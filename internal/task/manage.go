@@ -170,6 +170,7 @@ func (b *Board) Merge(t *store.Task) error {
 	switch {
 	case t.Status == store.TaskMerged || t.Status == store.TaskPassed && t.Progress.Step != "":
 	case t.Status == store.TaskPassed:
+		t.Progress.Vouched = true
 		b.move(t, trying, store.TaskPassed, inQueue)
 	case t.Progress.Step != "":
 		return fmt.Errorf("task %s is %s; it can be merged once it has passed or stopped", t.ID, t.Status)

@@ -200,3 +200,8 @@ func sameFile(a, b string) bool {
 	second, other := os.Stat(b)
 	return a == b || err == nil && other == nil && os.SameFile(first, second)
 }
+
+// Tip returns a branch's newest commit.
+func (r *Repo) Tip(ctx context.Context, branch string) (string, error) {
+	return r.git.run(ctx, "rev-parse", "--verify", heads+branch)
+}
