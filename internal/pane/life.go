@@ -115,8 +115,8 @@ func (r *Runner) bury(view tmux.View) error {
 	r.in.stamp = view.Stamp
 	r.checkStamp()
 	how, success := r.pane.Exit()
-	// tmux's own line about the death pushes the top one off the screen.
-	text, _, err := r.pane.Scrollback(-min(view.History, 1), len(view.Screen.Lines)-1)
+	// tmux's own line about the death pushes the top one off the screen, perhaps since the look.
+	text, _, err := r.pane.Scrollback(-1, len(view.Screen.Lines)-1)
 	if errors.Is(err, tmux.ErrDisconnected) {
 		return err
 	}

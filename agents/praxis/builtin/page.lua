@@ -137,7 +137,7 @@ function session.transact(_, state, prompt)
   input.await_empty(tab, adapter)
   await_rest(state)
   function adapter.check_response_state()
-    return nil -- until the prompt is sent
+    return {} -- until the prompt is sent
   end
   function adapter.wait_for_submit_ready()
     if page.submit then
