@@ -90,13 +90,16 @@ func newLogger(file io.Writer, agent string) *log.Logger {
 // for a while: crux signals a whole family at once, and an agent that is told to
 // stop may have a last request to make.
 func awaitEnd(pid int, signals <-chan os.Signal) {
-	for tick := time.Tick(time.Second); syscall.Kill(pid, 0) == nil; {
+	// Signal 0 would not do: tmux 3.3 can leave a pane's program a zombie.
+	for tick := time.Tick(2 * time.Second); ; {
+		patience := time.Millisecond
 		select {
 		case <-tick:
 		case <-signals:
-			if proc.Await(pid, 2*time.Second) == nil {
-				return
-			}
+			patience = 2 * time.Second
+		}
+		if proc.Await(pid, patience) == nil {
+			return
 		}
 	}
 }

@@ -153,7 +153,8 @@ func (m *machine) decide() action {
 		if !m.passed(m.screenSince, time.Second) {
 			return action{}
 		}
-		if m.screenSince = m.in.now; m.Turn != nil {
+		// It can open late, for the turn before, when the next message is already on its way.
+		if m.screenSince = m.in.now; m.Turn != nil && (m.Turn.Phase == running || m.Turn.Phase == entered && !m.Hooked) {
 			m.Turn.Limit = cmp.Or(m.in.seen.Detail, "usage limit")
 		}
 		return m.keys(keys)
