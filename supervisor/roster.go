@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"crux/internal/config"
+	"crux/internal/files"
 	"crux/internal/router"
 	"crux/pkg/types"
 )
@@ -41,15 +42,7 @@ func loadRoster(path string) (r roster, err error) {
 
 func (r roster) save(path string) error {
 	data, _ := json.Marshal(r) // strings alone
-	return replaceFile(path, data)
-}
-
-// replaceFile leaves either the old content or the new, whenever it is stopped.
-func replaceFile(path string, data []byte) error {
-	if err := os.WriteFile(path+".new", data, 0o600); err != nil {
-		return err
-	}
-	return os.Rename(path+".new", path)
+	return files.Replace(path, data, 0o600)
 }
 
 func named(name string) func(types.AgentConfig) bool {

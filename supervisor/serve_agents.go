@@ -110,11 +110,19 @@ func (s *supervisor) settle(ctx context.Context) error {
 	return err
 }
 
-func (s *supervisor) look(ctx context.Context, name string) (a *agent, look runner.Inspection, err error) {
-	if err, _ := s.submit(func() (err error) {
-		a, err = s.lookup(name)
+// resolve is lookup from outside the loop. It also gives the agent's own name.
+func (s *supervisor) resolve(address string) (a *agent, name string, err error) {
+	err, _ = s.submit(func() (err error) {
+		if a, err = s.lookup(address); err == nil {
+			name = a.spec.Agent.Name
+		}
 		return err
-	}); err != nil {
+	})
+	return a, name, err
+}
+
+func (s *supervisor) look(ctx context.Context, name string) (a *agent, look runner.Inspection, err error) {
+	if a, _, err = s.resolve(name); err != nil {
 		return nil, look, err
 	}
 	patience, cancel := context.WithTimeout(ctx, 10*time.Second)
@@ -135,14 +143,8 @@ func (s *supervisor) inspect(ctx context.Context, request api.AgentRequest) (api
 }
 
 func (s *supervisor) screenshot(ctx context.Context, request api.AgentRequest) ([]byte, error) {
-	name := request.Name
-	if err, _ := s.submit(func() error {
-		a, err := s.lookup(name)
-		if err == nil {
-			name = a.spec.Agent.Name
-		}
-		return err
-	}); err != nil {
+	_, name, err := s.resolve(request.Name)
+	if err != nil {
 		return nil, err
 	}
 	picture, err := browser.Screenshot(ctx, s.host.Project.Home(name))

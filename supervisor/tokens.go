@@ -7,6 +7,8 @@ import (
 	"encoding/hex"
 	"os"
 	"strings"
+
+	"crux/internal/files"
 )
 
 // tokens is the secret from which each agent's token follows, so that a new
@@ -18,7 +20,7 @@ func loadTokens(path string) (tokens, error) {
 		return secret, nil
 	}
 	secret := []byte(rand.Text())
-	return secret, replaceFile(path, secret)
+	return secret, files.Replace(path, secret, 0o600)
 }
 
 func (t tokens) of(agent string) string {

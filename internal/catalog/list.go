@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"crux/agents"
+	"crux/internal/files"
 )
 
 // IgnoreVariable is set to 1 to have only the built-ins, all enabled.
@@ -88,15 +89,11 @@ func Ignoring() bool {
 
 // Dir returns the folder of the user's scripts, which need not exist.
 func Dir() (string, error) {
-	base := os.Getenv("XDG_CONFIG_HOME")
-	// A relative folder could be a project's.
-	if !filepath.IsAbs(base) {
-		base = filepath.Join(os.Getenv("HOME"), ".config")
+	dir, err := files.UserDir("XDG_CONFIG_HOME", ".config")
+	if err != nil {
+		return "", fmt.Errorf("there is no folder for your connectors; %w", err)
 	}
-	if !filepath.IsAbs(base) {
-		return "", errors.New("there is no folder for your connectors; set HOME or XDG_CONFIG_HOME to an absolute path")
-	}
-	return filepath.Join(base, "crux", "connectors"), nil
+	return filepath.Join(dir, "connectors"), nil
 }
 
 func all(root string) (scripts []Script, err error) {

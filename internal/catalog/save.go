@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"cmp"
 	"fmt"
 	"io/fs"
 	"os"
@@ -9,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"crux/internal/files"
 )
 
 // Put stores a source as the user's script of a name, and enables it. It does not
@@ -130,19 +131,13 @@ func backupPath(script Script) (string, error) {
 	return file.Name(), file.Close()
 }
 
-// WriteFile goes through a second file, so that no session loads half a script
-// and a full disk spares the old one.
+// WriteFile replaces a file whole, so that no session loads half a script. The
+// folders that it makes are private.
 func WriteFile(path, text string, mode fs.FileMode) error {
-	file, err := createIn(filepath.Dir(path), ".saving-")
-	if err != nil {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	defer os.Remove(file.Name())
-	_, err = file.WriteString(text)
-	if err = cmp.Or(err, file.Chmod(mode), file.Sync(), file.Close()); err != nil {
-		return fmt.Errorf("write %s: %w", path, err)
-	}
-	return os.Rename(file.Name(), path)
+	return files.Replace(path, []byte(text), mode)
 }
 
 func createIn(dir, pattern string) (*os.File, error) {

@@ -9,6 +9,8 @@ import (
 	"syscall"
 	"time"
 
+	"crux/internal/files"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -106,15 +108,11 @@ func writeNew(dir, pattern, content string, like os.FileInfo) (path string, err 
 // lockBackups opens the folder of a file's backups, and holds off other writers
 // until that is closed.
 func lockBackups(path string) (*os.File, error) {
-	state := os.Getenv("XDG_STATE_HOME")
-	if !filepath.IsAbs(state) {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return nil, err
-		}
-		state = filepath.Join(home, ".local", "state")
+	state, err := files.UserDir("XDG_STATE_HOME", ".local/state")
+	if err != nil {
+		return nil, err
 	}
-	dir := filepath.Join(state, "crux", "backups", digest(path)[:12]+"-"+filepath.Base(path))
+	dir := filepath.Join(state, "backups", digest(path)[:12]+"-"+filepath.Base(path))
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}

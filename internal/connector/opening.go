@@ -2,22 +2,19 @@ package connector
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 	"time"
 
 	"crux/internal/catalog"
+	"crux/internal/files"
 	"crux/internal/session"
 )
 
 // withHome gives an agent outside a team its connector's folder among the user's data.
 func withHome(settings session.Settings, script catalog.Script) session.Settings {
-	data := os.Getenv("XDG_DATA_HOME")
-	if !filepath.IsAbs(data) {
-		data = filepath.Join(os.Getenv("HOME"), ".local", "share")
-	}
-	if settings.Home == "" && filepath.IsAbs(data) && filepath.IsLocal(script.ShortName) {
-		settings.Home = filepath.Join(data, "crux", "homes", script.ShortName)
+	data, err := files.UserDir("XDG_DATA_HOME", ".local/share")
+	if settings.Home == "" && err == nil && filepath.IsLocal(script.ShortName) {
+		settings.Home = filepath.Join(data, "homes", script.ShortName)
 	}
 	return settings
 }

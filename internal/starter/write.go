@@ -1,10 +1,11 @@
 package starter
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"crux/internal/files"
 )
 
 // Write saves the team file of the project in dir, and returns its path. Only
@@ -52,20 +53,9 @@ func existing(dir string) (paths []string) {
 	return paths
 }
 
-// replace goes through a second file, so that a full disk spares the old one and
-// a link is replaced instead of followed.
 func replace(path, text string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".init-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.WriteString(text)
-	if err = errors.Join(err, file.Chmod(0o644), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
+	return files.Replace(path, []byte(text), 0o644)
 }

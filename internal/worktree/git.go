@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -158,12 +157,4 @@ func (g git) changes(ctx context.Context, from, to string) (map[string]change, e
 		changes[pair[1]] = change{Old: f[0] + " " + f[2], New: f[1] + " " + f[3]}
 	}
 	return changes, err
-}
-
-// replace writes a file in one step.
-func replace(path string, data []byte) error {
-	if err := os.WriteFile(path+".new", data, 0o600); err != nil {
-		return err
-	}
-	return os.Rename(path+".new", path)
 }

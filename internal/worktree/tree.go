@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"crux/internal/files"
 )
 
 // tree is one of crux's worktrees, locked for one caller.
@@ -57,7 +59,7 @@ func (t *tree) note() error {
 	if err != nil {
 		return err
 	}
-	return replace(t.file(notesFile), data)
+	return files.Replace(t.file(notesFile), data, 0o600)
 }
 
 // take locks a worktree, makes it if need be, and undoes what a kill left half done.
@@ -84,7 +86,7 @@ func (r *Repo) take(ctx context.Context, name, base string) (*tree, error) {
 func (t *tree) mend(ctx context.Context) error {
 	if !t.linked() { // the project has been moved or copied
 		if err := errors.Join(
-			replace(t.file("gitdir"), []byte(filepath.Join(t.git.dir, ".git")+"\n")),
+			files.Replace(t.file("gitdir"), []byte(filepath.Join(t.git.dir, ".git")+"\n"), 0o600),
 			os.WriteFile(filepath.Join(t.git.dir, ".git"), []byte("gitdir: "+t.gitDir+"\n"), 0o644),
 		); err != nil {
 			return err
