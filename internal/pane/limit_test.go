@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"crux/pkg/types"
+	"crux/plugins"
 )
 
 func TestALimitDialogCountsOnlyForATurnThatHasBegun(t *testing.T) {
@@ -14,5 +15,14 @@ func TestALimitDialogCountsOnlyForATurnThatHasBegun(t *testing.T) {
 		if next := m.decide(); next.verb != press || m.Turn.Limit != want {
 			t.Errorf("%s: %+v, with the limit %q", at, next, m.Turn.Limit)
 		}
+	}
+}
+
+func TestALateLimitDialogIsClosedAndIsNobodysTurn(t *testing.T) {
+	m := &machine{record: record{Started: true, Last: ending{Ending: types.EndLimited}}, traits: plugins.Traits{FullScreen: true}}
+	dialog := types.Observation{State: types.StateRateLimited, WaitKeys: []string{"Enter"}}
+	m.step(sight{now: time.Second, seen: dialog})
+	if next := m.step(sight{now: time.Minute, seen: dialog}); next.verb != press || m.Turn != nil {
+		t.Errorf("%+v, with the turn %+v", next, m.Turn)
 	}
 }

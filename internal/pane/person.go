@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"crux/internal/runner"
+	"crux/pkg/types"
 	"crux/plugins"
 )
 
@@ -69,6 +70,7 @@ func (m *machine) watchPerson() {
 			m.draftAt = m.in.wall
 		}
 		m.draft = seen.Input
+	case seen.WaitKeys != nil && m.Last.Ending == types.EndLimited: // the dialog of the turn that has ended
 	case m.traits.FullScreen && isWorking(seen):
 		if m.Hooked {
 			m.draft = "" // a command, or the hook would have named the prompt
