@@ -42,7 +42,8 @@ export async function mount(root, signal) {
   let reading = new AbortController();
 
   function search() {
-    history.replaceState(null, "", `#/messages?${query}`);
+    // The address changes a moment before the view is told to end.
+    if (location.hash.startsWith("#/messages")) history.replaceState(null, "", `#/messages?${query}`);
     listing.abort();
     listing = new AbortController();
     const filter = { search: query.get("search"), agent: query.get("agent"), status: query.get("status") };
