@@ -32,17 +32,16 @@ lint-web: $(WEB_LINT)
 	.tools/web/node_modules/.bin/biome check --error-on-warnings
 	.tools/web/node_modules/.bin/tsc -p internal/web/jsconfig.json
 
-# The whole-program tests with their slowest cases; the conformance suite without
+# The whole-program tests at greater length; the conformance suite without
 # hooks and as an ordinary user, whom root plays as nobody, who must be able to read
-# this folder; the close checks of Claude Code; and the property tests at length,
+# this folder; and the property tests at length,
 # from new seeds.
 SOAK := -count=1 -parallel 2 -timeout 60m
 soak: need-tmux need-test-programs $(AGENTS)
-	go test ./e2e $(SOAK) -thorough -connectors
-	go test ./e2e $(SOAK) -thorough -run TestConformance -hooks=false
-	go test ./e2e $(SOAK) -thorough -run TestConformance -ordinary
+	go test ./e2e $(SOAK) -thorough -connectors -row 100
+	go test ./e2e $(SOAK) -run TestConformance -hooks=false
+	go test ./e2e $(SOAK) -run TestConformance -ordinary
 	go test ./e2e $(SOAK) -run TestRealAgentsTraffic -plain
-	go test ./e2e/capture $(SOAK) -thorough
 	go test ./internal/router ./internal/configedit $(SOAK) -run 'Property|ChangesNothing' -rapid.seed 0 -rapid.checks 2000
 
 bench: need-tmux

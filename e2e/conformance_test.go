@@ -44,9 +44,6 @@ func TestConformance(t *testing.T) {
 	for _, k := range kinds {
 		for _, row := range conformance {
 			t.Run(k.plugin+"/"+row.name, func(t *testing.T) {
-				if k.slow && (row.name == "elevated" || row.name == "autonomous") {
-					soakOnly(t)
-				}
 				config := fmt.Sprintf("agents:\n  a: {plugin: %s, hooks: %t, %s}\n  b: {plugin: fake}\nroutes: [{from: b, to: a, match: ^look}]",
 					k.plugin, *withHooks, strings.Replace(row.settings, "model: ", "model: "+k.provider, 1))
 				row.test(t, startReal(t, k, config), k)

@@ -16,11 +16,10 @@ import (
 
 var geminiCLI = conforming(kind{
 	plugin: "gemini", prepare: realagent.Gemini, interrupt: []string{"Escape"}, allow: []string{"1"},
-	forgets: true, shortLines: true, slow: true,
+	forgets: true, shortLines: true,
 })
 
 func TestGeminiKeepsTheUsersSettings(t *testing.T) {
-	soakOnly(t)
 	tm := newRealTeam(t, `agents: {a: {plugin: gemini, permission: elevated}, r: {plugin: gemini, permission: readonly, allow: [echo]}}`, geminiCLI)
 	user, project := filepath.Join(tm.home, ".gemini"), filepath.Join(tm.root, ".gemini")
 	must(t, os.Mkdir(project, 0o700))
@@ -51,7 +50,6 @@ func TestGeminiKeepsTheUsersSettings(t *testing.T) {
 // Gemini CLI's own clean-up, at any later start in the folder, would delete a
 // session that has the stub of a resume beside it.
 func TestGeminiSessionsOutliveATeammatesStart(t *testing.T) {
-	soakOnly(t)
 	tm := startReal(t, geminiCLI, "agents: {a: {plugin: gemini, hooks: false, instructions: Answer in Python.}, b: {plugin: gemini, hooks: false}}")
 	tm.ask("a", "forget this")
 	tm.ask("a", "/clear", "--raw")

@@ -23,15 +23,7 @@ var cruxBinary, fakeBinary string
 // commands that stay, and all that they start: it takes ten times as long to start.
 func raceBinary() string { return filepath.Join(filepath.Dir(cruxBinary), "race", "crux") }
 
-var thorough = flag.Bool("thorough", false, "also run what the real agents take longest over")
-
-// soakOnly leaves a test to `make soak`, so that `make test` keeps to its time.
-func soakOnly(t *testing.T) {
-	t.Helper()
-	if !*thorough {
-		t.Skip("make soak runs this")
-	}
-}
+var thorough = flag.Bool("thorough", false, "run more tasks under kills")
 
 var ordinary = flag.Bool("ordinary", false, "if run by root, run the tests as the user nobody")
 

@@ -97,10 +97,9 @@ func TestRoleAndOpenWorkOutliveAClear(t *testing.T) {
 	equal(t, remembers(request, "what now") && !remembers(request, "CRUX:send"), true)
 }
 
-var inARow = flag.Int("row", 100, "how many messages each real agent gets in a row")
+var inARow = flag.Int("row", 3, "how many messages each real agent gets in a row")
 
 func TestMessagesInARowArriveOnce(t *testing.T) {
-	soakOnly(t)
 	t.Parallel()
 	for _, k := range kinds {
 		t.Run(k.plugin, func(t *testing.T) {

@@ -12,13 +12,12 @@ import (
 )
 
 var openCode = conforming(kind{
-	plugin: "opencode", prepare: realagent.OpenCode, provider: "mock/", slow: true,
+	plugin: "opencode", prepare: realagent.OpenCode, provider: "mock/",
 	interrupt: opencode.New().Traits().InterruptKeys, allow: []string{"Enter"},
 })
 
 // Two agents share one store and one folder, and their user allows everything.
 func TestOpenCodePairUnderTheUsersConfig(t *testing.T) {
-	soakOnly(t)
 	tm := newRealTeam(t, `
 agents:
   a: {plugin: opencode, permission: readonly, instructions: Answer in Python., env: {OPENCODE_CONFIG_CONTENT: '{"instructions": ["own.md"]}'}}

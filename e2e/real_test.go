@@ -25,8 +25,6 @@ type kind struct {
 	forgets bool
 	// shortLines says that the agent freezes for minutes on one line of 100 KB.
 	shortLines bool
-	// slow says that the agent takes many seconds to start, so that some rows are left to `make soak`.
-	slow bool
 }
 
 // kinds are the agents that the conformance suite runs.

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"maps"
 	"os"
@@ -18,10 +17,6 @@ import (
 	"crux/plugins"
 	"crux/plugins/claude"
 )
-
-// Each start of Claude Code costs seconds of CPU, so what the conformance suite also
-// touches is looked at closely only in `make soak`.
-var thorough = flag.Bool("thorough", false, "also check restarts, token counts and every tier")
 
 // claudeMember is the real agent as the adapter launches it.
 type claudeMember struct {
@@ -122,10 +117,8 @@ func (m *claudeMember) recorded(since time.Time) (outcome plugins.Outcome) {
 func TestClaudeSessions(t *testing.T) {
 	t.Parallel()
 	t.Run("hooks and transcript agree", hooksAndTranscriptAgree)
-	if *thorough {
-		t.Run("restart", restartKeepsConversationAndUsersSettings)
-		t.Run("usage and clear", usageAndClear)
-	}
+	t.Run("restart", restartKeepsConversationAndUsersSettings)
+	t.Run("usage and clear", usageAndClear)
 }
 
 func hooksAndTranscriptAgree(t *testing.T) {
@@ -254,9 +247,6 @@ func TestClaudeTiers(t *testing.T) {
 		"readonly with rules": {types.PermissionReadonly, `{"permissions": {"allow": ["Bash", "Write", "Edit"]}}`, refused, refused, refused, refused, refused},
 		"elevated":            {types.PermissionElevated, `{}`, done, asks, done, done, done},
 	} {
-		if !*thorough && tier.settings == `{}` {
-			continue
-		}
 		t.Run(name, func(t *testing.T) {
 			withClaude(t, func(m *claudeMember) {
 				m.write("home/.claude/settings.json", tier.settings)
