@@ -42,7 +42,7 @@ func (s *supervisor) describe(a *agent) api.Agent {
 		State:        a.state, Draft: status.Draft, Pane: status.Pane, PID: status.PID,
 		Queued: backlog.Queued, Restarts: status.Restarts, Since: a.since, Overdue: status.Overdue,
 		NeedsPerson: backlog.NeedsPerson || status.NeedsPerson, Paused: backlog.Paused, Intercept: member.Intercept,
-		Worktree: member.Worktree,
+		Worktree: member.Worktree, Node: member.Node,
 	}
 	described.Context.Tokens, described.Context.Window = a.used.Context, a.used.Window
 	if backlog.Job != nil {
@@ -80,7 +80,7 @@ func (s *supervisor) redact(a *agent, text string) string {
 
 func (s *supervisor) team() api.Team {
 	team := api.Team{
-		Project: s.config.Project.Name, Agents: []api.Agent{}, Version: s.version,
+		Project: s.config.Project.Name, Agents: []api.Agent{}, Nodes: []api.Node{}, Version: s.version,
 		Pending: append([]string{}, s.pending...), Problems: append([]string{}, s.problems...), Notices: append([]store.Event{}, s.notices...),
 	}
 	team.Supervisor.PID = os.Getpid()

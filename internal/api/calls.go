@@ -65,6 +65,7 @@ type Team struct {
 		Session string `json:"session"`
 	} `json:"tmux"`
 	Agents []Agent `json:"agents"`
+	Nodes  []Node  `json:"nodes"`
 	// Pending lists saved changes that wait for `crux reload`.
 	Pending []string `json:"pending"`
 	// Problems lists what is wrong with the saved config or with the store.
@@ -98,6 +99,8 @@ type Agent struct {
 	Intercept bool `json:"intercept"`
 	// Worktree says that it has one, and so takes tasks.
 	Worktree bool `json:"worktree"`
+	// Node is the machine that it runs on, of which Pane and PID are; "" for the supervisor's.
+	Node string `json:"node"`
 	// Context is how full its conversation is; a count is 0 where it is not known.
 	Context struct {
 		Tokens int64 `json:"tokens"`

@@ -27,6 +27,7 @@ type Config struct {
 	Prices map[string]Price
 	Notify Notify
 	Work   Work
+	Hub    Hub
 	// KeepAwake keeps the machine from idle sleep while work is pending.
 	KeepAwake bool
 	// Traffic.MaxSize bounds the stored exchanges, in bytes.

@@ -11,11 +11,12 @@ import (
 // maxReplicas turns a slip of the finger into a message, not a flood of panes.
 const maxReplicas = 1000
 
-// Agents name plugins, routes name agents and a budget needs prices, hence this order.
+// Agents name plugins and need the hub, routes name agents and a budget needs prices, hence this order.
 var topKeys = []key[Config]{
 	{name: "project", nested: true, set: func(d *decoder, v value, c *Config) { decode(d, v, projectKeys, c) }},
 	{name: "generic_plugins", nested: true, set: (*decoder).plugins},
 	{name: "prices", nested: true, set: (*decoder).prices},
+	{name: "hub", nested: true, set: (*decoder).hub},
 	{name: "agents", nested: true, set: (*decoder).agents},
 	{name: "routes", nested: true, set: (*decoder).routes},
 	{name: "limits", nested: true, set: func(d *decoder, v value, c *Config) { decode(d, v, limitKeys, &c.Limits) }},
@@ -64,7 +65,8 @@ var limitKeys = []key[Limits]{
 }
 
 var agentKeys = []key[agent]{
-	{name: "plugin", need: "an adapter's or a connector's name, or a key of generic_plugins", set: func(d *decoder, v value, a *agent) { a.Plugin = d.plugin(v) }},
+	{name: "node", set: func(d *decoder, v value, a *agent) { a.Node = d.node(v) }},
+	{name: "plugin", need: "an adapter's or a connector's name, or a key of generic_plugins", set: func(d *decoder, v value, a *agent) { a.Plugin = d.plugin(v, a.Node != "") }},
 	{name: "role", set: func(d *decoder, v value, a *agent) { a.Role = d.role(v) }},
 	{name: "permission", alias: "permissions", fallback: "standard", set: func(d *decoder, v value, a *agent) { a.Permission = oneOf(d, v, permissions) }},
 	{name: "model", set: func(d *decoder, v value, a *agent) { a.Model = d.str(v) }},

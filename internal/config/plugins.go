@@ -35,7 +35,7 @@ func (d *decoder) plugins(section value, c *Config) {
 const luaPrefix = "lua:"
 
 // plugin reads the name of a plugin, and returns it as the plugin spells it.
-func (d *decoder) plugin(v value) string {
+func (d *decoder) plugin(v value, remote bool) string {
 	text, ok := d.text(v)
 	if !ok {
 		return ""
@@ -53,6 +53,8 @@ func (d *decoder) plugin(v value) string {
 	scripts, _ := catalog.List(d.cfg.Root) // one that cannot be read is unknown
 	switch {
 	case ok:
+	case remote: // the node may have a plugin of its own by that name
+		return text
 	case slices.ContainsFunc(scripts, func(s catalog.Script) bool { return s.ShortName == script }):
 		d.fail(v, "the connector %q is disabled or broken; see `crux connectors list`", script)
 	case forced:

@@ -45,6 +45,8 @@ type AgentConfig struct {
 	Intercept        bool
 	InterceptDomains []string
 	InterceptPattern string
+	// Node names the machine that runs the agent; "" for the supervisor's.
+	Node string
 }
 
 // Permission is how much an agent may do without asking a person.
