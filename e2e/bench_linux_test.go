@@ -63,8 +63,12 @@ type usage struct {
 
 // usage sums the CPU time and the resident memory of the supervisor, the tmux
 // server and the control client.
-func (tm *team) usage() (total usage) {
-	for _, pid := range strings.Fields(fmt.Sprint(tm.status().Supervisor.PID, " ", tm.tmux("list-clients", "-F", "#{pid} #{client_pid}"))) {
+func (tm *team) usage() usage {
+	return tm.usageOf(strings.Fields(fmt.Sprint(tm.status().Supervisor.PID, " ", tm.tmux("list-clients", "-F", "#{pid} #{client_pid}")))...)
+}
+
+func (tm *team) usageOf(pids ...string) (total usage) {
+	for _, pid := range pids {
 		threads, _ := filepath.Glob("/proc/" + pid + "/task/*/schedstat")
 		if len(threads) == 0 {
 			tm.Fatal("this kernel has no scheduler statistics")

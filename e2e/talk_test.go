@@ -35,9 +35,17 @@ type tools struct {
 
 func (tm *team) toolsOf(agent string) tools {
 	tm.Helper()
+	if agent == "" {
+		return tm.toolsWith("")
+	}
+	return tm.toolsWith(tm.ask(agent, "env CRUX_TOKEN"))
+}
+
+func (tm *team) toolsWith(token string) tools {
+	tm.Helper()
 	cmd := exec.Command(cruxBinary, "mcp")
-	if cmd.Env = tm.environ(); agent != "" {
-		cmd.Env = append(cmd.Env, "CRUX_ROOT="+tm.root, "CRUX_TOKEN="+tm.ask(agent, "env CRUX_TOKEN"))
+	if cmd.Env = tm.environ(); token != "" {
+		cmd.Env = append(cmd.Env, "CRUX_ROOT="+tm.root, "CRUX_TOKEN="+token)
 	}
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(tm.Context(), &mcp.CommandTransport{Command: cmd}, nil)
 	must(tm, err)
