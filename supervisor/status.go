@@ -42,7 +42,7 @@ func (s *supervisor) describe(a *agent) api.Agent {
 		State:        a.state, Draft: status.Draft, Pane: status.Pane, PID: status.PID,
 		Queued: backlog.Queued, Restarts: status.Restarts, Since: a.since, Overdue: status.Overdue,
 		NeedsPerson: backlog.NeedsPerson || status.NeedsPerson, Paused: backlog.Paused, Intercept: member.Intercept,
-		Worktree: member.Worktree, Node: member.Node,
+		Held: backlog.Held, Worktree: member.Worktree, Node: member.Node,
 	}
 	described.Context.Tokens, described.Context.Window = a.used.Context, a.used.Window
 	if backlog.Job != nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -39,6 +40,8 @@ func (a *app) attach() *cobra.Command {
 				}
 			}
 			switch {
+			case one.Agent.Node != "":
+				return fmt.Errorf("%s runs on the node %s; `crux attach %s` works there, and `crux peek %[3]s` here", one.Agent.Name, one.Agent.Node, shellWord(one.Agent.Name))
 			case !isTerminal(os.Stdin):
 				return errors.New("attach needs a terminal; `crux peek AGENT` prints a screen")
 			case tile:
@@ -75,13 +78,19 @@ func (a *app) attachTiles(team api.Team) error {
 		return err
 	}
 	var tiles []tmux.Tile
+	var remote []string
 	for _, agent := range team.Agents {
-		if agent.Pane != "" {
+		if agent.Node != "" {
+			remote = append(remote, agent.Name+" on "+agent.Node)
+		} else if agent.Pane != "" {
 			tiles = append(tiles, tmux.Tile{Pane: agent.Pane, Argv: slices.Concat(crux, []string{"attach", agent.Name})})
 		}
 	}
+	if len(remote) > 0 {
+		note("not shown: %s; `crux attach` works on each node, and `crux dash` shows their screens here", oneLine(strings.Join(remote, ", "), 200))
+	}
 	if len(tiles) == 0 {
-		return fmt.Errorf("no agent has a pane yet; see `crux status`")
+		return fmt.Errorf("no agent has a pane on this machine yet; see `crux status`")
 	}
 	return tmux.AttachTiles(team.Tmux.Socket, team.Project, tiles)
 }

@@ -28,7 +28,7 @@ func (a *app) members() (members []api.Agent) {
 	}
 	if cfg, err := a.loadConfig(); err == nil {
 		for _, agent := range cfg.Agents {
-			members = append(members, api.Agent{Name: agent.Name, Role: agent.Role, Plugin: agent.Plugin, Node: agent.Node})
+			members = append(members, api.Agent{Name: agent.Name, Role: agent.Role, Plugin: agent.Plugin, Node: agent.Node, Intercept: agent.Intercept})
 		}
 	}
 	return members

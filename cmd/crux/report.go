@@ -148,7 +148,7 @@ func wayOut(agent api.Agent) string {
 	switch name := shellWord(agent.Name); {
 	case agent.State == types.StateExited:
 		return "crux restart " + name
-	case agent.Paused || strings.Contains(agent.Detail, "crux resume") || strings.Contains(agent.Detail, "interrupted"):
+	case agent.Held || strings.Contains(agent.Detail, "interrupted"):
 		return "crux resume " + name
 	case strings.Contains(agent.Detail, "crux reload"): // a budget is spent
 		return "crux reload"

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -29,6 +31,11 @@ func (a *app) printTeam(team api.Team) error {
 	if a.json {
 		return printJSON(team)
 	}
+	header := []string{"AGENT", "ROLE", "PLUGIN", "STATE", "FOR", "QUEUED", "CONTEXT", "DETAIL"}
+	const nodeColumn = 3
+	if len(team.Nodes) > 0 {
+		header = slices.Insert(header, nodeColumn, "NODE")
+	}
 	var rows [][]cell
 	for _, agent := range team.Agents {
 		state := string(agent.State)
@@ -38,16 +45,24 @@ func (a *app) printTeam(team api.Team) error {
 		if agent.Intercept {
 			agent.Plugin += ", intercepted"
 		}
-		rows = append(rows, []cell{
+		row := []cell{
 			{agent.Name, bold}, {text: agent.Role}, {text: agent.Plugin}, {state, stateColour(agent.State)},
 			{text: time.Since(agent.Since).Round(time.Second).String()}, {text: strconv.Itoa(agent.Queued)}, {text: fullness(agent)},
 			{text: oneLine(agent.Detail, 600)},
-		})
+		}
+		if len(team.Nodes) > 0 {
+			row = slices.Insert(row, nodeColumn, cell{text: cmp.Or(agent.Node, "-")})
+		}
+		rows = append(rows, row)
 	}
 	if len(rows) == 0 {
 		fmt.Println("The team has no agents; add some to .crux/config.yaml and run `crux reload`.")
 	} else {
-		printTable([]string{"AGENT", "ROLE", "PLUGIN", "STATE", "FOR", "QUEUED", "CONTEXT", "DETAIL"}, rows)
+		printTable(header, rows)
+	}
+	if len(team.Nodes) > 0 {
+		fmt.Println()
+		printNodes(team.Nodes)
 	}
 	for _, notice := range team.Notices {
 		fmt.Println(paint(yellow, "notice:"), notice.Time.Local().Format(time.TimeOnly), oneLine(notice.Agent+" "+notice.Detail, 600))

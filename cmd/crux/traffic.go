@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -37,8 +38,13 @@ func (a *app) traffic() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if a.json || len(exchanges) == 0 {
-				return a.report(exchanges, "%s", noTraffic(query))
+			if a.json {
+				return printJSON(exchanges)
+			} else if len(exchanges) == 0 {
+				return a.report(exchanges, "%s", a.noTraffic(query))
+			}
+			if elsewhere := a.recordedElsewhere(query.Agent); elsewhere != "" {
+				defer note("%s", elsewhere)
 			}
 			printTraffic(exchanges)
 			older, err := store.List(command.Context(), traffic.Query{Agent: query.Agent, Before: exchanges[0].ID, Last: 1})
@@ -90,10 +96,30 @@ func (a *app) withTraffic(run func(*cobra.Command, []string, *traffic.Store) err
 	}
 }
 
-func noTraffic(query traffic.Query) string {
-	switch {
+// recordedElsewhere tells of the traffic that nodes keep: one agent's, or with no name anyone's.
+func (a *app) recordedElsewhere(agent string) string {
+	var nodes []string
+	for _, member := range a.members() {
+		switch {
+		case member.Node == "" || !member.Intercept:
+		case member.Name == agent:
+			return fmt.Sprintf("The traffic of %s is recorded on the node %s; run `crux traffic` there.", agent, member.Node)
+		case agent == "" && !slices.Contains(nodes, member.Node):
+			nodes = append(nodes, member.Node)
+		}
+	}
+	if len(nodes) == 0 {
+		return ""
+	}
+	return "The traffic of agents on " + strings.Join(nodes, ", ") + " is recorded there; run `crux traffic` on the node."
+}
+
+func (a *app) noTraffic(query traffic.Query) string {
+	switch elsewhere := a.recordedElsewhere(query.Agent); {
 	case query.Before > 0:
 		return fmt.Sprintf("Nothing older than %d is kept.", query.Before)
+	case elsewhere != "":
+		return elsewhere
 	case query.Agent != "":
 		return "No traffic of " + query.Agent + " is recorded. " + howToRecord
 	}

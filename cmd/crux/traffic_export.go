@@ -34,7 +34,7 @@ func (a *app) exportTraffic() *cobra.Command {
 				err = a.report(map[string]any{"path": output, "exchanges": written}, "Wrote %s to %s.", count(written, "exchange"), output)
 			}
 			if err == nil && written == 0 {
-				note("%s", noTraffic(query))
+				note("%s", a.noTraffic(query))
 			}
 			return err
 		}),

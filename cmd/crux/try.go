@@ -78,7 +78,7 @@ func (a *app) trialOf(name string) (options trial.Options, settings string, err 
 		name = strings.ToLower(name)
 	}
 	for _, agent := range cfg.Agents {
-		if agent.Plugin == name {
+		if agent.Plugin == name && agent.Node == "" {
 			options.Agent = agent
 			return options, "the settings of " + agent.Name, nil
 		}

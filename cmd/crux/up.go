@@ -106,9 +106,16 @@ func (a *app) reportStart(team api.Team) error {
 	for _, agent := range team.Agents {
 		switch name := shellWord(agent.Name); agent.State {
 		case types.StateBlocked:
-			note("%s waits at a dialog or a sign-in, which crux never answers for you. Do what its row says, or see `crux attach %s`; messages wait until then.", agent.Name, name)
+			where := ""
+			if agent.Node != "" {
+				where = " on " + agent.Node
+			}
+			note("%s waits at a dialog or a sign-in, which crux never answers for you. Do what its row says, or see `crux attach %s`%s; messages wait until then.", agent.Name, name, where)
 		case types.StateUnknown:
-			note("%s shows no prompt that crux knows; see `crux explain %s` and `crux peek %[2]s`.", agent.Name, name)
+			// The row of a node that is away says what its agents wait for.
+			if !slices.ContainsFunc(team.Nodes, func(node api.Node) bool { return node.Name == agent.Node && node.State != api.NodeOnline }) {
+				note("%s shows no prompt that crux knows; see `crux explain %s` and `crux peek %[2]s`.", agent.Name, name)
+			}
 		}
 	}
 	if exited := names(team, types.StateExited); exited != "" {

@@ -95,6 +95,8 @@ type Agent struct {
 	Overdue     bool      `json:"overdue"`
 	NeedsPerson bool      `json:"needs_person"`
 	Paused      bool      `json:"paused"`
+	// Held says that its queue waits for a resume: after a pause, an interrupt or a run of errors.
+	Held bool `json:"held"`
 	// Intercept says that its API traffic is recorded.
 	Intercept bool `json:"intercept"`
 	// Worktree says that it has one, and so takes tasks.

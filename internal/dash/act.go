@@ -89,6 +89,8 @@ func (m *model) jump(agent api.Agent) {
 		}
 	}
 	switch {
+	case agent.Node != "":
+		m.warn("%s runs on the node %s; `crux attach %[1]s` works there.", agent.Name, agent.Node)
 	case agent.Pane == "":
 		m.warn("%s has no pane now.", agent.Name)
 	case m.seat != nil:

@@ -30,7 +30,7 @@ func (v *agentsView) keys() []binding {
 	return slices.Concat(v.list.keys("agent"), v.list.pageKeys(), []binding{
 		{"n", "next one that needs you", "", v.nextInNeed},
 		{"z", "zoom its pane, and back", when(v.zoomed, "unzoom"), func() { v.zoomed = !v.zoomed }},
-		{"f", "filter: name, role, state", "", func() { v.m.prompt("Filter agents", v.filter, v.narrow) }},
+		{"f", "filter: name, role, state, node", "", func() { v.m.prompt("Filter agents", v.filter, v.narrow) }},
 		{"esc", "show all again", when(v.filter != "", "all agents"), func() { v.filter, v.zoomed = "", false }},
 	})
 }
@@ -58,7 +58,7 @@ func (v *agentsView) arrange() {
 	v.agents, v.list.ids = nil, nil
 	for i, agent := range v.m.team.Agents {
 		rank[agent.Role] = cmp.Or(rank[agent.Role], i+1)
-		facts := strings.ToLower(agent.Name + " " + agent.Role + " " + string(agent.State))
+		facts := strings.ToLower(agent.Name + " " + agent.Role + " " + string(agent.State) + " " + agent.Node)
 		if !slices.ContainsFunc(strings.Fields(strings.ToLower(v.filter)), func(word string) bool { return !strings.Contains(facts, word) }) {
 			v.agents = append(v.agents, agent)
 		}
@@ -87,8 +87,10 @@ func (v *agentsView) sync() {
 
 func (v *agentsView) draw(width, height int) (lines []string) {
 	if !v.zoomed {
-		rows := max(min(len(v.agents), max((height-3)/2, 3), height-3), 1)
-		lines = v.table(width, rows+1+boxRows)
+		nodes := nodeLines(v.m.team.Nodes, width, height/6)
+		room := height - len(nodes)
+		rows := max(min(len(v.agents), max((room-3)/2, 3), room-3), 1)
+		lines = append(v.table(width, rows+1+boxRows), nodes...)
 	}
 	at := v.list.at()
 	if at < 0 {
@@ -126,16 +128,17 @@ func (v *agentsView) reason(agent api.Agent, width, height int) []string {
 }
 
 func (v *agentsView) table(width, height int) []string {
-	name, role, state := len("AGENT"), len("ROLE"), ansi.StringWidth("? blocked")
+	name, role, node, state := len("AGENT"), len("ROLE"), len("NODE"), ansi.StringWidth("? blocked")
 	for _, agent := range v.agents {
 		name, role = max(name, ansi.StringWidth(oneLine(agent.Name))), max(role, ansi.StringWidth(oneLine(agent.Role)))
-		state = max(state, ansi.StringWidth(stateCell(agent)))
+		node, state = max(node, ansi.StringWidth(oneLine(agent.Node))), max(state, ansi.StringWidth(stateCell(agent)))
 	}
-	name, role = min(name, max(width/5, 8)), min(role, width/6)
+	name, role, node = min(name, max(width/5, 8)), min(role, width/6), min(node, width/8)
+	placed := len(v.m.team.Nodes) > 0 && width >= 60
 	gap := when(width >= 100, " ") + " "
 	format := func(cells ...string) string {
-		return fit(cells[0], name) + gap + when(width >= 60, fit(cells[1], role)+gap) + fit(cells[2], state) + gap +
-			fmt.Sprintf("%3s%s%5s%s%6s  ", cells[3], gap, cells[4], gap, cells[5]) + cells[6]
+		return fit(cells[0], name) + gap + when(width >= 60, fit(cells[1], role)+gap) + when(placed, fit(cells[2], node)+gap) + fit(cells[3], state) + gap +
+			fmt.Sprintf("%3s%s%5s%s%6s  ", cells[4], gap, cells[5], gap, cells[6]) + cells[7]
 	}
 	lines := v.list.draw(width-boxColumns, height-1-boxRows, func(i int) string {
 		agent := v.agents[i]
@@ -143,7 +146,7 @@ func (v *agentsView) table(width, height int) []string {
 		if agent.NeedsPerson {
 			who, why = paint(alarm, oneLine(agent.Name)), paint(red, "! "+why)
 		}
-		return format(who, oneLine(agent.Role), stateCell(agent), age(agent.Since), amount(int64(agent.Queued)), amount(v.m.tokens[agent.Name]), why)
+		return format(who, oneLine(agent.Role), cmp.Or(oneLine(agent.Node), "-"), stateCell(agent), age(agent.Since), amount(int64(agent.Queued)), amount(v.m.tokens[agent.Name]), why)
 	})
 	switch {
 	case len(v.m.team.Agents) == 0:
@@ -151,7 +154,7 @@ func (v *agentsView) table(width, height int) []string {
 	case len(lines) == 0:
 		lines = []string{"No agent matches."}
 	}
-	heading := paint(dim, "  "+format("AGENT", "ROLE", "STATE", "FOR", "QUEUE", "TOKENS", "WAITS FOR"))
+	heading := paint(dim, "  "+format("AGENT", "ROLE", "NODE", "STATE", "FOR", "QUEUE", "TOKENS", "WAITS FOR"))
 	title := paint(bold, "Agents") + when(v.filter != "", " matching "+paint(accent, oneLine(v.filter)))
 	return box(dim, title, v.list.place(), append([]string{heading}, lines...), width, height)
 }
@@ -167,7 +170,7 @@ func flags(agent api.Agent) string {
 
 // about is what is good to know of the selected agent, beyond its row.
 func about(agent api.Agent) string {
-	facts := oneLine(agent.Plugin) + when(agent.Message != "", " · on "+agent.Message)
+	facts := oneLine(agent.Plugin) + when(agent.Node != "", " · node "+oneLine(agent.Node)) + when(agent.Message != "", " · on "+agent.Message)
 	if context := agent.Context; context.Tokens > 0 {
 		facts += " · context " + amount(context.Tokens) + when(context.Window > 0, " of "+amount(context.Window))
 	}

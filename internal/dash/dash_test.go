@@ -148,6 +148,22 @@ func TestSelectionFollowsItsTaskAcrossTheBoard(t *testing.T) {
 	b.shows("1 needs you")
 	b.refuses("n", "▸ t29")
 	b.refuses("l", "▸ t0")
+	tasks[5].Status, tasks[6].Status = store.TaskFailed, store.TaskCancelled
+	b.take(show)
+	b.shows("2 need you")
+}
+
+func TestManyNodesLeaveRoomAndShowTroubleFirst(t *testing.T) {
+	b := newBoard(t, api.Agent{Name: "a", Node: "n0", Pane: "%1"})
+	b.take(func() {
+		for n := range 10 {
+			b.team.Nodes = append(b.team.Nodes, api.Node{Name: fmt.Sprint("n", n), State: api.NodeOnline, Version: "v1"})
+		}
+		b.team.Nodes[9].State = api.NodeOffline
+	})
+	b.shows("n9  ✗ offline  v1")
+	b.shows("and 8 more nodes, 8 online")
+	b.refuses("o", "a runs on the node n0")
 }
 
 func TestDiffIsColouredAndBounded(t *testing.T) {
@@ -176,9 +192,10 @@ func TestEveryViewFitsAnySizeAndDrawsTextAsText(t *testing.T) {
 	text := strings.Repeat("界 wide\x1b[2J\x1b]52;c;eA==\a\u009b31m\x9b\r\u202e\u2066\t\n", 5)
 	styles := regexp.MustCompile(`\x1b\[[\d;]*m`)
 	for _, keys := range []string{"", "z", "2", "2\r", "3", "?", "sx", "R", "/", "d", "4", "4\r", "4\rl", "4v", "4m", "4r", "4?"} {
-		b := newBoard(t, api.Agent{Name: text, Role: text, Plugin: text, Detail: text})
+		b := newBoard(t, api.Agent{Name: text, Role: text, Plugin: text, Detail: text, Node: text})
 		b.take(func() {
 			b.team.Project, b.team.Problems, b.team.Pending = text, []string{text}, []string{text}
+			b.team.Nodes = []api.Node{{Name: text, State: api.NodeState(text), Version: text, Detail: text}}
 			b.approvals = []api.Approval{{ID: "1", Agent: text, Summary: text}}
 			b.current.(*agentsView).pane.screen.Lines = [][]api.Span{{{Text: text, Foreground: types.Color(text), Background: "#102030"}}}
 			found := []message{{ID: "m1", Thread: "m1", From: text, To: text, Text: text, Reply: text, Error: text}}

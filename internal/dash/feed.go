@@ -131,7 +131,7 @@ func (m *model) followWindows() {
 	}
 	var panes []string
 	for _, agent := range m.team.Agents {
-		panes = append(panes, agent.Pane)
+		panes = append(panes, when(agent.Node == "", agent.Pane))
 	}
 	m.follow("windows", fmt.Sprint(panes), func(context.Context, func(func())) {
 		_ = m.seat.Gather() // a window that closes meanwhile brings another try

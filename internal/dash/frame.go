@@ -84,6 +84,9 @@ func (m *model) summary() (facts []string) {
 	} else if needy > 1 {
 		facts = append(facts, paint(alarm, fmt.Sprint(needy, " need you")))
 	}
+	if away := len(m.team.Nodes) - online(m.team.Nodes); away > 0 {
+		facts = append(facts, paint(amber, fmt.Sprintf("%d node%s away", away, when(away > 1, "s"))))
+	}
 	facts = append(facts, fmt.Sprintf("%d of %d busy", busy, len(m.team.Agents)))
 	if tokens > 0 {
 		facts = append(facts, amount(tokens)+" tokens")

@@ -28,7 +28,7 @@ var stageNames = [stages]string{"Needs you", "Waiting", "Working", "Checking", "
 
 func stageOf(one task) int {
 	switch {
-	case one.NeedsPerson:
+	case one.NeedsPerson || one.Status == store.TaskFailed:
 		return needsYou
 	case one.Status.Ended():
 		return ended
@@ -77,11 +77,7 @@ func (v *tasksView) show(found api.TaskList) {
 	for _, one := range found.Tasks {
 		v.columns[stageOf(one)] = append(v.columns[stageOf(one)], one)
 	}
-	// A failure must not sink below what has been merged since.
-	slices.SortStableFunc(v.columns[ended], func(a, b task) int {
-		failed := func(one task) string { return when(one.Status == store.TaskFailed, "failed") }
-		return cmp.Or(cmp.Compare(failed(b), failed(a)), b.Updated.Compare(a.Updated))
-	})
+	slices.SortStableFunc(v.columns[ended], func(a, b task) int { return b.Updated.Compare(a.Updated) })
 }
 
 // at returns the place of the selected task, or -1 for both.

@@ -31,7 +31,20 @@ func (t tools) team(ctx context.Context, _ struct{}) (string, error) {
 		if agent.Worktree {
 			line += ", takes tasks"
 		}
+		if agent.Node != "" {
+			line += ", on node " + agent.Node
+		}
 		lines = append(lines, line)
+	}
+	if len(team.Nodes) > 0 {
+		lines = append(lines, "", "Nodes are other machines, with files of their own. Messages to their agents wait unless they are online:")
+	}
+	for _, node := range team.Nodes {
+		line := fmt.Sprintf("- %s: %s", node.Name, node.State)
+		if node.Version != "" {
+			line += fmt.Sprintf(", crux %.40q", node.Version) // quoted, since they are the node's words
+		}
+		lines = append(lines, line+", agents: "+cmp.Or(strings.Join(node.Agents, ", "), "none"))
 	}
 	work, err := api.Work.Persist(ctx, t.client, api.None{})
 	return "The team:\n" + strings.Join(lines, "\n") + "\n\n" + Recall(work), err

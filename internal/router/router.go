@@ -214,6 +214,8 @@ type Backlog struct {
 	Hold        string
 	NeedsPerson bool
 	Paused      bool
+	// Held says that Resume lifts the Hold.
+	Held bool
 	// Reserved says that the Hold is only Reserve's.
 	Reserved bool
 	// Until is set while it is parked, and Reason is then what it met.
@@ -230,8 +232,9 @@ func (r *Router) Backlog(agent string) Backlog {
 	own, role := r.board.queuesOf(m)
 	backlog := Backlog{
 		Queued: len(own) + len(role) + len(r.board.owedTo(agent)), Hold: r.board.hold(m, now),
-		Paused: m.Paused, NeedsPerson: m.Paused || m.Interrupted || m.Failures >= maxFailures || m.spent != "",
+		Paused: m.Paused, Held: m.Paused || m.Interrupted || m.Failures >= maxFailures,
 	}
+	backlog.NeedsPerson = backlog.Held || m.spent != ""
 	backlog.Reserved = m.reserved != "" && backlog.Hold == m.reserved
 	if m.current != nil {
 		backlog.Job = jobOf(m.current)

@@ -37,7 +37,7 @@ func (s *Server) routes() map[string]handler {
 		"GET /api/live":    s.live,
 		"GET /api/screens": s.screens,
 
-		"GET /api/scan":            get(wantsFresh, scan),
+		"GET /api/scan":            get(scanRequest, s.scan),
 		"POST /api/recon":          post(s.recon),
 		"POST /api/chat/open":      s.openChat,
 		"POST /api/chat/prompt":    onChat(s, (*chat).prompt),

@@ -1,6 +1,7 @@
 // The shell: navigation between views, and what must show on all of them.
 
 import { h, notice, setText } from "./lib/dom.js";
+import { needsYou } from "./lib/format.js";
 import { subscribe } from "./lib/live.js";
 
 /** Each view is views/FILE.js, which exports `mount(root, signal)`. The signal ends it. */
@@ -77,7 +78,7 @@ subscribe("status", (team) => {
 });
 
 subscribe("tasks", (tasks) => {
-  announce({ tasks: tasks.filter((task) => task.needs_person).map((task) => `task ${task.id}`) });
+  announce({ tasks: tasks.filter(needsYou).map((task) => `task ${task.id}`) });
 });
 
 subscribe("offline", (reason) => {

@@ -31,10 +31,12 @@ export function clock(time) {
 /** @type {Record<string, "ok" | "info" | "warn" | "bad" | "limit">} */
 const tones = {
   ready: "ok",
+  online: "ok",
   done: "ok",
   merged: "ok",
   passed: "ok",
   busy: "info",
+  invited: "info",
   working: "info",
   checking: "info",
   review: "info",
@@ -47,11 +49,15 @@ const tones = {
   rate_limited: "limit",
   error: "bad",
   exited: "bad",
+  offline: "bad",
   failed: "bad",
 };
+
+/** @param {import("./types.js").Task} task a failed one waits for a retry or a cancel */
+export const needsYou = (task) => task.needs_person || task.status === "failed";
 
 /** @param {string} word a state or a status; its tone is a class, and a CSS variable */
 export const tone = (word) => tones[word] ?? "muted";
 
-/** @param {string} word an agent's state, or a message's or a task's status */
+/** @param {string} word an agent's or a node's state, or a message's or a task's status */
 export const badge = (word) => h("span", { class: `badge ${tone(word)}` }, word.replace("_", " "));

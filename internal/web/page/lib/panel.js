@@ -29,6 +29,8 @@ export class Split {
   detail = h("div", { class: "stack", tabindex: -1 });
   /** @type {Choice} */
   choice = Object.fromEntries(new URLSearchParams(location.hash.split("?")[1]));
+  /** @type {Choice} The part of the address that is no item's, and stays whichever is chosen. */
+  scope = {};
   #path = location.hash.split("?")[0];
   #shown = new AbortController();
   /** @type {Map<HTMLAnchorElement, Choice>} */
@@ -52,8 +54,13 @@ export class Split {
     signal.addEventListener("abort", () => this.#shown.abort());
   }
 
+  /** @param {Choice} choice */
+  #address(choice) {
+    return withQuery(this.#path, { ...this.scope, ...choice });
+  }
+
   get #chosen() {
-    return Object.keys(this.choice).length > 0;
+    return Object.keys(this.choice).some((name) => !Object.hasOwn(this.scope, name));
   }
 
   /**
@@ -65,7 +72,7 @@ export class Split {
     const before = new Map([...this.#links.keys()].map((link) => [link.hash, link]));
     this.#links.clear();
     for (const { choice, content } of items) {
-      const fresh = h("a", { href: withQuery(this.#path, choice) }, content);
+      const fresh = h("a", { href: this.#address(choice) }, content);
       const link = before.get(fresh.hash) ?? fresh;
       if (link === fresh) link.addEventListener("click", (event) => this.#follow(event, choice));
       else if (link.textContent !== fresh.textContent) fill(link, [...fresh.childNodes]);
@@ -91,7 +98,7 @@ export class Split {
    */
   go(choice) {
     if (this.signal.aborted) return;
-    history.pushState(null, "", withQuery(this.#path, choice));
+    history.pushState(null, "", this.#address(choice));
     this.choice = choice;
     this.show();
     (this.#chosen ? this.detail : this.list).focus({ preventScroll: true });

@@ -16,15 +16,28 @@
  * @property {boolean} overdue
  * @property {boolean} needs_person
  * @property {boolean} paused
+ * @property {boolean} held
+ * @property {string} node
  * @property {boolean} intercept
  * @property {boolean} worktree
  * @property {{tokens: number, window: number}} context
  */
 
 /**
+ * @typedef {object} TeamNode
+ * @property {string} name
+ * @property {"online" | "offline" | "invited" | "unknown"} state
+ * @property {string} detail
+ * @property {string[]} agents
+ * @property {string} version
+ * @property {string} platform
+ */
+
+/**
  * @typedef {object} Team
  * @property {string} project
  * @property {Agent[]} agents
+ * @property {TeamNode[]} nodes
  * @property {string[]} pending
  * @property {string[]} problems
  * @property {TeamEvent[]} notices

@@ -1,7 +1,8 @@
 // Connectors: which agents are installed, what each is set up with, and a chat with one.
 
-import { get, post } from "../lib/api.js";
+import { get, post, withQuery } from "../lib/api.js";
 import { actionButton, h, notice, useStyle } from "../lib/dom.js";
+import { subscribe } from "../lib/live.js";
 import { facts, load, Split, tag } from "../lib/panel.js";
 import { chatPanel } from "./connectors-chat.js";
 import { filesPanel } from "./connectors-files.js";
@@ -43,10 +44,12 @@ export async function mount(root, signal) {
   /** @type {Map<string, Recon>} */
   const recons = new Map();
   const split = new Split("Connectors", showConnector, signal);
+  const { node = "" } = split.choice;
+  split.scope = { node };
 
   /** @param {boolean} fresh */
   async function scan(fresh) {
-    found = await get("/api/scan", { fresh: fresh && 1 });
+    found = await get("/api/scan", { fresh: fresh && 1, node });
     found.sort((a, b) => Number(b.available) - Number(a.available));
     const none = notice(
       "empty",
@@ -67,11 +70,11 @@ export async function mount(root, signal) {
   async function showConnector({ name, tab, file = "" }, shown) {
     const fingerprint = found.find((one) => one.short_name === name);
     if (!fingerprint) return notice("empty", `No enabled connector is named ${name}.`);
-    const current = Object.hasOwn(tabs, tab) ? tab : "recon";
+    const current = Object.hasOwn(tabs, tab) && !node ? tab : "recon";
     const body = h("div", { class: "stack", tabindex: -1 });
     const reconAgain = async (semantic = false) => {
       /** @type {Recon} */
-      const result = await post("/api/recon", { connector: name, semantic }, shown);
+      const result = await post("/api/recon", { connector: name, semantic, node }, shown);
       recons.set(name, result);
       return result;
     };
@@ -102,7 +105,9 @@ export async function mount(root, signal) {
         Program: fingerprint.process_path && h("code", null, fingerprint.process_path),
       }),
       fingerprint.error ? h("p", { class: "banner bad" }, fingerprint.error) : null,
-      h("nav", { class: "connector-tabs", "aria-label": fingerprint.name }, buttons),
+      node
+        ? h("p", { class: "muted" }, `To chat with it or change its files, use crux on ${node}.`)
+        : h("nav", { class: "connector-tabs", "aria-label": fingerprint.name }, buttons),
       body,
     ];
   }
@@ -112,12 +117,34 @@ export async function mount(root, signal) {
       "header",
       { class: "row" },
       h("h1", { class: "grow" }, "Connectors"),
+      machines(node, signal),
       actionButton("Scan again", () => scan(true)),
     ),
     split.element,
   );
   split.list.append(notice("loading", "Looking for agents…"));
-  await scan(false);
+  // A node that is out of reach must leave the way to the other machines open.
+  await scan(false).catch((error) => split.setItems([], notice("error", error)));
+}
+
+/**
+ * Picks whose agents are shown, in a team with nodes.
+ * @param {string} chosen
+ * @param {AbortSignal} signal
+ */
+function machines(chosen, signal) {
+  const onchange = () => location.assign(withQuery("#/connectors", { node: select.value }));
+  const select = h("select", { "aria-label": "Machine", onchange }, h("option", { value: "" }, "This machine"));
+  /** @param {string[]} names */
+  function offer(names) {
+    const known = [...select.options].map((option) => option.value);
+    for (const name of names) if (!known.includes(name)) select.append(h("option", { value: name }, `Node ${name}`));
+    select.hidden = select.options.length < 2;
+  }
+  offer([chosen]);
+  select.value = chosen;
+  subscribe("status", ({ nodes = [] }) => offer(nodes.map((node) => node.name)), signal);
+  return select;
 }
 
 /** @param {Fingerprint} fingerprint */

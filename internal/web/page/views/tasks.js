@@ -2,7 +2,7 @@
 
 import { get } from "../lib/api.js";
 import { arrange, fill, h, notice, setText, useStyle } from "../lib/dom.js";
-import { badge, clock } from "../lib/format.js";
+import { badge, clock, needsYou } from "../lib/format.js";
 import { elements, keyed } from "../lib/keyed.js";
 import { awaitingTeam, subscribe } from "../lib/live.js";
 import { steadily } from "../lib/pacing.js";
@@ -17,18 +17,15 @@ const stages = ["Needs you", "Waiting", "Working", "Checking", "Ended"];
 const endedPage = 20;
 
 /** @param {Task} task */
-function stageOf({ needs_person, status }) {
-  if (needs_person) return "Needs you";
-  if (["merged", "failed", "cancelled"].includes(status)) return "Ended";
+function stageOf(task) {
+  const { status } = task;
+  if (needsYou(task)) return "Needs you";
+  if (["merged", "cancelled"].includes(status)) return "Ended";
   return { waiting: "Waiting", working: "Working" }[status] ?? "Checking";
 }
 
-/**
- * The latest first, but a failure must not sink below what has been merged since.
- * @param {Task} a @param {Task} b
- */
-const endedOrder = (a, b) =>
-  Number(b.status === "failed") - Number(a.status === "failed") || Date.parse(b.updated) - Date.parse(a.updated);
+/** @param {Task} a @param {Task} b */
+const latestFirst = (a, b) => Date.parse(b.updated) - Date.parse(a.updated);
 
 /** The task that was open last, whose card takes the focus on the way back. */
 let visited = "";
@@ -85,7 +82,7 @@ function board(signal) {
 
   function place() {
     const groups = Map.groupBy(tasks, stageOf);
-    const ended = groups.get("Ended")?.sort(endedOrder) ?? [];
+    const ended = groups.get("Ended")?.sort(latestFirst) ?? [];
     const shown = stages.map((name) => (name === "Ended" ? ended.slice(0, room) : (groups.get(name) ?? [])));
     const cards = elements(cardsOf(shown.flat()));
     const focused = cards.find((card) => card === document.activeElement);

@@ -25,9 +25,7 @@ export function card(first, address) {
 
   /** @param {string} label @param {() => unknown} action */
   const button = (label, action) => actionButton(label, action, { class: "small", "aria-label": `${label} ${name}` });
-  // An interrupt or a run of errors holds a queue too, and the status says so only in words.
-  const held = () => agent.paused || agent.detail.includes("`crux resume`");
-  const pause = button("Pause", () => post(held() ? "/api/resume" : "/api/pause", { name }));
+  const pause = button("Pause", () => post(agent.held ? "/api/resume" : "/api/pause", { name }));
   const expand = button("Expand", () => {
     const expanded = element.classList.toggle("expanded");
     relabel(expand, expanded ? "Shrink" : "Expand");
@@ -72,6 +70,7 @@ export function card(first, address) {
   function showFacts() {
     const { context, restarts } = agent;
     const parts = [
+      agent.node && `node ${agent.node}`,
       `${agent.queued} queued`,
       spent && `${count(spent)} tokens`,
       context.window && `context ${Math.round((100 * context.tokens) / context.window)}%`,
@@ -98,7 +97,7 @@ export function card(first, address) {
     reason.title = why.filter(Boolean).join("; ");
     fill(reason, agent.needs_person && h("strong", null, "Needs you: "), reason.title);
     reason.hidden = !reason.textContent;
-    relabel(pause, held() ? "Resume" : "Pause");
+    relabel(pause, agent.held ? "Resume" : "Pause");
     showFacts();
     tick();
   }

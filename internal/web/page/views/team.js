@@ -11,6 +11,7 @@ import { coalesce, steadily } from "../lib/pacing.js";
 import { approvals } from "./team-approvals.js";
 import { card } from "./team-card.js";
 import { composer } from "./team-composer.js";
+import { nodeList } from "./team-nodes.js";
 import { screensInView } from "./team-screens.js";
 
 /** @typedef {import("../lib/types.js").Team} Team */
@@ -50,12 +51,16 @@ function members(root, address, signal) {
   let cards = [];
   /** @type {HTMLElement[]} */
   let banners = [];
+  const nodeRows = nodeList();
+  /** @type {Team["nodes"]} */
+  let nodes = [];
 
   const empty = notice("empty", "The team has no agents yet. Add one to .crux/config.yaml, and run crux reload.");
   const unknown = notice("empty", "The agents show here again as soon as the team answers.");
   let offline = false;
   const lay = () => {
     fill(problems, banners);
+    nodeRows.show(nodes);
     arrange(grid, cards.length ? elements(cards) : [offline ? unknown : empty]);
     watch(cards);
   };
@@ -76,7 +81,7 @@ function members(root, address, signal) {
     const first = !cards.length;
     offline = false;
     cards = cardsOf(team.agents.toSorted((a, b) => Number(b.needs_person) - Number(a.needs_person)));
-    banners = bannersOf(team);
+    [banners, nodes] = [bannersOf(team), team.nodes ?? []]; // an older supervisor names none
     fill(summary, tally(team.agents));
     (first ? lay : layLater)();
     countTokens();
@@ -86,7 +91,7 @@ function members(root, address, signal) {
   /** @param {string} reason a state that is no longer known is not shown */
   function forget(reason) {
     if (!reason) return;
-    [offline, cards, banners] = [true, cardsOf([]), []];
+    [offline, cards, banners, nodes] = [true, cardsOf([]), [], []];
     fill(summary);
     lay();
   }
@@ -96,7 +101,7 @@ function members(root, address, signal) {
     for (const card of cards) card.tick();
   }, 1000);
   signal.addEventListener("abort", () => clearInterval(ticking));
-  return h("section", { class: "stack members", "aria-label": "Agents" }, summary, problems, grid);
+  return h("section", { class: "stack members", "aria-label": "Agents" }, summary, problems, nodeRows.element, grid);
 }
 
 /** @param {Agent[]} agents */

@@ -1,7 +1,7 @@
 // Traffic: the exchanges that were recorded between agents and their models.
 
 import { get, withQuery } from "../lib/api.js";
-import { actionButton, h, notice, toast, useStyle } from "../lib/dom.js";
+import { actionButton, h, notice, setText, toast, useStyle } from "../lib/dom.js";
 import { clock, count } from "../lib/format.js";
 import { subscribe } from "../lib/live.js";
 import { Split } from "../lib/panel.js";
@@ -21,6 +21,7 @@ export async function mount(root, signal) {
   let exchanges = [];
   let hasOlder = false;
   let loads = 0;
+  const elsewhere = h("p", { class: "banner info", hidden: true });
   const split = new Split(
     "Exchanges",
     async ({ id }, shown) => showExchange(await get(`/api/traffic/${encodeURIComponent(id)}`, {}, shown)),
@@ -102,6 +103,7 @@ export async function mount(root, signal) {
       actionButton("Refresh", loadNewest),
       har,
     ),
+    elsewhere,
     split.element,
   );
   har.hidden = true;
@@ -114,8 +116,12 @@ export async function mount(root, signal) {
   subscribe(
     "status",
     (team) => {
-      recorded = team.agents.filter((member) => member.intercept).map((member) => member.name);
+      const intercepted = team.agents.filter((member) => member.intercept);
+      recorded = intercepted.filter((member) => !member.node).map((member) => member.name);
       offer(recorded);
+      const nodes = [...new Set(intercepted.map((member) => member.node).filter(Boolean))].join(", ");
+      setText(elsewhere, `The traffic of agents on ${nodes} is recorded there; run "crux traffic" on the node.`);
+      elsewhere.hidden = !nodes;
     },
     signal,
   );

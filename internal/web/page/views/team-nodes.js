@@ -1,0 +1,33 @@
+// The team's other machines, one row each.
+
+import { arrange, fill, h } from "../lib/dom.js";
+import { badge } from "../lib/format.js";
+import { elements, keyed } from "../lib/keyed.js";
+
+/** @typedef {import("../lib/types.js").TeamNode} TeamNode */
+
+export function nodeList() {
+  const element = h("ul", { class: "card nodes", "aria-label": "Nodes" });
+  const rowsOf = keyed((/** @type {TeamNode} */ node) => node.name, row);
+  /** @param {TeamNode[]} nodes */
+  const show = (nodes) => arrange(element, elements(rowsOf(nodes)));
+  return { element, show };
+}
+
+/** @param {TeamNode} first */
+function row({ name }) {
+  const element = h("li", { "data-node": name });
+  /** @param {TeamNode} node */
+  function update({ state, version, platform, agents, detail }) {
+    const placed = agents.join(", ") || "no agents";
+    fill(
+      element,
+      h("strong", { class: "clip" }, name),
+      badge(state),
+      h("span", { class: "muted clip" }, [version && `crux ${version}`, platform].filter(Boolean).join(" · ")),
+      h("span", { class: "clip placed", title: placed }, placed),
+      detail && h("span", { class: "muted detail" }, detail),
+    );
+  }
+  return { element, update };
+}
