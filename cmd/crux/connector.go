@@ -21,13 +21,9 @@ func (a *app) projectRoot() string {
 	return root
 }
 
-// script finds the connector that a command names. A project's script counts only
-// under a name of its own, so that a cloned project cannot pose as a known agent.
+// script finds the connector that a command names.
 func (a *app) script(name string) (catalog.Script, error) {
-	script, err := catalog.Find(name, "")
-	if errors.Is(err, catalog.ErrUnknown) {
-		script, err = catalog.Find(name, a.projectRoot())
-	}
+	script, err := catalog.Received("").FindKnown(name, a.projectRoot())
 	return script, asUsage(err)
 }
 

@@ -41,7 +41,7 @@ func (r *Runner) interception(agent types.AgentConfig) (*interception, error) {
 	if name == "" {
 		return i, nil
 	}
-	script, err := catalog.Find(name, string(p))
+	script, err := r.host.Received.Find(name, string(p))
 	switch {
 	case err != nil && len(i.Domains) == 0:
 		return nil, fmt.Errorf("no hosts to intercept; add intercept_domains, since %w", err)

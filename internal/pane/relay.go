@@ -3,7 +3,6 @@ package pane
 import (
 	"time"
 
-	"crux/internal/catalog"
 	"crux/internal/host"
 	"crux/internal/session"
 	"crux/pkg/types"
@@ -13,7 +12,7 @@ import (
 // hostCommand readies the agent's folder for a connector's host, and returns the
 // command that runs it. The script is only read here: it runs in the pane.
 func (r *Runner) hostCommand(agent types.AgentConfig, context plugins.LaunchContext) (plugins.Command, error) {
-	script, err := catalog.Find(r.spec.Plugin.Script, string(r.host.Project))
+	script, err := r.host.Received.Find(r.spec.Plugin.Script, string(r.host.Project))
 	if err != nil {
 		return plugins.Command{}, err
 	}

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"crux/internal/catalog"
 	"crux/internal/project"
 	"crux/internal/runner"
 	"crux/internal/tmux"
@@ -24,6 +25,8 @@ type Host struct {
 	// Starting holds, by plugin, the runner whose agent has to start alone. It may
 	// be nil for a single runner.
 	Starting *sync.Map
+	// Received holds, on a node that accepts them, the connectors of its hub.
+	Received catalog.Received
 }
 
 // Runner runs one agent in a pane. One goroutine owns everything in it but the mailbox.

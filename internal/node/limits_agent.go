@@ -1,0 +1,140 @@
+package node
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"crux/internal/config"
+	"crux/pkg/types"
+)
+
+// admit returns an agent from the hub as the node runs it, or says why it does not.
+// Its Workdir comes relative to root, and is made absolute.
+func (l Limits) admit(agent types.AgentConfig, root string) (types.AgentConfig, error) {
+	agent.Permission = cmp.Or(agent.Permission, types.PermissionStandard)
+	workdir, outside := within(root, agent.Workdir)
+	if err := cmp.Or(wellFormed(agent), outside); err != nil {
+		return types.AgentConfig{}, err
+	}
+	var lacks refusal
+	plugin, allowed := l.plugin(agent.Plugin)
+	if !allowed {
+		lacks = append(lacks, l.lacksPlugin(agent.Plugin))
+	}
+	if slices.Index(tiers, agent.Permission) > slices.Index(tiers, l.tier()) {
+		lacks = append(lacks, lack{"permission " + string(agent.Permission), "--max-permission " + string(agent.Permission)})
+	}
+	lacks = slices.Concat(lacks,
+		unlisted(agent.Args, l.AllowArgs, "args", "--allow-arg"),
+		unlisted(variables(agent), l.AllowEnv, "env", "--allow-env"),
+		unlisted(l.guardedSettings(agent), l.AllowSettings, "the setting", "--allow-setting"))
+	if len(lacks) > 0 {
+		return types.AgentConfig{}, lacks
+	}
+	agent.Plugin, agent.Workdir = plugin, workdir
+	return agent, nil
+}
+
+// wellFormed refuses what no flag allows.
+func wellFormed(agent types.AgentConfig) error {
+	switch {
+	case !slices.Contains(tiers, agent.Permission):
+		return fmt.Errorf("the node knows no permission %q; use readonly, standard, elevated or autonomous", agent.Permission)
+	// A model goes on a command line, and into a config in which OpenCode expands {env:…} and {file:…}.
+	case strings.HasPrefix(agent.Model, "-") || !plain(agent.Model, "_-./:@+[]=, "):
+		return fmt.Errorf("the node does not take %q for a model; write the model's plain name", agent.Model)
+	}
+	return cmp.Or(config.CheckName(agent.Name), config.CheckName(cmp.Or(agent.Role, agent.Name)))
+}
+
+// unlisted returns the lack of the wanted words that are not allowed, if there are any.
+// Its flags repeat the allowed ones, since a flag given anew replaces the stored list.
+func unlisted(wanted, allowed []string, key, flag string) refusal {
+	var missing, flags []string
+	all := slices.Clone(allowed)
+	for _, word := range wanted {
+		if !slices.Contains(all, word) {
+			all, missing = append(all, word), append(missing, quote(word))
+		}
+	}
+	if missing == nil {
+		return nil
+	}
+	for _, word := range all {
+		flags = append(flags, flag+" "+quote(word))
+	}
+	return refusal{{key + " " + strings.Join(missing, " "), strings.Join(flags, " ")}}
+}
+
+// variables names all that an agent's env sets, unsets or reads. Reading counts,
+// as ${KEY} in an address would carry the node's key away.
+func variables(agent types.AgentConfig) []string {
+	names := slices.AppendSeq(slices.Clone(agent.Unset), maps.Keys(agent.Env))
+	config.Expand(agent, func(name string) string {
+		names = append(names, name)
+		return ""
+	})
+	slices.Sort(names)
+	return names
+}
+
+// guardedSettings returns what an agent has of the guardedKeys, as KEY=VALUE.
+func (l Limits) guardedSettings(agent types.AgentConfig) (settings []string) {
+	add := func(has bool, key, value string) {
+		if has {
+			settings = append(settings, key+"="+value)
+		}
+	}
+	add(len(agent.Command) > 0, "command", commandLine(agent.Command))
+	for _, command := range agent.Allow {
+		// Even beside elevated it adds something: it lets a command out of Codex's sandbox.
+		add(l.tier() != types.PermissionAutonomous, "allow", command)
+	}
+	add(agent.Intercept, "intercept", "true")
+	page := agent.Browser
+	add(page.Binary != "", "browser.binary", page.Binary)
+	add(page.Port != 0, "browser.port", strconv.Itoa(page.Port))
+	scheme, _, _ := strings.Cut(strings.ToLower(page.URL), "://")
+	add(page.URL != "" && scheme != "http" && scheme != "https", "browser.url", page.URL)
+	return settings
+}
+
+// commandLine joins words so that no other words give the same line.
+func commandLine(words []string) string {
+	words = slices.Clone(words)
+	for i, word := range words {
+		if word == "" || strings.ContainsAny(word, ` "`) {
+			words[i] = strconv.Quote(word)
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+// within returns a folder below root, which need not exist yet, unless it leads out.
+func within(root, folder string) (string, error) {
+	if !filepath.IsLocal(cmp.Or(folder, ".")) {
+		return "", fmt.Errorf("the node does not allow workdir %s, which is outside the project; name a folder inside it", folder)
+	}
+	path := filepath.Join(root, folder)
+	existing := path
+	for _, err := os.Lstat(existing); errors.Is(err, fs.ErrNotExist); _, err = os.Lstat(existing) {
+		existing = filepath.Dir(existing)
+	}
+	top, rootErr := filepath.EvalSymlinks(root)
+	target, err := filepath.EvalSymlinks(existing)
+	if err = cmp.Or(rootErr, err); err != nil {
+		return "", fmt.Errorf("workdir %s on the node: %w; create the folder or change workdir", folder, err)
+	}
+	if relative, err := filepath.Rel(top, target); err != nil || !filepath.IsLocal(relative) {
+		return "", fmt.Errorf("the node does not allow workdir %s, where a link leads out of the project; name a folder inside it", folder)
+	}
+	return path, nil
+}
