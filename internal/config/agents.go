@@ -20,6 +20,8 @@ const everyone = "all"
 type agent struct {
 	types.AgentConfig
 	replicas int
+	// plugin is as written. Which names there are depends on the node.
+	plugin value
 }
 
 func (d *decoder) agents(section value, c *Config) {

@@ -64,14 +64,17 @@ func (d *decoder) optionalPath(v value) string {
 	return ""
 }
 
-func (d *decoder) node(v value) string {
+// place reads an agent's node, and then its plugin.
+func (d *decoder) place(v value, a *agent) {
 	name := d.label(v)
+	if a.Node = name; a.plugin.Node != nil {
+		a.Plugin = d.plugin(a.plugin, name != "")
+	}
 	if err := CheckNode(name); name != "" && err != nil {
 		d.fail(v, "%v", err)
 	} else if name != "" && d.cfg.Hub == (Hub{}) {
 		d.fail(v, "an agent on a node needs a hub; add hub: {listen: HOST:PORT}, with an address that %s can reach", name)
 	}
-	return name
 }
 
 // CheckNode reports why a name cannot be a node's. It becomes part of NATS subjects.

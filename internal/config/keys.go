@@ -65,9 +65,9 @@ var limitKeys = []key[Limits]{
 }
 
 var agentKeys = []key[agent]{
-	{name: "node", set: func(d *decoder, v value, a *agent) { a.Node = d.node(v) }},
-	{name: "plugin", need: "an adapter's or a connector's name, or a key of generic_plugins", set: func(d *decoder, v value, a *agent) { a.Plugin = d.plugin(v, a.Node != "") }},
+	{name: "plugin", need: "an adapter's or a connector's name, or a key of generic_plugins", set: func(d *decoder, v value, a *agent) { a.plugin = v }},
 	{name: "role", set: func(d *decoder, v value, a *agent) { a.Role = d.role(v) }},
+	{name: "node", set: (*decoder).place},
 	{name: "permission", alias: "permissions", fallback: "standard", set: func(d *decoder, v value, a *agent) { a.Permission = oneOf(d, v, permissions) }},
 	{name: "model", set: func(d *decoder, v value, a *agent) { a.Model = d.str(v) }},
 	{name: "instructions", set: func(d *decoder, v value, a *agent) { a.Instructions = d.str(v) }},
