@@ -5,6 +5,7 @@ import (
 
 	"crux/internal/api"
 	"crux/internal/store"
+	"crux/internal/task"
 	"crux/internal/worktree"
 	"crux/pkg/types"
 )
@@ -70,12 +71,8 @@ func (s *supervisor) taskDiff(ctx context.Context, request api.TaskRequest) (api
 		return err
 	})(ctx, request)
 	diff := api.Diff{ID: t.ID}
-	switch {
-	case err != nil || t.Branch == "":
-	case t.Commit != "":
-		diff.Diff, err = repo.Diff(ctx, t.Commit+"^", t.Commit)
-	default:
-		diff.Diff, err = repo.Diff(ctx, t.Base, t.Branch)
+	if err == nil {
+		diff.Diff, err = task.Diff(ctx, repo, t)
 	}
 	return diff, err
 }

@@ -86,13 +86,16 @@ func goOn(t *store.Task) string {
 	return fmt.Sprintf("; `crux task merge %s` takes it as it is, and `crux task retry %[1]s TEXT` sends it back", t.ID)
 }
 
+// trailer names the task in the message of its commit.
+const trailer = "Crux-Task: "
+
 func commitMessage(t store.Task) string {
 	text := types.Printable(strings.TrimSpace(t.Text))
 	subject, _, _ := strings.Cut(text, "\n")
 	if subject = clip(subject, 72); subject != text {
 		subject += "\n\n" + clip(text, 4<<10)
 	}
-	return fmt.Sprintf("%s\n\nCrux-Task: %s\nCrux-Agent: %s\n", cmp.Or(subject, t.ID), t.ID, t.Agent)
+	return fmt.Sprintf("%s\n\n%s\nCrux-Agent: %s\n", cmp.Or(subject, t.ID), trailer+t.ID, t.Agent)
 }
 
 // isQuestion reports a reply whose last words ask something.

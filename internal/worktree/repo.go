@@ -97,33 +97,6 @@ func (r *Repo) baseTip(ctx context.Context, base string) (string, error) {
 	return r.git.find(ctx, heads+base)
 }
 
-// Diff shows what branch has changed since it left base. Either may be a commit.
-func (r *Repo) Diff(ctx context.Context, base, branch string) (string, error) {
-	ends := []string{base, branch}
-	for i, name := range ends {
-		id, err := r.git.find(ctx, heads+name) // before a tag of the same name
-		if err == nil && id == "" {
-			id, err = r.git.find(ctx, name)
-		}
-		if err != nil {
-			return "", err
-		} else if id == "" {
-			return "", fmt.Errorf("%s is no longer in the repository", name)
-		}
-		ends[i] = id
-	}
-	fork, err := r.git.fork(ctx, ends...)
-	if err != nil {
-		return "", err
-	}
-	// Unlike `git diff`, this heeds no setting for colours, prefixes or other programs.
-	diff, err := r.git.run(ctx, "diff-tree", "-p", "-M", fork, ends[1])
-	if diff != "" {
-		diff += "\n"
-	}
-	return diff, err
-}
-
 // checkout is any worktree of the repository, the user's own included.
 type checkout struct{ dir, branch string }
 
