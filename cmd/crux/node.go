@@ -22,7 +22,7 @@ func (a *app) node() *cobra.Command {
 		Long: "The supervisor's machine is the hub, and `node: NAME` in the team file places an agent\n" +
 			"elsewhere. join is for the other machine; the rest is for the hub. Alone, this command\n" +
 			"lists the nodes.",
-		Example: "  crux node invite build-box\n  crux node join TOKEN --allow claude,codex\n  crux node list",
+		Example: "  crux node invite build-box\n  crux node list\n  crux node revoke build-box",
 		RunE:    a.listNodes,
 	}
 	command.AddCommand(

@@ -38,7 +38,7 @@ func checkAdapters(ctx context.Context, cfg *config.Config) []Finding {
 		adapter, _ := pluginloader.Load(name, nil) // the name is an adapter's
 		var users []types.AgentConfig
 		if cfg != nil {
-			users = slices.DeleteFunc(slices.Clone(cfg.Agents), func(agent types.AgentConfig) bool { return agent.Plugin != name })
+			users = slices.DeleteFunc(here(cfg.Agents), func(agent types.AgentConfig) bool { return agent.Plugin != name })
 		}
 		if slices.Contains(installed, name) || len(users) > 0 {
 			checks.Go(func() { each[i] = checkAdapter(ctx, name, adapter, users) })

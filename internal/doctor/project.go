@@ -48,11 +48,16 @@ func checkProject(ctx context.Context, dir string) (*config.Config, []Finding) {
 		findings = append([]Finding{fine("config", "%s is valid", path)}, checkAgents(ctx, cfg)...)
 	}
 	p := project.Project(config.Root(path))
-	return cfg, slices.Concat(findings, checkStore(p), []Finding{checkSupervisor(ctx, p)})
+	team, err := askStatus(ctx, p)
+	if cfg != nil {
+		findings = append(findings, checkHub(cfg.Hub, !errors.Is(err, api.ErrNoSupervisor))...)
+	}
+	return cfg, slices.Concat(findings, checkStore(p), []Finding{checkSupervisor(p, team, err)}, checkNodes(team.Nodes))
 }
 
 func checkAgents(ctx context.Context, cfg *config.Config) []Finding {
-	findings := perAgent("agents", Failure, cfg.Agents, func(agent types.AgentConfig) []string {
+	local := here(cfg.Agents)
+	findings := perAgent("agents", Failure, local, func(agent types.AgentConfig) []string {
 		plugin, err := pluginloader.ForMember(agent.Plugin, cfg.Plugins)
 		if err == nil && plugin.Script == "" { // a connector's turn comes below
 			_, err = program.Find(ctx, plugin, agent)
@@ -62,12 +67,16 @@ func checkAgents(ctx context.Context, cfg *config.Config) []Finding {
 		}
 		return nil
 	})
-	findings = append(findings, perAgent("agents", Warning, cfg.Agents, func(agent types.AgentConfig) []string {
+	findings = append(findings, perAgent("agents", Warning, local, func(agent types.AgentConfig) []string {
 		plugin, _ := pluginloader.ForMember(agent.Plugin, cfg.Plugins) // an error is a failure above
 		return checkConnector(ctx, plugin.Script, cfg.Root)
 	})...)
-	if len(findings) == 0 && len(cfg.Agents) > 0 {
-		findings = []Finding{fine("agents", "each has its program and its workdir")}
+	if len(findings) == 0 && len(local) > 0 {
+		each := "each"
+		if len(local) < len(cfg.Agents) {
+			each = "each on this machine"
+		}
+		findings = []Finding{fine("agents", "%s has its program and its workdir", each)}
 	}
 	return append(findings, perAgent("agents", Warning, cfg.Agents, func(agent types.AgentConfig) []string {
 		plugin, err := pluginloader.ForMember(agent.Plugin, cfg.Plugins)
@@ -131,11 +140,15 @@ func checkStore(p project.Project) []Finding {
 	return []Finding{fine("store", "%s has format %d", path, version)}
 }
 
-func checkSupervisor(ctx context.Context, p project.Project) Finding {
-	const check = "supervisor"
+func askStatus(ctx context.Context, p project.Project) (api.Team, error) {
 	ctx, cancel := context.WithTimeout(ctx, answerWait)
 	defer cancel()
-	team, err := api.Status.Do(ctx, api.NewClient(p), api.StatusRequest{})
+	return api.Status.Do(ctx, api.NewClient(p), api.StatusRequest{})
+}
+
+// checkSupervisor judges the outcome of askStatus.
+func checkSupervisor(p project.Project, team api.Team, err error) Finding {
+	const check = "supervisor"
 	switch {
 	case err == nil && len(team.Problems) > 0:
 		return Finding{check, Warning, fmt.Sprintf("process %d is running, and reports problems", team.Supervisor.PID), "see them in `crux status`"}

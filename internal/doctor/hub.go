@@ -1,0 +1,73 @@
+package doctor
+
+import (
+	"cmp"
+	"fmt"
+	"net"
+	"os"
+	"slices"
+	"strings"
+
+	"crux/internal/api"
+	"crux/internal/config"
+	"crux/pkg/types"
+)
+
+// here returns the agents that run on this machine. The others' programs, folders
+// and variables are their nodes' own.
+func here(agents []types.AgentConfig) []types.AgentConfig {
+	return slices.DeleteFunc(slices.Clone(agents), func(agent types.AgentConfig) bool { return agent.Node != "" })
+}
+
+// checkHub connects to nothing, as the addresses are the project's.
+func checkHub(hub config.Hub, running bool) []Finding {
+	const check = "hub"
+	if hub == (config.Hub{}) {
+		return nil
+	}
+	if hub.Listen == "" {
+		for _, path := range []string{hub.Creds, hub.CA} {
+			if info, err := os.Stat(path); path != "" && (err != nil || !info.Mode().IsRegular()) {
+				return []Finding{{check, Failure, path + " is not a file", "put it there, or correct hub in the team file"}}
+			}
+		}
+		return []Finding{fine(check, "it uses your NATS servers, which `crux up` tries")}
+	}
+	if !running {
+		listener, err := net.Listen("tcp", hub.Listen)
+		if err != nil {
+			return []Finding{{check, Failure, err.Error(), "give hub.listen an address of this machine, and a port that is free"}}
+		}
+		_ = listener.Close() // nothing was accepted
+	}
+	address := cmp.Or(hub.Advertise, hub.Listen)
+	if host, _, _ := net.SplitHostPort(address); host == "localhost" || net.ParseIP(host).IsLoopback() {
+		return []Finding{fine(check, "nodes connect to %s, which another machine reaches only through a tunnel", address)}
+	}
+	return []Finding{fine(check, "nodes connect to %s; a firewall has to let TCP in there", address)}
+}
+
+// checkNodes can only warn, since the rest of the team works without a node.
+func checkNodes(nodes []api.Node) (findings []Finding) {
+	const check = "nodes"
+	var online []string
+	for _, node := range nodes {
+		warn := func(what, fix string) {
+			findings = append(findings, Finding{check, Warning, node.Name + " " + what, fix})
+		}
+		switch node.State {
+		case api.NodeOnline:
+			online = append(online, node.Name)
+		case api.NodeInvited:
+			warn("is invited, and has not joined", "run `crux node join TOKEN --allow PLUGIN,…` there")
+		case api.NodeUnknown:
+			warn("has no invitation", fmt.Sprintf("run `crux node invite %s`", node.Name))
+		default:
+			warn("is out of reach", "see `crux node list`, and run `crux doctor` and `crux node join` there")
+		}
+	}
+	if len(online) > 0 {
+		findings = append(findings, fine(check, "online: %s; `crux doctor` on each checks its machine", strings.Join(online, ", ")))
+	}
+	return findings
+}
