@@ -22,6 +22,7 @@ func (s *supervisor) handler() http.Handler {
 	s.handleTalk(server)
 	s.handleViews(server)
 	s.handleTasks(server)
+	s.handleNodes(server)
 	api.Spent.Handle(server, s.usage)
 	return server
 }

@@ -38,7 +38,7 @@ func (s *supervisor) describe(a *agent) api.Agent {
 	backlog := s.router.Backlog(member.Name)
 	described := api.Agent{
 		Name: member.Name, Role: member.Role, Plugin: member.Plugin,
-		Capabilities: append([]types.Capability{}, a.spec.Plugin.Capabilities()...),
+		Capabilities: append([]types.Capability{}, a.abilities.Capabilities...),
 		State:        a.state, Draft: status.Draft, Pane: status.Pane, PID: status.PID,
 		Queued: backlog.Queued, Restarts: status.Restarts, Since: a.since, Overdue: status.Overdue,
 		NeedsPerson: backlog.NeedsPerson || status.NeedsPerson, Paused: backlog.Paused, Intercept: member.Intercept,
@@ -71,11 +71,7 @@ func (s *supervisor) redact(a *agent, text string) string {
 	if text == "" {
 		return ""
 	}
-	environ := slices.Clone(s.environ)
-	for name, value := range config.Expand(a.spec.Agent, os.Getenv).Env {
-		environ = append(environ, name+"="+value)
-	}
-	return redact.Text(text, environ)
+	return redact.Text(text, config.Environ(a.spec.Agent, s.environ))
 }
 
 func (s *supervisor) team() api.Team {
@@ -87,6 +83,12 @@ func (s *supervisor) team() api.Team {
 	team.Tmux.Socket, team.Tmux.Session = s.host.Project.TmuxSocket(), s.host.Tmux.Session()
 	if s.storeError != nil {
 		team.Problems = append(team.Problems, s.storeError.Error()+"; sends are refused until that is mended")
+	}
+	if s.hub != nil {
+		team.Nodes = s.hub.Nodes()
+	}
+	if s.config.Hub != s.hubConfig {
+		team.Problems = append(team.Problems, "hub has changed, which needs `crux down` and `crux up`")
 	}
 	for _, a := range s.agents {
 		team.Agents = append(team.Agents, s.describe(a))

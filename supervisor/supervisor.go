@@ -9,15 +9,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"log"
 	"net"
 	"net/http"
 	"os"
-	"sync"
 	"time"
 
+	"crux/internal/api"
 	"crux/internal/config"
+	"crux/internal/hub"
 	"crux/internal/notify"
 	"crux/internal/pane"
 	"crux/internal/pluginloader"
@@ -25,7 +25,6 @@ import (
 	"crux/internal/project"
 	"crux/internal/router"
 	"crux/internal/store"
-	"crux/internal/tmux"
 	"crux/pkg/types"
 )
 
@@ -35,6 +34,8 @@ type Options struct {
 	Config string
 	// Watch applies every saved change at once.
 	Watch bool
+	// Version is that of crux, for nodes to know.
+	Version string
 }
 
 type supervisor struct {
@@ -43,6 +44,9 @@ type supervisor struct {
 	router *router.Router
 	tasks  *tasks
 	tokens tokens
+	// hub is nil for a team on one machine. hubConfig is what it was started with.
+	hub       *hub.Hub
+	hubConfig config.Hub
 
 	config *config.Config
 	watch  bool
@@ -100,31 +104,25 @@ func Run(ctx context.Context, options Options) error {
 		return err
 	}
 	defer s.store.Close()
-	if s.host, err = newHost(p, s.config.Project.Name); err != nil {
+	if s.host, err = pane.NewHost(p, s.config.Project.Name); err != nil {
 		return err
 	}
 	defer s.host.Tmux.Close()
-	if err := os.Remove(p.Socket()); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	listener, err := net.Listen("unix", p.Socket())
+	listener, err := api.Listen(p)
 	if err != nil {
 		return err
 	}
 	defer listener.Close()
-	if err := errors.Join(os.Chmod(p.Socket(), 0o600), s.start()); err != nil {
+	if err := s.start(options.Version); err != nil {
+		close(s.stopped)
+		s.closeHub()
 		return err
 	}
 	return s.serve(ctx, listener)
 }
 
-func newHost(p project.Project, name string) (pane.Host, error) {
-	executable, err := os.Executable()
-	return pane.Host{Project: p, Tmux: tmux.NewServer(p.TmuxSocket(), name), Executable: executable, Starting: &sync.Map{}}, err
-}
-
 // start resumes from the store, and adopts or launches every agent.
-func (s *supervisor) start() (err error) {
+func (s *supervisor) start(version string) (err error) {
 	p := s.host.Project
 	if s.tokens, err = loadTokens(p.State("secret")); err != nil {
 		return err
@@ -139,9 +137,14 @@ func (s *supervisor) start() (err error) {
 	if s.tasks, err = newTasks(s); err != nil {
 		return err
 	}
+	if err := s.openHub(version); err != nil {
+		return err
+	}
 	var names []string
 	for _, member := range members {
-		names = append(names, member.Name)
+		if member.Node == "" {
+			names = append(names, member.Name)
+		}
 	}
 	if err := pane.Sweep(s.host, names); err != nil {
 		return err
@@ -166,6 +169,7 @@ func (s *supervisor) serve(ctx context.Context, listener net.Listener) error {
 	s.notifier.Close()
 	close(s.stopped)
 	s.tasks.close()
+	s.closeHub()
 	s.host.Tmux.Close()
 	s.failures = append(s.failures, clean(s.host.Project))
 	close(s.finished)
@@ -193,7 +197,7 @@ func stopOrphans(p project.Project) (found bool, err error) {
 	defer lock.Close()
 	if _, err := proc.Listener(p.TmuxSocket()); err == nil {
 		found = true
-		host, _ := newHost(p, "") // nothing is launched
+		host, _ := pane.NewHost(p, "") // nothing is launched
 		giveUp := time.AfterFunc(stopTimeout, host.Tmux.Close)
 		_ = pane.Sweep(host, nil) // clean finds them by their mark too
 		giveUp.Stop()
@@ -205,5 +209,5 @@ func stopOrphans(p project.Project) (found bool, err error) {
 // clean removes all that a team has outside its state folder.
 func clean(p project.Project) error {
 	_ = os.Remove(p.State(rosterFile)) // most teams have none
-	return errors.Join(proc.End(proc.Family{Mark: pane.Mark(p)}), tmux.Kill(p.TmuxSocket()), os.RemoveAll(p.Runtime()))
+	return pane.Clean(p)
 }

@@ -87,7 +87,7 @@ func (t *tasks) configure(team []types.AgentConfig) (err error) {
 func (t *tasks) openRepo() (err error) {
 	if t.repo == nil {
 		if t.repo, err = worktree.Open(context.Background(), t.s.host.Project); err == nil {
-			err = t.repo.EndStrays()
+			err = worktree.EndStrays(t.s.host.Project)
 		}
 	}
 	return err
@@ -151,7 +151,7 @@ func (t *tasks) start(job task.Job) {
 	repo := t.repo
 	t.jobs.Go(func() {
 		defer cancel()
-		result := job.Do(ctx, repo, func(result task.Result) { t.s.post(apply(result)) })
+		result := job.Do(ctx, repo, nil, func(result task.Result) { t.s.post(apply(result)) })
 		t.s.post(apply(result), step{stage: func() { delete(t.running, job.Place) }})
 	})
 }
@@ -172,10 +172,9 @@ func (t *tasks) Members() []task.Member {
 	}
 	for _, a := range t.s.agents {
 		backlog := t.s.router.Backlog(a.spec.Agent.Name)
-		_, plain := t.s.config.Plugins[a.spec.Agent.Plugin]
 		if !a.leaving {
 			t.members = append(t.members, task.Member{
-				AgentConfig: a.spec.Agent, Plain: plain, Load: backlog.Queued,
+				AgentConfig: a.spec.Agent, Plain: a.abilities.Plain, Load: backlog.Queued,
 				Idle: a.status.Obstacle == "" && backlog.Job == nil, Held: backlog.Hold != "" && !backlog.Reserved,
 			})
 		}
@@ -194,7 +193,10 @@ func (t *tasks) Cancel(id string) { _, _ = t.s.router.Cancel(id) } // it may hav
 
 func (t *tasks) Forget(agent string) { t.s.find(agent).runner.Forget() }
 
-func (t *tasks) HasTools(agent string) bool { return pane.HasTools(t.s.host.Project, agent) }
+func (t *tasks) HasTools(agent string) bool {
+	a := t.s.find(agent)
+	return a != nil && a.abilities.Tools || pane.HasTools(t.s.host.Project, agent)
+}
 
 func (t *tasks) Keep(changed *store.Task) {
 	t.changes++

@@ -7,7 +7,6 @@ import (
 
 	"crux/internal/pane"
 	"crux/internal/pluginloader"
-	"crux/internal/project"
 	"crux/internal/router"
 	"crux/internal/runner"
 	"crux/pkg/types"
@@ -15,9 +14,10 @@ import (
 
 // agent is the supervisor's view of one runner.
 type agent struct {
-	spec   runner.Spec
-	runner runner.Runner
-	status runner.Status
+	spec      runner.Spec
+	runner    runner.Runner
+	status    runner.Status
+	abilities runner.Abilities
 	// state is what people are shown: the runner's, unless the router has parked it.
 	state       types.State
 	since       time.Time
@@ -82,16 +82,20 @@ func (s *supervisor) employ(team []types.AgentConfig, position int) (*agent, err
 	member := team[position]
 	a := s.find(member.Name)
 	spec, err := s.specOf(team, position)
+	if a != nil && a.spec.Agent.Node != member.Node {
+		s.dismiss(a, "its move to another machine")
+	}
 	if err != nil || a != nil && a.leaving {
 		return a, err
 	}
 	if a != nil {
-		a.spec = spec
+		s.equip(a, spec)
 		a.runner.Update(spec)
 		return a, nil
 	}
-	a = &agent{spec: spec, status: starting}
-	a.runner, err = pane.Start(s.host, spec, s.router.Backlog(member.Name).Job, func(events ...runner.Event) {
+	a = &agent{status: starting}
+	s.equip(a, spec)
+	open, send := s.router.Backlog(member.Name).Job, func(events ...runner.Event) {
 		var steps []step
 		for _, event := range events {
 			_, isStatus := event.(runner.Status)
@@ -99,11 +103,27 @@ func (s *supervisor) employ(team []types.AgentConfig, position int) (*agent, err
 			steps = append(steps, step{stage: func() { s.hear(a, event) }, keep: !isStatus && !isStopped})
 		}
 		s.post(steps...)
-	})
+	}
+	switch {
+	case member.Node == "":
+		a.runner, err = pane.Start(s.host, spec, open, send)
+	case s.hub == nil:
+		err = errNoHub
+	default:
+		a.runner = s.hub.Start(spec, open, send)
+	}
 	if err != nil {
 		return nil, err
 	}
 	return a, nil
+}
+
+// equip gives an agent a spec. What one on a node can do, only its node knows.
+func (s *supervisor) equip(a *agent, spec runner.Spec) {
+	if a.spec = spec; spec.Agent.Node == "" {
+		_, plain := s.config.Plugins[spec.Agent.Plugin]
+		a.abilities = runner.Abilities{Capabilities: spec.Plugin.Capabilities(), Plain: plain}
+	}
 }
 
 var starting = runner.Status{State: types.StateStarting, Obstacle: "the agent is starting"}
@@ -111,21 +131,15 @@ var starting = runner.Status{State: types.StateStarting, Obstacle: "the agent is
 func (s *supervisor) specOf(team []types.AgentConfig, position int) (runner.Spec, error) {
 	member := team[position]
 	plugin, err := pluginloader.ForMember(member.Plugin, s.config.Plugins)
-	if err == nil && member.Worktree {
+	if err == nil && member.Worktree && member.Node == "" {
 		member.Workdir, err = s.tasks.workdir(member)
-		// With these, its git would work on the user's checkout.
-		member.Unset = slices.Concat(member.Unset, []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"})
 	}
-	regex := s.config.Plugins[member.Plugin]
-	return runner.Spec{
-		Agent: member, Plugin: plugin, Position: position, Program: slices.Concat([]string{regex.Binary}, regex.Args, member.Command),
-		Brief: brief(member, team, plugin.Script != ""), TrafficLimit: s.config.Traffic.MaxSize,
-		Env: map[string]string{
-			project.RootVariable:  string(s.host.Project),
-			project.AgentVariable: member.Name,
-			project.TokenVariable: s.tokens.of(member.Name),
-		},
-	}, err
+	spec := runner.NewSpec(member, plugin, s.config.Plugins[member.Plugin], s.host.Project, s.tokens.of(member.Name))
+	if member.Node != "" {
+		spec.Agent = member // as written, for the node to judge
+	}
+	spec.Position, spec.Brief, spec.TrafficLimit = position, brief(member, team, plugin.Script != ""), s.config.Traffic.MaxSize
+	return spec, err
 }
 
 func (s *supervisor) dismiss(a *agent, reason string) {
@@ -157,6 +171,9 @@ func (s *supervisor) hear(a *agent, event runner.Event) {
 		s.logAnswer(a, event)
 	case runner.Used:
 		s.meter(a, event)
+	case runner.Abilities:
+		a.abilities = event
+		s.version++
 	case runner.Stopped:
 		a.status = runner.Status{State: types.StateExited, Detail: "stopped"}
 		s.showState(a)

@@ -27,6 +27,7 @@ func (a *app) node() *cobra.Command {
 	}
 	command.AddCommand(
 		a.inviteNode(),
+		a.nodeJoin(),
 		&cobra.Command{
 			Use: "list", Args: cobra.NoArgs, RunE: a.listNodes,
 			Short:   "List the nodes, with their states, versions and agents",

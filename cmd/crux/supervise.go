@@ -19,7 +19,7 @@ func (a *app) supervise() *cobra.Command {
 		Use: "supervise CONFIG", Args: cobra.ExactArgs(1), Hidden: true,
 		RunE: func(command *cobra.Command, args []string) error {
 			ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
-			err := supervisor.Run(ctx, supervisor.Options{Config: args[0], Watch: watch})
+			err := supervisor.Run(ctx, supervisor.Options{Config: args[0], Watch: watch, Version: version()})
 			if stop(); errors.Is(err, project.ErrLocked) {
 				os.Exit(supervisor.ExitLocked)
 			}

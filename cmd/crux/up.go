@@ -40,7 +40,7 @@ func (a *app) up() *cobra.Command {
 			if client.Token != "" {
 				return fmt.Errorf("%w: up", api.ErrUserOnly)
 			}
-			options := supervisor.Options{Config: cfg.Path, Watch: watch}
+			options := supervisor.Options{Config: cfg.Path, Watch: watch, Version: version()}
 			if foreground {
 				ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
 				defer stop()

@@ -6,15 +6,19 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"net"
 	"net/http"
+	"os"
 	"strings"
 
+	"crux/internal/project"
 	"crux/internal/router"
 	"crux/pkg/types"
 )
 
-// maxRequest leaves room for the largest message with every byte escaped.
-const maxRequest = 8 * router.MaxText
+// MaxRequest leaves room for the largest message with every byte escaped.
+const MaxRequest = 8 * router.MaxText
 
 // Call is one operation, with its input and output.
 type Call[In, Out any] struct {
@@ -35,6 +39,18 @@ func NewServer(identify func(token string) (agent string, ok bool)) *Server {
 	return &Server{ServeMux: http.NewServeMux(), identify: identify}
 }
 
+// Listen opens a project's socket, in place of any that a crash has left. The caller has the project's lock.
+func Listen(p project.Project) (net.Listener, error) {
+	if err := os.Remove(p.Socket()); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	listener, err := net.Listen("unix", p.Socket())
+	if err != nil {
+		return nil, err
+	}
+	return listener, os.Chmod(p.Socket(), 0o600)
+}
+
 type callerKey struct{}
 
 // Caller returns the agent that made a call, or types.User.
@@ -52,21 +68,21 @@ func (c Call[In, Out]) Handle(server *Server, handler func(context.Context, In) 
 	server.HandleFunc("POST /api/"+c.name, func(w http.ResponseWriter, r *http.Request) {
 		caller, err := c.authorize(server, r)
 		if err != nil {
-			refuse(w, err)
+			Refuse(w, err)
 			return
 		}
 		// Only once the body is read to its end does the server notice a client that leaves.
 		var in In
-		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequest))
+		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, MaxRequest))
 		if err == nil {
 			err = json.Unmarshal(body, &in)
 		}
 		if err != nil {
-			refuse(w, router.Invalidf("cannot read the request: %v", err))
+			Refuse(w, router.Invalidf("cannot read the request: %v", err))
 			return
 		}
 		if out, err := handler(context.WithValue(r.Context(), callerKey{}, caller), in); err != nil {
-			refuse(w, err)
+			Refuse(w, err)
 		} else {
 			respond(w, http.StatusOK, out)
 		}
@@ -83,7 +99,8 @@ var kinds = map[int]error{
 
 var errToken = errors.New("this token belongs to no agent of the team")
 
-func refuse(w http.ResponseWriter, err error) {
+// Refuse answers a call with an error.
+func Refuse(w http.ResponseWriter, err error) {
 	status := http.StatusConflict
 	for carrier, kind := range kinds {
 		if errors.Is(err, kind) {

@@ -2,7 +2,9 @@ package config
 
 import (
 	"maps"
+	"os"
 	"regexp"
+	"slices"
 
 	"crux/pkg/types"
 )
@@ -27,4 +29,13 @@ func ExpandText(text string, getenv func(string) string) string {
 		}
 		return getenv(match[2 : len(match)-1])
 	})
+}
+
+// Environ returns an environment with an agent's own variables added.
+func Environ(agent types.AgentConfig, environ []string) []string {
+	environ = slices.Clone(environ)
+	for name, value := range Expand(agent, os.Getenv).Env {
+		environ = append(environ, name+"="+value)
+	}
+	return environ
 }

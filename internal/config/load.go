@@ -47,6 +47,13 @@ func Load(path string, adapters []string) (*Config, error) {
 	return d.cfg, nil
 }
 
+// Empty returns what an empty team file in a project would give.
+func Empty(root string) *Config {
+	d := &decoder{cfg: &Config{Path: filepath.Join(root, ".crux", "config.yaml"), Root: root}, reported: map[Problem]bool{}, overrides: map[string]bool{}}
+	decode(d, literal("", "the file"), topKeys, d.cfg)
+	return d.cfg
+}
+
 // read returns the file as UTF-8.
 func read(path string) ([]byte, error) {
 	info, err := os.Stat(path)

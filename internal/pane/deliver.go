@@ -37,7 +37,9 @@ func (m *machine) accept(job runner.Job) {
 			m.report(runner.Report{Result: runner.Taken})
 		}
 	case t != nil || m.told.Obstacle != "":
-		m.emit(runner.Report{ID: id, Attempt: job.Attempt, Result: runner.Returned})
+		// Once given back, this attempt must never go in, though it be offered again.
+		m.Done = &runner.Report{ID: id, Attempt: job.Attempt, Result: runner.Returned}
+		m.emit(*m.Done)
 	default:
 		m.job, m.Done, m.Parts = &job, nil, nil
 		m.Turn = &turn{ID: id, Attempt: job.Attempt, Phase: waiting, ByLine: !m.Bracketed && !m.traits.FullScreen}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -50,14 +51,17 @@ func afterExit(policy types.RestartPolicy, success bool, crashes int) (wait time
 	return firstRestartWait << (crashes - 1), ""
 }
 
-// resume squares the journal with the job that the store says is open.
-func (m *machine) resume(open *runner.Job, now time.Time) {
-	t := m.Turn
-	if t != nil && t.ID != "" && (open == nil || open.Message.ID != t.ID || open.Attempt != t.Attempt) {
-		m.cancel(t.ID)
+// suspect doubts a paste that nobody has watched for a while.
+func (m *machine) suspect(now time.Time) {
+	if t := m.Turn; t != nil && t.Phase == pasted && t.Input == "" && now.Sub(t.Began) > arrivalTimeout {
+		t.Touched = true
 	}
-	if t != nil && t.Phase == pasted && t.Input == "" && now.Sub(t.Began) > arrivalTimeout {
-		t.Touched = true // nobody has watched the input for a while
+}
+
+// resume squares the journal with the job that the store says is open.
+func (m *machine) resume(open *runner.Job) {
+	if t := m.Turn; t != nil && t.ID != "" && (open == nil || open.Message.ID != t.ID || open.Attempt != t.Attempt) {
+		m.cancel(t.ID)
 	}
 	if open == nil {
 		m.Done = nil // the store has it, or is a new one that will use its id again
@@ -243,4 +247,9 @@ func Sweep(host Host, team []string) error {
 		err = errors.Join(err, proc.End(family), pane.Close())
 	}
 	return err
+}
+
+// Clean ends all of a project's agents, and removes what they have outside its state folder.
+func Clean(p project.Project) error {
+	return errors.Join(proc.End(proc.Family{Mark: Mark(p)}), tmux.Kill(p.TmuxSocket()), os.RemoveAll(p.Runtime()))
 }

@@ -213,7 +213,8 @@ func (s *scene) crash(down time.Duration, closed bool) {
 	if closed {
 		s.open = nil
 	}
-	s.m.resume(s.open, s.in.wall)
+	s.m.suspect(s.in.wall)
+	s.m.resume(s.open)
 }
 
 func (s *scene) drain() {

@@ -29,6 +29,12 @@ type Host struct {
 	Received catalog.Received
 }
 
+// NewHost returns the host of a project's agents, whose tmux session has a name.
+func NewHost(p project.Project, name string) (Host, error) {
+	executable, err := os.Executable()
+	return Host{Project: p, Tmux: tmux.NewServer(p.TmuxSocket(), name), Executable: executable, Starting: &sync.Map{}}, err
+}
+
 // Runner runs one agent in a pane. One goroutine owns everything in it but the mailbox.
 type Runner struct {
 	machine
@@ -70,7 +76,8 @@ func Start(host Host, spec runner.Spec, open *runner.Job, send func(...runner.Ev
 	}
 	r.status = runner.Status{State: types.StateStarting, Obstacle: "the agent is starting"}
 	r.told = r.status
-	r.resume(open, time.Now())
+	r.suspect(time.Now())
+	r.resume(open)
 	go r.run()
 	return r, nil
 }
@@ -149,6 +156,9 @@ func (r *Runner) readMail() {
 
 // Deliver implements runner.Runner.
 func (r *Runner) Deliver(job runner.Job) { r.post(func() { r.accept(job) }) }
+
+// Resume squares a running runner with the job that the store says is open, as Start does.
+func (r *Runner) Resume(open *runner.Job) { r.post(func() { r.resume(open) }) }
 
 // Cancel implements runner.Runner.
 func (r *Runner) Cancel(id string) { r.post(func() { r.cancel(id) }) }

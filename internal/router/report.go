@@ -146,6 +146,6 @@ func (b *board) ownTurn(agent string, turn runner.OwnTurn, now time.Time) {
 			From: types.User, To: agent, Agent: agent, Type: types.TypeTask, Priority: types.PriorityNormal,
 			Status: status, Text: turn.Prompt, Reply: turn.Reply, Error: turn.Error,
 		},
-		Routing: store.Routing{Queue: store.Queue{Name: agent}},
+		Routing: store.Routing{Queue: store.Queue{Name: agent}}, Key: turn.Key,
 	}, now)
 }

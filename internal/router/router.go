@@ -193,7 +193,11 @@ func (r *Router) SetFree(agent string, free bool) { r.board.setFree(agent, free)
 func (r *Router) Report(agent string, report runner.Report) { r.board.report(agent, report, r.now()) }
 
 // OwnTurn stages a turn that a person typed.
-func (r *Router) OwnTurn(agent string, turn runner.OwnTurn) { r.board.ownTurn(agent, turn, r.now()) }
+func (r *Router) OwnTurn(agent string, turn runner.OwnTurn) {
+	if told, _ := r.keyed(Request{From: types.User, Key: turn.Key}); len(told) == 0 { // if in doubt, twice is better than never
+		r.board.ownTurn(agent, turn, r.now())
+	}
+}
 
 // Log stages an event.
 func (r *Router) Log(event store.Event) { r.board.log(event, r.now()) }

@@ -5,9 +5,12 @@ package runner
 
 import (
 	"context"
+	"slices"
 	"time"
 
+	"crux/generic"
 	"crux/internal/pluginloader"
+	"crux/internal/project"
 	"crux/pkg/types"
 )
 
@@ -55,6 +58,17 @@ type Spec struct {
 	TrafficLimit int64
 }
 
+// NewSpec returns the part of a Spec that depends on the machine. regex is the plugin's, if it is one.
+func NewSpec(agent types.AgentConfig, plugin pluginloader.Plugin, regex generic.Spec, p project.Project, token string) Spec {
+	if agent.Worktree { // with these, its git would work on the user's checkout
+		agent.Unset = slices.Concat(agent.Unset, []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"})
+	}
+	return Spec{
+		Agent: agent, Plugin: plugin, Program: slices.Concat([]string{regex.Binary}, regex.Args, agent.Command),
+		Env: map[string]string{project.RootVariable: string(p), project.AgentVariable: agent.Name, project.TokenVariable: token},
+	}
+}
+
 // Job is one attempt at one message.
 type Job struct {
 	Message types.Message
@@ -63,7 +77,15 @@ type Job struct {
 	Previous string
 }
 
-// Event is a Status, a Report, an OwnTurn, an Answer, Used, a Notice or Stopped.
+// Abandoned is the report on a job whose journal is out of reach for good.
+func (j Job) Abandoned(why string) Report {
+	if j.Message.Status == types.StatusDelivered {
+		return Report{ID: j.Message.ID, Attempt: j.Attempt, Result: Died, Error: why + "; this message may be partly done"}
+	}
+	return Report{ID: j.Message.ID, Attempt: j.Attempt, Result: Unconfirmed, Error: why}
+}
+
+// Event is a Status, a Report, an OwnTurn, an Answer, Used, a Notice, Abilities or Stopped.
 type Event interface{ event() }
 
 // Status is what an agent is doing now.
@@ -141,7 +163,16 @@ const (
 // OwnTurn is a turn that a person typed in the pane. Its Report has no ID.
 type OwnTurn struct {
 	Prompt string
+	// Key, if set, is the same each time that this turn is told.
+	Key string
 	Report
+}
+
+// Abilities corrects what the Spec's plugin says, for an agent on another machine.
+type Abilities struct {
+	Capabilities []types.Capability
+	// Plain says that it is a regex plugin's, and Tools that it has asked for crux's.
+	Plain, Tools bool
 }
 
 // Notice is something that a person should hear of.
@@ -153,12 +184,13 @@ type Notice struct {
 // Stopped is a runner's last event.
 type Stopped struct{ Err error }
 
-func (Status) event()  {}
-func (Report) event()  {}
-func (Answer) event()  {}
-func (Used) event()    {}
-func (Notice) event()  {}
-func (Stopped) event() {}
+func (Status) event()    {}
+func (Report) event()    {}
+func (Answer) event()    {}
+func (Used) event()      {}
+func (Notice) event()    {}
+func (Stopped) event()   {}
+func (Abilities) event() {}
 
 // Inspection is an agent's screen, and what its plugin reads there.
 type Inspection struct {

@@ -1,0 +1,73 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"crux/internal/config"
+	"crux/internal/node"
+	"crux/internal/project"
+	"crux/pkg/types"
+)
+
+func (a *app) nodeJoin() *cobra.Command {
+	var given node.Membership
+	command := &cobra.Command{
+		Use: "join [TOKEN]", Args: cobra.MaximumNArgs(1),
+		Short: "Run a hub's agents on this machine",
+		Long: "Stays in the foreground and logs what it runs. The hub can then start the allowed plugins in\n" +
+			"this folder, as you, and give them any prompt. The limits are stored: a later `crux node join`\n" +
+			"reconnects with them, and a flag replaces its own. Ctrl-C stops the node's agents.",
+		Example: "  crux node join crux1.eyJ0… --allow claude,codex\n  crux node join",
+	}
+	flags := command.Flags()
+	flags.StringSliceVar(&given.Limits.Allow, "allow", nil, "the `PLUGINS` that the hub may run here")
+	flags.StringVar((*string)(&given.Limits.MaxPermission), "max-permission", string(types.PermissionStandard), "the widest `TIER` that an agent may have here")
+	flags.BoolVar(&given.Limits.AcceptConnectors, "accept-connectors", false, "take Lua scripts from the hub, which can run any program")
+	flags.StringVar(&given.Creds, "creds", "", "the `FILE` of this node's credentials for your own NATS servers")
+	flags.StringVar(&given.URL, "url", "", "reach the hub at `URL`, not at the token's address")
+	adjust := func(m *node.Membership) {
+		for flag, apply := range map[string]func(){
+			"allow":             func() { m.Limits.Allow = given.Limits.Allow },
+			"max-permission":    func() { m.Limits.MaxPermission = given.Limits.MaxPermission },
+			"accept-connectors": func() { m.Limits.AcceptConnectors = given.Limits.AcceptConnectors },
+			"creds":             func() { m.Creds, _ = filepath.Abs(given.Creds) },
+			"url":               func() { m.URL = given.URL },
+		} {
+			if flags.Changed(flag) {
+				apply()
+			}
+		}
+	}
+	command.RunE = func(command *cobra.Command, args []string) (err error) {
+		options := node.Options{Version: version(), Adjust: adjust}
+		if len(args) > 0 {
+			options.Token = args[0]
+		}
+		if options.Project, err = a.nodeProject(); err != nil {
+			return err
+		}
+		ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+		defer stop()
+		return node.Run(ctx, options)
+	}
+	return command
+}
+
+// nodeProject is the folder of the nearest team file or, without one, the current folder.
+func (a *app) nodeProject() (project.Project, error) {
+	path, err := config.Find(a.dir)
+	if !errors.Is(err, config.ErrNotFound) {
+		return project.Project(config.Root(path)), err
+	}
+	dir, err := filepath.Abs(a.dir)
+	if err == nil {
+		dir, err = filepath.EvalSymlinks(dir)
+	}
+	return project.Project(dir), err
+}

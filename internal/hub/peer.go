@@ -1,0 +1,178 @@
+package hub
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"crux/internal/api"
+	"crux/internal/link"
+	"crux/pkg/types"
+)
+
+// grace is how long a new hub waits for its nodes before it calls them out of reach.
+const grace = 3 * time.Second
+
+// Peer is one node, as the hub knows it.
+type Peer struct {
+	hub    *Hub
+	name   string
+	link   *link.Link
+	orders *link.Outbox[link.Order]
+	events *relay
+
+	// admitting is held while the node's membership changes, and guards unfollow.
+	admitting sync.Mutex
+	unfollow  func()
+
+	mu sync.Mutex
+	// lease is the last that was seen. The node is in reach, and has had its team, while online.
+	lease  link.Lease
+	online bool
+	// awaited is set during the grace.
+	awaited bool
+	since   time.Time
+	// refusal is why it was last turned away, and fault why the hub cannot follow it.
+	refusal, fault string
+	// arrived is closed when it is next online.
+	arrived chan struct{}
+	agents  map[string]*remote
+	// questions holds the Inspects and Answers in flight, and asked counts all.
+	questions map[int]chan *link.Reply
+	asked     int
+}
+
+func newPeer(h *Hub, name string) *Peer {
+	p := &Peer{
+		hub: h, name: name, unfollow: func() {}, since: time.Now(), events: newRelay(),
+		arrived: make(chan struct{}), agents: map[string]*remote{}, questions: map[int]chan *link.Reply{},
+	}
+	p.link, _ = h.conn.Open(name, link.Hub) // on a connection that has given up, Fault says so
+	p.orders = link.Send[link.Order](h.ctx, p.link)
+	link.Hello.Handle(p.link, p.hello)
+	link.Forward.Handle(p.link, func(ctx context.Context, request link.Request) (link.Response, error) {
+		if record, _ := h.members.get(name); record.Key == "" {
+			return link.Response{}, errors.New(link.Revoked(name))
+		}
+		return h.Serve(ctx, name, request), ctx.Err()
+	})
+	go p.events.run(h.ctx)
+	if record, _ := h.members.get(name); record.Key != "" && h.ctx.Err() == nil {
+		p.awaited = true
+		time.AfterFunc(grace, func() { p.change(func() { p.awaited = false }) })
+		p.admitting.Lock()
+		p.follow()
+		p.admitting.Unlock()
+	}
+	return p
+}
+
+// Link returns the link to the node if it is in reach.
+func (p *Peer) Link() (*link.Link, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !p.online {
+		return nil, errors.New(p.absence())
+	}
+	return p.link, nil
+}
+
+// Await returns the link once the node is in reach.
+func (p *Peer) Await(ctx context.Context) (*link.Link, error) {
+	p.mu.Lock()
+	arrived := p.arrived
+	p.mu.Unlock()
+	select {
+	case <-arrived:
+		return p.link, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// change applies a change to how the node stands, and tells its agents and the supervisor.
+func (p *Peer) change(apply func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if apply(); !p.online {
+		for _, r := range p.agents {
+			r.miss()
+		}
+	}
+	p.events.add(p.hub.Changed)
+}
+
+func (p *Peer) restate() { p.change(func() {}) }
+
+// lose takes the node for out of reach. The caller holds mu.
+func (p *Peer) lose() {
+	if !p.online {
+		return
+	}
+	log.Printf("node %s is out of reach", p.name)
+	p.online, p.since, p.arrived = false, time.Now(), make(chan struct{})
+	p.link.Break()
+	for number, replies := range p.questions {
+		close(replies)
+		delete(p.questions, number)
+	}
+}
+
+// standing is the node's state, and what a person should know of it. The caller holds mu.
+func (p *Peer) standing() (api.NodeState, string) {
+	record, known := p.hub.members.get(p.name)
+	state, detail := api.NodeOffline, "is out of reach"
+	switch invite := "; `crux node invite " + p.name + "` prints a token for it"; {
+	case p.online:
+		return api.NodeOnline, ""
+	case record.Key != "":
+	case record.invited():
+		state, detail = api.NodeInvited, "is invited, and has not joined yet"
+	case record.Invitation != "":
+		return api.NodeUnknown, "has an invitation that has expired" + invite
+	case known:
+		return api.NodeUnknown, "was revoked" + invite
+	default:
+		return api.NodeUnknown, "has not joined" + invite
+	}
+	if p.refusal != "" {
+		detail = "was refused: " + p.refusal
+	} else if p.fault != "" {
+		detail += ", as NATS says: " + p.fault
+	}
+	return state, detail
+}
+
+func (p *Peer) absence() string {
+	_, detail := p.standing()
+	return fmt.Sprintf("node %s %s", p.name, detail)
+}
+
+func (p *Peer) describe() api.Node {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	record, _ := p.hub.members.get(p.name)
+	about := record.About
+	node := api.Node{
+		Name: p.name, Since: p.since, Agents: []string{},
+		Version: types.Printable(about.Version), Platform: types.Printable(about.Platform), Allow: append([]string{}, about.Allow...),
+		MaxPermission: string(about.MaxPermission), AcceptConnectors: about.AcceptConnectors,
+	}
+	if node.State, _ = p.standing(); !p.online {
+		node.Detail = p.absence()
+	}
+	for _, r := range p.placed() {
+		node.Agents = append(node.Agents, r.spec.Agent.Name)
+	}
+	return node
+}
+
+// placed returns the node's agents in the team's order. The caller holds mu.
+func (p *Peer) placed() []*remote {
+	return slices.SortedFunc(maps.Values(p.agents), func(a, b *remote) int { return a.spec.Position - b.spec.Position })
+}

@@ -1,0 +1,143 @@
+package node
+
+import (
+	"log"
+	"slices"
+	"time"
+
+	"crux/internal/link"
+	"crux/internal/pane"
+	"crux/internal/pluginloader"
+	"crux/internal/runner"
+	"crux/pkg/types"
+)
+
+// agent is one that the hub has placed here. The node's mu guards it, and is held by
+// the callers of all functions in this file.
+type agent struct {
+	wanted link.Spec
+	stint  string
+	// open is the hub's open job, until a runner has it.
+	open *runner.Job
+	// runner is nil while the node refuses the agent. spec is what it was last given.
+	runner *pane.Runner
+	spec   runner.Spec
+	// ending says that the runner is stopping, and leaving that no other is to follow.
+	ending, leaving bool
+
+	status    runner.Status
+	since     time.Time
+	shown     types.State
+	abilities runner.Abilities
+	// watched is the change of its screen that the hub will hear of.
+	watched <-chan struct{}
+}
+
+// hire begins a stint. A runner that is there already is squared with the hub's open job.
+func (n *node) hire(order link.Order) {
+	if order.Spec == nil || order.Spec.Agent.Name != order.Agent {
+		return
+	}
+	a := n.agents[order.Agent]
+	if a == nil {
+		a = &agent{}
+		n.agents[order.Agent] = a
+	}
+	if !slices.Contains(n.team, order.Agent) {
+		n.team = append(n.team, order.Agent)
+	}
+	a.wanted, a.stint, a.shown, a.leaving, a.open = *order.Spec, order.Stint, types.State(order.Text), false, order.Job
+	if a.runner != nil && !a.ending {
+		a.runner.Resume(a.open)
+		a.open = nil
+	}
+	n.employ(a)
+	n.tell(a, a.abilities, a.status)
+}
+
+// employ starts, updates or stops an agent's runner, by what the node allows now.
+func (n *node) employ(a *agent) {
+	if a.ending {
+		return // it is called again at the end
+	}
+	name := a.wanted.Agent.Name
+	spec, err := n.specOf(a.wanted)
+	switch {
+	case err != nil && a.runner != nil:
+		a.ending = true
+		a.runner.Stop("the limits of its node")
+		return
+	case a.runner != nil:
+		a.spec = spec
+		a.runner.Update(spec)
+		a.runner.Show(a.shown)
+		return
+	case err == nil:
+		a.spec = spec
+		a.runner, err = pane.Start(n.host, spec, a.open, func(events ...runner.Event) { n.hear(a, events) })
+	}
+	if err == nil {
+		log.Printf("%s: runs %s as %s in %s", name, spec.Agent.Plugin, spec.Agent.Permission, spec.Agent.Workdir)
+		n.runners.Add(1)
+		a.runner.Show(a.shown)
+		a.open = nil
+		n.tell(a, runner.Status{State: types.StateStarting, Obstacle: "the agent is starting"})
+		return
+	}
+	n.refuse(a, err)
+}
+
+func (n *node) refuse(a *agent, why error) {
+	name := a.wanted.Agent.Name
+	status := runner.Status{State: types.StateExited, Detail: "node " + n.membership.Node + " does not run it: " + why.Error(), Obstacle: "the agent has exited", NeedsPerson: true}
+	if status != a.status {
+		log.Printf("%s: refused: %s", types.Printable(name), types.Printable(why.Error()))
+		// It may be running from before the limits changed.
+		others := slices.DeleteFunc(slices.Clone(n.team), func(other string) bool { return other == name })
+		if err := pane.Sweep(n.host, others); err != nil {
+			log.Print(err)
+		}
+		n.tell(a, status, runner.Notice{Cause: types.CauseCrashLoop, Text: status.Detail})
+	}
+	if a.open != nil {
+		n.tell(a, a.open.Abandoned("its node no longer runs it"))
+		a.open = nil
+	}
+}
+
+func (n *node) specOf(wanted link.Spec) (spec runner.Spec, err error) {
+	member, err := n.limits.admit(wanted.Agent, string(n.project))
+	if err != nil {
+		return spec, err
+	}
+	if member.Worktree {
+		if member.Workdir, err = n.workdir(member); err != nil {
+			return spec, err
+		}
+	}
+	plugin, err := pluginloader.ForMember(member.Plugin, n.config.Plugins)
+	spec = runner.NewSpec(member, plugin, n.config.Plugins[member.Plugin], n.project, wanted.Token)
+	spec.Position, spec.Brief, spec.TrafficLimit = wanted.Position, wanted.Brief, min(wanted.TrafficLimit, n.config.Traffic.MaxSize)
+	return spec, err
+}
+
+// release takes the hub's Stop.
+func (n *node) release(order link.Order) {
+	a := n.agents[order.Agent]
+	if a == nil {
+		a = &agent{wanted: link.Spec{Agent: types.AgentConfig{Name: order.Agent}}}
+	}
+	a.stint = order.Stint
+	n.dismiss(a, order.Text)
+}
+
+func (n *node) dismiss(a *agent, reason string) {
+	if a.leaving = true; a.runner == nil {
+		delete(n.agents, a.wanted.Agent.Name)
+		n.tell(a, runner.Stopped{})
+	} else if !a.ending {
+		log.Printf("%s: stopped by %s", a.wanted.Agent.Name, types.Printable(reason))
+		a.ending = true
+		a.runner.Stop(reason)
+	}
+}

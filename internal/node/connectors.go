@@ -1,0 +1,5 @@
+package node
+
+import "crux/internal/link"
+
+func (n *node) serveConnectors(*link.Link) {}

@@ -1,0 +1,101 @@
+package node
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log"
+	"os"
+	"time"
+
+	"crux/internal/files"
+	"crux/internal/link"
+	"crux/internal/project"
+	"crux/internal/router"
+)
+
+// joinTimeout leaves the hub time to clear what an earlier node of the name has left.
+const joinTimeout = 20 * time.Second
+
+// Membership is what a node keeps from its joining.
+type Membership struct {
+	// Token has the node's own secret in place of the invitation's.
+	link.Token
+	// Creds is the file of credentials for the user's own NATS servers.
+	Creds  string `json:"creds,omitempty"`
+	Limits Limits `json:"limits"`
+}
+
+func membershipFile(p project.Project) string { return p.State("node.json") }
+
+// Joined reports whether a folder is a node's.
+func Joined(p project.Project) bool {
+	_, err := os.Stat(membershipFile(p))
+	return err == nil
+}
+
+func (o Options) membership() (m Membership, err error) {
+	if o.Token != "" {
+		m.Token, err = link.ParseToken(o.Token)
+	} else if data, readErr := os.ReadFile(membershipFile(o.Project)); errors.Is(readErr, fs.ErrNotExist) {
+		err = router.Invalidf("%s has joined no hub; there, run `crux node invite NAME`, and here `crux node join TOKEN --allow PLUGIN`", o.Project)
+	} else if err = cmp.Or(readErr, json.Unmarshal(data, &m)); err != nil {
+		err = fmt.Errorf("%s: %w; join again with a new token", membershipFile(o.Project), err)
+	}
+	if err != nil {
+		return m, err
+	}
+	if o.Adjust(&m); len(m.Limits.Allow) == 0 {
+		return m, router.Invalidf("say which plugins the hub may run here, such as --allow claude,codex")
+	}
+	if err := m.Limits.Check(); err != nil {
+		return m, router.Invalidf("%v", err)
+	}
+	return m, nil
+}
+
+// join trades an invitation, if there is one, for a secret of the node's own, and stores the membership.
+func (n *node) join(ctx context.Context, token string) error {
+	m := &n.membership
+	if token != "" {
+		invitation := m.Secret
+		m.Secret = rand.Text()
+		if err := n.redeem(ctx, invitation); err != nil {
+			return err
+		}
+		log.Printf("joined %s as node %s; from now on `crux node join` alone reconnects", m.Team, m.Node)
+	}
+	data, _ := json.Marshal(m) // strings alone
+	return files.Replace(membershipFile(n.project), data, 0o600)
+}
+
+func (n *node) redeem(ctx context.Context, invitation string) error {
+	m := n.membership
+	conn, err := link.Connect(m.Address, link.Login{Node: m.Node, Secret: invitation, Creds: m.Creds})
+	switch {
+	case errors.Is(err, link.ErrRefused) && m.Pin != "":
+		return errors.New(link.Spent(m.Node))
+	case errors.Is(err, link.ErrRefused):
+		return fmt.Errorf("%w; give --creds the file that the servers' operator has issued for this node", err)
+	case err != nil:
+		return fmt.Errorf("%w; see that the team is up and this machine can reach it, or give another address with --url", err)
+	}
+	defer conn.Close()
+	l, err := conn.Open(m.Node, link.Node)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, joinTimeout)
+	defer cancel()
+	refusal, err := link.Hello.Do(ctx, l, link.Greeting{Key: link.Digest(m.Secret), Invitation: invitation, About: n.about})
+	if err != nil {
+		return fmt.Errorf("the hub did not answer (%s); see that the team is up", cmp.Or(conn.Fault(), err).Error())
+	} else if refusal != "" {
+		return errors.New(refusal)
+	}
+	return nil
+}

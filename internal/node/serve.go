@@ -1,0 +1,100 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"crux/internal/api"
+	"crux/internal/link"
+	"crux/internal/store"
+	"crux/pkg/types"
+)
+
+// listen serves the project's socket. An agent's calls go to the hub; the user gets
+// the status of this node alone, which is enough for `crux attach`.
+func (n *node) listen() (*http.Server, error) {
+	listener, err := api.Listen(n.project)
+	if err != nil {
+		return nil, err
+	}
+	local := api.NewServer(nil)
+	api.Status.Handle(local, n.status)
+	local.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { api.Refuse(w, n.notTheHub()) })
+	server := &http.Server{ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if token := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "); token != "" {
+			n.forward(w, r, token)
+		} else {
+			local.ServeHTTP(w, r)
+		}
+	})}
+	go func() { _ = server.Serve(listener) }() // it ends at Close
+	return server, nil
+}
+
+func (n *node) notTheHub() error {
+	return fmt.Errorf("this folder is node %s of %s; run that on the hub. `crux status` and `crux attach` work here, and Ctrl-C stops the node",
+		n.membership.Node, n.membership.Team)
+}
+
+// outOfReach is api.ErrNoSupervisor in a node's words.
+type outOfReach struct{}
+
+func (outOfReach) Error() string { return "the team's hub is out of reach; try again later" }
+func (outOfReach) Unwrap() error { return api.ErrNoSupervisor }
+
+func (n *node) forward(w http.ResponseWriter, r *http.Request, token string) {
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, api.MaxRequest))
+	if err == nil && !n.inReach() {
+		err = outOfReach{}
+	}
+	var response link.Response
+	if err == nil {
+		response, err = link.Forward.Do(r.Context(), n.link, link.Request{Path: r.URL.Path, Token: token, Body: body})
+	}
+	switch {
+	case errors.Is(err, link.ErrDown):
+		panic(http.ErrAbortHandler) // to the client, as if the supervisor had died
+	case err != nil:
+		api.Refuse(w, err)
+	default:
+		w.Header().Set("Content-Type", "application/json")
+		w.WriteHeader(response.Status)
+		_, _ = w.Write(response.Body) // a client that has left will ask again
+	}
+}
+
+func (n *node) status(_ context.Context, request api.StatusRequest) (api.Team, error) {
+	if request.After != 0 {
+		return api.Team{}, n.notTheHub()
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	self := api.Node{
+		Name: n.membership.Node, State: api.NodeOnline, Agents: []string{}, Version: n.about.Version, Platform: n.about.Platform,
+		Allow: n.about.Allow, MaxPermission: string(n.about.MaxPermission), AcceptConnectors: n.about.AcceptConnectors,
+	}
+	if !n.hired {
+		self.State, self.Detail = api.NodeOffline, "the hub is out of reach"
+	}
+	team := api.Team{Project: n.membership.Team, Agents: []api.Agent{}, Pending: []string{}, Problems: []string{}, Notices: []store.Event{}, Version: 1}
+	team.Supervisor.PID, team.Tmux.Socket, team.Tmux.Session = os.Getpid(), n.project.TmuxSocket(), n.host.Tmux.Session()
+	for _, a := range slices.SortedFunc(maps.Values(n.agents), func(a, b *agent) int { return a.wanted.Position - b.wanted.Position }) {
+		member, status := a.wanted.Agent, a.status
+		self.Agents = append(self.Agents, member.Name)
+		team.Agents = append(team.Agents, api.Agent{
+			Name: member.Name, Role: member.Role, Plugin: member.Plugin, Capabilities: append([]types.Capability{}, a.abilities.Capabilities...),
+			State: status.State, Detail: a.mask(status.Detail), Draft: status.Draft, Pane: status.Pane, PID: status.PID, Restarts: status.Restarts,
+			Since: a.since, NeedsPerson: status.NeedsPerson, Intercept: member.Intercept, Worktree: member.Worktree,
+		})
+	}
+	team.Nodes = []api.Node{self}
+	return team, nil
+}

@@ -1,0 +1,78 @@
+package supervisor
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"net/http"
+	"net/http/httptest"
+
+	"crux/internal/api"
+	"crux/internal/hub"
+	"crux/internal/link"
+	"crux/internal/router"
+)
+
+var errNoHub = router.Invalidf("the team is running without a hub; put hub: {listen: HOST:PORT} in its file, then run `crux down` and `crux up`")
+
+// openHub starts the hub, if the team file has one.
+func (s *supervisor) openHub(version string) (err error) {
+	if s.hubConfig = s.config.Hub; s.hubConfig.Listen+s.hubConfig.URL == "" {
+		return nil
+	}
+	calls := s.handler()
+	s.hub, err = hub.Open(hub.Options{
+		Project: s.host.Project, Config: s.hubConfig, Team: s.config.Project.Name, Version: version,
+		Changed: func() { s.post(step{stage: func() { s.version++ }}) },
+		Stored: func() bool {
+			err, commitErr := s.submit(func() error { return nil })
+			return err == nil && commitErr == nil
+		},
+		Serve: func(ctx context.Context, node string, request link.Request) link.Response {
+			return s.serveNode(ctx, calls, node, request)
+		},
+	})
+	return err
+}
+
+func (s *supervisor) closeHub() {
+	if s.hub != nil {
+		s.hub.Close()
+	}
+}
+
+// serveNode answers a call from one of a node's own agents. Nobody there is the user.
+func (s *supervisor) serveNode(ctx context.Context, calls http.Handler, node string, request link.Request) link.Response {
+	name, known := s.tokens.identify(request.Token)
+	err, _ := s.submit(func() error {
+		if a := s.find(name); !known || a == nil || a.spec.Agent.Node != node {
+			return errors.New("this token belongs to no agent on node " + node)
+		}
+		return nil
+	})
+	answer := httptest.NewRecorder()
+	call, badPath := http.NewRequestWithContext(ctx, http.MethodPost, request.Path, bytes.NewReader(request.Body))
+	if err = errors.Join(err, badPath); err != nil {
+		api.Refuse(answer, err)
+	} else {
+		call.Header.Set("Authorization", "Bearer "+request.Token)
+		calls.ServeHTTP(answer, call)
+	}
+	return link.Response{Status: answer.Code, Body: answer.Body.Bytes()}
+}
+
+func (s *supervisor) handleNodes(server *api.Server) {
+	api.Invite.Handle(server, func(_ context.Context, request api.InviteRequest) (api.Invitation, error) {
+		if s.hub == nil {
+			return api.Invitation{}, errNoHub
+		}
+		return s.hub.Invite(request.Node, request.Expires)
+	})
+	api.Revoke.Handle(server, func(ctx context.Context, request api.NodeRequest) (api.Node, error) {
+		if s.hub == nil {
+			return api.Node{}, errNoHub
+		}
+		node, err := s.hub.Revoke(request.Node)
+		return node, errors.Join(err, s.settle(ctx))
+	})
+}
