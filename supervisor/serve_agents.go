@@ -11,6 +11,7 @@ import (
 	"crux/internal/browser"
 	"crux/internal/router"
 	"crux/internal/runner"
+	"crux/pkg/types"
 )
 
 func (s *supervisor) handleAgents(server *api.Server) {
@@ -110,15 +111,15 @@ func (s *supervisor) settle(ctx context.Context) error {
 	return err
 }
 
-// resolve is lookup from outside the loop. It also gives the agent's own name.
-func (s *supervisor) resolve(address string) (a *agent, name string, err error) {
+// resolve is lookup from outside the loop. It also gives the agent's settings.
+func (s *supervisor) resolve(address string) (a *agent, member types.AgentConfig, err error) {
 	err, _ = s.submit(func() (err error) {
 		if a, err = s.lookup(address); err == nil {
-			name = a.spec.Agent.Name
+			member = a.spec.Agent
 		}
 		return err
 	})
-	return a, name, err
+	return a, member, err
 }
 
 func (s *supervisor) look(ctx context.Context, name string) (a *agent, look runner.Inspection, err error) {
@@ -143,9 +144,13 @@ func (s *supervisor) inspect(ctx context.Context, request api.AgentRequest) (api
 }
 
 func (s *supervisor) screenshot(ctx context.Context, request api.AgentRequest) ([]byte, error) {
-	_, name, err := s.resolve(request.Name)
+	_, member, err := s.resolve(request.Name)
 	if err != nil {
 		return nil, err
+	}
+	name := member.Name
+	if member.Node != "" {
+		return nil, fmt.Errorf("%s runs on the node %s, of whose browser the hub takes no picture; without --png, `crux peek` prints its pane", name, member.Node)
 	}
 	picture, err := browser.Screenshot(ctx, s.host.Project.Home(name))
 	if err != nil {

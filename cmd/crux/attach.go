@@ -33,27 +33,48 @@ func (a *app) attach() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			var one api.Inspection
+			var one api.Agent
 			if len(args) > 0 {
-				if one, err = call(command.Context(), a, api.Inspect, api.AgentRequest{Name: args[0]}); err != nil {
+				if one, err = pick(team.Agents, args[0]); err != nil {
 					return err
 				}
 			}
 			switch {
-			case one.Agent.Node != "":
-				return fmt.Errorf("%s runs on the node %s; `crux attach %s` works there, and `crux peek %[3]s` here", one.Agent.Name, one.Agent.Node, shellWord(one.Agent.Name))
+			case one.Node != "":
+				return fmt.Errorf("%s runs on the node %s; `crux attach %s` works there, and `crux peek %[3]s` here", one.Name, one.Node, shellWord(one.Name))
 			case !isTerminal(os.Stdin):
 				return errors.New("attach needs a terminal; `crux peek AGENT` prints a screen")
-			case tile:
+			case len(args) > 0 && one.Pane == "":
+				return fmt.Errorf("%s has no pane now; see `crux status`", one.Name)
+			case tile, team.Node != "" && len(args) == 0: // a node has no dashboard
 				return a.attachTiles(team)
 			case len(args) > 0:
-				return tmux.AttachPane(team.Tmux.Socket, team.Project, one.Agent.Pane)
+				return tmux.AttachPane(team.Tmux.Socket, team.Project, one.Pane)
 			}
 			return a.attachTeam(team)
 		},
 	}
 	command.Flags().BoolVar(&tile, "tile", false, "show every agent at once")
 	return command
+}
+
+// pick finds an agent by its name, or by a role that it alone has. The status is
+// all that a node serves, and all that a hub knows of a node out of reach.
+func pick(agents []api.Agent, address string) (api.Agent, error) {
+	var names []string
+	var inRole []api.Agent
+	for _, agent := range agents {
+		if agent.Name == address {
+			return agent, nil
+		}
+		if names = append(names, agent.Name); agent.Role == address {
+			inRole = append(inRole, agent)
+		}
+	}
+	if len(inRole) == 1 {
+		return inRole[0], nil
+	}
+	return api.Agent{}, router.Invalidf("no agent is named %q; the team has: %s", address, strings.Join(names, ", "))
 }
 
 // again returns the start of a command line that runs crux on this project.

@@ -32,6 +32,8 @@ func (a *app) dash() *cobra.Command {
 			switch {
 			case err != nil:
 				return err
+			case team.Node != "":
+				return errors.New("the dashboard runs on the hub; `crux status` and `crux attach` work on a node")
 			case !isTerminal(os.Stdin) || !isTerminal(os.Stdout) || os.Getenv("TERM") == "dumb":
 				return errors.New("dash needs a terminal; `crux status` prints the team")
 			case !attached:

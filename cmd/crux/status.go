@@ -33,7 +33,8 @@ func (a *app) printTeam(team api.Team) error {
 	}
 	header := []string{"AGENT", "ROLE", "PLUGIN", "STATE", "FOR", "QUEUED", "CONTEXT", "DETAIL"}
 	const nodeColumn = 3
-	if len(team.Nodes) > 0 {
+	placed := slices.ContainsFunc(team.Agents, func(agent api.Agent) bool { return agent.Node != "" })
+	if placed {
 		header = slices.Insert(header, nodeColumn, "NODE")
 	}
 	var rows [][]cell
@@ -50,14 +51,17 @@ func (a *app) printTeam(team api.Team) error {
 			{text: time.Since(agent.Since).Round(time.Second).String()}, {text: strconv.Itoa(agent.Queued)}, {text: fullness(agent)},
 			{text: oneLine(agent.Detail, 600)},
 		}
-		if len(team.Nodes) > 0 {
+		if placed {
 			row = slices.Insert(row, nodeColumn, cell{text: cmp.Or(agent.Node, "-")})
 		}
 		rows = append(rows, row)
 	}
-	if len(rows) == 0 {
+	switch {
+	case len(rows) == 0 && team.Node != "":
+		fmt.Println("The hub has placed no agent here.")
+	case len(rows) == 0:
 		fmt.Println("The team has no agents; add some to .crux/config.yaml and run `crux reload`.")
-	} else {
+	default:
 		printTable(header, rows)
 	}
 	if len(team.Nodes) > 0 {

@@ -66,6 +66,8 @@ type Team struct {
 	} `json:"tmux"`
 	Agents []Agent `json:"agents"`
 	Nodes  []Node  `json:"nodes"`
+	// Node is set where a node answers in the supervisor's place, of its own agents alone.
+	Node string `json:"node,omitempty"`
 	// Pending lists saved changes that wait for `crux reload`.
 	Pending []string `json:"pending"`
 	// Problems lists what is wrong with the saved config or with the store.

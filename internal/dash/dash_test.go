@@ -161,7 +161,7 @@ func TestManyNodesLeaveRoomAndShowTroubleFirst(t *testing.T) {
 		}
 		b.team.Nodes[9].State = api.NodeOffline
 	})
-	b.shows("n9  ✗ offline  v1")
+	b.shows("n9  ✗ offline  crux v1")
 	b.shows("and 8 more nodes, 8 online")
 	b.refuses("o", "a runs on the node n0")
 }

@@ -29,7 +29,7 @@ func nodeLines(nodes []api.Node, width, room int) (lines []string) {
 		agents := fmt.Sprintf("%d agent%s", len(node.Agents), when(len(node.Agents) != 1, "s"))
 		lines = append(lines, fit(strings.Join([]string{
 			paint(dim, " node ") + fit(paint(bold, oneLine(node.Name)), min(name, width/5)), fit(nodeState(node), state),
-			fit(paint(dim, nodeVersion(node)), min(version, width/5)), fit(agents, len("99 agents")), paint(dim, oneLine(node.Detail)),
+			fit(paint(dim, nodeVersion(node)), min(version, width/4)), fit(agents, len("99 agents")), paint(dim, oneLine(node.Detail)),
 		}, "  "), width))
 	}
 	if len(hidden) > 0 {
@@ -38,7 +38,7 @@ func nodeLines(nodes []api.Node, width, room int) (lines []string) {
 	return lines
 }
 
-func nodeVersion(node api.Node) string { return cmp.Or(oneLine(node.Version), "-") }
+func nodeVersion(node api.Node) string { return when(node.Version != "", "crux "+oneLine(node.Version)) }
 
 func nodeState(node api.Node) string {
 	style, sign := alarm, "✗"

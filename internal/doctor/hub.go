@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"cmp"
-	"fmt"
 	"net"
 	"os"
 	"slices"
@@ -52,18 +51,10 @@ func checkNodes(nodes []api.Node) (findings []Finding) {
 	const check = "nodes"
 	var online []string
 	for _, node := range nodes {
-		warn := func(what, fix string) {
-			findings = append(findings, Finding{check, Warning, node.Name + " " + what, fix})
-		}
-		switch node.State {
-		case api.NodeOnline:
+		if node.State == api.NodeOnline {
 			online = append(online, node.Name)
-		case api.NodeInvited:
-			warn("is invited, and has not joined", "run `crux node join TOKEN --allow PLUGIN,…` there")
-		case api.NodeUnknown:
-			warn("has no invitation", fmt.Sprintf("run `crux node invite %s`", node.Name))
-		default:
-			warn("is out of reach", "see `crux node list`, and run `crux doctor` and `crux node join` there")
+		} else {
+			findings = append(findings, fault(check, Warning, node.Detail, "run `crux node join` there, or `crux doctor` if it is running"))
 		}
 	}
 	if len(online) > 0 {

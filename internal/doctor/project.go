@@ -1,10 +1,12 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +15,7 @@ import (
 	"crux/internal/catalog"
 	"crux/internal/config"
 	"crux/internal/connector"
+	"crux/internal/node"
 	"crux/internal/pluginloader"
 	"crux/internal/proc"
 	"crux/internal/program"
@@ -28,15 +31,36 @@ const changeSettings = "change the agent's settings in the team file"
 
 // checkProject also returns the config, if there is a valid one.
 func checkProject(ctx context.Context, dir string) (*config.Config, []Finding) {
+	p, cfg, findings := checkConfig(dir)
+	if p == "" {
+		return nil, findings
+	}
+	team, err := askStatus(ctx, p)
+	// A folder that was a node may have a team of its own by now.
+	if team.Node != "" || err != nil && node.Joined(p) {
+		cfg = cmp.Or(cfg, config.Empty(string(p)))
+		return cfg, append(findings, checkNode(ctx, p, cfg, team, err)...)
+	}
+	if cfg != nil {
+		findings = slices.Concat(findings, checkAgents(ctx, cfg), checkHub(cfg.Hub, !errors.Is(err, api.ErrNoSupervisor)))
+	}
+	return cfg, slices.Concat(findings, checkStore(p), []Finding{checkSupervisor(p, team, err)}, checkNodes(team.Nodes))
+}
+
+// checkConfig returns no project for a folder that is neither a team's nor a node's.
+func checkConfig(dir string) (p project.Project, cfg *config.Config, findings []Finding) {
 	path, err := config.Find(dir)
 	if errors.Is(err, config.ErrNotFound) {
-		return nil, []Finding{fine("config", "none here; `crux init` writes one")}
+		dir, _ = filepath.Abs(dir)
+		if dir, err := filepath.EvalSymlinks(dir); err == nil && node.Joined(project.Project(dir)) {
+			return project.Project(dir), nil, []Finding{fine("config", "none here; a node needs one only for plugins of its own")}
+		}
+		return "", nil, []Finding{fine("config", "none here; `crux init` writes one")}
 	} else if err != nil {
-		return nil, []Finding{fault("config", Failure, err.Error(), "check the folder's permissions")}
+		return "", nil, []Finding{fault("config", Failure, err.Error(), "check the folder's permissions")}
 	}
-	var findings []Finding
 	var problems config.Problems
-	cfg, err := config.Load(path, pluginloader.Adapters())
+	cfg, err = config.Load(path, pluginloader.Adapters())
 	switch {
 	case errors.As(err, &problems):
 		for _, problem := range problems {
@@ -45,14 +69,9 @@ func checkProject(ctx context.Context, dir string) (*config.Config, []Finding) {
 	case err != nil:
 		findings = append(findings, fault("config", Failure, err.Error(), "make it a file that you can read"))
 	default:
-		findings = append([]Finding{fine("config", "%s is valid", path)}, checkAgents(ctx, cfg)...)
+		findings = append(findings, fine("config", "%s is valid", path))
 	}
-	p := project.Project(config.Root(path))
-	team, err := askStatus(ctx, p)
-	if cfg != nil {
-		findings = append(findings, checkHub(cfg.Hub, !errors.Is(err, api.ErrNoSupervisor))...)
-	}
-	return cfg, slices.Concat(findings, checkStore(p), []Finding{checkSupervisor(p, team, err)}, checkNodes(team.Nodes))
+	return project.Project(config.Root(path)), cfg, findings
 }
 
 func checkAgents(ctx context.Context, cfg *config.Config) []Finding {

@@ -38,6 +38,11 @@ func Joined(p project.Project) bool {
 	return err == nil
 }
 
+// Stored returns the membership of a folder that has joined.
+func Stored(p project.Project) (Membership, error) {
+	return Options{Project: p, Adjust: func(*Membership) {}}.membership()
+}
+
 func (o Options) membership() (m Membership, err error) {
 	if o.Token != "" {
 		m.Token, err = link.ParseToken(o.Token)

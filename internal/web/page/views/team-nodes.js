@@ -19,10 +19,10 @@ function row({ name }) {
   const element = h("li", { "data-node": name });
   /** @param {TeamNode} node */
   function update({ state, version, platform, agents, detail }) {
-    const placed = agents.join(", ") || "no agents";
+    const placed = agents.length ? `Agents: ${agents.join(", ")}` : "No agents";
     fill(
       element,
-      h("strong", { class: "clip" }, name),
+      h("span", { class: "clip" }, "Node ", h("strong", null, name)),
       badge(state),
       h("span", { class: "muted clip" }, [version && `crux ${version}`, platform].filter(Boolean).join(" · ")),
       h("span", { class: "clip placed", title: placed }, placed),
