@@ -28,6 +28,7 @@ func (s *supervisor) openHub(version string) (err error) {
 			err, commitErr := s.submit(func() error { return nil })
 			return err == nil && commitErr == nil
 		},
+		Fetch: s.sendCommits,
 		Serve: func(ctx context.Context, node string, request link.Request) link.Response {
 			return s.serveNode(ctx, calls, node, request)
 		},

@@ -1,9 +1,14 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"slices"
 
 	"crux/internal/api"
+	"crux/internal/link"
 	"crux/internal/store"
 	"crux/internal/task"
 	"crux/internal/worktree"
@@ -72,7 +77,34 @@ func (s *supervisor) taskDiff(ctx context.Context, request api.TaskRequest) (api
 	})(ctx, request)
 	diff := api.Diff{ID: t.ID}
 	if err == nil {
-		diff.Diff, err = task.Diff(ctx, repo, t)
+		diff.Diff, err = task.Diff(ctx, repo, s.tasks.peer(t.Progress.Node), t)
 	}
 	return diff, err
+}
+
+// sendCommits gives a node what its agents work on, and nothing else of the repository.
+func (s *supervisor) sendCommits(ctx context.Context, node string, l *link.Link, want link.Want) (worktree.Parcel, error) {
+	var repo *worktree.Repo
+	err, _ := s.submit(func() error {
+		entitled := slices.ContainsFunc(s.tasks.board.List(), func(t store.Task) bool {
+			return t.Progress.Node == node && t.Branch == want.Name && t.Base == want.Base
+		})
+		if want.Name == "" {
+			want.Base = s.tasks.board.Work.Base
+			entitled = slices.ContainsFunc(s.agents, func(a *agent) bool { return a.spec.Agent.Node == node && a.spec.Agent.Worktree })
+		}
+		if !entitled {
+			return fmt.Errorf("node %s has no agent that works on %q", node, cmp.Or(want.Name, want.Base))
+		}
+		err := s.tasks.openRepo()
+		repo = s.tasks.repo
+		return err
+	})
+	if errors.Is(err, api.ErrNoSupervisor) {
+		err = link.ErrDown
+	}
+	if err != nil {
+		return worktree.Parcel{}, err
+	}
+	return repo.Send(ctx, l, want.Base, want.Name, want.Have)
 }

@@ -148,12 +148,20 @@ func (t *tasks) start(job task.Job) {
 	apply := func(result task.Result) step {
 		return step{keep: true, stage: func() { t.board.Apply(result, func(text string) string { return redact.Text(text, t.s.environ) }) }}
 	}
-	repo := t.repo
+	repo, peer := t.repo, t.peer(job.Node())
 	t.jobs.Go(func() {
 		defer cancel()
-		result := job.Do(ctx, repo, nil, func(result task.Result) { t.s.post(apply(result)) })
+		result := job.Do(ctx, repo, peer, func(result task.Result) { t.s.post(apply(result)) })
 		t.s.post(apply(result), step{stage: func() { delete(t.running, job.Place) }})
 	})
+}
+
+// peer returns nil for the hub itself, and for any node of a team that has no hub any more.
+func (t *tasks) peer(node string) task.Peer {
+	if node == "" || t.s.hub == nil {
+		return nil
+	}
+	return t.s.hub.Peer(node)
 }
 
 // close returns once no job runs. The loop has ended.

@@ -12,6 +12,7 @@ import (
 	"crux/internal/api"
 	"crux/internal/pane"
 	"crux/internal/proc"
+	"crux/internal/project"
 	"crux/internal/store"
 	"crux/internal/worktree"
 )
@@ -31,7 +32,7 @@ func (a *app) clean() *cobra.Command {
 		Long: "Removes the branches of merged tasks, and the worktrees of agents that are not\n" +
 			"running, with their ignored files. Uncommitted or unmerged work stays unless you\n" +
 			"pass --force, which first lists it with the commits that bring it back. What a\n" +
-			"running team uses always stays.",
+			"running team uses always stays. On a node, it cleans the node's own.",
 		Example: "  crux clean\n  crux clean --force --dry-run",
 		RunE: func(command *cobra.Command, _ []string) error {
 			ctx := command.Context()
@@ -41,15 +42,19 @@ func (a *app) clean() *cobra.Command {
 			} else if client.Token != "" {
 				return api.ErrUserOnly
 			}
-			repo, err := worktree.Open(ctx, client.Project)
+			repo, _, err := worktree.Mirror(ctx, client.Project)
+			onNode := err == nil && !hasStore(client.Project)
+			if !onNode {
+				repo, err = worktree.Open(ctx, client.Project)
+			}
 			if err != nil {
 				return err
 			}
 			release := func() {}
 			defer func() { release() }()
 			all, err := repo.Leftovers(ctx, func() (use worktree.Use, err error) {
-				if use, err = runningUse(ctx, client); errors.Is(err, api.ErrNoSupervisor) {
-					use, release, err = storedUse(client)
+				if use, err = runningUse(ctx, client, onNode); errors.Is(err, api.ErrNoSupervisor) {
+					use, release, err = storedUse(client, onNode)
 				}
 				return use, err
 			})
@@ -64,16 +69,20 @@ func (a *app) clean() *cobra.Command {
 	return command
 }
 
-func runningUse(ctx context.Context, client *api.Client) (worktree.Use, error) {
+func runningUse(ctx context.Context, client *api.Client, onNode bool) (worktree.Use, error) {
 	team, err := api.Status.Do(ctx, client, api.StatusRequest{})
 	if err != nil {
 		return worktree.Use{}, err
 	}
-	list, err := api.Tasks.Do(ctx, client, api.TasksRequest{})
 	use := worktree.Use{Running: true, Branches: map[string]string{}}
 	for _, agent := range team.Agents {
 		use.Agents = append(use.Agents, agent.Name)
 	}
+	if onNode { // only the hub knows who has a task
+		use.Busy = use.Agents
+		return use, nil
+	}
+	list, err := api.Tasks.Do(ctx, client, api.TasksRequest{})
 	for _, task := range list.Tasks {
 		noteUse(&use, task)
 	}
@@ -81,10 +90,10 @@ func runningUse(ctx context.Context, client *api.Client) (worktree.Use, error) {
 }
 
 // storedUse reads the tasks of a team that is down, and keeps it down until release.
-func storedUse(client *api.Client) (use worktree.Use, release func(), err error) {
+func storedUse(client *api.Client, onNode bool) (use worktree.Use, release func(), err error) {
 	p := client.Project
 	use, release = worktree.Use{Branches: map[string]string{}}, func() {}
-	if _, err := os.Stat(p.State("crux.db")); errors.Is(err, os.ErrNotExist) {
+	if !onNode && !hasStore(p) {
 		return use, release, nil
 	}
 	lock, err := p.Lock()
@@ -94,7 +103,9 @@ func storedUse(client *api.Client) (use worktree.Use, release func(), err error)
 	release = func() { _ = lock.Close() }
 	// Agents outlive a supervisor that was killed.
 	use.Running = len(proc.Family{Mark: pane.Mark(p)}.Members()) > 0
-	use.Unknown = use.Running
+	if use.Unknown = use.Running; onNode {
+		return use, release, nil
+	}
 	err = store.Look(p.State("crux.db"), func(s *store.Store) error {
 		tasks, err := s.Tasks()
 		for _, task := range tasks {
@@ -103,6 +114,11 @@ func storedUse(client *api.Client) (use worktree.Use, release func(), err error)
 		return err
 	})
 	return use, release, err
+}
+
+func hasStore(p project.Project) bool {
+	_, err := os.Stat(p.State("crux.db"))
+	return !errors.Is(err, os.ErrNotExist)
 }
 
 func noteUse(use *worktree.Use, task store.Task) {

@@ -16,6 +16,7 @@ import (
 	"crux/internal/config"
 	"crux/internal/link"
 	"crux/internal/project"
+	"crux/internal/worktree"
 )
 
 // Options is what a hub needs of its supervisor. The functions may be called at any time, from any goroutine.
@@ -30,6 +31,8 @@ type Options struct {
 	Stored func() bool
 	// Serve answers a call to the API from an agent on a node.
 	Serve func(ctx context.Context, node string, request link.Request) link.Response
+	// Fetch answers a node's call for commits.
+	Fetch func(ctx context.Context, node string, l *link.Link, want link.Want) (worktree.Parcel, error)
 }
 
 // Hub is safe for concurrent use.

@@ -12,6 +12,7 @@ import (
 
 	"crux/internal/api"
 	"crux/internal/link"
+	"crux/internal/worktree"
 	"crux/pkg/types"
 )
 
@@ -60,6 +61,12 @@ func newPeer(h *Hub, name string) *Peer {
 			return link.Response{}, errors.New(link.Revoked(name))
 		}
 		return h.Serve(ctx, name, request), ctx.Err()
+	})
+	link.Fetch.Handle(p.link, func(ctx context.Context, want link.Want) (worktree.Parcel, error) {
+		if record, _ := h.members.get(name); record.Key == "" {
+			return worktree.Parcel{}, errors.New(link.Revoked(name))
+		}
+		return h.Fetch(ctx, name, p.link, want)
 	})
 	go p.events.run(h.ctx)
 	if record, _ := h.members.get(name); record.Key != "" && h.ctx.Err() == nil {

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"errors"
 	"log"
 	"slices"
 	"time"
@@ -24,6 +25,9 @@ type agent struct {
 	spec   runner.Spec
 	// ending says that the runner is stopping, and leaving that no other is to follow.
 	ending, leaving bool
+	// providing says that its worktree is being made, and unprovided why that has failed.
+	providing  bool
+	unprovided error
 
 	status    runner.Status
 	since     time.Time
@@ -63,6 +67,11 @@ func (n *node) employ(a *agent) {
 	name := a.wanted.Agent.Name
 	spec, err := n.specOf(a.wanted)
 	switch {
+	case errors.Is(err, errProviding):
+		if a.runner == nil {
+			n.tell(a, runner.Status{State: types.StateStarting, Detail: err.Error(), Obstacle: err.Error()})
+		}
+		return
 	case err != nil && a.runner != nil:
 		a.ending = true
 		a.runner.Stop("the limits of its node")

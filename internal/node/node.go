@@ -41,6 +41,7 @@ type node struct {
 	conn       *link.Conn
 	link       *link.Link
 	news       *link.Outbox[link.News]
+	bench      bench
 	run        string
 	// runners counts those that have yet to stop.
 	runners sync.WaitGroup

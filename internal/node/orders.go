@@ -53,6 +53,9 @@ func (n *node) carryOut(order link.Order) {
 	if order.Spec != nil {
 		a.wanted = *order.Spec
 	}
+	if order.Verb == link.Cancel && a.open != nil && a.open.Message.ID == order.Text {
+		a.open = nil
+	}
 	running := a.runner
 	if order.Verb == link.Update || order.Verb == link.Restart || order.Verb == link.Revive {
 		n.employ(a)

@@ -1,10 +1,58 @@
 package node
 
 import (
+	"context"
+	"errors"
+	"log"
+
+	"crux/internal/config"
 	"crux/internal/link"
+	"crux/internal/worktree"
 	"crux/pkg/types"
 )
 
-func (n *node) serveTasks(*link.Link) {}
+// errProviding means that an agent is employed again once it has its worktree.
+var errProviding = errors.New("its worktree is being set up")
 
-func (n *node) workdir(agent types.AgentConfig) (string, error) { return agent.Workdir, nil }
+func (n *node) serveTasks(l *link.Link) {
+	if err := worktree.EndStrays(n.project); err != nil {
+		log.Print(err)
+	}
+	n.bench = bench{project: n.project, link: l, own: func() config.Work {
+		n.mu.Lock()
+		defer n.mu.Unlock()
+		return n.config.Work
+	}}
+	n.bench.serve()
+}
+
+// workdir returns where in its worktree an agent runs. The caller holds mu, so a
+// worktree is made apart from it: the hub may have a whole history to send.
+func (n *node) workdir(member types.AgentConfig) (string, error) {
+	a := n.agents[member.Name]
+	if dir, ok := worktree.Provided(n.project, member.Name, member.Workdir); ok {
+		return dir, nil
+	}
+	if err := a.unprovided; err != nil {
+		a.unprovided = nil // the next time, it is tried again
+		return "", err
+	}
+	if !a.providing {
+		a.providing = true
+		go n.provide(a, member)
+	}
+	return "", errProviding
+}
+
+func (n *node) provide(a *agent, member types.AgentConfig) {
+	err := n.bench.provide(context.Background(), member)
+	if errors.Is(err, link.ErrDown) { // it is tried again, now or in the next term
+		err = nil
+		link.Rest(context.Background())
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if a.providing, a.unprovided = false, err; !a.leaving && n.current() != "" {
+		n.employ(a)
+	}
+}

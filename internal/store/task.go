@@ -70,6 +70,8 @@ type Progress struct {
 	Revivals int `json:",omitempty"`
 	// Began orders the times at which tasks took their agents' worktrees.
 	Began int64 `json:",omitempty"`
+	// Node has that worktree; "" is the hub.
+	Node string `json:",omitempty"`
 	// Next is what to tell the agent next. Knows says that its conversation holds the
 	// task, and Update that the base is to be merged into the branch first.
 	Next   string `json:",omitempty"`

@@ -92,8 +92,11 @@ func (b *Board) begin(t *store.Task, taker Member) {
 	b.began++
 	p.Knows, p.Began = p.Knows && b.latest[taker.Name] == t, b.began
 	t.Agent, t.Branch, b.latest[taker.Name] = taker.Name, cmp.Or(t.Branch, worktree.Branch(taker.Name, t.ID)), t
-	b.move(t, preparing, store.TaskWorking, "its worktree is being set up")
+	p.Node = taker.Node
+	b.move(t, preparing, store.TaskWorking, settingUp)
 }
+
+const settingUp = "its worktree is being set up"
 
 // brief tells an agent what is next. It waits for a person's turn or draft, which
 // a new conversation would cut off.
@@ -101,7 +104,7 @@ func (b *Board) brief(t *store.Task) {
 	p := &t.Progress
 	agent, isMember := b.member(t.Agent)
 	switch {
-	case !isMember:
+	case !isMember || agent.Node != p.Node: // then the worktree is on another machine
 		b.move(t, queued, store.TaskWaiting, "")
 		return
 	case !p.Knows && !agent.KeepContext && !agent.Idle:

@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,6 +40,8 @@ type Result struct {
 	conflicts    []string
 	failure      *worktree.Failure
 	diff         string
+	// waits is set if the job is not over: to why it stands still, or to "" as it goes on.
+	waits *string
 }
 
 // Jobs returns the jobs that are due, the oldest task's first.
@@ -62,14 +65,15 @@ func (b *Board) Jobs() (jobs []Job) {
 	return jobs
 }
 
-// Do does the job. While a merge waits for the user, it tells why in Results of their own.
-func (j Job) Do(ctx context.Context, repo *worktree.Repo, meanwhile func(Result)) Result {
-	t, r := j.task, Result{job: j}
+// Do does the job; peer is its Node. While it waits for that or for the user, it tells
+// why in Results of their own.
+func (j Job) Do(ctx context.Context, repo *worktree.Repo, peer Peer, meanwhile func(Result)) Result {
+	t, r, bench := j.task, Result{job: j}, j.bench(repo, peer, meanwhile)
 	switch t.Progress.Step {
 	case preparing:
-		r.conflicts, r.err = repo.Begin(ctx, t.Agent, t.Branch, t.Progress.Update, j.work)
+		r.conflicts, r.err = bench.Begin(ctx, t.Agent, t.Branch, t.Progress.Update, j.work)
 	case checking:
-		r.err = j.check(ctx, repo, &r)
+		r.err = j.check(ctx, repo, bench, &r)
 	case trying:
 		r.err = j.try(ctx, repo, &r)
 	case landing:
@@ -92,13 +96,13 @@ func (j Job) Do(ctx context.Context, repo *worktree.Repo, meanwhile func(Result)
 	return r
 }
 
-func (j Job) check(ctx context.Context, repo *worktree.Repo, r *Result) error {
+func (j Job) check(ctx context.Context, repo *worktree.Repo, bench bench, r *Result) error {
 	t := j.task
-	sealed, err := repo.Seal(ctx, t.Agent, t.Branch, commitMessage(t), j.work)
+	sealed, err := bench.Seal(ctx, t.Agent, t.Branch, commitMessage(t), j.work)
 	if r.head, r.empty, r.conflicts = sealed.Head, sealed.Empty, sealed.Conflicts; err != nil || r.empty || len(r.conflicts) > 0 || t.Progress.Word != wordDone {
 		return err
 	}
-	if r.failure, err = repo.Check(ctx, t.Agent, j.work); err == nil && r.failure == nil && j.work.Review != "" {
+	if r.failure, err = bench.Check(ctx, t.Agent, j.work); err == nil && r.failure == nil && j.work.Review != "" {
 		r.diff, err = repo.Diff(ctx, t.Base, t.Branch)
 	}
 	return err
@@ -129,6 +133,10 @@ func (b *Board) Apply(r Result, mask func(string) string) {
 		t.Commit = r.job.task.Progress.Landing
 		b.move(t, "", store.TaskMerged, "")
 	case t.Progress.Steps != r.job.task.Progress.Steps || errors.Is(r.err, context.Canceled):
+	case r.waits != nil && step == preparing:
+		b.explain(t, cmp.Or(*r.waits, settingUp))
+	case r.waits != nil:
+		b.explain(t, *r.waits)
 	case waits:
 		if detail := "the merge waits: " + obstacle.Error(); detail != t.Detail {
 			t.NeedsPerson = true

@@ -16,15 +16,12 @@ import (
 // It does not wait for a gate or a set-up.
 func (r *Repo) Provide(ctx context.Context, agent, workdir string, work config.Work) (string, error) {
 	workdir = within(string(r.root), workdir)
-	if resolved, err := filepath.EvalSymlinks(workdir); err == nil {
-		workdir = resolved
-	}
-	inside, err := filepath.Rel(r.git.dir, workdir)
+	inside, err := r.inCheckout(workdir)
 	if err != nil || !filepath.IsLocal(inside) {
 		return "", fmt.Errorf("the workdir %s is outside the repository %s; choose one inside it, or take out `worktree: true`", workdir, r.git.dir)
 	}
 	dir := filepath.Join(r.place(folder(agent)), inside)
-	if t, whole := r.at(folder(agent)); whole && t.Workdir == inside && t.linked() && exists(dir) {
+	if r.provided(agent, inside) {
 		return dir, nil
 	}
 	t, err := r.take(ctx, folder(agent), work.Base)
@@ -39,6 +36,23 @@ func (r *Repo) Provide(ctx context.Context, agent, workdir string, work config.W
 	}
 	t.Workdir = inside
 	return dir, errors.Join(os.MkdirAll(dir, 0o755), t.note())
+}
+
+func (r *Repo) provided(agent, inside string) bool {
+	t, whole := r.at(folder(agent))
+	return whole && t.Workdir == inside && t.linked() && exists(filepath.Join(t.git.dir, inside))
+}
+
+// inCheckout returns a folder's path from the top of a checkout.
+func (r *Repo) inCheckout(dir string) (string, error) {
+	if r.mirror { // a node's folder stands for the project's
+		inside, err := filepath.Rel(string(r.root), dir)
+		return filepath.Join(r.prefix, inside), err
+	}
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = resolved
+	}
+	return filepath.Rel(r.git.dir, dir)
 }
 
 // Begin saves what is in an agent's worktree, checks out branch there and sets it up.
@@ -90,7 +104,11 @@ func (t *tree) begin(ctx context.Context, branch string, update bool, work confi
 
 // mayHave refuses a branch that is checked out elsewhere, whose files would fall behind it.
 func (t *tree) mayHave(ctx context.Context, branch string) error {
-	dir, err := t.repo.holder(ctx, branch, t.git.dir)
+	return t.repo.vacant(ctx, branch, t.git.dir)
+}
+
+func (r *Repo) vacant(ctx context.Context, branch, except string) error {
+	dir, err := r.holder(ctx, branch, except)
 	if dir != "" {
 		return fmt.Errorf("%s is checked out in %s; switch to another branch there, and retry the task", branch, dir)
 	}
@@ -172,7 +190,7 @@ func (t *tree) furnish(ctx context.Context, work config.Work) (*Failure, error) 
 		return nil, err
 	}
 	setup := config.Gate{Name: "setup", Run: work.Setup, Timeout: work.SetupTimeout}
-	if t.name == mergeTree {
+	if disposable(t.name) {
 		return t.runAll(ctx, setup)
 	}
 	before, err := t.snapshot(ctx)

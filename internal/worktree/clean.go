@@ -60,7 +60,7 @@ func (r *Repo) Leftovers(ctx context.Context, ask func() (Use, error)) (all []Le
 	for _, name := range slices.Sorted(maps.Keys(names)) {
 		left := Leftover{Kind: worktreeKind, Name: r.place(name)}
 		switch {
-		case among(use.Agents, name):
+		case among(use.Agents, strings.TrimPrefix(name, checkTree)):
 			left.InUse, left.Reason = true, "its agent is running"
 		case use.Unknown:
 			left.InUse, left.Reason = true, "the team runs without its supervisor; `crux down` stops it"
@@ -99,7 +99,7 @@ func (r *Repo) judgeWorktree(ctx context.Context, name string) (Leftover, error)
 	}
 	defer unlock()
 	t, whole := r.at(name)
-	if name == mergeTree || !whole && hollow(left.Name) {
+	if disposable(name) || !whole && hollow(left.Name) {
 		return left, nil
 	} else if !whole {
 		left.Unsaved, left.Reason = true, "files that git does not know"
@@ -139,7 +139,7 @@ func (t *tree) unsaved(ctx context.Context) (commit, what string, err error) {
 			return head, "work in a submodule", ctx.Err()
 		}
 	}
-	holders, err := t.git.run(ctx, "for-each-ref", "--count=1", "--contains", head, heads, mergedRefs)
+	holders, err := t.git.run(ctx, "for-each-ref", "--count=1", "--contains", head, heads, mergedRefs, sharedRefs)
 	if holders == "" && head != t.Start {
 		what = "commits that are on no branch"
 	}
@@ -162,11 +162,13 @@ func (r *Repo) judgeBranch(ctx context.Context, branch, commit string, use Use) 
 		left.InUse, left.Reason = true, "checked out in "+dir
 		return left, nil
 	}
-	refs, err := r.git.run(ctx, "for-each-ref", "--format=%(refname)", "--contains", commit, heads, mergedRefs)
+	refs, err := r.git.run(ctx, "for-each-ref", "--format=%(refname)", "--contains", commit, heads, mergedRefs, sharedRefs)
 	left.Unsaved, left.Reason = true, "not merged"
 	for ref := range strings.FieldsSeq(refs) {
 		if strings.HasPrefix(ref, mergedRefs) {
 			left.Unsaved, left.Reason = false, "merged"
+		} else if strings.HasPrefix(ref, sharedRefs) {
+			left.Unsaved, left.Reason = false, "the hub got all of it"
 		} else if left.Unsaved && !strings.HasPrefix(ref, heads+branches) {
 			left.Unsaved, left.Reason = false, "all of it is in "+strings.TrimPrefix(ref, heads)
 		}
@@ -210,6 +212,9 @@ func (r *Repo) removeBranch(ctx context.Context, branch, commit string) error {
 	}
 	if err := r.git.do(ctx, "update-ref", "-d", heads+branch, commit); err != nil {
 		return err
+	}
+	if r.mirror {
+		return r.Shared(ctx, branch, "")
 	}
 	return r.git.do(ctx, "update-ref", "-d", mergedRefs+branch)
 }

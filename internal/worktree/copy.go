@@ -90,7 +90,7 @@ func (t *tree) copyOne(path string, mode fs.FileMode) error {
 			return fmt.Errorf("%s is a link there; remove it, or name the file's real place in worktrees.copy", dir)
 		}
 	}
-	from, to := filepath.Join(t.repo.git.dir, path), filepath.Join(t.git.dir, path)
+	from, to := filepath.Join(string(t.repo.root), strings.TrimPrefix(path, t.repo.prefix+"/")), filepath.Join(t.git.dir, path)
 	if err := os.MkdirAll(filepath.Dir(to), 0o755); err != nil {
 		return err
 	}

@@ -52,9 +52,9 @@ func (r *Repo) Check(ctx context.Context, agent string, work config.Work) (*Fail
 	return failure, errors.Join(err, t.undo(context.WithoutCancel(ctx)))
 }
 
-// EndStrays ends the gates, set-ups and git commands of a supervisor that was killed.
+// EndStrays ends the gates, set-ups and git commands of a supervisor or a node that was killed.
 // Call it before any other work starts.
-func (r *Repo) EndStrays() error { return proc.End(proc.Family{Mark: strayMark(r.root)}) }
+func EndStrays(root project.Project) error { return proc.End(proc.Family{Mark: strayMark(root)}) }
 
 func strayMark(root project.Project) string { return pane.Mark(root) + "work/" }
 

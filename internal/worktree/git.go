@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -54,11 +56,23 @@ type git struct {
 	options   []string
 	// index replaces the worktree's own, and input is standard input.
 	index, input string
+	// output, if set, takes standard output.
+	output io.Writer
 }
 
 func (g git) with(input string) git {
 	g.input = input
 	return g
+}
+
+// identify gives crux's commits an author where the user has named none.
+func (g *git) identify(ctx context.Context) {
+	if name, _ := g.run(ctx, "config", "user.name"); name == "" {
+		g.options = append(g.options, "-c", "user.name=crux")
+	}
+	if email, _ := g.run(ctx, "config", "user.email"); email == "" && os.Getenv("EMAIL") == "" {
+		g.options = append(g.options, "-c", "user.email=crux@localhost")
+	}
 }
 
 // run returns a command's output, without the last line break.
@@ -70,6 +84,9 @@ func (g git) run(ctx context.Context, args ...string) (string, error) {
 	}
 	var out, complaint bytes.Buffer
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(g.input), &out, &complaint
+	if g.output != nil {
+		cmd.Stdout = g.output
+	}
 	if err := cmd.Run(); err != nil {
 		return "", cmp.Or(ctx.Err(), fmt.Errorf("git %s: %s (%w)", args[0], strings.TrimSpace(complaint.String()), err))
 	}

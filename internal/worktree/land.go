@@ -21,8 +21,9 @@ type Rehearsal struct {
 	Failure *Failure
 }
 
-// ErrMoved means that the base has changed since the rehearsal.
-var ErrMoved = errors.New("the base branch has moved")
+// ErrMoved means that the base has changed since the rehearsal, or a task's branch
+// since it was sent to a node.
+var ErrMoved = errors.New("the branch has moved")
 
 // InTheWay is something of the user's that a merge has to wait for.
 type InTheWay struct{ reason string }
@@ -70,16 +71,21 @@ func (r *Repo) Rehearse(ctx context.Context, head, message string, work config.W
 	if err != nil {
 		return result, err
 	}
-	if err := t.detach(ctx, commit); err != nil {
-		return result, err
-	}
-	if result.Failure, err = t.furnish(ctx, work); err == nil && result.Failure == nil {
-		result.Failure, err = t.runAll(ctx, work.Gates...)
-	}
-	if err == nil && result.Failure == nil {
+	if result.Failure, err = t.try(ctx, commit, work); err == nil && result.Failure == nil {
 		result.Commit = commit
 	}
 	return result, err
+}
+
+// try runs the set-up and the gates on a commit, in a disposable worktree.
+func (t *tree) try(ctx context.Context, commit string, work config.Work) (*Failure, error) {
+	if err := t.detach(ctx, commit); err != nil {
+		return nil, err
+	}
+	if failure, err := t.furnish(ctx, work); err != nil || failure != nil {
+		return failure, err
+	}
+	return t.runAll(ctx, work.Gates...)
 }
 
 func (t *tree) detach(ctx context.Context, commit string) error {

@@ -14,10 +14,25 @@ const (
 	mergedRefs = "refs/crux/merged/"
 	// sweptRef has in its log what crux has taken out of a worktree.
 	sweptRef = "refs/crux/swept/"
+	// sharedRefs notes, on a node, the last commit of each branch that the hub had too.
+	sharedRefs = "refs/crux/shared/"
+	// seedRef keeps what a node's mirror took from the clone in its folder.
+	seedRef = "refs/crux/seed"
 
 	// No agent's folder starts with an underscore.
-	mergeTree, listLock = "_merge", "_list"
+	mergeTree, listLock, fetchLock = "_merge", "_list", "_fetch"
+	// checkTree starts the name of the worktree for the gates of an agent on a node.
+	checkTree = "_check."
 )
+
+// disposable reports a worktree in which nobody works.
+func disposable(name string) bool { return name == mergeTree || strings.HasPrefix(name, checkTree) }
+
+// IsBranch reports a name of the kind that Branch gives.
+func IsBranch(name string) bool {
+	parts := strings.Split(name, "/")
+	return len(parts) == 3 && parts[0]+"/" == branches && !strings.ContainsAny(name, "~^:@ ") && !strings.Contains(name, "..")
+}
 
 // Branch names the branch of a task.
 func Branch(agent, task string) string {

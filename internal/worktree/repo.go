@@ -26,12 +26,14 @@ type Repo struct {
 	git git
 	// prefix is the project's folder in a checkout, and common the shared .git.
 	prefix, common string
+	// mirror says that it is a node's, which has no checkout; git runs in common.
+	mirror bool
 }
 
 // Open finds the repository of a project.
 func Open(ctx context.Context, root project.Project) (*Repo, error) {
-	if _, err := exec.LookPath("git"); err != nil {
-		return nil, errors.New("worktrees need git, which is not on the PATH; install it")
+	if err := needGit(); err != nil {
+		return nil, err
 	}
 	g := git{dir: string(root), mark: strayMark(root) + "git"}
 	out, err := g.run(ctx, "rev-parse", "--show-toplevel", "--show-prefix", "--git-common-dir")
@@ -54,14 +56,16 @@ func Open(ctx context.Context, root project.Project) (*Repo, error) {
 	} else if head, _ := g.find(ctx, "HEAD"); last == "" && head == "" {
 		return nil, noCommit(g.dir)
 	}
-	if name, _ := g.run(ctx, "config", "user.name"); name == "" {
-		g.options = append(g.options, "-c", "user.name=crux")
-	}
-	if email, _ := g.run(ctx, "config", "user.email"); email == "" && os.Getenv("EMAIL") == "" {
-		g.options = append(g.options, "-c", "user.email=crux@localhost")
-	}
+	g.identify(ctx)
 	r.git = g
 	return r, ctx.Err()
+}
+
+func needGit() error {
+	if _, err := exec.LookPath("git"); err != nil {
+		return errors.New("worktrees need git, which is not on the PATH; install it")
+	}
+	return nil
 }
 
 func noCommit(where string) error {

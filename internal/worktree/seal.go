@@ -39,10 +39,15 @@ func (r *Repo) Seal(ctx context.Context, agent, branch, message string, work con
 	if err != nil {
 		return sealed, err
 	}
+	return r.Describe(ctx, work.Base, branch)
+}
+
+// Describe returns a branch as it is.
+func (r *Repo) Describe(ctx context.Context, base, branch string) (sealed Sealed, err error) {
 	if sealed.Head, err = r.git.run(ctx, "rev-parse", "--verify", heads+branch); err != nil {
 		return sealed, err
 	}
-	fork, err := r.git.fork(ctx, heads+work.Base, sealed.Head)
+	fork, err := r.git.fork(ctx, heads+base, sealed.Head)
 	if err != nil {
 		return sealed, err
 	}

@@ -140,7 +140,7 @@ func (t *tree) undo(ctx context.Context) (err error) {
 		return nil
 	}
 	now := ""
-	if t.name != mergeTree && exists(t.file("index")) {
+	if !disposable(t.name) && exists(t.file("index")) {
 		if now, err = t.snapshot(ctx); err == nil && now != t.Undo {
 			err = t.keep(ctx, now)
 		}
@@ -173,7 +173,7 @@ func (t *tree) reset(ctx context.Context) error {
 		return err
 	}
 	t.Made = nil
-	if t.name == mergeTree {
+	if disposable(t.name) {
 		return t.git.do(ctx, "clean", "-q", "-ffd")
 	}
 	files, _, err := t.untracked(ctx)

@@ -214,7 +214,7 @@ func TestAGateEndsWithAllItsProcesses(t *testing.T) {
 	stray := command(t.Context(), f.top, strayMark(f.root)+"old", "sh", "-c", "echo >started; exec sleep 600")
 	must(0, stray.Start())
 	must(os.ReadFile(f.top + "/started"))
-	must(0, f.EndStrays())
+	must(0, EndStrays(f.root))
 	f.refused(stray.Wait(), "signal")
 }
 

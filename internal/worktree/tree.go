@@ -166,7 +166,7 @@ func (r *Repo) forget(ctx context.Context, name string) error {
 	var n notes
 	head := readLine(filepath.Join(record, "HEAD"))
 	known := json.Unmarshal([]byte(readLine(filepath.Join(record, notesFile))), &n) == nil
-	if known && name != mergeTree && head != n.Start && !strings.HasPrefix(head, "ref:") {
+	if known && !disposable(name) && head != n.Start && !strings.HasPrefix(head, "ref:") {
 		if _, err := r.shelve(ctx, name, head); err != nil {
 			return err
 		}

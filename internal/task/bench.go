@@ -1,0 +1,27 @@
+package task
+
+import (
+	"context"
+
+	"crux/internal/config"
+	"crux/internal/worktree"
+)
+
+// bench is where an agent has its worktree: in the project's repository, which is a
+// bench itself, or on a node. Either way, a task's branch ends up in that repository.
+type bench interface {
+	Begin(ctx context.Context, agent, branch string, update bool, work config.Work) (conflicts []string, err error)
+	Seal(ctx context.Context, agent, branch, message string, work config.Work) (worktree.Sealed, error)
+	// Check runs the gates on what Seal has returned last.
+	Check(ctx context.Context, agent string, work config.Work) (*worktree.Failure, error)
+}
+
+// Node names the machine with the worktree of the job's task; "" is this one.
+func (j Job) Node() string { return j.task.Progress.Node }
+
+func (j Job) bench(repo *worktree.Repo, peer Peer, meanwhile func(Result)) bench {
+	if j.Node() == "" {
+		return repo
+	}
+	return &remote{repo: repo, peer: peer, waits: func(why string) { meanwhile(Result{job: j, waits: &why}) }}
+}

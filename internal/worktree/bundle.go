@@ -1,0 +1,138 @@
+package worktree
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Post carries files between a hub and a node.
+type Post interface {
+	Upload(ctx context.Context, file io.Reader) (name string, err error)
+	Download(ctx context.Context, name string, file io.Writer) error
+}
+
+// Parcel is what one machine sends another of its repository.
+type Parcel struct {
+	// Bundle names the file at the Post. It is "" if the other side has every commit.
+	Bundle string `json:"bundle"`
+	// Head is the commit of the task's branch, if it has one.
+	Head string `json:"head"`
+
+	// The rest is from the hub. Tip is the commit of the branch Base.
+	Base string `json:"base"`
+	Tip  string `json:"tip"`
+	// Prefix is the project's folder in a checkout.
+	Prefix string `json:"prefix"`
+	// Shallow has the commits at which a shallow clone's history ends.
+	Shallow []string `json:"shallow"`
+	// Thin says that the bundle leaves out commits that the node said it has.
+	Thin bool `json:"thin"`
+}
+
+func isID(text string) bool {
+	return (len(text) == 40 || len(text) == 64) && strings.Trim(text, "0123456789abcdef") == ""
+}
+
+// known returns those of commits that the repository has.
+func (r *Repo) known(ctx context.Context, commits []string) ([]string, error) {
+	commits = slices.DeleteFunc(slices.Clone(commits), func(id string) bool { return !isID(id) })
+	out, err := r.git.with(strings.Join(commits, "\n")).run(ctx, "cat-file", "--batch-check=%(objectname) %(objecttype)")
+	var found []string
+	for line := range strings.SplitSeq(out, "\n") {
+		if id, ok := strings.CutSuffix(line, " commit"); ok {
+			found = append(found, id)
+		}
+	}
+	return found, err
+}
+
+// pack uploads a bundle of branches, without what lies behind have. tips maps each
+// branch to its commit, and is corrected for one that has moved on.
+func (r *Repo) pack(ctx context.Context, post Post, tips map[string]string, have []string) (name string, err error) {
+	var refs []string
+	var had strings.Builder
+	for _, id := range have {
+		had.WriteString("^" + id + "\n")
+	}
+	for branch, tip := range tips {
+		if news, err := r.git.with(had.String()).run(ctx, "rev-list", "-1", tip, "--stdin"); err != nil {
+			return "", err
+		} else if news != "" { // git refuses to make an empty bundle
+			refs = append(refs, heads+branch)
+		}
+	}
+	if len(refs) == 0 {
+		return "", nil
+	}
+	file, drop, err := r.spool()
+	if err != nil {
+		return "", err
+	}
+	defer drop()
+	g := r.git.with(had.String())
+	g.output = file
+	if err := g.do(ctx, slices.Concat([]string{"bundle", "create", "-q", "-"}, refs, []string{"--stdin"})...); err != nil {
+		return "", err
+	}
+	packed, err := r.git.run(ctx, "bundle", "list-heads", file.Name())
+	if err != nil {
+		return "", err
+	}
+	for line := range strings.SplitSeq(packed, "\n") {
+		id, branch, _ := strings.Cut(line, " "+heads)
+		tips[branch] = id
+	}
+	if _, err := file.Seek(0, io.SeekStart); err != nil {
+		return "", err
+	}
+	return post.Upload(ctx, file)
+}
+
+// unpack stores a bundle's objects, and makes sure that commits are then whole. It
+// heeds none of the bundle's refs.
+func (r *Repo) unpack(ctx context.Context, post Post, name string, commits ...string) error {
+	if slices.ContainsFunc(commits, func(id string) bool { return !isID(id) }) {
+		return fmt.Errorf("%q names no commits", commits)
+	}
+	if name != "" {
+		file, drop, err := r.spool()
+		if err != nil {
+			return err
+		}
+		defer drop()
+		if err := post.Download(ctx, name, file); err != nil {
+			return err
+		}
+		if err := r.git.do(ctx, "bundle", "unbundle", file.Name()); err != nil {
+			return err
+		}
+	}
+	return r.git.with(strings.Join(commits, "^{commit}\n")+"^{commit}\n").do(ctx, "rev-list", "--objects", "--quiet", "--stdin", "--not", "--all")
+}
+
+// spool returns a file for a bundle, and sweeps up those that a kill has left.
+func (r *Repo) spool() (file *os.File, drop func(), err error) {
+	if err := ignoredFolder(r.root.State()); err != nil {
+		return nil, nil, err
+	}
+	left, _ := fs.Glob(os.DirFS(r.root.State()), "bundle-*")
+	for _, name := range left {
+		if info, err := os.Stat(r.root.State(name)); err == nil && time.Since(info.ModTime()) > 24*time.Hour {
+			_ = os.Remove(r.root.State(name))
+		}
+	}
+	file, err = os.CreateTemp(r.root.State(), "bundle-")
+	return file, func() { _, _ = file.Close(), os.Remove(file.Name()) }, err
+}
+
+// shallow returns the commits whose parents the repository lacks by design.
+func (r *Repo) shallow() []string {
+	return strings.Fields(readLine(filepath.Join(r.common, "shallow")))
+}

@@ -1,0 +1,188 @@
+package worktree
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"crux/internal/project"
+)
+
+// pair is a hub's repository, a node's folder, and the post between them.
+type pair struct {
+	*fixture
+	folder string
+	mirror *Repo
+	parcel bytes.Buffer
+	// sent counts the bytes of all bundles.
+	sent int64
+}
+
+func (p *pair) Upload(_ context.Context, file io.Reader) (string, error) {
+	n, err := p.parcel.ReadFrom(file)
+	p.sent += n
+	return "bundle", err
+}
+
+func (p *pair) Download(_ context.Context, _ string, file io.Writer) error {
+	_, err := p.parcel.WriteTo(file)
+	return err
+}
+
+// paired runs a script in the node's folder, in which $hub is the hub's.
+func paired(f *fixture, script string) *pair {
+	p := &pair{fixture: f, folder: must(filepath.EvalSymlinks(f.TempDir()))}
+	f.sh(p.folder, "hub='"+f.top+"'\n"+script)
+	f.tree = filepath.Join(p.folder, ".crux/worktrees/dev")
+	return p
+}
+
+// offer takes a step on the node, as far as its answer.
+func (p *pair) offer(task string, seal bool) (from string, back Parcel) {
+	ctx, branch := p.Context(), Branch("dev", task)
+	mirror, sent, err := Fetch(ctx, project.Project(p.folder), p, func(have []string) (Parcel, error) {
+		return p.Send(ctx, p, "main", branch, have)
+	})
+	if p.mirror = must(mirror, err); seal {
+		must(mirror.Seal(ctx, "dev", branch, "Do "+task, p.work))
+	}
+	must(mirror.Follow(ctx, "dev", branch, sent.Head, p.work))
+	must(mirror.Begin(ctx, "dev", branch, false, p.work))
+	must(0, mirror.Prune(ctx, branch))
+	return sent.Head, must(mirror.Return(ctx, p, branch, sent))
+}
+
+func (p *pair) receive(task, from string, back Parcel) error {
+	return p.Receive(p.Context(), p, "main", Branch("dev", task), from, back)
+}
+
+func (p *pair) step(task string, seal bool) string {
+	from, back := p.offer(task, seal)
+	must(0, p.receive(task, from, back))
+	must(0, p.mirror.Shared(p.Context(), Branch("dev", task), back.Head))
+	return back.Head
+}
+
+func (p *pair) person(script string) {
+	p.user("git checkout -q crux/dev/t; " + script + "; git checkout -q main")
+}
+
+func TestANodesFolderMayBeAnything(t *testing.T) {
+	const large = 100_000
+	for name, c := range map[string]struct {
+		script string
+		thin   bool
+	}{
+		"no repository":  {"true", false},
+		"an old clone":   {`git clone -q "$hub" .; git reset -q --hard HEAD^; echo mine >a`, true},
+		"a shallow one":  {`git clone -q --depth 1 "file://$hub" .`, false},
+		"another's root": {"git init -q; git commit -q --allow-empty -m other", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := paired(start(t, "head -c 100000 /dev/urandom >large; git add .; git commit -qm large; echo c >c; git add .; git commit -qm c"), c.script)
+			const state = "git for-each-ref 2>&1 && git status --porcelain; true"
+			before := p.sh(p.folder, state)
+			p.step("t", false)
+			p.agent("cat c >d")
+			p.land("t", p.step("t", true))
+			p.want(p.user("cat d"), "c")
+			p.want(p.sh(p.folder, state), before)
+			if p.sent < large != c.thin || p.sent > 2*large {
+				t.Errorf("%d bytes were sent", p.sent)
+			}
+		})
+	}
+}
+
+func TestAShallowHubWithItsProjectInASubfolder(t *testing.T) {
+	t.Parallel()
+	f := start(t, `mkdir app; echo c >app/c; git add .; git commit -qm app; git clone -q --depth 1 "file://$PWD" shallow`)
+	f.top = filepath.Join(f.top, "shallow")
+	f.Repo, f.work.Copy, f.work.Setup = must(Open(t.Context(), project.Project(f.top+"/app"))), []string{".env"}, "cat .env c >made"
+	p := paired(f, "echo key >.env")
+	p.step("t", false)
+	p.want(must(p.mirror.Provide(t.Context(), "dev", p.folder, p.work)), p.tree+"/app")
+	p.want(p.agent("cat app/made; echo d >app/d; git add -A; git commit -qm all"), "key c")
+	p.step("t", true)
+	p.want(p.user("git log --format= --name-only main..crux/dev/t"), "app/d")
+}
+
+func TestBothSidesChangeABranch(t *testing.T) {
+	t.Parallel()
+	p := paired(start(t, ""), "true")
+	p.step("t", false)
+	p.agent("echo 1 >one")
+	p.step("t", true)
+
+	// Either may rewrite what the other has left alone.
+	p.agent("git mv one uno; git commit -q --amend -m amended")
+	p.step("t", true)
+	p.want(p.changed("t"), "uno")
+	p.person("git mv uno eins; git commit -q --amend -m again")
+	p.step("t", false)
+	p.want(p.agent("ls"), "a b eins")
+
+	// An answer is lost, and a person commits before the next is taken.
+	p.agent("echo 2 >two")
+	from, back := p.offer("t", true)
+	p.person("echo 3 >three; git add .; git commit -qm three")
+	if err := p.receive("t", from, back); !errors.Is(err, ErrMoved) {
+		t.Fatalf("got %v, want ErrMoved", err)
+	}
+	p.step("t", true)
+	p.want(p.changed("t"), "eins three two")
+
+	p.agent("echo agent >a")
+	p.person("echo person >a; git commit -qam person")
+	p.step("t", true)
+	p.want(strings.Join(must(p.Describe(t.Context(), "main", "crux/dev/t")).Conflicts, " "), "a")
+
+	p.user("git branch -D crux/dev/t")
+	p.step("t", false)
+	p.want(p.agent("cat a; ls"), "a a b")
+}
+
+func TestANodeKeepsOnlyBranchesThatTheHubLacks(t *testing.T) {
+	t.Parallel()
+	p := paired(start(t, ""), "true")
+	p.step("done", false)
+	p.agent("echo 1 >one")
+	p.step("done", true)
+	p.step("cancelled", false)
+	p.agent("echo 2 >two")
+	p.step("next", false)
+	p.want(p.agent("git for-each-ref --format='%(refname:short)' refs/heads"), "crux/dev/cancelled crux/dev/next main")
+	p.step("cancelled", false)
+	p.want(p.changed("cancelled"), "two")
+	p.step("done", false)
+	p.want(p.agent("ls"), "a b one")
+}
+
+func TestTheHubTakesOneWholeBranchFromABundle(t *testing.T) {
+	t.Parallel()
+	p := paired(start(t, ""), "true")
+	base := p.step("t", false)
+	head := p.agent("echo 1 >one; git add .; git commit -qm one; git tag v1; git branch -f main; git rev-parse HEAD")
+	alien := p.agent("git branch alien $(git commit-tree -m alien HEAD^{tree}); git rev-parse alien")
+	p.agent("git bundle create -q all.bundle --all")
+	bundle := must(os.ReadFile(filepath.Join(p.tree, "all.bundle")))
+	receive := func(data []byte, head string) error {
+		p.parcel.Write(data)
+		return p.receive("t", base, Parcel{Bundle: "bundle", Head: head})
+	}
+	p.refused(receive(bundle[:len(bundle)-50], head), "take the node's commits")
+	p.refused(receive(bundle, "--all"), "names no commits")
+	p.refused(receive(bundle, strings.Repeat("1", 40)), "take the node's commits")
+	p.refused(receive(bundle, alien), "no history in common")
+	p.user("git checkout -q crux/dev/t")
+	p.refused(receive(bundle, head), "is checked out in")
+	p.user("git checkout -q main")
+	must(0, receive(bundle, head))
+	p.want(p.user("git for-each-ref --format='%(refname:short) %(objectname)'"), "crux/dev/t "+head+" main "+base)
+}
