@@ -1,0 +1,193 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"crux/internal/api"
+	"crux/internal/router"
+	"crux/pkg/types"
+)
+
+// trial is a hub and two nodes. Its scenes share them, since starting is what costs.
+type trial struct {
+	site
+	one, two *machine
+}
+
+const trialTeam = `
+agents:
+  a: {plugin: fake, node: one, role: dev}
+  b: {plugin: fake, node: two, role: dev}
+  c: {plugin: fake, node: one, role: rest}
+  d: {plugin: fake, node: one, role: rest}
+  e: {plugin: fake, node: two, role: rest}
+  f: {plugin: fake, node: two, role: rest}
+`
+
+func TestNodesKeepThePromise(t *testing.T) {
+	t.Parallel()
+	for name, build := range sites() {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := build(t)
+			s.configure(trialTeam)
+			s.up()
+			tr := trial{s, s.newMachine("one"), s.newMachine("two")}
+			for _, scene := range []struct {
+				name string
+				play func()
+			}{
+				{"joining", tr.joining},
+				{"the largest message", tr.largestMessage},
+				{"a partition", tr.partition},
+				{"a node is killed", tr.nodeKilled},
+				{"the hub is killed", tr.hubKilled},
+				{"a thousand messages", tr.thousandMessages},
+				{"a node is revoked", tr.revocation},
+			} {
+				t.Log(time.Now().Format("04:05.0"), name, scene.name)
+				scene.play()
+				tr.clearLogs()
+			}
+		})
+	}
+}
+
+func (tr trial) clearLogs() {
+	for _, m := range []*machine{tr.one, tr.two} {
+		logs, _ := filepath.Glob(filepath.Join(m.logs, "?.log"))
+		for _, log := range logs {
+			must(tr, os.Remove(log))
+		}
+	}
+}
+
+func (tr trial) awaitReady() api.Team {
+	tr.Helper()
+	return tr.awaitTeam("all to be ready", func(status api.Team) bool {
+		for _, agent := range status.Agents {
+			if agent.State != types.StateReady {
+				return false
+			}
+		}
+		return true
+	})
+}
+
+// awaitScreen looks at a pane on the node itself, which needs no hub.
+func (node *nodeTeam) awaitScreen(pane, part string) {
+	node.Helper()
+	node.eventually(part, func() bool { return strings.Contains(node.tmux("capture-pane", "-p", "-t", pane), part) })
+}
+
+func (tr trial) joining() {
+	for _, agent := range tr.status().Agents {
+		equal(tr, agent.State, types.StateUnknown)
+		contains(tr, agent.Detail, agent.Node)
+	}
+	early, token := tr.crux("send", "a", "say early"), tr.invite("one")
+	tr.one.run(append([]string{token}, tr.one.flags...)...)
+	tr.two.join(tr.two.flags...)
+	equal(tr, tr.crux("wait", early), "early")
+	pid := tr.awaitReady().Agents[0].PID
+
+	second := tr.newMachine("one")
+	second.run(append([]string{token}, second.flags...)...)
+	equal(tr, second.exit(), 1)
+	contains(tr, second.output(), "crux node invite")
+	equal(tr, tr.ask("a", "say still mine"), "still mine")
+	equal(tr, tr.agent("a").PID, pid)
+	tr.one.took("a", "say early", "say still mine")
+}
+
+func (tr trial) largestMessage() {
+	// JSON needs six bytes for each of these signs.
+	reply := strings.Repeat(strings.Repeat("<&>", 21)+"\n", router.MaxText/64-1) + strings.Repeat("x", 60)
+	equal(tr, len("say "+reply), router.MaxText)
+	equal(tr, tr.ask("a", "say "+reply), reply)
+	tr.one.took("a", "say "+reply)
+}
+
+func (tr trial) partition() {
+	tr.crux("pause", "b")
+	delivered, pane := tr.running("dev", "hold cut"), tr.agent("a").Pane
+	tr.crux("resume", "b")
+	tr.one.cut()
+	// These two are on their way before the hub knows of the partition.
+	cancelled, late := tr.crux("send", "c", "say cancelled"), tr.crux("send", "d", "say late")
+	tr.one.open("cut")
+	tr.one.awaitScreen(pane, "released cut")
+	tr.one.await(api.NodeOffline)
+	tr.awaitState("a", types.StateUnknown)
+	tr.crux("cancel", cancelled)
+	queued := tr.crux("send", "a", "say queued")
+	for _, text := range numbered("%d", 2) {
+		equal(tr, tr.ask("dev", "say "+text), text)
+	}
+	equal(tr, tr.message(delivered).Status, types.StatusDelivered)
+	equal(tr, tr.message(queued).Status, types.StatusQueued)
+	tr.refused(1, "one", "peek", "a")
+
+	tr.one.heal()
+	equal(tr, tr.crux("wait", delivered), "released cut")
+	equal(tr, tr.crux("wait", queued), "queued")
+	equal(tr, tr.crux("wait", late), "late")
+	equal(tr, tr.ask("c", "say next"), "next")
+	equal(tr, tr.message(cancelled).Status, types.StatusCancelled)
+	tr.one.took("a", "hold cut", "say queued")
+	tr.two.took("b", "say 1", "say 2")
+	tr.one.took("c", "say next")
+	tr.one.took("d", "say late")
+}
+
+func (tr trial) nodeKilled() { tr.killedInMidTurn("node", tr.one.crash, func() { tr.one.run() }) }
+
+func (tr trial) hubKilled() { tr.killedInMidTurn("hub", tr.killSupervisor, tr.up) }
+
+// killedInMidTurn has one turn end while the process is gone, and one outlast its absence.
+func (tr trial) killedInMidTurn(gate string, kill, revive func()) {
+	before := tr.awaitReady()
+	short, long := tr.running("a", "hold "+gate), tr.running("c", "hold long-"+gate)
+	queued := tr.crux("send", "a", "say queued")
+	kill()
+	tr.one.open(gate)
+	tr.one.awaitScreen(before.Agents[0].Pane, "released "+gate)
+	revive()
+	equal(tr, tr.crux("wait", short), "released "+gate)
+	equal(tr, tr.crux("wait", queued), "queued")
+	tr.awaitState("c", types.StateBusy)
+	tr.one.open("long-" + gate)
+	equal(tr, tr.crux("wait", long), "released long-"+gate)
+	tr.one.took("a", "hold "+gate, "say queued")
+	tr.one.took("c", "hold long-"+gate)
+	for i, agent := range tr.awaitReady().Agents {
+		equal(tr, fmt.Sprint(agent.Name, agent.PID), fmt.Sprint(agent.Name, before.Agents[i].PID))
+	}
+}
+
+func (tr trial) revocation() {
+	pid, running := tr.agent("b").PID, tr.running("b", "hold never")
+	tr.crux("node", "revoke", "two")
+	equal(tr, tr.two.exit(), 1)
+	contains(tr, tr.two.output(), "revoked")
+	equal(tr, tr.alive(pid), false)
+	tr.awaitState("b", types.StateUnknown)
+	tr.two.run()
+	if tr.two.exit() == 0 {
+		tr.Fatal("a revoked node came back")
+	}
+	equal(tr, tr.ask("dev", "say alone"), "alone")
+	tr.one.took("a", "say alone")
+
+	tr.two.join(tr.two.flags...)
+	equal(tr, tr.ask("b", "say again"), "again")
+	tr.two.took("b", "hold never", "say again")
+	if status := tr.message(running).Status; status != types.StatusFailed && status != types.StatusUnconfirmed {
+		tr.Fatalf("the message that the revocation cut short is %s", status)
+	}
+}

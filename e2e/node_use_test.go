@@ -1,0 +1,123 @@
+package e2e
+
+import (
+	"bytes"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"crux/e2e/mockapi"
+	"crux/internal/api"
+	"crux/pkg/types"
+)
+
+func TestAgentOnANodeIsLikeAnyOther(t *testing.T) {
+	hub := startHub(t, "agents: {a: {plugin: fake, node: one}, here: {plugin: fake}}")
+	one := hub.newNode("one")
+	one.env["PATH"] = filepath.Dir(cruxBinary) + ":" + one.env["PATH"]
+	one.join()
+
+	for verb, answer := range map[string]string{"approve": `answer "y"`, "deny": `answer "n"`} {
+		id := hub.crux("send", "a", "ask")
+		request := hub.awaitApproval("a")
+		contains(t, hub.crux("peek", "a"), "Proceed? [y/n]")
+		hub.crux(verb, request.ID)
+		contains(t, hub.crux("wait", id), answer)
+		hub.refused(1, request.ID, verb, request.ID)
+	}
+
+	interrupted := hub.running("a", "hold never")
+	hub.crux("interrupt", "a")
+	hub.awaitDetail("a", "crux resume")
+	hub.crux("resume", "a")
+	hub.awaitStatus(interrupted, types.StatusCancelled)
+	hub.crux("cancel", hub.running("a", "hold never"))
+	equal(t, hub.ask("a", "say calm"), "calm")
+
+	cut, pid := hub.running("a", "hold never"), hub.agent("a").PID
+	hub.crux("restart", "a")
+	hub.refused(1, "restart", "wait", cut)
+	equal(t, hub.ask("a", "say anew"), "anew")
+	equal(t, hub.alive(pid), false)
+	hub.refused(1, "during this message", "send", "a", "exit 1", "--wait")
+
+	equal(t, hub.ask("a", "run crux send here 'say by shell' --wait"), "by shell")
+	contains(t, hub.ask("a", "run crux restart here"), "exit status")
+	tools := one.toolsWith(hub.ask("a", "env CRUX_TOKEN"))
+	turn := hub.running("a", "hold turn")
+	contains(t, tools.call("send", arguments{"to": "here", "text": "say by tool", "wait": true}), "by tool")
+	contains(t, tools.call("team", nil), "here")
+	messages := hub.messages()
+	last := messages[len(messages)-1]
+	equal(t, last.From+" "+last.Thread, "a "+turn)
+	hub.took("here", "say by shell", "say by tool")
+}
+
+func TestAgentMovesBetweenMachines(t *testing.T) {
+	hub := startHub(t, "agents: {a: {plugin: fake, node: one}, stays: {plugin: fake, node: one}}")
+	one, two := hub.joined("one"), hub.joined("two")
+	stays := hub.awaitState("stays", types.StateReady).PID
+	for _, place := range []string{"node: two", "role: local", "node: one"} {
+		running, queued, pid := hub.running("a", "hold never"), hub.crux("send", "a", "say "+place), hub.agent("a").PID
+		hub.configure("agents: {a: {plugin: fake, " + place + "}, stays: {plugin: fake, node: one}}")
+		hub.crux("reload")
+		equal(t, hub.crux("wait", queued), place)
+		equal(t, hub.message(running).Status, types.StatusFailed)
+		hub.eventually("the old process to end", func() bool { return !hub.alive(pid) })
+	}
+	one.took("a", "hold never", "say node: one")
+	two.took("a", "say node: two", "hold never")
+	hub.took("a", "say role: local", "hold never")
+	equal(t, hub.agent("stays").PID, stays)
+}
+
+func TestHubGoesDownAndNodeStops(t *testing.T) {
+	hub := startHub(t, "agents: {a: {plugin: fake, node: one}}")
+	one := hub.joined("one")
+	running, queued, pid := hub.running("a", "hold never"), hub.crux("send", "a", "say queued"), hub.agent("a").PID
+	hub.crux("down")
+	equal(t, hub.alive(pid), false)
+	hub.crux("up")
+	equal(t, hub.crux("wait", queued), "queued")
+	hub.refused(1, "stopped by crux down", "wait", running)
+
+	running, queued, pid = hub.running("a", "hold never"), hub.crux("send", "a", "say later"), hub.agent("a").PID
+	equal(t, one.stop(), 0)
+	equal(t, hub.alive(pid), false)
+	one.await(api.NodeOffline)
+	hub.awaitStatus(running, types.StatusFailed)
+	one.run()
+	equal(t, hub.crux("wait", queued), "later")
+	one.took("a", "hold never", "say queued", "hold never", "say later")
+}
+
+func TestClaudeOnANodeKeepsItsKeyThere(t *testing.T) {
+	t.Parallel()
+	realSlots <- struct{}{}
+	t.Cleanup(func() { <-realSlots })
+	model := mockapi.Start()
+	t.Cleanup(model.Close)
+	hub := newHub(t, "agents: {a: {plugin: claude, node: one, instructions: Work from afar.}}")
+	hub.crux("up")
+	one := hub.newNode("one")
+	claude, err := claudeCode.prepare(one.home, model.URL, one.root)
+	must(t, err)
+	maps.Copy(one.env, claude.Env)
+	one.join("--allow", "claude")
+	equal(t, hub.ask("a", "SAY:from afar"), "from afar")
+	contains(t, realTeam{one.team, model}.request("SAY:").System, "Work from afar.")
+
+	hub.crux("down")
+	must(t, filepath.WalkDir(filepath.Dir(hub.root), func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
+			return err
+		}
+		data, err := os.ReadFile(path)
+		if bytes.Contains(data, []byte(claude.Env["ANTHROPIC_API_KEY"])) {
+			t.Errorf("the node's key is in %s", path)
+		}
+		return err
+	}))
+}
