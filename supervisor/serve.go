@@ -23,6 +23,7 @@ func (s *supervisor) handler() http.Handler {
 	s.handleViews(server)
 	s.handleTasks(server)
 	s.handleNodes(server)
+	s.handleRemote(server)
 	api.Spent.Handle(server, s.usage)
 	return server
 }
@@ -49,6 +50,7 @@ func (s *supervisor) status(ctx context.Context, request api.StatusRequest) (api
 }
 
 func (s *supervisor) up(ctx context.Context, request api.UpRequest) (api.Team, error) {
+	s.shareScripts(ctx)
 	// On a full disk the team can still be adopted and looked at.
 	if err, _ := s.submit(func() error {
 		if s.stopping {
@@ -79,6 +81,7 @@ func (s *supervisor) down(context.Context, api.None) (api.None, error) {
 }
 
 func (s *supervisor) reloadAll(ctx context.Context, _ api.None) (api.Reloaded, error) {
+	s.shareScripts(ctx)
 	reloaded := api.Reloaded{Applied: []string{}}
 	if err := s.change(func() error {
 		changes, err := s.reload(true)

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"crux/internal/api"
-	"crux/internal/browser"
 	"crux/internal/router"
 	"crux/internal/runner"
 	"crux/pkg/types"
@@ -30,10 +29,7 @@ func (s *supervisor) handleAgents(server *api.Server) {
 		a.runner.Interrupt()
 		return nil
 	}))
-	api.Restart.Handle(server, s.onAgent(func(a *agent, request api.AgentRequest) error {
-		a.runner.Restart(request.Fresh)
-		return nil
-	}))
+	api.Restart.Handle(server, s.restart)
 	api.Remove.Handle(server, s.onAgent(func(a *agent, _ api.AgentRequest) error {
 		return s.setRoster(s.roster.without(a.spec.Agent.Name))
 	}))
@@ -74,7 +70,16 @@ func (s *supervisor) onAgent(act func(*agent, api.AgentRequest) error) func(cont
 	}
 }
 
+func (s *supervisor) restart(ctx context.Context, request api.AgentRequest) (api.Agent, error) {
+	s.shareScripts(ctx)
+	return s.onAgent(func(a *agent, _ api.AgentRequest) error {
+		a.runner.Restart(request.Fresh)
+		return nil
+	})(ctx, request)
+}
+
 func (s *supervisor) add(ctx context.Context, request api.AgentRequest) (api.Agent, error) {
+	s.shareScripts(ctx)
 	var a *agent
 	if err := s.change(func() error {
 		next, err := s.roster.with(request.Name, request.Like, s.config)
@@ -148,13 +153,9 @@ func (s *supervisor) screenshot(ctx context.Context, request api.AgentRequest) (
 	if err != nil {
 		return nil, err
 	}
-	name := member.Name
-	if member.Node != "" {
-		return nil, fmt.Errorf("%s runs on the node %s, of whose browser the hub takes no picture; without --png, `crux peek` prints its pane", name, member.Node)
-	}
-	picture, err := browser.Screenshot(ctx, s.host.Project.Home(name))
+	picture, err := s.pictureOf(ctx, member)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w; without --png, `crux peek` prints its pane", name, err)
+		return nil, fmt.Errorf("%s: %w; without --png, `crux peek` prints its pane", member.Name, err)
 	}
 	return picture, nil
 }

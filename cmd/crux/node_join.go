@@ -29,6 +29,9 @@ func (a *app) nodeJoin() *cobra.Command {
 	flags.StringSliceVar(&given.Limits.Allow, "allow", nil, "the `PLUGINS` that the hub may run here")
 	flags.StringVar((*string)(&given.Limits.MaxPermission), "max-permission", string(types.PermissionStandard), "the widest `TIER` that an agent may have here")
 	flags.BoolVar(&given.Limits.AcceptConnectors, "accept-connectors", false, "take Lua scripts from the hub, which can run any program")
+	flags.StringArrayVar(&given.Limits.AllowArgs, "allow-arg", nil, "a `WORD` that an agent's args may hold; repeat it for more")
+	flags.StringSliceVar(&given.Limits.AllowEnv, "allow-env", nil, "the `NAMES` of the variables that an agent's env may set, unset or expand")
+	flags.StringArrayVar(&given.Limits.AllowSettings, "allow-setting", nil, "a `KEY=VALUE` that an agent may have, such as 'command=opencode acp'; repeat it for more")
 	flags.StringVar(&given.Creds, "creds", "", "the `FILE` of this node's credentials for your own NATS servers")
 	flags.StringVar(&given.URL, "url", "", "reach the hub at `URL`, not at the token's address")
 	adjust := func(m *node.Membership) {
@@ -36,6 +39,9 @@ func (a *app) nodeJoin() *cobra.Command {
 			"allow":             func() { m.Limits.Allow = given.Limits.Allow },
 			"max-permission":    func() { m.Limits.MaxPermission = given.Limits.MaxPermission },
 			"accept-connectors": func() { m.Limits.AcceptConnectors = given.Limits.AcceptConnectors },
+			"allow-arg":         func() { m.Limits.AllowArgs = given.Limits.AllowArgs },
+			"allow-env":         func() { m.Limits.AllowEnv = given.Limits.AllowEnv },
+			"allow-setting":     func() { m.Limits.AllowSettings = given.Limits.AllowSettings },
 			"creds":             func() { m.Creds, _ = filepath.Abs(given.Creds) },
 			"url":               func() { m.URL = given.URL },
 		} {

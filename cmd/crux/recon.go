@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"crux/internal/api"
 	"crux/internal/recon"
 )
 
@@ -17,30 +19,40 @@ import (
 const sessionsShown = 10
 
 func (a *app) recon() *cobra.Command {
-	var semantic bool
+	var request api.NodeRequest
 	command := &cobra.Command{
 		Use: "recon CONNECTOR", Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeConnectors,
 		Short: "Show what one of your agents is set up with",
 		Long: "Lists the agent's config files, MCP servers, skills, past sessions and projects, and says\n" +
 			"whether it is signed in. It reads your home and your projects, and shows no secret's value.",
-		Example: "  crux recon claudecode\n  crux recon gemini --semantic --json",
+		Example: "  crux recon claudecode\n  crux recon gemini --semantic --json\n  crux recon codex --node attic",
 		RunE: func(command *cobra.Command, args []string) error {
-			script, err := a.script(args[0])
-			if err != nil {
-				return err
-			}
-			result, err := recon.Run(command.Context(), script, recon.Options{Dir: a.dir, Semantic: semantic})
+			request.Connector = args[0]
+			result, err := a.runRecon(command.Context(), request)
 			if err != nil {
 				return err
 			} else if a.json {
 				return printJSON(result)
 			}
-			printRecon(result, semantic)
+			printRecon(result, request.Semantic)
 			return nil
 		},
 	}
-	command.Flags().BoolVar(&semantic, "semantic", false, "also ask the agent for its tools, which spends tokens")
+	command.Flags().BoolVar(&request.Semantic, "semantic", false, "also ask the agent for its tools, which spends tokens")
+	command.Flags().StringVar(&request.Node, "node", "", "look on the running team's node of this `NAME`")
 	return command
+}
+
+func (a *app) runRecon(ctx context.Context, request api.NodeRequest) (recon.Result, error) {
+	if request.Node != "" {
+		sent, err := askNode[recon.Sent](ctx, a, api.Recon, request)
+		return sent.Receive(), err
+	}
+	script, err := a.script(request.Connector)
+	if err != nil {
+		return recon.Result{}, err
+	}
+	return recon.Run(ctx, script, recon.Options{Dir: a.dir, Semantic: request.Semantic})
 }
 
 func printRecon(result recon.Result, semantic bool) {

@@ -1,30 +1,29 @@
 package main
 
 import (
+	"context"
+	"encoding/json"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
+	"crux/internal/api"
 	"crux/internal/catalog"
 	"crux/internal/connector"
 )
 
 func (a *app) scan() *cobra.Command {
-	var fresh bool
+	var request api.NodeRequest
 	command := &cobra.Command{
 		Use: "scan", Args: cobra.NoArgs,
 		Short: "Find the agents that are installed, with their versions",
 		Long: "Asks every enabled connector at once, but none of a project's. An agent that was\n" +
 			"found is remembered for a minute. A script that fails is a row with an error, and\n" +
 			"leaves the exit status 0.",
-		Example: "  crux scan\n  crux scan --fresh --json",
+		Example: "  crux scan\n  crux scan --fresh --json\n  crux scan --node attic",
 		RunE: tidily(func(command *cobra.Command, _ []string) error {
-			scripts, err := catalog.Active("")
+			sightings, err := a.sightings(command.Context(), request)
 			if err != nil {
-				note("%v", err)
-			}
-			sightings := connector.Scan(command.Context(), scripts, fresh)
-			if err := command.Context().Err(); err != nil {
 				return err
 			}
 			if a.json {
@@ -34,8 +33,30 @@ func (a *app) scan() *cobra.Command {
 			return nil
 		}),
 	}
-	command.Flags().BoolVar(&fresh, "fresh", false, "look again for the agents that are remembered")
+	command.Flags().BoolVar(&request.Fresh, "fresh", false, "look again for the agents that are remembered")
+	command.Flags().StringVar(&request.Node, "node", "", "look on the running team's node of this `NAME`")
 	return command
+}
+
+func (a *app) sightings(ctx context.Context, request api.NodeRequest) ([]connector.Sighting, error) {
+	if request.Node != "" {
+		return askNode[[]connector.Sighting](ctx, a, api.Scan, request)
+	}
+	scripts, err := catalog.Active("")
+	if err != nil {
+		note("%v", err)
+	}
+	sightings := connector.Scan(ctx, scripts, request.Fresh)
+	return sightings, ctx.Err()
+}
+
+// askNode makes a call that the supervisor passes on to a node.
+func askNode[Out any](ctx context.Context, a *app, c api.Call[api.NodeRequest, json.RawMessage], request api.NodeRequest) (out Out, err error) {
+	answer, err := call(ctx, a, c, request)
+	if err == nil {
+		err = json.Unmarshal(answer, &out)
+	}
+	return out, err
 }
 
 func printSightings(sightings []connector.Sighting) {

@@ -27,6 +27,8 @@ type Peer struct {
 	orders *link.Outbox[link.Order]
 	events *relay
 
+	scripts shared
+
 	// admitting is held while the node's membership changes, and guards unfollow.
 	admitting sync.Mutex
 	unfollow  func()

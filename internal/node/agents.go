@@ -51,6 +51,9 @@ func (n *node) hire(order link.Order) {
 		n.team = append(n.team, order.Agent)
 	}
 	a.wanted, a.stint, a.shown, a.leaving, a.open = *order.Spec, order.Stint, types.State(order.Text), false, order.Job
+	if n.refuseJob(a, a.open) {
+		a.open = nil
+	}
 	if a.runner != nil && !a.ending {
 		a.runner.Resume(a.open)
 		a.open = nil
@@ -66,6 +69,9 @@ func (n *node) employ(a *agent) {
 	}
 	name := a.wanted.Agent.Name
 	spec, err := n.specOf(a.wanted)
+	if err == nil && a.runner == nil && spec.Plugin.Script != "" {
+		err = n.findScript(spec.Plugin.Script)
+	}
 	switch {
 	case errors.Is(err, errProviding):
 		if a.runner == nil {
@@ -114,6 +120,18 @@ func (n *node) refuse(a *agent, why error) {
 	}
 }
 
+// refuseJob fails a job that the limits forbid, and reports whether it did.
+func (n *node) refuseJob(a *agent, job *runner.Job) bool {
+	if job == nil {
+		return false
+	}
+	err := n.limits.admitMessage(job.Message, a.wanted.Agent.Plugin, n.config.Plugins)
+	if err != nil {
+		n.tell(a, runner.Report{ID: job.Message.ID, Attempt: job.Attempt, Result: runner.Failed, Error: err.Error()})
+	}
+	return err != nil
+}
+
 func (n *node) specOf(wanted link.Spec) (spec runner.Spec, err error) {
 	member, err := n.limits.admit(wanted.Agent, string(n.project))
 	if err != nil {
@@ -126,6 +144,10 @@ func (n *node) specOf(wanted link.Spec) (spec runner.Spec, err error) {
 	}
 	plugin, err := pluginloader.ForMember(member.Plugin, n.config.Plugins)
 	spec = runner.NewSpec(member, plugin, n.config.Plugins[member.Plugin], n.project, wanted.Token)
+	if plugin.Script != "" && n.limits.AcceptConnectors {
+		// So that one adopted without the flag starts anew, and drops the hub's script.
+		spec.Program = append(spec.Program, "--accept-connectors")
+	}
 	spec.Position, spec.Brief, spec.TrafficLimit = wanted.Position, wanted.Brief, min(wanted.TrafficLimit, n.config.Traffic.MaxSize)
 	return spec, err
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"crux/generic"
 	"crux/internal/pluginloader"
 	"crux/pkg/types"
 )
@@ -44,7 +45,8 @@ func (l Limits) Check() error {
 		}
 	}
 	for _, setting := range l.AllowSettings {
-		if key, value, _ := strings.Cut(setting, "="); value == "" || !slices.Contains(guardedKeys, key) {
+		// An empty one is how a stored list is cleared.
+		if key, value, _ := strings.Cut(setting, "="); setting != "" && (value == "" || !slices.Contains(guardedKeys, key)) {
 			return fmt.Errorf("--allow-setting takes KEY=VALUE, where KEY is one of %s; change %q", strings.Join(guardedKeys, ", "), setting)
 		}
 	}
@@ -97,9 +99,10 @@ func (l Limits) admitRecon(connector string) error {
 }
 
 // admitMessage refuses --raw where the agent has commands of its own, such as a
-// leading !, which no tier holds back.
-func (l Limits) admitMessage(message types.Message, plugin pluginloader.Plugin) error {
-	if message.Raw && plugin.Traits.SenderLine && l.tier() != types.PermissionAutonomous {
+// leading !, which no tier holds back. A regex plugin gets every text as it is.
+func (l Limits) admitMessage(message types.Message, plugin string, regex map[string]generic.Spec) error {
+	plugin, _ = l.plugin(plugin)
+	if _, isRegex := regex[plugin]; message.Raw && !isRegex && l.tier() != types.PermissionAutonomous {
 		return refusal{{"--raw", "--max-permission autonomous"}}
 	}
 	return nil

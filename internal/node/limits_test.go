@@ -9,7 +9,8 @@ import (
 	"testing"
 
 	"crux/generic"
-	"crux/internal/pluginloader"
+	"crux/internal/catalog"
+	"crux/internal/project"
 	"crux/pkg/types"
 )
 
@@ -201,11 +202,8 @@ func TestLimitsOnRawMessages(t *testing.T) {
 		{"claude", "elevated", true, false}, {"claudecode", "", true, false},
 		{"claude", "readonly", false, true}, {"claude", "autonomous", true, true}, {"tool", "readonly", true, true},
 	} {
-		plugin, err := pluginloader.ForMember(c.plugin, regex)
-		if err != nil {
-			t.Fatal(err)
-		}
-		if err := (Limits{MaxPermission: c.tier}).admitMessage(types.Message{Raw: c.raw}, plugin); (err == nil) != c.allowed {
+		limits := Limits{Allow: []string{c.plugin}, MaxPermission: c.tier}
+		if err := limits.admitMessage(types.Message{Raw: c.raw}, c.plugin, regex); (err == nil) != c.allowed {
 			t.Errorf("%+v: %v", c, err)
 		}
 	}
@@ -220,5 +218,14 @@ func TestLimitsThatMeanNothing(t *testing.T) {
 		if err := limits.Check(); err == nil || !strings.Contains(err.Error(), flag) {
 			t.Errorf("%s: got %v", flag, err)
 		}
+	}
+}
+
+func TestLimitsKeepOutScriptsThatAreSentAllTheSame(t *testing.T) {
+	root := t.TempDir()
+	n := &node{project: project.Project(root)}
+	_, err := n.takeScripts(t.Context(), catalog.Set{User: map[string][]byte{"claudecode": []byte("return {}")}})
+	if entries, _ := os.ReadDir(root); err == nil || !strings.Contains(err.Error(), "--accept-connectors") || len(entries) > 0 {
+		t.Errorf("got %v, and the files %v", err, entries)
 	}
 }

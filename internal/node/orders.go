@@ -47,7 +47,7 @@ func (n *node) carryOut(order link.Order) {
 	case link.Restart, link.Revive:
 		n.reloadConfig(true) // a person has asked
 	}
-	if a == nil || a.leaving {
+	if a == nil || a.leaving || n.refuseJob(a, order.Job) {
 		return
 	}
 	if order.Spec != nil {

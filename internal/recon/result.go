@@ -63,3 +63,18 @@ type Session struct {
 	Modified string `json:"modified,omitempty"`
 	Messages int    `json:"messages,omitempty"`
 }
+
+// Sent is a Result on its way from another machine, with what its JSON leaves out.
+type Sent struct {
+	Result
+	Unknown bool `json:"sign_in_unknown,omitempty"`
+}
+
+// Send readies a result for the way.
+func (r Result) Send() Sent { return Sent{r, r.SignInUnknown} }
+
+// Receive undoes Send.
+func (s Sent) Receive() Result {
+	s.SignInUnknown = s.Unknown
+	return s.Result
+}

@@ -1,0 +1,65 @@
+package supervisor
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"crux/internal/api"
+	"crux/internal/browser"
+	"crux/internal/link"
+	"crux/internal/router"
+	"crux/pkg/types"
+)
+
+func (s *supervisor) handleRemote(server *api.Server) {
+	api.Scan.Handle(server, s.survey(link.Scan))
+	api.Recon.Handle(server, s.survey(link.Recon))
+}
+
+// survey makes a handler that passes a scan or a recon on to a node.
+func (s *supervisor) survey(call link.Call[link.Survey, json.RawMessage]) func(context.Context, api.NodeRequest) (json.RawMessage, error) {
+	return func(ctx context.Context, request api.NodeRequest) (json.RawMessage, error) {
+		l, err := s.linkTo(request.Node)
+		if err != nil {
+			return nil, err
+		}
+		s.shareScripts(ctx)
+		answer, err := call.Do(ctx, l, link.Survey{Fresh: request.Fresh, Connector: request.Connector, Semantic: request.Semantic})
+		if err != nil {
+			return nil, fmt.Errorf("node %s: %w", request.Node, err)
+		}
+		return answer, nil
+	}
+}
+
+func (s *supervisor) linkTo(node string) (*link.Link, error) {
+	if s.hub == nil {
+		return nil, errNoHub
+	}
+	if !slices.ContainsFunc(s.hub.Nodes(), func(known api.Node) bool { return known.Name == node }) {
+		return nil, router.Invalidf("no node is named %q; `crux node list` shows them", node)
+	}
+	return s.hub.Peer(node).Link()
+}
+
+// shareScripts comes before whatever may start a connector, so that a script saved
+// an instant ago counts on a node as it does here.
+func (s *supervisor) shareScripts(ctx context.Context) {
+	if s.hub != nil {
+		s.hub.ShareScripts(ctx)
+	}
+}
+
+// pictureOf returns what an agent's page shows, on whichever machine.
+func (s *supervisor) pictureOf(ctx context.Context, member types.AgentConfig) ([]byte, error) {
+	if member.Node == "" {
+		return browser.Screenshot(ctx, s.host.Project.Home(member.Name))
+	}
+	l, err := s.linkTo(member.Node)
+	if err != nil {
+		return nil, err
+	}
+	return link.Screenshot.Do(ctx, l, member.Name)
+}
