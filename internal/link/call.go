@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 
 	"crux/internal/router"
 )
@@ -87,6 +88,10 @@ func outcome[Out any](ctx context.Context, l *Link, reply *nats.Msg) (Out, error
 	return a.Out, err
 }
 
+// copied reports a message that the server has read out of a stream. In an account that
+// nodes share, one of them can have that sent to another's subjects.
+func copied(header nats.Header) bool { return header.Get(jetstream.StreamHeader) != "" }
+
 // hear takes a message under this side's subjects: call.NAME.ID, cancel.ID or answer.ID.
 func (l *Link) hear(message *nats.Msg) {
 	words := strings.Split(strings.TrimPrefix(message.Subject, l.names.calls(l.side)+"."), ".")
@@ -94,6 +99,7 @@ func (l *Link) hear(message *nats.Msg) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	switch {
+	case copied(message.Header):
 	case words[0] == "answer" && l.waiting[id] != nil:
 		l.waiting[id] <- message
 		delete(l.waiting, id)

@@ -46,10 +46,11 @@ type Login struct {
 
 // Conn is a connection that reconnects by itself.
 type Conn struct {
-	nats     *nats.Conn
-	js       jetstream.JetStream
-	team     string
-	embedded bool
+	nats *nats.Conn
+	js   jetstream.JetStream
+	team string
+	// server is set where it runs in this process.
+	server *Server
 
 	mu sync.Mutex
 	// changed is closed when the connection is next made or lost, and fault is why it is down.
@@ -94,7 +95,7 @@ func connect(address Address, node string, options []nats.Option) (c *Conn, err 
 	if node != "" {
 		inbox = namesOf(address.Team, node).inbox()
 	}
-	made := func(*nats.Conn) { c.change(nil) }
+	first, made := c.changed, func(*nats.Conn) { c.change(nil) }
 	c.nats, err = nats.Connect(address.URL, append(options,
 		nats.Name(strings.TrimSpace("crux "+node)), nats.CustomInboxPrefix(inbox), nats.Timeout(patience),
 		nats.MaxReconnects(-1), nats.ReconnectWait(pause), nats.ReconnectJitter(pause/2, pause/2),
@@ -107,6 +108,9 @@ func connect(address Address, node string, options []nats.Option) (c *Conn, err 
 	)...)
 	if err != nil {
 		return nil, fmt.Errorf("connect to %s: %w", Public(address.URL), err)
+	}
+	if c.nats.IsConnected() {
+		<-first // told later, it would end the first term for nothing
 	}
 	c.js, err = jetstream.New(c.nats, jetstream.WithDefaultTimeout(patience))
 	return c, err

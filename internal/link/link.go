@@ -60,6 +60,11 @@ type Link struct {
 
 // Open returns one end of a node's link. It needs no answer from the server.
 func (c *Conn) Open(node string, side Side) (l *Link, err error) {
+	if c.server != nil {
+		if own, err := c.server.connect(node); err == nil { // or else the server has stopped
+			c = own
+		}
+	}
 	l = &Link{
 		conn: c, names: namesOf(c.team, node), side: side,
 		handlers: map[string]handler{}, waiting: map[string]chan *nats.Msg{}, serving: map[string]context.CancelFunc{},
@@ -80,7 +85,9 @@ func (l *Link) Break() {
 // Close takes no more calls.
 func (l *Link) Close() {
 	_ = l.calls.Unsubscribe() // the connection may be closed already
-	l.Break()
+	if l.Break(); l.conn.server != nil {
+		l.conn.Close()
+	}
 }
 
 // Provide makes what the link needs in JetStream, where it is missing.
@@ -90,7 +97,7 @@ func (l *Link) Provide(ctx context.Context) error {
 	js, n := l.conn.js, l.names
 	// A server inside the hub ends with it, so a disk would keep nothing of use, and could fill.
 	storage := jetstream.FileStorage
-	if l.conn.embedded {
+	if l.conn.server != nil {
 		storage = jetstream.MemoryStorage
 	}
 	err := errors.Join(

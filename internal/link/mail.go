@@ -104,7 +104,7 @@ func Receive[T any](ctx context.Context, l *Link, take func(id string, batch []T
 		// An acknowledgement can be lost, and the stream knows an id for two minutes only.
 		id := message.Headers().Get(jetstream.MsgIDHeader)
 		sender, count, _ := strings.Cut(id, ".")
-		if number, _ := strconv.Atoi(count); number > taken[sender] {
+		if number, _ := strconv.Atoi(count); number > taken[sender] && !copied(message.Headers()) {
 			var batch []T
 			if err := l.unpack(ctx, message.Headers(), message.Data(), &batch); errors.Is(err, ErrDown) && !errors.Is(err, jetstream.ErrObjectNotFound) {
 				continue
@@ -112,6 +112,7 @@ func Receive[T any](ctx context.Context, l *Link, take func(id string, batch []T
 				batch = nil
 			}
 			if !take(id, batch) {
+				_ = message.NakWithDelay(pause) // or else it comes after a longer wait
 				continue
 			}
 			taken[sender] = number

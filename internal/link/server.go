@@ -71,38 +71,59 @@ func Serve(team, listen, dir string, judge func(node, secret string) Standing) (
 	} else if !s.nats.ReadyForConnections(10 * patience) {
 		err = errors.New("the hub's NATS server did not start")
 	} else {
-		conn, err = connect(Address{Team: team}, "", []nats.Option{nats.InProcessServer(s.nats), nats.Token(s.secret)})
+		conn, err = s.connect("")
 	}
 	if err != nil {
 		s.Close()
 		return nil, nil, err
 	}
-	conn.embedded = true
 	return s, conn, nil
+}
+
+// connect connects the hub to a node's account.
+func (s *Server) connect(node string) (*Conn, error) {
+	conn, err := connect(Address{Team: s.team}, "", []nats.Option{nats.InProcessServer(s.nats), nats.UserInfo(node, s.secret)})
+	if err == nil {
+		conn.server = s
+	}
+	return conn, err
 }
 
 // Check implements server.Authentication.
 func (s *Server) Check(client server.ClientAuthentication) bool {
 	login := client.GetOpts()
-	if subtle.ConstantTimeCompare([]byte(login.Token), []byte(s.secret)) == 1 {
-		return true
-	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	_, rights := Subjects(s.team, login.Username)
-	switch s.judge(login.Username, login.Password) {
-	case Stranger:
+	node, user := login.Username, &server.User{Username: login.Username}
+	_, rights := Subjects(s.team, node)
+	switch standing := s.judge(node, login.Password); {
+	case subtle.ConstantTimeCompare([]byte(login.Password), []byte(s.secret)) == 1:
+	case standing == Invited:
+		user.Permissions = joining(namesOf(s.team, node)).permissions()
+	case standing == Member:
+		user.Permissions = rights.permissions()
+		open := slices.DeleteFunc(s.clients[node], func(id uint64) bool { return s.nats.GetClient(id) == nil })
+		s.clients[node] = append(open, client.GetID())
+	default:
 		return false
-	case Invited:
-		rights = joining(namesOf(s.team, login.Username))
-	case Member:
-		open := slices.DeleteFunc(s.clients[login.Username], func(id uint64) bool { return s.nats.GetClient(id) == nil })
-		s.clients[login.Username] = append(open, client.GetID())
 	}
-	client.RegisterUser(&server.User{Username: login.Username, Permissions: &server.Permissions{
-		Publish: &server.SubjectPermission{Allow: rights.Publish}, Subscribe: &server.SubjectPermission{Allow: rights.Subscribe},
-	}})
+	user.Account = s.account(node)
+	client.RegisterUser(user)
 	return true
+}
+
+// account returns the account that a node shares with the hub alone. Rights are not
+// enough: the server sends an answer to whichever subject of its account a client names.
+func (s *Server) account(node string) *server.Account {
+	account, isNew := s.nats.LookupOrRegisterAccount(namesOf(s.team, node).id)
+	if isNew {
+		_ = account.EnableJetStream(nil, nil) // or else Provide says that there is none
+	}
+	return account
+}
+
+func (r Rights) permissions() *server.Permissions {
+	return &server.Permissions{Publish: &server.SubjectPermission{Allow: r.Publish}, Subscribe: &server.SubjectPermission{Allow: r.Subscribe}}
 }
 
 // Expel ends the connections that a node has made as a member.
