@@ -165,11 +165,12 @@ func (r *Repo) judgeBranch(ctx context.Context, branch, commit string, use Use) 
 	refs, err := r.git.run(ctx, "for-each-ref", "--format=%(refname)", "--contains", commit, heads, mergedRefs, sharedRefs)
 	left.Unsaved, left.Reason = true, "not merged"
 	for ref := range strings.FieldsSeq(refs) {
-		if strings.HasPrefix(ref, mergedRefs) {
+		switch {
+		case strings.HasPrefix(ref, mergedRefs):
 			left.Unsaved, left.Reason = false, "merged"
-		} else if strings.HasPrefix(ref, sharedRefs) {
+		case strings.HasPrefix(ref, sharedRefs):
 			left.Unsaved, left.Reason = false, "the hub got all of it"
-		} else if left.Unsaved && !strings.HasPrefix(ref, heads+branches) {
+		case left.Unsaved && !strings.HasPrefix(ref, heads+branches):
 			left.Unsaved, left.Reason = false, "all of it is in "+strings.TrimPrefix(ref, heads)
 		}
 	}
