@@ -93,4 +93,11 @@ func pageRunsTasks(_ *team, p *webPage) {
 	equal(p, strings.Count(w.ok("GET /api/tasks", nil), `"branch"`), 2)
 	w.gives(409, "POST /api/tasks/cancel", webBody{"id": "t1"})
 	w.gives(400, "POST /api/tasks/add", webBody{"tasks": []webBody{{"text": "anything", "to": "nobody"}}})
+
+	tm.addTask("broken", "hold broken")
+	tm.eventually("the turn to start", func() bool { return len(tm.prompts("broken")) > 0 })
+	tm.crux("restart", "dev")
+	p.click("a", "Board")
+	p.see(`[aria-label="Needs you"] .task`, "failed")
+	p.see("#needed", "1 needs you")
 }

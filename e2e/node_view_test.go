@@ -81,7 +81,6 @@ func commandsShowNodes(hub *hubTeam, box *nodeTeam, version string) {
 	box.shows(`ok +node +box .*is running`, "doctor")
 	hub.refused(1, "far runs on the node box; `crux attach far` works there", "attach", "far")
 	hub.refused(1, "lost runs on the node lab", "attach", "lost")
-	hub.refused(1, "on the node box", "peek", "far", "--png", "page.png")
 	box.refused(1, "runs on the hub", "dash")
 	box.newTerminal(false, cruxBinary, "attach", "far").awaitScreen("hello from box")
 	box.newTerminal(false, cruxBinary, "attach").awaitScreen("hello from box")

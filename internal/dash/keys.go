@@ -41,7 +41,7 @@ func (m *model) agentKeys() []binding {
 		{"a", "approve its request", when(slices.Contains(answers, "approve"), "approve"), m.approve},
 		{"d", "deny its request", when(slices.Contains(answers, "deny"), "deny"), m.deny},
 		{"s", "send it a message", when(there, "send"), m.compose},
-		{"enter o", "jump into its pane", when(there && m.current != m.threads && m.current != m.tasks, "jump"), m.onAgent(m.jump)},
+		{"enter o", "jump into its pane", when(there && agent.Node == "" && m.current != m.threads && m.current != m.tasks, "jump"), m.onAgent(m.jump)},
 		{"i", "interrupt its turn", when(agent.Message != "", "interrupt"), m.onAgent(m.interrupt)},
 		{"p", "pause its queue, or resume", when(there && !agent.Paused, "pause"), m.onAgent(m.togglePause)},
 		{"u", "resume: lift every hold", when(agent.Paused || agent.NeedsPerson && m.requestOf(agent.Name).ID == "", "resume"), m.onAgent(m.resume)},
