@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"crux/internal/clip"
 	"crux/internal/proc"
 	"crux/internal/redact"
 )
@@ -99,7 +100,7 @@ func (c *child) lastWords() string {
 	lines := slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
 	lines = lines[max(0, len(lines)-tailLines):]
 	for i, line := range lines {
-		lines[i] = clip(line, 400)
+		lines[i] = clip.Text(line, 400)
 	}
 	return "; it last printed:\n" + strings.Join(lines, "\n")
 }
@@ -128,13 +129,6 @@ func (t *tail) String() string {
 		_, text, _ = strings.Cut(text, "\n")
 	}
 	return text
-}
-
-func clip(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "") + "…"
 }
 
 func closed(signal <-chan struct{}) bool {

@@ -8,6 +8,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"crux/internal/clip"
 	"crux/pkg/types"
 )
 
@@ -88,7 +89,7 @@ func (a *Agent) judge(reason sdk.StopReason, answer string) error {
 	case sdk.StopReasonEndTurn, "":
 		return nil
 	case sdk.StopReasonRefusal:
-		return fmt.Errorf("%s refused to go on (refusal) %s", a.name, clip(answer, 400))
+		return fmt.Errorf("%s refused to go on (refusal) %s", a.name, clip.Text(answer, 400))
 	case sdk.StopReasonCancelled:
 		return fmt.Errorf("%s cancelled the turn by itself", a.name)
 	case sdk.StopReasonMaxTokens:

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
+
+	"crux/internal/pause"
 )
 
 // serverName is what the agent calls crux's MCP server.
@@ -66,13 +68,11 @@ func (a *Agent) load(ctx context.Context, dir, id string) (loaded opening, err e
 // awaitReplay waits for a pause in the updates. Gemini CLI goes on replaying
 // after its answer, and the rest would pass for the next turn's.
 func (a *Agent) awaitReplay(ctx context.Context) error {
-	const pause, patience = 150 * time.Millisecond, 10 * time.Second
+	const gap, patience = 150 * time.Millisecond, 10 * time.Second
 	for start, seen := time.Now(), int64(-1); seen != a.strays.Load() && time.Since(start) < patience; {
 		seen = a.strays.Load()
-		select {
-		case <-ctx.Done():
+		if !pause.For(ctx, gap) {
 			return ctx.Err()
-		case <-time.After(pause):
 		}
 	}
 	return nil

@@ -11,6 +11,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"crux/internal/clip"
 	"crux/internal/redact"
 )
 
@@ -166,5 +167,5 @@ func wording(err *sdk.RequestError) string {
 	if data := string(err.Data); data != "" && data != "null" {
 		text += " " + data
 	}
-	return clip(text, tailBytes)
+	return clip.Text(text, tailBytes)
 }

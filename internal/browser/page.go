@@ -1,8 +1,5 @@
 // Package browser drives one page of a browser, or of an application built on
 // one, over the Chrome DevTools Protocol on loopback.
-//
-// Its errors never quote the socket's own: "connection reset" and the like
-// would pass for a model's network error, after which a message is sent again.
 package browser
 
 import (
@@ -16,6 +13,8 @@ import (
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/inspector"
 	"github.com/chromedp/cdproto/page"
+
+	"crux/internal/pause"
 )
 
 // Owner is whom a page works for.
@@ -124,16 +123,8 @@ func (p *Page) WaitFor(ctx context.Context, selector string, tries int, delay ti
 		if count > 0 || err != nil || tries <= 1 {
 			return count > 0, err
 		}
-		if err := pause(ctx, delay); err != nil {
-			return false, err
+		if !pause.For(ctx, delay) {
+			return false, context.Cause(ctx)
 		}
 	}
-}
-
-func pause(ctx context.Context, delay time.Duration) error {
-	select {
-	case <-time.After(delay):
-	case <-ctx.Done():
-	}
-	return context.Cause(ctx)
 }

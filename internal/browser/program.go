@@ -14,6 +14,7 @@ import (
 	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/chromedp/remote"
 
+	"crux/internal/pause"
 	"crux/internal/proc"
 )
 
@@ -81,8 +82,8 @@ func (p *program) awaitPage(ctx context.Context, match string) (address, error) 
 			return address{}, fmt.Errorf("%s ended (%s) before it showed a page; if it is running already, quit it first\n%s",
 				p.name, p.state, strings.TrimSpace(strings.ToValidUTF8(string(p.said), "")))
 		}
-		if err := pause(ctx, 25*time.Millisecond); err != nil {
-			return address{}, err
+		if !pause.For(ctx, 25*time.Millisecond) {
+			return address{}, context.Cause(ctx)
 		}
 	}
 	return address{}, fmt.Errorf("%s showed no page within %s: %w", p.name, launchLimit, missing)

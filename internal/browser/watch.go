@@ -11,6 +11,8 @@ import (
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
+
+	"crux/internal/pause"
 )
 
 // How long a call may take, and how long a tab may answer nothing.
@@ -67,7 +69,7 @@ func (p *Page) explain(ctx context.Context, err error) error {
 // watchPulse tells a slow call, such as a promise that takes its time, from a
 // tab that has hung. It runs until ctx ends.
 func (p *Page) watchPulse(ctx context.Context) {
-	for ; ctx.Err() == nil; _ = pause(ctx, p.hangLimit/10) {
+	for ; ctx.Err() == nil; pause.For(ctx, p.hangLimit/10) {
 		if !p.answers(ctx) && ctx.Err() == nil && !p.loading.Load() {
 			p.end(errHung)
 		}

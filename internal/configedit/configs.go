@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"crux/internal/catalog"
+	"crux/internal/files"
 	"crux/internal/recon"
 )
 
@@ -85,7 +86,7 @@ func (c Configs) File(name string) (File, error) {
 	path := c.absolute(name)
 	for _, matches := range []func(File) bool{
 		func(f File) bool { return f.path == path },
-		func(f File) bool { return sameFile(f.path, path) },
+		func(f File) bool { return files.Same(f.path, path) },
 		func(f File) bool { return c.appliesHere(f) && strings.HasSuffix(f.path, "/"+name) },
 		func(f File) bool { return strings.HasSuffix(f.path, "/"+name) },
 	} {
@@ -106,12 +107,6 @@ func (c Configs) absolute(path string) string {
 		return filepath.Clean(path)
 	}
 	return filepath.Join(c.dir, path)
-}
-
-func sameFile(a, b string) bool {
-	first, errFirst := os.Stat(a)
-	second, errSecond := os.Stat(b)
-	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
 }
 
 // main is the user's own file of servers, or else the only file that could be meant.

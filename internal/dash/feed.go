@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"crux/internal/api"
+	"crux/internal/pause"
 	"crux/internal/store"
 )
 
@@ -66,7 +67,7 @@ func (m *model) sync() {
 func (m *model) followTeam(ctx context.Context, apply func(func())) {
 	changed := make(chan struct{}, 1)
 	go m.followTokens(ctx, apply, changed)
-	for after, gap := uint64(0), time.Duration(0); rest(ctx, gap); {
+	for after, gap := uint64(0), time.Duration(0); pause.For(ctx, gap); {
 		team, err := api.Status.Do(ctx, m.client, api.StatusRequest{After: after})
 		var approvals []api.Approval
 		if err == nil {
@@ -94,7 +95,7 @@ func (m *model) followTeam(ctx context.Context, apply func(func())) {
 
 // followTokens is apart from the status, since adding up a long history takes time.
 func (m *model) followTokens(ctx context.Context, apply func(func()), changed <-chan struct{}) {
-	for gap := time.Duration(0); rest(ctx, gap); gap = tokensGap {
+	for gap := time.Duration(0); pause.For(ctx, gap); gap = tokensGap {
 		select {
 		case <-changed:
 		case <-ctx.Done():
@@ -118,7 +119,7 @@ func (m *model) followClock() {
 		period = time.Second
 	}
 	m.follow("clock", period, func(ctx context.Context, apply func(func())) {
-		for rest(ctx, period) {
+		for pause.For(ctx, period) {
 			apply(func() {})
 		}
 	})
@@ -149,7 +150,7 @@ func (m *model) followMessages(name string, filter store.Filter, show func([]mes
 				if !isOutage(err) {
 					apply(func() { show(messages, err) })
 				}
-				rest(ctx, messagesGap)
+				pause.For(ctx, messagesGap)
 			}
 			if len(events) > 0 {
 				after = events[len(events)-1].Seq
@@ -161,13 +162,4 @@ func (m *model) followMessages(name string, filter store.Filter, show func([]mes
 			apply(func() { show(nil, err) })
 		}
 	})
-}
-
-// rest waits, and reports whether there is reason to go on.
-func rest(ctx context.Context, span time.Duration) bool {
-	select {
-	case <-time.After(span):
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
 }

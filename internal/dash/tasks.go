@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"crux/internal/api"
+	"crux/internal/pause"
 	"crux/internal/store"
 )
 
@@ -57,13 +58,13 @@ type tasksView struct {
 // follow runs in every view, since the header counts the tasks that need a person.
 func (v *tasksView) follow() {
 	v.m.follow("tasks", v.m.outages, func(ctx context.Context, apply func(func())) {
-		for after, gap := "", time.Duration(0); rest(ctx, gap); gap = messagesGap {
+		for after, gap := "", time.Duration(0); pause.For(ctx, gap); gap = messagesGap {
 			found, err := api.Tasks.Do(ctx, v.m.client, api.TasksRequest{After: after})
 			switch after = found.Version; {
 			case err == nil:
 				apply(func() { v.show(found) })
 			case isOutage(err):
-				rest(ctx, redial)
+				pause.For(ctx, redial)
 			default:
 				apply(func() { v.err = err })
 				return

@@ -1,4 +1,4 @@
-// Package files says where the user's own files go, and replaces a file safely.
+// Package files says where the user's own files go, compares two, and replaces one safely.
 package files
 
 import (
@@ -22,6 +22,13 @@ func Replace(path string, data []byte, mode fs.FileMode) error {
 		return fmt.Errorf("write %s: %w", path, err)
 	}
 	return os.Rename(file.Name(), path)
+}
+
+// Same reports whether two paths lead to one file, which must exist.
+func Same(a, b string) bool {
+	first, errFirst := os.Stat(a)
+	second, errSecond := os.Stat(b)
+	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
 }
 
 // UserDir returns crux's folder in the one that an XDG variable names, or else in

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"crux/internal/clip"
 	"crux/internal/store"
 	"crux/internal/worktree"
 	"crux/pkg/types"
@@ -141,7 +142,7 @@ func (b *Board) awaitTurn(t *store.Task) {
 		return
 	}
 	if !p.Reminded || p.Note != "" {
-		t.Summary = clip(cmp.Or(p.Note, strings.TrimSpace(m.Reply)), maxNote)
+		t.Summary = clip.Text(cmp.Or(p.Note, strings.TrimSpace(m.Reply)), maxNote)
 	}
 	switch {
 	case m.Status == types.StatusCancelled:
@@ -152,7 +153,7 @@ func (b *Board) awaitTurn(t *store.Task) {
 		return
 	case p.Word != "":
 	case isQuestion(m.Reply):
-		p.Word, t.Summary = wordNeedsInput, clip(strings.TrimSpace(m.Reply), maxNote)
+		p.Word, t.Summary = wordNeedsInput, clip.Text(strings.TrimSpace(m.Reply), maxNote)
 	case !b.team.HasTools(t.Agent):
 		p.Word = wordDone
 	case !p.Reminded:
@@ -206,7 +207,7 @@ func (b *Board) awaitReview(t *store.Task) {
 	if !ended {
 		return
 	}
-	notes := clip(strings.TrimSpace(t.Progress.Note+"\n"+m.Reply), maxNote)
+	notes := clip.Text(strings.TrimSpace(t.Progress.Note+"\n"+m.Reply), maxNote)
 	switch verdict := cmp.Or(t.Progress.Word, verdictOf(m.Reply)); {
 	case m.Status != types.StatusDone:
 		b.askPerson(t, fmt.Sprintf("its review %s ended as %s%s\n%s", m.ID, m.Status, goOn(t), m.Error))

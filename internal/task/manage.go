@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"crux/internal/api"
+	"crux/internal/clip"
 	"crux/internal/router"
 	"crux/internal/store"
 	"crux/pkg/types"
@@ -209,7 +210,7 @@ func (b *Board) Report(agent string, current types.Message, report api.TaskRepor
 	default:
 		return nil, router.Invalidf("%q is no report; use done or needs_input for your own task, and pass or changes for a review", report.Word)
 	}
-	t.Progress.Word, t.Progress.Note = report.Word, clip(report.Note, maxNote)
+	t.Progress.Word, t.Progress.Note = report.Word, clip.Text(report.Note, maxNote)
 	b.team.Keep(t)
 	return t, nil
 }

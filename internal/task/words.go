@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"crux/internal/clip"
 	"crux/internal/store"
 	"crux/pkg/types"
 )
@@ -62,7 +63,7 @@ func oneLine(text string) string {
 	if text = strings.Join(strings.Fields(text), " "); len(text) <= start+end {
 		return text
 	}
-	return clip(text, start) + strings.ToValidUTF8(text[len(text)-end:], "")
+	return clip.Text(text, start) + strings.ToValidUTF8(text[len(text)-end:], "")
 }
 
 func reviewFor(t *store.Task, reviewer Member, diff string) string {
@@ -71,7 +72,7 @@ func reviewFor(t *store.Task, reviewer Member, diff string) string {
 		how += " If you have crux's tool report_task, give the verdict there too."
 	}
 	if len(diff) > maxDiff {
-		diff = clip(diff, maxDiff) + fmt.Sprintf("\n`git diff %s...%s` shows all of it.", t.Base, t.Branch)
+		diff = clip.Text(diff, maxDiff) + fmt.Sprintf("\n`git diff %s...%s` shows all of it.", t.Base, t.Branch)
 	}
 	return fmt.Sprintf("crux adds: review task %s, by your teammate %q, on the branch %s. %s\nThe task:\n%s\nThe diff:\n%s",
 		t.ID, t.Agent, t.Branch, how, t.Text, strings.TrimRight(strings.ToValidUTF8(diff, "?"), "\n"))
@@ -92,8 +93,8 @@ const trailer = "Crux-Task: "
 func commitMessage(t store.Task) string {
 	text := types.Printable(strings.TrimSpace(t.Text))
 	subject, _, _ := strings.Cut(text, "\n")
-	if subject = clip(subject, 72); subject != text {
-		subject += "\n\n" + clip(text, 4<<10)
+	if subject = clip.Text(subject, 72); subject != text {
+		subject += "\n\n" + clip.Text(text, 4<<10)
 	}
 	return fmt.Sprintf("%s\n\n%s\nCrux-Agent: %s\n", cmp.Or(subject, t.ID), trailer+t.ID, t.Agent)
 }
@@ -128,12 +129,5 @@ func verdictOf(reply string) string {
 
 func headline(text string) string {
 	line, _, _ := strings.Cut(text, "\n")
-	return clip(strings.TrimSuffix(line, ":"), 300)
-}
-
-func clip(text string, length int) string {
-	if len(text) <= length {
-		return text
-	}
-	return strings.ToValidUTF8(text[:length], "") + "…"
+	return clip.Text(strings.TrimSuffix(line, ":"), 300)
 }

@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"sync"
 	"time"
+
+	"crux/internal/pause"
 )
 
 // line is one object of a stream.
@@ -52,11 +54,4 @@ func (s *stream) finish() {
 }
 
 // rest waits, and reports whether the stream goes on.
-func (s *stream) rest(length time.Duration) bool {
-	select {
-	case <-s.ctx.Done():
-		return false
-	case <-time.After(length):
-		return true
-	}
-}
+func (s *stream) rest(length time.Duration) bool { return pause.For(s.ctx, length) }

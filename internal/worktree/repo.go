@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"crux/internal/files"
 	"crux/internal/project"
 )
 
@@ -172,11 +173,8 @@ func exists(path string) bool {
 	return err == nil
 }
 
-func sameFile(a, b string) bool {
-	first, err := os.Stat(a)
-	second, other := os.Stat(b)
-	return a == b || err == nil && other == nil && os.SameFile(first, second)
-}
+// sameFile also holds for equal paths of a file that is gone.
+func sameFile(a, b string) bool { return a == b || files.Same(a, b) }
 
 // Tip returns a branch's newest commit.
 func (r *Repo) Tip(ctx context.Context, branch string) (string, error) {

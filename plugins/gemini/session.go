@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"crux/internal/files"
 	"crux/pkg/types"
 	"crux/plugins"
 )
@@ -44,14 +45,8 @@ func chatFolders(getenv func(string) string) []string {
 func chatFoldersOf(workdir string, getenv func(string) string) []string {
 	return slices.DeleteFunc(chatFolders(getenv), func(folder string) bool {
 		root, _ := os.ReadFile(filepath.Join(filepath.Dir(folder), ".project_root"))
-		return !sameFile(strings.TrimSpace(string(root)), workdir)
+		return !files.Same(strings.TrimSpace(string(root)), workdir)
 	})
-}
-
-func sameFile(a, b string) bool {
-	first, _ := os.Stat(a)
-	second, _ := os.Stat(b)
-	return os.SameFile(first, second)
 }
 
 // findTranscript returns a session's oldest file, or "": each resume leaves a stub beside it.

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"syscall"
 
+	"crux/internal/files"
 	"crux/plugins"
 	"crux/plugins/internal/kit"
 )
@@ -76,7 +77,7 @@ func userPolicies(workdir string, getenv func(string) string) []string {
 // place where a user who is not root can add to their own. It says if it did.
 func addEntry(workdir string, context plugins.LaunchContext) (notice string, err error) {
 	path := projectFile(workdir)
-	if sameFile(workdir, filepath.Dir(userDir(context.Getenv))) || sameFile(path, userFile(context.Getenv)) {
+	if files.Same(workdir, filepath.Dir(userDir(context.Getenv))) || files.Same(path, userFile(context.Getenv)) {
 		return "", fmt.Errorf("%s holds your own settings for Gemini CLI, which crux does not edit; give the agent another workdir", path)
 	}
 	changed, err := rewrite(path, func(data []byte) ([]byte, error) { return withEntry(data, context) })
