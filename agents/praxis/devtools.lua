@@ -130,7 +130,7 @@ local function await_answer(turn)
       show(text)
     end
     if input.now() - progress > limit then
-      error(why_unanswered(turn, limit), 0)
+      praxis.cdp_fail(why_unanswered(turn, limit))
     end
   end
 end
@@ -161,7 +161,7 @@ local function await_unfinished(handle, adapter)
   input.wait(function(waited)
     if waited > input.limit(adapter) then
       input.read(handle, SWAP_UNFINISHED, false) -- an adapter that is wrong must not fail every message
-      error(("the page was still writing an earlier answer after %g s, so the prompt was not sent"):format(input.limit(adapter)), 0)
+      praxis.cdp_fail(("the page was still writing an earlier answer after %g s, so the prompt was not sent"):format(input.limit(adapter)))
     end
     return generating() and "" or nil
   end)

@@ -246,6 +246,10 @@ function praxis.cdp_process_id(handle) end
 ---@param handle string?
 function praxis.cdp_close(handle) end
 
+--- Raises an error that is a page's: it fails the message, whatever its words.
+---@param message string
+function praxis.cdp_fail(message) end
+
 ---@return string? path Of Chrome, Chromium, Edge or Brave.
 function praxis.find_browser() end
 

@@ -27,6 +27,9 @@ func TestABrowserKeepsItsCookiesAndLeavesNoProcess(t *testing.T) {
 	t.Setenv(proc.MarkVariable, data)
 	script := turnScript(fmt.Sprintf(`
 		if prompt == "wait" then praxis.cdp_evaluate(state.cdp_handle, "new Promise((resolve) => alert(window.keep = resolve))") end
+		if prompt == "throw" then error("caught " .. select(2, pcall(praxis.cdp_evaluate, state.cdp_handle, "throw 'rate limit'"))) end
+		if prompt == "fail" then praxis.cdp_fail("no .rate-limit") end
+		if prompt == "own" then pcall(praxis.cdp_click, state.cdp_handle, "#none") error("no .rate-limit") end
 		local h = praxis.cdp_spawn_and_connect({ path = praxis.find_browser(), url = %q, headless = true })
 		state.cdp_handle, state.process_id = h, praxis.cdp_process_id(h)
 		assert(praxis.cdp_wait_for_element(h, "input", 1, 0) and praxis.cdp_find_elements(h, "input") == 1)
@@ -44,6 +47,11 @@ func TestABrowserKeepsItsCookiesAndLeavesNoProcess(t *testing.T) {
 		end           func(*connector.Session)
 	}{
 		{"abort", "abort=1", func(opened *connector.Session) {
+			for _, prompt := range []string{"throw", "fail", "own"} {
+				if _, err := opened.Prompt(t.Context(), prompt); err == nil || errors.As(err, new(session.PageError)) == (prompt == "own") {
+					t.Errorf("%s gave %#v", prompt, err)
+				}
+			}
 			if _, err := opened.Prompt(aborted, "wait"); !errors.Is(err, context.Canceled) {
 				t.Errorf("the abort gave %v", err)
 			}

@@ -63,6 +63,8 @@ type result struct {
 	Conversation string
 	// Gone says that the session is over, and Broken that the worker is of no more use.
 	Gone, Broken bool
+	// OfPage says that Error is a session.PageError.
+	OfPage bool
 }
 
 // sender writes whole messages from any goroutine.

@@ -128,7 +128,7 @@ func (s *server) perform(ctx context.Context, r request) *result {
 		vm.ClosePages() // the worker is about to be killed
 	}
 	if err != nil {
-		out.Error = err.Error()
+		out.Error, out.OfPage = err.Error(), errors.As(err, new(session.PageError))
 	}
 	out.Conversation, out.Gone = vm.Status()
 	out.Broken = vm.Broken()

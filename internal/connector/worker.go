@@ -212,6 +212,8 @@ func (w *worker) ask(ctx context.Context, r request) (result, error) {
 		return out, nil
 	case ctx.Err() != nil:
 		return out, stoppedBy(ctx, out.Error)
+	case out.OfPage:
+		return out, session.PageError(out.Error)
 	}
 	return out, errors.New(out.Error)
 }

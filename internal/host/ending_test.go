@@ -1,8 +1,10 @@
 package host
 
 import (
+	"errors"
 	"testing"
 
+	"crux/internal/session"
 	"crux/pkg/types"
 )
 
@@ -17,14 +19,14 @@ func TestEndingOf(t *testing.T) {
 		types.EndFailed: {
 			"a.lua:429: attempt to index a nil value", "a.lua:500: boom", "/x/rate-limit.lua:2: boom", "read 429 files and gave up",
 			"API Error: 400 bad request", "the output reached its limit of 64 MiB", "disk quota", "exit status 1",
-			"a.lua:3: the page's script threw Error: connection refused", `a.lua:3: the selector ".rate-limit" matches nothing`,
-			"the page showed no finished answer in '.answer:not(.rate-limit)' for 120 s", `".overloaded[" is not a valid CSS selector`,
-			"no input matches '#box' at https://chat.example.com/error/503; correct that selector",
 		},
 	} {
 		for _, message := range messages {
-			if got := endingOf(message); got != want {
+			if got := endingOf(errors.New(message)); got != want {
 				t.Errorf("%q is %s, want %s", message, got, want)
+			}
+			if got := endingOf(session.PageError(message)); got != types.EndFailed {
+				t.Errorf("a page's %q is %s", message, got)
 			}
 		}
 	}

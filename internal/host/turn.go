@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"crux/internal/clip"
 	"crux/internal/console"
 	"crux/internal/session"
 	"crux/pkg/types"
@@ -51,7 +52,7 @@ func (h *host) begin(delivery Delivery) bool {
 	h.turn = &turn{Delivery: delivery, briefable: delivery.Sender != "" || delivery.Key == "" && !strings.HasPrefix(delivery.Text, "/")}
 	h.turn.ctx, h.turn.cancel = context.WithCancel(h.ctx)
 	h.console.Print(console.Dim, "\n"+delivery.Sender)
-	h.console.Print(console.Bold, "> "+clip(delivery.Text, shownPrompt))
+	h.console.Print(console.Bold, "> "+excerpt(delivery.Text, shownPrompt))
 	h.console.Print(console.Plain, "")
 	h.prompt()
 	return true
@@ -82,7 +83,7 @@ func (h *host) end(reply session.Reply, err error) {
 	switch {
 	case err == nil:
 		if h.briefed = h.briefed || t.briefable; !t.streamed {
-			h.console.Print(console.Plain, clip(reply.Text, shownTurn))
+			h.console.Print(console.Plain, excerpt(reply.Text, shownTurn))
 		}
 	case t.ctx.Err() != nil:
 		outcome.Ending = types.EndInterrupted
@@ -93,8 +94,8 @@ func (h *host) end(reply session.Reply, err error) {
 			h.typed = nil
 		}
 	default:
-		outcome.Ending, outcome.Error = endingOf(err.Error()), err.Error()
-		h.console.Print(console.Failure, clip(outcome.Error, shownPrompt))
+		outcome.Ending, outcome.Error = endingOf(err), err.Error()
+		h.console.Print(console.Failure, excerpt(outcome.Error, shownPrompt))
 	}
 	t.cancel()
 	h.remember(reply.Conversation)
@@ -113,12 +114,12 @@ func (h *host) show(update session.Update) {
 		h.waiting = update.Text
 		return
 	}
-	text := clip(update.Text, shownTurn)
+	text := excerpt(update.Text, shownTurn)
 	if t := h.turn; t != nil {
 		if t.shown > shownTurn {
 			return
 		}
-		text = clip(update.Text, shownTurn-t.shown)
+		text = excerpt(update.Text, shownTurn-t.shown)
 		t.shown, t.streamed = t.shown+len(update.Text), t.streamed || update.Kind == session.Text
 	}
 	switch update.Kind {
@@ -137,9 +138,6 @@ func (h *host) show(update session.Update) {
 	}
 }
 
-func clip(text string, length int) string {
-	if len(text) <= length {
-		return text
-	}
-	return strings.ToValidUTF8(text[:length], "") + "\n… (the rest is not shown here)\n"
+func excerpt(text string, length int) string {
+	return clip.Marked(text, length, "\n… (the rest is not shown here)\n")
 }

@@ -28,9 +28,10 @@ func (vm *VM) Open(ctx context.Context, given Context) error {
 func (vm *VM) Transact(ctx context.Context, given Context, prompt string) (string, error) {
 	var response string
 	err := vm.run(ctx, func() error {
+		vm.pages.faults = nil
 		result, err := vm.invoke("session_transact", given, vm.state, lua.LString(prompt))
 		if err != nil {
-			return err
+			return vm.pages.blame(err)
 		}
 		if state := field(result, "state"); state != lua.LNil {
 			vm.state = state

@@ -75,3 +75,9 @@ type Reply struct {
 	// It is set even when the turn failed.
 	Conversation string
 }
+
+// PageError is a turn's fault in driving a page. Its words may quote a selector,
+// a URL or an exception, and say nothing of a model's limits or its network.
+type PageError string
+
+func (e PageError) Error() string { return string(e) }

@@ -96,8 +96,8 @@ local function await_rest(state)
     if not answer.status(state.tab, state.page, stop).generating then
       return nil
     elseif waited > limit then
-      error(("the page was still writing an earlier answer after %g s, so the prompt was not sent; if it is not, correct '%s'")
-        :format(limit, state.page.generating or "aria-busy"), 0)
+      praxis.cdp_fail(("the page was still writing an earlier answer after %g s, so the prompt was not sent; if it is not, correct '%s'")
+        :format(limit, state.page.generating or "aria-busy"))
     end
     return ""
   end)
@@ -116,7 +116,7 @@ local function await_button(state)
     if input.read(state.tab, CAN_SEND, state.page.submit) then
       return nil
     elseif waited > math.min(input.limit(adapter_of(state.page)), 10) then
-      error(("no enabled button matches '%s', so the prompt was not sent; correct browser.submit"):format(state.page.submit), 0)
+      praxis.cdp_fail(("no enabled button matches '%s', so the prompt was not sent; correct browser.submit"):format(state.page.submit))
     end
     return ""
   end)

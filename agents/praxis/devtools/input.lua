@@ -144,7 +144,7 @@ function input.await(handle, adapter, limit, busy)
       explained, signing_in = waited, nil
       return busy and busy(page)
     elseif waited - explained > limit then
-      error(missing_words(page, selector), 0)
+      praxis.cdp_fail(missing_words(page, selector))
     end
     return waited - explained > LOADING and missing_words(page, selector) or signing_in or ""
   end)
@@ -188,9 +188,9 @@ end
 function input.confirm(handle, selector, prompt)
   local page = input.read(handle, LOOK, { input = selector, prompt = prompt })
   if not page.found or page.text == "" then
-    error(("the prompt did not stay in '%s', and was not sent; check that this selector names the box itself"):format(selector), 0)
+    praxis.cdp_fail(("the prompt did not stay in '%s', and was not sent; check that this selector names the box itself"):format(selector))
   elseif page.surplus > 0 then
-    error("someone typed in the page's input beside the prompt, so nothing was sent; clear it there, and retry", 0)
+    praxis.cdp_fail("someone typed in the page's input beside the prompt, so nothing was sent; clear it there, and retry")
   end
 end
 
