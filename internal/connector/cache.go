@@ -35,30 +35,32 @@ type finding struct {
 }
 
 // Cached is Identify, but for an agent that any crux of this user has found in
-// the last minute, with the same script and environment.
+// the last minute, with the same script and environment. It gives the script longer.
 func Cached(ctx context.Context, script catalog.Script) (Fingerprint, error) {
-	found, err := recall(ctx, script)
+	found, err := recall(ctx, script, neededLimit)
 	return found.Fingerprint, err
 }
 
 // Fresh is Identify, and brings the cache up to date.
 func Fresh(ctx context.Context, script catalog.Script) (Fingerprint, error) {
-	found, err := refresh(ctx, script)
+	found, err := refresh(ctx, script, fingerprintLimit)
 	return found.Fingerprint, err
 }
 
-func recall(ctx context.Context, script catalog.Script) (last finding, err error) {
+func recall(ctx context.Context, script catalog.Script, patience time.Duration) (last finding, err error) {
 	if path := cacheFile(script); young(path) {
 		data, _ := os.ReadFile(path) // what cannot be read is not JSON
 		if json.Unmarshal(data, &last) == nil && last.Available && (!last.IsFile || exists(last.ProcessPath)) {
 			return last, nil
 		}
 	}
-	return refresh(ctx, script)
+	return refresh(ctx, script, patience)
 }
 
 // refresh ignores a cache that cannot be written, which costs only time.
-func refresh(ctx context.Context, script catalog.Script) (finding, error) {
+func refresh(ctx context.Context, script catalog.Script, patience time.Duration) (finding, error) {
+	ctx, cancel := limit(ctx, patience)
+	defer cancel()
 	found, err := search(ctx, script)
 	path := cacheFile(script)
 	if path == "" {
@@ -80,8 +82,6 @@ func refresh(ctx context.Context, script catalog.Script) (finding, error) {
 
 // search gets a script's name and its fingerprint from one worker.
 func search(ctx context.Context, script catalog.Script) (found finding, err error) {
-	ctx, cancel := limit(ctx, fingerprintLimit)
-	defer cancel()
 	w, err := startWorker(ctx, script, inspection(script), nil)
 	if err != nil {
 		return found, err

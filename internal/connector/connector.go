@@ -17,8 +17,10 @@ import (
 // The time limits. Those of a call and of opening hold where the caller sets none.
 const (
 	fingerprintLimit = 5 * time.Second
-	callLimit        = 2 * time.Minute
-	closeLimit       = 5 * time.Second
+	// neededLimit is for a fingerprint without which the caller fails, as a team's start would on a busy machine.
+	neededLimit = 30 * time.Second
+	callLimit   = 2 * time.Minute
+	closeLimit  = 5 * time.Second
 )
 
 // Description is what a script says of itself.

@@ -35,7 +35,7 @@ func Scan(ctx context.Context, scripts []catalog.Script, fresh bool) []Sighting 
 			continue
 		}
 		all.Go(func() {
-			found, err := identify(ctx, script)
+			found, err := identify(ctx, script, fingerprintLimit)
 			sighting.Name = cmp.Or(found.Name, script.ShortName)
 			sighting.Available, sighting.ProcessPath, sighting.Version = found.Available, found.ProcessPath, found.Version
 			if err != nil {
