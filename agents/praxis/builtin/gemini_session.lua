@@ -96,24 +96,19 @@ local function transcripts(id)
   return paths
 end
 
---- Starts the agent so that loading a conversation does not lose it. A load first writes
---- a stub named for this minute, which empties a transcript begun in the same. Later,
---- Gemini CLI's clean-up would delete the transcript along with its stub.
+--- Starts the agent, and removes the stub that loading a conversation leaves beside its
+--- transcript: Gemini CLI's clean-up would delete the two together.
 ---@param ctx praxis.Context
 ---@param launch builtin.Launch
 ---@return table
 local function start(ctx, launch)
-  local kept = {}
-  for i, path in ipairs(transcripts(ctx.session_id)) do
-    local _, last = path:find(tostring(os.date("!/session-%Y-%m-%dT%H-%M-")), 1, true)
-    local aside = last and path:sub(last + 1, last + 1) ~= "-" and path:sub(1, last) .. path:sub(last)
-    kept[i] = aside and not praxis.path_exists(aside) and os.rename(path, aside) and aside or path
-  end
   local state = session.start_acp(ctx, launch)
-  for _, path in ipairs(transcripts(ctx.session_id)) do
-    if not builtin.has(kept, path) and gemini.is_stub(path) then
-      os.remove(path)
-    end
+  local paths, stubs = transcripts(ctx.session_id), {}
+  for _, path in ipairs(paths) do
+    stubs[#stubs + 1] = gemini.is_stub(path) and path or nil
+  end
+  for _, stub in ipairs(#stubs < #paths and stubs or {}) do
+    os.remove(stub)
   end
   return state
 end
