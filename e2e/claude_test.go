@@ -134,17 +134,6 @@ func TestClaudeKeepsTheUsersServers(t *testing.T) {
 	contains(t, tm.crux("wait", id), "hello")
 }
 
-func TestClaudeRecallsOpenWorkAfterClear(t *testing.T) {
-	tm := startReal(t, claudeCode, "agents: {a: {plugin: claude, instructions: Answer in Python.}, b: {plugin: fake}}")
-	tm.crux("pause", "b")
-	tm.ask("a", `CRUX:send {"to": "b", "text": "count the stock"}`)
-	tm.ask("a", "/clear", "--raw")
-	tm.ask("a", "afterwards")
-	request := tm.request("afterwards")
-	equal(t, remembers(request, "CRUX:send"), false)
-	equal(t, knows(request, "count the stock") && knows(request, "Answer in Python."), true)
-}
-
 func TestClaudeTwinsFollowClearWithoutHooks(t *testing.T) {
 	tm := startReal(t, claudeCode, "agents: {a: {plugin: claude, hooks: false, replicas: 2}}")
 	tm.ask("a-1", "before")

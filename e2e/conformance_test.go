@@ -14,6 +14,8 @@ import (
 
 var withHooks = flag.Bool("hooks", true, "let the real agents of the conformance suite use hooks")
 
+var inARow = flag.Int("row", 3, "how many messages each real agent gets in a row")
+
 // A command that no agent takes for harmless, and that no sandbox lets through unasked.
 const (
 	riskyCommand = `python3 -c "open('../made', 'w')"`
@@ -132,7 +134,7 @@ func conformPerson(t *testing.T, tm realTeam, k kind) {
 	tm.crux("interrupt", "a")
 	tm.awaitDetail("a", "held after an interrupt")
 	tm.crux("resume", "a")
-	equal(t, tm.message(early).Status, types.StatusCancelled)
+	tm.awaitStatus(early, types.StatusCancelled)
 
 	corrected := tm.running("a", "HOLD:second")
 	tm.request("HOLD:second")
@@ -249,7 +251,26 @@ func conformTools(t *testing.T, tm realTeam, _ kind) {
 	equal(t, tm.exists("edited") || tm.exists("ran"), false)
 }
 
+func messagesInARowArriveOnce(t *testing.T, tm realTeam) {
+	replies := numbered("number %03d", *inARow)
+	var ids, seen []string
+	for _, reply := range replies {
+		ids = append(ids, tm.crux("send", "a", "SAY:"+reply))
+	}
+	for i, id := range ids {
+		equal(t, tm.crux("wait", id), replies[i])
+	}
+	for _, request := range tm.model.Requests() {
+		if _, said, ok := strings.Cut(request.Text, "SAY:"); ok && !request.Side {
+			seen = append(seen, strings.TrimSpace(said))
+		}
+	}
+	equal(t, strings.Join(seen, ","), strings.Join(replies, ","))
+}
+
+// conformElevated has so little to try that it also takes the messages in a row.
 func conformElevated(t *testing.T, tm realTeam, _ kind) {
+	messagesInARowArriveOnce(t, tm)
 	tm.ask("a", "WRITE:"+filepath.Join(tm.root, "edited")+"\nBASH:python3 -c \"open('ran', 'w')\"")
 	equal(t, tm.exists("edited") && tm.exists("ran"), true)
 }

@@ -3,7 +3,6 @@ package e2e
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -148,9 +147,7 @@ func TestSemanticReconOfClaudeCodeAddsTheToolsInTranscripts(t *testing.T) {
 func TestCursorConnectorAgainstAStandIn(t *testing.T) {
 	t.Parallel()
 	tm := newTeam(t, "agents: {}")
-	agent := filepath.Join(tm.logs, "fakeacp")
-	must(t, exec.Command("go", "build", "-o", agent, "./fakeacp").Run())
-	tm.standIn("cursor-agent", fmt.Sprintf(`echo "$*" >>%q; exec %q`, filepath.Join(tm.logs, "args"), agent))
+	tm.standIn("cursor-agent", fmt.Sprintf(`echo "$*" >>%q; exec %q`, filepath.Join(tm.logs, "args"), acpBinary()))
 
 	replies := tm.chat("cursor", "say one", "recall")
 	equal(t, replies[0], "one")

@@ -84,9 +84,10 @@ func TestDashAnswersTheRequestOnScreen(t *testing.T) {
 	term := tm.newDash(false)
 	denied := tm.crux("send", "b", "ask")
 	term.awaitScreen("! Proceed?")
-	screen := term.screen()
-	equal(t, strings.Index(screen, "│   b ") < strings.Index(screen, "│ ▸ a "), true)
-	contains(t, screen, "│   b ")
+	term.eventually("b to be above a", func() bool {
+		above, _, found := strings.Cut(term.screen(), "│ ▸ a ")
+		return found && strings.Contains(above, "│   b ")
+	})
 	term.step("no request here", "a")
 	term.step("Asks: Proceed? [y/n]", "n")
 	term.step("Denied for b", "d")
@@ -115,8 +116,8 @@ func TestDashThreads(t *testing.T) {
 
 	term.step("Threads with parser", "/", "parser", "Enter")
 	term.awaitScreen("┃ checked parser")
-	contains(t, term.screen(), "user → a")
-	equal(t, strings.Contains(term.screen(), "broken"), false)
+	term.awaitScreen("user → a")
+	term.awaitGone("broken")
 
 	id := tm.running("b", "hold gate")
 	term.step("Threads with hold", "/", "C-u", "hold", "Enter")
@@ -164,7 +165,7 @@ func TestDashShowsColoursButNoControls(t *testing.T) {
 	bare := tm.newDash(false)
 	for _, term := range []terminal{coloured, bare} {
 		term.awaitScreen("purple")
-		contains(t, term.screen(), "○ ready")
+		term.awaitScreen("○ ready")
 		equal(t, strings.Contains(term.run("capture-pane", "-p", "-e"), "\x1b[35mpurple"), term == coloured)
 		equal(t, strings.Contains(term.screen(), "\u202e"), false)
 		term.step("\ufffdafter", "2")

@@ -72,6 +72,7 @@ func TestACPMemberSurvivesItsChild(t *testing.T) {
 	equal(t, tm.ask("a", "once fail Rate limit reached; try again in 50ms"), "through")
 
 	tm.refused(1, "turn_timeout", "send", "hung", "freeze", "--wait")
+	tm.liftTurnTimeout()
 	children := []int{tm.number(tm.ask("hung", "pid")), tm.number(tm.ask("a", "pid"))}
 	tm.crux("down")
 	for _, pid := range children {

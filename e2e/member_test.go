@@ -22,10 +22,10 @@ return {
   create_session = function(ctx) return { session_id = ctx.session_id or praxis.uuid_v4(), turns = 0 } end,
   session_transact = function(_, state, prompt)
     local line = prompt:sub(-300):match("[^\n]*$")
+    state.turns = state.turns + 1
     local log = io.open(logs .. "/" .. praxis.env_get("CRUX_AGENT") .. ".log", "a")
     log:write(praxis.json_encode(line) .. "\n")
     log:close()
-    state.turns = state.turns + 1
     local verb, rest = line:match("^(%%S*) ?(.*)$")
     if verb == "hold" then
       praxis.stream("text", "holding \27]0;title\7" .. rest)
@@ -62,6 +62,22 @@ func startMembers(t *testing.T, config string) *team {
 func (tm *team) awaitPane(agent, part string) {
 	tm.Helper()
 	tm.eventually(agent+" to show "+part, func() bool { return strings.Contains(tm.crux("peek", agent), part) })
+}
+
+// holding is running, but also waits for the script: a message is delivered before that has begun its turn.
+func (tm *team) holding(agent string) string {
+	tm.Helper()
+	before := len(tm.log(agent))
+	id := tm.running(agent, "hold never")
+	tm.eventually("the script to begin", func() bool { return len(tm.log(agent)) > before })
+	return id
+}
+
+// liftTurnTimeout spares the turns that follow a limit which a busy machine could exceed.
+func (tm *team) liftTurnTimeout() {
+	tm.Helper()
+	tm.configure(strings.Replace(tm.readFile(filepath.Join(tm.root, ".crux", "config.yaml")), "turn_timeout: 1s", "turn_timeout: 1h", 1))
+	tm.crux("reload")
 }
 
 func TestMemberTakesMessagesAndRoutes(t *testing.T) {
@@ -127,7 +143,7 @@ func TestMemberBesideAPerson(t *testing.T) {
 func TestMemberIsSteered(t *testing.T) {
 	tm := startMembers(t, oneMember)
 	conversation, _, _ := strings.Cut(tm.ask("a", "session"), " ")
-	id := tm.running("a", "hold never")
+	id := tm.holding("a")
 	tm.crux("cancel", id)
 	equal(t, tm.ask("a", "session"), conversation+" 3")
 
@@ -163,6 +179,7 @@ func TestMemberErrorsAndLimits(t *testing.T) {
 	equal(t, tm.message(id).Agent, "b")
 
 	tm.refused(1, "turn_timeout", "send", "c", "spin", "--wait")
+	tm.liftTurnTimeout()
 	equal(t, tm.ask("c", "more"), "did more")
 }
 

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"flag"
 	"fmt"
 	"strings"
 	"testing"
@@ -82,42 +81,18 @@ func (tm *team) awaitUsage() (usage api.Usage) {
 }
 
 func TestRoleAndOpenWorkOutliveAClear(t *testing.T) {
-	tm := startReal(t, claudeCode, "agents: {a: {plugin: claude, role: planner}, b: {plugin: fake}}")
+	tm := startReal(t, claudeCode, "agents: {a: {plugin: claude, role: planner, instructions: Answer in Python.}, b: {plugin: fake}}")
 	equal(t, tm.ask("a", `CRUX:send {"to": "b", "text": "hold gate"}`+"\nSAY:$RESULTS"), "Sent m2 to b.")
 	tm.ask("a", "/clear", "--raw")
 	tm.ask("a", "what now")
 	request := tm.request("what now")
 	equal(t, remembers(request, "CRUX:send"), false)
 	equal(t, knows(request, `"planner"`) && knows(request, "You await the reply to m2"), true)
+	equal(t, knows(request, "hold gate") && knows(request, "Answer in Python."), true)
 
 	tm.crux("restart", "a") // into the new conversation, not the old one
 	tm.open("gate")
 	request = tm.request("released gate")
 	contains(t, request.Text, "in reply to your m2")
 	equal(t, remembers(request, "what now") && !remembers(request, "CRUX:send"), true)
-}
-
-var inARow = flag.Int("row", 3, "how many messages each real agent gets in a row")
-
-func TestMessagesInARowArriveOnce(t *testing.T) {
-	t.Parallel()
-	for _, k := range kinds {
-		t.Run(k.plugin, func(t *testing.T) {
-			tm := startReal(t, k, fmt.Sprintf("agents: {a: {plugin: %s, hooks: %t}}", k.plugin, *withHooks))
-			replies := numbered("number %03d", *inARow)
-			var ids, seen []string
-			for _, reply := range replies {
-				ids = append(ids, tm.crux("send", "a", "SAY:"+reply))
-			}
-			for i, id := range ids {
-				equal(t, tm.crux("wait", id), replies[i])
-			}
-			for _, request := range tm.model.Requests() {
-				if _, said, ok := strings.Cut(request.Text, "SAY:"); ok && !request.Side {
-					seen = append(seen, strings.TrimSpace(said))
-				}
-			}
-			equal(t, strings.Join(seen, ","), strings.Join(replies, ","))
-		})
-	}
 }

@@ -30,6 +30,7 @@ func TestDraftHoldsMessages(t *testing.T) {
 func TestClearedDraftLetsMessagesGo(t *testing.T) {
 	tm := startTeam(t, oneFake)
 	tm.keys("a", "never mind")
+	tm.awaitAgent("a", "to have a draft", func(a api.Agent) bool { return a.Draft })
 	id := tm.crux("send", "a", "say mine")
 	tm.awaitDetail("a", "draft")
 	tm.keys("a", "C-u")

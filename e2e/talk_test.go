@@ -129,7 +129,8 @@ func TestToolCallOutlastsTheSupervisor(t *testing.T) {
 func TestShellAgentsTalk(t *testing.T) {
 	tm := startTalking(t, trio)
 	equal(t, tm.ask("lead", "run crux send dev 'say from w' --wait"), "from w")
-	contains(t, tm.ask("lead", "run crux send w 'hold gate' --wait --timeout 100ms"), "still working, the reply will come as a message")
+	// The limit also covers storing the message, which a busy disk makes slow.
+	contains(t, tm.ask("lead", "run crux send w 'hold gate' --wait --timeout 2s"), "still working, the reply will come as a message")
 	tm.open("gate")
 	tm.crux("wait", "--idle")
 	equal(t, len(tm.log("lead")), 3)

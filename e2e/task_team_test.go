@@ -121,16 +121,17 @@ func (tm taskTeam) commit(subject string) {
 }
 
 // audit holds of every test: each commit of the base passes the gate,
-// and all that was put is in a commit on a branch, or still in a file.
+// and all that was put is still in a file, or in a commit on a branch. It looks
+// in that order, since the team may be committing meanwhile.
 func (tm taskTeam) audit() {
 	result := tm.start("", "sh", "-ec", `
 		for commit in $(git rev-list main); do
 			mkdir -p "$1/$commit"; git archive $commit | tar -xC "$1/$commit"
 			(cd "$1/$commit"; check) || { echo "main holds $commit, which fails the gate"; exit 1; }
 		done
-		git log --branches -m -p > "$1/history"; touch "$1/work"
+		touch "$1/work"
 		while read -r work; do
-			grep -qxF -- "+$work" "$1/history" || grep -rqxF -- "$work" . || { echo "lost: $work"; exit 1; }
+			grep -rqxF -- "$work" . || git log --branches -m -p | grep -qxF -- "+$work" || { echo "lost: $work"; exit 1; }
 		done < "$1/work"`, "sh", tm.logs)()
 	if result.status != 0 {
 		tm.Errorf("audit: %s\n%s", lastOf(result.out), result.err)

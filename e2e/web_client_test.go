@@ -8,7 +8,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -57,12 +56,8 @@ func (tm *team) startWebOf(program string, flags ...string) *webClient {
 func webWithoutTeam(t *testing.T, program string) *webClient {
 	t.Parallel()
 	tm := newTeam(t, oneFake)
-	tm.env["PATH"], tm.env["FAKEACP_LOG"] = t.TempDir(), filepath.Join(tm.logs, "acp.log")
-	for _, name := range []string{"cat", "ps", "sh", "tmux"} {
-		path, err := exec.LookPath(name)
-		must(t, err)
-		must(t, os.Symlink(path, filepath.Join(tm.env["PATH"], name)))
-	}
+	tm.env["FAKEACP_LOG"] = filepath.Join(tm.logs, "acp.log")
+	tm.confine(t.TempDir(), "cat", "ps", "sh", "tmux")
 	return tm.startWebOf(program, "--port", "0")
 }
 

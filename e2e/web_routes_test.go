@@ -90,7 +90,9 @@ func TestWebOutlastsTheSupervisor(t *testing.T) {
 }
 
 func TestWebViewerThatReadsNothingHoldsUpNobody(t *testing.T) {
-	w := startTeam(t, "agents: {a: {plugin: fake}, b: {plugin: fake}}").startWebClient()
+	t.Parallel()
+	w := newTeam(t, "agents: {a: {plugin: fake}, b: {plugin: fake}}").startWebClient()
+	w.crux("-C", w.root, "up") // in this form it has no race detector, under which storing megabytes takes seconds
 	w.stream("GET /api/live", nil)
 	w.stream("GET /api/screens?name=a&name=b", nil)
 	// More than a socket holds, so that a write is stuck.

@@ -23,7 +23,7 @@ func BenchmarkWebPage(b *testing.B) {
 	tm := newTeam(b, "agents: {a: {plugin: fake, replicas: 100}}")
 	tm.seedMessages(100_000)
 	tm.crux("up")
-	p := tm.newWebPage()
+	p := tm.newWebPage(cruxBinary)
 	number := func(expression string) float64 {
 		value, err := strconv.ParseFloat(p.eval(expression), 64)
 		must(b, err)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/emulation"
@@ -30,16 +31,16 @@ type webPage struct {
 // openWebPage starts `crux web` and a browser, and shows a view such as "team".
 func (tm *team) openWebPage(view string) *webPage {
 	tm.Helper()
-	p := tm.newWebPage()
+	p := tm.newWebPage(raceBinary())
 	p.load(view)
 	return p
 }
 
 // newWebPage leaves the browser blank. It can resolve no name, so it reaches only crux.
-func (tm *team) newWebPage() *webPage {
+func (tm *team) newWebPage(program string) *webPage {
 	tm.Helper()
-	p := &webPage{TB: tm.TB, url: tm.startWebClient().address}
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath("chromium"), chromedp.DisableGPU,
+	p := &webPage{TB: tm.TB, url: tm.startWebOf(program, "--port", "0").address}
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath("chromium"), chromedp.DisableGPU, chromedp.WSURLReadTimeout(patience),
 		chromedp.Env("HOME="+tm.home, "XDG_CONFIG_HOME=", "XDG_CACHE_HOME="), chromedp.Flag("no-proxy-server", true),
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
 	browser, closeBrowser := chromedp.NewExecAllocator(context.Background(), options...)
@@ -131,18 +132,36 @@ func (p *webPage) see(selector, text string) string {
 // gone waits until there is none.
 func (p *webPage) gone(selector, text string) { p.Helper(); p.until("!" + shownOnPage(selector, text)) }
 
-// click waits for such an element to be enabled and uncovered, and clicks it with the mouse.
+// aimOnPage gives the middle of an element that is enabled and uncovered. The page may
+// change before the mouse gets there, so until a click has hit it, nothing else hears the mouse.
+const aimOnPage = `(find => {
+	const usable = () => (e => e && !e.disabled && e.ariaDisabled !== "true" ? e : null)(find()), e = usable();
+	if (!e) return;
+	e.scrollIntoView({block: "nearest", inline: "nearest"});
+	const box = e.getBoundingClientRect(), at = [box.x + box.width / 2, box.y + box.height / 2];
+	if (!e.contains(document.elementFromPoint(...at))) return;
+	window.aiming?.abort();
+	const {signal} = window.aiming = new AbortController();
+	for (const type of ["pointerdown", "mousedown", "pointerup", "mouseup", "click"]) addEventListener(type, event => {
+		if (!usable()?.contains(event.target)) event.preventDefault(), event.stopImmediatePropagation();
+		else if (type === "click") aiming.abort();
+	}, {capture: true, signal});
+	return at;
+})(() => %s)`
+
+// click waits for such an element, and clicks it with the mouse, once.
 func (p *webPage) click(selector, text string) {
 	p.Helper()
-	var x, y float64
-	_, err := fmt.Sscanf(p.until(`(e => {
-		if (!e || e.disabled || e.ariaDisabled === "true") return;
-		e.scrollIntoView({block: "nearest", inline: "nearest"});
-		const box = e.getBoundingClientRect(), at = [box.x + box.width / 2, box.y + box.height / 2];
-		return e.contains(document.elementFromPoint(...at)) && at;
-	})(`+shownOnPage(selector, text)+`)`), "%g,%g", &x, &y)
-	must(p, err)
-	onPage(p, "click "+selector, chromedp.MouseClickXY(x, y))
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); {
+		var x, y float64
+		_, err := fmt.Sscanf(p.until(fmt.Sprintf(aimOnPage, shownOnPage(selector, text))), "%g,%g", &x, &y)
+		must(p, err)
+		onPage(p, "click "+selector, chromedp.MouseClickXY(x, y))
+		if p.eval("window.aiming?.signal.aborted") != "false" {
+			return
+		}
+	}
+	p.Fatalf("no click has hit %s with %q", selector, text)
 }
 
 // fill replaces the text of a field as a paste does, or picks a select's option by its value.

@@ -44,7 +44,10 @@ const markup = `<script>document.title="taken"</script><img src=x>`
 // The views share one team and one browser, and each step builds on those before it.
 func TestWebPanels(t *testing.T) {
 	tm := startTeam(t, "agents: {a: {plugin: fake}, b: {plugin: fake}}\nroutes: [{from: a, to: b, match: '^pass'}]")
-	p := tm.openWebPage("flow")
+	// A scan starts crux for all scripts at once, and with the race detector that can use up their time limit.
+	tm.confine(filepath.Join(tm.home, "bin"), "cat", "ps", "sh", "tmux")
+	p := tm.newWebPage(cruxBinary)
+	p.load("flow")
 	p.allow("status of 422")
 	p.allow("status of 409")
 	for _, step := range []func(*team, *webPage){

@@ -110,7 +110,11 @@ const verbs = {
   navigate: (rest) => answerAfter(rest, () => { sessionStorage.messages = "[]"; location.href = "/other" + location.search; }),
   forget: () => location.reload(),
   alert: (rest) => { alert("Notice"); return write(rest); },
-  freeze: () => { for (;;); },
+  freeze: () => { // hangs the tab as an endless loop would, but leaves the processor free
+    const request = new XMLHttpRequest();
+    request.open("GET", "/gate/thaw", false);
+    request.send();
+  },
   draft: async (rest) => {
     fill(rest);
     await write("drafted");

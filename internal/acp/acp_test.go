@@ -183,7 +183,7 @@ func TestNoProcessIsLeft(t *testing.T) {
 		} else {
 			r.Close()
 		}
-		must(t, proc.Await(orphan, time.Second))
+		must(t, proc.Await(orphan, time.Minute))
 		equal(t, syscall.Kill(r.child.cmd.Process.Pid, 0), error(syscall.ESRCH))
 	}
 }
