@@ -66,7 +66,9 @@ func onCluster(t testing.TB) site {
 	})
 	hub := newHub(t, "")
 	c.team = hub.team
-	c.certify()
+	certificate, key := selfSigned(t)
+	c.write(c.file("ca.pem"), certificate)
+	c.write(c.file("server.pem"), certificate+key)
 	users := c.issue(filepath.Base(hub.root), "one", "two")
 	for i, address := range c.addresses {
 		own := c.file(fmt.Sprint("server", i))
@@ -86,15 +88,13 @@ func (c *cluster) file(name string) string { return filepath.Join(c.dir, name) }
 
 func (c *cluster) url() string { return "tls://" + strings.Join(c.addresses, ",tls://") }
 
-func (c *cluster) certify() {
+func selfSigned(t testing.TB) (certificatePEM, keyPEM string) {
 	public, private, _ := ed25519.GenerateKey(nil)
 	template := &x509.Certificate{IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, NotAfter: time.Now().AddDate(0, 0, 1)}
 	signed, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
 	key, keyErr := x509.MarshalPKCS8PrivateKey(private)
-	must(c, errors.Join(err, keyErr))
-	certificate := string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: signed}))
-	c.write(c.file("ca.pem"), certificate)
-	c.write(c.file("server.pem"), certificate+string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})))
+	must(t, errors.Join(err, keyErr))
+	return string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: signed})), string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))
 }
 
 // issue writes the credentials of the hub and its nodes, and returns the servers' list of users.

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"testing"
 
@@ -51,4 +52,16 @@ generic_plugins:
 	hub.crux("reload")
 	hub.awaitAgent("wide", "to be refused", func(a api.Agent) bool { return a.State == types.StateExited })
 	hub.awaitDetail("wide", "--max-permission autonomous")
+}
+
+func TestNodeFollowsNoLinkOutOfAWorktree(t *testing.T) {
+	t.Parallel()
+	hub := newHub(t, "agents: {dev: {plugin: fake, node: attic, worktree: true, workdir: linked}}")
+	repository := inRepository(hub.team)
+	must(t, os.Symlink(hub.logs, repository.path("linked")))
+	repository.commit("Link to a folder outside")
+	hub.crux("up")
+	hub.joined("attic")
+	dev := hub.awaitAgent("dev", "to settle", func(a api.Agent) bool { return a.State == types.StateExited || a.State == types.StateReady })
+	contains(t, dev.Detail, "a link leads out")
 }

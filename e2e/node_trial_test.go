@@ -43,14 +43,16 @@ func TestNodesKeepThePromise(t *testing.T) {
 				play func()
 			}{
 				{"joining", tr.joining},
-				{"the largest message", tr.largestMessage},
+				{"strangers", tr.strangers},
 				{"a partition", tr.partition},
 				{"a node is killed", tr.nodeKilled},
 				{"the hub is killed", tr.hubKilled},
 				{"a thousand messages", tr.thousandMessages},
 				{"a node is revoked", tr.revocation},
+				{"a node is replaced", tr.replacement},
+				{"the largest message", tr.largestMessage}, // last, as it makes each list of messages slow
 			} {
-				t.Log(time.Now().Format("04:05.0"), name, scene.name)
+				t.Log(time.Now().Format(time.TimeOnly), scene.name)
 				scene.play()
 				tr.clearLogs()
 			}
@@ -94,23 +96,17 @@ func (tr trial) joining() {
 	tr.one.run(append([]string{token}, tr.one.flags...)...)
 	tr.two.join(tr.two.flags...)
 	equal(tr, tr.crux("wait", early), "early")
-	pid := tr.awaitReady().Agents[0].PID
-
-	second := tr.newMachine("one")
-	second.run(append([]string{token}, second.flags...)...)
-	equal(tr, second.exit(), 1)
-	contains(tr, second.output(), "crux node invite")
-	equal(tr, tr.ask("a", "say still mine"), "still mine")
-	equal(tr, tr.agent("a").PID, pid)
-	tr.one.took("a", "say early", "say still mine")
+	tr.awaitReady()
+	tr.newMachine("one").refusedToken(token, "has been used")
+	tr.one.took("a", "say early")
 }
 
 func (tr trial) largestMessage() {
 	// JSON needs six bytes for each of these signs.
 	reply := strings.Repeat(strings.Repeat("<&>", 21)+"\n", router.MaxText/64-1) + strings.Repeat("x", 60)
 	equal(tr, len("say "+reply), router.MaxText)
-	equal(tr, tr.ask("a", "say "+reply), reply)
-	tr.one.took("a", "say "+reply)
+	equal(tr, tr.ask("b", "say "+reply), reply)
+	tr.two.took("b", "say "+reply)
 }
 
 func (tr trial) partition() {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"log"
 	"slices"
+	"strings"
 	"time"
 
 	"crux/internal/link"
@@ -139,6 +140,11 @@ func (n *node) specOf(wanted link.Spec) (spec runner.Spec, err error) {
 	}
 	if member.Worktree {
 		if member.Workdir, err = n.workdir(member); err != nil {
+			return spec, err
+		}
+		// The hub's commits may have a link where the node's own folder has none.
+		trees := n.project.Worktrees("")
+		if _, err := within(trees, strings.TrimPrefix(member.Workdir, trees+"/")); err != nil {
 			return spec, err
 		}
 	}

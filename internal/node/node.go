@@ -138,7 +138,7 @@ func (n *node) serve(ctx context.Context) (err error) {
 		n.news.Flush(parting)
 	}
 	leave()
-	<-left
+	_ = <-left // the link has been left on purpose
 	n.link.Close()
 	n.host.Tmux.Close()
 	log.Print("stopped")
