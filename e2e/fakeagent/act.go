@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // act runs one turn. A prompt that is no command gets its length for a reply.
@@ -22,6 +23,8 @@ import (
 //	once TEXT         reply with TEXT the first time in the team, then with "through"
 //	modern            ask for extended keys, and copy "copied" to the clipboard
 //	run COMMAND       reply with what a shell command prints, and its status if not 0
+//	spin              redraw a spinner and a count of seconds ten times a second, until Ctrl-C
+//	clock N           print N lines 5 ms apart, and then the time in Unix nanoseconds
 //	flood             print until Ctrl-C
 //	exit N            end with a status
 func act(prompt string, in *bufio.Reader) {
@@ -68,12 +71,35 @@ func act(prompt string, in *bufio.Reader) {
 			fmt.Print(strings.Repeat("flood flood flood flood flood flood\n", 100))
 		}
 		<-interrupts
+	case "spin":
+		spin()
+	case "clock":
+		n, _ := strconv.Atoi(rest)
+		for i := range n {
+			fmt.Println("step", strings.Repeat("=", i))
+			time.Sleep(5 * time.Millisecond)
+		}
+		fmt.Println(time.Now().UnixNano())
 	case "exit":
 		status, _ := strconv.Atoi(rest)
 		fmt.Println("leaving with", status)
 		os.Exit(status)
 	default:
 		fmt.Println("got", len(prompt), "bytes")
+	}
+}
+
+func spin() {
+	frames, tick := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"), time.NewTicker(100*time.Millisecond)
+	defer tick.Stop()
+	for i := 0; ; i++ {
+		fmt.Printf("\r\x1b[K\x1b[33m%c\x1b[m Working (%d s)", frames[i%len(frames)], i/10)
+		select {
+		case <-tick.C:
+		case <-interrupts:
+			fmt.Println()
+			return
+		}
 	}
 }
 
