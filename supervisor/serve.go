@@ -25,6 +25,7 @@ func (s *supervisor) handler() http.Handler {
 	s.handleNodes(server)
 	s.handleRemote(server)
 	api.Spent.Handle(server, s.usage)
+	server.HandleProfiles()
 	return server
 }
 
