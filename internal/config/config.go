@@ -28,6 +28,7 @@ type Config struct {
 	Notify Notify
 	Work   Work
 	Hub    Hub
+	Keep   Keep
 	// KeepAwake keeps the machine from idle sleep while work is pending.
 	KeepAwake bool
 	// Traffic.MaxSize bounds the stored exchanges, in bytes.

@@ -28,6 +28,7 @@ var topKeys = []key[Config]{
 	{name: "merge", set: (*decoder).merge},
 	{name: "tasks", nested: true, set: func(d *decoder, v value, c *Config) { decode(d, v, taskKeys, &c.Work) }},
 	{name: "traffic", nested: true, set: func(d *decoder, v value, c *Config) { decode(d, v, trafficKeys, c) }},
+	{name: "keep", nested: true, set: func(d *decoder, v value, c *Config) { decode(d, v, keepKeys, &c.Keep) }},
 	{name: "keep_awake", fallback: "true", set: func(d *decoder, v value, c *Config) { c.KeepAwake = d.flag(v) }},
 }
 

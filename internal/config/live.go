@@ -9,9 +9,9 @@ import (
 )
 
 // Live returns running with the part of saved that applies at once: patterns of
-// existing plugins, and tighter limits. Agents can edit the file, so whatever
-// could give them more waits for a reload; pending names each such difference.
-// Neither argument is modified.
+// existing plugins, tighter limits and a longer history. Agents can edit the file,
+// so whatever could give them more or destroy data waits for a reload; pending
+// names each such difference. Neither argument is modified.
 func Live(running, saved *Config) (next *Config, pending []string) {
 	next = new(*running)
 	next.Plugins = maps.Clone(running.Plugins)
@@ -26,6 +26,7 @@ func Live(running, saved *Config) (next *Config, pending []string) {
 	next.Limits.MaxQueue = min(running.Limits.MaxQueue, saved.Limits.MaxQueue)
 	next.Limits.MaxRate = min(running.Limits.MaxRate, saved.Limits.MaxRate)
 	next.Budget = tighter(running.Budget, saved.Budget)
+	next.Keep = longer(running.Keep, saved.Keep)
 	next.Agents = slices.Clone(running.Agents)
 	savedAgents := byName(saved.Agents)
 	for i, agent := range next.Agents {
@@ -43,6 +44,9 @@ func Live(running, saved *Config) (next *Config, pending []string) {
 	}
 	if next.Limits != saved.Limits {
 		pending = append(pending, "limits raised")
+	}
+	if next.Keep != saved.Keep {
+		pending = append(pending, "keep shortened, which deletes history")
 	}
 	if !reflect.DeepEqual(rest(*next), rest(*saved)) {
 		pending = append(pending, "project settings changed")
@@ -72,7 +76,7 @@ func lower[T int64 | float64](a, b T) T {
 // rest is what Live has no phrase of its own for, so that a change to a new key
 // cannot go unreported.
 func rest(c Config) Config {
-	c.Path, c.Root, c.Agents, c.Plugins, c.Routes, c.Limits = "", "", nil, nil, nil, Limits{}
+	c.Path, c.Root, c.Agents, c.Plugins, c.Routes, c.Limits, c.Keep = "", "", nil, nil, nil, Limits{}, Keep{}
 	return c
 }
 

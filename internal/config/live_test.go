@@ -24,6 +24,10 @@ func TestLive(t *testing.T) {
 			applies: []string{"^503", "^5.."},
 			waits:   []string{"binary: my-tool", "binary: sh"}, pending: []string{"plugin my-tool changed"},
 		},
+		"one age each way": {
+			applies: []string{"events: 1.5d", "events: 2d"},
+			waits:   []string{"Forever", "900d"}, pending: []string{"keep shortened, which deletes history"},
+		},
 		"permission":     {waits: []string{"elevated", "autonomous"}, pending: []string{"agent lead-1 changed", "agent lead-2 changed"}},
 		"replicas":       {waits: []string{"replicas: 2", "replicas: 3"}, pending: []string{"agent lead-3 added"}},
 		"order":          {waits: []string{engineer, "", "agents:\n", "agents:\n" + engineer}, pending: []string{"agents reordered"}},

@@ -106,6 +106,7 @@ func TestEveryKey(t *testing.T) {
 		Routes:  []Route{{From: "engineer", To: "orchestrator", Match: "done", Template: "{{.Reply}}, {{.Text}}, {{.Agent}}"}},
 		Work:    Work{SetupTimeout: 10 * time.Minute, Retries: 3, Rounds: 3},
 		Traffic: struct{ MaxSize int64 }{200 << 20},
+		Keep:    Keep{Messages: Forever, Events: 36 * time.Hour, Traffic: 30 * 24 * time.Hour},
 		Limits:  Limits{MaxHops: 5, MaxAttempts: 10, MaxQueue: 10000, MaxRate: 60},
 		Prices:  map[string]Price{"Opus-4.1": {Input: 3, Output: 15, CacheRead: 0.3, CacheWrite: 3}},
 		Budget:  types.Budget{Cost: 20, Daily: true}, KeepAwake: true,
@@ -246,6 +247,7 @@ func TestManualListsEveryKey(t *testing.T) {
 	documented(t, "prices", priceKeys)
 	documented(t, "notify", notifyKeys)
 	documented(t, "browser", browserKeys)
+	documented(t, "keep", keepKeys)
 	documented(t, "traffic", trafficKeys)
 	documented(t, "worktrees", worktreeKeys)
 	documented(t, "gates", gateKeys)

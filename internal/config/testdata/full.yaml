@@ -45,6 +45,7 @@ routes:
   - {from: engineer, to: orchestrator, match: done, template: "{{.Reply}}, {{.Text}}, {{.Agent}}"}
 limits:
   max_hops: 5
+keep: {messages: Forever, events: 1.5d}
 prices:
   Opus-4.1: {input: $3, output: 15, cache_read: 0.3}
 budget: {cost: 20, per: day}
