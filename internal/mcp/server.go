@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"crux/internal/api"
@@ -53,8 +54,14 @@ func newServer(client *api.Client, version string) *sdk.Server {
 
 // add registers a tool that answers in text, and in time for the agent's own limit on a call.
 func add[In any](server *sdk.Server, name string, readOnly bool, description string, handler func(context.Context, In) (string, error)) {
-	tool := &sdk.Tool{Name: name, Description: description, Annotations: &sdk.ToolAnnotations{
-		ReadOnlyHint: readOnly, DestructiveHint: new(false), OpenWorldHint: new(false),
+	schema, err := jsonschema.For[In](nil)
+	if err != nil {
+		panic(err) // as AddTool would: the types are fixed
+	}
+	dropNull(schema)
+	tool := &sdk.Tool{Name: name, Description: description, InputSchema: schema, Annotations: &sdk.ToolAnnotations{
+		// To MCP, a tool that does more than add is destructive.
+		ReadOnlyHint: readOnly, DestructiveHint: new(name == "cancel_task"), OpenWorldHint: new(false),
 	}}
 	sdk.AddTool(server, tool, func(ctx context.Context, _ *sdk.CallToolRequest, in In) (*sdk.CallToolResult, any, error) {
 		ctx, cancel := context.WithTimeout(ctx, api.AgentPatience)
@@ -67,4 +74,16 @@ func add[In any](server *sdk.Server, name string, readOnly bool, description str
 		}
 		return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: text}}}, nil, nil
 	})
+}
+
+// dropNull gives each list the one type "array". OpenCode turns the SDK's
+// ["null", "array"] into a schema for which Gemini's API refuses every request.
+func dropNull(schema *jsonschema.Schema) {
+	if schema.Items != nil {
+		schema.Type, schema.Types = "array", nil
+		dropNull(schema.Items)
+	}
+	for _, property := range schema.Properties {
+		dropNull(property)
+	}
 }
