@@ -32,7 +32,7 @@ func (a *Agent) signedIn(ctx context.Context, request func() error) error {
 		return err
 	}
 	methods := a.offer.AuthMethods
-	if i := slices.IndexFunc(methods, func(m authMethod) bool { return m.keyVariable() != "" && a.getenv(m.keyVariable()) != "" }); i >= 0 {
+	if i := slices.IndexFunc(methods, func(m authMethod) bool { return m.keyVariable() != "" && a.getenv(m.keyVariable()) != "" }); i >= 0 && !a.hasGeminiLogin() {
 		if err := a.call(ctx, sdk.AgentMethodAuthenticate, sdk.AuthenticateRequest{MethodId: sdk.AuthMethodId(methods[i].ID)}, nil); err != nil {
 			return a.signInError(err)
 		}

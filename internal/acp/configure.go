@@ -25,7 +25,22 @@ type opening struct {
 type configOption struct {
 	ID, Category string
 	CurrentValue any
-	Options      []struct{ Value string }
+	Options      choices
+}
+
+// choices are an option's values, or groups of them.
+type choices []struct {
+	Value   string
+	Options choices
+}
+
+func (c choices) has(value string) bool {
+	for _, choice := range c {
+		if choice.Value == value || choice.Options.has(value) {
+			return true
+		}
+	}
+	return false
 }
 
 func (o opening) option(category string) (configOption, bool) {
@@ -72,7 +87,7 @@ func (a *Agent) setMode(ctx context.Context, opened opening) error {
 			return nil
 		case slices.Contains(opened.Modes.AvailableModes, struct{ ID string }{mode}):
 			return a.call(ctx, sdk.AgentMethodSessionSetMode, sdk.SetSessionModeRequest{SessionId: a.session, ModeId: sdk.SessionModeId(mode)}, nil)
-		case slices.Contains(option.Options, struct{ Value string }{mode}):
+		case option.Options.has(mode):
 			return a.setOption(ctx, option, mode)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"time"
 
 	"crux/internal/session"
@@ -13,26 +14,45 @@ import (
 
 // askingVariables makes OpenCode ask, which by itself it does in no mode. They
 // are for a plain command, which may hide any agent; a connector knows its own.
+// A subagent's request is never passed on, and would hold the turn for ever.
 func askingVariables(settings session.Settings) []string {
 	switch {
 	case len(settings.Command) == 0:
 		return nil
 	case settings.Permission == types.PermissionReadonly:
-		return []string{`OPENCODE_PERMISSION={"bash":"ask","edit":"ask"}`}
+		return []string{`OPENCODE_PERMISSION={"bash":"ask","edit":"ask","task":"deny"}`}
 	case settings.Permission == types.PermissionStandard:
-		return []string{`OPENCODE_PERMISSION={"bash":"ask"}`}
+		return []string{`OPENCODE_PERMISSION={"bash":"ask","task":"deny"}`}
 	}
 	return nil
+}
+
+const geminiName = "gemini-cli"
+
+func (a *Agent) geminiDir() string {
+	return filepath.Join(cmp.Or(a.getenv("GEMINI_CLI_HOME"), a.getenv("HOME")), ".gemini")
+}
+
+// hasGeminiLogin reports that the user has chosen how Gemini CLI signs in. It
+// asks for a sign-in whenever that way fails, as with no network, and would
+// delete their stored login on being given another.
+func (a *Agent) hasGeminiLogin() bool {
+	if a.offer.AgentInfo.Name != geminiName {
+		return false
+	}
+	user, _ := os.ReadFile(filepath.Join(a.geminiDir(), "settings.json"))
+	project, _ := os.ReadFile(filepath.Join(a.settings.Dir, ".gemini", "settings.json"))
+	return regexp.MustCompile(`"selectedType"\s*:\s*"[^"]`).Match(append(user, project...))
 }
 
 // protectGeminiSession renames the file of a session that began in this minute.
 // Before Gemini CLI loads a session it starts an empty one of the same id, in a
 // file named after the minute, and that would wipe the conversation.
 func (a *Agent) protectGeminiSession(id string, now time.Time) {
-	if a.offer.AgentInfo.Name != "gemini-cli" || len(id) < 8 {
+	if a.offer.AgentInfo.Name != geminiName || len(id) < 8 {
 		return
 	}
-	store := filepath.Join(cmp.Or(a.getenv("GEMINI_CLI_HOME"), a.getenv("HOME")), ".gemini", "tmp")
+	store := filepath.Join(a.geminiDir(), "tmp")
 	minute := "session-" + now.UTC().Format("2006-01-02T15-04")
 	ending := "-" + id[:8] + ".jsonl"
 	files, _ := fs.Glob(os.DirFS(store), "*/chats/"+minute+ending)

@@ -29,7 +29,7 @@ func (c toolCall) with(news toolCall) toolCall {
 	news.Title, news.Kind, news.Status = cmp.Or(news.Title, c.Title), cmp.Or(news.Kind, c.Kind), cmp.Or(news.Status, c.Status)
 	// A model chooses the title of a command or an edit, so their kinds never count.
 	news.ours = (c.ours || c.ID == "" && news.namesCruxTool()) && (news.Kind == "other" || news.Kind == "")
-	if news.RawInput == nil {
+	if news.RawInput == nil || string(news.RawInput) == "null" {
 		news.RawInput = c.RawInput
 	}
 	if news.Locations == nil {
@@ -95,7 +95,7 @@ func (c toolCall) summary() string {
 	details := c.paths()
 	if command := c.command(); command != "" {
 		details = []string{command}
-	} else if input := string(c.RawInput); (c.Kind != "edit" || len(details) == 0) && input != "{}" && input != "null" {
+	} else if input := string(c.RawInput); (c.Kind != "edit" || len(details) == 0) && input != "{}" {
 		details = append(details, input)
 	}
 	if c.RawInput == nil && c.Kind != "execute" { // Gemini CLI puts a tool's arguments here

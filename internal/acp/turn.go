@@ -28,9 +28,10 @@ type turn struct {
 
 	mu   sync.Mutex
 	text strings.Builder
-	// parted says that the next text begins a new message.
-	parted bool
-	tools  map[string]toolCall
+	// message is the id of the last text, and parted says that the next begins a new message.
+	message string
+	parted  bool
+	tools   map[string]toolCall
 }
 
 func (t *turn) show(kind session.Kind, text string) {
@@ -47,15 +48,15 @@ func (t *turn) show(kind session.Kind, text string) {
 func (t *turn) update(params json.RawMessage) {
 	var notice struct {
 		Update struct {
-			SessionUpdate string
-			Content       block
-			Entries       []struct{ Content, Status string }
+			SessionUpdate, MessageID string
+			Content                  block
+			Entries                  []struct{ Content, Status string }
 		}
 	}
 	_ = json.Unmarshal(params, &notice)
 	switch update := notice.Update; update.SessionUpdate {
 	case "agent_message_chunk":
-		t.say(update.Content.String())
+		t.say(update.MessageID, update.Content.String())
 		t.show(session.Text, update.Content.String())
 	case "agent_thought_chunk":
 		t.show(session.Thought, update.Content.String())
@@ -78,11 +79,14 @@ func (t *turn) update(params json.RawMessage) {
 	}
 }
 
-func (t *turn) say(text string) {
+func (t *turn) say(message, text string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if text == "" || t.text.Len() > maxAnswer {
 		return
+	}
+	if message != "" {
+		t.parted, t.message = t.parted || message != t.message, message
 	}
 	if said := t.text.String(); t.parted && said != "" {
 		breaks := len(said) - len(strings.TrimRight(said, "\n")) + len(text) - len(strings.TrimLeft(text, "\n"))
