@@ -7,6 +7,7 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -27,11 +28,15 @@ func find(pattern string, getenv func(string) string) []string {
 	return paths
 }
 
-// transcripts returns those whose id matches a pattern, oldest first.
+// transcripts returns those whose id starts so, oldest first. When a person goes
+// back to an earlier prompt, Codex goes on in a new file that ends in ID_OTHER.jsonl.
 func transcripts(id string, getenv func(string) string) []string {
-	return find("sessions/*/*/*/rollout-*-"+id+".jsonl", getenv)
+	return find("sessions/*/*/*/rollout-*-"+id+"*.jsonl", getenv)
 }
 
+func threadOf(path string) string { return sessionID().FindString(filepath.Base(path)) }
+
+// findTranscript returns the file that a conversation is being written to.
 func findTranscript(session string, getenv func(string) string) (string, bool) {
 	if session == "" || sessionID().FindString(session) != session {
 		return "", false
@@ -40,7 +45,7 @@ func findTranscript(session string, getenv func(string) string) (string, bool) {
 	if len(paths) == 0 {
 		return "", false
 	}
-	return paths[0], true
+	return paths[len(paths)-1], true
 }
 
 // CurrentSession completes the id in the pane's title. Until its first turn, a
@@ -55,12 +60,12 @@ func (Plugin) CurrentSession(probe plugins.Probe) (string, bool) {
 	}
 	paths := find("thread-writer-locks/"+start+"*.lock", probe.Getenv)
 	if len(paths) == 0 {
-		paths = transcripts(start+"*", probe.Getenv)
+		paths = transcripts(start, probe.Getenv)
 	}
-	if len(paths) != 1 {
+	if paths = slices.CompactFunc(paths, func(a, b string) bool { return threadOf(a) == threadOf(b) }); len(paths) != 1 {
 		return "", false
 	}
-	session := sessionID().FindString(filepath.Base(paths[0]))
+	session := threadOf(paths[0])
 	return session, session != ""
 }
 

@@ -62,6 +62,25 @@ func TestUsage(t *testing.T) {
 	}
 }
 
+func TestAConversationThatWentBackIsFollowed(t *testing.T) {
+	turn := func(second int, reply string) string {
+		return line(0, "session_meta", `"session_id": "`+session+`"`) + line(0, "turn_context", `"model": "big"`) +
+			line(second, "token_usage_record", `"thread_id": "`+session+`", "usage": {"output_tokens": 5}`) +
+			line(second, "event_msg", `"type": "task_complete", "last_agent_message": "`+reply+`"`)
+	}
+	later := ".codex/sessions/2099/01/01/rollout-2099-01-01T00-00-00-" + session + "_" + strings.Replace(session, "58", "59", 1)
+	_, getenv := home(t, map[string]string{transcript + session + ".jsonl": turn(1, "old"), later + ".jsonl": turn(3, "new")})
+	if got, _ := New().TurnSince(session, time.Date(2026, 1, 2, 3, 4, 2, 0, time.UTC), getenv); got.Reply != "new" {
+		t.Errorf("the turn ended as %+v", got)
+	}
+	if got, _ := New().Usage(session, getenv); got.Models["big"].Output != 10 {
+		t.Errorf("the usage is %+v", got)
+	}
+	if got, _ := New().CurrentSession(plugins.Probe{Getenv: getenv, Screen: types.Screen{Title: "codex | Ready | " + session[:29] + "..."}}); got != session {
+		t.Errorf("the session is %q", got)
+	}
+}
+
 func TestCurrentSession(t *testing.T) {
 	unused := strings.Replace(session, "58", "59", 1)
 	_, getenv := home(t, map[string]string{transcript + session + ".jsonl": "{}", ".codex/thread-writer-locks/" + unused + ".lock": ""})

@@ -1,11 +1,6 @@
 package codex
 
-import (
-	"path/filepath"
-	"strings"
-
-	"crux/pkg/types"
-)
+import "crux/pkg/types"
 
 // tokens are the counts of one response. Input includes the cached ones.
 type tokens struct {
@@ -23,8 +18,8 @@ func (Plugin) Usage(session string, getenv func(string) string) (types.Usage, bo
 		return types.Usage{}, false
 	}
 	usage := types.Usage{Models: map[string]types.Tokens{}}
-	for _, other := range transcripts("*", getenv) {
-		if sessionID().FindString(filepath.Base(other)) < session {
+	for _, other := range transcripts("", getenv) {
+		if threadOf(other) < session {
 			continue // ids begin with the time, and a subagent is younger
 		}
 		if context, window := addUsage(usage.Models, other, session); other == path {
@@ -45,7 +40,7 @@ func addUsage(models map[string]types.Tokens, path, session string) (context, wi
 		case r.Type == "turn_context":
 			model = p.Model
 		// A fork's transcript may repeat its parent's records.
-		case r.Type == "token_usage_record" && strings.HasSuffix(path, p.Thread+".jsonl"):
+		case r.Type == "token_usage_record" && (p.Thread == "" || p.Thread == threadOf(path)):
 			used := p.Usage
 			models[model] = models[model].Plus(types.Tokens{
 				Input: max(used.Input-used.CacheRead-used.CacheWrite, 0), Output: used.Output, CacheRead: used.CacheRead, CacheWrite: used.CacheWrite,
