@@ -101,9 +101,10 @@ func parseConfig(text string) (config object, err error) {
 // filedConfig merges the user's and the project's config files. OpenCode itself
 // reports one that is broken.
 func filedConfig(workdir string, getenv func(string) string) object {
-	var project []string
+	var project, folders []string
 	for dir := workdir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		project = append([]string{dir, filepath.Join(dir, ".opencode")}, project...)
+		// Of the plain files the nearest wins, and of those in .opencode the farthest.
+		project, folders = slices.Insert(project, 0, dir), append(folders, filepath.Join(dir, ".opencode"))
 		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
 			break
 		}
@@ -116,7 +117,7 @@ func filedConfig(workdir string, getenv func(string) string) object {
 	}
 	global := userDir(getenv, "XDG_CONFIG_HOME", ".config")
 	load(filepath.Join(global, "config.json"))
-	for _, dir := range slices.Concat([]string{global}, project, []string{getenv("OPENCODE_CONFIG_DIR")}) {
+	for _, dir := range slices.Concat([]string{global}, project, folders, []string{filepath.Join(getenv("HOME"), ".opencode"), getenv("OPENCODE_CONFIG_DIR")}) {
 		if dir != "" {
 			load(filepath.Join(dir, "opencode.json"))
 			load(filepath.Join(dir, "opencode.jsonc"))

@@ -1,6 +1,7 @@
 package opencode
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -92,6 +93,19 @@ func TestTiersHoldAgainstTheUsersRules(t *testing.T) {
 		}
 		if action := decide(config, "db_drop", "*"); action != "deny" {
 			t.Errorf("%s gives %s for a tool that is switched off", tier, action)
+		}
+	}
+}
+
+func TestConfigFilesWinInOpenCodesOrder(t *testing.T) {
+	home := t.TempDir()
+	for _, dir := range []string{".config/opencode", "shop", "shop/sub", "shop/sub/.opencode", "shop/.opencode", ".opencode"} {
+		if err := errors.Join(os.MkdirAll(filepath.Join(home, "shop/.git"), 0o700), os.MkdirAll(filepath.Join(home, dir), 0o700),
+			os.WriteFile(filepath.Join(home, dir, "opencode.json"), []byte(`{"default_agent": "`+dir+`"}`), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+		if got := filedConfig(filepath.Join(home, "shop/sub"), environment("HOME", home)).get("default_agent"); got != dir {
+			t.Errorf("the file in %v wins over that in %s", got, dir)
 		}
 	}
 }
