@@ -60,8 +60,9 @@ func (s *supervisor) loop(ctx context.Context, saves <-chan struct{}) {
 			steps = append(steps, <-s.inbox...)
 		}
 		s.turn(steps)
-		if timer.Stop(); s.nextWake() > 0 {
-			timer.Reset(s.nextWake())
+		timer.Stop()
+		if wait := s.nextWake(); wait > 0 {
+			timer.Reset(wait)
 		}
 	}
 }
@@ -125,7 +126,9 @@ func (s *supervisor) nextWake() (wait time.Duration) {
 	}
 	times := []time.Time{s.idleAt}
 	for _, a := range s.agents {
-		times = append(times, a.parkedUntil)
+		if !a.parkedUntil.IsZero() {
+			times = append(times, a.parkedUntil)
+		}
 	}
 	if s.working || len(s.spent) > 0 {
 		wait = wallCheck // a trial of an account or a budget's day can end

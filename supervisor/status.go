@@ -102,8 +102,11 @@ func (s *supervisor) needed(id string) (reason string) {
 	takers := s.router.Takers(id)
 	for _, a := range s.agents {
 		name := a.spec.Agent.Name
+		if id != "" && !slices.Contains(takers, name) {
+			continue
+		}
 		backlog := s.router.Backlog(name)
-		if !slices.Contains(takers, name) && (id != "" || backlog.Queued == 0 && backlog.Job == nil) {
+		if id == "" && backlog.Queued == 0 && backlog.Job == nil {
 			continue
 		}
 		if !backlog.NeedsPerson && !a.status.NeedsPerson {

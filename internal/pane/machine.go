@@ -75,8 +75,10 @@ type machine struct {
 // sight is one look at the pane.
 type sight struct {
 	// now leaves out time asleep; wall does not.
-	now   time.Duration
-	wall  time.Time
+	now  time.Duration
+	wall time.Time
+	// quiet is how long before now the screen came to be so, where tmux's output tells.
+	quiet time.Duration
 	seen  types.Observation
 	at    mark
 	lines []types.Line
@@ -119,10 +121,10 @@ const (
 // step takes one look.
 func (m *machine) step(in sight) action {
 	if in.at != m.in.at || in.seen.Input != m.in.seen.Input || in.seen.State != m.in.seen.State {
-		m.screenSince = in.now
+		m.screenSince = in.now - in.quiet
 	}
 	if in.seen.State != m.in.seen.State || in.seen.Idle != m.in.seen.Idle {
-		m.stateSince = in.now
+		m.stateSince = in.now - in.quiet
 	}
 	if isWorking(in.seen) {
 		m.emptiedAt = 0

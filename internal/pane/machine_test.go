@@ -24,6 +24,7 @@ import (
 //	send ID N TEXT        deliver attempt N; "again" after it follows a limit
 //	look STATE SCREEN     see a screen until it has settled, with the cursor at its end;
 //	                      flags: copymode, bracketed, refused (the action never happens)
+//	glance SPAN STATE …   see a screen once, that long after tmux told of its last output
 //	after SPAN            see the same screen later; takes the same flags
 //	output ENDING TEXT    finish a collect, for a line-based agent
 //	screen TEXT           the same, for a full-screen one
@@ -114,6 +115,11 @@ func (s *scene) do(command string, args []string) {
 		if !s.step(0, args) {
 			s.step(m.traits.Settle, args)
 		}
+	case "glance":
+		s.show(types.State(args[1]), args[2])
+		s.in.quiet = s.span(args[0])
+		s.step(time.Second, args)
+		s.in.quiet = 0
 	case "after":
 		s.step(s.span(args[0]), args)
 	case "output":

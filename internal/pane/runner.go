@@ -35,7 +35,7 @@ func NewHost(p project.Project, name string) (Host, error) {
 	return Host{Project: p, Tmux: tmux.NewServer(p.TmuxSocket(), name), Executable: executable, Starting: &sync.Map{}}, err
 }
 
-// Runner runs one agent in a pane. One goroutine owns everything in it but the mailbox.
+// Runner runs one agent in a pane. One goroutine owns everything in it but what mu guards.
 type Runner struct {
 	machine
 	host    Host
@@ -43,9 +43,9 @@ type Runner struct {
 	send    func(...runner.Event)
 	journal *journal
 	pane    *tmux.Pane
-	shown   types.State
 	clock   clock
 	life    life
+	pace
 	// lateMeterAt is the time of the last second reading of usage.
 	lateMeterAt time.Duration
 	stopped     bool
@@ -57,6 +57,9 @@ type Runner struct {
 	done    chan struct{}
 	mu      sync.Mutex
 	mailbox []func()
+	// shown is the state for the status line, which gets it when relabel fires.
+	shown   types.State
+	relabel *time.Timer
 }
 
 var _ runner.Runner = (*Runner)(nil)
@@ -66,6 +69,7 @@ var _ runner.Runner = (*Runner)(nil)
 // Events go to send in order, and those of one call belong together.
 func Start(host Host, spec runner.Spec, open *runner.Job, send func(...runner.Event)) (*Runner, error) {
 	r := &Runner{host: host, send: send, wake: make(chan struct{}, 1), mail: make(chan struct{}, 1), done: make(chan struct{})}
+	r.gap, r.relabel = shortestGap, time.NewTimer(labelDelay)
 	r.configure(spec)
 	if err := os.MkdirAll(r.file(), 0o700); err != nil {
 		return nil, err
@@ -96,29 +100,26 @@ func (r *Runner) run() {
 	defer r.wakeViewers()
 	timer := time.NewTimer(0)
 	defer timer.Stop()
-	// Looks draw apart while output keeps coming, so a flood costs little.
-	const shortestGap, longestGap = time.Millisecond, 64 * time.Millisecond
-	gap, looked := shortestGap, time.Now()
 	for !r.stopped {
 		select {
+		case <-r.relabel.C:
+			r.label()
+			continue
 		case <-r.mail:
-			gap = shortestGap
+			r.gap = shortestGap
 			r.readMail()
 		case <-r.wake:
 			r.wakeViewers()
-			if rest := gap - time.Since(looked); rest > 0 {
-				time.Sleep(rest)
-				gap = min(2*gap, longestGap)
-			} else if rest < -longestGap {
-				gap = shortestGap
-			}
+			r.linger()
 		case <-timer.C:
 		}
 		for !r.stopped && r.tend() {
-			gap = shortestGap
+			r.gap = shortestGap
 			r.readMail()
 		}
-		looked = time.Now()
+		if r.looked = time.Now(); r.pane != nil {
+			r.pane.ExpectRepeats(r.spinning() && r.changed == nil)
+		}
 		if timer.Stop(); r.alarm > 0 {
 			timer.Reset(min(r.alarm-r.clock.now(), longestTick))
 		}
@@ -194,8 +195,16 @@ func (r *Runner) Update(spec runner.Spec) {
 	})
 }
 
+// labelDelay keeps a passing state from the status line, as a label has tmux redraw everything.
+const labelDelay = 100 * time.Millisecond
+
 // Show implements runner.Runner.
-func (r *Runner) Show(state types.State) { r.post(func() { r.shown = state; r.label() }) }
+func (r *Runner) Show(state types.State) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.shown = state
+	r.relabel.Reset(labelDelay)
+}
 
 // Stop implements runner.Runner.
 func (r *Runner) Stop(reason string) { r.post(func() { r.stop(reason) }) }
@@ -250,24 +259,10 @@ func (r *Runner) label() {
 	if r.agent.Role != label {
 		label += " (" + r.agent.Role + ")"
 	}
+	r.mu.Lock()
+	state := r.shown
+	r.mu.Unlock()
 	if r.pane != nil {
-		_ = r.pane.Label(label, string(r.shown)) // the next look meets the same fault
+		_ = r.pane.Label(label, string(state)) // the next look meets the same fault
 	}
-}
-
-// longestTick is the longest that a runner sleeps while any deadline is open.
-const longestTick = time.Second
-
-// clock counts time awake. A gap far longer than a tick means that the machine
-// slept or crux was stopped, and no deadline should run out for that.
-type clock struct {
-	last    time.Time
-	elapsed time.Duration
-}
-
-func (c *clock) now() time.Duration {
-	now := time.Now()
-	c.elapsed += min(now.Sub(c.last), 2*longestTick)
-	c.last = now
-	return c.elapsed
 }

@@ -53,6 +53,11 @@ func (r *Runner) advance() (again bool, err error) {
 	if r.pane == nil {
 		return true, r.adopt()
 	}
+	select {
+	case <-r.wake: // this look answers it
+		r.wakeViewers()
+	default:
+	}
 	view, err := r.pane.Look()
 	if err != nil {
 		return false, err
@@ -77,9 +82,11 @@ func (r *Runner) advance() (again bool, err error) {
 		}
 		return false, nil
 	case paste:
-		err = r.pane.Paste(view, next.stamp, next.words...)
+		r.gap = shortestGap
+		return r.awaitEcho() || len(next.words) == 0, r.pane.Paste(view, next.stamp, next.words...)
 	case press:
-		err = r.pane.Press(view, next.stamp, next.words...)
+		r.gap = shortestGap
+		return r.awaitEcho(), r.pane.Press(view, next.stamp, next.words...)
 	case answer:
 		if err = r.pane.Press(view, next.stamp, next.words...); err == nil {
 			r.gaveAnswer()
@@ -103,7 +110,7 @@ func (r *Runner) sightOf(view tmux.View) sight {
 		now: r.clock.now(), wall: time.Now(), seen: r.spec.Plugin.Read(view.Screen),
 		at: markOf(view), lines: view.Screen.Lines, history: view.History,
 		inMode: view.InMode, inputOff: view.InputOff, stamp: view.Stamp, signals: r.signals(),
-		toolsPending: r.toolsPending(),
+		toolsPending: r.toolsPending(), quiet: min(view.Quiet, r.traits.Settle),
 	}
 	// Shells switch bracketed paste off while a command runs.
 	if view.Bracketed != nil && (in.seen.Idle || *view.Bracketed) {

@@ -21,7 +21,9 @@ type View struct {
 	// Bracketed reports bracketed paste as last switched; nil if this connection
 	// has seen no switch.
 	Bracketed *bool
-	Dead      bool
+	// Quiet is how long, at least, the screen has been so; 0 if that is not known.
+	Quiet time.Duration
+	Dead  bool
 	// InMode is for copy mode and its like, in which keys go to tmux.
 	InMode   bool
 	InputOff bool
@@ -34,6 +36,8 @@ const viewFormat = "#{cursor_x} #{cursor_y} #{pane_width} #{history_size} #{pane
 // Look reads the pane's screen and condition in one round trip.
 func (p *Pane) Look() (View, error) {
 	var view View
+	p.link.watch.update(p.ID, (*activity).release)
+	asked := time.Now()
 	lines, err := p.run(
 		command("capture-pane", "-p", "-e", "-t", p.ID),
 		command("display", "-p", "-t", p.ID, viewFormat),
@@ -44,6 +48,10 @@ func (p *Pane) Look() (View, error) {
 	p.link.watch.update(p.ID, func(a *activity) {
 		if a.switched {
 			view.Bracketed = new(a.bracketed)
+		}
+		// tmux tells of output before it answers a later command.
+		if a.unseen {
+			view.Quiet, a.unseen = max(asked.Sub(a.changed), 0), false
 		}
 	})
 	last := len(lines) - 1
@@ -63,6 +71,12 @@ func (p *Pane) Look() (View, error) {
 		_, err = p.run(command("link-window", "-d", "-s", p.ID, "-t", p.link.session+":"))
 	}
 	return view, err
+}
+
+// Quiet returns how long ago tmux last told of a change to the pane.
+func (p *Pane) Quiet() (quiet time.Duration) {
+	p.link.watch.update(p.ID, func(a *activity) { quiet = time.Since(a.changed) })
+	return quiet
 }
 
 // Scrollback returns the plain text of rows first to last, with wrapped rows

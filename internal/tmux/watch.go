@@ -4,6 +4,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // The switches of bracketed paste, as %output escapes them.
@@ -15,6 +16,10 @@ const (
 // activity is what the output of one pane has told so far.
 type activity struct {
 	wake chan<- struct{}
+	// changed is the time of the last notification; unseen says that no look has followed it.
+	changed time.Time
+	unseen  bool
+	repeats
 	// bracketed is valid once switched is set.
 	switched, bracketed bool
 	// tail is the end of the last piece, since a sequence can span two.
@@ -39,7 +44,7 @@ func (w *watchList) notify(line string) {
 	id, data, _ := strings.Cut(rest, " ")
 	switch kind {
 	case "%output":
-		w.update(id, func(a *activity) { a.record(data); a.signal() })
+		w.update(id, func(a *activity) { a.output(data) })
 	case "%pane-mode-changed":
 		w.update(id, (*activity).signal)
 	case "%session-changed", "%session-renamed":
@@ -79,9 +84,23 @@ func (w *watchList) wakeAll() {
 	}
 }
 
+func (a *activity) output(data string) {
+	if a.record(data); a.repeated(data) {
+		a.changed, a.unseen = time.Now(), true
+		a.holdBack(a.wake)
+	} else {
+		a.signal()
+	}
+}
+
 func (a *activity) signal() {
+	a.changed, a.unseen = time.Now(), true
+	signal(a.wake)
+}
+
+func signal(wake chan<- struct{}) {
 	select {
-	case a.wake <- struct{}{}:
+	case wake <- struct{}{}:
 	default:
 	}
 }

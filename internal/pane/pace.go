@@ -1,0 +1,64 @@
+package pane
+
+import "time"
+
+// Looks draw apart while output keeps coming, so a flood costs little.
+const shortestGap, longestGap = time.Millisecond, 64 * time.Millisecond
+
+// pace is when the runner last looked, and how long it leaves between looks now.
+type pace struct {
+	looked time.Time
+	gap    time.Duration
+}
+
+// linger lets output gather before the look that it has asked for. It ends once the
+// pane has settled, so the wait adds nothing to the time that a prompt takes to count.
+func (r *Runner) linger() {
+	rest := r.gap - time.Since(r.looked)
+	if rest > 0 {
+		r.gap = min(2*r.gap, longestGap)
+	} else if rest < -longestGap {
+		r.gap = shortestGap
+	}
+	if r.inTurn() && !r.traits.FullScreen {
+		rest = longestGap // nothing that it prints counts before it has settled
+	}
+	quiet := max(r.traits.Settle, 4*shortestGap)
+	for end := time.Now().Add(rest); r.pane != nil && rest > 0; rest = min(time.Until(end), quiet-r.pane.Quiet()) {
+		time.Sleep(min(rest, quiet-r.pane.Quiet()))
+	}
+}
+
+// inTurn reports an agent, known by its screen, that has had its Enter.
+func (m *machine) inTurn() bool {
+	return !m.Hosted && m.Turn != nil && (m.Turn.Phase == entered || m.Turn.Phase == running)
+}
+
+// spinning reports an agent at work, whose screen matters only once it shows something new.
+func (m *machine) spinning() bool {
+	return m.inTurn() && m.Turn.Phase == running && !m.Turn.Stop && !m.in.seen.Idle && !isDialog(m.in.seen)
+}
+
+// awaitEcho leaves the next look to the output that typing causes, and reports
+// whether to look at once instead, as none will come.
+func (m *machine) awaitEcho() (again bool) {
+	m.lookAt(m.in.now + unreadPoll)
+	return m.in.terminal.Silent
+}
+
+// longestTick is the longest that a runner sleeps while any deadline is open.
+const longestTick = time.Second
+
+// clock counts time awake. A gap far longer than a tick means that the machine
+// slept or crux was stopped, and no deadline should run out for that.
+type clock struct {
+	last    time.Time
+	elapsed time.Duration
+}
+
+func (c *clock) now() time.Duration {
+	now := time.Now()
+	c.elapsed += min(now.Sub(c.last), 2*longestTick)
+	c.last = now
+	return c.elapsed
+}
