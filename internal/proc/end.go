@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -18,6 +19,10 @@ const MarkVariable = "CRUX_LAUNCH"
 // grace is how long a process may take to end by itself.
 const grace = 2 * time.Second
 
+// maxKills is how many times, a tenth of a second apart, a process is killed before End
+// gives up. It is a count, as an overloaded machine can take any time over one round.
+const maxKills = 80
+
 // Family selects processes: Root with its descendants and its session, and all
 // whose mark starts with Mark. Either may be left out. Ids are reused, so give a
 // Root only if it was seen alive a moment ago.
@@ -28,29 +33,28 @@ type Family struct {
 	Alone bool
 }
 
-type process struct {
-	pid, parent, session int
-	// started tells a process from a later one with the same id.
-	started int64
-}
-
 // End asks a family to end, kills what is left after a grace period, and
 // returns once all of it is gone.
 func End(family Family) error {
 	known := map[int]int64{} // orphans lose their parent, but stay in the family
 	asked := map[int]bool{}
-	start := time.Now()
-	for pause := 2 * time.Millisecond; ; pause = min(2*pause, 100*time.Millisecond) {
+	var askedAt time.Time
+	for pause, kills := 2*time.Millisecond, 0; ; pause = min(2*pause, 100*time.Millisecond) {
 		members, err := family.members(known)
 		if err != nil || len(members) == 0 {
 			return err
 		}
-		if time.Since(start) > 5*grace {
+		if askedAt.IsZero() {
+			askedAt = time.Now()
+		} else if time.Since(askedAt) > grace {
+			kills++
+		}
+		if kills > maxKills {
 			return fmt.Errorf("processes %v do not end, even when killed", members)
 		}
 		spared := kept(members)
 		for _, pid := range members {
-			if time.Since(start) > grace {
+			if kills > 0 {
 				_ = syscall.Kill(pid, syscall.SIGKILL)
 			} else if !asked[pid] && !slices.Contains(spared, pid) {
 				asked[pid] = true
@@ -65,11 +69,12 @@ func End(family Family) error {
 }
 
 func (f Family) members(known map[int]int64) ([]int, error) {
-	all, err := processes()
+	all, err := living()
 	if err != nil {
 		return nil, fmt.Errorf("list processes: %w", err)
 	}
 	children := map[int][]process{}
+	marked := func(mark string) bool { return strings.HasPrefix(mark, f.Mark) }
 	var queue []process
 	for _, p := range all {
 		if !f.Alone {
@@ -77,7 +82,7 @@ func (f Family) members(known map[int]int64) ([]int, error) {
 		}
 		started, seen := known[p.pid]
 		if seen && started == p.started || f.Root > 1 && (p.pid == f.Root || p.session == f.Root && !f.Alone) ||
-			f.Mark != "" && hasEnvironment(p.pid, MarkVariable+"="+f.Mark) {
+			f.Mark != "" && slices.ContainsFunc(p.marks(), marked) {
 			queue = append(queue, p)
 		}
 	}

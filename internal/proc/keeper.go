@@ -10,7 +10,7 @@ const KeeperVariable = "CRUX_KEEPER"
 // kept lists the processes that a keeper among the members will see to.
 func kept(members []int) (pids []int) {
 	for _, keeper := range members {
-		if hasEnvironment(keeper, KeeperVariable+"=") {
+		if values(keeper, KeeperVariable) != nil {
 			pids = append(pids, slices.DeleteFunc(Family{Root: keeper}.Members(), func(pid int) bool { return pid == keeper })...)
 		}
 	}

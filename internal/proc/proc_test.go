@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"sync"
 	"syscall"
 	"testing"
 )
@@ -89,4 +90,18 @@ func TestListener(t *testing.T) {
 	if pid, err := Listener(socket); err == nil {
 		t.Errorf("got %d for a closed socket", pid)
 	}
+}
+
+func TestASharedListIsNeverOlderThanItsCaller(t *testing.T) {
+	var callers sync.WaitGroup
+	for range 20 {
+		mark := rand.Text()
+		root, _ := start(t, mark, "echo $$; read x")
+		callers.Go(func() {
+			if err := End(Family{Mark: mark}); err != nil || alive(t, root) {
+				t.Errorf("process %d was missed: %v", root, err)
+			}
+		})
+	}
+	callers.Wait()
 }

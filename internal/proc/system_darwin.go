@@ -1,7 +1,6 @@
 package proc
 
 import (
-	"bytes"
 	"os"
 	"os/exec"
 	"syscall"
@@ -47,9 +46,10 @@ func processes() ([]process, error) {
 	return all, err
 }
 
-func hasEnvironment(pid int, prefix string) bool {
-	argsAndEnvironment, _ := unix.SysctlRaw("kern.procargs2", pid)
-	return bytes.Contains(argsAndEnvironment, []byte("\x00"+prefix))
+// environment returns a process's arguments and variables, each ended by a zero byte.
+func environment(pid int) []byte {
+	both, _ := unix.SysctlRaw("kern.procargs2", pid)
+	return both
 }
 
 func peer(fd int) (int, error) {

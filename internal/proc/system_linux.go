@@ -57,9 +57,10 @@ func processes() ([]process, error) {
 	return all, err
 }
 
-func hasEnvironment(pid int, prefix string) bool {
-	environment, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ")
-	return bytes.HasPrefix(environment, []byte(prefix)) || bytes.Contains(environment, []byte("\x00"+prefix))
+// environment returns a process's variables, each ended by a zero byte.
+func environment(pid int) []byte {
+	variables, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ")
+	return variables
 }
 
 func peer(fd int) (int, error) {

@@ -1,0 +1,49 @@
+package proc
+
+import (
+	"bytes"
+	"sync"
+	"time"
+)
+
+type process struct {
+	pid, parent, session int
+	// started tells a process from a later one with the same id.
+	started int64
+	// marks returns its values of MarkVariable, which are read on first use.
+	marks func() []string
+}
+
+// table is the latest list of processes. A team's agents all end at once, and a
+// list for each would cost the square of their number.
+var table struct {
+	sync.Mutex
+	begun time.Time
+	all   []process
+	err   error
+}
+
+// living returns a list of processes that was begun after the call. It is shared, so only read it.
+func living() ([]process, error) {
+	asked := time.Now()
+	table.Lock()
+	defer table.Unlock()
+	if !table.begun.After(asked) {
+		table.begun = time.Now()
+		table.all, table.err = processes()
+		for i, p := range table.all {
+			table.all[i].marks = sync.OnceValue(func() []string { return values(p.pid, MarkVariable) })
+		}
+	}
+	return table.all, table.err
+}
+
+// values returns what a process's environment has under a name.
+func values(pid int, name string) (found []string) {
+	for entry := range bytes.SplitSeq(environment(pid), []byte{0}) {
+		if value, ok := bytes.CutPrefix(entry, []byte(name+"=")); ok {
+			found = append(found, string(value))
+		}
+	}
+	return found
+}
