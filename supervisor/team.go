@@ -72,7 +72,7 @@ func (s *supervisor) reconcile() error {
 func (s *supervisor) teamOf(members []types.AgentConfig) router.Team {
 	team := router.Team{Routes: s.config.Routes, Limits: s.config.Limits}
 	for _, member := range members {
-		team.Members = append(team.Members, router.Member{Name: member.Name, Role: member.Role, Account: member.Account, CanMessage: member.CanMessage})
+		team.Members = append(team.Members, router.Member{Name: member.Name, Role: member.Role, Account: member.Account, Node: member.Node, CanMessage: member.CanMessage})
 	}
 	return team
 }

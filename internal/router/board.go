@@ -21,9 +21,9 @@ type Team struct {
 // Member is one agent of a Team.
 type Member struct {
 	Name, Role string
-	// Account and CanMessage are as in types.AgentConfig.
-	Account    string
-	CanMessage []string
+	// Account, Node and CanMessage are as in types.AgentConfig.
+	Account, Node string
+	CanMessage    []string
 }
 
 // Order is something for an agent's runner to do: Deliver, or else Cancel.
@@ -57,7 +57,7 @@ type board struct {
 }
 
 type member struct {
-	name string
+	name, node string
 	store.Standing
 	canMessage []string
 	// spent says which budget holds it, if one does.

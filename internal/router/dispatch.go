@@ -50,7 +50,7 @@ func (b *board) dispatch(now time.Time) {
 	})
 	for _, taker := range free {
 		if m := b.next(taker); m != nil && b.hold(taker, now) == "" {
-			m.Agent, m.Attempt, taker.current = taker.name, m.Attempt+1, m
+			m.Agent, m.Node, m.Attempt, taker.current = taker.name, taker.node, m.Attempt+1, m
 			b.move(m, types.StatusDelivering, now)
 			b.orders = append(b.orders, Order{Agent: taker.name, Deliver: jobOf(m)})
 		}

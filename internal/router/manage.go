@@ -25,7 +25,7 @@ func (b *board) setTeam(team Team, now time.Time) {
 			b.members[want.Name] = m
 		}
 		before := m.Standing
-		if m.Role, m.canMessage = want.Role, want.CanMessage; !known || m.Account != want.Account {
+		if m.Role, m.node, m.canMessage = want.Role, want.Node, want.CanMessage; !known || m.Account != want.Account {
 			m.Account, joined = want.Account, append(joined, m)
 			m.forgetLimit()
 		}
@@ -46,6 +46,10 @@ func (b *board) setTeam(team Team, now time.Time) {
 		case !m.Status.Open(): // it ended with its correction
 		case left != nil && m.Status != types.StatusQueued:
 			b.end(m, types.StatusFailed, m.Agent+" left the team during this message; it may be partly done", now)
+		case m.Status != types.StatusQueued && b.members[m.Agent] != nil && b.members[m.Agent].node != m.Node:
+			// Its new runner has no journal of it, and would give back what the old one took.
+			b.orders = append(b.orders, Order{Agent: m.Agent, Cancel: m.ID})
+			b.report(m.Agent, jobOf(m).Abandoned(m.Agent+" was moved to another machine"), now)
 		case left != nil && isCopy(m):
 			b.end(m, types.StatusFailed, "this was a copy for "+m.Agent+", who has left the team", now)
 		case left != nil:

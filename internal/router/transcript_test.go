@@ -174,11 +174,11 @@ func (s *session) stage(words []string, options map[string]string) (err error) {
 	verb, subject, text, all := words[0], words[1], words[2], words[1:len(words)-2]
 	number := func(key string) int { n, _ := strconv.Atoi(options[key]); return n }
 	switch verb {
-	case "team": // NAME:ROLE[:ACCOUNT[:ROLES,IT,MAY,ADDRESS]]...
+	case "team": // NAME:ROLE[:ACCOUNT[:ROLES,IT,MAY,ADDRESS[:NODE]]]...
 		s.team.Members = nil
 		for _, member := range all {
-			fields := append(strings.Split(member, ":"), "", "", "")
-			next := Member{Name: fields[0], Role: fields[1], Account: fields[2]}
+			fields := append(strings.Split(member, ":"), "", "", "", "")
+			next := Member{Name: fields[0], Role: fields[1], Account: fields[2], Node: fields[4]}
 			if fields[3] != "" {
 				next.CanMessage = strings.Split(fields[3], ",")
 			}

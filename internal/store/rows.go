@@ -23,6 +23,8 @@ type Routing struct {
 	// Queue is the agent or the role that the message waits for.
 	Queue   Queue
 	Attempt int `json:",omitempty"`
+	// Node is where that attempt was handed to, and so where its journal is.
+	Node string `json:",omitempty"`
 	// Limited and Unreachable count the attempts that ended so, and Previous is
 	// the agent that made the last of them.
 	Limited     int    `json:",omitempty"`
