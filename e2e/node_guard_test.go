@@ -37,6 +37,13 @@ func (tr trial) strangers() {
 		token.CA, _ = selfSigned(tr)
 	}
 	stranger.refusedToken(token.String(), "certificate")
+	twin := tr.newMachine("one")
+	stored, err := os.ReadFile(project.Project(tr.one.root).State("node.json"))
+	must(tr, err)
+	twin.write(project.Project(twin.root).State("node.json"), string(stored))
+	twin.run(twin.flags...)
+	equal(tr, twin.exit(), 1)
+	contains(tr, twin.output(), "copy of this folder")
 	equal(tr, tr.ask("a", "say still mine"), "still mine")
 	equal(tr, tr.agent("a").PID, pid)
 	if tr.under == nil { // the test itself has no cable to a hub in a namespace
@@ -122,4 +129,22 @@ func TestJournalOfAStoppedNodeCatchesARepeat(t *testing.T) {
 	one.run()
 	equal(t, s.crux("wait", id), "once")
 	one.took("a", "say once")
+}
+
+// The same, but the agent is elsewhere by then, with another journal.
+func TestMoveBehindTheHubsBackRepeatsNothing(t *testing.T) {
+	t.Parallel()
+	hub := newHub(t, "agents: {a: {plugin: fake, node: one, args: [-deaf, ears]}}")
+	hub.crux("up")
+	one := hub.joined("one", "--allow", "fake", "--allow-arg=-deaf", "--allow-arg=ears")
+	id := hub.crux("send", "a", "say once")
+	hub.eventually("an ignored Enter", func() bool { return len(one.log("a.ignored")) > 0 })
+	hub.killSupervisor()
+	one.open("ears")
+	hub.eventually("the turn", func() bool { return len(one.log("a")) > 0 })
+	hub.configure(oneFake)
+	hub.crux("up")
+	equal(t, hub.ask("a", "say next"), "next")
+	equal(t, hub.message(id).Status, types.StatusUnconfirmed)
+	hub.took("a", "say next")
 }

@@ -41,12 +41,14 @@ type hubTeam struct {
 	*team
 	// address is where it listens, and section the team file's line that says so.
 	address, section string
+	// program is the crux that its nodes run.
+	program string
 }
 
 func newHub(t testing.TB, config string) *hubTeam {
 	t.Helper()
 	// The address comes first, so that it is held until the team is down.
-	hub := &hubTeam{address: freeAddress(t)}
+	hub := &hubTeam{address: freeAddress(t), program: raceBinary()}
 	hub.team, hub.section = newTeam(t, ""), fmt.Sprintf("hub: {listen: %q}", hub.address)
 	hub.configure(config)
 	return hub
@@ -129,7 +131,7 @@ func (node *nodeTeam) run(args ...string) {
 	out, err := os.OpenFile(filepath.Join(node.logs, "output"), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
 	must(node, err)
 	defer out.Close()
-	argv := slices.Concat(node.under, []string{raceBinary(), "node", "join"}, args)
+	argv := slices.Concat(node.under, []string{node.hub.program, "node", "join"}, args)
 	process, ended := exec.Command(argv[0], argv[1:]...), make(chan struct{})
 	process.Dir, process.Env, process.Stdout, process.Stderr = node.root, node.environ(), out, out
 	must(node, process.Start())

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -41,7 +42,7 @@ func sites() map[string]func(testing.TB) site {
 
 func (s site) up() {
 	s.Helper()
-	argv := append(s.under, raceBinary(), "up")
+	argv := slices.Concat(s.under, []string{s.program, "up"})
 	s.succeeded(s.start("", argv[0], argv[1:]...)(), argv)
 }
 

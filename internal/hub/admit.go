@@ -50,8 +50,8 @@ func (h *Hub) Revoke(name string) (api.Node, error) {
 	return p.describe(), nil
 }
 
-// expel ends all that the machine which had the name was doing. Without its streams,
-// that machine asks again whether it may take part, and hears that it may not.
+// expel ends all that the machine which had the name was doing. That machine
+// asks again whether it may take part, and hears that it may not.
 func (p *Peer) expel(how string) {
 	if p.unfollow(); p.hub.server != nil {
 		p.hub.server.Expel(p.name)
@@ -69,12 +69,14 @@ func (p *Peer) expel(how string) {
 }
 
 // hello returns why a machine may not take part, or "".
-func (p *Peer) hello(_ context.Context, greeting link.Greeting) (refusal string, err error) {
+func (p *Peer) hello(ctx context.Context, greeting link.Greeting) (refusal string, err error) {
 	p.admitting.Lock()
 	defer p.admitting.Unlock()
 	record, _ := p.hub.members.get(p.name)
 	known, about := record.Key != "" && greeting.Key == record.Key, greeting.About
 	switch {
+	case known && p.hasOther(ctx, greeting.Run):
+		return "node " + p.name + " is running elsewhere, from a copy of this folder; stop that one, or give each machine a name and an invitation of its own", nil
 	case known:
 	case greeting.Invitation == "":
 		return link.Revoked(p.name), nil
@@ -96,12 +98,19 @@ func (p *Peer) hello(_ context.Context, greeting link.Greeting) (refusal string,
 		return "", err
 	}
 	if !known {
-		if p.expel("replaced by another machine"); record.Key != "" && p.hub.server == nil {
-			time.Sleep(2 * link.Beat) // for that machine to miss its streams
-		}
+		p.expel("replaced by another machine")
 		p.follow()
 	}
 	return "", nil
+}
+
+// hasOther reports that another process with the node's secret is alive. Each of two
+// would be offered the messages that the other has taken.
+func (p *Peer) hasOther(ctx context.Context, run string) bool {
+	p.mu.Lock()
+	online, present := p.online, p.lease.Run
+	p.mu.Unlock()
+	return online && present != run && p.answers(ctx, link.Beat, link.Tenure{Run: present})
 }
 
 func (p *Peer) refuse(refusal string) {

@@ -76,6 +76,9 @@ func (p *Peer) renew(ctx context.Context, lease link.Lease) {
 		return
 	}
 	p.link.Break()
+	if !p.answers(ctx, 2*link.Beat, link.Tenure{Run: lease.Run, Term: lease.Term}) {
+		return // the lease may be the last of a process that has died since
+	}
 	patience, cancel := context.WithTimeout(ctx, link.Lapse)
 	defer cancel()
 	if err := p.sendScripts(patience, p.link); err != nil {
@@ -88,6 +91,13 @@ func (p *Peer) renew(ctx context.Context, lease link.Lease) {
 		close(p.arrived)
 		p.sendTeam()
 	})
+}
+
+func (p *Peer) answers(ctx context.Context, within time.Duration, called link.Tenure) bool {
+	ctx, cancel := context.WithTimeout(ctx, within)
+	defer cancel()
+	_, err := link.Roll.Do(ctx, p.link, called)
+	return err == nil
 }
 
 // sendTeam says all that the node should be doing. The caller holds mu.
@@ -113,18 +123,9 @@ func (p *Peer) order(order link.Order, fenced bool) {
 // hear passes news on, and reports whether it is stored.
 func (p *Peer) hear(ctx context.Context, id string, batch []link.News) bool {
 	p.mu.Lock()
-	if batch == nil && p.online { // what it said is in the journals too
-		p.sendTeam()
-	}
-	for i, news := range batch {
-		if r := p.agents[news.Agent]; r != nil {
-			r.hear(fmt.Sprint("node:", id, ".", i), news)
-		}
-		if reply := news.Reply; reply != nil && p.questions[reply.Question] != nil {
-			replies := p.questions[reply.Question]
-			delete(p.questions, reply.Question)
-			p.events.add(func() { replies <- reply }) // after the events that came before it
-		}
+	if id != p.heard { // or else the supervisor has it, and waits for room on the disk
+		p.heard = id
+		p.pass(id, batch)
 	}
 	stored := make(chan bool, 1)
 	p.events.add(func() { stored <- p.hub.Stored() })
@@ -137,6 +138,23 @@ func (p *Peer) hear(ctx context.Context, id string, batch []link.News) bool {
 		return ok
 	case <-ctx.Done():
 		return false
+	}
+}
+
+// pass gives each agent its news, and each question its reply. The caller holds mu.
+func (p *Peer) pass(id string, batch []link.News) {
+	if batch == nil && p.online { // what it said is in the journals too
+		p.sendTeam()
+	}
+	for i, news := range batch {
+		if r := p.agents[news.Agent]; r != nil {
+			r.hear(fmt.Sprint("node:", id, ".", i), news)
+		}
+		if reply := news.Reply; reply != nil && p.questions[reply.Question] != nil {
+			replies := p.questions[reply.Question]
+			delete(p.questions, reply.Question)
+			p.events.add(func() { replies <- reply }) // after the events that came before it
+		}
 	}
 }
 

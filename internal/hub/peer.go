@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"sync"
 	"time"
@@ -45,7 +46,10 @@ type Peer struct {
 	// arrived is closed when it is next online.
 	arrived chan struct{}
 	agents  map[string]*remote
-	// questions holds the Inspects and Answers in flight, and asked counts all.
+	// heard is the id of the last news.
+	heard string
+	// questions holds the Inspects and Answers in flight. asked numbers them from
+	// anywhere, as the stream may still hold a reply to the hub before this one.
 	questions map[int]chan *link.Reply
 	asked     int
 }
@@ -53,7 +57,7 @@ type Peer struct {
 func newPeer(h *Hub, name string) *Peer {
 	p := &Peer{
 		hub: h, name: name, unfollow: func() {}, since: time.Now(), events: newRelay(),
-		arrived: make(chan struct{}), agents: map[string]*remote{}, questions: map[int]chan *link.Reply{},
+		arrived: make(chan struct{}), agents: map[string]*remote{}, questions: map[int]chan *link.Reply{}, asked: rand.IntN(1 << 30),
 	}
 	p.link, _ = h.conn.Open(name, link.Hub) // on a connection that has given up, Fault says so
 	p.orders = link.Send[link.Order](h.ctx, p.link)

@@ -105,7 +105,8 @@ func (l *Link) hear(message *nats.Msg) {
 		delete(l.waiting, id)
 	case words[0] == "cancel" && l.serving[id] != nil:
 		l.serving[id]()
-	case words[0] == "call" && len(words) == 3 && l.serving[id] == nil:
+	// A machine that only asks to join hears the calls for the one that has its name.
+	case words[0] == "call" && len(words) == 3 && l.serving[id] == nil && len(l.handlers) > 0:
 		ctx, cancel := context.WithCancel(l.whole)
 		l.serving[id] = cancel
 		go l.serve(ctx, l.handlers[words[1]], id, message)

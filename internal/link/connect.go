@@ -2,6 +2,7 @@ package link
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"crypto/tls"
 	"crypto/x509"
@@ -61,6 +62,9 @@ type Conn struct {
 // Connect connects over TLS. Only a server of the user's own on loopback may go without.
 func Connect(address Address, login Login) (*Conn, error) {
 	options := []nats.Option{nats.RetryOnFailedConnect(login.Persist)}
+	if login.Node == "" { // a hub outlasts a slip of the servers' operator
+		options = append(options, nats.IgnoreAuthErrorAbort())
+	}
 	if login.Creds != "" {
 		option, err := credentials(login.Creds)
 		if err != nil {
@@ -98,7 +102,7 @@ func connect(address Address, node string, options []nats.Option) (c *Conn, err 
 	first, made := c.changed, func(*nats.Conn) { c.change(nil) }
 	c.nats, err = nats.Connect(address.URL, append(options,
 		nats.Name(strings.TrimSpace("crux "+node)), nats.CustomInboxPrefix(inbox), nats.Timeout(patience),
-		nats.MaxReconnects(-1), nats.ReconnectWait(pause), nats.ReconnectJitter(pause/2, pause/2),
+		nats.MaxReconnects(-1), nats.ReconnectWait(rest), nats.ReconnectJitter(rest/2, rest/2),
 		// What is sent while it is down fails, and is not played back at some later time.
 		nats.ReconnectBufSize(-1), nats.PingInterval(2*time.Second), nats.MaxPingsOutstanding(3), nats.FlusherTimeout(2*Lapse),
 		nats.ConnectHandler(made), nats.ReconnectHandler(made),
@@ -147,8 +151,13 @@ func (c *Conn) Fault() error {
 	return c.fault
 }
 
-// Closed reports that the server has refused the credentials, so that it tries no more.
-func (c *Conn) Closed() bool { return c.nats.IsClosed() }
+// Closed says why the connection is tried no more, if so: mostly ErrRefused.
+func (c *Conn) Closed() error {
+	if !c.nats.IsClosed() {
+		return nil
+	}
+	return cmp.Or(c.nats.LastError(), nats.ErrConnectionClosed)
+}
 
 // Close sends what is buffered, and ends the connection.
 func (c *Conn) Close() { c.nats.Close() }

@@ -14,12 +14,14 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"crux/internal/pause"
 )
 
 const (
-	// patience bounds one request to JetStream, and pause parts two tries.
+	// patience bounds one request to JetStream, and rest parts two tries.
 	patience = 3 * time.Second
-	pause    = 200 * time.Millisecond
+	rest     = 200 * time.Millisecond
 )
 
 // ErrDown means that the link broke, and a call may or may not have run.
@@ -92,7 +94,8 @@ func (l *Link) Close() {
 
 // Provide makes what the link needs in JetStream, where it is missing.
 func (l *Link) Provide(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, 5*patience)
+	// A cluster that is choosing a leader leaves requests unanswered. The next try goes on from there.
+	ctx, cancel := context.WithTimeout(ctx, Lapse)
 	defer cancel()
 	js, n := l.conn.js, l.names
 	// A server inside the hub ends with it, so a disk would keep nothing of use, and could fill.
@@ -152,11 +155,4 @@ func (l *Link) Remove(ctx context.Context) (failed error) {
 }
 
 // Rest waits between two tries, and reports whether to make another.
-func Rest(ctx context.Context) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(pause):
-		return true
-	}
-}
+func Rest(ctx context.Context) bool { return pause.For(ctx, rest) }

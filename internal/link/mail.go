@@ -112,7 +112,7 @@ func Receive[T any](ctx context.Context, l *Link, take func(id string, batch []T
 				batch = nil
 			}
 			if !take(id, batch) {
-				_ = message.NakWithDelay(pause) // or else it comes after a longer wait
+				_ = message.NakWithDelay(rest) // or else it comes after a longer wait
 				continue
 			}
 			taken[sender] = number

@@ -19,6 +19,9 @@ import (
 	"github.com/nats-io/nats.go"
 )
 
+// JoinTimeout leaves the hub time to clear what an earlier node of the name has left.
+const JoinTimeout = 20 * time.Second
+
 // Standing is what a secret makes of whoever gives it.
 type Standing int
 
@@ -66,11 +69,12 @@ func Serve(team, listen, dir string, judge func(node, secret string) Standing) (
 	s.nats.SetLogger(failed, false, false)
 	s.nats.Start()
 	var conn *Conn
-	if len(failed) > 0 {
+	switch {
+	case len(failed) > 0:
 		err = fmt.Errorf("cannot listen on %s (%s); free that port, or change hub.listen", listen, <-failed)
-	} else if !s.nats.ReadyForConnections(10 * patience) {
+	case !s.nats.ReadyForConnections(10 * patience):
 		err = errors.New("the hub's NATS server did not start")
-	} else {
+	default:
 		conn, err = s.connect("")
 	}
 	if err != nil {
@@ -99,7 +103,8 @@ func (s *Server) Check(client server.ClientAuthentication) bool {
 	switch standing := s.judge(node, login.Password); {
 	case subtle.ConstantTimeCompare([]byte(login.Password), []byte(s.secret)) == 1:
 	case standing == Invited:
-		user.Permissions = joining(namesOf(s.team, node)).permissions()
+		// The server checks a secret once, and the connection must not outlast it.
+		user.Permissions, user.ConnectionDeadline = joining(namesOf(s.team, node)).permissions(), time.Now().Add(JoinTimeout)
 	case standing == Member:
 		user.Permissions = rights.permissions()
 		open := slices.DeleteFunc(s.clients[node], func(id uint64) bool { return s.nats.GetClient(id) == nil })

@@ -45,7 +45,7 @@ func Subjects(team, node string) (ofHub, ofNode Rights) {
 	all, n := teamRoot(team)+".>", namesOf(team, node)
 	ofHub = Rights{Publish: []string{all, "$JS.API.>", "$JS.ACK.>", "$JS.FC.>", "$O.>"}, Subscribe: []string{all}}
 	reader, objects := n.id+"."+string(Node), "OBJ_"+n.id
-	ofNode = joining(n)
+	ofNode.Subscribe = []string{n.calls(Node) + ".>", n.inbox() + ".>"}
 	ofNode.Publish = []string{
 		n.calls(Hub) + ".>", n.mail(Hub), "$KV." + n.id + "." + leaseKey, "$O." + n.id + ".>",
 		"$JS.API.CONSUMER.INFO." + reader, "$JS.API.CONSUMER.MSG.NEXT." + reader,
@@ -59,5 +59,5 @@ func Subjects(team, node string) (ofHub, ofNode Rights) {
 
 // joining is all that an invitation allows.
 func joining(n names) Rights {
-	return Rights{Publish: []string{n.calls(Hub) + ".call." + Hello.Name + ".*"}, Subscribe: []string{n.calls(Node) + ".>", n.inbox() + ".>"}}
+	return Rights{Publish: []string{n.calls(Hub) + ".call." + Hello.Name + ".*"}, Subscribe: []string{n.calls(Node) + ".>"}}
 }

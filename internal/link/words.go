@@ -6,7 +6,7 @@ import (
 )
 
 // Protocol counts the changes to these words that an older crux would misread.
-const Protocol = 1
+const Protocol = 2
 
 // The calls that a node makes.
 var (
@@ -15,6 +15,13 @@ var (
 	// Forward passes an agent's call on to the supervisor's API.
 	Forward = Call[Request, Response]{Name: "api"}
 )
+
+// Roll is the hub's call for the process that wrote a lease, which alone answers. With
+// a Term, it fails unless that term is the present one, and then begins it.
+var Roll = Call[Tenure, struct{}]{Name: "roll"}
+
+// Tenure names a node's process, and one of its terms.
+type Tenure struct{ Run, Term string }
 
 // About is what a node says of itself.
 type About struct {
@@ -30,6 +37,8 @@ type About struct {
 type Greeting struct {
 	Key, Invitation string
 	About           About
+	// Run names its process, once it has joined.
+	Run string
 }
 
 // Request is a call to the API.

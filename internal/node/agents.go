@@ -21,6 +21,8 @@ type agent struct {
 	stint  string
 	// open is the hub's open job, until a runner has it.
 	open *runner.Job
+	// returned is the last job given back for want of a runner, and so in no journal.
+	returned runner.Report
 	// runner is nil while the node refuses the agent. spec is what it was last given.
 	runner *pane.Runner
 	spec   runner.Spec
@@ -121,10 +123,15 @@ func (n *node) refuse(a *agent, why error) {
 	}
 }
 
-// refuseJob fails a job that the limits forbid, and reports whether it did.
+// refuseJob fails a job that the limits forbid, and reports whether it did. One that was
+// given back is refused too: the hub may offer it again before it has heard of that.
 func (n *node) refuseJob(a *agent, job *runner.Job) bool {
 	if job == nil {
 		return false
+	}
+	if job.Message.ID == a.returned.ID && job.Attempt == a.returned.Attempt {
+		n.tell(a, a.returned)
+		return true
 	}
 	err := n.limits.admitMessage(job.Message, a.wanted.Agent.Plugin, n.config.Plugins)
 	if err != nil {

@@ -18,10 +18,7 @@ func (t turnedAway) Error() string { return string(t) }
 
 // attend keeps the node's lease, term after term, until ctx ends or the hub turns it away.
 func (n *node) attend(ctx context.Context) error {
-	lease := link.Lease{Key: link.Digest(n.membership.Secret), About: n.about, Run: rand.Text()}
-	n.mu.Lock()
-	n.run = lease.Run
-	n.mu.Unlock()
+	lease := link.Lease{Key: link.Digest(n.membership.Secret), About: n.about, Run: n.run}
 	for told := false; ctx.Err() == nil; link.Rest(ctx) {
 		err := n.hold(ctx, lease)
 		n.mu.Lock()
@@ -40,15 +37,20 @@ func (n *node) attend(ctx context.Context) error {
 	return nil
 }
 
-func (n *node) greet(ctx context.Context, key string) error {
-	if n.conn.Closed() && n.membership.Pin != "" {
+// greet asks the hub whether this process is the node.
+func (n *node) greet(ctx context.Context) error {
+	switch closed := n.conn.Closed(); {
+	case closed == nil:
+	case n.membership.Pin == "":
+		return turnedAway("the NATS servers refuse this node (" + closed.Error() + "); give --creds a file that their operator has issued for it")
+	case errors.Is(closed, link.ErrRefused):
 		return turnedAway(link.Revoked(n.membership.Node))
-	} else if n.conn.Closed() {
-		return turnedAway("the NATS servers refuse this node's credentials; give --creds a file that their operator has issued for it")
+	default:
+		return turnedAway("the hub has closed the connection (" + closed.Error() + "); `crux node join` makes a new one")
 	}
-	ctx, cancel := context.WithTimeout(ctx, 2*link.Beat)
+	ctx, cancel := context.WithTimeout(ctx, 3*link.Beat)
 	defer cancel()
-	refusal, err := link.Hello.Do(ctx, n.link, link.Greeting{Key: key, About: n.about})
+	refusal, err := link.Hello.Do(ctx, n.link, link.Greeting{Key: link.Digest(n.membership.Secret), About: n.about, Run: n.run})
 	if refusal != "" {
 		return turnedAway(refusal)
 	}
@@ -58,7 +60,7 @@ func (n *node) greet(ctx context.Context, key string) error {
 // hold keeps the lease for one term, and returns why that ended.
 func (n *node) hold(ctx context.Context, lease link.Lease) error {
 	changed := n.conn.Changed()
-	if err := n.greet(ctx, lease.Key); err != nil {
+	if err := n.greet(ctx); err != nil {
 		return err
 	}
 	renew, err := n.link.Renewer(ctx)
@@ -73,12 +75,19 @@ func (n *node) hold(ctx context.Context, lease link.Lease) error {
 	defer beat.Stop()
 	for n.inReach() {
 		lease.Count++
-		if sent := time.Now().Round(0); renew(ctx, lease) == nil {
+		sent, failed := time.Now().Round(0), renew(ctx, lease)
+		// The user's own servers take a lease whether or not the hub is there.
+		if failed != nil || n.membership.Pin == "" {
+			answer := n.greet(ctx)
+			if _, final := errors.AsType[turnedAway](answer); final {
+				return answer
+			}
+			failed = cmp.Or(failed, answer)
+		}
+		if failed == nil {
 			n.mu.Lock()
 			n.renewed = sent
 			n.mu.Unlock()
-		} else if refusal, final := errors.AsType[turnedAway](n.greet(ctx, lease.Key)); final {
-			return refusal
 		}
 		select {
 		case <-beat.C:
@@ -90,6 +99,23 @@ func (n *node) hold(ctx context.Context, lease link.Lease) error {
 		}
 	}
 	return errors.New("its lease has lapsed")
+}
+
+func (n *node) answerRoll(ctx context.Context, called link.Tenure) (none struct{}, err error) {
+	if called.Run != n.run {
+		<-ctx.Done() // the first answer counts, and must be the other's
+		return none, ctx.Err()
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	switch called.Term {
+	case "":
+	case n.current():
+		n.link.Break() // it may be a new hub, which will never answer the last one's calls
+	default:
+		err = errors.New("that term is over")
+	}
+	return none, err
 }
 
 func (n *node) inReach() bool {

@@ -10,16 +10,12 @@ import (
 	"io/fs"
 	"log"
 	"os"
-	"time"
 
 	"crux/internal/files"
 	"crux/internal/link"
 	"crux/internal/project"
 	"crux/internal/router"
 )
-
-// joinTimeout leaves the hub time to clear what an earlier node of the name has left.
-const joinTimeout = 20 * time.Second
 
 // Membership is what a node keeps from its joining.
 type Membership struct {
@@ -94,7 +90,7 @@ func (n *node) redeem(ctx context.Context, invitation string) error {
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, joinTimeout)
+	ctx, cancel := context.WithTimeout(ctx, link.JoinTimeout)
 	defer cancel()
 	refusal, err := link.Hello.Do(ctx, l, link.Greeting{Key: link.Digest(m.Secret), Invitation: invitation, About: n.about})
 	if err != nil {

@@ -4,6 +4,7 @@ package node
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"log"
@@ -42,7 +43,8 @@ type node struct {
 	link       *link.Link
 	news       *link.Outbox[link.News]
 	bench      bench
-	run        string
+	// run names this process to the hub.
+	run string
 	// runners counts those that have yet to stop.
 	runners sync.WaitGroup
 
@@ -63,7 +65,7 @@ type node struct {
 // Run serves the hub until ctx ends or the hub refuses the node, and then stops its agents.
 func Run(ctx context.Context, options Options) (err error) {
 	p := options.Project
-	n := &node{project: p, agents: map[string]*agent{}}
+	n := &node{project: p, run: rand.Text(), agents: map[string]*agent{}}
 	if n.membership, err = options.membership(); err != nil {
 		return err
 	}
@@ -111,6 +113,7 @@ func (n *node) serve(ctx context.Context) (err error) {
 	linked, unlink := context.WithCancel(context.Background())
 	defer unlink()
 	n.news = link.Send[link.News](linked, n.link)
+	link.Roll.Handle(n.link, n.answerRoll)
 	n.serveConnectors(n.link)
 	n.serveTasks(n.link)
 	server, err := n.listen()
@@ -138,7 +141,7 @@ func (n *node) serve(ctx context.Context) (err error) {
 		n.news.Flush(parting)
 	}
 	leave()
-	_ = <-left // the link has been left on purpose
+	<-left
 	n.link.Close()
 	n.host.Tmux.Close()
 	log.Print("stopped")

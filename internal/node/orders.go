@@ -16,6 +16,10 @@ import (
 
 // obey carries out the hub's orders. It never waits for an agent.
 func (n *node) obey(_ string, orders []link.Order) bool {
+	// An order for another process is void only if that one is no longer the node.
+	if slices.ContainsFunc(orders, func(order link.Order) bool { return order.Run != n.run }) && n.greet(context.Background()) != nil {
+		return false
+	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if orders == nil {
@@ -63,7 +67,8 @@ func (n *node) carryOut(order link.Order) {
 	if running != nil && running == a.runner && !a.ending {
 		a.pass(order)
 	} else if job := order.Job; job != nil {
-		n.tell(a, runner.Report{ID: job.Message.ID, Attempt: job.Attempt, Result: runner.Returned})
+		a.returned = runner.Report{ID: job.Message.ID, Attempt: job.Attempt, Result: runner.Returned}
+		n.tell(a, a.returned)
 	}
 }
 
@@ -92,7 +97,6 @@ func (a *agent) pass(order link.Order) {
 func (n *node) takeTeam(team []link.Order) {
 	log.Print("the hub is in reach")
 	n.hired = true
-	n.link.Break() // it may be a new hub, which will never answer the last one's calls
 	unlisted := maps.Clone(n.agents)
 	n.team = slices.Collect(maps.Keys(n.agents))
 	for _, order := range team {

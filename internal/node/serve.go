@@ -52,9 +52,11 @@ func (outOfReach) Unwrap() error { return api.ErrNoSupervisor }
 
 func (n *node) forward(w http.ResponseWriter, r *http.Request, token string) {
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, api.MaxRequest))
-	if err == nil && !n.inReach() {
+	n.mu.Lock()
+	if err == nil && (!n.hired || n.current() == "") {
 		err = outOfReach{}
 	}
+	n.mu.Unlock()
 	var response link.Response
 	if err == nil {
 		response, err = link.Forward.Do(r.Context(), n.link, link.Request{Path: r.URL.Path, Token: token, Body: body})
