@@ -107,7 +107,7 @@ func newRoot(running func()) *cobra.Command {
 	group("Approvals and tokens", app.approvals(), app.approve(), app.deny(), app.usage())
 	group("Connectors", app.scan(), app.recon(), app.ask(), app.chat(), app.acp(), app.configs(), app.connectors())
 	group("Finding out why", app.explain(), app.traffic(), app.try(), app.detect(), app.doctor())
-	root.AddCommand(app.version(), app.supervise(), execCommand(), proxyCommand(), vmCommand(), hostCommand(), hookCommand(), permitCommand(), app.mcp(), app.recall(), demoAgent())
+	root.AddCommand(app.version(), schemaCommand(), manCommand(), app.supervise(), execCommand(), proxyCommand(), vmCommand(), hostCommand(), hookCommand(), permitCommand(), app.mcp(), app.recall(), demoAgent())
 	addCompletion(root)
 	return root
 }

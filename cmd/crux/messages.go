@@ -43,6 +43,7 @@ func (a *app) messages() *cobra.Command {
 	flags.StringVar(&filter.Type, "type", "", "only those of this `TYPE`, such as decision")
 	flags.IntVar(&filter.Last, "last", 0, "only the newest `N`")
 	completeFlag(command, "agent", a.agentNames)
+	completeFlag(command, "thread", a.messageIDs)
 	completeFlag(command, "status", words("queued", "delivering", "delivered", "done", "failed", "cancelled", "unconfirmed"))
 	return command
 }

@@ -34,6 +34,8 @@ func (a *app) nodeJoin() *cobra.Command {
 	flags.StringArrayVar(&given.Limits.AllowSettings, "allow-setting", nil, "a `KEY=VALUE` that an agent may have, such as 'command=opencode acp'; repeat it for more")
 	flags.StringVar(&given.Creds, "creds", "", "the `FILE` of this node's credentials for your own NATS servers")
 	flags.StringVar(&given.URL, "url", "", "reach the hub at `URL`, not at the token's address")
+	completeFlag(command, "allow", a.pluginNames)
+	completeFlag(command, "max-permission", words(permissions...))
 	adjust := func(m *node.Membership) {
 		for flag, apply := range map[string]func(){
 			"allow":             func() { m.Limits.Allow = given.Limits.Allow },

@@ -40,6 +40,7 @@ func (a *app) recon() *cobra.Command {
 	}
 	command.Flags().BoolVar(&request.Semantic, "semantic", false, "also ask the agent for its tools, which spends tokens")
 	command.Flags().StringVar(&request.Node, "node", "", "look on the running team's node of this `NAME`")
+	completeFlag(command, "node", a.nodeNames)
 	return command
 }
 

@@ -35,6 +35,7 @@ func (a *app) scan() *cobra.Command {
 	}
 	command.Flags().BoolVar(&request.Fresh, "fresh", false, "look again for the agents that are remembered")
 	command.Flags().StringVar(&request.Node, "node", "", "look on the running team's node of this `NAME`")
+	completeFlag(command, "node", a.nodeNames)
 	return command
 }
 

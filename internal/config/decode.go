@@ -20,8 +20,8 @@ type key[T any] struct {
 	fallback string
 	// need, if set, makes the key required and says what it holds.
 	need string
-	// nested marks a list or a mapping, which no variable can replace.
-	nested bool
+	// holds is the form of the value, unless that is plain text.
+	holds form
 	// set is called for every key, with a null value if nothing gives one.
 	set func(d *decoder, v value, into *T)
 }
@@ -95,7 +95,7 @@ func lookUp[T any](d *decoder, section value, keys []key[T]) (written map[string
 func override[T any](d *decoder, section value, k key[T]) string {
 	for _, name := range []string{k.name, k.alias} {
 		variable := variableName(section.prefix, name)
-		if k.nested || variable == "" || os.Getenv(variable) == "" {
+		if k.holds.nested || variable == "" || os.Getenv(variable) == "" {
 			continue
 		}
 		if d.overrides[variable] {

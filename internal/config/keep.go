@@ -17,9 +17,9 @@ const shortestKeep = time.Hour
 type Keep struct{ Messages, Events, Traffic time.Duration }
 
 var keepKeys = []key[Keep]{
-	{name: "messages", fallback: "90d", set: func(d *decoder, v value, k *Keep) { k.Messages = d.age(v) }},
-	{name: "events", fallback: "30d", set: func(d *decoder, v value, k *Keep) { k.Events = d.age(v) }},
-	{name: "traffic", fallback: "30d", set: func(d *decoder, v value, k *Keep) { k.Traffic = d.age(v) }},
+	{name: "messages", fallback: "90d", holds: anAge, set: func(d *decoder, v value, k *Keep) { k.Messages = d.age(v) }},
+	{name: "events", fallback: "30d", holds: anAge, set: func(d *decoder, v value, k *Keep) { k.Events = d.age(v) }},
+	{name: "traffic", fallback: "30d", holds: anAge, set: func(d *decoder, v value, k *Keep) { k.Traffic = d.age(v) }},
 }
 
 // age takes no minutes, since 6m could be meant as months, and no 0, which could mean all or nothing.

@@ -16,14 +16,14 @@ type PlanTask struct {
 }
 
 var planKeys = []key[[]PlanTask]{
-	{name: "tasks", need: "a list of tasks", nested: true, set: (*decoder).planTasks},
+	{name: "tasks", need: "a list of tasks", holds: form{nested: true}, set: (*decoder).planTasks},
 }
 
 var planTaskKeys = []key[PlanTask]{
 	{name: "text", need: "what is to be done", set: func(d *decoder, v value, t *PlanTask) { t.Text = d.str(v) }},
 	{name: "id", set: func(d *decoder, v value, t *PlanTask) { t.ID = cmp.Or(d.label(v), idOf(t.Text)) }},
 	{name: "to", set: func(d *decoder, v value, t *PlanTask) { t.To = d.label(v) }},
-	{name: "after", nested: true, set: func(d *decoder, v value, t *PlanTask) {
+	{name: "after", holds: someWords, set: func(d *decoder, v value, t *PlanTask) {
 		for _, item := range d.words(v) {
 			t.After = append(t.After, d.label(item))
 		}

@@ -104,15 +104,16 @@ func (d *decoder) domains(v value) (hosts []string) {
 	return hosts
 }
 
+const leastSize = 64 << 10
+
 // size reads a number of bytes, which may end in a unit.
 func (d *decoder) size(v value) int64 {
-	const least = 64 << 10
 	written, ok := d.text(v)
 	text := strings.TrimRight(strings.ToLower(strings.TrimSpace(written)), "ib")
 	number := strings.TrimRight(text, "kmg")
 	unit, known := map[string]float64{"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30}[text[len(number):]]
 	n, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
-	if ok && (err != nil || !known || !(n*unit >= least && n*unit < 1e15)) {
+	if ok && (err != nil || !known || !(n*unit >= leastSize && n*unit < 1e15)) {
 		d.fail(v, "%s is %q; write a size of 64KB or more, such as 200MB", v.key, written)
 	}
 	return int64(n * unit)

@@ -38,24 +38,24 @@ type Gate struct {
 
 var worktreeKeys = []key[Work]{
 	{name: "base", set: func(d *decoder, v value, w *Work) { w.Base = d.label(v) }},
-	{name: "copy", nested: true, set: func(d *decoder, v value, w *Work) { w.Copy = d.localPaths(v) }},
+	{name: "copy", holds: someWords, set: func(d *decoder, v value, w *Work) { w.Copy = d.localPaths(v) }},
 	{name: "setup", set: func(d *decoder, v value, w *Work) { w.Setup = d.script(v) }},
-	{name: "setup_timeout", fallback: "10m", set: func(d *decoder, v value, w *Work) { w.SetupTimeout = d.duration(v, time.Millisecond) }},
+	{name: "setup_timeout", fallback: "10m", holds: aDuration, set: func(d *decoder, v value, w *Work) { w.SetupTimeout = d.duration(v, time.Millisecond) }},
 }
 
 var gateKeys = []key[Gate]{
 	{name: "run", need: "a shell command", set: func(d *decoder, v value, g *Gate) { g.Run = d.script(v) }},
 	{name: "name", set: func(d *decoder, v value, g *Gate) { g.Name = d.label(v) }},
-	{name: "timeout", fallback: "10m", set: func(d *decoder, v value, g *Gate) { g.Timeout = d.duration(v, time.Millisecond) }},
+	{name: "timeout", fallback: "10m", holds: aDuration, set: func(d *decoder, v value, g *Gate) { g.Timeout = d.duration(v, time.Millisecond) }},
 }
 
 var taskKeys = []key[Work]{
-	{name: "retries", fallback: "3", set: func(d *decoder, v value, w *Work) {
+	{name: "retries", fallback: "3", holds: aCount(0, 1000), set: func(d *decoder, v value, w *Work) {
 		if v.Value != "0" {
 			w.Retries = d.count(v, 1000)
 		}
 	}},
-	{name: "review_rounds", fallback: "3", set: func(d *decoder, v value, w *Work) { w.Rounds = d.count(v, 1000) }},
+	{name: "review_rounds", fallback: "3", holds: aCount(1, 1000), set: func(d *decoder, v value, w *Work) { w.Rounds = d.count(v, 1000) }},
 }
 
 // script reads a shell command.
@@ -103,6 +103,6 @@ func (d *decoder) review(v value, c *Config) {
 
 func (d *decoder) merge(v value, c *Config) {
 	if c.Work.AutoMerge = len(c.Work.Gates) > 0 || c.Work.Review != ""; !v.null() {
-		c.Work.AutoMerge = oneOf(d, v, []string{"auto", "manual"}) == "auto"
+		c.Work.AutoMerge = oneOf(d, v, mergeModes) == "auto"
 	}
 }

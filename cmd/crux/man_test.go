@@ -1,0 +1,35 @@
+package main
+
+import (
+	"regexp"
+	"testing"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+)
+
+func TestRoffLeavesNoRequestInText(t *testing.T) {
+	got, want := roff(".crux/x\n.br \\n --to 'a'\n'b"), `\&.crux/x`+"\n"+`\&.br \en \-\-to \(aqa\(aq`+"\n"+`\(aqb`
+	if got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
+func TestWhatTakesAnAgentCompletesIt(t *testing.T) {
+	first, named := regexp.MustCompile(`^\S+ \[?(AGENT|ROLE|TO|TARGET)\b`), regexp.MustCompile("`(AGENT|ROLE)`|node of this `NAME`")
+	var visit func(*cobra.Command)
+	visit = func(command *cobra.Command) {
+		if first.MatchString(command.Use) && command.ValidArgsFunction == nil {
+			t.Errorf("%s does not complete its argument", command.CommandPath())
+		}
+		command.Flags().VisitAll(func(flag *pflag.Flag) {
+			if _, completes := command.GetFlagCompletionFunc(flag.Name); named.MatchString(flag.Usage) && !completes {
+				t.Errorf("%s does not complete --%s", command.CommandPath(), flag.Name)
+			}
+		})
+		for _, sub := range command.Commands() {
+			visit(sub)
+		}
+	}
+	visit(newRoot(func() {}))
+}
