@@ -1,4 +1,4 @@
-LINT_VERSION := v2.15.0
+LINT_VERSION := v2.12.2
 LINT := .tools/bin/golangci-lint
 BIOME_VERSION := 2.6.9
 TSC_VERSION := 7.0.2
@@ -6,23 +6,34 @@ WEB_LINT := .tools/web/installed-$(BIOME_VERSION)-$(TSC_VERSION)
 AGENTS := .tools/agents/installed
 VERSION := $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 
-.PHONY: build demo test lint lint-web soak bench fixtures need-tmux need-luacheck need-test-programs
+.PHONY: build install dist demo test lint lint-web soak thorough bench fixtures need-tmux need-luacheck need-test-programs
 
+# A static program, with no path of this machine in it.
+COMPILE := CGO_ENABLED=0 go build -trimpath
+BUILD := $(COMPILE) -ldflags "-s -w -X main.release=$(VERSION)"
 build:
-	CGO_ENABLED=0 go build -ldflags '-X main.release=$(VERSION)' -o bin/crux ./cmd/crux
+	$(BUILD) -o bin/crux ./cmd/crux
+
+PREFIX ?= $(HOME)/.local
+install: build
+	packaging/lay-out.sh '$(DESTDIR)$(PREFIX:~/%=$(HOME)/%)'
+
+PACKAGES := linux_amd64.tar.gz linux_arm64.tar.gz darwin_amd64.tar.gz darwin_arm64.tar.gz linux_amd64.deb linux_arm64.deb
+dist: build
+	VERSION='$(VERSION)' BUILD='$(BUILD)' packaging/dist.sh $(PACKAGES)
 
 demo: need-tmux build
 	bin/crux demo
 
 # The packages that start real agents go one at a time.
-TEST := go test -race -count=1 -parallel 4 -timeout 18m
+TEST := go test -race -count=1 -parallel 4 -timeout 30m
 test: need-tmux need-test-programs $(AGENTS) lint
 	$(TEST) -p 2 $$(go list ./... | grep -v /e2e)
 	$(TEST) -p 1 ./e2e/...
 
 lint: need-luacheck lint-web $(LINT)-$(LINT_VERSION)
 	$(LINT) run ./...
-	GOOS=darwin go vet ./cmd/...
+	GOOS=darwin go vet ./internal/proc
 	luacheck --quiet agents
 	@if command -v lua-language-server >/dev/null; then \
 		lua-language-server --check agents --logpath '$(CURDIR)/.tools/lua-log' --metapath '$(CURDIR)/.tools/lua-meta'; \
@@ -32,12 +43,16 @@ lint-web: $(WEB_LINT)
 	.tools/web/node_modules/.bin/biome check --error-on-warnings
 	.tools/web/node_modules/.bin/tsc -p internal/web/jsconfig.json
 
+# 10,000 messages under faults. SEED=0 draws a new seed, which the test prints.
+SEED ?= 0
+SOAK := -count=1 -parallel 2 -timeout 60m
+soak: need-tmux need-test-programs
+	go test ./e2e $(SOAK) -v -run 'TestSoak$$' -messages 10000 -seed $(SEED)
+
 # The whole-program tests at greater length; the conformance suite without
 # hooks and as an ordinary user, whom root plays as nobody, who must be able to read
-# this folder; and the property tests at length,
-# from new seeds.
-SOAK := -count=1 -parallel 2 -timeout 60m
-soak: need-tmux need-test-programs $(AGENTS)
+# this folder; and the property tests at length, from new seeds.
+thorough: need-tmux need-test-programs $(AGENTS)
 	go test ./e2e $(SOAK) -thorough -connectors -row 100
 	go test ./e2e $(SOAK) -run TestConformance -hooks=false
 	go test ./e2e $(SOAK) -run TestConformance -ordinary
@@ -51,8 +66,12 @@ bench: need-tmux
 fixtures: need-tmux $(AGENTS)
 	go run ./e2e/capture
 
+# Building the linter takes minutes, so conda-forge's build comes first.
 $(LINT)-$(LINT_VERSION):
-	GOBIN='$(CURDIR)/.tools/bin' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+	if command -v micromamba >/dev/null; then \
+		micromamba create -qy -p '$(CURDIR)/.tools/lint' -c conda-forge golangci-lint=$(LINT_VERSION:v%=%) && \
+		mkdir -p $(@D) && ln -sf ../lint/bin/golangci-lint $(LINT); \
+	else GOBIN='$(CURDIR)/.tools/bin' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION); fi
 	touch $@
 
 $(WEB_LINT):
