@@ -21,8 +21,12 @@ func (s *supervisor) meter(a *agent, used runner.Used) {
 		return
 	}
 	whose := store.Use{Agent: a.spec.Agent.Name, Role: a.spec.Agent.Role, Thread: used.Thread}
-	if err := s.store.Meter(whose, used.Session, used.Models, time.Now()); err != nil {
+	booked, err := s.store.Meter(whose, used.Session, used.Models, time.Now())
+	if err != nil {
 		log.Print(err) // the next reading makes up for it
+	}
+	for daily, totals := range s.totals {
+		s.totals[daily] = usage.AddUp(totals, booked)
 	}
 	s.checkBudgets()
 }
@@ -42,26 +46,28 @@ func (s *supervisor) watchBudgets() {
 // checkBudgets holds the agents whose budget, or whose team's, is spent.
 func (s *supervisor) checkBudgets() {
 	before := s.spent
-	s.spent, s.spentDay = map[string]string{}, today()
-	uses := map[bool][]store.Use{}
+	if day := today(); !day.Equal(s.spentDay) {
+		s.totals, s.spentDay = map[bool][]store.Use{}, day
+	}
+	s.spent = map[string]string{}
 	check := func(agent, whose string, budget types.Budget) string {
 		if budget == (types.Budget{}) {
 			return ""
 		}
-		if _, read := uses[budget.Daily]; !read {
+		if _, read := s.totals[budget.Daily]; !read {
 			var since time.Time
 			if budget.Daily {
 				since = s.spentDay
 			}
-			found, err := s.store.Uses(since)
+			found, err := s.store.Totals(since)
 			if err != nil {
 				log.Print(err)
 				s.spent[agent] = before[agent] // what was held stays held
 				return before[agent]
 			}
-			uses[budget.Daily] = found
+			s.totals[budget.Daily] = found
 		}
-		reason := usage.Prices(s.config.Prices).Spent(budget, agent, uses[budget.Daily])
+		reason := usage.Prices(s.config.Prices).Spent(budget, agent, s.totals[budget.Daily])
 		if reason == "" {
 			return ""
 		}

@@ -71,6 +71,8 @@ type supervisor struct {
 	// spent holds the budgets that are spent, by agent or "" for the team's, as of spentDay.
 	spent    map[string]string
 	spentDay time.Time
+	// totals holds the tokens that budgets count: true has those of spentDay, and false all.
+	totals   map[bool][]store.Use
 	notifier *notify.Notifier
 	// idleAt is when the team will have been idle for long enough to say so.
 	idleAt  time.Time
@@ -164,6 +166,7 @@ func (s *supervisor) serve(ctx context.Context, listener net.Listener) error {
 	log.Printf("supervising %s as process %d", s.config.Project.Name, os.Getpid())
 
 	s.notifier = notify.Start(s.host.Tmux.Announce)
+	go s.prune(watching)
 	s.loop(ctx, saves)
 	s.awake.Set(false)
 	s.notifier.Close()

@@ -194,7 +194,8 @@ func (r *Router) Report(agent string, report runner.Report) { r.board.report(age
 
 // OwnTurn stages a turn that a person typed.
 func (r *Router) OwnTurn(agent string, turn runner.OwnTurn) {
-	if told, _ := r.keyed(Request{From: types.User, Key: turn.Key}); len(told) == 0 { // if in doubt, twice is better than never
+	told, err := r.keyed(Request{From: types.User, Key: turn.Key})
+	if len(told) == 0 && !errors.Is(err, store.ErrPruned) { // if in doubt, twice is better than never
 		r.board.ownTurn(agent, turn, r.now())
 	}
 }

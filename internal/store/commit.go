@@ -1,9 +1,7 @@
 package store
 
 import (
-	"database/sql"
 	"encoding/json"
-	"fmt"
 )
 
 // Batch is a set of changes that are stored together or not at all.
@@ -23,41 +21,30 @@ func (b *Batch) Empty() bool {
 
 // Commit stores a batch, numbers its events, and returns once it is on disk.
 func (s *Store) Commit(batch *Batch) error {
-	err := s.transact(func(tx *sql.Tx) (err error) {
-		exec := func(query string, args ...any) {
-			if err == nil {
-				_, err = tx.Exec(query, args...)
-			}
-		}
+	return s.transact(func(tx *transaction) {
 		for _, m := range batch.Added {
-			exec(`INSERT INTO messages (`+columns+`) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+			tx.exec(`INSERT INTO messages (`+columns+`) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 				m.Seq, m.Key, m.From, m.To, m.Agent, m.Thread, m.Hops, m.Type, m.Priority, m.Status, m.Raw,
 				m.Created.UnixMicro(), m.Updated.UnixMicro(), encode(m.Routing), m.Error, m.Text, m.Reply, m.ReplyTo)
 		}
 		for _, m := range batch.Changed {
-			exec(`UPDATE messages SET agent = ?, status = ?, updated = ?, routing = ?, error = ?, reply = ? WHERE seq = ?`,
+			tx.exec(`UPDATE messages SET agent = ?, status = ?, updated = ?, routing = ?, error = ?, reply = ? WHERE seq = ?`,
 				m.Agent, m.Status, m.Updated.UnixMicro(), encode(m.Routing), m.Error, m.Reply, m.Seq)
 		}
 		for name, standing := range batch.Standings {
 			if standing == nil {
-				exec(`DELETE FROM agents WHERE name = ?`, name)
+				tx.exec(`DELETE FROM agents WHERE name = ?`, name)
 			} else {
-				exec(`REPLACE INTO agents (name, standing) VALUES (?, ?)`, name, encode(standing))
+				tx.exec(`REPLACE INTO agents (name, standing) VALUES (?, ?)`, name, encode(standing))
 			}
 		}
 		for _, task := range batch.Tasks {
-			exec(`REPLACE INTO tasks (seq, task, progress) VALUES (?, ?, ?)`, task.Progress.Seq, encode(task), encode(task.Progress))
+			tx.exec(`REPLACE INTO tasks (seq, task, progress) VALUES (?, ?, ?)`, task.Progress.Seq, encode(task), encode(task.Progress))
 		}
-		for i := 0; i < len(batch.Events) && err == nil; i++ {
-			event := &batch.Events[i]
-			err = tx.QueryRow(`INSERT INTO events (event) VALUES (?) RETURNING seq`, encode(event)).Scan(&event.Seq)
+		for i, event := range batch.Events {
+			batch.Events[i].Seq = tx.exec(`INSERT INTO events (event) VALUES (?)`, encode(event))
 		}
-		return err
 	})
-	if err != nil {
-		return fmt.Errorf("write to the store: %w", err)
-	}
-	return nil
 }
 
 func encode(value any) string {

@@ -65,7 +65,7 @@ func TestABatchIsStoredWholeOrNotAtAll(t *testing.T) {
 		Events: []Event{{Kind: KindNotice}, {Detail: strings.Repeat("x", 1<<20)}},
 	}
 	// With no room for the last event, SQLite fails as it does on a full disk.
-	_, err := s.writer.Exec(`PRAGMA max_page_count = 50`)
+	_, err := s.writer.exec(`PRAGMA max_page_count = 50`)
 	must(t, err)
 	if err := s.Commit(&batch); err == nil || !strings.Contains(err.Error(), "full") {
 		t.Fatalf("commit on a full disk: %v", err)
@@ -78,7 +78,7 @@ func TestABatchIsStoredWholeOrNotAtAll(t *testing.T) {
 		t.Errorf("part of the batch was stored: %+v, %d events, found %q", snapshot, len(events), ids(found))
 	}
 
-	_, err = s.writer.Exec(`PRAGMA max_page_count = 5000`)
+	_, err = s.writer.exec(`PRAGMA max_page_count = 5000`)
 	must(t, errors.Join(err, s.Commit(&batch)))
 	if snapshot, err = s.Snapshot(); err != nil || ids(snapshot.Open) != "m2" {
 		t.Errorf("once there is room: %q, %v", ids(snapshot.Open), err)

@@ -1,110 +1,24 @@
 package store
 
 import (
-	"cmp"
 	"database/sql"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
-	"unicode"
 )
 
-// ErrNoMessage means that no message has the id that was asked for.
-var ErrNoMessage = errors.New("no such message")
+var (
+	// ErrNoMessage means that no message has the id that was asked for.
+	ErrNoMessage = errors.New("no such message")
+	// ErrPruned means that a key has been used, for a message that is no longer kept.
+	ErrPruned = errors.New("has been pruned")
+)
 
 const (
-	columns = `seq, key, sender, address, agent, thread, hops, type, priority, status, raw, created, updated, routing, error, text, reply, reply_to`
-	// SQLite uses a partial index only for a query that repeats its condition.
-	byKey  = `key != '' AND key = ? AND sender = ? ORDER BY seq`
-	byOpen = isOpen + ` ORDER BY seq`
+	columns        = `seq, key, sender, address, agent, thread, hops, type, priority, status, raw, created, updated, routing, error, text, reply, reply_to`
+	selectMessages = `SELECT ` + columns + ` FROM messages WHERE `
 )
-
-// Filter selects messages. Its zero value selects all.
-type Filter struct {
-	// Search is words that must all occur in the text or the reply.
-	Search string
-	// Thread is the id of any message in one.
-	Agent, Thread, Status, Type string
-	// Last keeps only the newest so many, and Before only those older than that id.
-	Last   int
-	Before string
-	// IDs, if there are any, are the only ones wanted.
-	IDs []string
-	// Clip cuts each text and reply after so many characters, and marks the cut with "…".
-	Clip int
-}
-
-// Messages returns the messages that pass a filter, oldest first.
-func (s *Store) Messages(filter Filter) ([]*Message, error) {
-	where, args := filter.where()
-	messages, err := s.messages(where, args...)
-	slices.Reverse(messages)
-	for _, m := range messages {
-		m.Text, m.Reply = filter.clip(m.Text), filter.clip(m.Reply)
-	}
-	return messages, err
-}
-
-func (filter Filter) clip(text string) string {
-	if left := filter.Clip; left > 0 {
-		for at := range text {
-			if left--; left < 0 {
-				return text[:at] + "…"
-			}
-		}
-	}
-	return text
-}
-
-// where selects the filter's messages, newest first.
-func (filter Filter) where() (clause string, args []any) {
-	conditions := []string{"true"}
-	for column, value := range map[string]string{"agent": filter.Agent, "status": filter.Status, "type": filter.Type} {
-		if value != "" {
-			conditions, args = append(conditions, column+" = ?"), append(args, value)
-		}
-	}
-	if filter.Thread != "" {
-		conditions, args = append(conditions, "thread = (SELECT thread FROM messages WHERE seq = ?)"), append(args, seqOf(filter.Thread))
-	}
-	if filter.Before != "" {
-		conditions, args = append(conditions, "seq < ?"), append(args, seqOf(filter.Before))
-	}
-	if len(filter.IDs) > 0 {
-		var seqs []int64
-		for _, id := range filter.IDs {
-			seqs = append(seqs, seqOf(id))
-		}
-		list, _ := json.Marshal(seqs) // numbers alone
-		conditions, args = append(conditions, "seq IN (SELECT value FROM json_each(?))"), append(args, string(list))
-	}
-	for _, word := range strings.Fields(filter.Search) {
-		if indexed(word) {
-			// Quoted, the word is data and not FTS5's query language.
-			conditions = append(conditions, `seq IN (SELECT rowid FROM search WHERE search MATCH ?)`)
-			args = append(args, `"`+strings.ReplaceAll(word, `"`, `""`)+`"*`)
-		} else {
-			conditions, args = append(conditions, `(instr(text, ?) OR instr(reply, ?))`), append(args, word, word)
-		}
-	}
-	limit := -1
-	if filter.Last > 0 {
-		limit = filter.Last
-	}
-	return strings.Join(conditions, " AND ") + " ORDER BY seq DESC LIMIT ?", append(args, limit)
-}
-
-// indexed reports whether the index can find a word. It holds no punctuation or
-// emoji, and cannot split scripts that are written without spaces.
-func indexed(word string) bool {
-	return strings.ContainsFunc(word, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) &&
-		!strings.ContainsFunc(word, func(r rune) bool {
-			return unicode.In(r, unicode.Cc, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar)
-		})
-}
 
 // Message returns one message.
 func (s *Store) Message(id string) (*Message, error) {
@@ -119,8 +33,19 @@ func (s *Store) Message(id string) (*Message, error) {
 }
 
 // Keyed returns the messages that one send made: several, for a broadcast.
-func (s *Store) Keyed(sender, key string) ([]*Message, error) {
-	return s.messages(byKey, key, sender)
+func (s *Store) Keyed(sender, key string) (sent []*Message, err error) {
+	// The writer's pages are still cached after a commit, and no long search holds it up.
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	var pruned int64
+	err = s.writer.each(selectMessages+`key != '' AND key = ? AND sender = ? ORDER BY seq`, []any{key, sender}, into(&sent))
+	if err == nil && sent == nil && !madeUp.MatchString(key) {
+		err = s.writer.each(`SELECT seq FROM pruned_keys WHERE sender = ? AND key = ?`, []any{sender, key}, row(&pruned))
+	}
+	if pruned > 0 {
+		return nil, fmt.Errorf("the key %q was used for %s, which %w; to send the message again, give it a new key", key, ID(pruned), ErrPruned)
+	}
+	return sent, s.readError(err)
 }
 
 // Snapshot is what a router starts from.
@@ -133,7 +58,7 @@ type Snapshot struct {
 
 // Snapshot returns the state of the last commit.
 func (s *Store) Snapshot() (snapshot Snapshot, err error) {
-	if snapshot.Open, err = s.messages(byOpen); err != nil {
+	if snapshot.Open, err = s.messages(isUndone + " AND " + isOpen + " ORDER BY +seq"); err != nil {
 		return snapshot, err
 	}
 	if snapshot.Owed, err = s.messages(isOwed + " ORDER BY seq"); err != nil {
@@ -147,12 +72,12 @@ func (s *Store) Snapshot() (snapshot Snapshot, err error) {
 		snapshot.Standings[name] = standing
 		return err
 	})
-	return snapshot, errors.Join(err, s.reader.QueryRow(`SELECT coalesce(max(seq), 0) FROM messages`).Scan(&snapshot.LastSeq))
+	return snapshot, errors.Join(err, s.each(`SELECT max(seq, coalesce((SELECT max(seq) FROM messages), 0)) FROM last_pruned`, nil, row(&snapshot.LastSeq)))
 }
 
 // LastEvent returns the number of the newest event; 0 if there is none.
 func (s *Store) LastEvent() (seq int64, err error) {
-	err = s.each(`SELECT coalesce(max(seq), 0) FROM events`, nil, func(rows *sql.Rows) error { return rows.Scan(&seq) })
+	err = s.each(`SELECT coalesce(max(seq), 0) FROM events`, nil, row(&seq))
 	return seq, err
 }
 
@@ -168,28 +93,29 @@ func (s *Store) Events(after int64, limit int) (events []Event, err error) {
 }
 
 func (s *Store) messages(where string, args ...any) (messages []*Message, err error) {
-	err = s.each(`SELECT `+columns+` FROM messages WHERE `+where, args, func(rows *sql.Rows) error {
+	err = s.each(selectMessages+where, args, into(&messages))
+	return messages, err
+}
+
+// into scans the rows of selectMessages.
+func into(messages *[]*Message) func(*sql.Rows) error {
+	return func(rows *sql.Rows) error {
 		var m Message
 		var created, updated int64
 		err := rows.Scan(&m.Seq, &m.Key, &m.From, &m.To, &m.Agent, &m.Thread, &m.Hops, &m.Type, &m.Priority, &m.Status,
 			&m.Raw, &created, &updated, decoded{&m.Routing}, &m.Error, &m.Text, &m.Reply, &m.ReplyTo)
 		m.ID, m.Created, m.Updated = ID(m.Seq), time.UnixMicro(created), time.UnixMicro(updated)
-		messages = append(messages, &m)
+		*messages = append(*messages, &m)
 		return err
-	})
-	return messages, err
+	}
 }
 
 func (s *Store) each(query string, args []any, scan func(*sql.Rows) error) error {
-	rows, err := s.reader.Query(query, args...)
+	return s.readError(s.reader.each(query, args, scan))
+}
+
+func (s *Store) readError(err error) error {
 	if err != nil {
-		return unreadable(s.path, err)
-	}
-	defer rows.Close()
-	for err == nil && rows.Next() {
-		err = scan(rows)
-	}
-	if err = cmp.Or(err, rows.Err()); err != nil {
 		return unreadable(s.path, err)
 	}
 	return nil

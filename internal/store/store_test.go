@@ -12,7 +12,7 @@ import (
 	"crux/pkg/types"
 )
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -82,7 +82,7 @@ func TestARelativePathWorks(t *testing.T) {
 func TestCommitsAreSynced(t *testing.T) {
 	var mode string
 	var synchronous int
-	must(t, open(t, tempPath(t)).writer.QueryRow(`SELECT * FROM pragma_journal_mode, pragma_synchronous`).Scan(&mode, &synchronous))
+	must(t, open(t, tempPath(t)).writer.each(`SELECT * FROM pragma_journal_mode, pragma_synchronous`, nil, row(&mode, &synchronous)))
 	if mode != "wal" || synchronous != 2 {
 		t.Errorf("journal_mode %s, synchronous %d; want wal and FULL", mode, synchronous)
 	}
@@ -110,7 +110,7 @@ func TestACrashLosesNoCommit(t *testing.T) {
 func TestANewerStoreIsRefusedUntouched(t *testing.T) {
 	path := tempPath(t)
 	s := open(t, path)
-	_, err := s.writer.Exec(`PRAGMA user_version = 99`)
+	_, err := s.writer.exec(`PRAGMA user_version = 99`)
 	must(t, err)
 	left := crashed(t, path) // only its WAL knows the version
 	must(t, s.Close())

@@ -2,7 +2,6 @@ package store
 
 import (
 	"database/sql"
-	"fmt"
 	"time"
 
 	"crux/pkg/types"
@@ -14,19 +13,26 @@ type Use struct {
 	types.Tokens
 }
 
-const sums = `coalesce(sum(input), 0), coalesce(sum(output), 0), coalesce(sum(cache_read), 0), coalesce(sum(cache_write), 0)`
+const (
+	counts   = `input, output, cache_read, cache_write`
+	sums     = `sum(input), sum(output), sum(cache_read), sum(cache_write)`
+	addingUp = ` ON CONFLICT DO UPDATE SET input = input + excluded.input, output = output + excluded.output,
+		cache_read = cache_read + excluded.cache_read, cache_write = cache_write + excluded.cache_write`
 
-// Meter takes a conversation's running totals by model, and books to whose what
-// they have grown by. Giving the same totals twice books nothing, and a reading
-// that was lost is made up by the next.
-func (s *Store) Meter(whose Use, session string, totals map[string]types.Tokens, now time.Time) error {
-	err := s.transact(func(tx *sql.Tx) error {
+	// The table usage has a row for each booking, until pruning adds it to daily_usage.
+	recentUse = `SELECT time, agent, role, thread, model, ` + counts + ` FROM usage WHERE time >= ?1`
+	allUse    = `SELECT * FROM daily_usage WHERE time >= ?1 UNION ALL ` + recentUse
+)
+
+// Meter takes a conversation's running totals by model, books to whose what they
+// have grown by, and returns that. Giving the same totals twice books nothing, and
+// a reading that was lost is made up by the next.
+func (s *Store) Meter(whose Use, session string, totals map[string]types.Tokens, now time.Time) (booked []Use, err error) {
+	err = s.transact(func(tx *transaction) {
 		for model, total := range totals {
 			var had types.Tokens
-			if err := tx.QueryRow(`SELECT `+sums+` FROM usage WHERE session = ? AND model = ?`, session, model).
-				Scan(&had.Input, &had.Output, &had.CacheRead, &had.CacheWrite); err != nil {
-				return err
-			}
+			tx.each(`SELECT `+counts+` FROM session_totals WHERE session = ? AND model = ?`, []any{session, model},
+				row(&had.Input, &had.Output, &had.CacheRead, &had.CacheWrite))
 			more := types.Tokens{
 				Input: max(total.Input-had.Input, 0), Output: max(total.Output-had.Output, 0),
 				CacheRead: max(total.CacheRead-had.CacheRead, 0), CacheWrite: max(total.CacheWrite-had.CacheWrite, 0),
@@ -34,40 +40,63 @@ func (s *Store) Meter(whose Use, session string, totals map[string]types.Tokens,
 			if more.Total() == 0 {
 				continue
 			}
-			if _, err := tx.Exec(`INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`, now.UnixMicro(), whose.Agent, whose.Role, whose.Thread,
-				session, model, more.Input, more.Output, more.CacheRead, more.CacheWrite); err != nil {
-				return err
+			book := func(query string, keys ...any) {
+				tx.exec(query, append(keys, model, more.Input, more.Output, more.CacheRead, more.CacheWrite)...)
 			}
+			book(`INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`, now.UnixMicro(), whose.Agent, whose.Role, whose.Thread, session)
+			book(`INSERT INTO session_totals VALUES (?, ?, ?, ?, ?, ?)`+addingUp, session)
+			book(`INSERT INTO agent_totals VALUES (?, ?, ?, ?, ?, ?)`+addingUp, whose.Agent)
+			whose.Model, whose.Tokens = model, more
+			booked = append(booked, whose)
 		}
-		return nil
 	})
 	if err != nil {
-		return fmt.Errorf("write to the store: %w", err)
+		return nil, err
 	}
-	return nil
+	return booked, nil
 }
 
 // Pace tells the tokens booked since a time, by agent and step, oldest first. With
 // no step, all of an agent's are one.
 func (s *Store) Pace(since time.Time, step time.Duration, each func(start time.Time, agent string, tokens int64)) error {
-	return s.each(`SELECT coalesce(time / ?1 * ?1, 0) AS start, agent, sum(input + output + cache_read + cache_write) FROM usage WHERE time >= ?2 GROUP BY start, agent`,
-		[]any{step.Microseconds(), since.UnixMicro()}, func(rows *sql.Rows) error {
-			var start, tokens int64
-			var agent string
-			err := rows.Scan(&start, &agent, &tokens)
-			each(time.UnixMicro(start), agent, tokens)
-			return err
-		})
+	const tokens = `sum(input + output + cache_read + cache_write)`
+	query := `SELECT coalesce(time / ?2 * ?2, 0) AS start, agent, ` + tokens + ` FROM (` + allUse + `) GROUP BY start, agent`
+	args := []any{since.UnixMicro(), step.Microseconds()}
+	if since.IsZero() && step == 0 {
+		query, args = `SELECT 0, agent, `+tokens+` FROM agent_totals GROUP BY agent`, nil
+	}
+	return s.each(query, args, func(rows *sql.Rows) error {
+		var start, tokens int64
+		var agent string
+		err := rows.Scan(&start, &agent, &tokens)
+		each(time.UnixMicro(start), agent, tokens)
+		return err
+	})
+}
+
+// Totals returns what has been booked since a time, by agent and model alone.
+func (s *Store) Totals(since time.Time) ([]Use, error) {
+	if since.IsZero() {
+		return s.uses(`SELECT agent, '', '', model, ` + counts + ` FROM agent_totals`)
+	}
+	return s.uses(`SELECT agent, '', '', model, `+sums+` FROM (`+allUse+`) GROUP BY agent, model`, since.UnixMicro())
 }
 
 // Uses returns what has been booked since a time, in the order of first use.
-func (s *Store) Uses(since time.Time) (uses []Use, err error) {
-	err = s.each(`SELECT agent, role, thread, model, `+sums+` FROM usage WHERE time >= ? GROUP BY agent, role, thread, model ORDER BY min(rowid)`,
-		[]any{since.UnixMicro()}, func(rows *sql.Rows) error {
-			var use Use
-			err := rows.Scan(&use.Agent, &use.Role, &use.Thread, &use.Model, &use.Input, &use.Output, &use.CacheRead, &use.CacheWrite)
-			uses = append(uses, use)
-			return err
-		})
+func (s *Store) Uses(since time.Time) ([]Use, error) {
+	from := allUse
+	if s.format < formatWithSums {
+		from = recentUse
+	}
+	return s.uses(`SELECT agent, role, thread, model, `+sums+` FROM (`+from+`) GROUP BY agent, role, thread, model ORDER BY min(time)`, since.UnixMicro())
+}
+
+func (s *Store) uses(query string, args ...any) (uses []Use, err error) {
+	err = s.each(query, args, func(rows *sql.Rows) error {
+		var use Use
+		err := rows.Scan(&use.Agent, &use.Role, &use.Thread, &use.Model, &use.Input, &use.Output, &use.CacheRead, &use.CacheWrite)
+		uses = append(uses, use)
+		return err
+	})
 	return uses, err
 }

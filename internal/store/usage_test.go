@@ -19,7 +19,7 @@ func TestMeterBooksGrowthOnce(t *testing.T) {
 		thread, session string
 		output          int64
 	}{{"m1", "s1", 10}, {"m1", "s1", 10}, {"m2", "s1", 25}, {"m2", "s1", 0}, {"m2", "s2", 5}} {
-		if err := s.Meter(Use{Agent: "a", Thread: reading.thread}, reading.session, map[string]types.Tokens{"x": {Output: reading.output}}, time.Unix(int64(i), 0)); err != nil {
+		if _, err := s.Meter(Use{Agent: "a", Thread: reading.thread}, reading.session, map[string]types.Tokens{"x": {Output: reading.output}}, time.Unix(int64(i), 0)); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -1,12 +1,15 @@
 package traffic
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
+	"time"
 )
 
 // ErrNotFound means that no stored exchange has an id.
@@ -22,11 +25,18 @@ type Query struct {
 	Last int `json:"last"`
 }
 
+func (q Query) sql() (query string, args []any) {
+	query = `SELECT id, summary FROM exchanges WHERE id < ?1 AND id > ?2`
+	if q.Agent != "" {
+		query += ` AND agent = ?4`
+	}
+	return query + ` ORDER BY id DESC LIMIT iif(?3 > 0, ?3, -1)`, []any{cmp.Or(q.Before, math.MaxInt64), q.After, q.Last, q.Agent}
+}
+
 // List returns summaries in the order in which the exchanges were stored. It reads no body.
 func (s *Store) List(ctx context.Context, q Query) ([]Summary, error) {
-	rows, err := s.db.QueryContext(ctx, `
-SELECT id, summary FROM exchanges WHERE (?1 = '' OR agent = ?1) AND (?2 = 0 OR id < ?2) AND id > ?3
-ORDER BY id DESC LIMIT iif(?4 > 0, ?4, -1)`, q.Agent, q.Before, q.After, q.Last)
+	query, args := q.sql()
+	rows, err := s.db.QueryContext(ctx, query, args...)
 	if err != nil {
 		return nil, s.unreadable(err)
 	}
@@ -67,8 +77,18 @@ SELECT summary, request, response, request_body, response_body FROM exchanges JO
 
 // Clear removes an agent's exchanges, or all if agent is empty, and says how many there were.
 func (s *Store) Clear(ctx context.Context, agent string) (removed int64, err error) {
+	return s.remove(ctx, `?1 = '' OR agent = ?1`, agent)
+}
+
+// Prune removes a few of the oldest exchanges if they began before a time, and reports whether it did.
+func (s *Store) Prune(ctx context.Context, before time.Time) (more bool, err error) {
+	removed, err := s.remove(ctx, `id IN (SELECT id FROM exchanges ORDER BY id LIMIT 20) AND unixepoch(summary ->> 'started') < ?`, before.Unix())
+	return removed > 0, err
+}
+
+func (s *Store) remove(ctx context.Context, where string, arg any) (removed int64, err error) {
 	err = s.transact(ctx, func(tx *sql.Tx) error {
-		result, err := tx.Exec("DELETE FROM exchanges WHERE ?1 = '' OR agent = ?1", agent)
+		result, err := tx.Exec(`DELETE FROM exchanges WHERE `+where, arg)
 		if err == nil {
 			removed, err = result.RowsAffected()
 		}

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 )
 
 func must[T any](value T, err error) T {
@@ -152,6 +153,40 @@ func TestAStoreThatCannotBeUsedIsLeftAlone(t *testing.T) {
 		}
 		if !bytes.Equal(before, must(os.ReadFile(path))) {
 			t.Errorf("the store that says %q was changed", advice)
+		}
+	}
+}
+
+func TestPruneRemovesTheOldAFewAtATime(t *testing.T) {
+	s, cutoff := newStore(t, 0), time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC)
+	must(s.db.Exec("PRAGMA synchronous = OFF"))
+	// By its own clock each old one is later than the cutoff, and the young one earlier.
+	old, young := cutoff.Add(-time.Second).In(time.FixedZone("", 9*3600)), cutoff.In(time.FixedZone("", -9*3600))
+	for _, started := range append(slices.Repeat([]time.Time{old}, 21), young, old) {
+		keep(t, s, Exchange{Started: started, RequestBody: []byte("from " + started.Format(time.Kitchen))})
+	}
+	batches := 0
+	for must(s.Prune(t.Context(), cutoff)) {
+		batches++
+	}
+	if kept := ids(must(s.List(t.Context(), Query{}))); batches != 2 || !slices.Equal(kept, []int64{22}) {
+		t.Errorf("%d batches left %v", batches, kept)
+	}
+	if disk := string(onDisk(s)); strings.Contains(disk, "from 8:59PM") || !strings.Contains(disk, "from 3:00AM") {
+		t.Error("the file has the wrong bodies")
+	}
+}
+
+func TestListReadsOnlyItsPage(t *testing.T) {
+	s := newStore(t, 0)
+	for q, want := range map[Query]string{
+		{Last: 9, Before: 99}: "SEARCH exchanges USING INTEGER PRIMARY KEY (rowid>? AND rowid<?)",
+		{Last: 9, Agent: "a"}: "SEARCH exchanges USING INDEX exchanges_by_agent (agent=? AND rowid>? AND rowid<?)",
+	} {
+		var plan string
+		query, args := q.sql()
+		if err := s.db.QueryRow("EXPLAIN QUERY PLAN "+query, args...).Scan(new(int), new(int), new(int), &plan); err != nil || plan != want {
+			t.Errorf("%+v has the plan %q, %v", q, plan, err)
 		}
 	}
 }

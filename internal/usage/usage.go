@@ -64,6 +64,18 @@ func (p Prices) Report(uses []store.Use) api.Usage {
 	return report
 }
 
+// AddUp adds uses to totals by agent and model.
+func AddUp(totals, uses []store.Use) []store.Use {
+	for _, use := range uses {
+		if at := slices.IndexFunc(totals, func(total store.Use) bool { return total.Agent == use.Agent && total.Model == use.Model }); at >= 0 {
+			totals[at].Tokens = totals[at].Plus(use.Tokens)
+		} else {
+			totals = append(totals, use)
+		}
+	}
+	return totals
+}
+
 // Spent says which bound of a budget an agent's uses have reached, or "" if
 // none. With no agent it counts the whole team's.
 func (p Prices) Spent(budget types.Budget, agent string, uses []store.Use) string {

@@ -2,6 +2,7 @@ package usage
 
 import (
 	"encoding/json"
+	"slices"
 	"testing"
 
 	"crux/internal/store"
@@ -46,5 +47,15 @@ func TestSpent(t *testing.T) {
 		if got := prices.Spent(test.budget, test.agent, uses); got != test.want {
 			t.Errorf("%+v: got %q", test, got)
 		}
+	}
+}
+
+func TestAddUpKeepsOneTotalForEachAgentAndModel(t *testing.T) {
+	use := func(agent, model string, output int64) store.Use {
+		return store.Use{Agent: agent, Model: model, Tokens: types.Tokens{Output: output}}
+	}
+	got := AddUp([]store.Use{use("a", "x", 1)}, []store.Use{use("a", "y", 2), use("b", "x", 4), use("a", "x", 8)})
+	if want := []store.Use{use("a", "x", 9), use("a", "y", 2), use("b", "x", 4)}; !slices.Equal(got, want) {
+		t.Errorf("got %+v", got)
 	}
 }

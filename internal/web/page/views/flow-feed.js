@@ -24,6 +24,8 @@ export class Feed {
   offline = { reason: "", since: 0 };
   /** @type {Error | undefined} */
   error;
+  /** The oldest event that pruning has left. */
+  #firstKept = 1;
   #paceSince = Infinity;
   #stale = true;
   #working = false;
@@ -76,6 +78,7 @@ export class Feed {
   restart() {
     this.timeline = new Timeline(MOST_EVENTS);
     this.loaded = false;
+    this.#firstKept = 1;
     this.error = undefined;
   }
 
@@ -105,12 +108,12 @@ export class Feed {
   #events(span) {
     const { timeline, loaded } = this;
     const oldest = timeline.events[0]?.seq ?? 1;
-    if (loaded && (oldest <= 1 || this.full || timeline.bounds.first <= span.from)) return undefined;
+    if (loaded && (oldest <= this.#firstKept || this.full || timeline.bounds.first <= span.from)) return undefined;
     const page = loaded ? { after: Math.max(0, oldest - 1 - EVENT_PAGE) } : { last: EVENT_PAGE };
     return get("/api/events", page, this.signal).then((events) => {
       timeline.add(events);
       if (timeline === this.timeline) this.loaded = true;
-      if (loaded && timeline.events[0].seq === oldest) throw new Error("The older events could not be read.");
+      if (loaded && timeline.events[0].seq === oldest) this.#firstKept = oldest;
     });
   }
 

@@ -1,0 +1,145 @@
+package store
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"reflect"
+	"slices"
+	"testing"
+	"time"
+
+	"crux/pkg/types"
+)
+
+var release = flag.Bool("release", false, "write the fixture of today's format, if it is missing")
+
+func releasedPath(format int) string { return fmt.Sprintf("testdata/released/crux-%d.db", format) }
+
+// released is what a format's fixture holds, with each of its fields set somewhere.
+func released(format int) (batch Batch, uses []Use) {
+	at := time.Date(2026, 12, 26, 9, 0, 0, 123456000, time.UTC)
+	for i, status := range []types.Status{"queued", "delivering", "delivered", "done", "failed", "cancelled", "unconfirmed"} {
+		seq := int64(i + 2) // the first is pruned, where the format can do that
+		batch.Added = append(batch.Added, &Message{
+			Seq: seq, Key: "key-" + string(status),
+			Message: types.Message{
+				ID: ID(seq), From: "lead", To: "@dev", Agent: "dev-1", Thread: "m2", Hops: i, ReplyTo: "m1", Type: "status", Priority: "high", Status: status,
+				Text: "Is the café's 解析器 " + string(status) + "?\n", Reply: "It works.", Error: "a limit", Raw: i%2 == 0, Created: at.Local(), Updated: at.Add(time.Minute).Local(),
+			},
+			Routing: Routing{
+				Queue: Queue{Name: "dev", Role: true}, Attempt: 3, Limited: 2, Unreachable: 1, Previous: "dev-2",
+				Now: true, Corrects: "m3", Corrected: true, Asks: true, Owed: status == "done", Carrier: "m4",
+			},
+		})
+		if format >= 4 {
+			batch.Added[i].Node = "gpu-box"
+		}
+	}
+	for i, status := range []TaskStatus{"waiting", "working", "needs_input", "checking", "review", "passed", "merged", "failed", "cancelled"} {
+		batch.Tasks = append(batch.Tasks, &Task{
+			ID: fmt.Sprint("t", i+1), Text: "Add a lexer", From: "user", To: "dev", After: []string{"t0"}, Agent: "dev-1", Branch: "crux/dev-1/t", Base: "main",
+			Commit: "c0ffee", Status: status, Detail: "waits", NeedsPerson: true, Stranded: true, Merging: true, Summary: "Added.", Thread: "m2",
+			Retries: 1, Rounds: 2, Created: at, Updated: at.Add(time.Hour),
+			Progress: Progress{
+				Seq: int64(i + 1), Key: "plan", Step: "queued", Steps: 3, Revivals: 4, Began: 5, Node: "gpu-box", Next: "go on", Knows: true, Update: true,
+				Message: "m3", Word: "done", Note: "ready", Reminded: true, Vouched: true, Head: "beef", Landing: "f00d",
+			},
+		})
+	}
+	batch.Standings = map[string]*Standing{"dev-1": {
+		Role: "dev", Account: "work", Paused: true, Interrupted: true, Failures: 1, Limits: 2, Outages: 3, Until: at, Reason: "a limit", Doubtful: true,
+	}}
+	batch.Events = []Event{
+		{Seq: 1, Time: at, Kind: "state", Agent: "dev-1", State: "busy"},
+		{Seq: 2, Time: at, Kind: "message", ID: "m6", Status: "failed", Detail: "a limit"},
+		{Seq: 3, Time: at, Kind: "notice", Cause: "idle", Detail: "the team is idle"},
+		{Seq: 4, Time: at, Kind: "approval", Agent: "dev-1", ID: "a1", Answer: "denied", By: "deny_after"},
+		{Seq: 5, Time: at, Kind: "task", ID: "t7", Status: "merged"},
+	}
+	return batch, []Use{
+		{Agent: "lead", Role: "boss", Model: "large", Tokens: types.Tokens{Input: 1, Output: 2, CacheRead: 3, CacheWrite: 4}},
+		{Agent: "dev-1", Role: "dev", Thread: "m2", Model: "small", Tokens: types.Tokens{Input: 50, Output: 60, CacheRead: 70, CacheWrite: 80}},
+	}
+}
+
+func writeReleased(t *testing.T, path string) {
+	s := open(t, path)
+	batch, uses := released(len(migrations))
+	now := batch.Events[0].Time
+	for i, use := range uses {
+		_, err := s.Meter(use, use.Agent+"'s", map[string]types.Tokens{use.Model: use.Tokens}, now.AddDate(i-1, 0, 0))
+		must(t, err)
+	}
+	first := ended(1, "m1", now.AddDate(-1, 0, 0))
+	first.Key = "old"
+	add(t, s, first)
+	must(t, s.Commit(&batch))
+	sweep(t, s, now, day, day)
+	must(t, s.Close())
+}
+
+func same[T any](t *testing.T, what string, got, want []T) {
+	t.Helper()
+	if len(got) != len(want) {
+		t.Fatalf("%d %s, want %d", len(got), what, len(want))
+	}
+	for i := range got {
+		if !reflect.DeepEqual(got[i], want[i]) {
+			t.Errorf("%s:\n got %+v\nwant %+v", what, got[i], want[i])
+		}
+	}
+}
+
+func TestReleasedStoresOpenWhole(t *testing.T) {
+	if _, err := os.Stat(releasedPath(len(migrations))); err != nil && *release {
+		writeReleased(t, releasedPath(len(migrations)))
+	}
+	for format := formatWithTasks; format <= len(migrations); format++ {
+		t.Run(fmt.Sprint(format), func(t *testing.T) {
+			path := tempPath(t)
+			must(t, os.WriteFile(path, contents(t, releasedPath(format)), 0o600))
+			want, wantUses := released(format)
+			looks := 0
+			look := func(s *Store) error {
+				looks++
+				tasks, tasksErr := s.Tasks()
+				uses, usesErr := s.Uses(time.Time{})
+				must(t, errors.Join(tasksErr, usesErr))
+				same(t, "tasks", tasks, want.Tasks)
+				same(t, "uses", uses, wantUses)
+				return nil
+			}
+			// `crux clean` would take a store that it cannot read for one with no tasks.
+			must(t, Look(path, look))
+			if version, err := Check(path); err != nil || version != format || looks != 1 {
+				t.Fatalf("after %d looks the format is %d, %v", looks, version, err)
+			}
+
+			s := open(t, path)
+			messages, messagesErr := s.Messages(Filter{})
+			events, eventsErr := s.Events(0, 99)
+			snapshot, snapshotErr := s.Snapshot()
+			keyed, keyedErr := s.Keyed("lead", "key-failed")
+			totals, totalsErr := s.Totals(time.Time{})
+			must(t, errors.Join(messagesErr, eventsErr, snapshotErr, keyedErr, totalsErr, look(s)))
+			same(t, "messages", messages, want.Added)
+			same(t, "events", events, want.Events)
+			same(t, "snapshots", []Snapshot{snapshot}, []Snapshot{{
+				Open: want.Added[:3], Owed: want.Added[3:4], Standings: map[string]Standing{"dev-1": *want.Standings["dev-1"]}, LastSeq: 8,
+			}})
+			same(t, "keyed messages", keyed, want.Added[4:5])
+			same(t, "finds", []string{listing(t, s, Filter{Search: "cafe works unconf"})}, []string{"m8"})
+			for _, use := range wantUses {
+				booked, err := s.Meter(use, use.Agent+"'s", map[string]types.Tokens{use.Model: use.Tokens}, time.Now())
+				if err != nil || booked != nil || !slices.Contains(totals, Use{Agent: use.Agent, Model: use.Model, Tokens: use.Tokens}) {
+					t.Errorf("%s: booked %+v again, with the totals %+v, %v", use.Agent, booked, totals, err)
+				}
+			}
+			if _, err := s.Keyed("user", "old"); errors.Is(err, ErrPruned) != (format >= formatWithSums) {
+				t.Errorf("the key of m1: %v", err)
+			}
+		})
+	}
+}
