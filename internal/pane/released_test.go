@@ -1,0 +1,46 @@
+package pane
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+	"testing"
+)
+
+// lost returns the paths of the values in old that now lacks. now may have more.
+func lost(path string, old, now any) (paths []string) {
+	fields, isObject := old.(map[string]any)
+	if !isObject && fmt.Sprint(old) != fmt.Sprint(now) {
+		return []string{path}
+	}
+	others, _ := now.(map[string]any)
+	for name, value := range fields {
+		paths = append(paths, lost(path+"."+name, value, others[name])...)
+	}
+	return paths
+}
+
+// An agent outlives the crux that started it, so a later one must adopt it mid-turn.
+func TestReleasedJournalsOpenWhole(t *testing.T) {
+	for version := 1; version <= journalVersion; version++ {
+		path := fmt.Sprint("testdata/released/journal-", version)
+		data, err := os.ReadFile(path)
+		must(t, err)
+		_, r, err := openJournal(path)
+		must(t, err)
+		if r.Turn == nil || r.Turn.ID != "m7" || r.Turn.Phase != entered || !slices.Equal(r.Parts, []string{"first output", "second output"}) {
+			t.Errorf("%s has the turn %+v and the parts %q", path, r.Turn, r.Parts)
+		}
+		var last struct{ Record any }
+		var now any
+		encoded, err := json.Marshal(r)
+		must(t, err)
+		must(t, json.Unmarshal(encoded, &now))
+		must(t, json.Unmarshal(data[bytes.LastIndexByte(data, '\n'):], &last))
+		if paths := lost("Record", last.Record, now); paths != nil {
+			t.Errorf("%s has lost %q", path, paths)
+		}
+	}
+}
