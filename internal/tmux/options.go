@@ -29,6 +29,8 @@ var serverOptions = [][]string{
 	{"set", "-s", "set-clipboard", "on"},
 	{"set", "-s", "focus-events", "on"},
 	{"set", "-gqw", "allow-passthrough", "on"},
+	// Agents tell their state in the pane's title.
+	{"set", "-gqw", "allow-set-title", "on"},
 }
 
 // sessionOptions are set on the session itself, where they survive a person

@@ -1,6 +1,7 @@
 package tmux
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -9,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 )
 
 // ErrGone means that a pane no longer exists.
@@ -126,7 +128,14 @@ func (s *Server) Announce(text string, bell bool) error {
 	// display-message passes its text through strftime as well.
 	text = strings.ReplaceAll(literal(text), "%", "%%")
 	for _, client := range clients {
-		if client != "" && text != "" {
+		switch {
+		case client == "" || text == "":
+		case strings.HasPrefix(l.version, "3.2"):
+			// Its display cannot be given a client. From outside, it takes the one that was used last.
+			ctx, cancel := context.WithTimeout(s.ctx, time.Second)
+			_, _ = output(ctx, s.socket, arguments([]string{"display", "-d", "8000", "--", text})...)
+			cancel()
+		default:
 			_, _ = l.run(command("display", "-d", "8000", "-c", client, "--", text))
 		}
 		if client != "" && bell {

@@ -92,7 +92,8 @@ func TestForkedArgumentsArriveWhole(t *testing.T) {
 	spawn(t, s, "cat")
 	for _, want := range []string{"a;", "a b", `"$HOME" #{pane_id}`, "é"} {
 		got, err := output(t.Context(), s.socket, arguments([]string{"set", "-g", "@x", want}, []string{"show", "-gv", "@x"})...)
-		if err != nil || got != want {
+		// tmux 3.4 prints a backslash before a variable's name, though not in a capture.
+		if err != nil || strings.ReplaceAll(got, `\$`, "$") != want {
 			t.Errorf("got %q, %v; want %q", got, err, want)
 		}
 	}
@@ -221,5 +222,14 @@ func TestTooOld(t *testing.T) {
 		if tooOld(version) != want {
 			t.Errorf("%s: want %v", version, want)
 		}
+	}
+}
+
+func TestTitlesAreReadWhateverTheUsersConfig(t *testing.T) {
+	s := newServer(t)
+	must(t, os.WriteFile(filepath.Join(os.Getenv("HOME"), ".tmux.conf"), []byte("set -gqw allow-set-title off\n"), 0o600))
+	view := await(t, spawn(t, s, `printf '\033]2;Working\033\\ $HOME'; cat`), shows(" $HOME"))
+	if view.Screen.Title != "Working" {
+		t.Errorf("the title is %q", view.Screen.Title)
 	}
 }
