@@ -6,7 +6,7 @@ WEB_LINT := .tools/web/installed-$(BIOME_VERSION)-$(TSC_VERSION)
 AGENTS := .tools/agents/installed
 VERSION := $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 
-.PHONY: build install dist demo test lint lint-web soak thorough bench fixtures need-tmux need-luacheck need-test-programs
+.PHONY: build install dist demo test lint lint-web soak fuzz thorough bench fixtures need-tmux need-luacheck need-test-programs
 
 # A static program, with no path of this machine in it.
 COMPILE := CGO_ENABLED=0 go build -trimpath
@@ -58,6 +58,17 @@ thorough: need-tmux need-test-programs $(AGENTS)
 	go test ./e2e $(SOAK) -run TestConformance -ordinary
 	go test ./e2e $(SOAK) -run TestRealAgentsTraffic -plain
 	go test ./internal/router ./internal/configedit $(SOAK) -run 'Property|ChangesNothing' -rapid.seed 0 -rapid.checks 2000
+
+# Every fuzz target, or those that match FUZZ, for FUZZTIME each. A failing input
+# is saved in the package's testdata/fuzz, where `make test` finds it.
+FUZZ ?= .
+FUZZTIME ?= 15s
+fuzz:
+	@grep -Ho '^func Fuzz[A-Za-z]*' $$(find cmd internal pkg plugins -name fuzz_test.go) | grep -E '$(FUZZ)' | \
+	while IFS=' ' read -r file target; do \
+		echo "$${file%/*} $$target"; \
+		go test "./$${file%/*}" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) </dev/null || exit 1; \
+	done
 
 bench: need-tmux
 	go test -run '^$$' -bench . -benchtime 1x ./e2e

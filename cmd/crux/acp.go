@@ -44,8 +44,7 @@ func (a *app) acp() *cobra.Command {
 			ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 			defer stop()
 			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a write to an editor that has crashed must not skip the clean-up
-			acpserver.Serve(ctx, os.Stdin, os.Stdout, version(), target)
-			return nil
+			return acpserver.Serve(ctx, os.Stdin, os.Stdout, version(), target)
 		},
 	}
 	flags.add(command)

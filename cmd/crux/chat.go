@@ -43,7 +43,7 @@ func (a *app) chat() *cobra.Command {
 func (a *app) chatByLine(ctx context.Context, talk conversation) error {
 	defer talk.close()
 	lines, more := bufio.NewScanner(os.Stdin), make(chan bool, 1)
-	lines.Buffer(nil, router.MaxText)
+	lines.Buffer(nil, router.MaxText+len("\n"))
 	for {
 		go func() { more <- lines.Scan() }() // a signal must end the wait for a line
 		select {

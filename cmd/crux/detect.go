@@ -31,13 +31,10 @@ func (a *app) detect() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			capture, err := io.ReadAll(io.LimitReader(os.Stdin, maxScreen+1))
+			screen, err := readScreen(os.Stdin)
 			if err != nil {
 				return err
-			} else if len(capture) > maxScreen {
-				return router.Invalidf("the input is over %d MiB; give one screen", maxScreen>>20)
 			}
-			screen := types.ParseScreen(string(capture))
 			if screen.Title = title; cursor != "" {
 				at := &types.Cursor{}
 				if _, err := fmt.Sscanf(cursor+"\n", "%d,%d\n", &at.X, &at.Y); err != nil || min(at.X, at.Y) < 0 || max(at.X, at.Y) > 10000 {
@@ -78,4 +75,12 @@ func (a *app) loadPlugin(name string) (pluginloader.Plugin, error) {
 		return plugin, router.Invalidf("%v", err)
 	}
 	return plugin, nil
+}
+
+func readScreen(input io.Reader) (types.Screen, error) {
+	capture, err := io.ReadAll(io.LimitReader(input, maxScreen+1))
+	if len(capture) > maxScreen {
+		return types.Screen{}, router.Invalidf("the input is over %d MiB; give one screen", maxScreen>>20)
+	}
+	return types.ParseScreen(string(capture)), err
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -17,11 +16,19 @@ func hookCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "hook SPOOL", Args: cobra.ExactArgs(1), Hidden: true,
 		Run: func(_ *cobra.Command, args []string) {
-			if payload, err := io.ReadAll(os.Stdin); err == nil {
+			if payload, ok := hookPayload(); ok {
 				_ = spool.Append(args[0], payload)
 			}
 		},
 	}
+}
+
+func hookPayload() ([]byte, bool) {
+	payload, err := spool.ReadPayload(os.Stdin)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "crux:", err)
+	}
+	return payload, err == nil
 }
 
 // permitCommand is the hook that answers a permission request for a command in `allow`.
@@ -29,7 +36,7 @@ func permitCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "permit COMMAND...", Hidden: true, DisableFlagParsing: true,
 		Run: func(_ *cobra.Command, allowed []string) {
-			if payload, err := io.ReadAll(os.Stdin); err == nil && permit.Allows(allowed, payload) {
+			if payload, ok := hookPayload(); ok && permit.Allows(allowed, payload) {
 				fmt.Println(permit.Granted)
 			}
 		},

@@ -50,11 +50,12 @@ type seat struct {
 
 // Serve talks to an editor until it hangs up or ctx ends, and then cancels every
 // turn and closes every conversation.
-func Serve(ctx context.Context, in io.Reader, out io.Writer, version string, target Target) {
+func Serve(ctx context.Context, in io.Reader, out io.Writer, version string, target Target) error {
 	ctx, cancel := context.WithCancel(ctx)
+	lines := &input{from: in}
 	s := &server{ctx: ctx, version: version, target: target, sessions: map[sdk.SessionId]*seat{}}
 	s.mu.Lock()
-	s.conn = sdk.NewAgentSideConnection(s, out, in)
+	s.conn = sdk.NewAgentSideConnection(s, out, lines)
 	s.conn.SetLogger(slog.New(slog.DiscardHandler)) // it would quote the editor's lines
 	s.mu.Unlock()
 	select {
@@ -68,6 +69,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, version string, tar
 		closing.Go(seat.conversation.Close)
 	}
 	closing.Wait()
+	return lines.fault()
 }
 
 // begin keeps Serve waiting for a request, whose context ends with the server's.

@@ -74,7 +74,9 @@ func (c Call[In, Out]) Handle(server *Server, handler func(context.Context, In) 
 		// Only once the body is read to its end does the server notice a client that leaves.
 		var in In
 		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, MaxRequest))
-		if err == nil {
+		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+			err = fmt.Errorf("it is over the limit of %d MiB; send it in parts", MaxRequest>>20)
+		} else if err == nil {
 			err = json.Unmarshal(body, &in)
 		}
 		if err != nil {

@@ -16,6 +16,9 @@ import (
 // everyone is the word after @ that addresses the whole team.
 const everyone = "all"
 
+// maxAgents keeps a few lines with replicas from filling memory.
+const maxAgents = 2000
+
 // agent is an entry of agents, before its replicas are made.
 type agent struct {
 	types.AgentConfig
@@ -39,6 +42,10 @@ func (d *decoder) agents(section value, c *Config) {
 			d.failAt(e.line, "agent %q has %s", e.name, lack)
 		}
 
+		if len(c.Agents)+a.replicas > maxAgents {
+			d.failAt(e.line, "with this one the team has over %d agents; use fewer replicas", maxAgents)
+			return
+		}
 		members := a.replicate()
 		if len(members) > 1 {
 			d.replicas[e.name] = members

@@ -3,7 +3,6 @@ package config
 import (
 	"fmt"
 	"regexp"
-	"strings"
 	"text/template"
 )
 
@@ -32,13 +31,13 @@ func (r Route) Apply(in RouteInput) (text string, matched bool, err error) {
 	if r.Template == "" {
 		return in.Reply, true, nil
 	}
-	var out strings.Builder
-	tmpl, err := template.New("template").Parse(r.Template)
+	var out allowance
+	tmpl, err := template.New("template").Funcs(out.functions()).Parse(r.Template)
 	if err == nil {
 		err = tmpl.Execute(&out, in)
 	}
 	if err != nil {
 		return "", true, fmt.Errorf("route from %s to %s: %w", r.From, r.To, err)
 	}
-	return out.String(), true, nil
+	return out.text.String(), true, nil
 }

@@ -13,9 +13,16 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// maxNodes bounds the document with its aliases written out. A few lines of
+// The bounds of the document with its aliases written out. A few lines of
 // aliases to aliases can stand for billions of values.
-const maxNodes = 200_000
+const (
+	maxNodes = 200_000
+	maxText  = 16 << 20
+	maxDepth = 100
+)
+
+// extent is how much of a document has been walked.
+type extent struct{ nodes, text int }
 
 // parse returns the file's one YAML document, which is safe to walk.
 func (d *decoder) parse(data []byte) (root *yaml.Node, ok bool) {
@@ -32,8 +39,7 @@ func (d *decoder) parse(data []byte) (root *yaml.Node, ok bool) {
 		d.failAt(docs[1].Line, "a second YAML document starts here; remove the --- and keep one set of keys")
 	}
 	root = docs[0].Content[0]
-	budget := maxNodes
-	return root, d.bounded(root, map[*yaml.Node]bool{}, &budget)
+	return root, d.bounded(root, map[*yaml.Node]bool{}, &extent{})
 }
 
 // documents leaves out empty ones, such as a closing --- makes.
@@ -52,10 +58,10 @@ func documents(data []byte) (docs []*yaml.Node, err error) {
 	}
 }
 
-// bounded reports whether n, with its aliases written out, ends within budget.
+// bounded reports whether n, with its aliases written out, ends within the bounds.
 // open holds the nodes that n lies inside.
-func (d *decoder) bounded(n *yaml.Node, open map[*yaml.Node]bool, budget *int) bool {
-	if *budget--; *budget < 0 {
+func (d *decoder) bounded(n *yaml.Node, open map[*yaml.Node]bool, walked *extent) bool {
+	if walked.nodes++; walked.nodes > maxNodes {
 		d.failAt(n.Line, "with its aliases written out the file has over %d values; use fewer aliases", maxNodes)
 		return false
 	}
@@ -64,12 +70,20 @@ func (d *decoder) bounded(n *yaml.Node, open map[*yaml.Node]bool, budget *int) b
 			d.failAt(n.Line, "*%s is used inside its own anchor; remove it", n.Value)
 			return false
 		}
-		return d.bounded(n.Alias, open, budget)
+		return d.bounded(n.Alias, open, walked)
+	}
+	if walked.text += len(n.Value); walked.text > maxText {
+		d.failAt(n.Line, "with its aliases written out the file has over %d MiB of text; use fewer aliases to this value", maxText>>20)
+		return false
+	}
+	if n.Kind != yaml.ScalarNode && len(open) == maxDepth {
+		d.failAt(n.Line, "this is nested over %d levels deep; no key needs that, so flatten it", maxDepth)
+		return false
 	}
 	open[n] = true
 	defer delete(open, n)
 	for _, child := range n.Content {
-		if !d.bounded(child, open, budget) {
+		if !d.bounded(child, open, walked) {
 			return false
 		}
 	}
@@ -94,6 +108,7 @@ var fixes = []struct{ symptom, fix string }{
 	{"unknown anchor", "define it above with &, or put quotes around a value that starts with *"},
 	{"alphabetic or numeric", "put quotes around a value that starts with * or &"},
 	{"comment or line break", "put quotes around a value that starts with > or |"},
+	{"max depth", "close the brackets that are open"},
 	{"incompatible YAML", "remove the %YAML line"},
 	{"control characters", "remove them, and save the file as UTF-8"},
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"reflect"
 	"strings"
+
+	"crux/internal/nesting"
 )
 
 const bom = "\ufeff"
@@ -41,6 +43,10 @@ func (e *SyntaxError) Error() string { return fmt.Sprintf("%s:%d: %s", e.Path, e
 
 func errorAt(text string, offset int, reason string) error {
 	return &SyntaxError{Line: 1 + strings.Count(text[:offset], "\n"), Reason: reason}
+}
+
+func tooDeep(text string, offset int) error {
+	return errorAt(text, offset, fmt.Sprintf("this is nested over %d levels deep; look for a bracket that is not closed", nesting.Most))
 }
 
 // document is a text under edit. Each change is made to the text and to its decoded

@@ -4,15 +4,12 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"unicode/utf8"
-)
 
-const maxSize = 64 << 20
+	"crux/internal/files"
+)
 
 // File is a config file that recon found. Only Configs hands them out.
 type File struct {
@@ -47,19 +44,12 @@ func (f File) format() string {
 
 // Read returns the file as it is, secrets included, and a version to pass to Write.
 func (f File) Read() (content, version string, err error) {
-	file, err := os.OpenFile(f.path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a named pipe would block
+	data, err := files.ReadSettings(f.path)
 	if err != nil {
 		return "", "", err
 	}
-	defer file.Close()
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() || info.Size() > maxSize {
-		return "", "", fmt.Errorf("%s is not a plain file of at most %d MiB", f.path, maxSize>>20)
-	}
-	data, err := io.ReadAll(file)
-	if err == nil {
-		err = f.checkEncoding(string(data))
-	}
-	return string(data), digest(string(data)), err
+	content = string(data)
+	return content, digest(content), f.checkEncoding(content)
 }
 
 func digest(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text)))[:24] }

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/tailscale/hujson"
+
+	"crux/internal/nesting"
 )
 
 // jsonSyntax is JSON with comments and trailing commas.
@@ -33,6 +35,9 @@ func (jsonSyntax) decode(text string) (table, error) {
 	decoded := table{}
 	if isBlank(text) {
 		return decoded, nil
+	}
+	if at := nesting.JSON(text); at >= 0 {
+		return nil, tooDeep(text, at)
 	}
 	root, err := parseJSON(text)
 	if err != nil {

@@ -8,11 +8,16 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
+
+	"crux/internal/nesting"
 )
 
 type tomlSyntax struct{}
 
 func (tomlSyntax) decode(text string) (table, error) {
+	if at := nesting.TOML(text); at >= 0 {
+		return nil, tooDeep(text, at)
+	}
 	decoded := table{}
 	err := toml.Unmarshal([]byte(text), &decoded)
 	if problem, ok := errors.AsType[*toml.DecodeError](err); ok {

@@ -43,7 +43,7 @@ func openJournal(path string) (*journal, record, error) {
 	var r record
 	for text := range bytes.Lines(data) {
 		var line journalLine
-		if json.Unmarshal(text, &line) != nil {
+		if json.Unmarshal(text, &line) != nil || line.Keep < 0 {
 			continue
 		}
 		if line.Version > journalVersion {

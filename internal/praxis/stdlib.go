@@ -1,6 +1,7 @@
 package praxis
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -8,6 +9,11 @@ import (
 
 	"crux/internal/session"
 )
+
+// maxString bounds what one call of the library makes.
+const maxString = MemoryLimit / 2
+
+var errString = fmt.Errorf("out of memory: one string may be %d MiB long", maxString>>20)
 
 // adaptLibraries makes Lua's own libraries safe in a worker, and adds what
 // scripts for Lua 5.4 use most.
@@ -99,8 +105,8 @@ func toNumber(l *lua.LState) int {
 // repeat is string.rep. It refuses a size that the system might kill the process for.
 func repeat(l *lua.LState) int {
 	piece, count, separator := l.CheckString(1), float64(l.CheckNumber(2)), l.OptString(3, "")
-	if size := count * float64(len(piece)+len(separator)); size >= MemoryLimit/2 {
-		l.RaiseError("%s", errMemory)
+	if size := count * float64(len(piece)+len(separator)); size > maxString {
+		l.RaiseError("%s", errString)
 	} else if count >= 1 && size > 0 {
 		return push(l, lua.LString(strings.TrimSuffix(strings.Repeat(piece+separator, int(count)), separator)))
 	}
@@ -118,8 +124,8 @@ func concat(l *lua.LState) int {
 			l.RaiseError("invalid value (%s) at index %d in table for concat", item.Type(), i)
 		}
 		pieces = append(pieces, item.String())
-		if size += len(pieces[len(pieces)-1]) + len(separator); size >= MemoryLimit/2 {
-			l.RaiseError("%s", errMemory)
+		if size += len(pieces[len(pieces)-1]) + len(separator); size > maxString {
+			l.RaiseError("%s", errString)
 		}
 	}
 	return push(l, lua.LString(strings.Join(pieces, separator)))

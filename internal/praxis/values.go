@@ -128,7 +128,7 @@ func fromLua(value lua.LValue, empty any, depth int) (any, error) {
 
 // fromTable makes a list of a table whose keys are all positions, with few gaps.
 func fromTable(table *lua.LTable, empty any, depth int) (_ any, err error) {
-	if depth > maxNesting {
+	if depth >= maxNesting {
 		return nil, errors.New("a table contains itself, or is nested too deeply")
 	}
 	count, positions, last := 0, 0, 0

@@ -5,6 +5,7 @@ package spool
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
 	"os"
 	"time"
@@ -14,6 +15,20 @@ import (
 type Entry struct {
 	Time    time.Time `json:"time"`
 	Payload string    `json:"payload"`
+}
+
+// maxPayload leaves room for the largest message with every byte escaped, and for a long reply.
+const maxPayload = 16 << 20
+
+// ReadPayload reads what an agent gives to a hook. It reads one that is too large
+// to its end too, so that the agent's write does not fail.
+func ReadPayload(input io.Reader) ([]byte, error) {
+	payload, err := io.ReadAll(io.LimitReader(input, maxPayload+1))
+	if len(payload) > maxPayload {
+		_, _ = io.Copy(io.Discard, input)
+		return nil, fmt.Errorf("the hook's payload is over %d MiB, and is dropped", maxPayload>>20)
+	}
+	return payload, err
 }
 
 // Append adds an entry in one write, so that concurrent hooks do not mix.
@@ -27,8 +42,8 @@ func Append(path string, payload []byte) error {
 		return err
 	}
 	defer file.Close()
-	// The first newline closes an entry that a full disk cut short.
-	_, err = file.Write(append(append([]byte{'\n'}, line...), '\n'))
+	// The first line voids an entry that a full disk cut short, even by its newline alone.
+	_, err = file.Write(append(append([]byte("#\n"), line...), '\n'))
 	return err
 }
 

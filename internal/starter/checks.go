@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"crux/internal/files"
 )
 
 // Checks is what a project's files suggest for `worktrees.setup` and `gates`.
@@ -74,10 +76,7 @@ func (f folder) has(name string) bool {
 }
 
 func (f folder) text(name string) string {
-	if !f.has(name) {
-		return ""
-	}
-	data, _ := os.ReadFile(filepath.Join(string(f), name)) // an unreadable file suggests nothing
+	data, _ := files.ReadSettings(filepath.Join(string(f), name)) // an unreadable file suggests nothing
 	return strings.TrimPrefix(string(data), "\ufeff")
 }
 

@@ -108,8 +108,10 @@ func signal(wake chan<- struct{}) {
 func (a *activity) record(data string) {
 	seam := a.tail + data[:min(len(data), len(pasteModeOn))]
 	for _, text := range []string{seam, data} {
-		if at := strings.LastIndex(text[:max(len(text)-1, 0)], pasteMode); at >= 0 {
-			a.switched, a.bracketed = true, text[at+len(pasteMode)] == 'h'
+		if strings.Contains(text, pasteMode) { // which may be only a question about it
+			if on, off := strings.LastIndex(text, pasteModeOn), strings.LastIndex(text, pasteMode+"l"); on != off {
+				a.switched, a.bracketed = true, on > off
+			}
 		}
 	}
 	if len(data) < len(pasteMode) {

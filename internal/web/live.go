@@ -117,10 +117,18 @@ func (s *Server) sendEvents(out *stream, seq int64) (int64, error) {
 	}
 }
 
-func (s *Server) screens(w http.ResponseWriter, r *http.Request) error {
+func screenNames(r *http.Request) ([]string, error) {
 	names := slices.Compact(slices.Sorted(slices.Values(r.URL.Query()["name"])))
 	if len(names) == 0 || len(names) > maxScreens {
-		return router.Invalidf("name from 1 to %d agents, as name=lead&name=reviewer", maxScreens)
+		return nil, router.Invalidf("name from 1 to %d agents, as name=lead&name=reviewer", maxScreens)
+	}
+	return names, nil
+}
+
+func (s *Server) screens(w http.ResponseWriter, r *http.Request) error {
+	names, err := screenNames(r)
+	if err != nil {
+		return err
 	}
 	out := newStream(w, r)
 	defer out.finish()

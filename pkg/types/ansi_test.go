@@ -1,7 +1,6 @@
 package types
 
 import (
-	"strings"
 	"testing"
 )
 
@@ -41,21 +40,4 @@ func TestParseScreenStyles(t *testing.T) {
 			t.Errorf("%s = %+v, want %+v", codes, got, want)
 		}
 	}
-}
-
-func FuzzParseScreen(f *testing.F) {
-	for _, seed := range []string{"a\x1b[1mb\x1b[mc", "\x1b[38;2", "\x1b]8;;open", "\xff\x1b\x1b[\n"} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, capture string) {
-		for _, line := range ParseScreen(capture).Lines {
-			var joined strings.Builder
-			for _, span := range line.Spans {
-				joined.WriteString(span.Text)
-			}
-			if joined.String() != line.Text || strings.ContainsAny(line.Text, "\x1b\n") {
-				t.Errorf("text %q, spans %q", line.Text, joined.String())
-			}
-		}
-	})
 }

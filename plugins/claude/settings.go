@@ -5,11 +5,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
+	"crux/internal/files"
 	"crux/plugins/internal/kit"
 
 	"crux/pkg/types"
@@ -36,7 +36,7 @@ func givenSettings(cfg types.AgentConfig) (given settings, err error) {
 }
 
 func readSettings(path string) (s settings, err error) {
-	data, err := os.ReadFile(path)
+	data, err := files.ReadSettings(path)
 	if err == nil {
 		err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &s)
 	}

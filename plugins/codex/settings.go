@@ -9,6 +9,8 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"crux/internal/files"
+	"crux/internal/nesting"
 	"crux/pkg/types"
 	"crux/plugins/internal/kit"
 )
@@ -71,7 +73,7 @@ func cutSettings(args []string, names ...string) (given table, rest []string) {
 
 func readConfig(path string) table {
 	config := table{}
-	if data, err := os.ReadFile(path); err == nil {
+	if data, err := files.ReadSettings(path); err == nil && nesting.TOML(string(data)) < 0 {
 		_ = toml.Unmarshal(data, &config) // Codex will say what is wrong with it
 	}
 	return config
@@ -80,11 +82,11 @@ func readConfig(path string) table {
 // configFiles lists the files that Codex reads, the weakest first.
 func configFiles(cfg types.AgentConfig, getenv func(string) string) []string {
 	user := filepath.Join(codexHome(getenv), "config.toml")
-	files := []string{"/etc/codex/config.toml", user}
+	paths := []string{"/etc/codex/config.toml", user}
 	long, _ := kit.CutFlag(cfg.Args, "--profile")
 	short, _ := kit.CutFlag(cfg.Args, "-p")
 	if profile := cmp.Or(long, short); profile != "" {
-		files = append(files, filepath.Join(codexHome(getenv), profile+".config.toml"))
+		paths = append(paths, filepath.Join(codexHome(getenv), profile+".config.toml"))
 	}
 	// Codex does not start in a folder of unknown trust, and in an untrusted one
 	// leaves its config out.
@@ -95,10 +97,10 @@ func configFiles(cfg types.AgentConfig, getenv func(string) string) []string {
 			trust = level
 		}
 		if trust != "untrusted" {
-			files = append(files, filepath.Join(dir, ".codex", "config.toml"))
+			paths = append(paths, filepath.Join(dir, ".codex", "config.toml"))
 		}
 	}
-	return files
+	return paths
 }
 
 // projectFolders leads from the root of the repository, if there is one, down to workdir.

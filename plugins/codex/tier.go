@@ -3,10 +3,10 @@ package codex
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 
+	"crux/internal/files"
 	"crux/pkg/types"
 	"crux/plugins/internal/kit"
 )
@@ -68,9 +68,9 @@ func (Plugin) Advise(cfg types.AgentConfig, getenv func(string) string) []string
 	}
 	var advice []string
 	for _, config := range configFiles(cfg, getenv) {
-		files, _ := filepath.Glob(filepath.Join(filepath.Dir(config), "rules", "*.rules"))
-		for _, file := range files {
-			if rules, _ := os.ReadFile(file); allowRule().Match(rules) {
+		paths, _ := filepath.Glob(filepath.Join(filepath.Dir(config), "rules", "*.rules"))
+		for _, file := range paths {
+			if rules, _ := files.ReadSettings(file); allowRule().Match(rules) {
 				advice = append(advice, file+" lets some commands out of Codex's sandbox, also for this readonly agent; remove the rules for those that write")
 			}
 		}

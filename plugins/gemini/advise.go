@@ -2,9 +2,9 @@ package gemini
 
 import (
 	"fmt"
-	"os"
 	"slices"
 
+	"crux/internal/files"
 	"crux/pkg/types"
 )
 
@@ -35,7 +35,7 @@ func (Plugin) Advise(cfg types.AgentConfig, getenv func(string) string) []string
 	}
 	slices.Sort(advice)
 	for _, path := range []string{userFile(getenv), projectFile(cfg.Workdir)} {
-		data, _ := os.ReadFile(path)
+		data, _ := files.ReadSettings(path)
 		s, err := parseSettings(data)
 		if len(data) > 0 && err != nil {
 			advice = append(advice, fmt.Sprintf("%s: %v; Gemini CLI will not start until that is mended", path, err))

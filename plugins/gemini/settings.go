@@ -56,7 +56,7 @@ func parseSettings(data []byte) (s settings, err error) {
 
 // readSettings goes without a file that it cannot read.
 func readSettings(path string) settings {
-	data, _ := os.ReadFile(path)
+	data, _ := files.ReadSettings(path)
 	s, _ := parseSettings(data)
 	return s
 }
@@ -140,7 +140,7 @@ func rewrite(path string, change func([]byte) ([]byte, error)) (changed bool, er
 	if err := syscall.Flock(int(dir.Fd()), syscall.LOCK_EX); err != nil {
 		return false, err
 	}
-	before, err := os.ReadFile(path)
+	before, err := files.ReadSettings(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return false, err
 	}

@@ -3,9 +3,9 @@ package opencode
 import (
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 
+	"crux/internal/files"
 	"crux/pkg/types"
 	"crux/plugins/internal/kit"
 )
@@ -35,7 +35,7 @@ func (Plugin) Advise(_ types.AgentConfig, getenv func(string) string) []string {
 		advice = append(advice, "OPENCODE_DB keeps OpenCode's sessions in memory, where crux cannot read replies or usage; give the agent `env: {OPENCODE_DB: null}`")
 	}
 	var signedIn map[string]json.RawMessage
-	data, _ := os.ReadFile(filepath.Join(userDir(getenv, "XDG_DATA_HOME", ".local/share"), "auth.json"))
+	data, _ := files.ReadSettings(filepath.Join(userDir(getenv, "XDG_DATA_HOME", ".local/share"), "auth.json"))
 	_ = json.Unmarshal(data, &signedIn) // without the file, nobody is signed in
 	for _, key := range []struct{ provider, variable string }{{"anthropic", "ANTHROPIC_API_KEY"}, {"openai", "OPENAI_API_KEY"}} {
 		if getenv(key.variable) != "" && signedIn[key.provider] == nil && len(signedIn) > 0 {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"crux/internal/files"
 	"crux/plugins/internal/kit"
 )
 
@@ -63,28 +64,38 @@ func (o object) MarshalJSON() ([]byte, error) {
 
 // UnmarshalJSON gives objects and strings as such, and leaves other values raw.
 func (o *object) UnmarshalJSON(data []byte) error {
-	decoder := json.NewDecoder(bytes.NewReader(data))
+	return o.read(json.NewDecoder(bytes.NewReader(data)), data)
+}
+
+// read shares one decoder among all levels, as a copy for each could fill memory.
+func (o *object) read(decoder *json.Decoder, data []byte) error {
 	if open, _ := decoder.Token(); open != json.Delim('{') {
 		return errors.New("not a JSON object")
 	}
 	for decoder.More() {
 		token, _ := decoder.Token()
 		key, _ := token.(string)
-		var raw json.RawMessage
-		if err := decoder.Decode(&raw); err != nil {
-			return err
-		}
-		var value any = raw
-		var nested object
-		var text string
-		if nested.UnmarshalJSON(raw) == nil {
+		var value any
+		var err error
+		switch rest := bytes.TrimLeft(data[decoder.InputOffset():], ": \t\r\n"); {
+		case bytes.HasPrefix(rest, []byte("{")):
+			var nested object
+			err = nested.read(decoder, data)
 			value = nested
-		} else if raw[0] == '"' && json.Unmarshal(raw, &text) == nil {
-			value = text
+		case bytes.HasPrefix(rest, []byte(`"`)):
+			err = decoder.Decode(&value)
+		default:
+			var raw json.RawMessage
+			err = decoder.Decode(&raw)
+			value = raw
+		}
+		if err != nil {
+			return err
 		}
 		*o = append(*o, member{key, value})
 	}
-	return nil
+	_, err := decoder.Token()
+	return err
 }
 
 // trailingComma also matches a string, which is kept.
@@ -111,7 +122,7 @@ func filedConfig(workdir string, getenv func(string) string) object {
 	}
 	var config object
 	load := func(path string) {
-		data, _ := os.ReadFile(path)
+		data, _ := files.ReadSettings(path)
 		parsed, _ := parseConfig(string(data))
 		config = config.merge(parsed)
 	}

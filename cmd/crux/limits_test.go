@@ -1,0 +1,28 @@
+package main
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"crux/internal/acpserver"
+	"crux/internal/limittest"
+)
+
+func TestLimits(t *testing.T) {
+	if !limittest.Capped(t, 512) {
+		return
+	}
+	limittest.Edge(t, "Screen for `crux detect`", "over 16 MiB", func(n int) error {
+		_, err := readScreen(strings.NewReader(strings.Repeat("x", n)))
+		return err
+	})
+	limittest.Near(t, "Line to `crux acp`", 2, "a line of over 10 MiB", func(n int) error {
+		return acpserver.Serve(t.Context(), strings.NewReader(strings.Repeat("x", n)+"\n"), io.Discard, "test", nil)
+	})
+}

@@ -1,0 +1,25 @@
+package files
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"syscall"
+)
+
+// maxSettings leaves room for ~/.claude.json, which grows with every project.
+const maxSettings = 64 << 20
+
+// ReadSettings reads a file that an agent or a project is set up with. A cloned
+// project can put anything there, such as a link to /dev/zero.
+func ReadSettings(path string) ([]byte, error) {
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a named pipe would block
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() || info.Size() > maxSettings {
+		return nil, fmt.Errorf("%s is not a plain file of at most %d MiB", path, maxSettings>>20)
+	}
+	return io.ReadAll(io.LimitReader(file, maxSettings))
+}

@@ -1,0 +1,27 @@
+package mcp
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"crux/internal/limittest"
+)
+
+func TestLimits(t *testing.T) {
+	if !limittest.Capped(t, 256) {
+		return
+	}
+	limittest.Near(t, "Line to `crux mcp`", 1, "line", func(n int) (err error) {
+		const notice = `{"jsonrpc":"2.0","method":"notifications/initialized"}` + "\n"
+		path := filepath.Join(t.TempDir(), "input")
+		if err = os.WriteFile(path, []byte(strings.Repeat(" ", n-len(notice))+notice), 0o600); err == nil {
+			os.Stdin, err = os.Open(path)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		return Serve(t.Context(), nil, "test", func() {})
+	})
+}

@@ -1,0 +1,44 @@
+package pane
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+)
+
+// Whatever a journal holds, a record saved to it is read back, and one cut short leaves the one before.
+func FuzzJournal(f *testing.F) {
+	f.Add([]byte(`{"Version":1,"Record":{"Tag":"old"},"Keep":1,"Parts":["a","b"]}`), "part", uint8(3))
+	f.Add([]byte("\n{\"Version\":1,\"Rec"), "\n\xff", uint8(0))
+	f.Add([]byte(`{"Version":1,"Record":{},"Keep":-1}`), "", uint8(9))
+	path := filepath.Join(f.TempDir(), "journal")
+	f.Fuzz(func(t *testing.T, debris []byte, part string, cut uint8) {
+		check := func(err error) {
+			if err != nil {
+				t.Fatal(err)
+			}
+		}
+		expect := func(want record) {
+			_, got, err := openJournal(path)
+			if check(err); got.Tag != want.Tag || !slices.Equal(got.Parts, want.Parts) {
+				t.Errorf("read %q with %q; want %q with %q", got.Tag, got.Parts, want.Tag, want.Parts)
+			}
+		}
+		check(os.WriteFile(path, debris, 0o600))
+		j, _, err := openJournal(path)
+		if err != nil {
+			return
+		}
+		part = string([]rune(part))
+		first, second := record{Tag: "first", Parts: []string{"a", part}}, record{Tag: "second", Parts: []string{"a", "b", part}}
+		check(j.save(&first, false))
+		before := j.size
+		check(j.save(&second, false))
+		expect(second)
+		info, err := os.Stat(path)
+		check(err)
+		check(os.Truncate(path, info.Size()-1-int64(int(cut)%(j.size-before))))
+		expect(first)
+	})
+}

@@ -1,0 +1,34 @@
+package traffic
+
+import (
+	"bytes"
+	"errors"
+	"net/http"
+	"slices"
+	"testing"
+
+	"crux/internal/limittest"
+)
+
+func TestLimits(t *testing.T) {
+	if !limittest.Capped(t, 512) {
+		return
+	}
+	try := func(wire []byte, size int, encodings ...string) error {
+		if got := unpack(http.Header{"Content-Encoding": encodings}, wire); got.Note != "" || len(got.Body) != size {
+			return errors.New(got.Note)
+		}
+		return nil
+	}
+	limittest.Edge(t, "Body once it is unpacked", tooLarge, func(n int) error {
+		wire := bytes.Repeat(compress("zstd", make([]byte, 1<<20)), n>>20)
+		return try(append(wire, compress("zstd", make([]byte, n%(1<<20)))...), n, "zstd")
+	})
+	limittest.Edge(t, "Encodings of one body", "not kept", func(n int) error {
+		wire := []byte("x")
+		for range n {
+			wire = compress("gzip", wire)
+		}
+		return try(wire, 1, slices.Repeat([]string{"gzip"}, n)...)
+	})
+}
