@@ -159,3 +159,20 @@ func TestCursorConnectorAgainstAStandIn(t *testing.T) {
 	must(t, err)
 	equal(t, string(args), "acp\n--mode ask acp\n--force acp\n")
 }
+
+func TestOpenCodeConnectorLetsNoSubagentAsk(t *testing.T) {
+	t.Parallel()
+	tm := newTeam(t, "agents: {}")
+	tm.standIn("opencode", fmt.Sprintf("exec %q", acpBinary()))
+	tm.write(filepath.Join(tm.home, ".opencode", "opencode.json"), `{"permission": {"bash": {"rm *": "deny"}}}`)
+	type scope struct{ Permission map[string]map[string]string }
+	config := unmarshal[struct {
+		scope
+		Agent map[string]scope
+	}](tm, tm.crux("ask", "opencode", "--permission", "standard", "env OPENCODE_CONFIG_CONTENT"))
+	equal(t, fmt.Sprint(config.Agent["build"].Permission["bash *"]), "map[*:ask rm *:deny]")
+	for _, unheard := range []scope{config.scope, config.Agent["general"], config.Agent["explore"]} {
+		equal(t, unheard.Permission["bash *"]["*"], "deny")
+		equal(t, strings.Contains(fmt.Sprint(unheard), ":ask"), false)
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -62,6 +63,9 @@ func TestRealConnectorKeepsAConversationThatReconFinds(t *testing.T) {
 				failsInItsOwnWords(tm, c)
 				worksInATeam(tm, c)
 			}
+			if *deeply && c.name == "opencode" {
+				subagentNeverWaits(tm)
+			}
 		})
 	}
 }
@@ -84,6 +88,20 @@ func keepsToItsTier(tm realTeam, c realConnector) {
 	tm.env["IS_SANDBOX"] = "1" // or Claude Code refuses this tier as root
 	tm.crux("ask", c.name, "--permission", "autonomous", "BASH:git init -q ../anywhere")
 	equal(tm, tm.exists("../anywhere"), true)
+}
+
+// subagentNeverWaits has a subagent do what OpenCode would ask about, and never pass on.
+func subagentNeverWaits(tm realTeam) {
+	tm.write(filepath.Join(tm.root, ".env"), "a heron")
+	script := "BASH:touch ran\n" + `TOOL:read {"filePath": ".env"}` +
+		"\nWRITE:" + filepath.Join(tm.root, "../outside") + " WRITE:" + filepath.Join(tm.root, "inside")
+	hidden := strings.ReplaceAll(strconv.Quote(script), ":", `\u003a`) // or the mock would act on it in the parent's turn
+	steps := `TOOL:task {"description": "try", "subagent_type": "general", "prompt": ` + hidden + "}\nSAY:over"
+	equal(tm, tm.crux("ask", "opencode", "--permission", "standard", steps), "over")
+	equal(tm, tm.exists("inside") && !tm.exists("ran") && !tm.exists("../outside"), true)
+	equal(tm, tm.crux("ask", "opencode", "--permission", "autonomous", steps), "over")
+	equal(tm, tm.exists("ran") && tm.exists("../outside"), true)
+	equal(tm, tm.crux("ask", "acp", "--permission", "standard", steps, "--", "opencode", "acp"), "over")
 }
 
 func failsInItsOwnWords(tm realTeam, c realConnector) {

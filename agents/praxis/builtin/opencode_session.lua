@@ -91,7 +91,7 @@ end
 ---@param ctx praxis.Context
 ---@return table[]
 local function filed_configs(ctx)
-  local global, dirs = opencode.config_dir(), { builtin.env("OPENCODE_CONFIG_DIR") }
+  local global, dirs = opencode.config_dir(), { builtin.home() .. "/.opencode", builtin.env("OPENCODE_CONFIG_DIR") }
   for _, dir in ipairs(builtin.upward(ctx.working_dir)) do
     dirs = builtin.concat({ dir, dir .. "/.opencode" }, dirs)
     if praxis.path_exists(dir .. "/.git") then
@@ -115,7 +115,10 @@ end
 ---@param configs table[] the user's
 ---@param agent string?
 local function add_tier(rules, ctx, configs, agent)
-  local beyond = ctx.permission == "readonly" and "deny" or "ask"
+  -- Over ACP, OpenCode passes on no subagent's request, and waits for ever for its answer.
+  local subagent = agent == "general" or agent == "explore"
+  local heard = agent and not subagent
+  local beyond = heard and ctx.permission ~= "readonly" and "ask" or "deny"
   local limited = session.by_tier(ctx, {
     readonly = { "bash", "edit", "webfetch", "websearch", MCP_TOOLS },
     standard = { "bash", "webfetch", "websearch", MCP_TOOLS },
@@ -129,8 +132,18 @@ local function add_tier(rules, ctx, configs, agent)
   for _, command in ipairs(ctx.allow or {}) do
     add(rules, "bash", "allow", command .. " *")
   end
+  -- By itself, OpenCode asks about these.
+  if ctx.yolo_mode and not heard then
+    add(rules, "external_directory", "allow")
+    add(rules, "doom_loop", "allow")
+  end
+  if subagent then
+    add(rules, "read", "deny", "*.env")
+    add(rules, "read", "deny", "*.env.*")
+    add(rules, "read", "allow", "*.env.example")
+  end
   -- Any other subagent may have rules of its own.
-  if not ctx.yolo_mode and agent and agent ~= "general" and agent ~= "explore" then
+  if not ctx.yolo_mode and heard then
     add(rules, "task", beyond)
     add(rules, "task", "allow", "general")
     add(rules, "task", "allow", "explore")
