@@ -1,8 +1,11 @@
 package e2e
 
 import (
+	"bytes"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -28,7 +31,8 @@ func (tr trial) thousandMessages() {
 	addresses := []string{"a", "b", "c", "d", "e", "f", "dev", "rest"}
 	taken := func() (n int) {
 		for agent, m := range machines {
-			n += len(m.log(agent))
+			log, _ := os.ReadFile(filepath.Join(m.logs, agent+".log")) // none until the first entry
+			n += bytes.Count(log, []byte("\n"))
 		}
 		return n
 	}

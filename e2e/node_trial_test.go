@@ -35,6 +35,9 @@ func TestNodesKeepThePromise(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := build(t)
+			if name != "loopback" && !*thorough { // crux runs the same code there, and the race detector triples its cost
+				s.program = cruxBinary
+			}
 			s.configure(trialTeam)
 			s.up()
 			tr := trial{s, s.newMachine("one"), s.newMachine("two")}

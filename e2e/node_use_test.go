@@ -84,10 +84,14 @@ func TestHubGoesDownAndNodeStops(t *testing.T) {
 	hub.refused(1, "stopped by crux down", "wait", running)
 
 	running, queued, pid = hub.running("a", "hold never"), hub.crux("send", "a", "say later"), hub.agent("a").PID
-	equal(t, one.stop(), 0)
+	one.crux("down")
+	equal(t, one.exit(), 0)
 	equal(t, hub.alive(pid), false)
 	one.await(api.NodeOffline)
 	hub.awaitStatus(running, types.StatusFailed)
+	hub.refused(1, "node one is out of reach", "restart", "a")
+	hub.refused(1, "node one is out of reach", "interrupt", "a")
+	one.refused(1, "crux node join", "status")
 	one.run()
 	equal(t, hub.crux("wait", queued), "later")
 	one.took("a", "hold never", "say queued", "hold never", "say later")

@@ -83,12 +83,13 @@ func commandsShowNodes(hub *hubTeam, box *nodeTeam, version string) {
 	hub.refused(1, "lost runs on the node lab", "attach", "lost")
 	box.refused(1, "runs on the hub", "dash")
 	box.newTerminal(false, cruxBinary, "attach", "far").awaitScreen("hello from box")
-	box.newTerminal(false, cruxBinary, "attach").awaitScreen("hello from box")
+	box.newTerminal(false, cruxBinary, "attach").awaitScreen("far (dev) ready")
 
 	// far's pane has the same id on its node as lead's has here.
 	tiles := hub.newTerminal(false, cruxBinary, "attach", "--tile")
 	tiles.awaitScreen(">")
-	tiles.step("not shown: far on box, lost on lab", "C-b", "d")
+	tiles.step("Pane is dead", "C-b", "d") // which pushes the top line off the screen
+	contains(hub, tiles.run("capture-pane", "-p", "-S", "-"), "not shown: far on box, lost on lab")
 
 	team := hub.toolsOf("lead").call("team", nil)
 	contains(hub, team, "- far: role dev, plugin fake, ready, 0 queued, on node box")

@@ -26,8 +26,7 @@ func (s *supervisor) handleAgents(server *api.Server) {
 		return nil
 	}))
 	api.Interrupt.Handle(server, s.onAgent(func(a *agent, _ api.AgentRequest) error {
-		a.runner.Interrupt()
-		return nil
+		return s.inReach(a, a.runner.Interrupt)
 	}))
 	api.Restart.Handle(server, s.restart)
 	api.Remove.Handle(server, s.onAgent(func(a *agent, _ api.AgentRequest) error {
@@ -73,8 +72,7 @@ func (s *supervisor) onAgent(act func(*agent, api.AgentRequest) error) func(cont
 func (s *supervisor) restart(ctx context.Context, request api.AgentRequest) (api.Agent, error) {
 	s.shareScripts(ctx)
 	return s.onAgent(func(a *agent, _ api.AgentRequest) error {
-		a.runner.Restart(request.Fresh)
-		return nil
+		return s.inReach(a, func() { a.runner.Restart(request.Fresh) })
 	})(ctx, request)
 }
 

@@ -44,6 +44,17 @@ func (s *supervisor) linkTo(node string) (*link.Link, error) {
 	return s.hub.Peer(node).Link()
 }
 
+// inReach gives an order that would hit another turn if it waited for a node's return.
+func (s *supervisor) inReach(a *agent, order func()) error {
+	if node := a.spec.Agent.Node; node != "" {
+		if _, err := s.linkTo(node); err != nil {
+			return fmt.Errorf("%s: %w", a.spec.Agent.Name, err)
+		}
+	}
+	order()
+	return nil
+}
+
 // shareScripts comes before whatever may start a connector, so that a script saved
 // an instant ago counts on a node as it does here.
 func (s *supervisor) shareScripts(ctx context.Context) {

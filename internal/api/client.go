@@ -91,9 +91,17 @@ func (c Call[In, Out]) Do(ctx context.Context, client *Client, in In) (out Out, 
 	case ctx.Err() != nil:
 		return out, ctx.Err()
 	case errors.Is(err, ErrNoSupervisor):
-		return out, ErrNoSupervisor
+		return out, client.notRunning()
 	}
 	return out, ErrLost
+}
+
+// notRunning keeps a node's user from starting a second team there.
+func (c *Client) notRunning() error {
+	if _, err := os.Stat(c.Project.Membership()); err == nil {
+		return refused{"this folder's node is not running; start it with `crux node join`", ErrNoSupervisor}
+	}
+	return ErrNoSupervisor
 }
 
 func refusal(status int, body []byte) error {

@@ -95,8 +95,18 @@ func (r *remote) Restart(fresh bool) { r.do(link.Order{Verb: link.Restart, Yes: 
 func (r *remote) Forget()            { r.do(link.Order{Verb: link.Forget}, false, nil) }
 func (r *remote) Revive()            { r.do(link.Order{Verb: link.Revive}, true, nil) }
 
+// Show sends only the state that the router adds. The node knows the others, and a turn
+// would cost two more orders.
 func (r *remote) Show(state types.State) {
-	r.do(link.Order{Verb: link.Show, Text: string(state)}, true, func() { r.shown = state })
+	if state != types.StateRateLimited {
+		state = ""
+	}
+	r.peer.mu.Lock()
+	same := state == r.shown
+	r.peer.mu.Unlock()
+	if !same {
+		r.do(link.Order{Verb: link.Show, Text: string(state)}, true, func() { r.shown = state })
+	}
 }
 
 func (r *remote) Update(spec runner.Spec) {

@@ -32,8 +32,9 @@ type agent struct {
 	providing  bool
 	unprovided error
 
-	status    runner.Status
-	since     time.Time
+	status runner.Status
+	since  time.Time
+	// shown, if set, is the hub's word for its state.
 	shown     types.State
 	abilities runner.Abilities
 	// watched is the change of its screen that the hub will hear of.
@@ -88,7 +89,6 @@ func (n *node) employ(a *agent) {
 	case a.runner != nil:
 		a.spec = spec
 		a.runner.Update(spec)
-		a.runner.Show(a.shown)
 		return
 	case err == nil:
 		a.spec = spec
@@ -97,7 +97,6 @@ func (n *node) employ(a *agent) {
 	if err == nil {
 		log.Printf("%s: runs %s as %s in %s", name, spec.Agent.Plugin, spec.Agent.Permission, spec.Agent.Workdir)
 		n.runners.Add(1)
-		a.runner.Show(a.shown)
 		a.open = nil
 		n.tell(a, runner.Status{State: types.StateStarting, Obstacle: "the agent is starting"})
 		return

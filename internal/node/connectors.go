@@ -63,7 +63,7 @@ func (n *node) findScript(name string) error {
 	if n.limits.AcceptConnectors {
 		fix = "add it on the hub"
 	}
-	return fmt.Errorf("the node has no plugin %q; describe a regex plugin under generic_plugins in the node's own .crux/config.yaml, or for a script, %s", name, fix)
+	return fmt.Errorf("the node has no plugin %q; describe a regex plugin under generic_plugins in the node's own .crux/config.yaml and `crux restart` the agent, or for a script, %s", name, fix)
 }
 
 func (n *node) scan(ctx context.Context, survey link.Survey) (json.RawMessage, error) {

@@ -26,11 +26,9 @@ type Membership struct {
 	Limits Limits `json:"limits"`
 }
 
-func membershipFile(p project.Project) string { return p.State("node.json") }
-
 // Joined reports whether a folder is a node's.
 func Joined(p project.Project) bool {
-	_, err := os.Stat(membershipFile(p))
+	_, err := os.Stat(p.Membership())
 	return err == nil
 }
 
@@ -42,10 +40,10 @@ func Stored(p project.Project) (Membership, error) {
 func (o Options) membership() (m Membership, err error) {
 	if o.Token != "" {
 		m.Token, err = link.ParseToken(o.Token)
-	} else if data, readErr := os.ReadFile(membershipFile(o.Project)); errors.Is(readErr, fs.ErrNotExist) {
+	} else if data, readErr := os.ReadFile(o.Project.Membership()); errors.Is(readErr, fs.ErrNotExist) {
 		err = router.Invalidf("%s has joined no hub; there, run `crux node invite NAME`, and here `crux node join TOKEN --allow PLUGIN`", o.Project)
 	} else if err = cmp.Or(readErr, json.Unmarshal(data, &m)); err != nil {
-		err = fmt.Errorf("%s: %w; join again with a new token", membershipFile(o.Project), err)
+		err = fmt.Errorf("%s: %w; join again with a new token", o.Project.Membership(), err)
 	}
 	if err != nil {
 		return m, err
@@ -71,7 +69,7 @@ func (n *node) join(ctx context.Context, token string) error {
 		log.Printf("joined %s as node %s; from now on `crux node join` alone reconnects", m.Team, m.Node)
 	}
 	data, _ := json.Marshal(m) // strings alone
-	return files.Replace(membershipFile(n.project), data, 0o600)
+	return files.Replace(n.project.Membership(), data, 0o600)
 }
 
 func (n *node) redeem(ctx context.Context, invitation string) error {

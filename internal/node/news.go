@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"log"
 	"os"
 	"reflect"
@@ -82,6 +83,13 @@ func (a *agent) note(status runner.Status) {
 		}
 	}
 	a.status = status
+	a.show()
+}
+
+func (a *agent) show() {
+	if a.runner != nil {
+		a.runner.Show(cmp.Or(a.shown, a.status.State))
+	}
 }
 
 func (a *agent) mask(text string) string {

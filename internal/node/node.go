@@ -116,7 +116,9 @@ func (n *node) serve(ctx context.Context) (err error) {
 	link.Roll.Handle(n.link, n.answerRoll)
 	n.serveConnectors(n.link)
 	n.serveTasks(n.link)
-	server, err := n.listen()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	server, err := n.listen(stop)
 	if err != nil {
 		return err
 	}

@@ -90,7 +90,7 @@ func (a *agent) pass(order link.Order) {
 		a.runner.Revive()
 	case link.Show:
 		a.shown = types.State(order.Text)
-		a.runner.Show(a.shown)
+		a.show()
 	}
 }
 

@@ -19,14 +19,18 @@ import (
 )
 
 // listen serves the project's socket. An agent's calls go to the hub; the user gets
-// the status of this node alone, which is enough for `crux attach`.
-func (n *node) listen() (*http.Server, error) {
+// the status of this node alone, which is enough for `crux attach`, and can stop it.
+func (n *node) listen(stop func()) (*http.Server, error) {
 	listener, err := api.Listen(n.project)
 	if err != nil {
 		return nil, err
 	}
 	local := api.NewServer(nil)
 	api.Status.Handle(local, n.status)
+	api.Down.Handle(local, func(context.Context, api.None) (api.None, error) {
+		stop() // the caller waits for the process to end
+		return api.None{}, nil
+	})
 	local.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { api.Refuse(w, n.notTheHub()) })
 	server := &http.Server{ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if token := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "); token != "" {
@@ -40,7 +44,7 @@ func (n *node) listen() (*http.Server, error) {
 }
 
 func (n *node) notTheHub() error {
-	return fmt.Errorf("this folder is node %s of %s; run that on the hub. `crux status` and `crux attach` work here, and Ctrl-C stops the node",
+	return fmt.Errorf("this folder is node %s of %s; run that on the hub. `crux status`, `crux attach` and `crux down` work here, for this node alone",
 		n.membership.Node, n.membership.Team)
 }
 

@@ -62,6 +62,9 @@ func (p Project) Socket() string { return p.Runtime("api") }
 // TmuxSocket is where the team's tmux server listens.
 func (p Project) TmuxSocket() string { return p.Runtime("tmux") }
 
+// Membership is the file that makes the folder a node's.
+func (p Project) Membership() string { return p.State("node.json") }
+
 // Log is the supervisor's log file.
 func (p Project) Log() string { return p.State("supervisor.log") }
 
