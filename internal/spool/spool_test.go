@@ -59,6 +59,20 @@ func TestAHalfWrittenEntry(t *testing.T) {
 	expect(t, path, offset, "second")
 }
 
+// Its writer was told that it failed, and has taken it back or will write it again.
+func TestAnEntryCutShortAnywhereIsVoid(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "spool")
+	must(t, Append(path, []byte("refused")))
+	whole, err := os.ReadFile(path)
+	must(t, err)
+	for size := range whole {
+		must(t, os.WriteFile(path, whole[:size], 0o600))
+		offset := expect(t, path, 0)
+		must(t, Append(path, []byte("next")))
+		expect(t, path, offset, "next")
+	}
+}
+
 func TestConcurrentHooksDoNotMix(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "spool")
 	var hooks sync.WaitGroup
