@@ -11,6 +11,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"crux/internal/config"
@@ -39,23 +40,36 @@ func (r *Runner) launch() error {
 		r.Restarts++
 	}
 	r.life.relaunch, r.life.launchedAt, r.startSince = false, time.Now(), r.in.now
+	// Until the journal has them, the spools that prepare clears are the only record of the last turn.
+	if err := r.flush(false); err != nil {
+		return err
+	}
 	nonce := make([]byte, 6)
 	_, _ = rand.Read(nonce)
 	tag := tagPrefix(r.agent.Name) + hex.EncodeToString(nonce)
-	if err := r.prepare(tag); err != nil {
+	err := r.prepare(tag)
+	if err != nil && !diskIsFull(err) {
 		r.exited(0, "cannot start", err.Error(), false)
 		return nil
 	}
 	r.setStatus(runner.Status{State: types.StateStarting, Obstacle: "the agent is starting", Pane: r.status.Pane})
-	r.Tag, r.Launch = tag, r.launchSum()
-	err := r.flush(false)
+	if err == nil {
+		r.Tag, r.Launch = tag, r.launchSum()
+		err = r.flush(false)
+	}
 	if err == nil {
 		err = r.spawn(tag)
 	}
 	if err != nil && !errors.Is(err, tmux.ErrDisconnected) {
 		r.Tag = "" // after a lost connection, adopt finds out whether it started
+		_ = os.Remove(r.host.Project.Runtime(tag))
 	}
 	return err
+}
+
+// diskIsFull reports an error that is no crash of the agent's: its launch waits for room.
+func diskIsFull(err error) bool {
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG)
 }
 
 func (r *Runner) spawn(tag string) error {
