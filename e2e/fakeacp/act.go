@@ -73,6 +73,8 @@ func (t *turn) act(step string) {
 		for !exists(gate(rest)) && t.ctx.Err() == nil {
 			time.Sleep(5 * time.Millisecond)
 		}
+	case "work":
+		time.Sleep(time.Duration(n) * time.Millisecond)
 	case "hang":
 		<-t.ctx.Done()
 	case "freeze":

@@ -14,6 +14,7 @@
 //	                  others: a title); reply "once", "reject" or "cancelled"
 //	call TOOL JSON    ask leave for a tool of crux's MCP server, and reply with its result
 //	hold GATE         stay silent until the file GATE exists, or a cancel
+//	work MS           stay silent for so many milliseconds
 //	hang              stay silent until a cancel
 //	freeze [TEXT]     say TEXT, and never end the turn
 //	fail TEXT         answer with an error
