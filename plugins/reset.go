@@ -14,6 +14,9 @@ import (
 // the next day's: a limit often outlasts the time that it prints.
 const justPassed = time.Hour
 
+// longest is more than any limit lasts. A time beyond it is a misreading, and might not fit in JSON.
+const longest = 366 * 24 * time.Hour
+
 const (
 	cue      = `(?i)\b(?:resets?|resetting|retry|retrying|retry[-_]after|again|wait|waiting|available|resumes?|resuming|continuing|until)[:=]? ?`
 	amount   = `(\d+(?:\.\d+)?) ?(milliseconds?|ms|seconds?|secs?|s|minutes?|mins?|m|hours?|hrs?|h|days?|d|weeks?|w)`
@@ -62,7 +65,7 @@ func ResetTime(text string, now time.Time) (time.Time, bool) {
 			for _, at := range form.pattern.FindAllStringIndex(line, -1) {
 				end := at[1] - strings.Count(line[:at[1]], " ")
 				when, ok := form.parse(form.pattern.FindStringSubmatch(line[at[0]:at[1]]), now)
-				if ok && end > furthest {
+				if ok && end > furthest && when.Sub(now) < longest {
 					reset, furthest = when, end
 				}
 			}
@@ -89,7 +92,6 @@ func joinLines(text, joint string) string {
 }
 
 func afterDuration(groups []string, now time.Time) (time.Time, bool) {
-	const longest = 366 * 24 * time.Hour
 	var total float64
 	previous := longest
 	for _, part := range amounts().FindAllStringSubmatch(groups[1], -1) {
@@ -159,6 +161,9 @@ func location(name string, fallback *time.Location) *time.Location {
 		if len(offset) > len("+12") {
 			hours, minutes = hours/100, hours%100
 		}
+		if max(hours, -hours) > 14 { // there is no such zone
+			return fallback
+		}
 		return time.FixedZone(name, hours*3600+minutes*60)
 	}
 	if zone, err := time.LoadLocation(name); err == nil && name != "" {
@@ -170,7 +175,7 @@ func location(name string, fallback *time.Location) *time.Location {
 func atLayout(layout string) func([]string, time.Time) (time.Time, bool) {
 	return func(groups []string, _ time.Time) (time.Time, bool) {
 		when, err := time.Parse(layout, groups[1])
-		return when, err == nil
+		return when.UTC(), err == nil
 	}
 }
 

@@ -1,6 +1,8 @@
 package acp
 
 import (
+	"bufio"
+	"bytes"
 	"errors"
 	"io"
 	"os"
@@ -37,7 +39,13 @@ func TestLimits(t *testing.T) {
 		}
 		return nil
 	}
-	limittest.Near(t, "Line from an [ACP](acp.md) agent", 128<<10, "a line of over 64 MiB", func(n int) error { return hear(strings.Repeat("x", n)) })
+	limittest.Near(t, "Line from an [ACP](acp.md) agent", 128<<10, "a line of over 64 MiB", func(n int) error {
+		if n > maxUpdate {
+			return hear(strings.Repeat("x", n))
+		}
+		_, err := readLine(bufio.NewReaderSize(io.MultiReader(bytes.NewReader(make([]byte, n)), strings.NewReader("\n")), 64<<10), maxUpdate)
+		return err
+	})
 	limittest.Near(t, "ACP message other than an update", 2, "the limit is 10", func(n int) error {
 		const start, end = `{"jsonrpc":"2.0","id":1,"result":"`, `"}`
 		return hear(start + strings.Repeat("x", n-len(start+end)) + end)

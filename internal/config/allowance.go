@@ -39,24 +39,24 @@ func (a *allowance) functions() template.FuncMap {
 			width, _ := strconv.Atoi(number) // a few digits
 			most += min(width, widest)
 		}
-		return a.make(most, func() string { return fmt.Sprintf(format, args...) })
+		return a.count(most, func() string { return fmt.Sprintf(format, args...) })
 	}}
-	for name, print := range map[string]func(...any) string{
+	for name, produce := range map[string]func(...any) string{
 		"print": fmt.Sprint, "println": fmt.Sprintln, "html": template.HTMLEscaper, "js": template.JSEscaper, "urlquery": template.URLQueryEscaper,
 	} {
 		all[name] = func(args ...any) (string, error) {
-			return a.make(sizeOf(args), func() string { return print(args...) })
+			return a.count(sizeOf(args), func() string { return produce(args...) })
 		}
 	}
 	return all
 }
 
-// make does not even try if a generous guess at the size is far too large.
-func (a *allowance) make(guess int, print func() string) (string, error) {
+// count does not even try if a generous guess at the size is far too large.
+func (a *allowance) count(guess int, produce func() string) (string, error) {
 	if guess > 8*maxMade {
 		return "", errTooMuch
 	}
-	text := print()
+	text := produce()
 	if a.made += len(text); a.made > maxMade {
 		return "", errTooMuch
 	}

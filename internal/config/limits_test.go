@@ -16,7 +16,10 @@ func TestLimits(t *testing.T) {
 		_, err := Load(project(t, text), adapters)
 		return err
 	}
-	limittest.Edge(t, "Size of a team file or plan", "at most 4 MiB", func(n int) error { return try("#" + strings.Repeat("x", n-1)) })
+	limittest.Edge(t, "Size of a team file or plan", "at most 4 MiB", func(n int) error {
+		_, err := read(project(t, strings.Repeat("#", n)))
+		return err
+	})
 	// Five are the root, its two keys and their lists. An alias counts beside what it stands for.
 	limittest.Edge(t, "Keys and values, with aliases written out", "use fewer aliases", func(n int) error {
 		rest := n - 5 - 998

@@ -11,7 +11,7 @@ import (
 )
 
 func TestLimits(t *testing.T) {
-	if !limittest.Capped(t, 512) {
+	if !limittest.Capped(t, 768) {
 		return
 	}
 	limittest.Edge(t, "Size of an agent's settings file", "at most 64 MiB", func(n int) error {

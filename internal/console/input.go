@@ -68,6 +68,8 @@ func tokenLength(data []byte) int {
 		return 0
 	case data[1] == '\x1b':
 		return 1
+	case !utf8.FullRune(data[1:]):
+		return 0
 	}
 	_, size := utf8.DecodeRune(data[1:]) // a key with Alt
 	return 1 + size

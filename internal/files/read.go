@@ -1,6 +1,7 @@
 package files
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"os"
@@ -18,8 +19,11 @@ func ReadSettings(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() || info.Size() > maxSettings {
+	info, err := file.Stat()
+	if err != nil || !info.Mode().IsRegular() || info.Size() > maxSettings {
 		return nil, fmt.Errorf("%s is not a plain file of at most %d MiB", path, maxSettings>>20)
 	}
-	return io.ReadAll(io.LimitReader(file, maxSettings))
+	content := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+	_, err = content.ReadFrom(io.LimitReader(file, maxSettings))
+	return content.Bytes(), err
 }

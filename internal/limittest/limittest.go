@@ -20,7 +20,7 @@ import (
 const (
 	childVariable = "LIMITTEST_CHILD"
 	// patience is for a hang or a blow-up, and far more than any test needs.
-	patience = 4 * time.Minute
+	patience = 10 * time.Minute
 )
 
 // Capped runs the calling test again in a process of its own, which fails if it

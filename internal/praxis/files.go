@@ -4,6 +4,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 
 	lua "github.com/yuin/gopher-lua"
@@ -77,7 +78,8 @@ func fileInfo(l *lua.LState) int {
 // read returns up to limit bytes of a regular file, or nil. A longer file is
 // nil too if it is wanted whole.
 func read(path string, limit int64, whole bool) any {
-	if info := stat(path); info == nil || !info.Mode().IsRegular() || whole && info.Size() > limit {
+	info := stat(path)
+	if info == nil || !info.Mode().IsRegular() || whole && info.Size() > limit {
 		return nil
 	}
 	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // it may be a FIFO by now
@@ -85,9 +87,10 @@ func read(path string, limit int64, whole bool) any {
 		return nil
 	}
 	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, limit))
-	if err != nil {
+	var content strings.Builder
+	content.Grow(int(max(min(info.Size(), limit), 0)))
+	if _, err := io.Copy(&content, io.LimitReader(file, limit)); err != nil {
 		return nil
 	}
-	return string(content)
+	return content.String()
 }

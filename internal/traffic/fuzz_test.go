@@ -46,7 +46,7 @@ func FuzzEvents(f *testing.F) {
 		if crlf {
 			event = strings.ReplaceAll(event, "\n", "\r\n")
 		}
-		if got := events(event + event + "data: [DONE]\n"); !reflect.DeepEqual(got, []node{{value}, {value}}) {
+		if got := events(event + event); !reflect.DeepEqual(got, []node{{value}, {value}}) {
 			t.Errorf("got %v; want %v twice", got, value)
 		}
 		if got := events(event + event[:int(cut)%len(event)]); len(got) == 0 || !reflect.DeepEqual(got[0].value, value) {

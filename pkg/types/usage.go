@@ -8,9 +8,12 @@ type Tokens struct {
 	CacheWrite int64 `json:"cache_write"`
 }
 
-// Plus returns the sum of two counts.
+// Plus returns the sum of two counts. One that is negative adds nothing and no sum
+// overflows, so that a faulty record cannot lower what a budget has counted.
 func (t Tokens) Plus(other Tokens) Tokens {
-	return Tokens{t.Input + other.Input, t.Output + other.Output, t.CacheRead + other.CacheRead, t.CacheWrite + other.CacheWrite}
+	const most = 1 << 50
+	sum := func(a, b int64) int64 { return min(a+min(max(b, 0), most), most) }
+	return Tokens{sum(t.Input, other.Input), sum(t.Output, other.Output), sum(t.CacheRead, other.CacheRead), sum(t.CacheWrite, other.CacheWrite)}
 }
 
 // Total is all four counts together.
