@@ -36,6 +36,12 @@ func (tr trial) thousandMessages() {
 		}
 		return n
 	}
+	// Only a standstill counts as a hang.
+	awaitTaken := func(want int) {
+		for seen := taken(); seen < want; seen = taken() {
+			tr.eventually("a message to be taken", func() bool { return taken() > seen })
+		}
+	}
 	faults, before := tr.faults(random), len(tr.messages())
 	texts, sent := numbered("say load %d", total), 0
 	for round, fault := range faults {
@@ -43,10 +49,10 @@ func (tr trial) thousandMessages() {
 		for ; sent < total*(round+1)/len(faults); sent++ {
 			tr.post(client, addresses[random.IntN(len(addresses))], texts[sent])
 		}
-		moment := first + random.IntN((sent-first)*3/4)
-		tr.eventually("the round to get under way", func() bool { return taken() > moment })
+		awaitTaken(first + 1 + random.IntN((sent-first)*3/4))
 		fault()
 	}
+	awaitTaken(total)
 	tr.crux("wait", "--idle")
 
 	want := map[string][]string{}
@@ -54,7 +60,6 @@ func (tr trial) thousandMessages() {
 		equal(tr, fmt.Sprintf("%s %s %s say %s", m.ID, m.Status, m.Error, m.Reply), fmt.Sprintf("%s done  %s", m.ID, m.Text))
 		want[m.Agent] = append(want[m.Agent], m.Text)
 	}
-	equal(tr, taken() >= total, true)
 	for agent, m := range machines {
 		// A role's message that was given back may be taken out of its turn.
 		equal(tr, strings.Join(slices.Sorted(slices.Values(m.log(agent))), ","), strings.Join(slices.Sorted(slices.Values(want[agent])), ","))

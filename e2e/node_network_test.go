@@ -43,7 +43,7 @@ func sites() map[string]func(testing.TB) site {
 func (s site) up() {
 	s.Helper()
 	argv := slices.Concat(s.under, []string{s.program, "up"})
-	s.succeeded(s.start("", argv[0], argv[1:]...)(), argv)
+	s.succeeded(s.start("", "env", argv...)(), argv) // start would choose the program for itself
 }
 
 func (s site) newMachine(name string) *machine {

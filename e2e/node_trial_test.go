@@ -35,7 +35,7 @@ func TestNodesKeepThePromise(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := build(t)
-			if name != "loopback" && !*thorough { // crux runs the same code there, and the race detector triples its cost
+			if !*thorough { // the race detector multiplies the cost of a message, and the nodes' other tests have it
 				s.program = cruxBinary
 			}
 			s.configure(trialTeam)
@@ -105,7 +105,7 @@ func (tr trial) joining() {
 }
 
 func (tr trial) largestMessage() {
-	// JSON needs six bytes for each of these signs.
+	// The API's JSON needs six bytes for each of these signs.
 	reply := strings.Repeat(strings.Repeat("<&>", 21)+"\n", router.MaxText/64-1) + strings.Repeat("x", 60)
 	equal(tr, len("say "+reply), router.MaxText)
 	equal(tr, tr.ask("b", "say "+reply), reply)

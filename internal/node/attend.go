@@ -67,6 +67,11 @@ func (n *node) hold(ctx context.Context, lease link.Lease) error {
 	if err != nil {
 		return err
 	}
+	select {
+	case <-changed: // the greeting waited for the connection, whose making would end the term at once
+		return errors.New("the connection is new")
+	default:
+	}
 	lease.Term = rand.Text()
 	n.mu.Lock()
 	n.term, n.renewed = lease.Term, time.Now().Round(0)
