@@ -23,6 +23,8 @@ type footprint struct {
 	pid, messages           int
 	goroutines, descriptors int
 	heapKB, residentKB      int
+	// scrollbackKB is tmux's, which grows up to its limit by design.
+	scrollbackKB int
 }
 
 type footprints map[string]footprint
@@ -46,6 +48,11 @@ func (s *soak) footprints() footprints {
 	for name, pid := range pids {
 		f := footprint{pid: pid, messages: len(s.letters), descriptors: descriptors(pid)}
 		f.residentKB = s.numberAfter("RssAnon:", s.readFile(fmt.Sprintf("/proc/%d/status", pid)))
+		if name == "tmux" {
+			for size := range strings.FieldsSeq(s.tmux("list-panes", "-a", "-F", "#{history_bytes}")) {
+				f.scrollbackKB += s.number(size) >> 10
+			}
+		}
 		if name == "supervisor" {
 			s.profile("heap?gc=1") // pools take two collections to empty
 			f.heapKB = s.numberAfter("# HeapAlloc =", s.profile("heap?gc=1&debug=1")) >> 10
@@ -93,7 +100,7 @@ const (
 )
 
 func (f footprint) within(first footprint) bool {
-	memory := f.messages < longRun || f.heapKB <= first.heapKB+heapSlackKB && f.residentKB <= first.residentKB+residentSlackKB
+	memory := f.messages < longRun || f.heapKB <= first.heapKB+heapSlackKB && f.residentKB-f.scrollbackKB <= first.residentKB-first.scrollbackKB+residentSlackKB
 	return f.pid == first.pid && f.goroutines <= first.goroutines && f.descriptors <= first.descriptors && memory
 }
 

@@ -92,6 +92,26 @@ func (c *control) alive() bool {
 // run sends commands as one list, which tmux executes without a pause, and
 // returns what they print. A capture must be the first command of its list.
 func (c *control) run(commands ...string) ([]string, error) {
+	lines, err := c.exchange(commands)
+	if err != nil {
+		return nil, err
+	}
+	return parseReply(lines, c.watch.notify)
+}
+
+// runAfter is run with a command before the capture, which must print nothing.
+func (c *control) runAfter(silent string, commands ...string) ([]string, error) {
+	lines, err := c.exchange(append([]string{silent}, commands...))
+	if err != nil {
+		return nil, err
+	}
+	if len(lines) > 1 && strings.HasPrefix(lines[1], "%end ") {
+		lines = lines[2:] // so that captured text cannot imitate this block's end
+	}
+	return parseReply(lines, c.watch.notify)
+}
+
+func (c *control) exchange(commands []string) ([]string, error) {
 	reply := make(chan []string, 1)
 	c.writing.Lock()
 	select {
@@ -104,7 +124,7 @@ func (c *control) run(commands ...string) ([]string, error) {
 	c.writing.Unlock()
 	select {
 	case lines := <-reply:
-		return parseReply(lines, c.watch.notify)
+		return lines, nil
 	case <-c.closed:
 		return nil, ErrDisconnected
 	}

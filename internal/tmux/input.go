@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // ErrChanged means that nothing was typed, because the pane is no longer as it
@@ -55,15 +56,19 @@ func (p *Pane) Force(keys ...string) error {
 // from a person or a new dialog moves the cursor; copy mode would swallow the
 // input; and a paste into a dead pane crashes tmux 3.3.
 func (p *Pane) guarded(since View, stamp string, before, then, otherwise []string) error {
-	const refused = "refused"
+	// tmux 3.3 never frees the commands that `if` runs. So this one runs none: it
+	// names an unknown command, and that error drops the rest of the list.
+	const refusal = "crux-pane-changed"
 	cursor := since.Screen.Cursor
-	unchanged := fmt.Sprintf("#{==:#{pane_dead} #{pane_in_mode} #{pane_input_off} #{cursor_x} #{cursor_y} #{pane_pid},0 0 0 %d %d %d}",
+	changed := fmt.Sprintf("#{!=:#{pane_dead} #{pane_in_mode} #{pane_input_off} #{cursor_x} #{cursor_y} #{pane_pid},0 0 0 %d %d %d}",
 		cursor.X, cursor.Y, since.PID)
-	then = append(then, command("set", "-p", "-t", p.ID, "@crux_stamp", stamp))
-	otherwise = append(otherwise, command("display", "-p", refused))
-	lines, err := p.run(append(before, command("if", "-F", "-t", p.ID, unchanged, list(then...), list(otherwise...)))...)
-	if err == nil && slices.Contains(lines, refused) {
-		return ErrChanged
+	guard, mark := command("if", "-F", "-t", p.ID, changed, refusal), command("set", "-p", "-t", p.ID, "@crux_stamp", stamp)
+	_, err := p.run(slices.Concat(before, []string{guard}, then, []string{mark})...)
+	if err == nil || !strings.Contains(err.Error(), refusal) {
+		return err
 	}
-	return err
+	if len(otherwise) > 0 {
+		_, _ = p.run(otherwise...) // the next look meets any fault
+	}
+	return ErrChanged
 }

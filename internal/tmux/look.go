@@ -38,10 +38,7 @@ func (p *Pane) Look() (View, error) {
 	var view View
 	p.link.watch.update(p.ID, (*activity).release)
 	asked := time.Now()
-	lines, err := p.run(
-		command("capture-pane", "-p", "-e", "-t", p.ID),
-		command("display", "-p", "-t", p.ID, viewFormat),
-	)
+	lines, described, err := p.capture(viewFormat, "-e")
 	if err != nil {
 		return view, err
 	}
@@ -54,9 +51,8 @@ func (p *Pane) Look() (View, error) {
 			view.Quiet, a.unseen = max(asked.Sub(a.changed), 0), false
 		}
 	})
-	last := len(lines) - 1
-	view.Screen = types.ParseScreen(strings.Join(lines[:last], "\n") + "\n")
-	facts, title, _ := strings.Cut(lines[last], " |")
+	view.Screen = types.ParseScreen(strings.Join(lines, "\n") + "\n")
+	facts, title, _ := strings.Cut(described, " |")
 	var cursor types.Cursor
 	var session string
 	var linked bool
@@ -83,16 +79,12 @@ func (p *Pane) Quiet() (quiet time.Duration) {
 // joined. Row 0 is the top of the screen and negative rows are history. It also
 // returns the size of the history, since the rows shift when that changes.
 func (p *Pane) Scrollback(first, last int) (text string, history int, err error) {
-	lines, err := p.run(
-		command("capture-pane", "-p", "-J", "-S", strconv.Itoa(first), "-E", strconv.Itoa(last), "-t", p.ID),
-		command("display", "-p", "-t", p.ID, "#{history_size}"),
-	)
+	lines, size, err := p.capture("#{history_size}", "-J", "-S", strconv.Itoa(first), "-E", strconv.Itoa(last))
 	if err != nil {
 		return "", 0, err
 	}
-	end := len(lines) - 1
-	history, err = strconv.Atoi(lines[end])
-	return strings.Join(lines[:end], "\n"), history, err
+	history, err = strconv.Atoi(size)
+	return strings.Join(lines, "\n"), history, err
 }
 
 // ClearHistory drops the pane's scrollback.

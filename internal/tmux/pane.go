@@ -155,8 +155,12 @@ func ring(tty string) {
 
 func (p *Pane) run(commands ...string) ([]string, error) {
 	lines, err := p.link.run(commands...)
+	return lines, paneError(err)
+}
+
+func paneError(err error) error {
 	if err != nil && strings.Contains(err.Error(), "can't find pane") {
-		return nil, ErrGone
+		return ErrGone
 	}
-	return lines, err
+	return err
 }

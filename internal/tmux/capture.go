@@ -1,0 +1,60 @@
+package tmux
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const captureBuffer = "crux-capture"
+
+// capture returns the lines of a capture-pane and, in the same step, a line of format.
+func (p *Pane) capture(format string, flags ...string) (lines []string, facts string, err error) {
+	capture := slices.Concat([]string{"capture-pane", "-t", p.ID}, flags)
+	describe := command("display", "-p", "-t", p.ID, format)
+	// Up to 3.5, tmux never frees a capture that it prints to a control client. A buffer it does.
+	buffered := p.link.isVersion("3.2", "3.3", "3.4", "3.5")
+	if buffered {
+		lines, err = p.link.runAfter(command(append(capture, "-b", captureBuffer)...),
+			command("show-buffer", "-b", captureBuffer), command("delete-buffer", "-b", captureBuffer), describe)
+	} else {
+		lines, err = p.link.run(command(append(capture, "-p")...), describe)
+	}
+	if err != nil {
+		return nil, "", paneError(err)
+	}
+	lines, facts = lines[:len(lines)-1], lines[len(lines)-1]
+	if last := len(lines) - 1; buffered && last > 0 && lines[last] == "" {
+		lines = lines[:last]
+	}
+	if p.link.isVersion("3.2", "3.3") {
+		for i, line := range lines {
+			lines[i] = unescape(line)
+		}
+	}
+	return lines, facts, nil
+}
+
+func (l *link) isVersion(versions ...string) bool {
+	return slices.Contains(versions, strings.TrimRight(l.version, "abc"))
+}
+
+// unescape undoes the C escapes that show-buffer makes before tmux 3.4.
+func unescape(line string) string {
+	var text []byte
+	for {
+		at := strings.IndexByte(line, '\\')
+		if at < 0 && text == nil {
+			return line
+		} else if at < 0 {
+			return string(append(text, line...))
+		}
+		text = append(text, line[:at]...)
+		if value, _, rest, err := strconv.UnquoteChar(line[at:], 0); err == nil {
+			text, line = append(text, byte(value)), rest
+		} else {
+			end := min(at+2, len(line)) // as in \$
+			text, line = append(text, line[at+1:end]...), line[end:]
+		}
+	}
+}
