@@ -35,9 +35,6 @@ func (r *Runner) relay() (again bool, err error) {
 		return true, nil
 	}
 	if order == nil {
-		if r.meterAt > 0 {
-			r.lookAt(r.meterAt)
-		}
 		return false, nil
 	}
 	// After a crash of the machine, only a synced record shows that a message may have gone in.

@@ -16,6 +16,9 @@ func (r *Runner) tend() (again bool) {
 	if flushErr := r.flush(false); err == nil {
 		err = flushErr
 	}
+	if r.meterAt > 0 {
+		r.lookAt(r.meterAt)
+	}
 	switch {
 	case err == nil && r.fault != "" && !again:
 		r.setFault("")
@@ -53,12 +56,7 @@ func (r *Runner) advance() (again bool, err error) {
 	if r.pane == nil {
 		return true, r.adopt()
 	}
-	select {
-	case <-r.wake: // this look answers it
-		r.wakeViewers()
-	default:
-	}
-	view, err := r.pane.Look()
+	view, err := r.look()
 	if err != nil {
 		return false, err
 	}
@@ -70,16 +68,15 @@ func (r *Runner) advance() (again bool, err error) {
 		return r.relay()
 	}
 	next := r.step(r.sightOf(view))
-	// After a crash of the machine, only a synced record shows that an Enter may have gone in.
-	err = r.flush(next.verb == press && r.Turn != nil && r.Turn.Enters == 1 && len(r.Parts) == 0)
+	if next.verb != wait && next.verb != collect {
+		// After a crash of the machine, only a synced record shows that an Enter may have gone in.
+		err = r.flush(next.verb == press && r.Turn != nil && r.Turn.Enters == 1 && len(r.Parts) == 0)
+	}
 	if err != nil && next.verb != force { // a full disk must not keep an interrupt from the agent
 		return false, err
 	}
 	switch next.verb {
 	case wait:
-		if r.meterAt > 0 {
-			r.lookAt(r.meterAt)
-		}
 		return false, nil
 	case paste:
 		r.gap = shortestGap
@@ -103,6 +100,16 @@ func (r *Runner) advance() (again bool, err error) {
 		err = r.pane.ClearHistory()
 	}
 	return true, err
+}
+
+// look also answers a wake-up that is waiting.
+func (r *Runner) look() (tmux.View, error) {
+	select {
+	case <-r.wake:
+		r.wakeViewers()
+	default:
+	}
+	return r.pane.Look()
 }
 
 func (r *Runner) sightOf(view tmux.View) sight {

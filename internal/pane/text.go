@@ -64,7 +64,7 @@ func (m *machine) command() bool { return m.raw() && strings.IndexAny(m.job.Mess
 // plain keeps control bytes from the terminal, where they would be keys or could
 // end a bracketed paste.
 func plain(text string) string {
-	return types.Printable(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text))
+	return types.Printable(strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n"))
 }
 
 // squeeze drops white space, so that text compares equal however it is wrapped.
