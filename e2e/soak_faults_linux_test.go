@@ -130,7 +130,8 @@ func (s *soak) strike(f fault, victims processes) (mend func()) {
 func (s *soak) breakConfig() (mend func()) {
 	path := filepath.Join(s.root, ".crux", "config.yaml")
 	good := s.readFile(path)
-	broken := []string{good[:strings.Index(good, "role")], strings.Replace(good, "plugin", "plugn", 1), "\x00\xff"}[s.random.IntN(3)]
+	cutShort, _, _ := strings.Cut(good, "role")
+	broken := []string{cutShort, strings.Replace(good, "plugin", "plugn", 1), "\x00\xff"}[s.random.IntN(3)]
 	// A save needs room, and so the good file is put by before a full disk can follow.
 	spare := project.Project(s.root).State("good.yaml")
 	s.write(spare, good)
