@@ -124,7 +124,7 @@ func TestScreenshotDuringACall(t *testing.T) {
 	}
 	b.want("confirm()", "false")
 	b.Close()
-	if _, err := Screenshot(t.Context(), b.owner.Home); !errors.Is(err, ErrNoPage) {
+	if _, err := Screenshot(t.Context(), b.owner.Home); !errors.Is(err, errNoPage) {
 		t.Errorf("after the close: %v", err)
 	}
 }

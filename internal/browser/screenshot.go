@@ -15,21 +15,21 @@ import (
 // noteName is the file in an agent's home that holds the address of its page.
 const noteName = "page.json"
 
-// ErrNoPage says that an agent has no page in use.
-var ErrNoPage = errors.New("no browser page is open")
+// errNoPage says that an agent has no page in use.
+var errNoPage = errors.New("no browser page is open")
 
 // Screenshot returns as a PNG what the page of the agent with this home shows.
 // It has a connection of its own, so a turn in progress does not notice.
 func Screenshot(ctx context.Context, home string) ([]byte, error) {
 	at := noted(home)
 	if at.Target == "" {
-		return nil, ErrNoPage
+		return nil, errNoPage
 	}
 	ctx, cancel := context.WithTimeout(ctx, hangLimit)
 	defer cancel()
 	l, err := dial(ctx, at)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrNoPage, err)
+		return nil, fmt.Errorf("%w: %w", errNoPage, err)
 	}
 	defer l.end(errClosed)
 	shot, err := cdp.Call(ctx, l.session, page.CaptureScreenshot, page.CaptureScreenshotParams{}) // PNG is the default

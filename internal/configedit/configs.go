@@ -18,8 +18,8 @@ import (
 )
 
 var (
-	// ErrChanged means that the file is no longer what was read.
-	ErrChanged = errors.New("the file changed meanwhile, and was not overwritten")
+	// errChanged means that the file is no longer what was read.
+	errChanged = errors.New("the file changed meanwhile, and was not overwritten")
 	// ErrInvalid matches a request that cannot be met as it stands.
 	ErrInvalid = errors.New("invalid request")
 

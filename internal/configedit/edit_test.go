@@ -143,7 +143,7 @@ func TestOfWritersOfOneVersionOneWins(t *testing.T) {
 		writers.Go(func() {
 			if _, err := file.Write(fmt.Sprint(i), digest("old")); err == nil {
 				wins.Add(1)
-			} else if !errors.Is(err, ErrChanged) {
+			} else if !errors.Is(err, errChanged) {
 				t.Error(err)
 			}
 		})

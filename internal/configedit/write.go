@@ -26,7 +26,7 @@ type Saved struct {
 }
 
 // Write replaces the file in one step. It leaves it alone, with a *SyntaxError or
-// ErrChanged, if the content is not valid or the file is no longer at that version.
+// errChanged, if the content is not valid or the file is no longer at that version.
 func (f File) Write(content, version string) (Saved, error) {
 	target, err := filepath.EvalSymlinks(f.path)
 	if err != nil {
@@ -63,7 +63,7 @@ func (f File) Write(content, version string) (Saved, error) {
 func (f File) readAt(version string) (string, error) {
 	content, now, err := f.Read()
 	if err == nil && now != version {
-		err = f.named(ErrChanged)
+		err = f.named(errChanged)
 	}
 	return content, err
 }

@@ -34,14 +34,14 @@ type finding struct {
 	IsFile bool `json:"is_file"`
 }
 
-// Cached is Identify, but for an agent that any crux of this user has found in
-// the last minute, with the same script and environment. It gives the script longer.
+// Cached is Fresh, unless any crux of this user has found the agent in the last
+// minute, with the same script and environment. It gives the script longer.
 func Cached(ctx context.Context, script catalog.Script) (Fingerprint, error) {
 	found, err := recall(ctx, script, neededLimit)
 	return found.Fingerprint, err
 }
 
-// Fresh is Identify, and brings the cache up to date.
+// Fresh runs a script's fingerprint, and brings the cache up to date.
 func Fresh(ctx context.Context, script catalog.Script) (Fingerprint, error) {
 	found, err := refresh(ctx, script, fingerprintLimit)
 	return found.Fingerprint, err

@@ -41,12 +41,14 @@ func TestDescribeChecksTheShape(t *testing.T) {
 	}
 }
 
-func TestIdentifyTakesLooseResults(t *testing.T) {
+func TestFingerprintTakesLooseResults(t *testing.T) {
+	t.Setenv("HOME", t.TempDir())
+	t.Setenv("XDG_CACHE_HOME", "")
 	for result, want := range map[string]connector.Fingerprint{
 		"nil": {}, "{}": {}, "true": {Available: true},
 		`{ available = "/a", process_path = "/a", version = 1.5 }`: {Available: true, ProcessPath: "/a", Version: "1.5"},
 	} {
-		if got, err := connector.Identify(t.Context(), sourceScript("return { fingerprint = function() return "+result+" end }")); err != nil || got != want {
+		if got, err := connector.Fresh(t.Context(), sourceScript("return { fingerprint = function() return "+result+" end }")); err != nil || got != want {
 			t.Errorf("%s: got %+v, %v", result, got, err)
 		}
 	}

@@ -47,23 +47,14 @@ type Context struct {
 }
 
 // Describe loads a script and checks its shape.
-func Describe(ctx context.Context, script catalog.Script) (Description, error) {
-	return inspect[Description](ctx, script, opDescribe)
-}
-
-// Identify runs a script's fingerprint.
-func Identify(ctx context.Context, script catalog.Script) (Fingerprint, error) {
-	return inspect[Fingerprint](ctx, script, opFingerprint)
-}
-
-func inspect[T any](ctx context.Context, script catalog.Script, op operation) (result T, err error) {
+func Describe(ctx context.Context, script catalog.Script) (description Description, err error) {
 	ctx, cancel := limit(ctx, fingerprintLimit)
 	defer cancel()
-	encoded, err := once(ctx, script, inspection(script), nil, request{Op: op})
+	encoded, err := once(ctx, script, inspection(script), nil, request{Op: opDescribe})
 	if err == nil {
-		err = json.Unmarshal(encoded, &result)
+		err = json.Unmarshal(encoded, &description)
 	}
-	return result, err
+	return description, err
 }
 
 // inspection keeps away from a project, whose files an agent or a version manager would obey.

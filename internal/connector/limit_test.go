@@ -12,15 +12,17 @@ import (
 )
 
 func TestOnlyTheCallersDeadlineIsReportedAsOne(t *testing.T) {
+	t.Setenv("HOME", t.TempDir())
+	t.Setenv("XDG_CACHE_HOME", "")
 	script := catalog.Script{Path: "try.lua", Source: "while true do end"}
 	ours, cancel := limit(t.Context(), 0)
 	defer cancel()
-	if _, err := Identify(ours, script); err == nil || err.Error() != "try.lua: timed out after 0s" || errors.Is(err, context.DeadlineExceeded) {
+	if _, err := Fresh(ours, script); err == nil || err.Error() != "try.lua: timed out after 0s" || errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("our limit gave %v", err)
 	}
 	theirs, cancel := context.WithTimeout(t.Context(), 0)
 	defer cancel()
-	if _, err := Identify(theirs, script); !errors.Is(err, context.DeadlineExceeded) {
+	if _, err := Fresh(theirs, script); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("the caller's deadline gave %v", err)
 	}
 }

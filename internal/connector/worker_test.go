@@ -206,9 +206,11 @@ func BenchmarkTurn(b *testing.B) {
 	}
 }
 
-func BenchmarkIdentify(b *testing.B) {
+func BenchmarkFingerprint(b *testing.B) {
+	b.Setenv("HOME", b.TempDir())
+	b.Setenv("XDG_CACHE_HOME", "")
 	for b.Loop() {
-		if _, err := connector.Identify(b.Context(), turnScript("")); err != nil {
+		if _, err := connector.Fresh(b.Context(), turnScript("")); err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -16,11 +16,11 @@ func ForMember(name string, regex map[string]generic.Spec) (Plugin, error) {
 		return Load(name, regex)
 	}
 	script := strings.TrimPrefix(name, "lua:")
-	lifted := Lift(connector{Detector: readHost, name: script})
+	lifted := lift(connector{Detector: readHost, name: script})
 	lifted.Script = script
 	// An agent keeps one record of its tokens, however it is reached.
 	for _, create := range adapters {
-		if adapter := Lift(create()); adapter.Connector() == script {
+		if adapter := lift(create()); adapter.Connector() == script {
 			lifted.Metered = adapter.Metered
 			return lifted, nil
 		}

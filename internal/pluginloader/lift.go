@@ -33,8 +33,8 @@ type Plugin struct {
 // judge lets Plugin embed the interface without the field hiding its method.
 type judge = plugins.Judge
 
-// Lift completes a plugin.
-func Lift(plugin plugins.AgentPlugin) Plugin {
+// lift completes a plugin.
+func lift(plugin plugins.AgentPlugin) Plugin {
 	lifted := Plugin{
 		AgentPlugin: plugin,
 		Reader:      own[plugins.Reader](plugin),

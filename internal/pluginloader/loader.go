@@ -34,10 +34,10 @@ func Load(name string, regex map[string]generic.Spec) (Plugin, error) {
 		if err != nil {
 			return Plugin{}, fmt.Errorf("plugin %s: %w", name, err)
 		}
-		return Lift(plugin), nil
+		return lift(plugin), nil
 	}
 	if create, ok := adapters[strings.ToLower(name)]; ok {
-		return Lift(create()), nil
+		return lift(create()), nil
 	}
 	known := append(Adapters(), slices.Sorted(maps.Keys(regex))...)
 	return Plugin{}, fmt.Errorf("no plugin is named %q; use one of %s, or add it under generic_plugins", name, strings.Join(known, ", "))

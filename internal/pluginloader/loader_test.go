@@ -62,7 +62,7 @@ func TestAPlainAdapterReadsScreens(t *testing.T) {
 	} {
 		screen := types.ParseScreen(c.capture)
 		screen.Cursor = c.cursor
-		if seen := Lift(nine{c.prompt}).Read(screen); seen.State != c.state || seen.Idle != c.idle {
+		if seen := lift(nine{c.prompt}).Read(screen); seen.State != c.state || seen.Idle != c.idle {
 			t.Errorf("prompt %q on %q, cursor %v: %s, idle %v; want %s, %v", c.prompt, c.capture, c.cursor, seen.State, seen.Idle, c.state, c.idle)
 		}
 	}
@@ -75,14 +75,14 @@ func TestAPlainAdapterJudgesTurns(t *testing.T) {
 		"oops\nslow down": {Ending: types.EndLimited, Reply: "OOPS\nSLOW DOWN", Error: "slow down", Wait: time.Minute},
 		"garbled":         {Ending: types.EndFailed, Reply: "garbled", Error: "cannot read the reply: no marker"},
 	} {
-		if got := Lift(nine{}).Judge(output); got != want {
+		if got := lift(nine{}).Judge(output); got != want {
 			t.Errorf("%q = %+v, want %+v", output, got, want)
 		}
 	}
 }
 
 func TestAPlainAdapterGetsDefaults(t *testing.T) {
-	p := Lift(nine{})
+	p := lift(nine{})
 	if command, err := p.Launch(types.AgentConfig{Model: "big"}, plugins.LaunchContext{}); err != nil || command.Path != "nine" || !slices.Equal(command.Args, []string{"big"}) {
 		t.Errorf("launch = %+v, %v", command, err)
 	}

@@ -12,7 +12,7 @@ func FuzzRead(f *testing.F) {
 	const secret = "plumcakeplumcake"
 	f.Setenv("SOME_TOKEN", secret)
 	f.Fuzz(func(t *testing.T, returned string) {
-		result, err := Read([]byte(strings.ReplaceAll(returned, "§", secret)))
+		result, err := readResult([]byte(strings.ReplaceAll(returned, "§", secret)))
 		if shown := asJSON(t, result); err == nil && strings.Contains(shown, secret) {
 			t.Errorf("shown as %s", shown)
 		}

@@ -12,8 +12,8 @@ import (
 	"crux/internal/redact"
 )
 
-// Read makes a Result of what a connector's recon returned, and of further notes.
-func Read(returned json.RawMessage, notes ...string) (Result, error) {
+// readResult makes a Result of what a connector's recon returned, and of further notes.
+func readResult(returned json.RawMessage, notes ...string) (Result, error) {
 	var tree any
 	if err := json.Unmarshal(returned, &tree); err != nil {
 		return Result{}, fmt.Errorf("read the recon's result: %w", err)

@@ -17,7 +17,7 @@ func asJSON(t *testing.T, value any) string {
 
 func readJSON(t *testing.T, returned string) string {
 	t.Helper()
-	result, err := Read([]byte(returned))
+	result, err := readResult([]byte(returned))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -60,7 +60,7 @@ func Run(ctx context.Context, script catalog.Script, options Options) (Result, e
 	} else if !found.Available {
 		warned = append(warned, "the agent's program was not found")
 	}
-	return Read(returned, warned...)
+	return readResult(returned, warned...)
 }
 
 // warnings is a client that keeps a script's first warnings, and permits nothing.

@@ -9,8 +9,8 @@ import (
 )
 
 var (
-	// ErrNoMessage means that no message has the id that was asked for.
-	ErrNoMessage = errors.New("no such message")
+	// errNoMessage means that no message has the id that was asked for.
+	errNoMessage = errors.New("no such message")
 	// ErrPruned means that a key has been used, for a message that is no longer kept.
 	ErrPruned = errors.New("has been pruned")
 )
@@ -27,7 +27,7 @@ func (s *Store) Message(id string) (*Message, error) {
 		return nil, err
 	}
 	if len(messages) == 0 || messages[0].ID != id {
-		return nil, fmt.Errorf("%w: %s; `crux messages` lists them", ErrNoMessage, id)
+		return nil, fmt.Errorf("%w: %s; `crux messages` lists them", errNoMessage, id)
 	}
 	return messages[0], nil
 }

@@ -68,7 +68,7 @@ func TestLookups(t *testing.T) {
 		t.Errorf("m3 = %+v, %v", m, err)
 	}
 	for _, id := range []string{"m4", "1", "m01", "", "m99999999999999999999"} {
-		if _, err := s.Message(id); !errors.Is(err, ErrNoMessage) {
+		if _, err := s.Message(id); !errors.Is(err, errNoMessage) {
 			t.Errorf("message %q: %v", id, err)
 		}
 	}

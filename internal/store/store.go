@@ -13,8 +13,8 @@ import (
 	_ "modernc.org/sqlite" // the driver
 )
 
-// ErrNewer means that a later version of crux wrote the store.
-var ErrNewer = errors.New("the store is from a newer crux")
+// errNewer means that a later version of crux wrote the store.
+var errNewer = errors.New("the store is from a newer crux")
 
 // Store is one project's database. Reads may run beside each other and beside Commit.
 type Store struct {
@@ -67,7 +67,7 @@ func Check(path string) (version int, err error) {
 		return 0, unreadable(path, fmt.Errorf("there is no format %d", version))
 	}
 	if version > len(migrations) {
-		return version, fmt.Errorf("%w: %s has format %d, and this crux knows up to %d; upgrade crux", ErrNewer, path, version, len(migrations))
+		return version, fmt.Errorf("%w: %s has format %d, and this crux knows up to %d; upgrade crux", errNewer, path, version, len(migrations))
 	}
 	return version, nil
 }

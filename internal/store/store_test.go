@@ -120,7 +120,7 @@ func TestANewerStoreIsRefusedUntouched(t *testing.T) {
 		for _, file := range files {
 			before[file] = contents(t, file)
 		}
-		if _, err := Open(files[0]); !errors.Is(err, ErrNewer) || !strings.Contains(err.Error(), "upgrade crux") {
+		if _, err := Open(files[0]); !errors.Is(err, errNewer) || !strings.Contains(err.Error(), "upgrade crux") {
 			t.Errorf("%s: %v", name, err)
 		}
 		for _, file := range files {

@@ -14,8 +14,8 @@ import (
 // File is the store's name in a project's state folder.
 const File = "traffic.db"
 
-// ErrNewer means that a later version of crux wrote the store.
-var ErrNewer = errors.New("the recorded traffic is from a newer crux")
+// errNewer means that a later version of crux wrote the store.
+var errNewer = errors.New("the recorded traffic is from a newer crux")
 
 const defaultLimit = 200 << 20
 
@@ -94,7 +94,7 @@ func (s *Store) version(query func(string, ...any) *sql.Row) (version int, err e
 		return 0, s.unreadable(err)
 	}
 	if version > len(migrations) {
-		return 0, fmt.Errorf("%w: %s has format %d, and this crux knows up to %d; upgrade crux", ErrNewer, s.path, version, len(migrations))
+		return 0, fmt.Errorf("%w: %s has format %d, and this crux knows up to %d; upgrade crux", errNewer, s.path, version, len(migrations))
 	}
 	return version, nil
 }

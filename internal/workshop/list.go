@@ -50,7 +50,7 @@ func Inspect(ctx context.Context, script catalog.Script, release string) Entry {
 	case script.Origin == catalog.Project || !script.Enabled && !entry.BuiltIn:
 		err = praxis.CheckSyntax(script.Path, script.Source)
 	default:
-		description, checkErr := Check(ctx, script)
+		description, checkErr := checkScript(ctx, script)
 		entry.Name, err = cmp.Or(description.Name, entry.Name), checkErr
 		if err == nil && description.ShortName != script.ShortName {
 			err = fmt.Errorf("%s computes its short_name; write it out, as short_name = %q", script.Path, description.ShortName)

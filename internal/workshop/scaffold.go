@@ -14,7 +14,7 @@ import (
 )
 
 //go:embed scaffold.lua
-var scaffold string
+var scaffoldSource string
 
 // luarc has the Lua language server read the annotations, as Lua 5.1.
 const luarc = `{
@@ -24,17 +24,17 @@ const luarc = `{
 }
 `
 
-// Scaffold returns the source of a connector that works as it is.
-func Scaffold(name string) (string, error) {
+// scaffold returns the source of a connector that works as it is.
+func scaffold(name string) (string, error) {
 	if err := catalog.CheckName(name); err != nil {
 		return "", &Fault{Message: err.Error()}
 	}
-	return strings.ReplaceAll(scaffold, "SHORT_NAME", name), nil
+	return strings.ReplaceAll(scaffoldSource, "SHORT_NAME", name), nil
 }
 
 // New saves a scaffold under a name that is free, with the annotations beside it.
 func New(ctx context.Context, name string) (Saved, error) {
-	source, err := Scaffold(name)
+	source, err := scaffold(name)
 	if err != nil {
 		return Saved{}, err
 	}

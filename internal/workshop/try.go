@@ -131,7 +131,7 @@ func (r *run) Permit(_ context.Context, request session.Request) bool {
 }
 
 func (r *run) load(ctx context.Context) (string, error) {
-	description, err := Check(ctx, r.script)
+	description, err := checkScript(ctx, r.script)
 	if err == nil {
 		r.functions, r.script.ShortName = description.Functions, description.ShortName
 	}

@@ -32,9 +32,9 @@ type Saved struct {
 	ReplacesBuiltIn bool `json:"replaces_builtin"`
 }
 
-// Check loads a script apart from this process, and checks its syntax, shape and
+// checkScript loads a script apart from this process, and checks its syntax, shape and
 // short name. What is wrong with the script comes as a *Fault.
-func Check(ctx context.Context, script catalog.Script) (connector.Description, error) {
+func checkScript(ctx context.Context, script catalog.Script) (connector.Description, error) {
 	if len(script.Source) > catalog.MaxSize {
 		return connector.Description{}, &Fault{Message: fmt.Sprintf("%s is larger than %d MiB", script.Path, catalog.MaxSize>>20)}
 	}
@@ -64,7 +64,7 @@ func faultIn(script catalog.Script, err error) *Fault {
 // Add checks a source and saves it as the user's own, under its short name.
 // Errors call it file.
 func Add(ctx context.Context, file, source string) (Saved, error) {
-	description, err := Check(ctx, catalog.Script{Origin: catalog.User, Path: file, Source: source})
+	description, err := checkScript(ctx, catalog.Script{Origin: catalog.User, Path: file, Source: source})
 	if err != nil {
 		return Saved{}, err
 	}
@@ -76,7 +76,7 @@ func Add(ctx context.Context, file, source string) (Saved, error) {
 // built-in becomes a script of the user's, which replaces it.
 func Update(ctx context.Context, script catalog.Script, source string) (Saved, error) {
 	script.Source = source
-	description, err := Check(ctx, script)
+	description, err := checkScript(ctx, script)
 	if err != nil {
 		return Saved{}, err
 	}

@@ -17,8 +17,8 @@ import (
 // A node's worktrees belong to a mirror: a repository of crux's own, in which the base
 // has the hub's name and commit. The node's folder may be anything, and stays as it is.
 
-// ErrNoMirror means that a node has not fetched anything yet.
-var ErrNoMirror = errors.New("the node has no copy of the hub's repository yet")
+// errNoMirror means that a node has not fetched anything yet.
+var errNoMirror = errors.New("the node has no copy of the hub's repository yet")
 
 // prefixFile holds the Prefix. It is written last, and so says that a mirror is whole.
 const prefixFile = "crux-prefix"
@@ -37,7 +37,7 @@ func mirrorAt(root project.Project) *Repo {
 // Mirror opens a node's repository, and returns the base that it fetched last.
 func Mirror(ctx context.Context, root project.Project) (r *Repo, base string, err error) {
 	if r = mirrorAt(root); r.prefix == "" {
-		return nil, "", ErrNoMirror
+		return nil, "", errNoMirror
 	}
 	r.git.identify(ctx)
 	base, err = r.git.branch(ctx)
