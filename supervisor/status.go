@@ -114,6 +114,9 @@ func (s *supervisor) needed(id string) (reason string) {
 		}
 		if reason == "" {
 			reason = name + " needs a person: " + s.describe(a).Detail
+			if a.state == types.StateBlocked {
+				reason += "; see `crux attach`"
+			}
 		}
 	}
 	return reason

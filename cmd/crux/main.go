@@ -39,7 +39,11 @@ func main() {
 	case err == nil:
 		return
 	case !ran:
-		fmt.Fprintf(os.Stderr, "crux: %s\nSee `%s --help`.\n", printable(err.Error()), command.CommandPath())
+		fmt.Fprintln(os.Stderr, "crux:", printable(err.Error()))
+		if !command.HasSubCommands() {
+			fmt.Fprintln(os.Stderr, "Usage:", command.UseLine()) // cobra's errors only count the arguments
+		}
+		fmt.Fprintf(os.Stderr, "See `%s --help`.\n", command.CommandPath())
 		os.Exit(exitUsage)
 	case errors.Is(err, errReported):
 	case errors.As(err, &problems):
@@ -102,7 +106,7 @@ func newRoot(running func()) *cobra.Command {
 	}
 	group("The team", app.demo(), app.init(), app.check(), app.up(), app.status(), app.web(), app.node(), app.reload(), app.down())
 	group("Messages", app.send(), app.wait(), app.messages(), app.cancel(), app.retry(), app.events())
-	group("Tasks", app.task(), app.run(), app.digest(), app.clean())
+	group("Tasks", app.task(), app.run(), app.reportCommand(), app.clean())
 	group("Agents", app.dash(), app.attach(), app.peek(), app.interrupt(), app.pause(), app.resume(), app.restart(), app.add(), app.remove())
 	group("Approvals and tokens", app.approvals(), app.approve(), app.deny(), app.usage())
 	group("Connectors", app.scan(), app.recon(), app.ask(), app.chat(), app.acp(), app.configs(), app.connectors())

@@ -53,7 +53,7 @@ type heldAgent struct {
 	Command string      `json:"command"`
 }
 
-func (a *app) digest() *cobra.Command {
+func (a *app) reportCommand() *cobra.Command {
 	span := timeout(24 * time.Hour)
 	command := &cobra.Command{
 		Use: "report", Args: cobra.NoArgs,

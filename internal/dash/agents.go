@@ -107,7 +107,7 @@ func (v *agentsView) reason(agent api.Agent, width, height int) []string {
 	text, style := agent.Detail, amber
 	request := v.m.request()
 	if request.ID != "" {
-		text = "Asks: " + request.Summary
+		text = "Asks" + when(len(request.Answers) == 0, " in its pane") + ": " + request.Summary
 	}
 	if agent.NeedsPerson {
 		style = alarm
