@@ -68,6 +68,7 @@ type Server struct {
 	released map[string]bool
 	refusals map[string]int // by the text that was refused
 	reset    time.Time
+	scripts  [][2]string // a part of a text, and the keywords that it stands for
 }
 
 // apis lists the wire formats that the mock speaks.
@@ -151,11 +152,21 @@ func (s *Server) SetLimitReset(reset time.Time) {
 	s.change(func() { s.reset = reset })
 }
 
+// Script has a text that holds a part answered as if it ended with these keywords.
+func (s *Server) Script(part, keywords string) {
+	s.change(func() { s.scripts = append(s.scripts, [2]string{part, keywords}) })
+}
+
 // answer records a request and decides what it gets.
 func (s *Server) answer(request Request) answer {
 	var next answer
 	s.change(func() {
 		s.requests = append(s.requests, request)
+		for _, script := range s.scripts {
+			if Containing(script[0])(request) {
+				request.Text += "\n" + script[1]
+			}
+		}
 		next = decide(request, s.refusals[request.Text])
 		if next.failure != "" {
 			s.refusals[request.Text]++
