@@ -1,0 +1,28 @@
+package router
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"crux/internal/config"
+	"crux/internal/store"
+	"crux/pkg/types"
+)
+
+// route passes a finished reply on, to all but the senders of the messages that
+// it is owed for.
+func (b *board) route(done *store.Message, by *member, owed []*store.Message, now time.Time) {
+	for _, route := range b.team.Routes {
+		if route.From != by.name && route.From != by.Role {
+			continue
+		}
+		text, matched, err := route.Apply(config.RouteInput{Reply: done.Reply, Text: done.Text, Agent: by.name})
+		if err == nil && matched && !blank(text) {
+			_, err = b.send(Request{From: by.name, To: route.To, Text: text, Priority: done.Priority, routed: true, owed: owed}, done, now)
+		}
+		if err != nil && !errors.Is(err, errHops) {
+			b.notice(types.CauseOther, by.name, done.ID, fmt.Sprintf("the reply to %s was not passed on to %s: %v", done.ID, route.To, err), now)
+		}
+	}
+}
