@@ -16,8 +16,8 @@ import (
 )
 
 var (
-	fence     = regexp.MustCompile("(?ms)^ *```(\\w*)\n(.*?)^ *```$")
-	codeSpan  = regexp.MustCompile("`[^`\n]+`")
+	fence      = regexp.MustCompile("(?ms)^ *```(\\w*)\n(.*?)^ *```$")
+	codeSpan   = regexp.MustCompile("`[^`\n]+`")
 	quotedWord = regexp.MustCompile(`(?:"[^"]*"|'[^']*'|\S)+`)
 )
 
