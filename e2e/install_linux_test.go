@@ -68,7 +68,7 @@ func (tm *team) cloneCheckout() string {
 	tm.shell(dir, `
 go telemetry off
 git init -q --bare origin
-snapshot() { git --git-dir=origin --work-tree="$checkout" -c user.name=Ada -c user.email=ada@example.com -c maintenance.auto=false "$@"; }
+snapshot() { git --git-dir=origin --work-tree="$checkout" -c user.name=test -c user.email=test@example.invalid -c maintenance.auto=false "$@"; }
 checkout=$1
 snapshot add -A
 snapshot commit -qm Snapshot

@@ -38,7 +38,9 @@ func nodeLines(nodes []api.Node, width, room int) (lines []string) {
 	return lines
 }
 
-func nodeVersion(node api.Node) string { return when(node.Version != "", "crux "+oneLine(node.Version)) }
+func nodeVersion(node api.Node) string {
+	return when(node.Version != "", "crux "+oneLine(node.Version))
+}
 
 func nodeState(node api.Node) string {
 	style, sign := alarm, "✗"

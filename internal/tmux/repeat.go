@@ -16,7 +16,7 @@ type repeats struct {
 	late *time.Timer
 }
 
-// ExpectRepeats, while on, delays the wake-up for output that the pane has printed
+// ExpectRepeats delays, while it is on, the wake-up for output that the pane has printed
 // before in that time, give or take its numbers. Anything new still wakes at once.
 func (p *Pane) ExpectRepeats(on bool) {
 	p.link.watch.update(p.ID, func(a *activity) {
