@@ -17,7 +17,7 @@ func fuzzFile[T any](f *testing.F, load func(path string) (T, error), check func
 		loaded, err := load(write(t, path, text))
 		if err == nil {
 			check(t, loaded)
-			if strings.IndexAny(text, "\ufeff\xfe\xff") != 0 && strings.ToValidUTF8(text, "") == text {
+			if !strings.HasPrefix(text, "\ufeff") && strings.ToValidUTF8(text, "") == text {
 				marked, err := load(write(t, path, "\ufeff"+text))
 				if err != nil || !reflect.DeepEqual(marked, loaded) {
 					t.Errorf("with a byte order mark: %+v, %v; want %+v", marked, err, loaded)

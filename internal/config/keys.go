@@ -66,7 +66,7 @@ var limitKeys = []key[Limits]{
 }
 
 var agentKeys = []key[agent]{
-	{name: "plugin", need: "an adapter's or a connector's name, or a key of generic_plugins", set: func(d *decoder, v value, a *agent) { a.plugin = v }},
+	{name: "plugin", need: "an adapter's or a connector's name, or a key of generic_plugins", set: func(_ *decoder, v value, a *agent) { a.plugin = v }},
 	{name: "role", set: func(d *decoder, v value, a *agent) { a.Role = d.role(v) }},
 	{name: "node", set: (*decoder).place},
 	{name: "permission", alias: "permissions", fallback: "standard", holds: aChoice(permissions), set: func(d *decoder, v value, a *agent) { a.Permission = oneOf(d, v, permissions) }},

@@ -69,7 +69,7 @@ func TestSchemaRefusesMistakes(t *testing.T) {
 		"prices: {m: {input: 3}}", "budget: {tokens: 1, per: week}", "notify: {on: [blokced]}", "gates: [{name: test}]", "gates: [{run: [go, test]}]",
 		"merge: always", "keep: {messages: 6m}", "traffic: {max_size: 200}", "hub: {port: 4222}",
 	} {
-		problems(t, project(t, text))
+		_ = problems(t, project(t, text)) // the loader refuses it too
 		if schemaFault(t, text) == nil {
 			t.Errorf("the schema accepts %s", text)
 		}

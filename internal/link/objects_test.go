@@ -26,6 +26,7 @@ func TestADownloadThatStallsEndsAtABreak(t *testing.T) {
 	ended := make(chan error, 1)
 	go func() { ended <- one.Download(context.Background(), name, io.Discard) }()
 	for must(objects.Info(b.ctx)).State.Consumers == 0 && Rest(b.ctx) {
+		continue
 	}
 	Rest(b.ctx)
 	one.Break()
