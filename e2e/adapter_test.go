@@ -30,7 +30,7 @@ func TestNineMethodsAndOneLineMakeAnAdapter(t *testing.T) {
 	}})
 	must(t, err)
 	tm.write(overlay, string(replacements))
-	if out, err := exec.Command("go", "build", raceFlag(), "-overlay", overlay, "-o", built, "../cmd/crux").CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "build", "-overlay", overlay, "-o", built, "../cmd/crux").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
 

@@ -13,6 +13,7 @@ import (
 	"crux/internal/api"
 	"crux/internal/link"
 	"crux/internal/project"
+	"crux/internal/tmux"
 	"crux/pkg/types"
 )
 
@@ -147,4 +148,20 @@ func TestMoveBehindTheHubsBackRepeatsNothing(t *testing.T) {
 	equal(t, hub.ask("a", "say next"), "next")
 	equal(t, hub.message(id).Status, types.StatusUnconfirmed)
 	hub.took("a", "say next")
+}
+
+func TestHubThatStartsSlowlyLosesNoReplyAndNoAgent(t *testing.T) {
+	hub := startHub(t, "agents: {a: {plugin: fake, node: one}}")
+	node := hub.joined("one")
+	id, before := hub.running("a", "hold gate"), hub.agent("a")
+	socket := hub.status().Tmux.Socket
+	hub.killSupervisor()
+	// The next hub is open to nodes, and then waits for tmux before it knows its agents.
+	must(t, tmux.Kill(socket))
+	hub.write(filepath.Join(hub.home, ".tmux.conf"), "run-shell 'sleep 4'")
+	node.open("gate")
+	node.awaitScreen(before.Pane, "released gate")
+	hub.crux("up")
+	equal(t, hub.crux("wait", id), "released gate")
+	equal(t, hub.awaitState("a", types.StateReady).PID, before.PID)
 }

@@ -151,7 +151,10 @@ func (s *supervisor) start(version string) (err error) {
 	if err := pane.Sweep(s.host, names); err != nil {
 		return err
 	}
-	return s.reconcile()
+	if err = s.reconcile(); err == nil && s.hub != nil {
+		s.hub.Begin()
+	}
+	return err
 }
 
 func (s *supervisor) serve(ctx context.Context, listener net.Listener) error {

@@ -15,8 +15,13 @@ import (
 func (p *Peer) follow() {
 	ctx, cancel := context.WithCancel(p.hub.ctx)
 	var both sync.WaitGroup
-	both.Go(func() { p.watch(ctx) })
 	both.Go(func() {
+		select {
+		case <-p.hub.begun:
+		case <-ctx.Done():
+			return
+		}
+		both.Go(func() { p.watch(ctx) })
 		link.Receive(ctx, p.link, func(id string, batch []link.News) bool { return p.hear(ctx, id, batch) })
 	})
 	p.hub.working.Go(both.Wait)

@@ -46,6 +46,8 @@ type Hub struct {
 	conn    *link.Conn
 	address link.Address
 	members *members
+	// begun is closed by Begin.
+	begun chan struct{}
 
 	mu    sync.Mutex
 	peers map[string]*Peer
@@ -53,7 +55,7 @@ type Hub struct {
 
 // Open starts a hub. It does not wait for a node, nor for the user's own servers.
 func Open(options Options) (h *Hub, err error) {
-	h = &Hub{Options: options, peers: map[string]*Peer{}}
+	h = &Hub{Options: options, peers: map[string]*Peer{}, begun: make(chan struct{})}
 	if err := os.MkdirAll(h.Project.State("hub"), 0o700); err != nil {
 		return nil, err
 	}
@@ -70,6 +72,10 @@ func Open(options Options) (h *Hub, err error) {
 	h.working.Go(func() { h.watchScripts(h.ctx) })
 	return h, nil
 }
+
+// Begin says that every agent has had its Start. No node is heard before that: its
+// replies would have no taker, and it would be sent a team without its agents.
+func (h *Hub) Begin() { close(h.begun) }
 
 func (h *Hub) connect() (err error) {
 	settings := h.Config

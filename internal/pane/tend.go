@@ -67,6 +67,11 @@ func (r *Runner) advance() (again bool, err error) {
 	if r.Hosted {
 		return r.relay()
 	}
+	return r.act(view)
+}
+
+// act does what the rules make of a view.
+func (r *Runner) act(view tmux.View) (again bool, err error) {
 	next := r.step(r.sightOf(view))
 	if next.verb != wait && next.verb != collect {
 		// After a crash of the machine, only a synced record shows that an Enter may have gone in.
@@ -96,6 +101,9 @@ func (r *Runner) advance() (again bool, err error) {
 	case collect:
 		err = r.collect(view)
 		r.publish() // whoever hears of the reply must not find the agent still busy
+		if err == nil && r.Turn == nil && !r.traits.FullScreen && len(r.wake) == 0 {
+			return r.act(view) // the view still holds, which spares each turn a look
+		}
 	case clearHistory:
 		err = r.pane.ClearHistory()
 	}
