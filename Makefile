@@ -25,11 +25,14 @@ dist: build
 demo: need-tmux build
 	bin/crux demo
 
+# Gemini CLI and OpenCode take many seconds of a core to start, so `make thorough` alone
+# runs the scenes that start them most often. The linter has run vet.
+SLOWEST := TestGeminiSessionsOutliveATeammatesStart|TestOpenCodePairUnderTheUsersConfig|TestConformance/(gemini|opencode)/(resume|elevated|autonomous)
+TEST := go test -race -vet=off -count=1 -parallel 4 -timeout 30m
 # The packages that start real agents go one at a time.
-TEST := go test -race -count=1 -parallel 4 -timeout 30m
 test: need-tmux need-test-programs $(AGENTS) lint
 	$(TEST) -p 2 $$(go list ./... | grep -v /e2e)
-	$(TEST) -p 1 ./e2e/...
+	$(TEST) -p 1 -skip '$(SLOWEST)' ./e2e/...
 
 lint: need-luacheck lint-web $(LINT)-$(LINT_VERSION)
 	$(LINT) run ./...
@@ -71,7 +74,7 @@ fuzz:
 	done
 
 bench: need-tmux
-	go test -run '^$$' -bench . -benchtime 1x ./e2e
+	go test -run '^$$' -bench . -benchtime 1x -timeout 60m ./e2e
 
 # Captures the adapters' screens anew from the pinned agents.
 fixtures: need-tmux $(AGENTS)
