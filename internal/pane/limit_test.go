@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"crux/internal/runner"
 	"crux/pkg/types"
 	"crux/plugins"
 )
@@ -24,5 +25,15 @@ func TestALateLimitDialogIsClosedAndIsNobodysTurn(t *testing.T) {
 	m.step(sight{now: time.Second, seen: dialog})
 	if next := m.step(sight{now: time.Minute, seen: dialog}); next.verb != press || m.Turn != nil {
 		t.Errorf("%+v, with the turn %+v", next, m.Turn)
+	}
+}
+
+func TestAPasteThatALateLimitDialogDropsIsGivenBack(t *testing.T) {
+	m := &machine{record: record{Started: true, Turn: &turn{ID: "m1", Phase: pasted}}, traits: plugins.Traits{FullScreen: true}}
+	stamp := m.stamp(pasted)
+	m.step(sight{now: time.Second, stamp: stamp, seen: types.Observation{State: types.StateRateLimited, WaitKeys: []string{"Enter"}}})
+	m.step(sight{now: time.Minute, stamp: stamp, seen: types.Observation{State: types.StateReady, Idle: true}})
+	if m.Done == nil || m.Done.Result != runner.Returned {
+		t.Errorf("the report is %+v", m.Done)
 	}
 }

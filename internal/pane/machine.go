@@ -151,6 +151,9 @@ func (m *machine) step(in sight) action {
 
 func (m *machine) decide() action {
 	if keys := m.in.seen.WaitKeys; keys != nil && (m.Turn != nil || m.Last.Ending == types.EndLimited) {
+		if t := m.Turn; t != nil && t.Phase == pasted {
+			t.Active, m.phaseSince = true, m.in.now // like any dialog, it drops a paste
+		}
 		// The pause leaves the dialog to a person who is moving through it.
 		if !m.passed(m.screenSince, time.Second) {
 			return action{}

@@ -32,6 +32,9 @@ func read(screen types.Screen) types.Observation {
 	}
 	seen := readBox(b, t)
 	if seen.Idle && !b.holds(screen.Cursor) {
+		if choice().MatchString(b.input[0].Text) && namesKeys(trimEnd(screen.Lines)) {
+			return readDialog(screen, t) // under tmux 3.6, a selected choice has the style of the input's mark
+		}
 		return types.Observation{State: types.StateUnknown, Rule: "cursor-elsewhere", Evidence: seen.Evidence}
 	}
 	seen.Row = b.row
