@@ -43,8 +43,8 @@ func TestEachAttachHasADashboardOfItsOwn(t *testing.T) {
 	tm.took("c", "say typed")
 	contains(t, second.screen(), "▸ a")
 
-	tm.tmux("bind", "v", "new-window", "-n", "mine", "cat")
-	first.press("C-b", "v")
+	tm.tmux("bind", "N", "new-window", "-n", "mine", "cat")
+	first.press("C-b", "N")
 	first.awaitScreen("4:mine")
 	first.press("C-b", "0")
 	first.awaitScreen("▸ c")
