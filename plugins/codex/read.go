@@ -24,7 +24,8 @@ func (Plugin) Read(screen types.Screen) types.Observation { return read(screen) 
 func read(screen types.Screen) types.Observation {
 	t := readTitle(screen.Title)
 	b, found := findBox(screen.Lines)
-	if !found || t.asking {
+	// Under tmux 3.6, a selected choice has the style of the input's mark.
+	if !found || t.asking || !b.holds(screen.Cursor) && choice().MatchString(b.input[0].Text) && namesKeys(trimEnd(screen.Lines)) {
 		return readDialog(screen, t)
 	}
 	if viewHint().MatchString(b.hint()) {
@@ -32,9 +33,6 @@ func read(screen types.Screen) types.Observation {
 	}
 	seen := readBox(b, t)
 	if seen.Idle && !b.holds(screen.Cursor) {
-		if choice().MatchString(b.input[0].Text) && namesKeys(trimEnd(screen.Lines)) {
-			return readDialog(screen, t) // under tmux 3.6, a selected choice has the style of the input's mark
-		}
 		return types.Observation{State: types.StateUnknown, Rule: "cursor-elsewhere", Evidence: seen.Evidence}
 	}
 	seen.Row = b.row

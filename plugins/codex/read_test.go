@@ -43,3 +43,11 @@ func TestReplyOutOfView(t *testing.T) {
 		t.Errorf("a scrolled pane gave %+v", reply)
 	}
 }
+
+func TestAChoiceThatIsNotReversedIsNoInput(t *testing.T) {
+	screen := types.ParseScreen("  Hooks need review\n\n\x1b[1m› 1. Review hooks\x1b[0m\n  2. Trust all and continue\n\n  enter confirm · esc skip\n\n")
+	screen.Cursor, screen.Width = &types.Cursor{X: 1, Y: 6}, 80
+	if seen := read(screen); seen.State != types.StateBlocked {
+		t.Errorf("%+v", seen)
+	}
+}
