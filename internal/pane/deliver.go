@@ -82,8 +82,8 @@ func (m *machine) awaitPrompt() action {
 		}
 	}
 	t.Before, t.Began = m.in.at, m.in.wall
-	t.Input, t.Enters, t.Touched, t.Active = "", 0, false, false
-	m.screenSince = m.in.now
+	t.Input, t.Enters, t.Touched, t.Emptied, t.Active = "", 0, false, false, false
+	m.screenSince, m.pastedAt = m.in.now, m.in.now
 	m.enter(pasted)
 	return action{verb: paste, words: m.pieces(prompts[t.Line]), stamp: m.stamp(pasted)}
 }
@@ -111,7 +111,10 @@ func (m *machine) awaitArrival() action {
 	if m.in.terminal.Unread {
 		return m.awaitReading()
 	}
-	if t.Input != "" && seen.Draft && squeeze(seen.Input) != t.Input || m.addedTo() {
+	if !t.Touched && (t.Input != "" && seen.Draft && !m.holdsMessage() || m.addedTo()) {
+		if m.layingOut() {
+			return action{}
+		}
 		t.Touched = true
 	}
 	switch {
@@ -130,20 +133,6 @@ func (m *machine) awaitArrival() action {
 		m.finish(runner.Report{Result: runner.Unconfirmed, Error: "the pasted text never showed in the agent's input, so Enter was not pressed"})
 	}
 	return action{}
-}
-
-// addedTo reports the whole message in the input with more after it, which a
-// person must have typed since the paste. Folded text cannot be checked so.
-func (m *machine) addedTo() bool {
-	if m.job == nil || m.raw() {
-		return false
-	}
-	input, prompt := squeeze(m.in.seen.Input), m.prompts()[m.Turn.Line]
-	if len(prompt) > 4*len(m.in.seen.Input) {
-		return false // and a long one is spared the squeezing at every look
-	}
-	rest, whole := strings.CutPrefix(input, squeeze(prompt))
-	return whole && rest != "" && rest != input
 }
 
 // awaitReading polls, since a read shows nothing, and ever more slowly, since
@@ -210,8 +199,8 @@ func (m *machine) awaitTaking() action {
 	case m.in.terminal.Silent || m.left():
 		m.take()
 		return m.awaitEnd()
-	case t.Touched || squeeze(seen.Input) != t.Input:
-		t.Touched = t.Touched || seen.Draft && m.settled()
+	case t.Touched || !m.holdsMessage():
+		t.Touched = t.Touched || seen.Draft && m.settled() && !m.layingOut()
 		return m.awaitPerson()
 	case m.in.terminal.Unread:
 		return m.awaitReading()
@@ -241,22 +230,6 @@ func (m *machine) left() bool {
 		return at.Text == "" || !strings.HasSuffix(at.Above+at.Text, echo.Text)
 	}
 	return at != echo && (at.Row != echo.Row || !seen.Draft)
-}
-
-// awaitPerson leaves a pasted message to the person who has changed it. A hook
-// tells whether they then sent it; the screen cannot.
-func (m *machine) awaitPerson() action {
-	t, seen := m.Turn, m.in.seen
-	switch {
-	case t.Cancelled:
-		m.Turn = nil
-	case !t.Touched || !seen.Idle || seen.Draft || !m.passed(m.screenSince, hookGrace):
-	case m.Hooked:
-		m.finish(runner.Report{Result: runner.Returned})
-	default:
-		m.finish(runner.Report{Result: runner.Unconfirmed, Error: "a person changed the text in the agent's input before it was sent"})
-	}
-	return action{}
 }
 
 func (m *machine) take() {

@@ -14,6 +14,9 @@ import (
 const (
 	// dialogDeafness covers the first moments of a dialog, in which agents ignore keys.
 	dialogDeafness = 700 * time.Millisecond
+	// dialogFilling is how long a request that cannot be approved may just be
+	// incomplete: OpenCode draws the dialog before it has the command.
+	dialogFilling = 2 * time.Second
 	// dialogClosing is how long an answered dialog may stay. After that it counts
 	// as a new one, since an agent can ask the same thing twice in a row.
 	dialogClosing = 2 * time.Second
@@ -58,6 +61,9 @@ func (m *machine) watchDialog() {
 		return
 	}
 	if m.Dialog, m.answeredAt = (runner.Request{}), 0; !m.settled() {
+		return
+	}
+	if m.traits.FullScreen && next.CanDeny && !next.CanApprove && !m.passed(m.stateSince, dialogFilling) {
 		return
 	}
 	m.Dialogs++

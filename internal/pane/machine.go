@@ -31,6 +31,8 @@ type machine struct {
 	// The times since which the screen, its state and the turn's phase have been
 	// as they are, of the launch, and of the last interrupt.
 	screenSince, stateSince, phaseSince, startSince, stopSince time.Duration
+	// pastedAt is the time of the last paste, and resizedAt that of the pane's last change of size.
+	pastedAt, resizedAt time.Duration
 	// clears counts the tries at the leftover, and clearSince is the last of any.
 	clears     int
 	clearSince time.Duration
@@ -82,8 +84,8 @@ type sight struct {
 	seen  types.Observation
 	at    mark
 	lines []types.Line
-	// history is the number of rows of scrollback.
-	history          int
+	// height is the number of rows of the screen, and history that of the scrollback.
+	height, history  int
 	inMode, inputOff bool
 	toolsPending     bool
 	terminal         proc.Terminal
@@ -125,6 +127,9 @@ func (m *machine) step(in sight) action {
 	}
 	if in.seen.State != m.in.seen.State || in.seen.Idle != m.in.seen.Idle {
 		m.stateSince = in.now - in.quiet
+	}
+	if m.in.at.Width > 0 && (in.at.Width != m.in.at.Width || in.height != m.in.height) {
+		m.resizedAt = in.now
 	}
 	if isWorking(in.seen) {
 		m.emptiedAt = 0

@@ -32,9 +32,10 @@ import (
 //	hook start|end TEXT   hear a hook
 //	crash SPAN [closed]   adopt from the journal, that much later; closed: the store has no open job
 //	list, approve, deny   note the request that shows; answer the one last noted. A blocked
-//	                      screen that ends in "Run …" is a request, and only those print their notice
+//	                      screen that ends in "Run …" is a request, and only those print their notice;
+//	                      with just the ellipsis, it can only be denied
 //	deny_after SPAN
-//	cancel ID, interrupt, die, status
+//	cancel ID, interrupt, die, resize, status
 func TestTranscripts(t *testing.T) {
 	files, _ := filepath.Glob("testdata/*.txt")
 	if len(files) == 0 {
@@ -101,6 +102,8 @@ func (s *scene) do(command string, args []string) {
 		}
 		s.in = sight{now: time.Second, wall: time.Unix(1e9, 0)}
 		s.do("look", []string{"ready", "> "})
+	case "resize":
+		s.in.height++
 	case "lag":
 		m.traits.Lag = s.span(args[0])
 	case "send":
@@ -181,6 +184,9 @@ func (s *scene) show(state types.State, text string) {
 	} else if isDialog(seen) {
 		if seen.Detail = last; strings.HasPrefix(last, "Run ") {
 			seen.Request = &types.Request{Summary: last, Approve: []string{"y"}, Deny: []string{"n"}}
+			if last == "Run …" {
+				seen.Request.Approve = nil
+			}
 		}
 	}
 	s.in.seen, s.in.lines, s.in.at = seen, screen.Lines, markOf(tmux.View{Screen: screen})

@@ -88,6 +88,8 @@ type turn struct {
 	Enters       int
 	// Touched says that a person may have changed the pasted text.
 	Touched bool
+	// Emptied says that the changed text has since left the input.
+	Emptied bool `json:",omitempty"`
 
 	// Confirmed says that a hook saw the turn start, and Active that the screen did.
 	Confirmed, Active bool

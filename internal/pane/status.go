@@ -100,8 +100,8 @@ func (m *machine) state() (state types.State, detail string, sure bool) {
 	case seen.State == types.StateBusy || seen.State == types.StateReady:
 		return seen.State, "", true
 	}
-	if m.traits.FullScreen { // after a resize, a busy machine takes this long to lay it out again
-		return types.StateUnknown, seen.Detail, m.passed(m.stateSince, 2*time.Second)
+	if m.traits.FullScreen {
+		return types.StateUnknown, seen.Detail, m.passed(m.stateSince, layoutTime)
 	}
 	return types.StateUnknown, seen.Detail, m.passed(m.stateSince, redrawTime)
 }

@@ -123,7 +123,7 @@ func (r *Runner) look() (tmux.View, error) {
 func (r *Runner) sightOf(view tmux.View) sight {
 	in := sight{
 		now: r.clock.now(), wall: time.Now(), seen: r.spec.Plugin.Read(view.Screen),
-		at: markOf(view), lines: view.Screen.Lines, history: view.History,
+		at: markOf(view), lines: view.Screen.Lines, height: len(view.Screen.Lines), history: view.History,
 		inMode: view.InMode, inputOff: view.InputOff, stamp: view.Stamp, signals: r.signals(),
 		toolsPending: r.toolsPending(), quiet: min(view.Quiet, r.traits.Settle),
 	}

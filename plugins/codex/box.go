@@ -52,7 +52,9 @@ func findBox(lines []types.Line) (box, bool) {
 // draft returns the unsent text. An empty input shows a dim placeholder, so one
 // that shows nothing holds spaces.
 func (b box) draft(cursor *types.Cursor) (string, bool) {
-	rows := []string{strings.TrimSpace(strings.TrimPrefix(b.input[0].Text, b.mark))}
+	// An arrow at the right edge says that the draft's start is out of sight.
+	first := strings.TrimSuffix(strings.TrimSpace(strings.TrimPrefix(b.input[0].Text, b.mark)), "  ↑")
+	rows := []string{strings.TrimSpace(first)}
 	for _, line := range b.input[1:] {
 		rows = append(rows, strings.TrimSpace(line.Text))
 	}

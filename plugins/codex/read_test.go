@@ -44,6 +44,14 @@ func TestReplyOutOfView(t *testing.T) {
 	}
 }
 
+func TestTheArrowOfAScrolledDraftIsNoText(t *testing.T) {
+	screen := types.ParseScreen("\n\n› two        ↑\n  three\n\n  big default · /shop")
+	screen.Title = "codex | Ready | " + session
+	if seen := read(screen); seen.Input != "two\nthree" {
+		t.Errorf("%+v", seen)
+	}
+}
+
 func TestAChoiceThatIsNotReversedIsNoInput(t *testing.T) {
 	screen := types.ParseScreen("  Hooks need review\n\n\x1b[1m› 1. Review hooks\x1b[0m\n  2. Trust all and continue\n\n  enter confirm · esc skip\n\n")
 	screen.Cursor, screen.Width = &types.Cursor{X: 1, Y: 6}, 80
