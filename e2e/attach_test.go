@@ -15,7 +15,7 @@ func TestAttachShowsLiveStates(t *testing.T) {
 	term.awaitScreen("1:a (builder) ready")
 	tm.running("b", "hold gate")
 	term.awaitScreen("2:b (checker) busy")
-	term.press("C-b", "n")
+	term.command("C-b", "n")
 	term.press("say typed", "Enter")
 	term.awaitScreen("\ntyped\n")
 	tm.took("a", "say typed")
@@ -44,9 +44,9 @@ func TestEachAttachHasADashboardOfItsOwn(t *testing.T) {
 	contains(t, second.screen(), "▸ a")
 
 	tm.tmux("bind", "N", "new-window", "-n", "mine", "cat")
-	first.press("C-b", "N")
+	first.command("C-b", "N")
 	first.awaitScreen("4:mine")
-	first.press("C-b", "0")
+	first.command("C-b", "0")
 	first.awaitScreen("▸ c")
 	first.press("q")
 	first.awaitSuccess()
@@ -74,7 +74,7 @@ func TestAttachOneAgent(t *testing.T) {
 	tm.eventually("the keys to arrive", func() bool { return len(tm.log("b")) == 2 })
 	tm.took("b", "say in b", "\x02x")
 
-	alone.press("C-b", "d")
+	alone.command("C-b", "d")
 	nested.run("respawn-pane", "-k", "true")
 	tm.eventually("the views to end", func() bool { return tm.tmux("list-sessions", "-F", "#{session_name}") == "crux" })
 	equal(t, tm.ask("a", "say unharmed"), "unharmed")
@@ -91,7 +91,7 @@ func TestAttachTiled(t *testing.T) {
 	term.awaitScreen("first tile")
 	term.awaitScreen("hold gate")
 	term.awaitScreen("b (checker) busy")
-	term.press("C-b", "d")
+	term.command("C-b", "d")
 	tm.eventually("the views to end", func() bool { return tm.tmux("list-sessions", "-F", "#{session_name}") == "crux" })
 	equal(t, tm.ask("a", "say unharmed"), "unharmed")
 }
@@ -100,7 +100,7 @@ func TestShiftEnterAndClipboardPassThrough(t *testing.T) {
 	tm := startTeam(t, oneFake)
 	term := tm.newTerminal(false, cruxBinary, "attach")
 	term.awaitScreen("a ready")
-	term.press("C-b", "1")
+	term.command("C-b", "1")
 	term.awaitGone("Approvals")
 	tm.ask("a", "modern")
 	term.press("-l", "x\x1b[13;2u") // Shift+Enter, as a terminal reports it

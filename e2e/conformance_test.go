@@ -147,7 +147,8 @@ func (tm *team) awaitApproval(agent string) api.Approval {
 	var found api.Approval
 	tm.awaitTeam("a request from "+agent, func(api.Team) bool {
 		for _, found = range decode[[]api.Approval](tm, "approvals") {
-			if found.Agent == agent {
+			// A starved OpenCode shows its dialog for seconds before the command in it.
+			if found.Agent == agent && !strings.Contains(found.Summary, "out of sight") {
 				return true
 			}
 		}

@@ -132,7 +132,8 @@ func TestDashJumpsAndComesBack(t *testing.T) {
 		term := tm.newDash(nested)
 		term.step(prefix+" d back to the dashboard", "j", "Enter")
 		term.step("\nby "+prefix+"\n", "say by "+prefix, "Enter")
-		term.step("▸ b", prefix, "d")
+		term.command(prefix, "d")
+		term.awaitScreen("▸ b")
 		term.step("▸ a", "k")
 	}
 	equal(t, len(tm.log("b")), 2)

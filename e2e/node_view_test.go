@@ -88,7 +88,8 @@ func commandsShowNodes(hub *hubTeam, box *nodeTeam, version string) {
 	// far's pane has the same id on its node as lead's has here.
 	tiles := hub.newTerminal(false, cruxBinary, "attach", "--tile")
 	tiles.awaitScreen(">")
-	tiles.step("Pane is dead", "C-b", "d") // which pushes the top line off the screen
+	tiles.command("C-b", "d")
+	tiles.awaitScreen("Pane is dead") // which pushes the top line off the screen
 	contains(hub, tiles.run("capture-pane", "-p", "-S", "-"), "not shown: far on box, lost on lab")
 
 	team := hub.toolsOf("lead").call("team", nil)

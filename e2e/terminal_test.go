@@ -53,6 +53,13 @@ func (term terminal) awaitScreen(part string) {
 
 func (term terminal) press(keys ...string) { term.run(append([]string{"send-keys"}, keys...)...) }
 
+// command presses the prefix and a key. tmux takes keys that come within a
+// millisecond for a paste, which no binding applies to.
+func (term terminal) command(prefix, key string) {
+	term.tmux("set", "-g", "assume-paste-time", "0")
+	term.press(prefix, key)
+}
+
 // alive reports whether a process runs. A zombie that nobody has reaped does
 // not, unless it still has threads.
 func (tm *team) alive(pid int) bool {
