@@ -35,10 +35,6 @@ func (p *Pane) capture(format string, flags ...string) (lines []string, facts st
 	return lines, facts, nil
 }
 
-func (l *link) isVersion(versions ...string) bool {
-	return slices.Contains(versions, strings.TrimRight(l.version, "abc"))
-}
-
 // unescape undoes the C escapes that show-buffer makes before tmux 3.4.
 func unescape(line string) string {
 	var text []byte

@@ -61,7 +61,7 @@ func (s *Server) Spawn(name string, position int, tag string, argv []string) (*P
 	// The window bears the tag as its name until the list has set it up, as its
 	// id is not known yet. A program that exits at once is then kept all the same.
 	window := l.session + ":=" + tag
-	if strings.HasPrefix(l.version, "3.2") {
+	if l.isVersion("3.2") {
 		argv = append([]string{"/bin/sh", "-c", linger, "sh"}, argv...)
 	}
 	open := func(index string) ([]string, error) {
@@ -130,7 +130,7 @@ func (s *Server) Announce(text string, bell bool) error {
 	for _, client := range clients {
 		switch {
 		case client == "" || text == "":
-		case strings.HasPrefix(l.version, "3.2"):
+		case l.isVersion("3.2"):
 			// Its display cannot be given a client. From outside, it takes the one that was used last.
 			ctx, cancel := context.WithTimeout(s.ctx, time.Second)
 			_, _ = output(ctx, s.socket, arguments([]string{"display", "-d", "8000", "--", text})...)

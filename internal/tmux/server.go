@@ -50,6 +50,10 @@ type link struct {
 	baseIndex int
 }
 
+func (l *link) isVersion(versions ...string) bool {
+	return slices.Contains(versions, strings.TrimRight(l.version, "abc"))
+}
+
 // NewServer returns the server behind a socket. The project's name goes in the status line.
 func NewServer(socket, project string) *Server {
 	ctx, cancel := context.WithCancel(context.Background())
