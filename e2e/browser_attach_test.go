@@ -69,7 +69,7 @@ func TestBrowserAttachesToPagesOfManyKinds(t *testing.T) {
 	tm.write(filepath.Join(tm.root, ".crux", "agents", "eager.lua"), eager)
 	config := "agents:\n"
 	for _, agent := range []struct{ name, plugin, habits, keys string }{
-		{"still", "browser", "skin=named&keep=2&late=load&button", `input: '#prompt', message: .line, submit: '#send', settle: 700ms`},
+		{"still", "browser", "skin=named&keep=2&late=load&button&instant", `input: '#prompt', message: .line, submit: '#send', settle: 700ms`},
 		{"redrawn", "browser", "keep=4&redraw", `input: '#prompt', message: .line, generating: '#stop'`},
 		{"brief", "browser", "", plainPage + ", timeout: 3s"},
 		{"eager", "eager", "", ""},

@@ -3,6 +3,7 @@
 //   skin=NAME  the markup, from `skins`     keep=N   only the last N messages stay
 //   redraw     every change draws all anew  button   Enter does not send
 //   late=GATE  it loads when a gate opens   private  it wants a cookie, which the gate "sign-in" gives
+//   instant    an answer begins before anyone can look at the page
 const habits = new URLSearchParams(location.search);
 
 /** @type {Record<string, {input: string, own: string, answer: string, stop: string}>} */
@@ -131,7 +132,8 @@ async function send() {
   fill("");
   messages.push({ kind: "own", text: prompt });
   draw();
-  await fetch("/prompt", { method: "POST", body: prompt });
+  const noted = fetch("/prompt", { method: "POST", body: prompt });
+  await (habits.has("instant") || noted);
   const [, verb, rest] = /(\S*) ?(.*)$/.exec(prompt.split("\n").pop()) ?? [];
   await (verbs[verb] ?? verbs.echo)(rest, prompt);
 }

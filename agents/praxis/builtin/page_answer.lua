@@ -21,8 +21,8 @@ function (ask) {
   /** @param {Element} e */
   const shows = (e) => e.getClientRects().length > 0 && getComputedStyle(e).visibility !== "hidden";
   const sign = () => ask.generating && [...document.querySelectorAll(ask.generating)].find(shows);
-  const all = [...document.querySelectorAll(ask.message)].filter((e) => !e.parentElement?.closest(ask.message));
-  const last = all[all.length - 1];
+  const messages = () => [...document.querySelectorAll(ask.message)].filter((e) => !e.parentElement?.closest(ask.message));
+  const all = messages(), last = all[all.length - 1];
   const busy = Boolean(last?.closest("[aria-busy=true]") || last?.querySelector("[aria-busy=true]"));
   /** @param {string} text without what rendering it as Markdown would change */
   const bare = (text) => text.replace(/[\s*_`#>~\u200b-]+|\d+[.)]/g, "");
@@ -34,14 +34,33 @@ function (ask) {
   if (ask.stop) sign()?.closest("button, [role=button]")?.click();
   if (!ask.before && !begins) return { count: all.length, generating: generating || busy, lost: location.protocol === "chrome-error:" };
 
+  /** @param {Element[]} list @returns {Element[]|false} what follows the last old message, if that is still there */
+  function afterKept(list) {
+    const { old, lastKey } = window[slot];
+    const kept = list.findLastIndex((e, i) => old.has(e) && old.get(e) === lastKey && (i < list.length - 1 || key(e).startsWith(lastKey)));
+    return kept >= 0 && !list.slice(kept + 1).some((e) => old.has(e)) && list.slice(kept + 1);
+  }
+
+  /** Notes what may be gone by the next look: the sign, and the old message that the new ones follow. */
+  function watch() {
+    const turn = window[slot];
+    turn.signalled ||= Boolean(sign());
+    const added = turn.seeking && afterKept(messages());
+    for (const e of added || []) turn.fresh.add(e);
+    turn.seeking = added && added.length === 0;
+    if (!turn.seeking && (turn.signalled || !ask.generating)) turn.watcher.disconnect();
+  }
+
   // What is known of this turn lasts as long as the document.
   const slot = Symbol.for("crux.turn");
   if (begins || !window[slot]) {
     window[slot]?.watcher.disconnect();
     const old = new WeakMap(begins ? all.map((e) => [e, key(e)]) : []);
-    const watcher = new MutationObserver(() => { if (sign()) { window[slot].signalled = true; watcher.disconnect(); } });
-    if (ask.generating) watcher.observe(document, { subtree: true, childList: true, attributes: true });
-    window[slot] = { old, fresh: new WeakSet(), answers: new WeakSet(), watcher, signalled: false };
+    const watcher = new MutationObserver(watch);
+    watcher.observe(document, { subtree: true, childList: true, attributes: Boolean(ask.generating) });
+    window[slot] = {
+      old, lastKey: old.get(last), fresh: new WeakSet(), answers: new WeakSet(), watcher, seeking: begins, signalled: false,
+    };
   }
   const turn = window[slot];
   if (begins) {
@@ -54,9 +73,8 @@ function (ask) {
     const known = all.findIndex((e) => turn.fresh.has(e));
     if (known >= 0) return all.slice(known);
     if (count === 0) return all;
-    const lastKey = keys[keys.length - 1];
-    const kept = all.findLastIndex((e) => turn.old.get(e) === lastKey && (e !== last || key(e).startsWith(lastKey)));
-    if (kept >= 0 && !all.slice(kept + 1).some((e) => turn.old.has(e))) return all.slice(kept + 1);
+    const added = afterKept(all);
+    if (added) return added;
     const now = all.map(key);
     const endsAt = (/** @type {number} */ end) => keys.slice(-end).every((k, i, tail) => now[end - tail.length + i] === k);
     for (let end = Math.min(count, all.length); end > 0; end--) if (endsAt(end)) return all.slice(end);
