@@ -43,7 +43,7 @@ func TestEachAttachHasADashboardOfItsOwn(t *testing.T) {
 	tm.took("c", "say typed")
 	contains(t, second.screen(), "▸ a")
 
-	tm.tmux("bind", "N", "new-window", "-n", "mine", "cat")
+	tm.tmux("bind", "N", "new-window", "-n", "mine", "env", "cat") // one word would need a login shell
 	first.command("C-b", "N")
 	first.awaitScreen("4:mine")
 	first.command("C-b", "0")
