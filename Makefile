@@ -63,14 +63,15 @@ thorough: need-tmux need-test-programs $(AGENTS)
 	go test ./internal/router ./internal/configedit $(SOAK) -run 'Property|ChangesNothing' -rapid.seed 0 -rapid.checks 2000
 
 # Every fuzz target, or those that match FUZZ, for FUZZTIME each. A failing input
-# is saved in the package's testdata/fuzz, where `make test` finds it.
+# is saved in the package's testdata/fuzz, where `make test` finds it. A bare "context
+# deadline exceeded" as the time ends is a race in Go 1.26's fuzzer, and no finding.
 FUZZ ?= .
 FUZZTIME ?= 15s
 fuzz:
 	@grep -Ho '^func Fuzz[A-Za-z]*' $$(find cmd internal pkg plugins -name fuzz_test.go) | grep -E '$(FUZZ)' | \
 	while IFS=' ' read -r file target; do \
 		echo "$${file%/*} $$target"; \
-		go test "./$${file%/*}" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) </dev/null || exit 1; \
+		go test "./$${file%/*}" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 1s </dev/null || exit 1; \
 	done
 
 bench: need-tmux
