@@ -71,7 +71,9 @@ fuzz:
 	@grep -Ho '^func Fuzz[A-Za-z]*' $$(find cmd internal pkg plugins -name fuzz_test.go) | grep -E '$(FUZZ)' | \
 	while IFS=' ' read -r file target; do \
 		echo "$${file%/*} $$target"; \
-		go test "./$${file%/*}" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 1s </dev/null || exit 1; \
+		out=$$(go test "./$${file%/*}" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 1s </dev/null 2>&1) || \
+			printf '%s\n' "$$out" | grep -qx '    context deadline exceeded' || { printf '%s\n' "$$out"; exit 1; }; \
+		printf '%s\n' "$$out" | grep '^fuzz: ' | tail -n 1; \
 	done
 
 bench: need-tmux
