@@ -30,7 +30,7 @@ var (
 	envFlag = lazy(`((?:^|\s)(?:(?:-e|--env)[ =]["']?[\w.-]+=|(?:-u|--user)[ =]["']?[\w.@-]+:))` + value)
 	login   = lazy(`(\w:)[^\s/@]+(@\w)`)
 	link    = lazy(`[a-zA-Z][\w+.-]*://\S+`)
-	flagged = lazy(`(?:^|\s)(--?[a-zA-Z][\w.-]*|(?i:bearer))\s+(?:` + inQuotes + `|-?[^\s-]\S*)`)
+	flagged = lazy(`(?:^|\s)(--?[a-zA-Z][\w.-]*|(?i:bearer))(\s+)(?:` + inQuotes + `|-?[^\s-]\S*)`)
 	pair    = lazy(`([\w.-]+)["']?(\s*=\s*|:\s*)` + value)
 	// An absolute path is matched whole, to be left as it is.
 	longWord = lazy(`(?:^|\s)/[\w.-]+/\S*|[\w+=-]{16,}`)
@@ -80,14 +80,8 @@ func (s *Strict) Line(text string) string {
 	}
 	text = object().ReplaceAllString(s.maskKnown(text), mask)
 	text = header().ReplaceAllString(text, "${1}"+mask+"${2}")
-	text = maskValues(flagged(), text, func(name, _ string) bool { return namesSecret(name) })
 	text = link().ReplaceAllStringFunc(text, maskURL)
-	text = login().ReplaceAllString(text, "${1}"+mask+"${2}")
-	text = maskValues(pair(), text, func(name, sign string) bool {
-		isVariable := sign == "=" && name[0] != '-' && name == strings.ToUpper(name)
-		return isVariable || namesSecret(name)
-	})
-	text = envFlag().ReplaceAllString(text, "${1}"+mask)
+	text = maskValues(login().ReplaceAllString(text, "${1}"+mask+"${2}"))
 	return longWord().ReplaceAllStringFunc(Text(text, nil), func(word string) string {
 		if looksRandom(word) && !strings.Contains(word, "/") {
 			return mask
@@ -96,29 +90,45 @@ func (s *Strict) Line(text string) string {
 	})
 }
 
-// maskValues masks what follows a name. The pattern's groups are the name and,
-// if there is one, the sign between the two.
-func maskValues(pattern *regexp.Regexp, text string, isSecret func(name, sign string) bool) string {
+// maskValues masks what follows a secret's name. All are found before any is masked,
+// since one's value may be the next one's name, as in `--token Bearer X`.
+func maskValues(text string) string {
+	spans := slices.Concat(
+		values(flagged(), text, func(name, _ string) bool { return namesSecret(name) }),
+		values(envFlag(), text, func(_, _ string) bool { return true }),
+		values(pair(), text, func(name, sign string) bool {
+			isVariable := sign == "=" && name[0] != '-' && name == strings.ToUpper(name)
+			return isVariable || namesSecret(name)
+		}))
+	slices.SortFunc(spans, func(a, b [2]int) int { return a[0] - b[0] })
 	var out strings.Builder
-	for {
-		at := pattern.FindStringSubmatchIndex(text)
+	done := 0
+	for _, span := range spans {
+		if span[0] > done {
+			out.WriteString(text[done:span[0]] + mask)
+		}
+		done = max(done, span[1])
+	}
+	return out.String() + text[done:]
+}
+
+// values returns where the secret values are. The pattern's groups are the name and,
+// if there is one, the sign between it and the value.
+func values(pattern *regexp.Regexp, text string, isSecret func(name, sign string) bool) (spans [][2]int) {
+	for from := 0; ; {
+		rest := text[from:]
+		at := pattern.FindStringSubmatchIndex(rest)
 		if at == nil {
-			return out.String() + text
+			return spans
 		}
 		head := at[len(at)-1]
-		name, sign := text[at[2]:at[3]], text[at[3]:head]
-		out.WriteString(text[:head])
+		name, sign := rest[at[2]:at[3]], rest[at[3]:head]
 		// The colon of a scheme, a port or an image's tag is no sign of a value.
-		isAddress := sign == ":" && (strings.HasSuffix(text[:at[2]], "/") || strings.HasPrefix(text[head:], "//"))
-		if isAddress || !isSecret(name, sign) {
-			text = text[head:] // the value may hold another pair
-			continue
+		isAddress := sign == ":" && (strings.HasSuffix(rest[:at[2]], "/") || strings.HasPrefix(rest[head:], "//"))
+		if !isAddress && isSecret(name, sign) {
+			spans = append(spans, [2]int{from + head, from + at[1]})
 		}
-		if sign == "" {
-			out.WriteByte(' ')
-		}
-		out.WriteString(mask)
-		text = text[at[1]:]
+		from += head // the value may hold another pair
 	}
 }
 
