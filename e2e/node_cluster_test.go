@@ -77,6 +77,12 @@ func onCluster(t testing.TB) site {
 		must(t, server.Start())
 		c.servers[address] = server
 	}
+	for _, address := range c.addresses {
+		c.eventually(address+" to listen", func() bool {
+			conn, err := net.Dial("tcp", address)
+			return err == nil && conn.Close() == nil
+		})
+	}
 	hub.section = fmt.Sprintf("hub: {url: %q, creds: %q, ca: %q}", c.url(), c.file("hub.nk"), c.file("ca.pem"))
 	return site{hubTeam: hub, outside: c, wire: func(m *machine) {
 		m.reach(c.addresses...)

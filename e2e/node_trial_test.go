@@ -96,7 +96,15 @@ func (tr trial) joining() {
 		contains(tr, agent.Detail, agent.Node)
 	}
 	early, token := tr.crux("send", "a", "say early"), tr.invite("one")
-	tr.one.run(append([]string{token}, tr.one.flags...)...)
+	join := func() { tr.one.run(append([]string{token}, tr.one.flags...)...) }
+	if tr.outside == nil {
+		join()
+	} else { // these servers answer before the hub has reached them
+		tr.killSupervisor()
+		join()
+		tr.eventually("the node to wait", func() bool { return strings.Contains(tr.one.output(), "waiting for the hub") })
+		tr.up()
+	}
 	tr.two.join(tr.two.flags...)
 	equal(tr, tr.crux("wait", early), "early")
 	tr.awaitReady()

@@ -59,30 +59,35 @@ func newPeer(h *Hub, name string) *Peer {
 		hub: h, name: name, unfollow: func() {}, since: time.Now(), events: newRelay(),
 		arrived: make(chan struct{}), agents: map[string]*remote{}, questions: map[int]chan *link.Reply{}, asked: rand.IntN(1 << 30),
 	}
-	p.link, _ = h.conn.Open(name, link.Hub) // on a connection that has given up, Fault says so
-	p.orders = link.Send[link.Order](h.ctx, p.link)
-	link.Hello.Handle(p.link, p.hello)
-	link.Forward.Handle(p.link, func(ctx context.Context, request link.Request) (link.Response, error) {
+	p.admitting.Lock() // a greeting may come at once
+	defer p.admitting.Unlock()
+	_, _ = h.conn.Open(name, link.Hub, p.serve) // on a connection that has given up, Fault says so
+	go p.events.run(h.ctx)
+	if record, _ := h.members.get(name); record.Key != "" && h.ctx.Err() == nil {
+		p.awaited = true
+		time.AfterFunc(grace, func() { p.change(func() { p.awaited = false }) })
+		p.follow()
+	}
+	return p
+}
+
+// serve takes the node's link, and answers its calls.
+func (p *Peer) serve(l *link.Link) {
+	h, name := p.hub, p.name
+	p.link, p.orders = l, link.Send[link.Order](h.ctx, l)
+	link.Hello.Handle(l, p.hello)
+	link.Forward.Handle(l, func(ctx context.Context, request link.Request) (link.Response, error) {
 		if record, _ := h.members.get(name); record.Key == "" {
 			return link.Response{}, errors.New(link.Revoked(name))
 		}
 		return h.Serve(ctx, name, request), ctx.Err()
 	})
-	link.Fetch.Handle(p.link, func(ctx context.Context, want link.Want) (worktree.Parcel, error) {
+	link.Fetch.Handle(l, func(ctx context.Context, want link.Want) (worktree.Parcel, error) {
 		if record, _ := h.members.get(name); record.Key == "" {
 			return worktree.Parcel{}, errors.New(link.Revoked(name))
 		}
-		return h.Fetch(ctx, name, p.link, want)
+		return h.Fetch(ctx, name, l, want)
 	})
-	go p.events.run(h.ctx)
-	if record, _ := h.members.get(name); record.Key != "" && h.ctx.Err() == nil {
-		p.awaited = true
-		time.AfterFunc(grace, func() { p.change(func() { p.awaited = false }) })
-		p.admitting.Lock()
-		p.follow()
-		p.admitting.Unlock()
-	}
-	return p
 }
 
 // Link returns the link to the node if it is in reach.

@@ -74,7 +74,7 @@ func (c Call[In, Out]) Do(ctx context.Context, l *Link, in In) (out Out, err err
 func outcome[Out any](ctx context.Context, l *Link, reply *nats.Msg) (Out, error) {
 	var a answer[Out]
 	if reply.Header.Get("Status") != "" {
-		return a.Out, down(fmt.Errorf("the %s is not running", l.side.other()))
+		return a.Out, down(fmt.Errorf("the %s %w", l.side.other(), ErrUnheard))
 	}
 	err := l.unpack(ctx, reply.Header, reply.Data, &a)
 	switch l.discard(ctx, reply.Header.Get(objectHeader)); {

@@ -27,6 +27,9 @@ const (
 // ErrDown means that the link broke, and a call may or may not have run.
 var ErrDown = errors.New("the link between hub and node broke")
 
+// ErrUnheard comes with ErrDown if nobody listened, so that the call has not run.
+var ErrUnheard = errors.New("is not running")
+
 // Side is an end of a link.
 type Side string
 
@@ -61,7 +64,8 @@ type Link struct {
 }
 
 // Open returns one end of a node's link. It needs no answer from the server.
-func (c *Conn) Open(node string, side Side) (l *Link, err error) {
+// What prepare registers is in place before the first call is heard.
+func (c *Conn) Open(node string, side Side, prepare ...func(*Link)) (l *Link, err error) {
 	if c.server != nil {
 		if own, err := c.server.connect(node); err == nil { // or else the server has stopped
 			c = own
@@ -72,6 +76,9 @@ func (c *Conn) Open(node string, side Side) (l *Link, err error) {
 		handlers: map[string]handler{}, waiting: map[string]chan *nats.Msg{}, serving: map[string]context.CancelFunc{},
 	}
 	l.whole, l.snap = context.WithCancel(context.Background())
+	for _, step := range prepare {
+		step(l)
+	}
 	l.calls, err = c.nats.Subscribe(l.names.calls(side)+".>", l.hear)
 	return l, err
 }

@@ -90,7 +90,14 @@ func (n *node) redeem(ctx context.Context, invitation string) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, link.JoinTimeout)
 	defer cancel()
-	refusal, err := link.Hello.Do(ctx, l, link.Greeting{Key: link.Digest(m.Secret), Invitation: invitation, About: n.about})
+	greeting := link.Greeting{Key: link.Digest(m.Secret), Invitation: invitation, About: n.about}
+	refusal, err := link.Hello.Do(ctx, l, greeting)
+	if errors.Is(err, link.ErrUnheard) {
+		log.Printf("waiting for the hub to reach the NATS servers, for up to %s", link.JoinTimeout)
+	}
+	for errors.Is(err, link.ErrUnheard) && link.Rest(ctx) {
+		refusal, err = link.Hello.Do(ctx, l, greeting)
+	}
 	if err != nil {
 		return fmt.Errorf("the hub did not answer (%s); see that the team is up", cmp.Or(conn.Fault(), err).Error())
 	} else if refusal != "" {
