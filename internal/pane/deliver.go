@@ -16,9 +16,6 @@ const (
 	// enterPause is the wait for the first Enter to act; it doubles with each.
 	enterPause = 400 * time.Millisecond
 	maxEnters  = 6
-	// clearPause keeps two clearings apart: agents take a quick second Ctrl-C for "exit".
-	clearPause = 3500 * time.Millisecond
-	maxClears  = 3
 	// unreadPoll is the first wait for the agent to read its input.
 	unreadPoll = 20 * time.Millisecond
 )
@@ -171,9 +168,16 @@ func (m *machine) arrived() bool {
 	seen := m.in.seen
 	if m.traits.FullScreen {
 		// A raw command can turn the input into a menu or a shell's.
-		return seen.Draft && (seen.Idle || m.raw() && !isWorking(seen)) && m.settled()
+		return seen.Draft && (seen.Idle || m.raw() && !isWorking(seen)) && m.settled() && !m.halfArrived()
 	}
 	return m.in.at != m.Turn.Before && (!seen.Idle || seen.Draft) && !isDialog(seen) && m.settled()
+}
+
+// halfArrived reports an input that shows the sender's line, while the paste after it may yet be drawn.
+func (m *machine) halfArrived() bool {
+	sender := m.senderLine()
+	return sender != "" && squeeze(m.in.seen.Input) == squeeze(sender) && sender != strings.TrimSpace(m.prompts()[0]) &&
+		!m.passed(m.screenSince, layoutTime)
 }
 
 func (m *machine) pressEnter() action {
@@ -242,29 +246,4 @@ func (m *machine) take() {
 	if resumed || m.Turn.Line == 0 {
 		m.report(runner.Report{Result: runner.Taken})
 	}
-}
-
-// clearLeftover empties the input if it still holds just what crux put there.
-func (m *machine) clearLeftover() action {
-	if m.Leftover == "" || m.in.inMode || !m.settled() || m.traits.FullScreen && !m.in.seen.Idle {
-		return action{}
-	}
-	if m.input() != m.Leftover || m.clears == maxClears {
-		m.Leftover, m.clears = "", 0
-		return action{}
-	}
-	if m.clearSince > 0 && !m.passed(m.clearSince, clearPause) {
-		return action{}
-	}
-	m.clears, m.clearSince = m.clears+1, m.in.now
-	return m.keys(m.traits.ClearKeys)
-}
-
-// input identifies what the input holds. A line-based agent shows several pasted
-// lines as no draft, so there the screen stands for them.
-func (m *machine) input() string {
-	if seen := m.in.seen; seen.Draft || seen.Idle || m.traits.FullScreen {
-		return squeeze(seen.Input)
-	}
-	return fmt.Sprint(m.in.at.Sum)
 }

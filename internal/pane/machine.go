@@ -36,6 +36,9 @@ type machine struct {
 	// clears counts the tries at the leftover, and clearSince is the last of any.
 	clears     int
 	clearSince time.Duration
+	// withdrawn is what the input showed of the prompt that was interrupted at withdrawnAt.
+	withdrawn   string
+	withdrawnAt time.Duration
 	// rest is the last empty prompt seen; draft is the last text seen after it.
 	rest  *mark
 	draft string
@@ -148,6 +151,7 @@ func (m *machine) step(in sight) action {
 		m.Started, m.meterAt = true, in.now
 	}
 	m.watchDialog()
+	m.watchWithdrawn()
 	m.watchPerson()
 	next := m.decide()
 	m.publish()

@@ -35,6 +35,7 @@ import (
 //	                      screen that ends in "Run …" is a request, and only those print their notice;
 //	                      with just the ellipsis, it can only be denied
 //	deny_after SPAN
+//	sender                a message's first line is its sender's, and is pasted apart
 //	cancel ID, interrupt, die, resize, status
 func TestTranscripts(t *testing.T) {
 	files, _ := filepath.Glob("testdata/*.txt")
@@ -106,6 +107,8 @@ func (s *scene) do(command string, args []string) {
 		s.in.height++
 	case "lag":
 		m.traits.Lag = s.span(args[0])
+	case "sender":
+		m.traits.SenderLine = true
 	case "send":
 		attempt, _ := strconv.Atoi(args[1])
 		s.open = &runner.Job{Message: types.Message{ID: args[0], Text: args[2]}, Attempt: attempt}

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"crux/internal/runner"
 	"crux/pkg/types"
@@ -68,7 +67,7 @@ func (m *machine) awaitEnd() action {
 	if !seen.Idle {
 		return action{}
 	}
-	if t.Active && m.restored() {
+	if t.Active && m.restored(t.Input) {
 		m.conclude(outcomeInterrupted, m.in.wall) // the agent has put the prompt back
 		return action{}
 	}
@@ -183,18 +182,10 @@ func (m *machine) conclude(outcome plugins.Outcome, at time.Time) {
 		m.finish(report)
 		return
 	}
-	if m.restored() {
-		m.Leftover = squeeze(m.in.seen.Input)
-	}
 	m.report(report)
 	m.leaveOwn()
-}
-
-// restored reports that the input holds the turn's prompt again. Agents number
-// the pastes that they fold, and a restored one gets a new number.
-func (m *machine) restored() bool {
-	withoutDigits := func(text string) string { return strings.Join(strings.FieldsFunc(text, unicode.IsDigit), "") }
-	return m.in.seen.Draft && m.Turn.Input != "" && withoutDigits(squeeze(m.in.seen.Input)) == withoutDigits(m.Turn.Input)
+	m.withdrawn, m.withdrawnAt = t.Input, m.in.now
+	m.watchWithdrawn()
 }
 
 // leaveOwn drops the turn, or keeps its message open for a person's next one.
