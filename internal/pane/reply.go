@@ -2,6 +2,7 @@ package pane
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -36,6 +37,8 @@ func (r *Runner) collect(view tmux.View) error {
 		typed, text, _ = strings.Cut(text, "\n")
 	} else if hasEcho && r.job != nil {
 		text = withoutEcho(text, t.Before.Text, r.prompts()[t.Line])
+	} else if r.job != nil {
+		text = withoutLateEcho(text, t.Before, t.Echo, r.prompts()[t.Line])
 	}
 	output := tidy(text + "\n" + beforePrompt(view.Screen.Lines[r.in.seen.Row].Text, t.Before.Text))
 	outcome := plugin.Judge(output)
@@ -148,6 +151,30 @@ func withoutEcho(text, prompt, message string) string {
 			break
 		}
 		text = rest
+	}
+	return text
+}
+
+// withoutLateEcho drops the end of a long echo, which was still being printed at the Enter.
+func withoutLateEcho(text string, before, enter mark, message string) string {
+	whole, shown := before.Above+before.Text+squeeze(message), tail(enter.Above+enter.Text)
+	if first, _, _ := strings.Cut(text, "\n"); strings.TrimSpace(first) == "" && strings.HasSuffix(whole, shown) {
+		return text
+	}
+	echo := []byte(shown)
+	var ends [][2]int // of each line, in echo and in text
+	offset := 0
+	for line := range strings.Lines(text) {
+		if echo, offset = append(echo, squeeze(line)...), offset+len(line); len(echo) > len(whole) {
+			break
+		}
+		ends = append(ends, [2]int{len(echo), offset})
+	}
+	squeezed := string(echo)
+	for _, end := range slices.Backward(ends) {
+		if end[0] > len(shown) && strings.HasSuffix(whole, squeezed[:end[0]]) {
+			return text[end[1]:]
+		}
 	}
 	return text
 }
