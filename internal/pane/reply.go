@@ -33,11 +33,12 @@ func (r *Runner) collect(view tmux.View) error {
 		return err
 	}
 	var typed string
-	if t.Own {
+	switch {
+	case t.Own:
 		typed, text, _ = strings.Cut(text, "\n")
-	} else if hasEcho && r.job != nil {
+	case r.job != nil && hasEcho:
 		text = withoutEcho(text, t.Before.Text, r.prompts()[t.Line])
-	} else if r.job != nil {
+	case r.job != nil:
 		text = withoutLateEcho(text, t.Before, t.Echo, r.prompts()[t.Line])
 	}
 	output := tidy(text + "\n" + beforePrompt(view.Screen.Lines[r.in.seen.Row].Text, t.Before.Text))
