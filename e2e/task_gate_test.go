@@ -70,6 +70,7 @@ tasks: {review_rounds: 2}`)
 	contains(t, reviews[1], "+heading")
 
 	contains(t, tm.awaitTask("vague", store.TaskNeedsInput).Detail, "verdict")
+	contains(t, tm.crux("report"), "sends it back. It said: The tests pass, I suppose.")
 	tm.awaitTask("never", store.TaskNeedsInput)
 	equal(t, len(tm.log("never.review")), 2)
 	equal(t, tm.landed(), 1)

@@ -210,13 +210,13 @@ func (b *Board) awaitReview(t *store.Task) {
 	notes := clip.Text(strings.TrimSpace(t.Progress.Note+"\n"+m.Reply), maxNote)
 	switch verdict := cmp.Or(t.Progress.Word, verdictOf(m.Reply)); {
 	case m.Status != types.StatusDone:
-		b.askPerson(t, fmt.Sprintf("its review %s ended as %s%s\n%s", m.ID, m.Status, goOn(t), m.Error))
+		b.askPerson(t, fmt.Sprintf("its review %s ended as %s%s%s", m.ID, m.Status, goOn(t), quoting("The cause", m.Error)))
 	case verdict == wordPass:
 		b.pass(t)
 	case verdict == "":
-		b.askPerson(t, m.Agent+" gave no verdict"+goOn(t)+"\n"+notes)
+		b.askPerson(t, m.Agent+" gave no verdict"+goOn(t)+quoting("It said", notes))
 	case t.Rounds >= b.Work.Rounds:
-		b.askPerson(t, fmt.Sprintf("%s still asks for changes after %d reviews%s\n%s", m.Agent, t.Rounds, goOn(t), notes))
+		b.askPerson(t, fmt.Sprintf("%s still asks for changes after %d reviews%s%s", m.Agent, t.Rounds, goOn(t), quoting("It said", notes)))
 	default:
 		t.Progress.Next = fmt.Sprintf("crux adds: your teammate %q has reviewed this, and asks for changes:\n%s", m.Agent, notes)
 		b.move(t, briefing, store.TaskWorking, "")

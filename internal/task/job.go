@@ -181,11 +181,11 @@ func (b *Board) checked(t *store.Task, r Result) {
 	case t.Progress.Word == wordNeedsInput:
 		b.askPerson(t, fmt.Sprintf("%s asks: %s\n`crux task retry %s ANSWER` goes on", t.Agent, t.Summary, t.ID))
 	case t.Progress.Word != wordDone:
-		b.askPerson(t, t.Agent+" has stopped without reporting it done"+goOn(t)+"\n"+t.Summary)
+		b.askPerson(t, t.Agent+" has stopped without reporting it done"+goOn(t)+quoting("It said", t.Summary))
 	case len(r.conflicts) > 0:
 		b.sendBack(t, briefing, "a conflict is left. "+resolve(r.conflicts))
 	case r.empty:
-		b.askPerson(t, fmt.Sprintf("%s has changed nothing; `crux task retry %s TEXT` tells it more, or cancel the task\n%s", t.Agent, t.ID, t.Summary))
+		b.askPerson(t, fmt.Sprintf("%s has changed nothing; `crux task retry %s TEXT` tells it more, or cancel the task%s", t.Agent, t.ID, quoting("It said", t.Summary)))
 	case r.failure != nil:
 		b.sendBack(t, briefing, fmt.Sprintf("the gate %q failed:\n%s", r.failure.Gate, r.failure.Output))
 	case b.Work.Review != "" && !t.Progress.Vouched:

@@ -87,6 +87,14 @@ func goOn(t *store.Task) string {
 	return fmt.Sprintf("; `crux task merge %s` takes it as it is, and `crux task retry %[1]s TEXT` sends it back", t.ID)
 }
 
+// quoting adds another's words to a sentence, so that they stand apart also on one line.
+func quoting(label, words string) string {
+	if words == "" {
+		return ""
+	}
+	return ".\n" + label + ": " + words
+}
+
 // trailer names the task in the message of its commit.
 const trailer = "Crux-Task: "
 
