@@ -130,37 +130,13 @@ type Command struct {
 	Unset []string
 	// Session names the conversation, if the agent can resume one.
 	Session string
-	// Notice tells the user of something that the launch had to change outside Dir.
+	// Notice tells the user of something that the launch had to change outside Dir,
+	// or had to go without.
 	Notice string
+	// SubmitKeys are the tmux key names that send the input, if the user's settings
+	// have given Enter another job.
+	SubmitKeys []string
 }
-
-// Hooked understands what an agent passes to LaunchContext.Hook.
-type Hooked interface {
-	ReadHook(payload []byte) (Signal, bool)
-}
-
-// Signal is something that an agent reported about itself.
-type Signal struct {
-	Kind SignalKind
-	// Session is the agent's current conversation.
-	Session string
-	// Prompt is what was submitted, for TurnStarted.
-	Prompt string
-	// Outcome is set for TurnEnded. Continued says that it replaces the one
-	// before, because a hook of the user's made the same turn go on.
-	Outcome   Outcome
-	Continued bool
-}
-
-// SignalKind is what a Signal reports.
-type SignalKind string
-
-// The kinds of signal.
-const (
-	SessionStarted SignalKind = "session_started"
-	TurnStarted    SignalKind = "turn_started"
-	TurnEnded      SignalKind = "turn_ended"
-)
 
 // Recorded reads an agent's own transcript, for turns that no hook reported.
 type Recorded interface {

@@ -78,6 +78,9 @@ type Request struct {
 	// Summary is one line with what is asked for: the whole command, the file or
 	// the tool. It must not change while the dialog stays, as when the selection moves.
 	Summary string
+	// Partial says that the screen may not show all that is asked for. crux then
+	// approves only what a hook has reported whole.
+	Partial bool
 	// Approve and Deny are tmux key names that answer the dialog from where its
 	// selection is now. Approve allows this once, and is never an "always" or a paid
 	// choice. Either is nil if the dialog has no such choice.

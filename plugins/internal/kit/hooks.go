@@ -1,11 +1,29 @@
 package kit
 
 import (
+	"cmp"
 	"encoding/json"
 
 	"crux/pkg/types"
 	"crux/plugins"
 )
+
+var toolEvents = map[string]plugins.SignalKind{
+	"PreToolUse":         plugins.ToolStarted,
+	"PostToolUse":        plugins.ToolEnded,
+	"PostToolUseFailure": plugins.ToolEnded,
+	"PermissionRequest":  plugins.PermissionRequested,
+}
+
+// Subject returns what a tool's input is about, as plugins.ToolCall has it.
+func Subject(input json.RawMessage) string {
+	var known struct {
+		Command string `json:"command"`
+		File    string `json:"file_path"`
+	}
+	_ = json.Unmarshal(input, &known) // any other input is shown as it is
+	return cmp.Or(known.Command, known.File, string(input))
+}
 
 // ReadHook reads a payload in the form that Claude Code and Codex share. failed
 // reads the error of a StopFailure, for an agent that has that event.
@@ -18,8 +36,19 @@ func ReadHook(payload []byte, failed func(kind, text string) plugins.Outcome) (p
 		Message   string `json:"last_assistant_message"`
 		Continued bool   `json:"stop_hook_active"`
 		Error     string `json:"error"`
+
+		CallID string          `json:"tool_use_id"`
+		Tool   string          `json:"tool_name"`
+		Input  json.RawMessage `json:"tool_input"`
 	}
-	if json.Unmarshal(payload, &event) != nil || event.Subagent != "" {
+	if json.Unmarshal(payload, &event) != nil {
+		return plugins.Signal{}, false
+	}
+	if kind, ok := toolEvents[event.Name]; ok {
+		call := plugins.ToolCall{ID: event.CallID, Name: event.Tool, Subject: Subject(event.Input), Failed: event.Name == "PostToolUseFailure"}
+		return plugins.Signal{Kind: kind, Tool: call}, true
+	}
+	if event.Subagent != "" {
 		return plugins.Signal{}, false
 	}
 	signal := plugins.Signal{Session: event.Session}

@@ -1,0 +1,45 @@
+package plugins
+
+// Hooked understands what an agent passes to LaunchContext.Hook.
+type Hooked interface {
+	ReadHook(payload []byte) (Signal, bool)
+}
+
+// Signal is something that an agent reported about itself.
+type Signal struct {
+	Kind SignalKind
+	// Session is the agent's current conversation.
+	Session string
+	// Prompt is what was submitted, for TurnStarted.
+	Prompt string
+	// Outcome is set for TurnEnded. Continued says that it replaces the one
+	// before, because a hook of the user's made the same turn go on.
+	Outcome   Outcome
+	Continued bool
+	// Tool is set for ToolStarted, ToolEnded and PermissionRequested.
+	Tool ToolCall
+}
+
+// SignalKind is what a Signal reports.
+type SignalKind string
+
+// The kinds of signal.
+const (
+	SessionStarted      SignalKind = "session_started"
+	TurnStarted         SignalKind = "turn_started"
+	TurnEnded           SignalKind = "turn_ended"
+	ToolStarted         SignalKind = "tool_started"
+	ToolEnded           SignalKind = "tool_ended"
+	PermissionRequested SignalKind = "permission_requested"
+)
+
+// ToolCall is one use of a tool, by an agent or by one of its subagents.
+type ToolCall struct {
+	// ID is the agent's name for the call, or "" if this hook does not give it.
+	ID string `json:",omitempty"`
+	// Name is the tool's. Subject is all that a person must see to judge the call:
+	// the whole command, the file, or else the input as JSON.
+	Name, Subject string
+	// Failed is set for a ToolEnded whose tool reported an error.
+	Failed bool `json:",omitempty"`
+}
