@@ -3,6 +3,7 @@
 package realagent
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -95,6 +96,9 @@ func seedClaude(home string, projects []string) error {
 	return os.WriteFile(filepath.Join(home, ".claude.json"), state, 0o600)
 }
 
+// SetVariable names another folder under .tools than the pinned agents', such as "newest".
+const SetVariable = "CRUX_TEST_AGENTS"
+
 // find looks for a pinned agent above the working folder, then above this file.
 // It never falls back on PATH, where the user's own agent is.
 func find(name string) (string, error) {
@@ -102,10 +106,11 @@ func find(name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	set := cmp.Or(os.Getenv(SetVariable), "agents")
 	_, source, _, _ := runtime.Caller(0)
 	for _, dir := range []string{workdir, filepath.Dir(source)} {
 		for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-			binary := filepath.Join(dir, ".tools", "agents", "node_modules", ".bin", name)
+			binary := filepath.Join(dir, ".tools", set, "node_modules", ".bin", name)
 			if _, err := os.Stat(binary); err == nil {
 				return binary, nil
 			}
