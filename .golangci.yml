@@ -12,3 +12,5 @@ linters:
       ignore-rules: [cancelled]
 formatters:
   enable: [gofmt]
+run:
+  build-tags: [e2e, agents]

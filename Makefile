@@ -6,7 +6,7 @@ WEB_LINT := .tools/web/installed-$(BIOME_VERSION)-$(TSC_VERSION)
 AGENTS := .tools/agents/installed
 VERSION := $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 
-.PHONY: build install dist demo test lint lint-web soak fuzz thorough bench fixtures need-tmux need-luacheck need-test-programs
+.PHONY: build install dist demo quick test lint lint-web soak fuzz thorough bench fixtures need-tmux need-luacheck need-test-programs
 
 # A static program, with no path of this machine in it.
 COMPILE := CGO_ENABLED=0 go build -trimpath
@@ -25,10 +25,18 @@ dist: build
 demo: need-tmux build
 	bin/crux demo
 
+# The race detector otherwise sleeps for a second as each program ends.
+export GORACE := atexit_sleep_ms=0
+
+# The rules: every test that is behind no build tag. `e2e` adds the whole-program
+# tests and other slow ones, and `agents` with it those that start real agents.
+quick: need-tmux
+	go test -vet=off ./...
+
 # Gemini CLI and OpenCode take many seconds of a core to start, so `make thorough` alone
 # runs the scenes that start them most often. The linter has run vet.
 SLOWEST := TestGeminiSessionsOutliveATeammatesStart|TestOpenCodePairUnderTheUsersConfig|TestConformance/(gemini|opencode)/(resume|elevated|autonomous)
-TEST := go test -race -vet=off -count=1 -parallel 4 -timeout 30m
+TEST := go test -tags e2e,agents -race -vet=off -count=1 -parallel 4 -timeout 30m
 # The packages that start real agents go one at a time.
 test: need-tmux need-test-programs $(AGENTS) lint
 	$(TEST) -p 2 $$(go list ./... | grep -v /e2e)
@@ -48,7 +56,7 @@ lint-web: $(WEB_LINT)
 
 # 10,000 messages under faults. SEED=0 draws a new seed, which the test prints.
 SEED ?= 0
-SOAK := -count=1 -parallel 2 -timeout 60m
+SOAK := -tags e2e,agents -count=1 -parallel 2 -timeout 60m
 soak: need-tmux need-test-programs
 	go test ./e2e $(SOAK) -v -run 'TestSoak$$' -messages 10000 -seed $(SEED)
 
@@ -77,7 +85,7 @@ fuzz:
 	done
 
 bench: need-tmux
-	go test -run '^$$' -bench . -benchtime 1x -timeout 60m ./e2e
+	go test -tags e2e,agents -run '^$$' -bench . -benchtime 1x -timeout 60m ./e2e
 
 # Captures the adapters' screens anew from the pinned agents.
 fixtures: need-tmux $(AGENTS)

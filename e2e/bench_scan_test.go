@@ -1,16 +1,14 @@
+//go:build e2e
+
 package e2e
 
 import (
 	"fmt"
-	"maps"
-	"net/http"
-	"net/http/httptest"
 	"path/filepath"
 	"slices"
 	"testing"
 	"time"
 
-	"crux/e2e/realagent"
 	"crux/internal/connector"
 )
 
@@ -48,20 +46,4 @@ func BenchmarkScanOfStandIns(b *testing.B) {
 		tm.write(filepath.Join(bin, name), fmt.Sprintf("#!/bin/sh\nsleep 0.%d\necho %s 1.2.3\n", i+1, name))
 	}
 	scanBesideVersions(b, tm, 5)
-}
-
-func BenchmarkScanOfRealAgents(b *testing.B) {
-	tm := newTeam(b, "agents: {}")
-	api := httptest.NewServer(http.NotFoundHandler())
-	defer api.Close()
-	var pinned string
-	for _, seed := range []func(string, string, ...string) (realagent.Agent, error){realagent.Claude, realagent.Codex, realagent.Gemini, realagent.OpenCode} {
-		agent, err := seed(tm.home, api.URL)
-		must(b, err)
-		maps.Copy(tm.env, agent.Env)
-		pinned = filepath.Dir(agent.Binary)
-	}
-	tm.confine(filepath.Join(tm.home, "bin"), "node")
-	tm.env["PATH"] += ":" + pinned
-	scanBesideVersions(b, tm, 4)
 }

@@ -1,3 +1,5 @@
+//go:build e2e && agents
+
 package e2e
 
 import (
@@ -140,21 +142,6 @@ func conformPerson(t *testing.T, tm realTeam, k kind) {
 	tm.request("HOLD:second")
 	equal(t, tm.ask("a", "SAY:now", "--now"), "now")
 	equal(t, tm.crux("wait", corrected), "now")
-}
-
-func (tm *team) awaitApproval(agent string) api.Approval {
-	tm.Helper()
-	var found api.Approval
-	tm.awaitTeam("a request from "+agent, func(api.Team) bool {
-		for _, found = range decode[[]api.Approval](tm, "approvals") {
-			// A starved OpenCode shows its dialog for seconds before the command in it.
-			if found.Agent == agent && !strings.Contains(found.Summary, "out of sight") {
-				return true
-			}
-		}
-		return false
-	})
-	return found
 }
 
 // conformDialogs also proves the standard tier.

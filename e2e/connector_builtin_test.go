@@ -1,3 +1,5 @@
+//go:build e2e
+
 package e2e
 
 import (
@@ -175,4 +177,14 @@ func TestOpenCodeConnectorLetsNoSubagentAsk(t *testing.T) {
 		equal(t, unheard.Permission["bash *"]["*"], "deny")
 		equal(t, strings.Contains(fmt.Sprint(unheard), ":ask"), false)
 	}
+}
+
+// chat holds one session, and returns its replies.
+func (tm *team) chat(connector string, prompts ...string) (replies []string) {
+	tm.Helper()
+	out := tm.succeeded(tm.start(strings.Join(prompts, "\n")+"\n", cruxBinary, "chat", connector, "--json")(), "chat")
+	for line := range strings.Lines(out) {
+		replies = append(replies, unmarshal[struct{ Reply string }](tm, line).Reply)
+	}
+	return replies
 }

@@ -1,3 +1,5 @@
+//go:build e2e && agents
+
 package e2e
 
 import (
@@ -27,16 +29,6 @@ var realConnectors = []realConnector{
 	{kind{prepare: realagent.Codex}, "codex", "limit", "usage limit"},
 	{kind{prepare: realagent.Gemini}, "gemini", "limit", "quota"},
 	{kind{prepare: realagent.OpenCode}, "opencode", "429", "Too many requests"},
-}
-
-// chat holds one session, and returns its replies.
-func (tm *team) chat(connector string, prompts ...string) (replies []string) {
-	tm.Helper()
-	out := tm.succeeded(tm.start(strings.Join(prompts, "\n")+"\n", cruxBinary, "chat", connector, "--json")(), "chat")
-	for line := range strings.Lines(out) {
-		replies = append(replies, unmarshal[struct{ Reply string }](tm, line).Reply)
-	}
-	return replies
 }
 
 func TestRealConnectorKeepsAConversationThatReconFinds(t *testing.T) {

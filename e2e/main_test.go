@@ -1,3 +1,5 @@
+//go:build e2e
+
 // Package e2e tests the built binary against real tmux, and real agents against
 // a mock of their model's API.
 package e2e

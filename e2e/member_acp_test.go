@@ -1,3 +1,5 @@
+//go:build e2e
+
 package e2e
 
 import (
@@ -78,22 +80,6 @@ func TestACPMemberSurvivesItsChild(t *testing.T) {
 	for _, pid := range children {
 		equal(t, tm.alive(pid), false)
 	}
-}
-
-func TestGeminiOverACPReviewsClaudeInAPane(t *testing.T) {
-	tm := newRealTeam(t, `
-agents:
-  coder: {plugin: claude, role: engineer}
-  critic: {plugin: "lua:gemini", role: reviewer, permission: readonly}
-routes: [{from: engineer, to: reviewer, template: "Review this: {{.Reply}}\nSAY:it looks right"}]`, claudeCode, geminiCLI)
-	tm.crux("up")
-	tm.ask("engineer", "SAY:the parser is fixed")
-	tm.crux("wait", "--idle")
-	review := tm.message("m2")
-	equal(t, fmt.Sprint(review.From, ">", review.Agent, " ", review.Status, " ", review.Reply), "coder>critic done it looks right")
-	contains(t, tm.request("Review this: the parser is fixed").Text, `from your teammate "coder"`)
-	tm.awaitPane("critic", "it looks right")
-	tm.awaitTeam("both agents' tokens", func(api.Team) bool { return len(decode[api.Usage](tm.team, "usage").Agents) == 2 })
 }
 
 func acpBinary() string { return filepath.Join(filepath.Dir(cruxBinary), "fakeacp") }

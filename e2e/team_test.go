@@ -1,3 +1,5 @@
+//go:build e2e
+
 package e2e
 
 import (
@@ -329,4 +331,19 @@ func contains(t testing.TB, text, part string) {
 	if !strings.Contains(text, part) {
 		t.Fatalf("%q is not in %q", part, lastOf(text))
 	}
+}
+
+func (tm *team) awaitApproval(agent string) api.Approval {
+	tm.Helper()
+	var found api.Approval
+	tm.awaitTeam("a request from "+agent, func(api.Team) bool {
+		for _, found = range decode[[]api.Approval](tm, "approvals") {
+			// A starved OpenCode shows its dialog for seconds before the command in it.
+			if found.Agent == agent && !strings.Contains(found.Summary, "out of sight") {
+				return true
+			}
+		}
+		return false
+	})
+	return found
 }

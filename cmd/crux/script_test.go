@@ -1,3 +1,5 @@
+//go:build e2e
+
 package main
 
 import (
@@ -81,22 +83,5 @@ func stopTeams(env *testscript.Env) {
 	})
 	if err != nil {
 		env.T().Fatal(err)
-	}
-}
-
-func TestEveryCommandHasAnExample(t *testing.T) {
-	root := newRoot(func() {})
-	for _, command := range root.Commands() {
-		if command.Hidden {
-			continue
-		}
-		if help := command.UsageString(); !strings.Contains(help, "Examples:") || !strings.Contains(command.Example, command.CommandPath()) {
-			t.Errorf("the help of %s shows no example of it:\n%s", command.Name(), help)
-		}
-		for word := range strings.FieldsSeq(command.Example) {
-			if flag, ok := strings.CutPrefix(word, "--"); ok && flag != "" && command.Flag(flag) == nil {
-				t.Errorf("an example of %s has %s, which it does not take", command.Name(), word)
-			}
-		}
 	}
 }

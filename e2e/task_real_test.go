@@ -1,0 +1,39 @@
+//go:build e2e && agents
+
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"crux/e2e/mockapi"
+	"crux/internal/api"
+	"crux/internal/store"
+)
+
+func TestClaudeTakesTasks(t *testing.T) {
+	withModel := newRealTeam(t, "agents: {dev: {plugin: claude, worktree: true}}\ngates: [check]", claudeCode)
+	tm := inRepository(withModel.team)
+	tm.crux("up")
+	const done = `CRUX:report_task {"status": "done", "note": "All written."}`
+	dir := tm.path(".crux/worktrees/dev")
+	tm.addTasks(
+		api.PlannedTask{ID: "first", To: "dev", Text: "WRITE:" + filepath.Join(dir, "first.txt") + "\n" + done},
+		api.PlannedTask{ID: "second", To: "dev", Text: "WRITE:" + filepath.Join(dir, "second.txt") + "\n" +
+			`CRUX:report_task {"status": "needs_input", "note": "Name the licence."}`},
+	)
+	equal(t, tm.awaitTask("first", store.TaskMerged).Summary, "All written.")
+	contains(t, tm.awaitTask("second", store.TaskNeedsInput).Detail, "Name the licence.")
+	equal(t, remembers(withModel.request("second.txt"), "first.txt"), false)
+	tm.crux("task", "retry", "second", "MIT.\n"+done)
+	tm.awaitTask("second", store.TaskMerged)
+	for _, name := range []string{"first.txt", "second.txt"} {
+		content, err := os.ReadFile(tm.path(name))
+		must(t, err)
+		equal(t, string(content), mockapi.Written)
+	}
+	equal(t, tm.git("diff", "--name-only", "main~2", "main"), "first.txt\nsecond.txt")
+	equal(t, strings.Contains(tm.states("dev"), "blocked"), false)
+}
