@@ -19,7 +19,7 @@ func FuzzJournal(f *testing.F) {
 				t.Fatal(err)
 			}
 		}
-		expect := func(want record) {
+		expect := func(want *record) {
 			_, got, err := openJournal(path)
 			if check(err); got.Tag != want.Tag || !slices.Equal(got.Parts, want.Parts) {
 				t.Errorf("read %q with %q; want %q with %q", got.Tag, got.Parts, want.Tag, want.Parts)
@@ -31,10 +31,10 @@ func FuzzJournal(f *testing.F) {
 			return
 		}
 		part = string([]rune(part))
-		first, second := record{Tag: "first", Parts: []string{"a", part}}, record{Tag: "second", Parts: []string{"a", "b", part}}
-		check(j.save(&first, false))
+		first, second := recordOf("first", "a", part), recordOf("second", "a", "b", part)
+		check(j.save(first, false))
 		before := j.size
-		check(j.save(&second, false))
+		check(j.save(second, false))
 		expect(second)
 		info, err := os.Stat(path)
 		check(err)

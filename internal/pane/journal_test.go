@@ -8,6 +8,12 @@ import (
 	"testing"
 )
 
+func recordOf(tag string, parts ...string) *record {
+	var r record
+	r.Tag, r.Parts = tag, parts
+	return &r
+}
+
 func reopen(t *testing.T, path, tag string, parts ...string) *journal {
 	t.Helper()
 	j, got, err := openJournal(path)
@@ -21,15 +27,15 @@ func reopen(t *testing.T, path, tag string, parts ...string) *journal {
 func TestJournalCutShortAnywhere(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "journal")
 	j := reopen(t, path, "")
-	must(t, j.save(&record{Tag: "one", Parts: []string{"a"}}, false))
+	must(t, j.save(recordOf("one", "a"), false))
 	first, err := os.ReadFile(path)
 	must(t, err)
-	must(t, j.save(&record{Tag: "two", Parts: []string{"a", "b"}}, false))
+	must(t, j.save(recordOf("two", "a", "b"), false))
 	both, err := os.ReadFile(path)
 	must(t, err)
 	for size := len(first); size < len(both); size++ {
 		must(t, os.WriteFile(path, both[:size], 0o600))
-		must(t, reopen(t, path, "one", "a").save(&record{Tag: "three", Parts: []string{"a", "c"}}, false))
+		must(t, reopen(t, path, "one", "a").save(recordOf("three", "a", "c"), false))
 		reopen(t, path, "three", "a", "c")
 	}
 }
@@ -37,10 +43,12 @@ func TestJournalCutShortAnywhere(t *testing.T) {
 func TestJournalReplacesPartsAndCompacts(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "journal")
 	j := reopen(t, path, "")
-	must(t, j.save(&record{Tag: "one", Parts: []string{"a", strings.Repeat("x", compactAt)}}, false))
-	must(t, j.save(&record{Tag: "one", Turn: &turn{}, Parts: []string{"a", "b"}}, false))
+	must(t, j.save(recordOf("one", "a", strings.Repeat("x", compactAt)), false))
+	inTurn := recordOf("one", "a", "b")
+	inTurn.Turn = &turn{}
+	must(t, j.save(inTurn, false))
 	reopen(t, path, "one", "a", "b")
-	must(t, j.save(&record{Tag: "two", Parts: []string{"a", "b"}}, false))
+	must(t, j.save(recordOf("two", "a", "b"), false))
 	reopen(t, path, "two", "a", "b")
 	if data, _ := os.ReadFile(path); len(data) > compactAt/100 {
 		t.Fatalf("the journal still has %d bytes", len(data))

@@ -36,10 +36,13 @@ func (r *Runner) launch() error {
 	if r.Plugin != r.agent.Plugin {
 		r.Plugin, r.Session = r.agent.Plugin, ""
 	}
-	if r.Forgotten = false; r.life.relaunch {
+	r.Forgotten = false
+	if r.life.relaunch {
 		r.Restarts++
 	}
-	r.life.relaunch, r.life.launchedAt, r.startSince = false, time.Now(), r.in.now
+	r.life.relaunch = false
+	r.life.launchedAt = time.Now()
+	r.startSince = r.now
 	// Until the journal has them, the spools that prepare clears are the only record of the last turn.
 	if err := r.flush(false); err != nil {
 		return err
@@ -52,7 +55,7 @@ func (r *Runner) launch() error {
 		r.exited(0, "cannot start", err.Error(), false)
 		return nil
 	}
-	r.setStatus(runner.Status{State: types.StateStarting, Obstacle: "the agent is starting", Pane: r.status.Pane})
+	r.setStatus(runner.Status{State: types.StateStarting, Obstacle: startObstacle, Pane: r.status.Pane})
 	if err == nil {
 		r.Tag, r.Launch = tag, r.launchSum()
 		err = r.flush(false)
@@ -110,7 +113,9 @@ func (r *Runner) prepare(tag string) error {
 		}
 	}
 	launch := r.spec.Plugin.Launch
-	if r.Hosted = r.spec.Plugin.Script != ""; r.Hosted {
+	r.Hosted = r.spec.Plugin.Script != ""
+	r.resetMachine()
+	if r.Hosted {
 		launch = r.hostCommand
 	}
 	command, err := launch(agent, context)
@@ -120,7 +125,10 @@ func (r *Runner) prepare(tag string) error {
 	if command.Notice != "" {
 		r.emit(runner.Notice{Cause: types.CauseOther, Text: command.Notice})
 	}
-	r.Session, r.Spool, r.Unused = command.Session, 0, r.Session == ""
+	r.Unused = r.Session == ""
+	r.Session = command.Session
+	r.Spool = 0
+	r.kinds.SubmitKeys = command.SubmitKeys
 	env := Environment(r.agent, command)
 	maps.Copy(env, r.spec.Env)
 	env[proc.MarkVariable], env["PWD"] = Mark(r.host.Project)+tag, agent.Workdir
@@ -178,7 +186,7 @@ func (r *Runner) mayStart() bool {
 	}
 	first, _ := r.host.Starting.LoadOrStore(r.agent.Plugin, r)
 	if first != r {
-		r.lookAt(r.in.now + 100*time.Millisecond)
+		r.lookAt(r.now + 100*time.Millisecond)
 	}
 	return first == r
 }

@@ -51,30 +51,6 @@ func afterExit(policy types.RestartPolicy, success bool, crashes int) (wait time
 	return firstRestartWait << (crashes - 1), ""
 }
 
-// suspect doubts a paste that nobody has watched for a while.
-func (m *machine) suspect(now time.Time) {
-	if t := m.Turn; t != nil && t.Phase == pasted && t.Input == "" && now.Sub(t.Began) > arrivalTimeout {
-		t.Touched = true
-	}
-}
-
-// resume squares the journal with the job that the store says is open.
-func (m *machine) resume(open *runner.Job) {
-	if t := m.Turn; t != nil && t.ID != "" && (open == nil || open.Message.ID != t.ID || open.Attempt != t.Attempt) {
-		m.cancel(t.ID)
-	}
-	if open == nil {
-		m.Done = nil // the store has it, or is a new one that will use its id again
-		return
-	}
-	known := m.Done != nil && m.Done.ID == open.Message.ID && m.Done.Attempt == open.Attempt || m.Turn != nil && m.Turn.ID == open.Message.ID
-	if !known && open.Message.Status == types.StatusDelivered {
-		m.emit(runner.Report{ID: open.Message.ID, Attempt: open.Attempt, Result: runner.Died, Error: "crux lost its record of this turn; it may be partly done"})
-		return
-	}
-	m.accept(*open)
-}
-
 // tagPrefix starts the tag of each of an agent's launches.
 func tagPrefix(agent string) string { return "crux-" + project.Key(agent) + "-" }
 
@@ -109,15 +85,16 @@ func (r *Runner) adopt() error {
 		r.restart("a change to its settings", false)
 	case r.life.launchedAt.IsZero():
 		r.life.launchedAt = time.Now()
-		r.startSince, r.phaseSince, r.meterAt = r.in.now, r.in.now, r.in.now
+		r.startSince = r.now
+		r.phaseSince = r.now
+		r.meterAt = r.now
 	}
 	return nil
 }
 
-// bury deals with a pane whose program has ended.
-func (r *Runner) bury(view tmux.View) error {
-	r.in.stamp = view.Stamp
-	r.checkStamp()
+// handleExit deals with a pane whose program has ended.
+func (r *Runner) handleExit(view tmux.View) error {
+	r.checkStamp(view.Stamp)
 	how, success := r.pane.Exit()
 	// tmux's own line about the death pushes the top one off the screen, perhaps since the look.
 	text, _, err := r.pane.Scrollback(-1, len(view.Screen.Lines)-1)
@@ -140,12 +117,15 @@ func lastLines(text string) string {
 
 // exited applies the restart policy to a run that has ended by itself.
 func (r *Runner) exited(pid int, how, lastLines string, success bool) {
-	if r.answered || r.Started && time.Since(r.life.launchedAt) > healthyRun {
+	if r.finishedTurn || r.Started && time.Since(r.life.launchedAt) > healthyRun {
 		r.life.crashes = 0
 	}
 	r.life.crashes++
+	ended := r.machine
 	_ = r.end(pid, "the agent stopped ("+how+")") // the next launch tries again
-	lastLines, r.failure = cmp.Or(r.failure, lastLines), ""
+	if m, ok := ended.(*connectorMachine); ok {
+		lastLines = cmp.Or(m.failure, lastLines)
+	}
 	// tmux 3.3 can drop what a program prints as it exits; in a series, the last run's will do.
 	if lastLines != "" || r.life.crashes == 1 {
 		r.life.lastLines = lastLines
@@ -165,7 +145,9 @@ func (r *Runner) exited(pid int, how, lastLines string, success bool) {
 	} else {
 		status.Until = time.Now().Add(wait)
 	}
-	r.life.down, r.life.relaunch, r.life.restartAt = staysDown != "", true, r.clock.now()+wait
+	r.life.down = staysDown != ""
+	r.life.relaunch = true
+	r.life.restartAt = r.clock.now() + wait
 	r.setStatus(status)
 }
 
@@ -174,7 +156,8 @@ func (r *Runner) end(pid int, reason string) error {
 	r.catchUp(false)
 	err := proc.End(proc.Family{Root: pid, Mark: Mark(r.host.Project) + tagPrefix(r.agent.Name)})
 	r.catchUp(true)
-	r.died(reason)
+	r.machine.died(reason)
+	r.resetMachine()
 	r.life.pid = 0
 	return err
 }
@@ -192,8 +175,7 @@ func (r *Runner) livePID() int {
 		return 0
 	}
 	if r.pane.Tag == r.Tag {
-		r.in.stamp = view.Stamp
-		r.checkStamp()
+		r.checkStamp(view.Stamp)
 	}
 	return view.PID
 }
@@ -206,7 +188,7 @@ func (r *Runner) restart(by string, fresh bool) {
 		r.Session = ""
 	}
 	r.life = life{relaunch: true}
-	r.setStatus(runner.Status{State: types.StateStarting, Obstacle: "the agent is starting", Pane: r.status.Pane})
+	r.setStatus(runner.Status{State: types.StateStarting, Obstacle: startObstacle, Pane: r.status.Pane})
 }
 
 func (r *Runner) revive() {
@@ -223,7 +205,8 @@ func (r *Runner) stop(reason string) {
 	if r.pane != nil {
 		_ = r.pane.Close() // it goes with the server at the latest
 	}
-	r.Restarts, r.stopped = 0, true
+	r.Restarts = 0
+	r.stopped = true
 	err = errors.Join(err, r.flush(false))
 	r.send(runner.Stopped{Err: err})
 }

@@ -54,10 +54,14 @@ func TestTranscripts(t *testing.T) {
 
 type scene struct {
 	*testing.T
-	m    *machine
-	in   sight
-	open *runner.Job
-	got  []string
+	// m is the part that both machines have; one of full and lines is set.
+	m     *screenMachine
+	full  *fullScreenMachine
+	lines *lineMachine
+	kinds *kindRecords
+	in    observation
+	open  *runner.Job
+	got   []string
 	// listed is the id of the request that a person last saw, and result that of their answer.
 	listed string
 	result chan error
@@ -95,13 +99,12 @@ func (s *scene) do(command string, args []string) {
 	m := s.m
 	switch command {
 	case "agent":
-		s.m = &machine{
-			record: record{Bracketed: args[0] != "lines"},
+		s.start(&core{
 			agent:  types.AgentConfig{Name: "a", StartTimeout: time.Minute, TurnTimeout: 30 * time.Minute},
 			traits: plugins.Traits{FullScreen: args[0] == "fullscreen", Settle: 25 * time.Millisecond, InterruptKeys: []string{"C-c"}, ClearKeys: []string{"C-u"}},
 			format: func(message types.Message) string { return message.Text },
-		}
-		s.in = sight{now: time.Second, wall: time.Unix(1e9, 0)}
+		}, kindRecords{lineRecord: lineRecord{Bracketed: args[0] == "bracketed"}})
+		s.in = observation{now: time.Second, wall: time.Unix(1e9, 0)}
 		s.do("look", []string{"ready", "> "})
 	case "resize":
 		s.in.height++
@@ -130,22 +133,22 @@ func (s *scene) do(command string, args []string) {
 		s.step(s.span(args[0]), args)
 	case "output":
 		outcome := plugins.Outcome{Ending: types.Ending(args[0]), Reply: args[1]}
-		m.collectedOutput("", args[1], outcome)
+		s.lines.collected("", args[1], outcome)
 	case "traced":
 		var recorded *plugins.Outcome
 		if len(args) > 0 {
 			recorded = &plugins.Outcome{Ending: types.EndAnswered, Reply: args[0]}
 		}
-		m.traced(recorded)
-		m.publish()
+		s.full.traced(recorded)
+		s.full.publish()
 	case "screen":
-		m.collectedScreen(nil, args[0])
+		s.full.collected(nil, args[0])
 	case "hook":
 		heard := plugins.Signal{Kind: plugins.TurnStarted, Prompt: args[1]}
 		if args[0] == "end" {
 			heard = plugins.Signal{Kind: plugins.TurnEnded, Outcome: plugins.Outcome{Ending: types.EndAnswered, Reply: args[1]}}
 		}
-		m.hear(signal{heard, s.in.wall})
+		s.full.handleSignal(signal{heard, s.in.wall})
 	case "crash":
 		s.crash(s.span(args[0]), slices.Contains(args, "closed"))
 	case "cancel":
@@ -154,20 +157,29 @@ func (s *scene) do(command string, args []string) {
 		s.listed = m.status.Request.ID
 	case "approve", "deny":
 		s.result = make(chan error, 1)
-		m.wishFor(&wish{id: s.listed, approve: command == "approve", by: "user", done: s.result})
+		m.requestAnswer(&pendingAnswer{id: s.listed, approve: command == "approve", by: "user", done: s.result})
 		s.step(0, args)
 	case "deny_after":
 		m.agent.DenyAfter = s.span(args[0])
 	case "interrupt":
 		m.interrupt()
 	case "die":
-		m.in.stamp = s.in.stamp
-		m.checkStamp()
+		m.checkStamp(s.in.stamp)
 		m.died("it died")
 	case "status":
 		s.got = append(s.got, join(string(m.status.State), m.status.Obstacle))
 	default:
 		s.Fatalf("no command %q", command)
+	}
+}
+
+func (s *scene) start(c *core, kinds kindRecords) {
+	s.kinds = &kinds
+	switch m := newMachine(c, s.kinds).(type) {
+	case *fullScreenMachine:
+		s.full, s.m = m, &m.screenMachine
+	case *lineMachine:
+		s.lines, s.m = m, &m.screenMachine
 	}
 }
 
@@ -198,8 +210,15 @@ func (s *scene) show(state types.State, text string) {
 // step takes one look after a span, and reports whether the machine acted.
 func (s *scene) step(span time.Duration, flags []string) bool {
 	s.in.now, s.in.wall, s.in.inMode = s.in.now+span, s.in.wall.Add(span), slices.Contains(flags, "copymode")
-	s.m.Bracketed = s.m.Bracketed || slices.Contains(flags, "bracketed")
-	next := s.m.step(s.in)
+	if slices.Contains(flags, "bracketed") {
+		s.in.bracketed = new(true)
+	}
+	var next action
+	if s.full != nil {
+		next = s.full.step(s.in)
+	} else {
+		next = s.lines.step(s.in)
+	}
 	s.drain()
 	if (next.verb == paste || next.verb == press) && !slices.Contains(flags, "refused") {
 		s.in.stamp = next.stamp
@@ -220,10 +239,10 @@ func (s *scene) step(span time.Duration, flags []string) bool {
 
 func (s *scene) crash(down time.Duration, closed bool) {
 	path := filepath.Join(s.TempDir(), "journal")
-	must(s.T, (&journal{path: path}).save(&s.m.record, false))
+	must(s.T, (&journal{path: path}).save(&record{s.m.commonRecord, *s.kinds}, false))
 	_, kept, err := openJournal(path)
 	must(s.T, err)
-	s.m = &machine{record: kept, agent: s.m.agent, traits: s.m.traits, format: s.m.format, phaseSince: s.in.now}
+	s.start(&core{commonRecord: kept.commonRecord, agent: s.m.agent, traits: s.m.traits, format: s.m.format, phaseSince: s.in.now}, kept.kindRecords)
 	s.m.told.Obstacle, s.in.wall = "the agent is starting", s.in.wall.Add(down)
 	if closed {
 		s.open = nil
@@ -248,6 +267,12 @@ func (s *scene) drain() {
 		}
 	}
 	s.m.outbox = nil
+}
+
+// newFullScreen returns a machine with a record, as after a crash.
+func newFullScreen(common commonRecord) *fullScreenMachine {
+	c := &core{commonRecord: common, agent: types.AgentConfig{StartTimeout: time.Minute}, traits: plugins.Traits{FullScreen: true}}
+	return newMachine(c, &kindRecords{}).(*fullScreenMachine)
 }
 
 func must(t *testing.T, err error) {

@@ -51,7 +51,7 @@ func isRule(row string, width int) bool {
 
 // typedAt reports whether text follows a prompt that was once empty. A prompt
 // that has scrolled away gets the benefit of the doubt.
-func (in sight) typedAt(prompt mark) bool {
-	row := prompt.Row - in.history
-	return row < 0 || row >= len(in.lines) || squeeze(in.lines[row].Text) != prompt.Text
+func (obs observation) typedAt(prompt mark) bool {
+	row := prompt.Row - obs.history
+	return row < 0 || row >= len(obs.lines) || squeeze(obs.lines[row].Text) != prompt.Text
 }

@@ -13,7 +13,7 @@ const lateWrite = 1500 * time.Millisecond
 
 // locate follows an agent without hooks to its current conversation.
 func (r *Runner) locate(view tmux.View) {
-	if r.Hooked {
+	if r.kinds.Hooked {
 		return
 	}
 	probe := plugins.Probe{Dir: r.file(), Getenv: r.getenv, Workdir: r.agent.Workdir, PID: view.PID, Screen: view.Screen, Session: r.Session}
@@ -28,17 +28,18 @@ func (r *Runner) locate(view tmux.View) {
 // meter reports the agent's usage when that is due: ahead of the end of a turn,
 // so that a budget holds the next one, and once more a little later.
 func (r *Runner) meter() {
-	if r.meterAt == 0 || r.meterAt > r.in.now {
+	if r.meterAt == 0 || r.meterAt > r.now {
 		return
 	}
 	again := r.meterAt != r.lateMeterAt
-	if r.meterAt = 0; r.Session == "" || !again && r.Turn != nil {
+	r.meterAt = 0
+	if r.Session == "" || !again && r.Turn != nil {
 		return
 	}
 	usage, _ := r.spec.Plugin.Usage(r.Session, r.getenv) // a new conversation has none
 	r.send(runner.Used{Session: r.Session, Thread: r.thread, Usage: usage})
 	if again {
-		r.lateMeterAt = r.in.now + lateWrite
+		r.lateMeterAt = r.now + lateWrite
 		r.meterAt = r.lateMeterAt
 	}
 }

@@ -9,6 +9,8 @@ const shortestGap, longestGap = time.Millisecond, 64 * time.Millisecond
 type pace struct {
 	looked time.Time
 	gap    time.Duration
+	// spinning says that the last look found an agent at work, whose repeated output can wait.
+	spinning bool
 }
 
 // linger lets output gather before the look that it has asked for. It ends once the
@@ -20,30 +22,13 @@ func (r *Runner) linger() {
 	} else if rest < -longestGap {
 		r.gap = shortestGap
 	}
-	if r.inTurn() && !r.traits.FullScreen {
+	if _, lines := r.machine.(*lineMachine); lines && r.Turn != nil && (r.Turn.Phase == entered || r.Turn.Phase == running) {
 		rest = longestGap // nothing that it prints counts before it has settled
 	}
 	quiet := max(r.traits.Settle, 4*shortestGap)
 	for end := time.Now().Add(rest); r.pane != nil && rest > 0; rest = min(time.Until(end), quiet-r.pane.Quiet()) {
 		time.Sleep(min(rest, quiet-r.pane.Quiet()))
 	}
-}
-
-// inTurn reports an agent, known by its screen, that has had its Enter.
-func (m *machine) inTurn() bool {
-	return !m.Hosted && m.Turn != nil && (m.Turn.Phase == entered || m.Turn.Phase == running)
-}
-
-// spinning reports an agent at work, whose screen matters only once it shows something new.
-func (m *machine) spinning() bool {
-	return m.inTurn() && m.Turn.Phase == running && !m.Turn.Stop && !m.in.seen.Idle && !isDialog(m.in.seen)
-}
-
-// awaitEcho leaves the next look to the output that typing causes, and reports
-// whether to look at once instead, as none will come.
-func (m *machine) awaitEcho() (again bool) {
-	m.lookAt(m.in.now + unreadPoll)
-	return m.in.terminal.Silent
 }
 
 // longestTick is the longest that a runner sleeps while any deadline is open.

@@ -9,48 +9,78 @@ import (
 	"crux/plugins"
 )
 
-// record is what a runner keeps in its journal, for the next one to adopt.
+// record is what a runner keeps in its journal, for the next one to adopt. Its parts
+// are one flat object there.
 type record struct {
+	commonRecord
+	kindRecords
+}
+
+// kindRecords has a part for each machine. Those of the other kinds stay zero.
+type kindRecords struct {
+	screenRecord
+	fullScreenRecord
+	lineRecord
+	connectorRecord
+}
+
+type commonRecord struct {
 	// Tag names the running launch; "" if there is none. Launch sums up its settings.
 	Tag, Launch string
 	// Plugin and Session name the conversation to resume.
 	Plugin, Session string
 	Restarts        int
+	// Hosted says that the launch is a connector's host.
+	Hosted bool `json:",omitempty"`
 	// Unused says that the launch began a conversation, in which no turn has been yet.
 	Unused bool `json:",omitempty"`
 	// Forgotten says that crux is ending the launch, for a new conversation.
 	Forgotten bool `json:",omitempty"`
 	// Started is set once the launch has shown its prompt.
 	Started bool
-	// Bracketed is whether the agent had bracketed paste on at its last prompt.
-	Bracketed bool
-	// Hooked is set once a hook has spoken, and Spool is how far they have been read.
-	Hooked bool
-	Spool  int64
-	// Hosted says that the launch is a connector's host. Host is its last word on
-	// itself, and Turns the number of its latest turn.
-	Hosted bool        `json:",omitempty"`
-	Host   host.Status `json:",omitzero"`
-	Turns  int         `json:",omitempty"`
+	// Spool is how far the reports of its hooks or its host have been read.
+	Spool int64
 
 	Turn *turn
-	// Dialog is the one that shows, if its ID is set. Dialogs counts those of this launch.
-	Dialog  runner.Request `json:",omitzero"`
-	Dialogs int
-	// Asked is where the cursor was when it first showed.
-	Asked mark `json:",omitzero"`
+	// Dialog is the one that shows, if its ID is set.
+	Dialog runner.Request `json:",omitzero"`
 	// Last is how the last turn ended. The screen cannot say whether an error on
 	// it is that turn's or an older one's.
 	Last ending
 	// Done is the last job's final report, which the supervisor may have missed.
 	Done *runner.Report
-	// Leftover is text in the input that crux put there, and that is of no more use.
-	Leftover string
 	// Parked is where a message stood when it met a limit.
 	Parked parked
+}
+
+type screenRecord struct {
+	// SubmitKeys send the input of this launch; nil for Enter.
+	SubmitKeys []string `json:",omitempty"`
+	// Dialogs counts the dialogs of this launch.
+	Dialogs int
+	// Leftover is text in the input that crux put there, and that is of no more use.
+	Leftover string
+}
+
+type fullScreenRecord struct {
+	// Hooked is set once a hook has spoken.
+	Hooked bool
+}
+
+type lineRecord struct {
+	// Bracketed is whether the program had bracketed paste on at its last prompt.
+	Bracketed bool
+	// Asked is where the cursor was when the dialog first showed.
+	Asked mark `json:",omitzero"`
 	// Parts holds the outputs so far of a message that goes line by line. The
 	// journal stores each once.
 	Parts []string `json:"-"`
+}
+
+type connectorRecord struct {
+	// Host is the host's last word on itself, and Turns the number of its latest turn.
+	Host  host.Status `json:",omitzero"`
+	Turns int         `json:",omitempty"`
 }
 
 type ending struct {
@@ -77,10 +107,25 @@ type turn struct {
 	Prompt string
 
 	// Continue tells the agent to go on, in place of the message's text.
-	Continue bool
-	// ByLine gives the agent one line per prompt; Line is the current one.
-	ByLine bool
-	Line   int
+	Continue  bool
+	Cancelled bool
+	// Stop asks for an interrupt, and Stops counts the tries.
+	Stop  bool
+	Stops int
+	// DeniedAt is when crux last denied a request in this turn. Denials counts the
+	// follow-ups that it has sent because a denial ended the turn.
+	DeniedAt time.Time `json:",omitzero"`
+	Denials  int
+
+	typing
+	fullScreenTurn
+	lineTurn
+	// TimedOut says that the interrupt of a connector's turn is turn_timeout's.
+	TimedOut bool `json:",omitempty"`
+}
+
+// typing is the course of one paste and its Enter.
+type typing struct {
 	// Before is the place of the cursor before the paste, and Echo at the Enter,
 	// when the input showed Input.
 	Before, Echo mark
@@ -90,26 +135,24 @@ type turn struct {
 	Touched bool
 	// Emptied says that the changed text has since left the input.
 	Emptied bool `json:",omitempty"`
+	// Active says that the screen has shown work or a dialog since the last key.
+	Active bool
+}
 
-	// Confirmed says that a hook saw the turn start, and Active that the screen did.
-	Confirmed, Active bool
+type fullScreenTurn struct {
+	// Confirmed says that a hook saw the turn start.
+	Confirmed bool
 	// Ended is the hook's outcome, held until the screen agrees.
 	Ended   *plugins.Outcome
 	EndedAt time.Time
-
 	// Limit is the text of a usage-limit dialog that crux has closed.
 	Limit string
-	// DeniedAt is when crux last denied a request in this turn. Denials counts the
-	// follow-ups that it has sent because a denial ended the turn.
-	DeniedAt time.Time `json:",omitzero"`
-	Denials  int
+}
 
-	Cancelled bool
-	// Stop asks for an interrupt, and Stops counts the tries.
-	Stop  bool
-	Stops int
-	// TimedOut says that the interrupt is turn_timeout's.
-	TimedOut bool `json:",omitempty"`
+type lineTurn struct {
+	// ByLine gives the program one line per prompt; Line is the current one.
+	ByLine bool
+	Line   int
 }
 
 type phase string

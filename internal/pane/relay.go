@@ -26,11 +26,11 @@ func (r *Runner) hostCommand(agent types.AgentConfig, context plugins.LaunchCont
 	})
 }
 
-// relay is one look at a connector's host.
-func (r *Runner) relay() (again bool, err error) {
+// stepConnector is one look at a connector's host.
+func (r *Runner) stepConnector(m *connectorMachine) (again bool, err error) {
 	r.catchUp(false)
-	order := r.stepHosted(r.clock.now(), time.Now())
-	if r.deaf() {
+	order := m.step(r.clock.now(), time.Now())
+	if m.deaf() {
 		r.restart("crux, as its turn did not stop", false)
 		return true, nil
 	}
@@ -38,11 +38,12 @@ func (r *Runner) relay() (again bool, err error) {
 		return false, nil
 	}
 	// After a crash of the machine, only a synced record shows that a message may have gone in.
-	if err = r.flush(order.Deliver != nil); err == nil || order.Deliver == nil {
-		err = host.Give(r.file(), r.Host.PID, *order)
+	err = r.flush(order.Deliver != nil)
+	if err == nil || order.Deliver == nil {
+		err = host.Give(r.file(), m.Host.PID, *order)
 	}
 	if err != nil {
-		r.ordered, r.halted, r.answeredAt = nil, nil, 0
+		m.orderLost()
 	}
 	return true, err
 }
@@ -50,17 +51,18 @@ func (r *Runner) relay() (again bool, err error) {
 // catchUp takes in all that the agent has reported. A host that crux has just
 // ended may have seen its own session die first, which is no failure of the turn's.
 func (r *Runner) catchUp(ended bool) {
-	if !r.Hosted {
+	switch m := r.machine.(type) {
+	case *fullScreenMachine:
 		for _, s := range r.signals() {
-			r.hear(s)
+			m.handleSignal(s)
 		}
-		return
-	}
-	var entries []host.Entry
-	entries, r.Spool = host.Read(r.file(), r.Spool)
-	for _, entry := range entries {
-		if !ended || entry.Ended == nil || entry.Ended.Ending == types.EndAnswered {
-			r.hearHost(entry, entry.Time.Local())
+	case *connectorMachine:
+		var entries []host.Entry
+		entries, r.Spool = host.Read(r.file(), r.Spool)
+		for _, entry := range entries {
+			if !ended || entry.Ended == nil || entry.Ended.Ending == types.EndAnswered {
+				m.handleEntry(entry, entry.Time.Local())
+			}
 		}
 	}
 }

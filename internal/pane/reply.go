@@ -17,18 +17,19 @@ const cutNote = "[crux: the start of this reply was cut, as the pane no longer h
 // errScrolled means that the pane printed more while its reply was being read.
 var errScrolled = errors.New("the pane has scrolled")
 
-// collect gathers the result of the turn that has just ended.
-func (r *Runner) collect(view tmux.View) error {
-	plugin, t := r.spec.Plugin, r.Turn
-	if r.traits.FullScreen {
-		shown, _ := plugin.ParseOutput(view.Screen.Text()) // an empty reply is the best there is
-		if shown.Cut {
-			shown.Text = cutNote + shown.Text
-		}
-		r.collectedScreen(r.recorded(view, t.Began), shown.Text)
-		return nil
+// collectScreen gathers the result of a full-screen agent's turn that no hook has ended.
+func (r *Runner) collectScreen(m *fullScreenMachine, view tmux.View) {
+	shown, _ := r.spec.Plugin.ParseOutput(view.Screen.Text()) // an empty reply is the best there is
+	if shown.Cut {
+		shown.Text = cutNote + shown.Text
 	}
-	text, hasEcho, cut, err := r.printed(view)
+	m.collected(r.recorded(view, r.Turn.Began), shown.Text)
+}
+
+// collectOutput gathers what a line program has printed in the turn that has just ended.
+func (r *Runner) collectOutput(m *lineMachine, view tmux.View) error {
+	t := r.Turn
+	text, hasEcho, cut, err := r.printed(m.obs, view)
 	if err != nil {
 		return err
 	}
@@ -37,16 +38,16 @@ func (r *Runner) collect(view tmux.View) error {
 	case t.Own:
 		typed, text, _ = strings.Cut(text, "\n")
 	case r.job != nil && hasEcho:
-		text = withoutEcho(text, t.Before.Text, r.prompts()[t.Line])
+		text = withoutEcho(text, t.Before.Text, m.currentPrompt())
 	case r.job != nil:
-		text = withoutLateEcho(text, t.Before, t.Echo, r.prompts()[t.Line])
+		text = withoutLateEcho(text, t.Before, t.Echo, m.currentPrompt())
 	}
-	output := tidy(text + "\n" + beforePrompt(view.Screen.Lines[r.in.seen.Row].Text, t.Before.Text))
-	outcome := plugin.Judge(output)
+	output := tidy(text + "\n" + beforePrompt(view.Screen.Lines[m.obs.seen.Row].Text, t.Before.Text))
+	outcome := r.spec.Plugin.Judge(output)
 	if cut {
 		outcome.Reply = cutNote + outcome.Reply
 	}
-	r.collectedOutput(strings.TrimSpace(typed), output, outcome)
+	m.collected(strings.TrimSpace(typed), output, outcome)
 	return nil
 }
 
@@ -61,9 +62,9 @@ func (r *Runner) recorded(view tmux.View, since time.Time) *plugins.Outcome {
 
 // printed returns the rows between the turn's start and the new prompt. It goes
 // by position where that is still good, since agents rewrite what they echo.
-func (r *Runner) printed(view tmux.View) (text string, hasEcho, cut bool, err error) {
-	t, promptRow, firstRow := r.Turn, r.in.seen.Row, r.Turn.Before.Row
-	if t.Before.Boxed && r.in.at.Boxed {
+func (r *Runner) printed(obs observation, view tmux.View) (text string, hasEcho, cut bool, err error) {
+	t, promptRow, firstRow := r.Turn, obs.seen.Row, r.Turn.Before.Row
+	if t.Before.Boxed && obs.at.Boxed {
 		// The top of an input box is no output, and output takes the place of the old box.
 		promptRow, firstRow = promptRow-1, firstRow-1
 	}

@@ -37,7 +37,10 @@ func NewHost(p project.Project, name string) (Host, error) {
 
 // Runner runs one agent in a pane. One goroutine owns everything in it but what mu guards.
 type Runner struct {
-	machine
+	core
+	// machine holds the rules for the current launch, and keeps its part of kinds.
+	machine machine
+	kinds   kindRecords
 	host    Host
 	spec    runner.Spec
 	send    func(...runner.Event)
@@ -74,11 +77,15 @@ func Start(host Host, spec runner.Spec, open *runner.Job, send func(...runner.Ev
 	if err := os.MkdirAll(r.file(), 0o700); err != nil {
 		return nil, err
 	}
-	var err error
-	if r.journal, r.record, err = openJournal(r.file("journal")); err != nil {
+	journal, kept, err := openJournal(r.file("journal"))
+	if err != nil {
 		return nil, fmt.Errorf("agent %s: %w", spec.Agent.Name, err)
 	}
-	r.status = runner.Status{State: types.StateStarting, Obstacle: "the agent is starting"}
+	r.journal = journal
+	r.commonRecord = kept.commonRecord
+	r.kinds = kept.kindRecords
+	r.machine = newMachine(&r.core, &r.kinds)
+	r.status = runner.Status{State: types.StateStarting, Obstacle: startObstacle}
 	r.told = r.status
 	r.suspect(time.Now())
 	r.resume(open)
@@ -87,7 +94,17 @@ func Start(host Host, spec runner.Spec, open *runner.Job, send func(...runner.Ev
 }
 
 func (r *Runner) configure(spec runner.Spec) {
-	r.spec, r.agent, r.traits, r.format = spec, spec.Agent, spec.Plugin.Traits, spec.Plugin.FormatMessage
+	r.spec = spec
+	r.agent = spec.Agent
+	r.traits = spec.Plugin.Traits
+	r.format = spec.Plugin.FormatMessage
+}
+
+// resetMachine drops all that the rules knew of the last launch.
+func (r *Runner) resetMachine() {
+	r.kinds = kindRecords{}
+	r.spinning = false
+	r.machine = newMachine(&r.core, &r.kinds)
 }
 
 // file returns a path in the agent's own state folder.
@@ -113,14 +130,16 @@ func (r *Runner) run() {
 			r.linger()
 		case <-timer.C:
 		}
-		for !r.stopped && r.tend() {
+		for !r.stopped && r.step() {
 			r.gap = shortestGap
 			r.readMail()
 		}
-		if r.looked = time.Now(); r.pane != nil {
-			r.pane.ExpectRepeats(r.spinning() && r.changed == nil)
+		r.looked = time.Now()
+		if r.pane != nil {
+			r.pane.ExpectRepeats(r.spinning && r.changed == nil)
 		}
-		if timer.Stop(); r.alarm > 0 {
+		timer.Stop()
+		if r.alarm > 0 {
 			timer.Reset(min(r.alarm-r.clock.now(), longestTick))
 		}
 	}
@@ -158,7 +177,7 @@ func (r *Runner) readMail() {
 // Deliver implements runner.Runner.
 func (r *Runner) Deliver(job runner.Job) { r.post(func() { r.accept(job) }) }
 
-// Resume squares a running runner with the job that the store says is open, as Start does.
+// Resume compares a running runner's journal with the job that the store says is open, as Start does.
 func (r *Runner) Resume(open *runner.Job) { r.post(func() { r.resume(open) }) }
 
 // Cancel implements runner.Runner.
@@ -188,7 +207,8 @@ func (r *Runner) Revive() { r.post(r.revive) }
 func (r *Runner) Update(spec runner.Spec) {
 	r.post(func() {
 		before := r.launchSum()
-		if r.configure(spec); r.launchSum() != before {
+		r.configure(spec)
+		if r.launchSum() != before {
 			r.restart("a change to its settings", false)
 		}
 		r.label()
@@ -242,14 +262,14 @@ func (r *Runner) Inspect(ctx context.Context) (runner.Inspection, error) {
 // Answer implements runner.Runner.
 func (r *Runner) Answer(ctx context.Context, id string, approve bool) error {
 	done := make(chan error, 1)
-	r.post(func() { r.wishFor(&wish{id: id, approve: approve, by: types.User, done: done}) })
+	r.post(func() { r.requestAnswer(&pendingAnswer{id: id, approve: approve, by: types.User, done: done}) })
 	select {
 	case err := <-done:
 		return err
 	case <-r.done:
 		return errGoneDialog
 	case <-ctx.Done():
-		r.post(func() { r.refuseWish(ctx.Err()) })
+		r.post(func() { r.settleAnswer(ctx.Err()) })
 		return ctx.Err()
 	}
 }

@@ -37,11 +37,12 @@ func TestRestartPolicy(t *testing.T) {
 
 func TestTimeAsleepDoesNotCountForTurnTimeout(t *testing.T) {
 	var awake clock
-	m := machine{agent: types.AgentConfig{TurnTimeout: time.Minute}, record: record{Started: true, Turn: &turn{Phase: running}}}
+	m := newFullScreen(commonRecord{Started: true, Turn: &turn{Phase: running}})
+	m.agent.TurnTimeout = time.Minute
 	m.phaseSince = awake.now()
 	tick := func(gap time.Duration) bool {
 		awake.last = time.Now().Add(-gap)
-		m.step(sight{now: awake.now()})
+		m.step(observation{now: awake.now()})
 		return m.status.Overdue
 	}
 	if tick(8 * time.Hour) {
@@ -86,10 +87,10 @@ func TestUnwritableJournalIsOneSteadyState(t *testing.T) {
 	exited := runner.Status{State: types.StateExited}
 	for range 3 {
 		r.setStatus(exited) // as each look does
-		r.tend()
+		r.step()
 	}
 	must(t, os.Mkdir(dir, 0o700))
-	r.tend()
+	r.step()
 	if want := []types.State{types.StateExited, types.StateUnknown, types.StateExited}; !slices.Equal(states, want) {
 		t.Fatalf("got %v, want %v", states, want)
 	}

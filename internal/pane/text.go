@@ -6,60 +6,50 @@ import (
 	"crux/pkg/types"
 )
 
-// prompts returns what the turn types: one prompt, or one for each line.
-func (m *machine) prompts() []string {
-	if m.typed != nil && m.typedFor == m.job {
-		return m.typed
+// prompt returns the text that the turn gives to the agent, or "" if its message has been closed.
+func (c *core) prompt() string {
+	if c.job == nil {
+		return ""
 	}
-	message := m.job.Message
-	message.Text = plain(message.Text)
-	if m.Turn.Denials > 0 {
-		message.Raw, message.ReplyTo = false, ""
-		message.Text = "crux adds: your request was denied. Do not ask for it again: go on with this message without it if you can, and else say what you need."
-	} else if m.Turn.Continue {
-		message.Raw = false
-		message.Text = "crux adds: a rate limit or a network error stopped your work on this message. Continue where you stopped."
-	} else if previous := m.job.Previous; previous != "" && previous != m.agent.Name && m.traits.SenderLine && !m.Turn.ByLine {
-		message.Text = "(" + previous + " began this and met a limit, so it may be partly done.)\n" + message.Text
+	if c.textOf != c.Turn {
+		c.text = plain(c.format(c.message()))
+		c.textOf = c.Turn
 	}
-	text := plain(m.format(message))
-	m.typed, m.typedFor = []string{text}, m.job
-	if m.Turn.ByLine {
-		m.typed = strings.Split(strings.TrimSuffix(text, "\n"), "\n")
-	}
-	return m.typed
+	return c.text
 }
 
-// pieces splits one prompt into what is pasted.
-func (m *machine) pieces(prompt string) []string {
-	if sender, rest, ok := strings.Cut(prompt, "\n"); ok && m.senderLine() != "" && rest != "" && !m.traits.OnePaste {
-		return []string{sender + "\n", rest}
+// message returns the job's message, with what crux adds to it or says in its place.
+func (c *core) message() types.Message {
+	message, previous := c.job.Message, c.job.Previous
+	message.Text = plain(message.Text)
+	message.Raw = c.raw()
+	switch {
+	case c.Turn.Denials > 0:
+		message.ReplyTo = ""
+		message.Text = "crux adds: your request was denied. Do not ask for it again: go on with this message without it if you can, and else say what you need."
+	case c.Turn.Continue:
+		message.Text = "crux adds: a rate limit or a network error stopped your work on this message. Continue where you stopped."
+	case previous != "" && previous != c.agent.Name && c.traits.SenderLine && !c.Turn.ByLine:
+		message.Text = "(" + previous + " began this and met a limit, so it may be partly done.)\n" + message.Text
 	}
-	if prompt == "" {
-		return nil
-	}
-	if m.Turn.ByLine && m.in.terminal.LineLimit == 0 {
-		// A line editor takes a tab outside a bracketed paste for completion.
-		prompt = strings.ReplaceAll(prompt, "\t", "    ")
-	}
-	return []string{prompt}
+	return message
 }
 
 // senderLine returns the line that names the turn's sender, if it has one.
-func (m *machine) senderLine() string {
-	if !m.traits.SenderLine || m.job == nil || m.raw() {
+func (c *core) senderLine() string {
+	if !c.traits.SenderLine || c.raw() {
 		return ""
 	}
-	line, _, _ := strings.Cut(m.prompts()[0], "\n")
+	line, _, _ := strings.Cut(c.prompt(), "\n")
 	return line
 }
 
-func (m *machine) raw() bool {
-	return m.job != nil && m.job.Message.Raw && !m.Turn.Continue && m.Turn.Denials == 0
+func (c *core) raw() bool {
+	return c.job != nil && c.job.Message.Raw && !c.Turn.Continue && c.Turn.Denials == 0
 }
 
 // command reports a message that may be one of the agent's own commands, which start no turn.
-func (m *machine) command() bool { return m.raw() && strings.IndexAny(m.job.Message.Text, "/!") == 0 }
+func (c *core) command() bool { return c.raw() && strings.IndexAny(c.job.Message.Text, "/!") == 0 }
 
 // plain keeps control bytes from the terminal, where they would be keys or could
 // end a bracketed paste.

@@ -33,12 +33,3 @@ func (r *Runner) toolsPending() bool {
 	}
 	return !HasTools(r.host.Project, r.agent.Name)
 }
-
-// hasTools reports that an agent at its prompt has crux's tools, or will not get them.
-func (m *machine) hasTools() bool {
-	if !m.in.toolsPending || m.passed(m.stateSince, toolsPatience) {
-		return true
-	}
-	m.lookAt(m.in.now + 50*time.Millisecond) // nothing on the screen will tell
-	return false
-}

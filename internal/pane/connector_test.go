@@ -12,16 +12,16 @@ import (
 
 // hosted is a connector's machine with a message on offer, and a clock.
 type hosted struct {
-	machine
-	now time.Duration
+	*connectorMachine
+	clock time.Duration
 }
 
 func newHosted(t *testing.T) (*hosted, *host.Delivery) {
 	t.Helper()
-	h := &hosted{machine: machine{
+	h := &hosted{connectorMachine: &connectorMachine{connectorRecord: &connectorRecord{}, core: &core{
 		agent: types.AgentConfig{StartTimeout: time.Minute, TurnTimeout: time.Minute}, traits: plugins.Traits{FullScreen: true},
 		format: func(m types.Message) string { return "sender\n" + m.Text },
-	}}
+	}}}
 	h.says(host.Entry{}, types.StateReady)
 	h.after(time.Second)
 	h.accept(runner.Job{Message: types.Message{ID: "m1", Text: "work"}, Attempt: 1})
@@ -34,13 +34,12 @@ func newHosted(t *testing.T) (*hosted, *host.Delivery) {
 
 func (h *hosted) says(entry host.Entry, state types.State) {
 	entry.Status.State = state
-	h.hearHost(entry, time.Time{})
+	h.handleEntry(entry, time.Time{})
 }
 
 func (h *hosted) after(span time.Duration) *host.Order {
-	h.now += span
-	h.in.now = h.now // as a look does
-	return h.stepHosted(h.now, time.Time{}.Add(h.now))
+	h.clock += span
+	return h.step(h.clock, time.Time{}.Add(h.clock))
 }
 
 func (h *hosted) ended(t *testing.T, want runner.Result) {

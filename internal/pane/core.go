@@ -1,0 +1,120 @@
+// Package pane runs an agent in a tmux pane.
+//
+// The rules are three state machines, each with its own step function:
+// fullScreenMachine for an agent that draws around an input box, lineMachine for a
+// program with a prompt, and connectorMachine for a connector's host. A step takes
+// what was seen and the time, and returns what to do, with no I/O. Runner does the
+// looking and the typing.
+package pane
+
+import (
+	"time"
+
+	"crux/internal/runner"
+	"crux/pkg/types"
+	"crux/plugins"
+)
+
+// machine is what the three machines have in common, beyond their core. Each
+// serves one launch of the agent.
+type machine interface {
+	// died ends the turn of an agent whose process is gone, for the given reason.
+	died(reason string)
+}
+
+// core is the state that every kind of agent has. It outlasts a launch.
+type core struct {
+	commonRecord
+	agent  types.AgentConfig
+	traits plugins.Traits
+	format func(types.Message) string
+
+	// job is the one that Turn serves. Its text is the store's to keep.
+	job *runner.Job
+	// text caches prompt for the turn textOf.
+	text   string
+	textOf *turn
+
+	// now and wall are the time of this step. now leaves out time asleep.
+	now  time.Duration
+	wall time.Time
+	// phaseSince is when the turn's phase began, and startSince when the launch did.
+	phaseSince, startSince time.Duration
+	// stoppedAt is the time of the last interrupt.
+	stoppedAt time.Duration
+	// finishedTurn says that this launch has seen a turn through.
+	finishedTurn bool
+
+	// pending is an answer to give. answeredAt is when the open dialog got one, or 0.
+	pending    *pendingAnswer
+	answeredAt time.Duration
+	// meterAt is when to read the agent's usage next, for thread; 0 for not at all.
+	meterAt time.Duration
+	thread  string
+
+	// status is the agent's, and told is what the supervisor last heard. They
+	// differ while a fault keeps the runner from its work.
+	status, told runner.Status
+	fault        string
+	// outbox is for the supervisor, once the record is in the journal.
+	outbox []runner.Event
+	// alarm is when to look again even if nothing happens; 0 for never.
+	alarm time.Duration
+}
+
+// newMachine returns the rules for the launch that a record names.
+func newMachine(c *core, kinds *kindRecords) machine {
+	screen := screenMachine{core: c, screenRecord: &kinds.screenRecord}
+	switch {
+	case c.Hosted:
+		return &connectorMachine{core: c, connectorRecord: &kinds.connectorRecord}
+	case c.traits.FullScreen:
+		return &fullScreenMachine{screenMachine: screen, fullScreenRecord: &kinds.fullScreenRecord}
+	}
+	return &lineMachine{screenMachine: screen, lineRecord: &kinds.lineRecord}
+}
+
+// beginStep sets the time, and drops the alarm of the step before.
+func (c *core) beginStep(now time.Duration, wall time.Time) {
+	c.now = now
+	c.wall = wall
+	c.alarm = 0
+}
+
+// passed reports whether a span has gone by.
+func (c *core) passed(since, span time.Duration) bool { return c.now-since >= span }
+
+// lookAt asks for a step at the given time, at the latest.
+func (c *core) lookAt(when time.Duration) {
+	if c.alarm == 0 || when < c.alarm {
+		c.alarm = when
+	}
+}
+
+func (c *core) emit(event runner.Event) { c.outbox = append(c.outbox, event) }
+
+func (c *core) setStatus(next runner.Status) {
+	next.Restarts = c.Restarts
+	c.status = next
+	if c.fault != "" {
+		next.State = types.StateUnknown
+		next.Detail = c.fault
+		next.Obstacle = c.fault
+	}
+	if next != c.told {
+		c.told = next
+		c.emit(next)
+	}
+}
+
+// The obstacles that more than one machine reports.
+const (
+	startObstacle  = "the agent is starting"
+	turnObstacle   = "a turn is running"
+	dialogObstacle = "a dialog is waiting for a person"
+	draftObstacle  = "a draft is in the input; send or clear it"
+)
+
+const notReading = "the program is not reading its input; `crux restart` replaces it"
+
+func interruptObstacle(t *turn) string { return "a person interrupted message " + t.ID }
