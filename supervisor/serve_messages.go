@@ -1,7 +1,6 @@
 package supervisor
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -57,17 +56,21 @@ func (s *supervisor) wait(ctx context.Context, request api.WaitRequest) (api.Wai
 	}
 	result, err := read(ctx, s, func() (result api.WaitResult, ready bool) {
 		id := request.ID
+		var found need
 		if request.Thread {
 			unfinished := s.router.Thread(m.Thread)
 			for _, other := range unfinished {
-				result.Needed = cmp.Or(result.Needed, s.needed(other.ID))
+				if own := s.needed(other.ID); found.text == "" || found.optional && own.text != "" && !own.optional {
+					found = own
+				}
 			}
 			ready = len(unfinished) == 0
 		} else if ready = !s.router.Unfinished(id) && (id != "" || !s.tasks.board.Busy()); !ready {
-			result.Needed = s.needed(id)
+			found = s.needed(id)
 		} else if id != "" {
 			result.Delegated = slices.ContainsFunc(s.router.Thread(m.Thread), func(other *store.Message) bool { return other.Asks || other.ReplyTo != "" })
 		}
+		result.Needed, result.Optional = found.text, found.optional
 		return result, ready || result.Needed != "" && result.Needed != request.Known && caller == types.User
 	})
 	if err != nil || request.ID == "" {

@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"crux/internal/api"
 	"crux/internal/config"
 	"crux/internal/redact"
+	"crux/internal/router"
 	"crux/internal/store"
 	"crux/pkg/types"
 )
@@ -41,7 +43,7 @@ func (s *supervisor) describe(a *agent) api.Agent {
 		Capabilities: append([]types.Capability{}, a.abilities.Capabilities...),
 		State:        a.state, Draft: status.Draft, Pane: status.Pane, PID: status.PID,
 		Queued: backlog.Queued, Restarts: status.Restarts, Since: a.since, Overdue: status.Overdue,
-		NeedsPerson: backlog.NeedsPerson || status.NeedsPerson, Paused: backlog.Paused, Intercept: member.Intercept,
+		NeedsPerson: a.needsPerson(backlog), Paused: backlog.Paused, Intercept: member.Intercept,
 		Held: backlog.Held, Worktree: member.Worktree, Node: member.Node,
 	}
 	described.Context.Tokens, described.Context.Window = a.used.Context, a.used.Window
@@ -96,9 +98,29 @@ func (s *supervisor) team() api.Team {
 	return team
 }
 
-// needed says what a person must do before a message can end, or "" if it can
-// end without one. With no id, it asks that of all the open messages.
-func (s *supervisor) needed(id string) (reason string) {
+// needsPerson reports that nothing moves for the agent until a person acts. Every
+// view and every wait goes by this.
+func (a *agent) needsPerson(backlog router.Backlog) bool {
+	return backlog.NeedsPerson || a.status.NeedsPerson && !a.deniesItself()
+}
+
+// deniesItself reports a dialog that deny_after takes care of. A dialog has no
+// request while it is still being drawn, and again once it has been answered.
+func (a *agent) deniesItself() bool {
+	request := a.status.Request
+	return a.spec.Agent.DenyAfter > 0 && a.status.State == types.StateBlocked && (request.CanDeny || request.ID == "")
+}
+
+// need is what a person could do for a message that stands still.
+type need struct {
+	text string
+	// optional says that the message goes on in the end even if nobody does.
+	optional bool
+}
+
+// needed returns the need of a message, or none if it is moving. With no id, it asks
+// that of all the open messages.
+func (s *supervisor) needed(id string) (found need) {
 	takers := s.router.Takers(id)
 	for _, a := range s.agents {
 		name := a.spec.Agent.Name
@@ -109,15 +131,28 @@ func (s *supervisor) needed(id string) (reason string) {
 		if id == "" && backlog.Queued == 0 && backlog.Job == nil {
 			continue
 		}
-		if !backlog.NeedsPerson && !a.status.NeedsPerson {
-			return ""
-		}
-		if reason == "" {
-			reason = name + " needs a person: " + s.describe(a).Detail
-			if a.state == types.StateBlocked {
-				reason += "; see `crux attach`"
-			}
+		switch own := s.needOf(a, backlog); {
+		case own.text == "":
+			return need{}
+		case found.text == "" || own.optional && !found.optional:
+			found = own
 		}
 	}
-	return reason
+	return found
+}
+
+func (s *supervisor) needOf(a *agent, backlog router.Backlog) need {
+	member := a.spec.Agent
+	switch {
+	case a.needsPerson(backlog):
+		text := member.Name + " needs a person: " + s.describe(a).Detail
+		if a.state == types.StateBlocked {
+			text += "; see `crux attach`"
+		}
+		return need{text: text}
+	case a.deniesItself() && a.status.Request.CanDeny:
+		text := fmt.Sprintf("%s %s; unless someone answers, it is denied after %s (deny_after)", member.Name, s.describe(a).Detail, member.DenyAfter)
+		return need{text: text, optional: true}
+	}
+	return need{}
 }

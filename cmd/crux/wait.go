@@ -63,7 +63,7 @@ func (a *app) await(ctx context.Context, client *api.Client, m types.Message, th
 			return m, timedOut(api.StillWorking(m.ID))
 		case err != nil:
 			return m, limit.explain(err, "%s goes on, and `crux wait %[1]s%[2]s` waits for it again", request.ID, map[bool]string{true: " --thread"}[thread])
-		case result.Needed != "" && a.noInput:
+		case result.Needed != "" && !result.Optional && a.noInput:
 			return result.Message, fmt.Errorf("%s; %w", result.Needed, errPerson)
 		case result.Needed != "":
 			note("%s", result.Needed)

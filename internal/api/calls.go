@@ -137,6 +137,8 @@ type WaitRequest struct {
 type WaitResult struct {
 	Message types.Message `json:"message"`
 	Needed  string        `json:"needed,omitempty"`
+	// Optional says that deny_after answers what is Needed if nobody else does.
+	Optional bool `json:"optional,omitempty"`
 	// Delegated says that the message's agent has handed on work that is still open.
 	Delegated bool `json:"delegated,omitempty"`
 }

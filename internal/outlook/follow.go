@@ -5,8 +5,6 @@ import (
 	"slices"
 
 	"crux/internal/api"
-	"crux/internal/config"
-	"crux/internal/pluginloader"
 	"crux/internal/store"
 	"crux/pkg/types"
 )
@@ -29,9 +27,6 @@ func Follow(ctx context.Context, client *api.Client, enough func(View) bool) (la
 			if view.Open, err = openMessages(ctx, client); err != nil {
 				return last, err
 			}
-			if err := excuseUnattended(ctx, client, view.Agents); err != nil {
-				return last, err
-			}
 		}
 		if last = view; enough(view) {
 			return last, nil
@@ -51,25 +46,6 @@ func openMessages(ctx context.Context, client *api.Client) (open []types.Message
 		open = append(open, messages...)
 	}
 	return open, nil
-}
-
-// excuseUnattended clears NeedsPerson where deny_after is going to give the answer.
-func excuseUnattended(ctx context.Context, client *api.Client, agents []api.Agent) error {
-	approvals, err := api.Approvals.Persist(ctx, client, api.None{})
-	if err != nil || len(approvals) == 0 {
-		return err
-	}
-	path, _ := config.Find(string(client.Project))
-	if cfg, _ := config.Load(path, pluginloader.Adapters()); cfg != nil { // a broken file must not end a wait
-		for i, agent := range agents {
-			deniable := func(a api.Approval) bool { return a.Agent == agent.Name && slices.Contains(a.Answers, "deny") }
-			unattended := func(a types.AgentConfig) bool { return a.Name == agent.Name && a.DenyAfter > 0 }
-			if !agent.Paused && slices.ContainsFunc(approvals, deniable) && slices.ContainsFunc(cfg.Agents, unattended) {
-				agents[i].NeedsPerson = false
-			}
-		}
-	}
-	return nil
 }
 
 // change returns once the tasks or the team have another version.
