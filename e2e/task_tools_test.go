@@ -2,7 +2,42 @@
 
 package e2e
 
-import "testing"
+import (
+	"encoding/json"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+// nextPage ends a page of a tool's result, and names the call that gives the next.
+var nextPage = regexp.MustCompile(`\n\[\d+ more bytes; go on with offset \d+: call (\w+) (\{.*\})\]$`)
+
+// callForAll makes a call whose result has several pages, and returns them as one.
+func (a tools) callForAll(name string, in arguments) string {
+	a.Helper()
+	var pages []string
+	for {
+		page := a.call(name, in)
+		next := nextPage.FindStringSubmatch(page)
+		if next == nil {
+			equal(a, len(pages) > 0, true)
+			return strings.Join(pages, "") + page
+		}
+		pages = append(pages, strings.TrimSuffix(page, next[0]))
+		name, in = next[1], nil
+		must(a, json.Unmarshal([]byte(next[2]), &in))
+	}
+}
+
+func TestLongRepliesComeInPages(t *testing.T) {
+	tm := startTalking(t, trio)
+	lead := tm.toolsOf("lead")
+	tm.running("lead", "hold turn")
+	reply := strings.Join(numbered("%d", 1200), "\n")
+	equal(t, lead.callForAll("send", arguments{"to": "@all", "text": "run seq 1200", "wait": true}),
+		"w's reply to m3:\n"+reply+"\n\nr's reply to m4:\n"+reply)
+	equal(t, strings.Count(lead.callForAll("thread", nil), reply), 2)
+}
 
 func TestAnOrchestratorRunsTasksThroughItsTools(t *testing.T) {
 	tm := startTasks(t, "agents: {lead: {plugin: fake}, dev: {plugin: worker, worktree: true}}\ngates: [check]")
@@ -19,7 +54,6 @@ func TestAnOrchestratorRunsTasksThroughItsTools(t *testing.T) {
 	contains(t, lead.call("cancel_task", arguments{"id": "later"}), "later (cancelled")
 	lead.call("retry_task", arguments{"id": "asks", "text": "Blue."})
 	contains(t, lead.call("tasks", arguments{"id": "asks", "wait": true}), "is merged")
-	contains(t, lead.call("task_diff", arguments{"id": "asks"}), "go on with offset")
-	contains(t, lead.call("task_diff", arguments{"id": "asks", "offset": 40000}), "+12000\n")
+	equal(t, strings.TrimSpace(lead.callForAll("task_diff", arguments{"id": "asks"})), tm.crux("task", "diff", "asks"))
 	contains(t, lead.call("report_task", arguments{"status": "done"}), "error: lead is not working on a task")
 }

@@ -3,6 +3,7 @@
 package mcp
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -26,4 +27,14 @@ func TestLimits(t *testing.T) {
 		}
 		return Serve(t.Context(), nil, "test", func() {})
 	})
+	fits := func(piece string) func(int) error {
+		return func(n int) error {
+			if len(readPages(t, func() string { return strings.Repeat(piece, n) })) > 1 {
+				return errors.New("a further page")
+			}
+			return nil
+		}
+	}
+	limittest.Edge(t, "Result of one of crux's tools, as JSON", "page", fits("a"))
+	limittest.Edge(t, "Lines in such a result", "page", fits("\n"))
 }

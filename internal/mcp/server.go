@@ -33,7 +33,7 @@ func newServer(client *api.Client, version string) *sdk.Server {
 	if client == nil {
 		return server
 	}
-	t := tools{client}
+	t := tools{client, new(pager)}
 	add(server, "team", true, "List the agents of your team with their roles and states, and your own open work.", t.team)
 	add(server, "send", false, "Send a message to a teammate. Its reply is this tool's result if you set wait; "+
 		"otherwise get it with the wait tool, or end your turn and it comes as a message.", t.send)

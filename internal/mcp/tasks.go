@@ -14,9 +14,6 @@ import (
 	"crux/internal/store"
 )
 
-// maxDiff is the most bytes of a diff in one result. Agents refuse much more.
-const maxDiff = 40_000
-
 type addTasksInput struct {
 	Tasks []plannedTask `json:"tasks" jsonschema:"One task or several. All are added, or none."`
 }
@@ -36,16 +33,25 @@ func (t tools) addTasks(ctx context.Context, in addTasksInput) (string, error) {
 	for _, p := range in.Tasks {
 		plan.Tasks = append(plan.Tasks, api.PlannedTask{ID: p.ID, Text: p.Text, To: p.To, After: p.After})
 	}
-	added, err := api.AddTasks.Persist(ctx, t.client, plan)
-	return taskLines(added) + "\nYou can end your turn: a message tells you as each is merged or stops.", err
+	return t.pager.page(showTask(""), 0, func() (string, error) {
+		added, err := api.AddTasks.Persist(ctx, t.client, plan)
+		return taskLines(added) + "\nYou can end your turn: a message tells you as each is merged or stops.", err
+	})
 }
+
+func showTask(id string) call { return call{"tasks", map[string]any{"id": id}} }
 
 type tasksInput struct {
 	ID   string `json:"id,omitempty" jsonschema:"The task to show in full. Leave it out to list all."`
 	Wait bool   `json:"wait,omitempty" jsonschema:"First wait, for up to 50 seconds, until that task (or, with no id, each one that you added) has ended or needs someone."`
+	paged
 }
 
 func (t tools) tasks(ctx context.Context, in tasksInput) (string, error) {
+	return t.pager.page(showTask(in.ID), in.Offset, func() (string, error) { return t.describeTasks(ctx, in) })
+}
+
+func (t tools) describeTasks(ctx context.Context, in tasksInput) (string, error) {
 	work, err := api.Work.Persist(ctx, t.client, api.None{})
 	if err != nil {
 		return "", err
@@ -107,7 +113,7 @@ func describe(task store.Task) string {
 		{"Detail", task.Detail}, {"Text", task.Text}, {"Its agent's summary", task.Summary},
 	} {
 		if field[1] != "" {
-			lines = append(lines, field[0]+": "+excerpt(task.ID, field[1], 8000))
+			lines = append(lines, field[0]+": "+field[1])
 		}
 	}
 	return strings.Join(lines, "\n")
@@ -118,22 +124,15 @@ type taskInput struct {
 }
 
 type diffInput struct {
-	ID     string `json:"id" jsonschema:"The task's id."`
-	Offset int    `json:"offset,omitempty" jsonschema:"Where to go on in a long diff, as the last result said."`
+	ID string `json:"id" jsonschema:"The task's id."`
+	paged
 }
 
 func (t tools) taskDiff(ctx context.Context, in diffInput) (string, error) {
-	diff, err := api.TaskDiff.Persist(ctx, t.client, api.TaskRequest{ID: in.ID})
-	if err != nil || diff.Diff == "" {
-		return in.ID + " has committed no change.", err
-	}
-	start := min(max(in.Offset, 0), len(diff.Diff))
-	rest := diff.Diff[start:]
-	if len(rest) <= maxDiff {
-		return cmp.Or(strings.ToValidUTF8(rest, ""), "The diff ends before that offset."), nil
-	}
-	end := cmp.Or(strings.LastIndexByte(rest[:maxDiff], '\n')+1, maxDiff)
-	return fmt.Sprintf("%s\n[%d more bytes; go on with offset %d]", strings.ToValidUTF8(rest[:end], ""), len(rest)-end, start+end), nil
+	return t.pager.page(call{"task_diff", map[string]any{"id": in.ID}}, in.Offset, func() (string, error) {
+		diff, err := api.TaskDiff.Persist(ctx, t.client, api.TaskRequest{ID: in.ID})
+		return cmp.Or(diff.Diff, in.ID+" has committed no change."), err
+	})
 }
 
 type retryInput struct {

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,12 +16,19 @@ import (
 	"crux/pkg/types"
 )
 
-// listed is the most messages that one result holds, as it has to fit a model's context.
+// listed is the most decisions, ended tasks or awaited messages that a list shows.
 const listed = 50
 
-type tools struct{ client *api.Client }
+type tools struct {
+	client *api.Client
+	pager  *pager
+}
 
-func (t tools) team(ctx context.Context, _ struct{}) (string, error) {
+func (t tools) team(ctx context.Context, in paged) (string, error) {
+	return t.pager.page(call{tool: "team"}, in.Offset, func() (string, error) { return t.describeTeam(ctx) })
+}
+
+func (t tools) describeTeam(ctx context.Context) (string, error) {
 	team, err := api.Status.Persist(ctx, t.client, api.StatusRequest{})
 	if err != nil {
 		return "", err
@@ -71,15 +79,22 @@ func (t tools) send(ctx context.Context, in sendInput) (string, error) {
 	for _, m := range sent {
 		ids, lines = append(ids, m.ID), append(lines, fmt.Sprintf("Sent %s to %s.", m.ID, cmp.Or(m.Agent, m.To)))
 	}
-	if in.Wait {
-		return t.replies(ctx, ids...)
-	}
-	return strings.Join(lines, "\n"), nil
+	return t.pager.page(waitFor(ids), 0, func() (string, error) {
+		if in.Wait {
+			return t.replies(ctx, ids...)
+		}
+		return strings.Join(lines, "\n"), nil
+	})
+}
+
+func waitFor(ids []string) call {
+	return call{"wait", map[string]any{"id": strings.Join(ids, ",")}}
 }
 
 type waitInput struct {
-	ID      string `json:"id" jsonschema:"The id that send gave, such as m12."`
+	ID      string `json:"id" jsonschema:"The id that send gave, such as m12, or several with commas between them."`
 	Seconds int    `json:"seconds,omitempty" jsonschema:"How long to wait: 50 at most, which is the default."`
+	paged
 }
 
 func (t tools) wait(ctx context.Context, in waitInput) (string, error) {
@@ -88,7 +103,11 @@ func (t tools) wait(ctx context.Context, in waitInput) (string, error) {
 		ctx, cancel = context.WithTimeout(ctx, min(time.Duration(in.Seconds), 60)*time.Second)
 		defer cancel()
 	}
-	return t.replies(ctx, in.ID)
+	ids := strings.Split(strings.ReplaceAll(in.ID, " ", ""), ",")
+	if slices.Contains(ids, "") {
+		return "", errors.New("id is empty; give the id that send gave, such as m12")
+	}
+	return t.pager.page(waitFor(ids), in.Offset, func() (string, error) { return t.replies(ctx, ids...) })
 }
 
 // replies waits for messages. It takes the replies only at the end, so that a
@@ -130,6 +149,7 @@ func (t tools) replies(ctx context.Context, ids ...string) (string, error) {
 
 type threadInput struct {
 	ID string `json:"id,omitempty" jsonschema:"The id of any message in the thread. Leave it out for the thread of your current turn."`
+	paged
 }
 
 func (t tools) thread(ctx context.Context, in threadInput) (string, error) {
@@ -140,7 +160,10 @@ func (t tools) thread(ctx context.Context, in threadInput) (string, error) {
 		}
 		in.ID = work.Current.ID
 	}
-	return t.list(ctx, store.Filter{Thread: in.ID}, "No message has the id "+in.ID+".")
+	return t.pager.page(call{"thread", map[string]any{"id": in.ID}}, in.Offset, func() (string, error) {
+		messages, err := api.Messages.Persist(ctx, t.client, store.Filter{Thread: in.ID})
+		return cmp.Or(describeMessages(messages), "No message has the id "+in.ID+"."), err
+	})
 }
 
 type decisionInput struct {
@@ -154,25 +177,27 @@ func (t tools) recordDecision(ctx context.Context, in decisionInput) (string, er
 
 type searchInput struct {
 	Query string `json:"query,omitempty" jsonschema:"Words that must all occur. Leave it out for the latest decisions."`
+	paged
 }
 
 func (t tools) searchDecisions(ctx context.Context, in searchInput) (string, error) {
-	return t.list(ctx, store.Filter{Type: string(types.TypeDecision), Search: in.Query}, "No decision matches.")
+	return t.pager.page(call{"search_decisions", map[string]any{"query": in.Query}}, in.Offset, func() (string, error) {
+		messages, err := api.Messages.Persist(ctx, t.client, store.Filter{Type: string(types.TypeDecision), Search: in.Query, Last: listed + 1})
+		if len(messages) > listed {
+			return fmt.Sprintf("Only the newest %d are shown.\n\n%s", listed, describeMessages(messages[1:])), err
+		}
+		return cmp.Or(describeMessages(messages), "No decision matches."), err
+	})
 }
 
-func (t tools) list(ctx context.Context, filter store.Filter, none string) (string, error) {
-	filter.Last = listed + 1
-	messages, err := api.Messages.Persist(ctx, t.client, filter)
+func describeMessages(messages []types.Message) string {
 	var parts []string
-	if len(messages) > listed {
-		messages, parts = messages[1:], []string{fmt.Sprintf("Only the newest %d are shown.", listed)}
-	}
 	for _, m := range messages {
-		part := fmt.Sprintf("%s from %s to %s, %s:\n%s", m.ID, m.From, cmp.Or(m.Agent, m.To), m.Status, excerpt(m.ID, m.Text, 8000))
+		part := fmt.Sprintf("%s from %s to %s, %s:\n%s", m.ID, m.From, cmp.Or(m.Agent, m.To), m.Status, m.Text)
 		if answer := cmp.Or(m.Reply, m.Error); answer != "" {
-			part += "\nReply:\n" + excerpt(m.ID, answer, 8000)
+			part += "\nReply:\n" + answer
 		}
 		parts = append(parts, part)
 	}
-	return cmp.Or(strings.Join(parts, "\n\n"), none), err
+	return strings.Join(parts, "\n\n")
 }

@@ -1,0 +1,127 @@
+package mcp
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf8"
+)
+
+// The most that a page holds. Agents cut what is longer: Gemini CLI at 40,000
+// characters, Codex at about 48 KB, and OpenCode at 50 KB or 2,000 lines.
+const (
+	pageBytes = 30_000 // as a JSON string, in which an agent may pass it on
+	pageLines = 1_500
+)
+
+// keptResults is how many long results can be half read at a time.
+const keptResults = 16
+
+// paged is part of the input of each tool that can go on with a long result.
+type paged struct {
+	Offset int `json:"offset,omitempty" jsonschema:"Where to go on in a long result, as its last page said."`
+}
+
+// call is a call of a tool, without its offset.
+type call struct {
+	tool      string
+	arguments map[string]any
+}
+
+// at spells the call out for a model.
+func (c call) at(offset int) string {
+	arguments := map[string]any{"offset": offset}
+	maps.Copy(arguments, c.arguments)
+	encoded, _ := json.Marshal(arguments) // strings and a number
+	return c.tool + " " + string(encoded)
+}
+
+// pager hands out long results a page at a time. It keeps each as it was at its first
+// page, so that the pages fit together although a thread or a task moves on meanwhile.
+type pager struct {
+	mu   sync.Mutex
+	kept []keptResult // the newest last
+}
+
+type keptResult struct{ call, text string }
+
+// page returns a result from an offset on. next is the call that gives further pages.
+func (p *pager) page(next call, offset int, produce func() (string, error)) (string, error) {
+	if offset < 0 {
+		return "", fmt.Errorf("the offset %d is negative; leave it out to read from the start", offset)
+	}
+	key := next.at(0)
+	text, isKept := p.find(key)
+	if offset == 0 || !isKept {
+		var err error
+		if text, err = produce(); err != nil {
+			return "", err
+		}
+	}
+	if offset > 0 && offset >= len(text) {
+		return "", fmt.Errorf("the result ends before the offset %d; leave it out to read from the start", offset)
+	}
+	for offset > 0 && !utf8.RuneStart(text[offset]) {
+		offset--
+	}
+	end := offset + pageLength(text[offset:])
+	if end == len(text) {
+		return text[offset:], nil
+	}
+	p.keep(key, text)
+	return fmt.Sprintf("%s\n[%d more bytes; go on with offset %d: call %s]", text[offset:end], len(text)-end, end, next.at(end)), nil
+}
+
+func (p *pager) find(call string) (text string, found bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, result := range p.kept {
+		if result.call == call {
+			return result.text, true
+		}
+	}
+	return "", false
+}
+
+func (p *pager) keep(call, text string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.kept = slices.DeleteFunc(p.kept, func(result keptResult) bool { return result.call == call })
+	p.kept = append(p.kept, keptResult{call, text})
+	if len(p.kept) > keptResults {
+		p.kept = slices.Delete(p.kept, 0, 1)
+	}
+}
+
+// pageLength returns how many of a text's bytes make its first page. That ends
+// with a line, unless it would then be half empty.
+func pageLength(text string) int {
+	size, lines := 0, 0
+	for at, r := range text {
+		size += escapedSize(r)
+		if size > pageBytes || lines == pageLines {
+			if afterLine := strings.LastIndexByte(text[:at], '\n') + 1; afterLine > at/2 {
+				return afterLine
+			}
+			return at
+		}
+		if r == '\n' {
+			lines++
+		}
+	}
+	return len(text)
+}
+
+// escapedSize is how many bytes a character takes in a JSON string.
+func escapedSize(r rune) int {
+	switch {
+	case r == '"' || r == '\\' || r == '\n' || r == '\r' || r == '\t':
+		return len(`\n`)
+	case r < ' ' || r == '<' || r == '>' || r == '&' || r == '\u2028' || r == '\u2029' || r == utf8.RuneError:
+		return len(`\u0000`)
+	}
+	return utf8.RuneLen(r)
+}
