@@ -35,7 +35,7 @@ func (p *Pane) Paste(since View, stamp string, pieces ...string) error {
 			}
 			load = append(load, command("load-buffer", "-b", buffer, literal(file)))
 		}
-		paste = append(paste, command("paste-buffer", "-d", "-p", "-r", "-b", buffer, "-t", p.ID))
+		paste = append(paste, command("paste-buffer", p.link.pasteFlags, "-b", buffer, "-t", p.ID))
 		drop = append(drop, command("delete-buffer", "-b", buffer))
 	}
 	return p.guarded(since, stamp, load, paste, drop)

@@ -14,8 +14,9 @@ type View struct {
 	Screen types.Screen
 	// History is the number of rows that have scrolled off the top.
 	History int
-	PID     int
-	TTY     string
+	// PID can be 0 if the pane is dead.
+	PID int
+	TTY string
 	// Stamp is that of the last Paste or Press that went through.
 	Stamp string
 	// Bracketed reports bracketed paste as last switched; nil if this connection
@@ -29,8 +30,8 @@ type View struct {
 	InputOff bool
 }
 
-// viewFormat has a dot before each field that can be empty.
-const viewFormat = "#{cursor_x} #{cursor_y} #{pane_width} #{history_size} #{pane_pid} " +
+// viewFormat has a dot before each field that can be empty, as the pid of a dead pane is after tmux 3.7.
+const viewFormat = "#{cursor_x} #{cursor_y} #{pane_width} #{history_size} .#{pane_pid} " +
 	"#{pane_dead} #{?pane_in_mode,1,0} #{pane_input_off} #{session_id} #{window_linked} .#{pane_tty} .#{@crux_stamp} |#{pane_title}"
 
 // Look reads the pane's screen and condition in one round trip.
@@ -52,21 +53,33 @@ func (p *Pane) Look() (View, error) {
 		}
 	})
 	view.Screen = types.ParseScreen(strings.Join(lines, "\n") + "\n")
-	facts, title, _ := strings.Cut(described, " |")
-	var cursor types.Cursor
-	var session string
-	var linked bool
-	if _, err := fmt.Sscan(facts, &cursor.X, &cursor.Y, &view.Screen.Width, &view.History, &view.PID,
-		&view.Dead, &view.InMode, &view.InputOff, &session, &linked, &view.TTY, &view.Stamp); err != nil {
-		return view, fmt.Errorf("tmux described pane %s as %q: %w", p.ID, facts, err)
+	session, linked, err := view.describe(described)
+	if err != nil {
+		return view, fmt.Errorf("tmux described pane %s as %q: %w", p.ID, described, err)
 	}
-	view.Screen.Cursor, view.Screen.Title = &cursor, title
-	view.TTY, view.Stamp = view.TTY[1:], view.Stamp[1:]
 	if session != p.link.session && !linked {
 		// A person moved it away, and tmux reports output from our session only.
 		_, err = p.run(command("link-window", "-d", "-s", p.ID, "-t", p.link.session+":"))
 	}
 	return view, err
+}
+
+// describe fills the view from a line of viewFormat. It returns the window's
+// session, and whether other sessions have the window too.
+func (v *View) describe(line string) (session string, linked bool, err error) {
+	facts, title, _ := strings.Cut(line, " |")
+	var cursor types.Cursor
+	var pid string
+	if _, err := fmt.Sscan(facts, &cursor.X, &cursor.Y, &v.Screen.Width, &v.History, &pid,
+		&v.Dead, &v.InMode, &v.InputOff, &session, &linked, &v.TTY, &v.Stamp); err != nil {
+		return "", false, err
+	}
+	v.Screen.Cursor, v.Screen.Title = &cursor, title
+	v.TTY, v.Stamp = v.TTY[1:], v.Stamp[1:]
+	if pid != "." {
+		v.PID, err = strconv.Atoi(pid[1:])
+	}
+	return session, linked, err
 }
 
 // Quiet returns how long ago tmux last told of a change to the pane.

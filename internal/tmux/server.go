@@ -48,6 +48,8 @@ type link struct {
 	session, version string
 	// baseIndex is the number that the user likes a first window to have.
 	baseIndex int
+	// pasteFlags have paste-buffer pass on every byte as it is, and then drop the buffer.
+	pasteFlags string
 }
 
 func (l *link) isVersion(versions ...string) bool {
@@ -160,6 +162,7 @@ func (s *Server) findSession() (string, error) {
 func (l *link) prepare() error {
 	lines, err := l.run(
 		command("display", "-p", "#{version} #{base-index} #{@crux_client}"),
+		command("list-commands", "-F", "#{command_list_usage}", "paste-buffer"),
 		command("list-clients", "-F", "#{?client_control_mode,#{client_pid},}"),
 		command("set", "-g", "@crux_client", strconv.Itoa(l.cmd.Process.Pid)),
 		command("refresh-client", "-C", width+"x"+height),
@@ -169,9 +172,14 @@ func (l *link) prepare() error {
 	if err != nil {
 		return err
 	}
+	// From 3.7, tmux rewrites what it does not take for printable, unless it gets -S.
+	l.pasteFlags = "-dpr"
+	if switches, _, _ := strings.Cut(lines[1], "]"); strings.Contains(switches, "S") {
+		l.pasteFlags += "S"
+	}
 	var stale int
 	_, _ = fmt.Sscan(lines[0], &l.version, &l.baseIndex, &stale) // a new server has had no client
-	if stale > 0 && slices.Contains(lines[1:], strconv.Itoa(stale)) {
+	if stale > 0 && slices.Contains(lines[2:], strconv.Itoa(stale)) {
 		_ = syscall.Kill(stale, syscall.SIGKILL)
 	}
 	return nil

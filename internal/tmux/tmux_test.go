@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -183,6 +184,17 @@ func TestDeathIsNoticed(t *testing.T) {
 	hooks, err := p.run(command("show-hooks", "-p", "-t", p.ID))
 	if err != nil || !strings.Contains(strings.Join(hooks, " "), "pane-died") {
 		t.Fatalf("hooks: %q, %v", hooks, err)
+	}
+}
+
+func TestADeadPaneNeedsNoPID(t *testing.T) {
+	for pid, want := range map[string]int{"4242": 4242, "": 0} {
+		facts := strings.NewReplacer("#{pane_pid}", pid, "#{pane_dead}", "1", "#{@crux_stamp}", "m1").Replace(viewFormat)
+		var view View
+		_, _, err := view.describe(regexp.MustCompile(`#{.*?}`).ReplaceAllString(facts, "0"))
+		if err != nil || view.PID != want || !view.Dead || view.InMode || view.Stamp != "m1" {
+			t.Errorf("with the pid %q: %+v, %v", pid, view, err)
+		}
 	}
 }
 
