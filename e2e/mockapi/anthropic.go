@@ -116,6 +116,7 @@ var anthropicErrors = map[string]struct {
 	"529":      {529, "overloaded_error", "Overloaded"},
 	"credit":   {400, "invalid_request_error", "Your credit balance is too low"},
 	"limit":    {429, "rate_limit_error", "The account has reached its usage limit"},
+	"too-long": {400, "invalid_request_error", "prompt is too long: 1204811 tokens > 1000000 maximum"},
 }
 
 func refuseAnthropic(w http.ResponseWriter, failure string, reset time.Time) {

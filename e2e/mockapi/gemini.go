@@ -98,6 +98,7 @@ var geminiErrors = map[string]struct {
 	"529":      {503, "UNAVAILABLE", "The model is overloaded."},
 	"credit":   {403, "PERMISSION_DENIED", "Billing is not enabled for this project."},
 	"limit":    {429, "RESOURCE_EXHAUSTED", "You exceeded your current quota."},
+	"too-long": {400, "INVALID_ARGUMENT", "The input token count (1204811) exceeds the maximum number of tokens allowed (1048576)."},
 }
 
 func refuseGemini(w http.ResponseWriter, failure string, reset time.Time) {

@@ -95,6 +95,7 @@ var responsesErrors = map[string]struct {
 	"529":      {503, "server_is_overloaded", "Overloaded"},
 	"credit":   {429, "insufficient_quota", "You exceeded your current quota"},
 	"limit":    {429, "usage_limit_reached", "The usage limit has been reached"},
+	"too-long": {400, "context_length_exceeded", "Your input exceeds the context window of this model. Please adjust your input and try again."},
 }
 
 func refuseResponses(w http.ResponseWriter, failure string, reset time.Time) {
