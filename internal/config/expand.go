@@ -3,25 +3,69 @@ package config
 import (
 	"maps"
 	"os"
+	"os/user"
 	"regexp"
 	"slices"
+	"strings"
 
 	"crux/pkg/types"
 )
 
 var reference = regexp.MustCompile(`\$\$\{|\$\{[A-Za-z_][A-Za-z0-9_]*\}`)
 
-// Expand returns the agent with ${VAR} replaced in a copy of its Env; $${ stands
-// for a plain ${. It is apart from Load so that a Config holds no secrets.
+// Expand returns a copy of the agent with ~ and ${VAR} replaced in its Env, and ~
+// in the program of its Command; $${ stands for a plain ${. It is apart from Load
+// so that a Config holds no secrets, and so that a node uses its own home.
 func Expand(agent types.AgentConfig, getenv func(string) string) types.AgentConfig {
 	agent.Env = maps.Clone(agent.Env)
 	for name, value := range agent.Env {
-		agent.Env[name] = ExpandText(value, getenv)
+		agent.Env[name] = expandValue(value, getenv)
 	}
+	agent.Command = expandProgram(agent.Command)
 	return agent
 }
 
-// ExpandText is Expand for one value.
+// expandValue reads ~ where a shell's assignment does: at the start and after each
+// colon, and never in what a variable holds.
+func expandValue(value string, getenv func(string) string) string {
+	parts := strings.Split(value, ":")
+	for i, part := range parts {
+		home, rest := cutHome(part)
+		parts[i] = home + ExpandText(rest, getenv)
+	}
+	return strings.Join(parts, ":")
+}
+
+// expandProgram leaves a command's arguments alone: they may name another machine's files.
+func expandProgram(command []string) []string {
+	command = slices.Clone(command)
+	if len(command) > 0 {
+		home, rest := cutHome(command[0])
+		command[0] = home + rest
+	}
+	return command
+}
+
+// cutHome returns the folder for which a path's leading ~ or ~USER stands, and the
+// rest of the path. If there is no such folder, the rest is all of it.
+func cutHome(path string) (home, rest string) {
+	first, _, _ := strings.Cut(path, "/")
+	name, hasTilde := strings.CutPrefix(first, "~")
+	if !hasTilde {
+		return "", path
+	}
+	if name == "" {
+		home = os.Getenv("HOME")
+	} else if account, err := user.Lookup(name); err == nil {
+		home = account.HomeDir
+	}
+	if home == "" {
+		return "", path
+	}
+	return home, path[len(first):]
+}
+
+// ExpandText replaces ${VAR} in a text.
 func ExpandText(text string, getenv func(string) string) string {
 	return reference.ReplaceAllStringFunc(text, func(match string) string {
 		if match == "$${" {

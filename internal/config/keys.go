@@ -49,7 +49,7 @@ var notifyKeys = []key[Notify]{
 	{name: "tmux", fallback: "true", holds: aFlag, set: func(d *decoder, v value, n *Notify) { n.Tmux = d.flag(v) }},
 	{name: "bell", fallback: "true", holds: aFlag, set: func(d *decoder, v value, n *Notify) { n.Bell = d.flag(v) }},
 	{name: "desktop", fallback: "false", holds: aFlag, set: func(d *decoder, v value, n *Notify) { n.Desktop = d.flag(v) }},
-	{name: "command", holds: someWords, set: func(d *decoder, v value, n *Notify) { n.Command = d.args(v) }},
+	{name: "command", holds: someWords, set: func(d *decoder, v value, n *Notify) { n.Command = expandProgram(d.args(v)) }},
 	{name: "webhook", set: func(d *decoder, v value, n *Notify) { n.Webhook = d.webhook(v) }},
 	{name: "on", holds: either(listOf(aChoice(causes)), aChoice(causes)), set: func(d *decoder, v value, n *Notify) { n.On = d.causes(v) }},
 }

@@ -2,7 +2,6 @@ package config
 
 import (
 	"errors"
-	"os"
 	"path/filepath"
 	"regexp"
 	"regexp/syntax"
@@ -175,12 +174,10 @@ func (d *decoder) program(v value) string {
 }
 
 func (d *decoder) absolute(v value, path string) string {
+	home, rest := cutHome(path)
+	path = home + rest
 	if path == "~" || strings.HasPrefix(path, "~/") {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			d.fail(v, "%s starts with ~, but %v; write the path in full", v.key, err)
-		}
-		path = home + path[1:]
+		d.fail(v, "%s starts with ~, but $HOME is not defined; write the path in full", v.key)
 	}
 	if filepath.IsAbs(path) {
 		return filepath.Clean(path)

@@ -70,7 +70,7 @@ func (d *decoder) script(v value) string {
 func (d *decoder) localPaths(v value) (paths []string) {
 	for _, item := range d.words(v) {
 		path := d.label(item)
-		if !filepath.IsLocal(path) {
+		if !filepath.IsLocal(path) || strings.HasPrefix(path, "~/") {
 			d.fail(item, "%q is not inside the project; write a path such as .env", path)
 		}
 		paths = append(paths, path)

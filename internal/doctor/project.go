@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -102,8 +103,23 @@ func checkAgents(ctx context.Context, cfg *config.Config) []Finding {
 		if err != nil {
 			return nil // a failure above
 		}
-		return plugin.Check(agent)
+		return append(plugin.Check(agent), unexpanded(agent)...)
 	})...)
+}
+
+// unexpanded warns of paths that only a shell would take for ones in the home folder.
+func unexpanded(agent types.AgentConfig) (warnings []string) {
+	for _, name := range slices.Sorted(maps.Keys(agent.Env)) {
+		if strings.Contains(":"+agent.Env[name], ":$HOME/") {
+			warnings = append(warnings, "$HOME stays as it is written in env."+name+"; write ~ or ${HOME}")
+		}
+	}
+	if slices.Contains(pluginloader.Adapters(), agent.Plugin) && slices.ContainsFunc(agent.Args, func(arg string) bool {
+		return strings.HasPrefix(arg, "~/") || strings.Contains(arg, "=~/")
+	}) {
+		warnings = append(warnings, "no shell reads args, so a ~ in them stays as it is written; write the path in full")
+	}
+	return warnings
 }
 
 // checkConnector looks for a connector's agent, unless the script is the project's.
