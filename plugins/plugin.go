@@ -133,6 +133,9 @@ type Command struct {
 	// Notice tells the user of something that the launch had to change outside Dir,
 	// or had to go without.
 	Notice string
+	// NoTools says that the agent's settings keep crux's tools from it, so that
+	// there is no point in waiting for them.
+	NoTools bool
 	// SubmitKeys are the tmux key names that send the input, if the user's settings
 	// have given Enter another job.
 	SubmitKeys []string

@@ -46,6 +46,10 @@ func (Plugin) Launch(cfg types.AgentConfig, context plugins.LaunchContext) (plug
 	if err != nil {
 		return plugins.Command{}, err
 	}
+	keys, err := submitKeys(getenv)
+	if err != nil {
+		return plugins.Command{}, err
+	}
 	session, resumed := p.chooseSession(context.Session, getenv)
 	if err := p.writeFiles(context, cfg.Allow, resumed); err != nil {
 		return plugins.Command{}, fmt.Errorf("write Claude Code's launch files: %w", err)
@@ -55,9 +59,12 @@ func (Plugin) Launch(cfg types.AgentConfig, context plugins.LaunchContext) (plug
 		// The user's arguments come last, to win, and because they may end in a prompt.
 		Args: append(p.flags, p.args...),
 		// One Left arrow opens that view, where a paste would start another session.
-		Env:     map[string]string{"CLAUDE_CODE_DISABLE_AGENT_VIEW": "1"},
-		Unset:   slices.Clone(inherited),
-		Session: session,
+		Env:        map[string]string{"CLAUDE_CODE_DISABLE_AGENT_VIEW": "1"},
+		Unset:      slices.Clone(inherited),
+		Session:    session,
+		Notice:     strings.Join(p.setup.losses(context.Tools), ". "),
+		NoTools:    !p.setup.getsTools(context.Tools),
+		SubmitKeys: keys,
 	}, nil
 }
 
@@ -66,14 +73,14 @@ func (Plugin) Launch(cfg types.AgentConfig, context plugins.LaunchContext) (plug
 type plan struct {
 	flags, args  []string // crux's and the user's
 	instructions string
-	settings     settings
+	setup        setup
 }
 
 func newPlan(cfg types.AgentConfig, getenv func(string) string) (p plan, err error) {
-	if p.settings, err = givenSettings(cfg); err != nil {
+	if p.setup, err = readSetup(cfg, getenv); err != nil {
 		return p, err
 	}
-	if p.flags, err = tierFlags(cfg, p.settings, getenv); err != nil {
+	if p.flags, err = p.setup.tierFlags(); err != nil {
 		return p, err
 	}
 	if cfg.Model != "" {
@@ -93,8 +100,8 @@ func newPlan(cfg types.AgentConfig, getenv func(string) string) (p plan, err err
 	return p, nil
 }
 
-// chooseSession resumes only a session with a transcript: Claude Code exits on
-// --resume without one, and on --session-id with one.
+// chooseSession resumes only a session that can be: Claude Code exits on --resume
+// without a conversation, and on --session-id with any transcript, even an empty one.
 func (p *plan) chooseSession(previous string, getenv func(string) string) (session string, resumed bool) {
 	if kit.HasFlag(p.args, "--resume", "-r", "--continue", "-c", "--from-pr") {
 		return "", true // the user's choice; the hook will name it
@@ -102,12 +109,15 @@ func (p *plan) chooseSession(previous string, getenv func(string) string) (sessi
 	var given string
 	given, p.args = kit.CutFlag(p.args, "--session-id")
 	for _, session := range []string{previous, given} {
-		if _, found := findTranscript(session, getenv); found {
+		if resumable(session, getenv) {
 			p.flags = append(p.flags, "--resume", session)
 			return session, true
 		}
 	}
-	session = cmp.Or(given, kit.NewUUID())
+	session = given
+	if _, taken := findTranscript(given, getenv); taken || given == "" {
+		session = kit.NewUUID()
+	}
 	p.flags = append(p.flags, "--session-id", session)
 	return session, false
 }
@@ -121,7 +131,7 @@ func (p *plan) writeFiles(context plugins.LaunchContext, allow []string, resumed
 	}
 	const settingsFile, instructionsFile, firstFile = "claude-settings.json", "claude-instructions.md", "claude-first-instructions.md"
 
-	merged, err := p.settings.forLaunch(context, allow)
+	merged, err := p.setup.given.forLaunch(context, allow)
 	if err != nil {
 		return err
 	}
@@ -130,7 +140,7 @@ func (p *plan) writeFiles(context plugins.LaunchContext, allow []string, resumed
 	if p.instructions != "" {
 		p.flags = append(p.flags, "--append-system-prompt-file", filepath.Join(context.Dir, instructionsFile))
 	}
-	if len(context.Tools) > 0 {
+	if len(context.Tools) > 0 && p.setup.serverBan(context.Tools) == "" {
 		const toolsFile = "claude-tools.json"
 		tools, err := toolsConfig(context)
 		if err = cmp.Or(err, write(toolsFile, tools)); err != nil {

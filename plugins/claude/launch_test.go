@@ -30,7 +30,7 @@ func withTranscript(t *testing.T, lines ...string) func(string) string {
 }
 
 func TestLaunchChoosesTheSession(t *testing.T) {
-	getenv := withTranscript(t, "{}")
+	getenv := withTranscript(t, "broken", `{"type": "user"}`)
 	for _, test := range []struct {
 		previous, args, flag, session string
 	}{

@@ -43,10 +43,13 @@ func readSettings(path string) (s settings, err error) {
 	return s, err
 }
 
-func (s settings) section(name string) settings {
-	section, _ := s[name].(map[string]any)
-	return section
+// asSettings returns a JSON object, and an empty one for any other value.
+func asSettings(value any) settings {
+	object, _ := value.(map[string]any)
+	return object
 }
+
+func (s settings) section(name string) settings { return asSettings(s[name]) }
 
 func (s settings) list(name string) []any {
 	list, _ := s[name].([]any)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,30 +14,44 @@ import (
 
 var errAutonomousRoot = errors.New("permission autonomous is refused by Claude Code as root; run crux as another user, or use permission elevated")
 
+// tier is the agent's permission, or the next that its settings allow.
+func (s setup) tier() types.Permission {
+	if s.cfg.Permission == types.PermissionAutonomous && s.bypassBanned() {
+		return types.PermissionElevated // Claude Code would fall back to asking for every edit
+	}
+	return s.cfg.Permission
+}
+
 // tierFlags maps a tier to flags. A list of tools is joined to its flag, which
 // would otherwise take the user's arguments for more tools.
-func tierFlags(cfg types.AgentConfig, given settings, getenv func(string) string) ([]string, error) {
-	switch cfg.Permission {
+func (s setup) tierFlags() (flags []string, err error) {
+	switch s.tier() {
 	case types.PermissionReadonly:
 		// This mode runs the commands that Claude Code knows to only read, and
 		// refuses the rest. Plan mode would ask instead, and can be left.
+		// No setting, managed or not, brings back a tool that is disallowed.
 		denied := "Edit,Write,NotebookEdit,EnterWorktree"
-		if allowsCommands(cfg, given, getenv) {
+		if s.shellRisk() != "" {
 			denied += ",Bash,Monitor"
 		}
-		return []string{"--permission-mode", "dontAsk", "--disallowedTools=" + denied}, nil
+		flags = []string{"--permission-mode", "dontAsk", "--disallowedTools=" + denied}
 	case types.PermissionStandard, "":
-		return []string{"--permission-mode", "acceptEdits"}, nil
+		flags = []string{"--permission-mode", "acceptEdits"}
 	case types.PermissionElevated:
-		return []string{"--permission-mode", "acceptEdits", "--allowedTools=Bash"}, nil
+		flags = []string{"--permission-mode", "acceptEdits", "--allowedTools=Bash"}
 	case types.PermissionAutonomous:
-		if refusedAsRoot(getenv) {
+		if refusedAsRoot(s.getenv) {
 			return nil, errAutonomousRoot
 		}
-		// These two tools open a dialog in every mode.
-		return []string{"--permission-mode", "bypassPermissions", "--disallowedTools=AskUserQuestion,EnterPlanMode"}, nil
+		flags = []string{"--permission-mode", "bypassPermissions"}
+	default:
+		return nil, fmt.Errorf("unknown permission %q; use readonly, standard, elevated or autonomous", s.cfg.Permission)
 	}
-	return nil, fmt.Errorf("unknown permission %q; use readonly, standard, elevated or autonomous", cfg.Permission)
+	if s.cfg.Permission == types.PermissionAutonomous {
+		// These two tools open a dialog in every mode.
+		flags = append(flags, "--disallowedTools=AskUserQuestion,EnterPlanMode")
+	}
+	return flags, nil
 }
 
 // refusedAsRoot mirrors Claude Code's check, which containers can declare themselves out of.
@@ -44,21 +59,44 @@ func refusedAsRoot(getenv func(string) string) bool {
 	return os.Getuid() == 0 && getenv("IS_SANDBOX") != "1" && getenv("CLAUDE_CODE_BUBBLEWRAP") == ""
 }
 
-// allowsCommands reports whether the user's or the project's settings let any
-// command run unasked. Such a rule holds in every mode, and the command may write.
-func allowsCommands(cfg types.AgentConfig, given settings, getenv func(string) string) bool {
-	paths := []string{filepath.Join(configDir(getenv), "settings.json")}
-	for dir := cfg.Workdir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		paths = append(paths, filepath.Join(dir, ".claude", "settings.json"), filepath.Join(dir, ".claude", "settings.local.json"))
+// shellRisk names what could let a readonly agent run a command that writes, if
+// anything does. Rules and hooks hold in every mode.
+func (s setup) shellRisk() string {
+	if s.cfg.Permission != types.PermissionReadonly {
+		return ""
 	}
-	all := []settings{given}
-	for _, path := range paths {
-		s, _ := readSettings(path) // Claude Code also goes without a file it cannot read
-		all = append(all, s)
+	var dirs []string
+	for dir := s.cfg.Workdir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		dirs = append(dirs, dir)
 	}
-	return slices.ContainsFunc(all, func(s settings) bool {
-		return s.section("sandbox")["enabled"] == true || slices.ContainsFunc(s.section("permissions").list("allow"), func(rule any) bool {
-			return strings.HasPrefix(fmt.Sprint(rule), "Bash")
-		})
+	all := slices.Concat(s.ownSettings(dirs...), s.policy.sources)
+	switch {
+	case slices.ContainsFunc(all, settings.allowsCommands):
+		return "a Bash rule"
+	case slices.ContainsFunc(all, func(one settings) bool { return one.section("sandbox")["enabled"] == true }):
+		return "the sandbox"
+	case slices.ContainsFunc(all, settings.judgesCommands):
+		return "a hook that can allow it"
+	case s.switchedOn("CLAUDE_CODE_SUBPROCESS_ENV_SCRUB"):
+		return "CLAUDE_CODE_SUBPROCESS_ENV_SCRUB, which overrides the mode"
+	case s.policy.partial:
+		return "managed settings that crux cannot read"
+	}
+	return ""
+}
+
+func (s settings) allowsCommands() bool {
+	return slices.ContainsFunc(s.section("permissions").list("allow"), func(rule any) bool {
+		return strings.HasPrefix(fmt.Sprint(rule), "Bash") || strings.HasPrefix(fmt.Sprint(rule), "Monitor")
+	})
+}
+
+// judgesCommands reports a hook that is asked about commands, and so may answer "allow".
+func (s settings) judgesCommands() bool {
+	hooks := s.section("hooks")
+	return slices.ContainsFunc(slices.Concat(hooks.list("PreToolUse"), hooks.list("PermissionRequest")), func(group any) bool {
+		matcher, _ := asSettings(group)["matcher"].(string)
+		pattern, err := regexp.Compile(strings.NewReplacer(",", "|", " ", "").Replace(matcher))
+		return err != nil || pattern.MatchString("Bash") || pattern.MatchString("Monitor") // "*" is no pattern, and matches all
 	})
 }

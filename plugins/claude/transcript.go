@@ -7,6 +7,7 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -30,11 +31,24 @@ func findTranscript(session string, getenv func(string) string) (string, bool) {
 	projects, _ := os.ReadDir(root) // there are none before the first turn
 	for _, project := range projects {
 		path := filepath.Join(root, project.Name(), session+".jsonl")
-		if info, err := os.Stat(path); err == nil && info.Size() > 0 {
+		if _, err := os.Stat(path); err == nil {
 			return path, true
 		}
 	}
 	return "", false
+}
+
+// resumable reports whether a session's transcript holds any of its conversation.
+// Claude Code skips broken lines, and takes a transcript from any project's folder.
+func resumable(session string, getenv func(string) string) bool {
+	path, _ := findTranscript(session, getenv)
+	for line := range transcriptLines(path) {
+		var r record
+		if json.Unmarshal(line, &r) == nil && !r.IsSidechain && slices.Contains([]string{"user", "assistant", "system"}, r.Type) {
+			return true
+		}
+	}
+	return false
 }
 
 // transcriptLines yields lines of any length, and none if the file cannot be read.
@@ -65,6 +79,11 @@ type record struct {
 		StopReason string `json:"stop_reason"`
 		Content    json.RawMessage
 	}
+
+	// PromptSubmitEnding is set where a hook kept a prompt from the model.
+	PromptSubmitEnding *struct {
+		Ending struct{ Kind, Reason string }
+	}
 }
 
 // text returns the record's words, and whether it holds a tool's result.
@@ -78,6 +97,14 @@ func (r record) text() (text string, toolResult bool) {
 		toolResult = toolResult || block.Type == "tool_result"
 	}
 	return text, toolResult
+}
+
+// refusal returns why a hook kept a prompt from the model, if the record tells of that.
+func (r record) refusal() string {
+	if r.PromptSubmitEnding == nil || !strings.HasSuffix(r.PromptSubmitEnding.Ending.Kind, "_by_hook") {
+		return ""
+	}
+	return "a UserPromptSubmit hook blocked the message: " + cmp.Or(strings.TrimSpace(r.PromptSubmitEnding.Ending.Reason), "it gave no reason")
 }
 
 // TurnSince reads how a turn ended from the session's transcript.
@@ -119,6 +146,10 @@ func (t *turn) follow(r record) {
 	interrupt := r.Type == "user" && strings.HasPrefix(text, "[Request interrupted by user")
 	prompt := r.Type == "user" && !interrupt && !toolResult && !r.IsMeta && !r.IsCompactSummary && !localCommand().MatchString(text)
 	switch {
+	// A blocked prompt leaves no line of its own. In a turn that has asked the model,
+	// it is a further prompt, which a person typed meanwhile.
+	case r.refusal() != "" && t.message == "" && t.outcome.Ending == "":
+		t.outcome, t.over = plugins.Outcome{Ending: types.EndFailed, Error: r.refusal()}, true
 	case !t.begun:
 		t.begun = prompt
 	case interrupt, prompt && t.outcome.Ending == "": // Esc before the first byte leaves no mark

@@ -1,0 +1,113 @@
+package claude
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"crux/pkg/types"
+)
+
+// losses says what the agent goes without under its settings, each with its fix.
+// tools is the command of crux's MCP server.
+func (s setup) losses(tools []string) (losses []string) {
+	if key := s.serverBan(tools); key != "" && !s.serverIsManaged() {
+		losses = append(losses, fmt.Sprintf("Claude Code's settings (%s) keep crux from adding its tools, so the agent can answer messages but not call them; "+
+			"ask your administrator to allow the MCP server %s, whose command is `crux mcp`", key, serverName))
+	}
+	if key := s.hookBan(); key != "" && !s.cfg.NoHooks {
+		losses = append(losses, fmt.Sprintf("Claude Code's settings (%s) switch crux's hooks off, so crux reads the transcript and the screen instead, "+
+			"and cannot remind the agent of its open work; `hooks: false` accepts that", key))
+	}
+	if s.cfg.Permission == types.PermissionAutonomous && s.bypassBanned() {
+		losses = append(losses, "Claude Code's settings (disableBypassPermissionsMode) forbid permission autonomous, so the agent is elevated and may ask; "+
+			"give it `permission: elevated`, and `deny_after` if nobody is there")
+	}
+	if void := s.voidRules(tools); len(void) > 0 {
+		losses = append(losses, fmt.Sprintf("Claude Code's settings (allowManagedPermissionRulesOnly) void crux's rules, so the agent may not use these unasked: %s; "+
+			"ask your administrator to add them to permissions.allow", strings.Join(void, ", ")))
+	}
+	if cause := s.shellRisk(); cause != "" {
+		losses = append(losses, "Claude Code's settings could let a command run unasked ("+cause+"), so this readonly agent gets no shell at all, whatever its allow says; "+
+			"without that it could run commands that only read")
+	}
+	return losses
+}
+
+// serverBan names the setting under which crux may not add its server, if there is one.
+// Under the first two, --mcp-config makes Claude Code exit.
+func (s setup) serverBan(tools []string) string {
+	byName := func(entry any) bool { return asSettings(entry)["serverName"] == serverName }
+	hasCommand := func(entry any) bool { return asSettings(entry)["serverCommand"] != nil }
+	byCommand := func(entry any) bool {
+		return hasCommand(entry) && slices.EqualFunc(asSettings(entry).list("serverCommand"), tools, func(word any, want string) bool {
+			return os.Expand(fmt.Sprint(word), s.getenv) == want
+		})
+	}
+	denied, allowing := s.merged.list("deniedMcpServers"), s.merged
+	if s.policy.sets("allowManagedMcpServersOnly") {
+		allowing = merge(s.policy.sources...)
+	}
+	allowed, admits := allowing.list("allowedMcpServers"), byName
+	// Once the list holds any command, a name no longer admits a local server.
+	if slices.ContainsFunc(allowed, hasCommand) {
+		admits = byCommand
+	}
+	switch {
+	case s.policy.ownsServers:
+		return "managed-mcp.json"
+	case s.policy.sets("disableSideloadFlags"):
+		return "disableSideloadFlags"
+	case slices.ContainsFunc(denied, byName) || slices.ContainsFunc(denied, byCommand):
+		return "deniedMcpServers"
+	case allowing["allowedMcpServers"] != nil && !slices.ContainsFunc(allowed, admits):
+		return "allowedMcpServers"
+	}
+	return ""
+}
+
+// serverIsManaged reports that the organisation itself gives Claude Code crux's server.
+func (s setup) serverIsManaged() bool { return s.policy.servers[serverName] != nil }
+
+// getsTools reports whether crux's tools reach the agent in either way.
+func (s setup) getsTools(tools []string) bool { return s.serverBan(tools) == "" || s.serverIsManaged() }
+
+// hookBan names the setting under which crux's hooks would not run, if there is one.
+func (s setup) hookBan() string {
+	const pluginsOnly = "strictPluginOnlyCustomization"
+	switch {
+	case s.policy.sets("allowManagedHooksOnly"):
+		return "allowManagedHooksOnly"
+	case s.merged["disableAllHooks"] == true:
+		return "disableAllHooks"
+	case s.policy.sets(pluginsOnly) || slices.Contains(merge(s.policy.sources...).list(pluginsOnly), any("hooks")):
+		return pluginsOnly
+	}
+	return ""
+}
+
+func (s setup) bypassBanned() bool {
+	return s.merged.section("permissions")["disableBypassPermissionsMode"] == "disable"
+}
+
+// voidRules returns the rules of crux's that Claude Code ignores, and the policy does not have itself.
+func (s setup) voidRules(tools []string) (rules []string) {
+	if !s.policy.sets("allowManagedPermissionRulesOnly") {
+		return nil
+	}
+	if s.tier() == types.PermissionAutonomous {
+		return nil
+	}
+	if len(tools) > 0 && s.getsTools(tools) {
+		rules = append(rules, "mcp__"+serverName)
+	}
+	if s.tier() == types.PermissionElevated {
+		rules = append(rules, "Bash")
+	}
+	for _, command := range s.cfg.Allow {
+		rules = append(rules, commandRule(command))
+	}
+	managed := merge(s.policy.sources...).section("permissions").list("allow")
+	return slices.DeleteFunc(rules, func(rule string) bool { return slices.Contains(managed, any(rule)) })
+}
