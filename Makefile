@@ -3,14 +3,21 @@ LINT := .tools/bin/golangci-lint
 BIOME_VERSION := 2.6.9
 TSC_VERSION := 7.0.2
 WEB_LINT := .tools/web/installed-$(BIOME_VERSION)-$(TSC_VERSION)
+LUA_VERSION := 3.17.1
+LUA_LINT := .tools/lua-$(LUA_VERSION)
+LINTERS := $(LINT)-$(LINT_VERSION) $(WEB_LINT) $(LUA_LINT)
+NPM_FLAGS := --no-audit --no-fund --no-package-lock
 AGENTS := .tools/agents/installed
 VERSION := $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 
-.PHONY: build install dist demo quick test lint lint-web soak fuzz thorough bench fixtures need-tmux need-luacheck need-test-programs
+.PHONY: build install dist demo quick test newest lint lint-web soak fuzz thorough bench fixtures
+.PHONY: go-test lint-nicely precompile tools need-run need-lint need-test
 
-# A static program, with no path of this machine in it.
-COMPILE := CGO_ENABLED=0 go build -trimpath
-BUILD := $(COMPILE) -ldflags "-s -w -X main.release=$(VERSION)"
+# A static program, with no path of this machine in it. The linter and the tests have
+# the same settings, so each package is compiled twice in all: with the race detector and without.
+export CGO_ENABLED := 0
+export GOFLAGS := $(shell go env GOFLAGS 2>/dev/null) -trimpath
+BUILD := go build -ldflags "-s -w -X main.release=$(VERSION)"
 build:
 	$(BUILD) -o bin/crux ./cmd/crux
 
@@ -22,31 +29,59 @@ PACKAGES := linux_amd64.tar.gz linux_arm64.tar.gz darwin_amd64.tar.gz darwin_arm
 dist: build
 	VERSION='$(VERSION)' BUILD='$(BUILD)' packaging/dist.sh $(PACKAGES)
 
-demo: need-tmux build
+demo: need-run
+	$(MAKE) build
 	bin/crux demo
 
-# The race detector otherwise sleeps for a second as each program ends.
-export GORACE := atexit_sleep_ms=0
-
-# The rules: every test that is behind no build tag. `e2e` adds the whole-program
-# tests and other slow ones, and `agents` with it those that start real agents.
-quick: need-tmux
+# The rules: every test that is behind no build tag. The tag e2e adds the whole-program
+# tests and other slow ones, and agents, with it, those that start real agents.
+quick: need-run
 	go test -vet=off ./...
 
-# Gemini CLI and OpenCode take many seconds of a core to start, so `make thorough` alone
-# runs the scenes that start them most often. The linter has run vet.
-SLOWEST := TestGeminiSessionsOutliveATeammatesStart|TestOpenCodePairUnderTheUsersConfig|TestConformance/(gemini|opencode)/(resume|elevated|autonomous)
-TEST := go test -tags e2e,agents -race -vet=off -count=1 -parallel 4 -timeout 30m
-# The packages that start real agents go one at a time.
-test: need-tmux need-test-programs $(AGENTS) lint
-	$(TEST) -p 2 $$(go list ./... | grep -v /e2e)
-	$(TEST) -p 1 -skip '$(SLOWEST)' ./e2e/...
+# Go compiles while the tools download, and the linters take what time the tests leave.
+test:
+	$(MAKE) -j2 tools precompile
+	$(MAKE) -j2 go-test lint-nicely
 
-lint: need-luacheck lint-web $(LINT)-$(LINT_VERSION)
+tools: need-test
+	$(MAKE) $(LINTERS) $(AGENTS)
+
+# SQLite is translated C, whose memory the race detector cannot follow: it would only be slow there.
+RACE := CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go
+RACE_FLAGS := -tags e2e,agents -race -gcflags=modernc.org/...=-race=false
+
+# Whatever fails here fails again later, with its message.
+precompile:
+	@go list -tags e2e,agents -export ./... >/dev/null 2>&1; $(RACE) list $(RACE_FLAGS) -export ./... >/dev/null 2>&1; true
+
+# Gemini CLI and OpenCode take many seconds of a core to start, so `make thorough` alone
+# runs the scenes that start them most often. The linter runs vet.
+SLOWEST := TestGeminiSessionsOutliveATeammatesStart|TestOpenCodePairUnderTheUsersConfig|TestConformance/(gemini|opencode)/(resume|elevated|autonomous)
+TEST := $(RACE) test $(RACE_FLAGS) -vet=off -count=1 -timeout 30m
+# A team waits for much of its time, so six at once keep two cores busy.
+go-test:
+	$(TEST) -p 3 -parallel 4 $$(go list -tags e2e,agents ./... | grep -v '/e2e$$')
+	$(TEST) -parallel 6 -skip '$(SLOWEST)' ./e2e
+
+# What npm serves today, in place of the pinned versions.
+NEWEST := .tools/newest
+NEWEST_PACKAGES := @anthropic-ai/claude-code @openai/codex @google/gemini-cli opencode-ai \
+	@agentclientprotocol/claude-agent-acp @agentclientprotocol/codex-acp
+newest: need-test
+	mkdir -p $(NEWEST)
+	npm install --prefix $(NEWEST) $(NPM_FLAGS) --prefer-online $(NEWEST_PACKAGES:%=%@latest)
+	npm list --prefix $(NEWEST) --depth 0
+	CRUX_TEST_AGENTS=$(notdir $(NEWEST)) go test -tags e2e,agents -count=1 -timeout 30m -parallel 4 \
+		-run '^(TestConformance|TestLeadTeam|TestACPBridges)' ./e2e
+
+lint-nicely:
+	nice $(MAKE) lint
+
+lint: need-lint $(LINTERS) lint-web
 	$(LINT) run ./...
 	GOOS=darwin go vet ./internal/proc
 	luacheck --quiet agents
-	@if command -v lua-language-server >/dev/null; then \
+	@PATH="$$PATH:$(CURDIR)/.tools/lua/bin"; if command -v lua-language-server >/dev/null; then \
 		lua-language-server --check agents --logpath '$(CURDIR)/.tools/lua-log' --metapath '$(CURDIR)/.tools/lua-meta'; \
 	else echo 'not checking the types in agents/: install lua-language-server for that' >&2; fi
 
@@ -57,13 +92,13 @@ lint-web: $(WEB_LINT)
 # 10,000 messages under faults. SEED=0 draws a new seed, which the test prints.
 SEED ?= 0
 SOAK := -tags e2e,agents -count=1 -parallel 2 -timeout 60m
-soak: need-tmux need-test-programs
+soak: need-test
 	go test ./e2e $(SOAK) -v -run 'TestSoak$$' -messages 10000 -seed $(SEED)
 
 # The whole-program tests at greater length; the conformance suite without
 # hooks and as an ordinary user, whom root plays as nobody, who must be able to read
 # this folder; and the property tests at length, from new seeds.
-thorough: need-tmux need-test-programs $(AGENTS)
+thorough: need-test $(AGENTS)
 	go test ./e2e $(SOAK) -thorough -connectors -row 100
 	go test ./e2e $(SOAK) -run TestConformance -hooks=false
 	go test ./e2e $(SOAK) -run TestConformance -ordinary
@@ -84,11 +119,11 @@ fuzz:
 		printf '%s\n' "$$out" | grep '^fuzz: ' | tail -n 1; \
 	done
 
-bench: need-tmux
+bench: need-test $(AGENTS)
 	go test -tags e2e,agents -run '^$$' -bench . -benchtime 1x -timeout 60m ./e2e
 
 # Captures the adapters' screens anew from the pinned agents.
-fixtures: need-tmux $(AGENTS)
+fixtures: need-test $(AGENTS)
 	go run ./e2e/capture
 
 # Building the linter takes minutes, so conda-forge's build comes first.
@@ -99,26 +134,25 @@ $(LINT)-$(LINT_VERSION):
 	else GOBIN='$(CURDIR)/.tools/bin' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION); fi
 	touch $@
 
-$(WEB_LINT):
-	@command -v npm >/dev/null || { \
-		echo 'linting the web page needs Node.js and npm: sudo apt install nodejs npm, or brew install node' >&2; exit 1; }
-	npm install --prefix $(@D) --no-audit --no-fund --no-package-lock @biomejs/biome@$(BIOME_VERSION) typescript@$(TSC_VERSION)
+$(WEB_LINT): | need-lint
+	npm install --prefix $(@D) $(NPM_FLAGS) @biomejs/biome@$(BIOME_VERSION) typescript@$(TSC_VERSION)
 	touch $@
 
-$(AGENTS): e2e/realagent/package.json
+# Debian has no lua-language-server.
+$(LUA_LINT):
+	mkdir -p $(@D)
+	if command -v micromamba >/dev/null && ! command -v lua-language-server >/dev/null; then \
+		micromamba create -qy -p '$(CURDIR)/.tools/lua' -c conda-forge lua-language-server=$(LUA_VERSION) && touch $@; fi
+
+$(AGENTS): e2e/realagent/package.json | need-test
 	mkdir -p $(@D)
 	cp $< $(@D)/package.json
-	cd $(@D) && npm install --no-audit --no-fund --no-package-lock
+	cd $(@D) && npm install $(NPM_FLAGS)
 	touch $@
 
-need-tmux:
-	@command -v tmux >/dev/null || { \
-		echo 'crux needs tmux 3.2 or later: sudo apt install tmux, sudo dnf install tmux, or brew install tmux' >&2; exit 1; }
-
-need-luacheck:
-	@command -v luacheck >/dev/null || { \
-		echo 'the linter needs luacheck: sudo apt install lua-check, or brew install luacheck' >&2; exit 1; }
-
-need-test-programs:
-	@for program in cc ps python3 sqlite3 chromium node npm; do command -v $$program >/dev/null || { \
-		echo "the tests need $$program: on Debian, sudo apt install gcc procps python3 sqlite3 chromium nodejs npm" >&2; exit 1; }; done
+need-run:
+	@scripts/setup.sh run
+need-lint:
+	@scripts/setup.sh run lint
+need-test:
+	@scripts/setup.sh run lint test
