@@ -11,6 +11,7 @@ import (
 
 // The bridges are ACP agents that have no connector of their own.
 func TestACPBridges(t *testing.T) {
+	t.Parallel()
 	for bridge, k := range map[string]kind{"claude-agent-acp": {prepare: realagent.Claude}, "codex-acp": {prepare: realagent.Codex}} {
 		t.Run(bridge, func(t *testing.T) {
 			tm := newRealTeam(t, oneFake, k)

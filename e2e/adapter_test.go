@@ -6,12 +6,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
+	"crux/e2e/testprog"
 	"crux/pkg/types"
 )
 
@@ -32,9 +32,7 @@ func TestNineMethodsAndOneLineMakeAnAdapter(t *testing.T) {
 	}})
 	must(t, err)
 	tm.write(overlay, string(replacements))
-	if out, err := exec.Command("go", "build", "-overlay", overlay, "-o", built, "../cmd/crux").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, out)
-	}
+	must(t, testprog.Build(built, "crux/cmd/crux", "-overlay", overlay))
 
 	tm.succeeded(tm.start("", built, "up")(), "up")
 	equal(t, tm.ask("a", "two\nlines"), "TWO\nLINES")

@@ -83,6 +83,7 @@ func TestSupervisorKilledBetweenPasteAndTaking(t *testing.T) {
 }
 
 func TestTmuxOrMachineDies(t *testing.T) {
+	t.Parallel()
 	for _, machine := range []bool{false, true} {
 		t.Run(fmt.Sprint("machine=", machine), func(t *testing.T) {
 			tm := startTeam(t, "agents: {a: {plugin: fake}, b: {plugin: fake, restart: never}}")
@@ -171,6 +172,7 @@ func TestOneSupervisor(t *testing.T) {
 }
 
 func TestNoProcessIsLeftAndNoOtherTouched(t *testing.T) {
+	t.Parallel()
 	for _, way := range []string{"restart", "down", "down after a crash", "down with tmux stopped"} {
 		t.Run(way, func(t *testing.T) {
 			tm := startTeam(t, "agents: {a: {plugin: fake, args: [-stubborn]}}")

@@ -54,6 +54,7 @@ func TestSentWhileStartingOrBusy(t *testing.T) {
 }
 
 func TestTextArrivesIntact(t *testing.T) {
+	t.Parallel()
 	texts := []string{
 		"one\ntwo\n\n  four",
 		"ends like a prompt\n> ",

@@ -78,6 +78,7 @@ func TestAwkwardNames(t *testing.T) {
 }
 
 func TestNoLocale(t *testing.T) {
+	t.Parallel()
 	for _, locale := range []string{"C", ""} {
 		t.Run("LANG="+locale, func(t *testing.T) {
 			t.Parallel()

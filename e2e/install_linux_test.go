@@ -17,17 +17,14 @@ import (
 	"crux/pkg/types"
 )
 
-// asTheHarness has make use the flags of buildAndRun, whose packages are in Go's cache.
-// With a release's flags, every dependency would be compiled once more.
-const asTheHarness = "COMPILE=go build"
-
-// This is not parallel, as its compiling takes every core.
+// Under make, the release's packages are in Go's cache already, so this only links.
 func TestInstall(t *testing.T) {
+	t.Parallel()
 	fromClone, fromArchive := newTeam(t, installedTeam), newTeam(t, installedTeam)
 	clone := fromClone.cloneCheckout()
 	version := fromClone.shell(clone, "git rev-parse --short HEAD")
 	platform := "linux_" + runtime.GOARCH + ".tar.gz"
-	fromClone.shell(clone, `make install dist "$1" PACKAGES="$2"`, asTheHarness, platform)
+	fromClone.shell(clone, `make install dist PACKAGES="$1"`, platform)
 
 	archive := "crux_" + version + "_" + platform
 	equal(t, fromArchive.shell(clone, "cd dist && sha256sum -c SHA256SUMS"), archive+": OK")
@@ -60,7 +57,7 @@ func (tm *team) shell(dir, script string, args ...string) string {
 // cloneCheckout returns a shallow clone of the files as they are now, committed or not,
 // and lets Go build there from its caches alone.
 func (tm *team) cloneCheckout() string {
-	settings, err := exec.Command("go", "env", "-json", "GOCACHE", "GOMODCACHE", "GOFLAGS", "CGO_ENABLED", "CC").Output()
+	settings, err := exec.Command("go", "env", "-json", "GOCACHE", "GOMODCACHE", "GOFLAGS").Output()
 	must(tm, err)
 	must(tm, json.Unmarshal(settings, &tm.env))
 	tm.env["GOPROXY"] = "off"

@@ -21,8 +21,6 @@ var plainAPI = flag.Bool("plain", false, "intercept the real agents on their way
 // Each turn is held until the supervisor is dead, and then makes one more request.
 func TestRealAgentsTrafficIsRecorded(t *testing.T) {
 	t.Parallel()
-	realSlots <- struct{}{}
-	t.Cleanup(func() { <-realSlots })
 	model := map[bool]func() *mockapi.Server{false: mockapi.StartTLS, true: mockapi.Start}[*plainAPI]()
 	t.Cleanup(model.Close)
 	tm := realTeam{newTeam(t, `

@@ -11,11 +11,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
 	"testing"
+
+	"crux/e2e/testprog"
 )
 
 // The programs under test.
@@ -60,10 +61,14 @@ func runAsNobody(dir string) int {
 	return 0
 }
 
-// raceFlag has crux built with the race detector if these tests are.
-func raceFlag() string {
-	info, ok := debug.ReadBuildInfo()
-	return fmt.Sprint("-race=", ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}))
+// buildPrograms builds the programs that most tests need.
+func buildPrograms(dir string) error {
+	for _, pkg := range []string{"crux/cmd/crux", "crux/e2e/fakeagent", "crux/e2e/fakeacp"} {
+		if err := testprog.Build(filepath.Join(dir, filepath.Base(pkg)), pkg); err != nil {
+			return err
+		}
+	}
+	return testprog.BuildWithRace(raceBinary(), "crux/cmd/crux")
 }
 
 func buildAndRun(m *testing.M) int {
@@ -74,11 +79,9 @@ func buildAndRun(m *testing.M) int {
 	}
 	defer os.RemoveAll(dir)
 	cruxBinary, fakeBinary = filepath.Join(dir, "crux"), filepath.Join(dir, "fakeagent")
-	for _, args := range [][]string{{"build", raceFlag(), "-o", raceBinary(), "../cmd/crux"}, {"build", "-o", dir, "../cmd/crux", "./fakeagent", "./fakeacp"}} {
-		if out, err := exec.Command("go", args...).CombinedOutput(); err != nil {
-			fmt.Printf("go %v: %v\n%s", args, err, out)
-			return 1
-		}
+	if err := buildPrograms(dir); err != nil {
+		fmt.Println(err)
+		return 1
 	}
 	if _, err := exec.LookPath("tmux"); err != nil {
 		fmt.Println("these tests need tmux 3.2 or later on PATH")

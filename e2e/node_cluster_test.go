@@ -22,15 +22,13 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/nats-io/nkeys"
 
+	"crux/e2e/testprog"
 	"crux/internal/link"
 )
 
 var natsServer = sync.OnceValues(func() (string, error) {
 	program := filepath.Join(filepath.Dir(cruxBinary), "nats-server")
-	if out, err := exec.Command("go", "build", "-o", program, "github.com/nats-io/nats-server/v2").CombinedOutput(); err != nil {
-		return "", fmt.Errorf("build nats-server: %w\n%s", err, out)
-	}
-	return program, nil
+	return program, testprog.Build(program, "github.com/nats-io/nats-server/v2")
 })
 
 // cluster is three NATS servers as an operator would run them: with TLS, the default

@@ -5,9 +5,7 @@ package e2e
 import (
 	"crypto/rand"
 	"fmt"
-	"os"
 	"os/exec"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -31,15 +29,6 @@ type machine struct {
 	flags []string
 	// cut lets nothing pass until heal, and drop ends the connections that there are.
 	cut, heal, drop func()
-}
-
-// sites are the ways in which a hub and its nodes can be joined on this machine.
-func sites() map[string]func(testing.TB) site {
-	all := map[string]func(testing.TB) site{"loopback": onLoopback, "cluster": onCluster}
-	if runtime.GOOS == "linux" && os.Getuid() == 0 {
-		all["namespaces"] = inNamespaces
-	}
-	return all
 }
 
 func (s site) up() {

@@ -15,8 +15,6 @@ import (
 
 func TestClaudeOnANodeKeepsItsKeyThere(t *testing.T) {
 	t.Parallel()
-	realSlots <- struct{}{}
-	t.Cleanup(func() { <-realSlots })
 	model := mockapi.Start()
 	t.Cleanup(model.Close)
 	hub := newHub(t, "agents: {a: {plugin: claude, node: one, instructions: Work from afar.}}")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -31,37 +32,43 @@ agents:
   f: {plugin: fake, node: two, role: rest}
 `
 
-func TestNodesKeepThePromise(t *testing.T) {
+// These take the longest. As subtests they would start after all other tests, and end alone.
+func TestNodesOnLoopback(t *testing.T) { nodesKeepThePromise(t, onLoopback) }
+func TestNodesOnACluster(t *testing.T) { nodesKeepThePromise(t, onCluster) }
+
+func TestNodesInNamespaces(t *testing.T) {
+	if runtime.GOOS != "linux" || os.Getuid() != 0 {
+		t.Skip("only root on Linux can make network namespaces")
+	}
+	nodesKeepThePromise(t, inNamespaces)
+}
+
+func nodesKeepThePromise(t *testing.T, build func(testing.TB) site) {
 	t.Parallel()
-	for name, build := range sites() {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			s := build(t)
-			if !*thorough { // the race detector multiplies the cost of a message, and the nodes' other tests have it
-				s.program = cruxBinary
-			}
-			s.configure(trialTeam)
-			s.up()
-			tr := trial{s, s.newMachine("one"), s.newMachine("two")}
-			for _, scene := range []struct {
-				name string
-				play func()
-			}{
-				{"joining", tr.joining},
-				{"strangers", tr.strangers},
-				{"a partition", tr.partition},
-				{"a node is killed", tr.nodeKilled},
-				{"the hub is killed", tr.hubKilled},
-				{"a thousand messages", tr.thousandMessages},
-				{"a node is revoked", tr.revocation},
-				{"a node is replaced", tr.replacement},
-				{"the largest message", tr.largestMessage}, // last, as it makes each list of messages slow
-			} {
-				t.Log(time.Now().Format(time.TimeOnly), scene.name)
-				scene.play()
-				tr.clearLogs()
-			}
-		})
+	s := build(t)
+	if !*thorough { // the race detector multiplies the cost of a message, and the nodes' other tests have it
+		s.program = cruxBinary
+	}
+	s.configure(trialTeam)
+	s.up()
+	tr := trial{s, s.newMachine("one"), s.newMachine("two")}
+	for _, scene := range []struct {
+		name string
+		play func()
+	}{
+		{"joining", tr.joining},
+		{"strangers", tr.strangers},
+		{"a partition", tr.partition},
+		{"a node is killed", tr.nodeKilled},
+		{"the hub is killed", tr.hubKilled},
+		{"a thousand messages", tr.thousandMessages},
+		{"a node is revoked", tr.revocation},
+		{"a node is replaced", tr.replacement},
+		{"the largest message", tr.largestMessage}, // last, as it makes each list of messages slow
+	} {
+		t.Log(time.Now().Format(time.TimeOnly), scene.name)
+		scene.play()
+		tr.clearLogs()
 	}
 }
 

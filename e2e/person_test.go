@@ -14,6 +14,7 @@ import (
 const routed = "agents: {a: {plugin: fake}, b: {plugin: fake}}\nroutes: [{from: a, to: b}]"
 
 func TestDraftHoldsMessages(t *testing.T) {
+	t.Parallel()
 	for _, draft := range []string{"half typed", strings.Repeat("a draft that wraps ", 30)} {
 		t.Run(fmt.Sprint(len(draft)), func(t *testing.T) {
 			tm := startTeam(t, oneFake)
@@ -89,6 +90,7 @@ func TestPersonsTurnIsLoggedAndNotRouted(t *testing.T) {
 }
 
 func TestInterruptAndCorrect(t *testing.T) {
+	t.Parallel()
 	for name, interrupt := range map[string]func(*team){
 		"in the pane":  func(tm *team) { tm.keys("a", "C-c") },
 		"by a command": func(tm *team) { tm.crux("interrupt", "a") },

@@ -43,14 +43,9 @@ type realTeam struct {
 	model *mockapi.Server
 }
 
-// realSlots bounds the real teams that run at once, as an agent takes a core to start.
-var realSlots = make(chan struct{}, 3)
-
 func newRealTeam(t *testing.T, config string, members ...kind) realTeam {
 	t.Helper()
 	t.Parallel()
-	realSlots <- struct{}{}
-	t.Cleanup(func() { <-realSlots })
 	model := mockapi.Start()
 	t.Cleanup(model.Close)
 	tm := realTeam{newTeam(t, config), model}

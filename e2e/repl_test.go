@@ -10,6 +10,7 @@ import (
 
 // These programs are real, and know nothing of crux.
 func TestRealREPLs(t *testing.T) {
+	t.Parallel()
 	long := strings.Repeat("x", 10_000)
 	for binary, repl := range map[string]struct {
 		settings string

@@ -25,6 +25,7 @@ func cleanRun(messages int) *evidence {
 }
 
 func TestSoakJudge(t *testing.T) {
+	t.Parallel()
 	type change = func(e *evidence)
 	ends := func(n int, status types.Status) change { return func(e *evidence) { e.stored[n].Status = status } }
 	// A kill falls while the first three are open, and the hundredth is the next to be sent.
@@ -77,6 +78,7 @@ func TestSoakJudge(t *testing.T) {
 }
 
 func TestSoakSeesGrowth(t *testing.T) {
+	t.Parallel()
 	first := footprint{pid: 7, messages: longRun, goroutines: 20, descriptors: 10, heapKB: 1000, residentKB: 9000}
 	equal(t, first.within(first), true)
 	for name, grow := range map[string]func(*footprint){

@@ -264,17 +264,16 @@ func (tm *team) running(to, text string) string {
 	return id
 }
 
-// eventually is for what crux has no event for: screens, files and processes.
+// eventually is for what crux has no event for: screens, files and processes. Most
+// looks start a program, so it looks less often the longer it waits.
 func (tm *team) eventually(what string, holds func() bool) {
 	tm.Helper()
-	tick, deadline := time.NewTicker(20*time.Millisecond), time.After(patience)
-	defer tick.Stop()
-	for !holds() {
-		select {
-		case <-tick.C:
-		case <-deadline:
+	deadline := time.Now().Add(patience)
+	for pause := 10 * time.Millisecond; !holds(); pause = min(pause*5/4, 200*time.Millisecond) {
+		if time.Now().After(deadline) {
 			tm.Fatalf("gave up waiting for %s", what)
 		}
+		time.Sleep(pause)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 // Each tool answers a line with two of its own, in a habit of real programs.
 func TestToolsWithOtherHabits(t *testing.T) {
+	t.Parallel()
 	for name, tool := range map[string]struct{ settings, script string }{
 		"spinner": {`busy_pattern: 'thinking'`, `
 			while read -r -p '> ' line; do

@@ -16,6 +16,8 @@ import (
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
+
+	"crux/internal/browser"
 )
 
 // webPage is the page of a team's `crux web` in a Chromium of its own. An error on
@@ -42,11 +44,11 @@ func (tm *team) openWebPage(view string) *webPage {
 func (tm *team) newWebPage(program string) *webPage {
 	tm.Helper()
 	p := &webPage{TB: tm.TB, url: tm.startWebOf(program, "--port", "0").address}
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath("chromium"), chromedp.DisableGPU, chromedp.WSURLReadTimeout(patience),
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(browser.Find()), chromedp.DisableGPU, chromedp.WSURLReadTimeout(patience),
 		chromedp.Env("HOME="+tm.home, "XDG_CONFIG_HOME=", "XDG_CACHE_HOME="), chromedp.Flag("no-proxy-server", true),
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
-	browser, closeBrowser := chromedp.NewExecAllocator(context.Background(), options...)
-	tab, closeTab := chromedp.NewContext(browser)
+	allocator, closeBrowser := chromedp.NewExecAllocator(context.Background(), options...)
+	tab, closeTab := chromedp.NewContext(allocator)
 	p.tab = tab
 	console, heard := chromedp.Console(tab), make(chan struct{})
 	go func() {

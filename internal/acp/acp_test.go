@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"crux/e2e/testprog"
 	"crux/internal/proc"
 	"crux/internal/session"
 	"crux/pkg/types"
@@ -28,8 +28,8 @@ func TestMain(m *testing.M) {
 	}
 	defer os.RemoveAll(dir)
 	fake = filepath.Join(dir, "fakeacp")
-	if out, err := exec.Command("go", "build", "-o", fake, "crux/e2e/fakeacp").CombinedOutput(); err != nil {
-		panic(string(out))
+	if err := testprog.Build(fake, "crux/e2e/fakeacp"); err != nil {
+		panic(err)
 	}
 	m.Run()
 }

@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
 
+	"crux/e2e/testprog"
 	"crux/internal/catalog"
 	"crux/internal/connector"
 	"crux/internal/session"
@@ -110,8 +110,8 @@ func TestCloseAbortsATurnAndRunsSessionClose(t *testing.T) {
 
 func TestAnACPSessionThroughTheWorker(t *testing.T) {
 	agent := filepath.Join(t.TempDir(), "fakeacp")
-	if out, err := exec.Command("go", "build", "-o", agent, "crux/e2e/fakeacp").CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, out)
+	if err := testprog.Build(agent, "crux/e2e/fakeacp"); err != nil {
+		t.Fatal(err)
 	}
 	ownCache(t)
 	script, err := catalog.Find("acp", "")

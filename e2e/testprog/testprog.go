@@ -1,0 +1,52 @@
+// Package testprog builds the programs that tests run. Go's cache keeps each one,
+// so it is compiled and linked once however many tests and runs ask for it.
+package testprog
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+)
+
+// Build puts a package's program at path, without the race detector.
+func Build(path, pkg string, flags ...string) error {
+	var env []string
+	if raceFlags() != nil {
+		// The detector alone needs cgo. Without it, the packages are those that make has compiled.
+		env = []string{"CGO_ENABLED=0"}
+	}
+	return build(path, pkg, flags, env)
+}
+
+// BuildWithRace is Build with the race detector, if the calling test has it.
+func BuildWithRace(path, pkg string) error { return build(path, pkg, raceFlags(), nil) }
+
+// raceFlags returns the flags that the test was compiled with, or nil without the detector.
+func raceFlags() (flags []string) {
+	info, ok := debug.ReadBuildInfo()
+	if !ok || !slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		return nil
+	}
+	for _, setting := range info.Settings {
+		if setting.Key == "-race" || setting.Key == "-gcflags" {
+			flags = append(flags, setting.Key+"="+setting.Value)
+		}
+	}
+	return flags
+}
+
+func build(path, pkg string, flags, env []string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	// `go run` caches the linked program, which `go build` does not. -exec has it run `cp PROGRAM path`.
+	cmd := exec.Command("go", slices.Concat([]string{"run", "-exec", "cp"}, flags, []string{pkg, path})...)
+	cmd.Env = append(os.Environ(), env...)
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("build %s: %w\n%s", pkg, err, out)
+	}
+	return nil
+}
