@@ -143,3 +143,15 @@ func TestNodeTaskOutlastsKills(t *testing.T) {
 	equal(t, len(tm.far.prompts("tough")), 1)
 	equal(t, tm.landed(), 1)
 }
+
+func TestAReviewerOnANodeSeesTheCommit(t *testing.T) {
+	tm := startTaskNode(t, `
+agents: {dev: {plugin: worker, worktree: true}, critic: {plugin: worker, worktree: true, node: far}}
+review: critic`, "")
+	tm.far.reviews("seen", "grep -qx hub seen.txt && echo pass")
+	tm.taskTeam.addTask("seen", "put seen.txt hub")
+	tm.awaitTask("seen", store.TaskMerged)
+	equal(t, len(tm.far.log("seen.review")), 1)
+	tm.far.reviews("where", "basename $(pwd -P)")
+	equal(t, strings.TrimSpace(tm.ask("critic", "Do job:where")), "critic")
+}

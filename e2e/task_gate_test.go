@@ -81,6 +81,33 @@ tasks: {review_rounds: 2}`)
 	equal(t, tm.shell("echo *.txt"), "good.txt shared.txt title.txt vague.txt")
 }
 
+func TestAReviewerSeesTheCommitInItsFolderAfresh(t *testing.T) {
+	tm := startTasks(t, `
+agents: {dev: {plugin: worker, worktree: true, replicas: 2}, critic: {plugin: worker}}
+review: critic`)
+	tm.reviews("where", "pwd -P")
+	home := tm.ask("critic", "Do job:where")
+	tm.crux("pause", "critic")
+	for _, id := range []string{"one", "two"} {
+		tm.reviews(id, `echo $SESSION *.txt >> "`+tm.logs+`/seen"; touch scribble.txt; hold `+id+`; echo pass`)
+		tm.addTask(id, "put "+id+".txt "+id)
+		tm.awaitTask(id, store.TaskReview)
+	}
+	tm.refused(4, "critic needs a person", "wait", "--idle", "--no-input")
+	tm.crux("resume", "critic")
+	tm.awaitHeld("one")
+	equal(t, tm.shell("echo *.txt; git status --porcelain; git branch --show-current"), "shared.txt\nmain")
+	tm.killSupervisor()
+	tm.crux("up")
+	tm.crux("clean")
+	tm.open("one")
+	tm.open("two")
+	tm.awaitTask("one", store.TaskMerged)
+	equal(t, tm.awaitTask("two", store.TaskMerged).Reviewer, "critic")
+	equal(t, tm.shell(`cut -d' ' -f2- "$1/seen"; cut -d' ' -f1 "$1/seen" | uniq | grep -c .`, tm.logs), "one.txt shared.txt\nshared.txt two.txt\n2")
+	equal(t, tm.ask("critic", "Do job:where"), home)
+}
+
 func TestTaskIsReviewedByAnotherThanItsAuthor(t *testing.T) {
 	tm := startTasks(t, `
 agents:

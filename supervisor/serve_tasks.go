@@ -87,7 +87,9 @@ func (s *supervisor) sendCommits(ctx context.Context, node string, l *link.Link,
 	var repo *worktree.Repo
 	err, _ := s.submit(func() error {
 		entitled := slices.ContainsFunc(s.tasks.board.List(), func(t store.Task) bool {
-			return t.Progress.Node == node && t.Branch == want.Name && t.Base == want.Base
+			reviewer := s.find(t.Reviewer)
+			reviews := t.Status == store.TaskReview && reviewer != nil && reviewer.spec.Agent.Node == node && reviewer.spec.Agent.Worktree
+			return (t.Progress.Node == node || reviews) && t.Branch == want.Name && t.Base == want.Base
 		})
 		if want.Name == "" {
 			want.Base = s.tasks.board.Work.Base

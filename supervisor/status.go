@@ -128,7 +128,7 @@ func (s *supervisor) needed(id string) (found need) {
 			continue
 		}
 		backlog := s.router.Backlog(name)
-		if id == "" && backlog.Queued == 0 && backlog.Job == nil {
+		if id == "" && backlog.Queued == 0 && backlog.Job == nil && !s.tasks.board.AwaitsReviewer(name) {
 			continue
 		}
 		switch own := s.needOf(a, backlog); {

@@ -93,8 +93,19 @@ func (t *tasks) openRepo() (err error) {
 	return err
 }
 
-// workdir returns where in its worktree an agent runs.
+// workdir returns where an agent runs: in the checkout of a task that it reviews, in its
+// worktree, or where the team file says.
 func (t *tasks) workdir(member types.AgentConfig) (dir string, err error) {
+	if member.Reviewing && t.openRepo() == nil {
+		regex := t.s.config.Plugins[member.Plugin]
+		commandLine := slices.Concat([]string{regex.Binary}, regex.Args, member.Command, member.Args)
+		if dir, ok := t.repo.ReviewDir(member.Name, member.Workdir, commandLine); ok {
+			return dir, nil
+		}
+	}
+	if !member.Worktree {
+		return member.Workdir, nil
+	}
 	key := [2]string{member.Name, member.Workdir}
 	if t.dirs[key] == "" || t.s.find(member.Name) == nil { // `crux clean` may have come between
 		t.dirs[key], err = t.repo.Provide(context.Background(), member.Name, member.Workdir, t.board.Work)
@@ -107,11 +118,35 @@ func (t *tasks) advance() {
 	// While the team stops, its agents leave one by one; the next supervisor goes on.
 	if t.members = nil; !t.stale && !t.s.stopping {
 		t.board.Advance()
+		t.moveReviewers()
 	}
 	for _, a := range t.s.agents {
 		t.s.router.Reserve(a.spec.Agent.Name, t.board.Reserved(a.spec.Agent.Name))
 	}
 	t.members = nil
+}
+
+// moveReviewers restarts each agent whose review has begun or ended, in the folder for that.
+func (t *tasks) moveReviewers() {
+	for _, a := range t.s.agents {
+		review := t.board.InReviewFolder(a.spec.Agent.Name)
+		if review == a.review || a.leaving {
+			continue
+		}
+		if review == "" {
+			if a.status.Draft || a.status.State == types.StateBusy { // a person may be talking to it
+				continue
+			}
+			a.runner.Forget() // an agent resumes a conversation only in the folder where it began
+		}
+		a.review = review
+		team := t.s.roster.members(t.s.config)
+		if position := slices.IndexFunc(team, named(a.spec.Agent.Name)); position >= 0 {
+			if _, err := t.s.employ(team, position); err != nil {
+				t.s.notify(types.CauseOther, a.spec.Agent.Name, err.Error())
+			}
+		}
+	}
 }
 
 // follow runs after each commit. It starts the jobs that are due, and ends those that no longer are.
@@ -184,6 +219,7 @@ func (t *tasks) Members() []task.Member {
 			t.members = append(t.members, task.Member{
 				AgentConfig: a.spec.Agent, Plain: a.abilities.Plain, Load: backlog.Queued,
 				Idle: a.status.Obstacle == "" && backlog.Job == nil, Held: backlog.Hold != "" && !backlog.Reserved,
+				Parked: !backlog.Until.IsZero(),
 			})
 		}
 	}

@@ -23,6 +23,8 @@ type agent struct {
 	since       time.Time
 	parkedUntil time.Time
 	leaving     bool
+	// review is the task in whose checkout its spec has it run, if any.
+	review string
 	// used is the last reading of its conversation.
 	used types.Usage
 }
@@ -120,7 +122,9 @@ func (s *supervisor) employ(team []types.AgentConfig, position int) (*agent, err
 
 // equip gives an agent a spec. What one on a node can do, only its node knows.
 func (s *supervisor) equip(a *agent, spec runner.Spec) {
-	if a.spec = spec; spec.Agent.Node == "" {
+	a.spec = spec
+	a.review = s.tasks.board.InReviewFolder(spec.Agent.Name)
+	if spec.Agent.Node == "" {
 		_, plain := s.config.Plugins[spec.Agent.Plugin]
 		a.abilities = runner.Abilities{Capabilities: spec.Plugin.Capabilities(), Plain: plain}
 	}
@@ -131,7 +135,8 @@ var starting = runner.Status{State: types.StateStarting, Obstacle: "the agent is
 func (s *supervisor) specOf(team []types.AgentConfig, position int) (runner.Spec, error) {
 	member := team[position]
 	plugin, err := pluginloader.ForMember(member.Plugin, s.config.Plugins)
-	if err == nil && member.Worktree && member.Node == "" {
+	member.Reviewing = s.tasks.board.InReviewFolder(member.Name) != ""
+	if err == nil && member.Node == "" {
 		member.Workdir, err = s.tasks.workdir(member)
 	}
 	spec := runner.NewSpec(member, plugin, s.config.Plugins[member.Plugin], s.host.Project, s.tokens.of(member.Name))

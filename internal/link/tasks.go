@@ -10,6 +10,8 @@ var (
 	Work = Call[Step, Worked]{Name: "task-work"}
 	// Taken tells a node that the hub has what Work returned.
 	Taken = Call[Branch, struct{}]{Name: "task-taken"}
+	// Review has a node check out a Step's Head for its Agent, and say where.
+	Review = Call[Step, string]{Name: "task-review"}
 	// Diff asks for what an agent has committed. It is nil if the hub knows better.
 	Diff = Call[Branch, *[]byte]{Name: "task-diff"}
 )

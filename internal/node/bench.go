@@ -25,6 +25,7 @@ type bench struct {
 func (b bench) serve() {
 	link.Work.Handle(b.link, b.work)
 	link.Taken.Handle(b.link, b.taken)
+	link.Review.Handle(b.link, b.review)
 	link.Diff.Handle(b.link, b.diff)
 }
 
@@ -92,6 +93,17 @@ func take(ctx context.Context, repo *worktree.Repo, step link.Step, theirs strin
 		return nil, err
 	}
 	return conflicts, repo.Prune(ctx, step.Name)
+}
+
+func (b bench) review(ctx context.Context, step link.Step) (string, error) {
+	if err := checkBranch(step.Branch); err != nil {
+		return "", err
+	}
+	repo, sent, err := b.fetch(ctx, step.Branch)
+	if err != nil {
+		return "", err
+	}
+	return repo.CheckOutForReview(ctx, step.Agent, step.Name, step.Head, b.rules(sent.Base))
 }
 
 func (b bench) open(ctx context.Context, branch link.Branch) (*worktree.Repo, error) {

@@ -30,6 +30,9 @@ func (n *node) serveTasks(l *link.Link) {
 // worktree is made apart from it: the hub may have a whole history to send.
 func (n *node) workdir(member types.AgentConfig) (string, error) {
 	a := n.agents[member.Name]
+	if dir, ok := worktree.ReviewDirOnNode(n.project, member.Name, member.Workdir); ok && member.Reviewing {
+		return dir, nil
+	}
 	if dir, ok := worktree.Provided(n.project, member.Name, member.Workdir); ok {
 		return dir, nil
 	}

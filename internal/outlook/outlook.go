@@ -77,7 +77,8 @@ func (v View) need(t store.Task, needs map[string]string) string {
 	if t.Status == store.TaskWorking {
 		return v.needOfAll(t.Agent, held)
 	}
-	return ""
+	others := View{Agents: slices.DeleteFunc(slices.Clone(v.Agents), func(agent api.Agent) bool { return agent.Name == t.Agent })}
+	return others.needOfAll(t.Reviewer, held)
 }
 
 func (v View) needToStart(t store.Task, needs map[string]string) string {

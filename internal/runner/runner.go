@@ -60,7 +60,7 @@ type Spec struct {
 
 // NewSpec returns the part of a Spec that depends on the machine. regex is the plugin's, if it is one.
 func NewSpec(agent types.AgentConfig, plugin pluginloader.Plugin, regex generic.Spec, p project.Project, token string) Spec {
-	if agent.Worktree { // with these, its git would work on the user's checkout
+	if agent.Worktree || agent.Reviewing { // with these, its git would work on the user's checkout
 		agent.Unset = slices.Concat(agent.Unset, []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"})
 	}
 	return Spec{

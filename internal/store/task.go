@@ -14,6 +14,8 @@ type Task struct {
 	To    string   `json:"to"`
 	After []string `json:"after"`
 	Agent string   `json:"agent"`
+	// Reviewer is who has or had its review, or the address for which that waits.
+	Reviewer string `json:"reviewer"`
 	// Branch is "" until the task starts, and Commit until it is merged into Base.
 	Branch string     `json:"branch"`
 	Base   string     `json:"base"`
@@ -85,6 +87,11 @@ type Progress struct {
 	Reminded bool   `json:",omitempty"`
 	// Vouched says that a person has asked for the merge.
 	Vouched bool `json:",omitempty"`
+	// ReviewNode has its reviewer. FreshReview says that the reviewer was given a new
+	// conversation, and Objections are what the last review asked for.
+	ReviewNode  string `json:",omitempty"`
+	FreshReview bool   `json:",omitempty"`
+	Objections  string `json:",omitempty"`
 	// Head is the commit that passed the gates, and Landing what it becomes on the base.
 	Head    string `json:",omitempty"`
 	Landing string `json:",omitempty"`

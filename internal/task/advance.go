@@ -29,6 +29,12 @@ func (b *Board) advanceEach() {
 			b.awaitReview(t)
 		}
 	}
+	// A review goes before its reviewer's next task, as it frees the author too.
+	for _, t := range slices.Clone(b.open) {
+		if t.Progress.Step == reviewQueued {
+			b.assignReview(t)
+		}
+	}
 	// Work that has begun goes first, as its branch only falls further behind.
 	for _, begun := range []bool{true, false} {
 		for _, t := range slices.Clone(b.open) {
@@ -57,7 +63,8 @@ func (b *Board) assign(t *store.Task) {
 			b.fail(t, "no agent with a worktree has the address "+t.To+" any more")
 			return
 		}
-		if at := slices.IndexFunc(takers, func(m Member) bool { return m.Idle && !m.Held && m.Load == 0 && b.Held(m.Name) == nil }); at >= 0 {
+		free := func(m Member) bool { return m.free() && b.Held(m.Name) == nil && b.reviewBy(m.Name) == nil }
+		if at := slices.IndexFunc(takers, free); at >= 0 {
 			b.begin(t, takers[at])
 			return
 		}
@@ -100,7 +107,7 @@ func (b *Board) begin(t *store.Task, taker Member) {
 const settingUp = "its worktree is being set up"
 
 // brief tells an agent what is next. It waits for a person's turn or draft, which
-// a new conversation would cut off.
+// a new conversation would cut off, and for the end of a review.
 func (b *Board) brief(t *store.Task) {
 	p := &t.Progress
 	agent, isMember := b.member(t.Agent)
@@ -108,7 +115,7 @@ func (b *Board) brief(t *store.Task) {
 	case !isMember || agent.Node != p.Node: // then the worktree is on another machine
 		b.move(t, queued, store.TaskWaiting, "")
 		return
-	case !p.Knows && !agent.KeepContext && !agent.Idle:
+	case b.reviewBy(t.Agent) != nil, !p.Knows && !agent.KeepContext && !agent.Idle:
 		return
 	case !p.Knows && !agent.KeepContext:
 		b.team.Forget(t.Agent)
@@ -164,63 +171,6 @@ func (b *Board) awaitTurn(t *store.Task) {
 		p.Word = wordNone
 	}
 	b.move(t, checking, store.TaskChecking, "")
-}
-
-// reviewers returns who may review a task, the least busy first.
-func (b *Board) reviewers(t *store.Task) (names []string) {
-	members := slices.Clone(b.team.Members())
-	load := func(m Member) int {
-		if m.Idle && !m.Held {
-			return m.Load
-		}
-		return m.Load + 1
-	}
-	slices.SortStableFunc(members, func(x, y Member) int { return cmp.Compare(load(x), load(y)) })
-	for _, m := range members {
-		if m.Name != t.Agent && (m.Name == b.Work.Review || m.Role == b.Work.Review) {
-			names = append(names, m.Name)
-		}
-	}
-	return names
-}
-
-func (b *Board) askReview(t *store.Task, diff string) {
-	reviewers := b.reviewers(t)
-	if len(reviewers) == 0 {
-		b.askPerson(t, "nobody but its author has the address "+b.Work.Review+" to review it"+goOn(t))
-		return
-	}
-	// The role's queue can hand a review over, but would also give it to the author.
-	to := b.Work.Review
-	if author, _ := b.member(t.Agent); author.Role == to || author.Name == to {
-		to = reviewers[0]
-	}
-	reviewer, _ := b.member(reviewers[0])
-	if b.send(t, to, reviewFor(t, reviewer, diff)) {
-		t.Rounds++
-		b.move(t, inReview, store.TaskReview, "")
-	}
-}
-
-func (b *Board) awaitReview(t *store.Task) {
-	m, ended := b.team.Ended(t.Progress.Message)
-	if !ended {
-		return
-	}
-	notes := clip.Text(strings.TrimSpace(t.Progress.Note+"\n"+m.Reply), maxNote)
-	switch verdict := cmp.Or(t.Progress.Word, verdictOf(m.Reply)); {
-	case m.Status != types.StatusDone:
-		b.askPerson(t, fmt.Sprintf("its review %s ended as %s%s%s", m.ID, m.Status, goOn(t), quoting("The cause", m.Error)))
-	case verdict == wordPass:
-		b.pass(t)
-	case verdict == "":
-		b.askPerson(t, m.Agent+" gave no verdict"+goOn(t)+quoting("It said", notes))
-	case t.Rounds >= b.Work.Rounds:
-		b.askPerson(t, fmt.Sprintf("%s still asks for changes after %d reviews%s%s", m.Agent, t.Rounds, goOn(t), quoting("It said", notes)))
-	default:
-		t.Progress.Next = fmt.Sprintf("crux adds: your teammate %q has reviewed this, and asks for changes:\n%s", m.Agent, notes)
-		b.move(t, briefing, store.TaskWorking, "")
-	}
 }
 
 const inQueue = "in the merge queue"

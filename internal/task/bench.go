@@ -14,10 +14,16 @@ type bench interface {
 	Seal(ctx context.Context, agent, branch, message string, work config.Work) (worktree.Sealed, error)
 	// Check runs the gates on what Seal has returned last.
 	Check(ctx context.Context, agent string, work config.Work) (*worktree.Failure, error)
+	CheckOutForReview(ctx context.Context, reviewer, branch, commit string, work config.Work) (dir string, err error)
 }
 
-// Node names the machine with the worktree of the job's task; "" is this one.
-func (j Job) Node() string { return j.task.Progress.Node }
+// Node names the machine with the job's worktree; "" is this one.
+func (j Job) Node() string {
+	if j.task.Progress.Step == checkingOut {
+		return j.task.Progress.ReviewNode
+	}
+	return j.task.Progress.Node
+}
 
 func (j Job) bench(repo *worktree.Repo, peer Peer, meanwhile func(Result)) bench {
 	if j.Node() == "" {

@@ -17,14 +17,16 @@ import (
 
 // The steps. A task with none has ended, or waits for a person.
 const (
-	queued    = "queued"    // for the tasks before it, and for its agent
-	preparing = "preparing" // the worktree
-	briefing  = "briefing"  // waits to tell the agent what is next
-	inTurn    = "turn"
-	checking  = "checking"
-	inReview  = "review"
-	trying    = "trying" // the merge, with its gates
-	landing   = "landing"
+	queued       = "queued"    // for the tasks before it, and for its agent
+	preparing    = "preparing" // the worktree
+	briefing     = "briefing"  // waits to tell the agent what is next
+	inTurn       = "turn"
+	checking     = "checking"
+	reviewQueued = "review queued" // for a reviewer who is free
+	checkingOut  = "checking out"  // the commit, for that reviewer
+	inReview     = "review"
+	trying       = "trying" // the merge, with its gates
+	landing      = "landing"
 )
 
 // Team is the router and the agents, as the rules see them. All that it is told
@@ -51,10 +53,12 @@ type Member struct {
 	// Plain says that it is a regex plugin's, which may be no model at all.
 	Plain bool
 	// Idle says that it is in no turn, and Load counts what waits for it. Held says
-	// that it would get no message.
-	Idle, Held bool
-	Load       int
+	// that it would get no message, and Parked that a usage limit is why.
+	Idle, Held, Parked bool
+	Load               int
 }
+
+func (m Member) free() bool { return m.Idle && !m.Held && m.Load == 0 }
 
 // Board holds a team's tasks, for one goroutine.
 type Board struct {

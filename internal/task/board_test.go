@@ -186,13 +186,108 @@ func TestAnAgentWithToolsHasToReport(t *testing.T) {
 		if p.settle(); want != "working" {
 			p.answers("x", "a", "rename it", "renamed")
 		}
-		p.did("x", checking, Result{diff: "+line"})
+		p.did("x", checking, Result{})
+		p.did("x", checkingOut, Result{diff: "+line"})
 		if _, err := p.Report("a", types.Message{}, api.TaskReport{Word: wordPass}); err == nil {
 			t.Fatal("the author passed its own work")
 		}
 		p.answers("x", "b", "+line", "rename it\n**changes**")
 		p.are(want)
 	}
+}
+
+// underReview brings x and y as far as their review by the role critic, which has these members.
+func underReview(t *testing.T, critics ...string) *play {
+	p := newPlay(t, config.Work{Review: "critic", Rounds: 3}, planned("x"), planned("y"))
+	for _, name := range critics {
+		p.members = append(p.members, Member{AgentConfig: types.AgentConfig{Name: name, Role: "critic"}, Idle: true})
+	}
+	for i, id := range []string{"x", "y"} {
+		p.did(id, preparing, Result{})
+		p.answers(id, p.members[i].Name, "do "+id, "done")
+		p.did(id, checking, Result{})
+	}
+	p.forgot = nil
+	return p
+}
+
+func (p *play) reviewsInFolder(agent, want string) {
+	p.Helper()
+	if got := p.InReviewFolder(agent); got != want {
+		p.Fatalf("%s is in the folder of %q, want %q", agent, got, want)
+	}
+}
+
+func TestAReviewerHasOneReviewAtATimeEachAfresh(t *testing.T) {
+	p := underReview(t, "c")
+	if len(p.Jobs()) != 1 || !p.AwaitsReviewer("c") {
+		t.Fatalf("one reviewer has the jobs %+v", p.Jobs())
+	}
+	p.members[2].Idle = false // a person has begun to type
+	p.did("x", checkingOut, Result{})
+	p.reviewsInFolder("c", "")
+	p.members[2].Idle = true
+	p.settle()
+	p.did("x", checkingOut, Result{dir: "/review"})
+	p.reviewsInFolder("c", "x")
+	p.answers("x", "c", "checked out in /review", "changes: rename it")
+	p.reviewsInFolder("c", "")
+
+	p.did("y", checkingOut, Result{})
+	p.answers("x", "a", "rename it", "done")
+	p.did("x", checking, Result{})
+	p.answers("y", "c", "do y", "pass")
+	p.did("x", checkingOut, Result{})
+	p.answers("x", "c", "rename it", "pass")
+	p.are("passed! passed!")
+	if !slices.Equal(p.forgot, []string{"c", "c", "c"}) {
+		t.Fatalf("new conversations for %v", p.forgot)
+	}
+}
+
+func TestAReviewLeavesAParkedReviewer(t *testing.T) {
+	p := underReview(t, "c", "d")
+	p.did("x", checkingOut, Result{})
+	p.did("y", checkingOut, Result{})
+	p.members[2].Held, p.members[2].Parked = true, true
+	p.settle()
+	p.reviewsInFolder("c", "x")
+	p.answers("y", "d", "do y", "pass")
+	p.did("x", checkingOut, Result{})
+	p.answers("x", "d", "do x", "pass")
+	if rounds := p.byID["x"].Rounds; rounds != 1 {
+		t.Fatalf("%d reviews are counted", rounds)
+	}
+}
+
+func TestAReviewerWhoLeadsKeepsItsConversation(t *testing.T) {
+	p := underReview(t, "c")
+	p.byID["y"].From = "c"
+	p.did("x", checkingOut, Result{dir: "/review"})
+	p.reviewsInFolder("c", "")
+	p.answers("x", "c", "checked out in /review", "pass")
+	if len(p.forgot) > 0 {
+		t.Fatalf("new conversations for %v", p.forgot)
+	}
+}
+
+func TestTwoAuthorsReviewEachOther(t *testing.T) {
+	p := newPlay(t, config.Work{Review: "dev", Rounds: 3}, planned("x"), planned("y"))
+	p.did("x", preparing, Result{})
+	p.did("y", preparing, Result{})
+	p.answers("x", "a", "do x", "done")
+	p.did("x", checking, Result{})
+	if len(p.Jobs()) > 0 {
+		t.Fatal("b is to review in the middle of its own task")
+	}
+	p.answers("y", "b", "do y", "done")
+	p.did("y", checking, Result{})
+	p.did("x", checkingOut, Result{})
+	p.did("y", checkingOut, Result{})
+	p.answers("x", "b", "do x", "changes: rename it")
+	p.answers("y", "a", "do y", "pass")
+	// The review has cost a the conversation of its own task.
+	p.answers("x", "a", "do x\ncrux adds: work on this has begun", "done")
 }
 
 func TestVerdictOf(t *testing.T) {

@@ -23,6 +23,8 @@ type Job struct {
 	Place string
 	task  store.Task
 	work  config.Work
+	// diffOnly says that the reviewer's machine gets none of the repository.
+	diffOnly bool
 }
 
 // Same reports whether two jobs are one step of one task.
@@ -39,7 +41,8 @@ type Result struct {
 	empty        bool
 	conflicts    []string
 	failure      *worktree.Failure
-	diff         string
+	// diff is the change to review, and dir where its commit is checked out, if it is.
+	diff, dir string
 	// waits is set if the job is not over: to why it stands still, or to "" as it goes on.
 	waits *string
 }
@@ -53,6 +56,10 @@ func (b *Board) Jobs() (jobs []Job) {
 		switch job.work.Base = t.Base; t.Progress.Step {
 		case preparing, checking:
 			job.Place = "agent " + t.Agent
+		case checkingOut:
+			reviewer, _ := b.member(t.Reviewer)
+			job.Place = "review " + t.Reviewer
+			job.diffOnly = reviewer.Node != "" && !reviewer.Worktree
 		case trying:
 			job.Place = "merge"
 		case landing:
@@ -74,6 +81,11 @@ func (j Job) Do(ctx context.Context, repo *worktree.Repo, peer Peer, meanwhile f
 		r.conflicts, r.err = bench.Begin(ctx, t.Agent, t.Branch, t.Progress.Update, j.work)
 	case checking:
 		r.err = j.check(ctx, repo, bench, &r)
+	case checkingOut:
+		r.diff, r.err = repo.DiffCommit(ctx, t.Base, t.Progress.Head)
+		if r.err == nil && !j.diffOnly {
+			r.dir, r.err = bench.CheckOutForReview(ctx, t.Reviewer, t.Branch, t.Progress.Head, j.work)
+		}
 	case trying:
 		r.err = j.try(ctx, repo, &r)
 	case landing:
@@ -102,9 +114,7 @@ func (j Job) check(ctx context.Context, repo *worktree.Repo, bench bench, r *Res
 	if r.head, r.empty, r.conflicts = sealed.Head, sealed.Empty, sealed.Conflicts; err != nil || r.empty || len(r.conflicts) > 0 || t.Progress.Word != wordDone {
 		return err
 	}
-	if r.failure, err = bench.Check(ctx, t.Agent, j.work); err == nil && r.failure == nil && j.work.Review != "" {
-		r.diff, err = repo.Diff(ctx, t.Base, t.Branch)
-	}
+	r.failure, err = bench.Check(ctx, t.Agent, j.work)
 	return err
 }
 
@@ -151,6 +161,8 @@ func (b *Board) Apply(r Result, mask func(string) string) {
 		b.prepared(t, r.conflicts)
 	case step == checking:
 		b.checked(t, r)
+	case step == checkingOut:
+		b.askReview(t, r.dir, r.diff)
 	case len(r.conflicts) > 0:
 		b.sendBack(t, queued, "it conflicts with "+t.Base+" in "+strings.Join(r.conflicts, ", "))
 	case r.failure != nil:
@@ -189,7 +201,7 @@ func (b *Board) checked(t *store.Task, r Result) {
 	case r.failure != nil:
 		b.sendBack(t, briefing, fmt.Sprintf("the gate %q failed:\n%s", r.failure.Gate, r.failure.Output))
 	case b.Work.Review != "" && !t.Progress.Vouched:
-		b.askReview(t, r.diff)
+		b.queueReview(t)
 	default:
 		b.pass(t)
 	}

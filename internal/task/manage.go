@@ -201,7 +201,7 @@ func (b *Board) Report(agent string, current types.Message, report api.TaskRepor
 		}
 	case wordPass, wordChanges:
 		at := slices.IndexFunc(b.open, func(t *store.Task) bool {
-			return t.Progress.Step == inReview && t.Thread == current.Thread && t.Agent != agent && slices.Contains(b.reviewers(t), agent)
+			return t.Progress.Step == inReview && t.Thread == current.Thread && b.mayReview(agent, t)
 		})
 		if at < 0 {
 			return nil, fmt.Errorf("%s is not reviewing a task; for a task of your own, report done or needs_input", agent)

@@ -41,23 +41,40 @@ func (r *remote) Check(ctx context.Context, agent string, work config.Work) (*wo
 	return r.repo.CheckCommit(ctx, agent, r.sealed.Head, work)
 }
 
-// work repeats a step until neither the link nor a person's commit has come between.
+func (r *remote) CheckOutForReview(ctx context.Context, reviewer, branch, commit string, work config.Work) (dir string, err error) {
+	step := link.Step{Branch: link.Branch{Base: work.Base, Name: branch, Head: commit}, Agent: reviewer}
+	err = r.repeat(ctx, func(l *link.Link) (err error) {
+		dir, err = link.Review.Do(ctx, l, step)
+		return err
+	})
+	return dir, err
+}
+
 func (r *remote) work(ctx context.Context, step link.Step) (conflicts []string, err error) {
+	err = r.repeat(ctx, func(l *link.Link) (err error) {
+		conflicts, err = r.once(ctx, l, step)
+		return err
+	})
+	return conflicts, err
+}
+
+// repeat takes a step until neither the link nor a person's commit has come between.
+func (r *remote) repeat(ctx context.Context, step func(*link.Link) error) error {
 	if r.peer == nil {
-		return nil, errors.New("its worktree is on a node, and the team has no hub any more; retry the task")
+		return errors.New("its worktree is on a node, and the team has no hub any more; retry the task")
 	}
 	for {
 		l, err := r.peer.Link()
 		if err != nil {
 			r.waits("it waits, as " + err.Error())
 			if l, err = r.peer.Await(ctx); err != nil {
-				return nil, err
+				return err
 			}
 			r.waits("")
 		}
-		conflicts, err = r.once(ctx, l, step)
+		err = step(l)
 		if !errors.Is(err, link.ErrDown) && !errors.Is(err, worktree.ErrMoved) || !link.Rest(ctx) {
-			return conflicts, err
+			return err
 		}
 	}
 }

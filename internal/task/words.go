@@ -66,10 +66,16 @@ func oneLine(text string) string {
 	return clip.Text(text, start) + strings.ToValidUTF8(text[len(text)-end:], "")
 }
 
-func reviewFor(t *store.Task, reviewer Member, diff string) string {
+func reviewFor(t *store.Task, reviewer Member, dir, diff string) string {
 	how := "Change nothing. End your answer with a line that holds only your verdict, the word pass or the word changes; above it, say what must change."
 	if !reviewer.Plain {
 		how += " If you have crux's tool report_task, give the verdict there too."
+	}
+	if dir != "" {
+		how += "\nIts commit is checked out in " + dir
+	}
+	if t.Progress.Objections != "" {
+		how += "\nThe last review asked for changes, which its author has since worked on:\n" + t.Progress.Objections
 	}
 	if len(diff) > maxDiff {
 		diff = clip.Text(diff, maxDiff) + fmt.Sprintf("\n`git diff %s...%s` shows all of it.", t.Base, t.Branch)

@@ -60,7 +60,7 @@ func (r *Repo) Leftovers(ctx context.Context, ask func() (Use, error)) (all []Le
 	for _, name := range slices.Sorted(maps.Keys(names)) {
 		left := Leftover{Kind: worktreeKind, Name: r.place(name)}
 		switch {
-		case among(use.Agents, strings.TrimPrefix(name, checkTree)):
+		case among(use.Agents, strings.TrimPrefix(strings.TrimPrefix(name, checkTree), reviewTree)):
 			left.InUse, left.Reason = true, "its agent is running"
 		case use.Unknown:
 			left.InUse, left.Reason = true, "the team runs without its supervisor; `crux down` stops it"

@@ -12,6 +12,11 @@ func (r *Repo) Diff(ctx context.Context, base, branch string) (string, error) {
 	if err != nil || head == "" {
 		return "", err
 	}
+	return r.DiffCommit(ctx, base, head)
+}
+
+// DiffCommit shows what head has changed since it left base.
+func (r *Repo) DiffCommit(ctx context.Context, base, head string) (string, error) {
 	tip, err := r.baseTip(ctx, base)
 	if err != nil {
 		return "", err

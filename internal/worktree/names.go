@@ -23,10 +23,14 @@ const (
 	mergeTree, listLock, fetchLock = "_merge", "_list", "_fetch"
 	// checkTree starts the name of the worktree for the gates of an agent on a node.
 	checkTree = "_check."
+	// reviewTree starts the name of the worktree in which an agent reviews.
+	reviewTree = "_review."
 )
 
-// disposable reports a worktree in which nobody works.
-func disposable(name string) bool { return name == mergeTree || strings.HasPrefix(name, checkTree) }
+// disposable reports a worktree that holds nobody's work.
+func disposable(name string) bool {
+	return name == mergeTree || strings.HasPrefix(name, checkTree) || strings.HasPrefix(name, reviewTree)
+}
 
 // IsBranch reports a name of the kind that Branch gives.
 func IsBranch(name string) bool {

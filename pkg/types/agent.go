@@ -40,6 +40,8 @@ type AgentConfig struct {
 	// Worktree gives the agent a git worktree of its own. KeepContext lets it start
 	// a task in the conversation that it has.
 	Worktree, KeepContext bool
+	// Reviewing is set by crux while the agent is to run in the checkout of a task that it reviews.
+	Reviewing bool
 	// Intercept records the agent's API traffic. InterceptDomains and InterceptPattern,
 	// where set, replace its connector's choice of hosts and of URLs.
 	Intercept        bool

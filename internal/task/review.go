@@ -1,0 +1,150 @@
+package task
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"crux/internal/clip"
+	"crux/internal/store"
+	"crux/pkg/types"
+)
+
+// A review takes three steps. The task waits for a reviewer who is free, its commit is
+// checked out for that one, and the reviewer is asked. One reviewer has one review at a time.
+
+// reviewers returns who may review a task.
+func (b *Board) reviewers(t *store.Task) []Member {
+	return slices.DeleteFunc(slices.Clone(b.team.Members()), func(m Member) bool {
+		return m.Name == t.Agent || m.Name != b.Work.Review && m.Role != b.Work.Review
+	})
+}
+
+// reviewBy returns the task that an agent reviews or is about to, or nil.
+func (b *Board) reviewBy(agent string) *store.Task {
+	for _, t := range b.open {
+		if t.Reviewer == agent && (t.Progress.Step == checkingOut || t.Progress.Step == inReview) {
+			return t
+		}
+	}
+	return nil
+}
+
+// InReviewFolder returns the id of the task for whose review an agent is to run in the
+// checkout of its commit, or "".
+func (b *Board) InReviewFolder(agent string) string {
+	if t := b.reviewBy(agent); t != nil && t.Progress.Step == inReview && t.Progress.FreshReview {
+		return t.ID
+	}
+	return ""
+}
+
+// AwaitsReviewer reports that some task waits for a review which this agent could give.
+func (b *Board) AwaitsReviewer(agent string) bool {
+	return slices.ContainsFunc(b.open, func(t *store.Task) bool {
+		return t.Progress.Step == reviewQueued && b.mayReview(agent, t)
+	})
+}
+
+func (b *Board) mayReview(agent string, t *store.Task) bool {
+	return slices.ContainsFunc(b.reviewers(t), func(m Member) bool { return m.Name == agent })
+}
+
+// betweenTurns reports an agent whose conversation may end now.
+func (b *Board) betweenTurns(m Member) bool {
+	own := b.Held(m.Name)
+	return m.free() && (own == nil || own.Progress.Step != inTurn)
+}
+
+func (b *Board) freeReviewer(t *store.Task) (Member, bool) {
+	for _, m := range b.reviewers(t) {
+		if b.betweenTurns(m) && b.reviewBy(m.Name) == nil {
+			return m, true
+		}
+	}
+	return Member{}, false
+}
+
+func (b *Board) queueReview(t *store.Task) {
+	t.Reviewer = b.Work.Review
+	b.move(t, reviewQueued, store.TaskReview, "waits for a free "+b.Work.Review)
+}
+
+func (b *Board) assignReview(t *store.Task) {
+	reviewer, isFree := b.freeReviewer(t)
+	switch {
+	case b.Work.Review == "": // a reload has taken it out
+		b.pass(t)
+	case len(b.reviewers(t)) == 0:
+		b.askPerson(t, "nobody but its author has the address "+b.Work.Review+" to review it"+goOn(t))
+	case isFree:
+		t.Reviewer = reviewer.Name
+		t.Progress.ReviewNode = reviewer.Node
+		b.move(t, checkingOut, store.TaskReview, "")
+	}
+}
+
+// askReview follows the checkout, in dir, of the commit that passed the gates.
+func (b *Board) askReview(t *store.Task, dir, diff string) {
+	reviewer, isMember := b.member(t.Reviewer)
+	if !isMember || reviewer.Node != t.Progress.ReviewNode || !b.betweenTurns(reviewer) {
+		b.queueReview(t)
+		return
+	}
+	if !b.send(t, reviewer.Name, reviewFor(t, reviewer, dir, diff)) {
+		return
+	}
+	t.Progress.FreshReview = !reviewer.KeepContext && !b.leads(reviewer.Name)
+	if t.Progress.FreshReview {
+		b.team.Forget(reviewer.Name)
+		if own := b.latest[reviewer.Name]; own != nil {
+			own.Progress.Knows = false
+			b.team.Keep(own)
+		}
+	}
+	t.Rounds++
+	b.move(t, inReview, store.TaskReview, "")
+}
+
+// leads reports an agent with tasks of its own under way, whose conversation holds the plan.
+func (b *Board) leads(agent string) bool {
+	return slices.ContainsFunc(b.tasks, func(t *store.Task) bool { return t.From == agent && !t.Status.Ended() })
+}
+
+func (b *Board) awaitReview(t *store.Task) {
+	m, ended := b.team.Ended(t.Progress.Message)
+	if !ended {
+		b.handOverReview(t)
+		return
+	}
+	notes := clip.Text(strings.TrimSpace(t.Progress.Note+"\n"+m.Reply), maxNote)
+	switch verdict := cmp.Or(t.Progress.Word, verdictOf(m.Reply)); {
+	case m.Status != types.StatusDone:
+		b.askPerson(t, fmt.Sprintf("its review %s ended as %s%s%s", m.ID, m.Status, goOn(t), quoting("The cause", m.Error)))
+	case verdict == wordPass:
+		t.Progress.Objections = ""
+		b.pass(t)
+	case verdict == "":
+		b.askPerson(t, m.Agent+" gave no verdict"+goOn(t)+quoting("It said", notes))
+	case t.Rounds >= b.Work.Rounds:
+		b.askPerson(t, fmt.Sprintf("%s still asks for changes after %d reviews%s%s", m.Agent, t.Rounds, goOn(t), quoting("It said", notes)))
+	default:
+		t.Progress.Objections = notes
+		t.Progress.Next = fmt.Sprintf("crux adds: your teammate %q has reviewed this, and asks for changes:\n%s", m.Agent, notes)
+		b.move(t, briefing, store.TaskWorking, "")
+	}
+}
+
+// handOverReview takes a review from one whom a usage limit has stopped, if another is free.
+func (b *Board) handOverReview(t *store.Task) {
+	reviewer, _ := b.member(t.Reviewer)
+	if !reviewer.Parked || !reviewer.Idle {
+		return
+	}
+	if _, isFree := b.freeReviewer(t); isFree {
+		b.team.Cancel(t.Progress.Message)
+		t.Rounds--
+		b.queueReview(t)
+	}
+}
