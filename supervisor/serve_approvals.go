@@ -6,8 +6,10 @@ import (
 	"slices"
 
 	"crux/internal/api"
+	"crux/internal/clip"
 	"crux/internal/runner"
 	"crux/internal/store"
+	"crux/pkg/types"
 )
 
 func (s *supervisor) handleApprovals(server *api.Server) {
@@ -69,4 +71,14 @@ func (s *supervisor) logAnswer(a *agent, answer runner.Answer) {
 		event.Answer = "approved"
 	}
 	s.router.Log(event)
+}
+
+// longestSubject bounds what the log keeps of a tool call's input, in bytes.
+const longestSubject = 500
+
+func (s *supervisor) logToolUse(a *agent, use runner.ToolUse) {
+	s.router.Log(store.Event{
+		Kind: store.KindTool, Agent: a.spec.Agent.Name, ID: use.Message, Status: types.Status(use.Step),
+		Tool: use.Tool, Call: use.Call, Detail: clip.Text(s.redact(a, use.Subject), longestSubject),
+	})
 }

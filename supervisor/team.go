@@ -102,7 +102,7 @@ func (s *supervisor) employ(team []types.AgentConfig, position int) (*agent, err
 		for _, event := range events {
 			_, isStatus := event.(runner.Status)
 			_, isStopped := event.(runner.Stopped)
-			steps = append(steps, step{stage: func() { s.hear(a, event) }, keep: !isStatus && !isStopped})
+			steps = append(steps, step{stage: func() { s.handleEvent(a, event) }, keep: !isStatus && !isStopped})
 		}
 		s.post(steps...)
 	}
@@ -155,8 +155,8 @@ func (s *supervisor) dismiss(a *agent, reason string) {
 	}
 }
 
-// hear takes one event from an agent's runner.
-func (s *supervisor) hear(a *agent, event runner.Event) {
+// handleEvent takes one event from an agent's runner.
+func (s *supervisor) handleEvent(a *agent, event runner.Event) {
 	name := a.spec.Agent.Name
 	switch event := event.(type) {
 	case runner.Status:
@@ -174,6 +174,8 @@ func (s *supervisor) hear(a *agent, event runner.Event) {
 		s.notify(event.Cause, name, s.redact(a, event.Text))
 	case runner.Answer:
 		s.logAnswer(a, event)
+	case runner.ToolUse:
+		s.logToolUse(a, event)
 	case runner.Used:
 		s.meter(a, event)
 	case runner.Abilities:

@@ -56,6 +56,8 @@ func (a *app) printEvent(event store.Event) error {
 		what = "task " + event.ID + " " + paint(taskColour(store.Task{Status: status}), string(status)) + " " + event.Agent
 	case store.KindApproval:
 		what = event.ID + " " + event.Answer + " for " + event.Agent + " by " + event.By
+	case store.KindTool:
+		what = event.Agent + " " + oneLine(event.Tool, 100) + " " + paint(dim, string(event.Status))
 	default:
 		what = paint(yellow, event.Kind) + " " + event.Agent
 	}

@@ -32,6 +32,8 @@ func (r *remote) hear(key string, news link.News) {
 			events = append(events, *e.OwnTurn)
 		case e.Answer != nil:
 			events = append(events, *e.Answer)
+		case e.ToolUse != nil:
+			events = append(events, *e.ToolUse)
 		case e.Used != nil:
 			events = append(events, *e.Used)
 		case e.Notice != nil:

@@ -123,6 +123,7 @@ type Event struct {
 	Report    *runner.Report    `json:",omitempty"`
 	OwnTurn   *runner.OwnTurn   `json:",omitempty"`
 	Answer    *runner.Answer    `json:",omitempty"`
+	ToolUse   *runner.ToolUse   `json:",omitempty"`
 	Used      *runner.Used      `json:",omitempty"`
 	Notice    *runner.Notice    `json:",omitempty"`
 	Abilities *runner.Abilities `json:",omitempty"`

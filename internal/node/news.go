@@ -62,6 +62,9 @@ func (n *node) tell(a *agent, events ...runner.Event) {
 		case runner.Notice:
 			event.Text = a.mask(event.Text)
 			e.Notice = &event
+		case runner.ToolUse:
+			event.Subject = a.mask(event.Subject)
+			e.ToolUse = &event
 		case runner.Used:
 			e.Used = &event
 		case runner.Abilities:

@@ -1,34 +1,150 @@
 package pane
 
 import (
+	"path"
+	"slices"
+	"strings"
 	"time"
+	"unicode"
 
+	"crux/internal/runner"
 	"crux/pkg/types"
+	"crux/plugins"
 )
+
+// A request is what the agent's permission hook reported. The screen gives the keys
+// that answer it, and says which one is showing if there are several.
 
 const (
 	// dialogDeafness covers the first moments of a dialog, in which agents ignore keys.
 	dialogDeafness = 700 * time.Millisecond
-	// dialogFilling is how long a request that cannot be approved may just be
-	// incomplete: OpenCode draws the dialog before it has the command.
+	// dialogFilling is how long a request may just be incomplete: its hook may still
+	// be running, and OpenCode draws the dialog before it has the command.
 	dialogFilling = 2 * time.Second
+	// requestLead is how long before its dialog a hook may report a request.
+	requestLead = 5 * time.Second
+	// subjectPart is how many letters of a long subject identify it.
+	subjectPart = 32
 )
+
+// reportedRequest is a request that a hook has reported, and that may still be open.
+type reportedRequest struct {
+	plugins.ToolCall
+	At time.Time
+	// Shown says that it is the one in the open dialog.
+	Shown bool `json:",omitempty"`
+}
 
 // watchDialog tells one dialog from the next by what it asks.
 func (m *fullScreenMachine) watchDialog() {
-	if seen := m.obs.seen; !isDialog(seen) {
+	seen := m.obs.seen
+	if !isDialog(seen) {
+		if seen.State != types.StateUnknown {
+			m.dropShownRequest()
+		}
 		if seen.State != types.StateUnknown || m.passed(m.stateSince, redrawTime) {
 			m.closeDialog()
 		}
 		return
 	}
-	shown := m.shownRequest()
-	if m.dialogIsOpen() && squeeze(shown.Summary) == squeeze(m.Dialog.Summary) {
+	asked, reported := m.askedRequest()
+	if m.dialogIsOpen() && squeeze(asked.Summary) == squeeze(m.Dialog.Summary) {
 		return
 	}
-	m.closeDialog()
-	filling := shown.CanDeny && !shown.CanApprove && !m.passed(m.stateSince, dialogFilling)
-	if m.settled() && !filling {
-		m.openDialog(shown)
+	if m.answeredAt > 0 || reported >= 0 && !m.Requests[reported].Shown {
+		m.dropShownRequest()
+		asked, reported = m.askedRequest()
 	}
+	m.closeDialog()
+	incomplete := asked.CanDeny && (!asked.CanApprove || m.Hooked && reported < 0)
+	if !m.settled() || incomplete && !m.passed(m.stateSince, dialogFilling) {
+		return
+	}
+	if reported >= 0 {
+		m.Requests[reported].Shown = true
+	}
+	m.openDialog(asked)
+}
+
+// dropShownRequest forgets the request whose dialog has had its answer.
+func (m *fullScreenMachine) dropShownRequest() {
+	m.Requests = slices.DeleteFunc(m.Requests, func(request reportedRequest) bool { return request.Shown })
+}
+
+// dropRequestFor forgets a request that needed no dialog, as another hook answered it.
+func (m *fullScreenMachine) dropRequestFor(ended plugins.ToolCall) {
+	at := slices.IndexFunc(m.Requests, func(request reportedRequest) bool {
+		return !request.Shown && request.Name == ended.Name && request.Subject == ended.Subject
+	})
+	if at >= 0 {
+		m.Requests = slices.Delete(m.Requests, at, at+1)
+	}
+}
+
+// askedRequest returns what the dialog asks, and the index of the hook's report of it, or -1.
+func (m *fullScreenMachine) askedRequest() (asked runner.Request, reported int) {
+	asked, drawn := m.shownRequest(), m.obs.seen.Request
+	if drawn == nil || drawn.Approve == nil {
+		return asked, -1 // no permission: a question, or a dialog that is not crux's to answer
+	}
+	reported = m.requestShownIn(drawn)
+	var note string
+	if reported < 0 && m.hasOneFreshRequest() {
+		reported = 0
+		if !drawn.Partial {
+			note = " (its pane shows: " + drawn.Summary + ")"
+		}
+	}
+	if reported >= 0 {
+		call := m.Requests[reported]
+		asked.Summary = call.Name + ": " + strings.ReplaceAll(plain(call.Subject), "\n", " ⏎ ") + note
+		asked.CanApprove = true
+	}
+	return asked, reported
+}
+
+// requestShownIn returns the index of the request that a dialog shows, or -1. Of those
+// that it shows whole, the longest counts. A part counts only if no other request has it.
+func (m *fullScreenMachine) requestShownIn(drawn *types.Request) int {
+	shown := letters(drawn.Summary)
+	whole, longest := -1, 0
+	var parts []int
+	for i, request := range m.Requests {
+		subject := request.Subject
+		if path.IsAbs(subject) && !strings.ContainsAny(subject, " \n") {
+			subject = path.Base(subject) // agents shorten a file's path
+		}
+		subject = letters(subject)
+		head, tail := subject[:min(len(subject), subjectPart)], subject[max(len(subject)-subjectPart, 0):]
+		switch {
+		case len(subject) > longest && strings.Contains(shown, subject):
+			whole = i
+			longest = len(subject)
+		case drawn.Partial && (strings.Contains(shown, head) || strings.Contains(shown, tail)):
+			parts = append(parts, i)
+		}
+	}
+	switch {
+	case len(parts) == 0:
+		return whole
+	case len(parts) == 1 && whole < 0:
+		return parts[0]
+	}
+	return -1
+}
+
+// hasOneFreshRequest reports a single request, which came with the dialog.
+func (m *fullScreenMachine) hasOneFreshRequest() bool {
+	opened := m.wall.Add(m.stateSince - m.now)
+	return len(m.Requests) == 1 && (m.Requests[0].Shown || opened.Sub(m.Requests[0].At) < requestLead)
+}
+
+// letters keeps what stays of a text however an agent wraps, quotes and frames it.
+func letters(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, text)
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"crux/internal/runner"
 	"crux/plugins"
 )
 
@@ -25,7 +26,30 @@ func (m *fullScreenMachine) handleSignal(s signal) {
 		m.handleTurnStart(s)
 	case plugins.TurnEnded:
 		m.handleTurnEnd(s)
+	case plugins.PermissionRequested:
+		m.Requests = append(m.Requests, reportedRequest{ToolCall: s.Tool, At: s.time})
+	case plugins.ToolStarted:
+		m.reportTool(s.Tool, runner.ToolStarted)
+	case plugins.ToolEnded:
+		m.handleToolEnd(s.Tool)
 	}
+}
+
+func (m *fullScreenMachine) handleToolEnd(call plugins.ToolCall) {
+	m.dropRequestFor(call)
+	if call.Failed {
+		m.reportTool(call, runner.ToolFailed)
+	} else {
+		m.reportTool(call, runner.ToolEnded)
+	}
+}
+
+func (m *fullScreenMachine) reportTool(call plugins.ToolCall, step runner.ToolStep) {
+	use := runner.ToolUse{Call: call.ID, Tool: call.Name, Subject: call.Subject, Step: step}
+	if m.Turn != nil && m.Turn.Phase == running {
+		use.Message = m.Turn.ID
+	}
+	m.emit(use)
 }
 
 // closeEndedTurn stops waiting for the screen to agree, as the agent is on to another turn.

@@ -113,6 +113,7 @@ func (m *fullScreenMachine) patienceForTurn() time.Duration {
 // conclude ends the turn with an outcome that was known at the given time.
 func (m *fullScreenMachine) conclude(outcome plugins.Outcome, at time.Time) {
 	t := m.Turn
+	m.Requests = nil
 	// The dialog may be all that names the limit's end.
 	_, named := plugins.ResetTime(outcome.Error, at)
 	if t.Limit != "" && (outcome.Ending != types.EndLimited || !named && outcome.Wait == 0) {

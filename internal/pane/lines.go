@@ -106,7 +106,7 @@ func (m *lineMachine) watchDialog() {
 	}
 	shown, at, asked := m.shownRequest(), m.obs.at, m.Asked
 	samePlace := at.Row == asked.Row || at.Width != asked.Width && at.Above == asked.Above
-	if m.dialogIsOpen() && samePlace && strings.HasPrefix(squeeze(shown.Summary), squeeze(m.Dialog.Summary)) {
+	if m.dialogIsOpen() && samePlace && strings.HasPrefix(squeeze(shown.Summary), squeeze(strings.TrimSuffix(m.Dialog.Summary, unreadMark))) {
 		return
 	}
 	m.closeDialog()

@@ -30,10 +30,11 @@ import (
 //	screen TEXT           the same, for a full-screen one
 //	traced [REPLY]        finish a trace, with the turn that the transcript has, if any
 //	hook start|end TEXT   hear a hook
+//	tool asks|start|end CMD  hear a hook about a tool call
 //	crash SPAN [closed]   adopt from the journal, that much later; closed: the store has no open job
 //	list, approve, deny   note the request that shows; answer the one last noted. A blocked
 //	                      screen that ends in "Run …" is a request, and only those print their notice;
-//	                      with just the ellipsis, it can only be denied
+//	                      with just the ellipsis, it can only be denied, and with text before one it is partial
 //	deny_after SPAN
 //	sender                a message's first line is its sender's, and is pasted apart
 //	cancel ID, interrupt, die, resize, status
@@ -149,6 +150,9 @@ func (s *scene) do(command string, args []string) {
 			heard = plugins.Signal{Kind: plugins.TurnEnded, Outcome: plugins.Outcome{Ending: types.EndAnswered, Reply: args[1]}}
 		}
 		s.full.handleSignal(signal{heard, s.in.wall})
+	case "tool":
+		kind := map[string]plugins.SignalKind{"asks": plugins.PermissionRequested, "start": plugins.ToolStarted, "end": plugins.ToolEnded}[args[0]]
+		s.full.handleSignal(signal{plugins.Signal{Kind: kind, Tool: plugins.ToolCall{Name: "Bash", Subject: args[1]}}, s.in.wall})
 	case "crash":
 		s.crash(s.span(args[0]), slices.Contains(args, "closed"))
 	case "cancel":
@@ -198,9 +202,9 @@ func (s *scene) show(state types.State, text string) {
 		seen.Draft, seen.Input = input != "", input
 	} else if isDialog(seen) {
 		if seen.Detail = last; strings.HasPrefix(last, "Run ") {
-			seen.Request = &types.Request{Summary: last, Approve: []string{"y"}, Deny: []string{"n"}}
+			seen.Request = &types.Request{Summary: last, Approve: []string{"y"}, Deny: []string{"n"}, Partial: strings.HasSuffix(last, "…")}
 			if last == "Run …" {
-				seen.Request.Approve = nil
+				seen.Request.Approve, seen.Request.Partial = nil, false
 			}
 		}
 	}
@@ -262,6 +266,8 @@ func (s *scene) drain() {
 			if event.Cause != types.CauseBlocked || s.m.Dialog.CanDeny {
 				s.got = append(s.got, "notice "+strings.ReplaceAll(event.Text, s.m.Dialog.ID+"`", "ID`"))
 			}
+		case runner.ToolUse:
+			s.got = append(s.got, strings.TrimSpace(fmt.Sprintf("%s %s %s", event.Message, event.Step, event.Subject)))
 		case runner.Answer:
 			s.got = append(s.got, fmt.Sprintf("approved %t by %s", event.Approved, event.By))
 		}

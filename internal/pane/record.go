@@ -32,7 +32,7 @@ type commonRecord struct {
 	Restarts        int
 	// Hosted says that the launch is a connector's host.
 	Hosted bool `json:",omitempty"`
-	// Unused says that the launch began a conversation, in which no turn has been yet.
+	// Unused says that no turn has been in the conversation yet.
 	Unused bool `json:",omitempty"`
 	// Forgotten says that crux is ending the launch, for a new conversation.
 	Forgotten bool `json:",omitempty"`
@@ -65,6 +65,8 @@ type screenRecord struct {
 type fullScreenRecord struct {
 	// Hooked is set once a hook has spoken.
 	Hooked bool
+	// Requests are the permissions that its hooks say it has asked for, oldest first.
+	Requests []reportedRequest `json:",omitempty"`
 }
 
 type lineRecord struct {

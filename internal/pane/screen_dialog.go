@@ -14,6 +14,8 @@ const (
 	dialogClosing = 2 * time.Second
 	// carriedOn is how long an agent must work after a denial to have got over it.
 	carriedOn = 5 * time.Second
+
+	unreadMark = " [unread: more of it may be out of sight]"
 )
 
 // shownRequest returns the dialog on the screen, as yet without an id.
@@ -21,8 +23,11 @@ func (m *screenMachine) shownRequest() runner.Request {
 	shown := runner.Request{Summary: m.obs.seen.Detail, Since: m.wall.Round(0)}
 	if request := m.obs.seen.Request; request != nil {
 		shown.Summary = request.Summary
-		shown.CanApprove = request.Approve != nil
+		shown.CanApprove = request.Approve != nil && !request.Partial
 		shown.CanDeny = request.Deny != nil
+		if request.Partial {
+			shown.Summary += unreadMark
+		}
 	}
 	return shown
 }
@@ -81,7 +86,7 @@ func (m *screenMachine) answerDialog(obstacle string, deafness time.Duration) ac
 
 func (m *screenMachine) answerKeys() []string {
 	switch request := m.obs.seen.Request; {
-	case request == nil:
+	case request == nil || m.pending.approve && !m.Dialog.CanApprove:
 		return nil
 	case m.pending.approve:
 		return request.Approve

@@ -247,7 +247,7 @@ func (c *core) died(reason string) {
 		c.finish(runner.Report{Result: runner.Died, Error: reason + " during this message; it may be partly done"})
 	}
 	c.commonRecord = commonRecord{
-		Plugin: c.Plugin, Session: c.Session, Restarts: c.Restarts, Done: c.Done,
+		Plugin: c.Plugin, Session: c.Session, Unused: c.Unused, Restarts: c.Restarts, Done: c.Done,
 		Parked: parked{ID: c.Parked.ID, Session: c.Parked.Session},
 	}
 	c.settleAnswer(errGoneDialog)

@@ -85,7 +85,7 @@ func (j Job) Abandoned(why string) Report {
 	return Report{ID: j.Message.ID, Attempt: j.Attempt, Result: Unconfirmed, Error: why}
 }
 
-// Event is a Status, a Report, an OwnTurn, an Answer, Used, a Notice, Abilities or Stopped.
+// Event is a Status, a Report, an OwnTurn, an Answer, a ToolUse, Used, a Notice, Abilities or Stopped.
 type Event interface{ event() }
 
 // Status is what an agent is doing now.
@@ -123,6 +123,24 @@ type Answer struct {
 	// By is types.User, or "deny_after".
 	By string
 }
+
+// ToolUse is the start or the end of a tool call, as the agent's hooks reported it.
+type ToolUse struct {
+	// Message is the one that the turn serves, if any, and Call the agent's id for the call, if it has one.
+	Message, Call string
+	Tool, Subject string
+	Step          ToolStep
+}
+
+// ToolStep is how far a tool call has come.
+type ToolStep string
+
+// The steps of a tool call. One that is denied or interrupted may have no end.
+const (
+	ToolStarted ToolStep = "started"
+	ToolEnded   ToolStep = "ended"
+	ToolFailed  ToolStep = "failed"
+)
 
 // Used is the running total of a conversation, as of a turn in a thread.
 type Used struct {
@@ -187,6 +205,7 @@ type Stopped struct{ Err error }
 func (Status) event()    {}
 func (Report) event()    {}
 func (Answer) event()    {}
+func (ToolUse) event()   {}
 func (Used) event()      {}
 func (Notice) event()    {}
 func (Stopped) event()   {}

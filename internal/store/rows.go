@@ -77,7 +77,7 @@ type Standing struct {
 type Event struct {
 	Seq  int64     `json:"seq"`
 	Time time.Time `json:"time"`
-	// Kind is "state", "message", "notice", "approval" or "task".
+	// Kind is "state", "message", "notice", "approval", "task" or "tool".
 	Kind   string       `json:"kind"`
 	Agent  string       `json:"agent,omitempty"`
 	State  types.State  `json:"state,omitempty"`
@@ -88,6 +88,9 @@ type Event struct {
 	// Answer is "approved" or "denied", and By is "user" or "deny_after".
 	Answer string `json:"answer,omitempty"`
 	By     string `json:"by,omitempty"`
+	// Tool is a tool's name, and Call the agent's id for one use of it.
+	Tool string `json:"tool,omitempty"`
+	Call string `json:"call,omitempty"`
 }
 
 // The kinds of event.
@@ -98,4 +101,6 @@ const (
 	KindApproval = "approval"
 	// A task's event has its ID, and a TaskStatus for Status.
 	KindTask = "task"
+	// A tool's event has the ID of the message that the turn serves, and a runner.ToolStep for Status.
+	KindTool = "tool"
 )

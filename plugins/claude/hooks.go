@@ -9,7 +9,10 @@ import (
 )
 
 // hookEvents are the events that ReadHook understands. None fires on an interrupt.
-var hookEvents = []string{"SessionStart", "UserPromptSubmit", "Stop", "StopFailure"}
+var hookEvents = []string{
+	"SessionStart", "UserPromptSubmit", "Stop", "StopFailure",
+	"PreToolUse", "PostToolUse", "PostToolUseFailure", "PermissionRequest",
+}
 
 // ReadHook understands what Claude Code passes to a hook.
 func (Plugin) ReadHook(payload []byte) (plugins.Signal, bool) {

@@ -47,7 +47,7 @@
  * @typedef {object} TeamEvent
  * @property {number} seq
  * @property {string} time
- * @property {"state" | "message" | "notice" | "approval" | "task"} kind
+ * @property {"state" | "message" | "notice" | "approval" | "task" | "tool"} kind
  * @property {string} [agent]
  * @property {string} [state]
  * @property {string} [id]
