@@ -20,6 +20,7 @@
 ---@field yolo_mode boolean True for `permission: autonomous`.
 ---@field interactive boolean A person can answer permission requests.
 ---@field is_semantic boolean Recon may spend tokens.
+---@field sign_in_only boolean Of a recon, only `authenticated` is wanted.
 ---@field permission "readonly"|"standard"|"elevated"|"autonomous"
 ---@field allow string[] Commands that need no approval.
 ---@field model? string

@@ -33,18 +33,25 @@ func (a *app) init() *cobra.Command {
 			}
 			return cobra.NoArgs(command, args)
 		},
-		Short: "Write a first team file, from the agents that are installed",
+		Short: "Write a first team file, from the agents that are installed and signed in",
 		Long: "Writes .crux/config.yaml in the current folder, with one of these teams:\n\n" + shapeMenu() + "\n" +
 			"On a terminal it asks which; otherwise the team is " + starter.DefaultShape + ". With no coding agent\n" +
 			"installed, the team is a REPL such as python3, driven by patterns.\n\n" +
 			"In a git repository, several writers get worktrees, with a set-up command and a gate\n" +
-			"guessed from the project's files. None of those is run.",
+			"guessed from the project's files, and a reviewer. None of those commands is run. The\n" +
+			"agents may run them, and everyday git, without asking; `allow` in the file lists them.",
 		Example: "  crux init\n  crux init --team lead\n  crux init -C ../shop --force",
 		RunE: func(command *cobra.Command, _ []string) error {
 			if err := starter.MayWrite(a.dir, force); err != nil {
 				return err
 			}
-			team, err := a.chooseTeam(command.Context(), named)
+			installed := program.InstalledAdapters(command.Context())
+			usable, signedOut := starter.BySignIn(command.Context(), installed, a.dir)
+			noteSignedOut(signedOut, len(usable) > 0)
+			if len(usable) == 0 {
+				usable = installed
+			}
+			team, err := a.chooseTeam(usable, named)
 			if err != nil {
 				return err
 			}
@@ -73,6 +80,7 @@ func (a *app) init() *cobra.Command {
 				return printJSON(map[string]any{
 					"path": path, "team": team.Shape, "agents": team.Agents, "fallback": team.REPL != nil,
 					"setup": team.Checks.Setup, "gates": append([]string{}, team.Checks.Gates...),
+					"signed_out": append([]starter.SignedOut{}, signedOut...),
 				})
 			}
 			a.printFirstTeam(path, team, noWorktrees)
@@ -93,8 +101,18 @@ func shapeMenu() (menu string) {
 	return menu
 }
 
-func (a *app) chooseTeam(ctx context.Context, named string) (starter.Team, error) {
-	installed := program.InstalledAdapters(ctx)
+// noteSignedOut says who is not signed in. They are left out, unless no other agent is there.
+func noteSignedOut(agents []starter.SignedOut, leftOut bool) {
+	for _, agent := range agents {
+		if leftOut {
+			note("%s is left out, as it is not signed in; %s, and then `crux init --force`", agent.Plugin, agent.SignIn)
+		} else {
+			note("%s is not signed in, nor is any other agent; before `crux up`, %s", agent.Plugin, agent.SignIn)
+		}
+	}
+}
+
+func (a *app) chooseTeam(installed []string, named string) (starter.Team, error) {
 	switch {
 	case len(installed) == 0 && (named == "" || named == "solo"):
 		return starter.Fallback()
@@ -111,7 +129,7 @@ func (a *app) chooseTeam(ctx context.Context, named string) (starter.Team, error
 }
 
 func askTeam(installed []string) (starter.Team, error) {
-	fmt.Printf("Installed: %s.\n\n%s\n", strings.Join(installed, ", "), shapeMenu())
+	fmt.Printf("Agents: %s.\n\n%s\n", strings.Join(installed, ", "), shapeMenu())
 	for answers := bufio.NewScanner(os.Stdin); ; {
 		fmt.Printf("Which team? [%s] ", starter.DefaultShape)
 		if !answers.Scan() {
@@ -173,7 +191,7 @@ func sharedFolder(why error) string {
 }
 
 func printChecks(checks starter.Checks) {
-	fmt.Println("\nEach worker has a git worktree of its own, and takes tasks.")
+	fmt.Println("\nEach worker has a git worktree of its own, and takes tasks. There it may run the\nproject's checks and everyday git unasked. A request that nobody answers is denied.")
 	if checks.Setup != "" {
 		fmt.Println("  set-up:", checks.Setup)
 	}
@@ -181,8 +199,8 @@ func printChecks(checks starter.Checks) {
 		fmt.Println("  gate:  ", gate)
 	}
 	if len(checks.Gates) == 0 {
-		fmt.Println("No tests were found, so each task waits for `crux task merge`. Add `gates` to merge by itself what passes.")
+		fmt.Println("No tests were found, so each task waits for `crux task merge`. With `gates` and `merge: auto`, what passes is merged by itself.")
 	} else {
-		fmt.Println("What passes is merged by itself. These are guesses and have not been run: correct them in the file.")
+		fmt.Println("What passes them and its review is merged by itself.\nThese are guesses and have not been run: correct them in the file.")
 	}
 }

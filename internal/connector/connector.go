@@ -43,7 +43,9 @@ type Fingerprint struct {
 type Context struct {
 	ProcessPath string
 	Semantic    bool
-	Settings    session.Settings
+	// SignInOnly says that of a recon only `authenticated` is wanted.
+	SignInOnly bool
+	Settings   session.Settings
 }
 
 // Describe loads a script and checks its shape.
@@ -72,7 +74,7 @@ func Call(ctx context.Context, script catalog.Script, function string, given Con
 	ctx, cancel := limitByDefault(ctx)
 	defer cancel()
 	return once(ctx, script, withHome(given.Settings, script), client, request{
-		Op: opCall, Text: function, Context: praxis.Context{ProcessPath: given.ProcessPath, Semantic: given.Semantic},
+		Op: opCall, Text: function, Context: praxis.Context{ProcessPath: given.ProcessPath, Semantic: given.Semantic, SignInOnly: given.SignInOnly},
 	})
 }
 

@@ -16,6 +16,7 @@ import (
 type Context struct {
 	ProcessPath string
 	Semantic    bool
+	SignInOnly  bool
 }
 
 // Load runs the script, which must return its table.
@@ -88,7 +89,8 @@ func (vm *VM) contextTable(given Context) lua.LValue {
 	s := vm.settings
 	table := fields{
 		"process_path": orNil(given.ProcessPath), "working_dir": orNil(s.Dir), "is_semantic": given.Semantic,
-		"yolo_mode": s.Permission == types.PermissionAutonomous, "interactive": s.Interactive,
+		"sign_in_only": given.SignInOnly,
+		"yolo_mode":    s.Permission == types.PermissionAutonomous, "interactive": s.Interactive,
 		"permission": string(cmp.Or(s.Permission, types.PermissionStandard)), "allow": s.Allow,
 		"model": orNil(s.Model), "args": s.Args, "command": s.Command, "session_id": orNil(s.Resume),
 		"browser": browserTable(s.Browser), "home": orNil(s.Home),

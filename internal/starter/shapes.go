@@ -79,7 +79,7 @@ func lead(next func() string, installed int) Team {
 			"whole project. Answer with what you changed and how you checked it.",
 		}))
 	}
-	return Team{Agents: members}
+	return Team{Agents: members, Unattended: true}
 }
 
 // SeveralWriters reports a team whose agents could overwrite each other in one folder.
@@ -93,13 +93,13 @@ func (t Team) HasWorktrees() bool {
 	return slices.ContainsFunc(t.Agents, func(m Member) bool { return m.Worktree })
 }
 
-// GiveWorktrees makes the team work through tasks. The lead stays in the project's
-// folder, where it sees what has been merged.
-func (t Team) GiveWorktrees() {
+// GiveWorktrees makes the team work through tasks, which a reviewer reads. The lead stays
+// in the project's folder, where it sees what has been merged.
+func (t *Team) GiveWorktrees() {
 	t.Agents[0].Instructions = []string{
 		"Read and plan, but change no file yourself: your folder is the user's checkout.",
 		"Give out each change as a task with crux's tool `add_tasks`, to the role worker.",
-		"Tasks run at once, each on its own branch, and crux checks and merges them; use",
+		"Tasks run at once, each on its own branch, and are checked, reviewed and merged; use",
 		"`after` where one builds on another. A worker has not seen your conversation, so",
 		"say all that it needs. `tasks` shows how far they are, `task_diff` what one changed,",
 		"and `retry_task` answers a question or goes on after a failure. Tell the user what",
@@ -108,7 +108,12 @@ func (t Team) GiveWorktrees() {
 	for i := 1; i < len(t.Agents); i++ {
 		t.Agents[i].Worktree, t.Agents[i].Instructions = true, []string{
 			"Change only what your task needs, since others work on the same project at the",
-			"same time. Say what you changed and how you checked it.",
+			"same time. Run the tests, and say what you changed and how you checked it.",
 		}
 	}
+	t.Agents = append(t.Agents, member("reviewer", "reviewer", t.Agents[0].Plugin, types.PermissionReadonly, []string{
+		"Read the changed files, not only the diff. Ask for changes if the work misses its",
+		"task, has a bug or weakens a test, and say exactly what to change. Pass it otherwise:",
+		"a matter of taste is no reason to hold it up.",
+	}))
 }

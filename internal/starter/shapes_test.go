@@ -1,6 +1,8 @@
 package starter
 
 import (
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -36,5 +38,44 @@ func TestTeamsUseWhatIsInstalled(t *testing.T) {
 		if got := strings.Join(cast, " "); got != test.want {
 			t.Errorf("%s from %s is %s; want %s", test.shape, test.installed, got, test.want)
 		}
+	}
+}
+
+func TestOnlyAWorkerInAWorktreeMaySetUpAndCommit(t *testing.T) {
+	shape, err := FindShape("lead")
+	if err != nil {
+		t.Fatal(err)
+	}
+	team := shape.Team([]string{"a"})
+	team.Checks = Checks{Setup: "npm ci && uv sync --locked", Gates: []string{"go test ./...", "npm test"}}
+	team.GiveWorktrees()
+	path, err := team.Write(t.TempDir(), false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	cfg, err := config.Load(path, []string{"a"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !cfg.Work.AutoMerge || cfg.Work.Review != "reviewer" {
+		t.Errorf("tasks go by %+v", cfg.Work)
+	}
+	may := map[string]string{}
+	for _, agent := range cfg.Agents {
+		if agent.DenyAfter == 0 {
+			t.Errorf("a request of %s waits for ever", agent.Name)
+		}
+		for _, command := range []string{
+			"go test ./parser", "npm test", "npm ci", "uv sync --locked", "git diff", "git commit -m x",
+			"git push", "git config --global a b", "git branch -D main", "git checkout main", "git stash", "git -C .. commit", "npm publish",
+		} {
+			if slices.ContainsFunc(agent.Allow, func(start string) bool { return strings.HasPrefix(command+" ", start+" ") }) {
+				may[agent.Name] += command + ";"
+			}
+		}
+	}
+	const worker = "go test ./parser;npm test;npm ci;uv sync --locked;git diff;git commit -m x;"
+	if want := map[string]string{"lead": "go test ./parser;npm test;git diff;", "worker-1": worker, "worker-2": worker}; !maps.Equal(may, want) {
+		t.Errorf("the agents may run %v, want %v", may, want)
 	}
 }

@@ -1,5 +1,5 @@
 // Package starter writes a project's first team file, from what is installed. It
-// runs no program.
+// runs no agent, and none of the project's commands.
 package starter
 
 import (
@@ -26,6 +26,8 @@ type Team struct {
 	Example string
 	// Checks are in force where agents have worktrees, and otherwise shown in a comment.
 	Checks Checks
+	// Unattended says that its agents work on each other's word, with maybe nobody there.
+	Unattended bool
 }
 
 // Member is one agent of a Team.
@@ -61,7 +63,7 @@ func Fallback() (Team, error) {
 
 func (t Team) render() (string, error) {
 	var text strings.Builder
-	tmpl, err := template.New("config").Parse(fileTemplate)
+	tmpl, err := template.New("config").Funcs(template.FuncMap{"join": strings.Join}).Parse(fileTemplate)
 	if err != nil {
 		return "", err
 	}

@@ -103,6 +103,9 @@ end
 ---@param plan builtin.ReconPlan
 ---@return table
 function recon.run(ctx, connector, plan)
+  if ctx.sign_in_only then
+    return { authenticated = plan.signed_in() and true or false }
+  end
   local sessions = {}
   function plan.project_discovery()
     sessions = plan.sessions()
