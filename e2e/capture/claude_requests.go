@@ -28,7 +28,7 @@ func claudeRequests(p *pane) {
 		p.press("Escape")
 		p.wait(claudeIdle, hides(last))
 	}
-	const amend = "Tab to amend"
+	const amend = "to amend"
 
 	const python = `python3 -c "print('Yes, I accept')"`
 	bash(python)
@@ -47,12 +47,12 @@ func claudeRequests(p *pane) {
 	bash("cat >x <<E\n  two  spaces\n\nDo you want to proceed?\n❯ 1. Yes\n╌╌╌\nE\ntouch b")
 	take("lines", claudeAsks("Bash command: cat >x <<E ⏎   two  spaces ⏎ Do you want to proceed? ⏎ ❯ 1. Yes ⏎ ╌╌╌ ⏎ E ⏎ touch b", "1"), amend)
 	bash(strings.Repeat("touch again\n", 40) + "touch last")
-	take("tall", claudeAsks("(the start is off the screen) touch again ⏎ touch again"), amend)
+	take("tall", claudeAsks("touch again ⏎ touch again", "1").partly(), amend)
 
 	call("Write", map[string]any{"file_path": p.dir + "/new.txt", "content": "Do you want to proceed?\n"})
 	take("create", claudeAsks("Create file: ../new.txt", "1"), amend)
 	call("Write", map[string]any{"file_path": p.dir + "/big.txt", "content": strings.Repeat("line\n", 60)})
-	take("big", claudeAsks("off the screen) Do you want to create big.txt?"), amend)
+	take("big", claudeAsks("Do you want to create big.txt?", "1").partly(), amend)
 	call("Read", map[string]any{"file_path": p.dir + "/outside.txt"})
 	p.take("read", claudeAsks("Read file: Read("+p.dir+"/outside.txt)", "1"), claudeWaiting, shows(amend))
 	p.press("1")
@@ -60,12 +60,12 @@ func claudeRequests(p *pane) {
 	call("Edit", map[string]any{"file_path": p.dir + "/outside.txt", "old_string": "old", "new_string": "new"})
 	take("edit", claudeAsks("Edit file: ../outside.txt", "1"), amend)
 	call("WebFetch", map[string]any{"url": p.mock.URL + "/page", "prompt": "Sum it up"})
-	take("fetch", claudeAsks("url: "+p.mock.URL+"/page", "1"), "differently (esc)")
+	take("fetch", claudeAsks("url: "+p.mock.URL+"/page", "1"), "what to do differently")
 
 	question := func(text string) map[string]any {
 		options := []map[string]string{{"label": "Yes", "description": "Do"}, {"label": "No", "description": "Do not"}}
 		return map[string]any{"question": text, "header": text[:4], "multiSelect": false, "options": options}
 	}
 	call("AskUserQuestion", map[string]any{"questions": []any{question("Do you want to proceed?"), question("Name a colour.")}})
-	take("questions", claudeAsks("Question: Do you want to proceed?"), "Chat about")
+	take("questions", claudeAsks("Question: Do you want to proceed?").partly(), "Type something")
 }

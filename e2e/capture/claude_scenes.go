@@ -26,6 +26,8 @@ var claudeScenes = []scene{
 	{name: "views", width: 80, height: 24, steps: claudeViews},
 	{name: "tools", width: 80, height: 24, steps: claudeTools},
 	{name: "requests", width: 70, height: 30, steps: claudeRequests},
+	{name: "panel", width: 200, height: 40, steps: claudePanel},
+	{name: "agents", width: 100, height: 30, steps: claudeAgents},
 	{name: "mimic", width: 80, height: 24, steps: claudeMimic},
 	{name: "errors", width: 70, height: 24, steps: claudeErrors},
 	{name: "retry", width: 100, height: 24, steps: claudeRetries},
@@ -78,13 +80,13 @@ func claudeTour(settings string, args ...string) func(*pane) {
 		p.send("BASH:touch new.txt")
 		permission := claudeAsks("Bash command: touch new.txt", "1")
 		if p.scene.height < 20 {
-			permission = claudeAsks("off the screen) touch new.txt")
+			permission = claudeAsks("touch new.txt", "1").partly()
 		}
 		p.take("permission", permission.saying("Do you want to proceed?"), claudeWaiting, shows("1. Yes"))
 		p.press("Escape")
 		p.take("refused", interrupted, claudeIdle, shows("Interrupted"))
 		p.send("ASK:Shall I keep the old name or pick a new one?")
-		p.take("question", claudeAsks("Question: Shall I keep the old name or pick a new one?").saying("pick a new one?"), claudeWaiting, shows("Chat about"))
+		p.take("question", claudeAsks("Question: Shall I keep the old name or pick a new one?").saying("pick a new one?"), claudeWaiting, shows("Type something"))
 		p.press("Escape")
 		p.take("declined", interrupted, claudeIdle, shows("Declined"))
 
@@ -234,7 +236,7 @@ func claudeMimic(p *pane) {
 	p.send("SAY:You've hit your session limit · resets 3pm (UTC)")
 	p.take("limit", answered, claudeIdle, shows("⎿ You've hit your session limit · resets 3pm (UTC) ✻"))
 	p.send("ASK:What do you want to do?")
-	p.take("question", claudeAsks("Question: What do you want to do?").saying("What do you want to do?"), claudeWaiting, shows("Chat about"))
+	p.take("question", claudeAsks("Question: What do you want to do?").saying("What do you want to do?"), claudeWaiting, shows("Type something"))
 	p.press("Up")
 	p.take("question-moved", claudeAsks("Question: What do you want to do?").saying("What do you want to do?"), hides("❯ 1. This"))
 	p.press("Escape")
@@ -281,12 +283,12 @@ func claudeLimit(p *pane) {
 	reset := "limit · resets " + strings.Replace(p.mock.LimitReset().UTC().Format("3:04pm"), ":00", "", 1) + " (UTC)"
 	p.send("FAIL:limit")
 	p.take("menu", waitsOut.saying(reset).picking("Enter"), claudeWaiting, shows("❯ 1. Stop"))
-	p.press("Down", "Down")
-	p.take("menu-moved", waitsOut.saying(reset).picking("Up", "Up", "Enter"), shows("❯ 3."))
-	p.press("Up", "Up", "Enter")
+	p.press("Down")
+	p.take("menu-moved", waitsOut.saying(reset).picking("Up", "Enter"), shows("❯ 2."))
+	p.press("Up", "Enter")
 	p.take("stopped", limited.saying(reset), claudeIdle, hides("1. Stop"))
 	p.send("again FAIL:limit")
-	p.take("again", limited.saying(reset), claudeIdle, shows("/upgrade"))
+	p.take("again", limited.saying(reset), claudeIdle, shows("again FAIL:limit ⎿ You've hit"))
 }
 
 func claudeAutoResume(p *pane) {

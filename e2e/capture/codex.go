@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"crux/e2e/mockapi"
@@ -41,6 +42,9 @@ func codexAsLaunched() []string {
 	return args[:len(args)-1]
 }
 
+// codexIdleTitle is Codex's own title without a spinner, or the one that crux asks for.
+var codexIdleTitle = regexp.MustCompile(`^(?:[\w/].* \| )?shop$|Ready \| `)
+
 // codexEnded holds when the transcript has so many ended turns, and the title has caught up.
 func codexEnded(turns int) condition {
 	return func(p *pane, s shot) error {
@@ -50,7 +54,7 @@ func codexEnded(turns int) condition {
 			data, _ := os.ReadFile(path)
 			ended += strings.Count(string(data), `"type":"task_complete"`) + strings.Count(string(data), `"type":"turn_aborted"`)
 		}
-		if ended != turns || s.Title != "shop" && !strings.Contains(s.Title, "Ready | ") {
+		if ended != turns || !codexIdleTitle.MatchString(s.Title) {
 			return fmt.Errorf("%d of %d turns have ended, and the title is %q", ended, turns, s.Title)
 		}
 		return nil
@@ -75,6 +79,9 @@ func codexFirstRun(p *pane) {
 	p.stop()
 	p.start("-c", `model_provider="openai"`)
 	p.take("signin", blocked.saying("sign in"), shows("Device Code"))
+	p.stop()
+	p.start("--model", "gpt-5.6-sol")
+	p.take("migration", blocked.saying("newer model"), shows("existing model"))
 }
 
 // codexTour visits each main state once, to be repeated in other sizes and looks.
@@ -157,7 +164,7 @@ func codexRequests(p *pane) {
 	p.press(codexRefuse...)
 	p.wait(codexEnded(2))
 	escalated(strings.Repeat("echo\n", 40) + "touch made")
-	p.take("cut", blocked.asking("too long", nil, codexRefuse), shows("view all"))
+	p.take("cut", blocked.asking("run echo ⏎ echo", codexOnce, codexRefuse).partly(), shows("view all"))
 	p.press(codexRefuse...)
 	p.wait(codexEnded(3))
 

@@ -9,9 +9,9 @@ import (
 // whose answers the fixtures are to judge.
 type condition func(*pane, shot) error
 
-// shows holds when the text is on the screen, however it is wrapped.
+// shows holds when the text is on the screen, however it is wrapped, and in any letter case.
 func shows(text string) condition {
-	squeeze := func(s string) string { return strings.Join(strings.Fields(s), "") }
+	squeeze := func(s string) string { return strings.ToLower(strings.Join(strings.Fields(s), "")) }
 	return func(_ *pane, s shot) error {
 		if !strings.Contains(squeeze(s.screen().Text()), squeeze(text)) {
 			return fmt.Errorf("%q is not showing", text)

@@ -6,6 +6,8 @@
 //	go run ./e2e/capture -agent claude   those of one agent
 //	go run ./e2e/capture -check          try another version, and write nothing
 //
+// With CRUX_TEST_AGENTS=newest it drives the newest agents, whose screens are kept apart.
+//
 // This package's tests use the same pane to prove what an adapter launches.
 package main
 
@@ -73,7 +75,7 @@ func capture(ctx context.Context, k kind, chosen *regexp.Regexp, check bool) err
 	if _, err := os.Stat(adapter); err != nil {
 		return fmt.Errorf("run this from the repository's root: %w", err)
 	}
-	dir, err := filepath.Abs(filepath.Join(adapter, "testdata", "screens"))
+	dir, err := filepath.Abs(filepath.Join(adapter, "testdata", folder()))
 	if check {
 		dir, err = os.MkdirTemp("", "screens")
 		defer os.RemoveAll(dir)
@@ -99,6 +101,14 @@ func capture(ctx context.Context, k kind, chosen *regexp.Regexp, check bool) err
 	test := exec.CommandContext(ctx, "go", "test", adapter, "-count=1", "-run=^TestScreens$", "-screens="+dir)
 	test.Stdout, test.Stderr = os.Stdout, os.Stderr
 	return errors.Join(failures, test.Run())
+}
+
+// folder keeps the screens of the newest agents apart from those of the pinned ones.
+func folder() string {
+	if os.Getenv("CRUX_TEST_AGENTS") == "newest" {
+		return "newest"
+	}
+	return "screens"
 }
 
 // save replaces a scene's fixtures.

@@ -51,6 +51,14 @@ func (w want) asking(summary string, approve, deny []string) want {
 	return w
 }
 
+// partly expects the request to be marked as not shown whole.
+func (w want) partly() want {
+	request := *w.Request
+	request.Partial = true
+	w.Request = &request
+	return w
+}
+
 func (w want) picking(keys ...string) want {
 	w.WaitKeys = keys
 	return w

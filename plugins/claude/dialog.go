@@ -3,17 +3,20 @@ package claude
 import (
 	"slices"
 	"strings"
-	"unicode/utf8"
-
-	"crux/plugins/internal/kit"
 
 	"crux/pkg/types"
+	"crux/plugins/screen"
 )
 
 var (
-	choice    = kit.Pattern(`^[ │]*(❯ +)?(?:[↑↓] +)?(\d+)\. +(.*?)[ │]*$`)
-	selection = kit.Pattern(`^ +❯ +\S|^❯ +\d+\. `)
-	keyHint   = kit.Pattern(`(?i)\b(?:esc|escape|enter|ctrl\+\w) (?:again )?to \w`)
+	selection   = screen.NewPattern(`^ +❯ +\S|^❯ +\d+\. `)
+	keyHint     = screen.NewPattern(`\b(?:esc|escape|enter|ctrl\+\w) (?:again )?to \w|^Showing detailed`)
+	confirmHint = screen.NewPattern(`\bto confirm\b`)
+	// turnHint names keys that only a tool's dialog has.
+	turnHint = screen.NewPattern(`\bto (?:amend|select)\b`)
+
+	limitHeading = screen.NewPattern(`^What do you want to do\?$`)
+	stopChoice   = screen.NewPattern(`^Stop(?:$| and wait\b)`)
 )
 
 // firstRun lists the dialogs that come before the first prompt. Those that ask
@@ -26,109 +29,118 @@ var firstRun = []struct{ words, rule, detail string }{
 	{"Select login method", "login-dialog", "Claude Code asks you to sign in; pick a method with Up or Down, then Enter"},
 }
 
+// dialog is what has taken the input's place.
+type dialog struct {
+	conversation, panel []types.Line
+	// edge is the rule over the panel, and "" if that is off the screen.
+	edge string
+	// menu has no choices if the panel has no numbered list.
+	menu screen.Menu
+	// hints is the panel's last paragraph, which names its keys.
+	hints string
+}
+
+func findDialog(lines []types.Line) dialog {
+	// A named session keeps a rule with its name under the dialog.
+	lines = lines[:screen.LastIndex(lines, func(line types.Line) bool { return !screen.Blank(line) && !screen.IsRule(line) })+1]
+	edge := screen.LastIndex(lines, screen.IsRule)
+	// A question's last choice can have a rule of its own.
+	if menu, found := screen.LastMenu(lines); found && edge >= 0 && menu.Choices[len(menu.Choices)-1].Row == edge+1 {
+		edge = screen.LastIndex(lines[:edge], screen.IsRule)
+	}
+	d := dialog{panel: lines[edge+1:]}
+	if edge >= 0 {
+		d.conversation, d.edge = lines[:edge], lines[edge].Text
+	}
+	d.menu, _ = screen.LastMenu(d.panel)
+	_, hints := screen.LastParagraph(d.panel)
+	d.hints = screen.Flow(hints)
+	return d
+}
+
+// isSheet reports the edge that only Claude Code's own panels have. Some, such as help, name no keys.
+func (d dialog) isSheet() bool { return strings.HasPrefix(d.edge, "▔") }
+
 // readDialog reads a screen that has no input box.
 func readDialog(lines []types.Line) types.Observation {
-	// A named session keeps a rule with its name under the dialog.
-	lines = lines[:kit.LastIndex(lines, func(line types.Line) bool { return !kit.Blank(line) && !isRule(line) })+1]
-	if len(lines) == 0 {
+	d := findDialog(lines)
+	if len(d.panel) == 0 {
 		return types.Observation{State: types.StateUnknown, Rule: "blank"}
 	}
-	edge := dialogEdge(lines)
-	panel := lines[edge+1:]
-	hints := kit.Flow(panel[kit.LastIndex(panel, kit.Blank)+1:])
-	selected := slices.ContainsFunc(panel, func(line types.Line) bool { return selection().MatchString(line.Text) })
-	// Some full panels, such as help, name no keys; only a panel has this edge.
-	sheet := edge >= 0 && strings.HasPrefix(lines[edge].Text, "▔")
-	if !selected && !sheet && !keyHint().MatchString(hints) && !strings.HasPrefix(hints, "Showing detailed") {
-		return types.Observation{State: types.StateUnknown, Rule: "no-input-box", Evidence: kit.Texts(lines[max(len(lines)-3, 0):]...)}
+	evidence := screen.Texts(d.panel...)
+	if !d.isSheet() && !keyHint.Match(d.hints) && !slices.ContainsFunc(d.panel, selection.MatchLine) {
+		return types.Observation{State: types.StateUnknown, Rule: "no-input-box", Evidence: evidence[max(len(evidence)-3, 0):]}
 	}
-	if keys, ok := waitKeys(panel); ok && strings.Contains(hints, "Enter to confirm") {
-		seen := types.Observation{State: types.StateRateLimited, Rule: "limit-menu", Detail: "usage limit reached", Evidence: kit.Texts(panel...), WaitKeys: keys}
-		if edge > 0 {
-			width := utf8.RuneCountInString(lines[edge].Text)
-			if ending, last := lastTurn(lines[:edge], width); ending == types.EndLimited {
-				seen.Detail = last.text(width)
-			}
-		}
-		return seen
-	}
-	var rule string
-	if edge >= 0 {
-		rule = lines[edge].Text
-	}
-	if request := readRequest(panel, rule, hints); request != nil {
-		seen := blocked("request", question(panel), kit.Texts(panel...)...)
+	if request := d.request(); request != nil {
+		seen := blocked("request", d.question(), evidence...)
 		seen.Request = request
 		return seen
 	}
-	// A tool's dialog can quote these words, but only under a conversation.
-	words, inTurn := kit.Flow(panel), strings.Contains(hints, "Tab to amend") || strings.Contains(hints, "Enter to select")
-	for _, dialog := range firstRun {
-		if !inTurn && strings.Contains(words, dialog.words) {
-			return blocked(dialog.rule, dialog.detail, kit.Texts(panel...)...)
+	if keys := d.waitKeys(); keys != nil {
+		seen := types.Observation{State: types.StateRateLimited, Rule: "limit-menu", Detail: "usage limit reached", Evidence: evidence, WaitKeys: keys}
+		width := screen.Cells(d.edge)
+		if ending, last := lastTurn(d.conversation, width); ending == types.EndLimited {
+			seen.Detail = last.text(width)
+		}
+		return seen
+	}
+	// A tool's dialog can quote these words.
+	words := screen.Flow(d.panel)
+	for _, first := range firstRun {
+		if screen.Contains(words, first.words) && !turnHint.Match(d.hints) {
+			return blocked(first.rule, first.detail, evidence...)
 		}
 	}
-	return blocked("dialog", question(panel), kit.Texts(panel...)...)
+	return blocked("dialog", d.question(), evidence...)
 }
 
-// dialogEdge returns the row of the rule over a dialog, or -1 if it is off the
-// screen. A question's last choice has a rule of its own, which does not count.
-func dialogEdge(lines []types.Line) int {
-	edge := kit.LastIndex(lines, isRule)
-	if edge >= 0 && choice().MatchString(lines[edge+1].Text) {
-		return kit.LastIndex(lines[:edge], isRule)
+// body is the panel down to its menu, and nothing if it has none.
+func (d dialog) body() []types.Line {
+	if d.menu.Choices == nil {
+		return nil
 	}
-	return edge
+	return d.panel[:d.menu.Row()]
+}
+
+func divides(line types.Line) bool {
+	return screen.Blank(line) || screen.IsRule(line) || screen.IsDashed(line)
 }
 
 // question returns what stands over the choices if it asks something, else the
 // dialog's heading.
-func question(panel []types.Line) string {
-	divides := func(line types.Line) bool { return strings.Trim(line.Text, " ─╌") == "" }
-	first := kit.LastIndex(panel, func(line types.Line) bool {
-		groups := choice().FindStringSubmatch(line.Text)
-		return groups != nil && groups[2] == "1"
-	})
-	above := panel[:max(first, 0)]
-	for len(above) > 0 {
-		start := kit.LastIndex(above, divides) + 1
-		if text := kit.Flow(above[start:]); strings.HasSuffix(text, "?") {
-			return text[max(strings.LastIndex(text, "Do you want"), 0):]
+func (d dialog) question() string {
+	for above := d.body(); len(above) > 0; {
+		start := screen.LastIndex(above, divides) + 1
+		asks := start + max(screen.LastIndex(above[start:], doYouWant.MatchLine), 0)
+		if text := unbarred(above[asks:]); strings.HasSuffix(text, "?") {
+			return text
 		}
 		above = above[:max(start-1, 0)]
 	}
-	heading := max(slices.IndexFunc(panel, func(line types.Line) bool { return !divides(line) }), 0)
-	return kit.Flow(panel[heading:min(heading+1, len(panel))])
+	heading := max(slices.IndexFunc(d.panel, func(line types.Line) bool { return !divides(line) }), 0)
+	return screen.Flow(d.panel[heading : heading+1])
 }
 
-// waitKeys returns the keys that pick the free choice of the usage-limit menu.
-func waitKeys(panel []types.Line) ([]string, bool) {
-	heading := kit.LastIndex(panel, func(line types.Line) bool { return strings.Trim(line.Text, " │") == "What do you want to do?" })
-	if heading < 0 {
-		return nil, false
+// unbarred joins lines without the bar that runs down a text of several rows.
+func unbarred(lines []types.Line) string {
+	rows := make([]types.Line, len(lines))
+	for i, line := range lines {
+		rows[i].Text, _ = screen.CutBar(line.Text)
 	}
-	var greyed []bool
-	selected, stop := -1, -1
-	for i := heading + 1; i < len(panel); i++ {
-		groups := choice().FindStringSubmatch(panel[i].Text)
-		if groups == nil {
-			continue
-		}
-		label := groups[3]
-		if groups[1] != "" {
-			selected = len(greyed)
-		}
-		wrapped := i+1 < len(panel) && !kit.Blank(panel[i+1]) && !choice().MatchString(panel[i+1].Text) && !keyHint().MatchString(panel[i+1].Text)
-		if strings.HasPrefix(label, "Stop and wait") || (label == "Stop" && !wrapped) {
-			stop = len(greyed)
-		}
-		style := kit.StyleAt(panel[i], strings.LastIndex(panel[i].Text, label))
-		greyed = append(greyed, groups[1] == "" && (style.Dim || style.Foreground != ""))
+	return screen.Flow(rows)
+}
+
+// waitKeys returns the keys that pick the free choice of the usage-limit menu, or nil.
+func (d dialog) waitKeys() []string {
+	stop := d.menu.Index(stopChoice)
+	if stop < 0 || !d.isSheet() && !confirmHint.Match(d.hints) {
+		return nil
 	}
-	// The arrows may skip a greyed choice, and so end on a paid one.
-	if selected < 0 || stop < 0 || slices.Contains(greyed[min(selected, stop):max(selected, stop)], true) {
-		return nil, false
+	choice := d.menu.Choices[stop]
+	_, label, _ := strings.Cut(screen.Flow(d.panel[choice.Row:choice.End]), ". ")
+	namesLimit := d.isSheet() && screen.Contains(label, "limit")
+	if !stopChoice.Match(label) || !namesLimit && !limitHeading.Match(d.question()) {
+		return nil
 	}
-	keys := append(slices.Repeat([]string{"Down"}, max(stop-selected, 0)), slices.Repeat([]string{"Up"}, max(selected-stop, 0))...)
-	return append(keys, "Enter"), true
+	return d.menu.Pick(stop)
 }

@@ -4,34 +4,33 @@ import (
 	"slices"
 	"strings"
 
-	"crux/plugins/internal/kit"
-
 	"crux/pkg/types"
+	"crux/plugins/screen"
 )
 
 var (
-	doneLine = kit.Pattern(`^\S+ for \d`)
-	stopped  = kit.Pattern(`^(?:Interrupted\b|(?:User r|R)ejected |(?:User d|D)eclined to answer)`)
+	doneLine = screen.NewPattern(`^\S+ for \d[\d.]*(?:ms|[dhms])\b`)
+	stopped  = screen.NewPattern(`^(?:Interrupted\b|(?:User )?rejected |(?:User )?declined to answer)`)
 	// The overlay on a view that was scrolled up.
-	scrolledUp = kit.Pattern(`(?:Jump to bottom|new messages?)\b.*↓`)
+	scrolledUp = screen.NewPattern(`(?:Jump to bottom|new messages?)\b.*↓`)
 	// Notices that can follow a turn's last entry.
-	notice = kit.Pattern(`^(?:Usage limit reached.* continuing automatically|Unknown command|How is Claude doing)`)
+	notice = screen.NewPattern(`^(?:Usage limit reached.* continuing automatically|Unknown command|How is Claude doing)`)
 
 	// Without colours, an error is known only by how it starts.
-	errorText = kit.Pattern(`^(?:API Error\b|Invalid API key|Invalid auth|Credit balance|Not logged in|Please run /login|OAuth token|Login expired|` +
+	errorText = screen.NewPattern(`^(?:API Error\b|Invalid API key|Invalid auth|Credit balance|Not logged in|Please run /login|OAuth token|Login expired|` +
 		`Request timed out|Prompt is too long|Context limit reached|There's an issue with the selected model|Unable to connect)`)
-	limitText = kit.Pattern(`^(?:You['’]ve (?:hit|reached) your|You['’]re out of|Your org is out of usage|` +
-		`(?:\w+ ){0,2}(?i:usage|\d+-hour|weekly|session) limit reached|API Error:? (?:\(?429\b|Rate limit|[^·]*\(429\)|Server is temporarily limiting))`)
-	networkText = kit.Pattern(`(?i)^(?:API Error:? )?(?:\(?(?:Repeated )?5\d\d\b|Overloaded|Connection|Unable to connect|Can't reach|Request timed out|` +
+	limitText = screen.NewPattern(`^(?:You['’]ve (?:hit|reached) your|You['’]re out of|Your org is out of usage|` +
+		`(?:\w+ ){0,2}(?:usage|\d+-hour|weekly|session) limit reached|API Error:? (?:\(?429\b|Rate limit|[^·]*\(429\)|Server is temporarily limiting))`)
+	networkText = screen.NewPattern(`^(?:API Error:? )?(?:\(?(?:Repeated )?5\d\d\b|Overloaded|Connection|Unable to connect|Can't reach|Request timed out|` +
 		`No response|Network|Stream|fetch failed|The socket)|\b(?:ECONN[A-Z]+|ENOTFOUND|ETIMEDOUT|EAI_AGAIN|E[A-Z]+UNREACH)\b`)
 )
 
 // failure tells the kinds of error apart by Claude Code's wording.
 func failure(text string) types.Ending {
 	switch {
-	case limitText().MatchString(text):
+	case limitText.Match(text):
 		return types.EndLimited
-	case networkText().MatchString(text):
+	case networkText.Match(text):
 		return types.EndUnreachable
 	}
 	return types.EndFailed
@@ -40,10 +39,10 @@ func failure(text string) types.Ending {
 // lastTurn returns how the conversation says that its last turn ended, and the
 // entry that says so.
 func lastTurn(conversation []types.Line, width int) (types.Ending, entry) {
-	if scrolledUp().MatchString(kit.Flow(conversation[max(len(conversation)-2, 0):])) {
+	if scrolledUp.Match(screen.Flow(conversation[max(len(conversation)-2, 0):])) {
 		return "", entry{} // what shows is an older turn
 	}
-	all, hasColor := entries(conversation), kit.Styled(conversation)
+	all, hasColor := entries(conversation), screen.Styled(conversation)
 	for i, last := range slices.Backward(all) {
 		var before entry
 		if i > 0 {
@@ -53,11 +52,13 @@ func lastTurn(conversation []types.Line, width int) (types.Ending, entry) {
 		switch {
 		case last.mark == markPrompt || last.mark == markShell:
 			return "", entry{}
-		case last.mark == markStatus && doneLine().MatchString(text):
+		case last.mark == markStatus && doneLine.Match(text):
 			return types.EndAnswered, last
-		case last.mark == markResult && (stopped().MatchString(text) || stopped().MatchString(before.text(width))):
+		case last.mark == markResult && (stopped.Match(text) || stopped.Match(before.text(width))):
 			return types.EndInterrupted, last
-		case last.mark == markReply && notice().MatchString(text):
+		case last.mark == markNotice && stopped.Match(text):
+			return types.EndInterrupted, last
+		case (last.mark == markReply || last.mark == markNotice) && notice.Match(text):
 		case isError(last, before, text, hasColor):
 			return failure(text), last
 		case last.mark == markReply && i == len(all)-1 && before.mark != markStatus:
@@ -70,11 +71,12 @@ func lastTurn(conversation []types.Line, width int) (types.Ending, entry) {
 // isError tells Claude Code's report of an error from a reply in the same words:
 // a reply is drawn in the default colour, and a tool's result in grey.
 func isError(e, before entry, text string, hasColor bool) bool {
-	if e.mark != markReply && e.mark != markResult {
+	if e.mark != markReply && e.mark != markResult && e.mark != markNotice {
 		return false
 	}
-	known := errorText().MatchString(text) || limitText().MatchString(text)
-	if !hasColor {
+	known := errorText.Match(text) || limitText.Match(text)
+	// No reply has a notice's mark, and every notice has a colour.
+	if !hasColor || e.mark == markNotice {
 		return known
 	}
 	mark, color := e.colors()

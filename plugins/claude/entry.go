@@ -1,13 +1,10 @@
 package claude
 
 import (
-	"slices"
 	"strings"
-	"unicode/utf8"
-
-	"crux/plugins/internal/kit"
 
 	"crux/pkg/types"
+	"crux/plugins/screen"
 )
 
 // The marks that start an entry. A spinner passes through several, and stops on markStatus.
@@ -17,6 +14,7 @@ const (
 	markReply  = "●"
 	markResult = "⎿"
 	markStatus = "✻"
+	markNotice = "∷"
 )
 
 // entry is one item of the conversation: a marked line and those that follow it.
@@ -28,15 +26,15 @@ type entry struct {
 	start int
 }
 
-var marked = kit.Pattern(`^(?:([^\s\pL\pN])|  (⎿))(?:[ \x{a0}]+|$)`)
+var marked = screen.NewPattern(`^(?:([^\s\pL\pN])|  (⎿))(?:[ \x{a0}]+|$)`)
 
 func entries(lines []types.Line) []entry {
 	var all []entry
-	hasColor := kit.Styled(lines)
+	hasColor := screen.Styled(lines)
 	for _, line := range lines {
 		groups := marked().FindStringSubmatch(line.Text)
 		// A result's mark is outside the gutter, so a reply can quote it; but not in grey.
-		quoted := groups != nil && groups[2] != "" && hasColor && kit.StyleAt(line, len("  ")) == types.Style{}
+		quoted := groups != nil && groups[2] != "" && hasColor && screen.StyleAt(line, len("  ")) == types.Style{}
 		if groups != nil && !quoted {
 			// The bullet is another glyph on macOS.
 			mark := strings.Replace(groups[1]+groups[2], "⏺", markReply, 1)
@@ -51,16 +49,11 @@ func entries(lines []types.Line) []entry {
 }
 
 // paragraph returns the entry's lines down to the first blank one.
-func (e entry) paragraph() []types.Line {
-	if end := slices.IndexFunc(e.lines, kit.Blank); end >= 0 {
-		return e.lines[:end]
-	}
-	return e.lines
-}
+func (e entry) paragraph() []types.Line { return screen.FirstParagraph(e.lines) }
 
 // text returns the first paragraph as one line, for a pane of the given width.
 func (e entry) text(width int) string {
-	rows := kit.Texts(e.paragraph()...)
+	rows := screen.Texts(e.paragraph()...)
 	if len(rows) == 0 {
 		return ""
 	}
@@ -68,15 +61,15 @@ func (e entry) text(width int) string {
 	for i, row := range rows {
 		rows[i] = strings.TrimSpace(row)
 	}
-	return strings.TrimSpace(kit.Unwrap(rows, width-utf8.RuneCountInString(e.lines[0].Text[:e.start])))
+	return strings.TrimSpace(screen.Unwrap(rows, width-screen.Cells(e.lines[0].Text[:e.start])))
 }
 
 // colors returns the colour of the mark, and of the text if that has only one.
 func (e entry) colors() (mark, text types.Color) {
 	first := e.lines[0]
-	mark = kit.StyleAt(first, max(strings.Index(first.Text, e.mark), 0)).Foreground
-	text = kit.StyleAt(first, e.start).Foreground
-	if kit.StyleAt(first, len(strings.TrimRight(first.Text, " "))-1).Foreground != text {
+	mark = screen.StyleAt(first, max(strings.Index(first.Text, e.mark), 0)).Foreground
+	text = screen.StyleAt(first, e.start).Foreground
+	if screen.StyleAt(first, len(strings.TrimRight(first.Text, " "))-1).Foreground != text {
 		text = ""
 	}
 	return mark, text

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"crux/pkg/types"
 	"crux/plugins"
 	"crux/plugins/internal/kit"
-
-	"crux/pkg/types"
+	"crux/plugins/screen"
 )
 
 // mention matches an @ that could start a word. Claude Code drops invisible
@@ -40,15 +40,16 @@ func (Plugin) FormatMessage(msg types.Message) string {
 	return plugins.SenderLine(msg, note) + "\n" + text + " "
 }
 
-var banner = kit.Pattern(`^\PL*Claude Code\PL*v\d`)
+var banner = screen.NewPattern(`^\PL*Claude Code\PL*v\d`)
 
 // ParseOutput returns the last reply on the screen, as it is wrapped there.
 func (Plugin) ParseOutput(paneContent string) (types.AgentOutput, error) {
-	lines := types.ParseScreen(paneContent).Lines
-	if b, found := findBox(lines); found {
+	s := screen.Plain(types.ParseScreen(paneContent))
+	lines := s.Lines
+	if b, found := findBox(s); found {
 		lines = b.conversation
 	}
-	if scrolledUp().MatchString(kit.Flow(lines[max(len(lines)-2, 0):])) {
+	if scrolledUp.Match(screen.Flow(lines[max(len(lines)-2, 0):])) {
 		return types.AgentOutput{}, errors.New("the pane is scrolled away from Claude Code's reply")
 	}
 	all := entries(lines)
@@ -58,7 +59,7 @@ func (Plugin) ParseOutput(paneContent string) (types.AgentOutput, error) {
 		if e.mark == markPrompt {
 			break
 		}
-		if e.mark == markStatus && doneLine().MatchString(e.text(0)) {
+		if e.mark == markStatus && doneLine.Match(e.text(0)) {
 			end = i
 			break
 		}
@@ -68,8 +69,8 @@ func (Plugin) ParseOutput(paneContent string) (types.AgentOutput, error) {
 			return types.AgentOutput{}, nil
 		}
 		// A banner over an empty conversation has no mark either. Its logo moves, and is mostly not indented.
-		cut := e.mark == "" && !banner().MatchString(kit.Flow(e.lines)) &&
-			!slices.ContainsFunc(e.lines, func(line types.Line) bool { return !indented(line) })
+		cut := e.mark == "" && !banner().MatchString(screen.Flow(e.lines)) &&
+			!slices.ContainsFunc(e.lines, screen.AtMargin)
 		if text := e.body(); text != "" && (cut || e.mark == markReply) {
 			return types.AgentOutput{Text: text, Cut: cut}, nil
 		}

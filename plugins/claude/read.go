@@ -5,45 +5,59 @@ import (
 	"strings"
 	"time"
 
-	"crux/plugins/internal/kit"
-
 	"crux/pkg/types"
 	"crux/plugins"
+	"crux/plugins/screen"
 )
 
 var (
-	spinner     = kit.Pattern(`^[·✢✳✶✻✽*] [^·]*…`)
-	retryLine   = kit.Pattern(`(?i)^(.*?) ?· (?:retrying|next try)`)
-	limitCause  = kit.Pattern(`^429\b|limit reached$`)
-	searchHint  = kit.Pattern(`^  (?:search prompts|no matching prompt):`)
-	footerFocus = kit.Pattern(` · enter to view\b`)
-	sessionList = kit.Pattern(`^  (?:.* · )?enter to (?:open|return|create)\b`)
+	spinner       = screen.NewPattern(`^[·✢✳✶✻✽*] [^·]*…`)
+	retryLine     = screen.NewPattern(`^(.*?) ?· (?:retrying|next try)`)
+	limitCause    = screen.NewPattern(`^429\b|limit reached$`)
+	searchHint    = screen.NewPattern(`^  (?:search prompts|no matching prompt):`)
+	footerFocus   = screen.NewPattern(` · enter to view\b`)
+	sessionList   = screen.NewPattern(`^  (?:.* · )?enter to (?:open|return|create)\b`)
+	sessionsTitle = screen.NewPattern(`claude agents$`)
+	// The list of agents starts with main, which has an empty circle while another is in view.
+	subagentInView = screen.NewPattern(`^  ◯ main\b`)
+	// waiting takes the done line's place while subagents work. A shell in the background leaves that line.
+	waiting = screen.NewPattern(`^Waiting for \d+ `)
 )
 
 // Read says what a screen shows.
-func (Plugin) Read(screen types.Screen) types.Observation { return read(screen) }
+func (Plugin) Read(s types.Screen) types.Observation { return read(s) }
 
-func read(screen types.Screen) types.Observation {
-	b, found := findBox(screen.Lines)
+func read(s types.Screen) types.Observation {
+	s = screen.Plain(s)
+	b, found := findBox(s)
 	if !found {
-		return readDialog(screen.Lines)
+		return readDialog(s.Lines)
 	}
 	// In these views there is a box, but Enter would not send a prompt.
-	if hint, ok := b.hint(sessionList().MatchString); ok || strings.HasSuffix(screen.Title, "claude agents") {
+	if hint, ok := b.hint(sessionList); ok || sessionsTitle.Match(s.Title) {
 		return blocked("agents-view", "the list of sessions is open; Esc goes back", hint)
 	}
-	if hint, ok := b.hint(searchHint().MatchString); ok {
+	if hint, ok := b.hint(searchHint); ok {
 		return blocked("history-search", "a search of past prompts is open; Esc closes it", hint)
 	}
-	if hint, ok := b.hint(footerFocus().MatchString); ok {
+	if hint, ok := b.hint(footerFocus); ok {
 		return blocked("footer-focus", "an item of the footer is selected; Esc goes back", hint)
 	}
-	seen, running := readRunning(b, screen.Title)
+	if b.pointed != "" {
+		return blocked("footer-focus", "an item of the footer is selected; Esc goes back", b.pointed)
+	}
+	if hint, ok := b.hint(subagentInView); ok {
+		return blocked("subagent-view", "a subagent is in view, and would get what is typed; select main in the list under the input", hint)
+	}
+	seen, running := readRunning(b, s.Title)
 	if !running {
 		seen = readIdle(b)
 	}
-	seen.Row = b.row
-	seen.Input, seen.Draft = b.draft(screen.Cursor)
+	if seen.Idle && !b.Holds(s.Cursor) {
+		return types.Observation{State: types.StateUnknown, Rule: "cursor-elsewhere", Evidence: seen.Evidence}
+	}
+	seen.Row = b.Row
+	seen.Input, seen.Draft = b.draft(s.Cursor)
 	return seen
 }
 
@@ -62,17 +76,20 @@ func readRunning(b box, title string) (types.Observation, bool) {
 		last := all[len(all)-1]
 		text := last.text(b.width)
 		if groups := retryLine().FindStringSubmatch(text); groups != nil && last.mark == markStatus {
-			return readRetry(text, groups[1], kit.Texts(last.paragraph()...)), true
+			return readRetry(text, groups[1], screen.Texts(last.paragraph()...)), true
 		}
-		if spinner().MatchString(last.lines[0].Text) && !doneLine().MatchString(text) {
-			return busy("spinner", kit.Texts(last.lines[0])...)
+		if last.mark == markStatus && waiting.Match(text) {
+			return types.Observation{State: types.StateBusy, Rule: "background-agent", Detail: text, Evidence: screen.Texts(last.lines[0])}, true
+		}
+		if spinner.Match(last.lines[0].Text) && !doneLine.Match(text) {
+			return busy("spinner", screen.Texts(last.lines[0])...)
 		}
 	}
-	if hint, ok := b.hint(busyHint().MatchString); ok {
+	if hint, ok := b.hint(busyHint); ok {
 		return busy("interrupt-hint", hint)
 	}
 	if b.greyed() {
-		return busy("grey-prompt", kit.Texts(b.input[0])...)
+		return busy("grey-prompt", screen.Texts(b.Lines[0])...)
 	}
 	if strings.HasPrefix(title, "◐") || strings.HasPrefix(title, "◑") {
 		return busy("title", title)
@@ -88,7 +105,7 @@ func readRetry(text, cause string, evidence []string) types.Observation {
 	seen := types.Observation{State: types.StateBusy, Rule: "retry", Detail: text, Evidence: evidence}
 	var now time.Time
 	next, named := plugins.ResetTime(text, now)
-	if limitCause().MatchString(cause) || (cause == "API error" && named && next.Sub(now) > ownBackoff) {
+	if limitCause.Match(cause) || (strings.EqualFold(cause, "API error") && named && next.Sub(now) > ownBackoff) {
 		seen.State, seen.Rule = types.StateRateLimited, "limit-retry"
 	}
 	return seen
@@ -98,11 +115,11 @@ func readIdle(b box) types.Observation {
 	ending, last := lastTurn(b.conversation, b.width)
 	seen := types.Observation{
 		State: types.StateReady, Idle: true, Ending: ending, Rule: "prompt",
-		Evidence: append(kit.Texts(last.paragraph()...), kit.Texts(b.input[0])...),
+		Evidence: append(screen.Texts(last.paragraph()...), screen.Texts(b.Lines[0])...),
 	}
 	switch {
 	case b.shellMode():
-		return types.Observation{State: types.StateReady, Rule: "shell-mode", Detail: "the input is in shell mode", Evidence: kit.Texts(b.input...)}
+		return types.Observation{State: types.StateReady, Rule: "shell-mode", Detail: "the input is in shell mode", Evidence: screen.Texts(b.Lines...)}
 	case ending == types.EndLimited:
 		seen.State, seen.Rule, seen.Detail = types.StateRateLimited, "limit", last.text(b.width)
 	case ending == types.EndFailed || ending == types.EndUnreachable:

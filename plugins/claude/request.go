@@ -4,115 +4,114 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mattn/go-runewidth"
-
 	"crux/pkg/types"
-	"crux/plugins/internal/kit"
+	"crux/plugins/screen"
 )
 
 var (
-	// A command's or a file's own lines never start this far left.
-	answerRow    = kit.Pattern(`^ ([❯ ↑↓]) (\d+)\. (.*?) *$`)
-	chatChoice   = kit.Pattern(`^[❯ ]*(?:\d+\. )?Chat about this *$`)
-	fileQuestion = kit.Pattern(`^Do you want to (?:create|overwrite|make this edit|insert|delete) `)
-	planQuestion = kit.Pattern(`(?:plan mode|Would you like to proceed)\?$`)
+	yesChoice = screen.NewPattern(`^Yes\b`)
+	// refusal is a choice that only a tool's dialog has.
+	refusal = screen.NewPattern(`^No, and tell Claude`)
+	// ownAnswer is a choice that only a model's question has, and questionTabs the row over one.
+	ownAnswer    = screen.NewPattern(`^(?:Chat about this|Type something)`)
+	questionTabs = screen.NewPattern(`^\s*(?:[←☐☒]|Ask(?: ·|  |\s*$))`)
+	// submitTab ends the tabs of several questions, of which one shows at a time.
+	submitTab    = screen.NewPattern(`(?:  |✔ )Submit\b|→\s*$`)
+	fileQuestion = screen.NewPattern(`^Do you want to (?:create|overwrite|make this edit|insert|delete) `)
+	planQuestion = screen.NewPattern(`(?:plan mode|Would you like to proceed)\?$`)
+	doYouWant    = screen.NewPattern(`^\s*Do you want`)
 )
 
-// readRequest returns what the model asks for in a dialog, or nil if the dialog is
-// Claude Code's own. edge is the rule over the panel, and "" if that is off the screen.
-func readRequest(panel []types.Line, edge, hints string) *types.Request {
-	asked, deny := question(panel), []string{"Escape"}
-	first := kit.LastIndex(panel, func(line types.Line) bool { return strings.HasPrefix(strings.TrimLeft(line.Text, " ❯"), "1. ") })
-	if first < 0 || strings.Contains(hints, "Enter to confirm") {
+// request returns what the model asks for in a dialog, or nil if the dialog is Claude Code's own.
+func (d dialog) request() *types.Request {
+	if d.menu.Choices == nil {
 		return nil
 	}
-	yes := answerRow().FindStringSubmatch(panel[first].Text)
+	request := &types.Request{Deny: []string{"Escape"}}
+	body, asked, first := d.body(), d.question(), d.menu.Choices[0]
+	tabbed := d.edge != "" && len(body) > 0 && questionTabs.MatchLine(body[0])
 	switch {
-	case slices.ContainsFunc(panel[first:], func(line types.Line) bool { return chatChoice().MatchString(line.Text) }):
-		text := slices.DeleteFunc(slices.Clone(panel[:first]), func(line types.Line) bool { return strings.ContainsAny(line.Text, "☐☒") })
-		return &types.Request{Summary: "Question: " + kit.Flow(text), Deny: deny}
-	case planQuestion().MatchString(asked): // each Yes changes the permission mode
-		return &types.Request{Summary: "Plan mode: " + asked, Deny: deny}
-	case yes == nil || !strings.HasPrefix(yes[3], "Yes") || !strings.HasPrefix(asked, "Do you want"):
+	case tabbed:
+		request.Summary = "Question: " + unbarred(body[1:])
+		request.Partial = submitTab.MatchLine(body[0])
+	case d.menu.Index(ownAnswer) >= 0:
+		request.Summary = "Question: " + unbarred(body)
+		request.Partial = d.edge == ""
+	case first.Number != "1" || !yesChoice.Match(first.Label):
 		return nil
-	}
-	above := panel[:max(kit.LastIndex(panel[:first], func(line types.Line) bool { return strings.HasPrefix(line.Text, " Do you want") }), 0)]
-	summary, whole := subject(above, edge, asked)
-	request := &types.Request{Summary: summary, Deny: deny}
-	// Nobody can approve what they were not shown. After Tab, Yes carries a person's note.
-	if whole && yes[3] == "Yes" {
-		request.Approve = approveKeys(panel[first:])
+	case planQuestion.Match(asked): // each Yes changes the permission mode
+		request.Summary = "Plan mode: " + asked
+	case d.asksPermission(asked):
+		request.Summary, request.Partial = d.subject(asked)
+		// After Tab, Yes carries a person's note. A digit cannot hit an "always" as Enter
+		// could, but some choices are text fields that would take it, so the keys leave them first.
+		if strings.EqualFold(first.Label, "Yes") && first.End == first.Row+1 && d.menu.Selected >= 0 {
+			request.Approve = screen.Moves(d.menu.Selected, 0, "Up", "Down", first.Number)
+		}
+	default:
+		return nil
 	}
 	return request
 }
 
-// approveKeys picks the first choice by its digit, where Enter could hit an
-// "always". Some choices are text fields that would take the digit, so it leaves them.
-func approveKeys(answers []types.Line) []string {
-	moves := 0
-	for _, line := range answers {
-		if groups := answerRow().FindStringSubmatch(line.Text); groups != nil {
-			if groups[1] == "❯" {
-				return append(slices.Repeat([]string{"Up"}, moves), "1")
-			}
-			moves++
-		}
-	}
-	return nil
+// asksPermission tells a tool's dialog from one in which Claude Code asks yes or no for itself.
+func (d dialog) asksPermission(asked string) bool {
+	return slices.ContainsFunc(d.body(), screen.IsDashed) || d.menu.Index(refusal) >= 0 ||
+		doYouWant.Match(asked) && !confirmHint.Match(d.hints) && !d.isSheet()
 }
 
 // subject reads what stands over a permission dialog's question: a heading, and
 // between dashed rules a command, a tool's input or a file's content.
-func subject(lines []types.Line, edge, asked string) (summary string, whole bool) {
-	dashed := func(line types.Line) bool { return strings.HasPrefix(line.Text, "╌") }
-	opens, closes := slices.IndexFunc(lines, dashed), kit.LastIndex(lines, dashed)
-	head, body, rule := lines, lines[:0], edge
-	if closes >= 0 {
-		head, body, rule = nil, lines[:closes], lines[closes].Text
-	}
-	if opens < closes {
-		head, body = lines[:opens], lines[opens+1:closes]
-	}
-	width := runewidth.StringWidth(strings.TrimRight(rule, " "))
-	isFile := fileQuestion().MatchString(asked)
-	if edge == "" || len(head) == 0 {
-		shown := asked
-		if !isFile {
-			shown = oneLine(slices.Concat(head, body), width)
+func (d dialog) subject(asked string) (summary string, partial bool) {
+	head, rule := d.body(), d.edge
+	var content []types.Line
+	if closes := screen.LastIndex(head, screen.IsDashed); closes >= 0 {
+		opens := slices.IndexFunc(head, screen.IsDashed)
+		rule = head[closes].Text
+		if opens < closes {
+			head, content = head[:opens], head[opens+1:closes]
+		} else {
+			head, content = nil, head[:closes]
 		}
-		return "(the start is off the screen) " + shown, false
+	} else {
+		head = head[:max(screen.LastIndex(head, doYouWant.MatchLine), 0)]
 	}
-	title, details := kit.Flow(head[:1]), head[1:]
+	width := screen.Cells(strings.TrimRight(rule, " "))
+	isFile := fileQuestion.Match(asked)
+	if d.edge == "" || len(head) == 0 {
+		if isFile {
+			return asked, true
+		}
+		return oneLine(slices.Concat(head, content), width), true
+	}
+	title, details := screen.Flow(head[:1]), head[1:]
 	switch {
 	case isFile:
-		body = nil
-	case strings.HasPrefix(title, "Bash command") && len(body) > 0:
+		content = nil
+	case screen.HasPrefix(title, "Bash command") && len(content) > 0:
 		details = nil // a tip, and the model's own account of the command
 	}
-	return title + ": " + strings.TrimSpace(oneLine(details, width)+" "+oneLine(body, width)), true
+	shown := strings.TrimSpace(oneLine(details, width) + " " + oneLine(content, width))
+	elided := slices.ContainsFunc(slices.Concat(details, content, d.panel[d.menu.End():]), func(line types.Line) bool {
+		return screen.Elided(screen.Unframe(line))
+	})
+	return title + ": " + shown, elided || shown == ""
 }
 
-// oneLine undoes a dialog's wrapping, and marks a line break with ⏎. The screen shows
-// both alike, so a break counts only where the next word would have fitted.
+// oneLine undoes a dialog's wrapping. A text of several rows has a bar down its left.
 func oneLine(lines []types.Line, width int) string {
-	var text, rows []string
-	room := 0
-	for _, line := range lines {
-		row, barred := strings.CutPrefix(strings.TrimRight(line.Text, " "), " │")
-		row = strings.TrimPrefix(row, " ")
-		word, _, _ := strings.Cut(row, " ")
-		if len(rows) > 0 && runewidth.StringWidth(rows[len(rows)-1]+" "+word) <= room {
-			text, rows = append(text, kit.Unwrap(rows, room)), nil
-		}
-		if room = width - 2; barred {
-			room -= 2
-		}
-		if row != "" {
-			rows = append(rows, row)
-		}
+	room := width - 2
+	barred := len(lines) > 0 && !slices.ContainsFunc(lines, func(line types.Line) bool { return !screen.Barred(line) })
+	if barred {
+		room -= 2
 	}
-	if len(rows) > 0 {
-		text = append(text, kit.Unwrap(rows, room))
+	rows := make([]string, len(lines))
+	for i, line := range lines {
+		row := strings.TrimRight(line.Text, " ")
+		if barred {
+			row, _ = screen.CutBar(row)
+		}
+		rows[i] = strings.TrimPrefix(row, " ")
 	}
-	return strings.Join(text, " ⏎ ")
+	return screen.OneLine(rows, room)
 }

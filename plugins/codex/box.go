@@ -5,95 +5,84 @@ import (
 	"strings"
 
 	"crux/pkg/types"
-	"crux/plugins/internal/kit"
+	"crux/plugins/screen"
 )
 
 var (
 	// promptMark opens the input, and also a sent message and a selected choice.
-	promptMark   = kit.Pattern(`^([›»!])(?: |$)`)
-	placeholders = []string{"Ask Codex to do anything", "Ask a follow-up question"}
+	promptMark  = screen.NewPattern(`^([›»!])(?: |$)`)
+	placeholder = screen.NewPattern(`^Ask (?:Codex to do anything|a follow-up question)$`)
 )
 
 // gutter is the width of a mark and its space.
 const gutter = 2
 
-// box is the input, which has no border, with what is above and below it.
+// box is the input, with the conversation above it and the footer below. It has
+// edges only in some versions, and only with colours.
 type box struct {
-	conversation, input, footer []types.Line
-	row                         int
-	mark                        string
-	styled                      bool
+	screen.Input
+	// styled looks for weight and not for colour, which NO_COLOR takes away.
+	styled bool
 }
 
-// findBox takes the last line that starts at the left edge: drafts and the
-// footer are indented.
-func findBox(lines []types.Line) (box, bool) {
-	lines = trimEnd(lines)
-	row := kit.LastIndex(lines, atEdge)
-	if row < 0 {
+// findBox takes a screen that has been made plain.
+func findBox(s types.Screen) (box, bool) {
+	input, found := screen.FindInput(s.Lines, promptMark)
+	if !found {
 		return box{}, false
 	}
-	groups := promptMark().FindStringSubmatch(lines[row].Text)
-	if groups == nil {
+	b := box{input, screen.HasStyle(s.Lines, func(style types.Style) bool { return style.Bold || style.Dim })}
+	// Under tmux 3.6, a selected choice has the style of the input's mark.
+	if menu, ok := screen.LastMenu(b.Lines); ok && menu.Row() == 0 && !b.Holds(s.Cursor) {
 		return box{}, false
 	}
-	b := box{conversation: lines[:row], input: lines[row:], row: row, mark: groups[1], styled: hasStyles(lines)}
-	if gap := kit.LastIndex(b.input, kit.Blank); gap > 0 {
-		b.input, b.footer = b.input[:gap], b.input[gap+1:]
-	}
-	if b.styled {
+	if b.styled && b.Mark != "" {
 		// A sent message's mark is dim, and a choice's is reversed.
-		style := kit.StyleAt(lines[row], 0)
-		return b, style.Bold && !style.Dim && !style.Reverse
+		style := screen.StyleAt(b.Lines[0], 0)
+		return b, !style.Dim && !style.Reverse && (style.Bold || b.Edges != nil)
 	}
-	return b, !namesKeys(lines) || boxHint().MatchString(b.hint())
+	return b, b.Edges != nil || !namesKeys(screen.TrimEnd(s.Lines)) || boxHint.Match(b.hint())
 }
 
 // draft returns the unsent text. An empty input shows a dim placeholder, so one
 // that shows nothing holds spaces.
 func (b box) draft(cursor *types.Cursor) (string, bool) {
+	typed := b.Typed(gutter)
+	rows := make([]string, len(typed))
+	for i, line := range typed {
+		rows[i] = strings.TrimSpace(line.Text)
+	}
 	// An arrow at the right edge says that the draft's start is out of sight.
-	first := strings.TrimSuffix(strings.TrimSpace(strings.TrimPrefix(b.input[0].Text, b.mark)), "  ↑")
-	rows := []string{strings.TrimSpace(first)}
-	for _, line := range b.input[1:] {
-		rows = append(rows, strings.TrimSpace(line.Text))
-	}
+	rows[0] = strings.TrimSpace(strings.TrimSuffix(rows[0], "  ↑"))
 	text := strings.TrimSpace(strings.Join(rows, "\n"))
-	if b.mark == "!" {
-		return b.mark + text, true
-	}
-	ghost := slices.Contains(placeholders, text) && (cursor == nil || cursor.X <= gutter)
-	if b.styled {
-		ghost = rows[0] != "" && kit.StyleAt(b.input[0], len(b.mark)+1).Dim
-	}
-	if ghost {
+	switch {
+	case b.Mark == "!":
+		return b.Mark + text, true
+	case b.styled && screen.Ghost(typed[:1]), !b.styled && placeholder.Match(text) && !b.Moved(cursor, gutter):
 		return "", false
 	}
 	return text, true
 }
 
-// holds reports whether the cursor is in the input, as far as is known.
-func (b box) holds(cursor *types.Cursor) bool {
-	return cursor == nil || cursor.Y >= b.row && cursor.Y < b.row+len(b.input)
-}
-
 // hint is the last row of the footer.
 func (b box) hint() string {
-	if len(b.footer) == 0 {
+	if len(b.Below) == 0 {
 		return ""
 	}
-	return strings.TrimSpace(b.footer[len(b.footer)-1].Text)
+	return strings.TrimSpace(b.Below[len(b.Below)-1].Text)
 }
 
-func atEdge(line types.Line) bool { return line.Text != "" && line.Text[0] != ' ' }
-
-func trimEnd(lines []types.Line) []types.Line {
-	return lines[:kit.LastIndex(lines, func(line types.Line) bool { return !kit.Blank(line) })+1]
+// early reports the box that is drawn before start-up is over, and even before a
+// trust dialog. It lacks the footer's row with the model.
+func (b box) early() bool {
+	return len(b.Below) == 0 || len(b.Below) == 1 && screen.HasPrefix(b.hint(), "? for shortcuts") ||
+		!slices.ContainsFunc(b.Above, screen.AtMargin) && loading.Match(strings.Join(screen.Texts(b.Above...), "\n"))
 }
 
-// hasStyles looks for weight and not for colour, which NO_COLOR takes away.
-func hasStyles(lines []types.Line) bool {
-	return slices.ContainsFunc(lines, func(line types.Line) bool {
-		return slices.ContainsFunc(line.Spans, func(span types.Span) bool { return span.Bold || span.Dim })
-	})
+// scrolled reports that the conversation's end is out of view.
+func (b box) scrolled() bool { return screen.Contains(b.hint(), "enter/esc latest") }
+
+// hidesEnd adds the menu of commands, which is drawn over the conversation's end.
+func (b box) hidesEnd() bool {
+	return b.scrolled() || strings.HasPrefix(b.Lines[0].Text, b.Mark+" /")
 }

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"crux/pkg/types"
-	"crux/plugins/internal/kit"
+	"crux/plugins/screen"
 )
 
 // The marks that open an entry of the conversation. A reply's own lines are
@@ -17,15 +17,17 @@ const (
 )
 
 var (
-	entryMark = kit.Pattern(`^([›•◦■✗✔⚠]) `)
+	entryMark = screen.NewPattern(`^([›•◦■✗✔⚠]) `)
 	// aside matches the entries that say nothing of how the turn stands.
-	aside    = kit.Pattern(`^(?:⚠|• Queued follow-up inputs|• Messages to be submitted)`)
-	doneLine = kit.Pattern(`^  Worked for [<\d]`)
-	banner   = kit.Pattern(`^ +>_ OpenAI Codex`)
+	aside    = screen.NewPattern(`^(?:⚠|• Queued follow-up inputs|• Messages to be submitted)`)
+	doneLine = screen.NewPattern(`^  Worked for [<\d]`)
+	// foldLine stands for the steps of a turn that used tools. It comes before the reply, and no done line after.
+	foldLine = screen.NewPattern(`^[▸▾] Worked for [<\d]`)
+	banner   = screen.NewPattern(`^ +>_ OpenAI Codex`)
 
-	limitWords = kit.Pattern(`(?i)^(?:you.ve hit your|quota exceeded|usage limit|rate limit|your workspace is out of credits|you hit your spend cap)|` +
+	limitWords = screen.NewPattern(`^(?:you.ve hit your|quota exceeded|usage limit|rate limit|your workspace is out of credits|you hit your spend cap)|` +
 		`status:? 429\b|: rate limit (?:reached|exceeded)`)
-	outageWords = kit.Pattern(`(?i)^(?:we.re currently experiencing high demand|stream disconnected|connection failed|request timed out|` +
+	outageWords = screen.NewPattern(`^(?:we.re currently experiencing high demand|stream disconnected|connection failed|request timed out|` +
 		`error while reading the server response|selected model is at capacity)|status:? 5\d\d\b`)
 )
 
@@ -33,23 +35,28 @@ var (
 type entry struct {
 	mark  string
 	lines []types.Line
+	// afterFold says that the entry follows a foldLine.
+	afterFold bool
 }
 
 // lastEntry returns the newest entry that is no aside.
 func lastEntry(lines []types.Line) entry {
 	for {
-		lines = trimEnd(lines)
-		start := kit.LastIndex(lines, func(line types.Line) bool {
-			return entryMark().MatchString(line.Text) || statusLine().MatchString(line.Text)
+		lines = screen.TrimEnd(lines)
+		start := screen.LastIndex(lines, func(line types.Line) bool {
+			return entryMark.Match(line.Text) || statusLine.Match(line.Text)
 		})
 		if start < 0 {
 			return entry{lines: lines}
 		}
-		if aside().MatchString(lines[start].Text) {
+		if aside.Match(lines[start].Text) {
 			lines = lines[:start]
 			continue
 		}
 		e := entry{lines: lines[start:]}
+		if above := screen.TrimEnd(lines[:start]); len(above) > 0 && strings.HasPrefix(lines[start].Text, markReply) {
+			e.afterFold = foldLine.MatchLine(above[len(above)-1])
+		}
 		if groups := entryMark().FindStringSubmatch(lines[start].Text); groups != nil {
 			e.mark = groups[1]
 		}
@@ -58,26 +65,26 @@ func lastEntry(lines []types.Line) entry {
 }
 
 // text is the entry on one line, without its mark.
-func (e entry) text() string { return strings.TrimPrefix(kit.Flow(e.lines), e.mark+" ") }
+func (e entry) text() string { return strings.TrimPrefix(screen.Flow(e.lines), e.mark+" ") }
 
 // done reports the line that Codex puts under an answered turn.
 func (e entry) done() bool {
-	return slices.ContainsFunc(e.lines, func(line types.Line) bool { return doneLine().MatchString(line.Text) })
+	return e.afterFold || slices.ContainsFunc(e.lines, doneLine.MatchLine) || slices.ContainsFunc(e.lines, foldLine.MatchLine)
 }
 
 // isStatus tells the status line from a reply in the same words, whose clock is not dim.
 func (e entry) isStatus(styled bool) bool {
-	if len(e.lines) == 0 || e.mark == markPrompt || e.mark == markError || e.done() {
+	if len(e.lines) == 0 || e.mark == markPrompt || e.mark == markError || slices.ContainsFunc(e.lines, doneLine.MatchLine) {
 		return false
 	}
 	at := statusLine().FindStringSubmatchIndex(e.lines[0].Text)
-	return at != nil && (!styled || kit.StyleAt(e.lines[0], at[3]+1).Dim)
+	return at != nil && (!styled || screen.StyleAt(e.lines[0], at[3]+1).Dim)
 }
 
 // unfinished reports a conversation that stops short of a turn's end. Notices
 // look the same, so it only stands in for a title that is not known.
 func (e entry) unfinished() bool {
-	fresh := slices.ContainsFunc(e.lines, func(line types.Line) bool { return banner().MatchString(line.Text) })
+	fresh := slices.ContainsFunc(e.lines, banner.MatchLine)
 	notice := e.mark == markReply && len(e.lines) == 1
 	return len(e.lines) > 0 && e.mark != markError && !e.done() && !fresh && !notice
 }
@@ -85,7 +92,7 @@ func (e entry) unfinished() bool {
 // ending says how the turn ended, if the entry is its end.
 func (e entry) ending() types.Ending {
 	switch {
-	case e.mark == markError && strings.HasPrefix(e.text(), "Conversation interrupted"):
+	case e.mark == markError && screen.HasPrefix(e.text(), "Conversation interrupted"):
 		return types.EndInterrupted
 	case e.done():
 		return types.EndAnswered
@@ -98,9 +105,9 @@ func (e entry) ending() types.Ending {
 // failure sorts an error by Codex's wording, which the screen and the transcript share.
 func failure(text string) types.Ending {
 	switch {
-	case limitWords().MatchString(text):
+	case limitWords.Match(text):
 		return types.EndLimited
-	case outageWords().MatchString(text):
+	case outageWords.Match(text):
 		return types.EndUnreachable
 	}
 	return types.EndFailed

@@ -8,6 +8,7 @@ import (
 	"crux/pkg/types"
 	"crux/plugins"
 	"crux/plugins/internal/kit"
+	"crux/plugins/screen"
 )
 
 // A paste of nothing but the path to an image is replaced by the image.
@@ -28,32 +29,33 @@ func (Plugin) FormatMessage(msg types.Message) string {
 }
 
 // afterReply matches what Codex adds under a reply.
-var afterReply = kit.Pattern(`^  (?:Worked for [<\d]|└ Tip:)`)
+var afterReply = screen.NewPattern(`^  (?:Worked for [<\d]|└ Tip:)`)
 
 // ParseOutput returns the last reply on the screen, as it is wrapped there.
 func (Plugin) ParseOutput(paneContent string) (types.AgentOutput, error) {
-	lines := types.ParseScreen(paneContent).Lines
-	if b, found := findBox(lines); found {
+	s := screen.Plain(types.ParseScreen(paneContent))
+	lines := s.Lines
+	if b, found := findBox(s); found {
 		if b.scrolled() {
 			return types.AgentOutput{}, errors.New("the pane is scrolled away from Codex's reply")
 		}
-		lines = b.conversation
+		lines = b.Above
 	}
 	last := lastEntry(lines)
 	// Over a reply whose start is out of view, the top row repeats the prompt.
-	if last.mark == markPrompt && last.done() && len(last.lines) == len(trimEnd(lines)) {
+	if last.mark == markPrompt && last.done() && len(last.lines) == len(screen.TrimEnd(lines)) {
 		last = entry{lines: last.lines[1:]}
 	}
 	if last.mark != markReply && (last.mark != "" || !last.done()) {
 		return types.AgentOutput{}, errors.New("no reply on Codex's screen")
 	}
-	if end := slices.IndexFunc(last.lines, func(line types.Line) bool { return afterReply().MatchString(line.Text) }); end >= 0 {
+	if end := slices.IndexFunc(last.lines, afterReply.MatchLine); end >= 0 {
 		last.lines = last.lines[:end]
 	}
 	var rows []string
 	for _, line := range last.lines {
 		row := strings.TrimPrefix(line.Text, "  ")
-		if atEdge(line) {
+		if screen.AtMargin(line) {
 			row = strings.TrimPrefix(row, markReply+" ")
 		}
 		rows = append(rows, strings.TrimRight(row, " "))

@@ -1,6 +1,10 @@
 package codex
 
-import "crux/plugins/internal/kit"
+import (
+	"strings"
+
+	"crux/plugins/screen"
+)
 
 // titleItems is what crux has Codex put in the pane's title, as in
 // "⠋ codex | Working | 01a2ad58-016a-7fd0-9951-12ceb...". The state is there
@@ -8,9 +12,15 @@ import "crux/plugins/internal/kit"
 var titleItems = []string{"activity", "app-name", "run-state", "thread-id"}
 
 var (
-	titleSpinner = kit.Pattern(`^[\x{2801}-\x{28ff}](?: |$)`)
-	titleAsks    = kit.Pattern(`^\[ [!.] \] Action Required`)
-	titleState   = kit.Pattern(`^(?:\S )?codex \| ([A-Z][a-z]+)(?:$| \| ([0-9a-f]{8}-[0-9a-f-]{20,}))`)
+	titleSpinner = screen.NewPattern(`^[\x{2801}-\x{28ff}](?: |$)`)
+	titleAsks    = screen.NewPattern(`^\[ [!.] \] Action Required`)
+	titleState   = screen.NewPattern(`^(?:\S )?codex \| ([a-z]+)(?:$| \| ([0-9a-f]{8}-[0-9a-f-]{20,}))`)
+)
+
+// The states of a title in which no turn runs.
+const (
+	stateReady    = "ready"
+	stateStarting = "starting"
 )
 
 // title is what a pane's title tells.
@@ -23,13 +33,13 @@ type title struct {
 }
 
 func readTitle(text string) title {
-	t := title{text: text, working: titleSpinner().MatchString(text), asking: titleAsks().MatchString(text)}
+	t := title{text: text, working: titleSpinner.Match(text), asking: titleAsks.Match(text)}
 	if groups := titleState().FindStringSubmatch(text); groups != nil {
-		t.state, t.thread = groups[1], groups[2]
-		t.working = t.working || t.state != "Ready"
+		t.state, t.thread = strings.ToLower(groups[1]), strings.ToLower(groups[2])
+		t.working = t.working || t.state != stateReady
 	}
 	return t
 }
 
 // starting reports a title that is set, but names no conversation yet.
-func (t title) starting() bool { return t.state == "Starting" || t.state != "" && t.thread == "" }
+func (t title) starting() bool { return t.state == stateStarting || t.state != "" && t.thread == "" }

@@ -6,21 +6,21 @@ import (
 	"unicode/utf8"
 
 	"crux/pkg/types"
-	"crux/plugins/internal/kit"
+	"crux/plugins/screen"
 )
 
 var (
-	frameRow    = kit.Pattern(`^ ?│`)
-	frameTop    = kit.Pattern(`^ ?╭`)
-	frameBottom = kit.Pattern(`^ ?╰─+╯`)
-	belowDialog = kit.Pattern(`^\s*Press Ctrl\+[CDO] `)
-	choiceRow   = kit.Pattern(`^\s*(?:● )?\s*(\d+)\. +(.+)`)
+	frameRow    = screen.NewPattern(`^ ?│`)
+	frameTop    = screen.NewPattern(`^ ?╭`)
+	frameBottom = screen.NewPattern(`^ ?╰─+╯`)
+	belowDialog = screen.NewPattern(`^\s*Press Ctrl\+[CDO] `)
+	choiceRow   = screen.NewPattern(`^\s*(?:● )?\s*(\d+)\. +(.+)`)
 	// A tool that runs or has run is framed like a dialog.
-	toolStatus = kit.Pattern(`^[✓⊶⊷xo-] +\S`)
-	askHeader  = kit.Pattern(`^(?:\? (?:Shell|Edit|WriteFile)|Action Required|Answer Questions|Ready to start)`)
-	hiddenRows = kit.Pattern(`^\.\.\. .*hidden`)
-	noModel    = kit.Pattern(`not found or is invalid|not available|have access to`)
-	limitAside = kit.Pattern(` /(?:stats|model|auth) .*`)
+	toolStatus = screen.NewPattern(`^[✓⊶⊷xo-] +\S`)
+	askHeader  = screen.NewPattern(`^(?:\? (?:Shell|Edit|WriteFile)|Action Required|Answer Questions|Ready to start)`)
+	hiddenRows = screen.NewPattern(`^\.\.\. .*hidden`)
+	noModel    = screen.NewPattern(`not found or is invalid|not available|have access to`)
+	limitAside = screen.NewPattern(` /(?:stats|model|auth) .*`)
 )
 
 // dialog is a frame that ends the screen.
@@ -35,12 +35,12 @@ type dialog struct {
 type choice struct{ key, label string }
 
 func findDialog(lines []types.Line) (dialog, bool) {
-	bottom := kit.LastIndex(lines, func(line types.Line) bool { return !kit.Blank(line) && !belowDialog().MatchString(line.Text) })
-	if bottom < 0 || !frameBottom().MatchString(lines[bottom].Text) {
+	bottom := screen.LastIndex(lines, func(line types.Line) bool { return !screen.Blank(line) && !belowDialog.Match(line.Text) })
+	if bottom < 0 || !frameBottom.Match(lines[bottom].Text) {
 		return dialog{}, false
 	}
-	top := kit.LastIndex(lines[:bottom], func(line types.Line) bool { return !frameRow().MatchString(line.Text) })
-	d := dialog{whole: top >= 0 && frameTop().MatchString(lines[top].Text)}
+	top := screen.LastIndex(lines[:bottom], func(line types.Line) bool { return !frameRow.Match(line.Text) })
+	d := dialog{whole: top >= 0 && frameTop.Match(lines[top].Text)}
 	for _, line := range lines[top+1 : bottom] {
 		if row := strings.TrimSpace(unframe(line.Text)); row != "" {
 			d.rows = append(d.rows, row)
@@ -56,7 +56,7 @@ func findDialog(lines []types.Line) (dialog, bool) {
 			d.choices = append(d.choices, choice{groups[1], groups[2]})
 		}
 	}
-	return d, len(d.rows) > 0 && (!d.whole || !toolStatus().MatchString(d.rows[0]))
+	return d, len(d.rows) > 0 && (!d.whole || !toolStatus.Match(d.rows[0]))
 }
 
 func unframe(row string) string {
@@ -64,7 +64,7 @@ func unframe(row string) string {
 }
 
 // asks reports a dialog that a tool has opened.
-func (d dialog) asks() bool { return d.whole && askHeader().MatchString(d.rows[0]) }
+func (d dialog) asks() bool { return d.whole && askHeader.Match(d.rows[0]) }
 
 func (d dialog) read() types.Observation {
 	text, all := flow(d.text), flow(d.rows)
@@ -87,7 +87,7 @@ func (d dialog) read() types.Observation {
 		if complete && first.label == "Allow once" {
 			seen.Request.Approve = []string{first.key}
 		}
-	case (last.label == "Stop" || strings.HasPrefix(last.label, "Stop - ")) && !noModel().MatchString(text):
+	case (last.label == "Stop" || strings.HasPrefix(last.label, "Stop - ")) && !noModel.Match(text):
 		seen.State, seen.Rule, seen.Detail = types.StateRateLimited, "limit-dialog", limitAside().ReplaceAllString(text, "")
 		seen.WaitKeys = []string{last.key}
 	case strings.HasPrefix(first.label, "Trust folder"):
@@ -117,7 +117,7 @@ func (d dialog) summary() (summary string, complete bool) {
 	if !strings.HasPrefix(summary, "Shell") && !strings.Contains(summary, "Allow execution of [") {
 		return strings.TrimSuffix(summary, " Apply this change?"), d.whole
 	}
-	return "Shell: " + command(inner, width), d.whole && !slices.ContainsFunc(inner, hiddenRows().MatchString)
+	return "Shell: " + command(inner, width), d.whole && !slices.ContainsFunc(inner, hiddenRows.Match)
 }
 
 // command joins wrapped rows, and marks where the command itself starts a new line.
@@ -131,7 +131,7 @@ func command(rows []string, width int) string {
 				continue
 			}
 		}
-		lines, start = append(lines, kit.Unwrap(rows[start:i+1], width)), i+1
+		lines, start = append(lines, screen.Unwrap(rows[start:i+1], width)), i+1
 	}
 	return strings.Join(lines, " ⏎ ")
 }

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"crux/pkg/types"
-	"crux/plugins/internal/kit"
+	"crux/plugins/screen"
 )
 
 // The marks that open an entry of the conversation.
@@ -20,10 +20,10 @@ const (
 )
 
 var (
-	cancelled = kit.Pattern(`^(?:Request cancelled|User cancelled)`)
-	limitText = kit.Pattern(`"code": ?429\b|RESOURCE_EXHAUSTED|Please wait and try again later|Possible quota limitations|` +
+	cancelled = screen.NewPattern(`^(?:Request cancelled|User cancelled)`)
+	limitText = screen.NewPattern(`"code": ?429\b|RESOURCE_EXHAUSTED|Please wait and try again later|Possible quota limitations|` +
 		`(?:exhausted|exceeded|reached) your (?:\S+ ){0,2}(?:quota|capacity)|Usage limit reached`)
-	networkText = kit.Pattern(`"code": ?5\d\d\b|Status: (?:INTERNAL|UNAVAILABLE|DEADLINE_EXCEEDED)|status: 5\d\d\b|fetch failed|` +
+	networkText = screen.NewPattern(`"code": ?5\d\d\b|Status: (?:INTERNAL|UNAVAILABLE|DEADLINE_EXCEEDED)|status: 5\d\d\b|fetch failed|` +
 		`Error: terminated|\b(?:ECONN[A-Z]+|ENOTFOUND|ETIMEDOUT|EAI_AGAIN|E[A-Z]+UNREACH)\b`)
 )
 
@@ -47,7 +47,7 @@ func entries(conversation []types.Line) []entry {
 		switch {
 		case i >= 0:
 			all = append(all, entry{marks[i], []types.Line{line}})
-		case !kit.Blank(line) && (len(all) == 0 || !indented(line)):
+		case !screen.Blank(line) && (len(all) == 0 || !indented(line)):
 			all = append(all, entry{"", []types.Line{line}})
 		case len(all) > 0:
 			all[len(all)-1].lines = append(all[len(all)-1].lines, line)
@@ -62,18 +62,18 @@ func indented(line types.Line) bool { return strings.HasPrefix(line.Text, "  ") 
 // that the input's surroundings put there.
 func (e entry) text() string {
 	lines := e.lines
-	if end := slices.IndexFunc(lines, kit.Blank); end >= 0 {
+	if end := slices.IndexFunc(lines, screen.Blank); end >= 0 {
 		lines = lines[:end]
 	}
-	return strings.TrimSpace(strings.TrimPrefix(kit.Flow(lines), e.mark))
+	return strings.TrimSpace(strings.TrimPrefix(screen.Flow(lines), e.mark))
 }
 
 // failure tells the kinds of error apart by Gemini CLI's wording.
 func failure(text string) types.Ending {
 	switch {
-	case networkText().MatchString(text):
+	case networkText.Match(text):
 		return types.EndUnreachable
-	case limitText().MatchString(text):
+	case limitText.Match(text):
 		return types.EndLimited
 	}
 	return types.EndFailed
@@ -88,14 +88,14 @@ func lastTurn(all []entry) (types.Ending, entry) {
 			return "", entry{}
 		case e.mark == markReply:
 			return types.EndAnswered, e
-		case e.mark == markInfo && cancelled().MatchString(text):
+		case e.mark == markInfo && cancelled.Match(text):
 			return types.EndInterrupted, e
 		case e.mark == markInfo && strings.HasPrefix(text, failureNote):
 			if i > 0 && (all[i-1].mark == markError || all[i-1].mark == "") {
 				e = all[i-1]
 			}
 			return failure(e.text()), e
-		case e.mark == markError && strings.HasPrefix(text, apiError), e.mark == markQuota && limitText().MatchString(text):
+		case e.mark == markError && strings.HasPrefix(text, apiError), e.mark == markQuota && limitText.Match(text):
 			return failure(text), e
 		}
 	}

@@ -32,9 +32,9 @@ func (Plugin) FormatMessage(msg types.Message) string {
 
 // ParseOutput returns the last reply on the screen, as it is wrapped there.
 func (Plugin) ParseOutput(paneContent string) (types.AgentOutput, error) {
-	screen := types.ParseScreen(paneContent)
-	lines := screen.Lines
-	if b, found := findBox(screen); found {
+	s := types.ParseScreen(paneContent)
+	lines := s.Lines
+	if b, found := findBox(s); found {
 		lines = b.conversation
 	}
 	all := entries(lines)

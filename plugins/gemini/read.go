@@ -1,43 +1,38 @@
 package gemini
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"crux/pkg/types"
-	"crux/plugins/internal/kit"
+	"crux/plugins/screen"
 )
 
 var (
-	spinner    = kit.Pattern(`^ ?[\x{2801}-\x{28ff}] `)
-	cancelHint = kit.Pattern(`\(esc to cancel, \d`)
-	loading    = kit.Pattern(`^ ?[\x{2801}-\x{28ff}] (?:Resuming session|Initializing|Connecting to MCP|Loading extensions)`)
+	spinner    = screen.NewPattern(`^ ?[\x{2801}-\x{28ff}] `)
+	cancelHint = screen.NewPattern(`\(esc to cancel, \d`)
+	loading    = screen.NewPattern(`^ ?[\x{2801}-\x{28ff}] (?:Resuming session|Initializing|Connecting to MCP|Loading extensions)`)
 	// The count of GEMINI.md files appears beside the mode as start-up ends.
-	fileCount = kit.Pattern(`\d+ \S+ file`)
-	queued    = kit.Pattern(`(?i)prompts will be queued`)
+	fileCount = screen.NewPattern(`\d+ \S+ file`)
+	queued    = screen.NewPattern(`prompts will be queued`)
 )
 
 // bannerTitle in the pane's title says that the banner is not switched off. Until
 // it shows, a resume can still take the input away, and a paste with it.
 const bannerTitle = "crux"
 
-func matches(pattern func() *regexp.Regexp) func(types.Line) bool {
-	return func(line types.Line) bool { return pattern().MatchString(line.Text) }
-}
-
 // Read says what a screen shows.
-func (Plugin) Read(screen types.Screen) types.Observation { return read(screen) }
+func (Plugin) Read(s types.Screen) types.Observation { return read(s) }
 
-func read(screen types.Screen) types.Observation {
-	title := strings.TrimSpace(screen.Title)
-	b, found := findBox(screen)
+func read(s types.Screen) types.Observation {
+	title := strings.TrimSpace(s.Title)
+	b, found := findBox(s)
 	if !found {
-		if d, found := findDialog(screen.Lines); found {
+		if d, found := findDialog(s.Lines); found {
 			return d.read()
 		}
-		if i := kit.LastIndex(screen.Lines, matches(loading)); i >= 0 {
-			return observe(types.StateStarting, "loading", "", screen.Lines[i].Text)
+		if i := screen.LastIndex(s.Lines, loading.MatchLine); i >= 0 {
+			return observe(types.StateStarting, "loading", "", s.Lines[i].Text)
 		}
 		return types.Observation{State: types.StateUnknown, Rule: "no-input"}
 	}
@@ -47,7 +42,7 @@ func read(screen types.Screen) types.Observation {
 	}
 	seen := readBox(b, title)
 	seen.Row = b.row
-	seen.Input, seen.Draft = b.draft(screen.Cursor)
+	seen.Input, seen.Draft = b.draft(s.Cursor)
 	return seen
 }
 
@@ -56,12 +51,12 @@ func observe(state types.State, rule, detail string, evidence ...string) types.O
 }
 
 func readBox(b box, title string) types.Observation {
-	all, prompt := entries(b.conversation), kit.Texts(b.input[0])
+	all, prompt := entries(b.conversation), screen.Texts(b.input[0])
 	switch {
 	case strings.HasPrefix(title, "✋"):
 		return observe(types.StateBlocked, "title", "Gemini CLI waits for an answer in its pane", title)
-	case slices.ContainsFunc(b.status, matches(spinner)) || slices.ContainsFunc(b.status, matches(cancelHint)):
-		return observe(types.StateBusy, "spinner", "", kit.Texts(b.status...)...)
+	case slices.ContainsFunc(b.status, spinner.MatchLine) || slices.ContainsFunc(b.status, cancelHint.MatchLine):
+		return observe(types.StateBusy, "spinner", "", screen.Texts(b.status...)...)
 	case strings.HasPrefix(title, "✦") || strings.HasPrefix(title, "⏲"):
 		return observe(types.StateBusy, "title", "", title)
 	case queuedEarly(all):
@@ -72,7 +67,7 @@ func readBox(b box, title string) types.Observation {
 		return observe(types.StateBlocked, "history-search", "a search of past prompts is open; Esc closes it", prompt...)
 	case strings.HasPrefix(b.firstRow(), "  Press 'i'"):
 		return observe(types.StateBlocked, "vim-mode", "the input is in Vim's normal mode; i leaves it", prompt...)
-	case b.mode != nil && onlyWarning(all) && (!fileCount().MatchString(kit.Flow(b.mode)) || b.roomy && strings.HasSuffix(title, "("+bannerTitle+")")):
+	case b.mode != nil && onlyWarning(all) && (!fileCount.Match(screen.Flow(b.mode)) || b.roomy && strings.HasSuffix(title, "("+bannerTitle+")")):
 		return observe(types.StateStarting, "first-frame", "", prompt...)
 	}
 	ending, last := lastTurn(all)
@@ -85,7 +80,7 @@ func readBox(b box, title string) types.Observation {
 	default:
 		return seen
 	}
-	seen.Evidence = append(kit.Texts(last.lines...), prompt...)
+	seen.Evidence = append(screen.Texts(last.lines...), prompt...)
 	return seen
 }
 
@@ -93,7 +88,7 @@ func readBox(b box, title string) types.Observation {
 func queuedEarly(all []entry) bool {
 	for _, e := range slices.Backward(all) {
 		switch {
-		case e.mark == markInfo && queued().MatchString(e.text()):
+		case e.mark == markInfo && queued.Match(e.text()):
 			return true
 		case e.mark == markPrompt || e.mark == markReply || e.mark == markTool:
 			return false

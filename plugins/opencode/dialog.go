@@ -5,26 +5,26 @@ import (
 	"strings"
 
 	"crux/pkg/types"
-	"crux/plugins/internal/kit"
+	"crux/plugins/screen"
 )
 
 // tallestDialog is the height at which a permission dialog cuts its text, without a sign.
 const tallestDialog = 15
 
 var (
-	overlayTitle = kit.Pattern(`  ([^\s┃](?:\S| \S)*) {2,}(esc(?:/enter)?)(?:  |\s*$)`)
-	choices      = kit.Pattern(`^Allow\b.*Allow\b.*Rej`)
-	option       = kit.Pattern(`^1\. `)
-	diffRow      = kit.Pattern(`^\d+(?: |$)`)
-	questionKeys = kit.Pattern(`\benter\b.*\besc\b`)
-	subagentFoot = kit.Pattern(`Parent .*Prev .*Next`)
+	overlayTitle = screen.NewPattern(`  ([^\s┃](?:\S| \S)*) {2,}(esc(?:/enter)?)(?:  |\s*$)`)
+	choices      = screen.NewPattern(`^Allow\b.*Allow\b.*Rej`)
+	option       = screen.NewPattern(`^1\. `)
+	diffRow      = screen.NewPattern(`^\d+(?: |$)`)
+	questionKeys = screen.NewPattern(`\benter\b.*\besc\b`)
+	subagentFoot = screen.NewPattern(`Parent .*Prev .*Next`)
 )
 
 // readOverlay finds the command palette and its like, which float over an input
 // that still looks ready. Each has a bold title with "esc" at the far end.
 func readOverlay(lines []types.Line) (types.Observation, bool) {
 	if len(lines) > 1 && strings.HasPrefix(lines[0].Text, " Diff ") && strings.HasPrefix(lines[1].Text, "──") {
-		return blocked("diff-view", "the diff viewer is open; Esc closes it", kit.Texts(lines[0])...), true
+		return blocked("diff-view", "the diff viewer is open; Esc closes it", screen.Texts(lines[0])...), true
 	}
 	for _, line := range lines {
 		if !strings.Contains(line.Text, "  esc") {
@@ -34,11 +34,11 @@ func readOverlay(lines []types.Line) (types.Observation, bool) {
 		if at == nil {
 			continue
 		}
-		title, key := kit.StyleAt(line, at[2]), kit.StyleAt(line, at[4])
+		title, key := screen.StyleAt(line, at[2]), screen.StyleAt(line, at[4])
 		// The text of a reply, a prompt or a draft starts in column 5, and a theme may have no backgrounds.
-		apart := cells(line.Text[:at[2]]) != 5 || title.Background != kit.StyleAt(line, 0).Background
+		apart := cells(line.Text[:at[2]]) != 5 || title.Background != screen.StyleAt(line, 0).Background
 		drawn := title.Bold && !key.Bold && key.Foreground != title.Foreground
-		if apart && (drawn || !kit.Styled(lines) && at[4]-at[3] > 8 && !strings.ContainsAny(line.Text, "■⬝")) {
+		if apart && (drawn || !screen.Styled(lines) && at[4]-at[3] > 8 && !strings.ContainsAny(line.Text, "■⬝")) {
 			return blocked("overlay", line.Text[at[2]:at[3]]+" is open; Esc closes it", strings.TrimSpace(line.Text)), true
 		}
 	}
@@ -48,14 +48,14 @@ func readOverlay(lines []types.Line) (types.Observation, bool) {
 // readDialog reads what has taken the input's place.
 func readDialog(l layout) types.Observation {
 	rows := slices.DeleteFunc(slices.Clone(l.block), func(line types.Line) bool { return inside(line) == "" })
-	if len(rows) == 0 || kit.Flow(l.below) != "" {
+	if len(rows) == 0 || screen.Flow(l.below) != "" {
 		return types.Observation{State: types.StateUnknown}
 	}
 	matches := func(pattern func(string) bool) func(types.Line) bool {
 		return func(line types.Line) bool { return pattern(inside(line)) }
 	}
-	title, evidence := inside(rows[0]), kit.Texts(rows...)
-	switch buttons := kit.LastIndex(rows, matches(choices().MatchString)); {
+	title, evidence := inside(rows[0]), screen.Texts(rows...)
+	switch buttons := screen.LastIndex(rows, matches(choices.Match)); {
 	case strings.HasPrefix(title, "△ Always allow"):
 		return blocked("always", "OpenCode asks whether to always allow this; Esc goes back", evidence...)
 	case strings.HasPrefix(title, "△ Reject permission"):
@@ -70,15 +70,15 @@ func readDialog(l layout) types.Observation {
 		return seen
 	case strings.HasPrefix(title, "△ Permission"):
 		return blocked("permission", "Permission required; the pane is too small to show for what", evidence...)
-	case questionKeys().MatchString(unwrap(rows[max(len(rows)-3, 0):])):
+	case questionKeys.Match(unwrap(rows[max(len(rows)-3, 0):])):
 		question := title
-		if first := slices.IndexFunc(rows, matches(option().MatchString)); first > 0 {
+		if first := slices.IndexFunc(rows, matches(option.Match)); first > 0 {
 			question = unwrap(rows[:first])
 		}
 		seen := blocked("question", question, evidence...)
 		seen.Request = &types.Request{Summary: question, Deny: []string{"Escape"}}
 		return seen
-	case subagentFoot().MatchString(unwrap(rows)):
+	case subagentFoot.Match(unwrap(rows)):
 		return blocked("subagent-view", "a subagent's session is open; Up goes back", evidence...)
 	}
 	return types.Observation{State: types.StateUnknown}
@@ -101,7 +101,7 @@ func permission(body []types.Line, buttons types.Line, full bool) types.Request 
 	default:
 		// A diff or a list may follow. A heading that wraps stays indented under its icon.
 		end := 1
-		for end < len(body) && strings.HasPrefix(body[end].Text[indent(body[end]):], bar+"      ") && !diffRow().MatchString(inside(body[end])) {
+		for end < len(body) && strings.HasPrefix(body[end].Text[indent(body[end]):], bar+"      ") && !diffRow.Match(inside(body[end])) {
 			end++
 		}
 		_, request.Summary, _ = strings.Cut(unwrap(body[:end]), " ")
@@ -129,7 +129,7 @@ func joinCommand(rows []types.Line, buttons types.Line) string {
 // allowOnce finds the selected button by its background, and leads from there to the first.
 func allowOnce(buttons types.Line) []string {
 	once := styleOf(buttons, "Allow").Background
-	always := kit.StyleAt(buttons, strings.LastIndex(buttons.Text, "Allow")).Background
+	always := screen.StyleAt(buttons, strings.LastIndex(buttons.Text, "Allow")).Background
 	reject := styleOf(buttons, "Rej").Background
 	switch {
 	case once != always && always == reject:

@@ -4,29 +4,29 @@ import (
 	"strings"
 
 	"crux/pkg/types"
-	"crux/plugins/internal/kit"
+	"crux/plugins/screen"
 )
 
 // closingMark starts the line that ends a turn: agent, model and how it went.
 const closingMark = "▣"
 
 var (
-	duration = kit.Pattern(`· \d[\d.]*(?:ms|s|m|h|d)(?: \d+[smh])?$`)
+	duration = screen.NewPattern(`· \d[\d.]*(?:ms|s|m|h|d)(?: \d+[smh])?$`)
 
 	// OpenCode shows a provider's error in the provider's own words.
-	limitText = kit.Pattern(`(?i)\b429\b|rate.?limit|too many req|\bquota\b|usage (?:limit|exceeded)|limit reached|resource.{1,10}exhausted|way too hot`)
-	netText   = kit.Pattern(`(?i)\b5\d\d\b|overloaded|internal (?:server )?error|unavailable|bad gateway|cannot connect|unable to connect|connection|timed? ?out|fetch failed`)
-	errorText = kit.Pattern(`(?i)\berror\b|\binvalid\b|unauthori[sz]ed|forbidden|\bapi.key\b|\bcredit|not found|\brefuses?\b`)
+	limitText = screen.NewPattern(`\b429\b|rate.?limit|too many req|\bquota\b|usage (?:limit|exceeded)|limit reached|resource.{1,10}exhausted|way too hot`)
+	netText   = screen.NewPattern(`\b5\d\d\b|overloaded|internal (?:server )?error|unavailable|bad gateway|cannot connect|unable to connect|connection|timed? ?out|fetch failed`)
+	errorText = screen.NewPattern(`\berror\b|\binvalid\b|unauthori[sz]ed|forbidden|\bapi.key\b|\bcredit|not found|\brefuses?\b`)
 	// A tool's output, or a message.
-	notError = kit.Pattern(`^(?:[$#←] |\[crux\])`)
+	notError = screen.NewPattern(`^(?:[$#←] |\[crux\])`)
 )
 
 // failure tells the kinds of error apart by their wording.
 func failure(text string) types.Ending {
 	switch {
-	case limitText().MatchString(text):
+	case limitText.Match(text):
 		return types.EndLimited
-	case netText().MatchString(text):
+	case netText.Match(text):
 		return types.EndUnreachable
 	}
 	return types.EndFailed
@@ -34,8 +34,8 @@ func failure(text string) types.Ending {
 
 // lastParagraph splits off the last run of lines that are not blank.
 func lastParagraph(lines []types.Line) (before, paragraph []types.Line) {
-	lines = lines[:kit.LastIndex(lines, func(line types.Line) bool { return !kit.Blank(line) })+1]
-	start := kit.LastIndex(lines, kit.Blank) + 1
+	lines = lines[:screen.LastIndex(lines, func(line types.Line) bool { return !screen.Blank(line) })+1]
+	start := screen.LastIndex(lines, screen.Blank) + 1
 	return lines[:start], lines[start:]
 }
 
@@ -54,7 +54,7 @@ func lastTurn(conversation []types.Line) (types.Ending, string, []types.Line) {
 	switch {
 	case isError(before, block, closing[0]):
 		return failure(unwrap(block)), unwrap(block), block
-	case duration().MatchString(unwrap(closing)):
+	case duration.Match(unwrap(closing)):
 		return types.EndAnswered, "", closing
 	}
 	return types.EndInterrupted, "", closing // or a tool was refused, which also ends a turn
@@ -67,13 +67,13 @@ func isError(before, block []types.Line, closing types.Line) bool {
 		return false
 	}
 	row := block[len(block)-2]
-	if kit.Styled(block) {
+	if screen.Styled(block) {
 		return styleOf(row, inside(row)).Foreground == styleOf(closing, "·").Foreground &&
-			styleOf(row, bar).Foreground != kit.StyleAt(row, 0).Background
+			styleOf(row, bar).Foreground != screen.StyleAt(row, 0).Background
 	}
 	// Without colours there are only its words, and that a prompt follows a closed turn.
 	_, previous := lastParagraph(before)
 	text := unwrap(block)
-	return len(previous) > 0 && !closes(previous) && !notError().MatchString(text) &&
-		!duration().MatchString(inside(closing)) && (errorText().MatchString(text) || failure(text) != types.EndFailed)
+	return len(previous) > 0 && !closes(previous) && !notError.Match(text) &&
+		!duration.Match(inside(closing)) && (errorText.Match(text) || failure(text) != types.EndFailed)
 }

@@ -7,14 +7,14 @@ import (
 	"unicode/utf8"
 
 	"crux/pkg/types"
-	"crux/plugins/internal/kit"
+	"crux/plugins/screen"
 )
 
 // bar runs down the left of the input, a dialog, a prompt, an error and a tool's output.
 const bar = "┃"
 
 // sidebarFoot ends the sidebar, which opens by itself in a pane wider than 120.
-var sidebarFoot = kit.Pattern(`  • OpenCode \S+\s*$`)
+var sidebarFoot = screen.NewPattern(`  • OpenCode \S+\s*$`)
 
 // layout is a screen cut at its lowest barred block, which is the input or the
 // dialog that has taken its place.
@@ -26,7 +26,7 @@ type layout struct {
 
 func findLayout(lines []types.Line) (layout, bool) {
 	lines = withoutSidebar(withoutToast(lines))
-	end := kit.LastIndex(lines, barred)
+	end := screen.LastIndex(lines, barred)
 	if end < 0 {
 		return layout{}, false
 	}
@@ -64,7 +64,7 @@ func unwrap(lines []types.Line) string {
 
 // styleOf returns the style in which a text starts in a line.
 func styleOf(line types.Line, text string) types.Style {
-	return kit.StyleAt(line, max(strings.Index(line.Text, text), 0))
+	return screen.StyleAt(line, max(strings.Index(line.Text, text), 0))
 }
 
 // withoutToast erases the notice that shows for a few seconds at the top right, between two bars.
@@ -83,7 +83,7 @@ func withoutToast(lines []types.Line) []types.Line {
 }
 
 func withoutSidebar(lines []types.Line) []types.Line {
-	last := kit.LastIndex(lines, func(line types.Line) bool { return !kit.Blank(line) })
+	last := screen.LastIndex(lines, func(line types.Line) bool { return !screen.Blank(line) })
 	for _, line := range lines[max(last-1, 0) : last+1] {
 		if at := sidebarFoot().FindStringIndex(line.Text); at != nil {
 			return crop(lines, cells(line.Text[:at[0]]))

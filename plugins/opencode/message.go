@@ -6,7 +6,7 @@ import (
 
 	"crux/pkg/types"
 	"crux/plugins"
-	"crux/plugins/internal/kit"
+	"crux/plugins/screen"
 )
 
 // FormatMessage puts a line that names the sender before the text, which also
@@ -31,7 +31,7 @@ func (Plugin) ParseOutput(paneContent string) (types.AgentOutput, error) {
 	if !closes(closing) {
 		return types.AgentOutput{}, errors.New("no reply on OpenCode's screen")
 	}
-	start := kit.LastIndex(lines, barred) + 1
+	start := screen.LastIndex(lines, barred) + 1
 	var rows []string
 	for _, line := range lines[start:] {
 		rows = append(rows, strings.TrimRight(strings.TrimPrefix(line.Text, "     "), " "))

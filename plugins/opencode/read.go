@@ -5,26 +5,26 @@ import (
 	"strings"
 
 	"crux/pkg/types"
-	"crux/plugins/internal/kit"
+	"crux/plugins/screen"
 )
 
 var (
 	// progress opens the status line of a running turn; the second form is without animations.
-	progress    = kit.Pattern(`^(?:[■⬝]|\[⋯)`)
-	progressBar = kit.Pattern(`[■⬝]+|^\[⋯\]?`)
+	progress    = screen.NewPattern(`^(?:[■⬝]|\[⋯)`)
+	progressBar = screen.NewPattern(`[■⬝]+|^\[⋯\]?`)
 	// In a narrow pane, any part of a retry's notice can be cut off.
-	retrying    = kit.Pattern(`\[retr|retrying|attempt|#\d+\]`)
-	placeholder = kit.Pattern(`^(?:Ask anything|Run a command)…(?: "[^"]*"?)?$`)
+	retrying    = screen.NewPattern(`\[retr|retrying|attempt|#\d+\]`)
+	placeholder = screen.NewPattern(`^(?:Ask anything|Run a command)…(?: "[^"]*"?)?$`)
 )
 
 // Read says what a screen shows.
-func (Plugin) Read(screen types.Screen) types.Observation { return read(screen) }
+func (Plugin) Read(s types.Screen) types.Observation { return read(s) }
 
-func read(screen types.Screen) types.Observation {
-	if seen, found := readOverlay(screen.Lines); found {
+func read(s types.Screen) types.Observation {
+	if seen, found := readOverlay(s.Lines); found {
 		return seen
 	}
-	l, found := findLayout(screen.Lines)
+	l, found := findLayout(s.Lines)
 	if !found {
 		return types.Observation{State: types.StateUnknown}
 	}
@@ -32,23 +32,23 @@ func read(screen types.Screen) types.Observation {
 	if !isInput {
 		return readDialog(l)
 	}
-	seen := readTurn(l, status, screen.Cursor)
+	seen := readTurn(l, status, s.Cursor)
 	seen.Row = l.top + 1
-	seen.Input, seen.Draft = l.draft(screen.Cursor)
+	seen.Input, seen.Draft = l.draft(s.Cursor)
 	return seen
 }
 
 func readTurn(l layout, status []types.Line, cursor *types.Cursor) types.Observation {
-	text, mode := kit.Flow(status), inside(l.block[len(l.block)-1])
-	seen := types.Observation{Evidence: kit.Texts(status...)}
+	text, mode := screen.Flow(status), inside(l.block[len(l.block)-1])
+	seen := types.Observation{Evidence: screen.Texts(status...)}
 	switch {
-	case progress().MatchString(text) && retrying().MatchString(text):
+	case progress.Match(text) && retrying.Match(text):
 		seen.State, seen.Rule = types.StateBusy, "retry"
 		seen.Detail = strings.TrimSpace(progressBar().ReplaceAllString(text, " "))
 		if failure(seen.Detail) == types.EndLimited {
 			seen.State, seen.Rule = types.StateRateLimited, "limit-retry"
 		}
-	case progress().MatchString(text):
+	case progress.Match(text):
 		seen.State, seen.Rule = types.StateBusy, "progress"
 	case mode == "":
 		seen.State, seen.Rule = types.StateStarting, "loading"
@@ -68,7 +68,7 @@ func readIdle(l layout) types.Observation {
 	ending, detail, evidence := lastTurn(l.conversation)
 	seen := types.Observation{
 		State: types.StateReady, Idle: true, Ending: ending, Detail: detail, Rule: "prompt",
-		Evidence: append(kit.Texts(evidence...), kit.Texts(l.block[len(l.block)-1])...),
+		Evidence: append(screen.Texts(evidence...), screen.Texts(l.block[len(l.block)-1])...),
 	}
 	switch ending {
 	case types.EndLimited:
@@ -85,12 +85,12 @@ func (l layout) status() ([]types.Line, bool) {
 		return nil, false
 	}
 	status := l.below[1:]
-	if end := slices.IndexFunc(status, kit.Blank); end >= 0 {
+	if end := slices.IndexFunc(status, screen.Blank); end >= 0 {
 		status = status[:end]
 	}
 	// A theme with no background draws no lower edge.
-	text := kit.Flow(status)
-	edgeless := kit.Blank(l.below[0]) && (progress().MatchString(text) || strings.Contains(text, " commands") || strings.Contains(text, "exit shell"))
+	text := screen.Flow(status)
+	edgeless := screen.Blank(l.below[0]) && (progress.Match(text) || strings.Contains(text, " commands") || strings.Contains(text, "exit shell"))
 	return status, edgeless || strings.HasPrefix(inside(l.below[0]), "╹")
 }
 
@@ -103,7 +103,7 @@ func (l layout) draft(cursor *types.Cursor) (string, bool) {
 	rows := l.block[1:max(end, 2)]
 	text := unwrap(rows)
 	moved := cursor != nil && cursor.Y > l.top && cursor.Y <= l.top+len(rows) && *cursor != types.Cursor{X: l.left + 3, Y: l.top + 1}
-	if !moved && (text == "" || placeholder().MatchString(text)) {
+	if !moved && (text == "" || placeholder.Match(text)) {
 		return "", false
 	}
 	return text, true

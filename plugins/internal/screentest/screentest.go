@@ -1,5 +1,6 @@
 // Package screentest checks an adapter against the screens that e2e/capture has
-// filed in its testdata/screens. The calling test must be named TestScreens.
+// filed in its testdata: screens for the pinned version, and newest
+// for the newest. The calling test must be named TestScreens.
 package screentest
 
 import (
@@ -15,7 +16,7 @@ import (
 	"crux/plugins"
 )
 
-var screensDir = flag.String("screens", "testdata/screens", "the folder of screens, as e2e/capture files them")
+var screensDir = flag.String("screens", "", "check only this `folder` of screens, as e2e/capture files them")
 
 // label is what e2e/capture saves beside a screen.
 type label struct {
@@ -43,31 +44,57 @@ func Capture(t *testing.T, name string) string {
 	return readFile(t, filepath.Join("testdata", "screens", name+".ansi"))
 }
 
-// Run checks every screen against its label, and fails if a state has no screen.
-func Run(t *testing.T, adapter Adapter) {
-	for _, state := range []types.State{
-		types.StateReady, types.StateBusy, types.StateBlocked, types.StateRateLimited, types.StateError, types.StateUnknown,
-	} {
-		paths, _ := filepath.Glob(filepath.Join(*screensDir, string(state), "*.ansi"))
-		if len(paths) == 0 {
-			t.Errorf("no screens for the state %s; run `go run ./e2e/capture`", state)
-		}
-		for _, path := range paths {
-			name := strings.TrimSuffix(path, ".ansi")
-			t.Run(string(state)+"/"+filepath.Base(name), func(t *testing.T) {
-				var l label
-				if err := json.Unmarshal([]byte(readFile(t, name+".json")), &l); err != nil {
-					t.Fatal(err)
+// fixture is one saved screen, with what it is known to show.
+type fixture struct {
+	name, capture string
+	state         types.State
+	label
+}
+
+func (f fixture) screen() types.Screen {
+	s := types.ParseScreen(f.capture)
+	s.Title, s.Cursor, s.Width = f.Title, &f.Cursor, f.Width
+	return s
+}
+
+// load reads the screens of the pinned and the newest version, and fails if one lacks a state.
+func load(t *testing.T) []fixture {
+	t.Helper()
+	dirs := []string{"testdata/screens", "testdata/newest"}
+	if *screensDir != "" {
+		dirs = []string{*screensDir}
+	}
+	var all []fixture
+	for _, dir := range dirs {
+		for _, state := range []types.State{
+			types.StateReady, types.StateBusy, types.StateBlocked, types.StateRateLimited, types.StateError, types.StateUnknown,
+		} {
+			paths, _ := filepath.Glob(filepath.Join(dir, string(state), "*.ansi"))
+			if len(paths) == 0 {
+				t.Errorf("%s has no screens for the state %s; run `go run ./e2e/capture`", dir, state)
+			}
+			for _, path := range paths {
+				base := strings.TrimSuffix(path, ".ansi")
+				f := fixture{name: filepath.Join(filepath.Base(dir), string(state), filepath.Base(base)), capture: readFile(t, path), state: state}
+				if err := json.Unmarshal([]byte(readFile(t, base+".json")), &f.label); err != nil {
+					t.Fatalf("%s: %v", f.name, err)
 				}
-				checkScreen(t, adapter, readFile(t, path), state, l)
-			})
+				all = append(all, f)
+			}
 		}
+	}
+	return all
+}
+
+// Run checks every screen against its label.
+func Run(t *testing.T, adapter Adapter) {
+	for _, f := range load(t) {
+		t.Run(f.name, func(t *testing.T) { checkScreen(t, adapter, f) })
 	}
 }
 
-func checkScreen(t *testing.T, adapter Adapter, capture string, state types.State, l label) {
-	screen, want := types.ParseScreen(capture), l.Want
-	screen.Title, screen.Cursor, screen.Width = l.Title, &l.Cursor, l.Width
+func checkScreen(t *testing.T, adapter Adapter, f fixture) {
+	screen, state, want := f.screen(), f.state, f.Want
 	seen := adapter.Read(screen)
 	unwrapped := func(text string) string { return strings.Join(strings.Fields(text), "") }
 
@@ -86,11 +113,11 @@ func checkScreen(t *testing.T, adapter Adapter, capture string, state types.Stat
 	if !sameRequest(seen.Request, want.Request) {
 		t.Errorf("request %+v; want %+v", seen.Request, want.Request)
 	}
-	if seen.Idle && !seen.Draft && seen.Row != l.Cursor.Y {
-		t.Errorf("row %d; the cursor is in row %d", seen.Row, l.Cursor.Y)
+	if seen.Idle && !seen.Draft && seen.Row != f.Cursor.Y {
+		t.Errorf("row %d; the cursor is in row %d", seen.Row, f.Cursor.Y)
 	}
 	if want.Reply != "" {
-		if reply, err := adapter.ParseOutput(capture); err != nil || reply.Cut || unwrapped(reply.Text) != unwrapped(want.Reply) {
+		if reply, err := adapter.ParseOutput(f.capture); err != nil || reply.Cut || unwrapped(reply.Text) != unwrapped(want.Reply) {
 			t.Errorf("reply %+v, %v; want %q", reply, err, want.Reply)
 		}
 	}
@@ -108,7 +135,7 @@ func sameRequest(got, want *types.Request) bool {
 	if got == nil || want == nil {
 		return got == want
 	}
-	return strings.Contains(got.Summary, want.Summary) && !strings.Contains(got.Summary, "\n") &&
+	return strings.Contains(got.Summary, want.Summary) && !strings.Contains(got.Summary, "\n") && got.Partial == want.Partial &&
 		slices.Equal(got.Approve, want.Approve) && slices.Equal(got.Deny, want.Deny)
 }
 

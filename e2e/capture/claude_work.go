@@ -1,0 +1,81 @@
+package main
+
+import (
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"crux/e2e/mockapi"
+)
+
+// commitProject makes the project a git repository with one commit.
+func (p *pane) commitProject() {
+	p.write("shop/README.md", "A shop.\n")
+	for _, args := range []string{"init -q -b main", "add .", "-c user.name=Demo -c user.email=demo@example.com commit -q -m Start"} {
+		git := exec.Command("git", strings.Fields(args)...)
+		git.Dir, git.Env = p.project, p.agent.Environ()
+		p.check(git.Run())
+	}
+}
+
+// claudePanel visits the main states beside the panel of changes, which a wide
+// pane shows once a file in a repository has been written.
+func claudePanel(p *pane) {
+	p.agent.Env["CLAUDE_CODE_MAX_RETRIES"] = "1"
+	p.commitProject()
+	p.openClaude("--permission-mode", "acceptEdits")
+	p.send(`TOOL:Write {"file_path": "` + p.project + `/menu.txt", "content": "Do you want to proceed?\n❯ 1. Yes\n日本語\n` + strings.Repeat(`a line\n`, 50) + `"}`)
+	panel := shows("1 file changed")
+	p.take("written", answered.replying(mockapi.DefaultReply), claudeIdle, shows(mockapi.DefaultReply), panel)
+	p.send("HOLD:a STALL:b LONG:4")
+	p.take("thinking", busy, claudeWorking, panel)
+	p.mock.Release("a")
+	p.paste("one more\nthing")
+	p.take("streaming-draft", busy.draft("one more thing"), claudeWorking, shows("Row 2 of"), shows("thing"), panel)
+	p.mock.Release("b")
+	p.take("draft", answered.draft("one more thing").replying(mockapi.LongReply(4)), claudeIdle, shows("Row 4 of"), panel)
+	p.clearClaude()
+	long := "make test " + strings.Repeat("WORD=日本 ", 20) + "end"
+	p.send("BASH:" + long)
+	p.take("permission", claudeAsks("Bash command: "+long, "1"), claudeWaiting, shows("to amend"), panel)
+	p.press("Escape")
+	p.take("refused", interrupted, claudeIdle, shows("Interrupted"), panel)
+	p.send("ASK:Which way?")
+	p.take("question", claudeAsks("Question: Which way?"), claudeWaiting, shows("Type something"))
+	p.press("Escape")
+	p.wait(claudeIdle)
+	p.send("FAIL:401")
+	p.take("401", failed.saying("Invalid API key · Fix external API key"), claudeIdle, shows("Invalid API key"), panel)
+}
+
+// claudeAgents has a subagent work in the background, after its parent's turn has ended.
+func claudeAgents(p *pane) {
+	p.check(syscall.Mkfifo(filepath.Join(p.project, "pipe"), 0o600))
+	p.openClaude()
+	p.send(`TOOL:Agent {"description": "Look around", "prompt": "HOLD\u003aa BASH\u003atouch new.txt", "subagent_type": "general-purpose", "run_in_background": true}`)
+	waiting := shows("Waiting for 1 background agent")
+	p.take("waiting", busy, waiting)
+	p.paste("one more thing")
+	p.take("waiting-draft", busy.draft("one more thing"), waiting, shows("more thing"))
+	p.press("C-u")
+	p.wait(hides("more thing"))
+	p.press("Down")
+	p.take("list", blocked, shows("❯ ● main"))
+	p.press("Down")
+	p.take("list-moved", blocked, shows("❯ ◯ general"))
+	p.press("Enter")
+	p.wait(shows("◯ main"))
+	p.press("Escape")
+	p.take("subagent-view", blocked, shows("◯ main"), hides("❯ ● general"))
+	p.press("Down")
+	p.wait(shows("❯ ◯ main"))
+	p.press("Enter")
+	p.wait(shows("● main"))
+	p.send("SAY:Still here.")
+	p.take("waiting-again", busy, shows("● Still here."), waiting)
+	p.mock.Release("a")
+	p.take("permission", claudeAsks("touch new.txt", "1"), shows("1. Yes"))
+	p.press("1")
+	p.take("reported", answered, claudeIdle, hides("1. Yes"), shows("finished"))
+}

@@ -1,0 +1,110 @@
+package screen
+
+import (
+	"strings"
+
+	"crux/pkg/types"
+)
+
+// Input is the place where a person types, with what is around it:
+//
+//	above
+//	───────────────
+//	❯ the first row
+//	  further rows
+//	───────────────
+//	  below
+type Input struct {
+	// Above and Below leave out the edges.
+	Above, Lines, Below []types.Line
+	// Row is where Lines start.
+	Row int
+	// Mark opens the first row. It is "" if it has scrolled out of an input with edges.
+	Mark string
+	// Edges holds the rules over and under the input, or nothing if it has none.
+	Edges []types.Line
+}
+
+// FindInput takes the lowest line at the margin for the input's mark or its lower
+// edge. The pattern's first group is the mark. An input without edges ends at the last blank line.
+func FindInput(lines []types.Line, mark Pattern) (Input, bool) {
+	lines = TrimEnd(lines)
+	row := LastIndex(lines, AtMargin)
+	if row < 0 {
+		return Input{}, false
+	}
+	if IsRule(lines[row]) {
+		return edgedInput(lines, row, mark)
+	}
+	groups := mark().FindStringSubmatch(lines[row].Text)
+	if groups == nil {
+		return Input{}, false
+	}
+	in := Input{Above: lines[:row], Lines: lines[row:], Row: row, Mark: groups[1]}
+	if gap := LastIndex(in.Lines, Blank); gap > 0 {
+		in.Below = in.Lines[gap+1:]
+		in.Lines = in.Lines[:gap]
+	}
+	return in, true
+}
+
+func edgedInput(lines []types.Line, bottom int, mark Pattern) (Input, bool) {
+	top := LastIndex(lines[:bottom], IsRule)
+	if top < 0 || top+1 == bottom || LastIndex(lines[:bottom], AtMargin) > top+1 {
+		return Input{}, false
+	}
+	in := Input{
+		Above: lines[:top], Lines: lines[top+1 : bottom], Below: lines[bottom+1:],
+		Row: top + 1, Edges: []types.Line{lines[top], lines[bottom]},
+	}
+	if groups := mark().FindStringSubmatch(in.Lines[0].Text); groups != nil {
+		in.Mark = groups[1]
+		return in, true
+	}
+	// An arrow in the upper edge says that the draft starts further up.
+	return in, !AtMargin(in.Lines[0]) && strings.Contains(lines[top].Text, "↑")
+}
+
+// Holds reports whether the cursor is in the input, as far as is known.
+func (in Input) Holds(cursor *types.Cursor) bool {
+	return cursor == nil || cursor.Y >= in.Row && cursor.Y < in.Row+len(in.Lines)
+}
+
+// Moved reports a cursor that is in the input, past the column at which its text starts.
+func (in Input) Moved(cursor *types.Cursor, column int) bool {
+	return cursor != nil && in.Holds(cursor) && (cursor.X > column || cursor.Y > in.Row)
+}
+
+// Typed returns the input's lines from the column at which their text starts.
+func (in Input) Typed(column int) []types.Line {
+	lines := make([]types.Line, len(in.Lines))
+	for i, line := range in.Lines {
+		from := len(line.Text)
+		for at := range line.Text {
+			if Cells(line.Text[:at]) >= column {
+				from = at
+				break
+			}
+		}
+		lines[i] = Slice(line, from, max(from, len(strings.TrimRight(line.Text, " "))))
+	}
+	return lines
+}
+
+// Ghost reports text that is only a suggestion: all dim, but for a first letter
+// that is reversed to stand for the cursor.
+func Ghost(typed []types.Line) bool {
+	dim := false
+	for _, line := range typed {
+		for i, span := range line.Spans {
+			if strings.TrimSpace(span.Text) == "" || i == 0 && span.Reverse && !span.Dim {
+				continue
+			}
+			if !span.Dim {
+				return false
+			}
+			dim = true
+		}
+	}
+	return dim
+}

@@ -1,0 +1,98 @@
+package screen
+
+import (
+	"slices"
+	"strings"
+
+	"crux/pkg/types"
+)
+
+const (
+	// narrowestMain is the least room, in cells, that a panel leaves on its left.
+	narrowestMain = 24
+	// shortestPanel is the least height of a panel, in rows. It also takes a quarter of the screen.
+	shortestPanel = 4
+)
+
+// WithoutPanel returns the screen without a panel on its right, and with the width
+// that remains. A panel has a divider that runs down from the top row. The rows
+// under the divider's end, where an input can span the pane, stay as they are.
+func WithoutPanel(s types.Screen) types.Screen {
+	if len(s.Lines) == 0 {
+		return s
+	}
+	column := 0
+	for _, r := range s.Lines[0].Text {
+		if column >= narrowestMain && isDivider(r) {
+			if cuts := followDivider(s.Lines, column); len(cuts) >= max(shortestPanel, len(s.Lines)/4) {
+				s.Lines = slices.Clone(s.Lines)
+				for i, cut := range cuts {
+					s.Lines[i] = Slice(s.Lines[i], 0, len(strings.TrimRight(s.Lines[i].Text[:cut], " ")))
+				}
+				s.Width = column
+				return s
+			}
+		}
+		column += runeCells(r)
+	}
+	return s
+}
+
+func isDivider(r rune) bool { return isBoxDrawing(r) && strings.ContainsRune(dividers, r) }
+
+// followDivider returns the divider's byte offset in each row that it runs through.
+// It returns none for a bar of a frame or a table, which has a border on its left in every row.
+func followDivider(lines []types.Line, column int) []int {
+	var cuts []int
+	alone := false
+	for _, line := range lines {
+		at := dividerAt(line.Text, column)
+		if at < 0 {
+			break
+		}
+		cuts = append(cuts, at)
+		alone = alone || !strings.ContainsFunc(line.Text[:at], isBoxDrawing)
+	}
+	if !alone {
+		return nil
+	}
+	return cuts
+}
+
+// dividerAt returns the byte offset of a divider in the column, or -1. Programs
+// disagree on the width of emoji and the like, so each allows for an error of one cell.
+func dividerAt(text string, column int) int {
+	found, x, slack := -1, 0, 0
+	for at, r := range text {
+		if x > column+slack {
+			break
+		}
+		if x >= column-slack && isDivider(r) {
+			if x == column {
+				return at
+			}
+			found = at
+		}
+		cells := runeCells(r)
+		if cells != 1 {
+			slack++
+		}
+		x += cells
+	}
+	return found
+}
+
+// Crop cuts each line at a column, for a panel that has no divider.
+func Crop(lines []types.Line, width int) []types.Line {
+	lines = slices.Clone(lines)
+	for i, line := range lines {
+		column := 0
+		for at, r := range line.Text {
+			if column += runeCells(r); column > width {
+				lines[i] = Slice(line, 0, at)
+				break
+			}
+		}
+	}
+	return lines
+}
