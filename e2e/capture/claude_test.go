@@ -60,7 +60,14 @@ func (m *claudeMember) deliver(from, text string) mockapi.Request {
 	first, rest, _ := strings.Cut(claude.New().FormatMessage(types.Message{ID: id, From: from, Text: text}), "\n")
 	m.paste(first + "\n")
 	m.paste(rest)
-	m.wait(shows(id))
+	// Claude Code looks up a path to an image before it shows the paste, and an Enter would overtake that.
+	m.wait(shows(id), func(_ *pane, s shot) error {
+		seen := claude.New().Read(s.screen())
+		if strings.HasSuffix(strings.Join(strings.Fields(seen.Input), ""), strings.Join(strings.Fields(first), "")) {
+			return errors.New("the second paste is not showing")
+		}
+		return nil
+	})
 	m.press("Enter")
 	return m.request(mockapi.Containing(id))
 }
