@@ -67,12 +67,12 @@ go-test:
 NEWEST := .tools/newest
 NEWEST_PACKAGES := @anthropic-ai/claude-code @openai/codex @google/gemini-cli opencode-ai \
 	@agentclientprotocol/claude-agent-acp @agentclientprotocol/codex-acp
+NEWEST_TESTS := TestConformance|TestLeadTeam|TestACPBridges
 newest: need-test
 	mkdir -p $(NEWEST)
 	npm install --prefix $(NEWEST) $(NPM_FLAGS) --prefer-online $(NEWEST_PACKAGES:%=%@latest)
 	npm list --prefix $(NEWEST) --depth 0
-	CRUX_TEST_AGENTS=$(notdir $(NEWEST)) go test -tags e2e,agents -count=1 -timeout 30m -parallel 4 \
-		-run '^(TestConformance|TestLeadTeam|TestACPBridges)' ./e2e
+	CRUX_TEST_AGENTS=$(notdir $(NEWEST)) go test -tags e2e,agents -count=1 -timeout 30m -parallel 4 -run '$(NEWEST_TESTS)' ./e2e
 
 lint-nicely:
 	nice $(MAKE) lint

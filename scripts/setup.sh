@@ -118,7 +118,7 @@ if [ -n "$packages" ]; then
 	[ -z "$missing" ] || fail "Still not on PATH: $missing. Add its folder, and run make again."
 fi
 
-# Gemini CLI does not start on the Node.js of Debian 12 or Ubuntu 24.04.
+# Gemini CLI needs a newer Node.js than that of Debian 12 or Ubuntu 24.04.
 case " $groups " in *' test '*)
 	version=$(node --version)
 	major=${version%%.*}
