@@ -80,9 +80,9 @@ func TestCodexPairWithoutHooks(t *testing.T) {
 
 func TestCodexSubagent(t *testing.T) {
 	tm := startReal(t, codexCLI, "agents: {a: {plugin: codex}}")
-	id := tm.crux("send", "a", `TOOL:multi_agent_v1.spawn_agent {"message": "SAY:the child's"}`+"\nSTALL:parent SAY:the parent's")
+	id := tm.crux("send", "a", `TOOL:collaboration.spawn_agent {"task_name": "child", "fork_turns": "none", "message": "SAY:the child's"}`+"\nSTALL:parent SAY:the parent's")
 	tm.eventually("the child's turn", func() bool {
-		return slices.ContainsFunc(tm.model.Requests(), func(r mockapi.Request) bool { return r.Text == "SAY:the child's" })
+		return slices.ContainsFunc(tm.model.Requests(), func(r mockapi.Request) bool { return strings.HasSuffix(r.Text, "SAY:the child's") })
 	})
 	tm.model.Release("parent")
 	equal(t, tm.crux("wait", id), "the parent's")

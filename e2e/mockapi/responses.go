@@ -1,12 +1,10 @@
 package mockapi
 
 import (
-	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"strings"
 	"time"
 )
 
@@ -21,7 +19,7 @@ func (s *Server) serveResponses(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	request, escalate := body.neutral()
+	request, pending := body.neutral()
 	next := s.answer(request)
 	if !s.pass(r.Context(), next.hold) {
 		return
@@ -29,6 +27,17 @@ func (s *Server) serveResponses(w http.ResponseWriter, r *http.Request) {
 	if next.failure != "" {
 		refuseResponses(w, next.failure, s.LimitReset())
 		return
+	}
+	if pending.cell != "" {
+		next.call = &call{"TOOL", "wait " + encode(object{"cell_id": pending.cell})}
+	}
+	var toolCall object
+	if next.call != nil {
+		var err error
+		if toolCall, err = body.offer().item(*next.call, pending.escalate); err != nil {
+			writeJSON(w, http.StatusBadRequest, object{"error": object{"type": "invalid_request_error", "message": err.Error()}})
+			return
+		}
 	}
 
 	w.Header().Set("Content-Type", "text/event-stream")
@@ -39,13 +48,8 @@ func (s *Server) serveResponses(w http.ResponseWriter, r *http.Request) {
 	}
 	response := object{"id": "resp_" + rand.Text()}
 	send("created", object{"response": response})
-	if next.call != nil {
-		name, arguments := codexTool(*next.call, escalate)
-		item := object{"type": "function_call", "call_id": "call_" + rand.Text(), "name": name, "arguments": encode(arguments)}
-		if namespace, inner, nested := strings.Cut(name, "."); nested {
-			item["namespace"], item["name"] = namespace, inner
-		}
-		send("output_item.done", object{"item": item})
+	if toolCall != nil {
+		send("output_item.done", object{"item": toolCall})
 	} else {
 		item := object{"type": "message", "role": "assistant", "id": "msg_" + rand.Text(), "content": []object{}}
 		first, second := next.halves()
@@ -60,27 +64,6 @@ func (s *Server) serveResponses(w http.ResponseWriter, r *http.Request) {
 	}
 	response["usage"] = object{"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}
 	send("completed", object{"response": response})
-}
-
-// codexTool gives the name and arguments of Codex's tool for a call.
-func codexTool(c call, escalate bool) (name string, arguments any) {
-	switch c.keyword {
-	case "WRITE":
-		// Codex takes this command for an edit, and runs no shell.
-		c.argument = fmt.Sprintf("apply_patch <<'END'\n*** Begin Patch\n*** Add File: %s\n+%s*** End Patch\nEND", c.argument, Written)
-		fallthrough
-	case "BASH":
-		command := object{"cmd": c.argument, "yield_time_ms": 30_000}
-		if escalate {
-			command["sandbox_permissions"], command["justification"] = escalation, "The sandbox refused it."
-		}
-		return "exec_command", command
-	case "ASK":
-		options := []object{{"label": "This", "description": "The first way"}, {"label": "That", "description": "The other way"}}
-		return "request_user_input", object{"questions": []object{{"id": "choice", "header": "Choice", "question": c.argument, "options": options}}}
-	}
-	name, given, _ := strings.Cut(c.argument, " ")
-	return name, json.RawMessage(cmp.Or(given, "{}"))
 }
 
 var responsesErrors = map[string]struct {

@@ -1,6 +1,7 @@
 package mockapi
 
 import (
+	"encoding/json"
 	"regexp"
 	"strings"
 )
@@ -8,19 +9,43 @@ import (
 type responsesRequest struct {
 	Model, Instructions string
 	Tools               []responsesTool
-	Input               []struct {
-		Type, Role, Arguments string
-		Content, Output       blocks
-	}
+	Input               []responsesItem
 	// Text has a format when Codex asks for a title.
 	Text struct{ Format any }
 }
 
-// responsesTool is a tool, or a namespace of them.
-type responsesTool struct {
-	Name  string
+type responsesItem struct {
+	Type, Role string
+	// Arguments are a function's, and Input is that of a tool that takes plain text.
+	Arguments, Input string
+	Content, Output  responsesContent
+	// Tools are offered here, and not with the request, to Codex's current models.
 	Tools []responsesTool
 }
+
+// responsesContent is a text, or a list of parts. A subagent's task is in the part
+// that a real API would have encrypted.
+type responsesContent string
+
+func (c *responsesContent) UnmarshalJSON(data []byte) error {
+	if json.Unmarshal(data, (*string)(c)) == nil {
+		return nil
+	}
+	var parts []struct {
+		Text      string
+		Encrypted string `json:"encrypted_content"`
+	}
+	err := json.Unmarshal(data, &parts)
+	texts := make([]string, len(parts))
+	for i, part := range parts {
+		texts[i] = part.Text + part.Encrypted
+	}
+	*c = responsesContent(strings.Join(texts, "\n"))
+	return err
+}
+
+// subagentTask opens the message that starts a subagent's turn.
+const subagentTask = "Message Type: NEW_TASK"
 
 // escalation asks Codex to run a command outside its sandbox. The model is told
 // of it only if Codex may ask a person.
@@ -30,31 +55,44 @@ var (
 	// codexNote matches the text that Codex adds in the user's name.
 	codexNote      = regexp.MustCompile(`^(?:<(?:environment_context|turn_aborted|user_shell_command|subagent_notification|skill)>|# AGENTS\.md|Another language model)`)
 	sandboxRefusal = regexp.MustCompile(`Read-only file system|Operation not permitted|Permission denied`)
+	runningScript  = regexp.MustCompile(`^Script running with cell ID (\S+)`)
 )
 
-// neutral also reports whether to escalate. As a model would, the mock first
-// tries a command in the sandbox, and repeats it outside if that refused it.
-func (r responsesRequest) neutral() (request Request, escalate bool) {
-	request = Request{Model: r.Model, System: r.Instructions, Side: len(r.Tools) == 0 || r.Text.Format != nil}
-	for _, tool := range r.Tools {
-		if len(tool.Tools) == 0 {
-			request.Tools = append(request.Tools, tool.Name)
-		}
-		for _, inner := range tool.Tools {
-			request.Tools = append(request.Tools, tool.Name+"."+inner.Name)
-		}
+// followUp is what a model makes of the last result, if that did not settle the call.
+type followUp struct {
+	// escalate repeats a command outside the sandbox, which refused it.
+	escalate bool
+	// cell names a script that still runs, and must be waited for.
+	cell string
+}
+
+func (r responsesRequest) offer() offer {
+	offered := readOffer(r.Tools, "")
+	for _, item := range r.Input {
+		offered = append(offered, readOffer(item.Tools, "")...)
 	}
+	return offered
+}
+
+func (r responsesRequest) neutral() (request Request, next followUp) {
+	request = Request{Model: r.Model, System: r.Instructions, Tools: r.offer().names()}
+	request.Side = len(request.Tools) == 0 || r.Text.Format != nil
 	var sandboxed bool
 	for _, item := range r.Input {
-		entry := Entry{Role: item.Role, Text: item.Content.text()}
+		entry := Entry{Role: item.Role, Text: string(item.Content)}
 		switch {
-		case item.Type == "function_call":
-			sandboxed = strings.Contains(item.Arguments, `"cmd"`) && !strings.Contains(item.Arguments, escalation)
+		case strings.HasSuffix(item.Type, "_call"):
+			if input := item.Arguments + item.Input; next.cell == "" {
+				sandboxed = strings.Contains(input, `"cmd"`) && !strings.Contains(input, escalation)
+			}
 			continue
-		case item.Type == "function_call_output":
-			entry = Entry{Role: "tool", Text: item.Output.text()}
-			escalate = sandboxed && sandboxRefusal.MatchString(entry.Text) && strings.Contains(request.System, escalation)
-			if !escalate {
+		case strings.HasSuffix(item.Type, "_call_output"):
+			entry = Entry{Role: "tool", Text: string(item.Output)}
+			next = followUp{escalate: sandboxed && sandboxRefusal.MatchString(entry.Text) && strings.Contains(request.System, escalation)}
+			if groups := runningScript.FindStringSubmatch(entry.Text); groups != nil {
+				next.cell = groups[1]
+			}
+			if next == (followUp{}) {
 				request.Results = append(request.Results, entry.Text)
 			}
 		case item.Role == "developer":
@@ -62,10 +100,11 @@ func (r responsesRequest) neutral() (request Request, escalate bool) {
 			continue
 		case item.Role == "user" && codexNote.MatchString(entry.Text):
 			entry.Role = "note"
-		case item.Role == "user":
-			request.Text, request.Results, escalate = entry.Text, nil, false
+		case item.Role == "user", strings.HasPrefix(entry.Text, subagentTask):
+			entry.Role = "user"
+			request.Text, request.Results, next = entry.Text, nil, followUp{}
 		}
 		request.History = append(request.History, entry)
 	}
-	return request, escalate
+	return request, next
 }

@@ -8,7 +8,7 @@ import (
 
 // codexConfig takes the API's address. Test projects lie in the temporary
 // folder, so the sandbox must not leave that writable, as it does by default.
-const codexConfig = `model = "mock-model"
+const codexConfig = `model = "gpt-6-astra"
 model_provider = "mock"
 check_for_update_on_startup = false
 analytics.enabled = false

@@ -97,6 +97,8 @@ func toolFlags(context plugins.LaunchContext) []string {
 		"default_tools_approval_mode": "approve",
 		"tool_timeout_sec":            toolTimeout,
 		"required":                    true, // or a first turn might begin without the tools
+		// For its current models, Codex would hide the tools until the model searches for them.
+		"omit_tools_from": []string{"deferred"},
 	})
 }
 

@@ -32,8 +32,9 @@ end
 ---@return string[]
 local function server_flags(server)
   -- A server gets no variable that is not named. Unless it is required, a turn may begin without it.
+  -- Codex would defer its tools, which hides them until the model searches for them.
   local setting = 'mcp_servers.crux={command=%s, args=%s, env_vars=%s, tool_timeout_sec=%d, required=true, '
-    .. 'default_tools_approval_mode="approve"}'
+    .. 'default_tools_approval_mode="approve", omit_tools_from=["deferred"]}'
   local command, args = praxis.json_encode(server.command), builtin.toml_list(server.args)
   return { "-c", setting:format(command, args, builtin.toml_list(server.env_names), session.TOOL_TIMEOUT) }
 end

@@ -1,0 +1,123 @@
+package mockapi
+
+import (
+	"cmp"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// responsesTool is a tool, or a namespace of them.
+type responsesTool struct {
+	Type, Name, Description string
+	Tools                   []responsesTool
+}
+
+// How a tool is called. In code mode, which Codex has for its current models,
+// most tools are functions for a script that the tool exec runs.
+const (
+	asFunction = "function"
+	asText     = "custom"
+	asScript   = "script"
+)
+
+// offeredTool has a name of the form NAMESPACE.TOOL, if it is in a namespace.
+type offeredTool struct{ name, form string }
+
+// offer is the tools that the model was shown. A deferred tool is not among them.
+type offer []offeredTool
+
+// callScript calls one tool, and prints a command's output or an MCP tool's text.
+const callScript = `const result = await tools.%s(%s);
+text(result.output ?? result.content?.map(part => part.text).join("\n") ?? result);`
+
+var scriptFunction = regexp.MustCompile(`declare const tools: \{ (\w+)\(`)
+
+func readOffer(tools []responsesTool, namespace string) offer {
+	var offered offer
+	for _, tool := range tools {
+		switch {
+		case tool.Name == "functions": // the default namespace
+			offered = append(offered, readOffer(tool.Tools, "")...)
+		case len(tool.Tools) > 0:
+			offered = append(offered, readOffer(tool.Tools, tool.Name+".")...)
+		default:
+			offered = append(offered, offeredTool{namespace + cmp.Or(tool.Name, tool.Type), tool.Type})
+		}
+		for _, groups := range scriptFunction.FindAllStringSubmatch(tool.Description, -1) {
+			offered = append(offered, offeredTool{groups[1], asScript})
+		}
+	}
+	return offered
+}
+
+func (o offer) names() []string {
+	names := make([]string, len(o))
+	for i, tool := range o {
+		names[i] = tool.name
+	}
+	return names
+}
+
+// form returns "" for a tool that is not on offer.
+func (o offer) form(name string) string {
+	if i := slices.Index(o.names(), name); i >= 0 {
+		return o[i].form
+	}
+	return ""
+}
+
+// toolFor gives the name and input of Codex's tool for a call.
+func (o offer) toolFor(c call, escalate bool) (name string, input any) {
+	switch c.keyword {
+	case "WRITE":
+		patch := fmt.Sprintf("*** Begin Patch\n*** Add File: %s\n+%s*** End Patch", c.argument, Written)
+		if o.form("apply_patch") != "" {
+			return "apply_patch", patch
+		}
+		// Codex takes this command for an edit, and runs no shell.
+		return o.toolFor(call{"BASH", "apply_patch <<'END'\n" + patch + "\nEND"}, escalate)
+	case "BASH":
+		command := object{"cmd": c.argument, "yield_time_ms": 30_000}
+		if escalate {
+			command["sandbox_permissions"] = escalation
+			command["justification"] = "The sandbox refused it."
+		}
+		return "exec_command", command
+	case "ASK":
+		if o.form("request_user_input") == "" {
+			return "request_user_input_async", object{"questions": []object{{"title": c.argument, "options": []string{"This", "That"}}}}
+		}
+		options := []object{{"label": "This", "description": "The first way"}, {"label": "That", "description": "The other way"}}
+		return "request_user_input", object{"questions": []object{{"id": "choice", "header": "Choice", "question": c.argument, "options": options}}}
+	}
+	name, given, _ := strings.Cut(c.argument, " ")
+	return name, json.RawMessage(cmp.Or(given, "{}"))
+}
+
+// item encodes a call in the form in which the tool was offered.
+func (o offer) item(c call, escalate bool) (object, error) {
+	name, input := o.toolFor(c, escalate)
+	item := object{"call_id": "call_" + rand.Text(), "type": "custom_tool_call"}
+	switch o.form(name) {
+	case asFunction:
+		item["type"] = "function_call"
+		item["arguments"] = encode(input)
+	case asText:
+		item["input"] = input
+	case asScript:
+		item["input"] = fmt.Sprintf(callScript, name, encode(input))
+		name = "exec"
+	default:
+		return nil, fmt.Errorf("the mock cannot call %s, as the model was offered only %s", name, strings.Join(o.names(), ", "))
+	}
+	if namespace, inner, nested := strings.Cut(name, "."); nested {
+		item["namespace"] = namespace
+		name = inner
+	}
+	item["name"] = name
+	return item, nil
+}
