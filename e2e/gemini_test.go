@@ -54,6 +54,7 @@ func TestGeminiKeepsTheUsersSettings(t *testing.T) {
 func TestGeminiSessionsOutliveATeammatesStart(t *testing.T) {
 	tm := startReal(t, geminiCLI, "agents: {a: {plugin: gemini, hooks: false, instructions: Answer in Python.}, b: {plugin: gemini, hooks: false}}")
 	tm.ask("a", "forget this")
+	equal(t, knows(tm.request("forget this"), "Answer in Python."), true)
 	tm.ask("a", "/clear", "--raw")
 	theirs := tm.crux("send", "b", "SAY:from b")
 	equal(t, tm.ask("a", "LONG:200 swordfish"), mockapi.LongReply(200))
@@ -75,10 +76,11 @@ func TestGeminiSessionsOutliveATeammatesStart(t *testing.T) {
 	tm.ask("a", "resumed")
 	equal(t, remembers(tm.request("resumed"), "swordfish"), true)
 	equal(t, remembers(tm.request("resumed"), "forget this"), false)
+	equal(t, knows(tm.request("resumed"), "Answer in Python."), true)
 }
 
 func TestGeminiUsageLimit(t *testing.T) {
-	tm := startReal(t, geminiCLI, "agents: {a: {plugin: gemini, model: some-model}}")
+	tm := startReal(t, geminiCLI, "agents: {a: {plugin: gemini, model: gemini-2.5-pro}}")
 	id := tm.crux("send", "a", "FAIL:limit*1 SAY:sent again")
 	parked := tm.awaitAgent("a", "to be parked", func(a api.Agent) bool { return a.Until != nil })
 	equal(t, parked.State, types.StateRateLimited)
@@ -88,11 +90,38 @@ func TestGeminiUsageLimit(t *testing.T) {
 	equal(t, tm.crux("wait", id), "sent again")
 }
 
-// Gemini CLI forgets the whole turn in which a tool was refused.
-func TestGeminiKnowsItsWorkAfterADenial(t *testing.T) {
-	tm := startReal(t, geminiCLI, "agents: {a: {plugin: gemini}}")
-	id := tm.crux("send", "a", "paint the shed\nBASH:"+riskyCommand)
-	tm.crux("deny", tm.awaitApproval("a").ID)
-	tm.crux("wait", id)
+// Its user has trusted only its own folder, sends with ctrl+enter, and has a hook that blocks some prompts.
+func TestGeminiInAWorktree(t *testing.T) {
+	tm := newRealTeam(t, "agents: {a: {plugin: gemini, model: gemini-3.1-pro-preview, instructions: Answer in Python., "+everydayWorker+"}}", geminiCLI)
+	user := filepath.Join(tm.home, ".gemini")
+	tm.write(filepath.Join(user, "trustedFolders.json"), fmt.Sprintf(`{%q: "TRUST_FOLDER"}`, filepath.Join(tm.root, ".crux", "worktrees", "a")))
+	tm.write(filepath.Join(user, "keybindings.json"), `[{"command": "input.newline", "key": "enter"},
+		{"command": "-input.newline", "key": "ctrl+enter"}, {"command": "input.submit", "key": "ctrl+enter"}]`)
+	tm.write(filepath.Join(tm.root, ".gemini", "settings.json"),
+		`{"hooks": {"BeforeAgent": [{"hooks": [{"type": "command", "name": "guard", "command": "! grep -q forbidden || { echo not that word >&2; exit 2; }"}]}]}}`)
+	repo := withMakefile(tm)
+	tm.crux("up")
+
+	// Gemini CLI forgets the whole turn in which a tool was refused.
+	long := riskyCommand + " # " + strings.Repeat("more than a row shows ", 20) + "end"
+	denied := tm.crux("send", "a", "paint the shed\nBASH:"+long)
+	request := tm.awaitApproval("a")
+	equal(t, request.Summary, "run_shell_command: "+long)
+	tm.crux("deny", request.ID)
+	tm.crux("wait", denied)
 	equal(t, remembers(tm.request("was denied"), "paint the shed"), true)
+	equal(t, knows(tm.request("was denied"), "Answer in Python."), true)
+
+	commitsUnasked(t, tm, repo)
+	contains(t, tm.crux("events"), "run_shell_command ended  make test 2>&1 | tail")
+
+	blocked, next := tm.crux("send", "a", "a forbidden word"), tm.crux("send", "a", "LONG:2000")
+	tm.refused(1, "not that word", "wait", blocked)
+	equal(t, tm.crux("wait", next), mockapi.LongReply(2000))
+
+	tm.ask("a", "LONG:100") // a compression keeps the end
+	tm.ask("a", "/compress", "--raw")
+	tm.ask("a", "compressed")
+	equal(t, remembers(tm.request("compressed"), "git add -A"), false)
+	equal(t, knows(tm.request("compressed"), "Answer in Python."), true)
 }

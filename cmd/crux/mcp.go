@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"time"
 
@@ -23,21 +25,28 @@ func agentClient() *api.Client {
 }
 
 func (a *app) mcp() *cobra.Command {
-	return &cobra.Command{
+	var instructionsFile string
+	command := &cobra.Command{
 		Use: "mcp", Args: cobra.NoArgs,
 		Short: "Serve crux's tools to an agent, over MCP on standard input and output",
 		Long: "crux gives this server to each agent that it launches through an adapter. It knows\n" +
 			"the agent by CRUX_ROOT and CRUX_TOKEN, and offers no tools without them.",
 		Example: "  crux mcp    # as the command of a stdio server, for a tool behind a regex plugin",
 		RunE: func(command *cobra.Command, _ []string) error {
+			instructions, err := os.ReadFile(cmp.Or(instructionsFile, os.DevNull))
+			if err != nil {
+				return fmt.Errorf("read the instructions: %w", err)
+			}
 			client := agentClient()
-			return mcp.Serve(command.Context(), client, version(), func() {
+			return mcp.Serve(command.Context(), client, version(), string(instructions), func() {
 				if client != nil {
 					pane.ToolsListed(client.Project, os.Getenv(project.AgentVariable))
 				}
 			})
 		},
 	}
+	command.Flags().StringVar(&instructionsFile, "instructions", "", "give the agent the text of this `file` as the server's instructions")
+	return command
 }
 
 // recall is what an agent's hook runs when its conversation starts anew. Like

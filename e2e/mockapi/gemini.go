@@ -28,7 +28,8 @@ func (s *Server) serveGemini(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	streamed := method == "streamGenerateContent"
-	next := s.answer(body.neutral(model, !streamed))
+	request := body.neutral(model, !streamed)
+	next, read := s.answer(request), geminiTokens(request)
 	if !s.pass(r.Context(), next.hold) {
 		return
 	}
@@ -40,13 +41,13 @@ func (s *Server) serveGemini(w http.ResponseWriter, r *http.Request) {
 		if body.GenerationConfig.ResponseMimeType == "application/json" {
 			next.text = geminiVerdict
 		}
-		writeJSON(w, http.StatusOK, geminiChunk(object{"text": next.text}, true))
+		writeJSON(w, http.StatusOK, geminiChunk(object{"text": next.text}, read, true))
 		return
 	}
 
 	w.Header().Set("Content-Type", "text/event-stream")
 	send := func(part object, last bool) {
-		fmt.Fprintf(w, "data: %s\r\n\r\n", encode(geminiChunk(part, last)))
+		fmt.Fprintf(w, "data: %s\r\n\r\n", encode(geminiChunk(part, read, last)))
 		_ = http.NewResponseController(w).Flush() // an agent may hang up at any time
 	}
 	if next.call != nil {
@@ -61,12 +62,23 @@ func (s *Server) serveGemini(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func geminiChunk(part object, last bool) object {
+// geminiTokens grows with a long conversation, which Gemini CLI compresses only if that saves tokens.
+func geminiTokens(request Request) int {
+	size := 0
+	for _, entry := range request.History {
+		if entry.Role == "assistant" {
+			size += len(entry.Text)
+		}
+	}
+	return max(size/4, 100)
+}
+
+func geminiChunk(part object, read int, last bool) object {
 	candidate := object{"index": 0, "content": object{"role": "model", "parts": []object{part}}}
 	chunk := object{"candidates": []object{candidate}}
 	if last {
 		candidate["finishReason"] = "STOP"
-		chunk["usageMetadata"] = object{"promptTokenCount": 100, "candidatesTokenCount": 10, "totalTokenCount": 110}
+		chunk["usageMetadata"] = object{"promptTokenCount": read, "candidatesTokenCount": 10, "totalTokenCount": read + 10}
 	}
 	return chunk
 }

@@ -14,9 +14,10 @@ import (
 
 // Serve speaks MCP on standard input and output until they close. Without a
 // client it offers no tools, as an agent that crux did not start has no team.
-// It calls listed whenever the agent asks for the tools.
-func Serve(ctx context.Context, client *api.Client, version string, listed func()) error {
-	server := newServer(client, version)
+// It calls listed whenever the agent asks for the tools. The agent puts any
+// instructions before its model.
+func Serve(ctx context.Context, client *api.Client, version, instructions string, listed func()) error {
+	server := newServer(client, version, instructions)
 	server.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
 		return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
 			if method == "tools/list" {
@@ -28,8 +29,8 @@ func Serve(ctx context.Context, client *api.Client, version string, listed func(
 	return server.Run(ctx, &sdk.StdioTransport{})
 }
 
-func newServer(client *api.Client, version string) *sdk.Server {
-	server := sdk.NewServer(&sdk.Implementation{Name: "crux", Version: version}, nil)
+func newServer(client *api.Client, version, instructions string) *sdk.Server {
+	server := sdk.NewServer(&sdk.Implementation{Name: "crux", Version: version}, &sdk.ServerOptions{Instructions: instructions})
 	if client == nil {
 		return server
 	}

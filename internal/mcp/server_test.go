@@ -12,7 +12,7 @@ import (
 
 func TestHowTheToolsAreDeclared(t *testing.T) {
 	near, far := sdk.NewInMemoryTransports()
-	if _, err := newServer(&api.Client{}, "1").Connect(t.Context(), far, nil); err != nil {
+	if _, err := newServer(&api.Client{}, "1", "").Connect(t.Context(), far, nil); err != nil {
 		t.Fatal(err)
 	}
 	client, err := sdk.NewClient(&sdk.Implementation{Name: "test"}, nil).Connect(t.Context(), near, nil)

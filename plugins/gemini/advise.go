@@ -34,6 +34,9 @@ func (Plugin) Advise(cfg types.AgentConfig, getenv func(string) string) []string
 		}
 	}
 	slices.Sort(advice)
+	if _, err := submitKeys(getenv); err != nil {
+		advice = append(advice, err.Error())
+	}
 	for _, path := range []string{userFile(getenv), projectFile(cfg.Workdir)} {
 		data, _ := files.ReadSettings(path)
 		s, err := parseSettings(data)
@@ -43,8 +46,8 @@ func (Plugin) Advise(cfg types.AgentConfig, getenv func(string) string) []string
 		if slices.Contains(s.MCP.Excluded, "crux") || len(s.MCP.Allowed) > 0 && !slices.Contains(s.MCP.Allowed, "crux") {
 			advice = append(advice, path+` keeps the agent from crux's tools; let "crux" through under mcp.allowed and mcp.excluded`)
 		}
-		if hooks := s.HooksConfig.Enabled; hooks != nil && !*hooks && !cfg.NoHooks {
-			advice = append(advice, path+" switches hooks off, so turns end later and open work is not recalled; remove hooksConfig.enabled")
+		if hooks := s.HooksConfig.Enabled; hooks != nil && !*hooks {
+			advice = append(advice, path+" switches hooks off, so turns end later, open work is not recalled and a new conversation may lack its instructions; remove hooksConfig.enabled")
 		}
 		if cleans := s.General.SessionRetention.Enabled; cleans != nil && *cleans && path != userFile(getenv) {
 			advice = append(advice, path+" lets Gemini CLI clean up sessions, which deletes resumed ones; set general.sessionRetention.enabled to false")

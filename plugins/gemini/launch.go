@@ -48,7 +48,7 @@ func (Plugin) Launch(cfg types.AgentConfig, context plugins.LaunchContext) (plug
 	if err != nil {
 		return plugins.Command{}, err
 	}
-	command := plugins.Command{Path: binary, Env: map[string]string{hookVariable: "true"}, Unset: []string{"GEMINI_CLI"}}
+	command := plugins.Command{Path: binary, Env: map[string]string{}, Unset: []string{"GEMINI_CLI"}}
 	if context.Hook != nil || context.Tools != nil {
 		if command.Notice, err = addEntry(cfg.Workdir, context); err != nil {
 			return plugins.Command{}, err
@@ -57,18 +57,20 @@ func (Plugin) Launch(cfg types.AgentConfig, context plugins.LaunchContext) (plug
 	if context.Tools != nil {
 		command.Env[programVariable] = context.Tools[0]
 	}
-	if context.Hook != nil {
-		command.Env[hookVariable] = kit.ShellQuote([]string{"/bin/sh", filepath.Join(context.Dir, hookFile)})
-	}
 	if !readSettings(userFile(context.Getenv)).UI.HideBanner && !readSettings(projectFile(cfg.Workdir)).UI.HideBanner {
 		command.Env["CLI_TITLE"] = bannerTitle
 	}
-	fileFlags, err := writeFiles(cfg, context)
+	command.SubmitKeys, _ = submitKeys(context.Getenv) // Advise tells of a file with no key to send
+	policyFlags, err := writePolicy(cfg, context)
+	err = cmp.Or(err,
+		passHook(command.Env, context),
+		passInstructions(command.Env, cfg.Instructions, context),
+		passGitSettings(command.Env, cfg.Workdir, context))
 	if err != nil {
 		return plugins.Command{}, fmt.Errorf("write Gemini CLI's launch files: %w", err)
 	}
 	session, args := chooseSession(cfg, context)
-	command.Session, command.Args = session, slices.Concat(flags, fileFlags, args)
+	command.Session, command.Args = session, slices.Concat(flags, policyFlags, args)
 	return command, nil
 }
 
@@ -90,17 +92,11 @@ func chooseSession(cfg types.AgentConfig, context plugins.LaunchContext) (sessio
 	return session, append([]string{"--session-id", session}, args...)
 }
 
-const (
-	hookFile   = "gemini-hook.sh"
-	policyFile = "gemini-policy.toml"
-	// Gemini CLI reads the GEMINI.md of each folder in its workspace, also after
-	// /clear. The agent can write there, so the folder holds nothing else.
-	instructionsDir = "gemini-instructions"
-)
+const policyFile = "gemini-policy.toml"
 
-// writeFiles writes what one launch needs, and returns the flags that name it.
-func writeFiles(cfg types.AgentConfig, context plugins.LaunchContext) (flags []string, err error) {
-	// Gemini CLI splits these flags at commas, which the path from its folder may not have.
+// writePolicy writes the tier's policy, and returns the flags that name it.
+func writePolicy(cfg types.AgentConfig, context plugins.LaunchContext) (flags []string, err error) {
+	// Gemini CLI splits the flag at commas, which the path from its folder may not have.
 	dir := context.Dir
 	if relative, err := filepath.Rel(cfg.Workdir, dir); err == nil && strings.Contains(dir, ",") {
 		dir = relative
@@ -115,36 +111,15 @@ func writeFiles(cfg types.AgentConfig, context plugins.LaunchContext) (flags []s
 		}
 	}
 	flags = append(flags, "--policy", filepath.Join(dir, policyFile))
-	if cfg.Instructions != "" {
-		flags = append(flags, "--include-directories", filepath.Join(dir, instructionsDir))
-	}
-	write := func(name, content string) error {
-		return os.WriteFile(filepath.Join(context.Dir, name), []byte(content), 0o600)
-	}
-	return flags, cmp.Or(
-		os.MkdirAll(filepath.Join(context.Dir, instructionsDir), 0o700),
-		write(filepath.Join(instructionsDir, "GEMINI.md"), cfg.Instructions),
-		write(policyFile, policy(cfg)),
-		write(hookFile, hookScript(context)))
+	_, err = writeFile(context, policyFile, policy(cfg))
+	return flags, err
 }
 
-// hookScript records every event, and recalls the agent's open work where it has
-// lost it. Gemini CLI drops what a hook prints on /clear and /compress, and forgets
-// a turn whose tool was refused, which is the one turn with no AfterAgent. In
-// those cases a marker leaves the recall to the next prompt.
-func hookScript(context plugins.LaunchContext) string {
-	orTrue := func(argv []string) string { return cmp.Or(kit.ShellQuote(argv), "true") }
-	return fmt.Sprintf(`# A Gemini CLI that the agent itself has started is not the agent.
-[ -z "$GEMINI_CLI" ] || exit 0
-event=$(cat)
-marker=%s
-recall() { printf %%s "$event" | %s; }
-printf %%s "$event" | %s
-case $event in
-*'"source":"clear"'* | *'"hook_event_name":"PreCompress"'*) : >"$marker" ;;
-*'"hook_event_name":"SessionStart"'*) rm -f "$marker"; recall ;;
-*'"hook_event_name":"BeforeAgent"'*) [ ! -e "$marker" ] || recall; : >"$marker" ;;
-*) rm -f "$marker" ;;
-esac
-`, kit.ShellQuote([]string{filepath.Join(context.Dir, "gemini-recall")}), orTrue(context.Recall), orTrue(context.Hook))
+// writeFile puts a file, which may be a script, in the agent's private folder.
+func writeFile(context plugins.LaunchContext, name, content string) (path string, err error) {
+	if err := os.MkdirAll(context.Dir, 0o700); err != nil {
+		return "", err
+	}
+	path = filepath.Join(context.Dir, name)
+	return path, os.WriteFile(path, []byte(content), 0o700)
 }

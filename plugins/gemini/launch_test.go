@@ -2,7 +2,6 @@ package gemini
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -69,7 +68,7 @@ func (s *site) contains(text string, parts ...string) {
 func TestLaunchByTier(t *testing.T) {
 	for permission, want := range map[types.Permission][2]string{
 		types.PermissionReadonly:   {"default", `"run_shell_command", "enter_plan_mode", "ask_user"]` + "\ndecision = \"deny\""},
-		types.PermissionStandard:   {"auto_edit", `commandPrefix = ["npm test"]` + "\ndecision = \"allow\"\npriority = 0"},
+		types.PermissionStandard:   {"auto_edit", `commandPrefix = ["npm test"]` + "\nallowRedirection = true\ndecision = \"allow\"\npriority = 0"},
 		types.PermissionElevated:   {"auto_edit", shellTool + "\ndecision = \"allow\""},
 		types.PermissionAutonomous: {"yolo", `"ask_user"` + "\ndecision = \"deny\""},
 	} {
@@ -115,40 +114,6 @@ func TestLaunchResumesOnlyWhatIsLeft(t *testing.T) {
 		if command := s.launch(); slices.Contains(command.Args, "--resume") != c.resumed || (command.Session == session) != c.resumed {
 			t.Errorf("%s: session %s, args %q", name, command.Session, command.Args)
 		}
-	}
-}
-
-func TestHookRecallsWhereWorkIsLost(t *testing.T) {
-	s := newSite(t)
-	log := filepath.Join(s.home, "log")
-	s.context.Hook, s.context.Recall = []string{"sh", "-c", `cat >> "$0"`, log}, []string{"echo", "work"}
-	hook := s.launch().Env[hookVariable]
-	run := func(payload string, env ...string) bool {
-		cmd := exec.Command("sh", "-c", hook)
-		cmd.Stdin, cmd.Env = strings.NewReader(payload), append([]string{"PATH=" + os.Getenv("PATH")}, env...)
-		out, err := cmd.Output()
-		s.must(err)
-		return string(out) == "work\n"
-	}
-	const before, after = `"BeforeAgent"`, `"AfterAgent"`
-	var all string
-	for i, step := range []struct {
-		event   string
-		recalls bool
-	}{
-		{`"SessionStart","source":"startup"`, true}, {before, false}, {after, false},
-		{`"SessionStart","source":"clear"`, false}, {before, true}, {after, false},
-		{`"PreCompress"`, false}, {before, true}, {after, false},
-		{before, false}, {before, true}, // a refused tool
-	} {
-		payload := `{"hook_event_name":` + step.event + `}`
-		if all += payload; run(payload) != step.recalls {
-			t.Errorf("step %d, %s: want a recall: %v", i, step.event, step.recalls)
-		}
-	}
-	run(`{"from":"a nested agent"}`, "GEMINI_CLI=1")
-	if got := s.read(log); got != all {
-		t.Errorf("recorded %s; want %s", got, all)
 	}
 }
 

@@ -20,10 +20,10 @@ import (
 // The entry in the project's settings is the same for every agent and machine:
 // Gemini CLI fills these variables in, and without them the hooks do nothing.
 const (
-	hookVariable    = "GEMINI_CLI_CRUX_HOOK"
-	programVariable = "GEMINI_CLI_CRUX"
-	hookCommand     = "${" + hookVariable + ":-true}"
-	entryMark       = "Added by crux; does nothing outside a crux team"
+	hookVariable         = "GEMINI_CLI_CRUX_HOOK"
+	instructionsVariable = "GEMINI_CLI_CRUX_INSTRUCTIONS"
+	programVariable      = "GEMINI_CLI_CRUX"
+	entryMark            = "Added by crux; does nothing outside a crux team"
 )
 
 type object = map[string]any
@@ -112,15 +112,19 @@ func withEntry(data []byte, context plugins.LaunchContext) ([]byte, error) {
 	if s.MCPServers["crux"] == nil && context.Tools != nil {
 		add(object{"description": entryMark, "command": "${" + programVariable + ":-crux}", "args": context.Tools[1:], "env": identity}, "mcpServers", "crux")
 	}
-	for _, event := range []string{"PreCompress", "AfterAgent", "BeforeAgent", "SessionStart"} {
-		group := object{"hooks": []object{{"name": "crux", "description": entryMark, "type": "command", "command": hookCommand, "env": identity}}}
+	addHook := func(event, name, variable string) {
+		group := object{"hooks": []object{{"name": name, "description": entryMark, "type": "command", "command": "${" + variable + ":-true}", "env": identity}}}
 		if event == "PreCompress" {
 			group["matcher"] = "manual" // the other kind fires before every request
 		}
-		if !bytes.Contains(s.Hooks[event], []byte(hookVariable)) {
+		if !bytes.Contains(s.Hooks[event], []byte(variable)) {
 			add(group, "hooks", event, element)
 		}
 	}
+	for _, event := range []string{"PreCompress", "AfterAgent", "AfterTool", "Notification", "BeforeTool", "BeforeAgent", "SessionStart"} {
+		addHook(event, "crux", hookVariable)
+	}
+	addHook("BeforeAgent", "crux-brief", instructionsVariable)
 	return data, err
 }
 

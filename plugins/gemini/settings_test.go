@@ -34,7 +34,7 @@ func TestEntryKeepsTheRestOfTheFile(t *testing.T) {
 		parsed, err := parseSettings([]byte(after))
 		s.must(err)
 		s.contains(string(parsed.MCPServers["crux"]), `"CRUX_TOKEN": "${CRUX_TOKEN:-}"`)
-		s.contains(string(parsed.Hooks["BeforeAgent"])+string(parsed.Hooks["AfterAgent"]), hookCommand)
+		s.contains(string(parsed.Hooks["BeforeAgent"])+string(parsed.Hooks["AfterAgent"]), hookVariable)
 		if info, _ := os.Stat(path); info.Mode().Perm() != 0o600 {
 			t.Errorf("the mode became %v", info.Mode())
 		}
@@ -46,6 +46,20 @@ func TestEntryKeepsTheRestOfTheFile(t *testing.T) {
 			t.Errorf("another launch changed %s again", before)
 		}
 	}
+}
+
+func TestAnOlderEntryGetsWhatItLacks(t *testing.T) {
+	s := newSite(t)
+	const old = `[{"hooks": [{"name": "crux", "type": "command", "command": "${GEMINI_CLI_CRUX_HOOK:-true}"}]}]`
+	s.write(projectFile(s.cfg.Workdir), `{"hooks": {"SessionStart": `+old+`, "BeforeAgent": `+old+`, "AfterAgent": `+old+`, "PreCompress": `+old+`}}`)
+	s.launch()
+	hooks := readSettings(projectFile(s.cfg.Workdir)).Hooks
+	for _, event := range []string{"SessionStart", "BeforeAgent", "BeforeTool", "Notification", "AfterTool", "AfterAgent", "PreCompress"} {
+		if count := strings.Count(string(hooks[event]), hookVariable); count != 1 {
+			t.Errorf("%s has crux's hook %d times", event, count)
+		}
+	}
+	s.contains(string(hooks["BeforeAgent"]), instructionsVariable)
 }
 
 func TestEntryIsAddedOnceByManyLaunches(t *testing.T) {
@@ -90,5 +104,5 @@ func TestEntryFollowsALink(t *testing.T) {
 	s.write(target, "{}")
 	s.must(os.Symlink(target, projectFile(s.cfg.Workdir)))
 	s.launch()
-	s.contains(s.read(target), hookCommand)
+	s.contains(s.read(target), hookVariable)
 }

@@ -18,6 +18,16 @@ const (
 
 const shellTool = `toolName = "run_shell_command"`
 
+// companions match what models put around an allowed command: filters that name no
+// file, and a cd to a folder below. Gemini CLI lets these run alone, but asks for them
+// in a compound command. It matches the command as JSON, so a quote is its end,
+// and skips a pattern that repeats a group.
+var companions = []string{
+	`(?:head|tail|wc)(?: -[nclw]|)[ +0-9-]*"`,
+	`grep(?: -[EFcinv]+|) (?:\w+|\x27[^\x27"\\]*\x27|\\"[\w |:.-]*\\")"`,
+	`cd \w[\w/-]*(?:"| && )`,
+}
+
 func approvalMode(cfg types.AgentConfig) (string, error) {
 	switch cmp.Or(cfg.Permission, types.PermissionStandard) {
 	case types.PermissionReadonly:
@@ -54,7 +64,12 @@ func policy(cfg types.AgentConfig) string {
 	}
 	if len(cfg.Allow) > 0 && cfg.Permission != types.PermissionAutonomous {
 		prefixes, _ := json.Marshal(cfg.Allow) // which is TOML too
-		rule("allow", allowed, shellTool, "commandPrefix = "+string(prefixes))
+		// Otherwise it asks even for the 2>&1 that models put after most commands.
+		redirection := fmt.Sprintf("allowRedirection = %t", cfg.Permission != types.PermissionReadonly)
+		rule("allow", allowed, shellTool, "commandPrefix = "+string(prefixes), redirection)
+		for _, pattern := range companions {
+			rule("allow", allowed, shellTool, "commandRegex = '"+pattern+"'", redirection)
+		}
 	}
 	return text.String()
 }

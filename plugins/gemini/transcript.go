@@ -2,7 +2,6 @@ package gemini
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"os"
 	"slices"
@@ -47,6 +46,12 @@ func (r record) isPrompt() bool {
 	return r.Type == "user" && text != "" && !strings.HasPrefix(text, "<session_context>") && !strings.HasPrefix(text, "<hook_context>")
 }
 
+// isRefusal reports the note that stands in the place of a prompt which one of the
+// user's hooks has blocked or stopped. It ends in the hook's reason.
+func (r record) isRefusal() bool {
+	return (r.Type == "warning" || r.Type == "info") && strings.HasPrefix(string(r.Content), "Agent execution ")
+}
+
 // readRecords skips what it cannot parse, as the last line may be half written.
 // The copies of the whole conversation are large, and read only on request.
 func readRecords(path string, withCopies bool) []record {
@@ -65,11 +70,16 @@ func readRecords(path string, withCopies bool) []record {
 func (Plugin) TurnSince(session string, since time.Time, getenv func(string) string) (plugins.Outcome, bool) {
 	records := readRecords(findTranscript(chatFolders(getenv), session), false)
 	since = since.Truncate(time.Millisecond)
-	start := slices.IndexFunc(records, func(r record) bool { return r.isPrompt() && !r.Timestamp.Before(since) })
-	if start < 0 {
-		return plugins.Outcome{}, false
+	for i, r := range records {
+		switch {
+		case r.Timestamp.Before(since):
+		case r.isPrompt():
+			return outcomeOf(records[i+1:])
+		case r.isRefusal():
+			return plugins.Outcome{Ending: types.EndFailed, Error: flow([]string{string(r.Content)}), Forgotten: true}, true
+		}
 	}
-	return outcomeOf(records[start+1:])
+	return plugins.Outcome{}, false
 }
 
 // outcomeOf reads the records that follow a prompt, up to the next.
@@ -95,41 +105,4 @@ func outcomeOf(records []record) (plugins.Outcome, bool) {
 		}
 	}
 	return outcome, outcome.Ending != ""
-}
-
-// ReadHook understands what Gemini CLI passes to a hook.
-func (Plugin) ReadHook(payload []byte) (plugins.Signal, bool) {
-	var event struct {
-		Name       string `json:"hook_event_name"`
-		Session    string `json:"session_id"`
-		Transcript string `json:"transcript_path"`
-		Prompt     string
-		Timestamp  time.Time
-		Continued  bool `json:"stop_hook_active"`
-	}
-	if json.Unmarshal(payload, &event) != nil {
-		return plugins.Signal{}, false
-	}
-	// After a change of model the hooks name a new session, but the transcript stays.
-	signal := plugins.Signal{Session: cmp.Or(sessionOf(event.Transcript), event.Session)}
-	switch event.Name {
-	case "SessionStart":
-		signal.Kind = plugins.SessionStarted
-		return signal, true
-	case "BeforeAgent":
-		signal.Kind, signal.Prompt = plugins.TurnStarted, event.Prompt
-		return signal, true
-	case "AfterAgent":
-		// The event looks the same after an error or an interrupt, and repeats
-		// pieces of a streamed reply. Only the transcript says what happened.
-		records := slices.DeleteFunc(readRecords(event.Transcript, false), func(r record) bool { return r.Timestamp.After(event.Timestamp) })
-		for i, r := range slices.Backward(records) {
-			if r.isPrompt() {
-				outcome, ended := outcomeOf(records[i+1:])
-				signal.Kind, signal.Outcome, signal.Continued = plugins.TurnEnded, outcome, event.Continued
-				return signal, ended
-			}
-		}
-	}
-	return plugins.Signal{}, false
 }

@@ -66,22 +66,23 @@ func TestTurnsEndAsTheTranscriptSays(t *testing.T) {
 		}
 		payload := fmt.Sprintf(`{"hook_event_name":"AfterAgent","session_id":"renamed","transcript_path":%q,"timestamp":%q,"prompt_response":"new ew"}`,
 			path, second(10).Format(time.RFC3339))
-		if got, ended := New().ReadHook([]byte(payload)); got.Outcome != c.want || ended != (c.want.Ending != "") || got.Session != session {
+		if got, ended := New().ReadHook([]byte(payload)); got.Outcome != c.want || ended != (c.want.Ending != "") || ended && got.Session != session {
 			t.Errorf("%s, by the hook: %+v, %v", name, got, ended)
 		}
 	}
 }
 
-func TestReadHook(t *testing.T) {
-	for payload, want := range map[string]plugins.Signal{
-		`{"hook_event_name":"SessionStart","session_id":"s"}`:              {Kind: plugins.SessionStarted, Session: "s"},
-		`{"hook_event_name":"BeforeAgent","session_id":"s","prompt":"hi"}`: {Kind: plugins.TurnStarted, Session: "s", Prompt: "hi"},
-		`{"hook_event_name":"AfterAgent","prompt_response":"half"}`:        {},
-		`{"hook_event_name":"PreCompress"}`:                                {},
-		`{`:                                                                {},
-	} {
-		if got, ok := New().ReadHook([]byte(payload)); got != want || ok != (want.Kind != "") {
-			t.Errorf("%s: %+v, %v", payload, got, ok)
+func TestAPromptThatAHookRefusedFailsWithItsReason(t *testing.T) {
+	for kind, text := range map[string]string{"warning": "Agent execution blocked: no secrets", "info": "Agent execution stopped: not today"} {
+		s := newSite(t)
+		s.transcript("10-00", session, prompt(1, "first"), reply(2, "old"),
+			note(3, "warning", "Hook(s) [guard] failed for event BeforeAgent."), note(4, kind, text), prompt(5, "next"), reply(6, "later"))
+		want := plugins.Outcome{Ending: types.EndFailed, Error: text, Forgotten: true}
+		if got, ended := New().TurnSince(session, second(3), s.context.Getenv); got != want || !ended {
+			t.Errorf("%s: %+v, %v", text, got, ended)
+		}
+		if got, _ := New().TurnSince(session, second(5), s.context.Getenv); got.Reply != "later" {
+			t.Errorf("the turn after %s: %+v", text, got)
 		}
 	}
 }

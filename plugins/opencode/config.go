@@ -98,11 +98,8 @@ func (o *object) read(decoder *json.Decoder, data []byte) error {
 	return err
 }
 
-// trailingComma also matches a string, which is kept.
-var trailingComma = kit.Pattern(`("(?:\\.|[^"\\])*")|,(\s*[}\]])`)
-
 func parseConfig(text string) (config object, err error) {
-	text = trailingComma().ReplaceAllString(string(kit.WithoutComments([]byte(text))), "$1$2")
+	text = string(kit.WithoutTrailingCommas(kit.WithoutComments([]byte(text))))
 	if strings.TrimSpace(text) != "" {
 		err = json.Unmarshal([]byte(text), &config)
 	}

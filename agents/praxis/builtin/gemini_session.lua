@@ -11,6 +11,14 @@ local gemini = {}
 local BELOW_USER, ABOVE_USER = 0, 997
 local SHELL = 'toolName = "run_shell_command"'
 
+-- What models put around an allowed command: filters that name no file, and a cd to a
+-- folder below. Gemini CLI matches the command as JSON, so a quote is its end.
+local COMPANIONS = {
+  [=[(?:head|tail|wc)(?: -[nclw]|)[ +0-9-]*"]=],
+  [=[grep(?: -[EFcinv]+|) (?:\w+|\x27[^\x27"\\]*\x27|\\"[\w |:.-]*\\")"]=],
+  [=[cd \w[\w/-]*(?:"| && )]=],
+}
+
 ---@return string
 function gemini.config_dir()
   return (builtin.env("GEMINI_CLI_HOME") or builtin.home()) .. "/.gemini"
@@ -44,7 +52,12 @@ local function policy(ctx)
   end
   if #(ctx.allow or {}) > 0 and not ctx.yolo_mode then
     local priority = ctx.permission == "readonly" and ABOVE_USER + 1 or BELOW_USER
-    rules[#rules + 1] = rule("allow", priority, SHELL, "commandPrefix = " .. builtin.toml_list(ctx.allow))
+    -- Otherwise it asks even for the 2>&1 that models put after most commands.
+    local redirection = "allowRedirection = " .. tostring(ctx.permission ~= "readonly")
+    rules[#rules + 1] = rule("allow", priority, SHELL, "commandPrefix = " .. builtin.toml_list(ctx.allow), redirection)
+    for _, pattern in ipairs(COMPANIONS) do
+      rules[#rules + 1] = rule("allow", priority, SHELL, "commandRegex = '" .. pattern .. "'", redirection)
+    end
   end
   return table.concat(rules, "\n")
 end
@@ -70,6 +83,22 @@ local function write_policy(text)
   local env = { PATH = "/usr/bin:/bin:" .. (builtin.env("PATH") or "") }
   local run = praxis.command_run({ program = "/bin/sh", args = { "-c", script }, stdin = text, env = env })
   return run.success and run.stdout or error("write Gemini CLI's policy: " .. run.stderr, 0)
+end
+
+--- Gives git's settings for who makes a commit and what stays out of it, as variables:
+--- Gemini CLI's shell hides the user's own config file.
+---@param ctx praxis.Context
+---@return table<string, string>
+local function git_settings(ctx)
+  local names = [[^((user|author|committer)\.(name|email)|core\.excludesfile)$]]
+  local run = praxis.command_run({ program = "git", args = { "config", "--get-regexp", names }, cwd = ctx.working_dir })
+  local env, count = {}, tonumber(builtin.env("GIT_CONFIG_COUNT") or "") or 0
+  for key, value in run.stdout:gmatch("(%S+) ([^\n]*)") do
+    env["GIT_CONFIG_KEY_" .. count], env["GIT_CONFIG_VALUE_" .. count] = key, value
+    count = count + 1
+    env.GIT_CONFIG_COUNT = tostring(count)
+  end
+  return env
 end
 
 --- Reports whether a transcript holds no turn. Every start leaves such a file, and every load.
@@ -119,6 +148,7 @@ function gemini.create_session(ctx)
   -- Plan mode would ask to be left, and writes plans.
   local modes = { readonly = "default", standard = "auto_edit", elevated = "auto_edit", autonomous = "yolo" }
   local mode = session.by_tier(ctx, modes)
+  local env = git_settings(ctx)
   local dir = write_policy(policy(ctx))
   local args = builtin.concat(
     { "--acp" },
@@ -128,7 +158,7 @@ function gemini.create_session(ctx)
     session.model_flag(ctx),
     ctx.args
   )
-  local started, state = pcall(start, ctx, { args = args, cleared = { "GEMINI_CLI" } })
+  local started, state = pcall(start, ctx, { args = args, env = env, cleared = { "GEMINI_CLI" } })
   -- A session reads its policy once. A command would not run if this start was aborted.
   os.remove(dir .. "/crux.toml")
   os.remove(dir)

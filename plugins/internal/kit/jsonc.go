@@ -13,3 +13,10 @@ func WithoutComments(data []byte) []byte {
 		return bytes.Repeat([]byte(" "), len(match))
 	})
 }
+
+var stringOrTrailingComma = Pattern(`("(?:\\.|[^"\\])*")|,(\s*[}\]])`)
+
+// WithoutTrailingCommas drops each comma that ends a list or an object of a JSON text without comments.
+func WithoutTrailingCommas(data []byte) []byte {
+	return stringOrTrailingComma().ReplaceAll(data, []byte("$1$2"))
+}

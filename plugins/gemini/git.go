@@ -1,0 +1,71 @@
+package gemini
+
+import (
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"crux/plugins"
+)
+
+// commitSettings matches what says who made a commit, and which files stay out of it.
+const commitSettings = `^((user|author|committer)\.(name|email)|core\.excludesfile)$`
+
+// gitVariables decide which config files git reads.
+var gitVariables = []string{"PATH", "HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"}
+
+var (
+	escapeValue = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace
+	escapeGlob  = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`).Replace
+)
+
+// passGitSettings lets the agent commit as its user. Gemini CLI's shell hides git's
+// global and system config, but keeps settings from the environment. Those outrank a
+// repository's own, so they hold only in the agent's: not in one that a test makes.
+func passGitSettings(env map[string]string, workdir string, context plugins.LaunchContext) error {
+	var config strings.Builder
+	for setting := range strings.SplitSeq(runGit(workdir, context.Getenv, "config", "-z", "--get-regexp", commitSettings), "\x00") {
+		if key, value, ok := strings.Cut(setting, "\n"); ok {
+			section, name, _ := strings.Cut(key, ".")
+			fmt.Fprintf(&config, "[%s]\n\t%s = \"%s\"\n", section, name, escapeValue(value))
+		}
+	}
+	if config.Len() == 0 {
+		return nil
+	}
+	path, err := writeFile(context, "gemini-gitconfig", config.String())
+	if err != nil {
+		return err
+	}
+	gitDir := strings.TrimSuffix(runGit(workdir, context.Getenv, "rev-parse", "--absolute-git-dir"), "\n")
+	if gitDir == "" {
+		gitDir = filepath.Join(workdir, ".git") // the agent may make it
+	}
+	count, _ := strconv.Atoi(context.Getenv("GIT_CONFIG_COUNT"))
+	// The second pattern covers the repository's submodules.
+	for _, pattern := range []string{escapeGlob(gitDir), escapeGlob(gitDir) + "/"} {
+		env[fmt.Sprint("GIT_CONFIG_KEY_", count)] = "includeIf.gitdir:" + pattern + ".path"
+		env[fmt.Sprint("GIT_CONFIG_VALUE_", count)] = path
+		count++
+	}
+	env["GIT_CONFIG_COUNT"] = strconv.Itoa(count)
+	return nil
+}
+
+// runGit returns what git prints for the agent's user, or "" if it has no answer.
+func runGit(workdir string, getenv func(string) string, args ...string) string {
+	cmd := exec.Command("git", args...)
+	cmd.Dir, cmd.Env = workdir, []string{}
+	for _, name := range gitVariables {
+		if value := getenv(name); value != "" {
+			cmd.Env = append(cmd.Env, name+"="+value)
+		}
+	}
+	out, err := cmd.Output()
+	if err != nil {
+		return ""
+	}
+	return string(out)
+}
