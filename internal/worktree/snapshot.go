@@ -113,8 +113,9 @@ func (t *tree) work(ctx context.Context, fork string) (string, error) {
 		if t.Copied[path] {
 			restore = append(restore, c.Old+"\t"+path)
 		} else if t.adapterWrote(path) {
-			// Where the entry is committed already, a change is the agent's.
-			if old, _ := g.run(ctx, "cat-file", "blob", fork+":"+path); !strings.Contains(old, adapterMark) {
+			// Where the whole entry is committed already, a change is the agent's.
+			old, _ := g.run(ctx, "cat-file", "blob", fork+":"+path)
+			if strings.Count(old, adapterMark) < strings.Count(readLine(filepath.Join(t.git.dir, path)), adapterMark) {
 				restore = append(restore, c.Old+"\t"+path)
 			}
 		}

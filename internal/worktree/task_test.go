@@ -112,6 +112,13 @@ func TestOnlyTheAgentsWorkIsCommitted(t *testing.T) {
 	}
 }
 
+func TestAnAdaptersAdditionsToItsCommittedEntryStayOut(t *testing.T) {
+	t.Parallel()
+	f := start(t, "mkdir .gemini; echo Added by crux >.gemini/settings.json; git add -A; git commit -qm entry")
+	f.do("t", "echo Added by crux >>.gemini/settings.json; echo 1 >new; git add -A; git commit -qm all")
+	f.want(f.changed("t"), "new")
+}
+
 func TestACopyGoesThroughNoLink(t *testing.T) {
 	t.Parallel()
 	f := start(t, "mkdir conf outside; echo key >conf/key; echo env >.env; echo kept >outside/file")
