@@ -5,6 +5,7 @@ local claude = require("praxis.builtin.claude_session")
 local helpers = require("praxis.helpers")
 local recon = require("praxis.builtin.recon")
 local session = require("praxis.builtin.session")
+local setup = require("praxis.builtin.claude_setup")
 
 ---@type praxis.Connector
 local connector = { name = "Claude Code", short_name = "claudecode" }
@@ -34,6 +35,8 @@ local KEYS = {
   "CLAUDE_CODE_OAUTH_TOKEN",
 }
 
+local PROVIDERS = { "BEDROCK", "VERTEX", "FOUNDRY", "MANTLE", "ANTHROPIC_AWS", "ANTHROPIC_GOOGLE_CLOUD", "GATEWAY" }
+
 --- The file that holds the sign-in, the projects and the user's MCP servers.
 ---@return string
 local function state_file()
@@ -41,23 +44,30 @@ local function state_file()
   return praxis.path_exists(path) and path or builtin.user_dir("XDG_CONFIG_HOME", ".config") .. "/claude/config.json"
 end
 
+--- A cloud provider finds its credentials in too many ways to check, so choosing one counts.
+---@param dir string?
 ---@return any
-local function signed_in()
-  local state, settings = recon.read(state_file()), recon.read(claude.config_dir() .. "/settings.json")
+local function signed_in(dir)
+  local state, found = recon.read(state_file()), setup.read(dir)
   for _, name in ipairs(KEYS) do
-    if builtin.env(name) or (builtin.get(settings, "env", name) or "") ~= "" then
+    if setup.variable(found, name) ~= "" or (builtin.get(state, "env", name) or "") ~= "" then
       return true
     end
   end
-  return state.oauthAccount or state.primaryApiKey or state.apiKeyHelper or settings.apiKeyHelper
-    or recon.read(claude.config_dir() .. "/.credentials.json").claudeAiOauth
+  for _, provider in ipairs(PROVIDERS) do
+    if setup.switched_on(found, "CLAUDE_CODE_USE_" .. provider) then
+      return true
+    end
+  end
+  return state.oauthAccount or state.primaryApiKey or state.apiKeyHelper or setup.value(found.all, "apiKeyHelper")
+    or recon.read(setup.config_dir() .. "/.credentials.json").claudeAiOauth
 end
 
 --- A project's folder is its path, mangled, so only a transcript can name the project.
 ---@return builtin.PastSession[]
 local function sessions()
   local found = {}
-  for _, dir in ipairs(builtin.entries(claude.config_dir() .. "/projects")) do
+  for _, dir in ipairs(builtin.entries(setup.config_dir() .. "/projects")) do
     for _, path in ipairs(builtin.entries(dir)) do
       local id = path:match("([^/]+)%.jsonl$")
       if id and not helpers.starts_with(id, "agent-") then
@@ -76,7 +86,7 @@ local function disabled_servers(project)
   local names = builtin.section(own, "disabledMcpServers")
   for _, settings in ipairs({
     own,
-    recon.read(claude.config_dir() .. "/settings.json"),
+    recon.read(setup.config_dir() .. "/settings.json"),
     recon.read(project .. "/.claude/settings.json"),
     recon.read(project .. "/.claude/settings.local.json"),
   }) do
@@ -132,7 +142,7 @@ end
 ---@param ctx praxis.Context
 ---@return table
 function connector.recon(ctx)
-  local dir = claude.config_dir()
+  local dir = setup.config_dir()
   local result = recon.run(ctx, connector, {
     home_dir = ".claude",
     home_configs = {
@@ -151,7 +161,9 @@ function connector.recon(ctx)
     mcp_parsers = { state = state_servers, servers = servers },
     home_skills = { skills = { dir .. "/skills" }, commands = { dir .. "/commands" } },
     project_skills = { skills = { ".claude/skills" }, commands = { ".claude/commands" } },
-    signed_in = signed_in,
+    signed_in = function()
+      return signed_in(ctx.working_dir)
+    end,
     sessions = sessions,
     projects = function()
       return builtin.keys(builtin.section(recon.read(state_file()), "projects"))

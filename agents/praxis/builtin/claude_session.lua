@@ -3,8 +3,9 @@
 local builtin = require("praxis.builtin")
 local helpers = require("praxis.helpers")
 local session = require("praxis.builtin.session")
+local setup = require("praxis.builtin.claude_setup")
 
-local get, section = builtin.get, builtin.section
+local section = builtin.section
 
 ---@class builtin.Claude: builtin.CommandAgent
 local claude = { lost = "No conversation found" }
@@ -17,49 +18,55 @@ local INHERITED = {
   "CLAUDE_CODE_SESSION_ID", "CLAUDE_EFFORT", "CLAUDE_PID",
 }
 
----@return string
-function claude.config_dir()
-  return builtin.env("CLAUDE_CONFIG_DIR") or builtin.home() .. "/.claude"
+---@param ctx praxis.Context
+---@return builtin.ClaudeSetup
+local function read_setup(ctx)
+  local given = session.given(ctx, "--settings")
+  return setup.read(ctx.working_dir, given and section(helpers.parse_json(given) or builtin.read_json(builtin.inside(ctx.working_dir, given))))
 end
 
---- Reports whether any settings let a command run unasked. Such a rule holds in
---- every mode, and the command may write.
 ---@param ctx praxis.Context
+---@param found builtin.ClaudeSetup
 ---@return boolean
-local function settings_allow_commands(ctx)
-  local all = { builtin.read_json(claude.config_dir() .. "/settings.json") }
-  for _, dir in ipairs(builtin.upward(ctx.working_dir)) do
-    all[#all + 1] = builtin.read_json(dir .. "/.claude/settings.json")
-    all[#all + 1] = builtin.read_json(dir .. "/.claude/settings.local.json")
+local function loses_autonomy(ctx, found)
+  return session.tier(ctx) == "autonomous" and setup.value(found.all, "permissions", "disableBypassPermissionsMode") == "disable"
+end
+
+--- Says what the session goes without under Claude Code's settings.
+function claude.losses(ctx)
+  local found, losses = read_setup(ctx), {}
+  local ban = ctx.mcp_server and setup.server_ban(found, ctx.mcp_server)
+  if ban and not setup.server_is_managed() then
+    losses[#losses + 1] = "(" .. ban .. ") keep crux from adding its tools"
   end
-  local given = session.given(ctx, "--settings")
-  if given then
-    all[#all + 1] = helpers.parse_json(given) or builtin.read_json(builtin.inside(ctx.working_dir, given))
+  if loses_autonomy(ctx, found) then
+    losses[#losses + 1] = "(disableBypassPermissionsMode) forbid permission autonomous, so the agent is elevated"
   end
-  for _, settings in ipairs(all) do
-    if get(settings, "sandbox", "enabled") == true then
-      return true
-    end
-    for _, rule in ipairs(section(settings, "permissions", "allow")) do
-      if helpers.starts_with(tostring(rule), "Bash") then
-        return true
-      end
-    end
+  if setup.policy_sets(found, "allowManagedPermissionRulesOnly") then
+    losses[#losses + 1] = "(allowManagedPermissionRulesOnly) void the rules by which crux allows commands and its own tools"
   end
-  return false
+  if session.tier(ctx) == "readonly" and setup.shell_is_risky(found) then
+    losses[#losses + 1] = "could let a command run unasked, so this readonly agent gets no shell"
+  end
+  for i, loss in ipairs(losses) do
+    losses[i] = "Claude Code's settings " .. loss
+  end
+  return losses
 end
 
 --- A list of tools is joined to its flag, which would otherwise take the user's arguments too.
 ---@param ctx praxis.Context
+---@param found builtin.ClaudeSetup
 ---@return string[]
-local function tier_flags(ctx)
+local function tier_flags(ctx, found)
+  local elevated = { "--permission-mode", "acceptEdits", "--allowedTools=Bash" }
   local flags = session.by_tier(ctx, {
     readonly = { "--permission-mode", "dontAsk", "--disallowedTools=Edit,Write,NotebookEdit,EnterWorktree" },
     standard = { "--permission-mode", "acceptEdits" },
-    elevated = { "--permission-mode", "acceptEdits", "--allowedTools=Bash" },
-    autonomous = { "--add-dir", "/", "--dangerously-skip-permissions" },
+    elevated = elevated,
+    autonomous = loses_autonomy(ctx, found) and elevated or { "--add-dir", "/", "--dangerously-skip-permissions" },
   })
-  if ctx.permission == "readonly" and settings_allow_commands(ctx) then
+  if session.tier(ctx) == "readonly" and setup.shell_is_risky(found) then
     flags[#flags + 1] = "--disallowedTools=Bash,Monitor"
   end
   for _, command in ipairs(ctx.allow or {}) do
@@ -72,8 +79,13 @@ local function tier_flags(ctx)
 end
 
 ---@param server table ctx.mcp_server
+---@param found builtin.ClaudeSetup
 ---@return string[]
-local function server_flags(server)
+local function server_flags(server, found)
+  local allow = "--allowedTools=mcp__crux"
+  if setup.server_ban(found, server) then
+    return { allow } -- for a server that the organisation or the user has added
+  end
   local env = {}
   for _, name in ipairs(server.env_names) do
     env[name] = "${" .. name .. "}" -- Claude Code expands it
@@ -85,17 +97,18 @@ local function server_flags(server)
     alwaysLoad = true, -- or the model must search for each tool
     timeout = session.TOOL_TIMEOUT * 1000,
   }
-  return { "--mcp-config=" .. praxis.json_encode({ mcpServers = { crux = crux } }), "--allowedTools=mcp__crux" }
+  return { "--mcp-config=" .. praxis.json_encode({ mcpServers = { crux = crux } }), allow }
 end
 
 function claude.launch(ctx, resume)
+  local found = read_setup(ctx)
   local args = builtin.concat(
     { "-p", "--input-format", "stream-json", "--output-format", "stream-json" },
     { "--verbose", "--include-partial-messages" },
     -- Always a new id: a first turn that failed may have taken the last.
     resume and { "--resume", resume } or { "--session-id", praxis.uuid_v4() },
-    tier_flags(ctx),
-    ctx.mcp_server and server_flags(ctx.mcp_server),
+    tier_flags(ctx, found),
+    ctx.mcp_server and server_flags(ctx.mcp_server, found),
     session.model_flag(ctx),
     ctx.args
   )
@@ -123,6 +136,9 @@ local readers = {}
 function readers.system(turn, event)
   if event.subtype == "init" then
     turn.id = event.session_id
+  elseif tostring(builtin.get(event, "prompt_submit_outcome", "kind")):find("_by_hook$") then
+    -- The result that follows calls this a success.
+    turn.failure = "a UserPromptSubmit hook blocked the message: " .. (event.prompt_submit_outcome.reason or "it gave no reason")
   elseif event.subtype == "api_retry" then
     praxis.stream("warning", ("Claude Code tries again after an error (%s)"):format(tostring(event.error)))
   end

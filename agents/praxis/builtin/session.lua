@@ -9,13 +9,19 @@ local session = {}
 --- Longer than any of crux's tools takes, in seconds.
 session.TOOL_TIMEOUT = 120
 
+---@param ctx praxis.Context
+---@return string
+function session.tier(ctx)
+  return ctx.yolo_mode and "autonomous" or ctx.permission ~= "" and ctx.permission or "standard"
+end
+
 --- Picks what a table holds for the session's tier.
 ---@generic T
 ---@param ctx praxis.Context
 ---@param tiers table<string, T>
 ---@return T
 function session.by_tier(ctx, tiers)
-  local tier = ctx.yolo_mode and "autonomous" or ctx.permission ~= "" and ctx.permission or "standard"
+  local tier = session.tier(ctx)
   return tiers[tier] or error("unknown permission " .. tier .. "; use readonly, standard, elevated or autonomous", 0)
 end
 
@@ -66,6 +72,7 @@ end
 ---@field launch fun(ctx: praxis.Context, resume: string?): builtin.Launch
 ---@field input (fun(prompt: string): string)? what its standard input takes for a prompt
 ---@field read fun(turn: builtin.Turn, event: table) takes in one line of its JSON output
+---@field losses (fun(ctx: praxis.Context): string[])? what a session has to go without
 ---@field lost string how it says that it has no such conversation
 
 ---@param agent builtin.CommandAgent
@@ -94,6 +101,9 @@ end
 ---@param agent builtin.CommandAgent
 function session.by_command(connector, agent)
   function connector.create_session(ctx)
+    for _, loss in ipairs(agent.losses and agent.losses(ctx) or {}) do
+      praxis.stream("warning", loss)
+    end
     return { handle = praxis.uuid_v4(), session_id = ctx.session_id }
   end
 

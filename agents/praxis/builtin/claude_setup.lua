@@ -1,0 +1,186 @@
+-- What Claude Code is set up with: the user's settings, the project's, and an
+-- organisation's managed ones. The adapter in plugins/claude has the same rules.
+
+local builtin = require("praxis.builtin")
+local helpers = require("praxis.helpers")
+
+local get, section = builtin.get, builtin.section
+
+local setup = {}
+
+---@return string
+function setup.config_dir()
+  return builtin.env("CLAUDE_CONFIG_DIR") or builtin.home() .. "/.claude"
+end
+
+---@return string
+local function policy_dir()
+  return praxis.os_name() == "macos" and "/Library/Application Support/ClaudeCode" or "/etc/claude-code"
+end
+
+--- Lists the places of managed settings. Which of them count depends on the sign-in
+--- and on a server's answer, so crux keeps to the limits of all.
+---@return string[]
+local function policy_paths()
+  local paths = { policy_dir() .. "/managed-settings.json" }
+  for _, path in ipairs(builtin.entries(policy_dir() .. "/managed-settings.d")) do
+    paths[#paths + 1] = path:match("^.*/[^./][^/]*%.json$")
+  end
+  if praxis.os_name() == "macos" then
+    local dir, name = "/Library/Managed Preferences/", "com.anthropic.claudecode.plist"
+    paths = builtin.concat(paths, { dir .. name, dir .. (builtin.env("USER") or "") .. "/" .. name })
+  end
+  return builtin.concat(paths, { setup.config_dir() .. "/remote-settings.json" })
+end
+
+---@param path string
+---@return any
+local function read_policy(path)
+  if path:find("%.plist$") then
+    return helpers.parse_json(praxis.command_run({ program = "/usr/bin/plutil", args = { "-convert", "json", "-o", "-", path } }).stdout)
+  end
+  return helpers.parse_json(praxis.read_file(path) or "")
+end
+
+---@class builtin.ClaudeSetup
+---@field managed table[] the organisation's settings
+---@field all table[] those and the others, the weakest first
+---@field partial boolean some managed settings are unreadable, or computed as Claude Code starts
+
+--- Reads the settings that hold in a folder.
+---@param dir string?
+---@param given table? those of a --settings flag
+---@return builtin.ClaudeSetup
+function setup.read(dir, given)
+  local found = { managed = {}, partial = false }
+  for _, path in ipairs(policy_paths()) do
+    if praxis.path_exists(path) then
+      local settings = read_policy(path)
+      found.managed[#found.managed + 1] = section(settings)
+      found.partial = found.partial or not settings or (get(settings, "policyHelper") or get(settings, "policyHelpers")) ~= nil
+    end
+  end
+  local own = { builtin.read_json(setup.config_dir() .. "/settings.json") }
+  for _, above in ipairs(dir and builtin.upward(dir) or {}) do
+    table.insert(own, 2, builtin.read_json(above .. "/.claude/settings.local.json"))
+    table.insert(own, 2, builtin.read_json(above .. "/.claude/settings.json"))
+  end
+  found.all = builtin.concat(own, { given }, found.managed)
+  return found
+end
+
+--- Gives the value in the strongest of some settings.
+---@param list table[]
+---@param ... string the keys that lead to it
+---@return any
+function setup.value(list, ...)
+  for i = #list, 1, -1 do
+    if get(list[i], ...) ~= nil then
+      return get(list[i], ...)
+    end
+  end
+end
+
+--- Joins a list from all of some settings.
+---@param list table[]
+---@param ... string the keys that lead to it
+---@return any[]
+local function joined(list, ...)
+  local items = {}
+  for _, settings in ipairs(list) do
+    items = builtin.concat(items, section(settings, ...))
+  end
+  return items
+end
+
+---@param list any[]
+---@param test fun(item: any): any
+---@return boolean
+local function any(list, test)
+  for _, item in ipairs(list) do
+    if test(item) then
+      return true
+    end
+  end
+  return false
+end
+
+---@param found builtin.ClaudeSetup
+---@param name string
+---@return boolean
+function setup.policy_sets(found, name)
+  return any(found.managed, function(settings) return settings[name] == true end)
+end
+
+--- Reads the environment as Claude Code does, where the env of its settings wins.
+---@param found builtin.ClaudeSetup
+---@param name string
+---@return string
+function setup.variable(found, name)
+  return tostring(setup.value(found.all, "env", name) or builtin.env(name) or "")
+end
+
+---@param found builtin.ClaudeSetup
+---@param name string
+---@return boolean
+function setup.switched_on(found, name)
+  return builtin.has({ "1", "true", "yes", "on" }, setup.variable(found, name):lower())
+end
+
+--- Names the setting under which crux may not add its server, if there is one.
+--- Under the first two, --mcp-config makes Claude Code exit.
+---@param found builtin.ClaudeSetup
+---@param server table ctx.mcp_server
+---@return string?
+function setup.server_ban(found, server)
+  local line = table.concat(builtin.concat({ server.command }, server.args), "\n")
+  local function by_name(entry) return get(entry, "serverName") == "crux" end
+  local function has_command(entry) return get(entry, "serverCommand") end
+  local function by_command(entry)
+    return table.concat(section(entry, "serverCommand"), "\n"):gsub("%${([%w_]+)}", builtin.env) == line
+  end
+  local denied = joined(found.all, "deniedMcpServers")
+  local allowing = setup.policy_sets(found, "allowManagedMcpServersOnly") and found.managed or found.all
+  local allowed = joined(allowing, "allowedMcpServers")
+  -- Once the list holds any command, a name no longer admits a local server.
+  local admits = any(allowed, has_command) and by_command or by_name
+  if praxis.path_exists(policy_dir() .. "/managed-mcp.json") then
+    return "managed-mcp.json"
+  elseif setup.policy_sets(found, "disableSideloadFlags") then
+    return "disableSideloadFlags"
+  elseif any(denied, by_name) or any(denied, by_command) then
+    return "deniedMcpServers"
+  elseif setup.value(allowing, "allowedMcpServers") and not any(allowed, admits) then
+    return "allowedMcpServers"
+  end
+end
+
+--- Reports that the organisation itself gives Claude Code crux's server.
+---@return boolean
+function setup.server_is_managed()
+  return get(builtin.read_json(policy_dir() .. "/managed-mcp.json"), "mcpServers", "crux") ~= nil
+end
+
+--- Reports a hook that may be asked about commands. Any matcher but a list of other tools counts.
+---@param group any
+---@return boolean
+local function judges_commands(group)
+  local matcher = tostring(get(group, "matcher") or "")
+  return not matcher:find("^[%w_|, ]+$") or matcher:find("Bash") ~= nil or matcher:find("Monitor") ~= nil
+end
+
+--- Reports whether anything could let a readonly agent run a command that writes.
+--- Rules and hooks hold in every mode.
+---@param found builtin.ClaudeSetup
+---@return boolean
+function setup.shell_is_risky(found)
+  local function allows_commands(rule) return tostring(rule):find("^Bash") or tostring(rule):find("^Monitor") end
+  return found.partial
+    or any(joined(found.all, "permissions", "allow"), allows_commands)
+    or any(found.all, function(settings) return get(settings, "sandbox", "enabled") == true end)
+    or any(joined(found.all, "hooks", "PreToolUse"), judges_commands)
+    or any(joined(found.all, "hooks", "PermissionRequest"), judges_commands)
+    or setup.switched_on(found, "CLAUDE_CODE_SUBPROCESS_ENV_SCRUB")
+end
+
+return setup

@@ -1,0 +1,67 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"crux/internal/recon"
+)
+
+func TestReconOfClaudeCodeBehindAProviderOrAGateway(t *testing.T) {
+	t.Parallel()
+	for _, test := range []struct {
+		env            map[string]string
+		file, settings string
+		signedIn       bool
+	}{
+		{env: map[string]string{"CLAUDE_CODE_USE_BEDROCK": "1"}, signedIn: true},
+		{env: map[string]string{"CLAUDE_CODE_USE_BEDROCK": "0"}},
+		{file: "settings.json", settings: `{"env": {"CLAUDE_CODE_USE_VERTEX": 1}}`, signedIn: true},
+		{file: "remote-settings.json", settings: `{"apiKeyHelper": "/bin/key"}`, signedIn: true},
+		{file: "../../shop/.claude/settings.local.json", settings: `{"env": {"ANTHROPIC_AUTH_TOKEN": "t"}}`, signedIn: true},
+	} {
+		tm := newTeam(t, "agents: {}")
+		tm.standIn("claude", "")
+		maps.Copy(tm.env, test.env)
+		if test.file != "" {
+			tm.write(filepath.Join(tm.home, ".claude", test.file), test.settings)
+		}
+		if got := decode[recon.Result](tm, "recon", "claudecode").Authenticated; got != test.signedIn {
+			t.Errorf("%+v: signed in: %t", test, got)
+		}
+	}
+}
+
+func TestClaudeCodeConnectorKeepsToAPolicyAndAHook(t *testing.T) {
+	t.Parallel()
+	tm := newTeam(t, `
+agents:
+  reader: {plugin: claudecode, permission: readonly}
+  free: {plugin: claudecode, permission: autonomous}`)
+	tm.standIn("claude", fmt.Sprintf(`echo "$*" >%q/"$CRUX_AGENT"
+grep -q password && echo '{"type": "system", "prompt_submit_outcome": {"kind": "blocked_by_hook", "reason": "No secrets."}}'
+echo '{"type": "result", "subtype": "success", "result": "ok"}'`, tm.logs))
+	tm.write(filepath.Join(tm.home, ".claude", "remote-settings.json"),
+		`{"disableSideloadFlags": true, "permissions": {"allow": ["Bash(make:*)"], "disableBypassPermissionsMode": "disable"}}`)
+	tm.crux("up")
+	for name, want := range map[string]struct{ flag, loss string }{
+		"reader": {"--disallowedTools=Bash,Monitor", "gets no shell"},
+		"free":   {"--permission-mode acceptEdits --allowedTools=Bash", "disableBypassPermissionsMode"},
+	} {
+		equal(t, tm.ask(name, "hello"), "ok")
+		args, err := os.ReadFile(filepath.Join(tm.logs, name))
+		must(t, err)
+		contains(t, string(args), want.flag)
+		equal(t, strings.Contains(string(args), "--mcp-config"), false)
+		shown := tm.crux("peek", name)
+		contains(t, shown, "disableSideloadFlags")
+		contains(t, shown, want.loss)
+	}
+	tm.refused(1, "No secrets.", "send", "reader", "my password", "--wait")
+}
