@@ -28,6 +28,8 @@ type core struct {
 	agent  types.AgentConfig
 	traits plugins.Traits
 	format func(types.Message) string
+	// zone is the one in which the agent prints its times; nil for this process's.
+	zone *time.Location
 
 	// job is the one that Turn serves. Its text is the store's to keep.
 	job *runner.Job

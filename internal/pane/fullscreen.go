@@ -20,6 +20,8 @@ type fullScreenMachine struct {
 	// withdrawn is what the input showed of the prompt that was interrupted at withdrawnAt.
 	withdrawn   string
 	withdrawnAt time.Duration
+	// verifiedAt is when the transcript was last asked about a prompt that is back in the input.
+	verifiedAt time.Duration
 	// draft is the last text that a person had in the input, which first showed at draftAt.
 	draft   string
 	draftAt time.Time
@@ -73,6 +75,9 @@ func (m *fullScreenMachine) decide() action {
 			return action{}
 		}
 		return m.clearLeftover(m.input())
+	}
+	if m.mayBeRefused() {
+		return m.awaitRefusal()
 	}
 	switch m.Turn.Phase {
 	case waiting:

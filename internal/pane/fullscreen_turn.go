@@ -125,7 +125,7 @@ func (m *fullScreenMachine) conclude(outcome plugins.Outcome, at time.Time) {
 		return
 	}
 	m.core.conclude(outcome, at)
-	if stopped {
+	if stopped || outcome.Forgotten {
 		m.withdrawn = t.Input
 		m.withdrawnAt = m.now
 		m.watchWithdrawn()

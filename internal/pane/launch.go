@@ -135,6 +135,7 @@ func (r *Runner) prepare(tag string) error {
 	r.Session = command.Session
 	r.Spool = 0
 	r.kinds.SubmitKeys = command.SubmitKeys
+	r.kinds.NoTools = command.NoTools
 	env := Environment(r.agent, command)
 	maps.Copy(env, r.spec.Env)
 	env[proc.MarkVariable], env["PWD"] = Mark(r.host.Project)+tag, agent.Workdir

@@ -56,6 +56,8 @@ type commonRecord struct {
 type screenRecord struct {
 	// SubmitKeys send the input of this launch; nil for Enter.
 	SubmitKeys []string `json:",omitempty"`
+	// NoTools says that this launch will not ask for crux's tools.
+	NoTools bool `json:",omitempty"`
 	// Dialogs counts the dialogs of this launch.
 	Dialogs int
 	// Leftover is text in the input that crux put there, and that is of no more use.

@@ -14,6 +14,7 @@ import (
 	"crux/internal/runner"
 	"crux/internal/tmux"
 	"crux/pkg/types"
+	"crux/plugins"
 )
 
 // Host is what all the runners of a team share.
@@ -98,6 +99,7 @@ func (r *Runner) configure(spec runner.Spec) {
 	r.agent = spec.Agent
 	r.traits = spec.Plugin.Traits
 	r.format = spec.Plugin.FormatMessage
+	r.zone = plugins.Zone(Environment(spec.Agent, plugins.Command{}))
 }
 
 // resetMachine drops all that the rules knew of the last launch.

@@ -70,6 +70,7 @@ const (
 	force        verb = "force"
 	answer       verb = "answer"
 	trace        verb = "trace"
+	verify       verb = "verify"
 	collect      verb = "collect"
 	clearHistory verb = "clear history"
 )

@@ -85,6 +85,8 @@ func (r *Runner) stepFullScreen(m *fullScreenMachine, view tmux.View) (again boo
 	switch next.verb {
 	case trace:
 		m.traced(r.recorded(view, m.draftAt))
+	case verify:
+		m.verified(r.recorded(view, m.Turn.Began))
 	case collect:
 		r.collectScreen(m, view)
 	default:

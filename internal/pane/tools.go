@@ -28,7 +28,7 @@ func HasTools(p project.Project, agent string) bool {
 // toolsPending reports that a starting agent has yet to ask for the tools. Without
 // a token, as in a trial, it has none to get.
 func (r *Runner) toolsPending() bool {
-	if r.Started || !r.traits.LateTools || r.spec.Env[project.TokenVariable] == "" {
+	if r.Started || !r.traits.LateTools || r.kinds.NoTools || r.spec.Env[project.TokenVariable] == "" {
 		return false
 	}
 	return !HasTools(r.host.Project, r.agent.Name)

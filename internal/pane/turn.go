@@ -172,12 +172,13 @@ func (c *core) reportOf(outcome plugins.Outcome, at time.Time) runner.Report {
 		report.Backoff = c.traits.Backoff
 		if outcome.Wait > 0 {
 			report.Until = at.Add(outcome.Wait)
-		} else if reset, ok := plugins.ResetTime(outcome.Error, at); ok {
+		} else if reset, ok := plugins.ResetTime(outcome.Error, at.In(cmp.Or(c.zone, time.Local))); ok {
 			report.Until = reset
 		}
 	default:
 		report.Result = runner.Failed
 		report.Error = cmp.Or(outcome.Error, "the turn ended in an error")
+		report.TooLong = plugins.TooLong(report.Error)
 	}
 	return report
 }

@@ -158,6 +158,8 @@ type Report struct {
 	// Until is when a limit ends, if the agent said; Backoff is the first wait if not.
 	Until   time.Time
 	Backoff time.Duration
+	// TooLong says that the turn Failed since the conversation no longer fits the model.
+	TooLong bool `json:",omitempty"`
 }
 
 // Result is what became of a job.

@@ -37,9 +37,10 @@ func (Plugin) Capabilities() []types.Capability { return kit.Capabilities() }
 // Traits describes Claude Code's interface.
 func (Plugin) Traits() plugins.Traits {
 	return plugins.Traits{
-		FullScreen: true,
-		SenderLine: true,
-		LateTools:  true,
+		FullScreen:     true,
+		SenderLine:     true,
+		LateTools:      true,
+		ReturnsPrompts: true,
 		// Longer than a few frames: one change, such as a dialog giving way to the
 		// running turn, can be drawn in several.
 		Settle:        150 * time.Millisecond,

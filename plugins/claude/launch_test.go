@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -55,6 +56,16 @@ func TestLaunchChoosesTheSession(t *testing.T) {
 			if got, _ := kit.CutFlag(command.Args, flag); got != want || command.Session != test.session {
 				t.Errorf("%+v: session %q, arguments %q", test, command.Session, command.Args)
 			}
+		}
+	}
+}
+
+func TestLaunchLeavesATranscriptWithNoConversation(t *testing.T) {
+	for _, content := range []string{"", "\x00broken", `{"type": "mode"}`} {
+		command, err := New().Launch(types.AgentConfig{Args: []string{"--session-id", "old"}},
+			plugins.LaunchContext{Dir: t.TempDir(), Session: "old", Getenv: withTranscript(t, content)})
+		if id, _ := kit.CutFlag(command.Args, "--session-id"); err != nil || id == "old" || id == "" || id != command.Session {
+			t.Errorf("%q: session %q, arguments %q, error %v", content, command.Session, command.Args, err)
 		}
 	}
 }
@@ -147,6 +158,10 @@ func TestTurnSince(t *testing.T) {
 	says := func(text string) string {
 		return `{"type": "assistant", "message": {"id": "1", "stop_reason": "end_turn", "content": [{"type": "text", "text": "` + text + `"}]}}`
 	}
+	hook := func(kind string, kept bool) string {
+		return fmt.Sprintf(`{"type": "system", "timestamp": "2026-01-01T10:00:00Z", "promptSubmitEnding": {"ending": {"kind": %q, "reason": "No."}, "promptKept": %t}}`, kind, kept)
+	}
+	const refusal = "a UserPromptSubmit hook blocked the message: No."
 	answer := func(reply string) plugins.Outcome { return plugins.Outcome{Ending: types.EndAnswered, Reply: reply} }
 	for name, test := range map[string]struct {
 		lines []string
@@ -157,6 +172,9 @@ func TestTurnSince(t *testing.T) {
 		"several blocks":      {[]string{prompt, says("a"), says("b")}, answer("a\nb")},
 		"half a line":         {[]string{prompt, says("a")[:60]}, plugins.Outcome{}},
 		"a subagent's answer": {[]string{prompt, `{"isSidechain": true, ` + says("a")[1:]}, plugins.Outcome{}},
+		"blocked by a hook":   {[]string{earlier, says("old"), hook("blocked_by_hook", false)}, plugins.Outcome{Ending: types.EndFailed, Error: refusal, Forgotten: true}},
+		"stopped by a hook":   {[]string{prompt, hook("stopped_by_hook", true)}, plugins.Outcome{Ending: types.EndFailed, Error: refusal}},
+		"another's blocked":   {[]string{prompt, says("a"), hook("blocked_by_hook", false)}, answer("a")},
 		"taken back":          {[]string{prompt, prompt, says("b")}, plugins.Outcome{Ending: types.EndInterrupted}},
 	} {
 		got, ended := New().TurnSince("old", time.Date(2026, 1, 1, 10, 0, 0, 500, time.UTC), withTranscript(t, test.lines...))

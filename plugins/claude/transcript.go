@@ -82,7 +82,8 @@ type record struct {
 
 	// PromptSubmitEnding is set where a hook kept a prompt from the model.
 	PromptSubmitEnding *struct {
-		Ending struct{ Kind, Reason string }
+		Ending     struct{ Kind, Reason string }
+		PromptKept bool
 	}
 }
 
@@ -149,7 +150,8 @@ func (t *turn) follow(r record) {
 	// A blocked prompt leaves no line of its own. In a turn that has asked the model,
 	// it is a further prompt, which a person typed meanwhile.
 	case r.refusal() != "" && t.message == "" && t.outcome.Ending == "":
-		t.outcome, t.over = plugins.Outcome{Ending: types.EndFailed, Error: r.refusal()}, true
+		t.outcome = plugins.Outcome{Ending: types.EndFailed, Error: r.refusal(), Forgotten: !r.PromptSubmitEnding.PromptKept}
+		t.over = true
 	case !t.begun:
 		t.begun = prompt
 	case interrupt, prompt && t.outcome.Ending == "": // Esc before the first byte leaves no mark
