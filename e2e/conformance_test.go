@@ -209,6 +209,7 @@ func conformErrors(t *testing.T, tm realTeam, k kind) {
 			break
 		}
 	}
+	holdsAConversationThatIsTooLong(t, tm)
 }
 
 func conformResume(t *testing.T, tm realTeam, _ kind) {

@@ -72,7 +72,12 @@ func (s *supervisor) onAgent(act func(*agent, api.AgentRequest) error) func(cont
 func (s *supervisor) restart(ctx context.Context, request api.AgentRequest) (api.Agent, error) {
 	s.shareScripts(ctx)
 	return s.onAgent(func(a *agent, _ api.AgentRequest) error {
-		return s.inReach(a, func() { a.runner.Restart(request.Fresh) })
+		return s.inReach(a, func() {
+			a.runner.Restart(request.Fresh)
+			if request.Fresh {
+				s.router.Renew(a.spec.Agent.Name)
+			}
+		})
 	})(ctx, request)
 }
 

@@ -47,6 +47,7 @@ func (s *supervisor) describe(a *agent) api.Agent {
 		Held: backlog.Held, Worktree: member.Worktree, Node: member.Node,
 	}
 	described.Context.Tokens, described.Context.Window = a.used.Context, a.used.Window
+	described.Context.Full = backlog.TooLong
 	if backlog.Job != nil {
 		described.Message = backlog.Job.Message.ID
 	}

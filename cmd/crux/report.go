@@ -146,6 +146,8 @@ func (a *app) gatherAgents(ctx context.Context, d *digest) error {
 // wayOut is the command with which a person gets a held agent going.
 func wayOut(agent api.Agent) string {
 	switch name := shellWord(agent.Name); {
+	case agent.Context.Full:
+		return "crux restart " + name + " --fresh"
 	case agent.State == types.StateExited:
 		return "crux restart " + name
 	case agent.Held || strings.Contains(agent.Detail, "interrupted"):

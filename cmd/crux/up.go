@@ -128,9 +128,4 @@ func (a *app) reportStart(team api.Team) error {
 }
 
 // shellWord quotes a name for a command that the user is told to type.
-func shellWord(name string) string {
-	if strings.ContainsAny(name, " \t'\"#$&;|<>()*?![]{}\\`~") {
-		return "'" + strings.ReplaceAll(name, "'", `'\''`) + "'"
-	}
-	return name
-}
+func shellWord(name string) string { return types.ShellWord(name) }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -29,6 +30,10 @@ func (s *Server) serveAnthropic(w http.ResponseWriter, r *http.Request) {
 	}
 	request, tool := body.neutral(), claudeTool
 	next := s.answer(request)
+	// The conversation stays too long, also for the request that would compact it.
+	if slices.ContainsFunc(request.History, func(entry Entry) bool { return strings.Contains(entry.Text, "FAIL:too-long") }) {
+		next.failure = "too-long"
+	}
 	if fromOpenCode(request) {
 		tool = openCodeTool
 		hurryOpenCode(w, next.failure)

@@ -18,7 +18,7 @@
 //
 // The kinds of failure are 400, 401, 429 (retry after a second), 429-slow
 // (after 50 seconds), 500, 529, credit, limit (a usage limit that ends at
-// LimitReset) and drop (the connection closes).
+// LimitReset), too-long (for the model's context) and drop (the connection closes).
 //
 // Tool calls are made one per request, in the order written, and the reply
 // follows the last result. "The rest of the line" includes any keywords in it,

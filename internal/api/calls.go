@@ -109,6 +109,8 @@ type Agent struct {
 	Context struct {
 		Tokens int64 `json:"tokens"`
 		Window int64 `json:"window"`
+		// Full says that it no longer fits the model, which holds the queue until a fresh restart.
+		Full bool `json:"full"`
 	} `json:"context"`
 }
 

@@ -21,6 +21,8 @@ type Backlog struct {
 	Paused      bool
 	// Held says that Resume lifts the Hold.
 	Held bool
+	// TooLong says that the Hold is for a conversation that no longer fits the model.
+	TooLong bool
 	// Reserved says that the Hold is only Reserve's.
 	Reserved bool
 	// Until is set while it is parked, and Reason is then what it met.
@@ -37,7 +39,7 @@ func (r *Router) Backlog(agent string) Backlog {
 	own, role := r.board.queuesOf(m)
 	backlog := Backlog{
 		Queued: len(own) + len(role) + len(r.board.owedTo(agent)), Hold: r.board.hold(m, now),
-		Paused: m.Paused, Held: m.Paused || m.Interrupted || m.Failures >= maxFailures,
+		Paused: m.Paused, Held: m.Paused || m.Interrupted || m.Failures >= maxFailures || m.TooLong, TooLong: m.TooLong,
 	}
 	backlog.NeedsPerson = backlog.Held || m.spent != ""
 	backlog.Reserved = m.reserved != "" && backlog.Hold == m.reserved

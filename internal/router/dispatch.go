@@ -81,9 +81,15 @@ const interrupted = "held after an interrupt; type the next turn in its pane, or
 
 var failing = fmt.Sprintf("held after %d failed turns in a row; `crux resume` goes on", maxFailures)
 
+func tooLong(agent string) string {
+	return fmt.Sprintf("held, as its conversation is too long for the model; `crux restart %s --fresh` goes on with a new one", types.ShellWord(agent))
+}
+
 // hold says why a member gets no message, or "" if nothing holds it.
 func (b *board) hold(m *member, now time.Time) string {
 	switch {
+	case m.TooLong: // first, or the resume that lifts another hold would fail one more message
+		return tooLong(m.name)
 	case m.Paused:
 		return "paused; `crux resume` goes on"
 	case m.Interrupted:

@@ -123,3 +123,11 @@ func (b *board) resume(agent string, now time.Time) {
 	m.Standing = store.Standing{Role: m.Role, Account: m.Account}
 	b.keep(m)
 }
+
+// renew lifts the hold on a member whose conversation was too long.
+func (b *board) renew(agent string) {
+	if m := b.members[agent]; m != nil && m.TooLong {
+		m.TooLong = false
+		b.keep(m)
+	}
+}

@@ -90,12 +90,19 @@ func (b *board) weigh(by *member, report runner.Report, now time.Time) {
 		if by.Failures < maxFailures {
 			by.Failures = 0
 		}
+		by.TooLong = false // a person has cleared or compacted it
 	case runner.Failed:
-		if by.Limits, by.Outages = 0, 0; report.ID == "" {
-			break // a person's own turn
-		}
-		if by.Failures++; by.Failures == maxFailures {
-			b.notice(types.CauseHeld, by.name, report.ID, failing, now)
+		by.Limits, by.Outages = 0, 0
+		switch {
+		case report.TooLong && !by.TooLong:
+			by.TooLong = true
+			b.notice(types.CauseHeld, by.name, report.ID, tooLong(by.name), now)
+		case report.TooLong || report.ID == "": // held already, or a person's own turn
+		default:
+			by.Failures++
+			if by.Failures == maxFailures {
+				b.notice(types.CauseHeld, by.name, report.ID, failing, now)
+			}
 		}
 	case runner.Limited:
 		by.Outages = 0

@@ -207,3 +207,6 @@ func (r *Router) Pause(agent string) { r.board.pause(agent) }
 
 // Resume stages the end of every hold on a member's queue.
 func (r *Router) Resume(agent string) { r.board.resume(agent, r.now()) }
+
+// Renew stages that a member starts a new conversation, which ends a hold for the last one's length.
+func (r *Router) Renew(agent string) { r.board.renew(agent) }

@@ -226,6 +226,8 @@ func (s *session) stage(words []string, options map[string]string) (err error) {
 		s.router.Pause(subject)
 	case "resume":
 		s.router.Resume(subject)
+	case "renew":
+		s.router.Renew(subject)
 	case "wait":
 		s.now = s.now.Add(s.duration(subject))
 	case "disk": // full, or free
@@ -254,6 +256,7 @@ func (s *session) report(result, text string, options map[string]string) runner.
 	if report.Result == runner.Answered {
 		report.Reply, report.Error = text, ""
 	}
+	report.TooLong = options["because"] == "too_long"
 	if options["for"] != "" {
 		report.Until = s.now.Add(s.duration(options["for"]))
 	}

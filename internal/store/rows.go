@@ -62,6 +62,8 @@ type Standing struct {
 	Account     string `json:",omitempty"`
 	Paused      bool   `json:",omitempty"`
 	Interrupted bool   `json:",omitempty"`
+	// TooLong says that its conversation no longer fits the model.
+	TooLong bool `json:",omitempty"`
 	// Failures, Limits and Outages count the turns in a row that ended so.
 	Failures int `json:",omitempty"`
 	Limits   int `json:",omitempty"`

@@ -15,3 +15,11 @@ func Printable(text string) string {
 		return r
 	}, text)
 }
+
+// ShellWord quotes a name for a command that the user is told to type.
+func ShellWord(name string) string {
+	if strings.ContainsAny(name, " \t'\"#$&;|<>()*?![]{}\\`~") {
+		return "'" + strings.ReplaceAll(name, "'", `'\''`) + "'"
+	}
+	return name
+}

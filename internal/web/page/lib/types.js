@@ -20,7 +20,7 @@
  * @property {string} node
  * @property {boolean} intercept
  * @property {boolean} worktree
- * @property {{tokens: number, window: number}} context
+ * @property {{tokens: number, window: number, full: boolean}} context
  */
 
 /**

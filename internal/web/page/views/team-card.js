@@ -25,7 +25,10 @@ export function card(first, address) {
 
   /** @param {string} label @param {() => unknown} action */
   const button = (label, action) => actionButton(label, action, { class: "small", "aria-label": `${label} ${name}` });
-  const pause = button("Pause", () => post(agent.held ? "/api/resume" : "/api/pause", { name }));
+  const pause = button("Pause", () => {
+    if (agent.context.full) return post("/api/restart", { name, fresh: true });
+    return post(agent.held ? "/api/resume" : "/api/pause", { name });
+  });
   const expand = button("Expand", () => {
     const expanded = element.classList.toggle("expanded");
     relabel(expand, expanded ? "Shrink" : "Expand");
@@ -97,7 +100,7 @@ export function card(first, address) {
     reason.title = why.filter(Boolean).join("; ");
     fill(reason, agent.needs_person && h("strong", null, "Needs you: "), reason.title);
     reason.hidden = !reason.textContent;
-    relabel(pause, agent.held ? "Resume" : "Pause");
+    relabel(pause, agent.context.full ? "Restart fresh" : agent.held ? "Resume" : "Pause");
     showFacts();
     tick();
   }
