@@ -70,6 +70,9 @@ type Traits struct {
 	// OnePaste keeps that line in one paste with the rest, for an agent that could
 	// show the first of two pastes and submit it before it has taken the second.
 	OnePaste bool
+	// QuickEnter is for an agent that takes an Enter as soon as it shows a paste. Others
+	// get theirs once the screen has settled.
+	QuickEnter bool
 	// LateTools is for an agent that shows its prompt before it has loaded crux's
 	// tools, and would run a turn without them. crux then waits for both.
 	LateTools bool

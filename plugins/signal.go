@@ -10,12 +10,16 @@ type Signal struct {
 	Kind SignalKind
 	// Session is the agent's current conversation.
 	Session string
-	// Prompt is what was submitted, for TurnStarted.
-	Prompt string
+	// Prompt is what was submitted, for TurnStarted. Unprompted says that nobody
+	// did: the agent woke itself, as it does when its background work reports.
+	Prompt     string
+	Unprompted bool
 	// Outcome is set for TurnEnded. Continued says that it replaces the one
 	// before, because a hook of the user's made the same turn go on.
 	Outcome   Outcome
 	Continued bool
+	// Background is the work that still runs, for TurnEnded.
+	Background []BackgroundTask
 	// Tool is set for ToolStarted, ToolEnded and PermissionRequested.
 	Tool ToolCall
 }
@@ -42,4 +46,13 @@ type ToolCall struct {
 	Name, Subject string
 	// Failed is set for a ToolEnded whose tool reported an error.
 	Failed bool `json:",omitempty"`
+	// Detached is set for a ToolEnded whose work goes on in the background.
+	Detached bool `json:",omitempty"`
+}
+
+// BackgroundTask is work whose end will wake the agent.
+type BackgroundTask struct {
+	ID, Description string
+	// Endless says that it may never end, as a command can be a server.
+	Endless bool
 }

@@ -32,10 +32,8 @@ type core struct {
 	zone *time.Location
 
 	// job is the one that Turn serves. Its text is the store's to keep.
-	job *runner.Job
-	// text caches prompt for the turn textOf.
-	text   string
-	textOf *turn
+	job   *runner.Job
+	cache promptCache
 
 	// now and wall are the time of this step. now leaves out time asleep.
 	now  time.Duration

@@ -29,6 +29,10 @@ type fullScreenMachine struct {
 	emptiedAt time.Duration
 	// queued is a prompt that a person submitted during another turn.
 	queued string
+	// sample is the last measure of the background work that the turn waits for.
+	sample usageSample
+	// vouchedAt is when a hook last ended a turn at an empty prompt.
+	vouchedAt time.Duration
 }
 
 // step takes one look, and what the hooks have reported since the last.
@@ -111,13 +115,11 @@ func (m *fullScreenMachine) closeLimitDialog() action {
 	return m.keys(seen.WaitKeys)
 }
 
-// atPrompt reports a prompt that has stood for long enough to count.
+// atPrompt reports a prompt that a hook has vouched for, or that has stood for long enough to count.
 func (m *fullScreenMachine) atPrompt() bool {
-	return m.obs.seen.Idle && m.passed(m.stateSince, m.traits.Settle)
+	vouched := m.vouchedAt > 0 && m.vouchedAt >= m.stateSince
+	return m.obs.seen.Idle && (vouched || m.passed(m.stateSince, m.traits.Settle))
 }
-
-// input identifies what the input holds.
-func (m *fullScreenMachine) input() string { return squeeze(m.obs.seen.Input) }
 
 // pasteObstacle says what on the screen forbids a paste, or "" if nothing does.
 func (m *fullScreenMachine) pasteObstacle() string {
@@ -132,12 +134,15 @@ func (m *fullScreenMachine) publish() {
 		next.State = seen.State
 		next.Detail = seen.Detail
 	}
+	if next.State == types.StateBusy && next.Detail == "" {
+		next.Detail = m.Turn.backgroundDetail()
+	}
 	m.setStatus(next)
 }
 
 // died implements machine.
 func (m *fullScreenMachine) died(reason string) {
-	if t := m.Turn; t != nil && t.Ended != nil {
+	if t := m.Turn; t != nil && t.Ended != nil && !t.awaitsReport() {
 		m.conclude(*t.Ended, t.EndedAt)
 	}
 	m.core.died(reason)

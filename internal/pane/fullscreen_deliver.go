@@ -3,7 +3,6 @@ package pane
 import (
 	"strings"
 	"time"
-	"unicode"
 )
 
 // restoreTime is how long after an interrupt an agent may put the prompt back.
@@ -35,7 +34,7 @@ func (m *fullScreenMachine) awaitArrival() action {
 		m.phaseSince = m.now
 		return action{}
 	}
-	if !t.Touched && (t.Input != "" && seen.Draft && !m.holdsMessage() || m.addedTo(m.prompt())) {
+	if !t.Touched && (t.Input != "" && seen.Draft && !m.holdsMessage() || m.showsMore()) {
 		if m.layingOut() {
 			return action{}
 		}
@@ -56,7 +55,8 @@ func (m *fullScreenMachine) arrived() bool {
 	seen := m.obs.seen
 	// A raw command can turn the input into a menu or a shell's.
 	takesEnter := seen.Idle || m.raw() && !isWorking(seen) && !isDialog(seen)
-	return seen.Draft && takesEnter && m.settled() && !m.halfArrived()
+	quick := m.traits.QuickEnter && !m.raw() && m.showsJustMessage()
+	return seen.Draft && takesEnter && (quick || m.settled() && !m.halfArrived())
 }
 
 // halfArrived reports an input that shows the sender's line, while the paste after it may yet be drawn.
@@ -68,38 +68,21 @@ func (m *fullScreenMachine) halfArrived() bool {
 // awaitTaking waits for the input to empty, and presses Enter again while it has not.
 func (m *fullScreenMachine) awaitTaking() action {
 	t, seen := m.Turn, m.obs.seen
+	emptied := !seen.Draft && (seen.Idle || isDialog(seen) || isWorking(seen))
 	switch {
-	case !t.Touched && (isWorking(seen) || !seen.Draft && (seen.Idle || isDialog(seen))):
+	case !t.Touched && (emptied || isWorking(seen) && !m.Woken):
 		m.take()
 		return m.awaitEnd()
 	case t.Touched || !m.holdsMessage():
 		t.Touched = t.Touched || seen.Draft && m.settled() && !m.layingOut()
 		return m.awaitPerson(m.holdsMessage(), m.Hooked)
 	}
-	return m.repeatEnter(m.input(), isDialog(seen))
+	return m.repeatEnter(m.input(), isDialog(seen) || isWorking(seen))
 }
 
 // layingOut reports a screen that a resize may have left half drawn.
 func (m *fullScreenMachine) layingOut() bool {
 	return m.resizedAt > 0 && !m.passed(m.resizedAt, layoutTime)
-}
-
-// holdsMessage reports an input that is as it was at the Enter, or that shows just the message.
-func (m *fullScreenMachine) holdsMessage() bool {
-	input := m.input()
-	if input == m.Turn.Input || input == "" || m.job == nil {
-		return input == m.Turn.Input
-	}
-	// A resize changes how much of a long message's start is out of sight.
-	start, ends := strings.CutSuffix(squeeze(m.prompt()), input)
-	return ends && (start == "" || m.resizedAt > m.pastedAt)
-}
-
-// restored reports that the input holds again what it did at a turn's Enter. Agents
-// number the pastes that they fold, and a restored one gets a new number.
-func (m *fullScreenMachine) restored(input string) bool {
-	withoutDigits := func(text string) string { return strings.Join(strings.FieldsFunc(text, unicode.IsDigit), "") }
-	return m.obs.seen.Draft && input != "" && withoutDigits(m.input()) == withoutDigits(input)
 }
 
 // watchWithdrawn notes an interrupted prompt that is back in the input. An agent on a

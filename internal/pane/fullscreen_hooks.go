@@ -22,8 +22,11 @@ func (m *fullScreenMachine) handleSignal(s signal) {
 	case plugins.SessionStarted:
 		m.meterAt = m.now // its context may have been cleared or compacted
 	case plugins.TurnStarted:
-		m.closeEndedTurn()
-		m.handleTurnStart(s)
+		if s.Unprompted {
+			m.handleWake()
+		} else {
+			m.handleTurnStart(s.Prompt)
+		}
 	case plugins.TurnEnded:
 		m.handleTurnEnd(s)
 	case plugins.PermissionRequested:
@@ -37,6 +40,9 @@ func (m *fullScreenMachine) handleSignal(s signal) {
 
 func (m *fullScreenMachine) handleToolEnd(call plugins.ToolCall) {
 	m.dropRequestFor(call)
+	if call.Detached && m.Turn != nil {
+		m.Turn.Extended = true // work that ends just before the answer is listed nowhere, and still wakes the agent
+	}
 	if call.Failed {
 		m.reportTool(call, runner.ToolFailed)
 	} else {
@@ -59,35 +65,75 @@ func (m *fullScreenMachine) closeEndedTurn() {
 	}
 }
 
-func (m *fullScreenMachine) handleTurnStart(s signal) {
+// handleWake takes the start of a turn that nobody prompted.
+func (m *fullScreenMachine) handleWake() {
+	if t := m.Turn; t != nil && t.Ended != nil && t.Extended {
+		m.reopen()
+		return
+	}
+	m.closeEndedTurn()
+	switch {
+	case m.free():
+		m.beginOwn("")
+		m.Turn.Confirmed = true
+		m.Woken = true
+	case !m.Turn.Confirmed:
+		m.Woken = true // a message on its way in stays so, and is queued behind this turn
+	}
+}
+
+func (m *fullScreenMachine) handleTurnStart(prompt string) {
+	if t := m.Turn; t != nil && t.Ended != nil && t.awaitsReport() {
+		t.Aside = prompt
+		m.reopen()
+		return
+	}
+	m.closeEndedTurn()
 	t := m.Turn
 	switch {
 	case m.free():
-		m.beginOwn(s.Prompt)
+		m.beginOwn(prompt)
 	case t.Confirmed:
-		m.queued = s.Prompt
+		m.queued = prompt
 		return
 	case t.Own:
-		t.Prompt = s.Prompt
-	case t.Phase == waiting || !strings.Contains(squeeze(s.Prompt), squeeze(m.senderLine())):
+		t.Prompt = prompt
+	case t.Phase != waiting && strings.Contains(squeeze(prompt), squeeze(m.senderLine())):
+		t.Extended = m.Woken
+		if t.Phase != running {
+			m.take()
+		}
+	case t.Enters > 0 && !t.Touched:
+		m.Woken = true // the message has gone in too, so giving it back would run it twice
+		return
+	default:
 		m.giveBack() // a person sent something else
-		m.beginOwn(s.Prompt)
-	case t.Phase != running:
-		m.take()
+		m.beginOwn(prompt)
 	}
 	m.Turn.Confirmed = true
 }
 
 func (m *fullScreenMachine) handleTurnEnd(s signal) {
-	if !s.Continued {
+	if !s.Continued && (m.Turn == nil || !m.Turn.Extended) {
 		m.closeEndedTurn()
 		if m.free() {
 			m.beginOwn(m.queued)
 		}
 	}
-	// An end with no start is a late word on a turn that the screen has ended.
-	if t := m.Turn; t != nil && t.Phase == running && (t.Confirmed || t.Own) {
-		t.Ended = &s.Outcome
-		t.EndedAt = s.time
+	t := m.Turn
+	if m.Woken && (t == nil || !t.Extended) {
+		m.tellLateAnswer(s.Outcome)
 	}
+	m.Woken = false
+	// An end with no start is a late word on a turn that the screen has ended.
+	if t == nil || t.Phase != running || !t.Confirmed && !t.Own {
+		return
+	}
+	if t.Aside != "" {
+		m.emit(runner.OwnTurn{Prompt: t.Aside, Report: m.reportOf(s.Outcome, s.time)})
+		t.Aside = ""
+	}
+	t.Ended = &s.Outcome
+	t.EndedAt = s.time
+	m.noteBackground(t, s.Background)
 }

@@ -28,7 +28,7 @@ func (m *fullScreenMachine) awaitEnd() action {
 	case m.mustStop():
 		return m.stopTurn()
 	case t.Ended != nil:
-		m.awaitIdleScreen()
+		return m.awaitIdleScreen()
 	case !seen.Idle:
 	case t.Active && m.restored(t.Input):
 		m.conclude(outcomeInterrupted, m.wall) // the agent has put the prompt back
@@ -43,22 +43,34 @@ func (m *fullScreenMachine) awaitEnd() action {
 func (m *fullScreenMachine) mustStop() bool {
 	t, seen := m.Turn, m.obs.seen
 	again := isWorking(seen) && t.Stops < maxStops && m.passed(m.stoppedAt, hookGrace)
-	return t.Stop && !seen.Idle && t.Ended == nil && (t.Stops == 0 || again)
+	unfinished := t.Ended == nil || t.Extended
+	return t.Stop && !seen.Idle && unfinished && (t.Stops == 0 || again)
 }
 
 // awaitIdleScreen ends a turn as its hook said, once the screen agrees. A hook of
 // the user's can make a turn go on after it has answered.
-func (m *fullScreenMachine) awaitIdleScreen() {
+func (m *fullScreenMachine) awaitIdleScreen() action {
 	t, seen := m.Turn, m.obs.seen
-	outcome := *t.Ended
-	answered := outcome.Ending == types.EndAnswered
-	if isWorking(seen) || isDialog(seen) && answered || !m.passed(m.stateSince, m.traits.Settle) {
-		return
+	answered := t.Ended.Ending == types.EndAnswered
+	// The hook can take half a reply for the answer, or one that was only the first.
+	cutShort := seen.Ending == types.EndInterrupted && (t.Stops > 0 || t.Extended) || t.Stop && len(t.Awaited) > 0
+	switch {
+	case isWorking(seen) || isDialog(seen) && answered:
+	case answered && cutShort:
+		m.conclude(outcomeInterrupted, t.EndedAt)
+	case answered && len(t.Awaited) > 0:
+		return m.awaitBackground()
+	case t.Extended:
+		if m.passed(m.stateSince, hookGrace) && m.wall.Sub(t.EndedAt) >= hookGrace {
+			m.conclude(*t.Ended, t.EndedAt)
+		}
+	case answered && isEmptyPrompt(seen) && t.Stops == 0:
+		m.vouchedAt = m.now
+		m.conclude(*t.Ended, t.EndedAt)
+	case m.passed(m.stateSince, m.traits.Settle):
+		m.conclude(*t.Ended, t.EndedAt)
 	}
-	if answered && seen.Ending == types.EndInterrupted && t.Stops > 0 {
-		outcome = outcomeInterrupted // the hook took half a reply for the answer
-	}
-	m.conclude(outcome, t.EndedAt)
+	return action{}
 }
 
 // graceForReport is how long an idle screen waits for the agent's own word on the turn.
@@ -114,6 +126,7 @@ func (m *fullScreenMachine) patienceForTurn() time.Duration {
 func (m *fullScreenMachine) conclude(outcome plugins.Outcome, at time.Time) {
 	t := m.Turn
 	m.Requests = nil
+	m.Woken = false
 	// The dialog may be all that names the limit's end.
 	_, named := plugins.ResetTime(outcome.Error, at)
 	if t.Limit != "" && (outcome.Ending != types.EndLimited || !named && outcome.Wait == 0) {

@@ -29,7 +29,9 @@ import (
 //	output ENDING TEXT    finish a collect, for a line-based agent
 //	screen TEXT           the same, for a full-screen one
 //	traced [REPLY]        finish a trace, with the turn that the transcript has, if any
-//	hook start|end TEXT   hear a hook
+//	hook start|wake|end TEXT  hear a hook; after an end, what still runs: subagent, or any command
+//	used SPAN             finish a measure, with the processor time of the agent's commands
+//	quick                 the agent takes an Enter at once
 //	tool asks|start|end CMD  hear a hook about a tool call
 //	crash SPAN [closed]   adopt from the journal, that much later; closed: the store has no open job
 //	list, approve, deny   note the request that shows; answer the one last noted. A blocked
@@ -37,7 +39,7 @@ import (
 //	                      with just the ellipsis, it can only be denied, and with text before one it is partial
 //	deny_after SPAN
 //	sender                a message's first line is its sender's, and is pasted apart
-//	cancel ID, interrupt, die, resize, status
+//	cancel ID, interrupt, die, resize, status, detail
 func TestTranscripts(t *testing.T) {
 	files, _ := filepath.Glob("testdata/*.txt")
 	if len(files) == 0 {
@@ -149,10 +151,20 @@ func (s *scene) do(command string, args []string) {
 		if args[0] == "end" {
 			heard = plugins.Signal{Kind: plugins.TurnEnded, Outcome: plugins.Outcome{Ending: types.EndAnswered, Reply: args[1]}}
 		}
+		heard.Unprompted = args[0] == "wake"
+		for _, task := range args[2:] {
+			heard.Background = append(heard.Background, plugins.BackgroundTask{ID: task, Description: task, Endless: task != "subagent"})
+		}
 		s.full.handleSignal(signal{heard, s.in.wall})
 	case "tool":
 		kind := map[string]plugins.SignalKind{"asks": plugins.PermissionRequested, "start": plugins.ToolStarted, "end": plugins.ToolEnded}[args[0]]
-		s.full.handleSignal(signal{plugins.Signal{Kind: kind, Tool: plugins.ToolCall{Name: "Bash", Subject: args[1]}}, s.in.wall})
+		s.full.handleSignal(signal{plugins.Signal{Kind: kind, Tool: plugins.ToolCall{Name: "Bash", Subject: args[1], Detached: slices.Contains(args, "detached")}}, s.in.wall})
+	case "used":
+		s.full.measured(s.span(args[0]))
+	case "quick":
+		m.traits.QuickEnter = true
+	case "detail":
+		s.got = append(s.got, m.status.Detail)
 	case "crash":
 		s.crash(s.span(args[0]), slices.Contains(args, "closed"))
 	case "cancel":

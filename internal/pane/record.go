@@ -69,6 +69,10 @@ type fullScreenRecord struct {
 	Hooked bool
 	// Requests are the permissions that its hooks say it has asked for, oldest first.
 	Requests []reportedRequest `json:",omitempty"`
+	// Background names the work that still ran at the agent's last answer.
+	Background []string `json:",omitempty"`
+	// Woken says that the agent is in a turn that it started itself.
+	Woken bool `json:",omitempty"`
 }
 
 type lineRecord struct {
@@ -149,6 +153,13 @@ type fullScreenTurn struct {
 	// Ended is the hook's outcome, held until the screen agrees.
 	Ended   *plugins.Outcome
 	EndedAt time.Time
+	// Extended says that the hook's end may not be the turn's: the agent has background
+	// work, or had the prompt queued behind a turn of its own. A later end replaces it.
+	Extended bool `json:",omitempty"`
+	// Awaited is the background work that this turn started, and that still ran at its last end.
+	Awaited []plugins.BackgroundTask `json:",omitempty"`
+	// Aside is what a person asked while the turn waited for that work.
+	Aside string `json:",omitempty"`
 	// Limit is the text of a usage-limit dialog that crux has closed.
 	Limit string
 }

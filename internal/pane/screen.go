@@ -72,6 +72,7 @@ const (
 	trace        verb = "trace"
 	verify       verb = "verify"
 	collect      verb = "collect"
+	measure      verb = "measure"
 	clearHistory verb = "clear history"
 )
 

@@ -124,11 +124,12 @@ func (m *screenMachine) pressEnter(content string) action {
 	return action{verb: press, words: keys, stamp: m.stamp(entered)}
 }
 
-// repeatEnter is for an input that still holds the message after an Enter.
-func (m *screenMachine) repeatEnter(content string, facesDialog bool) action {
+// repeatEnter is for an input that still holds the message after an Enter. It waits
+// while the agent is occupied with something else.
+func (m *screenMachine) repeatEnter(content string, occupied bool) action {
 	t := m.Turn
 	switch {
-	case m.obs.terminal.Unread || facesDialog:
+	case m.obs.terminal.Unread || occupied:
 		m.phaseSince = m.now
 	case !m.passed(m.phaseSince, enterPause<<(t.Enters-1)):
 	case t.Enters < maxEnters:

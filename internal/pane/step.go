@@ -89,6 +89,8 @@ func (r *Runner) stepFullScreen(m *fullScreenMachine, view tmux.View) (again boo
 		m.verified(r.recorded(view, m.Turn.Began))
 	case collect:
 		r.collectScreen(m, view)
+	case measure:
+		m.measured(proc.Family{Root: view.PID}.ProcessorTime())
 	default:
 		return r.perform(&m.screenMachine, next, view)
 	}

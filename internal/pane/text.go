@@ -6,16 +6,31 @@ import (
 	"crux/pkg/types"
 )
 
+// promptCache spares each look the formatting of a long message.
+type promptCache struct {
+	of             *turn
+	text, squeezed string
+}
+
 // prompt returns the text that the turn gives to the agent, or "" if its message has been closed.
 func (c *core) prompt() string {
 	if c.job == nil {
 		return ""
 	}
-	if c.textOf != c.Turn {
-		c.text = plain(c.format(c.message()))
-		c.textOf = c.Turn
+	if c.cache.of != c.Turn {
+		c.cache = promptCache{of: c.Turn, text: plain(c.format(c.message()))}
 	}
-	return c.text
+	return c.cache.text
+}
+
+func (c *core) squeezedPrompt() string {
+	if c.prompt() == "" {
+		return ""
+	}
+	if c.cache.squeezed == "" {
+		c.cache.squeezed = squeeze(c.cache.text)
+	}
+	return c.cache.squeezed
 }
 
 // message returns the job's message, with what crux adds to it or says in its place.

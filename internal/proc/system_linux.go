@@ -42,9 +42,7 @@ func processes() ([]process, error) {
 		if err != nil {
 			continue
 		}
-		stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat")
-		// The fields follow the program's name, which may itself hold ") ".
-		fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+		fields := stat(entry.Name())
 		if len(fields) < 20 || fields[0] == "Z" && fields[17] == "1" {
 			continue // gone, or a zombie with no thread left
 		}
@@ -55,6 +53,13 @@ func processes() ([]process, error) {
 		all = append(all, p)
 	}
 	return all, err
+}
+
+// stat returns the fields of a process's stat file, from its state on; none if it has gone.
+func stat(pid string) []string {
+	line, _ := os.ReadFile("/proc/" + pid + "/stat")
+	// They follow the program's name, which may itself hold ") ".
+	return strings.Fields(string(line[bytes.LastIndexByte(line, ')')+1:]))
 }
 
 // environment returns a process's variables, each ended by a zero byte.

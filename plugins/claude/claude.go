@@ -39,6 +39,7 @@ func (Plugin) Traits() plugins.Traits {
 	return plugins.Traits{
 		FullScreen:     true,
 		SenderLine:     true,
+		QuickEnter:     true,
 		LateTools:      true,
 		ReturnsPrompts: true,
 		// Longer than a few frames: one change, such as a dialog giving way to the

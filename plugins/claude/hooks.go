@@ -2,6 +2,8 @@ package claude
 
 import (
 	"cmp"
+	"encoding/json"
+	"strings"
 
 	"crux/pkg/types"
 	"crux/plugins"
@@ -16,8 +18,33 @@ var hookEvents = []string{
 
 // ReadHook understands what Claude Code passes to a hook.
 func (Plugin) ReadHook(payload []byte) (plugins.Signal, bool) {
-	return kit.ReadHook(payload, failed)
+	signal, ok := kit.ReadHook(payload, failed)
+	var event struct {
+		Source string
+		Tasks  []struct{ ID, Type, Description string } `json:"background_tasks"`
+		Result struct {
+			IsAsync          bool
+			BackgroundTaskID string
+		} `json:"tool_response"`
+	}
+	_ = json.Unmarshal(payload, &event) // a tool's result can have any shape
+	switch signal.Kind {
+	case plugins.TurnStarted:
+		typed := event.Source == "" || event.Source == "user"
+		signal.Unprompted = !typed || isNotification(signal.Prompt)
+	case plugins.ToolEnded:
+		signal.Tool.Detached = event.Result.IsAsync || event.Result.BackgroundTaskID != ""
+	case plugins.TurnEnded:
+		for _, task := range event.Tasks {
+			reports := task.Type == "subagent" || task.Type == "workflow"
+			signal.Background = append(signal.Background, plugins.BackgroundTask{ID: task.ID, Description: task.Description, Endless: !reports})
+		}
+	}
+	return signal, ok
 }
+
+// isNotification reports the prompt with which Claude Code tells its model that background work has ended.
+func isNotification(prompt string) bool { return strings.HasPrefix(prompt, "<task-notification>") }
 
 // failed reads an error as hooks and transcripts give it: a kind, and the words shown.
 func failed(kind, text string) plugins.Outcome {
