@@ -25,14 +25,14 @@ func TestCapturesArriveWhole(t *testing.T) {
 
 func TestServerKeepsNothingOfLooksAndKeys(t *testing.T) {
 	p := spawn(t, newServer(t), "stty raw -echo; seq -f '%0150g\r' 45; echo last; cat >/dev/null")
-	view := await(t, p, shows("last"))
+	await(t, p, shows("last"))
 	pid, err := p.run(command("display", "-p", "#{pid}"))
 	must(t, err)
 	const rounds = 300
 	keys := strings.Fields(strings.Repeat("x ", 200))
 	residentAfterWork := func() (kilobytes int) {
 		for range rounds {
-			_, err := p.Look()
+			view, err := p.Look()
 			must(t, err)
 			must(t, p.Press(view, "m1", keys...))
 		}

@@ -43,25 +43,35 @@ func (p *Pane) Paste(since View, stamp string, pieces ...string) error {
 
 // Press is Paste for keys, by their tmux names.
 func (p *Pane) Press(since View, stamp string, keys ...string) error {
-	return p.guarded(since, stamp, nil, []string{command(append([]string{"send-keys", "-t", p.ID}, keys...)...)}, nil)
+	err := p.guarded(since, stamp, nil, []string{command(append([]string{"send-keys", "-t", p.ID}, keys...)...)}, nil)
+	if err == nil {
+		p.keys.sent++
+	}
+	return err
 }
 
 // Force sends keys wherever the cursor is, leaving copy mode if need be.
 func (p *Pane) Force(keys ...string) error {
 	_, err := p.run(command("copy-mode", "-q", "-t", p.ID), command(append([]string{"send-keys", "-t", p.ID}, keys...)...))
+	if err == nil {
+		p.keys.sent++
+	}
 	return err
 }
 
-// guarded has tmux itself check the pane in the same step as it types. A key
-// from a person or a new dialog moves the cursor; copy mode would swallow the
+// guarded has tmux itself check the pane in the same step as it types. A person
+// may have pressed a key; a new dialog moves the cursor; copy mode would swallow the
 // input; and a paste into a dead pane crashes tmux 3.3.
 func (p *Pane) guarded(since View, stamp string, before, then, otherwise []string) error {
 	// tmux 3.3 never frees the commands that `if` runs. So this one runs none: it
 	// names an unknown command, and that error drops the rest of the list.
 	const refusal = "crux-pane-changed"
+	if since.keyUnseen {
+		return ErrChanged
+	}
 	cursor := since.Screen.Cursor
-	changed := fmt.Sprintf("#{!=:#{pane_dead} #{pane_in_mode} #{pane_input_off} #{cursor_x} #{cursor_y} #{pane_pid},0 0 0 %d %d %d}",
-		cursor.X, cursor.Y, since.PID)
+	changed := fmt.Sprintf("#{!=:#{pane_dead} #{pane_in_mode} #{pane_input_off} #{cursor_x} #{cursor_y} #{pane_pid} %s,0 0 0 %d %d %d %s}",
+		keysFormat, cursor.X, cursor.Y, since.PID, since.keys)
 	guard, mark := command("if", "-F", "-t", p.ID, changed, refusal), command("set", "-p", "-t", p.ID, "@crux_stamp", stamp)
 	_, err := p.run(slices.Concat(before, []string{guard}, then, []string{mark})...)
 	if err == nil || !strings.Contains(err.Error(), refusal) {

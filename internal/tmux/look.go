@@ -28,11 +28,15 @@ type View struct {
 	// InMode is for copy mode and its like, in which keys go to tmux.
 	InMode   bool
 	InputOff bool
+	// keys is a reading of keysFormat, and keyUnseen what keyWatch made of it.
+	keys      string
+	keyUnseen bool
 }
 
 // viewFormat has a dot before each field that can be empty, as the pid of a dead pane is after tmux 3.7.
 const viewFormat = "#{cursor_x} #{cursor_y} #{pane_width} #{history_size} .#{pane_pid} " +
-	"#{pane_dead} #{?pane_in_mode,1,0} #{pane_input_off} #{session_id} #{window_linked} .#{pane_tty} .#{@crux_stamp} |#{pane_title}"
+	"#{pane_dead} #{?pane_in_mode,1,0} #{pane_input_off} #{session_id} #{window_linked} .#{pane_tty} .#{@crux_stamp} " +
+	keysFormat + " |#{pane_title}"
 
 // Look reads the pane's screen and condition in one round trip.
 func (p *Pane) Look() (View, error) {
@@ -57,6 +61,7 @@ func (p *Pane) Look() (View, error) {
 	if err != nil {
 		return view, fmt.Errorf("tmux described pane %s as %q: %w", p.ID, described, err)
 	}
+	view.keyUnseen = p.keys.unseen(view.keys, p.ID, asked)
 	if session != p.link.session && !linked {
 		// A person moved it away, and tmux reports output from our session only.
 		_, err = p.run(command("link-window", "-d", "-s", p.ID, "-t", p.link.session+":"))
@@ -71,7 +76,7 @@ func (v *View) describe(line string) (session string, linked bool, err error) {
 	var cursor types.Cursor
 	var pid string
 	if _, err := fmt.Sscan(facts, &cursor.X, &cursor.Y, &v.Screen.Width, &v.History, &pid,
-		&v.Dead, &v.InMode, &v.InputOff, &session, &linked, &v.TTY, &v.Stamp); err != nil {
+		&v.Dead, &v.InMode, &v.InputOff, &session, &linked, &v.TTY, &v.Stamp, &v.keys); err != nil {
 		return "", false, err
 	}
 	v.Screen.Cursor, v.Screen.Title = &cursor, title

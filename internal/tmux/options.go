@@ -29,6 +29,7 @@ var serverOptions = [][]string{
 	{"set", "-s", "set-clipboard", "on"},
 	{"set", "-s", "focus-events", "on"},
 	{"set", "-gqw", "allow-passthrough", "on"},
+	countKeys,
 	// Agents tell their state in the pane's title.
 	{"set", "-gqw", "allow-set-title", "on"},
 }

@@ -23,6 +23,8 @@ type Pane struct {
 	Tag    string
 	link   *link
 	socket string
+	// keys belongs to the one goroutine that looks and types.
+	keys keyWatch
 }
 
 // tagged finds a tag at the end of a pane's start command. A tag is part of

@@ -1,0 +1,88 @@
+package tmux
+
+import (
+	"errors"
+	"strings"
+	"testing"
+	"time"
+)
+
+// The program draws nothing, so only tmux can know of the keys.
+func TestNothingIsTypedRightAfterAPersonsKey(t *testing.T) {
+	for name, press := range map[string]func(t *testing.T, s *Server, p *Pane) func(){
+		"sent": func(t *testing.T, s *Server, p *Pane) func() {
+			return func() {
+				_, err := output(t.Context(), s.socket, "send-keys", "-t", p.ID, "x")
+				must(t, err)
+			}
+		},
+		"typed": func(t *testing.T, s *Server, p *Pane) func() {
+			terminal := spawn(t, newServer(t), "unset TMUX; exec tmux -S "+s.socket+" attach")
+			lookUntil(t, p, func(view View) bool { return strings.Contains(view.keys, p.ID) })
+			return func() {
+				before := lookUntil(t, p, func(View) bool { return true })
+				must(t, terminal.Force("x"))
+				lookUntil(t, p, func(view View) bool { return view.keys != before.keys })
+			}
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newServer(t)
+			p := spawn(t, s, `stty -echo; printf go; read line; echo "got $line."; cat`)
+			await(t, p, shows("go"))
+			key := press(t, s, p)
+			calm := func(view View) bool { return !view.keyUnseen }
+			must(t, p.Press(lookUntil(t, p, calm), "own", "a"))
+			before := await(t, p, shows("go"))
+			if before.keyUnseen {
+				t.Fatal("crux's own key was taken for a person's")
+			}
+			key()
+			if err := p.Press(before, "enter", "Enter"); !errors.Is(err, ErrChanged) {
+				t.Fatalf("an Enter on the look from before the key gave %v", err)
+			}
+			must(t, p.Press(lookUntil(t, p, calm), "later", "b", "Enter"))
+			await(t, p, shows("got axb."))
+		})
+	}
+}
+
+// lookUntil is for what tmux sends no notification of.
+func lookUntil(t *testing.T, p *Pane, holds func(View) bool) View {
+	t.Helper()
+	for deadline, tick := time.After(patience), time.Tick(10*time.Millisecond); ; {
+		view, err := p.Look()
+		must(t, err)
+		if holds(view) {
+			return view
+		}
+		select {
+		case <-tick:
+		case <-deadline:
+			t.Fatalf("gave up at %+v", view)
+		}
+	}
+}
+
+func TestAKeyIsUnseenUntilItCanHaveBeenDrawn(t *testing.T) {
+	var watch keyWatch
+	for _, look := range []struct {
+		reading string
+		millis  int64
+		want    bool
+	}{
+		{"0", 100_000, false},
+		{"01", 101_000, true},
+		{"01", 101_499, true},
+		{"01", 101_500, false},
+		{"01:%2=102", 102_100, false}, // another pane's
+		{"01:%2=102:%1=102", 102_100, true},
+		{"01:%1=102", 103_499, true},
+		{"01:%1=102", 103_500, false},
+		{"01:%1=5000", 104_000, false}, // the clock has been set back
+	} {
+		if got := watch.unseen(look.reading, "%1", time.UnixMilli(look.millis)); got != look.want {
+			t.Errorf("%+v: got %v", look, got)
+		}
+	}
+}
