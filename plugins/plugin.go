@@ -92,6 +92,8 @@ type Traits struct {
 	// InterruptKeys stop a turn, and ClearKeys empty the input. They are tmux key
 	// names; C-c and C-u by default.
 	InterruptKeys, ClearKeys []string
+	// BackgroundKeys stop the subagents that InterruptKeys leave running; none by default.
+	BackgroundKeys []string
 }
 
 // Launcher builds the whole launch, in place of LaunchCmd.

@@ -59,6 +59,8 @@ func (a anthropicRequest) neutral() Request {
 				request.Results = append(request.Results, entry.Text)
 			case block.Type != "text":
 				continue
+			case strings.Contains(block.Text, "</task-notification>"): // the report of background work, which starts a turn
+				request.Text, request.Results = block.Text, nil
 			case message.Role == "system" || agentNote.MatchString(block.Text):
 				entry.Role = "note"
 			case message.Role == "user":

@@ -26,7 +26,7 @@ func (m *fullScreenMachine) awaitEnd() action {
 	t.Active = t.Active || isWorking(seen) || isDialog(seen)
 	switch {
 	case m.mustStop():
-		return m.stopTurn()
+		return m.stopTurn(m.stopKeys())
 	case t.Ended != nil:
 		return m.awaitIdleScreen()
 	case !seen.Idle:
@@ -47,13 +47,22 @@ func (m *fullScreenMachine) mustStop() bool {
 	return t.Stop && !seen.Idle && unfinished && (t.Stops == 0 || again)
 }
 
+// stopKeys returns the keys that stop the agent itself or, once it has stopped, its subagents.
+func (m *fullScreenMachine) stopKeys() []string {
+	t := m.Turn
+	if t.Extended && m.traits.BackgroundKeys != nil && (t.Ended != nil || t.Stops == 1) {
+		return m.traits.BackgroundKeys
+	}
+	return m.traits.InterruptKeys
+}
+
 // awaitIdleScreen ends a turn as its hook said, once the screen agrees. A hook of
 // the user's can make a turn go on after it has answered.
 func (m *fullScreenMachine) awaitIdleScreen() action {
 	t, seen := m.Turn, m.obs.seen
 	answered := t.Ended.Ending == types.EndAnswered
 	// The hook can take half a reply for the answer, or one that was only the first.
-	cutShort := seen.Ending == types.EndInterrupted && (t.Stops > 0 || t.Extended) || t.Stop && len(t.Awaited) > 0
+	cutShort := seen.Ending == types.EndInterrupted && (t.Stops > 0 || t.Extended) || t.Stop && t.Extended
 	switch {
 	case isWorking(seen) || isDialog(seen) && answered:
 	case answered && cutShort:

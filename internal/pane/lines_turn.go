@@ -15,7 +15,7 @@ func (m *lineMachine) awaitEnd() action {
 	t, at := m.Turn, m.obs.at
 	// At a prompt, the interrupt key could end the program, and so could a second one.
 	if t.Stop && t.Stops == 0 && !m.obs.seen.Idle {
-		return m.stopTurn()
+		return m.stopTurn(m.traits.InterruptKeys)
 	}
 	// Output can imitate the prompt, but then ends its line, which a prompt does not.
 	imitation := t.Before.X > 0 && at.X == 0

@@ -104,7 +104,7 @@ func (s *scene) do(command string, args []string) {
 	case "agent":
 		s.start(&core{
 			agent:  types.AgentConfig{Name: "a", StartTimeout: time.Minute, TurnTimeout: 30 * time.Minute},
-			traits: plugins.Traits{FullScreen: args[0] == "fullscreen", Settle: 25 * time.Millisecond, InterruptKeys: []string{"C-c"}, ClearKeys: []string{"C-u"}},
+			traits: plugins.Traits{FullScreen: args[0] == "fullscreen", Settle: 25 * time.Millisecond, InterruptKeys: []string{"C-c"}, ClearKeys: []string{"C-u"}, BackgroundKeys: []string{"C-k"}},
 			format: func(message types.Message) string { return message.Text },
 		}, kindRecords{lineRecord: lineRecord{Bracketed: args[0] == "bracketed"}})
 		s.in = observation{now: time.Second, wall: time.Unix(1e9, 0)}

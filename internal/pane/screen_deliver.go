@@ -167,10 +167,10 @@ func (m *screenMachine) awaitPerson(holdsMessage, hooked bool) action {
 }
 
 // stopTurn presses the keys that interrupt a turn.
-func (m *screenMachine) stopTurn() action {
+func (m *screenMachine) stopTurn(keys []string) action {
 	m.Turn.Stops++
 	m.stoppedAt = m.now
-	return action{verb: force, words: m.traits.InterruptKeys}
+	return action{verb: force, words: keys}
 }
 
 // clearLeftover empties the input if its content is still just what crux put there.

@@ -44,8 +44,9 @@ func (Plugin) Traits() plugins.Traits {
 		ReturnsPrompts: true,
 		// Longer than a few frames: one change, such as a dialog giving way to the
 		// running turn, can be drawn in several.
-		Settle:        150 * time.Millisecond,
-		InterruptKeys: []string{"Escape"},
+		Settle:         150 * time.Millisecond,
+		InterruptKeys:  []string{"Escape"},
+		BackgroundKeys: []string{"C-x", "C-k", "C-x", "C-k"},
 		// C-u clears one line only. On an empty box, a second C-c exits.
 		ClearKeys: []string{"C-c"},
 	}

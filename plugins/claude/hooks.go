@@ -3,7 +3,6 @@ package claude
 import (
 	"cmp"
 	"encoding/json"
-	"strings"
 
 	"crux/pkg/types"
 	"crux/plugins"
@@ -31,7 +30,7 @@ func (Plugin) ReadHook(payload []byte) (plugins.Signal, bool) {
 	switch signal.Kind {
 	case plugins.TurnStarted:
 		typed := event.Source == "" || event.Source == "user"
-		signal.Unprompted = !typed || isNotification(signal.Prompt)
+		signal.Unprompted = !typed || notification().MatchString(signal.Prompt)
 	case plugins.ToolEnded:
 		signal.Tool.Detached = event.Result.IsAsync || event.Result.BackgroundTaskID != ""
 	case plugins.TurnEnded:
@@ -43,8 +42,8 @@ func (Plugin) ReadHook(payload []byte) (plugins.Signal, bool) {
 	return signal, ok
 }
 
-// isNotification reports the prompt with which Claude Code tells its model that background work has ended.
-func isNotification(prompt string) bool { return strings.HasPrefix(prompt, "<task-notification>") }
+// notification matches the prompts with which Claude Code tells its model that background work has ended.
+var notification = kit.Pattern(`^(?:<task-notification>|(?i:(?:\d+ )?background agents?\b.* stopped by the user))`)
 
 // failed reads an error as hooks and transcripts give it: a kind, and the words shown.
 func failed(kind, text string) plugins.Outcome {

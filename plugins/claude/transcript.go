@@ -73,6 +73,7 @@ type record struct {
 	Timestamp            time.Time
 
 	IsSidechain, IsMeta, IsCompactSummary, IsAPIErrorMessage bool
+	PendingBackgroundAgentCount                              int
 
 	Message struct {
 		ID         string
@@ -132,8 +133,10 @@ func (Plugin) TurnSince(session string, since time.Time, getenv func(string) str
 type turn struct {
 	since       time.Time
 	begun, over bool
-	message     string
-	outcome     plugins.Outcome
+	// background says that the turn has waited for a subagent, whose report makes it go on.
+	background bool
+	message    string
+	outcome    plugins.Outcome
 }
 
 // localCommand matches what a slash command or a shell command leaves in the user's name.
@@ -154,6 +157,10 @@ func (t *turn) follow(r record) {
 		t.over = true
 	case !t.begun:
 		t.begun = prompt
+	case prompt && t.background && notification().MatchString(text):
+		t.outcome = plugins.Outcome{}
+	case r.Subtype == "turn_duration" && r.PendingBackgroundAgentCount > 0:
+		t.background = true
 	case interrupt, prompt && t.outcome.Ending == "": // Esc before the first byte leaves no mark
 		t.outcome, t.over = plugins.Outcome{Ending: types.EndInterrupted}, true
 	case prompt, r.Subtype == "turn_duration":
