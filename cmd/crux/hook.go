@@ -33,12 +33,17 @@ func hookPayload() ([]byte, bool) {
 
 // permitCommand is the hook that answers a permission request for a command in `allow`.
 func permitCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "permit COMMAND...", Hidden: true, DisableFlagParsing: true,
+	var dir string
+	command := &cobra.Command{
+		Use: "permit [--in DIR] COMMAND...", Hidden: true,
 		Run: func(_ *cobra.Command, allowed []string) {
-			if payload, ok := hookPayload(); ok && permit.Allows(allowed, payload) {
+			rules := permit.Rules{Commands: allowed, Dir: dir}
+			if payload, ok := hookPayload(); ok && rules.AllowsRequest(payload) {
 				fmt.Println(permit.Granted)
 			}
 		},
 	}
+	command.Flags().StringVar(&dir, "in", "", "the agent's folder")
+	command.Flags().SetInterspersed(false)
+	return command
 }

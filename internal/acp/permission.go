@@ -2,12 +2,7 @@ package acp
 
 import (
 	"context"
-	"errors"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
 
@@ -72,29 +67,10 @@ func allows(settings session.Settings, call toolCall) bool {
 	case tier == types.PermissionReadonly:
 		return false
 	case call.Kind == "execute":
-		return tier == types.PermissionElevated || permit.Command(settings.Allow, call.command())
+		return tier == types.PermissionElevated || permit.Rules{Commands: settings.Allow, Dir: settings.Dir}.Allows(call.command(), call.dir())
 	case call.Kind == "edit", call.Kind == "delete", call.Kind == "move":
 		paths := call.paths()
-		return len(paths) > 0 && !slices.ContainsFunc(paths, func(path string) bool { return !inside(settings.Dir, path) })
+		return len(paths) > 0 && !slices.ContainsFunc(paths, func(path string) bool { return !permit.Inside(settings.Dir, path) })
 	}
 	return false
-}
-
-// inside reports whether a path, which need not exist yet, leads into dir.
-func inside(dir, path string) bool {
-	// Where ".." leads after a link, or "~" at all, depends on who reads the path.
-	if slices.Contains(strings.Split(path, "/"), "..") || strings.HasPrefix(path, "~") {
-		return false
-	}
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(dir, path)
-	}
-	path = filepath.Clean(path)
-	for _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist); _, err = os.Lstat(path) {
-		path = filepath.Dir(path)
-	}
-	root, rootErr := filepath.EvalSymlinks(dir)
-	path, pathErr := filepath.EvalSymlinks(path)
-	relative, err := filepath.Rel(root, path)
-	return errors.Join(rootErr, pathErr, err) == nil && filepath.IsLocal(relative)
 }

@@ -66,6 +66,13 @@ func (c toolCall) command() string {
 	return ""
 }
 
+// dir returns the folder in which a command would run, or "" if the call names none.
+func (c toolCall) dir() string {
+	var input struct{ Cwd, Workdir string }
+	_ = json.Unmarshal(c.RawInput, &input) // most inputs name none
+	return cmp.Or(input.Cwd, input.Workdir)
+}
+
 // paths returns every file that the call names.
 func (c toolCall) paths() []string {
 	var paths []string

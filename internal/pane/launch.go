@@ -111,7 +111,7 @@ func (r *Runner) prepare(tag string) error {
 	if !agent.NoHooks {
 		context.Hook, context.Recall = []string{r.host.Executable, "hook", r.file("spool")}, []string{r.host.Executable, "recall"}
 		if len(agent.Allow) > 0 {
-			context.Permit = append([]string{r.host.Executable, "permit"}, agent.Allow...)
+			context.Permit = append([]string{r.host.Executable, "permit", "--in", agent.Workdir, "--"}, agent.Allow...)
 		}
 	}
 	launch := r.spec.Plugin.Launch

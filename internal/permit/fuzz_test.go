@@ -1,25 +1,22 @@
 package permit
 
 import (
-	"encoding/json"
-	"strings"
+	"slices"
 	"testing"
 )
 
-// What is let through starts with the allowed words, and has nothing that a shell gives a meaning to.
+// No line gets through without a rule, and none takes another command along.
 func FuzzAllows(f *testing.F) {
-	for _, seed := range []string{"go test ./...", "go test; rm x", "go test\nrm x", "go testx", "go\ttest $(x)"} {
+	for _, seed := range slices.Concat(everyday, needsAPerson) {
 		f.Add(seed)
 	}
+	rules := worktree(f)
 	f.Fuzz(func(t *testing.T, line string) {
-		payload, _ := json.Marshal(map[string]any{"tool_name": "Bash", "tool_input": map[string]string{"command": line}})
-		allowed := []string{"go test", ""}
-		if Allows(allowed, payload[:len(payload)-1]) {
-			t.Error("half a payload is let through")
+		if (Rules{Dir: rules.Dir}).Allows(line, "") {
+			t.Errorf("%q is let through with no rule", line)
 		}
-		starts := strings.HasPrefix(strings.Join(strings.Fields(line), " ")+" ", "go test ")
-		if Allows(allowed, payload) && (!starts || strings.ContainsAny(line, "|&;<>()$`\\\"'\n\r*?[#~!{\x00")) {
-			t.Errorf("%q is let through", line)
+		if rules.Allows("rm x; "+line, "") || rules.Allows(line, "") && rules.Allows(line+"\n\nrm x", "") {
+			t.Errorf("%q takes a command along", line)
 		}
 	})
 }

@@ -1,0 +1,57 @@
+package permit
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// unknownWord stands for a word that only the shell can work out, and that may
+// become any number of words. No line that is judged holds this character.
+const unknownWord = "\x00"
+
+// quotedEscape matches the backslashes that a shell removes between double quotes.
+var quotedEscape = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("\\\\[$`\"\\\\\n]") })
+
+// callWords returns a command's words without their quotes, after any NAME=VALUE before it.
+func callWords(call *syntax.CallExpr) []string {
+	var words []string
+	for _, assign := range call.Assigns {
+		if assign.Value == nil || assign.Append || assign.Index != nil {
+			return []string{unknownWord}
+		}
+		words = append(words, assign.Name.Value+"="+literal(assign.Value.Parts, false))
+	}
+	for _, word := range call.Args {
+		words = append(words, literal(word.Parts, false))
+	}
+	return words
+}
+
+func literal(parts []syntax.WordPart, quoted bool) string {
+	var text strings.Builder
+	for _, part := range parts {
+		piece := unknownWord
+		switch part := part.(type) {
+		case *syntax.Lit:
+			if quoted || !strings.ContainsAny(part.Value, `\*?[{~$`) {
+				piece = part.Value
+			}
+		case *syntax.SglQuoted:
+			if !part.Dollar {
+				piece = part.Value
+			}
+		case *syntax.DblQuoted:
+			if !part.Dollar {
+				piece = literal(part.Parts, true)
+			}
+		}
+		if piece == unknownWord || quoted && quotedEscape().MatchString(piece) {
+			return unknownWord
+		}
+		text.WriteString(piece)
+	}
+	return text.String()
+}
