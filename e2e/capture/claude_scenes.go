@@ -129,6 +129,8 @@ func claudeInput(p *pane) {
 	p.clearClaude()
 	p.paste(mockapi.LongReply(30))
 	p.take("folded", ready.draft("[Pasted text #1 +29 lines]"), shows("[Pasted text"))
+	p.press("Home")
+	p.take("folded-home", ready.draft("[Pasted text #1 +29 lines]"), cursorAt(2))
 	p.clearClaude()
 	for row := range 14 {
 		p.paste(fmt.Sprintf("line %d\n", row))
@@ -230,11 +232,11 @@ func claudeMimic(p *pane) {
 	} {
 		text := strings.ReplaceAll(reply.text, `\n`, "\n")
 		p.send("SAY:" + reply.text)
-		p.take(reply.name, answered.replying(text), claudeIdle, shows("●"+text+"✻"))
+		p.take(reply.name, answered.replying(text), claudeIdle, shows(text+"✻"))
 	}
-	// Claude Code itself draws this reply as a limit; only the done line tells.
+	// Some versions draw this reply as a limit; only the done line tells.
 	p.send("SAY:You've hit your session limit · resets 3pm (UTC)")
-	p.take("limit", answered, claudeIdle, shows("⎿ You've hit your session limit · resets 3pm (UTC) ✻"))
+	p.take("limit", answered, claudeIdle, shows("(UTC) ✻"))
 	p.send("ASK:What do you want to do?")
 	p.take("question", claudeAsks("Question: What do you want to do?").saying("What do you want to do?"), claudeWaiting, shows("Type something"))
 	p.press("Up")
@@ -281,7 +283,14 @@ func claudeLimit(p *pane) {
 	p.agent.Subscribe()
 	p.openClaude("--settings", `{"autoContinueAtUsageLimit": false}`)
 	reset := "limit · resets " + strings.Replace(p.mock.LimitReset().UTC().Format("3:04pm"), ":00", "", 1) + " (UTC)"
-	p.send("FAIL:limit")
+	// Some versions do not always open the menu at the first limit.
+	for try := range 3 {
+		prompt := fmt.Sprintf("try %d FAIL:limit", try)
+		p.send(prompt)
+		if shows("1. Stop")(p, p.wait(shows(prompt+" ⎿ You've hit"), either(claudeIdle, shows("1. Stop")))) == nil {
+			break
+		}
+	}
 	p.take("menu", waitsOut.saying(reset).picking("Enter"), claudeWaiting, shows("❯ 1. Stop"))
 	p.press("Down")
 	p.take("menu-moved", waitsOut.saying(reset).picking("Up", "Enter"), shows("❯ 2."))

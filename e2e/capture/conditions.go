@@ -29,6 +29,15 @@ func hides(text string) condition {
 	}
 }
 
+func either(first, second condition) condition {
+	return func(p *pane, s shot) error {
+		if first(p, s) == nil {
+			return nil
+		}
+		return second(p, s)
+	}
+}
+
 func cursorAt(column int) condition {
 	return func(_ *pane, s shot) error {
 		if s.Cursor.X != column {

@@ -135,7 +135,7 @@ func geminiViews(p *pane) {
 	p.take("lines", blocked.asking("touch one ⏎ touch two", geminiOnce, geminiRefuse), geminiWaiting, shows("Allow execution"))
 	p.press("Escape")
 	p.sendGemini("BASH:touch" + strings.Repeat(" a-file", 400))
-	p.take("cut", blocked.asking("hidden", nil, geminiRefuse), geminiWaiting, shows("hidden"))
+	p.take("cut", blocked.asking("a-file a-file", geminiOnce, geminiRefuse).partly(), geminiWaiting, shows("hidden"))
 	p.press("Escape")
 
 	p.sendGemini("/model")

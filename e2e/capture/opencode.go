@@ -132,7 +132,7 @@ func openCodeViews(p *pane) {
 	p.press("Escape")
 	p.wait(openCodeIdle, hides("Allow once"))
 	p.send("BASH:echo" + strings.Repeat(" word", 200))
-	p.take("cut", blocked.asking("may be cut", nil, escape), shows("Allow once"))
+	p.take("cut", blocked.asking("echo word word", enter, escape).partly(), shows("Allow once"))
 	p.press("Escape")
 	p.wait(openCodeIdle, hides("Allow once"))
 

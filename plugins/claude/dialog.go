@@ -9,8 +9,10 @@ import (
 )
 
 var (
-	selection   = screen.NewPattern(`^ +❯ +\S|^❯ +\d+\. `)
-	keyHint     = screen.NewPattern(`\b(?:esc|escape|enter|ctrl\+\w) (?:again )?to \w|^Showing detailed`)
+	selection = screen.NewPattern(`^ +❯ +\S|^❯ +\d+\. `)
+	keyHint   = screen.NewPattern(`\b(?:esc|escape|enter|ctrl\+\w) (?:again )?to \w|^Showing detailed`)
+	// ofInput matches the input's glyph inside a border of any kind, and its footer.
+	ofInput     = screen.NewPattern(`^[^\pL\pN]{0,2}[❯!]\x{a0}|^  (?:⏸|⏵⏵) [\w ]+ on\b`)
 	confirmHint = screen.NewPattern(`\bto confirm\b`)
 	// turnHint names keys that only a tool's dialog has.
 	turnHint = screen.NewPattern(`\bto (?:amend|select)\b`)
@@ -68,7 +70,9 @@ func readDialog(lines []types.Line) types.Observation {
 		return types.Observation{State: types.StateUnknown, Rule: "blank"}
 	}
 	evidence := screen.Texts(d.panel...)
-	if !d.isSheet() && !keyHint.Match(d.hints) && !slices.ContainsFunc(d.panel, selection.MatchLine) {
+	asks := d.isSheet() || keyHint.Match(d.hints) || slices.ContainsFunc(d.panel, selection.MatchLine)
+	// An input whose edges were not found has a footer that names keys too.
+	if !asks || slices.ContainsFunc(d.panel, ofInput.MatchLine) {
 		return types.Observation{State: types.StateUnknown, Rule: "no-input-box", Evidence: evidence[max(len(evidence)-3, 0):]}
 	}
 	if request := d.request(); request != nil {

@@ -14,7 +14,7 @@ var (
 	// The overlay on a view that was scrolled up.
 	scrolledUp = screen.NewPattern(`(?:Jump to bottom|new messages?)\b.*↓`)
 	// Notices that can follow a turn's last entry.
-	notice = screen.NewPattern(`^(?:Usage limit reached.* continuing automatically|Unknown command|How is Claude doing)`)
+	notice = screen.NewPattern(`^(?:Usage limit reached.* continu\w+ automatically|Unknown command|How is Claude doing)`)
 
 	// Without colours, an error is known only by how it starts.
 	errorText = screen.NewPattern(`^(?:API Error\b|Invalid API key|Invalid auth|Credit balance|Not logged in|Please run /login|OAuth token|Login expired|` +

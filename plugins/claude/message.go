@@ -71,7 +71,9 @@ func (Plugin) ParseOutput(paneContent string) (types.AgentOutput, error) {
 		// A banner over an empty conversation has no mark either. Its logo moves, and is mostly not indented.
 		cut := e.mark == "" && !banner().MatchString(screen.Flow(e.lines)) &&
 			!slices.ContainsFunc(e.lines, screen.AtMargin)
-		if text := e.body(); text != "" && (cut || e.mark == markReply) {
+		// A reply that starts like an error is drawn as a notice, but has a done line.
+		reply := e.mark == markReply || e.mark == markNotice && end < len(all) && errorText.Match(e.text(0))
+		if text := e.body(); text != "" && (cut || reply) {
 			return types.AgentOutput{Text: text, Cut: cut}, nil
 		}
 	}

@@ -13,7 +13,7 @@ import (
 var (
 	spinner       = screen.NewPattern(`^[·✢✳✶✻✽*] [^·]*…`)
 	retryLine     = screen.NewPattern(`^(.*?) ?· (?:retrying|next try)`)
-	limitCause    = screen.NewPattern(`^429\b|limit reached$`)
+	limitCause    = screen.NewPattern(`^429\b|limit reached$|^Rate limited$`)
 	searchHint    = screen.NewPattern(`^  (?:search prompts|no matching prompt):`)
 	footerFocus   = screen.NewPattern(` · enter to view\b`)
 	sessionList   = screen.NewPattern(`^  (?:.* · )?enter to (?:open|return|create)\b`)

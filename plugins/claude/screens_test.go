@@ -7,3 +7,5 @@ import (
 )
 
 func TestScreens(t *testing.T) { screentest.Run(t, New()) }
+
+func TestRestyledScreensProperty(t *testing.T) { screentest.Restyle(t, New()) }

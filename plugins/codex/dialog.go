@@ -73,7 +73,7 @@ func namesKeys(lines []types.Line) bool { return slices.ContainsFunc(closing(lin
 // the keys follow it, and no later entry. A dim pointer is a sent message's mark.
 func closingMenu(lines []types.Line) (screen.Menu, bool) {
 	menu, found := screen.LastMenu(lines)
-	if !found || menu.Selected < 0 || screen.StyleAt(lines[menu.Choices[menu.Selected].Row], 0).Dim {
+	if !found || len(menu.Choices) < 2 || menu.Selected < 0 || screen.StyleAt(lines[menu.Choices[menu.Selected].Row], 0).Dim {
 		return menu, false
 	}
 	below := lines[menu.End():]

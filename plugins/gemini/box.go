@@ -11,24 +11,42 @@ import (
 // Replies are indented by two columns, so none can imitate what starts before that.
 var (
 	promptRow   = screen.NewPattern(`^ ([>*!]|\(r:\))(?: |$)`)
-	ruleRow     = screen.NewPattern(`^─{8,}\s*$`)
 	placeholder = screen.NewPattern(`^ {2,3}(?:Type your (?:message|shell command)|Press '(?:Esc|i)' for)`)
-	// What only the conversation holds: below it there can be no live input.
-	laterEntry = screen.NewPattern(`^(?:[✦✕ℹ]| ?[╭│╰])`)
+	marked   = screen.NewPattern(`^[✦✕ℹ]`)
 )
+
+// laterEntry reports what only the conversation holds: above it there can be no live input.
+func laterEntry(line types.Line) bool {
+	return marked.MatchLine(line) || screen.AtMargin(line) && screen.IsBorder(line)
+}
+
+// plain returns the screen without a side panel, and without a frame round the input
+// or round a dialog's own. Every other frame is a tool or a dialog.
+func plain(s types.Screen) types.Screen {
+	s = screen.WithoutPanel(s)
+	frame, found := screen.LastFrame(s.Lines)
+	if !found || !frame.Whole {
+		return s
+	}
+	if promptRow.Match(" " + strings.TrimLeft(frame.Inside[0].Text, " ")) {
+		return frame.Open(s, 1)
+	}
+	if frame.Row == 1 && screen.IsBorder(frame.Inside[len(frame.Inside)-1]) {
+		return frame.Open(s, 0)
+	}
+	return s
+}
 
 // modeRows is how far above the prompt its rule can be, in a narrow pane.
 const modeRows = 8
 
 // box is the input with what surrounds it.
 type box struct {
+	screen.Input
 	// conversation is everything above the status row.
 	conversation []types.Line
 	// status holds the row with the spinner, and mode those between rule and input.
 	status, mode []types.Line
-	input        []types.Line
-	mark         string
-	row          int
 	// roomy says that the pane is not full, so nothing has scrolled away.
 	roomy bool
 }
@@ -38,20 +56,20 @@ type box struct {
 func findBox(s types.Screen) (box, bool) {
 	lines := s.Lines
 	row := screen.LastIndex(lines, promptRow.MatchLine)
-	if row < 0 || slices.ContainsFunc(lines[row:], laterEntry.MatchLine) {
+	if row < 0 || slices.ContainsFunc(lines[row:], laterEntry) {
 		return box{}, false
 	}
 	end := row + 1
 	for end < len(lines) && (screen.Blank(lines[end]) || strings.HasPrefix(lines[end].Text, "   ")) {
 		end++
 	}
-	b := box{row: row, input: lines[row:end], mark: promptRow().FindStringSubmatch(lines[row].Text)[1]}
+	b := box{Input: screen.Input{Row: row, Lines: lines[row:end], Mark: strings.ToLower(promptRow().FindStringSubmatch(lines[row].Text)[1])}}
 	b.roomy = len(screen.Texts(lines[max(len(lines)-3, 0):]...)) == 0
 
 	// Without colours a second rule lies right above the input.
 	top := max(row-1, 0)
-	if rule := screen.LastIndex(lines[:top], ruleRow.MatchLine); rule >= 0 && row-rule <= modeRows {
-		if !slices.ContainsFunc(lines[rule:row], laterEntry.MatchLine) && !slices.ContainsFunc(lines[rule:row], promptRow.MatchLine) {
+	if rule := screen.LastIndex(lines[:top], screen.IsRule); rule >= 0 && row-rule <= modeRows {
+		if !slices.ContainsFunc(lines[rule:row], laterEntry) && !slices.ContainsFunc(lines[rule:row], promptRow.MatchLine) {
 			b.mode, top = lines[rule+1:row], rule
 		}
 	}
@@ -68,22 +86,20 @@ func findBox(s types.Screen) (box, bool) {
 
 func (b box) hasCaret(cursor *types.Cursor) bool {
 	if cursor != nil {
-		return cursor.X > 2 && cursor.Y >= b.row && cursor.Y < b.row+len(b.input)
+		return cursor.X > 2 && b.Holds(cursor)
 	}
-	return placeholder.Match(b.firstRow()) || slices.ContainsFunc(b.input, func(line types.Line) bool {
-		return slices.ContainsFunc(line.Spans, func(span types.Span) bool { return span.Reverse })
-	})
+	return placeholder.Match(b.firstRow()) || screen.HasStyle(b.Lines, func(style types.Style) bool { return style.Reverse })
 }
 
-func (b box) firstRow() string { return promptRow().ReplaceAllString(b.input[0].Text, "") }
+func (b box) firstRow() string { return promptRow().ReplaceAllString(b.Lines[0].Text, "") }
 
 // draft returns the unsent text. Blanks alone count: they hide the placeholder.
 func (b box) draft(cursor *types.Cursor) (string, bool) {
-	if placeholder.Match(b.firstRow()) && (cursor == nil || cursor.Y != b.row || cursor.X <= len(b.mark)+3) {
+	if placeholder.Match(b.firstRow()) && (cursor == nil || cursor.Y != b.Row || cursor.X <= len(b.Mark)+3) {
 		return "", false
 	}
 	rows := []string{b.firstRow()}
-	for _, line := range b.input[1:] {
+	for _, line := range b.Lines[1:] {
 		rows = append(rows, strings.TrimSpace(line.Text))
 	}
 	return strings.TrimSpace(strings.Join(rows, "\n")), true

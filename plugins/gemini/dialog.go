@@ -3,137 +3,128 @@ package gemini
 import (
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"crux/pkg/types"
 	"crux/plugins/screen"
 )
 
 var (
-	frameRow    = screen.NewPattern(`^ ?│`)
-	frameTop    = screen.NewPattern(`^ ?╭`)
-	frameBottom = screen.NewPattern(`^ ?╰─+╯`)
-	belowDialog = screen.NewPattern(`^\s*Press Ctrl\+[CDO] `)
-	choiceRow   = screen.NewPattern(`^\s*(?:● )?\s*(\d+)\. +(.+)`)
+	belowDialog = screen.NewPattern(`^\s*(?:Press Ctrl\+[CDO] |$)`)
 	// A tool that runs or has run is framed like a dialog.
 	toolStatus = screen.NewPattern(`^[✓⊶⊷xo-] +\S`)
 	askHeader  = screen.NewPattern(`^(?:\? (?:Shell|Edit|WriteFile)|Action Required|Answer Questions|Ready to start)`)
-	hiddenRows = screen.NewPattern(`^\.\.\. .*hidden`)
-	noModel    = screen.NewPattern(`not found or is invalid|not available|have access to`)
-	limitAside = screen.NewPattern(` /(?:stats|model|auth) .*`)
+	// questionHeader and questionHint are the first and the last words of a model's question.
+	questionHeader = screen.NewPattern(`^Answer Questions ?`)
+	questionHint   = screen.NewPattern(`Esc to cancel$`)
+	// trimmings are the words round what a permission dialog asks for.
+	trimmings = screen.NewPattern(`^(?:Action Required )?(?:\? )?| ?\(press Ctrl\+O[^)]*\)| Apply this change\?$`)
+	isCommand = screen.NewPattern(`^Shell|Allow execution of \[`)
+	// An edit's header has a sample of the change after the file's name.
+	editSample = screen.NewPattern(`^(\? Edit [^:]*):.*`)
+
+	onceChoice   = screen.NewPattern(`^Allow once$`)
+	stopChoice   = screen.NewPattern(`^Stop(?:$| - )`)
+	trustChoice  = screen.NewPattern(`^Trust folder`)
+	signInChoice = screen.NewPattern(`^Sign in with`)
+	noModel      = screen.NewPattern(`not found or is invalid|not available|have access to`)
+	limitAside   = screen.NewPattern(` /(?:stats|model|auth) .*`)
 )
 
 // dialog is a frame that ends the screen.
 type dialog struct {
-	// rows are the lines within the frame, and text those before the choices.
-	rows, text []string
-	choices    []choice
+	// rows are the lines within the frame, trimmed, and text those before the choices.
+	rows, text []types.Line
+	menu       screen.Menu
 	// whole is false if the top has scrolled away.
 	whole bool
 }
 
-type choice struct{ key, label string }
-
 func findDialog(lines []types.Line) (dialog, bool) {
-	bottom := screen.LastIndex(lines, func(line types.Line) bool { return !screen.Blank(line) && !belowDialog.Match(line.Text) })
-	if bottom < 0 || !frameBottom.Match(lines[bottom].Text) {
+	frame, found := screen.LastFrame(lines)
+	if !found || screen.LastIndex(lines, func(line types.Line) bool { return !belowDialog.MatchLine(line) && !screen.IsRule(line) }) != frame.End() {
 		return dialog{}, false
 	}
-	top := screen.LastIndex(lines[:bottom], func(line types.Line) bool { return !frameRow.Match(line.Text) })
-	d := dialog{whole: top >= 0 && frameTop.Match(lines[top].Text)}
-	for _, line := range lines[top+1 : bottom] {
-		if row := strings.TrimSpace(unframe(line.Text)); row != "" {
-			d.rows = append(d.rows, row)
-		}
-	}
+	d := dialog{rows: trimmed(frame.Inside), whole: frame.Whole}
 	d.text = d.rows
-	// The last list is Gemini CLI's own: the text above it can hold another.
-	for i, row := range d.rows {
-		if groups := choiceRow().FindStringSubmatch(row); groups != nil {
-			if groups[1] == "1" || d.choices == nil {
-				d.text, d.choices = d.rows[:i], nil
-			}
-			d.choices = append(d.choices, choice{groups[1], groups[2]})
-		}
+	if d.menu, found = screen.LastMenu(frame.Inside); found {
+		d.text = trimmed(frame.Inside[:d.menu.Row()])
 	}
-	return d, len(d.rows) > 0 && (!d.whole || !toolStatus.Match(d.rows[0]))
+	return d, len(d.rows) > 0 && (!d.whole || !toolStatus.MatchLine(d.rows[0]))
 }
 
-func unframe(row string) string {
-	return strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(row), "│"), "│")
+// trimmed returns the text of the lines that are not blank, without the spaces round it.
+func trimmed(lines []types.Line) []types.Line {
+	var rows []types.Line
+	for _, text := range screen.Texts(lines...) {
+		rows = append(rows, types.Line{Text: strings.TrimSpace(text)})
+	}
+	return rows
 }
 
 // asks reports a dialog that a tool has opened.
-func (d dialog) asks() bool { return d.whole && askHeader.Match(d.rows[0]) }
+func (d dialog) asks() bool { return d.whole && askHeader.MatchLine(d.rows[0]) }
+
+// key returns the key of the first choice that matches, or nil.
+func (d dialog) key(label screen.Pattern) []string {
+	if i := d.menu.Index(label); i >= 0 {
+		return []string{d.menu.Choices[i].Number}
+	}
+	return nil
+}
 
 func (d dialog) read() types.Observation {
-	text, all := flow(d.text), flow(d.rows)
-	seen := observe(types.StateBlocked, "dialog", d.rows[0]+"; answer it in the pane", d.rows...)
-	var first, last choice
-	if len(d.choices) > 0 {
-		first, last = d.choices[0], d.choices[len(d.choices)-1]
-	}
+	text := screen.Flow(d.text)
+	seen := observe(types.StateBlocked, "dialog", d.rows[0].Text+"; answer it in the pane", screen.Texts(d.rows...)...)
+	deny := []string{"Escape"}
 	switch {
-	case d.whole && strings.HasPrefix(text, "Answer Questions"), !d.whole && strings.HasSuffix(all, "Esc to cancel"):
-		seen.Rule, seen.Detail = "question", strings.TrimPrefix(text, "Answer Questions ")
-		if d.choices == nil && len(d.rows) > 1 {
-			seen.Detail = d.rows[1] // the rest is what a person types
+	case d.whole && questionHeader.Match(text), !d.whole && questionHint.Match(screen.Flow(d.rows)):
+		seen.Rule, seen.Detail = "question", questionHeader().ReplaceAllString(text, "")
+		if d.menu.Choices == nil && len(d.rows) > 1 {
+			seen.Detail = d.rows[1].Text // the rest is what a person types
 		}
-		seen.Request = &types.Request{Summary: seen.Detail, Deny: []string{"Escape"}}
-	case first.label == "Allow once" || d.asks():
-		summary, complete := d.summary()
+		// Arrows stand round the tabs of several questions, of which one shows at a time.
+		partial := !d.whole || strings.HasPrefix(seen.Detail, "←") || slices.ContainsFunc(d.text, screen.Elided)
+		seen.Request = &types.Request{Summary: seen.Detail, Partial: partial, Deny: deny}
+	case d.key(onceChoice) != nil || d.asks():
+		summary, elided := d.summary()
 		seen.Rule, seen.Detail = "permission", summary
-		seen.Request = &types.Request{Summary: summary, Deny: []string{"Escape"}}
-		if complete && first.label == "Allow once" {
-			seen.Request.Approve = []string{first.key}
-		}
-	case (last.label == "Stop" || strings.HasPrefix(last.label, "Stop - ")) && !noModel.Match(text):
+		seen.Request = &types.Request{Summary: summary, Partial: elided || !d.whole, Approve: d.key(onceChoice), Deny: deny}
+	case d.key(stopChoice) != nil && !noModel.Match(text):
 		seen.State, seen.Rule, seen.Detail = types.StateRateLimited, "limit-dialog", limitAside().ReplaceAllString(text, "")
-		seen.WaitKeys = []string{last.key}
-	case strings.HasPrefix(first.label, "Trust folder"):
+		seen.WaitKeys = d.key(stopChoice)
+	case d.key(trustChoice) != nil:
 		seen.Rule, seen.Detail = "trust", "Gemini CLI asks whether to trust this folder; 1 accepts"
-	case strings.HasPrefix(text, "Do you trust the following folders"):
-		seen.Rule, seen.Detail = "trust", "Gemini CLI asks whether to trust further folders, such as the one with its instructions; 2 accepts for good"
-	case strings.HasPrefix(first.label, "Sign in with"):
+	case screen.HasPrefix(text, "Do you trust the following folders"):
+		seen.Rule, seen.Detail = "trust", "Gemini CLI asks whether to trust further folders; 2 accepts for good"
+	case d.key(signInChoice) != nil:
 		seen.Rule, seen.Detail = "sign-in", "Gemini CLI asks how to sign in; the number of a choice picks it"
 	}
 	return seen
 }
 
-// summary says what a permission dialog asks for, and whether all of it shows.
-func (d dialog) summary() (summary string, complete bool) {
-	var outer, inner []string
+// summary says what a permission dialog asks for, and whether some of that is left out.
+// A frame of its own holds the command, or a file's content.
+func (d dialog) summary() (summary string, elided bool) {
+	var outer, inner []types.Line
 	width := 0
 	for _, row := range d.text {
 		switch {
-		case strings.HasPrefix(row, "│"):
-			width = utf8.RuneCountInString(row) - len("|  |") - 2 // the text stops short of the padding
-			inner = append(inner, strings.TrimSpace(unframe(row)))
-		case !strings.HasPrefix(row, "╭") && !strings.HasPrefix(row, "╰") && !strings.HasPrefix(row, "(press Ctrl+O"):
+		case screen.Barred(row):
+			width = screen.Cells(row.Text) - len("|  |") - 2 // the text stops short of the padding
+			inner = append(inner, screen.Unframe(row))
+		case !screen.IsBorder(row):
 			outer = append(outer, row)
 		}
 	}
-	summary = strings.TrimPrefix(strings.TrimPrefix(flow(outer), "Action Required "), "? ")
-	if !strings.HasPrefix(summary, "Shell") && !strings.Contains(summary, "Allow execution of [") {
-		return strings.TrimSuffix(summary, " Apply this change?"), d.whole
+	summary = trimmings().ReplaceAllString(screen.Flow(outer), "")
+	if !isCommand.Match(summary) {
+		return summary, slices.ContainsFunc(outer, func(row types.Line) bool {
+			return screen.Elided(types.Line{Text: editSample().ReplaceAllString(row.Text, "$1")})
+		})
 	}
-	return "Shell: " + command(inner, width), d.whole && !slices.ContainsFunc(inner, hiddenRows.Match)
-}
-
-// command joins wrapped rows, and marks where the command itself starts a new line.
-func command(rows []string, width int) string {
-	var lines []string
-	start := 0
-	for i, row := range rows {
-		if i+1 < len(rows) {
-			next, _, _ := strings.Cut(rows[i+1], " ")
-			if utf8.RuneCountInString(row+" "+next) > width {
-				continue
-			}
-		}
-		lines, start = append(lines, screen.Unwrap(rows[start:i+1], width)), i+1
+	rows := make([]string, len(inner))
+	for i, line := range inner {
+		rows[i] = strings.TrimSpace(line.Text)
 	}
-	return strings.Join(lines, " ⏎ ")
+	return "Shell: " + screen.OneLine(rows, width), len(inner) == 0 || slices.ContainsFunc(inner, screen.Elided)
 }
-
-func flow(rows []string) string { return strings.Join(strings.Fields(strings.Join(rows, " ")), " ") }

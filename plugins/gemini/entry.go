@@ -15,7 +15,7 @@ const (
 	markInfo    = "ℹ"
 	markWarning = "⚠"
 	markQuota   = "⚡"
-	markTool    = "╭"
+	markTool    = "╭" // stands for any row of a frame
 	markPrompt  = " >"
 )
 
@@ -41,13 +41,15 @@ type entry struct {
 
 func entries(conversation []types.Line) []entry {
 	var all []entry
-	marks := []string{markReply, markError, markInfo, markWarning, markQuota, markTool, markPrompt}
+	marks := []string{markReply, markError, markInfo, markWarning, markQuota, markPrompt}
 	for _, line := range conversation {
 		i := slices.IndexFunc(marks, func(mark string) bool { return strings.HasPrefix(line.Text, mark) })
 		switch {
 		case i >= 0:
 			all = append(all, entry{marks[i], []types.Line{line}})
-		case !screen.Blank(line) && (len(all) == 0 || !indented(line)):
+		case screen.AtMargin(line) && screen.IsBorder(line):
+			all = append(all, entry{markTool, []types.Line{line}})
+		case screen.AtMargin(line) || len(all) == 0 && !screen.Blank(line):
 			all = append(all, entry{"", []types.Line{line}})
 		case len(all) > 0:
 			all[len(all)-1].lines = append(all[len(all)-1].lines, line)
@@ -56,16 +58,10 @@ func entries(conversation []types.Line) []entry {
 	return all
 }
 
-func indented(line types.Line) bool { return strings.HasPrefix(line.Text, "  ") }
-
 // text returns the entry's first paragraph as one line. Later ones can be hints
 // that the input's surroundings put there.
 func (e entry) text() string {
-	lines := e.lines
-	if end := slices.IndexFunc(lines, screen.Blank); end >= 0 {
-		lines = lines[:end]
-	}
-	return strings.TrimSpace(strings.TrimPrefix(screen.Flow(lines), e.mark))
+	return strings.TrimSpace(strings.TrimPrefix(screen.Flow(screen.FirstParagraph(e.lines)), e.mark))
 }
 
 // failure tells the kinds of error apart by Gemini CLI's wording.
@@ -90,14 +86,17 @@ func lastTurn(all []entry) (types.Ending, entry) {
 			return types.EndAnswered, e
 		case e.mark == markInfo && cancelled.Match(text):
 			return types.EndInterrupted, e
-		case e.mark == markInfo && strings.HasPrefix(text, failureNote):
+		case e.mark == markInfo && screen.HasPrefix(text, failureNote):
 			if i > 0 && (all[i-1].mark == markError || all[i-1].mark == "") {
 				e = all[i-1]
 			}
 			return failure(e.text()), e
-		case e.mark == markError && strings.HasPrefix(text, apiError), e.mark == markQuota && limitText.Match(text):
+		case e.mark == markError && screen.HasPrefix(text, apiError), e.mark == markQuota && limitText.Match(text):
 			return failure(text), e
 		}
 	}
 	return "", entry{}
 }
+
+// flow joins texts into one line, with single spaces.
+func flow(texts []string) string { return strings.Join(strings.Fields(strings.Join(texts, " ")), " ") }

@@ -8,6 +8,7 @@ import (
 	"crux/pkg/types"
 	"crux/plugins"
 	"crux/plugins/internal/kit"
+	"crux/plugins/screen"
 )
 
 // Gemini CLI takes an @ anywhere, even inside a word, for the start of a path.
@@ -32,14 +33,14 @@ func (Plugin) FormatMessage(msg types.Message) string {
 
 // ParseOutput returns the last reply on the screen, as it is wrapped there.
 func (Plugin) ParseOutput(paneContent string) (types.AgentOutput, error) {
-	s := types.ParseScreen(paneContent)
+	s := plain(types.ParseScreen(paneContent))
 	lines := s.Lines
 	if b, found := findBox(s); found {
 		lines = b.conversation
 	}
 	all := entries(lines)
 	for i, e := range slices.Backward(all) {
-		cut := i == 0 && e.mark == "" && indented(e.lines[0])
+		cut := i == 0 && e.mark == "" && !screen.AtMargin(e.lines[0])
 		switch {
 		case e.mark == markPrompt:
 			return types.AgentOutput{}, nil

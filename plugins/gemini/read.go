@@ -25,6 +25,7 @@ const bannerTitle = "crux"
 func (Plugin) Read(s types.Screen) types.Observation { return read(s) }
 
 func read(s types.Screen) types.Observation {
+	s = plain(s)
 	title := strings.TrimSpace(s.Title)
 	b, found := findBox(s)
 	if !found {
@@ -41,7 +42,7 @@ func read(s types.Screen) types.Observation {
 		return d.read()
 	}
 	seen := readBox(b, title)
-	seen.Row = b.row
+	seen.Row = b.Row
 	seen.Input, seen.Draft = b.draft(s.Cursor)
 	return seen
 }
@@ -51,7 +52,7 @@ func observe(state types.State, rule, detail string, evidence ...string) types.O
 }
 
 func readBox(b box, title string) types.Observation {
-	all, prompt := entries(b.conversation), screen.Texts(b.input[0])
+	all, prompt := entries(b.conversation), screen.Texts(b.Lines[0])
 	switch {
 	case strings.HasPrefix(title, "✋"):
 		return observe(types.StateBlocked, "title", "Gemini CLI waits for an answer in its pane", title)
@@ -61,13 +62,13 @@ func readBox(b box, title string) types.Observation {
 		return observe(types.StateBusy, "title", "", title)
 	case queuedEarly(all):
 		return observe(types.StateBusy, "queued", "a prompt waits for Gemini CLI and its MCP servers to start", prompt...)
-	case b.mark == "!":
+	case b.Mark == "!":
 		return observe(types.StateBlocked, "shell-mode", "the input is in shell mode; Esc leaves it", prompt...)
-	case b.mark == "(r:)":
+	case b.Mark == "(r:)":
 		return observe(types.StateBlocked, "history-search", "a search of past prompts is open; Esc closes it", prompt...)
-	case strings.HasPrefix(b.firstRow(), "  Press 'i'"):
+	case screen.HasPrefix(b.firstRow(), "  Press 'i'"):
 		return observe(types.StateBlocked, "vim-mode", "the input is in Vim's normal mode; i leaves it", prompt...)
-	case b.mode != nil && onlyWarning(all) && (!fileCount.Match(screen.Flow(b.mode)) || b.roomy && strings.HasSuffix(title, "("+bannerTitle+")")):
+	case b.mode != nil && onlyWarning(all) && (!fileCount.Match(screen.Flow(b.mode)) || b.roomy && strings.HasSuffix(strings.ToLower(title), "("+bannerTitle+")")):
 		return observe(types.StateStarting, "first-frame", "", prompt...)
 	}
 	ending, last := lastTurn(all)

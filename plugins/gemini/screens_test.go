@@ -10,6 +10,8 @@ import (
 
 func TestScreens(t *testing.T) { screentest.Run(t, New()) }
 
+func TestRestyledScreensProperty(t *testing.T) { screentest.Restyle(t, New()) }
+
 // These frames pass too quickly to be captured.
 func TestStartUpIsNotIdle(t *testing.T) {
 	const queue = "Tips\n\nℹ Initializing... Prompts will be queued.\n\n⚠  WARNING: hooks\n"

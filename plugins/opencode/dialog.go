@@ -11,23 +11,28 @@ import (
 // tallestDialog is the height at which a permission dialog cuts its text, without a sign.
 const tallestDialog = 15
 
+// unseen is the summary of a request of which nothing shows.
+const unseen = "a permission"
+
 var (
 	overlayTitle = screen.NewPattern(`  ([^\s┃](?:\S| \S)*) {2,}(esc(?:/enter)?)(?:  |\s*$)`)
-	choices      = screen.NewPattern(`^Allow\b.*Allow\b.*Rej`)
+	choices      = screen.NewPattern(`^[ ┃]*(Allow)\b.*(Allow)\b.*(Rej)`)
 	option       = screen.NewPattern(`^1\. `)
 	diffRow      = screen.NewPattern(`^\d+(?: |$)`)
 	questionKeys = screen.NewPattern(`\benter\b.*\besc\b`)
+	// questionTabs stand over several questions, of which one shows at a time.
+	questionTabs = screen.NewPattern(`  Confirm$`)
 	subagentFoot = screen.NewPattern(`Parent .*Prev .*Next`)
 )
 
 // readOverlay finds the command palette and its like, which float over an input
 // that still looks ready. Each has a bold title with "esc" at the far end.
 func readOverlay(lines []types.Line) (types.Observation, bool) {
-	if len(lines) > 1 && strings.HasPrefix(lines[0].Text, " Diff ") && strings.HasPrefix(lines[1].Text, "──") {
+	if len(lines) > 1 && screen.HasPrefix(lines[0].Text, " Diff ") && screen.IsRule(lines[1]) {
 		return blocked("diff-view", "the diff viewer is open; Esc closes it", screen.Texts(lines[0])...), true
 	}
 	for _, line := range lines {
-		if !strings.Contains(line.Text, "  esc") {
+		if !screen.Contains(line.Text, "  esc") {
 			continue
 		}
 		at := overlayTitle().FindStringSubmatchIndex(line.Text)
@@ -36,7 +41,7 @@ func readOverlay(lines []types.Line) (types.Observation, bool) {
 		}
 		title, key := screen.StyleAt(line, at[2]), screen.StyleAt(line, at[4])
 		// The text of a reply, a prompt or a draft starts in column 5, and a theme may have no backgrounds.
-		apart := cells(line.Text[:at[2]]) != 5 || title.Background != screen.StyleAt(line, 0).Background
+		apart := screen.Cells(line.Text[:at[2]]) != 5 || title.Background != screen.StyleAt(line, 0).Background
 		drawn := title.Bold && !key.Bold && key.Foreground != title.Foreground
 		if apart && (drawn || !screen.Styled(lines) && at[4]-at[3] > 8 && !strings.ContainsAny(line.Text, "■⬝")) {
 			return blocked("overlay", line.Text[at[2]:at[3]]+" is open; Esc closes it", strings.TrimSpace(line.Text)), true
@@ -55,28 +60,31 @@ func readDialog(l layout) types.Observation {
 		return func(line types.Line) bool { return pattern(inside(line)) }
 	}
 	title, evidence := inside(rows[0]), screen.Texts(rows...)
-	switch buttons := screen.LastIndex(rows, matches(choices.Match)); {
-	case strings.HasPrefix(title, "△ Always allow"):
+	switch buttons := screen.LastIndex(rows, choices.MatchLine); {
+	case screen.HasPrefix(title, "△ Always allow"):
 		return blocked("always", "OpenCode asks whether to always allow this; Esc goes back", evidence...)
-	case strings.HasPrefix(title, "△ Reject permission"):
+	case screen.HasPrefix(title, "△ Reject permission"):
 		// The second step of refusing a subagent.
 		seen := blocked("reject", "OpenCode asks why a subagent was refused; Enter goes on", evidence...)
 		seen.Request = &types.Request{Summary: "Confirm the refusal of a subagent's request", Deny: []string{"Enter"}}
 		return seen
-	case buttons > 1:
+	case buttons > 0:
 		request := permission(rows[1:buttons], rows[buttons], len(l.block) == tallestDialog || l.top == 0)
 		seen := blocked("permission", "Permission required: "+request.Summary, evidence...)
 		seen.Request = &request
 		return seen
-	case strings.HasPrefix(title, "△ Permission"):
-		return blocked("permission", "Permission required; the pane is too small to show for what", evidence...)
+	case screen.HasPrefix(title, "△ Permission"):
+		seen := blocked("permission", "Permission required; the pane is too small to show for what", evidence...)
+		seen.Request = &types.Request{Summary: unseen, Partial: true, Deny: []string{"Escape"}}
+		return seen
 	case questionKeys.Match(unwrap(rows[max(len(rows)-3, 0):])):
 		question := title
-		if first := slices.IndexFunc(rows, matches(option.Match)); first > 0 {
+		first := slices.IndexFunc(rows, matches(option.Match))
+		if first > 0 {
 			question = unwrap(rows[:first])
 		}
 		seen := blocked("question", question, evidence...)
-		seen.Request = &types.Request{Summary: question, Deny: []string{"Escape"}}
+		seen.Request = &types.Request{Summary: question, Partial: first <= 0 || l.top == 0 || questionTabs.Match(title), Deny: []string{"Escape"}}
 		return seen
 	case subagentFoot.Match(unwrap(rows)):
 		return blocked("subagent-view", "a subagent's session is open; Up goes back", evidence...)
@@ -88,23 +96,22 @@ func readDialog(l layout) types.Observation {
 // is an icon and a heading.
 func permission(body []types.Line, buttons types.Line, full bool) types.Request {
 	request := types.Request{Approve: allowOnce(buttons), Deny: []string{"Escape"}}
-	isCommand := inside(body[0]) == "# Shell command"
-	command := strings.TrimPrefix(joinCommand(body[1:], buttons), "$ ")
 	switch {
-	case isCommand && command == "":
-		request.Summary, request.Approve = "a shell command that is out of sight", nil
-	case isCommand && full:
-		// Nobody should approve from afar a command whose end they have not seen.
-		request.Summary, request.Approve = command+" … (may be cut; approve it in the pane)", nil
-	case isCommand:
-		request.Summary = command
+	case len(body) == 0:
+		request.Summary, request.Partial = unseen, true
+	case strings.EqualFold(inside(body[0]), "# Shell command"):
+		request.Summary, request.Partial = strings.TrimPrefix(joinCommand(body[1:], buttons), "$ "), full
+		if len(body) == 1 { // a busy machine draws the command later than its dialog
+			request.Summary, request.Partial = "a shell command", true
+		}
 	default:
 		// A diff or a list may follow. A heading that wraps stays indented under its icon.
 		end := 1
-		for end < len(body) && strings.HasPrefix(body[end].Text[indent(body[end]):], bar+"      ") && !diffRow.Match(inside(body[end])) {
+		for end < len(body) && strings.HasPrefix(body[end].Text[screen.Indent(body[end]):], bar+"      ") && !diffRow.Match(inside(body[end])) {
 			end++
 		}
 		_, request.Summary, _ = strings.Cut(unwrap(body[:end]), " ")
+		request.Partial = full && end == len(body) || screen.Elided(types.Line{Text: request.Summary})
 	}
 	return request
 }
@@ -112,13 +119,13 @@ func permission(body []types.Line, buttons types.Line, full bool) types.Request 
 // joinCommand puts a command on one line, with ⏎ where a row ends although the
 // next word would have fitted.
 func joinCommand(rows []types.Line, buttons types.Line) string {
-	width := cells(inside(buttons)) - 3 // the keys' hints run into the margin
+	width := screen.Cells(inside(buttons)) - 3 // the keys' hints run into the margin
 	for _, row := range rows {
-		width = max(width, cells(inside(row)))
+		width = max(width, screen.Cells(inside(row)))
 	}
 	var command string
 	for i, row := range rows {
-		if word, _, _ := strings.Cut(inside(row), " "); i > 0 && cells(inside(rows[i-1])+" "+word) < width {
+		if word, _, _ := strings.Cut(inside(row), " "); i > 0 && screen.Cells(inside(rows[i-1])+" "+word) < width {
 			command += " ⏎"
 		}
 		command += " " + inside(row)
@@ -128,16 +135,10 @@ func joinCommand(rows []types.Line, buttons types.Line) string {
 
 // allowOnce finds the selected button by its background, and leads from there to the first.
 func allowOnce(buttons types.Line) []string {
-	once := styleOf(buttons, "Allow").Background
-	always := screen.StyleAt(buttons, strings.LastIndex(buttons.Text, "Allow")).Background
-	reject := styleOf(buttons, "Rej").Background
-	switch {
-	case once != always && always == reject:
-		return []string{"Enter"}
-	case once != always && once == reject:
-		return []string{"Left", "Enter"}
-	case once == always && once != reject:
-		return []string{"Left", "Left", "Enter"}
+	at := choices().FindStringSubmatchIndex(buttons.Text)
+	selected := screen.SelectedButton(buttons, at[2], at[4], at[6])
+	if selected < 0 {
+		return nil
 	}
-	return nil
+	return screen.Moves(selected, 0, "Left", "Right", "Enter")
 }

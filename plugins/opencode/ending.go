@@ -32,13 +32,6 @@ func failure(text string) types.Ending {
 	return types.EndFailed
 }
 
-// lastParagraph splits off the last run of lines that are not blank.
-func lastParagraph(lines []types.Line) (before, paragraph []types.Line) {
-	lines = lines[:screen.LastIndex(lines, func(line types.Line) bool { return !screen.Blank(line) })+1]
-	start := screen.LastIndex(lines, screen.Blank) + 1
-	return lines[:start], lines[start:]
-}
-
 func closes(paragraph []types.Line) bool {
 	return len(paragraph) > 0 && !barred(paragraph[0]) && strings.HasPrefix(inside(paragraph[0]), closingMark)
 }
@@ -46,11 +39,11 @@ func closes(paragraph []types.Line) bool {
 // lastTurn returns how the conversation says that its last turn ended, the
 // error if there was one, and the lines that say so.
 func lastTurn(conversation []types.Line) (types.Ending, string, []types.Line) {
-	before, closing := lastParagraph(conversation)
+	before, closing := screen.LastParagraph(conversation)
 	if !closes(closing) {
 		return "", "", nil
 	}
-	before, block := lastParagraph(before)
+	before, block := screen.LastParagraph(before)
 	switch {
 	case isError(before, block, closing[0]):
 		return failure(unwrap(block)), unwrap(block), block
@@ -72,7 +65,7 @@ func isError(before, block []types.Line, closing types.Line) bool {
 			styleOf(row, bar).Foreground != screen.StyleAt(row, 0).Background
 	}
 	// Without colours there are only its words, and that a prompt follows a closed turn.
-	_, previous := lastParagraph(before)
+	_, previous := screen.LastParagraph(before)
 	text := unwrap(block)
 	return len(previous) > 0 && !closes(previous) && !notError.Match(text) &&
 		!duration.Match(inside(closing)) && (errorText.Match(text) || failure(text) != types.EndFailed)

@@ -3,8 +3,6 @@ package opencode
 import (
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"crux/pkg/types"
 	"crux/plugins/screen"
@@ -25,31 +23,29 @@ type layout struct {
 }
 
 func findLayout(lines []types.Line) (layout, bool) {
-	lines = withoutSidebar(withoutToast(lines))
+	lines = withoutSidebar(withoutToast(withHeavyBars(lines)))
 	end := screen.LastIndex(lines, barred)
 	if end < 0 {
 		return layout{}, false
 	}
 	top := end
 	// A list of completions sits right on the input, with a bar on both sides.
-	for top > 0 && barred(lines[top-1]) && indent(lines[top-1]) == indent(lines[end]) && !completion(lines[top-1]) {
+	for top > 0 && barred(lines[top-1]) && screen.Indent(lines[top-1]) == screen.Indent(lines[end]) && !completion(lines[top-1]) {
 		top--
 	}
-	return layout{lines[:top], lines[top : end+1], lines[end+1:], top, indent(lines[end])}, true
+	return layout{lines[:top], lines[top : end+1], lines[end+1:], top, screen.Indent(lines[end])}, true
 }
 
-func indent(line types.Line) int { return len(line.Text) - len(strings.TrimLeft(line.Text, " ")) }
-
-func barred(line types.Line) bool { return strings.HasPrefix(line.Text[indent(line):], bar) }
+func barred(line types.Line) bool { return strings.HasPrefix(line.Text[screen.Indent(line):], bar) }
 
 func completion(line types.Line) bool {
 	text := inside(line)
-	return strings.HasSuffix(text, bar) && !strings.HasPrefix(line.Text[indent(line):], bar+"  ")
+	return strings.HasSuffix(text, bar) && !strings.HasPrefix(line.Text[screen.Indent(line):], bar+"  ")
 }
 
 // inside returns a row's text without its bar and padding.
 func inside(line types.Line) string {
-	return strings.TrimSpace(strings.TrimPrefix(line.Text[indent(line):], bar))
+	return strings.TrimSpace(strings.TrimPrefix(line.Text[screen.Indent(line):], bar))
 }
 
 // unwrap joins a block's rows. OpenCode also breaks lines after punctuation,
@@ -65,6 +61,21 @@ func unwrap(lines []types.Line) string {
 // styleOf returns the style in which a text starts in a line.
 func styleOf(line types.Line, text string) types.Style {
 	return screen.StyleAt(line, max(strings.Index(line.Text, text), 0))
+}
+
+// withHeavyBars takes the lowest bar for OpenCode's own, whatever its weight. Only that
+// weight counts, since a reply's tables and quotes have bars of another.
+func withHeavyBars(lines []types.Line) []types.Line {
+	last := screen.LastIndex(lines, screen.Barred)
+	if last < 0 || barred(lines[last]) {
+		return lines
+	}
+	own := lines[last].Text[screen.Indent(lines[last]):][:len(bar)]
+	lines = slices.Clone(lines)
+	for i := range lines {
+		lines[i].Text = strings.ReplaceAll(lines[i].Text, own, bar)
+	}
+	return lines
 }
 
 // withoutToast erases the notice that shows for a few seconds at the top right, between two bars.
@@ -86,38 +97,8 @@ func withoutSidebar(lines []types.Line) []types.Line {
 	last := screen.LastIndex(lines, func(line types.Line) bool { return !screen.Blank(line) })
 	for _, line := range lines[max(last-1, 0) : last+1] {
 		if at := sidebarFoot().FindStringIndex(line.Text); at != nil {
-			return crop(lines, cells(line.Text[:at[0]]))
+			return screen.Crop(lines, screen.Cells(line.Text[:at[0]]))
 		}
 	}
 	return lines
-}
-
-// crop cuts the text of each line at a column. The spans stay, for looking up styles.
-func crop(lines []types.Line, width int) []types.Line {
-	lines = slices.Clone(lines)
-	for i, line := range lines {
-		column := 0
-		for at, r := range line.Text {
-			if column += cells(string(r)); column > width {
-				lines[i].Text = line.Text[:at]
-				break
-			}
-		}
-	}
-	return lines
-}
-
-// cells is about how wide a text is drawn. The margins beside the sidebar take up a small error.
-func cells(text string) int {
-	width := utf8.RuneCountInString(text)
-	for _, r := range text {
-		switch {
-		case r < 0x300:
-		case unicode.In(r, unicode.Mn, unicode.Cf):
-			width--
-		case unicode.In(r, unicode.Han, unicode.Hangul), r >= 0x3000 && r <= 0x30ff, r >= 0xff01 && r <= 0xff60, r >= 0x1f300 && r <= 0x1faff:
-			width++
-		}
-	}
-	return width
 }

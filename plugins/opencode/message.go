@@ -21,13 +21,13 @@ func (Plugin) FormatMessage(msg types.Message) string {
 
 // ParseOutput returns the last reply on the screen, as it is wrapped there.
 func (Plugin) ParseOutput(paneContent string) (types.AgentOutput, error) {
-	lines := types.ParseScreen(paneContent).Lines
+	lines := screen.WithoutPanel(types.ParseScreen(paneContent)).Lines
 	if l, found := findLayout(lines); found {
 		if _, isInput := l.status(); isInput {
 			lines = l.conversation
 		}
 	}
-	lines, closing := lastParagraph(lines)
+	lines, closing := screen.LastParagraph(lines)
 	if !closes(closing) {
 		return types.AgentOutput{}, errors.New("no reply on OpenCode's screen")
 	}

@@ -1,7 +1,6 @@
 package opencode
 
 import (
-	"slices"
 	"strings"
 
 	"crux/pkg/types"
@@ -13,7 +12,9 @@ var (
 	progress    = screen.NewPattern(`^(?:[■⬝]|\[⋯)`)
 	progressBar = screen.NewPattern(`[■⬝]+|^\[⋯\]?`)
 	// In a narrow pane, any part of a retry's notice can be cut off.
-	retrying    = screen.NewPattern(`\[retr|retrying|attempt|#\d+\]`)
+	retrying = screen.NewPattern(`\[retr|retrying|attempt|#\d+\]`)
+	// lowerEdge starts with the end of the bar.
+	lowerEdge   = screen.NewPattern(`^ *[╹╵]`)
 	placeholder = screen.NewPattern(`^(?:Ask anything|Run a command)…(?: "[^"]*"?)?$`)
 )
 
@@ -21,6 +22,7 @@ var (
 func (Plugin) Read(s types.Screen) types.Observation { return read(s) }
 
 func read(s types.Screen) types.Observation {
+	s = screen.WithoutPanel(s)
 	if seen, found := readOverlay(s.Lines); found {
 		return seen
 	}
@@ -52,9 +54,9 @@ func readTurn(l layout, status []types.Line, cursor *types.Cursor) types.Observa
 		seen.State, seen.Rule = types.StateBusy, "progress"
 	case mode == "":
 		seen.State, seen.Rule = types.StateStarting, "loading"
-	case mode == "Shell":
+	case strings.EqualFold(mode, "Shell"):
 		seen.State, seen.Rule, seen.Detail = types.StateReady, "shell-mode", "the input is in shell mode"
-	case strings.Contains(mode, "No provider selected"):
+	case screen.Contains(mode, "No provider selected"):
 		return blocked("sign-in", "OpenCode has no model to use; type /connect in its pane, then Enter", mode)
 	case cursor != nil && (cursor.Y < l.top || cursor.Y >= l.top+len(l.block)):
 		seen.State, seen.Rule = types.StateUnknown, "unfocused"
@@ -84,14 +86,11 @@ func (l layout) status() ([]types.Line, bool) {
 	if len(l.block) < 3 || len(l.below) == 0 {
 		return nil, false
 	}
-	status := l.below[1:]
-	if end := slices.IndexFunc(status, screen.Blank); end >= 0 {
-		status = status[:end]
-	}
+	status := screen.FirstParagraph(l.below[1:])
 	// A theme with no background draws no lower edge.
 	text := screen.Flow(status)
-	edgeless := screen.Blank(l.below[0]) && (progress.Match(text) || strings.Contains(text, " commands") || strings.Contains(text, "exit shell"))
-	return status, edgeless || strings.HasPrefix(inside(l.below[0]), "╹")
+	edgeless := screen.Blank(l.below[0]) && (progress.Match(text) || screen.Contains(text, " commands") || screen.Contains(text, "exit shell"))
+	return status, edgeless || lowerEdge.MatchLine(l.below[0])
 }
 
 // draft reads the rows between the input's top padding and the line that names the model.

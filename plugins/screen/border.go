@@ -29,7 +29,7 @@ func startsWith(text, set string) bool {
 // IsRule reports a solid line across the screen. A label, such as a session's
 // name, can take up all of it but the end.
 func IsRule(line types.Line) bool {
-	if startsWith(line.Text, solid) {
+	if startsWith(line.Text, solid) || strings.HasPrefix(line.Text, "--------") {
 		return true
 	}
 	if Indent(line) != 1 {

@@ -1,6 +1,7 @@
 package screen
 
 import (
+	"strconv"
 	"strings"
 
 	"crux/pkg/types"
@@ -91,20 +92,29 @@ func (in Input) Typed(column int) []types.Line {
 	return lines
 }
 
-// Ghost reports text that is only a suggestion: all dim, but for a first letter
+// Ghost reports text that is only a suggestion: all dim or grey, but for a first letter
 // that is reversed to stand for the cursor.
 func Ghost(typed []types.Line) bool {
-	dim := false
+	muted := false
 	for _, line := range typed {
 		for i, span := range line.Spans {
 			if strings.TrimSpace(span.Text) == "" || i == 0 && span.Reverse && !span.Dim {
 				continue
 			}
-			if !span.Dim {
+			if !span.Dim && !isGrey(span.Foreground) {
 				return false
 			}
-			dim = true
+			muted = true
 		}
 	}
-	return dim
+	return muted
+}
+
+// isGrey reports a grey that is far from both black and white, which typed text can be.
+func isGrey(color types.Color) bool {
+	if hex, ok := strings.CutPrefix(string(color), "#"); ok {
+		return len(hex) == 6 && hex[:2] == hex[2:4] && hex[:2] == hex[4:] && hex[0] >= '4' && hex[0] <= 'a'
+	}
+	index, err := strconv.Atoi(string(color))
+	return err == nil && (index == 8 || index >= 238 && index <= 249)
 }

@@ -41,7 +41,7 @@ func WithoutPanel(s types.Screen) types.Screen {
 func isDivider(r rune) bool { return isBoxDrawing(r) && strings.ContainsRune(dividers, r) }
 
 // followDivider returns the divider's byte offset in each row that it runs through.
-// It returns none for a bar of a frame or a table, which has a border on its left in every row.
+// It returns none for a bar of a frame or a table, which has another on its left in every row.
 func followDivider(lines []types.Line, column int) []int {
 	var cuts []int
 	alone := false
@@ -51,7 +51,7 @@ func followDivider(lines []types.Line, column int) []int {
 			break
 		}
 		cuts = append(cuts, at)
-		alone = alone || !strings.ContainsFunc(line.Text[:at], isBoxDrawing)
+		alone = alone || !strings.ContainsFunc(line.Text[:at], isDivider)
 	}
 	if !alone {
 		return nil

@@ -71,7 +71,7 @@ func OneLine(rows []string, width int) string {
 	return strings.Join(lines, " ⏎ ")
 }
 
-var elision = NewPattern(`^\s*\[?(?:…|\.\.\. )|…[\s)\]"']*$|/…|…/|^\s*[↑↓] \d+ |\(\+?\d+ (?:more )?lines?\b`)
+var elision = NewPattern(`^\s*\[?(?:…|\.\.\. )|…[\s)\]"']*$|/\.\.\./|/…|…/|^\s*[↑↓] \d+ |\(\+?\d+ (?:more )?lines?\b`)
 
 // Elided reports a row in which an agent says that it has left something out,
 // as in "[… 47 lines]", "↑ 27 more lines" or "/home/…/notes.txt".

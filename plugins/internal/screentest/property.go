@@ -1,0 +1,118 @@
+package screentest
+
+import (
+	"flag"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"crux/pkg/types"
+	"crux/plugins"
+	"crux/plugins/screen"
+)
+
+// The search is seeded and short, unless rapid's flags say otherwise.
+func init() {
+	for name, value := range map[string]string{"seed": "1", "checks": "1000", "nofailfile": "true"} {
+		if err := flag.Set("rapid."+name, value); err != nil {
+			panic(err)
+		}
+	}
+}
+
+// Restyle checks that a saved screen in another look is read as before or not at
+// all: first every screen with each restyling, then drawn screens with several at once.
+func Restyle(t *testing.T, reader plugins.Reader) {
+	fixtures := load(t)
+	single := slices.Concat(letterCases, borderStyles, lostBorders, addedBorders, []restyling{resize(30), resize(-4), addPanel(0, true), addPanel(7, false)})
+	for _, f := range fixtures {
+		s := f.screen()
+		for _, r := range single {
+			if err := checkRestyled(reader, s, r); err != nil {
+				t.Errorf("%s: %v", f.name, err)
+			}
+		}
+	}
+	if t.Failed() {
+		return
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		f := fixtures[rapid.IntRange(0, len(fixtures)-1).Draw(t, "screen")]
+		// The panel comes after the loss of borders, so that it keeps its divider.
+		all := []restyling{
+			resize(rapid.IntRange(-4, 80).Draw(t, "width")),
+			rapid.SampledFrom(slices.Concat(lostBorders, addedBorders)).Draw(t, "lost or added"),
+			addPanel(rapid.IntRange(0, len(panelRows)-1).Draw(t, "panel row"), rapid.Bool().Draw(t, "whole panel")),
+			rapid.SampledFrom(borderStyles).Draw(t, "borders"),
+			rapid.SampledFrom(letterCases).Draw(t, "case"),
+		}
+		chosen := slices.DeleteFunc(all, func(r restyling) bool { return !rapid.Bool().Draw(t, r.name) })
+		if err := checkRestyled(reader, f.screen(), chosen...); err != nil {
+			t.Fatalf("%s: %v", f.name, err)
+		}
+	})
+}
+
+func checkRestyled(reader plugins.Reader, s types.Screen, restylings ...restyling) error {
+	before := reader.Read(s)
+	// No agent has two panels, or draws its own frame round one.
+	s.Lines = screen.WithoutPanel(s).Lines
+	from, to := 0, len(screen.TrimEnd(s.Lines))
+	if before.Row > 0 {
+		from = before.Row
+		to = max(s.Cursor.Y, from+strings.Count(before.Input, "\n")) + 1
+	}
+	lossless := true
+	for _, r := range restylings {
+		s = r.apply(s, from, to)
+		lossless = lossless && r.lossless
+	}
+	after := reader.Read(s)
+	if fault := compare(before, after, lossless); fault != "" {
+		return fmt.Errorf("with %v: %s\n%s by rule %s was %s by rule %s\n%s", restylings, fault, after.State, after.Rule, before.State, before.Rule, s.Text())
+	}
+	return nil
+}
+
+// compare says what is wrong with the reading of a restyled screen, if anything is.
+func compare(before, after types.Observation, lossless bool) string {
+	var was, is types.Request
+	if before.Request != nil {
+		was = *before.Request
+	}
+	if after.Request != nil {
+		is = *after.Request
+	}
+	// Keys may be lost with the structure that they were read from, but never change.
+	kept := func(before, after []string) bool { return slices.Equal(before, after) || after == nil && !lossless }
+	switch {
+	case after.State != before.State && (lossless || after.State != types.StateUnknown):
+		return "the state has changed"
+	case after.Idle && !before.Idle, lossless && after.Idle != before.Idle:
+		return fmt.Sprintf("idle is %v", after.Idle)
+	case after.Idle && before.Draft && !after.Draft, lossless && after.Draft != before.Draft:
+		return fmt.Sprintf("the draft %q is now %q", before.Input, after.Input)
+	case !kept(was.Approve, is.Approve), !kept(was.Deny, is.Deny), !kept(before.WaitKeys, after.WaitKeys):
+		return fmt.Sprintf("the keys of %+v and %q are now those of %+v and %q", was, before.WaitKeys, is, after.WaitKeys)
+	case is.Approve != nil && was.Partial && !is.Partial:
+		return fmt.Sprintf("%+v is no longer partial", is)
+	case lossless && (is.Partial != was.Partial || !strings.EqualFold(words(is.Summary), words(was.Summary))):
+		return fmt.Sprintf("the request %+v is now %+v", was, is)
+	case lossless && after.Ending != before.Ending:
+		return fmt.Sprintf("the ending %q is now %q", before.Ending, after.Ending)
+	}
+	return ""
+}
+
+// words leaves out the border characters that a text quotes.
+func words(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r >= '─' && r <= '╿' {
+			return -1
+		}
+		return r
+	}, text)
+}
