@@ -3,8 +3,10 @@
 package e2e
 
 import (
+	"path/filepath"
 	"testing"
 
+	"crux/e2e/mockapi"
 	"crux/pkg/types"
 )
 
@@ -23,4 +25,14 @@ func holdsAConversationThatIsTooLong(t *testing.T, tm realTeam) {
 	tm.crux("restart", "a", "--fresh")
 	equal(t, tm.crux("wait", next), "anew")
 	equal(t, remembers(tm.request("SAY:anew"), "too-long"), false)
+}
+
+// Gemini CLI sends no request that it expects not to fit, and puts the prompt back.
+func TestGeminiDeclinesAConversationThatIsTooLong(t *testing.T) {
+	tm := newRealTeam(t, "agents: {a: {plugin: gemini}}", geminiCLI)
+	tm.write(filepath.Join(tm.root, ".gemini", "settings.json"), `{"model": {"compressionThreshold": 2}}`)
+	tm.crux("up")
+	tm.ask("a", mockapi.FillsGemini)
+	holdsAConversationThatIsTooLong(t, tm)
+	equal(t, tm.sent("too-long"), 0)
 }

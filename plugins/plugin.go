@@ -76,8 +76,8 @@ type Traits struct {
 	// LateTools is for an agent that shows its prompt before it has loaded crux's
 	// tools, and would run a turn without them. crux then waits for both.
 	LateTools bool
-	// ReturnsPrompts is for an agent that puts a prompt back in its input when a hook of
-	// the user's blocks it. crux then asks TurnSince, whose Outcome must be Forgotten.
+	// ReturnsPrompts is for an agent that puts a prompt back in its input when it or a hook
+	// of the user's refuses it. crux then asks TurnSince whether the turn failed.
 	ReturnsPrompts bool
 	// StartsAlone is for an agent that can hang if another of its kind starts at the
 	// same time. crux launches each once the one before is no longer starting.

@@ -62,10 +62,16 @@ func (s *Server) serveGemini(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
+// FillsGemini makes a conversation that holds it as long as Gemini's context window.
+const FillsGemini = "a text of a million tokens"
+
 // geminiTokens grows with a long conversation, which Gemini CLI compresses only if that saves tokens.
 func geminiTokens(request Request) int {
 	size := 0
 	for _, entry := range request.History {
+		if strings.Contains(entry.Text, FillsGemini) {
+			return 1 << 20
+		}
 		if entry.Role == "assistant" {
 			size += len(entry.Text)
 		}

@@ -3,6 +3,7 @@ package pane
 import (
 	"time"
 
+	"crux/pkg/types"
 	"crux/plugins"
 )
 
@@ -29,7 +30,8 @@ func (m *fullScreenMachine) awaitRefusal() action {
 // verified takes the transcript's word on such a prompt.
 func (m *fullScreenMachine) verified(recorded *plugins.Outcome) {
 	m.verifiedAt = m.now
-	if recorded != nil && recorded.Forgotten {
+	if recorded != nil && recorded.Ending == types.EndFailed {
+		recorded.Forgotten = true // it is back in the input
 		m.conclude(*recorded, m.wall)
 	}
 }

@@ -42,6 +42,8 @@ func (Plugin) Traits() plugins.Traits {
 		// It passes a folded paste on as it is, so the sender line loses nothing.
 		OnePaste:  true,
 		LateTools: true,
+		// It does so with a prompt that would not fit its context.
+		ReturnsPrompts: true,
 		// Just after a paste, Enter starts a new line instead of submitting.
 		Settle: 300 * time.Millisecond,
 		// It empties its input, and shows the turn only once it has read the prompt's files.

@@ -47,10 +47,13 @@ func (r record) isPrompt() bool {
 }
 
 // isRefusal reports the note that stands in the place of a prompt which one of the
-// user's hooks has blocked or stopped. It ends in the hook's reason.
+// user's hooks has blocked or stopped, or that did not fit. It ends in the reason.
 func (r record) isRefusal() bool {
-	return (r.Type == "warning" || r.Type == "info") && strings.HasPrefix(string(r.Content), "Agent execution ")
+	return (r.Type == "warning" || r.Type == "info") && strings.HasPrefix(string(r.Content), "Agent execution ") || r.isOverflow()
 }
+
+// isOverflow reports the note with which Gemini CLI declines to send a request that is too long.
+func (r record) isOverflow() bool { return r.Type == "info" && plugins.TooLong(string(r.Content)) }
 
 // readRecords skips what it cannot parse, as the last line may be half written.
 // The copies of the whole conversation are large, and read only on request.
@@ -94,7 +97,7 @@ func outcomeOf(records []record) (plugins.Outcome, bool) {
 		case r.Type == "info" && cancelled().MatchString(text),
 			slices.ContainsFunc(r.ToolCalls, func(call struct{ Status string }) bool { return call.Status == "cancelled" }):
 			outcome = plugins.Outcome{Ending: types.EndInterrupted}
-		case r.Type == "error" && (strings.HasPrefix(text, apiError) || outcome.Ending == ""):
+		case r.Type == "error" && (strings.HasPrefix(text, apiError) || outcome.Ending == ""), r.isOverflow():
 			// Gemini CLI takes a prompt back if the first request for it fails.
 			outcome = plugins.Outcome{Ending: failure(text), Error: flow([]string{text}), Forgotten: !begun}
 		case r.Type == "gemini" && r.Model != "": // without a model, it is a copy of an older one
