@@ -153,9 +153,15 @@ func (r *Runner) exited(pid int, how, lastLines string, success bool) {
 
 // end leaves none of the agent's processes, and settles its turn.
 func (r *Runner) end(pid int, reason string) error {
-	r.catchUp(false)
+	// A launch that has been ended leaves its spool, which would bring a dropped conversation back.
+	launched := r.Tag != "" || pid != 0
+	if launched {
+		r.catchUp(false)
+	}
 	err := proc.End(proc.Family{Root: pid, Mark: Mark(r.host.Project) + tagPrefix(r.agent.Name)})
-	r.catchUp(true)
+	if launched {
+		r.catchUp(true)
+	}
 	r.machine.died(reason)
 	r.resetMachine()
 	r.life.pid = 0
