@@ -70,8 +70,8 @@ NEWEST_PACKAGES := @anthropic-ai/claude-code @openai/codex @google/gemini-cli op
 NEWEST_TESTS := TestConformance|TestLeadTeam|TestACPBridges
 newest: need-test
 	mkdir -p $(NEWEST)
-	npm install --prefix $(NEWEST) $(NPM_FLAGS) --prefer-online $(NEWEST_PACKAGES:%=%@latest)
-	npm list --prefix $(NEWEST) --depth 0
+	cd $(NEWEST) && npm install --prefix . $(NPM_FLAGS) --prefer-online $(NEWEST_PACKAGES:%=%@latest)
+	cd $(NEWEST) && npm list --depth 0
 	CRUX_TEST_AGENTS=$(notdir $(NEWEST)) go test -tags e2e,agents -count=1 -timeout 30m -parallel 4 -run '$(NEWEST_TESTS)' ./e2e
 
 lint-nicely:
