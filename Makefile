@@ -46,9 +46,9 @@ test:
 tools: need-test
 	$(MAKE) $(LINTERS) $(AGENTS)
 
-# SQLite is translated C, whose memory the race detector cannot follow: it would only be slow there.
+# SQLite is translated C, in which the pointer checks that come with -race take most of the time.
 RACE := CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go
-RACE_FLAGS := -tags e2e,agents -race -gcflags=modernc.org/...=-race=false
+RACE_FLAGS := -tags e2e,agents -race -gcflags=modernc.org/...=-d=checkptr=0
 
 # Whatever fails here fails again later, with its message.
 precompile:
