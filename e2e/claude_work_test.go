@@ -47,6 +47,11 @@ func TestClaudeWorksInTheBackground(t *testing.T) {
 	equal(t, len(tm.messages()), 5) // none of it was taken for a person's turn
 
 	personTypesAsAMessageIsPasted(t, tm)
+
+	tm.crux("down")
+	must(t, os.RemoveAll(filepath.Join(tm.home, ".claude", "projects")))
+	contains(t, tm.crux("up"), "could not be resumed")
+	contains(t, tm.crux("events"), "could not be resumed")
 }
 
 func personTypesAsAMessageIsPasted(t *testing.T, tm realTeam) {

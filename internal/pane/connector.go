@@ -31,6 +31,10 @@ type connectorMachine struct {
 // handleEntry takes in one of the host's entries.
 func (m *connectorMachine) handleEntry(entry host.Entry, at time.Time) {
 	m.Host = entry.Status
+	// A host has tried the conversation that it was given by the end of its first turn.
+	if conversation := entry.Status.Conversation; conversation != "" && !m.finishedTurn {
+		m.noteResume(conversation)
+	}
 	m.Session = cmp.Or(entry.Status.Conversation, m.Session)
 	m.Started = m.Started || m.Host.State == types.StateReady || m.Host.State == types.StateBusy
 	t := m.Turn

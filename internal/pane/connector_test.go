@@ -85,3 +85,21 @@ func TestAnOfferThatNoTurnTookGoesBack(t *testing.T) {
 	h.died("killed")
 	h.ended(t, runner.Died)
 }
+
+func TestAConversationThatAHostCannotResumeIsSaidSo(t *testing.T) {
+	for _, c := range []struct {
+		before commonRecord
+		told   bool
+	}{
+		{commonRecord{Session: "old"}, true},
+		{commonRecord{Session: "new"}, false},
+		{commonRecord{Session: "old", Unused: true}, false},
+		{commonRecord{}, false},
+	} {
+		m := connectorMachine{core: &core{commonRecord: c.before}, connectorRecord: &connectorRecord{}}
+		m.handleEntry(host.Entry{Status: host.Status{State: types.StateReady, Conversation: "new"}}, time.Time{})
+		if told := len(m.outbox) > 0; told != c.told || m.Session != "new" {
+			t.Errorf("%+v: events %+v in conversation %q", c.before, m.outbox, m.Session)
+		}
+	}
+}

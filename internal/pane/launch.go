@@ -23,8 +23,6 @@ import (
 	"crux/plugins"
 )
 
-const notResumed = "its conversation could not be resumed, so it starts a new one and remembers nothing of its earlier messages"
-
 // launch starts the agent, in the place of its old pane if it has one.
 func (r *Runner) launch() error {
 	if r.pane == nil {
@@ -127,11 +125,8 @@ func (r *Runner) prepare(tag string) error {
 	if command.Notice != "" {
 		r.emit(runner.Notice{Cause: types.CauseOther, Text: command.Notice})
 	}
-	resumed := r.Session != "" && command.Session == r.Session
-	if r.Session != "" && !r.Unused && !resumed {
-		r.emit(runner.Notice{Cause: types.CauseOther, Text: notResumed})
-	}
-	r.Unused = r.Unused || !resumed
+	r.noteResume(command.Session)
+	r.Unused = r.Unused || r.Session == "" || command.Session != r.Session
 	r.Session = command.Session
 	r.Spool = 0
 	r.kinds.SubmitKeys = command.SubmitKeys
