@@ -93,6 +93,11 @@ func TestInterruptAndCorrect(t *testing.T) {
 	t.Parallel()
 	for name, interrupt := range map[string]func(*team){
 		"in the pane":  func(tm *team) { tm.keys("a", "C-c") },
+		"attached": func(tm *team) {
+			term := tm.newTerminal(false, cruxBinary, "attach", "a")
+			term.awaitScreen("> hold gate")
+			term.press("C-c")
+		},
 		"by a command": func(tm *team) { tm.crux("interrupt", "a") },
 	} {
 		t.Run(name, func(t *testing.T) {

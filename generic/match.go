@@ -30,7 +30,7 @@ func (p *Plugin) Matches(screen types.Screen) (matches []Match) {
 		{"blocked_pattern", p.blocked}, {"busy_pattern", p.busy}, {"rate_limit_pattern", p.limit},
 		{"unreachable_pattern", p.unreachable}, {"error_pattern", p.failure},
 	}
-	for _, l := range p.linesOf(screen) {
+	for _, l := range unwrap(screen, p.linesOf(screen)) {
 		match := Match{Text: l.text}
 		if input, ok := p.prompt(l.text, !l.cursor); ok {
 			match.Patterns, match.Typed = []string{"ready_pattern"}, input != ""

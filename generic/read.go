@@ -23,6 +23,12 @@ type line struct {
 	// cursor says that the cursor is on the line. Then text runs at least up to
 	// the cursor, since tmux trims the spaces that end a prompt.
 	cursor bool
+	// rowsBelow counts the rows that were joined to the first.
+	rowsBelow int
+	// above is the text of the rowsAbove full rows over a line that reads as an
+	// empty prompt, but may be the end of a draft that starts there.
+	above     string
+	rowsAbove int
 }
 
 // Read applies the patterns to the bottom of a screen.
@@ -43,8 +49,11 @@ func (p *Plugin) Read(screen types.Screen) types.Observation {
 		}
 	}
 	seen := types.Observation{Draft: input != "", Input: input}
-	if found, ok := p.inTail(p.blocked, lines, window, at); ok && (at < 0 || found.row >= lines[window].row) {
-		seen.Request = &types.Request{Summary: strings.TrimSpace(found.text), Approve: p.spec.ApproveKeys, Deny: p.spec.DenyKeys}
+	if found, ok := p.question(screen, lines, at); ok {
+		seen.Request = &types.Request{
+			Summary: strings.TrimSpace(found.text), Partial: startsOutOfSight(screen, found),
+			Approve: p.spec.ApproveKeys, Deny: p.spec.DenyKeys,
+		}
 		return explain(seen, types.StateBlocked, "blocked_pattern", found.text)
 	}
 	if found, ok := p.inTail(p.busy, lines, window, at); ok {
@@ -56,10 +65,14 @@ func (p *Plugin) Read(screen types.Screen) types.Observation {
 	if at < 0 {
 		seen = explain(seen, types.StateUnknown, "no pattern matches", lines[last].text)
 		seen.Detail = "ready_pattern `" + p.spec.ReadyPattern + "` does not match the last line: " + quote(lines[last].text)
+		if lines[last].cursor {
+			seen.Readings = p.readings(lines[last], "", false)
+		}
 		return seen
 	}
 	seen = explain(seen, types.StateReady, "ready_pattern", lines[at].text)
 	seen.Idle, seen.Row, seen.Detail = true, lines[at].row, ""
+	seen.Readings = p.readings(lines[at], input, true)
 	outcome, rule := p.judge(p.lastTurn(lines[:at]))
 	if outcome.Ending != types.EndAnswered {
 		seen.State, seen.Ending, seen.Rule, seen.Detail = types.StateError, outcome.Ending, rule, outcome.Error
@@ -163,14 +176,20 @@ func (p *Plugin) linesOf(screen types.Screen) []line {
 		if screen.Cursor != nil && screen.Cursor.Y == row {
 			current.text, current.cursor = typed(shown, screen.Cursor.X), true
 		}
-		if draft >= 0 && (current.cursor || lines[draft].cursor) && current.text != "" && !p.emptyPrompt(current.text) {
+		if draft >= 0 && (current.cursor || lines[draft].cursor) && current.text != "" {
 			var joined strings.Builder
 			for _, l := range lines[draft:] {
 				joined.WriteString(l.text)
 			}
-			current, lines = line{text: joined.String() + current.text, row: lines[draft].row, cursor: true}, lines[:draft]
+			start := lines[draft].row
+			if p.emptyPrompt(current.text) {
+				current.above, current.rowsAbove = joined.String(), row-start
+			} else {
+				current = line{text: joined.String() + current.text, row: start, rowsBelow: row - start, cursor: true}
+				lines = lines[:draft]
+			}
 		}
-		if screen.Width == 0 || cells.StringWidth(strings.TrimRight(shown.Text, " ")) < screen.Width-1 {
+		if !isFull(screen, row) {
 			draft = -1
 		} else if input, ok := p.prompt(current.text, false); ok && draft < 0 && (!current.cursor || strings.TrimSpace(input) != "") {
 			draft = len(lines)

@@ -128,7 +128,11 @@ var pluginKeys = []key[generic.Spec]{
 	{name: "deny_keys", holds: someWords, set: func(d *decoder, v value, s *generic.Spec) { s.DenyKeys = d.args(v) }},
 	{name: "ready_lines", fallback: "1", holds: aCount(1, math.MaxInt32), set: func(d *decoder, v value, s *generic.Spec) { s.ReadyLines = d.count(v, math.MaxInt32) }},
 	{name: "backoff", fallback: "30s", holds: aDuration, set: func(d *decoder, v value, s *generic.Spec) { s.Backoff = d.duration(v, time.Millisecond) }},
-	{name: "settle", fallback: "25ms", holds: aDuration, set: func(d *decoder, v value, s *generic.Spec) { s.Settle = d.duration(v, 0) }},
+	{name: "settle", holds: aDuration, set: func(d *decoder, v value, s *generic.Spec) {
+		if !v.null() {
+			s.Settle = d.duration(v, 0)
+		}
+	}},
 }
 
 var routeKeys = []key[route]{

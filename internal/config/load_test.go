@@ -100,7 +100,7 @@ func TestEveryKey(t *testing.T) {
 			},
 			"Small.1": {
 				Name: "Small.1", Binary: filepath.Join(root, "bin", "small"),
-				Patterns: generic.Patterns{ReadyPattern: `\$ $`, ReadyLines: 1, Backoff: 30 * time.Second, Settle: 25 * time.Millisecond},
+				Patterns: generic.Patterns{ReadyPattern: `\$ $`, ReadyLines: 1, Backoff: 30 * time.Second},
 			},
 		},
 		Routes:  []Route{{From: "engineer", To: "orchestrator", Match: "done", Template: "{{.Reply}}, {{.Text}}, {{.Agent}}"}},

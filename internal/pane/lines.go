@@ -6,6 +6,12 @@ import (
 	"time"
 
 	"crux/pkg/types"
+	"crux/plugins/screen"
+)
+
+const (
+	openObstacle    = "an unfinished statement is in the input; finish or clear it"
+	tidyingObstacle = "crux is tidying the input"
 )
 
 // quietTurn is how long a turn prints nothing before its last line is shown to
@@ -22,28 +28,46 @@ type lineMachine struct {
 	// lines caches the prompts of the turn linesOf, if it goes line by line.
 	lines   []string
 	linesOf *turn
+	// restInterrupts is the count of Ctrl-Cs at rest.
+	restInterrupts int
+	// draft is the last that was seen at rest, with its prompt, squeezed.
+	draft string
+	// reading is how the last look's line was taken, if as a prompt.
+	reading types.Reading
+	// redrawnAt is when crux last asked for the prompt, and unredrawn the place at which that failed.
+	redrawnAt time.Duration
+	unredrawn mark
 }
 
 // step takes one look.
 func (m *lineMachine) step(obs observation) action {
-	m.observe(obs)
+	m.confirmEdit(obs.stamp)
+	m.observe(m.interpret(obs))
+	obs = m.obs
 	// Shells switch bracketed paste off while a command runs.
 	if obs.bracketed != nil && (obs.seen.Idle || *obs.bracketed) {
 		m.Bracketed = *obs.bracketed
 	}
-	m.watchStart(m.atPrompt())
+	m.watchStart(m.awaitsInput())
+	m.learnPrompt()
 	m.watchDenial()
 	m.watchDialog()
 	m.watchPerson()
+	m.watchTurn()
 	next := m.decide()
 	m.publish()
-	m.schedule(next, false)
+	m.schedule(next, m.isTidying() || m.mayBeBuried())
 	return next
 }
 
 func (m *lineMachine) decide() action {
 	if next := m.answerDialog(m.answerObstacle(), 0); next.verb != wait {
 		return next
+	}
+	if m.isTidying() && (m.Turn == nil || m.Turn.Phase == waiting || m.Turn.Phase == interrupted) {
+		if next, busy := m.tidyInput(); busy {
+			return next
+		}
 	}
 	if m.Turn == nil {
 		return m.clearLeftover(m.input())
@@ -83,17 +107,30 @@ func (m *lineMachine) input() string {
 // watchPerson notices that a person has started a turn: the cursor has left the prompt's row.
 func (m *lineMachine) watchPerson() {
 	seen, at, rest := m.obs.seen, m.obs.at, m.rest
+	row, draft := m.obs.history+seen.Row, squeeze(m.reading.Prompt+seen.Input)
 	switch {
-	case !m.Started || !m.free():
+	case !m.Started || !m.free() || m.isTidying():
 		m.rest = nil
-	case seen.Draft && seen.Idle && (rest == nil || m.obs.history+seen.Row <= rest.Row): // a draft that wraps
+	case seen.Draft && seen.Idle && (rest == nil || row <= rest.Row || draft == m.draft):
+		// The draft wraps, or has moved with its prompt, as at Ctrl-L or a resize.
+		m.draft = draft
+		if prompt := m.reading.Prompt; prompt != "" && (rest == nil || rest.Row != row || rest.Width != at.Width) {
+			m.rest = &mark{Row: row, X: screen.Cells(prompt), Width: at.Width, Text: squeeze(prompt)}
+			m.restInterrupts = m.obs.interrupts
+		}
 	case rest != nil && at.Width == rest.Width && at.Row > rest.Row:
 		m.beginOwn("")
 		m.Turn.Before = *rest
+		m.Turn.Interrupts = new(m.restInterrupts)
+		m.Turn.Submitted = m.draft != "" && squeeze(m.obs.lineAt(rest.Row)) == m.draft
 		m.Leftover = ""
+		m.Doubted = false
 		m.rest = nil
+		m.draft = ""
 	case isEmptyPrompt(seen):
 		m.rest = &at
+		m.restInterrupts = m.obs.interrupts
+		m.draft = ""
 	}
 }
 
@@ -105,8 +142,12 @@ func (m *lineMachine) watchDialog() {
 		return
 	}
 	shown, at, asked := m.shownRequest(), m.obs.at, m.Asked
-	samePlace := at.Row == asked.Row || at.Width != asked.Width && at.Above == asked.Above
+	resized := at.Width != asked.Width
+	samePlace := at.Row == asked.Row && !resized || resized && at.follows(asked)
 	if m.dialogIsOpen() && samePlace && strings.HasPrefix(squeeze(shown.Summary), squeeze(strings.TrimSuffix(m.Dialog.Summary, unreadMark))) {
+		if resized && tail(at.Above+at.Text) == tail(asked.Above+asked.Text) {
+			m.Asked = at // the question wraps elsewhere now
+		}
 		return
 	}
 	m.closeDialog()
@@ -124,10 +165,36 @@ func (m *lineMachine) answerObstacle() string {
 	return m.inputObstacle()
 }
 
+// promptObstacle says what forbids the first line of a message, or "" if nothing does.
+func (m *lineMachine) promptObstacle() string {
+	obstacle := m.screenObstacle(m.atPrompt())
+	switch {
+	case m.inputObstacle() != "" || isDialog(m.obs.seen):
+		return obstacle
+	case m.isTidying():
+		return tidyingObstacle
+	case m.isOpen():
+		return openObstacle
+	}
+	return obstacle
+}
+
 func (m *lineMachine) publish() {
 	t := m.Turn
-	working := m.inTurn() && (!t.Own || m.obs.typedAt(t.Before))
-	next := m.nextStatus(working, redrawTime, m.screenObstacle(m.atPrompt()))
+	personsStatement := m.isOpen() && !m.Abandoned && (t == nil || t.Own || t.Phase == interrupted)
+	working := m.inTurn() && (!t.Own || m.obs.typedAt(t.Before)) && !personsStatement
+	next := m.nextStatus(working, redrawTime, m.promptObstacle())
+	switch {
+	case personsStatement:
+		next.Obstacle = m.promptObstacle()
+		next.Draft = true
+		next.NeedsPerson = true
+	case m.isTidying() && m.inputObstacle() == "" && next.State != types.StateBlocked:
+		next.NeedsPerson = false
+	case t != nil && t.Phase == waiting && t.Line > 0 && next.Draft:
+		next.Obstacle = draftObstacle
+		next.Detail = "the rest of message " + t.ID + " waits: " + draftObstacle
+	}
 	quiet := working && t.Phase == running && m.passed(m.screenSince, quietTurn)
 	if quiet && next.State == types.StateBusy && next.Detail == "" {
 		next.Detail = m.obs.seen.Detail

@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
+	"crux/internal/proc"
 	"crux/internal/runner"
 	"crux/internal/tmux"
 )
@@ -17,6 +19,7 @@ func (m *lineMachine) planLines() {
 		m.Parts = slices.Clone(m.Parked.Parts)
 	}
 	t.Line = len(m.Parts)
+	t.Statement = t.Line
 	t.ByLine = !m.Bracketed || t.Line > 0
 	t.Continue = t.Continue && !t.ByLine
 }
@@ -34,8 +37,9 @@ func (m *lineMachine) prompts() []string {
 }
 
 // currentPrompt returns the one that is going in, or "" if the message has been closed.
+// After the last comes an empty line, if that left a statement open.
 func (m *lineMachine) currentPrompt() string {
-	if m.job == nil {
+	if m.job == nil || m.Turn.Line >= len(m.prompts()) {
 		return ""
 	}
 	return m.prompts()[m.Turn.Line]
@@ -51,13 +55,20 @@ func (m *lineMachine) awaitPrompt() action {
 	if t.Line == 0 {
 		m.planLines()
 	}
-	if obstacle := m.screenObstacle(m.atPrompt()); obstacle != "" {
+	obstacle := m.promptObstacle()
+	if m.continuesStatement() {
+		obstacle = m.screenObstacle(m.atPrompt())
+	}
+	if obstacle != "" {
 		m.yieldTo(obstacle)
 		return action{}
 	}
-	if t.Stop {
+	if t.Stop || m.sawInterrupt() {
 		m.conclude(outcomeInterrupted, m.wall)
 		return action{}
+	}
+	if m.Doubted || m.isBuried() && !m.obs.at.isReprint() {
+		return m.redrawPrompt()
 	}
 	if t.Line == 0 && m.obs.history > tmux.HistoryLimit/2 {
 		return action{verb: clearHistory} // so that the reply has room
@@ -71,7 +82,17 @@ func (m *lineMachine) awaitPrompt() action {
 		// A line editor takes a tab outside a bracketed paste for completion.
 		prompt = strings.ReplaceAll(prompt, "\t", "    ")
 	}
+	t.Unready = m.obs.activity != proc.Reading
+	t.Read = false
+	t.Behind = false
+	t.Prompted = false
 	return m.paste(m.pieces(prompt))
+}
+
+// continuesStatement reports a message whose earlier lines have opened the statement that is open.
+func (m *lineMachine) continuesStatement() bool {
+	t := m.Turn
+	return t != nil && !t.Own && !t.Cancelled && t.Line > t.Statement
 }
 
 // checkLengths refuses a message with a line to come that the terminal would cut.
@@ -95,6 +116,16 @@ func (m *lineMachine) awaitArrival() action {
 	if m.obs.terminal.Unread {
 		m.phaseSince = m.now
 		return action{}
+	}
+	if keys := m.strayKeys(); keys != "" && !t.Touched && !m.facesDialog() {
+		return m.takeBack(keys)
+	}
+	if m.lacksEnd() {
+		// The echo is still coming, or a person has rubbed the end out.
+		if !m.passed(m.screenSince, time.Second) {
+			return action{}
+		}
+		t.Touched = t.Touched || len(m.currentPrompt()) < shortestLostEcho
 	}
 	t.Touched = t.Touched || t.Input != "" && seen.Draft && !m.holdsMessage() || m.addedTo(m.currentPrompt())
 	switch {

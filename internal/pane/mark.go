@@ -43,6 +43,12 @@ func markOf(view tmux.View) mark {
 	return at
 }
 
+// follows reports a place at or soon after another in the same text, however that wraps.
+func (at mark) follows(earlier mark) bool {
+	before := []rune(earlier.Above + earlier.Text)
+	return strings.Contains(at.Above+at.Text, string(before[max(len(before)-40, 0):]))
+}
+
 // isRule reports a row of box-drawing characters about as wide as the pane.
 func isRule(row string, width int) bool {
 	row = strings.TrimSpace(row)
@@ -54,4 +60,33 @@ func isRule(row string, width int) bool {
 func (obs observation) typedAt(prompt mark) bool {
 	row := prompt.Row - obs.history
 	return row < 0 || row >= len(obs.lines) || squeeze(obs.lines[row].Text) != prompt.Text
+}
+
+// linesFrom returns the lines from a row down to the cursor, with wrapped rows joined.
+// whole is false if that row has scrolled off.
+func (obs observation) linesFrom(row int) (lines []string, whole bool) {
+	first, last := row-obs.history, obs.at.Row-obs.history
+	line := ""
+	for y := max(first, 0); y <= last && y < len(obs.lines); y++ {
+		text, wraps := obs.wrapped[y]
+		switch {
+		case y == last:
+			cells := &runewidth.Condition{}
+			lines = append(lines, line+cells.FillRight(cells.Truncate(obs.lines[y].Text, obs.at.X, ""), obs.at.X))
+		case wraps:
+			line += text
+		default:
+			lines = append(lines, line+obs.lines[y].Text)
+			line = ""
+		}
+	}
+	return lines, first >= 0
+}
+
+// lineAt returns the line that starts at a row, or "" if that is not on the screen.
+func (obs observation) lineAt(row int) string {
+	if lines, whole := obs.linesFrom(row); whole && len(lines) > 0 {
+		return lines[0]
+	}
+	return ""
 }

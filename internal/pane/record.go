@@ -75,16 +75,6 @@ type fullScreenRecord struct {
 	Woken bool `json:",omitempty"`
 }
 
-type lineRecord struct {
-	// Bracketed is whether the program had bracketed paste on at its last prompt.
-	Bracketed bool
-	// Asked is where the cursor was when the dialog first showed.
-	Asked mark `json:",omitzero"`
-	// Parts holds the outputs so far of a message that goes line by line. The
-	// journal stores each once.
-	Parts []string `json:"-"`
-}
-
 type connectorRecord struct {
 	// Host is the host's last word on itself, and Turns the number of its latest turn.
 	Host  host.Status `json:",omitzero"`
@@ -162,12 +152,6 @@ type fullScreenTurn struct {
 	Aside string `json:",omitempty"`
 	// Limit is the text of a usage-limit dialog that crux has closed.
 	Limit string
-}
-
-type lineTurn struct {
-	// ByLine gives the program one line per prompt; Line is the current one.
-	ByLine bool
-	Line   int
 }
 
 type phase string

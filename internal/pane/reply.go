@@ -36,13 +36,16 @@ func (r *Runner) collectOutput(m *lineMachine, view tmux.View) error {
 	var typed string
 	switch {
 	case t.Own:
-		typed, text, _ = strings.Cut(text, "\n")
+		typed, text = cutTyped(text, t.Continued)
 	case r.job != nil && hasEcho:
 		text = withoutEcho(text, t.Before.Text, m.currentPrompt())
 	case r.job != nil:
 		text = withoutLateEcho(text, t.Before, t.Echo, m.currentPrompt())
 	}
-	output := tidy(text + "\n" + beforePrompt(view.Screen.Lines[m.obs.seen.Row].Text, t.Before.Text))
+	if t.Behind {
+		text = afterPrompt(text, t.Before.Text)
+	}
+	output := tidy(text + "\n" + beforePrompt(view.Screen.Lines[m.obs.seen.Row].Text, m.closingPrompt()))
 	outcome := r.spec.Plugin.Judge(output)
 	if cut {
 		outcome.Reply = cutNote + outcome.Reply
@@ -177,6 +180,34 @@ func withoutLateEcho(text string, before, enter mark, message string) string {
 		if end[0] > len(shown) && strings.HasSuffix(whole, squeezed[:end[0]]) {
 			return text[end[1]:]
 		}
+	}
+	return text
+}
+
+// cutTyped splits a person's turn into what they typed and what was printed. continued
+// is the prompt of their further lines, if they typed any.
+func cutTyped(text, continued string) (typed, output string) {
+	typed, output, _ = strings.Cut(text, "\n")
+	for continued != "" && output != "" {
+		line, rest, _ := strings.Cut(output, "\n")
+		more, ok := afterPrefix(line, squeeze(continued))
+		if !ok {
+			break
+		}
+		typed += "\n" + strings.TrimPrefix(more, " ")
+		output = rest
+	}
+	return typed, output
+}
+
+// afterPrompt returns what follows the first prompt that starts a line of text, or all of it.
+func afterPrompt(text, prompt string) string {
+	offset := 0
+	for line := range strings.Lines(text) {
+		if rest, ok := afterPrefix(line, prompt); ok && prompt != "" {
+			return strings.TrimPrefix(rest, " ") + text[offset+len(line):]
+		}
+		offset += len(line)
 	}
 	return text
 }

@@ -242,6 +242,9 @@ func (r *Runner) Inspect(ctx context.Context) (runner.Inspection, error) {
 			return
 		}
 		view, err := r.pane.Look()
+		if _, lines := r.machine.(*lineMachine); lines && err == nil {
+			view.Screen.Wraps, err = r.pane.Wraps(view)
+		}
 		if r.changed == nil {
 			r.changed = make(chan struct{})
 		}

@@ -50,6 +50,7 @@ type observation struct {
 	toolsPending bool
 	terminal     proc.Terminal
 	stamp        string
+	lineObservation
 }
 
 // action is the one thing to do before the next look. It may be refused or
@@ -74,6 +75,7 @@ const (
 	collect      verb = "collect"
 	measure      verb = "measure"
 	clearHistory verb = "clear history"
+	replace      verb = "replace"
 )
 
 func isDialog(seen types.Observation) bool { return seen.State == types.StateBlocked }

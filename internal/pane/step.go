@@ -98,19 +98,6 @@ func (r *Runner) stepFullScreen(m *fullScreenMachine, view tmux.View) (again boo
 	return true, nil
 }
 
-func (r *Runner) stepLines(m *lineMachine, view tmux.View) (again bool, err error) {
-	next := m.step(r.observe(view))
-	if next.verb != collect {
-		return r.perform(&m.screenMachine, next, view)
-	}
-	err = r.collectOutput(m, view)
-	m.publish() // whoever hears of the reply must not find the agent still busy
-	if err == nil && r.Turn == nil && len(r.wake) == 0 {
-		return r.stepLines(m, view) // the view still holds, which spares each turn a look
-	}
-	return true, err
-}
-
 // perform journals the record, and then does an action to the pane.
 func (r *Runner) perform(m *screenMachine, next action, view tmux.View) (again bool, err error) {
 	r.spinning = m.spinning()

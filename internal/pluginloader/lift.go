@@ -26,6 +26,8 @@ type Plugin struct {
 	plugins.Connected
 	// Traits has every default filled in.
 	Traits plugins.Traits
+	// OwnSettle says that Traits.Settle is the plugin's own, and no default.
+	OwnSettle bool
 	// Script is set if the agent is reached through the Lua connector of that name.
 	Script string
 }
@@ -50,6 +52,7 @@ func lift(plugin plugins.AgentPlugin) Plugin {
 		Traits:      own[plugins.Describer](plugin).Traits(),
 	}
 	traits := &lifted.Traits
+	lifted.OwnSettle = traits.Settle != 0
 	traits.Settle = cmp.Or(traits.Settle, 25*time.Millisecond)
 	traits.Backoff = cmp.Or(traits.Backoff, 30*time.Second)
 	if traits.InterruptKeys == nil {

@@ -11,6 +11,11 @@ type Terminal struct {
 	Silent bool
 	// Unread reports input that the program has not read yet.
 	Unread bool
+	// Editing reports the mode that line editors such as readline keep only while they
+	// read: keys come one by one, and Ctrl-C is still a signal.
+	Editing bool
+	// Reprints reports that Ctrl-R has the kernel print the line typed so far.
+	Reprints bool
 }
 
 // ReadTerminal inspects a terminal device without reading from it.
@@ -27,7 +32,11 @@ func ReadTerminal(path string) (Terminal, error) {
 	unread, err := unix.IoctlGetInt(fd, countUnread)
 	terminal := Terminal{Unread: unread > 0}
 	if mode.Lflag&unix.ICANON != 0 {
-		terminal.LineLimit, terminal.Silent = canonicalLimit, mode.Lflag&unix.ECHO == 0
+		terminal.LineLimit = canonicalLimit
+		terminal.Silent = mode.Lflag&unix.ECHO == 0
+		terminal.Reprints = !terminal.Silent && mode.Lflag&unix.IEXTEN != 0
+	} else {
+		terminal.Editing = mode.Lflag&unix.ISIG != 0
 	}
 	return terminal, err
 }

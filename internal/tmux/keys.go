@@ -15,7 +15,20 @@ const echoTime = 500 * time.Millisecond
 // countKeys has tmux count, for each pane, the send-keys that it gets.
 var countKeys = []string{"set-hook", "-g", "after-send-keys[90]", "set -pF @crux_keys '#{e|+:#{@crux_keys},1}'"}
 
-// keysFormat gives that count, and then ":PANE=SECOND" for each session that has a
+// countInterrupts has it count those that hold Ctrl-C, however spelt. The binding sends
+// a person's Ctrl-C the same way.
+var (
+	countInterrupts = []string{"set-hook", "-g", "after-send-keys[91]",
+		"set -pF @crux_interrupts '#{e|+:" + interruptsFormat + ",#{?pane_in_mode,0," + sendsCtrlC + "}}'"}
+	bindInterrupt = []string{"bind", "-n", "C-c", "send-keys", "C-c"}
+)
+
+const (
+	interruptsFormat = "#{?@crux_interrupts,#{@crux_interrupts},0}"
+	sendsCtrlC       = `#{||:#{m/ri:(^| )(C-c|\^c|\\003|0x0?3)( |$),#{hook_arguments}},#{m/r:^-H.* 0?3( |$),#{hook_arguments}}}`
+)
+
+// keysFormat gives the count of keys, and then ":PANE=SECOND" for each session that has a
 // person attached: its active pane, and the time of its last key. The team's own
 // session always has one client, which is crux.
 const keysFormat = "0#{@crux_keys}#{S:#{?#{!=:#{session_attached},#{?@crux_team,1,0}},:#{pane_id}=#{session_activity},}}"
@@ -25,6 +38,8 @@ type keyWatch struct {
 	// sent is the count that the pane should have, and last is when it last had more.
 	sent int
 	last time.Time
+	// latest is the time of the last key, an attached person's included.
+	latest time.Time
 }
 
 // unseen takes a reading of keysFormat, and reports whether the pane may have had a
@@ -34,11 +49,15 @@ func (w *keyWatch) unseen(reading, pane string, now time.Time) bool {
 	sent, _ := strconv.Atoi(fields[0])
 	if sent > w.sent {
 		w.last = now
+		w.latest = now
 	}
 	w.sent = sent
 	for _, field := range fields[1:] {
 		active, activity, _ := strings.Cut(field, "=")
 		second, _ := strconv.ParseInt(activity, 10, 64)
+		if active == pane && second > w.latest.Unix() {
+			w.latest = time.Unix(second, 0)
+		}
 		// Until that second is over, a further key would not change the reading.
 		since := now.Sub(time.Unix(second, 0))
 		if active == pane && since.Abs() < time.Second+echoTime {
@@ -46,4 +65,10 @@ func (w *keyWatch) unseen(reading, pane string, now time.Time) bool {
 		}
 	}
 	return now.Sub(w.last) < echoTime
+}
+
+// AllDrawn returns the view for a caller who knows that the program has read every key.
+func (v View) AllDrawn() View {
+	v.keyUnseen = false
+	return v
 }

@@ -24,7 +24,11 @@ type View struct {
 	Bracketed *bool
 	// Quiet is how long, at least, the screen has been so; 0 if that is not known.
 	Quiet time.Duration
-	Dead  bool
+	// Interrupts counts the presses of Ctrl-C in the pane, whoever made them.
+	Interrupts int
+	// LastKey is when someone else last sent the pane a key; for an attached person, to the second.
+	LastKey time.Time
+	Dead    bool
 	// InMode is for copy mode and its like, in which keys go to tmux.
 	InMode   bool
 	InputOff bool
@@ -35,7 +39,7 @@ type View struct {
 
 // viewFormat has a dot before each field that can be empty, as the pid of a dead pane is after tmux 3.7.
 const viewFormat = "#{cursor_x} #{cursor_y} #{pane_width} #{history_size} .#{pane_pid} " +
-	"#{pane_dead} #{?pane_in_mode,1,0} #{pane_input_off} #{session_id} #{window_linked} .#{pane_tty} .#{@crux_stamp} " +
+	"#{pane_dead} #{?pane_in_mode,1,0} #{pane_input_off} #{session_id} #{window_linked} " + interruptsFormat + " .#{pane_tty} .#{@crux_stamp} " +
 	keysFormat + " |#{pane_title}"
 
 // Look reads the pane's screen and condition in one round trip.
@@ -62,6 +66,7 @@ func (p *Pane) Look() (View, error) {
 		return view, fmt.Errorf("tmux described pane %s as %q: %w", p.ID, described, err)
 	}
 	view.keyUnseen = p.keys.unseen(view.keys, p.ID, asked)
+	view.LastKey = p.keys.latest
 	if session != p.link.session && !linked {
 		// A person moved it away, and tmux reports output from our session only.
 		_, err = p.run(command("link-window", "-d", "-s", p.ID, "-t", p.link.session+":"))
@@ -76,7 +81,7 @@ func (v *View) describe(line string) (session string, linked bool, err error) {
 	var cursor types.Cursor
 	var pid string
 	if _, err := fmt.Sscan(facts, &cursor.X, &cursor.Y, &v.Screen.Width, &v.History, &pid,
-		&v.Dead, &v.InMode, &v.InputOff, &session, &linked, &v.TTY, &v.Stamp, &v.keys); err != nil {
+		&v.Dead, &v.InMode, &v.InputOff, &session, &linked, &v.Interrupts, &v.TTY, &v.Stamp, &v.keys); err != nil {
 		return "", false, err
 	}
 	v.Screen.Cursor, v.Screen.Title = &cursor, title

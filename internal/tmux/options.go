@@ -30,6 +30,8 @@ var serverOptions = [][]string{
 	{"set", "-s", "focus-events", "on"},
 	{"set", "-gqw", "allow-passthrough", "on"},
 	countKeys,
+	countInterrupts,
+	bindInterrupt,
 	// Agents tell their state in the pane's title.
 	{"set", "-gqw", "allow-set-title", "on"},
 }

@@ -10,6 +10,18 @@ type Screen struct {
 	Title  string
 	// Width is the pane's width in cells, or 0 when it is not known.
 	Width int
+	// Wraps is nil unless tmux has been asked which rows wrap.
+	Wraps *Wraps
+}
+
+// Wraps says where the terminal has broken a screen's lines for want of room.
+type Wraps struct {
+	// Rows holds the text, with the spaces at its end, of each row that runs on in the next.
+	Rows map[int]string
+	// Above is the start of the first row's line, where that has scrolled off.
+	// Cut says that there may have been more of it.
+	Above string
+	Cut   bool
 }
 
 // Cursor is a place on a screen, in cells from the top left corner.
@@ -71,7 +83,33 @@ type Observation struct {
 	// WaitKeys are the tmux key names that pick the free stop-and-wait choice
 	// when the screen is a usage-limit dialog.
 	WaitKeys []string
+	// Readings are the ways to split a line program's current line, shortest prompt
+	// first. Which is right can depend on the prompts that it has shown before.
+	Readings []Reading
 }
+
+// Reading is one way to split a line into a prompt and what is typed after it.
+type Reading struct {
+	// Row is where the prompt starts.
+	Row           int
+	Prompt, Input string
+	// Matched says that the plugin knows the prompt, which else only looks like one.
+	Matched bool
+	// Continues says whether the prompt asks for more of an open statement.
+	Continues Likelihood
+	// DropKeys are tries, in order, at dropping that statement without running it.
+	DropKeys [][]string
+}
+
+// Likelihood is an answer that may be in doubt.
+type Likelihood int
+
+// The likelihoods.
+const (
+	No Likelihood = iota
+	Maybe
+	Yes
+)
 
 // Request is a dialog in which an agent asks for a permission or an answer.
 type Request struct {

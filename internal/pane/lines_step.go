@@ -1,0 +1,113 @@
+package pane
+
+import (
+	"slices"
+	"time"
+
+	"crux/internal/proc"
+	"crux/internal/tmux"
+	"crux/pkg/types"
+)
+
+// lineObservation is the part of a look that only a line program needs.
+type lineObservation struct {
+	// activity and group are the terminal's foreground's; zero if the system was not asked.
+	activity proc.Activity
+	group    int
+	// ownSettle says that the plugin has set how long a prompt takes to count.
+	ownSettle bool
+	// interrupts counts the presses of Ctrl-C in the pane.
+	interrupts int
+	// wrapped holds the text of each row that runs on in the next.
+	wrapped map[int]string
+}
+
+func (r *Runner) stepLines(m *lineMachine, view tmux.View) (again bool, err error) {
+	obs, err := r.observeLines(view)
+	if err != nil {
+		return false, err
+	}
+	return r.actOnLines(m, view, obs)
+}
+
+func (r *Runner) actOnLines(m *lineMachine, view tmux.View, obs observation) (again bool, err error) {
+	next := m.step(obs)
+	if next.verb == replace {
+		r.emit(droppedByRestart)
+		r.restart("a statement that a message left open", false)
+		return true, nil
+	}
+	if m.Edit.Stamp != "" && obs.activity == proc.Reading {
+		view = view.AllDrawn() // to wait for a pause in their typing would risk their Enter
+	}
+	if next.verb != collect {
+		return r.perform(&m.screenMachine, next, view)
+	}
+	err = r.endLine(m, view)
+	m.publish() // whoever hears of the reply must not find the agent still busy
+	if err == nil && r.Turn == nil && len(r.wake) == 0 {
+		return r.actOnLines(m, view, obs) // the view still holds, which spares each turn a look
+	}
+	return true, err
+}
+
+// endLine collects the output of a turn, or of one line of it.
+func (r *Runner) endLine(m *lineMachine, view tmux.View) error {
+	// The system was asked after the look, and the program may have printed more between.
+	now, err := r.pane.Look()
+	if err != nil {
+		return err
+	}
+	if markOf(now) != m.obs.at {
+		return errScrolled
+	}
+	if m.obs.terminal.Reprints && !m.isOpen() && !m.obs.seen.Draft {
+		// With no line editor, keys typed during the turn are not shown again after the prompt.
+		began := r.Turn.Began
+		if !r.Turn.Own {
+			began = began.Truncate(time.Second)
+		}
+		m.Doubted = !now.LastKey.Before(began)
+	}
+	return r.collectOutput(m, view)
+}
+
+func (r *Runner) observeLines(view tmux.View) (observation, error) {
+	obs := r.observe(view)
+	if isDialog(obs.seen) || r.wrapsMatter(view, obs.seen) {
+		wraps, err := r.pane.Wraps(view)
+		if err != nil {
+			return obs, err
+		}
+		if wraps != nil {
+			view.Screen.Wraps = wraps
+			obs.wrapped = wraps.Rows
+			obs.seen = r.spec.Plugin.Read(view.Screen)
+		}
+	}
+	obs.ownSettle = r.spec.Plugin.OwnSettle
+	obs.interrupts = view.Interrupts
+	if isWorking(obs.seen) || isDialog(obs.seen) {
+		return obs, nil
+	}
+	obs.terminal, _ = proc.ReadTerminal(view.TTY) // without it, the screen alone decides
+	foreground := proc.ReadForeground(view.PID, view.TTY, obs.terminal)
+	obs.activity = foreground.Activity
+	obs.group = foreground.Group
+	return obs, nil
+}
+
+// wrapsMatter reports a screen that is worth a second capture: one with a row that may
+// wrap in a paste, or else just above the cursor and not under an empty prompt.
+func (r *Runner) wrapsMatter(view tmux.View, seen types.Observation) bool {
+	rows := view.Screen.Lines[:min(view.Screen.Cursor.Y, len(view.Screen.Lines))]
+	if r.Turn == nil || r.Turn.Phase != pasted {
+		if isEmptyPrompt(seen) {
+			return false
+		}
+		rows = rows[max(len(rows)-3, 0):]
+	}
+	// A row that wraps amid spaces has lost them.
+	const spaces = 8
+	return slices.ContainsFunc(rows, func(row types.Line) bool { return len(row.Text) >= view.Screen.Width-spaces })
+}

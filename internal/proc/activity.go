@@ -1,0 +1,40 @@
+package proc
+
+// Activity is what the programs in a terminal's foreground are waiting for.
+type Activity string
+
+// The activities, from the least sign of a wait for input to the most.
+const (
+	// Working means that none of them waits for the terminal.
+	Working Activity = "working"
+	// Unknown means that the system does not say.
+	Unknown Activity = "unknown"
+	// Listening means that one waits for the terminal, but also for a timer that is
+	// soon due, a connection or a child.
+	Listening Activity = "listening"
+	// Reading means that one waits for the terminal alone.
+	Reading Activity = "reading"
+)
+
+// Foreground is the process group that a terminal's keys go to.
+type Foreground struct {
+	// Group is 0 if it is not known.
+	Group    int
+	Activity Activity
+}
+
+// ReadForeground inspects the foreground of the terminal at path, which is that of
+// the process pid and is set up as given.
+func ReadForeground(pid int, path string, terminal Terminal) Foreground {
+	foreground := Foreground{Group: foregroundGroup(pid), Activity: Unknown}
+	if foreground.Group > 0 {
+		foreground.Activity = activity(foreground.Group, path, terminal)
+	}
+	if foreground.Activity == Unknown && terminal.Editing {
+		foreground.Activity = Reading
+	}
+	if foreground.Activity == Reading && terminal.Unread {
+		foreground.Activity = Working // it is about to wake
+	}
+	return foreground
+}

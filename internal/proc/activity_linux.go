@@ -1,0 +1,178 @@
+package proc
+
+import (
+	"bytes"
+	"os"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	// soonDue is the longest timer, in milliseconds, that counts as work in hand.
+	// An idle Node keeps one of eight seconds.
+	soonDue = 2000
+	// mostThreads bounds the cost of one inspection.
+	mostThreads = 256
+)
+
+var bySign = []Activity{Working, Unknown, Listening, Reading}
+
+func foregroundGroup(pid int) int {
+	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
+	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+	if len(fields) < 6 {
+		return 0
+	}
+	group, _ := strconv.Atoi(fields[5])
+	return max(group, 0)
+}
+
+// activity goes through the threads of a group's leader and of its descendants.
+func activity(group int, tty string, terminal Terminal) Activity {
+	best := Working
+	note := func(found Activity) {
+		if slices.Index(bySign, found) > slices.Index(bySign, best) {
+			best = found
+		}
+	}
+	inspected := 0
+	for pids := []string{strconv.Itoa(group)}; len(pids) > 0; pids = pids[1:] {
+		tasks, err := os.ReadDir("/proc/" + pids[0] + "/task")
+		if err != nil && inspected == 0 {
+			return Unknown
+		}
+		for _, task := range tasks {
+			t := thread{dir: "/proc/" + pids[0] + "/task/" + task.Name() + "/", tty: tty, editing: terminal.Editing}
+			note(t.activity())
+			inspected++
+			if inspected > mostThreads {
+				note(Unknown)
+				return best
+			}
+			if best == Reading {
+				return best
+			}
+			children, err := os.ReadFile(t.dir + "children")
+			if err != nil {
+				note(Unknown)
+			}
+			pids = append(pids, strings.Fields(string(children))...)
+		}
+	}
+	return best
+}
+
+// thread is a thread's folder in /proc, and the terminal that it may be waiting for.
+type thread struct {
+	dir, tty string
+	editing  bool
+}
+
+func (t thread) activity() Activity {
+	call, err := os.ReadFile(t.dir + "syscall")
+	if err != nil {
+		return t.byWaitChannel()
+	}
+	fields := strings.Fields(string(call))
+	if len(fields) < 7 {
+		return Working // it is in no call
+	}
+	number, _ := strconv.Atoi(fields[0])
+	var args [6]uint64
+	for i := range args {
+		args[i], _ = strconv.ParseUint(fields[i+1], 0, 64)
+	}
+	// Newer processors lack these three calls.
+	old := func(call int) bool { return runtime.GOARCH == "amd64" && number == call }
+	const oldPoll, oldSelect, oldEpollWait = 7, 23, 232
+	first := strconv.FormatUint(args[0], 10)
+	switch {
+	case number == unix.SYS_READ || number == unix.SYS_READV:
+		if t.isTerminal(first) {
+			return Reading
+		}
+	case number == unix.SYS_PSELECT6 || old(oldSelect):
+		return t.polling(args[0], args[4] != 0, args[0] == 1 && t.isTerminal("0"))
+	case number == unix.SYS_PPOLL:
+		return t.polling(args[1], args[2] != 0, false)
+	case old(oldPoll):
+		return t.polling(args[1], int32(args[2]) >= 0, false)
+	case number == unix.SYS_EPOLL_PWAIT || old(oldEpollWait):
+		timeout := int32(args[3])
+		return t.eventLoop(first, timeout >= 0 && timeout <= soonDue)
+	case number == unix.SYS_EPOLL_PWAIT2:
+		return t.eventLoop(first, args[3] != 0)
+	case number == unix.SYS_RESTART_SYSCALL || number == unix.SYS_IO_URING_ENTER:
+		return Unknown
+	}
+	return Working
+}
+
+// polling judges a select or a poll, which keeps its files in the program's own memory.
+func (t thread) polling(files uint64, timed, onlyTerminal bool) Activity {
+	switch {
+	case files == 0:
+		return Working // a way to sleep
+	case !timed && (onlyTerminal || t.editing):
+		return Reading
+	}
+	return Listening
+}
+
+// eventLoop judges a wait on the epoll instance fd.
+func (t thread) eventLoop(fd string, timerDue bool) Activity {
+	info, err := os.ReadFile(t.dir + "fdinfo/" + fd)
+	if err != nil {
+		return Unknown
+	}
+	terminal, busy := false, timerDue
+	for line := range strings.Lines(string(info)) {
+		if fields := strings.Fields(line); len(fields) > 1 && fields[0] == "tfd:" {
+			terminal = terminal || t.isTerminal(fields[1])
+			busy = busy || t.isSocket(fields[1])
+		}
+	}
+	switch {
+	case !terminal:
+		return Working
+	case busy:
+		return Listening
+	}
+	return Reading
+}
+
+// byWaitChannel goes by the kernel function in which a thread sleeps. Where tracing
+// is restricted, as on Ubuntu, that is all that shows.
+func (t thread) byWaitChannel() Activity {
+	channel, _ := os.ReadFile(t.dir + "wchan")
+	in := func(functions ...string) bool {
+		return slices.ContainsFunc(functions, func(name string) bool { return bytes.Contains(channel, []byte(name)) })
+	}
+	switch {
+	case in("nanosleep", "do_wait", "kernel_wait", "pipe_read", "futex", "sigsuspend"):
+		return Working
+	case in("tty_read", "wait_woken"):
+		// A read of a socket sleeps there too.
+		files, err := os.ReadDir(t.dir + "fd")
+		if err == nil && !slices.ContainsFunc(files, func(file os.DirEntry) bool { return t.isSocket(file.Name()) }) {
+			return Reading
+		}
+	}
+	return Unknown
+}
+
+func (t thread) file(fd string) string {
+	target, _ := os.Readlink(t.dir + "fd/" + fd)
+	return target
+}
+
+func (t thread) isTerminal(fd string) bool {
+	file := t.file(fd)
+	return file == t.tty || file == "/dev/tty"
+}
+
+func (t thread) isSocket(fd string) bool { return strings.HasPrefix(t.file(fd), "socket:") }
