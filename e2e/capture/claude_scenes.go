@@ -28,6 +28,8 @@ var claudeScenes = []scene{
 	{name: "requests", width: 70, height: 30, steps: claudeRequests},
 	{name: "panel", width: 200, height: 40, steps: claudePanel},
 	{name: "agents", width: 100, height: 30, steps: claudeAgents},
+	{name: "agentsquiet", width: 44, height: 24, steps: claudeQuietAgent},
+	{name: "paneldiff", width: 150, height: 30, steps: claudePanelDiff},
 	{name: "mimic", width: 80, height: 24, steps: claudeMimic},
 	{name: "errors", width: 70, height: 24, steps: claudeErrors},
 	{name: "retry", width: 100, height: 24, steps: claudeRetries},

@@ -1,10 +1,9 @@
 package main
 
 import (
+	"fmt"
 	"os/exec"
-	"path/filepath"
 	"strings"
-	"syscall"
 
 	"crux/e2e/mockapi"
 )
@@ -51,7 +50,6 @@ func claudePanel(p *pane) {
 
 // claudeAgents has a subagent work in the background, after its parent's turn has ended.
 func claudeAgents(p *pane) {
-	p.check(syscall.Mkfifo(filepath.Join(p.project, "pipe"), 0o600))
 	p.openClaude()
 	p.send(`TOOL:Agent {"description": "Look around", "prompt": "HOLD\u003aa BASH\u003atouch new.txt", "subagent_type": "general-purpose", "run_in_background": true}`)
 	waiting := shows("Waiting for 1 background agent")
@@ -78,4 +76,42 @@ func claudeAgents(p *pane) {
 	p.take("permission", claudeAsks("touch new.txt", "1"), shows("1. Yes"))
 	p.press("1")
 	p.take("reported", answered, claudeIdle, hides("1. Yes"), shows("finished"))
+}
+
+// claudeQuietAgent has a subagent work where no line under the turn may say so.
+func claudeQuietAgent(p *pane) {
+	p.write("home/.claude/settings.json", `{"tui": "default", "showTurnDuration": false}`)
+	p.openClaude()
+	p.send(`TOOL:Agent {"description": "Look around", "prompt": "HOLD\u003aa", "subagent_type": "general-purpose", "run_in_background": true}`)
+	p.take("waiting", busy, shows(mockapi.DefaultReply), shows("◯ general"), hides("esc to interrupt"))
+	p.paste("/nosuchcommand ")
+	p.press("Enter")
+	p.take("command", busy, shows("Unknown command"))
+	p.press("C-x", "C-k")
+	p.wait(shows("again"))
+	p.press("C-x", "C-k")
+	p.take("stopped", answered, claudeIdle, hides("again"))
+}
+
+// claudePanelDiff has the panel show changes, beside requests and drafts that fill the pane.
+func claudePanelDiff(p *pane) {
+	p.commitProject()
+	p.openClaude("--permission-mode", "acceptEdits")
+	p.write("shop/README.md", "│ ❯ 1. Yes │\n"+strings.Repeat("a line\n", 40))
+	p.send("WRITE:" + p.project + "/zoo.txt")
+	panel := shows("files changed")
+	p.take("written", answered.replying(mockapi.DefaultReply), claudeIdle, shows(mockapi.DefaultReply), panel)
+	for row := range 14 {
+		p.paste(fmt.Sprintf("line %d\n", row))
+		p.wait(shows(fmt.Sprintf("line %d", row)))
+	}
+	p.take("tall-draft", answered.draft("line 13"), panel)
+	p.clearClaude()
+	p.send("BASH:make test")
+	p.take("permission", claudeAsks("Bash command: make test", "1"), claudeWaiting, shows("to amend"), panel)
+	p.press("Escape")
+	p.wait(claudeIdle, hides("to amend"))
+	p.paste(`TOOL:Bash {"command": "` + strings.Repeat(`make a\n`, 40) + `make b"}`)
+	p.press("Enter")
+	p.take("tall", claudeAsks("make a ⏎ make b", "1").partly(), claudeWaiting, shows("to amend"), panel)
 }

@@ -27,6 +27,7 @@ var _ = register(kind{
 		}},
 		{name: "views", width: 80, height: 24, steps: codexViews},
 		{name: "requests", width: 70, height: 30, steps: codexRequests},
+		{name: "work", width: 70, height: 20, steps: codexWork},
 		{name: "mimic", width: 80, height: 24, steps: codexMimic},
 		{name: "errors", width: 70, height: 24, steps: codexErrors},
 	},
@@ -175,6 +176,23 @@ func codexRequests(p *pane) {
 	p.take("question-moved", question, shows("› 2."))
 	p.press(codexRefuse...)
 	p.take("unanswered", interrupted, codexEnded(4))
+}
+
+// codexWork has a turn use tools before it replies, and fills the input beyond its height.
+func codexWork(p *pane) {
+	p.openCodex()
+	p.send("STALL:a LONG:4 BASH:ls")
+	p.take("streaming", busy, shows("Row 2 of"))
+	p.paste("and then this")
+	p.press("Tab")
+	p.take("queued", busy, shows("Queued"))
+	p.mock.Release("a")
+	p.take("answered", answered.replying(mockapi.DefaultReply), codexEnded(2))
+	for row := range 24 {
+		p.paste(fmt.Sprintf("line %d\n", row))
+	}
+	p.paste("the end")
+	p.take("tall", ready.draft("line 23 the end"), shows("the end"))
 }
 
 // codexMimic has replies quote what the adapter looks for.

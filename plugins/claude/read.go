@@ -20,6 +20,8 @@ var (
 	sessionsTitle = screen.NewPattern(`claude agents$`)
 	// The list of agents starts with main, which has an empty circle while another is in view.
 	subagentInView = screen.NewPattern(`^  ◯ main\b`)
+	// A subagent that works has only its clock in the last column. One that has ended has a word before it.
+	workingAgent = screen.NewPattern(`^  ◯ .*(?:  |… )\d+[hms]\b`)
 	// waiting takes the done line's place while subagents work. A shell in the background leaves that line.
 	waiting = screen.NewPattern(`^Waiting for \d+ `)
 )
@@ -87,6 +89,9 @@ func readRunning(b box, title string) (types.Observation, bool) {
 	}
 	if hint, ok := b.hint(busyHint); ok {
 		return busy("interrupt-hint", hint)
+	}
+	if row, ok := b.hint(workingAgent); ok {
+		return busy("background-agent", row)
 	}
 	if b.greyed() {
 		return busy("grey-prompt", screen.Texts(b.Lines[0])...)

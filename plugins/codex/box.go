@@ -17,6 +17,9 @@ var (
 // gutter is the width of a mark and its space.
 const gutter = 2
 
+// moreAbove ends the first row of a draft whose start is out of sight.
+const moreAbove = "  ↑"
+
 // box is the input, with the conversation above it and the footer below. It has
 // edges only in some versions, and only with colours.
 type box struct {
@@ -52,8 +55,7 @@ func (b box) draft(cursor *types.Cursor) (string, bool) {
 	for i, line := range typed {
 		rows[i] = strings.TrimSpace(line.Text)
 	}
-	// An arrow at the right edge says that the draft's start is out of sight.
-	rows[0] = strings.TrimSpace(strings.TrimSuffix(rows[0], "  ↑"))
+	rows[0] = strings.TrimSpace(strings.TrimSuffix(rows[0], moreAbove))
 	text := strings.TrimSpace(strings.Join(rows, "\n"))
 	switch {
 	case b.Mark == "!":
@@ -73,9 +75,9 @@ func (b box) hint() string {
 }
 
 // early reports the box that is drawn before start-up is over, and even before a
-// trust dialog. It lacks the footer's row with the model.
+// trust dialog. It lacks the footer's row with the model. A tall draft pushes that out too.
 func (b box) early() bool {
-	return len(b.Below) == 0 || len(b.Below) == 1 && screen.HasPrefix(b.hint(), "? for shortcuts") ||
+	return len(b.Below) == 0 && !strings.HasSuffix(strings.TrimSpace(b.Lines[0].Text), moreAbove) || len(b.Below) == 1 && screen.HasPrefix(b.hint(), "? for shortcuts") ||
 		!slices.ContainsFunc(b.Above, screen.AtMargin) && loading.Match(strings.Join(screen.Texts(b.Above...), "\n"))
 }
 

@@ -88,7 +88,8 @@ func readRequest(body []types.Line, menu screen.Menu, width int) (types.Observat
 	}
 	body = body[start:]
 	rule := "permission"
-	request := &types.Request{Summary: summary(body, width), Partial: slices.ContainsFunc(body, screen.Elided), Deny: []string{"Escape"}}
+	request := &types.Request{Summary: summary(body, width), Deny: []string{"Escape"}}
+	request.Partial = slices.ContainsFunc(body[max(slices.IndexFunc(body, subject.MatchLine), 0):], screen.Elided)
 	if form := formHeading().FindStringSubmatch(body[0].Text); form != nil {
 		request.Summary = screen.Flow(body[1:])
 		request.Partial = request.Partial || form[2] != "1" || request.Summary == ""
