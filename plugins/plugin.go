@@ -44,7 +44,8 @@ type Judge interface {
 type Outcome struct {
 	Ending types.Ending
 	Reply  string
-	// Error is the agent's own wording of the error or the limit.
+	// Error is the agent's own wording of the error or the limit. If a transcript
+	// has none for a failure, crux takes it from the screen.
 	Error string
 	// Wait is how long a limit lasts. If it is zero, crux looks for a time in Error.
 	Wait time.Duration
@@ -145,8 +146,8 @@ type Command struct {
 	// there is no point in waiting for them.
 	NoTools bool
 	// SubmitKeys are the tmux key names that send the input, if the user's settings
-	// have given Enter another job.
-	SubmitKeys []string
+	// have given Enter another job. InterruptKeys likewise replace those in Traits.
+	SubmitKeys, InterruptKeys []string
 }
 
 // Recorded reads an agent's own transcript, for turns that no hook reported.

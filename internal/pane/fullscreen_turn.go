@@ -53,6 +53,9 @@ func (m *fullScreenMachine) stopKeys() []string {
 	if t.Extended && m.traits.BackgroundKeys != nil && (t.Ended != nil || t.Stops == 1) {
 		return m.traits.BackgroundKeys
 	}
+	if m.InterruptKeys != nil {
+		return m.InterruptKeys
+	}
 	return m.traits.InterruptKeys
 }
 
@@ -100,6 +103,12 @@ func (m *fullScreenMachine) collected(recorded *plugins.Outcome, shown string) {
 	t, seen := m.Turn, m.obs.seen
 	outcome := plugins.Outcome{Ending: seen.Ending, Reply: shown}
 	switch {
+	case recorded != nil && recorded.Ending == types.EndFailed && recorded.Error == "":
+		outcome = *recorded
+		outcome.Error = "the agent refused the message, as it does when a prompt hook blocks one; its pane may say why"
+		if seen.Ending == types.EndFailed {
+			outcome.Error = seen.Detail
+		}
 	case recorded != nil:
 		outcome = *recorded
 	case !t.Active && !m.command() && !m.passed(m.phaseSince, m.patienceForTurn()):

@@ -130,6 +130,7 @@ func (r *Runner) prepare(tag string) error {
 	r.Session = command.Session
 	r.Spool = 0
 	r.kinds.SubmitKeys = command.SubmitKeys
+	r.kinds.InterruptKeys = command.InterruptKeys
 	r.kinds.NoTools = command.NoTools
 	env := Environment(r.agent, command)
 	maps.Copy(env, r.spec.Env)

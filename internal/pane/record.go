@@ -56,6 +56,8 @@ type commonRecord struct {
 type screenRecord struct {
 	// SubmitKeys send the input of this launch; nil for Enter.
 	SubmitKeys []string `json:",omitempty"`
+	// InterruptKeys stop a turn of this launch; nil for the plugin's usual ones.
+	InterruptKeys []string `json:",omitempty"`
 	// NoTools says that this launch will not ask for crux's tools.
 	NoTools bool `json:",omitempty"`
 	// Dialogs counts the dialogs of this launch.
