@@ -29,15 +29,32 @@ local function config_dir()
   return builtin.env("CODEX_HOME") or builtin.home() .. "/.codex"
 end
 
---- A provider of the user's own names the variable with its key.
+--- Reads a key from the user's config, or else from the machine's.
+---@param ... string
+---@return any
+local function configured(...)
+  local own = builtin.get(recon.read(config_dir() .. "/config.toml"), ...)
+  if own ~= nil then
+    return own
+  end
+  return builtin.get(recon.read("/etc/codex/config.toml"), ...)
+end
+
+--- Another provider has no use for OpenAI's sign-in unless it says so. It may name a variable with
+--- its key; the other ways (a command, a header, a cloud's own, none at all) cannot be checked.
 ---@return any
 local function signed_in()
-  local config, auth = recon.read(config_dir() .. "/config.toml"), recon.read(config_dir() .. "/auth.json")
-  local provider = builtin.section(config, "model_providers", config.model_provider or "openai")
-  if type(provider.env_key) == "string" then
-    return builtin.env(provider.env_key)
+  local provider = tostring(configured("model_provider") or "openai")
+  local variable = configured("model_providers", provider, "env_key")
+  if type(variable) == "string" then
+    return builtin.env(variable)
   end
-  return auth.tokens or auth.OPENAI_API_KEY or provider.experimental_bearer_token
+  if provider ~= "openai" and not configured("model_providers", provider, "requires_openai_auth") then
+    return true
+  end
+  local auth = recon.read(config_dir() .. "/auth.json")
+  return auth.tokens or auth.OPENAI_API_KEY or configured("model_providers", provider, "experimental_bearer_token")
+    or configured("cli_auth_credentials_store") == "keyring" -- which crux does not open
     or helpers.has_any_env_var({ "CODEX_API_KEY", "OPENAI_API_KEY" })
 end
 

@@ -111,11 +111,78 @@ func TestCodexUsageLimit(t *testing.T) {
 	equal(t, tm.sent("FAIL:limit"), 1)
 }
 
-func TestCodexAllowLetsACommandOutOfTheSandbox(t *testing.T) {
-	tm := startReal(t, codexCLI, "agents: {a: {plugin: codex, allow: [touch]}}")
-	tm.ask("a", "BASH:touch ../allowed")
-	equal(t, tm.exists("../allowed"), true)
-	tm.crux("send", "a", "BASH:touch ../first; mkdir ../second")
-	contains(t, tm.awaitApproval("a").Summary, "mkdir")
-	equal(t, tm.exists("../first"), false)
+// The sandbox keeps the git folder read-only, so the model asks to leave it for each commit.
+func TestCodexAllowCoversEverydayGitInAWorktree(t *testing.T) {
+	tm := newRealTeam(t, "agents: {a: {plugin: codex, worktree: true, allow: [git add, git commit, git status, git log]}}", codexCLI)
+	shell := func(script string) string {
+		return tm.succeeded(tm.start("", "sh", "-c", script, "sh", tm.root)(), script)
+	}
+	shell(`cd "$1" && git init -q && git config user.name Ann && git config user.email ann@example.com && git commit -q --allow-empty -m First`)
+	tm.crux("up")
+	contains(t, tm.ask("a", `WRITE:cart/add.go
+BASH:git add -A && git commit -m "Add to the cart (at last)"
+WRITE:cart/drop.go
+BASH:cd cart && git add *.go 2>&1 | tail -n 5; git status --short | head
+BASH:git commit -q -m "$(printf '%s\n' 'Drop from the cart' '' 'As asked.')"
+BASH:git log --format=%s
+SAY:$RESULTS`), "Drop from the cart\nAdd to the cart (at last)\nFirst")
+
+	// The hook's report is shown, so also what a pane has no room for.
+	long := "git add -A; mkdir ../" + strings.Repeat("deep/", 60)
+	for _, step := range []struct{ script, summary string }{
+		{"BASH:" + long, "Bash: " + long},
+		{fmt.Sprintf(`TOOL:exec_command {"cmd": "git add -A", "workdir": %q}`, tm.root), "Bash: git add -A"},
+		{"WRITE:" + filepath.Join(tm.root, "theirs"), "apply_patch: " + filepath.Join(tm.root, "theirs")},
+	} {
+		id := tm.crux("send", "a", step.script)
+		request := tm.awaitApproval("a")
+		equal(t, request.Summary, step.summary)
+		tm.crux("approve", request.ID)
+		tm.crux("wait", id)
+	}
+	equal(t, tm.exists("theirs"), true)
+	contains(t, tm.crux("events", "--json"), `"tool":"apply_patch"`)
+}
+
+// One user keeps to an older model, has rebound the keys, and has a hook that blocks prompts.
+func TestCodexWithAUsersOwnKeysAndPromptHook(t *testing.T) {
+	tm := newRealTeam(t, "agents: {a: {plugin: codex, model: gpt-5.6-sol}}", codexCLI)
+	path := filepath.Join(tm.home, ".codex", "config.toml")
+	seeded, err := os.ReadFile(path)
+	must(t, err)
+	tm.write(path, string(seeded)+`
+[tui.keymap]
+editor.insert_newline = "enter"
+composer.submit = "ctrl-enter"
+chat.interrupt_turn = []
+approval.decline = "x"
+list.cancel = "f7"
+
+[[hooks.UserPromptSubmit]]
+hooks = [{type = "command", command = "if grep -q password; then echo No secrets in prompts. >&2; exit 2; fi"}]
+`)
+	contains(t, tm.crux("up"), "hooks")
+	tm.eventually("the review", func() bool { return strings.Contains(tm.crux("peek", "a"), "1 hook is new") })
+	tm.keys("a", "2", "Enter")
+
+	blocked, next := tm.crux("send", "a", "my password"), tm.crux("send", "a", "two lines\nSAY:next")
+	equal(t, tm.crux("wait", next), "next")
+	equal(t, tm.message(blocked).Status, types.StatusFailed)
+	contains(t, tm.message(blocked).Error, "No secrets in prompts.")
+	equal(t, tm.sent("password"), 0)
+	equal(t, tm.request("SAY:next").Model, "gpt-5.6-sol")
+
+	tm.running("a", "HOLD:never")
+	tm.request("HOLD:never")
+	equal(t, tm.ask("a", "SAY:now", "--now"), "now")
+
+	denied := tm.crux("send", "a", "BASH:touch ../denied")
+	tm.crux("deny", tm.awaitApproval("a").ID)
+	tm.crux("wait", denied)
+	equal(t, tm.exists("../denied"), false)
+
+	tm.refused(1, "hook", "ask", "codex", "my password")
+	saved, err := os.ReadFile(path)
+	must(t, err)
+	equal(t, strings.Contains(string(saved), "gpt-6-sol") || strings.Contains(string(saved), "f20"), false)
 }

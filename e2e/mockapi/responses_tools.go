@@ -81,12 +81,7 @@ func (o offer) toolFor(c call, escalate bool) (name string, input any) {
 		// Codex takes this command for an edit, and runs no shell.
 		return o.toolFor(call{"BASH", "apply_patch <<'END'\n" + patch + "\nEND"}, escalate)
 	case "BASH":
-		command := object{"cmd": c.argument, "yield_time_ms": 30_000}
-		if escalate {
-			command["sandbox_permissions"] = escalation
-			command["justification"] = "The sandbox refused it."
-		}
-		return "exec_command", command
+		return o.toolFor(call{"TOOL", "exec_command " + encode(object{"cmd": c.argument, "yield_time_ms": 30_000})}, escalate)
 	case "ASK":
 		if o.form("request_user_input") == "" {
 			return "request_user_input_async", object{"questions": []object{{"title": c.argument, "options": []string{"This", "That"}}}}
@@ -95,6 +90,11 @@ func (o offer) toolFor(c call, escalate bool) (name string, input any) {
 		return "request_user_input", object{"questions": []object{{"id": "choice", "header": "Choice", "question": c.argument, "options": options}}}
 	}
 	name, given, _ := strings.Cut(c.argument, " ")
+	if command := (object{}); escalate && json.Unmarshal([]byte(given), &command) == nil {
+		command["sandbox_permissions"] = escalation
+		command["justification"] = "The sandbox refused it."
+		return name, command
+	}
 	return name, json.RawMessage(cmp.Or(given, "{}"))
 }
 

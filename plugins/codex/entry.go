@@ -23,7 +23,9 @@ var (
 	doneLine = screen.NewPattern(`^  Worked for [<\d]`)
 	// foldLine stands for the steps of a turn that used tools. It comes before the reply, and no done line after.
 	foldLine = screen.NewPattern(`^[▸▾] Worked for [<\d]`)
-	banner   = screen.NewPattern(`^ +>_ OpenAI Codex`)
+	// hookRefusal heads the reason of a hook that has blocked a prompt.
+	hookRefusal = screen.NewPattern(`^• Blocked by hook *$`)
+	banner      = screen.NewPattern(`^ +>_ OpenAI Codex`)
 
 	limitWords = screen.NewPattern(`^(?:you.ve hit your|quota exceeded|usage limit|rate limit|your workspace is out of credits|you hit your spend cap)|` +
 		`status:? 429\b|: rate limit (?:reached|exceeded)`)
@@ -65,7 +67,25 @@ func lastEntry(lines []types.Line) entry {
 }
 
 // text is the entry on one line, without its mark.
-func (e entry) text() string { return strings.TrimPrefix(screen.Flow(e.lines), e.mark+" ") }
+func (e entry) text() string {
+	if e.refused() {
+		return strings.Replace(strings.TrimPrefix(screen.Flow(e.body()), e.mark+" "), " └ ", ": ", 1)
+	}
+	return strings.TrimPrefix(screen.Flow(e.lines), e.mark+" ")
+}
+
+// body leaves out what Codex adds under a turn's last entry.
+func (e entry) body() []types.Line {
+	if end := slices.IndexFunc(e.lines, afterReply.MatchLine); end >= 0 {
+		return e.lines[:end]
+	}
+	return e.lines
+}
+
+// refused tells a hook's refusal from a reply in the same words, whose mark is not bold.
+func (e entry) refused() bool {
+	return len(e.lines) > 0 && hookRefusal.MatchLine(e.lines[0]) && screen.StyleAt(e.lines[0], 0).Bold
+}
 
 // done reports the line that Codex puts under an answered turn.
 func (e entry) done() bool {
@@ -94,6 +114,8 @@ func (e entry) ending() types.Ending {
 	switch {
 	case e.mark == markError && screen.HasPrefix(e.text(), "Conversation interrupted"):
 		return types.EndInterrupted
+	case e.refused():
+		return types.EndFailed
 	case e.done():
 		return types.EndAnswered
 	case e.mark == markError:

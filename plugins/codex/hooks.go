@@ -14,9 +14,10 @@ import (
 // hookTimeout is in seconds. It is Codex's default, and part of a hook's hash.
 const hookTimeout = 600
 
-// hookKeys gives each event's name as it is spelt in a hook's id and hash.
+// hookKeys gives the name of each event that crux records, as it is spelt in a hook's id and hash.
 var hookKeys = map[string]string{
-	"SessionStart": "session_start", "UserPromptSubmit": "user_prompt_submit", "Stop": "stop", "PermissionRequest": "permission_request",
+	"SessionStart": "session_start", "UserPromptSubmit": "user_prompt_submit", "Stop": "stop",
+	"PreToolUse": "pre_tool_use", "PostToolUse": "post_tool_use", "PermissionRequest": "permission_request",
 }
 
 // addHook adds a hook to those in the agent's args; Codex itself adds the ones in
@@ -39,17 +40,26 @@ func addHook(hooks table, event, matcher string, argv []string) {
 	section(hooks, "state")[id] = table{"trusted_hash": hash(hashed)}
 }
 
-// hash is Codex's: SHA-256 of compact JSON with sorted keys.
+// hash is Codex's.
 func hash(hook table) string {
+	return fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(sortedJSON(hook))))
+}
+
+// sortedJSON is compact, and escapes no more than it must.
+func sortedJSON(value any) string {
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(hook) // strings and numbers always encode
-	return fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(strings.TrimSpace(text.String()))))
+	_ = encoder.Encode(value) // all values are plain, or come from JSON
+	return strings.TrimSpace(text.String())
 }
 
-// ReadHook understands what Codex passes to a hook. None fires when a turn ends
-// in an error, and SessionStart waits for the first prompt.
+// ReadHook understands what Codex passes to a hook. None fires when a turn ends in an
+// error, or a patch or an MCP tool fails, and SessionStart waits for the first prompt.
 func (Plugin) ReadHook(payload []byte) (plugins.Signal, bool) {
-	return kit.ReadHook(payload, nil)
+	signal, ok := kit.ReadHook(payload, nil)
+	if signal.Tool.Name != "" {
+		signal.Tool.Subject = toolSubject(payload)
+	}
+	return signal, ok
 }

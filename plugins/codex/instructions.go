@@ -4,7 +4,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"crux/pkg/types"
@@ -13,12 +12,10 @@ import (
 const instructionsKey = "developer_instructions"
 
 // instructions joins the user's own developer instructions to crux's, which would replace them.
-func instructions(cfg types.AgentConfig, given table, getenv func(string) string) string {
-	own, set := given[instructionsKey].(string)
-	for _, file := range slices.Backward(configFiles(cfg, getenv)) {
-		if !set && cfg.Instructions != "" {
-			own, set = readConfig(file)[instructionsKey].(string)
-		}
+func instructions(cfg types.AgentConfig, given table, config layers) string {
+	own, _ := given[instructionsKey].(string)
+	if cfg.Instructions != "" {
+		own, _ = config.get(instructionsKey).(string)
 	}
 	return strings.TrimSpace(own + "\n\n" + cfg.Instructions)
 }

@@ -36,13 +36,13 @@ func (Plugin) Launch(cfg types.AgentConfig, context plugins.LaunchContext) (plug
 	given, args := cutSettings(cfg.Args, instructionsKey, "hooks")
 	command := plugins.Command{Path: binary, Unset: slices.Clone(inherited)}
 	var flags []string
-	// Codex exits if asked to resume a conversation that has had no turn.
-	if _, found := findTranscript(context.Session, context.Getenv); found && !kit.HasFlag(args, "resume", "fork") {
+	if canResume(context.Session, context.Getenv) && !kit.HasFlag(args, "resume", "fork") {
 		flags, command.Session = []string{"resume", context.Session}, context.Session
 	}
 	flags = slices.Concat(flags, tier, commonFlags(cfg), toolFlags(context))
 
-	text := instructions(cfg, given, context.Getenv)
+	config := readLayers(cfg, context.Getenv)
+	text := instructions(cfg, given, config)
 	if text != "" || given[instructionsKey] != nil {
 		flags = append(flags, setting(instructionsKey, text)...)
 	}
@@ -51,8 +51,13 @@ func (Plugin) Launch(cfg types.AgentConfig, context plugins.LaunchContext) (plug
 		return plugins.Command{}, fmt.Errorf("write Codex's launch files: %w", err)
 	}
 
+	var submitFlags, interruptFlags []string
+	command.SubmitKeys, submitFlags = submitAction.keys(config)
+	command.InterruptKeys, interruptFlags = interruptAction.keys(config)
+	flags = slices.Concat(flags, submitFlags, interruptFlags, migrationFlags(cfg, config, context))
+
 	hooks := section(given, "hooks")
-	for _, event := range []string{"SessionStart", "UserPromptSubmit", "Stop"} {
+	for event := range hookKeys {
 		addHook(hooks, event, "", context.Hook)
 	}
 	addHook(hooks, "SessionStart", "", context.Recall)

@@ -110,14 +110,18 @@ func TestOnlyOurHooksAreTrusted(t *testing.T) {
 		trusted = append(trusted, strings.TrimPrefix(id, "/<session-flags>/config.toml:"))
 	}
 	slices.Sort(trusted)
-	want := []string{"session_start:0:0", "session_start:1:0", "stop:1:0", "user_prompt_submit:0:0"}
+	want := []string{
+		"permission_request:0:0", "post_tool_use:0:0", "pre_tool_use:0:0",
+		"session_start:0:0", "session_start:1:0", "stop:1:0", "user_prompt_submit:0:0",
+	}
 	if !slices.Equal(trusted, want) || len(hooks["Stop"].([]any)) != 2 {
 		t.Errorf("hooks: %v", hooks)
 	}
 }
 
 func TestResume(t *testing.T) {
-	dir, getenv := home(t, map[string]string{transcript + session + ".jsonl": "{}"})
+	empty := strings.Replace(session, "f8", "01", 1)
+	dir, getenv := home(t, map[string]string{transcript + session + ".jsonl": line(0, "session_meta", ""), transcript + empty + ".jsonl": ""})
 	for i, step := range []struct {
 		session, instructions        string
 		hooks, resumes, told, notice bool
@@ -128,6 +132,7 @@ func TestResume(t *testing.T) {
 		{session: session, instructions: "old", hooks: true, resumes: true, told: true},
 		{session: session, instructions: "new", resumes: true, notice: true},
 		{session: "*", instructions: "new"},
+		{session: empty, instructions: "new"},
 	} {
 		context := plugins.LaunchContext{Dir: dir, Getenv: getenv, Session: step.session}
 		if step.hooks {
@@ -135,10 +140,42 @@ func TestResume(t *testing.T) {
 		}
 		command := launch(t, types.AgentConfig{Instructions: step.instructions}, context)
 		line := strings.Join(command.Args, " ")
-		if strings.HasPrefix(line, "resume "+session) != step.resumes || (command.Session == session) != step.resumes ||
+		if strings.HasPrefix(line, "resume "+session) != step.resumes || (command.Session == step.session) != step.resumes ||
 			strings.Contains(line, "codex-instructions.md") != step.told || (command.Notice != "") != step.notice {
 			t.Errorf("step %d: %+v", i, command)
 		}
+	}
+}
+
+func TestKeysFollowTheUsersKeymap(t *testing.T) {
+	for keymap, want := range map[string]struct{ submit, interrupt, added string }{
+		``:                                      {},
+		`composer.submit = ["ctrl-s", "enter"]`: {},
+		`global.submit = "ctrl-f"`:              {submit: "C-f"},
+		`global.submit = "f5"` + "\ncomposer.submit = 'tab'": {submit: "Tab"},
+		`composer.submit = "ctrl-x ctrl-s"`:                  {submit: "C-x C-s"},
+		`composer.submit = ["home", "Ctrl-Enter"]`:           {submit: "Escape [13;5u"},
+		`composer.submit = "ctrl-j"`:                         {submit: "Escape [106;5u"},
+		`composer.submit = "home"`:                           {submit: "Escape [57382;1u", added: "tui.keymap.composer.submit=['home', 'f19']"},
+		`chat.interrupt_turn = "f6"`:                         {interrupt: "F6"},
+		`chat.interrupt_turn = []`:                           {interrupt: "Escape [57383;1u", added: "tui.keymap.chat.interrupt_turn=['f20']"},
+	} {
+		_, getenv := home(t, map[string]string{".codex/config.toml": "[tui.keymap]\n" + keymap})
+		command := launch(t, types.AgentConfig{}, plugins.LaunchContext{Getenv: getenv})
+		added := slices.DeleteFunc(command.Args, func(arg string) bool { return !strings.Contains(arg, "keymap") })
+		if strings.Join(command.SubmitKeys, " ") != want.submit || strings.Join(command.InterruptKeys, " ") != want.interrupt || strings.Join(added, " ") != want.added {
+			t.Errorf("%s: submits with %q, interrupts with %q, and adds %q", keymap, command.SubmitKeys, command.InterruptKeys, added)
+		}
+	}
+}
+
+func TestAnOfferThatCodexFetchedCountsAsSeen(t *testing.T) {
+	_, getenv := home(t, map[string]string{
+		".codex/models_cache.json": `{"models": [{"slug": "gpt-6-sol", "upgrade": null}, {"slug": "gpt-5.6-sol", "upgrade": {"model": "gpt-6-sol"}}]}`,
+	})
+	command := launch(t, types.AgentConfig{Model: "gpt-5.6-sol"}, plugins.LaunchContext{Getenv: getenv})
+	if want := "notice.model_migrations={'gpt-5.6-sol' = 'gpt-6-sol'}"; !slices.Contains(command.Args, want) {
+		t.Errorf("no %s in %q", want, command.Args)
 	}
 }
 

@@ -2,7 +2,6 @@ package codex
 
 import (
 	"errors"
-	"slices"
 	"strings"
 
 	"crux/pkg/types"
@@ -49,11 +48,8 @@ func (Plugin) ParseOutput(paneContent string) (types.AgentOutput, error) {
 	if last.mark != markReply && (last.mark != "" || !last.done()) {
 		return types.AgentOutput{}, errors.New("no reply on Codex's screen")
 	}
-	if end := slices.IndexFunc(last.lines, afterReply.MatchLine); end >= 0 {
-		last.lines = last.lines[:end]
-	}
 	var rows []string
-	for _, line := range last.lines {
+	for _, line := range last.body() {
 		row := strings.TrimPrefix(line.Text, "  ")
 		if screen.AtMargin(line) {
 			row = strings.TrimPrefix(row, markReply+" ")

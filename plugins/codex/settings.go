@@ -79,6 +79,33 @@ func readConfig(path string) table {
 	return config
 }
 
+// layers are the settings that Codex will have, the strongest first.
+type layers []table
+
+func readLayers(cfg types.AgentConfig, getenv func(string) string) layers {
+	given, _ := cutSettings(cfg.Args, instructionsKey, "tui", "model", "model_catalog_json")
+	config := layers{given}
+	for _, file := range slices.Backward(configFiles(cfg, getenv)) {
+		config = append(config, readConfig(file))
+	}
+	return config
+}
+
+// get returns the value of a dotted key, or nil.
+func (l layers) get(key string) any {
+	for _, layer := range l {
+		var value any = layer
+		for name := range strings.SplitSeq(key, ".") {
+			inner, _ := value.(table)
+			value = inner[name]
+		}
+		if value != nil {
+			return value
+		}
+	}
+	return nil
+}
+
 // configFiles lists the files that Codex reads, the weakest first.
 func configFiles(cfg types.AgentConfig, getenv func(string) string) []string {
 	user := filepath.Join(codexHome(getenv), "config.toml")

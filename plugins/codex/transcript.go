@@ -48,6 +48,19 @@ func findTranscript(session string, getenv func(string) string) (string, bool) {
 	return paths[len(paths)-1], true
 }
 
+// canResume reports a transcript that opens as one should. Codex exits if asked to resume
+// any other conversation, as one that has had no turn, or that a full disk left empty.
+func canResume(session string, getenv func(string) string) bool {
+	path, found := findTranscript(session, getenv)
+	if !found {
+		return false
+	}
+	for first := range records(path) {
+		return first.Type == "session_meta"
+	}
+	return false
+}
+
 // CurrentSession completes the id in the pane's title. Until its first turn, a
 // conversation has a lock but no transcript.
 func (Plugin) CurrentSession(probe plugins.Probe) (string, bool) {
@@ -78,7 +91,10 @@ type record struct {
 		Session     string `json:"session_id"`
 		Thread      string `json:"thread_id"`
 		Reply       string `json:"last_agent_message"`
-		Error       *struct {
+		Attribution struct {
+			Trigger string `json:"turn_trigger"`
+		} `json:"turn_attribution"`
+		Error *struct {
 			Message string
 			Kind    any `json:"codex_error_info"`
 		}
@@ -118,7 +134,8 @@ func (Plugin) TurnSince(session string, since time.Time, getenv func(string) str
 	}
 	since = since.Truncate(time.Millisecond) // as exact as the timestamps
 	var outcome plugins.Outcome
-	var begun bool
+	// unasked says that a prompt began the turn, and the model has not yet answered a request.
+	var begun, unasked bool
 	for r := range records(path) {
 		if r.Type != "event_msg" || r.Timestamp.Before(since) {
 			continue
@@ -126,8 +143,16 @@ func (Plugin) TurnSince(session string, since time.Time, getenv func(string) str
 		switch r.Payload.Type {
 		case "task_started":
 			outcome, begun = plugins.Outcome{}, true
+			unasked = r.Payload.Attribution.Trigger == "user"
+		case "token_count":
+			unasked = false
 		case "turn_aborted", "task_complete":
-			if outcome = r.outcome(); begun {
+			outcome = r.outcome()
+			if unasked && outcome.Ending == types.EndAnswered && outcome.Reply == "" {
+				// A hook blocked the prompt. Its reason is on the screen alone.
+				outcome = plugins.Outcome{Ending: types.EndFailed}
+			}
+			if begun {
 				return outcome, true
 			}
 		}

@@ -96,19 +96,20 @@ func TestCurrentSession(t *testing.T) {
 	}
 }
 
-func TestReadHook(t *testing.T) {
-	for fields, want := range map[string]plugins.Signal{
-		`"SessionStart"`:                     {Kind: plugins.SessionStarted, Session: "s"},
-		`"UserPromptSubmit", "prompt": "hi"`: {Kind: plugins.TurnStarted, Session: "s", Prompt: "hi"},
-		`"Stop", "last_assistant_message": "ho", "stop_hook_active": true`: {
-			Kind: plugins.TurnEnded, Session: "s", Continued: true, Outcome: plugins.Outcome{Ending: types.EndAnswered, Reply: "ho"},
-		},
-		`"UserPromptSubmit", "agent_id": "child"`: {},
-		`"PreToolUse"`: {},
-		`broken`:       {},
+func TestABlockedPromptIsNoAnswer(t *testing.T) {
+	const prompted = `, "turn_attribution": {"turn_trigger": "user"}`
+	for _, test := range []struct {
+		name, trigger, between string
+		want                   types.Ending
+	}{
+		{"blocked", prompted, "", types.EndFailed},
+		{"an empty answer", prompted, line(3, "event_msg", `"type": "token_count"`), types.EndAnswered},
+		{"a shell command", "", "", types.EndAnswered},
 	} {
-		if got, ok := New().ReadHook([]byte(`{"session_id": "s", "hook_event_name": ` + fields + "}")); got != want || ok != (want.Kind != "") {
-			t.Errorf("%s: got %+v, %v", fields, got, ok)
+		_, getenv := home(t, map[string]string{transcript + session + ".jsonl": line(3, "event_msg", `"type": "task_started"`+test.trigger) +
+			test.between + line(4, "event_msg", `"type": "task_complete", "last_agent_message": null`)})
+		if got, _ := New().TurnSince(session, time.Time{}, getenv); got.Ending != test.want {
+			t.Errorf("%s: got %+v", test.name, got)
 		}
 	}
 }

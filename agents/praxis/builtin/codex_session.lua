@@ -104,6 +104,8 @@ function codex.read(turn, event)
     show_end(turn, item)
   elseif event.type == "error" and tostring(event.message):find("^Reconnecting") then
     praxis.stream("warning", event.message)
+  elseif event.type == "turn.completed" and not turn.message and builtin.get(event, "usage", "input_tokens") == 0 then
+    turn.failure = "the message never reached the model: a UserPromptSubmit hook of yours blocked it"
   elseif event.type == "turn.completed" then
     turn.reply = turn.message or ""
   elseif event.type == "turn.failed" then

@@ -1,0 +1,81 @@
+package codex
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"time"
+
+	"crux/internal/files"
+	"crux/pkg/types"
+	"crux/plugins"
+	"crux/plugins/internal/kit"
+)
+
+const catalogTimeout = 10 * time.Second
+
+// migrationFlags keep Codex from opening with the offer of a newer model. It skips
+// an offer that is on record as seen, and the record must name the model offered.
+func migrationFlags(cfg types.AgentConfig, config layers, launch plugins.LaunchContext) []string {
+	if cfg.Model == "" && !kit.HasFlag(cfg.Args, "--model", "-m") && config.get("model") == nil {
+		return nil // Codex picks a current one
+	}
+	fetched, _ := files.ReadSettings(filepath.Join(codexHome(launch.Getenv), "models_cache.json"))
+	ownPath, _ := config.get("model_catalog_json").(string)
+	own, _ := files.ReadSettings(ownPath)
+
+	seen := table{}
+	for _, data := range [][]byte{bundledCatalog(cfg, launch), fetched, own} {
+		var catalog struct {
+			Models []struct {
+				Slug    string
+				Upgrade struct{ Model string }
+			}
+		}
+		_ = json.Unmarshal(data, &catalog) // any of them may be missing
+		for _, model := range catalog.Models {
+			if model.Upgrade.Model != "" {
+				seen[model.Slug] = model.Upgrade.Model
+			}
+		}
+	}
+	if len(seen) == 0 {
+		return nil
+	}
+	return setting("notice.model_migrations", seen)
+}
+
+// bundledCatalog asks the installed Codex for the models that it ships with, since
+// each release has others. It needs no network, and gets a home of its own to write in.
+func bundledCatalog(cfg types.AgentConfig, launch plugins.LaunchContext) []byte {
+	program, found := lookPath(launch.Getenv("PATH"))
+	if !found || launch.Dir == "" {
+		return nil
+	}
+	home, err := os.MkdirTemp(launch.Dir, "codex-home-")
+	if err != nil {
+		return nil
+	}
+	defer os.RemoveAll(home)
+
+	ctx, cancel := context.WithTimeout(context.Background(), catalogTimeout)
+	defer cancel()
+	command := exec.CommandContext(ctx, program, "debug", "models", "--bundled")
+	command.Dir = cfg.Workdir // a version manager picks the release by the folder
+	command.Env = append(os.Environ(), "PATH="+launch.Getenv("PATH"), "HOME="+launch.Getenv("HOME"), "CODEX_HOME="+home)
+	command.WaitDelay = time.Second
+	catalog, _ := command.Output() // without it, the offer shows as a dialog
+	return catalog
+}
+
+// lookPath finds Codex on the agent's PATH, which need not be this process's.
+func lookPath(path string) (string, bool) {
+	for _, dir := range filepath.SplitList(path) {
+		if program, err := exec.LookPath(filepath.Join(dir, binary)); err == nil && filepath.IsAbs(program) {
+			return program, true
+		}
+	}
+	return "", false
+}
