@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"fmt"
 	"path/filepath"
 	"testing"
 
@@ -26,6 +27,22 @@ func TestACPBridges(t *testing.T) {
 			equal(t, remembers(tm.request("SAY:third"), "swordfish"), true)
 			equal(t, remembers(tm.request("SAY:third"), "WRITE:"), true)
 			equal(t, tm.exists("written"), false)
+
+			// In a team it has crux's tools, and asks before it goes beyond its tier.
+			tm.configure(fmt.Sprintf("agents: {a: {plugin: acp, command: [%q], allow: [git init]}, mate: {plugin: fake}}", program))
+			tm.crux("up")
+			contains(t, tm.ask("a", "CRUX:team\nBASH:git init allowed 2>&1 | tail -n 1\nSAY:$RESULTS"), "mate")
+			equal(t, tm.exists("allowed"), true)
+			// The bridge's sandbox leaves the temporary folder writable, but for the project's .git.
+			tm.succeeded(tm.start("", "git", "init", "-q", tm.root)(), "git init")
+			const risky = "touch .git/made"
+			id := tm.crux("send", "a", "BASH:"+risky)
+			request := tm.awaitApproval("a")
+			contains(t, request.Summary, risky)
+			equal(t, tm.exists(".git/made"), false)
+			tm.crux("approve", request.ID)
+			tm.crux("wait", id)
+			equal(t, tm.exists(".git/made"), true)
 		})
 	}
 }

@@ -63,6 +63,7 @@ func Start(ctx context.Context, program Program, settings session.Settings, clie
 	if client == nil {
 		client = nobody{}
 	}
+	program.Env = withCodexTools(program.Env, settings)
 	child, err := spawn(program, askingVariables(settings)...)
 	if err != nil {
 		return nil, fmt.Errorf("start the ACP agent: %w", err)

@@ -1,15 +1,12 @@
 package acp
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 
 	sdk "github.com/coder/acp-go-sdk"
-
-	"crux/pkg/types"
 )
 
 // opening is what matters of an agent's answer to session/new or session/load.
@@ -34,13 +31,15 @@ type choices []struct {
 	Options choices
 }
 
-func (c choices) has(value string) bool {
+func (c choices) values() []string {
+	var values []string
 	for _, choice := range c {
-		if choice.Value == value || choice.Options.has(value) {
-			return true
+		if choice.Value != "" {
+			values = append(values, choice.Value)
 		}
+		values = append(values, choice.Options.values()...)
 	}
-	return false
+	return values
 }
 
 func (o opening) option(category string) (configOption, bool) {
@@ -57,39 +56,6 @@ func (a *Agent) configure(ctx context.Context, opened opening) error {
 	}
 	if err := a.setModel(ctx, opened); err != nil {
 		return fmt.Errorf("set the model %q: %w", a.settings.Model, err)
-	}
-	return nil
-}
-
-// modes lists the modes of real agents that suit a tier, best first: those in
-// which the agent asks, whatever the user's own default is.
-func modes(tier types.Permission, current string) []string {
-	suited := []string{"default", "auto"}
-	switch tier {
-	case types.PermissionReadonly:
-		return []string{"read-only", "default", "ask", "plan"}
-	case types.PermissionAutonomous:
-		suited = []string{"full-access"}
-	}
-	if current == "ask" || current == "plan" { // a loaded session may have been readonly
-		suited = append(suited, "default", "build", "agent")
-	}
-	return suited
-}
-
-func (a *Agent) setMode(ctx context.Context, opened opening) error {
-	option, _ := opened.option("mode")
-	current, _ := option.CurrentValue.(string)
-	current = cmp.Or(opened.Modes.CurrentModeID, current)
-	for _, mode := range modes(a.settings.Permission, current) {
-		switch {
-		case mode == current:
-			return nil
-		case slices.Contains(opened.Modes.AvailableModes, struct{ ID string }{mode}):
-			return a.call(ctx, sdk.AgentMethodSessionSetMode, sdk.SetSessionModeRequest{SessionId: a.session, ModeId: sdk.SessionModeId(mode)}, nil)
-		case option.Options.has(mode):
-			return a.setOption(ctx, option, mode)
-		}
 	}
 	return nil
 }

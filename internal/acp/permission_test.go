@@ -34,6 +34,7 @@ func TestTiers(t *testing.T) {
 		`"kind":"other","title":"crux_wait"`,
 		`"kind":"other","title":"crux_add_tasks"`, `"kind":"other","title":"mcp__crux__report_task"`,
 		`"title":"Tool: crux/send" then "title":"Approve MCP tool call"`,
+		`"kind":"execute","title":"crux: send","_meta":{"is_mcp_tool_call":true} then "kind":"execute"`,
 		`"kind":"other","toolCallId":"mcp_crux_send__mcp_crux_send_1_0","title":"send (crux MCP Server)"`,
 	}, {
 		edit("DIR/new/file"), edit("file"),
@@ -45,6 +46,8 @@ func TestTiers(t *testing.T) {
 		`"kind":"execute","rawInput":{"command":["./bash","-lc","go test"]}`,
 		`"kind":"execute","title":"go test","rawInput":{"command":"make"}`,
 		`"kind":"execute","title":"go test"`,
+		`"kind":"execute","rawInput":{"command":"go test","cwd":"/"}`,
+		`"kind":"execute","title":"crux: send"`,
 		`"kind":"execute","title":"mcp__crux__send"`,
 		`"title":"mcp__crux__send" then "kind":"execute"`,
 	}, {
@@ -52,6 +55,7 @@ func TestTiers(t *testing.T) {
 		edit("file") + `,"rawInput":{"changes":{"file":{"move_path":"/elsewhere"}}}`,
 		`"kind":"edit"`, `"kind":"fetch"`, `"kind":"switch_mode"`,
 		`"kind":"other","title":"mcp__crux__other__send"`,
+		`"kind":"execute","title":"db: drop","_meta":{"is_mcp_tool_call":true} then "kind":"execute"`,
 		`"kind":"execute","title":"bash" then "kind":"other","title":"crux_send"`,
 		`"kind":"other","toolCallId":"mcp_shell_run__1","title":"mcp__crux__send"`,
 	}} {

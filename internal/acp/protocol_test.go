@@ -1,10 +1,13 @@
 package acp
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"crux/internal/session"
@@ -31,6 +34,52 @@ func TestAModeIsFoundInAGroup(t *testing.T) {
 		{"group":"loose","options":[{"value":"yolo"}]},{"group":"strict","options":[{"value":"read-only"}]}]}]}`), &opened))
 	must(t, r.setMode(t.Context(), opened))
 	contains(t, r.say("state"), "read-only")
+}
+
+func TestModesOfRealAgents(t *testing.T) {
+	const refused, kept = "refused", "yolo" // the scripted agent's own mode
+	for _, test := range []struct {
+		// The first mode is the current one.
+		agent, modes                   string
+		readonly, standard, autonomous string
+	}{
+		{"codex-acp", "read-only auto full-access", kept, "auto", "full-access"},
+		{"codex-acp 2", "agent read-only workspace-write agent-full-access", "read-only", "workspace-write", "agent-full-access"},
+		{"codex-acp 2 under a policy", "agent read-only", "read-only", "read-only", kept},
+		{"claude-agent-acp", "auto default acceptEdits plan bypassPermissions", "default", "default", kept},
+		{"cursor", "ask agent plan", kept, "agent", "agent"},
+		{"with addresses", "x#autopilot x#agent x#plan", "x#plan", "x#agent", kept},
+		{openCodeName, "mine build plan", "plan", kept, kept},
+		{openCodeName, "mine", kept, kept, kept},
+		{"partly known", "code ask", "ask", kept, kept},
+		{"unknown", "turbo careful", refused, refused, kept},
+		{"without modes", "", kept, kept, kept},
+	} {
+		var opened opening
+		for _, mode := range strings.Fields(test.modes) {
+			opened.Modes.CurrentModeID = cmp.Or(opened.Modes.CurrentModeID, mode)
+			opened.Modes.AvailableModes = append(opened.Modes.AvailableModes, struct{ ID string }{mode})
+		}
+		for tier, want := range map[types.Permission]string{
+			types.PermissionReadonly: test.readonly, types.PermissionStandard: test.standard,
+			types.PermissionElevated: test.standard, types.PermissionAutonomous: test.autonomous,
+		} {
+			r := start(t, session.Settings{Permission: types.PermissionAutonomous})
+			r.settings.Permission = tier
+			r.offer.AgentInfo.Name = test.agent
+			err := r.setMode(t.Context(), opened)
+			if (err != nil) != (want == refused) || err == nil && !slices.Contains(strings.Fields(r.say("state")), want) {
+				t.Errorf("%s, %s: got %q, %v; want %s", test.agent, tier, r.say("state"), err, want)
+			}
+			r.Close()
+		}
+	}
+}
+
+func TestCodexKeepsTheUsersConfigBesideOurTools(t *testing.T) {
+	env := withCodexTools([]string{`CODEX_CONFIG={"model":"gpt-6-sol"}`}, session.Settings{Command: []string{"codex-acp"}, Tools: []string{"crux", "mcp"}})
+	contains(t, lookup(env, codexVariable), `"model":"gpt-6-sol"`)
+	contains(t, lookup(env, codexVariable), `"omit_tools_from":["deferred"]`)
 }
 
 func TestAKeyNeverReplacesAGeminiLogin(t *testing.T) {

@@ -2,10 +2,12 @@ package acp
 
 import (
 	"cmp"
+	"encoding/json"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"time"
 
 	"crux/internal/session"
@@ -25,6 +27,42 @@ func askingVariables(settings session.Settings) []string {
 		return []string{`OPENCODE_PERMISSION={"bash":"ask","task":"deny"}`}
 	}
 	return nil
+}
+
+const openCodeName = "OpenCode"
+
+// keepsOpenCodeAgent reports a mode that is one of OpenCode's agents, which may be the
+// user's own. Rules make it ask, in any of them.
+func (a *Agent) keepsOpenCodeAgent(mode string) bool {
+	return a.offer.AgentInfo.Name == openCodeName && a.settings.Permission != types.PermissionReadonly && !slices.Contains(talkingModes, mode)
+}
+
+const (
+	codexVariable = "CODEX_CONFIG"
+	// codexToolTimeout is in seconds, and longer than any of crux's tools takes.
+	codexToolTimeout = 120
+)
+
+// withCodexTools adds crux's server to the config that codex-acp 2 takes from its
+// environment, and prefers to the session's. ACP has no way to say that the tools must not
+// be deferred, which hides them from the model. It too is for a plain command.
+func withCodexTools(env []string, settings session.Settings) []string {
+	if len(settings.Command) == 0 || len(settings.Tools) == 0 {
+		return env
+	}
+	if env == nil {
+		env = os.Environ()
+	}
+	var config map[string]any
+	if json.Unmarshal([]byte(cmp.Or(lookup(env, codexVariable), "{}")), &config) != nil || config == nil {
+		return env // the bridge will say what is wrong with it
+	}
+	config["mcp_servers."+serverName] = map[string]any{
+		"command": settings.Tools[0], "args": settings.Tools[1:], "env_vars": append([]string{}, settings.Identity...),
+		"omit_tools_from": []string{"deferred"}, "required": true, "tool_timeout_sec": codexToolTimeout,
+	}
+	text, _ := json.Marshal(config) // it came from JSON
+	return append(slices.Clone(env), codexVariable+"="+string(text))
 }
 
 const geminiName = "gemini-cli"

@@ -93,8 +93,10 @@ func (a *Agent) servers() []sdk.McpServer {
 }
 
 // getenv reads the child's environment.
-func (a *Agent) getenv(name string) string {
-	for _, entry := range slices.Backward(a.child.cmd.Env) {
+func (a *Agent) getenv(name string) string { return lookup(a.child.cmd.Env, name) }
+
+func lookup(env []string, name string) string {
+	for _, entry := range slices.Backward(env) {
 		if value, ok := strings.CutPrefix(entry, name+"="); ok {
 			return value
 		}

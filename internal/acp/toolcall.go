@@ -15,6 +15,10 @@ type toolCall struct {
 	Locations           []place
 	// Content has a path where it is a diff.
 	Content []place
+	// Meta marks a call of an MCP tool in codex-acp 2, which gives it the kind of a command.
+	Meta struct {
+		MCP bool `json:"is_mcp_tool_call"`
+	} `json:"_meta"`
 
 	// ours says that it began as a call of one of crux's tools.
 	ours bool
@@ -27,6 +31,10 @@ type place struct {
 
 func (c toolCall) with(news toolCall) toolCall {
 	news.Title, news.Kind, news.Status = cmp.Or(news.Title, c.Title), cmp.Or(news.Kind, c.Kind), cmp.Or(news.Status, c.Status)
+	news.Meta.MCP = news.Meta.MCP || c.Meta.MCP
+	if news.Meta.MCP {
+		news.Kind = "other"
+	}
 	// A model chooses the title of a command or an edit, so their kinds never count.
 	news.ours = (c.ours || c.ID == "" && news.namesCruxTool()) && (news.Kind == "other" || news.Kind == "")
 	if news.RawInput == nil || string(news.RawInput) == "null" {
@@ -129,6 +137,6 @@ func (c toolCall) namesCruxTool() bool {
 		if strings.HasPrefix(c.ID, "mcp_") { // Gemini CLI, which may take a title from the arguments
 			return strings.HasPrefix(c.ID, "mcp_crux_"+tool+"__")
 		}
-		return slices.Contains([]string{"mcp__crux__" + tool, "crux_" + tool, "Tool: crux/" + tool}, c.Title)
+		return slices.Contains([]string{"mcp__crux__" + tool, "crux_" + tool, "Tool: crux/" + tool, "crux: " + tool}, c.Title)
 	})
 }
