@@ -92,7 +92,12 @@ func (m *screenMachine) observe(next observation) {
 	last := m.obs
 	m.obs = next
 	m.beginStep(next.now, next.wall)
-	if next.at != last.at || next.seen.Input != last.seen.Input || next.seen.State != last.seen.State {
+	moved := next.at != last.at
+	if m.traits.FullScreen && next.seen.Request != nil {
+		// The hidden cursor stays where the agent last drew, which may be a spinner beside the dialog.
+		moved = next.seen.Detail != last.seen.Detail
+	}
+	if moved || next.seen.Input != last.seen.Input || next.seen.State != last.seen.State {
 		m.screenSince = next.now - next.quiet
 	}
 	if next.seen.State != last.seen.State || next.seen.Idle != last.seen.Idle {
