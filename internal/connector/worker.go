@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"crux/internal/catalog"
+	"crux/internal/intercept"
 	"crux/internal/proc"
 	"crux/internal/session"
 )
@@ -74,7 +75,7 @@ func (w *worker) spawn(dir string, client session.Client) error {
 	defer closeAll(theirRequests, theirEvents, theirStderr)
 	cmd, mark := exec.Command(self, WorkerCommand), newWorkerMark()
 	cmd.Dir, cmd.Stderr, cmd.ExtraFiles = dir, theirStderr, []*os.File{theirRequests, theirEvents}
-	cmd.Env = append(cmd.Environ(), proc.MarkVariable+"="+mark, proc.KeeperVariable+"=1")
+	cmd.Env = append(intercept.SpareLoopback(cmd.Environ()), proc.MarkVariable+"="+mark, proc.KeeperVariable+"=1")
 	// A session of its own has no terminal to read or to get Ctrl-C from.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err = errors.Join(err1, err2, err3); err == nil {
