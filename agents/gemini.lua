@@ -28,20 +28,42 @@ function connector.intercept_url_pattern()
   return "[gG]enerateContent"
 end
 
+-- Each of these variables gives a key or a gateway, and each switch picks Google Cloud's credentials.
+local KEYS = { "GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_APPLICATION_CREDENTIALS", "GOOGLE_GEMINI_BASE_URL" }
+local SWITCHES = { "GOOGLE_GENAI_USE_VERTEXAI", "GEMINI_CLI_USE_COMPUTE_ADC", "CLOUD_SHELL" }
+-- These find their credentials in too many ways to check, so choosing one counts.
+local CLOUD_METHODS = { "vertex-ai", "compute-default-credentials", "cloud-shell", "gateway" }
+
+---@param name string?
+---@param value string?
+---@return boolean
+local function signs_in(name, value)
+  return builtin.has(KEYS, name) and value ~= nil or builtin.has(SWITCHES, name) and value == "true"
+end
+
+---@param project string
 ---@return any
-local function signed_in()
+local function signed_in(project)
   local dir = gemini.config_dir()
-  for _, path in ipairs({ dir .. "/.env", builtin.home() .. "/.env" }) do
-    for line in (praxis.read_head(path, 64 * 1024) or ""):gmatch("[^\n]+") do
-      local name = line:gsub("^export ", ""):match("^([%u_]+)=[\"']?%w")
-      if name == "GEMINI_API_KEY" or name == "GOOGLE_API_KEY" then
+  for _, name in ipairs(builtin.concat(KEYS, SWITCHES)) do
+    if signs_in(name, builtin.env(name)) then
+      return true
+    end
+  end
+  for _, folder in ipairs({ dir, builtin.home(), project .. "/.gemini", project }) do
+    for line in (praxis.read_head(folder .. "/.env", 64 * 1024) or ""):gmatch("[^\n]+") do
+      if signs_in(line:gsub("^export ", ""):match("^([%u_]+)=[\"']?(%w+)")) then
         return true
       end
     end
   end
-  return helpers.has_any_env_var({ "GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_APPLICATION_CREDENTIALS" })
-    or next(recon.read(dir .. "/oauth_creds.json"))
-    or recon.read(dir .. "/google_accounts.json").active
+  for _, folder in ipairs({ dir, project .. "/.gemini" }) do
+    local auth = builtin.section(recon.read(folder .. "/settings.json"), "security", "auth")
+    if auth.useExternal == true or builtin.has(CLOUD_METHODS, auth.selectedType) then
+      return true
+    end
+  end
+  return next(recon.read(dir .. "/oauth_creds.json")) or recon.read(dir .. "/google_accounts.json").active
 end
 
 ---@return builtin.PastSession[]
@@ -99,7 +121,9 @@ function connector.recon(ctx)
     mcp_parsers = { default = servers },
     home_skills = { skills = { dir .. "/skills", ".agents/skills" }, commands = { dir .. "/commands" } },
     project_skills = { skills = { ".gemini/skills", ".agents/skills" }, commands = { ".gemini/commands" } },
-    signed_in = signed_in,
+    signed_in = function()
+      return signed_in(ctx.working_dir or praxis.current_dir())
+    end,
     sessions = sessions,
     projects = function()
       return builtin.keys(builtin.section(recon.read(dir .. "/projects.json"), "projects"))

@@ -33,26 +33,44 @@ function connector.intercept_url_pattern()
   return "messages|responses|chat/completions|[gG]enerateContent"
 end
 
--- Those of the commonest providers.
+-- What makes OpenCode offer the commonest providers, clouds and gateways.
 local KEYS = {
   "OPENCODE_API_KEY", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY",
-  "OPENROUTER_API_KEY", "AWS_BEARER_TOKEN_BEDROCK",
+  "OPENROUTER_API_KEY", "AZURE_API_KEY", "AI_GATEWAY_API_KEY", "CLOUDFLARE_API_TOKEN",
+  "AWS_BEARER_TOKEN_BEDROCK", "AWS_PROFILE", "AWS_ACCESS_KEY_ID", "AWS_WEB_IDENTITY_TOKEN_FILE",
+  "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI", "AWS_CONTAINER_CREDENTIALS_FULL_URI",
+  "GOOGLE_VERTEX_PROJECT", "GOOGLE_CLOUD_PROJECT", "GCP_PROJECT", "GCLOUD_PROJECT",
 }
+
+-- A provider's options that give a key, a gateway, a Bedrock profile or a Vertex project.
+local OPTIONS = { "apiKey", "baseURL", "profile", "project" }
 
 ---@return string
 local function data_dir()
   return builtin.user_dir("XDG_DATA_HOME", ".local/share") .. "/opencode"
 end
 
----@param files praxis.ConfigTemplate[]
----@return any
-local function signed_in(files)
-  for _, file in ipairs(files) do
-    for _, provider in pairs(builtin.section(recon.read(file.path), "provider")) do
-      local key = builtin.get(provider, "options", "apiKey")
-      if type(key) == "string" and key:gsub("{env:(.-)}", function(name) return builtin.env(name) or "" end) ~= "" then
+---@param config any
+---@return boolean
+local function has_provider(config)
+  for _, provider in pairs(builtin.section(config, "provider")) do
+    for _, option in ipairs(OPTIONS) do
+      local value = builtin.get(provider, "options", option)
+      if type(value) == "string" and value:gsub("{env:(.-)}", function(name) return builtin.env(name) or "" end) ~= "" then
         return true
       end
+    end
+  end
+  return false
+end
+
+---@param project string
+---@return any
+local function signed_in(project)
+  local inline = builtin.section(helpers.parse_json(builtin.env("OPENCODE_CONFIG_CONTENT") or "{}"))
+  for _, config in ipairs(builtin.concat(opencode.filed_configs(project), { inline })) do
+    if has_provider(config) then
+      return true
     end
   end
   return helpers.has_any_env_var(KEYS) or next(recon.read(data_dir() .. "/auth.json"))
@@ -125,7 +143,7 @@ function connector.recon(ctx)
       commands = { ".opencode/commands", ".opencode/command" },
     },
     signed_in = function()
-      return signed_in(files)
+      return signed_in(ctx.working_dir or praxis.current_dir())
     end,
     sessions = function()
       return sessions(ctx.process_path)

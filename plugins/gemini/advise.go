@@ -26,14 +26,10 @@ func (Plugin) Check(cfg types.AgentConfig) []string {
 // Advise warns of a set-up that would not do what its user expects.
 func (Plugin) Advise(cfg types.AgentConfig, getenv func(string) string) []string {
 	var advice []string
-	auth := readSettings(userFile(getenv)).Security.Auth.SelectedType
-	for name, method := range map[string]string{"GEMINI_API_KEY": "gemini-api-key", "GOOGLE_API_KEY": "vertex-ai"} {
-		if getenv(name) != "" && (auth == "" || auth == method) {
-			advice = append(advice, fmt.Sprintf(
-				"%s is set, so Gemini CLI would bill that key instead of your subscription; to use the subscription, sign in with Google under its /auth", name))
-		}
+	if billsKey(getenv) {
+		advice = append(advice, "GEMINI_API_KEY is set, so Gemini CLI would bill that key instead of your subscription; "+
+			"to use the subscription, sign in with Google under its /auth")
 	}
-	slices.Sort(advice)
 	if _, err := submitKeys(getenv); err != nil {
 		advice = append(advice, err.Error())
 	}
@@ -54,4 +50,11 @@ func (Plugin) Advise(cfg types.AgentConfig, getenv func(string) string) []string
 		}
 	}
 	return advice
+}
+
+// billsKey reports a key that its user may not mean to use. Whoever has set up Vertex AI or a gateway does.
+func billsKey(getenv func(string) string) bool {
+	auth := readSettings(userFile(getenv)).Security.Auth.SelectedType
+	chosen := getenv("GOOGLE_GEMINI_BASE_URL") != "" || getenv("GOOGLE_GENAI_USE_VERTEXAI") == "true"
+	return getenv("GEMINI_API_KEY") != "" && (auth == "" || auth == "gemini-api-key") && !chosen
 }

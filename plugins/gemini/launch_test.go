@@ -130,6 +130,22 @@ func TestFormatMessage(t *testing.T) {
 	}
 }
 
+func TestNoAdviceAgainstVertexOrAGateway(t *testing.T) {
+	for auth, env := range map[string]map[string]string{
+		"vertex-ai":      {"GOOGLE_API_KEY": "key"},
+		"":               {"GEMINI_API_KEY": "key", "GOOGLE_GENAI_USE_VERTEXAI": "true"},
+		"gemini-api-key": {"GEMINI_API_KEY": "token", "GOOGLE_GEMINI_BASE_URL": "https://gateway.example.com"},
+	} {
+		s := newSite(t)
+		env["HOME"] = s.home
+		getenv := func(name string) string { return env[name] }
+		s.write(userFile(getenv), `{"security": {"auth": {"selectedType": "`+auth+`"}}}`)
+		if advice := New().Advise(s.cfg, getenv); advice != nil {
+			t.Errorf("%v: %q", env, advice)
+		}
+	}
+}
+
 func TestAdvise(t *testing.T) {
 	s := newSite(t)
 	getenv := func(name string) string { return map[string]string{"HOME": s.home, "GEMINI_API_KEY": "key"}[name] }

@@ -11,6 +11,12 @@ local opencode = {}
 local VARIABLE = "OPENCODE_CONFIG_CONTENT"
 -- Every MCP tool, named SERVER_TOOL; also external_directory and doom_loop.
 local MCP_TOOLS = "*_*"
+-- What models pipe an allowed command into. A ? leaves room for a count, but none for a path.
+local FILTERS = {
+  "head", "head -?", "head -??", "head -???", "head -n ??", "head -n ???",
+  "tail", "tail -?", "tail -??", "tail -???", "tail -n ??", "tail -n ???",
+  "wc -l",
+}
 
 ---@return string
 function opencode.config_dir()
@@ -88,11 +94,11 @@ local function keep_denials(rules, config)
 end
 
 --- Reads the user's and the project's config files, the weakest first.
----@param ctx praxis.Context
+---@param project string
 ---@return table[]
-local function filed_configs(ctx)
+function opencode.filed_configs(project)
   local global, dirs = opencode.config_dir(), { builtin.home() .. "/.opencode", builtin.env("OPENCODE_CONFIG_DIR") }
-  for _, dir in ipairs(builtin.upward(ctx.working_dir)) do
+  for _, dir in ipairs(builtin.upward(project)) do
     dirs = builtin.concat({ dir, dir .. "/.opencode" }, dirs)
     if praxis.path_exists(dir .. "/.git") then
       break
@@ -103,7 +109,7 @@ local function filed_configs(ctx)
     configs[#configs + 1] = builtin.read_json(dir .. "/opencode.json")
     configs[#configs + 1] = builtin.read_json(dir .. "/opencode.jsonc")
     if dir == global and builtin.env("OPENCODE_CONFIG") then
-      configs[#configs + 1] = builtin.read_json(builtin.inside(ctx.working_dir, builtin.env("OPENCODE_CONFIG") or ""))
+      configs[#configs + 1] = builtin.read_json(builtin.inside(project, builtin.env("OPENCODE_CONFIG") or ""))
     end
   end
   return configs
@@ -131,6 +137,9 @@ local function add_tier(rules, ctx, configs, agent)
   add(rules, "question", "deny") -- ACP has no way to answer one
   for _, command in ipairs(ctx.allow or {}) do
     add(rules, "bash", "allow", command .. " *")
+  end
+  for _, filter in ipairs(#(ctx.allow or {}) > 0 and FILTERS or {}) do
+    add(rules, "bash", "allow", filter)
   end
   -- By itself, OpenCode asks about these.
   if ctx.yolo_mode and not heard then
@@ -166,7 +175,7 @@ local function launch_config(ctx)
   if type(config) ~= "table" then
     error(VARIABLE .. " must hold a JSON object; mend or unset it", 0)
   end
-  local configs = builtin.concat(filed_configs(ctx), { helpers.parse_json(text) })
+  local configs = builtin.concat(opencode.filed_configs(ctx.working_dir), { helpers.parse_json(text) })
   local agents = { "build", "plan", "general", "explore" }
   for _, given in ipairs(configs) do
     agents[#agents + 1] = type(given.default_agent) == "string" and given.default_agent or nil
