@@ -103,7 +103,7 @@ func TestGeminiInAWorktree(t *testing.T) {
 	tm.crux("up")
 
 	// Gemini CLI forgets the whole turn in which a tool was refused.
-	long := riskyCommand + " # " + strings.Repeat("more than a row shows ", 20) + "end"
+	long := riskyCommand + " # " + strings.Repeat("more than a dialog shows ", 400) + "end"
 	denied := tm.crux("send", "a", "paint the shed\nBASH:"+long)
 	request := tm.awaitApproval("a")
 	equal(t, request.Summary, "run_shell_command: "+long)

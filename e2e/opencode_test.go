@@ -3,6 +3,9 @@
 package e2e
 
 import (
+	"net"
+	"net/http"
+	"net/http/httptest"
 	"path/filepath"
 	"testing"
 
@@ -60,4 +63,44 @@ func TestOpenCodePaletteAndRetries(t *testing.T) {
 	equal(t, tm.message(slow).Status, types.StatusDelivered)
 	tm.crux("cancel", slow)
 	equal(t, tm.ask("a", "SAY:after"), "after")
+}
+
+// `opencode acp` talks to a server of its own, on loopback.
+func TestOpenCodeConnectorBehindAProxy(t *testing.T) {
+	tm := newRealTeam(t, "agents: {}", openCode)
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if host := r.URL.Hostname(); host == "localhost" || net.ParseIP(host).IsLoopback() {
+			t.Errorf("the proxy got %s %s", r.Method, r.URL)
+		}
+		http.Error(w, "this proxy leads nowhere", http.StatusBadGateway)
+	}))
+	defer proxy.Close()
+	tm.env["HTTP_PROXY"], tm.env["HTTPS_PROXY"], tm.env["NO_PROXY"] = proxy.URL, proxy.URL, ".example.com"
+	equal(t, tm.crux("ask", "opencode", "SAY:direct"), "direct")
+}
+
+// Its user sends with ctrl+s, and lets it run subagents in the background.
+func TestOpenCodeInAWorktree(t *testing.T) {
+	tm := newRealTeam(t, "agents: {a: {plugin: opencode, "+everydayWorker+"}}", openCode)
+	tm.env["OPENCODE_EXPERIMENTAL_BACKGROUND_SUBAGENTS"] = "true"
+	tm.write(filepath.Join(tm.home, ".config", "opencode", "tui.json"), `{"keybinds": {"input_newline": "return", "input_submit": "ctrl+s"}}`)
+	repo := withMakefile(tm)
+	tm.crux("up")
+
+	commitsUnasked(t, tm, repo)
+	contains(t, tm.crux("events"), "bash ended  make test 2>&1 | tail")
+
+	// A subagent's prompt and answer are no turns, and its request is its parent's.
+	delegated := tm.crux("send", "a", `TOOL:task {"description": "try", "subagent_type": "general", "prompt": "BASH\u003apython3 -c pass"}`+"\nSAY:delegated")
+	request := tm.awaitApproval("a")
+	equal(t, request.Summary, "bash: python3 -c pass")
+	tm.crux("approve", request.ID)
+	equal(t, tm.crux("wait", delegated), "delegated")
+
+	tm.model.Script("Background task completed", "SAY:it has reported")
+	slow := tm.crux("send", "a", `TOOL:task {"description": "slow", "subagent_type": "general", "background": true, "prompt": "HOLD\u003aslow"}`+"\nSAY:started")
+	tm.awaitDetail("a", "background work")
+	tm.model.Release("slow")
+	equal(t, tm.crux("wait", slow), "it has reported")
+	equal(t, len(tm.messages()), 3)
 }

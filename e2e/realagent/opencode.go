@@ -12,17 +12,17 @@ const openCodeConfig = `{
   "autoupdate": false,
   "share": "disabled",
   "enabled_providers": ["mock"],
-  "model": "mock/first-model",
-  "small_model": "mock/first-model",
+  "model": "mock/claude-sonnet-4-5",
+  "small_model": "mock/claude-haiku-4-5",
   "provider": {"mock": {
     "npm": "@ai-sdk/anthropic",
     "options": {"baseURL": "%s/v1", "apiKey": "not-a-real-key"},
-    "models": {"first-model": {"name": "First"}, "some-model": {"name": "Some"}}
+    "models": {"claude-sonnet-4-5": {"name": "Sonnet"}, "claude-haiku-4-5": {"name": "Haiku"}, "some-model": {"name": "Some"}}
   }}
 }`
 
-// OpenCode prepares the pinned OpenCode to use the API at url, with the models
-// mock/first-model and mock/some-model. It has no first-run dialog for a project.
+// OpenCode prepares the pinned OpenCode to use the API at url, with the models of
+// openCodeConfig. It has no first-run dialog for a project.
 func OpenCode(home, url string, _ ...string) (Agent, error) {
 	binary, err := find("opencode")
 	if err != nil {

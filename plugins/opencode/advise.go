@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"strings"
 
 	"crux/internal/files"
 	"crux/pkg/types"
@@ -26,7 +27,7 @@ func (Plugin) Check(cfg types.AgentConfig) []string {
 }
 
 // Advise warns of a set-up that would not do what its user expects.
-func (Plugin) Advise(_ types.AgentConfig, getenv func(string) string) []string {
+func (Plugin) Advise(cfg types.AgentConfig, getenv func(string) string) []string {
 	var advice []string
 	if _, err := parseConfig(getenv(configVariable)); err != nil {
 		advice = append(advice, fmt.Sprintf("%s cannot be read (%v), so the agent will not start; mend or unset it", configVariable, err))
@@ -34,11 +35,17 @@ func (Plugin) Advise(_ types.AgentConfig, getenv func(string) string) []string {
 	if getenv("OPENCODE_DB") == ":memory:" {
 		advice = append(advice, "OPENCODE_DB keeps OpenCode's sessions in memory, where crux cannot read replies or usage; give the agent `env: {OPENCODE_DB: null}`")
 	}
+	if _, err := submitKeys(cfg.Workdir, getenv); err != nil {
+		advice = append(advice, err.Error())
+	}
 	var signedIn map[string]json.RawMessage
 	data, _ := files.ReadSettings(filepath.Join(userDir(getenv, "XDG_DATA_HOME", ".local/share"), "auth.json"))
 	_ = json.Unmarshal(data, &signedIn) // without the file, nobody is signed in
+	inline, _ := parseConfig(getenv(configVariable))
+	config := serverFiles.read(cfg.Workdir, getenv).merge(inline)
 	for _, key := range []struct{ provider, variable string }{{"anthropic", "ANTHROPIC_API_KEY"}, {"openai", "OPENAI_API_KEY"}} {
-		if getenv(key.variable) != "" && signedIn[key.provider] == nil && len(signedIn) > 0 {
+		gateway := config.at("provider", key.provider, "options").get("baseURL") != nil || getenv(strings.ToUpper(key.provider)+"_BASE_URL") != ""
+		if getenv(key.variable) != "" && !gateway && signedIn[key.provider] == nil && len(signedIn) > 0 {
 			advice = append(advice, fmt.Sprintf(
 				"%s is set, so OpenCode may pick a model that bills that key instead of the account you signed in to; name a model, or give the agent `env: {%[1]s: null}`", key.variable))
 		}

@@ -29,6 +29,14 @@ func (o object) get(key string) any {
 	return nil
 }
 
+// at returns the object at the end of a path of keys, or nil.
+func (o object) at(path ...string) object {
+	for _, key := range path {
+		o, _ = o.get(key).(object)
+	}
+	return o
+}
+
 // merge lays another object over this one as OpenCode does: objects are merged,
 // a key that is already there keeps its place, and new ones come last.
 func (o object) merge(over object) object {
@@ -106,9 +114,16 @@ func parseConfig(text string) (config object, err error) {
 	return config, err
 }
 
-// filedConfig merges the user's and the project's config files. OpenCode itself
-// reports one that is broken.
-func filedConfig(workdir string, getenv func(string) string) object {
+// configFiles is one family of config files: their name, and the variable that names one more.
+type configFiles struct{ name, variable string }
+
+var (
+	serverFiles    = configFiles{"opencode", "OPENCODE_CONFIG"}
+	interfaceFiles = configFiles{"tui", "OPENCODE_TUI_CONFIG"}
+)
+
+// read merges the user's and the project's files. OpenCode itself reports one that is broken.
+func (f configFiles) read(workdir string, getenv func(string) string) object {
 	var project, folders []string
 	for dir := workdir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		// Of the plain files the nearest wins, and of those in .opencode the farthest.
@@ -124,14 +139,16 @@ func filedConfig(workdir string, getenv func(string) string) object {
 		config = config.merge(parsed)
 	}
 	global := userDir(getenv, "XDG_CONFIG_HOME", ".config")
-	load(filepath.Join(global, "config.json"))
+	if f == serverFiles {
+		load(filepath.Join(global, "config.json"))
+	}
 	for _, dir := range slices.Concat([]string{global}, project, folders, []string{filepath.Join(getenv("HOME"), ".opencode"), getenv("OPENCODE_CONFIG_DIR")}) {
 		if dir != "" {
-			load(filepath.Join(dir, "opencode.json"))
-			load(filepath.Join(dir, "opencode.jsonc"))
+			load(filepath.Join(dir, f.name+".json"))
+			load(filepath.Join(dir, f.name+".jsonc"))
 		}
 		if dir == global {
-			load(kit.InFolder(workdir, getenv("OPENCODE_CONFIG")))
+			load(kit.InFolder(workdir, getenv(f.variable)))
 		}
 	}
 	return config

@@ -58,9 +58,14 @@ func (Plugin) Launch(cfg types.AgentConfig, context plugins.LaunchContext) (plug
 		command.Args = append(command.Args, "--session", context.Session)
 	}
 	command.Args = append(command.Args, cfg.Args...)
+	command.SubmitKeys, _ = submitKeys(cfg.Workdir, context.Getenv) // Advise tells of a config with no key to send
+	if err := passHook(&command, context); err != nil {
+		return plugins.Command{}, fmt.Errorf("write OpenCode's plugin: %w", err)
+	}
 	if _, given := cfg.Env[configVariable]; given {
 		// The agent's own env wins over Command.Env, and would drop the tier.
-		command.Env = map[string]string{"CRUX_" + configVariable: config}
+		delete(command.Env, configVariable)
+		command.Env["CRUX_"+configVariable] = config
 		script := fmt.Sprintf(`export %s="$CRUX_%[1]s"; exec %s "$@"`, configVariable, binary)
 		command.Path, command.Args = "/bin/sh", append([]string{"-c", script, binary}, command.Args...)
 	}
@@ -81,7 +86,7 @@ func launchConfig(cfg types.AgentConfig, context plugins.LaunchContext) (string,
 	if err != nil {
 		return "", fmt.Errorf("read %s: %w", configVariable, err)
 	}
-	user := filedConfig(cfg.Workdir, context.Getenv).merge(config)
+	user := serverFiles.read(cfg.Workdir, context.Getenv).merge(config)
 	chosen, _ := kit.CutFlag(cfg.Args, "--agent")
 	usual, _ := user.get("default_agent").(string)
 	tier, err := tierConfig(cfg, user, cmp.Or(chosen, usual, "build"))
@@ -95,8 +100,8 @@ func launchConfig(cfg types.AgentConfig, context plugins.LaunchContext) (string,
 		config = config.merge(object{{"mcp", object{{"crux", server}}}})
 	}
 	if cfg.Instructions != "" {
-		path := filepath.Join(context.Dir, "opencode-instructions.md")
-		if err := cmp.Or(os.MkdirAll(context.Dir, 0o700), os.WriteFile(path, []byte(cfg.Instructions), 0o600)); err != nil {
+		path, err := writeFile(context, "opencode-instructions.md", []byte(cfg.Instructions))
+		if err != nil {
 			return "", fmt.Errorf("write OpenCode's instructions: %w", err)
 		}
 		var paths []string
@@ -109,4 +114,13 @@ func launchConfig(cfg types.AgentConfig, context plugins.LaunchContext) (string,
 	}
 	text, err := json.Marshal(config)
 	return string(text), err
+}
+
+// writeFile puts a file in the agent's private folder.
+func writeFile(context plugins.LaunchContext, name string, content []byte) (path string, err error) {
+	if err := os.MkdirAll(context.Dir, 0o700); err != nil {
+		return "", err
+	}
+	path = filepath.Join(context.Dir, name)
+	return path, os.WriteFile(path, content, 0o600)
 }

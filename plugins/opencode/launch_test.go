@@ -104,7 +104,7 @@ func TestConfigFilesWinInOpenCodesOrder(t *testing.T) {
 			os.WriteFile(filepath.Join(home, dir, "opencode.json"), []byte(`{"default_agent": "`+dir+`"}`), 0o600)); err != nil {
 			t.Fatal(err)
 		}
-		if got := filedConfig(filepath.Join(home, "shop/sub"), environment("HOME", home)).get("default_agent"); got != dir {
+		if got := serverFiles.read(filepath.Join(home, "shop/sub"), environment("HOME", home)).get("default_agent"); got != dir {
 			t.Errorf("the file in %v wins over that in %s", got, dir)
 		}
 	}

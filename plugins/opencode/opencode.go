@@ -1,9 +1,8 @@
 // Package opencode adapts OpenCode: it launches it, reads its screen, and reads
 // its SQLite store.
 //
-// It uses no hooks. OpenCode has them only through plugins, and with any plugin
-// its start waits for a package to be installed from npm. The store holds whole
-// replies and errors by the time the screen is idle.
+// Its hooks are a plugin of OpenCode's terminal interface, hooks.js. A plugin of its
+// server would make each start wait for a package to be installed from npm.
 package opencode
 
 import (
@@ -20,7 +19,7 @@ const TestedVersion = "1.18.33"
 // Plugin is the adapter. It holds no state.
 type Plugin struct{ plugins.Detector }
 
-var _ kit.Adapter = Plugin{}
+var _ kit.HookedAdapter = Plugin{}
 
 // New returns the adapter for OpenCode.
 func New() Plugin { return Plugin{Detector: read} }

@@ -24,10 +24,13 @@ func userDir(getenv func(string) string, variable, fallback string) string {
 	return filepath.Join(cmp.Or(getenv(variable), filepath.Join(getenv("HOME"), fallback)), "opencode")
 }
 
+func storePath(getenv func(string) string) string {
+	return kit.InFolder(userDir(getenv, "XDG_DATA_HOME", ".local/share"), cmp.Or(getenv("OPENCODE_DB"), "opencode.db"))
+}
+
 // query reads OpenCode's store, and decodes each row's one column of JSON.
 // Any failure gives no rows, as the store may be absent or of another version.
-func query[T any](getenv func(string) string, statement string, args ...any) []T {
-	path := kit.InFolder(userDir(getenv, "XDG_DATA_HOME", ".local/share"), cmp.Or(getenv("OPENCODE_DB"), "opencode.db"))
+func query[T any](path, statement string, args ...any) []T {
 	source := url.URL{Scheme: "file", Path: path, RawQuery: "mode=ro&_pragma=busy_timeout(2000)"}
 	db, err := sql.Open("sqlite", source.String())
 	if err != nil {
@@ -57,7 +60,7 @@ func query[T any](getenv func(string) string, statement string, args ...any) []T
 }
 
 func sessionExists(session string, getenv func(string) string) bool {
-	return session != "" && len(query[string](getenv, `SELECT json_quote(id) FROM session WHERE id = ?`, session)) > 0
+	return session != "" && len(query[string](storePath(getenv), `SELECT json_quote(id) FROM session WHERE id = ?`, session)) > 0
 }
 
 // CurrentSession finds the session that got the sender line. After a person's
@@ -72,7 +75,7 @@ func (Plugin) CurrentSession(probe plugins.Probe) (string, bool) {
 	title, titled := strings.CutPrefix(probe.Screen.Title, "OC | ")
 	switch {
 	case probe.SenderLine != "":
-		found = query[string](probe.Getenv, `
+		found = query[string](storePath(probe.Getenv), `
 			SELECT json_quote(s.id)
 			FROM (SELECT id FROM session s WHERE `+here+` ORDER BY time_updated DESC LIMIT 100) s
 			CROSS JOIN message m ON m.session_id = s.id AND m.data ->> 'role' = 'user'
@@ -80,7 +83,7 @@ func (Plugin) CurrentSession(probe plugins.Probe) (string, bool) {
 			ORDER BY m.time_created DESC LIMIT 1`, probe.Workdir, dir, probe.SenderLine)
 	case titled:
 		// A long title is cut, and ends in an ellipsis.
-		found = query[string](probe.Getenv, `
+		found = query[string](storePath(probe.Getenv), `
 			SELECT json_quote(id) FROM session s
 			WHERE `+here+` AND (title = ?3 OR length(title) > 40 AND instr(title, ?4) = 1) LIMIT 2`,
 			probe.Workdir, dir, title, strings.TrimSuffix(title, "…"))
@@ -100,7 +103,7 @@ func (Plugin) Usage(session string, getenv func(string) string) (types.Usage, bo
 			Input, Output, Reasoning int64
 			Cache                    struct{ Read, Write int64 }
 		}
-	}](getenv, `
+	}](storePath(getenv), `
 		WITH RECURSIVE family(id) AS (SELECT ? UNION SELECT s.id FROM session s JOIN family ON s.parent_id = family.id)
 		SELECT json_set(data, '$.session', session_id) FROM message
 		WHERE session_id IN family AND data ->> 'role' = 'assistant' ORDER BY time_created, id`, session)

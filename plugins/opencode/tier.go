@@ -16,6 +16,14 @@ const tail = " *"
 // permissions external_directory and doom_loop.
 const mcpTools = "*_*"
 
+// filters match what models pipe an allowed command into. A ? stands for one character,
+// which leaves room for a count, but none for the path of a file.
+var filters = []string{
+	"head", "head -?", "head -??", "head -???", "head -n ??", "head -n ???",
+	"tail", "tail -?", "tail -??", "tail -???", "tail -n ??", "tail -n ???",
+	"wc -l",
+}
+
 // ownAgents are the agents that come with OpenCode and use tools.
 var ownAgents = []string{"build", "plan", "general", "explore"}
 
@@ -45,7 +53,7 @@ func tierConfig(cfg types.AgentConfig, user object, primary string) (object, err
 		for i, command := range cfg.Allow {
 			commands[i] = command + tail
 		}
-		tier = tier.merge(object{rule("bash", "allow", commands...)})
+		tier = tier.merge(object{rule("bash", "allow", append(commands, filters...)...)})
 		limited = append(limited, "bash") // so that the user's denials still win
 	}
 	if cfg.Permission == types.PermissionReadonly {

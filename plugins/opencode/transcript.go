@@ -38,7 +38,11 @@ type storedError struct {
 
 // TurnSince returns how the first turn that began at or after the given time ended.
 func (Plugin) TurnSince(session string, since time.Time, getenv func(string) string) (plugins.Outcome, bool) {
-	messages := query[message](getenv, `
+	return turnSince(storePath(getenv), session, since)
+}
+
+func turnSince(store, session string, since time.Time) (plugins.Outcome, bool) {
+	messages := query[message](store, `
 		SELECT json_set(data, '$.parts', json((
 			SELECT json_group_array(json_remove(data, '$.state.input', '$.state.output', '$.state.metadata', '$.url'))
 			FROM (SELECT data FROM part WHERE message_id = m.id ORDER BY id))))

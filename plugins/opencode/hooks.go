@@ -1,0 +1,89 @@
+package opencode
+
+import (
+	"cmp"
+	_ "embed" // for the plugin
+	"encoding/json"
+	"net/url"
+	"time"
+
+	"crux/plugins"
+	"crux/plugins/internal/kit"
+)
+
+//go:embed hooks.js
+var hookPlugin []byte
+
+// passHook has OpenCode load the plugin that reports to context.Hook, if there is one.
+func passHook(command *plugins.Command, context plugins.LaunchContext) error {
+	if context.Hook == nil {
+		return nil
+	}
+	if context.Getenv(interfaceFiles.variable) != "" {
+		// The paths in that file are relative to it, so a copy would not do.
+		command.Notice = "runs without hooks, as " + interfaceFiles.variable + " names a file of yours; move that to tui.json to have its tool calls logged"
+		return nil
+	}
+	path, err := writeFile(context, "opencode-hooks.mjs", hookPlugin)
+	if err != nil {
+		return err
+	}
+	plugin := url.URL{Scheme: "file", Path: path}
+	options := object{{"hook", context.Hook}, {"store", storePath(context.Getenv)}}
+	config, _ := json.Marshal(object{{"plugin", [][]any{{plugin.String(), options}}}})
+	command.Env[interfaceFiles.variable], err = writeFile(context, "opencode-tui.json", config)
+	return err
+}
+
+// hookEvent is what hooks.js reports.
+type hookEvent struct {
+	Event           plugins.SignalKind
+	Session, Prompt string
+	Unprompted      bool
+
+	// Since is when the turn began, in milliseconds. Error is the last that it met.
+	Since      int64
+	Store      string
+	Error      *storedError
+	Background []plugins.BackgroundTask
+
+	ID, Tool         string
+	Input            json.RawMessage
+	Failed, Detached bool
+}
+
+// ReadHook understands what crux's plugin passes to the hook.
+func (Plugin) ReadHook(payload []byte) (plugins.Signal, bool) {
+	var event hookEvent
+	if json.Unmarshal(payload, &event) != nil {
+		return plugins.Signal{}, false
+	}
+	switch event.Event {
+	case plugins.TurnStarted:
+		return plugins.Signal{Kind: event.Event, Session: event.Session, Prompt: event.Prompt, Unprompted: event.Unprompted}, true
+	case plugins.TurnEnded:
+		if outcome, ended := event.outcome(); ended {
+			return plugins.Signal{Kind: event.Event, Session: event.Session, Outcome: outcome, Background: event.Background}, true
+		}
+	case plugins.ToolStarted, plugins.ToolEnded, plugins.PermissionRequested:
+		call := plugins.ToolCall{ID: event.ID, Name: event.Tool, Subject: event.subject(), Failed: event.Failed, Detached: event.Detached}
+		return plugins.Signal{Kind: event.Event, Tool: call}, true
+	default:
+	}
+	return plugins.Signal{}, false
+}
+
+// outcome goes by the store, which lacks only an error from before the model's first step.
+func (e hookEvent) outcome() (plugins.Outcome, bool) {
+	outcome, ended := turnSince(e.Store, e.Session, time.UnixMilli(e.Since))
+	if !ended && e.Error != nil {
+		return e.Error.outcome(), true
+	}
+	return outcome, ended
+}
+
+func (e hookEvent) subject() string {
+	var known struct{ Command, FilePath, URL string }
+	_ = json.Unmarshal(e.Input, &known) // any other input is shown as it is
+	return cmp.Or(known.Command, known.FilePath, known.URL, kit.Subject(e.Input))
+}

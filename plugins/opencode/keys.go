@@ -1,0 +1,45 @@
+package opencode
+
+import (
+	"encoding/json"
+	"errors"
+	"strings"
+
+	"crux/plugins/internal/kit"
+)
+
+var errNoSubmitKey = errors.New(`OpenCode's keybinds leave no key with which crux can send a message; add one such as ctrl+s to "input_submit" in tui.json`)
+
+// submitKeys returns the keys that send the input, or nil if Enter does.
+func submitKeys(workdir string, getenv func(string) string) ([]string, error) {
+	// As it starts, OpenCode moves keybinds from its server's files to its interface's.
+	config := serverFiles.read(workdir, getenv).merge(interfaceFiles.read(workdir, getenv))
+	bound := object{{"input_submit", "return"}, {"input_newline", "shift+return,ctrl+return,alt+return,ctrl+j"}}.merge(config.at("keybinds"))
+	submit := append(chords(bound.get("input_submit")), chords(bound.get("prompt_submit"))...)
+	keys, ok := kit.SubmitKeysOf(submit, chords(bound.get("input_newline")))
+	if !ok {
+		return nil, errNoSubmitKey
+	}
+	return keys, nil
+}
+
+// chords reads a binding: names with commas between them, an object with such a key, or a list of either.
+func chords(binding any) (all []kit.Chord) {
+	switch binding := binding.(type) {
+	case string:
+		for name := range strings.SplitSeq(binding, ",") {
+			all = append(all, kit.ParseChord(name))
+		}
+	case object:
+		return chords(binding.get("key"))
+	case map[string]any:
+		return chords(binding["key"])
+	case json.RawMessage:
+		var list []any
+		_ = json.Unmarshal(binding, &list) // false binds nothing
+		for _, item := range list {
+			all = append(all, chords(item)...)
+		}
+	}
+	return all
+}
