@@ -19,14 +19,11 @@ var countKeys = []string{"set-hook", "-g", "after-send-keys[90]", "set -pF @crux
 // a person's Ctrl-C the same way.
 var (
 	countInterrupts = []string{"set-hook", "-g", "after-send-keys[91]",
-		"set -pF @crux_interrupts '#{e|+:" + interruptsFormat + ",#{?pane_in_mode,0," + sendsCtrlC + "}}'"}
+		"set -pF @crux_interrupts '#{e|+:#{@crux_interrupts},#{?pane_in_mode,0," + sendsCtrlC + "}}'"}
 	bindInterrupt = []string{"bind", "-n", "C-c", "send-keys", "C-c"}
 )
 
-const (
-	interruptsFormat = "#{?@crux_interrupts,#{@crux_interrupts},0}"
-	sendsCtrlC       = `#{||:#{m/ri:(^| )(C-c|\^c|\\003|0x0?3)( |$),#{hook_arguments}},#{m/r:^-H.* 0?3( |$),#{hook_arguments}}}`
-)
+const sendsCtrlC = `#{||:#{m/ri:(^| )(C-c|\^c|\\003|0x0?3)( |$),#{hook_arguments}},#{m/r:^-H.* 0?3( |$),#{hook_arguments}}}`
 
 // keysFormat gives the count of keys, and then ":PANE=SECOND" for each session that has a
 // person attached: its active pane, and the time of its last key. The team's own

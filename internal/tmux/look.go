@@ -39,7 +39,7 @@ type View struct {
 
 // viewFormat has a dot before each field that can be empty, as the pid of a dead pane is after tmux 3.7.
 const viewFormat = "#{cursor_x} #{cursor_y} #{pane_width} #{history_size} .#{pane_pid} " +
-	"#{pane_dead} #{?pane_in_mode,1,0} #{pane_input_off} #{session_id} #{window_linked} " + interruptsFormat + " .#{pane_tty} .#{@crux_stamp} " +
+	"#{pane_dead} #{?pane_in_mode,1,0} #{pane_input_off} #{session_id} #{window_linked} 0#{@crux_interrupts} .#{pane_tty} .#{@crux_stamp} " +
 	keysFormat + " |#{pane_title}"
 
 // Look reads the pane's screen and condition in one round trip.
@@ -79,12 +79,13 @@ func (p *Pane) Look() (View, error) {
 func (v *View) describe(line string) (session string, linked bool, err error) {
 	facts, title, _ := strings.Cut(line, " |")
 	var cursor types.Cursor
-	var pid string
+	var pid, interrupts string
 	if _, err := fmt.Sscan(facts, &cursor.X, &cursor.Y, &v.Screen.Width, &v.History, &pid,
-		&v.Dead, &v.InMode, &v.InputOff, &session, &linked, &v.Interrupts, &v.TTY, &v.Stamp, &v.keys); err != nil {
+		&v.Dead, &v.InMode, &v.InputOff, &session, &linked, &interrupts, &v.TTY, &v.Stamp, &v.keys); err != nil {
 		return "", false, err
 	}
 	v.Screen.Cursor, v.Screen.Title = &cursor, title
+	v.Interrupts, _ = strconv.Atoi(interrupts)
 	v.TTY, v.Stamp = v.TTY[1:], v.Stamp[1:]
 	if pid != "." {
 		v.PID, err = strconv.Atoi(pid[1:])
