@@ -192,7 +192,7 @@ func codexWork(p *pane) {
 		p.paste(fmt.Sprintf("line %d\n", row))
 	}
 	p.paste("the end")
-	p.take("tall", ready.draft("line 23 the end"), shows("the end"))
+	p.take("tall", answered.draft("line 23 the end"), shows("the end"))
 }
 
 // codexMimic has replies quote what the adapter looks for.

@@ -12,7 +12,7 @@ import (
 var (
 	promptRow   = screen.NewPattern(`^ ([>*!]|\(r:\))(?: |$)`)
 	placeholder = screen.NewPattern(`^ {2,3}(?:Type your (?:message|shell command)|Press '(?:Esc|i)' for)`)
-	marked   = screen.NewPattern(`^[✦✕ℹ]`)
+	marked      = screen.NewPattern(`^[✦✕ℹ]`)
 )
 
 // laterEntry reports what only the conversation holds: above it there can be no live input.
