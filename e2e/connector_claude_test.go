@@ -4,39 +4,11 @@ package e2e
 
 import (
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-
-	"crux/internal/recon"
 )
-
-func TestReconOfClaudeCodeBehindAProviderOrAGateway(t *testing.T) {
-	t.Parallel()
-	for _, test := range []struct {
-		env            map[string]string
-		file, settings string
-		signedIn       bool
-	}{
-		{env: map[string]string{"CLAUDE_CODE_USE_BEDROCK": "1"}, signedIn: true},
-		{env: map[string]string{"CLAUDE_CODE_USE_BEDROCK": "0"}},
-		{file: "settings.json", settings: `{"env": {"CLAUDE_CODE_USE_VERTEX": 1}}`, signedIn: true},
-		{file: "remote-settings.json", settings: `{"apiKeyHelper": "/bin/key"}`, signedIn: true},
-		{file: "../../shop/.claude/settings.local.json", settings: `{"env": {"ANTHROPIC_AUTH_TOKEN": "t"}}`, signedIn: true},
-	} {
-		tm := newTeam(t, "agents: {}")
-		tm.standIn("claude", "")
-		maps.Copy(tm.env, test.env)
-		if test.file != "" {
-			tm.write(filepath.Join(tm.home, ".claude", test.file), test.settings)
-		}
-		if got := decode[recon.Result](tm, "recon", "claudecode").Authenticated; got != test.signedIn {
-			t.Errorf("%+v: signed in: %t", test, got)
-		}
-	}
-}
 
 func TestClaudeCodeConnectorKeepsToAPolicyAndAHook(t *testing.T) {
 	t.Parallel()

@@ -149,7 +149,7 @@ func tmuxStroke(stroke string) []string {
 	case bits == modifierBits["alt"]:
 		return []string{"M-" + name}
 	// The others are the bytes of Backspace, Tab, a new line and Enter, or end or suspend the program.
-	case bits == modifierBits["ctrl"] && letter && !strings.Contains("hijmcdz", key):
+	case bits == modifierBits["ctrl"] && letter && !strings.ContainsAny(key, "hijmcdz"):
 		return []string{"C-" + name}
 	case key == "enter":
 		// tmux sends such a key only where extended-keys is on, so its sequence is spelled out.

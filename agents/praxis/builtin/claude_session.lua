@@ -22,7 +22,8 @@ local INHERITED = {
 ---@return builtin.ClaudeSetup
 local function read_setup(ctx)
   local given = session.given(ctx, "--settings")
-  return setup.read(ctx.working_dir, given and section(helpers.parse_json(given) or builtin.read_json(builtin.inside(ctx.working_dir, given))))
+  local settings = given and section(helpers.parse_json(given) or builtin.read_json(builtin.inside(ctx.working_dir, given)))
+  return setup.read(ctx.working_dir, settings)
 end
 
 ---@param ctx praxis.Context
