@@ -16,7 +16,9 @@ func TestSchemaAcceptsWhatInitWrites(t *testing.T) {
 	teams := []starter.Team{fallback}
 	for _, shape := range starter.Shapes {
 		withTasks := shape.Team([]string{"claude", "codex"})
-		withTasks.GiveWorktrees()
+		if withTasks.SeveralWriters() {
+			withTasks.GiveWorktrees()
+		}
 		withTasks.Checks = starter.Checks{Setup: "npm ci", Gates: []string{"npm test"}}
 		teams = append(teams, shape.Team([]string{"claude"}), withTasks)
 	}
