@@ -10,6 +10,7 @@ NPM_FLAGS := --no-audit --no-fund --no-package-lock
 AGENTS := .tools/agents/installed
 VERSION := $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 
+MAKEFLAGS += --no-print-directory
 .PHONY: build install dist demo quick test newest lint lint-web soak fuzz thorough bench fixtures
 .PHONY: go-test lint-nicely precompile tools need-run need-lint need-test
 
@@ -39,7 +40,9 @@ quick: need-run
 	go test -vet=off ./...
 
 # Go compiles while the tools download, and the linters take what time the tests leave.
+# A person is asked before that, so that a no need not wait for the compiler.
 test:
+	@[ ! -t 0 ] || $(MAKE) need-test
 	$(MAKE) -j2 tools precompile
 	$(MAKE) -j2 go-test lint-nicely
 
