@@ -92,7 +92,7 @@ func TestPersonsTurnIsLoggedAndNotRouted(t *testing.T) {
 func TestInterruptAndCorrect(t *testing.T) {
 	t.Parallel()
 	for name, interrupt := range map[string]func(*team){
-		"in the pane":  func(tm *team) { tm.keys("a", "C-c") },
+		"in the pane": func(tm *team) { tm.keys("a", "C-c") },
 		"attached": func(tm *team) {
 			term := tm.newTerminal(false, cruxBinary, "attach", "a")
 			term.awaitScreen("> hold gate")

@@ -11,7 +11,9 @@ import (
 	"crux/e2e/realagent"
 )
 
-var claudeKind = register(kind{
+var _ = register(claudeKind)
+
+var claudeKind = kind{
 	name:  "claude",
 	setUp: realagent.Claude,
 	// The mode that asks most, unless the scene names one.
@@ -22,7 +24,7 @@ var claudeKind = register(kind{
 		return append(args, "--permission-mode", "manual")
 	},
 	scenes: claudeScenes,
-})
+}
 
 // Claude Code keeps its own account of what it is doing in a file.
 var (
