@@ -186,13 +186,14 @@ func TestKeysThatMeetAPasteAreNeitherSentNorLost(t *testing.T) {
 		{"many lines", "bash", strings.Repeat("true\n", 31) + "echo many", "many"},
 		{"more lines than rows", "bash", strings.Repeat("true\n", 80) + "echo more", "more"},
 		{"line by line", "python", "sum([1,\n2,\n3])", "6"},
+		{"beside a suggestion", "node", "[1,\n2,\n3].length", "3"},
 		{"no line editor", "sh", "echo one", "one"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			tm := startREPL(t, c.plugin)
 			// tmux types the keys in the very step of a paste: of the second line, if they go one by one.
 			line := 0
-			if c.plugin == "python" {
+			if c.plugin == "python" || c.plugin == "node" {
 				line = 1
 			}
 			tm.tmux("set-hook", "-g", "after-set-option[1]", fmt.Sprintf(

@@ -121,3 +121,41 @@ func TestRowIsWhereThePromptStarts(t *testing.T) {
 		t.Errorf("row = %d, want 2", seen.Row)
 	}
 }
+
+func TestAQuestionIsWholeOrPartial(t *testing.T) {
+	const picture = "Run rm -rf /a/b/c/d/\ne/f and then more [y\n/n] ‸"
+	rows := map[int]string{0: "Run rm -rf /a/b/c/d/", 1: "e/f and then more [y"}
+	for name, c := range map[string]struct {
+		picture string
+		wraps   *types.Wraps
+		summary string
+		partial bool
+	}{
+		"the mark is split":    {picture, &types.Wraps{Rows: rows}, "Run rm -rf /a/b/c/d/e/f and then more [y/n]", false},
+		"it began in history":  {picture, &types.Wraps{Rows: rows, Above: "Say: "}, "Say: Run rm -rf /a/b/c/d/e/f and then more [y/n]", false},
+		"its start is lost":    {picture, &types.Wraps{Rows: rows, Cut: true}, "Run rm -rf /a/b/c/d/e/f and then more [y/n]", true},
+		"a full row above":     {"Run rm -rf /a/b/c/d/\nSure? [y/n] ‸", &types.Wraps{}, "Sure? [y/n]", false},
+		"wraps are not known":  {"Run rm -rf /a/b/c/d/\ne? [y/n] ‸", nil, "e? [y/n]", true},
+		"above a row to reply": {"Run rm -rf /a/b/c/d/\ne? [y/n]\nchoice: ‸", &types.Wraps{Rows: map[int]string{0: rows[0]}}, "Run rm -rf /a/b/c/d/e? [y/n]", false},
+	} {
+		screen := screenOf(c.picture)
+		screen.Wraps = c.wraps
+		if got := pluginWith(t, usual).Read(screen).Request; got == nil || got.Summary != c.summary || got.Partial != c.partial {
+			t.Errorf("%s: got %+v", name, got)
+		}
+	}
+}
+
+func TestPromptsForMoreOfAStatement(t *testing.T) {
+	for want, prompts := range map[types.Likelihood][]string{
+		types.Yes:   {"... ", "..... ", "   ...> ", "(x1...> ", "   ...: ", "    -> ", "shop-> ", "shop(# ", "more> ", "for dquote> "},
+		types.Maybe: {"> ", "| ", "+ "},
+		types.No:    {">>> ", "sqlite> ", "sh> ", "$ ", "shop=> ", "(Pdb) ", "In [2]: ", "bash-5.2# ", "more: "},
+	} {
+		for _, prompt := range prompts {
+			if got := newReading(0, prompt, "", true).Continues; got != want {
+				t.Errorf("%q: got %d, want %d", prompt, got, want)
+			}
+		}
+	}
+}

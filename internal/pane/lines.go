@@ -34,6 +34,8 @@ type lineMachine struct {
 	draft string
 	// reading is how the last look's line was taken, if as a prompt.
 	reading types.Reading
+	// promptedAt is when the prompt last showed in a turn.
+	promptedAt time.Duration
 	// redrawnAt is when crux last asked for the prompt, and unredrawn the place at which that failed.
 	redrawnAt time.Duration
 	unredrawn mark
@@ -88,11 +90,16 @@ func (m *lineMachine) decide() action {
 // atPrompt reports a prompt that has stood for long enough to count.
 func (m *lineMachine) atPrompt() bool {
 	seen := m.obs.seen
-	if seen.Draft {
+	if seen.Draft && !m.isIndent() {
 		// Half a line of output can look like a prompt with a draft.
 		return seen.Idle && m.passed(m.stateSince, max(m.traits.Settle, time.Second))
 	}
 	return seen.Idle && m.settled()
+}
+
+// isIndent reports spaces that the program itself has put after its prompt for a further line.
+func (m *lineMachine) isIndent() bool {
+	return m.isOpen() && m.obs.seen.Draft && squeeze(m.obs.seen.Input) == ""
 }
 
 // input identifies what the input holds. Several pasted lines show as no draft, so

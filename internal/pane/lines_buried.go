@@ -16,6 +16,9 @@ import (
 const (
 	// burialTime is how long the cursor stands on an empty row before the prompt counts as buried.
 	burialTime = time.Second
+	// endlessOutput is how long an event loop may go on printing below its prompt before
+	// that counts as background output, as from an interval, and no step of the turn.
+	endlessOutput = time.Minute
 	// redrawTimeout is how long a program may take to show its prompt again.
 	redrawTimeout = 3 * time.Second
 )
@@ -36,6 +39,9 @@ func (m *lineMachine) interpretBuried(obs observation) observation {
 		m.Buried = mark{}
 		return obs
 	case sameRow:
+	case m.printsEndlessly(obs):
+		m.Buried = mark{Row: obs.at.Row, Width: obs.at.Width}
+		m.Habit = obs.activity
 	case (m.isBuried() || m.Doubted && !m.awaitsOutput()) && m.mayBeReading(obs), still && m.hidesPrompt(obs):
 		m.Buried = mark{Row: obs.at.Row, Width: obs.at.Width}
 		m.Doubted = false
@@ -46,6 +52,12 @@ func (m *lineMachine) interpretBuried(obs observation) observation {
 	return obs.withPrompt(obs.at.Row-obs.history, obs.lineAt(obs.at.Row))
 }
 
+// printsEndlessly reports a turn whose prompt has long been buried, in a program that listens all the while.
+func (m *lineMachine) printsEndlessly(obs observation) bool {
+	listens := obs.group == m.Prompts.Group && (obs.activity == proc.Listening || m.mayBeReading(obs))
+	return m.awaitsOutput() && m.Turn.Prompted && listens && obs.at.X == 0 && obs.now-m.promptedAt >= endlessOutput
+}
+
 // hidesPrompt reports an empty row at which the program seems to wait for a line, and
 // not for an answer that a running command has asked for.
 func (m *lineMachine) hidesPrompt(obs observation) bool {
@@ -53,6 +65,8 @@ func (m *lineMachine) hidesPrompt(obs observation) bool {
 	switch {
 	case obs.seen.State != types.StateUnknown || obs.at.X > 0 || !m.mayBeReading(obs):
 		return false
+	case obs.timer && m.awaitsOutput():
+		return false // it may bring the turn's next step
 	case t == nil || t.Phase == waiting || t.Phase == interrupted || t.Prompted:
 		return true
 	case t.Own:

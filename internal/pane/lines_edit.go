@@ -25,7 +25,7 @@ var droppedByRestart = runner.Notice{Cause: types.CauseOther, Text: "is being re
 // isTidying reports that crux has a change to make to the input, or to see made.
 func (m *lineMachine) isTidying() bool {
 	if m.continuesStatement() {
-		return m.Edit.Stamp != "" || m.isOpen() && m.obs.seen.Draft && m.Turn.Phase == waiting
+		return m.Edit.Stamp != "" || m.isOpen() && m.typed() != "" && m.Turn.Phase == waiting
 	}
 	amidMessage := m.Turn != nil && !m.Turn.Own && !m.Turn.Cancelled && m.Turn.Line > 0
 	return m.Edit.Stamp != "" || m.Abandoned && m.Open != "" || m.Held != "" && !amidMessage
@@ -67,10 +67,13 @@ func (m *lineMachine) tidyInput() (next action, busy bool) {
 	if !seen.Idle || !m.settled() || m.inputObstacle() != "" {
 		return action{}, false
 	}
+	typed := m.typed()
 	switch {
-	case m.isOpen() && seen.Draft && !strings.HasSuffix(seen.Input, "^C"):
+	case m.isIndent() && m.continuesStatement():
+		return m.change(m.traits.ClearKeys, m.Held), true // a message brings its own
+	case m.isOpen() && !m.isIndent() && typed != "" && !strings.HasSuffix(typed, "^C"):
 		// An Enter of theirs would make it part of the message's statement.
-		return m.change(m.traits.ClearKeys, m.Held+seen.Input), true
+		return m.change(m.traits.ClearKeys, m.Held+typed), true
 	case m.continuesStatement():
 		return action{}, false
 	case m.isOpen() && m.Abandoned && m.Drops < len(m.reading.DropKeys):
@@ -80,9 +83,18 @@ func (m *lineMachine) tidyInput() (next action, busy bool) {
 			return action{verb: replace}, true
 		}
 	case m.Held != "":
-		return m.change(m.retype(0, m.Held+seen.Input), ""), true
+		return m.change(m.retype(0, m.Held+typed), ""), true
 	}
 	return action{}, true
+}
+
+// typed returns the input up to the cursor. What follows may be the program's own
+// suggestion, and the keys that clear leave it alone.
+func (m *lineMachine) typed() string {
+	lines, _ := m.obs.linesFrom(m.obs.history + m.obs.seen.Row)
+	prompt := strings.TrimRight(m.reading.Prompt, " ")
+	_, input, _ := strings.Cut(strings.Join(lines, ""), prompt)
+	return strings.TrimPrefix(input, m.reading.Prompt[len(prompt):])
 }
 
 // retype returns the keys that empty an input with so many line breaks, and type a text.
@@ -134,7 +146,7 @@ func (m *lineMachine) strayKeys() string {
 	if last := len(sent) - 1; last > 0 {
 		line := shown[last]
 		if m.reading.Continues != types.No && !strings.HasPrefix(squeeze(sent[last]), squeeze(m.reading.Prompt)) {
-			line = m.reading.Input
+			line = m.typed()
 		}
 		before += after // if the first line is empty, or they typed the same
 		_, after, _ = around(line, squeeze(sent[last]))

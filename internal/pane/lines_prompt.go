@@ -149,7 +149,7 @@ func (m *lineMachine) learnPrompt() {
 	if obs.seen.Draft {
 		return
 	}
-	if obs.activity == proc.Reading || m.Habit == "" || m.awaitsOutput() {
+	if obs.activity == proc.Reading || m.Habit == "" || m.Habit == proc.Working || m.awaitsOutput() {
 		m.Habit = obs.activity
 	}
 	if !m.reading.Matched {
@@ -177,16 +177,16 @@ func (m *lineMachine) learnPrompt() {
 
 // closingPrompt returns the prompt, squeezed, that the turn's last output may have run into.
 func (m *lineMachine) closingPrompt() string {
-	if m.isOpen() {
-		return ""
+	prompt, before := m.reading.Prompt, m.Turn.Before.Text
+	switch {
+	case prompt == "":
+		return before
+	case !m.reading.Matched || m.isOpen() || sameShapeAs(m.Prompts.First)(prompt):
+		return squeeze(prompt)
+	case before != "" && !m.continuesStatement() && strings.HasSuffix(squeeze(prompt), before):
+		return before
 	}
-	if !m.reading.Matched && m.reading.Prompt != "" {
-		return squeeze(m.reading.Prompt)
-	}
-	if m.continuesStatement() || m.Turn.Before.Text == "" {
-		return squeeze(m.Prompts.ending(m.reading.Prompt))
-	}
-	return m.Turn.Before.Text
+	return squeeze(m.Prompts.ending(prompt))
 }
 
 // knows reports a prompt that has shown before, give or take its numbers.

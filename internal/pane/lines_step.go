@@ -11,9 +11,10 @@ import (
 
 // lineObservation is the part of a look that only a line program needs.
 type lineObservation struct {
-	// activity and group are the terminal's foreground's; zero if the system was not asked.
+	// activity, group and timer are the terminal's foreground's; zero if the system was not asked.
 	activity proc.Activity
 	group    int
+	timer    bool
 	// ownSettle says that the plugin has set how long a prompt takes to count.
 	ownSettle bool
 	// interrupts counts the presses of Ctrl-C in the pane.
@@ -94,6 +95,7 @@ func (r *Runner) observeLines(view tmux.View) (observation, error) {
 	foreground := proc.ReadForeground(view.PID, view.TTY, obs.terminal)
 	obs.activity = foreground.Activity
 	obs.group = foreground.Group
+	obs.timer = foreground.Timer
 	return obs, nil
 }
 

@@ -32,7 +32,7 @@ func (m *lineMachine) awaitsInput() bool { return m.atPrompt() && m.hasStopped()
 func (m *lineMachine) hasStopped() bool {
 	activity := m.obs.activity
 	switch {
-	case activity == "" || activity == proc.Reading || m.obs.ownSettle:
+	case activity == "" || activity == proc.Reading || m.obs.ownSettle || m.isBuried():
 		return true
 	case activity == proc.Unknown || activity == m.Habit || !m.Started:
 		return m.passed(m.screenSince, doubtfulPause)
@@ -58,6 +58,7 @@ func (m *lineMachine) watchTurn() {
 	}
 	if t.Phase == running && isEmptyPrompt(m.obs.seen) && !m.isBuried() && m.obs.at.Row > t.Echo.Row {
 		t.Prompted = true
+		m.promptedAt = m.now
 	}
 	t.Read = t.Read || !m.obs.terminal.Unread
 	if t.Unready && !t.Read && !t.Behind {

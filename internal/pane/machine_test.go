@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"crux/generic"
 	"crux/internal/runner"
 	"crux/internal/tmux"
 	"crux/pkg/types"
@@ -61,6 +62,7 @@ type scene struct {
 	m     *screenMachine
 	full  *fullScreenMachine
 	lines *lineMachine
+	regex *generic.Plugin
 	kinds *kindRecords
 	in    observation
 	open  *runner.Job
@@ -185,7 +187,7 @@ func (s *scene) do(command string, args []string) {
 	case "status":
 		s.got = append(s.got, join(string(m.status.State), m.status.Obstacle))
 	default:
-		s.Fatalf("no command %q", command)
+		s.doLines(command, args)
 	}
 }
 

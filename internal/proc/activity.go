@@ -12,7 +12,7 @@ const (
 	// Listening means that one waits for the terminal, but also for a timer that is
 	// soon due, a connection or a child.
 	Listening Activity = "listening"
-	// Reading means that one waits for the terminal alone.
+	// Reading means that one waits for the terminal, and for nothing that is soon due.
 	Reading Activity = "reading"
 )
 
@@ -21,6 +21,8 @@ type Foreground struct {
 	// Group is 0 if it is not known.
 	Group    int
 	Activity Activity
+	// Timer says that its event loop has a timer, however far off.
+	Timer bool
 }
 
 // ReadForeground inspects the foreground of the terminal at path, which is that of
@@ -28,7 +30,7 @@ type Foreground struct {
 func ReadForeground(pid int, path string, terminal Terminal) Foreground {
 	foreground := Foreground{Group: foregroundGroup(pid), Activity: Unknown}
 	if foreground.Group > 0 {
-		foreground.Activity = activity(foreground.Group, path, terminal)
+		foreground.Activity, foreground.Timer = activity(foreground.Group, path, terminal)
 	}
 	if foreground.Activity == Unknown && terminal.Editing {
 		foreground.Activity = Reading

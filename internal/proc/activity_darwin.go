@@ -11,4 +11,4 @@ func foregroundGroup(pid int) int {
 }
 
 // activity is Unknown, as macOS tells only a debugger what a process waits for.
-func activity(int, string, Terminal) Activity { return Unknown }
+func activity(int, string, Terminal) (_ Activity, timer bool) { return Unknown, false }

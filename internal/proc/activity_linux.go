@@ -32,8 +32,8 @@ func foregroundGroup(pid int) int {
 }
 
 // activity goes through the threads of a group's leader and of its descendants.
-func activity(group int, tty string, terminal Terminal) Activity {
-	best := Working
+func activity(group int, tty string, terminal Terminal) (best Activity, timer bool) {
+	best = Working
 	note := func(found Activity) {
 		if slices.Index(bySign, found) > slices.Index(bySign, best) {
 			best = found
@@ -43,18 +43,19 @@ func activity(group int, tty string, terminal Terminal) Activity {
 	for pids := []string{strconv.Itoa(group)}; len(pids) > 0; pids = pids[1:] {
 		tasks, err := os.ReadDir("/proc/" + pids[0] + "/task")
 		if err != nil && inspected == 0 {
-			return Unknown
+			return Unknown, false
 		}
 		for _, task := range tasks {
 			t := thread{dir: "/proc/" + pids[0] + "/task/" + task.Name() + "/", tty: tty, editing: terminal.Editing}
 			note(t.activity())
+			timer = timer || t.timer
 			inspected++
 			if inspected > mostThreads {
 				note(Unknown)
-				return best
+				return best, timer
 			}
 			if best == Reading {
-				return best
+				return best, timer
 			}
 			children, err := os.ReadFile(t.dir + "children")
 			if err != nil {
@@ -63,16 +64,18 @@ func activity(group int, tty string, terminal Terminal) Activity {
 			pids = append(pids, strings.Fields(string(children))...)
 		}
 	}
-	return best
+	return best, timer
 }
 
 // thread is a thread's folder in /proc, and the terminal that it may be waiting for.
 type thread struct {
 	dir, tty string
 	editing  bool
+	// timer is set once it is found to wait in an event loop that has one.
+	timer bool
 }
 
-func (t thread) activity() Activity {
+func (t *thread) activity() Activity {
 	call, err := os.ReadFile(t.dir + "syscall")
 	if err != nil {
 		return t.byWaitChannel()
@@ -103,7 +106,9 @@ func (t thread) activity() Activity {
 		return t.polling(args[1], int32(args[2]) >= 0, false)
 	case number == unix.SYS_EPOLL_PWAIT || old(oldEpollWait):
 		timeout := int32(args[3])
-		return t.eventLoop(first, timeout >= 0 && timeout <= soonDue)
+		found := t.eventLoop(first, timeout >= 0 && timeout <= soonDue)
+		t.timer = found != Working && timeout >= 0
+		return found
 	case number == unix.SYS_EPOLL_PWAIT2:
 		return t.eventLoop(first, args[3] != 0)
 	case number == unix.SYS_RESTART_SYSCALL || number == unix.SYS_IO_URING_ENTER:
@@ -113,18 +118,20 @@ func (t thread) activity() Activity {
 }
 
 // polling judges a select or a poll, which keeps its files in the program's own memory.
-func (t thread) polling(files uint64, timed, onlyTerminal bool) Activity {
+func (t *thread) polling(files uint64, timed, onlyTerminal bool) Activity {
 	switch {
 	case files == 0:
 		return Working // a way to sleep
-	case !timed && (onlyTerminal || t.editing):
+	case t.editing: // with a timeout too: Python 3.13 wakes ten times a second
+		return Reading
+	case onlyTerminal && !timed:
 		return Reading
 	}
 	return Listening
 }
 
 // eventLoop judges a wait on the epoll instance fd.
-func (t thread) eventLoop(fd string, timerDue bool) Activity {
+func (t *thread) eventLoop(fd string, timerDue bool) Activity {
 	info, err := os.ReadFile(t.dir + "fdinfo/" + fd)
 	if err != nil {
 		return Unknown
@@ -147,7 +154,7 @@ func (t thread) eventLoop(fd string, timerDue bool) Activity {
 
 // byWaitChannel goes by the kernel function in which a thread sleeps. Where tracing
 // is restricted, as on Ubuntu, that is all that shows.
-func (t thread) byWaitChannel() Activity {
+func (t *thread) byWaitChannel() Activity {
 	channel, _ := os.ReadFile(t.dir + "wchan")
 	in := func(functions ...string) bool {
 		return slices.ContainsFunc(functions, func(name string) bool { return bytes.Contains(channel, []byte(name)) })
@@ -165,14 +172,14 @@ func (t thread) byWaitChannel() Activity {
 	return Unknown
 }
 
-func (t thread) file(fd string) string {
+func (t *thread) file(fd string) string {
 	target, _ := os.Readlink(t.dir + "fd/" + fd)
 	return target
 }
 
-func (t thread) isTerminal(fd string) bool {
+func (t *thread) isTerminal(fd string) bool {
 	file := t.file(fd)
 	return file == t.tty || file == "/dev/tty"
 }
 
-func (t thread) isSocket(fd string) bool { return strings.HasPrefix(t.file(fd), "socket:") }
+func (t *thread) isSocket(fd string) bool { return strings.HasPrefix(t.file(fd), "socket:") }
