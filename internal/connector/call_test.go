@@ -76,7 +76,7 @@ func TestCallPassesTheContext(t *testing.T) {
 	}}, nil)
 	const want = `{"allow":null,"args":["-v"],"browser":{"port":1,"sign_in":"#in"},"command":null,"home":"/h","interactive":false,"is_semantic":true,` +
 		`"mcp_server":{"args":["mcp"],"command":"crux","env_names":["ID"]},` +
-		`"permission":"autonomous","process_path":"/a","session_id":"old","working_dir":"/","yolo_mode":true}`
+		`"permission":"autonomous","process_path":"/a","session_id":"old","sign_in_only":false,"working_dir":"/","yolo_mode":true}`
 	if err != nil || string(got) != want {
 		t.Errorf("got %s, %v", got, err)
 	}
