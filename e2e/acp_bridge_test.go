@@ -5,6 +5,7 @@ package e2e
 import (
 	"fmt"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"crux/e2e/realagent"
@@ -17,6 +18,9 @@ func TestACPBridges(t *testing.T) {
 		t.Run(bridge, func(t *testing.T) {
 			tm := newRealTeam(t, oneFake, k)
 			program := filepath.Join(filepath.SplitList(tm.env["PATH"])[0], bridge)
+			// codex-acp 0.16 comes without the program of its sandbox, which Codex itself brings.
+			sandbox, _ := filepath.Glob(filepath.Join(filepath.Dir(program), "../@openai/codex-*/vendor/*/codex-resources"))
+			tm.env["PATH"] = strings.Join(append(filepath.SplitList(tm.env["PATH"]), sandbox...), string(filepath.ListSeparator))
 			first := unmarshal[map[string]string](tm.team, tm.crux("ask", "acp", "the password is swordfish\nSAY:noted", "--json", "--", program))
 			contains(t, first["reply"], "noted")
 
@@ -33,6 +37,8 @@ func TestACPBridges(t *testing.T) {
 			tm.crux("up")
 			contains(t, tm.ask("a", "CRUX:team\nBASH:git init allowed 2>&1 | tail -n 1\nSAY:$RESULTS"), "mate")
 			equal(t, tm.exists("allowed"), true)
+			tm.ask("a", `CRUX:send {"to": "mate", "text": "say hi", "wait": true}`)
+			equal(t, tm.message("m3").From, "a")
 			// The bridge's sandbox leaves the temporary folder writable, but for the project's .git.
 			tm.succeeded(tm.start("", "git", "init", "-q", tm.root)(), "git init")
 			const risky = "touch .git/made"

@@ -19,6 +19,15 @@ import (
 
 var codexCLI = conforming(kind{plugin: "codex", prepare: realagent.Codex, interrupt: []string{"Escape"}, allow: []string{"y"}})
 
+// addToCodexConfig appends tables to the user's config, and returns its path.
+func (tm realTeam) addToCodexConfig(tables string) string {
+	path := filepath.Join(tm.home, ".codex", "config.toml")
+	seeded, err := os.ReadFile(path)
+	must(tm, err)
+	tm.write(path, string(seeded)+"\n"+tables)
+	return path
+}
+
 func TestCodexKeepsTheUsersSettings(t *testing.T) {
 	tm := newRealTeam(t, "agents: {a: {plugin: codex, instructions: Answer in Python.}, b: {plugin: fake}}", codexCLI)
 	path := filepath.Join(tm.home, ".codex", "config.toml")
@@ -118,6 +127,8 @@ func TestCodexAllowCoversEverydayGitInAWorktree(t *testing.T) {
 		return tm.succeeded(tm.start("", "sh", "-c", script, "sh", tm.root)(), script)
 	}
 	shell(`cd "$1" && git init -q && git config user.name Ann && git config user.email ann@example.com && git commit -q --allow-empty -m First`)
+	tm.addToCodexConfig(fmt.Sprintf("[mcp_servers.mine]\ncommand = %q\nargs = ['mcp']\nrequired = true\nomit_tools_from = ['deferred']\n"+
+		"default_tools_approval_mode = 'prompt'\nenv_vars = ['CRUX_ROOT', 'CRUX_AGENT', 'CRUX_TOKEN']", cruxBinary))
 	tm.crux("up")
 	contains(t, tm.ask("a", `WRITE:cart/add.go
 BASH:git add -A && git commit -m "Add to the cart (at last)"
@@ -128,9 +139,10 @@ BASH:git log --format=%s
 SAY:$RESULTS`), "Drop from the cart\nAdd to the cart (at last)\nFirst")
 
 	// The hook's report is shown, so also what a pane has no room for.
-	long := "git add -A; mkdir ../" + strings.Repeat("deep/", 60)
+	long := "git add -A\n" + strings.Join(numbered("touch file%d", 80), "\n")
 	for _, step := range []struct{ script, summary string }{
-		{"BASH:" + long, "Bash: " + long},
+		{fmt.Sprintf(`TOOL:exec_command {"cmd": %q}`, long), "Bash: " + strings.ReplaceAll(long, "\n", " ⏎ ")},
+		{`TOOL:mcp__mine__send {"to": "nobody", "text": "hi"}`, `mcp__mine__send: {"text":"hi","to":"nobody"}`},
 		{fmt.Sprintf(`TOOL:exec_command {"cmd": "git add -A", "workdir": %q}`, tm.root), "Bash: git add -A"},
 		{"WRITE:" + filepath.Join(tm.root, "theirs"), "apply_patch: " + filepath.Join(tm.root, "theirs")},
 	} {
@@ -147,10 +159,7 @@ SAY:$RESULTS`), "Drop from the cart\nAdd to the cart (at last)\nFirst")
 // One user keeps to an older model, has rebound the keys, and has a hook that blocks prompts.
 func TestCodexWithAUsersOwnKeysAndPromptHook(t *testing.T) {
 	tm := newRealTeam(t, "agents: {a: {plugin: codex, model: gpt-5.6-sol}}", codexCLI)
-	path := filepath.Join(tm.home, ".codex", "config.toml")
-	seeded, err := os.ReadFile(path)
-	must(t, err)
-	tm.write(path, string(seeded)+`
+	path := tm.addToCodexConfig(`
 [tui.keymap]
 editor.insert_newline = "enter"
 composer.submit = "ctrl-enter"

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"time"
 
+	sdk "github.com/coder/acp-go-sdk"
+
 	"crux/internal/session"
 	"crux/pkg/types"
 )
@@ -37,11 +39,31 @@ func (a *Agent) keepsOpenCodeAgent(mode string) bool {
 	return a.offer.AgentInfo.Name == openCodeName && a.settings.Permission != types.PermissionReadonly && !slices.Contains(talkingModes, mode)
 }
 
-const (
-	codexVariable = "CODEX_CONFIG"
-	// codexToolTimeout is in seconds, and longer than any of crux's tools takes.
-	codexToolTimeout = 120
-)
+// toolTimeout is longer than any of crux's tools takes.
+const toolTimeout = 2 * time.Minute
+
+const claudeName = "@agentclientprotocol/claude-agent-acp"
+
+// claudeTools gives crux's server in Claude Code's own terms, or nil for another agent.
+// It would begin a turn before a server that it has by ACP is connected.
+func (a *Agent) claudeTools() sdk.Meta {
+	tools := a.settings.Tools
+	if a.offer.AgentInfo.Name != claudeName || len(tools) == 0 {
+		return nil
+	}
+	env := map[string]string{}
+	for _, name := range a.settings.Identity {
+		env[name] = "${" + name + ":-}" // by name, as this ends up in a command line
+	}
+	server := map[string]any{
+		"type": "stdio", "command": tools[0], "args": tools[1:], "env": env,
+		"alwaysLoad": true, "timeout": toolTimeout.Milliseconds(),
+	}
+	options, _ := json.Marshal(map[string]any{"options": map[string]any{"mcpServers": map[string]any{serverName: server}}}) // all plain
+	return sdk.Meta{"claudeCode": options}
+}
+
+const codexVariable = "CODEX_CONFIG"
 
 // withCodexTools adds crux's server to the config that codex-acp 2 takes from its
 // environment, and prefers to the session's. ACP has no way to say that the tools must not
@@ -59,7 +81,7 @@ func withCodexTools(env []string, settings session.Settings) []string {
 	}
 	config["mcp_servers."+serverName] = map[string]any{
 		"command": settings.Tools[0], "args": settings.Tools[1:], "env_vars": append([]string{}, settings.Identity...),
-		"omit_tools_from": []string{"deferred"}, "required": true, "tool_timeout_sec": codexToolTimeout,
+		"omit_tools_from": []string{"deferred"}, "required": true, "tool_timeout_sec": toolTimeout.Seconds(),
 	}
 	text, _ := json.Marshal(config) // it came from JSON
 	return append(slices.Clone(env), codexVariable+"="+string(text))

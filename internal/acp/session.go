@@ -28,7 +28,7 @@ func (a *Agent) NewSession(ctx context.Context, dir, resume string) (id string, 
 	opened, err := a.load(ctx, dir, resume)
 	if err == nil && opened.SessionID == "" {
 		err = a.signedIn(ctx, func() error {
-			return a.call(ctx, sdk.AgentMethodSessionNew, sdk.NewSessionRequest{Cwd: dir, McpServers: a.servers()}, &opened)
+			return a.call(ctx, sdk.AgentMethodSessionNew, sdk.NewSessionRequest{Cwd: dir, McpServers: a.servers(), Meta: a.claudeTools()}, &opened)
 		})
 	}
 	if err != nil {
@@ -52,7 +52,7 @@ func (a *Agent) load(ctx context.Context, dir, id string) (loaded opening, err e
 		return opening{}, nil
 	}
 	a.protectGeminiSession(id, time.Now())
-	request := sdk.LoadSessionRequest{SessionId: sdk.SessionId(id), Cwd: dir, McpServers: a.servers()}
+	request := sdk.LoadSessionRequest{SessionId: sdk.SessionId(id), Cwd: dir, McpServers: a.servers(), Meta: a.claudeTools()}
 	err = a.signedIn(ctx, func() error { return a.call(ctx, sdk.AgentMethodSessionLoad, request, &loaded) })
 	if refusal := new(agentError); errors.As(err, &refusal) {
 		a.warnf("the conversation could not be loaded, so this is a new one: %v", err)
@@ -80,7 +80,7 @@ func (a *Agent) awaitReplay(ctx context.Context) error {
 
 func (a *Agent) servers() []sdk.McpServer {
 	tools := a.settings.Tools
-	if len(tools) == 0 {
+	if len(tools) == 0 || a.claudeTools() != nil {
 		return []sdk.McpServer{}
 	}
 	server := &sdk.McpServerStdio{Name: serverName, Command: tools[0], Args: tools[1:], Env: []sdk.EnvVariable{}}

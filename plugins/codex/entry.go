@@ -84,7 +84,10 @@ func (e entry) body() []types.Line {
 
 // refused tells a hook's refusal from a reply in the same words, whose mark is not bold.
 func (e entry) refused() bool {
-	return len(e.lines) > 0 && hookRefusal.MatchLine(e.lines[0]) && screen.StyleAt(e.lines[0], 0).Bold
+	if len(e.lines) < 2 || !hookRefusal.MatchLine(e.lines[0]) || !strings.HasPrefix(e.lines[1].Text, "  └ ") {
+		return false
+	}
+	return screen.StyleAt(e.lines[0], 0).Bold || !screen.Styled(e.lines)
 }
 
 // done reports the line that Codex puts under an answered turn.
