@@ -138,7 +138,8 @@ BASH:git commit -q -m "$(printf '%s\n' 'Drop from the cart' '' 'As asked.')"
 BASH:git log --format=%s
 SAY:$RESULTS`), "Drop from the cart\nAdd to the cart (at last)\nFirst")
 
-	// The hook's report is shown, so also what a pane has no room for.
+	// The hook's report is shown, so also what a pane has no room for. The first of these
+	// messages is also a little over 1024 bytes, a size at which two pastes would stall.
 	long := "git add -A\n" + strings.Join(numbered("touch file%d", 80), "\n")
 	for _, step := range []struct{ script, summary string }{
 		{fmt.Sprintf(`TOOL:exec_command {"cmd": %q}`, long), "Bash: " + strings.ReplaceAll(long, "\n", " ⏎ ")},

@@ -39,6 +39,9 @@ func (Plugin) Traits() plugins.Traits {
 	return plugins.Traits{
 		FullScreen: true,
 		SenderLine: true,
+		// Codex 0.169 reads 1024 bytes at a time, and once they hold a whole paste it
+		// leaves the rest unread until the next key.
+		OnePaste: true,
 		// The title shows no work for about 100ms between two queued turns.
 		Settle: 150 * time.Millisecond,
 		// The input empties at once, and the title follows within about 300ms.
