@@ -123,5 +123,9 @@ func TestGeminiInAWorktree(t *testing.T) {
 	tm.ask("a", "/compress", "--raw")
 	tm.ask("a", "compressed")
 	equal(t, remembers(tm.request("compressed"), "git add -A"), false)
-	equal(t, knows(tm.request("compressed"), "Answer in Python."), true)
+	equal(t, knows(tm.request("compressed"), "Answer in Python.\n---[end of server instructions]"), true)
+
+	tm.env["GEMINI_CLI_TRUST_WORKSPACE"] = "true" // the connector runs in the checkout
+	tm.crux("ask", "gemini", "--permission", "elevated", "BASH:git commit --allow-empty -m 'By the connector'")
+	equal(t, repo.git("log", "-1", "--format=%an: %s"), "Pat: By the connector")
 }

@@ -82,6 +82,10 @@ func TestOpenCodeConnectorBehindAProxy(t *testing.T) {
 // Its user sends with ctrl+s, and lets it run subagents in the background.
 func TestOpenCodeInAWorktree(t *testing.T) {
 	tm := newRealTeam(t, "agents: {a: {plugin: opencode, "+everydayWorker+"}}", openCode)
+	// crux's plugin must not make the start wait for npm.
+	registry := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { <-t.Context().Done() }))
+	t.Cleanup(registry.Close)
+	tm.env["npm_config_offline"], tm.env["npm_config_registry"] = "false", registry.URL
 	tm.env["OPENCODE_EXPERIMENTAL_BACKGROUND_SUBAGENTS"] = "true"
 	tm.write(filepath.Join(tm.home, ".config", "opencode", "tui.json"), `{"keybinds": {"input_newline": "return", "input_submit": "ctrl+s"}}`)
 	repo := withMakefile(tm)

@@ -2,7 +2,6 @@ package gemini
 
 import (
 	"fmt"
-	"slices"
 
 	"crux/internal/files"
 	"crux/pkg/types"
@@ -39,7 +38,7 @@ func (Plugin) Advise(cfg types.AgentConfig, getenv func(string) string) []string
 		if len(data) > 0 && err != nil {
 			advice = append(advice, fmt.Sprintf("%s: %v; Gemini CLI will not start until that is mended", path, err))
 		}
-		if slices.Contains(s.MCP.Excluded, "crux") || len(s.MCP.Allowed) > 0 && !slices.Contains(s.MCP.Allowed, "crux") {
+		if s.barsTools() {
 			advice = append(advice, path+` keeps the agent from crux's tools; let "crux" through under mcp.allowed and mcp.excluded`)
 		}
 		if hooks := s.HooksConfig.Enabled; hooks != nil && !*hooks {

@@ -57,7 +57,9 @@ func (Plugin) Launch(cfg types.AgentConfig, context plugins.LaunchContext) (plug
 	if context.Tools != nil {
 		command.Env[programVariable] = context.Tools[0]
 	}
-	if !readSettings(userFile(context.Getenv)).UI.HideBanner && !readSettings(projectFile(cfg.Workdir)).UI.HideBanner {
+	user, project := readSettings(userFile(context.Getenv)), readSettings(projectFile(cfg.Workdir))
+	command.NoTools = user.barsTools() || project.barsTools()
+	if !user.UI.HideBanner && !project.UI.HideBanner {
 		command.Env["CLI_TITLE"] = bannerTitle
 	}
 	command.SubmitKeys, _ = submitKeys(context.Getenv) // Advise tells of a file with no key to send
@@ -77,7 +79,7 @@ func (Plugin) Launch(cfg types.AgentConfig, context plugins.LaunchContext) (plug
 // chooseSession returns the user's arguments, after a flag that names the session.
 func chooseSession(cfg types.AgentConfig, context plugins.LaunchContext) (session string, args []string) {
 	if kit.HasFlag(cfg.Args, "--resume", "-r", "--session-file") {
-		return "", cfg.Args // the user's choice; the first turn will name it
+		return context.Session, cfg.Args // the user's choice; the first turn will name it
 	}
 	given, args := kit.CutFlag(cfg.Args, "--session-id")
 	folders := chatFoldersOf(cfg.Workdir, context.Getenv)
@@ -86,7 +88,9 @@ func chooseSession(cfg types.AgentConfig, context plugins.LaunchContext) (sessio
 			return session, append([]string{"--resume", session}, args...)
 		}
 	}
-	if session = given; given == "" || findTranscript(folders, given) != "" {
+	// A new conversation under the name of the last would pass for resumed.
+	session = given
+	if given == "" || given == context.Session || findTranscript(folders, given) != "" {
 		session = kit.NewUUID()
 	}
 	return session, append([]string{"--session-id", session}, args...)

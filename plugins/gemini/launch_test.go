@@ -117,6 +117,16 @@ func TestLaunchResumesOnlyWhatIsLeft(t *testing.T) {
 	}
 }
 
+func TestALostConversationGetsAnotherName(t *testing.T) {
+	for _, args := range [][]string{nil, {"--session-id", session}} {
+		s := newSite(t)
+		s.cfg.Args, s.context.Session = args, session
+		if command := s.launch(); command.Session == session || !slices.Contains(command.Args, command.Session) {
+			t.Errorf("with %q: session %s, args %q", args, command.Session, command.Args)
+		}
+	}
+}
+
 func TestFormatMessage(t *testing.T) {
 	for _, c := range []struct{ from, text, want string }{
 		{types.User, "see @a.txt", "see @a.txt "},
@@ -151,6 +161,9 @@ func TestAdvise(t *testing.T) {
 	getenv := func(name string) string { return map[string]string{"HOME": s.home, "GEMINI_API_KEY": "key"}[name] }
 	s.write(userFile(getenv), `{"mcp": {"allowed": ["mine"]}}`)
 	s.contains(strings.Join(New().Advise(s.cfg, getenv), "\n"), "GEMINI_API_KEY", "mcp.allowed")
+	if !s.launch().NoTools {
+		t.Error("the launch would wait for tools that never come")
+	}
 	s.write(userFile(getenv), `{"security": {"auth": {"selectedType": "oauth-personal"}}}`)
 	if advice := New().Advise(s.cfg, getenv); advice != nil {
 		t.Errorf("advice on a sound set-up: %q", advice)

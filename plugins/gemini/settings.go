@@ -40,6 +40,11 @@ type settings struct {
 	Security    struct{ Auth struct{ SelectedType string } }
 }
 
+// barsTools reports that Gemini CLI will not start crux's MCP server.
+func (s settings) barsTools() bool {
+	return slices.Contains(s.MCP.Excluded, "crux") || len(s.MCP.Allowed) > 0 && !slices.Contains(s.MCP.Allowed, "crux")
+}
+
 func projectFile(workdir string) string { return filepath.Join(workdir, ".gemini", "settings.json") }
 
 func userFile(getenv func(string) string) string {

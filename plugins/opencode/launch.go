@@ -53,8 +53,11 @@ func (Plugin) Launch(cfg types.AgentConfig, context plugins.LaunchContext) (plug
 	if cfg.Permission == types.PermissionAutonomous {
 		command.Args = append(command.Args, "--auto")
 	}
-	if !kit.HasFlag(cfg.Args, "--session", "-s", "--continue", "-c") && sessionExists(context.Session, context.Getenv) {
+	if sessionExists(context.Session, context.Getenv) {
 		command.Session = context.Session
+	}
+	// If the user's arguments choose the conversation, its first turn will name it.
+	if command.Session != "" && !kit.HasFlag(cfg.Args, "--session", "-s", "--continue", "-c") {
 		command.Args = append(command.Args, "--session", context.Session)
 	}
 	command.Args = append(command.Args, cfg.Args...)

@@ -38,7 +38,7 @@ func launch(t *testing.T, cfg types.AgentConfig, context plugins.LaunchContext) 
 // decide applies a config to the build agent as OpenCode does: the last rule that matches wins.
 func decide(config object, permission, subject string) string {
 	matches := func(pattern, text string) bool {
-		expression := strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*")
+		expression := strings.NewReplacer(`\*`, ".*", `\?`, ".").Replace(regexp.QuoteMeta(pattern))
 		if start, open := strings.CutSuffix(expression, " .*"); open {
 			expression = start + "( .*)?"
 		}
@@ -97,6 +97,17 @@ func TestTiersHoldAgainstTheUsersRules(t *testing.T) {
 	}
 }
 
+func TestAnAllowedCommandMayBePipedIntoAFilterThatNamesNoFile(t *testing.T) {
+	_, config := launch(t, types.AgentConfig{Allow: []string{"make test"}}, plugins.LaunchContext{Getenv: environment()})
+	for command, want := range map[string]string{
+		"tail": "allow", "tail -n 5": "allow", "head -50": "allow", "tail -n 5 ../notes": "ask", "head ../notes": "ask", "tail > notes": "ask",
+	} {
+		if got := decide(config, "bash", command); got != want {
+			t.Errorf("%s: %s; want %s", command, got, want)
+		}
+	}
+}
+
 func TestConfigFilesWinInOpenCodesOrder(t *testing.T) {
 	home := t.TempDir()
 	for _, dir := range []string{".config/opencode", "shop", "shop/sub", "shop/sub/.opencode", "shop/.opencode", ".opencode"} {
@@ -144,6 +155,9 @@ func TestLaunchArguments(t *testing.T) {
 		command, _ := launch(t, c.cfg, plugins.LaunchContext{Session: c.session, Getenv: s.getenv})
 		if got := strings.Join(command.Args, " "); got != c.want {
 			t.Errorf("arguments %q; want %q", got, c.want)
+		}
+		if resumed := command.Session == c.session; resumed != (c.session == "known") {
+			t.Errorf("the conversation %s became %q", c.session, command.Session)
 		}
 	}
 }

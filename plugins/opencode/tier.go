@@ -19,8 +19,8 @@ const mcpTools = "*_*"
 // filters match what models pipe an allowed command into. A ? stands for one character,
 // which leaves room for a count, but none for the path of a file.
 var filters = []string{
-	"head", "head -?", "head -??", "head -???", "head -n ??", "head -n ???",
-	"tail", "tail -?", "tail -??", "tail -???", "tail -n ??", "tail -n ???",
+	"head", "head -?", "head -??", "head -???", "head -n ?", "head -n ??", "head -n ???",
+	"tail", "tail -?", "tail -??", "tail -???", "tail -n ?", "tail -n ??", "tail -n ???",
 	"wc -l",
 }
 

@@ -13,8 +13,8 @@ local VARIABLE = "OPENCODE_CONFIG_CONTENT"
 local MCP_TOOLS = "*_*"
 -- What models pipe an allowed command into. A ? leaves room for a count, but none for a path.
 local FILTERS = {
-  "head", "head -?", "head -??", "head -???", "head -n ??", "head -n ???",
-  "tail", "tail -?", "tail -??", "tail -???", "tail -n ??", "tail -n ???",
+  "head", "head -?", "head -??", "head -???", "head -n ?", "head -n ??", "head -n ???",
+  "tail", "tail -?", "tail -??", "tail -???", "tail -n ?", "tail -n ??", "tail -n ???",
   "wc -l",
 }
 
