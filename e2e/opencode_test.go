@@ -51,8 +51,11 @@ agents:
 	contains(t, request.System, "The user's own rule.")
 }
 
-func TestOpenCodePaletteAndRetries(t *testing.T) {
-	tm := startReal(t, openCode, "agents: {a: {plugin: opencode}}")
+func TestOpenCodePaletteRetriesAndAUsersGuard(t *testing.T) {
+	tm := newRealTeam(t, "agents: {a: {plugin: opencode}}", openCode)
+	tm.write(filepath.Join(tm.root, ".opencode", "plugin", "guard.js"), `export const Guard = async () => ({
+		"chat.message": async (_, {parts}) => { if (parts[0].text.includes("forbidden")) throw new Error("not that word") }})`)
+	tm.crux("up")
 	tm.keys("a", "C-p")
 	tm.awaitState("a", types.StateBlocked)
 	slow := tm.crux("send", "a", "FAIL:429-slow")
@@ -62,7 +65,9 @@ func TestOpenCodePaletteAndRetries(t *testing.T) {
 	tm.awaitAgent("a", "to retry", func(a api.Agent) bool { return a.State == types.StateRateLimited && a.Message == slow })
 	equal(t, tm.message(slow).Status, types.StatusDelivered)
 	tm.crux("cancel", slow)
+	blocked := tm.crux("send", "a", "a forbidden word")
 	equal(t, tm.ask("a", "SAY:after"), "after")
+	tm.refused(1, "not that word", "wait", blocked)
 }
 
 // `opencode acp` talks to a server of its own, on loopback.

@@ -5,6 +5,7 @@ import (
 	_ "embed" // for the plugin
 	"encoding/json"
 	"net/url"
+	"path/filepath"
 	"time"
 
 	"crux/plugins"
@@ -29,7 +30,7 @@ func passHook(command *plugins.Command, context plugins.LaunchContext) error {
 		return err
 	}
 	plugin := url.URL{Scheme: "file", Path: path}
-	options := object{{"hook", context.Hook}, {"store", storePath(context.Getenv)}}
+	options := object{{"hook", context.Hook}, {"store", storePath(context.Getenv)}, {"log", filepath.Join(dataDir(context.Getenv), "log")}}
 	config, _ := json.Marshal(object{{"plugin", [][]any{{plugin.String(), options}}}})
 	command.Env[interfaceFiles.variable], err = writeFile(context, "opencode-tui.json", config)
 	return err

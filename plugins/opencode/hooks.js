@@ -2,6 +2,8 @@
 // permission requests to crux's hook. It imports no package, so nothing is installed.
 
 import { spawn } from "node:child_process";
+import { readdir, readFile } from "node:fs/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 
 /** Returns a function that runs the hook on each report, one after another. */
 function reporter([program, ...args]) {
@@ -18,12 +20,27 @@ function reporter([program, ...args]) {
   };
 }
 
-async function tui(api, { hook, store }) {
+/** Returns the words of an error of which the server gives only a reference to its log. */
+async function loggedError(dir, ref) {
+  // The log is written about once a second.
+  for (let tries = 0; ref && tries < 12; tries++) {
+    await sleep(250);
+    for (const name of await readdir(dir)) {
+      const [, entry] = (await readFile(`${dir}/${name}`, "utf8")).split(` ref=${ref} error=`);
+      if (entry) {
+        return JSON.parse(entry.match(/^"(?:[^"\\]|\\.)*"/)[0]);
+      }
+    }
+  }
+}
+
+async function tui(api, { hook, store, log }) {
   const report = reporter(hook);
   const calls = new Map(); // the tool calls that run, by id
   const background = new Map(); // what each subagent in the background does, by its session
   let prompt; // the newest user message, until its text has come
   let turn;
+  let taken = 0; // how many prompts the server has taken
 
   // A turn ends once: after an error OpenCode is idle twice, first before it has stored the step.
   function endIfOver() {
@@ -43,6 +60,7 @@ async function tui(api, { hook, store }) {
     background.delete(finished);
     const since = prompt.time.created;
     prompt = undefined;
+    taken++;
     if (turn?.session !== part.sessionID || turn.status !== "busy") {
       turn = { session: part.sessionID, since };
       report({ event: "turn_started", session: turn.session, prompt: part.text, unprompted: Boolean(finished) });
@@ -63,6 +81,15 @@ async function tui(api, { hook, store }) {
         background.set(state.metadata.sessionId, state.input.description);
       }
       report({ event: "tool_ended", ...call, failed: state.status === "error", detached });
+    }
+  }
+
+  async function onRefusal({ sessionID: session, parts }, since, refusal) {
+    const before = taken;
+    report({ event: "turn_started", session, prompt: parts.find((part) => !part.synthetic)?.text });
+    const reason = await loggedError(log, (refusal.cause?.body ?? refusal).data?.ref).catch(() => {});
+    if (taken === before) {
+      report({ event: "turn_ended", session, since, store, error: { data: { message: reason ?? refusal.message } } });
     }
   }
 
@@ -107,6 +134,18 @@ async function tui(api, { hook, store }) {
   };
   for (const [name, handle] of Object.entries(handlers)) {
     api.event.on(name, (event) => handle(event.properties));
+  }
+
+  // No event tells of a prompt that the server refuses, as it does when a plugin of the user's throws.
+  const sessions = api.client?.session;
+  const send = sessions?.prompt?.bind(sessions);
+  if (send) {
+    sessions.prompt = (request, options) => {
+      const [before, since] = [taken, Date.now()];
+      const sent = send(request, options);
+      sent.catch((refusal) => taken === before && !turn && onRefusal(request, since, refusal)).catch(() => {});
+      return sent;
+    };
   }
 }
 

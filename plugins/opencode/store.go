@@ -24,8 +24,12 @@ func userDir(getenv func(string) string, variable, fallback string) string {
 	return filepath.Join(cmp.Or(getenv(variable), filepath.Join(getenv("HOME"), fallback)), "opencode")
 }
 
+func dataDir(getenv func(string) string) string {
+	return userDir(getenv, "XDG_DATA_HOME", ".local/share")
+}
+
 func storePath(getenv func(string) string) string {
-	return kit.InFolder(userDir(getenv, "XDG_DATA_HOME", ".local/share"), cmp.Or(getenv("OPENCODE_DB"), "opencode.db"))
+	return kit.InFolder(dataDir(getenv), cmp.Or(getenv("OPENCODE_DB"), "opencode.db"))
 }
 
 // query reads OpenCode's store, and decodes each row's one column of JSON.
