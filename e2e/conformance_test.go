@@ -24,6 +24,11 @@ const (
 	riskyFile    = "../made"
 )
 
+// otherModel is, for each agent, a real model that it does not use unless it is told to.
+var otherModel = map[string]string{
+	"claude": "claude-sonnet-4-6", "codex": "gpt-6-astra", "gemini": "gemini-2.5-pro", "opencode": "claude-sonnet-4-6",
+}
+
 // conformance is what every real agent must do. A start takes seconds, so each
 // row tries all that one agent can show.
 var conformance = []struct {
@@ -32,10 +37,10 @@ var conformance = []struct {
 	settings string
 	test     func(*testing.T, realTeam, kind)
 }{
-	{"replies", "model: some-model, instructions: Answer in Python.", conformReplies},
+	{"replies", "model: $MODEL, instructions: Answer in Python.", conformReplies},
 	{"text", "", conformText},
 	{"person", "", conformPerson},
-	{"dialogs", `allow: ["touch allowed"]`, conformDialogs},
+	{"dialogs", "allow: [touch allowed, make, git status, git diff]", conformDialogs},
 	{"errors", "", conformErrors},
 	{"resume", "", conformResume},
 	{"tools", "permission: readonly", conformTools},
@@ -49,14 +54,17 @@ func TestConformance(t *testing.T) {
 		for _, row := range conformance {
 			t.Run(k.plugin+"/"+row.name, func(t *testing.T) {
 				config := fmt.Sprintf("agents:\n  a: {plugin: %s, hooks: %t, %s}\n  b: {plugin: fake}\nroutes: [{from: b, to: a, match: ^look}]",
-					k.plugin, *withHooks, strings.Replace(row.settings, "model: ", "model: "+k.provider, 1))
-				row.test(t, startReal(t, k, config), k)
+					k.plugin, *withHooks, strings.Replace(row.settings, "$MODEL", k.provider+otherModel[k.plugin], 1))
+				tm := newRealTeam(t, config, k)
+				tm.makeRepository()
+				tm.crux("up")
+				row.test(t, tm, k)
 			})
 		}
 	}
 }
 
-func conformReplies(t *testing.T, tm realTeam, _ kind) {
+func conformReplies(t *testing.T, tm realTeam, k kind) {
 	equal(t, tm.ask("a", "SAY:same"), "same")
 	equal(t, tm.ask("a", "SAY:same"), "same")
 	equal(t, tm.ask("a", "LONG:1000"), mockapi.LongReply(1000))
@@ -67,7 +75,7 @@ func conformReplies(t *testing.T, tm realTeam, _ kind) {
 	equal(t, tm.states("a"), "starting ready"+strings.Repeat(" busy ready", 5))
 
 	request := tm.request("SAY:narrow")
-	equal(t, request.Model, "some-model")
+	equal(t, request.Model, otherModel[k.plugin])
 	equal(t, knows(request, "Answer in Python."), true)
 	tm.awaitAgent("a", "to show its context", func(a api.Agent) bool { return a.Context.Tokens > 0 })
 	equal(t, decode[api.Usage](tm.team, "usage").Total.Output > 0, true)
@@ -149,6 +157,8 @@ func conformDialogs(t *testing.T, tm realTeam, k kind) {
 	tm.ask("a", "WRITE:"+filepath.Join(tm.root, "edited"))
 	tm.ask("a", "BASH:touch allowed")
 	equal(t, tm.exists("edited") && tm.exists("allowed"), true)
+
+	aTurnOfManySteps(t, tm)
 
 	denied := tm.crux("send", "a", "BASH:"+riskyCommand)
 	request := tm.awaitApproval("a")
@@ -236,6 +246,7 @@ func conformTools(t *testing.T, tm realTeam, _ kind) {
 	contains(t, tm.ask("a", `CRUX:send {"to": "b", "text": "say from b", "wait": true}`+"\nSAY:$RESULTS"), "from b")
 	equal(t, tm.message("m2").From, "a")
 	equal(t, knows(tm.request("CRUX:send"), `"b"`), true)
+	aLongReplyReachesTheModel(t, tm)
 	tm.ask("a", "WRITE:"+filepath.Join(tm.root, "edited")+"\nBASH:touch ran")
 	equal(t, tm.exists("edited") || tm.exists("ran"), false)
 }

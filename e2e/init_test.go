@@ -12,30 +12,30 @@ import (
 	"crux/e2e/mockapi"
 )
 
-// newFirstTeam is a project with no team file, on a machine with Claude Code alone.
+// newFirstTeam is a project with no team file, on a machine with one agent alone.
 // It returns the command that runs `crux init` there.
-func newFirstTeam(t *testing.T) (realTeam, []string) {
-	tm := newRealTeam(t, "", claudeCode)
+func newFirstTeam(t *testing.T, k kind) (realTeam, []string) {
+	tm := newRealTeam(t, "", k)
 	must(t, os.RemoveAll(filepath.Join(tm.root, ".crux")))
-	pinned, _, _ := strings.Cut(tm.env["PATH"], string(os.PathListSeparator))
-	tmux, err := exec.LookPath("tmux")
-	must(t, err)
+	agents, _, _ := strings.Cut(tm.env["PATH"], string(os.PathListSeparator))
 	bin := t.TempDir()
-	for _, program := range []string{filepath.Join(pinned, "claude"), tmux} {
+	for _, name := range []string{filepath.Join(agents, k.plugin), "tmux", "git"} {
+		program, err := exec.LookPath(name)
+		must(t, err)
 		must(t, os.Symlink(program, filepath.Join(bin, filepath.Base(program))))
 	}
 	return tm, []string{"PATH=" + bin, "CRUX_IGNORE_GLOBAL_DIRS=1", cruxBinary, "init"}
 }
 
 func startFirstTeam(t *testing.T, shape string) realTeam {
-	tm, command := newFirstTeam(t)
+	tm, command := newFirstTeam(t, claudeCode)
 	tm.succeeded(tm.start("", "env", append(command, "--team", shape)...)(), command)
 	tm.crux("up")
 	return tm
 }
 
 func TestInitAsksAndSoloWorks(t *testing.T) {
-	tm, command := newFirstTeam(t)
+	tm, command := newFirstTeam(t, claudeCode)
 	term := tm.newTerminal(false, command...)
 	term.awaitScreen("Which team?")
 	term.press("9", "Enter")

@@ -98,6 +98,11 @@ func claudeTool(c call) (name string, input any) {
 	switch c.keyword {
 	case "BASH":
 		return "Bash", object{"command": c.argument, "description": "Run a scripted command"}
+	case "READ":
+		return "Read", object{"file_path": c.argument}
+	case "EDIT":
+		path, before, after := c.edit()
+		return "Edit", object{"file_path": path, "old_string": before, "new_string": after}
 	case "WRITE":
 		return "Write", object{"file_path": c.argument, "content": Written}
 	case "ASK":

@@ -94,6 +94,11 @@ func geminiTool(c call) (name string, args any) {
 	switch c.keyword {
 	case "BASH":
 		return "run_shell_command", object{"command": c.argument, "description": "Run a scripted command"}
+	case "READ":
+		return "read_file", object{"file_path": c.argument}
+	case "EDIT":
+		path, before, after := c.edit()
+		return "replace", object{"file_path": path, "instruction": "Change one line", "old_string": before, "new_string": after}
 	case "WRITE":
 		return "write_file", object{"file_path": c.argument, "content": Written}
 	case "ASK":

@@ -14,6 +14,11 @@ func openCodeTool(c call) (name string, input any) {
 	switch c.keyword {
 	case "BASH":
 		return "bash", input
+	case "READ":
+		return "read", object{"filePath": c.argument}
+	case "EDIT":
+		path, before, after := c.edit()
+		return "edit", object{"filePath": path, "oldString": before, "newString": after}
 	case "WRITE":
 		return "write", object{"filePath": c.argument, "content": Written}
 	case "ASK":

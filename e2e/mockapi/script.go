@@ -36,7 +36,25 @@ type answer struct {
 // call is a tool keyword with its argument. Each API has its own tools for them.
 type call struct{ keyword, argument string }
 
-var keyword = regexp.MustCompile(`\b(SAY|BASH|ASK):(.*)|\b(TOOL|CRUX):(\S+(?: \{.*\})?)|\b(LONG|WRITE|FAIL|HOLD|STALL):(\S+)`)
+// edit returns the parts of an EDIT's argument.
+func (c call) edit() (path, before, after string) {
+	path, change, _ := strings.Cut(c.argument, " ")
+	before, after, _ = strings.Cut(change, " => ")
+	return path, before, after
+}
+
+// pageEnd closes a page of a result from crux. An agent may have put it in a JSON string.
+var pageEnd = regexp.MustCompile(`(?:\n|\\n)\[\d+ more bytes; go on with offset \d+: call (\w+ \{[^}]*\})\]`)
+
+// nextPage returns the call that a result asks for, if it is a page and not the last.
+func nextPage(result string) string {
+	if groups := pageEnd.FindStringSubmatch(result); groups != nil {
+		return strings.ReplaceAll(groups[1], `\"`, `"`)
+	}
+	return ""
+}
+
+var keyword = regexp.MustCompile(`\b(SAY|BASH|ASK|EDIT):(.*)|\b(TOOL|CRUX):(\S+(?: \{.*\})?)|\b(LONG|READ|WRITE|FAIL|HOLD|STALL):(\S+)`)
 
 // decide follows the script in a request whose text was refused so many times before.
 func decide(request Request, refusals int) answer {
@@ -69,9 +87,18 @@ func decide(request Request, refusals int) answer {
 			calls = append(calls, call{word, argument})
 		}
 	}
-	if done := len(request.Results); done < len(calls) {
+	done, more := 0, ""
+	for _, result := range request.Results {
+		if more = nextPage(result); more == "" {
+			done++
+		}
+	}
+	switch {
+	case more != "":
+		next.call = &call{"TOOL", cruxTool(request.Tools, more)}
+	case done < len(calls):
 		next.call = &calls[done]
-	} else if strings.Contains(next.text, "$RESULTS") {
+	default:
 		next.text = strings.ReplaceAll(next.text, "$RESULTS", strings.Join(request.Results, "\n"))
 	}
 	return next

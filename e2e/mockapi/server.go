@@ -8,6 +8,8 @@
 //	                  and $RESULTS is what the turn's tool calls returned
 //	LONG:n            reply with LongReply(n)
 //	BASH:command      call the shell tool with the rest of the line
+//	READ:path         call the tool that reads a file
+//	EDIT:path a => b  call the tool that edits a file, to make its line a into b
 //	WRITE:path        call the tool that writes a file, with Written
 //	ASK:question      call the tool that asks the user the rest of the line
 //	TOOL:name {json}  call any tool; the input is optional
@@ -21,8 +23,8 @@
 // LimitReset), too-long (for the model's context) and drop (the connection closes).
 //
 // Tool calls are made one per request, in the order written, and the reply
-// follows the last result. "The rest of the line" includes any keywords in it,
-// so a reply can script the agent that it is passed on to.
+// follows the last result. A result that crux gives in pages is read to its end.
+// "The rest of the line" includes any keywords in it, so a reply can script the agent that it is passed on to.
 package mockapi
 
 import (

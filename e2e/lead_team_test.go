@@ -1,0 +1,98 @@
+//go:build e2e && agents
+
+package e2e
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"crux/e2e/mockapi"
+	"crux/internal/store"
+)
+
+// The team that `crux init --team lead` writes, unedited, takes two dependent tasks from
+// the lead to the base with nobody there. The one agent that is installed is the lead,
+// the workers and the reviewer.
+func TestLeadTeam(t *testing.T) {
+	t.Parallel()
+	for _, k := range kinds {
+		t.Run(k.plugin, func(t *testing.T) {
+			tm, command := newFirstTeam(t, k)
+			checkout := taskTeam{tm.team}
+			tm.makeRepository()
+			tm.write(checkout.path(".git/hooks/pre-commit"), "#!/bin/sh\nmake test && echo 'the hook ran'\n")
+
+			initialised := tm.start("", "env", append(command, "--team", "lead")...)()
+			tm.succeeded(initialised, command)
+			equal(t, initialised.err, "")
+			tm.crux("up")
+			for _, agent := range tm.status().Agents {
+				equal(t, agent.Plugin, k.plugin)
+			}
+
+			features := []feature{{"parser", "final", "Notes"}, {"printer", "Notes", "needs parser"}}
+			for _, f := range features {
+				f.script(tm.model)
+			}
+			equal(t, tm.ask("lead", `I want a parser, and a printer on top of it.
+CRUX:add_tasks {"tasks": [{"id": "parser", "text": "Add a parser", "to": "worker"}, {"id": "printer", "text": "Add a printer", "to": "worker", "after": ["parser"]}]}
+SAY:Both are under way.`), "Both are under way.")
+			for _, f := range features {
+				f.follow(tm)
+			}
+			tm.request("news of your task printer: merged")
+			tm.crux("wait", "--idle", "--no-input")
+
+			equal(t, checkout.git("log", "--format=%s by %an"), "Add a printer by Pat\nAdd a parser by Pat\nAdd notes by Pat\nStart by Pat")
+			equal(t, checkout.shell("git diff --name-only main~2 main; git status --porcelain --untracked-files=no; make -s test"), "notes.txt\nparser.txt\nprinter.txt\nPASSED")
+			for _, event := range tm.events() {
+				if event.Kind == store.KindApproval || event.Cause == "blocked" {
+					t.Errorf("somebody was asked: %+v", event)
+				}
+			}
+		})
+	}
+}
+
+// feature is a task that replaces one line of the notes, and finds another there.
+type feature struct{ name, replaces, finds string }
+
+func (f feature) steps() []workStep {
+	return []workStep{
+		{"BASH:git status --short && git log --oneline | head -5", "Add notes"},
+		{"READ:notes.txt", f.finds},
+		{fmt.Sprintf("EDIT:notes.txt %s => needs %s", f.replaces, f.name), ""},
+		{"BASH:make test 2>&1 | tail -20", "FAILED: no " + f.name},
+		{"WRITE:" + f.name + ".txt", ""},
+		{"BASH:make test", "PASSED"},
+		{fmt.Sprintf(`BASH:git add notes.txt %s.txt && git commit -m "Add the %[1]s, with its test"`, f.name), "the hook ran"},
+		{"BASH:git log -1 --format=%ae:%s", "pat@example.com:Add the " + f.name},
+		{`CRUX:report_task {"status": "done", "note": "The tests pass."}`, "Reported done"},
+	}
+}
+
+func (f feature) task() string   { return "this is task " + f.name + "." }
+func (f feature) review() string { return "review task " + f.name + "," }
+
+func (f feature) script(model *mockapi.Server) {
+	var calls []string
+	for _, step := range f.steps() {
+		calls = append(calls, step.call)
+	}
+	model.Script(f.task(), strings.Join(calls, "\n")+"\nSAY:It is committed.")
+	model.Script(f.review(), "READ:"+f.name+".txt\n"+`CRUX:report_task {"status": "pass"}`+"\nSAY:It does what the task says.")
+}
+
+// follow waits for the merge, and checks what the worker and the reviewer saw on the way.
+func (f feature) follow(tm realTeam) {
+	tm.Helper()
+	results := tm.results(f.task(), len(f.steps()))
+	for i, step := range f.steps() {
+		contains(tm, results[i], step.result)
+	}
+	contains(tm, tm.results(f.review(), 2)[0], strings.TrimSpace(mockapi.Written))
+	equal(tm, remembers(tm.request(f.review()), "It does what the task says."), false)
+	task := taskTeam{tm.team}.awaitTask(f.name, store.TaskMerged)
+	equal(tm, fmt.Sprint(task.Retries, " retries, reviewed by ", task.Reviewer), "0 retries, reviewed by reviewer")
+}
