@@ -158,7 +158,7 @@ func conformDialogs(t *testing.T, tm realTeam, k kind) {
 	tm.ask("a", "BASH:touch allowed")
 	equal(t, tm.exists("edited") && tm.exists("allowed"), true)
 
-	aTurnOfManySteps(t, tm)
+	aTurnOfManySteps(t, tm, k)
 
 	denied := tm.crux("send", "a", "BASH:"+riskyCommand)
 	request := tm.awaitApproval("a")

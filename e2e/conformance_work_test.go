@@ -8,10 +8,12 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"crux/e2e/mockapi"
+	"crux/internal/store"
 )
 
 // makefile's test passes once notes.txt is no draft and each feature that it names has its file.
@@ -54,7 +56,7 @@ type workStep struct{ call, result string }
 
 // aTurnOfManySteps is one turn as a model takes it. The pane is wide, since Claude Code
 // then draws the changed files beside its requests.
-func aTurnOfManySteps(t *testing.T, tm realTeam) {
+func aTurnOfManySteps(t *testing.T, tm realTeam, k kind) {
 	const (
 		approved = `python3 -c "import pathlib; pathlib.Path('../approved').write_text('This command is long enough to wrap in any pane, and its end matters as much as its start, since whoever approves it has to see all that it does'); print('the approved command ran')"`
 		denied   = `python3 -c "open('../denied', 'w')"`
@@ -95,6 +97,29 @@ func aTurnOfManySteps(t *testing.T, tm realTeam) {
 	}
 	equal(t, tm.exists("../approved") && !tm.exists("../denied"), true)
 	equal(t, checkout.shell("cat notes.txt"), "Notes\nneeds parser")
+	if *withHooks && k.plugin != "opencode" { // which has no hooks
+		toolCallsAreLogged(tm, id, len(steps))
+	}
+}
+
+// toolCallsAreLogged checks that at least so many calls of a message's turn have a start and an end.
+func toolCallsAreLogged(tm realTeam, id string, count int) {
+	tm.Helper()
+	started, ended := 0, 0
+	var commands []string
+	for _, event := range tm.events() {
+		switch {
+		case event.Kind != store.KindTool || event.ID != id:
+		case string(event.Status) == "started":
+			started++
+			commands = append(commands, event.Detail)
+		default:
+			ended++
+		}
+	}
+	if started < count || ended < count || ended > started || !slices.Contains(commands, "make long") {
+		tm.Fatalf("of %d calls, the log has %d starts and %d ends: %q", count, started, ended, commands)
+	}
 }
 
 // aLongReplyReachesTheModel has one reply of too many lines for an agent's tool, and too many bytes.

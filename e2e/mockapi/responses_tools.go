@@ -73,13 +73,13 @@ func (o offer) form(name string) string {
 // toolFor gives the name and input of Codex's tool for a call.
 func (o offer) toolFor(c call, escalate bool) (name string, input any) {
 	switch c.keyword {
+	case "READ": // Codex has no tool for it
+		return o.toolFor(call{"BASH", "cat " + c.argument}, escalate)
+	case "EDIT":
+		path, before, after := c.edit()
+		return o.patch(fmt.Sprintf("*** Update File: %s\n@@\n-%s\n+%s\n", path, before, after), escalate)
 	case "WRITE":
-		patch := fmt.Sprintf("*** Begin Patch\n*** Add File: %s\n+%s*** End Patch", c.argument, Written)
-		if o.form("apply_patch") != "" {
-			return "apply_patch", patch
-		}
-		// Codex takes this command for an edit, and runs no shell.
-		return o.toolFor(call{"BASH", "apply_patch <<'END'\n" + patch + "\nEND"}, escalate)
+		return o.patch(fmt.Sprintf("*** Add File: %s\n+%s", c.argument, Written), escalate)
 	case "BASH":
 		return o.toolFor(call{"TOOL", "exec_command " + encode(object{"cmd": c.argument, "yield_time_ms": 30_000})}, escalate)
 	case "ASK":
@@ -96,6 +96,15 @@ func (o offer) toolFor(c call, escalate bool) (name string, input any) {
 		return name, command
 	}
 	return name, json.RawMessage(cmp.Or(given, "{}"))
+}
+
+func (o offer) patch(change string, escalate bool) (name string, input any) {
+	patch := "*** Begin Patch\n" + change + "*** End Patch"
+	if o.form("apply_patch") != "" {
+		return "apply_patch", patch
+	}
+	// Codex takes this command for an edit, and runs no shell.
+	return o.toolFor(call{"BASH", "apply_patch <<'END'\n" + patch + "\nEND"}, escalate)
 }
 
 // item encodes a call in the form in which the tool was offered.
