@@ -8,7 +8,9 @@ import (
 	"testing"
 
 	"crux/e2e/mockapi"
+	"crux/internal/api"
 	"crux/internal/store"
+	"crux/pkg/types"
 )
 
 // The team that `crux init --team lead` writes, unedited, takes two dependent tasks from
@@ -47,7 +49,7 @@ SAY:Both are under way.`), "Both are under way.")
 			equal(t, checkout.git("log", "--format=%s by %an"), "Add a printer by Pat\nAdd a parser by Pat\nAdd notes by Pat\nStart by Pat")
 			equal(t, checkout.shell("git diff --name-only main~2 main; git status --porcelain --untracked-files=no; make -s test"), "notes.txt\nparser.txt\nprinter.txt\nPASSED")
 			for _, event := range tm.events() {
-				if event.Kind == store.KindApproval || event.Cause == "blocked" {
+				if event.Kind == store.KindApproval || event.Cause == types.CauseBlocked {
 					t.Errorf("somebody was asked: %+v", event)
 				}
 			}
@@ -87,12 +89,21 @@ func (f feature) script(model *mockapi.Server) {
 // follow waits for the merge, and checks what the worker and the reviewer saw on the way.
 func (f feature) follow(tm realTeam) {
 	tm.Helper()
+	var task store.Task
+	tm.awaitTeam("task "+f.name+" to end", func(status api.Team) bool {
+		for _, agent := range status.Agents {
+			if agent.State == types.StateBlocked {
+				tm.Fatalf("%s waits for a person: %s", agent.Name, agent.Detail)
+			}
+		}
+		task = taskTeam{tm.team}.task(f.name)
+		return task.Status.Ended() || task.NeedsPerson
+	})
 	results := tm.results(f.task(), len(f.steps()))
 	for i, step := range f.steps() {
 		contains(tm, results[i], step.result)
 	}
 	contains(tm, tm.results(f.review(), 2)[0], strings.TrimSpace(mockapi.Written))
 	equal(tm, remembers(tm.request(f.review()), "It does what the task says."), false)
-	task := taskTeam{tm.team}.awaitTask(f.name, store.TaskMerged)
-	equal(tm, fmt.Sprint(task.Retries, " retries, reviewed by ", task.Reviewer), "0 retries, reviewed by reviewer")
+	equal(tm, fmt.Sprintf("%s after %d retries, reviewed by %s", task.Status, task.Retries, task.Reviewer), "merged after 0 retries, reviewed by reviewer")
 }
