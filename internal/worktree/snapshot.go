@@ -174,6 +174,9 @@ func (t *tree) reset(ctx context.Context) error {
 		return err
 	}
 	t.Made = nil
+	if strings.HasPrefix(t.name, reviewTree) { // or each review would bring a notice that the file was written
+		return t.git.do(ctx, "clean", "-q", "-ffd", "-e", "**/"+adapterFile)
+	}
 	if disposable(t.name) {
 		return t.git.do(ctx, "clean", "-q", "-ffd")
 	}
