@@ -12,14 +12,18 @@ import (
 	"crux/e2e/mockapi"
 )
 
-// newFirstTeam is a project with no team file, on a machine with one agent alone.
+// newFirstTeam is a project with no team file, on a machine with these agents alone.
 // It returns the command that runs `crux init` there.
-func newFirstTeam(t *testing.T, k kind) (realTeam, []string) {
-	tm := newRealTeam(t, "", k)
+func newFirstTeam(t *testing.T, members ...kind) (realTeam, []string) {
+	tm := newRealTeam(t, "", members...)
 	must(t, os.RemoveAll(filepath.Join(tm.root, ".crux")))
 	agents, _, _ := strings.Cut(tm.env["PATH"], string(os.PathListSeparator))
 	bin := t.TempDir()
-	for _, name := range []string{filepath.Join(agents, k.plugin), "tmux", "git"} {
+	programs := []string{"tmux", "git"}
+	for _, k := range members {
+		programs = append(programs, filepath.Join(agents, k.plugin))
+	}
+	for _, name := range programs {
 		program, err := exec.LookPath(name)
 		must(t, err)
 		must(t, os.Symlink(program, filepath.Join(bin, filepath.Base(program))))

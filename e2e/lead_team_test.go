@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"flag"
 	"fmt"
 	"strings"
 	"testing"
@@ -13,41 +14,47 @@ import (
 	"crux/pkg/types"
 )
 
+var oneKind = flag.Bool("one-kind", false, "in TestLeadTeam, let even an agent that is slow to start fill every role")
+
 // The team that `crux init --team lead` writes, unedited, takes two dependent tasks from
-// the lead to the base with nobody there. The one agent that is installed is the lead,
-// the workers and the reviewer.
+// the lead to the base with nobody there. Each agent does both tasks. Where one is slow
+// to start, Claude Code is installed too, and is then the lead and the reviewer.
 func TestLeadTeam(t *testing.T) {
 	t.Parallel()
 	for _, k := range kinds {
 		t.Run(k.plugin, func(t *testing.T) {
-			tm, command := newFirstTeam(t, k)
+			installed, worker := []kind{k}, "worker"
+			if (k.plugin == "gemini" || k.plugin == "opencode") && !*oneKind {
+				installed, worker = []kind{claudeCode, k}, "worker-1"
+			}
+			tm, command := newFirstTeam(t, installed...)
 			checkout := taskTeam{tm.team}
 			tm.makeRepository()
-			tm.write(checkout.path(".git/hooks/pre-commit"), "#!/bin/sh\nmake test && echo 'the hook ran'\n")
+			tm.write(checkout.path(".git/hooks/pre-commit"), "#!/bin/sh\nmake test && echo ran >> \"$(git rev-parse --git-common-dir)/hook.log\"\n")
 
 			initialised := tm.start("", "env", append(command, "--team", "lead")...)()
 			tm.succeeded(initialised, command)
 			equal(t, initialised.err, "")
 			tm.crux("up")
-			for _, agent := range tm.status().Agents {
-				equal(t, agent.Plugin, k.plugin)
-			}
 
 			features := []feature{{"parser", "final", "Notes"}, {"printer", "Notes", "needs parser"}}
 			for _, f := range features {
 				f.script(tm.model)
 			}
-			equal(t, tm.ask("lead", `I want a parser, and a printer on top of it.
-CRUX:add_tasks {"tasks": [{"id": "parser", "text": "Add a parser", "to": "worker"}, {"id": "printer", "text": "Add a printer", "to": "worker", "after": ["parser"]}]}
-SAY:Both are under way.`), "Both are under way.")
+			equal(t, tm.ask("lead", fmt.Sprintf(`I want a parser, and a printer on top of it.
+CRUX:add_tasks {"tasks": [{"id": "parser", "text": "Add a parser", "to": %[1]q}, {"id": "printer", "text": "Add a printer", "to": %[1]q, "after": ["parser"]}]}
+SAY:Both are under way.`, worker)), "Both are under way.")
 			for _, f := range features {
-				f.follow(tm)
+				equal(t, tm.agent(f.follow(tm).Agent).Plugin, k.plugin)
 			}
 			tm.request("news of your task printer: merged")
 			tm.crux("wait", "--idle", "--no-input")
 
 			equal(t, checkout.git("log", "--format=%s by %an"), "Add a printer by Pat\nAdd a parser by Pat\nAdd notes by Pat\nStart by Pat")
 			equal(t, checkout.shell("git diff --name-only main~2 main; git status --porcelain --untracked-files=no; make -s test"), "notes.txt\nparser.txt\nprinter.txt\nPASSED")
+			if k.plugin != "gemini" { // whose shell switches git's hooks off
+				equal(t, checkout.shell("cat .git/hook.log"), "ran\nran")
+			}
 			for _, event := range tm.events() {
 				if event.Kind == store.KindApproval || event.Cause == types.CauseBlocked {
 					t.Errorf("somebody was asked: %+v", event)
@@ -68,7 +75,7 @@ func (f feature) steps() []workStep {
 		{"BASH:make test 2>&1 | tail -20", "FAILED: no " + f.name},
 		{"WRITE:" + f.name + ".txt", ""},
 		{"BASH:make test", "PASSED"},
-		{fmt.Sprintf(`BASH:git add notes.txt %s.txt && git commit -m "Add the %[1]s, with its test"`, f.name), "the hook ran"},
+		{fmt.Sprintf(`BASH:git add notes.txt %s.txt && git commit -m "Add the %[1]s, with its test"`, f.name), "2 files changed"},
 		{"BASH:git log -1 --format=%ae:%s", "pat@example.com:Add the " + f.name},
 		{`CRUX:report_task {"status": "done", "note": "The tests pass."}`, "Reported done"},
 	}
@@ -87,7 +94,7 @@ func (f feature) script(model *mockapi.Server) {
 }
 
 // follow waits for the merge, and checks what the worker and the reviewer saw on the way.
-func (f feature) follow(tm realTeam) {
+func (f feature) follow(tm realTeam) store.Task {
 	tm.Helper()
 	var task store.Task
 	tm.awaitTeam("task "+f.name+" to end", func(status api.Team) bool {
@@ -106,4 +113,5 @@ func (f feature) follow(tm realTeam) {
 	contains(tm, tm.results(f.review(), 2)[0], strings.TrimSpace(mockapi.Written))
 	equal(tm, remembers(tm.request(f.review()), "It does what the task says."), false)
 	equal(tm, fmt.Sprintf("%s after %d retries, reviewed by %s", task.Status, task.Retries, task.Reviewer), "merged after 0 retries, reviewed by reviewer")
+	return task
 }
