@@ -74,7 +74,7 @@ func aTurnOfManySteps(t *testing.T, tm realTeam, k kind) {
 		{"BASH:make long", "\n3\n"},
 		{"READ:parser.txt", strings.TrimSpace(mockapi.Written)},
 		{"BASH:make test", "PASSED"},
-		{"BASH:git diff | head -20", "+needs parser"},
+		{"BASH:git diff --no-ext-diff | head -20", "+needs parser"}, // a plain one fails in Gemini CLI's shell
 	}
 	script := "Add the parser.\n"
 	for _, step := range steps {
