@@ -25,7 +25,7 @@ func TestLimits(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		return Serve(t.Context(), nil, "test", func() {})
+		return Serve(t.Context(), nil, "test", "", func() {})
 	})
 	fits := func(piece string) func(int) error {
 		return func(n int) error {
