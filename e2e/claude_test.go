@@ -36,7 +36,7 @@ const oneClaude = "agents: {a: {plugin: claude}}"
 func TestClaudeLeadsPython(t *testing.T) {
 	tm := startReal(t, claudeCode, `
 agents:
-  lead: {plugin: claude, role: orchestrator, model: some-model, instructions: Answer in Python.}
+  lead: {plugin: claude, role: orchestrator, model: claude-sonnet-4-6, instructions: Answer in Python.}
   python: {plugin: python, role: engineer}
 generic_plugins:
   python: {binary: python3, args: [-i, -q], ready_pattern: '^>>> $'}
@@ -48,7 +48,7 @@ routes: [{from: orchestrator, to: engineer}]`)
 	term.awaitScreen(">>> print(6 * 7)")
 
 	request := tm.request("SAY:")
-	equal(t, request.Model, "some-model")
+	equal(t, request.Model, "claude-sonnet-4-6")
 	contains(t, request.System, `"orchestrator"`)
 	contains(t, request.System, "Answer in Python.")
 	for _, settings := range []string{filepath.Join(tm.home, ".claude", "settings.json"), filepath.Join(tm.root, ".claude", "settings.local.json")} {

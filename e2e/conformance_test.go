@@ -26,7 +26,7 @@ const (
 
 // otherModel is, for each agent, a real model that it does not use unless it is told to.
 var otherModel = map[string]string{
-	"claude": "claude-sonnet-4-6", "codex": "gpt-6.1-sol", "gemini": "gemini-2.5-pro", "opencode": "claude-sonnet-4-6",
+	"claude": "claude-sonnet-4-6", "codex": "gpt-6.1-sol", "gemini": "gemini-2.5-pro", "opencode": "claude-haiku-4-5",
 }
 
 // conformance is what every real agent must do. A start takes seconds, so each
@@ -158,7 +158,7 @@ func conformDialogs(t *testing.T, tm realTeam, k kind) {
 	tm.ask("a", "BASH:touch allowed")
 	equal(t, tm.exists("edited") && tm.exists("allowed"), true)
 
-	aTurnOfManySteps(t, tm, k)
+	aTurnOfManySteps(t, tm)
 
 	denied := tm.crux("send", "a", "BASH:"+riskyCommand)
 	request := tm.awaitApproval("a")

@@ -56,7 +56,7 @@ type workStep struct{ call, result string }
 
 // aTurnOfManySteps is one turn as a model takes it. The pane is wide, since Claude Code
 // then draws the changed files beside its requests.
-func aTurnOfManySteps(t *testing.T, tm realTeam, k kind) {
+func aTurnOfManySteps(t *testing.T, tm realTeam) {
 	const (
 		approved = `python3 -c "import pathlib; pathlib.Path('../approved').write_text('This command is long enough to wrap in any pane, and its end matters as much as its start, since whoever approves it has to see all that it does'); print('the approved command ran')"`
 		denied   = `python3 -c "open('../denied', 'w')"`
@@ -97,7 +97,7 @@ func aTurnOfManySteps(t *testing.T, tm realTeam, k kind) {
 	}
 	equal(t, tm.exists("../approved") && !tm.exists("../denied"), true)
 	equal(t, checkout.shell("cat notes.txt"), "Notes\nneeds parser")
-	if *withHooks && k.plugin != "opencode" { // which has no hooks
+	if *withHooks {
 		toolCallsAreLogged(tm, id, len(steps))
 	}
 }

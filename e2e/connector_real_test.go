@@ -101,7 +101,8 @@ func failsInItsOwnWords(tm realTeam, c realConnector) {
 }
 
 func worksInATeam(tm realTeam, c realConnector) {
-	model := "some-model"
+	named := otherModel[strings.Replace(c.name, "claudecode", "claude", 1)]
+	model := named
 	if c.name == "opencode" {
 		model = "mock/" + model
 	}
@@ -110,7 +111,7 @@ func worksInATeam(tm realTeam, c realConnector) {
 
 	// A first turn that is aborted must not keep the next from starting.
 	id := tm.crux("send", "a", "HOLD:never")
-	equal(tm, tm.request("HOLD:never").Model, "some-model")
+	equal(tm, tm.request("HOLD:never").Model, named)
 	tm.crux("cancel", id)
 	contains(tm, tm.ask("a", "a heron\nBASH:git init -q allowed\nCRUX:team\nSAY:$RESULTS"), "mate")
 	equal(tm, tm.exists("allowed"), true)

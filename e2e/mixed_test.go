@@ -54,7 +54,7 @@ SAY:Both are done. $RESULTS`, task, review), cruxBinary, "send", "orchestrator",
 }
 
 func TestBudgetHoldsNewTurns(t *testing.T) {
-	const config = "agents: {a: {plugin: claude, model: some-model}}\nprices: {some: {input: 1000, output: 1000}}\nbudget: "
+	const config = "agents: {a: {plugin: claude, model: claude-sonnet-4-6}}\nprices: {claude-sonnet: {input: 1000, output: 1000}}\nbudget: "
 	tm := startReal(t, claudeCode, config+"{tokens: 1}")
 	tm.ask("a", "SAY:within")
 	usage := tm.awaitUsage()

@@ -17,7 +17,7 @@ const openCodeConfig = `{
   "provider": {"mock": {
     "npm": "@ai-sdk/anthropic",
     "options": {"baseURL": "%s/v1", "apiKey": "not-a-real-key"},
-    "models": {"claude-sonnet-4-5": {"name": "Sonnet"}, "claude-haiku-4-5": {"name": "Haiku"}, "some-model": {"name": "Some"}}
+    "models": {"claude-sonnet-4-5": {"name": "Sonnet"}, "claude-haiku-4-5": {"name": "Haiku"}}
   }}
 }`
 
