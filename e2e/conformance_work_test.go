@@ -22,7 +22,7 @@ const makefile = `test:
 	@for name in $$(sed -n 's/^needs //p' notes.txt); do test -s $$name.txt || { echo "FAILED: no $$name"; exit 1; }; done
 	@echo PASSED
 long:
-	@seq 20000
+	@seq -f 'row %g of a long output' 5000
 `
 
 // makeRepository gives the project files and a history. Its user is named in ~/.gitconfig alone.
@@ -71,7 +71,7 @@ func aTurnOfManySteps(t *testing.T, tm realTeam) {
 		{"BASH:make test 2>&1 | tail -5", "FAILED: no parser"},
 		{"WRITE:parser.txt", ""},
 		{"BASH:" + approved, "the approved command ran"},
-		{"BASH:make long", "\n3\n"},
+		{"BASH:make long", "0 of a long output"},
 		{"READ:parser.txt", strings.TrimSpace(mockapi.Written)},
 		{"BASH:make test", "PASSED"},
 		{"BASH:git diff --no-ext-diff | head -20", "+needs parser"}, // a plain one fails in Gemini CLI's shell
