@@ -46,7 +46,12 @@ func (m *fullScreenMachine) step(obs observation, signals ...signal) action {
 	} else if last.seen.Draft && last.seen.Idle && !obs.seen.Draft && m.free() && m.Leftover == "" {
 		m.emptiedAt = obs.now
 	}
-	m.observe(obs)
+	moved := obs.at != last.at
+	if obs.seen.Request != nil {
+		// The hidden cursor stays where the agent last drew, which may be a spinner beside the dialog.
+		moved = obs.seen.Detail != last.seen.Detail
+	}
+	m.observe(obs, moved)
 	for _, s := range signals {
 		m.handleSignal(s)
 	}

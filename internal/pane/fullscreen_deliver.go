@@ -61,8 +61,11 @@ func (m *fullScreenMachine) arrived() bool {
 
 // halfArrived reports an input that shows the sender's line, while the paste after it may yet be drawn.
 func (m *fullScreenMachine) halfArrived() bool {
-	sender := m.senderLine()
-	return sender != "" && m.input() == squeeze(sender) && sender != strings.TrimSpace(m.prompt()) && !m.passed(m.screenSince, layoutTime)
+	sender, patience := m.senderLine(), layoutTime
+	if m.traits.QuickEnter {
+		patience = arrivalTimeout // its Enter does not wait for a paste that it is still taking in
+	}
+	return sender != "" && m.input() == squeeze(sender) && sender != strings.TrimSpace(m.prompt()) && !m.passed(m.screenSince, patience)
 }
 
 // awaitTaking waits for the input to empty, and presses Enter again while it has not.

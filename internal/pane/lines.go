@@ -44,7 +44,7 @@ type lineMachine struct {
 // step takes one look.
 func (m *lineMachine) step(obs observation) action {
 	m.confirmEdit(obs.stamp)
-	m.observe(m.interpret(obs))
+	m.observe(m.interpret(obs), obs.at != m.obs.at)
 	obs = m.obs
 	// Shells switch bracketed paste off while a command runs.
 	if obs.bracketed != nil && (obs.seen.Idle || *obs.bracketed) {

@@ -24,7 +24,7 @@ import (
 //	agent KIND NAME…      a new scene, at an empty prompt: lines, bracketed or fullscreen
 //	send ID N TEXT        deliver attempt N; "again" after it follows a limit
 //	look STATE SCREEN     see a screen until it has settled, with the cursor at its end;
-//	                      flags: copymode, bracketed, refused (the action never happens)
+//	                      flags: copymode, typing, bracketed, refused (the action never happens)
 //	glance SPAN STATE …   see a screen once, that long after tmux told of its last output
 //	after SPAN            see the same screen later; takes the same flags
 //	output ENDING TEXT    finish a collect, for a line-based agent
@@ -231,6 +231,7 @@ func (s *scene) step(span time.Duration, flags []string) bool {
 	if slices.Contains(flags, "bracketed") {
 		s.in.bracketed = new(true)
 	}
+	s.in.typing = slices.Contains(flags, "typing")
 	var next action
 	if s.full != nil {
 		next = s.full.step(s.in)

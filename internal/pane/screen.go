@@ -25,8 +25,8 @@ type screenMachine struct {
 	screenSince, stateSince time.Duration
 	// actedAt is the time of the last step that did something.
 	actedAt time.Duration
-	// movedAt is when the cursor last moved in a dialog.
-	movedAt time.Time
+	// typedAt is when a person last pressed a key in the pane.
+	typedAt time.Time
 	// clears counts the tries at the leftover, and clearedAt is the last of any.
 	clears    int
 	clearedAt time.Duration
@@ -45,6 +45,8 @@ type observation struct {
 	// height is the number of rows of the screen, and history that of the scrollback.
 	height, history  int
 	inMode, inputOff bool
+	// typing says that a person has just pressed a key.
+	typing bool
 	// bracketed is the state of bracketed paste, if the agent has switched it.
 	bracketed    *bool
 	toolsPending bool
@@ -87,24 +89,19 @@ func isWorking(seen types.Observation) bool {
 
 func isEmptyPrompt(seen types.Observation) bool { return seen.Idle && !seen.Draft }
 
-// observe opens a step.
-func (m *screenMachine) observe(next observation) {
+// observe opens a step. moved says that the screen has changed in a way that must settle.
+func (m *screenMachine) observe(next observation, moved bool) {
 	last := m.obs
 	m.obs = next
 	m.beginStep(next.now, next.wall)
-	moved := next.at != last.at
-	if m.traits.FullScreen && next.seen.Request != nil {
-		// The hidden cursor stays where the agent last drew, which may be a spinner beside the dialog.
-		moved = next.seen.Detail != last.seen.Detail
-	}
 	if moved || next.seen.Input != last.seen.Input || next.seen.State != last.seen.State {
 		m.screenSince = next.now - next.quiet
 	}
 	if next.seen.State != last.seen.State || next.seen.Idle != last.seen.Idle {
 		m.stateSince = next.now - next.quiet
 	}
-	if isDialog(next.seen) && isDialog(last.seen) && (next.at.X != last.at.X || next.at.Row != last.at.Row) {
-		m.movedAt = next.wall
+	if next.typing {
+		m.typedAt = next.wall
 	}
 	m.checkStamp(next.stamp)
 }

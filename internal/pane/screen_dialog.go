@@ -61,7 +61,7 @@ func (m *screenMachine) watchDenial() {
 func (m *screenMachine) answerDialog(obstacle string, deafness time.Duration) action {
 	age := m.wall.Sub(m.Dialog.Since)
 	if obstacle == "" {
-		m.denyIfOverdue(min(age, m.wall.Sub(m.movedAt)))
+		m.denyIfOverdue(min(age, m.wall.Sub(m.typedAt)))
 	}
 	if m.pending == nil {
 		return action{}

@@ -66,7 +66,7 @@ func (p *Pane) guarded(since View, stamp string, before, then, otherwise []strin
 	// tmux 3.3 never frees the commands that `if` runs. So this one runs none: it
 	// names an unknown command, and that error drops the rest of the list.
 	const refusal = "crux-pane-changed"
-	if since.keyUnseen {
+	if since.Typing {
 		return ErrChanged
 	}
 	cursor := since.Screen.Cursor

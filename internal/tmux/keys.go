@@ -66,6 +66,6 @@ func (w *keyWatch) unseen(reading, pane string, now time.Time) bool {
 
 // AllDrawn returns the view for a caller who knows that the program has read every key.
 func (v View) AllDrawn() View {
-	v.keyUnseen = false
+	v.Typing = false
 	return v
 }

@@ -31,10 +31,10 @@ func TestNothingIsTypedRightAfterAPersonsKey(t *testing.T) {
 			p := spawn(t, s, `stty -echo; printf go; read line; echo "got $line."; cat`)
 			await(t, p, shows("go"))
 			key := press(t, s, p)
-			calm := func(view View) bool { return !view.keyUnseen }
+			calm := func(view View) bool { return !view.Typing }
 			must(t, p.Press(lookUntil(t, p, calm), "own", "a"))
 			before := await(t, p, shows("go"))
-			if before.keyUnseen {
+			if before.Typing {
 				t.Fatal("crux's own key was taken for a person's")
 			}
 			key()

@@ -32,9 +32,10 @@ type View struct {
 	// InMode is for copy mode and its like, in which keys go to tmux.
 	InMode   bool
 	InputOff bool
-	// keys is a reading of keysFormat, and keyUnseen what keyWatch made of it.
-	keys      string
-	keyUnseen bool
+	// Typing says that a person has just pressed a key, which the screen may not show yet.
+	Typing bool
+	// keys is a reading of keysFormat.
+	keys string
 }
 
 // viewFormat has a dot before each field that can be empty, as the pid of a dead pane is after tmux 3.7.
@@ -65,7 +66,7 @@ func (p *Pane) Look() (View, error) {
 	if err != nil {
 		return view, fmt.Errorf("tmux described pane %s as %q: %w", p.ID, described, err)
 	}
-	view.keyUnseen = p.keys.unseen(view.keys, p.ID, asked)
+	view.Typing = p.keys.unseen(view.keys, p.ID, asked)
 	view.LastKey = p.keys.latest
 	if session != p.link.session && !linked {
 		// A person moved it away, and tmux reports output from our session only.
