@@ -80,7 +80,7 @@ func (j Job) Do(ctx context.Context, repo *worktree.Repo, peer Peer, meanwhile f
 	case preparing:
 		r.conflicts, r.err = bench.Begin(ctx, t.Agent, t.Branch, t.Progress.Update, j.work)
 	case checking:
-		r.err = j.check(ctx, repo, bench, &r)
+		r.err = j.check(ctx, bench, &r)
 	case checkingOut:
 		r.diff, r.err = repo.DiffCommit(ctx, t.Base, t.Progress.Head)
 		if r.err == nil && !j.diffOnly {
@@ -108,7 +108,7 @@ func (j Job) Do(ctx context.Context, repo *worktree.Repo, peer Peer, meanwhile f
 	return r
 }
 
-func (j Job) check(ctx context.Context, repo *worktree.Repo, bench bench, r *Result) error {
+func (j Job) check(ctx context.Context, bench bench, r *Result) error {
 	t := j.task
 	sealed, err := bench.Seal(ctx, t.Agent, t.Branch, commitMessage(t), j.work)
 	if r.head, r.empty, r.conflicts = sealed.Head, sealed.Empty, sealed.Conflicts; err != nil || r.empty || len(r.conflicts) > 0 || t.Progress.Word != wordDone {
