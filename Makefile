@@ -70,8 +70,13 @@ go-test:
 NEWEST := .tools/newest
 NEWEST_PACKAGES := @anthropic-ai/claude-code @openai/codex @google/gemini-cli opencode-ai \
 	@agentclientprotocol/claude-agent-acp @agentclientprotocol/codex-acp
-NEWEST_TESTS := TestConformance|TestLeadTeam|TestACPBridges
+NEWEST_TESTS := TestConformance|TestLeadTeam|TestACPBridges|TestClaudeUsageLimit|TestClaudeWorksInTheBackground
+# The newest ACP bridges need Node.js 22.
+HAS_NODE := node -e 'process.exit(parseInt(process.versions.node) < 22 ? 1 : 0)'
+newest: export PATH := $(CURDIR)/.tools/node/bin:$(PATH)
 newest: need-test
+	@$(HAS_NODE) || micromamba create -qy -p '$(CURDIR)/.tools/node' -c conda-forge nodejs=22 || { \
+		echo 'The newest agents need Node.js 22 or later. Install it from https://nodejs.org, and run make again.' >&2; exit 1; }
 	mkdir -p $(NEWEST)
 	cd $(NEWEST) && npm install --prefix . $(NPM_FLAGS) --prefer-online $(NEWEST_PACKAGES:%=%@latest)
 	cd $(NEWEST) && npm list --depth 0

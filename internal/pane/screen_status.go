@@ -83,6 +83,8 @@ func (m *screenMachine) nextStatus(working bool, patience time.Duration, screenO
 func (m *screenMachine) state(working bool, patience time.Duration) (state types.State, detail string, sure bool) {
 	seen := m.obs.seen
 	switch {
+	case m.answeredAt > 0:
+		return types.StateBusy, "", true // the dialog has only to close
 	case isDialog(seen):
 		return seen.State, seen.Detail, m.passed(m.stateSince, m.traits.Settle)
 	case !m.Started && m.passed(m.startSince, m.agent.StartTimeout):
