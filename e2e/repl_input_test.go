@@ -31,7 +31,7 @@ func startREPL(t *testing.T, plugin string) *team {
 func (tm *team) awaitText(text string) {
 	tm.Helper()
 	pane := tm.agent("a").Pane
-	tm.eventually(text+" to show", func() bool { return strings.Contains(tm.tmux("capture-pane", "-pJ", "-t", pane), text) })
+	tm.eventually(text+" to show", func() bool { return strings.Contains(tm.tmux("capture-pane", "-p", "-t", pane), text) })
 }
 
 // held sends a message, and returns its id once it waits for a person for the given reason.
