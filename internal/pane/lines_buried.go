@@ -27,13 +27,14 @@ func (m *lineMachine) isBuried() bool { return m.Buried != mark{} }
 
 // mayBeBuried reports a screen that only has to stand for longer to count as a buried prompt.
 func (m *lineMachine) mayBeBuried() bool {
-	return !m.isBuried() && m.hidesPrompt(m.obs) && !m.passed(m.screenSince, 2*burialTime)
+	return !m.obs.seen.Idle && (m.isBuried() || m.hidesPrompt(m.obs)) && !m.passed(m.screenSince, 2*burialTime)
 }
 
 // interpretBuried takes the cursor's row for a prompt with no text, if the real one is buried.
 func (m *lineMachine) interpretBuried(obs observation) observation {
 	sameRow := m.isBuried() && obs.at.Row == m.Buried.Row && obs.at.Width == m.Buried.Width
 	still := obs.at == m.obs.at && obs.now-m.screenSince >= burialTime
+	reprinted := (m.Doubted || m.isBuried()) && obs.at.isReprint()
 	switch {
 	case isDialog(obs.seen) || isWorking(obs.seen) || obs.at == m.unredrawn || m.isTyping():
 		m.Buried = mark{}
@@ -42,9 +43,15 @@ func (m *lineMachine) interpretBuried(obs observation) observation {
 	case m.printsEndlessly(obs):
 		m.Buried = mark{Row: obs.at.Row, Width: obs.at.Width}
 		m.Habit = obs.activity
-	case (m.isBuried() || m.Doubted && !m.awaitsOutput()) && m.mayBeReading(obs), still && m.hidesPrompt(obs):
+	case reprinted, still && m.hidesPrompt(obs):
 		m.Buried = mark{Row: obs.at.Row, Width: obs.at.Width}
 		m.Doubted = false
+	case m.isBuried() && m.mayBeReading(obs):
+		// The system is asked after a look, so only a second shows that no prompt is on its way.
+		if obs.at != m.obs.at || !m.mayBeReading(m.obs) {
+			return obs
+		}
+		m.Buried = mark{Row: obs.at.Row, Width: obs.at.Width}
 	default:
 		m.Buried = mark{}
 		return obs

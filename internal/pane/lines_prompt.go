@@ -87,7 +87,7 @@ func (m *lineMachine) chooseReading(obs observation) (types.Reading, bool) {
 		return shorter[atRest], true
 	case lookalike.Prompt != "" && lookalike.Prompt == m.Open:
 		return lookalike, true
-	case m.isBuried() && m.Buried.Row == obs.at.Row, obs.at.isReprint():
+	case m.isBuried() && m.Buried.Row == obs.at.Row && whole.Continues == types.No, obs.at.isReprint():
 		return types.Reading{}, false // it is a draft with no prompt before it
 	case isDistinct(ending), ending != "" && m.awaitsOutput() && obs.terminal.LineLimit > 0:
 		return whole, true // output with no newline has run into the prompt
