@@ -5,6 +5,9 @@ import "time"
 // Looks draw apart while output keeps coming, so a flood costs little.
 const shortestGap, longestGap = time.Millisecond, 64 * time.Millisecond
 
+// frameGap is a pause in a full-screen agent's output that is longer than those between its frames.
+const frameGap = 20 * time.Millisecond
+
 // pace is when the runner last looked, and how long it leaves between looks now.
 type pace struct {
 	looked time.Time
@@ -26,6 +29,9 @@ func (r *Runner) linger() {
 		rest = longestGap // nothing that it prints counts before it has settled
 	}
 	quiet := max(r.traits.Settle, 4*shortestGap)
+	if r.traits.FullScreen {
+		quiet = min(quiet, frameGap) // a hook can make its screen count at once
+	}
 	for end := time.Now().Add(rest); r.pane != nil && rest > 0; rest = min(time.Until(end), quiet-r.pane.Quiet()) {
 		time.Sleep(min(rest, quiet-r.pane.Quiet()))
 	}
