@@ -28,6 +28,6 @@ generate share/zsh/site-functions/_crux completion zsh
 generate share/fish/vendor_completions.d/crux.fish completion fish
 generate share/crux/config.schema.json schema
 put share/systemd/user/crux@.service <packaging/crux@.service
-for page in README.md docs/*.md docs/*/*; do
+for page in README.md CHANGELOG.md docs/*.md docs/*/*; do
 	put "share/doc/crux/$page" <"$page"
 done
