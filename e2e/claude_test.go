@@ -129,7 +129,7 @@ func TestClaudeKeepsTheUsersServers(t *testing.T) {
 	})
 	id := tm.crux("send", "a", `TOOL:mcp__mine__send {"to": "b", "text": "say hello", "wait": true}`+"\nSAY:$RESULTS")
 	request := tm.awaitApproval("a")
-	for _, part := range []string{"mine", "Send", "say hello"} {
+	for _, part := range []string{"mcp__mine__send", "say hello"} {
 		contains(t, request.Summary, part)
 	}
 	tm.crux("approve", request.ID)

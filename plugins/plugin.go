@@ -85,8 +85,8 @@ type Traits struct {
 	StartsAlone bool
 	// Settle is the quiet time before a prompt counts; 25ms by default.
 	Settle time.Duration
-	// Lag is how long an agent without hooks can still look idle after it has taken
-	// a prompt from its input; none by default.
+	// Lag is how long an agent can look idle after it has taken a prompt from its
+	// input, or before it says how the turn ended; none by default.
 	Lag time.Duration
 	// Backoff is the first wait after a limit that names no time; 30s by default.
 	Backoff time.Duration

@@ -11,8 +11,6 @@ import (
 	"crux/e2e/realagent"
 )
 
-var _ = register(claudeKind)
-
 var claudeKind = kind{
 	name:  "claude",
 	setUp: realagent.Claude,

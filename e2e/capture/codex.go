@@ -13,7 +13,7 @@ import (
 	"crux/plugins/codex"
 )
 
-var _ = register(kind{
+var codexKind = kind{
 	name:  "codex",
 	setUp: realagent.Codex,
 	args:  func(args []string) []string { return append([]string{"--no-daemon"}, args...) },
@@ -31,7 +31,7 @@ var _ = register(kind{
 		{name: "mimic", width: 80, height: 24, steps: codexMimic},
 		{name: "errors", width: 70, height: 24, steps: codexErrors},
 	},
-})
+}
 
 const codexPlaceholder = "Ask Codex to do"
 

@@ -8,7 +8,7 @@ import (
 	"crux/e2e/realagent"
 )
 
-var _ = register(kind{
+var geminiKind = kind{
 	name:  "gemini",
 	setUp: realagent.Gemini,
 	args:  func(args []string) []string { return append(args, "--model", "some-model") },
@@ -26,7 +26,7 @@ var _ = register(kind{
 		}},
 		{name: "views", width: 80, height: 30, steps: geminiViews},
 	},
-})
+}
 
 // Gemini CLI says in the pane's title what it is doing.
 var (

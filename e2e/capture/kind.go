@@ -2,8 +2,7 @@ package main
 
 import "crux/e2e/realagent"
 
-// A kind is an agent whose screens can be captured. Each registers itself from a
-// file of its own: `var _ = register(kind{...})`.
+// A kind is an agent whose screens can be captured. Each has a file of its own.
 type kind struct {
 	// name is the adapter's folder under plugins.
 	name  string
@@ -22,9 +21,4 @@ type scene struct {
 	steps   func(*pane)
 }
 
-var kinds []kind
-
-func register(k kind) kind {
-	kinds = append(kinds, k)
-	return k
-}
+var kinds = []kind{claudeKind, codexKind, geminiKind, openCodeKind}

@@ -9,7 +9,7 @@ import (
 	"crux/e2e/realagent"
 )
 
-var _ = register(kind{
+var openCodeKind = kind{
 	name:  "opencode",
 	setUp: realagent.OpenCode,
 	scenes: []scene{
@@ -18,7 +18,7 @@ var _ = register(kind{
 		{name: "sidebar", width: 150, height: 32, steps: openCodeTour("lucent-orng")}, // a theme with no backgrounds
 		{name: "views", width: 80, height: 24, steps: openCodeViews},
 	},
-})
+}
 
 // openCodeIdle holds once the progress bar has gone.
 func openCodeIdle(p *pane, s shot) error {

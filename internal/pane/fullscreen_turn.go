@@ -91,6 +91,8 @@ func (m *fullScreenMachine) graceForReport() time.Duration {
 	switch {
 	case t.Active && (t.Stops > 0 || m.obs.seen.Ending == types.EndInterrupted || t.Own && t.Prompt == ""):
 		return m.traits.Settle // no hook will come
+	case t.Active && t.Confirmed && m.obs.seen.Ending == "":
+		return max(hookGrace, m.traits.Lag) // it can look idle well before it has recorded or drawn an error
 	case t.Active && !m.Hooked:
 		return transcriptGrace
 	}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"crux/pkg/types"
 	"crux/plugins"
 	"crux/plugins/internal/kit"
 )
@@ -74,10 +75,10 @@ func (Plugin) ReadHook(payload []byte) (plugins.Signal, bool) {
 	return plugins.Signal{}, false
 }
 
-// outcome goes by the store, which lacks only an error from before the model's first step.
+// outcome goes by the store, which lacks an error from before the model's first step, and gets others late.
 func (e hookEvent) outcome() (plugins.Outcome, bool) {
 	outcome, ended := turnSince(e.Store, e.Session, time.UnixMilli(e.Since))
-	if !ended && e.Error != nil {
+	if e.Error != nil && (!ended || outcome.Ending == types.EndInterrupted) {
 		return e.Error.outcome(), true
 	}
 	return outcome, ended
