@@ -12,12 +12,12 @@ VERSION := $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 
 MAKEFLAGS += --no-print-directory
 .PHONY: build install dist demo quick test newest lint lint-web soak fuzz thorough bench fixtures
-.PHONY: go-test lint-nicely precompile tools need-run need-lint need-test
+.PHONY: test-e2e test-packages lint-nicely precompile tools need-run need-lint need-test
 
-# A static program, with no path of this machine in it. The linter and the tests have
+# A static program, with no path of this machine and no debugging data in it. The linter and the tests have
 # the same settings, so each package is compiled twice in all: with the race detector and without.
 export CGO_ENABLED := 0
-export GOFLAGS := $(shell go env GOFLAGS 2>/dev/null) -trimpath
+export GOFLAGS := $(shell go env GOFLAGS 2>/dev/null) -trimpath -gcflags=all=-dwarf=false
 BUILD := go build -ldflags "-s -w -X main.release=$(VERSION)"
 build:
 	$(BUILD) -o bin/crux ./cmd/crux
@@ -39,19 +39,22 @@ demo: need-run
 quick: need-run
 	go test -vet=off ./...
 
+# The compiler takes 40% less time for collecting less garbage. The tests do not get this.
+LESS_GC := GOGC=400 GOMEMLIMIT=3GiB
+
 # Go compiles while the tools download, and the linters take what time the tests leave.
 # A person is asked before that, so that a no need not wait for the compiler.
 test:
 	@[ ! -t 0 ] || $(MAKE) need-test
-	$(MAKE) -j2 tools precompile
-	$(MAKE) -j2 go-test lint-nicely
+	$(LESS_GC) $(MAKE) -j2 tools precompile
+	$(LESS_GC) $(MAKE) -j3 test-e2e test-packages lint-nicely
 
 tools: need-test
 	$(MAKE) $(LINTERS) $(AGENTS)
 
 # SQLite is translated C, in which the pointer checks that come with -race take most of the time.
 RACE := CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go
-RACE_FLAGS := -tags e2e,agents -race -gcflags=modernc.org/...=-d=checkptr=0
+RACE_FLAGS := -tags e2e,agents -race '-gcflags=modernc.org/...=-d=checkptr=0 -dwarf=false'
 
 # Whatever fails here fails again later, with its message.
 precompile:
@@ -60,11 +63,12 @@ precompile:
 # Gemini CLI and OpenCode take many seconds of a core to start, so `make thorough` alone
 # runs the scenes that start them most often. The linter runs vet.
 SLOWEST := TestGeminiSessionsOutliveATeammatesStart|TestOpenCodePairUnderTheUsersConfig|TestConformance/(gemini|opencode)/(resume|elevated|autonomous)
-TEST := $(RACE) test $(RACE_FLAGS) -vet=off -count=1 -timeout 30m
+TEST := $(RACE) test $(RACE_FLAGS) -exec 'env -u GOGC -u GOMEMLIMIT' -vet=off -count=1 -timeout 30m
 # A team waits for much of its time, so six at once keep two cores busy.
-go-test:
-	$(TEST) -p 3 -parallel 4 $$(go list -tags e2e,agents ./... | grep -v '/e2e$$')
+test-e2e:
 	$(TEST) -parallel 6 -skip '$(SLOWEST)' ./e2e
+test-packages:
+	$(TEST) -p 2 -parallel 4 $$(go list -tags e2e,agents ./... | grep -v '/e2e$$')
 
 # What npm serves today, in place of the pinned versions.
 NEWEST := .tools/newest

@@ -37,8 +37,7 @@ var conformance = []struct {
 	settings string
 	test     func(*testing.T, realTeam, kind)
 }{
-	{"replies", "model: $MODEL, instructions: Answer in Python.", conformReplies},
-	{"text", "", conformText},
+	{"replies", "model: $MODEL, instructions: Answer in Python.", conformRepliesAndText},
 	{"person", "", conformPerson},
 	{"dialogs", "allow: [touch allowed, make, git status, git diff]", conformDialogs},
 	{"errors", "", conformErrors},
@@ -56,12 +55,19 @@ func TestConformance(t *testing.T) {
 				config := fmt.Sprintf("agents:\n  a: {plugin: %s, hooks: %t, %s}\n  b: {plugin: fake}\nroutes: [{from: b, to: a, match: ^look}]",
 					k.plugin, *withHooks, strings.Replace(row.settings, "$MODEL", k.provider+otherModel[k.plugin], 1))
 				tm := newRealTeam(t, config, k)
+				tm.spareTheProcessor()
 				tm.makeRepository()
 				tm.crux("up")
 				row.test(t, tm, k)
 			})
 		}
 	}
+}
+
+func conformRepliesAndText(t *testing.T, tm realTeam, k kind) {
+	conformReplies(t, tm, k)
+	tm.tmux("resize-window", "-t", tm.agent("a").Pane, "-x", "200", "-y", "50")
+	conformText(t, tm, k)
 }
 
 func conformReplies(t *testing.T, tm realTeam, k kind) {
@@ -115,6 +121,7 @@ func (tm realTeam) typeTurn(text string) {
 	// Gemini CLI takes an Enter within 30ms of a letter for a new line, but not after another key.
 	tm.keys("a", "-l", text)
 	tm.keys("a", "Right")
+	tm.eventually("the text", func() bool { return strings.Contains(tm.crux("peek", "a"), text) })
 	tm.awaitAgent("a", "to have a draft", func(a api.Agent) bool { return a.Draft })
 }
 

@@ -18,17 +18,18 @@ var oneKind = flag.Bool("one-kind", false, "in TestLeadTeam, let even an agent t
 
 // The team that `crux init --team lead` writes, unedited, takes two dependent tasks from
 // the lead to the base with nobody there. Each agent does both tasks. Where one is slow
-// to start, Claude Code is installed too, and is then the lead and the reviewer.
+// to start, Codex is installed too, and is then the lead and the reviewer.
 func TestLeadTeam(t *testing.T) {
 	t.Parallel()
 	for _, k := range kinds {
 		t.Run(k.plugin, func(t *testing.T) {
 			installed, worker := []kind{k}, "worker"
 			if (k.plugin == "gemini" || k.plugin == "opencode") && !*oneKind {
-				installed, worker = []kind{claudeCode, k}, "worker-1"
+				installed, worker = []kind{codexCLI, k}, "worker-1"
 			}
 			tm, command := newFirstTeam(t, installed...)
 			checkout := taskTeam{tm.team}
+			tm.spareTheProcessor()
 			tm.makeRepository()
 			tm.write(checkout.path(".git/hooks/pre-commit"), "#!/bin/sh\nmake test && echo ran >> \"$(git rev-parse --git-common-dir)/hook.log\"\n")
 

@@ -57,6 +57,15 @@ func newRealTeam(t *testing.T, config string, members ...kind) realTeam {
 	return tm
 }
 
+// spareTheProcessor stills OpenCode's animations, which take a quarter of a core, and the
+// optimising compiler under it. Its own tests keep both, as `make newest` and -thorough do.
+func (tm realTeam) spareTheProcessor() {
+	if !*thorough && os.Getenv(realagent.SetVariable) == "" && tm.env["OPENCODE_MODELS_PATH"] != "" {
+		tm.write(filepath.Join(tm.home, ".local", "state", "opencode", "kv.json"), `{"animations_enabled": false}`)
+		tm.env["BUN_JSC_useDFGJIT"] = "0"
+	}
+}
+
 func startReal(t *testing.T, k kind, config string) realTeam {
 	t.Helper()
 	tm := newRealTeam(t, config, k)

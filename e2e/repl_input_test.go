@@ -96,6 +96,7 @@ func TestADraftThatEndsLikeThePromptHoldsMessages(t *testing.T) {
 }
 
 func TestBackgroundOutputHidesNoDraftAndStopsNothing(t *testing.T) {
+	t.Parallel()
 	for _, plugin := range []string{"bash", "sh"} {
 		t.Run(plugin, func(t *testing.T) {
 			tm := startREPL(t, plugin)
@@ -122,6 +123,7 @@ func TestBackgroundOutputHidesNoDraftAndStopsNothing(t *testing.T) {
 }
 
 func TestOpenStatements(t *testing.T) {
+	t.Parallel()
 	for plugin, c := range map[string]struct {
 		setUp, probe, want string
 		// A person types opening, and then closing or clearing. Each of open is a message.
@@ -181,6 +183,7 @@ func TestKeysTypedAheadOfAShellAreNotSentWithTheNextMessage(t *testing.T) {
 }
 
 func TestKeysThatMeetAPasteAreNeitherSentNorLost(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct{ name, plugin, text, want string }{
 		{"one line", "bash", "echo one", "one"},
 		{"many lines", "bash", strings.Repeat("true\n", 31) + "echo many", "many"},
@@ -229,6 +232,7 @@ func TestOnlyTheKeyInterrupts(t *testing.T) {
 }
 
 func TestAPromptBetweenTwoStepsEndsNoTurn(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct{ binary, script string }{
 		"a script that sleeps": {"sh", `while printf '> '; read -r line; do printf 'one %s\n> ' "$line"; sleep 0.7; printf '\ntwo %s\n' "$line"; done`},
 		"an event loop": {"node", `const input = require('readline').createInterface({input: process.stdin, output: process.stdout});
@@ -261,6 +265,7 @@ func seesSystemCalls() bool {
 }
 
 func TestLateOutputIsNotTheNextReply(t *testing.T) {
+	t.Parallel()
 	t.Run("a timer in node", func(t *testing.T) {
 		tm := startREPL(t, "node")
 		first, second := tm.crux("send", "a", "void setTimeout(() => console.log('late'), 300)"), tm.crux("send", "a", "6 * 7")
