@@ -21,6 +21,8 @@ const (
 	busyShare       = 0.05
 	// longestBackground is how long any work holds a turn while the screen shows none.
 	longestBackground = 30 * time.Minute
+	// wakeTime is how long an agent may take to wake for work that has left its screen.
+	wakeTime = 10 * time.Second
 	// longestLateAnswer bounds a late answer in a notice, in bytes.
 	longestLateAnswer = 500
 )
@@ -34,6 +36,7 @@ func (m *fullScreenMachine) noteBackground(t *turn, tasks []plugins.BackgroundTa
 		return slices.Contains(m.Background, task.ID) && !t.awaits(task.ID)
 	}
 	t.Awaited = slices.DeleteFunc(slices.Clone(tasks), startedEarlier)
+	t.Drawn = false
 	t.Extended = t.Extended || len(t.Awaited) > 0
 	m.Background = nil
 	for _, task := range tasks {
@@ -55,6 +58,8 @@ func (t *turn) awaitsReport() bool {
 func (m *fullScreenMachine) awaitBackground() action {
 	t := m.Turn
 	switch {
+	case t.Drawn && m.passed(m.stateSince, wakeTime):
+		m.conclude(outcomeInterrupted, m.wall) // a person has stopped it, of which no hook tells
 	case m.wall.Sub(t.EndedAt) >= longestBackground && m.passed(m.stateSince, longestBackground):
 		t.Awaited = nil
 		return action{verb: lookAgain}

@@ -48,7 +48,8 @@ func (m *fullScreenMachine) watchDialog() {
 		return
 	}
 	asked, reported := m.askedRequest()
-	if m.dialogIsOpen() && squeeze(asked.Summary) == squeeze(m.Dialog.Summary) {
+	halfErased := m.answeredAt > 0 && !asked.CanApprove
+	if m.dialogIsOpen() && (halfErased || squeeze(asked.Summary) == squeeze(m.Dialog.Summary)) {
 		return
 	}
 	if m.answeredAt > 0 || reported >= 0 && !m.Requests[reported].Shown {

@@ -63,8 +63,9 @@ func (m *fullScreenMachine) holdsMessage() bool {
 	if input == m.Turn.Input || input == "" || m.job == nil {
 		return input == m.Turn.Input
 	}
-	// A resize changes how much of a long message's start is out of sight.
-	return m.showsJustMessage() || m.resizedAt > m.pastedAt && strings.HasSuffix(m.squeezedPrompt(), input)
+	// How much of a long message's start is out of sight is known from its first Enter, until a resize.
+	unknownStart := m.Turn.Input == "" || m.resizedAt > m.pastedAt
+	return m.showsJustMessage() || unknownStart && strings.HasSuffix(m.squeezedPrompt(), input)
 }
 
 // restored reports that the input holds again what it did at a turn's Enter. Agents

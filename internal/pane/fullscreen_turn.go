@@ -67,7 +67,10 @@ func (m *fullScreenMachine) awaitIdleScreen() action {
 	// The hook can take half a reply for the answer, or one that was only the first.
 	cutShort := seen.Ending == types.EndInterrupted && (t.Stops > 0 || t.Extended) || t.Stop && t.Extended
 	switch {
-	case isWorking(seen) || isDialog(seen) && answered:
+	case isWorking(seen):
+		// Until the hooks have run, the screen still shows the agent's own work.
+		t.Drawn = t.awaitsReport() && m.wall.Sub(t.EndedAt) >= time.Second
+	case isDialog(seen) && answered:
 	case answered && cutShort:
 		m.conclude(outcomeInterrupted, t.EndedAt)
 	case answered && len(t.Awaited) > 0:

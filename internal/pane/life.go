@@ -159,6 +159,9 @@ func (r *Runner) end(pid int, reason string) error {
 		r.catchUp(false)
 	}
 	err := proc.End(proc.Family{Root: pid, Mark: Mark(r.host.Project) + tagPrefix(r.agent.Name)})
+	if r.pane != nil {
+		r.pane.Retire()
+	}
 	if launched {
 		r.catchUp(true)
 	}

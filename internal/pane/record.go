@@ -150,6 +150,8 @@ type fullScreenTurn struct {
 	Extended bool `json:",omitempty"`
 	// Awaited is the background work that this turn started, and that still ran at its last end.
 	Awaited []plugins.BackgroundTask `json:",omitempty"`
+	// Drawn says that the screen has shown that work since.
+	Drawn bool `json:",omitempty"`
 	// Aside is what a person asked while the turn waited for that work.
 	Aside string `json:",omitempty"`
 	// Limit is the text of a usage-limit dialog that crux has closed.

@@ -108,8 +108,17 @@ func (r *Runner) printed(obs observation, view tmux.View) (text string, hasEcho,
 		text = rowsFrom(firstRow)
 	default: // the agent cleared or redrew its screen
 		text = rowsFrom(view.History)
+		first, _, _ := strings.Cut(text, "\n")
+		return text, t.Own || echoes(first, t.Before.Text, r.prompt()), false, err
 	}
 	return text, true, false, err
+}
+
+// echoes reports a line with the prompt or the start of the message in it.
+func echoes(line, prompt, message string) bool {
+	start, _, _ := strings.Cut(message, "\n")
+	line = squeeze(line)
+	return strings.HasPrefix(line, prompt) || strings.Contains(line, squeeze(start))
 }
 
 // afterPrefix returns what follows a squeezed prefix in text.

@@ -25,6 +25,8 @@ type Pane struct {
 	socket string
 	// keys belongs to the one goroutine that looks and types.
 	keys keyWatch
+	// spawned says that this connection has seen all of the pane's output.
+	spawned, retired bool
 }
 
 // tagged finds a tag at the end of a pane's start command. A tag is part of
@@ -86,13 +88,14 @@ func (s *Server) Spawn(name string, position int, tag string, argv []string) (*P
 		return nil, fmt.Errorf("open a window: %w", err)
 	}
 	_, _ = l.run(command("kill-window", "-t", l.session+":="+placeholder)) // only the first finds it
-	return &Pane{ID: lines[0], Tag: tag, link: l, socket: s.socket}, nil
+	return &Pane{ID: lines[0], Tag: tag, link: l, socket: s.socket, spawned: true}, nil
 }
 
 // Replace moves the pane to where an old one is, and closes that, so that an
 // agent stays where people put it. respawn-pane would be simpler, but with a
 // control client attached it loses output and can crash the server.
 func (p *Pane) Replace(old *Pane) error {
+	old.Retire()
 	_, err := p.run(command("swap-pane", "-d", "-Z", "-s", p.ID, "-t", old.ID))
 	return errors.Join(err, old.Close())
 }
@@ -105,6 +108,7 @@ func (p *Pane) Watch(wake chan<- struct{}) {
 
 // Close removes the pane.
 func (p *Pane) Close() error {
+	p.Retire()
 	_, err := p.run(command("kill-pane", "-t", p.ID))
 	p.link.watch.forget(p.ID)
 	return err

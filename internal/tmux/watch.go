@@ -22,6 +22,8 @@ type activity struct {
 	repeats
 	// bracketed is valid once switched is set.
 	switched, bracketed bool
+	// wantsFocus says that the program has asked for reports of the focus.
+	wantsFocus bool
 	// tail is the end of the last piece, since a sequence can span two.
 	tail string
 }
@@ -108,6 +110,7 @@ func signal(wake chan<- struct{}) {
 func (a *activity) record(data string) {
 	seam := a.tail + data[:min(len(data), len(pasteModeOn))]
 	for _, text := range []string{seam, data} {
+		a.noteFocus(text)
 		if strings.Contains(text, pasteMode) { // which may be only a question about it
 			if on, off := strings.LastIndex(text, pasteModeOn), strings.LastIndex(text, pasteMode+"l"); on != off {
 				a.switched, a.bracketed = true, on > off

@@ -1,0 +1,23 @@
+package tmux
+
+import "strings"
+
+// focusMode is the number of the mode in which a program is told of gaining and losing the focus.
+const focusMode = "1004"
+
+// Retire makes a pane safe to show, move and close once its program has ended. Before
+// 3.6, tmux can crash when it reports a change of focus to a dead pane, and only a
+// reset ends those reports. That clears the screen, so a pane that never asked is spared.
+func (p *Pane) Retire() {
+	var asked bool
+	p.link.watch.update(p.ID, func(a *activity) { asked = a.wantsFocus })
+	if !p.retired && (asked || !p.spawned) && p.link.isVersion("3.3", "3.4", "3.5") {
+		_, _ = p.run(command("send-keys", "-R", "-t", p.ID)) // the pane may be gone
+	}
+	p.retired = true
+}
+
+// noteFocus takes output that may switch the mode on, alone or with others.
+func (a *activity) noteFocus(text string) {
+	a.wantsFocus = a.wantsFocus || strings.Contains(text, focusMode+"h") || strings.Contains(text, focusMode+";")
+}
