@@ -12,7 +12,7 @@ VERSION := $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 
 MAKEFLAGS += --no-print-directory
 .PHONY: build install dist demo quick test newest lint lint-web soak fuzz thorough bench fixtures
-.PHONY: test-e2e test-packages lint-nicely precompile tools need-run need-lint need-test
+.PHONY: go-test lint-nicely precompile tools need-run need-lint need-test
 
 # A static program, with no path of this machine and no debugging data in it. The linter and the tests have
 # the same settings, so each package is compiled twice in all: with the race detector and without.
@@ -47,7 +47,7 @@ LESS_GC := GOGC=400 GOMEMLIMIT=3GiB
 test:
 	@[ ! -t 0 ] || $(MAKE) need-test
 	$(LESS_GC) $(MAKE) -j2 tools precompile
-	$(LESS_GC) $(MAKE) -j3 test-e2e test-packages lint-nicely
+	$(LESS_GC) $(MAKE) -j2 go-test lint-nicely
 
 tools: need-test
 	$(MAKE) $(LINTERS) $(AGENTS)
@@ -64,11 +64,10 @@ precompile:
 # runs the scenes that start them most often. The linter runs vet.
 SLOWEST := TestGeminiSessionsOutliveATeammatesStart|TestOpenCodePairUnderTheUsersConfig|TestConformance/(gemini|opencode)/(resume|elevated|autonomous)
 TEST := $(RACE) test $(RACE_FLAGS) -exec 'env -u GOGC -u GOMEMLIMIT' -vet=off -count=1 -timeout 30m
-# A team waits for much of its time, so six at once keep two cores busy.
-test-e2e:
-	$(TEST) -parallel 6 -skip '$(SLOWEST)' ./e2e
-test-packages:
-	$(TEST) -p 2 -parallel 4 $$(go list -tags e2e,agents ./... | grep -v '/e2e$$')
+# A team waits for much of its time, so five at once keep two cores busy.
+go-test:
+	$(TEST) -p 3 -parallel 4 $$(go list -tags e2e,agents ./... | grep -v '/e2e$$')
+	$(TEST) -parallel 5 -skip '$(SLOWEST)' ./e2e
 
 # What npm serves today, in place of the pinned versions.
 NEWEST := .tools/newest

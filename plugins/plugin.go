@@ -71,6 +71,9 @@ type Traits struct {
 	// OnePaste keeps that line in one paste with the rest, for an agent that could
 	// show the first of two pastes and submit it before it has taken the second.
 	OnePaste bool
+	// ReportsEveryEnd is for an agent whose hook also tells of errors and interrupts. The
+	// screen's word on those then counts only after Lag.
+	ReportsEveryEnd bool
 	// QuickEnter is for an agent that takes an Enter as soon as it shows a paste. Others
 	// get theirs once the screen has settled.
 	QuickEnter bool

@@ -62,7 +62,7 @@ func (m *fullScreenMachine) step(obs observation, signals ...signal) action {
 	m.watchPerson()
 	next := m.decide()
 	m.publish()
-	m.schedule(next, m.mayHideTurn())
+	m.schedule(next, m.mayHideTurn() || m.mayRestore())
 	return next
 }
 
@@ -128,7 +128,7 @@ func (m *fullScreenMachine) atPrompt() bool {
 
 // pasteObstacle says what on the screen forbids a paste, or "" if nothing does.
 func (m *fullScreenMachine) pasteObstacle() string {
-	return m.screenObstacle(m.atPrompt() && !m.mayHideTurn())
+	return m.screenObstacle(m.atPrompt() && !m.mayHideTurn() && !m.mayRestore())
 }
 
 func (m *fullScreenMachine) publish() {

@@ -3,6 +3,8 @@ package pane
 import (
 	"strings"
 	"time"
+
+	"crux/pkg/types"
 )
 
 // restoreTime is how long after an interrupt an agent may put the prompt back.
@@ -86,6 +88,13 @@ func (m *fullScreenMachine) awaitTaking() action {
 // layingOut reports a screen that a resize may have left half drawn.
 func (m *fullScreenMachine) layingOut() bool {
 	return m.resizedAt > 0 && !m.passed(m.resizedAt, layoutTime)
+}
+
+// mayRestore reports an agent that has erased an interrupted turn, and has yet to put its
+// prompt back. A paste now would join that.
+func (m *fullScreenMachine) mayRestore() bool {
+	erased := m.withdrawn != "" && m.obs.seen.Ending != types.EndInterrupted
+	return m.traits.ReturnsPrompts && erased && !m.passed(m.withdrawnAt, restoreTime/2)
 }
 
 // watchWithdrawn notes an interrupted prompt that is back in the input. An agent on a

@@ -92,10 +92,12 @@ func (m *fullScreenMachine) awaitIdleScreen() action {
 func (m *fullScreenMachine) graceForReport() time.Duration {
 	t := m.Turn
 	switch {
-	case t.Active && (t.Stops > 0 || m.obs.seen.Ending == types.EndInterrupted || t.Own && t.Prompt == ""):
+	case t.Active && (t.Stops > 0 || t.Own && t.Prompt == ""):
 		return m.traits.Settle // no hook will come
-	case t.Active && t.Confirmed && m.obs.seen.Ending == "":
-		return max(hookGrace, m.traits.Lag) // it can look idle well before it has recorded or drawn an error
+	case t.Active && m.Hooked && m.traits.ReportsEveryEnd:
+		return max(hookGrace, m.traits.Lag) // an error that is not drawn yet can look like an interrupt
+	case t.Active && m.obs.seen.Ending == types.EndInterrupted:
+		return m.traits.Settle
 	case t.Active && !m.Hooked:
 		return transcriptGrace
 	}

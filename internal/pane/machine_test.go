@@ -32,6 +32,7 @@ import (
 //	traced [REPLY]        finish a trace, with the turn that the transcript has, if any
 //	hook start|wake|end TEXT  hear a hook; after an end, what still runs: subagent, or any command
 //	used SPAN             finish a measure, with the processor time of the agent's commands
+//	reports, restores     its hook tells of every end; it puts an interrupted prompt back
 //	quick                 the agent takes an Enter at once
 //	tool asks|start|end CMD  hear a hook about a tool call
 //	crash SPAN [closed]   adopt from the journal, that much later; closed: the store has no open job
@@ -163,6 +164,10 @@ func (s *scene) do(command string, args []string) {
 		s.full.handleSignal(signal{plugins.Signal{Kind: kind, Tool: plugins.ToolCall{Name: "Bash", Subject: args[1], Detached: slices.Contains(args, "detached")}}, s.in.wall})
 	case "used":
 		s.full.measured(s.span(args[0]))
+	case "reports":
+		m.traits.ReportsEveryEnd = true
+	case "restores":
+		m.traits.ReturnsPrompts = true
 	case "quick":
 		m.traits.QuickEnter = true
 	case "detail":
@@ -212,6 +217,9 @@ func (s *scene) show(state types.State, text string) {
 	row, last := strings.Count(text, "\n"), text[strings.LastIndexByte(text, '\n')+1:]
 	screen.Cursor, screen.Width = &types.Cursor{X: len(last), Y: row}, 400
 	seen := types.Observation{State: state, Idle: state == types.StateReady, Row: row}
+	if strings.HasPrefix(text, "Interrupted\n") {
+		seen.Ending = types.EndInterrupted
+	}
 	if input, ok := strings.CutPrefix(last, "> "); ok {
 		seen.Draft, seen.Input = input != "", input
 	} else if isDialog(seen) {

@@ -44,7 +44,8 @@ func (Plugin) Traits() plugins.Traits {
 		OnePaste: true,
 		Settle:   150 * time.Millisecond,
 		// It empties the input at once, but the first prompt loads much of the program.
-		Lag: 10 * time.Second,
+		Lag:             10 * time.Second,
+		ReportsEveryEnd: true,
 		// Two Escapes that arrive together read as Alt-Escape, so each is spelled
 		// out as in the kitty keyboard protocol.
 		InterruptKeys: []string{"Escape", "[27u", "Escape", "[27u"},
