@@ -61,8 +61,11 @@ precompile:
 	@go list -tags e2e,agents -export ./... >/dev/null 2>&1; $(RACE) list $(RACE_FLAGS) -export ./... >/dev/null 2>&1; true
 
 # Gemini CLI and OpenCode take many seconds of a core to start, so `make thorough` alone
-# runs the scenes that start them most often. The linter runs vet.
-SLOWEST := TestGeminiSessionsOutliveATeammatesStart|TestOpenCodePairUnderTheUsersConfig|TestConformance/(gemini|opencode)/(resume|elevated|autonomous)
+# runs those of their scenes that Claude Code and Codex also play, or that start them most often.
+SLOWEST := TestGeminiSessionsOutliveATeammatesStart|TestOpenCodePairUnderTheUsersConfig
+SLOWEST := $(SLOWEST)|TestConformance/(gemini|opencode)/(resume|elevated|autonomous|person)
+SLOWEST := $(SLOWEST)|TestConformance/gemini/errors|TestConformance/opencode/tools
+# The linter runs vet.
 TEST := $(RACE) test $(RACE_FLAGS) -exec 'env -u GOGC -u GOMEMLIMIT' -vet=off -count=1 -timeout 30m
 # A team waits for much of its time, so five at once keep two cores busy.
 go-test:
