@@ -57,7 +57,8 @@ func claudeInCrux(tm *team) func(string) {
 func claudeInBareTmux(tm *team) func(string) {
 	t := bare{team: tm, socket: filepath.Join(tm.home, "s")}
 	t.run("-f", "/dev/null", "new-session", "-d", "-x", "200", "-y", "50", "-c", tm.root, "claude", "--permission-mode", "acceptEdits")
-	tm.Cleanup(func() { t.run("kill-server") })
+	// Its end takes the server along. At a hang-up it would still write to its home.
+	tm.Cleanup(func() { tm.kill(tm.number(t.run("display", "-p", "#{pane_pid}"))) })
 	tm.eventually("a prompt", func() bool { return strings.Contains(t.run("capture-pane", "-p"), "accept edits") })
 	client := t.command("-C", "attach", "-f", "ignore-size")
 	stdout, _ := client.StdoutPipe()

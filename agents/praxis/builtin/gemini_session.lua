@@ -107,7 +107,13 @@ end
 function gemini.is_stub(path)
   local most = 256 * 1024
   local head = praxis.read_head(path, most) or ""
-  return path:find("%.jsonl$") ~= nil and #head < most and not head:find('\n{"id":', 1, true)
+  for message in head:gmatch('\n{"id":[^\n]*') do
+    -- Newer versions open each transcript with a message of their own.
+    if not message:find('"content":[{"text":"<session_context>', 1, true) then
+      return false
+    end
+  end
+  return path:find("%.jsonl$") ~= nil and #head < most
 end
 
 ---@param id string?
