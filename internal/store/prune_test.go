@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/cryptotest"
 	"time"
 
 	"crux/pkg/types"
@@ -187,6 +188,8 @@ func TestPruningKeepsEveryToken(t *testing.T) {
 }
 
 func TestTheFileStopsGrowing(t *testing.T) {
+	// The words decide when the search index merges its segments, and so how much room it takes meanwhile.
+	cryptotest.SetGlobalRandom(t, 1)
 	s := open(t, tempPath(t))
 	var seq int64
 	var pages []int
