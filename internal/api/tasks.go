@@ -53,6 +53,8 @@ type TaskRequest struct {
 type TaskReport struct {
 	Word string `json:"word"`
 	Note string `json:"note,omitempty"`
+	// CommitMessage is for the task's commit on the base.
+	CommitMessage string `json:"commit_message,omitempty"`
 }
 
 // Diff is what a task has committed, as git shows it.

@@ -26,6 +26,7 @@ var topKeys = []key[Config]{
 	{name: "gates", holds: listOf(either(section("gates", gateKeys), aText)), set: (*decoder).gates},
 	{name: "review", set: (*decoder).review},
 	{name: "merge", holds: aChoice(mergeModes), set: (*decoder).merge},
+	{name: "commit", holds: section("commit", commitKeys), set: func(d *decoder, v value, c *Config) { decode(d, v, commitKeys, &c.Work) }},
 	{name: "tasks", holds: section("tasks", taskKeys), set: func(d *decoder, v value, c *Config) { decode(d, v, taskKeys, &c.Work) }},
 	{name: "traffic", holds: section("traffic", trafficKeys), set: func(d *decoder, v value, c *Config) { decode(d, v, trafficKeys, c) }},
 	{name: "keep", holds: section("keep", keepKeys), set: func(d *decoder, v value, c *Config) { decode(d, v, keepKeys, &c.Keep) }},

@@ -104,7 +104,7 @@ func TestEveryKey(t *testing.T) {
 			},
 		},
 		Routes:  []Route{{From: "engineer", To: "orchestrator", Match: "done", Template: "{{.Reply}}, {{.Text}}, {{.Agent}}"}},
-		Work:    Work{SetupTimeout: 10 * time.Minute, Retries: 3, Rounds: 3},
+		Work:    Work{SetupTimeout: 10 * time.Minute, Hooks: true, Retries: 3, Rounds: 3},
 		Traffic: struct{ MaxSize int64 }{200 << 20},
 		Keep:    Keep{Messages: Forever, Events: 36 * time.Hour, Traffic: 30 * 24 * time.Hour},
 		Limits:  Limits{MaxHops: 5, MaxAttempts: 10, MaxQueue: 10000, MaxRate: 60},

@@ -57,7 +57,7 @@ func TestReleasedConfigsMeanTheSame(t *testing.T) {
 		Notify: Notify{Desktop: true, Command: []string{"say", "-v"}, Webhook: "${HOOK}", On: []types.Cause{"blocked", "idle"}},
 		Work: Work{
 			Base: "trunk", Copy: []string{".env"}, Setup: "npm ci", SetupTimeout: 3 * time.Minute,
-			Gates: []Gate{{Name: "test", Run: "make test", Timeout: 2 * time.Minute}}, Review: "critic", Retries: 1, Rounds: 2,
+			Gates: []Gate{{Name: "test", Run: "make test", Timeout: 2 * time.Minute}}, Review: "critic", Hooks: true, Retries: 1, Rounds: 2,
 		},
 		Hub:     Hub{Listen: "0.0.0.0:4222", Advertise: "hub.example.com:4222"},
 		Keep:    Keep{Messages: Forever, Events: 7 * 24 * time.Hour, Traffic: 12 * time.Hour},

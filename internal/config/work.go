@@ -25,6 +25,8 @@ type Work struct {
 	Review string
 	// AutoMerge merges a task that has passed without a person's word.
 	AutoMerge bool
+	// Hooks runs the repository's commit hooks on each task.
+	Hooks bool
 	// Retries bounds the failed gates and conflicts that go back to a task's agent,
 	// and Rounds its reviews.
 	Retries, Rounds int
@@ -47,6 +49,10 @@ var gateKeys = []key[Gate]{
 	{name: "run", need: "a shell command", set: func(d *decoder, v value, g *Gate) { g.Run = d.script(v) }},
 	{name: "name", set: func(d *decoder, v value, g *Gate) { g.Name = d.label(v) }},
 	{name: "timeout", fallback: "10m", holds: aDuration, set: func(d *decoder, v value, g *Gate) { g.Timeout = d.duration(v, time.Millisecond) }},
+}
+
+var commitKeys = []key[Work]{
+	{name: "hooks", fallback: "true", holds: aFlag, set: func(d *decoder, v value, w *Work) { w.Hooks = d.flag(v) }},
 }
 
 var taskKeys = []key[Work]{

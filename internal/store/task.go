@@ -3,6 +3,8 @@ package store
 import (
 	"database/sql"
 	"time"
+
+	"crux/pkg/types"
 )
 
 // Task is a piece of work on its way to the base branch.
@@ -23,6 +25,10 @@ type Task struct {
 	Status TaskStatus `json:"status"`
 	// Detail says what it waits for, what the agent asks, or why it failed.
 	Detail string `json:"detail"`
+	// WaitsFor is nil while it moves, and once it has ended.
+	WaitsFor *types.WaitsFor `json:"waits_for"`
+	// LeftOut is what its agent made that is no part of its commit.
+	LeftOut []types.LeftOut `json:"left_out"`
 	// NeedsPerson says that it does not move until a person acts, and Stranded that
 	// it waits for a task that has failed or was cancelled.
 	NeedsPerson bool `json:"needs_person"`
@@ -53,6 +59,7 @@ const (
 	TaskReview     TaskStatus = "review"
 	TaskPassed     TaskStatus = "passed"
 	TaskMerged     TaskStatus = "merged"
+	TaskReverted   TaskStatus = "reverted"
 	TaskFailed     TaskStatus = "failed"
 	TaskCancelled  TaskStatus = "cancelled"
 )

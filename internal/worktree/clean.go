@@ -42,13 +42,7 @@ const worktreeKind, branchKind = "worktree", "branch"
 // Leftovers lists the worktrees and then the branches. It asks for the use only
 // once it has their names, so that it misses no task that starts meanwhile.
 func (r *Repo) Leftovers(ctx context.Context, ask func() (Use, error)) (all []Leftover, err error) {
-	names := r.records()
-	entries, _ := os.ReadDir(r.place(""))
-	for _, entry := range entries {
-		if entry.IsDir() {
-			names[entry.Name()] = ""
-		}
-	}
+	names := r.names()
 	refs, err := r.git.run(ctx, "for-each-ref", "--format=%(objectname) %(refname)", heads+branches+"*/*")
 	if err != nil {
 		return nil, err
@@ -57,7 +51,7 @@ func (r *Repo) Leftovers(ctx context.Context, ask func() (Use, error)) (all []Le
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range slices.Sorted(maps.Keys(names)) {
+	for _, name := range names {
 		left := Leftover{Kind: worktreeKind, Name: r.place(name)}
 		switch {
 		case among(use.Agents, strings.TrimPrefix(strings.TrimPrefix(name, checkTree), reviewTree)):
@@ -176,8 +170,6 @@ func (r *Repo) judgeBranch(ctx context.Context, branch, commit string, use Use) 
 	}
 	return left, err
 }
-
-func (r *Repo) owns(dir string) bool { return sameFile(filepath.Dir(dir), r.place("")) }
 
 // Remove deletes a leftover with any work in it. A branch that has moved since stays.
 func (r *Repo) Remove(ctx context.Context, left Leftover) error {

@@ -52,6 +52,16 @@ func (r *Repo) Check(ctx context.Context, agent string, work config.Work) (*Fail
 	return failure, errors.Join(err, t.undo(context.WithoutCancel(ctx)))
 }
 
+// CheckBase runs the set-up and the gates on the base, as on a task, and keeps their
+// logs in a folder. It returns nil if all pass.
+func (r *Repo) CheckBase(ctx context.Context, _ string, work config.Work) (*Failure, error) {
+	tip, err := r.baseTip(ctx, work.Base)
+	if err != nil {
+		return nil, err
+	}
+	return r.CheckCommit(ctx, "base", tip, work)
+}
+
 // EndStrays ends the gates, set-ups and git commands of a supervisor or a node that was killed.
 // Call it before any other work starts.
 func EndStrays(root project.Project) error { return proc.End(proc.Family{Mark: strayMark(root)}) }

@@ -40,8 +40,6 @@ type notes struct {
 
 const notesFile = "crux.json"
 
-func (r *Repo) place(name string) string { return r.root.Worktrees(name) }
-
 // at returns the worktree of that name, unlocked, and whether it is whole.
 func (r *Repo) at(name string) (t *tree, whole bool) {
 	dir := r.place(name)
@@ -113,7 +111,7 @@ func (r *Repo) create(ctx context.Context, name, base string) (*tree, error) {
 	}
 	defer unlock()
 	dir := r.place(name)
-	if err := errors.Join(ignoredFolder(r.place("")), setAside(dir), r.forget(ctx, name)); err != nil {
+	if err := errors.Join(r.prepareRoot(), setAside(dir), r.forget(ctx, name)); err != nil {
 		return nil, err
 	}
 	if err := r.git.do(ctx, "worktree", "add", "--detach", "--no-checkout", dir, tip); err != nil {
@@ -141,19 +139,6 @@ func hollow(dir string) bool {
 	entries, err := os.ReadDir(dir)
 	return errors.Is(err, os.ErrNotExist) ||
 		err == nil && !slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return entry.Name() != ".git" || entry.IsDir() })
-}
-
-// records returns git's folders for crux's worktrees, by the worktrees' names.
-func (r *Repo) records() map[string]string {
-	records := map[string]string{}
-	entries, _ := os.ReadDir(filepath.Join(r.common, "worktrees"))
-	for _, entry := range entries {
-		record := filepath.Join(r.common, "worktrees", entry.Name())
-		if dir := filepath.Dir(within(record, readLine(filepath.Join(record, "gitdir")))); r.owns(dir) {
-			records[filepath.Base(dir)] = record
-		}
-	}
-	return records
 }
 
 // forget removes git's record of a worktree whose folder is gone, but keeps commits
