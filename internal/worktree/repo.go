@@ -73,35 +73,6 @@ func noCommit(where string) error {
 	return fmt.Errorf("%s has no commit yet for a worktree to start from; make one with `git add -A && git commit`", where)
 }
 
-// Base returns the configured branch, or without one the branch that is checked out.
-func (r *Repo) Base(ctx context.Context, configured string) (string, error) {
-	if configured != "" {
-		_, err := r.baseTip(ctx, configured)
-		return configured, err
-	}
-	branch, err := r.git.branch(ctx)
-	if err != nil {
-		return "", err
-	} else if branch == "" {
-		return "", fmt.Errorf("no branch is checked out in %s (HEAD is detached); check one out, or name one as worktrees.base", r.git.dir)
-	}
-	tip, err := r.git.find(ctx, heads+branch)
-	if err == nil && tip == "" {
-		err = noCommit("the branch " + branch)
-	}
-	return branch, err
-}
-
-func (r *Repo) baseTip(ctx context.Context, base string) (string, error) {
-	found, err := r.git.test(ctx, "show-ref", "--verify", "-q", heads+base)
-	if err != nil {
-		return "", err
-	} else if !found {
-		return "", fmt.Errorf("the base branch %q does not exist; make it with `git branch`, or name another as worktrees.base", base)
-	}
-	return r.git.find(ctx, heads+base)
-}
-
 // checkout is any worktree of the repository, the user's own included.
 type checkout struct{ dir, branch string }
 
