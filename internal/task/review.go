@@ -1,7 +1,6 @@
 package task
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -119,7 +118,7 @@ func (b *Board) awaitReview(t *store.Task) {
 		return
 	}
 	notes := clip.Text(strings.TrimSpace(t.Progress.Note+"\n"+m.Reply), maxNote)
-	switch verdict := cmp.Or(t.Progress.Word, verdictOf(m.Reply)); {
+	switch verdict := verdict(t.Progress.Word, m.Reply); {
 	case m.Status != types.StatusDone:
 		b.askPerson(t, fmt.Sprintf("its review %s ended as %s%s%s", m.ID, m.Status, goOn(t), quoting("The cause", m.Error)))
 	case verdict == wordPass:

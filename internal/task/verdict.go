@@ -6,24 +6,134 @@ import (
 	"sync"
 )
 
-// A verdict opens a line. "Pass the flag" and "Changes look good" are none.
-var verdicts = sync.OnceValue(func() map[string]*regexp.Regexp {
-	const opening, closing = `(?i:^[*_#` + "`" + `]*\s*(?:verdict[*_]*:?[*_]*\s*)?[*_` + "`" + `]*`, `[*_` + "`" + `]*\s*(?:$|[:.,;!—–-]))`
-	return map[string]*regexp.Regexp{
-		wordPass:    regexp.MustCompile(opening + `pass` + closing),
-		wordChanges: regexp.MustCompile(opening + `changes(?: requested| needed| required)?` + closing + `|^changes `),
-	}
-})
+func pattern(parts ...string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(strings.Join(parts, "|")) })
+}
 
-// verdictOf reads a review's first and last lines, since those between may quote code.
-func verdictOf(reply string) string {
-	reply = strings.TrimSpace(reply)
-	first, _, _ := strings.Cut(reply, "\n")
-	last := reply[strings.LastIndexByte(reply, '\n')+1:]
-	for _, word := range []string{wordChanges, wordPass} {
-		if verdicts()[word].MatchString(first) || verdicts()[word].MatchString(last) {
-			return word
+// These match text that is in lower case, and has no emphasis.
+var (
+	verdictLabel = pattern(`(?:^|[.!] )(?:- )?(?:(?:my|the|final|overall|review) )*verdict(?: is)?(?: ?[:—–-] ?| |$)`)
+	// The group is what follows a pass on its line. "Pass the flag" and "Pass-through" are none.
+	passLine    = pattern(`^pass(?:$|[.!]+$|(?:[.!,;:] | ?[—–] ?| - | \()(.*))`)
+	changesLine = pattern(`^(?:needs? |requests? )?changes(?: requested| needed| required)?(?:$|[.!,;:]| ?[—–]| - )`)
+
+	// A refusal rules out a pass wherever it stands.
+	refusal = pattern(
+		`(?:\bnot|n't|never|cannot) (?:yet )?(?:be )?(?:merge|land|ship|approve|accept)(?:d|ed|ped)?(?: (?:this|it|yet|until|before|unless|without|as)\b|[.!,;:]|$)`,
+		`(?:\bnot|n't) (?:yet )?(?:ready|safe|ok|fit) (?:to|for) (?:be )?(?:merg|land|ship)`,
+		`\b(?:not a|no) pass\b`,
+		`\b(?:fix|must|needs?|required?)\b.* before (?:\w+ ){0,3}(?:merg|land)`,
+		`\b(?:must|needs? to|has to|have to) be (?:fixed|changed|addressed)`,
+		`\b(?:needs?|requires?|request(?:ing)?|ask(?:ing)? for) (?:\w+ )?changes\b`,
+		`^changes (?:requested|needed|required)`, `\bchanges are (?:needed|required)`, `\bplease (?:fix|change)\b`,
+		`\b(?:is|are) (?:still )?broken\b`, `^(?:actually|wait|correction)[,:]|\bon second thought|\bi (?:retract|withdraw|take (?:that|it) back)`,
+		`^(?:fail|reject|block)(?:ed)?[.!]*$`)
+	// A doubt does so after a pass, which it may take back.
+	doubt = pattern(`\?`, `n't\b`, `\b(?:but|however|though|although|except|unless|until|if|once|after|only|provided|assuming|pending|or|`+
+		`no|nope|not|never|cannot|wait|hold|actually|must|should|needs?|please|fix|`+
+		`broken|breaks?|bugs?|wrong|incorrect|missing|lacks?|fail\w*|false|crash\w*|panics?|leaks?|unsafe|block\w*|reject\w*|problems?|regress\w*)\b`)
+	// An all-clear has the words of those two, and means the opposite.
+	allClear = pattern(
+		`(?:\bno|without|(?:\bnot|n't) (?:need|require|see|find|request)(?: any)?) (?:\w+ ){0,2}(?:changes|issues|problems|concerns|bugs|blockers|objections|regressions|failures|comments)\b`+
+			`(?: (?:are|were|needed|required|requested|before merging))*`,
+		`\bnothing (?:\w+ )?(?:must|needs?|to|blocks|blocking)(?: (?:to|be|fix|fixed|change|changed|changes|before merging))*`,
+		`^(?:what must change|changes(?: requested| needed| required)?): (?:none|nothing)\b`, `non-blocking`)
+	praise = pattern(`\b(?:good|fine|right|correct(?:ly)?|clean|solid|great|nice|well|ok|lgtm|approved|ready|clear|does what|matches|meets|works|tests pass)\b`)
+
+	markup       = pattern("[*_`\\p{So}\\x{FE0F}]+", `^#+ `)
+	pythonHeader = pattern(`^\s*(?:async|def|class|if|elif|else|for|while|with|try|except|finally)\b.*:$`)
+)
+
+// verdict returns what a review comes to: wordPass, wordChanges, or "" if a person has
+// to read it. reported is the reviewer's word through report_task, if it gave one.
+// Only a pass that cannot be read another way counts.
+func verdict(reported, reply string) string {
+	if reported == wordChanges {
+		return wordChanges
+	}
+	passes, unsure := reported == wordPass, false
+	lines := reviewLines(reply)
+	for i, line := range lines {
+		last := i == len(lines)-1
+		// A bare word between the first and the last line may be a heading, or code.
+		decides := line.labelled || i == 0 || last
+		pass := passLine().FindStringSubmatch(line.text)
+		switch {
+		case line.quoted:
+			unsure = unsure || last && changesLine().MatchString(line.text)
+		case decides && changesLine().MatchString(line.text):
+			return wordChanges
+		case refusal().MatchString(line.text):
+			unsure = true
+		case decides && pass != nil:
+			rest := pass[1]
+			if doubt().MatchString(rest) || reported == "" && hasDoubt(lines[i+1:]) {
+				unsure = true
+			}
+			// "Pass: the flag is dropped" has no word of doubt, and is no pass.
+			passes = passes || rest == "" || praise().MatchString(rest)
+		case line.labelled && !praise().MatchString(line.text), line.labelled && doubt().MatchString(line.text):
+			unsure = true
 		}
 	}
+	if passes && !unsure {
+		return wordPass
+	}
 	return ""
+}
+
+func hasDoubt(lines []reviewLine) bool {
+	for _, line := range lines {
+		if !line.quoted && doubt().MatchString(line.text) {
+			return true
+		}
+	}
+	return false
+}
+
+type reviewLine struct {
+	// text is in lower case, without emphasis and without a label.
+	text string
+	// labelled says that it follows "Verdict:", and quoted that it is code or another's words.
+	labelled, quoted bool
+}
+
+// reviewLines returns the lines of a reply that hold words.
+func reviewLines(reply string) (lines []reviewLine) {
+	var fence, previous string
+	labelled := false
+	for raw := range strings.Lines(reply) {
+		raw = strings.TrimRight(raw, " \t\r\n")
+		text := strings.TrimSpace(raw)
+		indent := strings.ReplaceAll(raw[:len(raw)-len(text)], "\t", "    ")
+		quoted := fence != "" || strings.HasPrefix(text, ">") || len(indent) >= 4 ||
+			len(indent) >= 2 && previous != "" || pythonHeader().MatchString(previous)
+		previous = raw
+		mark := text[:len(text)-len(strings.TrimLeft(text, "`~"))]
+		if fence == "" && len(mark) >= 3 && !strings.Contains(text[len(mark):], "`") {
+			fence = mark
+			continue
+		}
+		if fence != "" && text == mark && strings.HasPrefix(mark, fence) {
+			fence = ""
+			continue
+		}
+		text = markup().ReplaceAllString(strings.ToLower(strings.TrimLeft(text, "> ")), "")
+		text = strings.Join(strings.Fields(strings.ReplaceAll(text, "’", "'")), " ")
+		text = allClear().ReplaceAllString(text, "clear")
+		if strings.HasPrefix(raw, "changes ") { // no sentence starts so
+			text = strings.Replace(text, "changes ", "changes: ", 1)
+		}
+		if at := verdictLabel().FindStringIndex(text); at != nil && !quoted {
+			if at[0] > 0 {
+				lines = append(lines, reviewLine{text: text[:at[0]]})
+			}
+			text, labelled = text[at[1]:], true
+		}
+		if strings.Trim(text, "-=") != "" {
+			lines = append(lines, reviewLine{text: text, labelled: labelled, quoted: quoted})
+			labelled = false
+		}
+	}
+	return lines
 }
