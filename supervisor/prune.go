@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"crux/internal/config"
+	"crux/internal/gatelog"
 	"crux/internal/pause"
 	"crux/internal/store"
 	"crux/internal/traffic"
@@ -31,7 +32,7 @@ func (s *supervisor) prune(ctx context.Context) {
 		} else if !errors.Is(err, context.DeadlineExceeded) {
 			return
 		}
-		if err := errors.Join(s.pruneStore(ctx), s.pruneTraffic(ctx)); err != nil && ctx.Err() == nil {
+		if err := errors.Join(s.pruneStore(ctx), s.pruneLogs(ctx), s.pruneTraffic(ctx)); err != nil && ctx.Err() == nil {
 			log.Printf("old history stays for now: %v", err)
 		}
 	}
@@ -53,6 +54,23 @@ func (s *supervisor) pruneStore(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// pruneLogs removes the gates' old logs, but for those of open tasks.
+func (s *supervisor) pruneLogs(ctx context.Context) error {
+	var open []string
+	age, err := read(ctx, s, func() (time.Duration, bool) {
+		for _, t := range s.tasks.board.List() {
+			if !t.Status.Ended() {
+				open = append(open, t.ID)
+			}
+		}
+		return s.config.Keep.Events, true
+	})
+	if err == nil {
+		return gatelog.Prune(s.host.Project, time.Now().Add(-age), open)
+	}
+	return nil // the supervisor is stopping
 }
 
 // pruneTraffic stays out of the loop, since an agent's proxy may hold the file.

@@ -1,31 +1,164 @@
 // Package gatelog keeps what a task's gates, set-ups and hooks have printed, and finds
 // the parts that tell of a failure.
+//
+// Each run has two files in its task's folder: N.json says what ran and how it ended, and
+// N.log has the output, without secrets or escapes. The writer holds a lock on the log.
 package gatelog
 
 import (
-	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log"
+	"os"
 	"strings"
-
-	"github.com/charmbracelet/x/ansi"
+	"syscall"
+	"time"
 
 	"crux/internal/project"
+	"crux/internal/redact"
+)
+
+const (
+	// A longer output keeps half of maxRun at its start, and half at its end.
+	maxRun = 8 << 20
+	// maxTask is for all the logs of a task. The oldest go first.
+	maxTask = 32 << 20
 )
 
 // Folder returns where the logs of a task are.
 func Folder(p project.Project, task string) string { return p.State("logs", project.Key(task)) }
 
-// Writer takes the output of one run of a command.
-type Writer struct{ bytes.Buffer }
+// Writer takes the output of one run of a command, from one goroutine at a time.
+type Writer struct {
+	folder string
+	run    Run
+	lines  splitter
+	picker picker
+
+	// file is nil if nothing is kept, and err says why it lacks something.
+	file *os.File
+	err  error
+	// total counts the output, end holds the last of it, and stored is how much the file has.
+	total, stored int
+	end           []byte
+}
 
 // Create starts the next log in a folder. With "" for the folder, nothing is kept.
-func Create(folder, name, command string) (*Writer, error) { return &Writer{}, nil }
+// A log that cannot be written is no error here or later, since the command must still run.
+func Create(folder, name, command string) (*Writer, error) {
+	mask := redact.Lines(os.Environ())
+	w := &Writer{folder: folder, picker: newPicker()}
+	w.lines = splitter{mask: mask, emit: w.add}
+	w.run = Run{Name: plain(name), Command: mask(plain(command)), Started: time.Now(), Outcome: Running}
+	if folder != "" {
+		w.err = w.open()
+	}
+	return w, nil
+}
+
+func (w *Writer) open() (err error) {
+	if err := os.MkdirAll(w.folder, 0o700); err != nil {
+		return err
+	}
+	if taken := numbers(w.folder); len(taken) > 0 {
+		w.run.Number = taken[len(taken)-1]
+	}
+	for err = os.ErrExist; errors.Is(err, os.ErrExist); {
+		w.run.Number++
+		w.file, err = os.OpenFile(logPath(w.folder, w.run.Number), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	}
+	if err != nil {
+		return err
+	}
+	_ = syscall.Flock(int(w.file.Fd()), syscall.LOCK_EX) // without it, the run reads as cut off until it ends
+	trim(w.folder)
+	return w.saveRun()
+}
+
+// saveRun writes in place, which a full disk still allows. A run's record only grows.
+func (w *Writer) saveRun() error {
+	record, err := json.Marshal(w.run)
+	if err != nil {
+		return err
+	}
+	file, err := os.OpenFile(runPath(w.folder, w.run.Number), os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(record)
+	return errors.Join(err, file.Close())
+}
+
+// Write never fails.
+func (w *Writer) Write(p []byte) (int, error) {
+	const piece = 64 << 10
+	for at := 0; at < len(p); at += piece {
+		w.lines.write(p[at:min(at+piece, len(p))])
+		w.store()
+	}
+	return len(p), nil
+}
+
+func (w *Writer) add(text string) {
+	w.picker.add(w.total, text)
+	w.total += len(text)
+	w.end = append(w.end, text...)
+}
+
+// store brings the file up to date, as far as the limit. It adds the unfinished line, since
+// a kill may come before its end; the next call writes over that.
+func (w *Writer) store() {
+	if w.file != nil && w.err == nil && w.stored < maxRun {
+		fresh := string(w.end[len(w.end)-(w.total-w.stored):]) + w.lines.unfinished()
+		w.writeAt(w.stored, fresh[:min(len(fresh), maxRun-w.stored)])
+		w.stored = w.total
+	}
+	if len(w.end) > maxRun {
+		w.end = w.end[:copy(w.end, w.end[len(w.end)-maxRun/2:])]
+	}
+}
+
+func (w *Writer) writeAt(offset int, text string) {
+	_, w.err = w.file.WriteAt([]byte(text), int64(offset))
+	if w.err == nil {
+		w.err = w.file.Truncate(int64(offset + len(text)))
+	}
+}
 
 // End closes the log with how the command ended: nil, or such as "exit status 1". For
 // a failure it returns the parts of the output that tell of it, and then that ending.
 func (w *Writer) End(failure error) (excerpt string, err error) {
-	if failure == nil {
-		return "", nil
+	w.lines.flush()
+	w.store()
+	w.run.Ended, w.run.Outcome = new(time.Now()), Passed
+	if failure != nil {
+		w.run.Outcome, w.run.Failure = Failed, w.lines.mask(plain(failure.Error()))
+		excerpt = strings.TrimLeft(w.picker.excerpt(w.end, w.total)+"\n("+w.run.Failure+")", "\n")
 	}
-	text := strings.TrimRight(ansi.Strip(strings.ToValidUTF8(w.String(), "")), "\n")
-	return strings.TrimLeft(text[max(0, len(text)-6000):]+"\n("+failure.Error()+")", "\n"), nil
+	if errors.Is(failure, context.Canceled) {
+		w.run.Outcome = CutOff
+	}
+	if w.file != nil {
+		w.close()
+	}
+	if w.err != nil {
+		log.Printf("the log of %q is not whole: %v", w.run.Name, w.err)
+	}
+	return excerpt, nil
+}
+
+func (w *Writer) close() {
+	if w.total > maxRun && w.err == nil {
+		const gap, roomForGap = "\n[… %d bytes are left out …]\n", 64
+		end := w.end[len(w.end)-maxRun/2+roomForGap:]
+		w.writeAt(maxRun/2, fmt.Sprintf(gap, w.total-maxRun/2-len(end))+string(end))
+	}
+	if w.err != nil {
+		w.run.Missing = "the rest could not be written: " + w.err.Error()
+	}
+	w.err = errors.Join(w.err, w.saveRun(), w.file.Close())
+	w.file = nil
+	trim(w.folder)
 }

@@ -1,0 +1,66 @@
+package gatelog
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"crux/internal/project"
+)
+
+// trim removes a task's oldest logs beyond maxTask. Their records stay, for its story.
+func trim(folder string) {
+	var size int64
+	for _, number := range slices.Backward(numbers(folder)) {
+		info, err := os.Stat(logPath(folder, number))
+		if err != nil {
+			continue
+		}
+		size += info.Size()
+		if size > maxTask {
+			_ = os.Remove(logPath(folder, number)) // the next run tries again
+		}
+	}
+}
+
+// Prune removes the runs that were last written before a time, but for the open tasks'.
+func Prune(p project.Project, before time.Time, open []string) error {
+	stays := map[string]bool{}
+	for _, task := range open {
+		stays[Folder(p, task)] = true
+	}
+	root := filepath.Dir(Folder(p, ""))
+	entries, err := os.ReadDir(root)
+	if errors.Is(err, os.ErrNotExist) {
+		return nil
+	}
+	for _, entry := range entries {
+		if folder := filepath.Join(root, entry.Name()); !stays[folder] {
+			err = errors.Join(err, pruneFolder(folder, before))
+		}
+	}
+	return err
+}
+
+func pruneFolder(folder string, before time.Time) error {
+	isYoung := func(path string) bool {
+		info, err := os.Stat(path)
+		return err == nil && !info.ModTime().Before(before)
+	}
+	all := numbers(folder)
+	for _, number := range all {
+		output, record := logPath(folder, number), runPath(folder, number)
+		if isYoung(output) || isYoung(record) {
+			return nil
+		}
+		if err := errors.Join(os.RemoveAll(output), os.RemoveAll(record)); err != nil {
+			return err
+		}
+	}
+	if len(all) > 0 {
+		_ = os.Remove(folder) // it stays if a run has just begun
+	}
+	return nil
+}

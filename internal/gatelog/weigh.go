@@ -1,0 +1,62 @@
+package gatelog
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// How much a line tells of a failure.
+const (
+	failureWeight = 16  // a test or a step has failed
+	errorWeight   = 4   // an error, which a test that passes may print too
+	hintWeight    = 1   // a word that errors often have
+	plainWeight   = 0.1 // any other line
+	passWeight    = 0   // a test has passed or begun, whatever its name says
+)
+
+// marks are looked for in a line that is trimmed, and has a line feed at each end.
+var marks = []struct {
+	weight float64
+	texts  []string
+}{
+	{passWeight, []string{"\n✓", "\n✔", "\n√", "\nok ", "\nok\t", "\nPASS", "\n--- PASS", "\n--- SKIP", "\n=== RUN", "\n=== PAUSE", "\n=== CONT",
+		"\n# Subtest", "[no test files]", " PASSED", " SKIPPED", " XFAIL", "... ok\n", "... ignored"}},
+	{failureWeight, []string{"FAIL", "\nnot ok", "✕", "×", "✗", "✖", "\n● ", "panic:", "panicked at", "fatal error", "AssertionError",
+		"Traceback (", "\nE  ", ": *** ", " failing\n", "DATA RACE", "Segmentation fault"}},
+	{errorWeight, []string{"error:", "error[", " error TS", " error  ", "\nerror ", "Error:", "Error [", "ERROR", "ERR!", "Exception", "fatal:", "not found"}},
+	{plainWeight, []string{"warning", "Warning", "WARN"}},
+	{hintWeight, []string{"error", "Error", "fail", "Fail", "xpected", "annot", "undefined", "denied", "No such", "imed out"}},
+}
+
+// A compiler's message starts with a file, a line and a column.
+var position = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\S+:\d+:\d+: `) })
+
+// weigh returns a line's weight, and about where in it the reason is.
+func weigh(line string) (weight float64, at int) {
+	framed := "\n" + strings.TrimSpace(line) + "\n"
+	for _, mark := range marks {
+		if mark.weight == hintWeight && strings.Contains(line, ": ") && position().MatchString(line[:min(len(line), 300)]) {
+			return errorWeight, 0
+		}
+		if i := slices.IndexFunc(mark.texts, func(text string) bool { return strings.Contains(framed, text) }); i >= 0 {
+			return mark.weight, strings.Index(framed, mark.texts[i])
+		}
+	}
+	return plainWeight, 0
+}
+
+// shape is the same for lines that begin with the same three words, numbers aside.
+func shape(line string) (hash uint64) {
+	words, inWord := 0, false
+	for i := 0; i < len(line) && words < 3; i++ {
+		switch c := line[i]; {
+		case c > '9':
+			hash, inWord = hash*1099511628211+uint64(c), true
+		case c <= ' ' && inWord:
+			words, inWord = words+1, false
+		}
+	}
+	return hash
+}
