@@ -22,6 +22,7 @@ func (s *supervisor) handler() http.Handler {
 	s.handleTalk(server)
 	s.handleViews(server)
 	s.handleTasks(server)
+	s.handleTaskLogs(server)
 	s.handleNodes(server)
 	s.handleRemote(server)
 	api.Spent.Handle(server, s.usage)

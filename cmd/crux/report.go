@@ -27,6 +27,7 @@ type digest struct {
 	Merged    []costedTask `json:"merged"`
 	Failed    []costedTask `json:"failed"`
 	Cancelled []costedTask `json:"cancelled"`
+	Reverted  []costedTask `json:"reverted"`
 	// Waiting holds the tasks that wait for a person, and Open the rest that have not ended.
 	Waiting   []costedTask   `json:"waiting"`
 	Open      []costedTask   `json:"open"`
@@ -82,7 +83,7 @@ func (a *app) reportCommand() *cobra.Command {
 
 func (a *app) gather(ctx context.Context, since time.Time) (digest, error) {
 	none := []costedTask{}
-	d := digest{Merged: none, Failed: none, Cancelled: none, Waiting: none, Open: none, Approvals: []api.Approval{}, Held: []heldAgent{}}
+	d := digest{Merged: none, Failed: none, Cancelled: none, Reverted: none, Waiting: none, Open: none, Approvals: []api.Approval{}, Held: []heldAgent{}}
 	if !since.IsZero() {
 		d.Since = &since
 	}
@@ -119,6 +120,8 @@ func (d *digest) file(row costedTask, since time.Time) {
 		d.Failed = append(d.Failed, row)
 	case row.Status == store.TaskCancelled:
 		d.Cancelled = append(d.Cancelled, row)
+	case row.Status == store.TaskReverted:
+		d.Reverted = append(d.Reverted, row)
 	case row.NeedsPerson || row.Stranded:
 		row.Command = cmp.Or(row.Command, "crux task show "+shellWord(row.ID))
 		d.Waiting = append(d.Waiting, row)
@@ -194,6 +197,7 @@ func (d digest) print() {
 	}
 	tasks(green, "Merged", d.Merged)
 	tasks(red, "Failed", d.Failed)
+	tasks(red, "Reverted", d.Reverted)
 	tasks(dim, "Cancelled", d.Cancelled)
 	tasks(yellow, "Open", d.Open)
 	waiting := len(d.Waiting) + len(d.Approvals) + len(d.Held)
@@ -211,7 +215,7 @@ func (d digest) print() {
 	for _, agent := range d.Held {
 		printDigestLine(agent.Name, "is "+string(agent.State), agent.Detail, agent.Command)
 	}
-	if len(d.Merged)+len(d.Failed)+len(d.Cancelled)+len(d.Open)+waiting == 0 {
+	if len(d.Merged)+len(d.Failed)+len(d.Cancelled)+len(d.Reverted)+len(d.Open)+waiting == 0 {
 		fmt.Println("No task has ended, and nothing waits for you.")
 	}
 	period := "in all"
@@ -247,6 +251,9 @@ func (t costedTask) print() {
 	what := oneLine(t.Text, 60)
 	if len(facts) > 0 {
 		what += "  " + paint(dim, printable("("+strings.Join(facts, ", ")+")"))
+	}
+	if len(t.LeftOut) > 0 {
+		what += "\n      left out: " + printable(leftOut(t.Task))
 	}
 	printDigestLine(t.ID, what, t.Detail, t.Command)
 }

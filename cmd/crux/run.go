@@ -220,5 +220,6 @@ func printOutcome(result planOutcome) {
 		rows = append(rows, []cell{{task.ID, bold}, {statusWord(task), taskColour(task)}, {text: task.Agent}, {text: withNextStep(detail, task)}})
 	}
 	printTable([]string{"ID", "STATUS", "AGENT", "DETAIL"}, rows)
+	tellLeftOut(say, result.Tasks...)
 	fmt.Println(tally(result.Tasks) + ".")
 }

@@ -26,7 +26,7 @@ func (a *app) task() *cobra.Command {
 		Example: "  crux task add \"Add a test for the parser\"\n  crux task list\n  crux task diff t1",
 		RunE:    a.listTasks,
 	}
-	command.AddCommand(a.taskAdd(), a.taskList(), a.taskShow(), a.taskDiff(), a.taskMerge(), a.taskRetry(), a.taskCancel(), a.taskReport())
+	command.AddCommand(a.taskAdd(), a.taskList(), a.taskShow(), a.taskDiff(), a.taskLog(), a.taskMerge(), a.taskRetry(), a.taskCancel(), a.taskReport())
 	return command
 }
 
@@ -83,7 +83,8 @@ func (a *app) taskMerge() *cobra.Command {
 		Use: "merge ID", Args: cobra.ExactArgs(1), ValidArgsFunction: firstArgument(a.taskIDs),
 		Short: "Send a task to the merge queue, and wait for the outcome",
 		Long: "This is your word in place of a review: it also takes a task that needs input or has\n" +
-			"failed. The gates still run. If the merge needs you, it says why and exits with 4.",
+			"failed. It merges what `crux task diff` shows, and the gates still run. If the merge needs\n" +
+			"you, it says why and exits with 4.",
 		Example: "  crux task diff t1 && crux task merge t1",
 		RunE: func(command *cobra.Command, args []string) error {
 			return a.changeTask(command, wait, asking(api.MergeTask, api.TaskRequest{ID: args[0]}), say)
@@ -125,12 +126,14 @@ func (a *app) taskCancel() *cobra.Command {
 
 func (a *app) taskReport() *cobra.Command {
 	choices := []string{"done", "needs_input", "pass", "changes"}
-	return &cobra.Command{
+	var message string
+	command := &cobra.Command{
 		Use: "report WORD [NOTE]", Args: cobra.RangeArgs(1, 2), ValidArgsFunction: firstArgument(words(choices...)),
 		Short: "In an agent's shell: report on the task that it works on or reviews",
 		Long: "WORD is done or needs_input from a task's agent, and pass or changes from its reviewer.\n" +
 			"It takes effect when the turn ends. With - as NOTE, that is read from standard input.",
-		Example: "  crux task report done \"Added the test\"\n  crux task report needs_input \"Which database?\"",
+		Example: "  crux task report done \"Added the test\" --message \"test: cover the parser\"\n" +
+			"  crux task report needs_input \"Which database?\"",
 		RunE: func(command *cobra.Command, args []string) error {
 			if !slices.Contains(choices, args[0]) {
 				return router.Invalidf("cannot report %q; use one of: %s", args[0], strings.Join(choices, ", "))
@@ -143,13 +146,15 @@ func (a *app) taskReport() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			task, err := api.ReportTask.Persist(command.Context(), client, api.TaskReport{Word: args[0], Note: text})
+			task, err := api.ReportTask.Persist(command.Context(), client, api.TaskReport{Word: args[0], Note: text, CommitMessage: message})
 			if err != nil {
 				return err
 			}
 			return a.report(task, "Reported %s on %s; it takes effect when this turn ends.", args[0], task.ID)
 		},
 	}
+	command.Flags().StringVarP(&message, "message", "m", "", "the `TEXT` of the task's commit message, in the repository's style, as in git log")
+	return command
 }
 
 // teamFile loads the file of the team that a command means, also in an agent's shell.

@@ -15,6 +15,7 @@ import (
 	"crux/internal/api"
 	"crux/internal/outlook"
 	"crux/internal/store"
+	"crux/pkg/types"
 )
 
 // readTasks asks the supervisor or, with the team down, reads the store.
@@ -94,7 +95,7 @@ func (a *app) taskShow() *cobra.Command {
 			}
 			task, ok := outlook.View{Tasks: tasks}.Task(args[0])
 			if !ok {
-				return fmt.Errorf("no task has the id %q; `crux task list` shows them", args[0])
+				return noSuchTask(args[0])
 			}
 			if a.json {
 				return printJSON(task)
@@ -104,6 +105,10 @@ func (a *app) taskShow() *cobra.Command {
 			return nil
 		},
 	}
+}
+
+func noSuchTask(id string) error {
+	return fmt.Errorf("no task has the id %q; `crux task list` shows them", id)
 }
 
 func printTask(task store.Task) {
@@ -129,6 +134,10 @@ func printTask(task store.Task) {
 	if task.Thread != "" {
 		field("messages", "crux messages --thread "+task.Thread)
 	}
+	if task.Branch != "" {
+		field("log", "crux task log "+shellWord(task.ID))
+	}
+	field("left out", types.ListLeftOut(task.LeftOut, len(task.LeftOut), "\n"))
 	field("summary", task.Summary)
 	field("detail", task.Detail)
 	field("next", nextStep(task))
@@ -137,7 +146,9 @@ func printTask(task store.Task) {
 func (a *app) taskDiff() *cobra.Command {
 	return &cobra.Command{
 		Use: "diff ID", Args: cobra.ExactArgs(1), ValidArgsFunction: firstArgument(a.taskIDs),
-		Short:   "Print what a task has committed",
+		Short: "Print what a merge of a task would take, or took",
+		Long: "For a task that has passed, that is the change that was checked. Before that, it also has\n" +
+			"the files that its agent has not committed. What a commit leaves out is not shown.",
 		Example: "  crux task diff t1\n  crux task diff t1 | git apply --stat",
 		RunE: func(command *cobra.Command, args []string) error {
 			diff, err := call(command.Context(), a, api.TaskDiff, api.TaskRequest{ID: args[0]})
@@ -147,7 +158,7 @@ func (a *app) taskDiff() *cobra.Command {
 			case a.json:
 				return printJSON(diff)
 			case diff.Diff == "":
-				note("%s has committed no change", diff.ID)
+				note("%s has no change", diff.ID)
 			case !isTerminal(os.Stdout):
 				_, err = fmt.Print(diff.Diff)
 			default:
@@ -201,11 +212,14 @@ func standing(task store.Task) string {
 }
 
 // nextStep is the command with which a person moves a task on, if there is one.
+// A task that an earlier crux stored has no WaitsFor until a supervisor has read it.
 func nextStep(task store.Task) string {
 	switch id := shellWord(task.ID); {
+	case task.WaitsFor != nil:
+		return task.WaitsFor.Command
 	case task.Status == store.TaskNeedsInput:
 		return "crux task retry " + id + " \"ANSWER\""
-	case task.Status == store.TaskFailed || task.Status == store.TaskCancelled:
+	case task.Status == store.TaskFailed || task.Status == store.TaskCancelled || task.Status == store.TaskReverted:
 		return "crux task retry " + id
 	case task.Status == store.TaskPassed && outlook.Succeeded(task):
 		return "crux task merge " + id
@@ -213,9 +227,23 @@ func nextStep(task store.Task) string {
 	return ""
 }
 
+// withNextStep adds a task's command to a text, unless that would say it twice.
 func withNextStep(need string, task store.Task) string {
-	if step := nextStep(task); step != "" && !strings.Contains(need, "crux task ") {
-		return strings.TrimSpace(need) + " (`" + step + "`)"
+	step := nextStep(task)
+	if strings.Contains(need, strings.ReplaceAll(step, `"`, "")) {
+		return need
 	}
-	return need
+	return strings.TrimSpace(need) + " (`" + step + "`)"
+}
+
+// leftOut names what a task's commit does not have, on one line, or gives "".
+func leftOut(task store.Task) string { return types.ListLeftOut(task.LeftOut, 10, ", ") }
+
+// tellLeftOut keeps "merged" from being read as all that an agent made.
+func tellLeftOut(tell func(string, ...any), tasks ...store.Task) {
+	for _, task := range tasks {
+		if len(task.LeftOut) > 0 {
+			tell("Left out of %s: %s", task.ID, leftOut(task))
+		}
+	}
 }

@@ -55,6 +55,9 @@ func (a *app) changeTask(command *cobra.Command, wait taskWait, change taskChang
 	if err == nil && (wait.on || command.Name() != "add") {
 		tell("%s", standing(task))
 	}
+	if wait.on {
+		tellLeftOut(tell, task)
+	}
 	return err
 }
 

@@ -128,7 +128,7 @@ func (c toolCall) summary() string {
 // cruxTools lists those of internal/mcp. A prefix would not do: another server's name may start with crux.
 var cruxTools = []string{
 	"team", "send", "wait", "thread", "record_decision", "search_decisions",
-	"add_tasks", "tasks", "task_diff", "retry_task", "cancel_task", "report_task",
+	"add_tasks", "tasks", "task_diff", "task_log", "retry_task", "cancel_task", "report_task",
 }
 
 // namesCruxTool goes by the names that agents give the tools of an MCP server.

@@ -57,7 +57,7 @@ type TaskReport struct {
 	CommitMessage string `json:"commit_message,omitempty"`
 }
 
-// Diff is what a task has committed, as git shows it.
+// Diff is what a merge of a task would take, or took, as git shows it.
 type Diff struct {
 	ID   string `json:"id"`
 	Diff string `json:"diff"`

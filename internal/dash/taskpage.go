@@ -9,6 +9,7 @@ import (
 
 	"crux/internal/api"
 	"crux/internal/store"
+	"crux/pkg/types"
 )
 
 // The tabs of an opened task.
@@ -16,10 +17,11 @@ const (
 	aboutTab = iota
 	threadTab
 	diffTab
+	gatesTab
 	tabs
 )
 
-// How many of a diff's lines are shown, and how many characters of each.
+// How many lines of a diff or a log are shown, and how many characters of each.
 const longestDiff, longestLine = 3000, 1000
 
 // taskPage is one task in full, while it is open.
@@ -30,7 +32,8 @@ type taskPage struct {
 	text scroll
 	talk conversation
 	// diff is nil until it has come.
-	diff []styled
+	diff  []styled
+	gates gateRuns
 	// lines holds the tab's text at a width, since wrapping a long one takes time.
 	lines []string
 	width int
@@ -49,10 +52,18 @@ func (p *taskPage) keys() []binding {
 		{"home g", "", "", func() { p.text.top = 0 }},
 		{"end G", "", "", func() { p.text.top = p.text.length }},
 		{"esc", "back to the board", "back", func() { p.open = false }},
-		{"right l", "next: task, thread, diff", "next tab", func() { p.turnTo(p.tab + 1) }},
+		{"right l", "next: task, thread, diff, gates", "next tab", func() { p.turnTo(p.tab + 1) }},
 		{"left h", "previous of those", "", func() { p.turnTo(p.tab - 1) }},
 		{"v", "", "", func() { p.turnTo(diffTab) }},
+		{"L", "", "", func() { p.turnTo(gatesTab) }},
+		{"[", "the gates' earlier run", when(p.tab == gatesTab, "earlier"), func() { p.turnRun(-1) }},
+		{"]", "their later run", when(p.tab == gatesTab, "later"), func() { p.turnRun(1) }},
 	}...)
+}
+
+func (p *taskPage) turnRun(by int) {
+	p.turnTo(gatesTab)
+	p.gates.turn(by)
 }
 
 func (p *taskPage) follow(m *model, one task) {
@@ -62,6 +73,8 @@ func (p *taskPage) follow(m *model, one task) {
 	switch {
 	case p.open && p.tab == threadTab && one.Thread != "":
 		p.talk.follow(m, one.Thread)
+	case p.open && p.tab == gatesTab && one.Branch != "":
+		p.gates.follow(m, one, func() { p.lines = nil })
 	case p.open && p.tab == diffTab && one.Branch != "":
 		m.follow("diff", fmt.Sprint(one.ID, one.Status, one.Updated.UnixNano(), m.outages), func(ctx context.Context, apply func(func())) {
 			found, err := api.TaskDiff.Do(ctx, m.client, api.TaskRequest{ID: one.ID})
@@ -76,7 +89,7 @@ func (p *taskPage) follow(m *model, one task) {
 
 func readDiff(found api.Diff) (diff []styled) {
 	if found.Diff == "" {
-		return []styled{{dim, "It has committed no change."}}
+		return []styled{{dim, "It has no change."}}
 	}
 	inHunk := false // where "--- x" is a removed line, and no heading
 	for line := range strings.Lines(found.Diff) {
@@ -88,11 +101,25 @@ func readDiff(found api.Diff) (diff []styled) {
 		if inHunk {
 			style = map[byte]string{'@': accent, '+': green, '-': red}[line[0]]
 		}
-		line = strings.TrimRight(line, "\r\n")
-		start := fmt.Sprintf("%.*s", longestLine, line)
-		diff = append(diff, styled{style, start + when(len(start) < len(line), "…")})
+		diff = append(diff, styled{style, shortLine(strings.TrimRight(line, "\r\n"))})
 	}
 	return diff
+}
+
+func shortLine(line string) string {
+	start := fmt.Sprintf("%.*s", longestLine, line)
+	return start + when(len(start) < len(line), "…")
+}
+
+// wrapped returns a tab's text at a width.
+func (p *taskPage) wrapped(text []styled, width int) []string {
+	if p.lines == nil || p.width != width {
+		p.lines, p.width = nil, width
+		for _, line := range text {
+			p.lines = append(p.lines, verbatim(line.style, line.text, width)...)
+		}
+	}
+	return p.lines
 }
 
 func (p *taskPage) draw(one task, width, height int) []string {
@@ -106,18 +133,14 @@ func (p *taskPage) draw(one task, width, height int) []string {
 			lines = append(append(append(lines, heading(p.talk.messages[i], false, inner)), text...), "")
 		}
 	case p.tab == diffTab && one.Branch != "":
-		if p.lines == nil || p.width != width {
-			p.lines, p.width = nil, width
-			for _, line := range p.diff {
-				p.lines = append(p.lines, verbatim(line.style, line.text, inner)...)
-			}
-		}
-		lines = p.lines
+		lines = p.wrapped(p.diff, inner)
+	case p.tab == gatesTab && one.Branch != "":
+		lines = p.wrapped(p.gates.text, inner)
 	default:
 		lines = []string{paint(dim, "It has not started yet.")}
 	}
 	bar := ""
-	for tab, name := range [tabs]string{" Task ", " Thread ", " Diff "} {
+	for tab, name := range [tabs]string{" Task ", " Thread ", " Diff ", " Gates "} {
 		bar += paint(when(tab == p.tab, accent+";"+reverse+";"+bold), name) + " "
 	}
 	lines = append([]string{bar, ""}, p.text.draw(lines, height-boxRows-2)...)
@@ -159,6 +182,8 @@ func describe(one task, width, brief int) []string {
 		reason = slices.Concat(reason[:1], []string{fit("", margin) + paint(dim, "…")}, tail(reason, brief-1))
 	}
 	return slices.Concat(reason,
+		part("Next", accent, cmp.Or(one.WaitsFor, &types.WaitsFor{}).Command),
+		part("Left out", amber, types.ListLeftOut(one.LeftOut, 20, "\n")),
 		part("Task", "", one.Text),
 		part("Summary", "", when(!strings.Contains(one.Detail, strings.TrimSpace(one.Summary)), one.Summary)),
 		part("After", "", strings.Join(one.After, ", ")),

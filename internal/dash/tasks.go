@@ -135,6 +135,7 @@ func (v *tasksView) keys() []binding {
 	return append(v.actions(), []binding{
 		{"enter", "open it, with its thread", when(there, "open"), v.onTask(func(task) { v.page.turnTo(aboutTab) })},
 		{"v", "view its diff", when(one.Branch != "", "diff"), v.onTask(func(task) { v.page.turnTo(diffTab) })},
+		{"L", "view its gates' logs", when(one.Branch != "", "logs"), v.onTask(func(task) { v.page.turnTo(gatesTab) })},
 		{"n", "new task", "new", v.add},
 		{"up k", "previous task", "", func() { v.move(-1) }},
 		{"down j", "next task", "", func() { v.move(1) }},
@@ -259,6 +260,8 @@ func taskLook(one task) (style, sign string) {
 		return green, "✓"
 	case status == store.TaskCancelled:
 		return dim, "-"
+	case status == store.TaskReverted:
+		return dim, "↩"
 	case one.Stranded:
 		return red, "⊘"
 	case status == store.TaskWaiting:

@@ -46,10 +46,12 @@ func newServer(client *api.Client, version, instructions string) *sdk.Server {
 	add(server, "add_tasks", false, "Give out changes to the code as tasks. Each is done on a git branch of its own, "+
 		"checked, and merged into the base branch. Those that do not wait for each other run at once.", t.addTasks)
 	add(server, "tasks", true, "List the tasks with their statuses, or show one in full. It can first wait for them.", t.tasks)
-	add(server, "task_diff", true, "Read what a task has committed, as a diff.", t.taskDiff)
+	add(server, "task_diff", true, "Read what a merge of a task would take, as a diff. Until it has passed, that includes its uncommitted files.", t.taskDiff)
+	add(server, "task_log", true, "Read the whole logs of a task's gates, set-up and commit hooks, the newest failed run first.", t.taskLog)
 	add(server, "retry_task", false, "Answer the question of a task that you added, or go on with one that failed or was cancelled.", t.retryTask)
 	add(server, "cancel_task", false, "Stop a task that you added. Its branch is kept.", t.cancelTask)
-	add(server, "report_task", false, "Report on the task that crux gave you to do or to review. Call it last, before you end your turn.", t.reportTask)
+	add(server, "report_task", false, "Report on the task that crux gave you to do or to review. Call it last, before you end your turn. "+
+		"With done, give a commit_message in the repository's style, as in `git log`.", t.reportTask)
 	return server
 }
 

@@ -12,6 +12,7 @@ import (
 	"crux/internal/api"
 	"crux/internal/outlook"
 	"crux/internal/store"
+	"crux/pkg/types"
 )
 
 type addTasksInput struct {
@@ -19,7 +20,7 @@ type addTasksInput struct {
 }
 
 type plannedTask struct {
-	Text  string   `json:"text" jsonschema:"The whole task, starting with a line that can be its commit's subject. Its agent sees nothing of your conversation."`
+	Text  string   `json:"text" jsonschema:"The whole task. Its agent sees nothing of your conversation."`
 	To    string   `json:"to" jsonschema:"A role or an agent that takes tasks; the team tool shows which do."`
 	ID    string   `json:"id,omitempty" jsonschema:"One short word, for other tasks' after. Leave it out to get one."`
 	After []string `json:"after,omitempty" jsonschema:"The ids of the tasks that must be merged before it starts."`
@@ -98,6 +99,9 @@ func taskLines(tasks []store.Task) string {
 		if task.Detail != "" {
 			line += fmt.Sprintf("; %q", excerpt(task.ID, task.Detail, 300))
 		}
+		if len(task.LeftOut) > 0 {
+			line += fmt.Sprintf("; left out of its commit: %q", types.ListLeftOut(task.LeftOut, 5, ", "))
+		}
 		lines = append(lines, line)
 	}
 	if left := len(tasks) - len(lines); left > 0 {
@@ -107,9 +111,11 @@ func taskLines(tasks []store.Task) string {
 }
 
 func describe(task store.Task) string {
+	command := cmp.Or(task.WaitsFor, &types.WaitsFor{}).Command
 	lines := []string{fmt.Sprintf("Task %s, from %s to %s, is %s.", task.ID, task.From, cmp.Or(task.Agent, task.To), task.Status)}
 	for _, field := range [][2]string{
 		{"After", strings.Join(task.After, ", ")}, {"Branch", task.Branch}, {"Commit", task.Commit}, {"Thread", task.Thread},
+		{"Left out of its commit", types.ListLeftOut(task.LeftOut, len(task.LeftOut), ", ")}, {"A person's next command", command},
 		{"Detail", task.Detail}, {"Text", task.Text}, {"Its agent's summary", task.Summary},
 	} {
 		if field[1] != "" {
@@ -131,7 +137,7 @@ type diffInput struct {
 func (t tools) taskDiff(ctx context.Context, in diffInput) (string, error) {
 	return t.pager.page(call{"task_diff", map[string]any{"id": in.ID}}, in.Offset, func() (string, error) {
 		diff, err := api.TaskDiff.Persist(ctx, t.client, api.TaskRequest{ID: in.ID})
-		return cmp.Or(diff.Diff, in.ID+" has committed no change."), err
+		return cmp.Or(diff.Diff, in.ID+" has no change."), err
 	})
 }
 
@@ -151,11 +157,12 @@ func (t tools) cancelTask(ctx context.Context, in taskInput) (string, error) {
 }
 
 type reportInput struct {
-	Status string `json:"status" jsonschema:"For your own task, done or needs_input. For one that you review, pass or changes."`
-	Note   string `json:"note,omitempty" jsonschema:"What you did, your question, or what must change."`
+	Status        string `json:"status" jsonschema:"For your own task, done or needs_input. For one that you review, pass or changes."`
+	Note          string `json:"note,omitempty" jsonschema:"What you did, your question, or what must change."`
+	CommitMessage string `json:"commit_message,omitempty" jsonschema:"With done: the message of the one commit that your task becomes. Write it in the repository's style, as git log shows it."`
 }
 
 func (t tools) reportTask(ctx context.Context, in reportInput) (string, error) {
-	task, err := api.ReportTask.Persist(ctx, t.client, api.TaskReport{Word: in.Status, Note: in.Note})
+	task, err := api.ReportTask.Persist(ctx, t.client, api.TaskReport{Word: in.Status, Note: in.Note, CommitMessage: in.CommitMessage})
 	return fmt.Sprintf("Reported %s on task %s. Now end your turn, and crux goes on from there.", in.Status, task.ID), err
 }

@@ -8,7 +8,7 @@ import (
 // The first formats with the tasks and with the sums that pruning leaves.
 const formatWithTasks, formatWithSums = 3, 4
 
-// Look calls read with a store that cannot be written, for Tasks and Uses while no
+// Look calls read with a store that cannot be written, for the tasks and their past while no
 // supervisor runs. It creates and migrates nothing: without a store, or with one from
 // before there were tasks, it does not call read.
 func Look(path string, read func(*Store) error) error {

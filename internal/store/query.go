@@ -82,8 +82,19 @@ func (s *Store) LastEvent() (seq int64, err error) {
 }
 
 // Events returns up to limit events that follow a given one, oldest first.
-func (s *Store) Events(after int64, limit int) (events []Event, err error) {
-	err = s.each(`SELECT event, seq FROM events WHERE seq > ? ORDER BY seq LIMIT ?`, []any{after, limit}, func(rows *sql.Rows) error {
+func (s *Store) Events(after int64, limit int) ([]Event, error) {
+	return s.events(`seq > ? ORDER BY seq LIMIT ?`, after, limit)
+}
+
+// TaskEvents returns the changes of a task's status, oldest first.
+func (s *Store) TaskEvents(id string) ([]Event, error) {
+	// instr spares most rows the parsing.
+	events, err := s.events(`instr(event, '"task"') AND event ->> 'kind' = 'task' AND event ->> 'id' = ? ORDER BY seq`, id)
+	return append([]Event{}, events...), err
+}
+
+func (s *Store) events(where string, args ...any) (events []Event, err error) {
+	err = s.each(`SELECT event, seq FROM events WHERE `+where, args, func(rows *sql.Rows) error {
 		var event Event
 		err := rows.Scan(decoded{&event}, &event.Seq)
 		events = append(events, event)

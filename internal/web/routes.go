@@ -29,6 +29,7 @@ func (s *Server) routes() map[string]handler {
 
 		"GET /api/tasks":         ask(s, api.Tasks, nothing[api.TasksRequest]),
 		"GET /api/tasks/diff":    ask(s, api.TaskDiff, taskRequest),
+		"GET /api/tasks/gates":   ask(s, api.GateLogs, gateLogsRequest),
 		"POST /api/tasks/add":    tell(s, api.AddTasks),
 		"POST /api/tasks/retry":  tell(s, api.RetryTask),
 		"POST /api/tasks/merge":  tell(s, api.MergeTask),

@@ -43,3 +43,7 @@ func paceRequest(q *query) api.PaceRequest {
 func screenRequest(q *query) api.ScreenRequest { return api.ScreenRequest{Name: q.Get("name")} }
 
 func taskRequest(q *query) api.TaskRequest { return api.TaskRequest{ID: q.Get("id")} }
+
+func gateLogsRequest(q *query) api.GateLogsRequest {
+	return api.GateLogsRequest{ID: q.Get("id"), Run: int(q.number("run"))}
+}

@@ -1,5 +1,10 @@
 package types
 
+import (
+	"fmt"
+	"strings"
+)
+
 // WaitsFor says why something stands still.
 type WaitsFor struct {
 	Cause WaitCause `json:"cause"`
@@ -30,4 +35,19 @@ type LeftOut struct {
 	Path string `json:"path"`
 	// Reason is a phrase, such as "a secret".
 	Reason string `json:"reason"`
+}
+
+// String gives the path with its reason, as in ".env (a secret)".
+func (l LeftOut) String() string { return l.Path + " (" + l.Reason + ")" }
+
+// ListLeftOut names at most so many, with a separator between them, and counts the rest.
+func ListLeftOut(all []LeftOut, most int, separator string) string {
+	var items []string
+	for _, left := range all[:min(len(all), most)] {
+		items = append(items, strings.ReplaceAll(left.String(), "\n", `\n`))
+	}
+	if len(all) > most {
+		items = append(items, fmt.Sprint(len(all)-most, " more"))
+	}
+	return strings.Join(items, separator)
 }

@@ -40,10 +40,12 @@ const tones = {
   working: "info",
   checking: "info",
   review: "info",
+  running: "info",
   delivering: "info",
   delivered: "info",
   blocked: "warn",
   needs_input: "warn",
+  reverted: "warn",
   unknown: "warn",
   unconfirmed: "warn",
   rate_limited: "limit",
@@ -55,6 +57,9 @@ const tones = {
 
 /** @param {import("./types.js").Task} task a failed one waits for a retry or a cancel */
 export const needsYou = (task) => task.needs_person || task.status === "failed";
+
+/** @param {import("./types.js").Task} task */
+export const isClosed = (task) => ["merged", "cancelled", "reverted"].includes(task.status);
 
 /** @param {string} word a state or a status; its tone is a class, and a CSS variable */
 export const tone = (word) => tones[word] ?? "muted";

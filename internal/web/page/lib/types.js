@@ -89,12 +89,27 @@
  * @property {string} detail
  * @property {boolean} needs_person
  * @property {boolean} stranded
+ * @property {{cause: string, text: string, command: string, person: boolean} | null} waits_for
+ * @property {{path: string, reason: string}[] | null} left_out
  * @property {string} summary
  * @property {string} thread
  * @property {number} retries
  * @property {number} rounds
  * @property {string} created
  * @property {string} updated
+ */
+
+/**
+ * @typedef {object} Run one of a gate, a set-up or a hook
+ * @property {number} number
+ * @property {string} name
+ * @property {string} command
+ * @property {string} started
+ * @property {string | null} ended
+ * @property {string} outcome
+ * @property {string} failure
+ * @property {string} [missing]
+ * @property {string} [output]
  */
 
 /** @typedef {{id: string, agent: string, summary: string, answers: string[], since: string}} Approval */

@@ -1,14 +1,15 @@
-// One task: why it stands where it does, what a person can do, its thread and its diff.
+// One task: why it stands where it does, what a person can do, its thread, its diff and its gates.
 
 import { post } from "../lib/api.js";
 import { actionButton, arrange, confirmDialog, fill, h, notice, setText, toast } from "../lib/dom.js";
 import { exchange } from "../lib/exchange.js";
 import { followMessages } from "../lib/feed.js";
-import { badge, clock, tone } from "../lib/format.js";
+import { badge, clock, isClosed, tone } from "../lib/format.js";
 import { elements, keyed } from "../lib/keyed.js";
 import { pager } from "./messages-thread.js";
 import { diffPanel } from "./tasks-diff.js";
 import { retryForm } from "./tasks-forms.js";
+import { gatesPanel } from "./tasks-gates.js";
 
 /** @typedef {import("../lib/types.js").Task} Task */
 
@@ -34,7 +35,9 @@ export function taskDetail(id, signal) {
   const about = h("section", { class: "card stack", "aria-label": "Task" }, reason, retry.element, facts);
   const thread = threadPanel(signal);
   const diff = diffPanel(id, signal);
-  const body = h("div", { class: "parts" }, about, diff.element, thread.element);
+  const gates = gatesPanel(id, signal);
+  const work = h("div", { class: "stack work" }, diff.element, gates.element);
+  const body = h("div", { class: "parts" }, about, work, thread.element);
   const element = h("div", { class: "stack detail" }, head);
 
   /** @param {Task[]} tasks */
@@ -48,7 +51,7 @@ export function taskDetail(id, signal) {
     // These follow the status. The supervisor decides, and says why not.
     const focused = [merge, cancel].find((button) => button === document.activeElement);
     merge.hidden = !task.branch || !(task.needs_person || task.status === "failed");
-    cancel.hidden = ["merged", "cancelled"].includes(task.status);
+    cancel.hidden = isClosed(task);
     if (focused?.hidden) back.focus();
     const [first, ...rest] = task.detail.trim().split("\n");
     setText(cause, first);
@@ -60,6 +63,7 @@ export function taskDetail(id, signal) {
     fill(facts, ...factsOf(task));
     thread.follow(task.thread);
     diff.update(task);
+    gates.update(task);
   }
   return { element, update };
 }
@@ -70,6 +74,8 @@ function factsOf(task) {
   const link = (id) => h("a", { href: `#/tasks?${new URLSearchParams({ id })}` }, id);
   const landed = task.commit && `, as ${task.commit.slice(0, 10)}`;
   const facts = {
+    Next: task.waits_for?.command && h("code", null, task.waits_for.command),
+    "Left out": task.left_out?.map(({ path, reason }) => `${path} (${reason})`).join("\n"),
     Task: task.text,
     Summary: !task.detail.includes(task.summary.trim()) && task.summary,
     Agent: task.agent || `for ${task.to}`,

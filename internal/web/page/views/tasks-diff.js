@@ -1,4 +1,4 @@
-// What a task has committed, in colour.
+// What a merge of a task would take, in colour.
 
 import { get } from "../lib/api.js";
 import { fill, h, notice } from "../lib/dom.js";
@@ -26,7 +26,7 @@ export function diffPanel(id, signal) {
     async () => {
       try {
         const { diff } = await get("/api/tasks/diff", { id }, signal);
-        if (diff !== shown) fill(content, diff ? draw(id, diff) : notice("empty", "It has committed no change."));
+        if (diff !== shown) fill(content, diff ? draw(id, diff) : notice("empty", "It has no change."));
         shown = diff;
       } catch (error) {
         shown = undefined;

@@ -3,6 +3,7 @@
 import { post } from "../lib/api.js";
 import { fill, h, setText } from "../lib/dom.js";
 import { newKey, recall, remember } from "../lib/drafts.js";
+import { isClosed } from "../lib/format.js";
 import { subscribe } from "../lib/live.js";
 
 /** @typedef {import("../lib/types.js").Task} Task */
@@ -104,7 +105,7 @@ export function newTask(signal) {
 
   /** @param {Task[]} tasks */
   function offer(tasks) {
-    const open = tasks.filter(({ status }) => status !== "merged" && status !== "cancelled");
+    const open = tasks.filter((task) => !isClosed(task));
     offerIn(after, ["", ...open.map((task) => task.id)]);
   }
   return { element: h("section", { class: "card new-task", "aria-label": "Add a task" }, form, advice), offer };
@@ -122,7 +123,7 @@ export function retryForm(id) {
   /** @param {Task} task */
   function update({ status, needs_person }) {
     const asks = status === "needs_input";
-    const hidden = !needs_person && status !== "failed" && status !== "cancelled";
+    const hidden = !needs_person && !["failed", "cancelled", "reverted"].includes(status);
     if (hidden && element.contains(document.activeElement)) element.closest("main")?.focus({ preventScroll: true });
     element.hidden = hidden;
     text.placeholder = text.ariaLabel = asks ? "Your answer" : "Anything to tell its agent";

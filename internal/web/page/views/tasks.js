@@ -2,7 +2,7 @@
 
 import { get } from "../lib/api.js";
 import { arrange, fill, h, notice, setText, useStyle } from "../lib/dom.js";
-import { badge, clock, needsYou } from "../lib/format.js";
+import { badge, clock, isClosed, needsYou } from "../lib/format.js";
 import { elements, keyed } from "../lib/keyed.js";
 import { awaitingTeam, subscribe } from "../lib/live.js";
 import { steadily } from "../lib/pacing.js";
@@ -20,7 +20,7 @@ const endedPage = 20;
 function stageOf(task) {
   const { status } = task;
   if (needsYou(task)) return "Needs you";
-  if (["merged", "cancelled"].includes(status)) return "Ended";
+  if (isClosed(task)) return "Ended";
   return { waiting: "Waiting", working: "Working" }[status] ?? "Checking";
 }
 
@@ -128,6 +128,8 @@ function card({ id }) {
       h("span", { class: "row" }, h("strong", { class: "grow clip" }, id), badge(task.status)),
       h("span", { class: "lines" }, task.text.slice(0, 300)),
       task.detail && h("span", { class: "lines reason" }, task.detail.slice(0, 300).split("\n")[0]),
+      !!task.left_out?.length &&
+        h("span", { class: "lines reason" }, `Left out: ${task.left_out.map(({ path }) => path).join(", ")}`),
       h(
         "span",
         { class: "row muted" },

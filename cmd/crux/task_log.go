@@ -1,0 +1,164 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"crux/internal/api"
+	"crux/internal/gatelog"
+	"crux/internal/project"
+	"crux/internal/router"
+	"crux/internal/store"
+)
+
+func (a *app) taskLog() *cobra.Command {
+	var gates bool
+	var run int
+	command := &cobra.Command{
+		Use: "log ID", Args: cobra.ExactArgs(1), ValidArgsFunction: firstArgument(a.taskIDs),
+		Short: "Tell a task's story, or print the logs of its gates",
+		Long: "The story has its statuses, its messages, and each run of a gate, a set-up or a commit\n" +
+			"hook, oldest first. It also works with the team down.",
+		Example: "  crux task log t1\n  crux task log t1 --gates\n  crux task log t1 --run 2",
+		RunE: func(command *cobra.Command, args []string) error {
+			if command.Flags().Changed("run") && run < 1 {
+				return router.Invalidf("--run takes a run's number, from 1; `crux task log %s` lists them", shellWord(args[0]))
+			}
+			if gates || run > 0 {
+				return a.printGateLogs(command.Context(), args[0], run)
+			}
+			story, err := aboutTask(command.Context(), a, api.TaskStory, api.TaskRequest{ID: args[0]}, args[0], api.ReadStory)
+			if err != nil {
+				return err
+			}
+			if a.json {
+				return printJSON(story)
+			}
+			printStory(story)
+			return nil
+		},
+	}
+	command.Flags().BoolVar(&gates, "gates", false, "print the whole log of each run")
+	command.Flags().IntVar(&run, "run", 0, "print the whole log of the run with this `NUMBER` alone")
+	return command
+}
+
+// aboutTask asks the supervisor or, with the team down, reads the answer from what is stored.
+func aboutTask[In, Out any](ctx context.Context, a *app, c api.Call[In, Out], in In, id string,
+	read func(project.Project, *store.Store, store.Task) (Out, error),
+) (out Out, err error) {
+	client, err := a.client()
+	if err != nil {
+		return out, err
+	}
+	out, err = c.Do(ctx, client, in)
+	if !errors.Is(err, api.ErrNoSupervisor) {
+		return out, err
+	}
+	// Without a store, as on a node, it stays the reason that nobody answers.
+	lookErr := store.Look(client.Project.State("crux.db"), func(s *store.Store) error {
+		tasks, lookErr := s.Tasks()
+		err = noSuchTask(id)
+		if at := slices.IndexFunc(tasks, func(t *store.Task) bool { return t.ID == id }); at >= 0 {
+			out, err = read(client.Project, s, *tasks[at])
+		}
+		return lookErr
+	})
+	return out, cmp.Or(lookErr, err)
+}
+
+func (a *app) readGateLogs(ctx context.Context, id string, number int) ([]gatelog.Run, error) {
+	found, err := aboutTask(ctx, a, api.GateLogs, api.GateLogsRequest{ID: id, Run: number}, id,
+		func(p project.Project, _ *store.Store, t store.Task) (api.GateRuns, error) {
+			return api.ReadGateLogs(p, t, number)
+		})
+	return found.Gates, err
+}
+
+// printGateLogs prints the run with a number, or with 0 all.
+func (a *app) printGateLogs(ctx context.Context, id string, number int) error {
+	runs, err := a.readGateLogs(ctx, id, number)
+	if err != nil {
+		return err
+	}
+	for i, run := range runs {
+		if run.Output == nil {
+			whole, err := a.readGateLogs(ctx, id, run.Number)
+			if err != nil {
+				return err
+			}
+			runs[i] = whole[0]
+		}
+	}
+	if a.json {
+		return printJSON(api.GateRuns{ID: id, Gates: runs})
+	}
+	if len(runs) == 0 {
+		note("%s has no logs: no gate has run for it, or they are older than keep.events", id)
+	}
+	for _, run := range runs {
+		heading, rest, _ := strings.Cut(printable(run.Text()), "\n")
+		fmt.Print(paint(runColour(run), heading), "\n", rest)
+	}
+	return nil
+}
+
+func runColour(run gatelog.Run) string {
+	switch run.Outcome {
+	case gatelog.Passed:
+		return green
+	case gatelog.Failed:
+		return red
+	}
+	return yellow
+}
+
+type storyLine struct {
+	time               time.Time
+	kind, colour, text string
+}
+
+func storyLines(story api.Story) []storyLine {
+	const width = 160
+	task := story.Task
+	lines := []storyLine{{task.Created, "added", bold, "by " + task.From + " for " + task.To + ": " + oneLine(task.Text, width)}}
+	for _, event := range story.Events {
+		lines = append(lines, storyLine{event.Time, string(event.Status), bold, oneLine(event.Detail, width)})
+	}
+	for _, m := range story.Messages {
+		agent := cmp.Or(m.Agent, m.To)
+		lines = append(lines, storyLine{m.Created, "message", dim, m.ID + " to " + agent + ": " + oneLine(m.Text, width)})
+		if !m.Status.Open() {
+			text := fmt.Sprintf("%s from %s, %s: %s", m.ID, agent, m.Status, oneLine(cmp.Or(m.Error, m.Reply), width))
+			lines = append(lines, storyLine{m.Updated, "reply", dim, strings.TrimSuffix(text, ": ")})
+		}
+	}
+	for _, run := range story.Gates {
+		lines = append(lines, storyLine{run.Started, fmt.Sprint("run ", run.Number), runColour(run), oneLine(run.Name, width) + " " + run.Result()})
+	}
+	slices.SortStableFunc(lines, func(a, b storyLine) int { return a.time.Compare(b.time) })
+	return lines
+}
+
+func printStory(story api.Story) {
+	for _, line := range storyLines(story) {
+		text := paint(dim, line.time.Local().Format(time.DateTime)) + "  " + padded(line.colour, line.kind, 13) + printable(line.text)
+		fmt.Println(strings.TrimRight(text, " "))
+	}
+	task := story.Task
+	first, _, _ := strings.Cut(standing(task), "\n")
+	say("\n%s", strings.TrimSuffix(first, ":"))
+	if len(story.Gates) > 0 {
+		say("`crux task log %s --gates` prints the logs of the runs.", shellWord(task.ID))
+	}
+	if len(story.Messages) > 0 {
+		say("`crux messages --thread %s` lists the messages.", task.Thread)
+	}
+}

@@ -1,0 +1,44 @@
+package supervisor
+
+import (
+	"context"
+
+	"crux/internal/api"
+	"crux/internal/store"
+)
+
+// handleTaskLogs reads the store and the logs outside the loop.
+func (s *supervisor) handleTaskLogs(server *api.Server) {
+	api.TaskStory.Handle(server, func(ctx context.Context, request api.TaskRequest) (api.Story, error) {
+		t, err := s.findTask(ctx, request.ID)
+		if err != nil {
+			return api.Story{}, err
+		}
+		return api.ReadStory(s.host.Project, s.store, t)
+	})
+	api.GateLogs.Handle(server, func(ctx context.Context, request api.GateLogsRequest) (api.GateRuns, error) {
+		t, err := s.findTask(ctx, request.ID)
+		if err != nil {
+			return api.GateRuns{}, err
+		}
+		return api.ReadGateLogs(s.host.Project, t, request.Run)
+	})
+}
+
+func (s *supervisor) findTask(ctx context.Context, id string) (store.Task, error) {
+	type answer struct {
+		task store.Task
+		err  error
+	}
+	found, err := read(ctx, s, func() (answer, bool) {
+		t, err := s.tasks.board.Find(id)
+		if err != nil {
+			return answer{err: err}, true
+		}
+		return answer{task: *t}, true
+	})
+	if err != nil {
+		return store.Task{}, err
+	}
+	return found.task, found.err
+}
