@@ -90,11 +90,10 @@ func TestGeminiUsageLimit(t *testing.T) {
 	equal(t, tm.crux("wait", id), "sent again")
 }
 
-// Its user has trusted only its own folder, sends with ctrl+enter, and has a hook that blocks some prompts.
+// Its user has trusted only the project, sends with ctrl+enter, and has a hook that blocks some prompts.
 func TestGeminiInAWorktree(t *testing.T) {
 	tm := newRealTeam(t, "agents: {a: {plugin: gemini, model: gemini-3.1-pro-preview, instructions: Answer in Python., "+everydayWorker+"}}", geminiCLI)
 	user := filepath.Join(tm.home, ".gemini")
-	tm.write(filepath.Join(user, "trustedFolders.json"), fmt.Sprintf(`{%q: "TRUST_FOLDER"}`, filepath.Join(tm.root, ".crux", "worktrees", "a")))
 	tm.write(filepath.Join(user, "keybindings.json"), `[{"command": "input.newline", "key": "enter"},
 		{"command": "-input.newline", "key": "ctrl+enter"}, {"command": "input.submit", "key": "ctrl+enter"}]`)
 	tm.write(filepath.Join(tm.root, ".gemini", "settings.json"),
@@ -125,7 +124,6 @@ func TestGeminiInAWorktree(t *testing.T) {
 	equal(t, remembers(tm.request("compressed"), "git add -A"), false)
 	equal(t, knows(tm.request("compressed"), "Answer in Python.\n---[end of server instructions]"), true)
 
-	tm.env["GEMINI_CLI_TRUST_WORKSPACE"] = "true" // the connector runs in the checkout
 	tm.crux("ask", "gemini", "--permission", "elevated", "BASH:git commit --allow-empty -m 'By the connector'")
 	equal(t, repo.git("log", "-1", "--format=%an: %s"), "Pat: By the connector")
 }

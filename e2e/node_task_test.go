@@ -93,7 +93,7 @@ review: critic`, "worktrees: {copy: [key], setup: 'echo node >.env'}")
 		if out := side.crux("clean"); strings.Contains(out, "Kept") {
 			t.Errorf("crux clean said:\n%s", out)
 		}
-		equal(t, side.shell("ls .crux/worktrees"), "")
+		equal(t, side.shell(`test ! -e "$PWD-crux" || ls -A "$PWD-crux"`), "")
 	}
 }
 

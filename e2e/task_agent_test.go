@@ -55,7 +55,7 @@ gates: [check]`)
 	}
 
 	// The worktree holds a copy of the team file, which is not another team.
-	inside := decode[api.Team](tm.team, "-C", tm.path(".crux/worktrees/kept"), "status")
+	inside := decode[api.Team](tm.team, "-C", tm.path("../shop-crux/kept"), "status")
 	equal(t, inside.Supervisor.PID, tm.status().Supervisor.PID)
 }
 

@@ -125,9 +125,9 @@ func TestTaskIsCancelledRetriedReportedAndCleaned(t *testing.T) {
 
 	branches := func() string { return tm.shell("echo $(git branch --list 'crux/*' --format '%(refname:short)')") }
 	tm.crux("down")
-	tm.write(tm.path(".crux/worktrees/dev/notes.txt"), "uncommitted\n")
+	tm.write(tm.path("../shop-crux/dev/notes.txt"), "uncommitted\n")
 	tm.crux("clean")
-	equal(t, tm.shell("cat .crux/worktrees/dev/notes.txt"), "uncommitted")
+	equal(t, tm.shell("cat ../shop-crux/dev/notes.txt"), "uncommitted")
 	equal(t, strings.TrimSuffix(branches(), " crux/dev/slow"), "crux/dev/asks crux/dev/broken")
 	tm.audit()
 

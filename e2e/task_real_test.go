@@ -18,7 +18,7 @@ func TestClaudeTakesTasks(t *testing.T) {
 	tm := inRepository(withModel.team)
 	tm.crux("up")
 	const done = `CRUX:report_task {"status": "done", "note": "All written."}`
-	dir := tm.path(".crux/worktrees/dev")
+	dir := tm.path("../shop-crux/dev")
 	tm.addTasks(
 		api.PlannedTask{ID: "first", To: "dev", Text: "WRITE:" + filepath.Join(dir, "first.txt") + "\n" + done},
 		api.PlannedTask{ID: "second", To: "dev", Text: "WRITE:" + filepath.Join(dir, "second.txt") + "\n" +

@@ -151,6 +151,9 @@ func (s *supervisor) start(version string) (err error) {
 	if err := pane.Sweep(s.host, names); err != nil {
 		return err
 	}
+	if err := s.relocateWorktrees(members); err != nil {
+		return err
+	}
 	if err = s.reconcile(); err == nil && s.hub != nil {
 		s.hub.Begin()
 	}

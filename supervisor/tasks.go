@@ -69,6 +69,9 @@ func (t *tasks) configure(team []types.AgentConfig) (err error) {
 		if err := t.openRepo(); err != nil {
 			return err
 		}
+		if err := t.repo.SetRoot(context.Background(), work); err != nil {
+			return err
+		}
 		if work.Base == "" && t.checkedOut == "" {
 			t.checkedOut, err = t.repo.Base(context.Background(), "")
 		}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,7 +46,8 @@ func (a *app) project() (project.Project, error) {
 		return project.Project(config.Root(path)), nil
 	}
 	dir, _ := filepath.Abs(a.dir)
-	for dir, _ = filepath.EvalSymlinks(dir); len(dir) > 1; dir = filepath.Dir(dir) {
+	dir, _ = filepath.EvalSymlinks(dir)
+	for dir = cmp.Or(string(project.OfWorktree(dir)), dir); len(dir) > 1; dir = filepath.Dir(dir) {
 		if hasRun(dir) {
 			return project.Project(dir), nil
 		}

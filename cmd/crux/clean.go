@@ -61,7 +61,11 @@ func (a *app) clean() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.sweep(ctx, repo, all, force, dryRun)
+			err = a.sweep(ctx, repo, all, force, dryRun)
+			if dryRun {
+				return err
+			}
+			return errors.Join(err, repo.Tidy(ctx))
 		},
 	}
 	command.Flags().BoolVar(&force, "force", false, "also delete uncommitted and unmerged work")

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"os/signal"
@@ -77,5 +78,5 @@ func (a *app) nodeProject() (project.Project, error) {
 	if err == nil {
 		dir, err = filepath.EvalSymlinks(dir)
 	}
-	return project.Project(dir), err
+	return cmp.Or(project.OfWorktree(dir), project.Project(dir)), err
 }

@@ -6,8 +6,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"syscall"
+
+	"crux/internal/project"
 )
 
 // ErrNotFound reports that a folder belongs to no crux project.
@@ -24,7 +25,14 @@ func Find(dir string) (path string, err error) {
 	if err != nil {
 		return "", fmt.Errorf("look for a team file: %w", err)
 	}
-	for dir = outOfWorktree(start); ; dir = filepath.Dir(dir) {
+	// A worktree's copy of the team file is the agent's to change.
+	if owner := string(project.OfWorktree(start)); owner != "" {
+		if _, err := os.Stat(filepath.Join(owner, ".crux")); err != nil {
+			return "", fmt.Errorf("%s is in a worktree of %s, which is gone; if the project has moved, run `crux up` in its new place", start, owner)
+		}
+		start = owner
+	}
+	for dir = start; ; dir = filepath.Dir(dir) {
 		if path, err := findIn(dir); path != "" || err != nil {
 			return path, err
 		}
@@ -32,15 +40,6 @@ func Find(dir string) (path string, err error) {
 			return "", fmt.Errorf("%w in %s or a folder above it; run `crux init` to write one", ErrNotFound, start)
 		}
 	}
-}
-
-// outOfWorktree returns the project for a folder in one of its agents' worktrees,
-// whose copy of the team file is the agent's to change. Any other folder stays.
-func outOfWorktree(dir string) string {
-	if root, _, inside := strings.Cut(dir, "/.crux/worktrees/"); inside {
-		return filepath.Clean(root + "/")
-	}
-	return dir
 }
 
 func findIn(dir string) (found string, err error) {

@@ -13,7 +13,7 @@ func TestAges(t *testing.T) {
 		equal(t, load(t, "keep: {messages: "+text+"}").Keep.Messages, want)
 	}
 	for _, text := range []string{"0", "0d", "0.99h", "-1d", "30", "6m", "600m", "1dd", "d", "NaNd", "never", "''"} {
-		if _, err := Load(project(t, "keep: {events: "+text+"}"), adapters); err == nil || !strings.Contains(err.Error(), "such as 12h or 90d, or forever") {
+		if _, err := Load(newProject(t, "keep: {events: "+text+"}"), adapters); err == nil || !strings.Contains(err.Error(), "such as 12h or 90d, or forever") {
 			t.Errorf("%s: %v", text, err)
 		}
 	}

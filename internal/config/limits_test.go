@@ -15,11 +15,11 @@ func TestLimits(t *testing.T) {
 		return
 	}
 	try := func(text string) error {
-		_, err := Load(project(t, text), adapters)
+		_, err := Load(newProject(t, text), adapters)
 		return err
 	}
 	limittest.Edge(t, "Size of a team file or plan", "at most 4 MiB", func(n int) error {
-		_, err := read(project(t, strings.Repeat("#", n)))
+		_, err := read(newProject(t, strings.Repeat("#", n)))
 		return err
 	})
 	// Five are the root, its two keys and their lists. An alias counts beside what it stands for.

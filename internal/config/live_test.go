@@ -36,7 +36,7 @@ func TestLive(t *testing.T) {
 		"project":        {waits: []string{"café", "bar"}, pending: []string{"project settings changed"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			path := project(t, "")
+			path := newProject(t, "")
 			from := func(text string) *Config { return loadPath(t, write(t, path, text)) }
 			applied := strings.NewReplacer(test.applies...).Replace(full)
 			edited := strings.NewReplacer(test.waits...).Replace(applied)

@@ -50,8 +50,8 @@ func contents(t *testing.T, path string) string {
 	return string(data)
 }
 
-// project makes a project named shop and returns its team file.
-func project(t *testing.T, text string) string {
+// newProject makes a project named shop and returns its team file.
+func newProject(t *testing.T, text string) string {
 	t.Helper()
 	return write(t, filepath.Join(t.TempDir(), "shop", ".crux", "config.yaml"), text)
 }
@@ -65,11 +65,11 @@ func loadPath(t *testing.T, path string) *Config {
 
 func load(t *testing.T, text string) *Config {
 	t.Helper()
-	return loadPath(t, project(t, text))
+	return loadPath(t, newProject(t, text))
 }
 
 func TestEveryKey(t *testing.T) {
-	path := project(t, contents(t, "testdata/full.yaml"))
+	path := newProject(t, contents(t, "testdata/full.yaml"))
 	root := Root(path)
 	first := types.AgentConfig{
 		Name: "lead-1", Plugin: "claude", Role: "orchestrator", Permission: types.PermissionElevated,
@@ -145,7 +145,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			path := project(t, pair[0])
+			path := newProject(t, pair[0])
 			got := loadPath(t, path)
 			equal(t, got, loadPath(t, write(t, path, pair[1])))
 		})
@@ -170,7 +170,7 @@ agents: {Zoë's bot: *c, gpt-4.1: *c, Bot: *c, bot: *c, 'C# "dev"': *c, 010: *c,
 }
 
 func TestOverrides(t *testing.T) {
-	path := project(t, contents(t, "testdata/full.yaml"))
+	path := newProject(t, contents(t, "testdata/full.yaml"))
 	want := loadPath(t, path)
 	for name, text := range map[string]string{
 		"CRUX_PROJECT_NAME":                          "other",
@@ -200,7 +200,7 @@ func TestUnreadableFile(t *testing.T) {
 	if _, err := Load(filepath.Join(t.TempDir(), "config.yaml"), nil); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("a missing file gave %v", err)
 	}
-	for _, path := range []string{t.TempDir(), project(t, strings.Repeat("#", maxFileSize+1))} {
+	for _, path := range []string{t.TempDir(), newProject(t, strings.Repeat("#", maxFileSize+1))} {
 		if _, err := Load(path, nil); err == nil || !strings.Contains(err.Error(), "not a plain file of at most 4 MiB") {
 			t.Errorf("%s gave %v", path, err)
 		}

@@ -137,7 +137,7 @@ func TestEachFaultIsOneProblem(t *testing.T) {
 		{"agents: &a\n  lead:\n    <<: *a\n", 3, "inside its own anchor"},
 	} {
 		t.Run(test.want, func(t *testing.T) {
-			got := problems(t, project(t, test.text))
+			got := problems(t, newProject(t, test.text))
 			if len(got) != 1 || got[0].Line != test.line || !strings.Contains(got[0].Message, test.want) {
 				t.Errorf("%s\ngot:\n%v\nwant line %d: %s", test.text, got, test.line, test.want)
 			}
@@ -148,7 +148,7 @@ func TestEachFaultIsOneProblem(t *testing.T) {
 //nolint:misspell // the slips are the input
 func TestAllProblemsInOneRun(t *testing.T) {
 	t.Setenv("CRUX_LIMITS_MAX_HOPS", "many")
-	t.Chdir(Root(project(t, `routes:
+	t.Chdir(Root(newProject(t, `routes:
   - {from: reviewer, to: reveiwer}
 agents:
   reviewer:
@@ -174,7 +174,7 @@ func TestCausesThatAreHardToSee(t *testing.T) {
 		"project:\n\u00a0\u00a0name: shop\n":                     ":2: this line has a no-break space",
 		"agents: {a-b: {plugin: claude}, a.b: {plugin: claude}}": "CRUX_AGENTS_A_B_MODEL: this variable fits more than one name",
 	} {
-		if got := problems(t, project(t, text)).Error(); !strings.Contains(got, want) {
+		if got := problems(t, newProject(t, text)).Error(); !strings.Contains(got, want) {
 			t.Errorf("got %s\nwant %s", got, want)
 		}
 	}
@@ -182,7 +182,7 @@ func TestCausesThatAreHardToSee(t *testing.T) {
 
 func TestDamagedFilesLoadOrNameALine(t *testing.T) {
 	full := contents(t, "testdata/full.yaml")
-	path := project(t, "")
+	path := newProject(t, "")
 	pieces := []string{"", " ", "\n", "\r", "\t", ":", ": ", "- ", "? ", "[", "]", "{", "}", `"`, "'", "&a ", "*a", "<<: ", "!", "~", "#", "\n---\n", "\xff"}
 	rapid.Check(t, func(r *rapid.T) {
 		text := full

@@ -20,7 +20,7 @@ func TestSchemaAcceptsTheRepositorysTeamFiles(t *testing.T) {
 		names = append(names, k.name)
 	}
 	section := regexp.MustCompile(`(?im)^(` + strings.Join(names, "|") + `):`)
-	path, accepted, seen := project(t, ""), map[string]int{}, map[string]bool{}
+	path, accepted, seen := newProject(t, ""), map[string]int{}, map[string]bool{}
 	must(t, filepath.WalkDir("../..", func(file string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err

@@ -69,7 +69,7 @@ func TestSchemaRefusesMistakes(t *testing.T) {
 		"prices: {m: {input: 3}}", "budget: {tokens: 1, per: week}", "notify: {on: [blokced]}", "gates: [{name: test}]", "gates: [{run: [go, test]}]",
 		"merge: always", "keep: {messages: 6m}", "traffic: {max_size: 200}", "hub: {port: 4222}",
 	} {
-		_ = problems(t, project(t, text)) // the loader refuses it too
+		_ = problems(t, newProject(t, text)) // the loader refuses it too
 		if schemaFault(t, text) == nil {
 			t.Errorf("the schema accepts %s", text)
 		}
@@ -104,7 +104,7 @@ func TestSchemaAgreesWithEachReader(t *testing.T) {
 // agree sets each key in turn, beside the other settings that its section needs.
 func agree[T any](t *testing.T, frame, needed string, keys []key[T]) {
 	samples := []string{"", "x", "a b", "0", "1", "'1_000'", "1.5", "Yes", "false", "1h 30M", "90d", "Forever", "2M", "$5", "64 KiB", "IDLE", "[idle]", "[1, ~]", "{}", "{A: ~}"}
-	path := project(t, "")
+	path := newProject(t, "")
 	for _, k := range keys {
 		others := ""
 		for setting := range strings.SplitSeq(needed, ", ") {

@@ -27,7 +27,7 @@ func signalled(t *testing.T, saves <-chan struct{}, path, want string) {
 }
 
 func TestWatchSurvivesEveryWayToSave(t *testing.T) {
-	path := project(t, "")
+	path := newProject(t, "")
 	saves, err := Watch(t.Context(), path)
 	must(t, err)
 
@@ -45,7 +45,7 @@ func TestWatchSurvivesEveryWayToSave(t *testing.T) {
 
 func TestWatchFollowsALink(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "config.yaml")
-	first := project(t, "")
+	first := newProject(t, "")
 	must(t, os.Symlink(first, path))
 	saves, err := Watch(t.Context(), path)
 	must(t, err)
@@ -57,7 +57,7 @@ func TestWatchFollowsALink(t *testing.T) {
 	write(t, first, "back")
 	signalled(t, saves, path, "back")
 
-	second := project(t, "elsewhere")
+	second := newProject(t, "elsewhere")
 	must(t, os.Remove(path))
 	must(t, os.Symlink(second, path))
 	signalled(t, saves, path, "elsewhere")
@@ -67,7 +67,7 @@ func TestWatchFollowsALink(t *testing.T) {
 
 func TestWatchEndsWithItsContext(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
-	saves, err := Watch(ctx, project(t, ""))
+	saves, err := Watch(ctx, newProject(t, ""))
 	cancel()
 	must(t, err)
 	if _, open := <-saves; open {

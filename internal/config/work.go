@@ -9,12 +9,17 @@ import (
 	"time"
 
 	"go.yaml.in/yaml/v3"
+
+	"crux/internal/files"
+	"crux/internal/project"
 )
 
 // Work is the way from a task to the base branch.
 type Work struct {
 	// Base is the branch that tasks start from and land on; "" for the one checked out.
 	Base string
+	// Root is the absolute path of the folder for worktrees; "" for the default.
+	Root string
 	// Copy lists ignored files, or patterns of them, relative to the project's folder.
 	Copy []string
 	// Setup is a shell command that readies a worktree.
@@ -40,6 +45,7 @@ type Gate struct {
 
 var worktreeKeys = []key[Work]{
 	{name: "base", set: func(d *decoder, v value, w *Work) { w.Base = d.label(v) }},
+	{name: "root", set: func(d *decoder, v value, w *Work) { w.Root = d.worktreeRoot(v) }},
 	{name: "copy", holds: someWords, set: func(d *decoder, v value, w *Work) { w.Copy = d.localPaths(v) }},
 	{name: "setup", set: func(d *decoder, v value, w *Work) { w.Setup = d.script(v) }},
 	{name: "setup_timeout", fallback: "10m", holds: aDuration, set: func(d *decoder, v value, w *Work) { w.SetupTimeout = d.duration(v, time.Millisecond) }},
@@ -71,6 +77,20 @@ func (d *decoder) script(v value) string {
 	}
 	d.fail(v, "%s is one shell command and no list; write it like \"npm ci && npm test\"", v.key)
 	return ""
+}
+
+// worktreeRoot refuses a folder in the checkout, where the user's tools would find the worktrees.
+func (d *decoder) worktreeRoot(v value) string {
+	root := d.folder(v)
+	if v.null() || v.Value == "" {
+		return ""
+	}
+	top := files.Resolve(cmp.Or(project.Checkout(d.cfg.Root), d.cfg.Root))
+	if files.Holds(top, files.Resolve(root)) {
+		beside, _ := filepath.Rel(files.Resolve(d.cfg.Root), top+"-crux") // both are absolute
+		d.fail(v, "%s is inside the checkout, where your own tools would find the worktrees; name a folder outside it, such as %s, or remove %s", root, beside, v.key)
+	}
+	return root
 }
 
 func (d *decoder) localPaths(v value) (paths []string) {

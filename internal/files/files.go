@@ -43,3 +43,21 @@ func UserDir(variable, belowHome string) (string, error) {
 	}
 	return filepath.Join(base, "crux"), nil
 }
+
+// Resolve follows the links in an absolute path, as far as it exists.
+func Resolve(path string) string {
+	resolved, err := filepath.EvalSymlinks(path)
+	if err == nil {
+		return resolved
+	}
+	if path == filepath.Dir(path) {
+		return path
+	}
+	return filepath.Join(Resolve(filepath.Dir(path)), filepath.Base(path))
+}
+
+// Holds reports whether path is dir or below it, going by their names alone.
+func Holds(dir, path string) bool {
+	relative, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(relative)
+}

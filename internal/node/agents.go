@@ -11,6 +11,7 @@ import (
 	"crux/internal/pane"
 	"crux/internal/pluginloader"
 	"crux/internal/runner"
+	"crux/internal/worktree"
 	"crux/pkg/types"
 )
 
@@ -149,8 +150,8 @@ func (n *node) specOf(wanted link.Spec) (spec runner.Spec, err error) {
 			return spec, err
 		}
 		// The hub's commits may have a link where the node's own folder has none.
-		trees := n.project.Worktrees("")
-		if _, err := within(trees, strings.TrimPrefix(member.Workdir, trees+"/")); err != nil {
+		top := worktree.TopOnNode(n.project, member.Workdir)
+		if _, err := within(top, "."+strings.TrimPrefix(member.Workdir, top)); err != nil {
 			return spec, err
 		}
 	}

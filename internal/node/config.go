@@ -8,6 +8,7 @@ import (
 	"crux/internal/config"
 	"crux/internal/pluginloader"
 	"crux/internal/project"
+	"crux/internal/worktree"
 )
 
 // loadConfig reads the node's own team file. A node needs none.
@@ -29,6 +30,9 @@ func (n *node) reloadConfig(all bool) {
 		log.Print(err)
 	} else if n.config, _ = config.Live(n.config, saved); all {
 		n.config = saved
+		if err := worktree.OnNode(n.project).SetRoot(context.Background(), saved.Work); err != nil {
+			log.Print(err)
+		}
 	}
 }
 

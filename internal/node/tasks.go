@@ -18,6 +18,10 @@ func (n *node) serveTasks(l *link.Link) {
 	if err := worktree.EndStrays(n.project); err != nil {
 		log.Print(err)
 	}
+	warnings, err := worktree.OnNode(n.project).Relocate(context.Background(), n.config.Work)
+	if err := errors.Join(append(warnings, err)...); err != nil {
+		log.Print(err)
+	}
 	n.bench = bench{project: n.project, link: l, own: func() config.Work {
 		n.mu.Lock()
 		defer n.mu.Unlock()

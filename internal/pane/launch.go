@@ -21,6 +21,7 @@ import (
 	"crux/internal/tmux"
 	"crux/pkg/types"
 	"crux/plugins"
+	"crux/plugins/gemini"
 )
 
 // launch starts the agent, in the place of its old pane if it has one.
@@ -133,6 +134,12 @@ func (r *Runner) prepare(tag string) error {
 	r.kinds.InterruptKeys = command.InterruptKeys
 	r.kinds.NoTools = command.NoTools
 	env := Environment(r.agent, command)
+	// Whatever the plugin: a connector, an ACP member or a script may be Gemini CLI too.
+	trust, err := gemini.PassTrust(agent.Workdir, context)
+	if err != nil {
+		return err
+	}
+	maps.Copy(env, trust)
 	maps.Copy(env, r.spec.Env)
 	env[proc.MarkVariable], env["PWD"] = Mark(r.host.Project)+tag, agent.Workdir
 	file := launchFile{Argv: append([]string{command.Path}, command.Args...), Env: env, Dir: agent.Workdir, Connector: r.spec.Plugin.Connector()}

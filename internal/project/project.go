@@ -38,12 +38,6 @@ func (p Project) State(parts ...string) string {
 	return filepath.Join(string(p), ".crux", "state", filepath.Join(parts...))
 }
 
-// Worktrees returns a path in the folder of the agents' git worktrees. It is inside
-// the project, so that an agent which trusts the project trusts them too.
-func (p Project) Worktrees(name string) string {
-	return filepath.Join(string(p), ".crux", "worktrees", name)
-}
-
 // Home is the folder of an agent's connector, which holds its browser profile.
 func (p Project) Home(agent string) string { return p.State("agents", Key(agent), "home") }
 

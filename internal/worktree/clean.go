@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -152,7 +151,7 @@ func (r *Repo) judgeBranch(ctx context.Context, branch, commit string, use Use) 
 			return left, nil
 		}
 	}
-	if dir != "" && (!r.owns(dir) || among(use.Busy, filepath.Base(dir))) {
+	if dir != "" && (!r.owns(dir) || among(use.Busy, nameAt(dir))) {
 		left.InUse, left.Reason = true, "checked out in "+dir
 		return left, nil
 	}
@@ -176,7 +175,7 @@ func (r *Repo) Remove(ctx context.Context, left Leftover) error {
 	if left.Kind == branchKind {
 		return r.removeBranch(ctx, left.Name, left.Commit)
 	}
-	name := filepath.Base(left.Name)
+	name := nameAt(left.Name)
 	for _, lock := range []string{name, listLock} {
 		unlock, err := r.lock(ctx, lock)
 		if err != nil {

@@ -18,10 +18,13 @@ func TestMain(m *testing.M) {
 			os.Unsetenv(name)
 		}
 	}
-	os.Setenv("HOME", "/nonexistent")
+	home := must(os.MkdirTemp("", "home")) // for the worktrees that cannot be beside a checkout
+	os.Setenv("HOME", home)
 	os.Setenv("XDG_CONFIG_HOME", "/nonexistent")
 	os.Setenv("GIT_CONFIG_NOSYSTEM", "1")
-	os.Exit(m.Run())
+	status := m.Run()
+	os.RemoveAll(home)
+	os.Exit(status)
 }
 
 // fixture is a repository with the files a and b on main, and the agent dev.
@@ -35,9 +38,9 @@ type fixture struct {
 func start(t *testing.T, script string) *fixture {
 	f := &fixture{T: t, work: config.Work{Base: "main", SetupTimeout: time.Minute}}
 	f.top = must(filepath.EvalSymlinks(t.TempDir()))
-	f.tree = filepath.Join(f.top, ".crux/worktrees/dev")
 	f.user("git init -q -b main --template=; echo a >a; echo b >b; echo cache >.gitignore; git add .; git commit -qm first\n" + script)
 	f.Repo = must(Open(t.Context(), project.Project(f.top)))
+	f.tree = f.place("dev")
 	return f
 }
 

@@ -21,7 +21,7 @@ func TestChangesThatFailTogetherDoNotLand(t *testing.T) {
 		t.Errorf("got %+v", result)
 	}
 	f.land("one", one)
-	f.want(f.user("git log --format=%s; cat .crux/worktrees/_merge/cache"), "Merge it first run run run")
+	f.want(f.user("git log --format=%s; cat "+f.place("_merge")+"/cache"), "Merge it first run run run")
 }
 
 func TestAConflictGoesBackAsMarkers(t *testing.T) {
@@ -88,12 +88,12 @@ func TestLeftovers(t *testing.T) {
 	var kept []string
 	for _, left := range must(f.Leftovers(t.Context(), func() (Use, error) { return use, nil })) {
 		if left.InUse || left.Unsaved {
-			kept = append(kept, fmt.Sprint(strings.TrimPrefix(left.Name, f.top), ":", left.InUse))
+			kept = append(kept, fmt.Sprint(strings.TrimPrefix(left.Name, f.top+"-crux"), ":", left.InUse))
 		} else {
 			must(0, f.Remove(t.Context(), left))
 		}
 	}
-	f.want(strings.Join(kept, " "), "/.crux/worktrees/dev:true crux/dev/held:true crux/dev/moved:false crux/dev/open:true")
+	f.want(strings.Join(kept, " "), "/dev:true crux/dev/held:true crux/dev/moved:false crux/dev/open:true")
 	f.want(f.agent("git status --porcelain; ls .. four"), "four ..: dev")
 	f.begin("next", false)
 	f.want(f.user("git for-each-ref --format='%(refname:lstrip=4)' refs/heads/crux"), "held moved next open")

@@ -38,6 +38,11 @@ func Open(ctx context.Context, root project.Project) (*Repo, error) {
 	}
 	g := git{dir: string(root), mark: strayMark(root) + "git"}
 	out, err := g.run(ctx, "rev-parse", "--show-toplevel", "--show-prefix", "--git-common-dir")
+	if err != nil {
+		if bare := aboveWorktrees(ctx, g); bare != nil {
+			return nil, bare
+		}
+	}
 	if err != nil && strings.Contains(err.Error(), "not a git repository") {
 		return nil, fmt.Errorf("%s is not a git repository, which worktrees need; run `git init` there and make a commit", root)
 	} else if err != nil {
@@ -101,7 +106,9 @@ func (r *Repo) checkouts(ctx context.Context) (all []checkout, err error) {
 func (r *Repo) holder(ctx context.Context, branch, except string) (string, error) {
 	all, err := r.checkouts(ctx)
 	for _, c := range all {
-		if sameFile(c.dir, except) || !exists(filepath.Join(c.dir, ".git")) {
+		// A copied repository still lists the original's worktrees.
+		foreign := c.dir != r.git.dir && !files.Holds(r.common, files.Resolve(gitDir(c.dir)))
+		if sameFile(c.dir, except) || !exists(filepath.Join(c.dir, ".git")) || foreign {
 			continue
 		}
 		if c.branch == branch {

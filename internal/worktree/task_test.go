@@ -82,7 +82,7 @@ func TestAProjectInASubfolderOfALinkedWorktree(t *testing.T) {
 	}
 	f.tree = must(f.Provide(t.Context(), "dev", root, f.work))
 	agents.Wait()
-	f.want(f.tree, root+"/.crux/worktrees/dev/app")
+	f.want(f.tree, f.place("dev")+"/app")
 	f.want(must(config.Find(f.tree)), root+"/.crux/config.yaml")
 	f.gate("test -f .env && test -f new")
 	f.land("t", f.do("t", "cp .env new"))
@@ -177,7 +177,9 @@ func TestBeginLosesNothing(t *testing.T) {
 
 func TestWhatAKillLeavesIsMended(t *testing.T) {
 	t.Parallel()
-	f := start(t, "git worktree add -q --detach --no-checkout --lock .crux/worktrees/dev")
+	f := start(t, "")
+	must(0, f.prepareRoot())
+	f.user("git worktree add -q --detach --no-checkout --lock " + f.tree)
 	head := f.do("t", "echo 1 >one")
 	interrupt := func(state, script string) {
 		tree, _ := f.at("dev")
@@ -196,7 +198,8 @@ func TestWhatAKillLeavesIsMended(t *testing.T) {
 
 	moved := filepath.Join(must(filepath.EvalSymlinks(t.TempDir())), "moved")
 	f.user("cp -a . " + moved)
-	f.top, f.tree, f.Repo = moved, moved+"/.crux/worktrees/dev", must(Open(t.Context(), project.Project(moved)))
+	f.top, f.Repo = moved, must(Open(t.Context(), project.Project(moved)))
+	f.tree = f.place("dev")
 	f.do("t", "echo 3 >three")
 	f.want(f.changed("t"), "one three")
 }

@@ -71,7 +71,7 @@ func (r *Repo) take(ctx context.Context, name, base string) (*tree, error) {
 		t, err = r.create(ctx, name, base)
 	}
 	if err == nil {
-		err = t.mend(ctx)
+		err = errors.Join(t.mend(ctx), r.linkNeighbours())
 	}
 	if err != nil {
 		unlock()

@@ -1,0 +1,160 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"crux/internal/files"
+	"crux/internal/project"
+)
+
+// A path that leaves a worktree, such as ../lib, has to lead where it does from the
+// checkout. So the worktrees' folder has a link to each of the checkout's neighbours.
+// For ../../lib, they lie a level deeper in their root, and each level has its links.
+
+// manifests are the files that name dependencies by their paths.
+var manifests = []string{
+	"*go.mod", "*go.work", "*package.json", "*pnpm-workspace.yaml", "*tsconfig*.json", "*composer.json",
+	"*.toml", "*requirements*.txt", "*Pipfile", "*Gemfile", "*mix.exs", "*pubspec.yaml", "*Package.swift",
+	"*.gradle", "*.gradle.kts", "*pom.xml", "*proj", "*CMakeLists.txt", "*Makefile", "*.mk", "*.bazel",
+}
+
+var climbingPath = regexp.MustCompile(`(?:\.\./){2,}[\w@][\w@.+-]*`)
+
+// depth returns how many folders the manifests and commands climb out of the checkout, at least 1.
+func (r *Repo) depth(ctx context.Context, commands []string) int {
+	top := r.top()
+	depth := 1
+	look := func(dir, text string) {
+		for _, path := range climbingPath.FindAllString(text, -1) {
+			target := filepath.Join(dir, path)
+			climb, _ := filepath.Rel(top, filepath.Dir(target)) // both are absolute
+			if exists(target) {
+				depth = max(depth, strings.Count(climb+"/", "../"))
+			}
+		}
+	}
+	look(string(r.root), strings.Join(commands, "\n"))
+	// A node's folder may be no repository.
+	listed, _ := git{dir: top, mark: r.git.mark}.list(ctx, append([]string{"ls-files", "-z", "--"}, manifests...)...)
+	for _, name := range listed {
+		text, _ := files.ReadSettings(filepath.Join(top, name))
+		look(filepath.Dir(filepath.Join(top, name)), string(text))
+	}
+	return depth
+}
+
+// levels returns the folder for worktrees in a root. The levels are named like the
+// folders above the checkout.
+func (r *Repo) levels(root string, depth int) string {
+	var names []string
+	for dir := filepath.Dir(r.top()); len(names) < depth-1; dir = filepath.Dir(dir) {
+		name := strings.TrimLeft(filepath.Base(dir), "./")
+		if name == "" {
+			name = "level"
+		}
+		names = slices.Insert(names, 0, name)
+	}
+	dir := root
+	for _, name := range names {
+		dir = filepath.Join(dir, name)
+		if isFolder(dir) && exists(filepath.Join(dir, ".git")) { // a worktree that has yet to move down
+			dir += "+"
+		}
+	}
+	return dir
+}
+
+func makeLevels(area project.Area) error {
+	dir := area.Root
+	for name := range strings.SplitSeq(strings.TrimPrefix(area.Dir, area.Root), "/") {
+		if linksIn(dir)[name] != "" {
+			if err := os.Remove(filepath.Join(dir, name)); err != nil {
+				return err
+			}
+		}
+		dir = filepath.Join(dir, name)
+		if err := os.MkdirAll(dir, 0o700); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// isNeighbour reports whether an entry of a folder above the checkout gets a link. Those
+// that tools look for upwards do not, nor those through which a scan would come back.
+func (r *Repo) isNeighbour(dir, name string, area project.Area) bool {
+	path := filepath.Join(dir, name)
+	if strings.HasPrefix(name, ".") || name == "node_modules" || name == homeFolder || !exists(path) {
+		return false
+	}
+	target := files.Resolve(path)
+	return project.Owner(target) == "" && !files.Holds(target, area.Root) && !files.Holds(target, r.top())
+}
+
+// linkNeighbours brings the links of the current area up to date.
+func (r *Repo) linkNeighbours() error {
+	area := r.layout().Current
+	if area == (project.Area{}) {
+		return nil
+	}
+	if err := makeLevels(area); err != nil {
+		return err
+	}
+	above := r.top()
+	for level := area.Dir; files.Holds(area.Root, level); level = filepath.Dir(level) {
+		above = filepath.Dir(above)
+		if err := r.linkLevel(level, above, area); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Repo) linkLevel(level, above string, area project.Area) error {
+	links := linksIn(level)
+	for name, target := range links {
+		if target == filepath.Join(above, name) && r.isNeighbour(above, name, area) {
+			continue
+		}
+		delete(links, name)
+		if err := os.Remove(filepath.Join(level, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	entries, _ := os.ReadDir(above) // it may be closed to us
+	for _, entry := range entries {
+		name := entry.Name()
+		if links[name] != "" || strings.HasSuffix(name, besideLink) || !r.isNeighbour(above, name, area) {
+			continue
+		}
+		// A worktree that had the name first gives it up when it can move.
+		err := os.Symlink(filepath.Join(above, name), filepath.Join(level, name))
+		if err != nil && !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+	}
+	return nil
+}
+
+// linksIn returns the targets of crux's links in a level, by their names.
+func linksIn(level string) map[string]string {
+	links := map[string]string{}
+	entries, _ := os.ReadDir(level)
+	for _, entry := range entries {
+		if entry.Type() != fs.ModeSymlink {
+			continue
+		}
+		target, _ := os.Readlink(filepath.Join(level, entry.Name()))
+		if filepath.IsAbs(target) && filepath.Base(target) == entry.Name() {
+			links[entry.Name()] = target
+		}
+	}
+	return links
+}

@@ -1,0 +1,70 @@
+package gemini
+
+import (
+	"cmp"
+	"encoding/json"
+	"path/filepath"
+
+	"crux/internal/files"
+	"crux/internal/project"
+	"crux/plugins"
+	"crux/plugins/internal/kit"
+)
+
+const trustVariable = "GEMINI_CLI_TRUSTED_FOLDERS_PATH"
+
+// trustRules is trustedFolders.json: a level for each path.
+type trustRules map[string]string
+
+// PassTrust returns the variables with which Gemini CLI trusts a folder in a worktree just
+// as far as its counterpart in the checkout. It goes by paths alone, where other agents ask
+// git. The rule is in a copy of the user's rules, under context.Dir.
+func PassTrust(workdir string, context plugins.LaunchContext) (map[string]string, error) {
+	origin, found := project.OriginOf(workdir)
+	if !found {
+		return nil, nil
+	}
+	usersFile := cmp.Or(context.Getenv(trustVariable), filepath.Join(userDir(context.Getenv), "trustedFolders.json"))
+	data, _ := files.ReadSettings(usersFile)
+	var rules trustRules
+	if json.Unmarshal(kit.WithoutComments(data), &rules) != nil {
+		return nil, nil // Gemini CLI will ask, or say what is wrong with it
+	}
+	level, _ := rules.match(origin.Dir())
+	// The user may have answered for this very worktree, here or in its place under an earlier release.
+	inner := origin.Project.InnerWorktrees()
+	if earlier, folder := rules.match(filepath.Join(inner, filepath.Base(origin.Worktree), origin.Inside)); files.Holds(inner, folder) {
+		level = earlier
+	}
+	own, folder := rules.match(workdir)
+	if level == "" || level == own || files.Holds(filepath.Dir(origin.Worktree), folder) {
+		return nil, nil
+	}
+	rules[workdir] = level
+	data, err := json.Marshal(rules)
+	if err != nil {
+		return nil, err
+	}
+	path, err := writeFile(context, "gemini-trusted-folders.json", string(data))
+	return map[string]string{trustVariable: path}, err
+}
+
+// match returns the level that holds in dir, and the folder that has it; "" if there is none.
+// As in Gemini CLI, the rule with the longest path wins.
+func (rules trustRules) match(dir string) (level, folder string) {
+	longest := ""
+	for path, given := range rules {
+		covered := path
+		if given == "TRUST_PARENT" {
+			covered = filepath.Dir(path)
+			given = "TRUST_FOLDER"
+		}
+		covered = files.Resolve(covered)
+		if len(path) > len(longest) && files.Holds(covered, dir) {
+			longest = path
+			level = given
+			folder = covered
+		}
+	}
+	return level, folder
+}

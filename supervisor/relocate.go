@@ -1,0 +1,28 @@
+package supervisor
+
+import (
+	"context"
+	"slices"
+
+	"crux/internal/worktree"
+	"crux/pkg/types"
+)
+
+// relocateWorktrees moves the worktrees to their root, before any agent is started in one.
+func (s *supervisor) relocateWorktrees(team []types.AgentConfig) error {
+	wanted := slices.ContainsFunc(team, func(member types.AgentConfig) bool { return member.Worktree })
+	if !wanted && !worktree.HasWorktrees(s.host.Project) {
+		return nil
+	}
+	if err := s.tasks.openRepo(); err != nil {
+		if wanted {
+			return err
+		}
+		return nil // the team needs no git
+	}
+	warnings, err := s.tasks.repo.Relocate(context.Background(), s.config.Work)
+	for _, warning := range warnings {
+		s.notify(types.CauseOther, "", warning.Error())
+	}
+	return err
+}
