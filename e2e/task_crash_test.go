@@ -16,28 +16,32 @@ import (
 
 func TestTaskOutlivesAKillAtEachStep(t *testing.T) {
 	t.Parallel()
-	// The name of the worktree's folder tells an agent's set-up and gate from the merge's.
+	// The name of the worktree's folder tells an agent's set-up from the check's, and the user's commit that from the merge's.
 	tm := newTasks(t, `
 agents: {dev: {plugin: worker, worktree: true}, critic: {plugin: worker}}
-worktrees: {setup: 'case $PWD in */dev) hold setup;; *) hold merge-setup;; esac'}
-gates: ['case $PWD in */dev) hold gate;; *) hold merge-gate;; esac', check]
+worktrees: {setup: 'case $PWD in */dev) hold setup;; *) hold $(cat step || echo check)-setup;; esac'}
+gates: ['hold $(cat step || echo check)-gate', check]
 review: critic`)
 	// This holds the real git before and after it moves the user's checkout.
 	git, err := exec.LookPath("git")
 	must(t, err)
 	tm.program("git", fmt.Sprintf(`case "$*" in *--ff-only*) hold before && %q "$@" && hold after;; *) exec %[1]q "$@";; esac`, git))
+	tm.write(tm.path(".git/hooks/pre-commit"), "#!/bin/sh\nhold hook\n")
 	tm.crux("up")
 	tm.reviews("tough", "hold review; echo pass")
 	text := tm.job("tough", "put tough.txt survived; hold turn")
 	waiting := tm.start("", cruxBinary, "task", "add", text, "--to", "dev", "--wait")
 
-	for _, step := range []string{"setup", "turn", "gate", "review", "merge-setup", "merge-gate"} {
+	for _, step := range []string{"setup", "turn", "check-setup", "hook", "check-gate", "review", "merge-setup", "merge-gate"} {
 		first := tm.awaitHeld(step)
 		tm.killSupervisor()
 		tm.crux("up")
 		if step != "turn" && step != "review" {
 			tm.eventually(step+" to start again", func() bool { return len(tm.holders(step)) == 2 })
 			equal(t, tm.alive(first), false)
+		}
+		if step == "review" {
+			tm.shell("echo merge >step; git add step; git commit -q --no-verify --amend -m Start")
 		}
 		equal(t, tm.landed(), 0)
 		tm.open(step)

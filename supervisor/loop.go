@@ -124,7 +124,7 @@ func (s *supervisor) nextWake() (wait time.Duration) {
 	if s.storeError != nil {
 		return storeRetry
 	}
-	times := []time.Time{s.idleAt}
+	times := []time.Time{s.idleAt, s.tasks.board.NextWake()}
 	for _, a := range s.agents {
 		if !a.parkedUntil.IsZero() {
 			times = append(times, a.parkedUntil)

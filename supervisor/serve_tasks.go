@@ -75,11 +75,17 @@ func (s *supervisor) taskDiff(ctx context.Context, request api.TaskRequest) (api
 		repo = s.tasks.repo
 		return err
 	})(ctx, request)
-	diff := api.Diff{ID: t.ID}
-	if err == nil {
-		diff.Diff, err = task.Diff(ctx, repo, s.tasks.peer(t.Progress.Node), t)
+	if err != nil {
+		return api.Diff{}, err
 	}
-	return diff, err
+	patch, err := task.Diff(ctx, repo, s.tasks.peer(t.Progress.Node), t)
+	if err == nil && api.Caller(ctx) == types.User {
+		_, err = s.onTask(func(t *store.Task, _, _ string) error {
+			s.tasks.board.Shown(t, patch.Tree)
+			return nil
+		})(ctx, request)
+	}
+	return api.Diff{ID: t.ID, Diff: string(patch.Text)}, err
 }
 
 // sendCommits gives a node what its agents work on, and nothing else of the repository.

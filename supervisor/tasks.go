@@ -6,6 +6,7 @@ import (
 	"log"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"crux/internal/pane"
@@ -31,6 +32,9 @@ type tasks struct {
 	// running holds the jobs by their places.
 	running map[string]runningJob
 	jobs    sync.WaitGroup
+	// base is the board's, for the watcher that stopWatching ends.
+	base         atomic.Value
+	stopWatching context.CancelFunc
 	// started and changes make the version of the tasks.
 	started, changes int64
 	// stale says that the board is ahead of the store.
@@ -160,6 +164,7 @@ func (t *tasks) follow(commitErr error) {
 		}
 		return
 	}
+	t.watchBase()
 	var due []task.Job
 	if !t.s.stopping {
 		due = t.board.Jobs()
@@ -174,6 +179,23 @@ func (t *tasks) follow(commitErr error) {
 			t.start(job)
 		}
 	}
+}
+
+// watchBase keeps what an agent commits on the base off it, also in the middle of a turn.
+func (t *tasks) watchBase() {
+	t.base.Store(t.board.Work.Base)
+	if t.repo == nil || t.stopWatching != nil {
+		return
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	t.stopWatching = cancel
+	repo := t.repo
+	base := func() string { return t.base.Load().(string) }
+	t.jobs.Go(func() {
+		repo.WatchBase(ctx, base, func(notice string) {
+			t.s.post(step{keep: true, stage: func() { t.s.notify(types.CauseTask, "", notice) }})
+		})
+	})
 }
 
 func (t *tasks) start(job task.Job) {
@@ -206,6 +228,9 @@ func (t *tasks) peer(node string) task.Peer {
 func (t *tasks) close() {
 	for _, job := range t.running {
 		job.cancel()
+	}
+	if t.stopWatching != nil {
+		t.stopWatching()
 	}
 	t.jobs.Wait()
 }

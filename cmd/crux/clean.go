@@ -130,7 +130,7 @@ func noteUse(use *worktree.Use, task store.Task) {
 		return
 	}
 	use.Branches[task.Branch] = task.ID
-	use.Merging = use.Merging || use.Running && task.Status == store.TaskPassed
+	use.Checking = use.Checking || use.Running && (task.Merging || task.Status == store.TaskChecking)
 	if task.Status == store.TaskWorking || task.Status == store.TaskChecking {
 		use.Busy = append(use.Busy, task.Agent)
 	}

@@ -12,8 +12,8 @@ var (
 	Taken = Call[Branch, struct{}]{Name: "task-taken"}
 	// Review has a node check out a Step's Head for its Agent, and say where.
 	Review = Call[Step, string]{Name: "task-review"}
-	// Diff asks for what an agent has committed. It is nil if the hub knows better.
-	Diff = Call[Branch, *[]byte]{Name: "task-diff"}
+	// Diff asks for the work in an agent's worktree. It is nil if the hub knows better.
+	Diff = Call[Step, *worktree.Patch]{Name: "task-diff"}
 )
 
 // Branch is a task's branch, with its commit on the hub.
@@ -26,16 +26,25 @@ type Want struct {
 	Have []string
 }
 
-// Step is worktree's Seal if it has a Message, and else its Begin.
+// Step is worktree's Seal, or else its Begin, for the task with the ID.
 type Step struct {
 	Branch
-	Agent, Message string
-	Update         bool
+	ID, Agent, Start string
+	Seal, Release    bool
+	Opening          worktree.Opening
+}
+
+// Task returns the step's task.
+func (s Step) Task() worktree.Task {
+	return worktree.Task{ID: s.ID, Agent: s.Agent, Branch: s.Name, Start: s.Start}
 }
 
 // Worked is the outcome of a Step, for which the hub's branch was at From.
 type Worked struct {
-	Parcel    worktree.Parcel
-	From      string
-	Conflicts []string
+	Parcel worktree.Parcel
+	From   string
+	Begun  worktree.Begun
+	Sealed worktree.Sealed
+	// Refused is git's refusal of the agent's files. Nothing else is set then.
+	Refused string
 }

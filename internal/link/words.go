@@ -6,7 +6,7 @@ import (
 )
 
 // Protocol counts the changes to these words that an older crux would misread.
-const Protocol = 2
+const Protocol = 3
 
 // The calls that a node makes.
 var (

@@ -70,7 +70,10 @@ func (b bench) work(ctx context.Context, step link.Step) (worked link.Worked, er
 	if err != nil {
 		return worked, err
 	}
-	if worked.Conflicts, err = take(ctx, repo, step, sent.Head, b.rules(sent.Base)); err != nil {
+	worked, err = take(ctx, repo, step, sent.Head, b.rules(sent.Base))
+	if refused, ok := errors.AsType[worktree.Refused](err); ok {
+		return link.Worked{Refused: redact.Text(refused.Cause, os.Environ())}, nil
+	} else if err != nil {
 		return worked, err
 	}
 	worked.From = sent.Head
@@ -79,20 +82,28 @@ func (b bench) work(ctx context.Context, step link.Step) (worked link.Worked, er
 }
 
 // take takes one step on a branch that the hub has at theirs.
-func take(ctx context.Context, repo *worktree.Repo, step link.Step, theirs string, work config.Work) (conflicts []string, err error) {
-	sealing := step.Message != ""
-	if sealing {
-		if _, err := repo.Seal(ctx, step.Agent, step.Name, step.Message, work); err != nil {
-			return nil, err
+func take(ctx context.Context, repo *worktree.Repo, step link.Step, theirs string, work config.Work) (worked link.Worked, err error) {
+	task := step.Task()
+	if step.Seal {
+		if worked.Sealed, err = repo.Seal(ctx, task, step.Release, work); err != nil {
+			return worked, err
 		}
 	}
-	if changed, err := repo.Follow(ctx, step.Agent, step.Name, theirs, work); err != nil || sealing && !changed {
-		return nil, err
+	changed := false
+	if step.Opening != worktree.Fresh {
+		if changed, err = repo.Follow(ctx, task, theirs, work); err != nil {
+			return worked, err
+		}
 	}
-	if conflicts, err = repo.Begin(ctx, step.Agent, step.Name, step.Update, work); err != nil {
-		return nil, err
+	switch {
+	case !step.Seal:
+		if worked.Begun, err = repo.Begin(ctx, task, step.Opening, work); err == nil {
+			err = repo.Prune(ctx, step.Name)
+		}
+	case changed:
+		worked.Sealed, err = repo.Seal(ctx, task, step.Release, work)
 	}
-	return conflicts, repo.Prune(ctx, step.Name)
+	return worked, err
 }
 
 func (b bench) review(ctx context.Context, step link.Step) (string, error) {
@@ -122,14 +133,18 @@ func (b bench) taken(ctx context.Context, branch link.Branch) (struct{}, error) 
 	return struct{}{}, err
 }
 
-func (b bench) diff(ctx context.Context, branch link.Branch) (*[]byte, error) {
-	repo, err := b.open(ctx, branch)
+func (b bench) diff(ctx context.Context, step link.Step) (*worktree.Patch, error) {
+	repo, err := b.open(ctx, step.Branch)
 	if err != nil {
 		return nil, err
 	}
-	if ahead, err := repo.Ahead(ctx, branch.Name, branch.Head); err != nil || !ahead {
+	if follows, err := repo.Follows(ctx, step.Name, step.Head); err != nil || !follows {
 		return nil, err
 	}
-	diff, err := repo.Diff(ctx, branch.Base, branch.Name)
-	return new([]byte(diff)), err
+	change, err := repo.Preview(ctx, step.Task(), step.Base)
+	if err != nil || change.Head == "" {
+		return nil, err
+	}
+	patch, err := repo.Diff(ctx, change)
+	return &patch, err
 }

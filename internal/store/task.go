@@ -77,15 +77,31 @@ type Progress struct {
 	// Steps counts them, and Revivals the retries that an agent has asked for.
 	Steps    int `json:",omitempty"`
 	Revivals int `json:",omitempty"`
+	// Until is when a step that had to wait is taken again.
+	Until time.Time `json:",omitzero"`
+	// Manual says that it was added under `merge: manual`, which a reload does not lift.
+	Manual bool `json:",omitempty"`
 	// Began orders the times at which tasks took their agents' worktrees.
 	Began int64 `json:",omitempty"`
 	// Node has that worktree; "" is the hub.
 	Node string `json:",omitempty"`
+	// Fresh says that its branch is yet to be made. Collected says that the worktree which it
+	// leaves has no more of its work, but for what is Behind.
+	Fresh     bool            `json:",omitempty"`
+	Collected bool            `json:",omitempty"`
+	Behind    []types.LeftOut `json:",omitempty"`
 	// Next is what to tell the agent next. Knows says that its conversation holds the
 	// task, and Update that the base is to be merged into the branch first.
 	Next   string `json:",omitempty"`
 	Knows  bool   `json:",omitempty"`
 	Update bool   `json:",omitempty"`
+	// Retell has the task's text sent again, even so. Told counts the turns about what was left out.
+	Retell bool `json:",omitempty"`
+	Told   int  `json:",omitempty"`
+	// CommitMessage is the one that its agent has reported. Refused is the last commit
+	// whose messages the repository's hook did not take.
+	CommitMessage string `json:",omitempty"`
+	Refused       string `json:",omitempty"`
 	// Message is the one whose end is awaited.
 	Message string `json:",omitempty"`
 	// Word and Note are what an agent has reported during that message.
@@ -94,13 +110,20 @@ type Progress struct {
 	Reminded bool   `json:",omitempty"`
 	// Vouched says that a person has asked for the merge.
 	Vouched bool `json:",omitempty"`
+	// Shown is the tree of the diff that a person saw last, before it passed.
+	Shown string `json:",omitempty"`
 	// ReviewNode has its reviewer. FreshReview says that the reviewer was given a new
 	// conversation, and Objections are what the last review asked for.
 	ReviewNode  string `json:",omitempty"`
 	FreshReview bool   `json:",omitempty"`
 	Objections  string `json:",omitempty"`
-	// Head is the commit that passed the gates, and Landing what it becomes on the base.
-	Head    string `json:",omitempty"`
+	// Its change is from Start to Head, the one commit that passed the gates, or "" until
+	// one has. That was made of the branch's commit Source, under the settings named by Checks.
+	Start  string `json:",omitempty"`
+	Head   string `json:",omitempty"`
+	Source string `json:",omitempty"`
+	Checks string `json:",omitempty"`
+	// Landing is what Head becomes on the base.
 	Landing string `json:",omitempty"`
 }
 

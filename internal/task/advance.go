@@ -8,12 +8,12 @@ import (
 
 	"crux/internal/clip"
 	"crux/internal/store"
-	"crux/internal/worktree"
 	"crux/pkg/types"
 )
 
 // Advance takes every step that waits for an agent or a message, if it is due.
 func (b *Board) Advance() {
+	b.wakeDue()
 	for before := -1; before != b.changes; { // one task's step can free or strand another
 		before = b.changes
 		b.advanceEach()
@@ -56,11 +56,15 @@ func (b *Board) assign(t *store.Task) {
 			stranded = stranded || before.Status.Ended() || before.Stranded
 		}
 	}
-	detail := "waits for " + strings.Join(waits, ", ")
+	w := types.WaitsFor{Cause: types.WaitDependency, Text: "waits for " + strings.Join(waits, ", ")}
 	if waits == nil {
 		takers := b.takers(t)
 		if len(takers) == 0 {
 			b.fail(t, "no agent with a worktree has the address "+t.To+" any more")
+			return
+		}
+		if mustCollect(t, takers[0]) {
+			b.move(t, collecting, store.TaskWaiting, "its work is fetched from the worktree that "+t.Agent+" had")
 			return
 		}
 		free := func(m Member) bool { return m.free() && b.Held(m.Name) == nil && b.reviewBy(m.Name) == nil }
@@ -68,14 +72,23 @@ func (b *Board) assign(t *store.Task) {
 			b.begin(t, takers[at])
 			return
 		}
-		if detail = "waits for a free " + t.To; len(takers) == 1 {
-			detail = "waits until " + takers[0].Name + " is free"
+		w = types.WaitsFor{Cause: types.WaitAgent, Text: "waits for a free " + t.To}
+		if len(takers) == 1 {
+			w.Text = "waits until " + takers[0].Name + " is free"
 		}
 	}
-	if detail != t.Detail || stranded != t.Stranded {
+	if stranded != t.Stranded {
 		t.Stranded = stranded
-		b.explain(t, detail)
+		b.explain(t, w.Text)
 	}
+	b.wait(t, &w)
+}
+
+// mustCollect reports a task that is to go on in another worktree than the one that
+// may still have some of its work.
+func mustCollect(t *store.Task, taker Member) bool {
+	p := t.Progress
+	return t.Branch != "" && !p.Fresh && !p.Collected && (taker.Name != t.Agent || taker.Node != p.Node)
 }
 
 // takers returns who may have a task, the one that has gone longest without first.
@@ -98,9 +111,12 @@ func (b *Board) begin(t *store.Task, taker Member) {
 		delete(b.latest, t.Agent)
 	}
 	b.began++
-	p.Knows, p.Began = p.Knows && b.latest[taker.Name] == t, b.began
-	t.Agent, t.Branch, b.latest[taker.Name] = taker.Name, cmp.Or(t.Branch, worktree.Branch(taker.Name, t.ID)), t
+	p.Knows = p.Knows && b.latest[taker.Name] == t && p.Node == taker.Node
+	p.Began = b.began
 	p.Node = taker.Node
+	p.Collected = false
+	t.Agent = taker.Name
+	b.latest[taker.Name] = t
 	b.move(t, preparing, store.TaskWorking, settingUp)
 }
 
@@ -121,7 +137,10 @@ func (b *Board) brief(t *store.Task) {
 		b.team.Forget(t.Agent)
 	}
 	if b.send(t, t.Agent, briefFor(t, agent)) {
-		p.Knows, p.Next, p.Reminded = true, "", false
+		p.Knows = true
+		p.Retell = false
+		p.Next = ""
+		p.Reminded = false
 		b.move(t, inTurn, store.TaskWorking, "")
 	}
 }
@@ -153,9 +172,11 @@ func (b *Board) awaitTurn(t *store.Task) {
 	}
 	switch {
 	case m.Status == types.StatusCancelled:
+		p.Retell = true
 		b.askPerson(t, "its message "+m.ID+" was cancelled"+goOn(t))
 		return
 	case m.Status != types.StatusDone:
+		p.Retell = true // the message may not have arrived, or the conversation have ended with it
 		b.fail(t, fmt.Sprintf("its message %s ended as %s: %s", m.ID, m.Status, m.Error))
 		return
 	case p.Word != "":
@@ -173,12 +194,18 @@ func (b *Board) awaitTurn(t *store.Task) {
 	b.move(t, checking, store.TaskChecking, "")
 }
 
-const inQueue = "in the merge queue"
-
 func (b *Board) pass(t *store.Task) {
-	if b.Work.AutoMerge || t.Progress.Vouched {
-		b.move(t, trying, store.TaskPassed, inQueue)
+	if b.Work.AutoMerge && !t.Progress.Manual || t.Progress.Vouched {
+		b.enqueue(t)
 	} else {
-		b.move(t, "", store.TaskPassed, "`crux task merge "+t.ID+"` merges it")
+		b.stop(t, store.TaskPassed, types.WaitMerge, "`"+command("merge", t)+"` merges it")
+	}
+}
+
+// enqueue puts a task that has passed in the merge queue.
+func (b *Board) enqueue(t *store.Task) {
+	b.move(t, trying, store.TaskPassed, queueText)
+	if slices.ContainsFunc(b.open, func(other *store.Task) bool { return other != t && other.Merging && !other.NeedsPerson }) {
+		b.wait(t, inQueue())
 	}
 }

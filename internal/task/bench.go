@@ -5,15 +5,14 @@ import (
 
 	"crux/internal/config"
 	"crux/internal/worktree"
+	"crux/pkg/types"
 )
 
 // bench is where an agent has its worktree: in the project's repository, which is a
 // bench itself, or on a node. Either way, a task's branch ends up in that repository.
 type bench interface {
-	Begin(ctx context.Context, agent, branch string, update bool, work config.Work) (conflicts []string, err error)
-	Seal(ctx context.Context, agent, branch, message string, work config.Work) (worktree.Sealed, error)
-	// Check runs the gates on what Seal has returned last.
-	Check(ctx context.Context, agent string, work config.Work) (*worktree.Failure, error)
+	Begin(ctx context.Context, task worktree.Task, opening worktree.Opening, work config.Work) (worktree.Begun, error)
+	Seal(ctx context.Context, task worktree.Task, release bool, work config.Work) (worktree.Sealed, error)
 	CheckOutForReview(ctx context.Context, reviewer, branch, commit string, work config.Work) (dir string, err error)
 }
 
@@ -25,9 +24,9 @@ func (j Job) Node() string {
 	return j.task.Progress.Node
 }
 
-func (j Job) bench(repo *worktree.Repo, peer Peer, meanwhile func(Result)) bench {
+func (j Job) bench(repo *worktree.Repo, peer Peer, waits func(*types.WaitsFor)) bench {
 	if j.Node() == "" {
 		return repo
 	}
-	return &remote{repo: repo, peer: peer, waits: func(why string) { meanwhile(Result{job: j, waits: &why}) }}
+	return &remote{repo: repo, peer: peer, waits: waits}
 }

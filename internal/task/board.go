@@ -17,15 +17,17 @@ import (
 
 // The steps. A task with none has ended, or waits for a person.
 const (
-	queued       = "queued"    // for the tasks before it, and for its agent
-	preparing    = "preparing" // the worktree
-	briefing     = "briefing"  // waits to tell the agent what is next
+	queued       = "queued"     // for the tasks before it, and for its agent
+	collecting   = "collecting" // the work from a worktree that it leaves
+	preparing    = "preparing"  // the worktree
+	briefing     = "briefing"   // waits to tell the agent what is next
 	inTurn       = "turn"
 	checking     = "checking"
 	reviewQueued = "review queued" // for a reviewer who is free
 	checkingOut  = "checking out"  // the commit, for that reviewer
 	inReview     = "review"
 	trying       = "trying" // the merge, with its gates
+	signing      = "signing"
 	landing      = "landing"
 )
 
@@ -86,11 +88,31 @@ func NewBoard(tasks []*store.Task, team Team, now func() time.Time) *Board {
 		if t.Progress.Step != "" {
 			b.open = append(b.open, t)
 		}
+		upgrade(t)
 		if last := b.latest[t.Agent]; t.Progress.Began > 0 && (last == nil || last.Progress.Began < t.Progress.Began) {
 			b.latest[t.Agent], b.began = t, max(b.began, t.Progress.Began)
 		}
 	}
 	return b
+}
+
+// upgrade fills in what an earlier release did not store. A task that has a step learns
+// what it waits for when that is taken.
+func upgrade(t *store.Task) {
+	if t.LeftOut == nil {
+		t.LeftOut = []types.LeftOut{}
+	}
+	switch {
+	case t.WaitsFor != nil || t.Progress.Step != "":
+	case t.Status == store.TaskPassed:
+		t.WaitsFor = forPerson(t, types.WaitMerge)
+	case t.Status == store.TaskNeedsInput:
+		t.WaitsFor = forPerson(t, types.WaitQuestion)
+	}
+	// That release noted each commit as Head, whether or not it had passed.
+	if t.Progress.Source == "" && t.Status != store.TaskPassed && t.Status != store.TaskReview && t.Status != store.TaskMerged {
+		t.Progress.Head = ""
+	}
 }
 
 // List returns every task, oldest first.
@@ -108,17 +130,19 @@ func (b *Board) Busy() bool {
 }
 
 // Held returns the task that has an agent's worktree and is not done with it, or nil.
+// A merge that waits for nothing takes a moment, and spares the next task an old base.
 func (b *Board) Held(agent string) *store.Task {
-	if t := b.latest[agent]; t != nil && t.Progress.Step != "" && t.Progress.Step != queued && !t.NeedsPerson {
-		return t
+	t := b.latest[agent]
+	if t == nil || slices.Contains([]string{"", queued, collecting}, t.Progress.Step) || t.Merging && t.WaitsFor != nil {
+		return nil
 	}
-	return nil
+	return t
 }
 
 // Reserved says why an agent must get no message now, or gives "": crux is at work in its worktree.
 func (b *Board) Reserved(agent string) string {
 	switch t := b.Held(agent); {
-	case t == nil:
+	case t == nil || !t.Progress.Until.IsZero():
 	case t.Progress.Step == preparing:
 		return "its worktree is being set up for task " + t.ID
 	case t.Progress.Step == checking:
@@ -136,9 +160,15 @@ func (b *Board) move(t *store.Task, step string, status store.TaskStatus, detail
 		b.open = slices.Insert(b.open, at, t)
 	}
 	changed := t.Status != status
-	t.Progress.Step, t.Progress.Steps = step, t.Progress.Steps+1
-	t.Status, t.NeedsPerson, t.Stranded, t.Updated = status, step == "" && !status.Ended(), false, b.now()
-	t.Merging = step == trying || step == landing
+	t.Progress.Step = step
+	t.Progress.Steps++
+	t.Progress.Until = time.Time{}
+	t.Status = status
+	t.WaitsFor = nil
+	t.NeedsPerson = false
+	t.Stranded = false
+	t.Merging = step == trying || step == signing || step == landing
+	t.Updated = b.now()
 	b.explain(t, detail)
 	if changed {
 		b.team.Log(store.Event{Kind: store.KindTask, ID: t.ID, Status: types.Status(status), Agent: t.Agent, Detail: headline(detail)})
@@ -161,7 +191,9 @@ func (b *Board) announce(t *store.Task) {
 		news += "; " + t.Detail
 	}
 	if t.Status != store.TaskMerged {
-		b.team.Log(store.Event{Kind: store.KindNotice, Cause: types.CauseTask, Agent: t.Agent, Detail: headline(news)})
+		b.notify(t, news)
+	} else if len(t.LeftOut) > 0 {
+		news += ", without " + listLeftOut(t.LeftOut)
 	}
 	if _, isMember := b.member(t.From); isMember && t.Agent != "" && t.Agent != t.From {
 		_, _ = b.team.Send(t.Agent, t.From, "crux adds: this is news of your "+news, t.Thread) // it can still look the task up
@@ -170,7 +202,9 @@ func (b *Board) announce(t *store.Task) {
 
 func (b *Board) fail(t *store.Task, why string) { b.move(t, "", store.TaskFailed, why) }
 
-func (b *Board) askPerson(t *store.Task, what string) { b.move(t, "", store.TaskNeedsInput, what) }
+func (b *Board) notify(t *store.Task, news string) {
+	b.team.Log(store.Event{Kind: store.KindNotice, Cause: types.CauseTask, Agent: t.Agent, Detail: headline(news)})
+}
 
 func (b *Board) member(name string) (Member, bool) {
 	members := b.team.Members()

@@ -25,15 +25,17 @@ type play struct {
 	stored   []*store.Task
 	forgot   []string
 	tools    bool
+	notices  []string
+	clock    time.Time
 }
 
 func newPlay(t *testing.T, work config.Work, plan ...api.PlannedTask) *play {
 	t.Helper()
-	p := &play{T: t}
+	p := &play{T: t, clock: time.Unix(1_800_000_000, 0)}
 	for _, name := range []string{"a", "b"} {
 		p.members = append(p.members, Member{AgentConfig: types.AgentConfig{Name: name, Role: "dev", Worktree: true}, Idle: true})
 	}
-	p.Board = NewBoard(nil, p, time.Now)
+	p.Board = NewBoard(nil, p, func() time.Time { return p.clock })
 	p.Work = work
 	if _, err := p.Add(types.User, api.Plan{Tasks: plan}); err != nil {
 		t.Fatal(err)
@@ -46,7 +48,12 @@ func (p *play) Members() []Member    { return p.members }
 func (p *play) Cancel(string)        {}
 func (p *play) Forget(agent string)  { p.forgot = append(p.forgot, agent) }
 func (p *play) HasTools(string) bool { return p.tools }
-func (p *play) Log(store.Event)      {}
+
+func (p *play) Log(event store.Event) {
+	if event.Kind == store.KindNotice {
+		p.notices = append(p.notices, event.Detail)
+	}
+}
 
 func (p *play) Keep(t *store.Task) {
 	if !slices.Contains(p.stored, t) {
@@ -76,13 +83,16 @@ func (p *play) settle() {
 		}
 	}
 	work := p.Work
-	p.Board = NewBoard(p.stored, p, time.Now)
+	p.Board = NewBoard(p.stored, p, func() time.Time { return p.clock })
 	p.Work = work
 }
 
 // did ends a task's job, which must be the given step.
 func (p *play) did(id, step string, result Result) {
 	p.Helper()
+	if t := p.byID[id]; step == preparing && t.Branch == "" && result.branch == "" {
+		p.did(id, preparing, Result{branch: "crux/" + t.Agent + "/" + id})
+	}
 	at := slices.IndexFunc(p.Jobs(), func(j Job) bool { return j.task.ID == id && j.task.Progress.Step == step })
 	if at < 0 {
 		p.Fatalf("%s has no job %s: %+v", id, step, p.byID[id])
@@ -118,7 +128,17 @@ func planned(id string, after ...string) api.PlannedTask {
 	return api.PlannedTask{ID: id, Text: "do " + id, To: "dev", After: after}
 }
 
-var red = Result{failure: &worktree.Failure{Gate: "test", Output: "boom"}}
+var (
+	red   = Result{check: &check{Checked: worktree.Checked{Failure: &worktree.Failure{Gate: "test", Output: "boom"}}}}
+	green = Result{check: &check{Checked: worktree.Checked{Change: worktree.Change{Start: "start", Head: "head"}}, source: "source", passed: true}}
+)
+
+// proposed takes a task in the merge queue as far as its landing.
+func (p *play) proposed(id, commit string) {
+	p.Helper()
+	p.did(id, trying, Result{candidate: worktree.Candidate{Commit: "unsigned"}})
+	p.did(id, signing, Result{candidate: worktree.Candidate{Commit: commit}})
+}
 
 func TestAFailureStopsOnlyItsDependents(t *testing.T) {
 	p := newPlay(t, config.Work{AutoMerge: true, Retries: 1}, planned("z", "y"), planned("y", "x"), planned("x"), planned("w"))
@@ -142,10 +162,10 @@ func TestAFailureStopsOnlyItsDependents(t *testing.T) {
 	p.are("waiting waiting working working")
 	p.did("x", preparing, Result{})
 	p.answers("x", "a", "It had failed", "done")
-	p.did("x", checking, Result{head: "head"})
-	p.did("x", trying, Result{commit: "old"})
+	p.did("x", checking, green)
+	p.proposed("x", "old")
 	p.did("x", landing, Result{err: worktree.ErrMoved})
-	p.did("x", trying, Result{commit: "new"})
+	p.proposed("x", "new")
 	p.did("x", landing, Result{})
 	p.are("waiting working merged working")
 	if p.byID["x"].Commit != "new" || !slices.Equal(p.forgot, []string{"a"}) {
@@ -157,14 +177,14 @@ func TestAQuestionFreesItsAgentAndComesBackToIt(t *testing.T) {
 	p := newPlay(t, config.Work{}, planned("x"), planned("y"), planned("z"))
 	p.did("x", preparing, Result{})
 	p.answers("x", "a", "do x", "Which colour?")
-	p.did("x", checking, Result{})
+	p.did("x", checking, green)
 	p.are("needs_input! working working")
 	if err := p.Retry(p.byID["x"], types.User, "Blue."); err != nil {
 		t.Fatal(err)
 	}
 	p.did("z", preparing, Result{})
 	p.answers("z", "a", "do z", "done")
-	p.did("z", checking, Result{})
+	p.did("z", checking, green)
 	p.are("working working passed!")
 	p.did("x", preparing, Result{})
 	p.answers("x", "a", "do x\ncrux adds: work on this has begun, and is in your folder. The latest on it:\nBlue.", "done")
@@ -176,23 +196,27 @@ func TestAnAgentWithToolsHasToReport(t *testing.T) {
 	p.did("x", preparing, Result{})
 	p.answers("x", "a", "do x", "I looked around.")
 	p.answers("x", "a", "without a report", "Well.")
-	p.did("x", checking, Result{})
+	p.did("x", checking, green)
 	p.are("needs_input!")
 
 	for _, want := range []string{"working", "needs_input!"} {
 		if _, err := p.Report("a", types.Message{}, api.TaskReport{Word: wordDone}); err != nil {
 			t.Fatal(err)
 		}
-		if p.settle(); want != "working" {
+		p.settle()
+		if want != "working" {
 			p.answers("x", "a", "rename it", "renamed")
 		}
-		p.did("x", checking, Result{})
+		p.did("x", checking, green)
 		p.did("x", checkingOut, Result{diff: "+line"})
 		if _, err := p.Report("a", types.Message{}, api.TaskReport{Word: wordPass}); err == nil {
 			t.Fatal("the author passed its own work")
 		}
 		p.answers("x", "b", "+line", "rename it\n**changes**")
 		p.are(want)
+		if want == "working" {
+			p.did("x", preparing, Result{})
+		}
 	}
 }
 
@@ -205,7 +229,7 @@ func underReview(t *testing.T, critics ...string) *play {
 	for i, id := range []string{"x", "y"} {
 		p.did(id, preparing, Result{})
 		p.answers(id, p.members[i].Name, "do "+id, "done")
-		p.did(id, checking, Result{})
+		p.did(id, checking, green)
 	}
 	p.forgot = nil
 	return p
@@ -234,8 +258,9 @@ func TestAReviewerHasOneReviewAtATimeEachAfresh(t *testing.T) {
 	p.reviewsInFolder("c", "")
 
 	p.did("y", checkingOut, Result{})
+	p.did("x", preparing, Result{})
 	p.answers("x", "a", "rename it", "done")
-	p.did("x", checking, Result{})
+	p.did("x", checking, green)
 	p.answers("y", "c", "do y", "pass")
 	p.did("x", checkingOut, Result{})
 	p.answers("x", "c", "rename it", "pass")
@@ -276,16 +301,17 @@ func TestTwoAuthorsReviewEachOther(t *testing.T) {
 	p.did("x", preparing, Result{})
 	p.did("y", preparing, Result{})
 	p.answers("x", "a", "do x", "done")
-	p.did("x", checking, Result{})
+	p.did("x", checking, green)
 	if len(p.Jobs()) > 0 {
 		t.Fatal("b is to review in the middle of its own task")
 	}
 	p.answers("y", "b", "do y", "done")
-	p.did("y", checking, Result{})
+	p.did("y", checking, green)
 	p.did("x", checkingOut, Result{})
 	p.did("y", checkingOut, Result{})
 	p.answers("x", "b", "do x", "changes: rename it")
 	p.answers("y", "a", "do y", "pass")
 	// The review has cost a the conversation of its own task.
+	p.did("x", preparing, Result{})
 	p.answers("x", "a", "do x\ncrux adds: work on this has begun", "done")
 }

@@ -3,38 +3,69 @@ package task
 import (
 	"context"
 
+	"crux/internal/config"
 	"crux/internal/link"
 	"crux/internal/store"
 	"crux/internal/worktree"
 )
 
-// Diff shows what a task has committed, at any point of its way. peer is its node, if it has one.
-func Diff(ctx context.Context, repo *worktree.Repo, peer Peer, t store.Task) (string, error) {
+// Diff shows what a merge of a task would take, or has taken. peer is its node, if it has one.
+func Diff(ctx context.Context, repo *worktree.Repo, peer Peer, t store.Task) (worktree.Patch, error) {
 	if t.Commit != "" {
 		// The commit is another's if the base had the change already.
 		if diff, err := repo.Show(ctx, t.Commit, trailer+t.ID); err != nil || diff != "" {
-			return diff, err
+			return worktree.Patch{Text: []byte(diff)}, err
 		}
 	}
-	if t.Branch == "" {
-		return "", nil
+	if t.Branch == "" || t.Progress.Fresh {
+		return worktree.Patch{}, nil
 	}
-	// What has passed is the hub's branch. Before that, the agent may have committed more.
-	if peer != nil && t.Status != store.TaskPassed && t.Status != store.TaskMerged {
-		if diff := diffOnNode(ctx, repo, peer, t); diff != nil {
-			return string(*diff), nil
+	tip, err := repo.Tip(ctx, t.Branch)
+	if err != nil {
+		return worktree.Patch{}, err
+	}
+	p := t.Progress
+	var change worktree.Change
+	switch {
+	case p.Head == "":
+		if patch := diffOnNode(ctx, peer, t, tip); patch != nil {
+			return *patch, nil
 		}
+		change, err = repo.Preview(ctx, inRepository(t), t.Base)
+	case tip != "" && tip != p.Source && t.Status != store.TaskMerged && (p.Step == "" || p.Vouched):
+		// A person has committed on the branch since it passed, and their merge takes that too.
+		var described worktree.Described
+		described, err = repo.Describe(ctx, inRepository(t), tip, config.Work{Base: t.Base})
+		change = described.Change
+	default:
+		change, err = recorded(ctx, repo, t)
 	}
-	return repo.Diff(ctx, t.Base, t.Branch)
+	if err != nil && t.Status == store.TaskMerged { // git has dropped its commits since
+		return worktree.Patch{}, ctx.Err()
+	} else if err != nil {
+		return worktree.Patch{}, err
+	}
+	return repo.Diff(ctx, change)
 }
 
-// diffOnNode returns nil if the node cannot say. The hub then shows what it got last.
-func diffOnNode(ctx context.Context, repo *worktree.Repo, peer Peer, t store.Task) *[]byte {
+// diffOnNode returns nil if no node can say. The hub then shows what it got last.
+func diffOnNode(ctx context.Context, peer Peer, t store.Task, tip string) *worktree.Patch {
+	if peer == nil {
+		return nil
+	}
 	l, err := peer.Link()
 	if err != nil {
 		return nil
 	}
-	head, _ := repo.Unmerged(ctx, t.Branch)
-	diff, _ := link.Diff.Do(ctx, l, link.Branch{Base: t.Base, Name: t.Branch, Head: head})
-	return diff
+	patch, _ := link.Diff.Do(ctx, l, stepOf(inRepository(t), t.Base, tip))
+	return patch
+}
+
+// Shown notes the files that a person has seen in the diff of a task that has not passed.
+// Its agent can still change them, and `crux task merge` must take no others.
+func (b *Board) Shown(t *store.Task, tree string) {
+	if t.Progress.Head == "" && t.Progress.Shown != tree {
+		t.Progress.Shown = tree
+		b.team.Keep(t)
+	}
 }

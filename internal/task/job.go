@@ -3,19 +3,15 @@ package task
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
-	"time"
 
 	"crux/internal/config"
+	"crux/internal/project"
 	"crux/internal/store"
 	"crux/internal/worktree"
+	"crux/pkg/types"
 )
-
-// landRetry is how often a merge that waits for the user's checkout looks at it again.
-const landRetry = 2 * time.Second
 
 // Job is a step that needs git or a gate, and so runs apart from the rules.
 type Job struct {
@@ -36,24 +32,45 @@ func (j Job) Same(other Job) bool {
 type Result struct {
 	job Job
 	err error
-	// head is the branch's, and commit what a try would make the base's next.
-	head, commit string
-	empty        bool
-	conflicts    []string
-	failure      *worktree.Failure
+	// notices are for a person, whatever becomes of the task.
+	notices []string
+	// interim says that the job is not over. waits is why it stands still, or nil as it goes on.
+	interim bool
+	waits   *types.WaitsFor
+
+	// branch is the name for a new one.
+	branch string
+	begun  worktree.Begun
+	sealed worktree.Sealed
+	// check is nil unless the job has checked the task's own change.
+	check *check
 	// diff is the change to review, and dir where its commit is checked out, if it is.
 	diff, dir string
-	// waits is set if the job is not over: to why it stands still, or to "" as it goes on.
-	waits *string
+	// candidate is what would be the base's next commit, and failure a gate's on that.
+	candidate worktree.Candidate
+	failure   *worktree.Failure
+}
+
+// check is what became of the work at the commit source.
+type check struct {
+	worktree.Checked
+	source    string
+	conflicts []string
+	// unseen says that it is not what a person was shown.
+	unseen bool
+	passed bool
 }
 
 // Jobs returns the jobs that are due, the oldest task's first.
 func (b *Board) Jobs() (jobs []Job) {
 	// A try on a base that is about to move would be wasted.
-	moving := slices.ContainsFunc(b.open, func(t *store.Task) bool { return t.Progress.Step == landing && !t.NeedsPerson })
+	moving := slices.ContainsFunc(b.open, func(t *store.Task) bool {
+		return (t.Progress.Step == signing || t.Progress.Step == landing) && !t.NeedsPerson
+	})
 	for _, t := range b.open {
 		job := Job{task: *t, work: b.Work}
-		switch job.work.Base = t.Base; t.Progress.Step {
+		job.work.Base = t.Base
+		switch t.Progress.Step {
 		case preparing, checking:
 			job.Place = "agent " + t.Agent
 		case checkingOut:
@@ -61,162 +78,167 @@ func (b *Board) Jobs() (jobs []Job) {
 			job.Place = "review " + t.Reviewer
 			job.diffOnly = reviewer.Node != "" && !reviewer.Worktree
 		case trying:
-			job.Place = "merge"
-		case landing:
-			job.Place = "landing " + t.ID
+			if !moving {
+				job.Place = "merge"
+			}
+		case collecting, signing, landing:
+			job.Place = "task " + t.ID
 		}
-		if job.Place != "" && (!moving || t.Progress.Step != trying) {
+		if job.Place != "" && t.Progress.Until.IsZero() {
 			jobs = append(jobs, job)
 		}
 	}
 	return jobs
 }
 
-// Do does the job; peer is its Node. While it waits for that or for the user, it tells
-// why in Results of their own.
+// Do does the job; peer is its Node. It tells of what it waits for in Results of their own.
 func (j Job) Do(ctx context.Context, repo *worktree.Repo, peer Peer, meanwhile func(Result)) Result {
-	t, r, bench := j.task, Result{job: j}, j.bench(repo, peer, meanwhile)
-	switch t.Progress.Step {
-	case preparing:
-		r.conflicts, r.err = bench.Begin(ctx, t.Agent, t.Branch, t.Progress.Update, j.work)
-	case checking:
-		r.err = j.check(ctx, bench, &r)
-	case checkingOut:
-		r.diff, r.err = repo.DiffCommit(ctx, t.Base, t.Progress.Head)
-		if r.err == nil && !j.diffOnly {
-			r.dir, r.err = bench.CheckOutForReview(ctx, t.Reviewer, t.Branch, t.Progress.Head, j.work)
-		}
-	case trying:
-		r.err = j.try(ctx, repo, &r)
-	case landing:
-		for ctx.Err() == nil {
-			// Git must not be cut off in the user's checkout.
-			r.err = repo.Land(context.WithoutCancel(ctx), t.Base, t.Progress.Landing, t.Branch, t.Progress.Head)
-			if _, waits := errors.AsType[*worktree.InTheWay](r.err); !waits {
-				return r
-			}
-			meanwhile(r)
-			select {
-			case <-ctx.Done():
-			case <-time.After(landRetry):
-			}
-		}
+	r := Result{job: j}
+	waits := func(w *types.WaitsFor) { meanwhile(Result{job: j, interim: true, waits: w}) }
+	r.notices, r.err = repo.GuardBase(ctx, j.work.Base)
+	if r.err == nil {
+		r.err = j.do(ctx, repo, j.bench(repo, peer, waits), waits, &r)
 	}
-	if ctx.Err() != nil {
+	if r.err != nil && ctx.Err() != nil {
 		r.err = context.Canceled // a gate that crux has ended has not failed
 	}
 	return r
 }
 
-func (j Job) check(ctx context.Context, bench bench, r *Result) error {
-	t := j.task
-	sealed, err := bench.Seal(ctx, t.Agent, t.Branch, commitMessage(t), j.work)
-	if r.head, r.empty, r.conflicts = sealed.Head, sealed.Empty, sealed.Conflicts; err != nil || r.empty || len(r.conflicts) > 0 || t.Progress.Word != wordDone {
+func (j Job) do(ctx context.Context, repo *worktree.Repo, bench bench, waits func(*types.WaitsFor), r *Result) (err error) {
+	t, p := j.task, j.task.Progress
+	switch p.Step {
+	case collecting:
+		r.sealed, err = bench.Seal(ctx, inRepository(t), true, j.work)
+	case preparing:
+		if t.Branch == "" {
+			r.branch, err = repo.NewBranch(ctx, t.Agent, t.ID)
+		} else {
+			r.begun, err = bench.Begin(ctx, inRepository(t), opening(p), j.work)
+		}
+	case checking:
+		err = j.sealAndCheck(ctx, repo, bench, r)
+	case checkingOut:
+		err = j.checkOut(ctx, repo, bench, r)
+	case trying:
+		err = j.try(ctx, repo, waits, r)
+	case signing:
+		r.candidate.Commit, err = repo.Sign(ctx, t.Base, p.Landing)
+	case landing:
+		// Git must not be cut off in the user's checkout.
+		err = repo.Land(context.WithoutCancel(ctx), t.Base, p.Landing, t.Branch, cmp.Or(p.Source, p.Head))
+	}
+	return err
+}
+
+func inRepository(t store.Task) worktree.Task {
+	return worktree.Task{ID: t.ID, Agent: t.Agent, Branch: t.Branch, Start: t.Progress.Start}
+}
+
+func opening(p store.Progress) worktree.Opening {
+	switch {
+	case p.Fresh:
+		return worktree.Fresh
+	case p.Update:
+		return worktree.Updated
+	}
+	return worktree.AsItIs
+}
+
+// sealAndCheck leaves the agent's worktree on the task's branch, unless the work passes.
+func (j Job) sealAndCheck(ctx context.Context, repo *worktree.Repo, bench bench, r *Result) (err error) {
+	task, done := inRepository(j.task), j.task.Progress.Word == wordDone
+	if r.sealed, err = bench.Seal(ctx, task, done, j.work); err != nil || !done {
 		return err
 	}
-	r.failure, err = bench.Check(ctx, t.Agent, j.work)
+	task.Start = r.sealed.Start
+	if r.sealed.Head == "" {
+		return fmt.Errorf("its branch %s has been deleted", task.Branch)
+	}
+	if blockers(r.sealed.LeftOut) == nil && untold(j.task, r.sealed.LeftOut) == nil {
+		r.check, err = j.check(ctx, repo, task, r.sealed.Head)
+	}
+	if err == nil && r.check != nil && r.check.passed {
+		return nil
+	}
+	_, again := bench.Seal(ctx, task, false, j.work)
+	return cmp.Or(err, again)
+}
+
+// check makes one commit of the work at source, and runs the hooks and the gates on that.
+func (j Job) check(ctx context.Context, repo *worktree.Repo, task worktree.Task, source string) (*check, error) {
+	described, err := repo.Describe(ctx, task, source, j.work)
+	if err != nil {
+		return nil, err
+	}
+	p := j.task.Progress
+	c := &check{source: source, conflicts: described.Conflicts}
+	c.Change = described.Change
+	c.Empty = described.Empty
+	c.unseen = p.Vouched && p.Shown != "" && p.Shown != described.Tree
+	if c.Empty || c.unseen || len(c.conflicts) > 0 {
+		return c, nil
+	}
+	own, err := repo.AgentsMessage(ctx, described.Change, p.Refused)
+	if err != nil {
+		return nil, err
+	}
+	c.Checked, err = repo.Check(ctx, task, described.Change, commitMessage(j.task, own), trailers(j.task), j.work)
+	c.passed = err == nil && c.Failure == nil && !c.Empty
+	return c, err
+}
+
+// checks names all that decides whether a change passes.
+func checks(work config.Work) string {
+	return project.Key(fmt.Sprintf("%q %q %v %t", work.Copy, work.Setup, work.Gates, work.Hooks))
+}
+
+func (j Job) checkOut(ctx context.Context, repo *worktree.Repo, bench bench, r *Result) error {
+	t := j.task
+	change, err := recorded(ctx, repo, t)
+	if err != nil {
+		return err
+	}
+	patch, err := repo.Diff(ctx, change)
+	r.diff = string(patch.Text)
+	if err == nil && !j.diffOnly {
+		r.dir, err = bench.CheckOutForReview(ctx, t.Reviewer, t.Branch, change.Head, j.work)
+	}
 	return err
 }
 
-func (j Job) try(ctx context.Context, repo *worktree.Repo, r *Result) (err error) {
-	// A person asks for the branch as they see it, with any commits of their own.
-	if r.head = j.task.Progress.Head; j.task.Progress.Vouched {
-		if r.head, err = repo.Tip(ctx, j.task.Branch); err != nil {
+// recorded returns the change that has passed. A task from a store that kept no Start
+// starts where its Head left the base.
+func recorded(ctx context.Context, repo *worktree.Repo, t store.Task) (worktree.Change, error) {
+	if t.Progress.Source != "" {
+		return worktree.Change{Start: t.Progress.Start, Head: t.Progress.Head}, nil
+	}
+	described, err := repo.Describe(ctx, inRepository(t), t.Progress.Head, config.Work{Base: t.Base})
+	return described.Change, err
+}
+
+// try puts a change on top of the base, and runs the gates if that gives other files.
+func (j Job) try(ctx context.Context, repo *worktree.Repo, waits func(*types.WaitsFor), r *Result) (err error) {
+	t, p := j.task, j.task.Progress
+	change, source := worktree.Change{Start: p.Start, Head: p.Head}, cmp.Or(p.Source, p.Head)
+	if p.Vouched { // a person asks for the branch as they see it, with any commits of their own
+		tip, err := repo.Tip(ctx, t.Branch)
+		if err != nil {
 			return err
 		}
+		source = cmp.Or(tip, source)
 	}
-	tried, err := repo.Rehearse(ctx, r.head, commitMessage(j.task), j.work)
-	r.commit, r.conflicts, r.failure = tried.Commit, tried.Conflicts, tried.Failure
-	return err
-}
-
-// Apply takes a job's result, unless its task has moved on. mask takes secrets out
-// of what a command has printed.
-func (b *Board) Apply(r Result, mask func(string) string) {
-	t, step := b.byID[r.job.task.ID], r.job.task.Progress.Step
-	obstacle, waits := errors.AsType[*worktree.InTheWay](r.err)
-	if r.failure != nil {
-		r.failure.Output = mask(r.failure.Output)
-	}
-	switch {
-	case step == landing && r.err == nil && t.Status != store.TaskMerged: // even if it was cancelled meanwhile
-		t.Commit = r.job.task.Progress.Landing
-		b.move(t, "", store.TaskMerged, "")
-	case t.Progress.Steps != r.job.task.Progress.Steps || errors.Is(r.err, context.Canceled):
-	case r.waits != nil && step == preparing:
-		b.explain(t, cmp.Or(*r.waits, settingUp))
-	case r.waits != nil:
-		b.explain(t, *r.waits)
-	case waits:
-		if detail := "the merge waits: " + obstacle.Error(); detail != t.Detail {
-			t.NeedsPerson = true
-			b.explain(t, detail)
-			b.announce(t)
+	if source != p.Source || p.Checks != checks(j.work) {
+		waits(inQueue())
+		if r.check, err = j.check(ctx, repo, inRepository(t), source); err != nil || !r.check.passed {
+			return err
 		}
-	case errors.Is(r.err, worktree.ErrMoved):
-		b.move(t, trying, store.TaskPassed, inQueue)
-	case r.err != nil:
-		b.fail(t, mask(r.err.Error()))
-	case step == preparing:
-		b.prepared(t, r.conflicts)
-	case step == checking:
-		b.checked(t, r)
-	case step == checkingOut:
-		b.askReview(t, r.dir, r.diff)
-	case len(r.conflicts) > 0:
-		b.sendBack(t, queued, "it conflicts with "+t.Base+" in "+strings.Join(r.conflicts, ", "))
-	case r.failure != nil:
-		b.sendBack(t, queued, fmt.Sprintf("merged with %s as it is now, the gate %q failed:\n%s", t.Base, r.failure.Gate, r.failure.Output))
-	default:
-		t.Progress.Head, t.Progress.Landing = r.head, r.commit
-		b.move(t, landing, store.TaskPassed, inQueue)
+		change = r.check.Change
 	}
-}
-
-func (b *Board) prepared(t *store.Task, conflicts []string) {
-	p := &t.Progress
-	if len(conflicts) > 0 {
-		p.Next = strings.TrimSpace(p.Next + "\n" + resolve(conflicts))
-	} else if p.Update && p.Next != "" {
-		p.Next = strings.TrimSpace(p.Next + "\ncrux has merged " + t.Base + " into your branch.")
+	if r.candidate, err = repo.Propose(ctx, change, t.Base); err != nil || !r.candidate.Untried {
+		return err
 	}
-	if p.Update = false; p.Vouched && p.Next == "" {
-		p.Word = wordDone
-		b.move(t, checking, store.TaskChecking, "")
-	} else {
-		b.move(t, briefing, store.TaskWorking, "")
-	}
-}
-
-func (b *Board) checked(t *store.Task, r Result) {
-	switch t.Progress.Head = r.head; {
-	case t.Progress.Word == wordNeedsInput:
-		b.askPerson(t, fmt.Sprintf("%s asks: %s\n`crux task retry %s ANSWER` goes on", t.Agent, t.Summary, t.ID))
-	case t.Progress.Word != wordDone:
-		b.askPerson(t, t.Agent+" has stopped without reporting it done"+goOn(t)+quoting("It said", t.Summary))
-	case len(r.conflicts) > 0:
-		b.sendBack(t, briefing, "a conflict is left. "+resolve(r.conflicts))
-	case r.empty:
-		b.askPerson(t, fmt.Sprintf("%s has changed nothing; `crux task retry %s TEXT` tells it more, or cancel the task%s", t.Agent, t.ID, quoting("It said", t.Summary)))
-	case r.failure != nil:
-		b.sendBack(t, briefing, fmt.Sprintf("the gate %q failed:\n%s", r.failure.Gate, r.failure.Output))
-	case b.Work.Review != "" && !t.Progress.Vouched:
-		b.queueReview(t)
-	default:
-		b.pass(t)
-	}
-}
-
-// sendBack gives a fault to the task's agent, while it has retries left. One that
-// the merge found is queued, since the base has to be merged into the worktree first.
-func (b *Board) sendBack(t *store.Task, step, fault string) {
-	p := &t.Progress
-	// A person's word was for the work as it stood.
-	if p.Update, p.Vouched = step == queued, false; t.Retries >= b.Work.Retries {
-		b.fail(t, fault)
-		return
-	}
-	t.Retries++
-	p.Next = "crux adds: this cannot be merged yet, as " + fault
-	b.move(t, step, store.TaskWorking, headline(fault))
+	waits(inQueue())
+	r.failure, err = repo.Gate(ctx, t.ID, r.candidate.Commit, j.work)
+	return err
 }

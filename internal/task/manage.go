@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"crux/internal/api"
 	"crux/internal/clip"
@@ -34,11 +35,13 @@ func (b *Board) Add(from string, plan api.Plan) (added []store.Task, err error) 
 	for _, planned := range plan.Tasks {
 		t := b.byID[planned.ID]
 		if t == nil {
-			t = &store.Task{ID: cmp.Or(planned.ID, b.newID(plan)), From: from, Base: b.Work.Base, Created: b.now()}
+			t = &store.Task{ID: cmp.Or(planned.ID, b.newID(plan)), From: from, Base: b.Work.Base, LeftOut: []types.LeftOut{}, Created: b.now()}
 			t.Progress.Seq = int64(len(b.tasks) + 1)
 			b.tasks, b.byID[t.ID] = append(b.tasks, t), t
 		}
-		if t.Progress.Key = plan.Key; t.Status == "" || t.Status == store.TaskFailed || t.Status == store.TaskCancelled {
+		t.Progress.Key = plan.Key
+		t.Progress.Manual = !b.Work.AutoMerge
+		if t.Status == "" || t.Status == store.TaskFailed || t.Status == store.TaskCancelled {
 			t.Progress.Knows = t.Progress.Knows && t.Text == planned.Text
 			t.Text, t.To, t.After = planned.Text, planned.To, append([]string{}, planned.After...)
 			b.revive(t, from, "")
@@ -135,6 +138,14 @@ func (b *Board) Retry(t *store.Task, who, text string) error {
 	if err := b.mayRevive(t, who); err != nil {
 		return err
 	}
+	if t.Progress.Step == collecting {
+		if who != types.User {
+			return fmt.Errorf("%w: task %s would lose some of its work", api.ErrUserOnly, t.ID)
+		}
+		t.Progress.Behind = append(t.Progress.Behind, types.LeftOut{Path: "./", Reason: "what could not be fetched from the worktree that " + t.Agent + " had"})
+		t.Progress.Collected = true
+		text = cmp.Or(text, t.Progress.Next)
+	}
 	b.revive(t, who, text)
 	return nil
 }
@@ -147,7 +158,12 @@ func (b *Board) revive(t *store.Task, who, text string) {
 	if text == "" && t.Status == store.TaskFailed && p.Message != "" {
 		text = "crux adds: this task is tried again. It had failed: " + t.Detail
 	}
-	t.Retries, t.Rounds, p.Next, p.Vouched = 0, 0, text, false
+	t.Retries = 0
+	t.Rounds = 0
+	p.Next = text
+	p.Vouched = false
+	p.Head = ""
+	p.Shown = ""
 	b.move(t, queued, store.TaskWaiting, "")
 }
 
@@ -159,6 +175,7 @@ func (b *Board) Cancel(t *store.Task, who string) error {
 	case t.Status == store.TaskMerged || step == landing && !t.NeedsPerson:
 		return fmt.Errorf("task %s is merged, or about to be; undo it with `git revert`", t.ID)
 	case step == inTurn || step == inReview:
+		t.Progress.Retell = true
 		b.team.Cancel(t.Progress.Message)
 	}
 	b.move(t, "", store.TaskCancelled, "")
@@ -169,16 +186,22 @@ func (b *Board) Cancel(t *store.Task, who string) error {
 // reviewer's. The gates still have theirs.
 func (b *Board) Merge(t *store.Task) error {
 	switch {
-	case t.Status == store.TaskMerged || t.Status == store.TaskPassed && t.Progress.Step != "":
-	case t.Status == store.TaskPassed:
-		t.Progress.Vouched = true
-		b.move(t, trying, store.TaskPassed, inQueue)
+	case t.Status == store.TaskMerged:
+	case t.Merging:
+		t.Progress.Until = time.Time{} // the person may have cleared the way
 	case t.Progress.Step != "":
 		return fmt.Errorf("task %s is %s; it can be merged once it has passed or stopped", t.ID, t.Status)
-	case t.Branch == "":
+	case t.Branch == "" || t.Progress.Fresh:
 		return fmt.Errorf("task %s never started, so there is nothing to merge", t.ID)
+	case t.Progress.Head != "":
+		t.Retries = 0
+		t.Progress.Vouched = true
+		b.enqueue(t)
 	default:
-		t.Retries, t.Progress.Vouched, t.Progress.Next, t.Progress.Word = 0, true, "", ""
+		t.Retries = 0
+		t.Progress.Vouched = true
+		t.Progress.Next = ""
+		t.Progress.Word = ""
 		b.move(t, queued, store.TaskWaiting, "")
 	}
 	return nil
@@ -194,11 +217,14 @@ func (b *Board) Report(agent string, current types.Message, report api.TaskRepor
 		// A person may have answered it in the pane.
 		if t != nil && t.Status == store.TaskNeedsInput && report.Word == wordDone {
 			t.Progress.Message = current.ID
+			t.Progress.Head = ""
+			t.Progress.Vouched = false
 			b.move(t, inTurn, store.TaskWorking, "")
 		}
 		if t == nil || t.Progress.Step != inTurn {
 			return nil, fmt.Errorf("%s is not working on a task; just give your answer", agent)
 		}
+		t.Progress.CommitMessage = cmp.Or(clip.Text(strings.TrimSpace(report.CommitMessage), maxNote), t.Progress.CommitMessage)
 	case wordPass, wordChanges:
 		at := slices.IndexFunc(b.open, func(t *store.Task) bool {
 			return t.Progress.Step == inReview && t.Thread == current.Thread && b.mayReview(agent, t)

@@ -1,12 +1,14 @@
 package task
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
 	"crux/internal/config"
 	"crux/internal/link"
 	"crux/internal/worktree"
+	"crux/pkg/types"
 )
 
 // Peer is a node as the hub sees it. Link fails while it is out of reach, and Await waits.
@@ -20,29 +22,35 @@ type Peer interface {
 type remote struct {
 	repo *worktree.Repo
 	peer Peer
-	// waits is told why the job stands still, and "" when it goes on.
-	waits  func(why string)
-	sealed worktree.Sealed
+	// waits is told why the job stands still, and nil when it goes on.
+	waits func(*types.WaitsFor)
 }
 
-func (r *remote) Begin(ctx context.Context, agent, branch string, update bool, work config.Work) ([]string, error) {
-	return r.work(ctx, link.Step{Branch: link.Branch{Base: work.Base, Name: branch}, Agent: agent, Update: update})
+func stepOf(task worktree.Task, base, head string) link.Step {
+	return link.Step{Branch: link.Branch{Base: base, Name: task.Branch, Head: head}, ID: task.ID, Agent: task.Agent, Start: task.Start}
 }
 
-func (r *remote) Seal(ctx context.Context, agent, branch, message string, work config.Work) (worktree.Sealed, error) {
-	_, err := r.work(ctx, link.Step{Branch: link.Branch{Base: work.Base, Name: branch}, Agent: agent, Message: message})
-	if err == nil {
-		r.sealed, err = r.repo.Describe(ctx, work.Base, branch)
+func (r *remote) Begin(ctx context.Context, task worktree.Task, opening worktree.Opening, work config.Work) (worktree.Begun, error) {
+	step := stepOf(task, work.Base, "")
+	step.Opening = opening
+	worked, err := r.work(ctx, step)
+	return worked.Begun, err
+}
+
+func (r *remote) Seal(ctx context.Context, task worktree.Task, release bool, work config.Work) (worktree.Sealed, error) {
+	step := stepOf(task, work.Base, "")
+	step.Seal = true
+	step.Release = release
+	worked, err := r.work(ctx, step)
+	if err == nil && worked.Refused != "" {
+		err = worktree.Refused{Cause: worked.Refused}
 	}
-	return r.sealed, err
-}
-
-func (r *remote) Check(ctx context.Context, agent string, work config.Work) (*worktree.Failure, error) {
-	return r.repo.CheckCommit(ctx, agent, r.sealed.Head, work)
+	worked.Sealed.Head = worked.Parcel.Head
+	return worked.Sealed, err
 }
 
 func (r *remote) CheckOutForReview(ctx context.Context, reviewer, branch, commit string, work config.Work) (dir string, err error) {
-	step := link.Step{Branch: link.Branch{Base: work.Base, Name: branch, Head: commit}, Agent: reviewer}
+	step := stepOf(worktree.Task{Agent: reviewer, Branch: branch}, work.Base, commit)
 	err = r.repeat(ctx, func(l *link.Link) (err error) {
 		dir, err = link.Review.Do(ctx, l, step)
 		return err
@@ -50,27 +58,31 @@ func (r *remote) CheckOutForReview(ctx context.Context, reviewer, branch, commit
 	return dir, err
 }
 
-func (r *remote) work(ctx context.Context, step link.Step) (conflicts []string, err error) {
+func (r *remote) work(ctx context.Context, step link.Step) (worked link.Worked, err error) {
+	// An error of the hub's own would lose its type on the way to the node and back.
+	if _, err := r.repo.Base(ctx, step.Base); err != nil {
+		return worked, err
+	}
 	err = r.repeat(ctx, func(l *link.Link) (err error) {
-		conflicts, err = r.once(ctx, l, step)
+		worked, err = r.once(ctx, l, step)
 		return err
 	})
-	return conflicts, err
+	return worked, err
 }
 
 // repeat takes a step until neither the link nor a person's commit has come between.
 func (r *remote) repeat(ctx context.Context, step func(*link.Link) error) error {
 	if r.peer == nil {
-		return errors.New("its worktree is on a node, and the team has no hub any more; retry the task")
+		return errors.New("its worktree is on a node, and the team has no hub any more")
 	}
 	for {
 		l, err := r.peer.Link()
 		if err != nil {
-			r.waits("it waits, as " + err.Error())
+			r.waits(&types.WaitsFor{Cause: types.WaitNode, Text: "it waits, as " + err.Error()})
 			if l, err = r.peer.Await(ctx); err != nil {
 				return err
 			}
-			r.waits("")
+			r.waits(nil)
 		}
 		err = step(l)
 		if !errors.Is(err, link.ErrDown) && !errors.Is(err, worktree.ErrMoved) || !link.Rest(ctx) {
@@ -79,14 +91,15 @@ func (r *remote) repeat(ctx context.Context, step func(*link.Link) error) error 
 	}
 }
 
-func (r *remote) once(ctx context.Context, l *link.Link, step link.Step) ([]string, error) {
+func (r *remote) once(ctx context.Context, l *link.Link, step link.Step) (link.Worked, error) {
 	worked, err := link.Work.Do(ctx, l, step)
-	if err == nil {
-		err = r.repo.Receive(ctx, l, step.Base, step.Name, worked.From, worked.Parcel)
+	if err != nil || worked.Refused != "" {
+		return worked, err
 	}
-	if err == nil {
-		step.Head = worked.Parcel.Head
-		_, err = link.Taken.Do(ctx, l, step.Branch)
+	if err := r.repo.Receive(ctx, l, step.Name, worked.From, worked.Parcel, cmp.Or(worked.Begun.Start, worked.Sealed.Start)); err != nil {
+		return worked, err
 	}
-	return worked.Conflicts, err
+	step.Head = worked.Parcel.Head
+	_, err = link.Taken.Do(ctx, l, step.Branch)
+	return worked, err
 }

@@ -68,6 +68,7 @@ func (b *Board) freeReviewer(t *store.Task) (Member, bool) {
 func (b *Board) queueReview(t *store.Task) {
 	t.Reviewer = b.Work.Review
 	b.move(t, reviewQueued, store.TaskReview, "waits for a free "+b.Work.Review)
+	b.wait(t, &types.WaitsFor{Cause: types.WaitAgent, Text: t.Detail})
 }
 
 func (b *Board) assignReview(t *store.Task) {
@@ -131,7 +132,8 @@ func (b *Board) awaitReview(t *store.Task) {
 	default:
 		t.Progress.Objections = notes
 		t.Progress.Next = fmt.Sprintf("crux adds: your teammate %q has reviewed this, and asks for changes:\n%s", m.Agent, notes)
-		b.move(t, briefing, store.TaskWorking, "")
+		t.Progress.Head = ""
+		b.move(t, queued, store.TaskWorking, "") // its worktree has left the branch
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"crux/internal/clip"
 	"crux/internal/store"
+	"crux/internal/worktree"
 	"crux/pkg/types"
 )
 
@@ -33,14 +34,15 @@ const reminder = "crux adds: your turn ended without a report. Call report_task 
 // conversation is told all again.
 func briefFor(t *store.Task, agent Member) string {
 	var parts []string
-	knows, next := t.Progress.Knows, t.Progress.Next
+	knows, next := t.Progress.Knows && !t.Progress.Retell, t.Progress.Next
 	if agent.Plain && strings.HasPrefix(next, "crux adds:") {
 		next = oneLine(next)
 	}
 	if !agent.Plain && !knows {
 		parts = append(parts, fmt.Sprintf("crux adds: this is task %s. Your working folder is a git worktree of your own, on the branch %s; stay in both. "+
 			"crux commits what you leave uncommitted, runs the project's checks, and merges. If you have crux's tool report_task, "+
-			"call it before you end your turn: with done, or with needs_input and your question. The task:", t.ID, t.Branch))
+			"call it before you end your turn: with done and a commit_message in the style of the repository's `git log`, "+
+			"or with needs_input and your question. The task:", t.ID, t.Branch))
 	}
 	if !knows || next == "" {
 		parts = append(parts, t.Text)
@@ -76,14 +78,72 @@ func reviewFor(t *store.Task, reviewer Member, dir, diff string) string {
 		how += "\nThe last review asked for changes, which its author has since worked on:\n" + t.Progress.Objections
 	}
 	if len(diff) > maxDiff {
-		diff = clip.Text(diff, maxDiff) + fmt.Sprintf("\n`git diff %s...%s` shows all of it.", t.Base, t.Branch)
+		diff = clip.Text(diff, maxDiff) + "\n`" + command("diff", t) + "` shows all of it."
 	}
 	return fmt.Sprintf("crux adds: review task %s, by your teammate %q, on the branch %s. %s\nThe task:\n%s\nThe diff:\n%s",
 		t.ID, t.Agent, t.Branch, how, t.Text, strings.TrimRight(strings.ToValidUTF8(diff, "?"), "\n"))
 }
 
 func resolve(conflicts []string) string {
-	return "Resolve the conflict markers in " + strings.Join(conflicts, ", ") + "; crux then concludes the merge."
+	return "Resolve the conflict markers in " + strings.Join(conflicts, ", ") + "."
+}
+
+// bothSides helps with a conflict that has no markers.
+func bothSides(begun worktree.Begun) string {
+	return fmt.Sprintf(" crux has committed them as they are. A file that is binary, or deleted on one side, has none: "+
+		"choose between your version, in commit %.12s, and the base's, in %.12s.", begun.Before, begun.Start)
+}
+
+const (
+	properMarkers  = " If they are a file's proper text, give that file conflict-marker-size=32 in .gitattributes."
+	anotherMessage = "\nGive another message: as commit_message of report_task, or in a commit of your own."
+)
+
+// failed words a failure of a gate, a set-up or a hook.
+func failed(t *store.Task, f worktree.Failure, mask func(string) string) string {
+	text := fmt.Sprintf("the gate %q failed:\n%s\nThe whole log: `%s --gates`, or the tool task_log.", f.Gate, mask(f.Output), command("log", t))
+	if len(t.LeftOut) > 0 {
+		text += "\nIt ran on the commit alone, which does not have " + listLeftOut(t.LeftOut) + "."
+	}
+	return text
+}
+
+func listLeftOut(all []types.LeftOut) string {
+	const most = 20
+	var items []string
+	for _, left := range all[:min(len(all), most)] {
+		items = append(items, left.Path+" ("+left.Reason+")")
+	}
+	if len(all) > most {
+		items = append(items, fmt.Sprint(len(all)-most, " more"))
+	}
+	return strings.Join(items, ", ")
+}
+
+func butFor(all []types.LeftOut) string {
+	if len(all) == 0 {
+		return ""
+	}
+	return " but " + listLeftOut(all) + ", which no commit takes"
+}
+
+func leftOutNews(news []types.LeftOut) string {
+	return "crux adds: the task's commit leaves out " + listLeftOut(news) + ". If that is right, change nothing and report done again. " +
+		"If the task needs one of them in the repository, and it is no real secret, name it in .gitignore after a !, as in `!/dist/`. " +
+		"A submodule has to be staged, and a clone has to be a submodule."
+}
+
+func cannotTake(submodules []string) string {
+	return "there is work inside the submodule " + strings.Join(submodules, ", ") + ", which is another repository. " +
+		"Only a commit that its remote has can be merged here. Undo that work, or report needs_input if the task needs it"
+}
+
+func onBase(t *store.Task, commits []string) string {
+	var ids []string
+	for _, commit := range commits {
+		ids = append(ids, fmt.Sprintf("%.12s", commit))
+	}
+	return fmt.Sprintf("commits of %s's are on %s already, past every check: %s; `git revert` takes them out", t.Agent, t.Base, strings.Join(ids, ", "))
 }
 
 // goOn names a person's choices for a task that has stopped short of its end.
@@ -102,13 +162,20 @@ func quoting(label, words string) string {
 // trailer names the task in the message of its commit.
 const trailer = "Crux-Task: "
 
-func commitMessage(t store.Task) string {
-	text := types.Printable(strings.TrimSpace(t.Text))
-	subject, _, _ := strings.Cut(text, "\n")
-	if subject = clip.Text(subject, 72); subject != text {
-		subject += "\n\n" + clip.Text(text, 4<<10)
+func trailers(t store.Task) []string { return []string{trailer + t.ID, "Crux-Agent: " + t.Agent} }
+
+// commitMessage is the one that the agent has reported, or else own, that of its commits,
+// or else the task's text.
+func commitMessage(t store.Task, own string) string {
+	if message := strings.TrimSpace(types.Printable(cmp.Or(t.Progress.CommitMessage, own))); message != "" {
+		return message
 	}
-	return fmt.Sprintf("%s\n\n%s\nCrux-Agent: %s\n", cmp.Or(subject, t.ID), trailer+t.ID, t.Agent)
+	text := types.Printable(strings.TrimSpace(t.Text))
+	subject, body, _ := strings.Cut(text, "\n")
+	if short := clip.Text(subject, 72); short != subject {
+		subject, body = short, text
+	}
+	return strings.TrimSpace(cmp.Or(subject, t.ID) + "\n\n" + clip.Text(strings.TrimSpace(body), 4<<10))
 }
 
 // isQuestion reports a reply whose last words ask something.

@@ -5,101 +5,132 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"crux/internal/config"
 )
 
-// Provide makes sure that an agent has its worktree, and returns its workdir in there.
-// It does not wait for a gate or a set-up.
-func (r *Repo) Provide(ctx context.Context, agent, workdir string, work config.Work) (string, error) {
-	workdir = within(string(r.root), workdir)
-	inside, err := r.inCheckout(workdir)
-	if err != nil || !filepath.IsLocal(inside) {
-		return "", fmt.Errorf("the workdir %s is outside the repository %s; choose one inside it, or take out `worktree: true`", workdir, r.git.dir)
-	}
-	dir := filepath.Join(r.place(folder(agent)), inside)
-	if r.provided(agent, inside) {
-		return dir, nil
-	}
-	t, err := r.take(ctx, folder(agent), work.Base)
+// Opening is how a task's branch is to be when its agent gets it.
+type Opening int
+
+const (
+	// AsItIs leaves the branch as it is.
+	AsItIs Opening = iota
+	// Fresh starts it from the base. Whatever a branch of that name holds is saved on another.
+	Fresh
+	// Updated applies its change onto the base as that is now.
+	Updated
+)
+
+// Begun is a task that has its agent's worktree.
+type Begun struct {
+	// Start is where its change now starts, and Before its commit before any update.
+	Start, Before string
+	// Conflicts are the files in which its change and the base's disagree.
+	Conflicts []string
+	// Aside has what had to be moved out of the worktree since the last Begin.
+	Aside []Aside
+}
+
+// Begin saves what is in an agent's worktree, checks out a task's branch there, and sets it up.
+func (r *Repo) Begin(ctx context.Context, task Task, opening Opening, work config.Work) (Begun, error) {
+	t, err := r.take(ctx, folder(task.Agent), work.Base)
 	if err != nil {
-		return "", err
+		return Begun{}, err
 	}
 	defer t.unlock()
-	if t.Branch == "" {
-		if err := t.copyIn(ctx, work.Copy); err != nil {
-			return "", err
+	if err := t.mayHave(ctx, task.Branch); err != nil {
+		return Begun{}, err
+	}
+	if err := t.save(ctx, work.Base); err != nil {
+		if _, refused := errors.AsType[Refused](err); refused && t.Branch == task.Branch && !t.Released && opening != Fresh {
+			return Begun{Start: task.Start}, nil // its agent is told so, and can mend it
+		}
+		if err := t.clear(ctx, err, work.Base); err != nil {
+			return Begun{}, fmt.Errorf("save the work in %s: %w", t.git.dir, err)
 		}
 	}
-	t.Workdir = inside
-	return dir, errors.Join(os.MkdirAll(dir, 0o755), t.note())
-}
-
-func (r *Repo) provided(agent, inside string) bool {
-	t, whole := r.at(folder(agent))
-	return whole && t.Workdir == inside && t.linked() && exists(filepath.Join(t.git.dir, inside))
-}
-
-// inCheckout returns a folder's path from the top of a checkout.
-func (r *Repo) inCheckout(dir string) (string, error) {
-	if r.mirror { // a node's folder stands for the project's
-		inside, err := filepath.Rel(string(r.root), dir)
-		return filepath.Join(r.prefix, inside), err
+	if t.Branch == task.Branch && !t.Released {
+		task.Start = t.From
 	}
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-		dir = resolved
-	}
-	return filepath.Rel(r.git.dir, dir)
-}
-
-// Begin saves what is in an agent's worktree, checks out branch there and sets it up.
-// With update it merges the base in, and returns the files that are left in conflict.
-func (r *Repo) Begin(ctx context.Context, agent, branch string, update bool, work config.Work) (conflicts []string, err error) {
-	t, err := r.take(ctx, folder(agent), work.Base)
+	change, begun, err := t.open(ctx, task, opening, work.Base)
 	if err != nil {
-		return nil, err
+		return begun, err
 	}
-	defer t.unlock()
-	return t.begin(ctx, branch, update, work)
+	t.From = change.Start
+	if err := t.switchTo(ctx, task.Branch, change.Head); err != nil {
+		return begun, err
+	}
+	failure, err := t.runSetup(ctx, task, work)
+	if err != nil {
+		return begun, err
+	}
+	// The task's own work may be what breaks the set-up, and only its agent can mend that.
+	if failure != nil && change.Start == change.Head {
+		return begun, fmt.Errorf("worktrees.setup failed in %s:\n%s", t.git.dir, failure.Output)
+	}
+	begun.Aside = t.Aside
+	t.Aside = nil
+	return begun, t.note()
 }
 
-func (t *tree) begin(ctx context.Context, branch string, update bool, work config.Work) (conflicts []string, err error) {
-	if err := t.mayHave(ctx, branch); err != nil {
-		return nil, err
+// clear is startOver, after which the last snapshot is that of the worktree's files.
+func (t *tree) clear(ctx context.Context, cause error, base string) error {
+	if err := t.startOver(ctx, cause, base); err != nil {
+		return err
 	}
-	current, err := t.git.branch(ctx)
+	return copyIndex(t.file("index"), t.scratchIndex)
+}
+
+// open returns the change that a task goes on from.
+func (t *tree) open(ctx context.Context, task Task, opening Opening, base string) (Change, Begun, error) {
+	tip, err := t.repo.baseTip(ctx, base)
 	if err != nil {
-		return nil, err
+		return Change{}, Begun{}, err
 	}
-	// A repeated call must not conclude the merge that the first one left to the agent.
-	if t.Branch != branch || current != branch || !exists(t.file("MERGE_HEAD")) {
-		if err := t.save(ctx, work.Base); err != nil {
-			return nil, fmt.Errorf("save the work in %s: %w", t.git.dir, err)
+	head, err := t.repo.Tip(ctx, task.Branch)
+	if err == nil && head != "" && opening == Fresh {
+		err = t.repo.shelve(ctx, t.name, head, task.Branch)
+	}
+	if err != nil || head == "" || opening == Fresh {
+		return Change{tip, tip}, Begun{Start: tip}, err
+	}
+	change, err := t.repo.changeOf(ctx, task.Start, head, base)
+	if err != nil {
+		return Change{}, Begun{}, err
+	}
+	var conflicts []string
+	if opening == Updated && change.Start != tip {
+		if change, conflicts, err = t.update(ctx, change, tip, base); err != nil {
+			return Change{}, Begun{}, err
 		}
-		if err := t.enter(ctx, branch, work.Base); err != nil {
-			return nil, err
+	}
+	marked, err := t.repo.marked(ctx, change)
+	conflicts = slices.Compact(slices.Sorted(slices.Values(append(conflicts, marked...))))
+	return change, Begun{Start: change.Start, Before: head, Conflicts: conflicts}, err
+}
+
+// update commits a change on top of the base's tip, with the markers of any conflict.
+// A merge that was left open could be aborted, and Start would then be wrong.
+func (t *tree) update(ctx context.Context, change Change, tip, base string) (Change, []string, error) {
+	applied, err := t.repo.Apply(ctx, change, tip)
+	if err != nil {
+		return change, nil, err
+	}
+	onward, err := t.git.contains(ctx, tip, change.Start)
+	if err != nil {
+		return change, nil, err
+	}
+	message, parents := t.ownMessage("Merge "+base), []string{change.Head, tip}
+	if !onward { // the branch's history has commits that the user has taken out of the base
+		own, err := t.repo.AgentsMessage(ctx, change, "")
+		if err != nil {
+			return change, nil, err
 		}
-		if update {
-			if err := t.merge(ctx, heads+work.Base); err != nil {
-				return nil, err
-			}
-		}
+		message, parents = cmp.Or(own, t.ownMessage("Move onto "+base)), []string{tip}
 	}
-	unmerged, err := t.unmerged(ctx)
-	marked, other := t.git.marked(ctx, heads+work.Base, "HEAD")
-	if err := cmp.Or(err, other); err != nil {
-		return nil, err
-	}
-	conflicts = slices.Compact(slices.Sorted(slices.Values(append(unmerged, marked...))))
-	failure, err := t.furnish(ctx, work)
-	// The markers may be what breaks the set-up, and only the agent can mend them.
-	if failure != nil && len(conflicts) == 0 {
-		return nil, fmt.Errorf("worktrees.setup failed in %s:\n%s", t.git.dir, failure.Output)
-	}
-	return conflicts, err
+	head, err := t.git.commit(ctx, applied.Tree, message, parents...)
+	return Change{tip, head}, applied.Conflicts, err
 }
 
 // mayHave refuses a branch that is checked out elsewhere, whose files would fall behind it.
@@ -115,110 +146,29 @@ func (r *Repo) vacant(ctx context.Context, branch, except string) error {
 	return err
 }
 
-// enter checks out a branch, over whatever is in the worktree.
-func (t *tree) enter(ctx context.Context, branch, base string) error {
-	tip, err := t.git.find(ctx, heads+branch)
-	merged, other := t.git.find(ctx, mergedRefs+branch)
-	if err := cmp.Or(err, other); err != nil {
-		return err
-	}
-	// The agent may have edited the adapter's file too, which no commit has.
-	if t.adapterWrote(filepath.Join(t.Workdir, adapterFile)) {
-		files, err := t.snapshot(ctx)
-		if err == nil {
-			err = t.keep(ctx, files)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	if tip == merged || tip == "" { // new, or left by an earlier task with this name
-		start, err := t.repo.baseTip(ctx, base)
-		if err != nil {
-			return err
-		}
-		if t.on(branch) { // then the files fall behind as soon as it moves
-			if err := t.guard("HEAD"); err != nil {
-				return err
-			}
-		}
-		if err := t.repo.move(ctx, heads+branch, start, tip); err != nil {
-			return err
-		}
-	}
-	t.Branch = branch
-	if err := t.guard("HEAD"); err != nil {
-		return err
-	}
-	if err := t.git.do(ctx, "symbolic-ref", "HEAD", heads+branch); err != nil {
-		return err
-	}
-	if err := t.reset(ctx); err != nil {
-		return err
-	}
-	return t.guard("")
-}
-
-// merge starts a merge in a clean worktree, and leaves it uncommitted. A conflict is no error.
-func (t *tree) merge(ctx context.Context, other string) error {
-	if err := t.guard("HEAD"); err != nil {
-		return err
-	}
-	// The adapter's file is in the way if the other side has one. A launch writes it again.
-	if path := filepath.Join(t.Workdir, adapterFile); t.adapterWrote(path) {
-		if id, _ := t.git.find(ctx, other+":"+path); id != "" {
-			if err := t.git.do(ctx, "clean", "-q", "-f", "--", path); err != nil {
-				return err
-			}
-		}
-	}
-	err := t.git.do(ctx, "merge", "-q", "--no-ff", "--no-commit", "--no-squash", other)
-	if err != nil && (!saidNo(err) || !exists(t.file("MERGE_HEAD"))) {
-		return err
-	}
-	return t.guard("")
-}
-
-func (t *tree) unmerged(ctx context.Context) ([]string, error) {
-	paths, err := t.git.list(ctx, "diff-files", "-z", "--name-only", "--diff-filter=U")
-	return slices.Compact(paths), err
-}
-
-// furnish copies files in and runs the set-up, and notes what that changed.
-func (t *tree) furnish(ctx context.Context, work config.Work) (*Failure, error) {
+// runSetup copies files into an agent's worktree and runs the set-up, and notes what that changed.
+func (t *tree) runSetup(ctx context.Context, task Task, work config.Work) (*Failure, error) {
 	if err := t.copyIn(ctx, work.Copy); err != nil || work.Setup == "" {
 		return nil, err
 	}
-	setup := config.Gate{Name: "setup", Run: work.Setup, Timeout: work.SetupTimeout}
-	if disposable(t.name) {
-		return t.runAll(ctx, setup)
-	}
-	before, err := t.snapshot(ctx)
+	before, err := t.git.run(ctx, "rev-parse", "HEAD^{tree}")
 	if err != nil {
 		return nil, err
 	}
 	if err := t.guard(before); err != nil {
 		return nil, err
 	}
-	failure, err := t.runAll(ctx, setup)
+	failure, err := t.run(ctx, task.ID, setupOf(work))
 	if err != nil {
 		return nil, errors.Join(err, t.undo(context.WithoutCancel(ctx)))
 	}
-	after, err := t.snapshot(ctx)
+	after, err := t.snapshot(ctx, before)
 	if err != nil {
 		return nil, err
 	}
-	made, err := t.git.changes(ctx, before, after)
-	if err != nil {
+	if t.Made, err = t.git.changes(ctx, before, after.tree); err != nil {
 		return nil, err
 	}
-	for path, earlier := range t.Made {
-		if again, ok := made[path]; !ok {
-			made[path] = earlier
-		} else if again.Old == earlier.New {
-			made[path] = change{Old: earlier.Old, New: again.New}
-		}
-	}
-	t.Made = made
+	t.attribute(after.loose, "")
 	return failure, t.guard("")
 }

@@ -4,12 +4,10 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 )
 
 // Post carries files between a hub and a node.
@@ -53,19 +51,19 @@ func (r *Repo) known(ctx context.Context, commits []string) ([]string, error) {
 	return found, err
 }
 
-// pack uploads a bundle of branches, without what lies behind have. tips maps each
-// branch to its commit, and is corrected for one that has moved on.
+// pack uploads a bundle of refs, without what lies behind have. tips maps each
+// ref to its commit, and is corrected for one that has moved on.
 func (r *Repo) pack(ctx context.Context, post Post, tips map[string]string, have []string) (name string, err error) {
 	var refs []string
 	var had strings.Builder
 	for _, id := range have {
 		had.WriteString("^" + id + "\n")
 	}
-	for branch, tip := range tips {
+	for ref, tip := range tips {
 		if news, err := r.git.with(had.String()).run(ctx, "rev-list", "-1", tip, "--stdin"); err != nil {
 			return "", err
 		} else if news != "" { // git refuses to make an empty bundle
-			refs = append(refs, heads+branch)
+			refs = append(refs, ref)
 		}
 	}
 	if len(refs) == 0 {
@@ -86,8 +84,8 @@ func (r *Repo) pack(ctx context.Context, post Post, tips map[string]string, have
 		return "", err
 	}
 	for line := range strings.SplitSeq(packed, "\n") {
-		id, branch, _ := strings.Cut(line, " "+heads)
-		tips[branch] = id
+		id, ref, _ := strings.Cut(line, " ")
+		tips[ref] = id
 	}
 	if _, err := file.Seek(0, io.SeekStart); err != nil {
 		return "", err
@@ -117,19 +115,17 @@ func (r *Repo) unpack(ctx context.Context, post Post, name string, commits ...st
 	return r.git.with(strings.Join(commits, "^{commit}\n")+"^{commit}\n").do(ctx, "rev-list", "--objects", "--quiet", "--stdin", "--not", "--all")
 }
 
-// spool returns a file for a bundle, and sweeps up those that a kill has left.
+// spool returns a file for a bundle.
 func (r *Repo) spool() (file *os.File, drop func(), err error) {
-	if err := ignoredFolder(r.root.State()); err != nil {
+	dir, remove, err := r.scratchDir()
+	if err != nil {
 		return nil, nil, err
 	}
-	left, _ := fs.Glob(os.DirFS(r.root.State()), "bundle-*")
-	for _, name := range left {
-		if info, err := os.Stat(r.root.State(name)); err == nil && time.Since(info.ModTime()) > 24*time.Hour {
-			_ = os.Remove(r.root.State(name))
-		}
-	}
-	file, err = os.CreateTemp(r.root.State(), "bundle-")
-	return file, func() { _, _ = file.Close(), os.Remove(file.Name()) }, err
+	file, err = os.Create(filepath.Join(dir, "bundle"))
+	return file, func() {
+		_ = file.Close()
+		remove()
+	}, err
 }
 
 // shallow returns the commits whose parents the repository lacks by design.

@@ -19,8 +19,8 @@ type Use struct {
 	Agents, Busy []string
 	// Branches maps the branch of each open task to the task's id.
 	Branches map[string]string
-	// Merging says that a task is on its way through crux's own worktree.
-	Merging bool
+	// Checking says that a task may be in the pool.
+	Checking bool
 }
 
 // Leftover is a worktree or a branch of crux's.
@@ -42,7 +42,11 @@ const worktreeKind, branchKind = "worktree", "branch"
 // once it has their names, so that it misses no task that starts meanwhile.
 func (r *Repo) Leftovers(ctx context.Context, ask func() (Use, error)) (all []Leftover, err error) {
 	names := r.names()
-	refs, err := r.git.run(ctx, "for-each-ref", "--format=%(objectname) %(refname)", heads+branches+"*/*")
+	list := []string{"for-each-ref", "--format=%(objectname) %(refname)"}
+	for _, prefix := range branchPrefixes {
+		list = append(list, heads+prefix+"/*/*")
+	}
+	refs, err := r.git.run(ctx, list...)
 	if err != nil {
 		return nil, err
 	}
@@ -53,12 +57,12 @@ func (r *Repo) Leftovers(ctx context.Context, ask func() (Use, error)) (all []Le
 	for _, name := range names {
 		left := Leftover{Kind: worktreeKind, Name: r.place(name)}
 		switch {
-		case among(use.Agents, strings.TrimPrefix(strings.TrimPrefix(name, checkTree), reviewTree)):
+		case among(use.Agents, strings.TrimPrefix(name, reviewTree)):
 			left.InUse, left.Reason = true, "its agent is running"
 		case use.Unknown:
 			left.InUse, left.Reason = true, "the team runs without its supervisor; `crux down` stops it"
-		case use.Merging && name == mergeTree:
-			left.InUse, left.Reason = true, "a task is being merged"
+		case use.Checking && strings.HasPrefix(name, poolTree):
+			left.InUse, left.Reason = true, "a task is being checked"
 		default:
 			if left, err = r.judgeWorktree(ctx, name); err != nil {
 				return nil, fmt.Errorf("look into %s: %w", r.place(name), err)
@@ -111,26 +115,31 @@ func (t *tree) unsaved(ctx context.Context) (commit, what string, err error) {
 	} else if !exists(t.file("index")) { // nothing has been checked out yet
 		return head, "", nil
 	}
-	files, err := t.work(ctx, head)
+	snap, err := t.snapshot(ctx, head)
+	if err != nil {
+		return head, "files that git refuses", ctx.Err()
+	}
+	files, err := t.work(ctx, snap, head)
 	if err != nil {
 		return "", "", err
 	}
 	changes, err := t.git.changes(ctx, head, files)
-	_, nested, other := t.untracked(ctx)
-	if err := cmp.Or(err, other); err != nil {
+	if err != nil {
 		return "", "", err
 	}
-	if paths := slices.AppendSeq(nested, maps.Keys(changes)); len(paths) > 0 {
+	if len(changes) > 0 {
 		commit, err = t.git.commit(ctx, files, "Uncommitted work in "+t.name, head)
-		return commit, "uncommitted: " + some(paths), err
+		return commit, "uncommitted: " + some(slices.Collect(maps.Keys(changes))), err
 	}
-	if exists(t.file("modules")) {
-		const own = "git status --porcelain && git rev-list -1 HEAD --branches --not --remotes --tags"
-		plain := t.repo.git
-		plain.dir = t.git.dir
-		if out, err := plain.run(ctx, "submodule", "--quiet", "foreach", "--recursive", own); err != nil || out != "" {
-			return head, "work in a submodule", ctx.Err()
+	t.attribute(snap.loose, noTask)
+	var left []string
+	for path, entry := range t.Loose {
+		if entry.Reason == inSubmodule || entry.Branch != "" && entry.Reason.isWork() {
+			left = append(left, path)
 		}
+	}
+	if left != nil {
+		return head, "work that no commit has: " + some(left), nil
 	}
 	holders, err := t.git.run(ctx, "for-each-ref", "--count=1", "--contains", head, heads, mergedRefs, sharedRefs)
 	if holders == "" && head != t.Start {
@@ -163,7 +172,7 @@ func (r *Repo) judgeBranch(ctx context.Context, branch, commit string, use Use) 
 			left.Unsaved, left.Reason = false, "merged"
 		case strings.HasPrefix(ref, sharedRefs):
 			left.Unsaved, left.Reason = false, "the hub got all of it"
-		case left.Unsaved && !strings.HasPrefix(ref, heads+branches):
+		case left.Unsaved && !IsBranch(strings.TrimPrefix(ref, heads)):
 			left.Unsaved, left.Reason = false, "all of it is in "+strings.TrimPrefix(ref, heads)
 		}
 	}
@@ -208,7 +217,7 @@ func (r *Repo) removeBranch(ctx context.Context, branch, commit string) error {
 	if r.mirror {
 		return r.Shared(ctx, branch, "")
 	}
-	return r.git.do(ctx, "update-ref", "-d", mergedRefs+branch)
+	return errors.Join(r.git.do(ctx, "update-ref", "-d", checkedRefs+branch), r.git.do(ctx, "update-ref", "-d", mergedRefs+branch))
 }
 
 func (t *tree) on(branch string) bool { return readLine(t.file("HEAD")) == "ref: "+heads+branch }
@@ -226,7 +235,8 @@ func (r *Repo) release(ctx context.Context, name, branch, commit string) error {
 			return err
 		}
 	}
-	if t.Start = commit; t.Branch == branch {
+	t.Start = commit
+	if t.Branch == branch {
 		t.Branch = ""
 	}
 	return t.note()

@@ -41,7 +41,8 @@ func (t *tree) copyIn(ctx context.Context, patterns []string) error {
 		if !copied[path] {
 			continue
 		}
-		if err := errors.Join(ctx.Err(), t.copyOne(path, mode)); err != nil {
+		from := filepath.Join(string(t.repo.root), strings.TrimPrefix(path, t.repo.prefix+"/"))
+		if err := errors.Join(ctx.Err(), t.copyOne(from, path, mode)); err != nil {
 			return fmt.Errorf("copy %s into %s: %w", path, t.git.dir, err)
 		}
 	}
@@ -84,13 +85,13 @@ func (r *Repo) matches(patterns []string) (map[string]fs.FileMode, error) {
 }
 
 // copyOne writes through no link: the copy would land outside, or under a name that gets committed.
-func (t *tree) copyOne(path string, mode fs.FileMode) error {
+func (t *tree) copyOne(from, path string, mode fs.FileMode) error {
 	for dir := filepath.Dir(path); dir != "."; dir = filepath.Dir(dir) {
 		if _, err := os.Readlink(filepath.Join(t.git.dir, dir)); err == nil {
 			return fmt.Errorf("%s is a link there; remove it, or name the file's real place in worktrees.copy", dir)
 		}
 	}
-	from, to := filepath.Join(string(t.repo.root), strings.TrimPrefix(path, t.repo.prefix+"/")), filepath.Join(t.git.dir, path)
+	to := filepath.Join(t.git.dir, path)
 	if err := os.MkdirAll(filepath.Dir(to), 0o755); err != nil {
 		return err
 	}

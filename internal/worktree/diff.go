@@ -5,27 +5,24 @@ import (
 	"regexp"
 )
 
-// Diff shows what branch has changed since it left base. One that is not made yet,
-// or has been removed, has changed nothing.
-func (r *Repo) Diff(ctx context.Context, base, branch string) (string, error) {
-	head, err := r.git.find(ctx, heads+branch)
-	if err != nil || head == "" {
-		return "", err
-	}
-	return r.DiffCommit(ctx, base, head)
+// Patch is a change as git shows it.
+type Patch struct {
+	Text []byte
+	// Tree names the files that the change leads to.
+	Tree string
 }
 
-// DiffCommit shows what head has changed since it left base.
-func (r *Repo) DiffCommit(ctx context.Context, base, head string) (string, error) {
-	tip, err := r.baseTip(ctx, base)
-	if err != nil {
-		return "", err
+// Diff shows a change. One with no Head has changed nothing.
+func (r *Repo) Diff(ctx context.Context, change Change) (Patch, error) {
+	if change.Head == "" {
+		return Patch{}, nil
 	}
-	fork, err := r.git.fork(ctx, tip, head)
+	tree, err := r.git.run(ctx, "rev-parse", change.Head+"^{tree}")
 	if err != nil {
-		return "", err
+		return Patch{}, err
 	}
-	return r.patch(ctx, fork, head)
+	text, err := r.patch(ctx, change.Start, tree)
+	return Patch{Text: []byte(text), Tree: tree}, err
 }
 
 // Show shows what a commit has changed, if it still exists and its message has line.

@@ -33,10 +33,12 @@ type fixture struct {
 	*Repo
 	work      config.Work
 	top, tree string
+	// starts has what the board would store of each task.
+	starts map[string]string
 }
 
 func start(t *testing.T, script string) *fixture {
-	f := &fixture{T: t, work: config.Work{Base: "main", SetupTimeout: time.Minute}}
+	f := &fixture{T: t, work: config.Work{Base: "main", SetupTimeout: time.Minute, Hooks: true}, starts: map[string]string{}}
 	f.top = must(filepath.EvalSymlinks(t.TempDir()))
 	f.user("git init -q -b main --template=; echo a >a; echo b >b; echo cache >.gitignore; git add .; git commit -qm first\n" + script)
 	f.Repo = must(Open(t.Context(), project.Project(f.top)))
@@ -84,34 +86,83 @@ func (f *fixture) gate(run string) {
 	f.work.Gates = []config.Gate{{Name: "test", Run: run, Timeout: time.Minute}}
 }
 
-func (f *fixture) begin(task string, update bool) string {
-	return strings.Join(must(f.Begin(f.Context(), "dev", Branch("dev", task), update, f.work)), " ")
+func (f *fixture) task(id string) Task {
+	return Task{ID: id, Agent: "dev", Branch: "crux/dev/" + id, Start: f.starts[id]}
 }
 
-func (f *fixture) seal(task string) Sealed {
-	return must(f.Seal(f.Context(), "dev", Branch("dev", task), "Do "+task, f.work))
-}
-
-// do has the agent carry out a task, and returns its commit.
-func (f *fixture) do(task, script string) string {
-	f.Helper()
-	f.begin(task, false)
-	f.agent(script)
-	return f.seal(task).Head
-}
-
-func (f *fixture) rehearse(head string) Rehearsal {
-	return must(f.Rehearse(f.Context(), head, "Merge it", f.work))
-}
-
-func (f *fixture) land(task, head string) {
-	f.Helper()
-	if err := f.Land(f.Context(), "main", f.rehearse(head).Commit, Branch("dev", task), head); err != nil {
-		f.Fatal(err)
+// begin returns the files that are in conflict.
+func (f *fixture) begin(id string, update bool) string {
+	opening := AsItIs
+	if update {
+		opening = Updated
 	}
+	begun := must(f.Begin(f.Context(), f.task(id), opening, f.work))
+	f.starts[id] = begun.Start
+	return strings.Join(begun.Conflicts, " ")
 }
 
-func (f *fixture) changed(task string) string {
+func (f *fixture) seal(id string) Sealed {
+	sealed := must(f.Seal(f.Context(), f.task(id), false, f.work))
+	f.starts[id] = sealed.Start
+	return sealed
+}
+
+// do has the agent carry out a task.
+func (f *fixture) do(id, script string) Sealed {
 	f.Helper()
-	return f.user("git -c color.ui=false diff --name-only main..." + Branch("dev", task))
+	f.begin(id, false)
+	f.agent(script)
+	return f.seal(id)
+}
+
+func (f *fixture) describe(id string) Described {
+	return must(f.Describe(f.Context(), f.task(id), must(f.Tip(f.Context(), f.task(id).Branch)), f.work))
+}
+
+func (f *fixture) check(id string) Checked {
+	return must(f.Check(f.Context(), f.task(id), f.describe(id).Change, "Merge it", []string{"Crux-Task: " + id}, f.work))
+}
+
+// candidate takes a task as far as its landing.
+func (f *fixture) candidate(id string) string {
+	f.Helper()
+	checked := f.check(id)
+	if checked.Failure != nil {
+		f.Fatalf("%s fails %+v", id, checked.Failure)
+	}
+	candidate := must(f.Propose(f.Context(), checked.Change, "main"))
+	if len(candidate.Conflicts) > 0 {
+		f.Fatalf("%s conflicts in %s", id, candidate.Conflicts)
+	}
+	return must(f.Sign(f.Context(), "main", candidate.Commit))
+}
+
+func (f *fixture) land(id string) {
+	f.Helper()
+	must(0, f.Land(f.Context(), "main", f.candidate(id), f.task(id).Branch, f.describe(id).Head))
+}
+
+// changed names the files of a task's change.
+func (f *fixture) changed(id string) string {
+	f.Helper()
+	change := f.describe(id)
+	return f.user("git diff-tree -r --name-only " + change.Start + " " + change.Head)
+}
+
+func leftOutOf(sealed Sealed) string {
+	var all []string
+	for _, left := range sealed.LeftOut {
+		all = append(all, left.Path+": "+left.Reason+map[bool]string{true: "!"}[left.Tell])
+	}
+	return strings.Join(all, ", ")
+}
+
+// need fails a test in CI, and skips it elsewhere, if a program is missing.
+func need(t *testing.T, program string) {
+	t.Helper()
+	if _, err := exec.LookPath(program); err != nil && os.Getenv("CI") == "true" {
+		t.Fatal(err)
+	} else if err != nil {
+		t.Skip(err)
+	}
 }

@@ -12,8 +12,8 @@ func FuzzBranch(f *testing.F) {
 	f.Add("../é", "saved-1", "a...b")
 	refused := regexp.MustCompile(`\.\.|/[./]|\.lock(/|$)|[./]$|[^\w./-]`)
 	f.Fuzz(func(t *testing.T, agent, task, other string) {
-		branch := Branch(agent, task)
-		if !IsBranch(branch) || refused.MatchString(branch) || task != other && branch == Branch(agent, other) {
+		branch := "crux/" + slug(agent) + "/" + taskSlug(task)
+		if !IsBranch(branch) || refused.MatchString(branch) || task != other && taskSlug(task) == taskSlug(other) {
 			t.Errorf("the branch is %q", branch)
 		}
 		if name := folder(agent); name == "" || disposable(name) || strings.Contains(name, "/") || name[0] == '.' {

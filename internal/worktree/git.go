@@ -27,6 +27,12 @@ var overrides = []string{
 	"-c", "submodule.recurse=false", "-c", "color.ui=false", "-c", "color.grep=false",
 }
 
+// wholeTree turns off, in crux's own worktrees, the settings by which git overlooks or refuses a file.
+var wholeTree = []string{
+	"-c", "core.sparseCheckout=false", "-c", "index.sparse=false", "-c", "core.splitIndex=false", "-c", "core.untrackedCache=false",
+	"-c", "core.ignoreStat=false", "-c", "core.checkStat=default", "-c", "core.trustctime=true", "-c", "core.safecrlf=false",
+}
+
 // withheld are the variables that no child gets: those that would point git at
 // another repository, as in a hook, and those that make it an agent's process.
 var withheld = []string{
@@ -56,6 +62,8 @@ type git struct {
 	options   []string
 	// index replaces the worktree's own, and input is standard input.
 	index, input string
+	// env adds to the environment.
+	env []string
 	// output, if set, takes standard output.
 	output io.Writer
 }
@@ -79,6 +87,7 @@ func (g *git) identify(ctx context.Context) {
 func (g git) run(ctx context.Context, args ...string) (string, error) {
 	cmd := command(ctx, g.dir, g.mark, "git", slices.Concat(overrides, g.options, args)...)
 	cmd.Env = append(cmd.Env, "LC_ALL=C", "GIT_OPTIONAL_LOCKS=0", "GIT_LITERAL_PATHSPECS=1", "GIT_EDITOR=true")
+	cmd.Env = append(cmd.Env, g.env...)
 	if g.index != "" {
 		cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+g.index)
 	}
@@ -142,36 +151,10 @@ func (g git) contains(ctx context.Context, commit, ancestor string) (bool, error
 	return g.test(ctx, "merge-base", "--is-ancestor", ancestor, commit)
 }
 
-// fork returns where the other commits, taken together, left the first.
-func (g git) fork(ctx context.Context, commits ...string) (string, error) {
-	id, err := g.run(ctx, append([]string{"merge-base"}, commits...)...)
-	if saidNo(err) {
-		err = fmt.Errorf("%s have no history in common; start the work again from the base", strings.Join(commits, " and "))
-	}
-	return id, err
-}
-
 func (g git) commit(ctx context.Context, tree, message string, parents ...string) (string, error) {
 	args := []string{"commit-tree", "--no-gpg-sign", tree}
 	for _, parent := range parents {
 		args = append(args, "-p", parent)
 	}
 	return g.with(strings.TrimSpace(strings.ReplaceAll(message, "\x00", ""))+"\n").run(ctx, args...)
-}
-
-// change is one file's entry in two trees, each as "MODE ID".
-type change struct{ Old, New string }
-
-// absent reports the entry of a file that a tree does not have.
-func absent(entry string) bool { return entry == "" || strings.HasPrefix(entry, "000000") }
-
-// changes returns the files that differ between two trees.
-func (g git) changes(ctx context.Context, from, to string) (map[string]change, error) {
-	entries, err := g.list(ctx, "diff-tree", "-r", "-z", "--ignore-submodules=none", from, to)
-	changes := map[string]change{}
-	for pair := range slices.Chunk(entries, 2) {
-		f := strings.Fields(pair[0][1:]) // :MODE MODE ID ID STATUS
-		changes[pair[1]] = change{Old: f[0] + " " + f[2], New: f[1] + " " + f[3]}
-	}
-	return changes, err
 }

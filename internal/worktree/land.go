@@ -5,25 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"crux/internal/config"
 )
-
-// Rehearsal is a merge tried in crux's own worktree. Commit is set only if it passed.
-type Rehearsal struct {
-	Commit    string
-	Conflicts []string
-	// Failure is that of a gate, or of the set-up, which is then named "setup".
-	Failure *Failure
-}
-
-// ErrMoved means that the base has changed since the rehearsal, or a task's branch
-// since it was sent to a node.
-var ErrMoved = errors.New("the branch has moved")
 
 // InTheWay is something of the user's that a merge has to wait for.
 type InTheWay struct{ reason string }
@@ -36,101 +23,35 @@ var operations = []struct{ file, name string }{
 	{"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"}, {"sequencer", "cherry-pick or revert"},
 }
 
-// Rehearse squashes head onto the base as one commit, and runs the gates on that.
-// If the base has the change already, the commit is the base's own.
-func (r *Repo) Rehearse(ctx context.Context, head, message string, work config.Work) (result Rehearsal, err error) {
-	t, err := r.take(ctx, mergeTree, work.Base)
-	if err != nil {
-		return result, err
-	}
-	defer t.unlock()
-	tip, err := r.baseTip(ctx, work.Base)
-	if err != nil {
-		return result, err
-	}
-	if result.Conflicts, err = r.git.marked(ctx, tip, head); err != nil || len(result.Conflicts) > 0 {
-		return result, err
-	}
-	if err := t.detach(ctx, tip); err != nil {
-		return result, err
-	}
-	if err := t.merge(ctx, head); err != nil {
-		return result, err
-	}
-	if result.Conflicts, err = t.unmerged(ctx); err != nil || len(result.Conflicts) > 0 {
-		return result, err
-	}
-	files, err := t.git.run(ctx, "write-tree")
-	if err != nil {
-		return result, err
-	}
-	if before, err := t.git.find(ctx, tip+"^{tree}"); err != nil || before == files {
-		return Rehearsal{Commit: tip}, err
-	}
-	commit, err := t.git.commit(ctx, files, message, tip)
-	if err != nil {
-		return result, err
-	}
-	if result.Failure, err = t.try(ctx, commit, work); err == nil && result.Failure == nil {
-		result.Commit = commit
-	}
-	return result, err
-}
-
-// try runs the set-up and the gates on a commit, in a disposable worktree.
-func (t *tree) try(ctx context.Context, commit string, work config.Work) (*Failure, error) {
-	if err := t.detach(ctx, commit); err != nil {
-		return nil, err
-	}
-	if failure, err := t.furnish(ctx, work); err != nil || failure != nil {
-		return failure, err
-	}
-	return t.runAll(ctx, work.Gates...)
-}
-
-func (t *tree) detach(ctx context.Context, commit string) error {
-	if err := t.git.do(ctx, "update-ref", "--no-deref", "HEAD", commit); err != nil {
-		return err
-	}
-	return t.reset(ctx)
-}
-
-// Land moves the base on to a rehearsed commit, with the files of a worktree that has
-// it checked out, and notes that branch was merged at head. Its error may be ErrMoved
-// or an *InTheWay.
+// Land moves the base on to a candidate, with the files of a worktree that has it checked
+// out, and notes that branch was merged at head. Its error may be ErrMoved or an *InTheWay.
 func (r *Repo) Land(ctx context.Context, base, commit, branch, head string) error {
-	tip, err := r.baseTip(ctx, base)
+	unlock, err := r.lock(ctx, baseLock)
 	if err != nil {
 		return err
 	}
-	landed, err := r.git.contains(ctx, tip, commit)
+	defer unlock()
+	tip, landed, err := r.standing(ctx, base, commit)
 	if err == nil && !landed {
 		err = r.forward(ctx, base, tip, commit)
 	}
 	if err != nil {
 		return err
 	}
-	old, err := r.git.find(ctx, mergedRefs+branch)
-	if err != nil {
-		return err
-	}
-	return r.move(ctx, mergedRefs+branch, head, old)
+	return r.set(ctx, mergedRefs+branch, head)
 }
 
 func (r *Repo) forward(ctx context.Context, base, tip, commit string) error {
-	// A base that was set back could be forwarded too, but would regain what the user dropped.
-	if parent, err := r.git.find(ctx, commit+"^"); err != nil || parent != tip {
-		return cmp.Or(err, ErrMoved)
-	}
 	dir, err := r.holder(ctx, base, "")
 	if err != nil {
 		return err
 	}
 	user := r.git
 	step := []string{"update-ref", "-m", "crux: merge", heads + base, commit, tip}
+	var seeming []string
 	if dir != "" {
 		user.dir = dir
-		if err := user.obstacle(ctx, tip, commit); err != nil {
+		if seeming, err = r.obstacle(ctx, user, tip, commit); err != nil {
 			return err
 		}
 		if now, err := user.branch(ctx); err != nil || now != base {
@@ -140,9 +61,16 @@ func (r *Repo) forward(ctx context.Context, base, tip, commit string) error {
 	}
 	// Nothing ends this one step, since that would leave the user's files half changed.
 	user.mark = ""
-	refusal := user.do(context.WithoutCancel(ctx), step...)
+	ctx = context.WithoutCancel(ctx)
+	for _, path := range seeming {
+		_ = os.Remove(filepath.Join(dir, path)) // if it stays, git refuses
+	}
+	refusal := user.do(ctx, step...)
 	if refusal == nil {
 		return nil
+	}
+	if len(seeming) > 0 {
+		refusal = errors.Join(refusal, user.withPaths(seeming).do(ctx, "checkout-index", "-z", "-q", "--stdin"))
 	}
 	if now, err := r.baseTip(ctx, base); err != nil || now != tip {
 		if now == commit { // by the command of a supervisor that was killed
@@ -153,27 +81,40 @@ func (r *Repo) forward(ctx context.Context, base, tip, commit string) error {
 	return &InTheWay{fmt.Sprintf("%s cannot be moved in %s: %v", base, user.dir, refusal)}
 }
 
-// obstacle returns an *InTheWay if a checkout cannot go from tip to commit untouched.
-func (g git) obstacle(ctx context.Context, tip, commit string) error {
+// obstacle returns an *InTheWay if a checkout cannot go from tip to commit untouched. It also
+// returns the files that only seem changed, as a checkout wrote them so, and that git would refuse.
+func (r *Repo) obstacle(ctx context.Context, g git, tip, commit string) (seeming []string, err error) {
 	for _, operation := range operations {
 		if exists(filepath.Join(gitDir(g.dir), operation.file)) {
-			return &InTheWay{fmt.Sprintf("a %s is in progress in %s; finish or abort it", operation.name, g.dir)}
+			return nil, &InTheWay{fmt.Sprintf("a %s is in progress in %s; finish or abort it", operation.name, g.dir)}
 		}
 	}
 	if lock := filepath.Join(gitDir(g.dir), "index.lock"); exists(lock) {
-		return &InTheWay{fmt.Sprintf("git is at work in %s; if it is not, remove %s", g.dir, lock)}
+		return nil, &InTheWay{fmt.Sprintf("git is at work in %s; if it is not, remove %s", g.dir, lock)}
 	}
 	changes, err := g.changes(ctx, tip, commit)
-	dirty, other := g.list(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=no", "--ignore-submodules=dirty")
-	if err := cmp.Or(err, other); err != nil {
-		return err
+	if err != nil {
+		return nil, err
 	}
-	var files []string
+	look := []string{"status", "--porcelain", "-z", "--no-renames", "--untracked-files=no", "--ignore-submodules=dirty", "--"}
+	if len(changes) < 100 { // to name more would take longer than a look at all files
+		look = slices.AppendSeq(look, maps.Keys(changes))
+	}
+	dirty, err := g.list(ctx, look...)
+	if err != nil {
+		return nil, err
+	}
+	var files, modified []string
 	for _, line := range dirty {
-		if _, touched := changes[line[3:]]; touched {
+		_, touched := changes[line[3:]]
+		switch {
+		case touched && strings.HasPrefix(line, " M"):
+			modified = append(modified, line[3:])
+		case touched:
 			files = append(files, line[3:])
 		}
 	}
+	files = append(files, r.differFromCheckout(ctx, g, modified)...)
 	for path, c := range changes {
 		// git itself refuses to replace a folder that holds something of the user's.
 		for at := path; absent(c.Old) && at != "."; at = filepath.Dir(at) {
@@ -185,9 +126,9 @@ func (g git) obstacle(ctx context.Context, tip, commit string) error {
 		}
 	}
 	if len(files) == 0 {
-		return nil
+		return modified, nil
 	}
-	return &InTheWay{fmt.Sprintf("uncommitted changes in %s are in the way: %s; commit, stash or move them", g.dir, some(files))}
+	return nil, &InTheWay{fmt.Sprintf("uncommitted changes in %s are in the way: %s; commit, stash or move them", g.dir, some(files))}
 }
 
 // some lists the first few of files.

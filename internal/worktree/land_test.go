@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -10,42 +11,147 @@ import (
 func TestChangesThatFailTogetherDoNotLand(t *testing.T) {
 	t.Parallel()
 	f := start(t, "")
-	f.gate("test ! -e report && touch report && echo run >>cache && ! { test -e one && test -e two; }")
-	one, two := f.do("one", "touch one"), f.do("two", "touch two")
-	early := f.rehearse(two).Commit
-	f.land("one", one)
-	if err := f.Land(t.Context(), "main", early, "crux/dev/two", two); !errors.Is(err, ErrMoved) {
+	f.gate("test ! -e report && touch report && ! { test -e one && test -e two; }")
+	f.do("one", "touch one")
+	f.do("two", "touch two")
+	early, two := f.candidate("two"), f.check("two").Change
+	f.land("one")
+	if err := f.Land(t.Context(), "main", early, "crux/dev/two", two.Head); !errors.Is(err, ErrMoved) {
 		t.Errorf("got %v from a base that has moved", err)
 	}
-	if result := f.rehearse(two); result.Failure == nil || result.Commit != "" {
-		t.Errorf("got %+v", result)
+	late := must(f.Propose(t.Context(), two, "main"))
+	if !late.Untried || must(f.Gate(t.Context(), "two", late.Commit, f.work)) == nil {
+		t.Errorf("%+v is fit to land", late)
 	}
-	f.land("one", one)
-	f.want(f.user("git log --format=%s; cat "+f.place("_merge")+"/cache"), "Merge it first run run run")
+	f.land("one")
+	f.want(f.user("git log --format=%s"), "Merge it first")
 }
 
 func TestAConflictGoesBackAsMarkers(t *testing.T) {
 	t.Parallel()
-	f := start(t, "")
-	head := f.do("t", "echo theirs >a")
-	f.user("echo ours >a; git commit -qam ours")
-	f.want(strings.Join(f.rehearse(head).Conflicts, " "), "a")
+	f := start(t, "printf '\\0' >image; echo c >c; git add .; git commit --amend -qm first")
+	f.do("t", `echo theirs >a; rm b; printf '\0a' >image; mkdir d; touch d/e; echo more >>c`)
+	f.user(`echo ours >a; echo ours >b; printf '\0b' >image; touch d; git mv c moved; git add .; git commit -qm ours`)
+	conflicts := must(f.Propose(t.Context(), f.check("t").Change, "main")).Conflicts
 	f.work.Setup = "! grep '<<<' a"
+	f.want(f.begin("t", true), strings.Join(conflicts, " "))
+	if len(conflicts) != 4 || conflicts[0] != "a" {
+		t.Errorf("the conflicts are %q", conflicts)
+	}
 	f.want(f.begin("t", true), "a")
-	f.want(f.begin("t", true), "a")
-	sealed := f.seal("t")
-	f.want(strings.Join(sealed.Conflicts, " "), "a")
-	f.want(strings.Join(f.rehearse(sealed.Head).Conflicts, " "), "a")
-	f.agent("echo both >a")
-	f.land("t", f.seal("t").Head)
-	f.want(f.user("cat a; git log --format=%s"), "both Merge it ours first")
+	f.agent("git merge --abort || :")
+	f.seal("t")
+	f.want(strings.Join(f.describe("t").Conflicts, " "), "a")
+	f.agent("echo both >a; rm -f d~*")
+	f.seal("t")
+	f.land("t")
+	f.want(f.user("cat a b moved; ls d; git log --format=%s"), "both ours c more e Merge it ours first")
+}
+
+func TestMarkersCountWhateverWroteThem(t *testing.T) {
+	t.Parallel()
+	f := start(t, `printf '<<<<<<< HEAD\n=======\n>>>>>>> x\n' >manual; seq 30 >>manual; echo '*.lock -diff' >.gitattributes; git add .; git commit -qm manual`)
+	f.do("t", `echo one >a; git stash -q; echo two >a; git commit -qam two; git stash pop || :
+		printf '<<<<<<< ours\r\n1\r\n=======\r\n2\r\n>>>>>>> theirs\r\n' | tee deps.lock fixture
+		git mv manual guide; echo more >>guide; printf 'Title\n=======\n' >b`)
+	f.want(strings.Join(f.describe("t").Conflicts, " "), "a deps.lock fixture")
+	f.do("t", "echo both >a; rm deps.lock; echo 'fixture conflict-marker-size=32' >>.gitattributes")
+	f.want(strings.Join(f.describe("t").Conflicts, " "), "")
+}
+
+func TestWhatTheUserTakesOutOfTheBaseStaysOut(t *testing.T) {
+	const drop, commit = "git reset -q --hard HEAD^", "echo 1 >one; git add .; git commit -qm one; "
+	const other = "; echo 2 >two; git add .; git commit -qm two"
+	for name, c := range map[string]struct{ user, agent, later, want string }{
+		"a reset":                 {drop, "echo 1 >one", "", "a b one"},
+		"a reset and a commit":    {drop + other, commit, "", "a b one two"},
+		"an amendment":            {"git mv prod.cfg two; git commit -q --amend -m two", commit, "", "a b one two"},
+		"that the agent merges":   {drop + other, commit + "git merge -q --no-edit main", "", "a b one two"},
+		"that it rebases on":      {drop + other, commit + "git rebase -q main", "", "a b one two"},
+		"that it resets to":       {drop + other, "git reset -q --hard main; echo 1 >one", "", "a b one two"},
+		"after the agent's merge": {"true" + other, commit + "git merge -q --no-edit main", drop, "a b one prod.cfg"},
+		"an agent that goes back": {"true", "git reset -q --hard HEAD^; echo 1 >one", "", "a b one prod.cfg"},
+		"the task's own on trial": {"true", commit, "git merge -q crux/dev/t; " + drop, "a b one prod.cfg"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := start(t, "echo key >prod.cfg; git add .; git commit -qm oops")
+			f.begin("t", false)
+			f.user(c.user)
+			f.agent(c.agent)
+			f.user(c.later)
+			f.seal("t")
+			tree := must(f.Apply(t.Context(), f.describe("t").Change, f.user("git rev-parse main"))).Tree
+			f.want(f.user("git ls-tree --name-only "+tree), ".gitignore "+c.want)
+			f.begin("t", true)
+			f.want(f.changed("t"), "one")
+			f.land("t")
+			f.want(f.user("ls"), c.want)
+		})
+	}
+}
+
+func TestWhatComesAfterATaskHasPassedIsNotItsOwn(t *testing.T) {
+	t.Parallel()
+	f := start(t, "")
+	f.begin("t", false)
+	f.agent("echo 1 >one")
+	preview := must(f.Diff(t.Context(), must(f.Preview(t.Context(), f.task("t"), "main"))))
+	f.want(f.agent("git status --porcelain"), "?? one")
+	must(f.Seal(t.Context(), f.task("t"), true, f.work))
+	f.want(f.describe("t").Tree, preview.Tree)
+	f.agent("echo 2 >committed; git add .; git commit -qm later; echo 3 >lying")
+	f.want(must(f.Diff(t.Context(), must(f.Preview(t.Context(), f.task("t"), "main")))).Tree, preview.Tree)
+	f.begin("u", false)
+	f.want(f.changed("t"), "one")
+	f.want(f.user("git show crux/dev/saved-1:committed crux/dev/saved-1:lying"), "2 3")
+}
+
+func TestAnAgentsCommitIsTakenOffTheBase(t *testing.T) {
+	t.Parallel()
+	f := start(t, "git switch -qc elsewhere")
+	first := f.user("git rev-parse main")
+	f.begin("t", false)
+	f.agent("git switch -q main; echo 1 >one; git add .; git commit -qm one; git commit -q --amend -m uno")
+	f.want(fmt.Sprint(len(must(f.GuardBase(t.Context(), "main")))), "1")
+	f.agent("echo 2 >two; git add .; git commit -qm two; git switch -q main; echo 3 >three; git add .; git commit -qm three; git switch -q crux/dev/t; echo 4 >four")
+
+	ctx, cancel := context.WithCancel(t.Context())
+	f.WatchBase(ctx, func() string { return "main" }, func(string) { cancel() })
+	f.want(f.user("git rev-parse main"), first)
+	f.seal("t")
+	f.want(f.changed("t"), "four one three")
+
+	// A person's commit stays, and so does what cannot be told from one.
+	f.user("git switch -q main; touch mine; git add .; git commit -qm mine; git switch -q elsewhere")
+	f.begin("u", false)
+	own := f.agent("touch five; git add .; git commit -qm five; git push -q . HEAD:main; git rev-parse HEAD")
+	f.want(strings.Join(must(f.GuardBase(t.Context(), "main")), ""), "")
+	f.want(strings.Join(f.seal("u").OnBase, " "), own)
+}
+
+func TestACommitIsSignedAsTheUsersWouldBe(t *testing.T) {
+	t.Parallel()
+	need(t, "ssh-keygen")
+	f := start(t, `ssh-keygen -q -t ed25519 -N '' -f .git/hidden; echo "p $(cat .git/hidden.pub)" >.git/signers
+		for s in commit.gpgSign=yes gpg.format=ssh "user.signingKey=$PWD/.git/key" "gpg.ssh.allowedSignersFile=$PWD/.git/signers"; do
+			git config "${s%%=*}" "${s#*=}"
+		done`)
+	f.do("t", "touch one")
+	_, err := f.Sign(t.Context(), "main", f.check("t").Head)
+	if _, ok := errors.AsType[NotSigned](err); !ok {
+		t.Fatalf("without the key: %v", err)
+	}
+	f.user("mv .git/hidden .git/key")
+	f.land("t")
+	f.want(f.user("git log -1 --format='%G? %B'"), "G Merge it Crux-Task: t")
 }
 
 func TestLandTouchesNothingOfTheUsers(t *testing.T) {
 	t.Parallel()
 	f := start(t, "")
-	head := f.do("t", "echo new >a; mkdir dir; touch dir/new cache; git add -f cache")
-	commit := f.rehearse(head).Commit
+	head := f.do("t", "echo new >a; mkdir dir; touch dir/new cache; git add -f cache").Head
+	commit := f.candidate("t")
 	for script, words := range map[string]string{
 		"echo mine >a":                    "in the way: a;",
 		"rm a":                            "in the way: a;",
@@ -67,22 +173,26 @@ func TestLandTouchesNothingOfTheUsers(t *testing.T) {
 		f.user("git rebase --abort || git bisect reset; rm -rf dir cache; git reset -q --hard")
 	}
 	f.user("echo staged >b; git add b; echo mine >b")
-	f.land("t", head)
+	f.land("t")
 	f.want(f.user("cat a b; git show :b"), "new mine staged")
 
 	f.user("git checkout -qb other")
-	f.land("u", f.do("u", "echo 1 >one"))
+	f.do("u", "echo 1 >one")
+	f.land("u")
 	f.want(f.user("test ! -e one; git show main:one"), "1")
 }
 
 func TestLeftovers(t *testing.T) {
 	t.Parallel()
 	f := start(t, "")
-	f.land("moved", f.do("moved", "touch one"))
+	f.do("moved", "touch one")
+	f.land("moved")
 	f.agent("touch later")
 	f.do("open", "touch two")
-	f.land("held", f.do("held", "touch three"))
-	f.land("done", f.do("done", "touch four"))
+	f.do("held", "touch three")
+	f.land("held")
+	f.do("done", "touch four")
+	f.land("done")
 	f.user("git checkout -q crux/dev/held")
 	use := Use{Running: true, Agents: []string{"dev"}, Branches: map[string]string{"crux/dev/open": "open"}}
 	var kept []string

@@ -16,21 +16,32 @@ const staleAfter = 3 * time.Second
 
 // lock waits for a lock that also holds between processes, and is never stale.
 func (r *Repo) lock(ctx context.Context, name string) (unlock func(), err error) {
-	if err := ignoredFolder(r.root.State("worktrees")); err != nil {
+	for {
+		if unlock, err = r.tryLock(name); unlock != nil || err != nil {
+			return unlock, err
+		}
+		if err := pause(ctx); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// tryLock returns nil if another holds the lock.
+func (r *Repo) tryLock(name string) (unlock func(), err error) {
+	if err := errors.Join(ignoredFolder(r.root.State()), os.MkdirAll(r.root.State("worktrees"), 0o700)); err != nil {
 		return nil, err
 	}
 	file, err := os.OpenFile(r.root.State("worktrees", name), os.O_CREATE|os.O_RDWR, 0o600)
 	if err != nil {
 		return nil, err
 	}
-	for err == nil {
-		if err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err == nil {
-			return func() { _ = file.Close() }, nil
-		} else if errors.Is(err, syscall.EWOULDBLOCK) {
-			err = pause(ctx)
-		}
+	if err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err == nil {
+		return func() { _ = file.Close() }, nil
 	}
 	_ = file.Close()
+	if errors.Is(err, syscall.EWOULDBLOCK) {
+		return nil, nil
+	}
 	return nil, err
 }
 

@@ -114,6 +114,10 @@ func (r *Repo) fetch(ctx context.Context, post Post, ask func([]string) (Parcel,
 	if err := r.unpack(ctx, post, p.Bundle, p.Tip, cmp.Or(p.Head, p.Tip)); err != nil {
 		return p, fmt.Errorf("take the hub's commits: %w", err)
 	}
+	// An agent's commit on the mirror's base would be overwritten.
+	if _, err := r.GuardBase(ctx, p.Base); err != nil {
+		return p, err
+	}
 	old, err := r.git.find(ctx, heads+p.Base)
 	if err == nil && old != p.Tip {
 		err = r.move(ctx, heads+p.Base, p.Tip, old)

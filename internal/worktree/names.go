@@ -1,17 +1,24 @@
 package worktree
 
 import (
+	"slices"
 	"strings"
 
 	"crux/internal/project"
 )
 
+// branchPrefixes start the names of crux's branches. The second is for a user whose own
+// branch is in the way of the first.
+var branchPrefixes = []string{"crux", "crux-tasks"}
+
 const (
-	branches = "crux/"
 	// saved starts the name of a branch for work that belongs to no task.
 	saved = "saved-"
-	// mergedRefs notes the commit at which each branch was merged.
-	mergedRefs = "refs/crux/merged/"
+	// checkedRefs has the commit that passed for each branch, and mergedRefs the branch's own at its merge.
+	checkedRefs = "refs/crux/checked/"
+	mergedRefs  = "refs/crux/merged/"
+	// takenRefs has, by worktree, what was committed there on the base and taken off it.
+	takenRefs = "refs/crux/taken/"
 	// sweptRef has in its log what crux has taken out of a worktree.
 	sweptRef = "refs/crux/swept/"
 	// sharedRefs notes, on a node, the last commit of each branch that the hub had too.
@@ -20,30 +27,30 @@ const (
 	seedRef = "refs/crux/seed"
 
 	// No agent's folder starts with an underscore.
-	mergeTree, listLock, fetchLock = "_merge", "_list", "_fetch"
-	// checkTree starts the name of the worktree for the gates of an agent on a node.
-	checkTree = "_check."
+	listLock, fetchLock, baseLock, hooksLock = "_list", "_fetch", "_base", "_hooks"
+	// poolTree starts the names of the pool's worktrees.
+	poolTree = "_pool."
 	// reviewTree starts the name of the worktree in which an agent reviews.
 	reviewTree = "_review."
 )
 
 // disposable reports a worktree that holds nobody's work.
 func disposable(name string) bool {
-	return name == mergeTree || strings.HasPrefix(name, checkTree) || strings.HasPrefix(name, reviewTree)
+	return strings.HasPrefix(name, poolTree) || strings.HasPrefix(name, reviewTree)
 }
 
-// IsBranch reports a name of the kind that Branch gives.
+// IsBranch reports a name of the kind that NewBranch gives.
 func IsBranch(name string) bool {
 	parts := strings.Split(name, "/")
-	return len(parts) == 3 && parts[0]+"/" == branches && !strings.ContainsAny(name, "~^:@ ") && !strings.Contains(name, "..")
+	return len(parts) == 3 && slices.Contains(branchPrefixes, parts[0]) && !strings.ContainsAny(name, "~^:@ ") && !strings.Contains(name, "..")
 }
 
-// Branch names the branch of a task.
-func Branch(agent, task string) string {
+// taskSlug is the last part of the name of a task's branch.
+func taskSlug(task string) string {
 	if strings.HasPrefix(task, saved) {
-		return branches + slug(agent) + "/" + hashed(task)
+		return hashed(task)
 	}
-	return branches + slug(agent) + "/" + slug(task)
+	return slug(task)
 }
 
 // folder names an agent's worktree, also for a disk that ignores case.

@@ -17,8 +17,9 @@ import (
 // Follow brings in what the hub has made of branch, which is at theirs there. With ""
 // the hub has none, and the branch starts anew unless it has work that the hub never got.
 // It reports whether the branch has changed, after which the worktree needs Begin.
-func (r *Repo) Follow(ctx context.Context, agent, branch, theirs string, work config.Work) (changed bool, err error) {
-	t, err := r.take(ctx, folder(agent), work.Base)
+func (r *Repo) Follow(ctx context.Context, task Task, theirs string, work config.Work) (changed bool, err error) {
+	branch := task.Branch
+	t, err := r.take(ctx, folder(task.Agent), work.Base)
 	if err != nil {
 		return false, err
 	}
@@ -28,7 +29,8 @@ func (r *Repo) Follow(ctx context.Context, agent, branch, theirs string, work co
 	if err := cmp.Or(err, other); err != nil {
 		return false, err
 	}
-	if changed = theirs != tip && (theirs != shared || tip == ""); changed {
+	changed = theirs != tip && (theirs != shared || tip == "")
+	if changed {
 		if err := t.follow(ctx, branch, theirs, shared, work.Base); err != nil {
 			return false, fmt.Errorf("bring in the hub's %s: %w", branch, err)
 		}
@@ -43,44 +45,31 @@ func (t *tree) follow(ctx context.Context, branch, theirs, shared, base string) 
 	if err := t.mayHave(ctx, branch); err != nil {
 		return err
 	}
-	if err := t.save(ctx, base); err != nil {
-		return err
+	if t.Branch == branch { // any other is saved by the next Begin
+		if err := t.save(ctx, base); err != nil {
+			return err
+		}
 	}
-	tip, err := t.git.find(ctx, heads+branch)
+	tip, err := t.repo.Tip(ctx, branch)
 	if err != nil {
 		return err
 	}
-	if tip != "" && tip != shared {
-		if theirs == "" {
-			return nil
-		}
-		if behind, err := t.git.contains(ctx, theirs, tip); err != nil {
-			return err
-		} else if !behind {
-			return t.join(ctx, branch, theirs, base)
-		}
+	next := theirs
+	switch both := tip != "" && tip != shared; {
+	case both && theirs == "":
+		return nil
+	case both: // markers are committed, and go back to the agent
+		next, err = t.repo.join(ctx, tip, theirs, t.ownMessage("Merge the commits made on the hub"))
+	case theirs == "":
+		next, err = t.repo.baseTip(ctx, base)
 	}
-	if t.on(branch) { // then the files fall behind as soon as it moves
-		if err := t.guard("HEAD"); err != nil {
-			return err
-		}
-	}
-	if err := t.repo.move(ctx, heads+branch, cmp.Or(theirs, heads+base), tip); err != nil {
+	switch {
+	case err != nil:
 		return err
+	case t.Branch == branch:
+		return t.switchTo(ctx, branch, next)
 	}
-	return t.enter(ctx, branch, base)
-}
-
-// join merges a person's commits with the agent's. Markers are committed, and go back to the agent.
-func (t *tree) join(ctx context.Context, branch, theirs, base string) error {
-	if err := t.enter(ctx, branch, base); err != nil {
-		return err
-	}
-	if err := t.merge(ctx, theirs); err != nil {
-		return err
-	}
-	_, _, err := t.advance(ctx, "Merge the commits made on the hub", base)
-	return err
+	return t.repo.move(ctx, heads+branch, next, tip)
 }
 
 // Return packs a branch for the hub, which had sent p.
@@ -89,9 +78,9 @@ func (r *Repo) Return(ctx context.Context, post Post, branch string, p Parcel) (
 	if err != nil {
 		return Parcel{}, err
 	}
-	tips := map[string]string{branch: head}
+	tips := map[string]string{heads + branch: head}
 	bundle, err := r.pack(ctx, post, tips, []string{p.Tip, cmp.Or(p.Head, p.Tip)})
-	return Parcel{Bundle: bundle, Head: tips[branch]}, err
+	return Parcel{Bundle: bundle, Head: tips[heads+branch]}, err
 }
 
 // Shared notes that the hub has branch at commit, or with "" that it has none.
@@ -108,11 +97,10 @@ func (r *Repo) Shared(ctx context.Context, branch, commit string) error {
 	return r.move(ctx, sharedRefs+branch, commit, old)
 }
 
-// Ahead reports that only the node has changed branch, which the hub has at theirs.
-func (r *Repo) Ahead(ctx context.Context, branch, theirs string) (bool, error) {
+// Follows reports that the node has all that the hub has of branch, which is at theirs there.
+func (r *Repo) Follows(ctx context.Context, branch, theirs string) (bool, error) {
 	shared, err := r.git.find(ctx, sharedRefs+branch)
-	tip, other := r.git.find(ctx, heads+branch)
-	return theirs != "" && shared == theirs && tip != "" && tip != theirs, cmp.Or(err, other)
+	return theirs != "" && shared == theirs, err
 }
 
 // Prune deletes the other branches of branch's agent, if the hub has all of them.

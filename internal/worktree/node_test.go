@@ -44,27 +44,28 @@ func paired(f *fixture, script string) *pair {
 
 // offer takes a step on the node, as far as its answer.
 func (p *pair) offer(task string, seal bool) (from string, back Parcel) {
-	ctx, branch := p.Context(), Branch("dev", task)
+	ctx, branch := p.Context(), p.task(task).Branch
 	mirror, sent, err := Fetch(ctx, project.Project(p.folder), p, func(have []string) (Parcel, error) {
 		return p.Send(ctx, p, "main", branch, have)
 	})
-	if p.mirror = must(mirror, err); seal {
-		must(mirror.Seal(ctx, "dev", branch, "Do "+task, p.work))
+	p.mirror = must(mirror, err)
+	if seal {
+		must(mirror.Seal(ctx, p.task(task), false, p.work))
 	}
-	must(mirror.Follow(ctx, "dev", branch, sent.Head, p.work))
-	must(mirror.Begin(ctx, "dev", branch, false, p.work))
+	must(mirror.Follow(ctx, p.task(task), sent.Head, p.work))
+	must(mirror.Begin(ctx, p.task(task), AsItIs, p.work))
 	must(0, mirror.Prune(ctx, branch))
 	return sent.Head, must(mirror.Return(ctx, p, branch, sent))
 }
 
 func (p *pair) receive(task, from string, back Parcel) error {
-	return p.Receive(p.Context(), p, "main", Branch("dev", task), from, back)
+	return p.Receive(p.Context(), p, p.task(task).Branch, from, back, p.user("git rev-parse main"))
 }
 
 func (p *pair) step(task string, seal bool) string {
 	from, back := p.offer(task, seal)
 	must(0, p.receive(task, from, back))
-	must(0, p.mirror.Shared(p.Context(), Branch("dev", task), back.Head))
+	must(0, p.mirror.Shared(p.Context(), p.task(task).Branch, back.Head))
 	return back.Head
 }
 
@@ -90,7 +91,8 @@ func TestANodesFolderMayBeAnything(t *testing.T) {
 			before := p.sh(p.folder, state)
 			p.step("t", false)
 			p.agent("cat c >d")
-			p.land("t", p.step("t", true))
+			p.step("t", true)
+			p.land("t")
 			p.want(p.user("cat d"), "c")
 			p.want(p.sh(p.folder, state), before)
 			if p.sent < large != c.thin || p.sent > 2*large {
@@ -141,7 +143,7 @@ func TestBothSidesChangeABranch(t *testing.T) {
 	p.agent("echo agent >a")
 	p.person("echo person >a; git commit -qam person")
 	p.step("t", true)
-	p.want(strings.Join(must(p.Describe(t.Context(), "main", "crux/dev/t")).Conflicts, " "), "a")
+	p.want(strings.Join(p.describe("t").Conflicts, " "), "a")
 
 	p.user("git branch -D crux/dev/t")
 	p.step("t", false)

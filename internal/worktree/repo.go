@@ -153,8 +153,3 @@ func exists(path string) bool {
 
 // sameFile also holds for equal paths of a file that is gone.
 func sameFile(a, b string) bool { return a == b || files.Same(a, b) }
-
-// Tip returns a branch's newest commit.
-func (r *Repo) Tip(ctx context.Context, branch string) (string, error) {
-	return r.git.run(ctx, "rev-parse", "--verify", heads+branch)
-}

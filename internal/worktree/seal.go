@@ -4,198 +4,295 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"crux/internal/config"
 )
 
-// Sealed is a task's branch with all its work committed.
+// Sealed is a task's work, all committed on its branch.
 type Sealed struct {
-	Head string
-	// Empty says that it changes nothing.
-	Empty bool
-	// Conflicts are the files that still hold the markers of a merge.
-	Conflicts []string
+	Change
+	LeftOut []LeftOut
+	// OnBase has commits of its agent's that are on the base already, past every check.
+	OnBase []string
 }
 
-// Seal commits an agent's work on branch, wherever the agent has left HEAD. If its
-// worktree has gone on to another task, Seal only describes the branch.
-func (r *Repo) Seal(ctx context.Context, agent, branch, message string, work config.Work) (sealed Sealed, err error) {
-	t, err := r.take(ctx, folder(agent), work.Base)
+// Refused is git's refusal of the files in an agent's worktree, which that agent can mend.
+type Refused struct{ Cause string }
+
+func (e Refused) Error() string { return e.Cause }
+
+// Seal commits an agent's work on the task's branch, wherever the agent has left HEAD.
+// With release it then takes the worktree off the branch, so that nothing that the agent
+// does later is the task's. If the worktree has gone on to another task, Seal only
+// returns the branch. Its error may be a Refused.
+func (r *Repo) Seal(ctx context.Context, task Task, release bool, work config.Work) (Sealed, error) {
+	t, err := r.take(ctx, folder(task.Agent), work.Base)
 	if err != nil {
-		return sealed, err
+		return Sealed{}, err
 	}
 	defer t.unlock()
-	switch t.Branch {
-	case "": // the worktree was deleted, and the agent may have gone on in the new one
-		t.Branch = branch
-		if err = t.seal(ctx, message, work); err == nil {
-			_, err = t.begin(ctx, branch, false, work)
-		}
-	case branch:
-		err = t.seal(ctx, message, work)
+	if t.Branch != "" && t.Branch != task.Branch {
+		return r.branchAsSealed(ctx, task, work.Base)
 	}
+	if err := t.mayHave(ctx, task.Branch); err != nil {
+		return Sealed{}, err
+	}
+	t.Branch = task.Branch // it has none if it was deleted, and the agent went on in the new one
+	t.From = task.Start
+	sealed, replaced, err := t.commitWork(ctx, work.Base)
 	if err != nil {
 		return sealed, err
 	}
-	return r.Describe(ctx, work.Base, branch)
+	if sealed.OnBase, err = t.ownCommitsOn(ctx, work.Base, task.Start); err != nil {
+		return sealed, err
+	}
+	if replaced {
+		if _, err := t.runSetup(ctx, task, work); err != nil { // if the set-up fails, so will the check
+			return sealed, err
+		}
+	}
+	if release {
+		err = t.detach(ctx, sealed.Head)
+		t.Start = sealed.Head
+		t.Released = true
+	}
+	return sealed, errors.Join(err, t.note())
 }
 
-// Describe returns a branch as it is.
-func (r *Repo) Describe(ctx context.Context, base, branch string) (sealed Sealed, err error) {
-	if sealed.Head, err = r.git.run(ctx, "rev-parse", "--verify", heads+branch); err != nil {
-		return sealed, err
+// Preview returns the change that Seal would, and changes nothing.
+func (r *Repo) Preview(ctx context.Context, task Task, base string) (Change, error) {
+	t, whole := r.at(folder(task.Agent))
+	if !whole || t.Branch != task.Branch || t.Released || t.Undo != "" || !exists(t.git.dir) {
+		sealed, err := r.branchAsSealed(ctx, task, base)
+		return sealed.Change, err
 	}
-	fork, err := r.git.fork(ctx, heads+base, sealed.Head)
+	dir, remove, err := r.scratchDir()
 	if err != nil {
-		return sealed, err
+		return Change{}, err
 	}
-	changes, err := r.git.changes(ctx, fork, sealed.Head)
+	defer remove()
+	t.scratchIndex = filepath.Join(dir, "index") // since it does not wait for the lock
+	t.From = task.Start
+	all, err := t.gather(ctx, base)
 	if err != nil {
-		return sealed, err
+		return Change{}, err
 	}
-	sealed.Empty = len(changes) == 0
-	sealed.Conflicts, err = r.git.marked(ctx, fork, sealed.Head)
+	return t.joinLines(ctx, all, base)
+}
+
+// branchAsSealed has no Head for a branch that is not made yet, or has been removed.
+func (r *Repo) branchAsSealed(ctx context.Context, task Task, base string) (sealed Sealed, err error) {
+	head, err := r.Tip(ctx, task.Branch)
+	if err == nil && head != "" {
+		sealed.Change, err = r.changeOf(ctx, task.Start, head, base)
+	}
 	return sealed, err
 }
 
-func (t *tree) seal(ctx context.Context, message string, work config.Work) error {
-	if err := t.mayHave(ctx, t.Branch); err != nil {
-		return err
-	}
-	commit, advanced, err := t.advance(ctx, message, work.Base)
-	if err != nil || advanced {
-		return err
-	}
-	// The agent has left the branch for another line of work, and the task is both.
-	ref, err := t.repo.shelve(ctx, t.name, commit)
-	if err != nil {
-		return err
-	}
-	if err := t.enter(ctx, t.Branch, work.Base); err != nil {
-		return err
-	}
-	if err := t.merge(ctx, ref); err != nil {
-		return err
-	}
-	if _, _, err := t.advance(ctx, message, work.Base); err != nil {
-		return err
-	}
-	_, err = t.furnish(ctx, work) // if the set-up fails now, so will the merge
-	return err
-}
-
 // save puts all the work in a worktree on a branch: its task's, or else a new one.
-func (t *tree) save(ctx context.Context, base string) (err error) {
-	const message = "Save unfinished work"
-	var commit string
-	var advanced bool
-	if t.Branch != "" && t.mayHave(ctx, t.Branch) == nil {
-		commit, advanced, err = t.advance(ctx, message, base)
+// The last snapshot is then that of the worktree's files.
+func (t *tree) save(ctx context.Context, base string) error {
+	if t.Branch != "" && !t.Released && t.mayHave(ctx, t.Branch) == nil {
+		_, _, err := t.commitWork(ctx, base)
+		return err
+	}
+	all, err := t.gather(ctx, base)
+	if err != nil {
+		return err
+	}
+	t.attribute(all.files.loose, noTask)
+	taken, err := t.git.find(ctx, takenRefs+t.name)
+	if err != nil {
+		return err
+	}
+	for _, commit := range []string{all.Head, taken} {
+		if commit == "" || commit == t.Start {
+			continue
+		}
+		if err := t.repo.shelve(ctx, t.name, commit); err != nil {
+			return err
+		}
+	}
+	return t.dropTaken(ctx, taken)
+}
+
+// commitWork moves the task's branch to all of its work, and checks it out. It reports
+// whether that took other files than those that were there.
+func (t *tree) commitWork(ctx context.Context, base string) (sealed Sealed, replaced bool, err error) {
+	all, err := t.gather(ctx, base)
+	if err != nil {
+		return sealed, false, err
+	}
+	if sealed.Change, err = t.joinLines(ctx, all, base); err != nil {
+		return sealed, false, err
+	}
+	t.attribute(all.files.loose, t.Branch)
+	t.From = sealed.Start
+	t.Released = false
+	sealed.LeftOut = t.leftOut()
+	replaced = sealed.Head != all.Head
+	if replaced {
+		err = t.switchTo(ctx, t.Branch, sealed.Head)
+		err = cmp.Or(err, copyIndex(t.file("index"), t.scratchIndex))
 	} else {
-		commit, _, err = t.gather(ctx, message, base)
+		err = cmp.Or(t.attach(ctx, sealed.Head, all.tip), t.dropOperation(), t.stage(ctx, all))
 	}
-	if err == nil && !advanced && commit != t.Start {
-		_, err = t.repo.shelve(ctx, t.name, commit)
+	if err != nil {
+		return sealed, replaced, err
 	}
-	return err
+	return sealed, replaced, errors.Join(t.dropTaken(ctx, all.taken), t.note())
 }
 
-// advance gathers the work, and checks out the task's branch with it, if that
-// drops nothing that the branch has. No file changes.
-func (t *tree) advance(ctx context.Context, message, base string) (commit string, advanced bool, err error) {
-	tip, err := t.git.find(ctx, heads+t.Branch)
-	if err != nil {
-		return "", false, err
+// stage makes the agent's index that of the gathered commit.
+func (t *tree) stage(ctx context.Context, all gathered) error {
+	if all.tree != all.files.tree {
+		return t.git.do(ctx, "reset", "-q")
 	}
-	commit, head, err := t.gather(ctx, message, base)
-	if err != nil {
-		return "", false, err
+	// This saves git a look at every file.
+	next := t.file("crux-index-next")
+	if err := copyIndex(t.scratchIndex, next); err != nil {
+		return err
 	}
-	if tip != "" && tip != head {
-		if onward, err := t.git.contains(ctx, cmp.Or(head, commit), tip); err != nil || !onward {
-			return commit, false, err
-		}
-	}
-	if commit != tip {
-		if err := t.repo.move(ctx, heads+t.Branch, commit, tip); err != nil {
-			return "", false, err
-		}
-	}
-	if err := t.git.do(ctx, "symbolic-ref", "HEAD", heads+t.Branch); err != nil {
-		return "", false, err
-	}
-	return commit, true, errors.Join(t.dropOperation(), t.git.do(ctx, "reset", "-q"))
+	return os.Rename(next, t.file("index"))
 }
 
-// gather returns a commit with all the work in a worktree, and HEAD's. It moves no ref.
-func (t *tree) gather(ctx context.Context, message, base string) (commit, head string, err error) {
-	if head, err = t.git.find(ctx, "HEAD"); err != nil {
-		return "", "", err
+// gathered is a commit with the work at HEAD and in the files.
+type gathered struct {
+	Change
+	tree  string
+	files snapshot
+	// head is HEAD's commit, tip that of the task's branch, and taken one that was taken off the base.
+	head, tip, taken string
+}
+
+// gather moves no ref, and changes no file.
+func (t *tree) gather(ctx context.Context, base string) (all gathered, err error) {
+	for revision, id := range map[string]*string{"HEAD": &all.head, heads + t.Branch: &all.tip, takenRefs + t.name: &all.taken} {
+		if *id, err = t.git.find(ctx, revision); err != nil {
+			return all, err
+		}
 	}
-	parents := []string{cmp.Or(head, heads+base)} // HEAD is nowhere if its branch was deleted
+	parents, err := t.parents(ctx, cmp.Or(all.head, t.From, heads+base)) // HEAD is nowhere if its branch was deleted
+	if err != nil {
+		return all, err
+	}
+	if all.Start, err = t.startOf(ctx, parents, base); err != nil {
+		return all, err
+	}
+	if all.files, err = t.snapshot(ctx, all.Start); err != nil {
+		return all, cmp.Or(ctx.Err(), error(Refused{err.Error()}))
+	}
+	if all.tree, err = t.work(ctx, all.files, all.Start); err != nil {
+		return all, err
+	}
+	message, parents, err := t.withoutLeaks(ctx, all, parents)
+	if err != nil {
+		return all, err
+	}
+	last, err := t.git.find(ctx, parents[0]+"^{tree}")
+	if err != nil {
+		return all, err
+	}
+	all.Head = all.head
+	if last != all.tree || !slices.Equal(parents, []string{all.head}) {
+		all.Head, err = t.git.commit(ctx, all.tree, message, parents...)
+	}
+	return all, err
+}
+
+// parents adds to head the other sides of a merge that the agent has not concluded.
+func (t *tree) parents(ctx context.Context, head string) ([]string, error) {
+	parents := []string{head}
 	for other := range strings.FieldsSeq(readLine(t.file("MERGE_HEAD"))) {
-		if merged, err := t.git.contains(ctx, parents[0], other); err != nil {
-			return "", "", err
-		} else if !merged {
+		merged, err := t.git.contains(ctx, head, other)
+		if err != nil {
+			return nil, err
+		}
+		if !merged {
 			parents = append(parents, other)
 		}
 	}
-	fork, err := t.git.fork(ctx, append([]string{heads + base}, parents...)...)
-	if err != nil {
-		return "", "", err
-	}
-	files, err := t.work(ctx, fork)
-	if err != nil {
-		return "", "", err
-	}
-	if leaked, err := t.leaked(ctx, fork, parents); err != nil {
-		return "", "", err
-	} else if leaked {
-		parents = []string{fork} // one commit replaces the agent's own
-	}
-	if last, err := t.git.find(ctx, parents[0]+"^{tree}"); err != nil || last == files && slices.Equal(parents, []string{head}) {
-		return head, head, err
-	}
-	commit, err = t.git.commit(ctx, files, message, parents...)
-	return commit, head, err
+	return parents, nil
 }
 
-// leaked reports whether the agent has committed a copied file, which may be a secret.
-func (t *tree) leaked(ctx context.Context, fork string, tips []string) (bool, error) {
-	if len(t.Copied) == 0 {
-		return false, nil
+// startOf returns where the work on top of parents starts.
+func (t *tree) startOf(ctx context.Context, parents []string, base string) (start string, err error) {
+	head := parents[0]
+	if len(parents) > 1 {
+		if head, err = t.git.commit(ctx, head+"^{tree}", "Merge", parents...); err != nil {
+			return "", err
+		}
 	}
-	commits, err := t.git.run(ctx, append([]string{"rev-list", "^" + fork}, tips...)...)
-	if err != nil || commits == "" {
-		return false, err
+	recorded, err := t.followed(ctx, head, base)
+	if err != nil {
+		return "", err
 	}
-	paths, err := t.git.with(commits+"\n").list(ctx, "diff-tree", "--stdin", "-r", "-c", "-z", "--name-only", "--no-commit-id")
-	return slices.ContainsFunc(paths, func(path string) bool { return t.Copied[path] }), err
+	change, err := t.repo.changeOf(ctx, recorded, head, base)
+	return change.Start, err
 }
 
-// marked returns the files to which head adds the markers of a merge. Markers may
-// also be a file's proper text, so without a merge only crux's own label counts.
-func (g git) marked(ctx context.Context, base, head string) ([]string, error) {
-	fork, err := g.fork(ctx, base, head)
+// followed returns the newest commit that the base has ever been at and the agent has
+// brought into its work, since the user may have taken that one back by now.
+func (t *tree) followed(ctx context.Context, head, base string) (string, error) {
+	if t.From == "" || t.From == head {
+		return t.From, nil
+	}
+	point, _ := t.git.run(ctx, "merge-base", "--fork-point", heads+base, head) // there may be none
+	if point == "" || point == t.From {
+		return t.From, nil
+	}
+	// The base may also have had the task's own work for a time, on trial.
+	own, err := t.ownCommits(ctx, t.From, point)
+	if err != nil || len(own) > 0 {
+		return t.From, ctx.Err()
+	}
+	if later, err := t.git.contains(ctx, point, t.From); err != nil || !later {
+		return t.From, ctx.Err()
+	}
+	return point, nil
+}
+
+// withoutLeaks returns the message and the parents for a commit of the files. If the agent
+// has committed something that is left out, such as a secret, one commit replaces its own.
+func (t *tree) withoutLeaks(ctx context.Context, all gathered, parents []string) (string, []string, error) {
+	if len(t.Copied)+len(all.files.loose) == 0 {
+		return t.ownMessage(savedSubject), parents, nil
+	}
+	paths, err := t.git.list(ctx, slices.Concat([]string{"log", "-z", "-c", "--format=", "--name-only", "--no-renames", "--diff-filter=A", "--no-show-signature", "^" + all.Start}, parents, []string{"--"})...)
 	if err != nil {
-		return nil, err
+		return "", nil, err
 	}
-	pattern := "^>>>>>>> " + heads
-	if merge, err := g.run(ctx, "rev-list", "-1", "--merges", fork+".."+head); err != nil {
-		return nil, err
-	} else if merge != "" {
-		pattern = "^(<<<<<<< HEAD|>>>>>>> " + heads + ")"
+	leaked := func(path string) bool { return t.Copied[path] || covered(all.files.loose, path) }
+	if !slices.ContainsFunc(paths, leaked) {
+		return t.ownMessage(savedSubject), parents, nil
 	}
-	paths, err := g.list(ctx, "diff-tree", "-r", "-z", "-M", "--name-only", "--diff-filter=d", "-G"+pattern, fork, head)
-	if err != nil || len(paths) == 0 {
-		return nil, err
+	message, err := t.repo.AgentsMessage(ctx, Change{all.Start, parents[0]}, "")
+	return cmp.Or(message, t.ownMessage(savedSubject)), []string{all.Start}, err
+}
+
+// joinLines adds the task's other lines of work: its branch, if the agent has left that,
+// and what was taken off the base.
+func (t *tree) joinLines(ctx context.Context, all gathered, base string) (Change, error) {
+	head := all.Head
+	for _, line := range []string{all.tip, all.taken} {
+		if line == "" || line == all.head {
+			continue
+		}
+		// HEAD has it already, even if the gathered commit has replaced the agent's own.
+		has, err := t.git.contains(ctx, cmp.Or(all.head, head), line)
+		if err == nil && !has {
+			head, err = t.repo.join(ctx, head, line, t.ownMessage("Join two lines of work"))
+		}
+		if err != nil {
+			return Change{}, err
+		}
 	}
-	// -G also finds a file that has lost its markers.
-	paths, err = g.list(ctx, append([]string{"grep", "-z", "-l", "-E", pattern, head, "--"}, paths...)...)
-	for i := range paths {
-		paths[i] = strings.TrimPrefix(paths[i], head+":")
+	if head == all.Head {
+		return all.Change, nil
 	}
-	return paths, err
+	return t.repo.changeOf(ctx, cmp.Or(t.From, all.Start), head, base)
 }

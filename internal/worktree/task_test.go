@@ -37,37 +37,59 @@ func TestOpenAndBaseSayWhatToDo(t *testing.T) {
 
 func TestAnyNamesGiveBranchesOfTheirOwn(t *testing.T) {
 	f := start(t, "")
-	f.want(Branch("dev-1", "v1.2"), "crux/dev-1/v1.2")
-	seen := map[string]bool{"crux/dev/saved-1": true}
-	for _, name := range []string{"", "a b", "a-b", "a/b", "a...b", "a.lock", "..lock.lock", "-a", "@{", "é", "è", "saved-1", "_merge", hashed("a b"), strings.Repeat("x", 300)} {
-		branch := Branch("dev", name)
-		if seen[branch] || strings.HasPrefix(folder(name), "_") {
-			t.Errorf("%q gives %s and %s, which are taken", name, branch, folder(name))
+	name := func(agent, task string) string { return must(f.NewBranch(t.Context(), agent, task)) }
+	f.want(name("dev-1", "v1.2"), "crux/dev-1/v1.2")
+	for _, task := range []string{"", "a b", "a-b", "a/b", "a...b", "a.lock", "..lock.lock", "-a", "@{", "é", "è", "saved-1", "_merge", hashed("a b"), strings.Repeat("x", 300)} {
+		f.want(name("dev", task), "crux/dev/"+taskSlug(task))
+		f.user("git branch " + name("dev", task))
+		if strings.HasPrefix(folder(task), "_") {
+			t.Errorf("%q gives the folder %s", task, folder(task))
 		}
-		seen[branch] = true
-		f.user("git branch " + branch)
 	}
+}
+
+func TestATaskGetsNoEarlierBranchsWork(t *testing.T) {
+	t.Parallel()
+	f := start(t, "git branch crux/qa; git branch crux/dev/u/mine")
+	name := func(agent, task string) string { return must(f.NewBranch(t.Context(), agent, task)) }
+	f.do("t", "echo old >old")
+	f.want(name("dev", "T")+" "+name("dev", "u")+" "+name("qa", "t"), "crux/dev/T-2 crux/dev/u-2 crux-tasks/qa/t")
+
+	// A node may have a branch that the hub has never seen.
+	must(f.Begin(t.Context(), f.task("t"), Fresh, f.work))
+	f.want(f.agent("ls; git show crux/dev/saved-1:old"), "a b old")
+	f.want(f.changed("t"), "")
+
+	f = start(t, "git branch crux")
+	must(f.Provide(t.Context(), "dev", f.top, f.work))
+	f.agent("echo 1 >loose")
+	must(f.Begin(t.Context(), Task{Agent: "dev", Branch: name("dev", "t")}, Fresh, f.work))
+	f.want(f.agent("git branch --show-current; git show crux-tasks/dev/saved-1:loose"), "crux-tasks/dev/t 1")
+	f.user("git branch crux-tasks/qa")
+	_, err := f.NewBranch(t.Context(), "qa", "t")
+	f.refused(err, "git branch -m")
 }
 
 func TestTheUsersSettingsChangeNothing(t *testing.T) {
 	f := start(t, `mkdir .git/hooks
-		for h in pre-commit commit-msg post-checkout post-merge reference-transaction post-index-change; do
+		for h in post-commit post-checkout post-merge reference-transaction post-index-change; do
 			printf '#!/bin/sh\ntouch %s/hooked; exit 1\n' "$PWD" >.git/hooks/$h; chmod +x .git/hooks/$h
 		done
-		for s in commit.gpgSign=true gpg.program=false merge.autoStash=true merge.ff=only merge.verifySignatures=true \
+		for s in log.showSignature=true status.showUntrackedFiles=no core.fileMode=false merge.autoStash=true merge.ff=only merge.verifySignatures=true \
 			rerere.enabled=true diff.external=false diff.noprefix=true color.ui=always branch.main.mergeOptions=--squash; do
 			git config "${s%=*}" "${s#*=}"
 		done`)
 	t.Setenv("GIT_DIR", "/nonexistent")
 	f.gate("git rev-parse HEAD")
-	head := f.do("t", `echo 1 >'-é *'; echo 2 >'line
+	sealed := f.do("t", `chmod +x a; echo 1 >'-é *'; echo 2 >'line
 break'; rm b; mkdir b; echo 3 >b/c`)
-	if diff := must(f.Diff(t.Context(), "main", "crux/dev/t")); !strings.Contains(diff, "+++ b/-é *") || strings.Contains(diff, "\x1b") {
+	if diff := string(must(f.Diff(t.Context(), sealed.Change)).Text); !strings.Contains(diff, "+++ b/-é *") || strings.Contains(diff, "\x1b") {
 		t.Errorf("the diff is %q", diff)
 	}
-	f.land("t", head)
+	commit := f.candidate("t")
+	must(0, f.Land(t.Context(), "main", commit, "crux/dev/t", sealed.Head))
 	os.Unsetenv("GIT_DIR")
-	f.want(f.user("test ! -e hooked; cat ./-* line* b/c; git log --format=%an:%s"), "1 2 3 crux:Merge it P:first")
+	f.want(f.user("test ! -e hooked; test -x a; cat ./-* line* b/c; git log --format=%an:%s"), "1 2 3 crux:Merge it P:first")
 }
 
 func TestAProjectInASubfolderOfALinkedWorktree(t *testing.T) {
@@ -85,7 +107,8 @@ func TestAProjectInASubfolderOfALinkedWorktree(t *testing.T) {
 	f.want(f.tree, f.place("dev")+"/app")
 	f.want(must(config.Find(f.tree)), root+"/.crux/config.yaml")
 	f.gate("test -f .env && test -f new")
-	f.land("t", f.do("t", "cp .env new"))
+	f.do("t", "cp .env new")
+	f.land("t")
 	f.want(f.sh(root, "cat new; git log -1 --format=%an; git status --porcelain"), "key Ann ?? app/.env")
 }
 
@@ -94,22 +117,22 @@ func TestOnlyTheAgentsWorkIsCommitted(t *testing.T) {
 	f := start(t, "echo secret >.env; echo mine >a")
 	f.work.Copy, f.work.Setup = []string{".env", "a"}, "echo made >made; echo set >>b"
 	f.gate("echo x >report; echo x >>new; rm a; touch cache; seq 100000; exit 3")
-	f.do("t", `mkdir .gemini; echo Added by crux >.gemini/settings.json; echo 1 >new; git add -A; git commit -qm all`)
-	f.want(f.changed("t"), "new")
+	sealed := f.do("t", `mkdir .gemini; echo Added by crux >.gemini/settings.json; echo 1 >new; git add -A; git commit -qm all`)
+	f.want(f.changed("t")+leftOutOf(sealed), "new")
 	f.want(f.user("git log --all --format=%s -- .env"), "")
-	failure := must(f.Check(t.Context(), "dev", f.work))
-	if failure == nil || !strings.HasSuffix(failure.Output, "100000\n(exit status 3)") || len(failure.Output) > keptOutput+100 {
+	f.want(must(f.AgentsMessage(t.Context(), sealed.Change, "")), "all")
+	failure := f.check("t").Failure
+	if failure == nil || !strings.HasSuffix(failure.Output, "100000\n(exit status 3)") || len(failure.Output) > 8000 {
 		t.Fatalf("the failure is %v", failure)
 	}
-	f.want(f.agent("cat a new made .env; ls; git show refs/crux/swept/dev:report"), "a 1 made secret a b cache made new x")
+	f.want(f.agent("cat a new made .env; ls"), "a 1 made secret a b made new")
 	f.agent("echo more >>b; git add -A")
 	f.seal("t")
 	f.want(f.changed("t"), "b new")
 	f.begin("next", false)
-	f.want(f.agent("git show refs/crux/swept/dev:.gemini/settings.json"), "Added by crux")
-	if !f.seal("next").Empty {
-		t.Errorf("a task without work changes %s", f.changed("next"))
-	}
+	f.want(f.agent("cat .gemini/settings.json"), "Added by crux")
+	f.seal("next")
+	f.want(f.changed("next"), "")
 }
 
 func TestAnAdaptersAdditionsToItsCommittedEntryStayOut(t *testing.T) {
@@ -126,7 +149,7 @@ func TestACopyGoesThroughNoLink(t *testing.T) {
 	f.do("t", "ln -sf "+f.top+"/outside/file .env")
 	f.begin("t", false)
 	f.do("t", "rm -r conf; ln -s "+f.top+"/outside conf; git add conf")
-	_, err := f.Begin(t.Context(), "dev", "crux/dev/t", false, f.work)
+	_, err := f.Begin(t.Context(), f.task("t"), AsItIs, f.work)
 	f.refused(err, "conf is a link")
 	f.want(f.user("ls outside; cat outside/file"), "file kept")
 }
@@ -142,7 +165,7 @@ func TestSealFindsTheWorkWhereverHeadIs(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			f := start(t, "")
-			head := f.do("t", "echo 1 >one; git add .; git commit -qm one; "+script)
+			head := f.do("t", "echo 1 >one; git add .; git commit -qm one; "+script).Head
 			f.want(f.changed("t"), "one two")
 			f.want(f.seal("t").Head, head)
 			f.want(f.agent("git status --porcelain --branch"), "## crux/dev/t")
@@ -164,14 +187,15 @@ func TestBeginLosesNothing(t *testing.T) {
 	f.want(f.changed("t"), "half")
 
 	f.user("git checkout -q crux/dev/t")
-	_, err := f.Begin(t.Context(), "dev", "crux/dev/t", false, f.work)
+	_, err := f.Begin(t.Context(), f.task("t"), AsItIs, f.work)
 	f.refused(err, "checked out in "+f.top)
 	f.user("git checkout -q main")
 
 	f.agent("git checkout -q --detach; git add .; git commit -qm detached; rm -r " + f.tree)
 	f.work.Setup = "echo no network; false"
-	_, err = f.Begin(t.Context(), "dev", "crux/dev/t", false, f.work)
+	_, err = f.Begin(t.Context(), f.task("new"), Fresh, f.work)
 	f.refused(err, "no network")
+	f.begin("t", false) // its own work may be the cause
 	f.want(f.agent("cat half; git show crux/dev/saved-2:other"), "2 3")
 }
 
@@ -180,7 +204,7 @@ func TestWhatAKillLeavesIsMended(t *testing.T) {
 	f := start(t, "")
 	must(0, f.prepareRoot())
 	f.user("git worktree add -q --detach --no-checkout --lock " + f.tree)
-	head := f.do("t", "echo 1 >one")
+	head := f.do("t", "echo 1 >one").Head
 	interrupt := func(state, script string) {
 		tree, _ := f.at("dev")
 		if err := tree.guard(state); err != nil {
@@ -207,35 +231,22 @@ func TestWhatAKillLeavesIsMended(t *testing.T) {
 func TestAGateEndsWithAllItsProcesses(t *testing.T) {
 	t.Setenv(project.TokenVariable, "secret")
 	f := start(t, "mkfifo started")
-	f.begin("t", false)
+	f.do("t", "touch one")
 	f.gate(`cat; test -z "$CRUX_TOKEN" && { (sleep 600 &); sleep 600; }`)
 	f.work.Gates[0].Timeout = 200 * time.Millisecond
-	f.want(must(f.Check(t.Context(), "dev", f.work)).Output, "(timed out after 200ms)")
+	f.want(f.check("t").Failure.Output, "(timed out after 200ms)")
 
 	f.gate(`touch report; echo >"$CRUX_ROOT/started"; sleep 600`)
 	ctx, cancel := context.WithCancel(t.Context())
 	go func() { must(os.ReadFile(f.top + "/started")); cancel() }()
-	_, err := f.Check(ctx, "dev", f.work)
+	_, err := f.Gate(ctx, "t", "main", f.work)
 	if left := (proc.Family{Mark: strayMark(f.root)}).Members(); !errors.Is(err, context.Canceled) || len(left) > 0 {
 		t.Fatalf("got %v, and %v are left", err, left)
 	}
-	f.want(f.agent("ls"), "a b")
 
 	stray := command(t.Context(), f.top, strayMark(f.root)+"old", "sh", "-c", "echo >started; exec sleep 600")
 	must(0, stray.Start())
 	must(os.ReadFile(f.top + "/started"))
 	must(0, EndStrays(f.root))
 	f.refused(stray.Wait(), "signal")
-}
-
-func TestASubmoduleThatLagsIsNoChange(t *testing.T) {
-	t.Parallel()
-	f := start(t, "git clone -q . cache; git -c protocol.file.allow=always submodule -q add ./cache lib; git commit -qm lib")
-	f.do("t", "git -c protocol.file.allow=always submodule -q update --init; git init -q nested")
-	f.user("git -C lib commit -q --allow-empty -m newer; git commit -qam bump")
-	f.do("u", "echo 1 >one; rm -r nested")
-	f.want(f.changed("u"), "one")
-	f.want(must(f.judgeWorktree(t.Context(), "dev")).Reason, "nobody needs it")
-	f.agent("git -C lib commit -q --allow-empty -m mine")
-	f.want(must(f.judgeWorktree(t.Context(), "dev")).Reason, "work in a submodule")
 }

@@ -19,7 +19,11 @@ type tree struct {
 	repo         *Repo
 	git          git
 	name, gitDir string
-	unlock       func()
+	// scratchIndex is the index of snapshots.
+	scratchIndex string
+	// logs is the folder for the logs of commands that belong to no task.
+	logs   string
+	unlock func()
 	notes
 }
 
@@ -27,6 +31,10 @@ type tree struct {
 type notes struct {
 	// Branch is that of the task begun here last.
 	Branch string
+	// From is where that task's change starts.
+	From string
+	// Released says that the task is done with the worktree.
+	Released bool
 	// Start is a commit that crux left HEAD detached at, and so is nobody's work.
 	Start string
 	// Workdir is the agent's folder, which stays even if it is empty.
@@ -35,7 +43,13 @@ type notes struct {
 	Undo string
 	// Copied has the files that crux copied in, and Made what the set-up changed.
 	Copied map[string]bool
-	Made   map[string]change
+	Made   map[string]entries
+	// Loose has what no commit takes, by path.
+	Loose map[string]loose
+	// Aside has what was moved out, until the next Begin reports it.
+	Aside []Aside
+	// Installed is for a worktree of the pool.
+	Installed installation
 }
 
 const notesFile = "crux.json"
@@ -45,8 +59,20 @@ func (r *Repo) at(name string) (t *tree, whole bool) {
 	dir := r.place(name)
 	t = &tree{repo: r, git: r.git, name: name, gitDir: filepath.Join(r.common, "worktrees", filepath.Base(gitDir(dir)))}
 	// Left to search, git would find the user's checkout from a broken worktree.
-	t.git.dir, t.git.options = dir, slices.Concat(r.git.options, []string{"--git-dir=" + t.gitDir, "--work-tree=" + dir})
+	t.git.dir = dir
+	t.git.options = slices.Concat(r.git.options, wholeTree, []string{"--git-dir=" + t.gitDir, "--work-tree=" + dir})
+	if keepsModes(dir) { // whatever core.fileMode says, or a new script could not be run
+		t.git.options = append(t.git.options, "-c", "core.fileMode=true")
+	}
+	t.scratchIndex = t.file("crux-index")
 	return t, json.Unmarshal([]byte(readLine(t.file(notesFile))), &t.notes) == nil
+}
+
+// keepsModes reports a worktree on a disk that keeps a file's executable bit. The others,
+// such as a Windows drive, show every file as executable.
+func keepsModes(dir string) bool {
+	info, err := os.Stat(filepath.Join(dir, ".git"))
+	return err == nil && info.Mode()&0o100 == 0
 }
 
 // file returns a path in the worktree's git folder.
@@ -66,12 +92,17 @@ func (r *Repo) take(ctx context.Context, name, base string) (*tree, error) {
 	if err != nil {
 		return nil, err
 	}
+	return r.prepare(ctx, name, base, unlock)
+}
+
+// prepare is take for a worktree that is locked.
+func (r *Repo) prepare(ctx context.Context, name, base string, unlock func()) (t *tree, err error) {
 	t, whole := r.at(name)
 	if !whole {
 		t, err = r.create(ctx, name, base)
 	}
 	if err == nil {
-		err = errors.Join(t.mend(ctx), r.linkNeighbours())
+		err = errors.Join(t.mend(ctx, base), r.linkNeighbours())
 	}
 	if err != nil {
 		unlock()
@@ -81,7 +112,7 @@ func (r *Repo) take(ctx context.Context, name, base string) (*tree, error) {
 	return t, nil
 }
 
-func (t *tree) mend(ctx context.Context) error {
+func (t *tree) mend(ctx context.Context, base string) error {
 	if !t.linked() { // the project has been moved or copied
 		if err := errors.Join(
 			files.Replace(t.file("gitdir"), []byte(filepath.Join(t.git.dir, ".git")+"\n"), 0o600),
@@ -94,7 +125,21 @@ func (t *tree) mend(ctx context.Context) error {
 		filepath.Join(t.repo.common, sweptRef+t.name+".lock")); err != nil {
 		return err
 	}
-	return t.undo(ctx)
+	// git-crypt keeps its keys in the git folder of the checkout that was unlocked.
+	if keys := filepath.Join(t.repo.ownGitDir(), "git-crypt"); exists(keys) && !sameFile(keys, t.file("git-crypt")) {
+		if err := errors.Join(os.RemoveAll(t.file("git-crypt")), os.Symlink(keys, t.file("git-crypt"))); err != nil {
+			return err
+		}
+	}
+	if err := t.undo(ctx); err != nil {
+		return t.startOver(ctx, err, base)
+	}
+	return nil
+}
+
+// detach points HEAD at a commit, and changes no file.
+func (t *tree) detach(ctx context.Context, commit string) error {
+	return t.git.do(ctx, "update-ref", "--no-deref", "HEAD", commit)
 }
 
 func (t *tree) linked() bool { return sameFile(gitDir(t.git.dir), t.gitDir) }
@@ -114,7 +159,9 @@ func (r *Repo) create(ctx context.Context, name, base string) (*tree, error) {
 	if err := errors.Join(r.prepareRoot(), setAside(dir), r.forget(ctx, name)); err != nil {
 		return nil, err
 	}
-	if err := r.git.do(ctx, "worktree", "add", "--detach", "--no-checkout", dir, tip); err != nil {
+	g := r.git
+	g.options = slices.Concat(g.options, wholeTree)
+	if err := g.do(ctx, "worktree", "add", "--detach", "--no-checkout", dir, tip); err != nil {
 		return nil, err
 	}
 	t, _ := r.at(name)
@@ -127,9 +174,14 @@ func setAside(dir string) error {
 	if hollow(dir) {
 		return os.RemoveAll(dir)
 	}
+	return os.Rename(dir, asideOf(dir))
+}
+
+// asideOf returns a free place beside a worktree.
+func asideOf(dir string) string {
 	for n := 1; ; n++ {
 		if aside := filepath.Join(filepath.Dir(dir), "_"+filepath.Base(dir)+"-"+strconv.Itoa(n)); !exists(aside) {
-			return os.Rename(dir, aside)
+			return aside
 		}
 	}
 }
@@ -152,30 +204,9 @@ func (r *Repo) forget(ctx context.Context, name string) error {
 	head := readLine(filepath.Join(record, "HEAD"))
 	known := json.Unmarshal([]byte(readLine(filepath.Join(record, notesFile))), &n) == nil
 	if known && !disposable(name) && head != n.Start && !strings.HasPrefix(head, "ref:") {
-		if _, err := r.shelve(ctx, name, head); err != nil {
+		if err := r.shelve(ctx, name, head); err != nil {
 			return err
 		}
 	}
 	return os.RemoveAll(record)
-}
-
-// shelve puts a commit on a new branch, unless one has it. It returns a branch that does.
-func (r *Repo) shelve(ctx context.Context, name, commit string) (ref string, err error) {
-	ref, err = r.git.run(ctx, "for-each-ref", "--count=1", "--format=%(refname)", "--contains", commit, heads)
-	for n := 1; err == nil && ref == ""; n++ {
-		var taken string
-		next := heads + branches + name + "/" + saved + strconv.Itoa(n)
-		if taken, err = r.git.find(ctx, next); err == nil && taken == "" {
-			return next, r.move(ctx, next, commit, "")
-		}
-	}
-	return ref, err
-}
-
-// move changes a ref of crux's, if it is still at old.
-func (r *Repo) move(ctx context.Context, ref, commit, old string) error {
-	if err := clearStale(ctx, filepath.Join(r.common, ref+".lock")); err != nil {
-		return err
-	}
-	return r.git.do(ctx, "update-ref", "-m", "crux", ref, commit, old)
 }

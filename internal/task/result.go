@@ -1,0 +1,278 @@
+package task
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"crux/internal/store"
+	"crux/internal/worktree"
+	"crux/pkg/types"
+)
+
+// This file says what each job's result leads to.
+
+// Apply takes a job's result, unless its task has moved on. mask takes secrets out
+// of what a command has printed.
+func (b *Board) Apply(r Result, mask func(string) string) {
+	t, step := b.byID[r.job.task.ID], r.job.task.Progress.Step
+	for _, notice := range r.notices {
+		b.notify(t, notice)
+	}
+	switch {
+	case r.interim && t.Progress.Steps == r.job.task.Progress.Steps:
+		b.interim(t, r.waits)
+	case r.interim:
+	case step == landing && r.err == nil && t.Status != store.TaskMerged: // even if it was cancelled meanwhile
+		t.Commit = r.job.task.Progress.Landing
+		b.move(t, "", store.TaskMerged, "")
+	case t.Progress.Steps != r.job.task.Progress.Steps || errors.Is(r.err, context.Canceled):
+	case r.err != nil:
+		b.jobFailed(t, r.err, mask(r.err.Error()))
+	case step == collecting:
+		b.collected(t, r.sealed)
+	case step == preparing && t.Branch == "":
+		t.Branch = r.branch
+		t.Progress.Fresh = true
+		b.move(t, preparing, store.TaskWorking, settingUp)
+	case step == preparing:
+		b.prepared(t, r.begun)
+	case step == checking:
+		b.checked(t, r, mask)
+	case step == checkingOut:
+		b.askReview(t, r.dir, r.diff)
+	case step == trying:
+		b.tried(t, r, mask)
+	case step == signing:
+		t.Progress.Landing = r.candidate.Commit
+		b.move(t, landing, store.TaskPassed, queueText)
+	}
+}
+
+func (b *Board) interim(t *store.Task, w *types.WaitsFor) {
+	switch {
+	case w != nil && t.Progress.Step == collecting:
+		b.waitForPerson(t, notCollected(t, w.Cause, w.Text))
+	case w != nil:
+		b.wait(t, w)
+	default:
+		t.WaitsFor = nil
+		t.NeedsPerson = false
+		b.explain(t, "")
+	}
+}
+
+// jobFailed takes a job's error, whose text has no secrets.
+func (b *Board) jobFailed(t *store.Task, err error, text string) {
+	_, inTheWay := errors.AsType[*worktree.InTheWay](err)
+	_, notSigned := errors.AsType[worktree.NotSigned](err)
+	_, refused := errors.AsType[worktree.Refused](err)
+	gone, isGone := errors.AsType[*worktree.BaseGone](err)
+	switch {
+	case errors.Is(err, worktree.ErrMoved):
+		b.enqueue(t)
+	case isGone && gone.RenamedTo != "":
+		b.RenameBase(gone.Base, gone.RenamedTo)
+	case isGone:
+		b.tryLater(t, types.WaitsFor{Cause: types.WaitBase, Text: "it waits, as " + text}, checkoutRetry)
+	case inTheWay:
+		b.tryLater(t, types.WaitsFor{Cause: types.WaitCheckout, Text: "the merge waits: " + text}, checkoutRetry)
+	case notSigned:
+		text = "the merge waits, as its commit cannot be signed: " + text + "\nUnlock your key; `" + command("merge", t) + "` tries again at once"
+		b.tryLater(t, types.WaitsFor{Cause: types.WaitSigning, Text: text, Command: command("merge", t)}, slowRetry)
+	case t.Progress.Step == collecting:
+		b.tryLater(t, notCollected(t, types.WaitQuestion, "it waits: "+text), slowRetry)
+	case refused && t.Progress.Step == checking:
+		b.sendBack(t, briefing, "git refuses the files in your folder:\n"+text)
+	default:
+		b.fail(t, text)
+	}
+}
+
+// RenameBase follows a base branch to its new name.
+func (b *Board) RenameBase(from, to string) {
+	if b.Work.Base == from {
+		b.Work.Base = to
+	}
+	for _, t := range b.tasks {
+		if t.Base == from {
+			t.Base = to
+			b.explain(t, t.Detail)
+		}
+	}
+	b.team.Log(store.Event{Kind: store.KindNotice, Cause: types.CauseTask, Detail: "the base branch " + from + " was renamed to " + to + ", and the tasks follow it"})
+}
+
+func notCollected(t *store.Task, cause types.WaitCause, why string) types.WaitsFor {
+	text := fmt.Sprintf("%s; some of its work may be in the worktree that %s had, and `%s` goes on without that", why, t.Agent, command("retry", t))
+	return types.WaitsFor{Cause: cause, Text: text, Command: command("retry", t)}
+}
+
+func (b *Board) collected(t *store.Task, sealed worktree.Sealed) {
+	if paths := blockers(sealed.LeftOut); paths != nil {
+		b.tryLater(t, notCollected(t, types.WaitQuestion, "it waits, as work inside "+strings.Join(paths, ", ")+" cannot be moved"), slowRetry)
+		return
+	}
+	t.Progress.Start = cmp.Or(sealed.Start, t.Progress.Start)
+	for _, left := range sealed.LeftOut {
+		t.Progress.Behind = append(t.Progress.Behind, types.LeftOut{Path: left.Path, Reason: left.Reason + ", in the worktree that " + t.Agent + " had"})
+	}
+	t.Progress.Collected = true
+	b.move(t, queued, store.TaskWaiting, "")
+}
+
+func (b *Board) prepared(t *store.Task, begun worktree.Begun) {
+	p := &t.Progress
+	p.Start = begun.Start
+	for _, aside := range begun.Aside {
+		b.setAside(t, aside)
+	}
+	if len(begun.Conflicts) > 0 {
+		p.Next = strings.TrimSpace(p.Next + "\n" + resolve(begun.Conflicts) + bothSides(begun))
+	} else if p.Update && p.Next != "" {
+		p.Next += "\ncrux has merged " + t.Base + " into your branch."
+	}
+	if p.Update {
+		p.Shown = "" // its files now have the base's changes too
+	}
+	p.Fresh = false
+	p.Update = false
+	if p.Vouched && p.Next == "" {
+		p.Word = wordDone
+		b.move(t, checking, store.TaskChecking, "")
+	} else {
+		b.move(t, briefing, store.TaskWorking, "")
+	}
+}
+
+// setAside tells a person, and the task that they belong to, of files that left t's worktree.
+func (b *Board) setAside(t *store.Task, aside worktree.Aside) {
+	b.notify(t, fmt.Sprintf("the files in %s's worktree are now in %s, as git refused them: %s", t.Agent, aside.Dir, aside.Cause))
+	for _, owner := range b.tasks {
+		if owner.Branch == aside.Branch && aside.Branch != "" {
+			left := types.LeftOut{Path: aside.Dir + "/", Reason: "uncommitted files that git refused"}
+			owner.Progress.Behind = append(owner.Progress.Behind, left)
+			owner.LeftOut = append(slices.Clone(owner.LeftOut), left)
+			b.explain(owner, owner.Detail)
+		}
+	}
+}
+
+func (b *Board) checked(t *store.Task, r Result, mask func(string) string) {
+	p := &t.Progress
+	p.Start = r.sealed.Start
+	blocking, news := blockers(r.sealed.LeftOut), untold(*t, r.sealed.LeftOut)
+	t.LeftOut = append([]types.LeftOut{}, p.Behind...)
+	for _, left := range r.sealed.LeftOut {
+		t.LeftOut = append(t.LeftOut, left.LeftOut)
+	}
+	if len(r.sealed.OnBase) > 0 {
+		b.notify(t, "task "+t.ID+": "+onBase(t, r.sealed.OnBase))
+	}
+	switch {
+	case p.Word == wordNeedsInput:
+		b.askPerson(t, fmt.Sprintf("%s asks: %s\n`crux task retry %s ANSWER` goes on", t.Agent, t.Summary, t.ID))
+	case p.Word != wordDone:
+		b.askPerson(t, t.Agent+" has stopped without reporting it done"+goOn(t)+quoting("It said", t.Summary))
+	case blocking != nil:
+		b.sendBack(t, briefing, cannotTake(blocking))
+	case news != nil:
+		p.Told++
+		p.Next = leftOutNews(news)
+		b.move(t, briefing, store.TaskWorking, "its agent is told what was left out")
+	case r.check.Empty && len(r.sealed.OnBase) > 0:
+		b.askPerson(t, onBase(t, r.sealed.OnBase))
+	case !b.record(t, r, briefing, mask):
+	case b.Work.Review != "" && !p.Vouched:
+		b.queueReview(t)
+	default:
+		b.pass(t)
+	}
+}
+
+// record stores a change that has passed its check, and reports whether it has. A fault
+// goes back to the agent by way of step.
+func (b *Board) record(t *store.Task, r Result, step string, mask func(string) string) bool {
+	p, c := &t.Progress, r.check
+	p.Shown = ""
+	switch {
+	case c.passed:
+		p.Start = c.Start
+		p.Head = c.Head
+		p.Source = c.source
+		p.Checks = checks(r.job.work)
+	case c.unseen:
+		p.Vouched = false
+		b.askPerson(t, fmt.Sprintf("it has changed since its diff was shown; see `%s` again%s", command("diff", t), goOn(t)))
+	case len(c.conflicts) > 0:
+		b.sendBack(t, step, "a conflict is left. "+resolve(c.conflicts)+properMarkers)
+	case c.Empty:
+		p.Head = ""
+		b.askPerson(t, fmt.Sprintf("%s has changed nothing%s; `crux task retry %s TEXT` tells it more, or cancel the task%s", t.Agent, butFor(t.LeftOut), t.ID, quoting("It said", t.Summary)))
+	case c.Failure.Gate == worktree.CommitMsg:
+		p.CommitMessage = ""
+		p.Refused = c.source
+		b.sendBack(t, step, failed(t, *c.Failure, mask)+anotherMessage)
+	default:
+		b.sendBack(t, step, failed(t, *c.Failure, mask))
+	}
+	return c.passed
+}
+
+func (b *Board) tried(t *store.Task, r Result, mask func(string) string) {
+	switch {
+	case r.check != nil && !b.record(t, r, queued, mask):
+	case len(r.candidate.Conflicts) > 0:
+		b.sendBack(t, queued, "it conflicts with "+t.Base+" in "+strings.Join(r.candidate.Conflicts, ", "))
+	case r.failure != nil:
+		b.sendBack(t, queued, "merged with "+t.Base+" as it is now, "+failed(t, *r.failure, mask))
+	default:
+		t.Progress.Landing = r.candidate.Commit
+		b.move(t, signing, store.TaskPassed, queueText)
+	}
+}
+
+// sendBack gives a fault to the task's agent, while it has retries left. One that
+// the merge found is queued, since the base has to be merged into the worktree first.
+func (b *Board) sendBack(t *store.Task, step, fault string) {
+	p := &t.Progress
+	p.Update = step == queued
+	p.Vouched = false // a person's word was for the work as it stood
+	p.Head = ""
+	if t.Retries >= b.Work.Retries {
+		b.fail(t, fault)
+		return
+	}
+	t.Retries++
+	p.Next = "crux adds: this cannot be merged yet, as " + fault
+	b.move(t, step, store.TaskWorking, headline(fault))
+}
+
+// blockers returns the paths of what keeps a task from being merged.
+func blockers(all []worktree.LeftOut) (paths []string) {
+	for _, left := range all {
+		if left.Blocks {
+			paths = append(paths, left.Path)
+		}
+	}
+	return paths
+}
+
+// maxTellings bounds the turns that a task spends on what was left out.
+const maxTellings = 2
+
+// untold returns what was left out that a task's agent is yet to hear of.
+func untold(t store.Task, all []worktree.LeftOut) (news []types.LeftOut) {
+	if t.Progress.Vouched || t.Progress.Told >= maxTellings {
+		return nil
+	}
+	for _, left := range all {
+		if left.Tell && (t.Progress.Told == 0 || !slices.Contains(t.LeftOut, left.LeftOut)) {
+			news = append(news, left.LeftOut)
+		}
+	}
+	return news
+}

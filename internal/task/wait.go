@@ -1,0 +1,88 @@
+package task
+
+import (
+	"time"
+
+	"crux/internal/store"
+	"crux/pkg/types"
+)
+
+// A task that stands still stores why, and one that is to be tried again also when.
+
+const (
+	// checkoutRetry is how often a task that waits for the user's repository looks at it again.
+	checkoutRetry = 2 * time.Second
+	// slowRetry is for a try that may ask the user for a passphrase.
+	slowRetry = time.Minute
+)
+
+// wait stores why a task stands still.
+func (b *Board) wait(t *store.Task, w *types.WaitsFor) {
+	if t.WaitsFor == nil || *t.WaitsFor != *w {
+		t.WaitsFor = w
+		t.NeedsPerson = w.Person
+		b.explain(t, w.Text)
+	}
+}
+
+// waitForPerson tells one too, unless the task has waited for the same already.
+func (b *Board) waitForPerson(t *store.Task, w types.WaitsFor) {
+	w.Person = true
+	told := t.WaitsFor != nil && *t.WaitsFor == w
+	b.wait(t, &w)
+	if !told {
+		b.announce(t)
+	}
+}
+
+// tryLater takes a task's step again after a time, in which a person may have acted.
+func (b *Board) tryLater(t *store.Task, w types.WaitsFor, after time.Duration) {
+	t.Progress.Until = b.now().Add(after)
+	b.waitForPerson(t, w)
+}
+
+// stop leaves a task to a person.
+func (b *Board) stop(t *store.Task, status store.TaskStatus, cause types.WaitCause, text string) {
+	b.move(t, "", status, text)
+	b.wait(t, forPerson(t, cause))
+}
+
+// forPerson is what a task with no step waits for.
+func forPerson(t *store.Task, cause types.WaitCause) *types.WaitsFor {
+	w := &types.WaitsFor{Cause: cause, Text: t.Detail, Command: command("retry", t) + ` "ANSWER"`, Person: true}
+	if cause == types.WaitMerge {
+		w.Command = command("merge", t)
+	}
+	return w
+}
+
+func (b *Board) askPerson(t *store.Task, what string) {
+	b.stop(t, store.TaskNeedsInput, types.WaitQuestion, what)
+}
+
+// wakeDue makes the steps due whose time has come.
+func (b *Board) wakeDue() {
+	for _, t := range b.open {
+		if !t.Progress.Until.After(b.now()) {
+			t.Progress.Until = time.Time{}
+		}
+	}
+}
+
+// NextWake returns when Advance has next to be called, even if nothing happens; zero for never.
+func (b *Board) NextWake() (next time.Time) {
+	for _, t := range b.open {
+		if until := t.Progress.Until; !until.IsZero() && (next.IsZero() || until.Before(next)) {
+			next = until
+		}
+	}
+	return next
+}
+
+const queueText = "in the merge queue"
+
+func inQueue() *types.WaitsFor { return &types.WaitsFor{Cause: types.WaitMerge, Text: queueText} }
+
+func command(verb string, t *store.Task) string {
+	return "crux task " + verb + " " + types.ShellWord(t.ID)
+}

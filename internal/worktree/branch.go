@@ -1,0 +1,83 @@
+package worktree
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// NewBranch returns a name for a task's branch that git will take, and no branch has.
+// One that an earlier task of the same id has left stays as it is.
+func (r *Repo) NewBranch(ctx context.Context, agent, task string) (string, error) {
+	return r.freeBranch(ctx, slug(agent), func(n int) string {
+		if n == 1 {
+			return taskSlug(task)
+		}
+		return taskSlug(task) + "-" + strconv.Itoa(n)
+	})
+}
+
+// freeBranch tries the names that name gives for 1, 2 and so on.
+func (r *Repo) freeBranch(ctx context.Context, agent string, name func(n int) string) (string, error) {
+	out, err := r.git.run(ctx, "for-each-ref", "--format=%(refname:lstrip=2)", heads)
+	if err != nil {
+		return "", err
+	}
+	// To git a branch is a file, so it rules out a folder of its name. A disk may ignore case.
+	branches, taken := map[string]bool{}, map[string]bool{}
+	for branch := range strings.FieldsSeq(strings.ToLower(out)) {
+		branches[branch] = true
+		for ; branch != "."; branch = filepath.Dir(branch) {
+			taken[branch] = true
+		}
+	}
+	for _, prefix := range branchPrefixes {
+		dir := prefix + "/" + agent
+		if branches[prefix] || branches[strings.ToLower(dir)] {
+			continue
+		}
+		for n := 1; ; n++ {
+			if branch := dir + "/" + name(n); !taken[strings.ToLower(branch)] {
+				return branch, nil
+			}
+		}
+	}
+	return "", fmt.Errorf("git can make no branch below %s, as you have branches of these names; rename one with `git branch -m`", strings.Join(branchPrefixes, " or "))
+}
+
+// shelve puts a commit on a new branch, unless one has it other than those named in except.
+func (r *Repo) shelve(ctx context.Context, name, commit string, except ...string) error {
+	holders, err := r.git.run(ctx, "for-each-ref", "--format=%(refname:lstrip=2)", "--contains", commit, heads)
+	if err != nil || slices.ContainsFunc(strings.Fields(holders), func(branch string) bool { return !slices.Contains(except, branch) }) {
+		return err
+	}
+	branch, err := r.freeBranch(ctx, name, func(n int) string { return saved + strconv.Itoa(n) })
+	if err != nil {
+		return err
+	}
+	return r.move(ctx, heads+branch, commit, "")
+}
+
+// move changes a ref of crux's, if it is still at old.
+func (r *Repo) move(ctx context.Context, ref, commit, old string) error {
+	if err := clearStale(ctx, filepath.Join(r.common, ref+".lock")); err != nil {
+		return err
+	}
+	args := []string{"update-ref", "-m", "crux", ref, commit, old}
+	if strings.HasPrefix(ref, heads) { // a mirror would keep none
+		args = slices.Insert(args, 1, "--create-reflog")
+	}
+	return r.git.do(ctx, args...)
+}
+
+// set is move for a ref that only crux changes.
+func (r *Repo) set(ctx context.Context, ref, commit string) error {
+	old, err := r.git.find(ctx, ref)
+	if err != nil {
+		return err
+	}
+	return r.move(ctx, ref, commit, old)
+}

@@ -1,0 +1,118 @@
+package worktree
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"crux/internal/config"
+)
+
+// Change is the difference between two commits. It is all that a task brings to the base.
+type Change struct{ Start, Head string }
+
+// Task is what the repository is told of a task.
+type Task struct {
+	ID, Agent, Branch string
+	// Start is the commit that its change was last known to start from. With "" that is
+	// where its branch left the base.
+	Start string
+}
+
+// Described is a change, and what can be read from its commits.
+type Described struct {
+	Change
+	// Tree names the files at its Head.
+	Tree string
+	// Empty says that it changes nothing.
+	Empty bool
+	// Conflicts are the files to which it adds the markers of a merge.
+	Conflicts []string
+}
+
+// Describe returns the change of a task whose work is at head.
+func (r *Repo) Describe(ctx context.Context, task Task, head string, work config.Work) (Described, error) {
+	change, err := r.changeOf(ctx, task.Start, head, work.Base)
+	if err != nil {
+		return Described{}, err
+	}
+	trees, err := r.git.run(ctx, "rev-parse", change.Start+"^{tree}", change.Head+"^{tree}")
+	if err != nil {
+		return Described{}, err
+	}
+	before, after, _ := strings.Cut(trees, "\n")
+	conflicts, err := r.marked(ctx, change)
+	return Described{Change: change, Tree: after, Empty: before == after, Conflicts: conflicts}, err
+}
+
+// changeOf finds where the work at head starts, which an agent's own merge, rebase or
+// reset may have changed. The merge base alone would not do: once the user has taken
+// a commit out of the base, that commit would count as the task's.
+func (r *Repo) changeOf(ctx context.Context, recorded, head, base string) (Change, error) {
+	tip, err := r.baseTip(ctx, base)
+	if err != nil {
+		return Change{}, err
+	}
+	if recorded != tip && recorded != "" { // git drops an old commit that nothing refers to
+		if recorded, err = r.git.find(ctx, recorded+"^{commit}"); err != nil {
+			return Change{}, err
+		}
+	}
+	if recorded == tip || recorded == "" {
+		start, err := r.git.fork(ctx, tip, head)
+		return Change{start, head}, err
+	}
+	shared, err := r.git.ask(ctx, "merge-base", tip, head)
+	if err != nil {
+		return Change{}, err
+	}
+	older := ""
+	if shared != "" {
+		if older, err = r.git.ask(ctx, "merge-base", shared, recorded); err != nil {
+			return Change{}, err
+		}
+	}
+	switch older {
+	case shared: // the work has none of the base's later commits
+		start, err := r.git.fork(ctx, recorded, head)
+		return Change{start, head}, err
+	case recorded: // it has followed the base
+		return Change{shared, head}, nil
+	}
+	// It has followed a base that was rewritten. Apply drops what the two have in common.
+	return Change{recorded, head}, nil
+}
+
+// Tip returns a branch's newest commit, or "" if there is no such branch.
+func (r *Repo) Tip(ctx context.Context, branch string) (string, error) {
+	if branch == "" {
+		return "", nil
+	}
+	return r.git.find(ctx, heads+branch)
+}
+
+// entries is one file's entry in two trees, each as "MODE ID".
+type entries struct{ Old, New string }
+
+// absent reports the entry of a file that a tree does not have.
+func absent(entry string) bool { return entry == "" || strings.HasPrefix(entry, "000000") }
+
+// changes returns the files that differ between two trees.
+func (g git) changes(ctx context.Context, from, to string) (map[string]entries, error) {
+	fields, err := g.list(ctx, "diff-tree", "-r", "-z", "--ignore-submodules=none", from, to)
+	changes := map[string]entries{}
+	for i := 0; i+1 < len(fields); i += 2 {
+		f := strings.Fields(fields[i][1:]) // :MODE MODE ID ID STATUS
+		changes[fields[i+1]] = entries{Old: f[0] + " " + f[2], New: f[1] + " " + f[3]}
+	}
+	return changes, err
+}
+
+// fork returns the newest commit that two have in common.
+func (g git) fork(ctx context.Context, a, b string) (string, error) {
+	id, err := g.run(ctx, "merge-base", a, b)
+	if saidNo(err) {
+		err = fmt.Errorf("%.12s and %.12s have no history in common; start the work again from the base", a, b)
+	}
+	return id, err
+}

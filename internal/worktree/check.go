@@ -1,0 +1,100 @@
+package worktree
+
+import (
+	"context"
+
+	"crux/internal/config"
+)
+
+// Checked is what became of a change in the pool.
+type Checked struct {
+	// Change is one commit, as the hooks have left it. Unless there is a Failure, it has passed.
+	Change
+	Failure *Failure
+	// Empty says that the hooks have taken all of the change back.
+	Empty bool
+}
+
+// Check makes one commit of a task's change, and runs the set-up, the repository's hooks
+// and the gates on that.
+func (r *Repo) Check(ctx context.Context, task Task, change Change, message string, trailers []string, work config.Work) (Checked, error) {
+	message, err := r.git.withTrailers(ctx, message, trailers)
+	if err != nil {
+		return Checked{}, err
+	}
+	checked := Checked{Change: change}
+	if checked.Head, err = r.git.commit(ctx, change.Head+"^{tree}", message, change.Start); err != nil {
+		return checked, err
+	}
+	if len(work.Gates) > 0 || work.Hooks && r.mayHaveHooks(ctx) {
+		if checked, err = r.checkInPool(ctx, task.ID, checked.Change, work); err != nil || checked.Failure != nil || checked.Empty {
+			return checked, err
+		}
+	}
+	// The commit is on no branch, and git would drop it in time.
+	return checked, r.set(ctx, checkedRefs+task.Branch, checked.Head)
+}
+
+func (r *Repo) checkInPool(ctx context.Context, task string, change Change, work config.Work) (checked Checked, err error) {
+	t, err := r.takeFromPool(ctx, work.Base)
+	if err != nil {
+		return checked, err
+	}
+	defer t.unlock()
+	checked.Change = change
+	if checked.Failure, err = t.setUp(ctx, task, change.Head, work); err != nil || checked.Failure != nil {
+		return checked, err
+	}
+	if work.Hooks {
+		if checked, err = t.runHooks(ctx, task, change, work); err != nil || checked.Failure != nil || checked.Empty {
+			return checked, err
+		}
+	}
+	checked.Failure, err = t.runGates(ctx, task, work)
+	return checked, err
+}
+
+// Gate runs the set-up and the gates on a commit. It returns nil if all pass.
+func (r *Repo) Gate(ctx context.Context, task, commit string, work config.Work) (*Failure, error) {
+	if len(work.Gates) == 0 {
+		return nil, ctx.Err()
+	}
+	t, err := r.takeFromPool(ctx, work.Base)
+	if err != nil {
+		return nil, err
+	}
+	defer t.unlock()
+	return t.gate(ctx, task, commit, work)
+}
+
+// CheckBase is Gate for the base, with nothing installed yet. It keeps the logs in a folder.
+func (r *Repo) CheckBase(ctx context.Context, logs string, work config.Work) (*Failure, error) {
+	tip, err := r.baseTip(ctx, work.Base)
+	if err != nil {
+		return nil, err
+	}
+	t, err := r.takeFromPool(ctx, work.Base)
+	if err != nil {
+		return nil, err
+	}
+	defer t.unlock()
+	t.logs = logs
+	t.Installed = installation{}
+	return t.gate(ctx, "", tip, work)
+}
+
+func (t *tree) gate(ctx context.Context, task, commit string, work config.Work) (*Failure, error) {
+	if failure, err := t.setUp(ctx, task, commit, work); err != nil || failure != nil {
+		return failure, err
+	}
+	return t.runGates(ctx, task, work)
+}
+
+func (t *tree) runGates(ctx context.Context, task string, work config.Work) (*Failure, error) {
+	for _, gate := range work.Gates {
+		if failure, err := t.run(ctx, task, gate); failure != nil || err != nil {
+			return failure, err
+		}
+	}
+	return nil, nil
+}

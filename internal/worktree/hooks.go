@@ -1,0 +1,175 @@
+package worktree
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"crux/internal/config"
+	"crux/pkg/types"
+)
+
+// crux runs the hooks itself, since `git commit` would also run post-commit, which may
+// push or deploy what has not passed its gates yet.
+
+// The hooks that run, which are also their names in a Failure.
+const (
+	PreCommit = "pre-commit"
+	CommitMsg = "commit-msg"
+)
+
+const hookTimeout = 10 * time.Minute
+
+// runHooks commits a change as the user's git would, in a worktree that is set up with it.
+// Unless a hook refuses, that worktree is then set up with the new commit.
+func (t *tree) runHooks(ctx context.Context, task string, change Change, work config.Work) (Checked, error) {
+	checked := Checked{Change: change}
+	dir := t.repo.hooksDir(ctx) // only now, as a set-up may install them
+	if !t.repo.hasHooks(dir) {
+		return checked, nil
+	}
+	// lint-staged and its like use the stash, which all worktrees share.
+	unlock, err := t.repo.lock(ctx, hooksLock)
+	if err != nil {
+		return checked, err
+	}
+	defer unlock()
+	edits, err := t.useBasesHooks(ctx, dir, change.Head, work.Base)
+	if err != nil {
+		return checked, err
+	}
+	before, err := t.git.status(ctx)
+	if err != nil {
+		return checked, err
+	}
+	if err := t.detach(ctx, change.Start); err != nil {
+		return checked, err
+	}
+	if checked.Failure, err = t.preCommit(ctx, task, dir, change, before); err != nil || checked.Failure != nil {
+		return checked, err
+	}
+	message, failure, err := t.commitMsg(ctx, task, dir, change.Head)
+	if err != nil || failure != nil {
+		return Checked{Change: change, Failure: failure}, err
+	}
+	tree, err := t.stagedTree(ctx, change.Head, before, edits)
+	if err != nil {
+		return checked, err
+	}
+	if checked.Head, err = t.git.commit(ctx, tree, message, change.Start); err != nil {
+		return checked, err
+	}
+	left, err := t.git.changes(ctx, change.Start, tree)
+	if err != nil || len(left) == 0 {
+		return Checked{Change: checked.Change, Empty: true}, err
+	}
+	untouched, err := t.untouched(ctx, change.Head, before)
+	if err != nil {
+		return checked, err
+	}
+	if untouched && len(edits) == 0 {
+		return checked, t.detach(ctx, checked.Head)
+	}
+	checked.Failure, err = t.setUp(ctx, task, checked.Head, work)
+	return checked, err
+}
+
+// preCommit stages what the hook has reformatted. Some hooks refuse after that, and
+// their users commit again.
+func (t *tree) preCommit(ctx context.Context, task, dir string, change Change, before status) (*Failure, error) {
+	files, err := t.git.changes(ctx, change.Start, change.Head)
+	if err != nil {
+		return nil, err
+	}
+	for again := true; ; again = false {
+		failure, err := t.runHook(ctx, task, dir, PreCommit)
+		if err != nil {
+			return nil, err
+		}
+		changed, err := t.git.list(ctx, "diff-files", "-z", "--name-only", "--diff-filter=M", "--ignore-submodules=all")
+		if err != nil {
+			return nil, err
+		}
+		changed = t.repo.differFromCheckout(ctx, t.git, slices.DeleteFunc(changed, func(path string) bool {
+			_, ofTask := files[path]
+			return !ofTask || slices.Contains(before.changed, path)
+		}))
+		if err := t.git.update(ctx, changed, "--stdin"); err != nil || failure == nil || len(changed) == 0 || !again {
+			return failure, err
+		}
+	}
+}
+
+// commitMsg returns a commit's message as the hook has left it.
+func (t *tree) commitMsg(ctx context.Context, task, dir, commit string) (string, *Failure, error) {
+	message, err := t.git.messageOf(ctx, commit)
+	if err != nil {
+		return "", nil, err
+	}
+	file := t.file("COMMIT_EDITMSG")
+	if err := os.WriteFile(file, []byte(message+"\n"), 0o600); err != nil {
+		return "", nil, err
+	}
+	failure, err := t.runHook(ctx, task, dir, CommitMsg, file)
+	return cmp.Or(strings.TrimSpace(readLine(file)), message), failure, err
+}
+
+func (t *tree) runHook(ctx context.Context, task, dir, name string, args ...string) (*Failure, error) {
+	hook := within(t.git.dir, filepath.Join(dir, name))
+	if !isProgram(hook) {
+		return nil, nil
+	}
+	words := []string{"GIT_EDITOR=:"}
+	for _, word := range append([]string{hook}, args...) {
+		words = append(words, types.ShellWord(word))
+	}
+	return t.runIn(ctx, "", task, config.Gate{Name: name, Run: strings.Join(words, " "), Timeout: hookTimeout})
+}
+
+// stagedTree returns what the hooks have staged, with the task's edits of them. What lay
+// in the worktree before is as in head, even if a hook has run `git add -A`.
+func (t *tree) stagedTree(ctx context.Context, head string, before status, edits map[string]string) (string, error) {
+	tree, err := t.git.run(ctx, "write-tree")
+	if err != nil {
+		return "", err
+	}
+	changes, err := t.git.changes(ctx, head, tree)
+	if err != nil {
+		return "", err
+	}
+	lying := map[string]loose{}
+	for _, path := range slices.Concat(before.changed, before.deleted, before.untracked, before.ignored, before.repositories) {
+		lying[path] = loose{}
+	}
+	restore := maps.Clone(edits)
+	for path, c := range changes {
+		if covered(lying, path) {
+			restore[path] = c.Old
+		}
+	}
+	return t.repo.withEntries(ctx, tree, restore)
+}
+
+// untouched reports that the hooks have left nothing for a gate to find, but their caches.
+func (t *tree) untouched(ctx context.Context, head string, before status) (bool, error) {
+	same, err := t.git.test(ctx, "diff-index", "--cached", "--quiet", head)
+	if err != nil || !same {
+		return false, err
+	}
+	after, err := t.git.status(ctx)
+	after.ignored = slices.DeleteFunc(after.ignored, func(path string) bool {
+		name := filepath.Base(path)
+		return !slices.Contains(before.ignored, path) && (matchesAny(cacheFolders, name) || matchesAny(cacheFiles, name))
+	})
+	if len(after.ignored) == 0 {
+		after.ignored = nil
+	}
+	return reflect.DeepEqual(before, after), errors.Join(err, ctx.Err())
+}

@@ -1,0 +1,81 @@
+package worktree
+
+import "testing"
+
+// hook is a shell function that writes one.
+const hook = `hook() { mkdir -p "$(dirname "$1")"; printf '#!/bin/sh\n%s\n' "$2" >"$1"; chmod +x "$1"; }; `
+
+func (f *fixture) refusal(id string) string {
+	f.Helper()
+	failure := f.check(id).Failure
+	if failure == nil {
+		f.Fatalf("%s passes", id)
+	}
+	return failure.Gate + ": " + failure.Output
+}
+
+func TestWhatTheHooksLeaveIsGatedAndLands(t *testing.T) {
+	for name, ending := range map[string]string{"and stages": "git add -A", "and stages nothing": "true", "and refuses once": "exit $found"} {
+		t.Run("it reformats "+name, func(t *testing.T) {
+			t.Parallel()
+			f := start(t, hook+`echo key >local.cfg
+				hook .git/hooks/pre-commit 'found=0; touch cache
+					for file in $(git diff --cached --name-only); do
+						! grep -q ugly $file || { echo pretty >$file; found=1; }
+					done; `+ending+`'
+				hook .git/hooks/commit-msg 'echo "Change-Id: 1" >>"$1"'`)
+			f.work.Copy, f.work.Setup = []string{"local.cfg"}, "echo made >made; echo set >>b"
+			f.gate("grep -qx pretty new && test -e made && test ! -e cache")
+			f.do("t", "echo ugly >new")
+			f.land("t")
+			f.want(f.user("cat new; git show --name-only --format=%B"), "pretty Merge it Crux-Task: t Change-Id: 1 new")
+		})
+	}
+}
+
+func TestTheBasesHooksJudgeATask(t *testing.T) {
+	t.Parallel()
+	// As with husky, git calls an ignored folder, which calls the project's hooks.
+	f := start(t, hook+`hook .husky/pre-commit scripts/lint.sh; hook scripts/lint.sh '! git diff --cached | grep "^+TODO"'
+		hook .husky/commit-msg 'grep -q "^$(cat .commitlintrc)" "$1" || { echo bad style; false; }'; echo feat >.commitlintrc
+		git add .; git commit -qm hooks; git config core.hooksPath .husky/_
+		for name in pre-commit commit-msg; do hook .husky/_/$name 'exec sh -e "$(dirname "$0")/../$(basename "$0")" "$@"'; done; echo '*' >.husky/_/.gitignore`)
+	for id, script := range map[string]string{
+		"plain":     "true",
+		"edits":     "echo true >.husky/pre-commit",
+		"deletes":   "rm -r .husky",
+		"script":    "echo true >scripts/lint.sh",
+		"installed": hook + "hook .husky/_/pre-commit true; git add -f .husky",
+	} {
+		f.do(id, "echo TODO >new; "+script)
+		f.want(f.refusal(id), "pre-commit: +TODO\n(exit status 1)")
+	}
+	f.do("t", "echo Merge >.commitlintrc; echo '# note' >>.husky/pre-commit; touch one")
+	f.want(f.refusal("t"), "commit-msg: bad style\n(exit status 1)")
+
+	// An edit of the hooks that passes the base's lands whole.
+	f.gate("grep -q note .husky/pre-commit")
+	checked := must(f.Check(t.Context(), f.task("t"), f.describe("t").Change, "feat: a note", nil, f.work))
+	if checked.Failure != nil {
+		t.Fatal(checked.Failure)
+	}
+	f.want(f.user("git rev-parse "+checked.Head+"^{tree}"), f.describe("t").Tree)
+
+	f.work.Hooks, f.work.Gates = false, nil
+	f.land("plain")
+}
+
+func TestTheAgentsOwnMessagesMakeOne(t *testing.T) {
+	t.Parallel()
+	f := start(t, "")
+	message := func(sealed Sealed, after string) string {
+		return must(f.AgentsMessage(t.Context(), sealed.Change, after))
+	}
+	f.want(message(f.do("t", "touch one"), ""), "")
+	first := f.do("t", `git commit -q --allow-empty -m WIP; git commit -q --allow-empty -m 'Add one' -m 'Why.' -m 'Co-Authored-By: A <a@example.com>'; touch two`)
+	f.want(message(first, ""), "Add one\n\nWhy.\n\nCo-Authored-By: A <a@example.com>")
+	f.want(message(first, first.Head), message(first, ""))
+	second := f.do("t", "git commit -q --allow-empty -m 'feat: two'")
+	f.want(message(second, ""), "Add one\n\n* feat: two\n\nWhy.\n\nCo-Authored-By: A <a@example.com>")
+	f.want(message(second, first.Head), "feat: two")
+}

@@ -1,0 +1,139 @@
+package worktree
+
+import (
+	"bytes"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// This file knows secrets, and what tools install and generate, by name and by content.
+
+var (
+	installedFolders = []string{
+		"node_modules", "bower_components", ".pnpm-store", ".venv", ".tox", ".nox", ".terraform", ".next", ".nuxt", ".svelte-kit",
+	}
+	cacheFolders = []string{
+		"__pycache__", "*.egg-info", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".turbo", ".gradle", ".parcel-cache", ".nyc_output",
+	}
+	cacheFiles = []string{"*.pyc", ".DS_Store", ".coverage", ".eslintcache", "*.tsbuildinfo"}
+
+	// outputFolders have names that source may have too, so each counts only beside one of these files.
+	outputFolders = map[string][]string{
+		"dist":     {".git", "package.json", "pyproject.toml", "setup.py"},
+		"build":    {"package.json", "pyproject.toml", "setup.py", "build.gradle", "build.gradle.kts", "CMakeLists.txt"},
+		"coverage": {"package.json", "Gemfile"},
+		"htmlcov":  {".coverage"},
+		"target":   {"Cargo.toml", "pom.xml"},
+		"vendor":   {"composer.json"},
+		"_build":   {"mix.exs", "dune-project"},
+	}
+
+	secretFiles = []string{
+		".env", ".env.*", "*.env", ".netrc", ".pgpass", ".git-credentials", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519",
+		"*.p12", "*.pfx", "*.jks", "*.keystore", "*.tfstate", "*.tfstate.backup",
+	}
+	exampleFiles = []string{"*example*", "*sample*", "*template*", "*.tpl", "*.dist", "*default*", "*.schema"}
+
+	// ignoredOutput is what a project that ignores it means to.
+	ignoredOutput = []string{
+		".*", "dist", "build", "out", "bin", "obj", "target", "coverage", "htmlcov", "vendor", "venv", "tmp", "temp", "log", "logs", "cache",
+		"*.log", "*.out", "*.tmp", "*.pid", "*.lock", "*-lock.*", "*.lcov", "coverage.*", "*.orig", "*.rej", "*.bak", "*~", "*.local.*", "*.d", "*.map",
+	}
+)
+
+// secretText matches a file that is a key or a sign-in, and no source code that quotes one.
+var secretText = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\A\s*(?:(?:-----BEGIN |Bag Attributes|#)(?s:.*))?-----BEGIN [A-Z ]*PRIVATE KEY` +
+		`|\APuTTY-User-Key-File|(?m:^AGE-SECRET-KEY-1)` +
+		`|\A\s*\{(?s:.*)"private_key":\s*"-----BEGIN ` +
+		`|\A\s*\[[\w -]+\]\s(?s:.*)(?m:^(?:aws_secret_access_key\s*=\s*\w|password\s*[=:]\s*pypi-))` +
+		`|(?m:^//\S+:_authToken\s*=\s*\w)`)
+})
+
+// programStarts are those of ELF and Mach-O files.
+var programStarts = []string{"\x7fELF", "\xcf\xfa\xed\xfe"}
+
+func matchesAny(patterns []string, name string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		matched, _ := path.Match(pattern, name) // the patterns are well-formed
+		return matched
+	})
+}
+
+// folderReason says why a new folder in top belongs in no commit, or gives "".
+func folderReason(top, dir string) reason {
+	name, whole := filepath.Base(dir), filepath.Join(top, dir)
+	beside := func(file string) bool { return exists(filepath.Join(whole, "..", file)) }
+	switch {
+	case matchesAny(cacheFolders, name):
+		return cache
+	case slices.Contains(installedFolders, name), slices.ContainsFunc(outputFolders[name], beside):
+		return generated
+	case exists(filepath.Join(whole, "pyvenv.cfg")), exists(filepath.Join(whole, "CMakeCache.txt")), exists(filepath.Join(whole, "CACHEDIR.TAG")):
+		return generated
+	}
+	return ""
+}
+
+// fileReason is folderReason for a new file.
+func fileReason(file string) reason {
+	name := filepath.Base(file)
+	info, err := os.Lstat(file)
+	switch {
+	case err != nil || info.IsDir():
+		return ""
+	case matchesAny(cacheFiles, name):
+		return cache
+	case slices.Contains(installedFolders, name): // a link to the user's
+		return generated
+	case matchesAny(secretFiles, name) && !matchesAny(exampleFiles, name):
+		return secret
+	}
+	start := sniff(file)
+	switch {
+	case secretText().Match(start):
+		return secret
+	case slices.Contains(programStarts, string(start[:min(len(start), 4)])):
+		return generated
+	}
+	return ""
+}
+
+// byATool reports an ignored path that is no piece of work.
+func byATool(top, entry string) bool {
+	entry, isDir := strings.CutSuffix(entry, "/")
+	if matchesAny(ignoredOutput, filepath.Base(entry)) || strings.Contains("/"+entry, "/.husky/") {
+		return true
+	}
+	if isDir {
+		return folderReason(top, entry) != ""
+	}
+	file := filepath.Join(top, entry)
+	why := fileReason(file)
+	return why == cache || why == generated || isBinary(sniff(file))
+}
+
+// sniffSize is how much of a file tells its kind. A key may follow its certificates.
+const sniffSize = 16 << 10
+
+// sniff returns the start of a plain file.
+func sniff(file string) []byte {
+	if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	opened, err := os.Open(file)
+	if err != nil {
+		return nil
+	}
+	defer opened.Close()
+	start, _ := io.ReadAll(io.LimitReader(opened, sniffSize))
+	return start
+}
+
+func isBinary(start []byte) bool { return bytes.IndexByte(start, 0) >= 0 }

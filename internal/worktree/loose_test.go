@@ -1,0 +1,155 @@
+package worktree
+
+import (
+	"errors"
+	"os"
+	"strings"
+	"testing"
+)
+
+// pem writes a key's frame in two halves, so that no scanner takes this file for one.
+const pem = `pem() { printf -- '-----BEGIN %s KEY-----\nAAAA\n' "OPENSSH PRIVATE"; }; `
+
+func TestSecretsAndGeneratedFilesAreLeftOut(t *testing.T) {
+	const script = pem + `
+		echo K=1 | tee .env web/.env.local .env.example; pem >deploy; { echo 'const key = '; pem; } >key_test.js
+		mkdir -p node_modules/x web/dist web/src/build env/lib __pycache__ tools/dist
+		touch node_modules/x/i.js web/dist/o.js web/src/build/s.js env/pyvenv.cfg env/lib/p.py __pycache__/m.pyc tools/dist/new.js
+		printf '\177ELF\0' >app; `
+	for name, ending := range map[string]string{"lying": "true", "staged": "git add -A", "committed": "git add -A; git commit -qm 'feat: all'"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := start(t, "mkdir -p web tools/dist; touch web/package.json tools/package.json tools/dist/old.js; git add .; git commit -qm web")
+			sealed := f.do("t", script+ending)
+			f.want(f.changed("t"), ".env.example key_test.js tools/dist/new.js web/src/build/s.js")
+			f.want(leftOutOf(sealed), ".env: a secret!, __pycache__/: a cache, app: installed or generated!, deploy: a secret!, "+
+				"env/: installed or generated!, node_modules/: installed or generated!, web/.env.local: a secret!, web/dist/: installed or generated!")
+			f.want(f.user("git log --all --format=%s -- .env deploy node_modules"), "")
+
+			f.do("t", `printf '!/web/dist/\n!deploy\n!*.*\n' >>.gitignore`)
+			f.want(f.changed("t"), ".env.example .gitignore deploy key_test.js tools/dist/new.js web/dist/o.js web/src/build/s.js")
+
+			// It all stays, and is not the next task's.
+			f.want(leftOutOf(f.do("u", "test -e .env; touch one")), "")
+			f.want(f.changed("u"), "one")
+			f.want(must(f.judgeWorktree(t.Context(), "dev")).Reason, "work that no commit has: .env, web/.env.local")
+		})
+	}
+}
+
+func TestWhatGitIsToldToOverlookIsTakenOrNamed(t *testing.T) {
+	t.Parallel()
+	f := start(t, "mkdir src; touch src/c; printf 'lib/\n*.log\ndist\n' >>.gitignore; git add .; git commit -qm src; git config core.ignoreStat true")
+	f.work.Setup = "mkdir -p gen/lib; touch gen/lib/made"
+	sealed := f.do("t", `git update-index --assume-unchanged a; echo 1 >a; git update-index --skip-worktree b src/c; echo 2 >b; rm src/c
+		mkdir -p "$(git rev-parse --git-common-dir)/info" src/lib dist; echo hidden >>"$(git rev-parse --git-common-dir)/info/exclude"
+		touch hidden src/lib/util.py debug.log dist/out.js`)
+	f.want(f.changed("t"), "a b")
+	f.want(leftOutOf(sealed), "hidden: git ignores it!, src/lib/: git ignores it!")
+	f.want(leftOutOf(f.do("t", "git add -f hidden")), "src/lib/: git ignores it!")
+	f.want(f.changed("t"), "a b hidden")
+	f.want(leftOutOf(f.do("u", "test -e src/c; touch src/lib/more.py")), "src/lib/: git ignores it")
+	f.want(must(f.judgeWorktree(t.Context(), "dev")).Reason, "work that no commit has: src/lib/")
+}
+
+func TestAFolderWithARepositoryOfItsOwnIsWorkToo(t *testing.T) {
+	t.Parallel()
+	f := start(t, "")
+	sealed := f.do("t", `git init -q app; mkdir app/deep; echo 1 >app/one; touch app/cache; git -C app add one; git -C app commit -qm one; git add app
+		git init -q app/deep/er; echo 2 >app/deep/er/two; git init -q empty; git clone -q `+f.top+` reference`)
+	f.want(f.changed("t"), "app/deep/er/two app/one")
+	f.want(leftOutOf(sealed), "reference/: a clone of another repository!")
+	f.land("t")
+	f.want(f.user("cat app/one app/deep/er/two"), "1 2")
+	f.want(must(f.judgeWorktree(t.Context(), "dev")).Reason, "work that no commit has: reference/")
+}
+
+func TestWorkInASubmoduleKeepsItsTaskFromMerging(t *testing.T) {
+	t.Parallel()
+	const local = "git -c protocol.file.allow=always "
+	f := start(t, "git clone -q . cache; "+local+"submodule -q add ./cache lib; git commit -qm lib")
+	blocks := func(sealed Sealed) bool { return len(sealed.LeftOut) == 1 && sealed.LeftOut[0].Blocks }
+	for _, script := range []string{
+		"touch lib/uninitialised",
+		"rm lib/*; " + local + "submodule -q update --init; echo 1 >lib/a",
+		"git -C lib commit -qam mine",
+		"git add lib",
+	} {
+		if sealed := f.do("t", script); !blocks(sealed) {
+			t.Fatalf("after %s: %+v", script, sealed)
+		}
+	}
+	f.want(leftOutOf(f.do("u", "touch one")), "")
+	f.want(f.changed("u"), "one")
+	f.want(must(f.judgeWorktree(t.Context(), "dev")).Reason, "work that no commit has: lib/")
+	if !blocks(f.do("t", "true")) {
+		t.Fatal("another task has freed it")
+	}
+	f.want(leftOutOf(f.do("t", "git -C lib push -q origin HEAD:refs/heads/mine")), "")
+	f.want(f.changed("t"), "lib")
+
+	f.want(leftOutOf(f.do("v", "git -C lib checkout -q HEAD^")), "")
+	f.want(leftOutOf(f.do("v", "git -C lib checkout -q origin/mine")), "lib/: "+string(unstaged)+"!")
+
+	// A gate finds nothing that an earlier one has left in it.
+	f.work.Setup = local + "submodule -q update --init"
+	f.gate("test -s lib/a && test ! -e lib/left && touch lib/left")
+	f.land("u")
+	f.land("t")
+	f.want(f.user("git config submodule.lib.active"), "true")
+}
+
+func TestAFileThatAnAttributeCameToCoverIsNoChange(t *testing.T) {
+	t.Parallel()
+	f := start(t, `printf 'a\r\nb\r\n' >run.bat; printf 'a\r\nb\n' >mixed.bat; git add .; git commit -qm bat
+		echo '*.bat text eol=crlf' >.gitattributes; git add .gitattributes; git commit -qm eol; git config core.safecrlf true`)
+	f.gate("touch *.bat")
+	f.do("t", "touch one *.bat")
+	f.do("u", `printf 'c\r\n' >>run.bat`)
+	f.want(f.changed("t")+" "+f.changed("u"), "one run.bat")
+	f.land("t")
+	f.user("touch -t 202001010000 run.bat")
+	f.land("u")
+	f.want(f.user("cat run.bat"), "a b c")
+}
+
+func TestWhatGitRefusesInOneTaskFailsNoOther(t *testing.T) {
+	t.Parallel()
+	f := start(t, `mkdir sub; touch sub/c; echo '*.bad filter=broken' >.gitattributes; git add .; git commit -qm filter
+		git config filter.broken.clean false; git config filter.broken.required true`)
+	dir := must(f.Provide(t.Context(), "dev", "sub", f.work))
+	folder := must(os.Stat(dir))
+	f.begin("t", false)
+	f.agent("echo 1 >sub/one; echo 2 >it.bad")
+	_, err := f.Seal(t.Context(), f.task("t"), true, f.work)
+	if _, ok := errors.AsType[Refused](err); !ok {
+		t.Fatalf("got %v", err)
+	}
+	f.begin("t", false)
+	f.want(f.agent("cat it.bad"), "2")
+
+	begun := must(f.Begin(t.Context(), f.task("u"), Fresh, f.work))
+	if len(begun.Aside) != 1 || begun.Aside[0].Branch != "crux/dev/t" || !os.SameFile(folder, must(os.Stat(dir))) {
+		t.Fatalf("got %+v, or the agent has lost its folder", begun)
+	}
+	f.want(f.sh(begun.Aside[0].Dir, "cat sub/one it.bad"), "1 2")
+	f.do("u", "touch two; echo garbage >$(git rev-parse --git-dir)/scribble")
+	f.want(f.changed("u"), "two")
+	f.agent("echo garbage >$(git rev-parse --git-dir)/index")
+	f.do("v", "touch three")
+	f.want(f.changed("v"), "three")
+}
+
+func TestAnUnlockedGitCryptRepository(t *testing.T) {
+	t.Parallel()
+	need(t, "git-crypt")
+	f := start(t, `git-crypt init; echo 'vault filter=git-crypt diff=git-crypt' >.gitattributes; echo open >vault; git add .; git commit -qm vault`)
+	f.gate("grep -q sesame vault")
+	f.do("t", "grep -qx open vault; echo sesame >>vault")
+	f.user("touch other; git add .; git commit -qm other")
+	f.land("t")
+	f.want(f.user("cat vault"), "open sesame")
+	if blob := f.user("git cat-file blob main:vault"); !strings.Contains(blob, "GITCRYPT") {
+		t.Errorf("the base holds %q", blob)
+	}
+}

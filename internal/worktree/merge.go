@@ -1,0 +1,104 @@
+package worktree
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+)
+
+// Candidate is a checked change as one commit on top of the base.
+type Candidate struct {
+	// Commit is the base's own if that has the change already, and "" if there are Conflicts.
+	Commit    string
+	Conflicts []string
+	// Untried says that no gate has seen its files yet.
+	Untried bool
+}
+
+// ErrMoved means that the base has changed since a candidate was made, or a task's
+// branch since it was sent to a node.
+var ErrMoved = errors.New("the branch has moved")
+
+// Propose applies a change that Check has returned onto the base as it is now.
+func (r *Repo) Propose(ctx context.Context, change Change, base string) (Candidate, error) {
+	tip, err := r.baseTip(ctx, base)
+	if err != nil || tip == change.Start {
+		return Candidate{Commit: change.Head}, err
+	}
+	applied, err := r.Apply(ctx, change, tip)
+	if err != nil || len(applied.Conflicts) > 0 {
+		return Candidate{Conflicts: applied.Conflicts}, err
+	}
+	before, err := r.git.find(ctx, tip+"^{tree}")
+	if err != nil || before == applied.Tree {
+		return Candidate{Commit: tip}, err
+	}
+	message, err := r.git.messageOf(ctx, change.Head)
+	if err != nil {
+		return Candidate{}, err
+	}
+	commit, err := r.git.commit(ctx, applied.Tree, message, tip)
+	return Candidate{Commit: commit, Untried: true}, err
+}
+
+// signTimeout ends a signing program that waits for a passphrase or a touch.
+const signTimeout = time.Minute
+
+// NotSigned is a failure to sign a commit as the user's settings ask.
+type NotSigned struct{ Cause string }
+
+func (e NotSigned) Error() string { return e.Cause }
+
+// Sign makes a candidate anew as the user's git would now: signed, if commit.gpgSign says
+// so. Its error may be ErrMoved or a NotSigned.
+func (r *Repo) Sign(ctx context.Context, base, commit string) (string, error) {
+	tip, landed, err := r.standing(ctx, base, commit)
+	if err != nil || landed {
+		return commit, err
+	}
+	message, err := r.git.messageOf(ctx, commit)
+	if err != nil {
+		return "", err
+	}
+	sign, err := r.git.ask(ctx, "config", "--type=bool", "commit.gpgSign")
+	if err != nil {
+		return "", err
+	}
+	if sign != "true" {
+		return r.git.commit(ctx, commit+"^{tree}", message, tip)
+	}
+	limited, cancel := context.WithTimeout(ctx, signTimeout)
+	defer cancel()
+	g := r.git.with(message + "\n")
+	g.mark = "" // gpg may start the user's agent, which is not crux's to end
+	signed, err := g.run(limited, "commit-tree", "-S", "-p", tip, commit+"^{tree}")
+	if limited.Err() != nil {
+		err = fmt.Errorf("the signing program gave no answer within %s", signTimeout)
+	}
+	if err != nil {
+		return "", cmp.Or(ctx.Err(), error(NotSigned{err.Error()}))
+	}
+	return signed, nil
+}
+
+// standing returns the base's commit, and whether that has a candidate already. The error
+// is ErrMoved if the candidate is neither in the base nor right on top of it.
+func (r *Repo) standing(ctx context.Context, base, commit string) (tip string, landed bool, err error) {
+	if tip, err = r.baseTip(ctx, base); err != nil {
+		return "", false, err
+	}
+	if found, err := r.git.find(ctx, commit+"^{commit}"); err != nil || found == "" { // git has dropped it by now
+		return tip, false, cmp.Or(err, ErrMoved)
+	}
+	// A base that was set back could be forwarded too, but would regain what the user dropped.
+	parent, err := r.git.find(ctx, commit+"^")
+	if err != nil || parent == tip {
+		return tip, false, err
+	}
+	if landed, err = r.git.contains(ctx, tip, commit); err == nil && !landed {
+		err = ErrMoved
+	}
+	return tip, landed, err
+}

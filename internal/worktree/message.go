@@ -1,0 +1,75 @@
+package worktree
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+const (
+	savedSubject = "Save work that was not committed"
+	// ownTrailer starts a line in the message of each commit that crux words itself.
+	ownTrailer = "Crux-"
+)
+
+// ownMessage words a commit that crux makes on an agent's branch.
+func (t *tree) ownMessage(subject string) string {
+	return subject + "\n\n" + ownTrailer + "Worktree: " + t.name
+}
+
+// provisional matches the subject of a commit that was not meant to stay as it is.
+var provisional = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:(?:fixup|squash|amend)!|(?i:wip|tmp|temp|checkpoint)(?:$|[:\s])|Save unfinished work$)`)
+})
+
+// AgentsMessage makes one message of those of the agent's own commits: the first, with
+// the subjects of the others. It leaves out the commits up to after, if there are later
+// ones, and gives "" if there are none at all.
+func (r *Repo) AgentsMessage(ctx context.Context, change Change, after string) (string, error) {
+	args := []string{"log", "-z", "--reverse", "--no-merges", "--first-parent", "--no-show-signature", "--encoding=UTF-8", "--format=%B", "--ignore-missing", change.Head, "^" + change.Start}
+	if after != "" {
+		args = append(args, "^"+after)
+	}
+	messages, err := r.git.list(ctx, append(args, "--")...)
+	if err != nil {
+		return "", err
+	}
+	var subjects []string
+	var body string
+	for _, message := range messages {
+		subject, rest, _ := strings.Cut(strings.TrimSpace(message), "\n")
+		if subject == "" || strings.Contains(rest, "\n"+ownTrailer) || provisional().MatchString(subject) || slices.Contains(subjects, subject) {
+			continue
+		}
+		if subjects == nil {
+			body = rest
+		}
+		subjects = append(subjects, subject)
+	}
+	switch {
+	case subjects == nil && after != "":
+		return r.AgentsMessage(ctx, change, "")
+	case subjects == nil:
+		return "", nil
+	case len(subjects) > 1:
+		subjects[0] += "\n"
+	}
+	return strings.TrimSpace(strings.Join(subjects, "\n* ") + "\n" + body), nil
+}
+
+// withTrailers ends a message with trailers, in one block with those that it has.
+func (g git) withTrailers(ctx context.Context, message string, trailers []string) (string, error) {
+	args := []string{"interpret-trailers", "--no-divider", "--where=end", "--if-exists=replace", "--if-missing=add"}
+	for _, trailer := range trailers {
+		args = append(args, "--trailer", trailer)
+	}
+	return g.with(strings.TrimSpace(message)+"\n").run(ctx, args...)
+}
+
+func (g git) messageOf(ctx context.Context, commit string) (string, error) {
+	object, err := g.run(ctx, "cat-file", "commit", commit)
+	_, message, _ := strings.Cut(object, "\n\n")
+	return message, err
+}

@@ -1,0 +1,129 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"crux/internal/config"
+	"crux/internal/project"
+)
+
+// Gates run in a pool of worktrees that no agent has. Each holds a whole commit, the
+// copied files and what the set-up makes of them, and nothing else.
+
+// installed has the ignore patterns of what stays between uses, so that a set-up is quick.
+// Cargo checks by itself that what it keeps is up to date.
+var installed = []string{
+	"node_modules/", ".venv/", "/venv/", "**/.yarn/cache/", "**/.yarn/unplugged/", "**/vendor/bundle/",
+	"**/target/*/deps/", "**/target/*/build/", "**/target/*/.fingerprint/", "**/target/*/incremental/",
+}
+
+// dependencyFiles say what is to be installed.
+var dependencyFiles = []string{
+	"package.json", "package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "pnpm-workspace.yaml", "yarn.lock", "bun.lock*", ".npmrc", ".yarnrc*",
+	"pyproject.toml", "setup.py", "setup.cfg", "*requirements*.txt", "uv.lock", "poetry.lock", "Pipfile*", "Gemfile*", "*.patch",
+}
+
+// takeFromPool locks the first of the pool's worktrees that is free. The pool grows to
+// the number of checks that run at once.
+func (r *Repo) takeFromPool(ctx context.Context, base string) (*tree, error) {
+	for n := 1; ; n++ {
+		name := poolTree + strconv.Itoa(n)
+		unlock, err := r.tryLock(name)
+		if err != nil {
+			return nil, err
+		}
+		if unlock != nil {
+			return r.prepare(ctx, name, base, unlock)
+		}
+	}
+}
+
+// fill makes a disposable worktree hold a commit, and no other file but those that match keep.
+func (t *tree) fill(ctx context.Context, commit string, keep ...string) error {
+	err := t.refill(ctx, commit, keep)
+	if err == nil || ctx.Err() != nil {
+		return err
+	}
+	// Whatever an earlier use has left must not fail this one.
+	if err := errors.Join(t.empty(), os.RemoveAll(t.file("index")), os.RemoveAll(t.file("modules"))); err != nil {
+		return err
+	}
+	return t.refill(ctx, commit, keep)
+}
+
+func (t *tree) refill(ctx context.Context, commit string, keep []string) error {
+	if err := t.detach(ctx, commit); err != nil {
+		return err
+	}
+	if err := t.reset(ctx); err != nil {
+		return err
+	}
+	clean := []string{"clean", "-q", "-ffdx"}
+	for _, pattern := range keep {
+		clean = append(clean, "-e", pattern)
+	}
+	return t.git.do(ctx, clean...)
+}
+
+// empty removes a worktree's files, also from folders that a gate has made read-only.
+func (t *tree) empty() error {
+	files, err := os.ReadDir(t.git.dir)
+	for _, file := range files {
+		if file.Name() != ".git" {
+			err = errors.Join(err, removeTree(filepath.Join(t.git.dir, file.Name())))
+		}
+	}
+	return err
+}
+
+// setUp fills a worktree of the pool with a commit, and runs the set-up there.
+func (t *tree) setUp(ctx context.Context, task, commit string, work config.Work) (*Failure, error) {
+	var keep []string
+	if t.installedFor(ctx, commit, work) {
+		keep = installed
+	}
+	t.Installed = installation{}
+	if err := t.note(); err != nil {
+		return nil, err
+	}
+	if err := t.fill(ctx, commit, keep...); err != nil {
+		return nil, err
+	}
+	if keep != nil { // where tools keep what they have built
+		if err := os.RemoveAll(filepath.Join(t.git.dir, t.repo.prefix, "node_modules", ".cache")); err != nil {
+			return nil, err
+		}
+	}
+	if err := t.copyIn(ctx, work.Copy); err != nil {
+		return nil, err
+	}
+	if work.Setup != "" {
+		if failure, err := t.run(ctx, task, setupOf(work)); failure != nil || err != nil {
+			return failure, err
+		}
+	}
+	t.Installed = installation{Commit: commit, Setup: project.Key(work.Setup), Dir: t.git.dir}
+	return nil, t.note()
+}
+
+// installation is what the dependencies in a worktree of the pool were installed for.
+type installation struct{ Commit, Setup, Dir string }
+
+// installedFor reports that the installed dependencies are those that a commit asks for.
+// pip, for one, removes no package that is no longer asked for.
+func (t *tree) installedFor(ctx context.Context, commit string, work config.Work) bool {
+	if t.Installed.Setup != project.Key(work.Setup) || t.Installed.Dir != t.git.dir {
+		return false
+	}
+	changes, err := t.git.changes(ctx, t.Installed.Commit, commit)
+	for path := range changes {
+		if matchesAny(dependencyFiles, filepath.Base(path)) || filepath.Base(filepath.Dir(path)) == "requirements" {
+			return false
+		}
+	}
+	return err == nil
+}

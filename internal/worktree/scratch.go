@@ -1,0 +1,26 @@
+package worktree
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+// scratchDir makes a private folder for the time of one call, and sweeps up those
+// that a kill has left.
+func (r *Repo) scratchDir() (dir string, remove func(), err error) {
+	parent := r.root.State("scratch")
+	if err := errors.Join(ignoredFolder(r.root.State()), os.MkdirAll(parent, 0o700)); err != nil {
+		return "", nil, err
+	}
+	left, _ := os.ReadDir(parent)
+	for _, entry := range left {
+		info, err := entry.Info()
+		if err == nil && entry.IsDir() && time.Since(info.ModTime()) > 24*time.Hour {
+			_ = os.RemoveAll(filepath.Join(parent, entry.Name()))
+		}
+	}
+	dir, err = os.MkdirTemp(parent, "")
+	return dir, func() { _ = os.RemoveAll(dir) }, err
+}
