@@ -77,3 +77,16 @@ SAY:$RESULTS`)
 	tm.crux("wait", "--idle")
 	equal(t, len(tm.messages()), 2)
 }
+
+func TestInitOffersToTryTheGates(t *testing.T) {
+	tm, command := newFirstTeam(t, claudeCode)
+	tm.makeRepository()
+	command = append(command, "--team", "lead", "--force")
+	// Enter is a no. This PATH has no make.
+	for answer, want := range map[string]string{"": "crux doctor --live   #", "y": "fix: make was not found"} {
+		term := tm.newTerminal(false, command...)
+		term.awaitScreen("[y/N]")
+		term.press(answer, "Enter")
+		term.awaitScreen(want)
+	}
+}

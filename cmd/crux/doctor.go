@@ -1,8 +1,10 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -10,39 +12,60 @@ import (
 )
 
 func (a *app) doctor() *cobra.Command {
-	return &cobra.Command{
+	var live bool
+	command := &cobra.Command{
 		Use: "doctor", Args: cobra.NoArgs,
 		Short: "Say what is wrong with this machine's set-up, and how to fix it",
 		Long: "Checks tmux, the folder for sockets and the installed agents; in a project, also its\n" +
-			"team file, programs, store and supervisor. It runs nothing that the project names.\n" +
-			"The exit status is 1 for a failure, and 0 if there are only warnings.",
-		Example: "  crux doctor\n  crux doctor -C ../shop --json",
-		RunE: tidily(func(command *cobra.Command, _ []string) (err error) {
-			findings := doctor.Examine(command.Context(), a.dir)
-			if err := command.Context().Err(); err != nil {
-				return err
-			}
-			levels := map[doctor.Level]int{}
-			for _, finding := range findings {
-				levels[finding.Level]++
-			}
-			if levels[doctor.Failure] > 0 {
-				err = errReported
-			}
-			if a.json {
-				return errors.Join(err, printJSON(map[string]any{"ok": err == nil, "findings": findings}))
-			}
-			printFindings(findings)
-			fmt.Printf("\n%s, %s.\n", count(levels[doctor.Failure], "failure"), count(levels[doctor.Warning], "warning"))
-			return err
-		}),
+			"team file, programs, repository, store and supervisor. Without --live it runs nothing\n" +
+			"that the project names. The exit status is 1 for a failure, and 0 if there are only\n" +
+			"warnings.",
+		Example: "  crux doctor\n  crux doctor --live\n  crux doctor -C ../shop --json",
+		RunE:    tidily(func(command *cobra.Command, _ []string) error { return a.examine(command.Context(), live) }),
 	}
+	command.Flags().BoolVar(&live, "live", false, "also run the set-up and the gates on the base branch, in a fresh worktree")
+	return command
+}
+
+func (a *app) examine(ctx context.Context, live bool) (err error) {
+	var findings []doctor.Finding
+	show := func(more []doctor.Finding) {
+		findings = append(findings, more...)
+		if !a.json && ctx.Err() == nil {
+			printFindings(more)
+		}
+	}
+	show(doctor.Examine(ctx, a.dir))
+	if live && ctx.Err() == nil {
+		show(doctor.Live(ctx, a.dir, findings, func(text string) { note("%s", text) }))
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	levels := map[doctor.Level]int{}
+	for _, finding := range findings {
+		levels[finding.Level]++
+	}
+	if levels[doctor.Failure] > 0 {
+		err = errReported
+	}
+	if a.json {
+		return errors.Join(err, printJSON(map[string]any{"ok": err == nil, "findings": findings}))
+	}
+	fmt.Printf("\n%s, %s.\n", count(levels[doctor.Failure], "failure"), count(levels[doctor.Warning], "warning"))
+	return err
 }
 
 func printFindings(findings []doctor.Finding) {
 	colours := map[doctor.Level]string{doctor.OK: green, doctor.Warning: yellow, doctor.Failure: red}
 	for _, f := range findings {
 		fmt.Println(padded(colours[f.Level], string(f.Level), 8), padded(bold, f.Check, 11), printable(f.Message))
+		for line := range strings.Lines(f.Output) {
+			fmt.Println(padded("", "", 20), paint(dim, "|"), printable(strings.TrimRight(line, "\r\n")))
+		}
+		if f.Log != "" {
+			fmt.Println(padded("", "", 20), paint(dim, "log:"), printable(f.Log))
+		}
 		if f.Fix != "" {
 			fmt.Println(padded("", "", 20), paint(dim, "fix:"), printable(f.Fix))
 		}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -37,9 +38,10 @@ func (a *app) init() *cobra.Command {
 		Long: "Writes .crux/config.yaml in the current folder, with one of these teams:\n\n" + shapeMenu() + "\n" +
 			"On a terminal it asks which; otherwise the team is " + starter.DefaultShape + ". With no coding agent\n" +
 			"installed, the team is a REPL such as python3, driven by patterns.\n\n" +
-			"In a git repository, several writers get worktrees, with a set-up command and a gate\n" +
-			"guessed from the project's files, and a reviewer. None of those commands is run. The\n" +
-			"agents may run them, and everyday git, without asking; `allow` in the file lists them.",
+			"In a git repository, several writers get worktrees and a reviewer. The set-up command\n" +
+			"and the gates come from the lock file, the workspace's root and the CI workflow. init\n" +
+			"runs none of them, unless you agree to `crux doctor --live`. The agents may run them,\n" +
+			"and everyday git, without asking; `allow` in the file lists them.",
 		Example: "  crux init\n  crux init --team lead\n  crux init -C ../shop --force",
 		RunE: func(command *cobra.Command, _ []string) error {
 			if err := starter.MayWrite(a.dir, force); err != nil {
@@ -55,7 +57,7 @@ func (a *app) init() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			team.Checks = starter.Propose(a.dir)
+			team.Checks = starter.Propose(command.Context(), a.dir)
 			var noWorktrees error
 			if team.SeveralWriters() {
 				if noWorktrees = fitForWorktrees(command.Context(), a.dir); noWorktrees == nil {
@@ -79,11 +81,22 @@ func (a *app) init() *cobra.Command {
 				}
 				return printJSON(map[string]any{
 					"path": path, "team": team.Shape, "agents": team.Agents, "fallback": team.REPL != nil,
-					"setup": team.Checks.Setup, "gates": append([]string{}, team.Checks.Gates...),
+					"setup": team.Checks.SetupLine(), "gates": starter.Commands(team.Checks.Gates),
+					"sources":    append([]starter.Step{}, slices.Concat(team.Checks.Setup, team.Checks.Gates)...),
+					"notes":      append([]string{}, team.Checks.Notes...),
 					"signed_out": append([]starter.SignedOut{}, signedOut...),
 				})
 			}
-			a.printFirstTeam(path, team, noWorktrees)
+			printFirstTeam(path, team, noWorktrees)
+			untried := team.HasWorktrees() && len(team.Checks.Setup)+len(team.Checks.Gates) > 0
+			if untried && a.mayAsk() && askToTry() {
+				untried = false
+				err = tidily(func(command *cobra.Command, _ []string) error { return a.examine(command.Context(), true) })(command, nil)
+				if err != nil {
+					return err
+				}
+			}
+			a.printNextSteps(path, team, untried)
 			return nil
 		},
 	}
@@ -118,7 +131,7 @@ func (a *app) chooseTeam(installed []string, named string) (starter.Team, error)
 		return starter.Fallback()
 	case len(installed) == 0:
 		return starter.Team{}, fmt.Errorf("the team %s needs a coding agent (%s) on PATH; install one, or leave out --team", named, strings.Join(pluginloader.Adapters(), ", "))
-	case named == "" && !a.noInput && !a.json && isTerminal(os.Stdin) && isTerminal(os.Stdout):
+	case named == "" && a.mayAsk():
 		return askTeam(installed)
 	}
 	shape, err := starter.FindShape(cmp.Or(named, starter.DefaultShape))
@@ -126,6 +139,20 @@ func (a *app) chooseTeam(installed []string, named string) (starter.Team, error)
 		return starter.Team{}, err
 	}
 	return shape.Team(installed), nil
+}
+
+func (a *app) mayAsk() bool {
+	return !a.noInput && !a.json && isTerminal(os.Stdin) && isTerminal(os.Stdout)
+}
+
+// askToTry takes only a yes for one, since the commands are the project's.
+func askToTry() bool {
+	fmt.Print("\nRun them now in a fresh worktree, with `crux doctor --live`? [y/N] ")
+	answers := bufio.NewScanner(os.Stdin)
+	if !answers.Scan() {
+		fmt.Println()
+	}
+	return slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answers.Text())))
 }
 
 func askTeam(installed []string) (starter.Team, error) {
@@ -147,7 +174,7 @@ func askTeam(installed []string) (starter.Team, error) {
 	}
 }
 
-func (a *app) printFirstTeam(path string, team starter.Team, noWorktrees error) {
+func printFirstTeam(path string, team starter.Team, noWorktrees error) {
 	if team.REPL != nil {
 		fmt.Printf("No coding agent (%s) is on PATH, so the team runs %s through a regex plugin.\nOnce you have installed one, run `crux init --force`.\n\n",
 			strings.Join(pluginloader.Adapters(), ", "), team.REPL.Binary)
@@ -163,9 +190,15 @@ func (a *app) printFirstTeam(path string, team starter.Team, noWorktrees error) 
 	} else if team.HasWorktrees() {
 		printChecks(team.Checks)
 	}
+}
+
+func (a *app) printNextSteps(path string, team starter.Team, untried bool) {
 	fmt.Println("\nNext:")
 	if a.dir != "." {
 		fmt.Println("  cd", shellWord(printable(config.Root(path))))
+	}
+	if untried {
+		fmt.Println("  crux doctor --live   # runs the set-up and the gates in a fresh worktree")
 	}
 	fmt.Printf("  crux up\n  crux send %s %s --wait\n  crux attach\n  crux down\n", team.Agents[0].Name, shellWord(team.Example))
 }
@@ -192,15 +225,18 @@ func sharedFolder(why error) string {
 
 func printChecks(checks starter.Checks) {
 	fmt.Println("\nEach worker has a git worktree of its own, and takes tasks. There it may run the\nproject's checks and everyday git unasked. A request that nobody answers is denied.")
-	if checks.Setup != "" {
-		fmt.Println("  set-up:", checks.Setup)
+	for _, step := range checks.Setup {
+		fmt.Println("  set-up:", printable(step.Run), paint(dim, " # from "+step.From))
 	}
-	for _, gate := range checks.Gates {
-		fmt.Println("  gate:  ", gate)
+	for _, step := range checks.Gates {
+		fmt.Println("  gate:  ", printable(step.Run), paint(dim, " # from "+step.From))
+	}
+	for _, text := range checks.Notes {
+		fmt.Println("  note:  ", printable(text))
 	}
 	if len(checks.Gates) == 0 {
 		fmt.Println("No tests were found, so each task waits for `crux task merge`. With `gates` and `merge: auto`, what passes is merged by itself.")
 	} else {
-		fmt.Println("What passes them and its review is merged by itself.\nThese are guesses and have not been run: correct them in the file.")
+		fmt.Println("What passes them and its review is merged by itself.\nThey have not been run yet. A gate sees only the commit and what the set-up makes.")
 	}
 }

@@ -53,7 +53,7 @@ func checkAdapters(ctx context.Context, cfg *config.Config) []Finding {
 	findings := slices.Concat(each...)
 	switch list := strings.Join(absent, ", "); {
 	case len(absent) == len(names):
-		return []Finding{{"adapters", Warning, "no coding agent (" + list + ") is on PATH", "to use one, run " + strings.Join(installs, " or ")}}
+		return []Finding{problem("adapters", Warning, "no coding agent ("+list+") is on PATH", "to use one, run "+strings.Join(installs, " or "))}
 	case len(absent) > 0:
 		return append(findings, fine("adapters", "not installed, and not needed here: %s", list))
 	}
@@ -87,7 +87,7 @@ func checkRelease(ctx context.Context, name string, adapter pluginloader.Plugin,
 	path, err := program.Installed(ctx, adapter)
 	if err != nil {
 		// An agent that needs it gets a failure of its own, since it may set its own PATH.
-		return Finding{name, Warning, err.Error(), "to use this adapter, " + install}
+		return problem(name, Warning, err.Error(), "to use this adapter, "+install)
 	}
 	if !isVersioned {
 		return fine(name, "%s", path)
@@ -102,10 +102,10 @@ func checkRelease(ctx context.Context, name string, adapter pluginloader.Plugin,
 		}) {
 			level = Failure
 		}
-		return Finding{name, level, fmt.Sprintf("`%s %s` %v", path, strings.Join(release.Args, " "), err), "to install it again, " + install}
+		return problem(name, level, fmt.Sprintf("`%s %s` %v", path, strings.Join(release.Args, " "), err), "to install it again, "+install)
 	case slices.Compare(numbers(version), numbers(release.Tested)) > 0:
-		return Finding{name, Warning, fmt.Sprintf("version %s at %s is newer than %s, which crux was tested with", version, path, release.Tested),
-			fmt.Sprintf("see that `crux try %s` finds its prompt; if not, upgrade crux or %s", name, install)}
+		return problem(name, Warning, fmt.Sprintf("version %s at %s is newer than %s, which crux was tested with", version, path, release.Tested),
+			fmt.Sprintf("see that `crux try %s` finds its prompt; if not, upgrade crux or %s", name, install))
 	case version != release.Tested:
 		return fine(name, "version %s at %s; crux was tested with %s", version, path, release.Tested)
 	}

@@ -1,7 +1,7 @@
 // Package doctor finds what is wrong with a machine's set-up for crux.
 //
-// It runs tmux and the adapters' programs from the user's own PATH, and nothing
-// that a project names, so it is safe in one that was just cloned.
+// Examine runs tmux, git and the adapters' programs from the user's own PATH, and nothing
+// that a project names, so it is safe in one that was just cloned. Live is not.
 package doctor
 
 import (
@@ -36,17 +36,28 @@ type Finding struct {
 	Level   Level  `json:"level"`
 	Message string `json:"message"`
 	Fix     string `json:"fix"`
+	// Output is what a failed command printed of the cause, and Log the file with all of it.
+	Output string `json:"output,omitempty"`
+	Log    string `json:"log,omitempty"`
 }
 
 // Examine checks this machine, and the project around dir if there is one.
 func Examine(ctx context.Context, dir string) []Finding {
 	findings := []Finding{checkTmux(), checkRuntime()}
 	cfg, ofProject := checkProject(ctx, dir)
-	findings = slices.Concat(findings, checkAdapters(ctx, cfg), ofProject)
-	for i := range findings {
-		findings[i].Message = redact.Text(findings[i].Message, os.Environ())
+	return redacted(slices.Concat(findings, checkAdapters(ctx, cfg), ofProject))
+}
+
+func redacted(findings []Finding) []Finding {
+	for i, finding := range findings {
+		findings[i].Message = redact.Text(finding.Message, os.Environ())
+		findings[i].Output = redact.Text(finding.Output, os.Environ())
 	}
 	return findings
+}
+
+func problem(check string, level Level, message, fix string) Finding {
+	return Finding{Check: check, Level: level, Message: message, Fix: fix}
 }
 
 func fine(check, format string, args ...any) Finding {

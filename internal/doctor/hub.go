@@ -27,7 +27,7 @@ func checkHub(hub config.Hub, running bool) []Finding {
 	if hub.Listen == "" {
 		for _, path := range []string{hub.Creds, hub.CA} {
 			if info, err := os.Stat(path); path != "" && (err != nil || !info.Mode().IsRegular()) {
-				return []Finding{{check, Failure, path + " is not a file", "put it there, or correct hub in the team file"}}
+				return []Finding{problem(check, Failure, path+" is not a file", "put it there, or correct hub in the team file")}
 			}
 		}
 		return []Finding{fine(check, "it uses your NATS servers, which `crux up` tries")}
@@ -35,7 +35,7 @@ func checkHub(hub config.Hub, running bool) []Finding {
 	if !running {
 		listener, err := net.Listen("tcp", hub.Listen)
 		if err != nil {
-			return []Finding{{check, Failure, err.Error(), "give hub.listen an address of this machine, and a port that is free"}}
+			return []Finding{problem(check, Failure, err.Error(), "give hub.listen an address of this machine, and a port that is free")}
 		}
 		_ = listener.Close() // nothing was accepted
 	}

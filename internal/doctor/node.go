@@ -12,8 +12,8 @@ import (
 	"crux/internal/config"
 	"crux/internal/link"
 	"crux/internal/node"
+	"crux/internal/pane"
 	"crux/internal/pluginloader"
-	"crux/internal/proc"
 	"crux/internal/program"
 	"crux/internal/project"
 	"crux/pkg/types"
@@ -52,13 +52,13 @@ func checkLink(p project.Project, m node.Membership, team api.Team, asked error)
 	case asked == nil && slices.ContainsFunc(team.Nodes, func(self api.Node) bool { return self.State == api.NodeOnline }):
 		return fine(check, "%s is running, in reach of its hub, and allows %s", who, strings.Join(m.Limits.Allow, ", "))
 	case asked == nil:
-		return Finding{check, Warning, fmt.Sprintf("%s is running, and does not reach its hub at %s", who, link.Public(m.URL)),
-			"run `crux up` there and let TCP through, or give `crux node join` another address with --url"}
+		return problem(check, Warning, fmt.Sprintf("%s is running, and does not reach its hub at %s", who, link.Public(m.URL)),
+			"run `crux up` there and let TCP through, or give `crux node join` another address with --url")
 	case !errors.Is(asked, api.ErrNoSupervisor):
-		return Finding{check, Failure, fmt.Sprintf("%s gives no answer: %v", who, asked), "end its process, and run `crux node join`"}
+		return problem(check, Failure, fmt.Sprintf("%s gives no answer: %v", who, asked), "end its process, and run `crux node join`")
 	}
-	if _, err := proc.Listener(p.TmuxSocket()); err == nil {
-		return Finding{check, Failure, who + " has crashed and left its agents running, so no message reaches them", "`crux node join` adopts them"}
+	if pane.AgentsRun(p) {
+		return problem(check, Failure, who+" has crashed and left its agents running, so no message reaches them", "`crux node join` adopts them")
 	}
-	return Finding{check, Warning, who + " is not running", "run `crux node join`"}
+	return problem(check, Warning, who+" is not running", "run `crux node join`")
 }

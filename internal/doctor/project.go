@@ -17,8 +17,8 @@ import (
 	"crux/internal/config"
 	"crux/internal/connector"
 	"crux/internal/node"
+	"crux/internal/pane"
 	"crux/internal/pluginloader"
-	"crux/internal/proc"
 	"crux/internal/program"
 	"crux/internal/project"
 	"crux/internal/store"
@@ -43,7 +43,7 @@ func checkProject(ctx context.Context, dir string) (*config.Config, []Finding) {
 		return cfg, append(findings, checkNode(ctx, p, cfg, team, err)...)
 	}
 	if cfg != nil {
-		findings = slices.Concat(findings, checkAgents(ctx, cfg), checkHub(cfg.Hub, !errors.Is(err, api.ErrNoSupervisor)))
+		findings = slices.Concat(findings, checkAgents(ctx, cfg), checkGit(ctx, cfg), checkHub(cfg.Hub, !errors.Is(err, api.ErrNoSupervisor)))
 	}
 	return cfg, slices.Concat(findings, checkStore(p), []Finding{checkSupervisor(p, team, err)}, checkNodes(team.Nodes))
 }
@@ -186,18 +186,18 @@ func checkSupervisor(p project.Project, team api.Team, err error) Finding {
 	const check = "supervisor"
 	switch {
 	case err == nil && len(team.Problems) > 0:
-		return Finding{check, Warning, fmt.Sprintf("process %d is running, and reports problems", team.Supervisor.PID), "see them in `crux status`"}
+		return problem(check, Warning, fmt.Sprintf("process %d is running, and reports problems", team.Supervisor.PID), "see them in `crux status`")
 	case err == nil:
 		return fine(check, "process %d is running", team.Supervisor.PID)
 	case errors.Is(err, context.DeadlineExceeded):
-		return Finding{check, Failure, fmt.Sprintf("it gave no answer within %s", answerWait),
-			fmt.Sprintf("kill the process named in %s, and run `crux up`; the agents live on", p.State("lock"))}
+		return problem(check, Failure, fmt.Sprintf("it gave no answer within %s", answerWait),
+			fmt.Sprintf("kill the process named in %s, and run `crux up`; the agents live on", p.State("lock")))
 	case !errors.Is(err, api.ErrNoSupervisor):
 		return fault(check, Failure, err.Error(), "see "+p.Log())
 	}
-	if _, err := proc.Listener(p.TmuxSocket()); err == nil {
-		return Finding{check, Failure, "it has crashed and left its agents running, so no message moves",
-			fmt.Sprintf("`crux up` adopts them, and `crux down` stops them; %s may say why", p.Log())}
+	if pane.AgentsRun(p) {
+		return problem(check, Failure, "it has crashed and left its agents running, so no message moves",
+			fmt.Sprintf("`crux up` adopts them, and `crux down` stops them; %s may say why", p.Log()))
 	}
 	return fine(check, "not running")
 }

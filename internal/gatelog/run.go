@@ -159,3 +159,6 @@ func numbers(folder string) (found []int) {
 	slices.Sort(found)
 	return slices.Compact(found)
 }
+
+// Path returns the file in a folder that holds the run's output.
+func (r Run) Path(folder string) string { return logPath(folder, r.Number) }

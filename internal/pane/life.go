@@ -52,7 +52,9 @@ func afterExit(policy types.RestartPolicy, success bool, crashes int) (wait time
 }
 
 // tagPrefix starts the tag of each of an agent's launches.
-func tagPrefix(agent string) string { return "crux-" + project.Key(agent) + "-" }
+func tagPrefix(agent string) string { return tagStart + project.Key(agent) + "-" }
+
+const tagStart = "crux-"
 
 // findPane looks for the agent's pane, of whichever launch.
 func (r *Runner) findPane() error {
@@ -173,6 +175,11 @@ func (r *Runner) end(pid int, reason string) error {
 
 // Mark starts the mark of every process that a project's agents run.
 func Mark(p project.Project) string { return project.Key(string(p)) + "/" }
+
+// AgentsRun reports whether a process of any of a project's agents is alive.
+func AgentsRun(p project.Project) bool {
+	return len(proc.Family{Mark: Mark(p) + tagStart}.Members()) > 0
+}
 
 // livePID returns the pane's process if it is running now.
 func (r *Runner) livePID() int {

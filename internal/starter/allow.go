@@ -21,16 +21,28 @@ func (t Team) Allowed(m Member) [][]string {
 	if t.REPL != nil || m.Permission == types.PermissionReadonly {
 		return nil
 	}
+	steps := t.Checks.Gates
+	if m.Worktree {
+		steps = slices.Concat(steps, t.Checks.Setup)
+	}
 	var own []string
-	for _, gate := range t.Checks.Gates {
-		own = append(own, strings.TrimSuffix(gate, " ./...")) // so that it may test one package
+	for _, step := range steps {
+		for _, command := range step.allow {
+			// The user's checkout may have no .venv.
+			if !m.Worktree && strings.Contains(command, venvPython) {
+				own = append(own, strings.Replace(command, venvPython, "python3", 1))
+			}
+			if !slices.Contains(own, command) {
+				own = append(own, command)
+			}
+		}
 	}
 	groups := [][]string{own, readingGit}
 	if m.Worktree {
-		if t.Checks.Setup != "" {
-			groups[0] = append(own, strings.Split(t.Checks.Setup, " && ")...)
-		}
 		groups = append(groups, writingGit)
+	}
+	if t.HasWorktrees() {
+		groups = append(groups, []string{"crux task log"})
 	}
 	return slices.DeleteFunc(groups, func(group []string) bool { return len(group) == 0 })
 }

@@ -3,6 +3,7 @@ package starter
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"crux/pkg/types"
 )
@@ -109,6 +110,11 @@ func (t *Team) GiveWorktrees() {
 		t.Agents[i].Worktree, t.Agents[i].Instructions = true, []string{
 			"Change only what your task needs, since others work on the same project at the",
 			"same time. Run the tests, and say what you changed and how you checked it.",
+		}
+		// Another way to run them, such as a python3 outside .venv, would need a person.
+		gates := strings.Join(Commands(t.Checks.Gates), " && ")
+		if gates != "" && isOneLine(gates) {
+			t.Agents[i].Instructions = append(t.Agents[i].Instructions, "You may run them unasked with `"+gates+"`.")
 		}
 	}
 	t.Agents = append(t.Agents, member("reviewer", "reviewer", t.Agents[0].Plugin, types.PermissionReadonly, []string{

@@ -47,7 +47,7 @@ func TestOnlyAWorkerInAWorktreeMaySetUpAndCommit(t *testing.T) {
 		t.Fatal(err)
 	}
 	team := shape.Team([]string{"a"})
-	team.Checks = Checks{Setup: "npm ci && uv sync --locked", Gates: []string{"go test ./...", "npm test"}}
+	team.Checks = Propose(t.Context(), writeFiles(t, tree{"go.mod": "", "package.json": tested, "package-lock.json": "", "uv.lock": "", "pyproject.toml": "", "test_a.py": ""}))
 	team.GiveWorktrees()
 	path, err := team.Write(t.TempDir(), false)
 	if err != nil {
@@ -66,16 +66,16 @@ func TestOnlyAWorkerInAWorktreeMaySetUpAndCommit(t *testing.T) {
 			t.Errorf("a request of %s waits for ever", agent.Name)
 		}
 		for _, command := range []string{
-			"go test ./parser", "npm test", "npm ci", "uv sync --locked", "git diff", "git commit -m x",
-			"git push", "git config --global a b", "git branch -D main", "git checkout main", "git stash", "git -C .. commit", "npm publish",
+			"go test ./parser", "npm test", "npm ci", "uv sync --locked", "git diff", "git commit -m x", "crux task log a --gates",
+			"git push", "git config --global a b", "git branch -D main", "git checkout main", "git stash", "git -C .. commit", "npm publish", "crux task merge a",
 		} {
 			if slices.ContainsFunc(agent.Allow, func(start string) bool { return strings.HasPrefix(command+" ", start+" ") }) {
 				may[agent.Name] += command + ";"
 			}
 		}
 	}
-	const worker = "go test ./parser;npm test;npm ci;uv sync --locked;git diff;git commit -m x;"
-	if want := map[string]string{"lead": "go test ./parser;npm test;git diff;", "worker-1": worker, "worker-2": worker}; !maps.Equal(may, want) {
+	const worker = "go test ./parser;npm test;npm ci;uv sync --locked;git diff;git commit -m x;crux task log a --gates;"
+	if want := map[string]string{"lead": "go test ./parser;npm test;git diff;crux task log a --gates;", "worker-1": worker, "worker-2": worker}; !maps.Equal(may, want) {
 		t.Errorf("the agents may run %v, want %v", may, want)
 	}
 }

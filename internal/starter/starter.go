@@ -6,6 +6,8 @@ import (
 	_ "embed" // for the template
 	"fmt"
 	"os/exec"
+	"slices"
+	"strconv"
 	"strings"
 	"text/template"
 
@@ -63,10 +65,34 @@ func Fallback() (Team, error) {
 
 func (t Team) render() (string, error) {
 	var text strings.Builder
-	tmpl, err := template.New("config").Funcs(template.FuncMap{"join": strings.Join}).Parse(fileTemplate)
+	tmpl, err := template.New("config").Funcs(template.FuncMap{"scalar": scalar, "items": items, "sources": sources}).Parse(fileTemplate)
 	if err != nil {
 		return "", err
 	}
 	err = tmpl.Execute(&text, t)
 	return text.String(), err
+}
+
+// scalar writes a command for YAML, in quotes unless it reads the same without.
+func scalar(command string) string {
+	if matches(`^[\w.(]([\w@%+=./&() -]|:\w)*$`, command) {
+		return command
+	}
+	return strconv.Quote(command)
+}
+
+func items(commands []string) string {
+	var written []string
+	for _, command := range commands {
+		written = append(written, scalar(command))
+	}
+	return strings.Join(written, ", ")
+}
+
+func sources(steps []Step) string {
+	var files []string
+	for _, step := range steps {
+		files = append(files, step.From)
+	}
+	return strings.Join(slices.Compact(files), ", ")
 }
