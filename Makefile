@@ -8,6 +8,10 @@ LUA_LINT := .tools/lua-$(LUA_VERSION)
 LINTERS := $(LINT)-$(LINT_VERSION) $(WEB_LINT) $(LUA_LINT)
 NPM_FLAGS := --no-audit --no-fund --no-package-lock
 AGENTS := .tools/agents/installed
+# What the tests' own projects are built with.
+PNPM_VERSION := 10.34.5
+HUSKY_VERSION := 9.1.7
+PROJECT_TOOLS := .tools/projects/installed-$(PNPM_VERSION)-$(HUSKY_VERSION)
 VERSION := $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 
 MAKEFLAGS += --no-print-directory
@@ -50,7 +54,7 @@ test:
 	$(LESS_GC) $(MAKE) -j2 go-test lint-nicely
 
 tools: need-test
-	$(MAKE) $(LINTERS) $(AGENTS)
+	$(MAKE) $(LINTERS) $(AGENTS) $(PROJECT_TOOLS)
 
 # SQLite is translated C, in which the pointer checks that come with -race take most of the time.
 RACE := CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go
@@ -112,7 +116,7 @@ soak: need-test
 # The whole-program tests at greater length; the conformance suite without
 # hooks and as an ordinary user, whom root plays as nobody, who must be able to read
 # this folder; and the property tests at length, from new seeds.
-thorough: need-test $(AGENTS)
+thorough: need-test $(AGENTS) $(PROJECT_TOOLS)
 	go test ./e2e $(SOAK) -thorough -connectors -row 100
 	go test ./e2e $(SOAK) -run TestConformance -hooks=false
 	go test ./e2e $(SOAK) -run TestConformance -ordinary
@@ -162,6 +166,10 @@ $(AGENTS): e2e/realagent/package.json | need-test
 	mkdir -p $(@D)
 	cp $< $(@D)/package.json
 	cd $(@D) && npm install $(NPM_FLAGS)
+	touch $@
+
+$(PROJECT_TOOLS): | need-test
+	npm install --prefix $(@D) $(NPM_FLAGS) pnpm@$(PNPM_VERSION) husky@$(HUSKY_VERSION)
 	touch $@
 
 need-run:

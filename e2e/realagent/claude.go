@@ -101,12 +101,16 @@ const SetVariable = "CRUX_TEST_AGENTS"
 
 // find looks for a pinned agent above the working folder, then above this file.
 // It never falls back on PATH, where the user's own agent is.
-func find(name string) (string, error) {
+func find(name string) (string, error) { return findIn(cmp.Or(os.Getenv(SetVariable), "agents"), name) }
+
+// Tool returns a pinned program that the tests' projects use, such as pnpm.
+func Tool(name string) (string, error) { return findIn("projects", name) }
+
+func findIn(set, name string) (string, error) {
 	workdir, err := os.Getwd()
 	if err != nil {
 		return "", err
 	}
-	set := cmp.Or(os.Getenv(SetVariable), "agents")
 	_, source, _, _ := runtime.Caller(0)
 	for _, dir := range []string{workdir, filepath.Dir(source)} {
 		for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
@@ -120,4 +124,4 @@ func find(name string) (string, error) {
 }
 
 // ErrNotInstalled reports that the pinned agent is missing.
-var ErrNotInstalled = errors.New("not installed under .tools/agents; `make test` installs it")
+var ErrNotInstalled = errors.New("not installed under .tools; `make test` installs it")
