@@ -58,7 +58,7 @@ func tryGates(ctx context.Context, cfg *config.Config, progress func(string)) (f
 	work.Base = base
 	p := project.Project(cfg.Root)
 	logs := &runLog{folder: gatelog.Folder(p, "crux doctor"), since: time.Now(), progress: progress} // no task's id has a space
-	err = p.Prepare()
+	err = p.PrepareState()
 	var failure *worktree.Failure
 	if err == nil {
 		progress(fmt.Sprintf("trying %s in a fresh worktree", base))

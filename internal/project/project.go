@@ -64,7 +64,14 @@ func (p Project) Log() string { return p.State("supervisor.log") }
 
 // Prepare creates the state and runtime folders.
 func (p Project) Prepare() error {
-	for _, dir := range []string{p.State(), runtimeBase(), p.Runtime()} {
+	if err := p.PrepareState(); err != nil {
+		return err
+	}
+	return makePrivate(runtimeBase(), p.Runtime())
+}
+
+func makePrivate(dirs ...string) error {
+	for _, dir := range dirs {
 		if err := os.MkdirAll(dir, 0o700); err != nil {
 			return err
 		}
@@ -74,6 +81,14 @@ func (p Project) Prepare() error {
 		if err := os.Chmod(dir, 0o700); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// PrepareState creates the state folder alone. A runtime folder is the sign of a team that was started.
+func (p Project) PrepareState() error {
+	if err := makePrivate(p.State()); err != nil {
+		return err
 	}
 	ignore := p.State(".gitignore")
 	if info, err := os.Stat(ignore); err == nil && info.Size() > 0 {
