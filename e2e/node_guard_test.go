@@ -146,6 +146,7 @@ func TestMoveBehindTheHubsBackRepeatsNothing(t *testing.T) {
 	one.open("ears")
 	hub.eventually("the turn", func() bool { return len(one.log("a")) > 0 })
 	hub.configure(oneFake)
+	must(t, os.Remove(project.Project(hub.root).State("applied.json"))) // as if it had crashed in the middle of a reload
 	hub.crux("up")
 	equal(t, hub.ask("a", "say next"), "next")
 	equal(t, hub.message(id).Status, types.StatusUnconfirmed)

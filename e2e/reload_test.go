@@ -53,7 +53,9 @@ func TestTeamChangedWhileNoSupervisorRan(t *testing.T) {
 	gone := tm.agent("gone")
 	tm.killSupervisor()
 	tm.configure("agents: {changed: {plugin: fake, env: {X: new}}}")
-	tm.crux("up")
+	contains(t, tm.crux("up"), "agent gone removed")
+	equal(t, tm.agent("gone").PID, gone.PID)
+	tm.crux("reload")
 	equal(t, tm.ask("changed", "env X"), "new")
 	equal(t, tm.alive(gone.PID), false)
 }

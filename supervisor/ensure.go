@@ -35,6 +35,9 @@ func Ensure(ctx context.Context, client *api.Client, options Options) (api.Team,
 			return team, err
 		}
 		if exited == nil {
+			if err := checkFirstStart(ctx, client.Project, options); err != nil {
+				return team, err
+			}
 			if exited, err = spawn(client.Project, options); err != nil {
 				return team, err
 			}

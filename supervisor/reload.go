@@ -34,16 +34,33 @@ func (s *supervisor) reload(all bool) (changes []string, err error) {
 	if err != nil || config.Root(path) != string(s.host.Project) {
 		path = s.config.Path // never that of a project further up
 	}
-	saved, err := config.Load(path, pluginloader.Adapters())
+	saved, err := config.Apply(path, pluginloader.Adapters())
 	if err != nil {
 		s.problems = strings.Split(err.Error(), "\n")
 		return nil, router.Invalidf("%v", err)
 	}
-	s.config, changes = config.Live(s.config, saved)
-	if s.problems, s.pending = nil, changes; all {
-		s.config, s.pending = saved, nil
+	next, changes := s.applied.WithLive(saved)
+	s.problems, s.pending = nil, changes
+	if all {
+		if err := s.accept(saved); err != nil {
+			return nil, err
+		}
+		next, s.pending = saved, nil
 	}
+	s.applied, s.config = next, next.Config
 	return changes, s.reconcile()
+}
+
+// accept settles the base of a file that is about to apply, and stores both. If it
+// fails, the team goes on as it was.
+func (s *supervisor) accept(saved *config.Applied) error {
+	if saved.Work.Base == "" && s.config.Work.Base == "" {
+		saved.Base = s.applied.Base // not whatever is checked out by now
+	}
+	if err := s.tasks.prepare(saved, s.roster.members(saved.Config)); err != nil {
+		return err
+	}
+	return saved.Save(s.host.Project.State(config.AppliedFile))
 }
 
 // setEnvironment makes environ this process's own, since new agents inherit it

@@ -20,7 +20,6 @@ import (
 	"crux/internal/hub"
 	"crux/internal/notify"
 	"crux/internal/pane"
-	"crux/internal/pluginloader"
 	"crux/internal/proc"
 	"crux/internal/project"
 	"crux/internal/router"
@@ -48,8 +47,11 @@ type supervisor struct {
 	hub       *hub.Hub
 	hubConfig config.Hub
 
-	config *config.Config
-	watch  bool
+	// config is that of applied. resumed says that an earlier supervisor had applied it.
+	config  *config.Config
+	applied *config.Applied
+	resumed bool
+	watch   bool
 	// pending and problems describe the saved file where it differs from config.
 	pending, problems []string
 	roster            roster
@@ -90,6 +92,9 @@ type supervisor struct {
 func Run(ctx context.Context, options Options) error {
 	setEnvironment(os.Environ())
 	p := project.Project(config.Root(options.Config))
+	if err := checkFirstStart(ctx, p, options); err != nil {
+		return err
+	}
 	if err := p.Prepare(); err != nil {
 		return err
 	}
@@ -99,28 +104,51 @@ func Run(ctx context.Context, options Options) error {
 	}
 	defer lock.Close()
 	s := &supervisor{watch: options.Watch, environ: os.Environ(), inbox: make(chan []step, 1024), stopped: make(chan struct{}), finished: make(chan struct{}), version: 1, waits: map[*wait]bool{}}
-	if s.config, err = config.Load(options.Config, pluginloader.Adapters()); err != nil {
-		return err
+	_, noTmux := proc.Listener(p.TmuxSocket())
+	listener, err := s.open(p, options)
+	if s.store != nil {
+		defer s.store.Close()
 	}
-	if s.store, err = store.Open(p.State("crux.db")); err != nil {
-		return err
+	if listener != nil {
+		defer listener.Close()
 	}
-	defer s.store.Close()
-	if s.host, err = pane.NewHost(p, s.config.Project.Name); err != nil {
-		return err
+	if err == nil {
+		err = s.start(options.Version)
 	}
-	defer s.host.Tmux.Close()
-	listener, err := api.Listen(p)
 	if err != nil {
-		return err
-	}
-	defer listener.Close()
-	if err := s.start(options.Version); err != nil {
-		close(s.stopped)
-		s.closeHub()
-		return err
+		return errors.Join(err, s.abandon(p, noTmux == nil))
 	}
 	return s.serve(ctx, listener)
+}
+
+// open finds out what to run, and opens the store and the API's socket.
+func (s *supervisor) open(p project.Project, options Options) (listener net.Listener, err error) {
+	if err := s.resumeOrApply(p, options.Config); err != nil {
+		return nil, err
+	}
+	if s.store, err = store.Open(p.State("crux.db")); err != nil {
+		return nil, err
+	}
+	if s.host, err = pane.NewHost(p, s.config.Project.Name); err != nil {
+		return nil, err
+	}
+	return api.Listen(p)
+}
+
+// abandon undoes a start that has failed. What a crash had left stays, for the next start.
+func (s *supervisor) abandon(p project.Project, foundAgents bool) error {
+	close(s.stopped)
+	s.closeHub()
+	if s.host.Tmux != nil {
+		s.host.Tmux.Close()
+	}
+	if s.applied != nil && !s.resumed {
+		_ = os.Remove(p.State(config.AppliedFile)) // it may not have come that far
+	}
+	if foundAgents {
+		return nil
+	}
+	return pane.Clean(p)
 }
 
 // start resumes from the store, and adopts or launches every agent.
@@ -137,6 +165,10 @@ func (s *supervisor) start(version string) (err error) {
 		return err
 	}
 	if s.tasks, err = newTasks(s); err != nil {
+		return err
+	}
+	// All that git may refuse comes before anything is adopted or launched.
+	if err := s.tasks.chooseBase(s.applied, members); err != nil {
 		return err
 	}
 	if err := s.openHub(version); err != nil {
@@ -173,6 +205,9 @@ func (s *supervisor) serve(ctx context.Context, listener net.Listener) error {
 
 	s.notifier = notify.Start(s.host.Tmux.Announce)
 	go s.prune(watching)
+	if s.resumed {
+		s.goOn()
+	}
 	s.loop(ctx, saves)
 	s.awake.Set(false)
 	s.notifier.Close()
@@ -180,7 +215,11 @@ func (s *supervisor) serve(ctx context.Context, listener net.Listener) error {
 	s.tasks.close()
 	s.closeHub()
 	s.host.Tmux.Close()
-	s.failures = append(s.failures, clean(s.host.Project))
+	if errors.Is(context.Cause(ctx), proc.ErrTerminated) {
+		s.failures = append(s.failures, s.applied.Terminate(s.host.Project.State(config.AppliedFile)), pane.Clean(s.host.Project))
+	} else {
+		s.failures = append(s.failures, clean(s.host.Project))
+	}
 	close(s.finished)
 
 	parting, cancel := context.WithTimeout(context.Background(), 2*time.Second)
@@ -215,8 +254,7 @@ func stopOrphans(p project.Project) (found bool, err error) {
 	return found, clean(p)
 }
 
-// clean removes all that a team has outside its state folder.
+// clean removes all that a team has outside its state folder, and what lasts only until `crux down`.
 func clean(p project.Project) error {
-	_ = os.Remove(p.State(rosterFile)) // most teams have none
-	return pane.Clean(p)
+	return errors.Join(forget(p), pane.Clean(p))
 }

@@ -21,11 +21,12 @@ import (
 type tasks struct {
 	board *task.Board
 	s     *supervisor
-	// repo is nil until an agent has a worktree or a task needs it. checkedOut is the
-	// default base, and dirs holds the workdirs in worktrees by agent and configured one.
-	repo       *worktree.Repo
-	checkedOut string
-	dirs       map[[2]string]string
+	// repo is nil until an agent has a worktree or a task needs it. dirs holds the
+	// workdirs in worktrees by agent and configured one.
+	repo *worktree.Repo
+	dirs map[[2]string]string
+	// storedBase is the board's base, as it was last stored.
+	storedBase string
 
 	// members is the team as of this turn of the loop, once asked for.
 	members []task.Member
@@ -66,31 +67,6 @@ func (t *tasks) load() error {
 	return nil
 }
 
-// configure takes on the team file's rules, and reports what keeps git from serving them.
-func (t *tasks) configure(team []types.AgentConfig) (err error) {
-	work := t.s.config.Work
-	if slices.ContainsFunc(team, func(member types.AgentConfig) bool { return member.Worktree }) {
-		if err := t.openRepo(); err != nil {
-			return err
-		}
-		if err := t.repo.SetRoot(context.Background(), work); err != nil {
-			return err
-		}
-		if work.Base == "" && t.checkedOut == "" {
-			t.checkedOut, err = t.repo.Base(context.Background(), "")
-		}
-		if work.Base == "" {
-			work.Base = t.checkedOut
-		} else if work.Base != t.board.Work.Base {
-			_, err = t.repo.Base(context.Background(), work.Base)
-		}
-	}
-	if err == nil {
-		t.board.Work = work
-	}
-	return err
-}
-
 func (t *tasks) openRepo() (err error) {
 	if t.repo == nil {
 		if t.repo, err = worktree.Open(context.Background(), t.s.host.Project); err == nil {
@@ -125,6 +101,7 @@ func (t *tasks) advance() {
 	// While the team stops, its agents leave one by one; the next supervisor goes on.
 	if t.members = nil; !t.stale && !t.s.stopping {
 		t.board.Advance()
+		t.noteBase()
 		t.moveReviewers()
 	}
 	for _, a := range t.s.agents {

@@ -16,6 +16,7 @@ import (
 	"crux/internal/config"
 	"crux/internal/pluginloader"
 	"crux/internal/project"
+	"crux/supervisor"
 )
 
 // app holds the flags that every command takes.
@@ -41,18 +42,41 @@ func (a *app) project() (project.Project, error) {
 			return project.Project(root), nil
 		}
 	}
+	return a.nearestProject()
+}
+
+// nearestProject finds the nearest folder with a team file, or with a team that has lost its file.
+func (a *app) nearestProject() (project.Project, error) {
 	path, err := config.Find(a.dir)
-	if err == nil {
-		return project.Project(config.Root(path)), nil
-	}
 	dir, _ := filepath.Abs(a.dir)
 	dir, _ = filepath.EvalSymlinks(dir)
 	for dir = cmp.Or(string(project.OfWorktree(dir)), dir); len(dir) > 1; dir = filepath.Dir(dir) {
-		if hasRun(dir) {
+		if err == nil && dir == config.Root(path) {
+			break
+		}
+		if supervisor.HasApplied(project.Project(dir)) || err != nil && hasRun(dir) {
 			return project.Project(dir), nil
 		}
 	}
-	return "", err
+	if err != nil {
+		return "", err
+	}
+	return project.Project(config.Root(path)), nil
+}
+
+// teamFileOf returns what a team has applied, whether it runs or has crashed, and otherwise its saved file.
+func teamFileOf(p project.Project) (*config.Config, error) {
+	applied, err := supervisor.Applied(p)
+	if err != nil {
+		return nil, err
+	} else if applied != nil {
+		return applied.Config, nil
+	}
+	path, err := config.Find(string(p))
+	if err != nil {
+		return nil, err
+	}
+	return config.Load(path, pluginloader.Adapters())
 }
 
 func hasRun(root string) bool {

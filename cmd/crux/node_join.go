@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"syscall"
 
@@ -12,6 +11,7 @@ import (
 
 	"crux/internal/config"
 	"crux/internal/node"
+	"crux/internal/proc"
 	"crux/internal/project"
 	"crux/pkg/types"
 )
@@ -61,7 +61,7 @@ func (a *app) nodeJoin() *cobra.Command {
 		if options.Project, err = a.nodeProject(); err != nil {
 			return err
 		}
-		ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+		ctx, stop := proc.UntilSignal(command.Context(), os.Interrupt, syscall.SIGHUP)
 		defer stop()
 		return node.Run(ctx, options)
 	}

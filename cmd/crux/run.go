@@ -81,14 +81,22 @@ func (a *app) submit(ctx context.Context, cfg *config.Config, planned []api.Plan
 	if err != nil {
 		return nil, err
 	}
-	if _, err := api.Status.Do(ctx, client, api.StatusRequest{}); errors.Is(err, api.ErrNoSupervisor) && client.Token == "" {
+	team, err := api.Status.Do(ctx, client, api.StatusRequest{})
+	if errors.Is(err, api.ErrNoSupervisor) && client.Token == "" {
 		if _, err := tmux.Version(); err != nil {
 			return nil, err
 		}
 		note("starting the team")
-		if _, err := supervisor.Ensure(ctx, api.NewClient(project.Project(cfg.Root)), supervisor.Options{Config: cfg.Path}); err != nil {
+		team, err = supervisor.Ensure(ctx, api.NewClient(project.Project(cfg.Root)), supervisor.Options{Config: cfg.Path})
+		if err != nil {
 			return nil, err
 		}
+	}
+	for _, change := range team.Pending {
+		note("waits for `crux reload`: %s", change)
+	}
+	for _, problem := range team.Problems {
+		note("problem: %s", problem)
 	}
 	_, err = api.AddTasks.Persist(ctx, client, api.Plan{Tasks: planned, Key: rand.Text()})
 	return client, err

@@ -3,12 +3,11 @@ package main
 import (
 	"errors"
 	"os"
-	"os/signal"
 	"runtime/debug"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"crux/internal/proc"
 	"crux/internal/project"
 	"crux/supervisor"
 )
@@ -20,7 +19,7 @@ func (a *app) supervise() *cobra.Command {
 		Use: "supervise CONFIG", Args: cobra.ExactArgs(1), Hidden: true,
 		RunE: func(command *cobra.Command, args []string) error {
 			debug.SetGCPercent(300) // the live heap is a few megabytes, which a busy team doubles many times a second
-			ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
+			ctx, stop := proc.UntilSignal(command.Context(), os.Interrupt)
 			err := supervisor.Run(ctx, supervisor.Options{Config: args[0], Watch: watch, Version: version()})
 			if stop(); errors.Is(err, project.ErrLocked) {
 				os.Exit(supervisor.ExitLocked)

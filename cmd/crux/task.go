@@ -11,7 +11,6 @@ import (
 
 	"crux/internal/api"
 	"crux/internal/config"
-	"crux/internal/pluginloader"
 	"crux/internal/router"
 	"crux/internal/store"
 	"crux/pkg/types"
@@ -157,17 +156,13 @@ func (a *app) taskReport() *cobra.Command {
 	return command
 }
 
-// teamFile loads the file of the team that a command means, also in an agent's shell.
+// teamFile returns the file that a command's team goes by, also in an agent's shell.
 func (a *app) teamFile() (*config.Config, error) {
 	p, err := a.project()
 	if err != nil {
 		return nil, err
 	}
-	path, err := config.Find(string(p))
-	if err != nil {
-		return nil, err
-	}
-	return config.Load(path, pluginloader.Adapters())
+	return teamFileOf(p)
 }
 
 // onlyTaker returns the one role that has worktrees. setting is what names another.

@@ -4,14 +4,14 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/signal"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"crux/internal/api"
+	"crux/internal/config"
+	"crux/internal/proc"
 	"crux/internal/project"
 	"crux/internal/tmux"
 	"crux/pkg/types"
@@ -29,7 +29,7 @@ func (a *app) up() *cobra.Command {
 			"are started with this shell's environment.",
 		Example: "  crux up\n  crux up --watch --foreground",
 		RunE: func(command *cobra.Command, _ []string) error {
-			cfg, err := a.loadConfig()
+			cfg, err := a.configToStart()
 			if err != nil {
 				return err
 			}
@@ -42,7 +42,7 @@ func (a *app) up() *cobra.Command {
 			}
 			options := supervisor.Options{Config: cfg.Path, Watch: watch, Version: version()}
 			if foreground {
-				ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
+				ctx, stop := proc.UntilSignal(command.Context(), os.Interrupt)
 				defer stop()
 				note("running in the foreground; Ctrl-C stops the team")
 				return supervisor.Run(ctx, options)
@@ -63,6 +63,18 @@ func (a *app) up() *cobra.Command {
 	command.Flags().BoolVar(&watch, "watch", false, "apply every saved change to the team file at once")
 	command.Flags().Var(&limit, "timeout", "stop waiting for agents after this long")
 	return command
+}
+
+// configToStart returns the team file or, after a crash, what had been applied of it.
+func (a *app) configToStart() (*config.Config, error) {
+	p, err := a.nearestProject()
+	if err != nil {
+		return nil, err
+	}
+	if _, err := proc.Listener(p.Socket()); err == nil {
+		return a.loadConfig()
+	}
+	return teamFileOf(p)
 }
 
 // awaitStart shows progress until no agent is starting.

@@ -2,7 +2,6 @@ package config
 
 import (
 	"cmp"
-	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -39,7 +38,7 @@ func decode[T any](d *decoder, section value, keys []key[T], into *T) {
 		layers.SetDefault(k.name, literal(k.fallback, k.name))
 		variable := override(d, section, k)
 		if variable != "" {
-			layers.MustBindEnv(k.name, variable)
+			layers.Set(k.name, d.overrides[variable])
 		}
 		v, ok := layers.Get(k.name).(value)
 		if !ok {
@@ -95,13 +94,13 @@ func lookUp[T any](d *decoder, section value, keys []key[T]) (written map[string
 func override[T any](d *decoder, section value, k key[T]) string {
 	for _, name := range []string{k.name, k.alias} {
 		variable := variableName(section.prefix, name)
-		if k.holds.nested || variable == "" || os.Getenv(variable) == "" {
+		if k.holds.nested || variable == "" || d.getenv(variable) == "" {
 			continue
 		}
-		if d.overrides[variable] {
+		if d.overrides[variable] != "" {
 			d.fail(value{variable: variable}, "this variable fits more than one name in the file; unset it, or rename one of them")
 		}
-		d.overrides[variable] = true
+		d.overrides[variable] = d.getenv(variable)
 		return variable
 	}
 	return ""

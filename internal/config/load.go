@@ -20,21 +20,27 @@ const maxFileSize = 4 << 20
 // it. adapters names the plugins that are built in. Faults in the file or in a
 // variable come back together, as Problems.
 func Load(path string, adapters []string) (*Config, error) {
-	absolute, err := filepath.Abs(path)
+	applied, err := Apply(path, adapters)
 	if err != nil {
-		return nil, fmt.Errorf("read the team file: %w", err)
+		return nil, err
 	}
-	data, err := read(path)
-	if err != nil {
-		return nil, fmt.Errorf("read the team file: %w", err)
-	}
-	d := &decoder{
-		cfg:       &Config{Path: absolute, Root: Root(absolute)},
+	return applied.Config, nil
+}
+
+// newDecoder is for the team file at an absolute path. getenv gives the overrides.
+func newDecoder(path string, adapters []string, getenv func(string) string) *decoder {
+	return &decoder{
+		cfg:       &Config{Path: path, Root: Root(path)},
 		file:      path,
 		adapters:  adapters,
+		getenv:    getenv,
 		reported:  map[Problem]bool{},
-		overrides: map[string]bool{},
+		overrides: map[string]string{},
 	}
+}
+
+// config checks a team file's text.
+func (d *decoder) config(data []byte) (*Config, error) {
 	if root, ok := d.parse(data); ok {
 		decode(d, value{Node: root, key: "the file", prefix: rootPrefix}, topKeys, d.cfg)
 	}
@@ -49,7 +55,7 @@ func Load(path string, adapters []string) (*Config, error) {
 
 // Empty returns what an empty team file in a project would give.
 func Empty(root string) *Config {
-	d := &decoder{cfg: &Config{Path: filepath.Join(root, ".crux", "config.yaml"), Root: root}, reported: map[Problem]bool{}, overrides: map[string]bool{}}
+	d := newDecoder(filepath.Join(root, ".crux", "config.yaml"), nil, os.Getenv)
 	decode(d, literal("", "the file"), topKeys, d.cfg)
 	return d.cfg
 }
@@ -76,6 +82,9 @@ type decoder struct {
 	cfg      *Config
 	file     string
 	adapters []string
+	getenv   func(string) string
+	// accepted says that the text was applied before. Its connectors need not be there any more.
+	accepted bool
 	// replicas holds the members made from each key that has more than one.
 	replicas map[string][]types.AgentConfig
 	// addressed holds the roles that can_message names.
@@ -85,7 +94,7 @@ type decoder struct {
 	// reported spares repeats of a fault in an anchor that is used many times.
 	reported map[Problem]bool
 	// overrides holds the CRUX_* variables that a key has taken.
-	overrides map[string]bool
+	overrides map[string]string
 }
 
 // fail reports a problem at the place that v came from.

@@ -55,6 +55,8 @@ func (d *decoder) plugin(v value, remote bool) string {
 	case ok:
 	case remote: // the node may have a plugin of its own by that name
 		return text
+	case d.accepted:
+		return text
 	case slices.ContainsFunc(scripts, func(s catalog.Script) bool { return s.ShortName == script }):
 		d.fail(v, "the connector %q is disabled or broken; see `crux connectors list`", script)
 	case forced:

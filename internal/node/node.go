@@ -50,7 +50,7 @@ type node struct {
 
 	mu sync.Mutex
 	// config is the node's own team file, of which the plugins and worktrees count.
-	config *config.Config
+	config *config.Applied
 	// term is "" while the hub is out of reach, and renewed is when its lease was last written.
 	term    string
 	renewed time.Time
@@ -78,7 +78,7 @@ func Run(ctx context.Context, options Options) (err error) {
 	if _, err := tmux.Version(); err != nil {
 		return err
 	}
-	if n.config, err = loadConfig(p); err != nil {
+	if n.config, err = resumeConfig(p); err != nil {
 		return err
 	}
 	if err := p.Prepare(); err != nil {
@@ -113,6 +113,7 @@ func (n *node) serve(ctx context.Context) (err error) {
 	linked, unlink := context.WithCancel(context.Background())
 	defer unlink()
 	n.news = link.Send[link.News](linked, n.link)
+	n.reloadConfig(false) // stores it, with the live part of what was saved while no node ran
 	link.Roll.Handle(n.link, n.answerRoll)
 	n.serveConnectors(n.link)
 	n.serveTasks(n.link)
@@ -147,7 +148,7 @@ func (n *node) serve(ctx context.Context) (err error) {
 	n.link.Close()
 	n.host.Tmux.Close()
 	log.Print("stopped")
-	return errors.Join(err, pane.Clean(n.project))
+	return errors.Join(err, n.endConfig(context.Cause(ctx)), pane.Clean(n.project))
 }
 
 // stop ends every agent, and hires no more.

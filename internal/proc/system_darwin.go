@@ -20,6 +20,12 @@ const (
 
 var inhibitor = []string{"caffeinate", "-i"}
 
+// Boot names this run of the machine, or is "" if the system does not say.
+func Boot() string {
+	id, _ := unix.Sysctl("kern.bootsessionuuid")
+	return id
+}
+
 // DesktopNotice is the command that shows a notification.
 func DesktopNotice(title, text string) []string {
 	return []string{"osascript", "-e", "on run given", "-e", "display notification (item 2 of given) with title (item 1 of given)", "-e", "end run", title, text}

@@ -22,6 +22,12 @@ const (
 
 var inhibitor = []string{"systemd-inhibit", "--what=idle", "--who=crux", "--why=Agents are at work"}
 
+// Boot names this run of the machine, or is "" if the system does not say.
+func Boot() string {
+	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	return strings.TrimSpace(string(id))
+}
+
 // DesktopNotice is the command that shows a notification.
 func DesktopNotice(title, text string) []string {
 	// Notification servers read the text as markup, and notify-send as a C string.

@@ -1,0 +1,132 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"crux/internal/project"
+	"crux/internal/store"
+)
+
+func TestACrashChangesNeitherTheTeamFileNorTheBase(t *testing.T) {
+	t.Parallel()
+	tm := newTasks(t, oneWorker)
+	tm.env["CRUX_PROJECT_NAME"] = "renamed"
+	tm.crux("up")
+	delete(tm.env, "CRUX_PROJECT_NAME")
+	tm.addTask("loosen", `echo 'agents: {other: {plugin: worker, worktree: true, permission: autonomous}}
+merge: auto' > .crux/config.yaml`)
+	tm.awaitTask("loosen", store.TaskMerged)
+	tm.killSupervisor()
+	tm.git("checkout", "-b", "experiment")
+
+	contains(t, tm.crux("up"), "waits for `crux reload`: agent other added")
+	equal(t, tm.status().Project, "renamed")
+	tm.crux("task", "add", "--id", "gated", tm.job("gated", "touch x.bad", "rm x.bad; put a.txt gated"), "--wait")
+	equal(t, tm.task("gated").Retries, 1)
+	equal(t, tm.git("show", "main:a.txt"), "gated")
+
+	tm.killSupervisor()
+	tm.configure("agents: [")
+	tm.start("", cruxBinary, "up", "--foreground")
+	tm.eventually("the supervisor", func() bool { return tm.try("status").status == 0 })
+	contains(t, strings.Join(tm.status().Problems, ""), "config.yaml:")
+
+	tm.killSupervisor()
+	must(t, os.Remove(tm.path(".crux/config.yaml")))
+	tm.crux("run", tm.plan(tm.planned("planned", "put b.txt planned")))
+	equal(t, tm.git("show", "main:b.txt"), "planned")
+
+	// What a reload applies outlasts the next crash, and `crux down` ends it.
+	tm.configure(oneWorker + "\nproject: {name: reloaded}")
+	tm.crux("reload")
+	tm.killSupervisor()
+	tm.configure(oneWorker + "\nproject: {name: fresh}")
+	tm.crux("up")
+	equal(t, tm.status().Project, "reloaded")
+	tm.killSupervisor()
+	tm.crux("down")
+	tm.crux("up")
+	equal(t, tm.status().Project, "fresh")
+	equal(t, tm.crux("task", "add", "--id", "new", tm.job("new", "put c.txt new")), "new")
+	equal(t, tm.awaitTask("new", store.TaskMerged).Base, "experiment")
+}
+
+func TestSIGTERMEndsWhatWasAppliedUnlessARebootFollows(t *testing.T) {
+	tm := startTeam(t, "project: {name: first}")
+	terminate := func() {
+		pid := tm.status().Supervisor.PID
+		must(t, syscall.Kill(pid, syscall.SIGTERM))
+		tm.eventually("the supervisor's end", func() bool { return !tm.alive(pid) })
+	}
+	terminate()
+	tm.configure("project: {name: second}")
+	tm.crux("up")
+	equal(t, tm.status().Project, "second")
+
+	terminate()
+	file := project.Project(tm.root).State("applied.json")
+	data, err := os.ReadFile(file)
+	must(t, err)
+	tm.write(file, strings.Replace(string(data), `"TerminatedIn":"`, `"TerminatedIn":"before `, 1))
+	tm.configure("project: {name: third}")
+	contains(t, tm.crux("up"), "project settings changed")
+	equal(t, tm.status().Project, "second")
+}
+
+func TestARefusedStartLeavesNothingAndHarmsNobody(t *testing.T) {
+	t.Parallel()
+	tm := withWorkers(newTeam(t, oneWorker))
+	p := project.Project(tm.root)
+	missing := func(path string) {
+		t.Helper()
+		if _, err := os.Lstat(path); err == nil {
+			t.Fatalf("%s was left behind", path)
+		}
+	}
+	tm.git("init", "-b", "main")
+	tm.refused(1, "no commit yet", "up")
+	tm.refused(1, "no commit yet", "up", "--foreground")
+	missing(p.State())
+	missing(p.Runtime())
+
+	// Here the first agent has been launched by the time the second fails.
+	tm.commit("Start")
+	tm.configure("agents: {a: {plugin: fake}, b: {plugin: fake}}")
+	inTheWay := filepath.Dir(p.Home("b"))
+	tm.write(inTheWay, "")
+	tm.refused(1, "not a directory", "up")
+	missing(p.Runtime())
+	contains(t, tm.try("doctor").out, "not running")
+
+	must(t, os.Remove(inTheWay))
+	tm.configure(oneWorker)
+	tm.crux("up")
+	pid := tm.agent("dev").PID
+	tm.killSupervisor()
+	tm.shell("mv .git/HEAD .git/HEAD.away")
+	tm.refused(1, "git", "up")
+	tm.shell("mv .git/HEAD.away .git/HEAD")
+	tm.crux("up")
+	equal(t, tm.agent("dev").PID, pid)
+}
+
+func TestACrashOfANodeDoesNotApplyItsTeamFile(t *testing.T) {
+	tm := startTaskNode(t, nodeWorker+"gates: [check]", "worktrees: {setup: 'echo applied >.env'}")
+	tm.node.crash()
+	tm.far.configure("worktrees: {setup: 'echo saved >.env'}")
+	tm.node.run()
+	tm.addTask("first", `put first.txt "$(cat .env)"`)
+	tm.awaitTask("first", store.TaskMerged)
+	contains(t, tm.node.output(), "waits for `crux restart AGENT`")
+	tm.node.stop()
+	tm.node.run()
+	tm.addTask("second", `put second.txt "$(cat .env)"`)
+	tm.awaitTask("second", store.TaskMerged)
+	equal(t, tm.shell("cat first.txt second.txt"), "applied\nsaved")
+}

@@ -1,0 +1,33 @@
+package proc
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"syscall"
+)
+
+// ErrTerminated is the cause of a context that SIGTERM has ended, which is also how a machine shuts down.
+var ErrTerminated = errors.New("terminated")
+
+// UntilSignal is signal.NotifyContext for SIGTERM and others, with a cause that tells them apart.
+func UntilSignal(parent context.Context, others ...os.Signal) (ctx context.Context, stop func()) {
+	ctx, cancel := context.WithCancelCause(parent)
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, append(others, syscall.SIGTERM)...)
+	go func() {
+		select {
+		case got := <-signals:
+			if got == syscall.SIGTERM {
+				cancel(ErrTerminated)
+			}
+			cancel(nil)
+		case <-ctx.Done():
+		}
+	}()
+	return ctx, func() {
+		signal.Stop(signals)
+		cancel(nil)
+	}
+}
