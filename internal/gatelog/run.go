@@ -51,7 +51,10 @@ func (r Run) Result() string {
 	case r.Outcome == CutOff || r.Ended == nil:
 		return "was cut off"
 	}
-	took := r.Ended.Sub(r.Started).Round(100 * time.Millisecond)
+	took := r.Ended.Sub(r.Started).Round(time.Millisecond)
+	if took > time.Second {
+		took = took.Round(100 * time.Millisecond)
+	}
 	if r.Outcome == Passed {
 		return fmt.Sprintf("passed in %s", took)
 	}
@@ -60,7 +63,8 @@ func (r Run) Result() string {
 
 // Text is a run that has been read: a heading, the command and the output.
 func (r Run) Text() string {
-	text := fmt.Sprintf("== run %d, %s: %s %s\n$ %s\n", r.Number, r.Started.Local().Format(time.DateTime), r.Name, r.Result(), strings.TrimSpace(r.Command))
+	command := strings.ReplaceAll(strings.TrimSpace(r.Command), "\n", "\n> ")
+	text := fmt.Sprintf("== run %d, %s: %s %s\n$ %s\n", r.Number, r.Started.Local().Format(time.DateTime), r.Name, r.Result(), command)
 	if r.Output != nil && *r.Output != "" {
 		text += strings.TrimSuffix(*r.Output, "\n") + "\n"
 	}

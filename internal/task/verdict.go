@@ -24,7 +24,7 @@ var (
 		`\b(?:not a|no) pass\b`,
 		`\b(?:fix|must|needs?|required?)\b.* before (?:\w+ ){0,3}(?:merg|land)`,
 		`\b(?:must|needs? to|has to|have to) be (?:fixed|changed|addressed)`,
-		`\b(?:needs?|requires?|request(?:ing)?|ask(?:ing)? for) (?:\w+ )?changes\b`,
+		`\b(?:needs?|requires?|request(?:ing)?|ask(?:ing)? for) (?:\w+ )?changes(?:$|[.!,;:]| before| first)`,
 		`^changes (?:requested|needed|required)`, `\bchanges are (?:needed|required)`, `\bplease (?:fix|change)\b`,
 		`\b(?:is|are) (?:still )?broken\b`, `^(?:actually|wait|correction)[,:]|\bon second thought|\bi (?:retract|withdraw|take (?:that|it) back)`,
 		`^(?:fail|reject|block)(?:ed)?[.!]*$`)
@@ -36,9 +36,10 @@ var (
 	allClear = pattern(
 		`(?:\bno|without|(?:\bnot|n't) (?:need|require|see|find|request)(?: any)?) (?:\w+ ){0,2}(?:changes|issues|problems|concerns|bugs|blockers|objections|regressions|failures|comments)\b`+
 			`(?: (?:are|were|needed|required|requested|before merging))*`,
-		`\bnothing (?:\w+ )?(?:must|needs?|to|blocks|blocking)(?: (?:to|be|fix|fixed|change|changed|changes|before merging))*`,
+		`(?:\bnothing|(?:\bnot|n't) (?:see|find) anything) (?:\w+ )?(?:must|needs?|to|blocks|blocking)(?: (?:to|be|fix|fixed|change|changed|changes|before merging))*`,
 		`^(?:what must change|changes(?: requested| needed| required)?): (?:none|nothing)\b`, `non-blocking`)
-	praise = pattern(`\b(?:good|fine|right|correct(?:ly)?|clean|solid|great|nice|well|ok|lgtm|approved|ready|clear|does what|matches|meets|works|tests pass)\b`)
+	praise = pattern(`\b(?:good|fine|right|correct(?:ly)?|clean|solid|great|nice|well|ok|lgtm|approved|ready|clear|does what|matches|meets|works|tests pass|` +
+		`tidy|neat|sound|excellent|perfect|tested|covers|covered|implements|fixes|as asked|asked for|as requested|thanks|thank you)\b`)
 
 	markup       = pattern("[*_`\\p{So}\\x{FE0F}]+", `^#+ `)
 	pythonHeader = pattern(`^\s*(?:async|def|class|if|elif|else|for|while|with|try|except|finally)\b.*:$`)
@@ -67,7 +68,7 @@ func verdict(reported, reply string) string {
 			unsure = true
 		case decides && pass != nil:
 			rest := pass[1]
-			if doubt().MatchString(rest) || reported == "" && hasDoubt(lines[i+1:]) {
+			if doubt().MatchString(rest) || reported == "" && !agree(lines[i+1:]) {
 				unsure = true
 			}
 			// "Pass: the flag is dropped" has no word of doubt, and is no pass.
@@ -82,13 +83,20 @@ func verdict(reported, reply string) string {
 	return ""
 }
 
-func hasDoubt(lines []reviewLine) bool {
+// agree reports that the lines after a pass bear it out. No list has every way to object,
+// so the last of them must be praise, or the verdict again.
+func agree(lines []reviewLine) bool {
+	agrees := true
 	for _, line := range lines {
-		if !line.quoted && doubt().MatchString(line.text) {
-			return true
+		if line.quoted {
+			continue
 		}
+		if doubt().MatchString(line.text) {
+			return false
+		}
+		agrees = praise().MatchString(line.text) || passLine().MatchString(line.text)
 	}
-	return false
+	return agrees
 }
 
 type reviewLine struct {

@@ -24,6 +24,7 @@ func TestVerdictOfAReply(t *testing.T) {
 			"Summary\n## Changes\n- a test\n\npass", "The code does not merge the two maps, as the task says.\npass",
 			"The last review said:\n> Do not merge this.\n> changes\n\nThat is mended.\n\npass",
 			"```python\ndef f():\n    pass\n```\npass", "All is well.\n\n  pass",
+			"The task requires changes to the parser, and I don't see anything that needs to be fixed.\npass", "pass\nI read it all.\nVerdict: pass",
 		},
 		wordChanges: {
 			"changes", "changes please add a test", "changes add a test", "Changes requested: a test", "pass\nchanges", "changes\npass",
@@ -35,7 +36,7 @@ func TestVerdictOfAReply(t *testing.T) {
 			"Pass: no", "Pass: false", "Pass: 3, fail: 2", "Pass: the flag is dropped", "Pass: not right", "Pass, but do not merge until CI is green",
 			"Pass, if you add a test", "Pass (once the test is right)", "pass?", "~~pass~~", "\"pass\"", "Verdict: pass / changes", "Verdict: pass or changes",
 			"pass\n\nActually, the flag is broken.", "pass\nThe lock is never released.", "Don’t merge yet.\npass", "Verdict: fail\npass",
-			"The nil check must be fixed.\n\npass", "Do not merge. Verdict: pass",
+			"pass\nThe flag is dropped.", "pass\nGood start.\nAdd a test first.", "The nil check must be fixed.\n\npass", "Do not merge. Verdict: pass",
 			"```\npass\n```", "~~~\nVerdict: pass\n~~~", "> pass", "You wrote:\n> Verdict: pass", "````\n```\npass\n````",
 			"The body is empty:\n\n    def f():\n        pass", "This hides errors:\nexcept OSError:\npass", "See:\n```python\ntry:\n  f()\npass",
 			"It adds:\n+    pass", "It has:\n\tpass", "def f():\n  g()\n  pass",

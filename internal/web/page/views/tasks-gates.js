@@ -98,6 +98,7 @@ function textOf(id, { command, output = "", missing }) {
   const extra = lines.length - 2 * endLines;
   if (extra > 0) lines.splice(endLines, extra, `[${extra} lines are left out; crux task log ${id} --gates has all]`);
   const short = lines.map((line) => (line.length > longestLine ? `${line.slice(0, longestLine)}…` : line));
-  const text = [`$ ${command}`, ...short, ...(missing ? [`[${missing}]`] : [])].join("\n");
+  const typed = command.trim().replaceAll("\n", "\n> ");
+  const text = [`$ ${typed}`, ...short, ...(missing ? [`[${missing}]`] : [])].join("\n");
   return text.replace(/\p{Bidi_Control}/gu, "\ufffd");
 }
