@@ -17,6 +17,7 @@ const nodeWorker = "agents:\n  dev: {plugin: worker, worktree: true, node: far}\
 // taskNode is a hub with a repository, and the node far, whose folder is none.
 type taskNode struct {
 	taskTeam
+	hub  *hubTeam
 	node *nodeTeam
 	// far has the jobs, prompts and gates of the node's agents.
 	far taskTeam
@@ -26,7 +27,7 @@ func startTaskNode(t *testing.T, config, nodeConfig string) taskNode {
 	t.Helper()
 	t.Parallel()
 	hub := newHub(t, config)
-	tm := taskNode{taskTeam: inRepository(hub.team), node: hub.newNode("far")}
+	tm := taskNode{taskTeam: inRepository(hub.team), hub: hub, node: hub.newNode("far")}
 	tm.far = withWorkers(tm.node.team)
 	tm.far.configure(nodeConfig)
 	// So the hub's audit misses nothing that was put on the node.

@@ -7,20 +7,22 @@ set -eu
 # A row has a group, a program, its package for apt, and its package for Homebrew.
 # A dash stands for no package: Debian's Go is too old, and the rest come with macOS.
 needs='
-run  go       -         go
-run  tmux     tmux      tmux
-test git      git       git
-test cc       gcc       -
-test ps       procps    -
-test ip       iproute2  -
-test python3  python3   python
-test sqlite3  sqlite3   sqlite
-test chromium chromium  google-chrome
-test node     nodejs    node
-test npm      npm       node
-lint node     nodejs    node
-lint npm      npm       node
-lint luacheck lua-check luacheck
+run  go         -              go
+run  tmux       tmux           tmux
+test git        git            git
+test git-crypt  git-crypt      git-crypt
+test ssh-keygen openssh-client -
+test cc         gcc            -
+test ps         procps         -
+test ip         iproute2       -
+test python3    python3        python
+test sqlite3    sqlite3        sqlite
+test chromium   chromium       google-chrome
+test node       nodejs         node
+test npm        npm            node
+lint node       nodejs         node
+lint npm        npm            node
+lint luacheck   lua-check      luacheck
 '
 
 fail() {

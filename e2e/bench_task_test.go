@@ -1,0 +1,44 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"testing"
+	"time"
+)
+
+// BenchmarkTask times a one-line task, with an agent and a gate that answer at once, from
+// `crux task add` to its merge. The first task makes the pool's worktree, and is not counted.
+func BenchmarkTask(b *testing.B) {
+	for _, files := range []int{100, 50_000, 200_000} {
+		b.Run(fmt.Sprint(files, "-files"), func(b *testing.B) {
+			tm := withWorkers(newTeam(b, "agents: {dev: {plugin: fake, args: [-plain], worktree: true}}\ngates: ['true']"))
+			for n := range files {
+				dir := tm.path(fmt.Sprintf("src/%d/%d", n/1000, n/25))
+				must(b, os.MkdirAll(dir, 0o755))
+				must(b, os.WriteFile(fmt.Sprintf("%s/%d.txt", dir, n), fmt.Appendln(nil, n), 0o644))
+			}
+			tm.shell("git init -q -b main; git add -A; git -c gc.auto=0 commit -qm Start; git gc -q")
+			tm.crux("up")
+			median := func(run func(n int)) float64 {
+				var times []float64
+				for n := range 10 {
+					start := time.Now()
+					run(n)
+					times = append(times, time.Since(start).Seconds()*1000)
+				}
+				return slices.Sorted(slices.Values(times[1:]))[4]
+			}
+			task := median(func(n int) { tm.crux("task", "add", fmt.Sprint("run put src/0/0/0.txt line-", n), "--wait") })
+			status := median(func(int) { tm.git("status") })
+			equal(b, tm.landed(), 10)
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(task, "task-ms")
+			b.ReportMetric(status, "status-ms")
+			b.ReportMetric(task/status, "statuses/task")
+		})
+	}
+}
