@@ -14,6 +14,7 @@ import (
 	"crux/internal/config"
 	"crux/internal/gatelog"
 	"crux/internal/pluginloader"
+	"crux/internal/proc"
 	"crux/internal/project"
 	"crux/internal/worktree"
 )
@@ -58,7 +59,7 @@ func tryGates(ctx context.Context, cfg *config.Config, progress func(string)) (f
 	work.Base = base
 	p := project.Project(cfg.Root)
 	logs := &runLog{folder: gatelog.Folder(p, "crux doctor"), since: time.Now(), progress: progress} // no task's id has a space
-	err = p.PrepareState()
+	err = prepare(ctx, p, repo, work)
 	var failure *worktree.Failure
 	if err == nil {
 		progress(fmt.Sprintf("trying %s in a fresh worktree", base))
@@ -94,6 +95,17 @@ func tryGates(ctx context.Context, cfg *config.Config, progress func(string)) (f
 		return []Finding{finding}
 	}
 	return findings
+}
+
+// prepare has the worktree made where `crux up` would make it. A running team has chosen already.
+func prepare(ctx context.Context, p project.Project, repo *worktree.Repo, work config.Work) error {
+	if err := p.PrepareState(); err != nil {
+		return err
+	}
+	if _, err := proc.Listener(p.Socket()); err == nil {
+		return nil
+	}
+	return repo.SetRoot(ctx, work)
 }
 
 func title(command config.Gate) string {
