@@ -13,13 +13,14 @@ import (
 )
 
 // boardTeam leaves each merge to a person.
-const boardTeam = "agents: {dev: {plugin: worker, worktree: true}}\nmerge: manual"
+const boardTeam = "agents: {dev: {plugin: worker, worktree: true}}\nmerge: manual\n" +
+	"gates: [{name: colours, run: 'cat *.txt; seq 40'}]"
 
 const boardMarkup = "<img src=x onerror=window.ran=1>"
 
 // askingJob asks a question, and finishes once it has an answer.
 func (tm taskTeam) askingJob() string {
-	return tm.job("paint", "put shared.txt '"+boardMarkup+"'; echo 'Red or blue?'", "put colour.txt blue; echo Painted.")
+	return tm.job("paint", "put shared.txt '"+boardMarkup+"'; echo 'Red or blue?'", "put colour.txt blue; mkdir -p node_modules; touch node_modules/x; echo Painted.")
 }
 
 func TestDashTaskBoard(t *testing.T) {
@@ -34,6 +35,9 @@ func TestDashTaskBoard(t *testing.T) {
 	term.step("t1 ! passed", "r", "Blue, please", "Enter")
 	contains(t, tm.prompts("paint")[1], "Blue, please")
 	term.step("+blue", "Right")
+	term.step("colours passed in", "Right")
+	term.awaitScreen(boardMarkup)
+	term.step("Left out node_modules/", "Right")
 	term.step("Merge t1", "m")
 	term.step("t1 ✓ merged", "y")
 	equal(t, tm.git("show", "main:colour.txt"), "blue")
@@ -76,6 +80,9 @@ func pageRunsTasks(_ *team, p *webPage) {
 	p.click(".detail button", "Answer")
 	p.see(".detail .badge", "passed")
 	p.see(".diff .added", "+blue")
+	p.see(".detail dd", "node_modules/ (")
+	p.click(".gates summary", "colours")
+	p.see(".gates pre", boardMarkup)
 	contains(p, tm.prompts("paint")[1], "Blue, please")
 	p.click(".detail button", "Merge")
 	p.click("dialog button", "Merge")

@@ -1,0 +1,86 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"crux/internal/api"
+	"crux/internal/gatelog"
+	"crux/internal/store"
+)
+
+// buriedCause fails once at the start of a long output, in colour and with a secret.
+const buriedCause = `
+agents: {lead: {plugin: fake}, dev: {plugin: worker, worktree: true}}
+gates:
+  - name: suite
+    run: |
+      [ ! -e slow ] || { printf 'test_slow '; hold slow; }
+      [ -e it.bad ] || exit 0
+      printf '\033[31m--- FAIL: TestBasket\033[0m\n    with %s\n' "$SHOP_TOKEN"
+      seq -f '?  shop/package%g [no test files]' 2000
+      exit 1`
+
+func TestTaskLog(t *testing.T) {
+	t.Parallel()
+	tm := newTasks(t, buriedCause)
+	tm.env["SHOP_TOKEN"] = "hunter2-hunter2"
+	tm.crux("up")
+	delete(tm.env, "SHOP_TOKEN") // whoever reads the log need not know it
+	mend := fmt.Sprintf("%q task log t1 --gates | grep -c package > lines.txt; rm it.bad; %[1]q task report done --message 'fix: the basket'", cruxBinary)
+	tm.addTask("t1", "put a.txt a; touch it.bad", mend)
+	tm.awaitTask("t1", store.TaskMerged)
+	contains(t, tm.prompts("t1")[1], "--- FAIL: TestBasket\n    with [redacted]")
+	equal(t, tm.git("show", "main:lines.txt"), "2001") // with the command
+	equal(t, tm.git("log", "-1", "--format=%s"), "fix: the basket")
+
+	logs, story := tm.crux("task", "log", "t1", "--gates"), tm.crux("task", "log", "t1")
+	contains(t, logs, "\n--- FAIL: TestBasket\n    with [redacted]\n?  shop/package1 ")
+	for _, part := range []string{"added", "checking", "suite failed after", "suite passed in", "from dev, done", "t1 is merged"} {
+		contains(t, story, part)
+	}
+	read := tm.toolsOf("lead").callForAll("task_log", arguments{"id": "t1"})
+	contains(t, read, tm.crux("task", "log", "t1", "--run", "1"))
+	equal(t, strings.Index(read, "suite failed") < strings.Index(read, "suite passed"), true)
+	tm.refused(1, "no run 9", "task", "log", "t1", "--run", "9")
+
+	tm.addTask("slow", "put slow slow")
+	tm.awaitHeld("slow")
+	tm.eventually("the log of a running gate", func() bool {
+		return strings.HasSuffix(strings.TrimSpace(tm.crux("task", "log", "slow", "--gates")), "\ntest_slow")
+	})
+	tm.killSupervisor()
+	equal(t, tm.crux("task", "log", "t1", "--gates"), logs)
+	equal(t, tm.crux("task", "log", "t1"), story)
+	cut := decode[api.GateRuns](tm.team, "task", "log", "slow", "--gates").Gates[0]
+	equal(t, cut.Outcome, gatelog.CutOff)
+	equal(t, *cut.Output, "test_slow ")
+	tm.refused(1, "no task has the id", "task", "log", "t9")
+	tm.open("slow")
+}
+
+func TestLeftOutFilesAreShown(t *testing.T) {
+	tm := startTasks(t, "agents: {lead: {plugin: fake}, dev: {plugin: worker, worktree: true}}\nmerge: manual")
+	added := tm.try("task", "add", "--wait", tm.job("deps", "put a.txt a; mkdir -p node_modules/x; echo x > node_modules/x/i.js"))
+	left := tm.task("t1").LeftOut
+	equal(t, len(left), 1)
+	tm.write(tm.path("plan.yaml"), fmt.Sprintf("tasks: [{id: t1, text: %q}]", tm.task("t1").Text))
+	lead := tm.toolsOf("lead")
+	contains(t, tm.crux("task", "show", "t1"), "next      crux task merge t1")
+	for _, shown := range []string{
+		added.err, tm.crux("task", "show", "t1"), tm.crux("task", "merge", "t1"), tm.crux("run", "plan.yaml"), tm.crux("report"),
+		lead.call("tasks", nil), lead.call("tasks", arguments{"id": "t1"}),
+	} {
+		contains(t, shown, "node_modules/ ("+left[0].Reason+")")
+	}
+}
+
+func TestAnAgentOnANodeReadsItsGatesLogs(t *testing.T) {
+	tm := startTaskNode(t, nodeWorker+"gates: ['seq -f line%g 200000; check']", "") // more than one message of the link holds
+	tm.addTask("t1", "touch it.bad", fmt.Sprintf("rm it.bad; %q task log t1 --gates | grep -c ^line > lines.txt", cruxBinary))
+	tm.awaitTask("t1", store.TaskMerged)
+	equal(t, tm.git("show", "main:lines.txt"), "200000")
+}
