@@ -37,7 +37,7 @@ var (
 		`(?:\bno|without|(?:\bnot|n't) (?:need|require|see|find|request)(?: any)?) (?:\w+ ){0,2}(?:changes|issues|problems|concerns|bugs|blockers|objections|regressions|failures|comments)\b`+
 			`(?: (?:are|were|needed|required|requested|before merging))*`,
 		`(?:\bnothing|(?:\bnot|n't) (?:see|find) anything) (?:\w+ )?(?:must|needs?|to|blocks|blocking)(?: (?:to|be|fix|fixed|change|changed|changes|before merging))*`,
-		`^(?:what must change|changes(?: requested| needed| required)?): (?:none|nothing)\b`, `non-blocking`)
+		`^(?:what must change|changes(?: requested| needed| required)?): (?:none|nothing)\b`, `non-blocking`, `^changes (?:look|seem|are) (?:good|fine|right|correct|ok)`)
 	praise = pattern(`\b(?:good|fine|right|correct(?:ly)?|clean|solid|great|nice|well|ok|lgtm|approved|ready|clear|does what|matches|meets|works|tests pass|` +
 		`tidy|neat|sound|excellent|perfect|tested|covers|covered|implements|fixes|as asked|asked for|as requested|thanks|thank you)\b`)
 

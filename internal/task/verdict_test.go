@@ -46,7 +46,7 @@ func TestVerdictOfAReply(t *testing.T) {
 
 func TestVerdictAfterAReport(t *testing.T) {
 	checkVerdicts(t, wordPass, map[string][]string{
-		wordPass:    {"", "It does what the task says.", "I did not run it, but it reads well.", "Verdict: approved", "I reported the verdict.", "pass\nOne nit, but it can wait."},
+		wordPass:    {"", "It does what the task says.", "I did not run it, but it reads well.", "Verdict: approved", "changes look good", "I reported the verdict.", "pass\nOne nit, but it can wait."},
 		wordChanges: {"I missed the race.\n\nchanges", "Verdict: changes"},
 		"": {
 			"Do not merge this.", "Please fix the nil check.", "On second thought, it leaks.", "This needs changes.", "The flag is broken.", "Pass: no",

@@ -108,17 +108,7 @@ func failed(t *store.Task, f worktree.Failure, mask func(string) string) string 
 	return text
 }
 
-func listLeftOut(all []types.LeftOut) string {
-	const most = 20
-	var items []string
-	for _, left := range all[:min(len(all), most)] {
-		items = append(items, left.Path+" ("+left.Reason+")")
-	}
-	if len(all) > most {
-		items = append(items, fmt.Sprint(len(all)-most, " more"))
-	}
-	return strings.Join(items, ", ")
-}
+func listLeftOut(all []types.LeftOut) string { return types.ListLeftOut(all, 20, ", ") }
 
 func butFor(all []types.LeftOut) string {
 	if len(all) == 0 {

@@ -67,7 +67,7 @@ func (t *tree) runIn(ctx context.Context, dir, task string, gate config.Gate) (*
 	}
 	switch {
 	case ctx.Err() != nil:
-		ended = errors.New("ended by crux")
+		ended = context.Canceled
 	case errors.Is(ended, exec.ErrWaitDelay):
 		ended = nil
 	case ended != nil && limited.Err() != nil:
