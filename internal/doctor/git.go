@@ -2,21 +2,37 @@ package doctor
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"crux/internal/config"
+	"crux/internal/pluginloader"
 	"crux/internal/project"
 	"crux/internal/worktree"
 	"crux/pkg/types"
 )
 
-// openBase asks git what `crux up` asks it for a team with worktrees.
+// openBase asks git what `crux up` asks it for a team with worktrees. One that runs, or
+// has crashed, keeps the base that it started with.
 func openBase(ctx context.Context, cfg *config.Config) (*worktree.Repo, string, error) {
-	repo, err := worktree.Open(ctx, project.Project(cfg.Root))
+	p := project.Project(cfg.Root)
+	repo, err := worktree.Open(ctx, p)
 	if err != nil {
 		return nil, "", err
 	}
-	base, err := repo.Base(ctx, cfg.Work.Base)
+	applied, err := config.Resume(p.State(config.AppliedFile), cfg.Root, pluginloader.Adapters())
+	if err != nil {
+		return nil, "", err
+	}
+	if applied == nil || applied.Base == "" || applied.Work.Base != cfg.Work.Base {
+		base, err := repo.Base(ctx, cfg.Work.Base)
+		return repo, base, err
+	}
+	base, err := repo.Base(ctx, applied.Base)
+	gone, isGone := errors.AsType[*worktree.BaseGone](err)
+	if isGone && gone.RenamedTo != "" {
+		return repo, gone.RenamedTo, nil
+	}
 	return repo, base, err
 }
 

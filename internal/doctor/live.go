@@ -125,6 +125,8 @@ func remedy(check, output string, cfg *config.Config) string {
 	switch {
 	case strings.Contains(output, "(timed out after "):
 		return "raise " + limit + ", or give the command the option that makes it run once and end"
+	case strings.HasSuffix(output, "(signal: terminated)"), strings.HasSuffix(output, "(signal: hangup)"):
+		return "it was ended from outside, as by `crux up` or `crux down`; run `crux doctor --live` again"
 	case absent != nil:
 		return fmt.Sprintf("%s was not found: install it on PATH, or have worktrees.setup install it", absent[1])
 	case regexp.MustCompile(`(?i)(frozen.lockfile|lock ?file|package-lock\.json).*(out.?of.?date|outdated|up to date|in sync|update|modified)`).MatchString(output):
