@@ -84,6 +84,10 @@ var projects = []struct {
 		"package.json": built, "pnpm-workspace.yaml": packages, "packages/apart/package.json": tested, "packages/apart/pnpm-lock.yaml": "", workflow: oneJob("run: pnpm build", "run: pnpm test")}},
 	{"hooks may need the build", "", "npm ci && npm run build|npm run build,npm test", tree{
 		"package.json": built, "package-lock.json": "", ".husky/pre-commit": "npm test", workflow: oneJob("run: npm run build", "run: npm test")}},
+	{"a lesser test before the build", "", "npm ci|npm run build,npm test", tree{
+		"package.json": built, "package-lock.json": "", workflow: oneJob("run: npm run test:types", "run: npm run build", "run: npm test")}},
+	{"a script named ci", "", "npm ci|npm test", tree{
+		"package.json": `{"scripts": {"test": "vitest", "ci": "tsc"}}`, "package-lock.json": "", workflow: oneJob("run: npm ci", "run: npm test")}},
 	{"a part that the CI builds", "", "npm --prefix web ci|npm --prefix web run build,go test ./...", tree{
 		"go.mod": "", "web/package.json": built, "web/package-lock.json": "", workflow: oneJob("{run: npm run build, working-directory: web}", "run: go test ./...")}},
 	{"gitlab", "", "npm ci|npm run build,npm test", tree{"package.json": built, "package-lock.json": "",
@@ -94,6 +98,10 @@ var projects = []struct {
 
 	{"python with no tests", "", "|", tree{"pyproject.toml": ""}},
 	{"unittest", "", "python3 -m venv --without-pip .venv|PYTHONPATH=src .venv/bin/python -m unittest discover -s tests", tree{"pyproject.toml": "", "src/a.py": "", "tests/test_a.py": unitTest}},
+	{"src under make", "", "python3 -m venv --without-pip .venv|. .venv/bin/activate && PYTHONPATH=src make test", tree{
+		"src/a.py": "", "tests/test_a.py": unitTest, "Makefile": "test:\n\tpython3 -m unittest"}},
+	{"the CI's unittest", "", "python3 -m venv --without-pip .venv|.venv/bin/python -m unittest discover checks", tree{
+		"pyproject.toml": "", "checks/test_a.py": unitTest, workflow: oneJob("run: python -m coverage run -m unittest", "run: python -m unittest discover checks")}},
 	{"no manifest", "", "python3 -m venv --without-pip .venv|.venv/bin/python -m unittest", tree{"tests/__init__.py": "", "tests/test_a.py": unitTest}},
 	{"the machine's pytest", "", "python3 -m venv --system-site-packages .venv && .venv/bin/python -m pip install pytest|.venv/bin/python -m pytest", tree{"test_a.py": ""}},
 	{"requirements", "", "python3 -m venv .venv && .venv/bin/python -m pip install -r requirements-dev.txt -r requirements.txt|. .venv/bin/activate && make test", tree{

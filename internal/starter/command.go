@@ -50,7 +50,7 @@ func (c command) step(project folder) Step {
 	}
 	start := shellLine(c.env, words)
 	step := Step{Run: strings.TrimSpace(start + " " + shellLine(nil, c.options)), From: source(project, c.from, c.line)}
-	if !strings.ContainsAny(start, "*;&|<>()`$") { // which `allow` refuses
+	if !strings.ContainsAny(start, "*;&|<>()`$\n") { // which `allow` refuses
 		step.allow = []string{start}
 	}
 	if c.before != nil {

@@ -14,7 +14,7 @@ const (
 	testWords  = `\b(tests?|pytest|unittest|vitest|jest|mocha)\b|^make check\b|^(\./)?mvnw? .*\bverify\b`
 	buildWords = `\b(build|build_ext|compile|generate|codegen|gen|bundle|transpile|tsc|tsup|tsdown|rollup|webpack|esbuild|babel|swc)\b`
 	// notForTests tell of a command that the project's tests do not build on.
-	notForTests = `\b(install|add|pack|docs?|storybook|lint|format|fmt|typecheck|noEmit|watch|serve|start|e2e|bench|benchmark)\b`
+	notForTests = `^p?npm (ci|i)\b|\b(install|add|pack|docs?|storybook|lint|format|fmt|typecheck|noEmit|watch|serve|start|e2e|bench|benchmark)\b`
 	// outward tell of a command that acts beyond its folder.
 	outward = `(^|[^-\w]|\w-)(deploy|publish|release|upload|push|login|sudo|apt|apt-get|brew|docker|curl|wget|ssh|scp|kubectl)\b|--(deploy|publish|push|global)\b`
 )
@@ -25,7 +25,7 @@ type job struct {
 	commands, tests []command
 	// builds come before the tests. skipped do so too, but cannot run on the user's machine.
 	builds, skipped []command
-	// dir is where its first test runs.
+	// dir is where its main test runs.
 	dir folder
 	// rank is 0 for a job with no tests, and highest for the everyday ones.
 	rank int
@@ -40,24 +40,29 @@ type call struct {
 
 // newJob takes the scripts of the jobs that it builds on, and its own.
 func newJob(top folder, earlier, own []script, onChanges bool) (j job) {
-	before := calls(top, earlier)
-	var condition string
-	for _, c := range calls(top, own) {
+	all := calls(top, own)
+	// main is the last of its most everyday tests, which all the builds come before.
+	var main int
+	for i, c := range all {
 		j.commands = append(j.commands, c.command)
 		if !c.isTest() {
-			if j.rank == 0 {
-				before = append(before, c)
-			}
 			continue
 		}
-		if j.rank == 0 {
-			j.dir, j.rank, condition = c.dir, c.rank(onChanges), c.condition
+		rank := c.rank(onChanges)
+		if rank > j.rank || rank == j.rank && c.dir == j.dir {
+			j.dir, j.rank, main = c.dir, rank, i
 		}
-		if c.portable && c.condition == condition && !c.actsOutward() {
+	}
+	if j.rank == 0 {
+		return j
+	}
+	condition := all[main].condition
+	for _, c := range all {
+		if c.isTest() && c.portable && c.condition == condition && !c.actsOutward() {
 			j.tests = append(j.tests, c.command)
 		}
 	}
-	for _, c := range before {
+	for _, c := range append(calls(top, earlier), all[:main]...) {
 		if !c.isBuild() {
 			continue
 		}

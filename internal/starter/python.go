@@ -33,6 +33,8 @@ type pyproject struct {
 type pythonEnv struct {
 	manager string
 	venv    bool
+	// variables let Python find the project's code.
+	variables []string
 }
 
 func isPython(c command) bool {
@@ -40,6 +42,9 @@ func isPython(c command) bool {
 }
 
 func (e pythonEnv) wrap(c command) command {
+	if len(c.env) == 0 {
+		c.env = e.variables
+	}
 	switch {
 	case e.manager != "" && c.words[0] != e.manager:
 		c.words = append([]string{e.manager, "run"}, c.words...)
@@ -96,7 +101,7 @@ func (s survey) python(dir folder, ci job) (r recipe, env pythonEnv) {
 		install = suggest(dir, "Pipfile", "pipenv install --dev")
 	default:
 		env.venv = true
-		r.setup, test = pipInstall(dir, project, ci, test)
+		r.setup, env.variables = pipInstall(dir, project, ci, test)
 	}
 	if !env.venv {
 		env.manager = install.words[0]
@@ -106,9 +111,9 @@ func (s survey) python(dir folder, ci job) (r recipe, env pythonEnv) {
 	return r, env
 }
 
-// pipInstall fetches nothing for a project that needs nothing. It also returns the test
-// command, which has to find the code of a project that is not installed.
-func pipInstall(dir folder, project pyproject, ci job, test command) ([]command, command) {
+// pipInstall fetches nothing for a project that needs nothing. Where that leaves the
+// project itself uninstalled, variables find its code.
+func pipInstall(dir folder, project pyproject, ci job, test command) (setup []command, variables []string) {
 	venv := command{dir: dir, words: []string{"python3", "-m", "venv", ".venv"}, from: test.from, line: test.line}
 	install := command{dir: dir, words: []string{venvPython, "-m", "pip", "install"}, from: dir.path("pyproject.toml")}
 	var declared string
@@ -129,8 +134,8 @@ func pipInstall(dir folder, project pyproject, ci job, test command) ([]command,
 	case installedInCI, len(project.Project.Dependencies) > 0, dir.has("setup.py"),
 		slices.Contains(project.Project.Dynamic, "dependencies"), strings.Contains(dir.text("setup.cfg"), "install_requires"):
 		install.options = append(install.options, "-e", ".")
-	case slices.Contains(dir.children(), dir.sub("src")) && len(test.env) == 0:
-		test.env = []string{"PYTHONPATH=src"}
+	case slices.Contains(dir.children(), dir.sub("src")):
+		variables = []string{"PYTHONPATH=src"}
 	}
 	// Only pip 25.1 and later have --group.
 	var group []any
@@ -153,10 +158,10 @@ func pipInstall(dir folder, project pyproject, ci job, test command) ([]command,
 	}
 	if len(install.options) == 0 {
 		venv.words = slices.Insert(venv.words, 3, "--without-pip") // which Debian packages apart
-		return []command{venv}, test
+		return []command{venv}, variables
 	}
 	venv.from, venv.line = install.from, 0
-	return []command{venv, install}, test
+	return []command{venv, install}, variables
 }
 
 // requirements returns the files that list what the code and its tests need.
@@ -205,7 +210,7 @@ func pythonTest(dir folder, ci job) (test command, found bool) {
 	}
 	for _, c := range ci.tests {
 		// pytest reads its options from the project's files, and those in the CI are for reports.
-		if c.dir == dir && strings.HasPrefix(c.words[0], "python") && !slices.Contains(c.words, "pytest") {
+		if c.dir == dir && matches(`^python[\d.]* (-m unittest|\S+\.py)\b`, c.text()) {
 			return c, true
 		}
 	}
