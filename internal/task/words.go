@@ -120,7 +120,7 @@ func butFor(all []types.LeftOut) string {
 func leftOutNews(news []types.LeftOut) string {
 	return "crux adds: the task's commit leaves out " + listLeftOut(news) + ". If that is right, change nothing and report done again. " +
 		"If the task needs one of them in the repository, and it is no real secret, name it in .gitignore after a !, as in `!/dist/`. " +
-		"A submodule has to be staged, and a clone has to be a submodule."
+		"Stage a submodule, make a clone a submodule, and bring back a stash or a branch."
 }
 
 func cannotTake(submodules []string) string {

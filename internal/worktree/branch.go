@@ -66,7 +66,7 @@ func (r *Repo) move(ctx context.Context, ref, commit, old string) error {
 	if err := clearStale(ctx, filepath.Join(r.common, ref+".lock")); err != nil {
 		return err
 	}
-	args := []string{"update-ref", "-m", "crux", ref, commit, old}
+	args := []string{"update-ref", "-m", ownAction, ref, commit, old}
 	if strings.HasPrefix(ref, heads) { // a mirror would keep none
 		args = slices.Insert(args, 1, "--create-reflog")
 	}

@@ -47,7 +47,8 @@ func (r *Repo) forward(ctx context.Context, base, tip, commit string) error {
 		return err
 	}
 	user := r.git
-	step := []string{"update-ref", "-m", "crux: merge", heads + base, commit, tip}
+	user.env = []string{"GIT_REFLOG_ACTION=" + ownAction}
+	step := []string{"update-ref", "-m", ownAction + ": merge", heads + base, commit, tip}
 	var seeming []string
 	if dir != "" {
 		user.dir = dir

@@ -52,6 +52,16 @@ func TestWhatGitIsToldToOverlookIsTakenOrNamed(t *testing.T) {
 	f.want(must(f.judgeWorktree(t.Context(), "dev")).Reason, "work that no commit has: src/lib/")
 }
 
+func TestWorkThatWasPutAwayIsNamed(t *testing.T) {
+	t.Parallel()
+	f := start(t, "echo mine >b; git stash -q")
+	sealed := f.do("t", `echo 1 >a; git stash -q; git switch -q --detach; git switch -q crux/dev/t
+		git switch -qc trial; touch two; git add .; git commit -qm two; git switch -q crux/dev/t; touch three`)
+	f.want(leftOutOf(sealed), f.user("git rev-parse --short=12 stash")+": a stash!, trial: a branch that it has left!")
+	f.want(leftOutOf(f.do("t", "git merge -q --no-edit trial; git stash pop -q")), "")
+	f.want(f.changed("t"), "a three two")
+}
+
 func TestAFolderWithARepositoryOfItsOwnIsWorkToo(t *testing.T) {
 	t.Parallel()
 	f := start(t, "")

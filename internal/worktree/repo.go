@@ -1,8 +1,9 @@
-// Package worktree gives each agent a git worktree, and takes a task's branch
+// Package worktree gives each agent a git worktree, and takes a task's change
 // through its gates to the base. It is the only code that knows git.
 //
 // Every method is safe to repeat after a kill, and to call for different agents at
-// once. crux's own git commands run no hooks, sign nothing and ask nothing.
+// once. crux's own git commands run no hooks and ask nothing: Check runs the commit
+// hooks, and Sign signs.
 package worktree
 
 import (

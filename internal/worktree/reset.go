@@ -49,7 +49,7 @@ func (t *tree) keep(ctx context.Context, tree string) error {
 	if err != nil {
 		return err
 	}
-	return t.git.do(ctx, "update-ref", "--create-reflog", "-m", "crux", sweptRef+t.name, commit)
+	return t.git.do(ctx, "update-ref", "--create-reflog", "-m", ownAction, sweptRef+t.name, commit)
 }
 
 // switchTo checks out a branch, moved to a commit, in place of the files of the last snapshot.

@@ -1,7 +1,6 @@
 package worktree
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
 	"time"
@@ -10,8 +9,8 @@ import (
 // scratchDir makes a private folder for the time of one call, and sweeps up those
 // that a kill has left.
 func (r *Repo) scratchDir() (dir string, remove func(), err error) {
-	parent := r.root.State("scratch")
-	if err := errors.Join(ignoredFolder(r.root.State()), os.MkdirAll(parent, 0o700)); err != nil {
+	parent := filepath.Join(r.common, "crux-scratch")
+	if err := os.MkdirAll(parent, 0o700); err != nil {
 		return "", nil, err
 	}
 	left, _ := os.ReadDir(parent)

@@ -133,7 +133,11 @@ func (t *tree) commitWork(ctx context.Context, base string) (sealed Sealed, repl
 	t.attribute(all.files.loose, t.Branch)
 	t.From = sealed.Start
 	t.Released = false
-	sealed.LeftOut = t.leftOut()
+	elsewhere, err := t.elsewhere(ctx, sealed.Change, all.head)
+	if err != nil {
+		return sealed, false, err
+	}
+	sealed.LeftOut = append(t.leftOut(), elsewhere...)
 	replaced = sealed.Head != all.Head
 	if replaced {
 		err = t.switchTo(ctx, t.Branch, sealed.Head)
@@ -246,7 +250,7 @@ func (t *tree) followed(ctx context.Context, head, base string) (string, error) 
 		return t.From, nil
 	}
 	// The base may also have had the task's own work for a time, on trial.
-	own, err := t.ownCommits(ctx, t.From, point)
+	own, err := t.ownCommits(ctx, point, t.From)
 	if err != nil || len(own) > 0 {
 		return t.From, ctx.Err()
 	}

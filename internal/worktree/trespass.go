@@ -15,6 +15,9 @@ import (
 // git lets an agent check out the base in its worktree while the user is on another
 // branch. This file keeps what the agent then commits off the base.
 
+// ownAction starts what crux writes in a reflog.
+const ownAction = "crux"
+
 // watchInterval bounds how long such a commit stays on the base.
 const watchInterval = 500 * time.Millisecond
 
@@ -43,6 +46,9 @@ func (r *Repo) GuardBase(ctx context.Context, base string) (notices []string, er
 		}
 	}
 	moves := readLog(r.baseLog(base))
+	if len(moves) == 0 || strings.HasPrefix(moves[len(moves)-1].action, ownAction) {
+		return nil, nil
+	}
 	for name, record := range records {
 		// git logs a move in the same words for the branch, and for the HEAD that made it.
 		own := readLog(filepath.Join(record, "logs", "HEAD"))
@@ -79,7 +85,7 @@ func (r *Repo) takeBack(ctx context.Context, name, base, before, after string) e
 	if err := r.move(ctx, takenRefs+name, kept, earlier); err != nil {
 		return err
 	}
-	return r.git.do(ctx, "update-ref", "-m", "crux: take back an agent's move", heads+base, before, after)
+	return r.git.do(ctx, "update-ref", "-m", ownAction+": take back an agent's move", heads+base, before, after)
 }
 
 func (t *tree) dropTaken(ctx context.Context, commit string) error {
@@ -136,9 +142,10 @@ var makesCommit = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(?:commit|revert|am\b|cherry-pick: [^f]|[^:]*\((?:pick|squash|fixup|reword|continue)\)|.*: Merge made by)`)
 })
 
-// ownCommits returns those between two commits that were made in this worktree.
-func (t *tree) ownCommits(ctx context.Context, from, to string) ([]string, error) {
-	between, err := t.git.run(ctx, "rev-list", "--ignore-missing", "^"+from, to, "--")
+// ownCommits returns those that were made in this worktree, and that tip has but none of without.
+func (t *tree) ownCommits(ctx context.Context, tip string, without ...string) ([]string, error) {
+	without = slices.DeleteFunc(without, func(commit string) bool { return commit == "" })
+	between, err := t.git.run(ctx, slices.Concat([]string{"rev-list", "--ignore-missing", tip, "--not"}, without, []string{"--"})...)
 	if err != nil || between == "" {
 		return nil, err
 	}
@@ -157,5 +164,5 @@ func (t *tree) ownCommitsOn(ctx context.Context, base, start string) ([]string, 
 	if start == "" {
 		return nil, nil
 	}
-	return t.ownCommits(ctx, start, heads+base)
+	return t.ownCommits(ctx, heads+base, start)
 }

@@ -30,7 +30,8 @@ const (
 	WaitBase       WaitCause = "base"       // a base branch that is gone
 )
 
-// LeftOut is a file, or a folder with a final slash, that a task's commit does not have.
+// LeftOut is something that a task's commit does not have: a file, a folder with a final
+// slash, a stash or a branch.
 type LeftOut struct {
 	Path string `json:"path"`
 	// Reason is a phrase, such as "a secret".
