@@ -130,3 +130,47 @@ func TestACrashOfANodeDoesNotApplyItsTeamFile(t *testing.T) {
 	tm.awaitTask("second", store.TaskMerged)
 	equal(t, tm.shell("cat first.txt second.txt"), "applied\nsaved")
 }
+
+func TestARenamedBaseIsFollowedOrNamed(t *testing.T) {
+	tm := startTasks(t, oneWorker)
+	t.Cleanup(func() { tm.shell("git branch -M main") }) // for the audit
+	merged := func(id, base string) {
+		t.Helper()
+		equal(t, tm.awaitTask(id, store.TaskMerged).Base, base)
+		equal(t, tm.git("show", base+":"+id+".txt"), id)
+	}
+	open := func(id string) {
+		tm.addTask(id, "put "+id+".txt "+id+"; echo 'Is that all?'")
+		tm.awaitTask(id, store.TaskNeedsInput)
+	}
+
+	// In the middle of a turn; and the new name outlasts a crash.
+	tm.addTask("running", "put running.txt running; hold turn")
+	tm.awaitHeld("turn")
+	tm.git("branch", "-m", "main", "trunk")
+	tm.open("turn")
+	merged("running", "trunk")
+	tm.killSupervisor()
+	tm.shell("git branch main; git branch -m trunk line; git checkout -q main")
+	contains(t, tm.crux("up"), `"trunk" was renamed`)
+	open("down")
+
+	// With the team down, for an open task that keeps its base.
+	tm.crux("down")
+	tm.git("branch", "-m", "line", "stem")
+	tm.crux("up")
+	tm.crux("task", "merge", "down")
+	merged("down", "stem")
+	tm.refused(2, "is in stem, but new tasks start from main", "task", "add", "next", "--after", "down")
+
+	// A name in the team file is for the user to change.
+	tm.configure(oneWorker + "\nworktrees: {base: stem}")
+	tm.crux("reload")
+	tm.git("branch", "-m", "stem", "root")
+	contains(t, tm.crux("up"), `worktrees.base names "stem"`)
+	tm.refused(1, `"stem" was renamed to "root"`, "reload")
+	tm.addTask("named", "put named.txt named")
+	merged("named", "root")
+	tm.crux("down")
+	tm.refused(1, `"stem" was renamed to "root"`, "up")
+}

@@ -55,6 +55,8 @@ func (t *tasks) chooseBase(applied *config.Applied, team []types.AgentConfig) er
 	case applied.Base == "": // a file that names a missing branch is not applied
 		return err
 	case isGone && gone.RenamedTo != "":
+		t.board.RenameBase(applied.Base, gone.RenamedTo)
+		t.storedBase = t.board.Work.Base
 		t.followRename(applied, gone.RenamedTo)
 	}
 	// A base that git cannot find stays the base: its tasks wait, and say why.

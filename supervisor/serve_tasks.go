@@ -25,13 +25,16 @@ func (s *supervisor) handleTasks(server *api.Server) {
 		})
 	})
 	api.AddTasks.Handle(server, func(ctx context.Context, plan api.Plan) (added []store.Task, err error) {
+		if err := s.checkMerged(ctx, plan.Tasks); err != nil {
+			return nil, err
+		}
 		err = s.change(func() (err error) {
 			added, err = s.tasks.board.Add(api.Caller(ctx), plan)
 			return err
 		})
 		return added, err
 	})
-	api.RetryTask.Handle(server, s.onTask(func(t *store.Task, who, text string) error { return s.tasks.board.Retry(t, who, text) }))
+	api.RetryTask.Handle(server, s.retryTask)
 	api.CancelTask.Handle(server, s.onTask(func(t *store.Task, who, _ string) error { return s.tasks.board.Cancel(t, who) }))
 	api.MergeTask.Handle(server, s.onTask(func(t *store.Task, _, _ string) error { return s.tasks.board.Merge(t) }))
 	api.ReportTask.Handle(server, s.reportTask)

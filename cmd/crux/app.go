@@ -70,6 +70,7 @@ func teamFileOf(p project.Project) (*config.Config, error) {
 	if err != nil {
 		return nil, err
 	} else if applied != nil {
+		applied.Work.Base = cmp.Or(applied.Base, applied.Work.Base)
 		return applied.Config, nil
 	}
 	path, err := config.Find(string(p))

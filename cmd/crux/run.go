@@ -30,8 +30,8 @@ func (a *app) run() *cobra.Command {
 		Short: "Carry out a plan of tasks, and exit with the outcome",
 		Long: "The plan holds `tasks: [{id, text, to, after}]`. crux starts the team if need be, and leaves\n" +
 			"it running. The plan outlives this command: a rerun skips what is merged, tries again\n" +
-			"what failed, and follows the rest. If a task waits for a person and standard input is\n" +
-			"no terminal, the others finish and the exit status is 4.",
+			"what failed or was reverted, and follows the rest. If a task waits for a person and\n" +
+			"standard input is no terminal, the others finish and the exit status is 4.",
 		Example: "  crux run plan.yaml --dry-run\n  crux run plan.yaml --timeout 2h",
 		RunE: func(command *cobra.Command, args []string) error {
 			cfg, err := a.teamFile()
@@ -49,7 +49,7 @@ func (a *app) run() *cobra.Command {
 				return limit.explain(err, "the supervisor does not answer")
 			}
 			before := outlook.View{Tasks: known}
-			planned, err := a.loadPlan(path, cfg, before)
+			planned, err := a.loadPlan(ctx, path, cfg, before)
 			if err != nil {
 				return err
 			}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strconv"
@@ -16,7 +17,7 @@ import (
 )
 
 // loadPlan reads a plan and holds it against the team and the tasks that there are.
-func (a *app) loadPlan(path string, cfg *config.Config, known outlook.View) ([]api.PlannedTask, error) {
+func (a *app) loadPlan(ctx context.Context, path string, cfg *config.Config, known outlook.View) ([]api.PlannedTask, error) {
 	written, err := config.LoadPlan(path)
 	if err != nil {
 		return nil, err
@@ -25,6 +26,9 @@ func (a *app) loadPlan(path string, cfg *config.Config, known outlook.View) ([]a
 	planned, places := make([]api.PlannedTask, len(written)), map[string]int{}
 	for i, w := range written {
 		planned[i], places[w.ID] = api.PlannedTask{ID: w.ID, Text: w.Text, To: w.To, After: w.After}, i
+	}
+	if err := markReverted(ctx, cfg, known.Tasks, planned); err != nil {
+		return nil, err
 	}
 	// Checking a part of the plan, with the rest taken as given, finds a fault's line.
 	check := func(from, to int) error {
@@ -43,7 +47,7 @@ func (a *app) loadPlan(path string, cfg *config.Config, known outlook.View) ([]a
 			problems = append(problems, config.Problem{File: path, Line: w.Line, Message: err.Error()})
 		}
 		switch old, ok := known.Task(w.ID); {
-		case !ok || old.Status == store.TaskFailed || old.Status == store.TaskCancelled:
+		case !ok || old.Status.Lost():
 		case slices.Equal(strings.Fields(old.Text), strings.Fields(w.Text)):
 			planned[i].Text = old.Text // breaking its lines anew makes no other task
 		default:
@@ -89,7 +93,7 @@ func inOrder(planned []api.PlannedTask, known outlook.View) (order []plannedStep
 		after[p.ID] = p.After
 	}
 	for _, old := range known.Tasks {
-		if _, replanned := after[old.ID]; !replanned || old.Status != store.TaskFailed && old.Status != store.TaskCancelled {
+		if _, replanned := after[old.ID]; !replanned || !old.Status.Lost() {
 			after[old.ID] = old.After
 		}
 		if old.Status == store.TaskMerged {

@@ -55,6 +55,7 @@ func (a *app) taskAdd() *cobra.Command {
 				}
 			}
 			return a.changeTask(command, wait, func(ctx context.Context, client *api.Client) (store.Task, error) {
+				a.noteReverted(ctx, planned)
 				added, err := api.AddTasks.Persist(ctx, client, api.Plan{Tasks: []api.PlannedTask{planned}, Key: rand.Text()})
 				if err != nil {
 					return store.Task{}, err
@@ -97,7 +98,7 @@ func (a *app) taskRetry() *cobra.Command {
 	var wait taskWait
 	command := &cobra.Command{
 		Use: "retry ID [TEXT]", Args: cobra.RangeArgs(1, 2), ValidArgsFunction: firstArgument(a.taskIDs),
-		Short:   "Answer a task's question, or go on with one that failed or was cancelled",
+		Short:   "Answer a task's question, or go on with one that failed, was cancelled or was reverted",
 		Long:    "Its agent goes on from its branch, and is told TEXT. With -, that is read from standard input.",
 		Example: "  crux task retry t1 \"Use SQLite\"\n  crux task retry t2 --wait",
 		RunE: func(command *cobra.Command, args []string) error {

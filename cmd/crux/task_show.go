@@ -219,7 +219,7 @@ func nextStep(task store.Task) string {
 		return task.WaitsFor.Command
 	case task.Status == store.TaskNeedsInput:
 		return "crux task retry " + id + " \"ANSWER\""
-	case task.Status == store.TaskFailed || task.Status == store.TaskCancelled || task.Status == store.TaskReverted:
+	case task.Status.Lost():
 		return "crux task retry " + id
 	case task.Status == store.TaskPassed && outlook.Succeeded(task):
 		return "crux task merge " + id

@@ -36,7 +36,7 @@ func Succeeded(t store.Task) bool {
 
 // Lost reports a task that gets nowhere without a retry, of itself or of one before it.
 func Lost(t store.Task) bool {
-	return t.Status == store.TaskFailed || t.Status == store.TaskCancelled || t.Stranded
+	return t.Status.Lost() || t.Stranded
 }
 
 // Over reports a task that nobody need wait for any longer.

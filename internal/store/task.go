@@ -30,7 +30,7 @@ type Task struct {
 	// LeftOut is what its agent made that is no part of its commit.
 	LeftOut []types.LeftOut `json:"left_out"`
 	// NeedsPerson says that it does not move until a person acts, and Stranded that
-	// it waits for a task that has failed or was cancelled.
+	// it waits for a task that has failed, was cancelled or was reverted.
 	NeedsPerson bool `json:"needs_person"`
 	Stranded    bool `json:"stranded"`
 	// Merging says that it has passed and is in the merge queue.
@@ -65,7 +65,10 @@ const (
 )
 
 // Ended reports a task that only a retry can move.
-func (s TaskStatus) Ended() bool { return s == TaskMerged || s == TaskFailed || s == TaskCancelled }
+func (s TaskStatus) Ended() bool { return s == TaskMerged || s.Lost() }
+
+// Lost reports a task that has ended without its work in the base. Adding it again retries it.
+func (s TaskStatus) Lost() bool { return s == TaskFailed || s == TaskCancelled || s == TaskReverted }
 
 // Progress is the part of a task that only its rules read.
 type Progress struct {

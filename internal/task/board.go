@@ -110,7 +110,7 @@ func upgrade(t *store.Task) {
 		t.WaitsFor = forPerson(t, types.WaitQuestion)
 	}
 	// That release noted each commit as Head, whether or not it had passed.
-	if t.Progress.Source == "" && t.Status != store.TaskPassed && t.Status != store.TaskReview && t.Status != store.TaskMerged {
+	if t.Progress.Source == "" && t.Status != store.TaskPassed && t.Status != store.TaskReview && t.Commit == "" {
 		t.Progress.Head = ""
 	}
 }
@@ -173,7 +173,7 @@ func (b *Board) move(t *store.Task, step string, status store.TaskStatus, detail
 	if changed {
 		b.team.Log(store.Event{Kind: store.KindTask, ID: t.ID, Status: types.Status(status), Agent: t.Agent, Detail: headline(detail)})
 	}
-	if step == "" && status != store.TaskCancelled {
+	if step == "" && status != store.TaskCancelled && status != store.TaskReverted {
 		b.announce(t)
 	}
 }

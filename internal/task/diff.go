@@ -32,7 +32,7 @@ func Diff(ctx context.Context, repo *worktree.Repo, peer Peer, t store.Task) (wo
 			return *patch, nil
 		}
 		change, err = repo.Preview(ctx, inRepository(t), t.Base)
-	case tip != "" && tip != p.Source && t.Status != store.TaskMerged && (p.Step == "" || p.Vouched):
+	case tip != "" && tip != p.Source && t.Commit == "" && (p.Step == "" || p.Vouched):
 		// A person has committed on the branch since it passed, and their merge takes that too.
 		var described worktree.Described
 		described, err = repo.Describe(ctx, inRepository(t), tip, config.Work{Base: t.Base})
@@ -40,7 +40,7 @@ func Diff(ctx context.Context, repo *worktree.Repo, peer Peer, t store.Task) (wo
 	default:
 		change, err = recorded(ctx, repo, t)
 	}
-	if err != nil && t.Status == store.TaskMerged { // git has dropped its commits since
+	if err != nil && t.Commit != "" { // git has dropped its commits since
 		return worktree.Patch{}, ctx.Err()
 	} else if err != nil {
 		return worktree.Patch{}, err

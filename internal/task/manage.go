@@ -41,7 +41,7 @@ func (b *Board) Add(from string, plan api.Plan) (added []store.Task, err error) 
 		}
 		t.Progress.Key = plan.Key
 		t.Progress.Manual = !b.Work.AutoMerge
-		if t.Status == "" || t.Status == store.TaskFailed || t.Status == store.TaskCancelled {
+		if t.Status == "" || t.Status.Lost() {
 			t.Progress.Knows = t.Progress.Knows && t.Text == planned.Text
 			t.Text, t.To, t.After = planned.Text, planned.To, append([]string{}, planned.After...)
 			b.revive(t, from, "")
@@ -76,7 +76,7 @@ func (b *Board) admit(from string, planned []api.PlannedTask) error {
 		spelled[strings.ToLower(p.ID)] = p.ID
 		switch t := b.byID[p.ID]; {
 		case t == nil:
-		case t.Status == store.TaskFailed || t.Status == store.TaskCancelled:
+		case t.Status.Lost():
 			if err := b.mayRevive(t, from); err != nil {
 				return err
 			}
@@ -131,7 +131,7 @@ func (b *Board) mayRevive(t *store.Task, who string) error {
 func (b *Board) Retry(t *store.Task, who, text string) error {
 	switch {
 	case t.Status == store.TaskMerged || t.Progress.Step != "" && !t.NeedsPerson:
-		return fmt.Errorf("task %s is %s; only one that has failed, was cancelled or waits for a person can be retried", t.ID, t.Status)
+		return fmt.Errorf("task %s is %s; only one that has failed, was cancelled or reverted, or waits for a person can be retried", t.ID, t.Status)
 	case len(text) > maxText/2:
 		return router.Invalidf("the text is over the limit of 256 KiB; put it in a file and name its path")
 	}
@@ -151,6 +151,9 @@ func (b *Board) Retry(t *store.Task, who, text string) error {
 }
 
 func (b *Board) revive(t *store.Task, who, text string) {
+	if t.Commit != "" {
+		startOver(t)
+	}
 	p := &t.Progress
 	if who != types.User && t.Status != "" {
 		p.Revivals++
@@ -187,6 +190,8 @@ func (b *Board) Cancel(t *store.Task, who string) error {
 func (b *Board) Merge(t *store.Task) error {
 	switch {
 	case t.Status == store.TaskMerged:
+	case t.Commit != "":
+		return fmt.Errorf("the work of task %s was taken out of %s; `%s` does it anew", t.ID, t.Base, command("retry", t))
 	case t.Merging:
 		t.Progress.Until = time.Time{} // the person may have cleared the way
 	case t.Progress.Step != "":

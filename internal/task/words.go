@@ -150,7 +150,7 @@ func quoting(label, words string) string {
 }
 
 // trailer names the task in the message of its commit.
-const trailer = "Crux-Task: "
+const trailer = worktree.TaskTrailer
 
 func trailers(t store.Task) []string { return []string{trailer + t.ID, "Crux-Agent: " + t.Agent} }
 

@@ -1,0 +1,56 @@
+package main
+
+import (
+	"context"
+	"os"
+	"slices"
+
+	"crux/internal/api"
+	"crux/internal/config"
+	"crux/internal/project"
+	"crux/internal/store"
+	"crux/internal/task"
+	"crux/internal/worktree"
+)
+
+// markReverted gives the merged tasks that a plan names the status that the supervisor is
+// going to find, and says what comes of those whose work is gone. It stores nothing.
+func markReverted(ctx context.Context, cfg *config.Config, tasks []store.Task, planned []api.PlannedTask) error {
+	merged := task.ReliedOn(tasks, planned)
+	if len(merged) == 0 || os.Getenv(project.TokenVariable) != "" { // an agent may be on a node, with no repository
+		return nil
+	}
+	repo, err := worktree.Open(ctx, project.Project(cfg.Root))
+	if err != nil {
+		return err
+	}
+	found, err := task.Locate(ctx, repo, cfg.Work.Base, merged)
+	if err != nil {
+		return err
+	}
+	if err := task.CheckAfter(ctx, repo, cfg.Work.Base, tasks, planned, found); err != nil {
+		return err
+	}
+	for _, w := range found {
+		tasks[slices.IndexFunc(tasks, func(t store.Task) bool { return t.ID == w.ID })].Status = w.Status()
+		switch {
+		case !w.Absent:
+		case slices.ContainsFunc(planned, func(p api.PlannedTask) bool { return p.ID == w.ID }):
+			note("%s was merged, but its work is no longer in %s, so it is to be done anew", w.ID, w.Base)
+		default:
+			note("%s was merged, but its work is no longer in %s; what comes after it waits for `crux task retry %s`", w.ID, w.Base, shellWord(w.ID))
+		}
+	}
+	return nil
+}
+
+// noteReverted is markReverted for one task. The supervisor has the last word, so it cannot fail.
+func (a *app) noteReverted(ctx context.Context, planned api.PlannedTask) {
+	if planned.ID == "" && len(planned.After) == 0 {
+		return
+	}
+	tasks, running, _ := a.readTasks(ctx)
+	if cfg, err := a.teamFile(); err == nil && running {
+		_ = markReverted(ctx, cfg, tasks, []api.PlannedTask{planned})
+	}
+}

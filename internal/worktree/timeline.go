@@ -1,0 +1,166 @@
+package worktree
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// timeline is a stretch of the base's history, with commits that have left it. A few git
+// commands read all of it, however many tasks are then looked for in it.
+type timeline struct {
+	byID map[string]*entry
+	// byPath holds the commits that change each file, parents first.
+	byPath map[string][]*entry
+	// patches holds the lines of the changes that readPatches was asked for.
+	patches map[blobs]*hunks
+}
+
+// entry is one commit of a timeline. A merge has no files.
+type entry struct {
+	id, message string
+	parents     []string
+	authored    int64
+	files       map[string]entries
+	onBase      bool
+	// place is its own in the order or, if it is not on the base, that of the commit where it left.
+	place int
+}
+
+// blobs is a file's content before and after a change.
+type blobs struct{ old, new string }
+
+// hunks is a file's change as runs of lines, and as a whole.
+type hunks struct {
+	all  hunk
+	each []hunk
+}
+
+type hunk struct{ removed, added lines }
+
+// lines counts how often each line occurs.
+type lines map[string]int
+
+// shared counts the lines of l that other has too.
+func (l lines) shared(other lines) (n int) {
+	for line, count := range l {
+		n += min(count, other[line])
+	}
+	return n
+}
+
+func (l lines) count() int { return l.shared(l) }
+
+func (l lines) within(other lines) bool { return l.shared(other) == l.count() }
+
+// readCommits returns commits in the given order.
+func (g git) readCommits(ctx context.Context, ids []string) (commits []*entry, err error) {
+	fields, err := g.with(strings.Join(ids, "\n")+"\n").list(ctx, "diff-tree", "--stdin", "--always", "--root", "-r", "-z",
+		"--ignore-submodules=none", "--format=%at %H %P%n%B")
+	for i := 0; i < len(fields); i++ {
+		field := strings.TrimLeft(fields[i], "\n")
+		if raw, isFile := strings.CutPrefix(field, ":"); isFile {
+			f := strings.Fields(raw) // MODE MODE ID ID STATUS, and then the path
+			i++
+			commits[len(commits)-1].files[fields[i]] = entries{Old: f[0] + " " + f[2], New: f[1] + " " + f[3]}
+		} else if field != "" {
+			header, message, _ := strings.Cut(field, "\n")
+			f := strings.Fields(header)
+			authored, _ := strconv.ParseInt(f[0], 10, 64)
+			commits = append(commits, &entry{id: f[1], parents: f[2:], authored: authored, message: message, files: map[string]entries{}})
+		}
+	}
+	return commits, err
+}
+
+// readTimeline reads from where some commits and the base's tip part.
+func (g git) readTimeline(ctx context.Context, tip string, commits []string) (*timeline, error) {
+	revisions := append(slices.Clone(commits), tip)
+	fork, err := g.ask(ctx, append([]string{"merge-base", "--octopus"}, revisions...)...)
+	if err != nil {
+		return nil, err
+	}
+	if fork != "" {
+		revisions = append(revisions, "^"+fork+"^@")
+	}
+	ids, err := g.with(strings.Join(revisions, "\n")+"\n").run(ctx, "rev-list", "--stdin", "--topo-order", "--reverse")
+	if err != nil {
+		return nil, err
+	}
+	all, err := g.readCommits(ctx, strings.Fields(ids))
+	if err != nil {
+		return nil, err
+	}
+	t := &timeline{byID: map[string]*entry{}, byPath: map[string][]*entry{}, patches: map[blobs]*hunks{}}
+	onBase := map[string]bool{tip: true}
+	for _, c := range slices.Backward(all) {
+		c.onBase = onBase[c.id]
+		for _, parent := range c.parents {
+			onBase[parent] = onBase[parent] || c.onBase
+		}
+	}
+	for i, c := range all {
+		t.byID[c.id] = c
+		if c.onBase {
+			c.place = i + 1
+		} else if len(c.parents) > 0 && t.byID[c.parents[0]] != nil {
+			c.place = t.byID[c.parents[0]].place
+		}
+		for path := range c.files {
+			t.byPath[path] = append(t.byPath[path], c)
+		}
+	}
+	return t, nil
+}
+
+// readPatches reads the lines that some commits change.
+func (t *timeline) readPatches(ctx context.Context, g git, ids []string) error {
+	out, err := g.with(strings.Join(ids, "\n")+"\n").run(ctx, "diff-tree", "--stdin", "--no-commit-id", "--root", "-r", "-p", "-U0", "--full-index")
+	file := &hunks{}
+	for line := range strings.SplitSeq(out, "\n") {
+		last := len(file.each) - 1
+		switch {
+		case strings.HasPrefix(line, "diff "):
+			file = &hunks{all: hunk{lines{}, lines{}}}
+		case strings.HasPrefix(line, "index "): // index OLD..NEW MODE
+			before, after, _ := strings.Cut(strings.Fields(line)[1], "..")
+			t.patches[blobs{before, after}] = file
+		case strings.HasPrefix(line, "@@"):
+			file.each = append(file.each, hunk{lines{}, lines{}})
+		case last < 0 || strings.TrimSpace(line[min(len(line), 1):]) == "": // a header, or a blank line
+		case line[0] == '-':
+			file.each[last].removed[line[1:]]++
+			file.all.removed[line[1:]]++
+		case line[0] == '+':
+			file.each[last].added[line[1:]]++
+			file.all.added[line[1:]]++
+		}
+	}
+	return err
+}
+
+// patch has no lines for a binary file, or one that the commit leaves alone.
+func (t *timeline) patch(c *entry, path string) *hunks {
+	_, before, _ := strings.Cut(c.files[path].Old, " ")
+	_, after, _ := strings.Cut(c.files[path].New, " ")
+	if found := t.patches[blobs{before, after}]; found != nil {
+		return found
+	}
+	return &hunks{}
+}
+
+// lines returns all that a commit removes and adds, in whichever file.
+func (t *timeline) lines(c *entry) hunk {
+	all := hunk{lines{}, lines{}}
+	for path := range c.files {
+		file := t.patch(c, path).all
+		for line, count := range file.removed {
+			all.removed[line] += count
+		}
+		for line, count := range file.added {
+			all.added[line] += count
+		}
+	}
+	return all
+}

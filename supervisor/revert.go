@@ -1,0 +1,57 @@
+package supervisor
+
+import (
+	"context"
+	"slices"
+
+	"crux/internal/api"
+	"crux/internal/store"
+	"crux/internal/task"
+	"crux/internal/worktree"
+)
+
+// checkMerged brings the status of the merged tasks that a plan names up to date with git.
+// It runs outside the loop.
+func (s *supervisor) checkMerged(ctx context.Context, planned []api.PlannedTask) error {
+	if !slices.ContainsFunc(planned, func(p api.PlannedTask) bool { return p.ID != "" || len(p.After) > 0 }) {
+		return nil
+	}
+	var tasks, merged []store.Task
+	var repo *worktree.Repo
+	var base string
+	err, _ := s.submit(func() error {
+		tasks = s.tasks.board.List()
+		merged = task.ReliedOn(tasks, planned)
+		if len(merged) == 0 {
+			return nil
+		}
+		err := s.tasks.openRepo()
+		repo, base = s.tasks.repo, s.tasks.board.Work.Base
+		return err
+	})
+	if err != nil || len(merged) == 0 {
+		return err
+	}
+	found, err := task.Locate(ctx, repo, base, merged)
+	if err != nil {
+		return err
+	}
+	if err := task.CheckAfter(ctx, repo, base, tasks, planned, found); err != nil {
+		return err
+	}
+	return s.change(func() error {
+		s.tasks.board.Located(found)
+		return nil
+	})
+}
+
+func (s *supervisor) retryTask(ctx context.Context, request api.TaskRequest) (store.Task, error) {
+	t, err := s.findTask(ctx, request.ID)
+	if err != nil {
+		return t, err
+	}
+	if err := s.checkMerged(ctx, []api.PlannedTask{{ID: t.ID, After: t.After}}); err != nil {
+		return t, err
+	}
+	return s.onTask(func(t *store.Task, who, text string) error { return s.tasks.board.Retry(t, who, text) })(ctx, request)
+}
