@@ -126,8 +126,14 @@ func TestACrashOfANodeDoesNotApplyItsTeamFile(t *testing.T) {
 	contains(t, tm.node.output(), "waits for `crux restart AGENT`")
 	tm.node.stop()
 	tm.node.run()
-	tm.addTask("second", `put second.txt "$(cat .env)"`)
-	tm.awaitTask("second", store.TaskMerged)
+	tm.addTask("second", `put second.txt "$(cat .env)"; hold turn`)
+
+	// A task on a node follows a renamed base too.
+	tm.far.awaitHeld("turn")
+	tm.git("branch", "-m", "main", "trunk")
+	tm.far.open("turn")
+	equal(t, tm.awaitTask("second", store.TaskMerged).Base, "trunk")
+	tm.git("branch", "-m", "trunk", "main")
 	equal(t, tm.shell("cat first.txt second.txt"), "applied\nsaved")
 }
 
@@ -152,13 +158,17 @@ func TestARenamedBaseIsFollowedOrNamed(t *testing.T) {
 	merged("running", "trunk")
 	tm.killSupervisor()
 	tm.shell("git branch main; git branch -m trunk line; git checkout -q main")
-	contains(t, tm.crux("up"), `"trunk" was renamed`)
+	contains(t, tm.crux("up"), "trunk was renamed to line")
 	open("down")
 
 	// With the team down, for an open task that keeps its base.
 	tm.crux("down")
 	tm.git("branch", "-m", "line", "stem")
 	tm.crux("up")
+	equal(t, tm.task("down").Base, "stem")
+	tm.git("branch", "-m", "stem", "bough")
+	contains(t, tm.crux("task", "diff", "down"), "+down")
+	tm.git("branch", "-m", "bough", "stem")
 	tm.crux("task", "merge", "down")
 	merged("down", "stem")
 	tm.refused(2, "is in stem, but new tasks start from main", "task", "add", "next", "--after", "down")

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"crux/internal/config"
@@ -48,16 +47,15 @@ func (t *tasks) chooseBase(applied *config.Applied, team []types.AgentConfig) er
 		return err
 	}
 	base, err := t.repo.Base(context.Background(), cmp.Or(applied.Base, applied.Work.Base))
-	gone, isGone := errors.AsType[*worktree.BaseGone](err)
-	switch {
+	switch gone := renamed(err); {
 	case err == nil:
 		applied.Base = base
 	case applied.Base == "": // a file that names a missing branch is not applied
 		return err
-	case isGone && gone.RenamedTo != "":
+	case gone != nil:
 		t.board.RenameBase(applied.Base, gone.RenamedTo)
 		t.storedBase = t.board.Work.Base
-		t.followRename(applied, gone.RenamedTo)
+		applied.Base = gone.RenamedTo
 	}
 	// A base that git cannot find stays the base: its tasks wait, and say why.
 	return nil
@@ -67,13 +65,39 @@ func (t *tasks) chooseBase(applied *config.Applied, team []types.AgentConfig) er
 func (t *tasks) noteBase() {
 	if t.storedBase != t.board.Work.Base {
 		t.storedBase = t.board.Work.Base
-		t.followRename(t.s.applied, t.storedBase)
+		t.s.applied.Base = t.storedBase
 		t.s.keepApplied()
 	}
 }
 
-func (t *tasks) followRename(applied *config.Applied, name string) {
-	t.s.notify(types.CauseOther, "", fmt.Sprintf("the base branch %q was renamed, so tasks now go to %q", applied.Base, name))
-	applied.Base = name
-	t.s.version++
+// followOpenBases follows the renames of open tasks' bases from while the team was down.
+func (t *tasks) followOpenBases() {
+	seen := map[string]bool{}
+	for _, open := range t.board.List() {
+		if t.repo == nil || open.Status.Ended() || seen[open.Base] {
+			continue
+		}
+		seen[open.Base] = true
+		_, err := t.repo.Base(context.Background(), open.Base)
+		if gone := renamed(err); gone != nil {
+			t.board.RenameBase(gone.Base, gone.RenamedTo)
+		}
+	}
+}
+
+// followRename reports whether an error was for a base that has been renamed, which the
+// tasks have followed by then. It runs outside the loop.
+func (s *supervisor) followRename(err error) bool {
+	gone := renamed(err)
+	return gone != nil && s.change(func() error {
+		s.tasks.board.RenameBase(gone.Base, gone.RenamedTo)
+		return nil
+	}) == nil
+}
+
+func renamed(err error) *worktree.BaseGone {
+	if gone, ok := errors.AsType[*worktree.BaseGone](err); ok && gone.RenamedTo != "" {
+		return gone
+	}
+	return nil
 }

@@ -82,6 +82,9 @@ func (s *supervisor) taskDiff(ctx context.Context, request api.TaskRequest) (api
 		return api.Diff{}, err
 	}
 	patch, err := task.Diff(ctx, repo, s.tasks.peer(t.Progress.Node), t)
+	if s.followRename(err) {
+		return s.taskDiff(ctx, request)
+	}
 	if err == nil && api.Caller(ctx) == types.User {
 		_, err = s.onTask(func(t *store.Task, _, _ string) error {
 			s.tasks.board.Shown(t, patch.Tree)
@@ -117,5 +120,9 @@ func (s *supervisor) sendCommits(ctx context.Context, node string, l *link.Link,
 	if err != nil {
 		return worktree.Parcel{}, err
 	}
-	return repo.Send(ctx, l, want.Base, want.Name, want.Have)
+	parcel, err := repo.Send(ctx, l, want.Base, want.Name, want.Have)
+	if s.followRename(err) && want.Name == "" {
+		return s.sendCommits(ctx, node, l, want)
+	}
+	return parcel, err
 }

@@ -186,6 +186,7 @@ func (s *supervisor) start(version string) (err error) {
 	if err := s.relocateWorktrees(members); err != nil {
 		return err
 	}
+	s.tasks.followOpenBases()
 	if err = s.reconcile(); err == nil && s.hub != nil {
 		s.hub.Begin()
 	}

@@ -103,7 +103,7 @@ func (b *Board) RenameBase(from, to string) {
 			b.explain(t, t.Detail)
 		}
 	}
-	b.team.Log(store.Event{Kind: store.KindNotice, Cause: types.CauseTask, Detail: "the base branch " + from + " was renamed to " + to + ", and the tasks follow it"})
+	b.team.Log(store.Event{Kind: store.KindNotice, Cause: types.CauseOther, Detail: "the base branch " + from + " was renamed to " + to + ", and the tasks follow it"})
 }
 
 func notCollected(t *store.Task, cause types.WaitCause, why string) types.WaitsFor {
