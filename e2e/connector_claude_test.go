@@ -10,6 +10,16 @@ import (
 	"testing"
 )
 
+// Claude Code takes the checkout's local settings in a worktree too, where they could let a reader write.
+func TestClaudeCodeConnectorInAWorktreeKnowsTheCheckoutsRules(t *testing.T) {
+	t.Parallel()
+	tm := newTeam(t, "agents: {reader: {plugin: claudecode, permission: readonly, worktree: true}}")
+	tm.standIn("claude", `echo "{\"type\": \"result\", \"subtype\": \"success\", \"result\": \"$(echo "$*" | grep -o Bash,Monitor)\"}"`)
+	tm.write(inRepository(tm).path(".claude/settings.local.json"), `{"permissions": {"allow": ["Bash(make:*)"]}}`)
+	tm.crux("up")
+	equal(t, tm.ask("reader", "hello"), "Bash,Monitor")
+}
+
 func TestClaudeCodeConnectorKeepsToAPolicyAndAHook(t *testing.T) {
 	t.Parallel()
 	tm := newTeam(t, `

@@ -53,6 +53,7 @@ func TestEachFaultIsOneProblem(t *testing.T) {
 		{"agents:\n  lead: {plugin: acp, command: x, intercept: true}", 2, "no hosts to intercept"},
 		{agent + "    intercept_domains: ['https://a.example/v1']", 4, "is not a host"},
 		{"traffic: {max_size: lots}", 1, "such as 200MB"},
+		{"worktrees: {root: build/trees}", 1, "outside it, such as ../shop-crux"},
 		{"worktrees: {copy: [../.env]}", 1, "not inside the project"},
 		{"gates: [{name: test}]", 1, "this gate has no run"},
 		{"gates: [{run: [go, test]}]", 1, "one shell command"},

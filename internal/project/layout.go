@@ -121,6 +121,11 @@ type Origin struct {
 // Dir is the folder's counterpart in the checkout.
 func (o Origin) Dir() string { return filepath.Join(o.Top, o.Inside) }
 
+// Earlier is where the worktree was under the releases that kept it in the project.
+func (o Origin) Earlier() string {
+	return filepath.Join(o.Project.InnerWorktrees(), strings.TrimSuffix(filepath.Base(o.Worktree), "_"))
+}
+
 // OriginOf reports false for a folder in no such worktree. Trust follows its answer, so
 // the project has to confirm it: any download may have an OwnerFile.
 func OriginOf(dir string) (Origin, bool) {
@@ -148,4 +153,19 @@ func Checkout(dir string) string {
 			return ""
 		}
 	}
+}
+
+// MainCheckout returns the checkout to which the linked worktree around dir belongs, or
+// the bare repository. It returns "" outside a linked worktree.
+func MainCheckout(dir string) string {
+	top := Checkout(dir)
+	link, _ := files.ReadSettings(filepath.Join(top, ".git"))
+	record, linked := strings.CutPrefix(strings.TrimSpace(string(link)), "gitdir: ")
+	if top == "" || !linked || filepath.Base(filepath.Dir(record)) != "worktrees" {
+		return ""
+	}
+	if !filepath.IsAbs(record) {
+		record = filepath.Join(top, record)
+	}
+	return strings.TrimSuffix(filepath.Dir(filepath.Dir(record)), "/.git")
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -18,11 +19,15 @@ import (
 // checkout. So the worktrees' folder has a link to each of the checkout's neighbours.
 // For ../../lib, they lie a level deeper in their root, and each level has its links.
 
+// geminiFolder, beside the worktrees, leads Gemini CLI to the .env that may hold its key.
+// A gate that searches upwards for one does not look in there.
+const geminiFolder = ".gemini"
+
 // manifests are the files that name dependencies by their paths.
 var manifests = []string{
-	"*go.mod", "*go.work", "*package.json", "*pnpm-workspace.yaml", "*tsconfig*.json", "*composer.json",
-	"*.toml", "*requirements*.txt", "*Pipfile", "*Gemfile", "*mix.exs", "*pubspec.yaml", "*Package.swift",
-	"*.gradle", "*.gradle.kts", "*pom.xml", "*proj", "*CMakeLists.txt", "*Makefile", "*.mk", "*.bazel",
+	"go.mod", "go.work", "package.json", "pnpm-workspace.yaml", "tsconfig*.json", "composer.json",
+	"*.toml", "requirements*.txt", "Pipfile", "Gemfile", "mix.exs", "pubspec.yaml", "Package.swift",
+	"*.gradle", "*.gradle.kts", "pom.xml", "*.*proj", "CMakeLists.txt", "Makefile", "*.mk", "*.bazel",
 }
 
 var climbingPath = regexp.MustCompile(`(?:\.\./){2,}[\w@][\w@.+-]*`)
@@ -42,7 +47,11 @@ func (r *Repo) depth(ctx context.Context, commands []string) int {
 	}
 	look(string(r.root), strings.Join(commands, "\n"))
 	// A node's folder may be no repository.
-	listed, _ := git{dir: top, mark: r.git.mark}.list(ctx, append([]string{"ls-files", "-z", "--"}, manifests...)...)
+	args := []string{"ls-files", "-z", "--cached", "--ignored"} // lists those that the patterns match
+	for _, pattern := range manifests {
+		args = append(args, "--exclude="+pattern)
+	}
+	listed, _ := git{dir: top, mark: r.git.mark}.list(ctx, args...)
 	for _, name := range listed {
 		text, _ := files.ReadSettings(filepath.Join(top, name))
 		look(filepath.Dir(filepath.Join(top, name)), string(text))
@@ -110,32 +119,69 @@ func (r *Repo) linkNeighbours() error {
 	above := r.top()
 	for level := area.Dir; files.Holds(area.Root, level); level = filepath.Dir(level) {
 		above = filepath.Dir(above)
-		if err := r.linkLevel(level, above, area); err != nil {
+		wanted := r.neighbours(above, area)
+		if level == area.Dir {
+			maps.Copy(wanted, r.nearest("CLAUDE.local.md"))
+			maps.Copy(wanted, r.nearest(".mcp.json"))
+		}
+		if err := setLinks(level, wanted); err != nil {
 			return err
+		}
+	}
+	return setLinks(filepath.Join(area.Dir, geminiFolder), r.nearest(".gemini/.env", ".env"))
+}
+
+// neighbours returns the paths of those in a folder, by their names.
+func (r *Repo) neighbours(dir string, area project.Area) map[string]string {
+	paths := map[string]string{}
+	entries, _ := os.ReadDir(dir) // it may be closed to us
+	for _, entry := range entries {
+		name := entry.Name()
+		if !strings.HasSuffix(name, besideLink) && r.isNeighbour(dir, name, area) {
+			paths[name] = filepath.Join(dir, name)
+		}
+	}
+	return paths
+}
+
+// nearest finds one of the user's own files for an agent, from the project up to the top
+// of the checkout. Agents look for these in each folder above their own.
+func (r *Repo) nearest(paths ...string) map[string]string {
+	for dir := string(r.root); files.Holds(r.top(), dir); dir = filepath.Dir(dir) {
+		for _, path := range paths {
+			info, err := os.Stat(filepath.Join(dir, path))
+			if err == nil && !info.IsDir() {
+				return map[string]string{filepath.Base(path): filepath.Join(dir, path)}
+			}
+		}
+		if dir == r.top() {
+			break
 		}
 	}
 	return nil
 }
 
-func (r *Repo) linkLevel(level, above string, area project.Area) error {
-	links := linksIn(level)
+// setLinks leaves a folder with the wanted links, and no others of crux's.
+func setLinks(dir string, wanted map[string]string) error {
+	links := linksIn(dir)
 	for name, target := range links {
-		if target == filepath.Join(above, name) && r.isNeighbour(above, name, area) {
+		if wanted[name] == target {
 			continue
 		}
-		delete(links, name)
-		if err := os.Remove(filepath.Join(level, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		err := os.Remove(filepath.Join(dir, name))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
-	entries, _ := os.ReadDir(above) // it may be closed to us
-	for _, entry := range entries {
-		name := entry.Name()
-		if links[name] != "" || strings.HasSuffix(name, besideLink) || !r.isNeighbour(above, name, area) {
+	for name, target := range wanted {
+		if links[name] == target {
 			continue
 		}
+		if err := os.MkdirAll(dir, 0o700); err != nil {
+			return err
+		}
 		// A worktree that had the name first gives it up when it can move.
-		err := os.Symlink(filepath.Join(above, name), filepath.Join(level, name))
+		err := os.Symlink(target, filepath.Join(dir, name))
 		if err != nil && !errors.Is(err, fs.ErrExist) {
 			return err
 		}

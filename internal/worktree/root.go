@@ -259,9 +259,9 @@ func removeArea(area project.Area, kept []project.Area) {
 		if slices.ContainsFunc(kept, shared) {
 			return
 		}
-		for name := range linksIn(dir) {
-			_ = os.Remove(filepath.Join(dir, name))
-		}
+		_ = setLinks(filepath.Join(dir, geminiFolder), nil)
+		removeIfBare(filepath.Join(dir, geminiFolder))
+		_ = setLinks(dir, nil)
 		_ = os.Remove(filepath.Join(dir, project.OwnerFile))
 		removeIfBare(dir, ".gitignore")
 	}

@@ -38,6 +38,16 @@ func withFiles(t *testing.T, files, env map[string]string) func(string) string {
 	}
 }
 
+func TestAReaderInAWorktreeHasTheCheckoutsLocalRules(t *testing.T) {
+	checkout, worktree := t.TempDir(), t.TempDir()
+	writeFile(t, filepath.Join(worktree, ".git"), "gitdir: "+checkout+"/.git/worktrees/dev\n")
+	writeFile(t, filepath.Join(checkout, ".claude", "settings.local.json"), `{"permissions": {"allow": ["Bash(make:*)"]}}`)
+	s, err := readSetup(types.AgentConfig{Workdir: worktree, Permission: types.PermissionReadonly}, withFiles(t, nil, nil))
+	if err != nil || s.shellRisk() != "a Bash rule" {
+		t.Errorf("got the risk %q, and %v", s.shellRisk(), err)
+	}
+}
+
 func TestLaunchKeepsToAPolicy(t *testing.T) {
 	type files = map[string]string
 	managed := func(content string) files { return files{"etc/managed-settings.json": content} }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"crux/internal/project"
 	"crux/pkg/types"
 )
 
@@ -30,6 +31,10 @@ func readSetup(cfg types.AgentConfig, getenv func(string) string) (setup, error)
 // ownSettings returns the user's settings, those of the given folders, and those in args.
 func (s setup) ownSettings(dirs ...string) (all []settings) {
 	paths := []string{filepath.Join(configDir(s.getenv), "settings.json")}
+	// Wherever a linked worktree is, it has the local settings of the main checkout.
+	if main := project.MainCheckout(s.cfg.Workdir); main != "" {
+		paths = append(paths, filepath.Join(main, ".claude", "settings.local.json"))
+	}
 	for _, dir := range dirs {
 		paths = append(paths, filepath.Join(dir, ".claude", "settings.json"), filepath.Join(dir, ".claude", "settings.local.json"))
 	}

@@ -41,6 +41,10 @@ func (Plugin) Launch(cfg types.AgentConfig, context plugins.LaunchContext) (plug
 	}
 	flags = slices.Concat(flags, tier, commonFlags(cfg), toolFlags(context))
 
+	if trust := passedTrust(cfg.Workdir, context.Getenv); len(trust) > 0 {
+		flags = append(flags, setting("projects", trust)...)
+	}
+
 	config := readLayers(cfg, context.Getenv)
 	text := instructions(cfg, given, config)
 	if text != "" || given[instructionsKey] != nil {

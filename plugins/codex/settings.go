@@ -2,6 +2,7 @@ package codex
 
 import (
 	"cmp"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -118,6 +119,7 @@ func configFiles(cfg types.AgentConfig, getenv func(string) string) []string {
 	// Codex does not start in a folder of unknown trust, and in an untrusted one
 	// leaves its config out.
 	projects := section(readConfig(user), "projects")
+	maps.Copy(projects, passedTrust(cfg.Workdir, getenv))
 	var trust any
 	for _, dir := range projectFolders(cfg.Workdir) {
 		if level, set := section(projects, dir)["trust_level"]; set {

@@ -32,8 +32,8 @@ func PassTrust(workdir string, context plugins.LaunchContext) (map[string]string
 	}
 	level, _ := rules.match(origin.Dir())
 	// The user may have answered for this very worktree, here or in its place under an earlier release.
-	inner := origin.Project.InnerWorktrees()
-	if earlier, folder := rules.match(filepath.Join(inner, filepath.Base(origin.Worktree), origin.Inside)); files.Holds(inner, folder) {
+	earlier, folder := rules.match(filepath.Join(origin.Earlier(), origin.Inside))
+	if files.Holds(origin.Project.InnerWorktrees(), folder) {
 		level = earlier
 	}
 	own, folder := rules.match(workdir)

@@ -42,6 +42,18 @@ local function read_policy(path)
   return helpers.parse_json(praxis.read_file(path) or "")
 end
 
+--- Finds the checkout to which a linked worktree belongs. Its local settings hold there too.
+---@param dir string
+---@return string?
+local function main_checkout(dir)
+  for _, above in ipairs(builtin.upward(dir)) do
+    local record = (praxis.read_head(above .. "/.git", 4096) or ""):match("^gitdir: (.*)/worktrees/[^/]*$")
+    if record then
+      return ((helpers.starts_with(record, "/") and record or above .. "/" .. record):gsub("/%.git$", ""))
+    end
+  end
+end
+
 ---@class builtin.ClaudeSetup
 ---@field managed table[] the organisation's settings
 ---@field all table[] those and the others, the weakest first
@@ -64,6 +76,10 @@ function setup.read(dir, given)
   for _, above in ipairs(dir and builtin.upward(dir) or {}) do
     table.insert(own, 2, builtin.read_json(above .. "/.claude/settings.local.json"))
     table.insert(own, 2, builtin.read_json(above .. "/.claude/settings.json"))
+  end
+  local main = dir and main_checkout(dir)
+  if main then
+    table.insert(own, 2, builtin.read_json(main .. "/.claude/settings.local.json"))
   end
   found.all = builtin.concat(own, { given }, found.managed)
   return found

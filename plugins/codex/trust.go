@@ -1,0 +1,33 @@
+package codex
+
+import (
+	"path/filepath"
+
+	"crux/internal/project"
+)
+
+// passedTrust returns entries for Codex's projects, by which it trusts a worktree just as
+// far as the checkout. It finds an ordinary repository's by itself, but not that of a bare
+// one, as on a node. What the user has said of the worktree itself stays.
+func passedTrust(workdir string, getenv func(string) string) table {
+	passed := table{}
+	origin, found := project.OriginOf(workdir)
+	if !found {
+		return passed
+	}
+	projects := section(readConfig(filepath.Join(codexHome(getenv), "config.toml")), "projects")
+	level := func(dir string) any { return section(projects, dir)["trust_level"] }
+	if level(workdir) != nil || level(origin.Worktree) != nil {
+		return passed
+	}
+	pass := func(dir string, from ...string) {
+		for _, source := range from {
+			if level(source) != nil && passed[dir] == nil {
+				passed[dir] = table{"trust_level": level(source)}
+			}
+		}
+	}
+	pass(workdir, filepath.Join(origin.Earlier(), origin.Inside), origin.Dir())
+	pass(origin.Worktree, origin.Earlier(), origin.Top)
+	return passed
+}
