@@ -2,7 +2,6 @@ package supervisor
 
 import (
 	"context"
-	"slices"
 
 	"crux/internal/worktree"
 	"crux/pkg/types"
@@ -10,7 +9,7 @@ import (
 
 // relocateWorktrees moves the worktrees to their root, before any agent is started in one.
 func (s *supervisor) relocateWorktrees(team []types.AgentConfig) error {
-	wanted := slices.ContainsFunc(team, func(member types.AgentConfig) bool { return member.Worktree })
+	wanted := hasWorktrees(team)
 	if !wanted && !worktree.HasWorktrees(s.host.Project) {
 		return nil
 	}

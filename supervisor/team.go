@@ -171,6 +171,9 @@ func (s *supervisor) handleEvent(a *agent, event runner.Event) {
 		event.Error = s.redact(a, event.Error)
 		s.router.OwnTurn(name, event)
 	case runner.Notice:
+		if event.Forgot {
+			s.tasks.board.Forgot(name)
+		}
 		s.notify(event.Cause, name, s.redact(a, event.Text))
 	case runner.Answer:
 		s.logAnswer(a, event)

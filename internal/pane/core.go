@@ -96,7 +96,7 @@ func (c *core) emit(event runner.Event) { c.outbox = append(c.outbox, event) }
 // noteResume says so if a launch has not gone on with the conversation that it was given.
 func (c *core) noteResume(got string) {
 	if c.Session != "" && got != c.Session && !c.Unused {
-		c.emit(runner.Notice{Cause: types.CauseOther, Text: "its conversation could not be resumed, so it is in a new one and remembers no earlier message"})
+		c.emit(runner.Notice{Cause: types.CauseOther, Forgot: true, Text: "its conversation could not be resumed, so it is in a new one and remembers no earlier message"})
 	}
 }
 

@@ -16,6 +16,11 @@ func (r *Runner) hostCommand(agent types.AgentConfig, context plugins.LaunchCont
 	if err != nil {
 		return plugins.Command{}, err
 	}
+	// A worktree has moved. Some agents would go on with the conversation in its old folder.
+	last, err := host.Load(context.Dir)
+	if err == nil && agent.Worktree && last.Settings.Dir != agent.Workdir {
+		context.Session = ""
+	}
 	return plugins.Command{Path: r.host.Executable, Args: []string{"host", context.Dir}, Session: context.Session}, host.Prepare(context.Dir, host.Setup{
 		Name: agent.Name, Script: script, Brief: agent.Instructions,
 		Settings: session.Settings{

@@ -199,6 +199,8 @@ type Abilities struct {
 type Notice struct {
 	Cause types.Cause
 	Text  string
+	// Forgot says that the agent has lost its conversation.
+	Forgot bool `json:",omitempty"`
 }
 
 // Stopped is a runner's last event.

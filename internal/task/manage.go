@@ -170,6 +170,16 @@ func (b *Board) revive(t *store.Task, who, text string) {
 	b.move(t, queued, store.TaskWaiting, "")
 }
 
+// Forgot has an agent that has lost its conversation told its task again with the next message.
+func (b *Board) Forgot(agent string) {
+	for _, t := range b.tasks {
+		if t.Agent == agent && t.Progress.Knows && t.Status != store.TaskMerged {
+			t.Progress.Retell = true
+			b.team.Keep(t)
+		}
+	}
+}
+
 // Cancel ends a task. Its branch stays.
 func (b *Board) Cancel(t *store.Task, who string) error {
 	switch step := t.Progress.Step; {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"crux/internal/config"
 	"crux/internal/files"
 	"crux/internal/project"
 )
@@ -33,7 +34,7 @@ var manifests = []string{
 var climbingPath = regexp.MustCompile(`(?:\.\./){2,}[\w@][\w@.+-]*`)
 
 // depth returns how many folders the manifests and commands climb out of the checkout, at least 1.
-func (r *Repo) depth(ctx context.Context, commands []string) int {
+func (r *Repo) depth(ctx context.Context, work config.Work) int {
 	top := r.top()
 	depth := 1
 	look := func(dir, text string) {
@@ -45,7 +46,10 @@ func (r *Repo) depth(ctx context.Context, commands []string) int {
 			}
 		}
 	}
-	look(string(r.root), strings.Join(commands, "\n"))
+	look(string(r.root), work.Setup)
+	for _, gate := range work.Gates {
+		look(string(r.root), gate.Run)
+	}
 	// A node's folder may be no repository.
 	args := []string{"ls-files", "-z", "--cached", "--ignored"} // lists those that the patterns match
 	for _, pattern := range manifests {

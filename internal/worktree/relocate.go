@@ -34,7 +34,9 @@ func (r *Repo) SetRoot(ctx context.Context, work config.Work) error {
 	}
 	defer unlock()
 	layout := r.layout()
-	if layout.Project == r.root && layout.Configured == work.Root {
+	if len(layout.Areas()) == 0 { // otherwise the links of worktrees in use would change
+		layout.Depth = r.depth(ctx, work)
+	} else if layout.Project == r.root && layout.Configured == work.Root {
 		return nil
 	}
 	return r.chooseAgain(layout, work)
@@ -62,13 +64,9 @@ func (r *Repo) Relocate(ctx context.Context, work config.Work) (warnings []error
 		return nil, err
 	}
 	defer unlock()
-	commands := []string{work.Setup}
-	for _, gate := range work.Gates {
-		commands = append(commands, gate.Run)
-	}
 	layout := r.layout()
 	original := layout.Project
-	layout.Depth = r.depth(ctx, commands)
+	layout.Depth = r.depth(ctx, work)
 	if err := r.chooseAgain(layout, work); err != nil {
 		return nil, err
 	}

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"crux/internal/config"
 	"crux/internal/files"
 	"crux/internal/project"
 )
@@ -95,7 +96,7 @@ func (r *Repo) area(layout project.Layout) project.Area {
 		return layout.Current
 	}
 	if layout.Depth == 0 {
-		layout.Depth = r.depth(context.Background(), nil)
+		layout.Depth = r.depth(context.Background(), config.Work{})
 	}
 	root := r.chooseRoot(layout)
 	return project.Area{Root: root, Dir: r.levels(root, layout.Depth)}

@@ -53,7 +53,7 @@ func (Plugin) Launch(cfg types.AgentConfig, context plugins.LaunchContext) (plug
 	if cfg.Permission == types.PermissionAutonomous {
 		command.Args = append(command.Args, "--auto")
 	}
-	if sessionExists(context.Session, context.Getenv) {
+	if resumable(context.Session, cfg.Workdir, context.Getenv) {
 		command.Session = context.Session
 	}
 	// If the user's arguments choose the conversation, its first turn will name it.

@@ -144,14 +144,17 @@ func TestLaunchKeepsTheUsersInlineConfig(t *testing.T) {
 func TestLaunchArguments(t *testing.T) {
 	s := newStore(t)
 	s.session("known", "", "/work", "Title")
+	s.session("moved", "", "/earlier", "Title")
 	for _, c := range []struct {
 		cfg           types.AgentConfig
 		session, want string
 	}{
 		{types.AgentConfig{Model: "a/b", Permission: types.PermissionAutonomous}, "known", "--model a/b --auto --session known"},
 		{types.AgentConfig{}, "deleted", ""},
+		{types.AgentConfig{}, "moved", ""},
 		{types.AgentConfig{Model: "a/b", Args: []string{"-c", "-m", "c/d"}}, "known", "-c -m c/d"},
 	} {
+		c.cfg.Workdir = "/work"
 		command, _ := launch(t, c.cfg, plugins.LaunchContext{Session: c.session, Getenv: s.getenv})
 		if got := strings.Join(command.Args, " "); got != c.want {
 			t.Errorf("arguments %q; want %q", got, c.want)

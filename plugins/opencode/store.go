@@ -12,6 +12,7 @@ import (
 
 	_ "modernc.org/sqlite" // the driver
 
+	"crux/internal/files"
 	"crux/pkg/types"
 	"crux/plugins"
 	"crux/plugins/internal/kit"
@@ -63,8 +64,14 @@ func query[T any](path, statement string, args ...any) []T {
 	return all
 }
 
-func sessionExists(session string, getenv func(string) string) bool {
-	return session != "" && len(query[string](storePath(getenv), `SELECT json_quote(id) FROM session WHERE id = ?`, session)) > 0
+// resumable reports a session of this folder. OpenCode runs a session's tools in the folder
+// where it began, also if that is gone.
+func resumable(session, workdir string, getenv func(string) string) bool {
+	if session == "" {
+		return false
+	}
+	dirs := query[string](storePath(getenv), `SELECT json_quote(directory) FROM session WHERE id = ?`, session)
+	return len(dirs) > 0 && (dirs[0] == workdir || files.Same(dirs[0], workdir))
 }
 
 // CurrentSession finds the session that got the sender line. After a person's

@@ -1,0 +1,32 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"path/filepath"
+	"testing"
+
+	"crux/internal/store"
+)
+
+func TestTaskGoesOnAfterItsWorktreeHasMoved(t *testing.T) {
+	t.Parallel()
+	const config = "agents: {dev: {plugin: worker, worktree: true}}\ngates: ['cat ../lib/version']"
+	tm := newTasks(t, config)
+	tm.write(tm.path("../lib/version"), "1\n")
+	tm.crux("up")
+	tm.addTask("asks", "put half.txt half; echo 'Which colour?'", `put where.txt "$(pwd -P)"`)
+	tm.awaitTask("asks", store.TaskNeedsInput)
+
+	// Running agents stay where they are.
+	tm.configure(config + "\nworktrees: {root: ~/trees}")
+	tm.crux("reload")
+	equal(t, tm.shell("cat ../shop-crux/dev/half.txt"), "half")
+
+	tm.crux("down")
+	tm.crux("up")
+	tm.crux("task", "retry", "asks", "Red.")
+	tm.awaitTask("asks", store.TaskMerged)
+	contains(t, tm.prompts("asks")[1], "Red.")
+	equal(t, tm.shell("cat half.txt where.txt; test ! -e ../shop-crux"), "half\n"+filepath.Join(tm.home, "trees", "dev"))
+}
