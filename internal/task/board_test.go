@@ -270,6 +270,19 @@ func TestAReviewerHasOneReviewAtATimeEachAfresh(t *testing.T) {
 	}
 }
 
+func TestAReviewerWhoseWordsBelieItsPassIsAskedOnce(t *testing.T) {
+	p := underReview(t, "c", "d")
+	for id, second := range map[string]string{"x": "pass", "y": "Do not merge this."} {
+		p.did(id, checkingOut, Result{})
+		reviewer := p.byID[id].Reviewer
+		p.byID[id].Progress.Word = wordPass
+		p.answers(id, reviewer, "do "+id, "Without this the parser is broken.")
+		p.byID[id].Progress.Word = wordPass
+		p.answers(id, reviewer, "only the word pass", second)
+	}
+	p.are("passed! needs_input!")
+}
+
 func TestAReviewLeavesAParkedReviewer(t *testing.T) {
 	p := underReview(t, "c", "d")
 	p.did("x", checkingOut, Result{})

@@ -103,6 +103,7 @@ func (b *Board) askReview(t *store.Task, dir, diff string) {
 			b.team.Keep(own)
 		}
 	}
+	t.Progress.Reminded = false
 	t.Rounds++
 	b.move(t, inReview, store.TaskReview, "")
 }
@@ -125,6 +126,10 @@ func (b *Board) awaitReview(t *store.Task) {
 	case verdict == wordPass:
 		t.Progress.Objections = ""
 		b.pass(t)
+	case verdict == "" && t.Progress.Word == wordPass && !t.Progress.Reminded:
+		// Its words may be about the code before the change, and a person may be asleep.
+		t.Progress.Reminded = true
+		b.send(t, m.Agent, verdictAgain)
 	case verdict == "":
 		b.askPerson(t, m.Agent+" gave no verdict"+goOn(t)+quoting("It said", notes))
 	case t.Rounds >= b.Work.Rounds:

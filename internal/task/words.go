@@ -30,6 +30,9 @@ const (
 
 const reminder = "crux adds: your turn ended without a report. Call report_task now: with done if the task is finished, or with needs_input and your question."
 
+const verdictAgain = "crux adds: you reported pass, and your answer can also be read as an objection. " +
+	"If this can be merged as it is, answer with only the word pass. If not, say what must change, and end with the word changes."
+
 // briefFor returns the next message for a task's agent. One that lacks the task's
 // conversation is told all again.
 func briefFor(t *store.Task, agent Member) string {
