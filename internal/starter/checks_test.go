@@ -78,6 +78,10 @@ var projects = []struct {
 	{"two locks", "", "npm ci|npm test", tree{"package.json": tested, "package-lock.json": "", "yarn.lock": "", workflow: oneJob("run: npm ci && npm test")}},
 	{"a workspace with no CI", "", "npm ci|npm run build,npm run --workspaces --if-present test", tree{"package.json": npmPackages, "package-lock.json": "", "packages/a/package.json": tested}},
 	{"in an npm workspace", "packages/a", "npm --prefix ../.. ci|npm --prefix ../.. run build,npm test", tree{"package.json": npmPackages, "package-lock.json": "", "packages/a/package.json": tested}},
+	{"a package needs the others built", "packages/a", "npm --prefix ../.. ci|npm --prefix ../.. run --workspaces --if-present build,npm test", tree{
+		"package.json": `{"workspaces": ["packages/*"]}`, "package-lock.json": "", "packages/a/package.json": built}},
+	{"yarn fails where a script is missing", "", "yarn install --frozen-lockfile|yarn --cwd packages/a run build,yarn workspaces run test", tree{
+		"package.json": `{"workspaces": {"packages": ["packages/*"]}}`, "yarn.lock": "", "packages/a/package.json": built, "packages/b/package.json": tested}},
 	{"in a pnpm workspace", "packages/a", "pnpm -C ../.. install --frozen-lockfile|pnpm -C ../.. build,pnpm -C ../.. test", tree{
 		"package.json": built, "pnpm-lock.yaml": "", "pnpm-workspace.yaml": packages, "packages/a/package.json": "{}", workflow: oneJob("run: pnpm build", "run: pnpm test")}},
 	{"beside a workspace", "packages/apart", "pnpm install --frozen-lockfile --ignore-workspace|pnpm test", tree{

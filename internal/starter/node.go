@@ -23,6 +23,9 @@ type nodeManager struct {
 	every string
 }
 
+// classicEvery fails at a package that lacks the script.
+const classicEvery = "yarn workspaces run"
+
 var (
 	npm = nodeManager{"npm", []string{"package-lock.json", "npm-shrinkwrap.json"},
 		"npm ci", "npm install --no-package-lock", "npm run --workspaces --if-present"}
@@ -30,7 +33,7 @@ var (
 		"yarn install --immutable", "yarn install --no-immutable", "yarn workspaces foreach --all --topological-dev run"}
 	nodeManagers = []nodeManager{
 		{"pnpm", []string{"pnpm-lock.yaml"}, "pnpm install --frozen-lockfile", "pnpm install --no-lockfile", "pnpm -r run"},
-		{"yarn", []string{"yarn.lock"}, "yarn install --frozen-lockfile", "yarn install --no-lockfile", "yarn workspaces run"},
+		{"yarn", []string{"yarn.lock"}, "yarn install --frozen-lockfile", "yarn install --no-lockfile", classicEvery},
 		{"bun", []string{"bun.lock", "bun.lockb"}, "bun install --frozen-lockfile", "bun install --no-save", "bun run --workspaces --if-present"},
 		npm,
 	}
@@ -60,22 +63,11 @@ func (s survey) node(dir folder, ci job) (r recipe) {
 	manager, install := s.nodeInstall(root, ci)
 	r.setup = []command{install}
 
-	// script prefers the package's own, then the workspace's, then those of all its packages.
-	script := func(name string, owners ...folder) []command {
-		for _, owner := range owners {
-			if readPackage(owner).Scripts[name] != "" {
-				return []command{manager.script(owner, name)}
-			}
-		}
-		for _, member := range members(root, root, 3) {
-			if readPackage(member).Scripts[name] != "" {
-				return []command{{dir: root, words: append(strings.Fields(manager.every), name), from: member.path("package.json")}}
-			}
-		}
-		return nil
-	}
-	r.test = script("test", dir, root)
+	r.test = manager.find(root, "test")
 	own := readPackage(dir).Scripts["test"]
+	if own != "" {
+		r.test = []command{manager.script(dir, "test")}
+	}
 	inCI := slices.DeleteFunc(slices.Clone(ci.tests), func(c command) bool {
 		return c.dir != dir && c.dir != root || !slices.Contains(nodePrograms, c.words[0])
 	})
@@ -89,7 +81,7 @@ func (s survey) node(dir folder, ci job) (r recipe) {
 	// With no CI to say so, the packages of a workspace are taken to need each other built.
 	guessed := ci.rank == 0 && (len(workspacePatterns(root)) > 0 || matches(`\b(dist|build)/`, own))
 	if len(r.test) == 0 || guessed {
-		r.build = slices.DeleteFunc(script("build", root, dir), command.actsOutward)
+		r.build = slices.DeleteFunc(manager.find(root, "build"), command.actsOutward)
 	}
 	return r
 }
@@ -131,6 +123,23 @@ func (s survey) nodeInstall(root folder, ci job) (nodeManager, command) {
 		}
 	}
 	return manager, install
+}
+
+// find returns the commands that run the root's script, or else those of its workspace's packages.
+func (m nodeManager) find(root folder, name string) (each []command) {
+	if readPackage(root).Scripts[name] != "" {
+		return []command{m.script(root, name)}
+	}
+	all := members(root, root, 3)
+	for _, member := range all {
+		if readPackage(member).Scripts[name] != "" {
+			each = append(each, m.script(member, name))
+		}
+	}
+	if len(each) == 0 || m.every == classicEvery && len(each) < len(all) {
+		return each
+	}
+	return []command{{dir: root, words: append(strings.Fields(m.every), name), from: each[0].from}}
 }
 
 func (m nodeManager) script(dir folder, name string) command {
