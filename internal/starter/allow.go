@@ -27,14 +27,12 @@ func (t Team) Allowed(m Member) [][]string {
 	}
 	var own []string
 	for _, step := range steps {
-		for _, command := range step.allow {
-			// The user's checkout may have no .venv.
-			if !m.Worktree && strings.Contains(command, venvPython) {
-				own = append(own, strings.Replace(command, venvPython, "python3", 1))
-			}
-			if !slices.Contains(own, command) {
-				own = append(own, command)
-			}
+		// The user's checkout may have no .venv.
+		if !m.Worktree && strings.Contains(step.allow, venvPython) {
+			own = append(own, strings.Replace(step.allow, venvPython, "python3", 1))
+		}
+		if step.allow != "" && !slices.Contains(own, step.allow) {
+			own = append(own, step.allow)
 		}
 	}
 	groups := [][]string{own, readingGit}

@@ -22,12 +22,20 @@ type Checks struct {
 type Step struct {
 	Run  string `json:"run"`
 	From string `json:"from"`
-	// allow is what an agent needs in `allow` to run it.
-	allow []string
+	// allow is what an agent needs in `allow` to run it; "" if nothing there covers it.
+	allow string
 }
 
 // SetupLine returns the set-up as one shell command.
-func (c Checks) SetupLine() string { return strings.Join(Commands(c.Setup), " && ") }
+func (c Checks) SetupLine() string {
+	commands := Commands(c.Setup)
+	for i, command := range commands {
+		if strings.HasPrefix(command, "cd ") {
+			commands[i] = "(" + command + ")"
+		}
+	}
+	return strings.Join(commands, " && ")
+}
 
 // Commands returns what some steps run. It is never nil.
 func Commands(steps []Step) []string {
@@ -57,9 +65,9 @@ type survey struct {
 // runs none of them.
 func Propose(ctx context.Context, dir string) Checks {
 	dir, _ = filepath.Abs(dir) // without a working folder, there is nothing to read
-	real, err := filepath.EvalSymlinks(dir)
+	resolved, err := filepath.EvalSymlinks(dir)
 	if err == nil {
-		dir = real
+		dir = resolved
 	}
 	project := folder(dir)
 	top := project.top()
@@ -86,8 +94,8 @@ func Propose(ctx context.Context, dir string) Checks {
 	checks.Setup = steps(project, all.setup)
 	checks.Gates = steps(project, slices.Concat(all.build, all.test))
 	for _, step := range slices.Concat(checks.Setup, checks.Gates) {
-		if len(step.allow) == 0 {
-			checks.note("`allow` takes no pattern, so an agent has to ask before it runs `%s`; a script of the project's can stand for it", step.Run)
+		if step.allow == "" {
+			checks.note("`allow` cannot cover `%s`, so an agent has to ask before it runs that; a script of the project's can stand for it", step.Run)
 		}
 	}
 	return checks
@@ -120,9 +128,10 @@ func (s survey) recipe(dir folder, ci job) (r recipe) {
 	for _, part := range []recipe{goRecipe(dir), s.cargo(dir), s.node(dir, ci), python} {
 		r.add(part)
 	}
-	// A project with this target has said how it is tested.
+	// A project with this target has said how it is tested. But an agent could not
+	// run it in .venv unasked, and outside it would test with the user's packages.
 	makefile := dir.first("GNUmakefile", "makefile", "Makefile")
-	if matches(`(?m)^(?:[\w.-]+ +)*test(?: +[\w.-]+)* *::?(?:[^=:]|$)`, dir.text(makefile)) {
+	if !env.venv && matches(`(?m)^(?:[\w.-]+ +)*test(?: +[\w.-]+)* *::?(?:[^=:]|$)`, dir.text(makefile)) {
 		r.test = []command{env.wrap(suggest(dir, makefile, "make test"))}
 	}
 	if len(r.test) == 0 {

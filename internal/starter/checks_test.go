@@ -102,13 +102,14 @@ var projects = []struct {
 
 	{"python with no tests", "", "|", tree{"pyproject.toml": ""}},
 	{"unittest", "", "python3 -m venv --without-pip .venv|PYTHONPATH=src .venv/bin/python -m unittest discover -s tests", tree{"pyproject.toml": "", "src/a.py": "", "tests/test_a.py": unitTest}},
-	{"src under make", "", "python3 -m venv --without-pip .venv|. .venv/bin/activate && PYTHONPATH=src make test", tree{
+	{"src under make", "", "python3 -m venv --without-pip .venv|PYTHONPATH=src .venv/bin/python -m unittest discover -s tests", tree{
 		"src/a.py": "", "tests/test_a.py": unitTest, "Makefile": "test:\n\tpython3 -m unittest"}},
 	{"the CI's unittest", "", "python3 -m venv --without-pip .venv|.venv/bin/python -m unittest discover checks", tree{
 		"pyproject.toml": "", "checks/test_a.py": unitTest, workflow: oneJob("run: python -m coverage run -m unittest", "run: python -m unittest discover checks")}},
+	{"python in a part", "", "(cd api && python3 -m venv --without-pip .venv)|cd api && .venv/bin/python -m unittest", tree{"api/pyproject.toml": "", "api/test_a.py": unitTest}},
 	{"no manifest", "", "python3 -m venv --without-pip .venv|.venv/bin/python -m unittest", tree{"tests/__init__.py": "", "tests/test_a.py": unitTest}},
 	{"the machine's pytest", "", "python3 -m venv --system-site-packages .venv && .venv/bin/python -m pip install pytest|.venv/bin/python -m pytest", tree{"test_a.py": ""}},
-	{"requirements", "", "python3 -m venv .venv && .venv/bin/python -m pip install -r requirements-dev.txt -r requirements.txt|. .venv/bin/activate && make test", tree{
+	{"requirements", "", "python3 -m venv .venv && .venv/bin/python -m pip install -r requirements-dev.txt -r requirements.txt|.venv/bin/python -m pytest", tree{
 		"requirements.txt": "flask", "requirements-dev.txt": "pytest", "requirements-docs.txt": "", "tests/test_a.py": "", "Makefile": "test:\n\tpytest"}},
 	{"an extra", "", "python3 -m venv .venv && .venv/bin/python -m pip install -e '.[dev]'|.venv/bin/python -m pytest", tree{
 		"pyproject.toml": "[project.optional-dependencies]\ndev = ['pytest']", "tests/test_a.py": unitTest}},
@@ -173,7 +174,7 @@ func TestOnlyBuildStepsAreTakenFromTheCI(t *testing.T) {
 		"run: \"echo a\\nnpm ci && npm run build | tee log\"":     "npm run build",
 		"{run: npm run build, env: {NODE_ENV: test}}":             "NODE_ENV=test npm run build",
 		`run: "npm run build -- 'a #b: c, d' \"it's\""`:           `npm run build -- 'a #b: c, d' 'it'\''s'`,
-		"run: (cd web && ./build.sh)":                             "(cd web && ./build.sh)",
+		"run: (cd web && ./build.sh)":                             "cd web && ./build.sh",
 		"run: npm run lint":                                       "",
 		"run: npm run docs:build":                                 "",
 		"run: sudo apt-get install build-essential":               "",
@@ -219,5 +220,14 @@ func TestAnIgnoredLockFileIsNotCountedOn(t *testing.T) {
 		if got != stage.want {
 			t.Errorf("after %s the set-up is %s", stage.script, got)
 		}
+	}
+}
+
+func TestAGateThatAllowCannotCoverIsNamed(t *testing.T) {
+	dir := writeFiles(t, tree{"test_a.py": unitTest, workflow: oneJob("run: make generate", "run: python -m unittest")})
+	checks := Propose(t.Context(), dir)
+	const want = ". .venv/bin/activate && make generate"
+	if checks.Gates[0].Run != want || len(checks.Notes) != 1 || !strings.Contains(checks.Notes[0], want) {
+		t.Errorf("got %+v", checks)
 	}
 }

@@ -17,8 +17,8 @@ type command struct {
 	// from is the path of the file that suggested it, and line the place there, if known.
 	from string
 	line int
-	// before has to run first, in the same shell.
-	before *command
+	// activates says that it needs .venv on its PATH.
+	activates bool
 }
 
 // suggest makes a command of crux's own words, for a file in a folder.
@@ -40,7 +40,7 @@ func (c command) step(project folder) Step {
 		dir = "./" + dir
 	}
 	flag := folderFlags[words[0]]
-	if dir != "." && flag != "" && c.before == nil {
+	if dir != "." && flag != "" && !c.activates {
 		at := 1
 		if words[0] == "bun" && len(words) > 1 { // which wants its subcommand first
 			at = 2
@@ -50,16 +50,13 @@ func (c command) step(project folder) Step {
 	}
 	start := shellLine(c.env, words)
 	step := Step{Run: strings.TrimSpace(start + " " + shellLine(nil, c.options)), From: source(project, c.from, c.line)}
-	if !strings.ContainsAny(start, "*;&|<>()`$\n") { // which `allow` refuses
-		step.allow = []string{start}
+	if c.activates { // Claude Code asks about that under any rule
+		step.Run = ". .venv/bin/activate && " + step.Run
+	} else if !strings.ContainsAny(start, "*;&|<>()`$\n") { // which `allow` refuses
+		step.allow = start
 	}
-	if c.before != nil {
-		before := c.before.step(c.dir)
-		step.Run = before.Run + " && " + step.Run
-		step.allow = append(before.allow, step.allow...)
-	}
-	if dir != "." {
-		step.Run = "(cd " + quote(dir) + " && " + step.Run + ")"
+	if dir != "." { // Claude Code asks about a subshell too
+		step.Run = "cd " + quote(dir) + " && " + step.Run
 	}
 	return step
 }

@@ -53,7 +53,7 @@ func (e pythonEnv) wrap(c command) command {
 	case e.venv && c.words[0] == "pytest":
 		c.words = append([]string{venvPython, "-m"}, c.words...)
 	case e.venv:
-		c.before = &command{dir: c.dir, words: []string{".", ".venv/bin/activate"}}
+		c.activates = true
 	}
 	return c
 }

@@ -3,7 +3,6 @@ package starter
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"crux/pkg/types"
 )
@@ -112,9 +111,10 @@ func (t *Team) GiveWorktrees() {
 			"same time. Run the tests, and say what you changed and how you checked it.",
 		}
 		// Another way to run them, such as a python3 outside .venv, would need a person.
-		gates := strings.Join(Commands(t.Checks.Gates), " && ")
-		if gates != "" && isOneLine(gates) {
-			t.Agents[i].Instructions = append(t.Agents[i].Instructions, "You may run them unasked with `"+gates+"`.")
+		for _, gate := range t.Checks.Gates {
+			if gate.allow != "" && isOneLine(gate.Run) {
+				t.Agents[i].Instructions = append(t.Agents[i].Instructions, "You may run `"+gate.Run+"` unasked.")
+			}
 		}
 	}
 	t.Agents = append(t.Agents, member("reviewer", "reviewer", t.Agents[0].Plugin, types.PermissionReadonly, []string{
