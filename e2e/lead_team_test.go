@@ -51,10 +51,10 @@ SAY:Both are under way.`, worker)), "Both are under way.")
 			tm.request("news of your task printer: merged")
 			tm.crux("wait", "--idle", "--no-input")
 
-			equal(t, checkout.git("log", "--format=%s by %an"), "Add a printer by Pat\nAdd a parser by Pat\nAdd notes by Pat\nStart by Pat")
+			equal(t, checkout.git("log", "--format=%s by %an"), "Add the printer, with its test by Pat\nAdd the parser, with its test by Pat\nAdd notes by Pat\nStart by Pat")
 			equal(t, checkout.shell("git diff --name-only main~2 main; git status --porcelain --untracked-files=no; make -s test"), "notes.txt\nparser.txt\nprinter.txt\nPASSED")
 			if k.plugin != "gemini" { // whose shell switches git's hooks off
-				equal(t, checkout.shell("cat .git/hook.log"), "ran\nran")
+				equal(t, checkout.shell("cat .git/hook.log"), "ran\nran\nran\nran") // for each task, by the agent and by crux
 			}
 			for _, event := range tm.events() {
 				if event.Kind == store.KindApproval || event.Cause == types.CauseBlocked {
