@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"flag"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -28,11 +27,7 @@ agents:
   anthropic: {plugin: claude, intercept: true, intercept_domains: [127.0.0.1]}
   openai: {plugin: codex, intercept: true, intercept_domains: [127.0.0.1]}
   gemini: {plugin: gemini, intercept: true, intercept_domains: [127.0.0.1]}`), model}
-	for _, member := range []kind{claudeCode, codexCLI, geminiCLI} {
-		agent, err := member.prepare(tm.home, model.URL, tm.root)
-		must(t, err)
-		maps.Copy(tm.env, agent.Env)
-	}
+	tm.install(claudeCode, codexCLI, geminiCLI)
 	if !*plainAPI {
 		tm.env["NODE_EXTRA_CA_CERTS"] = filepath.Join(tm.home, "company.pem")
 		tm.write(tm.env["NODE_EXTRA_CA_CERTS"], model.Authority())

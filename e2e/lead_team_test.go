@@ -28,6 +28,7 @@ func TestLeadTeam(t *testing.T) {
 				installed, worker = []kind{codexCLI, k}, "worker-1"
 			}
 			tm, command := newFirstTeam(t, installed...)
+			tm.daemon = raceBinary()
 			checkout := taskTeam{tm.team}
 			tm.spareTheProcessor()
 			tm.makeRepository()

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -43,26 +44,47 @@ type realTeam struct {
 	model *mockapi.Server
 }
 
+// newRealTeam has no race detector, which would add half again to the cost of a scene.
+// The teams of several agents turn it on, and between them run every adapter.
 func newRealTeam(t *testing.T, config string, members ...kind) realTeam {
 	t.Helper()
 	t.Parallel()
 	model := mockapi.Start()
 	t.Cleanup(model.Close)
 	tm := realTeam{newTeam(t, config), model}
-	for _, member := range members {
-		agent, err := member.prepare(tm.home, model.URL, tm.root)
-		must(t, err)
-		maps.Copy(tm.env, agent.Env)
-	}
+	tm.daemon = cruxBinary
+	tm.install(members...)
 	return tm
 }
 
-// spareTheProcessor stills OpenCode's animations, which take a quarter of a core, and the
-// optimising compiler under it. Its own tests keep both, as `make newest` and -thorough do.
+// shortRunOfBun tunes the runtime of Claude Code and OpenCode for a life of seconds, in
+// which its optimising compiler and its collector cost a quarter of the time and win none.
+var shortRunOfBun = map[string]string{
+	"BUN_JSC_useDFGJIT":     "0",
+	"BUN_JSC_largeHeapSize": strconv.Itoa(256 << 20),
+	"BUN_GC_TIMER_DISABLE":  "1",
+}
+
+// untuned says that the agents run just as their users have them, as in `make newest` and `make thorough`.
+func untuned() bool { return *thorough || os.Getenv(realagent.SetVariable) != "" }
+
+// install sets agents up in the team's home, to use its model.
+func (tm realTeam) install(members ...kind) {
+	tm.Helper()
+	for _, member := range members {
+		agent, err := member.prepare(tm.home, tm.model.URL, tm.root)
+		must(tm, err)
+		maps.Copy(tm.env, agent.Env)
+	}
+	if !untuned() {
+		maps.Copy(tm.env, shortRunOfBun)
+	}
+}
+
+// spareTheProcessor stills OpenCode's animations, which take a quarter of a core. Its own tests keep them.
 func (tm realTeam) spareTheProcessor() {
-	if !*thorough && os.Getenv(realagent.SetVariable) == "" && tm.env["OPENCODE_MODELS_PATH"] != "" {
+	if !untuned() && tm.env["OPENCODE_MODELS_PATH"] != "" {
 		tm.write(filepath.Join(tm.home, ".local", "state", "opencode", "kv.json"), `{"animations_enabled": false}`)
-		tm.env["BUN_JSC_useDFGJIT"] = "0"
 	}
 }
 

@@ -29,6 +29,8 @@ type team struct {
 	testing.TB
 	root, home, logs string
 	env              map[string]string
+	// daemon is the crux that runs `up` and `chat`, and so all that those start.
+	daemon string
 }
 
 // fakePlugin is added to every team file. Agents choose their habits with args.
@@ -56,6 +58,7 @@ func newTeamIn(t testing.TB, folder, config string) *team {
 	base, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
 	tm := &team{TB: t, root: filepath.Join(base, folder), home: filepath.Join(base, "home"), logs: filepath.Join(base, "logs")}
+	tm.daemon = raceBinary()
 	tm.env = map[string]string{
 		"HOME": tm.home, "PATH": os.Getenv("PATH"), "LANG": "C.UTF-8", "TERM": "xterm-256color", "CRUX_IGNORE_GLOBAL_DIRS": "1",
 		"GORACE": "atexit_sleep_ms=0 log_path=" + filepath.Join(tm.logs, "race"),
@@ -131,7 +134,7 @@ type result struct {
 // start runs a program in the project. The function that it returns waits for its end.
 func (tm *team) start(stdin, program string, args ...string) func() result {
 	if program == cruxBinary && len(args) > 0 && slices.Contains([]string{"up", "chat"}, args[0]) {
-		program = raceBinary()
+		program = tm.daemon
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	cmd := exec.CommandContext(ctx, program, args...)
