@@ -34,7 +34,8 @@ func (p *Page) do(ctx context.Context, work func(context.Context) error) error {
 	defer context.AfterFunc(p.life, cancel)()
 	done := make(chan error, 1)
 	go func() { done <- p.explain(ctx, work(ctx)) }()
-	defer time.AfterFunc(p.hangLimit/10, func() { p.watchPulse(ctx) }).Stop()
+	limit := p.hangLimit // the watch may outlive the call
+	defer time.AfterFunc(limit/10, func() { p.watchPulse(ctx, limit) }).Stop()
 	for {
 		select {
 		case dialog := <-p.dialog:
@@ -59,7 +60,7 @@ func (p *Page) explain(ctx context.Context, err error) error {
 	}
 	for _, sign := range []string{"navigated or closed", "context was destroyed", "Cannot find context", "Cannot find default execution context", "Not attached to an active page"} {
 		if strings.Contains(refusal.Message, sign) {
-			p.answers(ctx) // Chromium says the same of a tab that is closing, and the link then ends
+			p.answers(ctx, p.hangLimit) // Chromium says the same of a tab that is closing, and the link then ends
 			return errNavigated
 		}
 	}
@@ -68,16 +69,16 @@ func (p *Page) explain(ctx context.Context, err error) error {
 
 // watchPulse tells a slow call, such as a promise that takes its time, from a
 // tab that has hung. It runs until ctx ends.
-func (p *Page) watchPulse(ctx context.Context) {
-	for ; ctx.Err() == nil; pause.For(ctx, p.hangLimit/10) {
-		if !p.answers(ctx) && ctx.Err() == nil && !p.loading.Load() {
+func (p *Page) watchPulse(ctx context.Context, limit time.Duration) {
+	for ; ctx.Err() == nil; pause.For(ctx, limit/10) {
+		if !p.answers(ctx, limit) && ctx.Err() == nil && !p.loading.Load() {
 			p.end(errHung)
 		}
 	}
 }
 
-func (p *Page) answers(ctx context.Context) bool {
-	ctx, cancel := context.WithTimeout(ctx, p.hangLimit)
+func (p *Page) answers(ctx context.Context, limit time.Duration) bool {
+	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	_, _ = cdp.Call(ctx, p.session, runtime.Evaluate, runtime.EvaluateParams{Expression: "0"}) // a refusal is an answer too
 	return ctx.Err() == nil
