@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -45,7 +44,7 @@ type realTeam struct {
 }
 
 // newRealTeam has no race detector, which would add half again to the cost of a scene.
-// The teams of several agents turn it on, and between them run every adapter.
+// The mixed team and the lead teams turn it on, and between them run every adapter.
 func newRealTeam(t *testing.T, config string, members ...kind) realTeam {
 	t.Helper()
 	t.Parallel()
@@ -57,14 +56,6 @@ func newRealTeam(t *testing.T, config string, members ...kind) realTeam {
 	return tm
 }
 
-// shortRunOfBun tunes the runtime of Claude Code and OpenCode for a life of seconds, in
-// which its optimising compiler and its collector cost a quarter of the time and win none.
-var shortRunOfBun = map[string]string{
-	"BUN_JSC_useDFGJIT":     "0",
-	"BUN_JSC_largeHeapSize": strconv.Itoa(256 << 20),
-	"BUN_GC_TIMER_DISABLE":  "1",
-}
-
 // untuned says that the agents run just as their users have them, as in `make newest` and `make thorough`.
 func untuned() bool { return *thorough || os.Getenv(realagent.SetVariable) != "" }
 
@@ -74,10 +65,10 @@ func (tm realTeam) install(members ...kind) {
 	for _, member := range members {
 		agent, err := member.prepare(tm.home, tm.model.URL, tm.root)
 		must(tm, err)
+		if !untuned() {
+			agent.Tune()
+		}
 		maps.Copy(tm.env, agent.Env)
-	}
-	if !untuned() {
-		maps.Copy(tm.env, shortRunOfBun)
 	}
 }
 

@@ -14,18 +14,23 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"crux/e2e/testprog"
 	"crux/internal/api"
 	"crux/internal/project"
 	"crux/plugins/claude"
 	"crux/supervisor"
 )
 
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"crux": main}) }
-
 // TestScripts runs the sessions in testdata against real tmux. The commands that
 // they have beyond testscript's are in verbs_test.go.
 func TestScripts(t *testing.T) {
-	testscript.Run(t, testscript.Params{Dir: "testdata", Setup: setUp, Cmds: verbs, RequireExplicitExec: true})
+	// The sessions start crux hundreds of times, so it has no race detector.
+	bin := t.TempDir()
+	if err := testprog.Build(filepath.Join(bin, "crux"), "crux/cmd/crux"); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("PATH", bin+string(os.PathListSeparator)+os.Getenv("PATH"))
+	testscript.Run(t, testscript.Params{Dir: "testdata", Setup: setUp, Cmds: verbs})
 }
 
 // repl is the agent of most sessions. It runs each line as a shell command.
@@ -68,7 +73,6 @@ func setUp(env *testscript.Env) error {
 	env.Setenv("CRUX_IGNORE_GLOBAL_DIRS", "1")
 	env.Setenv("SCREENS", screens)
 	env.Setenv("TESTED", claude.TestedVersion)
-	env.Setenv("GORACE", "atexit_sleep_ms=0") // or each command takes a second longer
 	env.Defer(func() { stopTeams(env) })
 	return os.WriteFile(filepath.Join(tools, "repl"), []byte(repl), 0o700)
 }

@@ -30,7 +30,10 @@ type claudeMember struct {
 
 func withClaude(t *testing.T, steps func(*claudeMember)) {
 	t.Parallel() // each has a home and a tmux server of its own, and mostly waits
-	_, err := play(t.Context(), claudeKind, scene{width: 100, height: 30, steps: func(p *pane) { steps(&claudeMember{pane: p, t: t}) }})
+	_, err := play(t.Context(), claudeKind, scene{width: 100, height: 30, steps: func(p *pane) {
+		p.agent.Tune()
+		steps(&claudeMember{pane: p, t: t})
+	}})
 	if err != nil {
 		t.Fatal(err)
 	}

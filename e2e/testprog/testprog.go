@@ -44,7 +44,8 @@ func build(path, pkg string, flags, env []string) error {
 	}
 	// `go run` caches the linked program, which `go build` does not. -exec has it run `cp PROGRAM path`.
 	cmd := exec.Command("go", slices.Concat([]string{"run", "-exec", "cp"}, flags, []string{pkg, path})...)
-	cmd.Env = append(os.Environ(), env...)
+	// The compiler and the linker are faster for collecting less garbage.
+	cmd.Env = slices.Concat(os.Environ(), []string{"GOGC=400"}, env)
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("build %s: %w\n%s", pkg, err, out)
 	}
