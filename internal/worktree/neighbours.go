@@ -107,6 +107,9 @@ func (r *Repo) isNeighbour(dir, name string, area project.Area) bool {
 	if strings.HasPrefix(name, ".") || name == "node_modules" || name == homeFolder || !exists(path) {
 		return false
 	}
+	if slices.Contains([]string{"/dev", "/proc", "/sys"}, path) { // beside a container's /app
+		return false
+	}
 	target := files.Resolve(path)
 	return project.Owner(target) == "" && !files.Holds(target, area.Root) && !files.Holds(target, r.top())
 }
