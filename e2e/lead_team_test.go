@@ -37,6 +37,7 @@ func TestLeadTeam(t *testing.T) {
 			initialised := tm.start("", "env", append(command, "--team", "lead")...)()
 			tm.succeeded(initialised, command)
 			equal(t, initialised.err, "")
+			tm.write(checkout.path("CLAUDE.local.md"), "Pat likes short names.")
 			tm.crux("up")
 
 			features := []feature{{"parser", "final", "Notes"}, {"printer", "Notes", "needs parser"}}
@@ -48,6 +49,9 @@ CRUX:add_tasks {"tasks": [{"id": "parser", "text": "Add a parser", "to": %[1]q},
 SAY:Both are under way.`, worker)), "Both are under way.")
 			for _, f := range features {
 				equal(t, tm.agent(f.follow(tm).Agent).Plugin, k.plugin)
+			}
+			if k.plugin == "claude" { // the user's untracked file, outside the worktree
+				equal(t, knows(tm.request(features[0].task()), "Pat likes short names."), true)
 			}
 			tm.request("news of your task printer: merged")
 			tm.crux("wait", "--idle", "--no-input")

@@ -19,7 +19,7 @@ func TestSchemaAcceptsWhatInitWrites(t *testing.T) {
 		if withTasks.SeveralWriters() {
 			withTasks.GiveWorktrees()
 		}
-		withTasks.Checks = starter.Checks{Setup: "npm ci", Gates: []string{"npm test"}}
+		withTasks.Checks = starter.Checks{Setup: []starter.Step{{Run: "npm ci"}}, Gates: []starter.Step{{Run: "npm test"}}}
 		teams = append(teams, shape.Team([]string{"claude"}), withTasks)
 	}
 	for _, team := range teams {

@@ -114,7 +114,8 @@ func TestABareRepositorysWorktrees(t *testing.T) {
 		s.want(s.up(name+"/main"), name+"/main-crux/dev")
 		_, err := Open(t.Context(), project.Project(filepath.Join(s.dir, name)))
 		s.refused(err, "is bare")
-		s.want(err.Error()[strings.Index(err.Error(), ";"):], "; move .crux into one of its worktrees, and run crux there: "+s.top)
+		_, fix, _ := strings.Cut(err.Error(), "; ")
+		s.want(fix, "move .crux into one of its worktrees, and run crux there: "+s.top)
 	}
 	_, err := Open(t.Context(), project.Project(s.dir+"/none"))
 	s.refused(err, "git worktree add")

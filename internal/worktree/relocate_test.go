@@ -39,7 +39,7 @@ func TestReleasedWorktreesMoveWhole(t *testing.T) {
 	must(0, agent.Start())
 	s.want(s.up("work/shop"), "work/shop/.crux/worktrees/dev")
 	s.want(s.provide("next"), "work/shop-crux/next")
-	s.want(s.place("_pool-1"), s.dir+"/work/shop-crux/_pool-1")
+	s.want(s.place(poolTree+"1"), s.dir+"/work/shop-crux/"+poolTree+"1")
 	must(0, agent.Process.Kill())
 	s.refused(agent.Wait(), "killed")
 	s.user("git worktree remove ../shop-crux/next")
