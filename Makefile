@@ -69,11 +69,16 @@ precompile:
 SLOWEST := TestGeminiSessionsOutliveATeammatesStart|TestOpenCodePairUnderTheUsersConfig
 SLOWEST := $(SLOWEST)|TestConformance/(gemini|opencode)/(resume|elevated|autonomous|person)
 SLOWEST := $(SLOWEST)|TestConformance/gemini/errors|TestConformance/opencode/tools
+# These start no goroutine, so the race detector would only make them ten times as slow.
+SEQUENTIAL := crux/internal/redact crux/internal/router crux/plugins crux/plugins/claude crux/plugins/codex crux/plugins/opencode
+CONCURRENT = $(filter-out crux/e2e $(SEQUENTIAL),$(shell go list -e -tags e2e,agents ./...))
 # The linter runs vet.
-TEST := $(RACE) test $(RACE_FLAGS) -exec 'env -u GOGC -u GOMEMLIMIT' -vet=off -count=1 -timeout 30m
+TEST_FLAGS := -exec 'env -u GOGC -u GOMEMLIMIT' -vet=off -count=1 -timeout 30m
+TEST := $(RACE) test $(RACE_FLAGS) $(TEST_FLAGS)
 # A team waits for much of its time, so five at once keep two cores busy.
 go-test:
-	$(TEST) -p 3 -parallel 4 $$(go list -tags e2e,agents ./... | grep -v '/e2e$$')
+	go test -tags e2e,agents $(TEST_FLAGS) $(SEQUENTIAL)
+	$(TEST) -p 3 -parallel 4 $(CONCURRENT)
 	$(TEST) -parallel 5 -skip '$(SLOWEST)' ./e2e
 
 # What npm serves today, in place of the pinned versions.

@@ -56,7 +56,7 @@ func newRealTeam(t *testing.T, config string, members ...kind) realTeam {
 	return tm
 }
 
-// untuned says that the agents run just as their users have them, as in `make newest` and `make thorough`.
+// untuned says that the agents run just as their users have them, as in `make newest` and with -thorough.
 func untuned() bool { return *thorough || os.Getenv(realagent.SetVariable) != "" }
 
 // install sets agents up in the team's home, to use its model.
