@@ -3,7 +3,6 @@ package worktree
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"os"
 	"path/filepath"
@@ -171,5 +170,5 @@ func (t *tree) untouched(ctx context.Context, head string, before status) (bool,
 	if len(after.ignored) == 0 {
 		after.ignored = nil
 	}
-	return reflect.DeepEqual(before, after), errors.Join(err, ctx.Err())
+	return reflect.DeepEqual(before, after), err
 }

@@ -67,7 +67,11 @@ func (t *tree) submodule(ctx context.Context, entry indexEntry, before string) (
 		state = append(state, line, stateOf(filepath.Join(g.dir, line[3:])))
 	}
 	// Commits that no remote has would be lost to every other clone.
-	private, err := g.run(ctx, "rev-list", "-1", "--ignore-missing", "HEAD", entry.id, "--branches", "--not", "--remotes", "--tags", strings.Repeat("0", len(entry.id)-len(before))+before)
+	unpublished := []string{"rev-list", "-1", "--ignore-missing", "HEAD", entry.id, "--branches", "--not", "--remotes", "--tags"}
+	if before != "" {
+		unpublished = append(unpublished, before)
+	}
+	private, err := g.run(ctx, unpublished...)
 	result := loose{State: project.Key(strings.Join(state, "\n"))}
 	switch {
 	case len(dirty) > 0 || private != "":

@@ -69,7 +69,7 @@ func (t *tree) snapshot(ctx context.Context, start string) (snapshot, error) {
 	maps.Copy(found, unwanted)
 
 	isUnwanted := func(path string) bool { return covered(unwanted, path) }
-	added := slices.DeleteFunc(slices.Concat(t.reallyChanged(ctx, s.changed), s.untracked), isUnwanted)
+	added := slices.DeleteFunc(slices.Concat(t.repo.differFromCheckout(ctx, g, s.changed), s.untracked), isUnwanted)
 	removed := s.deleted
 	for _, path := range staged {
 		if isUnwanted(path) {
@@ -88,13 +88,8 @@ func (t *tree) snapshot(ctx context.Context, start string) (snapshot, error) {
 
 func (t *tree) placedByCrux(path string) bool { return t.Copied[path] || t.adapterWrote(path) }
 
-// reallyChanged drops the files that are as a checkout writes them. git takes one for
-// changed if an attribute, such as eol, came to cover it after it was committed.
-func (t *tree) reallyChanged(ctx context.Context, paths []string) []string {
-	return t.repo.differFromCheckout(ctx, t.scratch(), paths)
-}
-
 // differFromCheckout returns those of paths whose files are not what g's index would give.
+// git also takes one for changed if an attribute, such as eol, came to cover it after it was committed.
 func (r *Repo) differFromCheckout(ctx context.Context, g git, paths []string) []string {
 	if len(paths) == 0 {
 		return nil
