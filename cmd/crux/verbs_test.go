@@ -30,6 +30,7 @@ var verbs = map[string]func(*testscript.TestScript, bool, []string){
 	"cut-short":        verb(cutShort),
 	"nothing-left":     verb(nothingLeft),
 	"crash-supervisor": verb(crashSupervisor),
+	"kill-process":     verb(killProcess),
 	"newer-store":      verb(newerStore),
 	"exchange":         verb(recordExchange),
 	"private":          verb(private),
@@ -148,6 +149,15 @@ func commandLines(ts *testscript.TestScript) (lines []string) {
 // `crash-supervisor` kills the supervisor of the project in the current folder.
 func crashSupervisor(ts *testscript.TestScript, _ []string) {
 	pid, err := proc.Listener(project.Project(ts.MkAbs(".")).Socket())
+	ts.Check(err)
+	ts.Check(syscall.Kill(pid, syscall.SIGKILL))
+	ts.Check(proc.Await(pid, time.Minute))
+}
+
+// `kill-process FILE` kills the process whose id is in a file. `kill -0` cannot
+// tell its end, since tmux may leave a pane's process a zombie.
+func killProcess(ts *testscript.TestScript, args []string) {
+	pid, err := strconv.Atoi(strings.TrimSpace(ts.ReadFile(args[0])))
 	ts.Check(err)
 	ts.Check(syscall.Kill(pid, syscall.SIGKILL))
 	ts.Check(proc.Await(pid, time.Minute))
