@@ -89,9 +89,10 @@ func tryGates(ctx context.Context, cfg *config.Config, progress func(string)) (f
 			findings = append(findings, fine(check, "%s passes on %s", title(command), base))
 		}
 	}
-	if failure != nil && !failed { // before any of them, as in copying the files
-		finding := problem("live", Failure, failure.Gate+" fails on "+base, "correct that, and run `crux doctor --live` again")
-		finding.Output = failure.Output
+	if failure != nil && !failed { // between the set-up and the gates
+		fix := "have worktrees.setup install what it needs, or set `commit: {hooks: false}`"
+		finding := problem("hooks", Failure, fmt.Sprintf("the hook %s fails on %s, so every task would", failure.Gate, base), fix)
+		finding.Output, finding.Log = failure.Output, logs.failed()
 		return []Finding{finding}
 	}
 	return findings

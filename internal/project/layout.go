@@ -89,7 +89,7 @@ func rootAbove(dir string) string {
 			continue
 		}
 		info, err := os.Lstat(filepath.Join(dir, ".git"))
-		if err == nil && info.IsDir() { // a clone that the user has put there
+		if err == nil && info.IsDir() && !strings.HasPrefix(filepath.Base(dir), "_") { // a clone that the user has put there
 			return ""
 		}
 		return parent

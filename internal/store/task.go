@@ -105,6 +105,8 @@ type Progress struct {
 	// whose messages the repository's hook did not take.
 	CommitMessage string `json:",omitempty"`
 	Refused       string `json:",omitempty"`
+	// Contested are the files of its last conflict with the base.
+	Contested []string `json:",omitempty"`
 	// Message is the one whose end is awaited.
 	Message string `json:",omitempty"`
 	// Word and Note are what an agent has reported during that message.

@@ -275,8 +275,12 @@ func TestAReviewerWhoseWordsBelieItsPassIsAskedOnce(t *testing.T) {
 	for id, second := range map[string]string{"x": "pass", "y": "Do not merge this."} {
 		p.did(id, checkingOut, Result{})
 		reviewer := p.byID[id].Reviewer
-		p.byID[id].Progress.Word = wordPass
-		p.answers(id, reviewer, "do "+id, "Without this the parser is broken.")
+		first := "pass\nIt fixes the bug where tests fail."
+		if id == "y" {
+			p.byID[id].Progress.Word = wordPass
+			first = "Without this the parser is broken."
+		}
+		p.answers(id, reviewer, "do "+id, first)
 		p.byID[id].Progress.Word = wordPass
 		p.answers(id, reviewer, "only the word pass", second)
 	}

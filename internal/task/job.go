@@ -56,6 +56,7 @@ type check struct {
 	worktree.Checked
 	source    string
 	conflicts []string
+	links     []string
 	// unseen says that it is not what a person was shown.
 	unseen bool
 	passed bool
@@ -155,7 +156,9 @@ func (j Job) sealAndCheck(ctx context.Context, repo *worktree.Repo, bench bench,
 	if r.sealed.Head == "" {
 		return fmt.Errorf("its branch %s has been deleted", task.Branch)
 	}
-	if blockers(r.sealed.LeftOut) == nil && untold(j.task, r.sealed.LeftOut) == nil {
+	yielded, err := repo.Yielded(ctx, r.sealed.Change, j.task.Progress.Contested)
+	r.sealed.LeftOut = append(r.sealed.LeftOut, yielded...)
+	if err == nil && blockers(r.sealed.LeftOut) == nil && untold(j.task, r.sealed) == "" {
 		r.check, err = j.check(ctx, repo, task, r.sealed.Head)
 	}
 	if err == nil && r.check != nil && r.check.passed {
@@ -172,14 +175,19 @@ func (j Job) check(ctx context.Context, repo *worktree.Repo, task worktree.Task,
 		return nil, err
 	}
 	p := j.task.Progress
-	c := &check{source: source, conflicts: described.Conflicts}
+	c := &check{source: source, conflicts: described.Conflicts, links: described.Links}
 	c.Change = described.Change
 	c.Empty = described.Empty
 	c.unseen = p.Vouched && p.Shown != "" && p.Shown != described.Tree
-	if c.Empty || c.unseen || len(c.conflicts) > 0 {
+	if c.Empty || c.unseen || len(c.conflicts)+len(c.links) > 0 {
 		return c, nil
 	}
-	own, err := repo.AgentsMessage(ctx, described.Change, p.Refused)
+	var own string
+	if p.Head != "" && p.Source != "" { // it has passed before, and later commits are a person's
+		own, err = repo.Message(ctx, p.Head)
+	} else {
+		own, err = repo.AgentsMessage(ctx, described.Change, j.work.Base, p.Refused)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -239,6 +247,6 @@ func (j Job) try(ctx context.Context, repo *worktree.Repo, waits func(*types.Wai
 		return err
 	}
 	waits(inQueue())
-	r.failure, err = repo.Gate(ctx, t.ID, r.candidate.Commit, j.work)
+	r.failure, err = repo.Gate(ctx, inRepository(t), r.candidate.Commit, j.work)
 	return err
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"crux/internal/api"
 	"crux/internal/clip"
@@ -202,8 +201,9 @@ func (b *Board) Merge(t *store.Task) error {
 	case t.Status == store.TaskMerged:
 	case t.Commit != "":
 		return fmt.Errorf("the work of task %s was taken out of %s; `%s` does it anew", t.ID, t.Base, command("retry", t))
+	case t.Merging && t.NeedsPerson: // who may have cleared the way
+		b.move(t, t.Progress.Step, t.Status, queueText)
 	case t.Merging:
-		t.Progress.Until = time.Time{} // the person may have cleared the way
 	case t.Progress.Step != "":
 		return fmt.Errorf("task %s is %s; it can be merged once it has passed or stopped", t.ID, t.Status)
 	case t.Branch == "" || t.Progress.Fresh:

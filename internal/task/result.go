@@ -131,6 +131,7 @@ func (b *Board) prepared(t *store.Task, begun worktree.Begun) {
 		b.setAside(t, aside)
 	}
 	if len(begun.Conflicts) > 0 {
+		p.Contested = begun.Conflicts
 		p.Next = strings.TrimSpace(p.Next + "\n" + resolve(begun.Conflicts) + bothSides(begun))
 	} else if p.Update && p.Next != "" {
 		p.Next += "\ncrux has merged " + t.Base + " into your branch."
@@ -150,10 +151,10 @@ func (b *Board) prepared(t *store.Task, begun worktree.Begun) {
 
 // setAside tells a person, and the task that they belong to, of files that left t's worktree.
 func (b *Board) setAside(t *store.Task, aside worktree.Aside) {
-	b.notify(t, fmt.Sprintf("the files in %s's worktree are now in %s, as git refused them: %s", t.Agent, aside.Dir, aside.Cause))
+	b.notify(t, fmt.Sprintf("the files in %s's worktree are now in %s: %s", t.Agent, aside.Dir, aside.Cause))
 	for _, owner := range b.tasks {
 		if owner.Branch == aside.Branch && aside.Branch != "" {
-			left := types.LeftOut{Path: aside.Dir + "/", Reason: "uncommitted files that git refused"}
+			left := types.LeftOut{Path: aside.Dir + "/", Reason: "files that git could not take"}
 			owner.Progress.Behind = append(owner.Progress.Behind, left)
 			owner.LeftOut = append(slices.Clone(owner.LeftOut), left)
 			b.explain(owner, owner.Detail)
@@ -164,7 +165,10 @@ func (b *Board) setAside(t *store.Task, aside worktree.Aside) {
 func (b *Board) checked(t *store.Task, r Result, mask func(string) string) {
 	p := &t.Progress
 	p.Start = r.sealed.Start
-	blocking, news := blockers(r.sealed.LeftOut), untold(*t, r.sealed.LeftOut)
+	blocking, news := blockers(r.sealed.LeftOut), untold(*t, r.sealed)
+	for _, aside := range r.sealed.Aside {
+		b.setAside(t, aside)
+	}
 	t.LeftOut = append([]types.LeftOut{}, p.Behind...)
 	for _, left := range r.sealed.LeftOut {
 		t.LeftOut = append(t.LeftOut, left.LeftOut)
@@ -179,10 +183,10 @@ func (b *Board) checked(t *store.Task, r Result, mask func(string) string) {
 		b.askPerson(t, t.Agent+" has stopped without reporting it done"+goOn(t)+quoting("It said", t.Summary))
 	case blocking != nil:
 		b.sendBack(t, briefing, cannotTake(blocking))
-	case news != nil:
+	case news != "":
 		p.Told++
-		p.Next = leftOutNews(news)
-		b.move(t, briefing, store.TaskWorking, "its agent is told what was left out")
+		p.Next = news
+		b.move(t, briefing, store.TaskWorking, "its agent is told what its commit has and lacks")
 	case r.check.Empty && len(r.sealed.OnBase) > 0:
 		b.askPerson(t, onBase(t, r.sealed.OnBase))
 	case !b.record(t, r, briefing, mask):
@@ -209,6 +213,8 @@ func (b *Board) record(t *store.Task, r Result, step string, mask func(string) s
 		b.askPerson(t, fmt.Sprintf("it has changed since its diff was shown; see `%s` again%s", command("diff", t), goOn(t)))
 	case len(c.conflicts) > 0:
 		b.sendBack(t, step, "a conflict is left. "+resolve(c.conflicts)+properMarkers)
+	case len(c.links) > 0:
+		b.sendBack(t, step, "the link "+strings.Join(c.links, ", ")+" has an absolute path that no other clone has. Make it relative")
 	case c.Empty:
 		p.Head = ""
 		b.askPerson(t, fmt.Sprintf("%s has changed nothing%s; `crux task retry %s TEXT` tells it more, or cancel the task%s", t.Agent, butFor(t.LeftOut), t.ID, quoting("It said", t.Summary)))
@@ -261,18 +267,19 @@ func blockers(all []worktree.LeftOut) (paths []string) {
 	return paths
 }
 
-// maxTellings bounds the turns that a task spends on what was left out.
+// maxTellings bounds the turns that a task spends on news of its commit.
 const maxTellings = 2
 
-// untold returns what was left out that a task's agent is yet to hear of.
-func untold(t store.Task, all []worktree.LeftOut) (news []types.LeftOut) {
+// untold returns what a task's agent is yet to hear of its commit, or "".
+func untold(t store.Task, sealed worktree.Sealed) string {
 	if t.Progress.Vouched || t.Progress.Told >= maxTellings {
-		return nil
+		return ""
 	}
-	for _, left := range all {
+	var news []types.LeftOut
+	for _, left := range sealed.LeftOut {
 		if left.Tell && (t.Progress.Told == 0 || !slices.Contains(t.LeftOut, left.LeftOut)) {
 			news = append(news, left.LeftOut)
 		}
 	}
-	return news
+	return commitNews(news, sealed.Rejoined)
 }

@@ -66,6 +66,7 @@ func TestATaskStoresWhyItWaitsAndUntilWhen(t *testing.T) {
 	if err := p.Merge(p.byID["x"]); err != nil {
 		t.Fatal(err)
 	}
+	p.are("passed working waiting")
 	p.did("x", signing, Result{})
 	p.did("x", landing, Result{err: &worktree.BaseGone{Base: "main"}})
 	p.waits("x", types.WaitBase, "")
@@ -105,6 +106,10 @@ func TestAnAgentIsToldOnceOfWhatWasLeftOut(t *testing.T) {
 	p.answers("x", "a", "leaves out id_rsa (a secret)", "done")
 	p.did("x", checking, Result{sealed: worktree.Sealed{LeftOut: []worktree.LeftOut{key, sub}}})
 	p.answers("x", "a", "inside the submodule lib/", "done")
+	rejoined := result
+	rejoined.sealed.Rejoined = "c0ffee"
+	p.did("x", checking, rejoined)
+	p.answers("x", "a", "left the task's branch at c0ffee", "done")
 	p.did("x", checking, result)
 	p.are("passed!")
 	if left := p.byID["x"].LeftOut; len(left) != 1 || left[0] != key.LeftOut {

@@ -119,6 +119,7 @@ func (b *Board) awaitReview(t *store.Task) {
 		b.handOverReview(t)
 		return
 	}
+	reviewer, _ := b.member(m.Agent)
 	notes := clip.Text(strings.TrimSpace(t.Progress.Note+"\n"+m.Reply), maxNote)
 	switch verdict := verdict(t.Progress.Word, m.Reply); {
 	case m.Status != types.StatusDone:
@@ -126,7 +127,7 @@ func (b *Board) awaitReview(t *store.Task) {
 	case verdict == wordPass:
 		t.Progress.Objections = ""
 		b.pass(t)
-	case verdict == "" && t.Progress.Word == wordPass && !t.Progress.Reminded:
+	case verdict == "" && (t.Progress.Word == wordPass || claimsPass(m.Reply)) && !t.Progress.Reminded && !reviewer.Plain:
 		// Its words may be about the code before the change, and a person may be asleep.
 		t.Progress.Reminded = true
 		b.send(t, m.Agent, verdictAgain)

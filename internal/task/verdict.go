@@ -2,6 +2,7 @@ package task
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -81,6 +82,13 @@ func verdict(reported, reply string) string {
 		return wordPass
 	}
 	return ""
+}
+
+// claimsPass reports a reply that opens with the word pass alone, and refuses nothing outright.
+func claimsPass(reply string) bool {
+	lines := reviewLines(reply)
+	refuses := func(line reviewLine) bool { return refusal().MatchString(line.text) }
+	return len(lines) > 0 && !lines[0].quoted && strings.Trim(lines[0].text, ".!") == wordPass && !slices.ContainsFunc(lines, refuses)
 }
 
 // agree reports that the lines after a pass bear it out. No list has every way to object,

@@ -30,7 +30,7 @@ const (
 
 const reminder = "crux adds: your turn ended without a report. Call report_task now: with done if the task is finished, or with needs_input and your question."
 
-const verdictAgain = "crux adds: you reported pass, and your answer can also be read as an objection. " +
+const verdictAgain = "crux adds: you gave a pass, and your answer can also be read as an objection. " +
 	"If this can be merged as it is, answer with only the word pass. If not, say what must change, and end with the word changes."
 
 // briefFor returns the next message for a task's agent. One that lacks the task's
@@ -120,10 +120,21 @@ func butFor(all []types.LeftOut) string {
 	return " but " + listLeftOut(all) + ", which no commit takes"
 }
 
-func leftOutNews(news []types.LeftOut) string {
-	return "crux adds: the task's commit leaves out " + listLeftOut(news) + ". If that is right, change nothing and report done again. " +
-		"If the task needs one of them in the repository, and it is no real secret, name it in .gitignore after a !, as in `!/dist/`. " +
-		"Stage a submodule, make a clone a submodule, and bring back a stash or a branch."
+// commitNews gives "" if there is nothing to tell.
+func commitNews(leftOut []types.LeftOut, rejoined string) string {
+	var news []string
+	if len(leftOut) > 0 {
+		news = append(news, "the task's commit leaves out "+listLeftOut(leftOut)+". "+
+			"If the task needs one of them in the repository, and it is no real secret, name it in .gitignore after a !, as in `!/dist/`. "+
+			"Stage a submodule, make a clone a submodule, and bring back a stash or a branch.")
+	}
+	if rejoined != "" {
+		news = append(news, fmt.Sprintf("you had left the task's branch at %.12s, and crux has joined that work with what you did since. Remove what you had given up.", rejoined))
+	}
+	if news == nil {
+		return ""
+	}
+	return "crux adds: " + strings.Join(news, " Also, ") + " If all is right, change nothing and report done again."
 }
 
 func cannotTake(submodules []string) string {

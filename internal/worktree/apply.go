@@ -5,6 +5,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+
+	"crux/pkg/types"
 )
 
 // Applied is a change on top of another commit.
@@ -26,6 +29,7 @@ func (r *Repo) Apply(ctx context.Context, change Change, onto string) (Applied, 
 		return Applied{}, err
 	}
 	defer remove()
+	g.options = append(g.options, r.driverOptions(ctx, g.dir)...)
 	// Only this command takes the merge base from its caller in every version of git.
 	g.env = []string{"GITHEAD_" + onto + "=base", "GITHEAD_" + change.Head + "=task"}
 	refusal := g.do(ctx, "merge-recursive", change.Start, "--", onto, change.Head)
@@ -48,6 +52,20 @@ func (r *Repo) Apply(ctx context.Context, change Change, onto string) (Applied, 
 	}
 	applied.Tree, err = g.run(ctx, "write-tree")
 	return applied, err
+}
+
+// driverOptions has the user's merge drivers run in the checkout, where a relative path
+// finds their programs, on the files that git writes for them in dir.
+func (r *Repo) driverOptions(ctx context.Context, dir string) (options []string) {
+	drivers, _ := r.git.list(ctx, "config", "-z", "--get-regexp", `^merge\..*\.driver$`) // there may be none
+	quoted := func(path string) string { return strings.ReplaceAll(types.ShellWord(path), "%", "%%") }
+	here := quoted(dir) + "/"
+	absolute := strings.NewReplacer("%%", "%%", `"%O"`, here+"%O", `"%A"`, here+"%A", `"%B"`, here+"%B", "%O", here+"%O", "%A", here+"%A", "%B", here+"%B")
+	for _, driver := range drivers {
+		key, command, _ := strings.Cut(driver, "\n")
+		options = append(options, "-c", key+"=cd "+quoted(r.git.dir)+" && unset GIT_INDEX_FILE GIT_WORK_TREE && "+absolute.Replace(command))
+	}
+	return options
 }
 
 // settle stages each unmerged path as the merge has written it. That may be under another

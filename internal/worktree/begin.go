@@ -58,6 +58,7 @@ func (r *Repo) Begin(ctx context.Context, task Task, opening Opening, work confi
 		return begun, err
 	}
 	t.From = change.Start
+	t.Stashes = r.stashes()
 	if err := t.switchTo(ctx, task.Branch, change.Head); err != nil {
 		return begun, err
 	}
@@ -123,7 +124,7 @@ func (t *tree) update(ctx context.Context, change Change, tip, base string) (Cha
 	}
 	message, parents := t.ownMessage("Merge "+base), []string{change.Head, tip}
 	if !onward { // the branch's history has commits that the user has taken out of the base
-		own, err := t.repo.AgentsMessage(ctx, change, "")
+		own, err := t.repo.AgentsMessage(ctx, change, base, "")
 		if err != nil {
 			return change, nil, err
 		}
@@ -158,7 +159,13 @@ func (t *tree) runSetup(ctx context.Context, task Task, work config.Work) (*Fail
 	if err := t.guard(before); err != nil {
 		return nil, err
 	}
-	failure, err := t.run(ctx, task.ID, setupOf(work))
+	var failure *Failure
+	run := func() { failure, err = t.run(ctx, task.ID, setupOf(work)) }
+	if start, _ := t.git.find(ctx, t.From+"^{tree}"); start == before {
+		run()
+	} else if keepErr := t.repo.keepingHooks(ctx, run); keepErr != nil {
+		err = keepErr
+	}
 	if err != nil {
 		return nil, errors.Join(err, t.undo(context.WithoutCancel(ctx)))
 	}

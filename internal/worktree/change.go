@@ -3,6 +3,8 @@ package worktree
 import (
 	"context"
 	"fmt"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"crux/internal/config"
@@ -28,6 +30,8 @@ type Described struct {
 	Empty bool
 	// Conflicts are the files to which it adds the markers of a merge.
 	Conflicts []string
+	// Links are the new ones that lead into a checkout by an absolute path, and so nowhere in a clone.
+	Links []string
 }
 
 // Describe returns the change of a task whose work is at head.
@@ -42,7 +46,33 @@ func (r *Repo) Describe(ctx context.Context, task Task, head string, work config
 	}
 	before, after, _ := strings.Cut(trees, "\n")
 	conflicts, err := r.marked(ctx, change)
-	return Described{Change: change, Tree: after, Empty: before == after, Conflicts: conflicts}, err
+	if err != nil {
+		return Described{}, err
+	}
+	links, err := r.localLinks(ctx, change)
+	return Described{Change: change, Tree: after, Empty: before == after, Conflicts: conflicts, Links: links}, err
+}
+
+func (r *Repo) localLinks(ctx context.Context, change Change) (links []string, err error) {
+	changes, err := r.git.changes(ctx, change.Start, change.Head)
+	for path, c := range changes {
+		id, isLink := strings.CutPrefix(c.New, "120000 ")
+		if !isLink {
+			continue
+		}
+		target, err := r.git.run(ctx, "cat-file", "blob", id)
+		if err != nil {
+			return nil, err
+		}
+		if !filepath.IsAbs(target) {
+			continue
+		}
+		if _, local := r.inAnyCheckout(filepath.Join(target, "x")); local {
+			links = append(links, path)
+		}
+	}
+	slices.Sort(links)
+	return links, err
 }
 
 // changeOf finds where the work at head starts, which an agent's own merge, rebase or

@@ -26,8 +26,8 @@ func (r *Repo) Check(ctx context.Context, task Task, change Change, message stri
 	if checked.Head, err = r.git.commit(ctx, change.Head+"^{tree}", message, change.Start); err != nil {
 		return checked, err
 	}
-	if len(work.Gates) > 0 || work.Hooks && r.mayHaveHooks(ctx) {
-		if checked, err = r.checkInPool(ctx, task.ID, checked.Change, work); err != nil || checked.Failure != nil || checked.Empty {
+	if len(work.Gates) > 0 || work.Hooks && r.findHooks(ctx).any() {
+		if checked, err = r.checkInPool(ctx, task, checked.Change, work); err != nil || checked.Failure != nil || checked.Empty {
 			return checked, err
 		}
 	}
@@ -35,7 +35,7 @@ func (r *Repo) Check(ctx context.Context, task Task, change Change, message stri
 	return checked, r.set(ctx, checkedRefs+task.Branch, checked.Head)
 }
 
-func (r *Repo) checkInPool(ctx context.Context, task string, change Change, work config.Work) (checked Checked, err error) {
+func (r *Repo) checkInPool(ctx context.Context, task Task, change Change, work config.Work) (checked Checked, err error) {
 	t, err := r.takeFromPool(ctx, work.Base)
 	if err != nil {
 		return checked, err
@@ -55,7 +55,7 @@ func (r *Repo) checkInPool(ctx context.Context, task string, change Change, work
 }
 
 // Gate runs the set-up and the gates on a commit. It returns nil if all pass.
-func (r *Repo) Gate(ctx context.Context, task, commit string, work config.Work) (*Failure, error) {
+func (r *Repo) Gate(ctx context.Context, task Task, commit string, work config.Work) (*Failure, error) {
 	if len(work.Gates) == 0 {
 		return nil, ctx.Err()
 	}
@@ -64,10 +64,14 @@ func (r *Repo) Gate(ctx context.Context, task, commit string, work config.Work) 
 		return nil, err
 	}
 	defer t.unlock()
-	return t.gate(ctx, task, commit, work)
+	if failure, err := t.setUp(ctx, task, commit, work); err != nil || failure != nil {
+		return failure, err
+	}
+	return t.runGates(ctx, task, work)
 }
 
-// CheckBase is Gate for the base, with nothing installed yet. It keeps the logs in a folder.
+// CheckBase is Gate for the base, with nothing installed yet, and with the pre-commit hook
+// on an empty commit. It keeps the logs in a folder.
 func (r *Repo) CheckBase(ctx context.Context, logs string, work config.Work) (*Failure, error) {
 	tip, err := r.baseTip(ctx, work.Base)
 	if err != nil {
@@ -80,19 +84,21 @@ func (r *Repo) CheckBase(ctx context.Context, logs string, work config.Work) (*F
 	defer t.unlock()
 	t.logs = logs
 	t.Installed = installation{}
-	return t.gate(ctx, "", tip, work)
-}
-
-func (t *tree) gate(ctx context.Context, task, commit string, work config.Work) (*Failure, error) {
-	if failure, err := t.setUp(ctx, task, commit, work); err != nil || failure != nil {
+	task := Task{Branch: "crux-doctor"}
+	if failure, err := t.setUp(ctx, task, tip, work); err != nil || failure != nil {
 		return failure, err
+	}
+	if work.Hooks {
+		if failure, err := t.tryPreCommit(ctx, tip, work.Base); err != nil || failure != nil {
+			return failure, err
+		}
 	}
 	return t.runGates(ctx, task, work)
 }
 
-func (t *tree) runGates(ctx context.Context, task string, work config.Work) (*Failure, error) {
+func (t *tree) runGates(ctx context.Context, task Task, work config.Work) (*Failure, error) {
 	for _, gate := range work.Gates {
-		if failure, err := t.run(ctx, task, gate); failure != nil || err != nil {
+		if failure, err := t.run(ctx, task.ID, gate); failure != nil || err != nil {
 			return failure, err
 		}
 	}

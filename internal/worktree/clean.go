@@ -61,7 +61,7 @@ func (r *Repo) Leftovers(ctx context.Context, ask func() (Use, error)) (all []Le
 			left.InUse, left.Reason = true, "its agent is running"
 		case use.Unknown:
 			left.InUse, left.Reason = true, "the team runs without its supervisor; `crux down` stops it"
-		case use.Checking && strings.HasPrefix(name, poolTree):
+		case use.Checking && inPool(name):
 			left.InUse, left.Reason = true, "a task is being checked"
 		default:
 			if left, err = r.judgeWorktree(ctx, name); err != nil {
@@ -194,13 +194,13 @@ func (r *Repo) Remove(ctx context.Context, left Leftover) error {
 	}
 	t, whole := r.at(name)
 	if !whole {
-		return errors.Join(os.RemoveAll(t.git.dir), r.forget(ctx, name))
+		return errors.Join(removeTree(t.git.dir), r.forget(ctx, name))
 	}
 	// The record goes first: in a half-deleted worktree, the deletions would pass for work.
 	if err := os.Remove(t.file(notesFile)); err != nil {
 		return err
 	}
-	return errors.Join(os.RemoveAll(t.gitDir), os.RemoveAll(t.git.dir))
+	return errors.Join(removeTree(t.gitDir), removeTree(t.git.dir))
 }
 
 func (r *Repo) removeBranch(ctx context.Context, branch, commit string) error {

@@ -2,8 +2,6 @@ package worktree
 
 import (
 	"context"
-	"fmt"
-	"path/filepath"
 	"strings"
 
 	"crux/pkg/types"
@@ -16,9 +14,9 @@ func (t *tree) elsewhere(ctx context.Context, change Change, head string) ([]Lef
 	add := func(name, reason string) {
 		all = append(all, LeftOut{LeftOut: types.LeftOut{Path: name, Reason: reason}, Tell: true})
 	}
-	for _, stash := range readLog(filepath.Join(t.repo.common, "logs", "refs", "stash")) {
-		if strings.HasPrefix(stash.action, "WIP on "+t.Branch+": ") || strings.HasPrefix(stash.action, "On "+t.Branch+": ") {
-			add(fmt.Sprintf("%.12s", stash.new), "a stash")
+	for _, stash := range t.repo.stashes() {
+		if t.isOwn(stash) {
+			add(stash.Commit[:12], "a stash")
 		}
 	}
 	// The worktree's log of HEAD says which branches the agent went to from the task's.
@@ -38,4 +36,23 @@ func (t *tree) elsewhere(ctx context.Context, change Change, head string) ([]Lef
 		}
 	}
 	return all, nil
+}
+
+// isOwn reports a stash that was made on the task's branch.
+func (t *tree) isOwn(stash stashEntry) bool {
+	return strings.HasPrefix(stash.Message, "WIP on "+t.Branch+": ") || strings.HasPrefix(stash.Message, "On "+t.Branch+": ")
+}
+
+// Yielded returns those of a task's files that were in conflict, and are now as the base has them.
+func (r *Repo) Yielded(ctx context.Context, change Change, contested []string) (all []LeftOut, err error) {
+	if len(contested) == 0 {
+		return nil, nil
+	}
+	changes, err := r.git.changes(ctx, change.Start, change.Head)
+	for _, path := range contested {
+		if _, changed := changes[path]; !changed {
+			all = append(all, LeftOut{LeftOut: types.LeftOut{Path: path, Reason: "the task's side of a conflict"}, Tell: true})
+		}
+	}
+	return all, err
 }

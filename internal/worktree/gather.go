@@ -38,7 +38,7 @@ func (t *tree) gather(ctx context.Context, base string) (all gathered, err error
 	if all.tree, err = t.work(ctx, all.files, all.Start); err != nil {
 		return all, err
 	}
-	message, parents, err := t.withoutLeaks(ctx, all, parents)
+	message, parents, err := t.withoutLeaks(ctx, all, parents, base)
 	if err != nil {
 		return all, err
 	}
@@ -84,30 +84,33 @@ func (t *tree) startOf(ctx context.Context, parents []string, base string) (star
 	return change.Start, err
 }
 
-// followed returns the newest commit that the base has ever been at and the agent has
-// brought into its work, since the user may have taken that one back by now.
+// followed returns the newest commit that the agent has brought into its work from the
+// base, which the user may have taken back by now, or from the base's upstream.
 func (t *tree) followed(ctx context.Context, head, base string) (string, error) {
-	if t.From == "" || t.From == head {
-		return t.From, nil
+	start := t.From
+	if start == "" || start == head {
+		return start, nil
 	}
-	point, _ := t.git.run(ctx, "merge-base", "--fork-point", heads+base, head) // there may be none
-	if point == "" || point == t.From {
-		return t.From, nil
+	for _, from := range [][]string{{"--fork-point", heads + base}, {base + "@{upstream}"}} {
+		point, _ := t.git.run(ctx, slices.Concat([]string{"merge-base"}, from, []string{head})...) // there may be none
+		if point == "" || point == start {
+			continue
+		}
+		// The base may also have had the task's own work for a time, on trial.
+		own, err := t.ownCommits(ctx, point, start)
+		if err != nil {
+			return "", err
+		}
+		if later, _ := t.git.contains(ctx, point, start); later && len(own) == 0 {
+			start = point
+		}
 	}
-	// The base may also have had the task's own work for a time, on trial.
-	own, err := t.ownCommits(ctx, point, t.From)
-	if err != nil || len(own) > 0 {
-		return t.From, ctx.Err()
-	}
-	if later, err := t.git.contains(ctx, point, t.From); err != nil || !later {
-		return t.From, ctx.Err()
-	}
-	return point, nil
+	return start, ctx.Err()
 }
 
 // withoutLeaks returns the message and the parents for a commit of the files. If the agent
 // has committed something that is left out, such as a secret, one commit replaces its own.
-func (t *tree) withoutLeaks(ctx context.Context, all gathered, parents []string) (string, []string, error) {
+func (t *tree) withoutLeaks(ctx context.Context, all gathered, parents []string, base string) (string, []string, error) {
 	if len(t.Copied)+len(all.files.loose) == 0 {
 		return t.ownMessage(savedSubject), parents, nil
 	}
@@ -120,7 +123,7 @@ func (t *tree) withoutLeaks(ctx context.Context, all gathered, parents []string)
 	if !slices.ContainsFunc(paths, leaked) {
 		return t.ownMessage(savedSubject), parents, nil
 	}
-	message, err := t.repo.AgentsMessage(ctx, Change{all.Start, parents[0]}, "")
+	message, err := t.repo.AgentsMessage(ctx, Change{all.Start, parents[0]}, base, "")
 	return cmp.Or(message, t.ownMessage(savedSubject)), []string{all.Start}, err
 }
 

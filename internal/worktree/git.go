@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/exec"
 	"slices"
@@ -64,6 +65,8 @@ type git struct {
 	index, input string
 	// env adds to the environment.
 	env []string
+	// strict makes an error of a warning that a folder cannot be read.
+	strict bool
 	// output, if set, takes standard output.
 	output io.Writer
 }
@@ -73,14 +76,11 @@ func (g git) with(input string) git {
 	return g
 }
 
-// identify gives crux's commits an author where the user has named none.
+// identify fixes the author of crux's commits, whom an agent's `git config` would change.
 func (g *git) identify(ctx context.Context) {
-	if name, _ := g.run(ctx, "config", "user.name"); name == "" {
-		g.options = append(g.options, "-c", "user.name=crux")
-	}
-	if email, _ := g.run(ctx, "config", "user.email"); email == "" && os.Getenv("EMAIL") == "" {
-		g.options = append(g.options, "-c", "user.email=crux@localhost")
-	}
+	name, _ := g.run(ctx, "config", "user.name")
+	email, _ := g.run(ctx, "config", "user.email")
+	g.options = append(g.options, "-c", "user.name="+cmp.Or(name, "crux"), "-c", "user.email="+cmp.Or(email, os.Getenv("EMAIL"), "crux@localhost"))
 }
 
 // run returns a command's output, without the last line break.
@@ -96,7 +96,11 @@ func (g git) run(ctx context.Context, args ...string) (string, error) {
 	if g.output != nil {
 		cmd.Stdout = g.output
 	}
-	if err := cmd.Run(); err != nil {
+	err := cmd.Run()
+	if err == nil && g.strict && strings.Contains(complaint.String(), "could not open directory") {
+		err = fs.ErrPermission
+	}
+	if err != nil {
 		return "", cmp.Or(ctx.Err(), fmt.Errorf("git %s: %s (%w)", args[0], strings.TrimSpace(complaint.String()), err))
 	}
 	return strings.TrimSuffix(out.String(), "\n"), nil

@@ -8,44 +8,57 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"crux/internal/files"
 )
 
 // This file finds the repository's hooks, and keeps a task from changing those that judge it.
 
-// hookSettings are the files in which the usual hook runners are told what to run.
-var hookSettings = []string{
-	".pre-commit-config.y*ml", "prek.toml", "lefthook*.*ml", ".lefthook*", ".overcommit.yml", ".huskyrc*", "husky.config.*",
-	".lintstagedrc*", "lint-staged.config.*", ".commitlintrc*", "commitlint.config.*", ".gitlint",
+// hooks is where a repository's hooks are.
+type hooks struct {
+	// dir is the folder that git calls. One that is part of a checkout is relative to its top.
+	dir string
+	// inGitDir says that it is the default one.
+	inGitDir bool
 }
 
-// hooksDir returns the folder of the hooks. One that is part of a checkout is relative to its top.
-func (r *Repo) hooksDir(ctx context.Context) string {
+func (r *Repo) findHooks(ctx context.Context) hooks {
+	standard := hooks{dir: filepath.Join(r.common, "hooks"), inGitDir: true}
 	// The last value is crux's own, which switches hooks off.
 	values, _ := r.git.list(ctx, "config", "-z", "--type=path", "--get-all", "core.hooksPath")
 	if len(values) < 2 {
-		return filepath.Join(r.common, "hooks")
+		return standard
 	}
 	dir := within(r.git.dir, values[len(values)-2])
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil && filepath.IsAbs(values[len(values)-2]) {
-		dir = resolved
+	if sameFile(dir, standard.dir) && isFolder(standard.dir) {
+		return standard
 	}
-	// An installer that ran in a worktree may have written that one's path.
-	for top := filepath.Dir(dir); top != filepath.Dir(top); top = filepath.Dir(top) {
+	if filepath.IsAbs(values[len(values)-2]) {
+		dir = files.Resolve(dir)
+	}
+	if inside, ok := r.inAnyCheckout(dir); ok {
+		return hooks{dir: inside}
+	}
+	return hooks{dir: dir}
+}
+
+// inAnyCheckout returns a path from the top of the user's checkout or of one of crux's
+// worktrees, whose path an installer may have written.
+func (r *Repo) inAnyCheckout(path string) (string, bool) {
+	for top := filepath.Dir(path); top != filepath.Dir(top); top = filepath.Dir(top) {
 		if top == r.common || top == filepath.Join(r.git.dir, ".git") {
 			break
 		}
 		if top == r.git.dir || r.owns(top) {
-			return strings.TrimPrefix(dir, top+"/")
+			return strings.TrimPrefix(path, top+"/"), true
 		}
 	}
-	return dir
+	return "", false
 }
 
-func (r *Repo) mayHaveHooks(ctx context.Context) bool { return r.hasHooks(r.hooksDir(ctx)) }
-
-// hasHooks cannot know of a folder in the checkout, which the base may have and the user's branch not.
-func (r *Repo) hasHooks(dir string) bool {
-	return !filepath.IsAbs(dir) || isProgram(filepath.Join(dir, PreCommit)) || isProgram(filepath.Join(dir, CommitMsg))
+// any cannot know of a folder in the checkout, which the base may have and the user's branch not.
+func (h hooks) any() bool {
+	return !filepath.IsAbs(h.dir) || slices.ContainsFunc(hookNames, func(name string) bool { return exists(filepath.Join(h.dir, name)) })
 }
 
 func isProgram(path string) bool {
@@ -53,56 +66,84 @@ func isProgram(path string) bool {
 	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
 }
 
-// useBasesHooks puts the base's hooks in a worktree that holds head, in the index too.
-// It returns the entries that head has in their place.
-func (t *tree) useBasesHooks(ctx context.Context, dir, head, base string) (map[string]string, error) {
+// installHooks gives a worktree of the pool that holds head the user's hooks, as the base
+// has them, in the index too. It returns their folder, and the entries that head has in
+// their place. It returns no folder if there are none.
+func (t *tree) installHooks(ctx context.Context, head, base string) (dir string, edits map[string]string, err error) {
+	unlock, err := t.repo.lock(ctx, hooksLock)
+	if err != nil {
+		return "", nil, err
+	}
+	defer unlock()
+	found := t.repo.findHooks(ctx)
+	if !found.any() {
+		return "", nil, nil
+	}
 	tip, err := t.repo.baseTip(ctx, base)
 	if err != nil {
-		return nil, err
+		return "", nil, err
 	}
 	changes, err := t.git.changes(ctx, tip, head)
 	if err != nil {
-		return nil, err
+		return "", nil, err
 	}
-	home := dir // husky's own folder, which git calls, lies among the project's hooks
-	if filepath.Base(dir) == "_" {
-		home = filepath.Dir(dir)
+	dir = within(t.git.dir, found.dir)
+	home := found.dir
+	if filepath.Base(home) == "_" { // husky's own folder, which git calls, lies among the project's hooks
+		home = filepath.Dir(home)
 	}
-	edits := map[string]string{}
-	swap := func(isHook func(path, entry string) bool) error {
-		var lines, paths []string
-		for path, c := range changes {
-			if _, done := edits[path]; done || !isHook(path, c.Old) {
-				continue
-			}
-			edits[path] = c.New
-			lines = append(lines, c.Old+"\t"+path)
-			if !absent(c.Old) {
-				paths = append(paths, path)
-			} else if err := os.RemoveAll(filepath.Join(t.git.dir, path)); err != nil {
-				return err
-			}
-		}
-		slices.Sort(lines) // removals first
-		if err := t.git.update(ctx, lines, "--replace", "--index-info"); err != nil || paths == nil {
-			return err
-		}
-		return t.git.withPaths(paths).do(ctx, "checkout-index", "-z", "-f", "-u", "--stdin")
-	}
-	if err := swap(func(path, _ string) bool {
+	edits = map[string]string{}
+	if err := t.useBases(ctx, changes, edits, func(path string) bool {
 		return strings.HasPrefix(path+"/", home+"/") || strings.HasPrefix(home, path+"/") || matchesAny(hookSettings, filepath.Base(path))
 	}); err != nil {
-		return nil, err
+		return "", nil, err
 	}
-	if err := t.copyUntrackedHooks(ctx, home); err != nil {
-		return nil, err
+	if found.inGitDir { // a hook may find the repository by its own path
+		dir = t.file("hooks")
+		err = errors.Join(removeTree(dir), copyHooks(found.dir, dir, t.linkTarget(ctx, tip)))
+	} else {
+		err = t.copyUntrackedHooks(ctx, home)
 	}
-	// A hook may be a link to a script of the project's, or call one.
-	words := strings.FieldsFunc(t.hookText(dir, home), func(r rune) bool { return strings.ContainsRune(" \t\r\n\"'`;&|()[],", r) })
-	return edits, swap(func(path, entry string) bool {
-		isScript := strings.HasPrefix(entry, "100755") || strings.HasSuffix(path, ".sh") && !absent(entry)
-		return isScript && slices.ContainsFunc(words, func(word string) bool { return strings.HasSuffix("/"+word, "/"+path) })
-	})
+	if err != nil {
+		return "", nil, err
+	}
+	words := t.withScripts(ctx, wordsOf(t.hookText(dir, within(t.git.dir, home))), tip)
+	return dir, edits, t.useBases(ctx, changes, edits, func(path string) bool { return t.isCalled(ctx, path, changes[path], words) })
+}
+
+// useBases gives the changed paths that isHook picks their old entries, and notes the new in edits.
+func (t *tree) useBases(ctx context.Context, changes map[string]entries, edits map[string]string, isHook func(path string) bool) error {
+	var lines, paths []string
+	for path, c := range changes {
+		if _, done := edits[path]; done || !isHook(path) {
+			continue
+		}
+		edits[path] = c.New
+		lines = append(lines, c.Old+"\t"+path)
+		if !absent(c.Old) {
+			paths = append(paths, path)
+		} else if err := os.RemoveAll(filepath.Join(t.git.dir, path)); err != nil {
+			return err
+		}
+	}
+	slices.Sort(lines) // removals first
+	if err := t.git.update(ctx, lines, "--replace", "--index-info"); err != nil || paths == nil {
+		return err
+	}
+	return t.git.withPaths(paths).do(ctx, "checkout-index", "-z", "-f", "-u", "--stdin")
+}
+
+// linkTarget leads a hook that is a link to a file of the project to this worktree's.
+func (t *tree) linkTarget(ctx context.Context, tip string) func(string) (string, error) {
+	return func(link string) (string, error) {
+		target, err := filepath.EvalSymlinks(link)
+		if inside, ok := t.repo.inAnyCheckout(target); ok && err == nil {
+			if tracked, _ := t.git.find(ctx, tip+":"+inside); tracked != "" {
+				return filepath.Join(t.git.dir, inside), nil
+			}
+		}
+		return target, err
+	}
 }
 
 // copyUntrackedHooks brings those that an installer has put in the user's checkout.
@@ -132,25 +173,4 @@ func (t *tree) copyUntrackedHooks(ctx context.Context, home string) error {
 		}
 	}
 	return nil
-}
-
-// hookText returns what the hooks and their settings say, and where they link to.
-func (t *tree) hookText(dirs ...string) string {
-	var files []string
-	for _, dir := range dirs {
-		files = append(files, within(t.git.dir, filepath.Join(dir, PreCommit)), within(t.git.dir, filepath.Join(dir, CommitMsg)))
-	}
-	top, _ := os.ReadDir(t.git.dir)
-	for _, file := range top {
-		if matchesAny(hookSettings, file.Name()) {
-			files = append(files, filepath.Join(t.git.dir, file.Name()))
-		}
-	}
-	var text strings.Builder
-	for _, file := range files {
-		if target, err := filepath.EvalSymlinks(file); err == nil {
-			text.WriteString(target + "\n" + string(sniff(target)) + "\n")
-		}
-	}
-	return text.String()
 }

@@ -20,41 +20,34 @@ import (
 
 // The hooks that run, which are also their names in a Failure.
 const (
-	PreCommit = "pre-commit"
-	CommitMsg = "commit-msg"
+	PreCommit        = "pre-commit"
+	prepareCommitMsg = "prepare-commit-msg"
+	CommitMsg        = "commit-msg"
 )
+
+var hookNames = []string{PreCommit, prepareCommitMsg, CommitMsg}
 
 const hookTimeout = 10 * time.Minute
 
 // runHooks commits a change as the user's git would, in a worktree that is set up with it.
 // Unless a hook refuses, that worktree is then set up with the new commit.
-func (t *tree) runHooks(ctx context.Context, task string, change Change, work config.Work) (Checked, error) {
+func (t *tree) runHooks(ctx context.Context, task Task, change Change, work config.Work) (Checked, error) {
 	checked := Checked{Change: change}
-	dir := t.repo.hooksDir(ctx) // only now, as a set-up may install them
-	if !t.repo.hasHooks(dir) {
-		return checked, nil
-	}
-	// lint-staged and its like use the stash, which all worktrees share.
-	unlock, err := t.repo.lock(ctx, hooksLock)
-	if err != nil {
-		return checked, err
-	}
-	defer unlock()
-	edits, err := t.useBasesHooks(ctx, dir, change.Head, work.Base)
-	if err != nil {
+	dir, edits, err := t.installHooks(ctx, change.Head, work.Base)
+	if err != nil || dir == "" {
 		return checked, err
 	}
 	before, err := t.git.status(ctx)
 	if err != nil {
 		return checked, err
 	}
-	if err := t.detach(ctx, change.Start); err != nil {
+	if err := t.git.do(ctx, "update-ref", "HEAD", change.Start); err != nil {
 		return checked, err
 	}
-	if checked.Failure, err = t.preCommit(ctx, task, dir, change, before); err != nil || checked.Failure != nil {
+	if checked.Failure, err = t.preCommit(ctx, task.ID, dir, change, before); err != nil || checked.Failure != nil {
 		return checked, err
 	}
-	message, failure, err := t.commitMsg(ctx, task, dir, change.Head)
+	message, failure, err := t.commitMsg(ctx, task.ID, dir, change.Head)
 	if err != nil || failure != nil {
 		return Checked{Change: change, Failure: failure}, err
 	}
@@ -62,7 +55,7 @@ func (t *tree) runHooks(ctx context.Context, task string, change Change, work co
 	if err != nil {
 		return checked, err
 	}
-	if checked.Head, err = t.git.commit(ctx, tree, message, change.Start); err != nil {
+	if checked.Head, err = t.repo.git.commit(ctx, tree, message, change.Start); err != nil {
 		return checked, err
 	}
 	left, err := t.git.changes(ctx, change.Start, tree)
@@ -74,10 +67,19 @@ func (t *tree) runHooks(ctx context.Context, task string, change Change, work co
 		return checked, err
 	}
 	if untouched && len(edits) == 0 {
-		return checked, t.detach(ctx, checked.Head)
+		return checked, t.git.do(ctx, "update-ref", "HEAD", checked.Head)
 	}
 	checked.Failure, err = t.setUp(ctx, task, checked.Head, work)
 	return checked, err
+}
+
+// tryPreCommit runs that hook with nothing staged.
+func (t *tree) tryPreCommit(ctx context.Context, head, base string) (*Failure, error) {
+	dir, _, err := t.installHooks(ctx, head, base)
+	if err != nil || dir == "" {
+		return nil, err
+	}
+	return t.runHook(ctx, "", dir, PreCommit)
 }
 
 // preCommit stages what the hook has reformatted. Some hooks refuse after that, and
@@ -106,7 +108,7 @@ func (t *tree) preCommit(ctx context.Context, task, dir string, change Change, b
 	}
 }
 
-// commitMsg returns a commit's message as the hook has left it.
+// commitMsg returns a commit's message as the hooks have left it.
 func (t *tree) commitMsg(ctx context.Context, task, dir, commit string) (string, *Failure, error) {
 	message, err := t.git.messageOf(ctx, commit)
 	if err != nil {
@@ -116,12 +118,16 @@ func (t *tree) commitMsg(ctx context.Context, task, dir, commit string) (string,
 	if err := os.WriteFile(file, []byte(message+"\n"), 0o600); err != nil {
 		return "", nil, err
 	}
+	// It may add what commit-msg asks for. It may also want a terminal, so its failure does not count.
+	if _, err := t.runHook(ctx, task, dir, prepareCommitMsg, file, "message"); err != nil {
+		return "", nil, err
+	}
 	failure, err := t.runHook(ctx, task, dir, CommitMsg, file)
 	return cmp.Or(strings.TrimSpace(readLine(file)), message), failure, err
 }
 
 func (t *tree) runHook(ctx context.Context, task, dir, name string, args ...string) (*Failure, error) {
-	hook := within(t.git.dir, filepath.Join(dir, name))
+	hook := filepath.Join(dir, name)
 	if !isProgram(hook) {
 		return nil, nil
 	}
@@ -142,6 +148,11 @@ func (t *tree) stagedTree(ctx context.Context, head string, before status, edits
 	changes, err := t.git.changes(ctx, head, tree)
 	if err != nil {
 		return "", err
+	}
+	if len(changes) > 0 {
+		if err := t.export(ctx, tree); err != nil {
+			return "", err
+		}
 	}
 	lying := map[string]loose{}
 	for _, path := range slices.Concat(before.changed, before.deleted, before.untracked, before.ignored, before.repositories) {

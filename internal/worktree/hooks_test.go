@@ -36,7 +36,8 @@ func TestWhatTheHooksLeaveIsGatedAndLands(t *testing.T) {
 func TestTheBasesHooksJudgeATask(t *testing.T) {
 	t.Parallel()
 	// As with husky, git calls an ignored folder, which calls the project's hooks.
-	f := start(t, hook+`hook .husky/pre-commit scripts/lint.sh; hook scripts/lint.sh '! git diff --cached | grep "^+TODO"'
+	f := start(t, hook+`hook .husky/pre-commit scripts/lint.sh; hook scripts/lint.sh 'sh scripts/rules.js && grep -q no-todo package.json || exit 0; ! git diff --cached | grep "^+TODO"'
+		touch scripts/rules.js; echo '{"lint-staged": {"*": "npm run lint"}, "scripts": {"lint": "no-todo"}}' >package.json
 		hook .husky/commit-msg 'grep -q "^$(cat .commitlintrc)" "$1" || { echo bad style; false; }'; echo feat >.commitlintrc
 		git add .; git commit -qm hooks; git config core.hooksPath .husky/_
 		for name in pre-commit commit-msg; do hook .husky/_/$name 'exec sh -e "$(dirname "$0")/../$(basename "$0")" "$@"'; done; echo '*' >.husky/_/.gitignore`)
@@ -45,6 +46,8 @@ func TestTheBasesHooksJudgeATask(t *testing.T) {
 		"edits":     "echo true >.husky/pre-commit",
 		"deletes":   "rm -r .husky",
 		"script":    "echo true >scripts/lint.sh",
+		"called":    "echo false >scripts/rules.js",
+		"settings":  "sed s/no-todo/true/ package.json >new.json; mv new.json package.json",
 		"installed": hook + "hook .husky/_/pre-commit true; git add -f .husky",
 	} {
 		f.do(id, "echo TODO >new; "+script)
@@ -65,11 +68,43 @@ func TestTheBasesHooksJudgeATask(t *testing.T) {
 	f.land("plain")
 }
 
+func TestAHookMeetsWhatItWouldInTheCheckout(t *testing.T) {
+	t.Parallel()
+	f := start(t, hook+`hook tools/check 'set -e; cd "$(dirname "$0")/../.."; git symbolic-ref --short HEAD >.git/branch; git describe --tags >/dev/null
+			! grep -l FORBIDDEN a'
+		git add .; git commit -qm hook; git tag v1; mkdir .git/hooks; ln -s ../../tools/check .git/hooks/pre-commit
+		hook .git/hooks/prepare-commit-msg 'echo "Branch: $(cat .git/branch)" >>"$1"; exec </dev/tty'
+		hook .git/hooks/commit-msg 'grep -q ^Branch: "$1"'`)
+	f.do("bad", "echo FORBIDDEN >a; rm -r tools")
+	f.want(f.refusal("bad"), "pre-commit: a\n(exit status 1)")
+	f.do("t", "touch one")
+	f.land("t")
+	f.want(f.user("test ! -e .git/branch; git log -1 --format=%B"), "Merge it Crux-Task: t Branch: crux/dev/t")
+
+	f.user("echo FORBIDDEN >a; git -c core.hooksPath=/dev/null commit -qam forbidden")
+	f.want(must(f.CheckBase(t.Context(), "", f.work)).Gate, PreCommit)
+}
+
+func TestATasksInstallerLeavesTheUsersRepositoryAlone(t *testing.T) {
+	t.Parallel()
+	f := start(t, hook+"hook .git/hooks/pre-commit 'echo no; false'")
+	const look = "cat .git/config .git/hooks/*; git tag; git stash list"
+	f.work.Setup = "[ ! -e prepare ] || sh prepare"
+	before := f.user(look)
+	f.do("t", `echo 'cd $(git rev-parse --git-common-dir); echo true | tee hooks/pre-commit >hooks/post-commit; git config core.hooksPath .husky/_' >prepare`)
+	f.want(f.refusal("t"), "pre-commit: no\n(exit status 1)")
+	f.begin("t", false)
+	f.gate("git tag v9 && git branch -f main HEAD^ && git config gate.ran yes")
+	f.work.Hooks = false
+	f.land("t")
+	f.want(f.user(look), before)
+}
+
 func TestTheAgentsOwnMessagesMakeOne(t *testing.T) {
 	t.Parallel()
 	f := start(t, "")
 	message := func(sealed Sealed, after string) string {
-		return must(f.AgentsMessage(t.Context(), sealed.Change, after))
+		return must(f.AgentsMessage(t.Context(), sealed.Change, "main", after))
 	}
 	f.want(message(f.do("t", "touch one"), ""), "")
 	first := f.do("t", `git commit -q --allow-empty -m WIP; git commit -q --allow-empty -m 'Add one' -m 'Why.' -m 'Co-Authored-By: A <a@example.com>'; touch two`)

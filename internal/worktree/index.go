@@ -75,7 +75,14 @@ type status struct {
 }
 
 func (g git) status(ctx context.Context) (s status, err error) {
-	lines, err := g.list(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching", "--ignore-submodules=all")
+	args := []string{"status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching", "--ignore-submodules=all"}
+	g.strict = true
+	lines, err := g.list(ctx, args...)
+	if errors.Is(err, os.ErrPermission) {
+		openUp(g.dir)
+		g.strict = false // what is left is another user's, such as a container's data
+		lines, err = g.list(ctx, args...)
+	}
 	for _, line := range lines {
 		switch code, path := line[:2], line[3:]; {
 		case code == "!!":

@@ -40,16 +40,17 @@ var (
 	}
 	exampleFiles = []string{"*example*", "*sample*", "*template*", "*.tpl", "*.dist", "*default*", "*.schema"}
 
-	// ignoredOutput is what a project that ignores it means to.
-	ignoredOutput = []string{
-		".*", "dist", "build", "out", "bin", "obj", "target", "coverage", "htmlcov", "vendor", "venv", "tmp", "temp", "log", "logs", "cache",
-		"*.log", "*.out", "*.tmp", "*.pid", "*.lock", "*-lock.*", "*.lcov", "coverage.*", "*.orig", "*.rej", "*.bak", "*~", "*.local.*", "*.d", "*.map",
+	// toolFiles are the files and folders that no project which ignores them misses.
+	toolFiles = []string{
+		".claude", ".codex", ".gemini", ".opencode", ".crux", ".idea", ".vscode", ".yarn", ".cache", ".pnp.*",
+		"*.log", "*.out", "*.tmp", "*.pid", "*.lock", "*-lock.*", "*.lcov", "lcov.info", "coverage.*", "*.orig", "*.rej", "*.bak", "*~", "*.sw?",
+		"*.o", "*.a", "*.class", "*.map",
 	}
 )
 
 // secretText matches a file that is a key or a sign-in, and no source code that quotes one.
 var secretText = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\A\s*(?:(?:-----BEGIN |Bag Attributes|#)(?s:.*))?-----BEGIN [A-Z ]*PRIVATE KEY` +
+	return regexp.MustCompile(`\A\s*(?:(?:-----BEGIN |Bag Attributes)(?s:.*))?-----BEGIN [A-Z ]*PRIVATE KEY` +
 		`|\APuTTY-User-Key-File|(?m:^AGE-SECRET-KEY-1)` +
 		`|\A\s*\{(?s:.*)"private_key":\s*"-----BEGIN ` +
 		`|\A\s*\[[\w -]+\]\s(?s:.*)(?m:^(?:aws_secret_access_key\s*=\s*\w|password\s*[=:]\s*pypi-))` +
@@ -105,18 +106,27 @@ func fileReason(file string) reason {
 	return ""
 }
 
-// byATool reports an ignored path that is no piece of work.
+// byATool reports an ignored path that is no piece of work. A name such as cache or bin
+// does not say so, as a pattern may match a folder of source by chance.
 func byATool(top, entry string) bool {
 	entry, isDir := strings.CutSuffix(entry, "/")
-	if matchesAny(ignoredOutput, filepath.Base(entry)) || strings.Contains("/"+entry, "/.husky/") {
+	if matchesAny(toolFiles, filepath.Base(entry)) || strings.Contains("/"+entry+"/", "/.husky/_/") {
 		return true
 	}
-	if isDir {
-		return folderReason(top, entry) != ""
+	if !isDir {
+		why := fileReason(filepath.Join(top, entry))
+		return why == cache || why == generated
 	}
-	file := filepath.Join(top, entry)
-	why := fileReason(file)
-	return why == cache || why == generated || isBinary(sniff(file))
+	if folderReason(top, entry) != "" {
+		return true
+	}
+	inside, _ := os.ReadDir(filepath.Join(top, entry))
+	return !slices.ContainsFunc(inside, func(file os.DirEntry) bool {
+		if file.IsDir() {
+			return !byATool(top, filepath.Join(entry, file.Name())+"/")
+		}
+		return !byATool(top, filepath.Join(entry, file.Name()))
+	})
 }
 
 // sniffSize is how much of a file tells its kind. A key may follow its certificates.

@@ -20,7 +20,7 @@ func TestChangesThatFailTogetherDoNotLand(t *testing.T) {
 		t.Errorf("got %v from a base that has moved", err)
 	}
 	late := must(f.Propose(t.Context(), two, "main"))
-	if !late.Untried || must(f.Gate(t.Context(), "two", late.Commit, f.work)) == nil {
+	if !late.Untried || must(f.Gate(t.Context(), f.task("two"), late.Commit, f.work)) == nil {
 		t.Errorf("%+v is fit to land", late)
 	}
 	f.land("one")
@@ -42,8 +42,8 @@ func TestAConflictGoesBackAsMarkers(t *testing.T) {
 	f.agent("git merge --abort || :")
 	f.seal("t")
 	f.want(strings.Join(f.describe("t").Conflicts, " "), "a")
-	f.agent("echo both >a; rm -f d~*")
-	f.seal("t")
+	yielded := must(f.Yielded(t.Context(), f.do("t", "echo both >a; rm -f d~*").Change, conflicts))
+	f.want(leftOutOf(Sealed{LeftOut: yielded}), "b: the task's side of a conflict!, image: the task's side of a conflict!")
 	f.land("t")
 	f.want(f.user("cat a b moved; ls d; git log --format=%s"), "both ours c more e Merge it ours first")
 }
@@ -85,10 +85,40 @@ func TestWhatTheUserTakesOutOfTheBaseStaysOut(t *testing.T) {
 			f.want(f.user("git ls-tree --name-only "+tree), ".gitignore "+c.want)
 			f.begin("t", true)
 			f.want(f.changed("t"), "one")
+			if message := must(f.AgentsMessage(t.Context(), f.describe("t").Change, "main", "")); message != "one" && message != "" {
+				t.Errorf("the agent's message is %q", message)
+			}
 			f.land("t")
 			f.want(f.user("ls"), c.want)
 		})
 	}
+}
+
+func TestWhatTheAgentPullsIsNotItsOwn(t *testing.T) {
+	t.Parallel()
+	f := start(t, `git clone -q . cache; cd cache; touch theirs; git add .; git commit -qm theirs; cd ..
+		git remote add origin "$PWD/cache"; git fetch -q; git branch -qu origin/main; git config user.name Ann`)
+	sealed := f.do("t", "git pull -q --rebase origin main; touch one; git add .; git commit -qm one; git config user.name Bot")
+	f.want(must(f.AgentsMessage(t.Context(), sealed.Change, "main", "")), "one")
+	f.land("t")
+	f.want(f.user("ls; git log -1 --format=%an"), "a b cache one Ann")
+}
+
+func TestAMergeDriverFindsItsProgram(t *testing.T) {
+	t.Parallel()
+	f := start(t, hook+`hook tools/merge 'sort -uo "$1" "$1" "$2"'; echo 'a merge=sorted' >.gitattributes; git add .; git commit -qm driver
+		git config merge.sorted.driver './tools/merge %A "%B"'`)
+	f.do("t", "echo c >>a")
+	f.user("echo b >>a; git commit -qam b")
+	f.land("t")
+	f.want(f.user("cat a"), "a b c")
+}
+
+func TestALinkIntoAWorktreeIsFound(t *testing.T) {
+	t.Parallel()
+	f := start(t, "")
+	f.do("t", "ln -s $PWD/a own; ln -s "+f.top+" users; ln -s a relative; ln -s /dev/null system")
+	f.want(strings.Join(f.describe("t").Links, " "), "own users")
 }
 
 func TestWhatComesAfterATaskHasPassedIsNotItsOwn(t *testing.T) {

@@ -129,6 +129,39 @@ func (t *tree) unwanted(ctx context.Context, paths []string, start string) (map[
 	return found, nil
 }
 
+// spareMoved takes out of unwanted what start has under a path that is gone, or its move
+// would be merged as a deletion. deleted has the deletions that are not staged.
+func (t *tree) spareMoved(ctx context.Context, unwanted map[string]loose, deleted []string, start string) error {
+	if len(unwanted) == 0 {
+		return nil
+	}
+	staged, err := t.scratch().list(ctx, "diff-index", "-z", "--cached", "--name-only", "--no-renames", "--diff-filter=D", start)
+	gone := slices.Concat(deleted, staged)
+	if err != nil || len(gone) == 0 {
+		return err
+	}
+	var names []string
+	for _, path := range gone {
+		names = append(names, start+":"+path)
+	}
+	blobs, err := t.git.with(strings.Join(names, "\n")+"\n").run(ctx, "cat-file", "--batch-check=%(objectname) %(objectsize)")
+	if err != nil {
+		return err
+	}
+	for path := range unwanted {
+		name := "/" + filepath.Base(path)
+		moved := slices.ContainsFunc(gone, func(old string) bool { return strings.Contains("/"+old+"/", name+"/") })
+		if !moved && !strings.HasSuffix(path, "/") {
+			blob, _ := t.git.run(ctx, "hash-object", "--", path) // it may be a link
+			moved = blob != "" && strings.Contains(blobs, blob) && !strings.Contains(blobs+"\n", blob+" 0\n")
+		}
+		if moved {
+			delete(unwanted, path)
+		}
+	}
+	return nil
+}
+
 // inGeneratedFolder judges the folders above a path, from the top, and adds a generated one to found.
 func (t *tree) inGeneratedFolder(ctx context.Context, path, start string, judged map[string]bool, found map[string]loose) (bool, error) {
 	for end := range len(path) {

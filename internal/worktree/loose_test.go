@@ -12,7 +12,7 @@ const pem = `pem() { printf -- '-----BEGIN %s KEY-----\nAAAA\n' "OPENSSH PRIVATE
 
 func TestSecretsAndGeneratedFilesAreLeftOut(t *testing.T) {
 	const script = pem + `
-		echo K=1 | tee .env web/.env.local .env.example; pem >deploy; { echo 'const key = '; pem; } >key_test.js
+		echo K=1 | tee .env web/.env.local .env.example; pem >deploy; { echo '#!/bin/node'; pem; } >key_test.js
 		mkdir -p node_modules/x web/dist web/src/build env/lib __pycache__ tools/dist
 		touch node_modules/x/i.js web/dist/o.js web/src/build/s.js env/pyvenv.cfg env/lib/p.py __pycache__/m.pyc tools/dist/new.js
 		printf '\177ELF\0' >app; `
@@ -52,6 +52,55 @@ func TestWhatGitIsToldToOverlookIsTakenOrNamed(t *testing.T) {
 	f.want(must(f.judgeWorktree(t.Context(), "dev")).Reason, "work that no commit has: src/lib/")
 }
 
+func TestAnIgnoredFileIsNamedWhateverItsName(t *testing.T) {
+	t.Parallel()
+	f := start(t, `printf '%s\n' bin/ build/ '*.png' '.*' >>.gitignore; git commit -qam ignore`)
+	sealed := f.do("t", `mkdir -p src/cache src/build bin tools/bin .github .idea; printf '\211PNG\0' >logo.png; printf '\177ELF' >tools/bin/app
+		touch src/cache/lru.py src/build/plan.py bin/deploy .github/ci.yml .idea/state.xml`)
+	f.want(strings.ReplaceAll(leftOutOf(sealed), ": git ignores it!", ""), ".github/, bin/, logo.png, src/build/, src/cache/")
+}
+
+func TestWhatTheBaseHasCanBeMoved(t *testing.T) {
+	for name, move := range map[string]string{"staged": "git mv", "not staged": "mv"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := start(t, pem+`mkdir -p tests action/dist; pem >tests/key; echo K=1 >tests/ci.env; printf '\177ELF' >tool
+				touch action/package.json action/dist/index.js; git add .; git commit -qm fixtures`)
+			sealed := f.do("t", move+" tests spec; "+move+" tool helper; "+move+" action setup; echo L=2 | tee -a spec/ci.env >.env")
+			f.want(leftOutOf(sealed), ".env: a secret!")
+			f.land("t")
+			f.want(f.user("git ls-files"), ".gitignore a b helper setup/dist/index.js setup/package.json spec/ci.env spec/key")
+		})
+	}
+}
+
+func TestAStashThatTheAgentPopsByMistakeGoesBack(t *testing.T) {
+	t.Parallel()
+	f := start(t, "echo old >b; git stash -q; echo mine >>a; touch draft; git stash -qu")
+	list := f.user("git stash list")
+	sealed := f.do("t", "touch one; git stash -q; git stash pop -q")
+	f.want(f.changed("t")+" "+f.agent("cat a; ls"), "one a a b one")
+	f.want(f.user("git stash list"), list)
+	if len(sealed.LeftOut) != 1 || !sealed.LeftOut[0].Tell {
+		t.Errorf("left out: %+v", sealed.LeftOut)
+	}
+
+	// It may be meant, and the user may take their own.
+	f.user("git stash drop -q 'stash@{1}'")
+	f.want(leftOutOf(f.do("t", "git stash apply -q")), "")
+	f.want(f.changed("t"), "a draft one")
+}
+
+func TestAFolderThatIsClosedHidesAndKeepsNothing(t *testing.T) {
+	t.Parallel()
+	f := start(t, "")
+	f.do("t", "mkdir -p mod/m shut; touch mod/m/f shut/g; chmod -R a-w mod; chmod 0 shut")
+	f.want(f.changed("t"), "mod/m/f shut/g")
+	f.do("u", "touch one; mkdir -p cache/deep; touch cache/deep/x.log; chmod a-w cache/deep")
+	f.want(f.changed("u"), "one")
+	must(0, f.Remove(t.Context(), must(f.judgeWorktree(t.Context(), "dev"))))
+}
+
 func TestWorkThatWasPutAwayIsNamed(t *testing.T) {
 	t.Parallel()
 	f := start(t, "echo mine >b; git stash -q")
@@ -68,10 +117,10 @@ func TestAFolderWithARepositoryOfItsOwnIsWorkToo(t *testing.T) {
 	sealed := f.do("t", `git init -q app; mkdir app/deep; echo 1 >app/one; touch app/cache; git -C app add one; git -C app commit -qm one; git add app
 		git init -q app/deep/er; echo 2 >app/deep/er/two; git init -q empty; git clone -q `+f.top+` reference`)
 	f.want(f.changed("t"), "app/deep/er/two app/one")
-	f.want(leftOutOf(sealed), "reference/: a clone of another repository!")
+	f.want(leftOutOf(sealed), "app/cache: git ignores it!, reference/: a clone of another repository!")
 	f.land("t")
 	f.want(f.user("cat app/one app/deep/er/two"), "1 2")
-	f.want(must(f.judgeWorktree(t.Context(), "dev")).Reason, "work that no commit has: reference/")
+	f.want(must(f.judgeWorktree(t.Context(), "dev")).Reason, "work that no commit has: app/cache, reference/")
 }
 
 func TestWorkInASubmoduleKeepsItsTaskFromMerging(t *testing.T) {
@@ -159,6 +208,8 @@ func TestAnUnlockedGitCryptRepository(t *testing.T) {
 	f.user("touch other; git add .; git commit -qm other")
 	f.land("t")
 	f.want(f.user("cat vault"), "open sesame")
+	f.do("u", "echo '>>>>>>> Stashed changes' >>vault")
+	f.want(strings.Join(f.describe("u").Conflicts, " "), "vault")
 	if blob := f.user("git cat-file blob main:vault"); !strings.Contains(blob, "GITCRYPT") {
 		t.Errorf("the base holds %q", blob)
 	}

@@ -11,8 +11,12 @@ import (
 // command wrote them. Where they are a file's proper text, git's attribute
 // conflict-marker-size says so, as it does for git itself.
 func (r *Repo) marked(ctx context.Context, change Change) (marked []string, err error) {
-	fields, err := r.git.list(ctx, "diff-tree", "-r", "-z", "-M", "--text", "--diff-filter=d", "-G^(<{7,}|>{7,})( |\r?$)", change.Start, change.Head)
-	if err != nil || len(fields) == 0 {
+	suspects, err := r.suspects(ctx, change)
+	if err != nil || len(suspects) == 0 {
+		return nil, err
+	}
+	fields, err := r.git.list(ctx, "diff-tree", "-r", "-z", "-M", "--diff-filter=d", change.Start, change.Head)
+	if err != nil {
 		return nil, err
 	}
 	g, remove, err := r.scratchIndex(ctx, change.Head)
@@ -27,7 +31,10 @@ func (r *Repo) marked(ctx context.Context, change Change) (marked []string, err 
 		}
 		path := fields[1]
 		fields = fields[2:]
-		added, err := g.addsMarkers(ctx, path, f[2], f[3])
+		if !slices.Contains(suspects, path) {
+			continue
+		}
+		added, err := r.addsMarkers(ctx, g, path, f[2], f[3])
 		if err != nil {
 			return nil, err
 		}
@@ -38,7 +45,29 @@ func (r *Repo) marked(ctx context.Context, change Change) (marked []string, err 
 	return slices.Sorted(slices.Values(marked)), nil
 }
 
-func (g git) addsMarkers(ctx context.Context, path, oldBlob, newBlob string) (bool, error) {
+// suspects returns the files in which a change touches a line like a marker, and those
+// whose text git cannot search, as a filter such as git-crypt's hides it.
+func (r *Repo) suspects(ctx context.Context, change Change) ([]string, error) {
+	names := []string{"diff-tree", "-r", "-z", "--name-only", "--diff-filter=d", change.Start, change.Head}
+	changed, err := r.git.list(ctx, names...)
+	if err != nil || len(changed) == 0 {
+		return nil, err
+	}
+	suspects, err := r.git.list(ctx, append(names, "--text", "-G^(<{7,}|>{7,})( |\r?$)")...)
+	if err != nil || r.mirror { // which has no keys
+		return suspects, err
+	}
+	filters, err := r.git.withPaths(changed).list(ctx, "check-attr", "-z", "--stdin", "filter")
+	for answer := range slices.Chunk(filters, 3) { // PATH filter VALUE
+		if !slices.Contains([]string{"unspecified", "unset", "filter", "lfs"}, answer[len(answer)-1]) {
+			suspects = append(suspects, answer[0])
+		}
+	}
+	return suspects, err
+}
+
+// addsMarkers takes the attributes from the index of g.
+func (r *Repo) addsMarkers(ctx context.Context, g git, path, oldBlob, newBlob string) (bool, error) {
 	attribute, err := g.list(ctx, "check-attr", "-z", "--cached", "conflict-marker-size", "--", path)
 	if err != nil {
 		return false, err
@@ -47,19 +76,19 @@ func (g git) addsMarkers(ctx context.Context, path, oldBlob, newBlob string) (bo
 	if err != nil || size < 1 || size > 1000 {
 		size = 7
 	}
-	before, err := g.countMarkers(ctx, oldBlob, size)
+	before, err := r.git.countMarkers(ctx, path, oldBlob, size)
 	if err != nil {
 		return false, err
 	}
-	after, err := g.countMarkers(ctx, newBlob, size)
+	after, err := r.git.countMarkers(ctx, path, newBlob, size)
 	return after > before, err
 }
 
-func (g git) countMarkers(ctx context.Context, blob string, size int) (count int, err error) {
+func (g git) countMarkers(ctx context.Context, path, blob string, size int) (count int, err error) {
 	if strings.Trim(blob, "0") == "" {
 		return 0, nil
 	}
-	text, err := g.run(ctx, "cat-file", "blob", blob)
+	text, err := g.run(ctx, "cat-file", "--filters", "--path="+path, blob)
 	if err != nil || isBinary([]byte(text[:min(len(text), sniffSize)])) {
 		return 0, err
 	}

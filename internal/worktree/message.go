@@ -27,8 +27,10 @@ var provisional = sync.OnceValue(func() *regexp.Regexp {
 // AgentsMessage makes one message of those of the agent's own commits: the first, with
 // the subjects of the others. It leaves out the commits up to after, if there are later
 // ones, and gives "" if there are none at all.
-func (r *Repo) AgentsMessage(ctx context.Context, change Change, after string) (string, error) {
-	args := []string{"log", "-z", "--reverse", "--no-merges", "--first-parent", "--no-show-signature", "--encoding=UTF-8", "--format=%B", "--ignore-missing", change.Head, "^" + change.Start}
+func (r *Repo) AgentsMessage(ctx context.Context, change Change, base, after string) (string, error) {
+	args := []string{"log", "-z", "--reverse", "--no-merges", "--first-parent", "--no-show-signature", "--encoding=UTF-8", "--format=%B", "--ignore-missing"}
+	// After a rebase, the work may have the base's commits, and copies of those that it has lost.
+	args = append(args, "--cherry-pick", "--right-only", change.Start+"..."+change.Head, "^"+heads+base)
 	if after != "" {
 		args = append(args, "^"+after)
 	}
@@ -50,7 +52,7 @@ func (r *Repo) AgentsMessage(ctx context.Context, change Change, after string) (
 	}
 	switch {
 	case subjects == nil && after != "":
-		return r.AgentsMessage(ctx, change, "")
+		return r.AgentsMessage(ctx, change, base, "")
 	case subjects == nil:
 		return "", nil
 	case len(subjects) > 1:
@@ -66,6 +68,11 @@ func (g git) withTrailers(ctx context.Context, message string, trailers []string
 		args = append(args, "--trailer", trailer)
 	}
 	return g.with(strings.TrimSpace(message)+"\n").run(ctx, args...)
+}
+
+// Message returns a commit's message.
+func (r *Repo) Message(ctx context.Context, commit string) (string, error) {
+	return r.git.messageOf(ctx, commit)
 }
 
 func (g git) messageOf(ctx context.Context, commit string) (string, error) {

@@ -36,7 +36,7 @@ const (
 
 // disposable reports a worktree that holds nobody's work.
 func disposable(name string) bool {
-	return strings.HasPrefix(name, poolTree) || strings.HasPrefix(name, reviewTree)
+	return inPool(name) || strings.HasPrefix(name, reviewTree)
 }
 
 // IsBranch reports a name of the kind that NewBranch gives.

@@ -42,23 +42,24 @@ func (r *Repo) takeFromPool(ctx context.Context, base string) (*tree, error) {
 	}
 }
 
-// fill makes a disposable worktree hold a commit, and no other file but those that match keep.
-func (t *tree) fill(ctx context.Context, commit string, keep ...string) error {
-	err := t.refill(ctx, commit, keep)
+// fill makes the files of a disposable worktree those of HEAD, and no others but those that match keep.
+func (t *tree) fill(ctx context.Context, keep ...string) error {
+	err := t.refill(ctx, keep)
 	if err == nil || ctx.Err() != nil {
 		return err
 	}
-	// Whatever an earlier use has left must not fail this one.
+	openUp(t.git.dir)
+	if err := t.refill(ctx, keep); err == nil || ctx.Err() != nil {
+		return err
+	}
+	// Whatever else an earlier use has left must not fail this one.
 	if err := errors.Join(t.empty(), os.RemoveAll(t.file("index")), os.RemoveAll(t.file("modules"))); err != nil {
 		return err
 	}
-	return t.refill(ctx, commit, keep)
+	return t.refill(ctx, keep)
 }
 
-func (t *tree) refill(ctx context.Context, commit string, keep []string) error {
-	if err := t.detach(ctx, commit); err != nil {
-		return err
-	}
+func (t *tree) refill(ctx context.Context, keep []string) error {
 	if err := t.reset(ctx); err != nil {
 		return err
 	}
@@ -81,7 +82,7 @@ func (t *tree) empty() error {
 }
 
 // setUp fills a worktree of the pool with a commit, and runs the set-up there.
-func (t *tree) setUp(ctx context.Context, task, commit string, work config.Work) (*Failure, error) {
+func (t *tree) setUp(ctx context.Context, task Task, commit string, work config.Work) (*Failure, error) {
 	var keep []string
 	if t.installedFor(ctx, commit, work) {
 		keep = installed
@@ -90,7 +91,10 @@ func (t *tree) setUp(ctx context.Context, task, commit string, work config.Work)
 	if err := t.note(); err != nil {
 		return nil, err
 	}
-	if err := t.fill(ctx, commit, keep...); err != nil {
+	if err := t.renew(ctx, task.Branch, commit); err != nil {
+		return nil, err
+	}
+	if err := t.fill(ctx, keep...); err != nil {
 		return nil, err
 	}
 	if keep != nil { // where tools keep what they have built
@@ -102,7 +106,7 @@ func (t *tree) setUp(ctx context.Context, task, commit string, work config.Work)
 		return nil, err
 	}
 	if work.Setup != "" {
-		if failure, err := t.run(ctx, task, setupOf(work)); failure != nil || err != nil {
+		if failure, err := t.run(ctx, task.ID, setupOf(work)); failure != nil || err != nil {
 			return failure, err
 		}
 	}
@@ -119,7 +123,7 @@ func (t *tree) installedFor(ctx context.Context, commit string, work config.Work
 	if t.Installed.Setup != project.Key(work.Setup) || t.Installed.Dir != t.git.dir {
 		return false
 	}
-	changes, err := t.git.changes(ctx, t.Installed.Commit, commit)
+	changes, err := t.repo.git.changes(ctx, t.Installed.Commit, commit)
 	for path := range changes {
 		if matchesAny(dependencyFiles, filepath.Base(path)) || filepath.Base(filepath.Dir(path)) == "requirements" {
 			return false

@@ -21,6 +21,7 @@ func TestAGateSeesTheCommitAndNothingElse(t *testing.T) {
 	f.want(sees("t", "echo 2 >b"), "t"+files+"left-pad runs test: c a run run"+ending)
 	f.want(sees("u", "echo 3 >b"), "u"+files+"runs test: c a run"+ending)
 	f.want(must(f.CheckBase(t.Context(), "", f.work)).Output, files[1:]+"runs test: c a run"+ending)
+	openUp(f.place(poolTree + "1"))
 	f.want(f.user("ls; git sparse-checkout list"), "a b node_modules /a /b")
 }
 
@@ -30,5 +31,5 @@ func TestAGateUsesNoneOfTheUsersPackages(t *testing.T) {
 	t.Setenv("PYTHONPATH", f.top+":/opt/lib")
 	t.Setenv("PATH", f.top+"/.venv/bin:"+f.top+"/node_modules/.bin:"+f.top+"/tools:"+os.Getenv("PATH"))
 	f.gate(`echo $VIRTUAL_ENV $PYTHONPATH $(echo $PATH | cut -d: -f1-3) | sed "s|$PWD|pool|g"; false`)
-	f.want(must(f.Gate(t.Context(), "t", "main", f.work)).Output, "pool/.venv pool:/opt/lib pool/.venv/bin:pool/node_modules/.bin:"+f.top+"/tools\n(exit status 1)")
+	f.want(must(f.Gate(t.Context(), f.task("t"), "main", f.work)).Output, "pool/.venv pool:/opt/lib pool/.venv/bin:pool/node_modules/.bin:"+f.top+"/tools\n(exit status 1)")
 }

@@ -175,13 +175,18 @@ func removeTree(dir string) error {
 	if os.RemoveAll(dir) == nil {
 		return nil
 	}
+	openUp(dir)
+	return os.RemoveAll(dir)
+}
+
+// openUp lets the user read and write every folder in dir.
+func openUp(dir string) {
 	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700) // RemoveAll reports what is left
+			openFolder(path, ".", map[string]bool{})
 		}
 		return nil
 	})
-	return os.RemoveAll(dir)
 }
 
 // copyFrom gives a copied project its own copies of the original's worktrees, which git's

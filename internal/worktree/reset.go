@@ -99,10 +99,12 @@ func (t *tree) reset(ctx context.Context) error {
 	if err := t.git.unflag(ctx, index, false); err != nil {
 		return err
 	}
+	opened := map[string]bool{}
 	for _, entry := range index {
+		openFolder(t.git.dir, filepath.Dir(entry.path), opened)
 		// git leaves a submodule's files as they are. A set-up brings them back, without a download.
 		if entry.mode == gitlinkMode && disposable(t.name) {
-			if err := os.RemoveAll(filepath.Join(t.git.dir, entry.path)); err != nil {
+			if err := removeTree(filepath.Join(t.git.dir, entry.path)); err != nil {
 				return err
 			}
 		}
@@ -112,6 +114,20 @@ func (t *tree) reset(ctx context.Context) error {
 	}
 	t.Made = nil
 	return errors.Join(os.MkdirAll(filepath.Join(t.git.dir, t.Workdir), 0o755), t.guard(""))
+}
+
+// openFolder makes a folder in top, and those above it, writable. git only warns of a file
+// that it cannot remove, which would then be the next task's.
+func openFolder(top, dir string, opened map[string]bool) {
+	if opened[dir] {
+		return
+	}
+	opened[dir] = true
+	openFolder(top, filepath.Dir(dir), opened)
+	path := filepath.Join(top, dir)
+	if info, err := os.Lstat(path); err == nil && info.IsDir() && info.Mode()&0o700 != 0o700 {
+		_ = os.Chmod(path, info.Mode()|0o700) // if it is another user's, git says so
+	}
 }
 
 // dropOperation forgets a rebase or the like that the agent left unfinished.
@@ -143,7 +159,7 @@ func (t *tree) startOver(ctx context.Context, cause error, base string) error {
 			return err
 		}
 	}
-	aside := Aside{Branch: t.Branch, Dir: asideOf(t.git.dir), Cause: cause.Error()}
+	aside := Aside{Branch: t.Branch, Dir: asideOf(t.git.dir), Cause: "git refused them: " + cause.Error()}
 	if t.Released {
 		aside.Branch = ""
 	}
@@ -152,6 +168,7 @@ func (t *tree) startOver(ctx context.Context, cause error, base string) error {
 	if err := errors.Join(t.guard("HEAD"), os.Remove(t.file("index"))); err != nil {
 		return err
 	}
+	openUp(t.git.dir)
 	if err := moveFiles(t.git.dir, aside.Dir, t.Workdir); err != nil {
 		return errors.Join(cause, err)
 	}

@@ -26,8 +26,11 @@ func (r *Repo) CheckOutForReview(ctx context.Context, reviewer, branch, commit s
 	if err := t.note(); err != nil {
 		return "", err
 	}
+	if err := t.detach(ctx, commit); err != nil {
+		return "", err
+	}
 	// Without the adapter's file, each review would bring a notice that it was written.
-	if err := t.fill(ctx, commit, "**/"+adapterFile); err != nil {
+	if err := t.fill(ctx, "**/"+adapterFile); err != nil {
 		return "", err
 	}
 	dir := filepath.Join(t.git.dir, r.prefix)

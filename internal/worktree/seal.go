@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"crux/internal/config"
 )
@@ -16,6 +17,10 @@ type Sealed struct {
 	LeftOut []LeftOut
 	// OnBase has commits of its agent's that are on the base already, past every check.
 	OnBase []string
+	// Rejoined is a commit of the task's branch that its agent had gone away from, and that is part of it all the same.
+	Rejoined string
+	// Aside has what had to be moved out of the worktree.
+	Aside []Aside
 }
 
 // Refused is git's refusal of the files in an agent's worktree, which that agent can mend.
@@ -39,7 +44,12 @@ func (r *Repo) Seal(ctx context.Context, task Task, release bool, work config.Wo
 	if err := t.mayHave(ctx, task.Branch); err != nil {
 		return Sealed{}, err
 	}
-	t.Branch = task.Branch // it has none if it was deleted, and the agent went on in the new one
+	if t.Branch == "" { // it was made anew, and the agent may have gone on in it
+		for i := range t.Aside {
+			t.Aside[i].Branch = task.Branch
+		}
+	}
+	t.Branch = task.Branch
 	t.From = task.Start
 	sealed, replaced, err := t.commitWork(ctx, work.Base)
 	if err != nil {
@@ -53,6 +63,8 @@ func (r *Repo) Seal(ctx context.Context, task Task, release bool, work config.Wo
 			return sealed, err
 		}
 	}
+	sealed.Aside = t.Aside
+	t.Aside = nil
 	if release {
 		err = t.detach(ctx, sealed.Head)
 		t.Start = sealed.Head
@@ -128,6 +140,15 @@ func (t *tree) commitWork(ctx context.Context, base string) (sealed Sealed, repl
 	if sealed.Change, err = t.joinLines(ctx, all, base); err != nil {
 		return sealed, false, err
 	}
+	if sealed.Head != all.Head && all.tip != "" && all.head != "" {
+		if has, _ := t.git.contains(ctx, all.head, all.tip); !has {
+			sealed.Rejoined = all.tip
+		}
+	}
+	var returned []LeftOut
+	if sealed.Head, returned, err = t.returnStashes(ctx, sealed.Change); err != nil {
+		return sealed, false, err
+	}
 	t.attribute(all.files.loose, t.Branch)
 	t.From = sealed.Start
 	t.Released = false
@@ -135,7 +156,7 @@ func (t *tree) commitWork(ctx context.Context, base string) (sealed Sealed, repl
 	if err != nil {
 		return sealed, false, err
 	}
-	sealed.LeftOut = append(t.leftOut(), elsewhere...)
+	sealed.LeftOut = slices.Concat(t.leftOut(), elsewhere, returned)
 	replaced = sealed.Head != all.Head
 	if replaced {
 		err = t.switchTo(ctx, t.Branch, sealed.Head)

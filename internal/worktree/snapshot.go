@@ -64,6 +64,9 @@ func (t *tree) snapshot(ctx context.Context, start string) (snapshot, error) {
 	if err != nil {
 		return snapshot{}, err
 	}
+	if err := t.spareMoved(ctx, unwanted, s.deleted, start); err != nil {
+		return snapshot{}, err
+	}
 	maps.Copy(found, t.clones(ctx, s.repositories))
 	maps.Copy(found, t.ignoredWork(s.ignored))
 	maps.Copy(found, unwanted)

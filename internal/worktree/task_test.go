@@ -75,13 +75,13 @@ func TestTheUsersSettingsChangeNothing(t *testing.T) {
 		for h in post-commit post-checkout post-merge reference-transaction post-index-change; do
 			printf '#!/bin/sh\ntouch %s/hooked; exit 1\n' "$PWD" >.git/hooks/$h; chmod +x .git/hooks/$h
 		done
-		for s in log.showSignature=true status.showUntrackedFiles=no core.fileMode=false merge.autoStash=true merge.ff=only merge.verifySignatures=true \
+		for s in log.showSignature=true status.showUntrackedFiles=no core.fileMode=false core.ignoreCase=true merge.autoStash=true merge.ff=only merge.verifySignatures=true \
 			rerere.enabled=true diff.external=false diff.noprefix=true color.ui=always branch.main.mergeOptions=--squash; do
 			git config "${s%=*}" "${s#*=}"
 		done`)
 	t.Setenv("GIT_DIR", "/nonexistent")
 	f.gate("git rev-parse HEAD")
-	sealed := f.do("t", `chmod +x a; echo 1 >'-é *'; echo 2 >'line
+	sealed := f.do("t", `chmod +x a; mv .gitignore .GitIgnore; echo 1 >'-é *'; echo 2 >'line
 break'; rm b; mkdir b; echo 3 >b/c`)
 	if diff := string(must(f.Diff(t.Context(), sealed.Change)).Text); !strings.Contains(diff, "+++ b/-é *") || strings.Contains(diff, "\x1b") {
 		t.Errorf("the diff is %q", diff)
@@ -89,7 +89,7 @@ break'; rm b; mkdir b; echo 3 >b/c`)
 	commit := f.candidate("t")
 	must(0, f.Land(t.Context(), "main", commit, "crux/dev/t", sealed.Head))
 	os.Unsetenv("GIT_DIR")
-	f.want(f.user("test ! -e hooked; test -x a; cat ./-* line* b/c; git log --format=%an:%s"), "1 2 3 crux:Merge it P:first")
+	f.want(f.user("test ! -e hooked; test -x a; test -e .GitIgnore; cat ./-* line* b/c; git log --format=%an:%s"), "1 2 3 crux:Merge it P:first")
 }
 
 func TestAProjectInASubfolderOfALinkedWorktree(t *testing.T) {
@@ -120,7 +120,7 @@ func TestOnlyTheAgentsWorkIsCommitted(t *testing.T) {
 	sealed := f.do("t", `mkdir .gemini; echo Added by crux >.gemini/settings.json; echo 1 >new; git add -A; git commit -qm all`)
 	f.want(f.changed("t")+leftOutOf(sealed), "new")
 	f.want(f.user("git log --all --format=%s -- .env"), "")
-	f.want(must(f.AgentsMessage(t.Context(), sealed.Change, "")), "all")
+	f.want(must(f.AgentsMessage(t.Context(), sealed.Change, "main", "")), "all")
 	failure := f.check("t").Failure
 	if failure == nil || !strings.HasSuffix(failure.Output, "100000\n(exit status 3)") || len(failure.Output) > 8000 {
 		t.Fatalf("the failure is %v", failure)
@@ -165,9 +165,12 @@ func TestSealFindsTheWorkWhereverHeadIs(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			f := start(t, "")
-			head := f.do("t", "echo 1 >one; git add .; git commit -qm one; "+script).Head
+			sealed := f.do("t", "echo 1 >one; git add .; git commit -qm one; "+script)
+			if sealed.Rejoined != "" != (name == "from the base") {
+				t.Errorf("got %+v", sealed)
+			}
 			f.want(f.changed("t"), "one two")
-			f.want(f.seal("t").Head, head)
+			f.want(f.seal("t").Head, sealed.Head)
 			f.want(f.agent("git status --porcelain --branch"), "## crux/dev/t")
 		})
 	}
@@ -217,8 +220,9 @@ func TestWhatAKillLeavesIsMended(t *testing.T) {
 	interrupt(f.agent("git rev-parse HEAD^{tree}"), "touch report; rm one")
 
 	f.agent("rm .git; echo 2 >two")
-	f.want(f.seal("t").Head, head)
-	f.want(f.agent("cat one ../_dev-1/two"), "1 2")
+	sealed := f.seal("t")
+	f.want(sealed.Head+sealed.Aside[0].Branch, head+"crux/dev/t")
+	f.want(f.agent("cat one "+sealed.Aside[0].Dir+"/two"), "1 2")
 
 	moved := filepath.Join(must(filepath.EvalSymlinks(t.TempDir())), "moved")
 	f.user("cp -a . " + moved)
@@ -239,7 +243,7 @@ func TestAGateEndsWithAllItsProcesses(t *testing.T) {
 	f.gate(`touch report; echo >"$CRUX_ROOT/started"; sleep 600`)
 	ctx, cancel := context.WithCancel(t.Context())
 	go func() { must(os.ReadFile(f.top + "/started")); cancel() }()
-	_, err := f.Gate(ctx, "t", "main", f.work)
+	_, err := f.Gate(ctx, f.task("t"), "main", f.work)
 	if left := (proc.Family{Mark: strayMark(f.root)}).Members(); !errors.Is(err, context.Canceled) || len(left) > 0 {
 		t.Fatalf("got %v, and %v are left", err, left)
 	}

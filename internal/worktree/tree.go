@@ -46,6 +46,8 @@ type notes struct {
 	Made   map[string]entries
 	// Loose has what no commit takes, by path.
 	Loose map[string]loose
+	// Stashes are those from before the task.
+	Stashes []stashEntry
 	// Aside has what was moved out, until the next Begin reports it.
 	Aside []Aside
 	// Installed is for a worktree of the pool.
@@ -58,21 +60,35 @@ const notesFile = "crux.json"
 func (r *Repo) at(name string) (t *tree, whole bool) {
 	dir := r.place(name)
 	t = &tree{repo: r, git: r.git, name: name, gitDir: filepath.Join(r.common, "worktrees", filepath.Base(gitDir(dir)))}
+	if inPool(name) {
+		t.gitDir = filepath.Join(dir, ".git")
+	}
 	// Left to search, git would find the user's checkout from a broken worktree.
 	t.git.dir = dir
 	t.git.options = slices.Concat(r.git.options, wholeTree, []string{"--git-dir=" + t.gitDir, "--work-tree=" + dir})
-	if keepsModes(dir) { // whatever core.fileMode says, or a new script could not be run
-		t.git.options = append(t.git.options, "-c", "core.fileMode=true")
-	}
+	t.git.options = append(t.git.options, diskOptions(dir)...)
 	t.scratchIndex = t.file("crux-index")
 	return t, json.Unmarshal([]byte(readLine(t.file(notesFile))), &t.notes) == nil
 }
 
-// keepsModes reports a worktree on a disk that keeps a file's executable bit. The others,
-// such as a Windows drive, show every file as executable.
-func keepsModes(dir string) bool {
-	info, err := os.Stat(filepath.Join(dir, ".git"))
-	return err == nil && info.Mode()&0o100 == 0
+// diskOptions has git go by what a worktree's disk can do, whatever the settings say.
+// Otherwise a new script could not be run, and a rename in case would be a deletion.
+func diskOptions(dir string) (options []string) {
+	plain := filepath.Join(dir, ".git")
+	if isFolder(plain) {
+		plain = filepath.Join(plain, notesFile)
+	}
+	info, err := os.Stat(plain)
+	if err != nil {
+		return nil
+	}
+	if info.Mode()&0o100 == 0 { // a disk with no modes, such as a Windows drive, shows every file as executable
+		options = append(options, "-c", "core.fileMode=true")
+	}
+	if !exists(filepath.Join(dir, ".GIT")) {
+		options = append(options, "-c", "core.ignoreCase=false")
+	}
+	return options
 }
 
 // file returns a path in the worktree's git folder.
@@ -113,6 +129,9 @@ func (r *Repo) prepare(ctx context.Context, name, base string, unlock func()) (t
 }
 
 func (t *tree) mend(ctx context.Context, base string) error {
+	if inPool(t.name) { // each use renews it
+		return nil
+	}
 	if !t.linked() { // the project has been moved or copied
 		if err := errors.Join(
 			files.Replace(t.file("gitdir"), []byte(filepath.Join(t.git.dir, ".git")+"\n"), 0o600),
@@ -125,11 +144,8 @@ func (t *tree) mend(ctx context.Context, base string) error {
 		filepath.Join(t.repo.common, sweptRef+t.name+".lock")); err != nil {
 		return err
 	}
-	// git-crypt keeps its keys in the git folder of the checkout that was unlocked.
-	if keys := filepath.Join(t.repo.ownGitDir(), "git-crypt"); exists(keys) && !sameFile(keys, t.file("git-crypt")) {
-		if err := errors.Join(os.RemoveAll(t.file("git-crypt")), os.Symlink(keys, t.file("git-crypt"))); err != nil {
-			return err
-		}
+	if err := t.linkFilterFolders(); err != nil {
+		return err
 	}
 	if err := t.undo(ctx); err != nil {
 		return t.startOver(ctx, err, base)
@@ -155,8 +171,15 @@ func (r *Repo) create(ctx context.Context, name, base string) (*tree, error) {
 		return nil, err
 	}
 	defer unlock()
+	if err := r.prepareRoot(); err != nil {
+		return nil, err
+	}
+	if inPool(name) {
+		return r.createInPool(name)
+	}
 	dir := r.place(name)
-	if err := errors.Join(r.prepareRoot(), setAside(dir), r.forget(ctx, name)); err != nil {
+	aside, err := setAside(dir)
+	if err := errors.Join(err, r.forget(ctx, name)); err != nil {
 		return nil, err
 	}
 	g := r.git
@@ -165,16 +188,21 @@ func (r *Repo) create(ctx context.Context, name, base string) (*tree, error) {
 		return nil, err
 	}
 	t, _ := r.at(name)
-	t.Start, t.Undo = tip, "HEAD"
+	t.Start = tip
+	t.Undo = "HEAD"
+	if aside != "" {
+		t.Aside = []Aside{{Dir: aside, Cause: "the worktree had lost its link to git"}}
+	}
 	return t, t.note()
 }
 
-// setAside frees the place of a worktree that is not whole, and keeps any files in it.
-func setAside(dir string) error {
+// setAside frees the place of a worktree that is not whole. It returns where its files are now, if it had any.
+func setAside(dir string) (string, error) {
 	if hollow(dir) {
-		return os.RemoveAll(dir)
+		return "", os.RemoveAll(dir)
 	}
-	return os.Rename(dir, asideOf(dir))
+	aside := asideOf(dir)
+	return aside, os.Rename(dir, aside)
 }
 
 // asideOf returns a free place beside a worktree.

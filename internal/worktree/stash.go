@@ -1,0 +1,91 @@
+package worktree
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+
+	"crux/pkg/types"
+)
+
+// All worktrees share one stash. An agent whose `git stash` had nothing to save then pops
+// somebody else's, which would be gone from the stash and land as the task's.
+
+// stashEntry is a stash that was there when a task began.
+type stashEntry struct{ Commit, Message string }
+
+func (r *Repo) stashes() (all []stashEntry) {
+	for _, entry := range readLog(filepath.Join(r.common, "logs", "refs", "stash")) {
+		all = append(all, stashEntry{Commit: entry.new, Message: entry.action})
+	}
+	return all
+}
+
+// returnStashes takes out of a change what its agent has popped of earlier stashes, and stashes that again.
+func (t *tree) returnStashes(ctx context.Context, change Change) (head string, returned []LeftOut, err error) {
+	head = change.Head
+	now := t.repo.stashes()
+	for _, stash := range t.Stashes {
+		if slices.Contains(now, stash) || t.isOwn(stash) {
+			continue
+		}
+		without, err := t.withoutStash(ctx, Change{change.Start, head}, stash.Commit)
+		if err != nil {
+			return "", nil, err
+		}
+		if without == head { // its owner has taken it
+			continue
+		}
+		if err := t.git.do(ctx, "stash", "store", "-m", stash.Message, stash.Commit); err != nil {
+			return "", nil, err
+		}
+		head = without
+		reason := "another's stash, which is back in the stash; `git stash apply` takes it, if the task is to"
+		returned = append(returned, LeftOut{LeftOut: types.LeftOut{Path: stash.Commit[:12], Reason: reason}, Tell: true})
+	}
+	return head, returned, nil
+}
+
+// withoutStash returns a commit without a stash's changes, or the change's own Head if it does not have them.
+func (t *tree) withoutStash(ctx context.Context, change Change, stash string) (string, error) {
+	parts := []Change{{Start: stash + "^", Head: stash}}
+	if untracked, _ := t.git.find(ctx, stash+"^3"); untracked != "" {
+		nothing, err := t.git.run(ctx, "mktree")
+		if err != nil {
+			return "", err
+		}
+		parts = append(parts, Change{Start: nothing, Head: untracked})
+	}
+	head := change.Head
+	for _, part := range parts {
+		inStart, err := t.repo.has(ctx, change.Start, part)
+		if err != nil {
+			return "", err
+		}
+		inHead, err := t.repo.has(ctx, head, part)
+		if err != nil {
+			return "", err
+		}
+		if inStart || !inHead {
+			continue
+		}
+		undone, err := t.repo.Apply(ctx, Change{Start: part.Head, Head: part.Start}, head)
+		if err != nil {
+			return "", err
+		}
+		if head, err = t.git.commit(ctx, undone.Tree, t.ownMessage("Take another's stash out"), head); err != nil {
+			return "", err
+		}
+	}
+	return head, nil
+}
+
+// has reports a commit to which a change would add nothing.
+func (r *Repo) has(ctx context.Context, commit string, change Change) (bool, error) {
+	applied, err := r.Apply(ctx, change, commit)
+	if err != nil || len(applied.Conflicts) > 0 {
+		return false, err
+	}
+	tree, err := r.git.find(ctx, commit+"^{tree}")
+	return tree == applied.Tree, err
+}
