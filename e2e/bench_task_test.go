@@ -23,17 +23,17 @@ func BenchmarkTask(b *testing.B) {
 			}
 			tm.shell("git init -q -b main; git add -A; git -c gc.auto=0 commit -qm Start; git gc -q")
 			tm.crux("up")
-			median := func(run func(n int)) float64 {
-				var times []float64
-				for n := range 10 {
-					start := time.Now()
-					run(n)
-					times = append(times, time.Since(start).Seconds()*1000)
-				}
-				return slices.Sorted(slices.Values(times[1:]))[4]
+			var tasks, statuses []float64
+			timed := func(run func()) float64 {
+				start := time.Now()
+				run()
+				return time.Since(start).Seconds() * 1000
 			}
-			task := median(func(n int) { tm.crux("task", "add", fmt.Sprint("run put src/0/0/0.txt line-", n), "--wait") })
-			status := median(func(int) { tm.git("status") })
+			for n := range 10 { // by turns, so that both meet the same machine
+				tasks = append(tasks, timed(func() { tm.crux("task", "add", fmt.Sprint("run put src/0/0/0.txt line-", n), "--wait") }))
+				statuses = append(statuses, timed(func() { tm.git("status") }))
+			}
+			task, status := slices.Sorted(slices.Values(tasks[1:]))[4], slices.Sorted(slices.Values(statuses[1:]))[4]
 			equal(b, tm.landed(), 10)
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(task, "task-ms")

@@ -140,6 +140,9 @@ func (g git) changes(ctx context.Context, from, to string) (map[string]entries, 
 
 // fork returns the newest commit that two have in common.
 func (g git) fork(ctx context.Context, a, b string) (string, error) {
+	if a == b && isID(a) {
+		return a, nil
+	}
 	id, err := g.run(ctx, "merge-base", a, b)
 	if saidNo(err) {
 		err = fmt.Errorf("%.12s and %.12s have no history in common; start the work again from the base", a, b)

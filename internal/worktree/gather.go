@@ -71,6 +71,9 @@ func (t *tree) parents(ctx context.Context, head string) ([]string, error) {
 // startOf returns where the work on top of parents starts.
 func (t *tree) startOf(ctx context.Context, parents []string, base string) (start string, err error) {
 	head := parents[0]
+	if len(parents) == 1 && t.Released && head == t.Start { // nothing has been committed since the last task
+		return head, nil
+	}
 	if len(parents) > 1 {
 		if head, err = t.git.commit(ctx, head+"^{tree}", "Merge", parents...); err != nil {
 			return "", err

@@ -137,7 +137,7 @@ func (g git) test(ctx context.Context, args ...string) (bool, error) {
 // list returns the entries of a command that was given -z.
 func (g git) list(ctx context.Context, args ...string) ([]string, error) {
 	out, err := g.ask(ctx, args...)
-	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 }), err
+	return slices.DeleteFunc(strings.Split(out, "\x00"), func(entry string) bool { return entry == "" }), err
 }
 
 // find returns the id of a revision, or "".
@@ -152,6 +152,9 @@ func (g git) branch(ctx context.Context) (string, error) {
 }
 
 func (g git) contains(ctx context.Context, commit, ancestor string) (bool, error) {
+	if commit == ancestor {
+		return true, nil
+	}
 	return g.test(ctx, "merge-base", "--is-ancestor", ancestor, commit)
 }
 

@@ -51,6 +51,7 @@ func (r *Repo) Seal(ctx context.Context, task Task, release bool, work config.Wo
 	}
 	t.Branch = task.Branch
 	t.From = task.Start
+	t.Released = false
 	sealed, replaced, err := t.commitWork(ctx, work.Base)
 	if err != nil {
 		return sealed, err
@@ -151,7 +152,6 @@ func (t *tree) commitWork(ctx context.Context, base string) (sealed Sealed, repl
 	}
 	t.attribute(all.files.loose, t.Branch)
 	t.From = sealed.Start
-	t.Released = false
 	elsewhere, err := t.elsewhere(ctx, sealed.Change, all.head)
 	if err != nil {
 		return sealed, false, err
