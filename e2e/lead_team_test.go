@@ -32,7 +32,7 @@ func TestLeadTeam(t *testing.T) {
 			checkout := taskTeam{tm.team}
 			tm.spareTheProcessor()
 			tm.makeRepository()
-			tm.write(checkout.path(".git/hooks/pre-commit"), "#!/bin/sh\nmake test && echo ran >> \"$(git rev-parse --git-common-dir)/hook.log\"\n")
+			tm.write(checkout.path(".git/hooks/pre-commit"), fmt.Sprintf("#!/bin/sh\nmake test && echo ran >> %q\n", checkout.path(".git/hook.log")))
 
 			initialised := tm.start("", "env", append(command, "--team", "lead")...)()
 			tm.succeeded(initialised, command)

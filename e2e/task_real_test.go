@@ -17,7 +17,7 @@ func TestClaudeTakesTasks(t *testing.T) {
 	withModel := newRealTeam(t, "agents: {dev: {plugin: claude, worktree: true}}\ngates: [check]", claudeCode)
 	tm := inRepository(withModel.team)
 	tm.crux("up")
-	const done = `CRUX:report_task {"status": "done", "note": "All written."}`
+	const done = `CRUX:report_task {"status": "done", "note": "All written.", "commit_message": "Write a file"}`
 	dir := tm.path("../shop-crux/dev")
 	tm.addTasks(
 		api.PlannedTask{ID: "first", To: "dev", Text: "WRITE:" + filepath.Join(dir, "first.txt") + "\n" + done},
@@ -35,5 +35,6 @@ func TestClaudeTakesTasks(t *testing.T) {
 		equal(t, string(content), mockapi.Written)
 	}
 	equal(t, tm.git("diff", "--name-only", "main~2", "main"), "first.txt\nsecond.txt")
+	equal(t, tm.git("log", "-1", "--format=%s"), "Write a file")
 	equal(t, strings.Contains(tm.states("dev"), "blocked"), false)
 }
