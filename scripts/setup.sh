@@ -11,6 +11,7 @@ run  go         -              go
 run  tmux       tmux           tmux
 test git        git            git
 test git-crypt  git-crypt      git-crypt
+test git-lfs    git-lfs        git-lfs
 test ssh-keygen openssh-client -
 test cc         gcc            -
 test ps         procps         -

@@ -54,11 +54,11 @@ func TestSetup(t *testing.T) {
 		"nothing is missing":       {groups: "run", has: "go tmux apt-get", typed: "n\n"},
 		"a fresh Debian": {
 			groups: all, has: "go apt-get",
-			calls: "apt-get update -q\napt-get install -qy tmux git git-crypt openssh-client gcc procps iproute2 python3 sqlite3 chromium nodejs npm lua-check\n",
+			calls: "apt-get update -q\napt-get install -qy tmux git git-crypt git-lfs openssh-client gcc procps iproute2 python3 sqlite3 chromium nodejs npm lua-check\n",
 		},
 		"a fresh Mac": {
 			groups: all, has: "brew cc ps ssh-keygen", uid: "501",
-			calls: "brew install go tmux git git-crypt python sqlite google-chrome node luacheck\n",
+			calls: "brew install go tmux git git-crypt git-lfs python sqlite google-chrome node luacheck\n",
 		},
 		"an ordinary user": {groups: "run", has: "go apt-get sudo", uid: "1000", calls: "sudo apt-get update -q\nsudo apt-get install -qy tmux\n"},
 		"no sudo":          {groups: "run", has: "go apt-get", uid: "1000", fails: true, says: "As root, run: apt-get install tmux"},
@@ -70,7 +70,7 @@ func TestSetup(t *testing.T) {
 		"a broken source":  {groups: "run", has: "go apt-get", broken: "update", calls: aptTmux},
 		"a failed install": {groups: "run", has: "go apt-get", broken: "tmux", calls: aptTmux, fails: true},
 		"an old Node.js": {
-			groups: "test", has: "git git-crypt ssh-keygen cc ps ip python3 sqlite3 chromium node npm", node: "v18.19.0",
+			groups: "test", has: "git git-crypt git-lfs ssh-keygen cc ps ip python3 sqlite3 chromium node npm", node: "v18.19.0",
 			fails: true, says: "Node.js 20 or later, not v18.19.0",
 		},
 	}

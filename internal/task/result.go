@@ -132,7 +132,7 @@ func (b *Board) prepared(t *store.Task, begun worktree.Begun) {
 	}
 	if len(begun.Conflicts) > 0 {
 		p.Contested = begun.Conflicts
-		p.Next = strings.TrimSpace(p.Next + "\n" + resolve(begun.Conflicts) + bothSides(begun))
+		p.Next = strings.TrimSpace(p.Next + "\n" + conflictNews(begun))
 	} else if p.Update && p.Next != "" {
 		p.Next += "\ncrux has merged " + t.Base + " into your branch."
 	}

@@ -3,6 +3,8 @@ package task
 import (
 	"cmp"
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 
 	"crux/internal/clip"
@@ -39,7 +41,10 @@ func briefFor(t *store.Task, agent Member) string {
 	var parts []string
 	knows, next := t.Progress.Knows && !t.Progress.Retell, t.Progress.Next
 	if agent.Plain && strings.HasPrefix(next, "crux adds:") {
-		next = oneLine(next)
+		if !knows { // on a line of its own, the task would be done a second time
+			next = "crux adds: your folder has your work on the task " + strconv.Quote(clip.Text(t.Text, 150)) + "; " + strings.TrimPrefix(next, "crux adds: ")
+		}
+		return oneLine(next)
 	}
 	if !agent.Plain && !knows {
 		parts = append(parts, fmt.Sprintf("crux adds: this is task %s. Your working folder is a git worktree of your own, on the branch %s; stay in both. "+
@@ -91,10 +96,17 @@ func resolve(conflicts []string) string {
 	return "Resolve the conflict markers in " + strings.Join(conflicts, ", ") + "."
 }
 
-// bothSides helps with a conflict that has no markers.
-func bothSides(begun worktree.Begun) string {
-	return fmt.Sprintf(" crux has committed them as they are. A file that is binary, or deleted on one side, has none: "+
-		"choose between your version, in commit %.12s, and the base's, in %.12s.", begun.Before, begun.Start)
+// conflictNews tells an agent what an update of its branch has left for it.
+func conflictNews(begun worktree.Begun) string {
+	var news []string
+	if len(begun.Marked) > 0 {
+		news = append(news, resolve(begun.Marked)+" crux has committed them as they are.")
+	}
+	if others := slices.DeleteFunc(slices.Clone(begun.Conflicts), func(path string) bool { return slices.Contains(begun.Marked, path) }); len(others) > 0 {
+		news = append(news, fmt.Sprintf("The conflict in %s has no markers, so the base's side has stayed. Your side is in commit %.12s: bring back what the task needs.",
+			strings.Join(others, ", "), begun.Before))
+	}
+	return strings.Join(news, " ")
 }
 
 const (

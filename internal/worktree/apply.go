@@ -1,9 +1,12 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
+	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,7 +15,8 @@ import (
 
 // Applied is a change on top of another commit.
 type Applied struct {
-	// Tree has the markers of a merge where both sides have changed the same lines.
+	// Tree has the markers of a merge where both sides have changed the same lines. Where
+	// a conflict can have none, the change's side of it is left out.
 	Tree      string
 	Conflicts []string
 }
@@ -29,25 +33,19 @@ func (r *Repo) Apply(ctx context.Context, change Change, onto string) (Applied, 
 		return Applied{}, err
 	}
 	defer remove()
-	g.options = append(g.options, r.driverOptions(ctx, g.dir)...)
+	// Git LFS names a driver that it does not define, and git would put markers in its pointers.
+	g.options = slices.Concat(g.options, []string{"-c", "merge.lfs.driver=false"}, r.driverOptions(ctx, g.dir))
+	// Newer versions of git take no attributes from the index.
+	g.env = []string{"GITHEAD_" + onto + "=base", "GITHEAD_" + change.Head + "=task", "GIT_ATTR_SOURCE=" + onto}
 	// Only this command takes the merge base from its caller in every version of git.
-	g.env = []string{"GITHEAD_" + onto + "=base", "GITHEAD_" + change.Head + "=task"}
 	refusal := g.do(ctx, "merge-recursive", change.Start, "--", onto, change.Head)
 	if refusal != nil && !saidNo(refusal) {
 		return Applied{}, refusal
 	}
 	var applied Applied
 	if refusal != nil {
-		unmerged, err := g.list(ctx, "diff-index", "-z", "--cached", "--name-only", "--diff-filter=U", onto)
-		if err != nil {
-			return Applied{}, err
-		}
-		applied.Conflicts = slices.Compact(unmerged)
-		if len(applied.Conflicts) == 0 {
-			return Applied{}, refusal
-		}
-		if err := g.settle(ctx, applied.Conflicts); err != nil {
-			return Applied{}, err
+		if applied.Conflicts, err = g.settle(ctx); err != nil || len(applied.Conflicts) == 0 {
+			return Applied{}, cmp.Or(err, refusal)
 		}
 	}
 	applied.Tree, err = g.run(ctx, "write-tree")
@@ -68,30 +66,41 @@ func (r *Repo) driverOptions(ctx context.Context, dir string) (options []string)
 	return options
 }
 
-// settle stages each unmerged path as the merge has written it. That may be under another
-// name, for a file whose place a folder has taken. Where it has written none, the base's stays.
-func (g git) settle(ctx context.Context, paths []string) error {
+// displaced ends the name under which git writes one side, where the other's is of another type.
+var displaced = regexp.MustCompile(`~(base|task)(_\d+)?$`)
+
+// settle stages the unmerged paths, and returns them. A file that both sides have, or that
+// is new in the task, is as the merge has written it. Any other is as the base has it.
+func (g git) settle(ctx context.Context) ([]string, error) {
 	stages, err := g.staged(ctx, "--unmerged")
 	if err != nil {
-		return err
+		return nil, err
 	}
-	var kept []string
+	var unmerged, written, kept []string
+	sides := map[string]map[string]indexEntry{}
 	for _, entry := range stages {
-		if entry.stage == "2" && (entry.mode == gitlinkMode || !exists(filepath.Join(g.dir, entry.path))) {
-			kept = append(kept, entry.mode+" "+entry.id+"\t"+entry.path)
+		unmerged = append(unmerged, entry.path)
+		path := displaced.ReplaceAllString(entry.path, "")
+		if sides[path] == nil {
+			sides[path] = map[string]indexEntry{}
+		}
+		sides[path][entry.stage] = entry
+	}
+	for path, side := range sides {
+		old, base, task := side["1"], side["2"], side["3"]
+		info, err := os.Lstat(filepath.Join(g.dir, path))
+		switch {
+		case err == nil && !info.IsDir() && (base.isFile() && task.isFile() || old.id+base.id == ""):
+			written = append(written, path)
+		case base.id != "":
+			kept = append(kept, base.mode+" "+base.id+"\t"+path)
 		}
 	}
-	if err := g.update(ctx, paths, "--force-remove", "--stdin"); err != nil {
-		return err
-	}
-	if err := g.update(ctx, kept, "--replace", "--index-info"); err != nil {
-		return err
-	}
-	written, err := g.list(ctx, "ls-files", "-z", "--others")
-	if err != nil {
-		return err
-	}
-	return g.update(ctx, written, "--add", "--replace", "--stdin")
+	return slices.Sorted(maps.Keys(sides)), cmp.Or(
+		g.update(ctx, unmerged, "--force-remove", "--stdin"),
+		g.update(ctx, written, "--add", "--stdin"),
+		g.update(ctx, kept, "--replace", "--index-info"),
+	)
 }
 
 // scratchIndex returns a git with an index of its own that holds a commit, in an empty folder.

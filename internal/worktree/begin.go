@@ -26,8 +26,9 @@ const (
 type Begun struct {
 	// Start is where its change now starts, and Before its commit before any update.
 	Start, Before string
-	// Conflicts are the files in which its change and the base's disagree.
-	Conflicts []string
+	// Conflicts are the files in which its change and the base's disagree, and Marked
+	// those of them that have the markers of a merge.
+	Conflicts, Marked []string
 	// Aside has what had to be moved out of the worktree since the last Begin.
 	Aside []Aside
 }
@@ -108,7 +109,7 @@ func (t *tree) open(ctx context.Context, task Task, opening Opening, base string
 	}
 	marked, err := t.repo.marked(ctx, change)
 	conflicts = slices.Compact(slices.Sorted(slices.Values(append(conflicts, marked...))))
-	return change, Begun{Start: change.Start, Before: head, Conflicts: conflicts}, err
+	return change, Begun{Start: change.Start, Before: head, Conflicts: conflicts, Marked: marked}, err
 }
 
 // update commits a change on top of the base's tip, with the markers of any conflict.
@@ -150,6 +151,9 @@ func (r *Repo) vacant(ctx context.Context, branch, except string) error {
 // runSetup copies files into an agent's worktree and runs the set-up, and notes what that changed.
 func (t *tree) runSetup(ctx context.Context, task Task, work config.Work) (*Failure, error) {
 	if err := t.copyIn(ctx, work.Copy); err != nil || work.Setup == "" {
+		return nil, err
+	}
+	if err := t.syncSubmodules(ctx); err != nil {
 		return nil, err
 	}
 	before, err := t.git.run(ctx, "rev-parse", "HEAD^{tree}")

@@ -200,7 +200,7 @@ func (r *Repo) Remove(ctx context.Context, left Leftover) error {
 	if err := os.Remove(t.file(notesFile)); err != nil {
 		return err
 	}
-	return errors.Join(removeTree(t.gitDir), removeTree(t.git.dir))
+	return errors.Join(removeTree(t.gitDir), removeTree(t.git.dir), r.git.do(ctx, "update-ref", "-d", poolRefs+name))
 }
 
 func (r *Repo) removeBranch(ctx context.Context, branch, commit string) error {

@@ -13,6 +13,8 @@ const gitlinkMode = "160000"
 // indexEntry is a line of `git ls-files -v --stage`.
 type indexEntry struct{ tag, mode, id, stage, path string }
 
+func (e indexEntry) isFile() bool { return strings.HasPrefix(e.mode, "100") }
+
 func (g git) staged(ctx context.Context, options ...string) ([]indexEntry, error) {
 	lines, err := g.list(ctx, append([]string{"ls-files", "-z", "-v", "--stage"}, options...)...)
 	all := make([]indexEntry, len(lines))

@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -58,10 +59,11 @@ func (t *tree) submodule(ctx context.Context, entry indexEntry, before string) (
 	if err != nil {
 		return loose{}, err
 	}
-	dirty, err := g.list(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=none")
+	dirty, err := g.list(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=none")
 	if err != nil {
 		return loose{}, err
 	}
+	dirty = slices.DeleteFunc(dirty, func(line string) bool { return line[:2] == "??" && byATool(g.dir, line[3:]) })
 	state := []string{head}
 	for _, line := range dirty {
 		state = append(state, line, stateOf(filepath.Join(g.dir, line[3:])))
@@ -80,6 +82,22 @@ func (t *tree) submodule(ctx context.Context, entry indexEntry, before string) (
 		result.Reason = unstaged
 	}
 	return result, err
+}
+
+// syncSubmodules points the worktree's own clones of the submodules at the addresses that
+// the user's settings have now. `git submodule sync` would change those settings.
+func (t *tree) syncSubmodules(ctx context.Context) error {
+	if !exists(t.file("modules")) {
+		return nil
+	}
+	settings, err := t.git.list(ctx, "config", "-z", "--get-regexp", `^submodule\..*\.url$`)
+	for _, setting := range settings {
+		name, url, _ := strings.Cut(strings.TrimPrefix(setting, "submodule."), ".url\n")
+		if file := t.file(filepath.Join("modules", name, "config")); filepath.IsLocal(name) && exists(file) {
+			err = cmp.Or(err, t.git.do(ctx, "config", "--file", file, "--", "remote.origin.url", url))
+		}
+	}
+	return err
 }
 
 // statusThroughRepositories is the status with the files of each folder in which

@@ -97,6 +97,9 @@ func (r *Repo) obstacle(ctx context.Context, g git, tip, commit string) (seeming
 	if err != nil {
 		return nil, err
 	}
+	if path := overwrittenSubmodule(g.dir, changes); path != "" {
+		return nil, &InTheWay{fmt.Sprintf("it would delete the submodule %s in %s; save your work there, and run `git submodule deinit %[1]s`", path, g.dir)}
+	}
 	look := []string{"status", "--porcelain", "-z", "--no-renames", "--untracked-files=no", "--ignore-submodules=dirty", "--"}
 	if len(changes) < 100 { // to name more would take longer than a look at all files
 		look = slices.AppendSeq(look, maps.Keys(changes))
@@ -130,6 +133,22 @@ func (r *Repo) obstacle(ctx context.Context, g git, tip, commit string) (seeming
 		return modified, nil
 	}
 	return nil, &InTheWay{fmt.Sprintf("uncommitted changes in %s are in the way: %s; commit, stash or move them", g.dir, some(files))}
+}
+
+// overwrittenSubmodule returns one that is checked out in dir where a file or a link is
+// to be. git would delete all that is in it, without a look.
+func overwrittenSubmodule(dir string, changes map[string]entries) string {
+	for path, c := range changes {
+		if !strings.HasPrefix(c.Old, gitlinkMode) || strings.HasPrefix(c.New, gitlinkMode) || stateOf(filepath.Join(dir, path)) == "" {
+			continue
+		}
+		for at := path; at != "."; at = filepath.Dir(at) {
+			if now := changes[at].New; !absent(now) && !strings.HasPrefix(now, gitlinkMode) {
+				return path
+			}
+		}
+	}
+	return ""
 }
 
 // some lists the first few of files.

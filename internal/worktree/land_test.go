@@ -42,7 +42,7 @@ func TestAConflictGoesBackAsMarkers(t *testing.T) {
 	f.agent("git merge --abort || :")
 	f.seal("t")
 	f.want(strings.Join(f.describe("t").Conflicts, " "), "a")
-	yielded := must(f.Yielded(t.Context(), f.do("t", "echo both >a; rm -f d~*").Change, conflicts))
+	yielded := must(f.Yielded(t.Context(), f.do("t", "echo both >a; rm d; mkdir d; touch d/e").Change, conflicts))
 	f.want(leftOutOf(Sealed{LeftOut: yielded}), "b: the task's side of a conflict!, image: the task's side of a conflict!")
 	f.land("t")
 	f.want(f.user("cat a b moved; ls d; git log --format=%s"), "both ours c more e Merge it ours first")
@@ -237,4 +237,55 @@ func TestLeftovers(t *testing.T) {
 	f.want(f.agent("git status --porcelain; ls .. four"), "four ..: dev")
 	f.begin("next", false)
 	f.want(f.user("git for-each-ref --format='%(refname:lstrip=4)' refs/heads/crux"), "held moved next open")
+}
+
+func TestWithoutMarkersTheBasesVersionStays(t *testing.T) {
+	for name, c := range map[string]struct{ agent, user, want string }{
+		"a file meets a folder": {"echo task >k", "mkdir k; echo base >k/u", "k"},
+		"a folder meets a file": {"mkdir k; echo task >k/u", "echo base >k", "k"},
+		"a link meets a file":   {"rm a; ln -s b a", "echo base >a", "a"},
+		"a file meets a link":   {"echo task >a", "rm a; ln -s b a", "a"},
+		"a deleted file":        {"echo task >>a", "rm a", "a"},
+		"a changed file":        {"rm a", "echo base >>a", "a"},
+		"a file that is binary": {"echo task >a", "echo base >a; echo 'a binary' >.gitattributes", "a"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := start(t, "")
+			f.do("t", c.agent+"; touch one")
+			f.user(c.user + "; git add -A; git commit -qm base")
+			begun := must(f.Begin(t.Context(), f.task("t"), Updated, f.work))
+			f.starts["t"] = begun.Start
+			f.want(fmt.Sprint(begun.Conflicts, begun.Marked), "["+c.want+"] []")
+			f.want(f.changed("t"), "one")
+		})
+	}
+}
+
+func TestAConflictInALargeFileLeavesItWhole(t *testing.T) {
+	t.Parallel()
+	need(t, "git-lfs")
+	f := start(t, "git lfs install --local; git lfs track '*.png'; echo old >logo.png; git add .; git commit -qm logo")
+	f.do("t", "echo task >logo.png; touch one")
+	f.user("echo base >logo.png; git commit -qam base")
+	f.want(f.begin("t", true), "logo.png")
+	f.want(f.agent("cat logo.png"), "base")
+
+	f.begin("u", false)
+	f.user("echo later >logo.png; git commit -qam later")
+	f.do("u", "echo task >logo.png; git commit -qam task; git merge -q main || :")
+	f.want(strings.Join(f.describe("u").Conflicts, " "), "logo.png")
+}
+
+func TestLandDeletesNothingInASubmodule(t *testing.T) {
+	for _, script := range []string{"ln -s ../a deps/lib", "rm -rf deps; touch deps"} {
+		t.Run(script, func(t *testing.T) {
+			t.Parallel()
+			f := start(t, "git clone -q . cache; git -c protocol.file.allow=always submodule -q add ./cache deps/lib; git commit -qm lib; echo mine >deps/lib/a")
+			head := f.do("t", "git rm -q deps/lib; mkdir -p deps; "+script).Head
+			f.refused(f.Land(t.Context(), "main", f.candidate("t"), "crux/dev/t", head), "the submodule deps/lib")
+			f.want(f.user("cat deps/lib/a; git submodule -q deinit -f deps/lib"), "mine")
+			f.land("t")
+		})
+	}
 }

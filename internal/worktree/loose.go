@@ -219,6 +219,11 @@ func (t *tree) unignored(ctx context.Context, path string) (bool, error) {
 func (t *tree) ignoredWork(paths []string) map[string]loose {
 	found := map[string]loose{}
 	for _, path := range paths {
+		// Some tools put a .gitignore in their folder, of which git then lists each file.
+		dir := filepath.Dir(strings.TrimSuffix(path, "/"))
+		if folderReason(t.git.dir, dir) != "" && slices.Contains(paths, dir+"/.gitignore") {
+			continue
+		}
 		if !byATool(t.git.dir, path) && !t.copiedInto(path) {
 			found[path] = loose{Reason: ignored, State: stateOf(filepath.Join(t.git.dir, path))}
 		}

@@ -60,6 +60,13 @@ func TestAnIgnoredFileIsNamedWhateverItsName(t *testing.T) {
 	f.want(strings.ReplaceAll(leftOutOf(sealed), ": git ignores it!", ""), ".github/, bin/, logo.png, src/build/, src/cache/")
 }
 
+func TestAToolsFolderThatIgnoresItselfIsNoWork(t *testing.T) {
+	t.Parallel()
+	f := start(t, "")
+	sealed := f.do("t", `for dir in .pytest_cache .venv notes; do mkdir -p $dir/v; echo '*' >$dir/.gitignore; touch $dir/v/file; done`)
+	f.want(strings.ReplaceAll(leftOutOf(sealed), ": git ignores it!", ""), "notes/.gitignore, notes/v/")
+}
+
 func TestWhatTheBaseHasCanBeMoved(t *testing.T) {
 	for name, move := range map[string]string{"staged": "git mv", "not staged": "mv"} {
 		t.Run(name, func(t *testing.T) {
@@ -147,7 +154,7 @@ func TestWorkInASubmoduleKeepsItsTaskFromMerging(t *testing.T) {
 	f.want(leftOutOf(f.do("t", "git -C lib push -q origin HEAD:refs/heads/mine")), "")
 	f.want(f.changed("t"), "lib")
 
-	f.want(leftOutOf(f.do("v", "git -C lib checkout -q HEAD^")), "")
+	f.want(leftOutOf(f.do("v", "git -C lib checkout -q HEAD^; mkdir lib/__pycache__; touch lib/__pycache__/a.pyc lib/a.o")), "")
 	f.want(leftOutOf(f.do("v", "git -C lib checkout -q origin/mine")), "lib/: "+string(unstaged)+"!")
 
 	// A gate finds nothing that an earlier one has left in it.

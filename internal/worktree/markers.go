@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"context"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -59,7 +60,7 @@ func (r *Repo) suspects(ctx context.Context, change Change) ([]string, error) {
 	}
 	filters, err := r.git.withPaths(changed).list(ctx, "check-attr", "-z", "--stdin", "filter")
 	for answer := range slices.Chunk(filters, 3) { // PATH filter VALUE
-		if !slices.Contains([]string{"unspecified", "unset", "filter", "lfs"}, answer[len(answer)-1]) {
+		if !slices.Contains([]string{"unspecified", "unset", "filter"}, answer[len(answer)-1]) {
 			suspects = append(suspects, answer[0])
 		}
 	}
@@ -76,19 +77,26 @@ func (r *Repo) addsMarkers(ctx context.Context, g git, path, oldBlob, newBlob st
 	if err != nil || size < 1 || size > 1000 {
 		size = 7
 	}
-	before, err := r.git.countMarkers(ctx, path, oldBlob, size)
-	if err != nil {
+	after, err := r.git.countMarkers(ctx, path, newBlob, size)
+	if err != nil || after == 0 {
 		return false, err
 	}
-	after, err := r.git.countMarkers(ctx, path, newBlob, size)
+	before, err := r.git.countMarkers(ctx, path, oldBlob, size)
 	return after > before, err
 }
+
+// largePointer matches what Git LFS commits for a file that is too large to be two pointers in conflict.
+var largePointer = regexp.MustCompile(`\Aversion https://git-lfs\S+\n(?s:.*)\nsize \d{4}`)
 
 func (g git) countMarkers(ctx context.Context, path, blob string, size int) (count int, err error) {
 	if strings.Trim(blob, "0") == "" {
 		return 0, nil
 	}
-	text, err := g.run(ctx, "cat-file", "--filters", "--path="+path, blob)
+	text, err := g.run(ctx, "cat-file", "blob", blob)
+	if err != nil || largePointer.MatchString(text) {
+		return 0, err
+	}
+	text, err = g.run(ctx, "cat-file", "--filters", "--path="+path, blob)
 	if err != nil || isBinary([]byte(text[:min(len(text), sniffSize)])) {
 		return 0, err
 	}

@@ -17,6 +17,8 @@ const (
 	// checkedRefs has the commit that passed for each branch, and mergedRefs the branch's own at its merge.
 	checkedRefs = "refs/crux/checked/"
 	mergedRefs  = "refs/crux/merged/"
+	// poolRefs has the commit that each worktree of the pool holds, or the user's `git gc` could drop it.
+	poolRefs = "refs/crux/pool/"
 	// takenRefs has, by worktree, what was committed there on the base and taken off it.
 	takenRefs = "refs/crux/taken/"
 	// sweptRef has in its log what crux has taken out of a worktree.

@@ -3,9 +3,9 @@ package worktree
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -40,20 +40,23 @@ func (t *tree) renew(ctx context.Context, branch, commit string) error {
 	if err != nil {
 		return err
 	}
-	refs, err := t.repo.git.run(ctx, "for-each-ref", "--format=%(objectname) %(refname)", heads, "refs/tags", "refs/remotes", "refs/notes", "refs/replace")
+	if err := t.repo.set(ctx, poolRefs+t.name, commit); err != nil {
+		return err
+	}
+	contents, err := t.repo.refFiles(ctx)
 	if err != nil {
 		return err
 	}
-	common := t.repo.common
-	contents := map[string]string{
-		"HEAD":                    "ref: " + heads + branch,
-		"config":                  poolConfig(common, commit),
-		"objects/info/alternates": filepath.Join(common, "objects"),
-		"packed-refs":             refs,
-		heads + branch:            commit,
-		"shallow":                 readLine(filepath.Join(common, "shallow")),
-		"info/exclude":            readLine(filepath.Join(common, "info", "exclude")),
-		"info/attributes":         readLine(filepath.Join(common, "info", "attributes")),
+	settings, err := t.repo.configFiles(ctx)
+	if err != nil {
+		return err
+	}
+	contents["HEAD"] = "ref: " + heads + branch
+	contents[heads+branch] = commit
+	contents["config"] = poolConfig(settings, commit)
+	contents["objects/info/alternates"] = filepath.Join(t.repo.common, "objects")
+	for _, name := range []string{"shallow", "info/exclude", "info/attributes"} {
+		contents[name] = readLine(filepath.Join(t.repo.common, name))
 	}
 	for name, text := range contents {
 		if text != "" {
@@ -63,13 +66,52 @@ func (t *tree) renew(ctx context.Context, branch, commit string) error {
 	return errors.Join(err, os.Mkdir(t.file("hooks"), 0o755), t.linkFilterFolders())
 }
 
-func poolConfig(common, commit string) string {
-	format := "repositoryformatversion = 0"
-	if len(commit) == 64 {
-		format = "repositoryformatversion = 1\n[extensions]\nobjectformat = sha256"
+// refFiles returns the user's refs as files of a git folder.
+func (r *Repo) refFiles(ctx context.Context) (map[string]string, error) {
+	refs, err := r.git.run(ctx, "for-each-ref", "--format=%(objectname) %(refname) %(symref)", heads, "refs/tags", "refs/remotes", "refs/notes", "refs/replace")
+	contents := map[string]string{}
+	var packed []string
+	for line := range strings.Lines(refs) {
+		if f := strings.Fields(line); len(f) == 3 {
+			contents[f[1]] = "ref: " + f[2]
+		} else {
+			packed = append(packed, strings.TrimSpace(line))
+		}
 	}
-	path := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(filepath.Join(common, "config"))
-	return fmt.Sprintf("[include]\npath = \"%s\"\n[gc]\nauto = 0\n[core]\nbare = false\nsparseCheckout = false\n%s", path, format)
+	contents["packed-refs"] = strings.Join(packed, "\n")
+	return contents, err
+}
+
+// configFiles returns those that git reads in the user's checkout, and would not in
+// another repository: its own, and those whose includeIf holds there.
+func (r *Repo) configFiles(ctx context.Context) (files []string, err error) {
+	fields, err := r.git.list(ctx, "config", "-z", "--list", "--name-only", "--show-scope", "--show-origin")
+	seen := map[string]bool{}
+	var lastScope, lastKey string
+	for entry := range slices.Chunk(fields, 3) {
+		scope, origin, key := entry[0], entry[1], entry[2]
+		own := scope != lastScope && (scope == "local" || scope == "worktree")
+		if file, ok := strings.CutPrefix(origin, "file:"); ok && !seen[file] && (own || strings.HasPrefix(lastKey, "includeif.")) {
+			files = append(files, within(r.git.dir, file))
+		}
+		seen[strings.TrimPrefix(origin, "file:")] = true
+		lastScope, lastKey = scope, key
+	}
+	return files, err
+}
+
+func poolConfig(files []string, commit string) string {
+	lines := []string{"[include]"}
+	for _, file := range files {
+		lines = append(lines, `path = "`+strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(file)+`"`)
+	}
+	lines = append(lines, "[gc]", "auto = 0", "[core]", "bare = false", "sparseCheckout = false")
+	if len(commit) == 64 {
+		lines = append(lines, "repositoryformatversion = 1", "[extensions]", "objectformat = sha256")
+	} else {
+		lines = append(lines, "repositoryformatversion = 0")
+	}
+	return strings.Join(lines, "\n")
 }
 
 // linkFilterFolders gives a worktree those of the checkout that the user has unlocked.

@@ -83,9 +83,23 @@ func (t *tree) empty() error {
 
 // setUp fills a worktree of the pool with a commit, and runs the set-up there.
 func (t *tree) setUp(ctx context.Context, task Task, commit string, work config.Work) (*Failure, error) {
+	used := t.Installed != installation{}
+	failure, err := t.install(ctx, task, commit, work)
+	if failure != nil && used { // what has stayed may be the cause, and goes now
+		return t.install(ctx, task, commit, work)
+	}
+	return failure, err
+}
+
+// install keeps what the last use has installed, if its set-up passed.
+func (t *tree) install(ctx context.Context, task Task, commit string, work config.Work) (*Failure, error) {
 	var keep []string
 	if t.installedFor(ctx, commit, work) {
 		keep = installed
+	} else if t.Installed == (installation{}) {
+		if err := removeTree(t.file("modules")); err != nil {
+			return nil, err
+		}
 	}
 	t.Installed = installation{}
 	if err := t.note(); err != nil {

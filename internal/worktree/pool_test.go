@@ -33,3 +33,39 @@ func TestAGateUsesNoneOfTheUsersPackages(t *testing.T) {
 	f.gate(`echo $VIRTUAL_ENV $PYTHONPATH $(echo $PATH | cut -d: -f1-3) | sed "s|$PWD|pool|g"; false`)
 	f.want(must(f.Gate(t.Context(), f.task("t"), "main", f.work)).Output, "pool/.venv pool:/opt/lib pool/.venv/bin:pool/node_modules/.bin:"+f.top+"/tools\n(exit status 1)")
 }
+
+func TestAGateMeetsTheCheckoutsRefsAndSettings(t *testing.T) {
+	t.Parallel()
+	f := start(t, `git clone -q . cache; git remote add origin "$PWD/cache"; git fetch -q; git remote set-head origin main
+		git config -f .git/work user.email pat@work.example; git config "includeIf.gitdir:$PWD/.path" work
+		git config extensions.worktreeConfig true; git config --worktree team.name shop`)
+	f.gate("echo $(git rev-parse --abbrev-ref origin/HEAD; git config user.email; git config team.name); false")
+	f.want(must(f.Gate(t.Context(), f.task("t"), f.user("git rev-parse main"), f.work)).Output, "origin/main pat@work.example shop\n(exit status 1)")
+}
+
+func TestTheUsersCleanUpSparesACommitUnderTest(t *testing.T) {
+	t.Parallel()
+	f := start(t, "")
+	f.gate(`git -C "$CRUX_ROOT" gc -q --prune=now && git show -s HEAD`)
+	f.do("t", "touch one")
+	f.user("touch other; git add .; git commit -qm other")
+	candidate := must(f.Propose(t.Context(), f.check("t").Change, "main"))
+	if failure := must(f.Gate(t.Context(), f.task("t"), candidate.Commit, f.work)); failure != nil {
+		t.Fatal(failure.Output)
+	}
+	f.land("t")
+}
+
+func TestASetUpFollowsASubmoduleToItsNewAddress(t *testing.T) {
+	t.Parallel()
+	const local = "git -c protocol.file.allow=always "
+	f := start(t, `mkdir cache; git clone -q . cache/lib; git clone -q . cache/fork; git -C cache/fork commit -q --allow-empty -m fork
+		`+local+"submodule -q add ./cache/lib lib; git commit -qm lib")
+	f.work.Setup = local + "submodule -q update --init"
+	f.gate("test -s lib/a")
+	f.do("t", "touch one")
+	f.land("t")
+	f.user("git submodule -q set-url lib $PWD/cache/fork; git -C lib pull -q; git commit -qam fork")
+	f.do("u", "touch two")
+	f.land("u")
+}

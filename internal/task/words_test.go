@@ -1,0 +1,26 @@
+package task
+
+import (
+	"strings"
+	"testing"
+
+	"crux/internal/store"
+	"crux/internal/worktree"
+)
+
+func TestAProgramThatReadsLinesGetsAFaultAsOnePrompt(t *testing.T) {
+	task := &store.Task{Text: "Add a line\nto the list", Progress: store.Progress{Next: "crux adds: this cannot be merged yet, as\nit conflicts"}}
+	const want = `crux adds: your folder has your work on the task "Add a line\nto the list"; this cannot be merged yet, as it conflicts`
+	if got := briefFor(task, Member{Plain: true}); got != want {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAConflictIsToldByItsKind(t *testing.T) {
+	news := conflictNews(worktree.Begun{Before: "abc", Conflicts: []string{"a", "logo.png"}, Marked: []string{"a"}})
+	for _, part := range []string{"markers in a.", "conflict in logo.png has no markers", "commit abc"} {
+		if !strings.Contains(news, part) {
+			t.Errorf("%q lacks %q", news, part)
+		}
+	}
+}
