@@ -30,3 +30,16 @@ func TestTaskGoesOnAfterItsWorktreeHasMoved(t *testing.T) {
 	contains(t, tm.prompts("asks")[1], "Red.")
 	equal(t, tm.shell("cat half.txt where.txt; test ! -e ../shop-crux"), "half\n"+filepath.Join(tm.home, "trees", "dev"))
 }
+
+func TestTaskStartsAnewOnceItsWorkIsDeleted(t *testing.T) {
+	t.Parallel()
+	tm := newTasks(t, "agents: {dev: {plugin: worker, worktree: true}}\ngates: ['true']")
+	tm.crux("up")
+	tm.addTask("asks", "touch half.txt; echo 'Which colour?'", "put whole.txt whole")
+	tm.awaitTask("asks", store.TaskNeedsInput)
+	tm.crux("task", "cancel", "asks")
+	tm.crux("clean", "--force")
+	tm.crux("task", "retry", "asks", "Red.")
+	tm.awaitTask("asks", store.TaskMerged)
+	contains(t, tm.prompts("asks")[1], "Do job:asks\ncrux adds: the earlier work on this was deleted, so do all of it anew.\nRed.")
+}

@@ -224,7 +224,7 @@ func (t *tasks) Members() []task.Member {
 			t.members = append(t.members, task.Member{
 				AgentConfig: a.spec.Agent, Plain: a.abilities.Plain, Load: backlog.Queued,
 				Idle: a.status.Obstacle == "" && backlog.Job == nil, Held: backlog.Hold != "" && !backlog.Reserved,
-				Parked: !backlog.Until.IsZero(),
+				Parked: !backlog.Until.IsZero(), Away: a.status.Away,
 			})
 		}
 	}

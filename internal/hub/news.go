@@ -66,7 +66,7 @@ func (r *remote) settle(report runner.Report) {
 func (r *remote) miss() {
 	r.wakeViewers()
 	p := r.peer
-	status := runner.Status{State: types.StateUnknown, Detail: p.absence(), Obstacle: "its node is not in reach", Restarts: r.status.Restarts}
+	status := runner.Status{State: types.StateUnknown, Detail: p.absence(), Obstacle: "its node is not in reach", Away: true, Restarts: r.status.Restarts}
 	if record, _ := p.hub.members.get(p.name); record.Key == "" || p.refusal != "" {
 		status.NeedsPerson = true
 	} else if p.awaited {

@@ -121,11 +121,12 @@ func (m *lineMachine) awaitArrival() action {
 		return m.takeBack(keys)
 	}
 	if m.lacksEnd() {
-		// The echo is still coming, or a person has rubbed the end out.
+		// The echo is still coming, the program shows no more, or a person has rubbed the end out.
 		if !m.passed(m.screenSince, time.Second) {
 			return action{}
 		}
-		t.Touched = t.Touched || len(m.currentPrompt()) < shortestLostEcho
+		keyed := !m.obs.lastKey.Before(t.Began.Truncate(time.Second))
+		t.Touched = t.Touched || keyed && len(m.currentPrompt()) < shortestLostEcho
 	}
 	t.Touched = t.Touched || t.Input != "" && seen.Draft && !m.holdsMessage() || m.addedTo(m.currentPrompt())
 	switch {

@@ -240,6 +240,9 @@ func (s *scene) step(span time.Duration, flags []string) bool {
 		s.in.bracketed = new(true)
 	}
 	s.in.typing = slices.Contains(flags, "typing")
+	if s.in.typing {
+		s.in.lastKey = s.in.wall
+	}
 	var next action
 	if s.full != nil {
 		next = s.full.step(s.in)

@@ -45,8 +45,9 @@ type observation struct {
 	// height is the number of rows of the screen, and history that of the scrollback.
 	height, history  int
 	inMode, inputOff bool
-	// typing says that a person has just pressed a key.
-	typing bool
+	// typing says that a person has just pressed a key, and lastKey when they last did, to the second.
+	typing  bool
+	lastKey time.Time
 	// bracketed is the state of bracketed paste, if the agent has switched it.
 	bracketed    *bool
 	toolsPending bool

@@ -147,7 +147,7 @@ func (r *Runner) observe(view tmux.View) observation {
 		now: r.clock.now(), wall: time.Now(), quiet: min(view.Quiet, r.traits.Settle),
 		seen: r.spec.Plugin.Read(view.Screen), at: markOf(view),
 		lines: view.Screen.Lines, height: len(view.Screen.Lines), history: view.History,
-		inMode: view.InMode, inputOff: view.InputOff, typing: view.Typing, bracketed: view.Bracketed, stamp: view.Stamp,
+		inMode: view.InMode, inputOff: view.InputOff, typing: view.Typing, lastKey: view.LastKey, bracketed: view.Bracketed, stamp: view.Stamp,
 		toolsPending: r.toolsPending(),
 	}
 	if t := r.Turn; t != nil && t.Phase != running {

@@ -97,6 +97,8 @@ type Status struct {
 	Obstacle string
 	// NeedsPerson says that only a person can remove the obstacle.
 	NeedsPerson bool
+	// Away says that the obstacle is a node out of reach.
+	Away bool
 	// Overdue reports a turn that has outlasted turn_timeout.
 	Overdue  bool
 	Pane     string

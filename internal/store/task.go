@@ -101,6 +101,8 @@ type Progress struct {
 	// Retell has the task's text sent again, even so. Told counts the turns about what was left out.
 	Retell bool `json:",omitempty"`
 	Told   int  `json:",omitempty"`
+	// Anew says that its work was deleted, which its agent has yet to hear.
+	Anew bool `json:",omitempty"`
 	// CommitMessage is the one that its agent has reported. Refused is the last commit
 	// whose messages the repository's hook did not take.
 	CommitMessage string `json:",omitempty"`

@@ -76,6 +76,9 @@ func (b *Board) assign(t *store.Task) {
 		if len(takers) == 1 {
 			w.Text = "waits until " + takers[0].Name + " is free"
 		}
+		if !slices.ContainsFunc(takers, func(m Member) bool { return !m.Away }) {
+			w = *forNode(takers[0])
+		}
 	}
 	if stranded != t.Stranded {
 		t.Stranded = stranded
@@ -139,6 +142,7 @@ func (b *Board) brief(t *store.Task) {
 	if b.send(t, t.Agent, briefFor(t, agent)) {
 		p.Knows = true
 		p.Retell = false
+		p.Anew = false
 		p.Next = ""
 		p.Reminded = false
 		b.move(t, inTurn, store.TaskWorking, "")
@@ -158,13 +162,15 @@ func (b *Board) send(t *store.Task, to, text string) bool {
 
 func (b *Board) awaitTurn(t *store.Task) {
 	p := &t.Progress
+	agent, isMember := b.member(t.Agent)
 	m, ended := types.Message{Status: types.StatusDone}, false
 	if p.Message != "" {
 		m, ended = b.team.Ended(p.Message)
-	} else if agent, isMember := b.member(t.Agent); !isMember || agent.Idle {
+	} else if !isMember || agent.Idle {
 		ended = true // a turn that a person typed
 	}
 	if !ended {
+		b.wait(t, forNode(agent))
 		return
 	}
 	if !p.Reminded || p.Note != "" {

@@ -58,6 +58,8 @@ type Member struct {
 	// that it would get no message, and Parked that a usage limit is why.
 	Idle, Held, Parked bool
 	Load               int
+	// Away says that its node is out of reach.
+	Away bool
 }
 
 func (m Member) free() bool { return m.Idle && !m.Held && m.Load == 0 }

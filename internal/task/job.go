@@ -41,7 +41,9 @@ type Result struct {
 	// branch is the name for a new one.
 	branch string
 	begun  worktree.Begun
-	sealed worktree.Sealed
+	// deleted says that the work of the task's earlier turns is gone with its branch.
+	deleted bool
+	sealed  worktree.Sealed
 	// check is nil unless the job has checked the task's own change.
 	check *check
 	// diff is the change to review, and dir where its commit is checked out, if it is.
@@ -57,6 +59,8 @@ type check struct {
 	source    string
 	conflicts []string
 	links     []string
+	// unwanted has what should have been left out of it.
+	unwanted []string
 	// unseen says that it is not what a person was shown.
 	unseen bool
 	passed bool
@@ -115,7 +119,7 @@ func (j Job) do(ctx context.Context, repo *worktree.Repo, bench bench, waits fun
 		if t.Branch == "" {
 			r.branch, err = repo.NewBranch(ctx, t.Agent, t.ID)
 		} else {
-			r.begun, err = bench.Begin(ctx, inRepository(t), opening(p), j.work)
+			err = j.begin(ctx, repo, bench, r)
 		}
 	case checking:
 		err = j.sealAndCheck(ctx, repo, bench, r)
@@ -134,6 +138,18 @@ func (j Job) do(ctx context.Context, repo *worktree.Repo, bench bench, waits fun
 
 func inRepository(t store.Task) worktree.Task {
 	return worktree.Task{ID: t.ID, Agent: t.Agent, Branch: t.Branch, Start: t.Progress.Start}
+}
+
+func (j Job) begin(ctx context.Context, repo *worktree.Repo, bench bench, r *Result) error {
+	t := j.task
+	tip, err := repo.Tip(ctx, t.Branch)
+	if err != nil {
+		return err
+	}
+	r.begun, err = bench.Begin(ctx, inRepository(t), opening(t.Progress), j.work)
+	empty := r.begun.Before == "" || r.begun.Before == r.begun.Start
+	r.deleted = tip == "" && empty && t.Progress.Message != ""
+	return err
 }
 
 func opening(p store.Progress) worktree.Opening {
@@ -179,8 +195,11 @@ func (j Job) check(ctx context.Context, repo *worktree.Repo, task worktree.Task,
 	c.Change = described.Change
 	c.Empty = described.Empty
 	c.unseen = p.Vouched && p.Shown != "" && p.Shown != described.Tree
-	if c.Empty || c.unseen || len(c.conflicts)+len(c.links) > 0 {
-		return c, nil
+	if p.Head != "" && p.Source == "" { // it has passed in a release that left nothing out
+		c.unwanted, err = repo.Unwanted(ctx, described.Change)
+	}
+	if err != nil || c.Empty || c.unseen || len(c.conflicts)+len(c.links)+len(c.unwanted) > 0 {
+		return c, err
 	}
 	var own string
 	if p.Head != "" && p.Source != "" { // it has passed before, and later commits are a person's

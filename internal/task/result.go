@@ -39,6 +39,7 @@ func (b *Board) Apply(r Result, mask func(string) string) {
 		t.Progress.Fresh = true
 		b.move(t, preparing, store.TaskWorking, settingUp)
 	case step == preparing:
+		t.Progress.Anew = t.Progress.Anew || r.deleted
 		b.prepared(t, r.begun)
 	case step == checking:
 		b.checked(t, r, mask)
@@ -53,15 +54,10 @@ func (b *Board) Apply(r Result, mask func(string) string) {
 }
 
 func (b *Board) interim(t *store.Task, w *types.WaitsFor) {
-	switch {
-	case w != nil && t.Progress.Step == collecting:
+	if w != nil && t.Progress.Step == collecting {
 		b.waitForPerson(t, notCollected(t, w.Cause, w.Text))
-	case w != nil:
+	} else {
 		b.wait(t, w)
-	default:
-		t.WaitsFor = nil
-		t.NeedsPerson = false
-		b.explain(t, "")
 	}
 }
 
@@ -118,7 +114,9 @@ func (b *Board) collected(t *store.Task, sealed worktree.Sealed) {
 	}
 	t.Progress.Start = cmp.Or(sealed.Start, t.Progress.Start)
 	for _, left := range sealed.LeftOut {
-		t.Progress.Behind = append(t.Progress.Behind, types.LeftOut{Path: left.Path, Reason: left.Reason + ", in the worktree that " + t.Agent + " had"})
+		if left.Tell {
+			t.Progress.Behind = append(t.Progress.Behind, types.LeftOut{Path: left.Path, Reason: left.Reason + ", in the worktree that " + t.Agent + " had"})
+		}
 	}
 	t.Progress.Collected = true
 	b.move(t, queued, store.TaskWaiting, "")
@@ -215,6 +213,8 @@ func (b *Board) record(t *store.Task, r Result, step string, mask func(string) s
 		b.sendBack(t, step, "a conflict is left. "+resolve(c.conflicts)+properMarkers)
 	case len(c.links) > 0:
 		b.sendBack(t, step, "the link "+strings.Join(c.links, ", ")+" has an absolute path that no other clone has. Make it relative")
+	case len(c.unwanted) > 0:
+		b.sendBack(t, step, "its commit has "+strings.Join(c.unwanted, ", ")+", which crux will leave out. Check that the task does without")
 	case c.Empty:
 		p.Head = ""
 		b.askPerson(t, fmt.Sprintf("%s has changed nothing%s; `crux task retry %s TEXT` tells it more, or cancel the task%s", t.Agent, butFor(t.LeftOut), t.ID, quoting("It said", t.Summary)))
@@ -232,7 +232,7 @@ func (b *Board) tried(t *store.Task, r Result, mask func(string) string) {
 	switch {
 	case r.check != nil && !b.record(t, r, queued, mask):
 	case len(r.candidate.Conflicts) > 0:
-		b.sendBack(t, queued, "it conflicts with "+t.Base+" in "+strings.Join(r.candidate.Conflicts, ", "))
+		b.sendBack(t, queued, "it conflicts with "+t.Base+" in "+strings.Join(r.candidate.Conflicts, ", ")+".")
 	case r.failure != nil:
 		b.sendBack(t, queued, "merged with "+t.Base+" as it is now, "+failed(t, *r.failure, mask))
 	default:
@@ -275,11 +275,12 @@ func untold(t store.Task, sealed worktree.Sealed) string {
 	if t.Progress.Vouched || t.Progress.Told >= maxTellings {
 		return ""
 	}
-	var news []types.LeftOut
+	news := slices.Clone(t.Progress.Behind)
 	for _, left := range sealed.LeftOut {
-		if left.Tell && (t.Progress.Told == 0 || !slices.Contains(t.LeftOut, left.LeftOut)) {
+		if left.Tell {
 			news = append(news, left.LeftOut)
 		}
 	}
+	news = slices.DeleteFunc(news, func(left types.LeftOut) bool { return t.Progress.Told > 0 && slices.Contains(t.LeftOut, left) })
 	return commitNews(news, sealed.Rejoined)
 }

@@ -150,6 +150,24 @@ func TestATaskThatMovesTakesItsWorkAndItsText(t *testing.T) {
 	if left := p.byID["x"].LeftOut; len(left) != 1 || !strings.Contains(left[0].Reason, "could not be fetched") {
 		t.Fatalf("left out: %v", left)
 	}
+	p.answers("x", "a", "leaves out ./", "done")
+	p.did("x", checking, green)
+	p.are("passed!")
+}
+
+func TestATaskSaysThatItsNodeIsOutOfReach(t *testing.T) {
+	p := alone(t, config.Work{}, planned("x"), planned("y"))
+	p.did("x", preparing, Result{})
+	p.members[0].Away = true
+	p.settle()
+	p.waits("x", types.WaitNode, "")
+	p.waits("y", types.WaitNode, "")
+	p.members[0].Away = false
+	p.settle()
+	p.waits("y", types.WaitAgent, "")
+	if x := p.byID["x"]; x.WaitsFor != nil || x.Detail != "" {
+		t.Fatalf("x is still %+v", x)
+	}
 }
 
 func TestTheCommitsMessage(t *testing.T) {

@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"time"
 
 	"crux/internal/store"
@@ -16,12 +17,13 @@ const (
 	slowRetry = time.Minute
 )
 
-// wait stores why a task stands still.
+// wait stores why a task stands still, or with nil that it does not.
 func (b *Board) wait(t *store.Task, w *types.WaitsFor) {
-	if t.WaitsFor == nil || *t.WaitsFor != *w {
+	var none types.WaitsFor
+	if now := *cmp.Or(w, &none); now != *cmp.Or(t.WaitsFor, &none) {
 		t.WaitsFor = w
-		t.NeedsPerson = w.Person
-		b.explain(t, w.Text)
+		t.NeedsPerson = now.Person
+		b.explain(t, now.Text)
 	}
 }
 
@@ -82,6 +84,14 @@ func (b *Board) NextWake() (next time.Time) {
 const queueText = "in the merge queue"
 
 func inQueue() *types.WaitsFor { return &types.WaitsFor{Cause: types.WaitMerge, Text: queueText} }
+
+// forNode returns nil for an agent that is in reach.
+func forNode(m Member) *types.WaitsFor {
+	if !m.Away {
+		return nil
+	}
+	return &types.WaitsFor{Cause: types.WaitNode, Text: "it waits, as node " + m.Node + " is out of reach"}
+}
 
 func command(verb string, t *store.Task) string {
 	return "crux task " + verb + " " + types.ShellWord(t.ID)

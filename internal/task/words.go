@@ -39,10 +39,14 @@ const verdictAgain = "crux adds: you gave a pass, and your answer can also be re
 // conversation is told all again.
 func briefFor(t *store.Task, agent Member) string {
 	var parts []string
-	knows, next := t.Progress.Knows && !t.Progress.Retell, t.Progress.Next
-	if agent.Plain && strings.HasPrefix(next, "crux adds:") {
-		if !knows { // on a line of its own, the task would be done a second time
-			next = "crux adds: your folder has your work on the task " + strconv.Quote(clip.Text(t.Text, 150)) + "; " + strings.TrimPrefix(next, "crux adds: ")
+	p := t.Progress
+	knows, next := p.Knows && !p.Retell && !p.Anew, p.Next
+	if fault, ours := strings.CutPrefix(next, "crux adds: "); ours && agent.Plain {
+		switch {
+		case p.Anew:
+			return t.Text
+		case !knows: // on a line of its own, the task would be done a second time
+			next = "crux adds: your folder has your work on the task " + strconv.Quote(clip.Text(t.Text, 150)) + "; " + fault
 		}
 		return oneLine(next)
 	}
@@ -55,7 +59,11 @@ func briefFor(t *store.Task, agent Member) string {
 	if !knows || next == "" {
 		parts = append(parts, t.Text)
 	}
-	if next != "" && !knows && !agent.Plain {
+	switch {
+	case knows || agent.Plain:
+	case p.Anew:
+		parts = append(parts, "crux adds: the earlier work on this was deleted, so do all of it anew.")
+	case next != "":
 		parts = append(parts, "crux adds: work on this has begun, and is in your folder. The latest on it:")
 	}
 	if next != "" {
@@ -138,7 +146,7 @@ func commitNews(leftOut []types.LeftOut, rejoined string) string {
 	if len(leftOut) > 0 {
 		news = append(news, "the task's commit leaves out "+listLeftOut(leftOut)+". "+
 			"If the task needs one of them in the repository, and it is no real secret, name it in .gitignore after a !, as in `!/dist/`. "+
-			"Stage a submodule, make a clone a submodule, and bring back a stash or a branch.")
+			"Stage a submodule, make a clone a submodule, bring back a stash or a branch, and write anew what is not in your folder.")
 	}
 	if rejoined != "" {
 		news = append(news, fmt.Sprintf("you had left the task's branch at %.12s, and crux has joined that work with what you did since. Remove what you had given up.", rejoined))

@@ -83,6 +83,9 @@ func (r *Repo) changeOf(ctx context.Context, recorded, head, base string) (Chang
 	if err != nil {
 		return Change{}, err
 	}
+	if recorded == "" { // the base's log has the commits that the user has taken out of it
+		recorded, _ = r.git.run(ctx, "merge-base", "--fork-point", heads+base, head) // there may be none
+	}
 	if recorded != tip && recorded != "" { // git drops an old commit that nothing refers to
 		if recorded, err = r.git.find(ctx, recorded+"^{commit}"); err != nil {
 			return Change{}, err

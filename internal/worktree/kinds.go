@@ -25,7 +25,7 @@ var (
 
 	// outputFolders have names that source may have too, so each counts only beside one of these files.
 	outputFolders = map[string][]string{
-		"dist":     {".git", "package.json", "pyproject.toml", "setup.py"},
+		"dist":     {"package.json", "pyproject.toml", "setup.py"},
 		"build":    {"package.json", "pyproject.toml", "setup.py", "build.gradle", "build.gradle.kts", "CMakeLists.txt"},
 		"coverage": {"package.json", "Gemfile"},
 		"htmlcov":  {".coverage"},
@@ -74,7 +74,7 @@ func folderReason(top, dir string) reason {
 	switch {
 	case matchesAny(cacheFolders, name):
 		return cache
-	case slices.Contains(installedFolders, name), slices.ContainsFunc(outputFolders[name], beside):
+	case dir == "dist", slices.Contains(installedFolders, name), slices.ContainsFunc(outputFolders[name], beside):
 		return generated
 	case exists(filepath.Join(whole, "pyvenv.cfg")), exists(filepath.Join(whole, "CMakeCache.txt")), exists(filepath.Join(whole, "CACHEDIR.TAG")):
 		return generated

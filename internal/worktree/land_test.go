@@ -289,3 +289,13 @@ func TestLandDeletesNothingInASubmodule(t *testing.T) {
 		})
 	}
 }
+
+func TestATaskThatStoredNoStartBringsOnlyItsOwn(t *testing.T) {
+	t.Parallel()
+	f := start(t, `echo key >prod.cfg; git add .; git commit -qm oops
+		git switch -qc crux/dev/t; mkdir dist; touch one .env dist/out; git add .; git commit -qm one; git switch -q main
+		git rm -q prod.cfg; git commit -q --amend --allow-empty -m oops`)
+	f.want(f.changed("t"), ".env dist/out one")
+	f.want(must(f.AgentsMessage(t.Context(), f.describe("t").Change, "main", "")), "one")
+	f.want(strings.Join(must(f.Unwanted(t.Context(), f.describe("t").Change)), " "), ".env dist/")
+}

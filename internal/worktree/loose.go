@@ -129,6 +129,25 @@ func (t *tree) unwanted(ctx context.Context, paths []string, start string) (map[
 	return found, nil
 }
 
+// Unwanted returns the secrets and the generated files that a change adds.
+func (r *Repo) Unwanted(ctx context.Context, change Change) ([]string, error) {
+	added, err := r.git.list(ctx, "diff-tree", "-r", "-z", "--name-only", "-M", "--diff-filter=A", change.Start, change.Head)
+	if err != nil || len(added) == 0 {
+		return nil, err
+	}
+	g, remove, err := r.scratchIndex(ctx, change.Head)
+	if err != nil {
+		return nil, err
+	}
+	defer remove()
+	if err := g.do(ctx, "checkout-index", "-a", "-q"); err != nil {
+		return nil, err
+	}
+	t := &tree{repo: r, git: g, scratchIndex: g.index}
+	found, err := t.unwanted(ctx, added, change.Start)
+	return slices.Sorted(maps.Keys(found)), err
+}
+
 // spareMoved takes out of unwanted what start has under a path that is gone, or its move
 // would be merged as a deletion. deleted has the deletions that are not staged.
 func (t *tree) spareMoved(ctx context.Context, unwanted map[string]loose, deleted []string, start string) error {

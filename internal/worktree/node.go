@@ -58,8 +58,8 @@ func (t *tree) follow(ctx context.Context, branch, theirs, shared, base string) 
 	switch both := tip != "" && tip != shared; {
 	case both && theirs == "":
 		return nil
-	case both: // markers are committed, and go back to the agent
-		next, err = t.repo.join(ctx, tip, theirs, t.ownMessage("Merge the commits made on the hub"))
+	case both: // markers are committed, and go back to the agent, whose side they call the task's
+		next, err = t.repo.join(ctx, theirs, tip, t.ownMessage("Merge the commits made on the hub"))
 	case theirs == "":
 		next, err = t.repo.baseTip(ctx, base)
 	}
