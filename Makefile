@@ -68,9 +68,9 @@ precompile:
 # runs those of their scenes that Claude Code and Codex also play, or that start them most often.
 SLOWEST := TestGeminiSessionsOutliveATeammatesStart|TestOpenCodePairUnderTheUsersConfig
 SLOWEST := $(SLOWEST)|TestConformance/(gemini|opencode)/(resume|elevated|autonomous|person)
-SLOWEST := $(SLOWEST)|TestConformance/gemini/errors|TestConformance/opencode/tools
+SLOWEST := $(SLOWEST)|TestConformance/(gemini|opencode)/errors|TestConformance/opencode/tools|TestLeadTeam/opencode
 # These start no goroutine, so the race detector would only make them ten times as slow.
-SEQUENTIAL := crux/internal/redact crux/internal/router crux/plugins crux/plugins/claude crux/plugins/codex crux/plugins/opencode
+SEQUENTIAL := crux/internal/gatelog crux/internal/redact crux/internal/router crux/plugins crux/plugins/claude crux/plugins/codex crux/plugins/opencode
 CONCURRENT = $(filter-out crux/e2e $(SEQUENTIAL),$(shell go list -e -tags e2e,agents ./...))
 # The linter runs vet.
 TEST_FLAGS := -exec 'env -u GOGC -u GOMEMLIMIT' -vet=off -count=1 -timeout 30m

@@ -7,7 +7,7 @@ const noWasmOptimiser = "data:text/javascript,import{setFlagsFromString}from'v8'
 
 // Tune sets the agent's runtime up for a life of seconds, in which optimising compilers
 // and the collector take a quarter of the processor time and win none of it back.
-// It changes no setting of the agent itself.
+// It changes none of the agent's files.
 func (a Agent) Tune() {
 	// Bun, under Claude Code and OpenCode.
 	a.Env["BUN_JSC_useDFGJIT"] = "0"
@@ -15,4 +15,6 @@ func (a Agent) Tune() {
 	a.Env["BUN_GC_TIMER_DISABLE"] = "1"
 	// Node.js, under Gemini CLI.
 	a.Env["NODE_OPTIONS"] = "--import=" + noWasmOptimiser
+	// On a busy machine, its shell has lost a command's output through a terminal. It reads a pipe to the end.
+	a.Env["GEMINI_PTY_INFO"] = "child_process"
 }
