@@ -3,7 +3,6 @@ package supervisor
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"crux/internal/config"
@@ -47,7 +46,7 @@ func (t *tasks) chooseBase(applied *config.Applied, team []types.AgentConfig) er
 		return err
 	}
 	base, err := t.repo.Base(context.Background(), cmp.Or(applied.Base, applied.Work.Base))
-	switch gone := renamed(err); {
+	switch gone := worktree.Renamed(err); {
 	case err == nil:
 		applied.Base = base
 	case applied.Base == "": // a file that names a missing branch is not applied
@@ -79,7 +78,7 @@ func (t *tasks) followOpenBases() {
 		}
 		seen[open.Base] = true
 		_, err := t.repo.Base(context.Background(), open.Base)
-		if gone := renamed(err); gone != nil {
+		if gone := worktree.Renamed(err); gone != nil {
 			t.board.RenameBase(gone.Base, gone.RenamedTo)
 		}
 	}
@@ -88,16 +87,9 @@ func (t *tasks) followOpenBases() {
 // followRename reports whether an error was for a base that has been renamed, which the
 // tasks have followed by then. It runs outside the loop.
 func (s *supervisor) followRename(err error) bool {
-	gone := renamed(err)
+	gone := worktree.Renamed(err)
 	return gone != nil && s.change(func() error {
 		s.tasks.board.RenameBase(gone.Base, gone.RenamedTo)
 		return nil
 	}) == nil
-}
-
-func renamed(err error) *worktree.BaseGone {
-	if gone, ok := errors.AsType[*worktree.BaseGone](err); ok && gone.RenamedTo != "" {
-		return gone
-	}
-	return nil
 }

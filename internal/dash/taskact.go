@@ -17,7 +17,7 @@ func (v *tasksView) actions() []binding {
 	one, there := v.selected()
 	asks, failed := one.Status == store.TaskNeedsInput, one.Status == store.TaskFailed
 	return []binding{
-		{"r", "answer it, or retry", cmp.Or(when(asks, "answer"), when(one.NeedsPerson || failed || one.Status == store.TaskCancelled || one.Status == store.TaskReverted, "retry")), v.onTask(v.retry)},
+		{"r", "answer it, or retry", cmp.Or(when(asks, "answer"), when(one.NeedsPerson || one.Status.Lost(), "retry")), v.onTask(v.retry)},
 		{"m", "merge it, after asking", when(one.Branch != "" && (one.NeedsPerson || failed), "merge"), v.onTask(v.merge)},
 		{"c", "cancel it, after asking", when(there && (failed || !one.Status.Ended()), "cancel"), v.onTask(v.cancel)},
 	}

@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"crux/internal/config"
@@ -28,11 +27,7 @@ func openBase(ctx context.Context, cfg *config.Config) (*worktree.Repo, string, 
 		base, err := repo.Base(ctx, cfg.Work.Base)
 		return repo, base, err
 	}
-	base, err := repo.Base(ctx, applied.Base)
-	gone, isGone := errors.AsType[*worktree.BaseGone](err)
-	if isGone && gone.RenamedTo != "" {
-		return repo, gone.RenamedTo, nil
-	}
+	base, err := repo.CurrentBase(ctx, applied.Base)
 	return repo, base, err
 }
 

@@ -19,9 +19,6 @@ import (
 	"crux/internal/worktree"
 )
 
-// setupName is what a worktree.Failure calls the set-up.
-const setupName = "setup"
-
 // Live rehearses the work of the team around dir, and so runs what its file names.
 // Examine has to have come first: Live repeats none of its findings.
 func Live(ctx context.Context, dir string, examined []Finding, progress func(text string)) []Finding {
@@ -47,7 +44,7 @@ func tryGates(ctx context.Context, cfg *config.Config, progress func(string)) (f
 		findings = append(findings, problem("gates", Warning, "the team file has none, so no task is checked", "add `gates: [make test]`, with your project's command"))
 	}
 	if work.Setup != "" {
-		commands = slices.Concat([]config.Gate{{Name: setupName, Run: work.Setup}}, commands)
+		commands = slices.Concat([]config.Gate{{Name: worktree.Setup, Run: work.Setup}}, commands)
 	}
 	if len(commands) == 0 {
 		return findings
@@ -74,8 +71,8 @@ func tryGates(ctx context.Context, cfg *config.Config, progress func(string)) (f
 	failed := false
 	for _, command := range commands {
 		check := "gates"
-		if command.Name == setupName && command.Run == work.Setup {
-			check = setupName
+		if command.Name == worktree.Setup && command.Run == work.Setup {
+			check = worktree.Setup
 		}
 		switch {
 		case failed:
@@ -119,7 +116,7 @@ func title(command config.Gate) string {
 // remedy says what to do about a command's output, which ends with how it ended.
 func remedy(check, output string, cfg *config.Config) string {
 	key, limit := "gates", "the gate's timeout"
-	if check == setupName {
+	if check == worktree.Setup {
 		key, limit = "worktrees.setup", "worktrees.setup_timeout"
 	}
 	absent := regexp.MustCompile(`(?m)([\w.+/-]+): (?:command )?not found$`).FindStringSubmatch(output)

@@ -16,13 +16,13 @@ var errExit = errors.New("exit status 1")
 // excerptOf writes in pieces of an odd size, which split lines, characters and escapes.
 func excerptOf(t *testing.T, output string) string {
 	t.Helper()
-	w, _ := Create("", "test", "make test")
+	w := Create("", "test", "make test")
 	for at := 0; at < len(output); at += 1021 {
 		fmt.Fprint(w, output[at:min(at+1021, len(output))])
 	}
-	excerpt, err := w.End(errExit)
-	if err != nil || len(excerpt) > maxExcerpt+100 || !utf8.ValidString(excerpt) || strings.ContainsAny(excerpt, "\x1b\r") {
-		t.Fatalf("%v, or an unfit excerpt of %d bytes: %q", err, len(excerpt), excerpt)
+	excerpt := w.End(errExit)
+	if len(excerpt) > maxExcerpt+100 || !utf8.ValidString(excerpt) || strings.ContainsAny(excerpt, "\x1b\r") {
+		t.Fatalf("an unfit excerpt of %d bytes: %q", len(excerpt), excerpt)
 	}
 	return excerpt
 }

@@ -47,7 +47,7 @@ type Writer struct {
 
 // Create starts the next log in a folder. With "" for the folder, nothing is kept.
 // A log that cannot be written is no error here or later, since the command must still run.
-func Create(folder, name, command string) (*Writer, error) {
+func Create(folder, name, command string) *Writer {
 	mask := redact.Lines(os.Environ())
 	w := &Writer{folder: folder, picker: newPicker()}
 	w.lines = splitter{mask: mask, emit: w.add}
@@ -55,7 +55,7 @@ func Create(folder, name, command string) (*Writer, error) {
 	if folder != "" {
 		w.err = w.open()
 	}
-	return w, nil
+	return w
 }
 
 func (w *Writer) open() (err error) {
@@ -129,7 +129,7 @@ func (w *Writer) writeAt(offset int, text string) {
 
 // End closes the log with how the command ended: nil, or such as "exit status 1". For
 // a failure it returns the parts of the output that tell of it, and then that ending.
-func (w *Writer) End(failure error) (excerpt string, err error) {
+func (w *Writer) End(failure error) (excerpt string) {
 	w.lines.flush()
 	w.store()
 	w.run.Ended, w.run.Outcome = new(time.Now()), Passed
@@ -146,7 +146,7 @@ func (w *Writer) End(failure error) (excerpt string, err error) {
 	if w.err != nil {
 		log.Printf("the log of %q is not whole: %v", w.run.Name, w.err)
 	}
-	return excerpt, nil
+	return excerpt
 }
 
 func (w *Writer) close() {

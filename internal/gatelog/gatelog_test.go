@@ -13,9 +13,9 @@ import (
 )
 
 func record(folder, output string, failure error) (excerpt string) {
-	w, _ := Create(folder, "test", "make test")
+	w := Create(folder, "test", "make test")
 	fmt.Fprint(w, output)
-	excerpt, _ = w.End(failure)
+	excerpt = w.End(failure)
 	return excerpt
 }
 
@@ -57,7 +57,7 @@ func TestRunsAreKeptInOrderAndPrivate(t *testing.T) {
 
 func TestARunReadsWhileItGoesOnAndAfterAKill(t *testing.T) {
 	folder := t.TempDir()
-	w, _ := Create(folder, "test", "make test")
+	w := Create(folder, "test", "make test")
 	fmt.Fprint(w, "first\na long progress line")
 	fmt.Fprint(w, "\rtest_hangs ")
 	holds(t, textOf(t, folder, 1), "test is running\n$ make test\nfirst\ntest_hangs \n")
@@ -70,14 +70,14 @@ func TestSecretsAreNotStored(t *testing.T) {
 	t.Setenv("DB_PASSWORD", secret)
 	t.Setenv("DEPLOY_KEY", "first-hunter2\nsecond-hunter2\n")
 	folder := t.TempDir()
-	w, _ := Create(folder, "test", "login "+secret)
+	w := Create(folder, "test", "login "+secret)
 	for _, c := range "is " + secret + "\nhunt\x1b[1mer2-hunter2\nfirst-hunter2\nsecond-hunter2\nghp_hunter2hunter2hunter2\n" {
 		fmt.Fprintf(w, "%c", c)
 	}
 	for range 20_000 { // one line, which is cut somewhere
 		fmt.Fprint(w, "."+secret)
 	}
-	excerpt, _ := w.End(errExit)
+	excerpt := w.End(errExit)
 	text := textOf(t, folder, 1)
 	holds(t, text, "$ login [redacted]\nis [redacted]\n")
 	if at := strings.Index(text+excerpt, "hunt"); at >= 0 {
@@ -91,13 +91,13 @@ func TestALogThatCannotBeWrittenFailsNoGate(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, folder := range []string{file, t.TempDir()} {
-		w, createErr := Create(folder, "test", "make test")
+		w := Create(folder, "test", "make test")
 		fmt.Fprint(w, "start\n")
 		w.file.Close() // each write now fails, as on a full disk
 		_, writeErr := fmt.Fprint(w, "the cause\n")
-		excerpt, endErr := w.End(errExit)
-		if createErr != nil || writeErr != nil || endErr != nil || excerpt != "start\nthe cause\n(exit status 1)" {
-			t.Error(createErr, writeErr, endErr, excerpt)
+		excerpt := w.End(errExit)
+		if writeErr != nil || excerpt != "start\nthe cause\n(exit status 1)" {
+			t.Error(writeErr, excerpt)
 		}
 		if folder != file {
 			holds(t, textOf(t, folder, 1), "failed after", "start\n[the rest could not be written")

@@ -42,7 +42,7 @@ func TestLimits(t *testing.T) {
 
 	// More than the cap on memory, with the cause where the log has its gap.
 	folder := t.TempDir()
-	w, _ := Create(folder, "test", "make test")
+	w := Create(folder, "test", "make test")
 	noise := strings.Repeat(strings.Repeat(".", 1<<14)+"\n", 64)
 	for i := range 170 {
 		if i == 80 {
@@ -50,7 +50,7 @@ func TestLimits(t *testing.T) {
 		}
 		fmt.Fprint(w, noise)
 	}
-	excerpt, _ := w.End(errExit)
+	excerpt := w.End(errExit)
 	holds(t, excerpt, "panic: in the middle")
 	if size := len(textOf(t, folder, 1)); size > maxRun+200 {
 		t.Errorf("the log has %d bytes", size)

@@ -1,6 +1,7 @@
 package starter
 
 import (
+	"cmp"
 	"iter"
 	"os"
 	"path/filepath"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"crux/internal/files"
+	"crux/internal/project"
 )
 
 // folder is an absolute path. What cannot be read in it counts as absent.
@@ -56,16 +58,7 @@ func (f folder) isTop() bool {
 }
 
 // top returns the top folder of the repository around f, or f if there is none.
-func (f folder) top() folder {
-	for dir := f; ; dir = dir.sub("..") {
-		if dir.isTop() {
-			return dir
-		}
-		if dir == dir.sub("..") {
-			return f
-		}
-	}
-}
+func (f folder) top() folder { return cmp.Or(folder(project.Checkout(string(f))), f) }
 
 // upward yields f and the folders above it, as far as the repository goes.
 func (f folder) upward() iter.Seq[folder] {
@@ -82,6 +75,3 @@ func (f folder) relative(path string) string {
 	relative, _ := filepath.Rel(string(f), path) // both are absolute
 	return relative
 }
-
-// holds reports whether other is f, or is below it.
-func (f folder) holds(other folder) bool { return filepath.IsLocal(f.relative(string(other))) }

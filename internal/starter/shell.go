@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"crux/internal/files"
 )
 
 // calls returns the commands of some scripts, in order.
@@ -72,7 +74,7 @@ func (r *scriptReader) read(statement *syntax.Stmt) {
 			r.dir = r.dir.sub(c.words[1])
 			r.portable = inner.portable && !strings.HasPrefix(c.words[1], "/")
 		} else if len(c.words) > 0 {
-			portable := inner.portable && !statement.Background && r.top.holds(r.dir) && !strings.Contains(string(r.dir), "${{")
+			portable := inner.portable && !statement.Background && files.Holds(string(r.top), string(r.dir)) && !strings.Contains(string(r.dir), "${{")
 			r.calls = append(r.calls, call{c, portable, r.condition})
 		}
 	}

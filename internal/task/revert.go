@@ -57,9 +57,9 @@ func Locate(ctx context.Context, repo *worktree.Repo, teamBase string, tasks []s
 		byBase[t.Base] = append(byBase[t.Base], t)
 	}
 	for own, tasks := range byBase {
-		base, err := currentName(ctx, repo, own)
+		base, err := repo.CurrentBase(ctx, own)
 		if _, deleted := errors.AsType[*worktree.BaseGone](err); deleted {
-			base, err = currentName(ctx, repo, teamBase)
+			base, err = repo.CurrentBase(ctx, teamBase)
 		}
 		if err != nil {
 			return nil, err
@@ -74,14 +74,6 @@ func Locate(ctx context.Context, repo *worktree.Repo, teamBase string, tasks []s
 	}
 	slices.SortFunc(found, func(a, b Whereabouts) int { return cmp.Compare(a.ID, b.ID) })
 	return found, nil
-}
-
-func currentName(ctx context.Context, repo *worktree.Repo, base string) (string, error) {
-	name, err := repo.Base(ctx, base)
-	if gone, ok := errors.AsType[*worktree.BaseGone](err); ok && gone.RenamedTo != "" {
-		return gone.RenamedTo, nil
-	}
-	return name, err
 }
 
 func absentFrom(ctx context.Context, repo *worktree.Repo, base string, tasks []store.Task) ([]string, error) {
@@ -99,7 +91,7 @@ func absentFrom(ctx context.Context, repo *worktree.Repo, base string, tasks []s
 // CheckAfter refuses a new task that would start without the work of one before it,
 // as that went to another branch. found is what Locate has returned.
 func CheckAfter(ctx context.Context, repo *worktree.Repo, teamBase string, tasks []store.Task, planned []api.PlannedTask, found []Whereabouts) error {
-	base, err := currentName(ctx, repo, teamBase)
+	base, err := repo.CurrentBase(ctx, teamBase)
 	if err != nil {
 		return nil // the new tasks will wait for their base, and say so
 	}

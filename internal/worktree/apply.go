@@ -52,6 +52,16 @@ func (r *Repo) Apply(ctx context.Context, change Change, onto string) (Applied, 
 	return applied, err
 }
 
+// has reports a commit to which a change would add nothing.
+func (r *Repo) has(ctx context.Context, commit string, change Change) (bool, error) {
+	applied, err := r.Apply(ctx, change, commit)
+	if err != nil || len(applied.Conflicts) > 0 {
+		return false, err
+	}
+	tree, err := r.git.find(ctx, commit+"^{tree}")
+	return tree == applied.Tree, err
+}
+
 // driverOptions has the user's merge drivers run in the checkout, where a relative path
 // finds their programs, on the files that git writes for them in dir.
 func (r *Repo) driverOptions(ctx context.Context, dir string) (options []string) {

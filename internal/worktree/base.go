@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strconv"
@@ -26,6 +27,23 @@ func (e *BaseGone) Error() string {
 	}
 	return fmt.Sprintf("the base branch %q does not exist; make it with `git branch %s COMMIT`, or name another as worktrees.base",
 		e.Base, types.ShellWord(e.Base))
+}
+
+// Renamed returns the error for a base that has another name now, or nil for any other error.
+func Renamed(err error) *BaseGone {
+	if gone, ok := errors.AsType[*BaseGone](err); ok && gone.RenamedTo != "" {
+		return gone
+	}
+	return nil
+}
+
+// CurrentBase is Base, but gives the new name of one that was renamed.
+func (r *Repo) CurrentBase(ctx context.Context, base string) (string, error) {
+	name, err := r.Base(ctx, base)
+	if gone := Renamed(err); gone != nil {
+		return gone.RenamedTo, nil
+	}
+	return name, err
 }
 
 // Base returns the configured branch, or without one the branch that is checked out.

@@ -63,21 +63,21 @@ func (r *Repo) shelve(ctx context.Context, name, commit string, except ...string
 
 // move changes a ref of crux's, if it is still at old.
 func (r *Repo) move(ctx context.Context, ref, commit, old string) error {
-	if err := clearStale(ctx, filepath.Join(r.common, ref+".lock")); err != nil {
-		return err
-	}
-	args := []string{"update-ref", "-m", ownAction, ref, commit, old}
-	if strings.HasPrefix(ref, heads) { // a mirror would keep none
-		args = slices.Insert(args, 1, "--create-reflog")
-	}
-	return r.git.do(ctx, args...)
+	return r.updateRef(ctx, ref, commit, old)
 }
 
 // set is move for a ref that only crux changes.
 func (r *Repo) set(ctx context.Context, ref, commit string) error {
-	old, err := r.git.find(ctx, ref)
-	if err != nil {
+	return r.updateRef(ctx, ref, commit)
+}
+
+func (r *Repo) updateRef(ctx context.Context, ref string, values ...string) error {
+	if err := clearStale(ctx, filepath.Join(r.common, ref+".lock")); err != nil {
 		return err
 	}
-	return r.move(ctx, ref, commit, old)
+	args := append([]string{"update-ref", "-m", ownAction, ref}, values...)
+	if strings.HasPrefix(ref, heads) { // a mirror would keep none
+		args = slices.Insert(args, 1, "--create-reflog")
+	}
+	return r.git.do(ctx, args...)
 }

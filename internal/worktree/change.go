@@ -127,6 +127,12 @@ func (r *Repo) Tip(ctx context.Context, branch string) (string, error) {
 // entries is one file's entry in two trees, each as "MODE ID".
 type entries struct{ Old, New string }
 
+// parseEntries reads ":MODE MODE ID ID STATUS" from a raw diff.
+func parseEntries(raw string) entries {
+	f := strings.Fields(raw[1:])
+	return entries{Old: f[0] + " " + f[2], New: f[1] + " " + f[3]}
+}
+
 // absent reports the entry of a file that a tree does not have.
 func absent(entry string) bool { return entry == "" || strings.HasPrefix(entry, "000000") }
 
@@ -135,8 +141,7 @@ func (g git) changes(ctx context.Context, from, to string) (map[string]entries, 
 	fields, err := g.list(ctx, "diff-tree", "-r", "-z", "--ignore-submodules=none", from, to)
 	changes := map[string]entries{}
 	for i := 0; i+1 < len(fields); i += 2 {
-		f := strings.Fields(fields[i][1:]) // :MODE MODE ID ID STATUS
-		changes[fields[i+1]] = entries{Old: f[0] + " " + f[2], New: f[1] + " " + f[3]}
+		changes[fields[i+1]] = parseEntries(fields[i])
 	}
 	return changes, err
 }

@@ -24,6 +24,9 @@ type Failure struct {
 	Output string
 }
 
+// Setup is the name of the set-up in a Failure.
+const Setup = "setup"
+
 // taskVariable tells a gate, a set-up or a hook its task's id.
 const taskVariable = "CRUX_TASK"
 
@@ -34,7 +37,7 @@ func EndStrays(root project.Project) error { return proc.End(proc.Family{Mark: s
 func strayMark(root project.Project) string { return pane.Mark(root) + "work/" }
 
 func setupOf(work config.Work) config.Gate {
-	return config.Gate{Name: "setup", Run: work.Setup, Timeout: work.SetupTimeout}
+	return config.Gate{Name: Setup, Run: work.Setup, Timeout: work.SetupTimeout}
 }
 
 // run runs a command in the project's folder in a worktree. It returns nil if that passes.
@@ -55,11 +58,9 @@ func (t *tree) runIn(ctx context.Context, dir, task string, gate config.Gate) (*
 	if task != "" {
 		logs = gatelog.Folder(t.repo.root, task)
 	}
-	log, err := gatelog.Create(logs, gate.Name, gate.Run)
-	if err != nil {
-		return nil, err
-	}
+	log := gatelog.Create(logs, gate.Name, gate.Run)
 	cmd.Stdout, cmd.Stderr = log, log
+	var err error
 	ended := cmd.Start()
 	if ended == nil {
 		ended = cmd.Wait()
@@ -73,12 +74,12 @@ func (t *tree) runIn(ctx context.Context, dir, task string, gate config.Gate) (*
 	case ended != nil && limited.Err() != nil:
 		ended = fmt.Errorf("timed out after %s", gate.Timeout)
 	}
-	output, logErr := log.End(ended)
+	output := log.End(ended)
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
-	case err != nil || logErr != nil:
-		return nil, fmt.Errorf("end %s: %w", gate.Name, errors.Join(err, logErr))
+	case err != nil:
+		return nil, fmt.Errorf("end %s: %w", gate.Name, err)
 	case ended == nil:
 		return nil, nil
 	}

@@ -149,10 +149,6 @@ func (r *Repo) lacks(ctx context.Context, tip string, w *work) (bool, error) {
 		return true, nil
 	}
 	// It may have come back bit by bit, or in a merge.
-	applied, err := r.Apply(ctx, Change{Start: w.commit.parents[0], Head: w.commit.id}, tip)
-	if err != nil {
-		return false, err
-	}
-	tree, err := r.git.find(ctx, tip+"^{tree}")
-	return applied.Tree != tree || len(applied.Conflicts) > 0, err
+	has, err := r.has(ctx, tip, Change{Start: w.commit.parents[0], Head: w.commit.id})
+	return !has, err
 }

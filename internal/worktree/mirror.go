@@ -23,7 +23,8 @@ var errNoMirror = errors.New("the node has no copy of the hub's repository yet")
 // prefixFile holds the Prefix. It is written last, and so says that a mirror is whole.
 const prefixFile = "crux-prefix"
 
-func mirrorAt(root project.Project) *Repo {
+// OnNode returns a node's repository, which may not have been fetched yet.
+func OnNode(root project.Project) *Repo {
 	dir := root.State("repo.git")
 	if resolved, err := filepath.EvalSymlinks(root.State()); err == nil {
 		dir = filepath.Join(resolved, "repo.git")
@@ -36,7 +37,7 @@ func mirrorAt(root project.Project) *Repo {
 
 // Mirror opens a node's repository, and returns the base that it fetched last.
 func Mirror(ctx context.Context, root project.Project) (r *Repo, base string, err error) {
-	if r = mirrorAt(root); r.prefix == "" {
+	if r = OnNode(root); r.prefix == "" {
 		return nil, "", errNoMirror
 	}
 	r.git.identify(ctx)
@@ -46,7 +47,7 @@ func Mirror(ctx context.Context, root project.Project) (r *Repo, base string, er
 
 // Provided returns what a mirror's Provide would, if that has nothing to do. It runs no git.
 func Provided(root project.Project, agent, workdir string) (dir string, ok bool) {
-	r := mirrorAt(root)
+	r := OnNode(root)
 	inside, err := r.inCheckout(within(string(root), workdir))
 	return filepath.Join(r.place(folder(agent)), inside), err == nil && r.prefix != "" && r.provided(agent, inside)
 }
@@ -58,12 +59,12 @@ func Fetch(ctx context.Context, root project.Project, post Post, ask func(have [
 		return nil, Parcel{}, err
 	}
 	// One at a time, so that an older base never follows a newer.
-	unlock, err := mirrorAt(root).lock(ctx, fetchLock)
+	unlock, err := OnNode(root).lock(ctx, fetchLock)
 	if err != nil {
 		return nil, Parcel{}, err
 	}
 	defer unlock()
-	r := mirrorAt(root)
+	r := OnNode(root)
 	p, err := r.fetch(ctx, post, ask, r.holdings(ctx))
 	if err != nil && p.Thin && ctx.Err() == nil { // a shallow or partial clone has less than it seems to
 		p, err = r.fetch(ctx, post, ask, nil)

@@ -38,7 +38,7 @@ func (p *pair) Download(_ context.Context, _ string, file io.Writer) error {
 func paired(f *fixture, script string) *pair {
 	p := &pair{fixture: f, folder: must(filepath.EvalSymlinks(f.TempDir()))}
 	f.sh(p.folder, "hub='"+f.top+"'\n"+script)
-	f.tree = mirrorAt(project.Project(p.folder)).place("dev")
+	f.tree = OnNode(project.Project(p.folder)).place("dev")
 	return p
 }
 

@@ -132,7 +132,7 @@ func isFolder(path string) bool {
 
 // TopOnNode returns the top of the worktree of a node that holds dir.
 func TopOnNode(root project.Project, dir string) string {
-	r := mirrorAt(root)
+	r := OnNode(root)
 	homes := r.homes(r.layout())
 	for dir != filepath.Dir(dir) && !slices.Contains(homes, filepath.Dir(dir)) {
 		dir = filepath.Dir(dir)

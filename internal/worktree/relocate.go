@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"syscall"
 
@@ -89,9 +88,6 @@ func (r *Repo) Relocate(ctx context.Context, work config.Work) (warnings []error
 	return warnings, r.linkNeighbours()
 }
 
-// OnNode returns a node's repository for SetRoot and Relocate. It may not have been fetched yet.
-func OnNode(root project.Project) *Repo { return mirrorAt(root) }
-
 func removeRemains(home string) {
 	entries, _ := os.ReadDir(home)
 	for _, entry := range entries {
@@ -128,16 +124,10 @@ func (r *Repo) relocate(ctx context.Context, dir string) error {
 
 // moveAside keeps the files of a folder whose name another has by now.
 func (r *Repo) moveAside(ctx context.Context, dir, home string) error {
-	for n := 1; ; n++ {
-		aside := filepath.Join(home, "_"+nameAt(dir)+"-"+strconv.Itoa(n))
-		if exists(aside) {
-			continue
-		}
-		if err := os.Remove(filepath.Join(dir, ".git")); err != nil && !exists(dir) {
-			return err
-		}
-		return r.moveTree(ctx, dir, aside)
+	if err := os.Remove(filepath.Join(dir, ".git")); err != nil && !exists(dir) {
+		return err
 	}
+	return r.moveTree(ctx, dir, asideOf(filepath.Join(home, nameAt(dir))))
 }
 
 // moveTree leaves the whole folder in at least one of the two places, whenever it is killed.

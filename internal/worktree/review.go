@@ -56,5 +56,5 @@ func (r *Repo) ReviewDir(reviewer, workdir string, commandLine []string) (string
 
 // ReviewDirOnNode is ReviewDir in a node's mirror.
 func ReviewDirOnNode(root project.Project, reviewer, workdir string) (string, bool) {
-	return mirrorAt(root).ReviewDir(reviewer, workdir, nil)
+	return OnNode(root).ReviewDir(reviewer, workdir, nil)
 }

@@ -79,13 +79,3 @@ func (t *tree) withoutStash(ctx context.Context, change Change, stash string) (s
 	}
 	return head, nil
 }
-
-// has reports a commit to which a change would add nothing.
-func (r *Repo) has(ctx context.Context, commit string, change Change) (bool, error) {
-	applied, err := r.Apply(ctx, change, commit)
-	if err != nil || len(applied.Conflicts) > 0 {
-		return false, err
-	}
-	tree, err := r.git.find(ctx, commit+"^{tree}")
-	return tree == applied.Tree, err
-}

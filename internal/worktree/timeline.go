@@ -60,10 +60,9 @@ func (g git) readCommits(ctx context.Context, ids []string) (commits []*entry, e
 		"--ignore-submodules=none", "--format=%at %H %P%n%B")
 	for i := 0; i < len(fields); i++ {
 		field := strings.TrimLeft(fields[i], "\n")
-		if raw, isFile := strings.CutPrefix(field, ":"); isFile {
-			f := strings.Fields(raw) // MODE MODE ID ID STATUS, and then the path
-			i++
-			commits[len(commits)-1].files[fields[i]] = entries{Old: f[0] + " " + f[2], New: f[1] + " " + f[3]}
+		if strings.HasPrefix(field, ":") {
+			i++ // the path comes next
+			commits[len(commits)-1].files[fields[i]] = parseEntries(field)
 		} else if field != "" {
 			header, message, _ := strings.Cut(field, "\n")
 			f := strings.Fields(header)
