@@ -315,3 +315,11 @@ function praxis.log_warn(...) end
 ---@param kind "text"|"thought"|"tool"|"plan"|"info"|"warning"|"waiting"
 ---@param text string
 function praxis.stream(kind, text) end
+
+---Says that this turn's reply is not the whole answer. crux ends it with a line that says so.
+---@param why "max_tokens"|"max_turn_requests"|string A clause, such as "a person stopped the answer".
+function praxis.mark_cut(why) end
+
+---Raises an error that is never taken for a rate limit or a network error, so the prompt is not sent again.
+---@param message string
+function praxis.fail(message) end

@@ -50,7 +50,7 @@ func TestABrowserKeepsItsCookiesAndLeavesNoProcess(t *testing.T) {
 	}{
 		{"abort", "abort=1", func(opened *connector.Session) {
 			for _, prompt := range []string{"throw", "fail", "own"} {
-				if _, err := opened.Prompt(t.Context(), prompt); err == nil || errors.As(err, new(session.PageError)) == (prompt == "own") {
+				if _, err := opened.Prompt(t.Context(), prompt); err == nil || errors.As(err, new(session.Fault)) == (prompt == "own") {
 					t.Errorf("%s gave %#v", prompt, err)
 				}
 			}

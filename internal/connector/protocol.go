@@ -60,11 +60,12 @@ type question struct {
 type result struct {
 	JSON         []byte
 	Text, Error  string
+	Cut          session.Cut
 	Conversation string
 	// Gone says that the session is over, and Broken that the worker is of no more use.
 	Gone, Broken bool
-	// OfPage says that Error is a session.PageError.
-	OfPage bool
+	// Fault says that Error is a session.Fault.
+	Fault bool
 }
 
 // sender writes whole messages from any goroutine.

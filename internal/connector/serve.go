@@ -120,7 +120,9 @@ func (s *server) perform(ctx context.Context, r request) *result {
 	case opOpen:
 		err = vm.Open(ctx, r.Context)
 	case opPrompt:
-		out.Text, err = vm.Transact(ctx, r.Context, r.Text)
+		var reply session.Reply
+		reply, err = vm.Transact(ctx, r.Context, r.Text)
+		out.Text, out.Cut = reply.Text, reply.Cut
 	case opClose:
 		err = vm.Close(ctx, r.Context)
 	}
@@ -128,7 +130,7 @@ func (s *server) perform(ctx context.Context, r request) *result {
 		vm.ClosePages() // the worker is about to be killed
 	}
 	if err != nil {
-		out.Error, out.OfPage = err.Error(), errors.As(err, new(session.PageError))
+		out.Error, out.Fault = err.Error(), errors.As(err, new(session.Fault))
 	}
 	out.Conversation, out.Gone = vm.Status()
 	out.Broken = vm.Broken()

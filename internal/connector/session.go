@@ -52,14 +52,14 @@ func Open(ctx context.Context, script catalog.Script, settings session.Settings,
 	return s, nil
 }
 
-func (s *Session) ask(ctx context.Context, op operation, text string) (string, error) {
+func (s *Session) ask(ctx context.Context, op operation, text string) (result, error) {
 	out, err := s.worker.ask(ctx, request{Op: op, Text: text, Context: s.given})
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if s.gone = s.gone || out.Gone; out.Conversation != "" {
 		s.conversation = out.Conversation
 	}
-	return out.Text, err
+	return out, err
 }
 
 // Prompt runs a turn, which has no time limit but ctx's. When ctx ends the turn
@@ -73,8 +73,8 @@ func (s *Session) Prompt(ctx context.Context, text string) (session.Reply, error
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(s.life, cancel)()
-	reply, err := s.ask(ctx, opPrompt, text)
-	return session.Reply{Text: reply, Conversation: s.Conversation()}, err
+	out, err := s.ask(ctx, opPrompt, text)
+	return session.Reply{Text: out.Text, Cut: out.Cut, Conversation: s.Conversation()}, err
 }
 
 // Conversation is what Settings.Resume takes to go on from here, or "".

@@ -208,13 +208,13 @@ func (w *worker) ask(ctx context.Context, r request) (result, error) {
 	case !answered && ctx.Err() != nil:
 		return out, stoppedBy(ctx, w.path+": "+reason(ctx))
 	case !answered:
-		return out, fmt.Errorf("%s: the process that ran the script has ended (%s)", w.path, w.fate)
+		return out, session.Fault(fmt.Sprintf("%s: the process that ran the script has ended (%s)", w.path, w.fate))
 	case out.Error == "":
 		return out, nil
 	case ctx.Err() != nil:
 		return out, stoppedBy(ctx, out.Error)
-	case out.OfPage:
-		return out, session.PageError(out.Error)
+	case out.Fault:
+		return out, session.Fault(out.Error)
 	}
 	return out, errors.New(out.Error)
 }

@@ -215,3 +215,14 @@ func BenchmarkFingerprint(b *testing.B) {
 		}
 	}
 }
+
+func TestAReplySaysThatItIsCut(t *testing.T) {
+	opened := openTurns(t, `
+		if prompt ~= "whole" then praxis.mark_cut("a person\nstopped it") praxis.mark_cut("max_tokens") end
+		return prompt`, nil)
+	wantReply(t, opened, "half", "half\n\n[crux: this reply was cut, as a person stopped it]")
+	wantReply(t, opened, "whole", "whole")
+	if _, err := opened.Prompt(t.Context(), " "); !errors.Is(err, session.Fault("there is no reply, as a person stopped it")) {
+		t.Errorf("an empty reply that is cut gave %#v", err)
+	}
+}

@@ -27,8 +27,8 @@ func endingOf(err error) types.Ending {
 	w := wordings()
 	message := w.place.ReplaceAllString(err.Error(), "") // neither a file's name nor line 429 is a limit
 	switch {
-	case errors.As(err, new(session.PageError)):
-		return types.EndFailed // the page may have the prompt already, and the quoted words are no model's
+	case errors.As(err, new(session.Fault)):
+		return types.EndFailed // the agent may have acted on the prompt, and the quoted words are no model's
 	case w.limit.MatchString(message):
 		return types.EndLimited
 	case w.network.MatchString(message):

@@ -25,8 +25,8 @@ func TestEndingOf(t *testing.T) {
 			if got := endingOf(errors.New(message)); got != want {
 				t.Errorf("%q is %s, want %s", message, got, want)
 			}
-			if got := endingOf(session.PageError(message)); got != types.EndFailed {
-				t.Errorf("a page's %q is %s", message, got)
+			if got := endingOf(session.Fault(message)); got != types.EndFailed {
+				t.Errorf("the fault %q is %s", message, got)
 			}
 		}
 	}

@@ -83,7 +83,10 @@ func (h *host) end(reply session.Reply, err error) {
 	switch {
 	case err == nil:
 		if h.briefed = h.briefed || t.briefable; !t.streamed {
-			h.console.Print(console.Plain, excerpt(reply.Text, shownTurn))
+			h.console.Print(console.Plain, excerpt(reply.Answer(), shownTurn))
+		}
+		if reply.Cut != "" {
+			h.console.Print(console.Notice, reply.Cut.Note())
 		}
 	case t.ctx.Err() != nil:
 		outcome.Ending = types.EndInterrupted

@@ -3,10 +3,7 @@ package praxis
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"slices"
-	"strings"
 	"sync"
 
 	lua "github.com/yuin/gopher-lua"
@@ -25,9 +22,6 @@ type pages struct {
 	count  int
 	// released says that an abort has closed the session's page.
 	released bool
-	// faults holds the errors that pages have given in this turn. A script sees them as
-	// strings, which it may catch, add to and raise again.
-	faults []string
 }
 
 func (vm *VM) cdpFunctions() functions {
@@ -36,7 +30,7 @@ func (vm *VM) cdpFunctions() functions {
 		"cdp_spawn_and_connect": vm.cdpSpawn,
 		"cdp_connect":           vm.cdpConnect,
 		"cdp_close":             vm.cdpClose,
-		"cdp_fail":              vm.cdpFail,
+		"cdp_fail":              vm.fail,
 		"cdp_evaluate":          vm.onPage(func(l *lua.LState, p *browser.Page) (any, error) { return p.Evaluate(vm.ctx, l.CheckString(2)) }),
 		"cdp_call":              vm.onPage(vm.cdpCall),
 		"cdp_navigate":          vm.onPage(func(l *lua.LState, p *browser.Page) (any, error) { return nil, p.Navigate(vm.ctx, l.CheckString(2)) }),
@@ -68,30 +62,9 @@ func (vm *VM) onPage(work func(*lua.LState, *browser.Page) (any, error)) lua.LGF
 			l.ArgError(1, "not a handle from cdp_connect or cdp_spawn_and_connect, or closed")
 		}
 		value, err := work(l, page)
-		vm.check(l, vm.pages.note(err))
+		vm.check(l, vm.turn.note(err))
 		return give(l, value)
 	}
-}
-
-func (vm *VM) cdpFail(l *lua.LState) int {
-	l.Error(lua.LString(vm.pages.note(errors.New(l.CheckString(1))).Error()), 0)
-	return 0
-}
-
-// note remembers an error as a page's, and returns it.
-func (p *pages) note(err error) error {
-	if err != nil && !slices.Contains(p.faults, err.Error()) {
-		p.faults = append(p.faults, err.Error())
-	}
-	return err
-}
-
-// blame makes a turn's error a session.PageError if it carries one that a page gave.
-func (p *pages) blame(err error) error {
-	if slices.ContainsFunc(p.faults, func(fault string) bool { return strings.Contains(err.Error(), strings.TrimSpace(fault)) }) {
-		return session.PageError(err.Error())
-	}
-	return err
 }
 
 func (vm *VM) cdpSpawn(l *lua.LState) int {
@@ -134,7 +107,7 @@ func (vm *VM) giveHandle(l *lua.LState, page *browser.Page, err error) int {
 		vm.pages.latest = fmt.Sprint("cdp-", vm.pages.count)
 		vm.pages.open.Store(vm.pages.latest, page)
 	}
-	vm.check(l, vm.pages.note(err))
+	vm.check(l, vm.turn.note(err))
 	return give(l, vm.pages.latest)
 }
 

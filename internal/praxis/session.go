@@ -5,6 +5,8 @@ import (
 	"context"
 
 	lua "github.com/yuin/gopher-lua"
+
+	"crux/internal/session"
 )
 
 // Open creates the VM's session.
@@ -25,13 +27,13 @@ func (vm *VM) Open(ctx context.Context, given Context) error {
 }
 
 // Transact runs a turn. One that is stopped releases what the state names.
-func (vm *VM) Transact(ctx context.Context, given Context, prompt string) (string, error) {
+func (vm *VM) Transact(ctx context.Context, given Context, prompt string) (session.Reply, error) {
 	var response string
 	err := vm.run(ctx, func() error {
-		vm.pages.faults = nil
+		vm.turn = turn{}
 		result, err := vm.invoke("session_transact", given, vm.state, lua.LString(prompt))
 		if err != nil {
-			return vm.pages.blame(err)
+			return vm.turn.blame(err)
 		}
 		if state := field(result, "state"); state != lua.LNil {
 			vm.state = state
@@ -46,12 +48,12 @@ func (vm *VM) Transact(ctx context.Context, given Context, prompt string) (strin
 		return nil
 	})
 	if err == nil {
-		return response, nil
+		return vm.turn.reply(response)
 	}
 	if ctx.Err() != nil {
 		vm.release()
 	}
-	return "", err
+	return session.Reply{}, err
 }
 
 // Close ends the session.

@@ -47,6 +47,7 @@ type VM struct {
 	patient atomic.Int32
 	broken  bool
 
+	turn     turn
 	commands commands
 	agents   agents
 	pages    pages
@@ -72,7 +73,7 @@ func New(path string, settings session.Settings, client session.Client) *VM {
 	vm.ctx, vm.stop = context.WithCancelCause(context.Background())
 	vm.adaptLibraries()
 	global := vm.root.NewTable()
-	for _, group := range []functions{vm.fileFunctions(), vm.commandFunctions(), vm.processFunctions(), vm.acpFunctions(), vm.cdpFunctions(), vm.utilityFunctions()} {
+	for _, group := range []functions{vm.fileFunctions(), vm.commandFunctions(), vm.processFunctions(), vm.acpFunctions(), vm.cdpFunctions(), vm.turnFunctions(), vm.utilityFunctions()} {
 		vm.root.SetFuncs(global, group)
 	}
 	vm.noteLines(global)

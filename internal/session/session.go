@@ -67,17 +67,3 @@ type Request struct {
 	// Summary holds the whole command, file or tool.
 	Summary string
 }
-
-// Reply is how a turn ended.
-type Reply struct {
-	Text string
-	// Conversation names the agent's conversation, if a later session can resume it.
-	// It is set even when the turn failed.
-	Conversation string
-}
-
-// PageError is a turn's fault in driving a page. Its words may quote a selector,
-// a URL or an exception, and say nothing of a model's limits or its network.
-type PageError string
-
-func (e PageError) Error() string { return string(e) }
