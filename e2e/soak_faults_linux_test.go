@@ -28,6 +28,11 @@ const (
 	breakConfig    fault = "break config"
 )
 
+// turnFaults holds the faults that befall one kind of agent. Each sends scripts with
+// postScript, or strikes from outside and adds its agent to the blow's killed. It is also
+// named in stages, no later than the stage of the processes that it ends.
+var turnFaults = map[fault]func(*soak, *blow) (mend func()){}
+
 // stages holds the faults by what they end. Each quarter of a run drops one more
 // stage, so that every kind of process gets a long life in which to leak.
 var stages = [][]fault{{killSupervisor}, {killTmux, killHost}, {killBrowser, killACP}, {killPane, stopTmux, fillDisk, breakConfig}}
@@ -85,7 +90,7 @@ func (s *soak) drawRound(spares int) round {
 // blow is a fault as the judge knows it.
 type blow struct {
 	fault
-	// killed names the agents that it ended.
+	// killed names the agents that it ended, or whose turn it may have spoiled.
 	killed []string
 	// open holds the messages that had not ended by then, and next is the number of the first that was sent later.
 	open []*letter
@@ -123,6 +128,8 @@ func (s *soak) strike(f fault, victims processes) (mend func()) {
 		mend = s.fillDisk(victims.supervisor)
 	case breakConfig:
 		mend = s.breakConfig()
+	default:
+		mend = turnFaults[f](s, &b)
 	}
 	s.blows = append(s.blows, b)
 	return mend

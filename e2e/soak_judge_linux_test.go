@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"crux/pkg/types"
 )
@@ -45,9 +46,9 @@ func (e evidence) judge() verdict {
 			v.add("lost", "no agent took %+v", m)
 		case taker != "" && taker != m.Agent || l.to != m.Agent && !slices.Contains(soakRoles[l.to], m.Agent):
 			v.add("astray", "%q took %+v", taker, m)
-		case m.Status == types.StatusDone && m.Reply != l.reply:
+		case m.Status == types.StatusDone && !l.fits(m.Reply):
 			v.add("wrong reply", "%+v", m)
-		case m.Status != types.StatusDone && !e.excused(n, spent):
+		case !l.expects(m) && !e.excused(n, spent):
 			v.add("lost", "no fault explains %+v", m)
 		}
 	}
@@ -55,6 +56,31 @@ func (e evidence) judge() verdict {
 		v.add("unconfirmed", "%d of %d is not under 0.1%%", unconfirmed, len(e.letters))
 	}
 	return v
+}
+
+// cutReply parts a reply from the last line that says that it is cut.
+func cutReply(reply string) (answer string, cut bool) {
+	answer, _, cut = strings.Cut(reply, "\n\n[crux: this reply was cut, as ")
+	return answer, cut
+}
+
+// fits reports a reply that is the whole answer, or a start of it that says so.
+func (l *letter) fits(reply string) bool {
+	if answer, cut := cutReply(reply); cut {
+		return strings.HasPrefix(l.reply, answer)
+	}
+	return reply == l.reply && l.fate != cutShort && l.fate != doomed
+}
+
+// expects reports an end that needs no blow to explain it.
+func (l *letter) expects(m types.Message) bool {
+	switch _, cut := cutReply(m.Reply); {
+	case m.Status == types.StatusFailed:
+		return l.fate == doomed || l.fate == atRisk
+	case cut:
+		return m.Status == types.StatusDone && (l.fate == cutShort || l.fate == atRisk)
+	}
+	return m.Status == types.StatusDone
 }
 
 func (e evidence) ends() map[types.Status]int {
@@ -97,13 +123,14 @@ type excuse struct {
 	agent string
 }
 
-// excused finds a fault for a message that is not done: for a failed one, a kill of its agent.
+// excused finds a fault for a message that is not answered: for one that failed or is cut, a blow to its agent.
 // The message was open then, or was the agent's next.
 func (e evidence) excused(n int, spent map[excuse]bool) bool {
 	l := e.letters[n]
 	m := l.end.Load()
 	for i, b := range e.blows {
-		fits := m.Status == types.StatusUnconfirmed || m.Status == types.StatusFailed && slices.Contains(b.killed, m.Agent)
+		spoiled := m.Status == types.StatusFailed || m.Status == types.StatusDone
+		fits := m.Status == types.StatusUnconfirmed || spoiled && slices.Contains(b.killed, m.Agent)
 		met := slices.Contains(b.open, l) || n >= b.next && n < b.next+len(soakAgents)
 		if used := (excuse{i, m.Agent}); fits && met && !spent[used] {
 			spent[used] = true

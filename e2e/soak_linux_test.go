@@ -51,9 +51,25 @@ var (
 	soakAddresses = append(slices.Repeat([]string{"a", "b", "c", "dev", "acp", "acp"}, 2), "web")
 )
 
+// fate says how a message may end when no blow excuses it. Whatever it is, the prompt
+// arrives at most once, and a reply is the whole answer or says that it is cut.
+type fate int
+
+const (
+	answered fate = iota
+	// cutShort is done, with a start of the answer and the note that it is cut.
+	cutShort
+	// doomed fails.
+	doomed
+	// atRisk ends in any of these ways.
+	atRisk
+)
+
 // letter is one message as its sender knows it.
 type letter struct {
+	// reply is the whole answer, and the key of the send.
 	to, text, reply string
+	fate            fate
 	// end is what the sender's wait returned.
 	end atomic.Pointer[types.Message]
 }
@@ -139,7 +155,7 @@ func startSoak(t *testing.T, seed uint64) *soak {
 	var senders sync.WaitGroup
 	t.Cleanup(senders.Wait)
 	for _, address := range slices.Compact(slices.Sorted(slices.Values(soakAddresses))) {
-		lane := make(chan *letter, *soakMessages)
+		lane := make(chan *letter, *soakMessages+longRun) // a fault may add letters of its own
 		s.lanes[address] = lane
 		context.AfterFunc(t.Context(), func() { close(lane) })
 		senders.Go(func() {
@@ -193,12 +209,21 @@ func (s *soak) reach(what string, count *atomic.Int64, n int) {
 }
 
 func (s *soak) post(to string) {
-	l := &letter{to: to, reply: fmt.Sprint("n", len(s.letters))}
-	if l.text = "say " + l.reply; to == "acp" {
-		l.text = "work 30 ; " + l.text // long enough for a kill to fall within the turn
+	script := "say %s"
+	if to == "acp" {
+		script = "work 30 ; " + script // long enough for a kill to fall within the turn
 	}
+	s.postScript(to, script, answered)
+}
+
+// postScript sends a text in which %s stands for the answer, which is a word of its own.
+// Three failures in a row hold a queue, so a fault puts sound messages between its own.
+func (s *soak) postScript(to, script string, expected fate) *letter {
+	l := &letter{to: to, reply: fmt.Sprint("n", len(s.letters)), fate: expected}
+	l.text = strings.ReplaceAll(script, "%s", l.reply)
 	s.letters = append(s.letters, l)
 	s.lanes[to] <- l
+	return l
 }
 
 // send repeats a message, with its key, through every outage.

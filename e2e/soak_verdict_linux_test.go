@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"crux/internal/session"
 	"crux/pkg/types"
 )
 
@@ -40,6 +41,10 @@ func TestSoakJudge(t *testing.T) {
 	misses := func(e *evidence) { e.logs["a"] = e.logs["a"][1:] }
 	toRole := func(e *evidence) { e.letters[0].to = "dev" }
 	claims := func(agent string) change { return func(e *evidence) { e.stored[0].Agent = agent } }
+	fated := func(f fate) change { return func(e *evidence) { e.letters[1].fate = f } }
+	cuts := func(answer string) change {
+		return func(e *evidence) { e.stored[1].Reply = session.CutByTokens.Mark(answer) }
+	}
 	const failed, unconfirmed = types.StatusFailed, types.StatusUnconfirmed
 	for name, c := range map[string]struct {
 		changes []change
@@ -55,6 +60,14 @@ func TestSoakJudge(t *testing.T) {
 		"given to the role's other":   {[]change{toRole, misses, takes("c", "say 0"), claims("c")}, ""},
 		"given outside the role":      {[]change{toRole, misses, takes("b", "say 0"), claims("b")}, "astray"},
 		"another's reply":             {[]change{func(e *evidence) { e.stored[1].Reply = "0" }}, "wrong reply"},
+		"cut for no reason":           {[]change{cuts("1")}, "lost"},
+		"cut by a blow":               {[]change{kills("a"), cuts("1")}, ""},
+		"cut as scripted":             {[]change{fated(cutShort), cuts("1")}, ""},
+		"cut, and another's":          {[]change{fated(atRisk), cuts("0")}, "wrong reply"},
+		"cut, and not marked":         {[]change{fated(cutShort)}, "wrong reply"},
+		"failed as scripted":          {[]change{fated(doomed), ends(1, failed)}, ""},
+		"done after a crash":          {[]change{fated(doomed)}, "wrong reply"},
+		"again after a crash":         {[]change{fated(doomed), ends(1, failed), takes("a", "say 1")}, "doubled"},
 		"stored twice":                {[]change{func(e *evidence) { e.stored = append(e.stored, e.stored[0]) }}, "misreported"},
 		"changed after its end":       {[]change{func(e *evidence) { e.stored = slices.Clone(e.stored) }, ends(0, failed)}, "misreported"},
 		"failed for no reason":        {[]change{ends(0, failed)}, "lost"},
