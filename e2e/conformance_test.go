@@ -149,8 +149,8 @@ func conformPerson(t *testing.T, tm realTeam, k kind) {
 	early := tm.running("a", "HOLD:first\nof\nmany\nshort\nlines")
 	tm.request("HOLD:first")
 	tm.crux("interrupt", "a")
-	tm.awaitDetail("a", "held after an interrupt")
-	tm.crux("resume", "a")
+	tm.awaitDetail("a", "`crux resume` cancels "+early)
+	contains(t, tm.crux("resume", "a"), "crux retry "+early)
 	tm.awaitStatus(early, types.StatusCancelled)
 
 	corrected := tm.running("a", "HOLD:second")

@@ -64,10 +64,11 @@ func TestDashSendsAndSteers(t *testing.T) {
 
 	term.step("ready, paused", "p")
 	id := tm.crux("send", "b", "hold gate")
-	term.step("b ● busy", "p")
+	term.step("b ● busy", "u")
 	tm.awaitStatus(id, types.StatusDelivered)
 	term.step("1 needs you", "i")
-	term.press("u")
+	term.step("That cancels "+id, "u")
+	term.step("Cancelled "+id, "y")
 	tm.awaitStatus(id, types.StatusCancelled)
 
 	pid := tm.agent("b").PID

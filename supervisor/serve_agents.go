@@ -21,10 +21,7 @@ func (s *supervisor) handleAgents(server *api.Server) {
 		s.router.Pause(a.spec.Agent.Name)
 		return nil
 	}))
-	api.Resume.Handle(server, s.onAgent(func(a *agent, _ api.AgentRequest) error {
-		s.router.Resume(a.spec.Agent.Name)
-		return nil
-	}))
+	api.Resume.Handle(server, s.resume)
 	api.Interrupt.Handle(server, s.onAgent(func(a *agent, _ api.AgentRequest) error {
 		return s.inReach(a, a.runner.Interrupt)
 	}))
@@ -67,6 +64,17 @@ func (s *supervisor) onAgent(act func(*agent, api.AgentRequest) error) func(cont
 		}
 		return s.settled(ctx, a)
 	}
+}
+
+func (s *supervisor) resume(ctx context.Context, request api.AgentRequest) (api.Agent, error) {
+	var cancelled string
+	described, err := s.onAgent(func(a *agent, _ api.AgentRequest) error {
+		cancelled = s.router.Backlog(a.spec.Agent.Name).Interrupted
+		s.router.Resume(a.spec.Agent.Name)
+		return nil
+	})(ctx, request)
+	described.Cancelled = cancelled
+	return described, err
 }
 
 func (s *supervisor) restart(ctx context.Context, request api.AgentRequest) (api.Agent, error) {

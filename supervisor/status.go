@@ -44,7 +44,7 @@ func (s *supervisor) describe(a *agent) api.Agent {
 		State:        a.state, Draft: status.Draft, Pane: status.Pane, PID: status.PID,
 		Queued: backlog.Queued, Restarts: status.Restarts, Since: a.since, Overdue: status.Overdue,
 		NeedsPerson: a.needsPerson(backlog), Paused: backlog.Paused, Intercept: member.Intercept,
-		Held: backlog.Held, Worktree: member.Worktree, Node: member.Node,
+		Held: backlog.Held, Interrupted: backlog.Interrupted, Worktree: member.Worktree, Node: member.Node,
 	}
 	described.Context.Tokens, described.Context.Window = a.used.Context, a.used.Window
 	described.Context.Full = backlog.TooLong

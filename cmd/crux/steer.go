@@ -7,9 +7,9 @@ import (
 )
 
 func (a *app) interrupt() *cobra.Command {
-	return a.onAgent(api.Interrupt, &api.AgentRequest{}, "Asked %s to stop its turn, if it has one. Then type in its pane, use `crux send --now`, or `crux resume`.", &cobra.Command{
+	return a.onAgent(api.Interrupt, &api.AgentRequest{}, "Asked %s to stop its turn, if it has one. To go on with its message, type in its pane or use `crux send --now`; `crux resume` cancels it.", &cobra.Command{
 		Use: "interrupt AGENT", Short: "Stop an agent's turn, and hold its queue",
-		Long:    "The message stays open. Your next turn in the pane completes it, as does\n`crux send --now`; `crux resume` cancels it and goes on.",
+		Long:    "The message stays open. Your next turn in the pane completes it, as does\n`crux send --now`; `crux resume` cancels it, and the queue goes on.",
 		Example: "  crux interrupt lead",
 	})
 }
@@ -67,6 +67,9 @@ func (a *app) onAgent(c api.Call[api.AgentRequest, api.Agent], request *api.Agen
 		agent, err := call(command.Context(), a, c, *request)
 		if err != nil {
 			return err
+		}
+		if agent.Cancelled != "" {
+			return a.report(agent, done+" Its interrupted message is cancelled; `crux retry %s` sends it again.", agent.Name, agent.Cancelled)
 		}
 		return a.report(agent, done, agent.Name)
 	}

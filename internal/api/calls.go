@@ -99,6 +99,10 @@ type Agent struct {
 	Paused      bool      `json:"paused"`
 	// Held says that its queue waits for a resume: after a pause, an interrupt or a run of errors.
 	Held bool `json:"held"`
+	// Interrupted is the id of its message if that was interrupted, which a resume cancels.
+	Interrupted string `json:"interrupted"`
+	// Cancelled is the id of the message that a resume has cancelled, in the answer to that call alone.
+	Cancelled string `json:"cancelled,omitempty"`
 	// Intercept says that its API traffic is recorded.
 	Intercept bool `json:"intercept"`
 	// Worktree says that it has one, and so takes tasks.

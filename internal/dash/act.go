@@ -58,7 +58,7 @@ func (m *model) onAgent(do func(api.Agent)) func() {
 }
 
 func (m *model) interrupt(agent api.Agent) {
-	act(m, api.Interrupt, api.AgentRequest{Name: agent.Name}, "Asked "+agent.Name+" to stop its turn. Go on in its pane, or press u to resume.")
+	act(m, api.Interrupt, api.AgentRequest{Name: agent.Name}, "Asked "+agent.Name+" to stop its turn. Go on in its pane, or cancel its message with u.")
 }
 
 func (m *model) togglePause(agent api.Agent) {
@@ -70,7 +70,19 @@ func (m *model) togglePause(agent api.Agent) {
 }
 
 func (m *model) resume(agent api.Agent) {
-	act(m, api.Resume, api.AgentRequest{Name: agent.Name}, agent.Name+" takes messages again.")
+	resume := func() {
+		done := when(agent.Interrupted != "", "Cancelled "+agent.Interrupted+". ") + agent.Name + " takes messages again."
+		act(m, api.Resume, api.AgentRequest{Name: agent.Name}, done)
+	}
+	if agent.Interrupted == "" {
+		resume()
+		return
+	}
+	about := watch(agent.Name, func() string {
+		now, _ := m.agent(agent.Name)
+		return now.Interrupted
+	})
+	m.confirmAbout(about, "Resume "+agent.Name+"? That cancels "+agent.Interrupted+", which was interrupted. A turn in its pane completes it instead.", resume)
 }
 
 func (m *model) restart(agent api.Agent) {

@@ -119,7 +119,7 @@ func (v *agentsView) reason(agent api.Agent, width, height int) []string {
 	if len(lines) > room {
 		lines = append(lines[:room-1], paint(dim, "…"+when(request.ID != "", " press a to read all of it")))
 	} else if height > len(lines) {
-		v.m.asked.read = request.ID + request.Summary
+		v.m.read = wording(request)
 	}
 	for i, line := range lines {
 		lines[i] = " " + line

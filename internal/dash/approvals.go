@@ -3,33 +3,11 @@ package dash
 import (
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/charmbracelet/x/ansi"
 
 	"crux/internal/api"
 )
-
-// reaction is how long after a request has gone a key may still be meant for it.
-const reaction = 750 * time.Millisecond
-
-// asked is what the person has seen of the request that a and d would answer.
-type asked struct {
-	id string
-	// read is the id and the text of the last request that was drawn to its end.
-	read string
-	// replaced is when one last went without the person's having moved away from it.
-	replaced time.Time
-}
-
-func (a *asked) track(id string, byKey bool, now time.Time) {
-	if id != a.id && byKey {
-		a.replaced = time.Time{}
-	} else if id != a.id && a.id != "" {
-		a.replaced = now
-	}
-	a.id = id
-}
 
 // request returns what the selected agent asks, if the current view shows requests.
 func (m *model) request() api.Approval {
@@ -47,7 +25,7 @@ func (m *model) approve() {
 	request, ok := m.answerable("approve")
 	switch {
 	case !ok:
-	case m.asked.read == request.ID+request.Summary:
+	case m.read == wording(request):
 		act(m, api.Approve, api.MessageRequest{ID: request.ID}, "Approved for "+request.Agent+": "+request.Summary)
 	case m.current != m.queue: // nobody should approve half a command
 		m.current, m.queue.list.picked = m.queue, request.ID
@@ -68,8 +46,6 @@ func (m *model) answerable(answer string) (request api.Approval, ok bool) {
 	switch request = m.request(); {
 	case request.ID == "":
 		m.warn("There is no request here to %s.", answer)
-	case time.Since(m.asked.replaced) < reaction:
-		m.warn("This request has only just taken another's place. Read it, and press again.")
 	case !slices.Contains(request.Answers, answer):
 		m.warn("crux cannot %s this. Press enter to answer in %s's pane.", answer, request.Agent)
 	default:
@@ -136,7 +112,7 @@ func (v *approvalsView) draw(width, height int) []string {
 	height -= len(lines)
 	text := v.text.draw(paragraph("", request.Summary, width-boxColumns), height-boxRows)
 	if v.text.below() == 0 {
-		v.m.asked.read = request.ID + request.Summary
+		v.m.read = wording(request)
 	}
 	title := paint(bold, oneLine(request.Agent)+" asks") + paint(dim, " · "+oneLine(request.ID)) +
 		when(len(request.Answers) == 0, paint(amber, " · answer in its pane"))

@@ -19,6 +19,8 @@ type composer struct {
 	// what names it among the drafts, key opens it again, and heading comes before its address.
 	what, key, heading string
 	mayBeEmpty         bool
+	// about is what it answers, if anything.
+	about *watched
 	// deliver makes the call, and hands on what to tell the person.
 	deliver func(in router.Request, then func(done string, err error))
 	// addresses holds the chosen one first.
@@ -93,6 +95,10 @@ func (c *composer) submit() {
 	}
 	if m.offline != nil {
 		m.warn("Not sent, since the team is offline. Press enter again once it is back.")
+		return
+	}
+	if c.about.changed() {
+		m.warn("Not sent: %s has changed since you began. Read it, and press enter again.", c.about.name)
 		return
 	}
 	if c.tried.To != to || c.tried.Text != text {

@@ -9,7 +9,6 @@ import (
 	"context"
 	"os"
 	"slices"
-	"time"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
@@ -62,7 +61,9 @@ type model struct {
 	tasks         *tasksView
 	dialog        dialog
 	note          note
-	asked         asked
+	// aims is by key, and read is the wording of the last request that was drawn to its end.
+	aims map[string]aim
+	read string
 	// drafts holds unsent texts by name, and sending counts those on their way.
 	drafts  map[string]*composer
 	sending int
@@ -84,7 +85,7 @@ func Run(ctx context.Context, client *api.Client, team api.Team, seat *tmux.Seat
 }
 
 func newModel(ctx context.Context, client *api.Client, team api.Team, seat *tmux.Seat) *model {
-	m := &model{ctx: ctx, client: client, team: team, seat: seat, feeds: map[string]*feed{}, drafts: map[string]*composer{}}
+	m := &model{ctx: ctx, client: client, team: team, seat: seat, feeds: map[string]*feed{}, drafts: map[string]*composer{}, aims: map[string]aim{}}
 	m.threads, m.queue, m.tasks = &threadsView{m: m}, &approvalsView{m: m}, &tasksView{m: m}
 	m.views = []view{&agentsView{m: m}, m.threads, m.queue, m.tasks}
 	m.current = m.views[0]
@@ -114,7 +115,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		}
 	}
 	m.sync()
-	m.asked.track(m.request().ID, byKey, time.Now())
+	m.trackAims(byKey)
 	commands := m.commands
 	m.commands = nil
 	return m, tea.Batch(commands...)

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 	"unicode"
 
 	tea "charm.land/bubbletea/v2"
@@ -89,21 +88,6 @@ func TestOrderAndSelection(t *testing.T) {
 	b.refuses("ipu", "No agent is selected")
 	b.keys("fy\r")
 	b.shows("▸ b")
-}
-
-func TestKeyForOneRequestDoesNotAnswerTheNext(t *testing.T) {
-	for _, view := range []string{"1", "3"} {
-		b := newBoard(t, api.Agent{Name: "a"})
-		b.keys(view)
-		b.take(func() { b.approvals = []api.Approval{request("1", "a", "ls")} })
-		b.calls("a")
-		b.take(func() { b.approvals = nil })
-		b.take(func() { b.approvals = []api.Approval{request("2", "a", "rm")} })
-		b.asked.replaced = b.asked.replaced.Add(time.Hour) // however slow the test runs
-		b.refuses("ad", "only just")
-		b.asked.replaced = time.Now().Add(-reaction)
-		b.calls("a")
-	}
 }
 
 func TestLongRequestIsReadBeforeItIsApproved(t *testing.T) {

@@ -4,17 +4,28 @@ import tea "charm.land/bubbletea/v2"
 
 // question asks before something that cannot be undone. Its action is fixed when it opens.
 type question struct {
-	m    *model
-	text string
-	yes  func()
+	m     *model
+	about *watched
+	text  string
+	yes   func()
 }
 
-func (m *model) confirm(text string, yes func()) { m.dialog = &question{m, text, yes} }
+func (m *model) confirm(text string, yes func()) { m.confirmAbout(nil, text, yes) }
+
+// confirmAbout takes no yes once what it asks about has changed.
+func (m *model) confirmAbout(about *watched, text string, yes func()) {
+	m.dialog = &question{m, about, text, yes}
+}
 
 func (q *question) paste(string) {}
 
 func (q *question) press(key tea.KeyPressMsg) {
-	if q.m.dialog = nil; key.String() == "y" {
+	q.m.dialog = nil
+	switch {
+	case key.String() != "y":
+	case q.about.changed():
+		q.m.warn("Not done: %s has changed since you were asked.", q.about.name)
+	default:
 		q.yes()
 	}
 }

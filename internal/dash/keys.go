@@ -22,6 +22,10 @@ func (m *model) press(key tea.KeyPressMsg) {
 		m.dialog.press(key)
 		return
 	}
+	if m.mayBeMisaimed(key.String()) {
+		m.warn("Not done: what %s acts on has only just changed. Look, and press again.", key)
+		return
+	}
 	for _, b := range m.bindings() {
 		if slices.Contains(strings.Fields(b.keys), key.String()) {
 			b.do()

@@ -33,6 +33,18 @@ func (v *tasksView) onTask(do func(task)) func() {
 	}
 }
 
+// watch follows where a task stands with the person: the steps that it takes by itself are no change.
+func (v *tasksView) watch(one task) *watched {
+	return watch(one.ID, func() string {
+		for _, now := range slices.Concat(v.columns[needsYou], v.columns[ended]) {
+			if now.ID == one.ID {
+				return fmt.Sprint(now.Status, now.Detail)
+			}
+		}
+		return ""
+	})
+}
+
 // takers returns the roles, and then the agents, that have a worktree.
 func (v *tasksView) takers() (addresses []string) {
 	var names []string
@@ -68,7 +80,7 @@ func (v *tasksView) add() {
 }
 
 func (v *tasksView) retry(one task) {
-	c := &composer{what: "answer to " + one.ID, key: "r", heading: "Answer ", addresses: []string{one.ID}, mayBeEmpty: true}
+	c := &composer{what: "answer to " + one.ID, key: "r", heading: "Answer ", addresses: []string{one.ID}, mayBeEmpty: true, about: v.watch(one)}
 	if one.Status != store.TaskNeedsInput {
 		c.heading = "Anything to add, as you retry "
 	}
@@ -80,13 +92,13 @@ func (v *tasksView) retry(one task) {
 
 func (v *tasksView) merge(one task) {
 	question := fmt.Sprintf("Merge %s, “%.60s”%s?", one.ID, oneLine(one.Text), when(one.Base != "", ", into "+one.Base))
-	v.m.confirm(question+when(one.Status != store.TaskPassed, " It skips its review, but must pass the gates."), func() {
+	v.m.confirmAbout(v.watch(one), question+when(one.Status != store.TaskPassed, " It skips its review, but must pass the gates."), func() {
 		act(v.m, api.MergeTask, api.TaskRequest{ID: one.ID}, one.ID+" is on its way to the merge queue.")
 	})
 }
 
 func (v *tasksView) cancel(one task) {
-	v.m.confirm(fmt.Sprintf("Cancel %s, “%.60s”?%s", one.ID, oneLine(one.Text), when(one.Branch != "", " Its branch is kept.")), func() {
+	v.m.confirmAbout(v.watch(one), fmt.Sprintf("Cancel %s, “%.60s”?%s", one.ID, oneLine(one.Text), when(one.Branch != "", " Its branch is kept.")), func() {
 		act(v.m, api.CancelTask, api.TaskRequest{ID: one.ID}, "Cancelled "+one.ID+".")
 	})
 }

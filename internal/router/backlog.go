@@ -21,6 +21,8 @@ type Backlog struct {
 	Paused      bool
 	// Held says that Resume lifts the Hold.
 	Held bool
+	// Interrupted is the id of the message that Resume would cancel, or "".
+	Interrupted string
 	// TooLong says that the Hold is for a conversation that no longer fits the model.
 	TooLong bool
 	// Reserved says that the Hold is only Reserve's.
@@ -45,6 +47,9 @@ func (r *Router) Backlog(agent string) Backlog {
 	backlog.Reserved = m.reserved != "" && backlog.Hold == m.reserved
 	if m.current != nil {
 		backlog.Job = jobOf(m.current)
+	}
+	if open := m.interruptedMessage(); open != nil {
+		backlog.Interrupted = open.ID
 	}
 	if m.Until.After(now) {
 		backlog.Until, backlog.Reason = m.Until, m.Reason

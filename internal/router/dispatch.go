@@ -77,7 +77,22 @@ func (b *board) next(m *member) *store.Message {
 	return nil
 }
 
-const interrupted = "held after an interrupt; type the next turn in its pane, or `crux resume` goes on"
+// interruptHold words the hold after an interrupt, with what a resume does to the open message.
+func (m *member) interruptHold() string {
+	const held = "held after an interrupt; type the next turn in its pane, or `crux resume` "
+	if open := m.interruptedMessage(); open != nil {
+		return held + "cancels " + open.ID
+	}
+	return held + "goes on"
+}
+
+// interruptedMessage returns the message that a resume would cancel, or nil.
+func (m *member) interruptedMessage() *store.Message {
+	if m.Interrupted {
+		return m.current
+	}
+	return nil
+}
 
 var failing = fmt.Sprintf("held after %d failed turns in a row; `crux resume` goes on", maxFailures)
 
@@ -90,10 +105,12 @@ func (b *board) hold(m *member, now time.Time) string {
 	switch {
 	case m.TooLong: // first, or the resume that lifts another hold would fail one more message
 		return tooLong(m.name)
+	case m.Paused && m.Interrupted:
+		return "paused, and " + m.interruptHold()
 	case m.Paused:
 		return "paused; `crux resume` goes on"
 	case m.Interrupted:
-		return interrupted
+		return m.interruptHold()
 	case m.Failures >= maxFailures:
 		return failing
 	case m.spent != "":

@@ -117,8 +117,8 @@ func (b *board) resume(agent string, now time.Time) {
 	if m == nil {
 		return
 	}
-	if m.Interrupted && m.current != nil {
-		_ = b.cancel(m.current, now) // it is open
+	if open := m.interruptedMessage(); open != nil {
+		_ = b.cancel(open, now) // it is open
 	}
 	m.Standing = store.Standing{Role: m.Role, Account: m.Account}
 	b.keep(m)

@@ -79,7 +79,7 @@ func (b *board) tryAgain(m *store.Message, report runner.Report, now time.Time) 
 func (b *board) weigh(by *member, report runner.Report, now time.Time) {
 	before := by.Standing
 	if by.Interrupted = report.Result == runner.Interrupted; by.Interrupted && !before.Interrupted {
-		b.notice(types.CauseHeld, by.name, report.ID, interrupted, now)
+		b.notice(types.CauseHeld, by.name, report.ID, by.interruptHold(), now)
 	}
 	switch report.Result {
 	case runner.Answered:

@@ -1,0 +1,81 @@
+package dash
+
+import (
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"crux/internal/api"
+	"crux/internal/store"
+)
+
+func TestKeyDoesNothingJustAfterItsTargetChanged(t *testing.T) {
+	asks := func(id, summary string) func(board) {
+		return func(b board) { b.approvals = []api.Approval{request(id, "a", summary)} }
+	}
+	answered := func(b board) { b.approvals = nil }
+	is := func(agent api.Agent) func(board) {
+		agent.Name = "a"
+		return func(b board) { b.team.Agents[0] = agent }
+	}
+	for name, c := range map[string]struct {
+		view, key string
+		changes   []func(board)
+	}{
+		"the next request":             {"1", "a", []func(board){asks("1", "ls"), asks("2", "rm")}},
+		"the next request, in a queue": {"3", "d", []func(board){asks("1", "ls"), asks("2", "rm")}},
+		"a request after a gap":        {"3", "a", []func(board){asks("1", "ls"), answered, asks("2", "rm")}},
+		"a request in other words":     {"1", "a", []func(board){asks("1", "ls"), asks("1", "ls; rm")}},
+		"the next turn":                {"1", "i", []func(board){is(api.Agent{Message: "m1"}), is(api.Agent{Message: "m2"})}},
+		"somebody else's pause":        {"1", "p", []func(board){is(api.Agent{Paused: true})}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				b := newBoard(t, api.Agent{Name: "a"})
+				b.keys(c.view)
+				for _, change := range c.changes {
+					time.Sleep(time.Minute)
+					b.take(func() { change(b) })
+				}
+				time.Sleep(600 * time.Millisecond)
+				b.refuses(c.key, "only just")
+				time.Sleep(reaction)
+				b.calls(c.key)
+			})
+		})
+	}
+}
+
+func TestOwnMoveToAnotherRequestNeedsNoWait(t *testing.T) {
+	b := newBoard(t, api.Agent{Name: "a"}, api.Agent{Name: "b"})
+	b.take(func() { b.approvals = []api.Approval{request("1", "a", "ls"), request("2", "b", "rm")} })
+	b.calls("a")
+	b.calls("ja")
+}
+
+func TestResumeAsksBeforeItCancels(t *testing.T) {
+	for _, key := range []string{"u", "p"} {
+		b := newBoard(t, api.Agent{Name: "a", Paused: true, Message: "m1", Interrupted: "m1"})
+		b.refuses(key, "cancels m1")
+		b.calls("y")
+	}
+}
+
+func TestDialogAboutATaskThatChangedDoesNothing(t *testing.T) {
+	for open, finish := range map[string]string{"m": "y", "c": "y", "rblue": "\r"} {
+		b := newBoard(t, api.Agent{Name: "a"})
+		show := func(status store.TaskStatus, detail string) {
+			b.take(func() {
+				b.tasks.show(api.TaskList{Tasks: []task{{ID: "t1", Status: status, Detail: detail, NeedsPerson: true, Branch: "x"}}})
+			})
+		}
+		show(store.TaskPassed, "")
+		b.keys("4" + open)
+		show(store.TaskNeedsInput, "Drop the table?")
+		b.refuses(finish, "t1 has changed")
+		if finish == "\r" {
+			b.shows("blue")
+			b.calls("\r")
+		}
+	}
+}
