@@ -66,7 +66,11 @@ func TestDashSendsAndSteers(t *testing.T) {
 	id := tm.crux("send", "b", "hold gate")
 	term.step("b ● busy", "u")
 	tm.awaitStatus(id, types.StatusDelivered)
-	term.step("1 needs you", "i")
+	tm.eventually("the turn to take an interrupt", func() bool { // not at once after another
+		term.press("i")
+		return tm.agent("b").Interrupted == id
+	})
+	term.awaitScreen("1 needs you")
 	term.step("That cancels "+id, "u")
 	term.step("Cancelled "+id, "y")
 	tm.awaitStatus(id, types.StatusCancelled)
