@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"crux/internal/clip"
@@ -46,9 +47,8 @@ func spawn(program Program, defaults ...string) (*child, error) {
 	// Ours comes first, so that whoever ends us by our mark ends the child too.
 	mark := os.Getenv(proc.MarkVariable) + "/acp-" + rand.Text()
 	cmd.Env = slices.Concat(defaults, cmd.Environ(), []string{proc.MarkVariable + "=" + mark})
-	proc.DieWithParent(cmd)
 	// In a session of its own, it can neither use our terminal nor get its Ctrl-C.
-	cmd.SysProcAttr.Setpgid, cmd.SysProcAttr.Setsid = false, true
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 
 	stdout, theirs, err := os.Pipe() // StdoutPipe would drop what is unread at the exit
 	if err != nil {
@@ -57,15 +57,16 @@ func spawn(program Program, defaults ...string) (*child, error) {
 	defer theirs.Close()
 	c := &child{cmd: cmd, stdout: stdout, exited: make(chan struct{})}
 	cmd.Stdout, cmd.Stderr = theirs, &c.noise
+	var wait func() error
 	if c.stdin, err = cmd.StdinPipe(); err == nil {
-		err = cmd.Start()
+		wait, err = proc.StartTied(cmd)
 	}
 	if err != nil {
 		return nil, errors.Join(err, stdout.Close())
 	}
 	c.end = sync.OnceFunc(func() { _ = proc.End(proc.Family{Root: cmd.Process.Pid, Mark: mark}) })
 	go func() {
-		_ = cmd.Wait()
+		_ = wait()
 		c.end()
 		close(c.exited)
 		_ = stdout.SetReadDeadline(time.Now().Add(drainTime))

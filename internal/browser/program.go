@@ -47,13 +47,13 @@ func start(spec Spec, port int) (*program, error) {
 	cmd := exec.Command(spec.Path, spec.Args...)
 	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = spec.Dir, spec.Env, &p.said, time.Second
 	// On Linux Chromium overwrites its environment, so that its mark would not find an orphan.
-	proc.DieWithParent(cmd)
-	if err := cmd.Start(); err != nil {
+	wait, err := proc.StartTied(cmd)
+	if err != nil {
 		return nil, fmt.Errorf("cannot start the browser: %w", err)
 	}
 	p.pid = cmd.Process.Pid
 	go func() {
-		_ = cmd.Wait() // ProcessState tells
+		_ = wait() // ProcessState tells
 		p.state = cmd.ProcessState
 		close(p.exited)
 	}()

@@ -12,10 +12,6 @@ import (
 	"time"
 )
 
-// MarkVariable is the environment variable by which crux knows the processes
-// that it started, and theirs, wherever they have gone in the process tree.
-const MarkVariable = "CRUX_LAUNCH"
-
 // grace is how long a process may take to end by itself.
 const grace = 2 * time.Second
 

@@ -2,8 +2,8 @@ package proc
 
 import (
 	"os"
-	"os/exec"
 	"syscall"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -31,12 +31,6 @@ func DesktopNotice(title, text string) []string {
 	return []string{"osascript", "-e", "on run given", "-e", "display notification (item 2 of given) with title (item 1 of given)", "-e", "end run", title, text}
 }
 
-// DieWithParent only keeps the terminal's signals from the child, since macOS
-// has no parent-death signal. The next supervisor ends a child that is left.
-func DieWithParent(cmd *exec.Cmd) {
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-}
-
 // processes lists the user's living processes.
 func processes() ([]process, error) {
 	infos, err := unix.SysctlKinfoProcSlice("kern.proc.uid", os.Getuid())
@@ -56,6 +50,28 @@ func processes() ([]process, error) {
 func environment(pid int) []byte {
 	both, _ := unix.SysctlRaw("kern.procargs2", pid)
 	return both
+}
+
+// commandLine returns a process's arguments, each ended by a zero byte, among other things.
+func commandLine(pid int) []byte { return environment(pid) }
+
+// openPath returns the path of the file that a process has on a descriptor, or "". It makes
+// the call behind libproc's proc_pidfdinfo, which would need cgo.
+func openPath(pid, descriptor int) string {
+	const (
+		procInfo      = 336 // SYS_proc_info
+		descriptorOf  = 3   // PROC_INFO_CALL_PIDFDINFO
+		vnodeWithPath = 2   // PROC_PIDFDVNODEPATHINFO
+	)
+	var info struct { // vnode_fdinfowithpath
+		_    [24 + 152]byte // proc_fileinfo and vnode_info
+		path [1024]byte
+	}
+	_, _, errno := syscall.Syscall6(procInfo, descriptorOf, uintptr(pid), vnodeWithPath, uintptr(descriptor), uintptr(unsafe.Pointer(&info)), unsafe.Sizeof(info))
+	if errno != 0 {
+		return ""
+	}
+	return unix.ByteSliceToString(info.path[:])
 }
 
 func peer(fd int) (int, error) {

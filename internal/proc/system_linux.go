@@ -3,7 +3,6 @@ package proc
 import (
 	"bytes"
 	"os"
-	"os/exec"
 	"strconv"
 	"strings"
 	"syscall"
@@ -32,11 +31,6 @@ func Boot() string {
 func DesktopNotice(title, text string) []string {
 	// Notification servers read the text as markup, and notify-send as a C string.
 	return []string{"notify-send", "--app-name=crux", "--", title, strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `\`, `\\`).Replace(text)}
-}
-
-// DieWithParent has the kernel kill a child when this process ends.
-func DieWithParent(cmd *exec.Cmd) {
-	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL, Setpgid: true}
 }
 
 // processes lists the living processes.
@@ -72,6 +66,23 @@ func stat(pid string) []string {
 func environment(pid int) []byte {
 	variables, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ")
 	return variables
+}
+
+// commandLine returns the arguments of a process of this user's, each ended by a zero byte.
+func commandLine(pid int) []byte {
+	path := "/proc/" + strconv.Itoa(pid) + "/cmdline"
+	var info syscall.Stat_t
+	if syscall.Stat(path, &info) != nil || int(info.Uid) != os.Geteuid() {
+		return nil
+	}
+	line, _ := os.ReadFile(path)
+	return line
+}
+
+// openPath returns the path of the file that a process has on a descriptor, or "".
+func openPath(pid, descriptor int) string {
+	path, _ := os.Readlink("/proc/" + strconv.Itoa(pid) + "/fd/" + strconv.Itoa(descriptor))
+	return strings.TrimSuffix(path, " (deleted)")
 }
 
 func peer(fd int) (int, error) {

@@ -10,7 +10,7 @@ type process struct {
 	pid, parent, session int
 	// started tells a process from a later one with the same id.
 	started int64
-	// marks returns its values of MarkVariable, which are read on first use.
+	// marks returns its marks, which are read on first use.
 	marks func() []string
 }
 
@@ -32,7 +32,7 @@ func living() ([]process, error) {
 		table.begun = time.Now()
 		table.all, table.err = processes()
 		for i, p := range table.all {
-			table.all[i].marks = sync.OnceValue(func() []string { return values(p.pid, MarkVariable) })
+			table.all[i].marks = sync.OnceValue(func() []string { return marksOf(p.pid) })
 		}
 	}
 	return table.all, table.err

@@ -39,8 +39,6 @@ func dial(cmd *exec.Cmd) (*control, error) {
 	if err != nil {
 		return nil, err
 	}
-	// A client that outlives crux stops reading, and that freezes every pane.
-	proc.DieWithParent(cmd)
 	c := &control{
 		cmd: cmd, stdin: stdin, sentinel: rand.Text(), watch: newWatchList(),
 		replies: make(chan chan []string, 4096), closed: make(chan struct{}),
@@ -49,7 +47,9 @@ func dial(cmd *exec.Cmd) (*control, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := cmd.Start(); err != nil {
+	// A client that outlives crux stops reading, and that freezes every pane.
+	wait, err := proc.StartTied(cmd)
+	if err != nil {
 		return nil, err
 	}
 	read := make(chan struct{})
@@ -61,7 +61,7 @@ func dial(cmd *exec.Cmd) (*control, error) {
 	go func() {
 		// The server holds the other end of stdout, so a killed client gives no
 		// end of file. Wait closes our end.
-		_ = cmd.Wait()
+		_ = wait()
 		<-read
 		close(c.closed)
 		c.watch.wakeAll()

@@ -1,0 +1,52 @@
+package proc
+
+import (
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// A mark is how crux knows the processes that it started, and theirs, wherever they have
+// gone in the process tree. They inherit it in a variable, and in the name of an open
+// file: macOS hides the environment of its own programs, such as /bin/bash.
+
+// MarkVariable is the environment variable that holds a process's mark.
+const MarkVariable = "CRUX_LAUNCH"
+
+const (
+	// markDescriptor is out of the way of scripts, and below the limit of 256 that macOS sets.
+	markDescriptor = 173
+	markFilePrefix = "crux-mark="
+)
+
+// OpenMark opens, in dir, the empty file that stands for a mark.
+func OpenMark(dir, mark string) (*os.File, error) {
+	return os.OpenFile(filepath.Join(dir, markFilePrefix+url.PathEscape(mark)), os.O_RDONLY|os.O_CREATE, 0o600)
+}
+
+// PassMark gives a file from OpenMark to a command that has yet to start.
+func PassMark(cmd *exec.Cmd, file *os.File) {
+	const firstExtra = 3
+	cmd.ExtraFiles = append(make([]*os.File, markDescriptor-firstExtra), file)
+}
+
+// TakeMark gives a file from OpenMark to this process, and to whatever it starts or becomes.
+func TakeMark(file *os.File) error { return unix.Dup2(int(file.Fd()), markDescriptor) }
+
+// KeepMarkBack keeps the file that this process may have inherited from its children.
+func KeepMarkBack() { syscall.CloseOnExec(markDescriptor) }
+
+func marksOf(pid int) []string {
+	marks := values(pid, MarkVariable)
+	name := filepath.Base(openPath(pid, markDescriptor))
+	if escaped, isMark := strings.CutPrefix(name, markFilePrefix); isMark {
+		mark, _ := url.PathUnescape(escaped) // another's file of such a name gives no mark
+		marks = append(marks, mark)
+	}
+	return marks
+}

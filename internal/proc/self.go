@@ -1,0 +1,84 @@
+package proc
+
+import (
+	"cmp"
+	"fmt"
+	"hash/fnv"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync/atomic"
+
+	"golang.org/x/sys/unix"
+)
+
+// keptSelf holds the path that KeepSelf last returned.
+var keptSelf atomic.Pointer[string]
+
+// Self returns a path that runs this program: its kept copy, or its own file. If an
+// upgrade has removed that, it is what the command that started it leads to now.
+func Self() (string, error) {
+	if path := keptSelf.Load(); path != nil && runs(*path) {
+		return *path, nil
+	}
+	path, err := os.Executable()
+	if err == nil && runs(path) {
+		return path, nil
+	}
+	if current, missing := exec.LookPath(os.Args[0]); missing == nil && filepath.IsAbs(current) {
+		return current, nil
+	}
+	return path, err
+}
+
+// KeepSelf puts this program below dir, where no upgrade replaces or removes it, and returns
+// the path. Each version gets a path of its own, and stays until dir is removed. Where it
+// cannot be kept, as on a full disk or one that runs no programs, the path is Self's.
+func KeepSelf(dir string) (string, error) {
+	own, err := Self()
+	if err != nil {
+		return "", err
+	}
+	info, err := os.Stat(own)
+	if err != nil {
+		return "", err
+	}
+	// A copy is not synced, so one from before the machine went down is never used.
+	version := fnv.New32a()
+	_, _ = fmt.Fprint(version, info.Size(), info.ModTime().UnixNano(), Boot())
+	path := filepath.Join(dir, fmt.Sprintf("%08x", version.Sum32()), filepath.Base(own))
+	if !runs(path) && (linkOrCopy(own, path) != nil || !runs(path)) {
+		_ = os.RemoveAll(filepath.Dir(path)) // nothing has run from it
+		return own, nil
+	}
+	keptSelf.Store(&path)
+	return path, nil
+}
+
+func runs(path string) bool { return unix.Access(path, unix.X_OK) == nil }
+
+func linkOrCopy(from, to string) error {
+	if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
+		return err
+	}
+	// On macOS, a program's path may be the link by which it was started.
+	from, err := filepath.EvalSymlinks(from)
+	if err != nil || os.Link(from, to) == nil {
+		return err
+	}
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	part, err := os.OpenFile(to+".part", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o700)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(part, source)
+	if err = cmp.Or(err, part.Close()); err != nil {
+		return err
+	}
+	return os.Rename(part.Name(), to)
+}

@@ -1,0 +1,44 @@
+package proc
+
+import (
+	"errors"
+	"fmt"
+	"os/exec"
+	"syscall"
+)
+
+// guardScript reads the id of a process group, and kills that group if its input ends before a second line.
+const guardScript = `read group && ! read released && kill -s KILL -- "-$group"`
+
+// StartTied starts a command in a process group of its own, which is killed if this process
+// dies first. Call wait in place of cmd.Wait. A shell does the killing, when a pipe from
+// this process closes, as only Linux has a signal for a parent's death.
+func StartTied(cmd *exec.Cmd) (wait func() error, err error) {
+	shell := exec.Command("/bin/sh", "-c", guardScript)
+	// With no mark and its own session, it is not swept away with what is left of this process.
+	shell.Dir, shell.Env, shell.SysProcAttr = "/", []string{}, &syscall.SysProcAttr{Setsid: true}
+	pipe, err := shell.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := shell.Start(); err != nil {
+		return nil, err
+	}
+	if cmd.SysProcAttr == nil {
+		cmd.SysProcAttr = &syscall.SysProcAttr{}
+	}
+	cmd.SysProcAttr.Setpgid = !cmd.SysProcAttr.Setsid
+	if err := cmd.Start(); err != nil {
+		err = errors.Join(err, pipe.Close())
+		_ = shell.Wait() // it has read nothing, and fails
+		return nil, err
+	}
+	// The writes fail only if the shell was ended, with the family that it guards.
+	_, _ = fmt.Fprintln(pipe, cmd.Process.Pid)
+	return func() error {
+		err := cmd.Wait()
+		_, _ = fmt.Fprintln(pipe)
+		_ = shell.Wait()
+		return err
+	}, nil
+}
