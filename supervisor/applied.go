@@ -54,21 +54,33 @@ func (s *supervisor) resumeOrApply(p project.Project, path string) error {
 	return nil
 }
 
-// goOn catches up with the saves that no supervisor saw.
+// goOn catches up with the saves that no supervisor saw. It runs outside the loop.
 func (s *supervisor) goOn() {
 	s.configSaved()
-	if differences := slices.Concat(s.pending, s.problems); len(differences) > 0 {
-		log.Printf("going on with the team file as it was applied, until `crux reload`: %s", strings.Join(differences, "; "))
-	}
-	for _, name := range s.applied.Unset() {
-		s.notify(types.CauseOther, "", name+" holds a secret, so it was not stored; set it again, and run `crux up` and `crux reload`")
+	_, _ = s.submit(func() error { // the team may have stopped since
+		if differences := slices.Concat(s.pending, s.problems); len(differences) > 0 {
+			log.Printf("going on with the team file as it was applied, until `crux reload`: %s", strings.Join(differences, "; "))
+		}
+		for _, name := range s.applied.Unset() {
+			s.notify(types.CauseOther, "", name+" holds a secret, so it was not stored; set it again, and run `crux up` and `crux reload`")
+		}
+		return nil
+	})
+}
+
+// keepApplied stores what is applied, from outside the loop.
+func (s *supervisor) keepApplied() {
+	s.changing.Lock()
+	defer s.changing.Unlock()
+	if applied, err := read(s.running, s, func() (*config.Applied, bool) { return s.applied, true }); err == nil {
+		s.storeApplied(applied)
 	}
 }
 
-// keepApplied stores what is applied. The team runs even if that fails, and the next `crux up` tries again.
-func (s *supervisor) keepApplied() {
-	if err := s.applied.Save(s.host.Project.State(config.AppliedFile)); err != nil {
-		s.notify(types.CauseOther, "", err.Error())
+// storeApplied is for what runs even if it cannot be stored. The next `crux up` tries again.
+func (s *supervisor) storeApplied(applied *config.Applied) {
+	if err := applied.Save(s.host.Project.State(config.AppliedFile)); err != nil {
+		s.post(step{stage: func() { s.notify(types.CauseOther, "", err.Error()) }})
 	}
 }
 

@@ -3,9 +3,10 @@ package supervisor
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 
-	"crux/internal/config"
 	"crux/internal/worktree"
 	"crux/pkg/types"
 )
@@ -14,46 +15,84 @@ func hasWorktrees(team []types.AgentConfig) bool {
 	return slices.ContainsFunc(team, func(member types.AgentConfig) bool { return member.Worktree })
 }
 
-// configure gives the board the applied rules and base, and stores them. It reports
-// what keeps git from serving them.
-func (t *tasks) configure(team []types.AgentConfig) error {
-	t.noteBase()
-	applied := t.s.applied
-	if err := t.prepare(applied, team); err != nil {
+// configure gives the board a plan's rules and base.
+func (t *tasks) configure(next *plan) {
+	if gone := next.renamed; gone != nil {
+		t.board.RenameBase(gone.Base, gone.RenamedTo)
+	}
+	work := next.applied.Work
+	work.Base = cmp.Or(next.applied.Base, work.Base)
+	t.storedBase = work.Base
+	if work.Base == next.base {
+		work.Base = t.board.Work.Base // it may have followed a rename meanwhile
+	}
+	t.board.Work = work
+}
+
+// prepareWorktrees readies the repository for a plan, and gives its placements their
+// folders there. It runs outside the loop.
+func (t *tasks) prepareWorktrees(ctx context.Context, next *plan) error {
+	members := next.members()
+	if err := t.chooseBase(ctx, next); err != nil || !hasWorktrees(members) {
 		return err
 	}
-	t.board.Work = applied.Work
-	t.board.Work.Base = cmp.Or(applied.Base, applied.Work.Base)
-	t.storedBase = t.board.Work.Base
-	t.s.keepApplied()
+	repo, before := t.repo.Load(), next.before.applied.Work
+	next.undo = append(next.undo, func(ctx context.Context) error {
+		return errors.Join(repo.Tidy(ctx), repo.SetRoot(ctx, before))
+	})
+	if err := repo.SetRoot(ctx, next.applied.Work); err != nil {
+		return err
+	}
+	for _, member := range members {
+		if !member.Worktree || member.Node != "" {
+			continue
+		}
+		if err := next.provide(ctx, repo, next.placements[member.Name]); err != nil {
+			return fmt.Errorf("agent %s: %w", member.Name, err)
+		}
+	}
 	return nil
 }
 
-// prepare readies the repository for a team file.
-func (t *tasks) prepare(applied *config.Applied, team []types.AgentConfig) error {
-	if err := t.chooseBase(applied, team); err != nil || !hasWorktrees(team) {
-		return err
+func (p *plan) provide(ctx context.Context, repo *worktree.Repo, placed *placement) (err error) {
+	name, work := placed.member.Name, p.applied.Work
+	work.Base = p.applied.Base
+	before := p.before.placements[name]
+	inUse := before != nil && before.member.Worktree && before.member.Node == ""
+	switch {
+	case inUse && before.member.Workdir == placed.member.Workdir:
+		placed.workdir = before.workdir
+		return nil
+	case inUse:
+		p.undo = append(p.undo, func(ctx context.Context) error {
+			_, err := repo.Provide(ctx, name, before.member.Workdir, work)
+			return err
+		})
+	case !repo.HasWorktree(name):
+		p.undo = append(p.undo, func(ctx context.Context) error { return repo.RemoveWorktree(ctx, name) })
 	}
-	return t.repo.SetRoot(context.Background(), applied.Work)
+	placed.workdir, err = repo.Provide(ctx, name, placed.member.Workdir, work)
+	return err
 }
 
-// chooseBase gives applied a base if it needs one, and follows a rename of the one that it has.
-func (t *tasks) chooseBase(applied *config.Applied, team []types.AgentConfig) error {
-	if !hasWorktrees(team) {
+// chooseBase gives a plan a base if it needs one, and follows a rename of the one that it has.
+func (t *tasks) chooseBase(ctx context.Context, next *plan) error {
+	if !hasWorktrees(next.members()) {
 		return nil
 	}
-	if err := t.openRepo(); err != nil {
+	repo, err := t.openRepo(ctx)
+	if err != nil {
 		return err
 	}
-	base, err := t.repo.Base(context.Background(), cmp.Or(applied.Base, applied.Work.Base))
+	applied := next.applied
+	base, err := repo.Base(ctx, cmp.Or(applied.Base, applied.Work.Base))
 	switch gone := worktree.Renamed(err); {
 	case err == nil:
 		applied.Base = base
 	case applied.Base == "": // a file that names a missing branch is not applied
 		return err
 	case gone != nil:
-		t.board.RenameBase(applied.Base, gone.RenamedTo)
-		t.storedBase = t.board.Work.Base
+		next.renamed = gone
 		applied.Base = gone.RenamedTo
 	}
 	// A base that git cannot find stays the base: its tasks wait, and say why.
@@ -64,20 +103,21 @@ func (t *tasks) chooseBase(applied *config.Applied, team []types.AgentConfig) er
 func (t *tasks) noteBase() {
 	if t.storedBase != t.board.Work.Base {
 		t.storedBase = t.board.Work.Base
+		t.s.applied = new(*t.s.applied)
 		t.s.applied.Base = t.storedBase
-		t.s.keepApplied()
+		go t.s.keepApplied()
 	}
 }
 
 // followOpenBases follows the renames of open tasks' bases from while the team was down.
 func (t *tasks) followOpenBases() {
-	seen := map[string]bool{}
+	repo, seen := t.repo.Load(), map[string]bool{}
 	for _, open := range t.board.List() {
-		if t.repo == nil || open.Status.Ended() || seen[open.Base] {
+		if repo == nil || open.Status.Ended() || seen[open.Base] {
 			continue
 		}
 		seen[open.Base] = true
-		_, err := t.repo.Base(context.Background(), open.Base)
+		_, err := repo.Base(context.Background(), open.Base)
 		if gone := worktree.Renamed(err); gone != nil {
 			t.board.RenameBase(gone.Base, gone.RenamedTo)
 		}

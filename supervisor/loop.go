@@ -36,7 +36,7 @@ type waiter struct {
 	release chan struct{}
 }
 
-func (s *supervisor) loop(ctx context.Context, saves <-chan struct{}) {
+func (s *supervisor) loop(ctx context.Context) {
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	signalled := ctx.Done()
@@ -46,10 +46,6 @@ func (s *supervisor) loop(ctx context.Context, saves <-chan struct{}) {
 		select {
 		case next := <-s.inbox:
 			steps = append(steps, next...)
-		case _, watching := <-saves:
-			if s.configSaved(); !watching {
-				saves = nil
-			}
 		case <-signalled:
 			signalled = nil
 			s.stop()
@@ -145,6 +141,7 @@ func (s *supervisor) nextWake() (wait time.Duration) {
 func (s *supervisor) stop() {
 	if !s.stopping {
 		s.stopping = true
+		s.stopChanges()
 		time.AfterFunc(stopTimeout, s.host.Tmux.Close)
 		for _, a := range s.agents {
 			s.dismiss(a, "crux down")

@@ -13,7 +13,10 @@ import (
 	"crux/internal/router"
 )
 
-var errNoHub = router.Invalidf("the team is running without a hub; put hub: {listen: HOST:PORT} in its file, then run `crux down` and `crux up`")
+var (
+	errHubChanged = router.Invalidf("hub has changed, which needs `crux down` and `crux up`; until then, nothing of the saved file applies")
+	errNoHub      = router.Invalidf("the team is running without a hub; put hub: {listen: HOST:PORT} in its file, then run `crux down` and `crux up`")
+)
 
 // openHub starts the hub, if the team file has one.
 func (s *supervisor) openHub(version string) (err error) {

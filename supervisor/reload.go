@@ -1,10 +1,13 @@
 package supervisor
 
 import (
+	"context"
+	"errors"
 	"os"
 	"slices"
 	"strings"
 
+	"crux/internal/api"
 	"crux/internal/config"
 	"crux/internal/pluginloader"
 	"crux/internal/proc"
@@ -13,54 +16,72 @@ import (
 	"crux/pkg/types"
 )
 
+// followSaves takes each save of the team file.
+func (s *supervisor) followSaves(saves <-chan struct{}) {
+	for range saves {
+		s.configSaved()
+	}
+}
+
 // configSaved applies what may apply without asking. Agents can edit the file,
 // so whatever could run a program or loosen a limit waits for the user.
 func (s *supervisor) configSaved() {
-	if s.stopping {
-		return
-	}
-	// An empty file is a valid team of nobody, but more likely a save in progress.
-	info, err := os.Stat(s.config.Path)
-	if _, err := s.reload(s.watch && (err != nil || info.Size() > 0)); err != nil && s.problems == nil {
-		s.notify(types.CauseOther, "", err.Error())
-	}
+	_, _ = s.reload(context.Background(), false) // status has the problem
 }
 
-// reload reads the saved file, applies all of it or only the live part, and
-// returns the changes that are not live. A broken file changes nothing.
-func (s *supervisor) reload(all bool) (changes []string, err error) {
-	s.version++
-	path, err := config.Find(string(s.host.Project))
-	if err != nil || config.Root(path) != string(s.host.Project) {
-		path = s.config.Path // never that of a project further up
+// reload reads the saved file, applies all of it or only the live part, and returns the
+// changes that are not live. If it fails, it has changed nothing. It runs outside the loop.
+func (s *supervisor) reload(ctx context.Context, asked bool) (changes []string, err error) {
+	s.changing.Lock()
+	defer s.changing.Unlock()
+	all := asked
+	err = s.changeLocked(ctx, func(next *plan) error {
+		saved, err := s.readSaved(next.applied.Path)
+		if err != nil {
+			return err
+		}
+		// An empty file is a valid team of nobody, but more likely a save in progress.
+		all = asked || s.watch && saved.Sources[0].Text != ""
+		if saved.Work.Base == "" && next.applied.Work.Base == "" {
+			saved.Base = next.applied.Base // not whatever is checked out by now
+		}
+		next.applied, changes = next.applied.WithLive(saved)
+		if all {
+			next.applied = saved
+		}
+		return nil
+	})
+	if errors.Is(err, api.ErrNoSupervisor) || err != nil && ctx.Err() != nil {
+		return nil, err
+	}
+	_, _ = s.submit(func() error { // the team may have stopped since
+		s.version++
+		s.pending, s.problems = changes, nil
+		if err != nil {
+			s.problems = strings.Split(err.Error(), "\n")
+		} else if all {
+			s.pending = nil
+		}
+		// With changes to tell of, the file itself is sound, and its author may think that it has applied.
+		if err != nil && changes != nil && !asked {
+			s.notify(types.CauseOther, "", "the saved team file was not applied: "+err.Error())
+		}
+		return nil
+	})
+	return changes, err
+}
+
+// readSaved reads the team file, which was last at path.
+func (s *supervisor) readSaved(path string) (*config.Applied, error) {
+	root := string(s.host.Project)
+	if found, err := config.Find(root); err == nil && config.Root(found) == root { // never that of a project further up
+		path = found
 	}
 	saved, err := config.Apply(path, pluginloader.Adapters())
 	if err != nil {
-		s.problems = strings.Split(err.Error(), "\n")
 		return nil, router.Invalidf("%v", err)
 	}
-	next, changes := s.applied.WithLive(saved)
-	s.problems, s.pending = nil, changes
-	if all {
-		if err := s.accept(saved); err != nil {
-			return nil, err
-		}
-		next, s.pending = saved, nil
-	}
-	s.applied, s.config = next, next.Config
-	return changes, s.reconcile()
-}
-
-// accept settles the base of a file that is about to apply, and stores both. If it
-// fails, the team goes on as it was.
-func (s *supervisor) accept(saved *config.Applied) error {
-	if saved.Work.Base == "" && s.config.Work.Base == "" {
-		saved.Base = s.applied.Base // not whatever is checked out by now
-	}
-	if err := s.tasks.prepare(saved, s.roster.members(saved.Config)); err != nil {
-		return err
-	}
-	return saved.Save(s.host.Project.State(config.AppliedFile))
+	return saved, nil
 }
 
 // setEnvironment makes environ this process's own, since new agents inherit it

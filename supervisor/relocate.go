@@ -13,13 +13,14 @@ func (s *supervisor) relocateWorktrees(team []types.AgentConfig) error {
 	if !wanted && !worktree.HasWorktrees(s.host.Project) {
 		return nil
 	}
-	if err := s.tasks.openRepo(); err != nil {
+	repo, err := s.tasks.openRepo(context.Background())
+	if err != nil {
 		if wanted {
 			return err
 		}
 		return nil // the team needs no git
 	}
-	warnings, err := s.tasks.repo.Relocate(context.Background(), s.config.Work)
+	warnings, err := repo.Relocate(context.Background(), s.config.Work)
 	for _, warning := range warnings {
 		s.notify(types.CauseOther, "", warning.Error())
 	}

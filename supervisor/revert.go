@@ -7,7 +7,6 @@ import (
 	"crux/internal/api"
 	"crux/internal/store"
 	"crux/internal/task"
-	"crux/internal/worktree"
 )
 
 // checkMerged brings the status of the merged tasks that a plan names up to date with git.
@@ -17,19 +16,18 @@ func (s *supervisor) checkMerged(ctx context.Context, planned []api.PlannedTask)
 		return nil
 	}
 	var tasks, merged []store.Task
-	var repo *worktree.Repo
 	var base string
 	err, _ := s.submit(func() error {
 		tasks = s.tasks.board.List()
 		merged = task.ReliedOn(tasks, planned)
-		if len(merged) == 0 {
-			return nil
-		}
-		err := s.tasks.openRepo()
-		repo, base = s.tasks.repo, s.tasks.board.Work.Base
-		return err
+		base = s.tasks.board.Work.Base
+		return nil
 	})
 	if err != nil || len(merged) == 0 {
+		return err
+	}
+	repo, err := s.tasks.openRepo(ctx)
+	if err != nil {
 		return err
 	}
 	found, err := task.Locate(ctx, repo, base, merged)

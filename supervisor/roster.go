@@ -85,6 +85,7 @@ func (r roster) with(name, like string, cfg *config.Config) (roster, error) {
 	return r, nil
 }
 
+// without returns the roster with one member fewer.
 func (r roster) without(name string) roster {
 	added := slices.DeleteFunc(slices.Clone(r.Added), func(added extra) bool { return added.Name == name })
 	if len(added) == len(r.Added) {
@@ -94,10 +95,6 @@ func (r roster) without(name string) roster {
 	return r
 }
 
-func (s *supervisor) setRoster(next roster) error {
-	if err := next.save(s.host.Project.State(rosterFile)); err != nil {
-		return err
-	}
-	s.roster = next
-	return s.reconcile()
+func (r roster) equal(other roster) bool {
+	return slices.Equal(r.Added, other.Added) && slices.Equal(r.Removed, other.Removed)
 }

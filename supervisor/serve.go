@@ -54,15 +54,14 @@ func (s *supervisor) status(ctx context.Context, request api.StatusRequest) (api
 func (s *supervisor) up(ctx context.Context, request api.UpRequest) (api.Team, error) {
 	s.shareScripts(ctx)
 	// On a full disk the team can still be adopted and looked at.
+	if err := s.takeEnvironment(request); err != nil {
+		return api.Team{}, err
+	}
+	s.configSaved()
 	if err, _ := s.submit(func() error {
 		if s.stopping {
 			return api.ErrNoSupervisor
 		}
-		setEnvironment(request.Environ)
-		s.environ = slices.DeleteFunc(slices.Clone(s.environ), func(entry string) bool { return slices.Contains(request.Environ, entry) })
-		s.environ = append(s.environ, os.Environ()...)
-		s.watch = s.watch || request.Watch
-		s.configSaved()
 		for _, a := range s.agents {
 			a.runner.Revive()
 		}
@@ -76,6 +75,20 @@ func (s *supervisor) up(ctx context.Context, request api.UpRequest) (api.Team, e
 	return s.status(ctx, api.StatusRequest{})
 }
 
+// takeEnvironment comes between two changes of the team, as those read it.
+func (s *supervisor) takeEnvironment(request api.UpRequest) error {
+	s.changing.Lock()
+	defer s.changing.Unlock()
+	s.watch = s.watch || request.Watch
+	err, _ := s.submit(func() error {
+		setEnvironment(request.Environ)
+		s.environ = slices.DeleteFunc(slices.Clone(s.environ), func(entry string) bool { return slices.Contains(request.Environ, entry) })
+		s.environ = append(s.environ, os.Environ()...)
+		return nil
+	})
+	return err
+}
+
 func (s *supervisor) down(context.Context, api.None) (api.None, error) {
 	_, _ = s.submit(func() error { s.stop(); return nil }) // it may be stopping already
 	<-s.finished
@@ -84,13 +97,9 @@ func (s *supervisor) down(context.Context, api.None) (api.None, error) {
 
 func (s *supervisor) reloadAll(ctx context.Context, _ api.None) (api.Reloaded, error) {
 	s.shareScripts(ctx)
-	reloaded := api.Reloaded{Applied: []string{}}
-	if err := s.change(func() error {
-		changes, err := s.reload(true)
-		reloaded.Applied = append(reloaded.Applied, changes...)
-		return err
-	}); err != nil {
+	changes, err := s.reload(ctx, true)
+	if err != nil {
 		return api.Reloaded{}, err
 	}
-	return reloaded, s.settle(ctx)
+	return api.Reloaded{Applied: append([]string{}, changes...)}, s.settle(ctx)
 }

@@ -26,9 +26,7 @@ func (s *supervisor) handleAgents(server *api.Server) {
 		return s.inReach(a, a.runner.Interrupt)
 	}))
 	api.Restart.Handle(server, s.restart)
-	api.Remove.Handle(server, s.onAgent(func(a *agent, _ api.AgentRequest) error {
-		return s.setRoster(s.roster.without(a.spec.Agent.Name))
-	}))
+	api.Remove.Handle(server, s.remove)
 }
 
 // lookup finds an agent by its name, or by a role that it alone has.
@@ -91,14 +89,29 @@ func (s *supervisor) restart(ctx context.Context, request api.AgentRequest) (api
 
 func (s *supervisor) add(ctx context.Context, request api.AgentRequest) (api.Agent, error) {
 	s.shareScripts(ctx)
-	var a *agent
-	if err := s.change(func() error {
-		next, err := s.roster.with(request.Name, request.Like, s.config)
-		if err == nil {
-			err = s.setRoster(next)
-		}
-		a = s.find(request.Name)
+	if err := s.changeTeam(ctx, func(next *plan) (err error) {
+		next.roster, err = next.roster.with(request.Name, request.Like, next.applied.Config)
 		return err
+	}); err != nil {
+		return api.Agent{}, err
+	}
+	a, _, err := s.resolve(request.Name)
+	if err != nil {
+		return api.Agent{}, err
+	}
+	return s.settled(ctx, a)
+}
+
+func (s *supervisor) remove(ctx context.Context, request api.AgentRequest) (api.Agent, error) {
+	a, member, err := s.resolve(request.Name)
+	if err != nil {
+		return api.Agent{}, err
+	}
+	if err := s.changeTeam(ctx, func(next *plan) error {
+		if next.placements[member.Name] != nil { // or else it is leaving already
+			next.roster = next.roster.without(member.Name)
+		}
+		return nil
 	}); err != nil {
 		return api.Agent{}, err
 	}

@@ -72,12 +72,11 @@ func (s *supervisor) reportTask(ctx context.Context, report api.TaskReport) (aft
 }
 
 func (s *supervisor) taskDiff(ctx context.Context, request api.TaskRequest) (api.Diff, error) {
-	var repo *worktree.Repo
-	t, err := s.onTask(func(*store.Task, string, string) error {
-		err := s.tasks.openRepo()
-		repo = s.tasks.repo
-		return err
-	})(ctx, request)
+	t, err := s.findTask(ctx, request.ID)
+	if err != nil {
+		return api.Diff{}, err
+	}
+	repo, err := s.tasks.openRepo(ctx)
 	if err != nil {
 		return api.Diff{}, err
 	}
@@ -96,7 +95,6 @@ func (s *supervisor) taskDiff(ctx context.Context, request api.TaskRequest) (api
 
 // sendCommits gives a node what its agents work on, and nothing else of the repository.
 func (s *supervisor) sendCommits(ctx context.Context, node string, l *link.Link, want link.Want) (worktree.Parcel, error) {
-	var repo *worktree.Repo
 	err, _ := s.submit(func() error {
 		entitled := slices.ContainsFunc(s.tasks.board.List(), func(t store.Task) bool {
 			reviewer := s.find(t.Reviewer)
@@ -110,13 +108,15 @@ func (s *supervisor) sendCommits(ctx context.Context, node string, l *link.Link,
 		if !entitled {
 			return fmt.Errorf("node %s has no agent that works on %q", node, cmp.Or(want.Name, want.Base))
 		}
-		err := s.tasks.openRepo()
-		repo = s.tasks.repo
-		return err
+		return nil
 	})
 	if errors.Is(err, api.ErrNoSupervisor) {
 		err = link.ErrDown
 	}
+	if err != nil {
+		return worktree.Parcel{}, err
+	}
+	repo, err := s.tasks.openRepo(ctx)
 	if err != nil {
 		return worktree.Parcel{}, err
 	}

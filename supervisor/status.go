@@ -90,9 +90,6 @@ func (s *supervisor) team() api.Team {
 	if s.hub != nil {
 		team.Nodes = s.hub.Nodes()
 	}
-	if s.config.Hub != s.hubConfig {
-		team.Problems = append(team.Problems, "hub has changed, which needs `crux down` and `crux up`")
-	}
 	if written, base := s.config.Work.Base, s.applied.Base; written != "" && base != "" && written != base {
 		team.Problems = append(team.Problems, fmt.Sprintf("worktrees.base names %q, which was renamed; tasks go to %q, so write that name, and run `crux reload`", written, base))
 	}

@@ -13,6 +13,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"sync"
 	"time"
 
 	"crux/internal/api"
@@ -47,14 +48,18 @@ type supervisor struct {
 	hub       *hub.Hub
 	hubConfig config.Hub
 
-	// config is that of applied. resumed says that an earlier supervisor had applied it.
+	// config is that of the lineup. resumed says that an earlier supervisor had applied it.
+	lineup
 	config  *config.Config
-	applied *config.Applied
 	resumed bool
-	watch   bool
 	// pending and problems describe the saved file where it differs from config.
 	pending, problems []string
-	roster            roster
+	// changing is held, outside the loop, while the team changes. It guards watch, this
+	// process's environment and the lineup's files. A change is given up when running ends.
+	changing    sync.Mutex
+	watch       bool
+	running     context.Context
+	stopChanges context.CancelFunc
 	// environ holds the variables of every `crux up`, oldest first. Running agents
 	// still have the old secrets, and a notification may need an old variable.
 	environ []string
@@ -104,6 +109,8 @@ func Run(ctx context.Context, options Options) error {
 	}
 	defer lock.Close()
 	s := &supervisor{watch: options.Watch, environ: os.Environ(), inbox: make(chan []step, 1024), stopped: make(chan struct{}), finished: make(chan struct{}), version: 1, waits: map[*wait]bool{}}
+	s.running, s.stopChanges = context.WithCancel(context.Background())
+	defer s.stopChanges()
 	_, noTmux := proc.Listener(p.TmuxSocket())
 	listener, err := s.open(p, options)
 	if s.store != nil {
@@ -160,7 +167,7 @@ func (s *supervisor) start(version string) (err error) {
 	if s.roster, err = loadRoster(p.State(rosterFile)); err != nil {
 		return err
 	}
-	members := s.roster.members(s.config)
+	members := s.members()
 	if s.router, err = router.Open(s.store, s.teamOf(members), time.Now); err != nil {
 		return err
 	}
@@ -168,7 +175,8 @@ func (s *supervisor) start(version string) (err error) {
 		return err
 	}
 	// All that git may refuse comes before anything is adopted or launched.
-	if err := s.tasks.chooseBase(s.applied, members); err != nil {
+	first := s.newPlan()
+	if err := s.tasks.chooseBase(s.running, first); err != nil {
 		return err
 	}
 	if err := s.openHub(version); err != nil {
@@ -186,11 +194,17 @@ func (s *supervisor) start(version string) (err error) {
 	if err := s.relocateWorktrees(members); err != nil {
 		return err
 	}
+	if err := s.prepare(s.running, first); err != nil {
+		first.abandon()
+		return err
+	}
+	s.storeApplied(first.applied)
+	s.apply(first)
 	s.tasks.followOpenBases()
-	if err = s.reconcile(); err == nil && s.hub != nil {
+	if s.hub != nil {
 		s.hub.Begin()
 	}
-	return err
+	return nil
 }
 
 func (s *supervisor) serve(ctx context.Context, listener net.Listener) error {
@@ -199,20 +213,25 @@ func (s *supervisor) serve(ctx context.Context, listener net.Listener) error {
 	saves, err := config.Watch(watching, s.config.Path)
 	if err != nil {
 		s.notify(types.CauseOther, "", fmt.Sprintf("%v; changes to the team file need `crux reload`", err))
+	} else {
+		go s.followSaves(saves)
 	}
 	server := &http.Server{Handler: s.handler(), ReadHeaderTimeout: time.Minute}
-	go func() { _ = server.Serve(listener) }() // it ends at Shutdown
+	go func() {
+		if s.resumed {
+			s.goOn() // first, so that no status lacks the differences
+		}
+		_ = server.Serve(listener) // it ends at Shutdown
+	}()
 	log.Printf("supervising %s as process %d", s.config.Project.Name, os.Getpid())
 
 	s.notifier = notify.Start(s.host.Tmux.Announce)
 	go s.prune(watching)
-	if s.resumed {
-		s.goOn()
-	}
-	s.loop(ctx, saves)
+	s.loop(ctx)
 	s.awake.Set(false)
 	s.notifier.Close()
 	close(s.stopped)
+	s.changing.Lock() // so that no change stores anything after the clean-up
 	s.tasks.close()
 	s.closeHub()
 	s.host.Tmux.Close()
@@ -221,6 +240,7 @@ func (s *supervisor) serve(ctx context.Context, listener net.Listener) error {
 	} else {
 		s.failures = append(s.failures, clean(s.host.Project))
 	}
+	s.changing.Unlock()
 	close(s.finished)
 
 	parting, cancel := context.WithTimeout(context.Background(), 2*time.Second)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"crux/internal/pane"
+	"crux/internal/pause"
 	"crux/internal/redact"
 	"crux/internal/store"
 	"crux/internal/task"
@@ -17,14 +18,16 @@ import (
 	"crux/pkg/types"
 )
 
+// repoRetry is how long a task waits for a repository that could not be opened.
+const repoRetry = 10 * time.Second
+
 // tasks is the supervisor's side of the task board, and the board's Team.
 type tasks struct {
 	board *task.Board
 	s     *supervisor
-	// repo is nil until an agent has a worktree or a task needs it. dirs holds the
-	// workdirs in worktrees by agent and configured one.
-	repo *worktree.Repo
-	dirs map[[2]string]string
+	// repo is nil until an agent has a worktree or a task needs it. opening is held to set it.
+	repo    atomic.Pointer[worktree.Repo]
+	opening sync.Mutex
 	// storedBase is the board's base, as it was last stored.
 	storedBase string
 
@@ -48,7 +51,7 @@ type runningJob struct {
 }
 
 func newTasks(s *supervisor) (*tasks, error) {
-	t := &tasks{s: s, dirs: map[[2]string]string{}, running: map[string]runningJob{}, started: time.Now().UnixNano()}
+	t := &tasks{s: s, running: map[string]runningJob{}, started: time.Now().UnixNano()}
 	return t, t.load()
 }
 
@@ -67,33 +70,33 @@ func (t *tasks) load() error {
 	return nil
 }
 
-func (t *tasks) openRepo() (err error) {
-	if t.repo == nil {
-		if t.repo, err = worktree.Open(context.Background(), t.s.host.Project); err == nil {
-			err = worktree.EndStrays(t.s.host.Project)
-		}
+// openRepo may run git, and so is not for the loop.
+func (t *tasks) openRepo(ctx context.Context) (*worktree.Repo, error) {
+	t.opening.Lock()
+	defer t.opening.Unlock()
+	if repo := t.repo.Load(); repo != nil {
+		return repo, nil
 	}
-	return err
+	repo, err := worktree.Open(ctx, t.s.host.Project)
+	if err != nil {
+		return nil, err
+	}
+	err = worktree.EndStrays(t.s.host.Project) // before any git of this supervisor's can be taken for one
+	t.repo.Store(repo)
+	return repo, err
 }
 
 // workdir returns where an agent runs: in the checkout of a task that it reviews, in its
 // worktree, or where the team file says.
-func (t *tasks) workdir(member types.AgentConfig) (dir string, err error) {
-	if member.Reviewing && t.openRepo() == nil {
+func (t *tasks) workdir(member types.AgentConfig) string {
+	if repo := t.repo.Load(); member.Reviewing && repo != nil {
 		regex := t.s.config.Plugins[member.Plugin]
 		commandLine := slices.Concat([]string{regex.Binary}, regex.Args, member.Command, member.Args)
-		if dir, ok := t.repo.ReviewDir(member.Name, member.Workdir, commandLine); ok {
-			return dir, nil
+		if dir, ok := repo.ReviewDir(member.Name, member.Workdir, commandLine); ok {
+			return dir
 		}
 	}
-	if !member.Worktree {
-		return member.Workdir, nil
-	}
-	key := [2]string{member.Name, member.Workdir}
-	if t.dirs[key] == "" || t.s.find(member.Name) == nil { // `crux clean` may have come between
-		t.dirs[key], err = t.repo.Provide(context.Background(), member.Name, member.Workdir, t.board.Work)
-	}
-	return t.dirs[key], err
+	return t.s.placements[member.Name].workdir
 }
 
 // advance runs before each commit.
@@ -124,11 +127,9 @@ func (t *tasks) moveReviewers() {
 			a.runner.Forget() // an agent resumes a conversation only in the folder where it began
 		}
 		a.review = review
-		team := t.s.roster.members(t.s.config)
+		team := t.s.members()
 		if position := slices.IndexFunc(team, named(a.spec.Agent.Name)); position >= 0 {
-			if _, err := t.s.employ(team, position); err != nil {
-				t.s.notify(types.CauseOther, a.spec.Agent.Name, err.Error())
-			}
+			t.s.ensureRunner(team, position)
 		}
 	}
 }
@@ -161,12 +162,12 @@ func (t *tasks) follow(commitErr error) {
 // watchBase keeps what an agent commits on the base off it, also in the middle of a turn.
 func (t *tasks) watchBase() {
 	t.base.Store(t.board.Work.Base)
-	if t.repo == nil || t.stopWatching != nil {
+	repo := t.repo.Load()
+	if repo == nil || t.stopWatching != nil {
 		return
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	t.stopWatching = cancel
-	repo := t.repo
 	base := func() string { return t.base.Load().(string) }
 	t.jobs.Go(func() {
 		repo.WatchBase(ctx, base, func(notice string) {
@@ -176,20 +177,23 @@ func (t *tasks) watchBase() {
 }
 
 func (t *tasks) start(job task.Job) {
-	if err := t.openRepo(); err != nil {
-		log.Printf("a task cannot go on: %v", err)
-		return
-	}
 	ctx, cancel := context.WithCancel(context.Background())
 	t.running[job.Place] = runningJob{job, cancel}
 	apply := func(result task.Result) step {
 		return step{keep: true, stage: func() { t.board.Apply(result, func(text string) string { return redact.Text(text, t.s.environ) }) }}
 	}
-	repo, peer := t.repo, t.peer(job.Node())
+	peer, ended := t.peer(job.Node()), step{stage: func() { delete(t.running, job.Place) }}
 	t.jobs.Go(func() {
 		defer cancel()
+		repo, err := t.openRepo(ctx)
+		if err != nil {
+			log.Printf("a task cannot go on: %v", err)
+			pause.For(ctx, repoRetry)
+			t.s.post(ended)
+			return
+		}
 		result := job.Do(ctx, repo, peer, func(result task.Result) { t.s.post(apply(result)) })
-		t.s.post(apply(result), step{stage: func() { delete(t.running, job.Place) }})
+		t.s.post(apply(result), ended)
 	})
 }
 

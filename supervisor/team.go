@@ -1,12 +1,9 @@
 package supervisor
 
 import (
-	"errors"
 	"slices"
 	"time"
 
-	"crux/internal/pane"
-	"crux/internal/pluginloader"
 	"crux/internal/router"
 	"crux/internal/runner"
 	"crux/pkg/types"
@@ -38,20 +35,13 @@ func (s *supervisor) find(name string) *agent {
 	return nil
 }
 
-// reconcile starts, updates and dismisses runners until they match the config
-// and the roster. It runs again when one has left, in case its name is wanted anew.
-func (s *supervisor) reconcile() error {
+// reconcile starts, updates and dismisses runners until they match the lineup. It runs
+// again when one has left, in case its name is wanted anew.
+func (s *supervisor) reconcile() {
 	var next []*agent
-	var failures []error
-	team := s.roster.members(s.config)
-	if err := s.tasks.configure(team); err != nil {
-		return err
-	}
+	team := s.members()
 	for position := range team {
-		a, err := s.employ(team, position)
-		if failures = append(failures, err); a != nil {
-			next = append(next, a)
-		}
+		next = append(next, s.ensureRunner(team, position))
 	}
 	for _, a := range s.agents {
 		if !slices.Contains(next, a) {
@@ -68,7 +58,6 @@ func (s *supervisor) reconcile() error {
 	s.router.SetTeam(s.teamOf(members))
 	s.checkBudgets()
 	s.version++
-	return errors.Join(failures...)
 }
 
 func (s *supervisor) teamOf(members []types.AgentConfig) router.Team {
@@ -79,25 +68,28 @@ func (s *supervisor) teamOf(members []types.AgentConfig) router.Team {
 	return team
 }
 
-// employ returns a member's agent, with a runner that has its current settings.
-func (s *supervisor) employ(team []types.AgentConfig, position int) (*agent, error) {
+// ensureRunner returns a member's agent, with a runner that has its current settings.
+func (s *supervisor) ensureRunner(team []types.AgentConfig, position int) *agent {
 	member := team[position]
 	a := s.find(member.Name)
-	spec, err := s.specOf(team, position)
-	if a != nil && a.spec.Agent.Node != member.Node {
+	if a == nil {
+		return s.startRunner(s.specOf(team, position))
+	}
+	if a.spec.Agent.Node != member.Node {
 		s.dismiss(a, "its move to another machine")
 	}
-	if err != nil || a != nil && a.leaving {
-		return a, err
+	if !a.leaving {
+		s.equip(a, s.specOf(team, position))
+		a.runner.Update(a.spec)
 	}
-	if a != nil {
-		s.equip(a, spec)
-		a.runner.Update(spec)
-		return a, nil
-	}
-	a = &agent{status: starting}
+	return a
+}
+
+func (s *supervisor) startRunner(spec runner.Spec) *agent {
+	a := &agent{status: starting}
 	s.equip(a, spec)
-	open, send := s.router.Backlog(member.Name).Job, func(events ...runner.Event) {
+	open := s.router.Backlog(spec.Agent.Name).Job
+	send := func(events ...runner.Event) {
 		var steps []step
 		for _, event := range events {
 			_, isStatus := event.(runner.Status)
@@ -106,18 +98,14 @@ func (s *supervisor) employ(team []types.AgentConfig, position int) (*agent, err
 		}
 		s.post(steps...)
 	}
-	switch {
-	case member.Node == "":
-		a.runner, err = pane.Start(s.host, spec, open, send)
-	case s.hub == nil:
-		err = errNoHub
-	default:
+	if spec.Agent.Node != "" {
 		a.runner = s.hub.Start(spec, open, send)
+		return a
 	}
-	if err != nil {
-		return nil, err
-	}
-	return a, nil
+	opened := s.placements[spec.Agent.Name].runner
+	opened.Start(spec, open, send)
+	a.runner = opened
+	return a
 }
 
 // equip gives an agent a spec. What one on a node can do, only its node knows.
@@ -132,19 +120,19 @@ func (s *supervisor) equip(a *agent, spec runner.Spec) {
 
 var starting = runner.Status{State: types.StateStarting, Obstacle: "the agent is starting"}
 
-func (s *supervisor) specOf(team []types.AgentConfig, position int) (runner.Spec, error) {
+func (s *supervisor) specOf(team []types.AgentConfig, position int) runner.Spec {
 	member := team[position]
-	plugin, err := pluginloader.ForMember(member.Plugin, s.config.Plugins)
+	plugin := s.placements[member.Name].plugin
 	member.Reviewing = s.tasks.board.InReviewFolder(member.Name) != ""
-	if err == nil && member.Node == "" {
-		member.Workdir, err = s.tasks.workdir(member)
+	if member.Node == "" {
+		member.Workdir = s.tasks.workdir(member)
 	}
 	spec := runner.NewSpec(member, plugin, s.config.Plugins[member.Plugin], s.host.Project, s.tokens.of(member.Name))
 	if member.Node != "" {
 		spec.Agent = member // as written, for the node to judge
 	}
 	spec.Position, spec.Brief, spec.TrafficLimit = position, brief(member, team, plugin.Script != ""), s.config.Traffic.MaxSize
-	return spec, err
+	return spec
 }
 
 func (s *supervisor) dismiss(a *agent, reason string) {
@@ -190,8 +178,11 @@ func (s *supervisor) handleEvent(a *agent, event runner.Event) {
 		s.agents = slices.DeleteFunc(s.agents, func(other *agent) bool { return other == a })
 		if s.stopping {
 			s.failures = append(s.failures, event.Err)
-		} else if err := errors.Join(event.Err, s.reconcile()); err != nil {
-			s.notify(types.CauseOther, name, err.Error())
+			return
 		}
+		if event.Err != nil {
+			s.notify(types.CauseOther, name, event.Err.Error())
+		}
+		s.reconcile()
 	}
 }

@@ -68,30 +68,46 @@ type Runner struct {
 
 var _ runner.Runner = (*Runner)(nil)
 
-// Start adopts the agent if its pane is still there, and launches it otherwise.
-// open is the job that an earlier supervisor handed out and never saw end.
-// Events go to send in order, and those of one call belong together.
+// Start is Open and Start in one.
 func Start(host Host, spec runner.Spec, open *runner.Job, send func(...runner.Event)) (*Runner, error) {
-	r := &Runner{host: host, send: send, wake: make(chan struct{}, 1), mail: make(chan struct{}, 1), done: make(chan struct{})}
-	r.gap, r.relabel = shortestGap, time.NewTimer(labelDelay)
-	r.configure(spec)
+	r, err := Open(host, spec.Agent.Name)
+	if err == nil {
+		r.Start(spec, open, send)
+	}
+	return r, err
+}
+
+// Open reads an agent's journal, which is all of a start that can fail. The runner
+// holds nothing until its Start, and so may be dropped.
+func Open(host Host, name string) (*Runner, error) {
+	r := &Runner{host: host, wake: make(chan struct{}, 1), mail: make(chan struct{}, 1), done: make(chan struct{})}
+	r.agent.Name = name
 	if err := os.MkdirAll(r.file(), 0o700); err != nil {
 		return nil, err
 	}
 	journal, kept, err := openJournal(r.file("journal"))
 	if err != nil {
-		return nil, fmt.Errorf("agent %s: %w", spec.Agent.Name, err)
+		return nil, fmt.Errorf("agent %s: %w", name, err)
 	}
 	r.journal = journal
 	r.commonRecord = kept.commonRecord
 	r.kinds = kept.kindRecords
+	return r, nil
+}
+
+// Start adopts the agent if its pane is still there, and launches it otherwise.
+// open is the job that an earlier supervisor handed out and never saw end.
+// Events go to send in order, and those of one call belong together.
+func (r *Runner) Start(spec runner.Spec, open *runner.Job, send func(...runner.Event)) {
+	r.send = send
+	r.gap, r.relabel = shortestGap, time.NewTimer(labelDelay)
+	r.configure(spec)
 	r.machine = newMachine(&r.core, &r.kinds)
 	r.status = runner.Status{State: types.StateStarting, Obstacle: startObstacle}
 	r.told = r.status
 	r.suspect(time.Now())
 	r.resume(open)
 	go r.run()
-	return r, nil
 }
 
 func (r *Runner) configure(spec runner.Spec) {

@@ -19,14 +19,22 @@ const besideLink = "_"
 // place returns the folder of a worktree: where it is, or else where it will be made.
 func (r *Repo) place(name string) string {
 	layout := r.layout()
-	for _, dir := range r.homes(layout) {
+	if dir, found := findIn(r.homes(layout), name); found {
+		return dir
+	}
+	return r.newPlace(r.area(layout), name)
+}
+
+// findIn returns the folder of a worktree in the first of the homes that has it.
+func findIn(homes []string, name string) (dir string, found bool) {
+	for _, home := range homes {
 		for _, folder := range []string{name + besideLink, name} {
-			if isFolder(filepath.Join(dir, folder)) {
-				return filepath.Join(dir, folder)
+			if dir := filepath.Join(home, folder); isFolder(dir) {
+				return dir, true
 			}
 		}
 	}
-	return r.newPlace(r.area(layout), name)
+	return "", false
 }
 
 func (r *Repo) newPlace(area project.Area, name string) string {

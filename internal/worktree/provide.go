@@ -36,6 +36,14 @@ func (r *Repo) Provide(ctx context.Context, agent, workdir string, work config.W
 	return dir, errors.Join(os.MkdirAll(dir, 0o755), t.note())
 }
 
+// HasWorktree reports whether an agent has one, or what is left of one.
+func (r *Repo) HasWorktree(agent string) bool { return exists(r.place(folder(agent))) }
+
+// RemoveWorktree takes back a Provide that has made one, or tried to.
+func (r *Repo) RemoveWorktree(ctx context.Context, agent string) error {
+	return r.Remove(ctx, Leftover{Kind: worktreeKind, Name: r.place(folder(agent))})
+}
+
 func (r *Repo) provided(agent, inside string) bool {
 	t, whole := r.at(folder(agent))
 	return whole && t.Workdir == inside && t.linked() && exists(filepath.Join(t.git.dir, inside))

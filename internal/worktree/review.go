@@ -42,14 +42,22 @@ func (r *Repo) CheckOutForReview(ctx context.Context, reviewer, branch, commit s
 
 // ReviewDir returns the counterpart of a workdir in what CheckOutForReview made. It
 // reports false if the reviewer could not start there: the commit lacks the folder, or
-// a file that its command line names.
+// a file that its command line names. It runs no git.
 func (r *Repo) ReviewDir(reviewer, workdir string, commandLine []string) (string, bool) {
 	workdir = within(string(r.root), workdir)
 	inside, err := r.inCheckout(workdir)
 	if err != nil || !filepath.IsLocal(inside) {
 		return "", false
 	}
-	dir := filepath.Join(r.place(reviewTree+folder(reviewer)), inside)
+	var homes []string
+	for _, area := range r.layout().Areas() {
+		homes = append(homes, area.Dir)
+	}
+	top, found := findIn(append(homes, r.root.InnerWorktrees()), reviewTree+folder(reviewer))
+	if !found {
+		return "", false
+	}
+	dir := filepath.Join(top, inside)
 	leftBehind := func(word string) bool { return exists(within(workdir, word)) && !exists(within(dir, word)) }
 	return dir, exists(dir) && !slices.ContainsFunc(commandLine, leftBehind)
 }
