@@ -136,9 +136,11 @@ func (p *webPage) see(selector, text string) string {
 // gone waits until there is none.
 func (p *webPage) gone(selector, text string) { p.Helper(); p.until("!" + shownOnPage(selector, text)) }
 
-// aimOnPage gives the middle of an element that is enabled and uncovered. The page may
-// change before the mouse gets there, so until a click has hit it, nothing else hears the mouse.
+// aimOnPage gives the middle of an element that is enabled and uncovered, as to a person who takes
+// their time. The page may change before the mouse gets there, so until a click has hit it,
+// nothing else hears the mouse.
 const aimOnPage = `(find => {
+	` + takeTime + `;
 	const usable = () => (e => e && !e.disabled && e.ariaDisabled !== "true" ? e : null)(find()), e = usable();
 	if (!e) return;
 	e.scrollIntoView({block: "nearest", inline: "nearest"});
@@ -157,6 +159,7 @@ const aimOnPage = `(find => {
 func (p *webPage) click(selector, text string) {
 	p.Helper()
 	for deadline := time.Now().Add(patience); time.Now().Before(deadline); {
+		p.rest(point{}) // a button that comes under a resting pointer waits for it to move
 		var x, y float64
 		_, err := fmt.Sscanf(p.until(fmt.Sprintf(aimOnPage, shownOnPage(selector, text))), "%g,%g", &x, &y)
 		must(p, err)

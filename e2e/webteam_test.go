@@ -30,6 +30,10 @@ func TestWebPage(t *testing.T) {
 		{"markup stays text", pageShowsMarkupAsText},
 		{"approve and deny", pageApproves},
 		{"steer", pageSteers},
+		{"cancel twice", pageCancelsOnlyOnce},
+		{"resting pointer", pageKeepsCardsUnderThePointer},
+		{"the next request", pageAnswersOnlyTheRequestAimedAt},
+		{"changed under the focus", pageTakesNoKeyForAButtonThatChanged},
 		{"lost answer", pageRepeatsWithoutDoubling},
 		{"restart", pageReconnects},
 		{"hidden tab", hiddenPageHoldsNoStream},
@@ -86,8 +90,9 @@ func pageShowsMarkupAsText(tm *team, p *webPage) {
 	p.visit("team")
 }
 
+const cardOrder = `[...document.querySelectorAll(".agent")].map(card => card.dataset.name).join()`
+
 func pageApproves(tm *team, p *webPage) {
-	const order = `[...document.querySelectorAll(".agent")].map(card => card.dataset.name).join()`
 	p.see(agentCard("b"), "ready")
 	p.eval(`document.querySelector('[aria-label="Pause b"]').focus()`)
 	// While a pointer moves, the card is marked but keeps its place.
@@ -95,10 +100,10 @@ func pageApproves(tm *team, p *webPage) {
 	p.eval("move()")
 	tm.crux("send", "b", "ask")
 	p.see(agentCard("b"), "Needs you")
-	equal(p, p.eval(order), "a,b")
+	equal(p, p.eval(cardOrder), "a,b")
 	equal(p, p.eval("document.title"), "(1) Team · shop")
 	p.eval("clearInterval(moving)")
-	p.until(order + ` === "b,a"`)
+	p.until(cardOrder + ` === "b,a"`)
 	equal(p, p.eval("document.activeElement.ariaLabel"), "Pause b")
 
 	p.see(".approval pre", "Proceed? [y/n]")
@@ -114,7 +119,8 @@ func pageApproves(tm *team, p *webPage) {
 // operate presses a button, named by its label, with the keyboard.
 func (p *webPage) operate(label string) {
 	p.Helper()
-	p.until(fmt.Sprintf(`(e => e && !e.ariaDisabled && (e.focus(), true))(document.querySelector('[aria-label=%q]'))`, label))
+	p.rest(point{})
+	p.until(fmt.Sprintf(`(e => e && (e.blur(), e.focus(), %s, !e.ariaDisabled))(document.querySelector('[aria-label=%q]'))`, takeTime, label))
 	p.press(kb.Enter)
 }
 
@@ -128,6 +134,7 @@ func pageSteers(tm *team, p *webPage) {
 	p.operate("Interrupt a")
 	p.see(agentCard("a")+" .reason", "held after an interrupt")
 	p.operate("Resume a")
+	p.click("dialog button", "Cancel "+id)
 	tm.awaitStatus(id, types.StatusCancelled)
 
 	before := tm.agent("a").PID

@@ -1,6 +1,7 @@
 // The shell: navigation between views, and what must show on all of them.
 
-import { h, notice, setText } from "./lib/dom.js";
+import { guardButtons } from "./lib/aim.js";
+import { h, notice, setText, toast } from "./lib/dom.js";
 import { needsYou } from "./lib/format.js";
 import { subscribe } from "./lib/live.js";
 
@@ -87,6 +88,7 @@ subscribe("offline", (reason) => {
   if (reason) announce({ agents: [], tasks: [] });
 });
 
+guardButtons((why) => toast(why, "error"));
 part("nav").append(...links);
 part("#skip").addEventListener("click", () => main.focus());
 part("#needed").addEventListener("click", () => main.scrollTo(0, 0));

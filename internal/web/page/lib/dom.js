@@ -1,5 +1,7 @@
 // Building the page. A string given to anything here becomes text, never markup.
 
+import { meaning, setBusy } from "./aim.js";
+
 /** @typedef {Node | string | number | false | null | undefined} Leaf */
 /** @typedef {Leaf | (Leaf | Leaf[])[]} Child */
 
@@ -94,27 +96,39 @@ export function toast(what, kind = what instanceof Error ? "error" : "ok") {
 }
 
 /**
- * A button that ignores clicks while its action runs, and shows the action's error.
+ * A button that ignores clicks while its action runs, and shows the action's error. It takes
+ * only a press that was aimed at it; see aim.js. The action is given a `confirmDialog` whose
+ * yes counts only if the button still means the same.
  * @param {string} label
- * @param {() => unknown} action
+ * @param {(confirm: typeof confirmDialog) => unknown} action
  * @param {Record<string, unknown>} [props]
  */
 export function actionButton(label, action, props) {
-  const button = h("button", props, label);
-  button.addEventListener("click", async (event) => {
-    // The second click of a double one would hit whatever the first has put there.
-    if (button.ariaDisabled || event.detail > 1) return;
-    // Unlike `disabled`, this keeps the focus.
-    button.ariaDisabled = "true";
+  const button = h("button", { "data-about": "", ...props }, label);
+
+  /** @type {typeof confirmDialog} */
+  async function confirm(question, options) {
+    const asked = meaning(button);
+    const yes = await confirmDialog(question, options);
+    if (yes && meaning(button) !== asked) throw new Error("Nothing was done, since it changed while you were asked.");
+    return yes;
+  }
+
+  button.addEventListener("click", async () => {
+    if (button.ariaBusy) return;
+    setBusy(button, true);
     try {
-      await action();
+      await action(confirm);
     } catch (error) {
       toast(error, "error");
     }
-    button.ariaDisabled = null;
+    setBusy(button, false);
   });
   return button;
 }
+
+/** @param {string} label of a form's button, which is guarded as an action's is */
+export const submitButton = (label) => h("button", { type: "submit", class: "primary", "data-about": "" }, label);
 
 /**
  * Asks before something that cannot be undone.
@@ -132,7 +146,7 @@ export function confirmDialog(question, { detail, action = "OK", danger = false 
       "div",
       { class: "row end" },
       h("button", { autofocus: true, onclick: () => dialog.close() }, "Cancel"),
-      h("button", { class: danger ? "primary danger" : "primary", onclick: () => dialog.close("yes") }, action),
+      actionButton(action, () => dialog.close("yes"), { class: danger ? "primary danger" : "primary" }),
     ),
   );
   document.body.append(dialog);

@@ -27,12 +27,17 @@ export function exchange(first, clip) {
   const reply = h("pre", { class: "said" });
   const answer = h("div", { class: "answer" }, h("div", { class: "row" }, answerer, answered), reply);
   const error = h("p", { class: "banner bad" });
-  const act = actionButton("", () => post(isOpen(message) ? "/api/cancel" : "/api/retry", { id }), { class: "small" });
+  /** @param {string} label @param {string} route */
+  const button = (label, route) =>
+    actionButton(label, () => post(route, { id }), { class: "small", "aria-label": `${label} ${id}` });
+  // Each undoes the other, so they are two buttons in two places.
+  const cancel = button("Cancel", "/api/cancel");
+  const retry = button("Retry", "/api/retry");
   const all = actionButton("Show all", showAll, { class: "small" });
   const link = h("a", { href: `#/messages?thread=${first.thread}`, title: "Open the thread" }, id);
-  const head = h("header", { class: "row" }, facts, act, link);
+  const head = h("header", { class: "row" }, facts, cancel, link);
   const props = { class: "exchange", "data-id": id, "aria-label": `Message ${id}`, tabindex: -1 };
-  const element = h("article", props, head, text, relay, answer, error, all);
+  const element = h("article", props, head, text, relay, answer, error, all, retry);
 
   async function showAll() {
     const [whole] = await get("/api/messages", { ids: id });
@@ -63,11 +68,10 @@ export function exchange(first, clip) {
     setText(answered, clock(m.updated));
     setText(reply, m.reply);
     setText(error, m.error);
-    setText(act, isOpen(m) ? "Cancel" : "Retry");
-    act.ariaLabel = `${act.textContent} ${id}`;
     answer.hidden = !m.reply;
     error.hidden = !m.error;
-    offer(act, m.status !== "done");
+    offer(cancel, isOpen(m));
+    offer(retry, !isOpen(m) && m.status !== "done");
     offer(all, !whole && [m.text, m.reply].some((part) => part.length > clip && part.endsWith("…")));
   }
 

@@ -1,7 +1,8 @@
 // The parts of a view that shows a list, and beside it the item that is chosen.
 
+import { setBusy } from "./aim.js";
 import { withQuery } from "./api.js";
-import { arrange, confirmDialog, fill, h, notice } from "./dom.js";
+import { arrange, confirmDialog, fill, h, notice, submitButton } from "./dom.js";
 
 /** @typedef {import("./dom.js").Child} Child */
 /** @typedef {Record<string, string>} Choice What is chosen, as the address's query has it. */
@@ -165,7 +166,7 @@ export const field = (label, control, hint) =>
  */
 export function formDialog(title, action, fields, submit) {
   const problem = h("p", { class: "banner bad", role: "alert", hidden: true });
-  const button = h("button", { type: "submit", class: "primary" }, action);
+  const button = submitButton(action);
   let touched = false;
 
   /** @param {Event} event */
@@ -178,8 +179,8 @@ export function formDialog(title, action, fields, submit) {
   /** @param {Event} event */
   async function onsubmit(event) {
     event.preventDefault();
-    if (button.ariaDisabled) return;
-    button.ariaDisabled = "true";
+    if (button.ariaBusy) return;
+    setBusy(button, true);
     try {
       await submit();
       dialog.close();
@@ -187,7 +188,7 @@ export function formDialog(title, action, fields, submit) {
       problem.textContent = /** @type {Error} */ (error).message;
       problem.hidden = false;
     }
-    button.ariaDisabled = null;
+    setBusy(button, false);
   }
 
   const buttons = h("div", { class: "row end" }, h("button", { onclick: oncancel }, "Cancel"), button);

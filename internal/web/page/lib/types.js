@@ -17,6 +17,7 @@
  * @property {boolean} needs_person
  * @property {boolean} paused
  * @property {boolean} held
+ * @property {string} interrupted
  * @property {string} node
  * @property {boolean} intercept
  * @property {boolean} worktree

@@ -1,10 +1,10 @@
 // One task: why it stands where it does, what a person can do, its thread, its diff and its gates.
 
 import { post } from "../lib/api.js";
-import { actionButton, arrange, confirmDialog, fill, h, notice, setText, toast } from "../lib/dom.js";
+import { actionButton, arrange, fill, h, notice, setText, toast } from "../lib/dom.js";
 import { exchange } from "../lib/exchange.js";
 import { followMessages } from "../lib/feed.js";
-import { badge, clock, isClosed, tone } from "../lib/format.js";
+import { badge, clock, isClosed, needsYou, tone } from "../lib/format.js";
 import { elements, keyed } from "../lib/keyed.js";
 import { pager } from "./messages-thread.js";
 import { diffPanel } from "./tasks-diff.js";
@@ -12,6 +12,7 @@ import { retryForm } from "./tasks-forms.js";
 import { gatesPanel } from "./tasks-gates.js";
 
 /** @typedef {import("../lib/types.js").Task} Task */
+/** @typedef {typeof import("../lib/dom.js").confirmDialog} Confirm */
 
 const clip = 2000;
 
@@ -23,8 +24,8 @@ export function taskDetail(id, signal) {
   /** @type {Task} */
   let task;
   const status = h("span", { role: "status" });
-  const merge = actionButton("Merge", () => confirmMerge(task), { hidden: true });
-  const cancel = actionButton("Cancel task", () => confirmCancel(task), { class: "danger", hidden: true });
+  const merge = actionButton("Merge", (confirm) => confirmMerge(task, confirm), { hidden: true });
+  const cancel = actionButton("Cancel task", (confirm) => confirmCancel(task, confirm), { class: "danger", hidden: true });
   const actions = h("div", { class: "row actions" }, merge, cancel);
   const back = h("a", { class: "button", href: "#/tasks" }, "← Board");
   const head = h("header", { class: "row" }, back, h("h1", { class: "clip" }, id), status, actions);
@@ -50,8 +51,10 @@ export function taskDetail(id, signal) {
     fill(status, badge(task.status));
     // These follow the status. The supervisor decides, and says why not.
     const focused = [merge, cancel].find((button) => button === document.activeElement);
-    merge.hidden = !task.branch || !(task.needs_person || task.status === "failed");
+    merge.hidden = !task.branch || !needsYou(task);
     cancel.hidden = isClosed(task);
+    // The steps that a task takes by itself change nothing about cancelling it.
+    merge.dataset.about = cancel.dataset.about = needsYou(task) ? `${task.status} ${task.detail}` : "";
     if (focused?.hidden) back.focus();
     const [first, ...rest] = task.detail.trim().split("\n");
     setText(cause, first);
@@ -87,18 +90,18 @@ function factsOf(task) {
   return Object.entries(facts).map(([name, value]) => (value ? [h("dt", null, name), h("dd", null, value)] : null));
 }
 
-/** @param {Task} task */
-async function confirmMerge({ id, base, status }) {
+/** @param {Task} task @param {Confirm} confirm */
+async function confirmMerge({ id, base, status }, confirm) {
   const detail = `${status === "passed" ? "It" : "It skips its review, but"} must pass the gates on the merged result.`;
-  if (!(await confirmDialog(`Merge ${id}${base && ` into ${base}`}?`, { detail, action: "Merge" }))) return;
+  if (!(await confirm(`Merge ${id}${base && ` into ${base}`}?`, { detail, action: "Merge" }))) return;
   await post("/api/tasks/merge", { id });
   toast(`${id} is on its way to the merge queue.`);
 }
 
-/** @param {Task} task */
-async function confirmCancel({ id }) {
+/** @param {Task} task @param {Confirm} confirm */
+async function confirmCancel({ id }, confirm) {
   const detail = "Work on it stops, and its branch is kept. You can retry it later.";
-  if (!(await confirmDialog(`Cancel ${id}?`, { detail, action: "Stop the task", danger: true }))) return;
+  if (!(await confirm(`Cancel ${id}?`, { detail, action: "Stop the task", danger: true }))) return;
   await post("/api/tasks/cancel", { id });
   toast(`Cancelled ${id}.`);
 }

@@ -1,7 +1,7 @@
 // Adding a task, and answering one. What is written stays until the supervisor has it.
 
 import { post } from "../lib/api.js";
-import { fill, h, setText } from "../lib/dom.js";
+import { fill, h, setText, submitButton } from "../lib/dom.js";
 import { newKey, recall, remember } from "../lib/drafts.js";
 import { isClosed } from "../lib/format.js";
 import { subscribe } from "../lib/live.js";
@@ -12,16 +12,18 @@ import { subscribe } from "../lib/live.js";
  * A form around one text.
  * @param {string} name what its draft is kept under
  * @param {HTMLTextAreaElement} text
- * @param {HTMLElement[]} controls
+ * @param {HTMLElement[]} choices
+ * @param {HTMLButtonElement} button
  * @param {(text: string) => Promise<string>} deliver gives what to tell the person
  */
-function draftForm(name, text, controls, deliver) {
+function draftForm(name, text, choices, button, deliver) {
   const outcome = h("p", { class: "outcome", role: "status" });
   const keep = () => remember(name, text.value);
-  const element = h("form", { oninput: keep, onsubmit: send }, text, h("div", { class: "row end" }, controls), outcome);
+  const controls = h("div", { class: "row end" }, choices, button);
+  const element = h("form", { oninput: keep, onsubmit: send }, text, controls, outcome);
   text.value = recall(name) ?? "";
   text.addEventListener("keydown", (event) => {
-    if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && !event.isComposing) element.requestSubmit();
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && !event.isComposing) button.click();
   });
 
   /** @param {Event} event */
@@ -64,9 +66,9 @@ export function newTask(signal) {
   const saved = recall("task choices");
   if (saved?.to) offerIn(to, [saved.to]);
   if (saved?.after) offerIn(after, [saved.after]);
-  const button = h("button", { type: "submit", class: "primary" }, "Add task");
-  const controls = [h("label", null, "For", to), h("label", null, "After", after), button];
-  const form = draftForm("task", text, controls, add);
+  const button = submitButton("Add task");
+  const choices = [h("label", null, "For", to), h("label", null, "After", after)];
+  const form = draftForm("task", text, choices, button, add);
   const advice = h(
     "p",
     { class: "muted" },
@@ -114,20 +116,21 @@ export function newTask(signal) {
 /** @param {string} id */
 export function retryForm(id) {
   const text = h("textarea", { rows: 2 });
-  const button = h("button", { type: "submit", class: "primary" });
-  const element = draftForm(`answer ${id}`, text, [button], async (text) => {
+  const button = submitButton("");
+  const element = draftForm(`answer ${id}`, text, [], button, async (text) => {
     await post("/api/tasks/retry", { id, text });
     return "";
   });
 
   /** @param {Task} task */
-  function update({ status, needs_person }) {
+  function update({ status, detail, needs_person }) {
     const asks = status === "needs_input";
     const hidden = !needs_person && !["failed", "cancelled", "reverted"].includes(status);
     if (hidden && element.contains(document.activeElement)) element.closest("main")?.focus({ preventScroll: true });
     element.hidden = hidden;
     text.placeholder = text.ariaLabel = asks ? "Your answer" : "Anything to tell its agent";
     setText(button, asks ? "Answer" : needs_person ? "Send back" : "Retry");
+    button.dataset.about = detail; // an answer is for one question
   }
   return { element, update };
 }

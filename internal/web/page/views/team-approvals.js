@@ -55,6 +55,7 @@ function request({ id, agent, since }) {
     /** @param {Approval} approval */
     update({ summary: text, answers }) {
       setText(summary, text);
+      approve.dataset.about = deny.dataset.about = text;
       const inPane = h("p", { class: "muted" }, "Answer in its pane: ", h("code", null, `crux attach ${agent}`));
       fill(actions, answers.includes("approve") ? approve : inPane, answers.includes("deny") && deny);
     },

@@ -1,11 +1,12 @@
 // One agent's card. Its size is fixed, so that no change in it moves another.
 
 import { post } from "../lib/api.js";
-import { actionButton, confirmDialog, fill, h, setText, toast } from "../lib/dom.js";
+import { actionButton, fill, h, setText, toast } from "../lib/dom.js";
 import { badge, clock, count, duration, tone } from "../lib/format.js";
 import { screenIn } from "../lib/screen.js";
 
 /** @typedef {import("../lib/types.js").Agent} Agent */
+/** @typedef {typeof import("../lib/dom.js").confirmDialog} Confirm */
 
 /**
  * @param {Agent} first
@@ -23,11 +24,14 @@ export function card(first, address) {
   const rows = h("div");
   const screen = h("div", { class: "screen", role: "group", "aria-label": `Screen of ${name}`, tabindex: -1 }, rows);
 
-  /** @param {string} label @param {() => unknown} action */
+  /** @param {string} label @param {(confirm: Confirm) => unknown} action */
   const button = (label, action) => actionButton(label, action, { class: "small", "aria-label": `${label} ${name}` });
-  const pause = button("Pause", () => {
+  const interrupt = button("Interrupt", () =>
+    post("/api/interrupt", { name }).then(() => toast(`Interrupted ${name}`)),
+  );
+  const pause = button("Pause", (confirm) => {
     if (agent.context.full) return post("/api/restart", { name, fresh: true });
-    return post(agent.held ? "/api/resume" : "/api/pause", { name });
+    return agent.held ? resume(confirm) : post("/api/pause", { name });
   });
   const expand = button("Expand", () => {
     const expanded = element.classList.toggle("expanded");
@@ -46,7 +50,7 @@ export function card(first, address) {
       "footer",
       null,
       button("Message", () => address(name)),
-      button("Interrupt", () => post("/api/interrupt", { name }).then(() => toast(`Interrupted ${name}`))),
+      interrupt,
       pause,
       button("Restart", restart),
       expand,
@@ -59,9 +63,20 @@ export function card(first, address) {
     control.ariaLabel = `${label} ${name}`;
   }
 
-  async function restart() {
+  /** @param {Confirm} confirm */
+  async function resume(confirm) {
+    const open = agent.interrupted;
+    const detail = `That cancels ${open}, which was interrupted. A turn in its pane completes it instead.`;
+    if (open && !(await confirm(`Resume ${name}?`, { detail, action: `Cancel ${open} and resume`, danger: true })))
+      return;
+    const { cancelled } = await post("/api/resume", { name });
+    if (cancelled) toast(`Cancelled ${cancelled}`);
+  }
+
+  /** @param {Confirm} confirm */
+  async function restart(confirm) {
     const detail = "A message that it is working on fails. Its queue stays.";
-    if (!(await confirmDialog(`Restart ${name}?`, { detail, action: "Restart", danger: true }))) return;
+    if (!(await confirm(`Restart ${name}?`, { detail, action: "Restart", danger: true }))) return;
     await post("/api/restart", { name });
     toast(`Restarted ${name}`);
   }
@@ -101,6 +116,8 @@ export function card(first, address) {
     fill(reason, agent.needs_person && h("strong", null, "Needs you: "), reason.title);
     reason.hidden = !reason.textContent;
     relabel(pause, agent.context.full ? "Restart fresh" : agent.held ? "Resume" : "Pause");
+    pause.dataset.about = agent.interrupted ?? ""; // an older supervisor does not say
+    if (agent.message) interrupt.dataset.about = agent.message;
     showFacts();
     tick();
   }

@@ -1,7 +1,8 @@
 // The composer. A draft stays, in this tab, until the supervisor has said that it has it.
 
+import { setBusy } from "../lib/aim.js";
 import { ApiError, post } from "../lib/api.js";
-import { fill, h, setText } from "../lib/dom.js";
+import { fill, h, setText, submitButton } from "../lib/dom.js";
 import { newKey, recall, remember } from "../lib/drafts.js";
 import { subscribe } from "../lib/live.js";
 
@@ -43,7 +44,7 @@ export function composer(signal) {
   const placeholder = "Write a message. Ctrl+Enter sends it.";
   const text = h("textarea", { "aria-label": "Message", rows: 3, required: true, placeholder, value: saved.text });
   const outcome = h("p", { class: "grow outcome", role: "status" });
-  const button = h("button", { type: "submit", class: "primary" }, "Send");
+  const button = submitButton("Send");
   const draft = () => ({ to: to.value, priority: priority.value, text: text.value });
   const keep = () => remember("draft", draft());
   const element = h(
@@ -60,8 +61,8 @@ export function composer(signal) {
   /** @param {Event} event */
   async function send(event) {
     event.preventDefault();
-    if (button.ariaDisabled) return;
-    button.ariaDisabled = "true";
+    if (button.ariaBusy) return;
+    setBusy(button, true);
     text.readOnly = true;
     outcome.classList.remove("bad");
     setText(outcome, "Sending…");
@@ -83,7 +84,7 @@ export function composer(signal) {
       outcome.classList.add("bad");
       setText(outcome, `${/** @type {Error} */ (error).message.replace(/([^.?])$/, "$1.")}${advice}`);
     }
-    button.ariaDisabled = null;
+    setBusy(button, false);
     text.readOnly = false;
   }
 

@@ -58,13 +58,22 @@ function members(root, address, signal) {
   const empty = notice("empty", "The team has no agents yet. Add one to .crux/config.yaml, and run crux reload.");
   const unknown = notice("empty", "The agents show here again as soon as the team answers.");
   let offline = false;
+  // While a pointer is over the cards, even at rest, they keep their order.
+  let pointed = false;
   const lay = () => {
     fill(problems, banners);
     nodeRows.show(nodes);
-    arrange(grid, cards.length ? elements(cards) : [offline ? unknown : empty]);
+    const wanted = elements(cards);
+    const staying = pointed ? [...grid.children].filter((child) => wanted.some((card) => card === child)) : [];
+    arrange(grid, cards.length ? [...new Set([...staying, ...wanted])] : [offline ? unknown : empty]);
     watch(cards);
   };
   const layLater = steadily(root, lay, signal);
+  grid.addEventListener("pointerenter", () => (pointed = true));
+  grid.addEventListener("pointerleave", () => {
+    pointed = false;
+    layLater();
+  });
 
   const countTokens = coalesce(
     async () => {
