@@ -83,7 +83,7 @@ func (tm *team) awaitProxy(agent int) (pid int) {
 	tm.eventually("a proxy", func() bool {
 		return slices.ContainsFunc(proc.Family{Root: agent}.Members(), func(member int) bool {
 			pid = member
-			return strings.TrimSpace(tm.start("", "ps", "-ww", "-o", "args=", "-p", strconv.Itoa(pid))().out) == raceBinary()+" proxy"
+			return strings.HasSuffix(strings.TrimSpace(tm.start("", "ps", "-ww", "-o", "args=", "-p", strconv.Itoa(pid))().out), "/crux proxy")
 		})
 	})
 	return pid

@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -55,7 +56,7 @@ func Ensure(ctx context.Context, client *api.Client, options Options) (api.Team,
 
 // spawn starts `crux supervise`. The channel gets the reason if it ends.
 func spawn(p project.Project, options Options) (<-chan error, error) {
-	executable, err := os.Executable()
+	executable, err := proc.Self()
 	if err = errors.Join(err, p.Prepare()); err != nil {
 		return nil, err
 	}
@@ -72,6 +73,7 @@ func spawn(p project.Project, options Options) (<-chan error, error) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	// With the mark of another team's agent, it would be ended along with that agent.
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, proc.MarkVariable+"=") })
+	proc.KeepMarkBack()
 	if err := cmd.Start(); err != nil {
 		return nil, errors.Join(err, log.Close())
 	}
@@ -97,6 +99,7 @@ func Stop(ctx context.Context, client *api.Client) (found bool, err error) {
 	}
 	for start := time.Now(); ; time.Sleep(20 * time.Millisecond) {
 		pid, _ := proc.Listener(client.Project.Socket())
+		pid = cmp.Or(pid, client.Project.Supervisor()) // its socket may have been removed
 		_, err := api.Down.Do(ctx, client, api.None{})
 		if !errors.Is(err, api.ErrNoSupervisor) && !errors.Is(err, api.ErrLost) {
 			return true, errors.Join(err, proc.Await(pid, lockPatience))

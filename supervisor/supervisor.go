@@ -25,6 +25,7 @@ import (
 	"crux/internal/project"
 	"crux/internal/router"
 	"crux/internal/store"
+	"crux/internal/tmux"
 	"crux/pkg/types"
 )
 
@@ -96,6 +97,7 @@ type supervisor struct {
 // It fails with project.ErrLocked if the team has a supervisor already.
 func Run(ctx context.Context, options Options) error {
 	setEnvironment(os.Environ())
+	proc.KeepMarkBack()
 	p := project.Project(config.Root(options.Config))
 	if err := checkFirstStart(ctx, p, options); err != nil {
 		return err
@@ -111,19 +113,19 @@ func Run(ctx context.Context, options Options) error {
 	s := &supervisor{watch: options.Watch, environ: os.Environ(), inbox: make(chan []step, 1024), stopped: make(chan struct{}), finished: make(chan struct{}), version: 1, waits: map[*wait]bool{}}
 	s.running, s.stopChanges = context.WithCancel(context.Background())
 	defer s.stopChanges()
-	_, noTmux := proc.Listener(p.TmuxSocket())
+	foundAgents := tmux.Running(p.TmuxSocket())
 	listener, err := s.open(p, options)
 	if s.store != nil {
 		defer s.store.Close()
-	}
-	if listener != nil {
-		defer listener.Close()
 	}
 	if err == nil {
 		err = s.start(options.Version)
 	}
 	if err != nil {
-		return errors.Join(err, s.abandon(p, noTmux == nil))
+		if listener != nil {
+			_ = listener.Close() // nothing has been served
+		}
+		return errors.Join(err, s.abandon(p, foundAgents))
 	}
 	return s.serve(ctx, listener)
 }
@@ -186,6 +188,7 @@ func (s *supervisor) start(version string) (err error) {
 	for _, member := range members {
 		if member.Node == "" {
 			names = append(names, member.Name)
+			s.host.Tmux.Withhold(member.Unset...) // before Sweep starts tmux
 		}
 	}
 	if err := pane.Sweep(s.host, names); err != nil {
@@ -235,6 +238,7 @@ func (s *supervisor) serve(ctx context.Context, listener net.Listener) error {
 	s.tasks.close()
 	s.closeHub()
 	s.host.Tmux.Close()
+	_ = listener.Close() // or it would bring the runtime folder back; calls in progress go on
 	if errors.Is(context.Cause(ctx), proc.ErrTerminated) {
 		s.failures = append(s.failures, s.applied.Terminate(s.host.Project.State(config.AppliedFile)), pane.Clean(s.host.Project))
 	} else {
@@ -264,9 +268,9 @@ func stopOrphans(p project.Project) (found bool, err error) {
 		return false, err
 	}
 	defer lock.Close()
-	if _, err := proc.Listener(p.TmuxSocket()); err == nil {
+	if tmux.Running(p.TmuxSocket()) {
 		found = true
-		host, _ := pane.NewHost(p, "") // nothing is launched
+		host := pane.Host{Project: p, Tmux: tmux.NewServer(p.TmuxSocket(), "")} // nothing is launched
 		giveUp := time.AfterFunc(stopTimeout, host.Tmux.Close)
 		_ = pane.Sweep(host, nil) // clean finds them by their mark too
 		giveUp.Stop()

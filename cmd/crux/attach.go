@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"crux/internal/api"
+	"crux/internal/proc"
 	"crux/internal/router"
 	"crux/internal/tmux"
 )
@@ -80,7 +81,7 @@ func pick(agents []api.Agent, address string) (api.Agent, error) {
 // again returns the start of a command line that runs crux on this project.
 func (a *app) again() ([]string, error) {
 	p, err := a.project()
-	executable, exeErr := os.Executable()
+	executable, exeErr := proc.Self()
 	return []string{executable, "-C", string(p)}, errors.Join(err, exeErr)
 }
 

@@ -71,7 +71,7 @@ func (a *app) configToStart() (*config.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := proc.Listener(p.Socket()); err == nil {
+	if p.Supervisor() != 0 {
 		return a.loadConfig()
 	}
 	return teamFileOf(p)

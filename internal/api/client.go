@@ -51,11 +51,7 @@ func NewClient(p project.Project) *Client {
 	client.http.Transport = &http.Transport{
 		DisableKeepAlives: true,
 		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
-			conn, err := (&net.Dialer{}).DialContext(ctx, "unix", p.Socket())
-			if err != nil {
-				return nil, ErrNoSupervisor
-			}
-			return conn, nil
+			return dial(ctx, p, p.Socket())
 		},
 	}
 	return client

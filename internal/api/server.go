@@ -6,13 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"net"
 	"net/http"
-	"os"
 	"strings"
 
-	"crux/internal/project"
 	"crux/internal/router"
 	"crux/pkg/types"
 )
@@ -37,18 +33,6 @@ type Server struct {
 // token is the user, since nobody else can open the socket.
 func NewServer(identify func(token string) (agent string, ok bool)) *Server {
 	return &Server{ServeMux: http.NewServeMux(), identify: identify}
-}
-
-// Listen opens a project's socket, in place of any that a crash has left. The caller has the project's lock.
-func Listen(p project.Project) (net.Listener, error) {
-	if err := os.Remove(p.Socket()); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	listener, err := net.Listen("unix", p.Socket())
-	if err != nil {
-		return nil, err
-	}
-	return listener, os.Chmod(p.Socket(), 0o600)
 }
 
 type callerKey struct{}

@@ -65,7 +65,7 @@ func startWorker(ctx context.Context, script catalog.Script, settings session.Se
 }
 
 func (w *worker) spawn(dir string, client session.Client) error {
-	self, err := os.Executable()
+	self, err := proc.Self()
 	if err != nil {
 		return err
 	}

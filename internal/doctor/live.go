@@ -14,7 +14,6 @@ import (
 	"crux/internal/config"
 	"crux/internal/gatelog"
 	"crux/internal/pluginloader"
-	"crux/internal/proc"
 	"crux/internal/project"
 	"crux/internal/worktree"
 )
@@ -100,7 +99,7 @@ func prepare(ctx context.Context, p project.Project, repo *worktree.Repo, work c
 	if err := p.PrepareState(); err != nil {
 		return err
 	}
-	if _, err := proc.Listener(p.Socket()); err == nil {
+	if p.Supervisor() != 0 {
 		return nil
 	}
 	return repo.SetRoot(ctx, work)

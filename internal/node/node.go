@@ -91,13 +91,13 @@ func Run(ctx context.Context, options Options) (err error) {
 		return err
 	}
 	defer lock.Close()
+	if err := n.join(ctx, options.Token); err != nil {
+		return err
+	}
 	if n.host, err = pane.NewHost(p, n.membership.Team); err != nil {
 		return err
 	}
 	defer n.host.Tmux.Close()
-	if err := n.join(ctx, options.Token); err != nil {
-		return err
-	}
 	return n.serve(ctx)
 }
 
@@ -147,6 +147,7 @@ func (n *node) serve(ctx context.Context) (err error) {
 	<-left
 	n.link.Close()
 	n.host.Tmux.Close()
+	_ = server.Close() // or it would bring the runtime folder back
 	log.Print("stopped")
 	return errors.Join(err, n.endConfig(context.Cause(ctx)), pane.Clean(n.project))
 }

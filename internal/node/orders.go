@@ -103,6 +103,9 @@ func (n *node) takeTeam(team []link.Order) {
 		if delete(unlisted, order.Agent); order.Verb == link.Hire {
 			n.team = append(n.team, order.Agent)
 		}
+		if order.Spec != nil {
+			n.host.Tmux.Withhold(order.Spec.Agent.Unset...) // before Sweep starts tmux
+		}
 	}
 	for _, a := range unlisted {
 		n.dismiss(a, "its removal from the node")

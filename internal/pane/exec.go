@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"crux/internal/connector"
+	"crux/internal/proc"
 )
 
 // launchFile tells `crux exec` in a new pane what to become. Going through a
@@ -23,6 +24,8 @@ type launchFile struct {
 	// Connector, if set, finds the program when it is not on PATH.
 	Connector string
 	Intercept *interception
+	// Mark is that of all the agent's launches, and has its file in MarkDir.
+	Mark, MarkDir string
 }
 
 // fromTmux are the variables that describe the pane, which only tmux knows.
@@ -43,6 +46,11 @@ func Exec(dir, tag string) error {
 	}
 	if err := os.Chdir(launch.Dir); err != nil {
 		return fmt.Errorf("%w; create the folder or change workdir", err)
+	}
+	// On a full disk, the mark in the environment has to do.
+	if mark, err := proc.OpenMark(launch.MarkDir, launch.Mark); err == nil {
+		_ = proc.TakeMark(mark)
+		_ = mark.Close()
 	}
 	program, err := launch.program()
 	if err != nil {

@@ -21,6 +21,7 @@ import (
 	"crux/internal/tmux"
 	"crux/pkg/types"
 	"crux/plugins"
+	"crux/plugins/claude"
 	"crux/plugins/gemini"
 )
 
@@ -105,7 +106,7 @@ func (r *Runner) prepare(tag string) error {
 	agent.Instructions = strings.TrimSpace(r.spec.Brief + "\n\n" + agent.Instructions)
 	context := plugins.LaunchContext{
 		Dir: r.file(), Session: r.Session, Getenv: r.getenv,
-		Tools: []string{r.host.Executable, "mcp"}, Identity: []string{project.RootVariable, project.AgentVariable, project.TokenVariable},
+		Tools: []string{claude.ToolsProgram(agent, r.getenv, r.host.Executable), "mcp"}, Identity: []string{project.RootVariable, project.AgentVariable, project.TokenVariable},
 	}
 	if !agent.NoHooks {
 		context.Hook, context.Recall = []string{r.host.Executable, "hook", r.file("spool")}, []string{r.host.Executable, "recall"}
@@ -143,12 +144,16 @@ func (r *Runner) prepare(tag string) error {
 	maps.Copy(env, r.spec.Env)
 	env[proc.MarkVariable], env["PWD"] = Mark(r.host.Project)+tag, agent.Workdir
 	file := launchFile{Argv: append([]string{command.Path}, command.Args...), Env: env, Dir: agent.Workdir, Connector: r.spec.Plugin.Connector()}
+	file.MarkDir, file.Mark = runningDir(r.host.Project), Mark(r.host.Project)+tagPrefix(r.agent.Name)
 	if file.Intercept, err = r.interception(agent); err != nil {
 		return err
 	}
 	data, err := json.Marshal(file)
 	if err != nil {
 		return err
+	}
+	if _, err := os.Stat(r.host.Project.Runtime()); err != nil {
+		_ = r.host.Project.Prepare() // a cleaner has removed it; the write says if it is still missing
 	}
 	return os.WriteFile(r.host.Project.Runtime(tag), data, 0o600)
 }

@@ -248,7 +248,7 @@ func Sweep(host Host, team []string) error {
 	return err
 }
 
-// Clean ends all of a project's agents, and removes what they have outside its state folder.
+// Clean ends all of a project's agents, and removes what they need only while they run.
 func Clean(p project.Project) error {
-	return errors.Join(proc.End(proc.Family{Mark: Mark(p)}), tmux.Kill(p.TmuxSocket()), os.RemoveAll(p.Runtime()))
+	return errors.Join(proc.End(proc.Family{Mark: Mark(p)}), tmux.Kill(p.TmuxSocket()), os.RemoveAll(p.Runtime()), os.RemoveAll(runningDir(p)))
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"crux/internal/catalog"
+	"crux/internal/proc"
 	"crux/internal/project"
 	"crux/internal/runner"
 	"crux/internal/tmux"
@@ -30,9 +31,10 @@ type Host struct {
 	Received catalog.Received
 }
 
-// NewHost returns the host of a project's agents, whose tmux session has a name.
+// NewHost returns the host of a project's agents, whose tmux session has a name. From
+// now until Clean, they and this process run a copy of crux that no upgrade touches.
 func NewHost(p project.Project, name string) (Host, error) {
-	executable, err := os.Executable()
+	executable, err := proc.KeepSelf(runningDir(p))
 	return Host{Project: p, Tmux: tmux.NewServer(p.TmuxSocket(), name), Executable: executable, Starting: &sync.Map{}}, err
 }
 
@@ -113,6 +115,7 @@ func (r *Runner) Start(spec runner.Spec, open *runner.Job, send func(...runner.E
 func (r *Runner) configure(spec runner.Spec) {
 	r.spec = spec
 	r.agent = spec.Agent
+	r.host.Tmux.Withhold(spec.Agent.Unset...)
 	r.traits = spec.Plugin.Traits
 	r.format = spec.Plugin.FormatMessage
 	r.zone = plugins.Zone(Environment(spec.Agent, plugins.Command{}))

@@ -24,8 +24,9 @@ const (
 	markFilePrefix = "crux-mark="
 )
 
-// OpenMark opens, in dir, the empty file that stands for a mark.
+// OpenMark opens the empty file that stands for a mark. It is in dir, whose parent must exist.
 func OpenMark(dir, mark string) (*os.File, error) {
+	_ = os.Mkdir(dir, 0o700) // if it is missing, the next step says so
 	return os.OpenFile(filepath.Join(dir, markFilePrefix+url.PathEscape(mark)), os.O_RDONLY|os.O_CREATE, 0o600)
 }
 

@@ -52,7 +52,7 @@ func Visit(socket, project, pane string) *exec.Cmd {
 	commands = append(commands, []string{"set", "-t", view, "status-right", " " + prefix + " d back to the dashboard "})
 	// Were the pane gone, the person would be left in an empty view.
 	commands = append([][]string{{"has-session", "-t", pane}}, commands...)
-	return fork(context.Background(), socket, arguments(commands...)...)
+	return ownClient(context.Background(), socket, commands...)
 }
 
 func paneView(project, pane string) (target string, commands [][]string) {
@@ -93,6 +93,7 @@ func newView(project string, argv ...string) (target string, commands [][]string
 	name := fmt.Sprintf("view-%d", os.Getpid())
 	target = "=" + name + ":"
 	commands = [][]string{
+		autoSize,
 		append([]string{"new-session", "-s", name}, argv...),
 		{"set", "-t", target, "destroy-unattached", "off"},
 		{"set", "-t", target, "@crux_view", "1"},
@@ -104,7 +105,7 @@ func newView(project string, argv ...string) (target string, commands [][]string
 func insideTmux() bool { return os.Getenv("TMUX") != "" }
 
 func become(socket string, commands ...[]string) error {
-	cmd := fork(context.Background(), socket, arguments(commands...)...)
+	cmd := ownClient(context.Background(), socket, commands...)
 	path, err := exec.LookPath("tmux")
 	if err != nil {
 		return fmt.Errorf("%w; %s", err, installHint)

@@ -2,6 +2,7 @@ package tmux
 
 import (
 	"errors"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -12,7 +13,7 @@ func TestNothingIsTypedRightAfterAPersonsKey(t *testing.T) {
 	for name, press := range map[string]func(t *testing.T, s *Server, p *Pane) func(){
 		"sent": func(t *testing.T, s *Server, p *Pane) func() {
 			return func() {
-				_, err := output(t.Context(), s.socket, "send-keys", "-t", p.ID, "x")
+				_, err := output(t.Context(), fork(t.Context(), os.Environ(), s.socket, "send-keys", "-t", p.ID, "x"))
 				must(t, err)
 			}
 		},

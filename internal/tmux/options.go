@@ -11,13 +11,15 @@ const windowLabel = ` #I:#{?#{P:#{@crux_label}},#{P:#{?@crux_label,#{@crux_label
 
 const leaveHint = " #{prefix} n next · #{prefix} d leave "
 
+// autoSize goes before a new window, which with "manual" crashes the server.
+var autoSize = []string{"set", "-gw", "window-size", "latest"}
+
 // serverOptions override the user's tmux.conf where crux depends on a setting.
 var serverOptions = [][]string{
 	{"set", "-s", "exit-unattached", "off"},
 	{"set", "-s", "exit-empty", "off"},
 	{"set", "-g", "destroy-unattached", "off"},
-	// With "manual", new-window crashes the server.
-	{"set", "-gw", "window-size", "latest"},
+	autoSize,
 	{"set", "-gw", "window-status-format", windowLabel},
 	{"set", "-gw", "window-status-current-format", "#[bold,underscore]" + windowLabel},
 	// Agents show their state in colours that "screen" lacks.

@@ -70,7 +70,9 @@ func (s *Server) Spawn(name string, position int, tag string, argv []string) (*P
 	}
 	open := func(index string) ([]string, error) {
 		return l.run(
+			command(autoSize...),
 			command(slices.Concat([]string{"new-window", "-d", "-P", "-F", "#{pane_id}", "-t", l.session + ":" + index, "-n", tag, "--"}, argv, []string{tag})...),
+			command("set", "-p", "-t", window, "@crux_agent", "1"),
 			command("set", "-p", "-t", window, "remain-on-exit", "on"),
 			command("set", "-p", "-t", window, "synchronize-panes", "off"),
 			// A death has no notification of its own, but a change of mode has.
@@ -139,7 +141,7 @@ func (s *Server) Announce(text string, bell bool) error {
 		case l.isVersion("3.2"):
 			// Its display cannot be given a client. From outside, it takes the one that was used last.
 			ctx, cancel := context.WithTimeout(s.ctx, time.Second)
-			_, _ = output(ctx, s.socket, arguments([]string{"display", "-d", "8000", "--", text})...)
+			_, _ = output(ctx, ownClient(ctx, s.socket, []string{"display", "-d", "8000", "--", text}))
 			cancel()
 		default:
 			_, _ = l.run(command("display", "-d", "8000", "-c", client, "--", text))

@@ -92,5 +92,5 @@ func (s *Seat) Leave() error {
 func (s *Seat) run(commands ...[]string) (string, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), startTimeout)
 	defer cancel()
-	return output(ctx, s.socket, arguments(commands...)...)
+	return output(ctx, ownClient(ctx, s.socket, commands...))
 }

@@ -13,8 +13,6 @@ import (
 	"sync/atomic"
 	"syscall"
 	"time"
-
-	"crux/internal/proc"
 )
 
 const (
@@ -40,6 +38,9 @@ type Server struct {
 	// connecting is held while current is replaced.
 	connecting sync.Mutex
 	current    atomic.Pointer[link]
+
+	withholding sync.Mutex
+	withheld    []string
 }
 
 // link is a connection to the team's session on one run of the server.
@@ -50,6 +51,8 @@ type link struct {
 	baseIndex int
 	// pasteFlags have paste-buffer pass on every byte as it is, and then drop the buffer.
 	pasteFlags string
+	// unsetCount is how many of the withheld variables it has unset.
+	unsetCount int
 }
 
 func (l *link) isVersion(versions ...string) bool {
@@ -82,21 +85,11 @@ func (s *Server) Close() {
 	}
 }
 
-// Kill ends the server behind a socket, if there is one, even if it no longer
-// answers. What people started in their own splits only gets tmux's hang-up.
-func Kill(socket string) error {
-	pid, err := proc.Listener(socket)
-	if err != nil {
-		return nil // nothing listens there
-	}
-	return proc.End(proc.Family{Root: pid, Alone: true})
-}
-
 func (s *Server) connect() (*link, error) {
 	s.connecting.Lock()
 	defer s.connecting.Unlock()
 	if l := s.current.Load(); l != nil && l.alive() {
-		return l, nil
+		return l, l.unset(s.withheldNames())
 	}
 	var err error
 	// A server that is just exiting still accepts a client, and then drops it.
@@ -107,7 +100,8 @@ func (s *Server) connect() (*link, error) {
 		var fresh *link
 		if fresh, err = s.open(); err == nil {
 			s.current.Store(fresh)
-			return fresh, nil
+			go s.maintain(fresh)
+			return fresh, fresh.unset(s.withheldNames())
 		} else if errors.Is(err, context.DeadlineExceeded) {
 			break
 		}
@@ -122,7 +116,8 @@ func (s *Server) open() (*link, error) {
 	}
 	// With ignore-size, a person's terminal sets the size while they look, and
 	// ours applies again when they leave.
-	c, err := dial(fork(s.ctx, s.socket, "-C", "attach", "-E", "-f", "ignore-size", "-t", session))
+	env, _ := s.environment()
+	c, err := dial(fork(s.ctx, env, s.socket, "-C", "attach", "-E", "-f", "ignore-size", "-t", session))
 	if err != nil {
 		return nil, err
 	}
@@ -134,27 +129,55 @@ func (s *Server) open() (*link, error) {
 	return l, nil
 }
 
+// maintain keeps, for as long as a connection lasts, the server's socket and the settings that the guard sees to.
+func (s *Server) maintain(l *link) {
+	for tick := time.Tick(time.Second); ; {
+		select {
+		case <-tick:
+			if _, err := os.Lstat(s.socket); err != nil {
+				_, _ = reach(s.ctx, s.socket) // the next tick tries again
+			}
+		case <-l.watch.atRisk:
+			_, _ = l.run(guardCommand, watchRisks) // it fails only with the connection
+		case <-l.closed:
+			return
+		}
+	}
+}
+
 // findSession returns the id of the team's session, creating it if need be. It
 // goes by a mark, because people rename sessions.
 func (s *Server) findSession() (string, error) {
+	running, err := reach(s.ctx, s.socket)
+	if err != nil {
+		return "", err
+	}
 	ctx, cancel := context.WithTimeout(s.ctx, startTimeout)
 	defer cancel()
-	// The server reads the user's tmux.conf as it starts, for their key bindings.
-	// These commands run straight after it, before a setting there can do harm.
-	find := []string{"list-sessions", "-F", "#{?@crux_team,#{session_id},}"}
-	out, err := output(ctx, s.socket, arguments(slices.Concat([][]string{{"start-server"}}, serverOptions, [][]string{find})...)...)
-	if err != nil || out != "" {
-		return out, err
+	setUp := slices.Concat(serverOptions, installGuard())
+	if !running {
+		return s.start(ctx, append(setUp, s.newSession()...))
 	}
+	env, _ := s.environment()
+	find := append(setUp, []string{"list-sessions", "-F", "#{?@crux_team,#{session_id},}"})
+	if id, err := output(ctx, fork(ctx, env, s.socket, arguments(find...)...)); err != nil || id != "" {
+		return id, err
+	}
+	return output(ctx, fork(ctx, env, s.socket, arguments(s.newSession()...)...))
+}
+
+// newSession returns the commands that create the team's session, and print its id.
+func (s *Server) newSession() [][]string {
 	target := "=" + sessionName + ":"
 	create := [][]string{
-		{"new-session", "-d", "-P", "-F", "#{session_id}", "-s", sessionName, "-n", placeholder, "-x", width, "-y", height, "env", "cat"},
+		// Without -E, the session would lack some secrets, such as SSH_AUTH_SOCK, because this client does.
+		{"new-session", "-d", "-E", "-P", "-F", "#{session_id}", "-s", sessionName, "-n", placeholder, "-x", width, "-y", height, "env", "cat"},
 		{"set", "-t", target, "@crux_team", "1"},
 		{"set", "-t", target, "destroy-unattached", "off"},
 		{"set", "-t", target, "renumber-windows", "off"},
 		{"move-window", "-s", target, "-t", target + "9999"},
 	}
-	return output(ctx, s.socket, arguments(append(create, sessionOptions(target, s.project, leaveHint)...)...)...)
+	return append(create, sessionOptions(target, s.project, leaveHint)...)
 }
 
 // prepare sets up a new connection, and ends the client of a crashed crux,
@@ -168,6 +191,7 @@ func (l *link) prepare() error {
 		command("refresh-client", "-C", width+"x"+height),
 		// tmux 3.3 can miss a child's exit, and then runs no pane-died hook.
 		command("refresh-client", "-B", "panes::#{W:#{P:#{?pane_dead,#{pane_id},}#{?pane_input_off,-#{pane_id},}}}"),
+		watchRisks,
 	)
 	if err != nil {
 		return err
@@ -185,20 +209,32 @@ func (l *link) prepare() error {
 	return nil
 }
 
-// fork prepares a tmux client. -u keeps text whole where there is no locale.
-func fork(ctx context.Context, socket string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, "tmux", append([]string{"-u", "-S", socket}, args...)...)
+// fork prepares a client of a running server. With -N, no command starts a second one.
+func fork(ctx context.Context, env []string, socket string, args ...string) *exec.Cmd {
+	return client(ctx, env, append([]string{"-N", "-S", socket}, args...)...)
+}
+
+// client prepares a run of tmux. -u keeps text whole where there is no locale.
+func client(ctx context.Context, env []string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, "tmux", append([]string{"-u"}, args...)...)
+	// tmux-continuum neither saves nor restores the user's own server while it
+	// sees other processes whose command starts with "tmux".
+	cmd.Args[0] = cmd.Path
 	cmd.Dir = "/"
+	cmd.Env = append([]string{}, env...) // nil would pass on every variable
 	cmd.WaitDelay = time.Second
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		return strings.HasPrefix(entry, "TMUX=") || strings.HasPrefix(entry, "TMUX_PANE=")
-	})
 	return cmd
 }
 
-func output(ctx context.Context, socket string, args ...string) (string, error) {
+// ownClient prepares a client that acts for a person, with their environment.
+func ownClient(ctx context.Context, socket string, commands ...[]string) *exec.Cmd {
+	_, _ = reach(ctx, socket) // the client says what is wrong
+	return fork(ctx, outsideTmux(), socket, arguments(commands...)...)
+}
+
+// output runs a client that was prepared with ctx.
+func output(ctx context.Context, cmd *exec.Cmd) (string, error) {
 	var stderr strings.Builder
-	cmd := fork(ctx, socket, args...)
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	switch {

@@ -92,7 +92,7 @@ func TestForkedArgumentsArriveWhole(t *testing.T) {
 	s := newServer(t)
 	spawn(t, s, "cat")
 	for _, want := range []string{"a;", "a b", `"$HOME" #{pane_id}`, "é"} {
-		got, err := output(t.Context(), s.socket, arguments([]string{"set", "-g", "@x", want}, []string{"show", "-gv", "@x"})...)
+		got, err := output(t.Context(), ownClient(t.Context(), s.socket, []string{"set", "-g", "@x", want}, []string{"show", "-gv", "@x"}))
 		// tmux 3.4 prints a backslash before a variable's name, though not in a capture.
 		if err != nil || strings.ReplaceAll(got, `\$`, "$") != want {
 			t.Errorf("got %q, %v; want %q", got, err, want)

@@ -35,10 +35,12 @@ type watchList struct {
 	// session is the id and the name of the one that the connection is attached to.
 	session  atomic.Pointer[[2]string]
 	attached chan struct{}
+	// atRisk is signalled when watchRisks calls for the guard.
+	atRisk chan struct{}
 }
 
 func newWatchList() *watchList {
-	return &watchList{panes: map[string]*activity{}, attached: make(chan struct{})}
+	return &watchList{panes: map[string]*activity{}, attached: make(chan struct{}), atRisk: make(chan struct{}, 1)}
 }
 
 func (w *watchList) notify(line string) {
@@ -56,7 +58,13 @@ func (w *watchList) notify(line string) {
 		} else if session != nil && session[0] == id {
 			w.session.Store(&[2]string{id, data})
 		}
-	case "%layout-change", "%window-close", "%unlinked-window-close", "%subscription-changed":
+	case "%subscription-changed":
+		if id != guardAlias {
+			w.wakeAll()
+		} else if strings.HasSuffix(data, ": 1") {
+			signal(w.atRisk)
+		}
+	case "%layout-change", "%window-close", "%unlinked-window-close":
 		w.wakeAll() // these do not say which pane went or died
 	}
 }

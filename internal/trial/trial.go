@@ -82,7 +82,7 @@ func (t *trial) run(ctx context.Context) (err error) {
 	if t.result.Program, err = program.Find(ctx, t.Plugin, t.Agent); err != nil {
 		return err
 	}
-	executable, err := os.Executable()
+	executable, err := proc.Self()
 	if err != nil {
 		return err
 	}

@@ -54,6 +54,10 @@ func (t *tree) runIn(ctx context.Context, dir, task string, gate config.Gate) (*
 	if err := os.MkdirAll(cmd.Dir, 0o755); err != nil {
 		return nil, err
 	}
+	if file, err := pane.OpenMark(t.repo.root, mark); err == nil { // or else the variable has to do
+		defer file.Close()
+		proc.PassMark(cmd, file)
+	}
 	logs := t.logs
 	if task != "" {
 		logs = gatelog.Folder(t.repo.root, task)

@@ -35,11 +35,25 @@ func (s setup) losses(tools []string) (losses []string) {
 	return losses
 }
 
+// ToolsProgram returns the path by which an agent runs crux's MCP server. That is the kept
+// copy, unless Claude Code's settings allow or deny servers by their command: those know
+// crux by the path at which it is installed.
+func ToolsProgram(cfg types.AgentConfig, getenv func(string) string, kept string) string {
+	s, _ := readSetup(cfg, getenv) // args that cannot be read set no rule
+	rules := slices.Concat(s.merged.list("allowedMcpServers"), s.merged.list("deniedMcpServers"))
+	installed, err := os.Executable()
+	if err != nil || !slices.ContainsFunc(rules, hasCommand) {
+		return kept
+	}
+	return installed
+}
+
+func hasCommand(rule any) bool { return asSettings(rule)["serverCommand"] != nil }
+
 // serverBan names the setting under which crux may not add its server, if there is one.
 // Under the first two, --mcp-config makes Claude Code exit.
 func (s setup) serverBan(tools []string) string {
 	byName := func(entry any) bool { return asSettings(entry)["serverName"] == serverName }
-	hasCommand := func(entry any) bool { return asSettings(entry)["serverCommand"] != nil }
 	byCommand := func(entry any) bool {
 		return hasCommand(entry) && slices.EqualFunc(asSettings(entry).list("serverCommand"), tools, func(word any, want string) bool {
 			return os.Expand(fmt.Sprint(word), s.getenv) == want

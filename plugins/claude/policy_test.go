@@ -115,6 +115,19 @@ func TestLaunchKeepsToAPolicy(t *testing.T) {
 	}
 }
 
+func TestARuleByCommandSeesTheInstalledProgram(t *testing.T) {
+	installed, _ := os.Executable()
+	for rules, want := range map[string]string{
+		`{"allowedMcpServers": [{"serverName": "crux"}]}`:                  "/kept/crux",
+		`{"allowedMcpServers": [{"serverCommand": ["/bin/crux", "mcp"]}]}`: installed,
+		`{"deniedMcpServers": [{"serverCommand": ["/bin/crux", "mcp"]}]}`:  installed,
+	} {
+		if got := ToolsProgram(types.AgentConfig{Workdir: "/"}, withFiles(t, map[string]string{"etc/managed-settings.json": rules}, nil), "/kept/crux"); got != want {
+			t.Errorf("%s: got %s", rules, got)
+		}
+	}
+}
+
 func TestAdviseLeavesAGatewaysTokenAlone(t *testing.T) {
 	for settings, advised := range map[string]bool{
 		`{}`: true,

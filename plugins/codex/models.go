@@ -6,6 +6,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"crux/internal/files"
@@ -64,7 +66,11 @@ func bundledCatalog(cfg types.AgentConfig, launch plugins.LaunchContext) []byte 
 	defer cancel()
 	command := exec.CommandContext(ctx, program, "debug", "models", "--bundled")
 	command.Dir = cfg.Workdir // a version manager picks the release by the folder
-	command.Env = append(os.Environ(), "PATH="+launch.Getenv("PATH"), "HOME="+launch.Getenv("HOME"), "CODEX_HOME="+home)
+	command.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(cfg.Unset, name)
+	})
+	command.Env = append(command.Env, "PATH="+launch.Getenv("PATH"), "HOME="+launch.Getenv("HOME"), "CODEX_HOME="+home)
 	command.WaitDelay = time.Second
 	catalog, _ := command.Output() // without it, the offer shows as a dialog
 	return catalog

@@ -1,0 +1,101 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"crux/internal/api"
+	"crux/internal/project"
+)
+
+// processes returns the ids of a running team's tmux server and agents.
+func (tm *team) processes() []int {
+	tm.Helper()
+	status := tm.status()
+	pids := []int{tm.number(tm.tmux("display", "-p", "#{pid}"))}
+	for _, agent := range status.Agents {
+		pids = append(pids, agent.PID)
+	}
+	return pids
+}
+
+// downEnds checks that `crux down` leaves none of some processes.
+func (tm *team) downEnds(pids ...int) {
+	tm.Helper()
+	contains(tm, tm.crux("down"), "has stopped")
+	for _, pid := range pids {
+		if tm.alive(pid) {
+			tm.Errorf("process %d is left", pid)
+			tm.kill(pid)
+		}
+	}
+}
+
+func TestACleanerRemovesTheSockets(t *testing.T) {
+	tm := startTeam(t, "agents: {a: {plugin: fake}, b: {plugin: fake}}")
+	p, before := project.Project(tm.root), tm.processes()
+	var sent []string
+	for i, path := range []string{p.TmuxSocket(), p.Socket(), p.Runtime()} {
+		for _, crashed := range []bool{false, true} {
+			gate := fmt.Sprint("gate-", i, "-", crashed)
+			sent = append(sent, "hold "+gate)
+			id := tm.running("a", "hold "+gate)
+			if crashed {
+				tm.killSupervisor()
+			}
+			must(t, os.RemoveAll(path))
+			tm.open(gate)
+			if crashed {
+				tm.crux("up")
+			}
+			equal(t, tm.crux("wait", id), "released "+gate)
+			tm.eventually("tmux's socket", func() bool { _, err := os.Stat(p.TmuxSocket()); return err == nil })
+			equal(t, fmt.Sprint(tm.processes()), fmt.Sprint(before))
+		}
+	}
+	tm.took("a", sent...)
+
+	// What needs a socket at once: an agent's own call, attach, and a launch.
+	contains(t, tm.ask("a", fmt.Sprintf("run rm -r %q; %q send b 'say called' --wait", p.Runtime(), cruxBinary)), "called")
+	term := tm.newTerminal(false, "sh", "-c", `rm "$1"; exec "$0" attach b`, cruxBinary, p.TmuxSocket())
+	term.awaitScreen("called")
+	must(t, os.RemoveAll(p.Runtime()))
+	equal(t, tm.ask("a", "nothing "+strings.Repeat("x", 9000)), "") // a long paste goes through a file there
+	must(t, os.RemoveAll(p.Runtime()))
+	tm.kill(before[2])
+	equal(t, tm.ask("b", "say back"), "back")
+	equal(t, tm.agent("b").Restarts, 1)
+
+	for _, crashed := range []bool{false, true} {
+		tm.crux("up")
+		pids := append(tm.processes(), tm.status().Supervisor.PID)
+		if crashed {
+			tm.killSupervisor()
+		}
+		must(t, os.RemoveAll(p.Runtime()))
+		tm.downEnds(pids...)
+		if _, err := os.Stat(p.Runtime()); err == nil {
+			t.Error("the runtime folder is left")
+		}
+	}
+}
+
+func TestACleanerAndAnUpgradeOnANode(t *testing.T) {
+	hub := startHub(t, "agents: {far: {plugin: fake, node: box}}")
+	hub.program = hub.install("1.0")
+	node := hub.joined("box")
+	equal(t, hub.ask("far", "say first"), "first")
+	before := node.processes()
+	must(t, os.Remove(hub.program))
+	must(t, os.RemoveAll(project.Project(node.root).Runtime()))
+	equal(t, node.status().Nodes[0].State, api.NodeOnline)
+	hub.crux("restart", "far")
+	equal(t, hub.ask("far", "say second"), "second")
+	node.took("far", "say first", "say second")
+	must(t, os.RemoveAll(project.Project(node.root).Runtime()))
+	node.downEnds(before...)
+}

@@ -1,0 +1,78 @@
+package tmux
+
+import (
+	"os"
+	"slices"
+	"strings"
+
+	"crux/internal/redact"
+)
+
+// Any agent can ask tmux for its variables, and read those that its process began with.
+// So the server never has what is withheld from an agent. Other secrets it gets by a
+// command, which can be undone if they are withheld later.
+
+// essential are the variables that tmux and a person's shell need, and that hide nothing.
+var essential = []string{
+	"HOME", "PATH", "SHELL", "USER", "LOGNAME", "TERM", "TERMINFO", "TERMINFO_DIRS", "LANG", "LC_ALL", "LC_CTYPE",
+	"TZ", "TMPDIR", "EDITOR", "VISUAL", "XDG_CONFIG_HOME", "XDG_DATA_HOME",
+}
+
+// Withhold keeps variables out of the server from its next use on. It never waits for tmux.
+func (s *Server) Withhold(names ...string) {
+	s.withholding.Lock()
+	defer s.withholding.Unlock()
+	for _, name := range names {
+		if !slices.Contains(essential, name) && !slices.Contains(s.withheld, name) {
+			s.withheld = append(s.withheld, name)
+		}
+	}
+}
+
+// withheldNames returns a list that only ever grows at its end.
+func (s *Server) withheldNames() []string {
+	s.withholding.Lock()
+	defer s.withholding.Unlock()
+	return s.withheld
+}
+
+// environment divides this process's variables, less the withheld, into those that
+// tmux's processes start with and those that may be secret.
+func (s *Server) environment() (plain, secret []string) {
+	withheld := s.withheldNames()
+	for _, entry := range outsideTmux() {
+		switch name, value, _ := strings.Cut(entry, "="); {
+		case name == "" || slices.Contains(withheld, name):
+		case slices.Contains(essential, name):
+			plain = append(plain, entry)
+		case redact.NamesSecret(name) || strings.Contains(value, "@"): // as in a URL with a password
+			secret = append(secret, entry)
+		default:
+			plain = append(plain, entry)
+		}
+	}
+	return plain, secret
+}
+
+// outsideTmux is this process's environment, without the signs of a tmux around it.
+func outsideTmux() []string {
+	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		return strings.HasPrefix(entry, "TMUX=") || strings.HasPrefix(entry, "TMUX_PANE=")
+	})
+}
+
+// unset takes out of the server those of the withheld that it has not yet been told of.
+func (l *link) unset(withheld []string) error {
+	var commands []string
+	for _, name := range withheld[l.unsetCount:] {
+		commands = append(commands, command("set-environment", "-gu", "--", name), command("set-environment", "-u", "-t", l.session, "--", name))
+	}
+	if len(commands) == 0 {
+		return nil
+	}
+	_, err := l.run(commands...)
+	if err == nil {
+		l.unsetCount = len(withheld)
+	}
+	return err
+}

@@ -1,0 +1,58 @@
+package tmux
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"syscall"
+	"time"
+
+	"crux/internal/proc"
+)
+
+// servers lists the processes that serve a socket, whether or not its file is still there.
+// A server keeps the arguments of the client that started it.
+func servers(socket string) []int { return proc.Daemons("-S", socket, "start-server") }
+
+// Running reports whether a socket's server is alive, even if the socket has been removed.
+func Running(socket string) bool {
+	_, err := proc.Listener(socket)
+	return err == nil || len(servers(socket)) > 0
+}
+
+// Kill ends the server behind a socket, if there is one, even if it no longer
+// answers. What people started in their own splits only gets tmux's hang-up.
+func Kill(socket string) error {
+	pids := servers(socket)
+	if pid, err := proc.Listener(socket); err == nil && len(pids) == 0 {
+		pids = []int{pid}
+	}
+	var failures []error
+	for _, pid := range pids {
+		failures = append(failures, proc.End(proc.Family{Root: pid, Alone: true}))
+	}
+	return errors.Join(failures...)
+}
+
+// reach reports whether a socket has a server, once that listens there. A server whose
+// socket was removed, as by a cleaner of /tmp, makes it anew on SIGUSR1.
+func reach(ctx context.Context, socket string) (running bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
+	for pause := 5 * time.Millisecond; ; pause = min(2*pause, 200*time.Millisecond) {
+		if _, err := proc.Listener(socket); err == nil {
+			return true, nil
+		}
+		pids := servers(socket)
+		if len(pids) == 0 {
+			return false, nil
+		}
+		newest := pids[len(pids)-1]
+		_ = syscall.Kill(newest, syscall.SIGUSR1) // it may just have ended
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return true, fmt.Errorf("tmux (process %d) has lost its socket %s, and makes no new one: %w", newest, socket, ctx.Err())
+		}
+	}
+}

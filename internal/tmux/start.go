@@ -1,0 +1,83 @@
+package tmux
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"crux/internal/files"
+)
+
+// start starts the server, and returns what some commands print. The server reads the user's
+// tmux.conf, for their key bindings. The commands run straight after it, before a setting
+// there can do harm.
+func (s *Server) start(ctx context.Context, commands [][]string) (string, error) {
+	plain, secret := s.environment()
+	conf := s.socket + ".conf"
+	// A person's binding may read the file again, so it stays, but without the secrets.
+	defer func() { _ = os.WriteFile(conf, startupFile(nil), 0o600) }() // it is cut short even on a full disk
+	if err := os.WriteFile(conf, startupFile(secret), 0o600); err != nil {
+		return "", err
+	}
+	started, done := context.WithCancel(ctx)
+	var guarding sync.WaitGroup
+	guarding.Go(func() { s.guardStart(started, plain) })
+	defer guarding.Wait()
+	defer done()
+	args := append([]string{"-f", conf, "-S", s.socket}, arguments(append([][]string{{"start-server"}}, commands...)...)...)
+	return output(ctx, client(ctx, plain, args...))
+}
+
+// guardStart stands in for the guard while a slow tmux.conf is read, when no hook runs yet.
+// tmux-continuum restores sessions a second after it has loaded.
+func (s *Server) guardStart(ctx context.Context, env []string) {
+	for tick := time.Tick(200 * time.Millisecond); ; {
+		select {
+		case <-tick:
+			_ = fork(ctx, env, s.socket, noSavedSessions...).Run() // the server may not listen yet
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// startupFile sets variables, and then reads the files that tmux would read by itself.
+func startupFile(variables []string) []byte {
+	var lines []string
+	for _, entry := range variables {
+		name, value, _ := strings.Cut(entry, "=")
+		lines = append(lines, command("set-environment", "-g", "--", name, value))
+	}
+	noPattern := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)
+	for _, path := range configFiles() {
+		lines = append(lines, command("source-file", "-q", noPattern.Replace(path)))
+	}
+	return []byte(strings.Join(lines, "\n") + "\n")
+}
+
+// configFiles lists the system's tmux.conf and the user's, as far as they exist.
+func configFiles() (found []string) {
+	paths := []string{"/etc/tmux.conf"}
+	if program, err := exec.LookPath("tmux"); err == nil {
+		paths = append(paths, filepath.Join(program, "../../etc/tmux.conf")) // where Homebrew has it
+	}
+	home := os.Getenv("HOME")
+	paths = append(paths,
+		filepath.Join(home, ".tmux.conf"),
+		filepath.Join(os.Getenv("XDG_CONFIG_HOME"), "tmux/tmux.conf"),
+		filepath.Join(home, ".config/tmux/tmux.conf"),
+	)
+	for _, path := range paths {
+		_, err := os.Stat(path)
+		repeated := slices.ContainsFunc(found, func(earlier string) bool { return files.Same(earlier, path) })
+		if err == nil && filepath.IsAbs(path) && !repeated {
+			found = append(found, path)
+		}
+	}
+	return found
+}
