@@ -150,6 +150,10 @@ func TestWebManagesScripts(t *testing.T) {
 	save(200, "parrot", source, saved["revision"])
 
 	w.ok("POST /api/scripts/upload", webBody{"source": strings.ReplaceAll(source, "parrot", "echo")})
+	again := webBody{"source": strings.ReplaceAll(source, "parrot", "echo") + "-- again\n"}
+	again["replace"] = unmarshal[webBody](w.team, w.gives(409, "POST /api/scripts/upload", again))["taken"]
+	w.ok("POST /api/scripts/upload", again)
+	contains(t, w.gives(409, "POST /api/scripts/upload", again), "has changed meanwhile")
 	chat := w.openChat(webBody{"connector": "echo"})
 	chat.prompt("hello")
 	equal(t, chat.reply(), "hello")

@@ -53,10 +53,11 @@ func TestWebPanels(t *testing.T) {
 	p.allow("status of 422")
 	p.allow("status of 409")
 	for _, step := range []func(*team, *webPage){
-		flowShowsStatesAndMessages, uploadIsMendedAtItsLine, draftsSurvive, scriptIsMadeAndDeleted, builtInIsReplacedAndReset,
+		flowShowsStatesAndMessages, uploadIsMendedAtItsLine, draftsSurvive, scriptIsMadeAndDeleted, builtInIsReplacedAndReset, noScriptGoesUnasked,
 		chatStreams, chatAsksAndIsInterrupted, serversAreEdited, changedFileKeepsTheText, trafficIsText,
 	} {
 		step(tm, p)
+		p.clearToasts()
 		equal(t, p.eval(`document.querySelectorAll("main script, main img").length`), "0")
 	}
 }
@@ -74,6 +75,9 @@ func (p *webPage) editorText() string {
 	p.Helper()
 	return p.until(`document.querySelector(".editor textarea")?.value`)
 }
+
+// clearToasts spares a test the wait for those that lie over a button.
+func (p *webPage) clearToasts() { p.eval(`document.getElementById("toasts").replaceChildren()`) }
 
 // seeFaultAt waits for the editor's stripe to lie over the number of a line.
 func (p *webPage) seeFaultAt(line int) {
@@ -169,6 +173,61 @@ func builtInIsReplacedAndReset(tm *team, p *webPage) {
 	p.click("dialog button", "Reset")
 	p.gone(".split-list a", "disabled")
 	equal(tm, strings.Contains(tm.crux("connectors", "show", "codex"), "-- mine"), false)
+}
+
+func noScriptGoesUnasked(tm *team, p *webPage) {
+	script := func(note string) string {
+		return strings.ReplaceAll(parrot, `"parrot"`, `"codex"`) + "-- " + note + "\n"
+	}
+	folder := filepath.Join(tm.home, ".config", "crux", "connectors")
+	stray, named, upload := filepath.Join(folder, "stray.lua"), filepath.Join(folder, "codex.lua"), filepath.Join(tm.logs, "new.lua")
+	answer := func(button, holds string) {
+		p.see("dialog", stray)
+		p.snap("replace a script")
+		p.click("dialog button", button)
+		if button == "Cancel" {
+			p.see(".editor .banner", "Not saved")
+		} else {
+			p.see(".split-detail code", stray)
+		}
+		contains(tm, tm.readFile(stray), holds)
+		p.clearToasts()
+	}
+
+	// The page has not heard of this file.
+	tm.write(stray, script("mine"))
+	p.see(".banner", "An upgrade of crux replaces")
+	p.fill(".editor textarea", p.editorText()+"-- edited\n")
+	p.click("button", "Save")
+	answer("Cancel", "-- mine")
+	p.click("button", "Save")
+	answer("Replace", "-- edited")
+
+	tm.write(upload, script("uploaded"))
+	p.upload("input[type=file]", upload)
+	answer("Cancel", "-- edited")
+	p.fill(".editor textarea", script("mended"))
+	p.click("button", "Save")
+	answer("Replace", "-- mended")
+
+	// The file that is named after the connector outranks the one on show.
+	tm.write(named, script("other"))
+	p.click("button", "Disable")
+	contains(tm, p.see(".split-list a", "disabled"), "codex in stray.lua")
+	p.snap("two files of one name")
+	p.click("button", "Delete")
+	p.see("dialog", stray)
+	p.click("dialog button", "Delete")
+	p.gone(".split-list a", "stray.lua")
+	equal(tm, tm.readFile(named), script("other"))
+
+	p.click("button", "Reset all")
+	p.see("dialog", named)
+	tm.write(stray, script("unseen"))
+	p.click("dialog button", "Reset")
+	p.see(".toast", "nothing was reset")
+	equal(tm, tm.readFile(stray), script("unseen"))
+	tm.crux("connectors", "reset")
 }
 
 func chatStreams(tm *team, p *webPage) {

@@ -16,7 +16,7 @@ import (
 	"crux/pkg/types"
 )
 
-var webShots = flag.String("webshots", "", "a folder for a picture of the page after each step of TestWebPage")
+var webShots = flag.String("webshots", "", "a folder for pictures of the page in TestWebPage and TestWebPanels")
 
 // TestWebPage takes its steps in one browser, each from where the last has left it.
 func TestWebPage(t *testing.T) {
@@ -45,9 +45,14 @@ func TestWebPage(t *testing.T) {
 	} {
 		t.Log(step.name)
 		step.take(tm, p)
-		if *webShots != "" {
-			p.screenshot(filepath.Join(*webShots, step.name+".png"))
-		}
+		p.snap(step.name)
+	}
+}
+
+// snap takes a picture, if -webshots asks for them.
+func (p *webPage) snap(name string) {
+	if *webShots != "" {
+		p.screenshot(filepath.Join(*webShots, name+".png"))
 	}
 }
 

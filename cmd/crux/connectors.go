@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"crux/internal/catalog"
+	"crux/internal/router"
 	"crux/internal/workshop"
 )
 
@@ -74,7 +75,7 @@ func (a *app) showConnector() *cobra.Command {
 	return a.onScript(&cobra.Command{
 		Use: "show NAME", Short: "Print a script's source",
 		Example: "  crux connectors show claudecode\n  crux connectors show gemini --origin builtin > mine.lua",
-	}, isEnabled, func(command *cobra.Command, script catalog.Script) (err error) {
+	}, workshop.Pick, isEnabled, func(command *cobra.Command, script catalog.Script) (err error) {
 		switch {
 		case a.json:
 			return printJSON(workshop.Inspect(command.Context(), script, version()))
@@ -105,20 +106,27 @@ func (o *origin) Set(text string) error {
 
 func isEnabled(script catalog.Script) bool { return script.Enabled }
 
+// picker is workshop.Pick or workshop.PickToChange.
+type picker func(workshop.Choice, string, func(catalog.Script) bool) (catalog.Script, error)
+
 // onScript completes a command whose argument names a script. Of several with
 // that name, it takes the highest in rank that suits.
-func (a *app) onScript(command *cobra.Command, suits func(catalog.Script) bool, run func(*cobra.Command, catalog.Script) error) *cobra.Command {
-	var from origin
+func (a *app) onScript(command *cobra.Command, pick picker, suits func(catalog.Script) bool, run func(*cobra.Command, catalog.Script) error) *cobra.Command {
+	var choice workshop.Choice
 	command.Args, command.ValidArgsFunction = cobra.ExactArgs(1), firstArgument(a.allConnectors)
 	command.RunE = func(command *cobra.Command, args []string) error {
-		script, err := workshop.Pick(args[0], a.projectRoot(), catalog.Origin(from), suits)
-		if err != nil {
+		choice.Name = args[0]
+		script, err := pick(choice, a.projectRoot(), suits)
+		if errors.Is(err, workshop.ErrAmbiguous) {
+			return router.Invalidf("%v", err)
+		} else if err != nil {
 			noteIgnoring()
 			return asUsage(err)
 		}
 		return run(command, script)
 	}
-	command.Flags().Var(&from, "origin", "of several scripts with this name, the builtin, user or project one")
+	command.Flags().Var((*origin)(&choice.Origin), "origin", "of several scripts with this name, the builtin, user or project one")
+	command.Flags().StringVar(&choice.Path, "file", "", "of several scripts with this name, the one in `FILE`")
 	completeFlag(command, "origin", words(origins...))
 	return command
 }

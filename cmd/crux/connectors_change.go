@@ -31,20 +31,33 @@ func (a *app) newConnector() *cobra.Command {
 }
 
 func (a *app) addConnector() *cobra.Command {
-	return &cobra.Command{
+	var replace bool
+	var old workshop.Choice
+	command := &cobra.Command{
 		Use: "add FILE", Args: cobra.ExactArgs(1),
 		Short: "Check a script, and save it as your own",
 		Long: "Loads the script, which runs its top level, and saves it as SHORT_NAME.lua in your folder.\n" +
-			"It keeps a copy of what that replaces. With - it reads standard input.",
-		Example: "  crux connectors add my-agent.lua",
+			"A script of yours with that short name stays, unless --replace. With - it reads standard input.",
+		Example: "  crux connectors add my-agent.lua\n  crux connectors add my-agent.lua --replace",
 		RunE: func(command *cobra.Command, args []string) error {
 			script, err := a.scriptInFile(args[0])
 			if err != nil {
 				return err
 			}
-			return a.reportScript(workshop.Add(command.Context(), script.Path, script.Source))
+			var replaced *workshop.Choice
+			if replace {
+				replaced = &old
+			}
+			saved, err := workshop.Add(command.Context(), script.Path, script.Source, replaced)
+			if _, taken := errors.AsType[*catalog.TakenError](err); taken {
+				return fmt.Errorf("%w; pass --replace, or change the short_name", err)
+			}
+			return a.reportScript(saved, err)
 		},
 	}
+	command.Flags().BoolVar(&replace, "replace", false, "replace your script of that short name, and keep a copy")
+	command.Flags().StringVar(&old.Path, "file", "", "of several such scripts, replace the one in `FILE`")
+	return command
 }
 
 func (a *app) scriptInFile(name string) (script catalog.Script, err error) {
@@ -72,19 +85,23 @@ func (a *app) editConnector() *cobra.Command {
 		Long: "The result is checked before it is saved; if it is refused, the error says where your\n" +
 			"edit is. A changed built-in is saved as your own script, which no upgrade touches.",
 		Example: "  crux connectors edit my-agent",
-	}, func(catalog.Script) bool { return true }, func(command *cobra.Command, script catalog.Script) error {
+	}, workshop.PickToChange, workshop.Any, func(command *cobra.Command, script catalog.Script) error {
 		switch {
 		case a.noInput:
 			return fmt.Errorf("%w; `crux connectors add FILE` saves a script without an editor", errPerson)
 		case script.Error != "" && script.Source == "":
 			return errors.New(script.Error)
+		case script.Origin == catalog.BuiltIn:
+			if err := catalog.CheckFree(script.ShortName); err != nil {
+				return fmt.Errorf("%w; edit that, or run `crux connectors reset %s` first", err, script.ShortName)
+			}
 		}
 		var saved workshop.Saved
 		changed, err := editor.Edit(script.Path, []byte(script.Source), func(edited []byte) (err error) {
 			if script.Origin != catalog.BuiltIn && catalog.Read(script.Path, script.Origin).Source != script.Source {
 				return fmt.Errorf("%s has changed meanwhile", script.Path)
 			}
-			saved, err = workshop.Update(command.Context(), script, string(edited))
+			saved, err = workshop.Update(command.Context(), script, string(edited), nil)
 			return err
 		})
 		if err == nil && !changed {
@@ -98,7 +115,7 @@ func (a *app) editConnector() *cobra.Command {
 }
 
 func (a *app) reportScript(saved workshop.Saved, err error) error {
-	if workshop.IsFault(err) {
+	if workshop.IsFault(err) || errors.Is(err, workshop.ErrAmbiguous) {
 		return router.Invalidf("%v", err)
 	} else if err != nil {
 		return err
@@ -126,35 +143,40 @@ func (a *app) switchConnector(verb string, on bool) *cobra.Command {
 	return a.onScript(&cobra.Command{
 		Use: verb + " NAME", Short: short,
 		Example: fmt.Sprintf("  crux connectors %s cursor\n  crux connectors %[1]s gemini --origin user", verb),
-	}, func(script catalog.Script) bool { return script.Enabled != on }, func(_ *cobra.Command, script catalog.Script) error {
+	}, workshop.PickToChange, func(script catalog.Script) bool { return script.Enabled != on }, func(_ *cobra.Command, script catalog.Script) error {
 		if err := catalog.SetEnabled(script, on); err != nil {
 			return err
 		}
 		noteIgnoring()
-		return a.report(map[string]any{"short_name": script.ShortName, "origin": script.Origin, "enabled": on},
+		return a.report(map[string]any{"short_name": script.ShortName, "origin": script.Origin, "path": script.Path, "enabled": on},
 			"The %s script %s is %sd.%s", script.Origin, script.ShortName, verb, a.inItsPlace(script))
 	})
 }
 
 // inItsPlace names the script that counts, if that is another one.
 func (a *app) inItsPlace(script catalog.Script) string {
-	if active, err := catalog.Find(script.ShortName, a.projectRoot()); err == nil && active.Path != script.Path {
-		return fmt.Sprintf(" The %s one is in use.", active.Origin)
+	active, err := catalog.Find(script.ShortName, a.projectRoot())
+	switch {
+	case err != nil || active.Path == script.Path:
+		return ""
+	case active.Origin == script.Origin:
+		return fmt.Sprintf(" %s is in use.", active.Path)
 	}
-	return ""
+	return fmt.Sprintf(" The %s one is in use.", active.Origin)
 }
 
 func (a *app) removeConnector() *cobra.Command {
 	return a.onScript(&cobra.Command{
 		Use: "remove NAME", Short: "Take away a script of your own, and keep a copy",
 		Example: "  crux connectors remove my-agent",
-	}, func(script catalog.Script) bool { return script.Origin == catalog.User }, func(_ *cobra.Command, script catalog.Script) error {
+	}, workshop.PickToChange, func(script catalog.Script) bool { return script.Origin == catalog.User }, func(_ *cobra.Command, script catalog.Script) error {
 		kept, err := catalog.Remove(script)
 		if err != nil {
 			return err
 		}
 		backups := []string{kept}
-		return a.report(map[string]any{"short_name": script.ShortName, "backups": backups}, "Removed %s.%s%s", script.ShortName, a.inItsPlace(script), keptIn(backups))
+		return a.report(map[string]any{"short_name": script.ShortName, "path": script.Path, "backups": backups},
+			"Removed %s.%s%s", script.Path, a.inItsPlace(script), keptIn(backups))
 	})
 }
 
@@ -173,7 +195,7 @@ func (a *app) resetConnectors() *cobra.Command {
 					return router.Invalidf("the name is empty; leave it out to restore every built-in")
 				}
 			}
-			kept, err := catalog.Reset(name)
+			kept, err := catalog.Reset(name, nil)
 			if err != nil {
 				return asUsage(fmt.Errorf("%w%s", err, keptIn(kept)))
 			}

@@ -60,7 +60,7 @@ func TestTheHighestEnabledScriptCounts(t *testing.T) {
 	if _, err := Find("codex", root); !errors.Is(err, ErrDisabled) || slices.Contains(Names(root), "codex") {
 		t.Errorf("got %v and %v, want it disabled", err, Names(root))
 	}
-	kept, err := Reset("codex")
+	kept, err := Reset("codex", nil)
 	if script, _ := Find("codex", root); err != nil || len(kept) != 2 || script.Origin != BuiltIn {
 		t.Errorf("after a reset: %v, %v, %s", kept, err, script.Origin)
 	}
@@ -80,12 +80,12 @@ func TestFilesThatAreNoScriptsDisturbNoOther(t *testing.T) {
 	must(t, err)
 }
 
-func TestPutKeepsEachOldVersionAndALink(t *testing.T) {
+func TestRewriteKeepsEachOldVersionAndALink(t *testing.T) {
 	link, target := filepath.Join(userFolder(t), "a.lua"), filepath.Join(t.TempDir(), "a.lua")
 	must(t, errors.Join(os.WriteFile(target, []byte("-- 1"), 0o644), os.Symlink(target, link)))
 	var versions []string
 	for _, source := range []string{"-- 2", "-- 2", "-- 3"} {
-		_, kept, err := Put("a", source)
+		kept, err := Rewrite(Script{Origin: User, Path: link, Source: source})
 		must(t, err)
 		versions = append(versions, kept...)
 	}
@@ -101,8 +101,10 @@ func TestPutKeepsEachOldVersionAndALink(t *testing.T) {
 }
 
 func TestPutSparesAnotherConnectorInItsFile(t *testing.T) {
-	must(t, WriteFile(filepath.Join(userFolder(t), "a.lua"), `return { short_name = "b" }`, 0o600))
-	if _, _, err := Put("a", ""); err == nil || !strings.Contains(err.Error(), "rename that file to b.lua") {
-		t.Errorf("got %v, want a refusal", err)
+	for _, other := range []string{"b", "no name"} {
+		must(t, WriteFile(filepath.Join(userFolder(t), "a.lua"), `return { short_name = "`+other+`" }`, 0o600))
+		if _, err := Put("a", ""); err == nil || !strings.Contains(err.Error(), "holds the connector "+other) {
+			t.Errorf("got %v, want a refusal", err)
+		}
 	}
 }

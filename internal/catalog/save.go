@@ -12,27 +12,54 @@ import (
 	"crux/internal/files"
 )
 
-// Put stores a source as the user's script of a name, and enables it. It does not
-// check the source. It returns where it kept what it replaced.
-func Put(name, source string) (script Script, kept []string, err error) {
+// TakenError means that the user has a script of a name already.
+type TakenError struct {
+	// Scripts have that name. Each outranks those before it.
+	Scripts []Script
+}
+
+func (e *TakenError) Error() string {
+	return fmt.Sprintf("you have a script named %s already, in %s", e.Scripts[0].ShortName, strings.Join(Paths(e.Scripts), " and "))
+}
+
+// CheckFree gives a *TakenError if any file of the user's holds a script of the name.
+func CheckFree(name string) error {
+	dir, err := Dir()
+	if err != nil {
+		return err
+	}
+	own, err := inFolder(dir, User)
+	own = slices.DeleteFunc(own, func(s Script) bool { return s.ShortName != name })
+	if len(own) > 0 {
+		return &TakenError{own}
+	}
+	return err
+}
+
+// Put stores a source as a new script of the user's, and enables it. It replaces
+// nothing, and does not check the source.
+func Put(name, source string) (Script, error) {
 	if err := CheckName(name); err != nil {
-		return Script{}, nil, err
+		return Script{}, err
 	}
 	dir, err := Dir()
 	if err != nil {
-		return Script{}, nil, err
+		return Script{}, err
 	}
-	script = Script{ShortName: name, Origin: User, Path: filepath.Join(dir, name+".lua"), Enabled: true, Active: true, Source: source}
 	if listed := declaredName(source, name); listed != name {
-		return Script{}, nil, fmt.Errorf("it would be listed as %q; write its name out, as short_name = %q", listed, name)
+		return Script{}, fmt.Errorf("it would be listed as %q; write its name out, as short_name = %q", listed, name)
 	}
-	if old := Read(script.Path, User); old.ShortName != name && old.Error == "" {
-		return Script{}, nil, fmt.Errorf("%s holds the connector %s; rename that file to %[2]s.lua", old.Path, old.ShortName)
+	if err := CheckFree(name); err != nil {
+		return Script{}, err
 	}
-	if kept, err = Rewrite(script); err == nil {
-		err = SetEnabled(script, true)
+	script := Script{ShortName: name, Origin: User, Path: filepath.Join(dir, name+".lua"), Enabled: true, Active: true, Source: source}
+	if _, err := os.Lstat(script.Path); err == nil {
+		return Script{}, fmt.Errorf("%s holds the connector %s; rename that file to %[2]s.lua", script.Path, Read(script.Path, User).ShortName)
 	}
-	return script, kept, err
+	if err := WriteFile(script.Path, source, 0o600); err != nil {
+		return Script{}, err
+	}
+	return script, SetEnabled(script, true)
 }
 
 // Rewrite writes a script's source to its file in one step, after keeping a copy
@@ -78,29 +105,32 @@ func Remove(script Script) (kept string, err error) {
 }
 
 // Reset enables the built-in of a name, or each if the name is "", and removes the
-// user's scripts that replace it. It returns where it kept those.
-func Reset(name string) (kept []string, err error) {
+// user's scripts that replace it. It returns where it kept those. Unless agreed is
+// nil, it holds the paths of all that may go.
+func Reset(name string, agreed []string) (kept []string, err error) {
 	name = strings.TrimPrefix(name, "lua:")
 	scripts, err := all("")
 	if err != nil {
 		return nil, err
 	}
-	kept = []string{}
-	builtIn := slices.DeleteFunc(builtIns(), func(s Script) bool { return name != "" && s.ShortName != name })
-	if len(builtIn) == 0 {
+	if name != "" && !IsBuiltIn(name) {
 		return nil, fmt.Errorf("%w %q among the built-ins; `crux connectors remove` takes away one of your own", ErrUnknown, name)
 	}
-	for _, original := range builtIn {
-		for _, script := range scripts {
-			if script.Origin == User && script.ShortName == original.ShortName {
-				backup, err := Remove(script)
-				if err != nil {
-					return kept, err
-				}
-				kept = append(kept, backup)
-			}
+	scripts = slices.DeleteFunc(scripts, func(s Script) bool { return !IsBuiltIn(s.ShortName) || name != "" && s.ShortName != name })
+	for _, script := range scripts {
+		if script.Origin == User && agreed != nil && !slices.Contains(agreed, script.Path) {
+			return nil, fmt.Errorf("nothing was reset, since that would now remove %s too", script.Path)
 		}
-		if err := SetEnabled(original, true); err != nil {
+	}
+	kept = []string{}
+	for _, script := range scripts {
+		if script.Origin == User {
+			backup, err := Remove(script)
+			if err != nil {
+				return kept, err
+			}
+			kept = append(kept, backup)
+		} else if err := SetEnabled(script, true); err != nil {
 			return kept, err
 		}
 	}

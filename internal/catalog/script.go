@@ -2,6 +2,11 @@
 // own. It runs none of them.
 package catalog
 
+import (
+	"crypto/sha256"
+	"fmt"
+)
+
 // Script is a connector's source, and where it came from.
 type Script struct {
 	ShortName string `json:"short_name"`
@@ -14,6 +19,18 @@ type Script struct {
 	// Error says why the file cannot be read, or has no usable name.
 	Error  string `json:"error"`
 	Source string `json:"source,omitempty"`
+}
+
+// Revision tells its source from any other.
+func (s Script) Revision() string { return fmt.Sprintf("%.12x", sha256.Sum256([]byte(s.Source))) }
+
+// Paths lists the files of some scripts.
+func Paths(scripts []Script) []string {
+	paths := make([]string, len(scripts))
+	for i, script := range scripts {
+		paths[i] = script.Path
+	}
+	return paths
 }
 
 // Origin says whose a script is.

@@ -3,8 +3,6 @@ package web
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"fmt"
 
 	"crux/internal/api"
 	"crux/internal/catalog"
@@ -16,12 +14,15 @@ const builtInWarning = "An upgrade of crux replaces the built-in script. Your ed
 	"which is used in its place and gets none of an upgrade's fixes. Reset brings the built-in back."
 
 type scriptRequest struct {
-	Name     string         `json:"name"`
-	Origin   catalog.Origin `json:"origin"`
-	Source   string         `json:"source"`
-	Revision string         `json:"revision"`
-	File     string         `json:"file"`
-	All      bool           `json:"all"`
+	workshop.Choice
+	Source string `json:"source"`
+	// File is what errors call an upload.
+	File string `json:"file"`
+	// Replace is the user's script of the same name, which they have agreed to lose.
+	Replace *workshop.Choice `json:"replace"`
+	All     bool             `json:"all"`
+	// Paths are the files that they have agreed to lose in a reset.
+	Paths []string `json:"paths"`
 }
 
 // editing is what an editor needs beside a script.
@@ -30,20 +31,20 @@ type editing struct {
 	Warning  string `json:"warning"`
 }
 
-func editingOf(source string, builtIn bool) editing {
-	e := editing{Revision: fmt.Sprintf("%.12x", sha256.Sum256([]byte(source)))}
+func editingOf(script catalog.Script, builtIn bool) editing {
+	e := editing{Revision: script.Revision()}
 	if builtIn {
 		e.Warning = builtInWarning
 	}
 	return e
 }
 
-func scriptNamed(q *query) scriptRequest {
-	return scriptRequest{Name: q.Get("name"), Origin: catalog.Origin(q.Get("origin"))}
+func scriptNamed(q *query) workshop.Choice {
+	return workshop.Choice{Name: q.Get("name"), Origin: catalog.Origin(q.Get("origin")), Path: q.Get("path")}
 }
 
 func (s *Server) pick(request scriptRequest, suits func(catalog.Script) bool) (catalog.Script, error) {
-	return workshop.Pick(request.Name, string(s.options.Client.Project), request.Origin, suits)
+	return workshop.PickToChange(request.Choice, string(s.options.Client.Project), suits)
 }
 
 func isEnabled(script catalog.Script) bool { return script.Enabled }
@@ -56,8 +57,8 @@ func (s *Server) listScripts(ctx context.Context, _ api.None) ([]workshop.Entry,
 	return entries, err
 }
 
-func (s *Server) scriptSource(ctx context.Context, request scriptRequest) (any, error) {
-	script, err := s.pick(request, isEnabled)
+func (s *Server) scriptSource(ctx context.Context, choice workshop.Choice) (any, error) {
+	script, err := workshop.Pick(choice, string(s.options.Client.Project), isEnabled)
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +66,7 @@ func (s *Server) scriptSource(ctx context.Context, request scriptRequest) (any, 
 		workshop.Entry
 		editing
 		Source string `json:"source"` // also if it is empty
-	}{workshop.Inspect(ctx, script, s.options.Release), editingOf(script.Source, script.Origin == catalog.BuiltIn), script.Source}, nil
+	}{workshop.Inspect(ctx, script, s.options.Release), editingOf(script, script.Origin == catalog.BuiltIn), script.Source}, nil
 }
 
 type scriptChange func(context.Context, scriptRequest) (any, error)
@@ -85,24 +86,22 @@ func savedScript(saved workshop.Saved, err error) (any, error) {
 	return struct {
 		workshop.Saved
 		editing
-	}{saved, editingOf(catalog.Read(saved.Path, catalog.User).Source, saved.ReplacesBuiltIn)}, nil
+	}{saved, editingOf(catalog.Read(saved.Path, catalog.User), saved.ReplacesBuiltIn)}, nil
 }
 
 func (s *Server) saveScript(ctx context.Context, request scriptRequest) (any, error) {
-	script, err := s.pick(request, isEnabled)
-	switch {
-	case err != nil:
-		return nil, err
-	case request.Revision == "":
+	if request.Revision == "" {
 		return nil, router.Invalidf("give the revision that came with the source")
-	case request.Revision != editingOf(script.Source, false).Revision:
-		return nil, fmt.Errorf("%s has changed meanwhile, and was not overwritten; copy your edit and open it again", script.Path)
 	}
-	return savedScript(workshop.Update(ctx, script, request.Source))
+	script, err := s.pick(request, isEnabled)
+	if err != nil {
+		return nil, err
+	}
+	return savedScript(workshop.Update(ctx, script, request.Source, request.Replace))
 }
 
 func uploadScript(ctx context.Context, request scriptRequest) (any, error) {
-	return savedScript(workshop.Add(ctx, cmp.Or(request.File, "upload.lua"), request.Source))
+	return savedScript(workshop.Add(ctx, cmp.Or(request.File, "upload.lua"), request.Source, request.Replace))
 }
 
 func newScript(ctx context.Context, request scriptRequest) (any, error) {
@@ -115,7 +114,7 @@ func (s *Server) switchScript(on bool) scriptChange {
 		if err != nil {
 			return nil, err
 		}
-		return line{"short_name": script.ShortName, "origin": script.Origin, "enabled": on}, catalog.SetEnabled(script, on)
+		return line{"short_name": script.ShortName, "origin": script.Origin, "path": script.Path, "enabled": on}, catalog.SetEnabled(script, on)
 	}
 }
 
@@ -125,13 +124,13 @@ func (s *Server) deleteScript(_ context.Context, request scriptRequest) (any, er
 		return nil, err
 	}
 	kept, err := catalog.Remove(script)
-	return line{"backups": []string{kept}}, err
+	return line{"path": script.Path, "backups": []string{kept}}, err
 }
 
 func resetScripts(_ context.Context, request scriptRequest) (any, error) {
 	if request.All == (request.Name != "") {
 		return nil, router.Invalidf(`give either the name of a built-in or "all": true`)
 	}
-	kept, err := catalog.Reset(request.Name)
+	kept, err := catalog.Reset(request.Name, request.Paths)
 	return line{"backups": kept}, err
 }

@@ -107,6 +107,8 @@ type refusal struct {
 	status int
 	Text   string `json:"error"`
 	Line   int    `json:"line,omitempty"`
+	// Taken is the script that a save would replace.
+	Taken *workshop.Choice `json:"taken,omitempty"`
 }
 
 func (r refusal) Error() string { return r.Text }
@@ -122,6 +124,9 @@ func fail(w http.ResponseWriter, err error) {
 		answer.status, answer.Line = http.StatusUnprocessableEntity, fault.Line
 	} else if fault, ok := errors.AsType[*configedit.SyntaxError](err); ok {
 		answer.status, answer.Line = http.StatusUnprocessableEntity, fault.Line
+	} else if taken, ok := errors.AsType[*catalog.TakenError](err); ok {
+		top := taken.Scripts[len(taken.Scripts)-1]
+		answer.Taken = &workshop.Choice{Name: top.ShortName, Origin: top.Origin, Path: top.Path, Revision: top.Revision()}
 	}
 	respond(w, cmp.Or(answer.status, statusOf(err)), answer)
 }
@@ -130,7 +135,7 @@ func statusOf(err error) int {
 	switch {
 	case errors.Is(err, api.ErrNoSupervisor), errors.Is(err, api.ErrLost):
 		return http.StatusServiceUnavailable
-	case errors.Is(err, router.ErrInvalid), errors.Is(err, configedit.ErrInvalid), errors.Is(err, catalog.ErrUnknown):
+	case errors.Is(err, router.ErrInvalid), errors.Is(err, configedit.ErrInvalid), errors.Is(err, catalog.ErrUnknown), errors.Is(err, workshop.ErrAmbiguous):
 		return http.StatusBadRequest
 	case errors.Is(err, traffic.ErrNotFound):
 		return http.StatusNotFound

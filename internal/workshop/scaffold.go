@@ -49,7 +49,7 @@ func New(ctx context.Context, name string) (Saved, error) {
 	if err := annotate(dir); err != nil {
 		return Saved{}, err
 	}
-	return Add(ctx, name+".lua", source)
+	return Add(ctx, name+".lua", source, nil)
 }
 
 // annotate writes this crux's libraries and annotations where only an editor reads them.

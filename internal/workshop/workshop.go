@@ -61,20 +61,20 @@ func faultIn(script catalog.Script, err error) *Fault {
 	return fault
 }
 
-// Add checks a source and saves it as the user's own, under its short name.
-// Errors call it file.
-func Add(ctx context.Context, file, source string) (Saved, error) {
+// Add checks a source and saves it as the user's own, under its short name. Errors
+// call it file. If they have a script of that name, it gives a *catalog.TakenError,
+// unless replace says that this one is to go.
+func Add(ctx context.Context, file, source string, replace *Choice) (Saved, error) {
 	description, err := checkScript(ctx, catalog.Script{Origin: catalog.User, Path: file, Source: source})
 	if err != nil {
 		return Saved{}, err
 	}
-	script, kept, err := catalog.Put(description.ShortName, source)
-	return saved(script, kept), err
+	return put(description.ShortName, source, replace)
 }
 
 // Update checks a new source for a script and saves it in its place. That of a
-// built-in becomes a script of the user's, which replaces it.
-func Update(ctx context.Context, script catalog.Script, source string) (Saved, error) {
+// built-in becomes a script of the user's, as with Add.
+func Update(ctx context.Context, script catalog.Script, source string, replace *Choice) (Saved, error) {
 	script.Source = source
 	description, err := checkScript(ctx, script)
 	if err != nil {
@@ -83,36 +83,40 @@ func Update(ctx context.Context, script catalog.Script, source string) (Saved, e
 	if description.ShortName != script.ShortName {
 		return Saved{}, &Fault{Message: fmt.Sprintf("%s: short_name must stay %q; `crux connectors add FILE` saves a script under a new name", script.Path, script.ShortName)}
 	}
-	var kept []string
 	if script.Origin == catalog.BuiltIn {
-		script, kept, err = catalog.Put(script.ShortName, source)
-	} else {
-		kept, err = catalog.Rewrite(script)
+		return put(script.ShortName, source, replace)
 	}
+	kept, err := catalog.Rewrite(script)
 	return saved(script, kept), err
+}
+
+func put(name, source string, replace *Choice) (Saved, error) {
+	script, err := catalog.Put(name, source)
+	taken, isTaken := errors.AsType[*catalog.TakenError](err)
+	switch {
+	case !isTaken:
+		return saved(script, []string{}), err
+	case replace != nil:
+		choice := Choice{Name: name, Origin: catalog.User, Path: replace.Path, Revision: replace.Revision}
+		if script, err = PickToChange(choice, "", Any); err != nil {
+			return Saved{}, err
+		}
+	case len(taken.Scripts) == 1 && taken.Scripts[0].Source == source: // nothing is lost
+		script = taken.Scripts[0]
+	default:
+		return Saved{}, err
+	}
+	script.Source = source
+	script.Enabled = true
+	kept, err := catalog.Rewrite(script)
+	if err != nil {
+		return Saved{}, err
+	}
+	return saved(script, kept), catalog.SetEnabled(script, true)
 }
 
 func saved(script catalog.Script, kept []string) Saved {
 	return Saved{ShortName: script.ShortName, Path: script.Path, Backups: kept, ReplacesBuiltIn: script.Enabled && catalog.IsBuiltIn(script.ShortName)}
-}
-
-// Pick returns the script of a name that a change is meant for: the highest in
-// rank that suits, or else the highest. An origin other than "" narrows the choice.
-func Pick(name, root string, origin catalog.Origin, suits func(catalog.Script) bool) (catalog.Script, error) {
-	scripts, err := catalog.Named(name, root)
-	if err != nil {
-		return catalog.Script{}, err
-	}
-	var best *catalog.Script
-	for _, script := range scripts {
-		if (origin == "" || script.Origin == origin) && (best == nil || suits(script) || !suits(*best)) {
-			best = &script
-		}
-	}
-	if best == nil {
-		return catalog.Script{}, fmt.Errorf("%w %q of the origin %s; see `crux connectors list`", catalog.ErrUnknown, name, origin)
-	}
-	return *best, nil
 }
 
 // IsFault reports whether an error is about a script's source.

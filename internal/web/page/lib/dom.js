@@ -137,6 +137,7 @@ export const submitButton = (label) => h("button", { type: "submit", class: "pri
  * @returns {Promise<boolean>}
  */
 export function confirmDialog(question, { detail, action = "OK", danger = false } = {}) {
+  /** @type {HTMLDialogElement} */
   const dialog = h(
     "dialog",
     { "aria-label": question },

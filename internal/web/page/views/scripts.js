@@ -18,7 +18,7 @@ import { field, formDialog, Split, tag } from "../lib/panel.js";
  * @property {string} error
  * @property {number} line
  */
-/** @typedef {{short_name: string, backups: string[], replaces_builtin: boolean, revision: string}} Saved */
+/** @typedef {{short_name: string, path: string, backups: string[], replaces_builtin: boolean, revision: string}} Saved */
 
 /**
  * Uploads that were refused, by file name. They wait here to be mended.
@@ -26,8 +26,20 @@ import { field, formDialog, Split, tag } from "../lib/panel.js";
  */
 const refused = new Map();
 
-/** @type {(name: string, origin: string) => string} */
-const draftKey = (name, origin) => `script ${origin} ${name}`;
+/** @type {(path: string) => string} */
+const draftKey = (path) => `script ${path}`;
+
+/** @type {(file: string) => string} */
+const uploadKey = (file) => `upload ${file}`;
+
+/** @type {(path: string) => string} */
+const fileName = (path) => path.slice(path.lastIndexOf("/") + 1);
+
+/**
+ * Two files may have one short name, so a script is named by its path.
+ * @param {{short_name: string, origin?: string, path: string}} script
+ */
+const choiceOf = ({ short_name, origin = "user", path }) => ({ name: short_name, origin, path });
 
 /** @type {(done: string, backups: string[]) => void} */
 const report = (done, backups) =>
@@ -52,16 +64,19 @@ export async function mount(root, signal) {
   /** @param {string} name */
   const isBuiltIn = (name) => scripts.some((script) => script.builtin && script.short_name === name);
 
+  /** @param {string} name */
+  const ownOf = (name) => scripts.filter((script) => script.origin === "user" && script.short_name === name);
+
   function list() {
     const uploads = [...refused.keys()].map((file) => ({
       choice: { upload: file },
       content: h("span", { class: "row" }, h("strong", { class: "grow clip" }, file), tag("not saved", "bad")),
     }));
     const items = scripts.map((script) => ({
-      choice: { name: script.short_name, origin: script.origin },
+      choice: choiceOf(script),
       content: [
         h("span", { class: "row" }, h("strong", { class: "grow clip" }, script.name), originTag(script)),
-        h("span", { class: "row" }, h("code", { class: "muted grow clip" }, script.short_name), stateTags(script)),
+        h("span", { class: "row" }, h("code", { class: "muted grow clip" }, nameAndFile(script)), stateTags(script)),
       ],
     }));
     split.setItems([...uploads, ...items]);
@@ -72,18 +87,20 @@ export async function mount(root, signal) {
     scripts = await get("/api/scripts");
     list();
     if (choice) split.go(choice);
-    else split.show(scripts[0] && { name: scripts[0].short_name, origin: scripts[0].origin });
+    else split.show(scripts[0] && choiceOf(scripts[0]));
   }
 
   /** @param {import("../lib/panel.js").Choice} choice */
-  async function showScript({ name, origin }) {
+  async function showScript({ name, origin, path }) {
     /** @returns {Promise<Script & {source: string, revision: string, warning: string}>} */
-    const fetchScript = () => get("/api/scripts/source", { name, origin }, signal);
-    const script = await fetchScript();
+    const fetchScript = (/** @type {Record<string, string>} */ which) => get("/api/scripts/source", which, signal);
+    const script = await fetchScript({ name, origin, path });
+    const chosen = choiceOf(script);
+    let savedAs = chosen;
     const replaces = script.origin === "user" && isBuiltIn(name);
-    const replaced = script.builtin && scripts.some((other) => other.origin === "user" && other.short_name === name);
+    const replaced = script.builtin && ownOf(name).length > 0;
     const toggle = async () => {
-      await post(`/api/scripts/${script.enabled ? "disable" : "enable"}`, { name, origin: script.origin });
+      await post(`/api/scripts/${script.enabled ? "disable" : "enable"}`, chosen);
       await refresh();
     };
     return [
@@ -95,7 +112,7 @@ export async function mount(root, signal) {
         h("span", { class: "grow" }),
         actionButton(script.enabled ? "Disable" : "Enable", toggle),
         (replaces || replaced || (script.builtin && !script.enabled)) && actionButton("Reset", () => reset(name)),
-        script.origin === "user" && actionButton("Delete", () => remove(name), { class: "danger" }),
+        script.origin === "user" && actionButton("Delete", () => remove(script), { class: "danger" }),
       ),
       h("code", { class: "muted" }, script.builtin ? `${script.path}, part of crux ${script.version}` : script.path),
       script.builtin &&
@@ -103,7 +120,7 @@ export async function mount(root, signal) {
           "p",
           { class: "banner warn" },
           script.warning,
-          replaced && " You have such a script already: saving here overwrites it.",
+          replaced && " You have such a script already: saving here asks whether to replace it.",
         ),
       replaces &&
         script.enabled &&
@@ -113,16 +130,19 @@ export async function mount(root, signal) {
           "This is used in place of the built-in script, and gets no fixes from upgrades of crux. Reset brings the built-in back.",
         ),
       editor({
-        key: draftKey(name, script.origin),
-        label: `${name}.lua`,
+        key: draftKey(script.path),
+        label: fileName(script.path),
         content: { text: script.source, version: script.revision },
         fault: script.error ? script : undefined,
-        read: () => fetchScript().then(({ source, revision }) => ({ text: source, version: revision })),
-        write: async ({ text, version }) =>
-          (await post("/api/scripts/save", { name, origin: script.origin, source: text, revision: version })).revision,
+        read: () => fetchScript(chosen).then(({ source, revision }) => ({ text: source, version: revision })),
+        write: async ({ text, version }) => {
+          const saved = await save("/api/scripts/save", { ...chosen, source: text, revision: version });
+          savedAs = choiceOf(saved);
+          return saved.revision;
+        },
         onDraft: list,
         onSaved: async () => {
-          if (script.builtin) return refresh({ name, origin: "user" });
+          if (script.builtin) return refresh(savedAs);
           scripts = await get("/api/scripts");
           list();
         },
@@ -135,11 +155,12 @@ export async function mount(root, signal) {
     const waiting = refused.get(file);
     if (!waiting) return notice("empty", `Upload ${file} again to work on it.`);
     const content = { text: waiting.source, version: "" };
-    let name = "";
+    /** @type {import("../lib/panel.js").Choice} */
+    let savedAs = {};
     /** @param {import("../lib/panel.js").Choice} next */
     const leave = (next) => {
       refused.delete(file);
-      drafts.delete(draftKey(file, "upload"));
+      drafts.delete(uploadKey(file));
       return refresh(next);
     };
     const giveUp = async () =>
@@ -153,16 +174,16 @@ export async function mount(root, signal) {
       ),
       h("p", { class: "muted" }, "This upload was not saved. Mend it here, and save it."),
       editor({
-        key: draftKey(file, "upload"),
+        key: uploadKey(file),
         label: file,
         content,
         fault: waiting.fault,
         read: async () => content,
         write: async ({ text }) => {
-          name = (await post("/api/scripts/upload", { file, source: text })).short_name;
+          savedAs = choiceOf(await save("/api/scripts/upload", { file, source: text }));
           return "";
         },
-        onSaved: () => leave({ name, origin: "user" }),
+        onSaved: () => leave(savedAs),
       }),
     ];
   }
@@ -172,7 +193,7 @@ export async function mount(root, signal) {
     if (!file) return;
     const source = await file.text();
     picker.value = ""; // or choosing the same file again would be no change
-    const key = draftKey(file.name, "upload");
+    const key = uploadKey(file.name);
     if (
       drafts.has(key) &&
       !(await confirmDialog(`Discard your changes to ${file.name}?`, { action: "Discard", danger: true }))
@@ -181,12 +202,11 @@ export async function mount(root, signal) {
     drafts.delete(key);
     refused.delete(file.name);
     try {
-      /** @type {Saved} */
-      const saved = await post("/api/scripts/upload", { file: file.name, source });
-      report(`Saved ${saved.short_name}${saved.replaces_builtin ? " in place of the built-in" : ""}`, saved.backups);
-      await refresh({ name: saved.short_name, origin: "user" });
+      const saved = await save("/api/scripts/upload", { file: file.name, source });
+      toast(`Saved ${saved.short_name}${saved.replaces_builtin ? " in place of the built-in" : ""}`);
+      await refresh(choiceOf(saved));
     } catch (error) {
-      if (!(error instanceof ApiError) || error.status !== 422) throw error;
+      if (!(error instanceof ApiError) || !(error.status === 422 || error.body.taken)) throw error;
       refused.set(file.name, { source, fault: error.body });
       await refresh({ upload: file.name });
     }
@@ -200,29 +220,33 @@ export async function mount(root, signal) {
       field("Short name", name, "What a team file calls it, such as mytool. It starts as a connector that works."),
       async () => {
         const saved = await post("/api/scripts/new", { name: name.value.trim() });
-        await refresh({ name: saved.short_name, origin: "user" });
+        await refresh(choiceOf(saved));
       },
     );
   }
 
-  /** @param {string} name */
-  async function remove(name) {
-    const detail = `A copy of the saved script is kept.${lostDrafts([name])}`;
+  /** @param {Script} script */
+  async function remove(script) {
+    const { short_name: name, path } = script;
+    const detail = `That removes ${path}. A copy of it is kept.${lostDrafts([path])}`;
     if (!(await confirmDialog(`Delete ${name}?`, { detail, action: "Delete", danger: true }))) return;
-    report(`Deleted ${name}`, (await post("/api/scripts/delete", { name })).backups);
-    drafts.delete(draftKey(name, "user"));
+    report(`Deleted ${fileName(path)}`, (await post("/api/scripts/delete", choiceOf(script))).backups);
+    drafts.delete(draftKey(path));
     await refresh({});
   }
 
   /** @param {string} [name] of a built-in; without one, all are reset */
   async function reset(name) {
-    const names = name ? [name] : scripts.filter((script) => script.builtin).map((script) => script.short_name);
+    scripts = await get("/api/scripts");
+    const builtIns = scripts.filter((script) => script.builtin && (!name || script.short_name === name));
+    const paths = builtIns.flatMap((script) => ownOf(script.short_name)).map((script) => script.path);
     const what = name ?? "all built-in scripts";
-    const detail = `The built-in is enabled, and your own script of the same name is removed; a copy of it is kept.${lostDrafts(names)}`;
+    const removal = paths.length ? `removes ${paths.join(" and ")}. A copy is kept` : "removes no script of yours";
+    const detail = `That enables the built-in, and ${removal}.${lostDrafts(paths)}`;
     if (!(await confirmDialog(`Reset ${what}?`, { detail, action: "Reset", danger: true }))) return;
-    report(`Reset ${what}`, (await post("/api/scripts/reset", name ? { name } : { all: true })).backups);
-    for (const each of names) drafts.delete(draftKey(each, "user"));
-    await refresh(name ? { name, origin: "builtin" } : {});
+    report(`Reset ${what}`, (await post("/api/scripts/reset", { name, all: !name, paths })).backups);
+    for (const path of paths) drafts.delete(draftKey(path));
+    await refresh(name ? choiceOf(builtIns[0]) : {});
   }
 
   const title = h("h1", { class: "grow" }, h("span", { class: "muted" }, "Settings › "), "Agents");
@@ -238,10 +262,37 @@ export async function mount(root, signal) {
   await refresh();
 }
 
-/** @param {string[]} names of the user's scripts that are about to go */
-function lostDrafts(names) {
-  const edited = names.filter((name) => drafts.has(draftKey(name, "user")));
+/**
+ * Saves a script, and asks first if that would replace another of the user's.
+ * @param {string} route
+ * @param {object} request
+ * @returns {Promise<Saved>}
+ */
+async function save(route, request) {
+  try {
+    return await post(route, request);
+  } catch (error) {
+    if (!(error instanceof ApiError && error.body.taken)) throw error;
+    const replace = /** @type {{name: string, path: string}} */ (error.body.taken);
+    const detail = `That replaces ${replace.path}. A copy of it is kept.${lostDrafts([replace.path])}`;
+    if (!(await confirmDialog(`Replace your script ${replace.name}?`, { detail, action: "Replace", danger: true })))
+      throw new ApiError(error.status, { ...error.body, error: `Not saved: ${error.message}` });
+    const saved = await post(route, { ...request, replace });
+    drafts.delete(draftKey(replace.path));
+    report(`Replaced ${fileName(saved.path)}`, saved.backups);
+    return saved;
+  }
+}
+
+/** @param {string[]} paths of the user's scripts that are about to go */
+function lostDrafts(paths) {
+  const edited = paths.filter((path) => drafts.has(draftKey(path))).map(fileName);
   return edited.length ? ` Your unsaved changes to ${edited.join(", ")} are discarded.` : "";
+}
+
+/** @param {Script} script */
+function nameAndFile({ short_name: name, path }) {
+  return fileName(path) === `${name}.lua` ? name : `${name} in ${fileName(path)}`;
 }
 
 /** @param {Script} script */
@@ -252,7 +303,7 @@ function originTag({ origin }) {
 /** @param {Script} script */
 function stateTags(script) {
   return [
-    drafts.has(draftKey(script.short_name, script.origin)) && tag("unsaved", "warn"),
+    drafts.has(draftKey(script.path)) && tag("unsaved", "warn"),
     script.error ? tag("error", "bad") : null,
     script.enabled ? !script.active && !script.error && tag("replaced") : tag("disabled"),
   ];

@@ -25,7 +25,10 @@ export function taskDetail(id, signal) {
   let task;
   const status = h("span", { role: "status" });
   const merge = actionButton("Merge", (confirm) => confirmMerge(task, confirm), { hidden: true });
-  const cancel = actionButton("Cancel task", (confirm) => confirmCancel(task, confirm), { class: "danger", hidden: true });
+  const cancel = actionButton("Cancel task", (confirm) => confirmCancel(task, confirm), {
+    class: "danger",
+    hidden: true,
+  });
   const actions = h("div", { class: "row actions" }, merge, cancel);
   const back = h("a", { class: "button", href: "#/tasks" }, "← Board");
   const head = h("header", { class: "row" }, back, h("h1", { class: "clip" }, id), status, actions);
