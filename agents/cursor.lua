@@ -104,8 +104,10 @@ function connector.session_transact(ctx, state, prompt)
   local turn = session.acp_transact(ctx, state, prompt)
   local whole = turn.response:match("^%s*(Error: [^\n]+)%s*$")
   local last = ("\n" .. turn.response:sub(-1000)):match("\n([^\n]+)%s*$") or ""
-  if whole or builtin.has(REFUSALS, last) or last:find("^Error: %a+: %[[%l_]+%]") then
-    error(whole or last, 0)
+  if builtin.has(REFUSALS, last) or last:find("^Error: %a+: %[[%l_]+%]") then
+    error(last, 0)
+  elseif whole then
+    praxis.fail(whole) -- it may as well be the model's answer, about a log that it has read
   end
   return turn
 end

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -18,6 +19,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"crux/internal/proc"
+	"crux/internal/session"
 	"crux/pkg/types"
 )
 
@@ -34,6 +36,8 @@ type acpEditor struct {
 
 	mu    sync.Mutex
 	shown map[sdk.SessionId]string
+	// calls holds every tool call, with its latest status.
+	calls []sdk.SessionUpdateToolCall
 }
 
 func (tm *team) openEditor(args ...string) *acpEditor {
@@ -74,6 +78,10 @@ func (e *acpEditor) SessionUpdate(_ context.Context, n sdk.SessionNotification) 
 		e.shown[n.SessionId] += "(" + u.AgentThoughtChunk.Content.Text.Text + ")"
 	case u.ToolCall != nil:
 		e.shown[n.SessionId] += "<" + u.ToolCall.Title + ">"
+		e.calls = append(e.calls, *u.ToolCall)
+	case u.ToolCallUpdate != nil:
+		call := &e.calls[slices.IndexFunc(e.calls, func(c sdk.SessionUpdateToolCall) bool { return c.ToolCallId == u.ToolCallUpdate.ToolCallId })]
+		call.Status, _ = u.ToolCallUpdate.Status.Value()
 	case u.Plan != nil:
 		for _, entry := range u.Plan.Entries {
 			e.shown[n.SessionId] += fmt.Sprintf("[%s %s]", entry.Content, entry.Status)
@@ -130,6 +138,15 @@ func (e *acpEditor) begin(id sdk.SessionId, text string, before ...sdk.ContentBl
 	return result
 }
 
+// takeCalls returns how the tool calls since the last time stand.
+func (e *acpEditor) takeCalls() string {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	calls := e.calls
+	e.calls = nil
+	return joined(calls, func(call sdk.SessionUpdateToolCall) string { return fmt.Sprintf("<%s %s>", call.Title, call.Status) })
+}
+
 func (e *acpEditor) cancel(id sdk.SessionId) {
 	must(e.tm, e.conn.Cancel(e.ctx, sdk.CancelNotification{SessionId: id}))
 }
@@ -176,6 +193,50 @@ func TestEditorTalksToAConnector(t *testing.T) {
 	must(t, proc.Await(left, patience))
 }
 
+func TestEditorLearnsHowACallAndATurnEnded(t *testing.T) {
+	t.Parallel()
+	tm := newTeam(t, oneFake)
+	e := tm.openEditor("lua:acp", "--", acpBinary())
+	id := e.session()
+	turn := e.begin(id, "tool grep ; flop make ; ask execute rm -rf build")
+	e.question()
+	e.answers <- "reject"
+	<-turn
+	same(t, e.takeCalls(), "<grep completed> <make failed> <rm -rf build failed>")
+	same(t, <-e.begin(id, "say half ; stop max_tokens"), session.CutByTokens.Mark("half")+"!max_tokens")
+
+	tm.standIn("claude", `cat <<'END'
+{"type": "assistant", "message": {"content": [{"type": "tool_use", "id": "1", "name": "Bash", "input": {"command": "ls"}}]}}
+{"type": "assistant", "message": {"content": [{"type": "tool_use", "id": "2", "name": "Bash", "input": {"command": "rm notes"}}]}}
+{"type": "user", "message": {"content": [{"type": "tool_result", "tool_use_id": "2", "is_error": true}]}}
+{"type": "user", "message": {"content": [{"type": "tool_result", "tool_use_id": "1"}]}}
+{"type": "assistant", "message": {"content": [{"type": "tool_use", "id": "3", "name": "Bash", "input": {"command": "make"}}]}}
+END`)
+	tm.standIn("codex", `cat <<'END'
+{"type": "item.started", "item": {"id": "1", "type": "command_execution", "command": "ls"}}
+{"type": "item.completed", "item": {"id": "1", "type": "command_execution", "command": "ls", "status": "completed"}}
+{"type": "item.completed", "item": {"id": "2", "type": "command_execution", "command": "rm notes", "status": "declined"}}
+{"type": "item.completed", "item": {"id": "3", "type": "file_change", "changes": [{"kind": "add", "path": "a"}], "status": "failed"}}
+{"type": "turn.completed"}
+END`)
+	for connector, want := range map[string]string{
+		"claudecode": "<Bash: ls completed> <Bash: rm notes failed> <Bash: make failed>",
+		"lua:codex":  "<shell: ls completed> <shell: rm notes failed> <add: a failed>",
+	} {
+		e := tm.openEditor(connector)
+		<-e.begin(e.session(), "hello")
+		same(t, e.takeCalls(), want)
+	}
+}
+
+// same is equal for a test that can go on.
+func same(t *testing.T, got, want string) {
+	t.Helper()
+	if got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestEditorTalksToTheTeam(t *testing.T) {
 	tm := startTeam(t, "agents: {lead: {plugin: fake, role: orchestrator}, gemini: {plugin: fake, role: pool}, b: {plugin: fake, role: pool}}")
 	equal(t, func() string { e := tm.openEditor("gemini"); return <-e.begin(e.session(), "env CRUX_AGENT") }(), "gemini")
@@ -216,6 +277,21 @@ func TestEditorTalksToTheTeam(t *testing.T) {
 		<-turn
 		messages := tm.messages()
 		tm.awaitStatus(messages[len(messages)-1].ID, types.StatusCancelled)
+	}
+
+	// A session about another project is refused, wherever that lies.
+	link := filepath.Join(t.TempDir(), "link")
+	must(t, os.Symlink(tm.root, link))
+	tm.write(filepath.Join(tm.root, "src", "main.go"), "")
+	tm.write(filepath.Join(tm.root, "clone", ".git", "HEAD"), "")
+	tm.write(filepath.Join(tm.root, "inner", ".crux", "config.yaml"), oneFake)
+	for dir, ours := range map[string]bool{
+		link: true, tm.root + "/src": true, t.TempDir(): false, tm.root + "/clone": false, tm.root + "/inner": false, "src": false,
+	} {
+		_, err := pool.conn.NewSession(pool.ctx, sdk.NewSessionRequest{Cwd: dir, McpServers: []sdk.McpServer{}})
+		if (err == nil) != ours || err != nil && !strings.Contains(err.Error(), dir) {
+			t.Errorf("a session in %s: %v", dir, err)
+		}
 	}
 
 	tm.refused(2, "lead", "acp", "nobody")

@@ -46,7 +46,7 @@ func BenchmarkConnectorTurn(b *testing.B) {
 	b.ReportMetric(medianOf(func() {
 		reply, err := agent.Prompt(ctx, "say hi", false, false)
 		must(b, err)
-		equal(b, reply, "hi")
+		equal(b, reply.Text, "hi")
 	}), "direct-ms")
 
 	tm := newTeam(b, fmt.Sprintf("agents: {a: {plugin: acp, command: %q}}", program))

@@ -10,8 +10,10 @@ import (
 	"strings"
 	"testing"
 
+	"crux/e2e/mockapi"
 	"crux/e2e/realagent"
 	"crux/internal/recon"
+	"crux/internal/session"
 )
 
 var deeply = flag.Bool("connectors", false, "also test the tiers and failures of the built-in connectors, with the real agents")
@@ -22,13 +24,15 @@ type realConnector struct {
 	name string
 	// limit is a failure that the agent does not wait out, and words is how it tells of it.
 	limit, words string
+	// atTokenLimit is its reply where the model's "half" reaches the limit on tokens.
+	atTokenLimit string
 }
 
 var realConnectors = []realConnector{
-	{kind{prepare: realagent.Claude}, "claudecode", "credit", "Credit balance"},
-	{kind{prepare: realagent.Codex}, "codex", "limit", "usage limit"},
-	{kind{prepare: realagent.Gemini}, "gemini", "limit", "quota"},
-	{kind{prepare: realagent.OpenCode}, "opencode", "429", "Too many requests"},
+	{kind{prepare: realagent.Claude}, "claudecode", "credit", "Credit balance", "half" + mockapi.DefaultReply}, // it has the model go on
+	{kind{prepare: realagent.Codex}, "codex", "limit", "usage limit", session.CutByTokens.Mark("half")},
+	{kind{prepare: realagent.Gemini}, "gemini", "limit", "quota", ""}, // it does not tell
+	{kind{prepare: realagent.OpenCode}, "opencode", "429", "Too many requests", session.CutByTokens.Mark("half")},
 }
 
 func TestRealConnectorKeepsAConversationThatReconFinds(t *testing.T) {
@@ -37,8 +41,15 @@ func TestRealConnectorKeepsAConversationThatReconFinds(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			tm := newRealTeam(t, "agents: {}", c.kind)
 			tm.write(filepath.Join(tm.root, "notes.txt"), "the file's content")
-			replies := tm.chat(c.name, "--help with a walrus SAY:one", "/init @notes.txt SAY:two")
-			equal(t, strings.Join(replies, ","), "one,two")
+			tm.write(filepath.Join(tm.root, ".env"), "a heron")
+			prompts, want := []string{"--help with a walrus SAY:one", "/init @notes.txt SAY:two"}, []string{"one", "two"}
+			if c.atTokenLimit != "" {
+				prompts, want = append(prompts, "STOP:tokens SAY:half"), append(want, c.atTokenLimit)
+			}
+			if c.name == "opencode" { // it asks first, and nobody is here to answer
+				prompts, want = append(prompts, "READ:"+filepath.Join(tm.root, ".env")+" SAY:$RESULTS"), append(want, session.CutByRejection.Note())
+			}
+			same(t, strings.Join(tm.chat(c.name, prompts...), ","), strings.Join(want, ","))
 			second := tm.request("/init @notes.txt SAY:two")
 			equal(t, remembers(second, "walrus"), true)
 			equal(t, remembers(second, "the file's content"), false)
@@ -54,6 +65,7 @@ func TestRealConnectorKeepsAConversationThatReconFinds(t *testing.T) {
 				keepsToItsTier(tm, c)
 				failsInItsOwnWords(tm, c)
 				worksInATeam(tm, c)
+				asksWhatTheUsersRulesAsk(tm, c)
 			}
 			if *deeply && c.name == "opencode" {
 				subagentNeverWaits(tm)
@@ -94,6 +106,27 @@ func subagentNeverWaits(tm realTeam) {
 	equal(tm, tm.crux("ask", "opencode", "--permission", "autonomous", steps), "over")
 	equal(tm, tm.exists("ran") && tm.exists("../outside"), true)
 	equal(tm, tm.crux("ask", "acp", "--permission", "standard", steps, "--", "opencode", "acp"), "over")
+}
+
+// asksWhatTheUsersRulesAsk gives the agent rules of the user's that ask about what the tier allows.
+func asksWhatTheUsersRulesAsk(tm realTeam, c realConnector) {
+	switch c.name {
+	case "opencode":
+		tm.env["OPENCODE_CONFIG_CONTENT"] = `{"permission": {"read": "ask", "edit": "ask", "bash": "ask"}}`
+		defer delete(tm.env, "OPENCODE_CONFIG_CONTENT")
+	case "gemini":
+		policy := filepath.Join(tm.home, ".gemini", "policies", "own.toml")
+		tm.write(policy, "[[rule]]\ntoolName = ['read_file', 'write_file', 'run_shell_command']\ndecision = 'ask_user'\npriority = 100\n")
+		defer tm.write(policy, "")
+	default:
+		return // they have nobody to ask
+	}
+	for _, step := range []string{"READ:" + filepath.Join(tm.root, "notes.txt"), "WRITE:" + filepath.Join(tm.root, "unasked"), "BASH:git init -q unasked-too"} {
+		if said := tm.try("ask", c.name, "--permission", "elevated", step); !strings.Contains(said.err, "nobody is here to approve") {
+			tm.Errorf("%s went unasked: %+v", step, said)
+		}
+	}
+	equal(tm, tm.exists("unasked") || tm.exists("unasked-too"), false)
 }
 
 func failsInItsOwnWords(tm realTeam, c realConnector) {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"crux/internal/api"
+	"crux/internal/session"
 	"crux/pkg/types"
 )
 
@@ -79,6 +80,42 @@ func TestACPMemberSurvivesItsChild(t *testing.T) {
 	tm.crux("down")
 	for _, pid := range children {
 		equal(t, tm.alive(pid), false)
+	}
+}
+
+// timesPrompted counts the prompts that ended in a line.
+func (tm *team) timesPrompted(line string) int {
+	return strings.Count(tm.readFile(tm.env["FAKEACP_LOG"]), line+`"}`)
+}
+
+func TestACPMemberGetsAPromptOnceAndGivesTheWholeReply(t *testing.T) {
+	tm := startACP(t, "agents: {a: {$ACP}}")
+	for _, c := range []struct{ prompt, reply, failure string }{
+		{prompt: "say Do ; dots progress... ; say  NOT ; say  merge ; dots done", reply: "Do NOT merge"},
+		{prompt: "say Do ; torn  NOT ; say  merge", failure: "broke into a piece of the answer"},
+		{prompt: "say Do ; aside  NOT ; say  merge ; late , or not", reply: "Do merge"},
+		{prompt: "say half ; stop max_tokens", reply: session.CutByTokens.Mark("half")},
+		{prompt: "say a rate limit ; stop refusal", failure: "refused to go on"},
+		{prompt: "log connect ECONNREFUSED 127.0.0.1:5432 ; say fine", reply: "fine"},
+		{prompt: "once exit 3", failure: "exit status 3"},
+		{prompt: "say on", reply: "on"},
+		{prompt: "until never exit 1 Error: 429 Too Many Requests", failure: "exit status 1"},
+		{prompt: "say on again", reply: "on again"},
+		{prompt: "fail Codex process has exited with code 1: stream disconnected", failure: "has exited"},
+		{prompt: "say and on", reply: "and on"},
+	} {
+		id := tm.crux("send", "a", c.prompt)
+		tm.eventually(c.prompt+" to end, or to be sent again", func() bool {
+			m := tm.message(id)
+			return !m.Status.Open() || m.Error != ""
+		})
+		m := tm.message(id)
+		failed := m.Status == types.StatusFailed && strings.Contains(m.Error, c.failure) && !strings.Contains(m.Error, "ECONNREFUSED")
+		if m.Reply != c.reply || failed != (c.failure != "") || tm.timesPrompted(c.prompt) != 1 {
+			t.Errorf("%s: got %s, with the reply %q and the error %q", c.prompt, m.Status, m.Reply, m.Error)
+			tm.try("cancel", id)
+			tm.try("resume", "a")
+		}
 	}
 }
 

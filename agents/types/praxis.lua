@@ -90,6 +90,9 @@
 ---@field cwd? string If nil or empty, the current folder.
 ---@field env? table<string, string|number|boolean> Added to crux's environment.
 
+---@class praxis.Agent: praxis.Program
+---@field keeps_tier? boolean Its own rules allow all that the tier does, so what it still asks is for a person.
+
 ---@class praxis.Command: praxis.Program
 ---@field stdin? string
 ---@field timeout_secs? number
@@ -165,7 +168,7 @@ function praxis.command_run_handle(spec, handle) end
 ---@return boolean any
 function praxis.command_abort_handle(handle) end
 
----@param spec praxis.Program
+---@param spec praxis.Agent
 ---@return string handle
 function praxis.acp_start(spec) end
 
@@ -315,6 +318,22 @@ function praxis.log_warn(...) end
 ---@param kind "text"|"thought"|"tool"|"plan"|"info"|"warning"|"waiting"
 ---@param text string
 function praxis.stream(kind, text) end
+
+---Shows a tool call that has begun.
+---@param id string Tells it from the turn's others.
+---@param title string
+function praxis.tool_began(id, title) end
+
+---Says how a call from `tool_began` has ended. One that was refused has not completed.
+---@param id string
+---@param completed boolean
+function praxis.tool_ended(id, completed) end
+
+---Finds the JSON objects in a line of output, also behind text that lacked its newline.
+---@param line string
+---@return string[] objects
+---@return string noise All the rest of the line.
+function praxis.json_split(line) end
 
 ---Says that this turn's reply is not the whole answer. crux ends it with a line that says so.
 ---@param why "max_tokens"|"max_turn_requests"|string A clause, such as "a person stopped the answer".

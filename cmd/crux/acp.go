@@ -74,7 +74,8 @@ func (a *app) acpTarget(command *cobra.Command, flags sessionFlags, args []strin
 		if len(args) > 1 || command.Flags().Changed("permission") || flags.model != "" {
 			return nil, router.Invalidf("%s is in the team, so the team file sets its permission, model and arguments", args[0])
 		}
-		return acpserver.Team(client, args[0]), nil
+		places, err := a.placesOf(args[0])
+		return acpserver.Team(client, args[0], places), err
 	}
 	script, settings, err := a.sessionOf(args[0], flags, args[1:])
 	switch {
@@ -86,6 +87,25 @@ func (a *app) acpTarget(command *cobra.Command, flags sessionFlags, args []strin
 		return nil, router.Invalidf("%v; the team's agents are %s", err, strings.Join(a.agentNames(), ", "))
 	}
 	return nil, err
+}
+
+// placesOf returns the project's folder, and then those of the agents with a name or a role.
+func (a *app) placesOf(address string) ([]string, error) {
+	p, err := a.project()
+	if err != nil {
+		return nil, err
+	}
+	team, err := teamFileOf(p)
+	if err != nil {
+		return nil, err
+	}
+	places := []string{string(p)}
+	for _, agent := range team.Agents {
+		if (agent.Name == address || agent.Role == address) && agent.Node == "" {
+			places = append(places, agent.Workdir)
+		}
+	}
+	return places, nil
 }
 
 func (a *app) runningTeam(ctx context.Context) (*api.Client, []api.Agent, error) {

@@ -38,6 +38,18 @@ func (t *turn) run(prompt string) (any, *sdk.RequestError) {
 
 func (t *turn) say(text string) { t.send(sdk.UpdateAgentMessageText(text)) }
 
+func (t *turn) report(title string, end sdk.ToolCallStatus) {
+	id := sdk.ToolCallId(rand.Text())
+	t.send(sdk.StartToolCall(id, title))
+	t.send(sdk.UpdateToolCall(id, sdk.WithUpdateStatus(end)))
+}
+
+// chunk is the line of an update with some text.
+func chunk(session, text string) string {
+	return fmt.Sprintf(`{"jsonrpc":"2.0","method":"session/update","params":{"sessionId":%q,"update":`+
+		`{"sessionUpdate":"agent_message_chunk","content":{"type":"text","text":"%s"}}}}`+"\n", session, text)
+}
+
 func (t *turn) act(step string) {
 	word, rest, _ := strings.Cut(step, " ")
 	first, others, _ := strings.Cut(rest, " ")
@@ -49,9 +61,9 @@ func (t *turn) act(step string) {
 	case "think":
 		t.send(sdk.UpdateAgentThoughtText(rest))
 	case "tool":
-		id := sdk.ToolCallId(rand.Text())
-		t.send(sdk.StartToolCall(id, rest))
-		t.send(sdk.UpdateToolCall(id, sdk.WithUpdateStatus(sdk.ToolCallStatusCompleted)))
+		t.report(rest, sdk.ToolCallStatusCompleted)
+	case "flop":
+		t.report(rest, sdk.ToolCallStatusFailed)
 	case "plan":
 		var entries []sdk.PlanEntry
 		for content := range strings.SplitSeq(rest, ",") {
@@ -114,10 +126,25 @@ func (t *turn) misbehave(word string, n int, rest, others string) {
 			t.say(fmt.Sprintln(i + 1))
 		}
 	case "big":
-		fmt.Printf(`{"jsonrpc":"2.0","method":"session/update","params":{"sessionId":%q,"update":`+
-			`{"sessionUpdate":"agent_message_chunk","content":{"type":"text","text":"%s"}}}}`+"\n", t.id, strings.Repeat("x", n<<20))
+		fmt.Print(chunk(t.id, strings.Repeat("x", n<<20)))
 	case "junk":
 		fmt.Println(rest)
+	case "dots":
+		fmt.Print(rest)
+	case "torn":
+		fmt.Print(strings.Replace(chunk(t.id, rest), `"content"`, "progress...\n"+`"content"`, 1))
+	case "echo":
+		fmt.Print("sending " + chunk(t.id, rest) + chunk(t.id, rest))
+	case "stale":
+		fmt.Println(`{"jsonrpc":"2.0","id":1,"result":{"stopReason":"end_turn"}}`)
+		fmt.Println(`{"jsonrpc":"2.0","method":"session/update","params":{"update":{"sessionUpdate":"tool_call_update","toolCallId":"old"}}}`)
+	case "aside":
+		fmt.Print(chunk("another", rest))
+	case "late":
+		line := chunk(t.id, rest)
+		afterword.Store(&line)
+	case "log":
+		fmt.Fprintln(os.Stderr, rest)
 	case "noise":
 		fmt.Fprint(os.Stderr, strings.Repeat("noise noise ...\n", n<<16))
 	default:
@@ -198,15 +225,25 @@ func exists(path string) bool {
 	return err == nil
 }
 
-var leaving atomic.Bool
+var (
+	leaving   atomic.Bool
+	afterword atomic.Pointer[string]
+)
 
-// output is stdout, which can end the process with the last byte of an answer.
+// output is stdout, which can go on after an answer, or end the process with its last byte.
 type output struct{}
 
 func (output) Write(p []byte) (int, error) {
-	n, err := os.Stdout.Write(p)
-	if leaving.Load() && bytes.Contains(p, []byte(`"stopReason"`)) {
+	if !bytes.Contains(p, []byte(`"stopReason"`)) {
+		return os.Stdout.Write(p)
+	}
+	text := string(p)
+	if line := afterword.Swap(nil); line != nil {
+		text += *line
+	}
+	_, err := os.Stdout.WriteString(text)
+	if leaving.Load() {
 		os.Exit(0)
 	}
-	return n, err
+	return len(p), err
 }

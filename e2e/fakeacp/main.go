@@ -6,6 +6,7 @@
 //	nothing           reply with nothing
 //	think TEXT        think TEXT
 //	tool TITLE        report a tool call
+//	flop TITLE        report a tool call that fails
 //	plan A,B          report a plan, with its first step done
 //	env NAME          reply with a variable
 //	recall            reply with the last lines of the session's earlier prompts
@@ -28,6 +29,13 @@
 //	burst N           reply with the lines 1 to N, each an update
 //	big MB            reply with that many MiB in one line
 //	junk TEXT         print TEXT on stdout
+//	dots TEXT         print TEXT on stdout, with no newline
+//	torn TEXT         say TEXT in an update that a line of noise splits
+//	echo TEXT         say TEXT, and log that update on stdout too
+//	stale             answer an earlier request again, and tell of an earlier turn's tool call
+//	aside TEXT        say TEXT in another session
+//	late TEXT         say TEXT right behind the turn's answer
+//	log TEXT          print TEXT on stderr
 //	noise MB          print that many MiB on stderr
 //
 // FAKEACP_LOG names a file that gets a line of JSON for each prompt taken:

@@ -47,6 +47,9 @@ func (s *Server) serveAnthropic(w http.ResponseWriter, r *http.Request) {
 	}
 
 	content, stop := object{"type": "text", "text": next.text}, "end_turn"
+	if next.cut {
+		stop = "max_tokens"
+	}
 	if next.call != nil {
 		name, input := tool(*next.call)
 		content, stop = object{"type": "tool_use", "id": "toolu_" + rand.Text(), "name": name, "input": input}, "tool_use"

@@ -41,24 +41,28 @@ func (s *Server) serveGemini(w http.ResponseWriter, r *http.Request) {
 		if body.GenerationConfig.ResponseMimeType == "application/json" {
 			next.text = geminiVerdict
 		}
-		writeJSON(w, http.StatusOK, geminiChunk(object{"text": next.text}, read, true))
+		writeJSON(w, http.StatusOK, geminiChunk(object{"text": next.text}, read, "STOP"))
 		return
 	}
 
 	w.Header().Set("Content-Type", "text/event-stream")
-	send := func(part object, last bool) {
-		fmt.Fprintf(w, "data: %s\r\n\r\n", encode(geminiChunk(part, read, last)))
+	send := func(part object, finish string) {
+		fmt.Fprintf(w, "data: %s\r\n\r\n", encode(geminiChunk(part, read, finish)))
 		_ = http.NewResponseController(w).Flush() // an agent may hang up at any time
 	}
 	if next.call != nil {
 		name, args := geminiTool(*next.call)
-		send(object{"functionCall": object{"name": name, "args": args}, "thoughtSignature": "bW9jaw=="}, true)
+		send(object{"functionCall": object{"name": name, "args": args}, "thoughtSignature": "bW9jaw=="}, "STOP")
 		return
 	}
 	first, second := next.halves()
-	send(object{"text": first}, false)
+	send(object{"text": first}, "")
+	finish := "STOP"
+	if next.cut {
+		finish = "MAX_TOKENS"
+	}
 	if s.pass(r.Context(), next.stall) {
-		send(object{"text": second}, true)
+		send(object{"text": second}, finish)
 	}
 }
 
@@ -79,11 +83,11 @@ func geminiTokens(request Request) int {
 	return max(size/4, 100)
 }
 
-func geminiChunk(part object, read int, last bool) object {
+func geminiChunk(part object, read int, finish string) object {
 	candidate := object{"index": 0, "content": object{"role": "model", "parts": []object{part}}}
 	chunk := object{"candidates": []object{candidate}}
-	if last {
-		candidate["finishReason"] = "STOP"
+	if finish != "" {
+		candidate["finishReason"] = finish
 		chunk["usageMetadata"] = object{"promptTokenCount": read, "candidatesTokenCount": 10, "totalTokenCount": read + 10}
 	}
 	return chunk

@@ -63,6 +63,11 @@ func (s *Server) serveResponses(w http.ResponseWriter, r *http.Request) {
 		send("output_item.done", object{"item": item})
 	}
 	response["usage"] = object{"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}
+	if next.cut && toolCall == nil {
+		response["status"], response["incomplete_details"] = "incomplete", object{"reason": "max_output_tokens"}
+		send("incomplete", object{"response": response})
+		return
+	}
 	send("completed", object{"response": response})
 }
 

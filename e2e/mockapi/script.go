@@ -31,6 +31,8 @@ type answer struct {
 	failure     string
 	call        *call
 	text        string
+	// cut says that the text ends at the limit on output tokens.
+	cut bool
 }
 
 // call is a tool keyword with its argument. Each API has its own tools for them.
@@ -54,7 +56,7 @@ func nextPage(result string) string {
 	return ""
 }
 
-var keyword = regexp.MustCompile(`\b(SAY|BASH|ASK|EDIT):(.*)|\b(TOOL|CRUX):(\S+(?: \{.*\})?)|\b(LONG|READ|WRITE|FAIL|HOLD|STALL):(\S+)`)
+var keyword = regexp.MustCompile(`\b(SAY|BASH|ASK|EDIT):(.*)|\b(TOOL|CRUX):(\S+(?: \{.*\})?)|\b(LONG|READ|WRITE|FAIL|HOLD|STALL|STOP):(\S+)`)
 
 // decide follows the script in a request whose text was refused so many times before.
 func decide(request Request, refusals int) answer {
@@ -76,6 +78,8 @@ func decide(request Request, refusals int) answer {
 			next.hold = argument
 		case "STALL":
 			next.stall = argument
+		case "STOP":
+			next.cut = argument == "tokens"
 		case "FAIL":
 			kind, count, counted := strings.Cut(argument, "*")
 			if times, _ := strconv.Atoi(count); !counted || refusals < times {

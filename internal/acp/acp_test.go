@@ -82,7 +82,7 @@ func (r running) say(prompt string) string {
 	r.t.Helper()
 	reply, err := r.Prompt(r.t.Context(), prompt, false, r.permit != nil)
 	must(r.t, err)
-	return reply
+	return reply.Cut.Mark(reply.Text)
 }
 
 func must(t *testing.T, err error) {
@@ -109,7 +109,7 @@ func contains(t *testing.T, value any, part string) {
 func TestATurnStreams(t *testing.T) {
 	r := start(t, session.Settings{Model: "large"})
 	equal(t, r.say("think hm ; plan a,b ; say o ; say ne ; tool grep ; say two"), "one\n\ntwo")
-	equal(t, strings.Join(r.shown, "|"), "thought:hm|plan:[x] a\n[ ] b|text:o|text:ne|tool:grep|text:two")
+	equal(t, strings.Join(r.shown, "|"), "thought:hm|plan:[x] a\n[ ] b|text:o|text:ne|tool:grep|tool:|text:two")
 	contains(t, r.say("state"), "default large")
 	_, err := launch(t, session.Settings{Model: "unknown"}, nil)
 	contains(t, err, "no such model")
@@ -117,26 +117,35 @@ func TestATurnStreams(t *testing.T) {
 
 func TestHowATurnEnds(t *testing.T) {
 	for prompt, c := range map[string]struct {
-		reply, err, shown string
-		gone              bool
+		reply, err string
+		gone       bool
 	}{
-		"junk Loading... ; junk {} ; noise 2 ; say ok": {reply: "ok"},
-		"say ok ; stop max_tokens":                     {reply: "ok", shown: "ran out of tokens"},
-		"stop max_turn_requests":                       {err: "too many steps"},
-		"stop refusal":                                 {err: "refused"},
-		"stop cancelled":                               {err: "by itself"},
-		"fail API Error: 429":                          {err: `API Error: 429 (error -32603) {"detail":"scripted"}`},
-		"say half ; noise 1 ; exit 3 bad $SOME_TOKEN":  {reply: "half", err: "(exit status 3)", gone: true},
-		"junk not json ; exit 0":                       {err: "not json", gone: true},
+		"junk Loading... ; junk {} ; noise 2 ; say ok":  {reply: "ok"},
+		"say ok ; stop max_tokens":                      {reply: session.CutByTokens.Mark("ok")},
+		"say ok ; stop tired":                           {reply: session.Cut(`the agent stopped for a reason unknown to crux ("tired")`).Mark("ok")},
+		"say Do ; dots { 1 of 2 ; say  NOT ; dots done": {reply: "Do NOT"},
+		"say a ; echo b ; say c":                        {reply: "ab", err: "cannot tell its log from its answer"},
+		"say a ; torn b ; hang":                         {reply: "a", err: "broke into"},
+		"say a ; aside b ; say c ; late d":              {reply: "ac"},
+		"say a ; stale ; say b":                         {reply: "ab"},
+		"say a ; ask execute make ; stop cancelled":     {reply: session.CutByRejection.Mark("a\n\nreject")},
+		"fail Claude Code process exited with code 1":   {err: "code 1", gone: true},
+		"stop max_turn_requests":                        {reply: session.CutBySteps.Note()},
+		"stop refusal":                                  {err: "refused"},
+		"stop cancelled":                                {err: "by itself"},
+		"fail API Error: 429":                           {err: `API Error: 429 (error -32603) {"detail":"scripted"}`},
+		"say half ; noise 1 ; exit 3 bad $SOME_TOKEN":   {reply: "half", err: "(exit status 3)", gone: true},
+		"junk not json ; exit 0":                        {err: "not json", gone: true},
 	} {
 		t.Run(prompt, func(t *testing.T) {
 			t.Parallel()
 			r := start(t, session.Settings{})
 			reply, err := r.Prompt(t.Context(), prompt, false, false)
-			equal(t, reply, c.reply)
+			equal(t, strings.HasPrefix(reply.Cut.Mark(reply.Text), c.reply), true)
+			equal(t, err != nil || reply.Cut.Mark(reply.Text) == c.reply, true)
+			equal(t, errors.As(err, new(session.Fault)), err != nil && !strings.Contains(prompt, "API Error"))
 			equal(t, err != nil, c.err != "")
 			contains(t, err, c.err)
-			contains(t, r.shown, c.shown)
 			equal(t, strings.Contains(fmt.Sprint(err), "hunter2"), false)
 			equal(t, r.Gone(), c.gone)
 		})
@@ -207,7 +216,7 @@ func TestCancel(t *testing.T) {
 			}
 			reply, err := r.Prompt(ctx, prompt, false, true)
 			equal(t, errors.Is(err, context.Canceled), true)
-			equal(t, reply, map[bool]string{true: "cancelled", false: "a"}[strings.HasPrefix(prompt, "ask")])
+			equal(t, reply.Text, map[bool]string{true: "cancelled", false: "a"}[strings.HasPrefix(prompt, "ask")])
 			if equal(t, r.Gone(), gone); !gone {
 				equal(t, r.say("recall"), prompt)
 			}
@@ -266,10 +275,9 @@ func TestWhoAnswersARequest(t *testing.T) {
 	r := start(t, session.Settings{Permission: types.PermissionStandard})
 	equal(t, r.say("ask execute make"), "reject")
 	contains(t, r.shown, "warning:rejected, as nobody is here to approve it: make")
-	equal(t, r.say("ask execute make ; stop cancelled"), "reject")
 	reply, err := r.Prompt(t.Context(), "ask execute make", true, false)
 	must(t, err)
-	equal(t, reply, "once")
+	equal(t, reply.Text, "once")
 	r.permit = func(_ context.Context, request session.Request) bool { return request.Summary == "make" }
 	equal(t, r.say("ask execute make ; ask execute rm"), "once\n\nreject")
 

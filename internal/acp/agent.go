@@ -22,6 +22,9 @@ type Program struct {
 	Args []string
 	Dir  string
 	Env  []string
+	// KeepsTier says that its own rules have been set to allow all that the tier does.
+	// Whatever it still asks about is then for a person.
+	KeepsTier bool
 }
 
 // Agent is a running agent with one session. Gone and Close may be called at
@@ -33,8 +36,11 @@ type Agent struct {
 	child    *child
 	conn     *sdk.Connection
 	inbox    *io.PipeWriter // what conn reads
+	outbox   outbox         // what it writes
 	offer    offer
 	session  sdk.SessionId
+	// keepsTier is the Program's.
+	keepsTier bool
 
 	turn atomic.Pointer[turn]
 	// answered says that the open request's answer has been read.
@@ -69,9 +75,11 @@ func Start(ctx context.Context, program Program, settings session.Settings, clie
 		return nil, fmt.Errorf("start the ACP agent: %w", err)
 	}
 	a := &Agent{name: filepath.Base(program.Path), settings: settings, client: client, child: child, gone: make(chan struct{})}
+	a.keepsTier = program.KeepsTier
 	var inbox *io.PipeReader
 	inbox, a.inbox = io.Pipe()
-	a.conn = sdk.NewConnection(a.serve, child.stdin, inbox)
+	a.outbox.Writer = child.stdin
+	a.conn = sdk.NewConnection(a.serve, &a.outbox, inbox)
 	a.conn.SetLogger(slog.New(slog.DiscardHandler))
 	go a.listen()
 

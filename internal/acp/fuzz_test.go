@@ -21,12 +21,12 @@ func FuzzUpdates(f *testing.F) {
 		for want := range bytes.Lines([]byte(output)) {
 			line, _ := readLine(reader, maxUpdate)
 			equal(t, string(line), string(want))
-			before := turn.answer()
+			before := turn.answer().Text
 			turn.update(line)
-			equal(t, strings.HasPrefix(turn.answer(), before), true)
+			equal(t, strings.HasPrefix(turn.answer().Text, before), true)
 		}
 		text, _ := json.Marshal(output)
 		turn.update([]byte(`{"update":{"sessionUpdate":"agent_message_chunk","content":{"text":` + string(text) + `}}}`))
-		equal(t, strings.HasSuffix(turn.answer(), string([]rune(output))), true)
+		equal(t, strings.HasSuffix(turn.answer().Text, string([]rune(output))), true)
 	})
 }

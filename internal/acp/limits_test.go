@@ -58,10 +58,8 @@ func TestLimits(t *testing.T) {
 		for piece := strings.Repeat("x", 1<<20); n > 0; n -= len(piece) {
 			turn.say("", piece[:min(n, len(piece))])
 		}
-		if answer := turn.answer(); !strings.HasSuffix(answer, "x") {
-			turn.say("", "more")
-			equal(t, len(turn.answer()), len(answer))
-			return errors.New(answer[len(answer)-100:])
+		if cut := turn.answer().Cut; cut != "" {
+			return errors.New(cut.Note())
 		}
 		return nil
 	})

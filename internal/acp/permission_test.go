@@ -28,8 +28,9 @@ func TestTiers(t *testing.T) {
 	must(t, os.Symlink(filepath.Join(outside, "new"), filepath.Join(dir, "dangling")))
 	tiers := []types.Permission{types.PermissionReadonly, types.PermissionStandard, types.PermissionElevated, types.PermissionAutonomous}
 	edit := func(path string) string { return `"kind":"edit","locations":[{"path":"` + path + `"}]` }
+	read := func(path string) string { return strings.Replace(edit(path), "edit", "read", 1) }
 	for lowest, calls := range [][]string{{
-		`"kind":"read"`, `"kind":"search"`,
+		`"kind":"read"`, `"kind":"search"`, read("DIR/notes"), read(".env.example"), read("a.envy"),
 		`"kind":"other","title":"mcp__crux__send"`,
 		`"kind":"other","title":"crux_wait"`,
 		`"kind":"other","title":"crux_add_tasks"`, `"kind":"other","title":"mcp__crux__report_task"`,
@@ -53,6 +54,7 @@ func TestTiers(t *testing.T) {
 	}, {
 		edit("DIR-other/file"), edit("DIR/link/file"), edit("DIR/link/../file"), edit("DIR/dangling"), edit("~/file"),
 		edit("file") + `,"rawInput":{"changes":{"file":{"move_path":"/elsewhere"}}}`,
+		read("DIR/.env"), read("web/prod.env.local"), read("DIR/link/key"), read("~/.ssh/key"),
 		`"kind":"edit"`, `"kind":"fetch"`, `"kind":"switch_mode"`,
 		`"kind":"other","title":"mcp__crux__other__send"`,
 		`"kind":"execute","title":"db: drop","_meta":{"is_mcp_tool_call":true} then "kind":"execute"`,
@@ -63,8 +65,11 @@ func TestTiers(t *testing.T) {
 			call := parse(t, strings.ReplaceAll(text, "DIR", dir))
 			for i, tier := range tiers {
 				settings := session.Settings{Dir: dir, Permission: tier, Allow: []string{"go test"}, Tools: []string{"crux"}}
-				if got := allows(settings, call); got != (i >= lowest) {
+				if got := allows(settings, false, call); got != (i >= lowest) {
 					t.Errorf("%s allows %s: %v", tier, text, got)
+				}
+				if got := allows(settings, true, call); got != (call.ours || tier == types.PermissionAutonomous) {
+					t.Errorf("%s allows %s, which the agent's own rules ask about: %v", tier, text, got)
 				}
 			}
 		}

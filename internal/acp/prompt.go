@@ -1,35 +1,48 @@
 package acp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
 
 	"crux/internal/clip"
+	"crux/internal/session"
 	"crux/pkg/types"
 )
 
 // cancelTime is how long an agent may take to stop a turn before it is ended.
 const cancelTime = 3 * time.Second
 
-// Prompt runs a turn and returns all that the agent said in it, even with an
-// error. yolo allows everything; interactive lets a person be asked. When ctx
-// ends the turn is cancelled, and the error wraps ctx's.
-func (a *Agent) Prompt(ctx context.Context, text string, yolo, interactive bool) (string, error) {
+// Answer is all that an agent said in a turn.
+type Answer struct {
+	Text string
+	Cut  session.Cut
+}
+
+// Prompt runs a turn and returns its answer, even with an error. yolo allows everything;
+// interactive lets a person be asked. When ctx ends the turn is cancelled, and the error
+// wraps ctx's. An error that is not the agent's own is a session.Fault.
+func (a *Agent) Prompt(ctx context.Context, text string, yolo, interactive bool) (Answer, error) {
 	if a.session == "" {
-		return "", errors.New("the ACP agent has no session yet")
+		return Answer{}, errors.New("the ACP agent has no session yet")
 	}
 	if err := ctx.Err(); err != nil {
-		return "", err
+		return Answer{}, err
 	}
-	open, finish := context.WithCancel(ctx)
-	t := &turn{ctx: open, client: a.client, settings: a.settings, interactive: interactive, tools: map[string]toolCall{}}
+	t := &turn{session: a.session, client: a.client, settings: a.settings, keepsTier: a.keepsTier, interactive: interactive, tools: map[string]toolCall{}}
+	t.ctx, t.stop = context.WithCancelCause(ctx)
 	if yolo {
 		t.settings.Permission = types.PermissionAutonomous
 	}
+	if !a.Gone() {
+		a.child.noise.reset() // an earlier turn's log says nothing of this one's end
+	}
+	a.outbox.latest.Store(nil) // or the last answer, if it came again, would end this turn
 	a.turn.Store(t)
 	defer a.turn.Store(nil)
 
@@ -41,29 +54,26 @@ func (a *Agent) Prompt(ctx context.Context, text string, yolo, interactive bool)
 		err = a.request(context.WithoutCancel(ctx), sdk.AgentMethodSessionPrompt,
 			sdk.PromptRequest{SessionId: a.session, Prompt: []sdk.ContentBlock{sdk.TextBlock(text)}}, &result)
 	}()
+	obeyed := true
 	select {
 	case <-done:
-		finish()
-	case <-ctx.Done():
-		finish()
-		if !a.cancel(done) {
-			return t.answer(), fmt.Errorf("%s did not stop its turn, and was ended: %w", a.name, ctx.Err())
-		}
-		return t.answer(), ctx.Err()
+		t.stop(nil)
+	case <-t.ctx.Done():
+		obeyed = a.cancel(done)
 	}
 	answer := t.answer()
+	var why spoiled
 	switch {
+	case ctx.Err() != nil && !obeyed:
+		return answer, fmt.Errorf("%s did not stop its turn, and was ended: %w", a.name, ctx.Err())
 	case ctx.Err() != nil:
 		return answer, ctx.Err()
-	case needsAuth(err):
-		return answer, a.signInError(err)
+	case errors.As(context.Cause(t.ctx), &why):
+		return answer, a.faultf("%s%s", why, a.child.lastWords())
 	case err != nil:
-		return answer, err
-	case result.StopReason == sdk.StopReasonCancelled && t.rejected.Load(): // as Codex does
-		a.warnf("%s ended its turn at a rejected request", a.name)
-		return answer, nil
+		return a.judgeError(answer, err)
 	}
-	return answer, a.judge(result.StopReason, answer)
+	return a.judge(answer, result.StopReason, t)
 }
 
 // cancel stops the turn, or else the agent, and reports which. It asks more
@@ -83,26 +93,44 @@ func (a *Agent) cancel(done <-chan struct{}) (obeyed bool) {
 }
 
 // judge tells why a turn ended early. An answer that was cut short is still one.
-func (a *Agent) judge(reason sdk.StopReason, answer string) error {
-	var why string
+func (a *Agent) judge(answer Answer, reason sdk.StopReason, t *turn) (Answer, error) {
+	var cut session.Cut
 	switch reason {
 	case sdk.StopReasonEndTurn, "":
-		return nil
+		if t.stuck.Load() { // as OpenCode ends its turn
+			cut = session.CutByRejection
+		}
 	case sdk.StopReasonRefusal:
-		return fmt.Errorf("%s refused to go on (refusal) %s", a.name, clip.Text(answer, 400))
+		return answer, a.faultf("refused to go on (refusal) %s", clip.Text(answer.Text, 400))
 	case sdk.StopReasonCancelled:
-		return fmt.Errorf("%s cancelled the turn by itself", a.name)
+		if !t.rejected.Load() {
+			return answer, a.faultf("cancelled the turn by itself")
+		}
+		cut = session.CutByRejection // as Codex does
 	case sdk.StopReasonMaxTokens:
-		why = "it ran out of tokens"
+		cut = session.CutByTokens
 	case sdk.StopReasonMaxTurnRequests:
-		why = "it took too many steps"
+		cut = session.CutBySteps
 	default:
-		why = "it gave a reason unknown to crux"
+		cut = session.Cut(fmt.Sprintf("the agent stopped for a reason unknown to crux (%.40q)", reason))
 	}
-	err := fmt.Errorf("%s stopped early: %s (%s)", a.name, why, reason)
-	if answer == "" {
-		return err
+	answer.Cut = cmp.Or(answer.Cut, cut)
+	return answer, nil
+}
+
+// judgeError tells a model's error from what a bridge only words like one.
+func (a *Agent) judgeError(answer Answer, err error) (Answer, error) {
+	switch {
+	case needsAuth(err):
+		return answer, a.signInError(err)
+	case !errors.As(err, new(*agentError)):
+		return answer, err
+	case bridgedCrash().MatchString(err.Error()):
+		a.Close()
+		return answer, session.Fault(err.Error())
+	case strings.Contains(err.Error(), codexOutOfTokens):
+		answer.Cut = cmp.Or(answer.Cut, session.CutByTokens)
+		return answer, nil
 	}
-	a.warnf("%v", err)
-	return nil
+	return answer, err
 }

@@ -19,7 +19,7 @@ func TestANewMessageIDBeginsAParagraph(t *testing.T) {
 	for _, chunk := range [][2]string{{`"a"`, "o"}, {"null", "n"}, {`"a"`, "e"}, {`"b"`, "two"}} {
 		turn.update(fmt.Appendf(nil, `{"update":{"sessionUpdate":"agent_message_chunk","messageId":%s,"content":{"type":"text","text":%q}}}`, chunk[0], chunk[1]))
 	}
-	equal(t, turn.answer(), "one\n\ntwo")
+	equal(t, turn.answer().Text, "one\n\ntwo")
 }
 
 func TestNullLeavesAToolCallAsItWas(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"sync"
 	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
@@ -30,6 +31,15 @@ func askingVariables(settings session.Settings) []string {
 	}
 	return nil
 }
+
+// bridgedCrash matches how a bridge says that the agent behind it has died. The
+// error goes on with that agent's standard error, however old.
+var bridgedCrash = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\b(Claude Code|Codex) process (has )?(exited|terminated)\b`)
+})
+
+// codexOutOfTokens is in Codex's error for a cut answer, which it calls a broken stream.
+const codexOutOfTokens = "Incomplete response returned, reason: max_output_tokens"
 
 const openCodeName = "OpenCode"
 

@@ -22,6 +22,8 @@ type toolCall struct {
 
 	// ours says that it began as a call of one of crux's tools.
 	ours bool
+	// rejected says that crux did not let it run, whatever the agent calls that.
+	rejected bool
 }
 
 type place struct {
@@ -31,6 +33,10 @@ type place struct {
 
 func (c toolCall) with(news toolCall) toolCall {
 	news.Title, news.Kind, news.Status = cmp.Or(news.Title, c.Title), cmp.Or(news.Kind, c.Kind), cmp.Or(news.Status, c.Status)
+	news.rejected = news.rejected || c.rejected
+	if news.rejected {
+		news.Status = "failed"
+	}
 	news.Meta.MCP = news.Meta.MCP || c.Meta.MCP
 	if news.Meta.MCP {
 		news.Kind = "other"

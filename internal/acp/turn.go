@@ -9,6 +9,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	sdk "github.com/coder/acp-go-sdk"
+
 	"crux/internal/session"
 )
 
@@ -17,17 +19,22 @@ const maxAnswer = 64 << 20
 
 // turn is a prompt being answered.
 type turn struct {
-	// ctx ends when the turn is over or cancelled.
+	// ctx ends when the turn is over, cancelled or spoiled.
 	ctx         context.Context
+	stop        context.CancelCauseFunc
+	session     sdk.SessionId
 	client      session.Client
 	settings    session.Settings
+	keepsTier   bool
 	interactive bool
 
-	rejected atomic.Bool
-	showing  sync.Mutex // keeps calls of Show apart
+	// rejected says that a request was, and stuck that the agent has said and begun nothing since.
+	rejected, stuck atomic.Bool
+	showing         sync.Mutex // keeps calls of Show apart
 
 	mu   sync.Mutex
 	text strings.Builder
+	cut  session.Cut
 	// message is the id of the last text, and parted says that the next begins a new message.
 	message string
 	parted  bool
@@ -35,11 +42,28 @@ type turn struct {
 }
 
 func (t *turn) show(kind session.Kind, text string) {
+	if text != "" {
+		t.send(session.Update{Kind: kind, Text: text})
+	}
+}
+
+func (t *turn) send(update session.Update) {
 	t.showing.Lock()
 	defer t.showing.Unlock()
 	// After a cancel, a backlog of updates must not delay the agent's answer.
-	if text != "" && t.ctx.Err() == nil {
-		t.client.Show(session.Update{Kind: kind, Text: text})
+	if t.ctx.Err() == nil {
+		t.client.Show(update)
+	}
+}
+
+// showCall shows what has changed about a tool call.
+func (t *turn) showCall(before, now toolCall) {
+	ended := now.Status == "completed" || now.Status == "failed"
+	if before.ID == "" || now.label() != before.label() && !ended {
+		t.send(session.CallBegan(now.ID, now.label()))
+	}
+	if ended && now.Status != before.Status {
+		t.send(session.CallEnded(now.ID, now.label(), now.Status == "completed"))
 	}
 }
 
@@ -47,13 +71,17 @@ func (t *turn) show(kind session.Kind, text string) {
 // gets wrong must not cost the rest.
 func (t *turn) update(params json.RawMessage) {
 	var notice struct {
-		Update struct {
+		SessionID sdk.SessionId
+		Update    struct {
 			SessionUpdate, MessageID string
 			Content                  block
 			Entries                  []struct{ Content, Status string }
 		}
 	}
 	_ = json.Unmarshal(params, &notice)
+	if notice.SessionID != "" && notice.SessionID != t.session {
+		return // a subagent's, or another conversation's
+	}
 	switch update := notice.Update; update.SessionUpdate {
 	case "agent_message_chunk":
 		t.say(update.MessageID, update.Content.String())
@@ -63,12 +91,11 @@ func (t *turn) update(params json.RawMessage) {
 	case "tool_call", "tool_call_update":
 		var notice struct{ Update toolCall }
 		_ = json.Unmarshal(params, &notice)
-		before, now := t.track(notice.Update)
-		if now.Status == "failed" && before.Status != "failed" {
-			t.show(session.Tool, now.label()+" (failed)")
-		} else if before.ID == "" || now.label() != before.label() && now.Status != "completed" {
-			t.show(session.Tool, now.label())
+		if update.SessionUpdate == "tool_call_update" && notice.Update.Title == "" && !t.knows(notice.Update.ID) {
+			return // the end of a call that an earlier turn left running
 		}
+		before, now := t.track(notice.Update)
+		t.showCall(before, now)
 	case "plan":
 		var steps []string
 		for _, entry := range update.Entries {
@@ -82,7 +109,12 @@ func (t *turn) update(params json.RawMessage) {
 func (t *turn) say(message, text string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if text == "" || t.text.Len() > maxAnswer {
+	if text == "" {
+		return
+	}
+	t.stuck.Store(false)
+	if t.text.Len() >= maxAnswer {
+		t.cut = "the rest was too long to keep"
 		return
 	}
 	if message != "" {
@@ -94,15 +126,19 @@ func (t *turn) say(message, text string) {
 	}
 	t.parted = false
 	t.text.WriteString(text)
-	if t.text.Len() > maxAnswer {
-		t.text.WriteString("\n[the rest was too long to keep]")
-	}
 }
 
-func (t *turn) answer() string {
+func (t *turn) answer() Answer {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.text.String()
+	return Answer{Text: t.text.String(), Cut: t.cut}
+}
+
+func (t *turn) knows(call string) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	_, known := t.tools[call]
+	return known
 }
 
 // track adds news to what is known of a tool call, since each message about one
@@ -111,7 +147,10 @@ func (t *turn) track(news toolCall) (before, now toolCall) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	before = t.tools[news.ID]
-	t.parted = t.parted || before.ID == ""
+	if before.ID == "" {
+		t.parted = true
+		t.stuck.Store(false)
+	}
 	now = before.with(news)
 	if news.ID != "" {
 		t.tools[news.ID] = now

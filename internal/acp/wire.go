@@ -1,85 +1,44 @@
 package acp
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"sync/atomic"
 	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
 
 	"crux/internal/clip"
 	"crux/internal/redact"
+	"crux/internal/session"
 )
 
-const (
-	maxUpdate = 64 << 20
-	// maxMessage is just under the longest line that the SDK takes.
-	maxMessage = 10<<20 - 2
-	// setupTime bounds every request but a prompt.
-	setupTime = 2 * time.Minute
-)
+// setupTime bounds every request but a prompt.
+const setupTime = 2 * time.Minute
 
-// listen reads the child until it is of no more use, and then ends it.
-func (a *Agent) listen() {
-	a.cause = a.relay()
-	a.child.end()
-	<-a.child.exited
-	_ = a.child.stdout.Close()
-	close(a.gone)
+// outbox is the child's stdin. It notes the id of each request, which the SDK does not tell.
+type outbox struct {
+	io.Writer
+	latest atomic.Pointer[json.RawMessage]
 }
 
-// relay handles updates itself and passes the rest to the SDK, which would hang
-// up with over 1,024 of them waiting. Here a slow client only slows the child.
-func (a *Agent) relay() error {
-	output := bufio.NewReaderSize(a.child, 64<<10)
-	for {
-		line, err := readLine(output, maxUpdate)
-		if errors.Is(err, bufio.ErrBufferFull) {
-			return fmt.Errorf("sent a line of over %d MiB", maxUpdate>>20)
-		} else if len(line) == 0 {
-			return a.child.fate()
-		}
-		line = bytes.TrimSpace(line)
-		var message struct {
-			ID, Params json.RawMessage
-			Method     string
-			Version    string `json:"jsonrpc"`
-		}
-		switch err := json.Unmarshal(line, &message); {
-		case err != nil || message.Version == "":
-			_, _ = fmt.Fprintf(&a.child.noise, "%s\n", line)
-		case message.Method == sdk.ClientMethodSessionUpdate:
-			if turn := a.turn.Load(); turn != nil {
-				turn.update(message.Params)
-			} else {
-				a.strays.Add(1)
-			}
-		case message.ID == nil && message.Method != sdk.ProtocolMethodCancelRequest: // no other notification matters
-		case len(line) > maxMessage:
-			return fmt.Errorf("sent a message of %d MiB, and the limit is 10", len(line)>>20)
-		default:
-			if message.Method == "" {
-				a.answered.Store(true)
-			}
-			_, _ = fmt.Fprintf(a.inbox, "%s\n", line)
-		}
+// Write takes a whole message.
+func (o *outbox) Write(text []byte) (int, error) {
+	var m message
+	if json.Unmarshal(text, &m) == nil && m.Method != "" && m.ID != nil {
+		o.latest.Store(&m.ID)
 	}
+	return o.Writer.Write(text)
 }
 
-// readLine stops at a limit. A bufio.Scanner would search a long line anew after each read.
-func readLine(from *bufio.Reader, limit int) ([]byte, error) {
-	var line bytes.Buffer
-	for {
-		piece, err := from.ReadSlice('\n')
-		line.Write(piece)
-		if !errors.Is(err, bufio.ErrBufferFull) || line.Len() > limit {
-			return line.Bytes(), err
-		}
-	}
+// awaits reports whether an id is that of the latest request.
+func (o *outbox) awaits(id json.RawMessage) bool {
+	latest := o.latest.Load()
+	return latest != nil && bytes.Equal(*latest, id)
 }
 
 // serve answers the child's requests. crux offers no files and no terminals,
@@ -125,7 +84,7 @@ func (a *Agent) request(ctx context.Context, method string, params, result any) 
 		if err = a.cause; a.answered.Load() {
 			select {
 			case err = <-done:
-			case <-time.After(time.Second): // it answered something else
+			case <-time.After(time.Second): // the SDK could not read the answer
 			}
 		}
 	}
@@ -134,7 +93,7 @@ func (a *Agent) request(ctx context.Context, method string, params, result any) 
 	case err == nil:
 		if result != nil && len(answer) > 0 {
 			if err := json.Unmarshal(answer, result); err != nil {
-				return fmt.Errorf("%s gave an answer to %s that is not ACP: %w", a.name, method, err)
+				return a.faultf("gave an answer to %s that is not ACP: %v", method, err)
 			}
 		}
 		return nil
@@ -150,7 +109,12 @@ func (a *Agent) request(ctx context.Context, method string, params, result any) 
 		err = errors.New("stopped reading")
 		a.Close()
 	}
-	return fmt.Errorf("%s %w before it answered %s%s", a.name, err, method, a.child.lastWords())
+	return a.faultf("%v before it answered %s%s", err, method, a.child.lastWords())
+}
+
+// faultf words an error that is not the agent's answer, whatever it may quote.
+func (a *Agent) faultf(format string, args ...any) error {
+	return session.Fault(a.name + " " + fmt.Sprintf(format, args...))
 }
 
 // agentError is an error that the agent answered with.

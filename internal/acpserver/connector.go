@@ -3,9 +3,6 @@ package acpserver
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"os"
-	"path/filepath"
 
 	"crux/internal/catalog"
 	"crux/internal/connector"
@@ -17,8 +14,8 @@ func Connector(script catalog.Script, settings session.Settings) Target {
 	return func(ctx context.Context, dir string, editor session.Client) (Conversation, error) {
 		c := &connected{script: script, settings: settings, editor: editor}
 		c.settings.Dir, c.settings.Interactive = cmp.Or(dir, settings.Dir), true
-		if info, err := os.Stat(c.settings.Dir); err != nil || !info.IsDir() || !filepath.IsAbs(c.settings.Dir) {
-			return nil, fmt.Errorf("the session's cwd %q is not the absolute path of a folder", dir)
+		if err := checkFolder(c.settings.Dir); err != nil {
+			return nil, err
 		}
 		return c, c.open(ctx)
 	}

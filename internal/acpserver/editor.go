@@ -26,6 +26,9 @@ type editor struct {
 	// gathered is text of the given kind that is yet to be sent, and said all the Text of the turn.
 	kind           session.Kind
 	gathered, said strings.Builder
+	// calls holds the editor's id for each tool call that is running, by the agent's,
+	// which may come again in the next turn.
+	calls map[string]sdk.ToolCallId
 }
 
 func (e *editor) Show(update session.Update) {
@@ -45,7 +48,7 @@ func (e *editor) Show(update session.Update) {
 		e.kind = update.Kind
 		e.gathered.WriteString(update.Text)
 	case session.Tool:
-		e.send(sdk.StartToolCall(sdk.ToolCallId(rand.Text()), update.Text, sdk.WithStartStatus(sdk.ToolCallStatusCompleted)))
+		e.showCall(update)
 	case session.Plan:
 		e.send(sdk.UpdatePlan(planEntries(update.Text)...))
 	default: // crux's own words stay out of the answer
@@ -53,6 +56,42 @@ func (e *editor) Show(update session.Update) {
 			e.send(sdk.UpdateAgentThoughtText("crux: " + update.Text + "\n\n"))
 		}
 	}
+}
+
+// showCall takes a call that has no id for done, as nothing more will be told of it.
+func (e *editor) showCall(update session.Update) {
+	id, running := e.calls[update.Call]
+	switch {
+	case update.Status == session.CallCompleted || update.Status == session.CallFailed:
+		if running {
+			delete(e.calls, update.Call)
+			e.send(sdk.UpdateToolCall(id, sdk.WithUpdateStatus(sdk.ToolCallStatus(update.Status))))
+		}
+	case running:
+		e.send(sdk.UpdateToolCall(id, sdk.WithUpdateTitle(update.Text)))
+	case update.Call == "":
+		e.startCall(update.Text, sdk.ToolCallStatusCompleted)
+	default:
+		e.calls[update.Call] = e.startCall(update.Text, sdk.ToolCallStatusInProgress)
+	}
+}
+
+func (e *editor) startCall(title string, status sdk.ToolCallStatus) sdk.ToolCallId {
+	id := sdk.ToolCallId(rand.Text())
+	e.send(sdk.StartToolCall(id, title, sdk.WithStartStatus(status)))
+	return id
+}
+
+// pend shows the call that a request is about as waiting, and reports whether its end will be told.
+func (e *editor) pend(request session.Request) (id sdk.ToolCallId, followed bool) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.sendGathered()
+	if id, followed = e.calls[request.Call]; !followed {
+		return e.startCall(request.Summary, sdk.ToolCallStatusPending), false
+	}
+	e.send(sdk.UpdateToolCall(id, sdk.WithUpdateStatus(sdk.ToolCallStatusPending)))
+	return id, true
 }
 
 func planEntries(plan string) (entries []sdk.PlanEntry) {
@@ -70,9 +109,7 @@ func planEntries(plan string) (entries []sdk.PlanEntry) {
 }
 
 func (e *editor) Permit(ctx context.Context, request session.Request) bool {
-	e.flush()
-	id := sdk.ToolCallId(rand.Text())
-	e.send(sdk.StartToolCall(id, request.Summary, sdk.WithStartStatus(sdk.ToolCallStatusPending)))
+	id, followed := e.pend(request)
 	answer, err := e.conn.RequestPermission(ctx, sdk.RequestPermissionRequest{
 		SessionId: e.id,
 		ToolCall:  sdk.ToolCallUpdate{ToolCallId: id, Title: sdk.PatchSet(request.Summary)},
@@ -83,28 +120,45 @@ func (e *editor) Permit(ctx context.Context, request session.Request) bool {
 	})
 	allowed := err == nil && answer.Outcome.Selected != nil && answer.Outcome.Selected.OptionId == "allow"
 	status := sdk.ToolCallStatusFailed
-	if allowed {
+	if allowed && followed {
+		status = sdk.ToolCallStatusInProgress
+	} else if allowed {
 		status = sdk.ToolCallStatusCompleted
 	}
 	e.send(sdk.UpdateToolCall(id, sdk.WithUpdateStatus(status)))
 	return allowed
 }
 
-// finish ends a turn, and sends its reply unless that has been streamed.
-func (e *editor) finish(reply string) {
+// finish ends a turn, and sends what of its reply has not been streamed. If the turn
+// failed, so have the tool calls that it left running.
+func (e *editor) finish(reply session.Reply, failed bool) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.sendGathered()
 	bare := strings.NewReplacer("\n", "", " ", "")
-	if !strings.HasSuffix(bare.Replace(e.said.String()), bare.Replace(reply)) {
-		if e.said.Len() > 0 {
-			reply = "\n\n" + reply
-		}
-		e.kind = session.Text
-		e.gathered.WriteString(reply)
-		e.sendGathered()
+	if !strings.HasSuffix(bare.Replace(e.said.String()), bare.Replace(reply.Answer())) {
+		e.sendParagraph(reply.Answer())
 	}
+	if reply.Cut != "" {
+		e.sendParagraph(reply.Cut.Note())
+	}
+	if failed {
+		for _, id := range e.calls {
+			e.send(sdk.UpdateToolCall(id, sdk.WithUpdateStatus(sdk.ToolCallStatusFailed)))
+		}
+	}
+	clear(e.calls)
 	e.said.Reset()
+}
+
+func (e *editor) sendParagraph(text string) {
+	if e.said.Len() > 0 {
+		text = "\n\n" + text
+	}
+	e.kind = session.Text
+	e.said.WriteString(text)
+	e.gathered.WriteString(text)
+	e.sendGathered()
 }
 
 func (e *editor) flush() {

@@ -99,7 +99,7 @@ func (s *server) NewSession(ctx context.Context, request sdk.NewSessionRequest) 
 	ctx, end := s.begin(ctx)
 	defer end()
 	s.mu.Lock()
-	editor := &editor{conn: s.conn, id: sdk.SessionId(rand.Text())}
+	editor := &editor{conn: s.conn, id: sdk.SessionId(rand.Text()), calls: map[string]sdk.ToolCallId{}}
 	s.mu.Unlock()
 	conversation, err := s.target(ctx, request.Cwd, editor)
 	if err != nil {
@@ -138,16 +138,18 @@ func (s *server) Prompt(ctx context.Context, request sdk.PromptRequest) (sdk.Pro
 	defer context.AfterFunc(seat.ctx, cancel)()
 	seat.Lock()
 	defer seat.Unlock()
+	var reply session.Reply
 	if ctx.Err() == nil && seat.ctx.Err() == nil {
-		var reply session.Reply
 		reply, err = seat.conversation.Prompt(ctx, text)
-		seat.editor.finish(reply.Text)
+		seat.editor.finish(reply, err != nil)
 	}
 	switch {
 	case ctx.Err() != nil || seat.ctx.Err() != nil:
 		return sdk.PromptResponse{StopReason: sdk.StopReasonCancelled}, nil
 	case err != nil:
 		return sdk.PromptResponse{}, failure(err)
+	case reply.Cut == session.CutByTokens || reply.Cut == session.CutBySteps:
+		return sdk.PromptResponse{StopReason: sdk.StopReason(reply.Cut)}, nil
 	}
 	return sdk.PromptResponse{StopReason: sdk.StopReasonEndTurn}, nil
 }

@@ -19,9 +19,13 @@ import (
 // callTime bounds the calls that must be made even though the turn is cancelled.
 const callTime = 10 * time.Second
 
-// Team talks to an agent or a role of a running team.
-func Team(team *api.Client, address string) Target {
-	return func(_ context.Context, _ string, editor session.Client) (Conversation, error) {
+// Team talks to an agent or a role of a running team. Its agents cannot move, so a session
+// must be about one of the places: the project's folder, and then their own.
+func Team(team *api.Client, address string, places []string) Target {
+	return func(_ context.Context, dir string, editor session.Client) (Conversation, error) {
+		if err := checkPlace(dir, places); err != nil {
+			return nil, err
+		}
 		return &member{team: team, editor: editor, address: address}, nil
 	}
 }
@@ -55,7 +59,7 @@ func (m *member) Prompt(ctx context.Context, text string) (session.Reply, error)
 	case err == nil && ended.Status != types.StatusDone:
 		err = fmt.Errorf("%s %s: %s", ended.ID, ended.Status, cmp.Or(ended.Error, "see `crux messages`"))
 	}
-	return session.Reply{Text: ended.Reply}, err
+	return session.ReplyOf(ended.Reply), err
 }
 
 // send outlasts a cancel, since a message whose id is unknown could not be cancelled.

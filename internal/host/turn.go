@@ -131,7 +131,9 @@ func (h *host) show(update session.Update) {
 	case session.Thought:
 		h.console.Stream(console.Dim, text)
 	case session.Tool:
-		h.console.Print(console.Action, "• "+text)
+		if text != "" {
+			h.console.Print(console.Action, "• "+text)
+		}
 	case session.Plan:
 		h.console.Print(console.Action, text)
 	case session.Warning:

@@ -1,12 +1,14 @@
 package praxis
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 
 	lua "github.com/yuin/gopher-lua"
 
 	"crux/internal/acp"
+	"crux/internal/session"
 )
 
 // agents holds a VM's ACP agents by handle.
@@ -31,7 +33,8 @@ func (vm *VM) acpStart(l *lua.LState) int {
 	defer vm.patiently()()
 	p, err := readProgram(l, l.CheckTable(1), vm.nextMark(""))
 	vm.check(l, err)
-	started, err := acp.Start(vm.ctx, acp.Program{Path: p.path, Args: p.args, Dir: p.dir, Env: p.env}, vm.settings, vm.client)
+	keepsTier := lua.LVAsBool(field(l.Get(1), "keeps_tier"))
+	started, err := acp.Start(vm.ctx, acp.Program{Path: p.path, Args: p.args, Dir: p.dir, Env: p.env, KeepsTier: keepsTier}, vm.settings, vm.client)
 	handle := fmt.Sprint("acp-", vm.commands.started)
 	if err == nil {
 		vm.agents.open[handle] = &agent{Agent: started, dir: p.dir}
@@ -76,9 +79,13 @@ func (vm *VM) acpPrompt(l *lua.LState) int {
 	if !agent.hasSession {
 		vm.newSession(l, "")
 	}
-	reply, err := agent.Prompt(vm.ctx, l.CheckString(2), l.ToBool(3), l.ToBool(4))
+	answer, err := agent.Prompt(vm.ctx, l.CheckString(2), l.ToBool(3), l.ToBool(4))
+	if errors.As(err, new(session.Fault)) {
+		err = vm.turn.note(err)
+	}
 	vm.check(l, err)
-	return give(l, reply)
+	vm.turn.markCut(answer.Cut)
+	return give(l, answer.Text)
 }
 
 // acpClose takes a handle that is closed already, or nil.

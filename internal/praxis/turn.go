@@ -19,10 +19,12 @@ type turn struct {
 	// strings, which it may catch, add to and raise again.
 	faults []string
 	cut    session.Cut
+	// calls holds the title of each tool call that is running, by its id.
+	calls map[string]string
 }
 
 func (vm *VM) turnFunctions() functions {
-	return functions{"fail": vm.fail, "mark_cut": vm.markCut}
+	return functions{"fail": vm.fail, "mark_cut": vm.markCut, "tool_began": vm.toolBegan, "tool_ended": vm.toolEnded}
 }
 
 func (vm *VM) fail(l *lua.LState) int {
@@ -36,6 +38,28 @@ func (vm *VM) markCut(l *lua.LState) int {
 		l.ArgError(1, "must say why the reply is cut")
 	}
 	vm.turn.markCut(session.Cut(why))
+	return 0
+}
+
+func (vm *VM) toolBegan(l *lua.LState) int {
+	call, title := l.CheckString(1), l.CheckString(2)
+	if vm.turn.calls == nil {
+		vm.turn.calls = map[string]string{}
+	}
+	if vm.turn.calls[call] != title {
+		vm.turn.calls[call] = title
+		vm.send(session.CallBegan(call, title))
+	}
+	return 0
+}
+
+// toolEnded skips a call that is not running, as agents tell of some ends twice.
+func (vm *VM) toolEnded(l *lua.LState) int {
+	call := l.CheckString(1)
+	if title, running := vm.turn.calls[call]; running {
+		delete(vm.turn.calls, call)
+		vm.send(session.CallEnded(call, title, l.ToBool(2)))
+	}
 	return 0
 }
 
@@ -60,7 +84,7 @@ func (t *turn) blame(err error) error {
 
 // reply makes a reply of the script's text. One that was cut before its first word is none.
 func (t *turn) reply(text string) (session.Reply, error) {
-	if t.cut != "" && strings.TrimSpace(text) == "" {
+	if t.cut != "" && t.cut != session.CutByRejection && strings.TrimSpace(text) == "" {
 		return session.Reply{}, session.Fault(fmt.Sprintf("there is no reply, as %s", t.cut.Reason()))
 	}
 	return session.Reply{Text: t.cut.Mark(text), Cut: t.cut}, nil

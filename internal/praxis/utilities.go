@@ -15,6 +15,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	lua "github.com/yuin/gopher-lua"
 
+	"crux/internal/jsonline"
 	"crux/internal/session"
 )
 
@@ -27,6 +28,7 @@ func (vm *VM) utilityFunctions() functions {
 		"json_decode": vm.decoder("JSON", json.Unmarshal),
 		"toml_decode": vm.decoder("TOML", toml.Unmarshal),
 		"json_encode": vm.jsonEncode,
+		"json_split":  jsonSplit,
 		"uuid_v4":     func(l *lua.LState) int { return give(l, uuid.NewString()) },
 		"now_unix":    func(l *lua.LState) int { return give(l, time.Now().Unix()) },
 		"sleep_ms":    vm.sleep,
@@ -82,6 +84,15 @@ func (vm *VM) jsonEncode(l *lua.LState) int {
 	return give(l, string(encoded))
 }
 
+func jsonSplit(l *lua.LState) int {
+	objects, noise := jsonline.Split([]byte(l.CheckString(1)))
+	texts := l.NewTable()
+	for _, object := range objects {
+		texts.Append(lua.LString(object))
+	}
+	return push(l, texts, lua.LString(noise))
+}
+
 func (vm *VM) sleep(l *lua.LState) int {
 	select {
 	case <-time.After(seconds(l.CheckNumber(1) / 1000)):
@@ -112,7 +123,9 @@ func (vm *VM) stream(l *lua.LState) int {
 	return 0
 }
 
-func (vm *VM) show(kind session.Kind, text string) {
+func (vm *VM) show(kind session.Kind, text string) { vm.send(session.Update{Kind: kind, Text: text}) }
+
+func (vm *VM) send(update session.Update) {
 	defer vm.patiently()()
-	vm.client.Show(session.Update{Kind: kind, Text: text})
+	vm.client.Show(update)
 }

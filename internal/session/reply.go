@@ -13,16 +13,33 @@ type Reply struct {
 }
 
 // Answer is Text without crux's note.
-func (r Reply) Answer() string { return strings.TrimSuffix(r.Text, r.Cut.Mark("")) }
+func (r Reply) Answer() string {
+	if r.Cut == "" {
+		return r.Text
+	}
+	return strings.TrimSuffix(strings.TrimSuffix(r.Text, r.Cut.Note()), "\n\n")
+}
+
+// ReplyOf reads the cut that ACP has a word for back from a reply's text.
+func ReplyOf(text string) Reply {
+	for _, cut := range []Cut{CutByTokens, CutBySteps} {
+		if strings.HasSuffix(text, cut.Note()) {
+			return Reply{Text: text, Cut: cut}
+		}
+	}
+	return Reply{Text: text}
+}
 
 // Cut says why a reply is not the whole answer, or is empty. It is one of the
 // constants, or a clause such as "a person stopped the answer".
 type Cut string
 
-// The cuts that ACP has a word for.
+// The cuts that have a name. The first two are ACP's words.
 const (
 	CutByTokens Cut = "max_tokens"
 	CutBySteps  Cut = "max_turn_requests"
+	// CutByRejection is no failure of the agent's, even before its first word.
+	CutByRejection Cut = "the agent ended its turn at a rejected request"
 )
 
 // Reason is the clause that tells a reader why.
@@ -41,8 +58,11 @@ func (c Cut) Note() string { return "[crux: this reply was cut, as " + c.Reason(
 
 // Mark adds the note to an answer, if there is a cut.
 func (c Cut) Mark(answer string) string {
-	if c == "" {
+	switch {
+	case c == "":
 		return answer
+	case answer == "":
+		return c.Note()
 	}
 	return answer + "\n\n" + c.Note()
 }

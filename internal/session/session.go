@@ -44,6 +44,33 @@ type Client interface {
 type Update struct {
 	Kind Kind   `json:"kind"`
 	Text string `json:"text"`
+	// Call names a Tool's call within its turn, if more will be told of it, and Status
+	// says how it stands. The update of one that has completed has no text.
+	Call   string     `json:"call,omitempty"`
+	Status CallStatus `json:"status,omitempty"`
+}
+
+// CallStatus says how a tool call stands, in ACP's words.
+type CallStatus string
+
+// A call that was refused has failed.
+const (
+	CallRunning   CallStatus = "in_progress"
+	CallCompleted CallStatus = "completed"
+	CallFailed    CallStatus = "failed"
+)
+
+// CallBegan tells of a tool call, or gives it a better title.
+func CallBegan(call, title string) Update {
+	return Update{Kind: Tool, Text: title, Call: call, Status: CallRunning}
+}
+
+// CallEnded tells how a tool call has ended.
+func CallEnded(call, title string, completed bool) Update {
+	if completed {
+		return Update{Kind: Tool, Call: call, Status: CallCompleted}
+	}
+	return Update{Kind: Tool, Text: title + " (failed)", Call: call, Status: CallFailed}
 }
 
 // Kind says what an Update holds.
@@ -66,4 +93,6 @@ const (
 type Request struct {
 	// Summary holds the whole command, file or tool.
 	Summary string
+	// Call is the Update.Call that it is about, if there is one.
+	Call string
 }

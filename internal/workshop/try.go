@@ -119,7 +119,7 @@ func (r *run) Show(update session.Update) {
 	const most = 50
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if update.Kind != session.Text && update.Kind != session.Thought && len(r.notes) < most {
+	if update.Kind != session.Text && update.Kind != session.Thought && update.Status != session.CallCompleted && len(r.notes) < most {
 		r.notes = append(r.notes, string(update.Kind)+": "+redact.Text(update.Text, os.Environ()))
 	}
 }

@@ -131,15 +131,29 @@ local function subject(input)
   return input.command or input.file_path or input.url or input.pattern or input.query or input.description
 end
 
+--- At the limit on tokens, Claude Code has the model go on in a new message, and its
+--- result is only the last. So the text of those that were cut is kept as the reply's start.
+---@param turn table
+---@param reason any
+local function stop_message(turn, reason)
+  if reason == "max_tokens" then
+    turn.start = (turn.start or "") .. (turn.message or "")
+  elseif reason == "tool_use" then
+    turn.start = nil
+  end
+  turn.message = nil
+end
+
 ---@type table<string, fun(turn: table, event: table)>
 local readers = {}
 
 function readers.system(turn, event)
   if event.subtype == "init" then
-    turn.id = event.session_id
+    -- It begins again when work in the background reports, and the last answer is the reply.
+    turn.id, turn.reply, turn.cut, turn.start = event.session_id, nil, nil, nil
   elseif tostring(builtin.get(event, "prompt_submit_outcome", "kind")):find("_by_hook$") then
     -- The result that follows calls this a success.
-    turn.failure = "a UserPromptSubmit hook blocked the message: " .. (event.prompt_submit_outcome.reason or "it gave no reason")
+    turn.fault = "a UserPromptSubmit hook blocked the message: " .. (event.prompt_submit_outcome.reason or "it gave no reason")
   elseif event.subtype == "api_retry" then
     praxis.stream("warning", ("Claude Code tries again after an error (%s)"):format(tostring(event.error)))
   end
@@ -152,30 +166,53 @@ function readers.stream_event(turn, event)
     praxis.stream("text", delta.text)
   elseif delta.type == "thinking_delta" then
     praxis.stream("thought", delta.thinking)
+  elseif delta.stop_reason then
+    stop_message(turn, delta.stop_reason)
   end
 end
 
 function readers.assistant(turn, event)
   for _, block in ipairs(section(event, "message", "content")) do
     if block.type == "tool_use" then
-      session.show_tool(block.name, subject(block.input))
-    elseif block.type == "text" and not turn.streamed and not event.error then
-      praxis.stream("text", block.text) -- after a broken stream, it asks for the whole answer
+      session.show_tool(block.id, block.name, subject(block.input))
+    elseif block.type == "text" and not event.error then
+      turn.message = block.text
+      if not turn.streamed then
+        praxis.stream("text", block.text) -- after a broken stream, it asks for the whole answer
+      end
     end
   end
-  turn.streamed = false
+  turn.streamed, turn.error = false, event.error
+  local reason = builtin.get(event, "message", "stop_reason")
+  if reason and not event.error then
+    stop_message(turn, reason)
+  end
+end
+
+function readers.user(_, event)
+  for _, block in ipairs(section(event, "message", "content")) do
+    if builtin.get(block, "type") == "tool_result" then
+      praxis.tool_ended(tostring(block.tool_use_id), not block.is_error)
+    end
+  end
 end
 
 function readers.result(turn, event)
   for _, denial in ipairs(section(event, "permission_denials")) do
     local what = tostring(denial.tool_name) .. " " .. tostring(subject(denial.tool_input) or "")
     praxis.stream("warning", "refused, as the permission does not allow it: " .. what)
+    praxis.tool_ended(tostring(denial.tool_use_id), false)
   end
-  if event.is_error or event.subtype ~= "success" then
+  turn.torn = turn.torn and turn.start ~= nil
+  if turn.error == "max_output_tokens" or not event.is_error and event.stop_reason == "max_tokens" then
+    turn.reply, turn.cut = turn.start or not event.is_error and event.result or "", "max_tokens"
+  elseif event.stop_reason == "refusal" then
+    turn.fault = "the model refused to go on (refusal) " .. tostring(event.result or ""):sub(1, 400)
+  elseif event.is_error or event.subtype ~= "success" then
     local errors = table.concat(section(event, "errors"), "\n")
     turn.failure = event.result ~= "" and event.result or errors ~= "" and errors or tostring(event.subtype)
   else
-    turn.reply = event.result or ""
+    turn.reply = (turn.start or "") .. (event.result or "")
   end
 end
 

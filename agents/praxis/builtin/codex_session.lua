@@ -59,9 +59,9 @@ end
 ---@param item table
 local function show_start(item)
   if item.type == "command_execution" then
-    session.show_tool("shell", item.command)
+    session.show_tool(item.id, "shell", item.command)
   elseif item.type == "mcp_tool_call" then
-    session.show_tool(item.server, item.tool)
+    session.show_tool(item.id, item.server, item.tool)
   end
 end
 
@@ -70,16 +70,20 @@ end
 local function show_end(turn, item)
   if item.type == "agent_message" then
     praxis.stream("text", (turn.message and "\n\n" or "") .. item.text)
-    turn.message = item.text
+    turn.message, turn.torn = item.text, false
   elseif item.type == "reasoning" then
     praxis.stream("thought", item.text .. "\n")
   elseif item.type == "web_search" then
-    session.show_tool("search", item.query)
+    session.show_tool(item.id, "search", item.query)
   elseif item.type == "error" then
     praxis.stream("warning", item.message) -- the turn goes on
   end
+  local completed = item.status == nil or item.status == "completed"
+  show_start(item) -- one that was declined has not started
+  praxis.tool_ended(tostring(item.id), completed)
   for _, change in ipairs(builtin.section(item, "changes")) do
-    session.show_tool(change.kind, change.path)
+    session.show_tool(item.id, change.kind, change.path)
+    praxis.tool_ended(tostring(item.id), completed)
   end
 end
 
@@ -90,6 +94,19 @@ local function show_plan(item)
     steps[i] = (step.completed and "[x] " or "[ ] ") .. step.text
   end
   praxis.stream("plan", table.concat(steps, "\n"))
+end
+
+--- Codex calls an answer that the model left incomplete a broken stream.
+---@param turn table
+---@param message string
+local function read_failure(turn, message)
+  local reason = message:match("Incomplete response returned, reason: ([%w_]+)")
+  if not reason then
+    turn.failure = message
+    return
+  end
+  turn.reply = turn.message or ""
+  turn.cut = reason == "max_output_tokens" and "max_tokens" or "the model left it incomplete (" .. reason .. ")"
 end
 
 function codex.read(turn, event)
@@ -105,11 +122,11 @@ function codex.read(turn, event)
   elseif event.type == "error" and tostring(event.message):find("^Reconnecting") then
     praxis.stream("warning", event.message)
   elseif event.type == "turn.completed" and not turn.message and builtin.get(event, "usage", "input_tokens") == 0 then
-    turn.failure = "the message never reached the model: a UserPromptSubmit hook of yours blocked it"
+    turn.fault = "the message never reached the model: a UserPromptSubmit hook of yours blocked it"
   elseif event.type == "turn.completed" then
     turn.reply = turn.message or ""
   elseif event.type == "turn.failed" then
-    turn.failure = builtin.get(event, "error", "message") or "the turn failed"
+    read_failure(turn, tostring(builtin.get(event, "error", "message") or "the turn failed"))
   end
 end
 

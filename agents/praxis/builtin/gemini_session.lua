@@ -19,6 +19,14 @@ local COMPANIONS = {
   [=[cd \w[\w/-]*(?:"| && )]=],
 }
 
+-- How auto_edit keeps an edit in the folder, and out of such places as .git and .env.
+local PATH_CHECKS = [=[
+[[safety_checker]]
+toolName = ["write_file", "replace"]
+priority = 0
+checker = { type = "in-process", name = "allowed-path", required_context = ["environment"] }
+]=]
+
 ---@return string
 function gemini.config_dir()
   return (builtin.env("GEMINI_CLI_HOME") or builtin.home()) .. "/.gemini"
@@ -35,6 +43,7 @@ end
 ---@param ctx praxis.Context
 ---@return string TOML
 local function policy(ctx)
+  local edits = rule("allow", BELOW_USER, 'toolName = ["write_file", "replace"]') .. PATH_CHECKS
   local rules = session.by_tier(ctx, {
     readonly = {
       rule("deny", ABOVE_USER, 'toolName = ["write_file", "replace", "run_shell_command", "enter_plan_mode"]'),
@@ -42,8 +51,8 @@ local function policy(ctx)
       rule("deny", BELOW_USER, 'toolName = ["web_fetch", "activate_skill", "discovered_tool_*"]'),
       rule("deny", BELOW_USER, 'mcpName = "*"', 'toolName = "*"'),
     },
-    standard = {},
-    elevated = { rule("allow", BELOW_USER, SHELL) },
+    standard = { edits },
+    elevated = { edits, rule("allow", BELOW_USER, SHELL) },
     autonomous = {},
   })
   rules[#rules + 1] = rule("deny", ABOVE_USER, 'toolName = "ask_user"')
@@ -151,9 +160,8 @@ end
 ---@param ctx praxis.Context
 ---@return table
 function gemini.create_session(ctx)
-  -- Plan mode would ask to be left, and writes plans.
-  local modes = { readonly = "default", standard = "auto_edit", elevated = "auto_edit", autonomous = "yolo" }
-  local mode = session.by_tier(ctx, modes)
+  -- Plan mode would ask to be left, and writes plans. Over ACP, auto_edit passes over the user's rules.
+  local mode = session.tier(ctx) == "autonomous" and "yolo" or "default"
   local env = git_settings(ctx)
   local dir = write_policy(policy(ctx))
   local args = builtin.concat(
@@ -164,7 +172,7 @@ function gemini.create_session(ctx)
     session.model_flag(ctx),
     ctx.args
   )
-  local started, state = pcall(start, ctx, { args = args, env = env, cleared = { "GEMINI_CLI" } })
+  local started, state = pcall(start, ctx, { args = args, env = env, cleared = { "GEMINI_CLI" }, keeps_tier = true })
   -- A session reads its policy once. A command would not run if this start was aborted.
   os.remove(dir .. "/crux.toml")
   os.remove(dir)

@@ -146,7 +146,7 @@ local function add_tier(rules, ctx, configs, agent)
     add(rules, "external_directory", "allow")
     add(rules, "doom_loop", "allow")
   end
-  if subagent then
+  if subagent or ctx.permission == "readonly" then
     add(rules, "read", "deny", "*.env")
     add(rules, "read", "deny", "*.env.*")
     add(rules, "read", "allow", "*.env.example")
@@ -201,7 +201,7 @@ end
 ---@return table
 function opencode.create_session(ctx)
   local env = { [VARIABLE] = launch_config(ctx) }
-  return session.start_acp(ctx, { args = builtin.concat({ "acp" }, ctx.args), env = env })
+  return session.start_acp(ctx, { args = builtin.concat({ "acp" }, ctx.args), env = env, keeps_tier = true })
 end
 
 return opencode

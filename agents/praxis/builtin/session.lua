@@ -50,6 +50,7 @@ end
 ---@field args string[]
 ---@field env table<string, string>?
 ---@field cleared string[]? variables that the agent must not inherit
+---@field keeps_tier boolean? as for acp_start
 
 ---@param ctx praxis.Context
 ---@param launch builtin.Launch
@@ -59,14 +60,17 @@ local function command(ctx, launch)
   for _, name in ipairs(launch.cleared or {}) do
     env[name] = builtin.env(name) and ""
   end
-  return { program = ctx.process_path, args = launch.args, cwd = ctx.working_dir, env = env }
+  return { program = ctx.process_path, args = launch.args, cwd = ctx.working_dir, env = env, keeps_tier = launch.keeps_tier }
 end
 
 ---@class builtin.Turn
 ---@field id string? the conversation, once the agent has named it
 ---@field reply string? set once the turn has ended well
 ---@field message string? the latest of several, which may become the reply
----@field failure string? in the agent's own words
+---@field cut string? why the reply is not whole, as for mark_cut
+---@field failure string? a model's error, which is judged by its words
+---@field fault string? any other error, after which the prompt is never sent again
+---@field torn boolean? that a line was lost since the last that held a whole reply
 
 ---@class builtin.CommandAgent
 ---@field launch fun(ctx: praxis.Context, resume: string?): builtin.Launch
@@ -84,14 +88,22 @@ local function run_turn(agent, ctx, state, prompt)
   local turn, spec = {}, command(ctx, agent.launch(ctx, state.session_id))
   spec.stdin = agent.input and agent.input(prompt) or prompt
   function spec.on_line(line)
-    agent.read(turn, builtin.section(helpers.parse_json(line)))
+    local events, noise = praxis.json_split(line)
+    for _, event in ipairs(events) do
+      agent.read(turn, builtin.section(helpers.parse_json(event)))
+    end
+    turn.torn = turn.torn or noise:find('"type":"', 1, true) ~= nil
     -- At once, so that an aborted turn keeps its conversation.
     state.session_id = turn.id or state.session_id
   end
   local run = praxis.command_run_handle(spec, state.handle)
-  if not turn.failure and not turn.reply then
+  if turn.failure or turn.fault then
+    return turn
+  elseif turn.torn then
+    turn.fault = ctx.process_path .. " printed something that broke into a piece of the answer"
+  elseif not turn.reply then
     local said = run.stderr:sub(-2000):gsub("%s+$", "")
-    turn.failure = ("%s ended with status %s and no reply: %s"):format(ctx.process_path, tostring(run.status), said)
+    turn.fault = ("%s ended with status %s and no reply: %s"):format(ctx.process_path, tostring(run.status), said)
   end
   return turn
 end
@@ -110,13 +122,17 @@ function session.by_command(connector, agent)
   function connector.session_transact(ctx, state, prompt)
     local resumed = state.session_id
     local turn = run_turn(agent, ctx, state, prompt)
-    if resumed and not turn.id and (turn.failure or ""):find(agent.lost, 1, true) then
+    if resumed and not turn.id and (turn.failure or turn.fault or ""):find(agent.lost, 1, true) then
       praxis.stream("warning", connector.name .. " no longer has conversation " .. resumed .. "; starting a new one")
       state.session_id = nil
       turn = run_turn(agent, ctx, state, prompt)
     end
-    if turn.failure then
+    if turn.fault then
+      praxis.fail(turn.fault)
+    elseif turn.failure then
       error(turn.failure, 0)
+    elseif turn.cut then
+      praxis.mark_cut(turn.cut)
     end
     return { response = turn.reply, state = state }
   end
@@ -127,10 +143,11 @@ function session.by_command(connector, agent)
 end
 
 --- Shows a tool call on one line.
+---@param id any
 ---@param name any
 ---@param subject any
-function session.show_tool(name, subject)
-  praxis.stream("tool", tostring(name) .. (type(subject) == "string" and ": " .. subject or ""))
+function session.show_tool(id, name, subject)
+  praxis.tool_began(tostring(id), tostring(name) .. (type(subject) == "string" and ": " .. subject or ""))
 end
 
 --- Starts an ACP agent, and gives the session's state.
