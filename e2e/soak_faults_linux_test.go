@@ -31,11 +31,20 @@ const (
 // turnFaults holds the faults that befall one kind of agent. Each sends scripts with
 // postScript, or strikes from outside and adds its agent to the blow's killed. It is also
 // named in stages, no later than the stage of the processes that it ends.
-var turnFaults = map[fault]func(*soak, *blow) (mend func()){}
+var turnFaults = map[fault]func(*soak, *blow) (mend func()){
+	crashACP:   crashesAfterALog,
+	garbleACP:  garbles,
+	exhaustACP: stopsEarly,
+}
 
 // stages holds the faults by what they end. Each quarter of a run drops one more
 // stage, so that every kind of process gets a long life in which to leak.
-var stages = [][]fault{{killSupervisor}, {killTmux, killHost}, {killBrowser, killACP}, {killPane, stopTmux, fillDisk, breakConfig}}
+var stages = [][]fault{
+	{killSupervisor},
+	{killTmux, killHost},
+	{killBrowser, killACP, crashACP},
+	{killPane, stopTmux, fillDisk, breakConfig, garbleACP, exhaustACP},
+}
 
 type round struct {
 	// faults are struck and mended in their order.
