@@ -74,7 +74,7 @@ func (s *supervisor) redact(a *agent, text string) string {
 	if text == "" {
 		return ""
 	}
-	return redact.Text(text, config.Environ(a.spec.Agent, s.environ))
+	return redact.Command(text, config.Environ(a.spec.Agent, s.environ))
 }
 
 func (s *supervisor) team() api.Team {

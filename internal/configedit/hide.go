@@ -20,7 +20,7 @@ func (f File) Hide(content string) (string, error) {
 		h.Learn(name, value)
 	}
 	if f.format() == "text" {
-		return h.lines(content), nil
+		return h.Document(content), nil
 	}
 	d, err := f.parse(content)
 	if err != nil {
@@ -84,15 +84,6 @@ var (
 // between masks the keys and comments between two values.
 func (h *hider) between(text string) string {
 	return comment().ReplaceAllStringFunc(h.Name(text), func(comment string) string {
-		return h.lines(oldVariable().ReplaceAllString(comment, "${1}[redacted]"))
+		return h.Document(oldVariable().ReplaceAllString(comment, "${1}[redacted]"))
 	})
-}
-
-func (h *hider) lines(text string) string {
-	var shown strings.Builder
-	for line := range strings.Lines(text) {
-		body := strings.TrimRight(line, "\r\n")
-		shown.WriteString(h.Line(body) + line[len(body):])
-	}
-	return shown.String()
 }

@@ -99,5 +99,5 @@ func (a *agent) mask(text string) string {
 	if text == "" {
 		return ""
 	}
-	return redact.Text(text, config.Environ(a.spec.Agent, os.Environ()))
+	return redact.Command(text, config.Environ(a.spec.Agent, os.Environ()))
 }

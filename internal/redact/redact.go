@@ -1,4 +1,8 @@
 // Package redact takes secrets out of text that is about to be logged or shown.
+//
+// Spans finds them, for every caller: by a vendor's pattern (rules.go), by a common
+// shape (shapes.go), in a private key (pem.go), and by a label (labels.go, table.go).
+// Nothing is compiled until it is needed, since most runs of crux mask nothing.
 package redact
 
 import (
@@ -13,52 +17,58 @@ const mask = "[redacted]"
 // shortest is the length below which a value is more likely a switch than a secret.
 const shortest = 8
 
-var (
-	secretName = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(key|token|secret|passw(or)?d|credentials?)(_|$)`)
-	})
-	// In each shape, the groups are what stays. None masks shell syntax, which a
-	// person who approves a command has to see.
-	secretShapes = sync.OnceValue(func() []*regexp.Regexp {
-		return []*regexp.Regexp{
-			regexp.MustCompile(`()\b(?:sk-|gh[pousr]_|github_pat_|xox[abprs]-|AIza|AKIA)[\w-]{12,}`),
-			regexp.MustCompile(`(?i)(\b(?:bearer|basic) )[\w.~+/=-]{16,}`),
-			regexp.MustCompile(`(?i)((?:api[_-]?key|token|secret|password)["']?(?:=|: ?["'])["']?)[\w.~+/=-]{6,}`),
-			regexp.MustCompile(`(://[\w.%-]+:)[\w.~+=%!*-]+(@)`),
-		}
-	})
-)
+var secretName = lazy(`(?i)(key|token|secret|passw(or)?d|credentials?)(_|$)`)
 
-// shapeHints has a word that each of secretShapes needs, in lower case.
-var shapeHints = []string{"sk-", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "xox", "aiza", "akia",
-	"bearer ", "basic ", "key", "token", "secret", "password", "://"}
+// lazyPattern compiles a pattern when it is first called.
+type lazyPattern func() *regexp.Regexp
 
-// Spans returns the start and end of all that looks like a credential, in the order
-// of their starts. It is fit for long texts: most lines are spared the slow patterns.
-func Spans(text string) (spans [][2]int) {
-	offset := 0
-	for line := range strings.Lines(text) {
-		lower := strings.ToLower(line)
-		if slices.ContainsFunc(shapeHints, func(hint string) bool { return strings.Contains(lower, hint) }) {
-			for _, shape := range secretShapes() {
-				for _, at := range shape.FindAllStringSubmatchIndex(line, -1) {
-					end := at[1]
-					if len(at) > 4 {
-						end = at[4]
-					}
-					spans = append(spans, [2]int{offset + at[3], offset + end})
-				}
-			}
-		}
-		offset += len(line)
-	}
-	slices.SortFunc(spans, func(a, b [2]int) int { return a[0] - b[0] })
-	return spans
+func lazy(pattern string) lazyPattern {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
-// Text masks what looks like a credential, and the value of every variable in
-// environ whose name says that it is one.
-func Text(text string, environ []string) string {
+// Spans returns the start and end of all that looks like a credential, in order and
+// with no overlap. Its time is linear in the text's length.
+func Spans(text string) [][2]int {
+	v := newView(text)
+	return merge(append(v.keys(), v.labelled()...))
+}
+
+// Mask masks what Spans finds.
+func Mask(text string) string { return cover(text, Spans(text)) }
+
+// Text is Mask that also masks the value of every variable in environ whose name
+// says that it is a secret.
+func Text(text string, environ []string) string { return Mask(maskVariables(text, environ)) }
+
+// Command is Text for what may quote a command. A person who approves one has to see
+// all that it does, so no shell syntax is masked, even where it may be part of a password.
+func Command(text string, environ []string) string {
+	text = maskVariables(text, environ)
+	v := newView(text)
+	labelled := slices.DeleteFunc(v.labelled(), func(span [2]int) bool {
+		return startsCommand(text[:span[0]]) && !looksRandom(text[span[0]:span[1]])
+	})
+	spans := slices.DeleteFunc(append(v.keys(), labelled...), func(span [2]int) bool { return mayBeFiles(text[span[0]:span[1]]) })
+	for i, span := range spans {
+		if at := shellSyntax().FindStringIndex(text[span[0]:span[1]]); at != nil {
+			spans[i][1] = span[0] + at[0]
+		}
+	}
+	return cover(text, merge(spans))
+}
+
+var shellSyntax = lazy("[\\s;|&<>`'\"]|\\$[({]")
+
+func startsCommand(before string) bool {
+	before = strings.TrimRight(before, " \t")
+	return before != "" && strings.Contains("\n`|;&(", before[len(before)-1:])
+}
+
+func mayBeFiles(value string) bool {
+	return strings.Contains(value, "../") || strings.ContainsAny(value, "/*") && !looksRandom(value)
+}
+
+func maskVariables(text string, environ []string) string {
 	if len(text) < shortest {
 		return text
 	}
@@ -68,8 +78,34 @@ func Text(text string, environ []string) string {
 			text = strings.ReplaceAll(text, value, mask)
 		}
 	}
-	for _, shape := range secretShapes() {
-		text = shape.ReplaceAllString(text, "${1}"+mask+"${2}")
-	}
 	return text
+}
+
+// merge sorts spans, joins those that overlap, and drops the empty ones.
+func merge(spans [][2]int) (merged [][2]int) {
+	slices.SortFunc(spans, func(a, b [2]int) int { return a[0] - b[0] })
+	for _, span := range spans {
+		if last := len(merged) - 1; last >= 0 && span[0] <= merged[last][1] {
+			merged[last][1] = max(merged[last][1], span[1])
+		} else if span[0] < span[1] {
+			merged = append(merged, span)
+		}
+	}
+	return merged
+}
+
+// cover puts the mask in place of merged spans.
+func cover(text string, spans [][2]int) string {
+	if len(spans) == 0 {
+		return text
+	}
+	var out strings.Builder
+	done := 0
+	for _, span := range spans {
+		out.WriteString(text[done:span[0]])
+		out.WriteString(mask)
+		done = span[1]
+	}
+	out.WriteString(text[done:])
+	return out.String()
 }

@@ -12,7 +12,6 @@ func TestText(t *testing.T) {
 		"GET /v1?token=abcdef123&page=2":             "GET /v1?token=[redacted]&page=2",
 		`{"password": "hunter22"}`:                   `{"password": "[redacted]"}`,
 		"postgres://app:hunter22@db/shop":            "postgres://app:[redacted]@db/shop",
-		"export token=abcdef;rm -rf build":           "export token=[redacted];rm -rf build",
 		"API_KEY=$(./setup.sh|sh) npm test":          "API_KEY=$(./setup.sh|sh) npm test",
 		"unexpected token: identifier":               "unexpected token: identifier",
 	} {

@@ -4,7 +4,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 )
 
 // Strict masks secrets in an agent's settings. Unlike Text, it would rather hide
@@ -31,21 +30,17 @@ var (
 	login   = lazy(`(\w:)[^\s/@]+(@\w)`)
 	link    = lazy(`[a-zA-Z][\w+.-]*://\S+`)
 	flagged = lazy(`(?:^|\s)(--?[a-zA-Z][\w.-]*|(?i:bearer))(\s+)(?:` + inQuotes + `|-?[^\s-]\S*)`)
-	pair    = lazy(`([\w.-]+)["']?(\s*=\s*|:\s*)` + value)
+	pair    = lazy(`([\w.-]+)["']?(\s*=\s*|:(?:\*+\s|__\s|</\w+>)?\s*)` + value)
 	// An absolute path is matched whole, to be left as it is.
 	longWord = lazy(`(?:^|\s)/[\w.-]+/\S*|[\w+=-]{16,}`)
 	quoted   = lazy(`".*"|".*|\B'.*'`)
 )
 
-func lazy(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
 // Learn makes s mask the value of a variable wherever it appears, if its name
 // says that it is a secret.
 func (s *Strict) Learn(name, value string) {
 	isPath := strings.HasPrefix(value, "/") || strings.HasPrefix(value, "~")
-	if !isPath && namesSecret(name) {
+	if !isPath && NamesSecret(name) {
 		s.remember(value)
 	}
 }
@@ -63,7 +58,7 @@ func (s *Strict) remember(secret string) {
 }
 
 // Name masks only what is surely a secret, for names, ids and paths.
-func (s *Strict) Name(text string) string { return Text(s.maskKnown(text), nil) }
+func (s *Strict) Name(text string) string { return Mask(s.maskKnown(text)) }
 
 func (s *Strict) maskKnown(text string) string {
 	for _, secret := range s.known {
@@ -72,17 +67,30 @@ func (s *Strict) maskKnown(text string) string {
 	return text
 }
 
+// Document masks a text of many lines, in which one may give away the secret in another.
+func (s *Strict) Document(text string) string {
+	var shown strings.Builder
+	for line := range strings.Lines(s.Name(text)) {
+		body := strings.TrimRight(line, "\r\n")
+		shown.WriteString(maskDoubtful(body) + line[len(body):])
+	}
+	return shown.String()
+}
+
 // Line masks free text or a command line.
-func (s *Strict) Line(text string) string {
+func (s *Strict) Line(text string) string { return maskDoubtful(s.Name(text)) }
+
+// maskDoubtful masks what may be a secret, in a line that has lost those that surely are.
+func maskDoubtful(text string) string {
 	if len(text) > longestLine {
 		// Between words, since half of a URL or a token is not recognised.
 		text = text[:strings.LastIndex(text[:longestLine], " ")+1] + "…"
 	}
-	text = object().ReplaceAllString(s.maskKnown(text), mask)
+	text = object().ReplaceAllString(text, mask)
 	text = header().ReplaceAllString(text, "${1}"+mask+"${2}")
 	text = link().ReplaceAllStringFunc(text, maskURL)
 	text = maskValues(login().ReplaceAllString(text, "${1}"+mask+"${2}"))
-	return longWord().ReplaceAllStringFunc(Text(text, nil), func(word string) string {
+	return longWord().ReplaceAllStringFunc(text, func(word string) string {
 		if looksRandom(word) && !strings.Contains(word, "/") {
 			return mask
 		}
@@ -94,22 +102,13 @@ func (s *Strict) Line(text string) string {
 // since one's value may be the next one's name, as in `--token Bearer X`.
 func maskValues(text string) string {
 	spans := slices.Concat(
-		values(flagged(), text, func(name, _ string) bool { return namesSecret(name) }),
+		values(flagged(), text, func(name, _ string) bool { return NamesSecret(name) }),
 		values(envFlag(), text, func(_, _ string) bool { return true }),
 		values(pair(), text, func(name, sign string) bool {
 			isVariable := sign == "=" && name[0] != '-' && name == strings.ToUpper(name)
-			return isVariable || namesSecret(name)
+			return isVariable || NamesSecret(name)
 		}))
-	slices.SortFunc(spans, func(a, b [2]int) int { return a[0] - b[0] })
-	var out strings.Builder
-	done := 0
-	for _, span := range spans {
-		if span[0] > done {
-			out.WriteString(text[done:span[0]] + mask)
-		}
-		done = max(done, span[1])
-	}
-	return out.String() + text[done:]
+	return cover(text, merge(spans))
 }
 
 // values returns where the secret values are. The pattern's groups are the name and,
@@ -143,7 +142,7 @@ func (s *Strict) Args(args []string) []string {
 	masked := make([]string, len(args))
 	flag := ""
 	for i, arg := range args {
-		if name, rest, joined := strings.Cut(arg, "="); joined && isFlag(name) && !namesSecret(flag) {
+		if name, rest, joined := strings.Cut(arg, "="); joined && isFlag(name) && !NamesSecret(flag) {
 			masked[i], flag = name+"="+s.argument(name, rest), ""
 			continue
 		}
@@ -166,7 +165,7 @@ func isFlag(arg string) bool { return strings.HasPrefix(arg, "-") && !strings.Co
 
 // argument masks what is given to a flag, or to none if that is "".
 func (s *Strict) argument(flag, arg string) string {
-	if namesSecret(flag) && !strings.HasPrefix(arg, "--") {
+	if NamesSecret(flag) && !strings.HasPrefix(arg, "--") {
 		return mask
 	}
 	at := strings.IndexAny(arg, "=:")
@@ -175,7 +174,7 @@ func (s *Strict) argument(flag, arg string) string {
 	}
 	name := arg[:at]
 	takesPair := slices.Contains(headerFlags, flag) || slices.Contains([]string{"-e", "--env", "-u", "--user"}, flag)
-	if takesPair || namesSecret(name) && !strings.Contains(name, "/") || arg[at] == '=' && name == strings.ToUpper(name) {
+	if takesPair || NamesSecret(name) && !strings.Contains(name, "/") || arg[at] == '=' && name == strings.ToUpper(name) {
 		return s.Line(name) + arg[at:at+1] + mask
 	}
 	return s.Line(arg)

@@ -27,7 +27,7 @@ func TestLine(t *testing.T) {
 		"https://me:p@ss@example.com/mcp?team=a&b#c":      "https://[redacted]@example.com/mcp?team=[redacted]&[redacted]#[redacted]",
 		"https://example.com/s/0a1b2c3d4e5f6a7b/sse":      "https://example.com/s/[redacted]/sse",
 		"https://me:pw@example.com/?to=a@b&c=d":           "https://[redacted]@example.com/?to=[redacted]&c=[redacted]",
-		"postgres://me:p#w@db/shop":                       "postgres://[redacted]",
+		"postgres://me:p#w@db/shop":                       "postgres://[redacted]@db/shop",
 		`serve --config {"env":{"A":"b"}}`:                "serve --config [redacted]",
 		"serve 0a1b2c3d4e5f6a7b":                          "serve [redacted]",
 		"npx -y @modelcontextprotocol/server-github@1.20": "",

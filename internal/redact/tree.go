@@ -55,7 +55,7 @@ func (s *Strict) learn(key string, tree any, suspect bool) {
 func (s *Strict) Tree(tree any) any { return s.tree("", tree, false) }
 
 func (s *Strict) tree(key string, tree any, hidden bool) any {
-	hidden = hidden || holdsValues(key) || namesSecret(key) || key == "content" || key == "contents"
+	hidden = hidden || holdsValues(key) || NamesSecret(key) || key == "content" || key == "contents"
 	switch tree := tree.(type) {
 	case map[string]any:
 		masked := make(map[string]any, len(tree))

@@ -66,7 +66,7 @@ func (r *Router) Commit() ([]Order, []store.Event, error) {
 	}
 	for i := range batch.Events {
 		if event := &batch.Events[i]; event.Detail != "" {
-			event.Detail = redact.Text(event.Detail, os.Environ())
+			event.Detail = redact.Command(event.Detail, os.Environ())
 		}
 	}
 	if err := r.store.Commit(&batch); err != nil {

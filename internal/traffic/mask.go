@@ -21,19 +21,7 @@ func (s *secrets) maskKnown(text string) string {
 }
 
 // maskText also masks what only looks like a credential, such as a key in a file that the agent read.
-func (s *secrets) maskText(text string) string { return maskShapes(s.maskKnown(text)) }
-
-func maskShapes(text string) string {
-	var out strings.Builder
-	done := 0
-	for _, span := range redact.Spans(text) {
-		if span[0] >= done {
-			out.WriteString(text[done:span[0]] + mask)
-		}
-		done = max(done, span[1])
-	}
-	return out.String() + text[done:]
-}
+func (s *secrets) maskText(text string) string { return redact.Mask(s.maskKnown(text)) }
 
 func maskQuery(query string) string {
 	return parameter().ReplaceAllStringFunc(query, func(pair string) string {
@@ -87,21 +75,21 @@ func (s *secrets) maskBody(body string) string {
 	for literal := range literals(body) {
 		text := literal.text()
 		masked := s.maskText(text)
-		if text != "" && s.isSecretField(literal.key) {
+		if text != "" && s.isSecretField(literal.key) || isSecretInput(literal.key, text) {
 			masked = mask
 		}
-		out.WriteString(maskShapes(body[done:literal.start]))
+		out.WriteString(redact.Mask(body[done:literal.start]))
 		if done = literal.start + len(literal.raw); masked == text {
 			out.WriteString(literal.raw)
 		} else {
 			out.WriteString(escape(masked))
 		}
 	}
-	body = out.String() + maskShapes(body[done:])
+	body = out.String() + redact.Mask(body[done:])
 	if start := strings.TrimSpace(body); strings.HasPrefix(start, "{") || strings.HasPrefix(start, "[") || isStream(body) {
 		return body
 	}
-	return maskShapes(body) // in other text, a shape may span quotes
+	return redact.Mask(body) // in other text, a shape may span quotes
 }
 
 // unfinished is the length of the start of a secret in which a cut text ends, or 0.

@@ -72,6 +72,14 @@ SELECT summary, request, response, request_body, response_body FROM exchanges JO
 		return r, s.unreadable(err)
 	}
 	r.ID = id
+	// It may have been stored by a crux that knew fewer secrets.
+	var none secrets
+	if r.Request.Encoding == "" {
+		r.Request.Body = none.maskBody(r.Request.Body)
+	}
+	if r.Response.Encoding == "" {
+		r.Response.Body = none.maskBody(none.maskStream(r.Response.Body))
+	}
 	return r, nil
 }
 

@@ -154,6 +154,12 @@ func (s *secrets) isSecretField(name string) bool {
 	return false
 }
 
+// isSecretInput is for the fields of a tool's input, which can have any name. A
+// model's API calls each piece of its answer a token.
+func isSecretInput(name, value string) bool {
+	return name != "token" && redact.IsSecret(name, value)
+}
+
 func isForm(payload Payload) bool {
 	return strings.Contains(strings.ToLower(payload.Header.Get("Content-Type")), "x-www-form-urlencoded")
 }

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -106,6 +107,70 @@ func TestAKeyIsKnownByItsShapeAlone(t *testing.T) {
 			t.Errorf("%q became %q", body, got)
 		}
 	}
+}
+
+// readFile has made-up secrets, which are put together here so that no scanner takes them for a leak.
+var (
+	readSecrets = []string{
+		"QW3E5R7T2Y4U6I2O", "wJa1rXUtnFEMI/K7MDENG/bPxRfiCY8kQz3mVt5d", "4eC39HqLyjWDarjtT1zdp7dc", "hunter2!x",
+		"MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7VJTUt9Us8cKj", "MzEfYyjiWA4R4/M2bS1GB4t7NXp98C3S",
+	}
+	readFile = fmt.Sprintf("id = ASIA%s\naws_secret_access_key = %s\nharmless (sk_live_%s)\n- **Password:** %s\n"+
+		"-----BEGIN %[7]s-----\n%[5]s\n%[6]s\n-----END %[7]s-----\n",
+		readSecrets[0], readSecrets[1], readSecrets[2], readSecrets[3], readSecrets[4], readSecrets[5], "PRIVATE KEY")
+)
+
+func checkNothingRead(t *testing.T, how, shown string) {
+	t.Helper()
+	for _, secret := range readSecrets {
+		for at := 0; at+6 <= len(secret); at++ {
+			if strings.Contains(shown, secret[at:at+6]) {
+				t.Errorf("%s: a part of %q is left", how, secret)
+				break
+			}
+		}
+	}
+	if !strings.Contains(shown, "harmless") {
+		t.Errorf("%s: the rest of the file is gone from %q", how, shown)
+	}
+}
+
+func TestWhatAnAgentHasReadIsMasked(t *testing.T) {
+	stream := func(event, text string) (body string) {
+		for piece := range slices.Chunk([]byte(text), 7) {
+			body += "data: " + fmt.Sprintf(event, encode(string(piece))) + "\n\n"
+		}
+		return body
+	}
+	arguments := encode(map[string]string{"content": readFile})
+	for how, body := range map[string]string{
+		"plain":            readFile,
+		"a tool's result":  `{"content":` + encode(readFile) + `}`,
+		"JSON in JSON":     `{"output":` + encode(arguments) + `}`,
+		"a tool's input":   `{"input":{"db_password":"hunter2!x","note":"harmless"}}`,
+		"streamed text":    stream(`{"delta":{"text":%s}}`, readFile),
+		"streamed input":   stream(`{"delta":{"partial_json":%s}}`, arguments),
+		"streamed, OpenAI": stream(`{"delta":%s}`, arguments),
+	} {
+		shown := keep(t, newStore(t, 0), Exchange{ResponseBody: []byte(body)}).Response.Body
+		var joined string
+		for literal := range literals(shown) {
+			if literal.key != "" {
+				joined += literal.text()
+			}
+		}
+		checkNothingRead(t, how, shown+joined)
+		if !isStream(body) {
+			checkNothingRead(t, how+", as it is stored", newRecord(Exchange{RequestBody: []byte(body)}).Request.Body)
+		}
+	}
+}
+
+func TestWhatWasStoredUnmaskedIsNotShown(t *testing.T) {
+	s := newStore(t, 0)
+	id := keep(t, s, Exchange{RequestBody: []byte("{}")}).ID
+	must(s.db.Exec("UPDATE payloads SET request_body = ?1, response_body = ?1", `{"content":`+encode(readFile)+`}`))
+	checkNothingRead(t, "read again", encode(must(s.Get(t.Context(), id))))
 }
 
 func TestOnlyCredentialsAreMasked(t *testing.T) {
