@@ -40,6 +40,9 @@ local function configured(...)
   return builtin.get(recon.read("/etc/codex/config.toml"), ...)
 end
 
+-- With these, a sign-in goes to the system's keychain, which crux does not open. So choosing one counts.
+local KEYCHAIN_STORES = { "keyring", "auto" }
+
 --- Another provider has no use for OpenAI's sign-in unless it says so. It may name a variable with
 --- its key; the other ways (a command, a header, a cloud's own, none at all) cannot be checked.
 ---@return any
@@ -54,7 +57,7 @@ local function signed_in()
   end
   local auth = recon.read(config_dir() .. "/auth.json")
   return auth.tokens or auth.OPENAI_API_KEY or configured("model_providers", provider, "experimental_bearer_token")
-    or configured("cli_auth_credentials_store") == "keyring" -- which crux does not open
+    or builtin.has(KEYCHAIN_STORES, configured("cli_auth_credentials_store"))
     or helpers.has_any_env_var({ "CODEX_API_KEY", "OPENAI_API_KEY" })
 end
 

@@ -33,6 +33,8 @@ local KEYS = { "GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_APPLICATION_CREDENTIA
 local SWITCHES = { "GOOGLE_GENAI_USE_VERTEXAI", "GEMINI_CLI_USE_COMPUTE_ADC", "CLOUD_SHELL" }
 -- These find their credentials in too many ways to check, so choosing one counts.
 local CLOUD_METHODS = { "vertex-ai", "compute-default-credentials", "cloud-shell", "gateway" }
+-- A key that is typed into Gemini CLI goes to the system's keychain, which crux does not open.
+local TYPED_KEY = "gemini-api-key"
 
 ---@param name string?
 ---@param value string?
@@ -59,7 +61,7 @@ local function signed_in(project)
   end
   for _, folder in ipairs({ dir, project .. "/.gemini" }) do
     local auth = builtin.section(recon.read(folder .. "/settings.json"), "security", "auth")
-    if auth.useExternal == true or builtin.has(CLOUD_METHODS, auth.selectedType) then
+    if auth.useExternal == true or auth.selectedType == TYPED_KEY or builtin.has(CLOUD_METHODS, auth.selectedType) then
       return true
     end
   end

@@ -63,8 +63,14 @@ func TestACleanerRemovesTheSockets(t *testing.T) {
 	contains(t, tm.ask("a", fmt.Sprintf("run rm -r %q; %q send b 'say called' --wait", p.Runtime(), cruxBinary)), "called")
 	term := tm.newTerminal(false, "sh", "-c", `rm "$1"; exec "$0" attach b`, cruxBinary, p.TmuxSocket())
 	term.awaitScreen("called")
+	// A long paste goes through a file there.
+	long := "nothing " + strings.Repeat("x", 9000)
+	tm.running("a", "hold last")
+	queued := tm.crux("send", "a", long)
 	must(t, os.RemoveAll(p.Runtime()))
-	equal(t, tm.ask("a", "nothing "+strings.Repeat("x", 9000)), "") // a long paste goes through a file there
+	tm.open("last")
+	equal(t, tm.crux("wait", queued), "")
+	equal(t, strings.Count(strings.Join(tm.log("a"), "\n"), long), 1)
 	must(t, os.RemoveAll(p.Runtime()))
 	tm.kill(before[2])
 	equal(t, tm.ask("b", "say back"), "back")
@@ -86,7 +92,7 @@ func TestACleanerRemovesTheSockets(t *testing.T) {
 
 func TestACleanerAndAnUpgradeOnANode(t *testing.T) {
 	hub := startHub(t, "agents: {far: {plugin: fake, node: box}}")
-	hub.program = hub.install("1.0")
+	hub.program = hub.installCrux("1.0")
 	node := hub.joined("box")
 	equal(t, hub.ask("far", "say first"), "first")
 	before := node.processes()

@@ -18,6 +18,8 @@ func TestCodexWithAnotherProviderIsSignedIn(t *testing.T) {
 	for config, want := range map[string]bool{
 		"":                                       false,
 		"cli_auth_credentials_store = 'keyring'": true,
+		"cli_auth_credentials_store = 'auto'":    true,
+		"cli_auth_credentials_store = 'file'":    false,
 		"model_provider = 'ollama'":              true,
 		"model_provider = 'amazon-bedrock'":      true,
 		gateway + "auth.command = 'token'":       true,

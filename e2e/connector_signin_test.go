@@ -22,6 +22,7 @@ func TestReconOfGeminiAndOpenCodeBehindACloudOrAGateway(t *testing.T) {
 		{agent: "gemini", env: map[string]string{"GOOGLE_GENAI_USE_VERTEXAI": "false"}},
 		{agent: "gemini", env: map[string]string{"GOOGLE_GEMINI_BASE_URL": "https://gateway.example.com"}, signedIn: true},
 		{agent: "gemini", path: "../home/.gemini/settings.json", content: `{"security": {"auth": {"selectedType": "vertex-ai"}}}`, signedIn: true},
+		{agent: "gemini", path: "../home/.gemini/settings.json", content: `{"security": {"auth": {"selectedType": "gemini-api-key"}}}`, signedIn: true},
 		{agent: "gemini", path: ".gemini/.env", content: "# ours\nexport GOOGLE_GENAI_USE_VERTEXAI=true", signedIn: true},
 		{agent: "opencode", env: map[string]string{"GOOGLE_CLOUD_PROJECT": "shop"}, signedIn: true},
 		{agent: "opencode", env: map[string]string{"AWS_PROFILE": "work"}, signedIn: true},

@@ -51,12 +51,17 @@ func TestOrphansWithNoEnvironmentAreEnded(t *testing.T) {
 
 func TestAVariableThatIsNullIsNotInTmux(t *testing.T) {
 	t.Parallel()
-	const config = "agents: {a: {plugin: fake, env: {DATABASE: null, DEPLOY_TOKEN: null, HOME: null%s}}, b: {plugin: fake}}"
+	const config = "agents: {a: {plugin: fake, env: {DATABASE: null, DEPLOY_TOKEN: null, SSH_AUTH_SOCK: null, HOME: null%s}}, b: {plugin: fake}}"
 	tm := newTeam(t, fmt.Sprintf(config, ""))
 	tm.env["DATABASE"], tm.env["DEPLOY_TOKEN"], tm.env["LATE_TOKEN"] = "hidden-1", "hidden-2", "later-3"
 	tm.env["THEME"], tm.env["OWN_TOKEN"], tm.env["SET_TOKEN"] = "dark", "for $splits; #{pid}", "of the shell"
+	tm.env["SSH_AUTH_SOCK"], tm.env["DISPLAY"] = "/hidden-4", ":5" // tmux takes these from each client
+	tm.env["AWKWARD_TOKEN"] = "~/\"é'\n%if \\\n" + strings.Repeat("x", 40<<10) + ";"
 	tm.write(filepath.Join(tm.home, ".tmux.conf"), "set -g @theme \"$THEME\"\nset-environment -g SET_TOKEN 'of the file'\n")
 	tm.crux("up")
+	tm.newTerminal(false, cruxBinary, "attach", "b").awaitScreen("d leave")
+	view := tm.tmux("list-sessions", "-f", "#{@crux_view}", "-F", "#{session_id}")
+	contains(t, tm.tmux("show-environment", "-t", view), "DISPLAY=:5")
 	windows := 0
 	// inTmux returns all that an agent could learn of the server's environment.
 	inTmux := func() string {
@@ -64,8 +69,9 @@ func TestAVariableThatIsNullIsNotInTmux(t *testing.T) {
 		file := filepath.Join(tm.logs, fmt.Sprint("window-", windows))
 		tm.tmux("new-window", "-d", "sh", "-c", `env >"$0.part"; mv "$0.part" "$0"`, file)
 		tm.eventually("the window's variables", func() bool { _, err := os.Stat(file); return err == nil })
-		all := tm.tmux("show-environment", "-g", ";", "show-environment") + tm.start("", "tmux", "-S", tm.status().Tmux.Socket, "show-messages")().out
-		for _, path := range []string{file, "/proc/" + tm.tmux("display", "-p", "#{pid}") + "/environ", "/proc/" + tm.tmux("list-clients", "-F", "#{client_pid}") + "/environ"} {
+		all := tm.tmux("show-environment", "-g", ";", "show-environment", "-t", "crux", ";", "show-environment", "-t", view)
+		all += tm.start("", "tmux", "-S", tm.status().Tmux.Socket, "show-messages")().out
+		for _, path := range []string{file, "/proc/" + tm.tmux("display", "-p", "#{pid}") + "/environ", "/proc/" + tm.tmux("list-clients", "-t", "crux", "-F", "#{client_pid}") + "/environ"} {
 			data, err := os.ReadFile(path)
 			must(t, err)
 			all += string(data)
@@ -74,7 +80,7 @@ func TestAVariableThatIsNullIsNotInTmux(t *testing.T) {
 	}
 	seen := inTmux()
 	equal(t, strings.Contains(seen, "hidden-"), false)
-	for _, needed := range []string{"\nOWN_TOKEN=for $splits; #{pid}\n", "SET_TOKEN=of the file", "LATE_TOKEN=later-3"} {
+	for _, needed := range []string{"\nOWN_TOKEN=for $splits; #{pid}\n", tm.env["AWKWARD_TOKEN"], "SET_TOKEN=of the file", "LATE_TOKEN=later-3"} {
 		contains(t, seen, needed)
 	}
 	equal(t, tm.tmux("show", "-gv", "@theme"), "dark")

@@ -11,8 +11,8 @@ import (
 	"crux/internal/project"
 )
 
-// install puts crux in a folder of its version's, as a package manager does.
-func (tm *team) install(version string) string {
+// installCrux puts crux in a folder of its version's, as a package manager does.
+func (tm *team) installCrux(version string) string {
 	tm.Helper()
 	path := filepath.Join(tm.home, "versions", version, "crux")
 	must(tm, os.MkdirAll(filepath.Dir(path), 0o700))
@@ -20,10 +20,17 @@ func (tm *team) install(version string) string {
 	return path
 }
 
+// replaceCrux puts a program that fails in the place of the installed one. Another
+// version need not speak the same protocols, so it must never run.
+func (tm *team) replaceCrux() {
+	tm.write(tm.daemon+".new", "#!/bin/sh\nexit 9\n")
+	must(tm, os.Rename(tm.daemon+".new", tm.daemon))
+}
+
 func TestTheProgramIsReplacedAndRemoved(t *testing.T) {
 	t.Parallel()
 	tm := newTeam(t, fmt.Sprintf("agents: {a: {plugin: acp, command: %q}, mate: {plugin: fake}, seen: {plugin: fake, intercept: true, intercept_domains: [localhost]}}", acpBinary()))
-	tm.daemon = tm.install("1.0")
+	tm.daemon = tm.installCrux("1.0")
 	tm.crux("up")
 	before := tm.processes()
 	// A crash of the ACP agent makes its host start a new worker, which starts crux's MCP server.
@@ -33,16 +40,14 @@ func TestTheProgramIsReplacedAndRemoved(t *testing.T) {
 		contains(t, tm.ask("a", `call send {"to": "mate", "text": "say `+text+`", "wait": true}`), text)
 	}
 
-	// What takes its place need not speak the same protocols, so it must never run.
-	tm.write(tm.daemon+".new", "#!/bin/sh\nexit 9\n")
-	must(t, os.Rename(tm.daemon+".new", tm.daemon))
+	tm.replaceCrux()
 	useAll("replaced")
 	must(t, os.RemoveAll(filepath.Dir(tm.daemon)))
 	tm.crux("restart", "seen")
 	equal(t, tm.ask("seen", "say restarted"), "restarted")
 
 	tm.killSupervisor()
-	tm.daemon = tm.install("2.0")
+	tm.daemon = tm.installCrux("2.0")
 	tm.crux("up")
 	useAll("adopted")
 	tm.took("mate", "say replaced", "say adopted")

@@ -15,7 +15,7 @@ import (
 // essential are the variables that tmux and a person's shell need, and that hide nothing.
 var essential = []string{
 	"HOME", "PATH", "SHELL", "USER", "LOGNAME", "TERM", "TERMINFO", "TERMINFO_DIRS", "LANG", "LC_ALL", "LC_CTYPE",
-	"TZ", "TMPDIR", "EDITOR", "VISUAL", "XDG_CONFIG_HOME", "XDG_DATA_HOME",
+	"TZ", "TMPDIR", "EDITOR", "VISUAL", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "LD_LIBRARY_PATH",
 }
 
 // Withhold keeps variables out of the server from its next use on. It never waits for tmux.
@@ -62,17 +62,31 @@ func outsideTmux() []string {
 }
 
 // unset takes out of the server those of the withheld that it has not yet been told of.
+// It also keeps a person's client from bringing one back, as it would SSH_AUTH_SOCK.
 func (l *link) unset(withheld []string) error {
-	var commands []string
-	for _, name := range withheld[l.unsetCount:] {
-		commands = append(commands, command("set-environment", "-gu", "--", name), command("set-environment", "-u", "-t", l.session, "--", name))
-	}
-	if len(commands) == 0 {
+	names := withheld[l.unsetCount:]
+	if len(names) == 0 {
 		return nil
 	}
-	_, err := l.run(commands...)
-	if err == nil {
-		l.unsetCount = len(withheld)
+	lines, err := l.run(command("list-sessions", "-F", "#{session_id}"), command("show", "-g", "update-environment"))
+	if err != nil {
+		return err
 	}
-	return err
+	var commands []string
+	for _, name := range names {
+		commands = append(commands, command("set-environment", "-gu", "--", name))
+		for _, line := range lines {
+			option, value, _ := strings.Cut(line, " ")
+			if strings.HasPrefix(line, "$") {
+				commands = append(commands, command("set-environment", "-u", "-t", line, "--", name))
+			} else if value == name {
+				commands = append(commands, command("set", "-gu", option))
+			}
+		}
+	}
+	if _, err := l.run(commands...); err != nil {
+		return err
+	}
+	l.unsetCount = len(withheld)
+	return nil
 }
