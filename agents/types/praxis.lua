@@ -195,8 +195,39 @@ function praxis.cdp_spawn_and_connect(config) end
 ---Attaches to a browser that the user started with a debug port, on loopback.
 ---@param port integer
 ---@param match? string A part of the wanted page's URL or title. Without it, the visible page.
+---@param url? string What a new tab loads, where the agent has none and none is free.
 ---@return string handle
-function praxis.cdp_connect(port, match) end
+function praxis.cdp_connect(port, match, url) end
+
+---Tells where a page belongs: the URL that it was opened or navigated with, and where redirects led from there.
+---@param handle string
+---@return {url: string, landed: string}
+function praxis.cdp_site(handle) end
+
+---Goes back to a URL. In the user's browser that takes a new tab, and leaves the old one to them.
+---@param handle string
+---@param url string
+function praxis.cdp_return(handle, url) end
+
+---Runs a script now, and in each later document before the page's own. It replaces the last one.
+---@param handle string
+---@param js string
+function praxis.cdp_preload(handle, js) end
+
+---Notes the requests that the page's scripts make from now on.
+---@param handle string
+---@param text string? What to look for in them. Nil ends the watch.
+function praxis.cdp_watch_requests(handle, text) end
+
+---@class praxis.Request
+---@field carries "whole"|"start"|nil How much of the watched text is in its URL or body.
+---@field state "open"|"done"|"aborted"|"broken"|"closed"|"sent" `closed` is done or aborted; `sent` is a WebSocket's message.
+---@field status integer 0 until the response begins.
+---@field tail string The end of the response so far.
+
+---@param handle string
+---@return praxis.Request[] requests Oldest first.
+function praxis.cdp_requests(handle) end
 
 ---Awaits a promise, and raises the page's exception.
 ---@param handle string

@@ -4,6 +4,11 @@
 //   redraw     every change draws all anew  button   Enter does not send
 //   late=GATE  it loads when a gate opens   private  it wants a cookie, which the gate "sign-in" gives
 //   instant    an answer begins before anyone can look at the page
+//   cap=N      the input holds N characters clip=N   only N characters are sent
+//   routes     a conversation gets /c/ID    mute     it does not show the prompt
+//   render     it shows a prompt as Markdown, folded after 300 characters, and as a title in a side bar
+//   quiet      only the request for the answer holds the prompt
+//   noisy      it has a subscription, and reports each prompt by requests that never end
 const habits = new URLSearchParams(location.search);
 
 /** @type {Record<string, {input: string, own: string, answer: string, stop: string}>} */
@@ -38,9 +43,13 @@ const skin = skins[habits.get("skin") ?? "plain"];
 const list = /** @type {HTMLElement} */ (document.querySelector("#list"));
 const footer = /** @type {HTMLElement} */ (document.querySelector("footer"));
 
+// A conversation with an address also shows in another tab.
+const storage = () => (location.pathname.startsWith("/c/") ? localStorage : sessionStorage);
+const storageKey = () => (habits.has("routes") ? location.pathname : "messages");
+
 /** @typedef {{kind: "own"|"answer", text: string}} Message */
 /** @type {Message[]} */
-const messages = JSON.parse(sessionStorage.messages ?? "[]");
+const messages = JSON.parse(storage()[storageKey()] ?? "[]");
 /** @type {WeakMap<Message, HTMLElement>} */
 const drawn = new WeakMap();
 
@@ -54,12 +63,21 @@ const input = make(skin.input);
 const stop = make(skin.stop);
 let sentAt = 0;
 
+/** @param {string} text @returns {HTMLElement[]} */
+function render(text) {
+  const plain = text.replace(/^\d+\. |[*`[]|\]\(.*?\)/gm, "");
+  const folded = plain.length > 300 ? plain.slice(0, 300) + "… Show more" : plain;
+  return folded.split("\n").map((line) => Object.assign(document.createElement("p"), { textContent: line }));
+}
+
 function draw() {
   messages.splice(0, messages.length - Number(habits.get("keep") ?? Infinity));
-  sessionStorage.messages = JSON.stringify(messages);
-  list.replaceChildren(...messages.map((message) => {
+  storage()[storageKey()] = JSON.stringify(messages);
+  list.replaceChildren(...messages.filter((message) => message.kind !== "own" || !habits.has("mute")).map((message) => {
     const element = !habits.has("redraw") && drawn.get(message) || make(skin[message.kind]);
-    (element.querySelector("[data-text]") ?? element).textContent = message.text;
+    const box = element.querySelector("[data-text]") ?? element;
+    if (message.kind === "own" && habits.has("render")) box.replaceChildren(...render(message.text));
+    else box.textContent = message.text;
     drawn.set(message, element);
     return element;
   }));
@@ -70,24 +88,89 @@ function fill(text) {
   input["value" in input ? "value" : "textContent"] = text;
 }
 
+/** @param {string} topic @returns {Message[]} */
+const earlier = (topic) => ["first", "second"].flatMap((nth) =>
+  [{ kind: "own", text: `the ${nth} question of ${topic}` }, { kind: "answer", text: `the ${nth} answer of ${topic}` }]);
+
+/** @param {Message[]} others */
+function show(others) {
+  messages.splice(0, Infinity, ...others);
+  draw();
+}
+
+/** @param {string} path */
+const route = (path) => history.pushState(null, "", path + location.search);
+let request = new AbortController();
+
+/** What a person or the page may do at any time. A word !NAME in an answer does it then. @type {Record<string, () => unknown>} */
+const acts = {
+  switch: () => { route("/c/other"); show(earlier("another chat")); },
+  swap: () => show(earlier("another chat")),
+  new: () => { route("/new"); show([]); },
+  rename: () => { route("/c/" + crypto.randomUUID()); draw(); },
+  remount: async () => {
+    const kept = messages.splice(0).map((message) => ({ ...message }));
+    acts.rename();
+    await pause(100);
+    show(kept);
+  },
+  leave: () => { location.href = location.href.replace("127.0.0.1", "localhost"); return pause(1000); },
+  reload: () => { location.reload(); return pause(1000); },
+  history: async () => { show([...earlier("this chat"), ...messages]); await pause(100); },
+  ask: async () => { fill("say the answer to a person"); await send(); },
+  stop: () => stop.click(),
+  abort: () => request.abort(),
+  press: () => Object.assign(footer.appendChild(make("<button>■</button>")), { onclick: acts.abort }).click(),
+  drawn: () => fetch("/drawn", { cache: "no-store" }),
+  part: () => {},
+};
+
 /**
  * Writes an answer a word at a time. A word @GATE waits for that gate, or for Stop.
  * @param {string} text @param {"stop"|"aria-busy"|"none"} sign what shows meanwhile
  */
 async function write(text, sign = "stop") {
   /** @type {Message} */
-  const message = { kind: "answer", text: "" };
+  let message = { kind: "answer", text: "" };
   const stopped = new Promise((resolve) => { stop.onclick = () => resolve("stopped"); });
   if (sign === "stop") footer.append(stop);
   list.ariaBusy = String(sign === "aria-busy");
   messages.push(message);
   for (const word of text.split(/(?<= )/)) {
-    if (!word.startsWith("@")) message.text += word;
+    if (word.startsWith("!")) await acts[word.slice(1).trim()]();
+    else if (!word.startsWith("@")) message.text += word;
+    if (word === "!part ") {
+      message = { kind: "answer", text: "" };
+      messages.push(message);
+    }
     draw();
     if (await Promise.race([stopped, word.startsWith("@") ? gate(word.slice(1).trim()) : pause(10)]) === "stopped") break;
   }
   stop.remove();
   list.ariaBusy = "false";
+}
+
+/**
+ * Writes an answer as the server sends it, with no sign of that. The page hangs up at the word [DONE].
+ * @param {string} address @param {RequestInit} options
+ */
+async function receive(address, options) {
+  /** @type {Message} */
+  const message = { kind: "answer", text: "" };
+  request = new AbortController();
+  try {
+    const response = await fetch(address, { ...options, signal: request.signal });
+    messages.push(message);
+    const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+    for (let read = await reader.read(); !read.done; read = await reader.read()) {
+      for (const word of read.value.split(/(?<= )/)) {
+        if (word.startsWith("!")) await pause(200).then(acts[word.slice(1).trim()]);
+        else if (word.startsWith("[DONE]")) request.abort();
+        else message.text += word;
+        draw();
+      }
+    }
+  } catch {} // what has come stays, as if it were all
 }
 
 /** @param {string} rest @param {() => void} leave */
@@ -99,6 +182,31 @@ function answerAfter(rest, leave) {
 /** @type {Record<string, (rest: string, prompt: string) => unknown>} */
 const verbs = {
   say: (rest) => write(rest),
+  stream: (_, prompt) => receive("/stream", { method: "POST", body: JSON.stringify({ prompt }) }),
+  fetch: (rest) => receive("/stream?" + btoa(rest).replaceAll("=", ""), {}),
+  events: (rest) => { // each word is an event, and the page hangs up at [DONE]
+    const source = new EventSource("/stream?" + btoa(rest).replaceAll("=", ""));
+    const message = { kind: "answer", text: "" };
+    messages.push(message);
+    source.onmessage = ({ data }) => {
+      if (data === "[DONE]") source.close();
+      else message.text += data + " ";
+      draw();
+    };
+  },
+  socket: (_, prompt) => {
+    const socket = new WebSocket("/socket");
+    socket.onopen = () => socket.send(prompt);
+    socket.onmessage = ({ data }) => write(data.replace("socket ", ""), "none");
+  },
+  after: async (rest) => { // the first word is an act, which comes before the answer
+    await pause(100);
+    await acts[rest.split(" ")[0]]();
+    await write(rest.replace(/\S+ /, ""));
+  },
+  away: (rest) => pause(100).then(acts[rest]),
+  asked: async (rest) => { await write(rest, "none"); await acts.ask(); },
+  whole: (rest, prompt) => show([{ kind: "own", text: prompt }, { kind: "answer", text: rest }]),
   busy: (rest) => write(rest, "aria-busy"),
   think: async (rest) => { await pause(Number(rest)); await write("thought", "none"); },
   timed: async () => {
@@ -128,13 +236,15 @@ const verbs = {
 
 async function send() {
   sentAt = performance.now();
-  const prompt = input.value ?? input.innerText.trim();
-  fill("");
-  messages.push({ kind: "own", text: prompt });
-  draw();
-  const noted = fetch("/prompt", { method: "POST", body: prompt });
-  await (habits.has("instant") || noted);
+  const prompt = (input.value ?? input.innerText.trim()).slice(0, Number(habits.get("clip") ?? Infinity));
   const [, verb, rest] = /(\S*) ?(.*)$/.exec(prompt.split("\n").pop()) ?? [];
+  fill("");
+  if (habits.has("routes") && !location.pathname.startsWith("/c/")) acts.rename();
+  if (habits.has("render")) document.body.prepend(Object.assign(make("<div></div>"), { textContent: prompt.slice(0, 40) }));
+  if (habits.has("noisy")) fetch("/gate/analytics", { method: "POST", body: prompt, signal: AbortSignal.timeout(20000) }).catch(() => {});
+  if (verb !== "whole") show([...messages, { kind: "own", text: prompt }]);
+  const noted = fetch("/prompt?" + location.pathname, { method: "POST", body: habits.has("quiet") ? "" : prompt });
+  await (habits.has("instant") || noted);
   await (verbs[verb] ?? verbs.echo)(rest, prompt);
 }
 
@@ -156,6 +266,8 @@ async function load() {
     event.preventDefault();
     send();
   };
+  if (habits.has("cap")) input.oninput = () => fill((input.value ?? input.textContent).slice(0, Number(habits.get("cap"))));
+  if (habits.has("noisy")) gate("subscription");
   footer.append(input, Object.assign(make('<button id="send">Send</button>'), { onclick: send }));
   draw();
   const pending = sessionStorage.pending;

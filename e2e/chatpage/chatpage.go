@@ -4,12 +4,19 @@ package chatpage
 
 import (
 	"embed"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
+	"time"
+
+	"golang.org/x/net/websocket"
 )
 
 //go:embed chat.html chat.js
@@ -20,12 +27,16 @@ type Site struct {
 	URL     string
 	mutex   sync.Mutex
 	prompts []string
-	gates   map[string]chan struct{}
+	// places holds the host and the path of the page that sent each prompt.
+	places []string
+	gates  map[string]chan struct{}
+	// drawn says that a page has drawn all that its stream has sent.
+	drawn chan struct{}
 }
 
 // Start serves until the test ends.
 func Start(t testing.TB) *Site {
-	site := &Site{gates: map[string]chan struct{}{}}
+	site := &Site{gates: map[string]chan struct{}{}, drawn: make(chan struct{}, 1)}
 	mux := http.NewServeMux()
 	mux.Handle("/chat.js", http.FileServerFS(files))
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, files, "chat.html") })
@@ -34,8 +45,16 @@ func Start(t testing.TB) *Site {
 		site.mutex.Lock()
 		defer site.mutex.Unlock()
 		site.prompts = append(site.prompts, string(prompt))
+		site.places = append(site.places, r.Host+r.URL.RawQuery)
+	})
+	mux.HandleFunc("/stream", site.stream)
+	mux.HandleFunc("/drawn", func(http.ResponseWriter, *http.Request) { site.drawn <- struct{}{} })
+	mux.Handle("/socket", websocket.Handler(func(c *websocket.Conn) { _, _ = io.Copy(c, c) })) // until the page hangs up
+	mux.HandleFunc("/redirect", func(w http.ResponseWriter, r *http.Request) {
+		http.Redirect(w, r, strings.Replace(site.URL, "127.0.0.1", "localhost", 1), http.StatusFound)
 	})
 	mux.HandleFunc("/gate/{name}", func(_ http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body) // or else the server would not see the page hang up
 		select {
 		case <-site.gate(r.PathValue("name")):
 		case <-r.Context().Done():
@@ -48,6 +67,53 @@ func Start(t testing.TB) *Site {
 	})
 	site.URL = server.URL
 	return site
+}
+
+// stream sends an answer a word at a time: what follows the verb of a posted prompt, or else the query.
+// The word ~N pauses for N ms, ~ for good, ~refuse is an error, and ~no-store sets that header.
+// ~break cuts the connection once the page has come to the word !drawn, since a browser drops what it has not read by then.
+func (s *Site) stream(w http.ResponseWriter, r *http.Request) {
+	answer, _ := base64.RawStdEncoding.DecodeString(r.URL.RawQuery)
+	var posted struct{ Prompt string }
+	if body, _ := io.ReadAll(r.Body); json.Unmarshal(body, &posted) == nil {
+		_, rest, _ := strings.Cut(posted.Prompt[strings.LastIndex(posted.Prompt, "\n")+1:], " ")
+		answer = []byte(rest)
+	}
+	w.Header().Set("Content-Type", "text/event-stream")
+	w.Header().Set("Cache-Control", "no-cache")
+	format := "%s "
+	if r.Header.Get("Accept") == "text/event-stream" {
+		format = "data: %s\n\n"
+	}
+	for word := range strings.FieldsSeq(string(answer)) {
+		delay := 10 * time.Millisecond
+		switch order, special := strings.CutPrefix(word, "~"); {
+		case !special:
+			_, _ = fmt.Fprintf(w, format, word) // the page may have hung up
+			w.(http.Flusher).Flush()
+		case order == "no-store":
+			w.Header().Set("Cache-Control", order)
+		case order == "break":
+			select {
+			case <-s.drawn:
+			case <-r.Context().Done():
+			}
+			panic(http.ErrAbortHandler)
+		case order == "refuse":
+			w.WriteHeader(http.StatusTooManyRequests)
+			_, _ = io.WriteString(w, "Slow down. ")
+			return
+		case order == "":
+			delay = time.Hour
+		default:
+			delay, _ = time.ParseDuration(order + "ms")
+		}
+		select {
+		case <-time.After(delay):
+		case <-r.Context().Done():
+			return
+		}
+	}
 }
 
 func (s *Site) gate(name string) chan struct{} {
@@ -67,4 +133,11 @@ func (s *Site) Prompts() []string {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	return slices.Clone(s.prompts)
+}
+
+// Places returns, for each of the prompts, the host and the path of the page that sent it.
+func (s *Site) Places() []string {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return slices.Clone(s.places)
 }

@@ -43,7 +43,7 @@ func TestAClaimedPortIsNotClaimedTwice(t *testing.T) {
 	defer claim.Close()
 	_, _, err = claimPort(port, 1)
 	wantError(t, err, "no port from")
-	_, err = Attach(t.Context(), port, "", Owner{})
+	_, err = Attach(t.Context(), Wanted{Port: port}, Owner{})
 	wantError(t, err, "no browser answers on port")
 }
 

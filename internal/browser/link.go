@@ -4,7 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
+	"strings"
 	"sync/atomic"
 
 	"github.com/chromedp/cdproto"
@@ -38,13 +38,18 @@ type link struct {
 	// leaving says that Navigate asked for it.
 	loading, leaving atomic.Bool
 	// window is the document's global object, on which functions are called.
-	window runtime.RemoteObjectID
+	window   runtime.RemoteObjectID
+	requests requests
 }
 
 func dial(ctx context.Context, to address) (*link, error) {
+	return dialSocket(ctx, to, "/devtools/page/"+to.Target)
+}
+
+func dialSocket(ctx context.Context, to address, path string) (*link, error) {
 	ctx, cancel := context.WithTimeout(ctx, hangLimit)
 	defer cancel()
-	conn, err := remote.DialContext(ctx, fmt.Sprintf("ws://%s/devtools/page/%s", host(to.Port), to.Target))
+	conn, err := remote.DialContext(ctx, "ws://"+host(to.Port)+path)
 	if err != nil {
 		return nil, errors.New("the page is not open any more, or its browser does not answer")
 	}
@@ -86,6 +91,15 @@ func (l listener) Read(ctx context.Context, message *cdproto.Message) error {
 		// The top frame has its page's id.
 		if json.Unmarshal(message.Params, &event) == nil && event.FrameID+event.Frame.ID == l.address.Target {
 			l.loading.Store(method == page.FrameStartedNavigating.Method)
+			if method == page.FrameNavigated.Method {
+				l.requests.abortAll()
+			}
+		}
+	default:
+		if strings.HasPrefix(method, "Network.") {
+			if added := l.requests.note(method, message.Params); added != "" {
+				go l.tap(added) // its reply comes by way of this method
+			}
 		}
 	}
 	return nil

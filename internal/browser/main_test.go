@@ -4,6 +4,7 @@ package browser
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -34,6 +35,9 @@ func withBrowser(m *testing.M) error {
 		return err
 	}
 	defer os.RemoveAll(home)
+	if err := errors.Join(os.Setenv("HOME", home), os.Setenv("XDG_CACHE_HOME", home)); err != nil { // for the claims to tabs
+		return err
+	}
 	server := httptest.NewServer(http.FileServer(http.Dir("testdata")))
 	defer server.Close()
 	site = server.URL + "/fields.html"

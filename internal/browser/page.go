@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"sync"
 	"time"
 
@@ -30,24 +31,16 @@ type Owner struct {
 type Page struct {
 	*link
 	owner Owner
-	// program is nil if the user started the browser.
+	// program is nil if the user started the browser. The tab is then found by wanted, and held by claim.
 	program *program
-	closing sync.Once
+	wanted  Wanted
+	claim   io.Closer
+	site    Site
+	// preloaded names the script that each new document runs.
+	preloaded page.ScriptIdentifier
+	closing   sync.Once
 	// The limits are fields so that a test can lower them.
 	callLimit, hangLimit time.Duration
-}
-
-// Attach joins a page of a browser that the user started with a debug port.
-// match is a part of its URL or title; without one, the visible page is taken.
-func Attach(ctx context.Context, port int, match string, owner Owner) (*Page, error) {
-	if port < 1 || port > maxPort {
-		return nil, fmt.Errorf("%d is not a port; give the number in the browser's %s", port, portFlag)
-	}
-	found, err := pick(ctx, port, match)
-	if err != nil {
-		return nil, err
-	}
-	return join(ctx, found, owner)
 }
 
 func join(ctx context.Context, found address, owner Owner) (*Page, error) {
@@ -93,11 +86,31 @@ func (p *Page) Close() {
 		if p.program != nil {
 			p.program.close()
 		}
+		if p.claim != nil {
+			_ = p.claim.Close() // which unlocks it in any case
+		}
 	})
 }
 
+// Site is where a page belongs. Nothing that the page or a person does changes it.
+type Site struct {
+	// URL is the one that Navigate was last given, or else the one at which the tab became its owner's.
+	URL string `json:"url"`
+	// Landed is where the server's redirects led from there.
+	Landed string `json:"landed"`
+}
+
+// Site tells where the page belongs.
+func (p *Page) Site() Site { return p.site }
+
 // Navigate loads a URL, and returns once its document has been read.
 func (p *Page) Navigate(ctx context.Context, url string) error {
+	landed, err := p.load(ctx, url)
+	p.site = Site{URL: url, Landed: landed}
+	return err
+}
+
+func (p *Page) load(ctx context.Context, url string) (landed string, err error) {
 	p.leaving.Store(true)
 	defer p.leaving.Store(false)
 	if err := p.do(ctx, func(ctx context.Context) error {
@@ -107,10 +120,11 @@ func (p *Page) Navigate(ctx context.Context, url string) error {
 		}
 		return err
 	}); err != nil {
-		return fmt.Errorf("cannot load %s: %w", url, err)
+		return "", fmt.Errorf("cannot load %s: %w", url, err)
 	}
-	_, err := p.read(ctx, loadedScript)
-	return err
+	href, err := p.read(ctx, loadedScript)
+	landed, _ = href.(string)
+	return landed, err
 }
 
 // WaitFor looks for an element up to tries times, also across a reload.

@@ -92,14 +92,14 @@ func TestAttachPicksAPageAndLeavesItOpen(t *testing.T) {
 		match string
 		want  *tab
 	}{{"", front}, {"fields.html", front}, {"Q&A", back}} {
-		p, err := Attach(ctx, port, try.match, Owner{})
+		p, err := Attach(ctx, Wanted{Port: port, Match: try.match}, Owner{})
 		must(t, err)
 		if hidden, _ := p.Evaluate(ctx, "document.hidden"); p.address != try.want.address || p.ProcessID() != 0 || hidden != false {
 			t.Errorf("%q picked %v, hidden: %v", try.match, p.address, hidden)
 		}
 		p.Close()
 	}
-	_, err := Attach(ctx, port, "elsewhere", Owner{})
+	_, err := Attach(ctx, Wanted{Port: port, Match: "elsewhere"}, Owner{})
 	wantError(t, err, `has "elsewhere" in its URL or title`)
 	for _, unwanted := range []target{
 		{Type: "page", URL: blank}, {Type: "page", URL: "devtools://devtools/a"}, {Type: "page", URL: "chrome-extension://a/b"},

@@ -7,6 +7,7 @@ import (
 	"html"
 	"io"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -33,32 +34,60 @@ func (t target) wanted(match string) bool {
 	switch {
 	case t.Type != "page" && t.Type != "webview", scheme == "devtools", strings.HasSuffix(scheme, "-extension"):
 		return false
+	case strings.HasPrefix(match, "http://"), strings.HasPrefix(match, "https://"):
+		return strings.HasPrefix(t.URL, match) // and not a search for it
 	case match != "":
 		return strings.Contains(t.URL, match) || strings.Contains(html.UnescapeString(t.Title), match)
 	}
 	return !slices.Contains([]string{"", "about", "chrome", "chrome-untrusted", "chrome-search", "edge", "brave"}, scheme)
 }
 
-// pick finds the page that is wanted. Of several it takes the first that is visible.
+// pick finds the page that is wanted, in a program that is the owner's alone.
 func pick(ctx context.Context, port int, match string) (address, error) {
-	var targets []target
-	if !get(ctx, port, "/json/list", &targets) {
-		return address{}, fmt.Errorf("no browser answers on port %d; start it with %s=%d and a %s of its own", port, portFlag, port, profileFlag)
+	targets, err := list(ctx, port)
+	if err != nil {
+		return address{}, err
 	}
-	targets = slices.DeleteFunc(targets, func(t target) bool { return !t.wanted(match) })
-	switch {
-	case len(targets) == 0 && match != "":
-		return address{}, fmt.Errorf("no page on port %d has %q in its URL or title; open it, or correct `match`", port, match)
-	case len(targets) == 0:
-		return address{}, fmt.Errorf("the browser on port %d shows no page; open the agent's page in it", port)
-	case len(targets) > 1:
-		for _, t := range targets {
-			if found := (address{port, t.ID}); found.visible(ctx) {
-				return found, nil
-			}
+	if targets = slices.DeleteFunc(targets, func(t target) bool { return !t.wanted(match) }); len(targets) == 0 {
+		return address{}, noMatch(port, match)
+	}
+	return address{port, foremost(ctx, port, targets).ID}, nil
+}
+
+func list(ctx context.Context, port int) (targets []target, err error) {
+	if !get(ctx, port, "/json/list", &targets) {
+		return nil, fmt.Errorf("no browser answers on port %d; start it with %s=%d and a %s of its own", port, portFlag, port, profileFlag)
+	}
+	return targets, nil
+}
+
+// browserSocket returns the path of the browser's own socket, and whether the port answers.
+func browserSocket(ctx context.Context, port int) (path string, answers bool) {
+	var version struct{ WebSocketDebuggerURL string }
+	if !get(ctx, port, "/json/version", &version) {
+		return "", false
+	}
+	if socket, err := url.Parse(version.WebSocketDebuggerURL); err == nil {
+		path = socket.Path
+	}
+	return path, true
+}
+
+func noMatch(port int, match string) error {
+	if match == "" {
+		return fmt.Errorf("the browser on port %d shows no page; open the agent's page in it", port)
+	}
+	return fmt.Errorf("no page on port %d has %q in its URL or title; open it, or correct `match`", port, match)
+}
+
+// foremost returns the first of some pages that is visible, or else the first.
+func foremost(ctx context.Context, port int, targets []target) target {
+	for _, t := range targets {
+		if len(targets) == 1 || (address{port, t.ID}).visible(ctx) {
+			return t
 		}
 	}
-	return address{port, targets[0].ID}, nil
+	return targets[0]
 }
 
 func (a address) visible(ctx context.Context) bool {

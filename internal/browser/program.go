@@ -3,7 +3,6 @@ package browser
 import (
 	"context"
 	"fmt"
-	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -90,14 +89,11 @@ func (p *program) awaitPage(ctx context.Context, match string) (address, error) 
 }
 
 func (p *program) listens(ctx context.Context) bool {
-	var version struct{ WebSocketDebuggerURL string }
-	if !get(ctx, p.port, "/json/version", &version) {
-		return false
+	socket, answers := browserSocket(ctx, p.port)
+	if answers {
+		p.socket = socket
 	}
-	if socket, err := url.Parse(version.WebSocketDebuggerURL); err == nil {
-		p.socket = socket.Path
-	}
-	return true
+	return answers
 }
 
 // close asks the program to quit, which saves its cookies: a signal to all its

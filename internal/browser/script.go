@@ -9,13 +9,14 @@ import (
 	"strings"
 
 	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
 )
 
-const loadedScript = `/** @param {string} [passing] the URL of a document that is about to be replaced @returns {Promise<void>} */
+const loadedScript = `/** @param {string} [passing] the URL of a document that is about to be replaced @returns {Promise<string>} its own */
 (passing) => new Promise((resolve) => {
-	if (document.readyState !== "loading" && location.href !== passing) resolve();
-	document.addEventListener("readystatechange", () => resolve(), { once: true });
+	if (document.readyState !== "loading" && location.href !== passing) resolve(location.href);
+	document.addEventListener("readystatechange", () => resolve(location.href), { once: true });
 })`
 
 const countScript = `/** @param {string} selector @returns {?number} null if the selector is not valid */
@@ -52,6 +53,20 @@ func (p *Page) Call(ctx context.Context, function string, args ...any) (value an
 		return err
 	})
 	return value, err
+}
+
+// Preload runs a script now, and in each later document before the page's own. It replaces the last one.
+func (p *Page) Preload(ctx context.Context, source string) error {
+	return p.do(ctx, func(ctx context.Context) error {
+		if p.preloaded != "" {
+			if _, err := cdp.Call(ctx, p.session, page.RemoveScriptToEvaluateOnNewDocument, page.RemoveScriptToEvaluateOnNewDocumentParams{Identifier: p.preloaded}); err != nil {
+				return err
+			}
+		}
+		added, err := cdp.Call(ctx, p.session, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: source, RunImmediately: new(true)})
+		p.preloaded = added.Identifier
+		return err
+	})
 }
 
 // callOnWindow tries again only if the window was an earlier document's, so that nothing has run.

@@ -20,12 +20,15 @@ type pages struct {
 	// latest is the handle made last, and count how many were.
 	latest string
 	count  int
+	// attached holds the handle that cdp_connect last gave for each description.
+	attached map[browser.Wanted]string
 	// released says that an abort has closed the session's page.
 	released bool
 }
 
 func (vm *VM) cdpFunctions() functions {
 	vm.releasers["cdp_handle"] = func(handle lua.LValue) { vm.pages.released = vm.pages.close(text(handle)) || vm.pages.released }
+	vm.pages.attached = map[browser.Wanted]string{}
 	return functions{
 		"cdp_spawn_and_connect": vm.cdpSpawn,
 		"cdp_connect":           vm.cdpConnect,
@@ -37,6 +40,13 @@ func (vm *VM) cdpFunctions() functions {
 		"cdp_click":             vm.onPage(func(l *lua.LState, p *browser.Page) (any, error) { return nil, p.Click(vm.ctx, l.CheckString(2)) }),
 		"cdp_type_text":         vm.onPage(func(l *lua.LState, p *browser.Page) (any, error) { return nil, p.Type(vm.ctx, l.CheckString(2)) }),
 		"cdp_find_elements":     vm.onPage(func(l *lua.LState, p *browser.Page) (any, error) { return p.Count(vm.ctx, l.CheckString(2)) }),
+		"cdp_preload":           vm.onPage(func(l *lua.LState, p *browser.Page) (any, error) { return nil, p.Preload(vm.ctx, l.CheckString(2)) }),
+		"cdp_site":              vm.onPage(cdpSite),
+		"cdp_return":            vm.onPage(vm.cdpReturn),
+		"cdp_requests":          vm.onPage(cdpRequests),
+		"cdp_watch_requests": vm.onPage(func(l *lua.LState, p *browser.Page) (any, error) {
+			return nil, p.WatchRequests(vm.ctx, l.OptString(2, ""))
+		}),
 		"cdp_press_key": vm.onPage(func(l *lua.LState, p *browser.Page) (any, error) {
 			return nil, p.Press(vm.ctx, l.OptString(2, ""), l.CheckString(3))
 		}),
@@ -92,9 +102,39 @@ func (vm *VM) cdpSpawn(l *lua.LState) int {
 	return vm.giveHandle(l, page, err)
 }
 
+// cdpConnect gives a script that asks again the tab that it has, which a second Attach would find taken.
 func (vm *VM) cdpConnect(l *lua.LState) int {
-	page, err := browser.Attach(vm.ctx, int(l.CheckNumber(1)), l.OptString(2, ""), vm.owner())
-	return vm.giveHandle(l, page, err)
+	want := browser.Wanted{Port: int(l.CheckNumber(1)), Match: l.OptString(2, ""), URL: l.OptString(3, "")}
+	handle := vm.pages.attached[want]
+	if page := vm.pages.find(handle); page != nil && !page.Gone() {
+		return give(l, handle)
+	}
+	vm.pages.close(handle)
+	page, err := browser.Attach(vm.ctx, want, vm.owner())
+	results := vm.giveHandle(l, page, err)
+	vm.pages.attached[want] = vm.pages.latest
+	return results
+}
+
+// cdpReturn keeps the handle, also where the tab is a new one.
+func (vm *VM) cdpReturn(l *lua.LState, page *browser.Page) (any, error) {
+	next, err := page.Return(vm.ctx, l.CheckString(2))
+	if err == nil {
+		vm.pages.open.Store(l.CheckString(1), next)
+	}
+	return nil, err
+}
+
+func cdpSite(_ *lua.LState, page *browser.Page) (any, error) {
+	return fields{"url": page.Site().URL, "landed": page.Site().Landed}, nil
+}
+
+func cdpRequests(_ *lua.LState, page *browser.Page) (any, error) {
+	list := []any{}
+	for _, r := range page.Requests() {
+		list = append(list, fields{"carries": orNil(string(r.Carries)), "state": string(r.State), "status": r.Status, "tail": r.Tail})
+	}
+	return list, nil
 }
 
 func (vm *VM) owner() browser.Owner {

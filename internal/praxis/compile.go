@@ -101,7 +101,12 @@ func keepFrames(proto *lua.FunctionProto) {
 // the current folder holds under a module's name.
 func (vm *VM) findLibrary(l *lua.LState) int {
 	name := l.CheckString(1)
-	path := strings.ReplaceAll(name, ".", "/") + ".lua"
+	path := strings.ReplaceAll(name, ".", "/")
+	// A library's JavaScript is a module too, whose value is its text.
+	if script, err := embedded.Files.ReadFile(path + ".js"); err == nil {
+		return push(l, l.NewFunction(func(l *lua.LState) int { return give(l, string(script)) }))
+	}
+	path += ".lua"
 	source, err := embedded.Files.ReadFile(path)
 	if err != nil || !strings.HasPrefix(path, "praxis/") {
 		l.RaiseError("module %q not found: a connector can require only crux's libraries, such as praxis.helpers", name)

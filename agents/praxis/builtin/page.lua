@@ -3,6 +3,8 @@
 local answer = require("praxis.builtin.page_answer")
 local devtools = require("praxis.devtools")
 local input = require("praxis.devtools.input")
+local place = require("praxis.devtools.place")
+local watch = require("praxis.devtools.watch")
 
 local session = {}
 
@@ -41,6 +43,8 @@ function session.describe(ctx, defaults)
   end
   if ctx.browser.url and not ctx.browser.match then
     page.match = nil -- the connector's belongs to its own URL
+  elseif ctx.browser.port and ctx.browser.match and not ctx.browser.url then
+    page.url = nil -- and its URL to its own match
   end
   return page
 end
@@ -48,7 +52,10 @@ end
 ---@param page builtin.Page
 ---@return table an adapter, but for its functions
 local function adapter_of(page)
-  return { input_selector = page.input, message_selector = page.message, sign_in_selector = page.sign_in, timeout_secs = page.timeout }
+  return {
+    input_selector = page.input, message_selector = page.message, generating_selector = page.generating,
+    sign_in_selector = page.sign_in, timeout_secs = page.timeout, keeps_conversation = true,
+  }
 end
 
 ---@param ctx praxis.Context
@@ -56,7 +63,7 @@ end
 ---@return string handle
 local function connect(ctx, page)
   if page.port then
-    return praxis.cdp_connect(page.port, page.match or page.url)
+    return praxis.cdp_connect(page.port, page.match or page.url, page.url)
   end
   local program = page.binary or praxis.find_browser()
   if not program then
@@ -73,34 +80,29 @@ end
 ---@return builtin.PageState
 function session.open(ctx, page)
   local tab, adapter = connect(ctx, page), adapter_of(page)
-  local count, changed
   -- Closing the window on a person who is at an unknown kind of sign-in would not help them.
-  input.await(tab, adapter, ctx.interactive and math.huge or input.limit(adapter), function()
-    -- Earlier messages that load after the input must not pass for the first answer.
-    local now = answer.status(tab, page).count
-    if now ~= count then
-      count, changed = now, input.now()
-    end
-    return input.now() - changed < 0.3 and "" or nil
-  end)
+  place.bind(tab, adapter, ctx.interactive and math.huge or input.limit(adapter))
   return { page = page, tab = tab }
 end
 
 --- Waits for the end of an answer that is not this turn's. One that crux left behind is stopped.
 ---@param state builtin.PageState
+---@return boolean waited
 local function await_rest(state)
-  local limit = input.limit(adapter_of(state.page))
+  local limit, generated = input.limit(adapter_of(state.page)), false
   input.wait(function(waited)
     local stop = state.unfinished
     state.unfinished = false
-    if not answer.status(state.tab, state.page, stop).generating then
+    if not watch.status(state.tab, { stop = stop }).generating then
       return nil
     elseif waited > limit then
-      praxis.cdp_fail(("the page was still writing an earlier answer after %g s, so the prompt was not sent; if it is not, correct '%s'")
+      praxis.fail(("the page was still writing an earlier answer after %g s, so the prompt was not sent; if it is not, correct '%s'")
         :format(limit, state.page.generating or "aria-busy"))
     end
+    generated = true
     return ""
   end)
+  return generated
 end
 
 local CAN_SEND = [[
@@ -116,7 +118,7 @@ local function await_button(state)
     if input.read(state.tab, CAN_SEND, state.page.submit) then
       return nil
     elseif waited > math.min(input.limit(adapter_of(state.page)), 10) then
-      praxis.cdp_fail(("no enabled button matches '%s', so the prompt was not sent; correct browser.submit"):format(state.page.submit))
+      praxis.fail(("no enabled button matches '%s', so the prompt was not sent; correct browser.submit"):format(state.page.submit))
     end
     return ""
   end)
@@ -130,20 +132,14 @@ end
 function session.transact(_, state, prompt)
   local page, tab = state.page, state.tab
   local adapter = adapter_of(page)
-  if page.url and answer.status(tab, page).lost then
-    praxis.cdp_navigate(tab, page.url)
-  end
-  -- A person's draft may become a turn of theirs, so its end is awaited second.
-  input.await_empty(tab, adapter)
-  await_rest(state)
-  function adapter.check_response_state()
-    return {} -- until the prompt is sent
+  adapter.check_response_state = answer.follow(page)
+  function adapter.wait_for_rest()
+    return await_rest(state)
   end
   function adapter.wait_for_submit_ready()
     if page.submit then
       await_button(state)
     end
-    adapter.check_response_state = answer.follow(tab, page, prompt)
   end
   function adapter.submit()
     state.unfinished = true

@@ -5,38 +5,7 @@ local input = {}
 --- Seconds for which a missing input is taken for a page that is still loading.
 local LOADING = 2
 
-local LOOK = [[
-/** @param {{input: string, sign_in?: string, prompt?: string, act?: "focus"|"select"}} ask */
-function (ask) {
-  /** @param {string=} selector @returns {HTMLElement[]} */
-  const shown = (selector) => selector ? [...document.querySelectorAll(selector)].filter(
-    (e) => e.getClientRects().length > 0 && getComputedStyle(e).visibility !== "hidden") : [];
-  const page = {
-    place: location.href.replace(/[?#].*/, ""),
-    hidden: navigator.userAgent.includes("Headless"),
-    signed_out: shown(ask.sign_in).length > 0,
-  };
-  const match = document.readyState !== "loading" && shown(ask.input)[0];
-  if (!match) {
-    page.asks_sign_in = /\b(log-?[io]n|sign-?in|sso|oauth2?|auth|authorize)\b/i.test(location.host + location.pathname)
-      || shown("input[type=password], input[type=email], input[autocomplete=one-time-code]").length > 0
-      || shown("a, button, h1, h2").some((e) => /^\s*(please )?(log|sign) ?in\b/i.test(e.textContent));
-    return page;
-  }
-  const editable = "textarea, input, [contenteditable]:not([contenteditable=false])";
-  const box = match.matches(editable) ? match : match.querySelector(editable) ?? match;
-  if (ask.act) box.focus();
-  if (ask.act === "select") box.select ? box.select() : getSelection().selectAllChildren(box);
-  const plain = box.matches("textarea, input"), copy = box.cloneNode(true);
-  copy.querySelectorAll("[data-slate-placeholder], [aria-hidden=true]").forEach((e) => e.remove());
-  const text = (plain ? box.value : copy.textContent).replace(/[\u200b\ufeff]/g, "").trim();
-  // An editor turns Markdown's signs and a list's numbers into markup, so only letters compare.
-  const letters = (/** @type {string} */ s) => s.replace(/\P{L}/gu, "").length;
-  return {
-    ...page, text, found: true, locked: box.disabled || box.readOnly, focused: box.contains(document.activeElement),
-    surplus: letters(text) - letters(ask.prompt ?? ""),
-  };
-}]]
+local LOOK = require("praxis.devtools.box")
 
 --- What crux last left in each page's input, by handle, until its turn is answered.
 ---@type table<string, string?>
@@ -78,12 +47,34 @@ function input.forget(handle)
   typed[handle] = nil
 end
 
+--- Describes the input, or else the page that lacks it, as box.js does.
+---@param handle string
+---@param adapter praxis.Adapter
+---@param ask table?
+---@return table
+function input.look(handle, adapter, ask)
+  ask = ask or {}
+  ask.input, ask.sign_in = adapter.input_selector, adapter.sign_in_selector
+  return input.read(handle, LOOK, ask)
+end
+
 --- Tells whether the input holds a prompt of crux's that nobody has changed.
 ---@param handle string
----@param selector string
+---@param adapter praxis.Adapter
 ---@return boolean
-function input.holds_own(handle, selector)
-  return typed[handle] ~= nil and input.read(handle, LOOK, { input = selector }).text == typed[handle]
+function input.holds_own(handle, adapter)
+  return typed[handle] ~= nil and input.look(handle, adapter).text == typed[handle]
+end
+
+--- Takes a prompt that was not sent out of the input, unless someone has changed it.
+---@param handle string
+---@param adapter praxis.Adapter
+function input.withdraw(handle, adapter)
+  if input.holds_own(handle, adapter) then
+    input.look(handle, adapter, { act = "select" })
+    praxis.cdp_press_key(handle, adapter.input_selector, "Backspace")
+  end
+  typed[handle] = nil
 end
 
 --- Asks `obstacle` until it gives nil, and shows its words meanwhile as what a person must do.
@@ -122,6 +113,8 @@ local function missing_words(page, selector)
     return ("the input '%s' at %s is disabled"):format(selector, page.place)
   elseif page.place:find("^chrome%-error:") then
     return ("the page did not load, so there is no input '%s'; check browser.url"):format(selector)
+  elseif page.foreign then
+    return ("the tab shows %s, which is not the agent's site"):format(page.place)
   end
   return ("no input matches '%s' at %s; correct that selector (browser.input), or if the page wants it, %s")
     :format(selector, page.place, page.hidden and "sign in, which needs a visible window: a display, and no browser.headless"
@@ -132,65 +125,89 @@ end
 ---@param handle string
 ---@param adapter praxis.Adapter
 ---@param limit number
+---@param site {origin: string?, anywhere: boolean?} where an input counts, as in box.js
 ---@param busy? fun(page: table): string? what else stands in the way, once the input is there
-function input.await(handle, adapter, limit, busy)
-  local selector, explained, signing_in = adapter.input_selector, 0, nil
+---@return boolean helped a person has signed in, or has dealt with what `busy` named
+function input.await(handle, adapter, limit, site, busy)
+  local selector, explained, signing_in, helped = adapter.input_selector, 0, nil, false
   input.wait(function(waited)
-    local page = input.read(handle, LOOK, { input = selector, sign_in = adapter.sign_in_selector })
+    local page = input.look(handle, adapter, site)
     if page.signed_out or page.asks_sign_in and (signing_in or waited > LOADING / 4) then
-      explained, signing_in = waited, sign_in_words(page)
+      explained, signing_in, helped = waited, sign_in_words(page), true
       return signing_in
     elseif page.found and not page.locked then
-      explained, signing_in = waited, nil
-      return busy and busy(page)
+      local words = busy and busy(page)
+      explained, signing_in, helped = waited, nil, helped or (words or "") ~= ""
+      return words
     elseif waited - explained > limit then
-      praxis.cdp_fail(missing_words(page, selector))
+      praxis.fail(missing_words(page, selector))
     end
     return waited - explained > LOADING and missing_words(page, selector) or signing_in or ""
   end)
+  return helped
 end
 
 --- Waits until the input is there and holds nothing of a person's.
 ---@param handle string
 ---@param adapter praxis.Adapter
-function input.await_empty(handle, adapter)
-  local selector = adapter.input_selector
-  input.await(handle, adapter, input.limit(adapter), function(page)
+---@param origin string
+---@return boolean helped as for `await`
+function input.await_empty(handle, adapter, origin)
+  return input.await(handle, adapter, input.limit(adapter), { origin = origin }, function(page)
     if page.text == "" then
       return nil
     elseif page.text == typed[handle] then
-      typed[handle] = nil
-      input.read(handle, LOOK, { input = selector, act = "select" })
-      praxis.cdp_press_key(handle, selector, "Backspace")
+      input.withdraw(handle, adapter)
       return ""
     end
     return "a draft is in the page's input; send it or clear it there"
   end)
 end
 
+--- Reads the input back, and notes what it holds if that is all crux's.
 ---@param handle string
----@param selector string
+---@param adapter praxis.Adapter
+---@param origin string
 ---@param prompt string
-function input.type(handle, selector, prompt)
-  -- A click may land on whatever covers the input, so it is only for one that takes no focus.
-  if not input.read(handle, LOOK, { input = selector, act = "focus" }).focused then
-    praxis.cdp_click(handle, selector)
-  end
-  praxis.cdp_type_text(handle, prompt)
-  local page = input.read(handle, LOOK, { input = selector, prompt = prompt })
-  typed[handle] = page.found and page.surplus <= 0 and page.text or nil
+---@return table
+local function read_back(handle, adapter, origin, prompt)
+  local page = input.look(handle, adapter, { origin = origin, prompt = prompt })
+  typed[handle] = page.found and page.holds ~= "more" and page.text or nil
+  return page
 end
 
---- Raises an error unless the input holds the prompt and no more.
 ---@param handle string
----@param selector string
+---@param adapter praxis.Adapter
+---@param origin string
 ---@param prompt string
-function input.confirm(handle, selector, prompt)
-  local page = input.read(handle, LOOK, { input = selector, prompt = prompt })
+function input.type(handle, adapter, origin, prompt)
+  local page = input.look(handle, adapter, { origin = origin, act = "focus" })
+  if not page.found then
+    praxis.fail(missing_words(page, adapter.input_selector))
+  elseif not page.focused then
+    -- A click may land on whatever covers the input, so it is only for one that takes no focus.
+    praxis.cdp_click(handle, adapter.input_selector)
+  end
+  praxis.cdp_type_text(handle, prompt)
+  read_back(handle, adapter, origin, prompt)
+end
+
+--- Raises an error unless the input holds the whole prompt and no more.
+---@param handle string
+---@param adapter praxis.Adapter
+---@param origin string
+---@param prompt string
+function input.confirm(handle, adapter, origin, prompt)
+  local page = read_back(handle, adapter, origin, prompt)
   if not page.found or page.text == "" then
-    praxis.cdp_fail(("the prompt did not stay in '%s', and was not sent; check that this selector names the box itself"):format(selector))
-  elseif page.surplus > 0 then
-    praxis.cdp_fail("someone typed in the page's input beside the prompt, so nothing was sent; clear it there, and retry")
+    praxis.fail(("the prompt did not stay in '%s', and was not sent; check that this selector names the box itself")
+      :format(adapter.input_selector))
+  elseif page.holds == "more" then
+    praxis.fail("someone typed in the page's input beside the prompt, so nothing was sent; clear it there, and retry")
+  elseif page.holds == "less" then
+    input.withdraw(handle, adapter)
+    praxis.fail(("the page's input kept only %d of the prompt's %d characters, so nothing was sent; send a shorter text")
+      :format(page.kept, page.given))
   end
 end
 

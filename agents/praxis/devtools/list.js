@@ -1,0 +1,79 @@
+/**
+ * Reads a chat page's list of messages, by selectors alone.
+ * @param {{input: string, message: string, generating?: string}} selectors
+ */
+(selectors) => {
+  /** The last message at the last change, and the messages that were written bit by bit. */
+  let previous = { count: 0, key: "", length: 0, grew: false };
+  const grown = new WeakSet();
+
+  /** @param {Element} e */
+  const shows = (e) => e.getClientRects().length > 0 && getComputedStyle(e).visibility !== "hidden";
+  /** @param {Node} a @param {Node} b @returns {boolean} that b begins after a has ended */
+  const precedes = (a, b) => a.compareDocumentPosition(b) === Node.DOCUMENT_POSITION_FOLLOWING;
+  const messages = () => [...document.querySelectorAll(selectors.message)].filter((e) => !e.parentElement?.closest(selectors.message));
+  const input = () => [...document.querySelectorAll(selectors.input)].find(shows);
+  const sign = () => (selectors.generating ? [...document.querySelectorAll(selectors.generating)].find(shows) : undefined);
+  /** @param {Element} [e] @returns {boolean} that a message says it is being written */
+  const busy = (e) => Boolean(e?.closest("[aria-busy=true]") || e?.querySelector("[aria-busy=true]"));
+  /** Names a message by its start, without what rendering it as Markdown would change. @param {Element} [e] */
+  const key = (e) => (e?.textContent ?? "").slice(0, 600).replace(/[\s*_`#>~\u200b-]+|\d+[.)]\s/g, "").slice(0, 120);
+  /** @param {Element} e @returns {Element|null} the message that it is, or is in */
+  const messageOf = (e) => e.closest(selectors.message);
+  /** @param {Element} e @returns {boolean} that it is a message, or in one or around one */
+  const touchesMessage = (e) => Boolean(messageOf(e) || e.querySelector(selectors.message));
+  /** @param {Element} [e] @returns {boolean} that its message was written bit by bit, as no prompt and no history is */
+  const grew = (e) => Boolean(e) && grown.has(messageOf(e));
+
+  /** Is called at each change of the page, which may draw the last message anew. @param {Element[]} all */
+  function noteGrowth(all) {
+    const last = all.at(-1);
+    const now = { count: all.length, key: key(last), length: last?.textContent.length ?? 0 };
+    const same = now.count === previous.count && previous.key !== "" && now.key.startsWith(previous.key);
+    if (same && (now.length > previous.length || previous.grew)) grown.add(last);
+    previous = { ...now, grew: grown.has(last) };
+  }
+
+  /** Tells who the markup says has written a message. @param {Element} e */
+  function author(e) {
+    const names = [...e.attributes].filter((a) => /^(class$|id$|data-)/.test(a.name)).map((a) => a.value).join(" ");
+    if (/(^|[^a-z])(user|human|me|mine|outgoing)($|[^a-z])/i.test(names)) return "person";
+    return /(^|[^a-z])(assistant|bot|ai|answer|reply|response)($|[^a-z])/i.test(names) ? "agent" : "";
+  }
+
+  /** @param {Element} e @param {Element} message @returns {boolean} that it is in the message's list, as no title is */
+  function beside(e, message) {
+    let around = message.parentElement;
+    while (!around.contains(e)) around = around.parentElement;
+    return around === message.parentElement || !around.querySelector(selectors.input);
+  }
+
+  /** What elements of one kind have in common. @param {Element} e */
+  function kind(e) {
+    const roles = [...e.attributes].filter((a) => /^(class|role|data-.*(testid|role|author|sender|kind|type))$/.test(a.name));
+    return [e.localName, ...roles.map((a) => a.value.replace(/\d+/g, ""))].join(" ");
+  }
+
+  /** @param {Element} e @returns {string[]} the kinds of the elements from the body down to it */
+  const path = (e) => (e.parentElement && e !== document.body ? [...path(e.parentElement), kind(e)] : []);
+
+  /**
+   * Finds the prompts that are drawn as the one with this path was.
+   * @param {string[]} kinds
+   * @param {(e: Element) => boolean} mixed tells an element that may also be an answer's
+   * @returns {Element[]}
+   */
+  function promptsLike(kinds, mixed) {
+    let level = [document.body];
+    for (const wanted of kinds) {
+      level = level.flatMap((e) => [...e.children]).filter((e) => kind(e) === wanted);
+      if (!level.some(mixed)) return level.filter((e) => e.textContent.trim());
+    }
+    return [];
+  }
+
+  return {
+    selectors, shows, precedes, messages, input, sign, busy, key, messageOf, touchesMessage,
+    grew, noteGrowth, author, beside, kind, path, promptsLike,
+  };
+}

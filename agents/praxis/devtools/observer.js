@@ -1,0 +1,121 @@
+/**
+ * Watches a chat page from the start of each document, since what tells whose a message is may be
+ * gone before crux next looks. It leaves the functions that watch.lua calls on the window.
+ * @param {{input: string, message: string, generating?: string}} selectors
+ * @param {{list: Function, echo: Function, turn: Function}} make the other scripts
+ */
+(selectors, make) => {
+  /** How many of the last messages name a conversation, and how soon an answer must end for a press to have stopped it. */
+  const [REMEMBERED, PRESS_MS] = [12, 1000];
+  const STOP = /^\W*stop(\s+(generat|respon|stream|answer|writ)\w*)?\W*$/i;
+  const slot = Symbol.for("crux.watch");
+  if (window !== window.top) return;
+  window[slot]?.close();
+
+  const list = make.list(selectors);
+  const echoes = make.echo(list);
+  let turn;
+  /** The keys of messages that have shown in the agent's conversation. @type {Set<string>} */
+  let known = new Set();
+  /** The wordings of what a person last typed in that conversation, and its echoes. */
+  let [typed, asked] = [[], []];
+  /** When Escape was last pressed while the page was writing, and when that or a button was. */
+  let [escapedAt, pressedAt] = [-Infinity, -Infinity];
+
+  /** @param {Element[]} all */
+  const lastKeys = (all) => all.slice(-REMEMBERED).map(list.key);
+
+  /** @param {Element[]} all @returns {boolean} that most of the last messages are known */
+  function familiar(all) {
+    const keys = lastKeys(all).filter(Boolean);
+    return 2 * keys.filter((key) => known.has(key)).length >= Math.max(1, Math.min(keys.length, known.size));
+  }
+
+  /** @param {Element[]} changed */
+  function step(changed) {
+    const all = list.messages();
+    list.noteGrowth(all);
+    if (!list.sign() && performance.now() - escapedAt < PRESS_MS) turn?.stop();
+    const sent = echoes.find(changed, typed, all).filter((echo) => echo.exact);
+    asked = [...asked.filter((e) => e.isConnected), ...sent.slice(-1).map((echo) => echo.element)];
+    const showsTurn = turn?.step(all, changed, asked);
+    if (showsTurn || asked.length > 0 || familiar(all)) known = new Set([...known, ...lastKeys(all).filter(Boolean)].slice(-200));
+  }
+
+  /** @param {MutationRecord} record @returns {Element[]} */
+  function changedBy(record) {
+    if (record.type === "attributes") return [];
+    const nodes = record.type === "childList" ? [...record.addedNodes] : [record.target];
+    return nodes.map((node) => (node instanceof Element ? node : node.parentElement)).filter(Boolean);
+  }
+
+  /** @param {Event} event */
+  function noteTyping({ target }) {
+    const text = target.closest?.(selectors.input) && (target.value ?? target.textContent);
+    if (text?.trim() && (turn || familiar(list.messages()))) typed = echoes.describe(text);
+  }
+
+  /** One button often sends and stops, and `generating` may be the message, with buttons of its own. @param {Event} event */
+  function noteClick({ target }) {
+    const button = target.closest?.("button, a, input, [role=button]");
+    if (!button) return;
+    if (turn?.begun()) pressedAt = performance.now();
+    if (button.contains(list.sign() ?? null) || STOP.test(button.ariaLabel || button.title || button.value || button.textContent)) turn?.stop();
+  }
+
+  /** @param {KeyboardEvent} event */
+  function noteKey({ key }) {
+    if (key !== "Escape") return;
+    pressedAt = performance.now();
+    if (list.sign()) escapedAt = pressedAt;
+  }
+
+  const observer = new MutationObserver((records) => step([...new Set(records.flatMap(changedBy))]));
+  observer.observe(document, { subtree: true, childList: true, characterData: true, attributes: Boolean(selectors.generating) });
+  const listening = new AbortController();
+  for (const [type, listener] of Object.entries({ input: noteTyping, click: noteClick, keydown: noteKey })) {
+    addEventListener(type, listener, { capture: true, signal: listening.signal });
+  }
+
+  /** Tells which conversation shows. @param {Element[]} all */
+  const place = (all) => ({ address: location.href, keys: all.some(list.key) ? JSON.stringify(lastKeys(all).filter(Boolean)) : "" });
+
+  window[slot] = {
+    /** Tells what the page shows between turns. @param {{known?: string, stop?: boolean}} ask */
+    status(ask) {
+      const all = list.messages();
+      const generating = Boolean(list.sign()) || list.busy(all.at(-1));
+      if (ask.stop) list.sign()?.closest("button, [role=button]")?.click();
+      if (known.size === 0 && ask.known) known = new Set(JSON.parse(ask.known));
+      return { ...place(all), familiar: familiar(all), generating };
+    },
+
+    /** Begins a turn, just before its prompt is sent. @param {{prompt: string}} ask */
+    begin(ask) {
+      const all = list.messages();
+      const old = { count: all.length, left: all.length, keys: lastKeys(all) };
+      const memory = { wordings: echoes.describe(ask.prompt), address: location.href, old, parts: [], dropped: [] };
+      turn = make.turn(list, echoes, memory, false);
+      known = new Set(old.keys.filter(Boolean));
+      [typed, asked, escapedAt] = [[], [], -Infinity];
+      return JSON.stringify(memory);
+    },
+
+    /** Tells how the turn stands, which a new document takes up from its memory. @param {{memory: string}} ask */
+    look(ask) {
+      const resumed = !turn;
+      turn ??= make.turn(list, echoes, JSON.parse(ask.memory), true);
+      step(resumed && document.body ? [document.body] : []);
+      return { ...turn.look(), ...place(list.messages()), pressed: performance.now() - pressedAt < PRESS_MS };
+    },
+
+    end() {
+      turn = undefined;
+    },
+
+    close() {
+      observer.disconnect();
+      listening.abort();
+    },
+  };
+}

@@ -1,0 +1,196 @@
+-- Keeps an agent on its own site, and in its own conversation there.
+
+local input = require("praxis.devtools.input")
+local watch = require("praxis.devtools.watch")
+
+local place = {}
+
+--- Seconds for which a list must stand still: to have loaded, and to show that a new address is only
+--- its new name. A page that turns to another conversation may change its address first.
+local LOADED, RENAMED = 0.3, 1
+
+--- Seconds that a conversation's messages get to load, once crux has gone back to it.
+local HISTORY = 5
+
+---@class devtools.Place
+---@field site string the URL that the script asked for
+---@field origin string? where the input was then found
+---@field address string the conversation's
+---@field keys string names its last messages, and is empty until it has had a turn
+---@field named boolean? its first turn has given it an address
+
+---@type table<string, devtools.Place?>
+local places = {}
+
+---@param url string
+---@return string
+function place.origin(url)
+  return url:match("^[^/]*//[^/?#]*") or url
+end
+
+--- Leaves out what may be a secret.
+---@param url string
+---@return string
+function place.shown(url)
+  return (url:gsub("[?#].*", ""))
+end
+
+---@param handle string
+function place.forget(handle)
+  places[handle] = nil
+  watch.forget(handle)
+end
+
+---@param handle string
+---@param adapter praxis.Adapter
+---@param url string
+local function go_back(handle, adapter, url)
+  praxis.stream("warning", "The tab has left the agent's conversation, so crux goes back to " .. place.shown(url) .. ".")
+  praxis.cdp_return(handle, url)
+  watch.forget(handle)
+  watch.start(handle, adapter)
+end
+
+--- Waits until the address and the messages have stood still.
+---@param handle string
+---@param here devtools.Place
+---@param seconds number
+---@return devtools.Status
+local function await_still(handle, here, seconds)
+  local status, changed = {}, 0
+  input.wait(function(waited)
+    local now = watch.status(handle, { known = here.keys })
+    if now.address ~= status.address or now.keys ~= status.keys then
+      changed = waited
+    end
+    status = now
+    return waited - changed < seconds and "" or nil
+  end)
+  return status
+end
+
+--- Finds out where the site's input is. That may be where its URL redirects to, but not where a person has gone since.
+---@param handle string
+---@param adapter praxis.Adapter
+---@param limit number for how many seconds the input may be missing
+function place.bind(handle, adapter, limit)
+  local site = praxis.cdp_site(handle)
+  local here = { site = site.url, address = site.url, keys = "" }
+  watch.start(handle, adapter)
+  local function arrive()
+    input.await(handle, adapter, limit, { origin = site.url ~= "" and place.origin(site.url) or nil, anywhere = true })
+    here.address = await_still(handle, here, adapter.keeps_conversation and LOADED or 0).address
+    here.origin = place.origin(here.address)
+  end
+  arrive()
+  if site.url:find("^https?:") and here.origin ~= place.origin(site.url) and here.origin ~= place.origin(site.landed) then
+    go_back(handle, adapter, site.url)
+    arrive()
+  end
+  places[handle] = here
+end
+
+--- Tells whether the page is the agent's, and takes a new address of the same conversation.
+---@param handle string
+---@param adapter praxis.Adapter
+---@param here devtools.Place
+---@return boolean
+local function is_home(handle, adapter, here)
+  local status = watch.status(handle, { known = here.keys })
+  if place.origin(status.address) ~= here.origin then
+    return false
+  elseif not adapter.keeps_conversation then
+    return true
+  end
+  if status.address == here.address then
+    return status.familiar or status.keys == "" or here.keys == ""
+  elseif status.keys ~= here.keys then
+    return false
+  end
+  local later = await_still(handle, here, RENAMED)
+  local renamed = later.address == status.address and later.keys == status.keys and input.look(handle, adapter).found
+  if renamed then
+    here.address = later.address
+  end
+  return renamed
+end
+
+--- Judges the page that the conversation's address has led to.
+---@param handle string
+---@param here devtools.Place
+local function accept_landing(handle, here)
+  local status
+  input.wait(function(waited)
+    status = watch.status(handle, { known = here.keys })
+    return here.keys ~= "" and not status.familiar and waited < HISTORY and "" or nil
+  end)
+  local was = here.address
+  local missing = here.keys ~= "" and not status.familiar
+  if place.origin(status.address) ~= here.origin or missing and status.keys ~= "" then
+    praxis.fail(("the tab shows another conversation, and %s does not lead back to the agent's, so the prompt was not sent; "
+      .. "choose it there, or restart the agent to give it the one that shows"):format(place.shown(was)))
+  end
+  here.address, here.keys = status.address, status.keys
+  if missing and status.address ~= was then
+    praxis.fail(("the agent's conversation at %s is gone, so the prompt was not sent; the next one begins a new conversation")
+      :format(place.shown(was)))
+  end
+end
+
+--- Tells whether a person is busy with the tab: with a draft, or with a sign-in in their own browser.
+---@param handle string
+---@param adapter praxis.Adapter
+---@param here devtools.Place
+---@return boolean
+local function in_use(handle, adapter, here)
+  local page = input.look(handle, adapter, { origin = here.origin })
+  return page.found and page.text ~= "" or page.is_sign_in and not praxis.cdp_process_id(handle)
+end
+
+--- Returns once the agent's own conversation shows, with an empty input.
+---@param handle string
+---@param adapter praxis.Adapter
+---@return devtools.Place
+function place.enter(handle, adapter)
+  watch.start(handle, adapter)
+  if not places[handle] or places[handle].site ~= praxis.cdp_site(handle).url then
+    place.bind(handle, adapter, input.limit(adapter))
+  end
+  local here = places[handle]
+  while true do
+    local away = not is_home(handle, adapter, here) and not in_use(handle, adapter, here)
+    if away then
+      go_back(handle, adapter, here.address)
+    end
+    -- A person may leave the tab anywhere, as a sign-in may.
+    local helped = input.await_empty(handle, adapter, here.origin)
+    if away and not helped and adapter.keeps_conversation then
+      accept_landing(handle, here)
+      return here
+    elseif is_home(handle, adapter, here) then
+      return here
+    end
+  end
+end
+
+--- Tells whether the page is still the one that `enter` found.
+---@param handle string
+---@param adapter praxis.Adapter
+---@return boolean
+function place.holds(handle, adapter)
+  return is_home(handle, adapter, places[handle])
+end
+
+--- Notes where a turn shows. Sites give a conversation its address at its first prompt; a later
+--- change is left to the next turn, which has the time to make sure of it.
+---@param here devtools.Place
+---@param view devtools.View
+---@param first boolean
+function place.note(here, view, first)
+  here.keys = view.keys
+  if first and not here.named and view.address ~= here.address then
+    here.address, here.named = view.address, true
+  end
+end
+
+return place

@@ -1,0 +1,181 @@
+/**
+ * Follows one turn. Its answer is the messages between its prompt's echo and the next prompt. Where
+ * no echo shows, they must follow the messages from before the turn, or go on from what was read.
+ * @param {any} list what list.js gives
+ * @param {any} echoes what echo.js gives
+ * @param {Turn} turn
+ * @param {boolean} resumed says that the turn began in an earlier document
+ *
+ * @typedef {object} Turn what outlives the document, as JSON
+ * @property {any[]} wordings the prompt's
+ * @property {string} address where the turn last showed
+ * @property {{count: number, left: number, keys: string[]}} old the messages before it, and how many the page has not dropped
+ * @property {{text: string, whole: boolean, path: string[], above: string, isMessage: boolean}} [echo] as it last showed
+ * @property {{key: string, text: string}[]} parts the answer's messages, as they last showed
+ * @property {string[]} dropped the texts of its first messages, which the page has dropped
+ * @property {boolean} [grew] its first message was written bit by bit
+ * @property {boolean} [signalled] the page has said that it is writing
+ * @property {boolean} [stopped] someone has stopped it
+ */
+(list, echoes, turn, resumed) => {
+  /** All that the page has drawn since, and that looks like the prompt. */
+  let candidates = [];
+  let echo;
+  /** @type {Element[]} */
+  let parts = [];
+  let lastOld = resumed ? undefined : list.messages().at(-1);
+  /** The page shows something other than this turn; it shows a later prompt; it has drawn its last message anew. */
+  let [lost, followed, redrawn] = [false, false, false];
+
+  const stayed = () => location.href === turn.address;
+  /** @param {Element} e @param {Element[]} all */
+  const keyAbove = (e, all) => list.key(all.findLast((message) => list.precedes(message, e)));
+  /** @param {Element} e @param {Element[]} all */
+  const below = (e, all) => all.filter((message) => list.precedes(e, message));
+
+  /** @param {Element[]} all @returns {number} where the old messages end; the page may have dropped some, or put history before them */
+  function countOld(all) {
+    const { count, left, keys } = turn.old;
+    const at = all.indexOf(lastOld);
+    if (at >= 0 && (all.length > count || (left > 0 && list.key(lastOld).startsWith(keys.at(-1))))) return at + 1;
+    if (left === 0) return 0;
+    const now = all.map(list.key);
+    const endsAt = (/** @type {number} */ end) => keys.slice(-end).every((key, i, tail) => now[end - tail.length + i] === key);
+    const ends = now.map((_, i) => i + 1).filter(endsAt);
+    return ends.findLast((end) => end <= left) ?? ends[0] ?? 0;
+  }
+
+  /** Tells the echo that was seen, drawn anew, from a title and from the same words in another conversation. */
+  function isSameEcho({ element, text, whole }, /** @type {Element[]} */ all) {
+    const placed = list.kind(element) === turn.echo.path.at(-1) && list.path(element).length === turn.echo.path.length;
+    if (!placed && !all.some((message) => list.beside(element, message))) return false;
+    if (stayed()) return whole || !turn.echo.whole;
+    const goesOn = !turn.grew || list.key(below(element, all)[0]).startsWith(turn.parts[0]?.key ?? "");
+    return text === turn.echo.text && keyAbove(element, all) === turn.echo.above && goesOn;
+  }
+
+  /** @param {Element[]} all @param {number} old @param {Element[]} changed */
+  function findEcho(all, old, changed) {
+    candidates = echoes.find([...candidates.map((c) => c.element), ...changed], turn.wordings, all);
+    const stands = candidates.find((c) => c.element === echo?.element && c.text === echo.text);
+    const fresh = candidates.filter((c) => c === stands || old === 0 || list.precedes(all[old - 1], c.element));
+    echo = echoes.last(stands || !turn.echo ? fresh : fresh.filter((c) => isSameEcho(c, all)), all);
+    if (!echo) return;
+    const { element, text, whole } = echo;
+    turn.echo = { text, whole, path: list.path(element), above: keyAbove(element, all), isMessage: list.touchesMessage(element) };
+  }
+
+  /** @param {Element[]} all @param {Element} [answer] @returns {Element[]} the page's prompts, as far as it has shown how it draws one */
+  function prompts(all, answer) {
+    if (!turn.echo) return [];
+    if (!turn.echo.isMessage) return list.promptsLike(turn.echo.path, list.touchesMessage);
+    const marked = all.filter((e) => list.author(e) === "person");
+    return answer ? [...marked, ...list.promptsLike(turn.echo.path, (e) => e.contains(answer) || answer.contains(e))] : marked;
+  }
+
+  /** @param {Element[]} all @returns {{from: number, gone: number}|undefined} the answer's first message that still shows */
+  function findRead(all) {
+    for (const [gone, part] of turn.parts.entries()) {
+      const from = all.findLastIndex((e) => part.key !== "" && list.key(e).startsWith(part.key));
+      if (from >= 0) return { from, gone };
+    }
+    return stayed() && all.includes(parts[0]) ? { from: all.indexOf(parts[0]), gone: 0 } : undefined;
+  }
+
+  /** @param {Element[]} all @returns {{from: number}|undefined} the start of an answer that has nothing to vouch for it */
+  function findAlone(all) {
+    if (turn.grew) return undefined;
+    if (list.grew(all.at(-1))) return { from: all.length - 1 };
+    if (all.filter(list.key).length <= 1) return stayed() || list.sign() ? { from: 0 } : undefined;
+    if (!stayed() || turn.echo || turn.old.count > 0 || parts.length > 0) return undefined;
+    // Several messages at once, in an empty list, are history that has loaded late.
+    turn.old = { count: all.length, left: all.length, keys: all.map(list.key) };
+    lastOld = all.at(-1);
+    return { from: all.length };
+  }
+
+  /** @param {Element[]} all @param {number} old @returns {{from: number, gone?: number}|undefined} nothing if the turn does not show */
+  function findAnswer(all, old) {
+    if (echo) return { from: all.length - below(echo.element, all).length };
+    const found = old > 0 ? { from: old } : (findRead(all) ?? findAlone(all));
+    const first = found && all[found.from];
+    if (!first) return found;
+    // A page drops its oldest messages first, so a prompt above the answer is another question.
+    const others = prompts(all, first).filter((e) => old === 0 || list.precedes(all[old - 1], e));
+    return others.every((e) => list.precedes(first, e)) ? found : undefined;
+  }
+
+  /** @param {Element[]} fresh @param {Element[]} all @param {Element[]} asked */
+  function readParts(fresh, all, asked) {
+    const start = echo?.element ?? fresh[0];
+    const answer = fresh.find((e) => list.author(e) !== "person");
+    const later = [...prompts(all, answer), ...asked].filter((e) => start && list.precedes(start, e));
+    followed = later.length > 0;
+    parts = fresh.filter((e) => later.every((prompt) => list.precedes(e, prompt)));
+    turn.parts = parts.map((e) => ({ key: list.key(e), text: e === parts.at(-1) ? "" : e.innerText }));
+    turn.grew ||= list.grew(parts[0]);
+  }
+
+  /** Some pages draw all anew as they take the prompt, when no answer can have come. @param {Element|undefined} last @param {Element[]} changed */
+  function noteRedraw(last, changed) {
+    const sending = window.event instanceof UIEvent || window.event instanceof SubmitEvent;
+    if (!last || resumed || (sending && candidates.length === 0)) return;
+    redrawn ||= changed.some((e) => e.contains(last) || last.contains(e));
+  }
+
+  /**
+   * Takes a change of the page.
+   * @param {Element[]} all @param {Element[]} changed @param {Element[]} asked the echoes of what a person has typed
+   * @returns {boolean} that the turn shows
+   */
+  function step(all, changed, asked) {
+    const last = all.at(-1);
+    const old = countOld(all);
+    turn.signalled ||= Boolean(list.sign()) || (list.busy(last) && parts.some(list.key));
+    findEcho(all, old, changed);
+    // A list with nothing in it may only be loading.
+    if ((last || echo) && stayed() && !resumed) turn.old.left = Math.min(turn.old.left, old);
+    noteRedraw(last, changed);
+    const found = findAnswer(all, old);
+    lost = !found;
+    if (lost) return false;
+    const gone = turn.parts.slice(0, found.gone ?? 0).map((part) => part.text);
+    turn.dropped = echo ? [] : [...turn.dropped, ...gone];
+    readParts(all.slice(found.from), all, asked);
+    if (!echo && parts.length === 0) return false;
+    turn.address = location.href;
+    return true;
+  }
+
+  /** @param {Element[]} all @returns {boolean} that a page with room for one exchange may have given the same answer again */
+  function mayRepeat(all) {
+    if (!redrawn || echo || parts.length > 0 || (turn.echo && candidates.length === 0)) return false;
+    const room = candidates.length > 0 ? 2 : 1;
+    return all.length === turn.old.count && all.filter(list.key).length <= room;
+  }
+
+  /** @param {boolean} generating @returns {boolean} that what looked like the echo is an answer, on a page that shows no prompts */
+  function onlyQuotes(generating) {
+    const message = echo && parts.length === 0 && !followed && list.messageOf(echo.element);
+    return Boolean(message) && !echo.exact && turn.signalled && !generating && list.author(message) !== "person";
+  }
+
+  function look() {
+    const all = list.messages();
+    const generating = Boolean(list.sign()) || list.busy(all.at(-1)) || document.readyState === "loading";
+    const unproven = !lost && mayRepeat(all);
+    const shown = unproven || onlyQuotes(generating) ? all.slice(-1) : parts;
+    const texts = lost ? [] : [...turn.dropped, ...shown.map((e) => e.innerText)].map((text) => text.trim()).filter(Boolean);
+    return {
+      text: texts.join("\n\n"), count: all.length, generating, lost, followed, unproven, resumed,
+      ambiguous: !turn.echo && turn.old.count === 0 && !turn.grew && texts.length > 1,
+      whole_echo: turn.echo?.whole, signalled: turn.signalled, stopped: turn.stopped, memory: JSON.stringify(turn),
+    };
+  }
+
+  function stop() {
+    turn.stopped ||= !followed && !lost;
+  }
+
+  return { step, look, stop, begun: () => parts.length > 0 };
+}

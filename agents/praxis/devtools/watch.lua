@@ -1,0 +1,92 @@
+-- Calls the observer that crux keeps in a page, which is observer.js.
+
+local input = require("praxis.devtools.input")
+
+local watch = {}
+
+---@class devtools.Status
+---@field address string
+---@field keys string names the last messages, and is empty if there are none
+---@field familiar boolean they are those of the agent's conversation
+---@field generating boolean
+
+---@class devtools.View
+---@field address string
+---@field count integer
+---@field keys string
+---@field text string the answer so far
+---@field generating boolean
+---@field signalled boolean? the page has said that it is writing, at some time in this turn
+---@field lost boolean the page shows something other than this turn
+---@field followed boolean a later prompt shows
+---@field stopped boolean?
+---@field pressed boolean someone has just pressed Escape or a button
+---@field resumed boolean the document is not the one in which the turn began
+---@field unproven boolean? the text may be the last turn's, drawn anew
+---@field ambiguous boolean its first part may be history
+---@field whole_echo boolean? the page has shown the prompt to its end
+---@field memory string what the next document needs to go on
+
+--- The selectors for which each handle's page is watched.
+---@type table<string, string?>
+local watched = {}
+
+local CALL = [[
+/** @param {{name: string}} ask */
+(ask) => window[Symbol.for("crux.watch")][ask.name](ask)]]
+
+---@param selectors string as JSON
+---@return string
+local function script(selectors)
+  local parts = {}
+  for i, name in ipairs({ "list", "echo", "turn" }) do
+    parts[i] = name .. ": " .. require("praxis.devtools." .. name)
+  end
+  return "(" .. require("praxis.devtools.observer") .. ")(" .. selectors .. ", {" .. table.concat(parts, ",") .. "})"
+end
+
+--- Starts to watch a page, unless it is watched for the same selectors.
+---@param handle string
+---@param adapter praxis.Adapter
+function watch.start(handle, adapter)
+  local selectors = praxis.json_encode({
+    input = adapter.input_selector, message = adapter.message_selector, generating = adapter.generating_selector,
+  })
+  if watched[handle] ~= selectors then
+    praxis.cdp_preload(handle, script(selectors))
+    watched[handle] = selectors
+  end
+end
+
+--- Is for a handle that has been closed, or has a new tab.
+---@param handle string
+function watch.forget(handle)
+  watched[handle] = nil
+end
+
+---@param handle string
+---@param ask {known: string?, stop: boolean?} the keys that were last seen; whether to press `generating`, if it is a button
+---@return devtools.Status
+function watch.status(handle, ask)
+  return input.read(handle, CALL, { name = "status", known = ask.known, stop = ask.stop })
+end
+
+--- Notes the page as it is just before a prompt is sent, and returns what looks at that turn.
+---@param handle string
+---@param prompt string
+---@return fun(): devtools.View
+function watch.begin(handle, prompt)
+  local memory = input.read(handle, CALL, { name = "begin", prompt = prompt })
+  return function()
+    local view = input.read(handle, CALL, { name = "look", memory = memory })
+    memory = view.memory
+    return view
+  end
+end
+
+---@param handle string
+function watch.finish(handle)
+  praxis.cdp_call(handle, CALL, { name = "end" })
+end
+
+return watch

@@ -1,0 +1,202 @@
+package browser
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/network"
+)
+
+// What is kept of a page's requests: how many, how much of each response's end, and how
+// much the browser holds of responses that crux has not asked for yet.
+const (
+	maxRequests = 200
+	tailSize    = 4 << 10
+	bufferSize  = 8 << 20
+)
+
+// State is how far a request has come.
+type State string
+
+// The states of a request.
+const (
+	Open State = "open"
+	Done State = "done"
+	// Aborted is the page's own doing, also by a reload. Broken is the network's.
+	Aborted State = "aborted"
+	Broken  State = "broken"
+	// Closed is done or aborted: Chromium reports a stream with "no-store" as aborted also when it was read to its end.
+	Closed State = "closed"
+	// Sent is the state of a WebSocket's message, whose answer has no end that shows.
+	Sent State = "sent"
+)
+
+// Request is one that a page has made since WatchRequests.
+type Request struct {
+	// Carries says how much of the watched text is in its URL or body.
+	Carries Share
+	State   State
+	// Status is 0 until the response begins.
+	Status int
+	// Tail is the end of the response so far, with JSON's escapes undone.
+	Tail string
+}
+
+// requests follows a page's Network events. It keeps nothing unless a text is watched.
+type requests struct {
+	mutex sync.Mutex
+	text  *wording
+	seen  []*request
+}
+
+type request struct {
+	Request
+	id      network.RequestID
+	noStore bool
+}
+
+// WatchRequests forgets the page's requests so far, and notes those that follow. A stream
+// that was open before is thus never among them. An empty text ends the watch.
+func (p *Page) WatchRequests(ctx context.Context, text string) error {
+	var watched *wording
+	if text != "" {
+		watched = newWording(text)
+	}
+	p.requests.mutex.Lock()
+	p.requests.text, p.requests.seen = watched, nil
+	p.requests.mutex.Unlock()
+	return p.do(ctx, func(ctx context.Context) (err error) {
+		if watched == nil {
+			_, err = cdp.Call(ctx, p.session, network.Disable, cdp.Empty{})
+		} else {
+			_, err = cdp.Call(ctx, p.session, network.Enable, network.EnableParams{MaxTotalBufferSize: new(int64(bufferSize))})
+		}
+		return err
+	})
+}
+
+// Requests lists what the page's scripts have asked for since WatchRequests, oldest first.
+func (p *Page) Requests() []Request {
+	p.requests.mutex.Lock()
+	defer p.requests.mutex.Unlock()
+	all := make([]Request, len(p.requests.seen))
+	for i, r := range p.requests.seen {
+		all[i] = r.Request
+		all[i].Tail = unescape(strings.ToValidUTF8(r.Tail, ""))
+	}
+	return all
+}
+
+// networkEvent holds the fields that crux reads, of all the events.
+type networkEvent struct {
+	RequestID network.RequestID
+	Type      network.ResourceType
+	Request   struct {
+		URL             string
+		PostDataEntries []struct{ Bytes []byte }
+	}
+	Response struct {
+		Status  int
+		Headers struct {
+			CacheControl string `json:"cache-control"`
+		}
+		PayloadData string
+	}
+	Data     []byte
+	Canceled bool
+}
+
+// note takes an event, and returns the id of a request that it has added.
+func (r *requests) note(method string, params []byte) (added network.RequestID) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	var event networkEvent
+	if r.text == nil || json.Unmarshal(params, &event) != nil {
+		return ""
+	}
+	switch known := r.find(event.RequestID); {
+	case method == network.WebSocketFrameSent.Method:
+		if carries := r.text.shareIn(event.Response.PayloadData); carries != "" {
+			r.add(&request{Request: Request{Carries: carries, State: Sent}})
+		}
+	case known != nil:
+		known.update(method, event)
+	case method == network.RequestWillBeSent.Method:
+		if slices.Contains([]network.ResourceType{network.ResourceTypeFetch, network.ResourceTypeXHR, network.ResourceTypeEventSource}, event.Type) {
+			sent := []byte(event.Request.URL + " ")
+			for _, entry := range event.Request.PostDataEntries {
+				sent = append(sent, entry.Bytes...)
+			}
+			r.add(&request{Request: Request{Carries: r.text.shareIn(string(sent)), State: Open}, id: event.RequestID})
+			return event.RequestID
+		}
+	}
+	return ""
+}
+
+func (r *requests) find(id network.RequestID) *request {
+	if i := slices.IndexFunc(r.seen, func(known *request) bool { return known.id == id }); i >= 0 && id != "" {
+		return r.seen[i]
+	}
+	return nil
+}
+
+// add keeps the first requests, since a turn's own are among them.
+func (r *requests) add(next *request) {
+	if len(r.seen) < maxRequests {
+		r.seen = append(r.seen, next)
+	}
+}
+
+func (r *request) update(method string, event networkEvent) {
+	switch method {
+	case network.ResponseReceived.Method:
+		r.Status = event.Response.Status
+		r.noStore = strings.Contains(event.Response.Headers.CacheControl, "no-store")
+	case network.DataReceived.Method:
+		r.Tail = tail(r.Tail + string(event.Data))
+	case network.LoadingFinished.Method:
+		r.State = Done
+	case network.LoadingFailed.Method:
+		switch {
+		case !event.Canceled:
+			r.State = Broken
+		case r.noStore:
+			r.State = Closed
+		default:
+			r.State = Aborted
+		}
+	}
+}
+
+// abortAll is for a document that has been replaced. Chromium reports no end of its requests.
+func (r *requests) abortAll() {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	for _, known := range r.seen {
+		if known.State == Open {
+			known.State = Aborted
+		}
+	}
+}
+
+// tap has the browser send a response's data with its events, and fetches what came before.
+func (l *link) tap(id network.RequestID) {
+	var earlier []byte
+	if streamed, err := cdp.Call(l.life, l.session, network.StreamResourceContent, network.StreamResourceContentParams{RequestID: id}); err == nil {
+		earlier = streamed.BufferedData
+	} else if whole, err := cdp.Call(l.life, l.session, network.GetResponseBody, network.GetResponseBodyParams{RequestID: id}); err == nil {
+		earlier = whole.Body
+	}
+	l.requests.mutex.Lock()
+	defer l.requests.mutex.Unlock()
+	if known := l.requests.find(id); known != nil {
+		known.Tail = tail(string(earlier) + known.Tail)
+	}
+}
+
+func tail(text string) string { return strings.Clone(text[max(0, len(text)-tailSize):]) }

@@ -1,0 +1,76 @@
+package browser
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// Share is how much of a text a request holds, or empty for none.
+type Share string
+
+// The shares of a text.
+const (
+	Whole Share = "whole"
+	Start Share = "start"
+)
+
+// sampleSize is how many bytes of a text's start and of its end are looked for.
+const sampleSize = 60
+
+var (
+	jsonEscape = regexp.MustCompile(`\\+(?:u[0-9a-fA-F]{4}|[nrt"/])`)
+	urlEscape  = regexp.MustCompile(`%[0-9a-fA-F]{2}`)
+)
+
+// wording finds a text in a request, whatever its encoding and its markup.
+type wording struct {
+	head, tail string
+	length     int
+}
+
+func newWording(text string) *wording {
+	all := words(text)
+	size := min(len(all), sampleSize)
+	return &wording{head: all[:size], tail: all[len(all)-size:], length: len(all)}
+}
+
+func (w *wording) shareIn(request string) Share {
+	all := words(request)
+	switch start := strings.Index(all, w.head); {
+	case strings.TrimSpace(w.head) == "":
+		return ""
+	// A text may repeat itself, so that its end is also in a part of it.
+	case strings.Contains(all, w.tail) && len(all)-max(start, 0) >= w.length*9/10:
+		return Whole
+	case start >= 0:
+		return Start
+	}
+	return ""
+}
+
+// words leaves only letters and digits, with a space before and after each run of them.
+func words(text string) string {
+	text = urlEscape.ReplaceAllStringFunc(text, func(escape string) string {
+		value, _ := strconv.ParseUint(escape[1:], 16, 8) // the pattern has checked it
+		return string([]byte{byte(value)})
+	})
+	runs := strings.FieldsFunc(unescape(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	return " " + strings.Join(runs, " ") + " "
+}
+
+// unescape undoes JSON's escapes, also where one JSON text is a string in another.
+func unescape(text string) string {
+	return jsonEscape.ReplaceAllStringFunc(text, func(escape string) string {
+		switch name := strings.TrimLeft(escape, `\`); name {
+		case `"`, "/":
+			return name
+		case "n", "r", "t":
+			return " "
+		default:
+			value, _ := strconv.ParseUint(name[1:], 16, 16) // the pattern has checked it
+			return string(rune(value))
+		}
+	})
+}
