@@ -35,6 +35,11 @@ var turnFaults = map[fault]func(*soak, *blow) (mend func()){
 	crashACP:   crashesAfterALog,
 	garbleACP:  garbles,
 	exhaustACP: stopsEarly,
+
+	divertTab:    divertsTheTab,
+	crowdPage:    crowdsThePage,
+	disturbReply: disturbsTheReply,
+	overfillPage: overfillsThePage,
 }
 
 // stages holds the faults by what they end. Each quarter of a run drops one more
@@ -42,8 +47,8 @@ var turnFaults = map[fault]func(*soak, *blow) (mend func()){
 var stages = [][]fault{
 	{killSupervisor},
 	{killTmux, killHost},
-	{killBrowser, killACP, crashACP},
-	{killPane, stopTmux, fillDisk, breakConfig, garbleACP, exhaustACP},
+	{killBrowser, crowdPage, killACP, crashACP},
+	{killPane, stopTmux, fillDisk, breakConfig, garbleACP, exhaustACP, divertTab, disturbReply, overfillPage},
 }
 
 type round struct {

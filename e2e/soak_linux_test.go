@@ -119,6 +119,11 @@ func (s *soak) judge() {
 		faults[b.fault]++
 	}
 	v := e.judge()
+	for _, place := range s.site.Places() {
+		if strings.HasPrefix(place, "localhost") || strings.HasSuffix(place, "/c/other") {
+			v.add("astray", "a prompt went to %s, where a fault had taken the tab", place)
+		}
+	}
 	s.Logf("%d lost, %d doubled, ends %v\ntaken by %v\n%d faults %v\n%d sends repeated",
 		len(v["lost"]), len(v["doubled"]), e.ends(), taken, len(s.blows), faults, s.repeats.Load())
 	for kind, findings := range v {
@@ -130,7 +135,7 @@ func (s *soak) judge() {
 func (s *soak) prompts(agent string) (prompts []string) {
 	switch agent {
 	case "web":
-		prompts = s.site.Prompts()
+		prompts = slices.DeleteFunc(s.site.Prompts(), func(prompt string) bool { return prompt == personsQuestion })
 	case "acp":
 		for line := range strings.Lines(s.readFile(filepath.Join(s.logs, "acp.log"))) {
 			prompts = append(prompts, unmarshal[struct{ Prompt string }](s.team, line).Prompt)
@@ -149,7 +154,7 @@ func startSoak(t *testing.T, seed uint64) *soak {
 	s.team = newTeam(t, "")
 	s.root, s.env["FAKEACP_LOG"] = s.disk.dir, filepath.Join(s.logs, "acp.log")
 	// The profile is off the small disk: how Chromium takes a full one is not crux's matter.
-	s.configure(fmt.Sprintf(soakTeam, acpBinary(), offline, "--user-data-dir="+s.home+"/profile", s.site.URL+"/?keep=20", plainPage))
+	s.configure(fmt.Sprintf(soakTeam, acpBinary(), offline, "--user-data-dir="+s.home+"/profile", s.site.URL+soakHabits, plainPage))
 	s.crux("up", "--watch")
 	s.client = api.NewClient(project.Project(s.root))
 	var senders sync.WaitGroup
@@ -219,8 +224,13 @@ func (s *soak) post(to string) {
 // postScript sends a text in which %s stands for the answer, which is a word of its own.
 // Three failures in a row hold a queue, so a fault puts sound messages between its own.
 func (s *soak) postScript(to, script string, expected fate) *letter {
-	l := &letter{to: to, reply: fmt.Sprint("n", len(s.letters)), fate: expected}
-	l.text = strings.ReplaceAll(script, "%s", l.reply)
+	return s.postLetter(to, script, "%s", expected)
+}
+
+// postLetter is postScript for an answer that has more than that word.
+func (s *soak) postLetter(to, script, answer string, expected fate) *letter {
+	own := strings.NewReplacer("%s", fmt.Sprint("n", len(s.letters)))
+	l := &letter{to: to, text: own.Replace(script), reply: own.Replace(answer), fate: expected}
 	s.letters = append(s.letters, l)
 	s.lanes[to] <- l
 	return l
