@@ -78,40 +78,58 @@ local function sessions()
   return found
 end
 
---- Lists the servers that a project, or its user, has switched off.
+--- Switches off the servers that /mcp has disabled in a project, whoever defines them.
+---@param list praxis.McpServer[]
 ---@param project string
----@return string[]
-local function disabled_servers(project)
-  local own = builtin.section(recon.read(state_file()), "projects", project)
-  local names = builtin.section(own, "disabledMcpServers")
-  for _, settings in ipairs({
-    own,
-    recon.read(setup.config_dir() .. "/settings.json"),
-    recon.read(project .. "/.claude/settings.json"),
-    recon.read(project .. "/.claude/settings.local.json"),
-  }) do
-    names = builtin.concat(names, builtin.section(settings, "disabledMcpjsonServers"))
-  end
-  return names
+---@return praxis.McpServer[]
+local function in_project(list, project)
+  local path, setting = state_file(), "disabledMcpServers"
+  local names = builtin.section(recon.read(path), "projects", project, setting)
+  return recon.disable(recon.enable(list), names, { setting = setting, path = path, project = project })
 end
 
----@type praxis.McpParser
-local function servers(text, project)
-  local found = helpers.parse_mcp_from_json_flexible(text, project)
-  return project and recon.disable(found, disabled_servers(project)) or found
+--- Switches off the servers of a folder's .mcp.json that have been rejected.
+---@param list praxis.McpServer[]
+---@param dir string
+local function reject(list, dir)
+  local project, setting = setup.project_of(dir), "disabledMcpjsonServers"
+  local names = builtin.section(recon.read(state_file()), "projects", project, setting)
+  recon.disable(list, names, { setting = setting, path = state_file(), project = project })
+  for _, path in ipairs(helpers.dedup({
+    setup.config_dir() .. "/settings.json",
+    dir .. "/.claude/settings.json",
+    dir .. "/.claude/settings.local.json",
+    project .. "/.claude/settings.local.json",
+  })) do
+    recon.disable(list, builtin.section(recon.read(path), setting), { setting = setting, path = path })
+  end
 end
 
---- The user's servers, and those that they keep for one project.
----@type praxis.McpParser
-local function state_servers()
-  local state = recon.read(state_file())
-  local found = helpers.mcp_servers_from(state.mcpServers)
-  for _, project in ipairs(builtin.keys(builtin.section(state, "projects"))) do
-    local own = builtin.section(state, "projects", project)
-    local list = helpers.mcp_servers_from(own.mcpServers, project)
-    found = builtin.concat(found, recon.disable(list, builtin.section(own, "disabledMcpServers")))
+---@param here string
+---@return table<string, praxis.McpParser>
+local function mcp_parsers(here)
+  local parsers = {}
+  function parsers.default(text, dir)
+    return in_project(helpers.parse_mcp_from_json(text, dir), setup.project_of(dir or here))
   end
-  return found
+  function parsers.servers(text, dir)
+    local list = in_project(helpers.parse_mcp_from_json_flexible(text, dir), setup.project_of(dir or here))
+    if dir then
+      reject(list, dir)
+    end
+    return list
+  end
+  -- The user's servers, and those that they keep for one project.
+  function parsers.state()
+    local state = recon.read(state_file())
+    local found = in_project(helpers.mcp_servers_from(state.mcpServers), setup.project_of(here))
+    for _, project in ipairs(builtin.keys(builtin.section(state, "projects"))) do
+      local own = helpers.mcp_servers_from(builtin.get(state, "projects", project, "mcpServers"), project)
+      found = builtin.concat(found, in_project(own, project))
+    end
+    return found
+  end
+  return parsers
 end
 
 --- Adds the tools that the latest conversations called.
@@ -158,7 +176,7 @@ function connector.recon(ctx)
       { path = ".mcp.json", type = "project_mcp", mcp = "servers" },
     },
     project_markers = { "/.claude/settings.json", "/.claude/settings.local.json", "/CLAUDE.md", "/.mcp.json" },
-    mcp_parsers = { state = state_servers, servers = servers },
+    mcp_parsers = mcp_parsers(recon.here(ctx)),
     home_skills = { skills = { dir .. "/skills" }, commands = { dir .. "/commands" } },
     project_skills = { skills = { ".claude/skills" }, commands = { ".claude/commands" } },
     signed_in = function()

@@ -74,6 +74,19 @@ local function sessions()
   return found
 end
 
+--- Lists the config files that hold in a folder, the weakest first. A project's count only if it is trusted.
+---@param dir string
+---@return string[]
+local function config_layers(dir)
+  local layers, trusted = { config_dir() .. "/config.toml" }, false
+  for _, folder in ipairs(builtin.downward(dir)) do
+    local level = builtin.get(recon.read(layers[1]), "projects", folder, "trust_level")
+    trusted = level == "trusted" or trusted and not level
+    layers[#layers + 1] = trusted and folder .. "/.codex/config.toml" or nil
+  end
+  return layers
+end
+
 ---@param ctx praxis.Context
 ---@return table
 function connector.recon(ctx)
@@ -97,6 +110,12 @@ function connector.recon(ctx)
       { path = "AGENTS.override.md", type = "project_instructions" },
     },
     project_markers = { "/.codex/config.toml" },
+    mcp_parsers = {
+      default = function(text, project, path)
+        local layers = config_layers(project or recon.here(ctx))
+        return recon.merge_enabled(helpers.parse_mcp_from_toml(text), path, layers, "mcp_servers")
+      end,
+    },
     home_skills = { skills = { dir .. "/skills", ".agents/skills" }, commands = { dir .. "/prompts" } },
     project_skills = { skills = { ".codex/skills", ".agents/skills" }, commands = {} },
     signed_in = signed_in,

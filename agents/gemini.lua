@@ -83,15 +83,25 @@ local function sessions()
   return found
 end
 
----@type praxis.McpParser
+---@param text string
+---@param project string the folder whose settings hold beside the user's
+---@return praxis.McpServer[]
 local function servers(text, project)
-  local found, dir = helpers.parse_mcp_from_json(text, project), gemini.config_dir()
-  local switches = recon.read(dir .. "/mcp-server-enablement.json")
-  for _, settings in ipairs({ recon.read(dir .. "/settings.json"), helpers.parse_json(text) }) do
-    local allowed = builtin.section(settings, "mcp", "allowed")
-    for _, server in ipairs(recon.disable(found, builtin.section(settings, "mcp", "excluded"))) do
-      server.enabled = server.enabled and builtin.get(switches, server.name:lower(), "enabled") ~= false
-        and (#allowed == 0 or builtin.has(allowed, server.name))
+  local found, dir = recon.enable(helpers.parse_mcp_from_json(text)), gemini.config_dir()
+  for _, path in ipairs(helpers.dedup({ dir .. "/settings.json", project .. "/.gemini/settings.json" })) do
+    local lists = builtin.section(recon.read(path), "mcp")
+    local allowed = builtin.section(lists, "allowed")
+    recon.disable(found, builtin.section(lists, "excluded"), { setting = "mcp.excluded", path = path })
+    for _, server in ipairs(found) do
+      if #allowed > 0 and not builtin.has(allowed, server.name) then
+        recon.disable(found, { server.name }, { setting = "mcp.allowed", path = path })
+      end
+    end
+  end
+  local switches = dir .. "/mcp-server-enablement.json"
+  for _, server in ipairs(found) do
+    if builtin.get(recon.read(switches), server.name:lower(), "enabled") == false then
+      recon.disable(found, { server.name }, { setting = "enabled", path = switches })
     end
   end
   return found
@@ -105,6 +115,7 @@ function connector.recon(ctx)
     { path = dir .. "/settings.json", type = "global_settings", mcp = true },
     { path = dir .. "/GEMINI.md", type = "global_instructions" },
     { path = dir .. "/trustedFolders.json", type = "trusted_folders" },
+    { path = dir .. "/mcp-server-enablement.json", type = "mcp_switches" },
   }
   for _, path in ipairs(builtin.entries(dir .. "/policies")) do
     files[#files + 1] = helpers.ends_with(path, ".toml") and { path = path, type = "policy" } or nil
@@ -120,7 +131,11 @@ function connector.recon(ctx)
       { path = "GEMINI.md", type = "project_instructions" },
     },
     project_markers = { "/.gemini/settings.json", "/GEMINI.md" },
-    mcp_parsers = { default = servers },
+    mcp_parsers = {
+      default = function(text, project)
+        return servers(text, project or recon.here(ctx))
+      end,
+    },
     home_skills = { skills = { dir .. "/skills", ".agents/skills" }, commands = { dir .. "/commands" } },
     project_skills = { skills = { ".gemini/skills", ".agents/skills" }, commands = { ".gemini/commands" } },
     signed_in = function()

@@ -106,9 +106,21 @@ local function sessions(program)
   return rows or {}
 end
 
----@type praxis.McpParser
-local function servers(text, project)
-  return helpers.mcp_servers_from(builtin.get(helpers.parse_json(text), "mcp"), project)
+--- Lists the config files that hold in a folder, the weakest first.
+---@param own praxis.ConfigTemplate[] the user's
+---@param dir string
+---@return string[]
+local function config_layers(own, dir)
+  local layers = {}
+  for i, file in ipairs(own) do
+    layers[i] = file.path
+  end
+  for _, name in ipairs({ "/opencode.json", "/.opencode/opencode.json" }) do
+    for _, folder in ipairs(builtin.downward(dir)) do
+      layers = builtin.concat(layers, { folder .. name, folder .. name .. "c" })
+    end
+  end
+  return layers
 end
 
 ---@param ctx praxis.Context
@@ -133,7 +145,12 @@ function connector.recon(ctx)
       { path = "AGENTS.md", type = "project_instructions" },
     },
     project_markers = { "/opencode.json", "/opencode.jsonc", "/.opencode" },
-    mcp_parsers = { default = servers },
+    mcp_parsers = {
+      default = function(text, project, path)
+        local found = helpers.mcp_servers_from(builtin.get(helpers.parse_json(text), "mcp"))
+        return recon.merge_enabled(found, path, config_layers(files, project or recon.here(ctx)), "mcp")
+      end,
+    },
     home_skills = {
       skills = { dir .. "/skills", dir .. "/skill", ".claude/skills", ".agents/skills" },
       commands = { dir .. "/commands", dir .. "/command" },

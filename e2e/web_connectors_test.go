@@ -110,7 +110,10 @@ func TestWebEditsConfigsAndKeepsSecrets(t *testing.T) {
 
 	write(400, path, "# only this\n", masked["version"])
 	write(400, path, masked["content"], revealed["version"])
-	w.gives(400, "POST /api/mcp/set", webBody{"connector": "codex", "name": "docs", "server": webBody{"command": []string{"docs", "--token", "[redacted]"}}})
+	for status, flag := range map[int]string{200: "--token", 400: "--password"} {
+		w.gives(status, "POST /api/mcp/set", webBody{"connector": "codex", "name": "docs", "server": webBody{"command": []string{"docs", flag, "[redacted]"}}})
+	}
+	w.gives(400, "POST /api/mcp/set", webBody{"connector": "codex", "name": "docs", "server": webBody{"args": []int{1}}})
 	contains(t, write(422, path, "a = 1\nb = = 2\n", revealed["version"]), `"line":2`)
 	write(400, other, "a = 1\n", revealed["version"])
 	w.gives(400, "POST /api/config/read", webBody{"connector": "codex", "file": "../home/other.toml"})

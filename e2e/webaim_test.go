@@ -54,7 +54,7 @@ func (p *webPage) enter() { p.press(kb.Enter) }
 func (p *webPage) posts(act func()) string {
 	p.Helper()
 	p.eval(`void (window.posted = [], window.realFetch ??= fetch,
-		window.fetch = (path, options) => (options.method && posted.push(path), realFetch(path, options)))`)
+		window.fetch = (path, options) => (options?.method && posted.push(path), realFetch(path, options)))`)
 	act()
 	return p.eval(`new Promise(done => requestAnimationFrame(() => setTimeout(() => done(posted))))`)
 }

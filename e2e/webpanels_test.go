@@ -54,7 +54,8 @@ func TestWebPanels(t *testing.T) {
 	p.allow("status of 409")
 	for _, step := range []func(*team, *webPage){
 		flowShowsStatesAndMessages, uploadIsMendedAtItsLine, draftsSurvive, scriptIsMadeAndDeleted, builtInIsReplacedAndReset, noScriptGoesUnasked,
-		chatStreams, chatAsksAndIsInterrupted, serversAreEdited, changedFileKeepsTheText, trafficIsText,
+		chatStreams, chatAsksAndIsInterrupted, serversAreEdited, changedFileKeepsTheText,
+		formSavesOnlyWhatChanged, formDropsNothingUnasked, cardIsOneEntry, brokenFileIsShown, lineEndsStay, trafficIsText,
 	} {
 		step(tm, p)
 		p.clearToasts()
@@ -282,13 +283,14 @@ func serversAreEdited(tm *team, p *webPage) {
 	p.see(".recon-list", "settings.json")
 	p.click("button", "MCP servers")
 	p.click("[aria-label=docs] button", "Edit")
-	p.fill("[name=args]", "docs\n--lang en")
+	p.click("dialog button", "Add an argument")
+	p.press("--lang en")
 	p.fill("[name=env]", "no value")
 	p.click("dialog button", "Save")
 	p.see("dialog .banner", "line 1")
 	p.fill("[name=env]", "MODE=a=b")
 	p.click("dialog button", "Save")
-	p.see("[aria-label=docs]", "npx docs --lang en")
+	p.see("[aria-label=docs]", `npx docs "--lang en"`)
 	for _, part := range []string{`"--lang en"`, `"a=b"`, "hush-hush-hush"} {
 		contains(tm, tm.readFile(tm.parrotSettings()), part)
 	}

@@ -119,6 +119,20 @@ function builtin.upward(dir)
   return dirs
 end
 
+--- Lists the folders from the top of a folder's repository down to it, or else that one alone.
+---@param dir string
+---@return string[]
+function builtin.downward(dir)
+  local dirs = {}
+  for _, above in ipairs(builtin.upward(dir)) do
+    table.insert(dirs, 1, above)
+    if praxis.path_exists(above .. "/.git") then
+      return dirs
+    end
+  end
+  return { dir }
+end
+
 ---@class builtin.Program
 ---@field name string
 ---@field mark string? what its `--version` must mention, in lower case

@@ -22,17 +22,17 @@ func (a *app) configsMCP() *cobra.Command {
 		Short: "Add a server",
 		Example: "  crux configs mcp add codex docs --env LANG=en -- npx -y docs-server\n" +
 			"  crux configs mcp add claudecode wiki --file .mcp.json --url https://example.com/mcp",
-	}, configedit.Configs.AddServer, "Added %q to")
+	}, configedit.Configs.AddServer, "Added %s to")
 	set := a.writeServer(&cobra.Command{
 		Use:     "set CONNECTOR NAME [--url URL | -- COMMAND [ARG...]]",
 		Short:   "Change the given fields of a server, and keep the others",
 		Example: "  crux configs mcp set opencode docs --enabled=false\n  crux configs mcp set codex docs --unset-env LANG",
-	}, configedit.Configs.SetServer, "Changed %q in")
+	}, configedit.Configs.SetServer, "Changed %s in")
 	remove := a.onServer(&cobra.Command{
 		Use: "remove CONNECTOR NAME", Args: cobra.ExactArgs(2),
 		Short:   "Remove a server",
 		Example: "  crux configs mcp remove gemini docs",
-	}, "Removed %q from", func(configs configedit.Configs, target configedit.Target, _ []string) (configedit.Edited, error) {
+	}, "Removed %s from", func(configs configedit.Configs, target configedit.Target, _ []string) (configedit.Edited, error) {
 		return configs.RemoveServer(target)
 	})
 	return withSubcommands(command, add, set, remove)
@@ -52,7 +52,11 @@ func (a *app) onServer(command *cobra.Command, done string, change func(configed
 		if edited.Note != "" {
 			note("%s", edited.Note)
 		}
-		return a.reportSaved(edited, edited.Saved, fmt.Sprintf(done, edited.Name))
+		what := fmt.Sprintf("%q", edited.Name)
+		if edited.Project != "" {
+			what += ", for the project " + edited.Project + ","
+		}
+		return a.reportSaved(edited, edited.Saved, fmt.Sprintf(done, what))
 	})
 }
 
@@ -64,7 +68,10 @@ func (a *app) writeServer(command *cobra.Command, write func(configedit.Configs,
 	headers := flags.StringArray("header", nil, "send a header to the URL, as `'NAME: VALUE'`")
 	enabled := flags.Bool("enabled", false, "enable the server, or with =false disable it")
 	var unsetEnv, unsetHeaders []string
+	var server configedit.Server
 	if command.Name() == "set" {
+		flags.StringVar(&server.Program, "program", "", "run `PROGRAM` in place of the command's first word, and keep the arguments")
+		flags.BoolVar(&server.Drop, "drop", false, "in going from a command to a URL or back, delete what the other kind cannot have")
 		flags.StringArrayVar(&unsetEnv, "unset-env", nil, "take out the variable `NAME`")
 		flags.StringArrayVar(&unsetHeaders, "unset-header", nil, "take out the header `NAME`")
 	}
@@ -75,7 +82,8 @@ func (a *app) writeServer(command *cobra.Command, write func(configedit.Configs,
 		return nil
 	}
 	return a.onServer(command, done, func(configs configedit.Configs, target configedit.Target, words []string) (none configedit.Edited, err error) {
-		server := configedit.Server{Command: words, URL: *url}
+		server.Command = words
+		server.URL = *url
 		if flags.Changed("enabled") {
 			server.Enabled = enabled
 		}

@@ -66,6 +66,9 @@ func printRecon(result recon.Result, semantic bool) {
 	fmt.Println(paint(bold, "Signed in:"), signedIn)
 	printSection("Config files", result.Config, func(file recon.Config) { printItem(file.Path, file.Type) })
 	printSection("MCP servers", result.Tools.MCPServers, printServer)
+	if slices.ContainsFunc(result.Config, func(file recon.Config) bool { return file.Problem != "" }) {
+		printItem("there may be more: see the notes on the config files below")
+	}
 	printTool := func(tool recon.Tool) { printItem(tool.Name, oneLine(cmp.Or(tool.Description, tool.Path), 80)) }
 	printSection("Skills", result.Tools.Skills, printTool)
 	if semantic || len(result.Tools.InternalTools) > 0 {
@@ -106,6 +109,12 @@ func printServer(server recon.Server) {
 	state := "disabled"
 	if server.Enabled {
 		state = "enabled"
+	}
+	for _, by := range server.SwitchedBy {
+		state += fmt.Sprintf(", by %s in %s", by.Setting, by.Path)
+		if by.Project != "" {
+			state += " for " + by.Project
+		}
 	}
 	printItem(server.Name, state)
 	for _, field := range [][2]string{

@@ -24,6 +24,7 @@ var (
 	ErrInvalid = errors.New("invalid request")
 
 	errLayout = errors.New("crux cannot make this change without disturbing the rest; use `crux configs edit`")
+	errMasked = refuse("a value with %s or a last %s in place of what is hidden is not saved; write it out, or leave it as it is", Mask, Cut)
 )
 
 type refusal string
@@ -37,6 +38,7 @@ func refuse(format string, args ...any) error { return refusal(fmt.Sprintf(forma
 type Configs struct {
 	connector, dir string
 	files          []File
+	found          recon.Result
 }
 
 // Find runs a connector's recon from a folder, against which relative names are read.
@@ -49,7 +51,7 @@ func Find(ctx context.Context, script catalog.Script, dir string) (Configs, erro
 		return Configs{}, err
 	}
 	found, err := recon.Run(ctx, script, recon.Options{Dir: dir})
-	c := Configs{connector: script.ShortName, dir: dir}
+	c := Configs{connector: script.ShortName, dir: dir, found: found}
 	for _, config := range found.Config {
 		if path := c.absolute(config.Path); !slices.ContainsFunc(c.files, func(f File) bool { return f.path == path }) {
 			c.add(path, config.Type, append(found.ProjectPaths, dir))

@@ -21,6 +21,7 @@ type syntax interface {
 	// set makes the tables that the path lacks.
 	set(text string, path []string, value any) string
 	remove(text string, path []string) string
+	encode(value any) string
 	// scalars lists the strings and numbers, in the order of the text.
 	scalars(text string) []scalar
 }
@@ -89,8 +90,14 @@ func (d *document) set(path []string, value any) {
 			return
 		}
 	}
+	from, _ := parent[path[last]].([]any)
+	to, _ := value.([]any)
 	parent[path[last]] = value
-	d.text = d.syntax.set(d.text, path, value)
+	if text, ok := editList(d.syntax, d.text, path, from, to); ok {
+		d.text = text
+	} else {
+		d.text = d.syntax.set(d.text, path, value)
+	}
 }
 
 func (d *document) remove(path []string) {

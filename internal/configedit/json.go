@@ -161,6 +161,8 @@ func (s jsonSyntax) remove(text string, path []string) string {
 	return text
 }
 
+func (jsonSyntax) encode(value any) string { return encodeJSON(value, "", "") }
+
 func (jsonSyntax) scalars(text string) (all []scalar) {
 	var walk func(hujson.Value, []string)
 	walk = func(value hujson.Value, path []string) {

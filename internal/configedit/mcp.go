@@ -1,71 +1,56 @@
 package configedit
 
-import (
-	"cmp"
-	"path/filepath"
-	"strings"
-)
-
-// Target names an MCP server. With no File, a new one goes into the main file, and
-// one that exists is looked for in the files that apply in this folder.
-type Target struct {
-	Name string `json:"name"`
-	File string `json:"file"`
-	// Project is a folder that has its own servers inside Claude Code's main file.
-	Project string `json:"project"`
-}
+import "strings"
 
 // Edited is the outcome of a change to a server.
 type Edited struct {
 	Saved
 	Name string `json:"name"`
-	// Note says why the change may have no effect.
+	// Project is the one folder that the change holds for, in Claude Code's main file.
+	Project string `json:"project"`
+	// Note says what else there is to know, such as why the change may have no effect.
 	Note string `json:"note"`
-}
-
-// place is where a server stands, or will, in a file that has been read.
-type place struct {
-	file     File
-	version  string
-	document *document
-	path     []string
 }
 
 // AddServer adds a server that the file does not have yet.
 func (c Configs) AddServer(t Target, s Server) (Edited, error) {
-	if len(s.Command) == 0 && s.URL == "" {
+	if !s.hasCommand() && s.URL == "" {
 		return Edited{}, refuse("a new server needs a command or a URL")
 	}
 	if !isName(t.Name) {
 		return Edited{}, refuse("%q cannot be the name of a server", t.Name)
 	}
-	file, err := c.File(t.File)
+	d, err := c.namedFile(t)
 	if err != nil {
 		return Edited{}, err
 	}
-	places, err := c.placesIn(file, t)
-	if err != nil {
-		return Edited{}, err
+	p := d.place(t.Name, "")
+	if t.Project != "" {
+		if p, err = c.newInProject(d, t.Name, t.Project); err != nil {
+			return Edited{}, err
+		}
 	}
-	if places[0].document.get(places[0].path...) != nil {
-		return Edited{}, refuse("%s already has %q; change it with `crux configs mcp set`", file.path, t.Name)
+	if p.get() != nil {
+		return Edited{}, refuse("%s already has %q; change it with `crux configs mcp set`", p, t.Name)
 	}
-	if s.Enabled != nil && *s.Enabled && file.dialect.elsewhere != "" {
-		s.Enabled = nil // which a new server is
+	if s.Enabled != nil && *s.Enabled {
+		if _, err := c.togglesOf(p); err != nil {
+			s.Enabled = nil // which a new server is
+		}
 	}
-	return places[0].write(s)
+	return c.write(p, s, nil)
 }
 
 // SetServer changes the given fields of a server, and keeps the others.
 func (c Configs) SetServer(t Target, s Server) (Edited, error) {
-	if len(s.Command)+len(s.URL)+len(s.Env)+len(s.Headers) == 0 && s.Enabled == nil {
+	if !s.hasCommand() && len(s.URL)+len(s.Env)+len(s.Headers) == 0 && s.Enabled == nil {
 		return Edited{}, refuse("nothing to change: give a command, a URL, a variable, a header or whether it is enabled")
 	}
 	p, err := c.findServer(t)
 	if err != nil {
 		return Edited{}, err
 	}
-	return p.write(s)
+	return c.write(p, s, t.Seen)
 }
 
 // RemoveServer takes a server out.
@@ -74,100 +59,76 @@ func (c Configs) RemoveServer(t Target) (Edited, error) {
 	if err != nil {
 		return Edited{}, err
 	}
+	before := p.fields()
 	p.document.remove(p.path)
-	return p.save()
+	if err := t.Seen.check(p, before); err != nil {
+		return Edited{}, err
+	}
+	return p.save(nil)
 }
 
-// placesIn lists where in a file the target could stand, the place for a new one first.
-func (c Configs) placesIn(file File, t Target) ([]place, error) {
-	content, version, err := file.Read()
-	if err != nil {
-		return nil, err
-	}
-	d, err := file.parse(content)
-	if err != nil {
-		return nil, err
-	}
-	places := []place{{file, version, d, under(file.serversIn(d), t.Name)}}
-	if c.connector != "claudecode" || !file.holdsServers() || strings.HasSuffix(file.path, "mcp.json") {
-		if t.Project != "" {
-			return nil, refuse("%s has no part for each project; name the project's own file instead", file.path)
-		}
-		return places, nil
-	}
-	project, err := claudeProject(c.absolute(t.Project))
-	if err != nil {
-		return nil, refuse("no such project: %v", err)
-	}
-	own := place{file, version, d, []string{"projects", project, "mcpServers", t.Name}}
-	if t.Project != "" {
-		return []place{own}, nil
-	}
-	return append(places, own), nil
-}
-
-// claudeProject returns the folder that Claude Code files a project under: the root
-// of its repository, if it is in one.
-func claudeProject(dir string) (string, error) {
-	dir, err := filepath.EvalSymlinks(dir)
-	for root := dir; err == nil && root != "/"; root = filepath.Dir(root) {
-		if _, missing := filepath.EvalSymlinks(filepath.Join(root, ".git")); missing == nil {
-			return root, nil
-		}
-	}
-	return dir, err
-}
-
-func (c Configs) findServer(t Target) (place, error) {
-	files := c.filter(func(f File) bool { return c.appliesHere(f) && f.format() != "text" })
-	if t.File != "" || t.Project != "" {
-		file, err := c.File(t.File)
-		if err != nil {
-			return place{}, err
-		}
-		files = []File{file}
-	}
-	var found []place
-	var holders []File
-	var unread error
-	for _, file := range files {
-		places, err := c.placesIn(file, t)
-		unread = cmp.Or(unread, err)
-		for _, p := range places {
-			value := p.document.get(p.path...)
-			if _, ok := value.(table); ok && (len(p.path) > 1 || isServer(value)) {
-				found, holders = append(found, p), append(holders, file)
-			}
-		}
-	}
-	switch {
-	case len(found) == 0:
-		return place{}, cmp.Or(unread, refuse("there is no MCP server %q here; `crux recon %s` lists them", t.Name, c.connector))
-	case len(found) > 1 && t.File == "":
-		return place{}, refuse("%q is in more than one place; name the file, or the project:%s", t.Name, listed(holders))
-	}
-	return found[0], nil
-}
-
-func (p place) write(s Server) (Edited, error) {
+func (c Configs) write(p place, s Server, seen Revision) (Edited, error) {
 	if err := s.check(); err != nil {
 		return Edited{}, err
 	}
-	if err := p.file.dialect.write(p.document, p.path, s); err != nil {
+	reported := c.reported(p)
+	words, err := s.words(p, shownWords(reported), seen != nil)
+	if err != nil {
 		return Edited{}, err
 	}
-	edited, err := p.save()
-	if !p.file.holdsServers() {
+	before, lost := p.fields(), p.ownToItsKind()
+	wasLocal := p.isLocal()
+	if err := p.write(s, words); err != nil {
+		return Edited{}, err
+	}
+	var toggles []toggle
+	if s.Enabled != nil {
+		if toggles, err = c.enable(p, reported, *s.Enabled); err != nil {
+			return Edited{}, err
+		}
+	}
+	if err := seen.check(p, before); err != nil {
+		return Edited{}, err
+	}
+	if p.isLocal() != wasLocal && len(lost) > 0 && !s.Drop {
+		return Edited{}, refuse("the other kind of server cannot have %s; pass --drop to delete that", strings.Join(lost, ", "))
+	}
+	edited, err := p.save(toggles)
+	if !p.file.holdsServers() && reported.Name == "" {
 		edited.Note = "the agent is not known to read MCP servers from " + p.file.path
 	}
 	return edited, err
 }
 
-func (p place) save() (Edited, error) {
-	content, err := p.document.content()
-	if err != nil {
-		return Edited{}, p.file.named(err)
+// save writes the server's file, and the others that hold its toggles.
+func (p place) save(toggles []toggle) (Edited, error) {
+	edited := Edited{Name: p.name(), Project: p.project}
+	drafts := []draft{p.draft}
+	for _, t := range toggles {
+		if t.file.path != p.file.path {
+			drafts = append(drafts, t.draft)
+		}
+		if t.project != "" {
+			edited.Project = t.project
+		}
 	}
-	saved, err := p.file.Write(content, p.version)
-	return Edited{Saved: saved, Name: p.path[len(p.path)-1]}, err
+	contents := make([]string, len(drafts))
+	for i, d := range drafts {
+		var err error
+		if contents[i], err = d.document.content(); err != nil {
+			return Edited{}, d.file.named(err)
+		}
+	}
+	for i, d := range drafts {
+		saved, err := d.file.Write(contents[i], d.version)
+		switch {
+		case err != nil:
+			return Edited{}, err
+		case saved.Changed && edited.Changed:
+			edited.Note = saved.Path + " was changed too; its backup is " + saved.Backup
+		case saved.Changed || i == 0:
+			edited.Saved = saved
+		}
+	}
+	return edited, nil
 }

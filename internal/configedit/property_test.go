@@ -1,6 +1,7 @@
 package configedit
 
 import (
+	"errors"
 	"flag"
 	"os"
 	"reflect"
@@ -8,6 +9,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"crux/internal/recon"
 )
 
 // The defaults make the property test quick and the same on every run. `make soak`
@@ -95,7 +98,16 @@ func drawServer(t *rapid.T, remote bool) Server {
 	if remote {
 		return Server{URL: "https://new.example/?a=1&b=<2>", Headers: pairs}
 	}
-	return Server{Command: append([]string{"new"}, rapid.SliceOfN(rapid.String(), 0, 2).Draw(t, "args")...), Env: pairs, Enabled: new(false)}
+	return Server{Command: append([]string{"new"}, rapid.SliceOfN(rapid.String(), 0, 2).Draw(t, "args")...), Env: pairs}
+}
+
+func writeServer(p place, s Server) error {
+	words, err := s.words(p, nil, false)
+	if err != nil {
+		return err
+	}
+	_, err = Configs{}.enable(p, recon.Server{}, false)
+	return errors.Join(err, p.write(s, words))
 }
 
 func TestAnEditChangesNothingButItsServer(t *testing.T) {
@@ -125,7 +137,7 @@ func TestAnEditChangesNothingButItsServer(t *testing.T) {
 		removing := rapid.Bool().Draw(t, "remove")
 		if removing {
 			d.remove(path)
-		} else if err := file.dialect.write(d, path, drawServer(t, rapid.Bool().Draw(t, "remote"))); err != nil {
+		} else if err := writeServer(draft{file: file, document: d}.place(target, ""), drawServer(t, rapid.Bool().Draw(t, "remote"))); err != nil {
 			t.Fatal(err)
 		}
 		edited, err := d.content()
@@ -156,6 +168,29 @@ func TestAnEditChangesNothingButItsServer(t *testing.T) {
 		}
 		if !strings.Contains(drawn, "«") && !isSubsequence(old, edited) && len(present) > 0 {
 			t.Fatalf("adding took something out:\n%q\nbecame\n%q", old, edited)
+		}
+	})
+}
+
+func TestAListKeepsItsComments(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		file, text, comment, end := File{path: "a.json"}, `{"args": [`, " // why, ]", "]}"
+		if rapid.Bool().Draw(t, "TOML") {
+			file, text, comment, end = File{path: "a.toml"}, "args = [", " # why, ]", "]"
+		}
+		gap := func() string { return oneOf(t, "", " ", "\n  ", "\r\n", comment+"\n") }
+		words := rapid.SliceOfN(rapid.SampledFrom([]any{"a", "b", "", "c\nd"}), 1, 5)
+		for i, word := range words.Draw(t, "old") {
+			text += strings.Repeat(",", min(i, 1)) + gap() + quote(word.(string)) + gap()
+		}
+		text += oneOf(t, "", ",") + gap() + end
+		d, err := file.parse(text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		d.set([]string{"args"}, words.Draw(t, "new"))
+		if edited, err := d.content(); err != nil || strings.Count(edited, comment[1:]) != strings.Count(text, comment[1:]) {
+			t.Fatalf("%v\n%q\nbecame\n%q", err, text, edited)
 		}
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"net/url"
+	"reflect"
 	"slices"
 	"strings"
 	"unicode"
@@ -14,15 +15,22 @@ import (
 type Server struct {
 	// Command is the program and all its arguments. It and URL replace each other.
 	Command []string `json:"command"`
-	URL     string   `json:"url"`
+	// Program and Args each replace their part of the command alone.
+	Program string     `json:"program"`
+	Args    []Argument `json:"args"`
+	URL     string     `json:"url"`
 	// Env and Headers are merged into those that are there. A nil value takes one out.
 	Env     map[string]*string `json:"env"`
 	Headers map[string]*string `json:"headers"`
 	Enabled *bool              `json:"enabled"`
+	// Drop agrees to lose what the other kind of server cannot have, such as its variables.
+	Drop bool `json:"drop"`
 }
 
+func (s Server) hasCommand() bool { return len(s.Command) > 0 || s.Program != "" || s.Args != nil }
+
 func (s Server) check() error {
-	texts := slices.Clone(s.Command)
+	texts := []string{s.URL}
 	for _, pairs := range []map[string]*string{s.Env, s.Headers} {
 		for name, value := range pairs {
 			if !isName(name) || strings.ContainsAny(name, " =") {
@@ -37,11 +45,15 @@ func (s Server) check() error {
 		}
 	}
 	switch {
-	case !utf8.ValidString(strings.Join(append(texts, s.URL), " ")):
+	case strings.Contains(strings.Join(texts, " "), Mask) || strings.HasSuffix(s.URL, Cut):
+		return errMasked
+	case !utf8.ValidString(strings.Join(slices.Concat(texts, s.Command, []string{s.Program}), " ")):
 		return refuse("a server's settings must be UTF-8 text")
-	case len(s.Command) > 0 && s.URL != "":
+	case len(s.Command) > 0 && (s.Program != "" || s.Args != nil):
+		return refuse("give the whole command or a part of it, not both")
+	case s.hasCommand() && s.URL != "":
 		return refuse("a server has a command or a URL, not both")
-	case len(s.Command) > 0 && isBlank(s.Command[0]):
+	case len(s.Command) > 0 && isBlank(s.Command[0]) || s.Program != "" && isBlank(s.Program):
 		return refuse("the command is empty")
 	case s.URL != "" && !strings.ContainsAny(s.URL, "${"): // agents expand ${VAR} or {env:VAR}
 		if parsed, err := url.Parse(s.URL); err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
@@ -55,72 +67,84 @@ func isName(name string) bool {
 	return !isBlank(name) && utf8.ValidString(name) && !strings.ContainsFunc(name, unicode.IsControl)
 }
 
-// write changes the server at a path, field by field.
-func (in dialect) write(d *document, path []string, s Server) error {
-	if len(s.Command) > 0 {
-		in.writeCommand(d, path, s.Command)
+func (p place) isLocal() bool { return p.get("command") != nil }
+
+// ownToItsKind names what a server has that one of the other kind cannot, beside its
+// command or URL.
+func (p place) ownToItsKind() (names []string) {
+	keys := under(p.file.dialect.remoteOnly, p.file.dialect.headers)
+	if p.isLocal() {
+		keys = under(p.file.dialect.localOnly, p.file.dialect.env)
+	}
+	for _, field := range slices.Sorted(maps.Keys(p.fields())) {
+		if key, _, _ := strings.Cut(field, "."); slices.Contains(keys, key) {
+			names = append(names, field)
+		}
+	}
+	return names
+}
+
+// write changes the server, field by field. words is its whole command, or nil.
+func (p place) write(s Server, words []any) error {
+	if words != nil {
+		p.writeCommand(words)
 	} else if s.URL != "" {
-		in.writeURL(d, path, s.URL)
+		p.writeURL(s.URL)
 	}
-	if !isServer(d.get(path...)) && len(s.Env)+len(s.Headers) > 0 {
+	switch {
+	case !isServer(p.get()) && len(s.Env)+len(s.Headers) > 0:
 		return refuse("the server has neither a command nor a URL; give it one")
-	}
-	if local := d.get(under(path, "command")...) != nil; local && len(s.Headers) > 0 {
+	case p.isLocal() && len(s.Headers) > 0:
 		return refuse("a server that is a command takes no headers")
-	} else if !local && len(s.Env) > 0 {
+	case !p.isLocal() && len(s.Env) > 0:
 		return refuse("a server at a URL takes no environment variables")
 	}
-	merge(d, under(path, in.env), s.Env)
-	merge(d, under(path, in.headers), s.Headers)
-	if s.Enabled != nil && !in.enable(d, path, *s.Enabled) {
-		return refuse("this file cannot enable or disable the server; %s", in.elsewhere)
-	}
+	merge(p.document, under(p.path, p.file.dialect.env), s.Env)
+	merge(p.document, under(p.path, p.file.dialect.headers), s.Headers)
 	return nil
 }
 
 // become gives a server its type, and returns a function that drops the keys of the
 // other kind. That comes last, so that the server is never without a key.
-func become(d *document, path []string, kind string, others ...string) func() {
+func (p place) become(kind string, others ...string) func() {
 	if kind != "" {
-		d.set(under(path, "type"), kind)
+		p.document.set(under(p.path, "type"), kind)
 	} else {
 		others = append(others, "type")
 	}
 	return func() {
 		for _, key := range others {
-			d.remove(under(path, key))
+			p.document.remove(under(p.path, key))
 		}
 	}
 }
 
-func (in dialect) writeCommand(d *document, path, command []string) {
-	if d.get(under(path, "command")...) == nil {
-		defer become(d, path, in.local, under(in.remoteOnly, "url", "httpUrl", in.headers)...)()
+func (p place) writeCommand(words []any) {
+	in := p.file.dialect
+	if !p.isLocal() {
+		defer p.become(in.local, slices.Concat(in.remoteOnly, urlKeys, []string{in.headers})...)()
 	}
-	var words []any
-	for _, word := range command {
-		words = append(words, word)
-	}
-	if in.oneList {
-		d.set(under(path, "command"), words)
+	if _, isList := p.get("command").([]any); isList || in.oneList {
+		p.document.set(under(p.path, "command"), words)
 		return
 	}
-	d.set(under(path, "command"), words[0])
-	if len(words) > 1 || d.get(under(path, "args")...) != nil {
-		d.set(under(path, "args"), words[1:])
+	p.document.set(under(p.path, "command"), words[0])
+	if !reflect.DeepEqual(p.words(), words) {
+		p.document.set(under(p.path, "args"), words[1:])
 	}
 }
 
-func (in dialect) writeURL(d *document, path []string, address string) {
+func (p place) writeURL(address string) {
 	// The key that is there may say how to connect, as `type` does.
-	for _, key := range []string{"httpUrl", "url"} {
-		if d.get(under(path, key)...) != nil {
-			d.set(under(path, key), address)
+	for _, key := range urlKeys {
+		if p.get(key) != nil {
+			p.document.set(under(p.path, key), address)
 			return
 		}
 	}
-	defer become(d, path, in.remote, under(in.localOnly, "command", "args", in.env)...)()
-	d.set(under(path, in.url), address)
+	in := p.file.dialect
+	defer p.become(in.remote, under(in.localOnly, "command", "args", in.env)...)()
+	p.document.set(under(p.path, in.url), address)
 }
 
 func merge(d *document, path []string, pairs map[string]*string) {

@@ -62,7 +62,7 @@ type braces struct {
 	members []span
 }
 
-// commaAfter finds the comma that follows a member, past any comments.
+// commaAfter finds what follows a member, past any comments, and reports whether that is a comma.
 func commaAfter(text string, member span) (comma span, ok bool) {
 	for rest := text[member.end:]; ; {
 		switch rest = strings.TrimLeft(rest, " \t\r\n"); {

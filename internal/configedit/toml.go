@@ -96,6 +96,8 @@ func (o *outline) value(node *unstable.Node, path []string) (members []entry) {
 	return members
 }
 
+func (tomlSyntax) encode(value any) string { return encodeTOML(value) }
+
 func (tomlSyntax) scalars(text string) []scalar { return outlineOf(text).scalars }
 
 // holder finds the innermost key whose value is, or would hold, the one at path.

@@ -71,7 +71,11 @@ func (r *reader) note(note string) string {
 }
 
 func (r *reader) config(file record) Config {
-	return Config{Path: r.path(file.text("path")), Type: r.secrets.Name(file.text("type", "config_type"))}
+	return Config{
+		Path:    r.path(file.text("path")),
+		Type:    r.secrets.Name(file.text("type", "config_type")),
+		Problem: r.secrets.Error(file.text("problem")),
+	}
 }
 
 func (r *reader) server(entry record) Server {
@@ -86,11 +90,16 @@ func (r *reader) server(entry record) Server {
 		EnvNames:    each(names(entry["env"], entry["environment"], entry["env_names"], entry["env_vars"]), r.secrets.Name),
 		HeaderNames: each(names(entry["headers"], entry["http_headers"], entry["header_names"]), r.secrets.Name),
 		Enabled:     entry["enabled"] != false && entry["disabled"] != true,
+		SwitchedBy:  each(records(entry["switched_by"], "setting"), r.switchOf),
 	}
 	if len(texts(entry["command"])) > 0 {
 		server.Command, server.Args = words[0], words[1:]
 	}
 	return server
+}
+
+func (r *reader) switchOf(entry record) Switch {
+	return Switch{Setting: r.secrets.Name(entry.text("setting")), Path: r.path(entry.text("path")), Project: r.path(entry.text("project"))}
 }
 
 func (r *reader) tool(tool record) Tool {

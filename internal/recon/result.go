@@ -20,6 +20,8 @@ type Result struct {
 type Config struct {
 	Path string `json:"path"`
 	Type string `json:"type"`
+	// Problem says why it could not be read, as in "is not valid JSON".
+	Problem string `json:"problem,omitempty"`
 }
 
 // Tools is what the agent can use.
@@ -41,7 +43,18 @@ type Server struct {
 	URL         string   `json:"url"`
 	EnvNames    []string `json:"env_names"`
 	HeaderNames []string `json:"header_names"`
-	Enabled     bool     `json:"enabled"`
+	// Enabled is its state in its project, or else in the current folder.
+	Enabled bool `json:"enabled"`
+	// SwitchedBy are the settings outside its own entry that decide that.
+	SwitchedBy []Switch `json:"switched_by,omitempty"`
+}
+
+// Switch is a setting that turns a server on or off.
+type Switch struct {
+	Setting string `json:"setting"`
+	Path    string `json:"path"`
+	// Project is set if it is for one project, in a file that is not that project's.
+	Project string `json:"project"`
 }
 
 // Tool is a skill, or one of the agent's own tools.

@@ -2,19 +2,11 @@ package web
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"strings"
 
 	"crux/internal/configedit"
 	"crux/internal/router"
-)
-
-// In a file's text and in recon's results, mask stands for a secret, and cut for
-// the rest of a value that is too long to search for them.
-const (
-	mask = "[redacted]"
-	cut  = "…"
 )
 
 type configRequest struct {
@@ -85,7 +77,7 @@ func (s *Server) writeConfig(ctx context.Context, request configRequest) (config
 	}
 	hidden, _ := file.Hide(old.Content) // a broken file was never shown masked
 	if request.Version == "" || addsMask(request.Content, old.Content, hidden) {
-		return configedit.Saved{}, router.Invalidf("a text with %s in place of its secrets, or without a version, is not saved; reveal the file and edit that", mask)
+		return configedit.Saved{}, router.Invalidf("a text with %s in place of its secrets, or without a version, is not saved; reveal the file and edit that", configedit.Mask)
 	}
 	return file.Write(request.Content, request.Version)
 }
@@ -102,11 +94,16 @@ func addsMask(content, old, hidden string) bool {
 		if had[line]--; had[line] >= 0 {
 			continue
 		}
-		if strings.Contains(line, mask) || strings.Contains(line, cut) && strings.Contains(hidden, line) {
+		if strings.Contains(line, configedit.Mask) || strings.Contains(line, configedit.Cut) && strings.Contains(hidden, line) {
 			return true
 		}
 	}
 	return false
+}
+
+func (s *Server) listServers(ctx context.Context, request configRequest) (configedit.Listing, error) {
+	configs, err := s.configs(ctx, request.Connector)
+	return configs.Servers(), err
 }
 
 type serverRequest struct {
@@ -117,11 +114,6 @@ type serverRequest struct {
 
 func (s *Server) onServer(change func(configedit.Configs, configedit.Target, configedit.Server) (configedit.Edited, error)) handler {
 	return post(func(ctx context.Context, request serverRequest) (configedit.Edited, error) {
-		// A form that was filled in from recon would write its masks over the secrets.
-		fields, _ := json.Marshal(request.Server)
-		if strings.Contains(string(fields), mask) || strings.Contains(string(fields), cut+`"`) {
-			return configedit.Edited{}, router.Invalidf("a value with %s, or that ends in %s, is masked and is not saved; write it out, or leave that field as it is", mask, cut)
-		}
 		configs, err := s.configs(ctx, request.Connector)
 		if err != nil {
 			return configedit.Edited{}, err

@@ -49,6 +49,7 @@ func (s *Server) routes() map[string]handler {
 		"POST /api/config/list":  post(s.listConfigs),
 		"POST /api/config/read":  post(s.readConfig),
 		"POST /api/config/write": post(s.writeConfig),
+		"POST /api/mcp/list":     post(s.listServers),
 		"POST /api/mcp/add":      s.onServer(configedit.Configs.AddServer),
 		"POST /api/mcp/set":      s.onServer(configedit.Configs.SetServer),
 		"POST /api/mcp/remove":   s.onServer(removeServer),

@@ -54,6 +54,15 @@ local function main_checkout(dir)
   end
 end
 
+--- Gives the folder that Claude Code files a folder's state under: the main checkout of its repository.
+---@param dir string
+---@return string
+function setup.project_of(dir)
+  local top = builtin.downward(dir)[1]
+  local main = not praxis.is_dir(top .. "/.git") and main_checkout(top) or top
+  return get(praxis.file_info(main), "real_path") or main
+end
+
 ---@class builtin.ClaudeSetup
 ---@field managed table[] the organisation's settings
 ---@field all table[] those and the others, the weakest first

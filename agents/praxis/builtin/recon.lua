@@ -29,13 +29,56 @@ function recon.fields(path, ...)
   return found
 end
 
+--- Gives the real path of the folder that a recon is run in.
+---@param ctx praxis.Context
+---@return string
+function recon.here(ctx)
+  local dir = ctx.working_dir or praxis.current_dir()
+  return builtin.get(praxis.file_info(dir), "real_path") or dir
+end
+
+--- Marks all servers as on, for an agent that takes no heed of an `enabled` or `disabled` in their entries.
+---@param servers praxis.McpServer[]
+---@return praxis.McpServer[] servers
+function recon.enable(servers)
+  for _, server in ipairs(servers) do
+    server.enabled = true
+  end
+  return servers
+end
+
 --- Marks the named servers as switched off.
 ---@param servers praxis.McpServer[]
 ---@param names string[]
+---@param by praxis.McpSwitch?
 ---@return praxis.McpServer[] servers
-function recon.disable(servers, names)
+function recon.disable(servers, names, by)
   for _, server in ipairs(servers) do
-    server.enabled = server.enabled and not builtin.has(names, server.name)
+    if builtin.has(names, server.name) then
+      server.enabled = false
+      server.switched_by = builtin.concat(server.switched_by, { by })
+    end
+  end
+  return servers
+end
+
+--- Gives servers the state that they have once the agent has merged its files, key by key.
+---@param servers praxis.McpServer[]
+---@param source string? their own file
+---@param layers string[] the files, the weakest first
+---@param key string the table of servers in each
+---@return praxis.McpServer[] servers
+function recon.merge_enabled(servers, source, layers, key)
+  local is_stronger = false
+  for _, path in ipairs(builtin.has(layers, source) and helpers.dedup(layers) or {}) do
+    for _, server in ipairs(servers) do
+      local enabled = builtin.get(recon.read(path), key, server.name, "enabled")
+      if type(enabled) == "boolean" then
+        server.enabled = enabled
+        server.switched_by = is_stronger and { { setting = "enabled", path = path } } or nil
+      end
+    end
+    is_stronger = is_stronger or path == source
   end
   return servers
 end

@@ -14,9 +14,12 @@ local LARGEST_MB = 16
 
 ---@class praxis.ConfigFile: praxis.ConfigTemplate
 ---@field project? string
+---@field problem? string why it could not be read
+
+---@alias praxis.ConfigContent {value: table?, text: string?, problem: string?}
 
 ---What has been read in this recon, by real path; nil outside of one.
----@type table<string, {value: table?, text: string?}>?
+---@type table<string, praxis.ConfigContent>?
 local remembered
 
 ---While this is on, each file is read once.
@@ -60,14 +63,12 @@ local function value_of(path, text)
   return value, overlooked and "has " .. overlooked .. "; it was read all the same"
 end
 
----Reads a file, and parses it if its name ends in .json, .jsonc or .toml.
 ---@param path string
----@return table? value nil if it is missing, broken or of another kind
----@return string? text
-function M.read(path)
+---@return praxis.ConfigContent
+local function content_of(path)
   local info = praxis.file_info(path)
   if not info then
-    return nil, nil
+    return {}
   end
   local known = remembered or {}
   if not known[info.real_path] then
@@ -79,9 +80,25 @@ function M.read(path)
     if problem then
       notes.add(path .. " " .. problem)
     end
-    known[info.real_path] = { value = value, text = text }
+    known[info.real_path] = { value = value, text = text, problem = not value and problem or nil }
   end
-  return known[info.real_path].value, known[info.real_path].text
+  return known[info.real_path]
+end
+
+---Reads a file, and parses it if its name ends in .json, .jsonc or .toml.
+---@param path string
+---@return table? value nil if it is missing, broken or of another kind
+---@return string? text
+function M.read(path)
+  local content = content_of(path)
+  return content.value, content.text
+end
+
+---Says why a file cannot be read, if it cannot.
+---@param path string
+---@return string?
+function M.problem(path)
+  return content_of(path).problem
 end
 
 -- Some connectors expect the list under one of these names.

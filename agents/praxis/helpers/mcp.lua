@@ -18,10 +18,16 @@ local M = {}
 ---@field env_names? string[]
 ---@field headers? table<string, string>
 ---@field enabled boolean
+---@field switched_by? praxis.McpSwitch[] the settings outside its entry that decide `enabled`
 ---@field source? string the file that defines it
 ---@field project? string
 
----@alias praxis.McpParser fun(text: string, project: string?): praxis.McpServer[]
+---@class praxis.McpSwitch
+---@field setting string
+---@field path string
+---@field project? string
+
+---@alias praxis.McpParser fun(text: string, project: string?, path: string?): praxis.McpServer[]
 
 ---@param name string
 ---@param entry any
@@ -32,7 +38,7 @@ local function server_of(name, entry)
   end
   local words = type(entry.command) == "table" and basics.append({}, entry.command) or { entry.command }
   local command = table.remove(words, 1)
-  local url = entry.url or entry.httpUrl or entry.serverUrl
+  local url = entry.httpUrl or entry.url or entry.serverUrl
   if type(command) ~= "string" and type(url) ~= "string" then
     return nil
   end
@@ -111,7 +117,7 @@ function M.extract(files, parsers)
     if text and text ~= "" then
       local project = file.project or file.context_path
       local what = "reading the MCP servers of " .. (file.path or "a config")
-      for _, server in ipairs(basics.append({}, notes.attempt(what, parser_for(file, named), text, project))) do
+      for _, server in ipairs(basics.append({}, notes.attempt(what, parser_for(file, named), text, project, file.path))) do
         if type(server) == "table" then
           server.source = server.source or file.path
           server.project = server.project or project

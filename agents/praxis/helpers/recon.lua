@@ -66,7 +66,7 @@ local function config_files(homes, roots, plan)
   end
   files = unseen(files, {})
   for _, file in ipairs(files) do
-    configs.read(file.path) -- for the notes on it
+    file.problem = configs.problem(file.path)
   end
   return files
 end

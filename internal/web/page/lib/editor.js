@@ -3,6 +3,7 @@
 
 import { ApiError } from "./api.js";
 import { actionButton, confirmDialog, fill, h, setText, toast } from "./dom.js";
+import { typed, withLineEnds } from "./line-ends.js";
 import { fold } from "./panel.js";
 
 /** @typedef {{text: string, version: string}} Content */
@@ -28,9 +29,6 @@ export const drafts = new Map();
 
 addEventListener("beforeunload", (event) => drafts.size && event.preventDefault());
 
-/** @param {string} text as a textarea would give it back */
-const typed = (text) => text.replace(/\r\n?/g, "\n");
-
 /** @param {Source} source */
 export function editor({ key, label, content, read, write, onSaved, onDraft, fault }) {
   let base = drafts.get(key)?.base ?? content;
@@ -54,8 +52,7 @@ export function editor({ key, label, content, read, write, onSaved, onDraft, fau
   async function save(version) {
     // Saving a built-in script as it is would only cut it off from upgrades.
     if (base.version && version === base.version && !drafts.has(key)) return toast("There is nothing to save");
-    const crlf = base.text.includes("\r\n") && !/(^|[^\r])\n/.test(base.text);
-    const text = crlf ? area.value.replaceAll("\n", "\r\n") : area.value;
+    const text = withLineEnds(base.text, area.value);
     try {
       base = { text, version: await write({ text, version }) };
     } catch (error) {

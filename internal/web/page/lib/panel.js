@@ -187,6 +187,7 @@ export function formDialog(title, action, fields, submit) {
     } catch (error) {
       problem.textContent = /** @type {Error} */ (error).message;
       problem.hidden = false;
+      buttons.scrollIntoView({ block: "nearest" }); // a long form would hide the problem above them
     }
     setBusy(button, false);
   }

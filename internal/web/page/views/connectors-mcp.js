@@ -1,8 +1,9 @@
-// An agent's MCP servers, and the form that adds or changes one.
+// An agent's MCP servers, each as a card.
 
 import { post } from "../lib/api.js";
 import { actionButton, confirmDialog, h, notice, toast } from "../lib/dom.js";
 import { facts, field, formDialog, tag } from "../lib/panel.js";
+import { plain, serverFields } from "./connectors-mcp-form.js";
 
 /** @typedef {import("./connectors.js").Subject} Subject */
 
@@ -18,17 +19,36 @@ import { facts, field, formDialog, tag } from "../lib/panel.js";
  * @property {string[]} env_names
  * @property {string[]} header_names
  * @property {boolean} enabled
+ * @property {{setting: string, path: string, project: string}[]} [switched_by]
  */
 
-const plain = { class: "mono", autocapitalize: "off", autocomplete: "off", spellcheck: "false" };
+/**
+ * A server, with what it takes to change it. Without a target it can be changed only in its file.
+ * @typedef {Server & {target: object | null, env: string[], headers: string[], drops: string[]}} Entry
+ */
 
 /** @param {Subject} subject */
 export async function serversPanel(subject) {
-  const servers = (await subject.recon()).tools.mcp_servers;
+  /** @type {{servers: Entry[], problems: {path: string, error: string}[]}} */
+  const { servers, problems } = await post("/api/mcp/list", { connector: subject.connector }, subject.signal);
   const add = actionButton("Add a server", () => addServer(subject), { class: "primary" });
-  if (!servers.length) return notice("empty", "It has no MCP servers.", add);
-  return [h("div", { class: "row end" }, add), ...servers.map((server) => serverCard(subject, server))];
+  if (!servers.length && !problems.length) return notice("empty", "It has no MCP servers.", add);
+  const banners = problems.map(({ path, error }) =>
+    h(
+      "div",
+      { class: "banner bad row", role: "alert" },
+      h("span", { class: "grow" }, error),
+      actionButton("Open file", () => subject.openFile(path), { class: "small" }),
+    ),
+  );
+  return [h("div", { class: "row end" }, add), ...banners, ...servers.map((server) => serverCard(subject, server))];
 }
+
+/** @type {(path: string, project?: string) => string} */
+const place = (path, project) => (project ? `${path}, for the project ${project}` : path);
+
+/** @param {string} word of a command, which is quoted if it would not read as one */
+const quoted = (word) => (/^[^\s"]+$/.test(word) ? word : JSON.stringify(word));
 
 /**
  * @param {Subject} subject
@@ -36,47 +56,51 @@ export async function serversPanel(subject) {
  * @param {object} request
  */
 async function change({ connector, changed, redraw }, verb, request) {
-  const { name, path, note } = await post(`/api/mcp/${verb}`, { connector, ...request });
-  toast(`${{ add: "Added", set: "Changed", remove: "Removed" }[verb]} ${name} in ${path}`);
+  const refresh = () => {
+    changed();
+    redraw();
+  };
+  const { name, path, project, note } = await post(`/api/mcp/${verb}`, { connector, ...request }).catch((error) => {
+    if (error.status !== 409) throw error;
+    refresh();
+    throw new Error(`${error.message}. The list now shows what the file holds.`);
+  });
+  toast(`${{ add: "Added", set: "Changed", remove: "Removed" }[verb]} ${name} in ${place(path, project)}`);
   if (note) toast(note, "error");
-  changed();
-  redraw();
+  refresh();
 }
 
 /**
  * @param {Subject} subject
- * @param {Server} server
+ * @param {Entry} server
  */
 function serverCard(subject, server) {
-  const { name, source, enabled } = server;
-  // Only Claude Code's main file holds servers for several projects.
-  const target = { name, file: source, project: source.endsWith(".claude.json") ? server.project : "" };
+  const { name, source, enabled, target } = server;
+  const where = place(source, server.project);
 
   function edit() {
     const form = serverFields(server);
-    formDialog(`Change ${name}`, "Save", form.fields, async () => {
+    formDialog(`Change ${name}`, "Save", [h("p", { class: "muted" }, `In ${where}`), ...form.fields], async () => {
       const changes = form.read();
       if (Object.keys(changes).length) await change(subject, "set", { ...target, server: changes });
     });
   }
 
+  const toggle = () => change(subject, "set", { ...target, server: { enabled: !enabled } });
+
   async function remove() {
-    const detail = `It is taken out of ${source}, of which a backup is kept.`;
+    const detail = `It is taken out of ${where}. A backup is kept.`;
     if (await confirmDialog(`Remove ${name}?`, { detail, action: "Remove", danger: true }))
-      await change(subject, "remove", target);
+      await change(subject, "remove", { ...target });
   }
 
   const buttons = h(
     "div",
     { class: "row" },
-    actionButton("Edit", edit, { class: "small" }),
-    actionButton(
-      enabled ? "Disable" : "Enable",
-      () => change(subject, "set", { ...target, server: { enabled: !enabled } }),
-      { class: "small" },
-    ),
+    target && actionButton("Edit", edit, { class: "small" }),
+    target && actionButton(enabled ? "Disable" : "Enable", toggle, { class: "small" }),
     actionButton("Open file", () => subject.openFile(source), { class: "small" }),
-    actionButton("Remove", remove, { class: "small danger" }),
+    target && actionButton("Remove", remove, { class: "small danger" }),
   );
   return h(
     "section",
@@ -90,12 +114,15 @@ function serverCard(subject, server) {
       h("span", { class: "grow" }),
       buttons,
     ),
-    h("code", null, server.url || [server.command, ...server.args].join(" ")),
+    h("code", null, server.command ? [server.command, ...server.args].map(quoted).join(" ") : server.url),
     facts({
       File: source,
       Project: server.project,
       Variables: server.env_names.join(", "),
       Headers: server.header_names.join(", "),
+      [enabled ? "Enabled by" : "Disabled by"]: server.switched_by
+        ?.map((by) => `${by.setting} in ${place(by.path, by.project)}`)
+        .join("; "),
     }),
   );
 }
@@ -111,85 +138,4 @@ async function addServer(subject) {
   formDialog("Add an MCP server", "Add", [field("Name", name), field("File", file), ...form.fields], () =>
     change(subject, "add", { name: name.value.trim(), file: file.value, server: form.read() }),
   );
-}
-
-/**
- * Only what was changed is read back, since recon shows a server without its secrets.
- * @param {Server} [server]
- */
-function serverFields(server) {
-  const kind = h(
-    "select",
-    { name: "kind", value: server?.url ? "url" : "command" },
-    h("option", { value: "command" }, "A command"),
-    h("option", { value: "url" }, "A URL"),
-  );
-  const program = h("input", { ...plain, name: "program", value: server?.command, required: true });
-  const args = h("textarea", { ...plain, name: "args", rows: 3, value: server?.args.join("\n") });
-  const url = h("input", {
-    ...plain,
-    name: "url",
-    value: server?.url,
-    required: true,
-    placeholder: "https://example.com/mcp",
-  });
-  const env = pairsField("Variables", "env", "=", server?.env_names ?? []);
-  const headers = pairsField("Headers", "headers", ": ", server?.header_names ?? []);
-  const local = h(
-    "fieldset",
-    { class: "stack mcp-fields" },
-    field("Program", program),
-    field("Arguments", args, "One on each line, without quotes."),
-    env.fields,
-  );
-  const remote = h("fieldset", { class: "stack mcp-fields" }, field("URL", url), headers.fields);
-
-  function showKind() {
-    local.hidden = local.disabled = kind.value === "url";
-    remote.hidden = remote.disabled = !local.hidden;
-  }
-  kind.addEventListener("change", showKind);
-  showKind();
-
-  function read() {
-    if (kind.value === "url") return { ...(url.value !== server?.url && { url: url.value.trim() }), ...headers.read() };
-    const same = program.value === server?.command && args.value === server.args.join("\n");
-    return {
-      ...(!same && { command: [program.value.trim(), ...args.value.split("\n").filter(Boolean)] }),
-      ...env.read(),
-    };
-  }
-  return { fields: [field("Kind", kind), local, remote], read };
-}
-
-/**
- * Names with values that the page never sees: each can be kept, dropped or set anew.
- * @param {string} label
- * @param {"env" | "headers"} name
- * @param {string} separator
- * @param {string[]} existing
- */
-function pairsField(label, name, separator, existing) {
-  const form = `NAME${separator}value`;
-  const lines = h("textarea", { ...plain, name, rows: 2, placeholder: form });
-  const kept = existing.map((value) => h("input", { type: "checkbox", checked: true, value }));
-
-  function read() {
-    /** @type {Map<string, string | null>} */
-    const pairs = new Map(kept.filter((box) => !box.checked).map((box) => [box.value, null]));
-    for (const [i, line] of lines.value.split("\n").entries()) {
-      const at = line.indexOf(separator[0]);
-      if (at > 0) pairs.set(line.slice(0, at).trim(), line.slice(at + 1).trim());
-      else if (line.trim()) throw new Error(`${label}, line ${i + 1}: write it as ${form}`);
-    }
-    return pairs.size ? { [name]: Object.fromEntries(pairs) } : {};
-  }
-  const boxes =
-    kept.length > 0 &&
-    h(
-      "div",
-      { class: "row" },
-      kept.map((box) => h("label", null, box, `Keep ${box.value}`)),
-    );
-  return { fields: [field(label, lines, "One on each line, to add it or give it a new value."), boxes], read };
 }

@@ -12,7 +12,7 @@ import { facts, fold, tag } from "../lib/panel.js";
  * @typedef {object} Recon
  * @property {boolean} authenticated
  * @property {boolean} sign_in_unknown
- * @property {{path: string, type: string}[]} config
+ * @property {{path: string, type: string, problem?: string}[]} config
  * @property {{mcp_servers: import("./connectors-mcp.js").Server[], skills: Tool[], internal_tools: Tool[]}} tools
  * @property {Session[]} sessions
  * @property {string[]} project_paths
@@ -47,6 +47,7 @@ export async function reconPanel({ connector, signal, recon, reconAgain, changed
     redraw();
   }
 
+  const faulty = found.config.some((file) => file.problem);
   const details = Object.entries(found.metadata).map(([name, value]) => [
     name,
     typeof value === "string" ? value : JSON.stringify(value),
@@ -63,10 +64,12 @@ export async function reconPanel({ connector, signal, recon, reconAgain, changed
     ),
     ...found.notes.map((note) => h("p", { class: "banner warn" }, note)),
     details.length > 0 && h("div", { class: "card" }, facts(Object.fromEntries(details))),
-    section("MCP servers", found.tools.mcp_servers, (server) => [
-      server.name,
-      server.enabled ? server.transport : "disabled",
-    ]),
+    section(
+      "MCP servers",
+      found.tools.mcp_servers,
+      (server) => [server.name, server.enabled ? server.transport : "disabled"],
+      faulty ? "None in the files that could be read; see above." : undefined,
+    ),
     section("Config files", found.config, (file) => [file.path, file.type.replaceAll("_", " ")]),
     section("Skills", found.tools.skills, (skill) => [skill.name, skill.description ?? skill.path]),
     section(
