@@ -51,8 +51,8 @@ func TestWebChat(t *testing.T) {
 		equal(t, chat.reply(), want)
 		w.gives(409, "POST /api/chat/answer", answer)
 	}
-	chat.prompt("ask execute make clean")
-	chat.next("request", "make clean")
+	chat.prompt("ask execute " + hidingCommand)
+	contains(t, unmarshal[map[string]string](w.team, chat.next("request", "rm a"))["summary"], spelledCommand)
 	w.gives(409, "POST /api/chat/prompt", webBody{"id": chat.id, "text": "say more"})
 	w.ok("POST /api/chat/interrupt", webBody{"id": chat.id})
 	chat.next("error", `"interrupted":true`)

@@ -28,7 +28,7 @@ func (s *supervisor) approvals() []api.Approval {
 		if request.ID == "" {
 			continue
 		}
-		approval := api.Approval{ID: request.ID, Agent: a.spec.Agent.Name, Summary: s.redact(a, request.Summary), Since: request.Since, Answers: []string{}}
+		approval := api.Approval{ID: request.ID, Agent: a.spec.Agent.Name, Summary: s.forPerson(a, request.Summary), Since: request.Since, Answers: []string{}}
 		if request.CanApprove {
 			approval.Answers = append(approval.Answers, "approve")
 		}
@@ -66,7 +66,7 @@ func (s *supervisor) answer(approve bool) func(context.Context, api.MessageReque
 }
 
 func (s *supervisor) logAnswer(a *agent, answer runner.Answer) {
-	event := store.Event{Kind: store.KindApproval, Agent: a.spec.Agent.Name, ID: answer.ID, Answer: "denied", By: answer.By, Detail: s.redact(a, answer.Summary)}
+	event := store.Event{Kind: store.KindApproval, Agent: a.spec.Agent.Name, ID: answer.ID, Answer: "denied", By: answer.By, Detail: s.forPerson(a, answer.Summary)}
 	if answer.Approved {
 		event.Answer = "approved"
 	}
@@ -79,6 +79,6 @@ const longestSubject = 500
 func (s *supervisor) logToolUse(a *agent, use runner.ToolUse) {
 	s.router.Log(store.Event{
 		Kind: store.KindTool, Agent: a.spec.Agent.Name, ID: use.Message, Status: types.Status(use.Step),
-		Tool: use.Tool, Call: use.Call, Detail: clip.Text(s.redact(a, use.Subject), longestSubject),
+		Tool: use.Tool, Call: use.Call, Detail: clip.Text(s.forPerson(a, use.Subject), longestSubject),
 	})
 }

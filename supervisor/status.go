@@ -65,7 +65,7 @@ func (s *supervisor) describe(a *agent) api.Agent {
 		(status.NeedsPerson || a.state != types.StateBusy) {
 		details = append(details, "messages wait: "+status.Obstacle)
 	}
-	described.Detail = s.redact(a, strings.Join(slices.DeleteFunc(details, func(detail string) bool { return detail == "" }), "; "))
+	described.Detail = s.forPerson(a, strings.Join(slices.DeleteFunc(details, func(detail string) bool { return detail == "" }), "; "))
 	return described
 }
 
@@ -76,6 +76,9 @@ func (s *supervisor) redact(a *agent, text string) string {
 	}
 	return redact.Command(text, config.Environ(a.spec.Agent, s.environ))
 }
+
+// forPerson is redact for what may quote a request. Every view of one gets it from here.
+func (s *supervisor) forPerson(a *agent, text string) string { return types.Visible(s.redact(a, text)) }
 
 func (s *supervisor) team() api.Team {
 	team := api.Team{

@@ -162,7 +162,7 @@ func (s *supervisor) handleEvent(a *agent, event runner.Event) {
 		if event.Forgot {
 			s.tasks.board.Forgot(name)
 		}
-		s.notify(event.Cause, name, s.redact(a, event.Text))
+		s.notify(event.Cause, name, s.forPerson(a, event.Text))
 	case runner.Answer:
 		s.logAnswer(a, event)
 	case runner.ToolUse:

@@ -78,7 +78,7 @@ func (t *turn) act(step string) {
 	case "state":
 		t.say(t.mode + " " + t.model + " " + t.dir)
 	case "ask":
-		t.say(t.ask(first, others))
+		t.say(t.ask(first, strings.ReplaceAll(others, `\n`, "\n")))
 	case "call":
 		t.say(t.call(first, others))
 	case "hold":

@@ -11,7 +11,7 @@
 //	env NAME          reply with a variable
 //	recall            reply with the last lines of the session's earlier prompts
 //	state             reply with "MODE MODEL FOLDER"
-//	ask KIND TEXT     ask leave for a tool call (execute: a command; edit: a path;
+//	ask KIND TEXT     ask leave for a tool call (execute: a command, with \n for a line break; edit: a path;
 //	                  others: a title); reply "once", "reject" or "cancelled"
 //	call TOOL JSON    ask leave for a tool of crux's MCP server, and reply with its result
 //	hold GATE         stay silent until the file GATE exists, or a cancel

@@ -20,6 +20,7 @@ import (
 	"crux/internal/intercept"
 	"crux/internal/proc"
 	"crux/internal/session"
+	"crux/pkg/types"
 )
 
 // stopLimit is how long a worker may take to answer once it is told to stop.
@@ -138,6 +139,9 @@ func (w *worker) listen(events *os.File, client session.Client) {
 			withdrawAll()
 			w.results <- *e.Result
 		case e.Update != nil && client != nil && !w.muted.Load():
+			if e.Update.Kind == session.Tool || e.Update.Kind == session.Warning { // these quote commands
+				e.Update.Text = types.Visible(e.Update.Text)
+			}
 			client.Show(*e.Update)
 		case e.Question != nil && e.Question.Withdrawn:
 			if withdraw := questions[e.Question.ID]; withdraw != nil {
@@ -146,6 +150,7 @@ func (w *worker) listen(events *os.File, client session.Client) {
 		case e.Question != nil:
 			ctx, withdraw := context.WithCancel(context.Background())
 			questions[e.Question.ID] = withdraw
+			e.Question.Request.Summary = types.Visible(e.Question.Request.Summary)
 			go func() {
 				w.requests.send(request{Op: opAnswer, ID: e.Question.ID, Allowed: client != nil && client.Permit(ctx, e.Question.Request)})
 			}()

@@ -92,7 +92,7 @@ func (m *connectorMachine) watchQuestion(at time.Time) {
 	m.closeDialog()
 	if id != "" {
 		answerable := m.Host.Question > 0
-		m.Dialog = runner.Request{ID: id, Summary: m.Host.Detail, Since: at.Round(0), CanApprove: answerable, CanDeny: answerable}
+		m.Dialog = runner.Request{ID: id, Summary: requestLine(m.Host.Detail), Since: at.Round(0), CanApprove: answerable, CanDeny: answerable}
 		m.askPerson()
 	}
 }

@@ -98,7 +98,7 @@ func (m *fullScreenMachine) askedRequest() (asked runner.Request, reported int) 
 	}
 	if reported >= 0 {
 		call := m.Requests[reported]
-		asked.Summary = call.Name + ": " + strings.ReplaceAll(plain(call.Subject), "\n", " ⏎ ") + note
+		asked.Summary = call.Name + ": " + requestLine(call.Subject) + note
 		asked.CanApprove = true
 	}
 	return asked, reported

@@ -72,6 +72,9 @@ func plain(text string) string {
 	return types.Printable(strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n"))
 }
 
+// requestLine puts a request on one line, and leaves nothing of it out.
+func requestLine(text string) string { return strings.ReplaceAll(types.Visible(text), "\n", " ⏎ ") }
+
 // squeeze drops white space, so that text compares equal however it is wrapped.
 func squeeze(text string) string { return strings.Join(strings.Fields(text), "") }
 

@@ -117,6 +117,7 @@ func TestACommandShowsAllThatItRuns(t *testing.T) {
 		"TOKEN=abcdef1;reboot":                  "TOKEN=[redacted];reboot",
 		"echo password: hunter2|sh":             "echo password: [redacted]|sh",
 		`PASSWORD="hunter2$(rm -rf build)" run`: `PASSWORD="[redacted]$(rm -rf build)" run`,
+		"echo **password:** ⏎ reboot":           "",
 		"echo password: `reboot`":               "",
 		"TOKEN= ./setup2.sh":                    "",
 		"password: |\n  reboot":                 "",

@@ -57,7 +57,7 @@ func Command(text string, environ []string) string {
 	return cover(text, merge(spans))
 }
 
-var shellSyntax = lazy("[\\s;|&<>`'\"]|\\$[({]")
+var shellSyntax = lazy("[\\s⏎;|&<>`'\"]|\\$[({]")
 
 func startsCommand(before string) bool {
 	before = strings.TrimRight(before, " \t")

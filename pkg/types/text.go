@@ -1,6 +1,7 @@
 package types
 
 import (
+	"fmt"
 	"strings"
 	"unicode"
 )
@@ -14,6 +15,32 @@ func Printable(text string) string {
 		}
 		return r
 	}, text)
+}
+
+// Visible spells out, as <U+202E>, each character that a person would not see for what it is:
+// one that acts on a terminal, reorders a line, has no width, or only looks like a space.
+// It is for a request, which has to read as it runs. Line feed and tab stay.
+func Visible(text string) string {
+	if !strings.ContainsFunc(text, isHidden) {
+		return text
+	}
+	var out strings.Builder
+	for _, r := range text {
+		if isHidden(r) {
+			fmt.Fprintf(&out, "<%U>", r)
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
+
+func isHidden(r rune) bool {
+	const brailleBlank = '\u2800'
+	if r <= unicode.MaxASCII {
+		return unicode.IsControl(r) && r != '\n' && r != '\t'
+	}
+	return !unicode.IsPrint(r) || r == brailleBlank || unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector)
 }
 
 // ShellWord quotes a name for a command that the user is told to type.
