@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"fmt"
 	"encoding/json"
 	"os"
 	"os/exec"
@@ -91,7 +92,7 @@ func (tm *team) useInstalled(version string) {
 		contains(tm, tm.shell(local, `cat "share/$1"`, file), part)
 	}
 	tm.shell(tm.root, "crux up")
-	program, err := os.Readlink("/proc/" + tm.shell(tm.root, "cat .crux/state/lock") + "/exe")
+	program, err := os.Readlink(fmt.Sprintf("/proc/%d/exe", tm.status().Supervisor.PID))
 	must(tm, err)
 	equal(tm, program, local+"/bin/crux")
 	equal(tm, tm.shell(tm.root, "crux send author 'say hello' --wait"), "hello")

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"crux/e2e/mockapi"
+	"crux/internal/project"
 )
 
 var plainAPI = flag.Bool("plain", false, "intercept the real agents on their way to an API without TLS")
@@ -55,7 +56,7 @@ agents:
 	}
 
 	tm.crux("down")
-	must(t, filepath.WalkDir(filepath.Join(tm.root, ".crux", "state"), func(path string, _ fs.DirEntry, err error) error {
+	must(t, filepath.WalkDir(project.Project(tm.root).State(), func(path string, _ fs.DirEntry, err error) error {
 		if data, _ := os.ReadFile(path); bytes.Contains(data, []byte("not-a-real-key")) {
 			t.Errorf("%s holds a key", path)
 		}

@@ -12,6 +12,7 @@ import (
 
 	"crux/e2e/chatpage"
 	"crux/internal/connector"
+	"crux/internal/project"
 	"crux/pkg/types"
 )
 
@@ -46,7 +47,7 @@ func TestNodeTakesScriptsOnlyIfItAccepts(t *testing.T) {
 
 	hub.saveEcho("unasked")
 	node.eventually("the script to arrive by itself", func() bool {
-		got, _ := os.ReadFile(filepath.Join(node.root, ".crux", "state", "hub-connectors", "user", "echo.lua"))
+		got, _ := os.ReadFile(project.Project(node.root).State("hub-connectors", "user", "echo.lua"))
 		want, _ := os.ReadFile(script)
 		return slices.Equal(got, want)
 	})

@@ -156,3 +156,18 @@ review: critic`, "")
 	tm.far.reviews("where", "basename $(pwd -P)")
 	equal(t, strings.TrimSpace(tm.ask("critic", "Do job:where")), "critic")
 }
+
+// A node's own repository is in its state, and its worktrees link to that.
+func TestNodeTaskOutlastsTheMoveOfItsState(t *testing.T) {
+	tm := startTaskNode(t, nodeWorker+"gates: [check]", "")
+	tm.addTask("first", "put half.txt half; echo 'Is that all?'", "git status --short >/dev/null && put rest.txt rest")
+	tm.awaitTask("first", store.TaskNeedsInput)
+	tm.node.stop()
+	tm.far.git("init")
+	tm.node.run()
+	tm.node.await(api.NodeOnline)
+	equal(t, tm.far.has(".crux/state"), false)
+	tm.crux("task", "retry", "first", "Go on with job:first.")
+	tm.awaitTask("first", store.TaskMerged)
+	equal(t, tm.shell("cat half.txt rest.txt"), "half\nrest")
+}

@@ -59,3 +59,23 @@ func TestPruning(t *testing.T) {
 	equal(t, tm.crux("wait", "m3"), "new")
 	tm.took("a", "say new")
 }
+
+// awaitNoCopyOf waits until no agent's state folder has a text, which only the store should keep.
+func (tm *team) awaitNoCopyOf(text string) {
+	tm.Helper()
+	tm.eventually("the agents' folders to lose "+text, func() bool {
+		return tm.start("", "grep", "-rl", text, project.Project(tm.root).State("agents"))().status == 1
+	})
+}
+
+func TestOnlyTheStoreKeepsTextsAndReplies(t *testing.T) {
+	tm := startMembers(t, lineAndConnector)
+	for _, ending := range []string{"", "down"} {
+		equal(t, tm.ask("a", "say private"), "private")
+		equal(t, tm.ask("b", "private"), "did private")
+		if ending != "" {
+			tm.crux(ending)
+		}
+		tm.awaitNoCopyOf("private")
+	}
+}

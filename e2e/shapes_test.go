@@ -90,7 +90,7 @@ func TestShapes(t *testing.T) {
 			tm, command := newFirstTeam(t, claudeCode)
 			checkout := shape.create(tm)
 			found := checkout.shell(shape.suite)
-			const listing = "find . -type f ! -path './.git/*' ! -path ./.crux/config.yaml ! -path './.crux/state/*' | sort"
+			const listing = "find . -type f ! -path './.git/*' ! -path ./.crux/config.yaml | sort"
 			files := checkout.shell(listing)
 
 			command = append(command, "--team", "lead", "--json")

@@ -57,7 +57,7 @@ func Ensure(ctx context.Context, client *api.Client, options Options) (api.Team,
 // spawn starts `crux supervise`. The channel gets the reason if it ends.
 func spawn(p project.Project, options Options) (<-chan error, error) {
 	executable, err := proc.Self()
-	if err = errors.Join(err, p.Prepare()); err != nil {
+	if err = errors.Join(err, p.PrepareState()); err != nil {
 		return nil, err
 	}
 	if info, err := os.Stat(p.Log()); err == nil && info.Size() > maxLog {
@@ -83,7 +83,7 @@ func spawn(p project.Project, options Options) (<-chan error, error) {
 		err := cmd.Wait()
 		said, _ := io.ReadAll(io.NewSectionReader(log, start, 4<<10))
 		if cmd.ProcessState.ExitCode() == ExitLocked {
-			exited <- fmt.Errorf("%w, but does not answer; if the folder was moved, end the process named in %s", project.ErrLocked, p.State("lock"))
+			exited <- fmt.Errorf("%w, but does not answer; end the process named in %s, and the agents live on", project.ErrLocked, p.State("lock"))
 		} else {
 			exited <- fmt.Errorf("the supervisor did not start (%w): %s", err, strings.TrimPrefix(strings.TrimSpace(string(said)), "crux: "))
 		}

@@ -27,6 +27,8 @@ type step struct {
 	done chan<- error
 	// keep has the step staged again until a commit succeeds.
 	keep bool
+	// stored, if set, runs in the loop once a commit has succeeded.
+	stored func()
 }
 
 // waiter is released after the first commit at which ready holds.
@@ -36,7 +38,9 @@ type waiter struct {
 	release chan struct{}
 }
 
-func (s *supervisor) loop(ctx context.Context) {
+// loop runs until the team has stopped. It gives up if the state is taken from under it,
+// since it could then accept messages, but neither keep nor deliver them.
+func (s *supervisor) loop(ctx context.Context) error {
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	signalled := ctx.Done()
@@ -51,6 +55,9 @@ func (s *supervisor) loop(ctx context.Context) {
 			s.stop()
 		case <-timer.C:
 		}
+		if err := s.lock.Check(); err != nil {
+			return err
+		}
 		// All that has come in meanwhile shares one synced commit.
 		for range len(s.inbox) {
 			steps = append(steps, <-s.inbox...)
@@ -61,6 +68,7 @@ func (s *supervisor) loop(ctx context.Context) {
 			timer.Reset(wait)
 		}
 	}
+	return nil
 }
 
 // turn stages steps, commits them, and only then acts and answers.
@@ -98,6 +106,9 @@ func (s *supervisor) turn(steps []step) {
 	for _, next := range steps {
 		if err != nil && next.keep {
 			s.unsaved = append(s.unsaved, next)
+		}
+		if err == nil && next.stored != nil {
+			next.stored()
 		}
 		if next.done != nil {
 			next.done <- err

@@ -50,7 +50,7 @@ func (s *supervisor) wait(ctx context.Context, request api.WaitRequest) (api.Wai
 	m := &store.Message{}
 	if request.ID != "" {
 		var err error
-		if m, err = s.store.Message(request.ID); err != nil {
+		if m, err = s.store.Head(request.ID); err != nil {
 			return api.WaitResult{}, err
 		}
 	}
@@ -80,21 +80,29 @@ func (s *supervisor) wait(ctx context.Context, request api.WaitRequest) (api.Wai
 	return result, err
 }
 
+// lastWord returns the message that was asked for, or its agent's last answer in its thread.
 func (s *supervisor) lastWord(request api.WaitRequest) (types.Message, error) {
-	last, err := s.store.Message(request.ID)
+	id := request.ID
+	if request.Thread {
+		first, err := s.store.Head(id)
+		if err != nil {
+			return types.Message{}, err
+		}
+		later, err := s.store.Messages(store.Filter{Thread: id, Agent: first.Agent, Clip: 1})
+		if err != nil {
+			return types.Message{}, err
+		}
+		for _, m := range later {
+			if m.Seq > first.Seq && m.ReplyTo != "" && m.Status != types.StatusCancelled {
+				id = m.ID
+			}
+		}
+	}
+	last, err := s.store.Message(id)
 	if err != nil {
 		return types.Message{}, err
 	}
-	if !request.Thread {
-		return last.Message, nil
-	}
-	later, err := s.store.Messages(store.Filter{Thread: last.ID, Agent: last.Agent})
-	for _, m := range later {
-		if m.Seq > last.Seq && m.ReplyTo != "" && m.Status != types.StatusCancelled {
-			last = m
-		}
-	}
-	return last.Message, err
+	return last.Message, nil
 }
 
 func (s *supervisor) events(ctx context.Context, request api.EventsRequest) ([]store.Event, error) {

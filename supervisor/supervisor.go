@@ -40,6 +40,7 @@ type Options struct {
 }
 
 type supervisor struct {
+	lock   *project.Lock
 	host   pane.Host
 	store  *store.Store
 	router *router.Router
@@ -102,15 +103,12 @@ func Run(ctx context.Context, options Options) error {
 	if err := checkFirstStart(ctx, p, options); err != nil {
 		return err
 	}
-	if err := p.Prepare(); err != nil {
-		return err
-	}
-	lock, err := p.Lock()
+	lock, err := pane.Claim(p)
 	if err != nil {
 		return err
 	}
 	defer lock.Close()
-	s := &supervisor{watch: options.Watch, environ: os.Environ(), inbox: make(chan []step, 1024), stopped: make(chan struct{}), finished: make(chan struct{}), version: 1, waits: map[*wait]bool{}}
+	s := &supervisor{lock: lock, watch: options.Watch, environ: os.Environ(), inbox: make(chan []step, 1024), stopped: make(chan struct{}), finished: make(chan struct{}), version: 1, waits: map[*wait]bool{}}
 	s.running, s.stopChanges = context.WithCancel(context.Background())
 	defer s.stopChanges()
 	foundAgents := tmux.Running(p.TmuxSocket())
@@ -135,7 +133,7 @@ func (s *supervisor) open(p project.Project, options Options) (listener net.List
 	if err := s.resumeOrApply(p, options.Config); err != nil {
 		return nil, err
 	}
-	if s.store, err = store.Open(p.State("crux.db")); err != nil {
+	if s.store, err = store.Open(p.State(store.File)); err != nil {
 		return nil, err
 	}
 	if s.host, err = pane.NewHost(p, s.config.Project.Name); err != nil {
@@ -230,7 +228,7 @@ func (s *supervisor) serve(ctx context.Context, listener net.Listener) error {
 
 	s.notifier = notify.Start(s.host.Tmux.Announce)
 	go s.prune(watching)
-	s.loop(ctx)
+	lost := s.loop(ctx)
 	s.awake.Set(false)
 	s.notifier.Close()
 	close(s.stopped)
@@ -239,9 +237,12 @@ func (s *supervisor) serve(ctx context.Context, listener net.Listener) error {
 	s.closeHub()
 	s.host.Tmux.Close()
 	_ = listener.Close() // or it would bring the runtime folder back; calls in progress go on
-	if errors.Is(context.Cause(ctx), proc.ErrTerminated) {
+	switch {
+	case lost != nil: // as after a crash, the next supervisor finds the agents
+		s.failures = append(s.failures, lost)
+	case errors.Is(context.Cause(ctx), proc.ErrTerminated):
 		s.failures = append(s.failures, s.applied.Terminate(s.host.Project.State(config.AppliedFile)), pane.Clean(s.host.Project))
-	} else {
+	default:
 		s.failures = append(s.failures, clean(s.host.Project))
 	}
 	s.changing.Unlock()
@@ -257,8 +258,11 @@ func (s *supervisor) serve(ctx context.Context, listener net.Listener) error {
 // stopOrphans ends the agents that a crashed supervisor left, and reports
 // whether there were any. It fails with project.ErrLocked if one is running.
 func stopOrphans(p project.Project) (found bool, err error) {
-	if _, err := os.Stat(p.State()); err != nil {
-		return false, nil // it has never run
+	if !exists(p.State()) { // it has never run, or its state was deleted
+		if !pane.Running(p) {
+			return false, nil
+		}
+		return true, pane.Clean(p)
 	}
 	if err := p.Prepare(); err != nil {
 		return false, err

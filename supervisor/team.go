@@ -94,7 +94,11 @@ func (s *supervisor) startRunner(spec runner.Spec) *agent {
 		for _, event := range events {
 			_, isStatus := event.(runner.Status)
 			_, isStopped := event.(runner.Stopped)
-			steps = append(steps, step{stage: func() { s.handleEvent(a, event) }, keep: !isStatus && !isStopped})
+			next := step{stage: func() { s.handleEvent(a, event) }, keep: !isStatus && !isStopped}
+			if report, ok := event.(runner.Report); ok && report.Reply != "" {
+				next.stored = func() { a.runner.Stored(report.ID, report.Attempt) }
+			}
+			steps = append(steps, next)
 		}
 		s.post(steps...)
 	}

@@ -14,6 +14,7 @@ import (
 
 	"crux/internal/api"
 	"crux/internal/config"
+	"crux/internal/files"
 	"crux/internal/pluginloader"
 	"crux/internal/project"
 	"crux/supervisor"
@@ -37,9 +38,9 @@ func (a *app) loadConfig() (*config.Config, error) {
 // so that a broken or missing one never cuts the user off from a running team.
 func (a *app) project() (project.Project, error) {
 	// An agent's workdir may be outside its project, or inside another.
-	if root := os.Getenv(project.RootVariable); root != "" && a.dir == "." {
+	if root := project.OfAgent(); root != "" && a.dir == "." {
 		if path, err := config.Find("."); errors.Is(err, config.ErrNotFound) || err == nil && !hasRun(config.Root(path)) {
-			return project.Project(root), nil
+			return root, nil
 		}
 	}
 	return a.nearestProject()
@@ -51,11 +52,11 @@ func (a *app) nearestProject() (project.Project, error) {
 	dir, _ := filepath.Abs(a.dir)
 	dir, _ = filepath.EvalSymlinks(dir)
 	for dir = cmp.Or(string(project.OfWorktree(dir)), dir); len(dir) > 1; dir = filepath.Dir(dir) {
-		if err == nil && dir == config.Root(path) {
+		if err == nil && files.Same(dir, config.Root(path)) {
 			break
 		}
 		if supervisor.HasApplied(project.Project(dir)) || err != nil && hasRun(dir) {
-			return project.Project(dir), nil
+			return project.At(dir), nil
 		}
 	}
 	if err != nil {

@@ -110,7 +110,7 @@ func storedUse(client *api.Client, onNode bool) (use worktree.Use, release func(
 	if use.Unknown = use.Running; onNode {
 		return use, release, nil
 	}
-	err = store.Look(p.State("crux.db"), func(s *store.Store) error {
+	err = store.Look(p.State(store.File), func(s *store.Store) error {
 		tasks, err := s.Tasks()
 		for _, task := range tasks {
 			noteUse(&use, *task)
@@ -121,7 +121,7 @@ func storedUse(client *api.Client, onNode bool) (use worktree.Use, release func(
 }
 
 func hasStore(p project.Project) bool {
-	_, err := os.Stat(p.State("crux.db"))
+	_, err := os.Stat(p.State(store.File))
 	return !errors.Is(err, os.ErrNotExist)
 }
 

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -16,8 +17,9 @@ func hookCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "hook SPOOL", Args: cobra.ExactArgs(1), Hidden: true,
 		Run: func(_ *cobra.Command, args []string) {
-			if payload, ok := hookPayload(); ok {
-				_ = spool.Append(args[0], payload)
+			payload, ok := hookPayload()
+			if dir, err := os.OpenRoot(filepath.Dir(args[0])); ok && err == nil {
+				_ = spool.File{Dir: dir, Name: filepath.Base(args[0])}.Append(payload)
 			}
 		},
 	}

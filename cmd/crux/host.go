@@ -1,6 +1,8 @@
 package main
 
 import (
+	"os"
+
 	"github.com/spf13/cobra"
 
 	"crux/internal/host"
@@ -11,7 +13,12 @@ func hostCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "host DIR", Args: cobra.ExactArgs(1), Hidden: true,
 		RunE: tidily(func(command *cobra.Command, args []string) error {
-			setup, err := host.Load(args[0])
+			dir, err := os.OpenRoot(args[0])
+			if err != nil {
+				return err
+			}
+			defer dir.Close()
+			setup, err := host.Load(dir)
 			if err != nil {
 				return err
 			}

@@ -89,7 +89,7 @@ func (a *app) init() *cobra.Command {
 			}
 			printFirstTeam(path, team, noWorktrees)
 			untried := team.HasWorktrees() && len(team.Checks.Setup)+len(team.Checks.Gates) > 0
-			if untried && a.mayAsk() && askToTry() {
+			if untried && a.mayAsk() && confirm("Run them now in a fresh worktree, with `crux doctor --live`?") {
 				untried = false
 				err = tidily(func(command *cobra.Command, _ []string) error { return a.examine(command.Context(), true) })(command, nil)
 				if err != nil {
@@ -145,9 +145,9 @@ func (a *app) mayAsk() bool {
 	return !a.noInput && !a.json && isTerminal(os.Stdin) && isTerminal(os.Stdout)
 }
 
-// askToTry takes only a yes for one, since the commands are the project's.
-func askToTry() bool {
-	fmt.Print("\nRun them now in a fresh worktree, with `crux doctor --live`? [y/N] ")
+// confirm asks a question, and takes only a yes for one.
+func confirm(question string) bool {
+	fmt.Printf("\n%s [y/N] ", question)
 	answers := bufio.NewScanner(os.Stdin)
 	if !answers.Scan() {
 		fmt.Println()

@@ -104,7 +104,7 @@ func newRoot(running func()) *cobra.Command {
 			root.AddCommand(command)
 		}
 	}
-	group("The team", app.demo(), app.init(), app.check(), app.up(), app.status(), app.web(), app.node(), app.reload(), app.down())
+	group("The team", app.demo(), app.init(), app.check(), app.up(), app.status(), app.web(), app.node(), app.reload(), app.down(), app.reset())
 	group("Messages", app.send(), app.wait(), app.messages(), app.cancel(), app.retry(), app.events())
 	group("Tasks", app.task(), app.run(), app.reportCommand(), app.clean())
 	group("Agents", app.dash(), app.attach(), app.peek(), app.interrupt(), app.pause(), app.resume(), app.restart(), app.add(), app.remove())

@@ -18,7 +18,7 @@ import (
 
 // agentClient returns a client for the team of the agent that this process runs in, or nil.
 func agentClient() *api.Client {
-	if client := api.NewClient(project.Project(os.Getenv(project.RootVariable))); client.Token != "" && client.Project != "" {
+	if client := api.NewClient(project.OfAgent()); client.Token != "" && client.Project != "" {
 		return client
 	}
 	return nil

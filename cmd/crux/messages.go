@@ -17,6 +17,9 @@ func (a *app) messages() *cobra.Command {
 		Long:    "The table shortens texts; `crux wait ID` prints a whole reply, and --json everything.",
 		Example: "  crux messages --last 20\n  crux messages --search \"parser test\" --json",
 		RunE: func(command *cobra.Command, _ []string) error {
+			if !a.json {
+				filter.Clip = 4096 // far more than a cell shows, even of a text that starts blank
+			}
 			messages, err := call(command.Context(), a, api.Messages, filter)
 			if err != nil {
 				return err

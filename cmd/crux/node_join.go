@@ -78,5 +78,5 @@ func (a *app) nodeProject() (project.Project, error) {
 	if err == nil {
 		dir, err = filepath.EvalSymlinks(dir)
 	}
-	return cmp.Or(project.OfWorktree(dir), project.Project(dir)), err
+	return cmp.Or(project.OfWorktree(dir), project.At(dir)), err
 }

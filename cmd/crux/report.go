@@ -176,7 +176,7 @@ func (a *app) readUsage(ctx context.Context, since time.Time) (api.Usage, error)
 		prices = cfg.Prices
 	}
 	var uses []store.Use
-	err = store.Look(client.Project.State("crux.db"), func(s *store.Store) (err error) {
+	err = store.Look(client.Project.State(store.File), func(s *store.Store) (err error) {
 		uses, err = s.Uses(since)
 		return err
 	})

@@ -80,7 +80,7 @@ func setUp(env *testscript.Env) error {
 // stopTeams stops every team of a session, however the session ended.
 func stopTeams(env *testscript.Env) {
 	err := filepath.WalkDir(env.WorkDir, func(path string, _ fs.DirEntry, _ error) (err error) {
-		if root, ok := strings.CutSuffix(path, "/.crux/state"); ok {
+		if root, ok := strings.CutSuffix(path, "/.crux"); ok {
 			_, err = supervisor.Stop(context.Background(), api.NewClient(project.Project(root)))
 		}
 		return err

@@ -18,7 +18,8 @@ func (a *app) supervise() *cobra.Command {
 	command := &cobra.Command{
 		Use: "supervise CONFIG", Args: cobra.ExactArgs(1), Hidden: true,
 		RunE: func(command *cobra.Command, args []string) error {
-			debug.SetGCPercent(300) // the live heap is a few megabytes, which a busy team doubles many times a second
+			debug.SetGCPercent(300)         // the live heap is a few megabytes, which a busy team doubles many times a second
+			debug.SetMemoryLimit(200 << 20) // but a very long reply must not count four times
 			ctx, stop := proc.UntilSignal(command.Context(), os.Interrupt)
 			err := supervisor.Run(ctx, supervisor.Options{Config: args[0], Watch: watch, Version: version()})
 			if stop(); errors.Is(err, project.ErrLocked) {

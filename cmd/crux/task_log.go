@@ -63,7 +63,7 @@ func aboutTask[In, Out any](ctx context.Context, a *app, c api.Call[In, Out], in
 		return out, err
 	}
 	// Without a store, as on a node, it stays the reason that nobody answers.
-	lookErr := store.Look(client.Project.State("crux.db"), func(s *store.Store) error {
+	lookErr := store.Look(client.Project.State(store.File), func(s *store.Store) error {
 		tasks, lookErr := s.Tasks()
 		err = noSuchTask(id)
 		if at := slices.IndexFunc(tasks, func(t *store.Task) bool { return t.ID == id }); at >= 0 {

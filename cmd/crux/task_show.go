@@ -28,7 +28,7 @@ func (a *app) readTasks(ctx context.Context) (tasks []store.Task, running bool, 
 	if list, err := api.Tasks.Do(ctx, client, api.TasksRequest{}); !errors.Is(err, api.ErrNoSupervisor) {
 		return append(tasks, list.Tasks...), true, err
 	}
-	err = store.Look(client.Project.State("crux.db"), func(s *store.Store) error {
+	err = store.Look(client.Project.State(store.File), func(s *store.Store) error {
 		stored, err := s.Tasks()
 		for _, task := range stored {
 			tasks = append(tasks, *task)

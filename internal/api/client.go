@@ -37,21 +37,27 @@ type Client struct {
 	// OnLost, if set, is called when Persist starts to wait for a new supervisor.
 	OnLost func()
 
+	socket  func() string
 	http    http.Client
 	reached atomic.Bool
 }
 
 // NewClient returns a client for a project.
 func NewClient(p project.Project) *Client {
-	client := &Client{Project: p}
-	if os.Getenv(project.RootVariable) == string(p) {
+	client := &Client{Project: p, socket: p.Socket}
+	if project.OfAgent() == p {
 		client.Token = os.Getenv(project.TokenVariable)
-		client.reached.Store(client.Token != "") // an agent has been started by one
+	}
+	if client.Token != "" {
+		client.reached.Store(true) // an agent has been started by one
+		// While an agent runs, its team keeps the socket, wherever the project moves.
+		known := p.Socket()
+		client.socket = func() string { return known }
 	}
 	client.http.Transport = &http.Transport{
 		DisableKeepAlives: true,
 		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
-			return dial(ctx, p, p.Socket())
+			return dial(ctx, p, client.socket)
 		},
 	}
 	return client
@@ -130,7 +136,7 @@ func (c Call[In, Out]) Persist(ctx context.Context, client *Client, in In) (Out,
 			return out, err
 		}
 		// A supervisor that stops removes its socket; one that crashes cannot.
-		if _, statErr := os.Stat(client.Project.Socket()); statErr == nil || errors.Is(err, ErrLost) {
+		if _, statErr := os.Stat(client.socket()); statErr == nil || errors.Is(err, ErrLost) {
 			lastSign = time.Now()
 		} else if time.Since(lastSign) > stoppedGrace {
 			return out, err

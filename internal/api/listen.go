@@ -100,13 +100,13 @@ func (l *listener) Close() error {
 }
 
 // dial connects to a project's socket. If that is missing while the supervisor lives, it waits for the next one.
-func dial(ctx context.Context, p project.Project, socket string) (net.Conn, error) {
+func dial(ctx context.Context, p project.Project, socket func() string) (net.Conn, error) {
 	for start := time.Now(); ; time.Sleep(5 * time.Millisecond) {
 		// While the folder was away, somebody else may have made one.
 		if err := project.CheckRuntime(); err != nil {
 			return nil, err
 		}
-		conn, err := (&net.Dialer{}).DialContext(ctx, "unix", socket)
+		conn, err := (&net.Dialer{}).DialContext(ctx, "unix", socket())
 		if err == nil {
 			return conn, nil
 		}

@@ -33,8 +33,12 @@ func Find(dir string) (path string, err error) {
 		start = owner
 	}
 	for dir = start; ; dir = filepath.Dir(dir) {
-		if path, err := findIn(dir); path != "" || err != nil {
-			return path, err
+		path, err := findIn(dir)
+		if err != nil {
+			return "", err
+		}
+		if path != "" {
+			return filepath.Join(string(project.At(dir)), ".crux", filepath.Base(path)), nil
 		}
 		if dir == filepath.Dir(dir) {
 			return "", fmt.Errorf("%w in %s or a folder above it; run `crux init` to write one", ErrNotFound, start)

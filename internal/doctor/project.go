@@ -164,13 +164,13 @@ func perAgent(check string, level Level, agents []types.AgentConfig, examine fun
 }
 
 func checkStore(p project.Project) []Finding {
-	path := p.State("crux.db")
+	path := p.State(store.File)
 	if _, err := os.Stat(path); errors.Is(err, os.ErrNotExist) {
 		return nil
 	}
 	version, err := store.Check(path)
 	if err != nil {
-		return []Finding{fault("store", Failure, err.Error(), "move it away to start with no messages")}
+		return []Finding{fault("store", Failure, err.Error(), "run `crux reset`, to start with no messages")}
 	}
 	return []Finding{fine("store", "%s has format %d", path, version)}
 }

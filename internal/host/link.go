@@ -3,12 +3,13 @@ package host
 import (
 	"fmt"
 	"os"
-	"path/filepath"
+	"strconv"
 	"time"
 
 	"crux/internal/console"
 	"crux/internal/spool"
 	"crux/pkg/types"
+	"crux/plugins"
 )
 
 // link is a host's side of its two spools.
@@ -24,11 +25,12 @@ type link struct {
 
 // obey carries out the runner's new orders.
 func (h *host) obey() {
-	if h.dir == "" {
+	if h.dir == nil {
 		return
 	}
 	var orders []Order
-	orders, h.offset = readJSON[Order](filepath.Join(h.dir, ordersFile), h.offset)
+	file := spool.File{Dir: h.dir, Name: ordersFile}
+	orders, h.offset = readJSON[Order](file, h.offset)
 	for _, order := range orders {
 		switch delivery, answer := order.Deliver, order.Answer; {
 		case delivery != nil && delivery.Key != h.offered:
@@ -42,6 +44,9 @@ func (h *host) obey() {
 			h.settle(answer.Approve)
 			h.tell(Entry{Answered: answer})
 		}
+	}
+	if len(orders) > 0 {
+		_ = file.Drop(h.offset) // or else with the next
 	}
 }
 
@@ -74,7 +79,7 @@ func (h *host) publish() {
 		style, hint = console.Notice, " · "+status.Detail
 	case h.turn != nil:
 		hint = " · Esc interrupts"
-	case h.dir == "":
+	case h.dir == nil:
 		hint = " · Ctrl-D leaves"
 	}
 	if len(h.typed) > 0 {
@@ -89,25 +94,37 @@ func (h *host) stamp(entry Entry) Entry {
 }
 
 func (h *host) tell(entry Entry) {
-	if h.dir != "" {
+	if h.dir != nil {
 		h.unsaved, h.told = append(h.unsaved, h.stamp(entry)), h.status()
 		h.save()
 	}
 }
 
+// tellEnd tells how the latest turn ended.
+func (h *host) tellEnd(outcome plugins.Outcome) {
+	entry := Entry{Ended: &outcome}
+	name := replyPrefix + strconv.Itoa(h.turns)
+	if h.dir != nil && len(outcome.Reply) >= spool.LongText && spool.WriteText(h.dir, name, outcome.Reply) == nil {
+		entry.ReplyFile = name
+		outcome.Reply = ""
+	}
+	h.tell(entry)
+}
+
+func (h *host) entries() spool.File { return spool.File{Dir: h.dir, Name: entriesFile} }
+
 // tellDurably reports whether an entry is saved so that it outlasts a crash of the machine.
 func (h *host) tellDurably(entry Entry) bool {
-	path := filepath.Join(h.dir, entriesFile)
-	if h.save(); len(h.unsaved) > 0 || appendJSON(path, h.stamp(entry)) != nil {
+	if h.save(); len(h.unsaved) > 0 || appendJSON(h.entries(), h.stamp(entry)) != nil {
 		return false
 	}
-	_ = spool.Sync(path) // the runner may have read it, so it stands
+	_ = h.entries().Sync() // the runner may have read it, so it stands
 	return true
 }
 
 func (h *host) save() {
 	for ; len(h.unsaved) > 0; h.unsaved = h.unsaved[1:] {
-		if appendJSON(filepath.Join(h.dir, entriesFile), h.unsaved[0]) != nil {
+		if appendJSON(h.entries(), h.unsaved[0]) != nil {
 			h.retry = time.After(time.Second)
 			return
 		}

@@ -18,7 +18,7 @@ type question struct {
 func (h *host) press(key console.Key) {
 	draft := h.console.Draft()
 	switch {
-	case key == console.Quit && h.dir == "":
+	case key == console.Quit && h.dir == nil:
 		h.quit(errQuit)
 	case key == console.Stop && h.turn != nil:
 		h.turn.cancel()

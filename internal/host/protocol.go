@@ -1,13 +1,8 @@
 package host
 
 import (
-	"encoding/json"
-	"errors"
-	"path/filepath"
-	"syscall"
 	"time"
 
-	"crux/internal/spool"
 	"crux/pkg/types"
 	"crux/plugins"
 )
@@ -47,6 +42,8 @@ type Entry struct {
 	// Began is on the disk before the agent gets the prompt.
 	Began *Began           `json:",omitempty"`
 	Ended *plugins.Outcome `json:",omitempty"`
+	// ReplyFile, if set, holds the reply of Ended.
+	ReplyFile string `json:",omitempty"`
 	// Refused is the key of a Delivery that the agent did not get.
 	Refused  string  `json:",omitempty"`
 	Answered *Answer `json:",omitempty"`
@@ -70,47 +67,4 @@ type Status struct {
 	// Question numbers the request that Detail sums up; 0 if there is none.
 	Question     int
 	Conversation string
-}
-
-// The files in an agent's folder.
-const (
-	setupFile   = "host.json"
-	ordersFile  = "orders"
-	entriesFile = "entries"
-)
-
-// Give leaves an order for the host of a folder, and wakes its process.
-func Give(dir string, pid int, order Order) error {
-	if err := appendJSON(filepath.Join(dir, ordersFile), order); err != nil {
-		return err
-	}
-	if pid <= 1 {
-		return errors.New("the connector's host has not started")
-	}
-	_ = syscall.Kill(pid, syscall.SIGUSR1) // its runner sees the pane die
-	return nil
-}
-
-// Read returns a host's entries from an offset on, and the offset after them.
-func Read(dir string, offset int64) ([]Entry, int64) {
-	return readJSON[Entry](filepath.Join(dir, entriesFile), offset)
-}
-
-func appendJSON(path string, value any) error {
-	payload, err := json.Marshal(value)
-	if err != nil {
-		return err
-	}
-	return spool.Append(path, payload)
-}
-
-func readJSON[T any](path string, offset int64) (values []T, next int64) {
-	entries, next := spool.Read(path, offset)
-	for _, entry := range entries {
-		var value T
-		if json.Unmarshal([]byte(entry.Payload), &value) == nil {
-			values = append(values, value)
-		}
-	}
-	return values, next
 }

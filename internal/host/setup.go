@@ -2,10 +2,7 @@ package host
 
 import (
 	"encoding/json"
-	"errors"
-	"io/fs"
 	"os"
-	"path/filepath"
 
 	"crux/internal/catalog"
 	"crux/internal/session"
@@ -19,28 +16,23 @@ type Setup struct {
 	Settings session.Settings
 	// Brief goes with a session's prompts until one has been answered.
 	Brief string
-	// dir is the agent's folder, or "" outside a team.
-	dir string
+	// dir is the agent's folder, or nil outside a team.
+	dir *os.Root
 }
 
 // Prepare readies an agent's folder for a new host.
-func Prepare(dir string, setup Setup) error {
-	for _, name := range []string{ordersFile, entriesFile} {
-		if err := os.Remove(filepath.Join(dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-	}
+func Prepare(dir *os.Root, setup Setup) error {
 	data, err := json.Marshal(setup)
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(filepath.Join(dir, setupFile), data, 0o600)
+	return dir.WriteFile(setupFile, data, 0o600)
 }
 
 // Load returns the setup that Prepare left, for a host that serves a runner.
-func Load(dir string) (Setup, error) {
+func Load(dir *os.Root) (Setup, error) {
 	setup := Setup{dir: dir}
-	data, err := os.ReadFile(filepath.Join(dir, setupFile))
+	data, err := dir.ReadFile(setupFile)
 	if err == nil {
 		err = json.Unmarshal(data, &setup)
 	}

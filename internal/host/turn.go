@@ -109,7 +109,7 @@ func (h *host) end(reply session.Reply, err error) {
 	if h.session.Gone() {
 		h.open()
 	}
-	h.tell(Entry{Ended: &outcome})
+	h.tellEnd(outcome)
 }
 
 func (h *host) show(update session.Update) {

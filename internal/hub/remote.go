@@ -82,6 +82,10 @@ func (r *remote) Deliver(job runner.Job) {
 	})
 }
 
+func (r *remote) Stored(id string, attempt int) {
+	r.do(link.Order{Verb: link.Stored, Text: id, Attempt: attempt}, true, nil)
+}
+
 func (r *remote) Cancel(id string) {
 	r.do(link.Order{Verb: link.Cancel, Text: id}, true, func() {
 		if r.open != nil && r.open.Message.ID == id {

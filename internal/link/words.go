@@ -62,6 +62,7 @@ const (
 	Hire      Verb = "hire"
 	Update    Verb = "update"
 	Deliver   Verb = "deliver"
+	Stored    Verb = "stored"
 	Cancel    Verb = "cancel"
 	Interrupt Verb = "interrupt"
 	Restart   Verb = "restart"
@@ -83,8 +84,10 @@ type Order struct {
 	Stint string      `json:",omitempty"`
 	Spec  *Spec       `json:",omitempty"`
 	Job   *runner.Job `json:",omitempty"`
-	// Text is the id for Cancel and Answer, the state for Show and the reason for Stop.
+	// Text is the id for Stored, Cancel and Answer, the state for Show and the reason for Stop.
 	Text string `json:",omitempty"`
+	// Attempt goes with Stored.
+	Attempt int `json:",omitempty"`
 	// Yes is fresh for Restart, and approve for Answer.
 	Yes bool `json:",omitempty"`
 	// Question is the number by which a Reply names an Inspect or an Answer.

@@ -81,10 +81,7 @@ func Run(ctx context.Context, options Options) (err error) {
 	if n.config, err = resumeConfig(p); err != nil {
 		return err
 	}
-	if err := p.Prepare(); err != nil {
-		return err
-	}
-	lock, err := p.Lock()
+	lock, err := pane.Claim(p)
 	if errors.Is(err, project.ErrLocked) {
 		return fmt.Errorf("a node or a team is running in %s already: %w; use another folder", p, err)
 	} else if err != nil {

@@ -77,6 +77,8 @@ func (a *agent) pass(order link.Order) {
 	case link.Deliver:
 		log.Printf("%s: takes %s from %s", order.Agent, order.Job.Message.ID, types.Printable(order.Job.Message.From))
 		a.runner.Deliver(*order.Job)
+	case link.Stored:
+		a.runner.Stored(order.Text, order.Attempt)
 	case link.Cancel:
 		a.runner.Cancel(order.Text)
 	case link.Interrupt:

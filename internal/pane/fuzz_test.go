@@ -13,6 +13,7 @@ func FuzzJournal(f *testing.F) {
 	f.Add([]byte("\n{\"Version\":1,\"Rec"), "\n\xff", uint8(0))
 	f.Add([]byte(`{"Version":1,"Record":{},"Keep":-1}`), "", uint8(9))
 	path := filepath.Join(f.TempDir(), "journal")
+	dir := folderOf(f, path)
 	f.Fuzz(func(t *testing.T, debris []byte, part string, cut uint8) {
 		check := func(err error) {
 			if err != nil {
@@ -20,13 +21,13 @@ func FuzzJournal(f *testing.F) {
 			}
 		}
 		expect := func(want *record) {
-			_, got, err := openJournal(path)
+			_, got, err := openJournal(dir)
 			if check(err); got.Tag != want.Tag || !slices.Equal(got.Parts, want.Parts) {
 				t.Errorf("read %q with %q; want %q with %q", got.Tag, got.Parts, want.Tag, want.Parts)
 			}
 		}
 		check(os.WriteFile(path, debris, 0o600))
-		j, _, err := openJournal(path)
+		j, _, err := openJournal(dir)
 		if err != nil {
 			return
 		}

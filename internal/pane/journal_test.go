@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"crux/internal/runner"
+	"crux/internal/spool"
 )
 
 func recordOf(tag string, parts ...string) *record {
@@ -14,9 +17,18 @@ func recordOf(tag string, parts ...string) *record {
 	return &r
 }
 
+func folderOf(t testing.TB, path string) *os.Root {
+	dir, err := os.OpenRoot(filepath.Dir(path))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = dir.Close() })
+	return dir
+}
+
 func reopen(t *testing.T, path, tag string, parts ...string) *journal {
 	t.Helper()
-	j, got, err := openJournal(path)
+	j, got, err := openJournal(folderOf(t, path))
 	must(t, err)
 	if got.Tag != tag || !slices.Equal(got.Parts, parts) {
 		t.Fatalf("got %q with %.40q, want %q with %.40q", got.Tag, got.Parts, tag, parts)
@@ -58,7 +70,27 @@ func TestJournalReplacesPartsAndCompacts(t *testing.T) {
 func TestJournalOfANewerCruxIsRefused(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "journal")
 	must(t, os.WriteFile(path, []byte(`{"Version":99}`), 0o600))
-	if _, _, err := openJournal(path); err == nil {
+	if _, _, err := openJournal(folderOf(t, path)); err == nil {
 		t.Fatal("it was opened")
+	}
+}
+
+func TestJournalKeepsALongReplyApartUntilItIsStored(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "journal")
+	j := reopen(t, path, "")
+	reply := strings.Repeat("x", spool.LongText)
+	done := recordOf("one")
+	done.Done = &runner.Report{ID: "m1", Reply: reply}
+	for _, write := range []func() error{func() error { return j.save(done, false) }, func() error { return j.compact(done) }} {
+		must(t, write())
+		_, got, err := openJournal(folderOf(t, path))
+		if err != nil || got.Done.Reply != reply || j.size > 1000 {
+			t.Fatalf("the reply has %d bytes, and the journal %d: %v", len(got.Done.Reply), j.size, err)
+		}
+	}
+	done.Done = &runner.Report{ID: "m1"}
+	must(t, j.compact(done))
+	if left, _ := os.ReadDir(filepath.Dir(path)); len(left) != 1 {
+		t.Errorf("left: %v", left)
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"slices"
@@ -59,7 +58,7 @@ func (r *Runner) launch() error {
 	}
 	r.setStatus(runner.Status{State: types.StateStarting, Obstacle: startObstacle, Pane: r.status.Pane})
 	if err == nil {
-		r.Tag, r.Launch = tag, r.launchSum()
+		r.Tag, r.Launch, r.Root = tag, r.launchSum(), r.host.Project
 		err = r.flush(false)
 	}
 	if err == nil {
@@ -98,9 +97,10 @@ func (r *Runner) use(pane *tmux.Pane) {
 
 // prepare asks the plugin for its command and writes the launch file.
 func (r *Runner) prepare(tag string) error {
-	if err := os.Remove(r.file("spool")); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := r.removeSpools(); err != nil {
 		return err
 	}
+	r.spooled = false
 	_ = os.Remove(toolsFile(r.host.Project, r.agent.Name)) // the last launch's, if any
 	agent := config.Expand(r.agent, os.Getenv)
 	agent.Instructions = strings.TrimSpace(r.spec.Brief + "\n\n" + agent.Instructions)
@@ -109,7 +109,7 @@ func (r *Runner) prepare(tag string) error {
 		Tools: []string{claude.ToolsProgram(agent, r.getenv, r.host.Executable), "mcp"}, Identity: []string{project.RootVariable, project.AgentVariable, project.TokenVariable},
 	}
 	if !agent.NoHooks {
-		context.Hook, context.Recall = []string{r.host.Executable, "hook", r.file("spool")}, []string{r.host.Executable, "recall"}
+		context.Hook, context.Recall = []string{r.host.Executable, "hook", r.file(spoolFile)}, []string{r.host.Executable, "recall"}
 		if len(agent.Allow) > 0 {
 			context.Permit = append([]string{r.host.Executable, "permit", "--in", agent.Workdir, "--"}, agent.Allow...)
 		}

@@ -83,7 +83,7 @@ func (r *Runner) adopt() error {
 		// No fault of the agent's, so it returns whatever its restart policy.
 		r.life.pid = 0
 		r.restart("the end of its tmux server", false)
-	case r.Launch != r.launchSum():
+	case r.Launch != r.launchSum() && !r.moved():
 		r.restart("a change to its settings", false)
 	case r.life.launchedAt.IsZero():
 		r.life.launchedAt = time.Now()
@@ -174,7 +174,7 @@ func (r *Runner) end(pid int, reason string) error {
 }
 
 // Mark starts the mark of every process that a project's agents run.
-func Mark(p project.Project) string { return project.Key(string(p)) + "/" }
+func Mark(p project.Project) string { return p.ID() + "/" }
 
 // AgentsRun reports whether a process of any of a project's agents is alive.
 func AgentsRun(p project.Project) bool {
@@ -224,6 +224,7 @@ func (r *Runner) stop(reason string) {
 	r.Restarts = 0
 	r.stopped = true
 	err = errors.Join(err, r.flush(false))
+	_ = r.dropPast() // or else at the next start
 	r.send(runner.Stopped{Err: err})
 }
 

@@ -268,9 +268,9 @@ func (s *scene) step(span time.Duration, flags []string) bool {
 }
 
 func (s *scene) crash(down time.Duration, closed bool) {
-	path := filepath.Join(s.TempDir(), "journal")
-	must(s.T, (&journal{path: path}).save(&record{s.m.commonRecord, *s.kinds}, false))
-	_, kept, err := openJournal(path)
+	dir := folderOf(s.T, filepath.Join(s.TempDir(), journalFile))
+	must(s.T, (&journal{dir: dir}).save(&record{s.m.commonRecord, *s.kinds}, false))
+	_, kept, err := openJournal(dir)
 	must(s.T, err)
 	s.start(&core{commonRecord: kept.commonRecord, agent: s.m.agent, traits: s.m.traits, format: s.m.format, phaseSince: s.in.now}, kept.kindRecords)
 	s.m.told.Obstacle, s.in.wall = "the agent is starting", s.in.wall.Add(down)

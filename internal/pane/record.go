@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"crux/internal/host"
+	"crux/internal/project"
 	"crux/internal/runner"
 	"crux/pkg/types"
 	"crux/plugins"
@@ -30,6 +31,8 @@ type commonRecord struct {
 	// Plugin and Session name the conversation to resume.
 	Plugin, Session string
 	Restarts        int
+	// Root is where the project was at the launch.
+	Root project.Project `json:",omitempty"`
 	// Hosted says that the launch is a connector's host.
 	Hosted bool `json:",omitempty"`
 	// Unused says that no turn has been in the conversation yet.

@@ -17,11 +17,11 @@ func (r *Runner) hostCommand(agent types.AgentConfig, context plugins.LaunchCont
 		return plugins.Command{}, err
 	}
 	// A worktree has moved. Some agents would go on with the conversation in its old folder.
-	last, err := host.Load(context.Dir)
+	last, err := host.Load(r.dir)
 	if err == nil && agent.Worktree && last.Settings.Dir != agent.Workdir {
 		context.Session = ""
 	}
-	return plugins.Command{Path: r.host.Executable, Args: []string{"host", context.Dir}, Session: context.Session}, host.Prepare(context.Dir, host.Setup{
+	return plugins.Command{Path: r.host.Executable, Args: []string{"host", context.Dir}, Session: context.Session}, host.Prepare(r.dir, host.Setup{
 		Name: agent.Name, Script: script, Brief: agent.Instructions,
 		Settings: session.Settings{
 			Dir: agent.Workdir, Permission: agent.Permission, Allow: agent.Allow, Interactive: true,
@@ -45,7 +45,7 @@ func (r *Runner) stepConnector(m *connectorMachine) (again bool, err error) {
 	// After a crash of the machine, only a synced record shows that a message may have gone in.
 	err = r.flush(order.Deliver != nil)
 	if err == nil || order.Deliver == nil {
-		err = host.Give(r.file(), m.Host.PID, *order)
+		err = host.Give(r.dir, m.Host.PID, *order)
 	}
 	if err != nil {
 		m.orderLost()
@@ -63,7 +63,8 @@ func (r *Runner) catchUp(ended bool) {
 		}
 	case *connectorMachine:
 		var entries []host.Entry
-		entries, r.Spool = host.Read(r.file(), r.Spool)
+		entries, r.Spool = host.Read(r.dir, r.Spool)
+		r.spooled = r.spooled || len(entries) > 0
 		for _, entry := range entries {
 			if !ended || entry.Ended == nil || entry.Ended.Ending == types.EndAnswered {
 				m.handleEntry(entry, entry.Time.Local())

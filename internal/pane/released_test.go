@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 )
@@ -28,7 +29,9 @@ func TestReleasedJournalsOpenWhole(t *testing.T) {
 		path := fmt.Sprint("testdata/released/journal-", version)
 		data, err := os.ReadFile(path)
 		must(t, err)
-		_, r, err := openJournal(path)
+		path = filepath.Join(t.TempDir(), journalFile)
+		must(t, os.WriteFile(path, data, 0o600))
+		_, r, err := openJournal(folderOf(t, path))
 		must(t, err)
 		if r.Turn == nil || r.Turn.ID != "m7" || r.Turn.Phase != entered || !slices.Equal(r.Parts, []string{"first output", "second output"}) {
 			t.Errorf("%s has the turn %+v and the parts %q", path, r.Turn, r.Parts)

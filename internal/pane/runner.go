@@ -47,7 +47,12 @@ type Runner struct {
 	host    Host
 	spec    runner.Spec
 	send    func(...runner.Event)
+	// dir is the agent's own state folder.
+	dir     *os.Root
 	journal *journal
+	// spooled says that a spool holds entries that have been read, until tidyAt.
+	spooled bool
+	tidyAt  time.Duration
 	pane    *tmux.Pane
 	clock   clock
 	life    life
@@ -80,18 +85,24 @@ func Start(host Host, spec runner.Spec, open *runner.Job, send func(...runner.Ev
 }
 
 // Open reads an agent's journal, which is all of a start that can fail. The runner
-// holds nothing until its Start, and so may be dropped.
+// does nothing until its Start, and so may be dropped.
 func Open(host Host, name string) (*Runner, error) {
 	r := &Runner{host: host, wake: make(chan struct{}, 1), mail: make(chan struct{}, 1), done: make(chan struct{})}
 	r.agent.Name = name
 	if err := os.MkdirAll(r.file(), 0o700); err != nil {
 		return nil, err
 	}
-	journal, kept, err := openJournal(r.file("journal"))
+	dir, err := os.OpenRoot(r.file())
 	if err != nil {
-		return nil, fmt.Errorf("agent %s: %w", name, err)
+		return nil, err
 	}
+	journal, kept, err := openJournal(dir)
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("agent %s: %w", name, err), dir.Close())
+	}
+	r.dir = dir
 	r.journal = journal
+	r.spooled = kept.Spool > 0
 	r.commonRecord = kept.commonRecord
 	r.kinds = kept.kindRecords
 	return r, nil
@@ -128,6 +139,13 @@ func (r *Runner) resetMachine() {
 	r.machine = newMachine(&r.core, &r.kinds)
 }
 
+// The files in an agent's own state folder.
+const (
+	journalFile = "journal"
+	replyFile   = "journal.reply"
+	spoolFile   = "spool"
+)
+
 // file returns a path in the agent's own state folder.
 func (r *Runner) file(name ...string) string {
 	return r.host.Project.State("agents", project.Key(r.agent.Name), filepath.Join(name...))
@@ -135,6 +153,7 @@ func (r *Runner) file(name ...string) string {
 
 func (r *Runner) run() {
 	defer close(r.done)
+	defer r.dir.Close()
 	defer r.wakeViewers()
 	timer := time.NewTimer(0)
 	defer timer.Stop()

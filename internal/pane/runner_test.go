@@ -76,9 +76,10 @@ func TestProgramThatStopsReadingIsNamedAndPolledSlowly(t *testing.T) {
 }
 
 func TestUnwritableJournalIsOneSteadyState(t *testing.T) {
-	dir := filepath.Join(t.TempDir(), "missing")
+	path := filepath.Join(t.TempDir(), journalFile)
+	must(t, os.Mkdir(path, 0o700))
 	var states []types.State
-	r := &Runner{journal: &journal{path: filepath.Join(dir, "journal")}, life: life{down: true}}
+	r := &Runner{journal: &journal{dir: folderOf(t, path)}, life: life{down: true}}
 	r.send = func(events ...runner.Event) {
 		for _, event := range events {
 			states = append(states, event.(runner.Status).State)
@@ -89,7 +90,7 @@ func TestUnwritableJournalIsOneSteadyState(t *testing.T) {
 		r.setStatus(exited) // as each look does
 		r.step()
 	}
-	must(t, os.Mkdir(dir, 0o700))
+	must(t, os.Remove(path))
 	r.step()
 	if want := []types.State{types.StateExited, types.StateUnknown, types.StateExited}; !slices.Equal(states, want) {
 		t.Fatalf("got %v, want %v", states, want)

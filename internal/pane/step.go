@@ -16,6 +16,7 @@ func (r *Runner) step() (again bool) {
 	if flushErr := r.flush(false); err == nil {
 		err = flushErr
 	}
+	r.tidy()
 	if r.meterAt > 0 {
 		r.lookAt(r.meterAt)
 	}
@@ -59,6 +60,9 @@ func (r *Runner) advance() (again bool, err error) {
 	}
 	if r.pane == nil {
 		return true, r.adopt()
+	}
+	if r.moved() && r.followMove() {
+		return true, nil
 	}
 	view, err := r.look()
 	if err != nil {
@@ -159,7 +163,8 @@ func (r *Runner) observe(view tmux.View) observation {
 // signals returns what the agent's hooks have reported since the last call.
 func (r *Runner) signals() (signals []signal) {
 	var entries []spool.Entry
-	entries, r.Spool = spool.Read(r.file("spool"), r.Spool)
+	entries, r.Spool = r.hookSpool().Read(r.Spool)
+	r.spooled = r.spooled || len(entries) > 0
 	for _, entry := range entries {
 		if heard, ok := r.spec.Plugin.ReadHook([]byte(entry.Payload)); ok {
 			signals = append(signals, signal{heard, entry.Time.Local()})

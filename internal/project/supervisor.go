@@ -9,7 +9,7 @@ import (
 
 // Supervisor returns the id of the other process that holds the project's lock, or 0.
 func (p Project) Supervisor() (pid int) {
-	file, err := os.Open(p.State("lock"))
+	file, err := os.Open(p.State(lockFile))
 	if err != nil {
 		return 0
 	}

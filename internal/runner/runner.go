@@ -19,6 +19,8 @@ import (
 type Runner interface {
 	// Deliver starts a job. Repeating a job is safe.
 	Deliver(job Job)
+	// Stored says that the job's final report is in the store, so the runner need keep no reply.
+	Stored(id string, attempt int)
 	// Cancel stops the work on a message, interrupting its turn if need be.
 	// Nothing more is reported about it. "" stands for a turn that serves no message.
 	Cancel(id string)

@@ -2,7 +2,6 @@ package spool
 
 import (
 	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 )
@@ -11,20 +10,20 @@ import (
 func FuzzSpool(f *testing.F) {
 	f.Add([]byte(`{"time":"2026-`), "{\"a\":\n1}", uint8(30))
 	f.Add([]byte("\n{}\nnull"), "\xff\x00", uint8(0))
-	path := filepath.Join(f.TempDir(), "spool")
+	file, path := newSpool(f)
 	f.Fuzz(func(t *testing.T, debris []byte, payload string, cut uint8) {
 		must(t, os.WriteFile(path, debris, 0o600))
-		must(t, Append(path, []byte(payload)))
-		all, end := Read(path, 0)
+		must(t, file.Append([]byte(payload)))
+		all, end := file.Read(0)
 		if len(all) == 0 || all[len(all)-1].Payload != string([]rune(payload)) {
 			t.Fatalf("read %q", all)
 		}
 		data, err := os.ReadFile(path)
 		must(t, err)
 		must(t, os.Truncate(path, max(end-int64(cut), 0)))
-		early, offset := Read(path, 0)
+		early, offset := file.Read(0)
 		must(t, os.WriteFile(path, data, 0o600))
-		late, offset := Read(path, offset)
+		late, offset := file.Read(offset)
 		same := func(a, b Entry) bool { return a.Payload == b.Payload }
 		if offset != int64(len(data)) || !slices.EqualFunc(append(early, late...), all, same) {
 			t.Errorf("read %q and then %q, up to %d; want %q", early, late, offset, all)

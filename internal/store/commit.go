@@ -23,13 +23,17 @@ func (b *Batch) Empty() bool {
 func (s *Store) Commit(batch *Batch) error {
 	return s.transact(func(tx *transaction) {
 		for _, m := range batch.Added {
+			routing, reply := rowValues(m)
 			tx.exec(`INSERT INTO messages (`+columns+`) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 				m.Seq, m.Key, m.From, m.To, m.Agent, m.Thread, m.Hops, m.Type, m.Priority, m.Status, m.Raw,
-				m.Created.UnixMicro(), m.Updated.UnixMicro(), encode(m.Routing), m.Error, m.Text, m.Reply, m.ReplyTo)
+				m.Created.UnixMicro(), m.Updated.UnixMicro(), routing, m.Error, m.Text, reply, m.ReplyTo)
+			tx.writeRest(m)
 		}
 		for _, m := range batch.Changed {
+			routing, reply := rowValues(m)
 			tx.exec(`UPDATE messages SET agent = ?, status = ?, updated = ?, routing = ?, error = ?, reply = ? WHERE seq = ?`,
-				m.Agent, m.Status, m.Updated.UnixMicro(), encode(m.Routing), m.Error, m.Reply, m.Seq)
+				m.Agent, m.Status, m.Updated.UnixMicro(), routing, m.Error, reply, m.Seq)
+			tx.writeRest(m)
 		}
 		for name, standing := range batch.Standings {
 			if standing == nil {

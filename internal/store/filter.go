@@ -33,6 +33,9 @@ func (s *Store) Messages(filter Filter) ([]*Message, error) {
 	err = s.readError(scanAll(rows, err, into(&messages)))
 	slices.Reverse(messages)
 	for _, m := range messages {
+		if err == nil && filter.clip(m.Reply) == m.Reply {
+			err = s.readRest(m)
+		}
 		m.Text, m.Reply = filter.clip(m.Text), filter.clip(m.Reply)
 	}
 	return messages, err
@@ -84,12 +87,15 @@ func (filter Filter) where() (clause string, args []any) {
 		conditions, args = append(conditions, "seq IN (SELECT value FROM json_each(?))"), append(args, string(list))
 	}
 	for _, word := range strings.Fields(filter.Search) {
+		// The rest of a long reply is in no index.
+		const inParts = `SELECT seq FROM reply_parts WHERE instr(lower(reply_parts.text), lower(?))`
 		if indexed(word) {
 			// Quoted, the word is data and not FTS5's query language.
-			conditions = append(conditions, `seq IN (SELECT rowid FROM search WHERE search MATCH ?)`)
-			args = append(args, `"`+strings.ReplaceAll(word, `"`, `""`)+`"*`)
+			conditions = append(conditions, `seq IN (SELECT rowid FROM search WHERE search MATCH ? UNION ALL `+inParts+`)`)
+			args = append(args, `"`+strings.ReplaceAll(word, `"`, `""`)+`"*`, word)
 		} else {
-			conditions, args = append(conditions, `(instr(text, ?) OR instr(reply, ?))`), append(args, word, word)
+			conditions = append(conditions, `(instr(text, ?) OR instr(reply, ?) OR seq IN (`+inParts+`))`)
+			args = append(args, word, word, word)
 		}
 	}
 	limit := -1

@@ -59,7 +59,7 @@ func (s *Store) Prune(w Sweep, now time.Time, messageAge, eventAge time.Duration
 // Each of these gives the id, the time and the size of the rows after one.
 const (
 	eventRows   = `SELECT seq, 1000000 * unixepoch(event ->> 'time'), octet_length(event) FROM events WHERE seq > ? ORDER BY seq`
-	messageRows = `SELECT seq, created, octet_length(text) + octet_length(reply) FROM messages WHERE seq > ? ORDER BY seq`
+	messageRows = `SELECT seq, created, octet_length(text) + octet_length(reply) + coalesce(routing ->> 'ReplyRest', 0) FROM messages WHERE seq > ? ORDER BY seq`
 	useRows     = `SELECT rowid, time, 0 FROM usage WHERE rowid > ? ORDER BY rowid`
 
 	listed = `(SELECT value FROM json_each(?1))`

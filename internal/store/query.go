@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"database/sql"
 	"encoding/json"
 	"errors"
@@ -22,8 +23,17 @@ const (
 
 // Message returns one message.
 func (s *Store) Message(id string) (*Message, error) {
-	messages, err := s.messages("seq = ?", seqOf(id))
+	m, err := s.Head(id)
 	if err != nil {
+		return nil, err
+	}
+	return m, s.readRest(m)
+}
+
+// Head returns one message, with only the start of a very long reply.
+func (s *Store) Head(id string) (*Message, error) {
+	var messages []*Message
+	if err := s.each(selectMessages+"seq = ?", []any{seqOf(id)}, into(&messages)); err != nil {
 		return nil, err
 	}
 	if len(messages) == 0 || messages[0].ID != id {
@@ -45,7 +55,7 @@ func (s *Store) Keyed(sender, key string) (sent []*Message, err error) {
 	if pruned > 0 {
 		return nil, fmt.Errorf("the key %q was used for %s, which %w; to send the message again, give it a new key", key, ID(pruned), ErrPruned)
 	}
-	return sent, s.readError(err)
+	return sent, cmp.Or(s.readError(err), s.readRest(sent...))
 }
 
 // Snapshot is what a router starts from.
@@ -105,7 +115,7 @@ func (s *Store) events(where string, args ...any) (events []Event, err error) {
 
 func (s *Store) messages(where string, args ...any) (messages []*Message, err error) {
 	err = s.each(selectMessages+where, args, into(&messages))
-	return messages, err
+	return messages, cmp.Or(err, s.readRest(messages...))
 }
 
 // into scans the rows of selectMessages.
@@ -113,9 +123,11 @@ func into(messages *[]*Message) func(*sql.Rows) error {
 	return func(rows *sql.Rows) error {
 		var m Message
 		var created, updated int64
+		var routing routingColumn
 		err := rows.Scan(&m.Seq, &m.Key, &m.From, &m.To, &m.Agent, &m.Thread, &m.Hops, &m.Type, &m.Priority, &m.Status,
-			&m.Raw, &created, &updated, decoded{&m.Routing}, &m.Error, &m.Text, &m.Reply, &m.ReplyTo)
+			&m.Raw, &created, &updated, decoded{&routing}, &m.Error, &m.Text, &m.Reply, &m.ReplyTo)
 		m.ID, m.Created, m.Updated = ID(m.Seq), time.UnixMicro(created), time.UnixMicro(updated)
+		m.Routing, m.replyRest = routing.Routing, routing.ReplyRest
 		*messages = append(*messages, &m)
 		return err
 	}

@@ -16,6 +16,8 @@ type Message struct {
 	Seq int64
 	// Key is the sender's idempotency key.
 	Key string
+	// replyRest counts the bytes of the reply that have not been read.
+	replyRest int
 }
 
 // Routing is the part of a message that only the router reads.

@@ -79,6 +79,14 @@ CREATE TABLE session_totals (session, model, input, output, cache_read, cache_wr
 CREATE TABLE agent_totals (agent, model, input, output, cache_read, cache_write, PRIMARY KEY (agent, model)) WITHOUT ROWID;
 INSERT INTO session_totals SELECT session, model, ` + sums + ` FROM usage GROUP BY session, model;
 INSERT INTO agent_totals SELECT agent, model, ` + sums + ` FROM usage GROUP BY agent, model;
+`, `
+CREATE TABLE reply_parts (seq INTEGER NOT NULL, number INTEGER NOT NULL, text TEXT NOT NULL, PRIMARY KEY (seq, number));
+CREATE TRIGGER replace_reply AFTER UPDATE OF routing ON messages WHEN old.routing ->> 'ReplyRest' BEGIN
+	DELETE FROM reply_parts WHERE seq = old.seq;
+END;
+CREATE TRIGGER prune_reply AFTER DELETE ON messages BEGIN
+	DELETE FROM reply_parts WHERE seq = old.seq;
+END;
 `}
 
 // SQLite uses a partial index only for a query that repeats its condition.

@@ -13,8 +13,11 @@ import (
 	_ "modernc.org/sqlite" // the driver
 )
 
-// errNewer means that a later version of crux wrote the store.
-var errNewer = errors.New("the store is from a newer crux")
+// File is the name of the store in a project's state folder.
+const File = "crux.db"
+
+// ErrNewer means that a later version of crux wrote the store.
+var ErrNewer = errors.New("the store is from a newer crux")
 
 // Store is one project's database. Reads may run beside each other and beside Commit.
 type Store struct {
@@ -37,7 +40,8 @@ func Open(path string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	writer := connect(path, "_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)")
+	// On macOS, only fullfsync takes a commit past the drive's cache.
+	writer := connect(path, "_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=fullfsync(1)")
 	conn, err := writer.Conn(context.Background())
 	if err != nil {
 		return nil, errors.Join(unreadable(path, err), writer.Close())
@@ -67,13 +71,13 @@ func Check(path string) (version int, err error) {
 		return 0, unreadable(path, fmt.Errorf("there is no format %d", version))
 	}
 	if version > len(migrations) {
-		return version, fmt.Errorf("%w: %s has format %d, and this crux knows up to %d; upgrade crux", errNewer, path, version, len(migrations))
+		return version, fmt.Errorf("%w: %s has format %d, and this crux knows up to %d; upgrade crux", ErrNewer, path, version, len(migrations))
 	}
 	return version, nil
 }
 
 func unreadable(path string, err error) error {
-	return fmt.Errorf("read %s: %w; if it is damaged, move it away to start with no messages", path, err)
+	return fmt.Errorf("read %s: %w; if it is damaged, `crux reset` starts with no messages", path, err)
 }
 
 func connect(path, options string) *sql.DB {

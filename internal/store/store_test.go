@@ -120,7 +120,7 @@ func TestANewerStoreIsRefusedUntouched(t *testing.T) {
 		for _, file := range files {
 			before[file] = contents(t, file)
 		}
-		if _, err := Open(files[0]); !errors.Is(err, errNewer) || !strings.Contains(err.Error(), "upgrade crux") {
+		if _, err := Open(files[0]); !errors.Is(err, ErrNewer) || !strings.Contains(err.Error(), "upgrade crux") {
 			t.Errorf("%s: %v", name, err)
 		}
 		for _, file := range files {
@@ -152,7 +152,7 @@ func TestADamagedStoreIsRefusedUntouched(t *testing.T) {
 				_, err = s.Snapshot()
 				must(t, s.Close())
 			}
-			if err == nil || !strings.Contains(err.Error(), path) || !strings.Contains(err.Error(), "move it away") {
+			if err == nil || !strings.Contains(err.Error(), path) || !strings.Contains(err.Error(), "crux reset") {
 				t.Errorf("the error names no file or no way out: %v", err)
 			}
 			if !bytes.Equal(data, contents(t, path)) {
@@ -180,5 +180,14 @@ func TestEveryEarlierFormatOpensWhole(t *testing.T) {
 		if ids(found) != "m1" || found[0].Queue.Name != "a" || len(tasks) != 1 || tasks[0].Progress.Step != "queued" {
 			t.Errorf("format %d gave %+v and %+v", version, found, tasks)
 		}
+	}
+}
+
+// Linux has no such call, so all that can be seen here is that SQLite is told to make it.
+func TestCommitsGoPastTheDrivesCacheOnMacOS(t *testing.T) {
+	var on bool
+	must(t, open(t, tempPath(t)).writer.each(`PRAGMA fullfsync`, nil, row(&on)))
+	if !on {
+		t.Error("fullfsync is off")
 	}
 }

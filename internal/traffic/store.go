@@ -55,7 +55,7 @@ func Open(path string, maxBytes int64) (*Store, error) {
 	}
 	// There is no write-ahead log, which would grow beside the file and keep what was cleared.
 	address := url.URL{Scheme: "file", OmitHost: true, Path: path,
-		RawQuery: "_txlock=immediate&_pragma=busy_timeout(30000)&_pragma=foreign_keys(1)&_pragma=secure_delete(fast)"}
+		RawQuery: "_txlock=immediate&_pragma=busy_timeout(30000)&_pragma=foreign_keys(1)&_pragma=secure_delete(fast)&_pragma=fullfsync(1)"}
 	db, _ := sql.Open("sqlite", address.String()) // only an unknown driver fails here
 	db.SetMaxOpenConns(1)
 	s := &Store{path: path, limit: maxBytes, db: db}

@@ -12,12 +12,23 @@ import (
 // NewBranch returns a name for a task's branch that git will take, and no branch has.
 // One that an earlier task of the same id has left stays as it is.
 func (r *Repo) NewBranch(ctx context.Context, agent, task string) (string, error) {
-	return r.freeBranch(ctx, slug(agent), func(n int) string {
+	dir := slug(agent)
+	if dir != folder(agent) && r.ignoresCase(ctx) {
+		dir = folder(agent)
+	}
+	return r.freeBranch(ctx, dir, func(n int) string {
 		if n == 1 {
 			return taskSlug(task)
 		}
 		return taskSlug(task) + "-" + strconv.Itoa(n)
 	})
+}
+
+// ignoresCase reports a disk on which `Dev` and `dev` would be one folder of refs. git
+// would list the branches of both under the spelling that came first.
+func (r *Repo) ignoresCase(ctx context.Context) bool {
+	value, _ := r.git.run(ctx, "config", "--type=bool", "core.ignoreCase") // it fails if that is not set
+	return value == "true"
 }
 
 // freeBranch tries the names that name gives for 1, 2 and so on.
@@ -34,9 +45,12 @@ func (r *Repo) freeBranch(ctx context.Context, agent string, name func(n int) st
 			taken[branch] = true
 		}
 	}
+	spelledOtherwise := func(dir string) bool {
+		return taken[strings.ToLower(dir)] && !strings.Contains("\n"+out, "\n"+dir+"/") && r.ignoresCase(ctx)
+	}
 	for _, prefix := range branchPrefixes {
 		dir := prefix + "/" + agent
-		if branches[prefix] || branches[strings.ToLower(dir)] {
+		if branches[prefix] || branches[strings.ToLower(dir)] || spelledOtherwise(prefix) || spelledOtherwise(dir) {
 			continue
 		}
 		for n := 1; ; n++ {

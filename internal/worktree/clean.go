@@ -9,6 +9,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"crux/internal/files"
 )
 
 // Use is what a team needs to be left alone.
@@ -194,13 +196,13 @@ func (r *Repo) Remove(ctx context.Context, left Leftover) error {
 	}
 	t, whole := r.at(name)
 	if !whole {
-		return errors.Join(removeTree(t.git.dir), r.forget(ctx, name))
+		return errors.Join(files.RemoveTree(t.git.dir), r.forget(ctx, name))
 	}
 	// The record goes first: in a half-deleted worktree, the deletions would pass for work.
 	if err := os.Remove(t.file(notesFile)); err != nil {
 		return err
 	}
-	return errors.Join(removeTree(t.gitDir), removeTree(t.git.dir), r.git.do(ctx, "update-ref", "-d", poolRefs+name))
+	return errors.Join(files.RemoveTree(t.gitDir), files.RemoveTree(t.git.dir), r.git.do(ctx, "update-ref", "-d", poolRefs+name))
 }
 
 func (r *Repo) removeBranch(ctx context.Context, branch, commit string) error {

@@ -71,6 +71,9 @@ type git struct {
 	output io.Writer
 }
 
+// markEntry is the mark as an entry of an environment.
+func (g git) markEntry() string { return proc.MarkVariable + "=" + g.mark }
+
 func (g git) with(input string) git {
 	g.input = input
 	return g

@@ -100,7 +100,7 @@ func (t *tree) installHooks(ctx context.Context, head, base string) (dir string,
 	}
 	if found.inGitDir { // a hook may find the repository by its own path
 		dir = t.file("hooks")
-		err = errors.Join(removeTree(dir), copyHooks(found.dir, dir, t.linkTarget(ctx, tip)))
+		err = errors.Join(files.RemoveTree(dir), copyHooks(found.dir, dir, t.linkTarget(ctx, tip)))
 	} else {
 		err = t.copyUntrackedHooks(ctx, home)
 	}

@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"crux/internal/files"
 )
 
 const gitlinkMode = "160000"
@@ -81,7 +83,7 @@ func (g git) status(ctx context.Context) (s status, err error) {
 	g.strict = true
 	lines, err := g.list(ctx, args...)
 	if errors.Is(err, os.ErrPermission) {
-		openUp(g.dir)
+		files.OpenUp(g.dir)
 		g.strict = false // what is left is another user's, such as a container's data
 		lines, err = g.list(ctx, args...)
 	}

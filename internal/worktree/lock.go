@@ -28,7 +28,10 @@ func (r *Repo) lock(ctx context.Context, name string) (unlock func(), err error)
 
 // tryLock returns nil if another holds the lock.
 func (r *Repo) tryLock(name string) (unlock func(), err error) {
-	if err := errors.Join(ignoredFolder(r.root.State()), os.MkdirAll(r.root.State("worktrees"), 0o700)); err != nil {
+	if err := r.root.PrepareState(); err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(r.root.State("worktrees"), 0o700); err != nil {
 		return nil, err
 	}
 	file, err := os.OpenFile(r.root.State("worktrees", name), os.O_CREATE|os.O_RDWR, 0o600)

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"crux/internal/files"
 )
 
 // Each worktree of the pool is a repository of its own, which reads the user's objects
@@ -21,7 +23,7 @@ func inPool(name string) bool { return strings.HasPrefix(name, poolTree) }
 // createInPool makes a worktree that renew then makes a repository of.
 func (r *Repo) createInPool(name string) (*tree, error) {
 	t, _ := r.at(name)
-	if err := errors.Join(removeTree(t.git.dir), os.MkdirAll(t.gitDir, 0o755), t.note()); err != nil {
+	if err := errors.Join(files.RemoveTree(t.git.dir), os.MkdirAll(t.gitDir, 0o755), t.note()); err != nil {
 		return nil, err
 	}
 	t, _ = r.at(name)
@@ -34,7 +36,7 @@ func (t *tree) renew(ctx context.Context, branch, commit string) error {
 	old, err := os.ReadDir(t.gitDir)
 	for _, entry := range old {
 		if name := entry.Name(); name != "index" && name != "modules" && name != notesFile {
-			err = errors.Join(err, removeTree(t.file(name)))
+			err = errors.Join(err, files.RemoveTree(t.file(name)))
 		}
 	}
 	if err != nil {

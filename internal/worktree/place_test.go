@@ -93,7 +93,7 @@ func TestARootIsOneProjectsAlone(t *testing.T) {
 	s.want(s.run("ls -A work/app-crux-2; ls work/app-crux"), "mine notes dev")
 
 	// As `git clean -x` does.
-	s.run("echo draft >work/app-crux/dev/draft; rm -r work/shop/x/app/.crux/state")
+	s.run("echo draft >work/app-crux/dev/draft; rm -r work/shop/.git/crux-state*")
 	s.want(s.up("work/shop/x/app"), "work/app-crux/dev/x/app")
 	s.want(s.agent("cat ../../draft"), "draft")
 }

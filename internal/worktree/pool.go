@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"crux/internal/config"
+	"crux/internal/files"
 	"crux/internal/project"
 )
 
@@ -48,7 +49,7 @@ func (t *tree) fill(ctx context.Context, keep ...string) error {
 	if err == nil || ctx.Err() != nil {
 		return err
 	}
-	openUp(t.git.dir)
+	files.OpenUp(t.git.dir)
 	if err := t.refill(ctx, keep); err == nil || ctx.Err() != nil {
 		return err
 	}
@@ -72,10 +73,10 @@ func (t *tree) refill(ctx context.Context, keep []string) error {
 
 // empty removes a worktree's files, also from folders that a gate has made read-only.
 func (t *tree) empty() error {
-	files, err := os.ReadDir(t.git.dir)
-	for _, file := range files {
+	entries, err := os.ReadDir(t.git.dir)
+	for _, file := range entries {
 		if file.Name() != ".git" {
-			err = errors.Join(err, removeTree(filepath.Join(t.git.dir, file.Name())))
+			err = errors.Join(err, files.RemoveTree(filepath.Join(t.git.dir, file.Name())))
 		}
 	}
 	return err
@@ -97,7 +98,7 @@ func (t *tree) install(ctx context.Context, task Task, commit string, work confi
 	if t.installedFor(ctx, commit, work) {
 		keep = installed
 	} else if t.Installed == (installation{}) {
-		if err := removeTree(t.file("modules")); err != nil {
+		if err := files.RemoveTree(t.file("modules")); err != nil {
 			return nil, err
 		}
 	}

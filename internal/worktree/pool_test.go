@@ -3,6 +3,8 @@ package worktree
 import (
 	"os"
 	"testing"
+
+	"crux/internal/files"
 )
 
 func TestAGateSeesTheCommitAndNothingElse(t *testing.T) {
@@ -16,12 +18,12 @@ func TestAGateSeesTheCommitAndNothingElse(t *testing.T) {
 		f.do(id, script)
 		return f.check(id).Failure.Output
 	}
-	const files, ending = " .: a b node_modules package.json test node_modules: ", "\n(exit status 1)"
-	f.want(sees("t", "test -e test/c; mkdir dist; touch dist/agents; echo left-pad >package.json"), "t"+files+"left-pad runs test: c a run"+ending)
-	f.want(sees("t", "echo 2 >b"), "t"+files+"left-pad runs test: c a run run"+ending)
-	f.want(sees("u", "echo 3 >b"), "u"+files+"runs test: c a run"+ending)
-	f.want(must(f.CheckBase(t.Context(), "", f.work)).Output, files[1:]+"runs test: c a run"+ending)
-	openUp(f.place(poolTree + "1"))
+	const listing, ending = " .: a b node_modules package.json test node_modules: ", "\n(exit status 1)"
+	f.want(sees("t", "test -e test/c; mkdir dist; touch dist/agents; echo left-pad >package.json"), "t"+listing+"left-pad runs test: c a run"+ending)
+	f.want(sees("t", "echo 2 >b"), "t"+listing+"left-pad runs test: c a run run"+ending)
+	f.want(sees("u", "echo 3 >b"), "u"+listing+"runs test: c a run"+ending)
+	f.want(must(f.CheckBase(t.Context(), "", f.work)).Output, listing[1:]+"runs test: c a run"+ending)
+	files.OpenUp(f.place(poolTree + "1"))
 	f.want(f.user("ls; git sparse-checkout list"), "a b node_modules /a /b")
 }
 

@@ -144,9 +144,9 @@ func rewriteLink(path string, replace func([]byte) []byte) error {
 	if err != nil || before == after {
 		return err
 	}
-	_ = os.Remove(path + incomplete) // a kill may have left it
-	if err := os.Symlink(after, path+incomplete); err != nil {
+	_ = os.Remove(path + files.Incomplete) // a kill may have left it
+	if err := os.Symlink(after, path+files.Incomplete); err != nil {
 		return err
 	}
-	return os.Rename(path+incomplete, path)
+	return os.Rename(path+files.Incomplete, path)
 }

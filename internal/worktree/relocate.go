@@ -4,21 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 
 	"crux/internal/config"
+	"crux/internal/files"
 	"crux/internal/pane"
 	"crux/internal/proc"
 	"crux/internal/project"
 )
-
-// A move between file systems leaves these beside the worktree until it is done: the copy
-// while it is incomplete, and the original once it is no longer needed.
-const incomplete, superseded = "~incomplete", "~superseded"
 
 // HasWorktrees reports whether a project may have any, without running git.
 func HasWorktrees(root project.Project) bool {
@@ -56,7 +51,10 @@ func (r *Repo) chooseAgain(layout project.Layout, work config.Work) error {
 // worktrees there. One that cannot move stays usable where it is, and is among the warnings.
 func (r *Repo) Relocate(ctx context.Context, work config.Work) (warnings []error, err error) {
 	if len(proc.Family{Mark: pane.Mark(r.root)}.Members()) > 0 {
-		return nil, r.SetRoot(ctx, work)
+		if err := r.SetRoot(ctx, work); err != nil {
+			return nil, err
+		}
+		return r.relinkAll(ctx)
 	}
 	unlock, err := r.lock(ctx, listLock)
 	if err != nil {
@@ -70,7 +68,7 @@ func (r *Repo) Relocate(ctx context.Context, work config.Work) (warnings []error
 		return nil, err
 	}
 	for _, home := range r.homes(r.layout()) {
-		removeRemains(home)
+		files.RemoveRemains(home)
 		for _, dir := range r.foldersIn(home) {
 			if err := r.relocate(ctx, dir); err != nil {
 				warnings = append(warnings, fmt.Errorf("move the worktree %s: %w; the next start tries again", dir, err))
@@ -88,20 +86,28 @@ func (r *Repo) Relocate(ctx context.Context, work config.Work) (warnings []error
 	return warnings, r.linkNeighbours()
 }
 
-func removeRemains(home string) {
-	entries, _ := os.ReadDir(home)
-	for _, entry := range entries {
-		if strings.HasSuffix(entry.Name(), incomplete) || strings.HasSuffix(entry.Name(), superseded) {
-			_ = removeTree(filepath.Join(home, entry.Name())) // the next start tries again
+// relinkAll mends the worktrees where they are, as the project may have moved under its agents.
+func (r *Repo) relinkAll(ctx context.Context) (warnings []error, err error) {
+	unlock, err := r.lock(ctx, listLock)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	for _, home := range r.homes(r.layout()) {
+		for _, dir := range r.foldersIn(home) {
+			if err := r.relink(ctx, dir); err != nil {
+				warnings = append(warnings, fmt.Errorf("mend the worktree %s: %w; the next start tries again", dir, err))
+			}
 		}
 	}
+	return warnings, r.linkNeighbours()
 }
 
 // relocate brings one folder to its place, or finishes doing so.
 func (r *Repo) relocate(ctx context.Context, dir string) error {
 	name := nameAt(dir)
 	if name == "_merge" || strings.HasPrefix(name, "_check.") { // an earlier release's, and nobody's work
-		return errors.Join(os.RemoveAll(r.records()[name]), removeTree(dir))
+		return errors.Join(os.RemoveAll(r.records()[name]), files.RemoveTree(dir))
 	}
 	to := r.newPlace(r.area(r.layout()), name)
 	if to == dir {
@@ -116,7 +122,7 @@ func (r *Repo) relocate(ctx context.Context, dir string) error {
 	if err := r.shield(dir); err != nil {
 		return err
 	}
-	if err := r.moveTree(ctx, dir, to); err != nil {
+	if err := files.Move(ctx, dir, to, r.git.markEntry()); err != nil {
 		return err
 	}
 	return r.relink(ctx, to)
@@ -127,56 +133,7 @@ func (r *Repo) moveAside(ctx context.Context, dir, home string) error {
 	if err := os.Remove(filepath.Join(dir, ".git")); err != nil && !exists(dir) {
 		return err
 	}
-	return r.moveTree(ctx, dir, asideOf(filepath.Join(home, nameAt(dir))))
-}
-
-// moveTree leaves the whole folder in at least one of the two places, whenever it is killed.
-func (r *Repo) moveTree(ctx context.Context, from, to string) error {
-	err := os.Rename(from, to)
-	if !errors.Is(err, syscall.EXDEV) {
-		return err
-	}
-	if err := r.copyTree(ctx, from, to); err != nil {
-		return err
-	}
-	if err := os.Rename(from, from+superseded); err != nil {
-		return err
-	}
-	_ = removeTree(from + superseded) // the next start tries again
-	return nil
-}
-
-func (r *Repo) copyTree(ctx context.Context, from, to string) error {
-	partial := to + incomplete
-	if err := removeTree(partial); err != nil {
-		return err
-	}
-	out, err := command(ctx, "/", r.git.mark, "cp", "-RPp", from, partial).CombinedOutput()
-	if err != nil {
-		said, _, _ := strings.Cut(string(out), "\n")
-		return errors.Join(fmt.Errorf("%s (%w)", said, err), removeTree(partial))
-	}
-	syscall.Sync() // the original goes next
-	return os.Rename(partial, to)
-}
-
-// removeTree also removes read-only folders, such as Go's module cache.
-func removeTree(dir string) error {
-	if os.RemoveAll(dir) == nil {
-		return nil
-	}
-	openUp(dir)
-	return os.RemoveAll(dir)
-}
-
-// openUp lets the user read and write every folder in dir.
-func openUp(dir string) {
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			openFolder(path, ".", map[string]bool{})
-		}
-		return nil
-	})
+	return files.Move(ctx, dir, asideOf(filepath.Join(home, nameAt(dir))), r.git.markEntry())
 }
 
 // copyFrom gives a copied project its own copies of the original's worktrees, which git's
@@ -201,7 +158,7 @@ func (r *Repo) copyFrom(ctx context.Context, original project.Project) error {
 		if err := r.prepareRoot(); err != nil {
 			return err
 		}
-		if err := r.copyTree(ctx, dir, r.place(name)); err != nil {
+		if err := files.Copy(ctx, dir, r.place(name), r.git.markEntry()); err != nil {
 			return err
 		}
 		if err := r.relink(ctx, r.place(name)); err != nil {

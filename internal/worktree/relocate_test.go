@@ -46,7 +46,7 @@ func TestReleasedWorktreesMoveWhole(t *testing.T) {
 
 	s.want(s.up("work/shop"), "work/shop-crux/dev")
 	s.wantWhole()
-	s.want(s.user("ls .crux; cat ../shop-crux/_dev-1/x"), "config.yaml state aside")
+	s.want(s.user("ls .crux; cat ../shop-crux/_dev-1/x"), "config.yaml aside")
 
 	// On Linux, this is another file system.
 	other, err := os.MkdirTemp("/dev/shm", "crux")
@@ -78,7 +78,7 @@ func TestAKillInAMoveLosesNothing(t *testing.T) {
 			s.run("cd work/shop; old=.crux/worktrees/dev new=../shop-crux/dev\n" + left)
 			s.want(s.up("work/shop"), "work/shop-crux/dev")
 			s.wantWhole()
-			s.want(s.user("ls .crux; ls ../shop-crux | sed -n /~/p"), "config.yaml state")
+			s.want(s.user("ls .crux; ls ../shop-crux | sed -n /~/p"), "config.yaml")
 		})
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"crux/internal/files"
 )
 
 // This file replaces the files of an agent's worktree, such that a kill loses none.
@@ -104,7 +106,7 @@ func (t *tree) reset(ctx context.Context) error {
 		openFolder(t.git.dir, filepath.Dir(entry.path), opened)
 		// git leaves a submodule's files as they are. A set-up brings them back, without a download.
 		if entry.mode == gitlinkMode && disposable(t.name) {
-			if err := removeTree(filepath.Join(t.git.dir, entry.path)); err != nil {
+			if err := files.RemoveTree(filepath.Join(t.git.dir, entry.path)); err != nil {
 				return err
 			}
 		}
@@ -124,10 +126,7 @@ func openFolder(top, dir string, opened map[string]bool) {
 	}
 	opened[dir] = true
 	openFolder(top, filepath.Dir(dir), opened)
-	path := filepath.Join(top, dir)
-	if info, err := os.Lstat(path); err == nil && info.IsDir() && info.Mode()&0o700 != 0o700 {
-		_ = os.Chmod(path, info.Mode()|0o700) // if it is another user's, git says so
-	}
+	files.OpenFolder(filepath.Join(top, dir))
 }
 
 // dropOperation forgets a rebase or the like that the agent left unfinished.
@@ -168,7 +167,7 @@ func (t *tree) startOver(ctx context.Context, cause error, base string) error {
 	if err := errors.Join(t.guard("HEAD"), os.Remove(t.file("index"))); err != nil {
 		return err
 	}
-	openUp(t.git.dir)
+	files.OpenUp(t.git.dir)
 	if err := moveFiles(t.git.dir, aside.Dir, t.Workdir); err != nil {
 		return errors.Join(cause, err)
 	}

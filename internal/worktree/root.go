@@ -84,7 +84,7 @@ func (r *Repo) store(layout project.Layout) error {
 			return err
 		}
 	}
-	if err := ignoredFolder(r.root.State()); err != nil {
+	if err := r.root.PrepareState(); err != nil {
 		return err
 	}
 	return r.root.SetLayout(layout)

@@ -70,6 +70,16 @@ func TestATaskGetsNoEarlierBranchsWork(t *testing.T) {
 	f.refused(err, "git branch -m")
 }
 
+// git sets core.ignoreCase on a disk where two folders of refs cannot differ in case alone.
+func TestAgentsThatDifferInCaseShareNoFolderOfRefs(t *testing.T) {
+	f := start(t, "git config core.ignoreCase true; git branch crux/QA/old")
+	name := func(agent string) string { return must(f.NewBranch(t.Context(), agent, "t")) }
+	f.want(name("dev")+" "+name("qa"), "crux/dev/t crux-tasks/qa/t")
+	if strings.EqualFold(name("Dev"), name("dev")) {
+		t.Errorf("Dev has the branch %s", name("Dev"))
+	}
+}
+
 func TestTheUsersSettingsChangeNothing(t *testing.T) {
 	f := start(t, `mkdir .git/hooks
 		for h in post-commit post-checkout post-merge reference-transaction post-index-change; do

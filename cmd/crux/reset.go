@@ -1,0 +1,80 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"crux/internal/api"
+	"crux/supervisor"
+)
+
+func (a *app) reset() *cobra.Command {
+	var dryRun, yes bool
+	command := &cobra.Command{
+		Use: "reset", Args: cobra.NoArgs,
+		Short: "Drop the history and the queues of a team that is down",
+		Long: "Lists what goes, and on a terminal asks first: messages, tasks, events, token counts,\n" +
+			"traffic and logs. Agents start new conversations. Branches, worktrees, nodes and the\n" +
+			"sign-ins of browsers stay.",
+		Example: "  crux reset --dry-run\n  crux down && crux reset",
+		RunE: func(*cobra.Command, []string) error {
+			client, err := a.client()
+			if err != nil {
+				return err
+			} else if client.Token != "" {
+				return fmt.Errorf("%w: reset", api.ErrUserOnly)
+			}
+			result := struct {
+				supervisor.History
+				DryRun bool `json:"dry_run"`
+			}{DryRun: dryRun}
+			refused := false
+			err = supervisor.Reset(client.Project, func(history supervisor.History) bool {
+				result.History = history
+				if !a.json {
+					printHistory(history)
+				}
+				mustAsk := !yes && !dryRun && history != supervisor.History{} && a.mayAsk()
+				refused = mustAsk && !confirm("Drop them for good?")
+				return !dryRun && !refused
+			})
+			switch {
+			case err != nil:
+				return err
+			case refused:
+				return errors.New("nothing was dropped")
+			case dryRun:
+				return a.report(result, "Nothing was dropped, because of --dry-run.")
+			}
+			return a.report(result, "The team starts afresh. Branches and worktrees stay; `crux clean` removes those.")
+		},
+	}
+	command.Flags().BoolVar(&dryRun, "dry-run", false, "only say what would go")
+	command.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
+	return command
+}
+
+func printHistory(history supervisor.History) {
+	var lines []string
+	add := func(applies bool, format string, args ...any) {
+		if applies {
+			lines = append(lines, fmt.Sprintf(format, args...))
+		}
+	}
+	add(history.Damage != "", "a store that cannot be read (%s)", printable(history.Damage))
+	add(history.Messages > 0, "%s, %d still open", count(history.Messages, "message"), history.OpenMessages)
+	add(history.Tasks > 0, "%s, %d still open, and the gates' logs", count(history.Tasks, "task"), history.OpenTasks)
+	add(history.Events > 0, "%s, every hold, and the token counts that budgets go by", count(history.Events, "event"))
+	add(history.Conversations > 0, "the place of %s in a conversation", count(history.Conversations, "agent"))
+	add(history.Traffic, "the recorded traffic")
+	if lines == nil {
+		fmt.Println("There is no history.")
+		return
+	}
+	fmt.Println("A reset drops:")
+	for _, line := range lines {
+		fmt.Println("  " + line)
+	}
+}

@@ -1,0 +1,207 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"crux/internal/project"
+	"crux/internal/store"
+	"crux/pkg/types"
+)
+
+func (tm *team) run(program string, args ...string) string {
+	tm.Helper()
+	return tm.succeeded(tm.start("", program, args...)(), args)
+}
+
+func (tm *team) has(path string) bool {
+	_, err := os.Lstat(filepath.Join(tm.root, path))
+	return err == nil
+}
+
+// move renames the project's folder, and goes on in the new one.
+func (tm *team) move(name string) {
+	tm.Helper()
+	moved := filepath.Join(filepath.Dir(tm.root), name)
+	must(tm, os.Rename(tm.root, moved))
+	tm.root = moved
+}
+
+// leaveAsTheReleaseDid crashes the supervisor of a team without git, and makes the project a
+// repository. So its agents run on with paths into .crux/state, which has no id.
+func (tm *team) leaveAsTheReleaseDid() {
+	tm.Helper()
+	tm.killSupervisor()
+	must(tm, os.Remove(filepath.Join(tm.root, ".crux", "state", "project.json")))
+	tm.run("git", "init")
+}
+
+const lineAndConnector = "agents: {a: {plugin: fake}, b: {plugin: scripted}}"
+
+func TestGitCleanUnderARunningTeam(t *testing.T) {
+	t.Parallel()
+	tm := inRepository(newMembers(t, lineAndConnector))
+	tm.crux("up")
+	line, connector := tm.running("a", "hold clean"), tm.running("b", "hold clean")
+	equal(t, tm.git("clean", "-ffdx"), "")
+	equal(t, tm.git("stash", "--all"), "No local changes to save")
+	tm.open("clean")
+	equal(t, tm.crux("wait", line), "released clean")
+	equal(t, tm.crux("wait", connector), "did hold clean")
+	equal(t, tm.ask("b", "more"), "did more")
+	tm.crux("down")
+	tm.git("gc", "--prune=now")
+	tm.git("fsck", "--strict")
+	tm.crux("up")
+	equal(t, len(tm.messages()), 3)
+}
+
+func TestStateMovesAtTheFirstStartWithNothingRunning(t *testing.T) {
+	tm := startMembers(t, lineAndConnector)
+	conversation, _, _ := strings.Cut(tm.ask("b", "session"), " ")
+	line, connector := tm.running("a", "hold upgrade"), tm.running("b", "hold upgrade")
+	before := tm.processes()
+	tm.leaveAsTheReleaseDid()
+	tm.crux("up")
+	tm.open("upgrade")
+	equal(t, tm.crux("wait", line), "released upgrade")
+	equal(t, tm.crux("wait", connector), "did hold upgrade")
+	equal(t, fmt.Sprint(tm.processes()), fmt.Sprint(before))
+	equal(t, tm.has(".git/crux-state"), false)
+
+	tm.downEnds(before...)
+	tm.crux("up")
+	equal(t, tm.has(".crux/state"), false)
+	equal(t, tm.has(".git/crux-state"), true)
+	equal(t, tm.message(connector).Reply, "did hold upgrade")
+	contains(t, tm.ask("b", "session"), conversation)
+	tm.took("a", "hold upgrade")
+}
+
+func TestProjectMovedAfterACrash(t *testing.T) {
+	t.Parallel()
+	tm := inRepository(newMembers(t, "agents: {a: {plugin: fake}, b: {plugin: scripted}, dev: {plugin: worker, worktree: true}}\ngates: [check]"))
+	tm.crux("up")
+	conversation, _, _ := strings.Cut(tm.ask("b", "session"), " ")
+	line, connector := tm.running("a", "hold move"), tm.running("b", "hold move")
+	tm.addTask("one", "put one first; hold work; put two second; git add one; git commit -qm One")
+	tm.awaitHeld("work")
+	before := tm.processes()
+	tm.killSupervisor()
+	old := tm.root
+	tm.move("store")
+	tm.open("move")
+	tm.crux("up")
+	equal(t, tm.crux("wait", line), "released move")
+	equal(t, tm.crux("wait", connector), "did hold move")
+	tm.open("work")
+	tm.awaitTask("one", store.TaskMerged)
+	equal(t, tm.shell("cat one two"), "first\nsecond")
+	equal(t, len(tm.prompts("one")), 1)
+	contains(t, tm.ask("b", "session"), conversation)
+	tm.took("b", "session", "hold move", "session")
+
+	// The agent that still runs has the old path, and is known by its token all the same.
+	equal(t, tm.agent("a").PID, before[1])
+	contains(t, tm.ask("a", fmt.Sprintf("run %q send b called --wait", cruxBinary)), "did called")
+	messages := tm.messages()
+	equal(t, messages[len(messages)-1].From, "a")
+
+	// A new project in the old place is another team.
+	other := *tm.team
+	other.root = old
+	other.configure(oneFake)
+	other.crux("up")
+	equal(t, len(other.messages()), 0)
+	other.crux("down")
+	equal(t, tm.ask("a", "say still here"), "still here")
+	tm.downEnds(append(before, tm.processes()...)...)
+}
+
+func TestProjectMovedOrItsStateDeletedUnderItsSupervisor(t *testing.T) {
+	tm := startMembers(t, lineAndConnector)
+	id := tm.running("b", "hold move")
+	before := append(tm.processes(), tm.status().Supervisor.PID)
+	tm.move("store")
+	tm.refused(1, "crux up", "send", "a", "say lost")
+	tm.crux("up")
+	tm.open("move")
+	equal(t, tm.crux("wait", id), "did hold move")
+	tm.downEnds(before...)
+
+	// Without git, nothing keeps a clean-up from the state.
+	tm.crux("up")
+	before = append(tm.processes(), tm.status().Supervisor.PID)
+	must(t, os.RemoveAll(project.Project(tm.root).State()))
+	tm.refused(1, "crux up", "send", "a", "say lost")
+	tm.crux("up")
+	equal(t, tm.ask("a", "say anew"), "anew")
+	equal(t, tm.ask("b", "anew"), "did anew")
+	tm.took("a", "say anew")
+	tm.downEnds(append(before, tm.processes()...)...)
+}
+
+func TestACopyOfARunningProjectIsAnotherTeam(t *testing.T) {
+	t.Parallel()
+	tm := inRepository(newTeam(t, oneFake))
+	tm.crux("up")
+	equal(t, tm.ask("a", "say first"), "first")
+	clone := *tm.team
+	clone.root = tm.root + "-copy"
+	tm.run("cp", "-a", tm.root, clone.root)
+	clone.refused(1, "crux up", "send", "a", "say astray")
+	clone.crux("up")
+	equal(t, clone.ask("a", "say copy"), "copy")
+	clone.crux("down")
+	equal(t, tm.ask("a", "say second"), "second")
+	equal(t, len(tm.messages()), 2)
+	equal(t, tm.agent("a").Restarts, 0)
+}
+
+func TestReset(t *testing.T) {
+	t.Parallel()
+	tm := inRepository(newMembers(t, "agents: {b: {plugin: scripted}, dev: {plugin: worker, worktree: true}}\ngates: [check]\nmerge: manual"))
+	contains(t, tm.crux("reset"), "no history")
+	tm.crux("up")
+	conversation, _, _ := strings.Cut(tm.ask("b", "session"), " ")
+	tm.addTask("one", "put one work")
+	branch := tm.awaitTask("one", store.TaskPassed).Branch
+	tm.crux("pause", "b")
+	tm.crux("send", "b", "queued")
+	signIn := filepath.Join(project.Project(tm.root).Home("b"), "cookies")
+	tm.write(signIn, "kept")
+	tm.refused(1, "crux down", "reset")
+	tm.killSupervisor()
+	tm.refused(1, "crux down", "reset")
+	tm.crux("down")
+
+	listed := tm.crux("reset", "--dry-run")
+	contains(t, listed, "3 messages, 1 still open")
+	contains(t, listed, "1 task, 1 still open")
+	term := tm.newTerminal(false, "sh", "-c", `"$0" reset; sleep 60`, cruxBinary)
+	term.awaitScreen("[y/N]")
+	term.press("Enter")
+	term.awaitScreen("nothing was dropped")
+	equal(t, decode[store.Counts](tm.team, "reset").Messages, 3)
+
+	tm.crux("up")
+	equal(t, len(tm.messages()), 0)
+	equal(t, strings.Contains(tm.ask("b", "session"), conversation), false)
+	equal(t, tm.message("m1").Status, types.StatusDone)
+	tm.took("b", "session", "session")
+	equal(t, tm.git("show", branch+":one"), "work")
+	equal(t, tm.readFile(signIn), "kept")
+	tm.addTask("one", "put two more")
+	tm.awaitTask("one", store.TaskPassed)
+
+	tm.crux("down")
+	tm.write(project.Project(tm.root).State(store.File), "no database, but more than a page's header")
+	tm.refused(1, "crux reset", "up")
+	contains(t, tm.crux("reset"), "cannot be read")
+	tm.crux("up")
+}

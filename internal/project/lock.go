@@ -1,0 +1,143 @@
+package project
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+
+	"crux/internal/files"
+)
+
+const lockFile = "lock"
+
+var (
+	// ErrLocked means that another process is this project's supervisor.
+	ErrLocked = errors.New("another supervisor holds the project's lock")
+	// ErrStateGone means that the state folder has left its place under its supervisor.
+	ErrStateGone = errors.New("the project's state has been moved or deleted")
+)
+
+// held has this process's *Lock for a Project.
+var held sync.Map
+
+// Lock makes a process a project's supervisor. While it is held, the project's state and
+// id stay as they were found, whatever becomes of its folder.
+type Lock struct {
+	project   Project
+	file      *os.File
+	state, id string
+}
+
+func (p Project) heldLock() *Lock {
+	stored, _ := held.Load(p)
+	lock, _ := stored.(*Lock)
+	return lock
+}
+
+// Lock takes the project's lock until Close or the end of the process. The kernel holds
+// it, so none is ever stale.
+func (p Project) Lock() (*Lock, error) {
+	if err := p.PrepareState(); err != nil {
+		return nil, err
+	}
+	state := p.State()
+	file, err := takeLock(state)
+	if errors.Is(err, os.ErrNotExist) {
+		return nil, ErrLocked // its holder has moved the state meanwhile
+	} else if err != nil {
+		return nil, err
+	}
+	lock := &Lock{project: p, file: file, state: state, id: p.ID()}
+	if err := lock.Check(); err != nil {
+		return nil, errors.Join(ErrLocked, file.Close())
+	}
+	held.Store(p, lock)
+	return lock, nil
+}
+
+// Start readies the project for a team. idle says that none of its processes is left, so
+// nothing has a path into the state, which then moves to its proper place.
+func (l *Lock) Start(idle bool) error {
+	if idle {
+		if err := l.settle(); err != nil {
+			return err
+		}
+	}
+	// Without it the id is that of the path, so a full disk need not stop us.
+	_ = identity{ID: l.id, Root: l.project, Folder: files.Identity(string(l.project))}.save(l.state)
+	return l.project.prepareRuntime()
+}
+
+func takeLock(state string) (*os.File, error) {
+	file, err := os.OpenFile(filepath.Join(state, lockFile), os.O_CREATE|os.O_RDWR, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
+		defer file.Close()
+		if errors.Is(err, syscall.EWOULDBLOCK) {
+			holder, _ := os.ReadFile(file.Name())
+			return nil, fmt.Errorf("%w (process %s)", ErrLocked, strings.TrimSpace(string(holder)))
+		}
+		return nil, fmt.Errorf("lock %s: %w", file.Name(), err)
+	}
+	// The id is only for the message above, so a full disk need not stop us.
+	_, _ = fmt.Fprintf(file, "%-10d\n", os.Getpid())
+	return file, nil
+}
+
+// settle gives the project the id and the state folder that its path calls for.
+func (l *Lock) settle() error {
+	p := l.project
+	if id := p.freeID(Key(string(p)), ""); id != l.id {
+		_ = os.RemoveAll(p.Runtime()) // nothing listens there
+		l.id = id
+	}
+	files.RemoveRemains(filepath.Dir(p.innerState()))
+	proper := p.properState()
+	if proper == l.state {
+		return nil
+	}
+	err := files.Move(context.Background(), l.state, proper)
+	if !exists(proper) {
+		log.Printf("the state stays in %s for now: %v", l.state, err)
+		return nil
+	}
+	l.state = proper
+	if l.Check() == nil {
+		return nil
+	}
+	// It was copied to another disk, and has a new lock.
+	file, err := takeLock(proper)
+	if err != nil {
+		return err
+	}
+	_ = l.file.Close() // nothing unsaved is in it
+	l.file = file
+	return nil
+}
+
+// Check returns ErrStateGone if the state is no longer where it was locked.
+func (l *Lock) Check() error {
+	locked, err := l.file.Stat()
+	if err != nil {
+		return err
+	}
+	found, err := os.Stat(filepath.Join(l.state, lockFile))
+	if errors.Is(err, os.ErrNotExist) || err == nil && !os.SameFile(locked, found) {
+		return fmt.Errorf("%w: %s", ErrStateGone, l.state)
+	}
+	return nil
+}
+
+// Close gives the lock up.
+func (l *Lock) Close() error {
+	held.CompareAndDelete(l.project, l)
+	return l.file.Close()
+}

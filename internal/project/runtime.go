@@ -1,0 +1,61 @@
+package project
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+)
+
+// holderLink, in a runtime folder, leads to the project that has its id now.
+const holderLink = "project"
+
+// Runtime returns a path in the folder for sockets. A socket's path is limited
+// to about 100 bytes, so the folder is outside the project. It does not depend
+// on the environment, which differs between a user's shells.
+func (p Project) Runtime(parts ...string) string {
+	return filepath.Join(runtimeBase(), p.ID(), filepath.Join(parts...))
+}
+
+func runtimeBase() string { return "/tmp/crux-" + strconv.Itoa(os.Getuid()) }
+
+// Socket is where the supervisor's API listens.
+func (p Project) Socket() string { return p.Runtime("api") }
+
+// TmuxSocket is where the team's tmux server listens.
+func (p Project) TmuxSocket() string { return p.Runtime("tmux") }
+
+func (p Project) prepareRuntime() error {
+	dir := p.Runtime()
+	if err := makePrivate(runtimeBase(), dir); err != nil {
+		return err
+	}
+	if holderOf(filepath.Base(dir)) == p {
+		return nil
+	}
+	link := filepath.Join(dir, holderLink)
+	_ = os.Remove(link) // there is none in a new folder
+	if err := os.Symlink(string(p), link); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil // another `crux up` has just made it
+}
+
+// holderOf returns the project that last started with an id, or "".
+func holderOf(id string) Project {
+	root, err := os.Readlink(filepath.Join(runtimeBase(), id, holderLink))
+	if err != nil || CheckRuntime() != nil {
+		return ""
+	}
+	return Project(root)
+}
+
+// CheckRuntime refuses a runtime folder that someone else made. /tmp is shared,
+// and a client must not hand its messages to another user's socket.
+func CheckRuntime() error {
+	if err := checkOwner(runtimeBase()); !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,128 @@
+package project
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"crux/internal/files"
+)
+
+// stateName is the folder, in git's own, for the project at the top of a checkout. It is
+// not `crux`, in which git would look for the branches of that prefix.
+const stateName = "crux-state"
+
+// State returns a path in the folder that outlives a restart of the machine.
+func (p Project) State(parts ...string) string {
+	if lock := p.heldLock(); lock != nil {
+		return filepath.Join(lock.state, filepath.Join(parts...))
+	}
+	return filepath.Join(p.findState(), filepath.Join(parts...))
+}
+
+// Home is the folder of an agent's connector, which holds its browser profile.
+func (p Project) Home(agent string) string { return p.State("agents", Key(agent), "home") }
+
+// Membership is the file that makes the folder a node's.
+func (p Project) Membership() string { return p.State("node.json") }
+
+// Log is the supervisor's log file.
+func (p Project) Log() string { return p.State("supervisor.log") }
+
+// PrepareState creates the state folder alone. A runtime folder is the sign of a team that was started.
+func (p Project) PrepareState() error {
+	if lock := p.heldLock(); lock != nil {
+		return lock.Check() // a new folder would hide the loss of the old one
+	}
+	dir := p.State()
+	if err := makePrivate(dir); err != nil {
+		return err
+	}
+	ignore := filepath.Join(dir, ".gitignore")
+	if info, err := os.Stat(ignore); err == nil && info.Size() > 0 {
+		return nil
+	}
+	return os.WriteFile(ignore, []byte("*\n"), 0o600)
+}
+
+// findState returns where the state is, or else where it belongs.
+func (p Project) findState() string {
+	// An outer checkout has it if `git init` has since been run in the project.
+	places := p.placesInGit()
+	for _, place := range append(places, p.innerState()) {
+		if exists(place) {
+			return place
+		}
+	}
+	for _, place := range places {
+		if earlier := p.stateUnderOldName(filepath.Dir(place)); earlier != "" {
+			return earlier
+		}
+	}
+	return p.properState()
+}
+
+// properState returns where the state belongs: out of the reach of `git clean`.
+func (p Project) properState() string {
+	if places := p.placesInGit(); len(places) > 0 && unix.Access(filepath.Dir(places[0]), unix.W_OK) == nil {
+		return places[0]
+	}
+	return p.innerState()
+}
+
+func (p Project) innerState() string { return filepath.Join(string(p), ".crux", "state") }
+
+// placesInGit returns the state's place in each checkout that holds the project, nearest first.
+func (p Project) placesInGit() (places []string) {
+	for top := string(p); ; top = filepath.Dir(top) {
+		switch dir := gitDir(top); {
+		case dir == "":
+		case top == string(p):
+			places = append(places, filepath.Join(dir, stateName))
+		default:
+			inside, _ := filepath.Rel(top, string(p)) // both are absolute
+			places = append(places, filepath.Join(dir, stateName+"-"+Key(inside)))
+		}
+		if top == filepath.Dir(top) {
+			return places
+		}
+	}
+}
+
+// stateUnderOldName finds, in a git folder, the state of a project that was renamed within its checkout.
+func (p Project) stateUnderOldName(gitDir string) string {
+	if !exists(filepath.Join(string(p), ".crux")) {
+		return ""
+	}
+	folder := files.Identity(string(p))
+	entries, _ := os.ReadDir(gitDir)
+	for _, entry := range entries {
+		dir := filepath.Join(gitDir, entry.Name())
+		if folder != "" && strings.HasPrefix(entry.Name(), stateName+"-") && readIdentity(dir).Folder == folder {
+			return dir
+		}
+	}
+	return ""
+}
+
+// gitDir returns git's folder for the checkout whose top is given, or "" for any other folder.
+func gitDir(top string) string {
+	dir := filepath.Join(top, ".git")
+	info, err := os.Stat(dir)
+	if err != nil {
+		return ""
+	}
+	if !info.IsDir() { // a linked worktree, or a submodule
+		link, _ := files.ReadSettings(dir)
+		dir = strings.TrimPrefix(strings.TrimSpace(string(link)), "gitdir: ")
+		if !filepath.IsAbs(dir) {
+			dir = filepath.Join(top, dir)
+		}
+	}
+	if !exists(filepath.Join(dir, "HEAD")) {
+		return ""
+	}
+	return dir
+}

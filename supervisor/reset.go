@@ -1,0 +1,68 @@
+package supervisor
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"crux/internal/gatelog"
+	"crux/internal/pane"
+	"crux/internal/project"
+	"crux/internal/store"
+	"crux/internal/traffic"
+)
+
+var errNotDown = errors.New("the team is running, or has crashed and left its agents; stop it with `crux down` first")
+
+// History is what Reset drops.
+type History struct {
+	store.Counts
+	// Conversations counts the agents that would have gone on with theirs.
+	Conversations int  `json:"conversations"`
+	Traffic       bool `json:"traffic"`
+	// Damage says why the store could not be counted, or is "".
+	Damage string `json:"damage"`
+}
+
+// Reset drops the history and the queues of a team that is down, if confirm agrees to lose
+// them. What a person would have to set up again stays: the nodes, and browsers' sign-ins.
+func Reset(p project.Project, confirm func(History) bool) error {
+	if !exists(p.State()) {
+		confirm(History{})
+		return nil
+	}
+	lock, err := p.Lock()
+	if errors.Is(err, project.ErrLocked) {
+		return errNotDown
+	} else if err != nil {
+		return err
+	}
+	defer lock.Close()
+	if pane.AgentsRun(p) {
+		return errNotDown
+	}
+	history := History{Conversations: pane.Conversations(p), Traffic: exists(p.State(traffic.File))}
+	err = store.Look(p.State(store.File), func(s *store.Store) (err error) {
+		history.Counts, err = s.Counts()
+		return err
+	})
+	if errors.Is(err, store.ErrNewer) {
+		return err
+	} else if err != nil {
+		history.Damage = err.Error()
+	}
+	if !confirm(history) {
+		return nil
+	}
+	// The store goes first: without their journals, its open messages could be sent twice.
+	for _, name := range []string{store.File, traffic.File} {
+		for _, suffix := range []string{"", "-wal", "-shm"} {
+			if err := os.RemoveAll(p.State(name + suffix)); err != nil {
+				return fmt.Errorf("reset: %w", err)
+			}
+		}
+	}
+	logs := filepath.Dir(gatelog.Folder(p, ""))
+	return errors.Join(pane.ForgetAgents(p), forget(p), os.RemoveAll(logs), os.RemoveAll(p.Log()), os.RemoveAll(p.Log()+".old"))
+}
