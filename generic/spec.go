@@ -16,6 +16,8 @@ type Spec struct {
 	Capabilities []types.Capability
 	// ApproveKeys and DenyKeys are tmux key names that answer a question.
 	ApproveKeys, DenyKeys []string
+	// Interpreter says whether the program runs what it is given; nil to go by its name.
+	Interpreter *bool
 	Patterns
 }
 

@@ -56,6 +56,9 @@ func (s *supervisor) reconcile() {
 		members[i] = a.spec.Agent
 	}
 	s.router.SetTeam(s.teamOf(members))
+	for _, a := range next {
+		s.router.SetInterpreter(a.spec.Agent.Name, a.abilities.Interpreter)
+	}
 	s.checkBudgets()
 	s.version++
 }
@@ -117,8 +120,7 @@ func (s *supervisor) equip(a *agent, spec runner.Spec) {
 	a.spec = spec
 	a.review = s.tasks.board.InReviewFolder(spec.Agent.Name)
 	if spec.Agent.Node == "" {
-		_, plain := s.config.Plugins[spec.Agent.Plugin]
-		a.abilities = runner.Abilities{Capabilities: spec.Plugin.Capabilities(), Plain: plain}
+		a.abilities = runner.NewAbilities(spec, s.config.Plugins)
 	}
 }
 
@@ -175,6 +177,7 @@ func (s *supervisor) handleEvent(a *agent, event runner.Event) {
 		s.meter(a, event)
 	case runner.Abilities:
 		a.abilities = event
+		s.router.SetInterpreter(name, event.Interpreter)
 		s.version++
 	case runner.Stopped:
 		a.status = runner.Status{State: types.StateExited, Detail: "stopped"}

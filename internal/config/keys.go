@@ -127,6 +127,11 @@ var pluginKeys = []key[generic.Spec]{
 	{name: "blocked_pattern", set: func(d *decoder, v value, s *generic.Spec) { s.BlockedPattern = d.pattern(v) }},
 	{name: "approve_keys", holds: someWords, set: func(d *decoder, v value, s *generic.Spec) { s.ApproveKeys = d.args(v) }},
 	{name: "deny_keys", holds: someWords, set: func(d *decoder, v value, s *generic.Spec) { s.DenyKeys = d.args(v) }},
+	{name: "interpreter", holds: aFlag, set: func(d *decoder, v value, s *generic.Spec) {
+		if !v.null() {
+			s.Interpreter = new(d.flag(v))
+		}
+	}},
 	{name: "ready_lines", fallback: "1", holds: aCount(1, math.MaxInt32), set: func(d *decoder, v value, s *generic.Spec) { s.ReadyLines = d.count(v, math.MaxInt32) }},
 	{name: "backoff", fallback: "30s", holds: aDuration, set: func(d *decoder, v value, s *generic.Spec) { s.Backoff = d.duration(v, time.Millisecond) }},
 	{name: "settle", holds: aDuration, set: func(d *decoder, v value, s *generic.Spec) {

@@ -31,8 +31,8 @@ func (n *node) hear(a *agent, events []runner.Event) {
 		}
 		return
 	}
-	_, plain := n.config.Plugins[a.spec.Agent.Plugin]
-	abilities := runner.Abilities{Capabilities: a.spec.Plugin.Capabilities(), Plain: plain, Tools: pane.HasTools(n.project, name)}
+	abilities := runner.NewAbilities(a.spec, n.config.Plugins)
+	abilities.Tools = pane.HasTools(n.project, name)
 	if !reflect.DeepEqual(abilities, a.abilities) {
 		a.abilities, events = abilities, slices.Insert(slices.Clone(events), 0, runner.Event(abilities))
 	}

@@ -60,6 +60,8 @@ type member struct {
 	name, node string
 	store.Standing
 	canMessage []string
+	// interpreter says that it runs what it is given.
+	interpreter bool
 	// spent says which budget holds it, if one does.
 	spent string
 	// reserved says what crux is doing in its worktree, if anything.

@@ -188,6 +188,13 @@ func (r *Router) SetTeam(team Team) { r.board.setTeam(team, r.now()) }
 // SetFree records whether an agent could take a message now.
 func (r *Router) SetFree(agent string, free bool) { r.board.setFree(agent, free) }
 
+// SetInterpreter says whether a member runs what it is given, as a shell does.
+func (r *Router) SetInterpreter(agent string, interpreter bool) {
+	if m := r.board.members[agent]; m != nil {
+		m.interpreter = interpreter
+	}
+}
+
 // Report stages a runner's news of a job.
 func (r *Router) Report(agent string, report runner.Report) { r.board.report(agent, report, r.now()) }
 

@@ -167,13 +167,18 @@ func (b *board) resolve(address, sender string, direct bool) ([]store.Queue, err
 		return []store.Queue{{Name: address}}, nil
 	}
 	role, broadcast := strings.CutPrefix(address, "@")
+	// What a model tells everyone is no command, but an interpreter would run it.
+	prose := b.members[sender] != nil && !b.members[sender].interpreter
 	var queues []store.Queue
 	for _, m := range b.team.Members {
-		if !broadcast && m.Role == role || broadcast && m.Name != sender && (role == "all" || m.Role == role) {
+		inAll := role == "all" && (!prose || !b.members[m.Name].interpreter)
+		if !broadcast && m.Role == role || broadcast && m.Name != sender && (inAll || m.Role == role) {
 			queues = append(queues, store.Queue{Name: m.Name})
 		}
 	}
 	switch {
+	case len(queues) == 0 && address == "@all" && prose && len(b.members) > 1:
+		return nil, Invalidf("@all leaves out shells and REPLs, which is everyone else here; send a command to one by its name or role")
 	case len(queues) == 0:
 		return nil, Invalidf("nobody has the address %q; %s", address, b.addresses())
 	case broadcast || direct && len(queues) == 1:

@@ -76,14 +76,15 @@ func (b *board) settle(m *store.Message) {
 }
 
 // carryReplies turns an owed reply into a message once its asker is between
-// turns. Until then a wait can collect it instead, so it goes exactly one way.
+// turns. Until then a wait can collect it instead, so it goes exactly one way. An
+// interpreter would run it, and so has only the wait.
 func (b *board) carryReplies(now time.Time) {
 	for _, m := range slices.Clone(b.owed) {
 		asker := b.members[m.From]
 		if asker != nil && (asker.freeSince == 0 || asker.current != nil) {
 			continue
 		}
-		if b.settle(m); asker == nil {
+		if b.settle(m); asker == nil || asker.interpreter {
 			continue
 		}
 		// No limit refuses a reply. It still counts as a hop, so it starts no new chain.

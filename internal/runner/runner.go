@@ -197,6 +197,14 @@ type Abilities struct {
 	Capabilities []types.Capability
 	// Plain says that it is a regex plugin's, and Tools that it has asked for crux's.
 	Plain, Tools bool
+	// Interpreter says that it runs what it is given, so it gets no text but a command.
+	Interpreter bool
+}
+
+// NewAbilities returns what an agent can do, on a machine that has these regex plugins.
+func NewAbilities(spec Spec, regex map[string]generic.Spec) Abilities {
+	own, plain := regex[spec.Agent.Plugin]
+	return Abilities{Capabilities: spec.Plugin.Capabilities(), Plain: plain, Interpreter: plain && own.Interprets(spec.Agent.Args...)}
 }
 
 // Notice is something that a person should hear of.

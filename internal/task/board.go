@@ -54,6 +54,8 @@ type Member struct {
 	types.AgentConfig
 	// Plain says that it is a regex plugin's, which may be no model at all.
 	Plain bool
+	// Interpreter says that it runs what it is given, so it gets nothing that crux or a reviewer wrote.
+	Interpreter bool
 	// Idle says that it is in no turn, and Load counts what waits for it. Held says
 	// that it would get no message, and Parked that a usage limit is why.
 	Idle, Held, Parked bool
@@ -63,6 +65,11 @@ type Member struct {
 }
 
 func (m Member) free() bool { return m.Idle && !m.Held && m.Load == 0 }
+
+func (b *Board) isInterpreter(agent string) bool {
+	m, _ := b.member(agent)
+	return m.Interpreter
+}
 
 // Board holds a team's tasks, for one goroutine.
 type Board struct {
@@ -197,7 +204,7 @@ func (b *Board) announce(t *store.Task) {
 	} else if len(t.LeftOut) > 0 {
 		news += ", without " + listLeftOut(t.LeftOut)
 	}
-	if _, isMember := b.member(t.From); isMember && t.Agent != "" && t.Agent != t.From {
+	if from, isMember := b.member(t.From); isMember && !from.Interpreter && t.Agent != "" && t.Agent != t.From {
 		_, _ = b.team.Send(t.Agent, t.From, "crux adds: this is news of your "+news, t.Thread) // it can still look the task up
 	}
 }

@@ -21,6 +21,16 @@ type Job struct {
 	work  config.Work
 	// diffOnly says that the reviewer's machine gets none of the repository.
 	diffOnly bool
+	// interpreter says that the task's agent is one.
+	interpreter bool
+}
+
+// news is what the task's agent is to be told before its work is checked, or "".
+func (j Job) news(sealed worktree.Sealed) string {
+	if j.interpreter {
+		return ""
+	}
+	return untold(j.task, sealed)
 }
 
 // Same reports whether two jobs are one step of one task.
@@ -78,6 +88,7 @@ func (b *Board) Jobs() (jobs []Job) {
 		switch t.Progress.Step {
 		case preparing, checking:
 			job.Place = "agent " + t.Agent
+			job.interpreter = b.isInterpreter(t.Agent)
 		case checkingOut:
 			reviewer, _ := b.member(t.Reviewer)
 			job.Place = "review " + t.Reviewer
@@ -174,7 +185,7 @@ func (j Job) sealAndCheck(ctx context.Context, repo *worktree.Repo, bench bench,
 	}
 	yielded, err := repo.Yielded(ctx, r.sealed.Change, j.task.Progress.Contested)
 	r.sealed.LeftOut = append(r.sealed.LeftOut, yielded...)
-	if err == nil && blockers(r.sealed.LeftOut) == nil && untold(j.task, r.sealed) == "" {
+	if err == nil && blockers(r.sealed.LeftOut) == nil && j.news(r.sealed) == "" {
 		r.check, err = j.check(ctx, repo, task, r.sealed.Head)
 	}
 	if err == nil && r.check != nil && r.check.passed {

@@ -131,7 +131,7 @@ func (b *Board) prepared(t *store.Task, begun worktree.Begun) {
 	if len(begun.Conflicts) > 0 {
 		p.Contested = begun.Conflicts
 		p.Next = strings.TrimSpace(p.Next + "\n" + conflictNews(begun))
-	} else if p.Update && p.Next != "" {
+	} else if p.Update && p.Next != "" && !b.isInterpreter(t.Agent) {
 		p.Next += "\ncrux has merged " + t.Base + " into your branch."
 	}
 	if p.Update {
@@ -139,10 +139,14 @@ func (b *Board) prepared(t *store.Task, begun worktree.Begun) {
 	}
 	p.Fresh = false
 	p.Update = false
-	if p.Vouched && p.Next == "" {
+	switch {
+	case len(begun.Conflicts) > 0 && b.isInterpreter(t.Agent):
+		p.Next = ""
+		b.askPerson(t, "its branch conflicts with "+t.Base+". "+strings.TrimSuffix(conflictNews(begun), ".")+goOn(t))
+	case p.Vouched && p.Next == "":
 		p.Word = wordDone
 		b.move(t, checking, store.TaskChecking, "")
-	} else {
+	default:
 		b.move(t, briefing, store.TaskWorking, "")
 	}
 }
@@ -163,7 +167,7 @@ func (b *Board) setAside(t *store.Task, aside worktree.Aside) {
 func (b *Board) checked(t *store.Task, r Result, mask func(string) string) {
 	p := &t.Progress
 	p.Start = r.sealed.Start
-	blocking, news := blockers(r.sealed.LeftOut), untold(*t, r.sealed)
+	blocking, news := blockers(r.sealed.LeftOut), r.job.news(r.sealed)
 	for _, aside := range r.sealed.Aside {
 		b.setAside(t, aside)
 	}
@@ -248,7 +252,7 @@ func (b *Board) sendBack(t *store.Task, step, fault string) {
 	p.Update = step == queued
 	p.Vouched = false // a person's word was for the work as it stood
 	p.Head = ""
-	if t.Retries >= b.Work.Retries {
+	if t.Retries >= b.Work.Retries || b.isInterpreter(t.Agent) {
 		b.fail(t, fault)
 		return
 	}

@@ -16,7 +16,7 @@ import (
 // reviewers returns who may review a task.
 func (b *Board) reviewers(t *store.Task) []Member {
 	return slices.DeleteFunc(slices.Clone(b.team.Members()), func(m Member) bool {
-		return m.Name == t.Agent || m.Name != b.Work.Review && m.Role != b.Work.Review
+		return m.Name == t.Agent || m.Interpreter || m.Name != b.Work.Review && m.Role != b.Work.Review
 	})
 }
 
@@ -77,7 +77,7 @@ func (b *Board) assignReview(t *store.Task) {
 	case b.Work.Review == "": // a reload has taken it out
 		b.pass(t)
 	case len(b.reviewers(t)) == 0:
-		b.askPerson(t, "nobody but its author has the address "+b.Work.Review+" to review it"+goOn(t))
+		b.askPerson(t, "nobody but its author or an interpreter has the address "+b.Work.Review+" to review it"+goOn(t))
 	case isFree:
 		t.Reviewer = reviewer.Name
 		t.Progress.ReviewNode = reviewer.Node
@@ -88,7 +88,7 @@ func (b *Board) assignReview(t *store.Task) {
 // askReview follows the checkout, in dir, of the commit that passed the gates.
 func (b *Board) askReview(t *store.Task, dir, diff string) {
 	reviewer, isMember := b.member(t.Reviewer)
-	if !isMember || reviewer.Node != t.Progress.ReviewNode || !b.betweenTurns(reviewer) {
+	if !isMember || reviewer.Interpreter || reviewer.Node != t.Progress.ReviewNode || !b.betweenTurns(reviewer) {
 		b.queueReview(t)
 		return
 	}
@@ -133,6 +133,8 @@ func (b *Board) awaitReview(t *store.Task) {
 		b.send(t, m.Agent, verdictAgain)
 	case verdict == "":
 		b.askPerson(t, m.Agent+" gave no verdict"+goOn(t)+quoting("It said", notes))
+	case b.isInterpreter(t.Agent):
+		b.askPerson(t, m.Agent+" asks for changes"+goOn(t)+quoting("It said", notes))
 	case t.Rounds >= b.Work.Rounds:
 		b.askPerson(t, fmt.Sprintf("%s still asks for changes after %d reviews%s%s", m.Agent, t.Rounds, goOn(t), quoting("It said", notes)))
 	default:

@@ -43,7 +43,7 @@ func briefFor(t *store.Task, agent Member) string {
 	knows, next := p.Knows && !p.Retell && !p.Anew, p.Next
 	if fault, ours := strings.CutPrefix(next, "crux adds: "); ours && agent.Plain {
 		switch {
-		case p.Anew:
+		case p.Anew || agent.Interpreter:
 			return t.Text
 		case !knows: // on a line of its own, the task would be done a second time
 			next = "crux adds: your folder has your work on the task " + strconv.Quote(clip.Text(t.Text, 150)) + "; " + fault
