@@ -74,6 +74,21 @@ func TestBudgetHoldsNewTurns(t *testing.T) {
 	equal(t, tm.crux("wait", held), "beyond")
 }
 
+func TestACostBudgetCountsModelsUnderOtherNames(t *testing.T) {
+	tm := startReal(t, claudeCode, `
+agents:
+  gateway: {plugin: claude, model: anthropic/claude-sonnet-4-6, budget: $0.001}
+  unpriced: {plugin: claude, model: heron-1, budget: $0.001}
+prices: {claude-sonnet: {input: 1000, output: 1000}}`)
+	for agent, why := range map[string]string{"gateway": "in cost is spent; raise it", "unpriced": "with no price for heron-1"} {
+		tm.ask(agent, "SAY:within")
+		tm.awaitTeam("the budget of "+agent, func(api.Team) bool { return tm.agent(agent).NeedsPerson })
+		tm.refused(4, why, "send", agent, "SAY:beyond", "--wait", "--no-input")
+	}
+	equal(t, tm.sent("SAY:beyond"), 0)
+	equal(t, strings.Count(tm.crux("events"), "has no price"), 1)
+}
+
 func (tm *team) awaitUsage() (usage api.Usage) {
 	tm.Helper()
 	tm.awaitTeam("some tokens", func(api.Team) bool {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"log"
+	"slices"
 	"time"
 
 	"crux/internal/api"
@@ -67,11 +68,15 @@ func (s *supervisor) checkBudgets() {
 			}
 			s.totals[budget.Daily] = found
 		}
-		reason := usage.Prices(s.config.Prices).Spent(budget, agent, s.totals[budget.Daily])
+		prices := usage.Prices(s.config.Prices)
+		if budget.Cost > 0 {
+			s.tellUnpriced(prices.Unpriced(agent, s.totals[budget.Daily]))
+		}
+		reason := prices.Spent(budget, agent, s.totals[budget.Daily])
 		if reason == "" {
 			return ""
 		}
-		s.spent[agent] = whose + " " + reason + "; raise it and run `crux reload`"
+		s.spent[agent] = whose + " " + reason
 		// What is spent when a supervisor starts, the one before has told of.
 		if before != nil && before[agent] == "" {
 			s.record(store.Event{Kind: store.KindNotice, Cause: types.CauseBudget, Agent: agent, Detail: s.spent[agent]})
@@ -81,6 +86,17 @@ func (s *supervisor) checkBudgets() {
 	team := check("", "the team's", s.config.Budget)
 	for _, a := range s.agents {
 		s.router.SetSpent(a.spec.Agent.Name, cmp.Or(check(a.spec.Agent.Name, "its", a.spec.Agent.Budget), team))
+	}
+}
+
+// tellUnpriced tells a person once of each model whose cost a budget has to guess.
+func (s *supervisor) tellUnpriced(models []string) {
+	for _, model := range models {
+		if !slices.Contains(s.unpriced, model) {
+			s.unpriced = append(s.unpriced, model)
+			s.record(store.Event{Kind: store.KindNotice, Cause: types.CauseBudget,
+				Detail: "the model " + model + " has no price, so budgets count it as the dearest that has one; add it to `prices`"})
+		}
 	}
 }
 

@@ -80,6 +80,8 @@ type supervisor struct {
 	// spent holds the budgets that are spent, by agent or "" for the team's, as of spentDay.
 	spent    map[string]string
 	spentDay time.Time
+	// unpriced holds the models of whose lack of a price a person has been told.
+	unpriced []string
 	// totals holds the tokens that budgets count: true has those of spentDay, and false all.
 	totals   map[bool][]store.Use
 	notifier *notify.Notifier

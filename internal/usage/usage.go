@@ -2,7 +2,7 @@
 package usage
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
 	"strings"
 
@@ -19,13 +19,22 @@ type Prices map[string]config.Price
 func (p Prices) cost(use store.Use) (cost float64, priced bool) {
 	best := ""
 	for name := range p {
-		if strings.HasPrefix(use.Model, name) && len(name) > len(best) {
+		if fits(name, use.Model) && cmp.Or(len(name)-len(best), strings.Compare(best, name)) > 0 {
 			best = name
 		}
 	}
 	price, priced := p[best]
-	return (float64(use.Input)*price.Input + float64(use.Output)*price.Output +
-		float64(use.CacheRead)*price.CacheRead + float64(use.CacheWrite)*price.CacheWrite) / 1e6, priced
+	return costAt(price, use.Tokens), priced
+}
+
+func costAt(price config.Price, used types.Tokens) float64 {
+	return (float64(used.Input)*price.Input + float64(used.Output)*price.Output +
+		float64(used.CacheRead)*price.CacheRead + float64(used.CacheWrite)*price.CacheWrite) / 1e6
+}
+
+// fits also looks behind what a gateway puts first, as in anthropic/claude-… and us.anthropic.claude-….
+func fits(name, model string) bool {
+	return strings.HasPrefix(model, name) || strings.Contains(model, "/"+name) || strings.Contains(model, "."+name)
 }
 
 func (p Prices) add(to *api.Spending, use store.Use) {
@@ -41,7 +50,7 @@ func (p Prices) add(to *api.Spending, use store.Use) {
 
 // Report groups uses by agent, role and thread.
 func (p Prices) Report(uses []store.Use) api.Usage {
-	report := api.Usage{Total: api.Spending{Name: "total"}, Unpriced: []string{}}
+	report := api.Usage{Total: api.Spending{Name: "total"}}
 	group := func(name func(store.Use) string) []api.Spending {
 		rows, at := []api.Spending{}, map[string]int{}
 		for _, use := range uses {
@@ -57,12 +66,23 @@ func (p Prices) Report(uses []store.Use) api.Usage {
 	report.Threads = group(func(use store.Use) string { return use.Thread })
 	for _, use := range uses {
 		p.add(&report.Total, use)
-		if _, priced := p.cost(use); !priced && !slices.Contains(report.Unpriced, use.Model) {
-			report.Unpriced = append(report.Unpriced, use.Model)
-		}
 	}
+	report.Unpriced = p.Unpriced("", uses)
 	return report
 }
+
+// Unpriced lists the models with no price that an agent has used, or with "" the team.
+func (p Prices) Unpriced(agent string, uses []store.Use) []string {
+	models := []string{}
+	for _, use := range uses {
+		if _, priced := p.cost(use); !priced && isOf(agent, use) && !slices.Contains(models, use.Model) {
+			models = append(models, use.Model)
+		}
+	}
+	return models
+}
+
+func isOf(agent string, use store.Use) bool { return agent == "" || use.Agent == agent }
 
 // AddUp adds uses to totals by agent and model.
 func AddUp(totals, uses []store.Use) []store.Use {
@@ -74,26 +94,4 @@ func AddUp(totals, uses []store.Use) []store.Use {
 		}
 	}
 	return totals
-}
-
-// Spent says which bound of a budget an agent's uses have reached, or "" if
-// none. With no agent it counts the whole team's.
-func (p Prices) Spent(budget types.Budget, agent string, uses []store.Use) string {
-	var sum api.Spending
-	for _, use := range uses {
-		if agent == "" || use.Agent == agent {
-			p.add(&sum, use)
-		}
-	}
-	period := ""
-	if budget.Daily {
-		period = " a day"
-	}
-	switch {
-	case budget.Tokens > 0 && sum.Sum >= budget.Tokens:
-		return fmt.Sprintf("budget of %d tokens%s is spent", budget.Tokens, period)
-	case budget.Cost > 0 && sum.Cost != nil && *sum.Cost >= budget.Cost:
-		return fmt.Sprintf("budget of %g%s in cost is spent", budget.Cost, period)
-	}
-	return ""
 }

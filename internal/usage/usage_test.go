@@ -39,10 +39,11 @@ func TestSpent(t *testing.T) {
 		agent, want string
 	}{
 		{types.Budget{Tokens: 8}, "c", ""},
-		{types.Budget{Tokens: 7, Daily: true}, "c", "budget of 7 tokens a day is spent"},
+		{types.Budget{Tokens: 7, Daily: true}, "c", "budget of 7 tokens a day is spent; raise it and run `crux reload`"},
 		{types.Budget{Cost: 26}, "a", ""},
-		{types.Budget{Cost: 26}, "", "budget of 26 in cost is spent"},
-		{types.Budget{Cost: 0.01}, "c", ""},
+		{types.Budget{Cost: 23}, "a", "budget of 23 in cost is spent; raise it and run `crux reload`"},
+		{types.Budget{Cost: 26.00071}, "", ""},
+		{types.Budget{Cost: 26.00069}, "", "budget of 26.00069 in cost is spent, with no price for other; add to `prices` or raise it, and run `crux reload`"},
 	} {
 		if got := prices.Spent(test.budget, test.agent, uses); got != test.want {
 			t.Errorf("%+v: got %q", test, got)
@@ -57,5 +58,25 @@ func TestAddUpKeepsOneTotalForEachAgentAndModel(t *testing.T) {
 	got := AddUp([]store.Use{use("a", "x", 1)}, []store.Use{use("a", "y", 2), use("b", "x", 4), use("a", "x", 8)})
 	if want := []store.Use{use("a", "x", 9), use("a", "y", 2), use("b", "x", 4)}; !slices.Equal(got, want) {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestAGatewaysNameHasTheModelsPrice(t *testing.T) {
+	for model, want := range map[string]float64{
+		"maker/big-2026": 100, "router/maker/big-mini": 2, "eu.maker.big-mini-v1:0": 2, "projects/p/models/big@2026": 100, "not-big": 0,
+	} {
+		if cost, _ := prices.cost(store.Use{Model: model, Tokens: types.Tokens{Output: 1e6}}); cost != want {
+			t.Errorf("%s costs %g, want %g", model, cost, want)
+		}
+	}
+}
+
+func TestOnlyAPriceMakesAModelFree(t *testing.T) {
+	free := Prices{"big": {}}
+	if spent := free.Spent(types.Budget{Cost: 1}, "a", uses); spent != "" {
+		t.Error(spent)
+	}
+	if free.Spent(types.Budget{Cost: 1}, "c", uses) == "" {
+		t.Error("a model with no price is free")
 	}
 }
