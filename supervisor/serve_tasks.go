@@ -21,7 +21,7 @@ func (s *supervisor) handleTasks(server *api.Server) {
 			if s.tasks.version() == request.After {
 				return api.TaskList{}, false
 			}
-			return api.TaskList{Tasks: s.tasks.board.List(), Version: s.tasks.version()}, true
+			return s.tasks.list(request.Since), true
 		})
 	})
 	api.AddTasks.Handle(server, func(ctx context.Context, plan api.Plan) (added []store.Task, err error) {

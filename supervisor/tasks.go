@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"crux/internal/api"
 	"crux/internal/pane"
 	"crux/internal/pause"
 	"crux/internal/redact"
@@ -41,6 +42,8 @@ type tasks struct {
 	stopWatching context.CancelFunc
 	// started and changes make the version of the tasks.
 	started, changes int64
+	// changed holds, by id, the count of changes at a task's last one since they were loaded.
+	changed map[string]int64
 	// stale says that the board is ahead of the store.
 	stale bool
 }
@@ -51,7 +54,7 @@ type runningJob struct {
 }
 
 func newTasks(s *supervisor) (*tasks, error) {
-	t := &tasks{s: s, running: map[string]runningJob{}, started: time.Now().UnixNano()}
+	t := &tasks{s: s, running: map[string]runningJob{}}
 	return t, t.load()
 }
 
@@ -66,7 +69,9 @@ func (t *tasks) load() error {
 		board.Work = t.board.Work
 	}
 	t.board = board
+	t.started = time.Now().UnixNano()
 	t.changes++
+	t.changed = map[string]int64{}
 	return nil
 }
 
@@ -218,6 +223,21 @@ func (t *tasks) close() {
 
 func (t *tasks) version() string { return fmt.Sprint(t.started, "-", t.changes) }
 
+// list returns what has changed since a version, or all if that is not one of this board.
+func (t *tasks) list(since string) api.TaskList {
+	var started, changes int64
+	if _, err := fmt.Sscanf(since, "%d-%d", &started, &changes); err != nil || started != t.started {
+		return api.TaskList{Tasks: t.board.List(), Version: t.version()}
+	}
+	list := api.TaskList{Version: t.version(), Partial: true}
+	for task := range t.board.All() {
+		if t.changed[task.ID] > changes {
+			list.Tasks = append(list.Tasks, *task)
+		}
+	}
+	return list
+}
+
 func (t *tasks) Members() []task.Member {
 	if t.members != nil {
 		return t.members
@@ -253,6 +273,7 @@ func (t *tasks) HasTools(agent string) bool {
 
 func (t *tasks) Keep(changed *store.Task) {
 	t.changes++
+	t.changed[changed.ID] = t.changes
 	t.s.router.Keep(changed)
 }
 

@@ -48,13 +48,12 @@ func (a *app) run() *cobra.Command {
 			if err != nil {
 				return limit.explain(err, "the supervisor does not answer")
 			}
-			before := outlook.View{Tasks: known}
-			planned, err := a.loadPlan(ctx, path, cfg, before)
+			planned, err := a.loadPlan(ctx, path, cfg, known)
 			if err != nil {
 				return err
 			}
 			if dry {
-				return a.printOrder(planned, before)
+				return a.printOrder(planned, known)
 			}
 			client, err := a.submit(ctx, cfg, planned)
 			if err != nil {
@@ -112,11 +111,13 @@ type planOutcome struct {
 }
 
 func outcomeOf(planned []api.PlannedTask, view outlook.View) planOutcome {
-	result := planOutcome{Outcome: "done", Tasks: []store.Task{}, Needs: map[string]string{}}
+	result := planOutcome{Outcome: "done", Tasks: make([]store.Task, 0, len(planned)), Needs: map[string]string{}}
 	needs, moving, lost := view.Needs(), false, false
+	byID := store.TasksByID(view.Tasks)
 	for _, p := range planned {
-		task, ok := view.Task(p.ID)
-		if ok {
+		var task store.Task
+		if found := byID[p.ID]; found != nil {
+			task = *found
 			result.Tasks = append(result.Tasks, task)
 		}
 		switch {

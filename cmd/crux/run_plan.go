@@ -5,19 +5,19 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 
 	"crux/internal/api"
 	"crux/internal/config"
-	"crux/internal/outlook"
 	"crux/internal/store"
 	"crux/internal/task"
 	"crux/pkg/types"
 )
 
 // loadPlan reads a plan and holds it against the team and the tasks that there are.
-func (a *app) loadPlan(ctx context.Context, path string, cfg *config.Config, known outlook.View) ([]api.PlannedTask, error) {
+func (a *app) loadPlan(ctx context.Context, path string, cfg *config.Config, known []store.Task) ([]api.PlannedTask, error) {
 	written, err := config.LoadPlan(path)
 	if err != nil {
 		return nil, err
@@ -27,15 +27,15 @@ func (a *app) loadPlan(ctx context.Context, path string, cfg *config.Config, kno
 	for i, w := range written {
 		planned[i], places[w.ID] = api.PlannedTask{ID: w.ID, Text: w.Text, To: w.To, After: w.After}, i
 	}
-	if err := markReverted(ctx, cfg, known.Tasks, planned); err != nil {
+	if err := markReverted(ctx, cfg, known, planned); err != nil {
 		return nil, err
 	}
+	byID := store.TasksByID(known)
 	// Checking a part of the plan, with the rest taken as given, finds a fault's line.
 	check := func(from, to int) error {
 		return task.Check(planned[from:to], team, func(id string) bool {
-			_, exists := known.Task(id)
 			place, inPlan := places[id]
-			return exists || inPlan && (place < from || place >= to)
+			return byID[id] != nil || inPlan && (place < from || place >= to)
 		})
 	}
 	var problems config.Problems
@@ -46,8 +46,8 @@ func (a *app) loadPlan(ctx context.Context, path string, cfg *config.Config, kno
 		if err = cmp.Or(err, check(i, i+1)); err != nil {
 			problems = append(problems, config.Problem{File: path, Line: w.Line, Message: err.Error()})
 		}
-		switch old, ok := known.Task(w.ID); {
-		case !ok || old.Status.Lost():
+		switch old := byID[w.ID]; {
+		case old == nil || old.Status.Lost():
 		case slices.Equal(strings.Fields(old.Text), strings.Fields(w.Text)):
 			planned[i].Text = old.Text // breaking its lines anew makes no other task
 		default:
@@ -58,12 +58,12 @@ func (a *app) loadPlan(ctx context.Context, path string, cfg *config.Config, kno
 	if len(problems) > 0 {
 		return nil, problems
 	}
-	for i := 0; check(0, len(planned)) != nil; i++ {
-		if err := check(0, i+1); err != nil {
-			return nil, config.Problems{{File: path, Line: written[i].Line, Message: err.Error()}}
-		}
+	if check(0, len(planned)) == nil {
+		return planned, nil
 	}
-	return planned, nil
+	// What is left is a cycle, and this task closes it.
+	last := sort.Search(len(planned), func(i int) bool { return check(0, i+1) != nil })
+	return nil, config.Problems{{File: path, Line: written[last].Line, Message: check(0, last+1).Error()}}
 }
 
 // withAdded gives the team with the members that `crux add` has made.
@@ -87,12 +87,14 @@ type plannedStep struct {
 	Status store.TaskStatus `json:"status"`
 }
 
-func inOrder(planned []api.PlannedTask, known outlook.View) (order []plannedStep) {
+func inOrder(planned []api.PlannedTask, known []store.Task) (order []plannedStep) {
 	after, steps := map[string][]string{}, map[string]int{}
+	statuses := map[string]store.TaskStatus{}
 	for _, p := range planned {
 		after[p.ID] = p.After
 	}
-	for _, old := range known.Tasks {
+	for _, old := range known {
+		statuses[old.ID] = old.Status
 		if _, replanned := after[old.ID]; !replanned || !old.Status.Lost() {
 			after[old.ID] = old.After
 		}
@@ -111,14 +113,13 @@ func inOrder(planned []api.PlannedTask, known outlook.View) (order []plannedStep
 		return steps[id]
 	}
 	for _, p := range planned {
-		old, _ := known.Task(p.ID)
-		order = append(order, plannedStep{p.ID, p.Text, p.To, append([]string{}, after[p.ID]...), stepOf(p.ID), old.Status})
+		order = append(order, plannedStep{p.ID, p.Text, p.To, append([]string{}, after[p.ID]...), stepOf(p.ID), statuses[p.ID]})
 	}
 	slices.SortStableFunc(order, func(a, b plannedStep) int { return cmp.Compare(a.Step, b.Step) })
 	return order
 }
 
-func (a *app) printOrder(planned []api.PlannedTask, known outlook.View) error {
+func (a *app) printOrder(planned []api.PlannedTask, known []store.Task) error {
 	order := inOrder(planned, known)
 	if a.json {
 		return printJSON(order)

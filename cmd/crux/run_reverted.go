@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"os"
-	"slices"
 
 	"crux/internal/api"
 	"crux/internal/config"
@@ -31,11 +30,16 @@ func markReverted(ctx context.Context, cfg *config.Config, tasks []store.Task, p
 	if err := task.CheckAfter(ctx, repo, cfg.Work.Base, tasks, planned, found); err != nil {
 		return err
 	}
+	byID := store.TasksByID(tasks)
+	inPlan := map[string]bool{}
+	for _, p := range planned {
+		inPlan[p.ID] = true
+	}
 	for _, w := range found {
-		tasks[slices.IndexFunc(tasks, func(t store.Task) bool { return t.ID == w.ID })].Status = w.Status()
+		byID[w.ID].Status = w.Status()
 		switch {
 		case !w.Absent:
-		case slices.ContainsFunc(planned, func(p api.PlannedTask) bool { return p.ID == w.ID }):
+		case inPlan[w.ID]:
 			note("%s was merged, but its work is no longer in %s, so it is to be done anew", w.ID, w.Base)
 		default:
 			note("%s was merged, but its work is no longer in %s; what comes after it waits for `crux task retry %s`", w.ID, w.Base, shellWord(w.ID))

@@ -93,10 +93,11 @@ func (a *app) taskShow() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			task, ok := outlook.View{Tasks: tasks}.Task(args[0])
-			if !ok {
+			found := store.TasksByID(tasks)[args[0]]
+			if found == nil {
 				return noSuchTask(args[0])
 			}
+			task := *found
 			if a.json {
 				return printJSON(task)
 			}

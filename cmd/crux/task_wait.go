@@ -66,8 +66,8 @@ func (a *app) awaitTask(ctx context.Context, client *api.Client, task store.Task
 	var need string
 	_, err := outlook.Follow(ctx, client, func(view outlook.View) bool {
 		known := need
-		if now, ok := view.Task(task.ID); ok {
-			task, need = now, view.Needs()[task.ID]
+		if now := store.TasksByID(view.Tasks)[task.ID]; now != nil {
+			task, need = *now, view.Needs()[task.ID]
 		}
 		// An agent cannot be the person, and has one to tell.
 		if outlook.Over(task) || need != "" && (a.noInput || wait.merge || client.Token != "") {

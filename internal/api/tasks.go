@@ -18,12 +18,36 @@ var (
 // is another. A version is never used twice, even by another supervisor.
 type TasksRequest struct {
 	After string `json:"after,omitempty"`
+	// Since is a version that the caller has, so that what is unchanged may be left out.
+	Since string `json:"since,omitempty"`
 }
 
-// TaskList holds every task, oldest first.
+// TaskList holds every task, oldest first, or if it is Partial those that have changed.
 type TaskList struct {
 	Tasks   []store.Task `json:"tasks"`
 	Version string       `json:"version"`
+	Partial bool         `json:"partial,omitempty"`
+}
+
+// Update brings the list up to date with the answer to a request with its version as Since.
+func (l *TaskList) Update(answer TaskList) {
+	if !answer.Partial {
+		*l = answer
+		return
+	}
+	l.Version = answer.Version
+	changed := store.TasksByID(answer.Tasks)
+	for i := range l.Tasks {
+		if t := changed[l.Tasks[i].ID]; t != nil {
+			l.Tasks[i] = *t
+			delete(changed, t.ID)
+		}
+	}
+	for _, t := range answer.Tasks {
+		if changed[t.ID] != nil {
+			l.Tasks = append(l.Tasks, t)
+		}
+	}
 }
 
 // Plan is tasks to add, all or none. With a Key it is safe to repeat.

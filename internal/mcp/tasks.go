@@ -81,11 +81,11 @@ func (t tools) describeTasks(ctx context.Context, in tasksInput) (string, error)
 	if in.ID == "" {
 		return cmp.Or(taskLines(view.Tasks), "There are no tasks.") + ending, nil
 	}
-	task, ok := view.Task(in.ID)
-	if !ok {
+	task := store.TasksByID(view.Tasks)[in.ID]
+	if task == nil {
 		return "", fmt.Errorf("no task has the id %q; leave id out to list them", in.ID)
 	}
-	return describe(task) + ending, nil
+	return describe(*task) + ending, nil
 }
 
 // taskLines lists the newest tasks, and older ones only while they are open.

@@ -12,16 +12,18 @@ import (
 // Follow calls enough with the view now and after each change, until it returns true.
 // It outlasts a restart of the supervisor, and returns the last view that it had.
 func Follow(ctx context.Context, client *api.Client, enough func(View) bool) (last View, err error) {
+	var list api.TaskList
 	for {
 		team, err := api.Status.Persist(ctx, client, api.StatusRequest{})
 		if err != nil {
 			return last, err
 		}
 		// Read second, so that a task is not taken to wait for an agent that is done with it.
-		list, err := api.Tasks.Persist(ctx, client, api.TasksRequest{})
+		changed, err := api.Tasks.Persist(ctx, client, api.TasksRequest{Since: list.Version})
 		if err != nil {
 			return last, err
 		}
+		list.Update(changed)
 		view := View{Tasks: list.Tasks, Agents: team.Agents}
 		if slices.ContainsFunc(team.Agents, func(agent api.Agent) bool { return agent.NeedsPerson }) {
 			if view.Open, err = openMessages(ctx, client); err != nil {
@@ -58,7 +60,7 @@ func change(ctx context.Context, client *api.Client, tasks string, team uint64) 
 			stop()
 		}
 	}()
-	if _, err := api.Tasks.Persist(waiting, client, api.TasksRequest{After: tasks}); waiting.Err() == nil {
+	if _, err := api.Tasks.Persist(waiting, client, api.TasksRequest{After: tasks, Since: tasks}); waiting.Err() == nil {
 		return err
 	}
 	return ctx.Err()

@@ -21,14 +21,6 @@ type View struct {
 	Open []types.Message
 }
 
-// Task finds a task by its id.
-func (v View) Task(id string) (store.Task, bool) {
-	if i := slices.IndexFunc(v.Tasks, func(t store.Task) bool { return t.ID == id }); i >= 0 {
-		return v.Tasks[i], true
-	}
-	return store.Task{}, false
-}
-
 // Succeeded reports a task that is merged, or is as far as `merge: manual` lets it go.
 func Succeeded(t store.Task) bool {
 	return t.Status == store.TaskMerged || t.Status == store.TaskPassed && !t.Merging
@@ -46,26 +38,32 @@ func Over(t store.Task) bool { return Succeeded(t) || Lost(t) }
 // has ended, is stranded or moves by itself has no entry.
 func (v View) Needs() map[string]string {
 	needs := map[string]string{}
-	for more := true; more; { // one need can lead to another
-		more = false
-		for _, t := range v.Tasks {
-			if needs[t.ID] != "" || t.Status.Ended() || t.Stranded {
-				continue
-			}
-			if need := v.need(t, needs); need != "" {
-				needs[t.ID], more = need, true
-			}
+	// holding has, by agent, a task that keeps it and needs a person.
+	holding := map[string]string{}
+	for i := range v.Tasks {
+		t := &v.Tasks[i]
+		need := v.ownNeed(t)
+		if need == "" {
+			continue
 		}
+		needs[t.ID] = need
+		if t.Status == store.TaskWorking || t.Status == store.TaskReview {
+			holding[t.Agent] = cmp.Or(holding[t.Agent], t.ID)
+		}
+	}
+	if len(needs) > 0 || slices.ContainsFunc(v.Agents, func(agent api.Agent) bool { return agent.NeedsPerson }) {
+		v.addWaiting(needs, holding)
 	}
 	return needs
 }
 
-func (v View) need(t store.Task, needs map[string]string) string {
+// ownNeed leaves out what keeps a task from starting.
+func (v View) ownNeed(t *store.Task) string {
 	switch {
+	case t.Status.Ended() || t.Stranded:
+		return ""
 	case t.NeedsPerson || t.Status == store.TaskNeedsInput:
 		return cmp.Or(t.Detail, string(t.Status))
-	case t.Status == store.TaskWaiting:
-		return v.needToStart(t, needs)
 	case t.Status != store.TaskWorking && t.Status != store.TaskReview:
 		return ""
 	}
@@ -81,28 +79,39 @@ func (v View) need(t store.Task, needs map[string]string) string {
 	return others.needOfAll(t.Reviewer, held)
 }
 
-func (v View) needToStart(t store.Task, needs map[string]string) string {
-	free := true
-	for _, id := range t.After {
-		if needs[id] != "" {
-			return "it comes after " + id + ", which waits for a person"
-		}
-		before, _ := v.Task(id)
-		free = free && before.Status == store.TaskMerged
-	}
-	if !free {
-		return ""
-	}
+// addWaiting adds the tasks that cannot start without a person. It visits each once.
+func (v View) addWaiting(needs, holding map[string]string) {
+	byID := store.TasksByID(v.Tasks)
 	takers := View{Agents: slices.DeleteFunc(slices.Clone(v.Agents), func(agent api.Agent) bool { return !agent.Worktree })}
-	return takers.needOfAll(cmp.Or(t.Agent, t.To), func(agent api.Agent) string {
-		for _, other := range v.Tasks {
-			holds := other.Agent == agent.Name && (other.Status == store.TaskWorking || other.Status == store.TaskReview)
-			if holds && needs[other.ID] != "" {
-				return cmp.Or(held(agent), agent.Name+" has "+other.ID+", which waits for a person")
-			}
+	unavailable := func(agent api.Agent) string {
+		if id := holding[agent.Name]; id != "" {
+			return cmp.Or(held(agent), agent.Name+" has "+id+", which waits for a person")
 		}
 		return held(agent)
-	})
+	}
+	unmerged := func(id string) bool { return byID[id] == nil || byID[id].Status != store.TaskMerged }
+	seen := map[string]bool{}
+	var needsPerson func(id string) bool
+	needsPerson = func(id string) bool {
+		t := byID[id]
+		if t == nil || seen[id] || needs[id] != "" || t.Status != store.TaskWaiting || t.Stranded {
+			return needs[id] != ""
+		}
+		seen[id] = true
+		need := ""
+		if at := slices.IndexFunc(t.After, needsPerson); at >= 0 {
+			need = "it comes after " + t.After[at] + ", which waits for a person"
+		} else if !slices.ContainsFunc(t.After, unmerged) {
+			need = takers.needOfAll(cmp.Or(t.Agent, t.To), unavailable)
+		}
+		if need != "" {
+			needs[id] = need
+		}
+		return need != ""
+	}
+	for i := range v.Tasks {
+		needsPerson(v.Tasks[i].ID)
+	}
 }
 
 // needOfAll gives the first need among those who answer to an address, if each has one.

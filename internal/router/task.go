@@ -43,7 +43,5 @@ func (r *Router) Reserve(agent, reason string) {
 
 // Keep stages a task as it will be at the commit.
 func (r *Router) Keep(task *store.Task) {
-	if batch := &r.board.batch; !slices.Contains(batch.Tasks, task) {
-		batch.Tasks = append(batch.Tasks, task)
-	}
+	r.board.batch.Tasks = append(r.board.batch.Tasks, task)
 }

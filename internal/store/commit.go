@@ -1,7 +1,9 @@
 package store
 
 import (
+	"cmp"
 	"encoding/json"
+	"slices"
 )
 
 // Batch is a set of changes that are stored together or not at all.
@@ -10,8 +12,9 @@ type Batch struct {
 	Added, Changed []*Message
 	// Standings holds nil for an agent to forget.
 	Standings map[string]*Standing
-	Tasks     []*Task
-	Events    []Event
+	// Tasks may hold one several times.
+	Tasks  []*Task
+	Events []Event
 }
 
 // Empty reports whether there is nothing to store.
@@ -42,6 +45,8 @@ func (s *Store) Commit(batch *Batch) error {
 				tx.exec(`REPLACE INTO agents (name, standing) VALUES (?, ?)`, name, encode(standing))
 			}
 		}
+		slices.SortFunc(batch.Tasks, func(a, b *Task) int { return cmp.Compare(a.Progress.Seq, b.Progress.Seq) })
+		batch.Tasks = slices.Compact(batch.Tasks)
 		for _, task := range batch.Tasks {
 			tx.exec(`REPLACE INTO tasks (seq, task, progress) VALUES (?, ?, ?)`, task.Progress.Seq, encode(task), encode(task.Progress))
 		}

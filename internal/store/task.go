@@ -143,3 +143,12 @@ func (s *Store) Tasks() (tasks []*Task, err error) {
 	})
 	return tasks, err
 }
+
+// TasksByID indexes a list of tasks.
+func TasksByID(tasks []Task) map[string]*Task {
+	byID := make(map[string]*Task, len(tasks))
+	for i := range tasks {
+		byID[tasks[i].ID] = &tasks[i]
+	}
+	return byID
+}

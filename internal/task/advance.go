@@ -35,11 +35,13 @@ func (b *Board) advanceEach() {
 			b.assignReview(t)
 		}
 	}
+	b.markStranded()
 	// Work that has begun goes first, as its branch only falls further behind.
+	busy := map[string]*types.WaitsFor{}
 	for _, begun := range []bool{true, false} {
 		for _, t := range slices.Clone(b.open) {
 			if t.Progress.Step == queued && (t.Branch != "") == begun {
-				b.assign(t)
+				b.assign(t, busy)
 			} else if t.Progress.Step == briefing {
 				b.brief(t)
 			}
@@ -47,44 +49,43 @@ func (b *Board) advanceEach() {
 	}
 }
 
-func (b *Board) assign(t *store.Task) {
-	var waits []string
-	stranded := false
-	for _, id := range t.After {
-		if before := b.byID[id]; before.Status != store.TaskMerged {
-			waits = append(waits, fmt.Sprintf("%s (%s)", id, before.Status))
-			stranded = stranded || before.Status.Ended() || before.Stranded
-		}
+// assign gives a queued task to an agent, or says why not. busy holds, by address, why
+// an earlier new task got nobody, which spares the thousand behind it the search.
+func (b *Board) assign(t *store.Task, busy map[string]*types.WaitsFor) {
+	if unmerged := b.unmerged(t); unmerged != "" {
+		b.wait(t, &types.WaitsFor{Cause: types.WaitDependency, Text: "waits for " + unmerged})
+		return
 	}
-	w := types.WaitsFor{Cause: types.WaitDependency, Text: "waits for " + strings.Join(waits, ", ")}
-	if waits == nil {
-		takers := b.takers(t)
-		if len(takers) == 0 {
-			b.fail(t, "no agent with a worktree has the address "+t.To+" any more")
-			return
-		}
-		if mustCollect(t, takers[0]) {
-			b.move(t, collecting, store.TaskWaiting, "its work is fetched from the worktree that "+t.Agent+" had")
-			return
-		}
-		free := func(m Member) bool { return m.free() && b.Held(m.Name) == nil && b.reviewBy(m.Name) == nil }
-		if at := slices.IndexFunc(takers, free); at >= 0 {
-			b.begin(t, takers[at])
-			return
-		}
-		w = types.WaitsFor{Cause: types.WaitAgent, Text: "waits for a free " + t.To}
-		if len(takers) == 1 {
-			w.Text = "waits until " + takers[0].Name + " is free"
-		}
-		if !slices.ContainsFunc(takers, func(m Member) bool { return !m.Away }) {
-			w = *forNode(takers[0])
-		}
+	isNew := t.Agent == ""
+	if w := busy[t.To]; w != nil && isNew {
+		b.wait(t, w)
+		return
 	}
-	if stranded != t.Stranded {
-		t.Stranded = stranded
-		b.explain(t, w.Text)
+	takers := b.takers(t)
+	if len(takers) == 0 {
+		b.fail(t, "no agent with a worktree has the address "+t.To+" any more")
+		return
 	}
-	b.wait(t, &w)
+	if mustCollect(t, takers[0]) {
+		b.move(t, collecting, store.TaskWaiting, "its work is fetched from the worktree that "+t.Agent+" had")
+		return
+	}
+	free := func(m Member) bool { return m.free() && b.Held(m.Name) == nil && b.reviewBy(m.Name) == nil }
+	if at := slices.IndexFunc(takers, free); at >= 0 {
+		b.begin(t, takers[at])
+		return
+	}
+	w := &types.WaitsFor{Cause: types.WaitAgent, Text: "waits for a free " + t.To}
+	if len(takers) == 1 {
+		w.Text = "waits until " + takers[0].Name + " is free"
+	}
+	if !slices.ContainsFunc(takers, func(m Member) bool { return !m.Away }) {
+		w = forNode(takers[0])
+	}
+	if isNew {
+		busy[t.To] = w
+	}
+	b.wait(t, w)
 }
 
 // mustCollect reports a task that is to go on in another worktree than the one that

@@ -7,6 +7,7 @@
 package task
 
 import (
+	"iter"
 	"slices"
 	"time"
 
@@ -132,6 +133,9 @@ func (b *Board) List() []store.Task {
 	}
 	return list
 }
+
+// All yields every task, oldest first, with no copy.
+func (b *Board) All() iter.Seq[*store.Task] { return slices.Values(b.tasks) }
 
 // Busy reports that some task moves on without a person.
 func (b *Board) Busy() bool {

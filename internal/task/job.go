@@ -83,6 +83,9 @@ func (b *Board) Jobs() (jobs []Job) {
 		return (t.Progress.Step == signing || t.Progress.Step == landing) && !t.NeedsPerson
 	})
 	for _, t := range b.open {
+		if t.Progress.Step == queued { // most of a long plan
+			continue
+		}
 		job := Job{task: *t, work: b.Work}
 		job.work.Base = t.Base
 		switch t.Progress.Step {

@@ -31,10 +31,10 @@ func (b *Board) Add(from string, plan api.Plan) (added []store.Task, err error) 
 		return nil, err
 	}
 	added = []store.Task{}
-	for _, planned := range plan.Tasks {
+	for _, planned := range b.withIDs(plan.Tasks) {
 		t := b.byID[planned.ID]
 		if t == nil {
-			t = &store.Task{ID: cmp.Or(planned.ID, b.newID(plan)), From: from, Base: b.Work.Base, LeftOut: []types.LeftOut{}, Created: b.now()}
+			t = &store.Task{ID: planned.ID, From: from, Base: b.Work.Base, LeftOut: []types.LeftOut{}, Created: b.now()}
 			t.Progress.Seq = int64(len(b.tasks) + 1)
 			b.tasks, b.byID[t.ID] = append(b.tasks, t), t
 		}
@@ -86,22 +86,35 @@ func (b *Board) admit(from string, planned []api.PlannedTask) error {
 		}
 		after[p.ID] = p.After
 	}
-	done := map[string]bool{}
-	for _, p := range planned {
-		if cycle := cycleFrom([]string{p.ID}, after, done); cycle != nil {
-			return router.Invalidf("with the earlier tasks, these would wait for each other in a cycle: %v", cycle)
-		}
+	if cycle := findCycle(planned, after); cycle != "" {
+		return router.Invalidf("with the earlier tasks, these would wait for each other in a cycle: %s", cycle)
 	}
 	return nil
 }
 
-func (b *Board) newID(plan api.Plan) string {
-	for n := len(b.tasks) + 1; ; n++ {
-		id := "t" + strconv.Itoa(n)
-		if b.byID[id] == nil && !slices.ContainsFunc(plan.Tasks, func(p api.PlannedTask) bool { return p.ID == id }) {
-			return id
+// withIDs gives each task that has no id the next number that is free, in any case.
+func (b *Board) withIDs(planned []api.PlannedTask) []api.PlannedTask {
+	taken := map[string]bool{}
+	for _, t := range b.tasks {
+		taken[strings.ToLower(t.ID)] = true
+	}
+	for _, p := range planned {
+		taken[strings.ToLower(p.ID)] = true
+	}
+	planned = slices.Clone(planned)
+	n := len(b.tasks)
+	for i := range planned {
+		if planned[i].ID != "" && b.byID[planned[i].ID] == nil {
+			n++
+		}
+		for planned[i].ID == "" {
+			n++
+			if id := "t" + strconv.Itoa(n); !taken[id] {
+				planned[i].ID = id
+			}
 		}
 	}
+	return planned
 }
 
 // Find returns one task.

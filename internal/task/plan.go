@@ -34,11 +34,8 @@ func Check(planned []api.PlannedTask, team []types.AgentConfig, exists func(id s
 			}
 		}
 	}
-	done := map[string]bool{}
-	for _, t := range planned {
-		if cycle := cycleFrom([]string{t.ID}, after, done); cycle != nil {
-			return router.Invalidf("these tasks wait for each other in a cycle: %s; remove one of the afters", strings.Join(cycle, " after "))
-		}
+	if cycle := findCycle(planned, after); cycle != "" {
+		return router.Invalidf("these tasks wait for each other in a cycle: %s; remove one of the afters", cycle)
 	}
 	return nil
 }
@@ -68,21 +65,4 @@ func faultOf(t api.PlannedTask, team []types.AgentConfig) string {
 
 func takes(agent types.AgentConfig, address string) bool {
 	return agent.Worktree && (agent.Name == address || agent.Role == address)
-}
-
-// cycleFrom extends a path of tasks until it meets itself. done holds those that lead to no cycle.
-func cycleFrom(path []string, after map[string][]string, done map[string]bool) []string {
-	last := path[len(path)-1]
-	if at := slices.Index(path, last); at < len(path)-1 {
-		return path[at:]
-	}
-	for _, id := range after[last] {
-		if !done[id] {
-			if cycle := cycleFrom(append(path, id), after, done); cycle != nil {
-				return cycle
-			}
-		}
-	}
-	done[last] = true
-	return nil
 }

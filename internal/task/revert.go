@@ -68,8 +68,10 @@ func Locate(ctx context.Context, repo *worktree.Repo, teamBase string, tasks []s
 		if err != nil {
 			return nil, err
 		}
+		sorted := slices.Sorted(slices.Values(absent))
 		for _, t := range tasks {
-			found = append(found, Whereabouts{ID: t.ID, Commit: t.Commit, Base: base, Absent: slices.Contains(absent, t.ID)})
+			_, isAbsent := slices.BinarySearch(sorted, t.ID)
+			found = append(found, Whereabouts{ID: t.ID, Commit: t.Commit, Base: base, Absent: isAbsent})
 		}
 	}
 	slices.SortFunc(found, func(a, b Whereabouts) int { return cmp.Compare(a.ID, b.ID) })
@@ -104,9 +106,8 @@ func CheckAfter(ctx context.Context, repo *worktree.Repo, teamBase string, tasks
 	if len(elsewhere) == 0 {
 		return nil
 	}
-	fresh := slices.DeleteFunc(slices.Clone(planned), func(p api.PlannedTask) bool {
-		return slices.ContainsFunc(tasks, func(t store.Task) bool { return t.ID == p.ID })
-	})
+	known := store.TasksByID(tasks)
+	fresh := slices.DeleteFunc(slices.Clone(planned), func(p api.PlannedTask) bool { return known[p.ID] != nil })
 	needed := slices.DeleteFunc(ReliedOn(tasks, fresh), func(t store.Task) bool { return elsewhere[t.ID] == "" })
 	absent, err := absentFrom(ctx, repo, base, needed)
 	if err != nil || len(absent) == 0 {

@@ -1,0 +1,83 @@
+package task
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"crux/internal/api"
+	"crux/internal/store"
+	"crux/pkg/types"
+)
+
+// chain is a plan in which each task comes after the next, the worst order for a single pass.
+func chain(n int) (plan []api.PlannedTask) {
+	for i := range n - 1 {
+		plan = append(plan, planned(fmt.Sprint("t", i), fmt.Sprint("t", i+1)))
+	}
+	return append(plan, planned(fmt.Sprint("t", n-1)))
+}
+
+// counter is a Team that counts what the board asks of it.
+type counter struct {
+	play
+	calls int
+}
+
+func (c *counter) Keep(*store.Task) { c.calls++ }
+
+func (c *counter) Members() []Member {
+	c.calls++
+	return []Member{{AgentConfig: types.AgentConfig{Name: "dev", Worktree: true}}}
+}
+
+func TestALongPlanTakesAFewStepsForEachTask(t *testing.T) {
+	const n = 10_000
+	team := &counter{}
+	b := NewBoard(nil, team, time.Now)
+	plan := chain(n)
+	var all []string
+	for _, p := range plan {
+		all = append(all, p.ID)
+	}
+	plan = append(plan, planned("last", all...))
+	plan = append(plan, slices.Repeat([]api.PlannedTask{planned("")}, n)...)
+	added, err := b.Add(types.User, api.Plan{Tasks: plan})
+	if err != nil || len(store.TasksByID(added)) != len(plan) {
+		t.Fatalf("%d ids for %d tasks: %v", len(store.TasksByID(added)), len(plan), err)
+	}
+	b.Advance()
+	if detail := b.byID["last"].Detail; !strings.HasSuffix(detail, "t9 (waiting) and 9990 more") {
+		t.Errorf("got %.300s", detail)
+	}
+
+	if err := b.Cancel(b.byID[all[n-1]], types.User); err != nil {
+		t.Fatal(err)
+	}
+	b.advanceEach()
+	if !b.byID["t0"].Stranded || !b.byID["last"].Stranded || b.tasks[2*n].Stranded {
+		t.Error("one pass does not find just those that are stranded")
+	}
+	if team.calls > 5*len(plan) {
+		t.Errorf("%d calls for %d tasks", team.calls, len(plan))
+	}
+}
+
+func TestALongCycleIsNamedInShort(t *testing.T) {
+	plan := chain(10_000)
+	plan[len(plan)-1].After = []string{"t1"}
+	err := Check(plan, []types.AgentConfig{{Name: "dev", Worktree: true}}, nil)
+	if want := "cycle: t1 after t2 after t3 after t4 after t5 after t6 after t7 after t8 after 9990 others after t9999 after t1;"; !strings.Contains(fmt.Sprint(err), want) {
+		t.Errorf("got %.300v", err)
+	}
+}
+
+func TestANewIDSharesNoBranchOnADiskThatIgnoresCase(t *testing.T) {
+	b := NewBoard(nil, &counter{}, time.Now)
+	added, err := b.Add(types.User, api.Plan{Tasks: []api.PlannedTask{planned(""), planned("T1"), planned("")}})
+	if err != nil || added[0].ID != "t2" || added[2].ID != "t4" {
+		t.Errorf("got %+v, %v", added, err)
+	}
+}
