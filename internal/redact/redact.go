@@ -61,7 +61,7 @@ var shellSyntax = lazy("[\\s⏎;|&<>`'\"]|\\$[({]")
 
 func startsCommand(before string) bool {
 	before = strings.TrimRight(before, " \t")
-	return before != "" && strings.Contains("\n`|;&(", before[len(before)-1:])
+	return before != "" && strings.ContainsAny(before[len(before)-1:], "\n`|;&(")
 }
 
 func mayBeFiles(value string) bool {

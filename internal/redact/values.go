@@ -171,7 +171,7 @@ func (l label) takesLoose(word string) bool {
 // takesBare judges a word with no quotes. rest is its line after it, and alone says that only a comment is there.
 func (l label) takesBare(word, rest string, alone bool) bool {
 	isVariable := l.tight && l.name == strings.ToUpper(l.name)
-	inCode := rest != "" && strings.Contains(",)", rest[:1])
+	inCode := rest != "" && strings.ContainsAny(rest[:1], ",)")
 	switch {
 	case isStandIn(word) || isNoSecret(word):
 		return false
@@ -181,7 +181,7 @@ func (l label) takesBare(word, rest string, alone bool) bool {
 		return len(word) >= 6 || l.kind == password && len(word) >= 3
 	case l.sign == "":
 		return l.takesLoose(word)
-	case l.sign == ":=", l.sign == "=" && !l.tight && strings.Contains("([/", word[:1]):
+	case l.sign == ":=", l.sign == "=" && !l.tight && strings.ContainsAny(word[:1], "([/"):
 		return false
 	case expression().MatchString(word) && (!hasDigit(word) || !l.startsLine(0) || l.sign != ":"):
 		return false
