@@ -128,6 +128,7 @@ thorough: need-test $(AGENTS) $(PROJECT_TOOLS)
 	go test ./e2e $(SOAK) -run TestConformance -hooks=false
 	go test ./e2e $(SOAK) -run TestConformance -ordinary
 	go test ./e2e $(SOAK) -run TestRealAgentsTraffic -plain
+	go test ./agents $(SOAK) -thorough
 	go test ./internal/task $(SOAK) -run TestOnlyCheckedWorkLands -seeds 200
 	go test ./internal/router ./internal/configedit $(SOAK) -run 'Property|ChangesNothing' -rapid.seed 0 -rapid.checks 2000
 

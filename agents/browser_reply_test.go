@@ -41,53 +41,58 @@ func TestAReplyIsTheWholeAnswerToItsPrompt(t *testing.T) {
 		habits, message, script string
 		signless                bool
 		timeout                 float64
+		// variant marks a case that only -thorough runs.
+		variant bool
 		// turns holds prompts, each followed by its reply.
 		turns []string
 	}{
 		"switch before the answer":  {habits: "routes", turns: []string{"away switch", turned, "say back", "back"}},
 		"switch in the answer":      {habits: "routes", turns: []string{"say one", "one", "say half !switch rest", turned}},
-		"switch at one address":     {turns: []string{"say half !swap rest", turned}},
-		"switch, prompts matched":   {habits: "skin=named", message: ".line", turns: []string{"away swap", turned}},
-		"switch, no prompts":        {habits: "mute&routes", turns: []string{"say one", "one", "away switch", turned}},
-		"switch to another site":    {turns: []string{"say half !leave rest", turned, "say back", "back"}},
-		"switch, with a title":      {habits: "render&routes", turns: []string{"away switch", turned}},
+		"switch at one address":     {variant: true, turns: []string{"say half !swap rest", turned}},
+		"switch, prompts matched":   {variant: true, habits: "skin=named", message: ".line", turns: []string{"away swap", turned}},
+		"switch, no prompts":        {variant: true, habits: "mute&routes", turns: []string{"say one", "one", "away switch", turned}},
+		"switch to another site":    {variant: true, turns: []string{"say half !leave rest", turned, "say back", "back"}},
+		"switch, with a title":      {variant: true, habits: "render&routes", turns: []string{"away switch", turned}},
 		"a new address":             {habits: "routes", turns: []string{"say one !rename two", "one two", "say three", "three"}},
 		"drawn anew at its address": {habits: "routes", turns: []string{"after remount one", "one", "say two", "two"}},
 
 		"late history":                  {turns: []string{"after history new", "new"}},
-		"late history in the answer":    {habits: "redraw", turns: []string{"say one !history two", "one two"}},
-		"late history, prompts matched": {habits: "skin=named", message: ".line", turns: []string{"after history new", "new"}},
-		"late history, no prompts":      {habits: "mute", turns: []string{"after history new", "new"}},
+		"late history in the answer":    {variant: true, habits: "redraw", turns: []string{"say one !history two", "one two"}},
+		"late history, prompts matched": {variant: true, habits: "skin=named", message: ".line", turns: []string{"after history new", "new"}},
+		"late history, no prompts":      {variant: true, habits: "mute", turns: []string{"after history new", "new"}},
 
 		"a person asks":                  {signless: true, turns: []string{"asked mine", "mine", "say next", "next"}},
-		"a person asks, prompts matched": {habits: "skin=named&redraw", message: ".line", signless: true, turns: []string{"asked mine", "mine"}},
-		"several messages":               {turns: []string{"say one !part two !part three", "one\n\ntwo\n\nthree"}},
+		"a person asks, prompts matched": {variant: true, habits: "skin=named&redraw", message: ".line", signless: true, turns: []string{"asked mine", "mine"}},
+		"several messages":               {variant: true, turns: []string{"say one !part two !part three", "one\n\ntwo\n\nthree"}},
 		"more than the page keeps":       {habits: "keep=2", turns: []string{"say one !part two !part three", "one\n\ntwo\n\nthree"}},
 
 		"the same again":             {habits: "keep=2", turns: []string{"whole same", "same", "whole same", "same", "say same", "same"}},
 		"the same, no sign":          {habits: "keep=2&redraw", signless: true, turns: []string{"whole same", "same", "whole same", "same", "again\nwhole same", "same"}},
-		"the same, no prompts":       {habits: "keep=1&mute", signless: true, turns: []string{"whole same", "same", "whole same", "same", "say same", "same"}},
-		"not the last, drawn anew":   {habits: "mute&redraw", signless: true, turns: []string{"say one", "one", "think 1000", "thought"}},
-		"the same, only the answer":  {habits: "keep=1", turns: []string{"say same", "same", "say same", "same"}},
-		"the prompt in other shapes": {habits: "render", message: ".line", turns: []string{"say hi", "hi", markdown + "say one", "one", long + "say two", "two", long + "say three", "three", "?", "You wrote ?"}},
+		"the same, no prompts":       {variant: true, habits: "keep=1&mute", signless: true, turns: []string{"whole same", "same", "whole same", "same", "say same", "same"}},
+		"not the last, drawn anew":   {variant: true, habits: "mute&redraw", signless: true, turns: []string{"say one", "one", "think 1000", "thought"}},
+		"the same, only the answer":  {variant: true, habits: "keep=1", turns: []string{"say same", "same", "say same", "same"}},
+		"the prompt in other shapes": {variant: true, habits: "render", message: ".line", turns: []string{"say hi", "hi", markdown + "say one", "one", long + "say two", "two", long + "say three", "three", "?", "You wrote ?"}},
 
 		"stopped":               {turns: []string{"say half !stop @never rest", stopped, "say next", "next"}},
-		"stopped at once":       {turns: []string{"say !stop @never", "failed: before its first word"}},
+		"stopped at once":       {variant: true, turns: []string{"say !stop @never", "failed: before its first word"}},
 		"pauses":                {signless: true, turns: []string{"stream one ~1500 two", "one two", "fetch three ~1500 four", "three four"}},
-		"given up":              {signless: true, turns: []string{"stream half !abort ~", givenUp, "stream half !reload ~", givenUp}},
-		"not to be stored":      {signless: true, turns: []string{"stream ~no-store one ~80 two", "one two", "stream ~no-store three ~80 four", "three four", "stream ~no-store half !press ~", givenUp}},
+		"given up":              {variant: true, signless: true, turns: []string{"stream half !abort ~", givenUp, "stream half !reload ~", givenUp}},
+		"not to be stored":      {variant: true, signless: true, turns: []string{"stream ~no-store one ~80 two", "one two", "stream ~no-store three ~80 four", "three four", "stream ~no-store half !press ~", givenUp}},
 		"refused":               {habits: "quiet", signless: true, turns: []string{"stream ~refuse", "failed: status 429"}},
 		"by events and sockets": {signless: true, turns: []string{"events one ~1500 two [DONE] ~", "one two", "socket three four", "three four"}},
 		"broken":                {signless: true, turns: []string{"stream half !drawn ~break", cut("half", "the page's connection broke")}},
-		"never ends":            {signless: true, timeout: 5, turns: []string{"stream half ~", cut("half", "the page went silent while its request was still open")}},
-		"hangs up at the end":   {signless: true, turns: []string{"stream whole ~100 [DONE] ~", "whole"}},
+		"never ends":            {variant: true, signless: true, timeout: 5, turns: []string{"stream half ~", cut("half", "the page went silent while its request was still open")}},
+		"hangs up at the end":   {variant: true, signless: true, turns: []string{"stream whole ~100 [DONE] ~", "whole"}},
 		"other requests":        {habits: "noisy", signless: true, turns: []string{"stream whole", "whole"}},
-		"other requests, sign":  {habits: "noisy", turns: []string{"say whole", "whole"}},
+		"other requests, sign":  {variant: true, habits: "noisy", turns: []string{"say whole", "whole"}},
 
 		"a script's turn": {script: lastMessage, turns: []string{
 			"say one", "one", "say half !stop @never", stopped, "stream one ~1000 two", "one two", "say half !switch rest", turned,
 		}},
 	} {
+		if c.variant && !*thorough {
+			continue
+		}
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := newSite(t)

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -29,6 +30,8 @@ import (
 
 // offline keeps a browser from reaching anything but the tests' own pages, at two origins.
 const offline = "--host-resolver-rules=MAP localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+
+var thorough = flag.Bool("thorough", false, "also try each fault on the rarer kinds of page")
 
 // port is the debug port of the browser that the tests share, started as a user would.
 var port int

@@ -103,7 +103,7 @@ local function reread(turn, first)
   if not second or second.is_generating then
     return nil
   end
-  second.response = second.response or second.text == first.text and first.response
+  second.response = second.response or second.text == first.text and first.response or nil
   return second.response and second or nil
 end
 

@@ -19,7 +19,7 @@ local HISTORY = 5
 ---@field keys string names its last messages, and is empty until it has had a turn
 ---@field named boolean? its first turn has given it an address
 
----@type table<string, devtools.Place?>
+---@type table<string, devtools.Place>
 local places = {}
 
 ---@param url string
