@@ -149,7 +149,7 @@ func TestMoveBehindTheHubsBackRepeatsNothing(t *testing.T) {
 	must(t, os.Remove(project.Project(hub.root).State("applied.json"))) // as if it had crashed in the middle of a reload
 	hub.crux("up")
 	equal(t, hub.ask("a", "say next"), "next")
-	equal(t, hub.message(id).Status, types.StatusUnconfirmed)
+	equal(t, hub.crux("wait", id), "once")
 	hub.took("a", "say next")
 }
 

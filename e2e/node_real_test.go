@@ -27,6 +27,15 @@ func TestClaudeOnANodeKeepsItsKeyThere(t *testing.T) {
 	equal(t, hub.ask("a", "SAY:from afar"), "from afar")
 	contains(t, realTeam{one.team, model}.request("SAY:").System, "Work from afar.")
 
+	// Its answer is collected although it has left the team while its node was away.
+	late, pane := hub.running("a", "HOLD:away SAY:mean\\nwhile"), hub.agent("a").Pane
+	one.crash()
+	model.Release("away")
+	one.awaitScreen(pane, "  while")
+	hub.crux("remove", "a")
+	one.run()
+	equal(t, hub.crux("wait", late), "mean\nwhile")
+
 	hub.crux("down")
 	must(t, filepath.WalkDir(filepath.Dir(hub.root), func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.Type().IsRegular() {

@@ -41,14 +41,18 @@ func TestNodeViews(t *testing.T) {
 	version := box.await(api.NodeOnline).Version
 	hub.awaitState("far", types.StateReady)
 	equal(t, hub.ask("far", "say hello from box"), "hello from box")
-	lab.stop()
+	hub.crux("send", "lost", "ask")
+	hub.awaitApproval("lost")
+	lab.crash()
 	lab.await(api.NodeOffline)
-	lab.env["PATH"] = hub.env["PATH"]
-	lab.shows(`warning +node +lab of shop is not running`, "doctor")
 
 	commandsShowNodes(hub, box, version)
 	dashShowsNodes(hub)
 	pageShowsNodes(hub, version)
+
+	lab.crux("down")
+	lab.env["PATH"] = hub.env["PATH"]
+	lab.shows(`warning +node +lab of shop is not running`, "doctor")
 
 	contains(t, hub.try("node", "revoke", "lab").err, "still places lost there")
 	equal(t, decode[[]api.Node](hub.team, "node", "list")[1].State, api.NodeUnknown)
@@ -78,6 +82,7 @@ func commandsShowNodes(hub *hubTeam, box *nodeTeam, version string) {
 	hub.shows(`far +dev +fake +box +ready`, "status")
 	hub.shows(`box +online +\S+ +`+regexp.QuoteMeta(version)+` +\w+/\w+ +fake,parrot up to standard +far`, "status")
 	hub.shows(`lab +offline .* lost`, "node", "list")
+	hub.shows(`\S+ +lost .*once node lab is back +.*Proceed`, "approvals")
 	hub.shows(`warning +nodes +node lab is out of reach`, "doctor")
 	hub.shows(`ok +nodes +online: box`, "doctor")
 	box.shows(`ok +node +box .*is running`, "doctor")
@@ -117,6 +122,7 @@ func pageShowsNodes(hub *hubTeam, version string) {
 	}
 	contains(hub, p.see(`[data-node=box]`, "online"), version)
 	contains(hub, p.see(`[data-node=lab]`, "offline"), "lost")
+	contains(hub, p.see(".approval", "once node lab is back"), "Proceed?")
 	p.see(agentCard("far")+" .facts", "node box")
 	p.see(agentCard("far")+" .screen", "hello from box")
 	shoot("nodes")

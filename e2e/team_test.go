@@ -97,7 +97,8 @@ func (tm *team) tearDown() {
 	if tm.Failed() {
 		tm.describe()
 	}
-	if result := tm.try("down"); result.status != 0 {
+	// A hub's nodes have been ended by now, and their network may have gone first.
+	if result := tm.try("down"); result.status != 0 && !strings.HasPrefix(result.err, "crux: the hub is down, but node") {
 		tm.Errorf("crux down: %+v", result)
 	}
 	races, _ := filepath.Glob(filepath.Join(tm.logs, "race.*"))

@@ -92,8 +92,9 @@ func spawn(p project.Project, options Options) (<-chan error, error) {
 }
 
 // Stop stops a team, whether or not its supervisor lives, and reports whether
-// anything was running. When it returns, the supervisor has ended too.
-func Stop(ctx context.Context, client *api.Client) (found bool, err error) {
+// anything was running. When it returns, the supervisor has ended too, and Unreached
+// names the nodes that did not answer. version is that of crux, for nodes to know.
+func Stop(ctx context.Context, client *api.Client, version string) (found bool, err error) {
 	if client.Token != "" {
 		return false, fmt.Errorf("%w: down", api.ErrUserOnly)
 	}
@@ -104,7 +105,7 @@ func Stop(ctx context.Context, client *api.Client) (found bool, err error) {
 		if !errors.Is(err, api.ErrNoSupervisor) && !errors.Is(err, api.ErrLost) {
 			return true, errors.Join(err, proc.Await(pid, lockPatience))
 		}
-		if found, err := stopOrphans(client.Project); !errors.Is(err, project.ErrLocked) || time.Since(start) > lockPatience {
+		if found, err := stopOrphans(client.Project, version); !errors.Is(err, project.ErrLocked) || time.Since(start) > lockPatience {
 			return found, err
 		}
 	}

@@ -44,7 +44,7 @@ func (s *supervisor) loop(ctx context.Context) error {
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	signalled := ctx.Done()
-	for !s.stopping || len(s.agents) > 0 {
+	for !s.stopping || len(s.agents) > 0 || s.hub != nil && s.hub.Stopping() {
 		steps := s.unsaved
 		s.unsaved = nil
 		select {
@@ -92,9 +92,12 @@ func (s *supervisor) turn(steps []step) {
 	}
 	s.tasks.follow(err)
 	for _, order := range orders {
-		if a := s.find(order.Agent); a != nil && order.Deliver != nil {
+		switch a := s.find(order.Agent); {
+		case order.Recall != nil:
+			s.recall(*order.Recall)
+		case a != nil && order.Deliver != nil:
 			a.runner.Deliver(*order.Deliver)
-		} else if a != nil {
+		case a != nil:
 			a.runner.Cancel(order.Cancel)
 		}
 	}

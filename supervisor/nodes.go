@@ -31,12 +31,25 @@ func (s *supervisor) openHub(version string) (err error) {
 			err, commitErr := s.submit(func() error { return nil })
 			return err == nil && commitErr == nil
 		},
-		Fetch: s.sendCommits,
+		Report: s.reportRecalled,
+		Fetch:  s.sendCommits,
 		Serve: func(ctx context.Context, node string, request link.Request) link.Response {
 			return s.serveNode(ctx, calls, node, request)
 		},
 	})
 	return err
+}
+
+// beginHub comes once every agent has a runner.
+func (s *supervisor) beginHub() error {
+	for _, recall := range s.router.Recalls() {
+		s.recall(recall)
+	}
+	if s.hub == nil {
+		return hub.ForgetRunning(s.host.Project)
+	}
+	s.hub.Begin()
+	return nil
 }
 
 func (s *supervisor) closeHub() {

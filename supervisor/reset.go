@@ -50,7 +50,9 @@ func Reset(p project.Project, confirm func(History) bool) error {
 	if errors.Is(err, store.ErrNewer) {
 		return err
 	} else if err != nil {
-		history.Damage = err.Error()
+		history.Damage = err.Error() // no node's reply could be stored either
+	} else if nodes, _, _ := Unreached(p); len(nodes) > 0 {
+		return fmt.Errorf("%s; run `crux down` once it is back, or `crux up` and `crux node revoke %s`", nodes[0].Detail, nodes[0].Name)
 	}
 	if !confirm(history) {
 		return nil

@@ -22,9 +22,7 @@ func (s *supervisor) handleAgents(server *api.Server) {
 		return nil
 	}))
 	api.Resume.Handle(server, s.resume)
-	api.Interrupt.Handle(server, s.onAgent(func(a *agent, _ api.AgentRequest) error {
-		return s.inReach(a, a.runner.Interrupt)
-	}))
+	api.Interrupt.Handle(server, s.interrupt)
 	api.Restart.Handle(server, s.restart)
 	api.Remove.Handle(server, s.remove)
 }
@@ -75,16 +73,22 @@ func (s *supervisor) resume(ctx context.Context, request api.AgentRequest) (api.
 	return described, err
 }
 
+func (s *supervisor) interrupt(ctx context.Context, request api.AgentRequest) (api.Agent, error) {
+	return s.confirmed(s.onAgent(func(a *agent, _ api.AgentRequest) error {
+		return s.inReach(a, a.runner.Interrupt)
+	})(ctx, request))
+}
+
 func (s *supervisor) restart(ctx context.Context, request api.AgentRequest) (api.Agent, error) {
 	s.shareScripts(ctx)
-	return s.onAgent(func(a *agent, _ api.AgentRequest) error {
+	return s.confirmed(s.onAgent(func(a *agent, _ api.AgentRequest) error {
 		return s.inReach(a, func() {
 			a.runner.Restart(request.Fresh)
 			if request.Fresh {
 				s.router.Renew(a.spec.Agent.Name)
 			}
 		})
-	})(ctx, request)
+	})(ctx, request))
 }
 
 func (s *supervisor) add(ctx context.Context, request api.AgentRequest) (api.Agent, error) {

@@ -28,17 +28,26 @@ func (s *supervisor) approvals() []api.Approval {
 		if request.ID == "" {
 			continue
 		}
-		approval := api.Approval{ID: request.ID, Agent: a.spec.Agent.Name, Summary: s.forPerson(a, request.Summary), Since: request.Since, Answers: []string{}}
-		if request.CanApprove {
-			approval.Answers = append(approval.Answers, "approve")
-		}
-		if request.CanDeny {
-			approval.Answers = append(approval.Answers, "deny")
+		request.Summary = s.forPerson(a, request.Summary)
+		approval := approvalOf(a.spec.Agent.Name, request)
+		if a.status.Away {
+			approval.Away = a.spec.Agent.Node
 		}
 		approvals = append(approvals, approval)
 	}
 	slices.SortStableFunc(approvals, func(a, b api.Approval) int { return a.Since.Compare(b.Since) })
 	return approvals
+}
+
+func approvalOf(agent string, request runner.Request) api.Approval {
+	approval := api.Approval{ID: request.ID, Agent: agent, Summary: request.Summary, Since: request.Since, Answers: []string{}}
+	if request.CanApprove {
+		approval.Answers = append(approval.Answers, "approve")
+	}
+	if request.CanDeny {
+		approval.Answers = append(approval.Answers, "deny")
+	}
+	return approval
 }
 
 func (s *supervisor) answer(approve bool) func(context.Context, api.MessageRequest) (api.Approval, error) {

@@ -19,7 +19,7 @@ func (s *supervisor) handleMessages(server *api.Server) {
 	api.Wait.Handle(server, s.wait)
 	api.Events.Handle(server, s.events)
 	api.Cancel.Handle(server, s.onMessage(s.router.Cancel))
-	api.Retry.Handle(server, s.onMessage(s.router.Retry))
+	api.Retry.Handle(server, s.retry)
 	api.Messages.Handle(server, func(_ context.Context, filter store.Filter) ([]types.Message, error) {
 		messages, err := s.store.Messages(filter)
 		return router.Public(messages), err

@@ -56,8 +56,11 @@ func (s *supervisor) describe(a *agent) api.Agent {
 	} else if !status.Until.IsZero() {
 		described.Until = &status.Until
 	}
-	if status.Request.CanDeny {
-		status.Detail = "asks (" + status.Request.ID + "): " + status.Request.Summary
+	switch asks := "asks (" + status.Request.ID + "): " + status.Request.Summary; {
+	case status.Request.CanDeny && status.Away:
+		status.Detail += "; " + asks
+	case status.Request.CanDeny:
+		status.Detail = asks
 	}
 	details := []string{status.Detail, backlog.Reason, backlog.Hold}
 	// A busy state speaks for itself; any other obstacle has to be named.
@@ -82,16 +85,13 @@ func (s *supervisor) forPerson(a *agent, text string) string { return types.Visi
 
 func (s *supervisor) team() api.Team {
 	team := api.Team{
-		Project: s.config.Project.Name, Agents: []api.Agent{}, Nodes: []api.Node{}, Version: s.version,
+		Project: s.config.Project.Name, Agents: []api.Agent{}, Nodes: s.nodes(), Version: s.version,
 		Pending: append([]string{}, s.pending...), Problems: append([]string{}, s.problems...), Notices: append([]store.Event{}, s.notices...),
 	}
 	team.Supervisor.PID = os.Getpid()
 	team.Tmux.Socket, team.Tmux.Session = s.host.Project.TmuxSocket(), s.host.Tmux.Session()
 	if s.storeError != nil {
 		team.Problems = append(team.Problems, s.storeError.Error()+"; sends are refused until that is mended")
-	}
-	if s.hub != nil {
-		team.Nodes = s.hub.Nodes()
 	}
 	if written, base := s.config.Work.Base, s.applied.Base; written != "" && base != "" && written != base {
 		team.Problems = append(team.Problems, fmt.Sprintf("worktrees.base names %q, which was renamed; tasks go to %q, so write that name, and run `crux reload`", written, base))

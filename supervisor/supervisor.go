@@ -110,11 +110,14 @@ func Run(ctx context.Context, options Options) error {
 		return err
 	}
 	defer lock.Close()
-	s := &supervisor{lock: lock, watch: options.Watch, environ: os.Environ(), inbox: make(chan []step, 1024), stopped: make(chan struct{}), finished: make(chan struct{}), version: 1, waits: map[*wait]bool{}}
-	s.running, s.stopChanges = context.WithCancel(context.Background())
+	s := newSupervisor(lock)
+	s.watch = options.Watch
 	defer s.stopChanges()
 	foundAgents := tmux.Running(p.TmuxSocket())
-	listener, err := s.open(p, options)
+	var listener net.Listener
+	if err = s.open(p, options.Config); err == nil {
+		listener, err = api.Listen(p)
+	}
 	if s.store != nil {
 		defer s.store.Close()
 	}
@@ -130,18 +133,22 @@ func Run(ctx context.Context, options Options) error {
 	return s.serve(ctx, listener)
 }
 
-// open finds out what to run, and opens the store and the API's socket.
-func (s *supervisor) open(p project.Project, options Options) (listener net.Listener, err error) {
-	if err := s.resumeOrApply(p, options.Config); err != nil {
-		return nil, err
+func newSupervisor(lock *project.Lock) *supervisor {
+	s := &supervisor{lock: lock, environ: os.Environ(), inbox: make(chan []step, 1024), stopped: make(chan struct{}), finished: make(chan struct{}), version: 1, waits: map[*wait]bool{}}
+	s.running, s.stopChanges = context.WithCancel(context.Background())
+	return s
+}
+
+// open finds out what to run, and opens the store.
+func (s *supervisor) open(p project.Project, path string) (err error) {
+	if err := s.resumeOrApply(p, path); err != nil {
+		return err
 	}
 	if s.store, err = store.Open(p.State(store.File)); err != nil {
-		return nil, err
+		return err
 	}
-	if s.host, err = pane.NewHost(p, s.config.Project.Name); err != nil {
-		return nil, err
-	}
-	return api.Listen(p)
+	s.host, err = pane.NewHost(p, s.config.Project.Name)
+	return err
 }
 
 // abandon undoes a start that has failed. What a crash had left stays, for the next start.
@@ -160,8 +167,8 @@ func (s *supervisor) abandon(p project.Project, foundAgents bool) error {
 	return pane.Clean(p)
 }
 
-// start resumes from the store, and adopts or launches every agent.
-func (s *supervisor) start(version string) (err error) {
+// load resumes from the store.
+func (s *supervisor) load() (err error) {
 	p := s.host.Project
 	if s.tokens, err = loadTokens(p.State("secret")); err != nil {
 		return err
@@ -169,13 +176,19 @@ func (s *supervisor) start(version string) (err error) {
 	if s.roster, err = loadRoster(p.State(rosterFile)); err != nil {
 		return err
 	}
+	if s.router, err = router.Open(s.store, s.teamOf(s.members()), time.Now); err != nil {
+		return err
+	}
+	s.tasks, err = newTasks(s)
+	return err
+}
+
+// start adopts or launches every agent.
+func (s *supervisor) start(version string) error {
+	if err := s.load(); err != nil {
+		return err
+	}
 	members := s.members()
-	if s.router, err = router.Open(s.store, s.teamOf(members), time.Now); err != nil {
-		return err
-	}
-	if s.tasks, err = newTasks(s); err != nil {
-		return err
-	}
 	// All that git may refuse comes before anything is adopted or launched.
 	first := s.newPlan()
 	if err := s.tasks.chooseBase(s.running, first); err != nil {
@@ -204,10 +217,7 @@ func (s *supervisor) start(version string) (err error) {
 	s.storeApplied(first.applied)
 	s.apply(first)
 	s.tasks.followOpenBases()
-	if s.hub != nil {
-		s.hub.Begin()
-	}
-	return nil
+	return s.beginHub()
 }
 
 func (s *supervisor) serve(ctx context.Context, listener net.Listener) error {
@@ -259,7 +269,7 @@ func (s *supervisor) serve(ctx context.Context, listener net.Listener) error {
 
 // stopOrphans ends the agents that a crashed supervisor left, and reports
 // whether there were any. It fails with project.ErrLocked if one is running.
-func stopOrphans(p project.Project) (found bool, err error) {
+func stopOrphans(p project.Project, version string) (found bool, err error) {
 	if !exists(p.State()) { // it has never run, or its state was deleted
 		if !pane.Running(p) {
 			return false, nil
@@ -282,7 +292,8 @@ func stopOrphans(p project.Project) (found bool, err error) {
 		giveUp.Stop()
 		host.Tmux.Close()
 	}
-	return found, clean(p)
+	onNodes, err := stopNodes(p, lock, version)
+	return found || onNodes, errors.Join(err, clean(p))
 }
 
 // clean removes all that a team has outside its state folder, and what lasts only until `crux down`.

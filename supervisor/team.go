@@ -91,7 +91,10 @@ func (s *supervisor) ensureRunner(team []types.AgentConfig, position int) *agent
 func (s *supervisor) startRunner(spec runner.Spec) *agent {
 	a := &agent{status: starting}
 	s.equip(a, spec)
-	open := s.router.Backlog(spec.Agent.Name).Job
+	var open *runner.Job
+	if backlog := s.router.Backlog(spec.Agent.Name); backlog.Node == spec.Agent.Node { // or else it has just moved
+		open = backlog.Job
+	}
 	send := func(events ...runner.Event) {
 		var steps []step
 		for _, event := range events {
@@ -181,6 +184,10 @@ func (s *supervisor) handleEvent(a *agent, event runner.Event) {
 		s.version++
 	case runner.Stopped:
 		a.status = runner.Status{State: types.StateExited, Detail: "stopped"}
+		if event.Away {
+			a.status = runner.Status{State: types.StateUnknown, Detail: "node " + a.spec.Agent.Node + " is out of reach, so it may run on there until that node is back"}
+			s.notify(types.CauseOther, name, a.status.Detail)
+		}
 		s.showState(a)
 		s.agents = slices.DeleteFunc(s.agents, func(other *agent) bool { return other == a })
 		if s.stopping {

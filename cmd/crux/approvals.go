@@ -26,9 +26,13 @@ func (a *app) approvals() *cobra.Command {
 			}
 			var rows [][]cell
 			for _, approval := range approvals {
+				answers := cmp.Or(strings.Join(approval.Answers, ", "), "in its pane")
+				if approval.Away != "" {
+					answers = "once node " + approval.Away + " is back"
+				}
 				rows = append(rows, []cell{
 					{approval.ID, bold}, {text: approval.Agent}, {text: time.Since(approval.Since).Round(time.Second).String()},
-					{text: cmp.Or(strings.Join(approval.Answers, ", "), "in its pane")},
+					{text: answers},
 					{text: oneLine(approval.Summary, len(approval.Summary))}, // nobody should approve half a command
 				})
 			}

@@ -15,6 +15,7 @@ import (
 	"crux/internal/store"
 	"crux/internal/usage"
 	"crux/pkg/types"
+	"crux/supervisor"
 )
 
 // digest is what `crux report --json` prints.
@@ -33,6 +34,8 @@ type digest struct {
 	Open      []costedTask   `json:"open"`
 	Approvals []api.Approval `json:"approvals"`
 	Held      []heldAgent    `json:"held"`
+	// Nodes holds those that are out of reach, and for which something waits.
+	Nodes []api.Node `json:"nodes"`
 
 	// Total is all that the team has used since then, also outside tasks.
 	Total    api.Spending `json:"total"`
@@ -83,7 +86,7 @@ func (a *app) reportCommand() *cobra.Command {
 
 func (a *app) gather(ctx context.Context, since time.Time) (digest, error) {
 	none := []costedTask{}
-	d := digest{Merged: none, Failed: none, Cancelled: none, Reverted: none, Waiting: none, Open: none, Approvals: []api.Approval{}, Held: []heldAgent{}}
+	d := digest{Merged: none, Failed: none, Cancelled: none, Reverted: none, Waiting: none, Open: none, Approvals: []api.Approval{}, Held: []heldAgent{}, Nodes: []api.Node{}}
 	if !since.IsZero() {
 		d.Since = &since
 	}
@@ -105,9 +108,20 @@ func (a *app) gather(ctx context.Context, since time.Time) (digest, error) {
 		d.file(row, since)
 	}
 	if !running {
-		return d, nil
+		return d, a.gatherUnreached(&d)
 	}
 	return d, a.gatherAgents(ctx, &d)
+}
+
+func (a *app) gatherUnreached(d *digest) error {
+	p, err := a.project()
+	if err != nil {
+		return err
+	}
+	nodes, approvals, err := supervisor.Unreached(p)
+	d.Nodes = append(d.Nodes, nodes...)
+	d.Approvals = append(d.Approvals, approvals...)
+	return err
 }
 
 func (d *digest) file(row costedTask, since time.Time) {
@@ -137,6 +151,11 @@ func (a *app) gatherAgents(ctx context.Context, d *digest) error {
 	}
 	approvals, err := call(ctx, a, api.Approvals, api.None{})
 	d.Approvals = append(d.Approvals, approvals...)
+	for _, node := range team.Nodes {
+		if node.Messages+node.Requests > 0 {
+			d.Nodes = append(d.Nodes, node)
+		}
+	}
 	for _, agent := range team.Agents {
 		asks := slices.ContainsFunc(approvals, func(approval api.Approval) bool { return approval.Agent == agent.Name })
 		if agent.NeedsPerson && (!asks || agent.Paused) {
@@ -210,12 +229,20 @@ func (d digest) print() {
 		for _, answer := range approval.Answers {
 			answers = append(answers, "crux "+answer+" "+approval.ID)
 		}
-		printDigestLine(approval.Agent, "asks: "+oneLine(approval.Summary, len(approval.Summary)), "", cmp.Or(strings.Join(answers, "  or  "), "crux attach "+shellWord(approval.Agent)))
+		detail := ""
+		if approval.Away != "" {
+			detail = "it can be answered once node " + approval.Away + " is back"
+		}
+		printDigestLine(approval.Agent, "asks: "+oneLine(approval.Summary, len(approval.Summary)), detail, cmp.Or(strings.Join(answers, "  or  "), "crux attach "+shellWord(approval.Agent)))
 	}
 	for _, agent := range d.Held {
 		printDigestLine(agent.Name, "is "+string(agent.State), agent.Detail, agent.Command)
 	}
-	if len(d.Merged)+len(d.Failed)+len(d.Cancelled)+len(d.Reverted)+len(d.Open)+waiting == 0 {
+	heading(yellow, "Waiting for a node", len(d.Nodes))
+	for _, node := range d.Nodes {
+		printDigestLine(node.Name, "is "+string(node.State), node.Detail, "")
+	}
+	if len(d.Nodes)+len(d.Merged)+len(d.Failed)+len(d.Cancelled)+len(d.Reverted)+len(d.Open)+waiting == 0 {
 		fmt.Println("No task has ended, and nothing waits for you.")
 	}
 	period := "in all"

@@ -81,7 +81,7 @@ func setUp(env *testscript.Env) error {
 func stopTeams(env *testscript.Env) {
 	err := filepath.WalkDir(env.WorkDir, func(path string, _ fs.DirEntry, _ error) (err error) {
 		if root, ok := strings.CutSuffix(path, "/.crux"); ok {
-			_, err = supervisor.Stop(context.Background(), api.NewClient(project.Project(root)))
+			_, err = supervisor.Stop(context.Background(), api.NewClient(project.Project(root)), version())
 		}
 		return err
 	})

@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"crux/internal/api"
+	"crux/pkg/types"
 )
 
 func (a *app) interrupt() *cobra.Command {
@@ -67,6 +68,9 @@ func (a *app) onAgent(c api.Call[api.AgentRequest, api.Agent], request *api.Agen
 		agent, err := call(command.Context(), a, c, *request)
 		if err != nil {
 			return err
+		}
+		if agent.Node != "" && agent.State == types.StateUnknown && !a.json {
+			defer note("%s: %s", agent.Name, printable(agent.Detail))
 		}
 		if agent.Cancelled != "" {
 			return a.report(agent, done+" Its interrupted message is cancelled; `crux retry %s` sends it again.", agent.Name, agent.Cancelled)

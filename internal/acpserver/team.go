@@ -135,6 +135,8 @@ func (m *member) relayApprovals(ctx context.Context, thread string) {
 		if err != nil {
 			return
 		}
+		// An editor is asked once, so it is asked anew when an answer can reach the node.
+		approvals = slices.DeleteFunc(approvals, func(approval api.Approval) bool { return approval.Away != "" })
 		for id, withdraw := range asked {
 			if !slices.ContainsFunc(approvals, func(approval api.Approval) bool { return approval.ID == id }) {
 				withdraw()

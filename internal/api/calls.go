@@ -199,6 +199,8 @@ type Approval struct {
 	// dialog has to be answered in the pane.
 	Answers []string  `json:"answers"`
 	Since   time.Time `json:"since"`
+	// Away names the agent's node while that is out of reach, and can take no answer.
+	Away string `json:"away"`
 }
 
 // Collected answers an agent that takes the reply to its message from a wait.

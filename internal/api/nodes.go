@@ -35,6 +35,9 @@ type Node struct {
 	Since time.Time `json:"since"`
 	// Agents are those that the team file places on it.
 	Agents []string `json:"agents"`
+	// Messages and Requests count what waits for it while it is offline.
+	Messages int `json:"messages"`
+	Requests int `json:"requests"`
 	// The rest is as the node last said. Version is that of its crux.
 	Version          string   `json:"version"`
 	Platform         string   `json:"platform"`

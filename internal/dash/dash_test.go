@@ -99,6 +99,14 @@ func TestLongRequestIsReadBeforeItIsApproved(t *testing.T) {
 	b.calls("a")
 }
 
+func TestRequestFromANodeThatIsAwayTakesNoAnswer(t *testing.T) {
+	b := newBoard(t, api.Agent{Name: "a"})
+	asked := request("1", "a", "ls")
+	asked.Away = "lab"
+	b.take(func() { b.approvals = []api.Approval{asked} })
+	b.refuses("a", "once node lab is back")
+}
+
 func TestFailedSendKeepsItsTextAndKey(t *testing.T) {
 	b := newBoard(t, api.Agent{Name: "a"})
 	b.keys("shello")

@@ -62,7 +62,7 @@ func Run(ctx context.Context, show func(Step) error) (result Result, err error) 
 	// A start or a stop that was cut short would leave processes behind.
 	whole := context.WithoutCancel(ctx)
 	defer func() {
-		_, stopErr := supervisor.Stop(whole, s.client)
+		_, stopErr := supervisor.Stop(whole, s.client, "")
 		err = errors.Join(err, stopErr, scratch.Remove(p))
 		result.OK, result.Seconds = err == nil, s.seconds(time.Now())
 	}()

@@ -61,6 +61,8 @@ func (p *Peer) expel(how string) {
 	for _, r := range p.agents {
 		r.giveUp("its node was " + how)
 	}
+	p.abandonRecalled("its node was " + how)
+	p.noteAllStopped() // it stops them as soon as it learns of this
 	p.mu.Unlock()
 	if err := p.link.Remove(p.hub.ctx); err != nil {
 		log.Printf("node %s: its streams remain: %v", p.name, err)

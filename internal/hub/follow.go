@@ -74,11 +74,15 @@ func (p *Peer) renew(ctx context.Context, lease link.Lease) {
 	if lease.Term == last.Term && (online || lease.Count == last.Count) {
 		return
 	}
-	if online || lease.Term == "" {
-		p.change(p.lose)
-	}
-	if lease.Term == "" {
+	if lease.Term == "" { // it has stopped its agents, and leaves
+		p.change(func() {
+			p.lose()
+			p.noteAllStopped()
+		})
 		return
+	}
+	if online {
+		p.change(p.lose)
 	}
 	p.link.Break()
 	if !p.answers(ctx, 2*link.Beat, link.Tenure{Run: lease.Run, Term: lease.Term}) {
@@ -110,6 +114,9 @@ func (p *Peer) sendTeam() {
 	team := link.Order{Verb: link.Team}
 	for _, r := range p.placed() {
 		team.Team = append(team.Team, r.hire())
+	}
+	for _, name := range p.departed() {
+		team.Team = append(team.Team, link.Order{Verb: link.Stop, Agent: name, Text: link.Removal, Recalled: p.recalledFrom(name)})
 	}
 	p.order(team, true)
 }
@@ -154,6 +161,8 @@ func (p *Peer) pass(id string, batch []link.News) {
 	for i, news := range batch {
 		if r := p.agents[news.Agent]; r != nil {
 			r.hear(fmt.Sprint("node:", id, ".", i), news)
+		} else {
+			p.hearDeparted(news)
 		}
 		if reply := news.Reply; reply != nil && p.questions[reply.Question] != nil {
 			replies := p.questions[reply.Question]
@@ -169,8 +178,16 @@ func (p *Peer) settle(batch []link.News) {
 	defer p.mu.Unlock()
 	for _, news := range batch {
 		for _, event := range news.Events {
-			if r := p.agents[news.Agent]; r != nil && event.Report != nil {
-				r.settle(*event.Report)
+			report := event.Report
+			if report == nil {
+				continue
+			}
+			if r := p.agents[news.Agent]; r != nil {
+				r.settle(*report)
+			}
+			if report.Final() && p.isRecalled(*report) {
+				delete(p.recalled, report.ID)
+				p.events.add(p.hub.Changed)
 			}
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"crux/internal/config"
 	"crux/internal/link"
 	"crux/internal/project"
+	"crux/internal/runner"
 	"crux/internal/worktree"
 )
 
@@ -29,6 +30,8 @@ type Options struct {
 	Changed func()
 	// Stored reports, once it is known, whether all events sent so far are on the disk.
 	Stored func() bool
+	// Report takes the last word on a recalled job whose agent has no runner for the node.
+	Report func(agent string, report runner.Report)
 	// Serve answers a call to the API from an agent on a node.
 	Serve func(ctx context.Context, node string, request link.Request) link.Response
 	// Fetch answers a node's call for commits.
@@ -48,6 +51,9 @@ type Hub struct {
 	members *members
 	// begun is closed by Begin.
 	begun chan struct{}
+	// storedRunning is what the file holds. keepRunning owns it, and runningChanged wakes that.
+	storedRunning  Running
+	runningChanged chan struct{}
 
 	mu    sync.Mutex
 	peers map[string]*Peer
@@ -55,11 +61,14 @@ type Hub struct {
 
 // Open starts a hub. It does not wait for a node, nor for the user's own servers.
 func Open(options Options) (h *Hub, err error) {
-	h = &Hub{Options: options, peers: map[string]*Peer{}, begun: make(chan struct{})}
+	h = &Hub{Options: options, peers: map[string]*Peer{}, begun: make(chan struct{}), runningChanged: make(chan struct{}, 1)}
 	if err := os.MkdirAll(h.Project.State("hub"), 0o700); err != nil {
 		return nil, err
 	}
 	if h.members, err = loadMembers(h.Project.State("hub", "nodes.json"), h.Team); err != nil {
+		return nil, err
+	}
+	if h.storedRunning, err = LoadRunning(h.Project); err != nil {
 		return nil, err
 	}
 	if err := h.connect(); err != nil {
@@ -67,8 +76,12 @@ func Open(options Options) (h *Hub, err error) {
 	}
 	h.ctx, h.stop = context.WithCancel(context.Background())
 	for _, name := range h.members.names() {
-		h.Peer(name)
+		p := h.Peer(name)
+		p.mu.Lock()
+		maps.Copy(p.running, h.storedRunning[name])
+		p.mu.Unlock()
 	}
+	h.working.Go(func() { h.keepRunning(h.ctx) })
 	h.working.Go(func() { h.watchScripts(h.ctx) })
 	return h, nil
 }
@@ -104,6 +117,7 @@ func (h *Hub) Close() {
 	h.stop()
 	h.mu.Unlock()
 	h.working.Wait()
+	h.storeRunning()
 	for _, p := range h.all() {
 		p.link.Close()
 	}

@@ -42,9 +42,14 @@ func (r *remote) hear(key string, news link.News) {
 			events = append(events, *e.Abilities)
 		case e.Status != nil && current:
 			r.status = *e.Status
+			r.peer.noteRunning(news.Agent, r.status.Request)
 			events = append(events, r.status)
-		case e.Stopped != nil && current && r.leaving != "":
-			events = append(events, r.leave(errIf(*e.Stopped != "", *e.Stopped)))
+		case e.Stopped != nil && current:
+			r.peer.noteStopped(news.Agent)
+			if r.leaving != "" {
+				r.leave()
+				events = append(events, runner.Stopped{Err: errIf(*e.Stopped != "", *e.Stopped)})
+			}
 		}
 	}
 	r.emit(events...)
@@ -54,7 +59,7 @@ func (r *remote) hear(key string, news link.News) {
 func (r *remote) settle(report runner.Report) {
 	switch {
 	case r.open == nil || r.open.Message.ID != report.ID || r.open.Attempt != report.Attempt:
-	case report.Result == runner.Taken || report.Result == runner.Interrupted:
+	case !report.Final():
 		r.open = new(*r.open) // an order may still hold the old one
 		r.open.Message.Status = types.StatusDelivered
 	default:
@@ -67,6 +72,8 @@ func (r *remote) miss() {
 	r.wakeViewers()
 	p := r.peer
 	status := runner.Status{State: types.StateUnknown, Detail: p.absence(), Obstacle: "its node is not in reach", Away: true, Restarts: r.status.Restarts}
+	request, mayRun := p.running[r.spec.Agent.Name]
+	status.Request = request
 	if record, _ := p.hub.members.get(p.name); record.Key == "" || p.refusal != "" {
 		status.NeedsPerson = true
 	} else if p.awaited {
@@ -77,8 +84,11 @@ func (r *remote) miss() {
 		r.emit(status)
 	}
 	if r.leaving != "" && status.State != types.StateStarting {
-		r.giveUp("it was stopped by " + r.leaving + " while its node was out of reach")
-		r.emit(r.leave(nil))
+		if r.open != nil {
+			p.recalled[r.open.Message.ID] = *r.open
+		}
+		r.leave()
+		r.emit(runner.Stopped{Away: mayRun})
 	}
 }
 
@@ -90,10 +100,9 @@ func (r *remote) giveUp(why string) {
 	}
 }
 
-func (r *remote) leave(err error) runner.Event {
+func (r *remote) leave() {
 	r.wakeViewers()
 	delete(r.peer.agents, r.spec.Agent.Name)
-	return runner.Stopped{Err: err}
 }
 
 func (r *remote) wakeViewers() {

@@ -13,6 +13,7 @@ import (
 
 	"crux/internal/api"
 	"crux/internal/link"
+	"crux/internal/runner"
 	"crux/internal/worktree"
 	"crux/pkg/types"
 )
@@ -46,6 +47,10 @@ type Peer struct {
 	// arrived is closed when it is next online.
 	arrived chan struct{}
 	agents  map[string]*remote
+	// recalled holds, by id, the jobs that were taken back and whose ends are not stored yet.
+	recalled map[string]runner.Job
+	// running is the node's part of Running.
+	running map[string]runner.Request
 	// heard is the id of the last news.
 	heard string
 	// questions holds the Inspects and Answers in flight. asked numbers them from
@@ -58,6 +63,7 @@ func newPeer(h *Hub, name string) *Peer {
 	p := &Peer{
 		hub: h, name: name, unfollow: func() {}, since: time.Now(), events: newRelay(),
 		arrived: make(chan struct{}), agents: map[string]*remote{}, questions: map[int]chan *link.Reply{}, asked: rand.IntN(1 << 30),
+		recalled: map[string]runner.Job{}, running: map[string]runner.Request{},
 	}
 	p.admitting.Lock() // a greeting may come at once
 	defer p.admitting.Unlock()

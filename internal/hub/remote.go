@@ -38,6 +38,9 @@ func (h *Hub) Start(spec runner.Spec, open *runner.Job, send func(...runner.Even
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	r := &remote{peer: p, spec: h.travelling(spec), send: send, open: open}
+	if open != nil { // an earlier crux kept no record of that
+		p.noteRunning(spec.Agent.Name, p.running[spec.Agent.Name])
+	}
 	if p.agents[spec.Agent.Name] = r; p.online {
 		p.order(r.hire(), true)
 	} else {
@@ -56,10 +59,16 @@ func (h *Hub) travelling(spec runner.Spec) link.Spec {
 // hire returns the order that says all about the agent, and begins a stint.
 func (r *remote) hire() link.Order {
 	r.stint = rand.Text()
+	name := r.spec.Agent.Name
+	recalled := r.peer.recalledFrom(name)
 	if r.leaving != "" {
-		return link.Order{Verb: link.Stop, Agent: r.spec.Agent.Name, Stint: r.stint, Text: r.leaving}
+		if r.open != nil {
+			recalled = append(recalled, *r.open)
+		}
+		return link.Order{Verb: link.Stop, Agent: name, Stint: r.stint, Text: r.leaving, Recalled: recalled}
 	}
-	return link.Order{Verb: link.Hire, Agent: r.spec.Agent.Name, Stint: r.stint, Spec: new(r.spec), Job: r.open, Text: string(r.shown)}
+	r.peer.noteRunning(name, r.peer.running[name])
+	return link.Order{Verb: link.Hire, Agent: name, Stint: r.stint, Spec: new(r.spec), Job: r.open, Text: string(r.shown), Recalled: recalled}
 }
 
 // do applies a change, and sends the order for it. A fenced order is one that the next hiring replaces.
@@ -86,13 +95,8 @@ func (r *remote) Stored(id string, attempt int) {
 	r.do(link.Order{Verb: link.Stored, Text: id, Attempt: attempt}, true, nil)
 }
 
-func (r *remote) Cancel(id string) {
-	r.do(link.Order{Verb: link.Cancel, Text: id}, true, func() {
-		if r.open != nil && r.open.Message.ID == id {
-			r.open = nil
-		}
-	})
-}
+// Cancel is not for what the node was handed; that needs a Recall.
+func (r *remote) Cancel(id string) { r.do(link.Order{Verb: link.Cancel, Text: id}, true, nil) }
 
 func (r *remote) Interrupt()         { r.do(link.Order{Verb: link.Interrupt}, false, nil) }
 func (r *remote) Restart(fresh bool) { r.do(link.Order{Verb: link.Restart, Yes: fresh}, false, nil) }

@@ -64,6 +64,7 @@ const (
 	Deliver   Verb = "deliver"
 	Stored    Verb = "stored"
 	Cancel    Verb = "cancel"
+	Recall    Verb = "recall"
 	Interrupt Verb = "interrupt"
 	Restart   Verb = "restart"
 	Forget    Verb = "forget"
@@ -73,6 +74,9 @@ const (
 	Inspect   Verb = "inspect"
 	Answer    Verb = "answer"
 )
+
+// Removal is the reason for the Stop of an agent that the hub no longer places on the node.
+const Removal = "its removal from the node"
 
 // Order is something for a node to do. It is for one Run. With a Term it is void
 // after that term, as the next Team says what holds then.
@@ -84,6 +88,8 @@ type Order struct {
 	Stint string      `json:",omitempty"`
 	Spec  *Spec       `json:",omitempty"`
 	Job   *runner.Job `json:",omitempty"`
+	// Recalled are the jobs to end and to report on, for Recall and ahead of a Hire or a Stop.
+	Recalled []runner.Job `json:",omitempty"`
 	// Text is the id for Stored, Cancel and Answer, the state for Show and the reason for Stop.
 	Text string `json:",omitempty"`
 	// Attempt goes with Stored.

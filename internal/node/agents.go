@@ -22,6 +22,8 @@ type agent struct {
 	stint  string
 	// open is the hub's open job, until a runner has it.
 	open *runner.Job
+	// recalled are the jobs that the hub has taken back, until a runner has them.
+	recalled []runner.Job
 	// returned is the last job given back for want of a runner, and so in no journal.
 	returned runner.Report
 	// runner is nil while the node refuses the agent. spec is what it was last given.
@@ -47,11 +49,7 @@ func (n *node) hire(order link.Order) {
 	if order.Spec == nil || order.Spec.Agent.Name != order.Agent {
 		return
 	}
-	a := n.agents[order.Agent]
-	if a == nil {
-		a = &agent{}
-		n.agents[order.Agent] = a
-	}
+	a := n.agentOf(order)
 	if !slices.Contains(n.team, order.Agent) {
 		n.team = append(n.team, order.Agent)
 	}
@@ -59,9 +57,11 @@ func (n *node) hire(order link.Order) {
 	if n.refuseJob(a, a.open) {
 		a.open = nil
 	}
+	a.recalled = order.Recalled
 	if a.runner != nil && !a.ending {
-		a.runner.Resume(a.open)
+		a.runner.Resume(a.open, a.recalled...)
 		a.open = nil
+		a.recalled = nil
 	}
 	n.employ(a)
 	n.tell(a, a.abilities, a.status)
@@ -77,6 +77,7 @@ func (n *node) employ(a *agent) {
 	if err == nil && a.runner == nil && spec.Plugin.Script != "" {
 		err = n.findScript(spec.Plugin.Script)
 	}
+	var opened *pane.Runner
 	switch {
 	case errors.Is(err, errProviding):
 		if a.runner == nil {
@@ -93,12 +94,11 @@ func (n *node) employ(a *agent) {
 		return
 	case err == nil:
 		a.spec = spec
-		a.runner, err = pane.Start(n.host, spec, a.open, func(events ...runner.Event) { n.hear(a, events) })
+		opened, err = pane.Open(n.host, name)
 	}
 	if err == nil {
 		log.Printf("%s: runs %s as %s in %s", name, spec.Agent.Plugin, spec.Agent.Permission, spec.Agent.Workdir)
-		n.runners.Add(1)
-		a.open = nil
+		n.startRunner(a, opened)
 		n.tell(a, runner.Status{State: types.StateStarting, Obstacle: "the agent is starting"})
 		return
 	}
@@ -110,17 +110,10 @@ func (n *node) refuse(a *agent, why error) {
 	status := runner.Status{State: types.StateExited, Detail: "node " + n.membership.Node + " does not run it: " + why.Error(), Obstacle: "the agent has exited", NeedsPerson: true}
 	if status != a.status {
 		log.Printf("%s: refused: %s", types.Printable(name), types.Printable(why.Error()))
-		// It may be running from before the limits changed.
-		others := slices.DeleteFunc(slices.Clone(n.team), func(other string) bool { return other == name })
-		if err := pane.Sweep(n.host, others); err != nil {
-			log.Print(err)
-		}
+		n.sweep(a) // it may be running from before the limits changed
 		n.tell(a, status, runner.Notice{Cause: types.CauseCrashLoop, Text: status.Detail})
 	}
-	if a.open != nil {
-		n.tell(a, a.open.Abandoned("its node no longer runs it"))
-		a.open = nil
-	}
+	n.abandonJobs(a)
 }
 
 // refuseJob fails a job that the limits forbid, and reports whether it did. One that was
@@ -167,19 +160,25 @@ func (n *node) specOf(wanted link.Spec) (spec runner.Spec, err error) {
 
 // release takes the hub's Stop.
 func (n *node) release(order link.Order) {
-	a := n.agents[order.Agent]
-	if a == nil {
-		a = &agent{wanted: link.Spec{Agent: types.AgentConfig{Name: order.Agent}}}
-	}
+	a := n.agentOf(order)
 	a.stint = order.Stint
+	n.recall(a, order.Recalled)
 	n.dismiss(a, order.Text)
 }
 
 func (n *node) dismiss(a *agent, reason string) {
-	if a.leaving = true; a.runner == nil {
+	a.leaving = true
+	if a.open != nil {
+		n.recall(a, []runner.Job{*a.open})
+	}
+	switch {
+	case a.runner == nil && len(a.recalled) > 0 && n.collect(a, reason):
+	case a.runner == nil:
+		n.sweep(a) // an earlier process may have left it
+		n.abandonJobs(a)
 		delete(n.agents, a.wanted.Agent.Name)
 		n.tell(a, runner.Stopped{})
-	} else if !a.ending {
+	case !a.ending:
 		log.Printf("%s: stopped by %s", a.wanted.Agent.Name, types.Printable(reason))
 		a.ending = true
 		a.runner.Stop(reason)

@@ -23,10 +23,15 @@ func (n *node) hear(a *agent, events []runner.Event) {
 	name := a.wanted.Agent.Name
 	if stopped, ended := events[len(events)-1].(runner.Stopped); ended {
 		defer n.runners.Done()
-		if a.runner, a.ending = nil, false; a.leaving {
+		a.runner = nil
+		a.ending = false
+		switch {
+		case a.leaving && len(a.recalled) > 0:
+			n.dismiss(a, link.Removal)
+		case a.leaving:
 			delete(n.agents, name)
 			n.tell(a, stopped)
-		} else {
+		default:
 			n.employ(a)
 		}
 		return

@@ -45,6 +45,9 @@ func (n *node) carryOut(order link.Order) {
 	case link.Stop:
 		n.release(order)
 		return
+	case link.Recall:
+		n.takeRecall(order)
+		return
 	case link.Inspect, link.Answer:
 		n.reply(a, order)
 		return
@@ -56,9 +59,6 @@ func (n *node) carryOut(order link.Order) {
 	}
 	if order.Spec != nil {
 		a.wanted = *order.Spec
-	}
-	if order.Verb == link.Cancel && a.open != nil && a.open.Message.ID == order.Text {
-		a.open = nil
 	}
 	running := a.runner
 	if order.Verb == link.Update || order.Verb == link.Restart || order.Verb == link.Revive {
@@ -102,15 +102,14 @@ func (n *node) takeTeam(team []link.Order) {
 	unlisted := maps.Clone(n.agents)
 	n.team = slices.Collect(maps.Keys(n.agents))
 	for _, order := range team {
-		if delete(unlisted, order.Agent); order.Verb == link.Hire {
-			n.team = append(n.team, order.Agent)
-		}
+		delete(unlisted, order.Agent)
+		n.team = append(n.team, order.Agent)
 		if order.Spec != nil {
 			n.host.Tmux.Withhold(order.Spec.Agent.Unset...) // before Sweep starts tmux
 		}
 	}
 	for _, a := range unlisted {
-		n.dismiss(a, "its removal from the node")
+		n.dismiss(a, link.Removal)
 	}
 	if err := pane.Sweep(n.host, n.team); err != nil {
 		log.Print(err)

@@ -76,6 +76,12 @@ func (r *Runner) adopt() error {
 	if err := r.findPane(); err != nil {
 		return err
 	}
+	r.takeOver()
+	return nil
+}
+
+// takeOver keeps the pane that was found, or replaces its agent.
+func (r *Runner) takeOver() {
 	switch {
 	case r.Forgotten:
 		r.restart("a new task", true)
@@ -83,7 +89,7 @@ func (r *Runner) adopt() error {
 		// No fault of the agent's, so it returns whatever its restart policy.
 		r.life.pid = 0
 		r.restart("the end of its tmux server", false)
-	case r.Launch != r.launchSum() && !r.moved():
+	case !r.reviewing && r.Launch != r.launchSum() && !r.moved():
 		r.restart("a change to its settings", false)
 	case r.life.launchedAt.IsZero():
 		r.life.launchedAt = time.Now()
@@ -91,7 +97,6 @@ func (r *Runner) adopt() error {
 		r.phaseSince = r.now
 		r.meterAt = r.now
 	}
-	return nil
 }
 
 // handleExit deals with a pane whose program has ended.

@@ -60,6 +60,8 @@ type Runner struct {
 	// lateMeterAt is the time of the last second reading of usage.
 	lateMeterAt time.Duration
 	stopped     bool
+	// reviewing is set during reviewTurn.
+	reviewing bool
 	// changed, if anyone has inspected the pane, is closed at its next output.
 	changed chan struct{}
 
@@ -109,9 +111,9 @@ func Open(host Host, name string) (*Runner, error) {
 }
 
 // Start adopts the agent if its pane is still there, and launches it otherwise.
-// open is the job that an earlier supervisor handed out and never saw end.
+// open is the job that an earlier supervisor handed out and never saw end, and recalled are for Recall.
 // Events go to send in order, and those of one call belong together.
-func (r *Runner) Start(spec runner.Spec, open *runner.Job, send func(...runner.Event)) {
+func (r *Runner) Start(spec runner.Spec, open *runner.Job, send func(...runner.Event), recalled ...runner.Job) {
 	r.send = send
 	r.gap, r.relabel = shortestGap, time.NewTimer(labelDelay)
 	r.configure(spec)
@@ -119,8 +121,10 @@ func (r *Runner) Start(spec runner.Spec, open *runner.Job, send func(...runner.E
 	r.status = runner.Status{State: types.StateStarting, Obstacle: startObstacle}
 	r.told = r.status
 	r.suspect(time.Now())
-	r.resume(open)
-	go r.run()
+	go func() {
+		r.begin(open, recalled)
+		r.run()
+	}()
 }
 
 func (r *Runner) configure(spec runner.Spec) {
@@ -218,7 +222,9 @@ func (r *Runner) readMail() {
 func (r *Runner) Deliver(job runner.Job) { r.post(func() { r.accept(job) }) }
 
 // Resume compares a running runner's journal with the job that the store says is open, as Start does.
-func (r *Runner) Resume(open *runner.Job) { r.post(func() { r.resume(open) }) }
+func (r *Runner) Resume(open *runner.Job, recalled ...runner.Job) {
+	r.post(func() { r.resume(open, recalled...) })
+}
 
 // Cancel implements runner.Runner.
 func (r *Runner) Cancel(id string) { r.post(func() { r.cancel(id) }) }

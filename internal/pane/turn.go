@@ -3,6 +3,7 @@ package pane
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"crux/internal/runner"
@@ -20,7 +21,7 @@ func (c *core) accept(job runner.Job) {
 	switch {
 	case c.isDone(job):
 		c.emit(*c.Done)
-	case t != nil && t.ID == id && t.Attempt == job.Attempt:
+	case c.serves(job):
 		c.job = &job
 		if t.Phase == interrupted {
 			c.report(runner.Report{Result: runner.Interrupted})
@@ -48,21 +49,30 @@ func (c *core) wasParked() bool {
 	return c.Parked.ID == c.job.Message.ID && c.job.Previous == c.agent.Name
 }
 
-// resume compares the journal with the job that the store says is open.
-func (c *core) resume(open *runner.Job) {
+// resume compares the journal with the job that the store says is open, and with those that it has recalled.
+func (c *core) resume(open *runner.Job, recalled ...runner.Job) {
+	for _, job := range recalled {
+		c.recall(job)
+	}
 	if t := c.Turn; t != nil && t.ID != "" && (open == nil || open.Message.ID != t.ID || open.Attempt != t.Attempt) {
 		c.cancel(t.ID)
 	}
 	if open == nil {
-		c.Done = nil // the store has it, or is a new one that will use its id again
+		if !slices.ContainsFunc(recalled, c.isDone) {
+			c.Done = nil // the store has it, or is a new one that will use its id again
+		}
 		return
 	}
 	known := c.isDone(*open) || c.Turn != nil && c.Turn.ID == open.Message.ID
 	if !known && open.Message.Status == types.StatusDelivered {
-		c.emit(runner.Report{ID: open.Message.ID, Attempt: open.Attempt, Result: runner.Died, Error: "crux lost its record of this turn; it may be partly done"})
+		c.emit(lostRecord(*open))
 		return
 	}
 	c.accept(*open)
+}
+
+func lostRecord(job runner.Job) runner.Report {
+	return runner.Report{ID: job.Message.ID, Attempt: job.Attempt, Result: runner.Died, Error: "crux lost its record of this turn; it may be partly done"}
 }
 
 func (c *core) enter(next phase) {

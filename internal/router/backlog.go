@@ -15,6 +15,8 @@ type Backlog struct {
 	Queued int
 	// Job is the message that its runner has, if any.
 	Job *runner.Job
+	// Node is the one to which that was handed.
+	Node string
 	// Hold says why it gets no message, and NeedsPerson that only a person can lift that.
 	Hold        string
 	NeedsPerson bool
@@ -47,6 +49,7 @@ func (r *Router) Backlog(agent string) Backlog {
 	backlog.Reserved = m.reserved != "" && backlog.Hold == m.reserved
 	if m.current != nil {
 		backlog.Job = jobOf(m.current)
+		backlog.Node = m.current.Node
 	}
 	if open := m.interruptedMessage(); open != nil {
 		backlog.Interrupted = open.ID

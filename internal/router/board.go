@@ -32,6 +32,8 @@ type Order struct {
 	Deliver *runner.Job
 	// Cancel is the id of a message, or "" for a turn that serves none.
 	Cancel string
+	// Recall, if set, is for the hub in place of the Cancel.
+	Recall *Recall
 }
 
 // board holds the rules for every message's fate. Its methods do no I/O: they
@@ -45,6 +47,8 @@ type board struct {
 	openBytes int
 	// owed holds the ended messages whose replies have yet to reach the agents that asked.
 	owed []*store.Message
+	// recalled holds the messages, open or ended, on which a node has yet to report.
+	recalled map[string]*store.Message
 	// looped holds the threads that a person has been told of.
 	looped  map[string]bool
 	lastSeq int64
@@ -79,14 +83,21 @@ func newBoard(snapshot store.Snapshot) *board {
 	b := &board{
 		members: map[string]*member{}, open: map[string]*store.Message{}, noted: map[*store.Message]bool{},
 		queues: map[store.Queue][]*store.Message{}, lastSeq: snapshot.LastSeq, owed: snapshot.Owed, looped: map[string]bool{},
+		recalled: map[string]*store.Message{},
 	}
 	for name, standing := range snapshot.Standings {
 		b.members[name] = &member{name: name, Standing: standing}
 	}
 	for _, m := range snapshot.Open {
 		b.track(m)
-		if holder := b.members[m.Agent]; m.Status != types.StatusQueued && !m.Corrected && holder != nil {
+		if holder := b.members[m.Agent]; m.Status != types.StatusQueued && !m.Corrected && !m.Recalled && holder != nil {
 			holder.current = m
+		}
+	}
+	// One that is also owed is there twice, and must have one copy.
+	for _, m := range slices.Concat(snapshot.Open, snapshot.Recalled, snapshot.Owed) {
+		if m.Recalled {
+			b.recalled[m.ID] = m
 		}
 	}
 	return b
@@ -139,15 +150,11 @@ func (b *board) add(m *store.Message, now time.Time) {
 // move is the one place where a message's status changes.
 func (b *board) move(m *store.Message, status types.Status, now time.Time) {
 	b.untrack(m)
-	if holder := b.members[m.Agent]; holder != nil && holder.current == m && status != types.StatusDelivering && status != types.StatusDelivered {
-		holder.current = nil
-		if holder.freeSince > 0 { // its runner was too quick to be seen busy
-			b.free(holder)
-		}
-		if holder.Interrupted {
-			holder.Interrupted = false
-			b.keep(holder)
-		}
+	if holder := b.members[m.Agent]; holder != nil && status != types.StatusDelivering && status != types.StatusDelivered {
+		b.release(holder, m)
+	}
+	if m.Recalled && status == types.StatusDone { // with its correction
+		b.endRecall(m)
 	}
 	if m.Status, m.Updated = status, now; status == types.StatusQueued {
 		if m.Agent, m.Corrected = m.Queue.Name, false; m.Queue.Role {
@@ -161,13 +168,32 @@ func (b *board) move(m *store.Message, status types.Status, now time.Time) {
 	b.log(store.Event{Kind: store.KindMessage, ID: m.ID, Status: status, Agent: m.Agent, Detail: m.Error}, now)
 }
 
-// requeue puts a message back, unless its role has lost its last member meanwhile.
-func (b *board) requeue(m *store.Message, now time.Time) {
-	if m.Queue.Role && !b.staffed(m.Queue.Name) {
-		b.abandon(m, now)
-	} else {
-		b.move(m, types.StatusQueued, now)
+// release frees a member of a message, if it has that one.
+func (b *board) release(holder *member, m *store.Message) {
+	if holder.current != m {
+		return
 	}
+	holder.current = nil
+	if holder.freeSince > 0 { // its runner was too quick to be seen busy
+		b.free(holder)
+	}
+	if holder.Interrupted {
+		holder.Interrupted = false
+		b.keep(holder)
+	}
+}
+
+// requeue puts a message back, unless its queue has lost its last member meanwhile.
+func (b *board) requeue(m *store.Message, now time.Time) {
+	if b.served(m.Queue) {
+		b.move(m, types.StatusQueued, now)
+	} else {
+		b.abandon(m, now)
+	}
+}
+
+func (b *board) served(queue store.Queue) bool {
+	return queue.Role && b.staffed(queue.Name) || !queue.Role && b.members[queue.Name] != nil
 }
 
 func (b *board) abandon(m *store.Message, now time.Time) {

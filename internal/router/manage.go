@@ -44,12 +44,17 @@ func (b *board) setTeam(team Team, now time.Time) {
 		left := gone[m.Agent]
 		switch {
 		case !m.Status.Open(): // it ended with its correction
+		case m.Recalled, m.Corrected && m.Node != "": // its node has been asked
+		case left != nil && m.Status != types.StatusQueued && m.Node != "":
+			b.takeBack(m, left)
 		case left != nil && m.Status != types.StatusQueued:
 			b.end(m, types.StatusFailed, m.Agent+" left the team during this message; it may be partly done", now)
 		case m.Status != types.StatusQueued && b.members[m.Agent] != nil && b.members[m.Agent].node != m.Node:
 			// Its new runner has no journal of it, and would give back what the old one took.
-			b.orders = append(b.orders, Order{Agent: m.Agent, Cancel: m.ID})
-			b.report(m.Agent, jobOf(m).Abandoned(m.Agent+" was moved to another machine"), now)
+			b.takeBack(m, b.members[m.Agent])
+			if !m.Recalled {
+				b.report(m.Agent, jobOf(m).Abandoned(m.Agent+" was moved to another machine"), now)
+			}
 		case left != nil && isCopy(m):
 			b.end(m, types.StatusFailed, "this was a copy for "+m.Agent+", who has left the team", now)
 		case left != nil:
@@ -72,8 +77,8 @@ func (b *board) cancel(m *store.Message, now time.Time) error {
 	if !m.Status.Open() {
 		return fmt.Errorf("%s has already ended as %s", m.ID, m.Status)
 	}
-	if m.Status != types.StatusQueued {
-		b.orders = append(b.orders, Order{Agent: m.Agent, Cancel: m.ID})
+	if m.Status != types.StatusQueued && !m.Recalled {
+		b.takeBack(m, b.members[m.Agent])
 	}
 	b.end(m, types.StatusCancelled, "", now)
 	return nil
@@ -84,8 +89,11 @@ func (b *board) retry(m *store.Message, now time.Time) error {
 	if m.Status.Open() || m.Status == types.StatusDone {
 		return fmt.Errorf("%s is %s; only a failed, cancelled or unconfirmed message can be retried", m.ID, m.Status)
 	}
+	if m.Recalled {
+		return errRecalled(m)
+	}
 	queue := m.Queue
-	if reachable := queue.Role && b.staffed(queue.Name) || !queue.Role && b.members[queue.Name] != nil; !reachable {
+	if !b.served(queue) {
 		if isCopy(m) {
 			return Invalidf("%s was a copy for %s, who has left the team", m.ID, queue.Name)
 		}

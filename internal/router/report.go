@@ -30,18 +30,31 @@ var proofOfDelivery = []runner.Result{runner.Taken, runner.Interrupted, runner.A
 // report applies a runner's news. News of an attempt that has ended is ignored,
 // so a runner may repeat itself after a crash.
 func (b *board) report(agent string, report runner.Report, now time.Time) {
-	m, by := b.open[report.ID], b.members[agent]
-	if m == nil || by == nil || m.Agent != agent || m.Attempt != report.Attempt || m.Status == types.StatusQueued {
+	m, by := cmp.Or(b.open[report.ID], b.recalled[report.ID]), b.members[agent]
+	if m == nil || by == nil && !m.Recalled || m.Agent != agent || m.Attempt != report.Attempt || m.Status == types.StatusQueued {
 		return
 	}
 	if m.Status == types.StatusDelivering && slices.Contains(proofOfDelivery, report.Result) {
 		m.Error = ""
 		b.move(m, types.StatusDelivered, now)
 	}
-	if report.Result == runner.Taken || m.Corrected && report.Result == runner.Interrupted {
+	if report.Result == runner.Taken || (m.Corrected || m.Recalled) && report.Result == runner.Interrupted {
+		return
+	}
+	if m.Recalled {
+		b.reportRecalled(m, report, now)
+		return
+	}
+	// A node repeats its word that it has stopped the turn, and the correction still ends the message.
+	if m.Corrected && m.Node != "" && report.Result != runner.Answered {
 		return
 	}
 	b.weigh(by, report, now)
+	b.conclude(m, by, report, now)
+}
+
+// conclude gives a message the fate that a report says.
+func (b *board) conclude(m *store.Message, by *member, report runner.Report, now time.Time) {
 	m.Reply = report.Reply
 	switch report.Result {
 	case runner.Answered:
@@ -52,7 +65,7 @@ func (b *board) report(agent string, report runner.Report, now time.Time) {
 		b.end(m, types.StatusFailed, report.Error, now)
 	case runner.Unconfirmed:
 		b.end(m, types.StatusUnconfirmed, report.Error, now)
-		b.notice(types.CauseOther, agent, m.ID, fmt.Sprintf("%s may not have arrived: %s; `crux retry %[1]s` sends it again", m.ID, report.Error), now)
+		b.notice(types.CauseOther, by.name, m.ID, fmt.Sprintf("%s may not have arrived: %s; `crux retry %[1]s` sends it again", m.ID, report.Error), now)
 	case runner.Returned:
 		b.requeue(m, now)
 	case runner.Limited, runner.Unreachable:

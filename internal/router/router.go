@@ -133,7 +133,7 @@ func (r *Router) change(id string, apply func(*store.Message, time.Time) error) 
 
 // find returns the board's copy of a message if it has one, which may be ahead of the store's.
 func (r *Router) find(id string) (*store.Message, error) {
-	if m := r.board.open[id]; m != nil {
+	if m := cmp.Or(r.board.open[id], r.board.recalled[id]); m != nil {
 		return m, nil
 	}
 	for _, m := range slices.Concat(r.board.owed, r.board.batch.Added, r.board.batch.Changed) {

@@ -157,7 +157,7 @@ func (b *board) correct(holder *member) {
 		b.note(running)
 		b.note(next)
 		b.keep(holder)
-		b.orders = append(b.orders, Order{Agent: holder.name, Cancel: running.ID})
+		b.takeBack(running, holder)
 	}
 }
 

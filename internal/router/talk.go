@@ -148,7 +148,7 @@ func (b *board) takers(id string) (names []string) {
 	}
 	m := b.open[id]
 	for _, member := range b.team.Members {
-		if m != nil && (m.Agent == member.Name || m.Agent == "" && m.Queue.Name == member.Role) {
+		if m != nil && (!m.Recalled || m.Corrected) && (m.Agent == member.Name || m.Agent == "" && m.Queue.Name == member.Role) {
 			names = append(names, member.Name)
 		}
 	}
@@ -160,7 +160,7 @@ func (b *board) takers(id string) (names []string) {
 func (b *board) deadlocks(agent string, waits map[string][]string) bool {
 	stuck := maps.Clone(waits)
 	unreachable := func(id string) bool {
-		return b.open[id] != nil && !slices.ContainsFunc(b.takers(id), func(taker string) bool { return stuck[taker] == nil })
+		return b.open[id] != nil && b.recalled[id] == nil && !slices.ContainsFunc(b.takers(id), func(taker string) bool { return stuck[taker] == nil })
 	}
 	for size := -1; size != len(stuck); {
 		size = len(stuck)

@@ -118,6 +118,10 @@ func (s *session) do(steps string) []string {
 	s.printEvents(events)
 	for _, order := range orders {
 		job := order.Deliver
+		if recall := order.Recall; recall != nil {
+			s.printf("%s is asked about %s", recall.Node, recall.Job.Message.ID)
+			continue
+		}
 		if job == nil {
 			s.printf("%s stops %s", order.Agent, cmp.Or(order.Cancel, "any own turn"))
 			continue

@@ -166,6 +166,9 @@ type Report struct {
 	TooLong bool `json:",omitempty"`
 }
 
+// Final reports that the job has ended.
+func (r Report) Final() bool { return r.Result != Taken && r.Result != Interrupted }
+
 // Result is what became of a job.
 type Result string
 
@@ -216,7 +219,11 @@ type Notice struct {
 }
 
 // Stopped is a runner's last event.
-type Stopped struct{ Err error }
+type Stopped struct {
+	Err error
+	// Away says that the agent may run on until its node is in reach. Its job has not ended.
+	Away bool
+}
 
 func (Status) event()    {}
 func (Report) event()    {}

@@ -99,7 +99,7 @@ func pruneMessages(tx *transaction, old []int64, since time.Time) {
 WITH threads (id) AS MATERIALIZED (SELECT DISTINCT thread FROM messages WHERE seq IN ` + listed + `)
 DELETE FROM messages WHERE seq IN ` + listed + ` AND type != 'decision' AND +thread IN (
 	SELECT id FROM threads
-	WHERE (SELECT seq FROM messages WHERE thread = id AND (updated >= ?2 OR ` + isOpen + ` OR ` + isOwed + `) ORDER BY seq DESC LIMIT 1) IS NULL
+	WHERE (SELECT seq FROM messages WHERE thread = id AND (updated >= ?2 OR ` + isOpen + ` OR ` + isOwed + ` OR ` + isRecalled + `) ORDER BY seq DESC LIMIT 1) IS NULL
 	AND NOT EXISTS (SELECT 1 FROM tasks WHERE task ->> 'thread' = +id AND task ->> 'status' NOT IN ('merged', 'failed', 'cancelled'))
 ) RETURNING seq, sender, key`
 	var last int64

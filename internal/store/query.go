@@ -62,8 +62,10 @@ func (s *Store) Keyed(sender, key string) (sent []*Message, err error) {
 type Snapshot struct {
 	// Owed holds the ended messages whose senders have yet to get the reply.
 	Open, Owed []*Message
-	Standings  map[string]Standing
-	LastSeq    int64
+	// Recalled holds the ended messages on which a node has yet to report.
+	Recalled  []*Message
+	Standings map[string]Standing
+	LastSeq   int64
 }
 
 // Snapshot returns the state of the last commit.
@@ -72,6 +74,9 @@ func (s *Store) Snapshot() (snapshot Snapshot, err error) {
 		return snapshot, err
 	}
 	if snapshot.Owed, err = s.messages(isOwed + " ORDER BY seq"); err != nil {
+		return snapshot, err
+	}
+	if snapshot.Recalled, err = s.messages(isUndone + " AND status IN ('cancelled', 'failed', 'unconfirmed') AND " + isRecalled); err != nil {
 		return snapshot, err
 	}
 	snapshot.Standings = map[string]Standing{}

@@ -27,6 +27,10 @@ type Routing struct {
 	Attempt int `json:",omitempty"`
 	// Node is where that attempt was handed to, and so where its journal is.
 	Node string `json:",omitempty"`
+	// Recalled says that the attempt was taken back, and that its node has yet to say how
+	// it ended. Role is then the one that its agent had, which may have left the team.
+	Recalled bool   `json:",omitempty"`
+	Role     string `json:",omitempty"`
 	// Limited and Unreachable count the attempts that ended so, and Previous is
 	// the agent that made the last of them.
 	Limited     int    `json:",omitempty"`

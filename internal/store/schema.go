@@ -96,3 +96,5 @@ const (
 	isUndone = `status != 'done'`
 	isNoTask = `type != 'task'`
 )
+
+const isRecalled = `routing ->> 'Recalled'`

@@ -170,7 +170,11 @@ func (b *Board) awaitTurn(t *store.Task) {
 	} else if !isMember || agent.Idle {
 		ended = true // a turn that a person typed
 	}
-	if !ended {
+	switch {
+	case !ended && p.Node != "" && (!isMember || agent.Node != p.Node):
+		b.wait(t, &types.WaitsFor{Cause: types.WaitNode, Text: "it waits until node " + p.Node + " says how the turn of " + t.Agent + " ended"})
+		return
+	case !ended:
 		b.wait(t, forNode(agent))
 		return
 	}

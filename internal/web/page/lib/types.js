@@ -113,7 +113,7 @@
  * @property {string} [output]
  */
 
-/** @typedef {{id: string, agent: string, summary: string, answers: string[], since: string}} Approval */
+/** @typedef {{id: string, agent: string, summary: string, answers: string[], since: string, away: string}} Approval */
 /** @typedef {{text: string, fg?: string, bg?: string, bold?: boolean, dim?: boolean, reverse?: boolean}} Span */
 /** @typedef {{lines: Span[][], width: number}} Screen */
 

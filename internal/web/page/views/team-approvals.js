@@ -53,9 +53,13 @@ function request({ id, agent, since }) {
   return {
     element: h("article", props, head, summary, actions),
     /** @param {Approval} approval */
-    update({ summary: text, answers }) {
+    update({ summary: text, answers, away }) {
       setText(summary, text);
       approve.dataset.about = deny.dataset.about = text;
+      if (away) {
+        fill(actions, h("p", { class: "muted" }, `It can be answered once node ${away} is back.`));
+        return;
+      }
       const inPane = h("p", { class: "muted" }, "Answer in its pane: ", h("code", null, `crux attach ${agent}`));
       fill(actions, answers.includes("approve") ? approve : inPane, answers.includes("deny") && deny);
     },

@@ -1,0 +1,109 @@
+package router
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"crux/internal/runner"
+	"crux/internal/store"
+	"crux/pkg/types"
+)
+
+// A node may be out of reach, and its agent may have answered long ago. So an attempt that
+// is taken back from a node is recalled: its agent is free of it, but only the node's
+// report says how it ended, and until then nobody makes another.
+
+// Recall is an attempt of which a node has yet to say how it ended.
+type Recall struct {
+	Node string
+	Job  runner.Job
+}
+
+func recallOf(m *store.Message) Recall { return Recall{Node: m.Node, Job: *jobOf(m)} }
+
+// takeBack stops the work on a message that a runner has had. holder is nil if it has left the team.
+func (b *board) takeBack(m *store.Message, holder *member) {
+	order := Order{Agent: m.Agent, Cancel: m.ID}
+	if m.Node != "" {
+		m.Recalled = true
+		b.recalled[m.ID] = m
+		b.note(m)
+		order.Recall = new(recallOf(m))
+		if holder != nil {
+			m.Role = holder.Role
+			b.release(holder, m)
+		}
+	}
+	b.orders = append(b.orders, order)
+}
+
+func (b *board) endRecall(m *store.Message) {
+	m.Recalled = false
+	m.Role = ""
+	delete(b.recalled, m.ID)
+	b.note(m)
+}
+
+// reportRecalled takes a node's last word on an attempt.
+func (b *board) reportRecalled(m *store.Message, report runner.Report, now time.Time) {
+	by := &member{name: m.Agent, Standing: store.Standing{Role: m.Role}}
+	b.endRecall(m)
+	answered := report.Result == runner.Answered
+	switch {
+	case m.Status.Open() && (answered || !m.Corrected):
+		b.conclude(m, by, report, now)
+	case answered: // the cancel came too late, but still keeps the reply from the routes
+		m.Reply = report.Reply
+		m.Error = ""
+		b.move(m, types.StatusDone, now)
+	}
+}
+
+func errRecalled(m *store.Message) error {
+	return fmt.Errorf("node %s is out of reach, and may have done %s; retry it once the node is back, or after `crux node revoke %[1]s`", m.Node, m.ID)
+}
+
+// Recalls returns all that the nodes have yet to report on.
+func (r *Router) Recalls() (recalls []Recall) {
+	for _, m := range slices.SortedFunc(maps.Values(r.board.recalled), compare) {
+		recalls = append(recalls, recallOf(m))
+	}
+	return recalls
+}
+
+// RecalledFrom returns the node that has yet to report on a message, or "".
+func (r *Router) RecalledFrom(id string) string {
+	if m := r.board.recalled[id]; m != nil {
+		return m.Node
+	}
+	return ""
+}
+
+// WaitingFor counts the messages that only one node can move on.
+func (r *Router) WaitingFor(node string) (count int) {
+	b := r.board
+	for _, m := range b.recalled {
+		if m.Node == node {
+			count++
+		}
+	}
+	elsewhere := map[string]bool{} // by role
+	for _, m := range b.members {
+		elsewhere[m.Role] = elsewhere[m.Role] || m.node != node
+		if m.node != node {
+			continue
+		}
+		count += len(b.queues[store.Queue{Name: m.name}])
+		if m.current != nil {
+			count++
+		}
+	}
+	for role, staffed := range elsewhere {
+		if !staffed {
+			count += len(b.queues[store.Queue{Name: role, Role: true}])
+		}
+	}
+	return count
+}

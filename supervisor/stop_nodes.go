@@ -1,0 +1,83 @@
+package supervisor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"os"
+
+	"crux/internal/config"
+	"crux/internal/hub"
+	"crux/internal/project"
+)
+
+// stopNodes is `crux down` for the nodes of a team that has no supervisor, and reports
+// whether any may have had agents. For a moment, this process is a supervisor that starts
+// nothing, so that what those agents did is stored.
+func stopNodes(p project.Project, lock *project.Lock, version string) (found bool, err error) {
+	running, err := hub.LoadRunning(p)
+	if err != nil || len(running) == 0 {
+		return false, err
+	}
+	file, err := os.OpenFile(p.Log(), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
+	if err != nil {
+		return true, err
+	}
+	defer file.Close()
+	defer log.SetOutput(log.Writer())
+	log.SetOutput(file)
+
+	s := newSupervisor(lock)
+	defer s.stopChanges()
+	if err = s.startToStop(p, version); err == nil {
+		err = s.loop(context.Background())
+	}
+	close(s.stopped)
+	s.closeHub()
+	if s.store != nil {
+		defer s.store.Close()
+	}
+	if s.host.Tmux != nil {
+		s.host.Tmux.Close()
+	}
+	s.awake.Set(false)
+	if err != nil {
+		return true, fmt.Errorf("the nodes cannot be asked to stop: %w", err)
+	}
+	return true, errors.Join(s.failures...)
+}
+
+func (s *supervisor) startToStop(p project.Project, version string) error {
+	path, err := config.Find(string(p))
+	if !HasApplied(p) && (err != nil || config.Root(path) != string(p)) {
+		return config.ErrNotFound
+	}
+	if err := s.open(p, path); err != nil {
+		return err
+	}
+	if err := s.load(); err != nil {
+		return err
+	}
+	if err := s.openHub(version); err != nil {
+		return err
+	}
+	if s.hub == nil {
+		return errors.New("the team file has no hub any more")
+	}
+	first, team := s.newPlan(), s.members()
+	s.placements = map[string]*placement{}
+	for position, member := range team {
+		if member.Node == "" {
+			continue
+		}
+		placed, err := s.place(s.running, first, member)
+		if err != nil {
+			return err
+		}
+		s.placements[member.Name] = placed
+		s.agents = append(s.agents, s.startRunner(s.specOf(team, position)))
+	}
+	s.stop()
+	return s.beginHub()
+}
