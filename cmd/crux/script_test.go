@@ -51,7 +51,7 @@ func setUp(env *testscript.Env) error {
 			return fmt.Errorf("the tests need %s: %w", name, err)
 		}
 		if name == "tmux" { // the log tells `nothing-left` which sockets were in use
-			err = os.WriteFile(filepath.Join(tools, name), fmt.Appendf(nil, "#!/bin/sh\necho \"$3\" >>'%s/sockets'\nexec '%s' \"$@\"\n", tools, path), 0o700)
+			err = os.WriteFile(filepath.Join(tools, name), fmt.Appendf(nil, tmuxWrapper, tools, path), 0o700)
 		} else {
 			err = os.Symlink(path, filepath.Join(tools, name))
 		}
@@ -89,3 +89,12 @@ func stopTeams(env *testscript.Env) {
 		env.T().Fatal(err)
 	}
 }
+
+// tmuxWrapper logs the argument after the first -S, and then runs tmux.
+const tmuxWrapper = `#!/bin/sh
+for argument; do
+	[ "$last" = -S ] && echo "$argument" && break
+	last=$argument
+done >>'%s/sockets'
+exec '%s' "$@"
+`
