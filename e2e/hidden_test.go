@@ -5,6 +5,8 @@ package e2e
 import (
 	"strings"
 	"testing"
+
+	"crux/internal/store"
 )
 
 const (
@@ -46,4 +48,12 @@ func TestAnEditorIsShownWhatAConnectorsRequestHides(t *testing.T) {
 	e.answers <- "reject"
 	<-turn
 	same(t, e.takeCalls(), "<"+want+" failed>")
+}
+
+func TestADiffSpellsOutOnATerminalWhatItHides(t *testing.T) {
+	tm := startTasks(t, oneWorker+"\nmerge: manual")
+	tm.addTask("trojan", "put code.txt 'if admin \u202e{'")
+	tm.awaitTask("trojan", store.TaskPassed)
+	tm.newTerminal(false, "sh", "-c", cruxBinary+" task diff trojan; cat").awaitScreen("+if admin <U+202E>{")
+	contains(t, tm.crux("task", "diff", "trojan"), "+if admin \u202e{") // as `git apply` needs it
 }

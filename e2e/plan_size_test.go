@@ -42,7 +42,7 @@ func BenchmarkPlan(b *testing.B) {
 			tm := withWorkers(newTeam(b, planTeam))
 			tm.shell("git init -q -b main; git add -A; git commit -qm Start")
 			tm.crux("up")
-			tm.crux("task", "add", "run put first x", "--wait")
+			tm.crux("task", "add", "--id", "first", "run put first x", "--wait")
 			timed := func(unit string, times int, run func()) {
 				start := time.Now()
 				run()
@@ -60,7 +60,7 @@ func BenchmarkPlan(b *testing.B) {
 			})
 			timed("task-ms", 8, func() {
 				tm.crux("task", "retry", fmt.Sprint("t", n-1), "run put last x")
-				tm.crux("task", "wait", fmt.Sprint("t", n-8))
+				tm.crux("task", "add", "--id", fmt.Sprint("t", n-8), fmt.Sprintf("run put f%d x", n-8), "--wait")
 			})
 			b.ReportMetric(0, "ns/op")
 		})

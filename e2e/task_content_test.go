@@ -73,7 +73,9 @@ gates: ['[ ! -e package.json ] || [ -e node_modules/left-pad ]']`)
 func TestAnAgentCannotCommitToTheBase(t *testing.T) {
 	tm := startTasks(t, oneWorker)
 	tm.git("switch", "-c", "elsewhere")
-	tm.addTask("direct", "git switch -q main; put it.bad direct; git add -A; git commit -qm 'Go direct'; hold direct", "mv it.bad direct.txt")
+	// crux's first look at the base can take the worktree off it before the commit.
+	tm.addTask("direct", `put it.bad direct; git add -A; git commit -qm 'Go direct'; direct=$(git rev-parse HEAD)
+		until git reflog main | grep -q Fast-forward; do git switch -q main && git merge -q --ff-only $direct || true; done; hold direct`, "mv it.bad direct.txt")
 	tm.awaitHeld("direct")
 	tm.eventually("a notice", func() bool { return strings.Contains(tm.crux("events"), "crux has moved it back") })
 	equal(t, tm.landed(), 0)

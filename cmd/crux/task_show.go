@@ -164,7 +164,7 @@ func (a *app) taskDiff() *cobra.Command {
 				_, err = fmt.Print(diff.Diff)
 			default:
 				colours := map[byte]string{'+': green, '-': red, '@': cyan, 'd': bold}
-				for line := range strings.Lines(printable(diff.Diff)) {
+				for line := range strings.Lines(types.Visible(strings.ReplaceAll(diff.Diff, "\r\n", "\n"))) {
 					fmt.Println(paint(colours[line[0]], strings.TrimSuffix(line, "\n")))
 				}
 			}
