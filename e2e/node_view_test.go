@@ -96,7 +96,7 @@ func commandsShowNodes(hub *hubTeam, box *nodeTeam, version string) {
 	tiles := hub.newTerminal(false, cruxBinary, "attach", "--tile")
 	tiles.awaitScreen(">")
 	tiles.command("C-b", "d")
-	tiles.awaitScreen("Pane is dead") // which pushes the top line off the screen
+	tiles.awaitScreen("[detached") // the note of the dead pane may follow, and push the top line off the screen
 	contains(hub, tiles.run("capture-pane", "-p", "-S", "-"), "not shown: far on box, lost on lab")
 
 	team := hub.toolsOf("lead").call("team", nil)
