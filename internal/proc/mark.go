@@ -19,8 +19,9 @@ import (
 const MarkVariable = "CRUX_LAUNCH"
 
 const (
-	// markDescriptor is out of the way of scripts, and below the limit of 256 that macOS sets.
-	markDescriptor = 173
+	// markDescriptor is out of the way of scripts. From 64 on, Linux would have to
+	// enlarge a process's table of files, which takes one with threads about 10 ms.
+	markDescriptor = 47
 	markFilePrefix = "crux-mark="
 )
 

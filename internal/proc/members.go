@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"golang.org/x/sys/unix"
 )
 
 // Members lists a family's living processes, as far as they can be seen.
@@ -22,14 +24,14 @@ func Named(pid int, name string) bool {
 // exactly these arguments in a row.
 func Daemons(arguments ...string) (pids []int) {
 	wanted := []byte("\x00" + strings.Join(arguments, "\x00") + "\x00")
-	all, _ := living() // none can be found, then
-	var found []process
+	// Every start of a team looks, so the cheapest test comes first. An error finds none.
+	found, _ := processes(func(pid int) bool {
+		session, _ := unix.Getsid(pid)
+		return session == pid && bytes.Contains(commandLine(pid), wanted)
+	})
 	isFound := map[int]bool{}
-	for _, p := range all {
-		if p.session == p.pid && bytes.Contains(commandLine(p.pid), wanted) {
-			found = append(found, p)
-			isFound[p.pid] = true
-		}
+	for _, p := range found {
+		isFound[p.pid] = true
 	}
 	// A daemon's child looks the same until it has started its own program.
 	found = slices.DeleteFunc(found, func(p process) bool { return isFound[p.parent] })

@@ -39,7 +39,7 @@ func start(t *testing.T, mark, script string) (root, printed int) {
 }
 
 func alive(t *testing.T, pid int) bool {
-	all, err := processes()
+	all, err := processes(anyProcess)
 	must(t, err)
 	return slices.ContainsFunc(all, func(p process) bool { return p.pid == pid })
 }

@@ -31,12 +31,12 @@ func DesktopNotice(title, text string) []string {
 	return []string{"osascript", "-e", "on run given", "-e", "display notification (item 2 of given) with title (item 1 of given)", "-e", "end run", title, text}
 }
 
-// processes lists the user's living processes.
-func processes() ([]process, error) {
+// processes lists the user's living processes whose ids are wanted.
+func processes(wanted func(pid int) bool) ([]process, error) {
 	infos, err := unix.SysctlKinfoProcSlice("kern.proc.uid", os.Getuid())
 	var all []process
 	for _, info := range infos {
-		if info.Proc.P_stat == zombie {
+		if info.Proc.P_stat == zombie || !wanted(int(info.Proc.P_pid)) {
 			continue
 		}
 		p := process{pid: int(info.Proc.P_pid), parent: int(info.Eproc.Ppid), started: info.Proc.P_starttime.Nano()}

@@ -33,13 +33,13 @@ func DesktopNotice(title, text string) []string {
 	return []string{"notify-send", "--app-name=crux", "--", title, strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `\`, `\\`).Replace(text)}
 }
 
-// processes lists the living processes.
-func processes() ([]process, error) {
+// processes lists the living processes whose ids are wanted.
+func processes(wanted func(pid int) bool) ([]process, error) {
 	entries, err := os.ReadDir("/proc")
 	var all []process
 	for _, entry := range entries {
 		pid, err := strconv.Atoi(entry.Name())
-		if err != nil {
+		if err != nil || !wanted(pid) {
 			continue
 		}
 		fields := stat(entry.Name())

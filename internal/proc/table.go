@@ -30,13 +30,15 @@ func living() ([]process, error) {
 	defer table.Unlock()
 	if !table.begun.After(asked) {
 		table.begun = time.Now()
-		table.all, table.err = processes()
+		table.all, table.err = processes(anyProcess)
 		for i, p := range table.all {
 			table.all[i].marks = sync.OnceValue(func() []string { return marksOf(p.pid) })
 		}
 	}
 	return table.all, table.err
 }
+
+func anyProcess(int) bool { return true }
 
 // values returns what a process's environment has under a name.
 func values(pid int, name string) (found []string) {
