@@ -159,7 +159,7 @@ func (s *Server) findSession() (string, error) {
 		return s.start(ctx, append(setUp, s.newSession()...))
 	}
 	env, _ := s.environment()
-	find := append(setUp, []string{"list-sessions", "-F", "#{?@crux_team,#{session_id},}"})
+	find := slices.Concat(setUp, [][]string{{"list-sessions", "-F", "#{?@crux_team,#{session_id},}"}})
 	if id, err := output(ctx, fork(ctx, env, s.socket, arguments(find...)...)); err != nil || id != "" {
 		return id, err
 	}
