@@ -3,9 +3,11 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"strings"
+	"syscall"
 	"testing"
 
 	"crux/internal/api"
@@ -35,6 +37,14 @@ func (tm *team) downEnds(pids ...int) {
 	}
 }
 
+// cleanOut removes a path as a cleaner does. crux may fill a folder again before it has gone.
+func cleanOut(t *testing.T, path string) {
+	t.Helper()
+	if err := os.RemoveAll(path); !errors.Is(err, syscall.ENOTEMPTY) {
+		must(t, err)
+	}
+}
+
 func TestACleanerRemovesTheSockets(t *testing.T) {
 	tm := startTeam(t, "agents: {a: {plugin: fake}, b: {plugin: fake}}")
 	p, before := project.Project(tm.root), tm.processes()
@@ -47,7 +57,7 @@ func TestACleanerRemovesTheSockets(t *testing.T) {
 			if crashed {
 				tm.killSupervisor()
 			}
-			must(t, os.RemoveAll(path))
+			cleanOut(t, path)
 			tm.open(gate)
 			if crashed {
 				tm.crux("up")
@@ -67,11 +77,11 @@ func TestACleanerRemovesTheSockets(t *testing.T) {
 	long := "nothing " + strings.Repeat("x", 9000)
 	tm.running("a", "hold last")
 	queued := tm.crux("send", "a", long)
-	must(t, os.RemoveAll(p.Runtime()))
+	cleanOut(t, p.Runtime())
 	tm.open("last")
 	equal(t, tm.crux("wait", queued), "")
 	equal(t, strings.Count(strings.Join(tm.log("a"), "\n"), long), 1)
-	must(t, os.RemoveAll(p.Runtime()))
+	cleanOut(t, p.Runtime())
 	tm.kill(before[2])
 	equal(t, tm.ask("b", "say back"), "back")
 	equal(t, tm.agent("b").Restarts, 1)
@@ -82,7 +92,7 @@ func TestACleanerRemovesTheSockets(t *testing.T) {
 		if crashed {
 			tm.killSupervisor()
 		}
-		must(t, os.RemoveAll(p.Runtime()))
+		cleanOut(t, p.Runtime())
 		tm.downEnds(pids...)
 		if _, err := os.Stat(p.Runtime()); err == nil {
 			t.Error("the runtime folder is left")
@@ -97,11 +107,11 @@ func TestACleanerAndAnUpgradeOnANode(t *testing.T) {
 	equal(t, hub.ask("far", "say first"), "first")
 	before := node.processes()
 	must(t, os.Remove(hub.program))
-	must(t, os.RemoveAll(project.Project(node.root).Runtime()))
+	cleanOut(t, project.Project(node.root).Runtime())
 	equal(t, node.status().Nodes[0].State, api.NodeOnline)
 	hub.crux("restart", "far")
 	equal(t, hub.ask("far", "say second"), "second")
 	node.took("far", "say first", "say second")
-	must(t, os.RemoveAll(project.Project(node.root).Runtime()))
+	cleanOut(t, project.Project(node.root).Runtime())
 	node.downEnds(before...)
 }

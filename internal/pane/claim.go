@@ -14,7 +14,7 @@ func Claim(p project.Project) (*project.Lock, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := lock.Start(!Running(p)); err != nil {
+	if err := lock.Start(func() bool { return !Running(p) }); err != nil {
 		return nil, errors.Join(err, lock.Close())
 	}
 	return lock, nil

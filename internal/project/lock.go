@@ -61,11 +61,14 @@ func (p Project) Lock() (*Lock, error) {
 	return lock, nil
 }
 
-// Start readies the project for a team. idle says that none of its processes is left, so
-// nothing has a path into the state, which then moves to its proper place.
-func (l *Lock) Start(idle bool) error {
-	if idle {
-		if err := l.settle(); err != nil {
+// Start readies the project for a team. A state or an id that is out of place moves only
+// if none of its processes is left, since they hold paths. isIdle is slow, and asked only then.
+func (l *Lock) Start(isIdle func() bool) error {
+	p := l.project
+	files.RemoveRemains(filepath.Dir(p.innerState()))
+	id, proper := p.freeID(Key(string(p)), ""), p.properState()
+	if (id != l.id || proper != l.state) && isIdle() {
+		if err := l.settle(id, proper); err != nil {
 			return err
 		}
 	}
@@ -93,14 +96,11 @@ func takeLock(state string) (*os.File, error) {
 }
 
 // settle gives the project the id and the state folder that its path calls for.
-func (l *Lock) settle() error {
-	p := l.project
-	if id := p.freeID(Key(string(p)), ""); id != l.id {
-		_ = os.RemoveAll(p.Runtime()) // nothing listens there
+func (l *Lock) settle(id, proper string) error {
+	if id != l.id {
+		_ = os.RemoveAll(l.project.Runtime()) // nothing listens there
 		l.id = id
 	}
-	files.RemoveRemains(filepath.Dir(p.innerState()))
-	proper := p.properState()
 	if proper == l.state {
 		return nil
 	}

@@ -24,7 +24,7 @@ func start(t *testing.T, p Project, idle bool) string {
 	lock, err := p.Lock()
 	must(t, err)
 	defer lock.Close()
-	must(t, lock.Start(idle))
+	must(t, lock.Start(func() bool { return idle }))
 	must(t, lock.Check())
 	runtime := p.Runtime()
 	t.Cleanup(func() { must(t, os.RemoveAll(runtime)) })
