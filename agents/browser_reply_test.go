@@ -79,7 +79,7 @@ func TestAReplyIsTheWholeAnswerToItsPrompt(t *testing.T) {
 		"given up":              {variant: true, signless: true, turns: []string{"stream half !abort ~", givenUp, "stream half !reload ~", givenUp}},
 		"not to be stored":      {variant: true, signless: true, turns: []string{"stream ~no-store one ~80 two", "one two", "stream ~no-store three ~80 four", "three four", "stream ~no-store half !press ~", givenUp}},
 		"refused":               {habits: "quiet", signless: true, turns: []string{"stream ~refuse", "failed: status 429"}},
-		"by events and sockets": {signless: true, turns: []string{"events one ~1500 two [DONE] ~", "one two", "socket three four", "three four"}},
+		"by events and sockets": {signless: true, turns: []string{"events one ~1500 two [DONE] ~", "one two", "socket three ~1500 four", "three four"}},
 		"broken":                {signless: true, turns: []string{"stream half !drawn ~break", cut("half", "the page's connection broke")}},
 		"never ends":            {variant: true, signless: true, timeout: 5, turns: []string{"stream half ~", cut("half", "the page went silent while its request was still open")}},
 		"hangs up at the end":   {variant: true, signless: true, turns: []string{"stream whole ~100 [DONE] ~", "whole"}},

@@ -221,7 +221,7 @@ function praxis.cdp_watch_requests(handle, text) end
 
 ---@class praxis.Request
 ---@field carries "whole"|"start"|nil How much of the watched text is in its URL or body.
----@field state "open"|"done"|"aborted"|"broken"|"closed"|"sent" `closed` is done or aborted; `sent` is a WebSocket's message.
+---@field state "open"|"done"|"aborted"|"broken"|"closed"|"sent"|"receiving" `closed` is done or aborted; the last two are a WebSocket's.
 ---@field status integer 0 until the response begins.
 ---@field tail string The end of the response so far.
 

@@ -194,10 +194,21 @@ const verbs = {
       draw();
     };
   },
-  socket: (_, prompt) => {
+  socket: (rest, prompt) => { // the server sends each word back, and the socket stays open after [DONE]
     const socket = new WebSocket("/socket");
-    socket.onopen = () => socket.send(prompt);
-    socket.onmessage = ({ data }) => write(data.replace("socket ", ""), "none");
+    const message = { kind: "answer", text: "" };
+    messages.push(message);
+    socket.onopen = async () => {
+      for (const word of [prompt, ...rest.split(" "), "[DONE]"]) {
+        if (word.startsWith("~")) await pause(Number(word.slice(1)));
+        else socket.send(word);
+        await pause(20);
+      }
+    };
+    socket.onmessage = ({ data }) => {
+      if (data !== prompt && data !== "[DONE]") message.text += data + " ";
+      draw();
+    };
   },
   after: async (rest) => { // the first word is an act, which comes before the answer
     await pause(100);

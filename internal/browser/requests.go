@@ -31,8 +31,9 @@ const (
 	Broken  State = "broken"
 	// Closed is done or aborted: Chromium reports a stream with "no-store" as aborted also when it was read to its end.
 	Closed State = "closed"
-	// Sent is the state of a WebSocket's message, whose answer has no end that shows.
-	Sent State = "sent"
+	// Sent is the state of a WebSocket's message, and Receiving that of a socket that is still open.
+	Sent      State = "sent"
+	Receiving State = "receiving"
 )
 
 // Request is one that a page has made since WatchRequests.
@@ -123,6 +124,8 @@ func (r *requests) note(method string, params []byte) (added network.RequestID) 
 		if carries := r.text.shareIn(event.Response.PayloadData); carries != "" {
 			r.add(&request{Request: Request{Carries: carries, State: Sent}})
 		}
+	case method == network.WebSocketFrameReceived.Method && known == nil:
+		r.add(&request{Request: Request{State: Receiving, Tail: tail(event.Response.PayloadData)}, id: event.RequestID})
 	case known != nil:
 		known.update(method, event)
 	case method == network.RequestWillBeSent.Method:
@@ -159,7 +162,9 @@ func (r *request) update(method string, event networkEvent) {
 		r.noStore = strings.Contains(event.Response.Headers.CacheControl, "no-store")
 	case network.DataReceived.Method:
 		r.Tail = tail(r.Tail + string(event.Data))
-	case network.LoadingFinished.Method:
+	case network.WebSocketFrameReceived.Method:
+		r.Tail = tail(r.Tail + "\n" + event.Response.PayloadData)
+	case network.LoadingFinished.Method, network.WebSocketClosed.Method:
 		r.State = Done
 	case network.LoadingFailed.Method:
 		switch {
@@ -178,7 +183,7 @@ func (r *requests) abortAll() {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	for _, known := range r.seen {
-		if known.State == Open {
+		if known.State == Open || known.State == Receiving {
 			known.State = Aborted
 		}
 	}

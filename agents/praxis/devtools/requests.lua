@@ -66,7 +66,7 @@ local function last_where(all, test)
 end
 
 --- A request that has not begun to answer is a beacon once another that carries the prompt has.
---- One that does not carry the prompt may be a subscription, which never ends.
+--- One that does not carry the prompt may be a subscription or a WebSocket, which never ends.
 ---@param all devtools.Request[]
 ---@param text string
 ---@return "surely"|"maybe"|nil
@@ -78,7 +78,10 @@ local function still_open(all, text)
   if last_where(all, is_answering) then
     return "surely"
   end
-  return last_where(all, function(r) return r.state == "open" and r.feeds and not ends_in(r, text, END_WORDS) end) and "maybe" or nil
+  local function may_go_on(r)
+    return (r.state == "open" or r.state == "receiving") and r.feeds and not ends_in(r, text, END_WORDS)
+  end
+  return last_where(all, may_go_on) and "maybe" or nil
 end
 
 ---@param all devtools.Request[]
