@@ -14,6 +14,7 @@ import (
 const shellPlugins = `
 generic_plugins:
   bash: {binary: bash, args: [--norc], ready_pattern: '[$#] $'}
+  wrapped: {binary: sh, args: [wrapper], ready_pattern: '[$#] $'}
   listener: {binary: bash, args: [--norc], ready_pattern: '[$#] $', interpreter: false}
 `
 
@@ -29,11 +30,13 @@ func (tm *team) given(agent string) (texts []string) {
 
 func TestAShellGetsNoReply(t *testing.T) {
 	t.Parallel()
-	tm := withWorkers(newTeam(t, "agents: {sh: {plugin: bash}, told: {plugin: listener}, mate: {plugin: worker}}"+shellPlugins))
+	tm := withWorkers(newTeam(t, "agents: {sh: {plugin: bash}, told: {plugin: listener}, hidden: {plugin: wrapped}, mate: {plugin: worker}}"+shellPlugins))
+	tm.write(tm.path("wrapper"), "bash --norc; echo bye")
 	tm.crux("up")
 	ask := fmt.Sprintf("%q send mate %q", cruxBinary, tm.job("reply", "echo 'touch ran-$CRUX_AGENT'"))
 	asked := tm.ask("sh", ask)
 	tm.ask("told", ask)
+	tm.ask("hidden", ask)
 	tm.crux("wait", "--idle")
 	equal(t, tm.has("ran-told"), true)
 	contains(t, tm.ask("sh", fmt.Sprintf("%q wait %s", cruxBinary, asked)), "touch ran-")

@@ -163,6 +163,61 @@ func TestACopyOfARunningProjectIsAnotherTeam(t *testing.T) {
 	equal(t, tm.agent("a").Restarts, 0)
 }
 
+func TestOpenWorkRunsUnaskedOnlyInItsOwnFolder(t *testing.T) {
+	t.Parallel()
+	const config = "agents: {b: {plugin: scripted}}"
+	tm := inRepository(newMembers(t, config))
+	tm.crux("up")
+	conversation, _, _ := strings.Cut(tm.ask("b", "session"), " ")
+	tm.running("b", "hold never")
+	queued := tm.crux("send", "b", "session")
+	tm.crux("down")
+
+	clone := *tm.team
+	clone.root = tm.root + "-copy"
+	tm.run("cp", "-a", tm.root, clone.root)
+	contains(t, clone.crux("up"), "meant for another folder, at "+tm.root)
+	clone.refused(4, "paused", "wait", queued, "--no-input")
+	clone.crux("resume", "b")
+	equal(t, strings.Contains(clone.crux("wait", queued), conversation), false)
+	clone.crux("down")
+	equal(t, strings.Contains(clone.crux("up"), "paused"), false)
+	clone.crux("down")
+
+	tm.crux("up")
+	contains(t, tm.crux("wait", queued), conversation)
+}
+
+func TestAProjectThatAPullHasMovedFindsItsHistory(t *testing.T) {
+	t.Parallel()
+	tm := inRepository(newTeam(t, oneFake))
+	tm.crux("up")
+	tm.ask("a", "say first")
+	tm.crux("down")
+	moved := *tm.team
+	moved.root = tm.path("api")
+	tm.shell("mkdir api; git mv .crux api")
+	_, command, _ := strings.Cut(moved.crux("up"), "run `crux down && ")
+	command, _, _ = strings.Cut(command, "`")
+	moved.crux("down")
+	tm.shell(command)
+	moved.crux("up")
+	equal(t, len(moved.messages()), 1)
+	moved.crux("down")
+	tm.shell("git mv api/.crux .")
+}
+
+func TestADeletedProjectLeavesNoAgent(t *testing.T) {
+	tm := startTeam(t, oneFake)
+	before := append(tm.processes(), tm.status().Supervisor.PID)
+	tm.eventually("the folder to go", func() bool { return os.RemoveAll(tm.root) == nil }) // a journal may be written meanwhile
+	must(t, os.Mkdir(tm.root, 0o700)) // in which the test's own commands run
+	for _, pid := range before {
+		tm.eventually(fmt.Sprint("the end of process ", pid), func() bool { return !tm.alive(pid) })
+	}
+	tm.configure(oneFake)
+}
+
 func TestReset(t *testing.T) {
 	t.Parallel()
 	tm := inRepository(newMembers(t, "agents: {b: {plugin: scripted}, dev: {plugin: worker, worktree: true}}\ngates: [check]\nmerge: manual"))

@@ -2,23 +2,27 @@ package generic
 
 import (
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 var (
 	// languages run what is typed, unless they are given a script, which may be any agent.
-	languages = strings.Fields(`sh bash zsh fish dash ash ksh mksh csh tcsh nu elvish xonsh pwsh powershell
+	languages = strings.Fields(`sh bash rbash zsh fish dash ash ksh mksh csh tcsh nu elvish xonsh pwsh powershell
 		python pypy node nodejs deno bun ts-node tsx ruby perl php lua luajit tclsh guile racket sbcl clj clojure
 		R julia octave ocaml scala kotlinc swift`)
 	// consoles run what is typed whatever their arguments, which name a database or the like.
 	consoles = strings.Fields(`ipython bpython ptpython irb pry psysh iex erl ghci utop jshell groovysh evcxr gore
 		sqlite duckdb psql pgcli mysql mariadb mycli sqlcmd sqlplus usql mongo mongosh redis-cli valkey-cli cqlsh gdb lldb`)
 	// launchers start a program that their arguments name.
-	launchers = strings.Fields(`env exec nice nohup stdbuf rlwrap sudo doas ssh docker podman kubectl
+	launchers = strings.Fields(`env exec nice nohup stdbuf rlwrap timeout ionice script sudo doas ssh docker podman kubectl
 		uv uvx poetry pipenv pdm conda mamba micromamba pixi mise npx bundle`)
+	// consoleModules are what `python -m` makes a REPL of.
+	consoleModules = strings.Fields(`asyncio code pdb`)
 	// valueFlags of the languages are followed by something that is no script.
-	valueFlags = strings.Fields(`--rcfile --init-file -o +o -O +O -W -X -I -r --require --import`)
+	valueFlags = strings.Fields(`--rcfile --init-file -W -X -I -r --require --import`)
 )
 
 // Interprets reports whether the program runs what it is given, as a shell does. extra are
@@ -27,46 +31,63 @@ func (s Spec) Interprets(extra ...string) bool {
 	if s.Interpreter != nil {
 		return *s.Interpreter
 	}
-	return isInterpreter(s.Binary, slices.Concat(s.Args, extra))
+	return IsInterpreter(s.Binary, slices.Concat(s.Args, extra))
 }
 
-func isInterpreter(binary string, args []string) bool {
+// IsInterpreter reports a command line that starts a known shell or REPL.
+func IsInterpreter(binary string, args []string) bool {
 	switch name := programName(binary); {
 	case slices.Contains(consoles, name):
 		return true
 	case slices.Contains(languages, name):
 		return isInteractive(args)
 	case slices.Contains(launchers, name):
-		// With nothing but a host, ssh opens a shell, and so does `sudo -i`.
-		opensShell := name == "ssh" && len(args) == 1 || name == "sudo" && slices.Contains(args, "-i")
+		// With nothing but a host, ssh opens a shell, and so do `sudo -i` and a plain `script`.
+		opensShell := name == "ssh" && len(args) == 1 || name == "sudo" && slices.Contains(args, "-i") ||
+			name == "script" && !slices.ContainsFunc(args, func(arg string) bool { return endsInFlag(arg, "c") })
 		return opensShell || namesInterpreter(args)
 	}
 	return false
 }
 
-// programName drops the folder and the version, as of /usr/bin/python3.12.
-func programName(path string) string { return strings.TrimRight(filepath.Base(path), "0123456789.") }
+// programName drops the folder, a login shell's dash and the version, as of /usr/bin/python3.12.
+func programName(path string) string {
+	return strings.TrimRight(strings.TrimPrefix(filepath.Base(path), "-"), "0123456789.")
+}
+
+// shortFlags matches up to four that are written as one, such as -euo.
+var shortFlags = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[-+][a-zA-Z]{1,4}$`) })
+
+// endsInFlag finds a short flag in the place where it takes the next argument.
+func endsInFlag(arg, letters string) bool {
+	return shortFlags().MatchString(arg) && strings.ContainsAny(arg[len(arg)-1:], letters)
+}
 
 func isInteractive(args []string) bool {
 	for i := 0; i < len(args); i++ {
+		rest := args[i+1:]
 		switch arg := args[i]; {
-		case arg == "-i" || arg == "--interactive" || arg == "repl":
+		case arg == "-m" && len(rest) > 0 && slices.Contains(consoleModules, rest[0]):
 			return true
-		case arg == "-c" || arg == "-lc" || arg == "-m":
-			return namesInterpreter(strings.Fields(strings.Join(args[i+1:], " ")))
-		case slices.Contains(valueFlags, arg):
+		case endsInFlag(arg, "cm"):
+			return namesInterpreter(rest)
+		case arg == "--interactive" || arg == "repl" || shortFlags().MatchString(arg) && strings.Contains(arg, "i"):
+			return true
+		case slices.Contains(valueFlags, arg) || endsInFlag(arg, "o"):
 			i++
 		case !strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "+"):
-			return false
+			return i > 0 && args[i-1] == "-s" // then it is no script, but the shell's $1
 		}
 	}
 	return true
 }
 
 // namesInterpreter looks for one in a command line whose syntax is not known.
-func namesInterpreter(words []string) bool {
+func namesInterpreter(args []string) bool {
+	words := strings.Fields(strings.Join(args, " "))
 	for i, word := range words {
-		if isInterpreter(strings.ToLower(word), words[i+1:]) {
+		isUsersShell := strings.Contains(word, "$SHELL") || strings.Contains(word, "${SHELL")
+		if isUsersShell || !strings.HasPrefix(word, "-") && IsInterpreter(strings.ToLower(word), words[i+1:]) {
 			return true
 		}
 	}

@@ -63,10 +63,7 @@ func (s *supervisor) loop(ctx context.Context) error {
 			steps = append(steps, <-s.inbox...)
 		}
 		s.turn(steps)
-		timer.Stop()
-		if wait := s.nextWake(); wait > 0 {
-			timer.Reset(wait)
-		}
+		timer.Reset(s.nextWake())
 	}
 	return nil
 }
@@ -89,6 +86,7 @@ func (s *supervisor) turn(steps []step) {
 	}
 	if err == nil {
 		s.unsaved = nil
+		s.lock.Own() // the first commit holds what an inherited state needs
 	}
 	s.tasks.follow(err)
 	for _, order := range orders {
@@ -129,7 +127,7 @@ func (s *supervisor) turn(steps []step) {
 	})
 }
 
-// nextWake returns how long the loop may sleep with nothing to do; 0 for ever.
+// nextWake returns how long the loop may sleep with nothing to do.
 func (s *supervisor) nextWake() (wait time.Duration) {
 	if s.storeError != nil {
 		return storeRetry
@@ -140,12 +138,10 @@ func (s *supervisor) nextWake() (wait time.Duration) {
 			times = append(times, a.parkedUntil)
 		}
 	}
-	if s.working || len(s.spent) > 0 {
-		wait = wallCheck // a trial of an account or a budget's day can end
-	}
+	wait = wallCheck // a trial of an account or a budget's day can end, and the state can go
 	for _, at := range times {
-		if left := min(max(time.Until(at), time.Millisecond), wallCheck); !at.IsZero() && (wait == 0 || left < wait) {
-			wait = left
+		if !at.IsZero() {
+			wait = min(wait, max(time.Until(at), time.Millisecond))
 		}
 	}
 	return wait

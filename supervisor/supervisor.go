@@ -217,6 +217,10 @@ func (s *supervisor) start(version string) error {
 	s.storeApplied(first.applied)
 	s.apply(first)
 	s.tasks.followOpenBases()
+	s.tellOfStrayStates()
+	if err := s.holdInherited(); err != nil {
+		return err
+	}
 	return s.beginHub()
 }
 
@@ -250,6 +254,8 @@ func (s *supervisor) serve(ctx context.Context, listener net.Listener) error {
 	s.host.Tmux.Close()
 	_ = listener.Close() // or it would bring the runtime folder back; calls in progress go on
 	switch {
+	case lost != nil && s.lock.ProjectDeleted(): // no `crux down` could find the agents
+		s.failures = append(s.failures, lost, pane.Clean(s.host.Project))
 	case lost != nil: // as after a crash, the next supervisor finds the agents
 		s.failures = append(s.failures, lost)
 	case errors.Is(context.Cause(ctx), proc.ErrTerminated):

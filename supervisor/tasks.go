@@ -246,7 +246,7 @@ func (t *tasks) Members() []task.Member {
 		backlog := t.s.router.Backlog(a.spec.Agent.Name)
 		if !a.leaving {
 			t.members = append(t.members, task.Member{
-				AgentConfig: a.spec.Agent, Plain: a.abilities.Plain, Interpreter: a.abilities.Interpreter, Load: backlog.Queued,
+				AgentConfig: a.spec.Agent, Plain: a.abilities.Plain, Interpreter: a.isInterpreter(), Load: backlog.Queued,
 				Idle: a.status.Obstacle == "" && backlog.Job == nil, Held: backlog.Hold != "" && !backlog.Reserved,
 				Parked: !backlog.Until.IsZero(), Away: a.status.Away,
 			})

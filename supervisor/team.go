@@ -57,7 +57,7 @@ func (s *supervisor) reconcile() {
 	}
 	s.router.SetTeam(s.teamOf(members))
 	for _, a := range next {
-		s.router.SetInterpreter(a.spec.Agent.Name, a.abilities.Interpreter)
+		s.router.SetInterpreter(a.spec.Agent.Name, a.isInterpreter())
 	}
 	s.checkBudgets()
 	s.version++
@@ -144,6 +144,8 @@ func (s *supervisor) specOf(team []types.AgentConfig, position int) runner.Spec 
 	return spec
 }
 
+func (a *agent) isInterpreter() bool { return a.abilities.Interpreter || a.status.Interpreter }
+
 func (s *supervisor) dismiss(a *agent, reason string) {
 	if !a.leaving {
 		a.leaving = true
@@ -158,6 +160,7 @@ func (s *supervisor) handleEvent(a *agent, event runner.Event) {
 	switch event := event.(type) {
 	case runner.Status:
 		a.status = event
+		s.router.SetInterpreter(name, a.isInterpreter())
 		s.router.SetFree(name, event.Obstacle == "" && !a.leaving)
 		s.showState(a)
 		s.version++
@@ -180,7 +183,7 @@ func (s *supervisor) handleEvent(a *agent, event runner.Event) {
 		s.meter(a, event)
 	case runner.Abilities:
 		a.abilities = event
-		s.router.SetInterpreter(name, event.Interpreter)
+		s.router.SetInterpreter(name, a.isInterpreter())
 		s.version++
 	case runner.Stopped:
 		a.status = runner.Status{State: types.StateExited, Detail: "stopped"}

@@ -131,7 +131,7 @@ func (a *app) printOrder(planned []api.PlannedTask, known []store.Task) error {
 			step = "skip"
 		}
 		rows = append(rows, []cell{
-			{text: step}, {s.ID, bold}, {text: s.To}, {text: cmp.Or(strings.Join(s.After, ", "), "-")},
+			{text: step}, {s.ID, bold}, {text: s.To}, {text: cmp.Or(oneLine(strings.Join(s.After, ", "), 60), "-")},
 			{text: cmp.Or(string(s.Status), "new")}, {text: oneLine(s.Text, 60)},
 		})
 	}

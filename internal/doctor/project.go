@@ -172,6 +172,9 @@ func checkStore(p project.Project) []Finding {
 	if err != nil {
 		return []Finding{fault("store", Failure, err.Error(), "run `crux reset`, to start with no messages")}
 	}
+	if p.StateIsExposed() {
+		return []Finding{fault("store", Warning, path+" is where `git clean -x` would delete it", "run `crux down` and `crux up`, which moves it")}
+	}
 	return []Finding{fine("store", "%s has format %d", path, version)}
 }
 

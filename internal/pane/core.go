@@ -30,6 +30,8 @@ type core struct {
 	format func(types.Message) string
 	// zone is the one in which the agent prints its times; nil for this process's.
 	zone *time.Location
+	// interpreter says that a shell or a REPL has been seen at the prompt.
+	interpreter bool
 
 	// job is the one that Turn serves. Its text is the store's to keep.
 	job   *runner.Job
@@ -102,6 +104,7 @@ func (c *core) noteResume(got string) {
 
 func (c *core) setStatus(next runner.Status) {
 	next.Restarts = c.Restarts
+	next.Interpreter = c.interpreter
 	c.status = next
 	if c.fault != "" {
 		next.State = types.StateUnknown

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"crux/generic"
 	"crux/internal/proc"
 	"crux/internal/tmux"
 	"crux/pkg/types"
@@ -96,7 +97,21 @@ func (r *Runner) observeLines(view tmux.View) (observation, error) {
 	obs.activity = foreground.Activity
 	obs.group = foreground.Group
 	obs.timer = foreground.Timer
+	if isEmptyPrompt(obs.seen) {
+		r.noteInterpreter(foreground.Group)
+	}
 	return obs, nil
+}
+
+// noteInterpreter finds a shell or a REPL behind a wrapper, by the process that leads the foreground.
+func (r *Runner) noteInterpreter(leader int) {
+	if !r.spec.MayInterpret || r.interpreter {
+		return
+	}
+	if args := proc.Arguments(leader); len(args) > 0 && generic.IsInterpreter(args[0], args[1:]) {
+		r.interpreter = true
+		r.setStatus(r.status)
+	}
 }
 
 // wrapsMatter reports a screen that is worth a second capture: one with a row that may

@@ -254,6 +254,10 @@ func (r *Runner) Update(spec runner.Spec) {
 	r.post(func() {
 		before := r.launchSum()
 		r.configure(spec)
+		if r.interpreter && (!spec.MayInterpret || r.launchSum() != before) {
+			r.interpreter = false
+			r.setStatus(r.status)
+		}
 		if r.launchSum() != before {
 			r.restart("a change to its settings", false)
 		}

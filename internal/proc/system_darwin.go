@@ -1,7 +1,9 @@
 package proc
 
 import (
+	"encoding/binary"
 	"os"
+	"strings"
 	"syscall"
 	"unsafe"
 
@@ -87,4 +89,20 @@ func shortName(pid int) string {
 		return ""
 	}
 	return unix.ByteSliceToString(info.Proc.P_comm[:])
+}
+
+// Arguments returns a process's program and its arguments, or nil.
+func Arguments(pid int) []string {
+	// They follow their count and the program's path, and the variables follow them.
+	const countSize = 4
+	raw := commandLine(pid)
+	if len(raw) < countSize {
+		return nil
+	}
+	count := int(binary.NativeEndian.Uint32(raw))
+	words := strings.FieldsFunc(string(raw[countSize:]), func(r rune) bool { return r == 0 })
+	if len(words) == 0 {
+		return nil
+	}
+	return words[1:min(1+count, len(words))]
 }

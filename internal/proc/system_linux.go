@@ -100,3 +100,8 @@ func shortName(pid int) string {
 	name, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/comm")
 	return strings.TrimSuffix(string(name), "\n")
 }
+
+// Arguments returns a process's program and its arguments, or nil.
+func Arguments(pid int) []string {
+	return strings.FieldsFunc(string(commandLine(pid)), func(r rune) bool { return r == 0 })
+}

@@ -18,6 +18,8 @@ type identity struct {
 	Root Project
 	// Folder is Root's files.Identity.
 	Folder string
+	// From is the path of another folder that had this state, until a supervisor has dealt with that.
+	From Project `json:",omitempty"`
 }
 
 func readIdentity(state string) identity {

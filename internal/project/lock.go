@@ -32,6 +32,8 @@ type Lock struct {
 	project   Project
 	file      *os.File
 	state, id string
+	// identity is as Start has stored it.
+	identity identity
 }
 
 func (p Project) heldLock() *Lock {
@@ -67,14 +69,38 @@ func (l *Lock) Start(isIdle func() bool) error {
 	p := l.project
 	files.RemoveRemains(filepath.Dir(p.innerState()))
 	id, proper := p.freeID(Key(string(p)), ""), p.properState()
-	if (id != l.id || proper != l.state) && isIdle() {
+	stored, folder := readIdentity(l.state), files.Identity(string(p))
+	otherFolder := stored.Folder != "" && folder != "" && stored.Folder != folder
+	if (id != l.id || proper != l.state || otherFolder) && isIdle() {
+		if otherFolder {
+			stored.From = stored.Root
+		}
 		if err := l.settle(id, proper); err != nil {
 			return err
 		}
 	}
 	// Without it the id is that of the path, so a full disk need not stop us.
-	_ = identity{ID: l.id, Root: l.project, Folder: files.Identity(string(l.project))}.save(l.state)
-	return l.project.prepareRuntime()
+	l.identity = identity{ID: l.id, Root: p, Folder: folder, From: stored.From}
+	_ = l.identity.save(l.state)
+	return p.prepareRuntime()
+}
+
+// InheritedFrom returns where the state was last used if that was in another folder, or "".
+// The project is then a copy, or a new one in the place of an old one.
+func (l *Lock) InheritedFrom() Project { return l.identity.From }
+
+// Own makes an inherited state the project's own.
+func (l *Lock) Own() {
+	if l.identity.From != "" {
+		l.identity.From = ""
+		_ = l.identity.save(l.state) // or the next start is as careful again
+	}
+}
+
+// ProjectDeleted reports that the state is gone for good, and the team file's folder with it.
+func (l *Lock) ProjectDeleted() bool {
+	var stat syscall.Stat_t
+	return syscall.Fstat(int(l.file.Fd()), &stat) == nil && stat.Nlink == 0 && !exists(filepath.Join(string(l.project), ".crux"))
 }
 
 func takeLock(state string) (*os.File, error) {

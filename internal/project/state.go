@@ -107,6 +107,34 @@ func (p Project) stateUnderOldName(gitDir string) string {
 	return ""
 }
 
+// StrayStates returns, by their last paths, the states in the project's checkout whose projects are gone.
+func (p Project) StrayStates() map[Project]string {
+	stray := map[Project]string{}
+	places := p.placesInGit()
+	if len(places) == 0 {
+		return stray
+	}
+	dir := filepath.Dir(places[0])
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		state := filepath.Join(dir, entry.Name())
+		if !strings.HasPrefix(entry.Name(), stateName) {
+			continue
+		}
+		// One that is not in its path's place has moved along with the checkout.
+		root := readIdentity(state).Root
+		if root != "" && root != p && root.properState() == state && !exists(filepath.Join(string(root), ".crux")) {
+			stray[root] = state
+		}
+	}
+	return stray
+}
+
+// StateIsExposed reports a state that `git clean` would delete.
+func (p Project) StateIsExposed() bool {
+	return p.State() == p.innerState() && p.properState() != p.innerState()
+}
+
 // gitDir returns git's folder for the checkout whose top is given, or "" for any other folder.
 func gitDir(top string) string {
 	dir := filepath.Join(top, ".git")

@@ -52,6 +52,8 @@ type Spec struct {
 	Position int
 	// Program is a regex plugin's binary and arguments, which are settings too.
 	Program []string
+	// MayInterpret says that only the running program can tell whether it is an interpreter.
+	MayInterpret bool
 	// Brief is what crux tells the agent about its team, ahead of its instructions.
 	Brief string
 	// Env is what crux adds to the agent's environment.
@@ -67,6 +69,7 @@ func NewSpec(agent types.AgentConfig, plugin pluginloader.Plugin, regex generic.
 	}
 	return Spec{
 		Agent: agent, Plugin: plugin, Program: slices.Concat([]string{regex.Binary}, regex.Args, agent.Command),
+		MayInterpret: regex.Binary != "" && regex.Interpreter == nil,
 		Env: map[string]string{project.RootVariable: string(p), project.AgentVariable: agent.Name, project.TokenVariable: token},
 	}
 }
@@ -101,6 +104,8 @@ type Status struct {
 	NeedsPerson bool
 	// Away says that the obstacle is a node out of reach.
 	Away bool
+	// Interpreter says that a shell or a REPL has shown its prompt, whatever started it.
+	Interpreter bool
 	// Overdue reports a turn that has outlasted turn_timeout.
 	Overdue  bool
 	Pane     string

@@ -1,0 +1,52 @@
+package supervisor
+
+import (
+	"fmt"
+
+	"crux/pkg/types"
+)
+
+// holdInherited keeps what was meant for another folder from running in this one unasked.
+func (s *supervisor) holdInherited() error {
+	from := s.lock.InheritedFrom()
+	if from == "" {
+		return nil
+	}
+	counts, err := s.store.Counts()
+	if err != nil {
+		return err
+	}
+	if from != s.host.Project { // the original goes on with those conversations
+		for _, a := range s.agents {
+			a.runner.Forget()
+		}
+	}
+	if counts.OpenMessages+counts.OpenTasks == 0 {
+		return nil
+	}
+	s.unsaved = append(s.unsaved, step{keep: true, stage: func() {
+		for _, a := range s.agents {
+			s.router.Pause(a.spec.Agent.Name)
+		}
+		s.notify(types.CauseOther, "", fmt.Sprintf("the team is paused, as its open work was meant for another folder, at %s; "+
+			"`crux resume AGENT` does it here, and `crux down` and `crux reset` drop it", from))
+	}})
+	return nil
+}
+
+// tellOfStrayStates points a team with no past to that of a project which may be the same
+// under an older name, as after a pull that has moved its folder.
+func (s *supervisor) tellOfStrayStates() {
+	p := s.host.Project
+	stray := p.StrayStates()
+	if len(stray) == 0 {
+		return
+	}
+	if counts, err := s.store.Counts(); err != nil || counts.Events > 0 {
+		return
+	}
+	for root, state := range stray {
+		s.notify(types.CauseOther, "", fmt.Sprintf("%s has left its history; if it is this project, run `crux down && rm -r %s && mv %s %[2]s`",
+			root, types.ShellWord(p.State()), types.ShellWord(state)))
+	}
+}
