@@ -7,6 +7,7 @@ package plugins
 import (
 	"time"
 
+	"crux/internal/session"
 	"crux/pkg/types"
 )
 
@@ -44,6 +45,8 @@ type Judge interface {
 type Outcome struct {
 	Ending types.Ending
 	Reply  string
+	// Cut says why Reply is not the whole answer.
+	Cut session.Cut `json:",omitempty"`
 	// Error is the agent's own wording of the error or the limit. If a transcript
 	// has none for a failure, crux takes it from the screen.
 	Error string

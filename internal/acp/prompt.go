@@ -34,7 +34,7 @@ func (a *Agent) Prompt(ctx context.Context, text string, yolo, interactive bool)
 	if err := ctx.Err(); err != nil {
 		return Answer{}, err
 	}
-	t := &turn{session: a.session, client: a.client, settings: a.settings, keepsTier: a.keepsTier, interactive: interactive, tools: map[string]toolCall{}}
+	t := &turn{began: time.Now(), session: a.session, client: a.client, settings: a.settings, keepsTier: a.keepsTier, interactive: interactive, tools: map[string]toolCall{}}
 	t.ctx, t.stop = context.WithCancelCause(ctx)
 	if yolo {
 		t.settings.Permission = types.PermissionAutonomous
@@ -100,6 +100,7 @@ func (a *Agent) judge(answer Answer, reason sdk.StopReason, t *turn) (Answer, er
 		if t.stuck.Load() { // as OpenCode ends its turn
 			cut = session.CutByRejection
 		}
+		cut = cmp.Or(cut, a.untoldCut(t.began))
 	case sdk.StopReasonRefusal:
 		return answer, a.faultf("refused to go on (refusal) %s", clip.Text(answer.Text, 400))
 	case sdk.StopReasonCancelled:

@@ -15,6 +15,7 @@ import (
 
 	"crux/internal/session"
 	"crux/pkg/types"
+	"crux/plugins/opencode"
 )
 
 // askingVariables makes OpenCode ask, which by itself it does in no mode. They
@@ -42,6 +43,16 @@ var bridgedCrash = sync.OnceValue(func() *regexp.Regexp {
 const codexOutOfTokens = "Incomplete response returned, reason: max_output_tokens"
 
 const openCodeName = "OpenCode"
+
+// untoldCut asks OpenCode's store about the turn that began at the given time, as its
+// server ends a cut answer like a whole one.
+func (a *Agent) untoldCut(began time.Time) session.Cut {
+	if a.offer.AgentInfo.Name != openCodeName {
+		return ""
+	}
+	outcome, _ := opencode.New().TurnSince(string(a.session), began, a.getenv)
+	return outcome.Cut
+}
 
 // keepsOpenCodeAgent reports a mode that is one of OpenCode's agents, which may be the
 // user's own. Rules make it ask, in any of them.

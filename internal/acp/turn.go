@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
 
@@ -22,6 +23,7 @@ type turn struct {
 	// ctx ends when the turn is over, cancelled or spoiled.
 	ctx         context.Context
 	stop        context.CancelCauseFunc
+	began       time.Time
 	session     sdk.SessionId
 	client      session.Client
 	settings    session.Settings

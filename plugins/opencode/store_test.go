@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"crux/internal/session"
 	"crux/pkg/types"
 	"crux/plugins"
 )
@@ -87,6 +88,10 @@ func TestTurnSince(t *testing.T) {
 		"stopped retrying":  {[]string{step(`"cost": 0`)}, interrupted},
 		"key refused":       {[]string{refusal(`"statusCode": 401`)}, plugins.Outcome{Ending: types.EndFailed, Error: "no"}},
 		"connection closed": {[]string{refusal(`"isRetryable": true`)}, plugins.Outcome{Ending: types.EndUnreachable, Error: "no"}},
+		"out of tokens": {
+			[]string{step(`"finish": "length"`) + said("Do")},
+			plugins.Outcome{Ending: types.EndAnswered, Reply: "Do", Cut: session.CutByTokens},
+		},
 		"limited": {
 			[]string{refusal(`"statusCode": 429, "responseHeaders": {"retry-after": "60"}`)},
 			plugins.Outcome{Ending: types.EndLimited, Error: "no", Wait: time.Minute},

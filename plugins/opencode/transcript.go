@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"crux/internal/session"
 	"crux/pkg/types"
 	"crux/plugins"
 )
@@ -58,7 +59,7 @@ func turnSince(store, session string, since time.Time) (plugins.Outcome, bool) {
 	case last.Error != nil:
 		return last.Error.outcome(), true
 	case last.answers() || messages[first].text() == "": // or a command of OpenCode's own
-		return plugins.Outcome{Ending: types.EndAnswered, Reply: strings.Join(replies, "\n\n")}, true
+		return plugins.Outcome{Ending: types.EndAnswered, Reply: strings.Join(replies, "\n\n"), Cut: last.cut()}, true
 	case last.Finish == "" || slices.ContainsFunc(last.Parts, func(p part) bool { return p.State.Status == "error" }):
 		// Stopped while it waited to retry, or a tool was refused.
 		return plugins.Outcome{Ending: types.EndInterrupted}, true
@@ -90,6 +91,13 @@ func follow(messages []message) (last message, replies []string) {
 
 func (m message) answers() bool {
 	return m.Finish != "" && m.Finish != "tool-calls" && m.Finish != "unknown"
+}
+
+func (m message) cut() session.Cut {
+	if m.Finish == "length" {
+		return session.CutByTokens
+	}
+	return ""
 }
 
 func (m message) text() string {
