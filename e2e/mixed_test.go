@@ -87,6 +87,9 @@ prices: {claude-sonnet: {input: 1000, output: 1000}}`)
 	}
 	equal(t, tm.sent("SAY:beyond"), 0)
 	equal(t, strings.Count(tm.crux("events"), "has no price"), 1)
+	tm.killSupervisor()
+	tm.crux("up")
+	equal(t, strings.Count(tm.crux("events"), "has no price"), 2)
 }
 
 func (tm *team) awaitUsage() (usage api.Usage) {

@@ -89,13 +89,12 @@ func (s *supervisor) checkBudgets() {
 	}
 }
 
-// tellUnpriced tells a person once of each model whose cost a budget has to guess.
+// tellUnpriced tells a person, once after each start, of each model whose cost a budget has to guess.
 func (s *supervisor) tellUnpriced(models []string) {
 	for _, model := range models {
 		if !slices.Contains(s.unpriced, model) {
 			s.unpriced = append(s.unpriced, model)
-			s.record(store.Event{Kind: store.KindNotice, Cause: types.CauseBudget,
-				Detail: "the model " + model + " has no price, so budgets count it as the dearest that has one; add it to `prices`"})
+			s.notify(types.CauseBudget, "", "the model "+model+" has no price, so budgets count it as the dearest that has one; add it to `prices`")
 		}
 	}
 }
