@@ -68,6 +68,7 @@ func conformRepliesAndText(t *testing.T, tm realTeam, k kind) {
 	conformReplies(t, tm, k)
 	tm.tmux("resize-window", "-t", tm.agent("a").Pane, "-x", "200", "-y", "50")
 	conformText(t, tm, k)
+	aCutAnswerIsNeverTakenForWhole(t, tm, k)
 }
 
 func conformReplies(t *testing.T, tm realTeam, k kind) {

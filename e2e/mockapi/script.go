@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -56,7 +57,21 @@ func nextPage(result string) string {
 	return ""
 }
 
-var keyword = regexp.MustCompile(`\b(SAY|BASH|ASK|EDIT):(.*)|\b(TOOL|CRUX):(\S+(?: \{.*\})?)|\b(LONG|READ|WRITE|FAIL|HOLD|STALL|STOP):(\S+)`)
+var keyword = regexp.MustCompile(`\b(SAY|BASH|ASK|EDIT|REST):(.*)|\b(TOOL|CRUX):(\S+(?: \{.*\})?)|\b(LONG|READ|WRITE|FAIL|HOLD|STALL|STOP):(\S+)`)
+
+// scriptOf is the request's text, or the prompt's REST where Claude Code asks the model to go on.
+func scriptOf(request Request) string {
+	if !strings.HasPrefix(request.Text, "Output token limit hit") {
+		return request.Text
+	}
+	for _, entry := range slices.Backward(request.History) {
+		if entry.Role == "user" && entry.Text != request.Text {
+			_, rest, _ := strings.Cut(entry.Text, "REST:")
+			return rest
+		}
+	}
+	return ""
+}
 
 // decide follows the script in a request whose text was refused so many times before.
 func decide(request Request, refusals int) answer {
@@ -65,7 +80,7 @@ func decide(request Request, refusals int) answer {
 		return next
 	}
 	var calls []call
-	for _, groups := range keyword.FindAllStringSubmatch(request.Text, -1) {
+	for _, groups := range keyword.FindAllStringSubmatch(scriptOf(request), -1) {
 		word := cmp.Or(groups[1], groups[3], groups[5])
 		argument := strings.TrimSpace(cmp.Or(groups[2], groups[4], groups[6]))
 		switch word {
@@ -80,6 +95,7 @@ func decide(request Request, refusals int) answer {
 			next.stall = argument
 		case "STOP":
 			next.cut = argument == "tokens"
+		case "REST": // for the next request
 		case "FAIL":
 			kind, count, counted := strings.Cut(argument, "*")
 			if times, _ := strconv.Atoi(count); !counted || refusals < times {

@@ -18,6 +18,7 @@
 //	HOLD:name         send nothing until Release(name)
 //	STALL:name        send half of the reply, and the rest after Release(name)
 //	STOP:tokens       end the reply as one that has reached the limit on output tokens
+//	REST:script       the rest of the line is the script if the agent then has the model go on
 //
 // The kinds of failure are 400, 401, 429 (retry after a second), 429-slow
 // (after 50 seconds), 500, 529, credit, limit (a usage limit that ends at

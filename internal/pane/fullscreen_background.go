@@ -90,7 +90,7 @@ func (m *fullScreenMachine) reopen() {
 // tellLateAnswer passes on what the agent made of work that no turn waited for any more.
 func (m *fullScreenMachine) tellLateAnswer(outcome plugins.Outcome) {
 	if len(m.Background) > 0 && outcome.Reply != "" {
-		text := "its background work reported after its message had ended, and it said: " + clip.Text(outcome.Reply, longestLateAnswer)
+		text := "its background work reported after its message had ended, and it said: " + outcome.Cut.Mark(clip.Text(outcome.Reply, longestLateAnswer))
 		m.emit(runner.Notice{Cause: types.CauseOther, Text: text})
 	}
 }

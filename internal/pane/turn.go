@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"crux/internal/runner"
@@ -119,6 +120,9 @@ func (c *core) conclude(outcome plugins.Outcome, at time.Time) {
 	if outcome.Ending == types.EndInterrupted && c.endedByDenial() {
 		outcome = plugins.Outcome{Ending: types.EndFailed, Error: stoppedByDenial}
 	}
+	if outcome.Cut != "" && strings.TrimSpace(outcome.Reply) == "" {
+		outcome = plugins.Outcome{Ending: types.EndFailed, Error: "there is no reply, as " + outcome.Cut.Reason()}
+	}
 	report := c.reportOf(outcome, at)
 	if t.Own && t.Prompt == "" && report.Result != runner.Limited {
 		// Not a turn after all: a bare Enter, a menu, or output of the agent's own.
@@ -168,7 +172,7 @@ func (c *core) holdMessage() {
 }
 
 func (c *core) reportOf(outcome plugins.Outcome, at time.Time) runner.Report {
-	report := runner.Report{Reply: outcome.Reply, Error: outcome.Error}
+	report := runner.Report{Reply: outcome.Cut.Mark(outcome.Reply), Error: outcome.Error}
 	switch outcome.Ending {
 	case types.EndAnswered:
 		report.Result = runner.Answered

@@ -19,9 +19,11 @@ var hookEvents = []string{
 func (Plugin) ReadHook(payload []byte) (plugins.Signal, bool) {
 	signal, ok := kit.ReadHook(payload, failed)
 	var event struct {
-		Source string
-		Tasks  []struct{ ID, Type, Description string } `json:"background_tasks"`
-		Result struct {
+		Source     string
+		Transcript string                                   `json:"transcript_path"`
+		PromptID   string                                   `json:"prompt_id"`
+		Tasks      []struct{ ID, Type, Description string } `json:"background_tasks"`
+		Result     struct {
 			IsAsync          bool
 			BackgroundTaskID string
 		} `json:"tool_response"`
@@ -34,6 +36,9 @@ func (Plugin) ReadHook(payload []byte) (plugins.Signal, bool) {
 	case plugins.ToolEnded:
 		signal.Tool.Detached = event.Result.IsAsync || event.Result.BackgroundTaskID != ""
 	case plugins.TurnEnded:
+		if signal.Outcome.Ending == types.EndAnswered {
+			signal.Outcome = wholeAnswer(signal.Outcome, event.Transcript, event.PromptID)
+		}
 		for _, task := range event.Tasks {
 			reports := task.Type == "subagent" || task.Type == "workflow"
 			signal.Background = append(signal.Background, plugins.BackgroundTask{ID: task.ID, Description: task.Description, Endless: !reports})

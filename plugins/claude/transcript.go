@@ -135,8 +135,14 @@ type turn struct {
 	begun, over bool
 	// background says that the turn has waited for a subagent, whose report makes it go on.
 	background bool
-	message    string
-	outcome    plugins.Outcome
+	// message is the model's last, and spoke says that it has had text.
+	message string
+	spoke   bool
+	// said is the text of the answer so far. cut says that its last message reached the limit
+	// on tokens, so that the next goes on with it, and pieced that any of its messages did.
+	said        string
+	cut, pieced bool
+	outcome     plugins.Outcome
 }
 
 // localCommand matches what a slash command or a shell command leaves in the user's name.
@@ -169,14 +175,31 @@ func (t *turn) follow(r record) {
 		t.outcome = failed(r.Error, text)
 	case r.Type == "user" && strings.HasPrefix(text, "Stop hook feedback"):
 		t.outcome = plugins.Outcome{}
+	case toolResult:
+		t.cut, t.pieced = false, false
 	case r.Type == "assistant":
-		// Each block of a message has a line of its own.
-		if r.Message.ID != t.message {
-			t.message, t.outcome = r.Message.ID, plugins.Outcome{}
+		t.hear(r, text)
+	}
+}
+
+// hear takes a block of the model's message, each of which has a line of its own.
+func (t *turn) hear(r record, text string) {
+	switch {
+	case r.Message.ID != t.message:
+		t.message, t.outcome = r.Message.ID, plugins.Outcome{}
+		if !t.cut {
+			t.said, t.pieced = "", false
 		}
-		t.outcome.Reply = strings.TrimSpace(t.outcome.Reply + "\n" + text)
-		if r.Message.StopReason == "end_turn" || r.Message.StopReason == "stop_sequence" {
-			t.outcome.Ending = types.EndAnswered
-		}
+		t.spoke = false
+	case t.spoke && text != "":
+		t.said += "\n"
+	}
+	t.said += text
+	t.spoke = t.spoke || text != ""
+	t.cut = r.Message.StopReason == "max_tokens"
+	t.pieced = t.pieced || t.cut
+	t.outcome.Reply = strings.TrimSpace(t.said)
+	if r.Message.StopReason == "end_turn" || r.Message.StopReason == "stop_sequence" {
+		t.outcome.Ending = types.EndAnswered
 	}
 }

@@ -86,7 +86,7 @@ func TestInstructionsAreAddedWhereTheConversationLacksThem(t *testing.T) {
 		t.Errorf("a folder to trust in %s", flags)
 	}
 	added := func(lines ...string) string {
-		payload := fmt.Sprintf(`{"transcript_path":%q,"prompt":"\"transcript_path\":\"x\""}`, s.transcript("10-00", session, lines...))
+		payload := fmt.Sprintf(`{"transcript_path":%q,"prompt":"\"transcript_path\":\"x\""}`, s.transcript("10-00", thisSession, lines...))
 		var output struct {
 			HookSpecificOutput struct{ AdditionalContext string }
 		}

@@ -108,20 +108,20 @@ func TestLaunchResumesOnlyWhatIsLeft(t *testing.T) {
 		"a turn rewound":    {[]string{prompt(1, "hi"), reply(2, "hello"), `{"$rewindTo":"1"}`}, false},
 	} {
 		s := newSite(t)
-		s.context.Session = session
-		s.transcript("10-00", session, c.lines...)
-		s.transcript("10-05", session, taken) // the stub of an earlier resume
-		if command := s.launch(); slices.Contains(command.Args, "--resume") != c.resumed || (command.Session == session) != c.resumed {
+		s.context.Session = thisSession
+		s.transcript("10-00", thisSession, c.lines...)
+		s.transcript("10-05", thisSession, taken) // the stub of an earlier resume
+		if command := s.launch(); slices.Contains(command.Args, "--resume") != c.resumed || (command.Session == thisSession) != c.resumed {
 			t.Errorf("%s: session %s, args %q", name, command.Session, command.Args)
 		}
 	}
 }
 
 func TestALostConversationGetsAnotherName(t *testing.T) {
-	for _, args := range [][]string{nil, {"--session-id", session}} {
+	for _, args := range [][]string{nil, {"--session-id", thisSession}} {
 		s := newSite(t)
-		s.cfg.Args, s.context.Session = args, session
-		if command := s.launch(); command.Session == session || !slices.Contains(command.Args, command.Session) {
+		s.cfg.Args, s.context.Session = args, thisSession
+		if command := s.launch(); command.Session == thisSession || !slices.Contains(command.Args, command.Session) {
 			t.Errorf("with %q: session %s, args %q", args, command.Session, command.Args)
 		}
 	}

@@ -2,12 +2,14 @@ package gemini
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"os"
 	"slices"
 	"strings"
 	"time"
 
+	"crux/internal/session"
 	"crux/pkg/types"
 	"crux/plugins"
 )
@@ -55,6 +57,20 @@ func (r record) isRefusal() bool {
 // isOverflow reports the note with which Gemini CLI declines to send a request that is too long.
 func (r record) isOverflow() bool { return r.Type == "info" && plugins.TooLong(string(r.Content)) }
 
+// cut reads the note which says that the model's next message is not whole. After a
+// faulty tool call Gemini CLI asks the model again.
+func (r record) cut() session.Cut {
+	_, words, _ := strings.Cut(strings.TrimSuffix(string(r.Content), "."), " Response ")
+	switch {
+	case r.Type != "info":
+	case strings.HasPrefix(words, "truncated"):
+		return session.CutByTokens
+	case strings.HasPrefix(words, "stopped") && !strings.HasSuffix(words, " call"):
+		return session.Cut("the model " + words)
+	}
+	return ""
+}
+
 // readRecords skips what it cannot parse, as the last line may be half written.
 // The copies of the whole conversation are large, and read only on request.
 func readRecords(path string, withCopies bool) []record {
@@ -88,6 +104,8 @@ func (Plugin) TurnSince(session string, since time.Time, getenv func(string) str
 // outcomeOf reads the records that follow a prompt, up to the next.
 func outcomeOf(records []record) (plugins.Outcome, bool) {
 	var outcome plugins.Outcome
+	var noted session.Cut
+	cuts := map[string]session.Cut{} // by message
 	begun := false
 	for _, r := range records {
 		text := string(r.Content)
@@ -100,10 +118,13 @@ func outcomeOf(records []record) (plugins.Outcome, bool) {
 		case r.Type == "error" && (strings.HasPrefix(text, apiError) || outcome.Ending == ""), r.isOverflow():
 			// Gemini CLI takes a prompt back if the first request for it fails.
 			outcome = plugins.Outcome{Ending: failure(text), Error: flow([]string{text}), Forgotten: !begun}
+		case r.cut() != "":
+			noted = r.cut()
 		case r.Type == "gemini" && r.Model != "": // without a model, it is a copy of an older one
 			begun, outcome = true, plugins.Outcome{}
+			cuts[r.ID], noted = cmp.Or(cuts[r.ID], noted), ""
 			if text != "" && len(r.ToolCalls) == 0 {
-				outcome = plugins.Outcome{Ending: types.EndAnswered, Reply: text}
+				outcome = plugins.Outcome{Ending: types.EndAnswered, Reply: text, Cut: cuts[r.ID]}
 			}
 		}
 	}

@@ -92,6 +92,10 @@ func TestTurnSince(t *testing.T) {
 			[]string{step(`"finish": "length"`) + said("Do")},
 			plugins.Outcome{Ending: types.EndAnswered, Reply: "Do", Cut: session.CutByTokens},
 		},
+		"filtered": {
+			[]string{step(`"finish": "content-filter"`) + said("Do")},
+			plugins.Outcome{Ending: types.EndAnswered, Reply: "Do", Cut: "a content filter stopped the model"},
+		},
 		"limited": {
 			[]string{refusal(`"statusCode": 429, "responseHeaders": {"retry-after": "60"}`)},
 			plugins.Outcome{Ending: types.EndLimited, Error: "no", Wait: time.Minute},

@@ -94,8 +94,11 @@ func (m message) answers() bool {
 }
 
 func (m message) cut() session.Cut {
-	if m.Finish == "length" {
+	switch m.Finish {
+	case "length":
 		return session.CutByTokens
+	case "content-filter":
+		return "a content filter stopped the model"
 	}
 	return ""
 }

@@ -1,0 +1,72 @@
+package claude
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"strings"
+	"time"
+
+	"crux/pkg/types"
+	"crux/plugins"
+)
+
+const (
+	// tailSize holds several messages of the greatest length.
+	tailSize = 4 << 20
+	// Claude Code writes its transcript every 100ms, and does not wait for that to run a hook.
+	recordPatience = time.Second
+	recordPoll     = 20 * time.Millisecond
+)
+
+// wholeAnswer mends the outcome that a Stop hook gives. At the limit on tokens Claude Code
+// has the model go on in a new message, and the hook holds only the last.
+func wholeAnswer(last plugins.Outcome, transcript, promptID string) plugins.Outcome {
+	if promptID == "" || !endsNearACut(transcript) {
+		return last
+	}
+	for deadline := time.Now().Add(recordPatience); ; time.Sleep(recordPoll) {
+		switch t := turnOf(transcript, promptID); {
+		case !t.pieced:
+			return last
+		case t.outcome.Ending == types.EndAnswered && strings.HasSuffix(t.outcome.Reply, strings.TrimSpace(last.Reply)):
+			return t.outcome
+		case time.Now().After(deadline):
+			last.Cut = "its start could not be read from the agent's transcript"
+			return last
+		}
+	}
+}
+
+// endsNearACut spares a usual turn the parsing of a long transcript.
+func endsNearACut(transcript string) bool {
+	file, err := os.Open(transcript)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return false
+	}
+	tail := make([]byte, min(info.Size(), tailSize))
+	n, _ := file.ReadAt(tail, info.Size()-int64(len(tail))) // what was read is all there is
+	return bytes.Contains(tail[:n], []byte(`"stop_reason":"max_tokens"`))
+}
+
+// turnOf follows the turn of a prompt, as far as it is recorded.
+func turnOf(transcript, promptID string) (t turn) {
+	mark := []byte(`"promptId":"` + promptID + `"`)
+	for line := range transcriptLines(transcript) {
+		var r record
+		switch {
+		case t.over:
+			return t
+		case !t.begun:
+			t.begun = bytes.Contains(line, mark)
+		case json.Unmarshal(line, &r) == nil && !r.IsSidechain:
+			t.follow(r)
+		}
+	}
+	return t
+}
