@@ -124,6 +124,7 @@ func BenchmarkSpans(b *testing.B) {
 		"image": image(), "labels": "password=", "quotes": `token: "`, "keys": "sk_live_0a1b2c3d4e5f6a7b8c9d ",
 		"markers": "-----BEGIN PRIVATE KEY-----", "table": "| password |\n|---|\n",
 		"blocks": "  password: |\n", "headings": "Password:\n", "logins": "curl a://b:",
+		"programs": "mysql a ", "flags": "mysql;", "sql": "password '", "users": "login: a / ",
 	} {
 		for _, size := range []int{64 << 10, 512 << 10} {
 			text := strings.Repeat(piece, size/len(piece)+1)[:size]

@@ -28,12 +28,19 @@ const (
 	signs  = `:=|=>|[:=|>：→]|[-–—] |(?:is|was)\b:?`
 	// A list of variables names one in a field, and has its value in the next.
 	nextField = `,?[\s\v\x00]+["\x00]*value["\x00]*[:=]`
+	// A declaration has a type between the name and the value. With no colon or no spaces, only a string's is sure to be one.
+	typed = `(?:\??: ?&?(?:'\w+ )?[A-Za-z][A-Za-z.]*(?:[<\[][^=:\n]{1,30}[>\]])?\??(?: \| \w+)* = |(?:: ?| | As )(?:[Ss]tring|str) ?= ?|\[\d*\] ?= ?)`
 )
 
 var (
 	// The groups are the marks, a space, the sign of either sort, more marks, and a space.
 	afterName = lazy(`^(` + closers + `)(?:(?:` + remark + closers + `)?([ \t]*)(` + signs + `)|(` + nextField + `))?` +
 		`((?:\*+|__|</\w+>)(?:[ \t]|$))?([ \t]*)`)
+	afterType = lazy(`^` + typed)
+	// A call may set what its first argument names to its second, and a command its first word.
+	setterCall = lazy(`(?i)(?:define|env(?:iron)?(?:\.\w+)?|\b(?:set|put)(?:property|item)?)\( ?\x00*["']$`)
+	nextString = lazy(`^\x00*["'], ?`)
+	setters    = []string{"ENV ", "setenv ", "SetEnv ", "setx "}
 	hasVersion = lazy(`-\d`)
 	blockSign  = lazy(`^[|>][+-]?\s*$`)
 )
@@ -79,7 +86,7 @@ func (v view) labelAt(hint, end int) (l label, ok bool) {
 	for start > 0 && isName(v.text[start-1]) && end-start < longestName {
 		start--
 	}
-	if end-start >= longestName || end < len(v.text) && strings.IndexByte("(.,;)[", v.text[end]) >= 0 {
+	if end-start >= longestName || end < len(v.text) && strings.IndexByte("(.,;)", v.text[end]) >= 0 {
 		return l, false
 	}
 	before := v.lineBefore(start, 80)
@@ -91,9 +98,18 @@ func (v view) labelAt(hint, end int) (l label, ok bool) {
 	if l.kind == harmless || hasVersion().MatchString(l.name) {
 		return l, false
 	}
-	parts := afterName().FindStringSubmatch(v.text[end:min(end+120, len(v.text))])
-	l.value = end + len(parts[0])
+	after := v.text[end:min(end+120, len(v.text))]
 	l.lead = strings.TrimLeftFunc(before, func(r rune) bool { return r >= 0x80 || !isLetter(byte(r)) })
+	if gap := assignment(before, after); gap != "" {
+		l.sign = ":=" // as in code, only a quoted value counts
+		l.value = end + len(gap)
+		return l, true
+	}
+	if strings.HasPrefix(after, "[") {
+		return l, false
+	}
+	parts := afterName().FindStringSubmatch(after)
+	l.value = end + len(parts[0])
 	l.sign = strings.TrimSpace(parts[3])
 	l.tight = l.sign == "=" && parts[2]+parts[6] == ""
 	l.marked = strings.ContainsAny(parts[1]+parts[5], "*_`<") || strings.HasPrefix(before, "##")
@@ -109,11 +125,22 @@ func (v view) labelAt(hint, end int) (l label, ok bool) {
 		return l, strings.Contains(strings.TrimSuffix(before, l.lead), "|")
 	case l.sign == "=": // which is not "==", nor a variable set to nothing
 		return l, !strings.HasPrefix(v.text[l.value:], "=") && (parts[2] != "" || parts[6] == "")
+	case l.sign == "" && parts[6] != "" && slices.Contains(setters, l.lead):
+		l.sign = "="
+		l.tight = true
 	case l.sign == "":
 		l.marked = l.marked && l.startsLine(1) && !strings.Contains(parts[1], "`")
 		return l, parts[5]+parts[6] != "" || l.marked && v.lineAfter(l.value, 1) == ""
 	}
 	return l, true
+}
+
+// assignment returns what lies between a name and its value in a typed declaration or a setter's call, or "".
+func assignment(before, after string) string {
+	if comma := nextString().FindString(after); comma != "" && setterCall().MatchString(before) {
+		return comma
+	}
+	return afterType().FindString(after)
 }
 
 // startsLine reports a label with at most so many plain words before it.

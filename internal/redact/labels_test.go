@@ -17,13 +17,19 @@ var labelled = []string{
 	"DB_PASSWORD=@", "export PGPASSWORD='@'", "     7→MYSQL_PWD=@", "+SMTP_PASS=@", "Passphrase: @", "Password：@", "Password → @", "Password - @",
 	"<password>@</password>", "<b>Password:</b> @", `<add key="Password" value="@"/>`, "The password is `@`.", `the password for staging is "@"`,
 	"**API key:** @", "**Client secret:** @", "| Access token | @ |", `"{\"password\": \"@\"}"`, `"user: ann\npassword: @\nport: 1"`,
+	`const password: string = "@"`, `password: Optional[str] = '@'`, `static DB_PASSWORD: &'static str = "@";`, `password?: string | null = "@"`,
+	`val password:String="@"`, `var password string = "@"`, `Dim password As String = "@"`, `char password[] = "@";`,
+	"ENV DB_PASSWORD @", `ENV API_TOKEN "@"`, "setenv PGPASSWORD @", `define('DB_PASSWORD', '@');`, `os.Setenv("API_TOKEN", "@")`,
+	"CREATE USER a IDENTIFIED BY '@';", "alter user a identified with mysql_native_password by '@'", "CREATE ROLE a LOGIN PASSWORD '@';",
+	"create user a with encrypted password '@'", "mysql -u root -p@ db", "sudo /usr/bin/mysqldump -p'@' db", "sshpass -p @ ssh h", `sshpass -p "@" ssh h`,
+	"docker login -u me -p @ example.com", "redis-cli -h db \\\n  -a @ ping", "mongosh -u ann -p @", "- login: admin / @", "**Credentials:** `root` / `@`",
 }
 
 // These need a value that is no plain word.
 var inSentences = []string{
 	"The password is @", "the password for the staging database is @ and it expires", "Log in with password @ first", "user ann, password: @, port 1",
 	"my API key is @", "the token was @", "login --password @ --verbose", "curl -u ann:@ https://example.com", "pwd: @", "password is: @",
-	"machine example.com login ann password @", "Server=db;User Id=ann;Password=@", "Secret Access Key: @",
+	"machine example.com login ann password @", "Server=db;User Id=ann;Password=@", "Secret Access Key: @", "Login: ann / @ on staging",
 }
 
 // everyWay returns a text as each caller shows it.
@@ -66,8 +72,13 @@ func TestWhatSurroundsAValueStays(t *testing.T) {
 			t.Errorf("%q is shown as %q", text, got)
 		}
 	}
-	if got := new(Strict).Line("- **Password:** hunter2!x"); got != "- **Password:** [redacted]" {
-		t.Errorf("in settings it is shown as %q", got)
+	for text, want := range map[string]string{
+		"- **Password:** hunter2!x":            "- **Password:** [redacted]",
+		`const password: string = "hunter2!x"`: `const password: string = [redacted]`,
+	} {
+		if got := new(Strict).Line(text); got != want {
+			t.Errorf("in settings %q is shown as %q", text, got)
+		}
 	}
 }
 
@@ -104,6 +115,22 @@ Basic authentication/authorization
 usage: login <password> [options]
 Unpacking libsecret-1-0:amd64 (0.20.5-3)
 	hasPassword := flags&mask2 != 0
+def connect(password: str, user: str = "annabel"):
+const token: Token = lexer.next2()
+var password string = readLine()
+ENV DB_PASSWORD $DB_PASSWORD
+pick(user, "password", "username")
+setError("password", "mismatch")
+A row is identified by 'rowid', and the wrong password 'attempts' are counted.
+CREATE USER a WITH PASSWORD '%s'
+mysql -u root -p shop2024 && mkdir -pv out
+docker run --name mysql -p3306:3306 mysql
+find /var/lib/mysql -print0
+sshpass -f secret.txt ssh -p 2222 host
+docker login -u me --password-stdin; docker run -p 8080:80 app
+Never use docker login -p in a script, nor the redis-cli -a option.
+Login: Google / GitHub
+login: OAuth2 / OpenID
 `) {
 		if got := Text(line, nil); got != line {
 			t.Errorf("%q is shown as %q", line, got)
@@ -119,6 +146,10 @@ func TestACommandShowsAllThatItRuns(t *testing.T) {
 		`PASSWORD="hunter2$(rm -rf build)" run`: `PASSWORD="[redacted]$(rm -rf build)" run`,
 		"echo **password:** ⏎ reboot":           "",
 		"echo password: `reboot`":               "",
+		"mysql -u root -phunter2x9 db;reboot":   "mysql -u root -p[redacted] db;reboot",
+		"sshpass -p a1b2$(reboot) ssh h":        "sshpass -p [redacted]$(reboot) ssh h",
+		"sshpass -p '' reboot":                  "",
+		"redis-cli -a\nreboot":                  "",
 		"TOKEN= ./setup2.sh":                    "",
 		"password: |\n  reboot":                 "",
 		"rm -rf token=abcdef/../../src":         "",

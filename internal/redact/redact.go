@@ -1,7 +1,8 @@
 // Package redact takes secrets out of text that is about to be logged or shown.
 //
 // Spans finds them, for every caller: by a vendor's pattern (rules.go), by a common
-// shape (shapes.go), in a private key (pem.go), and by a label (labels.go, table.go).
+// shape (shapes.go), in a private key (pem.go), by a label (labels.go, table.go), and
+// by their place in a login (logins.go).
 // Nothing is compiled until it is needed, since most runs of crux mask nothing.
 package redact
 
@@ -30,7 +31,7 @@ func lazy(pattern string) lazyPattern {
 // with no overlap. Its time is linear in the text's length.
 func Spans(text string) [][2]int {
 	v := newView(text)
-	return merge(append(v.keys(), v.labelled()...))
+	return merge(slices.Concat(v.keys(), v.labelled(), v.logins()))
 }
 
 // Mask masks what Spans finds.
@@ -45,7 +46,7 @@ func Text(text string, environ []string) string { return Mask(maskVariables(text
 func Command(text string, environ []string) string {
 	text = maskVariables(text, environ)
 	v := newView(text)
-	labelled := slices.DeleteFunc(v.labelled(), func(span [2]int) bool {
+	labelled := slices.DeleteFunc(append(v.labelled(), v.logins()...), func(span [2]int) bool {
 		return startsCommand(text[:span[0]]) && !looksRandom(text[span[0]:span[1]])
 	})
 	spans := slices.DeleteFunc(append(v.keys(), labelled...), func(span [2]int) bool { return mayBeFiles(text[span[0]:span[1]]) })

@@ -30,7 +30,7 @@ var (
 	login   = lazy(`(\w:)[^\s/@]+(@\w)`)
 	link    = lazy(`[a-zA-Z][\w+.-]*://\S+`)
 	flagged = lazy(`(?:^|\s)(--?[a-zA-Z][\w.-]*|(?i:bearer))(\s+)(?:` + inQuotes + `|-?[^\s-]\S*)`)
-	pair    = lazy(`([\w.-]+)["']?(\s*=\s*|:(?:\*+\s|__\s|</\w+>)?\s*)` + value)
+	pair    = lazy(`([\w.-]+)["']?(` + typed + `|\s*=\s*|:(?:\*+\s|__\s|</\w+>)?\s*)` + value)
 	// An absolute path is matched whole, to be left as it is.
 	longWord = lazy(`(?:^|\s)/[\w.-]+/\S*|[\w+=-]{16,}`)
 	quoted   = lazy(`".*"|".*|\B'.*'`)

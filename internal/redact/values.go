@@ -22,7 +22,7 @@ var (
 // notSecrets are the words that describe a value, or make a sentence.
 var notSecrets = strings.Fields(`a an the this that of for to in on is are was be if or and with from by not no too you your see use must
 	str string bytes bool boolean int number text any object true false yes none null nil undefined unknown empty optional required
-	missing invalid incorrect wrong expired hidden redacted password passphrase token secret key`)
+	missing invalid incorrect wrong expired hidden redacted flag option password passphrase token secret key`)
 
 func isNoSecret(word string) bool {
 	return slices.Contains(notSecrets, strings.ToLower(strings.Trim(word, ".,:;!?()")))
