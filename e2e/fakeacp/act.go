@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -140,6 +141,14 @@ func (t *turn) misbehave(word string, n int, rest, others string) {
 		fmt.Println(`{"jsonrpc":"2.0","method":"session/update","params":{"update":{"sessionUpdate":"tool_call_update","toolCallId":"old"}}}`)
 	case "aside":
 		fmt.Print(chunk("another", rest))
+	case "update":
+		fmt.Printf(`{"jsonrpc":"2.0","method":"session/update","params":{"sessionId":%q,"update":%s}}`+"\n", t.id, rest)
+	case "bare":
+		fmt.Print(strings.Replace(chunk(t.id, rest), `"jsonrpc":"2.0",`, "", 1))
+	case "raw":
+		fmt.Print(chunk(t.id, rest))
+	case "user":
+		t.send(sdk.UpdateUserMessageText(cmp.Or(rest, t.prompt)))
 	case "late":
 		line := chunk(t.id, rest)
 		afterword.Store(&line)

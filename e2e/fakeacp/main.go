@@ -34,6 +34,10 @@
 //	echo TEXT         say TEXT, and log that update on stdout too
 //	stale             answer an earlier request again, and tell of an earlier turn's tool call
 //	aside TEXT        say TEXT in another session
+//	update JSON       send JSON as an update
+//	bare TEXT         say TEXT in a message that lacks "jsonrpc"
+//	raw TEXT          say TEXT, which has JSON's escapes
+//	user [TEXT]       tell of TEXT, or else of the prompt, as the user's
 //	late TEXT         say TEXT right behind the turn's answer
 //	log TEXT          print TEXT on stderr
 //	noise MB          print that many MiB on stderr
@@ -63,6 +67,7 @@ import (
 var (
 	noLoad  = flag.Bool("no-load", false, "do not offer session/load")
 	locked  = flag.Bool("locked", false, "ask to be signed in, which FAKE_API_KEY can do")
+	slow    = flag.Bool("slow-replay", false, "replay a session's history a while after loading it")
 	mute    = flag.Bool("mute", false, "never speak ACP")
 	version = flag.Bool("version", false, "print a version")
 
@@ -157,7 +162,12 @@ func (a *agent) open(id string) (any, *sdk.RequestError) {
 	} else {
 		for _, e := range slices.DeleteFunc(logged(), func(e entry) bool { return e.Session != id }) {
 			a.history = append(a.history, lastLine(e.Prompt))
-			a.send(sdk.UpdateAgentMessageText("replayed"))
+			replay := func() { a.send(sdk.UpdateAgentMessageText("replayed")) }
+			if *slow {
+				time.AfterFunc(250*time.Millisecond, replay)
+			} else {
+				replay()
+			}
 		}
 		if a.history == nil {
 			return nil, sdk.NewInvalidParams("no such session")

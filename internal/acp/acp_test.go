@@ -127,6 +127,9 @@ func TestHowATurnEnds(t *testing.T) {
 		"say a ; echo b ; say c":                        {reply: "ab", err: "cannot tell its log from its answer"},
 		"say a ; torn b ; hang":                         {reply: "a", err: "broke into"},
 		"say a ; aside b ; say c ; late d":              {reply: "ac"},
+		"say a ; bare b ; say c":                        {reply: "a", err: "not JSON-RPC"},
+		`raw a\ud83d ; raw \ude00\\ud83d ; say b`:       {reply: `a😀\ud83db`},
+		`junk {"method":"session/update"} ; say a`:      {reply: "a"},
 		"say a ; stale ; say b":                         {reply: "ab"},
 		"say a ; ask execute make ; stop cancelled":     {reply: session.CutByRejection.Mark("a\n\nreject")},
 		"fail Claude Code process exited with code 1":   {err: "code 1", gone: true},
@@ -251,6 +254,33 @@ func TestLoad(t *testing.T) {
 	must(t, err)
 	contains(t, unable.shown, "cannot load")
 	equal(t, unable.say("recall"), "")
+}
+
+func TestALateReplayIsNoReply(t *testing.T) {
+	t.Parallel()
+	log := "FAKEACP_LOG=" + filepath.Join(t.TempDir(), "log")
+	first := start(t, session.Settings{}, log)
+	equal(t, first.say("user a note ; say one"), "one") // a new session has no history
+	second, err := launch(t, session.Settings{Resume: first.id}, []string{log}, "-slow-replay")
+	must(t, err)
+	equal(t, second.say("user ; work 300 ; say two"), "two")
+	_, err = second.Prompt(t.Context(), "user an old question ; say an old answer ; say three", false, false)
+	contains(t, err, "still replaying")
+}
+
+func TestAnUnreadableUpdateFailsTheTurn(t *testing.T) {
+	t.Parallel()
+	r := start(t, session.Settings{})
+	const says = `{"sessionUpdate":"agent_message_chunk"`
+	for _, update := range []string{
+		says + `,"content":[{"type":"text","text":"NOT"}]}`, says + `,"content":"NOT"}`, says + `,"text":"NOT"}`,
+		says + `,"content":{"type":"text","text":["NOT"]}}`, says + `,"content":{"type":"text","value":"NOT"}}`,
+		`[` + says + `}]`, `{"content":{"type":"text","text":"NOT"}}`,
+	} {
+		_, err := r.Prompt(t.Context(), "say Do ; update "+update+" ; say merge", false, false)
+		contains(t, err, "an update that crux cannot read")
+	}
+	equal(t, r.say(`say a ; update {"sessionUpdate":"weather","content":[1]} ; update `+says+`,"messageId":1,"content":{"text":"b"}}`), "ab")
 }
 
 func TestSignIn(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"path/filepath"
 	"sync/atomic"
+	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
 
@@ -39,6 +40,8 @@ type Agent struct {
 	outbox   outbox         // what it writes
 	offer    offer
 	session  sdk.SessionId
+	// loadedAt is when the session was loaded, if it was.
+	loadedAt time.Time
 	// keepsTier is the Program's.
 	keepsTier bool
 

@@ -16,7 +16,7 @@ func FuzzUpdates(f *testing.F) {
 {"update":{"sessionUpdate":"tool_call_update","toolCallId":"1","status":"failed"}}
 {"update":{"sessionUpdate":"plan","entries":[{"content":"a","status":1}]}}`)
 	f.Fuzz(func(t *testing.T, output string) {
-		turn := &turn{ctx: t.Context(), client: nobody{}, tools: map[string]toolCall{}}
+		turn := &turn{ctx: t.Context(), stop: func(error) {}, client: nobody{}, tools: map[string]toolCall{}}
 		reader := bufio.NewReaderSize(iotest.HalfReader(strings.NewReader(output)), 16)
 		for want := range bytes.Lines([]byte(output)) {
 			line, _ := readLine(reader, maxUpdate)

@@ -35,6 +35,8 @@ func (a *Agent) Prompt(ctx context.Context, text string, yolo, interactive bool)
 		return Answer{}, err
 	}
 	t := &turn{began: time.Now(), session: a.session, client: a.client, settings: a.settings, keepsTier: a.keepsTier, interactive: interactive, tools: map[string]toolCall{}}
+	t.justLoaded = time.Since(a.loadedAt) < replayTime
+	t.unechoed = text
 	t.ctx, t.stop = context.WithCancelCause(ctx)
 	if yolo {
 		t.settings.Permission = types.PermissionAutonomous

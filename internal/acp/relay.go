@@ -54,6 +54,7 @@ func (a *Agent) relay() error {
 			var m message
 			if json.Unmarshal(object, &m) != nil || m.Version == "" {
 				a.takeNoise(object, !alone) // a line of a structured log may quote a message
+				a.takeMalformed(m)
 				continue
 			}
 			if alone != lastAlone && bytes.Equal(object, last) {
@@ -76,6 +77,16 @@ func (a *Agent) takeNoise(noise []byte, piece bool) {
 	_, _ = fmt.Fprintf(&a.child.noise, "%s\n", noise)
 	if piece && (bytes.Contains(noise, []byte(`"jsonrpc":`)) || bytes.Contains(noise, []byte(`"sessionUpdate":`))) {
 		a.spoil("printed something that broke into a piece of the answer")
+	}
+}
+
+// takeMalformed fails the turn for its own update in an object that is no message. To read
+// it could as well double a piece of the answer, as that object may be a line of a log.
+func (a *Agent) takeMalformed(m message) {
+	if turn := a.turn.Load(); turn != nil {
+		if n, ours := turn.readNotice(m.Params); ours && n.Update.SessionUpdate != "" {
+			turn.unreadable("it is not JSON-RPC 2.0")
+		}
 	}
 }
 

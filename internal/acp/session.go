@@ -51,6 +51,7 @@ func (a *Agent) load(ctx context.Context, dir, id string) (loaded opening, err e
 		a.warnf("%s cannot load a conversation, so this is a new one", a.name)
 		return opening{}, nil
 	}
+	strays := a.strays.Load()
 	a.protectGeminiSession(id, time.Now())
 	request := sdk.LoadSessionRequest{SessionId: sdk.SessionId(id), Cwd: dir, McpServers: a.servers(), Meta: a.claudeTools()}
 	err = a.signedIn(ctx, func() error { return a.call(ctx, sdk.AgentMethodSessionLoad, request, &loaded) })
@@ -62,13 +63,21 @@ func (a *Agent) load(ctx context.Context, dir, id string) (loaded opening, err e
 		return opening{}, err
 	}
 	loaded.SessionID = request.SessionId
-	return loaded, a.awaitReplay(ctx)
+	a.loadedAt = time.Now()
+	gap := 150 * time.Millisecond
+	if a.strays.Load() == strays { // the history is all still to come, at a pace that is not known
+		gap = time.Second
+	}
+	return loaded, a.awaitReplay(ctx, gap)
 }
+
+// replayTime is how long after a load a user's message is taken for history. Later it is the agent's own note.
+const replayTime = time.Minute
 
 // awaitReplay waits for a pause in the updates. Gemini CLI goes on replaying
 // after its answer, and the rest would pass for the next turn's.
-func (a *Agent) awaitReplay(ctx context.Context) error {
-	const gap, patience = 150 * time.Millisecond, 10 * time.Second
+func (a *Agent) awaitReplay(ctx context.Context, gap time.Duration) error {
+	const patience = 10 * time.Second
 	for start, seen := time.Now(), int64(-1); seen != a.strays.Load() && time.Since(start) < patience; {
 		seen = a.strays.Load()
 		if !pause.For(ctx, gap) {

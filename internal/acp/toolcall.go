@@ -28,7 +28,7 @@ type toolCall struct {
 
 type place struct {
 	Path    string
-	Content block
+	Content struct{ Text string }
 }
 
 func (c toolCall) with(news toolCall) toolCall {

@@ -29,6 +29,12 @@ type turn struct {
 	settings    session.Settings
 	keepsTier   bool
 	interactive bool
+	// justLoaded says that the session's history may still be coming.
+	justLoaded bool
+
+	// Only update uses these. unechoed is the prompt, less what the agent has repeated of it.
+	said, thought chunkReader
+	unechoed      string
 
 	// rejected says that a request was, and stuck that the agent has said and begun nothing since.
 	rejected, stuck atomic.Bool
@@ -69,27 +75,59 @@ func (t *turn) showCall(before, now toolCall) {
 	}
 }
 
-// update takes a session/update. It reads leniently: a field that some agent
-// gets wrong must not cost the rest.
+// notice is a session/update.
+type notice struct {
+	SessionID sdk.SessionId
+	Update    struct {
+		SessionUpdate, MessageID string
+		Content                  json.RawMessage
+		Entries                  []struct{ Content, Status string }
+	}
+}
+
+// readNotice reports false for a subagent's update, or another conversation's. It reads
+// leniently: a field that some agent gets wrong must not cost the rest.
+func (t *turn) readNotice(params json.RawMessage) (n notice, ours bool) {
+	_ = json.Unmarshal(params, &n)
+	return n, n.SessionID == "" || n.SessionID == t.session
+}
+
+// unreadable fails the turn for an update that may have been a part of its answer.
+func (t *turn) unreadable(why string) {
+	t.stop(spoiled("sent an update that crux cannot read, as " + why))
+}
+
+// hearUser takes what the agent tells of as the user's words, which are this prompt's or else history.
+func (t *turn) hearUser(text string) {
+	rest, isEcho := strings.CutPrefix(strings.TrimSpace(t.unechoed), strings.TrimSpace(text))
+	t.unechoed = rest
+	if !isEcho && t.justLoaded {
+		t.stop(spoiled("was still replaying the conversation, and crux cannot tell that from its answer"))
+	}
+}
+
+// update takes a session/update.
 func (t *turn) update(params json.RawMessage) {
-	var notice struct {
-		SessionID sdk.SessionId
-		Update    struct {
-			SessionUpdate, MessageID string
-			Content                  block
-			Entries                  []struct{ Content, Status string }
-		}
+	n, ours := t.readNotice(params)
+	if !ours {
+		return
 	}
-	_ = json.Unmarshal(params, &notice)
-	if notice.SessionID != "" && notice.SessionID != t.session {
-		return // a subagent's, or another conversation's
-	}
-	switch update := notice.Update; update.SessionUpdate {
+	switch update := n.Update; update.SessionUpdate {
+	case "":
+		t.unreadable("it does not name its kind")
 	case "agent_message_chunk":
-		t.say(update.MessageID, update.Content.String())
-		t.show(session.Text, update.Content.String())
+		text, err := t.said.read(update.Content)
+		if err != nil {
+			t.unreadable(err.Error())
+		}
+		t.say(update.MessageID, text)
+		t.show(session.Text, text)
 	case "agent_thought_chunk":
-		t.show(session.Thought, update.Content.String())
+		text, _ := t.thought.read(update.Content) // it is no part of the answer
+		t.show(session.Thought, text)
+	case "user_message_chunk":
+		text, _ := new(chunkReader).read(update.Content)
+		t.hearUser(text)
 	case "tool_call", "tool_call_update":
 		var notice struct{ Update toolCall }
 		_ = json.Unmarshal(params, &notice)
@@ -158,17 +196,4 @@ func (t *turn) track(news toolCall) (before, now toolCall) {
 		t.tools[news.ID] = now
 	}
 	return before, now
-}
-
-// block is a piece of a message.
-type block struct {
-	Type, Text, URI string
-	Resource        struct{ Text, URI string }
-}
-
-func (b block) String() string {
-	if b.Type == "text" || b.Type == "" {
-		return b.Text
-	}
-	return cmp.Or(b.Resource.Text, "["+cmp.Or(b.Resource.URI, b.URI, b.Type)+"]")
 }

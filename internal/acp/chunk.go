@@ -1,0 +1,48 @@
+package acp
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// block is a piece of a message.
+type block struct {
+	Type, URI string
+	Text      json.RawMessage
+	Resource  struct{ Text, URI string }
+}
+
+var endsInHalf = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\\ud[89ab][0-9a-f]{2}"$`) })
+
+// chunkReader reads the blocks of one stream of text. An agent in JavaScript may cut
+// that between the two escapes of a character, so half holds a first one until the next block.
+type chunkReader struct{ half []byte }
+
+func (r *chunkReader) read(content json.RawMessage) (string, error) {
+	var b block
+	if json.Unmarshal(content, &b) != nil {
+		return "", errors.New("its content is not one block")
+	}
+	if b.Type != "text" && b.Type != "" {
+		return cmp.Or(b.Resource.Text, "["+cmp.Or(b.Resource.URI, b.URI, b.Type)+"]"), nil
+	}
+	if len(b.Text) == 0 || b.Text[0] != '"' {
+		return "", errors.New("its text is not a string")
+	}
+	quoted := slices.Insert(b.Text, 1, r.half...)
+	r.half = nil
+	var text string
+	err := json.Unmarshal(quoted, &text)
+	if whole, broken := strings.CutSuffix(text, "\uFFFD"); broken {
+		if half := endsInHalf().Find(quoted); half != nil {
+			r.half = half[:len(half)-1]
+			return whole, nil
+		}
+	}
+	return text, err
+}
