@@ -293,6 +293,10 @@ func TestEditorTalksToTheTeam(t *testing.T) {
 			t.Errorf("a session in %s: %v", dir, err)
 		}
 	}
+	checkout := t.TempDir()
+	tm.write(filepath.Join(checkout, ".git"), "gitdir: "+tm.root+"/.git/worktrees/mine\n")
+	_, err := pool.conn.NewSession(pool.ctx, sdk.NewSessionRequest{Cwd: checkout, McpServers: []sdk.McpServer{}})
+	contains(t, fmt.Sprint(err), "cannot follow you to another checkout")
 
 	tm.refused(2, "lead", "acp", "nobody")
 	tm.refused(2, "the team file sets", "acp", "lead", "--permission", "readonly")

@@ -31,7 +31,8 @@ func checkPlace(dir string, places []string) error {
 	if string(project.OfWorktree(resolved)) == root || slices.ContainsFunc(places, near) {
 		return nil
 	}
-	return fmt.Errorf("the session's cwd is %s, but this team works in %s; start a team there, "+
+	return fmt.Errorf("the session's cwd is %s, but this team works in %s and in the worktrees that crux made for it, "+
+		"and cannot follow you to another checkout or project; start a team there, "+
 		"or name a connector, as in `crux acp lua:gemini`, which works in any folder", dir, root)
 }
 
