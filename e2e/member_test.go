@@ -251,7 +251,7 @@ func TestAskNeedsNoTeam(t *testing.T) {
 	equal(t, tm.crux("ask", "acp", "ask execute make", "--", acpBinary()), "reject")
 	equal(t, tm.crux("ask", "acp", "ask execute make", "--permission", "elevated", "--", acpBinary()), "once")
 	tm.refused(1, "scripted.lua:", "ask", "scripted", "fail badly")
-	contains(t, tm.try("ask", "acp", "hello", "--json", "--", "/no/such/agent").out, `"error":"acp.lua:`)
+	contains(t, tm.try("ask", "acp", "hello", "--json", "--", "/no/such/agent").out, `"error":"start the ACP agent:`)
 	tm.refused(2, "nothing", "ask", "nothing", "hello")
 	tm.refused(2, "no tier", "ask", "scripted", "hello", "--permission", "root")
 	tm.refused(3, "timed out", "ask", "scripted", "hold never", "--timeout", "300ms")

@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"testing"
 
+	"crux/agents"
 	"crux/e2e/testprog"
 	"crux/internal/catalog"
 	"crux/internal/connector"
@@ -145,5 +146,24 @@ func TestAnACPSessionThroughTheWorker(t *testing.T) {
 	_ = syscall.Kill(pid, syscall.SIGKILL)
 	if _, err := opened.Prompt(t.Context(), "say hi"); err == nil || !opened.Gone() {
 		t.Errorf("after the agent's death: %v, gone %v", err, opened.Gone())
+	}
+}
+
+func TestABuiltInFailsWithNoPosition(t *testing.T) {
+	ownCache(t)
+	for _, c := range []struct {
+		file, edit string
+		command    []string
+		want       string
+	}{
+		{"browser.lua", "", nil, "plugin browser needs"},
+		{"acp.lua", "", []string{"false"}, "false ended"},
+		{"acp.lua", "-- a user's copy\n", []string{"false"}, "acp.lua:"},
+	} {
+		source, _ := agents.Files.ReadFile(c.file)
+		script := catalog.Script{ShortName: "try", Path: c.file, Source: c.edit + string(source)}
+		if _, err := connector.Open(t.Context(), script, session.Settings{Command: c.command}, nil); !strings.HasPrefix(fmt.Sprint(err), c.want) {
+			t.Errorf("got %v, want %s…", err, c.want)
+		}
 	}
 }

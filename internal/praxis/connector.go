@@ -9,6 +9,7 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	embedded "crux/agents"
 	"crux/pkg/types"
 )
 
@@ -21,6 +22,8 @@ type Context struct {
 
 // Load runs the script, which must return its table.
 func (vm *VM) Load(ctx context.Context, source string) error {
+	own, err := embedded.Files.ReadFile(vm.path)
+	vm.builtIn = err == nil && string(own) == source
 	return vm.run(ctx, func() error {
 		proto, err := compile(vm.path, source)
 		if err != nil {

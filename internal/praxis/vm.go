@@ -25,7 +25,9 @@ const (
 
 // VM holds a connector and its session, for one goroutine at a time.
 type VM struct {
-	path     string
+	path string
+	// builtIn says that the script is crux's own, whose lines mean nothing to a user.
+	builtIn  bool
 	settings session.Settings
 	client   session.Client
 	// mark starts the proc mark of all that the script starts.
@@ -167,8 +169,11 @@ func (vm *VM) explain(thrown lua.LValue) string {
 }
 
 // errorAt reads `file:line: message`. A line that is not known is the one
-// noted last.
+// noted last. A built-in has a position only for a bug, which Lua puts in the message.
 func (vm *VM) errorAt(line int, message string) error {
+	if vm.builtIn {
+		return errors.New(message)
+	}
 	if line == 0 {
 		line = max(1, int(vm.lastLine.Load()))
 	}
@@ -180,7 +185,11 @@ func (vm *VM) check(l *lua.LState, err error) {
 	if vm.ctx.Err() != nil {
 		err = context.Cause(vm.ctx)
 	}
-	if err != nil {
+	switch {
+	case err == nil:
+	case vm.builtIn:
+		l.Error(lua.LString(err.Error()), 0)
+	default:
 		l.RaiseError("%s", err.Error())
 	}
 }
