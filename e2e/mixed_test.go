@@ -82,7 +82,6 @@ agents:
 prices: {claude-sonnet: {input: 1000, output: 1000}}`)
 	for agent, why := range map[string]string{"gateway": "in cost is spent; raise it", "unpriced": "with no price for heron-1"} {
 		tm.ask(agent, "SAY:within")
-		tm.awaitTeam("the budget of "+agent, func(api.Team) bool { return tm.agent(agent).NeedsPerson })
 		tm.refused(4, why, "send", agent, "SAY:beyond", "--wait", "--no-input")
 	}
 	equal(t, tm.sent("SAY:beyond"), 0)

@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -141,6 +142,7 @@ func (s *supervisor) specOf(team []types.AgentConfig, position int) runner.Spec 
 		spec.Agent = member // as written, for the node to judge
 	}
 	spec.Position, spec.Brief, spec.TrafficLimit = position, brief(member, team, plugin.Script != ""), s.config.Traffic.MaxSize
+	spec.Budgeted = cmp.Or(member.Budget, s.config.Budget) != types.Budget{}
 	return spec
 }
 

@@ -53,7 +53,10 @@ func (h *Hub) travelling(spec runner.Spec) link.Spec {
 	if inside, err := filepath.Rel(string(h.Project), spec.Agent.Workdir); err == nil && filepath.IsLocal(inside) {
 		spec.Agent.Workdir = inside
 	}
-	return link.Spec{Agent: spec.Agent, Position: spec.Position, Brief: spec.Brief, Token: spec.Env[project.TokenVariable], TrafficLimit: spec.TrafficLimit}
+	return link.Spec{
+		Agent: spec.Agent, Position: spec.Position, Brief: spec.Brief, Token: spec.Env[project.TokenVariable],
+		TrafficLimit: spec.TrafficLimit, Budgeted: spec.Budgeted,
+	}
 }
 
 // hire returns the order that says all about the agent, and begins a stint.

@@ -107,6 +107,7 @@ type Spec struct {
 	Position     int
 	Brief, Token string
 	TrafficLimit int64
+	Budgeted     bool `json:",omitempty"`
 }
 
 // News is what one runner has said in one breath.

@@ -155,6 +155,7 @@ func (n *node) specOf(wanted link.Spec) (spec runner.Spec, err error) {
 		spec.Program = append(spec.Program, "--accept-connectors")
 	}
 	spec.Position, spec.Brief, spec.TrafficLimit = wanted.Position, wanted.Brief, min(wanted.TrafficLimit, n.config.Traffic.MaxSize)
+	spec.Budgeted = wanted.Budgeted
 	return spec, err
 }
 

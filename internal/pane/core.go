@@ -50,9 +50,13 @@ type core struct {
 	// pending is an answer to give. answeredAt is when the open dialog got one, or 0.
 	pending    *pendingAnswer
 	answeredAt time.Duration
-	// meterAt is when to read the agent's usage next, for thread; 0 for not at all.
+	// meterAt is when to read the agent's usage next; 0 for not at all.
 	meterAt time.Duration
-	thread  string
+	// unsettled holds the turns whose tokens may not all be on record, oldest first.
+	unsettled []endedTurn
+	// lastEnded is the latest turn, and justEnded says that usage has not been read since.
+	lastEnded endedTurn
+	justEnded bool
 
 	// status is the agent's, and told is what the supervisor last heard. They
 	// differ while a fault keeps the runner from its work.

@@ -173,7 +173,7 @@ func (m *fullScreenMachine) conclude(outcome plugins.Outcome, at time.Time) {
 // followUp tells an agent that stops at a denial to go on, so that nobody has to be there.
 func (m *fullScreenMachine) followUp() {
 	t := m.Turn
-	m.meterTurn()
+	m.meterTurn(m.wall)
 	m.Turn = &turn{ID: t.ID, Attempt: t.Attempt, Denials: t.Denials + 1}
 	m.enter(waiting)
 	m.lookAt(m.now)

@@ -1,15 +1,29 @@
 package pane
 
 import (
+	"cmp"
 	"time"
 
 	"crux/internal/runner"
 	"crux/internal/tmux"
+	"crux/pkg/types"
 	"crux/plugins"
 )
 
-// lateWrite is how long after a turn an agent may still be writing its record of it.
-const lateWrite = 1500 * time.Millisecond
+const (
+	// lateWrite is how long after a turn an agent may still be writing its record of it.
+	lateWrite = 1500 * time.Millisecond
+	// recordPatience is how long a budget waits for that record.
+	recordPatience = 3 * time.Second
+)
+
+// endedTurn says whose the tokens are that a conversation used up to a time.
+type endedTurn struct {
+	session, thread string
+	at              time.Time
+	// since is from when the record has the turn. It is set if only a hook told of the end.
+	since time.Time
+}
 
 // locate follows an agent without hooks to its current conversation.
 func (r *Runner) locate(view tmux.View) {
@@ -25,6 +39,30 @@ func (r *Runner) locate(view tmux.View) {
 	}
 }
 
+// turnThread is the thread of the turn's message, or "" if it has none.
+func (c *core) turnThread() string {
+	if c.job == nil || c.Turn.ID == "" {
+		return ""
+	}
+	return c.job.Message.Thread
+}
+
+// meterTurn has the agent's usage read now, for a turn that ended at the given time.
+func (c *core) meterTurn(at time.Time) {
+	ended := endedTurn{session: c.Session, thread: c.turnThread(), at: at}
+	switch t := c.Turn; {
+	case t.Ended == nil:
+	case !t.Own:
+		ended.since = t.Began
+	case t.Prompt != "": // which the agent recorded before crux heard of it
+		ended.since = cmp.Or(c.lastEnded.at, t.Began.Add(-lateWrite))
+	}
+	c.unsettled = append(c.unsettled, ended)
+	c.lastEnded = ended
+	c.justEnded = true
+	c.meterAt = c.now
+}
+
 // meter reports the agent's usage when that is due: ahead of the end of a turn,
 // so that a budget holds the next one, and once more a little later.
 func (r *Runner) meter() {
@@ -33,13 +71,69 @@ func (r *Runner) meter() {
 	}
 	again := r.meterAt != r.lateMeterAt
 	r.meterAt = 0
-	if r.Session == "" || !again && r.Turn != nil {
+	thread := r.lastEnded.thread
+	if r.justEnded {
+		r.awaitRecord(r.lastEnded)
+	} else if r.Turn != nil && r.Turn.Phase == running {
+		thread = r.turnThread()
+	}
+	r.justEnded = false
+	if r.Session == "" {
+		r.settleTurns(types.Usage{})
 		return
 	}
 	usage, _ := r.spec.Plugin.Usage(r.Session, r.getenv) // a new conversation has none
-	r.send(runner.Used{Session: r.Session, Thread: r.thread, Usage: usage})
+	r.settleTurns(usage)
+	usage.Responses = nil
+	r.send(runner.Used{Session: r.Session, Thread: thread, Usage: usage})
 	if again {
 		r.lateMeterAt = r.now + lateWrite
 		r.meterAt = r.lateMeterAt
 	}
+}
+
+// awaitRecord keeps back the end of a turn that a budget has yet to count, since
+// that end starts other turns, also a teammate's. Claude Code's hook comes before its write.
+func (r *Runner) awaitRecord(t endedTurn) {
+	if !r.spec.Budgeted || t.since.IsZero() {
+		return
+	}
+	for start := time.Now(); time.Since(start) < recordPatience; time.Sleep(20 * time.Millisecond) {
+		if _, written := r.spec.Plugin.TurnSince(t.session, t.since, r.getenv); written {
+			return
+		}
+	}
+}
+
+// settleTurns reports the totals as of each turn's end, so that what was written late goes
+// to its own thread. current is the usage of the present conversation.
+func (r *Runner) settleTurns(current types.Usage) {
+	var open []endedTurn
+	for _, t := range r.unsettled {
+		usage := current
+		if t.session != r.Session {
+			usage, _ = r.spec.Plugin.Usage(t.session, r.getenv)
+		}
+		models, overtaken := totalsAt(usage.Responses, t.at)
+		if len(models) > 0 {
+			r.send(runner.Used{Session: t.session, Thread: t.thread, Usage: types.Usage{Models: models, Context: current.Context, Window: current.Window}})
+		}
+		if !overtaken && r.wall.Sub(t.at) < lateWrite {
+			open = append(open, t)
+		}
+	}
+	r.unsettled = open
+}
+
+// totalsAt adds up the responses until a time, and reports whether there is a later one.
+func totalsAt(responses []types.Response, at time.Time) (models map[string]types.Tokens, later bool) {
+	models = map[string]types.Tokens{}
+	for _, response := range responses {
+		if response.Time.After(at) {
+			later = true
+		} else {
+			models[response.Model] = models[response.Model].Plus(response.Tokens)
+		}
+	}
+	return models, later
 }

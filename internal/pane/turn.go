@@ -116,7 +116,7 @@ func (c *core) beginOwn(prompt string) {
 // conclude ends the turn with an outcome that was known at the given time.
 func (c *core) conclude(outcome plugins.Outcome, at time.Time) {
 	t := c.Turn
-	c.meterTurn()
+	c.meterTurn(at)
 	if outcome.Ending == types.EndInterrupted && c.endedByDenial() {
 		outcome = plugins.Outcome{Ending: types.EndFailed, Error: stoppedByDenial}
 	}
@@ -151,15 +151,6 @@ func (c *core) conclude(outcome plugins.Outcome, at time.Time) {
 // parks reports an outcome after which the message is tried again.
 func parks(outcome plugins.Outcome) bool {
 	return outcome.Ending == types.EndLimited || outcome.Ending == types.EndUnreachable
-}
-
-// meterTurn has the agent's usage read now, and put down to the turn's thread.
-func (c *core) meterTurn() {
-	c.meterAt = c.now
-	c.thread = ""
-	if c.job != nil && c.Turn.ID != "" {
-		c.thread = c.job.Message.Thread
-	}
 }
 
 // holdMessage drops the turn, and keeps its message, if any, open for a person's next one.

@@ -60,6 +60,8 @@ type Spec struct {
 	Env map[string]string
 	// TrafficLimit bounds the team's recorded traffic, in bytes.
 	TrafficLimit int64
+	// Budgeted says that the agent's tokens count against a budget, its own or the team's.
+	Budgeted bool
 }
 
 // NewSpec returns the part of a Spec that depends on the machine. regex is the plugin's, if it is one.

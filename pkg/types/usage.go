@@ -1,5 +1,7 @@
 package types
 
+import "time"
+
 // Tokens counts what a model read and wrote. The four counts do not overlap.
 type Tokens struct {
 	Input      int64 `json:"input"`
@@ -26,6 +28,16 @@ type Usage struct {
 	// Context is how many tokens the conversation holds now, and Window how many
 	// fit; 0 where the agent does not say.
 	Context, Window int64
+	// Responses are the parts of Models, in any order. Only an agent that writes its
+	// record late needs them, so that the next turn is not charged with this one's.
+	Responses []Response `json:"-"`
+}
+
+// Response is what one answer of a model used.
+type Response struct {
+	Time   time.Time
+	Model  string
+	Tokens Tokens
 }
 
 // Budget bounds what may be used. A zero bound is none.

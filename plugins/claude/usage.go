@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"crux/pkg/types"
 	"crux/plugins/internal/kit"
@@ -17,7 +18,7 @@ func (Plugin) Usage(session string, getenv func(string) string) (types.Usage, bo
 	if !found {
 		return types.Usage{}, false
 	}
-	m := meter{responses: map[string]response{}}
+	m := meter{responses: map[string]types.Response{}}
 	m.read(path)
 	usage := types.Usage{Models: map[string]types.Tokens{}, Context: m.context, Window: m.window(getenv)}
 	// Most sessions have no such folder.
@@ -28,23 +29,19 @@ func (Plugin) Usage(session string, getenv func(string) string) (types.Usage, bo
 		return nil
 	})
 	for _, r := range m.responses {
-		usage.Models[r.model] = usage.Models[r.model].Plus(r.tokens)
+		usage.Models[r.Model] = usage.Models[r.Model].Plus(r.Tokens)
+		usage.Responses = append(usage.Responses, r)
 	}
 	return usage, true
 }
 
 type meter struct {
 	// responses is by message id: each block of a message has a line that repeats its usage.
-	responses map[string]response
+	responses map[string]types.Response
 	context   int64
 	model     string
 	// widened is for a model named with [1m], which only its requests show.
 	widened bool
-}
-
-type response struct {
-	model  string
-	tokens types.Tokens
 }
 
 func (m *meter) read(path string) {
@@ -58,6 +55,7 @@ func (m *meter) read(path string) {
 		}
 		var r struct {
 			Type, Subtype   string
+			Timestamp       time.Time
 			IsSidechain     bool
 			CompactMetadata struct{ PostTokens int64 }
 			Message         struct {
@@ -77,8 +75,8 @@ func (m *meter) read(path string) {
 		case r.Subtype == "compact_boundary":
 			m.context = r.CompactMetadata.PostTokens
 		case r.Type == "assistant" && tokens.Total() > 0: // an error is filed as a message of no tokens
-			if tokens.Total() > m.responses[r.Message.ID].tokens.Total() {
-				m.responses[r.Message.ID] = response{r.Message.Model, tokens}
+			if tokens.Total() > m.responses[r.Message.ID].Tokens.Total() {
+				m.responses[r.Message.ID] = types.Response{Time: r.Timestamp, Model: r.Message.Model, Tokens: tokens}
 			}
 			if !r.IsSidechain {
 				m.context, m.model = tokens.Total(), r.Message.Model
