@@ -61,16 +61,19 @@ var keyword = regexp.MustCompile(`\b(SAY|BASH|ASK|EDIT|REST):(.*)|\b(TOOL|CRUX):
 
 // scriptOf is the request's text, or the prompt's REST where Claude Code asks the model to go on.
 func scriptOf(request Request) string {
-	if !strings.HasPrefix(request.Text, "Output token limit hit") {
-		return request.Text
-	}
+	goesOn := false
 	for _, entry := range slices.Backward(request.History) {
-		if entry.Role == "user" && entry.Text != request.Text {
+		switch {
+		case entry.Role != "tool" && strings.Contains(entry.Text, "Output token limit hit"): // as a prompt or as a note
+			goesOn = true
+		case entry.Role == "user" && goesOn:
 			_, rest, _ := strings.Cut(entry.Text, "REST:")
 			return rest
+		case entry.Role == "user":
+			return request.Text
 		}
 	}
-	return ""
+	return request.Text
 }
 
 // decide follows the script in a request whose text was refused so many times before.
