@@ -54,6 +54,33 @@ func TestAPromptGoesToItsOwnConversation(t *testing.T) {
 	}
 }
 
+func TestARestartKeepsTheConversation(t *testing.T) {
+	t.Parallel()
+	s, home := newSite(t), t.TempDir()
+	s.open("/new?routes")
+	page := plain(s.URL + "/new?routes")
+	for _, word := range []string{"one", "two", "three"} {
+		a := start(t, home, page)
+		a.want("say "+word, word)
+		a.ask("js acts.switch()")
+		a.ClosePages()
+	}
+	s.stayed(3)
+}
+
+func TestAConversationIsKnownThoughItsMessagesChange(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	a := start(t, t.TempDir(), plain(s.URL+"/?skin=dated"))
+	a.want("say one", "new one just now")
+	a.ask("js acts.age()")
+	a.ask("js acts.adorn()")
+	a.want("say two", "new two just now")
+	if len(s.tabs()) != 1 {
+		t.Errorf("the tabs are %v", s.tabs())
+	}
+}
+
 func TestASiteMayRedirectToAnotherOrigin(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)

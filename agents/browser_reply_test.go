@@ -34,6 +34,7 @@ func TestAReplyIsTheWholeAnswerToItsPrompt(t *testing.T) {
 	const turned = "failed: the page turned to"
 	cut := func(answer, why string) string { return session.Cut(why).Mark(answer) }
 	stopped, givenUp := cut("half", "someone stopped the answer in the page"), cut("half", "the page gave up its request for the answer")
+	broken := cut("half", "the page's connection broke")
 	markdown := "1. **Read** the [manual](https://example.com/manual)\n2. Run `make`\n"
 	long := strings.Repeat("Here is some more of a long brief. ", 30) + "\n"
 	for name, c := range map[string]struct {
@@ -80,11 +81,31 @@ func TestAReplyIsTheWholeAnswerToItsPrompt(t *testing.T) {
 		"not to be stored":      {variant: true, signless: true, turns: []string{"stream ~no-store one ~80 two", "one two", "stream ~no-store three ~80 four", "three four", "stream ~no-store half !press ~", givenUp}},
 		"refused":               {habits: "quiet", signless: true, turns: []string{"stream ~refuse", "failed: status 429"}},
 		"by events and sockets": {signless: true, turns: []string{"events one ~1500 two [DONE] ~", "one two", "socket three ~1500 four", "three four"}},
-		"broken":                {signless: true, turns: []string{"stream half !drawn ~break", cut("half", "the page's connection broke")}},
+		"broken":                {signless: true, turns: []string{"stream half !drawn ~break", broken}},
 		"never ends":            {variant: true, signless: true, timeout: 5, turns: []string{"stream half ~", cut("half", "the page went silent while its request was still open")}},
 		"hangs up at the end":   {variant: true, signless: true, turns: []string{"stream whole ~100 [DONE] ~", "whole"}},
 		"other requests":        {habits: "noisy", signless: true, turns: []string{"stream whole", "whole"}},
 		"other requests, sign":  {variant: true, habits: "noisy", turns: []string{"say whole", "whole"}},
+
+		"broken after a part": {habits: "sign", turns: []string{
+			`stream half {"finish_reason":""} !drawn ~break`, broken, `stream half {"type":"content_block_stop"} !drawn ~break`, broken,
+			`stream whole {"type":"message_stop"} !drawn ~break`, "whole",
+		}},
+		"a socket ends":          {signless: true, turns: []string{"socket half ~break", broken, "socket whole ~close", "whole"}},
+		"refused, but reported":  {turns: []string{"stream ~refuse", "failed: status 429"}},
+		"sends less than shows":  {habits: "sign&slice=400", turns: []string{long + "post one", "failed: sent only the start", "post two", "two"}},
+		"sends less, compressed": {variant: true, habits: "sign&slice=400&pack=gzip", turns: []string{long + "post one", "failed: sent only the start"}},
+		"reports only the start": {variant: true, habits: "sign&brief&render&pack=deflate", turns: []string{long + "post one", "one"}},
+		"drawn after its stream": {habits: "sign&lag", turns: []string{"stream one ~100 two three", "one two three"}},
+		"no sign in a step":      {habits: "sign", turns: []string{"stream one !hide ~1700 two", "one two"}},
+		"a sign, and no hang-up": {variant: true, habits: "sign", turns: []string{`stream whole {"type":"end"} !hide ~`, "whole"}},
+
+		"off the screen":  {variant: true, habits: "lazy", turns: []string{"say one !part two", "one\n\ntwo"}},
+		"utility classes": {variant: true, habits: "skin=bootstrap", message: ".line", turns: []string{"say one", "one", "say two", "two"}},
+		"struck and numbered": {habits: "html", turns: []string{
+			"whole <p>keep it</p><ol start=3><li><i hidden>keep</i><del>keep <b>none</b></del> keep all</li><li><p>go</p></li></ol>",
+			"keep it\n\n3. ~~keep none~~ keep all\n\n4. go",
+		}},
 
 		"a script's turn": {script: lastMessage, turns: []string{
 			"say one", "one", "say half !stop @never", stopped, "stream one ~1000 two", "one two", "say half !switch rest", turned,

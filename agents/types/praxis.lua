@@ -201,8 +201,13 @@ function praxis.cdp_connect(port, match, url) end
 
 ---Tells where a page belongs: the URL that it was opened or navigated with, and where redirects led from there.
 ---@param handle string
----@return {url: string, landed: string}
+---@return {url: string, landed: string, note: string}
 function praxis.cdp_site(handle) end
+
+---Keeps a text for `cdp_site`, also for the agent's next session in the same tab. `cdp_navigate` drops it.
+---@param handle string
+---@param text string
+function praxis.cdp_note(handle, text) end
 
 ---Goes back to a URL. In the user's browser that takes a new tab, and leaves the old one to them.
 ---@param handle string
@@ -221,13 +226,17 @@ function praxis.cdp_watch_requests(handle, text) end
 
 ---@class praxis.Request
 ---@field carries "whole"|"start"|nil How much of the watched text is in its URL or body.
----@field state "open"|"done"|"aborted"|"broken"|"closed"|"sent"|"receiving" `closed` is done or aborted; the last two are a WebSocket's.
+---@field opaque boolean Its body is not text, and may hold anything.
+---@field state "open"|"done"|"aborted"|"broken"|"closed"|"sent"|"receiving"|"dropped"
+---`closed` is done or aborted; the last three are a WebSocket's.
 ---@field status integer 0 until the response begins.
 ---@field tail string The end of the response so far.
+---@field shown boolean The given text has the response's last words.
 
 ---@param handle string
+---@param text string? What the page shows.
 ---@return praxis.Request[] requests Oldest first.
-function praxis.cdp_requests(handle) end
+function praxis.cdp_requests(handle, text) end
 
 ---Awaits a promise, and raises the page's exception.
 ---@param handle string

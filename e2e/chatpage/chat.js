@@ -9,6 +9,10 @@
 //   render     it shows a prompt as Markdown, folded after 300 characters, and as a title in a side bar
 //   quiet      only the request for the answer holds the prompt
 //   noisy      it has a subscription, and reports each prompt by requests that never end
+//   brief      it reports 100 characters    slice=N  it shows a prompt whole, and the verb "post" sends N characters
+//   pack=NAME  "post" is compressed         sign     Stop shows while a request for an answer is open
+//   lag        a stream is drawn slowly     html     an answer is markup
+//   lazy       messages are off the screen, where the browser need not lay them out
 const habits = new URLSearchParams(location.search);
 
 /** @type {Record<string, {input: string, own: string, answer: string, stop: string}>} */
@@ -23,6 +27,18 @@ const skins = {
     input: '<textarea id="prompt"></textarea>',
     own: '<div class="line"><b>Alice </b><span data-text></span></div>',
     answer: '<div class="line" data-text></div>',
+    stop: '<button id="stop">Stop</button>',
+  },
+  dated: {
+    input: '<textarea id="prompt"></textarea>',
+    own: '<div class="line" data-text></div>',
+    answer: '<div class="line said"><time>new</time> <span data-text></span> <i>just now</i></div>',
+    stop: '<button id="stop">Stop</button>',
+  },
+  bootstrap: {
+    input: '<textarea id="prompt"></textarea>',
+    own: '<div class="line ms-auto" data-text></div>',
+    answer: '<div class="line me-auto user-select-all" data-text></div>',
     stop: '<button id="stop">Stop</button>',
   },
   claude: {
@@ -77,7 +93,8 @@ function draw() {
     const element = !habits.has("redraw") && drawn.get(message) || make(skin[message.kind]);
     const box = element.querySelector("[data-text]") ?? element;
     if (message.kind === "own" && habits.has("render")) box.replaceChildren(...render(message.text));
-    else box.textContent = message.text;
+    else box[message.kind === "answer" && habits.has("html") ? "innerHTML" : "textContent"] = message.text;
+    if (habits.has("lazy")) element.style.cssText = "content-visibility: auto; position: absolute; top: -9000px";
     drawn.set(message, element);
     return element;
   }));
@@ -123,6 +140,9 @@ const acts = {
   press: () => Object.assign(footer.appendChild(make("<button>■</button>")), { onclick: acts.abort }).click(),
   drawn: () => fetch("/drawn", { cache: "no-store" }),
   part: () => {},
+  hide: () => stop.remove(),
+  age: () => { for (const e of list.querySelectorAll("time, i")) e.textContent = e.matches("i") ? "2 minutes ago" : "old"; },
+  adorn: () => list.lastElementChild.append(make("<button>Copy</button>"), make("<small>40 tokens</small>")),
 };
 
 /**
@@ -151,13 +171,15 @@ async function write(text, sign = "stop") {
 }
 
 /**
- * Writes an answer as the server sends it, with no sign of that. The page hangs up at the word [DONE].
+ * Writes an answer as the server sends it, with no sign of that. The page hangs up at the word [DONE], and does not show JSON.
  * @param {string} address @param {RequestInit} options
  */
 async function receive(address, options) {
   /** @type {Message} */
   const message = { kind: "answer", text: "" };
+  let drawing = Promise.resolve();
   request = new AbortController();
+  if (habits.has("sign")) footer.append(stop);
   try {
     const response = await fetch(address, { ...options, signal: request.signal });
     messages.push(message);
@@ -166,11 +188,13 @@ async function receive(address, options) {
       for (const word of read.value.split(/(?<= )/)) {
         if (word.startsWith("!")) await pause(200).then(acts[word.slice(1).trim()]);
         else if (word.startsWith("[DONE]")) request.abort();
-        else message.text += word;
+        else if (habits.has("lag")) drawing = drawing.then(() => { message.text += word; draw(); return pause(400); });
+        else if (!word.startsWith("{")) message.text += word;
         draw();
       }
     }
   } catch {} // what has come stays, as if it were all
+  stop.remove();
 }
 
 /** @param {string} rest @param {() => void} leave */
@@ -184,6 +208,11 @@ const verbs = {
   say: (rest) => write(rest),
   stream: (_, prompt) => receive("/stream", { method: "POST", body: JSON.stringify({ prompt }) }),
   fetch: (rest) => receive("/stream?" + btoa(rest).replaceAll("=", ""), {}),
+  post: async (rest, prompt) => {
+    const text = new Blob([prompt.slice(0, Number(habits.get("slice") ?? Infinity))]).stream();
+    const packed = habits.has("pack") ? text.pipeThrough(new CompressionStream(/** @type {any} */ (habits.get("pack")))) : text;
+    await receive("/stream?" + btoa(rest).replaceAll("=", ""), { method: "POST", body: await new Response(packed).arrayBuffer() });
+  },
   events: (rest) => { // each word is an event, and the page hangs up at [DONE]
     const source = new EventSource("/stream?" + btoa(rest).replaceAll("=", ""));
     const message = { kind: "answer", text: "" };
@@ -200,7 +229,7 @@ const verbs = {
     messages.push(message);
     socket.onopen = async () => {
       for (const word of [prompt, ...rest.split(" "), "[DONE]"]) {
-        if (word.startsWith("~")) await pause(Number(word.slice(1)));
+        if (/^~\d/.test(word)) await pause(Number(word.slice(1)));
         else socket.send(word);
         await pause(20);
       }
@@ -254,7 +283,7 @@ async function send() {
   if (habits.has("render")) document.body.prepend(Object.assign(make("<div></div>"), { textContent: prompt.slice(0, 40) }));
   if (habits.has("noisy")) fetch("/gate/analytics", { method: "POST", body: prompt, signal: AbortSignal.timeout(20000) }).catch(() => {});
   if (verb !== "whole") show([...messages, { kind: "own", text: prompt }]);
-  const noted = fetch("/prompt?" + location.pathname, { method: "POST", body: habits.has("quiet") ? "" : prompt });
+  const noted = fetch("/prompt?" + location.pathname, { method: "POST", body: habits.has("quiet") ? "" : prompt.slice(0, habits.has("brief") ? 100 : Infinity) });
   await (habits.has("instant") || noted);
   await (verbs[verb] ?? verbs.echo)(rest, prompt);
 }

@@ -49,7 +49,7 @@ func Start(t testing.TB) *Site {
 	})
 	mux.HandleFunc("/stream", site.stream)
 	mux.HandleFunc("/drawn", func(http.ResponseWriter, *http.Request) { site.drawn <- struct{}{} })
-	mux.Handle("/socket", websocket.Handler(func(c *websocket.Conn) { _, _ = io.Copy(c, c) })) // until the page hangs up
+	mux.Handle("/socket", websocket.Handler(echo))
 	mux.HandleFunc("/redirect", func(w http.ResponseWriter, r *http.Request) {
 		http.Redirect(w, r, strings.Replace(site.URL, "127.0.0.1", "localhost", 1), http.StatusFound)
 	})
@@ -67,6 +67,18 @@ func Start(t testing.TB) *Site {
 	})
 	site.URL = server.URL
 	return site
+}
+
+// echo sends each message back. At ~close it ends the connection in good order, and at ~break without a word.
+func echo(c *websocket.Conn) {
+	var word string
+	for websocket.Message.Receive(c, &word) == nil && word != "~break" {
+		if word == "~close" {
+			_ = c.Close()
+			return
+		}
+		_ = websocket.Message.Send(c, word) // the page may have hung up
+	}
 }
 
 // stream sends an answer a word at a time: what follows the verb of a posted prompt, or else the query.

@@ -70,13 +70,24 @@ func (p *Page) Return(ctx context.Context, url string) (*Page, error) {
 		case err == nil:
 			next.site = p.site
 			p.Close()
-			return next, nil
+			return next, next.Note(p.site.Note)
 		case !errors.Is(err, errNoNewTab):
 			return nil, err
 		}
 	}
 	_, err := p.load(ctx, url)
 	return p, err
+}
+
+// Note keeps a text with the page's Site, for the owner's next session in the same tab.
+func (p *Page) Note(text string) error {
+	p.site.Note = text
+	if p.program != nil {
+		return nil
+	}
+	own := recall(p.owner.Home)[p.wanted.key()]
+	own.Site = p.site
+	return remember(p.owner.Home, p.wanted, own)
 }
 
 // tabs is what a browser shows, while no other agent can claim a tab of it.

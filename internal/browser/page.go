@@ -98,6 +98,8 @@ type Site struct {
 	URL string `json:"url"`
 	// Landed is where the server's redirects led from there.
 	Landed string `json:"landed"`
+	// Note is what Page.Note was last given.
+	Note string `json:"note,omitempty"`
 }
 
 // Site tells where the page belongs.

@@ -2,6 +2,7 @@ package browser
 
 import (
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -19,6 +20,9 @@ const (
 	bufferSize  = 8 << 20
 )
 
+// textFrame is the opcode of a WebSocket's message that is not binary.
+const textFrame = 1
+
 // State is how far a request has come.
 type State string
 
@@ -32,19 +36,25 @@ const (
 	// Closed is done or aborted: Chromium reports a stream with "no-store" as aborted also when it was read to its end.
 	Closed State = "closed"
 	// Sent is the state of a WebSocket's message, and Receiving that of a socket that is still open.
+	// Dropped is that of one which has ended: Chromium does not say whether in good order.
 	Sent      State = "sent"
 	Receiving State = "receiving"
+	Dropped   State = "dropped"
 )
 
 // Request is one that a page has made since WatchRequests.
 type Request struct {
 	// Carries says how much of the watched text is in its URL or body.
 	Carries Share
-	State   State
+	// Opaque says that its body is not text, and may hold anything.
+	Opaque bool
+	State  State
 	// Status is 0 until the response begins.
 	Status int
 	// Tail is the end of the response so far, with JSON's escapes undone.
 	Tail string
+	// Shown says that the text which Requests was given has the response's last words.
+	Shown bool
 }
 
 // requests follows a page's Network events. It keeps nothing unless a text is watched.
@@ -81,13 +91,15 @@ func (p *Page) WatchRequests(ctx context.Context, text string) error {
 }
 
 // Requests lists what the page's scripts have asked for since WatchRequests, oldest first.
-func (p *Page) Requests() []Request {
+func (p *Page) Requests(shown string) []Request {
+	shown = letters(last(shown, tailSize))
 	p.requests.mutex.Lock()
 	defer p.requests.mutex.Unlock()
 	all := make([]Request, len(p.requests.seen))
 	for i, r := range p.requests.seen {
 		all[i] = r.Request
 		all[i].Tail = unescape(strings.ToValidUTF8(r.Tail, ""))
+		all[i].Shown = endsAs(r.Tail, shown)
 	}
 	return all
 }
@@ -98,6 +110,7 @@ type networkEvent struct {
 	Type      network.ResourceType
 	Request   struct {
 		URL             string
+		HasPostData     bool
 		PostDataEntries []struct{ Bytes []byte }
 	}
 	Response struct {
@@ -105,10 +118,20 @@ type networkEvent struct {
 		Headers struct {
 			CacheControl string `json:"cache-control"`
 		}
+		Opcode      int
 		PayloadData string
 	}
 	Data     []byte
 	Canceled bool
+}
+
+// frame returns a WebSocket's message.
+func (e networkEvent) frame() []byte {
+	if e.Response.Opcode == textFrame {
+		return []byte(e.Response.PayloadData)
+	}
+	decoded, _ := base64.StdEncoding.DecodeString(e.Response.PayloadData) // Chromium has encoded it
+	return decoded
 }
 
 // note takes an event, and returns the id of a request that it has added.
@@ -121,20 +144,22 @@ func (r *requests) note(method string, params []byte) (added network.RequestID) 
 	}
 	switch known := r.find(event.RequestID); {
 	case method == network.WebSocketFrameSent.Method:
-		if carries := r.text.shareIn(event.Response.PayloadData); carries != "" {
-			r.add(&request{Request: Request{Carries: carries, State: Sent}})
+		if sent := r.text.describe("", event.frame(), Sent); sent.Carries != "" || sent.Opaque {
+			r.add(&request{Request: sent})
 		}
 	case method == network.WebSocketFrameReceived.Method && known == nil:
-		r.add(&request{Request: Request{State: Receiving, Tail: tail(event.Response.PayloadData)}, id: event.RequestID})
+		r.add(&request{Request: Request{State: Receiving, Tail: tail(string(event.frame()))}, id: event.RequestID})
 	case known != nil:
 		known.update(method, event)
 	case method == network.RequestWillBeSent.Method:
 		if slices.Contains([]network.ResourceType{network.ResourceTypeFetch, network.ResourceTypeXHR, network.ResourceTypeEventSource}, event.Type) {
-			sent := []byte(event.Request.URL + " ")
+			var body []byte
 			for _, entry := range event.Request.PostDataEntries {
-				sent = append(sent, entry.Bytes...)
+				body = append(body, entry.Bytes...)
 			}
-			r.add(&request{Request: Request{Carries: r.text.shareIn(string(sent)), State: Open}, id: event.RequestID})
+			sent := r.text.describe(event.Request.URL, body, Open)
+			sent.Opaque = sent.Opaque || event.Request.HasPostData && len(body) == 0 // Chromium keeps a Blob to itself
+			r.add(&request{Request: sent, id: event.RequestID})
 			return event.RequestID
 		}
 	}
@@ -163,8 +188,10 @@ func (r *request) update(method string, event networkEvent) {
 	case network.DataReceived.Method:
 		r.Tail = tail(r.Tail + string(event.Data))
 	case network.WebSocketFrameReceived.Method:
-		r.Tail = tail(r.Tail + "\n" + event.Response.PayloadData)
-	case network.LoadingFinished.Method, network.WebSocketClosed.Method:
+		r.Tail = tail(r.Tail + "\n" + string(event.frame()))
+	case network.WebSocketClosed.Method:
+		r.State = Dropped
+	case network.LoadingFinished.Method:
 		r.State = Done
 	case network.LoadingFailed.Method:
 		switch {
@@ -204,4 +231,4 @@ func (l *link) tap(id network.RequestID) {
 	}
 }
 
-func tail(text string) string { return strings.Clone(text[max(0, len(text)-tailSize):]) }
+func tail(text string) string { return strings.Clone(last(text, tailSize)) }

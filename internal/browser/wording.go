@@ -1,10 +1,14 @@
 package browser
 
 import (
+	"bytes"
+	"compress/gzip"
+	"io"
 	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // Share is how much of a text a request holds, or empty for none.
@@ -36,6 +40,14 @@ func newWording(text string) *wording {
 	return &wording{head: all[:size], tail: all[len(all)-size:], length: len(all)}
 }
 
+// describe tells how much of the text a request holds.
+func (w *wording) describe(url string, body []byte, state State) Request {
+	if packed, err := gzip.NewReader(bytes.NewReader(body)); err == nil {
+		body, _ = io.ReadAll(io.LimitReader(packed, bufferSize)) // a part will do
+	}
+	return Request{Carries: w.shareIn(url + " " + string(body)), Opaque: !utf8.Valid(body), State: state}
+}
+
 func (w *wording) shareIn(request string) Share {
 	all := words(request)
 	switch start := strings.Index(all, w.head); {
@@ -44,10 +56,22 @@ func (w *wording) shareIn(request string) Share {
 	// A text may repeat itself, so that its end is also in a part of it.
 	case strings.Contains(all, w.tail) && len(all)-max(start, 0) >= w.length*9/10:
 		return Whole
-	case start >= 0:
-		return Start
+	case start < 0:
+		return ""
+	// An editor may put its own markup between the last words.
+	case inOrder(strings.Fields(w.tail), all[min(len(all), start+max(0, w.length*9/10-sampleSize)):]):
+		return Whole
 	}
-	return ""
+	return Start
+}
+
+func inOrder(parts []string, text string) (found bool) {
+	for _, part := range parts {
+		if _, text, found = strings.Cut(text, part+" "); !found {
+			break
+		}
+	}
+	return found
 }
 
 // words leaves only letters and digits, with a space before and after each run of them.

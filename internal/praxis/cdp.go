@@ -42,6 +42,7 @@ func (vm *VM) cdpFunctions() functions {
 		"cdp_find_elements":     vm.onPage(func(l *lua.LState, p *browser.Page) (any, error) { return p.Count(vm.ctx, l.CheckString(2)) }),
 		"cdp_preload":           vm.onPage(func(l *lua.LState, p *browser.Page) (any, error) { return nil, p.Preload(vm.ctx, l.CheckString(2)) }),
 		"cdp_site":              vm.onPage(cdpSite),
+		"cdp_note":              vm.onPage(func(l *lua.LState, p *browser.Page) (any, error) { return nil, p.Note(l.CheckString(2)) }),
 		"cdp_return":            vm.onPage(vm.cdpReturn),
 		"cdp_requests":          vm.onPage(cdpRequests),
 		"cdp_watch_requests": vm.onPage(func(l *lua.LState, p *browser.Page) (any, error) {
@@ -119,20 +120,22 @@ func (vm *VM) cdpConnect(l *lua.LState) int {
 // cdpReturn keeps the handle, also where the tab is a new one.
 func (vm *VM) cdpReturn(l *lua.LState, page *browser.Page) (any, error) {
 	next, err := page.Return(vm.ctx, l.CheckString(2))
-	if err == nil {
+	if next != nil {
 		vm.pages.open.Store(l.CheckString(1), next)
 	}
 	return nil, err
 }
 
 func cdpSite(_ *lua.LState, page *browser.Page) (any, error) {
-	return fields{"url": page.Site().URL, "landed": page.Site().Landed}, nil
+	return fields{"url": page.Site().URL, "landed": page.Site().Landed, "note": page.Site().Note}, nil
 }
 
-func cdpRequests(_ *lua.LState, page *browser.Page) (any, error) {
+func cdpRequests(l *lua.LState, page *browser.Page) (any, error) {
 	list := []any{}
-	for _, r := range page.Requests() {
-		list = append(list, fields{"carries": orNil(string(r.Carries)), "state": string(r.State), "status": r.Status, "tail": r.Tail})
+	for _, r := range page.Requests(l.OptString(2, "")) {
+		list = append(list, fields{
+			"carries": orNil(string(r.Carries)), "opaque": r.Opaque, "state": string(r.State), "status": r.Status, "tail": r.Tail, "shown": r.Shown,
+		})
 	}
 	return list, nil
 }

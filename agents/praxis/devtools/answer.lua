@@ -13,6 +13,9 @@ local LONGEST_FAULT, LONGEST_ABSENCE = 5, 5
 --- Seconds that a page gets to draw a response's end, and for which a request that may be no answer's holds a turn.
 local DRAWING, LONGEST_DOUBT = 0.15, 15
 
+--- Seconds for which a text must stand still if it does not end as its response does.
+local CATCHING_UP = 1
+
 local LAST_MESSAGE = [[
 /** @param {string} selector @returns {{count: number, text: string}} */
 function (selector) {
@@ -63,7 +66,7 @@ end
 local function require_presence(turn, view)
   if not view.lost then
     turn.absent_since = nil
-    place.note(turn.here, view, turn.before.count == 0)
+    place.note(turn.handle, view, turn.before.count == 0)
     return
   end
   local moved = view.address ~= turn.here.address
@@ -128,9 +131,9 @@ local function certify(final, still_open)
   local view, verdict = final.view, final.verdict
   if verdict.refused then
     praxis.fail(("the page sent the prompt, but %s. It shows: %s"):format(verdict.refused, tostring(final.response):match("[^\n]*")))
-  elseif verdict.clipped and not view.whole_echo then
+  elseif verdict.clipped then
     praxis.fail("the page sent only the start of the prompt, so its answer is not used; send a shorter text")
-  elseif view.followed and not view.text:find(tostring(final.text), 1, true) then
+  elseif view.followed and not (view.text .. view.plain):find(tostring(final.text), 1, true) then
     praxis.fail("someone asked the page another question meanwhile, and the connector cannot tell the two answers apart")
   end
   local cut = view.stopped and "someone stopped the answer in the page" or verdict.cut
@@ -146,15 +149,19 @@ end
 ---@return boolean
 local function is_stale(turn, look)
   local doubtful = look.has_new_messages == false or look.view.unproven and look.verdict.by_socket or false
-  return doubtful and not turn.generated and look.response == turn.before.text
+  local plain = look.response == look.view.text and look.view.plain or look.response
+  return doubtful and not turn.generated and plain == turn.before.text
 end
 
---- Tells how surely the turn's request is open, where the page has given no sign of its own that it writes.
+--- Tells how surely the turn's request is open. A socket outlives its answers, so there the page's own sign decides.
 ---@param turn devtools.Turn
 ---@param look devtools.Look
 ---@return "surely"|"maybe"|nil
 local function open_request(turn, look)
-  return not turn.generated and not look.view.stopped and look.verdict.open or nil
+  if look.view.stopped or turn.generated and not look.verdict.streaming then
+    return nil
+  end
+  return look.verdict.open
 end
 
 --- Returns the answer once the adapter says that it is finished, and its request has ended.
@@ -182,7 +189,8 @@ function answer.await(turn)
       if open == "surely" or open == "maybe" and silence < LONGEST_DOUBT then
         held = input.now()
       end
-      local over = silence > limit or input.now() - held > DRAWING
+      local drawn = not look.verdict.ahead or silence > CATCHING_UP
+      local over = silence > limit or drawn and (input.now() - held > DRAWING or turn.generated and not open)
       local final = over and look.response and not look.is_generating and not is_stale(turn, look) and reread(turn, look)
       if final then
         certify(final, open == "surely")

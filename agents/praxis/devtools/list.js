@@ -3,6 +3,11 @@
  * @param {{input: string, message: string, generating?: string}} selectors
  */
 (selectors) => {
+  /** What a page puts beside a message's words, and changes later. */
+  const FURNITURE = "time, button, [role=button], [role=toolbar]";
+  const TIME = /^\W*(just now|now|today|yesterday|\w+ ?\w+ ago|(\w+,? )?(at )?\d\d?:\d\d( ?[ap]m)?)\W*$/i;
+  /** In a class such as `me-auto` or `user-select-none`, the word names no author. */
+  const PERSON = /(^|[^a-z])(user|human|me|mine|outgoing)(?![a-z]|-(?!-|message|msg|bubble|chat|turn|row|text|content|query|question|prompt))/i;
   /** The last message at the last change, and the messages that were written bit by bit. */
   let previous = { count: 0, key: "", length: 0, grew: false };
   const grown = new WeakSet();
@@ -16,14 +21,29 @@
   const sign = () => (selectors.generating ? [...document.querySelectorAll(selectors.generating)].find(shows) : undefined);
   /** @param {Element} [e] @returns {boolean} that a message says it is being written */
   const busy = (e) => Boolean(e?.closest("[aria-busy=true]") || e?.querySelector("[aria-busy=true]"));
-  /** Names a message by its start, without what rendering it as Markdown would change. @param {Element} [e] */
-  const key = (e) => (e?.textContent ?? "").slice(0, 600).replace(/[\s*_`#>~\u200b-]+|\d+[.)]\s/g, "").slice(0, 120);
   /** @param {Element} e @returns {Element|null} the message that it is, or is in */
   const messageOf = (e) => e.closest(selectors.message);
   /** @param {Element} e @returns {boolean} that it is a message, or in one or around one */
   const touchesMessage = (e) => Boolean(messageOf(e) || e.querySelector(selectors.message));
   /** @param {Element} [e] @returns {boolean} that its message was written bit by bit, as no prompt and no history is */
   const grew = (e) => Boolean(e) && grown.has(messageOf(e));
+
+  /** Names a message by its start, without its furniture and what rendering it as Markdown would change. @param {Element} [e] */
+  function key(e) {
+    if (!e) return "";
+    const words = (/** @type {Node} */ node) => (node.matches?.(FURNITURE) ? NodeFilter.FILTER_REJECT : NodeFilter.FILTER_ACCEPT);
+    const walker = document.createTreeWalker(e, NodeFilter.SHOW_ELEMENT | NodeFilter.SHOW_TEXT, words);
+    let [text, times] = ["", ""];
+    while (text.length < 600 && walker.nextNode()) {
+      const piece = walker.currentNode.nodeValue?.slice(0, 600) ?? "";
+      if (TIME.test(piece)) times += piece;
+      else text += piece;
+    }
+    return (text.trim() || times).slice(0, 600).replace(/[\s*_`#>~\u200b-]+|\d+[.)]\s/g, "").slice(0, 120);
+  }
+
+  /** Tells two keys of one message, to whose start or end the page has added. @param {string} a @param {string} b */
+  const alike = (a, b) => a === b || (Math.min(a.length, b.length) >= 20 && (a.includes(b.slice(-60)) || b.includes(a.slice(-60))));
 
   /** Is called at each change of the page, which may draw the last message anew. @param {Element[]} all */
   function noteGrowth(all) {
@@ -37,7 +57,7 @@
   /** Tells who the markup says has written a message. @param {Element} e */
   function author(e) {
     const names = [...e.attributes].filter((a) => /^(class$|id$|data-)/.test(a.name)).map((a) => a.value).join(" ");
-    if (/(^|[^a-z])(user|human|me|mine|outgoing)($|[^a-z])/i.test(names)) return "person";
+    if (PERSON.test(names)) return "person";
     return /(^|[^a-z])(assistant|bot|ai|answer|reply|response)($|[^a-z])/i.test(names) ? "agent" : "";
   }
 
@@ -73,7 +93,7 @@
   }
 
   return {
-    selectors, shows, precedes, messages, input, sign, busy, key, messageOf, touchesMessage,
+    selectors, shows, precedes, messages, input, sign, busy, key, alike, messageOf, touchesMessage,
     grew, noteGrowth, author, beside, kind, path, promptsLike,
   };
 }

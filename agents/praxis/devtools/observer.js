@@ -2,7 +2,7 @@
  * Watches a chat page from the start of each document, since what tells whose a message is may be
  * gone before crux next looks. It leaves the functions that watch.lua calls on the window.
  * @param {{input: string, message: string, generating?: string}} selectors
- * @param {{list: Function, echo: Function, turn: Function}} make the other scripts
+ * @param {{list: Function, echo: Function, read: Function, turn: Function}} make the other scripts
  */
 (selectors, make) => {
   /** How many of the last messages name a conversation, and how soon an answer must end for a press to have stopped it. */
@@ -17,6 +17,10 @@
   let turn;
   /** The keys of messages that have shown in the agent's conversation. @type {Set<string>} */
   let known = new Set();
+  /** The key that each of those messages last had. @type {WeakMap<Element, string>} */
+  const knownAs = new WeakMap();
+  /** A WebSocket that the page has sent by in this turn has ended in good order. */
+  let hungUp = false;
   /** The wordings of what a person last typed in that conversation, and its echoes. */
   let [typed, asked] = [[], []];
   /** When Escape was last pressed while the page was writing, and when that or a button was. */
@@ -25,10 +29,27 @@
   /** @param {Element[]} all */
   const lastKeys = (all) => all.slice(-REMEMBERED).map(list.key);
 
+  /** @param {Element} e @returns {boolean} that it has shown in the agent's conversation, if with fewer words */
+  function isKnown(e) {
+    const [key, was] = [list.key(e), knownAs.get(e)];
+    return known.has(key) || (known.has(was) && key.startsWith(was)) || [...known].some((other) => list.alike(key, other));
+  }
+
+  /** @param {Element[]} all */
+  function learn(all) {
+    for (const e of all.slice(-REMEMBERED).filter(list.key)) {
+      const key = list.key(e);
+      // An answer's first words also begin many others.
+      if (key.startsWith(knownAs.get(e))) known.delete(knownAs.get(e));
+      knownAs.set(e, key);
+    }
+    known = new Set([...known, ...lastKeys(all).filter(Boolean)].slice(-200));
+  }
+
   /** @param {Element[]} all @returns {boolean} that most of the last messages are known */
   function familiar(all) {
-    const keys = lastKeys(all).filter(Boolean);
-    return 2 * keys.filter((key) => known.has(key)).length >= Math.max(1, Math.min(keys.length, known.size));
+    const last = all.slice(-REMEMBERED).filter(list.key);
+    return 2 * last.filter(isKnown).length >= Math.max(1, Math.min(last.length, known.size));
   }
 
   /** @param {Element[]} changed */
@@ -39,7 +60,7 @@
     const sent = echoes.find(changed, typed, all).filter((echo) => echo.exact);
     asked = [...asked.filter((e) => e.isConnected), ...sent.slice(-1).map((echo) => echo.element)];
     const showsTurn = turn?.step(all, changed, asked);
-    if (showsTurn || asked.length > 0 || familiar(all)) known = new Set([...known, ...lastKeys(all).filter(Boolean)].slice(-200));
+    if (showsTurn || asked.length > 0 || familiar(all)) learn(all);
   }
 
   /** @param {MutationRecord} record @returns {Element[]} */
@@ -77,6 +98,19 @@
     addEventListener(type, listener, { capture: true, signal: listening.signal });
   }
 
+  /** Only the page is told how a socket has ended. @param {CloseEvent} event */
+  function noteClose({ wasClean, code }) {
+    hungUp = wasClean && [1000, 1005].includes(code);
+  }
+
+  const { send } = WebSocket.prototype;
+  WebSocket.prototype.send = new Proxy(send, {
+    apply(_, socket, message) {
+      if (turn) socket.addEventListener("close", noteClose, { signal: listening.signal });
+      return Reflect.apply(send, socket, message);
+    },
+  });
+
   /** Tells which conversation shows. @param {Element[]} all */
   const place = (all) => ({ address: location.href, keys: all.some(list.key) ? JSON.stringify(lastKeys(all).filter(Boolean)) : "" });
 
@@ -86,8 +120,10 @@
       const all = list.messages();
       const generating = Boolean(list.sign()) || list.busy(all.at(-1));
       if (ask.stop) list.sign()?.closest("button, [role=button]")?.click();
-      if (known.size === 0 && ask.known) known = new Set(JSON.parse(ask.known));
-      return { ...place(all), familiar: familiar(all), generating };
+      const [seen, keys] = [JSON.parse(ask.known || "[]"), lastKeys(all).filter(Boolean)];
+      if (known.size === 0) known = new Set(seen);
+      const same = keys.length === seen.length && keys.every((key, i) => list.alike(key, seen[i]));
+      return { ...place(all), familiar: familiar(all), same, generating };
     },
 
     /** Begins a turn, just before its prompt is sent. @param {{prompt: string}} ask */
@@ -95,18 +131,18 @@
       const all = list.messages();
       const old = { count: all.length, left: all.length, keys: lastKeys(all) };
       const memory = { wordings: echoes.describe(ask.prompt), address: location.href, old, parts: [], dropped: [] };
-      turn = make.turn(list, echoes, memory, false);
+      turn = make.turn(list, echoes, make.read, memory, false);
       known = new Set(old.keys.filter(Boolean));
-      [typed, asked, escapedAt] = [[], [], -Infinity];
+      [typed, asked, escapedAt, hungUp] = [[], [], -Infinity, false];
       return JSON.stringify(memory);
     },
 
     /** Tells how the turn stands, which a new document takes up from its memory. @param {{memory: string}} ask */
     look(ask) {
       const resumed = !turn;
-      turn ??= make.turn(list, echoes, JSON.parse(ask.memory), true);
+      turn ??= make.turn(list, echoes, make.read, JSON.parse(ask.memory), true);
       step(resumed && document.body ? [document.body] : []);
-      return { ...turn.look(), ...place(list.messages()), pressed: performance.now() - pressedAt < PRESS_MS };
+      return { ...turn.look(), ...place(list.messages()), hung_up: hungUp, pressed: performance.now() - pressedAt < PRESS_MS };
     },
 
     end() {
@@ -116,6 +152,7 @@
     close() {
       observer.disconnect();
       listening.abort();
+      WebSocket.prototype.send = send;
     },
   };
 }

@@ -69,6 +69,18 @@ local function await_still(handle, here, seconds)
   return status
 end
 
+--- Notes which conversation is the agent's, also for its next session.
+---@param handle string
+---@param here devtools.Place
+---@param address string
+---@param keys string
+local function settle_at(handle, here, address, keys)
+  if address ~= here.address or keys ~= here.keys then
+    here.address, here.keys = address, keys
+    praxis.cdp_note(handle, praxis.json_encode(here))
+  end
+end
+
 --- Finds out where the site's input is. That may be where its URL redirects to, but not where a person has gone since.
 ---@param handle string
 ---@param adapter praxis.Adapter
@@ -83,11 +95,17 @@ function place.bind(handle, adapter, limit)
     here.origin = place.origin(here.address)
   end
   arrive()
+  if adapter.keeps_conversation and site.note ~= "" then
+    -- What the tab shows now may be a person's.
+    places[handle] = praxis.json_decode(site.note)
+    return
+  end
   if site.url:find("^https?:") and here.origin ~= place.origin(site.url) and here.origin ~= place.origin(site.landed) then
     go_back(handle, adapter, site.url)
     arrive()
   end
   places[handle] = here
+  praxis.cdp_note(handle, praxis.json_encode(here))
 end
 
 --- Tells whether the page is the agent's, and takes a new address of the same conversation.
@@ -104,13 +122,13 @@ local function is_home(handle, adapter, here)
   end
   if status.address == here.address then
     return status.familiar or status.keys == "" or here.keys == ""
-  elseif status.keys ~= here.keys then
+  elseif not status.same then
     return false
   end
   local later = await_still(handle, here, RENAMED)
   local renamed = later.address == status.address and later.keys == status.keys and input.look(handle, adapter).found
   if renamed then
-    here.address = later.address
+    settle_at(handle, here, later.address, later.keys)
   end
   return renamed
 end
@@ -128,9 +146,10 @@ local function accept_landing(handle, here)
   local missing = here.keys ~= "" and not status.familiar
   if place.origin(status.address) ~= here.origin or missing and status.keys ~= "" then
     praxis.fail(("the tab shows another conversation, and %s does not lead back to the agent's, so the prompt was not sent; "
-      .. "choose it there, or restart the agent to give it the one that shows"):format(place.shown(was)))
+      .. "choose it there, or %s to begin a new one")
+      :format(place.shown(was), praxis.cdp_process_id(handle) and "restart the agent" or "close the tab"))
   end
-  here.address, here.keys = status.address, status.keys
+  settle_at(handle, here, status.address, status.keys)
   if missing and status.address ~= was then
     praxis.fail(("the agent's conversation at %s is gone, so the prompt was not sent; the next one begins a new conversation")
       :format(place.shown(was)))
@@ -183,14 +202,14 @@ end
 
 --- Notes where a turn shows. Sites give a conversation its address at its first prompt; a later
 --- change is left to the next turn, which has the time to make sure of it.
----@param here devtools.Place
+---@param handle string
 ---@param view devtools.View
 ---@param first boolean
-function place.note(here, view, first)
-  here.keys = view.keys
-  if first and not here.named and view.address ~= here.address then
-    here.address, here.named = view.address, true
-  end
+function place.note(handle, view, first)
+  local here = places[handle]
+  local names = first and not here.named and view.address ~= here.address
+  here.named = here.named or names
+  settle_at(handle, here, names and view.address or here.address, view.keys)
 end
 
 return place

@@ -3,26 +3,40 @@
 
 local requests = {}
 
---- How much of a response's end may say that it is over, in bytes.
-local LAST = 300
+--- How much of a response's end may say that it is over, and how long a mere receipt may be, in bytes.
+local LAST, RECEIPT = 300, 200
 
---- What the common protocols end an answer with, and words that others may use.
-local ENDS = { "%[done%]", "message_stop", '"done": ?true', '"finish_reason": ?"stop"', "response%.completed", "event: ?done" }
+--- What protocols end an answer with.
+local ENDS = { "%[done%]", "message_stop", "message_end", '"finish_?reason": ?"stop"', "response%.completed" }
+for word in ("done end finish finished complete completed close"):gmatch("%a+") do
+  for _, form in ipairs({ '"%s": ?true', '"type": ?"%s"', '"event": ?"%s"', "event: ?%s%%s" }) do
+    ENDS[#ENDS + 1] = form:format(word)
+  end
+end
+
+--- Words that others may use. They do not outweigh a broken connection.
 local END_WORDS = { "%Adone", "%Aend%A", "%Astop", "%Afinish", "%Acomplete", "%Afinal", "%Aclose", "%Aeo[fs]%A" }
+
+--- Where such a word is denied, or ends only a part of the answer.
+local NO_ENDS = { '"[%w_]+": ?false', '"[%w_]+": ?null', '"[%w_]+": ?""', "block[_.]%a+", "item[_.]%a+", "part[_.]%a+" }
 
 --- By a request's state. One that is closed may also have been read to its end, unless a press came just before.
 local GIVEN_UP = "the page gave up its request for the answer"
-local FAILURES = { broken = "the page's connection broke", aborted = GIVEN_UP, closed = GIVEN_UP }
+local BROKE = "the page's connection broke"
+local FAILURES = { broken = BROKE, dropped = BROKE, aborted = GIVEN_UP, closed = GIVEN_UP }
 
 ---@class devtools.Verdict
 ---@field open "surely"|"maybe"|nil a request that more of the answer may come by
+---@field streaming boolean an HTTP response that has brought some of the answer is open
+---@field ahead boolean a response may hold words that the page has yet to draw
 ---@field by_socket boolean? the prompt went out on a WebSocket, where an answer has no end that shows
----@field clipped boolean? only the prompt's start has been seen to go out
----@field refused string? why no request that carries the prompt has got through
+---@field clipped boolean? only the prompt's start has gone out
+---@field refused string? why the request for the answer has not got through
 ---@field cut string? why the answer is not whole
 
 ---@class devtools.Request: praxis.Request
 ---@field feeds boolean
+---@field share number how many of the answer's last words it has, up to 1; 2 if it ends as the answer does
 
 --- Tells whether a response ends in one of the patterns, other than as a part of the answer.
 ---@param request praxis.Request
@@ -30,7 +44,10 @@ local FAILURES = { broken = "the page's connection broke", aborted = GIVEN_UP, c
 ---@param patterns string[]
 ---@return boolean
 local function ends_in(request, text, patterns)
-  local last = " " .. request.tail:sub(-LAST):lower():gsub('"[%w_]+": ?false', ""):gsub('"[%w_]+": ?null', "") .. " "
+  local last = " " .. request.tail:sub(-LAST):lower() .. " "
+  for _, pattern in ipairs(NO_ENDS) do
+    last = last:gsub(pattern, "")
+  end
   local said = " " .. text:sub(-LAST):lower() .. " "
   for _, pattern in ipairs(patterns) do
     if last:find(pattern) and not said:find(pattern) then
@@ -40,17 +57,19 @@ local function ends_in(request, text, patterns)
   return false
 end
 
---- Tells whether a response has one of the answer's last words. A token may be less than a word.
+--- Tells how many of the answer's last words a response has. A token may be less than a word.
 ---@param request praxis.Request
 ---@param text string
----@return boolean
-local function feeds(request, text)
+---@return number
+local function share(request, text)
+  local found, count = 0, 0
   for word in text:sub(-80):gmatch("[%w\128-\255]+") do
-    if (#word >= 3 or word == text) and request.tail:find(word:sub(-6), 1, true) then
-      return true
+    if #word >= 3 or word == text then
+      count = count + 1
+      found = found + (request.tail:find(word:sub(-6), 1, true) and 1 or 0)
     end
   end
-  return false
+  return request.shown and 2 or found / math.max(count, 1)
 end
 
 ---@param all devtools.Request[]
@@ -63,6 +82,19 @@ local function last_where(all, test)
     end
   end
   return nil
+end
+
+--- Finds the request that brings the answer. One for a title may have some of its words too.
+---@param all devtools.Request[]
+---@return devtools.Request?
+local function source_of(all)
+  local best
+  for _, request in ipairs(all) do
+    if request.feeds and request.status < 400 and (not best or request.share >= best.share) then
+      best = request
+    end
+  end
+  return best
 end
 
 --- A request that has not begun to answer is a beacon once another that carries the prompt has.
@@ -84,14 +116,44 @@ local function still_open(all, text)
   return last_where(all, may_go_on) and "maybe" or nil
 end
 
+--- A request that got through may be only a report, so it makes up for a refused one only if it has an answer.
 ---@param all devtools.Request[]
+---@param source devtools.Request?
 ---@return string?
-local function refusal(all)
-  local last = last_where(all, function(r) return r.carries end)
-  if not last or last_where(all, function(r) return r.carries and r.status < 400 and (r.status > 0 or r.state ~= "broken") end) then
+local function refusal(all, source)
+  local failed = last_where(all, function(r) return r.carries and (r.status >= 400 or r.status == 0 and r.state == "broken") end)
+  local answered = source and source.share >= 0.5
+    or last_where(all, function(r) return r.carries and r.status < 400 and #r.tail > RECEIPT end)
+  if not failed or answered then
     return nil
   end
-  return last.status > 0 and "the site answered it with status " .. last.status or "the site could not be reached"
+  return failed.status > 0 and "the site answered it with status " .. failed.status or "the site could not be reached"
+end
+
+--- Goes by the request that brings the answer. If that has sent nothing, it goes by a socket's messages, or else by all.
+---@param all devtools.Request[]
+---@param source devtools.Request?
+---@return boolean
+local function is_clipped(all, source)
+  if source and source.share >= 0.5 and (source.carries or source.opaque) then
+    return source.carries == "start"
+  end
+  local by_socket = source and source.status == 0 and last_where(all, function(r) return r.state == "sent" end)
+  local function any(test)
+    return last_where(all, function(r) return (r.state == "sent" or not by_socket) and test(r) end) ~= nil
+  end
+  return any(function(r) return r.carries == "start" end)
+    and not any(function(r) return r.carries == "whole" or r.opaque and not r.carries end)
+end
+
+--- Tells whether a request that has failed had brought all. Many pages and servers hang up then.
+---@param source devtools.Request
+---@param text string
+---@param view devtools.View
+---@return boolean
+local function was_whole(source, text, view)
+  return source.state == "dropped" and view.hung_up or ends_in(source, text, ENDS)
+    or FAILURES[source.state] ~= BROKE and ends_in(source, text, END_WORDS)
 end
 
 --- Returns what tells, at each look, why the answer's request has ended before the answer did.
@@ -101,9 +163,8 @@ local function watch_for_cut()
   local failure
   return function(all, text, view)
     local latest = last_where(all, function(r) return r.feeds end)
-    local source = last_where(all, function(r) return r.carries and r.feeds end) or latest
-    -- Many pages hang up once they have all.
-    if not source or not FAILURES[source.state] or ends_in(source, text, END_WORDS) then
+    local source = source_of(all)
+    if not source or not FAILURES[source.state] or was_whole(source, text, view) then
       return nil
     end
     failure = failure or { length = #text, pressed = view.pressed or view.resumed }
@@ -123,16 +184,20 @@ function requests.follow(handle, prompt)
   praxis.cdp_watch_requests(handle, prompt)
   local fed, cut = {}, watch_for_cut()
   return function(text, view)
-    local all = praxis.cdp_requests(handle) --[=[@as devtools.Request[]]=]
+    local all = praxis.cdp_requests(handle, text) --[=[@as devtools.Request[]]=]
     for i, request in ipairs(all) do
-      fed[i] = fed[i] or feeds(request, text)
+      request.share = share(request, text)
+      fed[i] = fed[i] or request.share > 0
       request.feeds = fed[i]
     end
+    local source = source_of(all)
     return {
       open = still_open(all, text),
-      by_socket = last_where(all, function(r) return r.state == "sent" end) ~= nil,
-      clipped = last_where(all, function(r) return r.carries end) and not last_where(all, function(r) return r.carries == "whole" end),
-      refused = refusal(all),
+      streaming = source ~= nil and source.state == "open",
+      ahead = not (source and source.shown) and last_where(all, function(r) return r.feeds or #r.tail > RECEIPT end) ~= nil,
+      by_socket = last_where(all, function(r) return r.state == "sent" and r.carries end) ~= nil,
+      clipped = is_clipped(all, source),
+      refused = refusal(all, source),
       cut = cut(all, text, view),
     }
   end

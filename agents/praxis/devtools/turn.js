@@ -3,6 +3,7 @@
  * no echo shows, they must follow the messages from before the turn, or go on from what was read.
  * @param {any} list what list.js gives
  * @param {any} echoes what echo.js gives
+ * @param {(message: Element) => {text: string, plain: string}} read is read.js
  * @param {Turn} turn
  * @param {boolean} resumed says that the turn began in an earlier document
  *
@@ -17,7 +18,7 @@
  * @property {boolean} [signalled] the page has said that it is writing
  * @property {boolean} [stopped] someone has stopped it
  */
-(list, echoes, turn, resumed) => {
+(list, echoes, read, turn, resumed) => {
   /** All that the page has drawn since, and that looks like the prompt. */
   let candidates = [];
   let echo;
@@ -112,7 +113,7 @@
     const later = [...prompts(all, answer), ...asked].filter((e) => start && list.precedes(start, e));
     followed = later.length > 0;
     parts = fresh.filter((e) => later.every((prompt) => list.precedes(e, prompt)));
-    turn.parts = parts.map((e) => ({ key: list.key(e), text: e === parts.at(-1) ? "" : e.innerText }));
+    turn.parts = parts.map((e) => ({ key: list.key(e), text: e === parts.at(-1) ? "" : read(e).text }));
     turn.grew ||= list.grew(parts[0]);
   }
 
@@ -165,11 +166,13 @@
     const generating = Boolean(list.sign()) || list.busy(all.at(-1)) || document.readyState === "loading";
     const unproven = !lost && mayRepeat(all);
     const shown = unproven || onlyQuotes(generating) ? all.slice(-1) : parts;
-    const texts = lost ? [] : [...turn.dropped, ...shown.map((e) => e.innerText)].map((text) => text.trim()).filter(Boolean);
+    const readings = shown.map(read);
+    const [texts, plain] = ["text", "plain"].map((form) =>
+      (lost ? [] : [...turn.dropped, ...readings.map((reading) => reading[form])]).map((text) => text.trim()).filter(Boolean));
     return {
-      text: texts.join("\n\n"), count: all.length, generating, lost, followed, unproven, resumed,
+      text: texts.join("\n\n"), plain: plain.join("\n\n"), count: all.length, generating, lost, followed, unproven, resumed,
       ambiguous: !turn.echo && turn.old.count === 0 && !turn.grew && texts.length > 1,
-      whole_echo: turn.echo?.whole, signalled: turn.signalled, stopped: turn.stopped, memory: JSON.stringify(turn),
+      signalled: turn.signalled, stopped: turn.stopped, memory: JSON.stringify(turn),
     };
   }
 

@@ -8,6 +8,7 @@ local watch = {}
 ---@field address string
 ---@field keys string names the last messages, and is empty if there are none
 ---@field familiar boolean they are those of the agent's conversation
+---@field same boolean they are the very ones that were last seen
 ---@field generating boolean
 
 ---@class devtools.View
@@ -15,6 +16,7 @@ local watch = {}
 ---@field count integer
 ---@field keys string
 ---@field text string the answer so far
+---@field plain string the same without the marks that crux adds, as `innerText` has it
 ---@field generating boolean
 ---@field signalled boolean? the page has said that it is writing, at some time in this turn
 ---@field lost boolean the page shows something other than this turn
@@ -24,7 +26,7 @@ local watch = {}
 ---@field resumed boolean the document is not the one in which the turn began
 ---@field unproven boolean? the text may be the last turn's, drawn anew
 ---@field ambiguous boolean its first part may be history
----@field whole_echo boolean? the page has shown the prompt to its end
+---@field hung_up boolean a WebSocket that the page has sent by in this turn has ended in good order
 ---@field memory string what the next document needs to go on
 
 --- The selectors for which each handle's page is watched.
@@ -39,7 +41,7 @@ local CALL = [[
 ---@return string
 local function script(selectors)
   local parts = {}
-  for i, name in ipairs({ "list", "echo", "turn" }) do
+  for i, name in ipairs({ "list", "echo", "read", "turn" }) do
     parts[i] = name .. ": " .. require("praxis.devtools." .. name)
   end
   return "(" .. require("praxis.devtools.observer") .. ")(" .. selectors .. ", {" .. table.concat(parts, ",") .. "})"
