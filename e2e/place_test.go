@@ -211,7 +211,7 @@ func TestADeletedProjectLeavesNoAgent(t *testing.T) {
 	tm := startTeam(t, oneFake)
 	before := append(tm.processes(), tm.status().Supervisor.PID)
 	tm.eventually("the folder to go", func() bool { return os.RemoveAll(tm.root) == nil }) // a journal may be written meanwhile
-	must(t, os.Mkdir(tm.root, 0o700)) // in which the test's own commands run
+	must(t, os.Mkdir(tm.root, 0o700))                                                      // in which the test's own commands run
 	for _, pid := range before {
 		tm.eventually(fmt.Sprint("the end of process ", pid), func() bool { return !tm.alive(pid) })
 	}

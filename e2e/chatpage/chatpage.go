@@ -71,10 +71,13 @@ func Start(t testing.TB) *Site {
 
 // echo sends each message back. At ~close it ends the connection in good order, and at ~break without a word.
 func echo(c *websocket.Conn) {
+	const normalClosure = 1000
 	var word string
 	for websocket.Message.Receive(c, &word) == nil && word != "~break" {
 		if word == "~close" {
-			_ = c.Close()
+			// To hang up with the page's words unread would reset the connection.
+			_ = c.WriteClose(normalClosure)
+			_, _ = io.Copy(io.Discard, c)
 			return
 		}
 		_ = websocket.Message.Send(c, word) // the page may have hung up

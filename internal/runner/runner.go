@@ -72,7 +72,7 @@ func NewSpec(agent types.AgentConfig, plugin pluginloader.Plugin, regex generic.
 	return Spec{
 		Agent: agent, Plugin: plugin, Program: slices.Concat([]string{regex.Binary}, regex.Args, agent.Command),
 		MayInterpret: regex.Binary != "" && regex.Interpreter == nil,
-		Env: map[string]string{project.RootVariable: string(p), project.AgentVariable: agent.Name, project.TokenVariable: token},
+		Env:          map[string]string{project.RootVariable: string(p), project.AgentVariable: agent.Name, project.TokenVariable: token},
 	}
 }
 
