@@ -68,18 +68,21 @@ precompile:
 # runs those of their scenes that Claude Code and Codex also play, or that start them most often.
 SLOWEST := TestGeminiSessionsOutliveATeammatesStart|TestOpenCodePairUnderTheUsersConfig
 SLOWEST := $(SLOWEST)|TestConformance/(gemini|opencode)/(resume|elevated|autonomous|person)
-SLOWEST := $(SLOWEST)|TestConformance/(gemini|opencode)/errors|TestConformance/opencode/tools|TestLeadTeam/opencode
+SLOWEST := $(SLOWEST)|TestConformance/(gemini|opencode)/errors|TestConformance/opencode/tools|TestLeadTeam/(gemini|opencode)
+SLOWEST := $(SLOWEST)|TestGeminiDeclinesAConversationThatIsTooLong
+# So it is with these, which repeat a long trial with another agent, network or toolchain.
+SLOWEST := $(SLOWEST)|TestLeadTeam/codex|TestNodesOnACluster|TestNodesInNamespaces|TestShapes/python
 # These start no goroutine, so the race detector would only make them ten times as slow.
 SEQUENTIAL := crux/internal/gatelog crux/internal/redact crux/internal/router crux/plugins crux/plugins/claude crux/plugins/codex crux/plugins/opencode
 CONCURRENT = $(filter-out crux/e2e $(SEQUENTIAL),$(shell go list -e -tags e2e,agents ./...))
 # The linter runs vet.
 TEST_FLAGS := -exec 'env -u GOGC -u GOMEMLIMIT' -vet=off -count=1 -timeout 30m
 TEST := $(RACE) test $(RACE_FLAGS) $(TEST_FLAGS)
-# A team waits for much of its time, so five at once keep two cores busy.
+# A team waits for much of its time, so six at once keep two cores busy.
 go-test:
 	go test -tags e2e,agents $(TEST_FLAGS) $(SEQUENTIAL)
 	$(TEST) -p 3 -parallel 4 $(CONCURRENT)
-	$(TEST) -parallel 5 -skip '$(SLOWEST)' ./e2e
+	$(TEST) -parallel 6 -skip '$(SLOWEST)' ./e2e
 
 # What npm serves today, in place of the pinned versions.
 NEWEST := .tools/newest
