@@ -22,9 +22,10 @@ func (s *supervisor) holdInherited() error {
 		}
 	}
 	if counts.OpenMessages+counts.OpenTasks == 0 {
+		s.lock.Own()
 		return nil
 	}
-	s.unsaved = append(s.unsaved, step{keep: true, stage: func() {
+	s.unsaved = append(s.unsaved, step{keep: true, stored: s.lock.Own, stage: func() {
 		for _, a := range s.agents {
 			s.router.Pause(a.spec.Agent.Name)
 		}

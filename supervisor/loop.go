@@ -86,7 +86,6 @@ func (s *supervisor) turn(steps []step) {
 	}
 	if err == nil {
 		s.unsaved = nil
-		s.lock.Own() // the first commit holds what an inherited state needs
 	}
 	s.tasks.follow(err)
 	for _, order := range orders {

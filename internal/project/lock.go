@@ -91,10 +91,8 @@ func (l *Lock) InheritedFrom() Project { return l.identity.From }
 
 // Own makes an inherited state the project's own.
 func (l *Lock) Own() {
-	if l.identity.From != "" {
-		l.identity.From = ""
-		_ = l.identity.save(l.state) // or the next start is as careful again
-	}
+	l.identity.From = ""
+	_ = l.identity.save(l.state) // or the next start is as careful again
 }
 
 // ProjectDeleted reports that the state is gone for good, and the team file's folder with it.
