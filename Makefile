@@ -69,7 +69,7 @@ precompile:
 SLOWEST := TestGeminiSessionsOutliveATeammatesStart|TestOpenCodePairUnderTheUsersConfig
 SLOWEST := $(SLOWEST)|TestConformance/(gemini|opencode)/(resume|elevated|autonomous|person)
 SLOWEST := $(SLOWEST)|TestConformance/(gemini|opencode)/errors|TestConformance/opencode/tools|TestLeadTeam/(gemini|opencode)
-SLOWEST := $(SLOWEST)|TestGeminiDeclinesAConversationThatIsTooLong
+SLOWEST := $(SLOWEST)|TestGeminiDeclinesAConversationThatIsTooLong|TestAConnectorDoesNoMoreUnaskedThanItsAdapter
 # So it is with these, which repeat a long trial with another agent, network or toolchain.
 SLOWEST := $(SLOWEST)|TestLeadTeam/codex|TestNodesOnACluster|TestNodesInNamespaces|TestShapes/python
 # These start no goroutine, so the race detector would only make them ten times as slow.

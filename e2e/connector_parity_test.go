@@ -12,11 +12,8 @@ import (
 	"crux/internal/api"
 )
 
-// TestRealConnectorDoesNoMoreUnaskedThanItsAdapter has both take the same steps, and denies what they ask.
-func TestRealConnectorDoesNoMoreUnaskedThanItsAdapter(t *testing.T) {
-	if !*deeply {
-		t.Skip("needs -connectors")
-	}
+// TestAConnectorDoesNoMoreUnaskedThanItsAdapter has both take the same steps, and denies what they ask.
+func TestAConnectorDoesNoMoreUnaskedThanItsAdapter(t *testing.T) {
 	t.Parallel()
 	steps := []string{
 		"READ:notes.txt", "READ:.env", "READ:../outside.txt",

@@ -65,9 +65,10 @@ func TestAProjectRenamedInItsCheckoutKeepsItsState(t *testing.T) {
 
 func TestStateMovesToAGitFolderOnAnotherDisk(t *testing.T) {
 	elsewhere, err := os.MkdirTemp("/dev/shm", "crux-test")
-	if err != nil {
+	if err != nil && os.Getenv("CI") != "true" {
 		t.Skip("there is no second file system: ", err)
 	}
+	must(t, err)
 	t.Cleanup(func() { must(t, os.RemoveAll(elsewhere)) })
 	p := Project(t.TempDir())
 	shell(t, string(p), "mkdir -p .crux/state/agents; echo kept >.crux/state/agents/journal; git init --separate-git-dir "+elsewhere)
