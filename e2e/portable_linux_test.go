@@ -31,6 +31,8 @@ func TestNothingNeedsAParentDeathSignal(t *testing.T) {
 	tm.tmux("send-keys", "-t", quiet, "lines 20000", "Enter")
 	tm.kill(supervisor)
 	tm.eventually("the client to end", func() bool { return !tm.alive(client) })
+	// An Enter that comes before the prompt reaches the agent as a line feed, and sends nothing.
+	tm.eventually("the quiet pane to finish", func() bool { return strings.Contains(screen(), "\nline 20000\n>") })
 	tm.tmux("send-keys", "-t", quiet, "say not-frozen", "Enter")
 	tm.eventually("the quiet pane to answer", func() bool { return strings.Contains(screen(), "\nnot-frozen") })
 }
