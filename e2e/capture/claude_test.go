@@ -332,7 +332,10 @@ func TestClaudeApprovesOnceFromAnyChoice(t *testing.T) {
 func usageAndClear(t *testing.T) {
 	withClaude(t, func(m *claudeMember) {
 		m.launch(types.AgentConfig{Model: "claude-sonnet-4-6[1m]"})
-		m.deliver(types.User, `TOOL:Agent {"description": "Help", "prompt": "SAY:helped", "subagent_type": "general-purpose"}`)
+		m.deliver(types.User, `TOOL:Agent {"description": "Help", "prompt": "HOLD\u003ahelp SAY\u003ahelped", "subagent_type": "general-purpose"}`)
+		// If the subagent finished first, the news of it would share a request with the call's result.
+		m.request(func(r mockapi.Request) bool { return len(r.Results) > 0 })
+		m.mock.Release("help")
 		// The call, its result, the subagent, and the news that it has finished.
 		want := types.Tokens{Input: 4 * 100, Output: 4 * 10}
 		m.wait(claudeIdle, func(*pane, shot) error {
