@@ -105,6 +105,9 @@ newest: need-test
 lint-nicely:
 	nice $(MAKE) lint
 
+# Under -trimpath every checkout has the same keys in the linter's cache, but its findings name files by
+# their whole paths. A shared cache would look for //nolint in another checkout, which may be gone.
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 lint: need-lint $(LINTERS) lint-web
 	$(LINT) run ./...
 	GOOS=darwin go vet ./internal/proc
