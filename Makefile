@@ -72,8 +72,9 @@ SLOWEST := $(SLOWEST)|TestConformance/(gemini|opencode)/errors|TestConformance/o
 SLOWEST := $(SLOWEST)|TestGeminiDeclinesAConversationThatIsTooLong|TestAConnectorDoesNoMoreUnaskedThanItsAdapter
 # So it is with these, which repeat a long trial with another agent, network or toolchain.
 SLOWEST := $(SLOWEST)|TestLeadTeam/codex|TestNodesOnACluster|TestNodesInNamespaces|TestShapes/python
-# These start no goroutine, so the race detector would only make them ten times as slow.
-SEQUENTIAL := crux/internal/gatelog crux/internal/redact crux/internal/router crux/plugins crux/plugins/claude crux/plugins/codex crux/plugins/opencode
+# These start no goroutine, so the race detector would only make them slower to link and to run.
+SEQUENTIAL := $(addprefix crux/internal/,catalog demo gatelog jsonline nesting permit pluginloader project recon redact router usage)
+SEQUENTIAL += $(addprefix crux/,e2e/capture generic pkg/types plugins plugins/claude plugins/codex plugins/opencode plugins/screen scripts)
 CONCURRENT = $(filter-out crux/e2e $(SEQUENTIAL),$(shell go list -e -tags e2e,agents ./...))
 # The linter runs vet.
 TEST_FLAGS := -exec 'env -u GOGC -u GOMEMLIMIT' -vet=off -count=1 -timeout 30m
@@ -105,9 +106,9 @@ newest: need-test
 lint-nicely:
 	nice $(MAKE) lint
 
-# Under -trimpath every checkout has the same keys in the linter's cache, but its findings name files by
-# their whole paths. A shared cache would look for //nolint in another checkout, which may be gone.
-lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
+# Two checkouts of the same code have the same keys in the linter's cache, but its findings name files by
+# their whole paths. With one cache for both, it would look for //nolint in the other, which may be gone.
+lint: export GOLANGCI_LINT_CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/crux-lint$(CURDIR)
 lint: need-lint $(LINTERS) lint-web
 	$(LINT) run ./...
 	GOOS=darwin go vet ./internal/proc
