@@ -157,13 +157,12 @@ local function was_whole(source, text, view)
 end
 
 --- Returns what tells, at each look, why the answer's request has ended before the answer did.
----@return fun(all: devtools.Request[], text: string, view: devtools.View): string?
+---@return fun(all: devtools.Request[], source: devtools.Request?, text: string, view: devtools.View): string?
 local function watch_for_cut()
   -- How things stood when it was first seen to have failed.
   local failure
-  return function(all, text, view)
+  return function(all, source, text, view)
     local latest = last_where(all, function(r) return r.feeds end)
-    local source = source_of(all)
     if not source or not FAILURES[source.state] or was_whole(source, text, view) then
       return nil
     end
@@ -198,7 +197,7 @@ function requests.follow(handle, prompt)
       by_socket = last_where(all, function(r) return r.state == "sent" and r.carries end) ~= nil,
       clipped = is_clipped(all, source),
       refused = refusal(all, source),
-      cut = cut(all, text, view),
+      cut = cut(all, source, text, view),
     }
   end
 end
