@@ -74,7 +74,7 @@ SLOWEST := $(SLOWEST)|TestGeminiDeclinesAConversationThatIsTooLong|TestAConnecto
 SLOWEST := $(SLOWEST)|TestLeadTeam/codex|TestNodesOnACluster|TestNodesInNamespaces|TestShapes/python
 # These start no goroutine, so the race detector would only make them slower to link and to run.
 SEQUENTIAL := $(addprefix crux/internal/,catalog demo gatelog jsonline nesting permit pluginloader project recon redact router usage)
-SEQUENTIAL += $(addprefix crux/,e2e/capture generic pkg/types plugins plugins/claude plugins/codex plugins/opencode plugins/screen scripts)
+SEQUENTIAL += $(addprefix crux/,generic pkg/types plugins plugins/claude plugins/codex plugins/opencode plugins/screen scripts)
 CONCURRENT = $(filter-out crux/e2e $(SEQUENTIAL),$(shell go list -e -tags e2e,agents ./...))
 # The linter runs vet.
 TEST_FLAGS := -exec 'env -u GOGC -u GOMEMLIMIT' -vet=off -count=1 -timeout 30m
