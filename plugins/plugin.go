@@ -43,18 +43,18 @@ type Judge interface {
 
 // Outcome is the result of one turn.
 type Outcome struct {
-	Ending types.Ending
-	Reply  string
+	Ending types.Ending `json:"Ending"`
+	Reply  string       `json:"Reply"`
 	// Cut says why Reply is not the whole answer.
-	Cut session.Cut `json:",omitempty"`
+	Cut session.Cut `json:"Cut,omitempty"`
 	// Error is the agent's own wording of the error or the limit. If a transcript
 	// has none for a failure, crux takes it from the screen.
-	Error string
+	Error string `json:"Error"`
 	// Wait is how long a limit lasts. If it is zero, crux looks for a time in Error.
-	Wait time.Duration
+	Wait time.Duration `json:"Wait"`
 	// Forgotten says that the agent took the prompt back out of its conversation,
 	// so another attempt must send it again and not ask it to continue.
-	Forgotten bool
+	Forgotten bool `json:"Forgotten"`
 }
 
 // Describer tells crux how an agent's interface differs from a plain prompt.

@@ -40,19 +40,21 @@ const (
 // ToolCall is one use of a tool, by an agent or by one of its subagents.
 type ToolCall struct {
 	// ID is the agent's name for the call, or "" if this hook does not give it.
-	ID string `json:",omitempty"`
+	ID string `json:"ID,omitempty"`
 	// Name is the tool's. Subject is all that a person must see to judge the call:
 	// the whole command, the file, or else the input as JSON.
-	Name, Subject string
+	Name    string `json:"Name"`
+	Subject string `json:"Subject"`
 	// Failed is set for a ToolEnded whose tool reported an error.
-	Failed bool `json:",omitempty"`
+	Failed bool `json:"Failed,omitempty"`
 	// Detached is set for a ToolEnded whose work goes on in the background.
-	Detached bool `json:",omitempty"`
+	Detached bool `json:"Detached,omitempty"`
 }
 
 // BackgroundTask is work whose end will wake the agent.
 type BackgroundTask struct {
-	ID, Description string
+	ID          string `json:"ID"`
+	Description string `json:"Description"`
 	// Endless says that it may never end, as a command can be a server.
-	Endless bool
+	Endless bool `json:"Endless"`
 }

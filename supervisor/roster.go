@@ -19,12 +19,15 @@ const rosterFile = "roster.json"
 // roster is how `crux add` and `crux remove` have changed the team. It outlasts
 // a crash of the supervisor, and ends with `crux down`.
 type roster struct {
-	Added   []extra
-	Removed []string
+	Added   []extra  `json:"Added"`
+	Removed []string `json:"Removed"`
 }
 
 // extra is a member with the settings of an agent in the config.
-type extra struct{ Name, Like string }
+type extra struct {
+	Name string `json:"Name"`
+	Like string `json:"Like"`
+}
 
 func loadRoster(path string) (r roster, err error) {
 	data, err := os.ReadFile(path)

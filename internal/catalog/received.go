@@ -16,9 +16,10 @@ import (
 // Set is how one machine's connectors differ from the built-in ones.
 type Set struct {
 	// User and Project hold the sources in force, by short name.
-	User, Project map[string][]byte
+	User    map[string][]byte `json:"User"`
+	Project map[string][]byte `json:"Project"`
 	// Disabled has the names that are switched off, unless Project has them.
-	Disabled []string
+	Disabled []string `json:"Disabled"`
 }
 
 // Export returns the Set of this user and a project. A script that cannot be read is left out.

@@ -29,21 +29,21 @@ const (
 type Applied struct {
 	*Config `json:"-"`
 	// Sources holds the file that was applied whole, then each save whose live part changed something.
-	Sources []source
+	Sources []source `json:"Sources"`
 	// Base is the branch that tasks start from; "" until an agent has a worktree.
-	Base string `json:",omitempty"`
+	Base string `json:"Base,omitempty"`
 	// TerminatedIn is the run of the machine in which SIGTERM stopped the team.
-	TerminatedIn *string `json:",omitempty"`
+	TerminatedIn *string `json:"TerminatedIn,omitempty"`
 }
 
 // source is a team file as it was read.
 type source struct {
-	Name string
-	Text string
+	Name string `json:"Name"`
+	Text string `json:"Text"`
 	// Overrides holds the CRUX_* variables that keys took. Of those that hold a secret,
 	// there is only the name, in Secrets.
-	Overrides map[string]string `json:",omitempty"`
-	Secrets   []string          `json:",omitempty"`
+	Overrides map[string]string `json:"Overrides,omitempty"`
+	Secrets   []string          `json:"Secrets,omitempty"`
 }
 
 // Apply is Load for a file that a team is to run with.

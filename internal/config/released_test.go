@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"crux/generic"
+	"crux/internal/testutil"
 	"crux/pkg/types"
 )
 
@@ -63,4 +64,8 @@ func TestReleasedConfigsMeanTheSame(t *testing.T) {
 		Keep:    Keep{Messages: Forever, Events: 7 * 24 * time.Hour, Traffic: 12 * time.Hour},
 		Traffic: struct{ MaxSize int64 }{50 << 20},
 	})
+}
+
+func TestReleasedAppliedFilesOpenWhole(t *testing.T) {
+	testutil.ReadsReleased[Applied](t, "applied-*.json")
 }

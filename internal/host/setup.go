@@ -11,11 +11,11 @@ import (
 // Setup is what a host runs.
 type Setup struct {
 	// Name is what the pane calls the agent.
-	Name     string
-	Script   catalog.Script
-	Settings session.Settings
+	Name     string           `json:"Name"`
+	Script   catalog.Script   `json:"Script"`
+	Settings session.Settings `json:"Settings"`
 	// Brief goes with a session's prompts until one has been answered.
-	Brief string
+	Brief string `json:"Brief"`
 	// dir is the agent's folder, or nil outside a team.
 	dir *os.Root
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"crux/internal/link"
+	"crux/internal/testutil"
 )
 
 func TestReleasedNodesStayMembers(t *testing.T) {
@@ -20,4 +21,8 @@ func TestReleasedNodesStayMembers(t *testing.T) {
 	if err != nil || got.Team != "shop" || !reflect.DeepEqual(got.Nodes, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}
+}
+
+func TestReleasedRunningAgentsOpenWhole(t *testing.T) {
+	testutil.ReadsReleased[Running](t, "running-*.json")
 }

@@ -19,30 +19,31 @@ import (
 
 // Plan says what to record of an agent, and where.
 type Plan struct {
-	Agent string
+	Agent string `json:"Agent"`
 	// Domains are the hosts to open. Pattern, if set, picks the URLs to keep.
-	Domains []string
-	Pattern string
+	Domains []string `json:"Domains"`
+	Pattern string   `json:"Pattern"`
 	// Authority is the project's key file, and Dir the agent's own folder.
-	Authority, Dir string
+	Authority string `json:"Authority"`
+	Dir       string `json:"Dir"`
 	// Store is the file of exchanges, and Limit its size.
-	Store string
-	Limit int64
+	Store string `json:"Store"`
+	Limit int64  `json:"Limit"`
 	// Log is the file that the proxy's complaints are added to.
-	Log string
+	Log string `json:"Log"`
 	// Executable is crux.
-	Executable string
+	Executable string `json:"Executable"`
 }
 
 // setup is all that a proxy process is told. It holds secrets, so it is on no command line.
 type setup struct {
 	Plan
-	Secret string
+	Secret string `json:"Secret"`
 	// Upstream and Roots are the user's own proxy and files of certificates.
-	Upstream httpproxy.Config
-	Roots    []string
+	Upstream httpproxy.Config `json:"Upstream"`
+	Roots    []string         `json:"Roots"`
 	// PID is the agent's.
-	PID int
+	PID int `json:"PID"`
 }
 
 const proxyUser = "crux"

@@ -19,7 +19,7 @@ var (
 
 // Survey holds the options of a Scan, which is Fresh, or of a Recon.
 type Survey struct {
-	Fresh     bool
-	Connector string
-	Semantic  bool
+	Fresh     bool   `json:"Fresh"`
+	Connector string `json:"Connector"`
+	Semantic  bool   `json:"Semantic"`
 }

@@ -17,12 +17,13 @@ const leaseKey = "lease"
 // Lease is a node's word that it is there.
 type Lease struct {
 	// Key is the digest of its secret.
-	Key   string
-	About About
+	Key   string `json:"Key"`
+	About About  `json:"About"`
 	// Run names its process, and Term one unbroken time in reach. Term is "" as it leaves.
-	Run, Term string
+	Run  string `json:"Run"`
+	Term string `json:"Term"`
 	// Count tells one renewal from the next.
-	Count int
+	Count int `json:"Count"`
 }
 
 // Renewer returns the function by which a node writes its lease.

@@ -17,21 +17,28 @@ var (
 )
 
 // Branch is a task's branch, with its commit on the hub.
-type Branch struct{ Base, Name, Head string }
+type Branch struct {
+	Base string `json:"Base"`
+	Name string `json:"Name"`
+	Head string `json:"Head"`
+}
 
 // Want asks for a task's branch and its base, or without a Name for the team's base.
 type Want struct {
 	Branch
 	// Have names commits that need not be sent.
-	Have []string
+	Have []string `json:"Have"`
 }
 
 // Step is worktree's Seal, or else its Begin, for the task with the ID.
 type Step struct {
 	Branch
-	ID, Agent, Start string
-	Seal, Release    bool
-	Opening          worktree.Opening
+	ID      string           `json:"ID"`
+	Agent   string           `json:"Agent"`
+	Start   string           `json:"Start"`
+	Seal    bool             `json:"Seal"`
+	Release bool             `json:"Release"`
+	Opening worktree.Opening `json:"Opening"`
 }
 
 // Task returns the step's task.
@@ -41,10 +48,10 @@ func (s Step) Task() worktree.Task {
 
 // Worked is the outcome of a Step, for which the hub's branch was at From.
 type Worked struct {
-	Parcel worktree.Parcel
-	From   string
-	Begun  worktree.Begun
-	Sealed worktree.Sealed
+	Parcel worktree.Parcel `json:"Parcel"`
+	From   string          `json:"From"`
+	Begun  worktree.Begun  `json:"Begun"`
+	Sealed worktree.Sealed `json:"Sealed"`
 	// Refused is git's refusal of the agent's files. Nothing else is set then.
-	Refused string
+	Refused string `json:"Refused"`
 }

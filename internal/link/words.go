@@ -21,36 +21,41 @@ var (
 var Roll = Call[Tenure, struct{}]{Name: "roll"}
 
 // Tenure names a node's process, and one of its terms.
-type Tenure struct{ Run, Term string }
+type Tenure struct {
+	Run  string `json:"Run"`
+	Term string `json:"Term"`
+}
 
 // About is what a node says of itself.
 type About struct {
-	Version          string
-	Protocol         int
-	Platform         string
-	Allow            []string
-	MaxPermission    types.Permission
-	AcceptConnectors bool
+	Version          string           `json:"Version"`
+	Protocol         int              `json:"Protocol"`
+	Platform         string           `json:"Platform"`
+	Allow            []string         `json:"Allow"`
+	MaxPermission    types.Permission `json:"MaxPermission"`
+	AcceptConnectors bool             `json:"AcceptConnectors"`
 }
 
 // Greeting holds the digest of a node's secret and, when it joins, its invitation.
 type Greeting struct {
-	Key, Invitation string
-	About           About
+	Key        string `json:"Key"`
+	Invitation string `json:"Invitation"`
+	About      About  `json:"About"`
 	// Run names its process, once it has joined.
-	Run string
+	Run string `json:"Run"`
 }
 
 // Request is a call to the API.
 type Request struct {
-	Path, Token string
-	Body        []byte
+	Path  string `json:"Path"`
+	Token string `json:"Token"`
+	Body  []byte `json:"Body"`
 }
 
 // Response is the API's answer.
 type Response struct {
-	Status int
-	Body   []byte
+	Status int    `json:"Status"`
+	Body   []byte `json:"Body"`
 }
 
 // Verb says what an Order asks. Most are methods of runner.Runner.
@@ -81,62 +86,65 @@ const Removal = "its removal from the node"
 // Order is something for a node to do. It is for one Run. With a Term it is void
 // after that term, as the next Team says what holds then.
 type Order struct {
-	Verb      Verb
-	Run, Term string `json:",omitempty"`
-	Agent     string `json:",omitempty"`
+	Verb  Verb   `json:"Verb"`
+	Run   string `json:"Run,omitempty"`
+	Term  string `json:"Term,omitempty"`
+	Agent string `json:"Agent,omitempty"`
 	// Stint names one hiring of the agent, for its News to carry.
-	Stint string      `json:",omitempty"`
-	Spec  *Spec       `json:",omitempty"`
-	Job   *runner.Job `json:",omitempty"`
+	Stint string      `json:"Stint,omitempty"`
+	Spec  *Spec       `json:"Spec,omitempty"`
+	Job   *runner.Job `json:"Job,omitempty"`
 	// Recalled are the jobs to end and to report on, for Recall and ahead of a Hire or a Stop.
-	Recalled []runner.Job `json:",omitempty"`
+	Recalled []runner.Job `json:"Recalled,omitempty"`
 	// Text is the id for Stored, Cancel and Answer, the state for Show and the reason for Stop.
-	Text string `json:",omitempty"`
+	Text string `json:"Text,omitempty"`
 	// Attempt goes with Stored.
-	Attempt int `json:",omitempty"`
+	Attempt int `json:"Attempt,omitempty"`
 	// Yes is fresh for Restart, and approve for Answer.
-	Yes bool `json:",omitempty"`
+	Yes bool `json:"Yes,omitempty"`
 	// Question is the number by which a Reply names an Inspect or an Answer.
-	Question int     `json:",omitempty"`
-	Team     []Order `json:",omitempty"`
+	Question int     `json:"Question,omitempty"`
+	Team     []Order `json:"Team,omitempty"`
 }
 
 // Spec is the part of a runner.Spec that the hub decides. A workdir in the project is relative.
 type Spec struct {
-	Agent        types.AgentConfig
-	Position     int
-	Brief, Token string
-	TrafficLimit int64
-	Budgeted     bool `json:",omitempty"`
+	Agent        types.AgentConfig `json:"Agent"`
+	Position     int               `json:"Position"`
+	Brief        string            `json:"Brief"`
+	Token        string            `json:"Token"`
+	TrafficLimit int64             `json:"TrafficLimit"`
+	Budgeted     bool              `json:"Budgeted,omitempty"`
 }
 
 // News is what one runner has said in one breath.
 type News struct {
-	Agent, Stint string
-	Events       []Event `json:",omitempty"`
-	Reply        *Reply  `json:",omitempty"`
+	Agent  string  `json:"Agent"`
+	Stint  string  `json:"Stint"`
+	Events []Event `json:"Events,omitempty"`
+	Reply  *Reply  `json:"Reply,omitempty"`
 	// Changed says that the screen last inspected may be another.
-	Changed bool `json:",omitempty"`
+	Changed bool `json:"Changed,omitempty"`
 }
 
 // Reply answers an Inspect or an Answer.
 type Reply struct {
-	Question int
-	Screen   types.Screen
-	Seen     types.Observation
-	Error    string
+	Question int               `json:"Question"`
+	Screen   types.Screen      `json:"Screen"`
+	Seen     types.Observation `json:"Seen"`
+	Error    string            `json:"Error"`
 }
 
 // Event is a runner.Event, with one field set.
 type Event struct {
-	Status    *runner.Status    `json:",omitempty"`
-	Report    *runner.Report    `json:",omitempty"`
-	OwnTurn   *runner.OwnTurn   `json:",omitempty"`
-	Answer    *runner.Answer    `json:",omitempty"`
-	ToolUse   *runner.ToolUse   `json:",omitempty"`
-	Used      *runner.Used      `json:",omitempty"`
-	Notice    *runner.Notice    `json:",omitempty"`
-	Abilities *runner.Abilities `json:",omitempty"`
+	Status    *runner.Status    `json:"Status,omitempty"`
+	Report    *runner.Report    `json:"Report,omitempty"`
+	OwnTurn   *runner.OwnTurn   `json:"OwnTurn,omitempty"`
+	Answer    *runner.Answer    `json:"Answer,omitempty"`
+	ToolUse   *runner.ToolUse   `json:"ToolUse,omitempty"`
+	Used      *runner.Used      `json:"Used,omitempty"`
+	Notice    *runner.Notice    `json:"Notice,omitempty"`
+	Abilities *runner.Abilities `json:"Abilities,omitempty"`
 	// Stopped holds the error, or "".
-	Stopped *string `json:",omitempty"`
+	Stopped *string `json:"Stopped,omitempty"`
 }

@@ -18,14 +18,15 @@ import (
 // file gives the agent exactly its environment, not that of tmux's first start,
 // and keeps its secrets out of every command line.
 type launchFile struct {
-	Argv []string
-	Env  map[string]string
-	Dir  string
+	Argv []string          `json:"Argv"`
+	Env  map[string]string `json:"Env"`
+	Dir  string            `json:"Dir"`
 	// Connector, if set, finds the program when it is not on PATH.
-	Connector string
-	Intercept *interception
+	Connector string        `json:"Connector"`
+	Intercept *interception `json:"Intercept"`
 	// Mark is that of all the agent's launches, and has its file in MarkDir.
-	Mark, MarkDir string
+	Mark    string `json:"Mark"`
+	MarkDir string `json:"MarkDir"`
 }
 
 // fromTmux are the variables that describe the pane, which only tmux knows.

@@ -30,9 +30,9 @@ const (
 // reportedRequest is a request that a hook has reported, and that may still be open.
 type reportedRequest struct {
 	plugins.ToolCall
-	At time.Time
+	At time.Time `json:"At"`
 	// Shown says that it is the one in the open dialog.
-	Shown bool `json:",omitempty"`
+	Shown bool `json:"Shown,omitempty"`
 }
 
 // watchDialog tells one dialog from the next by what it asks.

@@ -20,7 +20,7 @@ import (
 type interception struct {
 	intercept.Plan
 	// Script, if set, is the connector that knows what the config leaves out.
-	Script *catalog.Script
+	Script *catalog.Script `json:"Script"`
 }
 
 // interception returns nil for an agent whose traffic is not recorded.

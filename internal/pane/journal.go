@@ -32,18 +32,18 @@ type journal struct {
 }
 
 type journalLine struct {
-	Version int
-	Record  json.RawMessage
+	Version int             `json:"Version"`
+	Record  json.RawMessage `json:"Record"`
 	// Parts follow the first Keep of the parts so far.
-	Keep  int      `json:",omitempty"`
-	Parts []string `json:",omitempty"`
+	Keep  int      `json:"Keep,omitempty"`
+	Parts []string `json:"Parts,omitempty"`
 }
 
 // journalRecord is a record as it is written.
 type journalRecord struct {
 	record
 	// LongReply says that the reply of Done is in replyFile.
-	LongReply bool `json:",omitempty"`
+	LongReply bool `json:"LongReply,omitempty"`
 }
 
 func openJournal(dir *os.Root) (*journal, record, error) {

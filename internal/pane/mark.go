@@ -14,15 +14,18 @@ import (
 type mark struct {
 	// Row counts from the top of the history. It holds only at the same Width, as
 	// tmux wraps the history anew on a resize.
-	Row, X, Width int
+	Row   int `json:"Row"`
+	X     int `json:"X"`
+	Width int `json:"Width"`
 	// Text is the row up to the cursor and Above the end of what precedes it,
 	// both squeezed. They find the place again when Row cannot.
-	Text, Above string
+	Text  string `json:"Text"`
+	Above string `json:"Above"`
 	// Sum covers the screen down to the cursor's row, so that two marks are equal
 	// only if nothing has changed there.
-	Sum uint64
+	Sum uint64 `json:"Sum"`
 	// Boxed says that the row above is a rule across the pane, the top of an input box.
-	Boxed bool
+	Boxed bool `json:"Boxed"`
 }
 
 func markOf(view tmux.View) mark {

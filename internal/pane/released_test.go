@@ -8,20 +8,9 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
-)
 
-// lost returns the paths of the values in old that now lacks. now may have more.
-func lost(path string, old, now any) (paths []string) {
-	fields, isObject := old.(map[string]any)
-	if !isObject && fmt.Sprint(old) != fmt.Sprint(now) {
-		return []string{path}
-	}
-	others, _ := now.(map[string]any)
-	for name, value := range fields {
-		paths = append(paths, lost(path+"."+name, value, others[name])...)
-	}
-	return paths
-}
+	"crux/internal/testutil"
+)
 
 // An agent outlives the crux that started it, so a later one must adopt it mid-turn.
 func TestReleasedJournalsOpenWhole(t *testing.T) {
@@ -36,13 +25,9 @@ func TestReleasedJournalsOpenWhole(t *testing.T) {
 		if r.Turn == nil || r.Turn.ID != "m7" || r.Turn.Phase != entered || !slices.Equal(r.Parts, []string{"first output", "second output"}) {
 			t.Errorf("%s has the turn %+v and the parts %q", path, r.Turn, r.Parts)
 		}
-		var last struct{ Record any }
-		var now any
-		encoded, err := json.Marshal(r)
-		must(t, err)
-		must(t, json.Unmarshal(encoded, &now))
+		var last struct{ Record json.RawMessage }
 		must(t, json.Unmarshal(data[bytes.LastIndexByte(data, '\n'):], &last))
-		if paths := lost("Record", last.Record, now); paths != nil {
+		if paths := testutil.LostFields(t, last.Record, r); paths != nil {
 			t.Errorf("%s has lost %q", path, paths)
 		}
 	}

@@ -14,12 +14,12 @@ const identityFile = "project.json"
 
 // identity is what a state folder knows of its project, as of the last start.
 type identity struct {
-	ID   string
-	Root Project
+	ID   string  `json:"ID"`
+	Root Project `json:"Root"`
 	// Folder is Root's files.Identity.
-	Folder string
+	Folder string `json:"Folder"`
 	// From is the path of another folder that had this state, until a supervisor has dealt with that.
-	From Project `json:",omitempty"`
+	From Project `json:"From,omitempty"`
 }
 
 func readIdentity(state string) identity {

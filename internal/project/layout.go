@@ -18,21 +18,24 @@ const layoutFile = "worktrees.json"
 // Layout says where a project's worktrees are.
 type Layout struct {
 	// Project and Top are where the project and its checkout were when this was stored.
-	Project Project
-	Top     string
+	Project Project `json:"Project"`
+	Top     string  `json:"Top"`
 	// Configured is worktrees.root, or "" for the default.
-	Configured string
+	Configured string `json:"Configured"`
 	// Depth is how many folders the project's dependencies climb out of the checkout.
-	Depth int
+	Depth int `json:"Depth"`
 	// Current takes new worktrees. It is zero until the first is made.
-	Current Area
+	Current Area `json:"Current"`
 	// Former may have worktrees that could not move yet.
-	Former []Area
+	Former []Area `json:"Former"`
 }
 
 // Area is a folder that crux has made for worktrees. They are in Dir, which is Root
 // or a folder below it.
-type Area struct{ Root, Dir string }
+type Area struct {
+	Root string `json:"Root"`
+	Dir  string `json:"Dir"`
+}
 
 // Areas lists the current area, if there is one, and the former ones.
 func (l Layout) Areas() []Area {

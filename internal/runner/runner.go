@@ -78,10 +78,10 @@ func NewSpec(agent types.AgentConfig, plugin pluginloader.Plugin, regex generic.
 
 // Job is one attempt at one message.
 type Job struct {
-	Message types.Message
-	Attempt int
+	Message types.Message `json:"Message"`
+	Attempt int           `json:"Attempt"`
 	// Previous is the agent that met a limit on this message, if one did.
-	Previous string
+	Previous string `json:"Previous"`
 }
 
 // Abandoned is the report on a job whose journal is out of reach for good.
@@ -97,50 +97,54 @@ type Event interface{ event() }
 
 // Status is what an agent is doing now.
 type Status struct {
-	State  types.State
-	Detail string
-	Draft  bool
+	State  types.State `json:"State"`
+	Detail string      `json:"Detail"`
+	Draft  bool        `json:"Draft"`
 	// Obstacle says why the agent cannot take a message now; "" if it can.
-	Obstacle string
+	Obstacle string `json:"Obstacle"`
 	// NeedsPerson says that only a person can remove the obstacle.
-	NeedsPerson bool
+	NeedsPerson bool `json:"NeedsPerson"`
 	// Away says that the obstacle is a node out of reach.
-	Away bool
+	Away bool `json:"Away"`
 	// Interpreter says that a shell or a REPL has shown its prompt, whatever started it.
-	Interpreter bool
+	Interpreter bool `json:"Interpreter"`
 	// Overdue reports a turn that has outlasted turn_timeout.
-	Overdue  bool
-	Pane     string
-	PID      int
-	Restarts int
+	Overdue  bool   `json:"Overdue"`
+	Pane     string `json:"Pane"`
+	PID      int    `json:"PID"`
+	Restarts int    `json:"Restarts"`
 	// Until is when an agent that has exited is started again, if it is.
-	Until time.Time
+	Until time.Time `json:"Until"`
 	// Request is what a blocked agent asks; its ID is "" otherwise.
-	Request Request
+	Request Request `json:"Request"`
 }
 
 // Request is one showing of a dialog.
 type Request struct {
-	ID, Summary string
-	Since       time.Time
+	ID      string    `json:"ID"`
+	Summary string    `json:"Summary"`
+	Since   time.Time `json:"Since"`
 	// With neither of these, only a person in the pane can answer it.
-	CanApprove, CanDeny bool
+	CanApprove bool `json:"CanApprove"`
+	CanDeny    bool `json:"CanDeny"`
 }
 
 // Answer is what crux has answered to a Request, and on whose word.
 type Answer struct {
 	Request
-	Approved bool
+	Approved bool `json:"Approved"`
 	// By is types.User, or "deny_after".
-	By string
+	By string `json:"By"`
 }
 
 // ToolUse is the start or the end of a tool call, as the agent's hooks reported it.
 type ToolUse struct {
 	// Message is the one that the turn serves, if any, and Call the agent's id for the call, if it has one.
-	Message, Call string
-	Tool, Subject string
-	Step          ToolStep
+	Message string   `json:"Message"`
+	Call    string   `json:"Call"`
+	Tool    string   `json:"Tool"`
+	Subject string   `json:"Subject"`
+	Step    ToolStep `json:"Step"`
 }
 
 // ToolStep is how far a tool call has come.
@@ -155,22 +159,23 @@ const (
 
 // Used is the running total of a conversation, as of a turn in a thread.
 type Used struct {
-	Session, Thread string
+	Session string `json:"Session"`
+	Thread  string `json:"Thread"`
 	types.Usage
 }
 
 // Report is news of a job. Every result but Taken and Interrupted ends the job.
 type Report struct {
-	ID      string
-	Attempt int
-	Result  Result
-	Reply   string
-	Error   string
+	ID      string `json:"ID"`
+	Attempt int    `json:"Attempt"`
+	Result  Result `json:"Result"`
+	Reply   string `json:"Reply"`
+	Error   string `json:"Error"`
 	// Until is when a limit ends, if the agent said; Backoff is the first wait if not.
-	Until   time.Time
-	Backoff time.Duration
+	Until   time.Time     `json:"Until"`
+	Backoff time.Duration `json:"Backoff"`
 	// TooLong says that the turn Failed since the conversation no longer fits the model.
-	TooLong bool `json:",omitempty"`
+	TooLong bool `json:"TooLong,omitempty"`
 }
 
 // Final reports that the job has ended.
@@ -196,19 +201,20 @@ const (
 
 // OwnTurn is a turn that a person typed in the pane. Its Report has no ID.
 type OwnTurn struct {
-	Prompt string
+	Prompt string `json:"Prompt"`
 	// Key, if set, is the same each time that this turn is told.
-	Key string
+	Key string `json:"Key"`
 	Report
 }
 
 // Abilities corrects what the Spec's plugin says, for an agent on another machine.
 type Abilities struct {
-	Capabilities []types.Capability
+	Capabilities []types.Capability `json:"Capabilities"`
 	// Plain says that it is a regex plugin's, and Tools that it has asked for crux's.
-	Plain, Tools bool
+	Plain bool `json:"Plain"`
+	Tools bool `json:"Tools"`
 	// Interpreter says that it runs what it is given, so it gets no text but a command.
-	Interpreter bool
+	Interpreter bool `json:"Interpreter"`
 }
 
 // NewAbilities returns what an agent can do, on a machine that has these regex plugins.
@@ -219,10 +225,10 @@ func NewAbilities(spec Spec, regex map[string]generic.Spec) Abilities {
 
 // Notice is something that a person should hear of.
 type Notice struct {
-	Cause types.Cause
-	Text  string
+	Cause types.Cause `json:"Cause"`
+	Text  string      `json:"Text"`
 	// Forgot says that the agent has lost its conversation.
-	Forgot bool `json:",omitempty"`
+	Forgot bool `json:"Forgot,omitempty"`
 }
 
 // Stopped is a runner's last event.

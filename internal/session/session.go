@@ -11,24 +11,26 @@ import (
 // Settings is what a session is opened with. Its environment is the opener's.
 type Settings struct {
 	// Dir is the absolute path of the folder that the agent works in.
-	Dir        string
-	Permission types.Permission
+	Dir        string           `json:"Dir"`
+	Permission types.Permission `json:"Permission"`
 	// Allow lists commands that need no approval, as in types.AgentConfig.
-	Allow []string
+	Allow []string `json:"Allow"`
 	// Interactive says that Client.Permit can reach a person.
-	Interactive bool
-	Model       string
+	Interactive bool   `json:"Interactive"`
+	Model       string `json:"Model"`
 	// Args go to the agent's program. Command is the program itself, for `plugin: acp`.
-	Args, Command []string
-	Browser       types.Browser
+	Args    []string      `json:"Args"`
+	Command []string      `json:"Command"`
+	Browser types.Browser `json:"Browser"`
 	// Home is a private folder of this agent's alone, which outlives its sessions.
 	// Whoever first needs it creates it.
-	Home string
+	Home string `json:"Home"`
 	// Resume is the Reply.Conversation to go on with, or "" for a new one.
-	Resume string
+	Resume string `json:"Resume"`
 	// Tools is the command of crux's MCP server, or nil outside a team. Identity
 	// names the variables that it needs; one is a secret.
-	Tools, Identity []string
+	Tools    []string `json:"Tools"`
+	Identity []string `json:"Identity"`
 }
 
 // Client is whoever shows a session to a person. Show is called in order, and

@@ -12,16 +12,19 @@ import (
 // Filter selects messages. Its zero value selects all.
 type Filter struct {
 	// Search is words that must all occur in the text or the reply.
-	Search string
+	Search string `json:"Search"`
 	// Thread is the id of any message in one.
-	Agent, Thread, Status, Type string
+	Agent  string `json:"Agent"`
+	Thread string `json:"Thread"`
+	Status string `json:"Status"`
+	Type   string `json:"Type"`
 	// Last keeps only the newest so many, and Before only those older than that id.
-	Last   int
-	Before string
+	Last   int    `json:"Last"`
+	Before string `json:"Before"`
 	// IDs, if there are any, are the only ones wanted.
-	IDs []string
+	IDs []string `json:"IDs"`
 	// Clip cuts each text and reply after so many characters, and marks the cut with "…".
-	Clip int
+	Clip int `json:"Clip"`
 }
 
 // Messages returns the messages that pass a filter, oldest first.

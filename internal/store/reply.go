@@ -19,7 +19,7 @@ const (
 type routingColumn struct {
 	Routing
 	// ReplyRest is the number of bytes in reply_parts.
-	ReplyRest int `json:",omitempty"`
+	ReplyRest int `json:"ReplyRest,omitempty"`
 }
 
 // cutPart ends a part between words where it can, so that a search finds each.

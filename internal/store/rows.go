@@ -23,35 +23,35 @@ type Message struct {
 // Routing is the part of a message that only the router reads.
 type Routing struct {
 	// Queue is the agent or the role that the message waits for.
-	Queue   Queue
-	Attempt int `json:",omitempty"`
+	Queue   Queue `json:"Queue"`
+	Attempt int   `json:"Attempt,omitempty"`
 	// Node is where that attempt was handed to, and so where its journal is.
-	Node string `json:",omitempty"`
+	Node string `json:"Node,omitempty"`
 	// Recalled says that the attempt was taken back, and that its node has yet to say how
 	// it ended. Role is then the one that its agent had, which may have left the team.
-	Recalled bool   `json:",omitempty"`
-	Role     string `json:",omitempty"`
+	Recalled bool   `json:"Recalled,omitempty"`
+	Role     string `json:"Role,omitempty"`
 	// Limited and Unreachable count the attempts that ended so, and Previous is
 	// the agent that made the last of them.
-	Limited     int    `json:",omitempty"`
-	Unreachable int    `json:",omitempty"`
-	Previous    string `json:",omitempty"`
+	Limited     int    `json:"Limited,omitempty"`
+	Unreachable int    `json:"Unreachable,omitempty"`
+	Previous    string `json:"Previous,omitempty"`
 	// Now puts the message ahead of all others. Corrects is the message whose turn
 	// it interrupted; that one is then Corrected, and ends as this one does.
-	Now       bool   `json:",omitempty"`
-	Corrects  string `json:",omitempty"`
-	Corrected bool   `json:",omitempty"`
+	Now       bool   `json:"Now,omitempty"`
+	Corrects  string `json:"Corrects,omitempty"`
+	Corrected bool   `json:"Corrected,omitempty"`
 	// Asks says that an agent sent the message and wants its reply. That is Owed
 	// from the message's end until a wait collects it or the message Carrier brings it.
-	Asks    bool   `json:",omitempty"`
-	Owed    bool   `json:",omitempty"`
-	Carrier string `json:",omitempty"`
+	Asks    bool   `json:"Asks,omitempty"`
+	Owed    bool   `json:"Owed,omitempty"`
+	Carrier string `json:"Carrier,omitempty"`
 }
 
 // Queue names an agent's own queue or a role's.
 type Queue struct {
-	Name string
-	Role bool `json:",omitempty"`
+	Name string `json:"Name"`
+	Role bool   `json:"Role,omitempty"`
 }
 
 // ID returns the id of the message with a given place in the order of arrival.
@@ -64,21 +64,21 @@ func seqOf(id string) int64 {
 
 // Standing is what holds an agent's queue, across restarts of the supervisor.
 type Standing struct {
-	Role        string
-	Account     string `json:",omitempty"`
-	Paused      bool   `json:",omitempty"`
-	Interrupted bool   `json:",omitempty"`
+	Role        string `json:"Role"`
+	Account     string `json:"Account,omitempty"`
+	Paused      bool   `json:"Paused,omitempty"`
+	Interrupted bool   `json:"Interrupted,omitempty"`
 	// TooLong says that its conversation no longer fits the model.
-	TooLong bool `json:",omitempty"`
+	TooLong bool `json:"TooLong,omitempty"`
 	// Failures, Limits and Outages count the turns in a row that ended so.
-	Failures int `json:",omitempty"`
-	Limits   int `json:",omitempty"`
-	Outages  int `json:",omitempty"`
+	Failures int `json:"Failures,omitempty"`
+	Limits   int `json:"Limits,omitempty"`
+	Outages  int `json:"Outages,omitempty"`
 	// Until is when a parked agent may work again, and Reason what it met.
-	Until  time.Time `json:",omitzero"`
-	Reason string    `json:",omitempty"`
+	Until  time.Time `json:"Until,omitzero"`
+	Reason string    `json:"Reason,omitempty"`
 	// Doubtful says that no turn has shown yet that its account's limit is over.
-	Doubtful bool `json:",omitempty"`
+	Doubtful bool `json:"Doubtful,omitempty"`
 }
 
 // Event is one entry of the event log.

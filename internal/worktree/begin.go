@@ -25,12 +25,14 @@ const (
 // Begun is a task that has its agent's worktree.
 type Begun struct {
 	// Start is where its change now starts, and Before its commit before any update.
-	Start, Before string
+	Start  string `json:"Start"`
+	Before string `json:"Before"`
 	// Conflicts are the files in which its change and the base's disagree, and Marked
 	// those of them that have the markers of a merge.
-	Conflicts, Marked []string
+	Conflicts []string `json:"Conflicts"`
+	Marked    []string `json:"Marked"`
 	// Aside has what had to be moved out of the worktree since the last Begin.
-	Aside []Aside
+	Aside []Aside `json:"Aside"`
 }
 
 // Begin saves what is in an agent's worktree, checks out a task's branch there, and sets it up.

@@ -11,7 +11,10 @@ import (
 )
 
 // Change is the difference between two commits. It is all that a task brings to the base.
-type Change struct{ Start, Head string }
+type Change struct {
+	Start string `json:"Start"`
+	Head  string `json:"Head"`
+}
 
 // Task is what the repository is told of a task.
 type Task struct {
@@ -125,7 +128,10 @@ func (r *Repo) Tip(ctx context.Context, branch string) (string, error) {
 }
 
 // entries is one file's entry in two trees, each as "MODE ID".
-type entries struct{ Old, New string }
+type entries struct {
+	Old string `json:"Old"`
+	New string `json:"New"`
+}
 
 // parseEntries reads ":MODE MODE ID ID STATUS" from a raw diff.
 func parseEntries(raw string) entries {

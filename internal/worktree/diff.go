@@ -7,9 +7,9 @@ import (
 
 // Patch is a change as git shows it.
 type Patch struct {
-	Text []byte
+	Text []byte `json:"Text"`
 	// Tree names the files that the change leads to.
-	Tree string
+	Tree string `json:"Tree"`
 }
 
 // Diff shows a change. One with no Head has changed nothing.

@@ -17,13 +17,13 @@ import (
 // loose is a file or a folder in an agent's worktree that no commit takes. It stays
 // there from task to task, so the notes say whose it is.
 type loose struct {
-	Reason reason
+	Reason reason `json:"Reason"`
 	// State changes when somebody works on it.
-	State string
+	State string `json:"State"`
 	// Branch is that of the task which changed it last; "" for a set-up.
-	Branch string
+	Branch string `json:"Branch"`
 	// New says that the same task has made it.
-	New bool
+	New bool `json:"New"`
 }
 
 // reason says why something is in no commit.
@@ -51,9 +51,9 @@ func (r reason) isWork() bool { return r != generated && r != cache && r != unst
 type LeftOut struct {
 	types.LeftOut
 	// Tell says that the agent should hear of it, in case the task needs it.
-	Tell bool
+	Tell bool `json:"Tell"`
 	// Blocks says that the task cannot be merged while it is there.
-	Blocks bool
+	Blocks bool `json:"Blocks"`
 }
 
 // attribute notes what lies loose now. What has changed since the last look is branch's.

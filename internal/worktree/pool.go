@@ -130,7 +130,11 @@ func (t *tree) install(ctx context.Context, task Task, commit string, work confi
 }
 
 // installation is what the dependencies in a worktree of the pool were installed for.
-type installation struct{ Commit, Setup, Dir string }
+type installation struct {
+	Commit string `json:"Commit"`
+	Setup  string `json:"Setup"`
+	Dir    string `json:"Dir"`
+}
 
 // installedFor reports that the installed dependencies are those that a commit asks for.
 // pip, for one, removes no package that is no longer asked for.

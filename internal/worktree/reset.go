@@ -140,7 +140,9 @@ func (t *tree) dropOperation() (err error) {
 // Aside is the files of a worktree that git refused, which are now in a folder of their own.
 type Aside struct {
 	// Branch is that of the task that they belong to, if any.
-	Branch, Dir, Cause string
+	Branch string `json:"Branch"`
+	Dir    string `json:"Dir"`
+	Cause  string `json:"Cause"`
 }
 
 // startOver moves all files out of a worktree that git refuses to work in, and checks

@@ -14,13 +14,13 @@ import (
 // Sealed is a task's work, all committed on its branch.
 type Sealed struct {
 	Change
-	LeftOut []LeftOut
+	LeftOut []LeftOut `json:"LeftOut"`
 	// OnBase has commits of its agent's that are on the base already, past every check.
-	OnBase []string
+	OnBase []string `json:"OnBase"`
 	// Rejoined is a commit of the task's branch that its agent had gone away from, and that is part of it all the same.
-	Rejoined string
+	Rejoined string `json:"Rejoined"`
 	// Aside has what had to be moved out of the worktree.
-	Aside []Aside
+	Aside []Aside `json:"Aside"`
 }
 
 // Refused is git's refusal of the files in an agent's worktree, which that agent can mend.

@@ -12,7 +12,10 @@ import (
 // somebody else's, which would be gone from the stash and land as the task's.
 
 // stashEntry is a stash that was there when a task began.
-type stashEntry struct{ Commit, Message string }
+type stashEntry struct {
+	Commit  string `json:"Commit"`
+	Message string `json:"Message"`
+}
 
 func (r *Repo) stashes() (all []stashEntry) {
 	for _, entry := range readLog(filepath.Join(r.common, "logs", "refs", "stash")) {

@@ -30,28 +30,28 @@ type tree struct {
 // notes is what crux remembers of a worktree, in its git folder.
 type notes struct {
 	// Branch is that of the task begun here last.
-	Branch string
+	Branch string `json:"Branch"`
 	// From is where that task's change starts.
-	From string
+	From string `json:"From"`
 	// Released says that the task is done with the worktree.
-	Released bool
+	Released bool `json:"Released"`
 	// Start is a commit that crux left HEAD detached at, and so is nobody's work.
-	Start string
+	Start string `json:"Start"`
 	// Workdir is the agent's folder, which stays even if it is empty.
-	Workdir string
+	Workdir string `json:"Workdir"`
 	// Undo is set while crux changes files. It is the tree to go back to, or "HEAD".
-	Undo string
+	Undo string `json:"Undo"`
 	// Copied has the files that crux copied in, and Made what the set-up changed.
-	Copied map[string]bool
-	Made   map[string]entries
+	Copied map[string]bool    `json:"Copied"`
+	Made   map[string]entries `json:"Made"`
 	// Loose has what no commit takes, by path.
-	Loose map[string]loose
+	Loose map[string]loose `json:"Loose"`
 	// Stashes are those from before the task.
-	Stashes []stashEntry
+	Stashes []stashEntry `json:"Stashes"`
 	// Aside has what was moved out, until the next Begin reports it.
-	Aside []Aside
+	Aside []Aside `json:"Aside"`
 	// Installed is for a worktree of the pool.
-	Installed installation
+	Installed installation `json:"Installed"`
 }
 
 const notesFile = "crux.json"

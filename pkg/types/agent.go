@@ -6,49 +6,50 @@ import "time"
 
 // AgentConfig describes one member of the team, with every default filled in.
 type AgentConfig struct {
-	Name         string
-	Plugin       string
-	Role         string
-	Permission   Permission
-	Model        string
-	Instructions string
-	Args         []string
+	Name         string     `json:"Name"`
+	Plugin       string     `json:"Plugin"`
+	Role         string     `json:"Role"`
+	Permission   Permission `json:"Permission"`
+	Model        string     `json:"Model"`
+	Instructions string     `json:"Instructions"`
+	Args         []string   `json:"Args"`
 	// Command is the program of an ACP agent, with its arguments.
-	Command []string
+	Command []string `json:"Command"`
 	// Env is added to the agent's environment. A plugin sees it with ${VAR}
 	// already expanded.
-	Env map[string]string
+	Env map[string]string `json:"Env"`
 	// Unset names variables to take out of the agent's environment.
-	Unset []string
+	Unset []string `json:"Unset"`
 	// Workdir is an absolute path.
-	Workdir      string
-	Restart      RestartPolicy
-	StartTimeout time.Duration
-	TurnTimeout  time.Duration
+	Workdir      string        `json:"Workdir"`
+	Restart      RestartPolicy `json:"Restart"`
+	StartTimeout time.Duration `json:"StartTimeout"`
+	TurnTimeout  time.Duration `json:"TurnTimeout"`
 	// Allow lists commands that need no approval, each with any further arguments.
-	Allow []string
+	Allow []string `json:"Allow"`
 	// NoHooks leaves crux the screen and the transcript alone.
-	NoHooks bool
+	NoHooks bool `json:"NoHooks"`
 	// DenyAfter is how long a request for approval may wait; 0 for ever.
-	DenyAfter time.Duration
+	DenyAfter time.Duration `json:"DenyAfter"`
 	// CanMessage lists the roles that the agent may address; nil for all.
-	CanMessage []string
+	CanMessage []string `json:"CanMessage"`
 	// Account names the quota that the agent shares with others; "" for none.
-	Account string
-	Budget  Budget
-	Browser Browser
+	Account string  `json:"Account"`
+	Budget  Budget  `json:"Budget"`
+	Browser Browser `json:"Browser"`
 	// Worktree gives the agent a git worktree of its own. KeepContext lets it start
 	// a task in the conversation that it has.
-	Worktree, KeepContext bool
+	Worktree    bool `json:"Worktree"`
+	KeepContext bool `json:"KeepContext"`
 	// Reviewing is set by crux while the agent is to run in the checkout of a task that it reviews.
-	Reviewing bool
+	Reviewing bool `json:"Reviewing"`
 	// Intercept records the agent's API traffic. InterceptDomains and InterceptPattern,
 	// where set, replace its connector's choice of hosts and of URLs.
-	Intercept        bool
-	InterceptDomains []string
-	InterceptPattern string
+	Intercept        bool     `json:"Intercept"`
+	InterceptDomains []string `json:"InterceptDomains"`
+	InterceptPattern string   `json:"InterceptPattern"`
 	// Node names the machine that runs the agent; "" for the supervisor's.
-	Node string
+	Node string `json:"Node"`
 }
 
 // Permission is how much an agent may do without asking a person.

@@ -4,45 +4,51 @@ import "strings"
 
 // Screen is what a pane shows.
 type Screen struct {
-	Lines []Line
+	Lines []Line `json:"Lines"`
 	// Cursor is nil when its place is not known.
-	Cursor *Cursor
-	Title  string
+	Cursor *Cursor `json:"Cursor"`
+	Title  string  `json:"Title"`
 	// Width is the pane's width in cells, or 0 when it is not known.
-	Width int
+	Width int `json:"Width"`
 	// Wraps is nil unless tmux has been asked which rows wrap.
-	Wraps *Wraps
+	Wraps *Wraps `json:"Wraps"`
 }
 
 // Wraps says where the terminal has broken a screen's lines for want of room.
 type Wraps struct {
 	// Rows holds the text, with the spaces at its end, of each row that runs on in the next.
-	Rows map[int]string
+	Rows map[int]string `json:"Rows"`
 	// Above is the start of the first row's line, where that has scrolled off.
 	// Cut says that there may have been more of it.
-	Above string
-	Cut   bool
+	Above string `json:"Above"`
+	Cut   bool   `json:"Cut"`
 }
 
 // Cursor is a place on a screen, in cells from the top left corner.
-type Cursor struct{ X, Y int }
+type Cursor struct {
+	X int `json:"X"`
+	Y int `json:"Y"`
+}
 
 // Line is one row of a screen. Its spans, joined, equal its text.
 type Line struct {
-	Text  string
-	Spans []Span
+	Text  string `json:"Text"`
+	Spans []Span `json:"Spans"`
 }
 
 // Span is a run of text in one style.
 type Span struct {
-	Text string
+	Text string `json:"Text"`
 	Style
 }
 
 // Style is how text is drawn.
 type Style struct {
-	Foreground, Background Color
-	Bold, Dim, Reverse     bool
+	Foreground Color `json:"Foreground"`
+	Background Color `json:"Background"`
+	Bold       bool  `json:"Bold"`
+	Dim        bool  `json:"Dim"`
+	Reverse    bool  `json:"Reverse"`
 }
 
 // Color is "" for the terminal's default, a palette index such as "220", or
@@ -60,45 +66,46 @@ func (s Screen) Text() string {
 
 // Observation is what a plugin reads from one screen.
 type Observation struct {
-	State State
+	State State `json:"State"`
 	// Idle reports that the prompt is showing and no turn is running. An agent
 	// whose last turn ended in an error or a limit is idle; one that retries a
 	// limit by itself is not.
-	Idle bool
+	Idle bool `json:"Idle"`
 	// Draft reports unsent text in the input, and Input is that text as shown.
-	Draft bool
-	Input string
+	Draft bool   `json:"Draft"`
+	Input string `json:"Input"`
 	// Row is where the prompt starts, on an idle screen.
-	Row int
+	Row int `json:"Row"`
 	// Ending is how an idle screen says that the last turn ended, if it does.
-	Ending Ending
+	Ending Ending `json:"Ending"`
 	// Detail is one line for a person: the question, the error or the limit.
-	Detail string
+	Detail string `json:"Detail"`
 	// Rule names the rule that decided, and Evidence holds the lines it matched.
-	Rule     string
-	Evidence []string
+	Rule     string   `json:"Rule"`
+	Evidence []string `json:"Evidence"`
 	// Request is set when a blocked screen asks something that crux may answer on
 	// a person's word. A trust, sign-in or other dialog leaves it nil.
-	Request *Request
+	Request *Request `json:"Request"`
 	// WaitKeys are the tmux key names that pick the free stop-and-wait choice
 	// when the screen is a usage-limit dialog.
-	WaitKeys []string
+	WaitKeys []string `json:"WaitKeys"`
 	// Readings are the ways to split a line program's current line, shortest prompt
 	// first. Which is right can depend on the prompts that it has shown before.
-	Readings []Reading
+	Readings []Reading `json:"Readings"`
 }
 
 // Reading is one way to split a line into a prompt and what is typed after it.
 type Reading struct {
 	// Row is where the prompt starts.
-	Row           int
-	Prompt, Input string
+	Row    int    `json:"Row"`
+	Prompt string `json:"Prompt"`
+	Input  string `json:"Input"`
 	// Matched says that the plugin knows the prompt, which else only looks like one.
-	Matched bool
+	Matched bool `json:"Matched"`
 	// Continues says whether the prompt asks for more of an open statement.
-	Continues Likelihood
+	Continues Likelihood `json:"Continues"`
 	// DropKeys are tries, in order, at dropping that statement without running it.
-	DropKeys [][]string
+	DropKeys [][]string `json:"DropKeys"`
 }
 
 // Likelihood is an answer that may be in doubt.
@@ -115,14 +122,15 @@ const (
 type Request struct {
 	// Summary is one line with what is asked for: the whole command, the file or
 	// the tool. It must not change while the dialog stays, as when the selection moves.
-	Summary string
+	Summary string `json:"Summary"`
 	// Partial says that the screen may not show all that is asked for. crux then
 	// approves only what a hook has reported whole.
-	Partial bool
+	Partial bool `json:"Partial"`
 	// Approve and Deny are tmux key names that answer the dialog from where its
 	// selection is now. Approve allows this once, and is never an "always" or a paid
 	// choice. Either is nil if the dialog has no such choice.
-	Approve, Deny []string
+	Approve []string `json:"Approve"`
+	Deny    []string `json:"Deny"`
 }
 
 // Ending is the way in which a turn ended.

@@ -24,10 +24,11 @@ func (t Tokens) Total() int64 { return t.Input + t.Output + t.CacheRead + t.Cach
 // Usage is what one conversation has used so far, by the agent's own record.
 type Usage struct {
 	// Models holds the tokens by the model's name.
-	Models map[string]Tokens
+	Models map[string]Tokens `json:"Models"`
 	// Context is how many tokens the conversation holds now, and Window how many
 	// fit; 0 where the agent does not say.
-	Context, Window int64
+	Context int64 `json:"Context"`
+	Window  int64 `json:"Window"`
 	// Responses are the parts of Models, in any order. Only an agent that writes its
 	// record late needs them, so that the next turn is not charged with this one's.
 	Responses []Response `json:"-"`
@@ -42,9 +43,9 @@ type Response struct {
 
 // Budget bounds what may be used. A zero bound is none.
 type Budget struct {
-	Tokens int64
+	Tokens int64 `json:"Tokens"`
 	// Cost is in the currency of the config's prices.
-	Cost float64
+	Cost float64 `json:"Cost"`
 	// Daily counts from local midnight, and not from the first message.
-	Daily bool
+	Daily bool `json:"Daily"`
 }

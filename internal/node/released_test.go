@@ -1,0 +1,11 @@
+package node
+
+import (
+	"testing"
+
+	"crux/internal/testutil"
+)
+
+func TestReleasedMembershipsOpenWhole(t *testing.T) {
+	testutil.ReadsReleased[Membership](t, "membership-*.json")
+}

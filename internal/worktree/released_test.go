@@ -1,0 +1,11 @@
+package worktree
+
+import (
+	"testing"
+
+	"crux/internal/testutil"
+)
+
+func TestReleasedNotesOpenWhole(t *testing.T) {
+	testutil.ReadsReleased[notes](t, "notes-*.json")
+}
