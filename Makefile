@@ -101,7 +101,7 @@ newest: need-test
 	cd $(NEWEST) && npm list --depth 0
 	CRUX_TEST_AGENTS=$(notdir $(NEWEST)) go test -tags e2e,agents -count=1 -timeout 30m -parallel 4 -run '$(NEWEST_TESTS)' ./e2e
 	if command -v micromamba >/dev/null; then micromamba create -qy -p '$(CURDIR)/.tools/git' -c conda-forge git; fi
-	PATH="$(CURDIR)/.tools/git/bin:$$PATH" sh -c 'git --version && go test -tags e2e -count=1 ./internal/worktree ./internal/task'
+	PATH="$(CURDIR)/.tools/git/bin:$$PATH" sh -c 'git --version && go test -tags e2e -count=1 ./internal/task/worktree ./internal/task'
 
 lint-nicely:
 	nice $(MAKE) lint
@@ -119,7 +119,7 @@ lint: need-lint $(LINTERS) lint-web
 
 lint-web: $(WEB_LINT)
 	.tools/web/node_modules/.bin/biome check --error-on-warnings
-	.tools/web/node_modules/.bin/tsc -p internal/web/jsconfig.json
+	.tools/web/node_modules/.bin/tsc -p internal/ui/web/jsconfig.json
 
 # 10,000 messages under faults. SEED=0 draws a new seed, which the test prints.
 SEED ?= 0
@@ -137,7 +137,7 @@ thorough: need-test $(AGENTS) $(PROJECT_TOOLS)
 	go test ./e2e $(SOAK) -run TestRealAgentsTraffic -plain
 	go test ./agents $(SOAK) -thorough
 	go test ./internal/task $(SOAK) -run TestOnlyCheckedWorkLands -seeds 200
-	go test ./internal/router ./internal/configedit $(SOAK) -run 'Property|ChangesNothing' -rapid.seed 0 -rapid.checks 2000
+	go test ./internal/router ./internal/connector/configedit $(SOAK) -run 'Property|ChangesNothing' -rapid.seed 0 -rapid.checks 2000
 
 # Every fuzz target, or those that match FUZZ, for FUZZTIME each. A failing input
 # is saved in the package's testdata/fuzz, where `make test` finds it. A bare "context

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"crux/internal/session"
+	"crux/internal/connector/session"
 )
 
 // lastMessage is written as for Praxis. Its response is the last message, whosever that is.

@@ -21,10 +21,10 @@ import (
 
 	"crux/agents"
 	"crux/e2e/chatpage"
-	"crux/internal/browser"
-	"crux/internal/praxis"
+	"crux/internal/connector/browser"
+	"crux/internal/connector/luavm"
+	"crux/internal/connector/session"
 	"crux/internal/proc"
-	"crux/internal/session"
 	"crux/pkg/types"
 )
 
@@ -151,7 +151,7 @@ return connector`
 
 // agent is a session of a browser connector.
 type agent struct {
-	*praxis.VM
+	*luavm.VM
 	t *testing.T
 }
 
@@ -173,10 +173,10 @@ func plain(url string) types.Browser {
 
 func open(t *testing.T, source, home string, page types.Browser) (agent, error) {
 	t.Helper()
-	a := agent{praxis.New("try.lua", session.Settings{Dir: home, Home: home, Browser: page, Args: []string{offline}}, nobody{}), t}
+	a := agent{luavm.New("try.lua", session.Settings{Dir: home, Home: home, Browser: page, Args: []string{offline}}, nobody{}), t}
 	t.Cleanup(a.ClosePages)
 	must(t, a.Load(t.Context(), fmt.Sprintf(withPerson, source)))
-	return a, a.Open(t.Context(), praxis.Context{})
+	return a, a.Open(t.Context(), luavm.Context{})
 }
 
 func start(t *testing.T, home string, page types.Browser) agent {
@@ -188,7 +188,7 @@ func start(t *testing.T, home string, page types.Browser) agent {
 
 // ask returns the reply, or "failed: " and why.
 func (a agent) ask(prompt string) string {
-	reply, err := a.Transact(a.t.Context(), praxis.Context{}, prompt)
+	reply, err := a.Transact(a.t.Context(), luavm.Context{}, prompt)
 	if err != nil {
 		if !errors.As(err, new(session.Fault)) {
 			a.t.Errorf("%q may be sent again after %v", prompt, err)

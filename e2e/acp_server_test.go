@@ -18,8 +18,8 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"crux/internal/connector/session"
 	"crux/internal/proc"
-	"crux/internal/session"
 	"crux/pkg/types"
 )
 

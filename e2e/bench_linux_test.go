@@ -40,7 +40,7 @@ func newCruxRig(b *testing.B, agents int) rig {
 }
 
 func (c cruxRig) turn(agent int, word string) {
-	sent, err := api.Send.Do(c.Context(), c.client, router.Request{To: fmt.Sprint("a", agent), Text: "say " + word})
+	sent, err := api.Send.Do(c.Context(), c.client, router.SendRequest{To: fmt.Sprint("a", agent), Text: "say " + word})
 	must(c, err)
 	ended, err := api.Wait.Do(c.Context(), c.client, api.WaitRequest{ID: sent[0].ID})
 	must(c, err)
@@ -48,7 +48,7 @@ func (c cruxRig) turn(agent int, word string) {
 }
 
 func (c cruxRig) startAll(command string) {
-	sent, err := api.Send.Do(c.Context(), c.client, router.Request{To: "@all", Text: command})
+	sent, err := api.Send.Do(c.Context(), c.client, router.SendRequest{To: "@all", Text: command})
 	must(c, err)
 	for _, m := range sent {
 		c.awaitStatus(m.ID, types.StatusDelivered)

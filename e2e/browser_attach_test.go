@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"crux/e2e/chatpage"
-	"crux/internal/browser"
+	"crux/internal/connector/browser"
 	"crux/internal/proc"
 	"crux/pkg/types"
 )

@@ -11,9 +11,9 @@ import (
 	"testing"
 
 	"crux/e2e/chatpage"
-	"crux/internal/browser"
 	"crux/internal/connector"
-	"crux/internal/recon"
+	"crux/internal/connector/browser"
+	"crux/internal/connector/recon"
 )
 
 // installDesktop puts a script where Claude Desktop would be, and returns the folder of its data.

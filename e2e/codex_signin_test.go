@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"crux/internal/recon"
+	"crux/internal/connector/recon"
 )
 
 func TestCodexWithAnotherProviderIsSignedIn(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"crux/e2e/realagent"
-	"crux/internal/recon"
+	"crux/internal/connector/recon"
 )
 
 // Claude Code keeps the switch under the repository, whichever of its folders it runs in.

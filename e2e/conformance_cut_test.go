@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"crux/internal/session"
+	"crux/internal/connector/session"
 )
 
 // aCutAnswerIsNeverTakenForWhole has the model reach its limit on output tokens.

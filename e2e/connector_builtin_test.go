@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"crux/internal/recon"
+	"crux/internal/connector/recon"
 )
 
 // standIn puts a script on PATH under an agent's name, before any real one.

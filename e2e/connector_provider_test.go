@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"crux/internal/recon"
+	"crux/internal/connector/recon"
 )
 
 func TestReconOfClaudeCodeAndCodexBehindAProviderOrAGateway(t *testing.T) {

@@ -12,8 +12,8 @@ import (
 
 	"crux/e2e/mockapi"
 	"crux/e2e/realagent"
-	"crux/internal/recon"
-	"crux/internal/session"
+	"crux/internal/connector/recon"
+	"crux/internal/connector/session"
 )
 
 var deeply = flag.Bool("connectors", false, "also test the tiers and failures of the built-in connectors, with the real agents")

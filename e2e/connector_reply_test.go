@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"crux/internal/session"
+	"crux/internal/connector/session"
 	"crux/pkg/types"
 )
 

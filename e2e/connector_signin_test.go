@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"crux/internal/recon"
+	"crux/internal/connector/recon"
 )
 
 func TestReconOfGeminiAndOpenCodeBehindACloudOrAGateway(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"crux/internal/api"
-	"crux/internal/session"
+	"crux/internal/connector/session"
 	"crux/pkg/types"
 )
 

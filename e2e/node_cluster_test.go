@@ -23,7 +23,7 @@ import (
 	"github.com/nats-io/nkeys"
 
 	"crux/e2e/testprog"
-	"crux/internal/link"
+	"crux/internal/cluster/transport"
 )
 
 var natsServer = sync.OnceValues(func() (string, error) {
@@ -107,7 +107,7 @@ func selfSigned(t testing.TB) (certificatePEM, keyPEM string) {
 func (c *cluster) issue(team string, nodes ...string) string {
 	var users []string
 	for _, name := range append(nodes, "hub") {
-		ofHub, rights := link.Subjects(team, name)
+		ofHub, rights := transport.Subjects(team, name)
 		if name == "hub" {
 			rights = ofHub
 		}

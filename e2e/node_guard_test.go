@@ -13,7 +13,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"crux/internal/api"
-	"crux/internal/link"
+	"crux/internal/cluster/transport"
 	"crux/internal/project"
 	"crux/internal/tmux"
 	"crux/pkg/types"
@@ -32,10 +32,10 @@ func (m *machine) refusedToken(token, why string) {
 func (tr trial) strangers() {
 	pid, stranger := tr.agent("a").PID, tr.newMachine("one")
 	stranger.refusedToken(tr.invite("one", "--expires", "1ns"), "expired")
-	token, err := link.ParseToken(tr.invite("one"))
+	token, err := transport.ParseToken(tr.invite("one"))
 	must(tr, err)
 	if tr.outside == nil {
-		token.Pin = link.Digest("the key of another hub")
+		token.Pin = transport.Digest("the key of another hub")
 	} else {
 		token.CA, _ = selfSigned(tr)
 	}
@@ -58,7 +58,7 @@ func (tr trial) strangers() {
 func (tr trial) trespass() {
 	stored, err := os.ReadFile(project.Project(tr.two.root).State("node.json"))
 	must(tr, err)
-	two := unmarshal[link.Token](tr.team, string(stored))
+	two := unmarshal[transport.Token](tr.team, string(stored))
 	options := []nats.Option{nats.Secure(&tls.Config{InsecureSkipVerify: true}), nats.UserInfo(two.Node, two.Secret)}
 	if tr.outside != nil {
 		options[1], err = nats.NkeyOptionFromSeed(tr.outside.file("two.nk"))

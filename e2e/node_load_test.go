@@ -19,7 +19,7 @@ import (
 // post sends through the API, which spares a process for each message.
 func (tm *team) post(client *api.Client, to, text string) string {
 	tm.Helper()
-	sent, err := api.Send.Do(tm.Context(), client, router.Request{To: to, Text: text})
+	sent, err := api.Send.Do(tm.Context(), client, router.SendRequest{To: to, Text: text})
 	must(tm, err)
 	return sent[0].ID
 }

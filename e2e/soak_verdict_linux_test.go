@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"crux/internal/session"
+	"crux/internal/connector/session"
 	"crux/pkg/types"
 )
 

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"crux/internal/api"
-	"crux/internal/gatelog"
 	"crux/internal/store"
+	"crux/internal/task/gatelog"
 )
 
 // buriedCause fails once at the start of a long output, in colour and with a secret.

@@ -17,7 +17,7 @@ import (
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 
-	"crux/internal/browser"
+	"crux/internal/connector/browser"
 )
 
 // webPage is the page of a team's `crux web` in a Chromium of its own. An error on

@@ -7,7 +7,7 @@ package plugins
 import (
 	"time"
 
-	"crux/internal/session"
+	"crux/internal/connector/session"
 	"crux/pkg/types"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"crux/internal/files"
+	"crux/internal/fileutil"
 )
 
 // Zone returns the time zone in which a program with this environment prints its
@@ -26,7 +26,7 @@ func Zone(env map[string]string) *time.Location {
 	}
 	data := zoneFile(name)
 	if strings.HasPrefix(name, "/") {
-		data, _ = files.ReadSettings(name) // with no data, there is no zone
+		data, _ = fileutil.ReadSettings(name) // with no data, there is no zone
 	}
 	zone, err := time.LoadLocationFromTZData(name, data)
 	if err != nil {

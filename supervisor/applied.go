@@ -11,7 +11,7 @@ import (
 	"crux/internal/config"
 	"crux/internal/pluginloader"
 	"crux/internal/project"
-	"crux/internal/worktree"
+	"crux/internal/task/worktree"
 	"crux/pkg/types"
 )
 

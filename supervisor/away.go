@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"crux/internal/api"
-	"crux/internal/hub"
+	"crux/internal/cluster/hub"
 	"crux/internal/project"
 	"crux/internal/redact"
 	"crux/internal/router"

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"slices"
 
-	"crux/internal/worktree"
+	"crux/internal/task/worktree"
 	"crux/pkg/types"
 )
 

@@ -8,8 +8,8 @@ import (
 	"net/http/httptest"
 
 	"crux/internal/api"
-	"crux/internal/hub"
-	"crux/internal/link"
+	"crux/internal/cluster/hub"
+	"crux/internal/cluster/transport"
 	"crux/internal/router"
 )
 
@@ -33,7 +33,7 @@ func (s *supervisor) openHub(version string) (err error) {
 		},
 		Report: s.reportRecalled,
 		Fetch:  s.sendCommits,
-		Serve: func(ctx context.Context, node string, request link.Request) link.Response {
+		Serve: func(ctx context.Context, node string, request transport.Request) transport.Response {
 			return s.serveNode(ctx, calls, node, request)
 		},
 	})
@@ -59,7 +59,7 @@ func (s *supervisor) closeHub() {
 }
 
 // serveNode answers a call from one of a node's own agents. Nobody there is the user.
-func (s *supervisor) serveNode(ctx context.Context, calls http.Handler, node string, request link.Request) link.Response {
+func (s *supervisor) serveNode(ctx context.Context, calls http.Handler, node string, request transport.Request) transport.Response {
 	name, known := s.tokens.identify(request.Token)
 	err, _ := s.submit(func() error {
 		if a := s.find(name); !known || a == nil || a.spec.Agent.Node != node {
@@ -75,7 +75,7 @@ func (s *supervisor) serveNode(ctx context.Context, calls http.Handler, node str
 		call.Header.Set("Authorization", "Bearer "+request.Token)
 		calls.ServeHTTP(answer, call)
 	}
-	return link.Response{Status: answer.Code, Body: answer.Body.Bytes()}
+	return transport.Response{Status: answer.Code, Body: answer.Body.Bytes()}
 }
 
 func (s *supervisor) handleNodes(server *api.Server) {

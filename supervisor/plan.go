@@ -9,9 +9,9 @@ import (
 
 	"crux/internal/api"
 	"crux/internal/config"
-	"crux/internal/pane"
 	"crux/internal/pluginloader"
-	"crux/internal/worktree"
+	"crux/internal/runner/pane"
+	"crux/internal/task/worktree"
 	"crux/pkg/types"
 )
 

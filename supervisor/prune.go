@@ -7,10 +7,10 @@ import (
 	"os"
 	"time"
 
+	"crux/internal"
 	"crux/internal/config"
-	"crux/internal/gatelog"
-	"crux/internal/pause"
 	"crux/internal/store"
+	"crux/internal/task/gatelog"
 	"crux/internal/traffic"
 )
 
@@ -41,7 +41,7 @@ func (s *supervisor) prune(ctx context.Context) {
 // pruneStore has the loop take each batch just after a commit. Nothing is staged
 // then, so no retry can be bringing back a message that the batch removes.
 func (s *supervisor) pruneStore(ctx context.Context) error {
-	for sweep := (store.Sweep{}); !sweep.Done() && pause.For(ctx, pruneGap); {
+	for sweep := (store.Sweep{}); !sweep.Done() && internal.Sleep(ctx, pruneGap); {
 		var err error
 		if stopped := s.await(ctx, func() bool {
 			sweep, err = s.store.Prune(sweep, time.Now(), s.config.Keep.Messages, s.config.Keep.Events)
@@ -84,7 +84,7 @@ func (s *supervisor) pruneTraffic(ctx context.Context) error {
 		return err
 	}
 	defer recorded.Close()
-	for more := true; more && err == nil && pause.For(ctx, pruneGap); {
+	for more := true; more && err == nil && internal.Sleep(ctx, pruneGap); {
 		age, stopped := read(ctx, s, func() (time.Duration, bool) { return s.config.Keep.Traffic, true })
 		if stopped != nil {
 			break

@@ -3,7 +3,7 @@ package supervisor
 import (
 	"context"
 
-	"crux/internal/worktree"
+	"crux/internal/task/worktree"
 	"crux/pkg/types"
 )
 

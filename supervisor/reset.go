@@ -6,10 +6,10 @@ import (
 	"os"
 	"path/filepath"
 
-	"crux/internal/gatelog"
-	"crux/internal/pane"
 	"crux/internal/project"
+	"crux/internal/runner/pane"
 	"crux/internal/store"
+	"crux/internal/task/gatelog"
 	"crux/internal/traffic"
 )
 

@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"crux/internal/config"
-	"crux/internal/files"
+	"crux/internal/fileutil"
 	"crux/internal/router"
 	"crux/pkg/types"
 )
@@ -45,7 +45,7 @@ func loadRoster(path string) (r roster, err error) {
 
 func (r roster) save(path string) error {
 	data, _ := json.Marshal(r) // strings alone
-	return files.Replace(path, data, 0o600)
+	return fileutil.Replace(path, data, 0o600)
 }
 
 func named(name string) func(types.AgentConfig) bool {

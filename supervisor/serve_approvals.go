@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"crux/internal/api"
-	"crux/internal/clip"
 	"crux/internal/runner"
 	"crux/internal/store"
 	"crux/pkg/types"
@@ -88,6 +87,6 @@ const longestSubject = 500
 func (s *supervisor) logToolUse(a *agent, use runner.ToolUse) {
 	s.router.Log(store.Event{
 		Kind: store.KindTool, Agent: a.spec.Agent.Name, ID: use.Message, Status: types.Status(use.Step),
-		Tool: use.Tool, Call: use.Call, Detail: clip.Text(s.forPerson(a, use.Subject), longestSubject),
+		Tool: use.Tool, Call: use.Call, Detail: types.Truncate(s.forPerson(a, use.Subject), longestSubject),
 	})
 }

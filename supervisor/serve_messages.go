@@ -20,13 +20,13 @@ func (s *supervisor) handleMessages(server *api.Server) {
 	api.Events.Handle(server, s.events)
 	api.Cancel.Handle(server, s.onMessage(s.router.Cancel))
 	api.Retry.Handle(server, s.retry)
-	api.Messages.Handle(server, func(_ context.Context, filter store.Filter) ([]types.Message, error) {
+	api.Messages.Handle(server, func(_ context.Context, filter store.MessageFilter) ([]types.Message, error) {
 		messages, err := s.store.Messages(filter)
 		return router.Public(messages), err
 	})
 }
 
-func (s *supervisor) send(ctx context.Context, request router.Request) (sent []types.Message, err error) {
+func (s *supervisor) send(ctx context.Context, request router.SendRequest) (sent []types.Message, err error) {
 	request.From = api.Caller(ctx)
 	if request.From != types.User && (request.Raw || request.Now) {
 		return nil, fmt.Errorf("%w: --raw and --now", api.ErrUserOnly)
@@ -88,7 +88,7 @@ func (s *supervisor) lastWord(request api.WaitRequest) (types.Message, error) {
 		if err != nil {
 			return types.Message{}, err
 		}
-		later, err := s.store.Messages(store.Filter{Thread: id, Agent: first.Agent, Clip: 1})
+		later, err := s.store.Messages(store.MessageFilter{Thread: id, Agent: first.Agent, Clip: 1})
 		if err != nil {
 			return types.Message{}, err
 		}

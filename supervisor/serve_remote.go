@@ -7,26 +7,26 @@ import (
 	"slices"
 
 	"crux/internal/api"
-	"crux/internal/browser"
-	"crux/internal/link"
+	"crux/internal/cluster/transport"
+	"crux/internal/connector/browser"
 	"crux/internal/router"
 	"crux/pkg/types"
 )
 
 func (s *supervisor) handleRemote(server *api.Server) {
-	api.Scan.Handle(server, s.survey(link.Scan))
-	api.Recon.Handle(server, s.survey(link.Recon))
+	api.Scan.Handle(server, s.survey(transport.Scan))
+	api.Recon.Handle(server, s.survey(transport.Recon))
 }
 
 // survey makes a handler that passes a scan or a recon on to a node.
-func (s *supervisor) survey(call link.Call[link.Survey, json.RawMessage]) func(context.Context, api.NodeRequest) (json.RawMessage, error) {
+func (s *supervisor) survey(call transport.Call[transport.Survey, json.RawMessage]) func(context.Context, api.NodeRequest) (json.RawMessage, error) {
 	return func(ctx context.Context, request api.NodeRequest) (json.RawMessage, error) {
 		l, err := s.linkTo(request.Node)
 		if err != nil {
 			return nil, err
 		}
 		s.shareScripts(ctx)
-		answer, err := call.Do(ctx, l, link.Survey{Fresh: request.Fresh, Connector: request.Connector, Semantic: request.Semantic})
+		answer, err := call.Do(ctx, l, transport.Survey{Fresh: request.Fresh, Connector: request.Connector, Semantic: request.Semantic})
 		if err != nil {
 			return nil, fmt.Errorf("node %s: %w", request.Node, err)
 		}
@@ -34,7 +34,7 @@ func (s *supervisor) survey(call link.Call[link.Survey, json.RawMessage]) func(c
 	}
 }
 
-func (s *supervisor) linkTo(node string) (*link.Link, error) {
+func (s *supervisor) linkTo(node string) (*transport.Link, error) {
 	if s.hub == nil {
 		return nil, errNoHub
 	}
@@ -72,5 +72,5 @@ func (s *supervisor) pictureOf(ctx context.Context, member types.AgentConfig) ([
 	if err != nil {
 		return nil, err
 	}
-	return link.Screenshot.Do(ctx, l, member.Name)
+	return transport.Screenshot.Do(ctx, l, member.Name)
 }

@@ -24,7 +24,7 @@ func (s *supervisor) handleTalk(server *api.Server) {
 		})
 		return collected, err
 	})
-	api.Decide.Handle(server, func(ctx context.Context, request router.Request) (m types.Message, err error) {
+	api.Decide.Handle(server, func(ctx context.Context, request router.SendRequest) (m types.Message, err error) {
 		request.From = api.Caller(ctx)
 		err = s.change(func() (err error) {
 			m, err = s.router.Decide(request)

@@ -8,10 +8,10 @@ import (
 	"slices"
 
 	"crux/internal/api"
-	"crux/internal/link"
+	"crux/internal/cluster/transport"
 	"crux/internal/store"
 	"crux/internal/task"
-	"crux/internal/worktree"
+	"crux/internal/task/worktree"
 	"crux/pkg/types"
 )
 
@@ -94,7 +94,7 @@ func (s *supervisor) taskDiff(ctx context.Context, request api.TaskRequest) (api
 }
 
 // sendCommits gives a node what its agents work on, and nothing else of the repository.
-func (s *supervisor) sendCommits(ctx context.Context, node string, l *link.Link, want link.Want) (worktree.Parcel, error) {
+func (s *supervisor) sendCommits(ctx context.Context, node string, l *transport.Link, want transport.Want) (worktree.Parcel, error) {
 	err, _ := s.submit(func() error {
 		entitled := slices.ContainsFunc(s.tasks.board.List(), func(t store.Task) bool {
 			reviewer := s.find(t.Reviewer)
@@ -111,7 +111,7 @@ func (s *supervisor) sendCommits(ctx context.Context, node string, l *link.Link,
 		return nil
 	})
 	if errors.Is(err, api.ErrNoSupervisor) {
-		err = link.ErrDown
+		err = transport.ErrDown
 	}
 	if err != nil {
 		return worktree.Parcel{}, err

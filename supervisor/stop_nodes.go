@@ -7,8 +7,8 @@ import (
 	"log"
 	"os"
 
+	"crux/internal/cluster/hub"
 	"crux/internal/config"
-	"crux/internal/hub"
 	"crux/internal/project"
 )
 

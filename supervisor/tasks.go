@@ -9,13 +9,13 @@ import (
 	"sync/atomic"
 	"time"
 
+	"crux/internal"
 	"crux/internal/api"
-	"crux/internal/pane"
-	"crux/internal/pause"
 	"crux/internal/redact"
+	"crux/internal/runner/pane"
 	"crux/internal/store"
 	"crux/internal/task"
-	"crux/internal/worktree"
+	"crux/internal/task/worktree"
 	"crux/pkg/types"
 )
 
@@ -193,7 +193,7 @@ func (t *tasks) start(job task.Job) {
 		repo, err := t.openRepo(ctx)
 		if err != nil {
 			log.Printf("a task cannot go on: %v", err)
-			pause.For(ctx, repoRetry)
+			internal.Sleep(ctx, repoRetry)
 			t.s.post(ended)
 			return
 		}

@@ -8,7 +8,7 @@ import (
 	"os"
 	"strings"
 
-	"crux/internal/files"
+	"crux/internal/fileutil"
 )
 
 // tokens is the secret from which each agent's token follows, so that a new
@@ -20,7 +20,7 @@ func loadTokens(path string) (tokens, error) {
 		return secret, nil
 	}
 	secret := []byte(rand.Text())
-	return secret, files.Replace(path, secret, 0o600)
+	return secret, fileutil.Replace(path, secret, 0o600)
 }
 
 func (t tokens) of(agent string) string {

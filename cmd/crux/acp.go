@@ -11,10 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"crux/internal/acpserver"
 	"crux/internal/api"
-	"crux/internal/catalog"
+	"crux/internal/connector/catalog"
 	"crux/internal/router"
+	"crux/internal/ui/acpserver"
 )
 
 func (a *app) acp() *cobra.Command {

@@ -14,7 +14,7 @@ import (
 
 	"crux/internal/api"
 	"crux/internal/config"
-	"crux/internal/files"
+	"crux/internal/fileutil"
 	"crux/internal/pluginloader"
 	"crux/internal/project"
 	"crux/supervisor"
@@ -52,7 +52,7 @@ func (a *app) nearestProject() (project.Project, error) {
 	dir, _ := filepath.Abs(a.dir)
 	dir, _ = filepath.EvalSymlinks(dir)
 	for dir = cmp.Or(string(project.OfWorktree(dir)), dir); len(dir) > 1; dir = filepath.Dir(dir) {
-		if err == nil && files.Same(dir, config.Root(path)) {
+		if err == nil && fileutil.Same(dir, config.Root(path)) {
 			break
 		}
 		if supervisor.HasApplied(project.Project(dir)) || err != nil && hasRun(dir) {

@@ -11,10 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"crux/internal/catalog"
 	"crux/internal/connector"
+	"crux/internal/connector/catalog"
+	"crux/internal/connector/session"
 	"crux/internal/router"
-	"crux/internal/session"
 	"crux/pkg/types"
 )
 
@@ -37,7 +37,7 @@ func (a *app) ask() *cobra.Command {
 			}
 			text, err := readText(args[1])
 			if err == nil {
-				err = (&router.Request{To: args[0], Text: text}).Check()
+				err = (&router.SendRequest{To: args[0], Text: text}).Check()
 			}
 			if err != nil {
 				return err

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"crux/internal/host"
+	"crux/internal/connector/host"
 	"crux/internal/router"
 )
 

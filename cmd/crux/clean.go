@@ -10,11 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"crux/internal/api"
-	"crux/internal/pane"
 	"crux/internal/proc"
 	"crux/internal/project"
 	"crux/internal/store"
-	"crux/internal/worktree"
+	"crux/internal/task/worktree"
 )
 
 // cleaning is what `crux clean` has removed and kept, or would.
@@ -106,7 +105,7 @@ func storedUse(client *api.Client, onNode bool) (use worktree.Use, release func(
 	}
 	release = func() { _ = lock.Close() }
 	// Agents outlive a supervisor that was killed.
-	use.Running = len(proc.Family{Mark: pane.Mark(p)}.Members()) > 0
+	use.Running = len(proc.Family{Mark: p.MarkPrefix()}.Members()) > 0
 	if use.Unknown = use.Running; onNode {
 		return use, release, nil
 	}

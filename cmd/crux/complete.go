@@ -62,7 +62,7 @@ func (a *app) pluginNames() []string {
 func (a *app) messageIDs() (ids []string) {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
-	messages, _ := call(ctx, a, api.Messages, store.Filter{Last: 20}) // with no team there are none
+	messages, _ := call(ctx, a, api.Messages, store.MessageFilter{Last: 20}) // with no team there are none
 	for _, m := range messages {
 		ids = append(ids, cobra.CompletionWithDesc(m.ID, string(m.Status)+": "+oneLine(m.Text, 40)))
 	}

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"crux/internal/configedit"
-	"crux/internal/editor"
+	"crux/internal/connector/configedit"
 	"crux/internal/router"
+	"crux/internal/ui/editor"
 )
 
 func (a *app) configs() *cobra.Command {

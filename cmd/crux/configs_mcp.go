@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"crux/internal/configedit"
+	"crux/internal/connector/configedit"
 	"crux/internal/router"
 )
 

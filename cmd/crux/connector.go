@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"crux/internal/catalog"
 	"crux/internal/config"
+	"crux/internal/connector/catalog"
 	"crux/internal/router"
 )
 

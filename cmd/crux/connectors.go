@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"crux/internal/catalog"
+	"crux/internal/connector/author"
+	"crux/internal/connector/catalog"
 	"crux/internal/router"
-	"crux/internal/workshop"
 )
 
 func (a *app) connectors() *cobra.Command {
@@ -36,7 +36,7 @@ func (a *app) connectors() *cobra.Command {
 }
 
 func (a *app) listConnectors(command *cobra.Command, _ []string) error {
-	entries, err := workshop.List(command.Context(), a.projectRoot(), version())
+	entries, err := author.List(command.Context(), a.projectRoot(), version())
 	if command.Context().Err() != nil {
 		return err
 	}
@@ -75,10 +75,10 @@ func (a *app) showConnector() *cobra.Command {
 	return a.onScript(&cobra.Command{
 		Use: "show NAME", Short: "Print a script's source",
 		Example: "  crux connectors show claudecode\n  crux connectors show gemini --origin builtin > mine.lua",
-	}, workshop.Pick, isEnabled, func(command *cobra.Command, script catalog.Script) (err error) {
+	}, author.Pick, isEnabled, func(command *cobra.Command, script catalog.Script) (err error) {
 		switch {
 		case a.json:
-			return printJSON(workshop.Inspect(command.Context(), script, version()))
+			return printJSON(author.Inspect(command.Context(), script, version()))
 		case script.Error != "" && script.Source == "":
 			return errors.New(script.Error)
 		case isTerminal(os.Stdout):
@@ -107,17 +107,17 @@ func (o *origin) Set(text string) error {
 func isEnabled(script catalog.Script) bool { return script.Enabled }
 
 // picker is workshop.Pick or workshop.PickToChange.
-type picker func(workshop.Choice, string, func(catalog.Script) bool) (catalog.Script, error)
+type picker func(author.Choice, string, func(catalog.Script) bool) (catalog.Script, error)
 
 // onScript completes a command whose argument names a script. Of several with
 // that name, it takes the highest in rank that suits.
 func (a *app) onScript(command *cobra.Command, pick picker, suits func(catalog.Script) bool, run func(*cobra.Command, catalog.Script) error) *cobra.Command {
-	var choice workshop.Choice
+	var choice author.Choice
 	command.Args, command.ValidArgsFunction = cobra.ExactArgs(1), firstArgument(a.allConnectors)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		choice.Name = args[0]
 		script, err := pick(choice, a.projectRoot(), suits)
-		if errors.Is(err, workshop.ErrAmbiguous) {
+		if errors.Is(err, author.ErrAmbiguous) {
 			return router.Invalidf("%v", err)
 		} else if err != nil {
 			noteIgnoring()

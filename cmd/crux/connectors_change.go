@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"crux/internal/catalog"
-	"crux/internal/editor"
+	"crux/internal/connector/author"
+	"crux/internal/connector/catalog"
 	"crux/internal/router"
-	"crux/internal/workshop"
+	"crux/internal/ui/editor"
 )
 
 func (a *app) newConnector() *cobra.Command {
@@ -21,7 +21,7 @@ func (a *app) newConnector() *cobra.Command {
 		Short:   "Start a connector of your own, from one that works",
 		Example: "  crux connectors new my-agent",
 		RunE: func(command *cobra.Command, args []string) error {
-			saved, err := workshop.New(command.Context(), args[0])
+			saved, err := author.New(command.Context(), args[0])
 			if err = a.reportScript(saved, err); err == nil && !a.json {
 				fmt.Printf("\nNext:\n  crux connectors test %s\n  crux connectors edit %[1]s\n  crux ask %[1]s hello\n", saved.ShortName)
 			}
@@ -32,7 +32,7 @@ func (a *app) newConnector() *cobra.Command {
 
 func (a *app) addConnector() *cobra.Command {
 	var replace bool
-	var old workshop.Choice
+	var old author.Choice
 	command := &cobra.Command{
 		Use: "add FILE", Args: cobra.ExactArgs(1),
 		Short: "Check a script, and save it as your own",
@@ -44,11 +44,11 @@ func (a *app) addConnector() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			var replaced *workshop.Choice
+			var replaced *author.Choice
 			if replace {
 				replaced = &old
 			}
-			saved, err := workshop.Add(command.Context(), script.Path, script.Source, replaced)
+			saved, err := author.Add(command.Context(), script.Path, script.Source, replaced)
 			if _, taken := errors.AsType[*catalog.TakenError](err); taken {
 				return fmt.Errorf("%w; pass --replace, or change the short_name", err)
 			}
@@ -85,7 +85,7 @@ func (a *app) editConnector() *cobra.Command {
 		Long: "The result is checked before it is saved; if it is refused, the error says where your\n" +
 			"edit is. A changed built-in is saved as your own script, which no upgrade touches.",
 		Example: "  crux connectors edit my-agent",
-	}, workshop.PickToChange, workshop.Any, func(command *cobra.Command, script catalog.Script) error {
+	}, author.PickToChange, author.Any, func(command *cobra.Command, script catalog.Script) error {
 		switch {
 		case a.noInput:
 			return fmt.Errorf("%w; `crux connectors add FILE` saves a script without an editor", errPerson)
@@ -96,16 +96,16 @@ func (a *app) editConnector() *cobra.Command {
 				return fmt.Errorf("%w; edit that, or run `crux connectors reset %s` first", err, script.ShortName)
 			}
 		}
-		var saved workshop.Saved
+		var saved author.Saved
 		changed, err := editor.Edit(script.Path, []byte(script.Source), func(edited []byte) (err error) {
 			if script.Origin != catalog.BuiltIn && catalog.Read(script.Path, script.Origin).Source != script.Source {
 				return fmt.Errorf("%s has changed meanwhile", script.Path)
 			}
-			saved, err = workshop.Update(command.Context(), script, string(edited), nil)
+			saved, err = author.Update(command.Context(), script, string(edited), nil)
 			return err
 		})
 		if err == nil && !changed {
-			return a.report(workshop.Saved{ShortName: script.ShortName, Path: script.Path, Backups: []string{}}, "%s is unchanged.", script.ShortName)
+			return a.report(author.Saved{ShortName: script.ShortName, Path: script.Path, Backups: []string{}}, "%s is unchanged.", script.ShortName)
 		}
 		if err == nil && !script.Enabled && script.Origin != catalog.BuiltIn {
 			note("it is still disabled; run `crux connectors enable %s`", script.ShortName)
@@ -114,8 +114,8 @@ func (a *app) editConnector() *cobra.Command {
 	})
 }
 
-func (a *app) reportScript(saved workshop.Saved, err error) error {
-	if workshop.IsFault(err) || errors.Is(err, workshop.ErrAmbiguous) {
+func (a *app) reportScript(saved author.Saved, err error) error {
+	if author.IsFault(err) || errors.Is(err, author.ErrAmbiguous) {
 		return router.Invalidf("%v", err)
 	} else if err != nil {
 		return err
@@ -143,7 +143,7 @@ func (a *app) switchConnector(verb string, on bool) *cobra.Command {
 	return a.onScript(&cobra.Command{
 		Use: verb + " NAME", Short: short,
 		Example: fmt.Sprintf("  crux connectors %s cursor\n  crux connectors %[1]s gemini --origin user", verb),
-	}, workshop.PickToChange, func(script catalog.Script) bool { return script.Enabled != on }, func(_ *cobra.Command, script catalog.Script) error {
+	}, author.PickToChange, func(script catalog.Script) bool { return script.Enabled != on }, func(_ *cobra.Command, script catalog.Script) error {
 		if err := catalog.SetEnabled(script, on); err != nil {
 			return err
 		}
@@ -169,7 +169,7 @@ func (a *app) removeConnector() *cobra.Command {
 	return a.onScript(&cobra.Command{
 		Use: "remove NAME", Short: "Take away a script of your own, and keep a copy",
 		Example: "  crux connectors remove my-agent",
-	}, workshop.PickToChange, func(script catalog.Script) bool { return script.Origin == catalog.User }, func(_ *cobra.Command, script catalog.Script) error {
+	}, author.PickToChange, func(script catalog.Script) bool { return script.Origin == catalog.User }, func(_ *cobra.Command, script catalog.Script) error {
 		kept, err := catalog.Remove(script)
 		if err != nil {
 			return err

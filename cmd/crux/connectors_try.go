@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"crux/internal/catalog"
-	"crux/internal/workshop"
+	"crux/internal/connector/author"
+	"crux/internal/connector/catalog"
 )
 
 func (a *app) testConnector() *cobra.Command {
@@ -37,7 +37,7 @@ func (a *app) testConnector() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			trial := workshop.Trial{Prompt: prompt, Limit: cmp.Or(time.Duration(limit), math.MaxInt64), Show: func(step workshop.Step) {
+			trial := author.Trial{Prompt: prompt, Limit: cmp.Or(time.Duration(limit), math.MaxInt64), Show: func(step author.Step) {
 				if !a.json && command.Context().Err() == nil {
 					printConnectorStep(step)
 				}
@@ -45,7 +45,7 @@ func (a *app) testConnector() *cobra.Command {
 			if trial.Dir, err = filepath.Abs(a.dir); err != nil {
 				return err
 			}
-			steps, ok := workshop.Try(command.Context(), script, trial)
+			steps, ok := author.Try(command.Context(), script, trial)
 			if err := command.Context().Err(); err != nil {
 				return err
 			}
@@ -63,10 +63,10 @@ func (a *app) testConnector() *cobra.Command {
 	return command
 }
 
-func printConnectorStep(step workshop.Step) {
-	colours := map[workshop.Status]string{workshop.OK: green, workshop.Failed: red, workshop.Skipped: dim}
+func printConnectorStep(step author.Step) {
+	colours := map[author.Status]string{author.OK: green, author.Failed: red, author.Skipped: dim}
 	took := ""
-	if step.Status != workshop.Skipped {
+	if step.Status != author.Skipped {
 		took = fmt.Sprint(step.Milliseconds, " ms")
 	}
 	text := printable(strings.Join(append([]string{strings.TrimSpace(step.Detail)}, step.Notes...), "\n"))

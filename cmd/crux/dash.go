@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"crux/internal/api"
-	"crux/internal/dash"
 	"crux/internal/router"
 	"crux/internal/tmux"
+	"crux/internal/ui/dash"
 )
 
 func (a *app) dash() *cobra.Command {

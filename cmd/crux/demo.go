@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"crux/internal/demo"
+	"crux/internal/setup/demo"
 	"crux/internal/tmux"
 	"crux/pkg/types"
 )

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"crux/internal/doctor"
+	"crux/internal/setup/doctor"
 )
 
 func (a *app) doctor() *cobra.Command {

@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"crux/internal/pane"
+	"crux/internal/runner/pane"
 )
 
 // execCommand is what tmux starts in an agent's pane.

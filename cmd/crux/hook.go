@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"crux/internal/permit"
-	"crux/internal/spool"
+	"crux/internal/runner/permit"
+	"crux/internal/runner/spool"
 )
 
 // hookCommand is what an agent's hooks run. It never fails, since an agent may

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"crux/internal/host"
+	"crux/internal/connector/host"
 )
 
 // hostCommand is what runs in the pane of a member that a connector reaches.

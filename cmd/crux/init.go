@@ -16,11 +16,11 @@ import (
 
 	"crux/internal/config"
 	"crux/internal/pluginloader"
-	"crux/internal/program"
 	"crux/internal/project"
-	"crux/internal/starter"
+	"crux/internal/setup"
+	"crux/internal/setup/initialize"
+	"crux/internal/task/worktree"
 	"crux/internal/tmux"
-	"crux/internal/worktree"
 )
 
 func (a *app) init() *cobra.Command {
@@ -29,14 +29,14 @@ func (a *app) init() *cobra.Command {
 	command := &cobra.Command{
 		Use: "init",
 		Args: func(command *cobra.Command, args []string) error {
-			if _, err := starter.FindShape(named); err != nil && command.Flags().Changed("team") {
+			if _, err := initialize.FindShape(named); err != nil && command.Flags().Changed("team") {
 				return err
 			}
 			return cobra.NoArgs(command, args)
 		},
 		Short: "Write a first team file, from the agents that are installed and signed in",
 		Long: "Writes .crux/config.yaml in the current folder, with one of these teams:\n\n" + shapeMenu() + "\n" +
-			"On a terminal it asks which; otherwise the team is " + starter.DefaultShape + ". With no coding agent\n" +
+			"On a terminal it asks which; otherwise the team is " + initialize.DefaultShape + ". With no coding agent\n" +
 			"installed, the team is a REPL such as python3, driven by patterns.\n\n" +
 			"In a git repository, several writers get worktrees and a reviewer. The set-up command\n" +
 			"and the gates come from the lock file, the workspace's root and the CI workflow. init\n" +
@@ -44,11 +44,11 @@ func (a *app) init() *cobra.Command {
 			"and everyday git, without asking; `allow` in the file lists them.",
 		Example: "  crux init\n  crux init --team lead\n  crux init -C ../shop --force",
 		RunE: func(command *cobra.Command, _ []string) error {
-			if err := starter.MayWrite(a.dir, force); err != nil {
+			if err := initialize.MayWrite(a.dir, force); err != nil {
 				return err
 			}
-			installed := program.InstalledAdapters(command.Context())
-			usable, signedOut := starter.BySignIn(command.Context(), installed, a.dir)
+			installed := setup.InstalledAdapters(command.Context())
+			usable, signedOut := initialize.BySignIn(command.Context(), installed, a.dir)
 			noteSignedOut(signedOut, len(usable) > 0)
 			if len(usable) == 0 {
 				usable = installed
@@ -57,7 +57,7 @@ func (a *app) init() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			team.Checks = starter.Propose(command.Context(), a.dir)
+			team.Checks = initialize.Propose(command.Context(), a.dir)
 			var noWorktrees error
 			if team.SeveralWriters() {
 				if noWorktrees = fitForWorktrees(command.Context(), a.dir); noWorktrees == nil {
@@ -81,10 +81,10 @@ func (a *app) init() *cobra.Command {
 				}
 				return printJSON(map[string]any{
 					"path": path, "team": team.Shape, "agents": team.Agents, "fallback": team.REPL != nil,
-					"setup": team.Checks.SetupLine(), "gates": starter.Commands(team.Checks.Gates),
-					"sources":    append([]starter.Step{}, slices.Concat(team.Checks.Setup, team.Checks.Gates)...),
+					"setup": team.Checks.SetupLine(), "gates": initialize.Commands(team.Checks.Gates),
+					"sources":    append([]initialize.Step{}, slices.Concat(team.Checks.Setup, team.Checks.Gates)...),
 					"notes":      append([]string{}, team.Checks.Notes...),
-					"signed_out": append([]starter.SignedOut{}, signedOut...),
+					"signed_out": append([]initialize.SignedOut{}, signedOut...),
 				})
 			}
 			printFirstTeam(path, team, noWorktrees)
@@ -108,14 +108,14 @@ func (a *app) init() *cobra.Command {
 }
 
 func shapeMenu() (menu string) {
-	for i, shape := range starter.Shapes {
+	for i, shape := range initialize.Shapes {
 		menu += fmt.Sprintf("  %d  %s  %s\n", i+1, shape.Name, shape.About)
 	}
 	return menu
 }
 
 // noteSignedOut says who is not signed in. They are left out, unless no other agent is there.
-func noteSignedOut(agents []starter.SignedOut, leftOut bool) {
+func noteSignedOut(agents []initialize.SignedOut, leftOut bool) {
 	for _, agent := range agents {
 		if leftOut {
 			note("%s is left out, as it is not signed in; %s, and then `crux init --force`", agent.Plugin, agent.SignIn)
@@ -125,18 +125,18 @@ func noteSignedOut(agents []starter.SignedOut, leftOut bool) {
 	}
 }
 
-func (a *app) chooseTeam(installed []string, named string) (starter.Team, error) {
+func (a *app) chooseTeam(installed []string, named string) (initialize.Team, error) {
 	switch {
 	case len(installed) == 0 && (named == "" || named == "solo"):
-		return starter.Fallback()
+		return initialize.Fallback()
 	case len(installed) == 0:
-		return starter.Team{}, fmt.Errorf("the team %s needs a coding agent (%s) on PATH; install one, or leave out --team", named, strings.Join(pluginloader.Adapters(), ", "))
+		return initialize.Team{}, fmt.Errorf("the team %s needs a coding agent (%s) on PATH; install one, or leave out --team", named, strings.Join(pluginloader.Adapters(), ", "))
 	case named == "" && a.mayAsk():
 		return askTeam(installed)
 	}
-	shape, err := starter.FindShape(cmp.Or(named, starter.DefaultShape))
+	shape, err := initialize.FindShape(cmp.Or(named, initialize.DefaultShape))
 	if err != nil {
-		return starter.Team{}, err
+		return initialize.Team{}, err
 	}
 	return shape.Team(installed), nil
 }
@@ -155,16 +155,16 @@ func confirm(question string) bool {
 	return slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answers.Text())))
 }
 
-func askTeam(installed []string) (starter.Team, error) {
+func askTeam(installed []string) (initialize.Team, error) {
 	fmt.Printf("Agents: %s.\n\n%s\n", strings.Join(installed, ", "), shapeMenu())
 	for answers := bufio.NewScanner(os.Stdin); ; {
-		fmt.Printf("Which team? [%s] ", starter.DefaultShape)
+		fmt.Printf("Which team? [%s] ", initialize.DefaultShape)
 		if !answers.Scan() {
 			fmt.Println()
-			return starter.Team{}, errors.New("no team was chosen, and nothing is written; name one with --team")
+			return initialize.Team{}, errors.New("no team was chosen, and nothing is written; name one with --team")
 		}
-		answer := cmp.Or(strings.ToLower(strings.TrimSpace(answers.Text())), starter.DefaultShape)
-		for i, shape := range starter.Shapes {
+		answer := cmp.Or(strings.ToLower(strings.TrimSpace(answers.Text())), initialize.DefaultShape)
+		for i, shape := range initialize.Shapes {
 			if answer == shape.Name || answer == strconv.Itoa(i+1) {
 				fmt.Println()
 				return shape.Team(installed), nil
@@ -174,7 +174,7 @@ func askTeam(installed []string) (starter.Team, error) {
 	}
 }
 
-func printFirstTeam(path string, team starter.Team, noWorktrees error) {
+func printFirstTeam(path string, team initialize.Team, noWorktrees error) {
 	if team.REPL != nil {
 		fmt.Printf("No coding agent (%s) is on PATH, so the team runs %s through a regex plugin.\nOnce you have installed one, run `crux init --force`.\n\n",
 			strings.Join(pluginloader.Adapters(), ", "), team.REPL.Binary)
@@ -192,7 +192,7 @@ func printFirstTeam(path string, team starter.Team, noWorktrees error) {
 	}
 }
 
-func (a *app) printNextSteps(path string, team starter.Team, untried bool) {
+func (a *app) printNextSteps(path string, team initialize.Team, untried bool) {
 	fmt.Println("\nNext:")
 	if a.dir != "." {
 		fmt.Println("  cd", shellWord(printable(config.Root(path))))
@@ -223,7 +223,7 @@ func sharedFolder(why error) string {
 	return fmt.Sprintf("The agents share one folder, as they cannot have worktrees: %v.\nAfter that, `crux init --force --team lead` gives each worker its own.", why)
 }
 
-func printChecks(checks starter.Checks) {
+func printChecks(checks initialize.Checks) {
 	fmt.Println("\nEach worker has a git worktree of its own, and takes tasks. There it may run the\nproject's checks and everyday git unasked. A request that nobody answers is denied.")
 	for _, step := range checks.Setup {
 		fmt.Println("  set-up:", printable(step.Run), paint(dim, " # from "+step.From))

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"crux/internal/acpserver"
-	"crux/internal/limittest"
+	"crux/internal/testutil/limittest"
+	"crux/internal/ui/acpserver"
 )
 
 func TestLimits(t *testing.T) {

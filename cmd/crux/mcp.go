@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"crux/internal/api"
-	"crux/internal/mcp"
-	"crux/internal/pane"
 	"crux/internal/project"
+	"crux/internal/runner/pane"
+	"crux/internal/ui/mcp"
 	"crux/pkg/types"
 )
 

@@ -10,7 +10,7 @@ import (
 )
 
 func (a *app) messages() *cobra.Command {
-	var filter store.Filter
+	var filter store.MessageFilter
 	command := &cobra.Command{
 		Use: "messages", Args: cobra.NoArgs,
 		Short:   "List messages with their replies, oldest first",

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"crux/internal/cluster/node"
 	"crux/internal/config"
-	"crux/internal/node"
 	"crux/internal/proc"
 	"crux/internal/project"
 	"crux/pkg/types"

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"crux/internal/api"
-	"crux/internal/recon"
+	"crux/internal/connector/recon"
 )
 
 // sessionsShown is how many sessions the plain view lists. There may be thousands.

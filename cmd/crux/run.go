@@ -15,9 +15,9 @@ import (
 
 	"crux/internal/api"
 	"crux/internal/config"
-	"crux/internal/outlook"
 	"crux/internal/project"
 	"crux/internal/store"
+	"crux/internal/task/outlook"
 	"crux/internal/tmux"
 	"crux/supervisor"
 )

@@ -9,7 +9,7 @@ import (
 	"crux/internal/project"
 	"crux/internal/store"
 	"crux/internal/task"
-	"crux/internal/worktree"
+	"crux/internal/task/worktree"
 )
 
 // markReverted gives the merged tasks that a plan names the status that the supervisor is

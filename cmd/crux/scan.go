@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"crux/internal/api"
-	"crux/internal/catalog"
 	"crux/internal/connector"
+	"crux/internal/connector/catalog"
 )
 
 func (a *app) scan() *cobra.Command {

@@ -17,7 +17,7 @@ import (
 )
 
 func (a *app) send() *cobra.Command {
-	var request router.Request
+	var request router.SendRequest
 	var wait, thread bool
 	var limit timeout
 	command := &cobra.Command{

@@ -12,10 +12,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"crux/internal/api"
-	"crux/internal/gatelog"
 	"crux/internal/project"
 	"crux/internal/router"
 	"crux/internal/store"
+	"crux/internal/task/gatelog"
 )
 
 func (a *app) taskLog() *cobra.Command {

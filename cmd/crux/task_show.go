@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"crux/internal/api"
-	"crux/internal/outlook"
 	"crux/internal/store"
+	"crux/internal/task/outlook"
 	"crux/pkg/types"
 )
 

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"crux/internal/api"
-	"crux/internal/outlook"
 	"crux/internal/store"
+	"crux/internal/task/outlook"
 )
 
 // taskWait is whether and how a command waits for its task.

@@ -12,10 +12,10 @@ import (
 
 	"crux/internal/config"
 	"crux/internal/pluginloader"
-	"crux/internal/program"
 	"crux/internal/router"
+	"crux/internal/setup"
+	"crux/internal/setup/try"
 	"crux/internal/tmux"
-	"crux/internal/trial"
 )
 
 func (a *app) try() *cobra.Command {
@@ -32,7 +32,7 @@ func (a *app) try() *cobra.Command {
 			options, settings, err := a.trialOf(args[0])
 			if err == nil && len(args) > 1 {
 				if options.Text, err = readText(args[1]); err == nil {
-					err = (&router.Request{To: args[0], Text: options.Text}).Check()
+					err = (&router.SendRequest{To: args[0], Text: options.Text}).Check()
 				}
 			}
 			if err != nil {
@@ -43,14 +43,14 @@ func (a *app) try() *cobra.Command {
 			}
 			options.Timeout, options.Show = time.Duration(limit), printLook
 			if a.json {
-				options.Show = func(trial.Look) error { return nil }
+				options.Show = func(try.Look) error { return nil }
 			} else {
 				fmt.Println(printable(fmt.Sprintf("Trying %s in %s, with %s.", options.Agent.Plugin, options.Agent.Workdir, settings)))
 			}
 			// Only now, so that Ctrl-C still ends a wait for standard input.
 			return tidily(func(command *cobra.Command, _ []string) error {
-				result, err := trial.Run(command.Context(), options)
-				if a.noInput && errors.Is(err, trial.ErrBlocked) {
+				result, err := try.Run(command.Context(), options)
+				if a.noInput && errors.Is(err, try.ErrBlocked) {
 					err = errors.Join(err, errPerson)
 				}
 				return errors.Join(err, a.printTrial(result, options.Text != ""))
@@ -62,7 +62,7 @@ func (a *app) try() *cobra.Command {
 }
 
 // trialOf finds a plugin and the agent to run it as, and says whose settings those are.
-func (a *app) trialOf(name string) (options trial.Options, settings string, err error) {
+func (a *app) trialOf(name string) (options try.Options, settings string, err error) {
 	cfg, err := a.loadConfig()
 	if errors.Is(err, config.ErrNotFound) {
 		cfg = &config.Config{}
@@ -83,12 +83,12 @@ func (a *app) trialOf(name string) (options trial.Options, settings string, err 
 			return options, "the settings of " + agent.Name, nil
 		}
 	}
-	options.Agent = program.DefaultAgent(name, cfg.Root)
+	options.Agent = setup.DefaultAgent(name, cfg.Root)
 	return options, "the default settings", nil
 }
 
-func printLook(look trial.Look) error {
-	title := map[string]string{trial.StagePrompt: "At the prompt", trial.StageWorking: "During the turn", trial.StageEnd: "At the end"}[look.Stage]
+func printLook(look try.Look) error {
+	title := map[string]string{try.StagePrompt: "At the prompt", try.StageWorking: "During the turn", try.StageEnd: "At the end"}[look.Stage]
 	text := fmt.Sprintf("\n%s %s (%s)\n", paint(bold, title+":"), paint(stateColour(look.State), string(look.State)), look.Rule)
 	labels, width := make([]string, len(look.Lines)), 1
 	for i, line := range look.Lines {
@@ -102,7 +102,7 @@ func printLook(look trial.Look) error {
 		if labels[i] == "" {
 			labels[i], colour = "-", dim
 		}
-		text += "  " + padded(colour, labels[i], width) + "  " + trial.Quote(shorten(line.Text)) + "\n"
+		text += "  " + padded(colour, labels[i], width) + "  " + try.Quote(shorten(line.Text)) + "\n"
 	}
 	_, err := fmt.Print(text)
 	return err
@@ -118,7 +118,7 @@ func shorten(text string) string {
 	return runewidth.Truncate(text, half, "") + runewidth.TruncateLeft(text, width-half, "…")
 }
 
-func (a *app) printTrial(result trial.Result, sent bool) (err error) {
+func (a *app) printTrial(result try.Result, sent bool) (err error) {
 	switch {
 	case a.json:
 		return printJSON(result)

@@ -12,11 +12,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"crux/internal/api"
-	"crux/internal/catalog"
+	"crux/internal/connector/catalog"
+	"crux/internal/connector/session"
 	"crux/internal/project"
 	"crux/internal/router"
-	"crux/internal/session"
-	"crux/internal/web"
+	"crux/internal/ui/web"
 )
 
 // webPort spells crux on a phone's keys.

@@ -70,21 +70,21 @@ func TestAnAgentMayTalkButNotManage(t *testing.T) {
 
 func TestTheTokenFixesTheSender(t *testing.T) {
 	server, client := serve(t)
-	Send.Handle(server, func(ctx context.Context, request router.Request) ([]types.Message, error) {
+	Send.Handle(server, func(ctx context.Context, request router.SendRequest) ([]types.Message, error) {
 		return []types.Message{{From: Caller(ctx) + request.From, Text: request.Text}}, nil
 	})
 	// Each of these bytes takes six in JSON.
 	largest := strings.Repeat("<", router.MaxText)
 	for token, want := range map[string]string{"": types.User, "secret": "lead"} {
 		client.Token = token
-		sent, err := Send.Do(t.Context(), client, router.Request{From: "other", Text: largest})
+		sent, err := Send.Do(t.Context(), client, router.SendRequest{From: "other", Text: largest})
 		must(t, err)
 		if sent[0].From != want || sent[0].Text != largest {
 			t.Errorf("token %q: from %q with %d bytes", token, sent[0].From, len(sent[0].Text))
 		}
 	}
 	client.Token = "stale"
-	if _, err := Send.Do(t.Context(), client, router.Request{}); err == nil || !strings.Contains(err.Error(), "belongs to no agent") {
+	if _, err := Send.Do(t.Context(), client, router.SendRequest{}); err == nil || !strings.Contains(err.Error(), "belongs to no agent") {
 		t.Errorf("an unknown token: %v", err)
 	}
 }

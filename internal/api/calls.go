@@ -14,13 +14,13 @@ import (
 // The calls that an agent's token may make.
 var (
 	Status    = Call[StatusRequest, Team]{name: "status", open: true}
-	Send      = Call[router.Request, []types.Message]{name: "send", open: true}
+	Send      = Call[router.SendRequest, []types.Message]{name: "send", open: true}
 	Wait      = Call[WaitRequest, WaitResult]{name: "wait", open: true}
-	Messages  = Call[store.Filter, []types.Message]{name: "messages", open: true}
+	Messages  = Call[store.MessageFilter, []types.Message]{name: "messages", open: true}
 	Events    = Call[EventsRequest, []store.Event]{name: "events", open: true}
 	Inspect   = Call[AgentRequest, Inspection]{name: "inspect", open: true}
 	Collect   = Call[MessageRequest, Collected]{name: "collect", open: true}
-	Decide    = Call[router.Request, types.Message]{name: "decide", open: true}
+	Decide    = Call[router.SendRequest, types.Message]{name: "decide", open: true}
 	Work      = Call[None, OpenWork]{name: "work", open: true}
 	Spent     = Call[UsageRequest, Usage]{name: "usage", open: true}
 	Approvals = Call[None, []Approval]{name: "approvals", open: true}

@@ -1,9 +1,9 @@
 package api
 
 import (
-	"crux/internal/gatelog"
 	"crux/internal/project"
 	"crux/internal/store"
+	"crux/internal/task/gatelog"
 	"crux/pkg/types"
 )
 
@@ -41,7 +41,7 @@ func ReadStory(p project.Project, s *store.Store, t store.Task) (story Story, er
 	if err != nil || t.Thread == "" {
 		return story, err
 	}
-	messages, err := s.Messages(store.Filter{Thread: t.Thread})
+	messages, err := s.Messages(store.MessageFilter{Thread: t.Thread})
 	for _, m := range messages {
 		story.Messages = append(story.Messages, m.Message)
 	}

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"crux/internal/files"
+	"crux/internal/fileutil"
 	"crux/internal/proc"
 	"crux/internal/redact"
 )
@@ -112,7 +112,7 @@ func (a *Applied) Save(file string) error {
 	if bytes.Equal(stored, data) {
 		return nil
 	}
-	if err := files.Replace(file, data, 0o600); err != nil {
+	if err := fileutil.Replace(file, data, 0o600); err != nil {
 		return fmt.Errorf("store the applied team file: %w; if the disk is full, free some space and run `crux reload`", err)
 	}
 	return nil

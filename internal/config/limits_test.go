@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"crux/internal/limittest"
+	"crux/internal/testutil/limittest"
 )
 
 func TestLimits(t *testing.T) {

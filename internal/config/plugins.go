@@ -11,7 +11,7 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"crux/generic"
-	"crux/internal/catalog"
+	"crux/internal/connector/catalog"
 	"crux/pkg/types"
 )
 

@@ -5,21 +5,21 @@ import (
 	"testing"
 
 	"crux/internal/config"
-	"crux/internal/starter"
+	"crux/internal/setup/initialize"
 )
 
 func TestSchemaAcceptsWhatInitWrites(t *testing.T) {
-	fallback, err := starter.Fallback()
+	fallback, err := initialize.Fallback()
 	if err != nil {
 		t.Fatal(err)
 	}
-	teams := []starter.Team{fallback}
-	for _, shape := range starter.Shapes {
+	teams := []initialize.Team{fallback}
+	for _, shape := range initialize.Shapes {
 		withTasks := shape.Team([]string{"claude", "codex"})
 		if withTasks.SeveralWriters() {
 			withTasks.GiveWorktrees()
 		}
-		withTasks.Checks = starter.Checks{Setup: []starter.Step{{Run: "npm ci"}}, Gates: []starter.Step{{Run: "npm test"}}}
+		withTasks.Checks = initialize.Checks{Setup: []initialize.Step{{Run: "npm ci"}}, Gates: []initialize.Step{{Run: "npm test"}}}
 		teams = append(teams, shape.Team([]string{"claude"}), withTasks)
 	}
 	for _, team := range teams {

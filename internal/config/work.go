@@ -10,7 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"crux/internal/files"
+	"crux/internal/fileutil"
 	"crux/internal/project"
 )
 
@@ -85,9 +85,9 @@ func (d *decoder) worktreeRoot(v value) string {
 	if v.null() || v.Value == "" {
 		return ""
 	}
-	top := files.Resolve(cmp.Or(project.Checkout(d.cfg.Root), d.cfg.Root))
-	if files.Holds(top, files.Resolve(root)) {
-		beside, _ := filepath.Rel(files.Resolve(d.cfg.Root), top+"-crux") // both are absolute
+	top := fileutil.Resolve(cmp.Or(project.Checkout(d.cfg.Root), d.cfg.Root))
+	if fileutil.Holds(top, fileutil.Resolve(root)) {
+		beside, _ := filepath.Rel(fileutil.Resolve(d.cfg.Root), top+"-crux") // both are absolute
 		d.fail(v, "%s is inside the checkout, where your own tools would find the worktrees; name a folder outside it, such as %s, or remove %s", root, beside, v.key)
 	}
 	return root

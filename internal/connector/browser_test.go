@@ -14,8 +14,8 @@ import (
 	"testing"
 
 	"crux/internal/connector"
+	"crux/internal/connector/session"
 	"crux/internal/proc"
-	"crux/internal/session"
 )
 
 // Each browser sets a cookie and is ended in another way. The next must find them all.

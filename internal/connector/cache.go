@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"crux/internal/catalog"
+	"crux/internal/connector/catalog"
 	"crux/internal/proc"
 	"crux/internal/project"
 )

@@ -12,9 +12,9 @@ import (
 
 	"crux/agents"
 	"crux/e2e/testprog"
-	"crux/internal/catalog"
 	"crux/internal/connector"
-	"crux/internal/session"
+	"crux/internal/connector/catalog"
+	"crux/internal/connector/session"
 	"crux/pkg/types"
 )
 

@@ -9,9 +9,9 @@ import (
 	"fmt"
 	"time"
 
-	"crux/internal/catalog"
-	"crux/internal/praxis"
-	"crux/internal/session"
+	"crux/internal/connector/catalog"
+	"crux/internal/connector/luavm"
+	"crux/internal/connector/session"
 )
 
 // The time limits. Those of a call and of opening hold where the caller sets none.
@@ -74,7 +74,7 @@ func Call(ctx context.Context, script catalog.Script, function string, given Con
 	ctx, cancel := limitByDefault(ctx)
 	defer cancel()
 	return once(ctx, script, withHome(given.Settings, script), client, request{
-		Op: opCall, Text: function, Context: praxis.Context{ProcessPath: given.ProcessPath, Semantic: given.Semantic, SignInOnly: given.SignInOnly},
+		Op: opCall, Text: function, Context: luavm.Context{ProcessPath: given.ProcessPath, Semantic: given.Semantic, SignInOnly: given.SignInOnly},
 	})
 }
 

@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"crux/internal/connector"
+	"crux/internal/connector/session"
 	"crux/internal/proc"
-	"crux/internal/session"
 )
 
 // leaveBehind defines leave(handle), which returns the id of an orphan in a

@@ -7,8 +7,8 @@ import (
 	"testing/synctest"
 	"time"
 
-	"crux/internal/catalog"
-	"crux/internal/session"
+	"crux/internal/connector/catalog"
+	"crux/internal/connector/session"
 )
 
 func TestOnlyTheCallersDeadlineIsReportedAsOne(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"crux/internal/catalog"
+	"crux/internal/connector/catalog"
 )
 
 // Locate returns the program that the connector of a name finds. No project has

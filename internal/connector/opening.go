@@ -5,14 +5,14 @@ import (
 	"path/filepath"
 	"time"
 
-	"crux/internal/catalog"
-	"crux/internal/files"
-	"crux/internal/session"
+	"crux/internal/connector/catalog"
+	"crux/internal/connector/session"
+	"crux/internal/fileutil"
 )
 
 // withHome gives an agent outside a team its connector's folder among the user's data.
 func withHome(settings session.Settings, script catalog.Script) session.Settings {
-	data, err := files.UserDir("XDG_DATA_HOME", ".local/share")
+	data, err := fileutil.UserDir("XDG_DATA_HOME", ".local/share")
 	if settings.Home == "" && err == nil && filepath.IsLocal(script.ShortName) {
 		settings.Home = filepath.Join(data, "homes", script.ShortName)
 	}

@@ -4,8 +4,8 @@ import (
 	"encoding/gob"
 	"sync"
 
-	"crux/internal/praxis"
-	"crux/internal/session"
+	"crux/internal/connector/luavm"
+	"crux/internal/connector/session"
 )
 
 // A worker reads requests and writes events on descriptors of their own, which
@@ -38,7 +38,7 @@ type request struct {
 	Text     string
 	Path     string
 	Settings session.Settings
-	Context  praxis.Context
+	Context  luavm.Context
 	ID       int
 	Allowed  bool
 }

@@ -5,7 +5,7 @@ import (
 	"context"
 	"sync"
 
-	"crux/internal/catalog"
+	"crux/internal/connector/catalog"
 )
 
 // Sighting is what a scan learns from one connector.

@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"crux/internal/catalog"
 	"crux/internal/connector"
+	"crux/internal/connector/catalog"
 )
 
 // versionFromFile finds an agent while $HOME/agent exists, with its text for a version.

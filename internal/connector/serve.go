@@ -11,9 +11,9 @@ import (
 	"sync/atomic"
 	"syscall"
 
-	"crux/internal/praxis"
+	"crux/internal/connector/luavm"
+	"crux/internal/connector/session"
 	"crux/internal/proc"
-	"crux/internal/session"
 )
 
 // WorkerCommand is the argument that makes this program a worker.
@@ -32,7 +32,7 @@ func ServeIfWorker() {
 // server is the worker's side of the protocol, and its VM's client.
 type server struct {
 	events sender[event]
-	loaded atomic.Pointer[praxis.VM]
+	loaded atomic.Pointer[luavm.VM]
 	asked  atomic.Int64
 	// answers holds a chan bool for each open question's ID.
 	answers sync.Map
@@ -49,7 +49,7 @@ func Serve() error {
 		}
 		syscall.CloseOnExec(fd)
 	}
-	debug.SetMemoryLimit(praxis.MemoryLimit)
+	debug.SetMemoryLimit(luavm.MemoryLimit)
 	s := &server{events: sender[event]{encoder: gob.NewEncoder(os.NewFile(eventsFD, "events"))}}
 	_ = os.Unsetenv(proc.KeeperVariable) // the name is valid
 	life, end := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
@@ -105,7 +105,7 @@ func (s *server) perform(ctx context.Context, r request) *result {
 	var out result
 	var err error
 	if r.Op == opLoad {
-		s.loaded.Store(praxis.New(r.Path, r.Settings, s))
+		s.loaded.Store(luavm.New(r.Path, r.Settings, s))
 	}
 	vm := s.loaded.Load()
 	switch r.Op {

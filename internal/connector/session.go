@@ -6,16 +6,16 @@ import (
 	"fmt"
 	"sync"
 
-	"crux/internal/catalog"
-	"crux/internal/praxis"
-	"crux/internal/session"
+	"crux/internal/connector/catalog"
+	"crux/internal/connector/luavm"
+	"crux/internal/connector/session"
 )
 
 // Session is a conversation with a connector's agent. Its methods may be called
 // from any goroutine; turns run one at a time.
 type Session struct {
 	worker *worker
-	given  praxis.Context
+	given  luavm.Context
 	// turn is held during an operation of the worker.
 	turn sync.Mutex
 	// life ends at Close, and stops the turn in progress.
@@ -43,7 +43,7 @@ func Open(ctx context.Context, script catalog.Script, settings session.Settings,
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{worker: w, given: praxis.Context{ProcessPath: found.ProcessPath}}
+	s := &Session{worker: w, given: luavm.Context{ProcessPath: found.ProcessPath}}
 	if _, err := s.ask(ctx, opOpen, ""); err != nil {
 		w.end()
 		return nil, err

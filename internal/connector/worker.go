@@ -16,10 +16,10 @@ import (
 	"syscall"
 	"time"
 
-	"crux/internal/catalog"
-	"crux/internal/intercept"
+	"crux/internal/connector/catalog"
+	"crux/internal/connector/session"
 	"crux/internal/proc"
-	"crux/internal/session"
+	"crux/internal/traffic/proxy"
 	"crux/pkg/types"
 )
 
@@ -76,7 +76,7 @@ func (w *worker) spawn(dir string, client session.Client) error {
 	defer closeAll(theirRequests, theirEvents, theirStderr)
 	cmd, mark := exec.Command(self, WorkerCommand), newWorkerMark()
 	cmd.Dir, cmd.Stderr, cmd.ExtraFiles = dir, theirStderr, []*os.File{theirRequests, theirEvents}
-	cmd.Env = append(intercept.SpareLoopback(cmd.Environ()), proc.MarkVariable+"="+mark, proc.KeeperVariable+"=1")
+	cmd.Env = append(proxy.SpareLoopback(cmd.Environ()), proc.MarkVariable+"="+mark, proc.KeeperVariable+"=1")
 	// A session of its own has no terminal to read or to get Ctrl-C from.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err = errors.Join(err1, err2, err3); err == nil {

@@ -13,9 +13,9 @@ import (
 	"syscall"
 	"testing"
 
-	"crux/internal/catalog"
 	"crux/internal/connector"
-	"crux/internal/session"
+	"crux/internal/connector/catalog"
+	"crux/internal/connector/session"
 )
 
 // turnScript is a connector whose turn is body, which starts on line 2.

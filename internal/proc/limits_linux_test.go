@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"crux/internal/limittest"
+	"crux/internal/testutil/limittest"
 )
 
 // The kernel cuts a line exactly where crux says that it would.

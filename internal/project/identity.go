@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"crux/internal/files"
+	"crux/internal/fileutil"
 )
 
 const identityFile = "project.json"
@@ -24,7 +24,7 @@ type identity struct {
 
 func readIdentity(state string) identity {
 	var stored identity
-	data, _ := files.ReadSettings(filepath.Join(state, identityFile))
+	data, _ := fileutil.ReadSettings(filepath.Join(state, identityFile))
 	if json.Unmarshal(data, &stored) != nil {
 		return identity{}
 	}
@@ -40,7 +40,7 @@ func (i identity) save(state string) error {
 		return nil
 	}
 	data, _ := json.Marshal(i) // strings alone
-	return files.Replace(filepath.Join(state, identityFile), data, 0o600)
+	return fileutil.Replace(filepath.Join(state, identityFile), data, 0o600)
 }
 
 // At returns the project in a folder whose links are resolved. One folder can have several
@@ -48,7 +48,7 @@ func (i identity) save(state string) error {
 func At(dir string) Project {
 	p := Project(dir)
 	known := readIdentity(p.State()).Root
-	if known != p && files.Same(string(known), dir) && files.Resolve(string(known)) == string(known) {
+	if known != p && fileutil.Same(string(known), dir) && fileutil.Resolve(string(known)) == string(known) {
 		return known
 	}
 	return p
@@ -88,5 +88,5 @@ func (p Project) yields(id string, other Project) bool {
 		return false
 	}
 	theirs := other.State()
-	return readIdentity(theirs).ID == id && !files.Same(theirs, p.State())
+	return readIdentity(theirs).ID == id && !fileutil.Same(theirs, p.State())
 }

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"crux/internal/files"
+	"crux/internal/fileutil"
 )
 
 // OwnerFile marks a root of worktrees, and holds the path of their project.
@@ -61,7 +61,7 @@ func (p Project) SetLayout(layout Layout) error {
 	if err != nil {
 		return err
 	}
-	return files.Replace(p.State(layoutFile), data, 0o600)
+	return fileutil.Replace(p.State(layoutFile), data, 0o600)
 }
 
 // Claim returns the project's area in root, if it has one there.
@@ -80,7 +80,7 @@ func (p Project) InnerWorktrees() string { return filepath.Join(string(p), ".cru
 
 // Owner returns the project that a root of worktrees names, or "" for any other folder.
 func Owner(root string) Project {
-	data, _ := files.ReadSettings(filepath.Join(root, OwnerFile))
+	data, _ := fileutil.ReadSettings(filepath.Join(root, OwnerFile))
 	return Project(strings.TrimSuffix(string(data), "\n"))
 }
 
@@ -162,7 +162,7 @@ func Checkout(dir string) string {
 // the bare repository. It returns "" outside a linked worktree.
 func MainCheckout(dir string) string {
 	top := Checkout(dir)
-	link, _ := files.ReadSettings(filepath.Join(top, ".git"))
+	link, _ := fileutil.ReadSettings(filepath.Join(top, ".git"))
 	record, linked := strings.CutPrefix(strings.TrimSpace(string(link)), "gitdir: ")
 	if top == "" || !linked || filepath.Base(filepath.Dir(record)) != "worktrees" {
 		return ""

@@ -11,7 +11,7 @@ import (
 	"sync"
 	"syscall"
 
-	"crux/internal/files"
+	"crux/internal/fileutil"
 )
 
 const lockFile = "lock"
@@ -67,9 +67,9 @@ func (p Project) Lock() (*Lock, error) {
 // if none of its processes is left, since they hold paths. isIdle is slow, and asked only then.
 func (l *Lock) Start(isIdle func() bool) error {
 	p := l.project
-	files.RemoveRemains(filepath.Dir(p.innerState()))
+	fileutil.RemoveRemains(filepath.Dir(p.innerState()))
 	id, proper := p.freeID(Key(string(p)), ""), p.properState()
-	stored, folder := readIdentity(l.state), files.Identity(string(p))
+	stored, folder := readIdentity(l.state), fileutil.Identity(string(p))
 	otherFolder := stored.Folder != "" && folder != "" && stored.Folder != folder
 	if (id != l.id || proper != l.state || otherFolder) && isIdle() {
 		if otherFolder {
@@ -128,7 +128,7 @@ func (l *Lock) settle(id, proper string) error {
 	if proper == l.state {
 		return nil
 	}
-	err := files.Move(context.Background(), l.state, proper)
+	err := fileutil.Move(context.Background(), l.state, proper)
 	if !exists(proper) {
 		log.Printf("the state stays in %s for now: %v", l.state, err)
 		return nil

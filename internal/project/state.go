@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"crux/internal/files"
+	"crux/internal/fileutil"
 )
 
 // stateName is the folder, in git's own, for the project at the top of a checkout. It is
@@ -96,7 +96,7 @@ func (p Project) stateUnderOldName(gitDir string) string {
 	if !exists(filepath.Join(string(p), ".crux")) {
 		return ""
 	}
-	folder := files.Identity(string(p))
+	folder := fileutil.Identity(string(p))
 	entries, _ := os.ReadDir(gitDir)
 	for _, entry := range entries {
 		dir := filepath.Join(gitDir, entry.Name())
@@ -143,7 +143,7 @@ func gitDir(top string) string {
 		return ""
 	}
 	if !info.IsDir() { // a linked worktree, or a submodule
-		link, _ := files.ReadSettings(dir)
+		link, _ := fileutil.ReadSettings(dir)
 		dir = strings.TrimPrefix(strings.TrimSpace(string(link)), "gitdir: ")
 		if !filepath.IsAbs(dir) {
 			dir = filepath.Join(top, dir)

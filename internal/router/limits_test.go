@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"crux/internal/config"
-	"crux/internal/limittest"
 	"crux/internal/runner"
 	"crux/internal/store"
+	"crux/internal/testutil/limittest"
 	"crux/pkg/types"
 )
 
@@ -24,7 +24,7 @@ func usualBoard() *board {
 
 func (b *board) sendMany(n int, from, text string) (err error) {
 	for ; n > 0 && err == nil; n-- {
-		_, err = b.send(Request{From: from, To: "a", Text: text}, nil, start)
+		_, err = b.send(SendRequest{From: from, To: "a", Text: text}, nil, start)
 	}
 	return err
 }
@@ -49,7 +49,7 @@ func TestLimits(t *testing.T) {
 	limittest.Edge(t, "Hops in a chain of messages", "max_hops", func(n int) (err error) {
 		b, sent := usualBoard(), []*store.Message{nil}
 		for hop := 0; hop <= n && err == nil; hop++ {
-			sent, err = b.send(Request{From: "b", To: "a", Text: "x"}, sent[0], start)
+			sent, err = b.send(SendRequest{From: "b", To: "a", Text: "x"}, sent[0], start)
 		}
 		return err
 	})

@@ -19,7 +19,7 @@ func (b *board) route(done *store.Message, by *member, owed []*store.Message, no
 		}
 		text, matched, err := route.Apply(config.RouteInput{Reply: done.Reply, Text: done.Text, Agent: by.name})
 		if err == nil && matched && !blank(text) {
-			_, err = b.send(Request{From: by.name, To: route.To, Text: text, Priority: done.Priority, routed: true, owed: owed}, done, now)
+			_, err = b.send(SendRequest{From: by.name, To: route.To, Text: text, Priority: done.Priority, routed: true, owed: owed}, done, now)
 		}
 		if err != nil && !errors.Is(err, errHops) {
 			b.notice(types.CauseOther, by.name, done.ID, fmt.Sprintf("the reply to %s was not passed on to %s: %v", done.ID, route.To, err), now)

@@ -78,7 +78,7 @@ func (r *Router) Commit() ([]Order, []store.Event, error) {
 
 // Send stages a request, and returns its messages: several for a broadcast. A
 // key that the sender has used before gives the messages of that send.
-func (r *Router) Send(request Request) ([]types.Message, error) {
+func (r *Router) Send(request SendRequest) ([]types.Message, error) {
 	sent, err := r.keyed(request)
 	if err != nil {
 		return nil, err
@@ -92,7 +92,7 @@ func (r *Router) Send(request Request) ([]types.Message, error) {
 	return Public(sent), err
 }
 
-func (r *Router) keyed(request Request) (sent []*store.Message, err error) {
+func (r *Router) keyed(request SendRequest) (sent []*store.Message, err error) {
 	if request.Key == "" {
 		return nil, nil
 	}
@@ -155,7 +155,7 @@ func (r *Router) Collect(agent, id string) (carrier string, err error) {
 }
 
 // Decide stages the record of a decision, which is delivered to nobody.
-func (r *Router) Decide(request Request) (types.Message, error) {
+func (r *Router) Decide(request SendRequest) (types.Message, error) {
 	sent, err := r.keyed(request)
 	if err == nil && len(sent) == 0 {
 		sent, err = r.board.decide(request, r.now())
@@ -200,7 +200,7 @@ func (r *Router) Report(agent string, report runner.Report) { r.board.report(age
 
 // OwnTurn stages a turn that a person typed.
 func (r *Router) OwnTurn(agent string, turn runner.OwnTurn) {
-	told, err := r.keyed(Request{From: types.User, Key: turn.Key})
+	told, err := r.keyed(SendRequest{From: types.User, Key: turn.Key})
 	if len(told) == 0 && !errors.Is(err, store.ErrPruned) { // if in doubt, twice is better than never
 		r.board.ownTurn(agent, turn, r.now())
 	}

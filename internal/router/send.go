@@ -32,8 +32,8 @@ func (invalid) Is(target error) bool { return target == ErrInvalid }
 // Invalidf returns an error that is ErrInvalid, with only the given text.
 func Invalidf(format string, args ...any) error { return invalid{fmt.Errorf(format, args...)} }
 
-// Request is a send.
-type Request struct {
+// SendRequest is a send.
+type SendRequest struct {
 	From     string            `json:"-"`
 	To       string            `json:"to"`
 	Text     string            `json:"text"`
@@ -52,7 +52,7 @@ type Request struct {
 var messageTypes = []types.MessageType{types.TypeTask, types.TypeStatus, types.TypeDecision, types.TypeError, types.TypeAck}
 
 // Check fills in a request's defaults, and reports what is wrong with it whatever the team.
-func (r *Request) Check() error {
+func (r *SendRequest) Check() error {
 	r.Type, r.Priority = cmp.Or(r.Type, types.TypeTask), cmp.Or(r.Priority, types.PriorityNormal)
 	switch {
 	case len(r.Text) > MaxText:
@@ -73,7 +73,7 @@ func blank(text string) bool {
 
 // send queues a copy of a request for each queue that its address names. cause
 // is the message during or after whose turn it was sent, if any.
-func (b *board) send(request Request, cause *store.Message, now time.Time) ([]*store.Message, error) {
+func (b *board) send(request SendRequest, cause *store.Message, now time.Time) ([]*store.Message, error) {
 	if err := request.Check(); err != nil {
 		return nil, err
 	}

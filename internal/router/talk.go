@@ -128,7 +128,7 @@ func (b *board) collect(agent string, m *store.Message, now time.Time) (carrier 
 }
 
 // decide records a decision as a message that is done at once.
-func (b *board) decide(request Request, now time.Time) ([]*store.Message, error) {
+func (b *board) decide(request SendRequest, now time.Time) ([]*store.Message, error) {
 	if err := request.Check(); err != nil {
 		return nil, err
 	}

@@ -203,7 +203,7 @@ func (s *session) stage(words []string, options map[string]string) (err error) {
 		}
 	case "send", "now": // TO TEXT
 		var sent []types.Message
-		sent, err = s.router.Send(Request{
+		sent, err = s.router.Send(SendRequest{
 			From: cmp.Or(options["from"], types.User), To: subject, Text: text, Now: verb == "now",
 			Key: options["key"], Priority: types.Priority(options["priority"]), Type: types.MessageType(options["type"]),
 		})

@@ -72,7 +72,7 @@ func TestABatchIsStoredWholeOrNotAtAll(t *testing.T) {
 	}
 	snapshot, err := s.Snapshot()
 	events, eventsErr := s.Events(0, 10)
-	found, searchErr := s.Messages(Filter{Search: "answer"})
+	found, searchErr := s.Messages(MessageFilter{Search: "answer"})
 	must(t, errors.Join(err, eventsErr, searchErr))
 	if ids(snapshot.Open) != "m1" || snapshot.LastSeq != 1 || len(snapshot.Standings)+len(events)+len(found) > 0 {
 		t.Errorf("part of the batch was stored: %+v, %d events, found %q", snapshot, len(events), ids(found))

@@ -9,8 +9,8 @@ import (
 	"crux/pkg/types"
 )
 
-// Filter selects messages. Its zero value selects all.
-type Filter struct {
+// MessageFilter selects messages. Its zero value selects all.
+type MessageFilter struct {
 	// Search is words that must all occur in the text or the reply.
 	Search string `json:"Search"`
 	// Thread is the id of any message in one.
@@ -28,7 +28,7 @@ type Filter struct {
 }
 
 // Messages returns the messages that pass a filter, oldest first.
-func (s *Store) Messages(filter Filter) ([]*Message, error) {
+func (s *Store) Messages(filter MessageFilter) ([]*Message, error) {
 	where, args := filter.where()
 	var messages []*Message
 	// Filters have too many shapes to keep a statement for each.
@@ -44,7 +44,7 @@ func (s *Store) Messages(filter Filter) ([]*Message, error) {
 	return messages, err
 }
 
-func (filter Filter) clip(text string) string {
+func (filter MessageFilter) clip(text string) string {
 	if left := filter.Clip; left > 0 {
 		for at := range text {
 			if left--; left < 0 {
@@ -56,7 +56,7 @@ func (filter Filter) clip(text string) string {
 }
 
 // where selects the filter's messages, newest first.
-func (filter Filter) where() (clause string, args []any) {
+func (filter MessageFilter) where() (clause string, args []any) {
 	conditions := []string{"true"}
 	// SQLite has no statistics here, so all but the narrowest column get a +, which hides their index.
 	narrowed := filter.Thread != "" || len(filter.IDs) > 0

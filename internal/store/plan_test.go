@@ -70,7 +70,7 @@ func TestFiltersUseTheirNarrowestIndex(t *testing.T) {
 	s := open(t, tempPath(t))
 	const byID, newestFirst = "SEARCH messages USING INTEGER PRIMARY KEY", "SCAN messages"
 	by := func(index string) string { return "SEARCH messages USING INDEX " + index }
-	for filter, want := range map[*Filter]string{
+	for filter, want := range map[*MessageFilter]string{
 		{Thread: "m1", Agent: "a", Status: "failed"}:     by("messages_by_thread"),
 		{Status: string(types.StatusQueued)}:             by("undone_messages"),
 		{Status: "failed", Agent: "a", Before: "m9"}:     by("undone_messages"),

@@ -36,7 +36,7 @@ func sweep(t *testing.T, s *Store, now time.Time, messageAge, eventAge time.Dura
 	return batches
 }
 
-func listing(t *testing.T, s *Store, filter Filter) string {
+func listing(t *testing.T, s *Store, filter MessageFilter) string {
 	t.Helper()
 	messages, err := s.Messages(filter)
 	must(t, err)
@@ -82,11 +82,11 @@ func TestWhatKeepsAThread(t *testing.T) {
 	thread(2, func(m *Message) { m.Created, m.Updated = today, today })
 	must(t, s.Commit(&batch))
 
-	if sweep(t, s, today, forever, time.Hour); listing(t, s, Filter{}) != ids(batch.Added) {
-		t.Errorf("forever left %s", listing(t, s, Filter{}))
+	if sweep(t, s, today, forever, time.Hour); listing(t, s, MessageFilter{}) != ids(batch.Added) {
+		t.Errorf("forever left %s", listing(t, s, MessageFilter{}))
 	}
 	sweep(t, s, today, day, forever)
-	if all, found := listing(t, s, Filter{}), listing(t, s, Filter{Search: "text"}); all != ids(want) || found != all {
+	if all, found := listing(t, s, MessageFilter{}), listing(t, s, MessageFilter{Search: "text"}); all != ids(want) || found != all {
 		t.Errorf("left  %s\nfound %s\nwant  %s", all, found, ids(want))
 	}
 	_, err := s.writer.exec(`INSERT INTO search (search, rank) VALUES ('integrity-check', 1)`)
@@ -108,7 +108,7 @@ func TestPruningFreesNoIDAndNoChosenKey(t *testing.T) {
 	if snapshot.LastSeq != 2 || next.Events[0].Seq != 3 {
 		t.Errorf("the last message was %d, and the next event is %d", snapshot.LastSeq, next.Events[0].Seq)
 	}
-	if got := listing(t, s, Filter{Thread: "m1"}); got != "m3" {
+	if got := listing(t, s, MessageFilter{Thread: "m1"}); got != "m3" {
 		t.Errorf("the thread that goes on has %q", got)
 	}
 	if _, err := s.Keyed("user", "nightly"); !errors.Is(err, ErrPruned) || !strings.Contains(err.Error(), "m1") {
@@ -145,7 +145,7 @@ func TestBatchesAreSmall(t *testing.T) {
 		}
 		add(t, s, all...)
 		w, err := s.Prune(Sweep{}, today, day, day)
-		if left := listing(t, s, Filter{}); err != nil || w.Done() || left != all[want].ID {
+		if left := listing(t, s, MessageFilter{}); err != nil || w.Done() || left != all[want].ID {
 			t.Errorf("one batch of replies of %d bytes left %q, %v", size, left, err)
 		}
 	}

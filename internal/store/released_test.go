@@ -118,7 +118,7 @@ func TestReleasedStoresOpenWhole(t *testing.T) {
 			}
 
 			s := open(t, path)
-			messages, messagesErr := s.Messages(Filter{})
+			messages, messagesErr := s.Messages(MessageFilter{})
 			events, eventsErr := s.Events(0, 99)
 			snapshot, snapshotErr := s.Snapshot()
 			keyed, keyedErr := s.Keyed("lead", "key-failed")
@@ -130,7 +130,7 @@ func TestReleasedStoresOpenWhole(t *testing.T) {
 				Open: want.Added[:3], Owed: want.Added[3:4], Standings: map[string]Standing{"dev-1": *want.Standings["dev-1"]}, LastSeq: 8,
 			}})
 			same(t, "keyed messages", keyed, want.Added[4:5])
-			same(t, "finds", []string{listing(t, s, Filter{Search: "cafe works unconf"})}, []string{"m8"})
+			same(t, "finds", []string{listing(t, s, MessageFilter{Search: "cafe works unconf"})}, []string{"m8"})
 			for _, use := range wantUses {
 				booked, err := s.Meter(use, use.Agent+"'s", map[string]types.Tokens{use.Model: use.Tokens}, time.Now())
 				if err != nil || booked != nil || !slices.Contains(totals, Use{Agent: use.Agent, Model: use.Model, Tokens: use.Tokens}) {

@@ -173,7 +173,7 @@ func TestEveryEarlierFormatOpensWhole(t *testing.T) {
 
 		s := open(t, path)
 		must(t, s.Commit(&Batch{Tasks: []*Task{{ID: "t1", Progress: Progress{Seq: 1, Step: "queued"}}}}))
-		found, err := s.Messages(Filter{Search: "before"})
+		found, err := s.Messages(MessageFilter{Search: "before"})
 		must(t, err)
 		tasks, err := s.Tasks()
 		must(t, err)

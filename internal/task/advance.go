@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"crux/internal/clip"
 	"crux/internal/store"
 	"crux/pkg/types"
 )
@@ -179,7 +178,7 @@ func (b *Board) awaitTurn(t *store.Task) {
 		return
 	}
 	if !p.Reminded || p.Note != "" {
-		t.Summary = clip.Text(cmp.Or(p.Note, strings.TrimSpace(m.Reply)), maxNote)
+		t.Summary = types.Truncate(cmp.Or(p.Note, strings.TrimSpace(m.Reply)), maxNote)
 	}
 	switch {
 	case m.Status == types.StatusCancelled:
@@ -192,7 +191,7 @@ func (b *Board) awaitTurn(t *store.Task) {
 		return
 	case p.Word != "":
 	case isQuestion(m.Reply):
-		p.Word, t.Summary = wordNeedsInput, clip.Text(strings.TrimSpace(m.Reply), maxNote)
+		p.Word, t.Summary = wordNeedsInput, types.Truncate(strings.TrimSpace(m.Reply), maxNote)
 	case !b.team.HasTools(t.Agent):
 		p.Word = wordDone
 	case !p.Reminded:

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"crux/internal/config"
-	"crux/internal/worktree"
+	"crux/internal/task/worktree"
 	"crux/pkg/types"
 )
 

@@ -3,10 +3,10 @@ package task
 import (
 	"context"
 
+	"crux/internal/cluster/transport"
 	"crux/internal/config"
-	"crux/internal/link"
 	"crux/internal/store"
-	"crux/internal/worktree"
+	"crux/internal/task/worktree"
 )
 
 // Diff shows what a merge of a task would take, or has taken. peer is its node, if it has one.
@@ -57,7 +57,7 @@ func diffOnNode(ctx context.Context, peer Peer, t store.Task, tip string) *workt
 	if err != nil {
 		return nil
 	}
-	patch, _ := link.Diff.Do(ctx, l, stepOf(inRepository(t), t.Base, tip))
+	patch, _ := transport.Diff.Do(ctx, l, stepOf(inRepository(t), t.Base, tip))
 	return patch
 }
 

@@ -7,7 +7,7 @@ import (
 
 	"crux/internal/project"
 	"crux/internal/store"
-	"crux/internal/worktree"
+	"crux/internal/task/worktree"
 )
 
 func TestADiffCanBeAskedForAtAnyPoint(t *testing.T) {

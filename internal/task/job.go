@@ -9,7 +9,7 @@ import (
 	"crux/internal/config"
 	"crux/internal/project"
 	"crux/internal/store"
-	"crux/internal/worktree"
+	"crux/internal/task/worktree"
 	"crux/pkg/types"
 )
 

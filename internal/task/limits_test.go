@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"crux/internal/api"
-	"crux/internal/limittest"
+	"crux/internal/testutil/limittest"
 	"crux/pkg/types"
 )
 

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"crux/internal/api"
-	"crux/internal/clip"
 	"crux/internal/router"
 	"crux/internal/store"
 	"crux/pkg/types"
@@ -252,7 +251,7 @@ func (b *Board) Report(agent string, current types.Message, report api.TaskRepor
 		if t == nil || t.Progress.Step != inTurn {
 			return nil, fmt.Errorf("%s is not working on a task; just give your answer", agent)
 		}
-		t.Progress.CommitMessage = cmp.Or(clip.Text(strings.TrimSpace(report.CommitMessage), maxNote), t.Progress.CommitMessage)
+		t.Progress.CommitMessage = cmp.Or(types.Truncate(strings.TrimSpace(report.CommitMessage), maxNote), t.Progress.CommitMessage)
 	case wordPass, wordChanges:
 		at := slices.IndexFunc(b.open, func(t *store.Task) bool {
 			return t.Progress.Step == inReview && t.Thread == current.Thread && b.mayReview(agent, t)
@@ -264,7 +263,7 @@ func (b *Board) Report(agent string, current types.Message, report api.TaskRepor
 	default:
 		return nil, router.Invalidf("%q is no report; use done or needs_input for your own task, and pass or changes for a review", report.Word)
 	}
-	t.Progress.Word, t.Progress.Note = report.Word, clip.Text(report.Note, maxNote)
+	t.Progress.Word, t.Progress.Note = report.Word, types.Truncate(report.Note, maxNote)
 	b.team.Keep(t)
 	return t, nil
 }

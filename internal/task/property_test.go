@@ -20,7 +20,7 @@ import (
 	"crux/internal/config"
 	"crux/internal/project"
 	"crux/internal/store"
-	"crux/internal/worktree"
+	"crux/internal/task/worktree"
 	"crux/pkg/types"
 )
 

@@ -5,16 +5,16 @@ import (
 	"context"
 	"errors"
 
+	"crux/internal/cluster/transport"
 	"crux/internal/config"
-	"crux/internal/link"
-	"crux/internal/worktree"
+	"crux/internal/task/worktree"
 	"crux/pkg/types"
 )
 
 // Peer is a node as the hub sees it. Link fails while it is out of reach, and Await waits.
 type Peer interface {
-	Link() (*link.Link, error)
-	Await(ctx context.Context) (*link.Link, error)
+	Link() (*transport.Link, error)
+	Await(ctx context.Context) (*transport.Link, error)
 }
 
 // remote is the Bench of one job on a node. Only names and commits go there: the
@@ -26,8 +26,8 @@ type remote struct {
 	waits func(*types.WaitsFor)
 }
 
-func stepOf(task worktree.Task, base, head string) link.Step {
-	return link.Step{Branch: link.Branch{Base: base, Name: task.Branch, Head: head}, ID: task.ID, Agent: task.Agent, Start: task.Start}
+func stepOf(task worktree.Task, base, head string) transport.Step {
+	return transport.Step{Branch: transport.Branch{Base: base, Name: task.Branch, Head: head}, ID: task.ID, Agent: task.Agent, Start: task.Start}
 }
 
 func (r *remote) Begin(ctx context.Context, task worktree.Task, opening worktree.Opening, work config.Work) (worktree.Begun, error) {
@@ -51,19 +51,19 @@ func (r *remote) Seal(ctx context.Context, task worktree.Task, release bool, wor
 
 func (r *remote) CheckOutForReview(ctx context.Context, reviewer, branch, commit string, work config.Work) (dir string, err error) {
 	step := stepOf(worktree.Task{Agent: reviewer, Branch: branch}, work.Base, commit)
-	err = r.repeat(ctx, func(l *link.Link) (err error) {
-		dir, err = link.Review.Do(ctx, l, step)
+	err = r.repeat(ctx, func(l *transport.Link) (err error) {
+		dir, err = transport.Review.Do(ctx, l, step)
 		return err
 	})
 	return dir, err
 }
 
-func (r *remote) work(ctx context.Context, step link.Step) (worked link.Worked, err error) {
+func (r *remote) work(ctx context.Context, step transport.Step) (worked transport.Worked, err error) {
 	// An error of the hub's own would lose its type on the way to the node and back.
 	if _, err := r.repo.Base(ctx, step.Base); err != nil {
 		return worked, err
 	}
-	err = r.repeat(ctx, func(l *link.Link) (err error) {
+	err = r.repeat(ctx, func(l *transport.Link) (err error) {
 		worked, err = r.once(ctx, l, step)
 		return err
 	})
@@ -71,7 +71,7 @@ func (r *remote) work(ctx context.Context, step link.Step) (worked link.Worked, 
 }
 
 // repeat takes a step until neither the link nor a person's commit has come between.
-func (r *remote) repeat(ctx context.Context, step func(*link.Link) error) error {
+func (r *remote) repeat(ctx context.Context, step func(*transport.Link) error) error {
 	if r.peer == nil {
 		return errors.New("its worktree is on a node, and the team has no hub any more")
 	}
@@ -85,14 +85,14 @@ func (r *remote) repeat(ctx context.Context, step func(*link.Link) error) error 
 			r.waits(nil)
 		}
 		err = step(l)
-		if !errors.Is(err, link.ErrDown) && !errors.Is(err, worktree.ErrMoved) || !link.Rest(ctx) {
+		if !errors.Is(err, transport.ErrDown) && !errors.Is(err, worktree.ErrMoved) || !transport.Rest(ctx) {
 			return err
 		}
 	}
 }
 
-func (r *remote) once(ctx context.Context, l *link.Link, step link.Step) (link.Worked, error) {
-	worked, err := link.Work.Do(ctx, l, step)
+func (r *remote) once(ctx context.Context, l *transport.Link, step transport.Step) (transport.Worked, error) {
+	worked, err := transport.Work.Do(ctx, l, step)
 	if err != nil || worked.Refused != "" {
 		return worked, err
 	}
@@ -100,6 +100,6 @@ func (r *remote) once(ctx context.Context, l *link.Link, step link.Step) (link.W
 		return worked, err
 	}
 	step.Head = worked.Parcel.Head
-	_, err = link.Taken.Do(ctx, l, step.Branch)
+	_, err = transport.Taken.Do(ctx, l, step.Branch)
 	return worked, err
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"crux/internal/store"
-	"crux/internal/worktree"
+	"crux/internal/task/worktree"
 	"crux/pkg/types"
 )
 

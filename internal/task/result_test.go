@@ -8,7 +8,7 @@ import (
 	"crux/internal/api"
 	"crux/internal/config"
 	"crux/internal/store"
-	"crux/internal/worktree"
+	"crux/internal/task/worktree"
 	"crux/pkg/types"
 )
 

@@ -10,7 +10,7 @@ import (
 	"crux/internal/api"
 	"crux/internal/router"
 	"crux/internal/store"
-	"crux/internal/worktree"
+	"crux/internal/task/worktree"
 )
 
 // A merged task's work can leave the base at any time. crux looks for it whenever it is

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"crux/internal/clip"
 	"crux/internal/store"
 	"crux/pkg/types"
 )
@@ -120,7 +119,7 @@ func (b *Board) awaitReview(t *store.Task) {
 		return
 	}
 	reviewer, _ := b.member(m.Agent)
-	notes := clip.Text(strings.TrimSpace(t.Progress.Note+"\n"+m.Reply), maxNote)
+	notes := types.Truncate(strings.TrimSpace(t.Progress.Note+"\n"+m.Reply), maxNote)
 	switch verdict := verdict(t.Progress.Word, m.Reply); {
 	case m.Status != types.StatusDone:
 		b.askPerson(t, fmt.Sprintf("its review %s ended as %s%s%s", m.ID, m.Status, goOn(t), quoting("The cause", m.Error)))

@@ -7,9 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"crux/internal/clip"
 	"crux/internal/store"
-	"crux/internal/worktree"
+	"crux/internal/task/worktree"
 	"crux/pkg/types"
 )
 
@@ -46,7 +45,7 @@ func briefFor(t *store.Task, agent Member) string {
 		case p.Anew || agent.Interpreter:
 			return t.Text
 		case !knows: // on a line of its own, the task would be done a second time
-			next = "crux adds: your folder has your work on the task " + strconv.Quote(clip.Text(t.Text, 150)) + "; " + fault
+			next = "crux adds: your folder has your work on the task " + strconv.Quote(types.Truncate(t.Text, 150)) + "; " + fault
 		}
 		return oneLine(next)
 	}
@@ -79,7 +78,7 @@ func oneLine(text string) string {
 	if text = strings.Join(strings.Fields(text), " "); len(text) <= start+end {
 		return text
 	}
-	return clip.Text(text, start) + strings.ToValidUTF8(text[len(text)-end:], "")
+	return types.Truncate(text, start) + strings.ToValidUTF8(text[len(text)-end:], "")
 }
 
 func reviewFor(t *store.Task, reviewer Member, dir, diff string) string {
@@ -94,7 +93,7 @@ func reviewFor(t *store.Task, reviewer Member, dir, diff string) string {
 		how += "\nThe last review asked for changes, which its author has since worked on:\n" + t.Progress.Objections
 	}
 	if len(diff) > maxDiff {
-		diff = clip.Text(diff, maxDiff) + "\n`" + command("diff", t) + "` shows all of it."
+		diff = types.Truncate(diff, maxDiff) + "\n`" + command("diff", t) + "` shows all of it."
 	}
 	return fmt.Sprintf("crux adds: review task %s, by your teammate %q, on the branch %s. %s\nThe task:\n%s\nThe diff:\n%s",
 		t.ID, t.Agent, t.Branch, how, t.Text, strings.TrimRight(strings.ToValidUTF8(diff, "?"), "\n"))
@@ -196,10 +195,10 @@ func commitMessage(t store.Task, own string) string {
 	}
 	text := types.Printable(strings.TrimSpace(t.Text))
 	subject, body, _ := strings.Cut(text, "\n")
-	if short := clip.Text(subject, 72); short != subject {
+	if short := types.Truncate(subject, 72); short != subject {
 		subject, body = short, text
 	}
-	return strings.TrimSpace(cmp.Or(subject, t.ID) + "\n\n" + clip.Text(strings.TrimSpace(body), 4<<10))
+	return strings.TrimSpace(cmp.Or(subject, t.ID) + "\n\n" + types.Truncate(strings.TrimSpace(body), 4<<10))
 }
 
 // isQuestion reports a reply whose last words ask something.
@@ -210,5 +209,5 @@ func isQuestion(reply string) bool {
 
 func headline(text string) string {
 	line, _, _ := strings.Cut(text, "\n")
-	return clip.Text(strings.TrimSuffix(line, ":"), 300)
+	return types.Truncate(strings.TrimSuffix(line, ":"), 300)
 }

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"crux/internal/store"
-	"crux/internal/worktree"
+	"crux/internal/task/worktree"
 )
 
 func TestAProgramThatReadsLinesGetsAFaultAsOnePrompt(t *testing.T) {

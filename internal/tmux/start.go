@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"crux/internal/files"
+	"crux/internal/fileutil"
 )
 
 // start starts the server, and returns what some commands print. The server reads the user's
@@ -74,7 +74,7 @@ func configFiles() (found []string) {
 	)
 	for _, path := range paths {
 		_, err := os.Stat(path)
-		repeated := slices.ContainsFunc(found, func(earlier string) bool { return files.Same(earlier, path) })
+		repeated := slices.ContainsFunc(found, func(earlier string) bool { return fileutil.Same(earlier, path) })
 		if err == nil && filepath.IsAbs(path) && !repeated {
 			found = append(found, path)
 		}

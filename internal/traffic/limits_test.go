@@ -9,7 +9,7 @@ import (
 	"slices"
 	"testing"
 
-	"crux/internal/limittest"
+	"crux/internal/testutil/limittest"
 )
 
 func TestLimits(t *testing.T) {

@@ -50,3 +50,14 @@ func ShellWord(name string) string {
 	}
 	return name
 }
+
+// Truncate keeps so many bytes at most, and ends in an ellipsis if there were more.
+func Truncate(text string, length int) string { return TruncateWith(text, length, "…") }
+
+// TruncateWith is Text with another mark than the ellipsis.
+func TruncateWith(text string, length int, mark string) string {
+	if len(text) <= length {
+		return text
+	}
+	return strings.ToValidUTF8(text[:length], "") + mark
+}

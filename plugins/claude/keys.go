@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"crux/internal/files"
+	"crux/internal/fileutil"
 )
 
 // submitActions all send the input of an agent that is idle. The first is the plain one.
@@ -61,7 +61,7 @@ func readKeymap(path string) keymap {
 			Bindings map[string]string
 		}
 	}
-	data, err := files.ReadSettings(path)
+	data, err := fileutil.ReadSettings(path)
 	if err != nil || json.Unmarshal(data, &file) != nil {
 		return bound
 	}

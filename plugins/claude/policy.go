@@ -12,7 +12,7 @@ import (
 
 	"howett.net/plist"
 
-	"crux/internal/files"
+	"crux/internal/fileutil"
 )
 
 // policyDir and profileDir hold an organisation's managed settings: as files, and
@@ -78,7 +78,7 @@ func profiles() []string {
 
 func readProfile(path string) (settings, error) {
 	var profile map[string]any
-	data, err := files.ReadSettings(path)
+	data, err := fileutil.ReadSettings(path)
 	if err == nil {
 		_, err = plist.Unmarshal(data, &profile)
 	}

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"crux/internal/files"
+	"crux/internal/fileutil"
 	"crux/plugins/internal/kit"
 
 	"crux/pkg/types"
@@ -36,7 +36,7 @@ func givenSettings(cfg types.AgentConfig) (given settings, err error) {
 }
 
 func readSettings(path string) (s settings, err error) {
-	data, err := files.ReadSettings(path)
+	data, err := fileutil.ReadSettings(path)
 	if err == nil {
 		err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &s)
 	}

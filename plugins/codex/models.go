@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"crux/internal/files"
+	"crux/internal/fileutil"
 	"crux/pkg/types"
 	"crux/plugins"
 	"crux/plugins/internal/kit"
@@ -24,9 +24,9 @@ func migrationFlags(cfg types.AgentConfig, config layers, launch plugins.LaunchC
 	if cfg.Model == "" && !kit.HasFlag(cfg.Args, "--model", "-m") && config.get("model") == nil {
 		return nil // Codex picks a current one
 	}
-	fetched, _ := files.ReadSettings(filepath.Join(codexHome(launch.Getenv), "models_cache.json"))
+	fetched, _ := fileutil.ReadSettings(filepath.Join(codexHome(launch.Getenv), "models_cache.json"))
 	ownPath, _ := config.get("model_catalog_json").(string)
-	own, _ := files.ReadSettings(ownPath)
+	own, _ := fileutil.ReadSettings(ownPath)
 
 	seen := table{}
 	for _, data := range [][]byte{bundledCatalog(cfg, launch), fetched, own} {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"crux/internal/files"
-	"crux/internal/nesting"
+	"crux/internal/fileutil"
+	"crux/internal/fileutil/nesting"
 	"crux/pkg/types"
 	"crux/plugins/internal/kit"
 )
@@ -74,7 +74,7 @@ func cutSettings(args []string, names ...string) (given table, rest []string) {
 
 func readConfig(path string) table {
 	config := table{}
-	if data, err := files.ReadSettings(path); err == nil && nesting.TOML(string(data)) < 0 {
+	if data, err := fileutil.ReadSettings(path); err == nil && nesting.TOML(string(data)) < 0 {
 		_ = toml.Unmarshal(data, &config) // Codex will say what is wrong with it
 	}
 	return config

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"crux/internal/files"
+	"crux/internal/fileutil"
 	"crux/pkg/types"
 	"crux/plugins/internal/kit"
 )
@@ -70,7 +70,7 @@ func (Plugin) Advise(cfg types.AgentConfig, getenv func(string) string) []string
 	for _, config := range configFiles(cfg, getenv) {
 		paths, _ := filepath.Glob(filepath.Join(filepath.Dir(config), "rules", "*.rules"))
 		for _, file := range paths {
-			if rules, _ := files.ReadSettings(file); allowRule().Match(rules) {
+			if rules, _ := fileutil.ReadSettings(file); allowRule().Match(rules) {
 				advice = append(advice, file+" lets some commands out of Codex's sandbox, also for this readonly agent; remove the rules for those that write")
 			}
 		}

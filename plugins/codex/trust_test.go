@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"crux/internal/project/projecttest"
+	"crux/internal/testutil/projecttest"
 	"crux/pkg/types"
 	"crux/plugins"
 )

@@ -3,7 +3,7 @@ package gemini
 import (
 	"fmt"
 
-	"crux/internal/files"
+	"crux/internal/fileutil"
 	"crux/pkg/types"
 )
 
@@ -33,7 +33,7 @@ func (Plugin) Advise(cfg types.AgentConfig, getenv func(string) string) []string
 		advice = append(advice, err.Error())
 	}
 	for _, path := range []string{userFile(getenv), projectFile(cfg.Workdir)} {
-		data, _ := files.ReadSettings(path)
+		data, _ := fileutil.ReadSettings(path)
 		s, err := parseSettings(data)
 		if len(data) > 0 && err != nil {
 			advice = append(advice, fmt.Sprintf("%s: %v; Gemini CLI will not start until that is mended", path, err))

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"crux/internal/files"
+	"crux/internal/fileutil"
 	"crux/plugins/internal/kit"
 )
 
@@ -20,7 +20,7 @@ func submitKeys(getenv func(string) string) ([]string, error) {
 		Command, Key string
 		Keys         []string
 	}
-	data, _ := files.ReadSettings(path)
+	data, _ := fileutil.ReadSettings(path)
 	if json.Unmarshal(kit.WithoutTrailingCommas(kit.WithoutComments(data)), &changes) != nil {
 		changes = nil // Gemini CLI goes without a file that it cannot read
 	}

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"crux/internal/files"
+	"crux/internal/fileutil"
 	"crux/pkg/types"
 	"crux/plugins"
 )
@@ -45,7 +45,7 @@ func chatFolders(getenv func(string) string) []string {
 func chatFoldersOf(workdir string, getenv func(string) string) []string {
 	return slices.DeleteFunc(chatFolders(getenv), func(folder string) bool {
 		root, _ := os.ReadFile(filepath.Join(filepath.Dir(folder), ".project_root"))
-		return !files.Same(strings.TrimSpace(string(root)), workdir)
+		return !fileutil.Same(strings.TrimSpace(string(root)), workdir)
 	})
 }
 

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"syscall"
 
-	"crux/internal/files"
+	"crux/internal/fileutil"
 	"crux/plugins"
 	"crux/plugins/internal/kit"
 )
@@ -61,7 +61,7 @@ func parseSettings(data []byte) (s settings, err error) {
 
 // readSettings goes without a file that it cannot read.
 func readSettings(path string) settings {
-	data, _ := files.ReadSettings(path)
+	data, _ := fileutil.ReadSettings(path)
 	s, _ := parseSettings(data)
 	return s
 }
@@ -82,7 +82,7 @@ func userPolicies(workdir string, getenv func(string) string) []string {
 // place where a user who is not root can add to their own. It says if it did.
 func addEntry(workdir string, context plugins.LaunchContext) (notice string, err error) {
 	path := projectFile(workdir)
-	if files.Same(workdir, filepath.Dir(userDir(context.Getenv))) || files.Same(path, userFile(context.Getenv)) {
+	if fileutil.Same(workdir, filepath.Dir(userDir(context.Getenv))) || fileutil.Same(path, userFile(context.Getenv)) {
 		return "", fmt.Errorf("%s holds your own settings for Gemini CLI, which crux does not edit; give the agent another workdir", path)
 	}
 	changed, err := rewrite(path, func(data []byte) ([]byte, error) { return withEntry(data, context) })
@@ -149,7 +149,7 @@ func rewrite(path string, change func([]byte) ([]byte, error)) (changed bool, er
 	if err := syscall.Flock(int(dir.Fd()), syscall.LOCK_EX); err != nil {
 		return false, err
 	}
-	before, err := files.ReadSettings(path)
+	before, err := fileutil.ReadSettings(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return false, err
 	}

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"crux/internal/session"
+	"crux/internal/connector/session"
 	"crux/pkg/types"
 	"crux/plugins"
 )

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"path/filepath"
 
-	"crux/internal/files"
+	"crux/internal/fileutil"
 	"crux/internal/project"
 	"crux/plugins"
 	"crux/plugins/internal/kit"
@@ -25,7 +25,7 @@ func PassTrust(workdir string, context plugins.LaunchContext) (map[string]string
 		return nil, nil
 	}
 	usersFile := cmp.Or(context.Getenv(trustVariable), filepath.Join(userDir(context.Getenv), "trustedFolders.json"))
-	data, _ := files.ReadSettings(usersFile)
+	data, _ := fileutil.ReadSettings(usersFile)
 	var rules trustRules
 	if json.Unmarshal(kit.WithoutComments(data), &rules) != nil {
 		return nil, nil // Gemini CLI will ask, or say what is wrong with it
@@ -33,11 +33,11 @@ func PassTrust(workdir string, context plugins.LaunchContext) (map[string]string
 	level, _ := rules.match(origin.Dir())
 	// The user may have answered for this very worktree, here or in its place under an earlier release.
 	earlier, folder := rules.match(filepath.Join(origin.Earlier(), origin.Inside))
-	if files.Holds(origin.Project.InnerWorktrees(), folder) {
+	if fileutil.Holds(origin.Project.InnerWorktrees(), folder) {
 		level = earlier
 	}
 	own, folder := rules.match(workdir)
-	if level == "" || level == own || files.Holds(filepath.Dir(origin.Worktree), folder) {
+	if level == "" || level == own || fileutil.Holds(filepath.Dir(origin.Worktree), folder) {
 		return nil, nil
 	}
 	rules[workdir] = level
@@ -59,8 +59,8 @@ func (rules trustRules) match(dir string) (level, folder string) {
 			covered = filepath.Dir(path)
 			given = "TRUST_FOLDER"
 		}
-		covered = files.Resolve(covered)
-		if len(path) > len(longest) && files.Holds(covered, dir) {
+		covered = fileutil.Resolve(covered)
+		if len(path) > len(longest) && fileutil.Holds(covered, dir) {
 			longest = path
 			level = given
 			folder = covered

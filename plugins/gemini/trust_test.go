@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"crux/internal/project"
-	"crux/internal/project/projecttest"
+	"crux/internal/testutil/projecttest"
 	"crux/plugins"
 )
 

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"crux/internal/files"
+	"crux/internal/fileutil"
 	"crux/pkg/types"
 	"crux/plugins/internal/kit"
 )
@@ -39,7 +39,7 @@ func (Plugin) Advise(cfg types.AgentConfig, getenv func(string) string) []string
 		advice = append(advice, err.Error())
 	}
 	var signedIn map[string]json.RawMessage
-	data, _ := files.ReadSettings(filepath.Join(dataDir(getenv), "auth.json"))
+	data, _ := fileutil.ReadSettings(filepath.Join(dataDir(getenv), "auth.json"))
 	_ = json.Unmarshal(data, &signedIn) // without the file, nobody is signed in
 	inline, _ := parseConfig(getenv(configVariable))
 	config := serverFiles.read(cfg.Workdir, getenv).merge(inline)

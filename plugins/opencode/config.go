@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"crux/internal/files"
+	"crux/internal/fileutil"
 	"crux/plugins/internal/kit"
 )
 
@@ -134,7 +134,7 @@ func (f configFiles) read(workdir string, getenv func(string) string) object {
 	}
 	var config object
 	load := func(path string) {
-		data, _ := files.ReadSettings(path)
+		data, _ := fileutil.ReadSettings(path)
 		parsed, _ := parseConfig(string(data))
 		config = config.merge(parsed)
 	}

@@ -12,7 +12,7 @@ import (
 
 	_ "modernc.org/sqlite" // the driver
 
-	"crux/internal/files"
+	"crux/internal/fileutil"
 	"crux/pkg/types"
 	"crux/plugins"
 	"crux/plugins/internal/kit"
@@ -71,7 +71,7 @@ func resumable(session, workdir string, getenv func(string) string) bool {
 		return false
 	}
 	dirs := query[string](storePath(getenv), `SELECT json_quote(directory) FROM session WHERE id = ?`, session)
-	return len(dirs) > 0 && (dirs[0] == workdir || files.Same(dirs[0], workdir))
+	return len(dirs) > 0 && (dirs[0] == workdir || fileutil.Same(dirs[0], workdir))
 }
 
 // CurrentSession finds the session that got the sender line. After a person's

@@ -1,0 +1,155 @@
+// Package hub is the supervisor's side of a team on several machines: who may join,
+// who is in reach, and a runner for each agent on a node. It decides nothing about
+// a message.
+package hub
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"sync"
+
+	"crux/internal/api"
+	"crux/internal/cluster/transport"
+	"crux/internal/config"
+	"crux/internal/project"
+	"crux/internal/runner"
+	"crux/internal/task/worktree"
+)
+
+// Options is what a hub needs of its supervisor. The functions may be called at any time, from any goroutine.
+type Options struct {
+	Project project.Project
+	Config  config.Hub
+	// Team is the project's name, and Version that of crux.
+	Team, Version string
+	// Changed is told that what Nodes returns has changed.
+	Changed func()
+	// Stored reports, once it is known, whether all events sent so far are on the disk.
+	Stored func() bool
+	// Report takes the last word on a recalled job whose agent has no runner for the node.
+	Report func(agent string, report runner.Report)
+	// Serve answers a call to the API from an agent on a node.
+	Serve func(ctx context.Context, node string, request transport.Request) transport.Response
+	// Fetch answers a node's call for commits.
+	Fetch func(ctx context.Context, node string, l *transport.Link, want transport.Want) (worktree.Parcel, error)
+}
+
+// Hub is safe for concurrent use.
+type Hub struct {
+	Options
+	ctx     context.Context
+	stop    context.CancelFunc
+	working sync.WaitGroup
+	// server is nil where the NATS servers are the user's.
+	server  *transport.Server
+	conn    *transport.Conn
+	address transport.Address
+	members *members
+	// begun is closed by Begin.
+	begun chan struct{}
+	// storedRunning is what the file holds. keepRunning owns it, and runningChanged wakes that.
+	storedRunning  Running
+	runningChanged chan struct{}
+
+	mu    sync.Mutex
+	peers map[string]*Peer
+}
+
+// Open starts a hub. It does not wait for a node, nor for the user's own servers.
+func Open(options Options) (h *Hub, err error) {
+	h = &Hub{Options: options, peers: map[string]*Peer{}, begun: make(chan struct{}), runningChanged: make(chan struct{}, 1)}
+	if err := os.MkdirAll(h.Project.State("hub"), 0o700); err != nil {
+		return nil, err
+	}
+	if h.members, err = loadMembers(h.Project.State("hub", "nodes.json"), h.Team); err != nil {
+		return nil, err
+	}
+	if h.storedRunning, err = LoadRunning(h.Project); err != nil {
+		return nil, err
+	}
+	if err := h.connect(); err != nil {
+		return nil, fmt.Errorf("hub: %w", err)
+	}
+	h.ctx, h.stop = context.WithCancel(context.Background())
+	for _, name := range h.members.names() {
+		p := h.Peer(name)
+		p.mu.Lock()
+		maps.Copy(p.running, h.storedRunning[name])
+		p.mu.Unlock()
+	}
+	h.working.Go(func() { h.keepRunning(h.ctx) })
+	h.working.Go(func() { h.watchScripts(h.ctx) })
+	return h, nil
+}
+
+// Begin says that every agent has had its Start. No node is heard before that: its
+// replies would have no taker, and it would be sent a team without its agents.
+func (h *Hub) Begin() { close(h.begun) }
+
+func (h *Hub) connect() (err error) {
+	settings := h.Config
+	h.address = transport.Address{Team: h.members.Team, URL: settings.URL}
+	if settings.Listen != "" {
+		if h.server, h.conn, err = transport.Serve(h.address.Team, settings.Listen, h.Project.State("hub"), h.members.judge); err == nil {
+			h.address.URL, h.address.Pin = transport.Reachable(cmp.Or(settings.Advertise, settings.Listen)), h.server.Pin
+		}
+		return err
+	}
+	if settings.CA != "" {
+		authority, err := os.ReadFile(settings.CA)
+		if err != nil {
+			return err
+		}
+		h.address.CA = string(authority)
+	}
+	h.conn, err = transport.Connect(h.address, transport.Login{Creds: settings.Creds, Persist: true})
+	h.address.URL = transport.Public(settings.URL)
+	return err
+}
+
+// Close leaves the nodes waiting for the next hub.
+func (h *Hub) Close() {
+	h.mu.Lock()
+	h.stop()
+	h.mu.Unlock()
+	h.working.Wait()
+	h.storeRunning()
+	for _, p := range h.all() {
+		p.link.Close()
+	}
+	h.conn.Close()
+	if h.server != nil {
+		h.server.Close()
+	}
+}
+
+// Peer returns the node of a name, whether or not it has joined.
+func (h *Hub) Peer(name string) *Peer {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.peers[name] == nil {
+		h.peers[name] = newPeer(h, name)
+	}
+	return h.peers[name]
+}
+
+func (h *Hub) all() []*Peer {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return slices.SortedFunc(maps.Values(h.peers), func(a, b *Peer) int { return cmp.Compare(a.name, b.name) })
+}
+
+// Nodes describes those that have joined, are invited or have agents, by name.
+func (h *Hub) Nodes() []api.Node {
+	nodes := []api.Node{}
+	for _, p := range h.all() {
+		if node := p.describe(); node.State != api.NodeUnknown || len(node.Agents) > 0 {
+			nodes = append(nodes, node)
+		}
+	}
+	return nodes
+}

@@ -1,0 +1,91 @@
+package hub
+
+import (
+	"context"
+	"log"
+	"reflect"
+	"sync"
+	"time"
+
+	"crux/internal/cluster/transport"
+	"crux/internal/connector/catalog"
+)
+
+// shared is what a node has of the hub's scripts.
+type shared struct {
+	// mu is held from reading the scripts until the node has them, so that it ends with the newest.
+	mu sync.Mutex
+	// set is nil when that is not known.
+	set *catalog.Set
+	// failing keeps a fault that lasts from filling the log.
+	failing bool
+}
+
+// sendScripts begins a term, in which the node may be another than before.
+func (p *Peer) sendScripts(ctx context.Context, l *transport.Link) error {
+	p.scripts.mu.Lock()
+	defer p.scripts.mu.Unlock()
+	p.scripts.set = nil
+	return p.sendChanged(ctx, l)
+}
+
+// sendChanged is called with scripts.mu held.
+func (p *Peer) sendChanged(ctx context.Context, l *transport.Link) error {
+	p.mu.Lock()
+	accepts := p.lease.About.AcceptConnectors
+	p.mu.Unlock()
+	if !accepts {
+		return nil
+	}
+	set, _ := catalog.Export(string(p.hub.Project)) // a folder that cannot be read has no scripts here either
+	if reflect.DeepEqual(&set, p.scripts.set) {
+		return nil
+	}
+	p.scripts.set = nil
+	_, err := transport.Scripts.Do(ctx, l, set)
+	if err == nil {
+		p.scripts.set = &set
+	}
+	return err
+}
+
+func (p *Peer) shareScripts(ctx context.Context) {
+	l, absent := p.Link()
+	if absent != nil {
+		return
+	}
+	p.scripts.mu.Lock()
+	defer p.scripts.mu.Unlock()
+	ctx, cancel := context.WithTimeout(ctx, transport.Lapse)
+	defer cancel()
+	err := p.sendChanged(ctx, l)
+	if err != nil && !p.scripts.failing {
+		log.Printf("node %s has not got the changed scripts: %v", p.name, err)
+	}
+	p.scripts.failing = err != nil
+}
+
+// ShareScripts returns once the accepting nodes in reach have the scripts as they are
+// saved now, or have failed to take them.
+func (h *Hub) ShareScripts(ctx context.Context) {
+	var all sync.WaitGroup
+	for _, p := range h.all() {
+		all.Go(func() { p.shareScripts(ctx) })
+	}
+	all.Wait()
+}
+
+// watchScripts polls: scripts may be links, in folders that do not exist yet, and
+// the same look makes up for a failed sending.
+func (h *Hub) watchScripts(ctx context.Context) {
+	tick := time.NewTicker(2 * time.Second)
+	defer tick.Stop()
+	for {
+		select {
+		case <-tick.C:
+			h.ShareScripts(ctx)
+		case <-ctx.Done():
+			return
+		}
+	}
+}

@@ -1,0 +1,187 @@
+package node
+
+import (
+	"errors"
+	"log"
+	"slices"
+	"strings"
+	"time"
+
+	"crux/internal/cluster/transport"
+	"crux/internal/pluginloader"
+	"crux/internal/runner"
+	"crux/internal/runner/pane"
+	"crux/internal/task/worktree"
+	"crux/pkg/types"
+)
+
+// agent is one that the hub has placed here. The node's mu guards it, and is held by
+// the callers of all functions in this file.
+type agent struct {
+	wanted transport.Spec
+	stint  string
+	// open is the hub's open job, until a runner has it.
+	open *runner.Job
+	// recalled are the jobs that the hub has taken back, until a runner has them.
+	recalled []runner.Job
+	// returned is the last job given back for want of a runner, and so in no journal.
+	returned runner.Report
+	// runner is nil while the node refuses the agent. spec is what it was last given.
+	runner *pane.Runner
+	spec   runner.Spec
+	// ending says that the runner is stopping, and leaving that no other is to follow.
+	ending, leaving bool
+	// providing says that its worktree is being made, and unprovided why that has failed.
+	providing  bool
+	unprovided error
+
+	status runner.Status
+	since  time.Time
+	// shown, if set, is the hub's word for its state.
+	shown     types.State
+	abilities runner.Abilities
+	// watched is the change of its screen that the hub will hear of.
+	watched <-chan struct{}
+}
+
+// hire begins a stint. A runner that is there already is squared with the hub's open job.
+func (n *node) hire(order transport.Order) {
+	if order.Spec == nil || order.Spec.Agent.Name != order.Agent {
+		return
+	}
+	a := n.agentOf(order)
+	if !slices.Contains(n.team, order.Agent) {
+		n.team = append(n.team, order.Agent)
+	}
+	a.wanted, a.stint, a.shown, a.leaving, a.open = *order.Spec, order.Stint, types.State(order.Text), false, order.Job
+	if n.refuseJob(a, a.open) {
+		a.open = nil
+	}
+	a.recalled = order.Recalled
+	if a.runner != nil && !a.ending {
+		a.runner.Resume(a.open, a.recalled...)
+		a.open = nil
+		a.recalled = nil
+	}
+	n.employ(a)
+	n.tell(a, a.abilities, a.status)
+}
+
+// employ starts, updates or stops an agent's runner, by what the node allows now.
+func (n *node) employ(a *agent) {
+	if a.ending {
+		return // it is called again at the end
+	}
+	name := a.wanted.Agent.Name
+	spec, err := n.specOf(a.wanted)
+	if err == nil && a.runner == nil && spec.Plugin.Script != "" {
+		err = n.findScript(spec.Plugin.Script)
+	}
+	var opened *pane.Runner
+	switch {
+	case errors.Is(err, errProviding):
+		if a.runner == nil {
+			n.tell(a, runner.Status{State: types.StateStarting, Detail: err.Error(), Obstacle: err.Error()})
+		}
+		return
+	case err != nil && a.runner != nil:
+		a.ending = true
+		a.runner.Stop("the limits of its node")
+		return
+	case a.runner != nil:
+		a.spec = spec
+		a.runner.Update(spec)
+		return
+	case err == nil:
+		a.spec = spec
+		opened, err = pane.Open(n.host, name)
+	}
+	if err == nil {
+		log.Printf("%s: runs %s as %s in %s", name, spec.Agent.Plugin, spec.Agent.Permission, spec.Agent.Workdir)
+		n.startRunner(a, opened)
+		n.tell(a, runner.Status{State: types.StateStarting, Obstacle: "the agent is starting"})
+		return
+	}
+	n.refuse(a, err)
+}
+
+func (n *node) refuse(a *agent, why error) {
+	name := a.wanted.Agent.Name
+	status := runner.Status{State: types.StateExited, Detail: "node " + n.membership.Node + " does not run it: " + why.Error(), Obstacle: "the agent has exited", NeedsPerson: true}
+	if status != a.status {
+		log.Printf("%s: refused: %s", types.Printable(name), types.Printable(why.Error()))
+		n.sweep(a) // it may be running from before the limits changed
+		n.tell(a, status, runner.Notice{Cause: types.CauseCrashLoop, Text: status.Detail})
+	}
+	n.abandonJobs(a)
+}
+
+// refuseJob fails a job that the limits forbid, and reports whether it did. One that was
+// given back is refused too: the hub may offer it again before it has heard of that.
+func (n *node) refuseJob(a *agent, job *runner.Job) bool {
+	if job == nil {
+		return false
+	}
+	if job.Message.ID == a.returned.ID && job.Attempt == a.returned.Attempt {
+		n.tell(a, a.returned)
+		return true
+	}
+	err := n.limits.admitMessage(job.Message, a.wanted.Agent.Plugin, n.config.Plugins)
+	if err != nil {
+		n.tell(a, runner.Report{ID: job.Message.ID, Attempt: job.Attempt, Result: runner.Failed, Error: err.Error()})
+	}
+	return err != nil
+}
+
+func (n *node) specOf(wanted transport.Spec) (spec runner.Spec, err error) {
+	member, err := n.limits.admit(wanted.Agent, string(n.project))
+	if err != nil {
+		return spec, err
+	}
+	if member.Worktree {
+		if member.Workdir, err = n.workdir(member); err != nil {
+			return spec, err
+		}
+		// The hub's commits may have a link where the node's own folder has none.
+		top := worktree.TopOnNode(n.project, member.Workdir)
+		if _, err := within(top, "."+strings.TrimPrefix(member.Workdir, top)); err != nil {
+			return spec, err
+		}
+	}
+	plugin, err := pluginloader.ForMember(member.Plugin, n.config.Plugins)
+	spec = runner.NewSpec(member, plugin, n.config.Plugins[member.Plugin], n.project, wanted.Token)
+	if plugin.Script != "" && n.limits.AcceptConnectors {
+		// So that one adopted without the flag starts anew, and drops the hub's script.
+		spec.Program = append(spec.Program, "--accept-connectors")
+	}
+	spec.Position, spec.Brief, spec.TrafficLimit = wanted.Position, wanted.Brief, min(wanted.TrafficLimit, n.config.Traffic.MaxSize)
+	spec.Budgeted = wanted.Budgeted
+	return spec, err
+}
+
+// release takes the hub's Stop.
+func (n *node) release(order transport.Order) {
+	a := n.agentOf(order)
+	a.stint = order.Stint
+	n.recall(a, order.Recalled)
+	n.dismiss(a, order.Text)
+}
+
+func (n *node) dismiss(a *agent, reason string) {
+	a.leaving = true
+	if a.open != nil {
+		n.recall(a, []runner.Job{*a.open})
+	}
+	switch {
+	case a.runner == nil && len(a.recalled) > 0 && n.collect(a, reason):
+	case a.runner == nil:
+		n.sweep(a) // an earlier process may have left it
+		n.abandonJobs(a)
+		delete(n.agents, a.wanted.Agent.Name)
+		n.tell(a, runner.Stopped{})
+	case !a.ending:
+		log.Printf("%s: stopped by %s", a.wanted.Agent.Name, types.Printable(reason))
+		a.ending = true
+		a.runner.Stop(reason)
+	}
+}

@@ -1,0 +1,89 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"log"
+	"os"
+	"strings"
+
+	"crux/internal/config"
+	"crux/internal/pluginloader"
+	"crux/internal/proc"
+	"crux/internal/project"
+	"crux/internal/task/worktree"
+)
+
+// resumeConfig returns what a node that crashed had applied, or else the saved file.
+func resumeConfig(p project.Project) (*config.Applied, error) {
+	applied, err := config.Resume(p.State(config.NodeAppliedFile), string(p), pluginloader.Adapters())
+	if applied != nil || err != nil {
+		return applied, err
+	}
+	return loadConfig(p)
+}
+
+// loadConfig reads the node's own team file. A node needs none.
+func loadConfig(p project.Project) (*config.Applied, error) {
+	path, err := config.Find(string(p))
+	if errors.Is(err, config.ErrNotFound) || err == nil && config.Root(path) != string(p) {
+		return config.ApplyEmpty(string(p))
+	} else if err != nil {
+		return nil, err
+	}
+	return config.Apply(path, pluginloader.Adapters())
+}
+
+// reloadConfig applies all of the saved file, or only what cannot run a program:
+// agents can edit it. A broken file changes nothing. The caller holds mu.
+func (n *node) reloadConfig(all bool) {
+	saved, err := loadConfig(n.project)
+	switch {
+	case err != nil:
+		log.Print(err)
+	case all:
+		n.config = saved
+		if err := worktree.OnNode(n.project).SetRoot(context.Background(), saved.Work); err != nil {
+			log.Print(err)
+		}
+	default:
+		var pending []string
+		n.config, pending = n.config.WithLive(saved)
+		if len(pending) > 0 {
+			log.Printf("the team file has changed, which waits for `crux restart AGENT`: %s", strings.Join(pending, "; "))
+		}
+	}
+	if err := n.config.Save(n.project.State(config.NodeAppliedFile)); err != nil {
+		log.Print(err)
+	}
+}
+
+// endConfig lets the next start read the saved file. cause is why the node has stopped.
+func (n *node) endConfig(cause error) error {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	file := n.project.State(config.NodeAppliedFile)
+	if errors.Is(cause, proc.ErrTerminated) {
+		return n.config.Terminate(file)
+	}
+	return os.RemoveAll(file)
+}
+
+func (n *node) watchConfig(ctx context.Context) {
+	n.mu.Lock()
+	path := n.config.Path
+	n.mu.Unlock()
+	saves, err := config.Watch(ctx, path)
+	if err != nil {
+		log.Printf("%v; changes to the team file need `crux restart`", err)
+		return
+	}
+	for range saves {
+		n.mu.Lock()
+		n.reloadConfig(false)
+		for _, a := range n.agents {
+			n.employ(a)
+		}
+		n.mu.Unlock()
+	}
+}

@@ -1,0 +1,102 @@
+package node
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log"
+	"os"
+
+	"crux/internal/cluster/transport"
+	"crux/internal/connector"
+	"crux/internal/connector/browser"
+	"crux/internal/connector/catalog"
+	"crux/internal/connector/recon"
+	"crux/internal/redact"
+	"crux/internal/router"
+	"crux/pkg/types"
+)
+
+func (n *node) serveConnectors(l *transport.Link) {
+	if folder := n.project.State("hub-connectors"); n.limits.AcceptConnectors {
+		n.host.Received = catalog.Received(folder)
+	} else {
+		_ = os.RemoveAll(folder) // nothing reads it now
+	}
+	transport.Scripts.Handle(l, n.takeScripts)
+	transport.Scan.Handle(l, n.scan)
+	transport.Recon.Handle(l, n.recon)
+	transport.Screenshot.Handle(l, func(ctx context.Context, agent string) ([]byte, error) {
+		return browser.Screenshot(ctx, n.project.Home(agent))
+	})
+}
+
+func (n *node) takeScripts(ctx context.Context, set catalog.Set) (none struct{}, err error) {
+	if !n.limits.AcceptConnectors {
+		return none, refusal{{"the hub's scripts", "--accept-connectors"}}
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if ctx.Err() != nil {
+		return none, ctx.Err() // a newer set may have come
+	}
+	if err := n.host.Received.Replace(set); err != nil {
+		return none, fmt.Errorf("keep the hub's scripts: %w", err)
+	}
+	log.Printf("has %d of the hub's scripts", len(set.User)+len(set.Project))
+	for _, a := range n.agents {
+		if a.runner == nil && n.hired && !n.stopping {
+			n.employ(a) // its script may be among them
+		}
+	}
+	return none, nil
+}
+
+// findScript says why a connector cannot start here, in words for the hub's user.
+func (n *node) findScript(name string) error {
+	_, err := n.host.Received.Find(name, string(n.project))
+	if !errors.Is(err, catalog.ErrUnknown) {
+		return err
+	}
+	fix := "run `crux node join --accept-connectors` there"
+	if n.limits.AcceptConnectors {
+		fix = "add it on the hub"
+	}
+	return fmt.Errorf("the node has no plugin %q; describe a regex plugin under generic_plugins in the node's own .crux/config.yaml and `crux restart` the agent, or for a script, %s", name, fix)
+}
+
+func (n *node) scan(ctx context.Context, survey transport.Survey) (json.RawMessage, error) {
+	log.Print("scans for agents")
+	scripts, err := n.host.Received.Active()
+	if err != nil {
+		log.Print(err)
+	}
+	sightings := connector.Scan(ctx, scripts, survey.Fresh)
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	for i := range sightings {
+		s := &sightings[i] // both may quote what a program printed
+		s.Version, s.Error = redact.Text(s.Version, os.Environ()), redact.Text(s.Error, os.Environ())
+	}
+	return json.Marshal(sightings)
+}
+
+func (n *node) recon(ctx context.Context, survey transport.Survey) (json.RawMessage, error) {
+	script, err := n.host.Received.FindKnown(survey.Connector, string(n.project))
+	if errors.Is(err, catalog.ErrUnknown) || errors.Is(err, catalog.ErrDisabled) {
+		return nil, router.Invalidf("%v", err)
+	} else if err != nil {
+		return nil, err
+	}
+	if err := n.limits.admitRecon(script.ShortName); err != nil {
+		return nil, err
+	}
+	log.Printf("runs the recon of %s", types.Printable(script.ShortName))
+	result, err := recon.Run(ctx, script, recon.Options{Dir: string(n.project), Semantic: survey.Semantic})
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(result.Send())
+}

@@ -1,0 +1,107 @@
+package node
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log"
+	"os"
+
+	"crux/internal/cluster/transport"
+	"crux/internal/fileutil"
+	"crux/internal/project"
+	"crux/internal/router"
+)
+
+// Membership is what a node keeps from its joining.
+type Membership struct {
+	// Token has the node's own secret in place of the invitation's.
+	transport.Token
+	// Creds is the file of credentials for the user's own NATS servers.
+	Creds  string `json:"creds,omitempty"`
+	Limits Limits `json:"limits"`
+}
+
+// Joined reports whether a folder is a node's.
+func Joined(p project.Project) bool {
+	_, err := os.Stat(p.Membership())
+	return err == nil
+}
+
+// Stored returns the membership of a folder that has joined.
+func Stored(p project.Project) (Membership, error) {
+	return Options{Project: p, Adjust: func(*Membership) {}}.membership()
+}
+
+func (o Options) membership() (m Membership, err error) {
+	if o.Token != "" {
+		m.Token, err = transport.ParseToken(o.Token)
+	} else if data, readErr := os.ReadFile(o.Project.Membership()); errors.Is(readErr, fs.ErrNotExist) {
+		err = router.Invalidf("%s has joined no hub; there, run `crux node invite NAME`, and here `crux node join TOKEN --allow PLUGIN`", o.Project)
+	} else if err = cmp.Or(readErr, json.Unmarshal(data, &m)); err != nil {
+		err = fmt.Errorf("%s: %w; join again with a new token", o.Project.Membership(), err)
+	}
+	if err != nil {
+		return m, err
+	}
+	if o.Adjust(&m); len(m.Limits.Allow) == 0 {
+		return m, router.Invalidf("say which plugins the hub may run here, such as --allow claude,codex")
+	}
+	if err := m.Limits.Check(); err != nil {
+		return m, router.Invalidf("%v", err)
+	}
+	return m, nil
+}
+
+// join trades an invitation, if there is one, for a secret of the node's own, and stores the membership.
+func (n *node) join(ctx context.Context, token string) error {
+	m := &n.membership
+	if token != "" {
+		invitation := m.Secret
+		m.Secret = rand.Text()
+		if err := n.redeem(ctx, invitation); err != nil {
+			return err
+		}
+		log.Printf("joined %s as node %s; from now on `crux node join` alone reconnects", m.Team, m.Node)
+	}
+	data, _ := json.Marshal(m) // strings alone
+	return fileutil.Replace(n.project.Membership(), data, 0o600)
+}
+
+func (n *node) redeem(ctx context.Context, invitation string) error {
+	m := n.membership
+	conn, err := transport.Connect(m.Address, transport.Login{Node: m.Node, Secret: invitation, Creds: m.Creds})
+	switch {
+	case errors.Is(err, transport.ErrRefused) && m.Pin != "":
+		return errors.New(transport.Spent(m.Node))
+	case errors.Is(err, transport.ErrRefused):
+		return fmt.Errorf("%w; give --creds the file that the servers' operator has issued for this node", err)
+	case err != nil:
+		return fmt.Errorf("%w; see that the team is up and this machine can reach it, or give another address with --url", err)
+	}
+	defer conn.Close()
+	l, err := conn.Open(m.Node, transport.Node)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, transport.JoinTimeout)
+	defer cancel()
+	greeting := transport.Greeting{Key: transport.Digest(m.Secret), Invitation: invitation, About: n.about}
+	refusal, err := transport.Hello.Do(ctx, l, greeting)
+	if errors.Is(err, transport.ErrUnheard) {
+		log.Printf("waiting for the hub to reach the NATS servers, for up to %s", transport.JoinTimeout)
+	}
+	for errors.Is(err, transport.ErrUnheard) && transport.Rest(ctx) {
+		refusal, err = transport.Hello.Do(ctx, l, greeting)
+	}
+	if err != nil {
+		return fmt.Errorf("the hub did not answer (%s); see that the team is up", cmp.Or(conn.Fault(), err).Error())
+	} else if refusal != "" {
+		return errors.New(refusal)
+	}
+	return nil
+}

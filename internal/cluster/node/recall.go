@@ -1,0 +1,103 @@
+package node
+
+import (
+	"log"
+
+	"crux/internal/cluster/transport"
+	"crux/internal/pluginloader"
+	"crux/internal/runner"
+	"crux/internal/runner/pane"
+	"crux/pkg/types"
+)
+
+// The callers of all functions in this file hold the node's mu.
+
+// agentOf returns the agent that an order is for. One that was not hired is leaving.
+func (n *node) agentOf(order transport.Order) *agent {
+	if n.agents[order.Agent] == nil {
+		n.agents[order.Agent] = &agent{wanted: transport.Spec{Agent: types.AgentConfig{Name: order.Agent}}, leaving: true}
+	}
+	return n.agents[order.Agent]
+}
+
+// recall has the hub told how some jobs have ended, as soon as a runner can say.
+func (n *node) recall(a *agent, jobs []runner.Job) {
+	for _, job := range jobs {
+		if a.open != nil && a.open.Message.ID == job.Message.ID {
+			a.open = nil
+		}
+		if a.runner != nil && !a.ending {
+			a.runner.Recall(job)
+		} else {
+			a.recalled = append(a.recalled, job)
+		}
+	}
+}
+
+func (n *node) takeRecall(order transport.Order) {
+	a := n.agentOf(order)
+	n.recall(a, order.Recalled)
+	switch {
+	case a.runner != nil:
+	case a.leaving:
+		n.dismiss(a, transport.Removal)
+	default:
+		n.employ(a)
+	}
+}
+
+// startRunner hands a new runner the jobs that have waited for one.
+func (n *node) startRunner(a *agent, opened *pane.Runner) {
+	a.runner = opened
+	n.runners.Add(1)
+	opened.Start(a.spec, a.open, func(events ...runner.Event) { n.hear(a, events) }, a.recalled...)
+	a.open = nil
+	a.recalled = nil
+}
+
+// collect starts a runner that only reports on the recalled jobs of an agent that an earlier
+// process has left, and then stops it. The hub may no longer have that agent's settings.
+// It reports false if the journal is of no use.
+func (n *node) collect(a *agent, reason string) bool {
+	name := a.wanted.Agent.Name
+	opened, err := pane.Open(n.host, name)
+	if err != nil {
+		return false
+	}
+	member := types.AgentConfig{Name: name, Plugin: opened.LastPlugin()}
+	plugin, err := pluginloader.ForMember(member.Plugin, n.config.Plugins)
+	if err != nil {
+		return false
+	}
+	log.Printf("%s: stopped by %s", types.Printable(name), types.Printable(reason))
+	a.spec = runner.Spec{Agent: member, Plugin: plugin}
+	a.ending = true
+	opened.Stop(reason) // before its start, so that it launches nothing
+	n.startRunner(a, opened)
+	return true
+}
+
+// sweep ends an agent that has no runner.
+func (n *node) sweep(a *agent) {
+	var others []string
+	for _, name := range n.team {
+		if name != a.wanted.Agent.Name {
+			others = append(others, name)
+		}
+	}
+	if err := pane.Sweep(n.host, others); err != nil {
+		log.Print(err)
+	}
+}
+
+// abandonJobs ends the jobs of an agent for which there can be no runner.
+func (n *node) abandonJobs(a *agent) {
+	if a.open != nil {
+		a.recalled = append(a.recalled, *a.open)
+	}
+	for _, job := range a.recalled {
+		n.tell(a, job.Abandoned("its node no longer runs it"))
+	}
+	a.open = nil
+	a.recalled = nil
+}

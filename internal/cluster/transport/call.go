@@ -1,0 +1,136 @@
+package transport
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"crux/internal/router"
+)
+
+// Call is a request to the other side, with its input and output.
+type Call[In, Out any] struct{ Name string }
+
+type handler func(context.Context, *nats.Msg) (any, error)
+
+// answer has Down set if the call was cut short, and Invalid for router.ErrInvalid.
+type answer[Out any] struct {
+	Out           Out
+	Error         string `json:",omitempty"`
+	Down, Invalid bool   `json:",omitempty"`
+}
+
+// Handle serves the call. The handler's context ends with the caller's, or at a Break.
+func (c Call[In, Out]) Handle(l *Link, serve func(context.Context, In) (Out, error)) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.handlers[c.Name] = func(ctx context.Context, request *nats.Msg) (any, error) {
+		var in In
+		err := l.unpack(ctx, request.Header, request.Data, &in)
+		if l.discard(ctx, request.Header.Get(objectHeader)); err != nil {
+			return nil, err
+		}
+		return serve(ctx, in)
+	}
+}
+
+// Do makes the call once. It may take as long as the link holds.
+func (c Call[In, Out]) Do(ctx context.Context, l *Link, in In) (out Out, err error) {
+	id, there, answered := rand.Text(), l.names.calls(l.side.other()), make(chan *nats.Msg, 1)
+	l.mu.Lock()
+	whole := l.whole
+	l.waiting[id] = answered
+	l.mu.Unlock()
+	defer func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		delete(l.waiting, id)
+	}()
+	request, err := l.pack(ctx, there+".call."+c.Name+"."+id, in)
+	if err != nil {
+		return out, err
+	}
+	request.Reply = l.names.calls(l.side) + ".answer." + id
+	if err := l.conn.nats.PublishMsg(request); err != nil {
+		return out, down(err)
+	}
+	select {
+	case reply := <-answered:
+		return outcome[Out](ctx, l, reply)
+	case <-whole.Done():
+		err = ErrDown
+	case <-ctx.Done():
+		err = ctx.Err()
+	}
+	_ = l.conn.nats.Publish(there+".cancel."+id, nil) // or else a Break there ends it
+	return out, err
+}
+
+func outcome[Out any](ctx context.Context, l *Link, reply *nats.Msg) (Out, error) {
+	var a answer[Out]
+	if reply.Header.Get("Status") != "" {
+		return a.Out, down(fmt.Errorf("the %s %w", l.side.other(), ErrUnheard))
+	}
+	err := l.unpack(ctx, reply.Header, reply.Data, &a)
+	switch l.discard(ctx, reply.Header.Get(objectHeader)); {
+	case a.Down:
+		err = ErrDown
+	case a.Invalid:
+		err = router.Invalidf("%s", a.Error)
+	case a.Error != "":
+		err = errors.New(a.Error)
+	}
+	return a.Out, err
+}
+
+// copied reports a message that the server has read out of a stream. In an account that
+// nodes share, one of them can have that sent to another's subjects.
+func copied(header nats.Header) bool { return header.Get(jetstream.StreamHeader) != "" }
+
+// hear takes a message under this side's subjects: call.NAME.ID, cancel.ID or answer.ID.
+func (l *Link) hear(message *nats.Msg) {
+	words := strings.Split(strings.TrimPrefix(message.Subject, l.names.calls(l.side)+"."), ".")
+	id := words[len(words)-1]
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	switch {
+	case copied(message.Header):
+	case words[0] == "answer" && l.waiting[id] != nil:
+		l.waiting[id] <- message
+		delete(l.waiting, id)
+	case words[0] == "cancel" && l.serving[id] != nil:
+		l.serving[id]()
+	// A machine that only asks to join hears the calls for the one that has its name.
+	case words[0] == "call" && len(words) == 3 && l.serving[id] == nil && len(l.handlers) > 0:
+		ctx, cancel := context.WithCancel(l.whole)
+		l.serving[id] = cancel
+		go l.serve(ctx, l.handlers[words[1]], id, message)
+	}
+}
+
+func (l *Link) serve(ctx context.Context, serve handler, id string, request *nats.Msg) {
+	var a answer[any]
+	err := fmt.Errorf("the %s does not know this call; give hub and node the same version of crux", l.side)
+	if serve != nil {
+		a.Out, err = serve(ctx, request)
+	}
+	if err != nil {
+		a = answer[any]{Error: err.Error(), Down: ctx.Err() != nil || errors.Is(err, ErrDown), Invalid: errors.Is(err, router.ErrInvalid)}
+	}
+	// Not the request's own Reply, or a node could have the hub publish anywhere.
+	subject := l.names.calls(l.side.other()) + ".answer." + id
+	reply, err := l.pack(ctx, subject, a)
+	if err != nil {
+		reply, _ = l.pack(ctx, subject, answer[any]{Down: true}) // it is small
+	}
+	_ = l.conn.nats.PublishMsg(reply) // or else a Break there ends the call
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.serving[id]()
+	delete(l.serving, id)
+}

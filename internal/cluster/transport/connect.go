@@ -1,0 +1,210 @@
+package transport
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// ErrRefused means that the server does not take the credentials.
+var ErrRefused = nats.ErrAuthorization
+
+var errPin = errors.New("its certificate is not the hub's")
+
+// Address says where a team's NATS servers are, and how to know them.
+type Address struct {
+	Team string `json:"team"`
+	// URL holds one or more, parted by commas.
+	URL string `json:"url"`
+	// Pin is the digest of the key of a server inside the hub. CA, in PEM, signed the user's own.
+	Pin string `json:"pin,omitempty"`
+	CA  string `json:"ca,omitempty"`
+}
+
+// Login says who connects.
+type Login struct {
+	// Node is "" for the hub.
+	Node string
+	// Secret is for a server inside the hub, and Creds is a file for the user's own.
+	Secret, Creds string
+	// Persist keeps trying a server that does not answer at first.
+	Persist bool
+}
+
+// Conn is a connection that reconnects by itself.
+type Conn struct {
+	nats *nats.Conn
+	js   jetstream.JetStream
+	team string
+	// server is set where it runs in this process.
+	server *Server
+
+	mu sync.Mutex
+	// changed is closed when the connection is next made or lost, and fault is why it is down.
+	changed chan struct{}
+	fault   error
+}
+
+// Connect connects over TLS. Only a server of the user's own on loopback may go without.
+func Connect(address Address, login Login) (*Conn, error) {
+	options := []nats.Option{nats.RetryOnFailedConnect(login.Persist)}
+	if login.Node == "" { // a hub outlasts a slip of the servers' operator
+		options = append(options, nats.IgnoreAuthErrorAbort())
+	}
+	if login.Creds != "" {
+		option, err := credentials(login.Creds)
+		if err != nil {
+			return nil, err
+		}
+		options = append(options, option)
+	}
+	switch config := (&tls.Config{MinVersion: tls.VersionTLS12}); {
+	case address.Pin != "":
+		config.InsecureSkipVerify = true // the pin stands for an authority and a name
+		config.VerifyConnection = func(state tls.ConnectionState) error {
+			if pinOf(state.PeerCertificates[0]) != address.Pin {
+				return errPin
+			}
+			return nil
+		}
+		options = append(options, nats.Secure(config), nats.UserInfo(login.Node, login.Secret), nats.IgnoreDiscoveredServers(), nats.DontRandomize())
+	case address.CA != "":
+		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM([]byte(address.CA)) {
+			return nil, errors.New("hub.ca holds no certificate; name a PEM file")
+		}
+		fallthrough
+	case !onLoopback(address.URL):
+		options = append(options, nats.Secure(config))
+	}
+	return connect(address, login.Node, options)
+}
+
+func connect(address Address, node string, options []nats.Option) (c *Conn, err error) {
+	c = &Conn{team: address.Team, changed: make(chan struct{})}
+	inbox := teamRoot(address.Team) + "._inbox" // no node's word
+	if node != "" {
+		inbox = namesOf(address.Team, node).inbox()
+	}
+	first, made := c.changed, func(*nats.Conn) { c.change(nil) }
+	c.nats, err = nats.Connect(address.URL, append(options,
+		nats.Name(strings.TrimSpace("crux "+node)), nats.CustomInboxPrefix(inbox), nats.Timeout(patience),
+		nats.MaxReconnects(-1), nats.ReconnectWait(rest), nats.ReconnectJitter(rest/2, rest/2),
+		// What is sent while it is down fails, and is not played back at some later time.
+		nats.ReconnectBufSize(-1), nats.PingInterval(2*time.Second), nats.MaxPingsOutstanding(3), nats.FlusherTimeout(2*Lapse),
+		nats.ConnectHandler(made), nats.ReconnectHandler(made),
+		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { c.change(err) }),
+		nats.ReconnectErrHandler(func(_ *nats.Conn, err error) { c.note(err) }),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { c.note(err) }),
+	)...)
+	if err != nil {
+		return nil, fmt.Errorf("connect to %s: %w", Public(address.URL), err)
+	}
+	if c.nats.IsConnected() {
+		<-first // told later, it would end the first term for nothing
+	}
+	c.js, err = jetstream.New(c.nats, jetstream.WithDefaultTimeout(patience))
+	return c, err
+}
+
+func (c *Conn) note(fault error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.fault = fault
+}
+
+func (c *Conn) change(fault error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	close(c.changed)
+	c.changed, c.fault = make(chan struct{}), fault
+}
+
+// Changed is closed when the connection is next made or lost.
+func (c *Conn) Changed() <-chan struct{} {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.changed
+}
+
+// Fault says why the connection is down or what the server last refused, if anything.
+func (c *Conn) Fault() error {
+	connected := c.nats.IsConnected()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.fault == nil && !connected {
+		return nats.ErrNoServers
+	}
+	return c.fault
+}
+
+// Closed says why the connection is tried no more, if so: mostly ErrRefused.
+func (c *Conn) Closed() error {
+	if !c.nats.IsClosed() {
+		return nil
+	}
+	return cmp.Or(c.nats.LastError(), nats.ErrConnectionClosed)
+}
+
+// Close sends what is buffered, and ends the connection.
+func (c *Conn) Close() { c.nats.Close() }
+
+func credentials(path string) (nats.Option, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("read the NATS credentials: %w", err)
+	}
+	if bytes.Contains(data, []byte("NATS USER JWT")) {
+		return nats.UserCredentials(path), nil
+	}
+	option, err := nats.NkeyOptionFromSeed(path)
+	if err != nil {
+		return nil, fmt.Errorf("%s is neither a .creds file nor a user's NKey seed; ask the operator of your NATS servers for one", path)
+	}
+	return option, nil
+}
+
+func pinOf(certificate *x509.Certificate) string {
+	return Digest(string(certificate.RawSubjectPublicKeyInfo))
+}
+
+// Digest stands for a secret where it is stored or shown.
+func Digest(secret string) string {
+	sum := sha256.Sum256([]byte(secret))
+	return hex.EncodeToString(sum[:])
+}
+
+func onLoopback(urls string) bool {
+	for server := range strings.SplitSeq(urls, ",") {
+		address, err := url.Parse(server)
+		if err != nil || address.Hostname() != "localhost" && !net.ParseIP(address.Hostname()).IsLoopback() {
+			return false
+		}
+	}
+	return true
+}
+
+// Public returns URLs without the names and passwords in them.
+func Public(urls string) string {
+	servers := strings.Split(urls, ",")
+	for i, server := range servers {
+		if address, err := url.Parse(server); err == nil {
+			address.User = nil
+			servers[i] = address.String()
+		}
+	}
+	return strings.Join(servers, ",")
+}

@@ -1,0 +1,70 @@
+//go:build e2e
+
+package transport
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
+)
+
+func TestADownloadThatStallsEndsAtABreak(t *testing.T) {
+	b := newBench(t)
+	atHub, one := b.pair("one")
+	name := must(atHub.Upload(b.ctx, strings.NewReader("never comes")))
+	// The object is listed, and its bytes do not arrive.
+	objects := must(atHub.conn.js.Stream(b.ctx, "OBJ_"+one.names.id))
+	for object := range pieces(name) {
+		info := must(must(atHub.objects(b.ctx)).GetInfo(b.ctx, object))
+		must(0, objects.DeleteMsg(b.ctx, must(objects.GetLastMsgForSubject(b.ctx, "$O."+one.names.id+".C."+info.NUID)).Sequence))
+	}
+	ended := make(chan error, 1)
+	go func() { ended <- one.Download(context.Background(), name, io.Discard) }()
+	for must(objects.Info(b.ctx)).State.Consumers == 0 && Rest(b.ctx) {
+		continue
+	}
+	Rest(b.ctx)
+	one.Break()
+	select {
+	case err := <-ended:
+		if !errors.Is(err, context.Canceled) || !errors.Is(err, ErrDown) {
+			t.Errorf("it ended with %v", err)
+		}
+	case <-b.ctx.Done():
+		t.Error("it hangs")
+	}
+}
+
+func TestAnySizePassesAServerWithASmallLimit(t *testing.T) {
+	t.Parallel()
+	own := must(server.NewServer(&server.Options{DontListen: true, NoSigs: true, JetStream: true, StoreDir: t.TempDir(), MaxPayload: 64 << 10}))
+	own.Start()
+	t.Cleanup(func() { own.Shutdown(); own.WaitForShutdown() })
+	own.ReadyForConnections(time.Minute)
+	conn := must(connect(Address{Team: "shop"}, "", []nats.Option{nats.InProcessServer(own)}))
+	t.Cleanup(conn.Close)
+	atHub, atNode, ctx := must(conn.Open("one", Hub)), must(conn.Open("one", Node)), t.Context()
+	must(0, atHub.Provide(ctx))
+	echo := Call[string, string]{Name: "echo"}
+	echo.Handle(atNode, func(_ context.Context, in string) (string, error) { return in, nil })
+	if text := strings.Repeat("x", 100<<10); must(echo.Do(ctx, atHub, text)) != text {
+		t.Error("a call came back changed")
+	}
+	for _, size := range []int{0, piece, piece + 1} {
+		var got bytes.Buffer
+		sent := bytes.Repeat([]byte("1234567"), piece)[:size]
+		if must(0, atNode.Download(ctx, must(atHub.Upload(ctx, bytes.NewReader(sent))), &got)); !bytes.Equal(got.Bytes(), sent) {
+			t.Errorf("%d bytes came as %d others", size, got.Len())
+		}
+	}
+	if left := must(must(conn.js.Stream(ctx, "OBJ_"+atHub.names.id)).Info(ctx)).State.Bytes; left > 10<<10 {
+		t.Errorf("%d bytes are left on the server", left)
+	}
+}

@@ -1,0 +1,179 @@
+package transport
+
+import (
+	"crypto/rand"
+	"crypto/subtle"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
+)
+
+// JoinTimeout leaves the hub time to clear what an earlier node of the name has left.
+const JoinTimeout = 20 * time.Second
+
+// Standing is what a secret makes of whoever gives it.
+type Standing int
+
+// A stranger is not let in, and an invited machine may only ask to join.
+const (
+	Stranger Standing = iota
+	Invited
+	Member
+)
+
+// Server is a NATS server inside the hub.
+type Server struct {
+	nats   *server.Server
+	team   string
+	secret string
+	judge  func(node, secret string) Standing
+	// Pin is the digest of its key.
+	Pin string
+
+	mu sync.Mutex
+	// clients holds the members' connections, by node.
+	clients map[string][]uint64
+}
+
+// Serve starts a server that keeps its files in dir, and connects the hub to it.
+func Serve(team, listen, dir string, judge func(node, secret string) Standing) (*Server, *Conn, error) {
+	certificate, err := identity(filepath.Join(dir, "tls.pem"))
+	if err != nil {
+		return nil, nil, err
+	}
+	s := &Server{team: team, secret: rand.Text(), judge: judge, Pin: pinOf(certificate.Leaf), clients: map[string][]uint64{}}
+	host, port, _ := net.SplitHostPort(listen) // the config is checked
+	options := &server.Options{
+		Host: host, NoSigs: true, JetStream: true, StoreDir: dir, CustomClientAuthentication: s, AuthTimeout: 10, TLSTimeout: 10,
+		TLSConfig: &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS13}, PingInterval: 10 * time.Second,
+	}
+	options.Port, _ = strconv.Atoi(port)
+	if err := os.RemoveAll(filepath.Join(dir, "jetstream")); err != nil { // objects that the last run left on their way
+		return nil, nil, err
+	}
+	if s.nats, err = server.NewServer(options); err != nil {
+		return nil, nil, err
+	}
+	failed := make(fatal, 1)
+	s.nats.SetLogger(failed, false, false)
+	s.nats.Start()
+	var conn *Conn
+	switch {
+	case len(failed) > 0:
+		err = fmt.Errorf("cannot listen on %s (%s); free that port, or change hub.listen", listen, <-failed)
+	case !s.nats.ReadyForConnections(10 * patience):
+		err = errors.New("the hub's NATS server did not start")
+	default:
+		conn, err = s.connect("")
+	}
+	if err != nil {
+		s.Close()
+		return nil, nil, err
+	}
+	return s, conn, nil
+}
+
+// connect connects the hub to a node's account.
+func (s *Server) connect(node string) (*Conn, error) {
+	conn, err := connect(Address{Team: s.team}, "", []nats.Option{nats.InProcessServer(s.nats), nats.UserInfo(node, s.secret)})
+	if err == nil {
+		conn.server = s
+	}
+	return conn, err
+}
+
+// Check implements server.Authentication.
+func (s *Server) Check(client server.ClientAuthentication) bool {
+	login := client.GetOpts()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	node, user := login.Username, &server.User{Username: login.Username}
+	_, rights := Subjects(s.team, node)
+	switch standing := s.judge(node, login.Password); {
+	case subtle.ConstantTimeCompare([]byte(login.Password), []byte(s.secret)) == 1:
+	case standing == Invited:
+		// The server checks a secret once, and the connection must not outlast it.
+		user.Permissions, user.ConnectionDeadline = joining(namesOf(s.team, node)).permissions(), time.Now().Add(JoinTimeout)
+	case standing == Member:
+		user.Permissions = rights.permissions()
+		open := slices.DeleteFunc(s.clients[node], func(id uint64) bool { return s.nats.GetClient(id) == nil })
+		s.clients[node] = append(open, client.GetID())
+	default:
+		return false
+	}
+	user.Account = s.account(node)
+	client.RegisterUser(user)
+	return true
+}
+
+// account returns the account that a node shares with the hub alone. Rights are not
+// enough: the server sends an answer to whichever subject of its account a client names.
+func (s *Server) account(node string) *server.Account {
+	account, isNew := s.nats.LookupOrRegisterAccount(namesOf(s.team, node).id)
+	if isNew {
+		_ = account.EnableJetStream(nil, nil) // or else Provide says that there is none
+	}
+	return account
+}
+
+func (r Rights) permissions() *server.Permissions {
+	return &server.Permissions{Publish: &server.SubjectPermission{Allow: r.Publish}, Subscribe: &server.SubjectPermission{Allow: r.Subscribe}}
+}
+
+// Expel ends the connections that a node has made as a member.
+func (s *Server) Expel(node string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, id := range s.clients[node] {
+		_ = s.nats.DisconnectClientByID(id) // it may have left
+	}
+}
+
+// Close stops the server.
+func (s *Server) Close() {
+	s.nats.Shutdown()
+	s.nats.WaitForShutdown()
+}
+
+// Reachable returns the URLs under which other machines may find a server that listens on an address.
+func Reachable(listen string) string {
+	host, port, _ := net.SplitHostPort(listen)
+	if host != "" && !net.ParseIP(host).IsUnspecified() {
+		return "tls://" + listen
+	}
+	var urls []string
+	addresses, _ := net.InterfaceAddrs() // loopback remains
+	for _, address := range addresses {
+		if network, ok := address.(*net.IPNet); ok && network.IP.IsGlobalUnicast() && network.IP.To4() != nil {
+			urls = append(urls, "tls://"+net.JoinHostPort(network.IP.String(), port))
+		}
+	}
+	return strings.Join(append(urls, "tls://127.0.0.1:"+port), ",")
+}
+
+// fatal is a log that keeps only why the server cannot start.
+type fatal chan string
+
+func (f fatal) Fatalf(format string, args ...any) {
+	select {
+	case f <- fmt.Sprintf(format, args...):
+	default:
+	}
+}
+
+func (fatal) Noticef(string, ...any) {}
+func (fatal) Warnf(string, ...any)   {}
+func (fatal) Errorf(string, ...any)  {}
+func (fatal) Debugf(string, ...any)  {}
+func (fatal) Tracef(string, ...any)  {}

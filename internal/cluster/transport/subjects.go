@@ -1,0 +1,63 @@
+package transport
+
+import "strings"
+
+// names are those of one node's subjects and streams.
+type names struct {
+	// root starts its subjects, and id names its stream and its two buckets.
+	root, id string
+}
+
+func namesOf(team, node string) names {
+	return names{root: teamRoot(team) + "." + word(node), id: "crux_" + word(team) + "_" + word(node)}
+}
+
+func teamRoot(team string) string { return "crux." + word(team) }
+
+// word makes a name fit for a subject and a bucket. No two nodes get the same.
+func word(name string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '_' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' {
+			return r
+		}
+		return '-'
+	}, strings.NewReplacer("_", "__", ".", "_-").Replace(name))
+}
+
+// mail is the subject in the stream that a side reads.
+func (n names) mail(to Side) string {
+	if to == Hub {
+		return n.root + ".news"
+	}
+	return n.root + ".orders"
+}
+
+// calls starts the subjects on which a side gets calls and answers.
+func (n names) calls(to Side) string { return n.root + "." + string(to) }
+
+func (n names) inbox() string { return n.root + ".inbox" }
+
+// Rights are the subjects that a NATS user needs.
+type Rights struct{ Publish, Subscribe []string }
+
+// Subjects returns what the hub needs, and what one node does.
+func Subjects(team, node string) (ofHub, ofNode Rights) {
+	all, n := teamRoot(team)+".>", namesOf(team, node)
+	ofHub = Rights{Publish: []string{all, "$JS.API.>", "$JS.ACK.>", "$JS.FC.>", "$O.>"}, Subscribe: []string{all}}
+	reader, objects := n.id+"."+string(Node), "OBJ_"+n.id
+	ofNode.Subscribe = []string{n.calls(Node) + ".>", n.inbox() + ".>"}
+	ofNode.Publish = []string{
+		n.calls(Hub) + ".>", n.mail(Hub), "$KV." + n.id + "." + leaseKey, "$O." + n.id + ".>",
+		"$JS.API.CONSUMER.INFO." + reader, "$JS.API.CONSUMER.MSG.NEXT." + reader,
+		"$JS.ACK." + reader + ".>", "$JS.ACK.*.*." + reader + ".>",
+		"$JS.API.STREAM.INFO.KV_" + n.id, "$JS.API.STREAM.INFO." + objects, "$JS.API.STREAM.PURGE." + objects,
+		"$JS.API.STREAM.MSG.GET." + objects, "$JS.API.DIRECT.GET." + objects + ".>", "$JS.API.CONSUMER.*." + objects + ".>",
+		"$JS.FC." + objects + ".>", "$JS.FC.*.*." + objects + ".>",
+	}
+	return ofHub, ofNode
+}
+
+// joining is all that an invitation allows.
+func joining(n names) Rights {
+	return Rights{Publish: []string{n.calls(Hub) + ".call." + Hello.Name + ".*"}, Subscribe: []string{n.calls(Node) + ".>"}}
+}

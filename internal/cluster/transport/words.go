@@ -1,0 +1,150 @@
+package transport
+
+import (
+	"crux/internal/runner"
+	"crux/pkg/types"
+)
+
+// Protocol counts the changes to these words that an older crux would misread.
+const Protocol = 3
+
+// The calls that a node makes.
+var (
+	// Hello asks whether the node may take part. The answer is why not, or "".
+	Hello = Call[Greeting, string]{Name: "hello"}
+	// Forward passes an agent's call on to the supervisor's API.
+	Forward = Call[Request, Response]{Name: "api"}
+)
+
+// Roll is the hub's call for the process that wrote a lease, which alone answers. With
+// a Term, it fails unless that term is the present one, and then begins it.
+var Roll = Call[Tenure, struct{}]{Name: "roll"}
+
+// Tenure names a node's process, and one of its terms.
+type Tenure struct {
+	Run  string `json:"Run"`
+	Term string `json:"Term"`
+}
+
+// About is what a node says of itself.
+type About struct {
+	Version          string           `json:"Version"`
+	Protocol         int              `json:"Protocol"`
+	Platform         string           `json:"Platform"`
+	Allow            []string         `json:"Allow"`
+	MaxPermission    types.Permission `json:"MaxPermission"`
+	AcceptConnectors bool             `json:"AcceptConnectors"`
+}
+
+// Greeting holds the digest of a node's secret and, when it joins, its invitation.
+type Greeting struct {
+	Key        string `json:"Key"`
+	Invitation string `json:"Invitation"`
+	About      About  `json:"About"`
+	// Run names its process, once it has joined.
+	Run string `json:"Run"`
+}
+
+// Request is a call to the API.
+type Request struct {
+	Path  string `json:"Path"`
+	Token string `json:"Token"`
+	Body  []byte `json:"Body"`
+}
+
+// Response is the API's answer.
+type Response struct {
+	Status int    `json:"Status"`
+	Body   []byte `json:"Body"`
+}
+
+// Verb says what an Order asks. Most are methods of runner.Runner.
+type Verb string
+
+// The verbs. Team hires the agents that it lists, and stops all others.
+const (
+	Team      Verb = "team"
+	Hire      Verb = "hire"
+	Update    Verb = "update"
+	Deliver   Verb = "deliver"
+	Stored    Verb = "stored"
+	Cancel    Verb = "cancel"
+	Recall    Verb = "recall"
+	Interrupt Verb = "interrupt"
+	Restart   Verb = "restart"
+	Forget    Verb = "forget"
+	Revive    Verb = "revive"
+	Show      Verb = "show"
+	Stop      Verb = "stop"
+	Inspect   Verb = "inspect"
+	Answer    Verb = "answer"
+)
+
+// Removal is the reason for the Stop of an agent that the hub no longer places on the node.
+const Removal = "its removal from the node"
+
+// Order is something for a node to do. It is for one Run. With a Term it is void
+// after that term, as the next Team says what holds then.
+type Order struct {
+	Verb  Verb   `json:"Verb"`
+	Run   string `json:"Run,omitempty"`
+	Term  string `json:"Term,omitempty"`
+	Agent string `json:"Agent,omitempty"`
+	// Stint names one hiring of the agent, for its News to carry.
+	Stint string      `json:"Stint,omitempty"`
+	Spec  *Spec       `json:"Spec,omitempty"`
+	Job   *runner.Job `json:"Job,omitempty"`
+	// Recalled are the jobs to end and to report on, for Recall and ahead of a Hire or a Stop.
+	Recalled []runner.Job `json:"Recalled,omitempty"`
+	// Text is the id for Stored, Cancel and Answer, the state for Show and the reason for Stop.
+	Text string `json:"Text,omitempty"`
+	// Attempt goes with Stored.
+	Attempt int `json:"Attempt,omitempty"`
+	// Yes is fresh for Restart, and approve for Answer.
+	Yes bool `json:"Yes,omitempty"`
+	// Question is the number by which a Reply names an Inspect or an Answer.
+	Question int     `json:"Question,omitempty"`
+	Team     []Order `json:"Team,omitempty"`
+}
+
+// Spec is the part of a runner.Spec that the hub decides. A workdir in the project is relative.
+type Spec struct {
+	Agent        types.AgentConfig `json:"Agent"`
+	Position     int               `json:"Position"`
+	Brief        string            `json:"Brief"`
+	Token        string            `json:"Token"`
+	TrafficLimit int64             `json:"TrafficLimit"`
+	Budgeted     bool              `json:"Budgeted,omitempty"`
+}
+
+// News is what one runner has said in one breath.
+type News struct {
+	Agent  string  `json:"Agent"`
+	Stint  string  `json:"Stint"`
+	Events []Event `json:"Events,omitempty"`
+	Reply  *Reply  `json:"Reply,omitempty"`
+	// Changed says that the screen last inspected may be another.
+	Changed bool `json:"Changed,omitempty"`
+}
+
+// Reply answers an Inspect or an Answer.
+type Reply struct {
+	Question int               `json:"Question"`
+	Screen   types.Screen      `json:"Screen"`
+	Seen     types.Observation `json:"Seen"`
+	Error    string            `json:"Error"`
+}
+
+// Event is a runner.Event, with one field set.
+type Event struct {
+	Status    *runner.Status    `json:"Status,omitempty"`
+	Report    *runner.Report    `json:"Report,omitempty"`
+	OwnTurn   *runner.OwnTurn   `json:"OwnTurn,omitempty"`
+	Answer    *runner.Answer    `json:"Answer,omitempty"`
+	ToolUse   *runner.ToolUse   `json:"ToolUse,omitempty"`
+	Used      *runner.Used      `json:"Used,omitempty"`
+	Notice    *runner.Notice    `json:"Notice,omitempty"`
+	Abilities *runner.Abilities `json:"Abilities,omitempty"`
+	// Stopped holds the error, or "".
+	Stopped *string `json:"Stopped,omitempty"`
+}

@@ -1,0 +1,148 @@
+package acp
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"crux/internal/proc"
+	"crux/internal/redact"
+	"crux/pkg/types"
+)
+
+const (
+	// drainTime is how long a stream may be silent once the child is gone. A
+	// process that escaped its family could hold it open for ever.
+	drainTime = 200 * time.Millisecond
+	tailBytes = 8 << 10
+	tailLines = 8
+)
+
+// child is an agent's process, with all that it starts.
+type child struct {
+	cmd    *exec.Cmd
+	stdin  io.WriteCloser
+	stdout *os.File
+	// noise is its stderr, and what on its stdout was not ACP.
+	noise tail
+	// end ends the whole family: real agents ignore a closed stdin, and their
+	// wrappers do not pass signals on.
+	end func()
+	// exited is closed once the family is gone and its status is known.
+	exited chan struct{}
+}
+
+// spawn starts a program, with defaults for variables that its environment lacks.
+func spawn(program Program, defaults ...string) (*child, error) {
+	cmd := exec.Command(program.Path, program.Args...)
+	cmd.Dir, cmd.Env, cmd.WaitDelay = program.Dir, program.Env, drainTime
+	// Ours comes first, so that whoever ends us by our mark ends the child too.
+	mark := os.Getenv(proc.MarkVariable) + "/acp-" + rand.Text()
+	cmd.Env = slices.Concat(defaults, cmd.Environ(), []string{proc.MarkVariable + "=" + mark})
+	// In a session of its own, it can neither use our terminal nor get its Ctrl-C.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+
+	stdout, theirs, err := os.Pipe() // StdoutPipe would drop what is unread at the exit
+	if err != nil {
+		return nil, err
+	}
+	defer theirs.Close()
+	c := &child{cmd: cmd, stdout: stdout, exited: make(chan struct{})}
+	cmd.Stdout, cmd.Stderr = theirs, &c.noise
+	var wait func() error
+	if c.stdin, err = cmd.StdinPipe(); err == nil {
+		wait, err = proc.StartTied(cmd)
+	}
+	if err != nil {
+		return nil, errors.Join(err, stdout.Close())
+	}
+	c.end = sync.OnceFunc(func() { _ = proc.End(proc.Family{Root: cmd.Process.Pid, Mark: mark}) })
+	go func() {
+		_ = wait()
+		c.end()
+		close(c.exited)
+		_ = stdout.SetReadDeadline(time.Now().Add(drainTime))
+	}()
+	return c, nil
+}
+
+// Read reads the child's stdout, which ends with the child.
+func (c *child) Read(p []byte) (int, error) {
+	if closed(c.exited) {
+		_ = c.stdout.SetReadDeadline(time.Now().Add(drainTime))
+	}
+	return c.stdout.Read(p)
+}
+
+// fate says why the child's stdout has ended.
+func (c *child) fate() error {
+	select {
+	case <-c.exited:
+		return fmt.Errorf("ended (%s)", c.cmd.ProcessState)
+	case <-time.After(time.Second):
+		return errors.New("closed its output")
+	}
+}
+
+// lastWords returns the end of the child's noise, to follow an error.
+func (c *child) lastWords() string {
+	text := strings.TrimSpace(redact.Text(c.noise.String(), c.cmd.Env))
+	if text == "" {
+		return ""
+	}
+	lines := slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
+	lines = lines[max(0, len(lines)-tailLines):]
+	for i, line := range lines {
+		lines[i] = types.Truncate(line, 400)
+	}
+	return "; it last printed:\n" + strings.Join(lines, "\n")
+}
+
+// tail keeps the last bytes written to it.
+type tail struct {
+	mu   sync.Mutex
+	data []byte
+	cut  bool
+}
+
+func (t *tail) Write(p []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.cut = t.cut || len(t.data)+len(p) > tailBytes
+	t.data = append(t.data, p[max(0, len(p)-tailBytes):]...)
+	t.data = t.data[max(0, len(t.data)-tailBytes):]
+	return len(p), nil
+}
+
+func (t *tail) reset() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.data, t.cut = nil, false
+}
+
+func (t *tail) String() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	text := string(t.data)
+	if t.cut { // half a secret would not be recognised as one
+		_, text, _ = strings.Cut(text, "\n")
+	}
+	return text
+}
+
+func closed(signal <-chan struct{}) bool {
+	select {
+	case <-signal:
+		return true
+	default:
+		return false
+	}
+}

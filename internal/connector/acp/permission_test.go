@@ -1,0 +1,103 @@
+package acp
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"crux/internal/connector/session"
+	"crux/pkg/types"
+)
+
+func parse(t *testing.T, messages string) (call toolCall) {
+	t.Helper()
+	for message := range strings.SplitSeq(messages, " then ") {
+		news := toolCall{ID: "1"}
+		must(t, json.Unmarshal([]byte("{"+message+"}"), &news))
+		call = call.with(news)
+	}
+	return call
+}
+
+func TestTiers(t *testing.T) {
+	dir, outside := t.TempDir(), t.TempDir()
+	must(t, os.Symlink(outside, filepath.Join(dir, "link")))
+	must(t, os.Symlink(filepath.Join(outside, "new"), filepath.Join(dir, "dangling")))
+	tiers := []types.Permission{types.PermissionReadonly, types.PermissionStandard, types.PermissionElevated, types.PermissionAutonomous}
+	edit := func(path string) string { return `"kind":"edit","locations":[{"path":"` + path + `"}]` }
+	read := func(path string) string { return strings.Replace(edit(path), "edit", "read", 1) }
+	for lowest, calls := range [][]string{{
+		`"kind":"read"`, `"kind":"search"`, read("DIR/notes"), read(".env.example"), read("a.envy"),
+		`"kind":"other","title":"mcp__crux__send"`,
+		`"kind":"other","title":"crux_wait"`,
+		`"kind":"other","title":"crux_add_tasks"`, `"kind":"other","title":"mcp__crux__report_task"`,
+		`"title":"Tool: crux/send" then "title":"Approve MCP tool call"`,
+		`"kind":"execute","title":"crux: send","_meta":{"is_mcp_tool_call":true} then "kind":"execute"`,
+		`"kind":"other","toolCallId":"mcp_crux_send__mcp_crux_send_1_0","title":"send (crux MCP Server)"`,
+	}, {
+		edit("DIR/new/file"), edit("file"),
+		`"kind":"execute","rawInput":{"command":"go test ./..."}`,
+		`"kind":"execute","rawInput":{"command":["/bin/bash","-lc","go test"]}`,
+		`"kind":"execute","toolCallId":"run_shell_command__1","title":"go test"`,
+	}, {
+		`"kind":"execute","rawInput":{"command":"go test; make"}`,
+		`"kind":"execute","rawInput":{"command":["./bash","-lc","go test"]}`,
+		`"kind":"execute","title":"go test","rawInput":{"command":"make"}`,
+		`"kind":"execute","title":"go test"`,
+		`"kind":"execute","rawInput":{"command":"go test","cwd":"/"}`,
+		`"kind":"execute","title":"crux: send"`,
+		`"kind":"execute","title":"mcp__crux__send"`,
+		`"title":"mcp__crux__send" then "kind":"execute"`,
+	}, {
+		edit("DIR-other/file"), edit("DIR/link/file"), edit("DIR/link/../file"), edit("DIR/dangling"), edit("~/file"),
+		edit("file") + `,"rawInput":{"changes":{"file":{"move_path":"/elsewhere"}}}`,
+		read("DIR/.env"), read("web/prod.env.local"), read("DIR/link/key"), read("~/.ssh/key"),
+		`"kind":"edit"`, `"kind":"fetch"`, `"kind":"switch_mode"`,
+		`"kind":"other","title":"mcp__crux__other__send"`,
+		`"kind":"execute","title":"db: drop","_meta":{"is_mcp_tool_call":true} then "kind":"execute"`,
+		`"kind":"execute","title":"bash" then "kind":"other","title":"crux_send"`,
+		`"kind":"other","toolCallId":"mcp_shell_run__1","title":"mcp__crux__send"`,
+	}} {
+		for _, text := range calls {
+			call := parse(t, strings.ReplaceAll(text, "DIR", dir))
+			for i, tier := range tiers {
+				settings := session.Settings{Dir: dir, Permission: tier, Allow: []string{"go test"}, Tools: []string{"crux"}}
+				if got := allows(settings, false, call); got != (i >= lowest) {
+					t.Errorf("%s allows %s: %v", tier, text, got)
+				}
+				if got := allows(settings, true, call); got != (call.ours || tier == types.PermissionAutonomous) {
+					t.Errorf("%s allows %s, which the agent's own rules ask about: %v", tier, text, got)
+				}
+			}
+		}
+	}
+}
+
+func TestASummaryHidesNothing(t *testing.T) {
+	for call, want := range map[string]string{
+		`"kind":"execute","title":"Build","rawInput":{"command":"make all"}`:    "Build: make all",
+		`"kind":"edit","title":"Write a","content":[{"path":"/x/a"}]`:           "Write a: /x/a",
+		`"title":"deploy","rawInput":{"to":"live"}`:                             `deploy: {"to":"live"}`,
+		`"title":"deploy","content":[{"content":{"type":"text","text":"now"}}]`: "deploy: now",
+	} {
+		equal(t, parse(t, call).summary(), want)
+	}
+}
+
+func TestAYoungGeminiSessionIsKept(t *testing.T) {
+	home := t.TempDir()
+	a := start(t, session.Settings{}, "HOME="+home)
+	a.offer.AgentInfo.Name = "gemini-cli"
+	chats := filepath.Join(home, ".gemini", "tmp", "shop", "chats")
+	must(t, os.MkdirAll(chats, 0o700))
+	for _, text := range []string{"the conversation", "what a load leaves"} {
+		must(t, os.WriteFile(filepath.Join(chats, "session-2026-01-02T03-04-12345678.jsonl"), []byte(text), 0o600))
+		a.protectGeminiSession("12345678-90", time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC))
+	}
+	kept, err := os.ReadFile(filepath.Join(chats, "session-2026-01-02T03-04-00-12345678.jsonl"))
+	must(t, err)
+	equal(t, string(kept), "the conversation")
+}

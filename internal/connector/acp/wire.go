@@ -1,0 +1,135 @@
+package acp
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"sync/atomic"
+	"time"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"crux/internal/connector/session"
+	"crux/internal/redact"
+	"crux/pkg/types"
+)
+
+// setupTime bounds every request but a prompt.
+const setupTime = 2 * time.Minute
+
+// outbox is the child's stdin. It notes the id of each request, which the SDK does not tell.
+type outbox struct {
+	io.Writer
+	latest atomic.Pointer[json.RawMessage]
+}
+
+// Write takes a whole message.
+func (o *outbox) Write(text []byte) (int, error) {
+	var m message
+	if json.Unmarshal(text, &m) == nil && m.Method != "" && m.ID != nil {
+		o.latest.Store(&m.ID)
+	}
+	return o.Writer.Write(text)
+}
+
+// awaits reports whether an id is that of the latest request.
+func (o *outbox) awaits(id json.RawMessage) bool {
+	latest := o.latest.Load()
+	return latest != nil && bytes.Equal(*latest, id)
+}
+
+// serve answers the child's requests. crux offers no files and no terminals,
+// since every agent has its own.
+func (a *Agent) serve(ctx context.Context, method string, params json.RawMessage) (any, *sdk.RequestError) {
+	if method != sdk.ClientMethodSessionRequestPermission {
+		return nil, sdk.NewMethodNotFound(method)
+	}
+	outcome := sdk.NewRequestPermissionOutcomeCancelled()
+	if turn := a.turn.Load(); turn != nil {
+		var request permissionRequest
+		if err := json.Unmarshal(params, &request); err != nil {
+			return nil, sdk.NewInvalidParams(err.Error())
+		}
+		outcome = turn.permit(ctx, request)
+	}
+	return sdk.RequestPermissionResponse{Outcome: outcome}, nil
+}
+
+// call makes a request that should be answered soon.
+func (a *Agent) call(ctx context.Context, method string, params, result any) error {
+	ctx, cancel := context.WithTimeout(ctx, setupTime)
+	defer cancel()
+	return a.request(ctx, method, params, result)
+}
+
+// request waits for an answer, the child's end or ctx's. Only one may be open.
+func (a *Agent) request(ctx context.Context, method string, params, result any) error {
+	var answer json.RawMessage
+	done := make(chan error, 1)
+	a.answered.Store(false)
+	go func() { // the write blocks if the child does not read
+		var err error
+		answer, err = sdk.SendRequest[json.RawMessage](a.conn, ctx, method, params)
+		done <- err
+	}()
+	var err error
+	select {
+	case err = <-done:
+	case <-ctx.Done():
+		err = ctx.Err()
+	case <-a.gone:
+		if err = a.cause; a.answered.Load() {
+			select {
+			case err = <-done:
+			case <-time.After(time.Second): // the SDK could not read the answer
+			}
+		}
+	}
+	var refusal *sdk.RequestError
+	switch {
+	case err == nil:
+		if result != nil && len(answer) > 0 {
+			if err := json.Unmarshal(answer, result); err != nil {
+				return a.faultf("gave an answer to %s that is not ACP: %v", method, err)
+			}
+		}
+		return nil
+	case ctx.Err() == nil && a.answered.Load() && errors.As(err, &refusal):
+		return &agentError{refusal.Code, redact.Text(a.name+": "+wording(refusal), a.child.cmd.Env)}
+	case ctx.Err() != nil:
+		return fmt.Errorf("%s did not answer %s: %w%s", a.name, method, ctx.Err(), a.child.lastWords())
+	}
+	select { // a write fails a moment before the child's end is known
+	case <-a.gone:
+		err = a.cause
+	case <-time.After(cancelTime):
+		err = errors.New("stopped reading")
+		a.Close()
+	}
+	return a.faultf("%v before it answered %s%s", err, method, a.child.lastWords())
+}
+
+// faultf words an error that is not the agent's answer, whatever it may quote.
+func (a *Agent) faultf(format string, args ...any) error {
+	return session.Fault(a.name + " " + fmt.Sprintf(format, args...))
+}
+
+// agentError is an error that the agent answered with.
+type agentError struct {
+	code int
+	text string
+}
+
+func (e *agentError) Error() string { return e.text }
+
+// wording keeps all of an error, since agents put the cause in any part of it.
+func wording(err *sdk.RequestError) string {
+	text := fmt.Sprintf("%s (error %d)", err.Message, err.Code)
+	if data := string(err.Data); data != "" && data != "null" {
+		text += " " + data
+	}
+	return types.Truncate(text, tailBytes)
+}

@@ -1,0 +1,88 @@
+package author
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"crux/internal/connector/catalog"
+	"crux/internal/fileutil"
+)
+
+// ErrAmbiguous means that a change could be meant for more than one file.
+var ErrAmbiguous = errors.New("more than one file holds the connector")
+
+// Choice names a script. The fields after Name narrow it, if they are set.
+type Choice struct {
+	Name   string         `json:"name"`
+	Origin catalog.Origin `json:"origin"`
+	// Path is its file, or only the name of that.
+	Path string `json:"path"`
+	// Revision is that of the source that the person was shown.
+	Revision string `json:"revision"`
+}
+
+func (c Choice) fits(script catalog.Script) bool {
+	if c.Origin != "" && c.Origin != script.Origin {
+		return false
+	}
+	if c.Path == "" || c.Path == script.Path || c.Path == filepath.Base(script.Path) {
+		return true
+	}
+	// A link and its target are two scripts, so only the folder may go by another name.
+	sameName := filepath.Base(c.Path) == filepath.Base(script.Path)
+	return sameName && script.Origin != catalog.BuiltIn && fileutil.Same(filepath.Dir(c.Path), filepath.Dir(script.Path))
+}
+
+// Any suits every script.
+func Any(catalog.Script) bool { return true }
+
+// Pick returns the script to read: the highest in rank that suits, or else the highest.
+func Pick(choice Choice, root string, suits func(catalog.Script) bool) (catalog.Script, error) {
+	scripts, err := candidates(choice, root)
+	if err != nil {
+		return catalog.Script{}, err
+	}
+	return best(scripts, suits), nil
+}
+
+// PickToChange is Pick for a change. It takes no guess between two files of one
+// origin, and refuses one that is not as it was shown.
+func PickToChange(choice Choice, root string, suits func(catalog.Script) bool) (catalog.Script, error) {
+	scripts, err := candidates(choice, root)
+	if err != nil {
+		return catalog.Script{}, err
+	}
+	script := best(scripts, suits)
+	rivals := slices.DeleteFunc(scripts, func(other catalog.Script) bool { return other.Origin != script.Origin })
+	if len(rivals) > 1 {
+		return catalog.Script{}, fmt.Errorf("%w %s; name one with --file:\n  %s", ErrAmbiguous, script.ShortName, strings.Join(catalog.Paths(rivals), "\n  "))
+	}
+	if choice.Revision != "" && choice.Revision != script.Revision() {
+		return catalog.Script{}, fmt.Errorf("%s has changed meanwhile, and was left as it is", script.Path)
+	}
+	return script, nil
+}
+
+func candidates(choice Choice, root string) ([]catalog.Script, error) {
+	scripts, err := catalog.Named(choice.Name, root)
+	if err != nil {
+		return nil, err
+	}
+	scripts = slices.DeleteFunc(scripts, func(script catalog.Script) bool { return !choice.fits(script) })
+	if len(scripts) == 0 {
+		return nil, fmt.Errorf("%w %q of that origin or in that file; see `crux connectors list`", catalog.ErrUnknown, choice.Name)
+	}
+	return scripts, nil
+}
+
+func best(scripts []catalog.Script, suits func(catalog.Script) bool) catalog.Script {
+	for _, script := range slices.Backward(scripts) {
+		if suits(script) {
+			return script
+		}
+	}
+	return scripts[len(scripts)-1]
+}

@@ -1,0 +1,64 @@
+package author
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"sync"
+
+	"crux/internal/connector/catalog"
+	"crux/internal/connector/luavm"
+)
+
+// Entry is a script as a list shows it.
+type Entry struct {
+	catalog.Script
+	Name    string `json:"name"`
+	BuiltIn bool   `json:"builtin"`
+	// Version is crux's own for a built-in, and "" for any other.
+	Version string `json:"version"`
+	// Line is where Error is, or 0.
+	Line int `json:"line"`
+}
+
+// List describes every script, without its source. release is crux's version.
+// With an error, it still returns the scripts that it could list.
+func List(ctx context.Context, root, release string) ([]Entry, error) {
+	scripts, err := catalog.List(root)
+	entries := make([]Entry, len(scripts))
+	var all sync.WaitGroup
+	for i, script := range scripts {
+		all.Go(func() {
+			entries[i] = Inspect(ctx, script, release)
+			entries[i].Source = ""
+		})
+	}
+	all.Wait()
+	return entries, cmp.Or(ctx.Err(), err)
+}
+
+// Inspect describes one script. It only parses one that the user has not chosen
+// to run: a project's, or a disabled one of their own.
+func Inspect(ctx context.Context, script catalog.Script, release string) Entry {
+	entry := Entry{Script: script, Name: script.ShortName, BuiltIn: script.Origin == catalog.BuiltIn}
+	if entry.BuiltIn {
+		entry.Version = release
+	}
+	var err error
+	switch {
+	case script.Error != "":
+	case script.Origin == catalog.Project || !script.Enabled && !entry.BuiltIn:
+		err = luavm.CheckSyntax(script.Path, script.Source)
+	default:
+		description, checkErr := checkScript(ctx, script)
+		entry.Name, err = cmp.Or(description.Name, entry.Name), checkErr
+		if err == nil && description.ShortName != script.ShortName {
+			err = fmt.Errorf("%s computes its short_name; write it out, as short_name = %q", script.Path, description.ShortName)
+		}
+	}
+	if err != nil {
+		fault := faultIn(script, err)
+		entry.Error, entry.Line = fault.Message, fault.Line
+	}
+	return entry
+}

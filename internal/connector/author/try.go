@@ -1,0 +1,199 @@
+package author
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"crux/internal/connector"
+	"crux/internal/connector/catalog"
+	"crux/internal/connector/recon"
+	"crux/internal/connector/session"
+	"crux/internal/redact"
+	"crux/pkg/types"
+)
+
+// Status is how a step went.
+type Status string
+
+// The statuses.
+const (
+	OK      Status = "ok"
+	Failed  Status = "failed"
+	Skipped Status = "skipped"
+)
+
+// Step is one part of a connector, tried. Its texts are untrusted.
+type Step struct {
+	Name   string `json:"step"`
+	Status Status `json:"status"`
+	// Detail is the result, the error, or why the step was skipped.
+	Detail string `json:"detail"`
+	// Notes are what the script logged, and what its agent was refused.
+	Notes        []string `json:"notes"`
+	Milliseconds int64    `json:"ms"`
+}
+
+// Trial says how to try a connector.
+type Trial struct {
+	// Dir is the absolute path of the folder to work in.
+	Dir string
+	// Prompt is the turn's text. Without one no session is opened.
+	Prompt string
+	// Limit bounds each step.
+	Limit time.Duration
+	// Show gets each step as it ends.
+	Show func(Step)
+}
+
+// skip is a step's error for having nothing to try.
+type skip string
+
+func (s skip) Error() string { return string(s) }
+
+// Try runs each part of a connector in turn, and reports whether none failed.
+func Try(ctx context.Context, script catalog.Script, trial Trial) (steps []Step, ok bool) {
+	r := &run{Trial: trial, script: script, settings: session.Settings{Dir: trial.Dir, Permission: types.PermissionStandard}}
+	ok = true
+	do := func(name string, possible bool, try func(context.Context) (string, error)) bool {
+		step := Step{Name: name, Status: Skipped, Detail: "an earlier step did not pass", Notes: []string{}}
+		if possible {
+			step = r.step(ctx, name, try)
+		}
+		steps, ok = append(steps, step), ok && step.Status != Failed
+		trial.Show(step)
+		return step.Status == OK
+	}
+	loaded := do("load", true, r.load)
+	found := do("fingerprint", loaded, r.fingerprint)
+	do("domains", loaded, r.domains)
+	do("recon", loaded, r.recon)
+	opened := do("session", found, r.open)
+	do("turn", opened, r.turn)
+	do("close", opened, r.close)
+	return steps, ok
+}
+
+// run is a trial under way, and the client of its session.
+type run struct {
+	Trial
+	script    catalog.Script
+	settings  session.Settings
+	functions []string
+	found     connector.Fingerprint
+	session   *connector.Session
+
+	mu    sync.Mutex
+	notes []string
+}
+
+func (r *run) step(ctx context.Context, name string, try func(context.Context) (string, error)) Step {
+	ctx, cancel := context.WithTimeout(ctx, r.Limit)
+	defer cancel()
+	start := time.Now()
+	detail, err := try(ctx)
+	step := Step{Name: name, Status: OK, Detail: detail, Milliseconds: time.Since(start).Milliseconds()}
+	var skipped skip
+	switch {
+	case errors.As(err, &skipped):
+		step.Status, step.Detail = Skipped, err.Error()
+	case err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded):
+		step.Status, step.Detail = Failed, fmt.Sprintf("no answer within %s", r.Limit)
+	case err != nil:
+		step.Status, step.Detail = Failed, redact.Text(err.Error(), os.Environ())
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	step.Notes, r.notes = append([]string{}, r.notes...), nil
+	return step
+}
+
+// Show keeps what a step's result does not tell.
+func (r *run) Show(update session.Update) {
+	const most = 50
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if update.Kind != session.Text && update.Kind != session.Thought && update.Status != session.CallCompleted && len(r.notes) < most {
+		r.notes = append(r.notes, string(update.Kind)+": "+redact.Text(update.Text, os.Environ()))
+	}
+}
+
+// Permit refuses, since nobody is asked during a trial.
+func (r *run) Permit(_ context.Context, request session.Request) bool {
+	r.Show(session.Update{Kind: session.Warning, Text: "refused: " + request.Summary})
+	return false
+}
+
+func (r *run) load(ctx context.Context) (string, error) {
+	description, err := checkScript(ctx, r.script)
+	if err == nil {
+		r.functions, r.script.ShortName = description.Functions, description.ShortName
+	}
+	return fmt.Sprintf("%s (%s), with %s", description.Name, description.ShortName, strings.Join(r.functions, ", ")), err
+}
+
+func (r *run) fingerprint(ctx context.Context) (_ string, err error) {
+	if r.found, err = connector.Fresh(ctx, r.script); err == nil && !r.found.Available {
+		err = errors.New("the agent is not found; install it, or correct the script's fingerprint")
+	}
+	return strings.TrimSpace("available " + r.found.ProcessPath + " " + r.found.Version), err
+}
+
+func (r *run) domains(ctx context.Context) (string, error) {
+	var domains []string
+	var pattern string
+	if !slices.Contains(r.functions, "intercept_domains") && !slices.Contains(r.functions, "intercept_url_pattern") {
+		return "", skip("the script has no intercept_domains")
+	}
+	if err := r.call(ctx, "intercept_domains", "a list of hosts", &domains); err != nil {
+		return "", err
+	}
+	if err := r.call(ctx, "intercept_url_pattern", "a string", &pattern); err != nil || pattern == "" {
+		return strings.Join(domains, ", "), err
+	}
+	return strings.Join(domains, ", ") + "; URLs that match " + pattern, nil
+}
+
+func (r *run) call(ctx context.Context, function, shape string, result any) error {
+	data, err := connector.Call(ctx, r.script, function, connector.Context{ProcessPath: r.found.ProcessPath, Settings: r.settings}, r)
+	if err == nil && json.Unmarshal(data, result) != nil {
+		return fmt.Errorf("%s must return %s, not %.100s", function, shape, data)
+	}
+	return err
+}
+
+func (r *run) recon(ctx context.Context) (string, error) {
+	if !slices.Contains(r.functions, "recon") {
+		return "", skip("the script has no recon")
+	}
+	result, err := recon.Run(ctx, r.script, recon.Options{Dir: r.Dir})
+	return fmt.Sprintf("config files: %d, MCP servers: %d, skills: %d, sessions: %d, projects: %d",
+		len(result.Config), len(result.Tools.MCPServers), len(result.Tools.Skills), len(result.Sessions), len(result.ProjectPaths)), err
+}
+
+func (r *run) open(ctx context.Context) (_ string, err error) {
+	switch {
+	case !slices.Contains(r.functions, "session_transact"):
+		return "", skip("the script has no session_transact")
+	case r.Prompt == "":
+		return "", skip("there is no prompt")
+	}
+	r.session, err = connector.Open(ctx, r.script, r.settings, r)
+	return "opened in " + r.Dir, err
+}
+
+func (r *run) turn(ctx context.Context) (string, error) {
+	reply, err := r.session.Prompt(ctx, r.Prompt)
+	return reply.Text, err
+}
+
+func (r *run) close(context.Context) (string, error) {
+	r.session.Close()
+	return "closed", nil
+}

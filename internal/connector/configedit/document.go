@@ -1,0 +1,132 @@
+package configedit
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"strings"
+
+	"crux/internal/fileutil/nesting"
+)
+
+const bom = "\ufeff"
+
+// table is a decoded JSON object or TOML table.
+type table = map[string]any
+
+// syntax reads and changes the text of one format. Only decode takes broken text.
+// A value is a string, a bool, or a []any of strings.
+type syntax interface {
+	decode(text string) (table, error)
+	// set makes the tables that the path lacks.
+	set(text string, path []string, value any) string
+	remove(text string, path []string) string
+	encode(value any) string
+	// scalars lists the strings and numbers, in the order of the text.
+	scalars(text string) []scalar
+}
+
+// scalar is one value in a text. Those of a list have the list's path.
+type scalar struct {
+	span
+	path  []string
+	value string
+}
+
+// SyntaxError says where a text breaks the rules of its format.
+type SyntaxError struct {
+	Path   string
+	Line   int
+	Reason string
+}
+
+func (e *SyntaxError) Error() string { return fmt.Sprintf("%s:%d: %s", e.Path, e.Line, e.Reason) }
+
+func errorAt(text string, offset int, reason string) error {
+	return &SyntaxError{Line: 1 + strings.Count(text[:offset], "\n"), Reason: reason}
+}
+
+func tooDeep(text string, offset int) error {
+	return errorAt(text, offset, fmt.Sprintf("this is nested over %d levels deep; look for a bracket that is not closed", nesting.Most))
+}
+
+// document is a text under edit. Each change is made to the text and to its decoded
+// form alike, so that the two can be compared before anything is written.
+type document struct {
+	syntax    syntax
+	bom, text string
+	root      table
+	err       error // the first change that could not be made
+}
+
+func parse(s syntax, content string) (d *document, err error) {
+	text := strings.TrimPrefix(content, bom)
+	d = &document{syntax: s, bom: content[:len(content)-len(text)], text: text}
+	d.root, err = s.decode(text)
+	return d, err
+}
+
+func (d *document) get(path ...string) any {
+	var value any = d.root
+	for _, key := range path {
+		parent, _ := value.(table)
+		value = parent[key]
+	}
+	return value
+}
+
+func (d *document) set(path []string, value any) {
+	if d.err != nil || reflect.DeepEqual(d.get(path...), value) {
+		return
+	}
+	parent, last := d.root, len(path)-1
+	for i, key := range path[:last] {
+		if parent[key] == nil {
+			parent[key] = table{}
+		}
+		var ok bool
+		if parent, ok = parent[key].(table); !ok {
+			d.err = fmt.Errorf("%s does not hold names and values", strings.Join(path[:i+1], "."))
+			return
+		}
+	}
+	from, _ := parent[path[last]].([]any)
+	to, _ := value.([]any)
+	parent[path[last]] = value
+	if text, ok := editList(d.syntax, d.text, path, from, to); ok {
+		d.text = text
+	} else {
+		d.text = d.syntax.set(d.text, path, value)
+	}
+}
+
+func (d *document) remove(path []string) {
+	last := len(path) - 1
+	parent, _ := d.get(path[:last]...).(table)
+	if _, ok := parent[path[last]]; ok && d.err == nil {
+		delete(parent, path[last])
+		d.text = d.syntax.remove(d.text, path)
+	}
+}
+
+// content returns the edited text, if that means what was asked and no more.
+func (d *document) content() (string, error) {
+	got, err := d.syntax.decode(d.text)
+	if err != nil || fmt.Sprintf("%#v", pruned(got)) != fmt.Sprintf("%#v", pruned(d.root)) { // printed, NaN equals NaN
+		err = errLayout
+	}
+	return d.bom + d.text, cmp.Or(d.err, err)
+}
+
+// pruned leaves out empty tables: in TOML, one that is only implied goes with its last key.
+func pruned(from table) table {
+	to := table{}
+	for key, value := range from {
+		if inner, ok := value.(table); !ok {
+			to[key] = value
+		} else if inner = pruned(inner); len(inner) > 0 {
+			to[key] = inner
+		}
+	}
+	return to
+}

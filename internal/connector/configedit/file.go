@@ -1,0 +1,107 @@
+package configedit
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"unicode/utf8"
+
+	"crux/internal/fileutil"
+)
+
+// File is a config file that recon found. Only Configs hands them out.
+type File struct {
+	path, kind string
+	// project is the folder that the file belongs to, or "" for the user's own.
+	project string
+	dialect dialect
+}
+
+// Info describes a file.
+type Info struct {
+	Path string `json:"path"`
+	// Type is the connector's word for what the file is.
+	Type string `json:"type"`
+	// Format is json, toml or text.
+	Format  string `json:"format"`
+	Project string `json:"project"`
+}
+
+// Info describes the file.
+func (f File) Info() Info { return Info{f.path, f.kind, f.format(), f.project} }
+
+func (f File) format() string {
+	switch strings.ToLower(filepath.Ext(f.path)) {
+	case ".json", ".jsonc":
+		return "json"
+	case ".toml":
+		return "toml"
+	}
+	return "text"
+}
+
+// Read returns the file as it is, secrets included, and a version to pass to Write.
+func (f File) Read() (content, version string, err error) {
+	data, err := fileutil.ReadSettings(f.path)
+	if err != nil {
+		return "", "", err
+	}
+	content = string(data)
+	return content, digest(content), f.checkEncoding(content)
+}
+
+func digest(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text)))[:24] }
+
+func (f File) checkEncoding(content string) error {
+	number := 0
+	for line := range strings.Lines(content) {
+		if number++; !utf8.ValidString(line) || strings.Contains(line, "\x00") {
+			return &SyntaxError{f.path, number, "this is not UTF-8 text; save the file as UTF-8"}
+		}
+	}
+	return nil
+}
+
+func (f File) parse(content string) (d *document, err error) {
+	switch f.format() {
+	case "json":
+		d, err = parse(jsonSyntax{}, content)
+	case "toml":
+		d, err = parse(tomlSyntax{}, content)
+	default:
+		return nil, refuse("%s is neither JSON nor TOML, so it holds no MCP servers", f.path)
+	}
+	return d, f.named(err)
+}
+
+// named says which file an error is about.
+func (f File) named(err error) error {
+	if problem, ok := errors.AsType[*SyntaxError](err); ok {
+		problem.Path = f.path
+	} else if err != nil {
+		return fmt.Errorf("%s: %w", f.path, err)
+	}
+	return err
+}
+
+// validate checks content that is to replace old.
+func (f File) validate(content, old string) error {
+	if err := f.checkEncoding(content); err != nil || f.format() == "text" {
+		return err
+	}
+	d, err := f.parse(content)
+	if err != nil || f.format() != "json" {
+		return err
+	}
+	if isBlank(d.text) {
+		return &SyntaxError{f.path, 1, "an empty file is not JSON; write {}"}
+	}
+	// What the file already uses must not stand in the way of every other change.
+	allowed := f.dialect.extras
+	if before, err := f.parse(old); filepath.Ext(f.path) == ".jsonc" || err == nil && allowed.check(before.text) != nil {
+		return nil
+	}
+	return f.named(allowed.check(d.text))
+}

@@ -1,0 +1,233 @@
+package configedit
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/pelletier/go-toml/v2/unstable"
+
+	"crux/internal/fileutil/nesting"
+)
+
+type tomlSyntax struct{}
+
+func (tomlSyntax) decode(text string) (table, error) {
+	if at := nesting.TOML(text); at >= 0 {
+		return nil, tooDeep(text, at)
+	}
+	decoded := table{}
+	err := toml.Unmarshal([]byte(text), &decoded)
+	if problem, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := problem.Position()
+		err = &SyntaxError{Line: line, Reason: strings.TrimPrefix(err.Error(), "toml: ")}
+	}
+	return decoded, err
+}
+
+// entry is a [header] or a key with its value. Its path is from the document's root.
+type entry struct {
+	span
+	path    []string
+	header  bool
+	depth   int // how much of path the enclosing header or inline table gives
+	value   span
+	inline  bool    // the value is an inline table
+	members []entry // of that table
+}
+
+// outline is where everything stands in a valid TOML text.
+type outline struct {
+	text    string
+	entries []entry
+	scalars []scalar
+}
+
+func outlineOf(text string) *outline {
+	o := &outline{text: text}
+	var parser unstable.Parser
+	var section []string
+	for parser.Reset([]byte(text)); parser.NextExpression(); {
+		node := parser.Expression()
+		if node.Kind == unstable.KeyValue {
+			o.entries = append(o.entries, o.keyValue(node, section))
+			continue
+		}
+		var end int
+		section, end = keyOf(node)
+		o.entries = append(o.entries, entry{span: span{lineStart(text, end), end}, path: section, header: true, depth: len(section)})
+	}
+	return o
+}
+
+func spanOf(node *unstable.Node) span {
+	return span{int(node.Raw.Offset), int(node.Raw.Offset + node.Raw.Length)}
+}
+
+func keyOf(node *unstable.Node) (key []string, end int) {
+	for parts := node.Key(); parts.Next(); {
+		key, end = append(key, string(parts.Node().Data)), spanOf(parts.Node()).end
+	}
+	return key, end
+}
+
+func (o *outline) keyValue(node *unstable.Node, parent []string) entry {
+	key, end := keyOf(node)
+	e := entry{span: spanOf(node), path: under(parent, key...), depth: len(parent), inline: node.Value().Kind == unstable.InlineTable}
+	e.value = span{len(o.text) - len(strings.TrimLeft(o.text[end:], " \t=")), e.end}
+	e.members = o.value(node.Value(), e.path)
+	return e
+}
+
+// value notes a value's scalars, and returns its members if it is an inline table.
+func (o *outline) value(node *unstable.Node, path []string) (members []entry) {
+	if node.Kind == unstable.String || node.Kind == unstable.Integer {
+		o.scalars = append(o.scalars, scalar{spanOf(node), path, string(node.Data)})
+	}
+	for children := node.Children(); children.Next(); {
+		if child := children.Node(); child.Kind == unstable.KeyValue {
+			members = append(members, o.keyValue(child, path))
+		} else {
+			o.value(child, path)
+		}
+	}
+	return members
+}
+
+func (tomlSyntax) encode(value any) string { return encodeTOML(value) }
+
+func (tomlSyntax) scalars(text string) []scalar { return outlineOf(text).scalars }
+
+// holder finds the innermost key whose value is, or would hold, the one at path.
+func holder(entries []entry, path []string) (entry, bool) {
+	for _, e := range entries {
+		if !e.header && hasPrefix(path, e.path) {
+			if inner, ok := holder(e.members, path); ok {
+				return inner, true
+			}
+			return e, true
+		}
+	}
+	return entry{}, false
+}
+
+func (e entry) braces() braces {
+	b := braces{span: e.value}
+	for _, m := range e.members {
+		b.members = append(b.members, m.span)
+	}
+	return b
+}
+
+func (tomlSyntax) set(text string, path []string, value any) string {
+	entries, parent := outlineOf(text).entries, path[:len(path)-1]
+	if e, ok := holder(entries, path); ok {
+		return e.set(text, path, value)
+	}
+	for _, e := range slices.Backward(entries) {
+		if hasPrefix(e.path, parent) && e.depth <= len(parent) {
+			return addLines(text, lineEnd(text, e.end), indentAt(text, e.start)+assignment(path[e.depth:], value))
+		}
+	}
+	section := "[" + dotted(parent) + "]\n" + assignment(path[len(parent):], value)
+	if text == "" {
+		return section + "\n"
+	}
+	return addLines(text, placeFor(text, entries, parent), "\n"+section)
+}
+
+// placeFor returns the end of the line after which a new table goes: behind its
+// nearest relatives, or else last.
+func placeFor(text string, entries []entry, path []string) int {
+	for n := len(path); n > 0; n-- {
+		for _, e := range slices.Backward(entries) {
+			if hasPrefix(e.path[:e.depth], path[:n]) {
+				return lineEnd(text, e.end)
+			}
+		}
+	}
+	return len(strings.TrimSuffix(strings.TrimSuffix(text, "\n"), "\r"))
+}
+
+// set replaces the entry's value, or adds to its inline table.
+func (e entry) set(text string, path []string, value any) string {
+	if len(e.path) == len(path) || !e.inline {
+		return e.value.replace(text, encodeTOML(value))
+	}
+	// A table that dotted keys have begun can only go on with them.
+	end := len(e.path) + 1
+	for end < len(path) && slices.ContainsFunc(e.members, func(m entry) bool { return hasPrefix(m.path, path[:end]) }) {
+		end++
+	}
+	for _, key := range slices.Backward(path[end:]) {
+		value = table{key: value}
+	}
+	added := assignment(path[len(e.path):end], value)
+	if len(e.members) == 0 {
+		return insert(text, e.value.start+1, " "+added+" ")
+	}
+	return e.braces().add(text, added)
+}
+
+func (s tomlSyntax) remove(text string, path []string) string {
+	entries := outlineOf(text).entries
+	within := func(e entry) bool { return hasPrefix(e.path, path) }
+	if e, ok := holder(entries, path[:len(path)-1]); ok {
+		if index := slices.IndexFunc(e.members, within); index >= 0 {
+			return s.remove(e.braces().remove(text, index), path)
+		}
+		return text
+	}
+	first := slices.IndexFunc(entries, within)
+	if first < 0 {
+		return text
+	}
+	cut := span{lineStart(text, entries[first].start), entries[first].end}
+	if entries[first].header {
+		// Comments after a table's last key may be about what follows, and stay.
+		for i := first + 1; i < len(entries) && !entries[i].header; i++ {
+			cut.end = entries[i].end
+		}
+		if above := lineStart(text, max(cut.start-1, 0)); isBlank(text[above:cut.start]) {
+			cut.start = above
+		}
+	}
+	if cut.end = nextLine(text, cut.end); text[cut.end-1] != '\n' && cut.start > 0 {
+		cut.start = lineEnd(text, lineStart(text, cut.start-1)) // the text ends without a line end, as before
+	}
+	return s.remove(cut.replace(text, ""), path)
+}
+
+func assignment(key []string, value any) string { return dotted(key) + " = " + encodeTOML(value) }
+
+func dotted(key []string) string {
+	const bare = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+	parts := slices.Clone(key)
+	for i, part := range parts {
+		if part == "" || strings.Trim(part, bare) != "" {
+			parts[i] = quote(part)
+		}
+	}
+	return strings.Join(parts, ".")
+}
+
+func encodeTOML(value any) string {
+	var parts []string
+	switch v := value.(type) {
+	case string:
+		return quote(v)
+	case []any:
+		for _, element := range v {
+			parts = append(parts, encodeTOML(element))
+		}
+		return "[" + strings.Join(parts, ", ") + "]"
+	case table:
+		for key, inner := range v {
+			parts = append(parts, assignment([]string{key}, inner))
+		}
+		return "{ " + strings.Join(parts, ", ") + " }"
+	}
+	return fmt.Sprint(value)
+}

@@ -1,0 +1,127 @@
+package configedit
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"crux/internal/fileutil"
+
+	"golang.org/x/sys/unix"
+)
+
+const keptBackups = 20
+
+// Saved is the outcome of a write.
+type Saved struct {
+	Path    string `json:"path"`
+	Version string `json:"version"`
+	Changed bool   `json:"changed"`
+	// Backup holds what the file held before, if it has changed.
+	Backup string `json:"backup"`
+}
+
+// Write replaces the file in one step. It leaves it alone, with a *SyntaxError or
+// errChanged, if the content is not valid or the file is no longer at that version.
+func (f File) Write(content, version string) (Saved, error) {
+	target, err := filepath.EvalSymlinks(f.path)
+	if err != nil {
+		return Saved{}, err
+	}
+	backups, err := lockBackups(target)
+	if err != nil {
+		return Saved{}, fmt.Errorf("cannot keep a backup of %s: %w", f.path, err)
+	}
+	defer backups.Close()
+
+	old, err := f.readAt(version)
+	if err != nil || content == old {
+		return Saved{Path: f.path, Version: version}, err
+	}
+	if err := f.validate(content, old); err != nil {
+		return Saved{}, err
+	}
+	saved := Saved{Path: f.path, Version: digest(content), Changed: true}
+	stamp := time.Now().UTC().Format("20060102-150405.000000-")
+	if saved.Backup, err = writeNew(backups.Name(), stamp+"*"+filepath.Ext(target), old, nil); err != nil {
+		return Saved{}, fmt.Errorf("cannot keep a backup of %s: %w", f.path, err)
+	}
+	if err := f.replace(target, content, version); err != nil {
+		return Saved{}, errors.Join(err, os.Remove(saved.Backup))
+	}
+	all, _ := os.ReadDir(backups.Name()) // oldest first
+	for _, entry := range all[:max(len(all)-keptBackups, 0)] {
+		_ = os.Remove(filepath.Join(backups.Name(), entry.Name())) // or else the next time
+	}
+	return saved, nil
+}
+
+func (f File) readAt(version string) (string, error) {
+	content, now, err := f.Read()
+	if err == nil && now != version {
+		err = f.named(errChanged)
+	}
+	return content, err
+}
+
+func (f File) replace(target, content, version string) error {
+	info, err := os.Stat(target)
+	// A rename would not ask whether the file may be written.
+	if err = cmp.Or(err, unix.Access(target, unix.W_OK)); err != nil {
+		return fmt.Errorf("cannot write %s: %w", target, err)
+	}
+	temporary, err := writeNew(filepath.Dir(target), ".crux-*.tmp", content, info)
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", target, err)
+	}
+	// Agents do not take crux's lock, so look once more at the last moment.
+	if _, err = f.readAt(version); err == nil {
+		err = os.Rename(temporary, target)
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(temporary))
+	}
+	return nil
+}
+
+// writeNew makes a synced file with the owner and mode of like, or else a private one.
+func writeNew(dir, pattern, content string, like os.FileInfo) (path string, err error) {
+	file, err := os.CreateTemp(dir, pattern)
+	if err != nil {
+		return "", err
+	}
+	_, err = file.WriteString(content)
+	if like != nil {
+		owner := like.Sys().(*syscall.Stat_t)
+		err = cmp.Or(err, file.Chown(int(owner.Uid), int(owner.Gid)), file.Chmod(like.Mode()))
+	}
+	if err = cmp.Or(err, file.Sync(), file.Close()); err != nil {
+		return "", errors.Join(err, os.Remove(file.Name()))
+	}
+	return file.Name(), nil
+}
+
+// lockBackups opens the folder of a file's backups, and holds off other writers
+// until that is closed.
+func lockBackups(path string) (*os.File, error) {
+	state, err := fileutil.UserDir("XDG_STATE_HOME", ".local/state")
+	if err != nil {
+		return nil, err
+	}
+	dir := filepath.Join(state, "backups", digest(path)[:12]+"-"+filepath.Base(path))
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	folder, err := os.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := unix.Flock(int(folder.Fd()), unix.LOCK_EX); err != nil {
+		return nil, errors.Join(err, folder.Close())
+	}
+	return folder, nil
+}

@@ -1,0 +1,141 @@
+// Package host keeps a connector's session in a terminal: a team member's pane,
+// or `crux chat`. It shows the conversation, takes a person's prompts and
+// answers, and in a team a runner's orders too.
+package host
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"crux/internal/connector"
+	"crux/internal/connector/console"
+	"crux/internal/connector/session"
+)
+
+// host is owned by the goroutine in Run. Slow work reports back through events.
+type host struct {
+	Setup
+	console *console.Console
+	events  chan func()
+	ctx     context.Context
+	quit    context.CancelCauseFunc
+
+	// session is nil while one is being opened, and briefed once it has answered.
+	session *connector.Session
+	briefed bool
+	// replaced says that a session has been found dead since the last turn.
+	replaced bool
+	// waiting says what the agent needs from a person outside this terminal.
+	waiting string
+
+	turn *turn
+	// typed holds the prompts that a person sent while the agent was not free.
+	typed     []string
+	questions []question
+	// turns and asked count the turns and the questions so far.
+	turns, asked int
+
+	link
+}
+
+var errQuit = errors.New("the person has left")
+
+// Run hosts a session on this process's terminal until ctx ends, a person
+// outside a team leaves, or no session can be opened.
+func Run(ctx context.Context, setup Setup) error {
+	wake := make(chan os.Signal, 1)
+	signal.Notify(wake, syscall.SIGUSR1, syscall.SIGWINCH)
+	defer signal.Stop(wake)
+	terminal, err := console.Open()
+	if err != nil {
+		return err
+	}
+	defer terminal.Close()
+	h := &host{Setup: setup, console: terminal, events: make(chan func(), 256)}
+	h.ctx, h.quit = context.WithCancelCause(ctx)
+	defer h.close()
+	h.open()
+	for h.ctx.Err() == nil {
+		h.startTyped()
+		if len(h.events) == 0 {
+			h.publish()
+		}
+		select {
+		case event := <-h.events:
+			event()
+		case data, ok := <-terminal.Typed:
+			if !ok {
+				return nil
+			}
+			terminal.Feed(data, h.press)
+		case <-wake:
+			h.obey()
+		case <-h.retry:
+		case <-h.ctx.Done():
+		}
+	}
+	if cause := context.Cause(h.ctx); ctx.Err() == nil && !errors.Is(cause, errQuit) {
+		return cause
+	}
+	return nil
+}
+
+func (h *host) close() {
+	h.quit(errQuit)
+	if h.session != nil {
+		h.session.Close()
+	}
+}
+
+func (h *host) post(event func()) {
+	select {
+	case h.events <- event:
+	case <-h.ctx.Done():
+	}
+}
+
+// open replaces the session, and goes on with its conversation where the agent can.
+func (h *host) open() {
+	old, script, settings := h.session, h.script(), h.Settings
+	h.session, h.briefed = nil, false
+	go func() {
+		if old != nil {
+			old.Close()
+		}
+		opened, err := connector.Open(h.ctx, script, settings, client{h})
+		h.post(func() {
+			if h.session, h.waiting = opened, ""; err != nil {
+				h.tell(Entry{Failure: err.Error()})
+				h.quit(err)
+				return
+			}
+			h.remember(opened.Conversation())
+		})
+	}()
+}
+
+func (h *host) remember(conversation string) {
+	if conversation != "" {
+		h.Settings.Resume = conversation
+	}
+}
+
+// client passes what a session says to the host's goroutine.
+type client struct{ *host }
+
+func (c client) Show(update session.Update) { c.post(func() { c.show(update) }) }
+
+func (c client) Permit(ctx context.Context, request session.Request) bool {
+	answer := make(chan bool, 1)
+	c.post(func() { c.ask(request, answer) })
+	select {
+	case approved := <-answer:
+		return approved
+	case <-ctx.Done():
+		c.post(func() { c.withdraw(answer) })
+		return false
+	}
+}

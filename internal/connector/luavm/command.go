@@ -1,0 +1,143 @@
+package luavm
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os/exec"
+	"strings"
+	"syscall"
+	"time"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"crux/internal/proc"
+)
+
+// commands is what a VM knows of the commands that it ran.
+type commands struct {
+	started int
+	// running holds how to stop each, by its mark. on_line can start a second.
+	running map[string]context.CancelCauseFunc
+}
+
+func (vm *VM) commandFunctions() functions {
+	vm.commands.running = map[string]context.CancelCauseFunc{}
+	vm.releasers["handle"] = func(handle lua.LValue) { vm.abortHandle(text(handle)) }
+	return functions{
+		"command_run":          func(l *lua.LState) int { return vm.commandRun(l, "") },
+		"command_run_handle":   func(l *lua.LState) int { return vm.commandRun(l, text(l.Get(2))) },
+		"command_abort_handle": func(l *lua.LState) int { return give(l, vm.abortHandle(text(l.Get(1)))) },
+	}
+}
+
+func (vm *VM) handleMark(handle string) string {
+	return fmt.Sprintf("%s%.8x/", vm.mark, sha256.Sum256([]byte(handle)))
+}
+
+// nextMark tells a new program, and all that it will start, from the others.
+func (vm *VM) nextMark(handle string) string {
+	vm.commands.started++
+	return fmt.Sprintf("%s%d/", vm.handleMark(handle), vm.commands.started)
+}
+
+// abortHandle ends a handle's commands and what they left in the background,
+// and reports whether there was any.
+func (vm *VM) abortHandle(handle string) bool {
+	if handle == "" {
+		return false
+	}
+	defer vm.patiently()()
+	family := proc.Family{Mark: vm.handleMark(handle)}
+	for mark, stop := range vm.commands.running {
+		if strings.HasPrefix(mark, family.Mark) {
+			defer stop(errors.New("aborted"))
+		}
+	}
+	return len(family.Members()) > 0 && proc.End(family) == nil
+}
+
+func (vm *VM) commandRun(l *lua.LState, handle string) int {
+	spec, mark := l.CheckTable(1), vm.nextMark(handle)
+	ctx, stop := context.WithCancelCause(vm.ctx)
+	defer stop(nil)
+	vm.commands.running[mark] = stop
+	defer delete(vm.commands.running, mark)
+	if limit := lua.LVAsNumber(field(spec, "timeout_secs")); limit > 0 {
+		defer time.AfterFunc(seconds(limit), func() { stop(fmt.Errorf("timed out after %s s", limit)) }).Stop()
+	}
+	onLine, _ := field(spec, "on_line").(*lua.LFunction)
+	stdout, stderr := newOutput(onLine != nil, stop), &tail{}
+	status := -1
+	p, err := readProgram(l, spec, mark)
+	if err == nil {
+		cmd := exec.Command(p.path, p.args...)
+		cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = p.dir, p.env, stdout, stderr
+		if stdin := text(field(spec, "stdin")); stdin != "" {
+			cmd.Stdin = strings.NewReader(stdin)
+		}
+		err = vm.runCommand(ctx, cmd, mark, stdout.arrived, func(last bool) {
+			for line := range stdout.lines(last) {
+				l.CallByParam(lua.P{Fn: onLine}, lua.LString(line)) //nolint:errcheck // unprotected, it raises instead
+			}
+		})
+		status = cmd.ProcessState.ExitCode()
+	}
+	vm.check(l, nil)
+	if err != nil {
+		status = -1
+		if stderr.String() != "" {
+			fmt.Fprintln(stderr)
+		}
+		fmt.Fprint(stderr, err)
+	}
+	return give(l, fields{"success": status == 0, "status": status, "stdout": stdout.String(), "stderr": stderr.String()})
+}
+
+// runCommand calls deliver whenever output has arrived, and at the end. It
+// returns an error if the command did not get to exit by itself.
+func (vm *VM) runCommand(ctx context.Context, cmd *exec.Cmd, mark string, arrived <-chan struct{}, deliver func(last bool)) error {
+	// In a group of its own, a command's `kill 0` spares the worker.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.WaitDelay = time.Second // for a background child that keeps the pipes open
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	exited := make(chan struct{})
+	go func() {
+		_ = cmd.Wait() // ProcessState tells
+		close(exited)
+	}()
+	defer func() { // also when deliver raises an error
+		select {
+		case <-exited:
+		default:
+			defer vm.patiently()()
+			_ = proc.End(proc.Family{Root: cmd.Process.Pid, Mark: mark}) // what is left ends with the worker
+			<-exited
+		}
+	}()
+	for ctx.Err() == nil {
+		select {
+		case <-arrived:
+			deliver(false)
+		case <-ctx.Done():
+		case <-exited:
+			if deliver(true); ctx.Err() == nil && !cmd.ProcessState.Exited() {
+				return errors.New(cmd.ProcessState.String())
+			}
+			return context.Cause(ctx)
+		}
+	}
+	return context.Cause(ctx)
+}
+
+// execute is os.execute, made so that it can be stopped.
+func (vm *VM) execute(l *lua.LState) int {
+	cmd, mark := exec.Command("/bin/sh", "-c", l.OptString(1, "exit 1")), vm.nextMark("")
+	cmd.Env = append(cmd.Environ(), proc.MarkVariable+"="+mark)
+	_ = vm.runCommand(vm.ctx, cmd, mark, nil, func(bool) {}) // the status is -1
+	vm.check(l, nil)
+	return give(l, cmd.ProcessState.ExitCode())
+}

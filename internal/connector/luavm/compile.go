@@ -1,0 +1,117 @@
+package luavm
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+
+	lua "github.com/yuin/gopher-lua"
+	"github.com/yuin/gopher-lua/ast"
+	"github.com/yuin/gopher-lua/parse"
+
+	embedded "crux/agents"
+)
+
+const byteOrderMark = "\xef\xbb\xbf"
+
+func compile(path, source string) (*lua.FunctionProto, error) {
+	source = strings.TrimPrefix(source, byteOrderMark)
+	if strings.HasPrefix(source, "#") {
+		source = "--" + source
+	}
+	statements, err := parse.Parse(strings.NewReader(source), path)
+	var proto *lua.FunctionProto
+	if err == nil {
+		stageAssignments(reflect.ValueOf(statements))
+		proto, err = lua.Compile(statements, path)
+	}
+	var syntax *parse.Error
+	var meaning *lua.CompileError
+	switch {
+	case err == nil:
+		keepFrames(proto)
+		return proto, nil
+	case errors.As(err, &syntax) && syntax.Pos.Line == parse.EOF:
+		return nil, fmt.Errorf("%s:%d: %s at the end of the file", path, lineCount(source), syntax.Message)
+	case errors.As(err, &syntax):
+		hint := ""
+		if strings.ContainsAny(syntax.Token, "/&|~<>") && len(syntax.Token) == 1 {
+			hint = " (this is Lua 5.1: no //, bitwise operators or <const>)"
+		}
+		return nil, fmt.Errorf("%s:%d: %s near '%s'%s", path, syntax.Pos.Line, syntax.Message, syntax.Token, hint)
+	case errors.As(err, &meaning):
+		return nil, fmt.Errorf("%s:%d: %s", path, meaning.Line, meaning.Message)
+	}
+	return nil, fmt.Errorf("%s:1: %w", path, err)
+}
+
+func lineCount(source string) int { return strings.Count(strings.TrimRight(source, "\r\n"), "\n") + 1 }
+
+// stageAssignments has every multiple assignment in a syntax tree put its values
+// in new locals first. gopher-lua sets each local as it goes, so that
+// `a, b = b, a` would lose a.
+func stageAssignments(node reflect.Value) {
+	switch node.Kind() {
+	case reflect.Slice:
+		for i := range node.Len() {
+			stageAssignments(node.Index(i))
+		}
+	case reflect.Struct:
+		for i := range node.NumField() {
+			stageAssignments(node.Field(i))
+		}
+	case reflect.Pointer, reflect.Interface:
+		stageAssignments(node.Elem())
+		if assignment, ok := node.Interface().(*ast.AssignStmt); ok && node.CanSet() && len(assignment.Lhs) > 1 {
+			node.Set(reflect.ValueOf(staged(assignment)))
+		}
+	}
+}
+
+func staged(assignment *ast.AssignStmt) ast.Stmt {
+	values := &ast.LocalAssignStmt{Exprs: assignment.Rhs}
+	values.Node, assignment.Rhs = assignment.Node, nil
+	for i := range assignment.Lhs {
+		name := &ast.IdentExpr{Value: fmt.Sprint("(value ", i, ")")}
+		name.Node = assignment.Node
+		values.Names, assignment.Rhs = append(values.Names, name.Value), append(assignment.Rhs, name)
+	}
+	block := &ast.DoBlockStmt{Stmts: []ast.Stmt{values, assignment}}
+	block.Node = assignment.Node
+	return block
+}
+
+// keepFrames makes tail calls plain ones, so that a fault under
+// `return helpers.f()` still has the script's line. gopher-lua follows each
+// with the return that a plain call needs.
+func keepFrames(proto *lua.FunctionProto) {
+	const opcodeShift = 26
+	for i, instruction := range proto.Code {
+		if int(instruction>>opcodeShift) == lua.OP_TAILCALL {
+			proto.Code[i] = instruction&(1<<opcodeShift-1) | uint32(lua.OP_CALL)<<opcodeShift
+		}
+	}
+	for _, inner := range proto.FunctionPrototypes {
+		keepFrames(inner)
+	}
+}
+
+// findLibrary is require's only loader of files. Lua's own would run whatever
+// the current folder holds under a module's name.
+func (vm *VM) findLibrary(l *lua.LState) int {
+	name := l.CheckString(1)
+	path := strings.ReplaceAll(name, ".", "/")
+	// A library's JavaScript is a module too, whose value is its text.
+	if script, err := embedded.Files.ReadFile(path + ".js"); err == nil {
+		return push(l, l.NewFunction(func(l *lua.LState) int { return give(l, string(script)) }))
+	}
+	path += ".lua"
+	source, err := embedded.Files.ReadFile(path)
+	if err != nil || !strings.HasPrefix(path, "praxis/") {
+		l.RaiseError("module %q not found: a connector can require only crux's libraries, such as praxis.helpers", name)
+	}
+	proto, err := compile(path, string(source))
+	vm.check(l, err)
+	return push(l, vm.root.NewFunctionFromProto(proto))
+}

@@ -1,0 +1,149 @@
+package luavm
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	lua "github.com/yuin/gopher-lua"
+
+	embedded "crux/agents"
+	"crux/pkg/types"
+)
+
+// Context is what a function's `ctx` holds besides the VM's settings.
+type Context struct {
+	ProcessPath string
+	Semantic    bool
+	SignInOnly  bool
+}
+
+// Load runs the script, which must return its table.
+func (vm *VM) Load(ctx context.Context, source string) error {
+	own, err := embedded.Files.ReadFile(vm.path)
+	vm.builtIn = err == nil && string(own) == source
+	return vm.run(ctx, func() error {
+		proto, err := compile(vm.path, source)
+		if err != nil {
+			return err
+		}
+		value, err := vm.call(vm.root.NewFunctionFromProto(proto))
+		if err != nil {
+			return err
+		}
+		// Faults in the table's shape are reported at the script's end.
+		vm.lastLine.Store(int64(lineCount(source)))
+		if vm.connector, _ = value.(*lua.LTable); vm.connector == nil {
+			return vm.errorAt(0, "a connector must return a table, not "+value.Type().String())
+		}
+		return nil
+	})
+}
+
+// member reads a field of the connector, or one that it inherits from a table.
+func (vm *VM) member(name string) lua.LValue {
+	var table lua.LValue = vm.connector
+	for range maxNesting {
+		if value := field(table, name); value != lua.LNil || table == lua.LNil {
+			return value
+		}
+		table = vm.root.GetMetaField(table, "__index")
+	}
+	return lua.LNil
+}
+
+// Describe checks the connector's shape, and returns its names and functions as JSON.
+func (vm *VM) Describe() (json.RawMessage, error) {
+	for _, name := range []string{"name", "short_name"} {
+		if text(vm.member(name)) == "" {
+			return nil, vm.errorAt(0, fmt.Sprintf("the connector needs a `%s`, as a string", name))
+		}
+	}
+	present := []string{}
+	for _, name := range []string{"fingerprint", "intercept_domains", "intercept_url_pattern", "recon", "create_session", "session_transact", "session_close"} {
+		switch value := vm.member(name); {
+		case value.Type() == lua.LTFunction, value != lua.LNil && strings.HasPrefix(name, "intercept_"):
+			present = append(present, name)
+		case value != lua.LNil, name == "fingerprint":
+			return nil, vm.errorAt(0, fmt.Sprintf("the connector's `%s` must be a function, not %s", name, value.Type()))
+		}
+	}
+	return json.Marshal(fields{"name": text(vm.member("name")), "short_name": text(vm.member("short_name")), "functions": present})
+}
+
+// invoke calls one of the connector's functions. What is not a function is its own result.
+func (vm *VM) invoke(name string, given Context, args ...lua.LValue) (lua.LValue, error) {
+	function, ok := vm.member(name).(*lua.LFunction)
+	if !ok {
+		return vm.member(name), nil
+	}
+	defined := int64(0)
+	if !function.IsG && function.Proto.SourceName == vm.path {
+		defined = int64(function.Proto.LineDefined)
+	}
+	vm.lastLine.Store(defined)
+	defer vm.lastLine.Store(defined) // where a result of the wrong shape is reported
+	return vm.call(function, append([]lua.LValue{vm.contextTable(given)}, args...)...)
+}
+
+func (vm *VM) contextTable(given Context) lua.LValue {
+	s := vm.settings
+	table := fields{
+		"process_path": orNil(given.ProcessPath), "working_dir": orNil(s.Dir), "is_semantic": given.Semantic,
+		"sign_in_only": given.SignInOnly,
+		"yolo_mode":    s.Permission == types.PermissionAutonomous, "interactive": s.Interactive,
+		"permission": string(cmp.Or(s.Permission, types.PermissionStandard)), "allow": s.Allow,
+		"model": orNil(s.Model), "args": s.Args, "command": s.Command, "session_id": orNil(s.Resume),
+		"browser": browserTable(s.Browser), "home": orNil(s.Home),
+	}
+	if len(s.Tools) > 0 {
+		table["mcp_server"] = fields{"command": s.Tools[0], "args": s.Tools[1:], "env_names": s.Identity}
+	}
+	return toLua(vm.root, table)
+}
+
+// Call returns a function's result as JSON. An empty table is null, which
+// decodes as a list and as an object alike.
+func (vm *VM) Call(ctx context.Context, function string, given Context) (json.RawMessage, error) {
+	return vm.encode(ctx, func() (lua.LValue, error) { return vm.invoke(function, given) })
+}
+
+// Fingerprint returns JSON with exactly a fingerprint's fields and types.
+func (vm *VM) Fingerprint(ctx context.Context) (json.RawMessage, error) {
+	return vm.encode(ctx, func() (lua.LValue, error) {
+		if vm.member("fingerprint").Type() != lua.LTFunction {
+			return nil, vm.errorAt(0, "the connector has no `fingerprint` function")
+		}
+		result, err := vm.invoke("fingerprint", Context{})
+		if err != nil {
+			return nil, err
+		}
+		if lua.LVAsBool(result) && result != lua.LTrue && result.Type() != lua.LTTable {
+			return nil, vm.errorAt(0, "fingerprint must return {available, process_path, version}, not a "+result.Type().String())
+		}
+		return toLua(vm.root, fields{
+			"available":    result == lua.LTrue || lua.LVAsBool(field(result, "available")),
+			"process_path": text(field(result, "process_path")), "version": strings.TrimSpace(text(field(result, "version"))),
+			"optional": lua.LVAsBool(field(result, "optional")),
+		}), nil
+	})
+}
+
+func (vm *VM) encode(ctx context.Context, work func() (lua.LValue, error)) (json.RawMessage, error) {
+	var encoded json.RawMessage
+	if err := vm.run(ctx, func() error {
+		result, err := work()
+		if err != nil {
+			return err
+		}
+		if encoded, err = encodeJSON(result, nil); err != nil {
+			return vm.errorAt(0, "in the result, "+err.Error())
+		}
+		return nil
+	}); err != nil {
+		return nil, err
+	}
+	return encoded, nil
+}

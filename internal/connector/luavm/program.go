@@ -1,0 +1,89 @@
+package luavm
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"crux/internal/proc"
+)
+
+// program is what a command and an ACP agent are started from.
+type program struct {
+	path, dir string
+	args, env []string
+}
+
+// readProgram reads a spec's program, args, cwd and env. It raises an error for
+// a field of the wrong type, and returns one for a program that cannot start.
+func readProgram(l *lua.LState, spec *lua.LTable, mark string) (p program, err error) {
+	p = program{path: text(field(spec, "program")), args: stringList(l, optionalTable(l, spec, "args"), "args")}
+	env := map[string]string{}
+	optionalTable(l, spec, "env").ForEach(func(name, value lua.LValue) { env[name.String()] = value.String() })
+	if p.dir, err = filepath.Abs(text(field(spec, "cwd"))); err != nil || !isDir(p.dir) {
+		return p, fmt.Errorf("cwd %q is not a folder", p.dir)
+	}
+	search := cmp.Or(env["PATH"], os.Getenv("PATH"))
+	if p.path == "" {
+		return p, errors.New("no program is named")
+	} else if !strings.Contains(p.path, "/") {
+		found := executables(p.path, search)
+		if len(found) == 0 {
+			return p, fmt.Errorf("%s is not on PATH", p.path)
+		}
+		p.path = found[0]
+	}
+	// What nvm or mise installed runs on the node beside it.
+	if home := filepath.Dir(p.path); filepath.IsAbs(home) && !slices.Contains(filepath.SplitList(search), home) && isFile(filepath.Join(home, "node")) {
+		env["PATH"] = strings.TrimSuffix(home+":"+search, ":")
+	}
+	env["PWD"], env[proc.MarkVariable] = p.dir, mark
+	p.env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		_, replaced := env[name]
+		return replaced
+	})
+	for name, value := range env {
+		p.env = append(p.env, name+"="+value)
+	}
+	return p, nil
+}
+
+func optionalTable(l *lua.LState, spec *lua.LTable, key string) *lua.LTable {
+	value := spec.RawGetString(key)
+	if table, ok := value.(*lua.LTable); ok {
+		return table
+	} else if lua.LVAsBool(value) {
+		l.RaiseError("%s must be a table, not a %s", key, value.Type())
+	}
+	return l.CreateTable(0, 0)
+}
+
+// stringList refuses a gap, since leaving an argument out would shift the others.
+func stringList(l *lua.LState, list *lua.LTable, what string) (items []string) {
+	for i := range list.Len() {
+		item := list.RawGetInt(i + 1)
+		if !lua.LVCanConvToString(item) {
+			l.RaiseError("item %d of %s must be a string, not %s", i+1, what, item.Type())
+		}
+		items = append(items, item.String())
+	}
+	return items
+}
+
+// executables leaves out relative folders, by which a project could supply a program.
+func executables(name, search string) (found []string) {
+	for _, dir := range filepath.SplitList(search) {
+		path := filepath.Join(dir, name)
+		if info := stat(path); filepath.IsAbs(dir) && info != nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 && !slices.Contains(found, path) {
+			found = append(found, path)
+		}
+	}
+	return found
+}

@@ -1,0 +1,141 @@
+package luavm
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"crux/internal/connector/session"
+)
+
+// maxString bounds what one call of the library makes.
+const maxString = MemoryLimit / 2
+
+var errString = fmt.Errorf("out of memory: one string may be %d MiB long", maxString>>20)
+
+// adaptLibraries makes Lua's own libraries safe in a worker, and adds what
+// scripts for Lua 5.4 use most.
+func (vm *VM) adaptLibraries() {
+	root := vm.root
+	library := func(name string) *lua.LTable { return root.GetGlobal(name).(*lua.LTable) }
+	root.SetFuncs(root.G.Global, functions{"pcall": vm.pcall, "xpcall": vm.xpcall, "error": raise, "tonumber": toNumber, "print": vm.log(session.Info)})
+	root.SetFuncs(library("string"), functions{
+		"rep": repeat, "find": vm.stringFind, "match": vm.stringMatch, "gmatch": vm.stringGmatch, "gsub": vm.stringGsub,
+	})
+	root.SetFuncs(library("table"), functions{"concat": concat, "pack": pack})
+	root.SetFuncs(library("os"), functions{"execute": vm.execute, "exit": func(l *lua.LState) int {
+		l.RaiseError("a connector cannot call os.exit: return, or call error")
+		return 0
+	}})
+	library("table").RawSetString("unpack", root.GetGlobal("unpack"))
+	library("package").RawGetString("loaders").(*lua.LTable).RawSetInt(2, root.NewFunction(vm.findLibrary))
+
+	vm.noteLines(library("string"), "gsub", "rep")
+	vm.noteLines(library("table"), "concat", "sort")
+	vm.noteLines(root.G.Global, "dofile", "loadfile")
+	vm.noteLines(library("io"))
+	vm.noteLines(root.GetTypeMetatable("FILE*"))
+}
+
+func (vm *VM) pcall(l *lua.LState) int {
+	results, failed := vm.try(l, arguments(l, 2))
+	if failed != nil {
+		return push(l, lua.LFalse, failed.value)
+	}
+	return push(l, lua.LTrue) + push(l, results...)
+}
+
+func (vm *VM) xpcall(l *lua.LState) int {
+	handler := l.CheckFunction(2)
+	results, failed := vm.try(l, arguments(l, 3))
+	if failed == nil {
+		return push(l, lua.LTrue) + push(l, results...)
+	}
+	if results, failed = vm.protect(handler, failed.value); failed != nil {
+		return push(l, lua.LFalse, failed.value)
+	}
+	return push(l, lua.LFalse) + push(l, results...)
+}
+
+// try calls the first argument, and catches anything but the call's being stopped.
+func (vm *VM) try(l *lua.LState, args []lua.LValue) ([]lua.LValue, *fault) {
+	if len(vm.threads) > maxPcalls {
+		l.RaiseError("stack overflow")
+	}
+	results, failed := vm.protect(l.CheckAny(1), args...)
+	if failed != nil && vm.ctx.Err() != nil {
+		panic(failed)
+	}
+	return results, failed
+}
+
+// raise is `error`. gopher-lua's needs a value, and counts levels from itself.
+func raise(l *lua.LState) int {
+	level := l.OptInt(2, 1)
+	if level > 1 {
+		level++
+	}
+	l.Error(l.Get(1), level)
+	return 0
+}
+
+// toNumber is `tonumber`. gopher-lua's fails on 1e3, and on a line that ends in CR.
+func toNumber(l *lua.LState) int {
+	if number, ok := l.Get(1).(lua.LNumber); ok && l.Get(2) == lua.LNil {
+		return push(l, number)
+	}
+	digits, base := strings.ToLower(strings.TrimSpace(text(l.Get(1)))), l.OptInt(2, 0)
+	if base == 0 && strings.Contains(digits, "0x") {
+		base = 16
+	}
+	if base == 16 {
+		digits = strings.Replace(digits, "0x", "", 1)
+	}
+	if whole, err := strconv.ParseInt(digits, base, 64); base != 0 && err == nil {
+		return give(l, whole)
+	}
+	if number, err := strconv.ParseFloat(digits, 64); base == 0 && err == nil && !strings.ContainsAny(digits, "n_") { // not inf or nan
+		return give(l, number)
+	}
+	return give(l, nil)
+}
+
+// repeat is string.rep. It refuses a size that the system might kill the process for.
+func repeat(l *lua.LState) int {
+	piece, count, separator := l.CheckString(1), float64(l.CheckNumber(2)), l.OptString(3, "")
+	if size := count * float64(len(piece)+len(separator)); size > maxString {
+		l.RaiseError("%s", errString)
+	} else if count >= 1 && size > 0 {
+		return push(l, lua.LString(strings.TrimSuffix(strings.Repeat(piece+separator, int(count)), separator)))
+	}
+	return push(l, lua.LString(""))
+}
+
+// concat is table.concat. gopher-lua's puts every item on the stack, which a long list overflows.
+func concat(l *lua.LState) int {
+	list, separator := l.CheckTable(1), l.OptString(2, "")
+	var pieces []string
+	size := 0
+	for i, last := l.OptInt(3, 1), l.OptInt(4, list.Len()); i <= last; i++ {
+		item := list.RawGet(lua.LNumber(i))
+		if !lua.LVCanConvToString(item) {
+			l.RaiseError("invalid value (%s) at index %d in table for concat", item.Type(), i)
+		}
+		pieces = append(pieces, item.String())
+		if size += len(pieces[len(pieces)-1]) + len(separator); size > maxString {
+			l.RaiseError("%s", errString)
+		}
+	}
+	return push(l, lua.LString(strings.Join(pieces, separator)))
+}
+
+func pack(l *lua.LState) int {
+	table := l.CreateTable(l.GetTop(), 1)
+	for i, value := range arguments(l, 1) {
+		table.RawSetInt(i+1, value)
+	}
+	table.RawSetString("n", lua.LNumber(l.GetTop()))
+	return push(l, table)
+}

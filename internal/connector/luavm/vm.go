@@ -1,0 +1,195 @@
+// Package luavm runs one Lua connector, and gives it the `praxis` global.
+// gopher-lua cannot stop a library call or bound a script's memory, so a VM
+// needs a process of its own, which package connector provides.
+package luavm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"sync/atomic"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"crux/internal/connector/session"
+	"crux/internal/proc"
+)
+
+// The depths at which recursion becomes an error.
+const (
+	maxCalls  = 8000
+	maxPcalls = 200
+)
+
+// VM holds a connector and its session, for one goroutine at a time.
+type VM struct {
+	path string
+	// builtIn says that the script is crux's own, whose lines mean nothing to a user.
+	builtIn  bool
+	settings session.Settings
+	client   session.Client
+	// mark starts the proc mark of all that the script starts.
+	mark string
+
+	root      *lua.LState
+	connector *lua.LTable
+	state     lua.LValue
+	// threads holds the call in progress, and then each pcall inside it.
+	threads []*lua.LState
+	// ctx ends when a call is stopped, and is then replaced. It outlasts the other
+	// calls because a coroutine keeps the one that it was made under.
+	ctx  context.Context
+	stop context.CancelCauseFunc
+
+	// lastLine is where the script last called something that may not return.
+	lastLine atomic.Int64
+	// patient counts calls in progress that do stop, but may take seconds to.
+	patient atomic.Int32
+	broken  bool
+
+	turn     turn
+	commands commands
+	agents   agents
+	pages    pages
+	child    child
+	// releasers gives, by its key in the state, what ends a resource on abort and close.
+	releasers map[string]func(value lua.LValue)
+}
+
+// functions is a group of the `praxis` global.
+type functions = map[string]lua.LGFunction
+
+// New makes a VM for the script that errors call path.
+func New(path string, settings session.Settings, client session.Client) *VM {
+	vm := &VM{
+		path: path, settings: settings, client: client, mark: os.Getenv(proc.MarkVariable),
+		state: lua.LNil, releasers: map[string]func(lua.LValue){},
+		// Every pcall gets a stack, so stacks start small.
+		root: lua.NewState(lua.Options{
+			CallStackSize: maxCalls, MinimizeStackMemory: true,
+			RegistrySize: 128, RegistryGrowStep: 4096, RegistryMaxSize: 1 << 20,
+		}),
+	}
+	vm.ctx, vm.stop = context.WithCancelCause(context.Background())
+	vm.adaptLibraries()
+	global := vm.root.NewTable()
+	for _, group := range []functions{vm.fileFunctions(), vm.commandFunctions(), vm.processFunctions(), vm.acpFunctions(), vm.cdpFunctions(), vm.turnFunctions(), vm.utilityFunctions()} {
+		vm.root.SetFuncs(global, group)
+	}
+	vm.noteLines(global)
+	vm.root.SetGlobal("praxis", global)
+	return vm
+}
+
+// fault is a Lua error, with the line that the script itself had reached.
+type fault struct {
+	value lua.LValue
+	line  int
+}
+
+// protect calls a function on a stack of its own. After an error, gopher-lua's
+// PCall detaches every closure on the stack from its variables, also outside
+// the protected call, and forgets where the error was.
+func (vm *VM) protect(function lua.LValue, args ...lua.LValue) (results []lua.LValue, failed *fault) {
+	thread, _ := vm.root.NewThread() // root has no context to cancel
+	thread.SetContext(vm.ctx)
+	thread.Panic = func(l *lua.LState) { panic(&lua.ApiError{Object: l.Get(-1)}) }
+	running := vm.root.G.CurrentThread
+	vm.threads = append(vm.threads, thread)
+	defer func() {
+		switch thrown := recover().(type) {
+		case nil:
+		case *fault:
+			failed = thrown
+		case *lua.ApiError:
+			failed = &fault{thrown.Object, vm.line(thread)}
+		default:
+			failed = &fault{lua.LString(fmt.Sprint(thrown)), vm.line(thread)}
+		}
+		vm.threads, vm.root.G.CurrentThread = vm.threads[:len(vm.threads)-1], running
+	}()
+	thread.Push(function)
+	for _, arg := range args {
+		thread.Push(arg)
+	}
+	thread.Call(len(args), lua.MultRet)
+	return arguments(thread, 1), nil
+}
+
+// line returns the innermost line of the script itself that is running, or 0.
+func (vm *VM) line(l *lua.LState) int {
+	for outer := len(vm.threads); ; outer-- {
+		for level := range maxCalls {
+			frame, ok := l.GetStack(level)
+			if !ok {
+				break
+			}
+			if _, err := l.GetInfo("Sl", frame, nil); err == nil && frame.Source == vm.path && frame.CurrentLine > 0 {
+				return frame.CurrentLine
+			}
+		}
+		if outer == 0 {
+			return 0
+		}
+		l = vm.threads[outer-1]
+	}
+}
+
+// call returns a function's first result.
+func (vm *VM) call(function lua.LValue, args ...lua.LValue) (lua.LValue, error) {
+	results, failed := vm.protect(function, args...)
+	if failed == nil {
+		return append(results, lua.LNil)[0], nil
+	}
+	if vm.ctx.Err() != nil {
+		return nil, vm.errorAt(failed.line, context.Cause(vm.ctx).Error())
+	}
+	message := vm.explain(failed.value)
+	// A function that is all a library's has no line in the script.
+	if strings.HasPrefix(message, vm.path+":") || failed.line == 0 && vm.lastLine.Load() == 0 && strings.HasPrefix(message, "praxis/") {
+		return nil, errors.New(message)
+	}
+	return nil, vm.errorAt(failed.line, message)
+}
+
+// explain puts what a script threw into words.
+func (vm *VM) explain(thrown lua.LValue) string {
+	if table, ok := thrown.(*lua.LTable); ok {
+		if results, failed := vm.protect(vm.root.GetMetaField(table, "__tostring"), table); failed == nil && len(results) > 0 {
+			return results[0].String()
+		}
+		if encoded, err := encodeJSON(table, struct{}{}); err == nil {
+			return string(encoded)
+		}
+	}
+	message, _, _ := strings.Cut(thrown.String(), "\nstack traceback:")
+	return strings.TrimSpace(message)
+}
+
+// errorAt reads `file:line: message`. A line that is not known is the one
+// noted last. A built-in has a position only for a bug, which Lua puts in the message.
+func (vm *VM) errorAt(line int, message string) error {
+	if vm.builtIn {
+		return errors.New(message)
+	}
+	if line == 0 {
+		line = max(1, int(vm.lastLine.Load()))
+	}
+	return fmt.Errorf("%s:%d: %s", vm.path, line, message)
+}
+
+// check raises an error in Lua. That of a stopped call comes first.
+func (vm *VM) check(l *lua.LState, err error) {
+	if vm.ctx.Err() != nil {
+		err = context.Cause(vm.ctx)
+	}
+	switch {
+	case err == nil:
+	case vm.builtIn:
+		l.Error(lua.LString(err.Error()), 0)
+	default:
+		l.RaiseError("%s", err.Error())
+	}
+}

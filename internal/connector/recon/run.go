@@ -1,0 +1,75 @@
+package recon
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"crux/internal/connector"
+	"crux/internal/connector/catalog"
+	"crux/internal/connector/session"
+	"crux/pkg/types"
+)
+
+// The time limits of a recon, and of one that waits for a model's answer.
+const (
+	limit         = time.Minute
+	semanticLimit = 5 * time.Minute
+)
+
+const mostWarnings = 100
+
+// Options says how a recon is run.
+type Options struct {
+	// Dir is the current folder, which counts as a project.
+	Dir string
+	// Semantic lets the connector ask the agent for its tools, which spends tokens.
+	Semantic bool
+}
+
+// Run runs a connector's recon. The agent need not be installed: its files may
+// be there all the same.
+func Run(ctx context.Context, script catalog.Script, options Options) (Result, error) {
+	dir, err := filepath.Abs(options.Dir)
+	if err != nil {
+		return Result{}, fmt.Errorf("find the current folder: %w", err)
+	}
+	patience := limit
+	if options.Semantic {
+		patience = semanticLimit
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+
+	found, notFound := connector.Cached(ctx, script)
+	var warned warnings
+	returned, err := connector.Call(ctx, script, "recon", connector.Context{
+		ProcessPath: found.ProcessPath,
+		Semantic:    options.Semantic,
+		Settings:    session.Settings{Dir: dir, Permission: types.PermissionReadonly},
+	}, &warned)
+	if err != nil && ctx.Err() != nil {
+		return Result{}, fmt.Errorf("the recon of %s did not end: %w", script.ShortName, ctx.Err())
+	} else if err != nil {
+		// Not wrapped, since it may quote a secret.
+		return Result{}, fmt.Errorf("the recon of %s failed: %s", script.ShortName, newReader().note(err.Error()))
+	}
+	if notFound != nil {
+		warned = append(warned, "the fingerprint failed: "+notFound.Error())
+	} else if !found.Available {
+		warned = append(warned, "the agent's program was not found")
+	}
+	return readResult(returned, warned...)
+}
+
+// warnings is a client that keeps a script's first warnings, and permits nothing.
+type warnings []string
+
+func (w *warnings) Show(update session.Update) {
+	if update.Kind == session.Warning && len(*w) < mostWarnings {
+		*w = append(*w, update.Text)
+	}
+}
+
+func (w *warnings) Permit(context.Context, session.Request) bool { return false }

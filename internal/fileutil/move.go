@@ -1,0 +1,90 @@
+package fileutil
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+)
+
+// A move between file systems leaves these beside the folder until it is done: the copy
+// while it is incomplete, and the original once it is no longer needed.
+const (
+	Incomplete = "~incomplete"
+	superseded = "~superseded"
+)
+
+// Move leaves the whole folder in at least one of the two places, whenever it is killed.
+// env is as for Copy.
+func Move(ctx context.Context, from, to string, env ...string) error {
+	err := os.Rename(from, to)
+	if !errors.Is(err, syscall.EXDEV) {
+		return err
+	}
+	if err := Copy(ctx, from, to, env...); err != nil {
+		return err
+	}
+	if err := os.Rename(from, from+superseded); err != nil {
+		return err
+	}
+	_ = RemoveTree(from + superseded) // RemoveRemains tries again
+	return nil
+}
+
+// Copy makes a folder's copy appear whole or not at all. env adds to the environment of cp.
+func Copy(ctx context.Context, from, to string, env ...string) error {
+	partial := to + Incomplete
+	if err := RemoveTree(partial); err != nil {
+		return err
+	}
+	cp := exec.CommandContext(ctx, "cp", "-RPp", from, partial)
+	cp.Env = append(os.Environ(), env...)
+	out, err := cp.CombinedOutput()
+	if err != nil {
+		said, _, _ := strings.Cut(string(out), "\n")
+		return errors.Join(fmt.Errorf("%s (%w)", said, err), RemoveTree(partial))
+	}
+	syscall.Sync() // the original may go next
+	return os.Rename(partial, to)
+}
+
+// RemoveRemains removes what a killed Move has left in dir.
+func RemoveRemains(dir string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if strings.HasSuffix(entry.Name(), Incomplete) || strings.HasSuffix(entry.Name(), superseded) {
+			_ = RemoveTree(filepath.Join(dir, entry.Name())) // the next call tries again
+		}
+	}
+}
+
+// RemoveTree also removes read-only folders, such as Go's module cache.
+func RemoveTree(dir string) error {
+	if os.RemoveAll(dir) == nil {
+		return nil
+	}
+	OpenUp(dir)
+	return os.RemoveAll(dir)
+}
+
+// OpenUp lets the user read and write every folder in dir.
+func OpenUp(dir string) {
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			OpenFolder(path)
+		}
+		return nil
+	})
+}
+
+// OpenFolder lets the user read and write one folder, unless it is another user's.
+func OpenFolder(path string) {
+	if info, err := os.Lstat(path); err == nil && info.IsDir() && info.Mode()&0o700 != 0o700 {
+		_ = os.Chmod(path, info.Mode()|0o700) // whoever needs it meets the refusal
+	}
+}

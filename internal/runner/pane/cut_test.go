@@ -1,0 +1,26 @@
+package pane
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"crux/internal/connector/session"
+	"crux/internal/runner"
+	"crux/pkg/types"
+	"crux/plugins"
+)
+
+func TestACutReplyIsMarkedAndFailsWithoutText(t *testing.T) {
+	end := func(reply string) *runner.Report {
+		m := newFullScreen(commonRecord{Turn: &turn{ID: "m1", Phase: running}})
+		m.conclude(plugins.Outcome{Ending: types.EndAnswered, Reply: reply, Cut: session.CutByTokens}, time.Time{})
+		return m.Done
+	}
+	if got := end("half"); got.Result != runner.Answered || got.Reply != session.CutByTokens.Mark("half") {
+		t.Errorf("with text: %+v", got)
+	}
+	if got := end(""); got.Result != runner.Failed || !strings.Contains(got.Error, "max_tokens") {
+		t.Errorf("without: %+v", got)
+	}
+}

@@ -1,0 +1,172 @@
+package pane
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+
+	"crux/internal/runner"
+	"crux/internal/runner/spool"
+)
+
+const (
+	journalVersion = 1
+	// compactAt is the size at which a journal is cut down to its last record without delay.
+	compactAt = 1 << 20
+)
+
+// journal appends each new record to a file, a line each. The last whole line
+// counts, so a write that a crash or a full disk cuts short does no harm.
+type journal struct {
+	dir *os.Root
+	// last and parts are what the file holds; size is how long it is, in that many lines.
+	last        []byte
+	parts       []string
+	size, lines int
+	// long is the report whose reply is in replyFile.
+	long *runner.Report
+}
+
+type journalLine struct {
+	Version int             `json:"Version"`
+	Record  json.RawMessage `json:"Record"`
+	// Parts follow the first Keep of the parts so far.
+	Keep  int      `json:"Keep,omitempty"`
+	Parts []string `json:"Parts,omitempty"`
+}
+
+// journalRecord is a record as it is written.
+type journalRecord struct {
+	record
+	// LongReply says that the reply of Done is in replyFile.
+	LongReply bool `json:"LongReply,omitempty"`
+}
+
+func openJournal(dir *os.Root) (*journal, record, error) {
+	data, err := dir.ReadFile(journalFile)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, record{}, err
+	}
+	j := &journal{dir: dir, size: len(data)}
+	var r journalRecord
+	for text := range bytes.Lines(data) {
+		var line journalLine
+		if json.Unmarshal(text, &line) != nil || line.Keep < 0 {
+			continue
+		}
+		if line.Version > journalVersion {
+			return nil, record{}, fmt.Errorf("the journal in %s was written by a newer crux; upgrade crux", dir.Name())
+		}
+		j.last, r.Parts = line.Record, append(r.Parts[:min(line.Keep, len(r.Parts))], line.Parts...)
+		j.lines++
+	}
+	j.parts = slices.Clone(r.Parts)
+	if j.last == nil {
+		return j, r.record, nil
+	}
+	err = json.Unmarshal(j.last, &r)
+	if err == nil && r.LongReply && r.Done != nil {
+		j.long = r.Done
+		r.Done.Reply, err = spool.ReadText(dir, replyFile)
+	}
+	return j, r.record, err
+}
+
+// hasPast reports that the file holds more than the last record.
+func (j *journal) hasPast() bool { return j.lines > 1 }
+
+// encode returns a record's JSON. It saves a long reply apart, once.
+func (j *journal) encode(r *record) ([]byte, error) {
+	if r.Done == nil || len(r.Done.Reply) < spool.LongText {
+		j.long = nil
+		return json.Marshal(r)
+	}
+	if j.long != r.Done {
+		if err := spool.WriteText(j.dir, replyFile, r.Done.Reply); err != nil {
+			return nil, err
+		}
+		j.long = r.Done
+	}
+	short := journalRecord{record: *r, LongReply: true}
+	short.Done = new(*r.Done)
+	short.Done.Reply = ""
+	return json.Marshal(short)
+}
+
+// save appends the record if it has changed. Without sync it survives a crash of
+// crux, but perhaps not one of the machine.
+func (j *journal) save(r *record, sync bool) error {
+	encoded, err := j.encode(r)
+	if err != nil || !sync && bytes.Equal(encoded, j.last) && slices.Equal(r.Parts, j.parts) {
+		return err
+	}
+	if j.size > compactAt && r.Turn == nil {
+		return j.compact(r)
+	}
+	keep := 0
+	for keep < min(len(j.parts), len(r.Parts)) && j.parts[keep] == r.Parts[keep] {
+		keep++
+	}
+	line := journalLine{Version: journalVersion, Record: encoded, Keep: keep, Parts: r.Parts[keep:]}
+	size, err := j.write(journalFile, os.O_APPEND, line, sync)
+	if err != nil {
+		return err
+	}
+	j.last = encoded
+	j.parts = append(j.parts[:keep], r.Parts[keep:]...)
+	j.size += size
+	j.lines++
+	return nil
+}
+
+// compact replaces the file by one that holds the record alone.
+func (j *journal) compact(r *record) error {
+	const next = journalFile + ".new"
+	encoded, err := j.encode(r)
+	if err != nil {
+		return err
+	}
+	size, err := j.write(next, os.O_TRUNC, journalLine{Version: journalVersion, Record: encoded, Parts: r.Parts}, true)
+	if err != nil {
+		return err
+	}
+	if err := j.dir.Rename(next, journalFile); err != nil {
+		return err
+	}
+	*j = journal{dir: j.dir, last: encoded, parts: slices.Clone(r.Parts), size: size, lines: 1, long: j.long}
+	// The old journal must not come back after a crash of the machine, when what it names is gone.
+	if err := j.syncFolder(); err != nil {
+		return err
+	}
+	if j.long == nil {
+		_ = j.dir.Remove(replyFile) // there is seldom one
+	}
+	return nil
+}
+
+func (j *journal) syncFolder() error {
+	folder, err := j.dir.Open(".")
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
+}
+
+func (j *journal) write(name string, flags int, line journalLine, sync bool) (size int, err error) {
+	data, err := json.Marshal(line)
+	if err != nil {
+		return 0, err
+	}
+	file, err := j.dir.OpenFile(name, flags|os.O_CREATE|os.O_WRONLY, 0o600)
+	if err != nil {
+		return 0, err
+	}
+	if size, err = file.Write(append([]byte{'\n'}, data...)); err == nil && sync {
+		err = file.Sync()
+	}
+	return size, errors.Join(err, file.Close())
+}

@@ -1,0 +1,148 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"crux/internal/config"
+	"crux/internal/connector"
+	"crux/internal/pluginloader"
+	"crux/internal/runner/pane"
+	"crux/internal/setup"
+	"crux/pkg/types"
+	"crux/plugins"
+)
+
+// versionWait is how long a program may take to print its version.
+var versionWait = 10 * time.Second
+
+// checkAdapters checks the adapters that are installed or in use, and names the
+// others in one finding. cfg may be nil.
+func checkAdapters(ctx context.Context, cfg *config.Config) []Finding {
+	names := pluginloader.Adapters()
+	installed := setup.InstalledAdapters(ctx)
+	var absent, installs []string
+	var checks sync.WaitGroup // some agents take seconds to print their version
+	each := make([][]Finding, len(names))
+	for i, name := range names {
+		adapter, _ := pluginloader.Load(name, nil) // the name is an adapter's
+		var users []types.AgentConfig
+		if cfg != nil {
+			users = slices.DeleteFunc(here(cfg.Agents), func(agent types.AgentConfig) bool { return agent.Plugin != name })
+		}
+		if slices.Contains(installed, name) || len(users) > 0 {
+			checks.Go(func() { each[i] = checkAdapter(ctx, name, adapter, users) })
+			continue
+		}
+		absent = append(absent, name)
+		if versioned, ok := adapter.AgentPlugin.(plugins.Versioned); ok {
+			installs = append(installs, "`"+versioned.Release().Install+"`")
+		}
+	}
+	checks.Wait()
+	findings := slices.Concat(each...)
+	switch list := strings.Join(absent, ", "); {
+	case len(absent) == len(names):
+		return []Finding{problem("adapters", Warning, "no coding agent ("+list+") is on PATH", "to use one, run "+strings.Join(installs, " or "))}
+	case len(absent) > 0:
+		return append(findings, fine("adapters", "not installed, and not needed here: %s", list))
+	}
+	return findings
+}
+
+// checkAdapter checks an adapter's program, and asks for its advice on each agent that uses it.
+func checkAdapter(ctx context.Context, name string, adapter pluginloader.Plugin, users []types.AgentConfig) []Finding {
+	findings := []Finding{checkRelease(ctx, name, adapter, users)}
+	advise := func(agent types.AgentConfig) []string {
+		env := pane.Environment(agent, plugins.Command{})
+		return adapter.Advise(config.Expand(agent, os.Getenv), func(name string) string { return env[name] })
+	}
+	if len(users) > 0 {
+		return append(findings, perAgent(name, Warning, users, advise)...)
+	}
+	for _, advice := range advise(setup.DefaultAgent(name, "/")) {
+		findings = append(findings, fault(name, Warning, advice, changeSettings))
+	}
+	return findings
+}
+
+func checkRelease(ctx context.Context, name string, adapter pluginloader.Plugin, users []types.AgentConfig) Finding {
+	versioned, isVersioned := adapter.AgentPlugin.(plugins.Versioned)
+	var release plugins.Release
+	install := "install it"
+	if isVersioned {
+		release = versioned.Release()
+		install = "run `" + release.Install + "`"
+	}
+	path, err := setup.InstalledProgram(ctx, adapter)
+	if err != nil {
+		// An agent that needs it gets a failure of its own, since it may set its own PATH.
+		return problem(name, Warning, err.Error(), "to use this adapter, "+install)
+	}
+	if !isVersioned {
+		return fine(name, "%s", path)
+	}
+	version, err := askVersion(ctx, path, release)
+	switch {
+	case err != nil:
+		level := Warning
+		if slices.ContainsFunc(users, func(agent types.AgentConfig) bool {
+			found, _ := setup.FindProgram(ctx, adapter, agent)
+			return found == path
+		}) {
+			level = Failure
+		}
+		return problem(name, level, fmt.Sprintf("`%s %s` %v", path, strings.Join(release.Args, " "), err), "to install it again, "+install)
+	case slices.Compare(numbers(version), numbers(release.Tested)) > 0:
+		return problem(name, Warning, fmt.Sprintf("version %s at %s is newer than %s, which crux was tested with", version, path, release.Tested),
+			fmt.Sprintf("see that `crux try %s` finds its prompt; if not, upgrade crux or %s", name, install))
+	case version != release.Tested:
+		return fine(name, "version %s at %s; crux was tested with %s", version, path, release.Tested)
+	}
+	return fine(name, "version %s at %s", version, path)
+}
+
+func askVersion(ctx context.Context, path string, release plugins.Release) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, versionWait)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, path, release.Args...)
+	// Away from the project, whose files an agent or a version manager would obey.
+	cmd.Dir = "/"
+	cmd.Env = slices.Concat(cmd.Environ(), release.Env, []string{"PATH=" + connector.SearchPath(path, os.Getenv("PATH"))})
+	// The program is often a wrapper, so its children must end with it.
+	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setsid: true}, time.Second
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	out, err := cmd.Output()
+	version := regexp.MustCompile(`\d+(\.\d+)+`).Find(out)
+	var exit *exec.ExitError
+	switch {
+	case ctx.Err() != nil:
+		return "", fmt.Errorf("gave no answer within %s", versionWait)
+	case errors.As(err, &exit):
+		said, _, _ := strings.Cut(strings.TrimSpace(string(exit.Stderr)), "\n")
+		return "", fmt.Errorf("ended with %w: %.200q", err, said)
+	case err != nil && !errors.Is(err, exec.ErrWaitDelay):
+		return "", fmt.Errorf("did not run: %w", err)
+	case version == nil:
+		return "", fmt.Errorf("printed no version: %.200q", out)
+	}
+	return string(version), nil
+}
+
+func numbers(version string) (parts []int) {
+	for part := range strings.SplitSeq(version, ".") {
+		n, _ := strconv.Atoi(part)
+		parts = append(parts, n)
+	}
+	return parts
+}

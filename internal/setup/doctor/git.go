@@ -1,0 +1,47 @@
+package doctor
+
+import (
+	"context"
+	"slices"
+
+	"crux/internal/config"
+	"crux/internal/pluginloader"
+	"crux/internal/project"
+	"crux/internal/task/worktree"
+	"crux/pkg/types"
+)
+
+// openBase asks git what `crux up` asks it for a team with worktrees. One that runs, or
+// has crashed, keeps the base that it started with.
+func openBase(ctx context.Context, cfg *config.Config) (*worktree.Repo, string, error) {
+	p := project.Project(cfg.Root)
+	repo, err := worktree.Open(ctx, p)
+	if err != nil {
+		return nil, "", err
+	}
+	applied, err := config.Resume(p.State(config.AppliedFile), cfg.Root, pluginloader.Adapters())
+	if err != nil {
+		return nil, "", err
+	}
+	if applied == nil || applied.Base == "" || applied.Work.Base != cfg.Work.Base {
+		base, err := repo.Base(ctx, cfg.Work.Base)
+		return repo, base, err
+	}
+	base, err := repo.CurrentBase(ctx, applied.Base)
+	return repo, base, err
+}
+
+func checkGit(ctx context.Context, cfg *config.Config) []Finding {
+	if !slices.ContainsFunc(cfg.Agents, func(agent types.AgentConfig) bool { return agent.Worktree }) {
+		return nil
+	}
+	_, base, err := openBase(ctx, cfg)
+	if err != nil {
+		return []Finding{gitFault(err)}
+	}
+	return []Finding{fine("git", "tasks start from the branch %s, and land there", base)}
+}
+
+func gitFault(err error) Finding {
+	return fault("git", Failure, err.Error(), "repair the repository, so that `git status` works in the project")
+}

@@ -1,0 +1,206 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"crux/internal/api"
+	"crux/internal/cluster/node"
+	"crux/internal/config"
+	"crux/internal/connector"
+	"crux/internal/connector/catalog"
+	"crux/internal/pluginloader"
+	"crux/internal/project"
+	"crux/internal/runner/pane"
+	"crux/internal/setup"
+	"crux/internal/store"
+	"crux/pkg/types"
+)
+
+// answerWait is how long a supervisor may take to give its status.
+const answerWait = 5 * time.Second
+
+const changeSettings = "change the agent's settings in the team file"
+
+// checkProject also returns the config, if there is a valid one.
+func checkProject(ctx context.Context, dir string) (*config.Config, []Finding) {
+	p, cfg, findings := checkConfig(dir)
+	if p == "" {
+		return nil, findings
+	}
+	team, err := askStatus(ctx, p)
+	// A folder that was a node may have a team of its own by now.
+	if team.Node != "" || err != nil && node.Joined(p) {
+		cfg = cmp.Or(cfg, config.Empty(string(p)))
+		return cfg, append(findings, checkNode(ctx, p, cfg, team, err)...)
+	}
+	if cfg != nil {
+		findings = slices.Concat(findings, checkAgents(ctx, cfg), checkGit(ctx, cfg), checkHub(cfg.Hub, !errors.Is(err, api.ErrNoSupervisor)))
+	}
+	return cfg, slices.Concat(findings, checkStore(p), []Finding{checkSupervisor(p, team, err)}, checkNodes(team.Nodes))
+}
+
+// checkConfig returns no project for a folder that is neither a team's nor a node's.
+func checkConfig(dir string) (p project.Project, cfg *config.Config, findings []Finding) {
+	path, err := config.Find(dir)
+	if errors.Is(err, config.ErrNotFound) {
+		dir, _ = filepath.Abs(dir)
+		if dir, err := filepath.EvalSymlinks(dir); err == nil && node.Joined(project.Project(dir)) {
+			return project.Project(dir), nil, []Finding{fine("config", "none here; a node needs one only for plugins of its own")}
+		}
+		return "", nil, []Finding{fine("config", "none here; `crux init` writes one")}
+	} else if err != nil {
+		return "", nil, []Finding{fault("config", Failure, err.Error(), "check the folder's permissions")}
+	}
+	var problems config.Problems
+	cfg, err = config.Load(path, pluginloader.Adapters())
+	switch {
+	case errors.As(err, &problems):
+		for _, problem := range problems {
+			findings = append(findings, fault("config", Failure, config.Problems{problem}.Error(), "correct it, and run `crux check`"))
+		}
+	case err != nil:
+		findings = append(findings, fault("config", Failure, err.Error(), "make it a file that you can read"))
+	default:
+		findings = append(findings, fine("config", "%s is valid", path))
+	}
+	return project.Project(config.Root(path)), cfg, findings
+}
+
+func checkAgents(ctx context.Context, cfg *config.Config) []Finding {
+	local := here(cfg.Agents)
+	findings := perAgent("agents", Failure, local, func(agent types.AgentConfig) []string {
+		plugin, err := pluginloader.ForMember(agent.Plugin, cfg.Plugins)
+		if err == nil && plugin.Script == "" { // a connector's turn comes below
+			_, err = setup.FindProgram(ctx, plugin, agent)
+		}
+		if err != nil {
+			return []string{err.Error()}
+		}
+		return nil
+	})
+	findings = append(findings, perAgent("agents", Warning, local, func(agent types.AgentConfig) []string {
+		plugin, _ := pluginloader.ForMember(agent.Plugin, cfg.Plugins) // an error is a failure above
+		return checkConnector(ctx, plugin.Script, cfg.Root)
+	})...)
+	if len(findings) == 0 && len(local) > 0 {
+		each := "each"
+		if len(local) < len(cfg.Agents) {
+			each = "each on this machine"
+		}
+		findings = []Finding{fine("agents", "%s has its program and its workdir", each)}
+	}
+	return append(findings, perAgent("agents", Warning, cfg.Agents, func(agent types.AgentConfig) []string {
+		plugin, err := pluginloader.ForMember(agent.Plugin, cfg.Plugins)
+		if err != nil {
+			return nil // a failure above
+		}
+		return append(plugin.Check(agent), unexpanded(agent)...)
+	})...)
+}
+
+// unexpanded warns of paths that only a shell would take for ones in the home folder.
+func unexpanded(agent types.AgentConfig) (warnings []string) {
+	for _, name := range slices.Sorted(maps.Keys(agent.Env)) {
+		if strings.Contains(":"+agent.Env[name], ":$HOME/") {
+			warnings = append(warnings, "$HOME stays as it is written in env."+name+"; write ~ or ${HOME}")
+		}
+	}
+	if slices.Contains(pluginloader.Adapters(), agent.Plugin) && slices.ContainsFunc(agent.Args, func(arg string) bool {
+		return strings.HasPrefix(arg, "~/") || strings.Contains(arg, "=~/")
+	}) {
+		warnings = append(warnings, "no shell reads args, so a ~ in them stays as it is written; write the path in full")
+	}
+	return warnings
+}
+
+// checkConnector looks for a connector's agent, unless the script is the project's.
+// It can only warn, since a member may set its own PATH.
+func checkConnector(ctx context.Context, name, root string) []string {
+	script, err := catalog.Find(name, root)
+	if err != nil || script.Origin == catalog.Project {
+		return nil
+	}
+	switch found, err := connector.Cached(ctx, script); {
+	case err != nil:
+		return []string{fmt.Sprintf("%v; see `crux connectors test %s`", err, name)}
+	case !found.Available && !found.Optional:
+		return []string{fmt.Sprintf("the connector %s does not find its agent; install it, and see `crux scan`", name)}
+	}
+	return nil
+}
+
+// perAgent gives one finding for each text, naming all the agents that it is about.
+func perAgent(check string, level Level, agents []types.AgentConfig, examine func(types.AgentConfig) []string) (findings []Finding) {
+	var texts []string
+	names := map[string][]string{}
+	for _, agent := range agents {
+		for _, text := range examine(agent) {
+			if names[text] == nil {
+				texts = append(texts, text)
+			}
+			names[text] = append(names[text], agent.Name)
+		}
+	}
+	for _, text := range texts {
+		const shown = 4
+		who := names[text]
+		if len(who) > shown {
+			who = append(who[:shown-1:shown-1], fmt.Sprintf("%d more", len(who)-shown+1))
+		}
+		finding := fault(check, level, text, changeSettings)
+		finding.Message = strings.Join(who, ", ") + ": " + finding.Message
+		findings = append(findings, finding)
+	}
+	return findings
+}
+
+func checkStore(p project.Project) []Finding {
+	path := p.State(store.File)
+	if _, err := os.Stat(path); errors.Is(err, os.ErrNotExist) {
+		return nil
+	}
+	version, err := store.Check(path)
+	if err != nil {
+		return []Finding{fault("store", Failure, err.Error(), "run `crux reset`, to start with no messages")}
+	}
+	if p.StateIsExposed() {
+		return []Finding{fault("store", Warning, path+" is where `git clean -x` would delete it", "run `crux down` and `crux up`, which moves it")}
+	}
+	return []Finding{fine("store", "%s has format %d", path, version)}
+}
+
+func askStatus(ctx context.Context, p project.Project) (api.Team, error) {
+	ctx, cancel := context.WithTimeout(ctx, answerWait)
+	defer cancel()
+	return api.Status.Do(ctx, api.NewClient(p), api.StatusRequest{})
+}
+
+// checkSupervisor judges the outcome of askStatus.
+func checkSupervisor(p project.Project, team api.Team, err error) Finding {
+	const check = "supervisor"
+	switch {
+	case err == nil && len(team.Problems) > 0:
+		return problem(check, Warning, fmt.Sprintf("process %d is running, and reports problems", team.Supervisor.PID), "see them in `crux status`")
+	case err == nil:
+		return fine(check, "process %d is running", team.Supervisor.PID)
+	case errors.Is(err, context.DeadlineExceeded):
+		return problem(check, Failure, fmt.Sprintf("it gave no answer within %s", answerWait),
+			fmt.Sprintf("kill the process named in %s, and run `crux up`; the agents live on", p.State("lock")))
+	case !errors.Is(err, api.ErrNoSupervisor):
+		return fault(check, Failure, err.Error(), "see "+p.Log())
+	}
+	if pane.AgentsRun(p) {
+		return problem(check, Failure, "it has crashed and left its agents running, so no message moves",
+			fmt.Sprintf("`crux up` adopts them, and `crux down` stops them; %s may say why", p.Log()))
+	}
+	return fine(check, "not running")
+}

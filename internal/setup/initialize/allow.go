@@ -1,0 +1,46 @@
+package initialize
+
+import (
+	"slices"
+	"strings"
+
+	"crux/pkg/types"
+)
+
+// The git commands that a member may run unasked. Whatever their arguments, none reaches
+// a remote, moves another branch or changes a setting. That rules out stash, which all
+// worktrees share, and checkout, switch, branch and reset.
+var (
+	readingGit = []string{"git status", "git diff", "git log", "git show", "git blame", "git ls-files", "git rev-parse"}
+	writingGit = []string{"git add", "git commit", "git restore", "git rm", "git mv"}
+)
+
+// Allowed returns the commands that a member may run unasked, in groups of one kind.
+// Only one with a worktree may set up and commit: any other folder is the user's checkout.
+func (t Team) Allowed(m Member) [][]string {
+	if t.REPL != nil || m.Permission == types.PermissionReadonly {
+		return nil
+	}
+	steps := t.Checks.Gates
+	if m.Worktree {
+		steps = slices.Concat(steps, t.Checks.Setup)
+	}
+	var own []string
+	for _, step := range steps {
+		// The user's checkout may have no .venv.
+		if !m.Worktree && strings.Contains(step.allow, venvPython) {
+			own = append(own, strings.Replace(step.allow, venvPython, "python3", 1))
+		}
+		if step.allow != "" && !slices.Contains(own, step.allow) {
+			own = append(own, step.allow)
+		}
+	}
+	groups := [][]string{own, readingGit}
+	if m.Worktree {
+		groups = append(groups, writingGit)
+	}
+	if t.HasWorktrees() {
+		groups = append(groups, []string{"crux task log"})
+	}
+	return slices.DeleteFunc(groups, func(group []string) bool { return len(group) == 0 })
+}

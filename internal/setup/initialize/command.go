@@ -1,0 +1,84 @@
+package initialize
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// command is one program with its arguments. No shell syntax gets into it, whatever
+// file its words are from.
+type command struct {
+	dir folder
+	// env has entries of the form NAME=VALUE.
+	env, words []string
+	// options are further arguments, which an agent may replace with its own.
+	options []string
+	// from is the path of the file that suggested it, and line the place there, if known.
+	from string
+	line int
+	// activates says that it needs .venv on its PATH.
+	activates bool
+}
+
+// suggest makes a command of crux's own words, for a file in a folder.
+func suggest(dir folder, file, line string) command {
+	return command{dir: dir, words: strings.Fields(line), from: dir.path(file)}
+}
+
+// folderFlags make a program work in another folder. An agent may use these unasked,
+// but no `cd` that leaves its own folder.
+var folderFlags = map[string]string{
+	"npm": "--prefix", "pnpm": "-C", "yarn": "--cwd", "bun": "--cwd", "make": "-C", "go": "-C", "uv": "--directory",
+}
+
+// step writes the command for a shell that starts in the project's folder.
+func (c command) step(project folder) Step {
+	words := c.words
+	dir := project.relative(string(c.dir))
+	if strings.HasPrefix(dir, "-") {
+		dir = "./" + dir
+	}
+	flag := folderFlags[words[0]]
+	if dir != "." && flag != "" && !c.activates {
+		at := 1
+		if words[0] == "bun" && len(words) > 1 { // which wants its subcommand first
+			at = 2
+		}
+		words = slices.Insert(slices.Clone(words), at, flag, dir)
+		dir = "."
+	}
+	start := shellLine(c.env, words)
+	step := Step{Run: strings.TrimSpace(start + " " + shellLine(nil, c.options)), From: source(project, c.from, c.line)}
+	if c.activates { // Claude Code asks about that under any rule
+		step.Run = ". .venv/bin/activate && " + step.Run
+	} else if !strings.ContainsAny(start, "*;&|<>()`$\n") { // which `allow` refuses
+		step.allow = start
+	}
+	if dir != "." { // Claude Code asks about a subshell too
+		step.Run = "cd " + quote(dir) + " && " + step.Run
+	}
+	return step
+}
+
+func shellLine(env, words []string) string {
+	var quoted []string
+	for _, entry := range env {
+		name, value, _ := strings.Cut(entry, "=")
+		quoted = append(quoted, name+"="+quote(value))
+	}
+	for _, word := range words {
+		quoted = append(quoted, quote(word))
+	}
+	return strings.Join(quoted, " ")
+}
+
+func quote(word string) string {
+	if matches(`^[\w@%+=:,./-]+$`, word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
+
+// matches compiles at each call, since a pattern in a variable would slow every start of crux.
+func matches(pattern, text string) bool { return regexp.MustCompile(pattern).MatchString(text) }

@@ -1,0 +1,77 @@
+package initialize
+
+import (
+	"cmp"
+	"iter"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"crux/internal/fileutil"
+	"crux/internal/project"
+)
+
+// folder is an absolute path. What cannot be read in it counts as absent.
+type folder string
+
+func (f folder) path(name string) string { return filepath.Join(string(f), name) }
+
+func (f folder) sub(name string) folder { return folder(f.path(name)) }
+
+// has leaves out what could not be read to its end, such as a link to a device.
+func (f folder) has(name string) bool {
+	info, err := os.Stat(f.path(name))
+	return err == nil && info.Mode().IsRegular()
+}
+
+// first returns the first of some files that is there, or "".
+func (f folder) first(names ...string) string {
+	i := slices.IndexFunc(names, f.has)
+	if i < 0 {
+		return ""
+	}
+	return names[i]
+}
+
+func (f folder) text(name string) string {
+	data, _ := fileutil.ReadSettings(f.path(name))
+	return strings.TrimPrefix(string(data), "\ufeff")
+}
+
+// children returns the folders in f that may hold the project's own code.
+func (f folder) children() (children []folder) {
+	entries, _ := os.ReadDir(string(f))
+	for _, entry := range entries {
+		child := f.sub(entry.Name())
+		foreign := slices.Contains([]string{"node_modules", "vendor", "third_party", "examples", "testdata"}, entry.Name())
+		if entry.IsDir() && entry.Name()[0] != '.' && !foreign && !child.has("pyvenv.cfg") && !child.isTop() {
+			children = append(children, child)
+		}
+	}
+	return children
+}
+
+func (f folder) isTop() bool {
+	_, err := os.Lstat(f.path(".git"))
+	return err == nil
+}
+
+// top returns the top folder of the repository around f, or f if there is none.
+func (f folder) top() folder { return cmp.Or(folder(project.Checkout(string(f))), f) }
+
+// upward yields f and the folders above it, as far as the repository goes.
+func (f folder) upward() iter.Seq[folder] {
+	return func(yield func(folder) bool) {
+		top := f.top()
+		for dir := f; yield(dir) && dir != top; {
+			dir = dir.sub("..")
+		}
+	}
+}
+
+// relative returns a path as it is seen from f.
+func (f folder) relative(path string) string {
+	relative, _ := filepath.Rel(string(f), path) // both are absolute
+	return relative
+}

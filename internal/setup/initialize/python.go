@@ -1,0 +1,259 @@
+package initialize
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+)
+
+const venvPython = ".venv/bin/python"
+
+// pyproject is what matters here of a pyproject.toml.
+type pyproject struct {
+	Project struct {
+		Dependencies, Dynamic []string
+		Extras                map[string]any `toml:"optional-dependencies"`
+	}
+	Groups map[string]any `toml:"dependency-groups"`
+	Tool   struct {
+		Poetry *struct{ Group map[string]any }
+		UV     struct{ Workspace any }
+	}
+}
+
+// pythonEnv runs commands in a project's own environment: through a manager such as
+// uv, or else in .venv. Its zero value is that of a project with no Python.
+type pythonEnv struct {
+	manager string
+	venv    bool
+	// variables let Python find the project's code.
+	variables []string
+}
+
+func isPython(c command) bool {
+	return matches(`^(python[\d.]*|pytest|uv|poetry|pdm|pipenv)$`, c.words[0])
+}
+
+func (e pythonEnv) wrap(c command) command {
+	if len(c.env) == 0 {
+		c.env = e.variables
+	}
+	switch {
+	case e.manager != "" && c.words[0] != e.manager:
+		c.words = append([]string{e.manager, "run"}, c.words...)
+	case e.venv && strings.HasPrefix(c.words[0], "python"):
+		c.words = append([]string{venvPython}, c.words[1:]...)
+	case e.venv && c.words[0] == "pytest":
+		c.words = append([]string{venvPython, "-m"}, c.words...)
+	case e.venv:
+		c.activates = true
+	}
+	return c
+}
+
+// python gives a project an environment of its own, since the user's holds the
+// checkout's code and whatever they once installed.
+func (s survey) python(dir folder, ci job) (r recipe, env pythonEnv) {
+	test, found := pythonTest(dir, ci)
+	if !found {
+		return r, env
+	}
+	var project pyproject
+	_ = toml.Unmarshal([]byte(dir.text("pyproject.toml")), &project) // a broken one declares nothing
+	extra := forTests(project.Project.Extras)
+	group := forTests(project.Groups)
+
+	uvRoot := dir
+	for above := range dir.upward() {
+		if strings.Contains(above.text("pyproject.toml"), "[tool.uv.workspace]") && !dir.has("uv.lock") {
+			uvRoot = above
+			break
+		}
+	}
+	var install command
+	switch {
+	case uvRoot.has("uv.lock"):
+		install = suggest(uvRoot, "uv.lock", "uv sync")
+		if s.committed(uvRoot, "uv.lock", "pyproject.toml") {
+			install.words = append(install.words, "--locked")
+		}
+		if project.Tool.UV.Workspace != nil || uvRoot != dir {
+			install.words = append(install.words, "--all-packages")
+		}
+		install.options = slices.Concat(option("--extra", extra), option("--group", group))
+	case dir.has("poetry.lock") || project.Tool.Poetry != nil:
+		install = suggest(dir, dir.first("poetry.lock", "pyproject.toml"), "poetry install")
+		if project.Tool.Poetry != nil {
+			group = cmp.Or(group, forTests(project.Tool.Poetry.Group))
+		}
+		install.options = slices.Concat(option("--extras", extra), option("--with", group))
+	case dir.has("pdm.lock"):
+		install = suggest(dir, "pdm.lock", "pdm install")
+		install.options = option("--group", extra)
+	case dir.has("Pipfile"):
+		install = suggest(dir, "Pipfile", "pipenv install --dev")
+	default:
+		env.venv = true
+		r.setup, env.variables = pipInstall(dir, project, ci, test)
+	}
+	if !env.venv {
+		env.manager = install.words[0]
+		r.setup = []command{install}
+	}
+	r.test = []command{env.wrap(test)}
+	return r, env
+}
+
+// pipInstall fetches nothing for a project that needs nothing. Where that leaves the
+// project itself uninstalled, variables find its code.
+func pipInstall(dir folder, project pyproject, ci job, test command) (setup []command, variables []string) {
+	venv := command{dir: dir, words: []string{"python3", "-m", "venv", ".venv"}, from: test.from, line: test.line}
+	install := command{dir: dir, words: []string{venvPython, "-m", "pip", "install"}, from: dir.path("pyproject.toml")}
+	var declared string
+	for _, file := range requirements(dir) {
+		install.options = append(install.options, "-r", file)
+		install.from = dir.path(file)
+		declared += dir.text(file)
+	}
+	extra := forTests(project.Project.Extras)
+	installedInCI := slices.ContainsFunc(ci.commands, func(c command) bool {
+		return c.dir == dir && matches(`\bpip3? install\b.* \.(\[\S*)?( |$)`, c.text())
+	})
+	switch {
+	case extra != "":
+		install.options = append(install.options, "-e", ".["+extra+"]")
+		declared += fmt.Sprint(project.Project.Extras[extra])
+	case matches(`(?m)^-e +\.`, declared):
+	case installedInCI, len(project.Project.Dependencies) > 0, dir.has("setup.py"),
+		slices.Contains(project.Project.Dynamic, "dependencies"), strings.Contains(dir.text("setup.cfg"), "install_requires"):
+		install.options = append(install.options, "-e", ".")
+	case slices.Contains(dir.children(), dir.sub("src")):
+		variables = []string{"PYTHONPATH=src"}
+	}
+	// Only pip 25.1 and later have --group.
+	var group []any
+	if !strings.Contains(declared, "pytest") {
+		group, _ = project.Groups[forTests(project.Groups)].([]any)
+	}
+	for _, entry := range group {
+		name, ok := entry.(string)
+		if ok && matches(`^\w[ -~]*$`, name) {
+			install.options = append(install.options, name)
+			declared += name
+		}
+	}
+	if slices.Contains(test.words, "pytest") && !strings.Contains(declared, "pytest") {
+		if len(install.options) == 0 { // the project counts on the machine's pytest
+			venv.words = slices.Insert(venv.words, 3, "--system-site-packages")
+			install.from = test.from
+		}
+		install.options = append(install.options, "pytest")
+	}
+	if len(install.options) == 0 {
+		venv.words = slices.Insert(venv.words, 3, "--without-pip") // which Debian packages apart
+		return []command{venv}, variables
+	}
+	venv.from, venv.line = install.from, 0
+	return []command{venv, install}, variables
+}
+
+// requirements returns the files that list what the code and its tests need.
+func requirements(dir folder) (names []string) {
+	for _, pattern := range []string{"*requirements*.txt", "requirements/*.txt", "tests/requirements.txt"} {
+		found, _ := fs.Glob(os.DirFS(string(dir)), pattern) // the patterns are well formed
+		for _, name := range found {
+			if matches(`^(tests/|(dev|tests?)[-_])?requirements([-_/.](base|dev|tests?|testing))?\.txt$`, name) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
+
+// forTests returns the name of the extra or the group that the tests need, or "".
+func forTests(groups map[string]any) string {
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(groups)), func(name string) bool { return !matches(`^\w[\w.-]*$`, name) })
+	for _, fits := range []func(string) bool{
+		func(name string) bool { return matches(`^test(s|ing)?$`, name) },
+		func(name string) bool { return strings.Contains(fmt.Sprint(groups[name]), "pytest") },
+	} {
+		i := slices.IndexFunc(names, fits)
+		if i >= 0 {
+			return names[i]
+		}
+	}
+	return ""
+}
+
+func option(flag, value string) []string {
+	if value == "" {
+		return nil
+	}
+	return []string{flag, value}
+}
+
+// pythonTest finds the runner of a folder's tests. With no tests there is none, since
+// a runner that finds none fails.
+func pythonTest(dir folder, ci job) (test command, found bool) {
+	settings := append([]string{"pyproject.toml", "pytest.ini", "setup.cfg", "setup.py", "tox.ini", "Pipfile"}, requirements(dir)...)
+	file := testFile(dir, 3)
+	beside := slices.Contains([]string{".", "test", "tests"}, filepath.Dir(dir.relative(file)))
+	if file == "" || dir.first(settings...) == "" && (!beside || dir.first("go.mod", "Cargo.toml", "package.json") != "") {
+		return test, false
+	}
+	for _, c := range ci.tests {
+		// pytest reads its options from the project's files, and those in the CI are for reports.
+		if c.dir == dir && matches(`^python[\d.]* (-m unittest|\S+\.py)\b`, c.text()) {
+			return c, true
+		}
+	}
+	for _, name := range append(settings, "Makefile") {
+		if strings.Contains(dir.text(name), "pytest") {
+			return suggest(dir, name, "pytest"), true
+		}
+	}
+	name := dir.relative(file)
+	switch {
+	case dir.has("manage.py"):
+		return suggest(dir, "manage.py", "python manage.py test"), true
+	case ci.runs("pytest"), !strings.Contains(dir.text(name), "TestCase"), !strings.HasPrefix(filepath.Base(name), "test"):
+		return suggest(dir, name, "pytest"), true
+	}
+	test = suggest(dir, name, "python -m unittest")
+	// Discovery enters only packages.
+	for parent := filepath.Dir(name); parent != "."; parent = filepath.Dir(parent) {
+		if !dir.sub(parent).has("__init__.py") {
+			test.options = []string{"discover", "-s", parent}
+			break
+		}
+	}
+	return test, true
+}
+
+// testFile returns the path of a Python test, down to a depth, or "".
+func testFile(dir folder, depth int) string {
+	entries, _ := os.ReadDir(string(dir))
+	for _, entry := range entries {
+		name, python := strings.CutSuffix(entry.Name(), ".py")
+		if python && (strings.HasPrefix(name, "test_") || name == "tests" || strings.HasSuffix(name, "_test")) {
+			return dir.path(entry.Name())
+		}
+	}
+	if depth == 0 {
+		return ""
+	}
+	for _, child := range append([]folder{dir.sub("tests"), dir.sub("test")}, dir.children()...) {
+		file := testFile(child, depth-1)
+		if file != "" {
+			return file
+		}
+	}
+	return ""
+}

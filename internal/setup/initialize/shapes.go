@@ -1,0 +1,125 @@
+package initialize
+
+import (
+	"fmt"
+	"slices"
+
+	"crux/pkg/types"
+)
+
+// Shape is a kind of team on offer.
+type Shape struct {
+	Name, About string
+	// team casts the roles. Successive calls of next go round the installed adapters.
+	team func(next func() string, installed int) Team
+}
+
+// DefaultShape is the name of the shape for a user who is not asked.
+const DefaultShape = "pair"
+
+// Shapes lists the teams that `crux init` offers.
+var Shapes = []Shape{
+	{"solo", "one agent", solo},
+	{"pair", "an engineer, and a reviewer who reads each piece of work", pair},
+	{"lead", "a lead who shares the work out among workers", lead},
+}
+
+// FindShape returns the shape of that name.
+func FindShape(name string) (Shape, error) {
+	if i := slices.IndexFunc(Shapes, func(shape Shape) bool { return shape.Name == name }); i >= 0 {
+		return Shapes[i], nil
+	}
+	return Shape{}, fmt.Errorf("no team is named %q; use solo, pair or lead", name)
+}
+
+// Team makes a team of this shape from at least one adapter.
+func (s Shape) Team(adapters []string) Team {
+	cast := -1
+	team := s.team(func() string { cast++; return adapters[cast%len(adapters)] }, len(adapters))
+	team.Shape, team.Example = s.Name, "Describe this project in three lines"
+	return team
+}
+
+func member(name, role, plugin string, permission types.Permission, instructions []string) Member {
+	return Member{Name: name, Role: role, Plugin: plugin, Permission: permission, Instructions: instructions}
+}
+
+func solo(next func() string, _ int) Team {
+	return Team{Agents: []Member{member("engineer", "engineer", next(), types.PermissionStandard, nil)}}
+}
+
+func pair(next func() string, _ int) Team {
+	return Team{Agents: []Member{
+		member("engineer", "engineer", next(), types.PermissionStandard, []string{
+			"End each task with what you changed and how you checked it. That answer goes to",
+			"the reviewer by itself, so do not send it too. What they find comes back to you.",
+		}),
+		member("reviewer", "reviewer", next(), types.PermissionReadonly, []string{
+			"Read the files that the engineer changed, and look for bugs. If you find any, begin",
+			"your answer with the word CHANGES and list them; it goes to the engineer by itself.",
+			"If you find none, or nothing was changed, answer LGTM.",
+		}),
+	}}
+}
+
+func lead(next func() string, installed int) Team {
+	members := []Member{member("lead", "orchestrator", next(), types.PermissionStandard, []string{
+		"Do small things yourself, and share larger work out with crux's tools: `team` shows",
+		"who is free, `send` gives a worker a task, and `wait` collects the answer. Send all",
+		"the tasks that can run at once before you wait. A worker has not seen your",
+		"conversation, so say all that it needs. You all share one folder: name the files",
+		"that each task may change, and never give a file to two at once. Check the combined",
+		"result before you answer.",
+	})}
+	for i := range max(2, installed-1) {
+		members = append(members, member(fmt.Sprintf("worker-%d", i+1), "worker", next(), types.PermissionStandard, []string{
+			"Others work in this folder at the same time. Change only the files that your task",
+			"names; if you need another, say so in your answer. Leave others' changes alone, even",
+			"if they break the build. Do not commit, stash, reset, switch branches or format the",
+			"whole project. Answer with what you changed and how you checked it.",
+		}))
+	}
+	return Team{Agents: members, Unattended: true}
+}
+
+// SeveralWriters reports a team whose agents could overwrite each other in one folder.
+func (t Team) SeveralWriters() bool {
+	writers := slices.DeleteFunc(slices.Clone(t.Agents), func(m Member) bool { return m.Permission == types.PermissionReadonly })
+	return len(writers) > 1
+}
+
+// HasWorktrees reports a team that takes tasks.
+func (t Team) HasWorktrees() bool {
+	return slices.ContainsFunc(t.Agents, func(m Member) bool { return m.Worktree })
+}
+
+// GiveWorktrees makes the team work through tasks, which a reviewer reads. The lead stays
+// in the project's folder, where it sees what has been merged.
+func (t *Team) GiveWorktrees() {
+	t.Agents[0].Instructions = []string{
+		"Read and plan, but change no file yourself: your folder is the user's checkout.",
+		"Give out each change as a task with crux's tool `add_tasks`, to the role worker.",
+		"Tasks run at once, each on its own branch, and are checked, reviewed and merged; use",
+		"`after` where one builds on another. A worker has not seen your conversation, so",
+		"say all that it needs. `tasks` shows how far they are, `task_diff` what one changed,",
+		"and `retry_task` answers a question or goes on after a failure. Tell the user what",
+		"was merged and what waits for them.",
+	}
+	for i := 1; i < len(t.Agents); i++ {
+		t.Agents[i].Worktree, t.Agents[i].Instructions = true, []string{
+			"Change only what your task needs, since others work on the same project at the",
+			"same time. Run the tests, and say what you changed and how you checked it.",
+		}
+		// Another way to run them, such as a python3 outside .venv, would need a person.
+		for _, gate := range t.Checks.Gates {
+			if gate.allow != "" && isOneLine(gate.Run) {
+				t.Agents[i].Instructions = append(t.Agents[i].Instructions, "You may run `"+gate.Run+"` unasked.")
+			}
+		}
+	}
+	t.Agents = append(t.Agents, member("reviewer", "reviewer", t.Agents[0].Plugin, types.PermissionReadonly, []string{
+		"Read the changed files, not only the diff. Ask for changes if the work misses its",
+		"task, has a bug or weakens a test, and say exactly what to change. Pass it otherwise:",
+		"a matter of taste is no reason to hold it up.",
+	}))
+}

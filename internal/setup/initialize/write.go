@@ -1,0 +1,61 @@
+package initialize
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"crux/internal/fileutil"
+)
+
+// Write saves the team file of the project in dir, and returns its path. Only
+// with force does it replace one, under the name that it had.
+func (t Team) Write(dir string, force bool) (path string, err error) {
+	text, err := t.render()
+	if err != nil {
+		return "", err
+	}
+	if dir, err = filepath.Abs(dir); err != nil {
+		return "", err
+	}
+	if err := MayWrite(dir, force); err != nil {
+		return "", err
+	}
+	path = filepath.Join(dir, ".crux", "config.yaml")
+	old := existing(dir)
+	if len(old) > 0 {
+		path = old[len(old)-1]
+	}
+	if err := replace(path, text); err != nil {
+		return "", fmt.Errorf("write the team file: %w; run `crux init` in a folder that you can write to", err)
+	}
+	if len(old) > 1 {
+		return path, os.Remove(old[0]) // a project may have only one
+	}
+	return path, nil
+}
+
+// MayWrite says beforehand whether Write would refuse to replace a team file.
+func MayWrite(dir string, force bool) error {
+	if old := existing(dir); len(old) > 0 && !force {
+		return fmt.Errorf("%s exists already; edit it, or replace it with `crux init --force`", old[len(old)-1])
+	}
+	return nil
+}
+
+func existing(dir string) (paths []string) {
+	for _, name := range []string{"config.yml", "config.yaml"} {
+		path := filepath.Join(dir, ".crux", name)
+		if _, err := os.Lstat(path); err == nil {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+func replace(path, text string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return fileutil.Replace(path, []byte(text), 0o644)
+}

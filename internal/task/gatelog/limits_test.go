@@ -1,0 +1,58 @@
+//go:build e2e
+
+package gatelog
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"crux/internal/testutil/limittest"
+)
+
+func TestLimits(t *testing.T) {
+	if !limittest.Capped(t, 160) {
+		return
+	}
+	// One line is the quickest way to a size.
+	output := func(n int) string { return "start" + strings.Repeat(".", n-len("startend\n")) + "end\n" }
+	marked := func(text, mark string) error {
+		if strings.Contains(text, mark) {
+			return errors.New(mark)
+		}
+		return nil
+	}
+	limittest.Edge(t, "Log of one run of a gate, set-up or hook", "left out", func(n int) error {
+		folder := t.TempDir()
+		record(folder, output(n), nil)
+		text := textOf(t, folder, 1)
+		holds(t, text, "\nstart...", "...end\n")
+		return marked(text, "left out")
+	})
+	limittest.Edge(t, "Logs of one task", "was removed", func(n int) error {
+		folder := t.TempDir()
+		record(folder, output(n-3*maxRun-100), nil)
+		for _, size := range []int{100, maxRun, maxRun, maxRun} {
+			record(folder, output(size), nil)
+		}
+		holds(t, textOf(t, folder, 2), "end\n")
+		return marked(textOf(t, folder, 1), "was removed")
+	})
+
+	// More than the cap on memory, with the cause where the log has its gap.
+	folder := t.TempDir()
+	w := Create(folder, "test", "make test")
+	noise := strings.Repeat(strings.Repeat(".", 1<<14)+"\n", 64)
+	for i := range 170 {
+		if i == 80 {
+			fmt.Fprintln(w, "panic: in the middle")
+		}
+		fmt.Fprint(w, noise)
+	}
+	excerpt := w.End(errExit)
+	holds(t, excerpt, "panic: in the middle")
+	if size := len(textOf(t, folder, 1)); size > maxRun+200 {
+		t.Errorf("the log has %d bytes", size)
+	}
+}

@@ -1,0 +1,164 @@
+package worktree
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"crux/internal/fileutil"
+	"crux/internal/project"
+)
+
+// A node's worktrees belong to a mirror: a repository of crux's own, in which the base
+// has the hub's name and commit. The node's folder may be anything, and stays as it is.
+
+// errNoMirror means that a node has not fetched anything yet.
+var errNoMirror = errors.New("the node has no copy of the hub's repository yet")
+
+// prefixFile holds the Prefix. It is written last, and so says that a mirror is whole.
+const prefixFile = "crux-prefix"
+
+// OnNode returns a node's repository, which may not have been fetched yet.
+func OnNode(root project.Project) *Repo {
+	dir := root.State("repo.git")
+	if resolved, err := filepath.EvalSymlinks(root.State()); err == nil {
+		dir = filepath.Join(resolved, "repo.git")
+	}
+	return &Repo{
+		root: root, mirror: true, common: dir, prefix: readLine(filepath.Join(dir, prefixFile)),
+		git: git{dir: dir, mark: strayMark(root) + "git", options: []string{"-c", "safe.bareRepository=all"}},
+	}
+}
+
+// Mirror opens a node's repository, and returns the base that it fetched last.
+func Mirror(ctx context.Context, root project.Project) (r *Repo, base string, err error) {
+	if r = OnNode(root); r.prefix == "" {
+		return nil, "", errNoMirror
+	}
+	r.git.identify(ctx)
+	base, err = r.git.branch(ctx)
+	return r, base, err
+}
+
+// Provided returns what a mirror's Provide would, if that has nothing to do. It runs no git.
+func Provided(root project.Project, agent, workdir string) (dir string, ok bool) {
+	r := OnNode(root)
+	inside, err := r.inCheckout(within(string(root), workdir))
+	return filepath.Join(r.place(folder(agent)), inside), err == nil && r.prefix != "" && r.provided(agent, inside)
+}
+
+// Fetch brings a node's mirror up to date, and makes it if need be. ask gets a Parcel
+// from the hub's Send. Of the refs, only the base moves.
+func Fetch(ctx context.Context, root project.Project, post Post, ask func(have []string) (Parcel, error)) (*Repo, Parcel, error) {
+	if err := needGit(); err != nil {
+		return nil, Parcel{}, err
+	}
+	// One at a time, so that an older base never follows a newer.
+	unlock, err := OnNode(root).lock(ctx, fetchLock)
+	if err != nil {
+		return nil, Parcel{}, err
+	}
+	defer unlock()
+	r := OnNode(root)
+	p, err := r.fetch(ctx, post, ask, r.holdings(ctx))
+	if err != nil && p.Thin && ctx.Err() == nil { // a shallow or partial clone has less than it seems to
+		p, err = r.fetch(ctx, post, ask, nil)
+	}
+	if err != nil {
+		return nil, p, err
+	}
+	// Each bundle leaves a pack and its index, and no person's git tidies up here.
+	if entries, _ := os.ReadDir(filepath.Join(r.common, "objects", "pack")); len(entries) > 100 {
+		_ = r.git.do(ctx, "repack", "-q", "-a", "-d", "--keep-unreachable") // it only saves time
+	}
+	r.git.identify(ctx)
+	return r, p, nil
+}
+
+// folderGit runs git in the node's own folder, which may be no repository.
+func (r *Repo) folderGit() git { return git{dir: string(r.root), mark: r.git.mark} }
+
+// holdings names recent commits that need not be sent: the mirror's, or at first those
+// of a clone in the node's folder.
+func (r *Repo) holdings(ctx context.Context) []string {
+	g, from := r.git, "--branches"
+	if r.prefix == "" {
+		g, from = r.folderGit(), "HEAD"
+	}
+	commits, _ := g.run(ctx, "rev-list", "--max-count=500", from, "--") // then all is sent
+	return strings.Fields(commits)
+}
+
+func (r *Repo) fetch(ctx context.Context, post Post, ask func([]string) (Parcel, error), have []string) (Parcel, error) {
+	p, err := ask(have)
+	if err != nil {
+		return p, err
+	}
+	if !filepath.IsLocal(p.Prefix) || slices.ContainsFunc(p.Shallow, func(id string) bool { return !isID(id) }) {
+		return p, fmt.Errorf("the hub has sent no usable repository: its project is in %q, and its history ends at %q", p.Prefix, p.Shallow)
+	}
+	if r.prefix == "" {
+		if err := r.found(ctx, p); err != nil {
+			return p, err
+		}
+	}
+	if ends := slices.Compact(slices.Sorted(slices.Values(append(r.shallow(), p.Shallow...)))); len(p.Shallow) > 0 {
+		if err := fileutil.Replace(filepath.Join(r.common, "shallow"), []byte(strings.Join(ends, "\n")+"\n"), 0o600); err != nil {
+			return p, err
+		}
+	}
+	if err := r.unpack(ctx, post, p.Bundle, p.Tip, cmp.Or(p.Head, p.Tip)); err != nil {
+		return p, fmt.Errorf("take the hub's commits: %w", err)
+	}
+	// An agent's commit on the mirror's base would be overwritten.
+	if _, err := r.GuardBase(ctx, p.Base); err != nil {
+		return p, err
+	}
+	old, err := r.git.find(ctx, heads+p.Base)
+	if err == nil && old != p.Tip {
+		err = r.move(ctx, heads+p.Base, p.Tip, old)
+	}
+	if head := "ref: " + heads + p.Base; err == nil && readLine(filepath.Join(r.common, "HEAD")) != head {
+		err = fileutil.Replace(filepath.Join(r.common, "HEAD"), []byte(head+"\n"), 0o600)
+	}
+	if err == nil && r.prefix != p.Prefix {
+		r.prefix = p.Prefix
+		err = fileutil.Replace(filepath.Join(r.common, prefixFile), []byte(p.Prefix+"\n"), 0o600)
+	}
+	return p, err
+}
+
+// found makes an empty mirror, with what a clone in the node's folder can give it.
+func (r *Repo) found(ctx context.Context, p Parcel) error {
+	local, format := r.folderGit(), "--object-format=sha1"
+	if len(p.Tip) == 64 {
+		format = "--object-format=sha256"
+	}
+	if err := os.RemoveAll(r.common); err != nil { // what a kill has left; no worktree belongs to it yet
+		return err
+	}
+	if err := local.do(ctx, "init", "-q", "--bare", "--template=", format, r.common); err != nil {
+		return err
+	}
+	// Submodules and large files are fetched from origin.
+	for _, key := range []string{"user.name", "user.email", "remote.origin.url"} {
+		if value, _ := local.run(ctx, "config", "--local", key); value != "" {
+			if err := r.git.do(ctx, "config", "--", key, value); err != nil {
+				return err
+			}
+		}
+	}
+	if !p.Thin {
+		return nil
+	}
+	clone, err := local.run(ctx, "rev-parse", "--absolute-git-dir")
+	if err != nil {
+		return err
+	}
+	return r.git.do(ctx, "fetch", "-q", "--no-tags", "--no-recurse-submodules", clone, "HEAD:"+seedRef)
+}

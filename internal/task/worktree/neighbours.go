@@ -1,0 +1,213 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"crux/internal/config"
+	"crux/internal/fileutil"
+	"crux/internal/project"
+)
+
+// A path that leaves a worktree, such as ../lib, has to lead where it does from the
+// checkout. So the worktrees' folder has a link to each of the checkout's neighbours.
+// For ../../lib, they lie a level deeper in their root, and each level has its links.
+
+// geminiFolder, beside the worktrees, leads Gemini CLI to the .env that may hold its key.
+// A gate that searches upwards for one does not look in there.
+const geminiFolder = ".gemini"
+
+// manifests are the files that name dependencies by their paths.
+var manifests = []string{
+	"go.mod", "go.work", "package.json", "pnpm-workspace.yaml", "tsconfig*.json", "composer.json",
+	"*.toml", "requirements*.txt", "Pipfile", "Gemfile", "mix.exs", "pubspec.yaml", "Package.swift",
+	"*.gradle", "*.gradle.kts", "pom.xml", "*.*proj", "CMakeLists.txt", "Makefile", "*.mk", "*.bazel",
+}
+
+var climbingPath = regexp.MustCompile(`(?:\.\./){2,}[\w@][\w@.+-]*`)
+
+// depth returns how many folders the manifests and commands climb out of the checkout, at least 1.
+func (r *Repo) depth(ctx context.Context, work config.Work) int {
+	top := r.top()
+	depth := 1
+	look := func(dir, text string) {
+		for _, path := range climbingPath.FindAllString(text, -1) {
+			target := filepath.Join(dir, path)
+			climb, _ := filepath.Rel(top, filepath.Dir(target)) // both are absolute
+			if exists(target) {
+				depth = max(depth, strings.Count(climb+"/", "../"))
+			}
+		}
+	}
+	look(string(r.root), work.Setup)
+	for _, gate := range work.Gates {
+		look(string(r.root), gate.Run)
+	}
+	// A node's folder may be no repository.
+	args := []string{"ls-files", "-z", "--cached", "--ignored"} // lists those that the patterns match
+	for _, pattern := range manifests {
+		args = append(args, "--exclude="+pattern)
+	}
+	listed, _ := git{dir: top, mark: r.git.mark}.list(ctx, args...)
+	for _, name := range listed {
+		text, _ := fileutil.ReadSettings(filepath.Join(top, name))
+		look(filepath.Dir(filepath.Join(top, name)), string(text))
+	}
+	return depth
+}
+
+// levels returns the folder for worktrees in a root. The levels are named like the
+// folders above the checkout.
+func (r *Repo) levels(root string, depth int) string {
+	var names []string
+	for dir := filepath.Dir(r.top()); len(names) < depth-1; dir = filepath.Dir(dir) {
+		name := strings.TrimLeft(filepath.Base(dir), "./")
+		if name == "" {
+			name = "level"
+		}
+		names = slices.Insert(names, 0, name)
+	}
+	dir := root
+	for _, name := range names {
+		dir = filepath.Join(dir, name)
+		if isFolder(dir) && exists(filepath.Join(dir, ".git")) { // a worktree that has yet to move down
+			dir += "+"
+		}
+	}
+	return dir
+}
+
+func makeLevels(area project.Area) error {
+	dir := area.Root
+	for name := range strings.SplitSeq(strings.TrimPrefix(area.Dir, area.Root), "/") {
+		if linksIn(dir)[name] != "" {
+			if err := os.Remove(filepath.Join(dir, name)); err != nil {
+				return err
+			}
+		}
+		dir = filepath.Join(dir, name)
+		if err := os.MkdirAll(dir, 0o700); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// isNeighbour reports whether an entry of a folder above the checkout gets a link. Those
+// that tools look for upwards do not, nor those through which a scan would come back.
+func (r *Repo) isNeighbour(dir, name string, area project.Area) bool {
+	path := filepath.Join(dir, name)
+	if strings.HasPrefix(name, ".") || name == "node_modules" || name == homeFolder || !exists(path) {
+		return false
+	}
+	if slices.Contains([]string{"/dev", "/proc", "/sys"}, path) { // beside a container's /app
+		return false
+	}
+	target := fileutil.Resolve(path)
+	return project.Owner(target) == "" && !fileutil.Holds(target, area.Root) && !fileutil.Holds(target, r.top())
+}
+
+// linkNeighbours brings the links of the current area up to date.
+func (r *Repo) linkNeighbours() error {
+	area := r.layout().Current
+	if area == (project.Area{}) {
+		return nil
+	}
+	if err := makeLevels(area); err != nil {
+		return err
+	}
+	above := r.top()
+	for level := area.Dir; fileutil.Holds(area.Root, level); level = filepath.Dir(level) {
+		above = filepath.Dir(above)
+		wanted := r.neighbours(above, area)
+		if level == area.Dir {
+			maps.Copy(wanted, r.nearest("CLAUDE.local.md"))
+			maps.Copy(wanted, r.nearest(".mcp.json"))
+		}
+		if err := setLinks(level, wanted); err != nil {
+			return err
+		}
+	}
+	return setLinks(filepath.Join(area.Dir, geminiFolder), r.nearest(".gemini/.env", ".env"))
+}
+
+// neighbours returns the paths of those in a folder, by their names.
+func (r *Repo) neighbours(dir string, area project.Area) map[string]string {
+	paths := map[string]string{}
+	entries, _ := os.ReadDir(dir) // it may be closed to us
+	for _, entry := range entries {
+		name := entry.Name()
+		if !strings.HasSuffix(name, besideLink) && r.isNeighbour(dir, name, area) {
+			paths[name] = filepath.Join(dir, name)
+		}
+	}
+	return paths
+}
+
+// nearest finds one of the user's own files for an agent, from the project up to the top
+// of the checkout. Agents look for these in each folder above their own.
+func (r *Repo) nearest(paths ...string) map[string]string {
+	for dir := string(r.root); fileutil.Holds(r.top(), dir); dir = filepath.Dir(dir) {
+		for _, path := range paths {
+			info, err := os.Stat(filepath.Join(dir, path))
+			if err == nil && !info.IsDir() {
+				return map[string]string{filepath.Base(path): filepath.Join(dir, path)}
+			}
+		}
+		if dir == r.top() {
+			break
+		}
+	}
+	return nil
+}
+
+// setLinks leaves a folder with the wanted links, and no others of crux's.
+func setLinks(dir string, wanted map[string]string) error {
+	links := linksIn(dir)
+	for name, target := range links {
+		if wanted[name] == target {
+			continue
+		}
+		err := os.Remove(filepath.Join(dir, name))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	for name, target := range wanted {
+		if links[name] == target {
+			continue
+		}
+		if err := os.MkdirAll(dir, 0o700); err != nil {
+			return err
+		}
+		// A worktree that had the name first gives it up when it can move.
+		err := os.Symlink(target, filepath.Join(dir, name))
+		if err != nil && !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+	}
+	return nil
+}
+
+// linksIn returns the targets of crux's links in a level, by their names.
+func linksIn(level string) map[string]string {
+	links := map[string]string{}
+	entries, _ := os.ReadDir(level)
+	for _, entry := range entries {
+		if entry.Type() != fs.ModeSymlink {
+			continue
+		}
+		target, _ := os.Readlink(filepath.Join(level, entry.Name()))
+		if filepath.IsAbs(target) && filepath.Base(target) == entry.Name() {
+			links[entry.Name()] = target
+		}
+	}
+	return links
+}

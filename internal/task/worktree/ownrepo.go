@@ -1,0 +1,139 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"crux/internal/fileutil"
+)
+
+// Each worktree of the pool is a repository of its own, which reads the user's objects
+// and settings. What runs there is a task's code that has not passed yet, and in a
+// linked worktree its installers would change the user's hooks, config, stash and refs.
+
+// filterFolders are where filters keep their keys and files, in a git folder.
+var filterFolders = []string{"git-crypt", "crypt", "lfs"}
+
+func inPool(name string) bool { return strings.HasPrefix(name, poolTree) }
+
+// createInPool makes a worktree that renew then makes a repository of.
+func (r *Repo) createInPool(name string) (*tree, error) {
+	t, _ := r.at(name)
+	if err := errors.Join(fileutil.RemoveTree(t.git.dir), os.MkdirAll(t.gitDir, 0o755), t.note()); err != nil {
+		return nil, err
+	}
+	t, _ = r.at(name)
+	return t, nil
+}
+
+// renew makes the repository as a fresh clone would be, with branch checked out at commit.
+// Only the index and the submodules' objects stay. No file changes.
+func (t *tree) renew(ctx context.Context, branch, commit string) error {
+	old, err := os.ReadDir(t.gitDir)
+	for _, entry := range old {
+		if name := entry.Name(); name != "index" && name != "modules" && name != notesFile {
+			err = errors.Join(err, fileutil.RemoveTree(t.file(name)))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	if err := t.repo.set(ctx, poolRefs+t.name, commit); err != nil {
+		return err
+	}
+	contents, err := t.repo.refFiles(ctx)
+	if err != nil {
+		return err
+	}
+	settings, err := t.repo.configFiles(ctx)
+	if err != nil {
+		return err
+	}
+	contents["HEAD"] = "ref: " + heads + branch
+	contents[heads+branch] = commit
+	contents["config"] = poolConfig(settings, commit)
+	contents["objects/info/alternates"] = filepath.Join(t.repo.common, "objects")
+	for _, name := range []string{"shallow", "info/exclude", "info/attributes"} {
+		contents[name] = readLine(filepath.Join(t.repo.common, name))
+	}
+	for name, text := range contents {
+		if text != "" {
+			err = errors.Join(err, os.MkdirAll(filepath.Dir(t.file(name)), 0o755), os.WriteFile(t.file(name), []byte(text+"\n"), 0o600))
+		}
+	}
+	return errors.Join(err, os.Mkdir(t.file("hooks"), 0o755), t.linkFilterFolders())
+}
+
+// refFiles returns the user's refs as files of a git folder.
+func (r *Repo) refFiles(ctx context.Context) (map[string]string, error) {
+	refs, err := r.git.run(ctx, "for-each-ref", "--format=%(objectname) %(refname) %(symref)", heads, "refs/tags", "refs/remotes", "refs/notes", "refs/replace")
+	contents := map[string]string{}
+	var packed []string
+	for line := range strings.Lines(refs) {
+		if f := strings.Fields(line); len(f) == 3 {
+			contents[f[1]] = "ref: " + f[2]
+		} else {
+			packed = append(packed, strings.TrimSpace(line))
+		}
+	}
+	contents["packed-refs"] = strings.Join(packed, "\n")
+	return contents, err
+}
+
+// configFiles returns those that git reads in the user's checkout, and would not in
+// another repository: its own, and those whose includeIf holds there.
+func (r *Repo) configFiles(ctx context.Context) (files []string, err error) {
+	fields, err := r.git.list(ctx, "config", "-z", "--list", "--name-only", "--show-scope", "--show-origin")
+	seen := map[string]bool{}
+	var lastScope, lastKey string
+	for entry := range slices.Chunk(fields, 3) {
+		scope, origin, key := entry[0], entry[1], entry[2]
+		own := scope != lastScope && (scope == "local" || scope == "worktree")
+		if file, ok := strings.CutPrefix(origin, "file:"); ok && !seen[file] && (own || strings.HasPrefix(lastKey, "includeif.")) {
+			files = append(files, within(r.git.dir, file))
+		}
+		seen[strings.TrimPrefix(origin, "file:")] = true
+		lastScope, lastKey = scope, key
+	}
+	return files, err
+}
+
+func poolConfig(files []string, commit string) string {
+	lines := []string{"[include]"}
+	for _, file := range files {
+		lines = append(lines, `path = "`+strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(file)+`"`)
+	}
+	lines = append(lines, "[gc]", "auto = 0", "[core]", "bare = false", "sparseCheckout = false")
+	if len(commit) == 64 {
+		lines = append(lines, "repositoryformatversion = 1", "[extensions]", "objectformat = sha256")
+	} else {
+		lines = append(lines, "repositoryformatversion = 0")
+	}
+	return strings.Join(lines, "\n")
+}
+
+// linkFilterFolders gives a worktree those of the checkout that the user has unlocked.
+func (t *tree) linkFilterFolders() (err error) {
+	for _, name := range filterFolders {
+		for _, dir := range []string{t.repo.ownGitDir(), t.repo.common} {
+			folder := filepath.Join(dir, name)
+			if !exists(folder) {
+				continue
+			}
+			if !sameFile(folder, t.file(name)) {
+				err = errors.Join(err, os.RemoveAll(t.file(name)), os.Symlink(folder, t.file(name)))
+			}
+			break
+		}
+	}
+	return err
+}
+
+// export gives the user's repository the objects of a tree that only the pool has.
+func (t *tree) export(ctx context.Context, tree string) error {
+	return t.git.with(tree+"\n").do(ctx, "pack-objects", "-q", "--revs", "--local", "--non-empty", filepath.Join(t.repo.common, "objects", "pack", "pack"))
+}

@@ -1,0 +1,286 @@
+package worktree
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"crux/internal/config"
+	"crux/internal/fileutil"
+	"crux/internal/project"
+)
+
+// This file chooses, makes and removes the root: the folder that holds the worktrees.
+
+// homeFolder has, in the user's home, the roots that cannot be beside their checkouts.
+const homeFolder = "crux-worktrees"
+
+// top returns the user's checkout. A node's folder need not be in one.
+func (r *Repo) top() string {
+	if !r.mirror {
+		return r.git.dir
+	}
+	clone := project.Checkout(string(r.root))
+	if clone == "" || sameFile(clone, os.Getenv("HOME")) {
+		return string(r.root)
+	}
+	return clone
+}
+
+// layout returns the stored layout, with only the areas that are this project's.
+func (r *Repo) layout() project.Layout {
+	layout := r.root.Layout()
+	if layout.Project != r.root {
+		layout.Former = r.inherited(layout)
+		layout.Current = project.Area{}
+	} else if project.Owner(layout.Current.Root) != r.root { // removed since
+		layout.Current = project.Area{}
+	}
+	// One that is missing may be on a disk that will be back.
+	layout.Former = slices.DeleteFunc(layout.Former, func(area project.Area) bool {
+		return layout.Project == r.root && exists(area.Root) && project.Owner(area.Root) != r.root
+	})
+	return layout
+}
+
+// inherited returns the areas of a project that has been moved or copied, which may have
+// come along with it. Those that the original still has are not the copy's.
+func (r *Repo) inherited(layout project.Layout) []project.Area {
+	follow := func(path string) string {
+		relative, _ := filepath.Rel(string(layout.Project), path) // both are absolute
+		return filepath.Join(string(r.root), relative)
+	}
+	var areas []project.Area
+	for _, old := range layout.Areas() {
+		for _, area := range []project.Area{{Root: follow(old.Root), Dir: follow(old.Dir)}, old} {
+			owner := project.Owner(area.Root)
+			_, claimed := owner.Claim(area.Root)
+			if (owner == r.root || owner == layout.Project && !claimed) && !slices.Contains(areas, area) {
+				areas = append(areas, area)
+			}
+		}
+	}
+	return areas
+}
+
+// store keeps a layout, and names the project in each of its roots.
+func (r *Repo) store(layout project.Layout) error {
+	layout.Project = r.root
+	layout.Top = r.top()
+	layout.Former = slices.DeleteFunc(layout.Former, func(area project.Area) bool { return area == layout.Current })
+	for _, area := range layout.Areas() {
+		if !exists(area.Root) || project.Owner(area.Root) == r.root {
+			continue
+		}
+		if err := fileutil.Replace(filepath.Join(area.Root, project.OwnerFile), []byte(r.root+"\n"), 0o600); err != nil {
+			return err
+		}
+	}
+	if err := r.root.PrepareState(); err != nil {
+		return err
+	}
+	return r.root.SetLayout(layout)
+}
+
+// area returns where new worktrees go. It makes nothing.
+func (r *Repo) area(layout project.Layout) project.Area {
+	if layout.Current != (project.Area{}) {
+		return layout.Current
+	}
+	if layout.Depth == 0 {
+		layout.Depth = r.depth(context.Background(), config.Work{})
+	}
+	root := r.chooseRoot(layout)
+	return project.Area{Root: root, Dir: r.levels(root, layout.Depth)}
+}
+
+func (r *Repo) chooseRoot(layout project.Layout) string {
+	name := strings.TrimLeft(filepath.Base(string(r.root)), "./") + "-crux"
+	parent := fileutil.Resolve(cmp.Or(layout.Configured, r.defaultParent()))
+	var candidates []string
+	if layout.Configured != "" {
+		candidates = append(candidates, parent)
+	}
+	candidates = append(candidates, filepath.Join(parent, name))
+	for n := 2; ; n++ {
+		// A root that is in use stays, also when a better name has come free.
+		for _, area := range layout.Former {
+			numbered := strings.HasPrefix(area.Root, filepath.Join(parent, name)+"-")
+			if exists(area.Root) && (slices.Contains(candidates, area.Root) || numbered && isNumbered(area.Root)) {
+				return area.Root
+			}
+		}
+		for _, root := range candidates {
+			if r.mayUse(root) {
+				return root
+			}
+		}
+		candidates = []string{filepath.Join(parent, name+"-"+strconv.Itoa(n))}
+	}
+}
+
+func isNumbered(path string) bool {
+	return strings.HasSuffix(strings.TrimRight(path, "0123456789"), "-crux-")
+}
+
+// defaultParent is the folder above the checkout, unless worktrees cannot be there.
+func (r *Repo) defaultParent() string {
+	parent := filepath.Dir(r.top())
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return parent
+	}
+	outer := r.checkoutOf(parent)
+	// Where the home is a checkout too, as of dotfiles, it is no better.
+	inAnother := outer != "" && !fileutil.Holds(outer, fileutil.Resolve(home))
+	if inAnother || parent == r.top() || unix.Access(parent, unix.W_OK) != nil {
+		return filepath.Join(home, homeFolder)
+	}
+	return parent
+}
+
+// checkoutOf returns the top of the checkout that holds dir, or "".
+func (r *Repo) checkoutOf(dir string) string {
+	top := project.Checkout(dir)
+	if top == "" {
+		return ""
+	}
+	bare, _ := git{dir: top, mark: r.git.mark}.run(context.Background(), "rev-parse", "--is-bare-repository")
+	if bare == "true" {
+		return r.checkoutOf(filepath.Dir(top))
+	}
+	return top
+}
+
+// mayUse reports a root that is free, or that this project had before its state was deleted.
+func (r *Repo) mayUse(root string) bool {
+	missing := !exists(root)
+	entries, err := os.ReadDir(root)
+	// Another caller may be writing its first files just now.
+	foreign := func(entry os.DirEntry) bool {
+		return entry.Name() != ".gitignore" && !strings.HasPrefix(entry.Name(), ".saving-")
+	}
+	if missing || err == nil && !slices.ContainsFunc(entries, foreign) {
+		return true
+	}
+	if project.Owner(root) != r.root {
+		return false
+	}
+	// An earlier project at this path may have left its worktrees, and come for them.
+	for _, dir := range r.allRecords() {
+		if fileutil.Holds(root, dir) {
+			return true
+		}
+	}
+	_, claimed := r.root.Claim(root)
+	return claimed || !slices.ContainsFunc(entries, os.DirEntry.IsDir)
+}
+
+// prepareRoot readies the folder that holds the worktrees. The caller has listLock.
+func (r *Repo) prepareRoot() error {
+	layout := r.layout()
+	if layout.Current == (project.Area{}) {
+		layout.Current = r.area(layout)
+		if err := r.makeRoot(layout); err != nil {
+			return fmt.Errorf("make a folder for worktrees: %w; name another as worktrees.root", err)
+		}
+	}
+	return r.linkNeighbours()
+}
+
+func (r *Repo) makeRoot(layout project.Layout) error {
+	root := layout.Current.Root
+	if err := os.MkdirAll(root, 0o700); err != nil {
+		return err
+	}
+	if r.checkoutOf(root) != "" {
+		if err := ignoredFolder(root); err != nil {
+			return err
+		}
+	}
+	if err := r.store(layout); err != nil {
+		return err
+	}
+	return makeLevels(layout.Current)
+}
+
+// Tidy removes the roots that have no worktree left.
+func (r *Repo) Tidy(ctx context.Context) error {
+	unlock, err := r.lock(ctx, listLock)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return r.tidy()
+}
+
+func (r *Repo) tidy() error {
+	if inner := r.root.InnerWorktrees(); len(r.foldersIn(inner)) == 0 {
+		removeIfBare(inner, ".gitignore")
+	}
+	layout := r.layout()
+	areas := layout.Areas()
+	if current := r.area(layout); !slices.Contains(areas, current) && project.Owner(current.Root) == r.root {
+		areas = append(areas, current)
+	}
+	var kept []project.Area
+	for _, area := range areas {
+		if len(r.foldersIn(area.Dir)) > 0 || !exists(area.Root) {
+			kept = append(kept, area)
+		}
+	}
+	if len(kept) == len(areas) {
+		return nil
+	}
+	for _, area := range areas {
+		if !slices.Contains(kept, area) {
+			removeArea(area, kept)
+		}
+	}
+	gone := func(area project.Area) bool { return !slices.Contains(kept, area) }
+	layout.Former = slices.DeleteFunc(layout.Former, gone)
+	if gone(layout.Current) {
+		layout.Current = project.Area{}
+	}
+	return r.store(layout)
+}
+
+// removeArea leaves whatever crux did not make, and what the kept areas share with it.
+func removeArea(area project.Area, kept []project.Area) {
+	for dir := area.Dir; fileutil.Holds(area.Root, dir); dir = filepath.Dir(dir) {
+		shared := func(other project.Area) bool { return other.Root == area.Root && fileutil.Holds(dir, other.Dir) }
+		if slices.ContainsFunc(kept, shared) {
+			return
+		}
+		_ = setLinks(filepath.Join(dir, geminiFolder), nil)
+		removeIfBare(filepath.Join(dir, geminiFolder))
+		_ = setLinks(dir, nil)
+		_ = os.Remove(filepath.Join(dir, project.OwnerFile))
+		removeIfBare(dir, ".gitignore")
+	}
+	if parent := filepath.Dir(area.Root); filepath.Base(parent) == homeFolder {
+		removeIfBare(parent)
+	}
+}
+
+// removeIfBare removes a folder that has no more than these files, and the Finder's.
+func removeIfBare(dir string, own ...string) {
+	own = append(own, ".DS_Store")
+	entries, err := os.ReadDir(dir)
+	other := func(entry os.DirEntry) bool { return !slices.Contains(own, entry.Name()) }
+	if errors.Is(err, os.ErrNotExist) || slices.ContainsFunc(entries, other) {
+		return
+	}
+	for _, name := range own {
+		_ = os.Remove(filepath.Join(dir, name))
+	}
+	_ = os.Remove(dir) // it may be a mount point
+}

@@ -1,0 +1,127 @@
+// Package limittest tests the rows of docs/limits.md. It takes each value from
+// that table, so a row that says something else than the code does fails.
+package limittest
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+)
+
+const (
+	childVariable = "LIMITTEST_CHILD"
+	// patience is for a hang or a blow-up, and far more than any test needs.
+	patience = 10 * time.Minute
+)
+
+// Capped runs the calling test again in a process of its own, which fails if it
+// takes more than so many MiB, or too long. It returns true in that process only.
+func Capped(t *testing.T, mebibytes int64) bool {
+	if os.Getenv(childVariable) != "" {
+		capMemory(t, mebibytes<<20)
+		return true
+	}
+	t.Parallel()
+	child := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.run=^"+t.Name()+"$", "-test.timeout="+patience.String())
+	child.Env = append(os.Environ(), childVariable+"=1", "GORACE=atexit_sleep_ms=0")
+	said, err := child.CombinedOutput()
+	if err != nil || !strings.Contains(string(said), "--- PASS: "+t.Name()) {
+		t.Errorf("the capped process: %v", err)
+	}
+	t.Logf("%.10000s", said)
+	return false
+}
+
+// capMemory goes by what the runtime has mapped, since the race detector's own
+// mappings rule out an rlimit. That figure never falls, so no peak is missed.
+func capMemory(t *testing.T, most int64) {
+	debug.SetMemoryLimit(most / 4) // so that garbage does not count
+	check := func() uint64 {
+		sample := []metrics.Sample{{Name: "/memory/classes/total:bytes"}}
+		metrics.Read(sample)
+		mapped := sample[0].Value.Uint64()
+		if mapped > uint64(most) {
+			panic(fmt.Sprintf("%s took %d MiB, and may take %d", t.Name(), mapped>>20, most>>20))
+		}
+		return mapped
+	}
+	go func() {
+		for ; t.Context().Err() == nil; time.Sleep(10 * time.Millisecond) {
+			check()
+		}
+	}()
+	t.Cleanup(func() { t.Logf("took %d of %d MiB", check()>>20, most>>20) })
+}
+
+// Edge checks that try succeeds at a row's value, and that one above it fails
+// with the words in beyond.
+func Edge(t *testing.T, row, beyond string, try func(n int) error) {
+	t.Helper()
+	Near(t, row, 0, beyond, try)
+}
+
+// Near is Edge for a limit that is exact only to within slack.
+func Near(t *testing.T, row string, slack int, beyond string, try func(n int) error) {
+	t.Helper()
+	value, listed := table(t)[row]
+	if !listed || os.Getenv(childVariable) == "" {
+		t.Fatalf("%q needs a row in docs/limits.md, and a test that calls Capped", row)
+	}
+	began := time.Now()
+	if err := try(value - slack); err != nil {
+		t.Errorf("%s, at %d: %.300v", row, value-slack, err)
+	}
+	runtime.GC()
+	if err := try(value + slack + 1); err == nil || !strings.Contains(err.Error(), beyond) {
+		t.Errorf("%s, at %d: got %.300v, want %q", row, value+slack+1, err, beyond)
+	}
+	runtime.GC()
+	t.Logf("%s: %v", row, time.Since(began).Round(time.Millisecond))
+}
+
+// root is the module's folder. It is found before a test can change the current one.
+var root = findRoot()
+
+func findRoot() string {
+	dir, _ := os.Getwd() // without it, no page is found, which fails the test
+	for dir != filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			break
+		}
+		dir = filepath.Dir(dir)
+	}
+	return dir
+}
+
+var rowPattern = regexp.MustCompile(`^\| (.+?) \| ([\d,]+)(| bytes| KiB| MiB) \| \S.* \|.*\|$`)
+
+// table returns the value of each row, by the words in its first column.
+func table(t *testing.T) map[string]int {
+	t.Helper()
+	page, err := os.ReadFile(filepath.Join(root, "docs", "limits.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	values := map[string]int{}
+	for line := range strings.SplitSeq(string(page), "\n") {
+		if !strings.HasPrefix(line, "| ") || strings.HasPrefix(line, "| Limit |") || strings.HasPrefix(line, "| **") {
+			continue
+		}
+		cells := rowPattern.FindStringSubmatch(line)
+		if cells == nil || values[cells[1]] != 0 {
+			t.Fatalf("docs/limits.md has this row twice, or in another form than the rest: %s", line)
+		}
+		number, _ := strconv.Atoi(strings.ReplaceAll(cells[2], ",", "")) // digits alone
+		values[cells[1]] = number << map[string]int{" KiB": 10, " MiB": 20}[cells[3]]
+	}
+	return values
+}

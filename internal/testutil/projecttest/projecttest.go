@@ -1,0 +1,31 @@
+// Package projecttest lays out a project for tests that need no git.
+package projecttest
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"crux/internal/fileutil"
+	"crux/internal/project"
+)
+
+// WithWorktree returns a folder with the project shop, and the folder shop-crux/dev in it.
+func WithWorktree(t testing.TB) (site, worktree string) {
+	t.Helper()
+	site = fileutil.Resolve(t.TempDir())
+	p := project.Project(filepath.Join(site, "shop"))
+	root := filepath.Join(site, "shop-crux")
+	worktree = filepath.Join(root, "dev")
+	err := errors.Join(
+		os.MkdirAll(worktree, 0o700),
+		os.MkdirAll(p.State(), 0o700),
+		os.WriteFile(filepath.Join(root, project.OwnerFile), []byte(p), 0o600),
+		p.SetLayout(project.Layout{Project: p, Top: string(p), Current: project.Area{Root: root, Dir: root}}),
+	)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return site, worktree
+}

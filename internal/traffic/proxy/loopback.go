@@ -1,0 +1,36 @@
+package proxy
+
+import (
+	"cmp"
+	"net/url"
+	"strings"
+)
+
+// SpareLoopback returns an environment in which a user's proxy gets no call to
+// loopback. Go exempts those by itself, but Bun, Python and curl do not, and an
+// agent such as `opencode acp` reaches its own server that way.
+//
+// crux's own proxy keeps its calls, as it may be recording a host on loopback.
+func SpareLoopback(environ []string) []string {
+	env := map[string]string{}
+	for _, entry := range environ {
+		name, value, _ := strings.Cut(entry, "=")
+		env[name] = value
+	}
+	proxy := cmp.Or(env["http_proxy"], env["HTTP_PROXY"], env["https_proxy"], env["HTTPS_PROXY"], env["all_proxy"], env["ALL_PROXY"])
+	if proxy == "" || isOwnProxy(proxy) {
+		return environ
+	}
+	// Clients differ in which of the two they read first, and some know * only alone.
+	for name, other := range map[string]string{"no_proxy": "NO_PROXY", "NO_PROXY": "no_proxy"} {
+		if users := cmp.Or(env[name], env[other]); users != "*" {
+			environ = append(environ, name+"="+domains(nil).exemptions(users))
+		}
+	}
+	return environ
+}
+
+func isOwnProxy(proxy string) bool {
+	address, err := url.Parse(proxy)
+	return err == nil && address.User.Username() == proxyUser && isLoopback(address.Hostname())
+}

@@ -1,0 +1,54 @@
+package acpserver
+
+import (
+	"cmp"
+	"context"
+
+	"crux/internal/connector"
+	"crux/internal/connector/catalog"
+	"crux/internal/connector/session"
+)
+
+// Connector gives each of the editor's sessions an agent of its own.
+func Connector(script catalog.Script, settings session.Settings) Target {
+	return func(ctx context.Context, dir string, editor session.Client) (Conversation, error) {
+		c := &connected{script: script, settings: settings, editor: editor}
+		c.settings.Dir, c.settings.Interactive = cmp.Or(dir, settings.Dir), true
+		if err := checkFolder(c.settings.Dir); err != nil {
+			return nil, err
+		}
+		return c, c.open(ctx)
+	}
+}
+
+type connected struct {
+	script   catalog.Script
+	settings session.Settings
+	editor   session.Client
+	session  *connector.Session
+}
+
+func (c *connected) open(ctx context.Context) (err error) {
+	c.session, err = connector.Open(ctx, c.script, c.settings, c.editor)
+	return err
+}
+
+// Prompt first brings back an agent that has gone, with its conversation.
+func (c *connected) Prompt(ctx context.Context, text string) (session.Reply, error) {
+	if c.session == nil || c.session.Gone() {
+		c.Close()
+		if err := c.open(ctx); err != nil {
+			return session.Reply{}, err
+		}
+	}
+	reply, err := c.session.Prompt(ctx, text)
+	c.settings.Resume = cmp.Or(reply.Conversation, c.settings.Resume)
+	return reply, err
+}
+
+func (c *connected) Close() {
+	if c.session != nil {
+		c.session.Close()
+		c.session = nil
+	}
+}

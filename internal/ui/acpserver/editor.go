@@ -1,0 +1,191 @@
+package acpserver
+
+import (
+	"context"
+	"crypto/rand"
+	"strings"
+	"sync"
+	"time"
+	"unicode/utf8"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"crux/internal/connector/session"
+)
+
+// gatherTime is how long pieces of text are joined up before they are sent, as
+// some clients hang up on a burst of updates.
+const gatherTime = 15 * time.Millisecond
+
+// editor is the session.Client of one session.
+type editor struct {
+	conn *sdk.AgentSideConnection
+	id   sdk.SessionId
+
+	mu sync.Mutex
+	// gathered is text of the given kind that is yet to be sent, and said all the Text of the turn.
+	kind           session.Kind
+	gathered, said strings.Builder
+	// calls holds the editor's id for each tool call that is running, by the agent's,
+	// which may come again in the next turn.
+	calls map[string]sdk.ToolCallId
+}
+
+func (e *editor) Show(update session.Update) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if update.Kind != e.kind {
+		e.sendGathered()
+	}
+	switch update.Kind {
+	case session.Text:
+		e.said.WriteString(update.Text)
+		fallthrough
+	case session.Thought:
+		if e.gathered.Len() == 0 {
+			time.AfterFunc(gatherTime, e.flush)
+		}
+		e.kind = update.Kind
+		e.gathered.WriteString(update.Text)
+	case session.Tool:
+		e.showCall(update)
+	case session.Plan:
+		e.send(sdk.UpdatePlan(planEntries(update.Text)...))
+	default: // crux's own words stay out of the answer
+		if update.Text != "" {
+			e.send(sdk.UpdateAgentThoughtText("crux: " + update.Text + "\n\n"))
+		}
+	}
+}
+
+// showCall takes a call that has no id for done, as nothing more will be told of it.
+func (e *editor) showCall(update session.Update) {
+	id, running := e.calls[update.Call]
+	switch {
+	case update.Status == session.CallCompleted || update.Status == session.CallFailed:
+		if running {
+			delete(e.calls, update.Call)
+			e.send(sdk.UpdateToolCall(id, sdk.WithUpdateStatus(sdk.ToolCallStatus(update.Status))))
+		}
+	case running:
+		e.send(sdk.UpdateToolCall(id, sdk.WithUpdateTitle(update.Text)))
+	case update.Call == "":
+		e.startCall(update.Text, sdk.ToolCallStatusCompleted)
+	default:
+		e.calls[update.Call] = e.startCall(update.Text, sdk.ToolCallStatusInProgress)
+	}
+}
+
+func (e *editor) startCall(title string, status sdk.ToolCallStatus) sdk.ToolCallId {
+	id := sdk.ToolCallId(rand.Text())
+	e.send(sdk.StartToolCall(id, title, sdk.WithStartStatus(status)))
+	return id
+}
+
+// pend shows the call that a request is about as waiting, and reports whether its end will be told.
+func (e *editor) pend(request session.Request) (id sdk.ToolCallId, followed bool) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.sendGathered()
+	if id, followed = e.calls[request.Call]; !followed {
+		return e.startCall(request.Summary, sdk.ToolCallStatusPending), false
+	}
+	e.send(sdk.UpdateToolCall(id, sdk.WithUpdateStatus(sdk.ToolCallStatusPending)))
+	return id, true
+}
+
+func planEntries(plan string) (entries []sdk.PlanEntry) {
+	marks := map[string]sdk.PlanEntryStatus{
+		"[ ] ": sdk.PlanEntryStatusPending, "[>] ": sdk.PlanEntryStatusInProgress, "[x] ": sdk.PlanEntryStatusCompleted,
+	}
+	for line := range strings.SplitSeq(plan, "\n") {
+		entry := sdk.PlanEntry{Content: line, Priority: sdk.PlanEntryPriorityMedium, Status: sdk.PlanEntryStatusPending}
+		if status, marked := marks[line[:min(len(line), 4)]]; marked {
+			entry.Content, entry.Status = line[4:], status
+		}
+		entries = append(entries, entry)
+	}
+	return entries
+}
+
+func (e *editor) Permit(ctx context.Context, request session.Request) bool {
+	id, followed := e.pend(request)
+	answer, err := e.conn.RequestPermission(ctx, sdk.RequestPermissionRequest{
+		SessionId: e.id,
+		ToolCall:  sdk.ToolCallUpdate{ToolCallId: id, Title: sdk.PatchSet(request.Summary)},
+		Options: []sdk.PermissionOption{
+			{OptionId: "allow", Name: "Allow once", Kind: sdk.PermissionOptionKindAllowOnce},
+			{OptionId: "reject", Name: "Reject", Kind: sdk.PermissionOptionKindRejectOnce},
+		},
+	})
+	allowed := err == nil && answer.Outcome.Selected != nil && answer.Outcome.Selected.OptionId == "allow"
+	status := sdk.ToolCallStatusFailed
+	if allowed && followed {
+		status = sdk.ToolCallStatusInProgress
+	} else if allowed {
+		status = sdk.ToolCallStatusCompleted
+	}
+	e.send(sdk.UpdateToolCall(id, sdk.WithUpdateStatus(status)))
+	return allowed
+}
+
+// finish ends a turn, and sends what of its reply has not been streamed. If the turn
+// failed, so have the tool calls that it left running.
+func (e *editor) finish(reply session.Reply, failed bool) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.sendGathered()
+	bare := strings.NewReplacer("\n", "", " ", "")
+	if !strings.HasSuffix(bare.Replace(e.said.String()), bare.Replace(reply.Answer())) {
+		e.sendParagraph(reply.Answer())
+	}
+	if reply.Cut != "" {
+		e.sendParagraph(reply.Cut.Note())
+	}
+	if failed {
+		for _, id := range e.calls {
+			e.send(sdk.UpdateToolCall(id, sdk.WithUpdateStatus(sdk.ToolCallStatusFailed)))
+		}
+	}
+	clear(e.calls)
+	e.said.Reset()
+}
+
+func (e *editor) sendParagraph(text string) {
+	if e.said.Len() > 0 {
+		text = "\n\n" + text
+	}
+	e.kind = session.Text
+	e.said.WriteString(text)
+	e.gathered.WriteString(text)
+	e.sendGathered()
+}
+
+func (e *editor) flush() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.sendGathered()
+}
+
+// sendGathered keeps each line well under the 10 MiB that clients take.
+func (e *editor) sendGathered() {
+	const piece = 1 << 20
+	for text := e.gathered.String(); text != ""; {
+		n := min(len(text), piece)
+		for n < len(text) && !utf8.RuneStart(text[n]) {
+			n++
+		}
+		if e.kind == session.Text {
+			e.send(sdk.UpdateAgentMessageText(text[:n]))
+		} else {
+			e.send(sdk.UpdateAgentThoughtText(text[:n]))
+		}
+		text = text[n:]
+	}
+	e.gathered.Reset()
+}
+
+// send fails only when the editor is gone, which ends the server.
+func (e *editor) send(update sdk.SessionUpdate) {
+	_ = e.conn.SessionUpdate(context.Background(), sdk.SessionNotification{SessionId: e.id, Update: update})
+}

@@ -1,0 +1,206 @@
+// Package acpserver makes crux an ACP agent, so that an editor can talk to a
+// member of the team or to a connector.
+package acpserver
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"io"
+	"log/slog"
+	"strings"
+	"sync"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"crux/internal/connector/session"
+)
+
+// Conversation is what stands behind one of the editor's sessions.
+type Conversation interface {
+	Prompt(ctx context.Context, text string) (session.Reply, error)
+	Close()
+}
+
+// Target opens a conversation about a folder.
+type Target func(ctx context.Context, dir string, client session.Client) (Conversation, error)
+
+type server struct {
+	unsupported
+	ctx     context.Context
+	version string
+	target  Target
+
+	mu       sync.Mutex
+	conn     *sdk.AgentSideConnection
+	sessions map[sdk.SessionId]*seat
+	// busy is read-locked by every request that has something to clean up.
+	busy sync.RWMutex
+}
+
+// seat is one session. It is locked for a turn.
+type seat struct {
+	sync.Mutex
+	conversation Conversation
+	editor       *editor
+	// ctx ends when the session is closed.
+	ctx   context.Context
+	close context.CancelFunc
+}
+
+// Serve talks to an editor until it hangs up or ctx ends, and then cancels every
+// turn and closes every conversation.
+func Serve(ctx context.Context, in io.Reader, out io.Writer, version string, target Target) error {
+	ctx, cancel := context.WithCancel(ctx)
+	lines := &input{from: in}
+	s := &server{ctx: ctx, version: version, target: target, sessions: map[sdk.SessionId]*seat{}}
+	s.mu.Lock()
+	s.conn = sdk.NewAgentSideConnection(s, out, lines)
+	s.conn.SetLogger(slog.New(slog.DiscardHandler)) // it would quote the editor's lines
+	s.mu.Unlock()
+	select {
+	case <-s.conn.Done():
+	case <-ctx.Done():
+	}
+	cancel()
+	s.busy.Lock() // for good: nothing may start now
+	var closing sync.WaitGroup
+	for _, seat := range s.sessions {
+		closing.Go(seat.conversation.Close)
+	}
+	closing.Wait()
+	return lines.fault()
+}
+
+// begin keeps Serve waiting for a request, whose context ends with the server's.
+func (s *server) begin(ctx context.Context) (_ context.Context, end func()) {
+	s.busy.RLock()
+	ctx, cancel := context.WithCancel(ctx)
+	stop := context.AfterFunc(s.ctx, cancel)
+	return ctx, func() {
+		stop()
+		cancel()
+		s.busy.RUnlock()
+	}
+}
+
+func (s *server) Initialize(context.Context, sdk.InitializeRequest) (sdk.InitializeResponse, error) {
+	return sdk.InitializeResponse{
+		ProtocolVersion: sdk.ProtocolVersionNumber,
+		AgentInfo:       &sdk.Implementation{Name: "crux", Version: s.version},
+		AgentCapabilities: sdk.AgentCapabilities{
+			PromptCapabilities:  sdk.PromptCapabilities{EmbeddedContext: true},
+			SessionCapabilities: sdk.SessionCapabilities{Close: &sdk.SessionCloseCapabilities{}},
+		},
+	}, nil
+}
+
+func (s *server) NewSession(ctx context.Context, request sdk.NewSessionRequest) (sdk.NewSessionResponse, error) {
+	ctx, end := s.begin(ctx)
+	defer end()
+	s.mu.Lock()
+	editor := &editor{conn: s.conn, id: sdk.SessionId(rand.Text()), calls: map[string]sdk.ToolCallId{}}
+	s.mu.Unlock()
+	conversation, err := s.target(ctx, request.Cwd, editor)
+	if err != nil {
+		return sdk.NewSessionResponse{}, failure(err)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	opened := &seat{conversation: conversation, editor: editor}
+	opened.ctx, opened.close = context.WithCancel(s.ctx)
+	s.sessions[editor.id] = opened
+	return sdk.NewSessionResponse{SessionId: editor.id}, nil
+}
+
+func (s *server) find(id sdk.SessionId) (*seat, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if seat := s.sessions[id]; seat != nil {
+		return seat, nil
+	}
+	return nil, invalid("there is no session " + string(id))
+}
+
+func (s *server) Prompt(ctx context.Context, request sdk.PromptRequest) (sdk.PromptResponse, error) {
+	ctx, end := s.begin(ctx)
+	defer end()
+	text, err := flatten(request.Prompt)
+	if err != nil {
+		return sdk.PromptResponse{}, invalid(err.Error())
+	}
+	seat, err := s.find(request.SessionId)
+	if err != nil {
+		return sdk.PromptResponse{}, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(seat.ctx, cancel)()
+	seat.Lock()
+	defer seat.Unlock()
+	var reply session.Reply
+	if ctx.Err() == nil && seat.ctx.Err() == nil {
+		reply, err = seat.conversation.Prompt(ctx, text)
+		seat.editor.finish(reply, err != nil)
+	}
+	switch {
+	case ctx.Err() != nil || seat.ctx.Err() != nil:
+		return sdk.PromptResponse{StopReason: sdk.StopReasonCancelled}, nil
+	case err != nil:
+		return sdk.PromptResponse{}, failure(err)
+	case reply.Cut == session.CutByTokens || reply.Cut == session.CutBySteps:
+		return sdk.PromptResponse{StopReason: sdk.StopReason(reply.Cut)}, nil
+	}
+	return sdk.PromptResponse{StopReason: sdk.StopReasonEndTurn}, nil
+}
+
+// Cancel has nothing to do: the SDK ends the context of the session's prompt.
+func (s *server) Cancel(context.Context, sdk.CancelNotification) error { return nil }
+
+func (s *server) CloseSession(ctx context.Context, request sdk.CloseSessionRequest) (sdk.CloseSessionResponse, error) {
+	_, end := s.begin(ctx)
+	defer end()
+	seat, err := s.find(request.SessionId)
+	if err != nil {
+		return sdk.CloseSessionResponse{}, err
+	}
+	seat.close()
+	seat.Lock()
+	defer seat.Unlock()
+	s.mu.Lock()
+	delete(s.sessions, request.SessionId)
+	s.mu.Unlock()
+	seat.conversation.Close()
+	return sdk.CloseSessionResponse{}, nil
+}
+
+// flatten makes one text of a prompt, since that is all a message can hold.
+func flatten(blocks []sdk.ContentBlock) (string, error) {
+	var parts []string
+	for _, block := range blocks {
+		switch {
+		case block.Text != nil:
+			parts = append(parts, block.Text.Text)
+		case block.ResourceLink != nil:
+			parts = append(parts, "["+block.ResourceLink.Name+"]("+block.ResourceLink.Uri+")")
+		case block.Resource != nil && block.Resource.Resource.TextResourceContents != nil:
+			file := block.Resource.Resource.TextResourceContents
+			fence := "```"
+			for strings.Contains(file.Text, fence) {
+				fence += fence
+			}
+			parts = append(parts, file.Uri+"\n"+fence+"\n"+strings.TrimSuffix(file.Text, "\n")+"\n"+fence)
+		default:
+			return "", errors.New("crux passes on text only; save the image, sound or binary file and name its path")
+		}
+	}
+	text := strings.Join(parts, "\n")
+	if strings.TrimSpace(text) == "" {
+		return "", errors.New("the prompt is empty")
+	}
+	return text, nil
+}
+
+// failure and invalid put the cause in the message, which is what editors show.
+func failure(err error) error  { return sdk.NewRequestError(-32603, err.Error(), nil) }
+func invalid(why string) error { return sdk.NewRequestError(-32602, why, nil) }

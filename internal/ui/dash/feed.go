@@ -1,0 +1,165 @@
+package dash
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"crux/internal"
+	"crux/internal/api"
+	"crux/internal/store"
+)
+
+const (
+	// redial is the wait between two tries to reach a supervisor that has gone.
+	redial = 300 * time.Millisecond
+	// The least time between two fetches, so that a burst of changes costs one.
+	statusGap, messagesGap, tokensGap = 15 * time.Millisecond, 100 * time.Millisecond, time.Second
+)
+
+// feed is a goroutine that keeps one part of the model up to date.
+type feed struct {
+	key    any
+	stop   context.CancelFunc
+	wanted bool
+}
+
+// source is the work of a feed. It changes the model only through apply.
+type source func(ctx context.Context, apply func(change func()))
+
+// follow keeps a feed running until the next sync. A new key starts it afresh, and
+// nothing from the old one arrives after that.
+func (m *model) follow(name string, key any, run source) {
+	if old := m.feeds[name]; old != nil {
+		if old.wanted = true; old.key == key {
+			return
+		}
+		old.stop()
+	}
+	ctx, stop := context.WithCancel(m.ctx)
+	m.feeds[name] = &feed{key: key, stop: stop, wanted: true}
+	go run(ctx, func(change func()) {
+		m.send(func() {
+			if ctx.Err() == nil {
+				change()
+			}
+		})
+	})
+}
+
+// sync runs the feeds that what is on screen needs, and ends the rest.
+func (m *model) sync() {
+	m.follow("team", nil, m.followTeam)
+	m.tasks.follow()
+	m.followClock()
+	m.followWindows()
+	m.current.sync()
+	for name, f := range m.feeds {
+		if !f.wanted {
+			f.stop()
+			delete(m.feeds, name)
+		}
+		f.wanted = false
+	}
+}
+
+func (m *model) followTeam(ctx context.Context, apply func(func())) {
+	changed := make(chan struct{}, 1)
+	go m.followTokens(ctx, apply, changed)
+	for after, gap := uint64(0), time.Duration(0); internal.Sleep(ctx, gap); {
+		team, err := api.Status.Do(ctx, m.client, api.StatusRequest{After: after})
+		var approvals []api.Approval
+		if err == nil {
+			approvals, err = api.Approvals.Do(ctx, m.client, api.None{})
+		}
+		if err != nil {
+			after, gap = 0, redial // a new supervisor starts its versions again
+			apply(func() { m.offline = err })
+			continue
+		}
+		after, gap = team.Version, statusGap
+		apply(func() {
+			if m.offline != nil {
+				m.offline, m.note = nil, note{}
+				m.outages++
+			}
+			m.team, m.approvals = team, approvals
+		})
+		select {
+		case changed <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// followTokens is apart from the status, since adding up a long history takes time.
+func (m *model) followTokens(ctx context.Context, apply func(func()), changed <-chan struct{}) {
+	for gap := time.Duration(0); internal.Sleep(ctx, gap); gap = tokensGap {
+		select {
+		case <-changed:
+		case <-ctx.Done():
+		}
+		if totals, err := api.Pace.Do(ctx, m.client, api.PaceRequest{}); err == nil {
+			tokens := map[string]int64{}
+			for _, total := range totals {
+				tokens[total.Agent] = total.Tokens
+			}
+			apply(func() { m.tokens = tokens })
+		}
+	}
+}
+
+// followClock redraws each second only while some time on screen is in seconds.
+func (m *model) followClock() {
+	period := 15 * time.Second
+	if m.note.fading() ||
+		slices.ContainsFunc(m.team.Agents, func(a api.Agent) bool { return time.Since(a.Since) < time.Minute }) ||
+		slices.ContainsFunc(m.approvals, func(a api.Approval) bool { return time.Since(a.Since) < time.Minute }) {
+		period = time.Second
+	}
+	m.follow("clock", period, func(ctx context.Context, apply func(func())) {
+		for internal.Sleep(ctx, period) {
+			apply(func() {})
+		}
+	})
+}
+
+// followWindows gives the seat the windows of agents that come later.
+func (m *model) followWindows() {
+	if m.seat == nil {
+		return
+	}
+	var panes []string
+	for _, agent := range m.team.Agents {
+		panes = append(panes, when(agent.Node == "", agent.Pane))
+	}
+	m.follow("windows", fmt.Sprint(panes), func(context.Context, func(func())) {
+		_ = m.seat.Gather() // a window that closes meanwhile brings another try
+	})
+}
+
+// followMessages shows a filter's messages, now and whenever a message changes.
+func (m *model) followMessages(name string, filter store.MessageFilter, show func([]message, error)) {
+	m.follow(name, fmt.Sprintf("%#v %d", filter, m.outages), func(ctx context.Context, apply func(func())) {
+		events, err := api.Events.Do(ctx, m.client, api.EventsRequest{Last: 1})
+		var after int64
+		for stale := true; err == nil; {
+			if stale {
+				messages, err := api.Messages.Do(ctx, m.client, filter)
+				if !isOutage(err) {
+					apply(func() { show(messages, err) })
+				}
+				internal.Sleep(ctx, messagesGap)
+			}
+			if len(events) > 0 {
+				after = events[len(events)-1].Seq
+			}
+			events, err = api.Events.Do(ctx, m.client, api.EventsRequest{After: after, Wait: true})
+			stale = slices.ContainsFunc(events, func(event store.Event) bool { return event.Kind == store.KindMessage })
+		}
+		if !isOutage(err) {
+			apply(func() { show(nil, err) })
+		}
+	})
+}

@@ -1,0 +1,105 @@
+package dash
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"crux/internal"
+	"crux/internal/api"
+	"crux/internal/task/gatelog"
+)
+
+// gatesGap is how often the runs of a task under way are read, since they make no events.
+const gatesGap = time.Second
+
+// gateRuns is the tab with the log of one of a task's runs.
+type gateRuns struct {
+	runs []gatelog.Run
+	// picked is the number of the run that a person chose, or 0; shown is that of text.
+	picked, shown int
+	text          []styled
+}
+
+// turn picks an earlier or a later run.
+func (g *gateRuns) turn(by int) {
+	at := slices.IndexFunc(g.runs, func(run gatelog.Run) bool { return run.Number == cmp.Or(g.picked, g.shown) })
+	if at >= 0 {
+		g.picked = g.runs[min(max(at+by, 0), len(g.runs)-1)].Number
+	}
+}
+
+// follow calls changed whenever there is new text.
+func (g *gateRuns) follow(m *model, one task, changed func()) {
+	picked := g.picked
+	m.follow("gates", fmt.Sprint(one.ID, one.Updated.UnixNano(), picked, m.outages), func(ctx context.Context, apply func(func())) {
+		var last gateRuns
+		for more := true; more; more = !one.Status.Ended() && !one.NeedsPerson && internal.Sleep(ctx, gatesGap) {
+			now, isNew := readRuns(ctx, m.client, one.ID, picked, last)
+			if isNew {
+				last = now
+				apply(func() {
+					g.runs, g.shown, g.text = now.runs, now.shown, now.text
+					changed()
+				})
+			}
+		}
+	})
+}
+
+// readRuns reads a log only if it may differ from the last.
+func readRuns(ctx context.Context, client *api.Client, id string, picked int, last gateRuns) (now gateRuns, isNew bool) {
+	found, err := api.GateLogs.Do(ctx, client, api.GateLogsRequest{ID: id})
+	if err != nil {
+		return gateRuns{text: []styled{{alarm, err.Error()}}}, true
+	}
+	now.runs = found.Gates
+	if len(now.runs) == 0 {
+		return gateRuns{text: []styled{{dim, "No gate has run for it."}}}, true
+	}
+	settled := func(a, b gatelog.Run) bool { return a.Outcome == b.Outcome && a.Outcome != gatelog.Running }
+	if slices.EqualFunc(now.runs, last.runs, settled) {
+		return last, false
+	}
+	now.shown = cmp.Or(picked, gatelog.Telling(now.runs).Number)
+	found, err = api.GateLogs.Do(ctx, client, api.GateLogsRequest{ID: id, Run: now.shown})
+	if err != nil {
+		return gateRuns{text: []styled{{alarm, err.Error()}}}, true
+	}
+	now.text = append(listRuns(now.runs, now.shown), readLog(id, found.Gates[0])...)
+	return now, true
+}
+
+// listRuns names the runs around the one that is shown.
+func listRuns(runs []gatelog.Run, shown int) (lines []styled) {
+	const room = 5
+	at := slices.IndexFunc(runs, func(run gatelog.Run) bool { return run.Number == shown })
+	first := max(min(at-room/2, len(runs)-room), 0)
+	for _, run := range runs[first:min(first+room, len(runs))] {
+		style := cmp.Or(when(run.Outcome == gatelog.Passed, green), when(run.Outcome == gatelog.Failed, red), amber)
+		text := fmt.Sprintf("%d/%d %s %.40s %s", run.Number, runs[len(runs)-1].Number, moment(run.Started), oneLine(run.Name), run.Result())
+		if run.Number == shown {
+			lines = append(lines, styled{style + ";" + bold, "▸ " + text})
+		} else {
+			lines = append(lines, styled{style, "  " + text})
+		}
+	}
+	return append(lines, styled{})
+}
+
+// readLog keeps the start and the end of a long log.
+func readLog(id string, run gatelog.Run) (log []styled) {
+	lines := strings.Split(strings.TrimSuffix(run.Text(), "\n"), "\n")[1:]
+	for i, line := range lines {
+		switch {
+		case i < longestDiff/2 || i >= len(lines)-longestDiff/2:
+			log = append(log, styled{when(i == 0, dim), shortLine(line)})
+		case i == longestDiff/2:
+			log = append(log, styled{amber, fmt.Sprintf("%d lines are left out. `crux task log %s --gates` has all.", len(lines)-longestDiff, id)})
+		}
+	}
+	return log
+}

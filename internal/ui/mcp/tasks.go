@@ -1,0 +1,168 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"crux/internal/api"
+	"crux/internal/store"
+	"crux/internal/task/outlook"
+	"crux/pkg/types"
+)
+
+type addTasksInput struct {
+	Tasks []plannedTask `json:"tasks" jsonschema:"One task or several. All are added, or none."`
+}
+
+type plannedTask struct {
+	Text  string   `json:"text" jsonschema:"The whole task. Its agent sees nothing of your conversation."`
+	To    string   `json:"to" jsonschema:"A role or an agent that takes tasks; the team tool shows which do."`
+	ID    string   `json:"id,omitempty" jsonschema:"One short word, for other tasks' after. Leave it out to get one."`
+	After []string `json:"after,omitempty" jsonschema:"The ids of the tasks that must be merged before it starts."`
+}
+
+func (t tools) addTasks(ctx context.Context, in addTasksInput) (string, error) {
+	if len(in.Tasks) == 0 {
+		return "", errors.New("tasks is empty; give at least one, with its text and to")
+	}
+	plan := api.Plan{Key: rand.Text()}
+	for _, p := range in.Tasks {
+		plan.Tasks = append(plan.Tasks, api.PlannedTask{ID: p.ID, Text: p.Text, To: p.To, After: p.After})
+	}
+	return t.pager.page(showTask(""), 0, func() (string, error) {
+		added, err := api.AddTasks.Persist(ctx, t.client, plan)
+		return taskLines(added) + "\nYou can end your turn: a message tells you as each is merged or stops.", err
+	})
+}
+
+func showTask(id string) call { return call{"tasks", map[string]any{"id": id}} }
+
+type tasksInput struct {
+	ID   string `json:"id,omitempty" jsonschema:"The task to show in full. Leave it out to list all."`
+	Wait bool   `json:"wait,omitempty" jsonschema:"First wait, for up to 50 seconds, until that task (or, with no id, each one that you added) has ended or needs someone."`
+	paged
+}
+
+func (t tools) tasks(ctx context.Context, in tasksInput) (string, error) {
+	return t.pager.page(showTask(in.ID), in.Offset, func() (string, error) { return t.describeTasks(ctx, in) })
+}
+
+func (t tools) describeTasks(ctx context.Context, in tasksInput) (string, error) {
+	work, err := api.Work.Persist(ctx, t.client, api.None{})
+	if err != nil {
+		return "", err
+	}
+	view, err := outlook.Follow(ctx, t.client, func(view outlook.View) bool {
+		needs := view.Needs()
+		return !in.Wait || !slices.ContainsFunc(view.Tasks, func(task store.Task) bool {
+			awaited := task.ID == in.ID || in.ID == "" && task.From == work.Agent
+			// The caller's own task cannot end before this turn does.
+			own := task.Agent == work.Agent || task.Agent == "" && task.To == work.Agent
+			return awaited && !own && !outlook.Over(task) && needs[task.ID] == ""
+		})
+	})
+	ending := ""
+	if errors.Is(err, context.DeadlineExceeded) && view.Tasks != nil {
+		ending = "\nStill working. Wait again, or end your turn: news of a task that you added comes as a message."
+	} else if err != nil {
+		return "", err
+	}
+	needs := view.Needs()
+	for i, task := range view.Tasks {
+		if need := needs[task.ID]; need != "" && !task.NeedsPerson {
+			view.Tasks[i].Detail = "a person is needed: " + need
+		}
+	}
+	if in.ID == "" {
+		return cmp.Or(taskLines(view.Tasks), "There are no tasks.") + ending, nil
+	}
+	task := store.TasksByID(view.Tasks)[in.ID]
+	if task == nil {
+		return "", fmt.Errorf("no task has the id %q; leave id out to list them", in.ID)
+	}
+	return describe(*task) + ending, nil
+}
+
+// taskLines lists the newest tasks, and older ones only while they are open.
+func taskLines(tasks []store.Task) string {
+	var lines []string
+	for i, task := range tasks {
+		if len(tasks)-i > listed && task.Status.Ended() {
+			continue
+		}
+		line := fmt.Sprintf("- %s (%s, %s): %q", task.ID, task.Status, cmp.Or(task.Agent, task.To), excerpt(task.ID, task.Text, 100))
+		if task.Detail != "" {
+			line += fmt.Sprintf("; %q", excerpt(task.ID, task.Detail, 300))
+		}
+		if len(task.LeftOut) > 0 {
+			line += fmt.Sprintf("; left out of its commit: %q", types.ListLeftOut(task.LeftOut, 5, ", "))
+		}
+		lines = append(lines, line)
+	}
+	if left := len(tasks) - len(lines); left > 0 {
+		lines = append(lines, fmt.Sprintf("%d older tasks have ended, and are left out.", left))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func describe(task store.Task) string {
+	command := cmp.Or(task.WaitsFor, &types.WaitsFor{}).Command
+	lines := []string{fmt.Sprintf("Task %s, from %s to %s, is %s.", task.ID, task.From, cmp.Or(task.Agent, task.To), task.Status)}
+	for _, field := range [][2]string{
+		{"After", strings.Join(task.After, ", ")}, {"Branch", task.Branch}, {"Commit", task.Commit}, {"Thread", task.Thread},
+		{"Left out of its commit", types.ListLeftOut(task.LeftOut, len(task.LeftOut), ", ")}, {"A person's next command", command},
+		{"Detail", task.Detail}, {"Text", task.Text}, {"Its agent's summary", task.Summary},
+	} {
+		if field[1] != "" {
+			lines = append(lines, field[0]+": "+field[1])
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+type taskInput struct {
+	ID string `json:"id" jsonschema:"The task's id."`
+}
+
+type diffInput struct {
+	ID string `json:"id" jsonschema:"The task's id."`
+	paged
+}
+
+func (t tools) taskDiff(ctx context.Context, in diffInput) (string, error) {
+	return t.pager.page(call{"task_diff", map[string]any{"id": in.ID}}, in.Offset, func() (string, error) {
+		diff, err := api.TaskDiff.Persist(ctx, t.client, api.TaskRequest{ID: in.ID})
+		return cmp.Or(diff.Diff, in.ID+" has no change."), err
+	})
+}
+
+type retryInput struct {
+	ID   string `json:"id" jsonschema:"The task's id."`
+	Text string `json:"text,omitempty" jsonschema:"The answer to its question, or what its agent should do differently."`
+}
+
+func (t tools) retryTask(ctx context.Context, in retryInput) (string, error) {
+	task, err := api.RetryTask.Do(ctx, t.client, api.TaskRequest{ID: in.ID, Text: in.Text})
+	return taskLines([]store.Task{task}), err
+}
+
+func (t tools) cancelTask(ctx context.Context, in taskInput) (string, error) {
+	task, err := api.CancelTask.Persist(ctx, t.client, api.TaskRequest{ID: in.ID})
+	return taskLines([]store.Task{task}), err
+}
+
+type reportInput struct {
+	Status        string `json:"status" jsonschema:"For your own task, done or needs_input. For one that you review, pass or changes."`
+	Note          string `json:"note,omitempty" jsonschema:"What you did, your question, or what must change."`
+	CommitMessage string `json:"commit_message,omitempty" jsonschema:"With done: the message of the one commit that your task becomes. Write it in the repository's style, as git log shows it."`
+}
+
+func (t tools) reportTask(ctx context.Context, in reportInput) (string, error) {
+	task, err := api.ReportTask.Persist(ctx, t.client, api.TaskReport{Word: in.Status, Note: in.Note, CommitMessage: in.CommitMessage})
+	return fmt.Sprintf("Reported %s on task %s. Now end your turn, and crux goes on from there.", in.Status, task.ID), err
+}

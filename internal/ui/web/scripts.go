@@ -1,0 +1,136 @@
+package web
+
+import (
+	"cmp"
+	"context"
+
+	"crux/internal/api"
+	"crux/internal/connector/author"
+	"crux/internal/connector/catalog"
+	"crux/internal/router"
+)
+
+const builtInWarning = "An upgrade of crux replaces the built-in script. Your edit is saved as a script of your own, " +
+	"which is used in its place and gets none of an upgrade's fixes. Reset brings the built-in back."
+
+type scriptRequest struct {
+	author.Choice
+	Source string `json:"source"`
+	// File is what errors call an upload.
+	File string `json:"file"`
+	// Replace is the user's script of the same name, which they have agreed to lose.
+	Replace *author.Choice `json:"replace"`
+	All     bool           `json:"all"`
+	// Paths are the files that they have agreed to lose in a reset.
+	Paths []string `json:"paths"`
+}
+
+// editing is what an editor needs beside a script.
+type editing struct {
+	Revision string `json:"revision"`
+	Warning  string `json:"warning"`
+}
+
+func editingOf(script catalog.Script, builtIn bool) editing {
+	e := editing{Revision: script.Revision()}
+	if builtIn {
+		e.Warning = builtInWarning
+	}
+	return e
+}
+
+func scriptNamed(q *query) author.Choice {
+	return author.Choice{Name: q.Get("name"), Origin: catalog.Origin(q.Get("origin")), Path: q.Get("path")}
+}
+
+func (s *Server) pick(request scriptRequest, suits func(catalog.Script) bool) (catalog.Script, error) {
+	return author.PickToChange(request.Choice, string(s.options.Client.Project), suits)
+}
+
+func isEnabled(script catalog.Script) bool { return script.Enabled }
+
+func (s *Server) listScripts(ctx context.Context, _ api.None) ([]author.Entry, error) {
+	entries, err := author.List(ctx, string(s.options.Client.Project), s.options.Release)
+	if len(entries) > 0 { // one folder that cannot be read must not hide the rest
+		err = ctx.Err()
+	}
+	return entries, err
+}
+
+func (s *Server) scriptSource(ctx context.Context, choice author.Choice) (any, error) {
+	script, err := author.Pick(choice, string(s.options.Client.Project), isEnabled)
+	if err != nil {
+		return nil, err
+	}
+	return struct {
+		author.Entry
+		editing
+		Source string `json:"source"` // also if it is empty
+	}{author.Inspect(ctx, script, s.options.Release), editingOf(script, script.Origin == catalog.BuiltIn), script.Source}, nil
+}
+
+type scriptChange func(context.Context, scriptRequest) (any, error)
+
+func (s *Server) onScripts(change scriptChange) handler {
+	return post(func(ctx context.Context, request scriptRequest) (any, error) {
+		s.saving.Lock()
+		defer s.saving.Unlock()
+		return change(ctx, request)
+	})
+}
+
+func savedScript(saved author.Saved, err error) (any, error) {
+	if err != nil {
+		return nil, err
+	}
+	return struct {
+		author.Saved
+		editing
+	}{saved, editingOf(catalog.Read(saved.Path, catalog.User), saved.ReplacesBuiltIn)}, nil
+}
+
+func (s *Server) saveScript(ctx context.Context, request scriptRequest) (any, error) {
+	if request.Revision == "" {
+		return nil, router.Invalidf("give the revision that came with the source")
+	}
+	script, err := s.pick(request, isEnabled)
+	if err != nil {
+		return nil, err
+	}
+	return savedScript(author.Update(ctx, script, request.Source, request.Replace))
+}
+
+func uploadScript(ctx context.Context, request scriptRequest) (any, error) {
+	return savedScript(author.Add(ctx, cmp.Or(request.File, "upload.lua"), request.Source, request.Replace))
+}
+
+func newScript(ctx context.Context, request scriptRequest) (any, error) {
+	return savedScript(author.New(ctx, request.Name))
+}
+
+func (s *Server) switchScript(on bool) scriptChange {
+	return func(_ context.Context, request scriptRequest) (any, error) {
+		script, err := s.pick(request, func(script catalog.Script) bool { return script.Enabled != on })
+		if err != nil {
+			return nil, err
+		}
+		return line{"short_name": script.ShortName, "origin": script.Origin, "path": script.Path, "enabled": on}, catalog.SetEnabled(script, on)
+	}
+}
+
+func (s *Server) deleteScript(_ context.Context, request scriptRequest) (any, error) {
+	script, err := s.pick(request, func(script catalog.Script) bool { return script.Origin == catalog.User })
+	if err != nil {
+		return nil, err
+	}
+	kept, err := catalog.Remove(script)
+	return line{"path": script.Path, "backups": []string{kept}}, err
+}
+
+func resetScripts(_ context.Context, request scriptRequest) (any, error) {
+	if request.All == (request.Name != "") {
+		return nil, router.Invalidf(`give either the name of a built-in or "all": true`)
+	}
+	kept, err := catalog.Reset(request.Name, request.Paths)
+	return line{"backups": kept}, err
+}

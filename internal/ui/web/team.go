@@ -1,0 +1,49 @@
+package web
+
+import (
+	"context"
+	"strings"
+
+	"crux/internal/api"
+	"crux/internal/store"
+)
+
+// ask passes a GET on to the supervisor.
+func ask[In, Out any](s *Server, call api.Call[In, Out], read func(*query) In) handler {
+	return get(read, func(ctx context.Context, in In) (Out, error) { return call.Do(ctx, s.options.Client, in) })
+}
+
+// tell passes a POST on to the supervisor.
+func tell[In, Out any](s *Server, call api.Call[In, Out]) handler {
+	return post(func(ctx context.Context, in In) (Out, error) { return call.Do(ctx, s.options.Client, in) })
+}
+
+func messageFilter(q *query) store.MessageFilter {
+	filter := store.MessageFilter{
+		Search: q.Get("search"), Agent: q.Get("agent"), Thread: q.Get("thread"), Status: q.Get("status"), Type: q.Get("type"),
+		Before: q.Get("before"), Last: q.last(), Clip: int(q.number("clip")),
+		IDs: strings.FieldsFunc(strings.Join(q.Values["ids"], ","), func(r rune) bool { return r == ',' }),
+	}
+	if len(filter.IDs) > 0 && !q.Has("last") {
+		filter.Last = largestPage
+	}
+	return filter
+}
+
+func eventsRequest(q *query) api.EventsRequest {
+	return api.EventsRequest{After: q.number("after"), Last: q.number("last")}
+}
+
+func usageRequest(q *query) api.UsageRequest { return api.UsageRequest{Since: q.time("since")} }
+
+func paceRequest(q *query) api.PaceRequest {
+	return api.PaceRequest{Since: q.time("since"), Step: q.number("step")}
+}
+
+func screenRequest(q *query) api.ScreenRequest { return api.ScreenRequest{Name: q.Get("name")} }
+
+func taskRequest(q *query) api.TaskRequest { return api.TaskRequest{ID: q.Get("id")} }
+
+func gateLogsRequest(q *query) api.GateLogsRequest {
+	return api.GateLogsRequest{ID: q.Get("id"), Run: int(q.number("run"))}
+}
