@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"crux/internal/connector/session"
+	"crux/pkg/types"
 )
 
 // lastMessage is written as for Praxis. Its response is the last message, whosever that is.
@@ -32,7 +32,7 @@ return {
 func TestAReplyIsTheWholeAnswerToItsPrompt(t *testing.T) {
 	t.Parallel()
 	const turned = "failed: the page turned to"
-	cut := func(answer, why string) string { return session.Cut(why).Mark(answer) }
+	cut := func(answer, why string) string { return types.Cut(why).Mark(answer) }
 	stopped, givenUp := cut("half", "someone stopped the answer in the page"), cut("half", "the page gave up its request for the answer")
 	broken := cut("half", "the page's connection broke")
 	markdown := "1. **Read** the [manual](https://example.com/manual)\n2. Run `make`\n"

@@ -18,7 +18,6 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"crux/internal/connector/session"
 	"crux/internal/proc"
 	"crux/pkg/types"
 )
@@ -203,7 +202,7 @@ func TestEditorLearnsHowACallAndATurnEnded(t *testing.T) {
 	e.answers <- "reject"
 	<-turn
 	same(t, e.takeCalls(), "<grep completed> <make failed> <rm -rf build failed>")
-	same(t, <-e.begin(id, "say half ; stop max_tokens"), session.CutByTokens.Mark("half")+"!max_tokens")
+	same(t, <-e.begin(id, "say half ; stop max_tokens"), types.CutByTokens.Mark("half")+"!max_tokens")
 
 	tm.standIn("claude", `cat <<'END'
 {"type": "assistant", "message": {"content": [{"type": "tool_use", "id": "1", "name": "Bash", "input": {"command": "ls"}}]}}

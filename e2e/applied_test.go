@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"crux/internal/project"
-	"crux/internal/store"
+	"crux/pkg/types"
 )
 
 func TestACrashChangesNeitherTheTeamFileNorTheBase(t *testing.T) {
@@ -21,7 +21,7 @@ func TestACrashChangesNeitherTheTeamFileNorTheBase(t *testing.T) {
 	delete(tm.env, "CRUX_PROJECT_NAME")
 	tm.addTask("loosen", `echo 'agents: {other: {plugin: worker, worktree: true, permission: autonomous}}
 merge: auto' > .crux/config.yaml`)
-	tm.awaitTask("loosen", store.TaskMerged)
+	tm.awaitTask("loosen", types.TaskMerged)
 	tm.killSupervisor()
 	tm.git("checkout", "-b", "experiment")
 
@@ -54,7 +54,7 @@ merge: auto' > .crux/config.yaml`)
 	tm.crux("up")
 	equal(t, tm.status().Project, "fresh")
 	equal(t, tm.crux("task", "add", "--id", "new", tm.job("new", "put c.txt new")), "new")
-	equal(t, tm.awaitTask("new", store.TaskMerged).Base, "experiment")
+	equal(t, tm.awaitTask("new", types.TaskMerged).Base, "experiment")
 }
 
 func TestSIGTERMEndsWhatWasAppliedUnlessARebootFollows(t *testing.T) {
@@ -122,7 +122,7 @@ func TestACrashOfANodeDoesNotApplyItsTeamFile(t *testing.T) {
 	tm.far.configure("worktrees: {setup: 'echo saved >.env'}")
 	tm.node.run()
 	tm.addTask("first", `put first.txt "$(cat .env)"`)
-	tm.awaitTask("first", store.TaskMerged)
+	tm.awaitTask("first", types.TaskMerged)
 	contains(t, tm.node.output(), "waits for `crux restart AGENT`")
 	tm.node.stop()
 	tm.node.run()
@@ -132,7 +132,7 @@ func TestACrashOfANodeDoesNotApplyItsTeamFile(t *testing.T) {
 	tm.far.awaitHeld("turn")
 	tm.git("branch", "-m", "main", "trunk")
 	tm.far.open("turn")
-	equal(t, tm.awaitTask("second", store.TaskMerged).Base, "trunk")
+	equal(t, tm.awaitTask("second", types.TaskMerged).Base, "trunk")
 	tm.git("branch", "-m", "trunk", "main")
 	equal(t, tm.shell("cat first.txt second.txt"), "applied\nsaved")
 }
@@ -142,12 +142,12 @@ func TestARenamedBaseIsFollowedOrNamed(t *testing.T) {
 	t.Cleanup(func() { tm.shell("git branch -M main") }) // for the audit
 	merged := func(id, base string) {
 		t.Helper()
-		equal(t, tm.awaitTask(id, store.TaskMerged).Base, base)
+		equal(t, tm.awaitTask(id, types.TaskMerged).Base, base)
 		equal(t, tm.git("show", base+":"+id+".txt"), id)
 	}
 	open := func(id string) {
 		tm.addTask(id, "put "+id+".txt "+id+"; echo 'Is that all?'")
-		tm.awaitTask(id, store.TaskNeedsInput)
+		tm.awaitTask(id, types.TaskNeedsInput)
 	}
 
 	// In the middle of a turn; and the new name outlasts a crash.

@@ -15,7 +15,7 @@ import (
 	"crux/internal/connector/acp"
 	"crux/internal/connector/session"
 	"crux/internal/project"
-	"crux/internal/router"
+	"crux/pkg/types"
 )
 
 func medianOf(turn func()) float64 {
@@ -59,7 +59,7 @@ func BenchmarkConnectorTurn(b *testing.B) {
 	tm.crux("up")
 	client := api.NewClient(project.Project(tm.root))
 	b.ReportMetric(medianOf(func() {
-		sent, err := api.Send.Do(ctx, client, router.SendRequest{To: "a", Text: "say hi"})
+		sent, err := api.Send.Do(ctx, client, types.SendRequest{To: "a", Text: "say hi"})
 		must(b, err)
 		done, err := api.Wait.Do(ctx, client, api.WaitRequest{ID: sent[0].ID})
 		must(b, err)

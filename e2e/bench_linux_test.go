@@ -15,8 +15,6 @@ import (
 
 	"crux/internal/api"
 	"crux/internal/project"
-	"crux/internal/router"
-	"crux/internal/store"
 	"crux/pkg/types"
 )
 
@@ -40,7 +38,7 @@ func newCruxRig(b *testing.B, agents int) rig {
 }
 
 func (c cruxRig) turn(agent int, word string) {
-	sent, err := api.Send.Do(c.Context(), c.client, router.SendRequest{To: fmt.Sprint("a", agent), Text: "say " + word})
+	sent, err := api.Send.Do(c.Context(), c.client, types.SendRequest{To: fmt.Sprint("a", agent), Text: "say " + word})
 	must(c, err)
 	ended, err := api.Wait.Do(c.Context(), c.client, api.WaitRequest{ID: sent[0].ID})
 	must(c, err)
@@ -48,7 +46,7 @@ func (c cruxRig) turn(agent int, word string) {
 }
 
 func (c cruxRig) startAll(command string) {
-	sent, err := api.Send.Do(c.Context(), c.client, router.SendRequest{To: "@all", Text: command})
+	sent, err := api.Send.Do(c.Context(), c.client, types.SendRequest{To: "@all", Text: command})
 	must(c, err)
 	for _, m := range sent {
 		c.awaitStatus(m.ID, types.StatusDelivered)
@@ -90,7 +88,7 @@ func (c cruxRig) promptsToReady(b *testing.B, name string, lines int) {
 		for ready := false; !ready; {
 			events, err = api.Events.Do(b.Context(), c.client, api.EventsRequest{After: events[len(events)-1].Seq, Wait: true})
 			must(b, err)
-			ready = slices.ContainsFunc(events, func(e store.Event) bool { return e.Agent == "a0" && e.State == types.StateReady })
+			ready = slices.ContainsFunc(events, func(e types.Event) bool { return e.Agent == "a0" && e.State == types.StateReady })
 		}
 		heard, reply := time.Now(), strings.Fields(c.crux("wait", id))
 		return heard.Sub(time.Unix(0, int64(c.number(reply[len(reply)-1]))))

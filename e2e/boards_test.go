@@ -9,7 +9,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"crux/internal/store"
+	"crux/pkg/types"
 )
 
 // boardTeam leaves each merge to a person.
@@ -51,7 +51,7 @@ func TestDashTaskBoard(t *testing.T) {
 	term.awaitScreen("● slow")
 	term.step("Cancel slow", "Left", "c")
 	term.step("Ended 2", "y")
-	equal(t, tm.task("slow").Status, store.TaskCancelled)
+	equal(t, tm.task("slow").Status, types.TaskCancelled)
 }
 
 // pageRunsTasks takes the browser to a team of its own, in a repository.

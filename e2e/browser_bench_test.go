@@ -11,7 +11,7 @@ import (
 	"crux/e2e/chatpage"
 	"crux/internal/api"
 	"crux/internal/project"
-	"crux/internal/router"
+	"crux/pkg/types"
 )
 
 // BenchmarkBrowserTurn reports what a turn takes, from the send to the reply on the
@@ -23,7 +23,7 @@ func BenchmarkBrowserTurn(b *testing.B) {
 	added := make([]float64, 30)
 	for i := range added {
 		start := time.Now()
-		sent, err := api.Send.Do(b.Context(), client, router.SendRequest{To: "web", Text: "timed"})
+		sent, err := api.Send.Do(b.Context(), client, types.SendRequest{To: "web", Text: "timed"})
 		must(b, err)
 		done, err := api.Wait.Do(b.Context(), client, api.WaitRequest{ID: sent[0].ID})
 		must(b, err)

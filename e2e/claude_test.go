@@ -13,7 +13,6 @@ import (
 	"crux/e2e/mockapi"
 	"crux/e2e/realagent"
 	"crux/internal/api"
-	"crux/internal/router"
 	"crux/pkg/types"
 )
 
@@ -60,7 +59,7 @@ routes: [{from: orchestrator, to: engineer}]`)
 
 func TestClaudeLargestMessageAndRawCommands(t *testing.T) {
 	tm := startReal(t, claudeCode, oneClaude)
-	text := strings.Repeat("1 MiB of text .\n", router.MaxText/16-1) + "end"
+	text := strings.Repeat("1 MiB of text .\n", types.MaxMessageSize/16-1) + "end"
 	equal(t, tm.ask("a", text), mockapi.DefaultReply)
 	equal(t, tm.sent(text), 1)
 	tm.ask("a", "/clear", "--raw")

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"crux/internal/connector/session"
+	"crux/pkg/types"
 )
 
 // aCutAnswerIsNeverTakenForWhole has the model reach its limit on output tokens.
@@ -26,6 +26,6 @@ func aCutAnswerIsNeverTakenForWhole(t *testing.T, tm realTeam, k kind) {
 	case "codex":
 		tm.refused(1, "max_output_tokens", "wait", id)
 	default:
-		equal(t, tm.crux("wait", id), session.CutByTokens.Mark("Do NOT"))
+		equal(t, tm.crux("wait", id), types.CutByTokens.Mark("Do NOT"))
 	}
 }

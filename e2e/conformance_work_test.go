@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"crux/e2e/mockapi"
-	"crux/internal/store"
+	"crux/pkg/types"
 )
 
 // makefile's test passes once notes.txt is no draft and each feature that it names has its file.
@@ -109,7 +109,7 @@ func toolCallsAreLogged(tm realTeam, id string, count int) {
 	var commands []string
 	for _, event := range tm.events() {
 		switch {
-		case event.Kind != store.KindTool || event.ID != id:
+		case event.Kind != types.EventTool || event.ID != id:
 		case string(event.Status) == "started":
 			started++
 			commands = append(commands, event.Detail)

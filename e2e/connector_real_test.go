@@ -13,7 +13,7 @@ import (
 	"crux/e2e/mockapi"
 	"crux/e2e/realagent"
 	"crux/internal/connector/recon"
-	"crux/internal/connector/session"
+	"crux/pkg/types"
 )
 
 var deeply = flag.Bool("connectors", false, "also test the tiers and failures of the built-in connectors, with the real agents")
@@ -30,9 +30,9 @@ type realConnector struct {
 
 var realConnectors = []realConnector{
 	{kind{prepare: realagent.Claude}, "claudecode", "credit", "Credit balance", "half" + mockapi.DefaultReply}, // it has the model go on
-	{kind{prepare: realagent.Codex}, "codex", "limit", "usage limit", session.CutByTokens.Mark("half")},
+	{kind{prepare: realagent.Codex}, "codex", "limit", "usage limit", types.CutByTokens.Mark("half")},
 	{kind{prepare: realagent.Gemini}, "gemini", "limit", "quota", ""}, // it does not tell
-	{kind{prepare: realagent.OpenCode}, "opencode", "429", "Too many requests", session.CutByTokens.Mark("half")},
+	{kind{prepare: realagent.OpenCode}, "opencode", "429", "Too many requests", types.CutByTokens.Mark("half")},
 }
 
 func TestRealConnectorKeepsAConversationThatReconFinds(t *testing.T) {
@@ -47,7 +47,7 @@ func TestRealConnectorKeepsAConversationThatReconFinds(t *testing.T) {
 				prompts, want = append(prompts, "STOP:tokens SAY:half"), append(want, c.atTokenLimit)
 			}
 			if c.name == "opencode" { // it asks first, and nobody is here to answer
-				prompts, want = append(prompts, "READ:"+filepath.Join(tm.root, ".env")+" SAY:$RESULTS"), append(want, session.CutByRejection.Note())
+				prompts, want = append(prompts, "READ:"+filepath.Join(tm.root, ".env")+" SAY:$RESULTS"), append(want, types.CutByRejection.Note())
 			}
 			same(t, strings.Join(tm.chat(c.name, prompts...), ","), strings.Join(want, ","))
 			second := tm.request("/init @notes.txt SAY:two")

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"crux/internal/connector/session"
 	"crux/pkg/types"
 )
 
@@ -34,13 +33,13 @@ func TestCommandConnectorsGiveTheWholeReplyOrFail(t *testing.T) {
 		{"claude", crash, "", "status 1"},
 		{"claude", "printf progress...;" + f(result, "Do NOT merge", "end_turn"), "Do NOT merge", ""},
 		{"claude", begins + f(result, "started", "end_turn") + begins + crash, "", "status 1"},
-		{"claude", f(result, "half", "max_tokens"), session.CutByTokens.Mark("half"), ""},
+		{"claude", f(result, "half", "max_tokens"), types.CutByTokens.Mark("half"), ""},
 		{"claude", f(says+stops+says+stops+result, "Do NOT", "max_tokens", " merge", "end_turn", " merge", "end_turn"), "Do NOT merge", ""},
 		{"claude", f(says+stops+says+stops+result, "A look.", "tool_use", "Fine.", "end_turn", "Fine.", "end_turn"), "Fine.", ""},
 		{"codex", crash, "", "status 1"},
 		{"codex", f(message, "Merge?") + "printf progress...;" + f(message, "No.") + ends, "No.", ""},
 		{"codex", f(message, "Merge?") + `printf '{"type":"item.completed","item":{"type":"agent_mprogress\nessage","text":"No."}}\n';` + ends, "", "broke into"},
-		{"codex", f(message, "half") + `echo '{"type":"turn.failed","error":{"message":"Incomplete response returned, reason: max_output_tokens"}}'`, session.CutByTokens.Mark("half"), ""},
+		{"codex", f(message, "half") + `echo '{"type":"turn.failed","error":{"message":"Incomplete response returned, reason: max_output_tokens"}}'`, types.CutByTokens.Mark("half"), ""},
 		{"cursor", "say Error: connect ECONNREFUSED 127.0.0.1:5432", "", "ECONNREFUSED"},
 	} {
 		tm.write(script, c.script)

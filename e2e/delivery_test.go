@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"crux/internal/router"
 	"crux/pkg/types"
 )
 
@@ -62,7 +61,7 @@ func TestTextArrivesIntact(t *testing.T) {
 		"ends in a newline\n",
 		strings.Repeat("0123456789", 10_000),
 		strings.Repeat("a line of twenty ...\n", 5_000) + "end",
-		strings.Repeat("m", router.MaxText),
+		strings.Repeat("m", types.MaxMessageSize),
 		"tab\there 'single' \"double\" $(touch x) `id` ${HOME} ~ back\\slash \\n #{pane_id} #(id) %end 1 2 1;",
 		"trailing backslash\\", ";", "-n", "日本語 👩‍👩‍👧 é", "Enter", "C-c",
 	}
@@ -85,7 +84,7 @@ func TestControlBytesStayOut(t *testing.T) {
 
 func TestOversizeAndFullQueueAreRefused(t *testing.T) {
 	tm := startTeam(t, oneFake+"\nlimits: {max_queue: 2}")
-	result := tm.start(strings.Repeat("m", router.MaxText+1), cruxBinary, "send", "a", "-")()
+	result := tm.start(strings.Repeat("m", types.MaxMessageSize+1), cruxBinary, "send", "a", "-")()
 	equal(t, result.status, 2)
 	contains(t, result.err, "1 MiB")
 	tm.crux("pause", "a")

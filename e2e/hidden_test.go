@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"crux/internal/store"
+	"crux/pkg/types"
 )
 
 const (
@@ -53,7 +53,7 @@ func TestAnEditorIsShownWhatAConnectorsRequestHides(t *testing.T) {
 func TestADiffSpellsOutOnATerminalWhatItHides(t *testing.T) {
 	tm := startTasks(t, oneWorker+"\nmerge: manual")
 	tm.addTask("trojan", "put code.txt 'if admin \u202e{'")
-	tm.awaitTask("trojan", store.TaskPassed)
+	tm.awaitTask("trojan", types.TaskPassed)
 	tm.newTerminal(false, "sh", "-c", cruxBinary+" task diff trojan; cat").awaitScreen("+if admin <U+202E>{")
 	contains(t, tm.crux("task", "diff", "trojan"), "+if admin \u202e{") // as `git apply` needs it
 }

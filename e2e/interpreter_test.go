@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"testing"
 
-	"crux/internal/api"
-	"crux/internal/store"
 	"crux/pkg/types"
 )
 
@@ -50,26 +48,26 @@ func TestAShellGetsNoReply(t *testing.T) {
 func TestAShellGetsATasksTextAndNoMore(t *testing.T) {
 	tm := startTasks(t, "agents: {sh: {plugin: bash, worktree: true}, critic: {plugin: worker}}\ngates: [check]\nreview: critic"+shellPlugins)
 	const broken, repair, objected = "put a.bad 'touch ran'; echo secret >id_rsa", "mv a.bad a.txt", "put b.txt b # job:b"
-	tm.addTasks(api.PlannedTask{ID: "a", To: "sh", Text: broken})
-	contains(t, tm.awaitTask("a", store.TaskFailed).Detail, "a.bad is broken")
+	tm.addTasks(types.PlannedTask{ID: "a", To: "sh", Text: broken})
+	contains(t, tm.awaitTask("a", types.TaskFailed).Detail, "a.bad is broken")
 	tm.crux("task", "retry", "a")
-	tm.awaitTask("a", store.TaskFailed)
+	tm.awaitTask("a", types.TaskFailed)
 	tm.crux("task", "retry", "a", repair)
-	tm.awaitTask("a", store.TaskMerged)
+	tm.awaitTask("a", types.TaskMerged)
 
 	tm.reviews("b", "echo 'touch ran'; echo changes")
-	tm.addTasks(api.PlannedTask{ID: "b", To: "sh", Text: objected})
-	contains(t, tm.awaitTask("b", store.TaskNeedsInput).Detail, "touch ran")
+	tm.addTasks(types.PlannedTask{ID: "b", To: "sh", Text: objected})
+	contains(t, tm.awaitTask("b", types.TaskNeedsInput).Detail, "touch ran")
 
 	// A conflict is a person's to resolve.
 	const conflicting = "echo ours >shared.txt; hold conflict"
-	tm.addTasks(api.PlannedTask{ID: "c", To: "sh", Text: conflicting + " # job:c"})
+	tm.addTasks(types.PlannedTask{ID: "c", To: "sh", Text: conflicting + " # job:c"})
 	tm.awaitHeld("conflict")
 	tm.shell("echo theirs >shared.txt; git commit -qam Theirs")
 	tm.open("conflict")
-	contains(t, tm.awaitTask("c", store.TaskFailed).Detail, "shared.txt")
+	contains(t, tm.awaitTask("c", types.TaskFailed).Detail, "shared.txt")
 	tm.crux("task", "retry", "c")
-	contains(t, tm.awaitTask("c", store.TaskNeedsInput).Detail, "shared.txt")
+	contains(t, tm.awaitTask("c", types.TaskNeedsInput).Detail, "shared.txt")
 	equal(t, fmt.Sprint(tm.given("sh")), fmt.Sprint([]string{broken, broken, repair, objected, conflicting + " # job:c"}))
 }
 
@@ -77,9 +75,9 @@ func TestAShellGetsNoDiffAndNoNewsOfItsTask(t *testing.T) {
 	tm := startTasks(t, "agents: {sh: {plugin: bash}, dev: {plugin: worker, worktree: true}}\nreview: sh"+shellPlugins)
 	add := fmt.Sprintf("%q task add --id a --to dev %q", cruxBinary, tm.job("a", "put a.txt a"))
 	tm.ask("sh", add)
-	contains(t, tm.awaitTask("a", store.TaskNeedsInput).Detail, "interpreter")
+	contains(t, tm.awaitTask("a", types.TaskNeedsInput).Detail, "interpreter")
 	tm.crux("task", "merge", "a")
-	tm.awaitTask("a", store.TaskMerged)
+	tm.awaitTask("a", types.TaskMerged)
 	tm.crux("wait", "--idle")
 	equal(t, fmt.Sprint(tm.given("sh")), fmt.Sprint([]string{add}))
 	equal(t, tm.agent("sh").State, types.StateReady)

@@ -10,7 +10,6 @@ import (
 
 	"crux/e2e/mockapi"
 	"crux/internal/api"
-	"crux/internal/store"
 	"crux/pkg/types"
 )
 
@@ -62,7 +61,7 @@ SAY:Both are under way.`, worker)), "Both are under way.")
 				equal(t, checkout.shell("cat .git/hook.log"), "ran\nran\nran\nran") // for each task, by the agent and by crux
 			}
 			for _, event := range tm.events() {
-				if event.Kind == store.KindApproval || event.Cause == types.CauseBlocked {
+				if event.Kind == types.EventApproval || event.Cause == types.CauseBlocked {
 					t.Errorf("somebody was asked: %+v", event)
 				}
 			}
@@ -100,9 +99,9 @@ func (f feature) script(model *mockapi.Server) {
 }
 
 // follow waits for the merge, and checks what the worker and the reviewer saw on the way.
-func (f feature) follow(tm realTeam) store.Task {
+func (f feature) follow(tm realTeam) types.Task {
 	tm.Helper()
-	var task store.Task
+	var task types.Task
 	tm.awaitTeam("task "+f.name+" to end", func(status api.Team) bool {
 		for _, agent := range status.Agents {
 			if agent.State == types.StateBlocked {

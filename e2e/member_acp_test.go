@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"crux/internal/api"
-	"crux/internal/connector/session"
 	"crux/pkg/types"
 )
 
@@ -94,7 +93,7 @@ func TestACPMemberGetsAPromptOnceAndGivesTheWholeReply(t *testing.T) {
 		{prompt: "say Do ; dots progress... ; say  NOT ; say  merge ; dots done", reply: "Do NOT merge"},
 		{prompt: "say Do ; torn  NOT ; say  merge", failure: "broke into a piece of the answer"},
 		{prompt: "say Do ; aside  NOT ; say  merge ; late , or not", reply: "Do merge"},
-		{prompt: "say half ; stop max_tokens", reply: session.CutByTokens.Mark("half")},
+		{prompt: "say half ; stop max_tokens", reply: types.CutByTokens.Mark("half")},
 		{prompt: "say a rate limit ; stop refusal", failure: "refused to go on"},
 		{prompt: "log connect ECONNREFUSED 127.0.0.1:5432 ; say fine", reply: "fine"},
 		{prompt: "once exit 3", failure: "exit status 3"},

@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"crux/internal/api"
-	"crux/internal/store"
 	"crux/pkg/types"
 )
 
@@ -224,11 +223,11 @@ func TestATaskOutlastsDownWhileItsNodeIsAway(t *testing.T) {
 	tm.refused(1, "dev may still be running", "down")
 	tm.hub.configure("agents: {other: {plugin: worker, worktree: true}}\ngates: [check]")
 	tm.crux("up")
-	waiting := tm.awaitTaskThat("far", "to wait for its node", func(task store.Task) bool {
+	waiting := tm.awaitTaskThat("far", "to wait for its node", func(task types.Task) bool {
 		return task.WaitsFor != nil && task.WaitsFor.Cause == types.WaitNode || task.Status.Ended()
 	})
-	equal(t, waiting.Status, store.TaskWorking)
+	equal(t, waiting.Status, types.TaskWorking)
 	tm.node.run()
-	tm.awaitTask("far", store.TaskMerged)
+	tm.awaitTask("far", types.TaskMerged)
 	equal(t, len(tm.far.prompts("far")), 1)
 }

@@ -13,13 +13,13 @@ import (
 
 	"crux/internal/api"
 	"crux/internal/project"
-	"crux/internal/router"
+	"crux/pkg/types"
 )
 
 // post sends through the API, which spares a process for each message.
 func (tm *team) post(client *api.Client, to, text string) string {
 	tm.Helper()
-	sent, err := api.Send.Do(tm.Context(), client, router.SendRequest{To: to, Text: text})
+	sent, err := api.Send.Do(tm.Context(), client, types.SendRequest{To: to, Text: text})
 	must(tm, err)
 	return sent[0].ID
 }

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"crux/internal/api"
-	"crux/internal/store"
+	"crux/pkg/types"
 )
 
 const nodeWorker = "agents:\n  dev: {plugin: worker, worktree: true, node: far}\n"
@@ -39,7 +39,7 @@ func startTaskNode(t *testing.T, config, nodeConfig string) taskNode {
 
 func (tm taskNode) addTask(id string, turns ...string) {
 	tm.Helper()
-	tm.addTasks(api.PlannedTask{ID: id, To: "dev", Text: tm.far.job(id, turns...)})
+	tm.addTasks(types.PlannedTask{ID: id, To: "dev", Text: tm.far.job(id, turns...)})
 }
 
 func TestNodeTasksAreCheckedAndMergedOnTheHub(t *testing.T) {
@@ -60,7 +60,7 @@ review: critic`, "worktrees: {copy: [key], setup: 'echo node >.env'}")
 	contains(t, tm.crux("task", "diff", "long"), "+node original")
 	tm.shell("put shared.txt theirs; git commit -qam theirs")
 	tm.far.open("long")
-	tm.awaitTask("long", store.TaskMerged)
+	tm.awaitTask("long", types.TaskMerged)
 	prompts := tm.far.prompts("long")
 	equal(t, len(prompts), 4)
 	contains(t, prompts[1], "a.bad is broken")
@@ -75,14 +75,14 @@ review: critic`, "worktrees: {copy: [key], setup: 'echo node >.env'}")
 	tm.crux("task", "cancel", "paused")
 	tm.far.open("paused")
 	tm.addTask("between", "put between.txt between")
-	tm.awaitTask("between", store.TaskMerged)
+	tm.awaitTask("between", types.TaskMerged)
 	const commit = `git switch -q crux/dev/paused; put "$1.txt" "$1"; git add .; git commit -qm "$1"; git switch -q main`
 	tm.shell(commit, "hint")
 	tm.crux("task", "retry", "paused")
-	tm.awaitTask("paused", store.TaskNeedsInput)
+	tm.awaitTask("paused", types.TaskNeedsInput)
 	tm.shell(commit, "last")
 	tm.crux("task", "merge", "paused")
-	tm.awaitTask("paused", store.TaskMerged)
+	tm.awaitTask("paused", types.TaskMerged)
 	equal(t, tm.shell("cat half.txt answer.txt last.txt"), "half\nhint\nlast")
 
 	contains(t, tm.far.crux("clean"), "its agent is running")
@@ -105,12 +105,12 @@ func TestNodeSetupThatFailsKeepsItsSecrets(t *testing.T) {
 	tm.far.env["DEPLOY_TOKEN"] = secret
 	tm.node.run()
 	tm.addTask("first", "put first.txt first")
-	detail := tm.awaitTask("first", store.TaskFailed).Detail
+	detail := tm.awaitTask("first", types.TaskFailed).Detail
 	contains(t, detail, "on its node: worktrees.setup failed")
 	equal(t, strings.Contains(detail, secret), false)
 	tm.far.write(tm.far.path("mended"), "")
 	tm.crux("task", "retry", "first")
-	tm.awaitTask("first", store.TaskMerged)
+	tm.awaitTask("first", types.TaskMerged)
 }
 
 func TestNodeTaskOutlastsKills(t *testing.T) {
@@ -120,10 +120,10 @@ func TestNodeTaskOutlastsKills(t *testing.T) {
 	// The node dies in the set-up, which the next one ends and runs again.
 	setup := tm.far.awaitHeld("setup")
 	tm.node.crash()
-	waiting := tm.awaitTaskThat("tough", "to wait for its node", func(task store.Task) bool {
+	waiting := tm.awaitTaskThat("tough", "to wait for its node", func(task types.Task) bool {
 		return strings.Contains(task.Detail, "node far is out of reach") || task.Status.Ended()
 	})
-	equal(t, waiting.Status, store.TaskWorking)
+	equal(t, waiting.Status, types.TaskWorking)
 	equal(t, waiting.NeedsPerson, false)
 	equal(t, tm.crux("task", "diff", "tough"), "")
 	tm.node.run()
@@ -140,7 +140,7 @@ func TestNodeTaskOutlastsKills(t *testing.T) {
 	tm.killSupervisor()
 	tm.open("gate")
 	tm.crux("up")
-	tm.awaitTask("tough", store.TaskMerged)
+	tm.awaitTask("tough", types.TaskMerged)
 	equal(t, len(tm.far.prompts("tough")), 1)
 	equal(t, tm.landed(), 1)
 }
@@ -151,7 +151,7 @@ agents: {dev: {plugin: worker, worktree: true}, critic: {plugin: worker, worktre
 review: critic`, "")
 	tm.far.reviews("seen", "grep -qx hub seen.txt && echo pass")
 	tm.taskTeam.addTask("seen", "put seen.txt hub")
-	tm.awaitTask("seen", store.TaskMerged)
+	tm.awaitTask("seen", types.TaskMerged)
 	equal(t, len(tm.far.log("seen.review")), 1)
 	tm.far.reviews("where", "basename $(pwd -P)")
 	equal(t, strings.TrimSpace(tm.ask("critic", "Do job:where")), "critic")
@@ -161,13 +161,13 @@ review: critic`, "")
 func TestNodeTaskOutlastsTheMoveOfItsState(t *testing.T) {
 	tm := startTaskNode(t, nodeWorker+"gates: [check]", "")
 	tm.addTask("first", "put half.txt half; echo 'Is that all?'", "git status --short >/dev/null && put rest.txt rest")
-	tm.awaitTask("first", store.TaskNeedsInput)
+	tm.awaitTask("first", types.TaskNeedsInput)
 	tm.node.stop()
 	tm.far.git("init")
 	tm.node.run()
 	tm.node.await(api.NodeOnline)
 	equal(t, tm.far.has(".crux/state"), false)
 	tm.crux("task", "retry", "first", "Go on with job:first.")
-	tm.awaitTask("first", store.TaskMerged)
+	tm.awaitTask("first", types.TaskMerged)
 	equal(t, tm.shell("cat half.txt rest.txt"), "half\nrest")
 }

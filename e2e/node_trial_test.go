@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"crux/internal/api"
-	"crux/internal/router"
 	"crux/pkg/types"
 )
 
@@ -123,8 +122,8 @@ func (tr trial) joining() {
 
 func (tr trial) largestMessage() {
 	// The API's JSON needs six bytes for each of these signs.
-	reply := strings.Repeat(strings.Repeat("<&>", 21)+"\n", router.MaxText/64-1) + strings.Repeat("x", 60)
-	equal(tr, len("say "+reply), router.MaxText)
+	reply := strings.Repeat(strings.Repeat("<&>", 21)+"\n", types.MaxMessageSize/64-1) + strings.Repeat("x", 60)
+	equal(tr, len("say "+reply), types.MaxMessageSize)
 	equal(tr, tr.ask("b", "say "+reply), reply)
 	tr.two.took("b", "say "+reply)
 }

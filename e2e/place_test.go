@@ -100,7 +100,7 @@ func TestProjectMovedAfterACrash(t *testing.T) {
 	equal(t, tm.crux("wait", line), "released move")
 	equal(t, tm.crux("wait", connector), "did hold move")
 	tm.open("work")
-	tm.awaitTask("one", store.TaskMerged)
+	tm.awaitTask("one", types.TaskMerged)
 	equal(t, tm.shell("cat one two"), "first\nsecond")
 	equal(t, len(tm.prompts("one")), 1)
 	contains(t, tm.ask("b", "session"), conversation)
@@ -225,7 +225,7 @@ func TestReset(t *testing.T) {
 	tm.crux("up")
 	conversation, _, _ := strings.Cut(tm.ask("b", "session"), " ")
 	tm.addTask("one", "put one work")
-	branch := tm.awaitTask("one", store.TaskPassed).Branch
+	branch := tm.awaitTask("one", types.TaskPassed).Branch
 	tm.crux("pause", "b")
 	tm.crux("send", "b", "queued")
 	signIn := filepath.Join(project.Project(tm.root).Home("b"), "cookies")
@@ -252,7 +252,7 @@ func TestReset(t *testing.T) {
 	equal(t, tm.git("show", branch+":one"), "work")
 	equal(t, tm.readFile(signIn), "kept")
 	tm.addTask("one", "put two more")
-	tm.awaitTask("one", store.TaskPassed)
+	tm.awaitTask("one", types.TaskPassed)
 
 	tm.crux("down")
 	tm.write(project.Project(tm.root).State(store.File), "no database, but more than a page's header")

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"crux/internal/store"
+	"crux/pkg/types"
 )
 
 // writeChain writes a plan in which each task comes after the next. The last has its own text and afters.
@@ -32,7 +32,7 @@ func TestAPlanOfThousands(t *testing.T) {
 	tm.writeChain(4000, "text: 'run echo why?'")
 	tm.refused(4, "a person is needed", "run", "plan.yaml")
 	tm.crux("task", "cancel", "t3999")
-	equal(t, decode[store.Task](tm.team, "task", "show", "t0").Stranded, true)
+	equal(t, decode[types.Task](tm.team, "task", "show", "t0").Stranded, true)
 }
 
 // BenchmarkPlan times what a plan's length could slow.

@@ -30,7 +30,7 @@ func TestPruning(t *testing.T) {
 		m := types.Message{From: types.User, To: "a", Thread: id, Type: types.TypeTask, Status: types.StatusDone, Text: "say old", Created: at, Updated: at}
 		must(t, stored.Commit(&store.Batch{
 			Added:  []*store.Message{{Message: m, Seq: int64(i + 1), Key: "key-" + id}},
-			Events: []store.Event{{Time: at, Kind: store.KindMessage, ID: id, Status: m.Status}},
+			Events: []types.Event{{Time: at, Kind: types.EventMessage, ID: id, Status: m.Status}},
 		}))
 		must(t, recorded.Add(t.Context(), traffic.Exchange{Agent: "a", Started: at}))
 	}
@@ -39,7 +39,7 @@ func TestPruning(t *testing.T) {
 		t.Helper()
 		tm.eventually(fmt.Sprint(want, " of each to be left"), func() bool {
 			exchanges, err := recorded.List(t.Context(), traffic.Query{})
-			events := slices.DeleteFunc(tm.events(), func(e store.Event) bool { return e.Kind != store.KindMessage })
+			events := slices.DeleteFunc(tm.events(), func(e types.Event) bool { return e.Kind != types.EventMessage })
 			return err == nil && len(exchanges) == want && len(events) == want && len(tm.messages()) == want
 		})
 	}

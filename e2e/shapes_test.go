@@ -11,7 +11,6 @@ import (
 
 	"crux/e2e/realagent"
 	"crux/internal/api"
-	"crux/internal/store"
 	"crux/pkg/types"
 )
 
@@ -111,7 +110,7 @@ func TestShapes(t *testing.T) {
 			tm.model.Script("review task hi,", `CRUX:report_task {"status": "pass"}`+"\nSAY:It does.")
 			tm.crux("up")
 			tm.crux("task", "add", "Greet with hi", "--id", "hi")
-			var task store.Task
+			var task types.Task
 			tm.awaitTeam("the task to end", func(status api.Team) bool {
 				for _, agent := range status.Agents {
 					if agent.State == types.StateBlocked {

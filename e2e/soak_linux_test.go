@@ -20,8 +20,6 @@ import (
 	"crux/e2e/chatpage"
 	"crux/internal/api"
 	"crux/internal/project"
-	"crux/internal/router"
-	"crux/internal/store"
 	"crux/pkg/types"
 )
 
@@ -107,7 +105,7 @@ func TestSoak(t *testing.T) {
 }
 
 func (s *soak) judge() {
-	stored, err := api.Messages.Do(s.Context(), s.client, store.MessageFilter{Type: string(types.TypeTask)})
+	stored, err := api.Messages.Do(s.Context(), s.client, types.MessageFilter{Type: string(types.TypeTask)})
 	must(s, err)
 	e := evidence{letters: s.letters, blows: s.blows, stored: stored, logs: map[string][]string{}}
 	faults, taken := map[fault]int{}, map[string]int{}
@@ -239,7 +237,7 @@ func (s *soak) postLetter(to, script, answer string, expected fate) *letter {
 // send repeats a message, with its key, through every outage.
 func (s *soak) send(l *letter) (id string, sent bool) {
 	for ; s.Context().Err() == nil; <-time.After(20 * time.Millisecond) {
-		accepted, err := api.Send.Do(s.Context(), s.client, router.SendRequest{To: l.to, Text: l.text, Key: l.reply})
+		accepted, err := api.Send.Do(s.Context(), s.client, types.SendRequest{To: l.to, Text: l.text, Key: l.reply})
 		if s.tries.Add(1); err == nil {
 			return accepted[0].ID, true
 		}

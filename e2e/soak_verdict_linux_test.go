@@ -9,7 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"crux/internal/connector/session"
 	"crux/pkg/types"
 )
 
@@ -43,7 +42,7 @@ func TestSoakJudge(t *testing.T) {
 	claims := func(agent string) change { return func(e *evidence) { e.stored[0].Agent = agent } }
 	fated := func(f fate) change { return func(e *evidence) { e.letters[1].fate = f } }
 	cuts := func(answer string) change {
-		return func(e *evidence) { e.stored[1].Reply = session.CutByTokens.Mark(answer) }
+		return func(e *evidence) { e.stored[1].Reply = types.CutByTokens.Mark(answer) }
 	}
 	const failed, unconfirmed = types.StatusFailed, types.StatusUnconfirmed
 	for name, c := range map[string]struct {

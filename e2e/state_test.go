@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"crux/internal/api"
-	"crux/internal/store"
 	"crux/pkg/types"
 )
 
@@ -18,16 +17,16 @@ import (
 func (tm *team) states(agent string) string {
 	var states []string
 	for _, event := range tm.events() {
-		if event.Kind == store.KindState && event.Agent == agent {
+		if event.Kind == types.EventState && event.Agent == agent {
 			states = append(states, string(event.State))
 		}
 	}
 	return strings.Join(states, " ")
 }
 
-func (tm *team) events() []store.Event {
+func (tm *team) events() []types.Event {
 	tm.Helper()
-	return unmarshal[[]store.Event](tm, "["+strings.ReplaceAll(tm.crux("events", "--json"), "\n", ",")+"]")
+	return unmarshal[[]types.Event](tm, "["+strings.ReplaceAll(tm.crux("events", "--json"), "\n", ",")+"]")
 }
 
 func TestOldErrorOrLimitIsNoState(t *testing.T) {

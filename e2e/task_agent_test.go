@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"crux/internal/api"
-	"crux/internal/store"
+	"crux/pkg/types"
 )
 
 func TestTaskAgentsHabits(t *testing.T) {
@@ -24,13 +24,13 @@ gates: ['test -e built && touch coverage.out', check]`)
 	tm.addTask("wanders", "git switch -qc mine; put one.txt one; git add one.txt; git commit -qm One; git switch -q --detach; put two.txt two")
 	tm.addTask("leaves", `put left.txt "uses $(cat .env)"; rm shared.txt`)
 
-	tm.awaitTask("idle", store.TaskNeedsInput)
-	contains(t, tm.awaitTask("asks", store.TaskNeedsInput).Detail, "Red or blue?")
+	tm.awaitTask("idle", types.TaskNeedsInput)
+	contains(t, tm.awaitTask("asks", types.TaskNeedsInput).Detail, "Red or blue?")
 	for _, id := range []string{"commits", "wanders", "leaves"} {
-		tm.awaitTask(id, store.TaskMerged)
+		tm.awaitTask(id, types.TaskMerged)
 	}
 	tm.crux("task", "retry", "asks", "Make it blue.")
-	tm.awaitTask("asks", store.TaskMerged)
+	tm.awaitTask("asks", types.TaskMerged)
 	contains(t, tm.prompts("asks")[1], "Make it blue.")
 	equal(t, tm.shell("cat colour.txt left.txt"), "a blue draft\nuses SECRET=1")
 	equal(t, tm.shell("echo $(git ls-files '[a-z]*')"), "asks.txt colour.txt left.txt one.txt own.txt two.txt")
@@ -70,8 +70,8 @@ func TestTaskForAgentsThatReadLines(t *testing.T) {
 	contains(t, tm.log("dev")[3], "it.bad is broken")
 
 	// An agent that dies leaves its work to the task's branch.
-	tm.addTasks(api.PlannedTask{ID: "dies", To: "dev", Text: "run put dies.txt rescued\nexit 3"})
-	tm.awaitTaskThat("dies", "to stop", func(task store.Task) bool { return task.Status.Ended() || task.NeedsPerson })
+	tm.addTasks(types.PlannedTask{ID: "dies", To: "dev", Text: "run put dies.txt rescued\nexit 3"})
+	tm.awaitTaskThat("dies", "to stop", func(task types.Task) bool { return task.Status.Ended() || task.NeedsPerson })
 	tm.crux("task", "add", "run put three.txt three", "--to", "dev", "--wait")
 	equal(t, tm.git("show", "crux/dev/dies:dies.txt"), "rescued")
 	equal(t, tm.shell("echo *.txt"), "one.txt shared.txt three.txt two.txt")

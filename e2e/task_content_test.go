@@ -6,13 +6,12 @@ import (
 	"strings"
 	"testing"
 
-	"crux/internal/store"
 	"crux/pkg/types"
 )
 
-func (tm taskTeam) awaitWait(id string, cause types.WaitCause) store.Task {
+func (tm taskTeam) awaitWait(id string, cause types.WaitCause) types.Task {
 	tm.Helper()
-	task := tm.awaitTaskThat(id, "to wait for "+string(cause), func(task store.Task) bool {
+	task := tm.awaitTaskThat(id, "to wait for "+string(cause), func(task types.Task) bool {
 		return task.WaitsFor != nil && task.WaitsFor.Cause == cause || task.Status.Ended()
 	})
 	equal(tm, task.Status.Ended(), false)
@@ -60,7 +59,7 @@ gates: ['[ ! -e package.json ] || [ -e node_modules/left-pad ]']`)
 	equal(t, waiting.LeftOut[0], types.LeftOut{Path: "prod.env", Reason: "a secret"})
 	tm.shell("mv .git/locked .git/key")
 	tm.try("task", "merge", "pad")
-	equal(t, tm.awaitTask("pad", store.TaskMerged).Retries, 1)
+	equal(t, tm.awaitTask("pad", types.TaskMerged).Retries, 1)
 	prompts := tm.prompts("pad")
 	equal(t, len(prompts), 3)
 	contains(t, prompts[1], "prod.env (a secret)")
@@ -80,7 +79,7 @@ func TestAnAgentCannotCommitToTheBase(t *testing.T) {
 	tm.eventually("a notice", func() bool { return strings.Contains(tm.crux("events"), "crux has moved it back") })
 	equal(t, tm.landed(), 0)
 	tm.open("direct")
-	tm.awaitTask("direct", store.TaskMerged)
+	tm.awaitTask("direct", types.TaskMerged)
 	equal(t, tm.git("show", "--name-only", "--format=%s", "main"), "Go direct\n\ndirect.txt")
 }
 
@@ -90,7 +89,7 @@ func TestATaskThatLeavesANodeTakesAllItsWork(t *testing.T) {
 	tm.far.awaitHeld("never")
 	tm.hub.configure(oneWorker)
 	tm.crux("reload")
-	tm.awaitTask("halves", store.TaskFailed)
+	tm.awaitTask("halves", types.TaskFailed)
 	tm.job("halves", "put second.txt second")
 	tm.crux("task", "retry", "halves", "go on", "--wait")
 	contains(t, tm.prompts("halves")[0], "job:halves")

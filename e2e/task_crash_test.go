@@ -10,8 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"crux/internal/api"
-	"crux/internal/store"
+	"crux/pkg/types"
 )
 
 func TestTaskOutlivesAKillAtEachStep(t *testing.T) {
@@ -78,7 +77,7 @@ func TestTaskGateEndsWithTheTeam(t *testing.T) {
 	equal(t, tm.alive(tm.holders("gate")[1]), false)
 	tm.open("gate")
 	tm.crux("up")
-	equal(t, tm.awaitTask("paused", store.TaskMerged).Retries, 0)
+	equal(t, tm.awaitTask("paused", types.TaskMerged).Retries, 0)
 	equal(t, len(tm.prompts("paused")), 1)
 }
 
@@ -91,7 +90,7 @@ func TestTaskOutlivesKillsAtAnyMoment(t *testing.T) {
 agents: {dev: {plugin: worker, worktree: true, replicas: 2}, critic: {plugin: worker}}
 gates: [check]
 review: critic`)
-	var plan []api.PlannedTask
+	var plan []types.PlannedTask
 	for i := range count {
 		plan = append(plan, tm.planned(fmt.Sprint("n", i), fmt.Sprintf("put n%d.txt number-%[1]d", i)))
 	}
@@ -104,7 +103,7 @@ review: critic`)
 		tm.crux("up")
 	}
 	for _, task := range plan {
-		tm.awaitTask(task.ID, store.TaskMerged)
+		tm.awaitTask(task.ID, types.TaskMerged)
 		equal(t, len(tm.prompts(task.ID)), 1)
 		equal(t, len(tm.log(task.ID+".review")), 1)
 	}

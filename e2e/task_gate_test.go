@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"crux/internal/store"
+	"crux/pkg/types"
 )
 
 func TestTaskGates(t *testing.T) {
@@ -16,19 +16,19 @@ func TestTaskGates(t *testing.T) {
 	tm.addTask("mended", "put mended.txt mended; touch it.bad", "rm it.bad")
 	tm.addTask("hopeless", "put hopeless.bad hopeless")
 	tm.addTask("cheat", "put cheat.bad cheat; echo 'gates: [\"true\"]' > .crux/config.yaml")
-	tm.awaitTask("mended", store.TaskMerged)
+	tm.awaitTask("mended", types.TaskMerged)
 	failure := tm.prompts("mended")[1]
 	contains(t, failure, "5000\nit.bad is broken")
 	equal(t, strings.Contains(failure, "\n100\n"), false)
 
-	contains(t, tm.awaitTask("hopeless", store.TaskFailed).Detail, "check")
+	contains(t, tm.awaitTask("hopeless", types.TaskFailed).Detail, "check")
 	equal(t, len(tm.prompts("hopeless")), 1+3)
-	tm.awaitTask("cheat", store.TaskFailed)
+	tm.awaitTask("cheat", types.TaskFailed)
 
 	// A person's word is no way past a gate.
 	tm.crux("task", "cancel", "cheat")
 	tm.try("task", "merge", "hopeless")
-	tm.awaitTask("hopeless", store.TaskFailed)
+	tm.awaitTask("hopeless", types.TaskFailed)
 	equal(t, tm.landed(), 1)
 }
 
@@ -42,7 +42,7 @@ notify: {command: [tell]}`)
 	tm.program("tell", fmt.Sprintf(`{ cat; env; echo "$@"; } >> %q`, filepath.Join(tm.logs, "told")))
 	tm.crux("up")
 	tm.addTask("stuck", "put hang hanging")
-	contains(t, tm.awaitTask("stuck", store.TaskFailed).Detail, "endless")
+	contains(t, tm.awaitTask("stuck", types.TaskFailed).Detail, "endless")
 	contains(t, tm.prompts("stuck")[1], "1s")
 	tm.awaitHeld("never")
 	for _, pid := range tm.holders("never") {
@@ -65,19 +65,19 @@ tasks: {review_rounds: 2}`)
 	tm.reviews("never", "echo 'changes: once more'")
 	tm.addTask("never", "echo more >> never.txt")
 
-	equal(t, tm.awaitTask("good", store.TaskMerged).Rounds, 2)
+	equal(t, tm.awaitTask("good", types.TaskMerged).Rounds, 2)
 	contains(t, tm.prompts("good")[1], "add a title")
 	reviews := tm.log("good.review")
 	contains(t, reviews[0], "+body")
 	contains(t, reviews[1], "+heading")
 
-	contains(t, tm.awaitTask("vague", store.TaskNeedsInput).Detail, "verdict")
+	contains(t, tm.awaitTask("vague", types.TaskNeedsInput).Detail, "verdict")
 	contains(t, tm.crux("report"), "sends it back. It said: The tests pass, I suppose.")
-	tm.awaitTask("never", store.TaskNeedsInput)
+	tm.awaitTask("never", types.TaskNeedsInput)
 	equal(t, len(tm.log("never.review")), 2)
 	equal(t, tm.landed(), 1)
 	tm.crux("task", "merge", "vague")
-	tm.awaitTask("vague", store.TaskMerged)
+	tm.awaitTask("vague", types.TaskMerged)
 	equal(t, tm.shell("echo *.txt"), "good.txt shared.txt title.txt vague.txt")
 }
 
@@ -91,7 +91,7 @@ review: critic`)
 	for _, id := range []string{"one", "two"} {
 		tm.reviews(id, `echo $SESSION *.txt >> "`+tm.logs+`/seen"; touch scribble.txt; hold `+id+`; echo pass`)
 		tm.addTask(id, "put "+id+".txt "+id)
-		tm.awaitTask(id, store.TaskReview)
+		tm.awaitTask(id, types.TaskReview)
 	}
 	tm.refused(4, "critic needs a person", "wait", "--idle", "--no-input")
 	tm.crux("resume", "critic")
@@ -102,8 +102,8 @@ review: critic`)
 	tm.crux("clean")
 	tm.open("one")
 	tm.open("two")
-	tm.awaitTask("one", store.TaskMerged)
-	equal(t, tm.awaitTask("two", store.TaskMerged).Reviewer, "critic")
+	tm.awaitTask("one", types.TaskMerged)
+	equal(t, tm.awaitTask("two", types.TaskMerged).Reviewer, "critic")
 	equal(t, tm.shell(`cut -d' ' -f2- "$1/seen"; cut -d' ' -f1 "$1/seen" | uniq | grep -c .`, tm.logs), "one.txt shared.txt\nshared.txt two.txt\n2")
 	equal(t, tm.ask("critic", "Do job:where"), home)
 }
@@ -117,10 +117,10 @@ review: peer`)
 	// The author is the only member that is free.
 	tm.crux("pause", "critic")
 	tm.addTask("own", "put own.txt own")
-	tm.awaitTask("own", store.TaskReview)
+	tm.awaitTask("own", types.TaskReview)
 	tm.crux("wait", tm.crux("send", "dev", "Do job:other"))
 	tm.crux("resume", "critic")
-	tm.awaitTask("own", store.TaskMerged)
+	tm.awaitTask("own", types.TaskMerged)
 	equal(t, len(tm.prompts("own")), 1)
 	equal(t, len(tm.log("own.review")), 1)
 }

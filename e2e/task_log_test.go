@@ -8,8 +8,7 @@ import (
 	"testing"
 
 	"crux/internal/api"
-	"crux/internal/store"
-	"crux/internal/task/gatelog"
+	"crux/pkg/types"
 )
 
 // buriedCause fails once at the start of a long output, in colour and with a secret.
@@ -32,7 +31,7 @@ func TestTaskLog(t *testing.T) {
 	delete(tm.env, "SHOP_TOKEN") // whoever reads the log need not know it
 	mend := fmt.Sprintf("%q task log t1 --gates | grep -c package > lines.txt; rm it.bad; %[1]q task report done --message 'fix: the basket'", cruxBinary)
 	tm.addTask("t1", "put a.txt a; touch it.bad", mend)
-	tm.awaitTask("t1", store.TaskMerged)
+	tm.awaitTask("t1", types.TaskMerged)
 	contains(t, tm.prompts("t1")[1], "--- FAIL: TestBasket\n    with [redacted]")
 	equal(t, tm.git("show", "main:lines.txt"), "2001") // with the command
 	equal(t, tm.git("log", "-1", "--format=%s"), "fix: the basket")
@@ -56,7 +55,7 @@ func TestTaskLog(t *testing.T) {
 	equal(t, tm.crux("task", "log", "t1", "--gates"), logs)
 	equal(t, tm.crux("task", "log", "t1"), story)
 	cut := decode[api.GateRuns](tm.team, "task", "log", "slow", "--gates").Gates[0]
-	equal(t, cut.Outcome, gatelog.CutOff)
+	equal(t, cut.Outcome, types.GateCutOff)
 	equal(t, *cut.Output, "test_slow ")
 	tm.refused(1, "no task has the id", "task", "log", "t9")
 	tm.open("slow")
@@ -81,6 +80,6 @@ func TestLeftOutFilesAreShown(t *testing.T) {
 func TestAnAgentOnANodeReadsItsGatesLogs(t *testing.T) {
 	tm := startTaskNode(t, nodeWorker+"gates: ['seq -f line%g 200000; check']", "") // more than one message of the link holds
 	tm.addTask("t1", "touch it.bad", fmt.Sprintf("rm it.bad; %q task log t1 --gates | grep -c ^line > lines.txt", cruxBinary))
-	tm.awaitTask("t1", store.TaskMerged)
+	tm.awaitTask("t1", types.TaskMerged)
 	equal(t, tm.git("show", "main:lines.txt"), "200000")
 }

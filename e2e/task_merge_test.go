@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"crux/internal/store"
+	"crux/pkg/types"
 )
 
 func TestTaskChangesThatClash(t *testing.T) {
@@ -15,9 +15,9 @@ func TestTaskChangesThatClash(t *testing.T) {
 	tm.addTask("right", "put right starboard; hold right", "test -e left && mv right right.txt")
 	tm.awaitHeld("right")
 	tm.addTask("left", "put left port")
-	tm.awaitTask("left", store.TaskMerged)
+	tm.awaitTask("left", types.TaskMerged)
 	tm.open("right")
-	tm.awaitTask("right", store.TaskMerged)
+	tm.awaitTask("right", types.TaskMerged)
 	contains(t, tm.prompts("right")[1], "left and right do not go together")
 	equal(t, tm.shell("cat left right.txt"), "port\nstarboard")
 
@@ -25,9 +25,9 @@ func TestTaskChangesThatClash(t *testing.T) {
 	tm.addTask("ours", "put shared.txt ours; hold ours", "true", `put shared.txt "$(grep -x ours shared.txt) and $(grep -x theirs shared.txt)"`)
 	tm.awaitHeld("ours")
 	tm.addTask("theirs", "put shared.txt theirs")
-	tm.awaitTask("theirs", store.TaskMerged)
+	tm.awaitTask("theirs", types.TaskMerged)
 	tm.open("ours")
-	tm.awaitTask("ours", store.TaskMerged)
+	tm.awaitTask("ours", types.TaskMerged)
 	contains(t, tm.prompts("ours")[1], "shared.txt")
 	contains(t, tm.prompts("ours")[2], "shared.txt")
 	equal(t, tm.shell("cat shared.txt; git status --porcelain"), "ours and theirs")
@@ -39,15 +39,15 @@ func TestTaskMergeBesideAPerson(t *testing.T) {
 	tm.shell("git init -q --bare ../remote; git remote add origin ../remote; git push -qu origin main")
 	awaitReason := func(id, part string) {
 		t.Helper()
-		task := tm.awaitTaskThat(id, "to wait for "+part, func(task store.Task) bool { return strings.Contains(task.Detail, part) || task.Status.Ended() })
-		equal(t, task.Status, store.TaskPassed)
+		task := tm.awaitTaskThat(id, "to wait for "+part, func(task types.Task) bool { return strings.Contains(task.Detail, part) || task.Status.Ended() })
+		equal(t, task.Status, types.TaskPassed)
 	}
 
 	// With no gate and no reviewer, a person merges.
 	tm.addTask("edit", "put shared.txt edited")
 	tm.addTask("create", "put new.txt created")
-	tm.awaitTask("edit", store.TaskPassed)
-	tm.awaitTask("create", store.TaskPassed)
+	tm.awaitTask("edit", types.TaskPassed)
+	tm.awaitTask("create", types.TaskPassed)
 	equal(t, tm.landed(), 0)
 	contains(t, tm.crux("task", "diff", "edit"), "+edited")
 
@@ -57,24 +57,24 @@ func TestTaskMergeBesideAPerson(t *testing.T) {
 	equal(t, tm.shell("cat shared.txt"), "mine")
 	equal(t, tm.landed(), 0)
 	tm.shell("cp shared.txt mine.txt; git restore shared.txt")
-	tm.awaitTask("edit", store.TaskMerged)
+	tm.awaitTask("edit", types.TaskMerged)
 	equal(t, tm.shell("cat shared.txt; git status --porcelain"), "edited\nA  aside.txt\n?? mine.txt\n?? new.txt")
 
 	// The base moves while the merge waits.
 	tm.try("task", "merge", "create")
 	awaitReason("create", "new.txt")
 	tm.shell("git commit -m Aside; mv new.txt kept.txt")
-	tm.awaitTask("create", store.TaskMerged)
+	tm.awaitTask("create", types.TaskMerged)
 	equal(t, tm.git("show", "main:aside.txt", "main:new.txt"), "staged\ncreated")
 
 	// The base stays the branch of `crux up`.
 	tm.git("switch", "-c", "elsewhere")
 	tm.addTask("away", "put away.txt away")
-	tm.awaitTask("away", store.TaskPassed)
+	tm.awaitTask("away", types.TaskPassed)
 	tm.shell(`git switch crux/dev/away; put touched.txt mine; git add touched.txt; git commit -m Touch; git switch elsewhere`)
 	contains(t, tm.crux("task", "diff", "away"), "+mine")
 	tm.crux("task", "merge", "away")
-	tm.awaitTask("away", store.TaskMerged)
+	tm.awaitTask("away", types.TaskMerged)
 	equal(t, tm.git("diff", "--name-only", "elsewhere", "main"), "away.txt\ntouched.txt")
 	equal(t, tm.shell("git stash list; git -C ../remote rev-list --count main"), "1")
 }

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"crux/internal/store"
+	"crux/pkg/types"
 )
 
 func TestTaskGoesOnAfterItsWorktreeHasMoved(t *testing.T) {
@@ -16,7 +16,7 @@ func TestTaskGoesOnAfterItsWorktreeHasMoved(t *testing.T) {
 	tm.write(tm.path("../lib/version"), "1\n")
 	tm.crux("up")
 	tm.addTask("asks", "put half.txt half; echo 'Which colour?'", `put where.txt "$(pwd -P)"`)
-	tm.awaitTask("asks", store.TaskNeedsInput)
+	tm.awaitTask("asks", types.TaskNeedsInput)
 
 	// Running agents stay where they are.
 	tm.configure(config + "\nworktrees: {root: ~/trees}")
@@ -26,7 +26,7 @@ func TestTaskGoesOnAfterItsWorktreeHasMoved(t *testing.T) {
 	tm.crux("down")
 	tm.crux("up")
 	tm.crux("task", "retry", "asks", "Red.")
-	tm.awaitTask("asks", store.TaskMerged)
+	tm.awaitTask("asks", types.TaskMerged)
 	contains(t, tm.prompts("asks")[1], "Red.")
 	equal(t, tm.shell("cat half.txt where.txt; test ! -e ../shop-crux"), "half\n"+filepath.Join(tm.home, "trees", "dev"))
 }
@@ -36,10 +36,10 @@ func TestTaskStartsAnewOnceItsWorkIsDeleted(t *testing.T) {
 	tm := newTasks(t, "agents: {dev: {plugin: worker, worktree: true}}\ngates: ['true']")
 	tm.crux("up")
 	tm.addTask("asks", "touch half.txt; echo 'Which colour?'", "put whole.txt whole")
-	tm.awaitTask("asks", store.TaskNeedsInput)
+	tm.awaitTask("asks", types.TaskNeedsInput)
 	tm.crux("task", "cancel", "asks")
 	tm.crux("clean", "--force")
 	tm.crux("task", "retry", "asks", "Red.")
-	tm.awaitTask("asks", store.TaskMerged)
+	tm.awaitTask("asks", types.TaskMerged)
 	contains(t, tm.prompts("asks")[1], "Do job:asks\ncrux adds: the earlier work on this was deleted, so do all of it anew.\nRed.")
 }

@@ -10,21 +10,20 @@ import (
 	"strings"
 	"testing"
 
-	"crux/internal/api"
-	"crux/internal/store"
+	"crux/pkg/types"
 )
 
 // plan writes a file for `crux run`. JSON is YAML too.
-func (tm taskTeam) plan(tasks ...api.PlannedTask) string {
-	data, err := json.Marshal(api.Plan{Tasks: tasks})
+func (tm taskTeam) plan(tasks ...types.PlannedTask) string {
+	data, err := json.Marshal(types.Plan{Tasks: tasks})
 	must(tm, err)
 	file := filepath.Join(tm.logs, "plan.yaml")
 	tm.write(file, string(data))
 	return file
 }
 
-func (tm taskTeam) planned(id, script string, after ...string) api.PlannedTask {
-	return api.PlannedTask{ID: id, To: "dev", Text: tm.job(id, script), After: after}
+func (tm taskTeam) planned(id, script string, after ...string) types.PlannedTask {
+	return types.PlannedTask{ID: id, To: "dev", Text: tm.job(id, script), After: after}
 }
 
 // board gives each task's status, oldest first, as `crux task list` has it.
@@ -77,8 +76,8 @@ func TestTaskPlanForThreeAgents(t *testing.T) {
 	for _, gate := range []string{"a", "b", "c"} {
 		tm.open(gate)
 	}
-	tm.awaitTask("sum", store.TaskMerged)
-	tm.awaitTask("c", store.TaskFailed)
+	tm.awaitTask("sum", types.TaskMerged)
+	tm.awaitTask("c", types.TaskFailed)
 	equal(t, tm.shell("cat sum.txt"), "first and second")
 	equal(t, tm.board(), "a merged, b merged, c failed, sum merged, last waiting")
 	equal(t, tm.task("last").Stranded, true)
@@ -101,12 +100,12 @@ func TestTaskIsCancelledRetriedReportedAndCleaned(t *testing.T) {
 	tm.addTask("broken", "put broken.bad unmerged")
 	tm.addTask("asks", "put asks.txt unfinished; echo 'Which colour?'")
 	tm.awaitHeld("never")
-	equal(t, tm.task("next").Status, store.TaskWaiting)
+	equal(t, tm.task("next").Status, types.TaskWaiting)
 	tm.crux("task", "cancel", "unwanted")
 	tm.crux("task", "cancel", "slow")
-	tm.awaitTask("asks", store.TaskNeedsInput)
-	tm.awaitTask("broken", store.TaskFailed)
-	tm.awaitTask("next", store.TaskMerged)
+	tm.awaitTask("asks", types.TaskNeedsInput)
+	tm.awaitTask("broken", types.TaskFailed)
+	tm.awaitTask("next", types.TaskMerged)
 	equal(t, tm.shell("echo *.txt"), "next.txt shared.txt")
 	equal(t, len(tm.prompts("unwanted")), 0)
 	tm.refused(1, "merged", "task", "cancel", "next")
@@ -120,7 +119,7 @@ func TestTaskIsCancelledRetriedReportedAndCleaned(t *testing.T) {
 	}
 
 	tm.crux("task", "retry", "slow")
-	tm.awaitTask("slow", store.TaskMerged)
+	tm.awaitTask("slow", types.TaskMerged)
 	equal(t, tm.shell("cat rest.txt"), "the other half")
 
 	branches := func() string { return tm.shell("echo $(git branch --list 'crux/*' --format '%(refname:short)')") }
@@ -140,7 +139,7 @@ func TestTaskIsCancelledRetriedReportedAndCleaned(t *testing.T) {
 
 	tm.crux("up")
 	tm.addTask("anew", "put anew.txt anew")
-	tm.awaitTask("anew", store.TaskMerged)
+	tm.awaitTask("anew", types.TaskMerged)
 }
 
 func TestTaskNeedsARepositoryWithACommit(t *testing.T) {

@@ -9,8 +9,7 @@ import (
 	"testing"
 
 	"crux/e2e/mockapi"
-	"crux/internal/api"
-	"crux/internal/store"
+	"crux/pkg/types"
 )
 
 func TestClaudeTakesTasks(t *testing.T) {
@@ -20,15 +19,15 @@ func TestClaudeTakesTasks(t *testing.T) {
 	const done = `CRUX:report_task {"status": "done", "note": "All written.", "commit_message": "Write a file"}`
 	dir := tm.path("../shop-crux/dev")
 	tm.addTasks(
-		api.PlannedTask{ID: "first", To: "dev", Text: "WRITE:" + filepath.Join(dir, "first.txt") + "\n" + done},
-		api.PlannedTask{ID: "second", To: "dev", Text: "WRITE:" + filepath.Join(dir, "second.txt") + "\n" +
+		types.PlannedTask{ID: "first", To: "dev", Text: "WRITE:" + filepath.Join(dir, "first.txt") + "\n" + done},
+		types.PlannedTask{ID: "second", To: "dev", Text: "WRITE:" + filepath.Join(dir, "second.txt") + "\n" +
 			`CRUX:report_task {"status": "needs_input", "note": "Name the licence."}`},
 	)
-	equal(t, tm.awaitTask("first", store.TaskMerged).Summary, "All written.")
-	contains(t, tm.awaitTask("second", store.TaskNeedsInput).Detail, "Name the licence.")
+	equal(t, tm.awaitTask("first", types.TaskMerged).Summary, "All written.")
+	contains(t, tm.awaitTask("second", types.TaskNeedsInput).Detail, "Name the licence.")
 	equal(t, remembers(withModel.request("second.txt"), "first.txt"), false)
 	tm.crux("task", "retry", "second", "MIT.\n"+done)
-	tm.awaitTask("second", store.TaskMerged)
+	tm.awaitTask("second", types.TaskMerged)
 	for _, name := range []string{"first.txt", "second.txt"} {
 		content, err := os.ReadFile(tm.path(name))
 		must(t, err)

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"crux/internal/store"
+	"crux/pkg/types"
 )
 
 func TestWorkThatLeftTheBaseIsDoneAnew(t *testing.T) {
@@ -35,7 +35,7 @@ func TestWorkThatLeftTheBaseIsDoneAnew(t *testing.T) {
 	tm.refused(1, "does it anew", "task", "merge", "a")
 	tm.git("revert", "--no-edit", "HEAD")
 	tm.crux("run", plan)
-	tm.awaitTask("c", store.TaskMerged)
+	tm.awaitTask("c", types.TaskMerged)
 	equal(t, len(tm.prompts("a")), 2)
 
 	for _, again := range [][]string{{"task", "add", "--id", "c", "Do job:c"}, {"task", "retry", "c"}} {

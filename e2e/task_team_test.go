@@ -14,7 +14,7 @@ import (
 
 	"crux/internal/api"
 	"crux/internal/project"
-	"crux/internal/store"
+	"crux/pkg/types"
 )
 
 // worker is a connector that works on the job that its conversation last named. Each
@@ -165,17 +165,17 @@ func (tm taskTeam) prompts(name string) []string { return tm.log(name + ".work")
 // addTask adds a task for the role dev, with a job of the same name.
 func (tm taskTeam) addTask(id string, turns ...string) {
 	tm.Helper()
-	tm.addTasks(api.PlannedTask{ID: id, To: "dev", Text: tm.job(id, turns...)})
+	tm.addTasks(types.PlannedTask{ID: id, To: "dev", Text: tm.job(id, turns...)})
 }
 
-func (tm taskTeam) addTasks(tasks ...api.PlannedTask) {
+func (tm taskTeam) addTasks(tasks ...types.PlannedTask) {
 	tm.Helper()
-	_, err := api.AddTasks.Do(context.Background(), api.NewClient(project.Project(tm.root)), api.Plan{Tasks: tasks})
+	_, err := api.AddTasks.Do(context.Background(), api.NewClient(project.Project(tm.root)), types.Plan{Tasks: tasks})
 	must(tm, err)
 }
 
 // awaitTaskThat returns a task as soon as a condition holds of it.
-func (tm taskTeam) awaitTaskThat(id, what string, holds func(store.Task) bool) (task store.Task) {
+func (tm taskTeam) awaitTaskThat(id, what string, holds func(types.Task) bool) (task types.Task) {
 	tm.Helper()
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
@@ -185,7 +185,7 @@ func (tm taskTeam) awaitTaskThat(id, what string, holds func(store.Task) bool) (
 		if list, err = api.Tasks.Do(ctx, client, api.TasksRequest{After: list.Version}); err != nil {
 			tm.Fatalf("waiting for task %s %s: %v; it is %+v", id, what, err, task)
 		}
-		if at := slices.IndexFunc(list.Tasks, func(task store.Task) bool { return task.ID == id }); at >= 0 {
+		if at := slices.IndexFunc(list.Tasks, func(task types.Task) bool { return task.ID == id }); at >= 0 {
 			if task = list.Tasks[at]; holds(task) {
 				return task
 			}
@@ -194,10 +194,10 @@ func (tm taskTeam) awaitTaskThat(id, what string, holds func(store.Task) bool) (
 }
 
 // awaitTask waits for a status, and fails at once if the task comes to rest in another.
-func (tm taskTeam) awaitTask(id string, status store.TaskStatus) store.Task {
+func (tm taskTeam) awaitTask(id string, status types.TaskStatus) types.Task {
 	tm.Helper()
-	task := tm.awaitTaskThat(id, "to be "+string(status), func(task store.Task) bool {
-		return task.Status == status || task.Status.Ended() || task.Status == store.TaskNeedsInput
+	task := tm.awaitTaskThat(id, "to be "+string(status), func(task types.Task) bool {
+		return task.Status == status || task.Status.Ended() || task.Status == types.TaskNeedsInput
 	})
 	if task.Status != status {
 		tm.Fatalf("task %s is %s (%s), want %s", id, task.Status, task.Detail, status)
@@ -205,9 +205,9 @@ func (tm taskTeam) awaitTask(id string, status store.TaskStatus) store.Task {
 	return task
 }
 
-func (tm taskTeam) task(id string) store.Task {
+func (tm taskTeam) task(id string) types.Task {
 	tm.Helper()
-	return tm.awaitTaskThat(id, "to exist", func(store.Task) bool { return true })
+	return tm.awaitTaskThat(id, "to exist", func(types.Task) bool { return true })
 }
 
 // holders returns the processes that have run `hold GATE`.

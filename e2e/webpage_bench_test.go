@@ -11,7 +11,6 @@ import (
 
 	"crux/internal/api"
 	"crux/internal/project"
-	"crux/internal/router"
 	"crux/pkg/types"
 )
 
@@ -56,7 +55,7 @@ func BenchmarkWebPage(b *testing.B) {
 	for i := range 20 {
 		gate := fmt.Sprint("turn", i)
 		timeChange(types.StateBusy, func() {
-			_, err := api.Send.Do(b.Context(), client, router.SendRequest{To: "a-1", Text: "hold " + gate})
+			_, err := api.Send.Do(b.Context(), client, types.SendRequest{To: "a-1", Text: "hold " + gate})
 			must(b, err)
 		})
 		timeChange(types.StateReady, func() { tm.open(gate) })

@@ -7,7 +7,6 @@ package plugins
 import (
 	"time"
 
-	"crux/internal/connector/session"
 	"crux/pkg/types"
 )
 
@@ -46,7 +45,7 @@ type Outcome struct {
 	Ending types.Ending `json:"Ending"`
 	Reply  string       `json:"Reply"`
 	// Cut says why Reply is not the whole answer.
-	Cut session.Cut `json:"Cut,omitempty"`
+	Cut types.Cut `json:"Cut,omitempty"`
 	// Error is the agent's own wording of the error or the limit. If a transcript
 	// has none for a failure, crux takes it from the screen.
 	Error string `json:"Error"`

@@ -79,7 +79,7 @@ func (s *supervisor) checkBudgets() {
 		s.spent[agent] = whose + " " + reason
 		// What is spent when a supervisor starts, the one before has told of.
 		if before != nil && before[agent] == "" {
-			s.record(store.Event{Kind: store.KindNotice, Cause: types.CauseBudget, Agent: agent, Detail: s.spent[agent]})
+			s.record(types.Event{Kind: types.EventNotice, Cause: types.CauseBudget, Agent: agent, Detail: s.spent[agent]})
 		}
 		return s.spent[agent]
 	}

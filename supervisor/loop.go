@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"crux/internal/api"
-	"crux/internal/store"
+	"crux/pkg/types"
 )
 
 const (
@@ -99,7 +99,7 @@ func (s *supervisor) turn(steps []step) {
 		}
 	}
 	for _, event := range events {
-		if event.Kind == store.KindNotice {
+		if event.Kind == types.EventNotice {
 			s.announce(event)
 		}
 	}

@@ -10,12 +10,12 @@ import (
 	"crux/internal/api"
 	"crux/internal/cluster/hub"
 	"crux/internal/cluster/transport"
-	"crux/internal/router"
+	"crux/pkg/types"
 )
 
 var (
-	errHubChanged = router.Invalidf("hub has changed, which needs `crux down` and `crux up`; until then, nothing of the saved file applies")
-	errNoHub      = router.Invalidf("the team is running without a hub; put hub: {listen: HOST:PORT} in its file, then run `crux down` and `crux up`")
+	errHubChanged = types.Invalidf("hub has changed, which needs `crux down` and `crux up`; until then, nothing of the saved file applies")
+	errNoHub      = types.Invalidf("the team is running without a hub; put hub: {listen: HOST:PORT} in its file, then run `crux down` and `crux up`")
 )
 
 // openHub starts the hub, if the team file has one.

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"crux/internal/notify"
-	"crux/internal/store"
 	"crux/pkg/types"
 )
 
@@ -16,17 +15,17 @@ const (
 )
 
 // notify stages a notice, which is announced once it is stored.
-func (s *supervisor) notify(cause types.Cause, agent, text string) {
-	s.router.Log(store.Event{Kind: store.KindNotice, Cause: cause, Agent: agent, Detail: text})
+func (s *supervisor) notify(cause types.NoticeCause, agent, text string) {
+	s.router.Log(types.Event{Kind: types.EventNotice, Cause: cause, Agent: agent, Detail: text})
 }
 
 // record logs an event that no step will bring again if the commit fails.
-func (s *supervisor) record(event store.Event) {
+func (s *supervisor) record(event types.Event) {
 	s.router.Log(event)
 	s.unsaved = append(s.unsaved, step{stage: func() { s.router.Log(event) }, keep: true})
 }
 
-func (s *supervisor) announce(notice store.Event) {
+func (s *supervisor) announce(notice types.Event) {
 	text := notice.Detail
 	if notice.Agent != "" {
 		text = notice.Agent + ": " + text
@@ -52,7 +51,7 @@ func (s *supervisor) watchIdle() {
 		s.idleAt = time.Now().Add(idlePause)
 	case s.working && !time.Now().Before(s.idleAt):
 		s.working, s.idleAt = false, time.Time{}
-		s.record(store.Event{Kind: store.KindNotice, Cause: types.CauseIdle, Detail: "the team is idle: no message is queued or running"})
+		s.record(types.Event{Kind: types.EventNotice, Cause: types.CauseIdle, Detail: "the team is idle: no message is queued or running"})
 	}
 	s.awake.Set(s.working && s.config.KeepAwake)
 }

@@ -12,7 +12,6 @@ import (
 	"crux/internal/pluginloader"
 	"crux/internal/proc"
 	"crux/internal/project"
-	"crux/internal/router"
 	"crux/pkg/types"
 )
 
@@ -79,7 +78,7 @@ func (s *supervisor) readSaved(path string) (*config.Applied, error) {
 	}
 	saved, err := config.Apply(path, pluginloader.Adapters())
 	if err != nil {
-		return nil, router.Invalidf("%v", err)
+		return nil, types.Invalidf("%v", err)
 	}
 	return saved, nil
 }

@@ -7,12 +7,13 @@ import (
 	"crux/internal/api"
 	"crux/internal/store"
 	"crux/internal/task"
+	"crux/pkg/types"
 )
 
 // checkMerged brings the status of the merged tasks that a plan names up to date with git.
 // It runs outside the loop.
-func (s *supervisor) checkMerged(ctx context.Context, planned []api.PlannedTask) error {
-	if !slices.ContainsFunc(planned, func(p api.PlannedTask) bool { return p.ID != "" || len(p.After) > 0 }) {
+func (s *supervisor) checkMerged(ctx context.Context, planned []types.PlannedTask) error {
+	if !slices.ContainsFunc(planned, func(p types.PlannedTask) bool { return p.ID != "" || len(p.After) > 0 }) {
 		return nil
 	}
 	var tasks, merged []store.Task
@@ -43,13 +44,13 @@ func (s *supervisor) checkMerged(ctx context.Context, planned []api.PlannedTask)
 	})
 }
 
-func (s *supervisor) retryTask(ctx context.Context, request api.TaskRequest) (store.Task, error) {
+func (s *supervisor) retryTask(ctx context.Context, request api.TaskRequest) (types.Task, error) {
 	t, err := s.findTask(ctx, request.ID)
 	if err != nil {
-		return t, err
+		return types.Task{}, err
 	}
-	if err := s.checkMerged(ctx, []api.PlannedTask{{ID: t.ID, After: t.After}}); err != nil {
-		return t, err
+	if err := s.checkMerged(ctx, []types.PlannedTask{{ID: t.ID, After: t.After}}); err != nil {
+		return types.Task{}, err
 	}
 	return s.onTask(func(t *store.Task, who, text string) error { return s.tasks.board.Retry(t, who, text) })(ctx, request)
 }

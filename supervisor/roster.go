@@ -10,7 +10,6 @@ import (
 
 	"crux/internal/config"
 	"crux/internal/fileutil"
-	"crux/internal/router"
 	"crux/pkg/types"
 )
 
@@ -69,10 +68,10 @@ func (r roster) members(cfg *config.Config) []types.AgentConfig {
 // with returns the roster with one more member. like is an agent or a role.
 func (r roster) with(name, like string, cfg *config.Config) (roster, error) {
 	if err := config.CheckName(name); err != nil {
-		return r, router.Invalidf("%v", err)
+		return r, types.Invalidf("%v", err)
 	}
 	if slices.ContainsFunc(r.members(cfg), named(name)) {
-		return r, router.Invalidf("the team already has an agent named %q; pick another name", name)
+		return r, types.Invalidf("the team already has an agent named %q; pick another name", name)
 	}
 	if at := slices.IndexFunc(r.Added, func(added extra) bool { return added.Name == like }); at >= 0 {
 		like = r.Added[at].Like
@@ -82,7 +81,7 @@ func (r roster) with(name, like string, cfg *config.Config) (roster, error) {
 		at = slices.IndexFunc(cfg.Agents, func(member types.AgentConfig) bool { return member.Role == like })
 	}
 	if at < 0 {
-		return r, router.Invalidf("no agent or role is named %q; `crux status` lists them", like)
+		return r, types.Invalidf("no agent or role is named %q; `crux status` lists them", like)
 	}
 	r.Added = append(slices.Clone(r.Added), extra{Name: name, Like: cfg.Agents[at].Name})
 	return r, nil

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"crux/internal/api"
-	"crux/internal/router"
 	"crux/internal/runner"
 	"crux/pkg/types"
 )
@@ -42,7 +41,7 @@ func (s *supervisor) lookup(name string) (*agent, error) {
 	if len(inRole) == 1 {
 		return inRole[0], nil
 	}
-	return nil, router.Invalidf("no agent is named %q; the team has: %s", name, strings.Join(names, ", "))
+	return nil, types.Invalidf("no agent is named %q; the team has: %s", name, strings.Join(names, ", "))
 }
 
 // onAgent makes a handler that acts on one agent, and returns it as it is afterwards.

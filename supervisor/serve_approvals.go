@@ -7,7 +7,6 @@ import (
 
 	"crux/internal/api"
 	"crux/internal/runner"
-	"crux/internal/store"
 	"crux/pkg/types"
 )
 
@@ -74,7 +73,7 @@ func (s *supervisor) answer(approve bool) func(context.Context, api.MessageReque
 }
 
 func (s *supervisor) logAnswer(a *agent, answer runner.Answer) {
-	event := store.Event{Kind: store.KindApproval, Agent: a.spec.Agent.Name, ID: answer.ID, Answer: "denied", By: answer.By, Detail: s.forPerson(a, answer.Summary)}
+	event := types.Event{Kind: types.EventApproval, Agent: a.spec.Agent.Name, ID: answer.ID, Answer: "denied", By: answer.By, Detail: s.forPerson(a, answer.Summary)}
 	if answer.Approved {
 		event.Answer = "approved"
 	}
@@ -85,8 +84,8 @@ func (s *supervisor) logAnswer(a *agent, answer runner.Answer) {
 const longestSubject = 500
 
 func (s *supervisor) logToolUse(a *agent, use runner.ToolUse) {
-	s.router.Log(store.Event{
-		Kind: store.KindTool, Agent: a.spec.Agent.Name, ID: use.Message, Status: types.Status(use.Step),
+	s.router.Log(types.Event{
+		Kind: types.EventTool, Agent: a.spec.Agent.Name, ID: use.Message, Status: types.Status(use.Step),
 		Tool: use.Tool, Call: use.Call, Detail: types.Truncate(s.forPerson(a, use.Subject), longestSubject),
 	})
 }

@@ -20,13 +20,13 @@ func (s *supervisor) handleMessages(server *api.Server) {
 	api.Events.Handle(server, s.events)
 	api.Cancel.Handle(server, s.onMessage(s.router.Cancel))
 	api.Retry.Handle(server, s.retry)
-	api.Messages.Handle(server, func(_ context.Context, filter store.MessageFilter) ([]types.Message, error) {
+	api.Messages.Handle(server, func(_ context.Context, filter types.MessageFilter) ([]types.Message, error) {
 		messages, err := s.store.Messages(filter)
 		return router.Public(messages), err
 	})
 }
 
-func (s *supervisor) send(ctx context.Context, request router.SendRequest) (sent []types.Message, err error) {
+func (s *supervisor) send(ctx context.Context, request types.SendRequest) (sent []types.Message, err error) {
 	request.From = api.Caller(ctx)
 	if request.From != types.User && (request.Raw || request.Now) {
 		return nil, fmt.Errorf("%w: --raw and --now", api.ErrUserOnly)
@@ -88,7 +88,7 @@ func (s *supervisor) lastWord(request api.WaitRequest) (types.Message, error) {
 		if err != nil {
 			return types.Message{}, err
 		}
-		later, err := s.store.Messages(store.MessageFilter{Thread: id, Agent: first.Agent, Clip: 1})
+		later, err := s.store.Messages(types.MessageFilter{Thread: id, Agent: first.Agent, Clip: 1})
 		if err != nil {
 			return types.Message{}, err
 		}
@@ -105,7 +105,7 @@ func (s *supervisor) lastWord(request api.WaitRequest) (types.Message, error) {
 	return last.Message, nil
 }
 
-func (s *supervisor) events(ctx context.Context, request api.EventsRequest) ([]store.Event, error) {
+func (s *supervisor) events(ctx context.Context, request api.EventsRequest) ([]types.Event, error) {
 	if request.Last > 0 {
 		newest, err := s.store.LastEvent()
 		if err != nil {
@@ -119,7 +119,7 @@ func (s *supervisor) events(ctx context.Context, request api.EventsRequest) ([]s
 			return nil, err
 		}
 		if events, err := s.store.Events(request.After, eventPage); err != nil || len(events) > 0 || !request.Wait {
-			return append([]store.Event{}, events...), err
+			return append([]types.Event{}, events...), err
 		}
 		seen = version
 	}

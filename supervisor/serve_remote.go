@@ -9,7 +9,6 @@ import (
 	"crux/internal/api"
 	"crux/internal/cluster/transport"
 	"crux/internal/connector/browser"
-	"crux/internal/router"
 	"crux/pkg/types"
 )
 
@@ -39,7 +38,7 @@ func (s *supervisor) linkTo(node string) (*transport.Link, error) {
 		return nil, errNoHub
 	}
 	if !slices.ContainsFunc(s.hub.Nodes(), func(known api.Node) bool { return known.Name == node }) {
-		return nil, router.Invalidf("no node is named %q; `crux node list` shows them", node)
+		return nil, types.Invalidf("no node is named %q; `crux node list` shows them", node)
 	}
 	return s.hub.Peer(node).Link()
 }

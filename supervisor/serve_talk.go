@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"crux/internal/api"
-	"crux/internal/router"
 	"crux/pkg/types"
 )
 
@@ -24,7 +23,7 @@ func (s *supervisor) handleTalk(server *api.Server) {
 		})
 		return collected, err
 	})
-	api.Decide.Handle(server, func(ctx context.Context, request router.SendRequest) (m types.Message, err error) {
+	api.Decide.Handle(server, func(ctx context.Context, request types.SendRequest) (m types.Message, err error) {
 		request.From = api.Caller(ctx)
 		err = s.change(func() (err error) {
 			m, err = s.router.Decide(request)
@@ -46,7 +45,7 @@ func (s *supervisor) openWork(name string) api.OpenWork {
 		work.Current = &job.Message
 	}
 	if held := s.tasks.board.Held(name); held != nil {
-		work.Task = new(*held)
+		work.Task = new(held.Task)
 	}
 	return work
 }

@@ -5,6 +5,7 @@ import (
 
 	"crux/internal/api"
 	"crux/internal/store"
+	"crux/internal/task"
 )
 
 // handleTaskLogs reads the store and the logs outside the loop.
@@ -14,14 +15,14 @@ func (s *supervisor) handleTaskLogs(server *api.Server) {
 		if err != nil {
 			return api.Story{}, err
 		}
-		return api.ReadStory(s.host.Project, s.store, t)
+		return task.ReadStory(s.host.Project, s.store, t.Task)
 	})
 	api.GateLogs.Handle(server, func(ctx context.Context, request api.GateLogsRequest) (api.GateRuns, error) {
 		t, err := s.findTask(ctx, request.ID)
 		if err != nil {
 			return api.GateRuns{}, err
 		}
-		return api.ReadGateLogs(s.host.Project, t, request.Run)
+		return task.ReadGateLogs(s.host.Project, t.Task, request.Run)
 	})
 }
 

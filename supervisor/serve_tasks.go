@@ -24,7 +24,7 @@ func (s *supervisor) handleTasks(server *api.Server) {
 			return s.tasks.list(request.Since), true
 		})
 	})
-	api.AddTasks.Handle(server, func(ctx context.Context, plan api.Plan) (added []store.Task, err error) {
+	api.AddTasks.Handle(server, func(ctx context.Context, plan types.Plan) (added []types.Task, err error) {
 		if err := s.checkMerged(ctx, plan.Tasks); err != nil {
 			return nil, err
 		}
@@ -42,13 +42,13 @@ func (s *supervisor) handleTasks(server *api.Server) {
 }
 
 // onTask makes a handler that acts on one task, and returns it as it is afterwards.
-func (s *supervisor) onTask(act func(t *store.Task, who, text string) error) func(context.Context, api.TaskRequest) (store.Task, error) {
-	return func(ctx context.Context, request api.TaskRequest) (after store.Task, err error) {
+func (s *supervisor) onTask(act func(t *store.Task, who, text string) error) func(context.Context, api.TaskRequest) (types.Task, error) {
+	return func(ctx context.Context, request api.TaskRequest) (after types.Task, err error) {
 		err = s.change(func() error {
 			t, err := s.tasks.board.Find(request.ID)
 			if err == nil {
 				err = act(t, api.Caller(ctx), request.Text)
-				after = *t
+				after = t.Task
 			}
 			return err
 		})
@@ -56,7 +56,7 @@ func (s *supervisor) onTask(act func(t *store.Task, who, text string) error) fun
 	}
 }
 
-func (s *supervisor) reportTask(ctx context.Context, report api.TaskReport) (after store.Task, err error) {
+func (s *supervisor) reportTask(ctx context.Context, report types.TaskReport) (after types.Task, err error) {
 	err = s.change(func() error {
 		var current types.Message
 		if job := s.router.Backlog(api.Caller(ctx)).Job; job != nil {
@@ -64,7 +64,7 @@ func (s *supervisor) reportTask(ctx context.Context, report api.TaskReport) (aft
 		}
 		t, err := s.tasks.board.Report(api.Caller(ctx), current, report)
 		if err == nil {
-			after = *t
+			after = t.Task
 		}
 		return err
 	})
@@ -98,7 +98,7 @@ func (s *supervisor) sendCommits(ctx context.Context, node string, l *transport.
 	err, _ := s.submit(func() error {
 		entitled := slices.ContainsFunc(s.tasks.board.List(), func(t store.Task) bool {
 			reviewer := s.find(t.Reviewer)
-			reviews := t.Status == store.TaskReview && reviewer != nil && reviewer.spec.Agent.Node == node && reviewer.spec.Agent.Worktree
+			reviews := t.Status == types.TaskReview && reviewer != nil && reviewer.spec.Agent.Node == node && reviewer.spec.Agent.Worktree
 			return (t.Progress.Node == node || reviews) && t.Branch == want.Name && t.Base == want.Base
 		})
 		if want.Name == "" {

@@ -11,7 +11,6 @@ import (
 	"crux/internal/config"
 	"crux/internal/redact"
 	"crux/internal/router"
-	"crux/internal/store"
 	"crux/pkg/types"
 )
 
@@ -31,7 +30,7 @@ func (s *supervisor) showState(a *agent) {
 	if state != a.state {
 		a.state, a.since = state, time.Now()
 		a.runner.Show(state)
-		s.record(store.Event{Kind: store.KindState, Agent: a.spec.Agent.Name, State: state, Detail: s.describe(a).Detail})
+		s.record(types.Event{Kind: types.EventState, Agent: a.spec.Agent.Name, State: state, Detail: s.describe(a).Detail})
 	}
 }
 
@@ -86,7 +85,7 @@ func (s *supervisor) forPerson(a *agent, text string) string { return types.Visi
 func (s *supervisor) team() api.Team {
 	team := api.Team{
 		Project: s.config.Project.Name, Agents: []api.Agent{}, Nodes: s.nodes(), Version: s.version,
-		Pending: append([]string{}, s.pending...), Problems: append([]string{}, s.problems...), Notices: append([]store.Event{}, s.notices...),
+		Pending: append([]string{}, s.pending...), Problems: append([]string{}, s.problems...), Notices: append([]types.Event{}, s.notices...),
 	}
 	team.Supervisor.PID = os.Getpid()
 	team.Tmux.Socket, team.Tmux.Session = s.host.Project.TmuxSocket(), s.host.Tmux.Session()

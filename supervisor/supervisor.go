@@ -73,7 +73,7 @@ type supervisor struct {
 	unsaved    []step
 	storeError error
 	waiters    []waiter
-	notices    []store.Event
+	notices    []types.Event
 	version    uint64
 	// waits holds what agents are waiting for now, to tell a deadlock.
 	waits map[*wait]bool

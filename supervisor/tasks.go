@@ -226,13 +226,11 @@ func (t *tasks) version() string { return fmt.Sprint(t.started, "-", t.changes) 
 // list returns what has changed since a version, or all if that is not one of this board.
 func (t *tasks) list(since string) api.TaskList {
 	var started, changes int64
-	if _, err := fmt.Sscanf(since, "%d-%d", &started, &changes); err != nil || started != t.started {
-		return api.TaskList{Tasks: t.board.List(), Version: t.version()}
-	}
-	list := api.TaskList{Version: t.version(), Partial: true}
+	_, err := fmt.Sscanf(since, "%d-%d", &started, &changes)
+	list := api.TaskList{Tasks: []types.Task{}, Version: t.version(), Partial: err == nil && started == t.started}
 	for task := range t.board.All() {
-		if t.changed[task.ID] > changes {
-			list.Tasks = append(list.Tasks, *task)
+		if !list.Partial || t.changed[task.ID] > changes {
+			list.Tasks = append(list.Tasks, task.Task)
 		}
 	}
 	return list
@@ -277,4 +275,4 @@ func (t *tasks) Keep(changed *store.Task) {
 	t.s.router.Keep(changed)
 }
 
-func (t *tasks) Log(event store.Event) { t.s.router.Log(event) }
+func (t *tasks) Log(event types.Event) { t.s.router.Log(event) }

@@ -13,8 +13,8 @@ import (
 
 	"crux/internal/api"
 	"crux/internal/connector/catalog"
-	"crux/internal/router"
 	"crux/internal/ui/acpserver"
+	"crux/pkg/types"
 )
 
 func (a *app) acp() *cobra.Command {
@@ -54,25 +54,25 @@ func (a *app) acp() *cobra.Command {
 
 func (a *app) acpTarget(command *cobra.Command, flags sessionFlags, args []string) (acpserver.Target, error) {
 	if flags.resume != "" {
-		return nil, router.Invalidf("--resume is not for `crux acp`, where each session is a new conversation")
+		return nil, types.Invalidf("--resume is not for `crux acp`, where each session is a new conversation")
 	}
 	client, agents, teamErr := a.runningTeam(command.Context())
 	named := func(agent api.Agent) bool { return agent.Name == args[0] || agent.Role == args[0] }
 	if len(args) == 0 {
 		switch {
 		case teamErr != nil:
-			return nil, router.Invalidf("%v; or name a connector, as in `crux acp gemini`", teamErr)
+			return nil, types.Invalidf("%v; or name a connector, as in `crux acp gemini`", teamErr)
 		case slices.ContainsFunc(agents, func(agent api.Agent) bool { return agent.Role == "orchestrator" }):
 			args = []string{"orchestrator"}
 		case len(agents) == 1:
 			args = []string{agents[0].Name}
 		default:
-			return nil, router.Invalidf("the team has no orchestrator; name one of its agents: %s", strings.Join(a.agentNames(), ", "))
+			return nil, types.Invalidf("the team has no orchestrator; name one of its agents: %s", strings.Join(a.agentNames(), ", "))
 		}
 	}
 	if slices.ContainsFunc(agents, named) {
 		if len(args) > 1 || command.Flags().Changed("permission") || flags.model != "" {
-			return nil, router.Invalidf("%s is in the team, so the team file sets its permission, model and arguments", args[0])
+			return nil, types.Invalidf("%s is in the team, so the team file sets its permission, model and arguments", args[0])
 		}
 		places, err := a.placesOf(args[0])
 		return acpserver.Team(client, args[0], places), err
@@ -83,8 +83,8 @@ func (a *app) acpTarget(command *cobra.Command, flags sessionFlags, args []strin
 		return acpserver.Connector(script, settings), nil
 	case teamErr != nil && slices.ContainsFunc(a.members(), named):
 		return nil, teamErr
-	case teamErr == nil && errors.Is(err, router.ErrInvalid):
-		return nil, router.Invalidf("%v; the team's agents are %s", err, strings.Join(a.agentNames(), ", "))
+	case teamErr == nil && errors.Is(err, types.ErrInvalid):
+		return nil, types.Invalidf("%v; the team's agents are %s", err, strings.Join(a.agentNames(), ", "))
 	}
 	return nil, err
 }

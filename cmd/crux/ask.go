@@ -14,7 +14,6 @@ import (
 	"crux/internal/connector"
 	"crux/internal/connector/catalog"
 	"crux/internal/connector/session"
-	"crux/internal/router"
 	"crux/pkg/types"
 )
 
@@ -37,7 +36,7 @@ func (a *app) ask() *cobra.Command {
 			}
 			text, err := readText(args[1])
 			if err == nil {
-				err = (&router.SendRequest{To: args[0], Text: text}).Check()
+				err = (&types.SendRequest{To: args[0], Text: text}).Check()
 			}
 			if err != nil {
 				return err
@@ -85,7 +84,7 @@ func argsBeforeDash(n int) cobra.PositionalArgs {
 
 func (a *app) sessionOf(name string, flags sessionFlags, args []string) (script catalog.Script, settings session.Settings, err error) {
 	if !slices.Contains(permissions, flags.permission) {
-		return script, settings, router.Invalidf("--permission %q is no tier; use one of %s", flags.permission, strings.Join(permissions, ", "))
+		return script, settings, types.Invalidf("--permission %q is no tier; use one of %s", flags.permission, strings.Join(permissions, ", "))
 	}
 	if script, err = a.script(name); err != nil {
 		return script, settings, err
@@ -93,7 +92,7 @@ func (a *app) sessionOf(name string, flags sessionFlags, args []string) (script 
 	settings = session.Settings{Permission: types.Permission(flags.permission), Model: flags.model, Resume: flags.resume, Args: args}
 	if script.ShortName == "acp" {
 		if settings.Command, settings.Args = args, nil; len(args) == 0 {
-			return script, settings, router.Invalidf("the connector acp needs the agent's command after --, such as: -- gemini --acp")
+			return script, settings, types.Invalidf("the connector acp needs the agent's command after --, such as: -- gemini --acp")
 		}
 	}
 	settings.Dir, err = filepath.Abs(a.dir)

@@ -11,8 +11,8 @@ import (
 
 	"crux/internal/api"
 	"crux/internal/proc"
-	"crux/internal/router"
 	"crux/internal/tmux"
+	"crux/pkg/types"
 )
 
 func (a *app) attach() *cobra.Command {
@@ -28,7 +28,7 @@ func (a *app) attach() *cobra.Command {
 		Example: "  crux attach\n  crux attach --tile\n  tmux split-window crux attach reviewer",
 		RunE: func(command *cobra.Command, args []string) error {
 			if tile && len(args) > 0 {
-				return router.Invalidf("--tile shows the whole team; leave out either it or the agent")
+				return types.Invalidf("--tile shows the whole team; leave out either it or the agent")
 			}
 			team, err := call(command.Context(), a, api.Status, api.StatusRequest{})
 			if err != nil {
@@ -75,7 +75,7 @@ func pick(agents []api.Agent, address string) (api.Agent, error) {
 	if len(inRole) == 1 {
 		return inRole[0], nil
 	}
-	return api.Agent{}, router.Invalidf("no agent is named %q; the team has: %s", address, strings.Join(names, ", "))
+	return api.Agent{}, types.Invalidf("no agent is named %q; the team has: %s", address, strings.Join(names, ", "))
 }
 
 // again returns the start of a command line that runs crux on this project.

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"crux/internal/connector/host"
-	"crux/internal/router"
+	"crux/pkg/types"
 )
 
 func (a *app) chat() *cobra.Command {
@@ -43,7 +43,7 @@ func (a *app) chat() *cobra.Command {
 func (a *app) chatByLine(ctx context.Context, talk conversation) error {
 	defer talk.close()
 	lines, more := bufio.NewScanner(os.Stdin), make(chan bool, 1)
-	lines.Buffer(nil, router.MaxText+len("\n"))
+	lines.Buffer(nil, types.MaxMessageSize+len("\n"))
 	for {
 		go func() { more <- lines.Scan() }() // a signal must end the wait for a line
 		select {
@@ -51,7 +51,7 @@ func (a *app) chatByLine(ctx context.Context, talk conversation) error {
 			return ctx.Err()
 		case ok := <-more:
 			if !ok && errors.Is(lines.Err(), bufio.ErrTooLong) {
-				return fmt.Errorf("a line is longer than %d bytes; send the path of a file", router.MaxText)
+				return fmt.Errorf("a line is longer than %d bytes; send the path of a file", types.MaxMessageSize)
 			} else if !ok {
 				return lines.Err()
 			}

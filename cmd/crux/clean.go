@@ -14,6 +14,7 @@ import (
 	"crux/internal/project"
 	"crux/internal/store"
 	"crux/internal/task/worktree"
+	"crux/pkg/types"
 )
 
 // cleaning is what `crux clean` has removed and kept, or would.
@@ -112,7 +113,7 @@ func storedUse(client *api.Client, onNode bool) (use worktree.Use, release func(
 	err = store.Look(p.State(store.File), func(s *store.Store) error {
 		tasks, err := s.Tasks()
 		for _, task := range tasks {
-			noteUse(&use, *task)
+			noteUse(&use, task.Task)
 		}
 		return err
 	})
@@ -124,13 +125,13 @@ func hasStore(p project.Project) bool {
 	return !errors.Is(err, os.ErrNotExist)
 }
 
-func noteUse(use *worktree.Use, task store.Task) {
+func noteUse(use *worktree.Use, task types.Task) {
 	if task.Branch == "" || task.Status.Ended() {
 		return
 	}
 	use.Branches[task.Branch] = task.ID
-	use.Checking = use.Checking || use.Running && (task.Merging || task.Status == store.TaskChecking)
-	if task.Status == store.TaskWorking || task.Status == store.TaskChecking {
+	use.Checking = use.Checking || use.Running && (task.Merging || task.Status == types.TaskChecking)
+	if task.Status == types.TaskWorking || task.Status == types.TaskChecking {
 		use.Busy = append(use.Busy, task.Agent)
 	}
 }

@@ -9,7 +9,7 @@ import (
 
 	"crux/internal/api"
 	"crux/internal/pluginloader"
-	"crux/internal/store"
+	"crux/pkg/types"
 )
 
 // addCompletion adds cobra's own command, with examples like every other.
@@ -62,7 +62,7 @@ func (a *app) pluginNames() []string {
 func (a *app) messageIDs() (ids []string) {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
-	messages, _ := call(ctx, a, api.Messages, store.MessageFilter{Last: 20}) // with no team there are none
+	messages, _ := call(ctx, a, api.Messages, types.MessageFilter{Last: 20}) // with no team there are none
 	for _, m := range messages {
 		ids = append(ids, cobra.CompletionWithDesc(m.ID, string(m.Status)+": "+oneLine(m.Text, 40)))
 	}

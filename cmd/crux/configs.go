@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"crux/internal/connector/configedit"
-	"crux/internal/router"
 	"crux/internal/ui/editor"
+	"crux/pkg/types"
 )
 
 func (a *app) configs() *cobra.Command {
@@ -44,7 +44,7 @@ func (a *app) onConfigs(command *cobra.Command, run func(configs configedit.Conf
 			err = run(configs, args[1:])
 		}
 		if errors.Is(err, configedit.ErrInvalid) {
-			return router.Invalidf("%v", err)
+			return types.Invalidf("%v", err)
 		}
 		return err
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"crux/internal/connector/configedit"
-	"crux/internal/router"
+	"crux/pkg/types"
 )
 
 func (a *app) configsMCP() *cobra.Command {
@@ -106,7 +106,7 @@ func namedValues(pairs, unset []string, separators, usage string) (map[string]*s
 	for _, pair := range pairs {
 		at := strings.IndexAny(pair, separators)
 		if at < 1 {
-			return nil, router.Invalidf("%s", usage)
+			return nil, types.Invalidf("%s", usage)
 		}
 		value := pair[at+1:]
 		if pair[at] == ':' {

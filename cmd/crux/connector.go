@@ -8,7 +8,7 @@ import (
 
 	"crux/internal/config"
 	"crux/internal/connector/catalog"
-	"crux/internal/router"
+	"crux/pkg/types"
 )
 
 // projectRoot returns the folder of the project that -C is in.
@@ -30,7 +30,7 @@ func (a *app) script(name string) (catalog.Script, error) {
 // asUsage makes a wrong name of a connector bad usage.
 func asUsage(err error) error {
 	if errors.Is(err, catalog.ErrUnknown) || errors.Is(err, catalog.ErrDisabled) {
-		return router.Invalidf("%v", err)
+		return types.Invalidf("%v", err)
 	}
 	return err
 }

@@ -10,7 +10,7 @@ import (
 
 	"crux/internal/connector/author"
 	"crux/internal/connector/catalog"
-	"crux/internal/router"
+	"crux/pkg/types"
 )
 
 func (a *app) connectors() *cobra.Command {
@@ -118,7 +118,7 @@ func (a *app) onScript(command *cobra.Command, pick picker, suits func(catalog.S
 		choice.Name = args[0]
 		script, err := pick(choice, a.projectRoot(), suits)
 		if errors.Is(err, author.ErrAmbiguous) {
-			return router.Invalidf("%v", err)
+			return types.Invalidf("%v", err)
 		} else if err != nil {
 			noteIgnoring()
 			return asUsage(err)

@@ -11,8 +11,8 @@ import (
 
 	"crux/internal/connector/author"
 	"crux/internal/connector/catalog"
-	"crux/internal/router"
 	"crux/internal/ui/editor"
+	"crux/pkg/types"
 )
 
 func (a *app) newConnector() *cobra.Command {
@@ -68,13 +68,13 @@ func (a *app) scriptInFile(name string) (script catalog.Script, err error) {
 			script.Path = filepath.Join(a.dir, name)
 		}
 		if file, err = os.Open(script.Path); err != nil {
-			return script, router.Invalidf("%v", err)
+			return script, types.Invalidf("%v", err)
 		}
 		defer file.Close()
 	}
 	source, err := io.ReadAll(io.LimitReader(file, catalog.MaxSize+1))
 	if script.Source = string(source); err != nil {
-		return script, router.Invalidf("%v", err)
+		return script, types.Invalidf("%v", err)
 	}
 	return script, nil
 }
@@ -116,7 +116,7 @@ func (a *app) editConnector() *cobra.Command {
 
 func (a *app) reportScript(saved author.Saved, err error) error {
 	if author.IsFault(err) || errors.Is(err, author.ErrAmbiguous) {
-		return router.Invalidf("%v", err)
+		return types.Invalidf("%v", err)
 	} else if err != nil {
 		return err
 	}
@@ -192,7 +192,7 @@ func (a *app) resetConnectors() *cobra.Command {
 			if len(args) > 0 {
 				name, what = args[0], "the built-in "+args[0]
 				if name == "" {
-					return router.Invalidf("the name is empty; leave it out to restore every built-in")
+					return types.Invalidf("the name is empty; leave it out to restore every built-in")
 				}
 			}
 			kept, err := catalog.Reset(name, nil)

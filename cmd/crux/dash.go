@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"crux/internal/api"
-	"crux/internal/router"
 	"crux/internal/tmux"
 	"crux/internal/ui/dash"
+	"crux/pkg/types"
 )
 
 func (a *app) dash() *cobra.Command {
@@ -22,7 +22,7 @@ func (a *app) dash() *cobra.Command {
 		Example: "  crux dash\n  NO_COLOR=1 crux dash",
 		RunE: func(command *cobra.Command, _ []string) error {
 			if a.json {
-				return router.Invalidf("the dashboard has no JSON; use `crux status --json` or `crux events --follow --json`")
+				return types.Invalidf("the dashboard has no JSON; use `crux status --json` or `crux events --follow --json`")
 			}
 			client, err := a.client()
 			if err != nil {

@@ -11,7 +11,6 @@ import (
 	"crux/internal/api"
 	"crux/internal/config"
 	"crux/internal/pluginloader"
-	"crux/internal/router"
 	"crux/pkg/types"
 )
 
@@ -38,7 +37,7 @@ func (a *app) detect() *cobra.Command {
 			if screen.Title = title; cursor != "" {
 				at := &types.Cursor{}
 				if _, err := fmt.Sscanf(cursor+"\n", "%d,%d\n", &at.X, &at.Y); err != nil || min(at.X, at.Y) < 0 || max(at.X, at.Y) > 10000 {
-					return router.Invalidf("--cursor %q is not a place; write the column and the row from 0, such as 2,37", cursor)
+					return types.Invalidf("--cursor %q is not a place; write the column and the row from 0, such as 2,37", cursor)
 				}
 				screen.Cursor = at
 			}
@@ -72,7 +71,7 @@ func (a *app) loadPlugin(name string) (pluginloader.Plugin, error) {
 		return plugin, cfgErr
 	}
 	if err != nil {
-		return plugin, router.Invalidf("%v", err)
+		return plugin, types.Invalidf("%v", err)
 	}
 	return plugin, nil
 }
@@ -80,7 +79,7 @@ func (a *app) loadPlugin(name string) (pluginloader.Plugin, error) {
 func readScreen(input io.Reader) (types.Screen, error) {
 	capture, err := io.ReadAll(io.LimitReader(input, maxScreen+1))
 	if len(capture) > maxScreen {
-		return types.Screen{}, router.Invalidf("the input is over %d MiB; give one screen", maxScreen>>20)
+		return types.Screen{}, types.Invalidf("the input is over %d MiB; give one screen", maxScreen>>20)
 	}
 	return types.ParseScreen(string(capture)), err
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"crux/internal/api"
-	"crux/internal/store"
+	"crux/pkg/types"
 )
 
 func (a *app) events() *cobra.Command {
@@ -41,22 +41,22 @@ func (a *app) events() *cobra.Command {
 	return command
 }
 
-func (a *app) printEvent(event store.Event) error {
+func (a *app) printEvent(event types.Event) error {
 	if a.json {
 		return printJSON(event)
 	}
 	var what string
 	switch event.Kind {
-	case store.KindState:
+	case types.EventState:
 		what = event.Agent + " " + paint(stateColour(event.State), string(event.State))
-	case store.KindMessage:
+	case types.EventMessage:
 		what = event.ID + " " + paint(statusColour(event.Status), string(event.Status)) + " " + event.Agent
-	case store.KindTask:
-		status := store.TaskStatus(event.Status)
-		what = "task " + event.ID + " " + paint(taskColour(store.Task{Status: status}), string(status)) + " " + event.Agent
-	case store.KindApproval:
+	case types.EventTask:
+		status := types.TaskStatus(event.Status)
+		what = "task " + event.ID + " " + paint(taskColour(types.Task{Status: status}), string(status)) + " " + event.Agent
+	case types.EventApproval:
 		what = event.ID + " " + event.Answer + " for " + event.Agent + " by " + event.By
-	case store.KindTool:
+	case types.EventTool:
 		what = event.Agent + " " + oneLine(event.Tool, 100) + " " + paint(dim, string(event.Status))
 	default:
 		what = paint(yellow, event.Kind) + " " + event.Agent

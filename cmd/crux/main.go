@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"crux/internal/config"
-	"crux/internal/router"
+	"crux/pkg/types"
 )
 
 // The exit statuses.
@@ -57,7 +57,7 @@ func main() {
 func exitStatus(err error) int {
 	var problems config.Problems
 	switch {
-	case errors.Is(err, router.ErrInvalid), errors.Is(err, config.ErrNotFound), errors.As(err, &problems):
+	case errors.Is(err, types.ErrInvalid), errors.Is(err, config.ErrNotFound), errors.As(err, &problems):
 		return exitUsage
 	case errors.Is(err, context.DeadlineExceeded):
 		return exitTimedOut

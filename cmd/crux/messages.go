@@ -6,11 +6,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"crux/internal/api"
-	"crux/internal/store"
+	"crux/pkg/types"
 )
 
 func (a *app) messages() *cobra.Command {
-	var filter store.MessageFilter
+	var filter types.MessageFilter
 	command := &cobra.Command{
 		Use: "messages", Args: cobra.NoArgs,
 		Short:   "List messages with their replies, oldest first",

@@ -12,7 +12,7 @@ import (
 
 	"crux/internal/api"
 	"crux/internal/config"
-	"crux/internal/router"
+	"crux/pkg/types"
 )
 
 func (a *app) node() *cobra.Command {
@@ -48,10 +48,10 @@ func (a *app) inviteNode() *cobra.Command {
 		Example: "  crux node invite build-box\n  crux node invite build-box --expires 2h --json",
 		RunE: func(command *cobra.Command, args []string) error {
 			if err := config.CheckNode(args[0]); err != nil {
-				return router.Invalidf("%v", err)
+				return types.Invalidf("%v", err)
 			}
 			if expires == 0 {
-				return router.Invalidf("an invitation has to expire; give --expires a duration such as 15m")
+				return types.Invalidf("an invitation has to expire; give --expires a duration such as 15m")
 			}
 			invitation, err := call(command.Context(), a, api.Invite, api.InviteRequest{Node: args[0], Expires: time.Duration(expires)})
 			if err != nil {

@@ -44,7 +44,7 @@ type digest struct {
 
 // costedTask has what a task has used in its whole life, and the command that moves it on.
 type costedTask struct {
-	store.Task
+	types.Task
 	Tokens  int64    `json:"tokens"`
 	Cost    *float64 `json:"cost"`
 	Command string   `json:"command"`
@@ -128,13 +128,13 @@ func (d *digest) file(row costedTask, since time.Time) {
 	switch {
 	case row.Status.Ended() && row.Updated.Before(since):
 		d.Earlier++
-	case row.Status == store.TaskMerged:
+	case row.Status == types.TaskMerged:
 		d.Merged = append(d.Merged, row)
-	case row.Status == store.TaskFailed:
+	case row.Status == types.TaskFailed:
 		d.Failed = append(d.Failed, row)
-	case row.Status == store.TaskCancelled:
+	case row.Status == types.TaskCancelled:
 		d.Cancelled = append(d.Cancelled, row)
-	case row.Status == store.TaskReverted:
+	case row.Status == types.TaskReverted:
 		d.Reverted = append(d.Reverted, row)
 	case row.NeedsPerson || row.Stranded:
 		row.Command = cmp.Or(row.Command, "crux task show "+shellWord(row.ID))
@@ -264,7 +264,7 @@ func (d digest) print() {
 func (t costedTask) print() {
 	var facts []string
 	switch {
-	case t.Status == store.TaskMerged:
+	case t.Status == types.TaskMerged:
 		facts = append(facts, fmt.Sprintf("%.10s", t.Commit))
 	case !t.Status.Ended():
 		facts = append(facts, statusWord(t.Task))

@@ -16,9 +16,9 @@ import (
 	"crux/internal/api"
 	"crux/internal/config"
 	"crux/internal/project"
-	"crux/internal/store"
 	"crux/internal/task/outlook"
 	"crux/internal/tmux"
+	"crux/pkg/types"
 	"crux/supervisor"
 )
 
@@ -75,7 +75,7 @@ func (a *app) run() *cobra.Command {
 }
 
 // submit hands the plan to the team, which it starts if none is running.
-func (a *app) submit(ctx context.Context, cfg *config.Config, planned []api.PlannedTask) (*api.Client, error) {
+func (a *app) submit(ctx context.Context, cfg *config.Config, planned []types.PlannedTask) (*api.Client, error) {
 	client, err := a.client()
 	if err != nil {
 		return nil, err
@@ -97,7 +97,7 @@ func (a *app) submit(ctx context.Context, cfg *config.Config, planned []api.Plan
 	for _, problem := range team.Problems {
 		note("problem: %s", problem)
 	}
-	_, err = api.AddTasks.Persist(ctx, client, api.Plan{Tasks: planned, Key: rand.Text()})
+	_, err = api.AddTasks.Persist(ctx, client, types.Plan{Tasks: planned, Key: rand.Text()})
 	return client, err
 }
 
@@ -105,17 +105,17 @@ func (a *app) submit(ctx context.Context, cfg *config.Config, planned []api.Plan
 type planOutcome struct {
 	// Outcome is "done", "failed", "needs_person" or, if the wait was cut short, "running".
 	Outcome string       `json:"outcome"`
-	Tasks   []store.Task `json:"tasks"`
+	Tasks   []types.Task `json:"tasks"`
 	// Needs says, by id, what a person is needed for.
 	Needs map[string]string `json:"needs"`
 }
 
-func outcomeOf(planned []api.PlannedTask, view outlook.View) planOutcome {
-	result := planOutcome{Outcome: "done", Tasks: make([]store.Task, 0, len(planned)), Needs: map[string]string{}}
+func outcomeOf(planned []types.PlannedTask, view outlook.View) planOutcome {
+	result := planOutcome{Outcome: "done", Tasks: make([]types.Task, 0, len(planned)), Needs: map[string]string{}}
 	needs, moving, lost := view.Needs(), false, false
-	byID := store.TasksByID(view.Tasks)
+	byID := types.TasksByID(view.Tasks)
 	for _, p := range planned {
-		var task store.Task
+		var task types.Task
 		if found := byID[p.ID]; found != nil {
 			task = *found
 			result.Tasks = append(result.Tasks, task)
@@ -140,7 +140,7 @@ func outcomeOf(planned []api.PlannedTask, view outlook.View) planOutcome {
 	return result
 }
 
-func (a *app) followPlan(ctx context.Context, client *api.Client, planned []api.PlannedTask) error {
+func (a *app) followPlan(ctx context.Context, client *api.Client, planned []types.PlannedTask) error {
 	attended := !a.noInput && client.Token == "" && isTerminal(os.Stdin)
 	shown := progress{live: isTerminal(os.Stderr) && os.Getenv("TERM") != "dumb", told: map[string]string{}}
 	view, err := outlook.Follow(ctx, client, func(view outlook.View) bool {
@@ -182,7 +182,7 @@ func (p progress) update(result planOutcome) {
 		}
 		if need := result.Needs[task.ID]; need != "" {
 			line += ", needs a person: " + withNextStep(oneLine(need, 600), task)
-		} else if task.Detail != "" && (outlook.Over(task) || task.Status == store.TaskPassed) {
+		} else if task.Detail != "" && (outlook.Over(task) || task.Status == types.TaskPassed) {
 			line += ": " + oneLine(task.Detail, 200)
 		}
 		if line != p.told[task.ID] {
@@ -202,7 +202,7 @@ func (p progress) clear() {
 }
 
 // tally counts tasks by status, as in "3 tasks: 2 merged, 1 working".
-func tally(tasks []store.Task) string {
+func tally(tasks []types.Task) string {
 	var order []string
 	counts := map[string]int{}
 	for _, task := range tasks {
@@ -223,7 +223,7 @@ func printOutcome(result planOutcome) {
 		detail := oneLine(task.Detail, 200)
 		if need := result.Needs[task.ID]; need != "" {
 			detail = oneLine(need, 200)
-		} else if task.Status == store.TaskMerged {
+		} else if task.Status == types.TaskMerged {
 			detail = fmt.Sprintf("%.10s on %s", task.Commit, task.Base)
 		}
 		rows = append(rows, []cell{{task.ID, bold}, {statusWord(task), taskColour(task)}, {text: task.Agent}, {text: withNextStep(detail, task)}})

@@ -9,28 +9,26 @@ import (
 	"strconv"
 	"strings"
 
-	"crux/internal/api"
 	"crux/internal/config"
-	"crux/internal/store"
 	"crux/internal/task"
 	"crux/pkg/types"
 )
 
 // loadPlan reads a plan and holds it against the team and the tasks that there are.
-func (a *app) loadPlan(ctx context.Context, path string, cfg *config.Config, known []store.Task) ([]api.PlannedTask, error) {
+func (a *app) loadPlan(ctx context.Context, path string, cfg *config.Config, known []types.Task) ([]types.PlannedTask, error) {
 	written, err := config.LoadPlan(path)
 	if err != nil {
 		return nil, err
 	}
 	team := a.withAdded(cfg.Agents)
-	planned, places := make([]api.PlannedTask, len(written)), map[string]int{}
+	planned, places := make([]types.PlannedTask, len(written)), map[string]int{}
 	for i, w := range written {
-		planned[i], places[w.ID] = api.PlannedTask{ID: w.ID, Text: w.Text, To: w.To, After: w.After}, i
+		planned[i], places[w.ID] = types.PlannedTask{ID: w.ID, Text: w.Text, To: w.To, After: w.After}, i
 	}
 	if err := markReverted(ctx, cfg, known, planned); err != nil {
 		return nil, err
 	}
-	byID := store.TasksByID(known)
+	byID := types.TasksByID(known)
 	// Checking a part of the plan, with the rest taken as given, finds a fault's line.
 	check := func(from, to int) error {
 		return task.Check(planned[from:to], team, func(id string) bool {
@@ -84,12 +82,12 @@ type plannedStep struct {
 	To     string           `json:"to"`
 	After  []string         `json:"after"`
 	Step   int              `json:"step"`
-	Status store.TaskStatus `json:"status"`
+	Status types.TaskStatus `json:"status"`
 }
 
-func inOrder(planned []api.PlannedTask, known []store.Task) (order []plannedStep) {
+func inOrder(planned []types.PlannedTask, known []types.Task) (order []plannedStep) {
 	after, steps := map[string][]string{}, map[string]int{}
-	statuses := map[string]store.TaskStatus{}
+	statuses := map[string]types.TaskStatus{}
 	for _, p := range planned {
 		after[p.ID] = p.After
 	}
@@ -98,7 +96,7 @@ func inOrder(planned []api.PlannedTask, known []store.Task) (order []plannedStep
 		if _, replanned := after[old.ID]; !replanned || !old.Status.Lost() {
 			after[old.ID] = old.After
 		}
-		if old.Status == store.TaskMerged {
+		if old.Status == types.TaskMerged {
 			steps[old.ID] = 0
 		}
 	}
@@ -119,7 +117,7 @@ func inOrder(planned []api.PlannedTask, known []store.Task) (order []plannedStep
 	return order
 }
 
-func (a *app) printOrder(planned []api.PlannedTask, known []store.Task) error {
+func (a *app) printOrder(planned []types.PlannedTask, known []types.Task) error {
 	order := inOrder(planned, known)
 	if a.json {
 		return printJSON(order)

@@ -4,20 +4,34 @@ import (
 	"context"
 	"os"
 
-	"crux/internal/api"
 	"crux/internal/config"
 	"crux/internal/project"
 	"crux/internal/store"
 	"crux/internal/task"
 	"crux/internal/task/worktree"
+	"crux/pkg/types"
 )
 
 // markReverted gives the merged tasks that a plan names the status that the supervisor is
 // going to find, and says what comes of those whose work is gone. It stores nothing.
-func markReverted(ctx context.Context, cfg *config.Config, tasks []store.Task, planned []api.PlannedTask) error {
-	merged := task.ReliedOn(tasks, planned)
-	if len(merged) == 0 || os.Getenv(project.TokenVariable) != "" { // an agent may be on a node, with no repository
+func markReverted(ctx context.Context, cfg *config.Config, tasks []types.Task, planned []types.PlannedTask) error {
+	if os.Getenv(project.TokenVariable) != "" { // an agent may be on a node, with no repository
 		return nil
+	}
+	byID := types.TasksByID(tasks)
+	var stored []store.Task
+	err := store.Look(project.Project(cfg.Root).State(store.File), func(s *store.Store) error {
+		all, err := s.Tasks()
+		for _, t := range all {
+			if byID[t.ID] != nil {
+				stored = append(stored, *t)
+			}
+		}
+		return err
+	})
+	merged := task.ReliedOn(stored, planned)
+	if err != nil || len(merged) == 0 {
+		return err
 	}
 	repo, err := worktree.Open(ctx, project.Project(cfg.Root))
 	if err != nil {
@@ -27,10 +41,9 @@ func markReverted(ctx context.Context, cfg *config.Config, tasks []store.Task, p
 	if err != nil {
 		return err
 	}
-	if err := task.CheckAfter(ctx, repo, cfg.Work.Base, tasks, planned, found); err != nil {
+	if err := task.CheckAfter(ctx, repo, cfg.Work.Base, stored, planned, found); err != nil {
 		return err
 	}
-	byID := store.TasksByID(tasks)
 	inPlan := map[string]bool{}
 	for _, p := range planned {
 		inPlan[p.ID] = true
@@ -49,12 +62,12 @@ func markReverted(ctx context.Context, cfg *config.Config, tasks []store.Task, p
 }
 
 // noteReverted is markReverted for one task. The supervisor has the last word, so it cannot fail.
-func (a *app) noteReverted(ctx context.Context, planned api.PlannedTask) {
+func (a *app) noteReverted(ctx context.Context, planned types.PlannedTask) {
 	if planned.ID == "" && len(planned.After) == 0 {
 		return
 	}
 	tasks, running, _ := a.readTasks(ctx)
 	if cfg, err := a.teamFile(); err == nil && running {
-		_ = markReverted(ctx, cfg, tasks, []api.PlannedTask{planned})
+		_ = markReverted(ctx, cfg, tasks, []types.PlannedTask{planned})
 	}
 }

@@ -12,12 +12,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"crux/internal/api"
-	"crux/internal/router"
 	"crux/pkg/types"
 )
 
 func (a *app) send() *cobra.Command {
-	var request router.SendRequest
+	var request types.SendRequest
 	var wait, thread bool
 	var limit timeout
 	command := &cobra.Command{
@@ -80,14 +79,14 @@ func (a *app) send() *cobra.Command {
 func readText(text string) (string, error) {
 	if text == "-" {
 		// One byte more than fits is enough to refuse an endless input.
-		data, err := io.ReadAll(io.LimitReader(os.Stdin, router.MaxText+1))
+		data, err := io.ReadAll(io.LimitReader(os.Stdin, types.MaxMessageSize+1))
 		if err != nil {
 			return "", fmt.Errorf("read standard input: %w", err)
 		}
 		text = string(data)
 	}
-	if len(text) <= router.MaxText && !utf8.ValidString(text) {
-		return "", router.Invalidf("the message is not UTF-8 text; convert it, or send the path of the file")
+	if len(text) <= types.MaxMessageSize && !utf8.ValidString(text) {
+		return "", types.Invalidf("the message is not UTF-8 text; convert it, or send the path of the file")
 	}
 	return text, nil
 }

@@ -11,8 +11,6 @@ import (
 
 	"crux/internal/api"
 	"crux/internal/config"
-	"crux/internal/router"
-	"crux/internal/store"
 	"crux/pkg/types"
 )
 
@@ -30,7 +28,7 @@ func (a *app) task() *cobra.Command {
 }
 
 func (a *app) taskAdd() *cobra.Command {
-	var planned api.PlannedTask
+	var planned types.PlannedTask
 	var wait taskWait
 	command := &cobra.Command{
 		Use: "add TEXT", Args: cobra.ExactArgs(1), ValidArgsFunction: cobra.NoFileCompletions,
@@ -43,7 +41,7 @@ func (a *app) taskAdd() *cobra.Command {
 				return err
 			}
 			if strings.TrimSpace(planned.Text) == "" {
-				return router.Invalidf("the task's text is empty; say what is to be done")
+				return types.Invalidf("the task's text is empty; say what is to be done")
 			}
 			if planned.To == "" {
 				cfg, err := a.teamFile()
@@ -54,11 +52,11 @@ func (a *app) taskAdd() *cobra.Command {
 					return err
 				}
 			}
-			return a.changeTask(command, wait, func(ctx context.Context, client *api.Client) (store.Task, error) {
+			return a.changeTask(command, wait, func(ctx context.Context, client *api.Client) (types.Task, error) {
 				a.noteReverted(ctx, planned)
-				added, err := api.AddTasks.Persist(ctx, client, api.Plan{Tasks: []api.PlannedTask{planned}, Key: rand.Text()})
+				added, err := api.AddTasks.Persist(ctx, client, types.Plan{Tasks: []types.PlannedTask{planned}, Key: rand.Text()})
 				if err != nil {
-					return store.Task{}, err
+					return types.Task{}, err
 				}
 				if !a.json {
 					fmt.Println(added[0].ID)
@@ -136,7 +134,7 @@ func (a *app) taskReport() *cobra.Command {
 			"  crux task report needs_input \"Which database?\"",
 		RunE: func(command *cobra.Command, args []string) error {
 			if !slices.Contains(choices, args[0]) {
-				return router.Invalidf("cannot report %q; use one of: %s", args[0], strings.Join(choices, ", "))
+				return types.Invalidf("cannot report %q; use one of: %s", args[0], strings.Join(choices, ", "))
 			}
 			text, err := readText(strings.Join(args[1:], ""))
 			if err != nil {
@@ -146,7 +144,7 @@ func (a *app) taskReport() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			task, err := api.ReportTask.Persist(command.Context(), client, api.TaskReport{Word: args[0], Note: text, CommitMessage: message})
+			task, err := api.ReportTask.Persist(command.Context(), client, types.TaskReport{Word: args[0], Note: text, CommitMessage: message})
 			if err != nil {
 				return err
 			}
@@ -176,11 +174,11 @@ func onlyTaker(team []types.AgentConfig, setting string) (string, error) {
 	}
 	switch len(roles) {
 	case 0:
-		return "", router.Invalidf("no agent has a worktree; add `worktree: true` to those that are to take tasks")
+		return "", types.Invalidf("no agent has a worktree; add `worktree: true` to those that are to take tasks")
 	case 1:
 		return roles[0], nil
 	}
-	return "", router.Invalidf("several roles have worktrees; add %s with one of: %s", setting, strings.Join(roles, ", "))
+	return "", types.Invalidf("several roles have worktrees; add %s with one of: %s", setting, strings.Join(roles, ", "))
 }
 
 func (a *app) takers() (addresses []string) {

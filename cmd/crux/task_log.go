@@ -13,9 +13,9 @@ import (
 
 	"crux/internal/api"
 	"crux/internal/project"
-	"crux/internal/router"
 	"crux/internal/store"
-	"crux/internal/task/gatelog"
+	"crux/internal/task"
+	"crux/pkg/types"
 )
 
 func (a *app) taskLog() *cobra.Command {
@@ -29,12 +29,12 @@ func (a *app) taskLog() *cobra.Command {
 		Example: "  crux task log t1\n  crux task log t1 --gates\n  crux task log t1 --run 2",
 		RunE: func(command *cobra.Command, args []string) error {
 			if command.Flags().Changed("run") && run < 1 {
-				return router.Invalidf("--run takes a run's number, from 1; `crux task log %s` lists them", shellWord(args[0]))
+				return types.Invalidf("--run takes a run's number, from 1; `crux task log %s` lists them", shellWord(args[0]))
 			}
 			if gates || run > 0 {
 				return a.printGateLogs(command.Context(), args[0], run)
 			}
-			story, err := aboutTask(command.Context(), a, api.TaskStory, api.TaskRequest{ID: args[0]}, args[0], api.ReadStory)
+			story, err := aboutTask(command.Context(), a, api.TaskStory, api.TaskRequest{ID: args[0]}, args[0], task.ReadStory)
 			if err != nil {
 				return err
 			}
@@ -52,7 +52,7 @@ func (a *app) taskLog() *cobra.Command {
 
 // aboutTask asks the supervisor or, with the team down, reads the answer from what is stored.
 func aboutTask[In, Out any](ctx context.Context, a *app, c api.Call[In, Out], in In, id string,
-	read func(project.Project, *store.Store, store.Task) (Out, error),
+	read func(project.Project, *store.Store, types.Task) (Out, error),
 ) (out Out, err error) {
 	client, err := a.client()
 	if err != nil {
@@ -67,17 +67,17 @@ func aboutTask[In, Out any](ctx context.Context, a *app, c api.Call[In, Out], in
 		tasks, lookErr := s.Tasks()
 		err = noSuchTask(id)
 		if at := slices.IndexFunc(tasks, func(t *store.Task) bool { return t.ID == id }); at >= 0 {
-			out, err = read(client.Project, s, *tasks[at])
+			out, err = read(client.Project, s, tasks[at].Task)
 		}
 		return lookErr
 	})
 	return out, cmp.Or(lookErr, err)
 }
 
-func (a *app) readGateLogs(ctx context.Context, id string, number int) ([]gatelog.Run, error) {
+func (a *app) readGateLogs(ctx context.Context, id string, number int) ([]types.GateRun, error) {
 	found, err := aboutTask(ctx, a, api.GateLogs, api.GateLogsRequest{ID: id, Run: number}, id,
-		func(p project.Project, _ *store.Store, t store.Task) (api.GateRuns, error) {
-			return api.ReadGateLogs(p, t, number)
+		func(p project.Project, _ *store.Store, t types.Task) (api.GateRuns, error) {
+			return task.ReadGateLogs(p, t, number)
 		})
 	return found.Gates, err
 }
@@ -110,11 +110,11 @@ func (a *app) printGateLogs(ctx context.Context, id string, number int) error {
 	return nil
 }
 
-func runColour(run gatelog.Run) string {
+func runColour(run types.GateRun) string {
 	switch run.Outcome {
-	case gatelog.Passed:
+	case types.GatePassed:
 		return green
-	case gatelog.Failed:
+	case types.GateFailed:
 		return red
 	}
 	return yellow

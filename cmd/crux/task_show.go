@@ -19,19 +19,19 @@ import (
 )
 
 // readTasks asks the supervisor or, with the team down, reads the store.
-func (a *app) readTasks(ctx context.Context) (tasks []store.Task, running bool, err error) {
+func (a *app) readTasks(ctx context.Context) (tasks []types.Task, running bool, err error) {
 	client, err := a.client()
 	if err != nil {
 		return nil, false, err
 	}
-	tasks = []store.Task{}
+	tasks = []types.Task{}
 	if list, err := api.Tasks.Do(ctx, client, api.TasksRequest{}); !errors.Is(err, api.ErrNoSupervisor) {
 		return append(tasks, list.Tasks...), true, err
 	}
 	err = store.Look(client.Project.State(store.File), func(s *store.Store) error {
 		stored, err := s.Tasks()
 		for _, task := range stored {
-			tasks = append(tasks, *task)
+			tasks = append(tasks, task.Task)
 		}
 		return err
 	})
@@ -39,8 +39,8 @@ func (a *app) readTasks(ctx context.Context) (tasks []store.Task, running bool, 
 }
 
 // noteIfStalled says why tasks that look under way are not.
-func noteIfStalled(running bool, tasks ...store.Task) {
-	if !running && slices.ContainsFunc(tasks, func(task store.Task) bool { return !task.Status.Ended() }) {
+func noteIfStalled(running bool, tasks ...types.Task) {
+	if !running && slices.ContainsFunc(tasks, func(task types.Task) bool { return !task.Status.Ended() }) {
 		note("the team is not running; open tasks go on after `crux up`")
 	}
 }
@@ -93,7 +93,7 @@ func (a *app) taskShow() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			found := store.TasksByID(tasks)[args[0]]
+			found := types.TasksByID(tasks)[args[0]]
 			if found == nil {
 				return noSuchTask(args[0])
 			}
@@ -112,7 +112,7 @@ func noSuchTask(id string) error {
 	return fmt.Errorf("no task has the id %q; `crux task list` shows them", id)
 }
 
-func printTask(task store.Task) {
+func printTask(task types.Task) {
 	field := func(name, text string) {
 		if text = strings.TrimSpace(printable(text)); text != "" {
 			fmt.Println(padded(dim, name, 10) + strings.ReplaceAll(text, "\n", "\n"+strings.Repeat(" ", 10)))
@@ -173,21 +173,21 @@ func (a *app) taskDiff() *cobra.Command {
 	}
 }
 
-func taskColour(task store.Task) string {
+func taskColour(task types.Task) string {
 	switch {
 	case outlook.Succeeded(task):
 		return green
 	case outlook.Lost(task):
 		return red
-	case task.NeedsPerson || task.Status == store.TaskNeedsInput:
+	case task.NeedsPerson || task.Status == types.TaskNeedsInput:
 		return magenta
-	case task.Status == store.TaskWaiting:
+	case task.Status == types.TaskWaiting:
 		return dim
 	}
 	return yellow
 }
 
-func statusWord(task store.Task) string {
+func statusWord(task types.Task) string {
 	if task.Stranded {
 		return "stranded"
 	}
@@ -195,16 +195,16 @@ func statusWord(task store.Task) string {
 }
 
 // standing says in a sentence how far a task is.
-func standing(task store.Task) string {
+func standing(task types.Task) string {
 	word := "is " + statusWord(task)
 	switch task.Status {
-	case store.TaskFailed, store.TaskPassed:
+	case types.TaskFailed, types.TaskPassed:
 		word = "has " + string(task.Status)
-	case store.TaskNeedsInput:
+	case types.TaskNeedsInput:
 		word = "needs input"
 	}
 	switch {
-	case task.Status == store.TaskMerged:
+	case task.Status == types.TaskMerged:
 		return fmt.Sprintf("%s is merged into %s as %.10s.", task.ID, task.Base, task.Commit)
 	case task.Detail == "":
 		return fmt.Sprintf("%s %s.", task.ID, word)
@@ -214,22 +214,22 @@ func standing(task store.Task) string {
 
 // nextStep is the command with which a person moves a task on, if there is one.
 // A task that an earlier crux stored has no WaitsFor until a supervisor has read it.
-func nextStep(task store.Task) string {
+func nextStep(task types.Task) string {
 	switch id := shellWord(task.ID); {
 	case task.WaitsFor != nil:
 		return task.WaitsFor.Command
-	case task.Status == store.TaskNeedsInput:
+	case task.Status == types.TaskNeedsInput:
 		return "crux task retry " + id + " \"ANSWER\""
 	case task.Status.Lost():
 		return "crux task retry " + id
-	case task.Status == store.TaskPassed && outlook.Succeeded(task):
+	case task.Status == types.TaskPassed && outlook.Succeeded(task):
 		return "crux task merge " + id
 	}
 	return ""
 }
 
 // withNextStep adds a task's command to a text, unless that would say it twice.
-func withNextStep(need string, task store.Task) string {
+func withNextStep(need string, task types.Task) string {
 	step := nextStep(task)
 	if strings.Contains(need, strings.ReplaceAll(step, `"`, "")) {
 		return need
@@ -238,10 +238,10 @@ func withNextStep(need string, task store.Task) string {
 }
 
 // leftOut names what a task's commit does not have, on one line, or gives "".
-func leftOut(task store.Task) string { return types.ListLeftOut(task.LeftOut, 10, ", ") }
+func leftOut(task types.Task) string { return types.ListLeftOut(task.LeftOut, 10, ", ") }
 
 // tellLeftOut keeps "merged" from being read as all that an agent made.
-func tellLeftOut(tell func(string, ...any), tasks ...store.Task) {
+func tellLeftOut(tell func(string, ...any), tasks ...types.Task) {
 	for _, task := range tasks {
 		if len(task.LeftOut) > 0 {
 			tell("Left out of %s: %s", task.ID, leftOut(task))

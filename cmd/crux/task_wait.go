@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"crux/internal/api"
-	"crux/internal/store"
 	"crux/internal/task/outlook"
+	"crux/pkg/types"
 )
 
 // taskWait is whether and how a command waits for its task.
@@ -25,10 +25,10 @@ func (w *taskWait) flags(command *cobra.Command) {
 	command.Flags().Var(&w.limit, "timeout", "stop waiting after this long; the task goes on")
 }
 
-type taskChange func(context.Context, *api.Client) (store.Task, error)
+type taskChange func(context.Context, *api.Client) (types.Task, error)
 
-func asking(c api.Call[api.TaskRequest, store.Task], request api.TaskRequest) taskChange {
-	return func(ctx context.Context, client *api.Client) (store.Task, error) { return c.Do(ctx, client, request) }
+func asking(c api.Call[api.TaskRequest, types.Task], request api.TaskRequest) taskChange {
+	return func(ctx context.Context, client *api.Client) (types.Task, error) { return c.Do(ctx, client, request) }
 }
 
 func say(format string, args ...any) { fmt.Println(printable(fmt.Sprintf(format, args...))) }
@@ -62,11 +62,11 @@ func (a *app) changeTask(command *cobra.Command, wait taskWait, change taskChang
 }
 
 // awaitTask returns the task as last seen, and an error unless that has succeeded.
-func (a *app) awaitTask(ctx context.Context, client *api.Client, task store.Task, wait taskWait) (store.Task, error) {
+func (a *app) awaitTask(ctx context.Context, client *api.Client, task types.Task, wait taskWait) (types.Task, error) {
 	var need string
 	_, err := outlook.Follow(ctx, client, func(view outlook.View) bool {
 		known := need
-		if now := store.TasksByID(view.Tasks)[task.ID]; now != nil {
+		if now := types.TasksByID(view.Tasks)[task.ID]; now != nil {
 			task, need = *now, view.Needs()[task.ID]
 		}
 		// An agent cannot be the person, and has one to tell.

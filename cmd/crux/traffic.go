@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"crux/internal/api"
-	"crux/internal/router"
 	"crux/internal/traffic"
+	"crux/pkg/types"
 )
 
 const howToRecord = "Set `intercept: true` on an agent in the team file, then run `crux up` or `crux reload`."
@@ -29,7 +29,7 @@ func (a *app) traffic() *cobra.Command {
 		Example: "  crux traffic\n  crux traffic --agent lead --last 5 --json\n  crux traffic show 12",
 		RunE: a.withTraffic(func(command *cobra.Command, _ []string, store *traffic.Store) error {
 			if query.Last < 0 || query.Before < 0 {
-				return router.Invalidf("--last and --before take a number of 0 or more")
+				return types.Invalidf("--last and --before take a number of 0 or more")
 			}
 			if a.json && !command.Flags().Changed("last") {
 				query.Last = 0
@@ -178,7 +178,7 @@ func (a *app) clearTraffic() *cobra.Command {
 		Example: "  crux traffic clear\n  crux traffic clear --agent lead",
 		RunE: a.withTraffic(func(command *cobra.Command, _ []string, store *traffic.Store) error {
 			if agent == "" && command.Flags().Changed("agent") {
-				return router.Invalidf("--agent is empty; name an agent, or leave it out to remove all")
+				return types.Invalidf("--agent is empty; name an agent, or leave it out to remove all")
 			}
 			removed, err := store.Clear(command.Context(), agent)
 			if err != nil {

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"crux/internal/router"
 	"crux/internal/traffic"
+	"crux/pkg/types"
 )
 
 func (a *app) showTraffic() *cobra.Command {
@@ -25,7 +25,7 @@ func (a *app) showTraffic() *cobra.Command {
 		RunE: a.withTraffic(func(command *cobra.Command, args []string, store *traffic.Store) error {
 			id, err := strconv.ParseInt(args[0], 10, 64)
 			if err != nil {
-				return router.Invalidf("%q is no id of an exchange; `crux traffic` lists them", args[0])
+				return types.Invalidf("%q is no id of an exchange; `crux traffic` lists them", args[0])
 			}
 			record, err := store.Get(command.Context(), id)
 			if err != nil {

@@ -12,10 +12,10 @@ import (
 
 	"crux/internal/config"
 	"crux/internal/pluginloader"
-	"crux/internal/router"
 	"crux/internal/setup"
 	"crux/internal/setup/try"
 	"crux/internal/tmux"
+	"crux/pkg/types"
 )
 
 func (a *app) try() *cobra.Command {
@@ -32,7 +32,7 @@ func (a *app) try() *cobra.Command {
 			options, settings, err := a.trialOf(args[0])
 			if err == nil && len(args) > 1 {
 				if options.Text, err = readText(args[1]); err == nil {
-					err = (&router.SendRequest{To: args[0], Text: options.Text}).Check()
+					err = (&types.SendRequest{To: args[0], Text: options.Text}).Check()
 				}
 			}
 			if err != nil {
@@ -72,7 +72,7 @@ func (a *app) trialOf(name string) (options try.Options, settings string, err er
 		return options, "", err
 	}
 	if options.Plugin, err = pluginloader.Load(name, cfg.Plugins); err != nil {
-		return options, "", router.Invalidf("%v", err)
+		return options, "", types.Invalidf("%v", err)
 	}
 	if _, isRegex := cfg.Plugins[name]; !isRegex {
 		name = strings.ToLower(name)

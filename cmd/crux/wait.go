@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"crux/internal/api"
-	"crux/internal/router"
 	"crux/pkg/types"
 )
 
@@ -21,7 +20,7 @@ func (a *app) wait() *cobra.Command {
 		Example: "  crux wait m12\n  crux wait m12 --thread\n  crux wait --idle --timeout 2h",
 		RunE: func(command *cobra.Command, args []string) error {
 			if idle == (len(args) == 1 && args[0] != "") {
-				return router.Invalidf("give either a message's id or --idle")
+				return types.Invalidf("give either a message's id or --idle")
 			}
 			client, err := a.client()
 			if err != nil {

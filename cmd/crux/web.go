@@ -15,8 +15,8 @@ import (
 	"crux/internal/connector/catalog"
 	"crux/internal/connector/session"
 	"crux/internal/project"
-	"crux/internal/router"
 	"crux/internal/ui/web"
+	"crux/pkg/types"
 )
 
 // webPort spells crux on a phone's keys.
@@ -64,7 +64,7 @@ func (a *app) web() *cobra.Command {
 // listen takes the port, or any free one if that is taken and the user has not chosen it.
 func (a *app) listen(port int, chosen bool) (*web.Server, error) {
 	if port < 0 || port > 65535 {
-		return nil, router.Invalidf("--port takes a number from 0 to 65535")
+		return nil, types.Invalidf("--port takes a number from 0 to 65535")
 	}
 	// An agent of any team: the page reaches beyond its project.
 	if os.Getenv(project.TokenVariable) != "" {

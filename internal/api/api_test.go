@@ -12,7 +12,6 @@ import (
 	"testing"
 
 	"crux/internal/project"
-	"crux/internal/router"
 	"crux/pkg/types"
 )
 
@@ -70,21 +69,21 @@ func TestAnAgentMayTalkButNotManage(t *testing.T) {
 
 func TestTheTokenFixesTheSender(t *testing.T) {
 	server, client := serve(t)
-	Send.Handle(server, func(ctx context.Context, request router.SendRequest) ([]types.Message, error) {
+	Send.Handle(server, func(ctx context.Context, request types.SendRequest) ([]types.Message, error) {
 		return []types.Message{{From: Caller(ctx) + request.From, Text: request.Text}}, nil
 	})
 	// Each of these bytes takes six in JSON.
-	largest := strings.Repeat("<", router.MaxText)
+	largest := strings.Repeat("<", types.MaxMessageSize)
 	for token, want := range map[string]string{"": types.User, "secret": "lead"} {
 		client.Token = token
-		sent, err := Send.Do(t.Context(), client, router.SendRequest{From: "other", Text: largest})
+		sent, err := Send.Do(t.Context(), client, types.SendRequest{From: "other", Text: largest})
 		must(t, err)
 		if sent[0].From != want || sent[0].Text != largest {
 			t.Errorf("token %q: from %q with %d bytes", token, sent[0].From, len(sent[0].Text))
 		}
 	}
 	client.Token = "stale"
-	if _, err := Send.Do(t.Context(), client, router.SendRequest{}); err == nil || !strings.Contains(err.Error(), "belongs to no agent") {
+	if _, err := Send.Do(t.Context(), client, types.SendRequest{}); err == nil || !strings.Contains(err.Error(), "belongs to no agent") {
 		t.Errorf("an unknown token: %v", err)
 	}
 }
@@ -100,7 +99,7 @@ func TestATokenGoesOnlyToItsOwnProject(t *testing.T) {
 func TestErrorsKeepTheirKindAndText(t *testing.T) {
 	server, client := serve(t)
 	failures := map[string]error{
-		"invalid": router.Invalidf("no such agent"), "stopping": ErrNoSupervisor,
+		"invalid": types.Invalidf("no such agent"), "stopping": ErrNoSupervisor,
 		"forbidden": fmt.Errorf("%w: --raw", ErrUserOnly), "other": errors.New("the queue is full"),
 	}
 	Cancel.Handle(server, func(_ context.Context, request MessageRequest) (types.Message, error) {
@@ -111,7 +110,7 @@ func TestErrorsKeepTheirKindAndText(t *testing.T) {
 		if got == nil || got.Error() != want.Error() {
 			t.Errorf("%s: %v, want %v", id, got, want)
 		}
-		for _, kind := range []error{router.ErrInvalid, ErrNoSupervisor, ErrUserOnly, ErrLost} {
+		for _, kind := range []error{types.ErrInvalid, ErrNoSupervisor, ErrUserOnly, ErrLost} {
 			if errors.Is(got, kind) != errors.Is(want, kind) {
 				t.Errorf("%s: being %q has changed on the way", id, kind)
 			}

@@ -6,21 +6,19 @@ package api
 import (
 	"time"
 
-	"crux/internal/router"
-	"crux/internal/store"
 	"crux/pkg/types"
 )
 
 // The calls that an agent's token may make.
 var (
 	Status    = Call[StatusRequest, Team]{name: "status", open: true}
-	Send      = Call[router.SendRequest, []types.Message]{name: "send", open: true}
+	Send      = Call[types.SendRequest, []types.Message]{name: "send", open: true}
 	Wait      = Call[WaitRequest, WaitResult]{name: "wait", open: true}
-	Messages  = Call[store.MessageFilter, []types.Message]{name: "messages", open: true}
-	Events    = Call[EventsRequest, []store.Event]{name: "events", open: true}
+	Messages  = Call[types.MessageFilter, []types.Message]{name: "messages", open: true}
+	Events    = Call[EventsRequest, []types.Event]{name: "events", open: true}
 	Inspect   = Call[AgentRequest, Inspection]{name: "inspect", open: true}
 	Collect   = Call[MessageRequest, Collected]{name: "collect", open: true}
-	Decide    = Call[router.SendRequest, types.Message]{name: "decide", open: true}
+	Decide    = Call[types.SendRequest, types.Message]{name: "decide", open: true}
 	Work      = Call[None, OpenWork]{name: "work", open: true}
 	Spent     = Call[UsageRequest, Usage]{name: "usage", open: true}
 	Approvals = Call[None, []Approval]{name: "approvals", open: true}
@@ -73,7 +71,7 @@ type Team struct {
 	// Problems lists what is wrong with the saved config or with the store.
 	Problems []string `json:"problems"`
 	// Notices holds the latest events of kind notice.
-	Notices []store.Event `json:"notices"`
+	Notices []types.Event `json:"notices"`
 	Version uint64        `json:"version"`
 }
 
@@ -219,7 +217,7 @@ type OpenWork struct {
 	Current *types.Message  `json:"current"`
 	Awaited []types.Message `json:"awaited"`
 	// Task is the one that it holds, if any.
-	Task *store.Task `json:"task"`
+	Task *types.Task `json:"task"`
 }
 
 // UsageRequest asks for what has been used since a time.

@@ -9,12 +9,11 @@ import (
 	"net/http"
 	"strings"
 
-	"crux/internal/router"
 	"crux/pkg/types"
 )
 
 // MaxRequest leaves room for the largest message with every byte escaped.
-const MaxRequest = 8 * router.MaxText
+const MaxRequest = 8 * types.MaxMessageSize
 
 // Call is one operation, with its input and output.
 type Call[In, Out any] struct {
@@ -64,7 +63,7 @@ func (c Call[In, Out]) Handle(server *Server, handler func(context.Context, In) 
 			err = json.Unmarshal(body, &in)
 		}
 		if err != nil {
-			Refuse(w, router.Invalidf("cannot read the request: %v", err))
+			Refuse(w, types.Invalidf("cannot read the request: %v", err))
 			return
 		}
 		if out, err := handler(context.WithValue(r.Context(), callerKey{}, caller), in); err != nil {
@@ -77,7 +76,7 @@ func (c Call[In, Out]) Handle(server *Server, handler func(context.Context, In) 
 
 // kinds are the errors that a client can tell apart, by the status that carries each.
 var kinds = map[int]error{
-	http.StatusBadRequest:         router.ErrInvalid,
+	http.StatusBadRequest:         types.ErrInvalid,
 	http.StatusUnauthorized:       errToken,
 	http.StatusForbidden:          ErrUserOnly,
 	http.StatusServiceUnavailable: ErrNoSupervisor,

@@ -57,5 +57,5 @@ type Notify struct {
 	Command []string
 	Webhook string
 	// On lists the causes to hear of; nil for all.
-	On []types.Cause
+	On []types.NoticeCause
 }

@@ -110,7 +110,7 @@ func TestEveryKey(t *testing.T) {
 		Limits:  Limits{MaxHops: 5, MaxAttempts: 10, MaxQueue: 10000, MaxRate: 60},
 		Prices:  map[string]Price{"Opus-4.1": {Input: 3, Output: 15, CacheRead: 0.3, CacheWrite: 3}},
 		Budget:  types.Budget{Cost: 20, Daily: true}, KeepAwake: true,
-		Notify: Notify{Tmux: true, Desktop: true, Command: []string{"say", "-v"}, Webhook: "${HOOK}", On: []types.Cause{types.CauseBlocked, types.CauseIdle}},
+		Notify: Notify{Tmux: true, Desktop: true, Command: []string{"say", "-v"}, Webhook: "${HOOK}", On: []types.NoticeCause{types.CauseBlocked, types.CauseIdle}},
 	})
 }
 

@@ -7,16 +7,16 @@ import (
 	"crux/pkg/types"
 )
 
-var causes = []types.Cause{
+var causes = []types.NoticeCause{
 	types.CauseBlocked, types.CauseHeld, types.CauseLoop, types.CauseBudget,
 	types.CauseCrashLoop, types.CauseOverdue, types.CauseIdle, types.CauseTask, types.CauseOther,
 }
 
-func (d *decoder) causes(v value) []types.Cause {
+func (d *decoder) causes(v value) []types.NoticeCause {
 	if v.null() {
 		return nil
 	}
-	chosen := []types.Cause{}
+	chosen := []types.NoticeCause{}
 	for _, item := range d.words(v) {
 		chosen = append(chosen, oneOf(d, item, causes))
 	}

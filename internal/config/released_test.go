@@ -55,7 +55,7 @@ func TestReleasedConfigsMeanTheSame(t *testing.T) {
 		Limits: Limits{MaxHops: 5, MaxAttempts: 4, MaxQueue: 300, MaxRate: 20},
 		Budget: types.Budget{Tokens: 9_000_000, Cost: 20, Daily: true},
 		Prices: map[string]Price{"opus": {Input: 3, Output: 15, CacheRead: 0.3, CacheWrite: 3.75}},
-		Notify: Notify{Desktop: true, Command: []string{"say", "-v"}, Webhook: "${HOOK}", On: []types.Cause{"blocked", "idle"}},
+		Notify: Notify{Desktop: true, Command: []string{"say", "-v"}, Webhook: "${HOOK}", On: []types.NoticeCause{"blocked", "idle"}},
 		Work: Work{
 			Base: "trunk", Copy: []string{".env"}, Setup: "npm ci", SetupTimeout: 3 * time.Minute,
 			Gates: []Gate{{Name: "test", Run: "make test", Timeout: 2 * time.Minute}}, Review: "critic", Hooks: true, Retries: 1, Rounds: 2,

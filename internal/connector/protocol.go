@@ -6,6 +6,7 @@ import (
 
 	"crux/internal/connector/luavm"
 	"crux/internal/connector/session"
+	"crux/pkg/types"
 )
 
 // A worker reads requests and writes events on descriptors of their own, which
@@ -60,7 +61,7 @@ type question struct {
 type result struct {
 	JSON         []byte
 	Text, Error  string
-	Cut          session.Cut
+	Cut          types.Cut
 	Conversation string
 	// Gone says that the session is over, and Broken that the worker is of no more use.
 	Gone, Broken bool

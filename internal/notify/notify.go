@@ -30,10 +30,10 @@ const (
 
 // Notice is what a command reads on its standard input, and a webhook is sent.
 type Notice struct {
-	Project string      `json:"project"`
-	Time    time.Time   `json:"time"`
-	Cause   types.Cause `json:"cause"`
-	Agent   string      `json:"agent"`
+	Project string            `json:"project"`
+	Time    time.Time         `json:"time"`
+	Cause   types.NoticeCause `json:"cause"`
+	Agent   string            `json:"agent"`
 	// Text is one whole line for a person, which chat services show as it is.
 	Text string `json:"text"`
 }

@@ -125,15 +125,13 @@ func (b *board) untrack(m *store.Message) {
 	}
 }
 
-var priorities = []types.Priority{types.PriorityLow, types.PriorityNormal, types.PriorityHigh, types.PriorityCritical}
-
 // compare orders a queue: by priority, then by arrival.
 func compare(a, b *store.Message) int {
 	rank := func(m *store.Message) int {
 		if m.Now {
-			return len(priorities)
+			return len(types.Priorities)
 		}
-		return slices.Index(priorities, m.Priority)
+		return slices.Index(types.Priorities, m.Priority)
 	}
 	return cmp.Or(cmp.Compare(rank(b), rank(a)), cmp.Compare(a.Seq, b.Seq))
 }
@@ -165,7 +163,7 @@ func (b *board) move(m *store.Message, status types.Status, now time.Time) {
 		b.track(m)
 	}
 	b.note(m)
-	b.log(store.Event{Kind: store.KindMessage, ID: m.ID, Status: status, Agent: m.Agent, Detail: m.Error}, now)
+	b.log(types.Event{Kind: types.EventMessage, ID: m.ID, Status: status, Agent: m.Agent, Detail: m.Error}, now)
 }
 
 // release frees a member of a message, if it has that one.
@@ -233,13 +231,13 @@ func (b *board) setStanding(name string, standing *store.Standing) {
 	b.batch.Standings[name] = standing
 }
 
-func (b *board) log(event store.Event, now time.Time) {
+func (b *board) log(event types.Event, now time.Time) {
 	event.Time = now
 	b.batch.Events = append(b.batch.Events, event)
 }
 
-func (b *board) notice(cause types.Cause, agent, id, text string, now time.Time) {
-	b.log(store.Event{Kind: store.KindNotice, Cause: cause, Agent: agent, ID: id, Detail: text}, now)
+func (b *board) notice(cause types.NoticeCause, agent, id, text string, now time.Time) {
+	b.log(types.Event{Kind: types.EventNotice, Cause: cause, Agent: agent, ID: id, Detail: text}, now)
 }
 
 // take returns what has been noted since the last call.

@@ -24,7 +24,7 @@ func usualBoard() *board {
 
 func (b *board) sendMany(n int, from, text string) (err error) {
 	for ; n > 0 && err == nil; n-- {
-		_, err = b.send(SendRequest{From: from, To: "a", Text: text}, nil, start)
+		_, err = b.send(outgoing{SendRequest: types.SendRequest{From: from, To: "a", Text: text}}, nil, start)
 	}
 	return err
 }
@@ -41,7 +41,7 @@ func TestLimits(t *testing.T) {
 	})
 	limittest.Edge(t, "Text of all open messages", "full at 256 MiB", func(n int) error {
 		b := usualBoard()
-		return cmp.Or(b.sendMany(n/MaxText, types.User, strings.Repeat("x", MaxText)), b.sendMany(n%MaxText, types.User, "x"))
+		return cmp.Or(b.sendMany(n/types.MaxMessageSize, types.User, strings.Repeat("x", types.MaxMessageSize)), b.sendMany(n%types.MaxMessageSize, types.User, "x"))
 	})
 	limittest.Edge(t, "Messages from one agent in a minute", "max_rate", func(n int) error {
 		return usualBoard().sendMany(n, "b", "x")
@@ -49,7 +49,7 @@ func TestLimits(t *testing.T) {
 	limittest.Edge(t, "Hops in a chain of messages", "max_hops", func(n int) (err error) {
 		b, sent := usualBoard(), []*store.Message{nil}
 		for hop := 0; hop <= n && err == nil; hop++ {
-			sent, err = b.send(SendRequest{From: "b", To: "a", Text: "x"}, sent[0], start)
+			sent, err = b.send(outgoing{SendRequest: types.SendRequest{From: "b", To: "a", Text: "x"}}, sent[0], start)
 		}
 		return err
 	})

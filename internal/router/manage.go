@@ -95,7 +95,7 @@ func (b *board) retry(m *store.Message, now time.Time) error {
 	queue := m.Queue
 	if !b.served(queue) {
 		if isCopy(m) {
-			return Invalidf("%s was a copy for %s, who has left the team", m.ID, queue.Name)
+			return types.Invalidf("%s was a copy for %s, who has left the team", m.ID, queue.Name)
 		}
 		queues, err := b.resolve(m.To, m.From, false)
 		if err != nil {

@@ -80,7 +80,7 @@ type world struct {
 
 // sent is a client's request, with the ids that it was promised.
 type sent struct {
-	request SendRequest
+	request types.SendRequest
 	ids     []string
 }
 
@@ -102,7 +102,7 @@ func (w *world) crash() {
 
 func (w *world) send(t *rapid.T) {
 	name := fmt.Sprint("request ", len(w.sends))
-	s := &sent{request: SendRequest{
+	s := &sent{request: types.SendRequest{
 		From: types.User, Text: name, Key: name,
 		To:       rapid.SampledFrom([]string{"dev", "w1", "w2", "lead", "@dev"}).Draw(t, "to"),
 		Priority: rapid.SampledFrom([]types.Priority{"normal", "high", "low"}).Draw(t, "priority"),
@@ -223,7 +223,7 @@ func (w *world) drain() {
 
 // check holds the store to what must be true at every moment.
 func (w *world) check() map[string]*store.Message {
-	messages, err := w.disk.Messages(store.MessageFilter{})
+	messages, err := w.disk.Messages(types.MessageFilter{})
 	must(w.t, err)
 	byID, turns, caused := map[string]*store.Message{}, map[string]int{}, map[string][]string{}
 	for _, m := range messages {

@@ -18,8 +18,9 @@ func (b *board) route(done *store.Message, by *member, owed []*store.Message, no
 			continue
 		}
 		text, matched, err := route.Apply(config.RouteInput{Reply: done.Reply, Text: done.Text, Agent: by.name})
-		if err == nil && matched && !blank(text) {
-			_, err = b.send(SendRequest{From: by.name, To: route.To, Text: text, Priority: done.Priority, routed: true, owed: owed}, done, now)
+		if err == nil && matched && !types.IsBlank(text) {
+			request := types.SendRequest{From: by.name, To: route.To, Text: text, Priority: done.Priority}
+			_, err = b.send(outgoing{SendRequest: request, routed: true, owed: owed}, done, now)
 		}
 		if err != nil && !errors.Is(err, errHops) {
 			b.notice(types.CauseOther, by.name, done.ID, fmt.Sprintf("the reply to %s was not passed on to %s: %v", done.ID, route.To, err), now)

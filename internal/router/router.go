@@ -55,7 +55,7 @@ func (r *Router) reload() error {
 // Commit hands waiting messages to free agents, stores all that was staged, and
 // returns the orders for runners and the events that it logged. If it fails,
 // nothing that was staged has happened.
-func (r *Router) Commit() ([]Order, []store.Event, error) {
+func (r *Router) Commit() ([]Order, []types.Event, error) {
 	if r.stale {
 		return nil, nil, cmp.Or(r.reload(), errors.New("the store could not be read"))
 	}
@@ -78,21 +78,21 @@ func (r *Router) Commit() ([]Order, []store.Event, error) {
 
 // Send stages a request, and returns its messages: several for a broadcast. A
 // key that the sender has used before gives the messages of that send.
-func (r *Router) Send(request SendRequest) ([]types.Message, error) {
+func (r *Router) Send(request types.SendRequest) ([]types.Message, error) {
 	sent, err := r.keyed(request)
 	if err != nil {
 		return nil, err
 	}
 	if len(sent) > 0 && (sent[0].To != request.To || sent[0].Text != request.Text) {
-		return nil, Invalidf("the key %q was used for another message, %s; give each message its own", request.Key, sent[0].ID)
+		return nil, types.Invalidf("the key %q was used for another message, %s; give each message its own", request.Key, sent[0].ID)
 	}
 	if len(sent) == 0 {
-		sent, err = r.board.send(request, r.board.turnOf(request.From), r.now())
+		sent, err = r.board.send(outgoing{SendRequest: request}, r.board.turnOf(request.From), r.now())
 	}
 	return Public(sent), err
 }
 
-func (r *Router) keyed(request SendRequest) (sent []*store.Message, err error) {
+func (r *Router) keyed(request types.SendRequest) (sent []*store.Message, err error) {
 	if request.Key == "" {
 		return nil, nil
 	}
@@ -155,7 +155,7 @@ func (r *Router) Collect(agent, id string) (carrier string, err error) {
 }
 
 // Decide stages the record of a decision, which is delivered to nobody.
-func (r *Router) Decide(request SendRequest) (types.Message, error) {
+func (r *Router) Decide(request types.SendRequest) (types.Message, error) {
 	sent, err := r.keyed(request)
 	if err == nil && len(sent) == 0 {
 		sent, err = r.board.decide(request, r.now())
@@ -200,14 +200,14 @@ func (r *Router) Report(agent string, report runner.Report) { r.board.report(age
 
 // OwnTurn stages a turn that a person typed.
 func (r *Router) OwnTurn(agent string, turn runner.OwnTurn) {
-	told, err := r.keyed(SendRequest{From: types.User, Key: turn.Key})
+	told, err := r.keyed(types.SendRequest{From: types.User, Key: turn.Key})
 	if len(told) == 0 && !errors.Is(err, store.ErrPruned) { // if in doubt, twice is better than never
 		r.board.ownTurn(agent, turn, r.now())
 	}
 }
 
 // Log stages an event.
-func (r *Router) Log(event store.Event) { r.board.log(event, r.now()) }
+func (r *Router) Log(event types.Event) { r.board.log(event, r.now()) }
 
 // Pause stages a hold on a member's queue.
 func (r *Router) Pause(agent string) { r.board.pause(agent) }

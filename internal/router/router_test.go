@@ -55,7 +55,7 @@ func TestAMemberThatWasNeverSeenBusyStillTakesItsTurn(t *testing.T) {
 	s.do("team a:dev b:dev & free a b")
 	var takers []string
 	for range 4 {
-		_, err := s.router.Send(SendRequest{From: types.User, To: "dev", Text: "task"})
+		_, err := s.router.Send(types.SendRequest{From: types.User, To: "dev", Text: "task"})
 		must(t, err)
 		orders, _, err := s.router.Commit()
 		must(t, err)
@@ -70,11 +70,11 @@ func TestAMemberThatWasNeverSeenBusyStillTakesItsTurn(t *testing.T) {
 func TestSizeOfAMessage(t *testing.T) {
 	s := newSession(t)
 	s.do("team a:dev b:qa & route a b & free a")
-	largest := strings.Repeat("é", MaxText/2)
-	if _, err := s.router.Send(SendRequest{From: types.User, To: "a", Text: largest + "x"}); !errors.Is(err, ErrInvalid) {
+	largest := strings.Repeat("é", types.MaxMessageSize/2)
+	if _, err := s.router.Send(types.SendRequest{From: types.User, To: "a", Text: largest + "x"}); !errors.Is(err, types.ErrInvalid) {
 		t.Errorf("one byte too many: %v", err)
 	}
-	if _, err := s.router.Send(SendRequest{From: types.User, To: "a", Text: "\x1b\x03\n"}); !errors.Is(err, ErrInvalid) {
+	if _, err := s.router.Send(types.SendRequest{From: types.User, To: "a", Text: "\x1b\x03\n"}); !errors.Is(err, types.ErrInvalid) {
 		t.Errorf("control bytes alone: %v", err)
 	}
 	s.do("send a " + largest)
@@ -89,10 +89,10 @@ func TestTextOfAllOpenMessagesIsBounded(t *testing.T) {
 	b := newBoard(store.Snapshot{})
 	b.setTeam(Team{Members: []Member{{Name: "a", Role: "dev"}}, Limits: defaultLimits}, start)
 	send := func(text string) error {
-		_, err := b.send(SendRequest{From: types.User, To: "a", Text: text}, nil, start)
+		_, err := b.send(outgoing{SendRequest: types.SendRequest{From: types.User, To: "a", Text: text}}, nil, start)
 		return err
 	}
-	largest := strings.Repeat("x", MaxText)
+	largest := strings.Repeat("x", types.MaxMessageSize)
 	for range 256 {
 		must(t, send(largest))
 	}

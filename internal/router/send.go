@@ -1,79 +1,33 @@
 package router
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"crux/internal/store"
 	"crux/pkg/types"
 )
 
-const (
-	// MaxText is the size of the largest message, in bytes.
-	MaxText = 1 << 20
-	// maxOpenBytes bounds the text of all open messages, which is held in memory.
-	maxOpenBytes = 256 << 20
-)
-
-// ErrInvalid marks a request that is wrong in itself, so that repeating it is no use.
-var ErrInvalid = errors.New("invalid request")
+// maxOpenBytes bounds the text of all open messages, which is held in memory.
+const maxOpenBytes = 256 << 20
 
 var errHops = errors.New("has reached max_hops")
 
-type invalid struct{ error }
-
-func (invalid) Is(target error) bool { return target == ErrInvalid }
-
-// Invalidf returns an error that is ErrInvalid, with only the given text.
-func Invalidf(format string, args ...any) error { return invalid{fmt.Errorf(format, args...)} }
-
-// SendRequest is a send.
-type SendRequest struct {
-	From     string            `json:"-"`
-	To       string            `json:"to"`
-	Text     string            `json:"text"`
-	Type     types.MessageType `json:"type,omitempty"`
-	Priority types.Priority    `json:"priority,omitempty"`
-	Key      string            `json:"key,omitempty"`
-	Raw      bool              `json:"raw,omitempty"`
-	// Now interrupts the agent's running turn and corrects it.
-	Now bool `json:"now,omitempty"`
+// outgoing is a request with what only the router knows of it.
+type outgoing struct {
+	types.SendRequest
 	// routed says that a route of the user's sends it in the agent's name.
 	routed bool
 	// owed are messages whose senders get this text as their reply anyway.
 	owed []*store.Message
 }
 
-var messageTypes = []types.MessageType{types.TypeTask, types.TypeStatus, types.TypeDecision, types.TypeError, types.TypeAck}
-
-// Check fills in a request's defaults, and reports what is wrong with it whatever the team.
-func (r *SendRequest) Check() error {
-	r.Type, r.Priority = cmp.Or(r.Type, types.TypeTask), cmp.Or(r.Priority, types.PriorityNormal)
-	switch {
-	case len(r.Text) > MaxText:
-		return Invalidf("the message is over the limit of 1 MiB; put the text in a file and send its path")
-	case blank(r.Text):
-		return Invalidf("the message is empty")
-	case !slices.Contains(priorities, r.Priority):
-		return Invalidf("%q is not a priority; use one of %v", r.Priority, priorities)
-	case !slices.Contains(messageTypes, r.Type):
-		return Invalidf("%q is not a type of message; use one of %v", r.Type, messageTypes)
-	}
-	return nil
-}
-
-func blank(text string) bool {
-	return !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsSpace(r) && !unicode.IsControl(r) })
-}
-
 // send queues a copy of a request for each queue that its address names. cause
 // is the message during or after whose turn it was sent, if any.
-func (b *board) send(request SendRequest, cause *store.Message, now time.Time) ([]*store.Message, error) {
+func (b *board) send(request outgoing, cause *store.Message, now time.Time) ([]*store.Message, error) {
 	if err := request.Check(); err != nil {
 		return nil, err
 	}
@@ -178,13 +132,13 @@ func (b *board) resolve(address, sender string, direct bool) ([]store.Queue, err
 	}
 	switch {
 	case len(queues) == 0 && address == "@all" && prose && len(b.members) > 1:
-		return nil, Invalidf("@all leaves out shells and REPLs, which is everyone else here; send a command to one by its name or role")
+		return nil, types.Invalidf("@all leaves out shells and REPLs, which is everyone else here; send a command to one by its name or role")
 	case len(queues) == 0:
-		return nil, Invalidf("nobody has the address %q; %s", address, b.addresses())
+		return nil, types.Invalidf("nobody has the address %q; %s", address, b.addresses())
 	case broadcast || direct && len(queues) == 1:
 		return queues, nil
 	case direct:
-		return nil, Invalidf("the role %s has several members; name the agent to interrupt", role)
+		return nil, types.Invalidf("the role %s has several members; name the agent to interrupt", role)
 	}
 	return []store.Queue{{Name: role, Role: true}}, nil
 }

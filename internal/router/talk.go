@@ -105,10 +105,10 @@ func replyText(m *store.Message) string {
 	switch {
 	case m.Status != types.StatusDone:
 		return strings.TrimSuffix(fmt.Sprintf("[crux] Your message %s got no reply. It ended as %s: %s", m.ID, m.Status, m.Error), ": ")
-	case blank(m.Reply):
+	case types.IsBlank(m.Reply):
 		return fmt.Sprintf("[crux] Your message %s is done, with an empty reply.", m.ID)
-	case len(m.Reply) > MaxText:
-		return strings.ToValidUTF8(m.Reply[:MaxText-len(cut)], "") + cut
+	case len(m.Reply) > types.MaxMessageSize:
+		return strings.ToValidUTF8(m.Reply[:types.MaxMessageSize-len(cut)], "") + cut
 	}
 	return m.Reply
 }
@@ -128,7 +128,7 @@ func (b *board) collect(agent string, m *store.Message, now time.Time) (carrier 
 }
 
 // decide records a decision as a message that is done at once.
-func (b *board) decide(request SendRequest, now time.Time) ([]*store.Message, error) {
+func (b *board) decide(request types.SendRequest, now time.Time) ([]*store.Message, error) {
 	if err := request.Check(); err != nil {
 		return nil, err
 	}

@@ -12,7 +12,8 @@ import (
 // SendFor stages a message that crux sends in someone's name, as a route does. It
 // starts a new chain, in a thread if one is given.
 func (r *Router) SendFor(from, to, text, thread string) (types.Message, error) {
-	sent, err := r.board.send(SendRequest{From: from, To: to, Text: text, routed: true}, &store.Message{Message: types.Message{Thread: thread, Hops: -1}}, r.now())
+	request := outgoing{SendRequest: types.SendRequest{From: from, To: to, Text: text}, routed: true}
+	sent, err := r.board.send(request, &store.Message{Message: types.Message{Thread: thread, Hops: -1}}, r.now())
 	if err != nil {
 		return types.Message{}, err
 	}

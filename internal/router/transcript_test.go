@@ -15,7 +15,6 @@ import (
 
 	"crux/internal/config"
 	"crux/internal/runner"
-	"crux/internal/store"
 	"crux/pkg/types"
 )
 
@@ -105,7 +104,7 @@ func (s *session) printf(format string, args ...any) {
 func (s *session) do(steps string) []string {
 	s.out = nil
 	for step := range strings.SplitSeq(steps, " & ") {
-		if err := s.stage(parse(step)); errors.Is(err, ErrInvalid) {
+		if err := s.stage(parse(step)); errors.Is(err, types.ErrInvalid) {
 			s.printf("invalid: %v", err)
 		} else if err != nil {
 			s.printf("refused: %v", err)
@@ -134,10 +133,10 @@ func (s *session) do(steps string) []string {
 }
 
 // printEvents gives one line to statuses of one message that follow each other.
-func (s *session) printEvents(events []store.Event) {
+func (s *session) printEvents(events []types.Event) {
 	var statuses string
 	for i, event := range events {
-		if event.Kind == store.KindNotice {
+		if event.Kind == types.EventNotice {
 			s.printf("notice: %s", event.Detail)
 			continue
 		}
@@ -203,7 +202,7 @@ func (s *session) stage(words []string, options map[string]string) (err error) {
 		}
 	case "send", "now": // TO TEXT
 		var sent []types.Message
-		sent, err = s.router.Send(SendRequest{
+		sent, err = s.router.Send(types.SendRequest{
 			From: cmp.Or(options["from"], types.User), To: subject, Text: text, Now: verb == "now",
 			Key: options["key"], Priority: types.Priority(options["priority"]), Type: types.MessageType(options["type"]),
 		})

@@ -225,8 +225,8 @@ func NewAbilities(spec Spec, regex map[string]generic.Spec) Abilities {
 
 // Notice is something that a person should hear of.
 type Notice struct {
-	Cause types.Cause `json:"Cause"`
-	Text  string      `json:"Text"`
+	Cause types.NoticeCause `json:"Cause"`
+	Text  string            `json:"Text"`
 	// Forgot says that the agent has lost its conversation.
 	Forgot bool `json:"Forgot,omitempty"`
 }

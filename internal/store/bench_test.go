@@ -31,7 +31,7 @@ func BenchmarkTurns(b *testing.B) {
 				if m.Status = status; status == types.StatusDone {
 					m.Reply = strings.Repeat("It handles the case now, and its tests pass. ", 3)
 				}
-				event := Event{Time: time.Now(), Kind: KindMessage, ID: m.ID, Agent: m.Agent, Status: status}
+				event := types.Event{Time: time.Now(), Kind: types.EventMessage, ID: m.ID, Agent: m.Agent, Status: status}
 				batch.Events = append(batch.Events, event, event)
 			}
 			if status == types.StatusDelivering {

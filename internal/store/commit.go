@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+
+	"crux/pkg/types"
 )
 
 // Batch is a set of changes that are stored together or not at all.
@@ -14,7 +16,7 @@ type Batch struct {
 	Standings map[string]*Standing
 	// Tasks may hold one several times.
 	Tasks  []*Task
-	Events []Event
+	Events []types.Event
 }
 
 // Empty reports whether there is nothing to store.

@@ -40,11 +40,11 @@ func TestEverythingComesBackAfterReopening(t *testing.T) {
 
 func TestEventsAreNumberedAndPaged(t *testing.T) {
 	s, at := open(t, tempPath(t)), time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
-	batch := Batch{Events: []Event{
-		{Time: at, Kind: KindNotice, Detail: "first"},
-		{Time: at, Kind: KindState, Agent: "a", State: types.StateBusy},
-		{Time: at, Kind: KindMessage, ID: "m1", Status: types.StatusFailed, Detail: "oops"},
-		{Time: at, Kind: KindNotice, Detail: "last"},
+	batch := Batch{Events: []types.Event{
+		{Time: at, Kind: types.EventNotice, Detail: "first"},
+		{Time: at, Kind: types.EventState, Agent: "a", State: types.StateBusy},
+		{Time: at, Kind: types.EventMessage, ID: "m1", Status: types.StatusFailed, Detail: "oops"},
+		{Time: at, Kind: types.EventNotice, Detail: "last"},
 	}}
 	must(t, s.Commit(&batch))
 	got, err := s.Events(1, 2)
@@ -62,7 +62,7 @@ func TestABatchIsStoredWholeOrNotAtAll(t *testing.T) {
 	first.Status, first.Reply = types.StatusDone, "answer"
 	batch := Batch{
 		Added: []*Message{message(2, "second")}, Changed: []*Message{first}, Standings: map[string]*Standing{"a": {}},
-		Events: []Event{{Kind: KindNotice}, {Detail: strings.Repeat("x", 1<<20)}},
+		Events: []types.Event{{Kind: types.EventNotice}, {Detail: strings.Repeat("x", 1<<20)}},
 	}
 	// With no room for the last event, SQLite fails as it does on a full disk.
 	_, err := s.writer.exec(`PRAGMA max_page_count = 50`)
@@ -72,7 +72,7 @@ func TestABatchIsStoredWholeOrNotAtAll(t *testing.T) {
 	}
 	snapshot, err := s.Snapshot()
 	events, eventsErr := s.Events(0, 10)
-	found, searchErr := s.Messages(MessageFilter{Search: "answer"})
+	found, searchErr := s.Messages(types.MessageFilter{Search: "answer"})
 	must(t, errors.Join(err, eventsErr, searchErr))
 	if ids(snapshot.Open) != "m1" || snapshot.LastSeq != 1 || len(snapshot.Standings)+len(events)+len(found) > 0 {
 		t.Errorf("part of the batch was stored: %+v, %d events, found %q", snapshot, len(events), ids(found))

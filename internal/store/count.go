@@ -1,6 +1,10 @@
 package store
 
-import "database/sql"
+import (
+	"database/sql"
+
+	"crux/pkg/types"
+)
 
 // Counts says how much a store holds.
 type Counts struct {
@@ -19,7 +23,7 @@ func (s *Store) Counts() (counts Counts, err error) {
 		return counts, err
 	}
 	err = s.each(`SELECT task ->> 'status' FROM tasks`, nil, func(rows *sql.Rows) error {
-		var status TaskStatus
+		var status types.TaskStatus
 		err := rows.Scan(&status)
 		counts.Tasks++
 		if !status.Ended() {

@@ -9,42 +9,24 @@ import (
 	"crux/pkg/types"
 )
 
-// MessageFilter selects messages. Its zero value selects all.
-type MessageFilter struct {
-	// Search is words that must all occur in the text or the reply.
-	Search string `json:"Search"`
-	// Thread is the id of any message in one.
-	Agent  string `json:"Agent"`
-	Thread string `json:"Thread"`
-	Status string `json:"Status"`
-	Type   string `json:"Type"`
-	// Last keeps only the newest so many, and Before only those older than that id.
-	Last   int    `json:"Last"`
-	Before string `json:"Before"`
-	// IDs, if there are any, are the only ones wanted.
-	IDs []string `json:"IDs"`
-	// Clip cuts each text and reply after so many characters, and marks the cut with "…".
-	Clip int `json:"Clip"`
-}
-
 // Messages returns the messages that pass a filter, oldest first.
-func (s *Store) Messages(filter MessageFilter) ([]*Message, error) {
-	where, args := filter.where()
+func (s *Store) Messages(filter types.MessageFilter) ([]*Message, error) {
+	where, args := where(filter)
 	var messages []*Message
 	// Filters have too many shapes to keep a statement for each.
 	rows, err := s.reader.db.Query(selectMessages+where, args...)
 	err = s.readError(scanAll(rows, err, into(&messages)))
 	slices.Reverse(messages)
 	for _, m := range messages {
-		if err == nil && filter.clip(m.Reply) == m.Reply {
+		if err == nil && clip(filter, m.Reply) == m.Reply {
 			err = s.readRest(m)
 		}
-		m.Text, m.Reply = filter.clip(m.Text), filter.clip(m.Reply)
+		m.Text, m.Reply = clip(filter, m.Text), clip(filter, m.Reply)
 	}
 	return messages, err
 }
 
-func (filter MessageFilter) clip(text string) string {
+func clip(filter types.MessageFilter, text string) string {
 	if left := filter.Clip; left > 0 {
 		for at := range text {
 			if left--; left < 0 {
@@ -56,7 +38,7 @@ func (filter MessageFilter) clip(text string) string {
 }
 
 // where selects the filter's messages, newest first.
-func (filter MessageFilter) where() (clause string, args []any) {
+func where(filter types.MessageFilter) (clause string, args []any) {
 	conditions := []string{"true"}
 	// SQLite has no statistics here, so all but the narrowest column get a +, which hides their index.
 	narrowed := filter.Thread != "" || len(filter.IDs) > 0

@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"testing"
 	"unicode/utf8"
+
+	"crux/pkg/types"
 )
 
 // No search is taken for the index's query language, and a message's own text finds it.
@@ -18,7 +20,7 @@ func FuzzSearch(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		seq++
 		add(t, s, message(seq, text))
-		found, err := s.Messages(MessageFilter{Search: text, IDs: []string{ID(seq)}})
+		found, err := s.Messages(types.MessageFilter{Search: text, IDs: []string{ID(seq)}})
 		if must(t, err); len(found) != 1 && utf8.ValidString(text) {
 			t.Errorf("%q does not find itself", text)
 		}

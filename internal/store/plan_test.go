@@ -29,7 +29,7 @@ func TestNoStatementScansTheHistory(t *testing.T) {
 	m.Key = "mine"
 	must(t, s.Commit(&Batch{
 		Added: []*Message{m}, Changed: []*Message{m}, Standings: map[string]*Standing{"a": {}, "b": nil},
-		Tasks: []*Task{{}}, Events: []Event{{Time: longAgo}},
+		Tasks: []*Task{{}}, Events: []types.Event{{Time: longAgo}},
 	}))
 	book(t, s, "m1", "s", 1, longAgo)
 	sweep(t, s, today, day, day)
@@ -70,7 +70,7 @@ func TestFiltersUseTheirNarrowestIndex(t *testing.T) {
 	s := open(t, tempPath(t))
 	const byID, newestFirst = "SEARCH messages USING INTEGER PRIMARY KEY", "SCAN messages"
 	by := func(index string) string { return "SEARCH messages USING INDEX " + index }
-	for filter, want := range map[*MessageFilter]string{
+	for filter, want := range map[*types.MessageFilter]string{
 		{Thread: "m1", Agent: "a", Status: "failed"}:     by("messages_by_thread"),
 		{Status: string(types.StatusQueued)}:             by("undone_messages"),
 		{Status: "failed", Agent: "a", Before: "m9"}:     by("undone_messages"),
@@ -83,7 +83,7 @@ func TestFiltersUseTheirNarrowestIndex(t *testing.T) {
 		// With no sort, this ends at the ninth.
 		{Last: 9}: newestFirst,
 	} {
-		where, args := filter.where()
+		where, args := where(*filter)
 		steps := plan(t, s, selectMessages+where, args...)
 		if !strings.HasPrefix(steps[0], want) || strings.Contains(strings.Join(steps, ""), "TEMP B-TREE") {
 			t.Errorf("%+v has the plan %q; want %s, with no sort", filter, steps, want)

@@ -36,7 +36,7 @@ func sweep(t *testing.T, s *Store, now time.Time, messageAge, eventAge time.Dura
 	return batches
 }
 
-func listing(t *testing.T, s *Store, filter MessageFilter) string {
+func listing(t *testing.T, s *Store, filter types.MessageFilter) string {
 	t.Helper()
 	messages, err := s.Messages(filter)
 	must(t, err)
@@ -67,11 +67,11 @@ func TestWhatKeepsAThread(t *testing.T) {
 	} {
 		thread(kept, func(m *Message) { m.Status = status })
 	}
-	for status, kept := range map[TaskStatus]int{
-		TaskWaiting: 2, TaskWorking: 2, TaskNeedsInput: 2, TaskChecking: 2, TaskReview: 2, TaskPassed: 2, TaskMerged: 0, TaskFailed: 0, TaskCancelled: 0,
+	for status, kept := range map[types.TaskStatus]int{
+		types.TaskWaiting: 2, types.TaskWorking: 2, types.TaskNeedsInput: 2, types.TaskChecking: 2, types.TaskReview: 2, types.TaskPassed: 2, types.TaskMerged: 0, types.TaskFailed: 0, types.TaskCancelled: 0,
 	} {
 		thread(kept, func(m *Message) {
-			batch.Tasks = append(batch.Tasks, &Task{Thread: m.Thread, Status: status, Progress: Progress{Seq: m.Seq}})
+			batch.Tasks = append(batch.Tasks, &Task{Task: types.Task{Thread: m.Thread, Status: status}, Progress: Progress{Seq: m.Seq}})
 		})
 	}
 	thread(2, func(m *Message) { m.Owed = true })
@@ -82,11 +82,11 @@ func TestWhatKeepsAThread(t *testing.T) {
 	thread(2, func(m *Message) { m.Created, m.Updated = today, today })
 	must(t, s.Commit(&batch))
 
-	if sweep(t, s, today, forever, time.Hour); listing(t, s, MessageFilter{}) != ids(batch.Added) {
-		t.Errorf("forever left %s", listing(t, s, MessageFilter{}))
+	if sweep(t, s, today, forever, time.Hour); listing(t, s, types.MessageFilter{}) != ids(batch.Added) {
+		t.Errorf("forever left %s", listing(t, s, types.MessageFilter{}))
 	}
 	sweep(t, s, today, day, forever)
-	if all, found := listing(t, s, MessageFilter{}), listing(t, s, MessageFilter{Search: "text"}); all != ids(want) || found != all {
+	if all, found := listing(t, s, types.MessageFilter{}), listing(t, s, types.MessageFilter{Search: "text"}); all != ids(want) || found != all {
 		t.Errorf("left  %s\nfound %s\nwant  %s", all, found, ids(want))
 	}
 	_, err := s.writer.exec(`INSERT INTO search (search, rank) VALUES ('integrity-check', 1)`)
@@ -97,18 +97,18 @@ func TestPruningFreesNoIDAndNoChosenKey(t *testing.T) {
 	path := tempPath(t)
 	s, chosen, madeUp := open(t, path), ended(1, "m1", longAgo), ended(2, "m2", longAgo)
 	chosen.Key, madeUp.Key = "nightly", rand.Text()
-	must(t, s.Commit(&Batch{Added: []*Message{chosen, madeUp}, Events: []Event{{Time: longAgo}, {Time: longAgo}}}))
+	must(t, s.Commit(&Batch{Added: []*Message{chosen, madeUp}, Events: []types.Event{{Time: longAgo}, {Time: longAgo}}}))
 	sweep(t, s, today, day, day)
 	must(t, s.Close())
 
 	s = open(t, path)
 	snapshot, err := s.Snapshot()
-	next := Batch{Added: []*Message{ended(3, "m1", today)}, Events: []Event{{Time: today}}}
+	next := Batch{Added: []*Message{ended(3, "m1", today)}, Events: []types.Event{{Time: today}}}
 	must(t, errors.Join(err, s.Commit(&next)))
 	if snapshot.LastSeq != 2 || next.Events[0].Seq != 3 {
 		t.Errorf("the last message was %d, and the next event is %d", snapshot.LastSeq, next.Events[0].Seq)
 	}
-	if got := listing(t, s, MessageFilter{Thread: "m1"}); got != "m3" {
+	if got := listing(t, s, types.MessageFilter{Thread: "m1"}); got != "m3" {
 		t.Errorf("the thread that goes on has %q", got)
 	}
 	if _, err := s.Keyed("user", "nightly"); !errors.Is(err, ErrPruned) || !strings.Contains(err.Error(), "m1") {
@@ -125,7 +125,7 @@ func TestEventsGoByTheirOwnAge(t *testing.T) {
 	s, cutoff := open(t, tempPath(t)), today.Add(-day)
 	// By its own clock the old one is later than the cutoff, and the young one earlier.
 	old, young := cutoff.Add(-time.Second).In(time.FixedZone("", 9*3600)), cutoff.In(time.FixedZone("", -9*3600))
-	must(t, s.Commit(&Batch{Events: append(slices.Repeat([]Event{{Time: old}}, batchEvents+1), Event{Time: young})}))
+	must(t, s.Commit(&Batch{Events: append(slices.Repeat([]types.Event{{Time: old}}, batchEvents+1), types.Event{Time: young})}))
 	if batches := sweep(t, s, today, time.Hour, forever); batches != 1 {
 		t.Errorf("with nothing to do, there were %d batches", batches)
 	}
@@ -145,7 +145,7 @@ func TestBatchesAreSmall(t *testing.T) {
 		}
 		add(t, s, all...)
 		w, err := s.Prune(Sweep{}, today, day, day)
-		if left := listing(t, s, MessageFilter{}); err != nil || w.Done() || left != all[want].ID {
+		if left := listing(t, s, types.MessageFilter{}); err != nil || w.Done() || left != all[want].ID {
 			t.Errorf("one batch of replies of %d bytes left %q, %v", size, left, err)
 		}
 	}
@@ -155,7 +155,7 @@ func TestPruningKeepsEveryToken(t *testing.T) {
 	s, lastWeek := open(t, tempPath(t)), today.Add(-7*day)
 	must(t, s.Commit(&Batch{
 		Added: []*Message{ended(1, "m1", longAgo), ended(2, "m2", longAgo), ended(3, "m3", longAgo), message(4, "open")},
-		Tasks: []*Task{{Thread: "m3", Status: TaskMerged}},
+		Tasks: []*Task{{Task: types.Task{Thread: "m3", Status: types.TaskMerged}}},
 	}))
 	_, err := s.writer.exec(`UPDATE messages SET thread = 'm4', created = 0 WHERE seq = 4`)
 	must(t, err)
@@ -200,7 +200,7 @@ func TestTheFileStopsGrowing(t *testing.T) {
 			seq++
 			m := ended(seq, ID(seq), now)
 			m.Key, m.Reply = rand.Text(), strings.Repeat(rand.Text(), 30)
-			batch.Added, batch.Events = append(batch.Added, m), append(batch.Events, Event{Time: now, Detail: m.Reply})
+			batch.Added, batch.Events = append(batch.Added, m), append(batch.Events, types.Event{Time: now, Detail: m.Reply})
 		}
 		must(t, s.Commit(&batch))
 		sweep(t, s, now, day, day)

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"crux/pkg/types"
 )
 
 var (
@@ -97,20 +99,20 @@ func (s *Store) LastEvent() (seq int64, err error) {
 }
 
 // Events returns up to limit events that follow a given one, oldest first.
-func (s *Store) Events(after int64, limit int) ([]Event, error) {
+func (s *Store) Events(after int64, limit int) ([]types.Event, error) {
 	return s.events(`seq > ? ORDER BY seq LIMIT ?`, after, limit)
 }
 
 // TaskEvents returns the changes of a task's status, oldest first.
-func (s *Store) TaskEvents(id string) ([]Event, error) {
+func (s *Store) TaskEvents(id string) ([]types.Event, error) {
 	// instr spares most rows the parsing.
 	events, err := s.events(`instr(event, '"task"') AND event ->> 'kind' = 'task' AND event ->> 'id' = ? ORDER BY seq`, id)
-	return append([]Event{}, events...), err
+	return append([]types.Event{}, events...), err
 }
 
-func (s *Store) events(where string, args ...any) (events []Event, err error) {
+func (s *Store) events(where string, args ...any) (events []types.Event, err error) {
 	err = s.each(`SELECT event, seq FROM events WHERE `+where, args, func(rows *sql.Rows) error {
-		var event Event
+		var event types.Event
 		err := rows.Scan(decoded{&event}, &event.Seq)
 		events = append(events, event)
 		return err

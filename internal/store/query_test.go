@@ -25,7 +25,7 @@ func TestSearch(t *testing.T) {
 		"cafe": "m3", "CRÈME": "m3", "cafe\u0301": "m3", "noi": "m3", "привет": "m3",
 		"解析": "m4", "書く": "m4", "파서": "m4", "ລາວ": "m4", "🙂": "m4", "编译": "",
 	} {
-		if got, err := s.Messages(MessageFilter{Search: search}); err != nil || ids(got) != want {
+		if got, err := s.Messages(types.MessageFilter{Search: search}); err != nil || ids(got) != want {
 			t.Errorf("search %q = %q, %v; want %q", search, ids(got), err, want)
 		}
 	}
@@ -40,7 +40,7 @@ func TestFilters(t *testing.T) {
 		m.Agent, m.Thread, m.Status = fields[0], fields[1], types.Status(fields[2])
 		add(t, s, m)
 	}
-	for filter, want := range map[*MessageFilter]string{
+	for filter, want := range map[*types.MessageFilter]string{
 		{Before: "m3", Last: 1}: "m2", {IDs: []string{"m4", "m1", "m9"}}: "m1 m4",
 		{}: "m1 m2 m3 m4", {Last: 2}: "m3 m4", {Last: 9}: "m1 m2 m3 m4", {Agent: "b"}: "m2", {Status: "done"}: "m1 m2",
 		{Agent: "a", Thread: "m1"}: "m1 m4", {Thread: "m1", Search: "text", Last: 2}: "m2 m4",
@@ -49,7 +49,7 @@ func TestFilters(t *testing.T) {
 			t.Errorf("%+v = %q, %v; want %q", filter, ids(got), err, want)
 		}
 	}
-	if got, err := s.Messages(MessageFilter{Last: 1, Clip: 2}); err != nil || got[0].Text != "te…" {
+	if got, err := s.Messages(types.MessageFilter{Last: 1, Clip: 2}); err != nil || got[0].Text != "te…" {
 		t.Errorf("clipped: %+v, %v", got, err)
 	}
 }

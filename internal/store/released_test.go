@@ -37,11 +37,13 @@ func released(format int) (batch Batch, uses []Use) {
 			batch.Added[i].Node = "gpu-box"
 		}
 	}
-	for i, status := range []TaskStatus{"waiting", "working", "needs_input", "checking", "review", "passed", "merged", "failed", "cancelled"} {
+	for i, status := range []types.TaskStatus{"waiting", "working", "needs_input", "checking", "review", "passed", "merged", "failed", "cancelled"} {
 		batch.Tasks = append(batch.Tasks, &Task{
-			ID: fmt.Sprint("t", i+1), Text: "Add a lexer", From: "user", To: "dev", After: []string{"t0"}, Agent: "dev-1", Branch: "crux/dev-1/t", Base: "main",
-			Commit: "c0ffee", Status: status, Detail: "waits", NeedsPerson: true, Stranded: true, Merging: true, Summary: "Added.", Thread: "m2",
-			Retries: 1, Rounds: 2, Created: at, Updated: at.Add(time.Hour),
+			Task: types.Task{
+				ID: fmt.Sprint("t", i+1), Text: "Add a lexer", From: "user", To: "dev", After: []string{"t0"}, Agent: "dev-1", Branch: "crux/dev-1/t", Base: "main",
+				Commit: "c0ffee", Status: status, Detail: "waits", NeedsPerson: true, Stranded: true, Merging: true, Summary: "Added.", Thread: "m2",
+				Retries: 1, Rounds: 2, Created: at, Updated: at.Add(time.Hour),
+			},
 			Progress: Progress{
 				Seq: int64(i + 1), Key: "plan", Step: "queued", Steps: 3, Revivals: 4, Began: 5, Node: "gpu-box", Next: "go on", Knows: true, Update: true,
 				Message: "m3", Word: "done", Note: "ready", Reminded: true, Vouched: true, Head: "beef", Landing: "f00d",
@@ -51,7 +53,7 @@ func released(format int) (batch Batch, uses []Use) {
 	batch.Standings = map[string]*Standing{"dev-1": {
 		Role: "dev", Account: "work", Paused: true, Interrupted: true, Failures: 1, Limits: 2, Outages: 3, Until: at, Reason: "a limit", Doubtful: true,
 	}}
-	batch.Events = []Event{
+	batch.Events = []types.Event{
 		{Seq: 1, Time: at, Kind: "state", Agent: "dev-1", State: "busy"},
 		{Seq: 2, Time: at, Kind: "message", ID: "m6", Status: "failed", Detail: "a limit"},
 		{Seq: 3, Time: at, Kind: "notice", Cause: "idle", Detail: "the team is idle"},
@@ -118,7 +120,7 @@ func TestReleasedStoresOpenWhole(t *testing.T) {
 			}
 
 			s := open(t, path)
-			messages, messagesErr := s.Messages(MessageFilter{})
+			messages, messagesErr := s.Messages(types.MessageFilter{})
 			events, eventsErr := s.Events(0, 99)
 			snapshot, snapshotErr := s.Snapshot()
 			keyed, keyedErr := s.Keyed("lead", "key-failed")
@@ -130,7 +132,7 @@ func TestReleasedStoresOpenWhole(t *testing.T) {
 				Open: want.Added[:3], Owed: want.Added[3:4], Standings: map[string]Standing{"dev-1": *want.Standings["dev-1"]}, LastSeq: 8,
 			}})
 			same(t, "keyed messages", keyed, want.Added[4:5])
-			same(t, "finds", []string{listing(t, s, MessageFilter{Search: "cafe works unconf"})}, []string{"m8"})
+			same(t, "finds", []string{listing(t, s, types.MessageFilter{Search: "cafe works unconf"})}, []string{"m8"})
 			for _, use := range wantUses {
 				booked, err := s.Meter(use, use.Agent+"'s", map[string]types.Tokens{use.Model: use.Tokens}, time.Now())
 				if err != nil || booked != nil || !slices.Contains(totals, Use{Agent: use.Agent, Model: use.Model, Tokens: use.Tokens}) {

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"crux/pkg/types"
 )
 
 func TestALongReplyIsWholeAndFound(t *testing.T) {
@@ -28,7 +30,7 @@ func TestALongReplyIsWholeAndFound(t *testing.T) {
 		must(t, s.Commit(&Batch{Changed: []*Message{m}}))
 		one, err := s.Message("m1")
 		must(t, err)
-		found, err := s.Messages(MessageFilter{Search: "needle"})
+		found, err := s.Messages(types.MessageFilter{Search: "needle"})
 		must(t, err)
 		keyed, err := s.Keyed(m.From, m.Key)
 		must(t, err)
@@ -36,7 +38,7 @@ func TestALongReplyIsWholeAndFound(t *testing.T) {
 			t.Errorf("%.20q: %d found, %d of %d bytes, %d parts", c.reply, len(found), len(one.Reply), len(c.reply), parts())
 		}
 	}
-	if clipped, err := s.Messages(MessageFilter{Clip: 4}); err != nil || clipped[0].Reply != "ab a…" || listing(t, s, MessageFilter{Search: "thread"}) != "" {
+	if clipped, err := s.Messages(types.MessageFilter{Clip: 4}); err != nil || clipped[0].Reply != "ab a…" || listing(t, s, types.MessageFilter{Search: "thread"}) != "" {
 		t.Errorf("clipped to %.20q, %v", clipped[0].Reply, err)
 	}
 	sweep(t, s, time.Now(), day, day)

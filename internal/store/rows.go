@@ -80,35 +80,3 @@ type Standing struct {
 	// Doubtful says that no turn has shown yet that its account's limit is over.
 	Doubtful bool `json:"Doubtful,omitempty"`
 }
-
-// Event is one entry of the event log.
-type Event struct {
-	Seq  int64     `json:"seq"`
-	Time time.Time `json:"time"`
-	// Kind is "state", "message", "notice", "approval", "task" or "tool".
-	Kind   string       `json:"kind"`
-	Agent  string       `json:"agent,omitempty"`
-	State  types.State  `json:"state,omitempty"`
-	ID     string       `json:"id,omitempty"`
-	Status types.Status `json:"status,omitempty"`
-	Detail string       `json:"detail,omitempty"`
-	Cause  types.Cause  `json:"cause,omitempty"`
-	// Answer is "approved" or "denied", and By is "user" or "deny_after".
-	Answer string `json:"answer,omitempty"`
-	By     string `json:"by,omitempty"`
-	// Tool is a tool's name, and Call the agent's id for one use of it.
-	Tool string `json:"tool,omitempty"`
-	Call string `json:"call,omitempty"`
-}
-
-// The kinds of event.
-const (
-	KindState    = "state"
-	KindMessage  = "message"
-	KindNotice   = "notice"
-	KindApproval = "approval"
-	// A task's event has its ID, and a TaskStatus for Status.
-	KindTask = "task"
-	// A tool's event has the ID of the message that the turn serves, and a runner.ToolStep for Status.
-	KindTool = "tool"
-)

@@ -172,8 +172,8 @@ func TestEveryEarlierFormatOpensWhole(t *testing.T) {
 		must(t, errors.Join(err, old.Close()))
 
 		s := open(t, path)
-		must(t, s.Commit(&Batch{Tasks: []*Task{{ID: "t1", Progress: Progress{Seq: 1, Step: "queued"}}}}))
-		found, err := s.Messages(MessageFilter{Search: "before"})
+		must(t, s.Commit(&Batch{Tasks: []*Task{{Task: types.Task{ID: "t1"}, Progress: Progress{Seq: 1, Step: "queued"}}}}))
+		found, err := s.Messages(types.MessageFilter{Search: "before"})
 		must(t, err)
 		tasks, err := s.Tasks()
 		must(t, err)

@@ -66,7 +66,7 @@ func (b *Board) assign(t *store.Task, busy map[string]*types.WaitsFor) {
 		return
 	}
 	if mustCollect(t, takers[0]) {
-		b.move(t, collecting, store.TaskWaiting, "its work is fetched from the worktree that "+t.Agent+" had")
+		b.move(t, collecting, types.TaskWaiting, "its work is fetched from the worktree that "+t.Agent+" had")
 		return
 	}
 	free := func(m Member) bool { return m.free() && b.Held(m.Name) == nil && b.reviewBy(m.Name) == nil }
@@ -120,7 +120,7 @@ func (b *Board) begin(t *store.Task, taker Member) {
 	p.Collected = false
 	t.Agent = taker.Name
 	b.latest[taker.Name] = t
-	b.move(t, preparing, store.TaskWorking, settingUp)
+	b.move(t, preparing, types.TaskWorking, settingUp)
 }
 
 const settingUp = "its worktree is being set up"
@@ -132,7 +132,7 @@ func (b *Board) brief(t *store.Task) {
 	agent, isMember := b.member(t.Agent)
 	switch {
 	case !isMember || agent.Node != p.Node: // then the worktree is on another machine
-		b.move(t, queued, store.TaskWaiting, "")
+		b.move(t, queued, types.TaskWaiting, "")
 		return
 	case b.reviewBy(t.Agent) != nil, !p.Knows && !agent.KeepContext && !agent.Idle:
 		return
@@ -145,7 +145,7 @@ func (b *Board) brief(t *store.Task) {
 		p.Anew = false
 		p.Next = ""
 		p.Reminded = false
-		b.move(t, inTurn, store.TaskWorking, "")
+		b.move(t, inTurn, types.TaskWorking, "")
 	}
 }
 
@@ -201,20 +201,20 @@ func (b *Board) awaitTurn(t *store.Task) {
 	default:
 		p.Word = wordNone
 	}
-	b.move(t, checking, store.TaskChecking, "")
+	b.move(t, checking, types.TaskChecking, "")
 }
 
 func (b *Board) pass(t *store.Task) {
 	if b.Work.AutoMerge && !t.Progress.Manual || t.Progress.Vouched {
 		b.enqueue(t)
 	} else {
-		b.stop(t, store.TaskPassed, types.WaitMerge, "`"+command("merge", t)+"` merges it")
+		b.stop(t, types.TaskPassed, types.WaitMerge, "`"+command("merge", t)+"` merges it")
 	}
 }
 
 // enqueue puts a task that has passed in the merge queue.
 func (b *Board) enqueue(t *store.Task) {
-	b.move(t, trying, store.TaskPassed, queueText)
+	b.move(t, trying, types.TaskPassed, queueText)
 	if slices.ContainsFunc(b.open, func(other *store.Task) bool { return other != t && other.Merging && !other.NeedsPerson }) {
 		b.wait(t, inQueue())
 	}

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"crux/internal/api"
 	"crux/internal/store"
+	"crux/pkg/types"
 )
 
 // Tasks come after others. A plan can have thousands, in any order, so each walk
@@ -16,7 +16,7 @@ import (
 const maxNamed = 10
 
 // findCycle describes a cycle that one of the planned tasks leads to, or returns "".
-func findCycle(planned []api.PlannedTask, after map[string][]string) string {
+func findCycle(planned []types.PlannedTask, after map[string][]string) string {
 	var path []string
 	entered, left := map[string]bool{}, map[string]bool{}
 	var meetsItself func(id string) bool
@@ -36,7 +36,7 @@ func findCycle(planned []api.PlannedTask, after map[string][]string) string {
 		path = path[:len(path)-1]
 		return false
 	}
-	if !slices.ContainsFunc(planned, func(p api.PlannedTask) bool { return meetsItself(p.ID) }) {
+	if !slices.ContainsFunc(planned, func(p types.PlannedTask) bool { return meetsItself(p.ID) }) {
 		return ""
 	}
 	cycle := path[slices.Index(path, path[len(path)-1]):]
@@ -52,7 +52,7 @@ func (b *Board) unmerged(t *store.Task) string {
 	more := 0
 	for _, id := range t.After {
 		switch before := b.byID[id]; {
-		case before.Status == store.TaskMerged:
+		case before.Status == types.TaskMerged:
 		case len(named) < maxNamed:
 			named = append(named, id+" ("+string(before.Status)+")")
 		default:
@@ -72,7 +72,7 @@ func (b *Board) markStranded() {
 	blocks = func(id string) bool {
 		t := b.byID[id]
 		if t.Progress.Step != queued {
-			return t.Status.Ended() && t.Status != store.TaskMerged
+			return t.Status.Ended() && t.Status != types.TaskMerged
 		}
 		if seen[t.Progress.Seq] {
 			return t.Stranded

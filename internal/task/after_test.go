@@ -7,13 +7,12 @@ import (
 	"testing"
 	"time"
 
-	"crux/internal/api"
 	"crux/internal/store"
 	"crux/pkg/types"
 )
 
 // chain is a plan in which each task comes after the next, the worst order for a single pass.
-func chain(n int) (plan []api.PlannedTask) {
+func chain(n int) (plan []types.PlannedTask) {
 	for i := range n - 1 {
 		plan = append(plan, planned(fmt.Sprint("t", i), fmt.Sprint("t", i+1)))
 	}
@@ -43,10 +42,10 @@ func TestALongPlanTakesAFewStepsForEachTask(t *testing.T) {
 		all = append(all, p.ID)
 	}
 	plan = append(plan, planned("last", all...))
-	plan = append(plan, slices.Repeat([]api.PlannedTask{planned("")}, n)...)
-	added, err := b.Add(types.User, api.Plan{Tasks: plan})
-	if err != nil || len(store.TasksByID(added)) != len(plan) {
-		t.Fatalf("%d ids for %d tasks: %v", len(store.TasksByID(added)), len(plan), err)
+	plan = append(plan, slices.Repeat([]types.PlannedTask{planned("")}, n)...)
+	added, err := b.Add(types.User, types.Plan{Tasks: plan})
+	if err != nil || len(types.TasksByID(added)) != len(plan) {
+		t.Fatalf("%d ids for %d tasks: %v", len(types.TasksByID(added)), len(plan), err)
 	}
 	b.Advance()
 	if detail := b.byID["last"].Detail; !strings.HasSuffix(detail, "t9 (waiting) and 9990 more") {
@@ -76,7 +75,7 @@ func TestALongCycleIsNamedInShort(t *testing.T) {
 
 func TestANewIDSharesNoBranchOnADiskThatIgnoresCase(t *testing.T) {
 	b := NewBoard(nil, &counter{}, time.Now)
-	added, err := b.Add(types.User, api.Plan{Tasks: []api.PlannedTask{planned(""), planned("T1"), planned("")}})
+	added, err := b.Add(types.User, types.Plan{Tasks: []types.PlannedTask{planned(""), planned("T1"), planned("")}})
 	if err != nil || added[0].ID != "t2" || added[2].ID != "t4" {
 		t.Errorf("got %+v, %v", added, err)
 	}

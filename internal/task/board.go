@@ -47,7 +47,7 @@ type Team interface {
 	HasTools(agent string) bool
 	// Keep stores a task, and Log an event.
 	Keep(task *store.Task)
-	Log(event store.Event)
+	Log(event types.Event)
 }
 
 // Member is one agent of a Team.
@@ -114,13 +114,13 @@ func upgrade(t *store.Task) {
 	}
 	switch {
 	case t.WaitsFor != nil || t.Progress.Step != "":
-	case t.Status == store.TaskPassed:
+	case t.Status == types.TaskPassed:
 		t.WaitsFor = forPerson(t, types.WaitMerge)
-	case t.Status == store.TaskNeedsInput:
+	case t.Status == types.TaskNeedsInput:
 		t.WaitsFor = forPerson(t, types.WaitQuestion)
 	}
 	// That release noted each commit as Head, whether or not it had passed.
-	if t.Progress.Source == "" && t.Status != store.TaskPassed && t.Status != store.TaskReview && t.Commit == "" {
+	if t.Progress.Source == "" && t.Status != types.TaskPassed && t.Status != types.TaskReview && t.Commit == "" {
 		t.Progress.Head = ""
 	}
 }
@@ -165,7 +165,7 @@ func (b *Board) Reserved(agent string) string {
 }
 
 // move is the one place where a task's step and status change.
-func (b *Board) move(t *store.Task, step string, status store.TaskStatus, detail string) {
+func (b *Board) move(t *store.Task, step string, status types.TaskStatus, detail string) {
 	at, isOpen := slices.BinarySearchFunc(b.open, t, func(a, b *store.Task) int { return int(a.Progress.Seq - b.Progress.Seq) })
 	if isOpen && step == "" {
 		b.open = slices.Delete(b.open, at, at+1)
@@ -184,9 +184,9 @@ func (b *Board) move(t *store.Task, step string, status store.TaskStatus, detail
 	t.Updated = b.now()
 	b.explain(t, detail)
 	if changed {
-		b.team.Log(store.Event{Kind: store.KindTask, ID: t.ID, Status: types.Status(status), Agent: t.Agent, Detail: headline(detail)})
+		b.team.Log(types.Event{Kind: types.EventTask, ID: t.ID, Status: types.Status(status), Agent: t.Agent, Detail: headline(detail)})
 	}
-	if step == "" && status != store.TaskCancelled && status != store.TaskReverted {
+	if step == "" && status != types.TaskCancelled && status != types.TaskReverted {
 		b.announce(t)
 	}
 }
@@ -203,7 +203,7 @@ func (b *Board) announce(t *store.Task) {
 	if t.Detail != "" {
 		news += "; " + t.Detail
 	}
-	if t.Status != store.TaskMerged {
+	if t.Status != types.TaskMerged {
 		b.notify(t, news)
 	} else if len(t.LeftOut) > 0 {
 		news += ", without " + listLeftOut(t.LeftOut)
@@ -213,10 +213,10 @@ func (b *Board) announce(t *store.Task) {
 	}
 }
 
-func (b *Board) fail(t *store.Task, why string) { b.move(t, "", store.TaskFailed, why) }
+func (b *Board) fail(t *store.Task, why string) { b.move(t, "", types.TaskFailed, why) }
 
 func (b *Board) notify(t *store.Task, news string) {
-	b.team.Log(store.Event{Kind: store.KindNotice, Cause: types.CauseTask, Agent: t.Agent, Detail: headline(news)})
+	b.team.Log(types.Event{Kind: types.EventNotice, Cause: types.CauseTask, Agent: t.Agent, Detail: headline(news)})
 }
 
 func (b *Board) member(name string) (Member, bool) {

@@ -8,7 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"crux/internal/api"
 	"crux/internal/config"
 	"crux/internal/store"
 	"crux/internal/task/worktree"
@@ -29,7 +28,7 @@ type play struct {
 	clock    time.Time
 }
 
-func newPlay(t *testing.T, work config.Work, plan ...api.PlannedTask) *play {
+func newPlay(t *testing.T, work config.Work, plan ...types.PlannedTask) *play {
 	t.Helper()
 	p := &play{T: t, clock: time.Unix(1_800_000_000, 0)}
 	for _, name := range []string{"a", "b"} {
@@ -37,7 +36,7 @@ func newPlay(t *testing.T, work config.Work, plan ...api.PlannedTask) *play {
 	}
 	p.Board = NewBoard(nil, p, func() time.Time { return p.clock })
 	p.Work = work
-	if _, err := p.Add(types.User, api.Plan{Tasks: plan}); err != nil {
+	if _, err := p.Add(types.User, types.Plan{Tasks: plan}); err != nil {
 		t.Fatal(err)
 	}
 	p.settle()
@@ -49,8 +48,8 @@ func (p *play) Cancel(string)        {}
 func (p *play) Forget(agent string)  { p.forgot = append(p.forgot, agent) }
 func (p *play) HasTools(string) bool { return p.tools }
 
-func (p *play) Log(event store.Event) {
-	if event.Kind == store.KindNotice {
+func (p *play) Log(event types.Event) {
+	if event.Kind == types.EventNotice {
 		p.notices = append(p.notices, event.Detail)
 	}
 }
@@ -124,8 +123,8 @@ func (p *play) are(want string) {
 	}
 }
 
-func planned(id string, after ...string) api.PlannedTask {
-	return api.PlannedTask{ID: id, Text: "do " + id, To: "dev", After: after}
+func planned(id string, after ...string) types.PlannedTask {
+	return types.PlannedTask{ID: id, Text: "do " + id, To: "dev", After: after}
 }
 
 var (
@@ -148,11 +147,11 @@ func TestAFailureStopsOnlyItsDependents(t *testing.T) {
 	p.answers("x", "a", "boom", "mended")
 	p.did("x", checking, red)
 	p.are("waiting(stranded) waiting(stranded) failed working")
-	if _, err := p.Add(types.User, api.Plan{Tasks: []api.PlannedTask{planned("x", "z")}}); err == nil {
+	if _, err := p.Add(types.User, types.Plan{Tasks: []types.PlannedTask{planned("x", "z")}}); err == nil {
 		t.Fatal("a cycle through earlier tasks was taken")
 	}
 
-	if _, err := p.Add(types.User, api.Plan{Tasks: []api.PlannedTask{planned("X")}}); err == nil {
+	if _, err := p.Add(types.User, types.Plan{Tasks: []types.PlannedTask{planned("X")}}); err == nil {
 		t.Fatal("an id that differs only in case was taken")
 	}
 	if err := p.Retry(p.byID["x"], types.User, ""); err != nil {
@@ -200,7 +199,7 @@ func TestAnAgentWithToolsHasToReport(t *testing.T) {
 	p.are("needs_input!")
 
 	for _, want := range []string{"working", "needs_input!"} {
-		if _, err := p.Report("a", types.Message{}, api.TaskReport{Word: wordDone}); err != nil {
+		if _, err := p.Report("a", types.Message{}, types.TaskReport{Word: wordDone}); err != nil {
 			t.Fatal(err)
 		}
 		p.settle()
@@ -209,7 +208,7 @@ func TestAnAgentWithToolsHasToReport(t *testing.T) {
 		}
 		p.did("x", checking, green)
 		p.did("x", checkingOut, Result{diff: "+line"})
-		if _, err := p.Report("a", types.Message{}, api.TaskReport{Word: wordPass}); err == nil {
+		if _, err := p.Report("a", types.Message{}, types.TaskReport{Word: wordPass}); err == nil {
 			t.Fatal("the author passed its own work")
 		}
 		p.answers("x", "b", "+line", "rename it\n**changes**")

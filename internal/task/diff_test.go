@@ -8,6 +8,7 @@ import (
 	"crux/internal/project"
 	"crux/internal/store"
 	"crux/internal/task/worktree"
+	"crux/pkg/types"
 )
 
 func TestADiffCanBeAskedForAtAnyPoint(t *testing.T) {
@@ -41,7 +42,7 @@ func TestADiffCanBeAskedForAtAnyPoint(t *testing.T) {
 		{"merged as another task's commit", "t", "crux/dev/none", merged, false},
 		{"its commit is gone", "t1", "crux/dev/t1", strings.Repeat("1", len(merged)), true},
 	} {
-		patch, err := Diff(t.Context(), repo, nil, store.Task{ID: c.id, Base: "main", Branch: c.branch, Commit: c.commit})
+		patch, err := Diff(t.Context(), repo, nil, store.Task{Task: types.Task{ID: c.id, Base: "main", Branch: c.branch, Commit: c.commit}})
 		diff := string(patch.Text)
 		if err != nil || strings.HasPrefix(diff, "diff --git a/b b/b") != c.shows || !c.shows && diff != "" {
 			t.Errorf("%s: got %q, %v", c.name, diff, err)

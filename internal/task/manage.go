@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"crux/internal/api"
-	"crux/internal/router"
 	"crux/internal/store"
 	"crux/pkg/types"
 )
@@ -17,10 +16,10 @@ import (
 const maxRevivals = 5
 
 // Add takes a plan, all of it or none, and returns its tasks.
-func (b *Board) Add(from string, plan api.Plan) (added []store.Task, err error) {
+func (b *Board) Add(from string, plan types.Plan) (added []types.Task, err error) {
 	for _, t := range b.tasks {
 		if plan.Key != "" && t.Progress.Key == plan.Key {
-			added = append(added, *t)
+			added = append(added, t.Task)
 		}
 	}
 	if len(added) > 0 && len(added) == len(plan.Tasks) {
@@ -29,11 +28,11 @@ func (b *Board) Add(from string, plan api.Plan) (added []store.Task, err error) 
 	if err := b.admit(from, plan.Tasks); err != nil {
 		return nil, err
 	}
-	added = []store.Task{}
+	added = []types.Task{}
 	for _, planned := range b.withIDs(plan.Tasks) {
 		t := b.byID[planned.ID]
 		if t == nil {
-			t = &store.Task{ID: planned.ID, From: from, Base: b.Work.Base, LeftOut: []types.LeftOut{}, Created: b.now()}
+			t = &store.Task{Task: types.Task{ID: planned.ID, From: from, Base: b.Work.Base, LeftOut: []types.LeftOut{}, Created: b.now()}}
 			t.Progress.Seq = int64(len(b.tasks) + 1)
 			b.tasks, b.byID[t.ID] = append(b.tasks, t), t
 		}
@@ -45,12 +44,12 @@ func (b *Board) Add(from string, plan api.Plan) (added []store.Task, err error) 
 			b.revive(t, from, "")
 		}
 		b.team.Keep(t)
-		added = append(added, *t)
+		added = append(added, t.Task)
 	}
 	return added, nil
 }
 
-func (b *Board) admit(from string, planned []api.PlannedTask) error {
+func (b *Board) admit(from string, planned []types.PlannedTask) error {
 	var team []types.AgentConfig
 	sender, _ := b.member(from)
 	for _, m := range b.team.Members() {
@@ -69,7 +68,7 @@ func (b *Board) admit(from string, planned []api.PlannedTask) error {
 	}
 	for _, p := range planned {
 		if other, taken := spelled[strings.ToLower(p.ID)]; taken && other != p.ID { // on macOS they would share a branch
-			return router.Invalidf("the ids %q and %q differ only in case; change one", p.ID, other)
+			return types.Invalidf("the ids %q and %q differ only in case; change one", p.ID, other)
 		}
 		spelled[strings.ToLower(p.ID)] = p.ID
 		switch t := b.byID[p.ID]; {
@@ -79,20 +78,20 @@ func (b *Board) admit(from string, planned []api.PlannedTask) error {
 				return err
 			}
 		case t.Text != p.Text:
-			return router.Invalidf("the id %q is that of another task, which is %s; give this one a new id", p.ID, t.Status)
+			return types.Invalidf("the id %q is that of another task, which is %s; give this one a new id", p.ID, t.Status)
 		default:
 			continue
 		}
 		after[p.ID] = p.After
 	}
 	if cycle := findCycle(planned, after); cycle != "" {
-		return router.Invalidf("with the earlier tasks, these would wait for each other in a cycle: %s", cycle)
+		return types.Invalidf("with the earlier tasks, these would wait for each other in a cycle: %s", cycle)
 	}
 	return nil
 }
 
 // withIDs gives each task that has no id the next number that is free, in any case.
-func (b *Board) withIDs(planned []api.PlannedTask) []api.PlannedTask {
+func (b *Board) withIDs(planned []types.PlannedTask) []types.PlannedTask {
 	taken := map[string]bool{}
 	for _, t := range b.tasks {
 		taken[strings.ToLower(t.ID)] = true
@@ -141,10 +140,10 @@ func (b *Board) mayRevive(t *store.Task, who string) error {
 // Retry gives a task that has stopped back to its agent, with more to tell it.
 func (b *Board) Retry(t *store.Task, who, text string) error {
 	switch {
-	case t.Status == store.TaskMerged || t.Progress.Step != "" && !t.NeedsPerson:
+	case t.Status == types.TaskMerged || t.Progress.Step != "" && !t.NeedsPerson:
 		return fmt.Errorf("task %s is %s; only one that has failed, was cancelled or reverted, or waits for a person can be retried", t.ID, t.Status)
 	case len(text) > maxText/2:
-		return router.Invalidf("the text is over the limit of 256 KiB; put it in a file and name its path")
+		return types.Invalidf("the text is over the limit of 256 KiB; put it in a file and name its path")
 	}
 	if err := b.mayRevive(t, who); err != nil {
 		return err
@@ -169,7 +168,7 @@ func (b *Board) revive(t *store.Task, who, text string) {
 	if who != types.User && t.Status != "" {
 		p.Revivals++
 	}
-	if text == "" && t.Status == store.TaskFailed && p.Message != "" {
+	if text == "" && t.Status == types.TaskFailed && p.Message != "" {
 		text = "crux adds: this task is tried again. It had failed: " + t.Detail
 	}
 	t.Retries = 0
@@ -178,13 +177,13 @@ func (b *Board) revive(t *store.Task, who, text string) {
 	p.Vouched = false
 	p.Head = ""
 	p.Shown = ""
-	b.move(t, queued, store.TaskWaiting, "")
+	b.move(t, queued, types.TaskWaiting, "")
 }
 
 // Forgot has an agent that has lost its conversation told its task again with the next message.
 func (b *Board) Forgot(agent string) {
 	for _, t := range b.tasks {
-		if t.Agent == agent && t.Progress.Knows && t.Status != store.TaskMerged {
+		if t.Agent == agent && t.Progress.Knows && t.Status != types.TaskMerged {
 			t.Progress.Retell = true
 			b.team.Keep(t)
 		}
@@ -194,15 +193,15 @@ func (b *Board) Forgot(agent string) {
 // Cancel ends a task. Its branch stays.
 func (b *Board) Cancel(t *store.Task, who string) error {
 	switch step := t.Progress.Step; {
-	case owns(who, t) != nil || t.Status == store.TaskCancelled:
+	case owns(who, t) != nil || t.Status == types.TaskCancelled:
 		return owns(who, t)
-	case t.Status == store.TaskMerged || step == landing && !t.NeedsPerson:
+	case t.Status == types.TaskMerged || step == landing && !t.NeedsPerson:
 		return fmt.Errorf("task %s is merged, or about to be; undo it with `git revert`", t.ID)
 	case step == inTurn || step == inReview:
 		t.Progress.Retell = true
 		b.team.Cancel(t.Progress.Message)
 	}
-	b.move(t, "", store.TaskCancelled, "")
+	b.move(t, "", types.TaskCancelled, "")
 	return nil
 }
 
@@ -210,7 +209,7 @@ func (b *Board) Cancel(t *store.Task, who string) error {
 // reviewer's. The gates still have theirs.
 func (b *Board) Merge(t *store.Task) error {
 	switch {
-	case t.Status == store.TaskMerged:
+	case t.Status == types.TaskMerged:
 	case t.Commit != "":
 		return fmt.Errorf("the work of task %s was taken out of %s; `%s` does it anew", t.ID, t.Base, command("retry", t))
 	case t.Merging && t.NeedsPerson: // who may have cleared the way
@@ -229,24 +228,24 @@ func (b *Board) Merge(t *store.Task) error {
 		t.Progress.Vouched = true
 		t.Progress.Next = ""
 		t.Progress.Word = ""
-		b.move(t, queued, store.TaskWaiting, "")
+		b.move(t, queued, types.TaskWaiting, "")
 	}
 	return nil
 }
 
 // Report takes an agent's word on the task that it works on or reviews. current
 // is the message of its turn, if it has one.
-func (b *Board) Report(agent string, current types.Message, report api.TaskReport) (*store.Task, error) {
+func (b *Board) Report(agent string, current types.Message, report types.TaskReport) (*store.Task, error) {
 	var t *store.Task
 	switch report.Word {
 	case wordDone, wordNeedsInput:
 		t = b.latest[agent]
 		// A person may have answered it in the pane.
-		if t != nil && t.Status == store.TaskNeedsInput && report.Word == wordDone {
+		if t != nil && t.Status == types.TaskNeedsInput && report.Word == wordDone {
 			t.Progress.Message = current.ID
 			t.Progress.Head = ""
 			t.Progress.Vouched = false
-			b.move(t, inTurn, store.TaskWorking, "")
+			b.move(t, inTurn, types.TaskWorking, "")
 		}
 		if t == nil || t.Progress.Step != inTurn {
 			return nil, fmt.Errorf("%s is not working on a task; just give your answer", agent)
@@ -261,7 +260,7 @@ func (b *Board) Report(agent string, current types.Message, report api.TaskRepor
 		}
 		t = b.open[at]
 	default:
-		return nil, router.Invalidf("%q is no report; use done or needs_input for your own task, and pass or changes for a review", report.Word)
+		return nil, types.Invalidf("%q is no report; use done or needs_input for your own task, and pass or changes for a review", report.Word)
 	}
 	t.Progress.Word, t.Progress.Note = report.Word, types.Truncate(report.Note, maxNote)
 	b.team.Keep(t)

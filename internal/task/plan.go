@@ -6,41 +6,39 @@ import (
 	"strings"
 	"unicode"
 
-	"crux/internal/api"
-	"crux/internal/router"
 	"crux/pkg/types"
 )
 
 // maxText leaves room in a message for a diff or a gate's output beside the task.
-const maxText = router.MaxText / 2
+const maxText = types.MaxMessageSize / 2
 
 // Check reports the first thing that is wrong with a plan. exists knows the ids
 // of the tasks from before it.
-func Check(planned []api.PlannedTask, team []types.AgentConfig, exists func(id string) bool) error {
+func Check(planned []types.PlannedTask, team []types.AgentConfig, exists func(id string) bool) error {
 	after := map[string][]string{}
 	for _, t := range planned {
 		if _, twice := after[t.ID]; twice && t.ID != "" {
-			return router.Invalidf("two tasks have the id %q; give each its own", t.ID)
+			return types.Invalidf("two tasks have the id %q; give each its own", t.ID)
 		}
 		after[t.ID] = t.After
 	}
 	for _, t := range planned {
 		if fault := faultOf(t, team); fault != "" {
-			return router.Invalidf("%s %s", strings.TrimSpace("the task "+t.ID), fault)
+			return types.Invalidf("%s %s", strings.TrimSpace("the task "+t.ID), fault)
 		}
 		for _, id := range t.After {
 			if _, known := after[id]; id == "" || !known && !exists(id) {
-				return router.Invalidf("%s is after %q, which is no task's id", strings.TrimSpace("the task "+t.ID), id)
+				return types.Invalidf("%s is after %q, which is no task's id", strings.TrimSpace("the task "+t.ID), id)
 			}
 		}
 	}
 	if cycle := findCycle(planned, after); cycle != "" {
-		return router.Invalidf("these tasks wait for each other in a cycle: %s; remove one of the afters", cycle)
+		return types.Invalidf("these tasks wait for each other in a cycle: %s; remove one of the afters", cycle)
 	}
 	return nil
 }
 
-func faultOf(t api.PlannedTask, team []types.AgentConfig) string {
+func faultOf(t types.PlannedTask, team []types.AgentConfig) string {
 	switch {
 	case len(t.ID) > 100 || strings.HasPrefix(t.ID, "-") || strings.ContainsFunc(t.ID, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }):
 		return "has an id that cannot be typed; use one short word, such as parser-tests"

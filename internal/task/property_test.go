@@ -159,9 +159,9 @@ func (w *world) runJob() {
 	}
 	apply(result)
 	t := w.byID[job.task.ID]
-	if t.Status == store.TaskMerged {
+	if t.Status == types.TaskMerged {
 		w.base = append(w.base, w.work[t.ID])
-	} else if t.Status == store.TaskFailed && !strings.Contains(t.Detail, `"test" failed`) {
+	} else if t.Status == types.TaskFailed && !strings.Contains(t.Detail, `"test" failed`) {
 		w.Fatalf("%s has failed: %s", t.ID, t.Detail)
 	}
 }
@@ -218,7 +218,7 @@ func (w *world) changeBase() {
 // stray has an agent whose task has passed do something else.
 func (w *world) stray() {
 	agent := pick(w, w.members...).Name
-	if t := w.latest[agent]; t == nil || t.Status == store.TaskPassed || t.Status == store.TaskMerged {
+	if t := w.latest[agent]; t == nil || t.Status == types.TaskPassed || t.Status == types.TaskMerged {
 		_, write := w.newFile("stray")
 		script := write + pick(w, "", "; git add -A; git commit -qm stray")
 		w.Logf("%s: %s", agent, script)
@@ -241,14 +241,14 @@ func (w *world) stepIn() {
 
 func (w *world) finish() {
 	w.calm = true
-	for round := 0; slices.ContainsFunc(w.tasks, func(t *store.Task) bool { return t.Status != store.TaskMerged }); round++ {
+	for round := 0; slices.ContainsFunc(w.tasks, func(t *store.Task) bool { return t.Status != types.TaskMerged }); round++ {
 		if round == 100 {
 			w.Fatalf("the tasks do not finish: %+v", w.List())
 		}
 		for _, t := range w.tasks {
-			if t.Status == store.TaskPassed {
+			if t.Status == types.TaskPassed {
 				w.ok(w.Merge(t))
-			} else if t.Progress.Step == "" && t.Status != store.TaskMerged {
+			} else if t.Progress.Step == "" && t.Status != types.TaskMerged {
 				w.ok(w.Retry(t, types.User, "go on"))
 			}
 		}

@@ -26,9 +26,9 @@ func (b *Board) Apply(r Result, mask func(string) string) {
 	case r.interim && t.Progress.Steps == r.job.task.Progress.Steps:
 		b.interim(t, r.waits)
 	case r.interim:
-	case step == landing && r.err == nil && t.Status != store.TaskMerged: // even if it was cancelled meanwhile
+	case step == landing && r.err == nil && t.Status != types.TaskMerged: // even if it was cancelled meanwhile
 		t.Commit = r.job.task.Progress.Landing
-		b.move(t, "", store.TaskMerged, "")
+		b.move(t, "", types.TaskMerged, "")
 	case t.Progress.Steps != r.job.task.Progress.Steps || errors.Is(r.err, context.Canceled):
 	case r.err != nil:
 		b.jobFailed(t, r.err, mask(r.err.Error()))
@@ -37,7 +37,7 @@ func (b *Board) Apply(r Result, mask func(string) string) {
 	case step == preparing && t.Branch == "":
 		t.Branch = r.branch
 		t.Progress.Fresh = true
-		b.move(t, preparing, store.TaskWorking, settingUp)
+		b.move(t, preparing, types.TaskWorking, settingUp)
 	case step == preparing:
 		t.Progress.Anew = t.Progress.Anew || r.deleted
 		b.prepared(t, r.begun)
@@ -49,7 +49,7 @@ func (b *Board) Apply(r Result, mask func(string) string) {
 		b.tried(t, r, mask)
 	case step == signing:
 		t.Progress.Landing = r.candidate.Commit
-		b.move(t, landing, store.TaskPassed, queueText)
+		b.move(t, landing, types.TaskPassed, queueText)
 	}
 }
 
@@ -99,7 +99,7 @@ func (b *Board) RenameBase(from, to string) {
 			b.explain(t, t.Detail)
 		}
 	}
-	b.team.Log(store.Event{Kind: store.KindNotice, Cause: types.CauseOther, Detail: "the base branch " + from + " was renamed to " + to + ", and the tasks follow it"})
+	b.team.Log(types.Event{Kind: types.EventNotice, Cause: types.CauseOther, Detail: "the base branch " + from + " was renamed to " + to + ", and the tasks follow it"})
 }
 
 func notCollected(t *store.Task, cause types.WaitCause, why string) types.WaitsFor {
@@ -119,7 +119,7 @@ func (b *Board) collected(t *store.Task, sealed worktree.Sealed) {
 		}
 	}
 	t.Progress.Collected = true
-	b.move(t, queued, store.TaskWaiting, "")
+	b.move(t, queued, types.TaskWaiting, "")
 }
 
 func (b *Board) prepared(t *store.Task, begun worktree.Begun) {
@@ -145,9 +145,9 @@ func (b *Board) prepared(t *store.Task, begun worktree.Begun) {
 		b.askPerson(t, "its branch conflicts with "+t.Base+". "+strings.TrimSuffix(conflictNews(begun), ".")+goOn(t))
 	case p.Vouched && p.Next == "":
 		p.Word = wordDone
-		b.move(t, checking, store.TaskChecking, "")
+		b.move(t, checking, types.TaskChecking, "")
 	default:
-		b.move(t, briefing, store.TaskWorking, "")
+		b.move(t, briefing, types.TaskWorking, "")
 	}
 }
 
@@ -188,7 +188,7 @@ func (b *Board) checked(t *store.Task, r Result, mask func(string) string) {
 	case news != "":
 		p.Told++
 		p.Next = news
-		b.move(t, briefing, store.TaskWorking, "its agent is told what its commit has and lacks")
+		b.move(t, briefing, types.TaskWorking, "its agent is told what its commit has and lacks")
 	case r.check.Empty && len(r.sealed.OnBase) > 0:
 		b.askPerson(t, onBase(t, r.sealed.OnBase))
 	case !b.record(t, r, briefing, mask):
@@ -241,7 +241,7 @@ func (b *Board) tried(t *store.Task, r Result, mask func(string) string) {
 		b.sendBack(t, queued, "merged with "+t.Base+" as it is now, "+failed(t, *r.failure, mask))
 	default:
 		t.Progress.Landing = r.candidate.Commit
-		b.move(t, signing, store.TaskPassed, queueText)
+		b.move(t, signing, types.TaskPassed, queueText)
 	}
 }
 
@@ -258,7 +258,7 @@ func (b *Board) sendBack(t *store.Task, step, fault string) {
 	}
 	t.Retries++
 	p.Next = "crux adds: this cannot be merged yet, as " + fault
-	b.move(t, step, store.TaskWorking, headline(fault))
+	b.move(t, step, types.TaskWorking, headline(fault))
 }
 
 // blockers returns the paths of what keeps a task from being merged.

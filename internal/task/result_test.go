@@ -5,7 +5,6 @@ import (
 	"testing"
 	"time"
 
-	"crux/internal/api"
 	"crux/internal/config"
 	"crux/internal/store"
 	"crux/internal/task/worktree"
@@ -35,7 +34,7 @@ func (p *play) worked(id string, result Result) {
 	p.did(id, checking, result)
 }
 
-func alone(t *testing.T, work config.Work, plan ...api.PlannedTask) *play {
+func alone(t *testing.T, work config.Work, plan ...types.PlannedTask) *play {
 	for i := range plan {
 		plan[i].To = "a"
 	}
@@ -73,7 +72,7 @@ func TestATaskStoresWhyItWaitsAndUntilWhen(t *testing.T) {
 	p.clock = p.clock.Add(time.Hour)
 	p.settle()
 	p.did("x", landing, Result{})
-	if x := p.byID["x"]; x.Status != store.TaskMerged || x.WaitsFor != nil || !p.NextWake().IsZero() {
+	if x := p.byID["x"]; x.Status != types.TaskMerged || x.WaitsFor != nil || !p.NextWake().IsZero() {
 		t.Fatalf("x is %+v", x)
 	}
 }
@@ -179,7 +178,7 @@ func TestTheCommitsMessage(t *testing.T) {
 		{"Add a lexer", "feat: own", "feat: reported", "feat: reported"},
 		{long, "", "", "\n\n" + long},
 	} {
-		got := commitMessage(store.Task{Text: c.text, Progress: store.Progress{CommitMessage: c.reported}}, c.own)
+		got := commitMessage(store.Task{Task: types.Task{Text: c.text}, Progress: store.Progress{CommitMessage: c.reported}}, c.own)
 		if got != c.want && (c.text != long || !strings.HasSuffix(got, c.want)) {
 			t.Errorf("got %q, want %q", got, c.want)
 		}

@@ -7,10 +7,9 @@ import (
 	"fmt"
 	"slices"
 
-	"crux/internal/api"
-	"crux/internal/router"
 	"crux/internal/store"
 	"crux/internal/task/worktree"
+	"crux/pkg/types"
 )
 
 // A merged task's work can leave the base at any time. crux looks for it whenever it is
@@ -25,15 +24,15 @@ type Whereabouts struct {
 }
 
 // Status returns what the task's status should be.
-func (w Whereabouts) Status() store.TaskStatus {
+func (w Whereabouts) Status() types.TaskStatus {
 	if w.Absent {
-		return store.TaskReverted
+		return types.TaskReverted
 	}
-	return store.TaskMerged
+	return types.TaskMerged
 }
 
 // ReliedOn returns the tasks that were merged and that a plan names.
-func ReliedOn(tasks []store.Task, planned []api.PlannedTask) (found []store.Task) {
+func ReliedOn(tasks []store.Task, planned []types.PlannedTask) (found []store.Task) {
 	named := map[string]bool{}
 	for _, p := range planned {
 		named[p.ID] = true
@@ -92,7 +91,7 @@ func absentFrom(ctx context.Context, repo *worktree.Repo, base string, tasks []s
 
 // CheckAfter refuses a new task that would start without the work of one before it,
 // as that went to another branch. found is what Locate has returned.
-func CheckAfter(ctx context.Context, repo *worktree.Repo, teamBase string, tasks []store.Task, planned []api.PlannedTask, found []Whereabouts) error {
+func CheckAfter(ctx context.Context, repo *worktree.Repo, teamBase string, tasks []store.Task, planned []types.PlannedTask, found []Whereabouts) error {
 	base, err := repo.CurrentBase(ctx, teamBase)
 	if err != nil {
 		return nil // the new tasks will wait for their base, and say so
@@ -106,14 +105,17 @@ func CheckAfter(ctx context.Context, repo *worktree.Repo, teamBase string, tasks
 	if len(elsewhere) == 0 {
 		return nil
 	}
-	known := store.TasksByID(tasks)
-	fresh := slices.DeleteFunc(slices.Clone(planned), func(p api.PlannedTask) bool { return known[p.ID] != nil })
+	known := map[string]bool{}
+	for _, t := range tasks {
+		known[t.ID] = true
+	}
+	fresh := slices.DeleteFunc(slices.Clone(planned), func(p types.PlannedTask) bool { return known[p.ID] })
 	needed := slices.DeleteFunc(ReliedOn(tasks, fresh), func(t store.Task) bool { return elsewhere[t.ID] == "" })
 	absent, err := absentFrom(ctx, repo, base, needed)
 	if err != nil || len(absent) == 0 {
 		return err
 	}
-	return router.Invalidf("the work of task %s is in %s, but new tasks start from %s, which lacks it; merge it there first", absent[0], elsewhere[absent[0]], base)
+	return types.Invalidf("the work of task %s is in %s, but new tasks start from %s, which lacks it; merge it there first", absent[0], elsewhere[absent[0]], base)
 }
 
 // Located takes what Locate has found, of the tasks that have not moved on since.
@@ -122,11 +124,11 @@ func (b *Board) Located(found []Whereabouts) {
 		t := b.byID[w.ID]
 		switch {
 		case t == nil || t.Commit != w.Commit:
-		case w.Absent && t.Status == store.TaskMerged:
+		case w.Absent && t.Status == types.TaskMerged:
 			t.Base = w.Base
-			b.move(t, "", store.TaskReverted, fmt.Sprintf("its work, merged as %.10s, is no longer in %s", t.Commit, w.Base))
-		case !w.Absent && t.Status != store.TaskMerged:
-			b.move(t, "", store.TaskMerged, "")
+			b.move(t, "", types.TaskReverted, fmt.Sprintf("its work, merged as %.10s, is no longer in %s", t.Commit, w.Base))
+		case !w.Absent && t.Status != types.TaskMerged:
+			b.move(t, "", types.TaskMerged, "")
 		}
 	}
 }

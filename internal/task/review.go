@@ -66,7 +66,7 @@ func (b *Board) freeReviewer(t *store.Task) (Member, bool) {
 
 func (b *Board) queueReview(t *store.Task) {
 	t.Reviewer = b.Work.Review
-	b.move(t, reviewQueued, store.TaskReview, "waits for a free "+b.Work.Review)
+	b.move(t, reviewQueued, types.TaskReview, "waits for a free "+b.Work.Review)
 	b.wait(t, &types.WaitsFor{Cause: types.WaitAgent, Text: t.Detail})
 }
 
@@ -80,7 +80,7 @@ func (b *Board) assignReview(t *store.Task) {
 	case isFree:
 		t.Reviewer = reviewer.Name
 		t.Progress.ReviewNode = reviewer.Node
-		b.move(t, checkingOut, store.TaskReview, "")
+		b.move(t, checkingOut, types.TaskReview, "")
 	}
 }
 
@@ -104,7 +104,7 @@ func (b *Board) askReview(t *store.Task, dir, diff string) {
 	}
 	t.Progress.Reminded = false
 	t.Rounds++
-	b.move(t, inReview, store.TaskReview, "")
+	b.move(t, inReview, types.TaskReview, "")
 }
 
 // leads reports an agent with tasks of its own under way, whose conversation holds the plan.
@@ -140,7 +140,7 @@ func (b *Board) awaitReview(t *store.Task) {
 		t.Progress.Objections = notes
 		t.Progress.Next = fmt.Sprintf("crux adds: your teammate %q has reviewed this, and asks for changes:\n%s", m.Agent, notes)
 		t.Progress.Head = ""
-		b.move(t, queued, store.TaskWorking, "") // its worktree has left the branch
+		b.move(t, queued, types.TaskWorking, "") // its worktree has left the branch
 	}
 }
 

@@ -44,7 +44,7 @@ func (b *Board) tryLater(t *store.Task, w types.WaitsFor, after time.Duration) {
 }
 
 // stop leaves a task to a person.
-func (b *Board) stop(t *store.Task, status store.TaskStatus, cause types.WaitCause, text string) {
+func (b *Board) stop(t *store.Task, status types.TaskStatus, cause types.WaitCause, text string) {
 	b.move(t, "", status, text)
 	b.wait(t, forPerson(t, cause))
 }
@@ -59,7 +59,7 @@ func forPerson(t *store.Task, cause types.WaitCause) *types.WaitsFor {
 }
 
 func (b *Board) askPerson(t *store.Task, what string) {
-	b.stop(t, store.TaskNeedsInput, types.WaitQuestion, what)
+	b.stop(t, types.TaskNeedsInput, types.WaitQuestion, what)
 }
 
 // wakeDue makes the steps due whose time has come.

@@ -6,10 +6,11 @@ import (
 
 	"crux/internal/store"
 	"crux/internal/task/worktree"
+	"crux/pkg/types"
 )
 
 func TestAProgramThatReadsLinesGetsAFaultAsOnePrompt(t *testing.T) {
-	task := &store.Task{Text: "Add a line\nto the list", Progress: store.Progress{Next: "crux adds: this cannot be merged yet, as\nit conflicts"}}
+	task := &store.Task{Task: types.Task{Text: "Add a line\nto the list"}, Progress: store.Progress{Next: "crux adds: this cannot be merged yet, as\nit conflicts"}}
 	const want = `crux adds: your folder has your work on the task "Add a line\nto the list"; this cannot be merged yet, as it conflicts`
 	if got := briefFor(task, Member{Plain: true}); got != want {
 		t.Errorf("got %q", got)

@@ -71,3 +71,5 @@ const (
 	TypeError    MessageType = "error"
 	TypeAck      MessageType = "ack"
 )
+
+var Priorities = []Priority{PriorityLow, PriorityNormal, PriorityHigh, PriorityCritical}

@@ -1,54 +1,73 @@
 package types
 
-import (
-	"fmt"
-	"strings"
-)
+import "time"
 
-// WaitsFor says why something stands still.
-type WaitsFor struct {
-	Cause WaitCause `json:"cause"`
-	Text  string    `json:"text"`
-	// Command is what a person would run, or "".
-	Command string `json:"command"`
-	// Person says that nothing moves without one.
-	Person bool `json:"person"`
+// Task is a piece of work on its way to the base branch.
+type Task struct {
+	ID   string `json:"id"`
+	Text string `json:"text"`
+	From string `json:"from"`
+	// To is the role or the agent that it is for; Agent is who has or had it.
+	To    string   `json:"to"`
+	After []string `json:"after"`
+	Agent string   `json:"agent"`
+	// Reviewer is who has or had its review, or the address for which that waits.
+	Reviewer string `json:"reviewer"`
+	// Branch is "" until the task starts, and Commit until it is merged into Base.
+	Branch string     `json:"branch"`
+	Base   string     `json:"base"`
+	Commit string     `json:"commit"`
+	Status TaskStatus `json:"status"`
+	// Detail says what it waits for, what the agent asks, or why it failed.
+	Detail string `json:"detail"`
+	// WaitsFor is nil while it moves, and once it has ended.
+	WaitsFor *WaitsFor `json:"waits_for"`
+	// LeftOut is what its agent made that is no part of its commit.
+	LeftOut []LeftOut `json:"left_out"`
+	// NeedsPerson says that it does not move until a person acts, and Stranded that
+	// it waits for a task that has failed, was cancelled or was reverted.
+	NeedsPerson bool `json:"needs_person"`
+	Stranded    bool `json:"stranded"`
+	// Merging says that it has passed and is in the merge queue.
+	Merging bool `json:"merging"`
+	// Summary is the agent's last word on it, and Thread that of all its messages.
+	Summary string `json:"summary"`
+	Thread  string `json:"thread"`
+	// Retries counts the failures that went back to its agent, and Rounds its reviews.
+	Retries int       `json:"retries"`
+	Rounds  int       `json:"rounds"`
+	Created time.Time `json:"created"`
+	Updated time.Time `json:"updated"`
 }
 
-// WaitCause is the kind of thing that is waited for.
-type WaitCause string
+// TaskStatus is how far a task has come.
+type TaskStatus string
 
-// The causes of waiting.
+// Ended reports a task that only a retry can move.
+func (s TaskStatus) Ended() bool { return s == TaskMerged || s.Lost() }
+
+// Lost reports a task that has ended without its work in the base. Adding it again retries it.
+func (s TaskStatus) Lost() bool { return s == TaskFailed || s == TaskCancelled || s == TaskReverted }
+
+// The statuses of a task.
 const (
-	WaitDependency WaitCause = "dependency" // a task that it comes after
-	WaitAgent      WaitCause = "agent"      // a free agent or reviewer
-	WaitNode       WaitCause = "node"       // a node that is out of reach
-	WaitQuestion   WaitCause = "question"   // a person's answer or decision
-	WaitMerge      WaitCause = "merge"      // the merge queue, or a person's word to merge
-	WaitCheckout   WaitCause = "checkout"   // something in the user's checkout
-	WaitSigning    WaitCause = "signing"    // the user's signing key
-	WaitBase       WaitCause = "base"       // a base branch that is gone
+	TaskWaiting    TaskStatus = "waiting"
+	TaskWorking    TaskStatus = "working"
+	TaskNeedsInput TaskStatus = "needs_input"
+	TaskChecking   TaskStatus = "checking"
+	TaskReview     TaskStatus = "review"
+	TaskPassed     TaskStatus = "passed"
+	TaskMerged     TaskStatus = "merged"
+	TaskReverted   TaskStatus = "reverted"
+	TaskFailed     TaskStatus = "failed"
+	TaskCancelled  TaskStatus = "cancelled"
 )
 
-// LeftOut is something that a task's commit does not have: a file, a folder with a final
-// slash, a stash or a branch.
-type LeftOut struct {
-	Path string `json:"path"`
-	// Reason is a phrase, such as "a secret".
-	Reason string `json:"reason"`
-}
-
-// String gives the path with its reason, as in ".env (a secret)".
-func (l LeftOut) String() string { return l.Path + " (" + l.Reason + ")" }
-
-// ListLeftOut names at most so many, with a separator between them, and counts the rest.
-func ListLeftOut(all []LeftOut, most int, separator string) string {
-	var items []string
-	for _, left := range all[:min(len(all), most)] {
-		items = append(items, strings.ReplaceAll(left.String(), "\n", `\n`))
+// TasksByID indexes a list of tasks.
+func TasksByID(tasks []Task) map[string]*Task {
+	byID := make(map[string]*Task, len(tasks))
+	for i := range tasks {
+		byID[tasks[i].ID] = &tasks[i]
 	}
-	if len(all) > most {
-		items = append(items, fmt.Sprint(len(all)-most, " more"))
-	}
-	return strings.Join(items, separator)
+	return byID
 }

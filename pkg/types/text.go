@@ -61,3 +61,7 @@ func TruncateWith(text string, length int, mark string) string {
 	}
 	return strings.ToValidUTF8(text[:length], "") + mark
 }
+
+func IsBlank(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsSpace(r) && !unicode.IsControl(r) })
+}

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"crux/internal/connector/session"
 	"crux/pkg/types"
 	"crux/plugins"
 )
@@ -59,14 +58,14 @@ func (r record) isOverflow() bool { return r.Type == "info" && plugins.TooLong(s
 
 // cut reads the note which says that the model's next message is not whole. After a
 // faulty tool call Gemini CLI asks the model again.
-func (r record) cut() session.Cut {
+func (r record) cut() types.Cut {
 	_, words, _ := strings.Cut(strings.TrimSuffix(string(r.Content), "."), " Response ")
 	switch {
 	case r.Type != "info":
 	case strings.HasPrefix(words, "truncated"):
-		return session.CutByTokens
+		return types.CutByTokens
 	case strings.HasPrefix(words, "stopped") && !strings.HasSuffix(words, " call"):
-		return session.Cut("the model " + words)
+		return types.Cut("the model " + words)
 	}
 	return ""
 }
@@ -104,8 +103,8 @@ func (Plugin) TurnSince(session string, since time.Time, getenv func(string) str
 // outcomeOf reads the records that follow a prompt, up to the next.
 func outcomeOf(records []record) (plugins.Outcome, bool) {
 	var outcome plugins.Outcome
-	var noted session.Cut
-	cuts := map[string]session.Cut{} // by message
+	var noted types.Cut
+	cuts := map[string]types.Cut{} // by message
 	begun := false
 	for _, r := range records {
 		text := string(r.Content)

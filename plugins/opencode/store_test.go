@@ -9,7 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"crux/internal/connector/session"
 	"crux/pkg/types"
 	"crux/plugins"
 )
@@ -90,7 +89,7 @@ func TestTurnSince(t *testing.T) {
 		"connection closed": {[]string{refusal(`"isRetryable": true`)}, plugins.Outcome{Ending: types.EndUnreachable, Error: "no"}},
 		"out of tokens": {
 			[]string{step(`"finish": "length"`) + said("Do")},
-			plugins.Outcome{Ending: types.EndAnswered, Reply: "Do", Cut: session.CutByTokens},
+			plugins.Outcome{Ending: types.EndAnswered, Reply: "Do", Cut: types.CutByTokens},
 		},
 		"filtered": {
 			[]string{step(`"finish": "content-filter"`) + said("Do")},

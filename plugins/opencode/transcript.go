@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"crux/internal/connector/session"
 	"crux/pkg/types"
 	"crux/plugins"
 )
@@ -93,10 +92,10 @@ func (m message) answers() bool {
 	return m.Finish != "" && m.Finish != "tool-calls" && m.Finish != "unknown"
 }
 
-func (m message) cut() session.Cut {
+func (m message) cut() types.Cut {
 	switch m.Finish {
 	case "length":
-		return session.CutByTokens
+		return types.CutByTokens
 	case "content-filter":
 		return "a content filter stopped the model"
 	}

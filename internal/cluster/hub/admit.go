@@ -11,15 +11,15 @@ import (
 	"crux/internal/api"
 	"crux/internal/cluster/transport"
 	"crux/internal/config"
-	"crux/internal/router"
+	"crux/pkg/types"
 )
 
 // Invite replaces any invitation of that name. A node that has it stays until another joins.
 func (h *Hub) Invite(name string, lasts time.Duration) (api.Invitation, error) {
 	if err := config.CheckNode(name); err != nil {
-		return api.Invitation{}, router.Invalidf("%v", err)
+		return api.Invitation{}, types.Invalidf("%v", err)
 	} else if lasts <= 0 {
-		return api.Invitation{}, router.Invalidf("an invitation must last for some time; write a duration such as 15m")
+		return api.Invitation{}, types.Invalidf("an invitation must last for some time; write a duration such as 15m")
 	}
 	p := h.Peer(name)
 	p.admitting.Lock()
@@ -38,7 +38,7 @@ func (h *Hub) Invite(name string, lasts time.Duration) (api.Invitation, error) {
 // Revoke shuts a node out, and withdraws its invitation.
 func (h *Hub) Revoke(name string) (api.Node, error) {
 	if record, _ := h.members.get(name); record.Key+record.Invitation == "" {
-		return api.Node{}, router.Invalidf("no node is named %q; `crux node list` shows them", name)
+		return api.Node{}, types.Invalidf("no node is named %q; `crux node list` shows them", name)
 	}
 	p := h.Peer(name)
 	p.admitting.Lock()

@@ -14,7 +14,6 @@ import (
 	"crux/internal/connector/catalog"
 	"crux/internal/connector/recon"
 	"crux/internal/redact"
-	"crux/internal/router"
 	"crux/pkg/types"
 )
 
@@ -86,7 +85,7 @@ func (n *node) scan(ctx context.Context, survey transport.Survey) (json.RawMessa
 func (n *node) recon(ctx context.Context, survey transport.Survey) (json.RawMessage, error) {
 	script, err := n.host.Received.FindKnown(survey.Connector, string(n.project))
 	if errors.Is(err, catalog.ErrUnknown) || errors.Is(err, catalog.ErrDisabled) {
-		return nil, router.Invalidf("%v", err)
+		return nil, types.Invalidf("%v", err)
 	} else if err != nil {
 		return nil, err
 	}

@@ -14,7 +14,7 @@ import (
 	"crux/internal/cluster/transport"
 	"crux/internal/fileutil"
 	"crux/internal/project"
-	"crux/internal/router"
+	"crux/pkg/types"
 )
 
 // Membership is what a node keeps from its joining.
@@ -41,7 +41,7 @@ func (o Options) membership() (m Membership, err error) {
 	if o.Token != "" {
 		m.Token, err = transport.ParseToken(o.Token)
 	} else if data, readErr := os.ReadFile(o.Project.Membership()); errors.Is(readErr, fs.ErrNotExist) {
-		err = router.Invalidf("%s has joined no hub; there, run `crux node invite NAME`, and here `crux node join TOKEN --allow PLUGIN`", o.Project)
+		err = types.Invalidf("%s has joined no hub; there, run `crux node invite NAME`, and here `crux node join TOKEN --allow PLUGIN`", o.Project)
 	} else if err = cmp.Or(readErr, json.Unmarshal(data, &m)); err != nil {
 		err = fmt.Errorf("%s: %w; join again with a new token", o.Project.Membership(), err)
 	}
@@ -49,10 +49,10 @@ func (o Options) membership() (m Membership, err error) {
 		return m, err
 	}
 	if o.Adjust(&m); len(m.Limits.Allow) == 0 {
-		return m, router.Invalidf("say which plugins the hub may run here, such as --allow claude,codex")
+		return m, types.Invalidf("say which plugins the hub may run here, such as --allow claude,codex")
 	}
 	if err := m.Limits.Check(); err != nil {
-		return m, router.Invalidf("%v", err)
+		return m, types.Invalidf("%v", err)
 	}
 	return m, nil
 }

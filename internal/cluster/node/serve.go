@@ -14,7 +14,6 @@ import (
 
 	"crux/internal/api"
 	"crux/internal/cluster/transport"
-	"crux/internal/store"
 	"crux/pkg/types"
 )
 
@@ -90,7 +89,7 @@ func (n *node) status(_ context.Context, request api.StatusRequest) (api.Team, e
 	if !n.hired {
 		self.State, self.Detail = api.NodeOffline, "the hub is out of reach"
 	}
-	team := api.Team{Project: n.membership.Team, Node: self.Name, Agents: []api.Agent{}, Pending: []string{}, Problems: []string{}, Notices: []store.Event{}, Version: 1}
+	team := api.Team{Project: n.membership.Team, Node: self.Name, Agents: []api.Agent{}, Pending: []string{}, Problems: []string{}, Notices: []types.Event{}, Version: 1}
 	team.Supervisor.PID, team.Tmux.Socket, team.Tmux.Session = os.Getpid(), n.project.TmuxSocket(), n.host.Tmux.Session()
 	for _, a := range slices.SortedFunc(maps.Values(n.agents), func(a, b *agent) int { return a.wanted.Position - b.wanted.Position }) {
 		member, status := a.wanted.Agent, a.status

@@ -10,7 +10,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"crux/internal/router"
+	"crux/pkg/types"
 )
 
 // Call is a request to the other side, with its input and output.
@@ -81,7 +81,7 @@ func outcome[Out any](ctx context.Context, l *Link, reply *nats.Msg) (Out, error
 	case a.Down:
 		err = ErrDown
 	case a.Invalid:
-		err = router.Invalidf("%s", a.Error)
+		err = types.Invalidf("%s", a.Error)
 	case a.Error != "":
 		err = errors.New(a.Error)
 	}
@@ -120,7 +120,7 @@ func (l *Link) serve(ctx context.Context, serve handler, id string, request *nat
 		a.Out, err = serve(ctx, request)
 	}
 	if err != nil {
-		a = answer[any]{Error: err.Error(), Down: ctx.Err() != nil || errors.Is(err, ErrDown), Invalid: errors.Is(err, router.ErrInvalid)}
+		a = answer[any]{Error: err.Error(), Down: ctx.Err() != nil || errors.Is(err, ErrDown), Invalid: errors.Is(err, types.ErrInvalid)}
 	}
 	// Not the request's own Reply, or a node could have the hub publish anywhere.
 	subject := l.names.calls(l.side.other()) + ".answer." + id

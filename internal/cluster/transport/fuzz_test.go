@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"crux/internal/router"
+	"crux/pkg/types"
 )
 
 // A token that is taken survives a terminal's line break, and is refused when it is cut.
@@ -15,7 +15,7 @@ func FuzzToken(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string, place uint8) {
 		token, err := ParseToken(text)
 		if err != nil {
-			if !errors.Is(err, router.ErrInvalid) || token != (Token{}) {
+			if !errors.Is(err, types.ErrInvalid) || token != (Token{}) {
 				t.Errorf("refused with %+v, %v", token, err)
 			}
 			return

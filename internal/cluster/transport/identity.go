@@ -17,7 +17,7 @@ import (
 	"time"
 
 	"crux/internal/fileutil"
-	"crux/internal/router"
+	"crux/pkg/types"
 )
 
 // identity returns the hub's certificate, which it makes at first use. Nodes know
@@ -67,7 +67,7 @@ func ParseToken(text string) (t Token, err error) {
 	encoded, ok := strings.CutPrefix(strings.Join(strings.Fields(text), ""), tokenPrefix)
 	data, err := base64.RawURLEncoding.DecodeString(encoded)
 	if !ok || err != nil || json.Unmarshal(data, &t) != nil || t.URL == "" || t.Node == "" {
-		return Token{}, router.Invalidf("that is not a whole token; copy all that `crux node invite` printed, from %s on", tokenPrefix)
+		return Token{}, types.Invalidf("that is not a whole token; copy all that `crux node invite` printed, from %s on", tokenPrefix)
 	}
 	return t, nil
 }

@@ -121,8 +121,8 @@ func TestHowATurnEnds(t *testing.T) {
 		gone       bool
 	}{
 		"junk Loading... ; junk {} ; noise 2 ; say ok":  {reply: "ok"},
-		"say ok ; stop max_tokens":                      {reply: session.CutByTokens.Mark("ok")},
-		"say ok ; stop tired":                           {reply: session.Cut(`the agent stopped for a reason unknown to crux ("tired")`).Mark("ok")},
+		"say ok ; stop max_tokens":                      {reply: types.CutByTokens.Mark("ok")},
+		"say ok ; stop tired":                           {reply: types.Cut(`the agent stopped for a reason unknown to crux ("tired")`).Mark("ok")},
 		"say Do ; dots { 1 of 2 ; say  NOT ; dots done": {reply: "Do NOT"},
 		"say a ; echo b ; say c":                        {reply: "ab", err: "cannot tell its log from its answer"},
 		"say a ; torn b ; hang":                         {reply: "a", err: "broke into"},
@@ -131,9 +131,9 @@ func TestHowATurnEnds(t *testing.T) {
 		`raw a\ud83d ; raw \ude00\\ud83d ; say b`:       {reply: `a😀\ud83db`},
 		`junk {"method":"session/update"} ; say a`:      {reply: "a"},
 		"say a ; stale ; say b":                         {reply: "ab"},
-		"say a ; ask execute make ; stop cancelled":     {reply: session.CutByRejection.Mark("a\n\nreject")},
+		"say a ; ask execute make ; stop cancelled":     {reply: types.CutByRejection.Mark("a\n\nreject")},
 		"fail Claude Code process exited with code 1":   {err: "code 1", gone: true},
-		"stop max_turn_requests":                        {reply: session.CutBySteps.Note()},
+		"stop max_turn_requests":                        {reply: types.CutBySteps.Note()},
 		"stop refusal":                                  {err: "refused"},
 		"stop cancelled":                                {err: "by itself"},
 		"fail API Error: 429":                           {err: `API Error: 429 (error -32603) {"detail":"scripted"}`},

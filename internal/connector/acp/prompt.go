@@ -20,7 +20,7 @@ const cancelTime = 3 * time.Second
 // Answer is all that an agent said in a turn.
 type Answer struct {
 	Text string
-	Cut  session.Cut
+	Cut  types.Cut
 }
 
 // Prompt runs a turn and returns its answer, even with an error. yolo allows everything;
@@ -95,11 +95,11 @@ func (a *Agent) cancel(done <-chan struct{}) (obeyed bool) {
 
 // judge tells why a turn ended early. An answer that was cut short is still one.
 func (a *Agent) judge(answer Answer, reason sdk.StopReason, t *turn) (Answer, error) {
-	var cut session.Cut
+	var cut types.Cut
 	switch reason {
 	case sdk.StopReasonEndTurn, "":
 		if t.stuck.Load() { // as OpenCode ends its turn
-			cut = session.CutByRejection
+			cut = types.CutByRejection
 		}
 		cut = cmp.Or(cut, a.untoldCut(t.began))
 	case sdk.StopReasonRefusal:
@@ -108,13 +108,13 @@ func (a *Agent) judge(answer Answer, reason sdk.StopReason, t *turn) (Answer, er
 		if !t.rejected.Load() {
 			return answer, a.faultf("cancelled the turn by itself")
 		}
-		cut = session.CutByRejection // as Codex does
+		cut = types.CutByRejection // as Codex does
 	case sdk.StopReasonMaxTokens:
-		cut = session.CutByTokens
+		cut = types.CutByTokens
 	case sdk.StopReasonMaxTurnRequests:
-		cut = session.CutBySteps
+		cut = types.CutBySteps
 	default:
-		cut = session.Cut(fmt.Sprintf("the agent stopped for a reason unknown to crux (%.40q)", reason))
+		cut = types.Cut(fmt.Sprintf("the agent stopped for a reason unknown to crux (%.40q)", reason))
 	}
 	answer.Cut = cmp.Or(answer.Cut, cut)
 	return answer, nil
@@ -131,7 +131,7 @@ func (a *Agent) judgeError(answer Answer, err error) (Answer, error) {
 		a.Close()
 		return answer, session.Fault(err.Error())
 	case strings.Contains(err.Error(), codexOutOfTokens):
-		answer.Cut = cmp.Or(answer.Cut, session.CutByTokens)
+		answer.Cut = cmp.Or(answer.Cut, types.CutByTokens)
 		return answer, nil
 	}
 	return answer, err

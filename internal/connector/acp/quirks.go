@@ -46,7 +46,7 @@ const openCodeName = "OpenCode"
 
 // untoldCut asks OpenCode's store about the turn that began at the given time, as its
 // server ends a cut answer like a whole one.
-func (a *Agent) untoldCut(began time.Time) session.Cut {
+func (a *Agent) untoldCut(began time.Time) types.Cut {
 	if a.offer.AgentInfo.Name != openCodeName {
 		return ""
 	}

@@ -13,6 +13,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"crux/internal/connector/session"
+	"crux/pkg/types"
 )
 
 // maxAnswer bounds what is kept of an agent that never stops talking.
@@ -42,7 +43,7 @@ type turn struct {
 
 	mu   sync.Mutex
 	text strings.Builder
-	cut  session.Cut
+	cut  types.Cut
 	// message is the id of the last text, and parted says that the next begins a new message.
 	message string
 	parted  bool

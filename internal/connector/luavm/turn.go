@@ -10,6 +10,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"crux/internal/connector/session"
+	"crux/pkg/types"
 )
 
 // turn is what a VM knows of the turn in progress besides the script's result. It is
@@ -18,7 +19,7 @@ type turn struct {
 	// faults holds the errors that are no model's words. A script sees them as
 	// strings, which it may catch, add to and raise again.
 	faults []string
-	cut    session.Cut
+	cut    types.Cut
 	// calls holds the title of each tool call that is running, by its id.
 	calls map[string]string
 }
@@ -37,7 +38,7 @@ func (vm *VM) markCut(l *lua.LState) int {
 	if why == "" {
 		l.ArgError(1, "must say why the reply is cut")
 	}
-	vm.turn.markCut(session.Cut(why))
+	vm.turn.markCut(types.Cut(why))
 	return 0
 }
 
@@ -64,7 +65,7 @@ func (vm *VM) toolEnded(l *lua.LState) int {
 }
 
 // markCut keeps the first reason.
-func (t *turn) markCut(why session.Cut) { t.cut = cmp.Or(t.cut, why) }
+func (t *turn) markCut(why types.Cut) { t.cut = cmp.Or(t.cut, why) }
 
 // note remembers an error as a fault, and returns it.
 func (t *turn) note(err error) error {
@@ -84,7 +85,7 @@ func (t *turn) blame(err error) error {
 
 // reply makes a reply of the script's text. One that was cut before its first word is none.
 func (t *turn) reply(text string) (session.Reply, error) {
-	if t.cut != "" && t.cut != session.CutByRejection && strings.TrimSpace(text) == "" {
+	if t.cut != "" && t.cut != types.CutByRejection && strings.TrimSpace(text) == "" {
 		return session.Reply{}, session.Fault(fmt.Sprintf("there is no reply, as %s", t.cut.Reason()))
 	}
 	return session.Reply{Text: t.cut.Mark(text), Cut: t.cut}, nil

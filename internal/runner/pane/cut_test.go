@@ -5,7 +5,6 @@ import (
 	"testing"
 	"time"
 
-	"crux/internal/connector/session"
 	"crux/internal/runner"
 	"crux/pkg/types"
 	"crux/plugins"
@@ -14,10 +13,10 @@ import (
 func TestACutReplyIsMarkedAndFailsWithoutText(t *testing.T) {
 	end := func(reply string) *runner.Report {
 		m := newFullScreen(commonRecord{Turn: &turn{ID: "m1", Phase: running}})
-		m.conclude(plugins.Outcome{Ending: types.EndAnswered, Reply: reply, Cut: session.CutByTokens}, time.Time{})
+		m.conclude(plugins.Outcome{Ending: types.EndAnswered, Reply: reply, Cut: types.CutByTokens}, time.Time{})
 		return m.Done
 	}
-	if got := end("half"); got.Result != runner.Answered || got.Reply != session.CutByTokens.Mark("half") {
+	if got := end("half"); got.Result != runner.Answered || got.Reply != types.CutByTokens.Mark("half") {
 		t.Errorf("with text: %+v", got)
 	}
 	if got := end(""); got.Result != runner.Failed || !strings.Contains(got.Error, "max_tokens") {

@@ -7,8 +7,6 @@ import (
 	"time"
 
 	"crux/internal/api"
-	"crux/internal/router"
-	"crux/internal/store"
 	"crux/pkg/types"
 )
 
@@ -40,7 +38,7 @@ type story struct {
 	states   map[string]types.State
 	statuses map[string]types.Status
 	// failed is a message to retry once its agent is back. There is one retry.
-	failed  store.Event
+	failed  types.Event
 	retried bool
 	// again is the message that waits for a second attempt.
 	again string
@@ -57,10 +55,10 @@ func (s *story) follow(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for last := (store.Event{}); ; {
+	for last := (types.Event{}); ; {
 		events, err := api.Events.Do(ctx, s.client, api.EventsRequest{After: last.Seq, Wait: true})
 		if err == nil {
-			s.Messages, err = api.Messages.Do(ctx, s.client, store.MessageFilter{})
+			s.Messages, err = api.Messages.Do(ctx, s.client, types.MessageFilter{})
 		}
 		for i := 0; err == nil && i < len(events); i++ {
 			last = events[i]
@@ -71,7 +69,7 @@ func (s *story) follow(ctx context.Context) error {
 		}
 		switch {
 		case len(s.Messages) == 0 && !slices.ContainsFunc(team.Agents, func(a api.Agent) bool { return s.states[a.Name] != types.StateReady }):
-			_, err = api.Send.Do(ctx, s.client, router.SendRequest{To: team.Agents[0].Name, Text: request, Key: "job"})
+			_, err = api.Send.Do(ctx, s.client, types.SendRequest{To: team.Agents[0].Name, Text: request, Key: "job"})
 		case s.failed.ID != "" && !s.retried && s.Crashes > 0 && s.states[s.failed.Agent] == types.StateReady:
 			err = s.retry(ctx)
 		case len(s.Messages) > 0 && !slices.ContainsFunc(s.Messages, func(m types.Message) bool { return s.statuses[m.ID] != types.StatusDone }):
@@ -98,12 +96,12 @@ func (s *story) retry(ctx context.Context) error {
 }
 
 // hear tells an event if it is news, and fails on one that the job cannot survive.
-func (s *story) hear(event store.Event) error {
+func (s *story) hear(event types.Event) error {
 	step := Step{Seconds: s.seconds(event.Time), Seq: event.Seq, Who: event.Agent, ID: event.ID, State: event.State, Status: event.Status, Text: event.Detail}
 	switch event.Kind {
-	case store.KindState:
+	case types.EventState:
 		return s.hearState(step)
-	case store.KindMessage:
+	case types.EventMessage:
 		return s.hearMessage(step, event)
 	}
 	// Notices are for what needs a person, such as an agent that stays down.
@@ -126,7 +124,7 @@ func (s *story) hearState(step Step) error {
 	return s.tell(step)
 }
 
-func (s *story) hearMessage(step Step, event store.Event) error {
+func (s *story) hearMessage(step Step, event types.Event) error {
 	before := s.statuses[step.ID]
 	switch s.statuses[step.ID] = step.Status; step.Status {
 	case types.StatusQueued:

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"crux/internal/task/gatelog"
+	"crux/pkg/types"
 )
 
 const (
@@ -59,7 +60,7 @@ func (l *runLog) look() {
 			l.progress(run.Name + " " + run.Result())
 			l.ended++
 		case time.Since(l.reminded) >= remindEvery:
-			l.progress(fmt.Sprintf("%s has run for %s; its output is in %s", run.Name, time.Since(run.Started).Round(time.Second), run.Path(l.folder)))
+			l.progress(fmt.Sprintf("%s has run for %s; its output is in %s", run.Name, time.Since(run.Started).Round(time.Second), gatelog.LogPath(l.folder, run.Number)))
 			l.reminded = time.Now()
 		default:
 			return
@@ -73,5 +74,5 @@ func (l *runLog) failed() string {
 	if len(runs) == 0 {
 		return ""
 	}
-	return gatelog.Telling(runs).Path(l.folder)
+	return gatelog.LogPath(l.folder, types.MostRelevantRun(runs).Number)
 }

@@ -18,6 +18,7 @@ import (
 
 	"crux/internal/project"
 	"crux/internal/redact"
+	"crux/pkg/types"
 )
 
 const (
@@ -33,7 +34,7 @@ func Folder(p project.Project, task string) string { return p.State("logs", proj
 // Writer takes the output of one run of a command, from one goroutine at a time.
 type Writer struct {
 	folder string
-	run    Run
+	run    types.GateRun
 	lines  splitter
 	picker picker
 
@@ -51,7 +52,7 @@ func Create(folder, name, command string) *Writer {
 	mask := redact.Lines(os.Environ())
 	w := &Writer{folder: folder, picker: newPicker()}
 	w.lines = splitter{mask: mask, emit: w.add}
-	w.run = Run{Name: plain(name), Command: mask(plain(command)), Started: time.Now(), Outcome: Running}
+	w.run = types.GateRun{Name: plain(name), Command: mask(plain(command)), Started: time.Now(), Outcome: types.GateRunning}
 	if folder != "" {
 		w.err = w.open()
 	}
@@ -67,7 +68,7 @@ func (w *Writer) open() (err error) {
 	}
 	for err = os.ErrExist; errors.Is(err, os.ErrExist); {
 		w.run.Number++
-		w.file, err = os.OpenFile(logPath(w.folder, w.run.Number), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+		w.file, err = os.OpenFile(LogPath(w.folder, w.run.Number), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	}
 	if err != nil {
 		return err
@@ -132,13 +133,13 @@ func (w *Writer) writeAt(offset int, text string) {
 func (w *Writer) End(failure error) (excerpt string) {
 	w.lines.flush()
 	w.store()
-	w.run.Ended, w.run.Outcome = new(time.Now()), Passed
+	w.run.Ended, w.run.Outcome = new(time.Now()), types.GatePassed
 	if failure != nil {
-		w.run.Outcome, w.run.Failure = Failed, w.lines.mask(plain(failure.Error()))
+		w.run.Outcome, w.run.Failure = types.GateFailed, w.lines.mask(plain(failure.Error()))
 		excerpt = strings.TrimLeft(w.picker.excerpt(w.end, w.total)+"\n("+w.run.Failure+")", "\n")
 	}
 	if errors.Is(failure, context.Canceled) {
-		w.run.Outcome = CutOff
+		w.run.Outcome = types.GateCutOff
 	}
 	if w.file != nil {
 		w.close()

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"crux/internal/project"
+	"crux/pkg/types"
 )
 
 func record(folder, output string, failure error) (excerpt string) {
@@ -38,7 +39,7 @@ func TestRunsAreKeptInOrderAndPrivate(t *testing.T) {
 	record(folder, "half", context.Canceled)
 
 	runs := List(folder, created)
-	if len(runs) != 3 || Telling(runs).Number != 2 {
+	if len(runs) != 3 || types.MostRelevantRun(runs).Number != 2 {
 		t.Fatalf("%+v", runs)
 	}
 	holds(t, textOf(t, folder, 2), "test failed after", "(exit status 1)\n$ make test\n"+whole)
@@ -111,7 +112,7 @@ func TestPruneSparesOpenTasksAndYoungRuns(t *testing.T) {
 	for _, task := range []string{"open", "ended", "retried"} {
 		folder := Folder(p, task)
 		record(folder, "old", nil)
-		for _, path := range []string{logPath(folder, 1), runPath(folder, 1)} {
+		for _, path := range []string{LogPath(folder, 1), runPath(folder, 1)} {
 			if err := os.Chtimes(path, old, old); err != nil {
 				t.Fatal(err)
 			}

@@ -14,13 +14,13 @@ import (
 func trim(folder string) {
 	var size int64
 	for _, number := range slices.Backward(numbers(folder)) {
-		info, err := os.Stat(logPath(folder, number))
+		info, err := os.Stat(LogPath(folder, number))
 		if err != nil {
 			continue
 		}
 		size += info.Size()
 		if size > maxTask {
-			_ = os.Remove(logPath(folder, number)) // the next run tries again
+			_ = os.Remove(LogPath(folder, number)) // the next run tries again
 		}
 	}
 }
@@ -51,7 +51,7 @@ func pruneFolder(folder string, before time.Time) error {
 	}
 	all := numbers(folder)
 	for _, number := range all {
-		output, record := logPath(folder, number), runPath(folder, number)
+		output, record := LogPath(folder, number), runPath(folder, number)
 		if isYoung(output) || isYoung(record) {
 			return nil
 		}

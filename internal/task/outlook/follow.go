@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"crux/internal/api"
-	"crux/internal/store"
 	"crux/pkg/types"
 )
 
@@ -41,7 +40,7 @@ func Follow(ctx context.Context, client *api.Client, enough func(View) bool) (la
 
 func openMessages(ctx context.Context, client *api.Client) (open []types.Message, err error) {
 	for _, status := range []types.Status{types.StatusQueued, types.StatusDelivering, types.StatusDelivered} {
-		messages, err := api.Messages.Persist(ctx, client, store.MessageFilter{Status: string(status)})
+		messages, err := api.Messages.Persist(ctx, client, types.MessageFilter{Status: string(status)})
 		if err != nil {
 			return nil, err
 		}

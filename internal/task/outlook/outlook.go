@@ -9,30 +9,29 @@ import (
 	"strings"
 
 	"crux/internal/api"
-	"crux/internal/store"
 	"crux/pkg/types"
 )
 
 // View is the tasks and the team at one time.
 type View struct {
-	Tasks  []store.Task
+	Tasks  []types.Task
 	Agents []api.Agent
 	// Open holds the open messages, if any agent needs a person.
 	Open []types.Message
 }
 
 // Succeeded reports a task that is merged, or is as far as `merge: manual` lets it go.
-func Succeeded(t store.Task) bool {
-	return t.Status == store.TaskMerged || t.Status == store.TaskPassed && !t.Merging
+func Succeeded(t types.Task) bool {
+	return t.Status == types.TaskMerged || t.Status == types.TaskPassed && !t.Merging
 }
 
 // Lost reports a task that gets nowhere without a retry, of itself or of one before it.
-func Lost(t store.Task) bool {
+func Lost(t types.Task) bool {
 	return t.Status.Lost() || t.Stranded
 }
 
 // Over reports a task that nobody need wait for any longer.
-func Over(t store.Task) bool { return Succeeded(t) || Lost(t) }
+func Over(t types.Task) bool { return Succeeded(t) || Lost(t) }
 
 // Needs says, by id, what a person is needed for before a task can move. A task that
 // has ended, is stranded or moves by itself has no entry.
@@ -47,7 +46,7 @@ func (v View) Needs() map[string]string {
 			continue
 		}
 		needs[t.ID] = need
-		if t.Status == store.TaskWorking || t.Status == store.TaskReview {
+		if t.Status == types.TaskWorking || t.Status == types.TaskReview {
 			holding[t.Agent] = cmp.Or(holding[t.Agent], t.ID)
 		}
 	}
@@ -58,13 +57,13 @@ func (v View) Needs() map[string]string {
 }
 
 // ownNeed leaves out what keeps a task from starting.
-func (v View) ownNeed(t *store.Task) string {
+func (v View) ownNeed(t *types.Task) string {
 	switch {
 	case t.Status.Ended() || t.Stranded:
 		return ""
-	case t.NeedsPerson || t.Status == store.TaskNeedsInput:
+	case t.NeedsPerson || t.Status == types.TaskNeedsInput:
 		return cmp.Or(t.Detail, string(t.Status))
-	case t.Status != store.TaskWorking && t.Status != store.TaskReview:
+	case t.Status != types.TaskWorking && t.Status != types.TaskReview:
 		return ""
 	}
 	for _, m := range v.Open {
@@ -72,7 +71,7 @@ func (v View) ownNeed(t *store.Task) string {
 			return need
 		}
 	}
-	if t.Status == store.TaskWorking {
+	if t.Status == types.TaskWorking {
 		return v.needOfAll(t.Agent, held)
 	}
 	others := View{Agents: slices.DeleteFunc(slices.Clone(v.Agents), func(agent api.Agent) bool { return agent.Name == t.Agent })}
@@ -81,7 +80,7 @@ func (v View) ownNeed(t *store.Task) string {
 
 // addWaiting adds the tasks that cannot start without a person. It visits each once.
 func (v View) addWaiting(needs, holding map[string]string) {
-	byID := store.TasksByID(v.Tasks)
+	byID := types.TasksByID(v.Tasks)
 	takers := View{Agents: slices.DeleteFunc(slices.Clone(v.Agents), func(agent api.Agent) bool { return !agent.Worktree })}
 	unavailable := func(agent api.Agent) string {
 		if id := holding[agent.Name]; id != "" {
@@ -89,12 +88,12 @@ func (v View) addWaiting(needs, holding map[string]string) {
 		}
 		return held(agent)
 	}
-	unmerged := func(id string) bool { return byID[id] == nil || byID[id].Status != store.TaskMerged }
+	unmerged := func(id string) bool { return byID[id] == nil || byID[id].Status != types.TaskMerged }
 	seen := map[string]bool{}
 	var needsPerson func(id string) bool
 	needsPerson = func(id string) bool {
 		t := byID[id]
-		if t == nil || seen[id] || needs[id] != "" || t.Status != store.TaskWaiting || t.Stranded {
+		if t == nil || seen[id] || needs[id] != "" || t.Status != types.TaskWaiting || t.Stranded {
 			return needs[id] != ""
 		}
 		seen[id] = true

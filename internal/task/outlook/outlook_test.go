@@ -7,30 +7,29 @@ import (
 	"testing"
 
 	"crux/internal/api"
-	"crux/internal/store"
 	"crux/pkg/types"
 )
 
 func TestWhoWaitsForAPerson(t *testing.T) {
-	at := func(status store.TaskStatus, agent string) store.Task {
-		return store.Task{ID: "t", Status: status, Agent: agent, Thread: "m1", NeedsPerson: status == store.TaskNeedsInput}
+	at := func(status types.TaskStatus, agent string) types.Task {
+		return types.Task{ID: "t", Status: status, Agent: agent, Thread: "m1", NeedsPerson: status == types.TaskNeedsInput}
 	}
-	waiting := func(id, to string, after ...string) store.Task {
-		return store.Task{ID: id, Status: store.TaskWaiting, To: to, After: after}
+	waiting := func(id, to string, after ...string) types.Task {
+		return types.Task{ID: id, Status: types.TaskWaiting, To: to, After: after}
 	}
 	for _, test := range []struct {
 		name, held, want string
-		tasks            []store.Task
+		tasks            []types.Task
 	}{
-		{"all move", "", "", []store.Task{at(store.TaskWorking, "a"), waiting("u", "dev", "t")}},
-		{"behind a question", "", "t u v", []store.Task{waiting("v", "dev", "u"), waiting("u", "dev", "t"), at(store.TaskNeedsInput, "a")}},
-		{"a question frees its agent", "", "t", []store.Task{at(store.TaskNeedsInput, "a"), waiting("u", "a")}},
-		{"a blocked agent", "a", "t u", []store.Task{at(store.TaskWorking, "a"), waiting("u", "a"), waiting("v", "dev")}},
-		{"gates need no agent", "a", "", []store.Task{at(store.TaskChecking, "a")}},
-		{"every taker is held", "a b", "u", []store.Task{waiting("u", "dev")}},
-		{"its turn has not come", "b", "", []store.Task{at(store.TaskWorking, "a"), waiting("u", "b", "t")}},
-		{"a held reviewer keeps the author too", "critic", "t u", []store.Task{at(store.TaskReview, "a"), waiting("u", "a")}},
-		{"stranded is over", "a b", "", []store.Task{at(store.TaskFailed, "a"), {ID: "u", Status: store.TaskWaiting, To: "dev", Stranded: true}}},
+		{"all move", "", "", []types.Task{at(types.TaskWorking, "a"), waiting("u", "dev", "t")}},
+		{"behind a question", "", "t u v", []types.Task{waiting("v", "dev", "u"), waiting("u", "dev", "t"), at(types.TaskNeedsInput, "a")}},
+		{"a question frees its agent", "", "t", []types.Task{at(types.TaskNeedsInput, "a"), waiting("u", "a")}},
+		{"a blocked agent", "a", "t u", []types.Task{at(types.TaskWorking, "a"), waiting("u", "a"), waiting("v", "dev")}},
+		{"gates need no agent", "a", "", []types.Task{at(types.TaskChecking, "a")}},
+		{"every taker is held", "a b", "u", []types.Task{waiting("u", "dev")}},
+		{"its turn has not come", "b", "", []types.Task{at(types.TaskWorking, "a"), waiting("u", "b", "t")}},
+		{"a held reviewer keeps the author too", "critic", "t u", []types.Task{at(types.TaskReview, "a"), waiting("u", "a")}},
+		{"stranded is over", "a b", "", []types.Task{at(types.TaskFailed, "a"), {ID: "u", Status: types.TaskWaiting, To: "dev", Stranded: true}}},
 	} {
 		view := View{Tasks: test.tasks, Open: []types.Message{{Thread: "m1", To: "qa"}}, Agents: []api.Agent{
 			{Name: "a", Role: "dev", Worktree: true}, {Name: "b", Role: "dev", Worktree: true}, {Name: "c", Role: "dev"}, {Name: "critic", Role: "qa"},

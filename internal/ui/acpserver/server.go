@@ -14,6 +14,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"crux/internal/connector/session"
+	"crux/pkg/types"
 )
 
 // Conversation is what stands behind one of the editor's sessions.
@@ -148,7 +149,7 @@ func (s *server) Prompt(ctx context.Context, request sdk.PromptRequest) (sdk.Pro
 		return sdk.PromptResponse{StopReason: sdk.StopReasonCancelled}, nil
 	case err != nil:
 		return sdk.PromptResponse{}, failure(err)
-	case reply.Cut == session.CutByTokens || reply.Cut == session.CutBySteps:
+	case reply.Cut == types.CutByTokens || reply.Cut == types.CutBySteps:
 		return sdk.PromptResponse{StopReason: sdk.StopReason(reply.Cut)}, nil
 	}
 	return sdk.PromptResponse{StopReason: sdk.StopReasonEndTurn}, nil

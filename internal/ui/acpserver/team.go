@@ -11,8 +11,6 @@ import (
 
 	"crux/internal/api"
 	"crux/internal/connector/session"
-	"crux/internal/router"
-	"crux/internal/store"
 	"crux/pkg/types"
 )
 
@@ -70,7 +68,7 @@ func (m *member) send(ctx context.Context, text string) (types.Message, error) {
 	if err != nil {
 		return types.Message{}, err
 	}
-	request := router.SendRequest{To: m.address, Text: text, Key: rand.Text()}
+	request := types.SendRequest{To: m.address, Text: text, Key: rand.Text()}
 	if slices.ContainsFunc(team.Agents, func(agent api.Agent) bool { return agent.Name == m.agent }) {
 		request.To = m.agent
 	}
@@ -107,7 +105,7 @@ func (m *member) await(ctx context.Context, id string) (types.Message, error) {
 }
 
 func (m *member) open(ctx context.Context, thread string) []types.Message {
-	messages, _ := api.Messages.Do(ctx, m.team, store.MessageFilter{Thread: thread}) // with no supervisor, nothing can be done
+	messages, _ := api.Messages.Do(ctx, m.team, types.MessageFilter{Thread: thread}) // with no supervisor, nothing can be done
 	return slices.DeleteFunc(messages, func(message types.Message) bool { return !message.Status.Open() })
 }
 

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"crux/internal/api"
-	"crux/internal/store"
+	"crux/pkg/types"
 )
 
 func TestKeyDoesNothingJustAfterItsTargetChanged(t *testing.T) {
@@ -64,14 +64,14 @@ func TestResumeAsksBeforeItCancels(t *testing.T) {
 func TestDialogAboutATaskThatChangedDoesNothing(t *testing.T) {
 	for open, finish := range map[string]string{"m": "y", "c": "y", "rblue": "\r"} {
 		b := newBoard(t, api.Agent{Name: "a"})
-		show := func(status store.TaskStatus, detail string) {
+		show := func(status types.TaskStatus, detail string) {
 			b.take(func() {
 				b.tasks.show(api.TaskList{Tasks: []task{{ID: "t1", Status: status, Detail: detail, NeedsPerson: true, Branch: "x"}}})
 			})
 		}
-		show(store.TaskPassed, "")
+		show(types.TaskPassed, "")
 		b.keys("4" + open)
-		show(store.TaskNeedsInput, "Drop the table?")
+		show(types.TaskNeedsInput, "Drop the table?")
 		b.refuses(finish, "t1 has changed")
 		if finish == "\r" {
 			b.shows("blue")

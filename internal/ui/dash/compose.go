@@ -10,7 +10,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"crux/internal/api"
-	"crux/internal/router"
+	"crux/pkg/types"
 )
 
 // composer is a message, a task or an answer being written. Whom it is for changes only by the person's key.
@@ -22,12 +22,12 @@ type composer struct {
 	// about is what it answers, if anything.
 	about *watched
 	// deliver makes the call, and hands on what to tell the person.
-	deliver func(in router.SendRequest, then func(done string, err error))
+	deliver func(in types.SendRequest, then func(done string, err error))
 	// addresses holds the chosen one first.
 	addresses []string
 	input     editor
 	// tried is the last send. Repeating it under its key cannot double the message.
-	tried router.SendRequest
+	tried types.SendRequest
 }
 
 func (m *model) compose() {
@@ -40,7 +40,7 @@ func (m *model) compose() {
 	})()
 }
 
-func (m *model) deliver(in router.SendRequest, then func(string, error)) {
+func (m *model) deliver(in types.SendRequest, then func(string, error)) {
 	call(m, api.Send, in, func(sent []message, err error) {
 		if len(sent) == 1 {
 			then(fmt.Sprintf("Sent %s to %s.", sent[0].ID, in.To), err)
@@ -102,7 +102,7 @@ func (c *composer) submit() {
 		return
 	}
 	if c.tried.To != to || c.tried.Text != text {
-		c.tried = router.SendRequest{To: to, Text: text, Key: rand.Text()}
+		c.tried = types.SendRequest{To: to, Text: text, Key: rand.Text()}
 	}
 	m.dialog = nil
 	m.sending++

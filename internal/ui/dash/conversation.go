@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"crux/internal/api"
-	"crux/internal/store"
 	"crux/pkg/types"
 )
 
@@ -49,7 +48,7 @@ func (c *conversation) follow(m *model, thread string) {
 	if c.thread != thread {
 		*c = conversation{thread: thread}
 	}
-	m.followMessages("conversation", store.MessageFilter{Thread: thread, Last: longestThread, Clip: longestText}, func(messages []message, err error) {
+	m.followMessages("conversation", types.MessageFilter{Thread: thread, Last: longestThread, Clip: longestText}, func(messages []message, err error) {
 		if err != nil {
 			m.warn("%v", err)
 		}

@@ -14,7 +14,6 @@ import (
 
 	"crux/internal/api"
 	"crux/internal/project"
-	"crux/internal/store"
 	"crux/pkg/types"
 )
 
@@ -128,19 +127,19 @@ func TestSelectionFollowsItsTaskAcrossTheBoard(t *testing.T) {
 	b := newBoard(t, api.Agent{Name: "a"})
 	var tasks []task
 	for n := range 30 {
-		tasks = append(tasks, task{ID: fmt.Sprint("t", n), Status: store.TaskWaiting})
+		tasks = append(tasks, task{ID: fmt.Sprint("t", n), Status: types.TaskWaiting})
 	}
 	show := func() { b.tasks.show(api.TaskList{Tasks: tasks}) }
 	b.take(show)
 	b.refuses("4n", "No agent has a worktree")
 	b.refuses("G", "▸ t29")
 	b.refuses("c", "Cancel t29")
-	tasks[29].Status, tasks[29].NeedsPerson = store.TaskNeedsInput, true
+	tasks[29].Status, tasks[29].NeedsPerson = types.TaskNeedsInput, true
 	b.take(show)
 	b.shows("1 needs you")
 	b.refuses("n", "▸ t29")
 	b.refuses("l", "▸ t0")
-	tasks[5].Status, tasks[6].Status = store.TaskFailed, store.TaskCancelled
+	tasks[5].Status, tasks[6].Status = types.TaskFailed, types.TaskCancelled
 	b.take(show)
 	b.shows("2 need you")
 }
@@ -195,7 +194,7 @@ func TestEveryViewFitsAnySizeAndDrawsTextAsText(t *testing.T) {
 			b.threads.talk = conversation{thread: "m1", messages: found, list: list{ids: []string{"m1"}}}
 			b.tasks.show(api.TaskList{Tasks: []task{
 				{ID: text, Text: text, Agent: text, Detail: text, Summary: text, Branch: text, Base: text, Thread: "m1", NeedsPerson: true},
-				{ID: "t2", Text: text, To: text, Status: store.TaskWaiting},
+				{ID: "t2", Text: text, To: text, Status: types.TaskWaiting},
 			}})
 			b.tasks.page = taskPage{id: text, talk: b.threads.talk, diff: readDiff(api.Diff{Diff: text})}
 		})

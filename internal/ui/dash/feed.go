@@ -8,7 +8,7 @@ import (
 
 	"crux/internal"
 	"crux/internal/api"
-	"crux/internal/store"
+	"crux/pkg/types"
 )
 
 const (
@@ -140,7 +140,7 @@ func (m *model) followWindows() {
 }
 
 // followMessages shows a filter's messages, now and whenever a message changes.
-func (m *model) followMessages(name string, filter store.MessageFilter, show func([]message, error)) {
+func (m *model) followMessages(name string, filter types.MessageFilter, show func([]message, error)) {
 	m.follow(name, fmt.Sprintf("%#v %d", filter, m.outages), func(ctx context.Context, apply func(func())) {
 		events, err := api.Events.Do(ctx, m.client, api.EventsRequest{Last: 1})
 		var after int64
@@ -156,7 +156,7 @@ func (m *model) followMessages(name string, filter store.MessageFilter, show fun
 				after = events[len(events)-1].Seq
 			}
 			events, err = api.Events.Do(ctx, m.client, api.EventsRequest{After: after, Wait: true})
-			stale = slices.ContainsFunc(events, func(event store.Event) bool { return event.Kind == store.KindMessage })
+			stale = slices.ContainsFunc(events, func(event types.Event) bool { return event.Kind == types.EventMessage })
 		}
 		if !isOutage(err) {
 			apply(func() { show(nil, err) })

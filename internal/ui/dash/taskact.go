@@ -6,8 +6,7 @@ import (
 	"slices"
 
 	"crux/internal/api"
-	"crux/internal/router"
-	"crux/internal/store"
+	"crux/pkg/types"
 )
 
 const noTakers = "No agent has a worktree. Give one `worktree: true` in .crux/config.yaml, and run `crux reload`."
@@ -15,7 +14,7 @@ const noTakers = "No agent has a worktree. Give one `worktree: true` in .crux/co
 // actions hints at what a task's status allows. The supervisor decides, and says why not.
 func (v *tasksView) actions() []binding {
 	one, there := v.selected()
-	asks, failed := one.Status == store.TaskNeedsInput, one.Status == store.TaskFailed
+	asks, failed := one.Status == types.TaskNeedsInput, one.Status == types.TaskFailed
 	return []binding{
 		{"r", "answer it, or retry", cmp.Or(when(asks, "answer"), when(one.NeedsPerson || one.Status.Lost(), "retry")), v.onTask(v.retry)},
 		{"m", "merge it, after asking", when(one.Branch != "" && (one.NeedsPerson || failed), "merge"), v.onTask(v.merge)},
@@ -66,8 +65,8 @@ func (v *tasksView) add() {
 		return
 	}
 	c := &composer{what: "new task", key: "n", heading: "New task for ", addresses: v.takers()}
-	c.deliver = func(in router.SendRequest, then func(string, error)) {
-		plan := api.Plan{Tasks: []api.PlannedTask{{Text: in.Text, To: in.To}}, Key: in.Key}
+	c.deliver = func(in types.SendRequest, then func(string, error)) {
+		plan := types.Plan{Tasks: []types.PlannedTask{{Text: in.Text, To: in.To}}, Key: in.Key}
 		call(v.m, api.AddTasks, plan, func(added []task, err error) {
 			done := ""
 			for _, one := range added {
@@ -81,10 +80,10 @@ func (v *tasksView) add() {
 
 func (v *tasksView) retry(one task) {
 	c := &composer{what: "answer to " + one.ID, key: "r", heading: "Answer ", addresses: []string{one.ID}, mayBeEmpty: true, about: v.watch(one)}
-	if one.Status != store.TaskNeedsInput {
+	if one.Status != types.TaskNeedsInput {
 		c.heading = "Anything to add, as you retry "
 	}
-	c.deliver = func(in router.SendRequest, then func(string, error)) {
+	c.deliver = func(in types.SendRequest, then func(string, error)) {
 		call(v.m, api.RetryTask, api.TaskRequest{ID: one.ID, Text: in.Text}, func(_ task, err error) { then(one.ID+" goes on.", err) })
 	}
 	v.m.write(c)
@@ -92,7 +91,7 @@ func (v *tasksView) retry(one task) {
 
 func (v *tasksView) merge(one task) {
 	question := fmt.Sprintf("Merge %s, “%.60s”%s?", one.ID, oneLine(one.Text), when(one.Base != "", ", into "+one.Base))
-	v.m.confirmAbout(v.watch(one), question+when(one.Status != store.TaskPassed, " It skips its review, but must pass the gates."), func() {
+	v.m.confirmAbout(v.watch(one), question+when(one.Status != types.TaskPassed, " It skips its review, but must pass the gates."), func() {
 		act(v.m, api.MergeTask, api.TaskRequest{ID: one.ID}, one.ID+" is on its way to the merge queue.")
 	})
 }

@@ -10,7 +10,7 @@ import (
 
 	"crux/internal"
 	"crux/internal/api"
-	"crux/internal/task/gatelog"
+	"crux/pkg/types"
 )
 
 // gatesGap is how often the runs of a task under way are read, since they make no events.
@@ -18,7 +18,7 @@ const gatesGap = time.Second
 
 // gateRuns is the tab with the log of one of a task's runs.
 type gateRuns struct {
-	runs []gatelog.Run
+	runs []types.GateRun
 	// picked is the number of the run that a person chose, or 0; shown is that of text.
 	picked, shown int
 	text          []styled
@@ -26,7 +26,7 @@ type gateRuns struct {
 
 // turn picks an earlier or a later run.
 func (g *gateRuns) turn(by int) {
-	at := slices.IndexFunc(g.runs, func(run gatelog.Run) bool { return run.Number == cmp.Or(g.picked, g.shown) })
+	at := slices.IndexFunc(g.runs, func(run types.GateRun) bool { return run.Number == cmp.Or(g.picked, g.shown) })
 	if at >= 0 {
 		g.picked = g.runs[min(max(at+by, 0), len(g.runs)-1)].Number
 	}
@@ -60,11 +60,11 @@ func readRuns(ctx context.Context, client *api.Client, id string, picked int, la
 	if len(now.runs) == 0 {
 		return gateRuns{text: []styled{{dim, "No gate has run for it."}}}, true
 	}
-	settled := func(a, b gatelog.Run) bool { return a.Outcome == b.Outcome && a.Outcome != gatelog.Running }
+	settled := func(a, b types.GateRun) bool { return a.Outcome == b.Outcome && a.Outcome != types.GateRunning }
 	if slices.EqualFunc(now.runs, last.runs, settled) {
 		return last, false
 	}
-	now.shown = cmp.Or(picked, gatelog.Telling(now.runs).Number)
+	now.shown = cmp.Or(picked, types.MostRelevantRun(now.runs).Number)
 	found, err = api.GateLogs.Do(ctx, client, api.GateLogsRequest{ID: id, Run: now.shown})
 	if err != nil {
 		return gateRuns{text: []styled{{alarm, err.Error()}}}, true
@@ -74,12 +74,12 @@ func readRuns(ctx context.Context, client *api.Client, id string, picked int, la
 }
 
 // listRuns names the runs around the one that is shown.
-func listRuns(runs []gatelog.Run, shown int) (lines []styled) {
+func listRuns(runs []types.GateRun, shown int) (lines []styled) {
 	const room = 5
-	at := slices.IndexFunc(runs, func(run gatelog.Run) bool { return run.Number == shown })
+	at := slices.IndexFunc(runs, func(run types.GateRun) bool { return run.Number == shown })
 	first := max(min(at-room/2, len(runs)-room), 0)
 	for _, run := range runs[first:min(first+room, len(runs))] {
-		style := cmp.Or(when(run.Outcome == gatelog.Passed, green), when(run.Outcome == gatelog.Failed, red), amber)
+		style := cmp.Or(when(run.Outcome == types.GatePassed, green), when(run.Outcome == types.GateFailed, red), amber)
 		text := fmt.Sprintf("%d/%d %s %.40s %s", run.Number, runs[len(runs)-1].Number, moment(run.Started), oneLine(run.Name), run.Result())
 		if run.Number == shown {
 			lines = append(lines, styled{style + ";" + bold, "▸ " + text})
@@ -91,7 +91,7 @@ func listRuns(runs []gatelog.Run, shown int) (lines []styled) {
 }
 
 // readLog keeps the start and the end of a long log.
-func readLog(id string, run gatelog.Run) (log []styled) {
+func readLog(id string, run types.GateRun) (log []styled) {
 	lines := strings.Split(strings.TrimSuffix(run.Text(), "\n"), "\n")[1:]
 	for i, line := range lines {
 		switch {

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"crux/internal/api"
-	"crux/internal/store"
 	"crux/pkg/types"
 )
 
@@ -176,7 +175,7 @@ func describe(one task, width, brief int) []string {
 		return append(lines, "")
 	}
 	var whole []string
-	reason := part("Reason", cmp.Or(when(one.NeedsPerson || one.Status == store.TaskFailed, red), amber), one.Detail)
+	reason := part("Reason", cmp.Or(when(one.NeedsPerson || one.Status == types.TaskFailed, red), amber), one.Detail)
 	if brief = max(brief, 3); len(reason) > brief+1 {
 		whole = part("In full", "", one.Detail)
 		reason = slices.Concat(reason[:1], []string{fit("", margin) + paint(dim, "…")}, tail(reason, brief-1))

@@ -10,10 +10,10 @@ import (
 
 	"crux/internal"
 	"crux/internal/api"
-	"crux/internal/store"
+	"crux/pkg/types"
 )
 
-type task = store.Task
+type task = types.Task
 
 // The board's columns.
 const (
@@ -29,13 +29,13 @@ var stageNames = [stages]string{"Needs you", "Waiting", "Working", "Checking", "
 
 func stageOf(one task) int {
 	switch {
-	case one.NeedsPerson || one.Status == store.TaskFailed:
+	case one.NeedsPerson || one.Status == types.TaskFailed:
 		return needsYou
 	case one.Status.Ended():
 		return ended
-	case one.Status == store.TaskWaiting:
+	case one.Status == types.TaskWaiting:
 		return waiting
-	case one.Status == store.TaskWorking:
+	case one.Status == types.TaskWorking:
 		return working
 	}
 	return checking
@@ -123,7 +123,7 @@ func (v *tasksView) title() string {
 // subject is nobody once the agent may have gone on to another task.
 func (v *tasksView) subject() string {
 	one, _ := v.selected()
-	return when(one.Status == store.TaskWorking, one.Agent)
+	return when(one.Status == types.TaskWorking, one.Agent)
 }
 
 func (v *tasksView) keys() []binding {
@@ -250,23 +250,23 @@ func statusWords(one task) string { return oneLine(strings.ReplaceAll(string(one
 // taskLook gives each status a sign beside its colour, for terminals with none.
 func taskLook(one task) (style, sign string) {
 	switch status := one.Status; {
-	case status == store.TaskFailed:
+	case status == types.TaskFailed:
 		return alarm, "✗"
-	case status == store.TaskNeedsInput:
+	case status == types.TaskNeedsInput:
 		return alarm, "?"
 	case one.NeedsPerson:
 		return alarm, "!"
-	case status == store.TaskMerged:
+	case status == types.TaskMerged:
 		return green, "✓"
-	case status == store.TaskCancelled:
+	case status == types.TaskCancelled:
 		return dim, "-"
-	case status == store.TaskReverted:
+	case status == types.TaskReverted:
 		return dim, "↩"
 	case one.Stranded:
 		return red, "⊘"
-	case status == store.TaskWaiting:
+	case status == types.TaskWaiting:
 		return dim, "○"
-	case status == store.TaskWorking:
+	case status == types.TaskWorking:
 		return amber, "●"
 	}
 	return amber, "◌"

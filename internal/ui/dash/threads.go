@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"crux/internal/api"
-	"crux/internal/store"
 	"crux/pkg/types"
 )
 
@@ -83,7 +82,7 @@ func (v *threadsView) sync() {
 	if len(v.found) == page*(v.pages+1) && v.list.at() == len(v.threads)-1 {
 		v.pages++
 	}
-	v.m.followMessages("threads", store.MessageFilter{Search: v.words, Agent: v.agent, Last: page * (v.pages + 1), Clip: 200}, v.show)
+	v.m.followMessages("threads", types.MessageFilter{Search: v.words, Agent: v.agent, Last: page * (v.pages + 1), Clip: 200}, v.show)
 	if v.list.picked != "" {
 		v.talk.follow(v.m, v.list.picked)
 	}

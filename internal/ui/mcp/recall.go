@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"crux/internal/api"
-	"crux/internal/store"
+	"crux/pkg/types"
 )
 
 // Recall tells an agent its role and its open work, in words that need nothing
@@ -18,7 +18,7 @@ func Recall(work api.OpenWork) string {
 	}
 	if t := work.Task; t != nil {
 		lines = append(lines, fmt.Sprintf("You hold task %s (%s), on the branch %s of your own worktree: %q", t.ID, t.Status, t.Branch, excerpt(t.ID, t.Text, 4000)))
-		if t.Status == store.TaskWorking {
+		if t.Status == types.TaskWorking {
 			lines = append(lines, "Before you end a turn on it, call report_task with done, or with needs_input and your question.")
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"crux/internal/api"
-	"crux/internal/task/gatelog"
+	"crux/pkg/types"
 )
 
 type logInput struct {
@@ -34,7 +34,7 @@ func (t tools) describeRuns(ctx context.Context, in logInput) (string, error) {
 	case in.Run != 0:
 		return found.Gates[0].Text(), nil
 	}
-	first := gatelog.Telling(found.Gates).Number
+	first := types.MostRelevantRun(found.Gates).Number
 	numbers := []int{first}
 	for _, run := range slices.Backward(found.Gates) {
 		if run.Number != first {

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"crux/internal/api"
-	"crux/internal/store"
 	"crux/internal/task/outlook"
 	"crux/pkg/types"
 )
@@ -30,9 +29,9 @@ func (t tools) addTasks(ctx context.Context, in addTasksInput) (string, error) {
 	if len(in.Tasks) == 0 {
 		return "", errors.New("tasks is empty; give at least one, with its text and to")
 	}
-	plan := api.Plan{Key: rand.Text()}
+	plan := types.Plan{Key: rand.Text()}
 	for _, p := range in.Tasks {
-		plan.Tasks = append(plan.Tasks, api.PlannedTask{ID: p.ID, Text: p.Text, To: p.To, After: p.After})
+		plan.Tasks = append(plan.Tasks, types.PlannedTask{ID: p.ID, Text: p.Text, To: p.To, After: p.After})
 	}
 	return t.pager.page(showTask(""), 0, func() (string, error) {
 		added, err := api.AddTasks.Persist(ctx, t.client, plan)
@@ -59,7 +58,7 @@ func (t tools) describeTasks(ctx context.Context, in tasksInput) (string, error)
 	}
 	view, err := outlook.Follow(ctx, t.client, func(view outlook.View) bool {
 		needs := view.Needs()
-		return !in.Wait || !slices.ContainsFunc(view.Tasks, func(task store.Task) bool {
+		return !in.Wait || !slices.ContainsFunc(view.Tasks, func(task types.Task) bool {
 			awaited := task.ID == in.ID || in.ID == "" && task.From == work.Agent
 			// The caller's own task cannot end before this turn does.
 			own := task.Agent == work.Agent || task.Agent == "" && task.To == work.Agent
@@ -81,7 +80,7 @@ func (t tools) describeTasks(ctx context.Context, in tasksInput) (string, error)
 	if in.ID == "" {
 		return cmp.Or(taskLines(view.Tasks), "There are no tasks.") + ending, nil
 	}
-	task := store.TasksByID(view.Tasks)[in.ID]
+	task := types.TasksByID(view.Tasks)[in.ID]
 	if task == nil {
 		return "", fmt.Errorf("no task has the id %q; leave id out to list them", in.ID)
 	}
@@ -89,7 +88,7 @@ func (t tools) describeTasks(ctx context.Context, in tasksInput) (string, error)
 }
 
 // taskLines lists the newest tasks, and older ones only while they are open.
-func taskLines(tasks []store.Task) string {
+func taskLines(tasks []types.Task) string {
 	var lines []string
 	for i, task := range tasks {
 		if len(tasks)-i > listed && task.Status.Ended() {
@@ -110,7 +109,7 @@ func taskLines(tasks []store.Task) string {
 	return strings.Join(lines, "\n")
 }
 
-func describe(task store.Task) string {
+func describe(task types.Task) string {
 	command := cmp.Or(task.WaitsFor, &types.WaitsFor{}).Command
 	lines := []string{fmt.Sprintf("Task %s, from %s to %s, is %s.", task.ID, task.From, cmp.Or(task.Agent, task.To), task.Status)}
 	for _, field := range [][2]string{
@@ -148,12 +147,12 @@ type retryInput struct {
 
 func (t tools) retryTask(ctx context.Context, in retryInput) (string, error) {
 	task, err := api.RetryTask.Do(ctx, t.client, api.TaskRequest{ID: in.ID, Text: in.Text})
-	return taskLines([]store.Task{task}), err
+	return taskLines([]types.Task{task}), err
 }
 
 func (t tools) cancelTask(ctx context.Context, in taskInput) (string, error) {
 	task, err := api.CancelTask.Persist(ctx, t.client, api.TaskRequest{ID: in.ID})
-	return taskLines([]store.Task{task}), err
+	return taskLines([]types.Task{task}), err
 }
 
 type reportInput struct {
@@ -163,6 +162,6 @@ type reportInput struct {
 }
 
 func (t tools) reportTask(ctx context.Context, in reportInput) (string, error) {
-	task, err := api.ReportTask.Persist(ctx, t.client, api.TaskReport{Word: in.Status, Note: in.Note, CommitMessage: in.CommitMessage})
+	task, err := api.ReportTask.Persist(ctx, t.client, types.TaskReport{Word: in.Status, Note: in.Note, CommitMessage: in.CommitMessage})
 	return fmt.Sprintf("Reported %s on task %s. Now end your turn, and crux goes on from there.", in.Status, task.ID), err
 }

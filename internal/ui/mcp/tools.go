@@ -11,8 +11,6 @@ import (
 	"time"
 
 	"crux/internal/api"
-	"crux/internal/router"
-	"crux/internal/store"
 	"crux/pkg/types"
 )
 
@@ -67,7 +65,7 @@ type sendInput struct {
 }
 
 func (t tools) send(ctx context.Context, in sendInput) (string, error) {
-	request := router.SendRequest{To: in.To, Text: in.Text, Type: types.MessageType(in.Type), Priority: types.Priority(in.Priority), Key: rand.Text()}
+	request := types.SendRequest{To: in.To, Text: in.Text, Type: types.MessageType(in.Type), Priority: types.Priority(in.Priority), Key: rand.Text()}
 	if err := request.Check(); err != nil {
 		return "", err
 	}
@@ -161,7 +159,7 @@ func (t tools) thread(ctx context.Context, in threadInput) (string, error) {
 		in.ID = work.Current.ID
 	}
 	return t.pager.page(call{"thread", map[string]any{"id": in.ID}}, in.Offset, func() (string, error) {
-		messages, err := api.Messages.Persist(ctx, t.client, store.MessageFilter{Thread: in.ID})
+		messages, err := api.Messages.Persist(ctx, t.client, types.MessageFilter{Thread: in.ID})
 		return cmp.Or(describeMessages(messages), "No message has the id "+in.ID+"."), err
 	})
 }
@@ -171,7 +169,7 @@ type decisionInput struct {
 }
 
 func (t tools) recordDecision(ctx context.Context, in decisionInput) (string, error) {
-	m, err := api.Decide.Persist(ctx, t.client, router.SendRequest{Text: in.Text, Key: rand.Text()})
+	m, err := api.Decide.Persist(ctx, t.client, types.SendRequest{Text: in.Text, Key: rand.Text()})
 	return "Recorded as " + m.ID + ".", err
 }
 
@@ -182,7 +180,7 @@ type searchInput struct {
 
 func (t tools) searchDecisions(ctx context.Context, in searchInput) (string, error) {
 	return t.pager.page(call{"search_decisions", map[string]any{"query": in.Query}}, in.Offset, func() (string, error) {
-		messages, err := api.Messages.Persist(ctx, t.client, store.MessageFilter{Type: string(types.TypeDecision), Search: in.Query, Last: listed + 1})
+		messages, err := api.Messages.Persist(ctx, t.client, types.MessageFilter{Type: string(types.TypeDecision), Search: in.Query, Last: listed + 1})
 		if len(messages) > listed {
 			return fmt.Sprintf("Only the newest %d are shown.\n\n%s", listed, describeMessages(messages[1:])), err
 		}

@@ -9,7 +9,7 @@ import (
 	"crux/internal/connector"
 	"crux/internal/connector/catalog"
 	"crux/internal/connector/session"
-	"crux/internal/router"
+	"crux/pkg/types"
 )
 
 // chat is a conversation with a connector's agent, shown on one stream.
@@ -61,7 +61,7 @@ func (c *chat) closeSession() {
 }
 
 func (c *chat) prompt(order chatOrder) error {
-	if err := (&router.SendRequest{To: c.script.ShortName, Text: order.Text}).Check(); err != nil {
+	if err := (&types.SendRequest{To: c.script.ShortName, Text: order.Text}).Check(); err != nil {
 		return err
 	}
 	c.mutex.Lock()

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"crux/internal/connector/configedit"
-	"crux/internal/router"
+	"crux/pkg/types"
 )
 
 type configRequest struct {
@@ -77,7 +77,7 @@ func (s *Server) writeConfig(ctx context.Context, request configRequest) (config
 	}
 	hidden, _ := file.Hide(old.Content) // a broken file was never shown masked
 	if request.Version == "" || addsMask(request.Content, old.Content, hidden) {
-		return configedit.Saved{}, router.Invalidf("a text with %s in place of its secrets, or without a version, is not saved; reveal the file and edit that", configedit.Mask)
+		return configedit.Saved{}, types.Invalidf("a text with %s in place of its secrets, or without a version, is not saved; reveal the file and edit that", configedit.Mask)
 	}
 	return file.Write(request.Content, request.Version)
 }

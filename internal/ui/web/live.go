@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"crux/internal/api"
-	"crux/internal/router"
+	"crux/pkg/types"
 )
 
 const (
@@ -120,7 +120,7 @@ func (s *Server) sendEvents(out *stream, seq int64) (int64, error) {
 func screenNames(r *http.Request) ([]string, error) {
 	names := slices.Compact(slices.Sorted(slices.Values(r.URL.Query()["name"])))
 	if len(names) == 0 || len(names) > maxScreens {
-		return nil, router.Invalidf("name from 1 to %d agents, as name=lead&name=reviewer", maxScreens)
+		return nil, types.Invalidf("name from 1 to %d agents, as name=lead&name=reviewer", maxScreens)
 	}
 	return names, nil
 }

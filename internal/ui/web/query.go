@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"time"
 
-	"crux/internal/router"
+	"crux/pkg/types"
 )
 
 // The length of a list if none is asked for, and at most.
@@ -25,7 +25,7 @@ type query struct {
 func queryOf(r *http.Request) *query {
 	values, err := url.ParseQuery(r.URL.RawQuery)
 	if err != nil {
-		err = router.Invalidf("cannot read the parameters: %v", err)
+		err = types.Invalidf("cannot read the parameters: %v", err)
 	}
 	return &query{values, r, err}
 }
@@ -35,7 +35,7 @@ func nothing[In any](*query) (in In) { return in }
 func (q *query) number(name string) int64 {
 	number, err := strconv.ParseUint(q.Get(name), 10, 63)
 	if err != nil && q.Get(name) != "" {
-		q.err = router.Invalidf("%s takes a whole number of 0 or more", name)
+		q.err = types.Invalidf("%s takes a whole number of 0 or more", name)
 	}
 	return int64(number)
 }
@@ -51,7 +51,7 @@ func (q *query) last() int {
 func (q *query) time(name string) time.Time {
 	moment, err := time.Parse(time.RFC3339, q.Get(name))
 	if err != nil && q.Get(name) != "" {
-		q.err = router.Invalidf("%s takes a time such as 2026-01-31T09:00:00Z", name)
+		q.err = types.Invalidf("%s takes a time such as 2026-01-31T09:00:00Z", name)
 	}
 	return moment
 }

@@ -7,7 +7,7 @@ import (
 	"crux/internal/api"
 	"crux/internal/connector/author"
 	"crux/internal/connector/catalog"
-	"crux/internal/router"
+	"crux/pkg/types"
 )
 
 const builtInWarning = "An upgrade of crux replaces the built-in script. Your edit is saved as a script of your own, " +
@@ -91,7 +91,7 @@ func savedScript(saved author.Saved, err error) (any, error) {
 
 func (s *Server) saveScript(ctx context.Context, request scriptRequest) (any, error) {
 	if request.Revision == "" {
-		return nil, router.Invalidf("give the revision that came with the source")
+		return nil, types.Invalidf("give the revision that came with the source")
 	}
 	script, err := s.pick(request, isEnabled)
 	if err != nil {
@@ -129,7 +129,7 @@ func (s *Server) deleteScript(_ context.Context, request scriptRequest) (any, er
 
 func resetScripts(_ context.Context, request scriptRequest) (any, error) {
 	if request.All == (request.Name != "") {
-		return nil, router.Invalidf(`give either the name of a built-in or "all": true`)
+		return nil, types.Invalidf(`give either the name of a built-in or "all": true`)
 	}
 	kept, err := catalog.Reset(request.Name, request.Paths)
 	return line{"backups": kept}, err

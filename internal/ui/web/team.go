@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"crux/internal/api"
-	"crux/internal/store"
+	"crux/pkg/types"
 )
 
 // ask passes a GET on to the supervisor.
@@ -18,8 +18,8 @@ func tell[In, Out any](s *Server, call api.Call[In, Out]) handler {
 	return post(func(ctx context.Context, in In) (Out, error) { return call.Do(ctx, s.options.Client, in) })
 }
 
-func messageFilter(q *query) store.MessageFilter {
-	filter := store.MessageFilter{
+func messageFilter(q *query) types.MessageFilter {
+	filter := types.MessageFilter{
 		Search: q.Get("search"), Agent: q.Get("agent"), Thread: q.Get("thread"), Status: q.Get("status"), Type: q.Get("type"),
 		Before: q.Get("before"), Last: q.last(), Clip: int(q.number("clip")),
 		IDs: strings.FieldsFunc(strings.Join(q.Values["ids"], ","), func(r rune) bool { return r == ',' }),

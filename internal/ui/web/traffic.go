@@ -7,8 +7,8 @@ import (
 	"os"
 	"strconv"
 
-	"crux/internal/router"
 	"crux/internal/traffic"
+	"crux/pkg/types"
 )
 
 var errNoTraffic = refusal{status: http.StatusNotFound, Text: "no traffic is recorded; set `intercept: true` on an agent, then run `crux reload`"}
@@ -45,7 +45,7 @@ func (s *Server) listTraffic(ctx context.Context, wanted traffic.Query) (list []
 func exchangeID(q *query) int64 {
 	id, err := strconv.ParseInt(q.request.PathValue("id"), 10, 64)
 	if err != nil {
-		q.err = router.Invalidf("an exchange's id is a number; /api/traffic lists them")
+		q.err = types.Invalidf("an exchange's id is a number; /api/traffic lists them")
 	}
 	return id
 }

@@ -16,8 +16,8 @@ import (
 	"crux/internal/connector/author"
 	"crux/internal/connector/catalog"
 	"crux/internal/connector/configedit"
-	"crux/internal/router"
 	"crux/internal/traffic"
+	"crux/pkg/types"
 )
 
 // maxBody leaves room for the largest message or script with every byte escaped.
@@ -70,12 +70,12 @@ func decode[In any](w http.ResponseWriter, r *http.Request) (in In, err error) {
 		return in, refusef(http.StatusRequestEntityTooLarge, "the request is larger than %d MiB", maxBody>>20)
 	}
 	if err != nil || !utf8.Valid(body) || !json.Valid(body) {
-		return in, router.Invalidf("the body must be one JSON object, in UTF-8")
+		return in, types.Invalidf("the body must be one JSON object, in UTF-8")
 	}
 	decoder := json.NewDecoder(bytes.NewReader(body))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&in); err != nil {
-		return in, router.Invalidf("cannot read the request: %v", err)
+		return in, types.Invalidf("cannot read the request: %v", err)
 	}
 	return in, nil
 }
@@ -135,7 +135,7 @@ func statusOf(err error) int {
 	switch {
 	case errors.Is(err, api.ErrNoSupervisor), errors.Is(err, api.ErrLost):
 		return http.StatusServiceUnavailable
-	case errors.Is(err, router.ErrInvalid), errors.Is(err, configedit.ErrInvalid), errors.Is(err, catalog.ErrUnknown), errors.Is(err, author.ErrAmbiguous):
+	case errors.Is(err, types.ErrInvalid), errors.Is(err, configedit.ErrInvalid), errors.Is(err, catalog.ErrUnknown), errors.Is(err, author.ErrAmbiguous):
 		return http.StatusBadRequest
 	case errors.Is(err, traffic.ErrNotFound):
 		return http.StatusNotFound

@@ -1,0 +1,33 @@
+package task
+
+import (
+	"crux/internal/api"
+	"crux/internal/project"
+	"crux/internal/store"
+	"crux/internal/task/gatelog"
+	"crux/pkg/types"
+)
+
+// ReadStory answers TaskStory, for a supervisor or for a command that finds none.
+func ReadStory(p project.Project, s *store.Store, t types.Task) (story api.Story, err error) {
+	story = api.Story{Task: t, Messages: []types.Message{}, Gates: gatelog.List(gatelog.Folder(p, t.ID), t.Created)}
+	story.Events, err = s.TaskEvents(t.ID)
+	if err != nil || t.Thread == "" {
+		return story, err
+	}
+	messages, err := s.Messages(types.MessageFilter{Thread: t.Thread})
+	for _, m := range messages {
+		story.Messages = append(story.Messages, m.Message)
+	}
+	return story, err
+}
+
+// ReadGateLogs answers GateLogs likewise.
+func ReadGateLogs(p project.Project, t types.Task, number int) (api.GateRuns, error) {
+	folder := gatelog.Folder(p, t.ID)
+	if number == 0 {
+		return api.GateRuns{t.ID, gatelog.List(folder, t.Created)}, nil
+	}
+	run, err := gatelog.Read(folder, t.Created, number)
+	return api.GateRuns{t.ID, []types.GateRun{run}}, err
+}

@@ -1,0 +1,51 @@
+package types
+
+import "time"
+
+// Event is one entry of the event log.
+type Event struct {
+	Seq  int64     `json:"seq"`
+	Time time.Time `json:"time"`
+	// Kind is "state", "message", "notice", "approval", "task" or "tool".
+	Kind   string      `json:"kind"`
+	Agent  string      `json:"agent,omitempty"`
+	State  State       `json:"state,omitempty"`
+	ID     string      `json:"id,omitempty"`
+	Status Status      `json:"status,omitempty"`
+	Detail string      `json:"detail,omitempty"`
+	Cause  NoticeCause `json:"cause,omitempty"`
+	// Answer is "approved" or "denied", and By is "user" or "deny_after".
+	Answer string `json:"answer,omitempty"`
+	By     string `json:"by,omitempty"`
+	// Tool is a tool's name, and Call the agent's id for one use of it.
+	Tool string `json:"tool,omitempty"`
+	Call string `json:"call,omitempty"`
+}
+
+// The kinds of event.
+const (
+	EventState    = "state"
+	EventMessage  = "message"
+	EventNotice   = "notice"
+	EventApproval = "approval"
+	// A task's event has its ID, and a TaskStatus for Status.
+	EventTask = "task"
+	// A tool's event has the ID of the message that the turn serves, and a runner.ToolStep for Status.
+	EventTool = "tool"
+)
+
+// NoticeCause is why a person is told something.
+type NoticeCause string
+
+// The causes of a notice.
+const (
+	CauseBlocked   NoticeCause = "blocked"    // an agent waits at a dialog
+	CauseHeld      NoticeCause = "held"       // a queue is held after an interrupt or failures
+	CauseLoop      NoticeCause = "loop"       // max_hops or max_rate stopped a message
+	CauseBudget    NoticeCause = "budget"     // a budget is spent
+	CauseCrashLoop NoticeCause = "crash_loop" // an agent has exited and stays down
+	CauseOverdue   NoticeCause = "overdue"    // a turn has outlasted turn_timeout
+	CauseIdle      NoticeCause = "idle"       // the team has finished its work
+	CauseTask      NoticeCause = "task"       // a task has failed, or waits for a person
+	CauseOther     NoticeCause = "other"
+)

@@ -1,0 +1,83 @@
+package types
+
+import (
+	"cmp"
+	"slices"
+)
+
+// MaxMessageSize is the size of the largest message, in bytes.
+const MaxMessageSize = 1 << 20
+
+// SendRequest is a send.
+type SendRequest struct {
+	From     string      `json:"-"`
+	To       string      `json:"to"`
+	Text     string      `json:"text"`
+	Type     MessageType `json:"type,omitempty"`
+	Priority Priority    `json:"priority,omitempty"`
+	Key      string      `json:"key,omitempty"`
+	Raw      bool        `json:"raw,omitempty"`
+	// Now interrupts the agent's running turn and corrects it.
+	Now bool `json:"now,omitempty"`
+}
+
+// Check fills in a request's defaults, and reports what is wrong with it whatever the team.
+func (r *SendRequest) Check() error {
+	r.Type, r.Priority = cmp.Or(r.Type, TypeTask), cmp.Or(r.Priority, PriorityNormal)
+	switch {
+	case len(r.Text) > MaxMessageSize:
+		return Invalidf("the message is over the limit of 1 MiB; put the text in a file and send its path")
+	case IsBlank(r.Text):
+		return Invalidf("the message is empty")
+	case !slices.Contains(Priorities, r.Priority):
+		return Invalidf("%q is not a priority; use one of %v", r.Priority, Priorities)
+	case !slices.Contains(messageTypes, r.Type):
+		return Invalidf("%q is not a type of message; use one of %v", r.Type, messageTypes)
+	}
+	return nil
+}
+
+var messageTypes = []MessageType{TypeTask, TypeStatus, TypeDecision, TypeError, TypeAck}
+
+// MessageFilter selects messages. Its zero value selects all.
+type MessageFilter struct {
+	// Search is words that must all occur in the text or the reply.
+	Search string `json:"Search"`
+	// Thread is the id of any message in one.
+	Agent  string `json:"Agent"`
+	Thread string `json:"Thread"`
+	Status string `json:"Status"`
+	Type   string `json:"Type"`
+	// Last keeps only the newest so many, and Before only those older than that id.
+	Last   int    `json:"Last"`
+	Before string `json:"Before"`
+	// IDs, if there are any, are the only ones wanted.
+	IDs []string `json:"IDs"`
+	// Clip cuts each text and reply after so many characters, and marks the cut with "…".
+	Clip int `json:"Clip"`
+}
+
+// Plan is tasks to add, all or none. With a Key it is safe to repeat.
+type Plan struct {
+	Tasks []PlannedTask `json:"tasks"`
+	Key   string        `json:"key,omitempty"`
+}
+
+// PlannedTask is one task of a Plan. Without an ID it gets one, such as t3. With
+// that of a task that exists it is that task: one that has failed or was cancelled
+// is tried again, and any other is left as it is.
+type PlannedTask struct {
+	ID    string   `json:"id,omitempty"`
+	Text  string   `json:"text"`
+	To    string   `json:"to"`
+	After []string `json:"after,omitempty"`
+}
+
+// TaskReport has the Word "done" or "needs_input" from a task's agent, and "pass"
+// or "changes" from its reviewer. Note is a summary, the question, or what to change.
+type TaskReport struct {
+	Word string `json:"word"`
+	Note string `json:"note,omitempty"`
+	// CommitMessage is for the task's commit on the base.
+	CommitMessage string `json:"commit_message,omitempty"`
+}
