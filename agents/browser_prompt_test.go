@@ -23,7 +23,8 @@ func TestAPromptGoesToItsOwnConversation(t *testing.T) {
 			t.Parallel()
 			s := newSite(t)
 			page := plain(s.URL + "/new?routes")
-			if page.Headless = true; attached {
+			page.Headless = true
+			if attached {
 				s.open("/new?routes")
 			} else {
 				page.Port = 0

@@ -22,7 +22,8 @@ import (
 func (tm *team) ownBrowser() (port string, pid int) {
 	profile := filepath.Join(tm.home, "own")
 	cmd := exec.Command(browser.Find(), "--headless", "--remote-debugging-port=0", "--user-data-dir="+profile, offline, "about:blank")
-	if cmd.Env = tm.environ(); os.Geteuid() == 0 {
+	cmd.Env = tm.environ()
+	if os.Geteuid() == 0 {
 		cmd.Args = append(cmd.Args, "--no-sandbox")
 	}
 	must(tm, cmd.Start())

@@ -83,7 +83,8 @@ func TestNoLocale(t *testing.T) {
 		t.Run("LANG="+locale, func(t *testing.T) {
 			t.Parallel()
 			tm := newTeam(t, oneFake)
-			if tm.env["LANG"] = locale; locale == "" {
+			tm.env["LANG"] = locale
+			if locale == "" {
 				delete(tm.env, "LANG")
 			}
 			tm.crux("up")

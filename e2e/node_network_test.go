@@ -79,7 +79,8 @@ func inNamespaces(t testing.TB) site {
 	}
 	namespace := func() string {
 		name := "crux-test-" + rand.Text()[:10]
-		if ip("netns add %s", name); t.Failed() {
+		ip("netns add %s", name)
+		if t.Failed() {
 			t.Fatal("as root, these tests need iproute2 and the right to make network namespaces")
 		}
 		t.Cleanup(func() { ip("netns delete %s", name) })

@@ -114,7 +114,8 @@ func (s *soak) endsFlat(first footprints) {
 		for ; !last[name].within(first[name]) && time.Now().Before(deadline); last = s.footprints() {
 			<-time.After(200 * time.Millisecond)
 		}
-		if s.Logf("%s\nfrom %+v\nto   %+v", name, first[name], last[name]); !last[name].within(first[name]) {
+		s.Logf("%s\nfrom %+v\nto   %+v", name, first[name], last[name])
+		if !last[name].within(first[name]) {
 			s.Errorf("%s has grown; the supervisor's goroutines:\n%s", name, s.profile("goroutine?debug=1"))
 		}
 	}

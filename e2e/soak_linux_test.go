@@ -238,10 +238,12 @@ func (s *soak) postLetter(to, script, answer string, expected fate) *letter {
 func (s *soak) send(l *letter) (id string, sent bool) {
 	for ; s.Context().Err() == nil; <-time.After(20 * time.Millisecond) {
 		accepted, err := api.Send.Do(s.Context(), s.client, types.SendRequest{To: l.to, Text: l.text, Key: l.reply})
-		if s.tries.Add(1); err == nil {
+		s.tries.Add(1)
+		if err == nil {
 			return accepted[0].ID, true
 		}
-		if s.repeats.Add(1); !errors.Is(err, api.ErrNoSupervisor) && !errors.Is(err, api.ErrLost) && !notStored(err) && s.Context().Err() == nil {
+		s.repeats.Add(1)
+		if !errors.Is(err, api.ErrNoSupervisor) && !errors.Is(err, api.ErrLost) && !notStored(err) && s.Context().Err() == nil {
 			s.Errorf("send %q: %v", l.text, err)
 			break
 		}
@@ -263,7 +265,8 @@ func (s *soak) await(l *letter, id string) {
 			}
 			return
 		}
-		if request.Known = result.Needed; result.Needed == "" {
+		request.Known = result.Needed
+		if result.Needed == "" {
 			l.end.Store(&result.Message)
 			s.ended.Add(1)
 			return

@@ -101,7 +101,8 @@ func TestSoakSeesGrowth(t *testing.T) {
 		"resident memory": func(f *footprint) { f.residentKB += residentSlackKB + 1 },
 	} {
 		last := first
-		if grow(&last); last.within(first) {
+		grow(&last)
+		if last.within(first) {
 			t.Errorf("%s goes unseen", name)
 		}
 	}

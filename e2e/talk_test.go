@@ -46,7 +46,8 @@ func (tm *team) toolsOf(agent string) tools {
 func (tm *team) toolsWith(token string) tools {
 	tm.Helper()
 	cmd := exec.Command(cruxBinary, "mcp")
-	if cmd.Env = tm.environ(); token != "" {
+	cmd.Env = tm.environ()
+	if token != "" {
 		cmd.Env = append(cmd.Env, "CRUX_ROOT="+tm.root, "CRUX_TOKEN="+token)
 	}
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(tm.Context(), &mcp.CommandTransport{Command: cmd}, nil)

@@ -186,7 +186,8 @@ func (tm taskTeam) awaitTaskThat(id, what string, holds func(types.Task) bool) (
 			tm.Fatalf("waiting for task %s %s: %v; it is %+v", id, what, err, task)
 		}
 		if at := slices.IndexFunc(list.Tasks, func(task types.Task) bool { return task.ID == id }); at >= 0 {
-			if task = list.Tasks[at]; holds(task) {
+			task = list.Tasks[at]
+			if holds(task) {
 				return task
 			}
 		}

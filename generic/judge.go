@@ -18,15 +18,18 @@ func (p *Plugin) Judge(output string) plugins.Outcome {
 func (p *Plugin) judge(output string) (outcome plugins.Outcome, rule string) {
 	outcome = plugins.Outcome{Ending: types.EndAnswered, Reply: p.withoutSpinner(output)}
 	if text, _, ok := find(p.limit, output); ok {
-		outcome.Ending, outcome.Error = types.EndLimited, text
+		outcome.Ending = types.EndLimited
+		outcome.Error = text
 		return outcome, "rate_limit_pattern"
 	}
 	if _, message, ok := find(p.unreachable, output); ok {
-		outcome.Ending, outcome.Error = types.EndUnreachable, message
+		outcome.Ending = types.EndUnreachable
+		outcome.Error = message
 		return outcome, "unreachable_pattern"
 	}
 	if _, message, ok := find(p.failure, output); ok {
-		outcome.Ending, outcome.Error = types.EndFailed, message
+		outcome.Ending = types.EndFailed
+		outcome.Error = message
 		return outcome, "error_pattern"
 	}
 	return outcome, ""

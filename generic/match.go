@@ -33,7 +33,8 @@ func (p *Plugin) Matches(screen types.Screen) (matches []Match) {
 	for _, l := range unwrap(screen, p.linesOf(screen)) {
 		match := Match{Text: l.text}
 		if input, ok := p.prompt(l.text, !l.cursor); ok {
-			match.Patterns, match.Typed = []string{"ready_pattern"}, input != ""
+			match.Patterns = []string{"ready_pattern"}
+			match.Typed = input != ""
 		}
 		trimmed := strings.TrimRight(l.text, " ")
 		for _, other := range others {

@@ -32,7 +32,8 @@ func New(spec Spec) (*Plugin, error) {
 	if spec.Binary == "" || spec.ReadyPattern == "" {
 		return nil, errors.New("a regex plugin needs both binary and ready_pattern")
 	}
-	spec.ReadyLines, spec.Backoff = max(spec.ReadyLines, 1), cmp.Or(spec.Backoff, 30*time.Second)
+	spec.ReadyLines = max(spec.ReadyLines, 1)
+	spec.Backoff = cmp.Or(spec.Backoff, 30*time.Second)
 	var problems []error
 	compile := func(key, flags, pattern string) *regexp.Regexp {
 		if pattern == "" {

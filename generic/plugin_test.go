@@ -64,7 +64,8 @@ func TestDetectMethodsOnPlainContent(t *testing.T) {
 	} {
 		got := found{ready: p.DetectReady(content), busy: p.DetectBusy(content)}
 		got.failure, _ = p.DetectError(content)
-		if _, got.limited = p.DetectRateLimit(content); got != want {
+		_, got.limited = p.DetectRateLimit(content)
+		if got != want {
 			t.Errorf("%q = %+v, want %+v", content, got, want)
 		}
 	}

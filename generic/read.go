@@ -45,7 +45,8 @@ func (p *Plugin) Read(screen types.Screen) types.Observation {
 		guess := screen.Cursor == nil || !lines[i].cursor && p.spec.ReadyLines > 1
 		// Text after a prompt that the cursor has left is the echo of a message.
 		if text, ok := p.prompt(lines[i].text, guess); ok && (text == "" || lines[i].cursor || screen.Cursor == nil) {
-			at, input = i, text
+			at = i
+			input = text
 		}
 	}
 	seen := types.Observation{Draft: input != "", Input: input}
@@ -71,11 +72,16 @@ func (p *Plugin) Read(screen types.Screen) types.Observation {
 		return seen
 	}
 	seen = explain(seen, types.StateReady, "ready_pattern", lines[at].text)
-	seen.Idle, seen.Row, seen.Detail = true, lines[at].row, ""
+	seen.Idle = true
+	seen.Row = lines[at].row
+	seen.Detail = ""
 	seen.Readings = p.readings(lines[at], input, true)
 	outcome, rule := p.judge(p.lastTurn(lines[:at]))
 	if outcome.Ending != types.EndAnswered {
-		seen.State, seen.Ending, seen.Rule, seen.Detail = types.StateError, outcome.Ending, rule, outcome.Error
+		seen.State = types.StateError
+		seen.Ending = outcome.Ending
+		seen.Rule = rule
+		seen.Detail = outcome.Error
 		if outcome.Ending == types.EndLimited {
 			seen.State = types.StateRateLimited
 		}
@@ -84,7 +90,10 @@ func (p *Plugin) Read(screen types.Screen) types.Observation {
 }
 
 func explain(seen types.Observation, state types.State, rule, text string) types.Observation {
-	seen.State, seen.Rule, seen.Detail, seen.Evidence = state, rule, strings.TrimSpace(text), []string{text}
+	seen.State = state
+	seen.Rule = rule
+	seen.Detail = strings.TrimSpace(text)
+	seen.Evidence = []string{text}
 	return seen
 }
 
@@ -174,7 +183,8 @@ func (p *Plugin) linesOf(screen types.Screen) []line {
 	for row, shown := range screen.Lines {
 		current := line{text: strings.TrimRight(shown.Text, " "), row: row}
 		if screen.Cursor != nil && screen.Cursor.Y == row {
-			current.text, current.cursor = typed(shown, screen.Cursor.X), true
+			current.text = typed(shown, screen.Cursor.X)
+			current.cursor = true
 		}
 		if draft >= 0 && (current.cursor || lines[draft].cursor) && current.text != "" {
 			var joined strings.Builder
@@ -183,7 +193,8 @@ func (p *Plugin) linesOf(screen types.Screen) []line {
 			}
 			start := lines[draft].row
 			if p.emptyPrompt(current.text) {
-				current.above, current.rowsAbove = joined.String(), row-start
+				current.above = joined.String()
+				current.rowsAbove = row - start
 			} else {
 				current = line{text: joined.String() + current.text, row: start, rowsBelow: row - start, cursor: true}
 				lines = lines[:draft]

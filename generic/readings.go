@@ -40,7 +40,8 @@ func (p *Plugin) readings(l line, input string, found bool) []types.Reading {
 	}
 	prompt := strings.TrimSuffix(l.text, input)
 	// An earlier prompt may start the line, or the full rows above it.
-	whole, row := l.above+l.text, l.row-l.rowsAbove
+	whole := l.above + l.text
+	row := l.row - l.rowsAbove
 	for end := 1; end < min(len(l.above)+len(prompt), longestPrompt); end++ {
 		if whole[end-1] == ' ' && p.emptyPrompt(whole[:end]) {
 			add(row, whole[:end], whole[end:], true)

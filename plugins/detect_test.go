@@ -35,7 +35,8 @@ func TestDetector(t *testing.T) {
 		const content = "\x1b[1mpane\n"
 		got := found{ready: detector.DetectReady(content), busy: detector.DetectBusy(content)}
 		got.message, got.failed = detector.DetectError(content)
-		if got.wait, got.limited = detector.DetectRateLimit(content); got != c.want {
+		got.wait, got.limited = detector.DetectRateLimit(content)
+		if got != c.want {
 			t.Errorf("%+v = %+v, want %+v", c.seen, got, c.want)
 		}
 	}

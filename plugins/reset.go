@@ -66,7 +66,8 @@ func ResetTime(text string, now time.Time) (time.Time, bool) {
 				end := at[1] - strings.Count(line[:at[1]], " ")
 				when, ok := form.parse(form.pattern.FindStringSubmatch(line[at[0]:at[1]]), now)
 				if ok && end > furthest && when.Sub(now) < longest {
-					reset, furthest = when, end
+					reset = when
+					furthest = end
 				}
 			}
 		}
@@ -100,7 +101,8 @@ func afterDuration(groups []string, now time.Time) (time.Time, bool) {
 			break // units only shrink, so this belongs to another sentence
 		}
 		count, _ := strconv.ParseFloat(part[1], 64)
-		total, previous = total+count*float64(size), size
+		total = total + count*float64(size)
+		previous = size
 	}
 	return now.Add(time.Duration(total)), total < float64(longest)
 }
@@ -115,8 +117,14 @@ func unit(name string) time.Duration {
 }
 
 func atClock(groups []string, now time.Time) (time.Time, bool) {
-	monthName, day, year, tomorrow := strings.ToLower(groups[1]), number(groups[2]), number(groups[3]), groups[4] != ""
-	hour, minute, second, half := number(groups[5]), number(groups[6]), number(groups[7]), strings.ToLower(groups[8])
+	monthName := strings.ToLower(groups[1])
+	day := number(groups[2])
+	year := number(groups[3])
+	tomorrow := groups[4] != ""
+	hour := number(groups[5])
+	minute := number(groups[6])
+	second := number(groups[7])
+	half := strings.ToLower(groups[8])
 	if (half == "" && groups[6] == "") || (half != "" && hour > 12) || hour > 23 || minute > 59 || day > 31 {
 		return time.Time{}, false
 	}
@@ -157,7 +165,8 @@ func firstAfter(earliest time.Time, nth func(int) time.Time) time.Time {
 func location(name string, fallback *time.Location) *time.Location {
 	name = strings.ReplaceAll(name, " ", "")
 	if offset := strings.TrimLeft(name, "GMTUC"); offset != name && strings.IndexAny(offset, "+-") == 0 {
-		hours, minutes := number(strings.ReplaceAll(offset, ":", "")), 0
+		hours := number(strings.ReplaceAll(offset, ":", ""))
+		minutes := 0
 		if len(offset) > len("+12") {
 			hours, minutes = hours/100, hours%100
 		}

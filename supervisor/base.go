@@ -36,7 +36,8 @@ func (t *tasks) prepareWorktrees(ctx context.Context, next *plan) error {
 	if err := t.chooseBase(ctx, next); err != nil || !hasWorktrees(members) {
 		return err
 	}
-	repo, before := t.repo.Load(), next.before.applied.Work
+	repo := t.repo.Load()
+	before := next.before.applied.Work
 	next.undo = append(next.undo, func(ctx context.Context) error {
 		return errors.Join(repo.Tidy(ctx), repo.SetRoot(ctx, before))
 	})
@@ -55,7 +56,8 @@ func (t *tasks) prepareWorktrees(ctx context.Context, next *plan) error {
 }
 
 func (p *plan) provide(ctx context.Context, repo *worktree.Repo, placed *placement) (err error) {
-	name, work := placed.member.Name, p.applied.Work
+	name := placed.member.Name
+	work := p.applied.Work
 	work.Base = p.applied.Base
 	before := p.before.placements[name]
 	inUse := before != nil && before.member.Worktree && before.member.Node == ""
@@ -111,7 +113,8 @@ func (t *tasks) noteBase() {
 
 // followOpenBases follows the renames of open tasks' bases from while the team was down.
 func (t *tasks) followOpenBases() {
-	repo, seen := t.repo.Load(), map[string]bool{}
+	repo := t.repo.Load()
+	seen := map[string]bool{}
 	for _, open := range t.board.List() {
 		if repo == nil || open.Status.Ended() || seen[open.Base] {
 			continue

@@ -48,7 +48,8 @@ func (s *supervisor) watchBudgets() {
 func (s *supervisor) checkBudgets() {
 	before := s.spent
 	if day := today(); !day.Equal(s.spentDay) {
-		s.totals, s.spentDay = map[bool][]store.Use{}, day
+		s.totals = map[bool][]store.Use{}
+		s.spentDay = day
 	}
 	s.spent = map[string]string{}
 	check := func(agent, whose string, budget types.Budget) string {

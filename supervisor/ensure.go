@@ -45,7 +45,8 @@ func Ensure(ctx context.Context, client *api.Client, options Options) (api.Team,
 		}
 		select {
 		case err := <-exited:
-			if exited = nil; !errors.Is(err, project.ErrLocked) || time.Since(start) > lockPatience {
+			exited = nil
+			if !errors.Is(err, project.ErrLocked) || time.Since(start) > lockPatience {
 				return team, err
 			}
 			time.Sleep(50 * time.Millisecond)
@@ -69,7 +70,9 @@ func spawn(p project.Project, options Options) (<-chan error, error) {
 	}
 	start, _ := log.Seek(0, io.SeekEnd)
 	cmd := exec.Command(executable, "supervise", fmt.Sprintf("--watch=%t", options.Watch), options.Config)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = "/", log, log
+	cmd.Dir = "/"
+	cmd.Stdout = log
+	cmd.Stderr = log
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	// With the mark of another team's agent, it would be ended along with that agent.
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, proc.MarkVariable+"=") })

@@ -20,7 +20,8 @@ var (
 
 // openHub starts the hub, if the team file has one.
 func (s *supervisor) openHub(version string) (err error) {
-	if s.hubConfig = s.config.Hub; s.hubConfig.Listen+s.hubConfig.URL == "" {
+	s.hubConfig = s.config.Hub
+	if s.hubConfig.Listen+s.hubConfig.URL == "" {
 		return nil
 	}
 	calls := s.handler()

@@ -46,11 +46,13 @@ func (s *supervisor) announce(notice types.Event) {
 func (s *supervisor) watchIdle() {
 	switch {
 	case s.router.Unfinished("") || s.tasks.board.Busy():
-		s.working, s.idleAt = true, time.Time{}
+		s.working = true
+		s.idleAt = time.Time{}
 	case s.working && s.idleAt.IsZero():
 		s.idleAt = time.Now().Add(idlePause)
 	case s.working && !time.Now().Before(s.idleAt):
-		s.working, s.idleAt = false, time.Time{}
+		s.working = false
+		s.idleAt = time.Time{}
 		s.record(types.Event{Kind: types.EventNotice, Cause: types.CauseIdle, Detail: "the team is idle: no message is queued or running"})
 	}
 	s.awake.Set(s.working && s.config.KeepAwake)

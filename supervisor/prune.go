@@ -27,7 +27,8 @@ func (s *supervisor) prune(ctx context.Context) {
 		period, cancel := context.WithTimeout(ctx, prunePeriod)
 		last := keep
 		changed, err := read(period, s, func() (config.Keep, bool) { return s.config.Keep, s.config.Keep != last })
-		if cancel(); err == nil {
+		cancel()
+		if err == nil {
 			keep = changed
 		} else if !errors.Is(err, context.DeadlineExceeded) {
 			return

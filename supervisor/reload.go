@@ -55,7 +55,8 @@ func (s *supervisor) reload(ctx context.Context, asked bool) (changes []string, 
 	}
 	_, _ = s.submit(func() error { // the team may have stopped since
 		s.version++
-		s.pending, s.problems = changes, nil
+		s.pending = changes
+		s.problems = nil
 		if err != nil {
 			s.problems = strings.Split(err.Error(), "\n")
 		} else if all {

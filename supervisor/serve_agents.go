@@ -34,7 +34,8 @@ func (s *supervisor) lookup(name string) (*agent, error) {
 	var names []string
 	var inRole []*agent
 	for _, a := range s.agents {
-		if names = append(names, a.spec.Agent.Name); a.spec.Agent.Role == name {
+		names = append(names, a.spec.Agent.Name)
+		if a.spec.Agent.Role == name {
 			inRole = append(inRole, a)
 		}
 	}

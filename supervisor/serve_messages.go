@@ -70,7 +70,8 @@ func (s *supervisor) wait(ctx context.Context, request api.WaitRequest) (api.Wai
 		} else if id != "" {
 			result.Delegated = slices.ContainsFunc(s.router.Thread(m.Thread), func(other *store.Message) bool { return other.Asks || other.ReplyTo != "" })
 		}
-		result.Needed, result.Optional = found.text, found.optional
+		result.Needed = found.text
+		result.Optional = found.optional
 		return result, ready || result.Needed != "" && result.Needed != request.Known && caller == types.User
 	})
 	if err != nil || request.ID == "" {

@@ -39,7 +39,8 @@ func (s *supervisor) handleTalk(server *api.Server) {
 func (s *supervisor) openWork(name string) api.OpenWork {
 	work := api.OpenWork{Agent: name, Awaited: s.router.Awaited(name)}
 	if a := s.find(name); a != nil {
-		work.Role, work.CanMessage = a.spec.Agent.Role, a.spec.Agent.CanMessage
+		work.Role = a.spec.Agent.Role
+		work.CanMessage = a.spec.Agent.CanMessage
 	}
 	if job := s.router.Backlog(name).Job; job != nil {
 		work.Current = &job.Message

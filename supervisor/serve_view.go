@@ -55,7 +55,8 @@ func (s *supervisor) watchScreen(ctx context.Context, request api.ScreenRequest)
 }
 
 func screenOf(shown types.Screen) api.Screen {
-	screen, rows := api.Screen{Lines: [][]api.Span{}, Width: shown.Width}, shown.Lines
+	screen := api.Screen{Lines: [][]api.Span{}, Width: shown.Width}
+	rows := shown.Lines
 	for len(rows) > 0 && strings.TrimSpace(rows[len(rows)-1].Text) == "" {
 		rows = rows[:len(rows)-1]
 	}

@@ -28,7 +28,8 @@ func (s *supervisor) showState(a *agent) {
 		state = types.StateRateLimited
 	}
 	if state != a.state {
-		a.state, a.since = state, time.Now()
+		a.state = state
+		a.since = time.Now()
 		a.runner.Show(state)
 		s.record(types.Event{Kind: types.EventState, Agent: a.spec.Agent.Name, State: state, Detail: s.describe(a).Detail})
 	}
@@ -45,7 +46,8 @@ func (s *supervisor) describe(a *agent) api.Agent {
 		NeedsPerson: a.needsPerson(backlog), Paused: backlog.Paused, Intercept: member.Intercept,
 		Held: backlog.Held, Interrupted: backlog.Interrupted, Worktree: member.Worktree, Node: member.Node,
 	}
-	described.Context.Tokens, described.Context.Window = a.used.Context, a.used.Window
+	described.Context.Tokens = a.used.Context
+	described.Context.Window = a.used.Window
 	described.Context.Full = backlog.TooLong
 	if backlog.Job != nil {
 		described.Message = backlog.Job.Message.ID

@@ -61,7 +61,8 @@ func newTasks(s *supervisor) (*tasks, error) {
 // load drops all that is not stored.
 func (t *tasks) load() error {
 	stored, err := t.s.store.Tasks()
-	if t.stale = err != nil; t.stale {
+	t.stale = err != nil
+	if t.stale {
 		return err
 	}
 	board := task.NewBoard(stored, t, time.Now)
@@ -107,7 +108,8 @@ func (t *tasks) workdir(member types.AgentConfig) string {
 // advance runs before each commit.
 func (t *tasks) advance() {
 	// While the team stops, its agents leave one by one; the next supervisor goes on.
-	if t.members = nil; !t.stale && !t.s.stopping {
+	t.members = nil
+	if !t.stale && !t.s.stopping {
 		t.board.Advance()
 		t.noteBase()
 		t.moveReviewers()
@@ -187,7 +189,8 @@ func (t *tasks) start(job task.Job) {
 	apply := func(result task.Result) step {
 		return step{keep: true, stage: func() { t.board.Apply(result, func(text string) string { return redact.Text(text, t.s.environ) }) }}
 	}
-	peer, ended := t.peer(job.Node()), step{stage: func() { delete(t.running, job.Place) }}
+	peer := t.peer(job.Node())
+	ended := step{stage: func() { delete(t.running, job.Place) }}
 	t.jobs.Go(func() {
 		defer cancel()
 		repo, err := t.openRepo(ctx)

@@ -91,7 +91,9 @@ func (a *app) sessionOf(name string, flags sessionFlags, args []string) (script 
 	}
 	settings = session.Settings{Permission: types.Permission(flags.permission), Model: flags.model, Resume: flags.resume, Args: args}
 	if script.ShortName == "acp" {
-		if settings.Command, settings.Args = args, nil; len(args) == 0 {
+		settings.Command = args
+		settings.Args = nil
+		if len(args) == 0 {
 			return script, settings, types.Invalidf("the connector acp needs the agent's command after --, such as: -- gemini --acp")
 		}
 	}

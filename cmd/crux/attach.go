@@ -68,7 +68,8 @@ func pick(agents []api.Agent, address string) (api.Agent, error) {
 		if agent.Name == address {
 			return agent, nil
 		}
-		if names = append(names, agent.Name); agent.Role == address {
+		names = append(names, agent.Name)
+		if agent.Role == address {
 			inRole = append(inRole, agent)
 		}
 	}

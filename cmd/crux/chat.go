@@ -42,7 +42,8 @@ func (a *app) chat() *cobra.Command {
 
 func (a *app) chatByLine(ctx context.Context, talk conversation) error {
 	defer talk.close()
-	lines, more := bufio.NewScanner(os.Stdin), make(chan bool, 1)
+	lines := bufio.NewScanner(os.Stdin)
+	more := make(chan bool, 1)
 	lines.Buffer(nil, types.MaxMessageSize+len("\n"))
 	for {
 		go func() { more <- lines.Scan() }() // a signal must end the wait for a line

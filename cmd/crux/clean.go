@@ -96,7 +96,8 @@ func runningUse(ctx context.Context, client *api.Client, onNode bool) (worktree.
 // storedUse reads the tasks of a team that is down, and keeps it down until release.
 func storedUse(client *api.Client, onNode bool) (use worktree.Use, release func(), err error) {
 	p := client.Project
-	use, release = worktree.Use{Branches: map[string]string{}}, func() {}
+	use = worktree.Use{Branches: map[string]string{}}
+	release = func() {}
 	if !onNode && !hasStore(p) {
 		return use, release, nil
 	}
@@ -107,7 +108,8 @@ func storedUse(client *api.Client, onNode bool) (use worktree.Use, release func(
 	release = func() { _ = lock.Close() }
 	// Agents outlive a supervisor that was killed.
 	use.Running = len(proc.Family{Mark: p.MarkPrefix()}.Members()) > 0
-	if use.Unknown = use.Running; onNode {
+	use.Unknown = use.Running
+	if onNode {
 		return use, release, nil
 	}
 	err = store.Look(p.State(store.File), func(s *store.Store) error {
@@ -150,18 +152,21 @@ func (a *app) sweep(ctx context.Context, repo *worktree.Repo, all []worktree.Lef
 	var lines []string
 	forcible := false
 	for _, left := range all {
-		goes, verb := !left.InUse && (force || !left.Unsaved), "Would remove"
+		goes := !left.InUse && (force || !left.Unsaved)
+		verb := "Would remove"
 		if goes && !dryRun {
 			verb = "Removed"
 			if err := repo.Remove(ctx, left); err != nil {
 				failed = errors.Join(failed, fmt.Errorf("remove %s: %w", left.Name, err))
-				goes, left.Reason = false, "it could not be removed"
+				goes = false
+				left.Reason = "it could not be removed"
 			}
 		}
 		if goes {
 			result.Removed = append(result.Removed, left)
 		} else {
-			result.Kept, verb = append(result.Kept, left), "Kept"
+			result.Kept = append(result.Kept, left)
+			verb = "Kept"
 			forcible = forcible || !force && left.Unsaved && !left.InUse
 		}
 		lines = append(lines, verb+" "+leftoverLine(left))

@@ -57,7 +57,8 @@ func (a *app) configsList() *cobra.Command {
 		Short:   "List the files",
 		Example: "  crux configs list gemini --json",
 	}, func(configs configedit.Configs, _ []string) error {
-		files, rows := []configedit.Info{}, [][]cell{}
+		files := []configedit.Info{}
+		rows := [][]cell{}
 		for _, file := range configs.Files() {
 			info := file.Info()
 			files, rows = append(files, info), append(rows, []cell{{printable(info.Type), dim}, {text: printable(info.Path)}})

@@ -46,7 +46,8 @@ func (a *app) listConnectors(command *cobra.Command, _ []string) error {
 	var rows [][]cell
 	var failures string
 	for _, e := range entries {
-		status, source := cell{"enabled", green}, e.Path
+		status := cell{"enabled", green}
+		source := e.Path
 		switch {
 		case !e.Enabled:
 			status = cell{"disabled", dim}
@@ -98,7 +99,8 @@ func (o *origin) Type() string   { return "origin" }
 func (o *origin) String() string { return string(*o) }
 
 func (o *origin) Set(text string) error {
-	if *o = origin(text); !slices.Contains(origins, text) {
+	*o = origin(text)
+	if !slices.Contains(origins, text) {
 		return errors.New("use builtin, user or project")
 	}
 	return nil

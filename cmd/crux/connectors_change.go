@@ -64,7 +64,8 @@ func (a *app) scriptInFile(name string) (script catalog.Script, err error) {
 	script = catalog.Script{Origin: catalog.User, Path: "stdin", Enabled: true}
 	file := os.Stdin
 	if name != "-" {
-		if script.Path = name; !filepath.IsAbs(name) {
+		script.Path = name
+		if !filepath.IsAbs(name) {
 			script.Path = filepath.Join(a.dir, name)
 		}
 		if file, err = os.Open(script.Path); err != nil {
@@ -73,7 +74,8 @@ func (a *app) scriptInFile(name string) (script catalog.Script, err error) {
 		defer file.Close()
 	}
 	source, err := io.ReadAll(io.LimitReader(file, catalog.MaxSize+1))
-	if script.Source = string(source); err != nil {
+	script.Source = string(source)
+	if err != nil {
 		return script, types.Invalidf("%v", err)
 	}
 	return script, nil
@@ -190,7 +192,8 @@ func (a *app) resetConnectors() *cobra.Command {
 		RunE: func(_ *cobra.Command, args []string) error {
 			name, what := "", "every built-in"
 			if len(args) > 0 {
-				name, what = args[0], "the built-in "+args[0]
+				name = args[0]
+				what = "the built-in " + args[0]
 				if name == "" {
 					return types.Invalidf("the name is empty; leave it out to restore every built-in")
 				}

@@ -55,7 +55,9 @@ func demoAgent() *cobra.Command {
 func printStep(step demo.Step) error {
 	const margin, width = 32, 48 // together, a terminal of 80 columns
 	colours := map[string]string{types.User: bold, "planner": magenta, "engineer": cyan, "reviewer": blue}
-	who, word, colour := padded(colours[step.Who], step.Who, 19), "", ""
+	who := padded(colours[step.Who], step.Who, 19)
+	word := ""
+	colour := ""
 	switch {
 	case step.To != "":
 		who = padded(colours[step.Who], step.Who, 8) + paint(dim, " → ") + padded(colours[step.To], step.To, 8)

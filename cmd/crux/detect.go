@@ -34,7 +34,8 @@ func (a *app) detect() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if screen.Title = title; cursor != "" {
+			screen.Title = title
+			if cursor != "" {
 				at := &types.Cursor{}
 				if _, err := fmt.Sscanf(cursor+"\n", "%d,%d\n", &at.X, &at.Y); err != nil || min(at.X, at.Y) < 0 || max(at.X, at.Y) > 10000 {
 					return types.Invalidf("--cursor %q is not a place; write the column and the row from 0, such as 2,37", cursor)

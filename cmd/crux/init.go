@@ -60,7 +60,8 @@ func (a *app) init() *cobra.Command {
 			team.Checks = initialize.Propose(command.Context(), a.dir)
 			var noWorktrees error
 			if team.SeveralWriters() {
-				if noWorktrees = fitForWorktrees(command.Context(), a.dir); noWorktrees == nil {
+				noWorktrees = fitForWorktrees(command.Context(), a.dir)
+				if noWorktrees == nil {
 					team.GiveWorktrees()
 				}
 			}

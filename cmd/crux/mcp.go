@@ -64,7 +64,8 @@ func (a *app) recall() *cobra.Command {
 			work, err := api.Work.Do(ctx, client, api.None{})
 			// Some agents run the hook only as the first message arrives, which speaks for itself.
 			if work.Current != nil && (work.Current.Raw || work.Current.Status == types.StatusDelivering) {
-				work.Current, work.Task = nil, nil
+				work.Current = nil
+				work.Task = nil
 			}
 			if err == nil && (work.Current != nil || len(work.Awaited) > 0) {
 				_ = printJSON(map[string]any{"hookSpecificOutput": map[string]string{"hookEventName": "SessionStart", "additionalContext": mcp.Recall(work)}})

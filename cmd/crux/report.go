@@ -99,11 +99,14 @@ func (a *app) gather(ctx context.Context, since time.Time) (digest, error) {
 	if err := cmp.Or(everErr, latelyErr); err != nil {
 		return d, err
 	}
-	d.Running, d.Total, d.Unpriced = running, lately.Total, lately.Unpriced
+	d.Running = running
+	d.Total = lately.Total
+	d.Unpriced = lately.Unpriced
 	for _, task := range tasks {
 		row := costedTask{Task: task, Command: nextStep(task)}
 		if i := slices.IndexFunc(ever.Threads, func(s api.Spending) bool { return s.Name == task.Thread }); i >= 0 && task.Thread != "" {
-			row.Tokens, row.Cost = ever.Threads[i].Sum, ever.Threads[i].Cost
+			row.Tokens = ever.Threads[i].Sum
+			row.Cost = ever.Threads[i].Cost
 		}
 		d.file(row, since)
 	}
@@ -287,7 +290,8 @@ func (t costedTask) print() {
 
 func printDigestLine(name, what, detail, command string) {
 	fmt.Println(" ", paint(bold, printable(name))+"  "+what)
-	if detail = oneLine(detail, 300); detail != "" {
+	detail = oneLine(detail, 300)
+	if detail != "" {
 		fmt.Println("     ", detail)
 	}
 	if command != "" {

@@ -112,7 +112,9 @@ type planOutcome struct {
 
 func outcomeOf(planned []types.PlannedTask, view outlook.View) planOutcome {
 	result := planOutcome{Outcome: "done", Tasks: make([]types.Task, 0, len(planned)), Needs: map[string]string{}}
-	needs, moving, lost := view.Needs(), false, false
+	needs := view.Needs()
+	moving := false
+	lost := false
 	byID := types.TasksByID(view.Tasks)
 	for _, p := range planned {
 		var task types.Task
@@ -207,7 +209,8 @@ func tally(tasks []types.Task) string {
 	counts := map[string]int{}
 	for _, task := range tasks {
 		status := statusWord(task)
-		if counts[status]++; counts[status] == 1 {
+		counts[status]++
+		if counts[status] == 1 {
 			order = append(order, status)
 		}
 	}

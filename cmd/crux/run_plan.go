@@ -21,9 +21,11 @@ func (a *app) loadPlan(ctx context.Context, path string, cfg *config.Config, kno
 		return nil, err
 	}
 	team := a.withAdded(cfg.Agents)
-	planned, places := make([]types.PlannedTask, len(written)), map[string]int{}
+	planned := make([]types.PlannedTask, len(written))
+	places := map[string]int{}
 	for i, w := range written {
-		planned[i], places[w.ID] = types.PlannedTask{ID: w.ID, Text: w.Text, To: w.To, After: w.After}, i
+		planned[i] = types.PlannedTask{ID: w.ID, Text: w.Text, To: w.To, After: w.After}
+		places[w.ID] = i
 	}
 	if err := markReverted(ctx, cfg, known, planned); err != nil {
 		return nil, err
@@ -38,7 +40,8 @@ func (a *app) loadPlan(ctx context.Context, path string, cfg *config.Config, kno
 	}
 	var problems config.Problems
 	for i, w := range written {
-		if err = nil; w.To == "" {
+		err = nil
+		if w.To == "" {
 			planned[i].To, err = onlyTaker(team, "to:")
 		}
 		if err = cmp.Or(err, check(i, i+1)); err != nil {
@@ -86,7 +89,8 @@ type plannedStep struct {
 }
 
 func inOrder(planned []types.PlannedTask, known []types.Task) (order []plannedStep) {
-	after, steps := map[string][]string{}, map[string]int{}
+	after := map[string][]string{}
+	steps := map[string]int{}
 	statuses := map[string]types.TaskStatus{}
 	for _, p := range planned {
 		after[p.ID] = p.After

@@ -68,7 +68,8 @@ func printSightings(sightings []connector.Sighting) {
 		if s.Available {
 			status = cell{"found", green}
 		} else if s.Error != "" {
-			status, failures = cell{"error", red}, failures+"\n"+s.ShortName+": "+s.Error
+			status = cell{"error", red}
+			failures = failures + "\n" + s.ShortName + ": " + s.Error
 		}
 		rows = append(rows, []cell{{oneLine(s.ShortName, 64), bold}, {text: oneLine(s.Name, 30)}, status, {text: oneLine(s.Version, 24)}, {text: oneLine(s.ProcessPath, 200)}})
 	}

@@ -22,7 +22,8 @@ func (a *app) supervise() *cobra.Command {
 			debug.SetMemoryLimit(200 << 20) // but a very long reply must not count four times
 			ctx, stop := proc.UntilSignal(command.Context(), os.Interrupt)
 			err := supervisor.Run(ctx, supervisor.Options{Config: args[0], Watch: watch, Version: version()})
-			if stop(); errors.Is(err, project.ErrLocked) {
+			stop()
+			if errors.Is(err, project.ErrLocked) {
 				os.Exit(supervisor.ExitLocked)
 			}
 			return err

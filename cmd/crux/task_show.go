@@ -114,7 +114,8 @@ func noSuchTask(id string) error {
 
 func printTask(task types.Task) {
 	field := func(name, text string) {
-		if text = strings.TrimSpace(printable(text)); text != "" {
+		text = strings.TrimSpace(printable(text))
+		if text != "" {
 			fmt.Println(padded(dim, name, 10) + strings.ReplaceAll(text, "\n", "\n"+strings.Repeat(" ", 10)))
 		}
 	}

@@ -139,7 +139,8 @@ func printTraffic(exchanges []traffic.Summary) {
 		}
 		input, output := "-", "-"
 		if e.Tokens.Total() > 0 {
-			input, output = fmt.Sprint(e.Tokens.Total()-e.Tokens.Output), fmt.Sprint(e.Tokens.Output)
+			input = fmt.Sprint(e.Tokens.Total() - e.Tokens.Output)
+			output = fmt.Sprint(e.Tokens.Output)
 		}
 		rows = append(rows, []cell{
 			{fmt.Sprint(e.ID), bold}, {e.Started.Local().Format("Jan 02 15:04:05"), dim}, {text: oneLine(e.Agent, 30)}, exchangeStatus(e),

@@ -41,7 +41,8 @@ func (a *app) try() *cobra.Command {
 			if _, err := tmux.Version(); err != nil {
 				return err
 			}
-			options.Timeout, options.Show = time.Duration(limit), printLook
+			options.Timeout = time.Duration(limit)
+			options.Show = printLook
 			if a.json {
 				options.Show = func(try.Look) error { return nil }
 			} else {
@@ -90,9 +91,11 @@ func (a *app) trialOf(name string) (options try.Options, settings string, err er
 func printLook(look try.Look) error {
 	title := map[string]string{try.StagePrompt: "At the prompt", try.StageWorking: "During the turn", try.StageEnd: "At the end"}[look.Stage]
 	text := fmt.Sprintf("\n%s %s (%s)\n", paint(bold, title+":"), paint(stateColour(look.State), string(look.State)), look.Rule)
-	labels, width := make([]string, len(look.Lines)), 1
+	labels := make([]string, len(look.Lines))
+	width := 1
 	for i, line := range look.Lines {
-		if labels[i] = strings.Join(line.Matches, ", "); line.Typed {
+		labels[i] = strings.Join(line.Matches, ", ")
+		if line.Typed {
 			labels[i] += " + text"
 		}
 		width = max(width, len(labels[i]))
@@ -100,7 +103,8 @@ func printLook(look try.Look) error {
 	for i, line := range look.Lines {
 		colour := cyan
 		if labels[i] == "" {
-			labels[i], colour = "-", dim
+			labels[i] = "-"
+			colour = dim
 		}
 		text += "  " + padded(colour, labels[i], width) + "  " + try.Quote(shorten(line.Text)) + "\n"
 	}

@@ -66,7 +66,8 @@ func (a *app) await(ctx context.Context, client *api.Client, m types.Message, th
 			return result.Message, fmt.Errorf("%s; %w", result.Needed, errPerson)
 		case result.Needed != "":
 			note("%s", result.Needed)
-			m, request.Known = result.Message, result.Needed
+			m = result.Message
+			request.Known = result.Needed
 		case m.ID == "":
 			return m, nil
 		case !result.Message.Status.Open(): // an open one was retried just as it ended
@@ -86,7 +87,8 @@ func take(ctx context.Context, client *api.Client, messages []types.Message) (fa
 			continue
 		}
 		if err := client.Take(ctx, m); err != nil {
-			messages[i].Reply, failures = "", errors.Join(failures, err)
+			messages[i].Reply = ""
+			failures = errors.Join(failures, err)
 		}
 	}
 	return failures

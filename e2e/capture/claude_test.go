@@ -276,7 +276,8 @@ func TestClaudeTiers(t *testing.T) {
 					request := m.deliver(types.User, call.script+"\nSAY:"+reply)
 					asked := false
 					m.wait(func(p *pane, s shot) error {
-						if asked = claudeWaiting(p, s) == nil; asked {
+						asked = claudeWaiting(p, s) == nil
+						if asked {
 							return shows("1. Yes")(p, s)
 						}
 						return errors.Join(claudeIdle(p, s), shows("● "+reply)(p, s))

@@ -99,7 +99,8 @@ func capture(ctx context.Context, k kind, chosen *regexp.Regexp, check bool) err
 		fmt.Printf("%s %s: %d screens\n", k.name, s.name, len(shots))
 	}
 	test := exec.CommandContext(ctx, "go", "test", adapter, "-count=1", "-run=^TestScreens$", "-screens="+dir)
-	test.Stdout, test.Stderr = os.Stdout, os.Stderr
+	test.Stdout = os.Stdout
+	test.Stderr = os.Stderr
 	return errors.Join(failures, test.Run())
 }
 

@@ -104,7 +104,8 @@ func openCodeViews(p *pane) {
 	p.press("Escape")
 	p.wait(openCodeIdle, hides("exit shell"))
 
-	enter, escape := []string{"Enter"}, []string{"Escape"}
+	enter := []string{"Enter"}
+	escape := []string{"Escape"}
 	p.send("WRITE:" + filepath.Join(p.project, "notes.txt"))
 	p.take("edit", blocked.asking("Edit notes.txt", enter, escape), shows("Allow once"))
 	p.press("Right")

@@ -104,7 +104,8 @@ func (p *pane) feed(name string) {
 			return nil
 		}
 		pipe, err := os.OpenFile(filepath.Join(p.project, name), os.O_WRONLY|syscall.O_NONBLOCK, 0)
-		if fed = err == nil; fed {
+		fed = err == nil
+		if fed {
 			return pipe.Close()
 		}
 		return err
@@ -120,7 +121,8 @@ func (p *pane) stop() {
 	before := cmp.Or(p.err, proc.End(proc.Family{Root: p.pid, Mark: p.socket}))
 	p.err = nil
 	p.tmux("", "kill-server") // which may have gone with its only pane
-	p.pid, p.err = 0, before
+	p.pid = 0
+	p.err = before
 }
 
 func (p *pane) tmux(input string, args ...string) string {
@@ -128,8 +130,10 @@ func (p *pane) tmux(input string, args ...string) string {
 		return ""
 	}
 	cmd := exec.Command("tmux", append([]string{"-u", "-S", p.socket}, args...)...)
-	cmd.Env, cmd.Stdin = p.agent.Environ(), strings.NewReader(input)
-	cmd.Dir, cmd.SysProcAttr = p.dir, &syscall.SysProcAttr{Credential: p.user}
+	cmd.Env = p.agent.Environ()
+	cmd.Stdin = strings.NewReader(input)
+	cmd.Dir = p.dir
+	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: p.user}
 	out, err := cmd.CombinedOutput()
 	if err != nil {
 		p.err = fmt.Errorf("tmux %s: %w: %s", args[0], err, out)
@@ -167,7 +171,8 @@ func (p *pane) look() shot {
 		x, _ := strconv.Atoi(fields[0])
 		y, _ := strconv.Atoi(fields[1])
 		s.Width, _ = strconv.Atoi(fields[2])
-		s.Cursor, s.Title = types.Cursor{X: x, Y: y}, fields[3]
+		s.Cursor = types.Cursor{X: x, Y: y}
+		s.Title = fields[3]
 	}
 	return s
 }
@@ -216,6 +221,8 @@ func (p *pane) take(name string, driven want, conditions ...condition) {
 		p.err = fmt.Errorf("%s: %w", name, p.err)
 		return
 	}
-	s.name, s.state, s.Want = p.scene.name+"-"+name, driven.state, driven
+	s.name = p.scene.name + "-" + name
+	s.state = driven.state
+	s.Want = driven
 	p.shots = append(p.shots, s)
 }

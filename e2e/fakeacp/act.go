@@ -30,7 +30,8 @@ type turn struct {
 func (t *turn) run(prompt string) (any, *sdk.RequestError) {
 	t.prompt = prompt
 	for step := range strings.SplitSeq(lastLine(prompt), " ; ") {
-		if t.act(step); t.ctx.Err() != nil {
+		t.act(step)
+		if t.ctx.Err() != nil {
 			return object{"stopReason": "cancelled"}, nil
 		}
 	}
@@ -117,7 +118,8 @@ func (t *turn) misbehave(word string, n int, rest, others string) {
 		leaving.Store(true)
 	case "orphan":
 		child := exec.Command(os.Args[0], "-mute")
-		child.Stdout, child.Stderr = os.Stdout, os.Stderr
+		child.Stdout = os.Stdout
+		child.Stderr = os.Stderr
 		check(child.Start())
 		t.say(strconv.Itoa(child.Process.Pid))
 	case "pid":

@@ -128,7 +128,8 @@ func (a *agent) serve(ctx context.Context, method string, raw json.RawMessage) (
 	case sdk.AgentMethodAuthenticate:
 		*locked = params.MethodID != "fake-api-key"
 	case sdk.AgentMethodSessionNew, sdk.AgentMethodSessionLoad:
-		a.dir, a.servers = params.Cwd, params.McpServers
+		a.dir = params.Cwd
+		a.servers = params.McpServers
 		return a.open(params.SessionID)
 	case sdk.AgentMethodSessionSetMode:
 		a.mode = params.ModeID
@@ -156,7 +157,8 @@ func (a *agent) open(id string) (any, *sdk.RequestError) {
 	if *locked {
 		return nil, sdk.NewAuthRequired(nil)
 	}
-	a.id, a.history = id, nil
+	a.id = id
+	a.history = nil
 	if id == "" {
 		a.id = rand.Text()
 	} else {

@@ -63,7 +63,8 @@ func act(prompt string, in *bufio.Reader) {
 		fmt.Print("\x1b[>4;1m\x1b]52;c;Y29waWVk\a")
 	case "run":
 		out, err := exec.Command("sh", "-c", rest).CombinedOutput()
-		if fmt.Printf("%s", out); err != nil {
+		fmt.Printf("%s", out)
+		if err != nil {
 			fmt.Println(err)
 		}
 	case "flood":
@@ -90,7 +91,8 @@ func act(prompt string, in *bufio.Reader) {
 }
 
 func spin() {
-	frames, tick := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"), time.NewTicker(100*time.Millisecond)
+	frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+	tick := time.NewTicker(100 * time.Millisecond)
 	defer tick.Stop()
 	for i := 0; ; i++ {
 		fmt.Printf("\r\x1b[K\x1b[33m%c\x1b[m Working (%d s)", frames[i%len(frames)], i/10)

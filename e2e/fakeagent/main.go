@@ -71,7 +71,8 @@ func beStubborn() {
 		case 1:
 			cmd.Env = []string{}
 		case 2:
-			cmd.Path, cmd.Args = "/bin/sh", append([]string{"sh", "-c", `"$@" &`, "sh"}, cmd.Args...)
+			cmd.Path = "/bin/sh"
+			cmd.Args = append([]string{"sh", "-c", `"$@" &`, "sh"}, cmd.Args...)
 		}
 		check(cmd.Start())
 	}

@@ -46,13 +46,15 @@ func (s *Server) serveAnthropic(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 
-	content, stop := object{"type": "text", "text": next.text}, "end_turn"
+	content := object{"type": "text", "text": next.text}
+	stop := "end_turn"
 	if next.cut {
 		stop = "max_tokens"
 	}
 	if next.call != nil {
 		name, input := tool(*next.call)
-		content, stop = object{"type": "tool_use", "id": "toolu_" + rand.Text(), "name": name, "input": input}, "tool_use"
+		content = object{"type": "tool_use", "id": "toolu_" + rand.Text(), "name": name, "input": input}
+		stop = "tool_use"
 	}
 	message := object{
 		"type": "message", "role": "assistant", "id": "msg_" + rand.Text(), "model": body.Model,

@@ -60,11 +60,13 @@ func (a anthropicRequest) neutral() Request {
 			case block.Type != "text":
 				continue
 			case strings.Contains(block.Text, "</task-notification>"): // the report of background work, which starts a turn
-				request.Text, request.Results = block.Text, nil
+				request.Text = block.Text
+				request.Results = nil
 			case message.Role == "system" || agentNote.MatchString(block.Text):
 				entry.Role = "note"
 			case message.Role == "user":
-				request.Text, request.Results = block.Text, nil
+				request.Text = block.Text
+				request.Results = nil
 			}
 			request.History = append(request.History, entry)
 		}

@@ -29,7 +29,8 @@ func (s *Server) serveGemini(w http.ResponseWriter, r *http.Request) {
 	}
 	streamed := method == "streamGenerateContent"
 	request := body.neutral(model, !streamed)
-	next, read := s.answer(request), geminiTokens(request)
+	next := s.answer(request)
+	read := geminiTokens(request)
 	if !s.pass(r.Context(), next.hold) {
 		return
 	}

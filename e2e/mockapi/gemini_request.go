@@ -49,13 +49,16 @@ func (g geminiRequest) neutral(model string, side bool) Request {
 			case content.Role == "model":
 				entry.Role = "assistant"
 			case part.Text == "\n--- Content from referenced files ---":
-				attached, entry.Role = true, "note"
+				attached = true
+				entry.Role = "note"
 			case part.Text == "\n--- End of content ---":
-				attached, entry.Role = false, "note"
+				attached = false
+				entry.Role = "note"
 			case attached || geminiNote.MatchString(part.Text):
 				entry.Role = "note"
 			default:
-				request.Text, request.Results = part.Text, nil
+				request.Text = part.Text
+				request.Results = nil
 			}
 			request.History = append(request.History, entry)
 		}

@@ -102,7 +102,9 @@ func (r responsesRequest) neutral() (request Request, next followUp) {
 			entry.Role = "note"
 		case item.Role == "user", strings.HasPrefix(entry.Text, subagentTask):
 			entry.Role = "user"
-			request.Text, request.Results, next = entry.Text, nil, followUp{}
+			request.Text = entry.Text
+			request.Results = nil
+			next = followUp{}
 		}
 		request.History = append(request.History, entry)
 	}

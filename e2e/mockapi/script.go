@@ -112,7 +112,8 @@ func decide(request Request, refusals int) answer {
 	}
 	done, more := 0, ""
 	for _, result := range request.Results {
-		if more = nextPage(result); more == "" {
+		more = nextPage(result)
+		if more == "" {
 			done++
 		}
 	}

@@ -183,7 +183,8 @@ func (s *Server) answer(request Request) answer {
 func (s *Server) pass(ctx context.Context, name string) bool {
 	for {
 		s.mu.Lock()
-		open, changed := name == "" || s.released[name], s.changed
+		open := name == "" || s.released[name]
+		changed := s.changed
 		s.mu.Unlock()
 		if open {
 			return true

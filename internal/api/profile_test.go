@@ -13,7 +13,8 @@ func TestProfilesAreTheUsersAlone(t *testing.T) {
 		for _, profile := range []string{"goroutine", "heap", "trace?seconds=0.001"} {
 			request, response := httptest.NewRequest(http.MethodGet, "/debug/pprof/"+profile, nil), httptest.NewRecorder()
 			request.Header.Set("Authorization", "Bearer "+token)
-			if server.ServeHTTP(response, request); response.Code != want {
+			server.ServeHTTP(response, request)
+			if response.Code != want {
 				t.Errorf("%s with the token %q: status %d, want %d", profile, token, response.Code, want)
 			}
 		}

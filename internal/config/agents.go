@@ -37,7 +37,8 @@ func (d *decoder) agents(section value, c *Config) {
 		var a agent
 		before := len(d.problems)
 		decode(d, member(section, "agent", e), agentKeys, &a)
-		a.Name, a.Role = e.name, cmp.Or(a.Role, e.name)
+		a.Name = e.name
+		a.Role = cmp.Or(a.Role, e.name)
 		if lack := d.lacking(a.AgentConfig); lack != "" && len(d.problems) == before {
 			d.failAt(e.line, "agent %q has %s", e.name, lack)
 		}
@@ -73,7 +74,9 @@ func (a agent) replicate() []types.AgentConfig {
 	for i := range members {
 		m := a.AgentConfig
 		m.Name = fmt.Sprintf("%s-%d", a.Name, i+1)
-		m.Args, m.Env, m.Unset = slices.Clone(a.Args), maps.Clone(a.Env), slices.Clone(a.Unset)
+		m.Args = slices.Clone(a.Args)
+		m.Env = maps.Clone(a.Env)
+		m.Unset = slices.Clone(a.Unset)
 		members[i] = m
 	}
 	return members
@@ -98,7 +101,8 @@ func (d *decoder) audience(v value) []string {
 	roles := []string{}
 	for _, item := range d.words(v) {
 		if role, ok := d.text(item); ok {
-			roles, d.addressed = append(roles, role), append(d.addressed, item)
+			roles = append(roles, role)
+			d.addressed = append(d.addressed, item)
 		}
 	}
 	return roles

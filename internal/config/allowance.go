@@ -24,7 +24,8 @@ type allowance struct {
 }
 
 func (a *allowance) Write(text []byte) (int, error) {
-	if a.made += len(text); a.made > maxMade {
+	a.made += len(text)
+	if a.made > maxMade {
 		return 0, errTooMuch
 	}
 	return a.text.Write(text)
@@ -57,7 +58,8 @@ func (a *allowance) count(guess int, produce func() string) (string, error) {
 		return "", errTooMuch
 	}
 	text := produce()
-	if a.made += len(text); a.made > maxMade {
+	a.made += len(text)
+	if a.made > maxMade {
 		return "", errTooMuch
 	}
 	return text, nil

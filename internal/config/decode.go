@@ -72,7 +72,8 @@ func lookUp[T any](d *decoder, section value, keys []key[T]) (written map[string
 		}
 		return name
 	}
-	written, misspelled = map[string]any{}, map[string]bool{}
+	written = map[string]any{}
+	misspelled = map[string]bool{}
 	for _, e := range d.entries(section, canonical, names[0]+": …") {
 		i := slices.Index(names, e.name)
 		switch {
@@ -120,7 +121,8 @@ func variableName(prefix, name string) string {
 // member returns the settings of one agent or plugin of a section.
 func member(section value, kind string, e entry) value {
 	v := e.value
-	v.key, v.keyLine = kind+" "+strconv.Quote(e.name), e.line
+	v.key = kind + " " + strconv.Quote(e.name)
+	v.keyLine = e.line
 	v.prefix = variableName(section.prefix, e.name)
 	return v
 }

@@ -67,7 +67,8 @@ func (d *decoder) optionalPath(v value) string {
 // place reads an agent's node, and then its plugin.
 func (d *decoder) place(v value, a *agent) {
 	name := d.label(v)
-	if a.Node = name; a.plugin.Node != nil {
+	a.Node = name
+	if a.plugin.Node != nil {
 		a.Plugin = d.plugin(a.plugin, name != "")
 	}
 	if err := CheckNode(name); name != "" && err != nil {

@@ -76,7 +76,13 @@ func lower[T int64 | float64](a, b T) T {
 // rest is what Live has no phrase of its own for, so that a change to a new key
 // cannot go unreported.
 func rest(c Config) Config {
-	c.Path, c.Root, c.Agents, c.Plugins, c.Routes, c.Limits, c.Keep = "", "", nil, nil, nil, Limits{}, Keep{}
+	c.Path = ""
+	c.Root = ""
+	c.Agents = nil
+	c.Plugins = nil
+	c.Routes = nil
+	c.Limits = Limits{}
+	c.Keep = Keep{}
 	return c
 }
 

@@ -47,8 +47,10 @@ func (d *decoder) plugin(v value, remote bool) string {
 	connectors := append(catalog.Names(d.cfg.Root), acpPlugin, browserPlugin)
 	script, forced := strings.CutPrefix(text, luaPrefix)
 	name, ok := match(script, connectors)
-	if known = append(known, connectors...); forced {
-		name, known = luaPrefix+name, connectors
+	known = append(known, connectors...)
+	if forced {
+		name = luaPrefix + name
+		known = connectors
 	}
 	scripts, _ := catalog.List(d.cfg.Root) // one that cannot be read is unknown
 	switch {

@@ -112,8 +112,10 @@ func anyCase(words ...string) string {
 
 // describedKeys reads the last cell of each row of the manual's tables, without its links.
 func describedKeys(manual string) map[string]string {
-	row, link := regexp.MustCompile("^\\| \\[?`(\\w+)`.*\\| (.+) \\|$"), regexp.MustCompile(`\[([^]]+)]\([^)]+\)`)
-	descriptions, prefix := map[string]string{}, ""
+	row := regexp.MustCompile("^\\| \\[?`(\\w+)`.*\\| (.+) \\|$")
+	link := regexp.MustCompile(`\[([^]]+)]\([^)]+\)`)
+	descriptions := map[string]string{}
+	prefix := ""
 	for line := range strings.Lines(manual) {
 		line = strings.TrimSpace(line)
 		if heading, ok := strings.CutPrefix(line, "## "); ok {

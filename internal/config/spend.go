@@ -58,9 +58,11 @@ func (d *decoder) amount(v value, tokens bool) float64 {
 	if written == "" {
 		return 0
 	}
-	text, example := strings.TrimPrefix(written, "$"), "2.50"
+	text := strings.TrimPrefix(written, "$")
+	example := "2.50"
 	if tokens {
-		text, example = strings.NewReplacer("k", "e3", "m", "e6", "_", "").Replace(strings.ToLower(written)), "500000, 500k or 2M"
+		text = strings.NewReplacer("k", "e3", "m", "e6", "_", "").Replace(strings.ToLower(written))
+		example = "500000, 500k or 2M"
 	}
 	n, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
 	if err != nil || !(n >= 0 && n < 1e18) || tokens && math.Abs(n-math.Round(n)) > 1e-6 {

@@ -19,7 +19,8 @@ func match[T ~string](word string, choices []T) (choice T, ok bool) {
 			if ok && c != choice {
 				return "", false
 			}
-			choice, ok = c, true
+			choice = c
+			ok = true
 		}
 	}
 	return choice, ok
@@ -36,7 +37,8 @@ func closest[T ~string](word string, choices []T) (best T) {
 		// The first letter is seldom the wrong one, so it settles a tie.
 		sameStart := word != "" && strings.HasPrefix(choice, word[:1])
 		if edits < limit || edits == limit && (best == "" || sameStart) {
-			best, limit = c, edits
+			best = c
+			limit = edits
 		}
 	}
 	return best

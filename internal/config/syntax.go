@@ -61,7 +61,8 @@ func documents(data []byte) (docs []*yaml.Node, err error) {
 // bounded reports whether n, with its aliases written out, ends within the bounds.
 // open holds the nodes that n lies inside.
 func (d *decoder) bounded(n *yaml.Node, open map[*yaml.Node]bool, walked *extent) bool {
-	if walked.nodes++; walked.nodes > maxNodes {
+	walked.nodes++
+	if walked.nodes > maxNodes {
 		d.failAt(n.Line, "with its aliases written out the file has over %d values; use fewer aliases", maxNodes)
 		return false
 	}
@@ -72,7 +73,8 @@ func (d *decoder) bounded(n *yaml.Node, open map[*yaml.Node]bool, walked *extent
 		}
 		return d.bounded(n.Alias, open, walked)
 	}
-	if walked.text += len(n.Value); walked.text > maxText {
+	walked.text += len(n.Value)
+	if walked.text > maxText {
 		d.failAt(n.Line, "with its aliases written out the file has over %d MiB of text; use fewer aliases to this value", maxText>>20)
 		return false
 	}
@@ -155,7 +157,8 @@ func explain(data []byte) (line int, message string) {
 	line = max(first(message, len(lines)), 1)
 	// An unclosed quote runs on to the next quote, and fails only there.
 	if before := failure(line - 1); strings.Contains(before, openQuote) {
-		line, message = first(before, line-1), before
+		line = first(before, line-1)
+		message = before
 	}
 
 	message = libraryPrefix.ReplaceAllString(message, "")

@@ -108,7 +108,8 @@ func (d *decoder) entries(v value, canonical func(string) string, shape string) 
 		if !ok {
 			continue
 		}
-		name, line := canonical(name), v.Content[i].Line
+		name = canonical(name)
+		line := v.Content[i].Line
 		if first, twice := own[name]; twice {
 			d.failAt(line, "%q is already set on line %d; remove or rename one of them", name, first)
 			continue

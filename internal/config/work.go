@@ -128,7 +128,8 @@ func (d *decoder) review(v value, c *Config) {
 }
 
 func (d *decoder) merge(v value, c *Config) {
-	if c.Work.AutoMerge = len(c.Work.Gates) > 0 || c.Work.Review != ""; !v.null() {
+	c.Work.AutoMerge = len(c.Work.Gates) > 0 || c.Work.Review != ""
+	if !v.null() {
 		c.Work.AutoMerge = oneOf(d, v, mergeModes) == "auto"
 	}
 }

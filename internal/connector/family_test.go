@@ -75,7 +75,8 @@ func TestAllThatAScriptStartedEndsWithIt(t *testing.T) {
 		if leader, _ := syscall.Getpgid(pids[0]); leader != pids[0] {
 			t.Error("the worker is in the group that gets Ctrl-C")
 		}
-		if opened.Close(); lives(pids[0]) || lives(pids[1]) || !opened.Gone() {
+		opened.Close()
+		if lives(pids[0]) || lives(pids[1]) || !opened.Gone() {
 			t.Error("something is left")
 		}
 	})
@@ -152,7 +153,8 @@ func TestAScriptEndsOnlyItsOwnProcesses(t *testing.T) {
 			on_line = function() count = praxis.kill_processes_by_name(%q) end })
 		return tostring(count > 0 and not result.success)`, stranger.Process.Pid, program, name), nil)
 	wantReply(t, opened, "", "true")
-	if opened.Close(); !lives(stranger.Process.Pid) {
+	opened.Close()
+	if !lives(stranger.Process.Pid) {
 		t.Error("the script ended a process that it did not start")
 	}
 }

@@ -36,11 +36,13 @@ func TestOpeningWaitsForAPerson(t *testing.T) {
 		ctx, client, cancel := limitOpening(t.Context(), callLimit, unseen{})
 		defer cancel()
 		client.Show(session.Update{Kind: session.Waiting, Text: "sign in"})
-		if <-time.After(time.Hour); ctx.Err() != nil {
+		<-time.After(time.Hour)
+		if ctx.Err() != nil {
 			t.Fatal("the limit ran meanwhile")
 		}
 		client.Show(session.Update{Kind: session.Waiting})
-		if <-ctx.Done(); reason(ctx) != "timed out after 2m0s" {
+		<-ctx.Done()
+		if reason(ctx) != "timed out after 2m0s" {
 			t.Errorf("it ended with %q", reason(ctx))
 		}
 	})

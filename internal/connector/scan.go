@@ -37,7 +37,9 @@ func Scan(ctx context.Context, scripts []catalog.Script, fresh bool) []Sighting 
 		all.Go(func() {
 			found, err := identify(ctx, script, fingerprintLimit)
 			sighting.Name = cmp.Or(found.Name, script.ShortName)
-			sighting.Available, sighting.ProcessPath, sighting.Version = found.Available, found.ProcessPath, found.Version
+			sighting.Available = found.Available
+			sighting.ProcessPath = found.ProcessPath
+			sighting.Version = found.Version
 			if err != nil {
 				sighting.Error = err.Error()
 			}

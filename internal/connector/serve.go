@@ -122,7 +122,8 @@ func (s *server) perform(ctx context.Context, r request) *result {
 	case opPrompt:
 		var reply session.Reply
 		reply, err = vm.Transact(ctx, r.Context, r.Text)
-		out.Text, out.Cut = reply.Text, reply.Cut
+		out.Text = reply.Text
+		out.Cut = reply.Cut
 	case opClose:
 		err = vm.Close(ctx, r.Context)
 	}
@@ -130,7 +131,8 @@ func (s *server) perform(ctx context.Context, r request) *result {
 		vm.ClosePages() // the worker is about to be killed
 	}
 	if err != nil {
-		out.Error, out.Fault = err.Error(), errors.As(err, new(session.Fault))
+		out.Error = err.Error()
+		out.Fault = errors.As(err, new(session.Fault))
 	}
 	out.Conversation, out.Gone = vm.Status()
 	out.Broken = vm.Broken()
@@ -140,7 +142,8 @@ func (s *server) perform(ctx context.Context, r request) *result {
 func (s *server) Show(update session.Update) { s.events.send(event{Update: &update}) }
 
 func (s *server) Permit(ctx context.Context, request session.Request) bool {
-	id, answer := int(s.asked.Add(1)), make(chan bool, 1)
+	id := int(s.asked.Add(1))
+	answer := make(chan bool, 1)
 	s.answers.Store(id, answer)
 	s.events.send(event{Question: &question{ID: id, Request: request}})
 	select {

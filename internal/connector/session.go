@@ -56,7 +56,8 @@ func (s *Session) ask(ctx context.Context, op operation, text string) (result, e
 	out, err := s.worker.ask(ctx, request{Op: op, Text: text, Context: s.given})
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if s.gone = s.gone || out.Gone; out.Conversation != "" {
+	s.gone = s.gone || out.Gone
+	if out.Conversation != "" {
 		s.conversation = out.Conversation
 	}
 	return out, err

@@ -74,7 +74,8 @@ func (w *worker) spawn(dir string, client session.Client) error {
 	events, theirEvents, err2 := os.Pipe()
 	stderr, theirStderr, err3 := os.Pipe()
 	defer closeAll(theirRequests, theirEvents, theirStderr)
-	cmd, mark := exec.Command(self, WorkerCommand), newWorkerMark()
+	cmd := exec.Command(self, WorkerCommand)
+	mark := newWorkerMark()
 	cmd.Dir, cmd.Stderr, cmd.ExtraFiles = dir, theirStderr, []*os.File{theirRequests, theirEvents}
 	cmd.Env = append(proxy.SpareLoopback(cmd.Environ()), proc.MarkVariable+"="+mark, proc.KeeperVariable+"=1")
 	// A session of its own has no terminal to read or to get Ctrl-C from.
@@ -86,7 +87,8 @@ func (w *worker) spawn(dir string, client session.Client) error {
 		closeAll(requests, events, stderr)
 		return err
 	}
-	w.process, w.requests.encoder = cmd.Process, gob.NewEncoder(requests)
+	w.process = cmd.Process
+	w.requests.encoder = gob.NewEncoder(requests)
 	crash := make(chan string, 1)
 	go func() { crash <- crashReport(stderr) }()
 	go w.listen(events, client)

@@ -37,7 +37,8 @@ type audience struct {
 func (a *audience) Show(update session.Update) {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
-	if a.updates = append(a.updates, update); a.react != nil {
+	a.updates = append(a.updates, update)
+	if a.react != nil {
 		a.react(update)
 	}
 }

@@ -117,7 +117,9 @@ func (n *Notifier) deliver(way string, send func(context.Context) error) {
 // run passes the notice as data, never as part of the command.
 func run(ctx context.Context, argv []string, dir string, environ []string, notice Notice, stdin []byte) error {
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	cmd.Dir, cmd.Stdin, cmd.WaitDelay = dir, bytes.NewReader(stdin), time.Second
+	cmd.Dir = dir
+	cmd.Stdin = bytes.NewReader(stdin)
+	cmd.WaitDelay = time.Second
 	cmd.Env = append(slices.Clone(environ), "CRUX_NOTICE="+notice.Text, "CRUX_NOTICE_CAUSE="+string(notice.Cause), "CRUX_NOTICE_AGENT="+notice.Agent)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }

@@ -91,7 +91,8 @@ func FuzzHook(f *testing.F) {
 		var names struct {
 			Path string `json:"transcript_path"`
 		}
-		if _ = json.Unmarshal([]byte(payload), &names); names.Path != "" {
+		_ = json.Unmarshal([]byte(payload), &names)
+		if names.Path != "" {
 			return // the fuzzer must not choose a file to open
 		}
 		for name, plugin := range all {

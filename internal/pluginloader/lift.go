@@ -80,18 +80,25 @@ func (p plain) Read(screen types.Screen) types.Observation {
 	last := content[strings.LastIndexByte(content, '\n')+1:]
 	seen := types.Observation{State: types.StateUnknown, Rule: "no Detect method matches", Evidence: []string{last}}
 	if p.DetectBusy(content) {
-		seen.State, seen.Rule = types.StateBusy, "DetectBusy"
+		seen.State = types.StateBusy
+		seen.Rule = "DetectBusy"
 		return seen
 	}
 	if p.DetectReady(content) {
-		seen.State, seen.Rule, seen.Idle, seen.Row = types.StateReady, "DetectReady", true, row
+		seen.State = types.StateReady
+		seen.Rule = "DetectReady"
+		seen.Idle = true
+		seen.Row = row
 	} else {
 		seen.Detail = `no prompt; the last line is "` + last + `"`
 	}
 	if _, limited := p.DetectRateLimit(content); limited {
-		seen.State, seen.Rule = types.StateRateLimited, "DetectRateLimit"
+		seen.State = types.StateRateLimited
+		seen.Rule = "DetectRateLimit"
 	} else if message, failed := p.DetectError(content); failed {
-		seen.State, seen.Rule, seen.Detail = types.StateError, "DetectError", message
+		seen.State = types.StateError
+		seen.Rule = "DetectError"
+		seen.Detail = message
 	}
 	return seen
 }
@@ -113,10 +120,12 @@ func (p plain) Judge(output string) plugins.Outcome {
 	parsed, err := p.ParseOutput(output)
 	outcome := plugins.Outcome{Ending: types.EndAnswered, Reply: parsed.Text}
 	if wait, limited := p.DetectRateLimit(output); limited {
-		outcome.Ending, outcome.Wait = types.EndLimited, wait
+		outcome.Ending = types.EndLimited
+		outcome.Wait = wait
 		outcome.Error = output[strings.LastIndexByte(output, '\n')+1:]
 	} else if message, failed := p.DetectError(output); failed {
-		outcome.Ending, outcome.Error = types.EndFailed, message
+		outcome.Ending = types.EndFailed
+		outcome.Error = message
 	} else if err != nil {
 		outcome.Ending, outcome.Reply, outcome.Error = types.EndFailed, output, "cannot read the reply: "+err.Error()
 	}

@@ -18,7 +18,8 @@ func (a *Awake) Set(on bool) {
 	if on == a.on {
 		return
 	}
-	if a.on = on; a.release != nil {
+	a.on = on
+	if a.release != nil {
 		_ = a.release.Close()
 		a.release = nil
 	}

@@ -86,7 +86,8 @@ func (f Family) members(known map[int]int64) ([]int, error) {
 	visited := map[int]bool{os.Getpid(): true} // the caller may have inherited a mark
 	for ; len(queue) > 0; queue = queue[1:] {
 		if p := queue[0]; !visited[p.pid] {
-			visited[p.pid], known[p.pid] = true, p.started
+			visited[p.pid] = true
+			known[p.pid] = p.started
 			members = append(members, p.pid)
 			queue = append(queue, children[p.pid]...)
 		}

@@ -41,7 +41,8 @@ func TestLimits(t *testing.T) {
 		_, err = keyboard.WriteString(line)
 		check(err)
 		got, err := program.Read(make([]byte, 2*n))
-		if check(err); (got == len(line)) != (n <= terminal.LineLimit) {
+		check(err)
+		if (got == len(line)) != (n <= terminal.LineLimit) {
 			t.Errorf("%d of %d bytes arrive, but the limit is said to be %d", got, len(line), terminal.LineLimit)
 		}
 		if got < len(line) {

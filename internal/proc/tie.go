@@ -16,7 +16,9 @@ const guardScript = `read group && ! read released && kill -s KILL -- "-$group"`
 func StartTied(cmd *exec.Cmd) (wait func() error, err error) {
 	shell := exec.Command("/bin/sh", "-c", guardScript)
 	// With no mark and its own session, it is not swept away with what is left of this process.
-	shell.Dir, shell.Env, shell.SysProcAttr = "/", []string{}, &syscall.SysProcAttr{Setsid: true}
+	shell.Dir = "/"
+	shell.Env = []string{}
+	shell.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	pipe, err := shell.StdinPipe()
 	if err != nil {
 		return nil, err

@@ -68,8 +68,10 @@ func (p Project) Lock() (*Lock, error) {
 func (l *Lock) Start(isIdle func() bool) error {
 	p := l.project
 	fileutil.RemoveRemains(filepath.Dir(p.innerState()))
-	id, proper := p.freeID(Key(string(p)), ""), p.properState()
-	stored, folder := readIdentity(l.state), fileutil.Identity(string(p))
+	id := p.freeID(Key(string(p)), "")
+	proper := p.properState()
+	stored := readIdentity(l.state)
+	folder := fileutil.Identity(string(p))
 	otherFolder := stored.Folder != "" && folder != "" && stored.Folder != folder
 	if (id != l.id || proper != l.state || otherFolder) && isIdle() {
 		if otherFolder {

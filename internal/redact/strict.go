@@ -121,7 +121,8 @@ func values(pattern *regexp.Regexp, text string, isSecret func(name, sign string
 			return spans
 		}
 		head := at[len(at)-1]
-		name, sign := rest[at[2]:at[3]], rest[at[3]:head]
+		name := rest[at[2]:at[3]]
+		sign := rest[at[3]:head]
 		// The colon of a scheme, a port or an image's tag is no sign of a value.
 		isAddress := sign == ":" && (strings.HasSuffix(rest[:at[2]], "/") || strings.HasPrefix(rest[head:], "//"))
 		if !isAddress && isSecret(name, sign) {
@@ -143,7 +144,8 @@ func (s *Strict) Args(args []string) []string {
 	flag := ""
 	for i, arg := range args {
 		if name, rest, joined := strings.Cut(arg, "="); joined && isFlag(name) && !NamesSecret(flag) {
-			masked[i], flag = name+"="+s.argument(name, rest), ""
+			masked[i] = name + "=" + s.argument(name, rest)
+			flag = ""
 			continue
 		}
 		masked[i] = s.argument(flag, arg)

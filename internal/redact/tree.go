@@ -26,7 +26,8 @@ func (s *Strict) learn(key string, tree any, suspect bool) {
 		flag := key
 		for _, child := range tree {
 			s.learn(flag, child, false)
-			if flag = key; key == "args" {
+			flag = key
+			if key == "args" {
 				if arg, _ := child.(string); isFlag(arg) {
 					flag = arg
 				}
@@ -71,7 +72,8 @@ func (s *Strict) tree(key string, tree any, hidden bool) any {
 		}
 		masked := make([]any, len(tree))
 		for i, word := range s.Args(words) {
-			if masked[i] = s.tree("", tree[i], hidden); word != words[i] && masked[i] != mask {
+			masked[i] = s.tree("", tree[i], hidden)
+			if word != words[i] && masked[i] != mask {
 				masked[i] = word
 			}
 		}

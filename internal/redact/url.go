@@ -47,6 +47,7 @@ func maskURL(url string) string {
 
 // isTokenSegment is true of long words, but for names such as "sequential-thinking".
 func isTokenSegment(segment string) bool {
-	hasDigit, hasUpper := strings.ContainsFunc(segment, unicode.IsDigit), strings.ContainsFunc(segment, unicode.IsUpper)
+	hasDigit := strings.ContainsFunc(segment, unicode.IsDigit)
+	hasUpper := strings.ContainsFunc(segment, unicode.IsUpper)
 	return len(segment) >= 12 && (hasDigit || hasUpper) || len(segment) >= 20 && !strings.ContainsAny(segment, "-_.")
 }

@@ -26,8 +26,11 @@ func (b *board) sharing(m *member) []*member {
 // share parks a member's whole account as it is parked.
 func (b *board) share(parked *member) {
 	for _, m := range b.sharing(parked) {
-		if m.Doubtful, m.Limits = parked.Account != "", parked.Limits; m.Until.Before(parked.Until) {
-			m.Until, m.Reason = parked.Until, parked.Reason
+		m.Doubtful = parked.Account != ""
+		m.Limits = parked.Limits
+		if m.Until.Before(parked.Until) {
+			m.Until = parked.Until
+			m.Reason = parked.Reason
 		}
 		b.keep(m)
 	}
@@ -47,14 +50,20 @@ func (b *board) unpark(by *member) {
 	for _, m := range b.sharing(by) {
 		if m == by || m.Doubtful {
 			before := m.Standing
-			if m.forgetLimit(); m.Standing != before {
+			m.forgetLimit()
+			if m.Standing != before {
 				b.keep(m)
 			}
 		}
 	}
 }
 
-func (m *member) forgetLimit() { m.Limits, m.Until, m.Reason, m.Doubtful = 0, time.Time{}, "", false }
+func (m *member) forgetLimit() {
+	m.Limits = 0
+	m.Until = time.Time{}
+	m.Reason = ""
+	m.Doubtful = false
+}
 
 // trying returns the teammate that is the first on a member's account to work
 // after a limit, for as long as it could still meet the limit again.

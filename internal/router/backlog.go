@@ -55,7 +55,8 @@ func (r *Router) Backlog(agent string) Backlog {
 		backlog.Interrupted = open.ID
 	}
 	if m.Until.After(now) {
-		backlog.Until, backlog.Reason = m.Until, m.Reason
+		backlog.Until = m.Until
+		backlog.Reason = m.Reason
 	}
 	return backlog
 }

@@ -141,7 +141,8 @@ func (b *board) add(m *store.Message, now time.Time) {
 	b.lastSeq++
 	m.Seq, m.ID, m.Created = b.lastSeq, store.ID(b.lastSeq), now
 	m.Thread = cmp.Or(m.Thread, m.ID)
-	b.batch.Added, b.noted[m] = append(b.batch.Added, m), true
+	b.batch.Added = append(b.batch.Added, m)
+	b.noted[m] = true
 	b.move(m, m.Status, now)
 }
 
@@ -154,8 +155,12 @@ func (b *board) move(m *store.Message, status types.Status, now time.Time) {
 	if m.Recalled && status == types.StatusDone { // with its correction
 		b.endRecall(m)
 	}
-	if m.Status, m.Updated = status, now; status == types.StatusQueued {
-		if m.Agent, m.Corrected = m.Queue.Name, false; m.Queue.Role {
+	m.Status = status
+	m.Updated = now
+	if status == types.StatusQueued {
+		m.Agent = m.Queue.Name
+		m.Corrected = false
+		if m.Queue.Role {
 			m.Agent = ""
 		}
 	}
@@ -207,7 +212,8 @@ func (b *board) end(m *store.Message, status types.Status, problem string, now t
 	m.Error = problem
 	b.move(m, status, now)
 	if m.Asks && b.members[m.From] != nil {
-		m.Owed, b.owed = true, append(b.owed, m)
+		m.Owed = true
+		b.owed = append(b.owed, m)
 	}
 	if corrected := b.open[m.Corrects]; corrected != nil && corrected.Corrected {
 		corrected.Reply = m.Reply
@@ -217,7 +223,8 @@ func (b *board) end(m *store.Message, status types.Status, problem string, now t
 
 func (b *board) note(m *store.Message) {
 	if !b.noted[m] {
-		b.batch.Changed, b.noted[m] = append(b.batch.Changed, m), true
+		b.batch.Changed = append(b.batch.Changed, m)
+		b.noted[m] = true
 	}
 }
 
@@ -243,7 +250,8 @@ func (b *board) notice(cause types.NoticeCause, agent, id, text string, now time
 // take returns what has been noted since the last call.
 func (b *board) take() (store.Batch, []Order) {
 	batch, orders := b.batch, b.orders
-	b.batch, b.orders = store.Batch{}, nil
+	b.batch = store.Batch{}
+	b.orders = nil
 	clear(b.noted)
 	return batch, orders
 }

@@ -25,8 +25,12 @@ func (b *board) setTeam(team Team, now time.Time) {
 			b.members[want.Name] = m
 		}
 		before := m.Standing
-		if m.Role, m.node, m.canMessage = want.Role, want.Node, want.CanMessage; !known || m.Account != want.Account {
-			m.Account, joined = want.Account, append(joined, m)
+		m.Role = want.Role
+		m.node = want.Node
+		m.canMessage = want.CanMessage
+		if !known || m.Account != want.Account {
+			m.Account = want.Account
+			joined = append(joined, m)
 			m.forgetLimit()
 		}
 		if !known || m.Standing != before {
@@ -59,7 +63,8 @@ func (b *board) setTeam(team Team, now time.Time) {
 			b.end(m, types.StatusFailed, "this was a copy for "+m.Agent+", who has left the team", now)
 		case left != nil:
 			b.untrack(m)
-			m.Queue, m.Now = store.Queue{Name: left.Role, Role: true}, false
+			m.Queue = store.Queue{Name: left.Role, Role: true}
+			m.Now = false
 			b.requeue(m, now)
 		case m.Status == types.StatusQueued && m.Queue.Role && !b.staffed(m.Queue.Name):
 			b.abandon(m, now)
@@ -107,7 +112,9 @@ func (b *board) retry(m *store.Message, now time.Time) error {
 		return err
 	}
 	b.settle(m) // the new attempt's reply is the one to bring
-	m.Routing, m.Reply, m.Error = store.Routing{Queue: queue, Attempt: m.Attempt, Asks: m.Asks}, "", ""
+	m.Routing = store.Routing{Queue: queue, Attempt: m.Attempt, Asks: m.Asks}
+	m.Reply = ""
+	m.Error = ""
 	b.move(m, types.StatusQueued, now)
 	return nil
 }

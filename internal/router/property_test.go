@@ -229,7 +229,8 @@ func (w *world) check() map[string]*store.Message {
 	for _, m := range messages {
 		byID[m.ID] = m
 		if m.Status == types.StatusDelivering || m.Status == types.StatusDelivered {
-			if turns[m.Agent]++; turns[m.Agent] > 1 {
+			turns[m.Agent]++
+			if turns[m.Agent] > 1 {
 				w.t.Fatalf("two turns: %s has %s beside another", m.Agent, m.ID)
 			}
 		}

@@ -30,7 +30,8 @@ var proofOfDelivery = []runner.Result{runner.Taken, runner.Interrupted, runner.A
 // report applies a runner's news. News of an attempt that has ended is ignored,
 // so a runner may repeat itself after a crash.
 func (b *board) report(agent string, report runner.Report, now time.Time) {
-	m, by := cmp.Or(b.open[report.ID], b.recalled[report.ID]), b.members[agent]
+	m := cmp.Or(b.open[report.ID], b.recalled[report.ID])
+	by := b.members[agent]
 	if m == nil || by == nil && !m.Recalled || m.Agent != agent || m.Attempt != report.Attempt || m.Status == types.StatusQueued {
 		return
 	}
@@ -76,28 +77,35 @@ func (b *board) conclude(m *store.Message, by *member, report runner.Report, now
 }
 
 func (b *board) tryAgain(m *store.Message, report runner.Report, now time.Time) {
-	attempts, limit := &m.Limited, b.team.Limits.MaxAttempts
+	attempts := &m.Limited
+	limit := b.team.Limits.MaxAttempts
 	if report.Result == runner.Unreachable {
-		attempts, limit = &m.Unreachable, limit*networkAttempts
+		attempts = &m.Unreachable
+		limit = limit * networkAttempts
 	}
-	if *attempts++; *attempts >= limit {
+	*attempts++
+	if *attempts >= limit {
 		b.end(m, types.StatusFailed, fmt.Sprintf("gave up after %d attempts: %s", *attempts, report.Error), now)
 		return
 	}
-	m.Previous, m.Error, m.Reply = m.Agent, report.Error, ""
+	m.Previous = m.Agent
+	m.Error = report.Error
+	m.Reply = ""
 	b.requeue(m, now)
 }
 
 // weigh changes a member's standing by how its turn ended.
 func (b *board) weigh(by *member, report runner.Report, now time.Time) {
 	before := by.Standing
-	if by.Interrupted = report.Result == runner.Interrupted; by.Interrupted && !before.Interrupted {
+	by.Interrupted = report.Result == runner.Interrupted
+	if by.Interrupted && !before.Interrupted {
 		b.notice(types.CauseHeld, by.name, report.ID, by.interruptHold(), now)
 	}
 	switch report.Result {
 	case runner.Answered:
 		// A turn that began before a teammate met the limit says nothing about it.
-		if by.Outages = 0; !by.Until.After(now) || report.ID == "" {
+		by.Outages = 0
+		if !by.Until.After(now) || report.ID == "" {
 			b.unpark(by)
 		}
 		if by.Failures < maxFailures {
@@ -105,7 +113,8 @@ func (b *board) weigh(by *member, report runner.Report, now time.Time) {
 		}
 		by.TooLong = false // a person has cleared or compacted it
 	case runner.Failed:
-		by.Limits, by.Outages = 0, 0
+		by.Limits = 0
+		by.Outages = 0
 		switch {
 		case report.TooLong && !by.TooLong:
 			by.TooLong = true
@@ -141,7 +150,8 @@ func (m *member) park(report runner.Report, streak *int, first, longest time.Dur
 		*streak++
 	}
 	// Round drops the monotonic reading, which stands still while the machine sleeps.
-	m.Until, m.Reason = until.Round(0), report.Error
+	m.Until = until.Round(0)
+	m.Reason = report.Error
 }
 
 // ownTurn logs a turn that a person typed. It fires no route.

@@ -37,7 +37,8 @@ func Open(st *store.Store, team Team, now func() time.Time) (*Router, error) {
 // reload drops all that is not stored, apart from who is free.
 func (r *Router) reload() error {
 	snapshot, err := r.store.Snapshot()
-	if r.stale = err != nil; r.stale {
+	r.stale = err != nil
+	if r.stale {
 		return err
 	}
 	old := r.board
@@ -46,7 +47,9 @@ func (r *Router) reload() error {
 	r.board.freeings = old.freeings
 	for name, m := range r.board.members {
 		if before := old.members[name]; before != nil {
-			m.freeSince, m.spent, m.sends = before.freeSince, before.spent, before.sends
+			m.freeSince = before.freeSince
+			m.spent = before.spent
+			m.sends = before.sends
 		}
 	}
 	return nil

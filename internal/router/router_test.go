@@ -132,7 +132,8 @@ func TestWhatAWaitingClientAsks(t *testing.T) {
 	if until := s.router.ParkedUntil("b"); until.Sub(start).Hours() != 1 || s.router.Unfinished("") {
 		t.Errorf("parked until %v, unfinished %v", until, s.router.Unfinished(""))
 	}
-	if s.do("wait 1h"); !s.router.ParkedUntil("b").IsZero() {
+	s.do("wait 1h")
+	if !s.router.ParkedUntil("b").IsZero() {
 		t.Error("b is still parked")
 	}
 }

@@ -52,7 +52,8 @@ func (b *board) send(request outgoing, cause *store.Message, now time.Time) ([]*
 		Priority: request.Priority, Raw: request.Raw, Status: types.StatusQueued,
 	}
 	if cause != nil {
-		template.Thread, template.Hops = cause.Thread, cause.Hops+1
+		template.Thread = cause.Thread
+		template.Hops = cause.Hops + 1
 	}
 	if limit := b.team.Limits.MaxHops; template.Hops > limit {
 		err := fmt.Errorf("the chain of messages from %s %w (%d), so it stops here", cause.Thread, errHops, limit)
@@ -69,7 +70,8 @@ func (b *board) send(request outgoing, cause *store.Message, now time.Time) ([]*
 	for _, queue := range queues {
 		m := &store.Message{Message: template, Key: request.Key, Routing: store.Routing{Queue: queue, Now: request.Now}}
 		if asker != nil && !request.routed {
-			m.Asks, asker.sends = request.Type == types.TypeTask, append(asker.sends, now)
+			m.Asks = request.Type == types.TypeTask
+			asker.sends = append(asker.sends, now)
 		}
 		b.add(m, now)
 		if request.Now {
@@ -107,7 +109,10 @@ func (b *board) correct(holder *member) {
 		return
 	}
 	if next := b.next(holder); next != nil && next.Now {
-		running.Corrected, next.Corrects, holder.current, holder.Interrupted = true, running.ID, nil, false
+		running.Corrected = true
+		next.Corrects = running.ID
+		holder.current = nil
+		holder.Interrupted = false
 		b.note(running)
 		b.note(next)
 		b.keep(holder)
@@ -148,7 +153,8 @@ func (b *board) addresses() string {
 	for _, m := range b.team.Members {
 		names = append(names, m.Name, m.Role)
 	}
-	if names = slices.Compact(slices.Sorted(slices.Values(names))); len(names) == 0 {
+	names = slices.Compact(slices.Sorted(slices.Values(names)))
+	if len(names) == 0 {
 		return "the team has no agents"
 	}
 	return "use one of " + strings.Join(names, ", ") + ", or @ROLE or @all"

@@ -84,7 +84,8 @@ func (b *board) carryReplies(now time.Time) {
 		if asker != nil && (asker.freeSince == 0 || asker.current != nil) {
 			continue
 		}
-		if b.settle(m); asker == nil || asker.interpreter {
+		b.settle(m)
+		if asker == nil || asker.interpreter {
 			continue
 		}
 		// No limit refuses a reply. It still counts as a hop, so it starts no new chain.
@@ -136,7 +137,8 @@ func (b *board) decide(request types.SendRequest, now time.Time) ([]*store.Messa
 		From: request.From, To: "@all", Type: types.TypeDecision, Priority: request.Priority, Status: types.StatusDone, Text: request.Text,
 	}}
 	if cause := b.turnOf(request.From); cause != nil {
-		m.Thread, m.Hops = cause.Thread, cause.Hops
+		m.Thread = cause.Thread
+		m.Hops = cause.Hops
 	}
 	b.add(m, now)
 	return []*store.Message{m}, nil

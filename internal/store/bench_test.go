@@ -28,7 +28,8 @@ func BenchmarkTurns(b *testing.B) {
 		for _, status := range []types.Status{types.StatusDelivering, types.StatusDelivered, types.StatusDone} {
 			batch := Batch{Changed: turns}
 			for _, m := range turns {
-				if m.Status = status; status == types.StatusDone {
+				m.Status = status
+				if status == types.StatusDone {
 					m.Reply = strings.Repeat("It handles the case now, and its tests pass. ", 3)
 				}
 				event := types.Event{Time: time.Now(), Kind: types.EventMessage, ID: m.ID, Agent: m.Agent, Status: status}

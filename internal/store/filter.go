@@ -29,7 +29,8 @@ func (s *Store) Messages(filter types.MessageFilter) ([]*Message, error) {
 func clip(filter types.MessageFilter, text string) string {
 	if left := filter.Clip; left > 0 {
 		for at := range text {
-			if left--; left < 0 {
+			left--
+			if left < 0 {
 				return text[:at] + "…"
 			}
 		}
@@ -48,9 +49,11 @@ func where(filter types.MessageFilter) (clause string, args []any) {
 		}
 		condition := "+" + column + " = ?"
 		if inIndex && !narrowed {
-			condition, narrowed = index+" AND "+column+" = ?", true
+			condition = index + " AND " + column + " = ?"
+			narrowed = true
 		}
-		conditions, args = append(conditions, condition), append(args, value)
+		conditions = append(conditions, condition)
+		args = append(args, value)
 	}
 	equals("status", filter.Status, isUndone, filter.Status != string(types.StatusDone))
 	equals("type", filter.Type, isNoTask, filter.Type != string(types.TypeTask))
@@ -69,7 +72,8 @@ func where(filter types.MessageFilter) (clause string, args []any) {
 			seqs = append(seqs, seqOf(id))
 		}
 		list, _ := json.Marshal(seqs) // numbers alone
-		conditions, args = append(conditions, "seq IN (SELECT value FROM json_each(?))"), append(args, string(list))
+		conditions = append(conditions, "seq IN (SELECT value FROM json_each(?))")
+		args = append(args, string(list))
 	}
 	for _, word := range strings.Fields(filter.Search) {
 		// The rest of a long reply is in no index.

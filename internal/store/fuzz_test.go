@@ -21,7 +21,8 @@ func FuzzSearch(f *testing.F) {
 		seq++
 		add(t, s, message(seq, text))
 		found, err := s.Messages(types.MessageFilter{Search: text, IDs: []string{ID(seq)}})
-		if must(t, err); len(found) != 1 && utf8.ValidString(text) {
+		must(t, err)
+		if len(found) != 1 && utf8.ValidString(text) {
 			t.Errorf("%q does not find itself", text)
 		}
 	})

@@ -80,11 +80,13 @@ func (c *cursor) walk(tx *transaction, query string, batch int, now time.Time, a
 			return err
 		}
 		if at := time.UnixMicro(micros); now.Sub(at) > age {
-			old, bytes = append(old, c.after), bytes+size
+			old = append(old, c.after)
+			bytes = bytes + size
 		} else if !at.After(now) {
 			return rows.Close()
 		}
-		if batch--; batch == 0 || bytes >= batchBytes {
+		batch--
+		if batch == 0 || bytes >= batchBytes {
 			c.done = false
 			return rows.Close()
 		}
@@ -108,7 +110,8 @@ DELETE FROM messages WHERE seq IN ` + listed + ` AND type != 'decision' AND +thr
 		var seq int64
 		var sender, key string
 		err := rows.Scan(&seq, &sender, &key)
-		if last = max(last, seq); key != "" && !madeUp.MatchString(key) {
+		last = max(last, seq)
+		if key != "" && !madeUp.MatchString(key) {
 			keys = append(keys, []any{sender, key, seq})
 		}
 		return err

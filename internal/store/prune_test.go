@@ -82,7 +82,8 @@ func TestWhatKeepsAThread(t *testing.T) {
 	thread(2, func(m *Message) { m.Created, m.Updated = today, today })
 	must(t, s.Commit(&batch))
 
-	if sweep(t, s, today, forever, time.Hour); listing(t, s, types.MessageFilter{}) != ids(batch.Added) {
+	sweep(t, s, today, forever, time.Hour)
+	if listing(t, s, types.MessageFilter{}) != ids(batch.Added) {
 		t.Errorf("forever left %s", listing(t, s, types.MessageFilter{}))
 	}
 	sweep(t, s, today, day, forever)
@@ -177,7 +178,8 @@ func TestPruningKeepsEveryToken(t *testing.T) {
 		var sum, paced int64
 		must(t, errors.Join(usesErr, totalsErr, s.Pace(since, day, func(_ time.Time, _ string, tokens int64) { paced += tokens })))
 		for _, use := range uses {
-			if sum += use.Output; use.Output != want[use.Thread] || use.Role != "dev" {
+			sum += use.Output
+			if use.Output != want[use.Thread] || use.Role != "dev" {
 				t.Errorf("since %v: %+v", since, use)
 			}
 		}

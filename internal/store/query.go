@@ -133,8 +133,11 @@ func into(messages *[]*Message) func(*sql.Rows) error {
 		var routing routingColumn
 		err := rows.Scan(&m.Seq, &m.Key, &m.From, &m.To, &m.Agent, &m.Thread, &m.Hops, &m.Type, &m.Priority, &m.Status,
 			&m.Raw, &created, &updated, decoded{&routing}, &m.Error, &m.Text, &m.Reply, &m.ReplyTo)
-		m.ID, m.Created, m.Updated = ID(m.Seq), time.UnixMicro(created), time.UnixMicro(updated)
-		m.Routing, m.replyRest = routing.Routing, routing.ReplyRest
+		m.ID = ID(m.Seq)
+		m.Created = time.UnixMicro(created)
+		m.Updated = time.UnixMicro(updated)
+		m.Routing = routing.Routing
+		m.replyRest = routing.ReplyRest
 		*messages = append(*messages, &m)
 		return err
 	}

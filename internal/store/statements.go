@@ -105,10 +105,12 @@ func (s *Store) transact(work func(*transaction)) error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	tx := &transaction{writer: s.writer}
-	if tx.exec(`BEGIN IMMEDIATE`); tx.err == nil {
+	tx.exec(`BEGIN IMMEDIATE`)
+	if tx.err == nil {
 		work(tx)
 	}
-	if tx.exec(`COMMIT`); tx.err != nil {
+	tx.exec(`COMMIT`)
+	if tx.err != nil {
 		_, _ = s.writer.exec(`ROLLBACK`) // SQLite may have rolled back already
 		return fmt.Errorf("write to the store: %w", tx.err)
 	}

@@ -46,7 +46,8 @@ func (s *Store) Meter(whose Use, session string, totals map[string]types.Tokens,
 			book(`INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`, now.UnixMicro(), whose.Agent, whose.Role, whose.Thread, session)
 			book(`INSERT INTO session_totals VALUES (?, ?, ?, ?, ?, ?)`+addingUp, session)
 			book(`INSERT INTO agent_totals VALUES (?, ?, ?, ?, ?, ?)`+addingUp, whose.Agent)
-			whose.Model, whose.Tokens = model, more
+			whose.Model = model
+			whose.Tokens = more
 			booked = append(booked, whose)
 		}
 	})
@@ -63,7 +64,8 @@ func (s *Store) Pace(since time.Time, step time.Duration, each func(start time.T
 	query := `SELECT coalesce(time / ?2 * ?2, 0) AS start, agent, ` + tokens + ` FROM (` + allUse + `) GROUP BY start, agent`
 	args := []any{since.UnixMicro(), step.Microseconds()}
 	if since.IsZero() && step == 0 {
-		query, args = `SELECT 0, agent, `+tokens+` FROM agent_totals GROUP BY agent`, nil
+		query = `SELECT 0, agent, ` + tokens + ` FROM agent_totals GROUP BY agent`
+		args = nil
 	}
 	return s.each(query, args, func(rows *sql.Rows) error {
 		var start, tokens int64

@@ -155,7 +155,10 @@ func (b *Board) send(t *store.Task, to, text string) bool {
 		b.fail(t, "its message was refused: "+err.Error())
 		return false
 	}
-	t.Thread, t.Progress.Message, t.Progress.Word, t.Progress.Note = m.Thread, m.ID, "", ""
+	t.Thread = m.Thread
+	t.Progress.Message = m.ID
+	t.Progress.Word = ""
+	t.Progress.Note = ""
 	b.team.Keep(t)
 	return true
 }
@@ -163,7 +166,8 @@ func (b *Board) send(t *store.Task, to, text string) bool {
 func (b *Board) awaitTurn(t *store.Task) {
 	p := &t.Progress
 	agent, isMember := b.member(t.Agent)
-	m, ended := types.Message{Status: types.StatusDone}, false
+	m := types.Message{Status: types.StatusDone}
+	ended := false
 	if p.Message != "" {
 		m, ended = b.team.Ended(p.Message)
 	} else if !isMember || agent.Idle {

@@ -18,7 +18,8 @@ const maxNamed = 10
 // findCycle describes a cycle that one of the planned tasks leads to, or returns "".
 func findCycle(planned []types.PlannedTask, after map[string][]string) string {
 	var path []string
-	entered, left := map[string]bool{}, map[string]bool{}
+	entered := map[string]bool{}
+	left := map[string]bool{}
 	var meetsItself func(id string) bool
 	meetsItself = func(id string) bool {
 		if left[id] {

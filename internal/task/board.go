@@ -94,13 +94,15 @@ type Board struct {
 func NewBoard(tasks []*store.Task, team Team, now func() time.Time) *Board {
 	b := &Board{team: team, now: now, byID: map[string]*store.Task{}, latest: map[string]*store.Task{}}
 	for _, t := range tasks {
-		b.tasks, b.byID[t.ID] = append(b.tasks, t), t
+		b.tasks = append(b.tasks, t)
+		b.byID[t.ID] = t
 		if t.Progress.Step != "" {
 			b.open = append(b.open, t)
 		}
 		upgrade(t)
 		if last := b.latest[t.Agent]; t.Progress.Began > 0 && (last == nil || last.Progress.Began < t.Progress.Began) {
-			b.latest[t.Agent], b.began = t, max(b.began, t.Progress.Began)
+			b.latest[t.Agent] = t
+			b.began = max(b.began, t.Progress.Began)
 		}
 	}
 	return b

@@ -261,7 +261,8 @@ func recorded(ctx context.Context, repo *worktree.Repo, t store.Task) (worktree.
 // try puts a change on top of the base, and runs the gates if that gives other files.
 func (j Job) try(ctx context.Context, repo *worktree.Repo, waits func(*types.WaitsFor), r *Result) (err error) {
 	t, p := j.task, j.task.Progress
-	change, source := worktree.Change{Start: p.Start, Head: p.Head}, cmp.Or(p.Source, p.Head)
+	change := worktree.Change{Start: p.Start, Head: p.Head}
+	source := cmp.Or(p.Source, p.Head)
 	if p.Vouched { // a person asks for the branch as they see it, with any commits of their own
 		tip, err := repo.Tip(ctx, t.Branch)
 		if err != nil {

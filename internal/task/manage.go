@@ -34,13 +34,16 @@ func (b *Board) Add(from string, plan types.Plan) (added []types.Task, err error
 		if t == nil {
 			t = &store.Task{Task: types.Task{ID: planned.ID, From: from, Base: b.Work.Base, LeftOut: []types.LeftOut{}, Created: b.now()}}
 			t.Progress.Seq = int64(len(b.tasks) + 1)
-			b.tasks, b.byID[t.ID] = append(b.tasks, t), t
+			b.tasks = append(b.tasks, t)
+			b.byID[t.ID] = t
 		}
 		t.Progress.Key = plan.Key
 		t.Progress.Manual = !b.Work.AutoMerge
 		if t.Status == "" || t.Status.Lost() {
 			t.Progress.Knows = t.Progress.Knows && t.Text == planned.Text
-			t.Text, t.To, t.After = planned.Text, planned.To, append([]string{}, planned.After...)
+			t.Text = planned.Text
+			t.To = planned.To
+			t.After = append([]string{}, planned.After...)
 			b.revive(t, from, "")
 		}
 		b.team.Keep(t)
@@ -64,7 +67,8 @@ func (b *Board) admit(from string, planned []types.PlannedTask) error {
 	after := map[string][]string{}
 	spelled := map[string]string{}
 	for _, t := range b.tasks {
-		after[t.ID], spelled[strings.ToLower(t.ID)] = t.After, t.ID
+		after[t.ID] = t.After
+		spelled[strings.ToLower(t.ID)] = t.ID
 	}
 	for _, p := range planned {
 		if other, taken := spelled[strings.ToLower(p.ID)]; taken && other != p.ID { // on macOS they would share a branch

@@ -18,7 +18,8 @@ import (
 // Apply takes a job's result, unless its task has moved on. mask takes secrets out
 // of what a command has printed.
 func (b *Board) Apply(r Result, mask func(string) string) {
-	t, step := b.byID[r.job.task.ID], r.job.task.Progress.Step
+	t := b.byID[r.job.task.ID]
+	step := r.job.task.Progress.Step
 	for _, notice := range r.notices {
 		b.notify(t, notice)
 	}
@@ -167,7 +168,8 @@ func (b *Board) setAside(t *store.Task, aside worktree.Aside) {
 func (b *Board) checked(t *store.Task, r Result, mask func(string) string) {
 	p := &t.Progress
 	p.Start = r.sealed.Start
-	blocking, news := blockers(r.sealed.LeftOut), r.job.news(r.sealed)
+	blocking := blockers(r.sealed.LeftOut)
+	news := r.job.news(r.sealed)
 	for _, aside := range r.sealed.Aside {
 		b.setAside(t, aside)
 	}

@@ -144,7 +144,8 @@ func reviewLines(reply string) (lines []reviewLine) {
 			if at[0] > 0 {
 				lines = append(lines, reviewLine{text: text[:at[0]]})
 			}
-			text, labelled = text[at[1]:], true
+			text = text[at[1]:]
+			labelled = true
 		}
 		if strings.Trim(text, "-=") != "" {
 			lines = append(lines, reviewLine{text: text, labelled: labelled, quoted: quoted})

@@ -39,7 +39,8 @@ const verdictAgain = "crux adds: you gave a pass, and your answer can also be re
 func briefFor(t *store.Task, agent Member) string {
 	var parts []string
 	p := t.Progress
-	knows, next := p.Knows && !p.Retell && !p.Anew, p.Next
+	knows := p.Knows && !p.Retell && !p.Anew
+	next := p.Next
 	if fault, ours := strings.CutPrefix(next, "crux adds: "); ours && agent.Plain {
 		switch {
 		case p.Anew || agent.Interpreter:
@@ -75,7 +76,8 @@ func briefFor(t *store.Task, agent Member) string {
 // reads lines would take each line of a gate's output for a prompt, and might run it.
 func oneLine(text string) string {
 	const start, end = 250, 750
-	if text = strings.Join(strings.Fields(text), " "); len(text) <= start+end {
+	text = strings.Join(strings.Fields(text), " ")
+	if len(text) <= start+end {
 		return text
 	}
 	return types.Truncate(text, start) + strings.ToValidUTF8(text[len(text)-end:], "")
@@ -196,7 +198,8 @@ func commitMessage(t store.Task, own string) string {
 	text := types.Printable(strings.TrimSpace(t.Text))
 	subject, body, _ := strings.Cut(text, "\n")
 	if short := types.Truncate(subject, 72); short != subject {
-		subject, body = short, text
+		subject = short
+		body = text
 	}
 	return strings.TrimSpace(cmp.Or(subject, t.ID) + "\n\n" + types.Truncate(strings.TrimSpace(body), 4<<10))
 }

@@ -47,10 +47,12 @@ func unescape(line string) string {
 		}
 		text = append(text, line[:at]...)
 		if value, _, rest, err := strconv.UnquoteChar(line[at:], 0); err == nil {
-			text, line = append(text, byte(value)), rest
+			text = append(text, byte(value))
+			line = rest
 		} else {
 			end := min(at+2, len(line)) // as in \$
-			text, line = append(text, line[at+1:end]...), line[end:]
+			text = append(text, line[at+1:end]...)
+			line = line[end:]
 		}
 	}
 }

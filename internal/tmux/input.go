@@ -72,7 +72,8 @@ func (p *Pane) guarded(since View, stamp string, before, then, otherwise []strin
 	cursor := since.Screen.Cursor
 	changed := fmt.Sprintf("#{!=:#{pane_dead} #{pane_in_mode} #{pane_input_off} #{cursor_x} #{cursor_y} #{pane_pid} %s,0 0 0 %d %d %d %s}",
 		keysFormat, cursor.X, cursor.Y, since.PID, since.keys)
-	guard, mark := command("if", "-F", "-t", p.ID, changed, refusal), command("set", "-p", "-t", p.ID, "@crux_stamp", stamp)
+	guard := command("if", "-F", "-t", p.ID, changed, refusal)
+	mark := command("set", "-p", "-t", p.ID, "@crux_stamp", stamp)
 	_, err := p.run(slices.Concat(before, []string{guard}, then, []string{mark})...)
 	if err == nil || !strings.Contains(err.Error(), refusal) {
 		return err

@@ -58,7 +58,8 @@ func (p *Pane) Look() (View, error) {
 		}
 		// tmux tells of output before it answers a later command.
 		if a.unseen {
-			view.Quiet, a.unseen = max(asked.Sub(a.changed), 0), false
+			view.Quiet = max(asked.Sub(a.changed), 0)
+			a.unseen = false
 		}
 	})
 	view.Screen = types.ParseScreen(strings.Join(lines, "\n") + "\n")
@@ -85,9 +86,11 @@ func (v *View) describe(line string) (session string, linked bool, err error) {
 		&v.Dead, &v.InMode, &v.InputOff, &session, &linked, &interrupts, &v.TTY, &v.Stamp, &v.keys); err != nil {
 		return "", false, err
 	}
-	v.Screen.Cursor, v.Screen.Title = &cursor, title
+	v.Screen.Cursor = &cursor
+	v.Screen.Title = title
 	v.Interrupts, _ = strconv.Atoi(interrupts)
-	v.TTY, v.Stamp = v.TTY[1:], v.Stamp[1:]
+	v.TTY = v.TTY[1:]
+	v.Stamp = v.Stamp[1:]
 	if pid != "." {
 		v.PID, err = strconv.Atoi(pid[1:])
 	}

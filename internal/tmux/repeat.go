@@ -23,7 +23,8 @@ func (p *Pane) ExpectRepeats(on bool) {
 		if on && a.pieces == nil {
 			a.pieces = map[uint64]bool{}
 		} else if !on {
-			if a.pieces = nil; a.late != nil {
+			a.pieces = nil
+			if a.late != nil {
 				signal(a.wake)
 			}
 		}

@@ -44,7 +44,8 @@ func (s *Seat) Gather() error {
 		case fields[0] == s.session:
 			here[fields[1]] = true
 		case fields[2] == "team":
-			if team = fields[0]; fields[3] == "0" {
+			team = fields[0]
+			if fields[3] == "0" {
 				wanted = append(wanted, fields[1])
 			}
 		}

@@ -54,7 +54,8 @@ func await(t *testing.T, p *Pane, holds func(View) bool) View {
 	p.Watch(wake)
 	for {
 		view, err := p.Look()
-		if must(t, err); holds(view) {
+		must(t, err)
+		if holds(view) {
 			return view
 		}
 		select {
@@ -205,7 +206,8 @@ func TestQuickExitsLeaveTheServerUp(t *testing.T) {
 		panes = append(panes, spawn(t, s, "seq 500"))
 	}
 	for i, p := range panes {
-		if await(t, p, dead); i > 0 {
+		await(t, p, dead)
+		if i > 0 {
 			must(t, p.Replace(panes[i-1]))
 		}
 	}

@@ -95,8 +95,10 @@ func (w *watchList) wakeAll() {
 }
 
 func (a *activity) output(data string) {
-	if a.record(data); a.repeated(data) {
-		a.changed, a.unseen = time.Now(), true
+	a.record(data)
+	if a.repeated(data) {
+		a.changed = time.Now()
+		a.unseen = true
 		a.holdBack(a.wake)
 	} else {
 		a.signal()
@@ -104,7 +106,8 @@ func (a *activity) output(data string) {
 }
 
 func (a *activity) signal() {
-	a.changed, a.unseen = time.Now(), true
+	a.changed = time.Now()
+	a.unseen = true
 	signal(a.wake)
 }
 
@@ -121,7 +124,8 @@ func (a *activity) record(data string) {
 		a.noteFocus(text)
 		if strings.Contains(text, pasteMode) { // which may be only a question about it
 			if on, off := strings.LastIndex(text, pasteModeOn), strings.LastIndex(text, pasteMode+"l"); on != off {
-				a.switched, a.bracketed = true, on > off
+				a.switched = true
+				a.bracketed = on > off
 			}
 		}
 	}

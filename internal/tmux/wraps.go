@@ -55,7 +55,8 @@ func findWraps(rows []types.Line, lines []string) *types.Wraps {
 		}
 		if rest == "" {
 			for strings.TrimSpace(rest) == "" && len(lines) > 0 {
-				rest, lines = lines[0], lines[1:]
+				rest = lines[0]
+				lines = lines[1:]
 			}
 		}
 		after, fits := strings.CutPrefix(strings.TrimLeft(rest, " "), strings.TrimLeft(text, " "))

@@ -15,7 +15,8 @@ func (s *Store) Add(ctx context.Context, exchange Exchange) error {
 	record.Cut = record.Request.shorten(s.limit/4) || record.Cut
 	record.Cut = record.Response.shorten(s.limit/4) || record.Cut
 
-	requestBody, responseBody := record.Request.Body, record.Response.Body
+	requestBody := record.Request.Body
+	responseBody := record.Response.Body
 	record.Request.Body, record.Response.Body = "", ""
 	summary, err := json.Marshal(record.Summary)
 	if err != nil {
@@ -55,7 +56,8 @@ RETURNING id`
 
 // newRecord is the only way from an Exchange to what is stored.
 func newRecord(e Exchange) Record {
-	request, response := unpack(e.RequestHeader, e.RequestBody), unpack(e.ResponseHeader, e.ResponseBody)
+	request := unpack(e.RequestHeader, e.RequestBody)
+	response := unpack(e.ResponseHeader, e.ResponseBody)
 	secrets := findSecrets(e, request, response)
 	response.Body = secrets.maskStream(response.Body)
 	record := Record{

@@ -39,11 +39,14 @@ func anthropicBlock(block node) (e Entry) {
 func readAnthropicAnswer(c *Call, events []node) {
 	var blocks steps
 	for _, event := range events {
-		message, delta, index := event.at("message").or(event), event.at("delta"), event.number("index")
+		message := event.at("message").or(event)
+		delta := event.at("delta")
+		index := event.number("index")
 		c.Model = cmp.Or(message.text("model"), c.Model)
 		c.StopReason = cmp.Or(delta.text("stop_reason"), message.text("stop_reason"), c.StopReason)
 		// Counts are totals so far, and a later event may leave some out.
-		usage, tokens := message.at("usage"), &c.Tokens
+		usage := message.at("usage")
+		tokens := &c.Tokens
 		tokens.Input = cmp.Or(usage.number("input_tokens"), tokens.Input)
 		tokens.Output = cmp.Or(usage.number("output_tokens"), tokens.Output)
 		tokens.CacheRead = cmp.Or(usage.number("cache_read_input_tokens"), tokens.CacheRead)

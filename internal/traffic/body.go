@@ -40,7 +40,8 @@ func unpack(header http.Header, wire []byte) Payload {
 			payload.Note = "the body is not kept: its Content-Encoding is unknown"
 			return payload
 		}
-		if wire = nil; err == nil {
+		wire = nil
+		if err == nil {
 			wire, err = io.ReadAll(io.LimitReader(reader, largestBody+1))
 			_ = reader.Close()
 		}
@@ -49,7 +50,8 @@ func unpack(header http.Header, wire []byte) Payload {
 		}
 	}
 	if len(wire) > largestBody {
-		wire, payload.Note = wire[:largestBody], tooLarge
+		wire = wire[:largestBody]
+		payload.Note = tooLarge
 	}
 	payload.Body = string(wire)
 	return payload
@@ -87,7 +89,8 @@ func (p *Payload) encodeBinary() {
 		p.Body = text
 		return
 	}
-	p.Body, p.Encoding = base64.StdEncoding.EncodeToString([]byte(p.Body)), "base64"
+	p.Body = base64.StdEncoding.EncodeToString([]byte(p.Body))
+	p.Encoding = "base64"
 }
 
 // shorten reports whether the body was longer than size.
@@ -95,7 +98,8 @@ func (p *Payload) shorten(size int64) bool {
 	if int64(len(p.Body)) <= size {
 		return false
 	}
-	p.Body, p.Note = wholeRunes(p.Body[:size-size%4]), tooLarge // base64 comes in fours
+	p.Body = wholeRunes(p.Body[:size-size%4])
+	p.Note = tooLarge // base64 comes in fours
 	return true
 }
 

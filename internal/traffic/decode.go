@@ -113,7 +113,8 @@ func (c *Call) add(entry Entry) {
 
 func (e *Entry) merge(other Entry) {
 	e.Text, e.Thinking = paragraphs(e.Text, other.Text), paragraphs(e.Thinking, other.Thinking)
-	e.ToolCalls, e.ToolResults = append(e.ToolCalls, other.ToolCalls...), append(e.ToolResults, other.ToolResults...)
+	e.ToolCalls = append(e.ToolCalls, other.ToolCalls...)
+	e.ToolResults = append(e.ToolResults, other.ToolResults...)
 }
 
 // nameResults gives each result the name of its tool, which most APIs leave to the id.
@@ -170,7 +171,8 @@ func (e Entry) preview() string {
 	for strings.HasPrefix(text, "<") {
 		tag, _, _ := strings.Cut(text[1:], ">")
 		_, rest, _ := strings.Cut(text, "</"+tag+">")
-		if rest = strings.TrimSpace(rest); rest == "" {
+		rest = strings.TrimSpace(rest)
+		if rest == "" {
 			break
 		}
 		text = rest

@@ -35,7 +35,9 @@ func readGeminiRequest(c *Call, request node) {
 }
 
 func geminiPart(part node) (e Entry) {
-	call, result, file := part.at("functionCall"), part.at("functionResponse"), part.at("inlineData").or(part.at("fileData"))
+	call := part.at("functionCall")
+	result := part.at("functionResponse")
+	file := part.at("inlineData").or(part.at("fileData"))
 	switch {
 	case call.value != nil:
 		e.ToolCalls = []ToolCall{{ID: call.text("id"), Name: call.text("name"), Input: call.source("args")}}
@@ -80,5 +82,6 @@ func readGeminiAnswer(c *Call, events []node) {
 			}
 		}
 	}
-	c.Answer.Text, c.Answer.Thinking = text.String(), thinking.String()
+	c.Answer.Text = text.String()
+	c.Answer.Thinking = thinking.String()
 }

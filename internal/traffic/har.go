@@ -38,7 +38,8 @@ func (s *Store) WriteHAR(ctx context.Context, w io.Writer, q Query, version stri
 		if _, err := io.WriteString(w, separator+encode(harEntry(record))); err != nil {
 			return written, err
 		}
-		separator, written = ",\n", written+1
+		separator = ",\n"
+		written = written + 1
 	}
 	_, err = io.WriteString(w, "\n]}}\n")
 	return written, err
@@ -52,7 +53,8 @@ func harEntry(r Record) object {
 		request["postData"] = harBody(r.Request, "_encoding")
 	}
 	content := harBody(r.Response, "encoding")
-	if content["size"] = len(r.Response.Body); r.Response.Encoding != "" {
+	content["size"] = len(r.Response.Body)
+	if r.Response.Encoding != "" {
 		content["size"] = len(strings.TrimRight(r.Response.Body, "=")) * 3 / 4
 	}
 	wait := min(r.FirstByteMS, r.DurationMS)

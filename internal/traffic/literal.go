@@ -37,7 +37,8 @@ func literals(body string) iter.Seq[literal] {
 			if !yield(found) {
 				return
 			}
-			previous, at = found.raw, end+1
+			previous = found.raw
+			at = end + 1
 		}
 	}
 }

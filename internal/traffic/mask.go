@@ -79,7 +79,8 @@ func (s *secrets) maskBody(body string) string {
 			masked = mask
 		}
 		out.WriteString(redact.Mask(body[done:literal.start]))
-		if done = literal.start + len(literal.raw); masked == text {
+		done = literal.start + len(literal.raw)
+		if masked == text {
 			out.WriteString(literal.raw)
 		} else {
 			out.WriteString(escape(masked))

@@ -31,7 +31,8 @@ func (c *Call) offerOpenAI(prefix string, tools []node) {
 }
 
 func responsesItem(item node) Entry {
-	e, id := newEntry("assistant"), cmp.Or(item.text("call_id"), item.text("id"))
+	e := newEntry("assistant")
+	id := cmp.Or(item.text("call_id"), item.text("id"))
 	switch kind := item.text("type"); {
 	case kind == "reasoning":
 		e.Thinking = paragraphs(item.prose("summary"), item.prose("content"))
@@ -59,7 +60,8 @@ func readResponsesAnswer(c *Call, events []node) {
 		case "output_item.added":
 			items.at(index).start = responsesItem(event.at("item"))
 		case "output_item.done":
-			if finished++; !event.has(cutKey) {
+			finished++
+			if !event.has(cutKey) {
 				*items.at(index) = step{start: responsesItem(event.at("item"))}
 			}
 		case "output_text.delta", "refusal.delta":
@@ -91,7 +93,8 @@ func readResponsesAnswer(c *Call, events []node) {
 
 // openAITokens takes the cached tokens out of the input, which includes them.
 func openAITokens(usage node, input, output string) types.Tokens {
-	read, written := usage.number(input+"_details", "cached_tokens"), usage.number(input+"_details", "cache_write_tokens")
+	read := usage.number(input+"_details", "cached_tokens")
+	written := usage.number(input+"_details", "cache_write_tokens")
 	return types.Tokens{Input: max(usage.number(input)-read-written, 0), Output: usage.number(output), CacheRead: read, CacheWrite: written}
 }
 
@@ -131,11 +134,13 @@ func readChatAnswer(c *Call, events []node) {
 			}
 			c.StopReason = cmp.Or(choice.text("finish_reason"), c.StopReason)
 			c.Answer.merge(chatMessage(choice.at("message")))
-			delta, numbered := chatMessage(choice.at("delta")), choice.list("delta", "tool_calls")
+			delta := chatMessage(choice.at("delta"))
+			numbered := choice.list("delta", "tool_calls")
 			parts.at(words).extend(delta.Text, delta.Thinking, "")
 			for i, call := range delta.ToolCalls {
 				part := parts.at(numbered[i].number("index"))
-				if part.extend("", "", call.Input); call.Name != "" {
+				part.extend("", "", call.Input)
+				if call.Name != "" {
 					part.start.ToolCalls = []ToolCall{call}
 				}
 			}

@@ -78,7 +78,8 @@ func (s *secrets) learnHeader(header http.Header) {
 // learnCredential takes a header's value, which may start with a scheme such as Bearer.
 func (s *secrets) learnCredential(value string) {
 	scheme, token, hasScheme := strings.Cut(strings.TrimSpace(value), " ")
-	if token = strings.TrimSpace(token); !hasScheme {
+	token = strings.TrimSpace(token)
+	if !hasScheme {
 		token = scheme
 	}
 	s.learn(token)

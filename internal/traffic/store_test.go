@@ -75,7 +75,8 @@ func TestTheFileStaysWithinItsLimit(t *testing.T) {
 
 	smaller := must(Open(s.path, limit/2))
 	defer smaller.Close()
-	if keep(t, smaller, Exchange{}); len(onDisk(s)) > limit/2 {
+	keep(t, smaller, Exchange{})
+	if len(onDisk(s)) > limit/2 {
 		t.Errorf("under a lower limit the store takes %d bytes", len(onDisk(s)))
 	}
 }

@@ -52,7 +52,8 @@ func (p Prices) add(to *api.Spending, use store.Use) {
 func (p Prices) Report(uses []store.Use) api.Usage {
 	report := api.Usage{Total: api.Spending{Name: "total"}}
 	group := func(name func(store.Use) string) []api.Spending {
-		rows, at := []api.Spending{}, map[string]int{}
+		rows := []api.Spending{}
+		at := map[string]int{}
 		for _, use := range uses {
 			if _, seen := at[name(use)]; !seen {
 				at[name(use)], rows = len(rows), append(rows, api.Spending{Name: name(use)})

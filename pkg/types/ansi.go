@@ -67,7 +67,8 @@ func (s *Style) apply(parameters string) {
 		case code == 2:
 			s.Dim = true
 		case code == 22:
-			s.Bold, s.Dim = false, false
+			s.Bold = false
+			s.Dim = false
 		case code == 7 || code == 27:
 			s.Reverse = code == 7
 		case code == 38:

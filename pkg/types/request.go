@@ -23,7 +23,8 @@ type SendRequest struct {
 
 // Check fills in a request's defaults, and reports what is wrong with it whatever the team.
 func (r *SendRequest) Check() error {
-	r.Type, r.Priority = cmp.Or(r.Type, TypeTask), cmp.Or(r.Priority, PriorityNormal)
+	r.Type = cmp.Or(r.Type, TypeTask)
+	r.Priority = cmp.Or(r.Priority, PriorityNormal)
 	switch {
 	case len(r.Text) > MaxMessageSize:
 		return Invalidf("the message is over the limit of 1 MiB; put the text in a file and send its path")

@@ -90,7 +90,8 @@ func (b box) draft(cursor *types.Cursor) (string, bool) {
 	text := types.Screen{Lines: typed}.Text()
 	moved := b.Moved(cursor, gutter)
 	if text != "" && !moved && b.ghost(typed) {
-		text, typed = "", nil
+		text = ""
+		typed = nil
 	}
 	if b.shellMode() {
 		return markShell + text, true

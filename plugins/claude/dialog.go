@@ -52,7 +52,8 @@ func findDialog(lines []types.Line) dialog {
 	}
 	d := dialog{panel: lines[edge+1:]}
 	if edge >= 0 {
-		d.conversation, d.edge = lines[:edge], lines[edge].Text
+		d.conversation = lines[:edge]
+		d.edge = lines[edge].Text
 	}
 	d.menu, _ = screen.LastMenu(d.panel)
 	_, hints := screen.LastParagraph(d.panel)

@@ -42,7 +42,8 @@ func lastTurn(conversation []types.Line, width int) (types.Ending, entry) {
 	if scrolledUp.Match(screen.Flow(conversation[max(len(conversation)-2, 0):])) {
 		return "", entry{} // what shows is an older turn
 	}
-	all, hasColor := entries(conversation), screen.Styled(conversation)
+	all := entries(conversation)
+	hasColor := screen.Styled(conversation)
 	for i, last := range slices.Backward(all) {
 		var before entry
 		if i > 0 {

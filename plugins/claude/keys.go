@@ -128,7 +128,8 @@ func tmuxChord(chord string) (keys []string) {
 
 func tmuxStroke(stroke string) []string {
 	parts := strings.Split(stroke, "+")
-	key, modifiers := parts[len(parts)-1], parts[:len(parts)-1]
+	key := parts[len(parts)-1]
+	modifiers := parts[:len(parts)-1]
 	bits := 0
 	for _, modifier := range modifiers {
 		if modifierBits[modifier] == 0 {

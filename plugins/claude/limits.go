@@ -59,11 +59,13 @@ func (s setup) serverBan(tools []string) string {
 			return os.Expand(fmt.Sprint(word), s.getenv) == want
 		})
 	}
-	denied, allowing := s.merged.list("deniedMcpServers"), s.merged
+	denied := s.merged.list("deniedMcpServers")
+	allowing := s.merged
 	if s.policy.sets("allowManagedMcpServersOnly") {
 		allowing = merge(s.policy.sources...)
 	}
-	allowed, admits := allowing.list("allowedMcpServers"), byName
+	allowed := allowing.list("allowedMcpServers")
+	admits := byName
 	// Once the list holds any command, a name no longer admits a local server.
 	if slices.ContainsFunc(allowed, hasCommand) {
 		admits = byCommand

@@ -28,7 +28,8 @@ func (Plugin) FormatMessage(msg types.Message) string {
 	text, note := msg.Text, ""
 	if msg.From != types.User {
 		// Claude Code attaches the file that @path names, even from a folded paste.
-		if text = mention().ReplaceAllString(text, `$1\$2`); text != msg.Text {
+		text = mention().ReplaceAllString(text, `$1\$2`)
+		if text != msg.Text {
 			note = " (crux added a backslash to each word that starts with an at sign; read it without)"
 		}
 		if imagePaths().MatchString(text) {

@@ -111,7 +111,8 @@ func readRetry(text, cause string, evidence []string) types.Observation {
 	var now time.Time
 	next, named := plugins.ResetTime(text, now)
 	if limitCause.Match(cause) || (strings.EqualFold(cause, "API error") && named && next.Sub(now) > ownBackoff) {
-		seen.State, seen.Rule = types.StateRateLimited, "limit-retry"
+		seen.State = types.StateRateLimited
+		seen.Rule = "limit-retry"
 	}
 	return seen
 }

@@ -28,7 +28,9 @@ func (d dialog) request() *types.Request {
 		return nil
 	}
 	request := &types.Request{Deny: []string{"Escape"}}
-	body, asked, first := d.body(), d.question(), d.menu.Choices[0]
+	body := d.body()
+	asked := d.question()
+	first := d.menu.Choices[0]
 	tabbed := d.edge != "" && len(body) > 0 && questionTabs.MatchLine(body[0])
 	switch {
 	case tabbed:
@@ -84,7 +86,8 @@ func (d dialog) subject(asked string) (summary string, partial bool) {
 		}
 		return oneLine(slices.Concat(head, content), width), true
 	}
-	title, details := screen.Flow(head[:1]), head[1:]
+	title := screen.Flow(head[:1])
+	details := head[1:]
 	switch {
 	case isFile:
 		content = nil

@@ -168,7 +168,8 @@ func (t *turn) follow(r record) {
 	case r.Subtype == "turn_duration" && r.PendingBackgroundAgentCount > 0:
 		t.background = true
 	case interrupt, prompt && t.outcome.Ending == "": // Esc before the first byte leaves no mark
-		t.outcome, t.over = plugins.Outcome{Ending: types.EndInterrupted}, true
+		t.outcome = plugins.Outcome{Ending: types.EndInterrupted}
+		t.over = true
 	case prompt, r.Subtype == "turn_duration":
 		t.over = true
 	case r.IsAPIErrorMessage:
@@ -176,7 +177,8 @@ func (t *turn) follow(r record) {
 	case r.Type == "user" && strings.HasPrefix(text, "Stop hook feedback"):
 		t.outcome = plugins.Outcome{}
 	case toolResult:
-		t.cut, t.pieced = false, false
+		t.cut = false
+		t.pieced = false
 	case r.Type == "assistant":
 		t.hear(r, text)
 	}
@@ -186,9 +188,11 @@ func (t *turn) follow(r record) {
 func (t *turn) hear(r record, text string) {
 	switch {
 	case r.Message.ID != t.message:
-		t.message, t.outcome = r.Message.ID, plugins.Outcome{}
+		t.message = r.Message.ID
+		t.outcome = plugins.Outcome{}
 		if !t.cut {
-			t.said, t.pieced = "", false
+			t.said = ""
+			t.pieced = false
 		}
 		t.spoke = false
 	case t.spoke && text != "":

@@ -79,7 +79,8 @@ func (m *meter) read(path string) {
 				m.responses[r.Message.ID] = types.Response{Time: r.Timestamp, Model: r.Message.Model, Tokens: tokens}
 			}
 			if !r.IsSidechain {
-				m.context, m.model = tokens.Total(), r.Message.Model
+				m.context = tokens.Total()
+				m.model = r.Message.Model
 			}
 		}
 	}
@@ -94,7 +95,8 @@ var (
 // window is 0 for a model that the tested version does not know.
 func (m *meter) window(getenv func(string) string) int64 {
 	const narrow, wide = 200_000, 1_000_000
-	isNarrow, isWide := narrowModel().MatchString(m.model), wideModel().MatchString(m.model)
+	isNarrow := narrowModel().MatchString(m.model)
+	isWide := wideModel().MatchString(m.model)
 	switch {
 	case !isNarrow && !isWide, getenv("CLAUDE_CODE_MAX_CONTEXT_TOKENS") != "":
 		return 0

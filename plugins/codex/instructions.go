@@ -29,7 +29,8 @@ func instructionsUpdate(dir, text string, resumed bool) (string, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err
 	}
-	first, update := filepath.Join(dir, "codex-first-instructions.md"), filepath.Join(dir, "codex-instructions.md")
+	first := filepath.Join(dir, "codex-first-instructions.md")
+	update := filepath.Join(dir, "codex-instructions.md")
 	if !resumed {
 		return "", os.WriteFile(first, []byte(text), 0o600)
 	}

@@ -81,7 +81,8 @@ func tmuxStroke(stroke string) []string {
 		return []string{strings.NewReplacer("ctrl-f", "C-f", "ctrl-", "C-", "f", "F", "tab", "Tab").Replace(stroke)}
 	}
 	parts := strings.Split(stroke, "-")
-	key, modifiers := parts[len(parts)-1], parts[:len(parts)-1]
+	key := parts[len(parts)-1]
+	modifiers := parts[:len(parts)-1]
 	bits := 0
 	for _, modifier := range modifiers {
 		if modifierBits[modifier] == 0 {

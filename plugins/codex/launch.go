@@ -37,7 +37,8 @@ func (Plugin) Launch(cfg types.AgentConfig, context plugins.LaunchContext) (plug
 	command := plugins.Command{Path: binary, Unset: slices.Clone(inherited)}
 	var flags []string
 	if canResume(context.Session, context.Getenv) && !kit.HasFlag(args, "resume", "fork") {
-		flags, command.Session = []string{"resume", context.Session}, context.Session
+		flags = []string{"resume", context.Session}
+		command.Session = context.Session
 	}
 	flags = slices.Concat(flags, tier, commonFlags(cfg), toolFlags(context))
 

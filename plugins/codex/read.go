@@ -62,16 +62,21 @@ func readBox(b box, t title) types.Observation {
 	}
 	seen := types.Observation{State: types.StateReady, Idle: true, Rule: "prompt", Evidence: screen.Texts(b.Lines[0])}
 	if b.Mark == "!" {
-		seen.Idle, seen.Rule, seen.Detail = false, "shell-mode", "the input is in shell mode"
+		seen.Idle = false
+		seen.Rule = "shell-mode"
+		seen.Detail = "the input is in shell mode"
 	}
 	if b.hidesEnd() {
 		return seen
 	}
-	switch seen.Ending = last.ending(); seen.Ending {
+	seen.Ending = last.ending()
+	switch seen.Ending {
 	case types.EndLimited:
-		seen.State, seen.Rule = types.StateRateLimited, "limit"
+		seen.State = types.StateRateLimited
+		seen.Rule = "limit"
 	case types.EndFailed, types.EndUnreachable:
-		seen.State, seen.Rule = types.StateError, "error"
+		seen.State = types.StateError
+		seen.Rule = "error"
 	default:
 		return seen
 	}
@@ -87,7 +92,8 @@ func readStatus(status entry) types.Observation {
 		if _, cause, found := strings.Cut(text, "└ "); found {
 			seen.Detail += ": " + cause
 			if failure(cause) == types.EndLimited {
-				seen.State, seen.Rule = types.StateRateLimited, "limit-retry"
+				seen.State = types.StateRateLimited
+				seen.Rule = "limit-retry"
 			}
 		}
 	}

@@ -51,7 +51,8 @@ func cutSettings(args []string, names ...string) (given table, rest []string) {
 		flag, pair, _ := strings.Cut(args[i], "=")
 		last := i
 		if flag == args[i] && i+1 < len(args) {
-			pair, last = args[i+1], i+1
+			pair = args[i+1]
+			last = i + 1
 		}
 		key, value, _ := strings.Cut(pair, "=")
 		path := strings.Split(strings.TrimSpace(key), ".")
@@ -67,7 +68,8 @@ func cutSettings(args []string, names ...string) (given table, rest []string) {
 		for _, name := range path[:len(path)-1] {
 			parent = section(parent, name)
 		}
-		parent[path[len(path)-1]], i = parsed["v"], last
+		parent[path[len(path)-1]] = parsed["v"]
+		i = last
 	}
 	return given, rest
 }

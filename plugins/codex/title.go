@@ -35,7 +35,8 @@ type title struct {
 func readTitle(text string) title {
 	t := title{text: text, working: titleSpinner.Match(text), asking: titleAsks.Match(text)}
 	if groups := titleState().FindStringSubmatch(text); groups != nil {
-		t.state, t.thread = strings.ToLower(groups[1]), strings.ToLower(groups[2])
+		t.state = strings.ToLower(groups[1])
+		t.thread = strings.ToLower(groups[2])
 		t.working = t.working || t.state != stateReady
 	}
 	return t

@@ -75,7 +75,8 @@ func (Plugin) CurrentSession(probe plugins.Probe) (string, bool) {
 	if len(paths) == 0 {
 		paths = transcripts(start, probe.Getenv)
 	}
-	if paths = slices.CompactFunc(paths, func(a, b string) bool { return threadOf(a) == threadOf(b) }); len(paths) != 1 {
+	paths = slices.CompactFunc(paths, func(a, b string) bool { return threadOf(a) == threadOf(b) })
+	if len(paths) != 1 {
 		return "", false
 	}
 	session := threadOf(paths[0])
@@ -142,7 +143,8 @@ func (Plugin) TurnSince(session string, since time.Time, getenv func(string) str
 		}
 		switch r.Payload.Type {
 		case "task_started":
-			outcome, begun = plugins.Outcome{}, true
+			outcome = plugins.Outcome{}
+			begun = true
 			unasked = r.Payload.Attribution.Trigger == "user"
 		case "token_count":
 			unasked = false

@@ -23,7 +23,8 @@ func (Plugin) Usage(session string, getenv func(string) string) (types.Usage, bo
 			continue // ids begin with the time, and a subagent is younger
 		}
 		if context, window := addUsage(usage.Models, other, session); other == path {
-			usage.Context, usage.Window = context, window
+			usage.Context = context
+			usage.Window = window
 		}
 	}
 	return usage, true
@@ -46,7 +47,8 @@ func addUsage(models map[string]types.Tokens, path, session string) (context, wi
 				Input: max(used.Input-used.CacheRead-used.CacheWrite, 0), Output: used.Output, CacheRead: used.CacheRead, CacheWrite: used.CacheWrite,
 			})
 		case p.Type == "token_count" && p.Info != nil:
-			context, window = p.Info.Last.Total, p.Info.Window
+			context = p.Info.Last.Total
+			window = p.Info.Window
 		}
 		first = false
 	}

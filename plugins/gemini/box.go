@@ -70,7 +70,8 @@ func findBox(s types.Screen) (box, bool) {
 	top := max(row-1, 0)
 	if rule := screen.LastIndex(lines[:top], screen.IsRule); rule >= 0 && row-rule <= modeRows {
 		if !slices.ContainsFunc(lines[rule:row], laterEntry) && !slices.ContainsFunc(lines[rule:row], promptRow.MatchLine) {
-			b.mode, top = lines[rule+1:row], rule
+			b.mode = lines[rule+1 : row]
+			top = rule
 		}
 	}
 	if b.mode == nil && !b.hasCaret(s.Cursor) {
@@ -80,7 +81,8 @@ func findBox(s types.Screen) (box, bool) {
 	if status > 0 && spinner.Match(lines[status-1].Text) {
 		status-- // a long status pushes the hint into a row of its own
 	}
-	b.conversation, b.status = lines[:status], lines[status:top]
+	b.conversation = lines[:status]
+	b.status = lines[status:top]
 	return b, true
 }
 

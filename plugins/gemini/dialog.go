@@ -46,7 +46,8 @@ func findDialog(lines []types.Line) (dialog, bool) {
 	}
 	d := dialog{rows: trimmed(frame.Inside), whole: frame.Whole}
 	d.text = d.rows
-	if d.menu, found = screen.LastMenu(frame.Inside); found {
+	d.menu, found = screen.LastMenu(frame.Inside)
+	if found {
 		d.text = trimmed(frame.Inside[:d.menu.Row()])
 	}
 	return d, len(d.rows) > 0 && (!d.whole || !toolStatus.MatchLine(d.rows[0]))
@@ -87,17 +88,21 @@ func (d dialog) read() types.Observation {
 		seen.Request = &types.Request{Summary: seen.Detail, Partial: partial, Deny: deny}
 	case d.key(onceChoice) != nil || d.asks():
 		summary, elided := d.summary()
-		seen.Rule, seen.Detail = "permission", summary
+		seen.Rule = "permission"
+		seen.Detail = summary
 		seen.Request = &types.Request{Summary: summary, Partial: elided || !d.whole, Approve: d.key(onceChoice), Deny: deny}
 	case d.key(stopChoice) != nil && !noModel.Match(text):
 		seen.State, seen.Rule, seen.Detail = types.StateRateLimited, "limit-dialog", limitAside().ReplaceAllString(text, "")
 		seen.WaitKeys = d.key(stopChoice)
 	case d.key(trustChoice) != nil:
-		seen.Rule, seen.Detail = "trust", "Gemini CLI asks whether to trust this folder; 1 accepts"
+		seen.Rule = "trust"
+		seen.Detail = "Gemini CLI asks whether to trust this folder; 1 accepts"
 	case screen.HasPrefix(text, "Do you trust the following folders"):
-		seen.Rule, seen.Detail = "trust", "Gemini CLI asks whether to trust further folders; 2 accepts for good"
+		seen.Rule = "trust"
+		seen.Detail = "Gemini CLI asks whether to trust further folders; 2 accepts for good"
 	case d.key(signInChoice) != nil:
-		seen.Rule, seen.Detail = "sign-in", "Gemini CLI asks how to sign in; the number of a choice picks it"
+		seen.Rule = "sign-in"
+		seen.Detail = "Gemini CLI asks how to sign in; the number of a choice picks it"
 	}
 	return seen
 }

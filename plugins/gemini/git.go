@@ -57,7 +57,8 @@ func passGitSettings(env map[string]string, workdir string, context plugins.Laun
 // runGit returns what git prints for the agent's user, or "" if it has no answer.
 func runGit(workdir string, getenv func(string) string, args ...string) string {
 	cmd := exec.Command("git", args...)
-	cmd.Dir, cmd.Env = workdir, []string{}
+	cmd.Dir = workdir
+	cmd.Env = []string{}
 	for _, name := range gitVariables {
 		if value := getenv(name); value != "" {
 			cmd.Env = append(cmd.Env, name+"="+value)

@@ -67,7 +67,8 @@ func TestHookRecallsWhereWorkIsLost(t *testing.T) {
 		{before, false}, {`"BeforeTool"`, false}, {`"Notification"`, false}, {before, true}, // a refused tool
 	} {
 		payload := `{"hook_event_name":` + step.event + `}`
-		if all += payload; run(payload) != step.recalls {
+		all += payload
+		if run(payload) != step.recalls {
 			t.Errorf("step %d, %s: want a recall: %v", i, step.event, step.recalls)
 		}
 	}
@@ -114,7 +115,8 @@ func TestInstructionsAreAddedWhereTheConversationLacksThem(t *testing.T) {
 			t.Errorf("%s: added %v", name, lacks)
 		}
 	}
-	if command = s.launch(); added(given) == "" {
+	command = s.launch()
+	if added(given) == "" {
 		t.Error("a new launch relies on what the last one gave")
 	}
 }

@@ -18,7 +18,8 @@ const element = "[]"
 // after another's line.
 func insert(data []byte, path []string, value any) ([]byte, error) {
 	bare := kit.WithoutComments(data)
-	at, depth := len(bare)-len(bytes.TrimLeft(bare, " \t\r\n")), 0
+	at := len(bare) - len(bytes.TrimLeft(bare, " \t\r\n"))
+	depth := 0
 	for ; ; depth++ {
 		opener := byte('{')
 		if path[depth] == element {

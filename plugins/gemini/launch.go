@@ -57,7 +57,8 @@ func (Plugin) Launch(cfg types.AgentConfig, context plugins.LaunchContext) (plug
 	if context.Tools != nil {
 		command.Env[programVariable] = context.Tools[0]
 	}
-	user, project := readSettings(userFile(context.Getenv)), readSettings(projectFile(cfg.Workdir))
+	user := readSettings(userFile(context.Getenv))
+	project := readSettings(projectFile(cfg.Workdir))
 	command.NoTools = user.barsTools() || project.barsTools()
 	if !user.UI.HideBanner && !project.UI.HideBanner {
 		command.Env["CLI_TITLE"] = bannerTitle
@@ -72,7 +73,8 @@ func (Plugin) Launch(cfg types.AgentConfig, context plugins.LaunchContext) (plug
 		return plugins.Command{}, fmt.Errorf("write Gemini CLI's launch files: %w", err)
 	}
 	session, args := chooseSession(cfg, context)
-	command.Session, command.Args = session, slices.Concat(flags, policyFlags, args)
+	command.Session = session
+	command.Args = slices.Concat(flags, policyFlags, args)
 	return command, nil
 }
 

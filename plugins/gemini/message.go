@@ -22,7 +22,8 @@ func (Plugin) FormatMessage(msg types.Message) string {
 	}
 	text, note := msg.Text, ""
 	if msg.From != types.User {
-		if text = mention().ReplaceAllStringFunc(text, strings.NewReplacer("@", `\@`).Replace); text != msg.Text {
+		text = mention().ReplaceAllStringFunc(text, strings.NewReplacer("@", `\@`).Replace)
+		if text != msg.Text {
 			note = " (crux put a backslash before each at sign that starts or joins words; read it without)"
 		}
 	}

@@ -52,7 +52,8 @@ func observe(state types.State, rule, detail string, evidence ...string) types.O
 }
 
 func readBox(b box, title string) types.Observation {
-	all, prompt := entries(b.conversation), screen.Texts(b.Lines[0])
+	all := entries(b.conversation)
+	prompt := screen.Texts(b.Lines[0])
 	switch {
 	case strings.HasPrefix(title, "✋"):
 		return observe(types.StateBlocked, "title", "Gemini CLI waits for an answer in its pane", title)

@@ -105,7 +105,8 @@ func (Plugin) CurrentSession(probe plugins.Probe) (string, bool) {
 	found, newest := "", modified(known)
 	for _, path := range slices.Backward(candidates) {
 		if at := modified(path); !at.Before(newest) && strings.Contains(lastPrompt(path), probe.SenderLine) {
-			found, newest = sessionOf(path), at
+			found = sessionOf(path)
+			newest = at
 		}
 	}
 	return found, found != ""
@@ -134,7 +135,8 @@ func (Plugin) Usage(session string, getenv func(string) string) (types.Usage, bo
 	if transcript == "" {
 		return types.Usage{}, false
 	}
-	usage, counted := types.Usage{Models: map[string]types.Tokens{}}, map[string]bool{}
+	usage := types.Usage{Models: map[string]types.Tokens{}}
+	counted := map[string]bool{}
 	for _, path := range append(list(filepath.Join(filepath.Dir(transcript), session), "", ".jsonl"), transcript) {
 		for _, r := range readRecords(path, false) {
 			if r.Tokens == nil || counted[r.ID] {
@@ -144,7 +146,8 @@ func (Plugin) Usage(session string, getenv func(string) string) (types.Usage, bo
 			t := r.Tokens // its input includes what was cached
 			usage.Models[r.Model] = usage.Models[r.Model].Plus(types.Tokens{Input: t.Input - t.Cached + t.Tool, Output: t.Output + t.Thoughts, CacheRead: t.Cached})
 			if path == transcript {
-				usage.Context, usage.Window = t.Input+t.Output, 0
+				usage.Context = t.Input + t.Output
+				usage.Window = 0
 				if strings.HasPrefix(r.Model, "gemini") {
 					usage.Window = window
 				}

@@ -27,7 +27,8 @@ func TestEntryKeepsTheRestOfTheFile(t *testing.T) {
 		rest := after
 		for _, r := range before {
 			var found bool
-			if _, rest, found = strings.Cut(rest, string(r)); !found {
+			_, rest, found = strings.Cut(rest, string(r))
+			if !found {
 				t.Fatalf("%s lost text in:\n%s", before, after)
 			}
 		}

@@ -120,8 +120,10 @@ func outcomeOf(records []record) (plugins.Outcome, bool) {
 		case r.cut() != "":
 			noted = r.cut()
 		case r.Type == "gemini" && r.Model != "": // without a model, it is a copy of an older one
-			begun, outcome = true, plugins.Outcome{}
-			cuts[r.ID], noted = cmp.Or(cuts[r.ID], noted), ""
+			begun = true
+			outcome = plugins.Outcome{}
+			cuts[r.ID] = cmp.Or(cuts[r.ID], noted)
+			noted = ""
 			if text != "" && len(r.ToolCalls) == 0 {
 				outcome = plugins.Outcome{Ending: types.EndAnswered, Reply: text, Cut: cuts[r.ID]}
 			}

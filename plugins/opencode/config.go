@@ -127,7 +127,8 @@ func (f configFiles) read(workdir string, getenv func(string) string) object {
 	var project, folders []string
 	for dir := workdir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		// Of the plain files the nearest wins, and of those in .opencode the farthest.
-		project, folders = slices.Insert(project, 0, dir), append(folders, filepath.Join(dir, ".opencode"))
+		project = slices.Insert(project, 0, dir)
+		folders = append(folders, filepath.Join(dir, ".opencode"))
 		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
 			break
 		}

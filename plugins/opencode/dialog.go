@@ -39,7 +39,8 @@ func readOverlay(lines []types.Line) (types.Observation, bool) {
 		if at == nil {
 			continue
 		}
-		title, key := screen.StyleAt(line, at[2]), screen.StyleAt(line, at[4])
+		title := screen.StyleAt(line, at[2])
+		key := screen.StyleAt(line, at[4])
 		// The text of a reply, a prompt or a draft starts in column 5, and a theme may have no backgrounds.
 		apart := screen.Cells(line.Text[:at[2]]) != 5 || title.Background != screen.StyleAt(line, 0).Background
 		drawn := title.Bold && !key.Bold && key.Foreground != title.Foreground
@@ -59,7 +60,8 @@ func readDialog(l layout) types.Observation {
 	matches := func(pattern func(string) bool) func(types.Line) bool {
 		return func(line types.Line) bool { return pattern(inside(line)) }
 	}
-	title, evidence := inside(rows[0]), screen.Texts(rows...)
+	title := inside(rows[0])
+	evidence := screen.Texts(rows...)
 	switch buttons := screen.LastIndex(rows, choices.MatchLine); {
 	case screen.HasPrefix(title, "△ Always allow"):
 		return blocked("always", "OpenCode asks whether to always allow this; Esc goes back", evidence...)
@@ -98,11 +100,14 @@ func permission(body []types.Line, buttons types.Line, full bool) types.Request 
 	request := types.Request{Approve: allowOnce(buttons), Deny: []string{"Escape"}}
 	switch {
 	case len(body) == 0:
-		request.Summary, request.Partial = unseen, true
+		request.Summary = unseen
+		request.Partial = true
 	case strings.EqualFold(inside(body[0]), "# Shell command"):
-		request.Summary, request.Partial = strings.TrimPrefix(joinCommand(body[1:], buttons), "$ "), full
+		request.Summary = strings.TrimPrefix(joinCommand(body[1:], buttons), "$ ")
+		request.Partial = full
 		if len(body) == 1 { // a busy machine draws the command later than its dialog
-			request.Summary, request.Partial = "a shell command", true
+			request.Summary = "a shell command"
+			request.Partial = true
 		}
 	default:
 		// A diff or a list may follow. A heading that wraps stays indented under its icon.

@@ -53,11 +53,13 @@ func TestThePluginIsPassedOnlyWhereItDisplacesNothing(t *testing.T) {
 		t.Errorf("the interface's config is %s, and the server's plugins are %s", filed, config.get("plugin"))
 	}
 	context.Getenv = environment(interfaceFiles.variable, "/mine.json")
-	if command, _ = launch(t, types.AgentConfig{}, context); command.Env[interfaceFiles.variable] != "" || command.Notice == "" {
+	command, _ = launch(t, types.AgentConfig{}, context)
+	if command.Env[interfaceFiles.variable] != "" || command.Notice == "" {
 		t.Errorf("with a file of the user's: %+v", command)
 	}
 	context.Getenv, context.Hook = environment(), nil
-	if command, _ = launch(t, types.AgentConfig{}, context); command.Env[interfaceFiles.variable] != "" {
+	command, _ = launch(t, types.AgentConfig{}, context)
+	if command.Env[interfaceFiles.variable] != "" {
 		t.Errorf("without hooks: %+v", command)
 	}
 }

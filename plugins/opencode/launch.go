@@ -70,7 +70,8 @@ func (Plugin) Launch(cfg types.AgentConfig, context plugins.LaunchContext) (plug
 		delete(command.Env, configVariable)
 		command.Env["CRUX_"+configVariable] = config
 		script := fmt.Sprintf(`export %s="$CRUX_%[1]s"; exec %s "$@"`, configVariable, binary)
-		command.Path, command.Args = "/bin/sh", append([]string{"-c", script, binary}, command.Args...)
+		command.Path = "/bin/sh"
+		command.Args = append([]string{"-c", script, binary}, command.Args...)
 	}
 	return command, nil
 }

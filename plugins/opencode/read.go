@@ -41,25 +41,33 @@ func read(s types.Screen) types.Observation {
 }
 
 func readTurn(l layout, status []types.Line, cursor *types.Cursor) types.Observation {
-	text, mode := screen.Flow(status), inside(l.block[len(l.block)-1])
+	text := screen.Flow(status)
+	mode := inside(l.block[len(l.block)-1])
 	seen := types.Observation{Evidence: screen.Texts(status...)}
 	switch {
 	case progress.Match(text) && retrying.Match(text):
-		seen.State, seen.Rule = types.StateBusy, "retry"
+		seen.State = types.StateBusy
+		seen.Rule = "retry"
 		seen.Detail = strings.TrimSpace(progressBar().ReplaceAllString(text, " "))
 		if failure(seen.Detail) == types.EndLimited {
-			seen.State, seen.Rule = types.StateRateLimited, "limit-retry"
+			seen.State = types.StateRateLimited
+			seen.Rule = "limit-retry"
 		}
 	case progress.Match(text):
-		seen.State, seen.Rule = types.StateBusy, "progress"
+		seen.State = types.StateBusy
+		seen.Rule = "progress"
 	case mode == "":
-		seen.State, seen.Rule = types.StateStarting, "loading"
+		seen.State = types.StateStarting
+		seen.Rule = "loading"
 	case strings.EqualFold(mode, "Shell"):
-		seen.State, seen.Rule, seen.Detail = types.StateReady, "shell-mode", "the input is in shell mode"
+		seen.State = types.StateReady
+		seen.Rule = "shell-mode"
+		seen.Detail = "the input is in shell mode"
 	case screen.Contains(mode, "No provider selected"):
 		return blocked("sign-in", "OpenCode has no model to use; type /connect in its pane, then Enter", mode)
 	case cursor != nil && (cursor.Y < l.top || cursor.Y >= l.top+len(l.block)):
-		seen.State, seen.Rule = types.StateUnknown, "unfocused"
+		seen.State = types.StateUnknown
+		seen.Rule = "unfocused"
 	default:
 		return readIdle(l)
 	}
@@ -74,9 +82,11 @@ func readIdle(l layout) types.Observation {
 	}
 	switch ending {
 	case types.EndLimited:
-		seen.State, seen.Rule = types.StateRateLimited, "limit"
+		seen.State = types.StateRateLimited
+		seen.Rule = "limit"
 	case types.EndFailed, types.EndUnreachable:
-		seen.State, seen.Rule = types.StateError, "error"
+		seen.State = types.StateError
+		seen.Rule = "error"
 	}
 	return seen
 }

@@ -34,13 +34,15 @@ func tierConfig(cfg types.AgentConfig, user object, primary string) (object, err
 	beyond := "ask"
 	switch cfg.Permission {
 	case types.PermissionReadonly:
-		limited, beyond = []string{"bash", "edit", "question", "webfetch", "websearch", mcpTools}, "deny"
+		limited = []string{"bash", "edit", "question", "webfetch", "websearch", mcpTools}
+		beyond = "deny"
 	case types.PermissionStandard, "":
 		limited = []string{"bash", "webfetch", "websearch", mcpTools}
 	case types.PermissionElevated:
 		limited = []string{"webfetch", "websearch", mcpTools}
 	case types.PermissionAutonomous:
-		limited, beyond = []string{"question"}, "deny" // --auto answers the rest
+		limited = []string{"question"}
+		beyond = "deny" // --auto answers the rest
 	default:
 		return nil, fmt.Errorf("unknown permission %q; use readonly, standard, elevated or autonomous", cfg.Permission)
 	}

@@ -119,7 +119,8 @@ func (e storedError) outcome() plugins.Outcome {
 		return plugins.Outcome{Ending: types.EndInterrupted}
 	case status == http.StatusTooManyRequests:
 		seconds, _ := strconv.Atoi(e.Data.ResponseHeaders["retry-after"])
-		outcome.Ending, outcome.Wait = types.EndLimited, time.Duration(seconds)*time.Second
+		outcome.Ending = types.EndLimited
+		outcome.Wait = time.Duration(seconds) * time.Second
 	case status >= http.StatusInternalServerError || e.Data.IsRetryable:
 		outcome.Ending = types.EndUnreachable
 	case status == 0 && e.Name != "ContextOverflowError":

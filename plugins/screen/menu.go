@@ -66,7 +66,8 @@ func LastMenu(lines []types.Line) (Menu, bool) {
 			continue
 		}
 		if parsed.Number == "1" || parsed.dot != dot {
-			menu, dot = Menu{Selected: -1}, parsed.dot
+			menu = Menu{Selected: -1}
+			dot = parsed.dot
 		}
 		if parsed.selected {
 			menu.Selected = len(menu.Choices)
@@ -94,7 +95,8 @@ func (m Menu) Pick(index int) []string {
 	if m.Selected < 0 || index < 0 {
 		return nil
 	}
-	from, to := min(m.Selected, index), max(m.Selected, index)
+	from := min(m.Selected, index)
+	to := max(m.Selected, index)
 	if slices.ContainsFunc(m.Choices[from:to], func(c Choice) bool { return c.Greyed }) {
 		return nil
 	}

@@ -62,7 +62,9 @@ func followDivider(lines []types.Line, column int) []int {
 // dividerAt returns the byte offset of a divider in the column, or -1. Programs
 // disagree on the width of emoji and the like, so each allows for an error of one cell.
 func dividerAt(text string, column int) int {
-	found, x, slack := -1, 0, 0
+	found := -1
+	x := 0
+	slack := 0
 	for at, r := range text {
 		if x > column+slack {
 			break
@@ -88,7 +90,8 @@ func Crop(lines []types.Line, width int) []types.Line {
 	for i, line := range lines {
 		column := 0
 		for at, r := range line.Text {
-			if column += runeCells(r); column > width {
+			column += runeCells(r)
+			if column > width {
 				lines[i] = Slice(line, 0, at)
 				break
 			}

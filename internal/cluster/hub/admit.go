@@ -26,7 +26,8 @@ func (h *Hub) Invite(name string, lasts time.Duration) (api.Invitation, error) {
 	defer p.admitting.Unlock()
 	token := transport.Token{Address: h.address, Node: name, Secret: rand.Text()}
 	record, _ := h.members.get(name)
-	record.Invitation, record.Expires = transport.Digest(token.Secret), time.Now().Add(lasts)
+	record.Invitation = transport.Digest(token.Secret)
+	record.Expires = time.Now().Add(lasts)
 	if err := h.members.set(name, record); err != nil {
 		return api.Invitation{}, err
 	}
@@ -53,7 +54,8 @@ func (h *Hub) Revoke(name string) (api.Node, error) {
 // expel ends all that the machine which had the name was doing. That machine
 // asks again whether it may take part, and hears that it may not.
 func (p *Peer) expel(how string) {
-	if p.unfollow(); p.hub.server != nil {
+	p.unfollow()
+	if p.hub.server != nil {
 		p.hub.server.Expel(p.name)
 	}
 	p.mu.Lock()
@@ -75,7 +77,8 @@ func (p *Peer) hello(ctx context.Context, greeting transport.Greeting) (refusal 
 	p.admitting.Lock()
 	defer p.admitting.Unlock()
 	record, _ := p.hub.members.get(p.name)
-	known, about := record.Key != "" && greeting.Key == record.Key, greeting.About
+	known := record.Key != "" && greeting.Key == record.Key
+	about := greeting.About
 	switch {
 	case known && p.hasOther(ctx, greeting.Run):
 		return "node " + p.name + " is running elsewhere, from a copy of this folder; stop that one, or give each machine a name and an invitation of its own", nil
@@ -89,12 +92,14 @@ func (p *Peer) hello(ctx context.Context, greeting transport.Greeting) (refusal 
 		refusal = fmt.Sprintf("the node has crux %s (protocol %d) and the hub has crux %s (protocol %d); install the same version on both",
 			about.Version, about.Protocol, p.hub.Version, transport.Protocol)
 	}
-	if p.refuse(refusal); refusal != "" || known && reflect.DeepEqual(about, record.About) {
+	p.refuse(refusal)
+	if refusal != "" || known && reflect.DeepEqual(about, record.About) {
 		return refusal, nil
 	}
 	next := member{Key: greeting.Key, About: about}
 	if known {
-		next.Invitation, next.Expires = record.Invitation, record.Expires
+		next.Invitation = record.Invitation
+		next.Expires = record.Expires
 	}
 	if err := p.hub.members.set(p.name, next); err != nil {
 		return "", err

@@ -41,7 +41,8 @@ func (p *Peer) watch(ctx context.Context) {
 		if _, absent := p.Link(); absent == nil && ctx.Err() == nil {
 			p.change(p.lose)
 		}
-		if provided = err == nil; !provided && ctx.Err() == nil {
+		provided = err == nil
+		if !provided && ctx.Err() == nil {
 			p.complain(cmp.Or(p.hub.conn.Fault(), err))
 			transport.Rest(ctx)
 		}
@@ -96,7 +97,9 @@ func (p *Peer) renew(ctx context.Context, lease transport.Lease) {
 	}
 	p.change(func() {
 		log.Printf("node %s is in reach", p.name)
-		p.online, p.awaited, p.since = true, false, time.Now()
+		p.online = true
+		p.awaited = false
+		p.since = time.Now()
 		close(p.arrived)
 		p.sendTeam()
 	})
@@ -124,7 +127,8 @@ func (p *Peer) sendTeam() {
 // order is for the node's process as last seen, and if fenced for its present term
 // alone. The caller holds mu.
 func (p *Peer) order(order transport.Order, fenced bool) {
-	if order.Run = p.lease.Run; fenced {
+	order.Run = p.lease.Run
+	if fenced {
 		order.Term = p.lease.Term
 	}
 	if p.online || !fenced && order.Run != "" {

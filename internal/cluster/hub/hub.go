@@ -95,7 +95,8 @@ func (h *Hub) connect() (err error) {
 	h.address = transport.Address{Team: h.members.Team, URL: settings.URL}
 	if settings.Listen != "" {
 		if h.server, h.conn, err = transport.Serve(h.address.Team, settings.Listen, h.Project.State("hub"), h.members.judge); err == nil {
-			h.address.URL, h.address.Pin = transport.Reachable(cmp.Or(settings.Advertise, settings.Listen)), h.server.Pin
+			h.address.URL = transport.Reachable(cmp.Or(settings.Advertise, settings.Listen))
+			h.address.Pin = h.server.Pin
 		}
 		return err
 	}

@@ -77,7 +77,8 @@ func (r *remote) miss() {
 	if record, _ := p.hub.members.get(p.name); record.Key == "" || p.refusal != "" {
 		status.NeedsPerson = true
 	} else if p.awaited {
-		status.State, status.Detail = types.StateStarting, "waiting for node "+p.name
+		status.State = types.StateStarting
+		status.Detail = "waiting for node " + p.name
 	}
 	if status != r.status {
 		r.status = status

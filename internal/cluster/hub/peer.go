@@ -123,7 +123,8 @@ func (p *Peer) Await(ctx context.Context) (*transport.Link, error) {
 func (p *Peer) change(apply func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if apply(); !p.online {
+	apply()
+	if !p.online {
 		for _, r := range p.agents {
 			r.miss()
 		}
@@ -139,7 +140,9 @@ func (p *Peer) lose() {
 		return
 	}
 	log.Printf("node %s is out of reach", p.name)
-	p.online, p.since, p.arrived = false, time.Now(), make(chan struct{})
+	p.online = false
+	p.since = time.Now()
+	p.arrived = make(chan struct{})
 	p.link.Break()
 	for number, replies := range p.questions {
 		close(replies)
@@ -150,13 +153,15 @@ func (p *Peer) lose() {
 // standing is the node's state, and what a person should know of it. The caller holds mu.
 func (p *Peer) standing() (api.NodeState, string) {
 	record, known := p.hub.members.get(p.name)
-	state, detail := api.NodeOffline, "is out of reach"
+	state := api.NodeOffline
+	detail := "is out of reach"
 	switch invite := "; `crux node invite " + p.name + "` prints a token for it"; {
 	case p.online:
 		return api.NodeOnline, ""
 	case record.Key != "":
 	case record.invited():
-		state, detail = api.NodeInvited, "is invited, and has not joined yet"
+		state = api.NodeInvited
+		detail = "is invited, and has not joined yet"
 	case record.Invitation != "":
 		return api.NodeUnknown, "has an invitation that has expired" + invite
 	case known:
@@ -187,7 +192,8 @@ func (p *Peer) describe() api.Node {
 		Version: types.Printable(about.Version), Platform: types.Printable(about.Platform), Allow: append([]string{}, about.Allow...),
 		MaxPermission: string(about.MaxPermission), AcceptConnectors: about.AcceptConnectors,
 	}
-	if node.State, _ = p.standing(); !p.online {
+	node.State, _ = p.standing()
+	if !p.online {
 		node.Detail = p.absence()
 	}
 	for _, r := range p.placed() {

@@ -15,7 +15,8 @@ func (h *Hub) Recall(node string, job runner.Job) {
 	p := h.Peer(node)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	id, agent := job.Message.ID, job.Message.Agent
+	id := job.Message.ID
+	agent := job.Message.Agent
 	if r := p.agents[agent]; r != nil && r.open != nil && r.open.Message.ID == id {
 		r.open = nil
 	}

@@ -41,7 +41,8 @@ func (h *Hub) Start(spec runner.Spec, open *runner.Job, send func(...runner.Even
 	if open != nil { // an earlier crux kept no record of that
 		p.noteRunning(spec.Agent.Name, p.running[spec.Agent.Name])
 	}
-	if p.agents[spec.Agent.Name] = r; p.online {
+	p.agents[spec.Agent.Name] = r
+	if p.online {
 		p.order(r.hire(), true)
 	} else {
 		r.miss()
@@ -81,13 +82,15 @@ func (r *remote) do(order transport.Order, fenced bool, apply func()) {
 	if apply != nil {
 		apply()
 	}
-	order.Agent, order.Stint = r.spec.Agent.Name, r.stint
+	order.Agent = r.spec.Agent.Name
+	order.Stint = r.stint
 	r.peer.order(order, fenced)
 }
 
 func (r *remote) Deliver(job runner.Job) {
 	r.do(transport.Order{Verb: transport.Deliver, Job: &job}, true, func() {
-		if r.open = &job; !r.peer.online { // it went out of reach this instant
+		r.open = &job
+		if !r.peer.online { // it went out of reach this instant
 			r.emit(runner.Report{ID: job.Message.ID, Attempt: job.Attempt, Result: runner.Returned})
 			r.open = nil
 		}
@@ -136,7 +139,8 @@ func (r *remote) Update(spec runner.Spec) {
 
 func (r *remote) Stop(reason string) {
 	r.do(transport.Order{Verb: transport.Stop, Text: reason}, true, func() {
-		if r.leaving = reason; !r.peer.online {
+		r.leaving = reason
+		if !r.peer.online {
 			r.miss()
 		}
 	})
@@ -160,12 +164,15 @@ func (r *remote) Answer(ctx context.Context, id string, approve bool) error {
 
 // ask goes the way of all orders and news, so that its reply follows what earlier orders caused.
 func (r *remote) ask(ctx context.Context, order transport.Order, before func()) (transport.Reply, error) {
-	p, replies := r.peer, make(chan *transport.Reply, 1)
+	p := r.peer
+	replies := make(chan *transport.Reply, 1)
 	p.mu.Lock()
 	if p.online {
 		before()
 		p.asked++
-		order.Agent, order.Question, p.questions[p.asked] = r.spec.Agent.Name, p.asked, replies
+		order.Agent = r.spec.Agent.Name
+		order.Question = p.asked
+		p.questions[p.asked] = replies
 		p.order(order, true)
 	} else {
 		p.events.add(func() { close(replies) })

@@ -53,7 +53,11 @@ func (n *node) hire(order transport.Order) {
 	if !slices.Contains(n.team, order.Agent) {
 		n.team = append(n.team, order.Agent)
 	}
-	a.wanted, a.stint, a.shown, a.leaving, a.open = *order.Spec, order.Stint, types.State(order.Text), false, order.Job
+	a.wanted = *order.Spec
+	a.stint = order.Stint
+	a.shown = types.State(order.Text)
+	a.leaving = false
+	a.open = order.Job
 	if n.refuseJob(a, a.open) {
 		a.open = nil
 	}
@@ -154,7 +158,9 @@ func (n *node) specOf(wanted transport.Spec) (spec runner.Spec, err error) {
 		// So that one adopted without the flag starts anew, and drops the hub's script.
 		spec.Program = append(spec.Program, "--accept-connectors")
 	}
-	spec.Position, spec.Brief, spec.TrafficLimit = wanted.Position, wanted.Brief, min(wanted.TrafficLimit, n.config.Traffic.MaxSize)
+	spec.Position = wanted.Position
+	spec.Brief = wanted.Brief
+	spec.TrafficLimit = min(wanted.TrafficLimit, n.config.Traffic.MaxSize)
 	spec.Budgeted = wanted.Budgeted
 	return spec, err
 }

@@ -23,7 +23,8 @@ func (n *node) attend(ctx context.Context) error {
 		err := n.hold(ctx, lease)
 		n.mu.Lock()
 		reached := n.hired
-		n.term, n.hired = "", false
+		n.term = ""
+		n.hired = false
 		n.mu.Unlock()
 		n.link.Break()
 		if _, final := errors.AsType[turnedAway](err); final {
@@ -74,13 +75,15 @@ func (n *node) hold(ctx context.Context, lease transport.Lease) error {
 	}
 	lease.Term = rand.Text()
 	n.mu.Lock()
-	n.term, n.renewed = lease.Term, time.Now().Round(0)
+	n.term = lease.Term
+	n.renewed = time.Now().Round(0)
 	n.mu.Unlock()
 	beat := time.NewTicker(transport.Beat)
 	defer beat.Stop()
 	for n.inReach() {
 		lease.Count++
-		sent, failed := time.Now().Round(0), renew(ctx, lease)
+		sent := time.Now().Round(0)
+		failed := renew(ctx, lease)
 		// The user's own servers take a lease whether or not the hub is there.
 		if failed != nil || n.membership.Pin == "" {
 			answer := n.greet(ctx)

@@ -48,7 +48,8 @@ func (o Options) membership() (m Membership, err error) {
 	if err != nil {
 		return m, err
 	}
-	if o.Adjust(&m); len(m.Limits.Allow) == 0 {
+	o.Adjust(&m)
+	if len(m.Limits.Allow) == 0 {
 		return m, types.Invalidf("say which plugins the hub may run here, such as --allow claude,codex")
 	}
 	if err := m.Limits.Check(); err != nil {

@@ -121,7 +121,8 @@ type refusal []lack
 func (r refusal) Error() string {
 	var whats, flags []string
 	for _, l := range r {
-		whats, flags = append(whats, l.what), append(flags, l.flags)
+		whats = append(whats, l.what)
+		flags = append(flags, l.flags)
 	}
 	return fmt.Sprintf("the node does not allow %s; go without, or run `crux node join %s` there", strings.Join(whats, ", "), strings.Join(flags, " "))
 }

@@ -39,7 +39,8 @@ func (l Limits) admit(agent types.AgentConfig, root string) (types.AgentConfig, 
 	if len(lacks) > 0 {
 		return types.AgentConfig{}, lacks
 	}
-	agent.Plugin, agent.Workdir = plugin, workdir
+	agent.Plugin = plugin
+	agent.Workdir = workdir
 	return agent, nil
 }
 

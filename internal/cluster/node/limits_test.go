@@ -177,7 +177,8 @@ func TestAdmitPassesAPlainAgent(t *testing.T) {
 			Instructions: "--be ${BRIEF}", Workdir: folder, NoHooks: true, Browser: types.Browser{URL: "https://chat.example.com", Input: "#a"},
 		}
 		got, err := Limits{Allow: []string{"browser"}}.admit(want, root)
-		if want.Workdir = filepath.Join(root, folder); err != nil || !reflect.DeepEqual(got, want) {
+		want.Workdir = filepath.Join(root, folder)
+		if err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("workdir %q: got %+v, %v", folder, got, err)
 		}
 	}

@@ -75,7 +75,8 @@ func (n *node) tell(a *agent, events ...runner.Event) {
 		case runner.Abilities:
 			e.Abilities = &event
 		case runner.Stopped:
-			if e.Stopped = new(""); event.Err != nil {
+			e.Stopped = new("")
+			if event.Err != nil {
 				*e.Stopped = event.Err.Error()
 			}
 		}
@@ -86,7 +87,8 @@ func (n *node) tell(a *agent, events ...runner.Event) {
 
 func (a *agent) note(status runner.Status) {
 	if status.State != a.status.State {
-		if a.since = time.Now(); status.State == types.StateExited && a.runner != nil {
+		a.since = time.Now()
+		if status.State == types.StateExited && a.runner != nil {
 			log.Printf("%s: %s", a.wanted.Agent.Name, types.Printable(a.mask(status.Detail)))
 		}
 	}

@@ -87,7 +87,8 @@ func (n *node) status(_ context.Context, request api.StatusRequest) (api.Team, e
 		Allow: n.about.Allow, MaxPermission: string(n.about.MaxPermission), AcceptConnectors: n.about.AcceptConnectors,
 	}
 	if !n.hired {
-		self.State, self.Detail = api.NodeOffline, "the hub is out of reach"
+		self.State = api.NodeOffline
+		self.Detail = "the hub is out of reach"
 	}
 	team := api.Team{Project: n.membership.Team, Node: self.Name, Agents: []api.Agent{}, Pending: []string{}, Problems: []string{}, Notices: []types.Event{}, Version: 1}
 	team.Supervisor.PID, team.Tmux.Socket, team.Tmux.Session = os.Getpid(), n.project.TmuxSocket(), n.host.Tmux.Session()

@@ -59,7 +59,9 @@ func (n *node) provide(a *agent, member types.AgentConfig) {
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if a.providing, a.unprovided = false, err; !a.leaving && n.current() != "" {
+	a.providing = false
+	a.unprovided = err
+	if !a.leaving && n.current() != "" {
 		n.employ(a)
 	}
 }

@@ -32,7 +32,8 @@ func (c Call[In, Out]) Handle(l *Link, serve func(context.Context, In) (Out, err
 	l.handlers[c.Name] = func(ctx context.Context, request *nats.Msg) (any, error) {
 		var in In
 		err := l.unpack(ctx, request.Header, request.Data, &in)
-		if l.discard(ctx, request.Header.Get(objectHeader)); err != nil {
+		l.discard(ctx, request.Header.Get(objectHeader))
+		if err != nil {
 			return nil, err
 		}
 		return serve(ctx, in)
@@ -41,7 +42,9 @@ func (c Call[In, Out]) Handle(l *Link, serve func(context.Context, In) (Out, err
 
 // Do makes the call once. It may take as long as the link holds.
 func (c Call[In, Out]) Do(ctx context.Context, l *Link, in In) (out Out, err error) {
-	id, there, answered := rand.Text(), l.names.calls(l.side.other()), make(chan *nats.Msg, 1)
+	id := rand.Text()
+	there := l.names.calls(l.side.other())
+	answered := make(chan *nats.Msg, 1)
 	l.mu.Lock()
 	whole := l.whole
 	l.waiting[id] = answered
@@ -77,7 +80,8 @@ func outcome[Out any](ctx context.Context, l *Link, reply *nats.Msg) (Out, error
 		return a.Out, down(fmt.Errorf("the %s %w", l.side.other(), ErrUnheard))
 	}
 	err := l.unpack(ctx, reply.Header, reply.Data, &a)
-	switch l.discard(ctx, reply.Header.Get(objectHeader)); {
+	l.discard(ctx, reply.Header.Get(objectHeader))
+	switch {
 	case a.Down:
 		err = ErrDown
 	case a.Invalid:

@@ -83,7 +83,8 @@ func Connect(address Address, login Login) (*Conn, error) {
 		}
 		options = append(options, nats.Secure(config), nats.UserInfo(login.Node, login.Secret), nats.IgnoreDiscoveredServers(), nats.DontRandomize())
 	case address.CA != "":
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM([]byte(address.CA)) {
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM([]byte(address.CA)) {
 			return nil, errors.New("hub.ca holds no certificate; name a PEM file")
 		}
 		fallthrough
@@ -99,7 +100,8 @@ func connect(address Address, node string, options []nats.Option) (c *Conn, err 
 	if node != "" {
 		inbox = namesOf(address.Team, node).inbox()
 	}
-	first, made := c.changed, func(*nats.Conn) { c.change(nil) }
+	first := c.changed
+	made := func(*nats.Conn) { c.change(nil) }
 	c.nats, err = nats.Connect(address.URL, append(options,
 		nats.Name(strings.TrimSpace("crux "+node)), nats.CustomInboxPrefix(inbox), nats.Timeout(patience),
 		nats.MaxReconnects(-1), nats.ReconnectWait(rest), nats.ReconnectJitter(rest/2, rest/2),
@@ -130,7 +132,8 @@ func (c *Conn) change(fault error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	close(c.changed)
-	c.changed, c.fault = make(chan struct{}), fault
+	c.changed = make(chan struct{})
+	c.fault = fault
 }
 
 // Changed is closed when the connection is next made or lost.

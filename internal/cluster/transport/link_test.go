@@ -65,7 +65,8 @@ func (b bench) until(l *Link, last string) (items []string) {
 	ctx, cancel := context.WithCancel(b.ctx)
 	defer cancel()
 	Receive(ctx, l, func(_ string, batch []string) bool {
-		if items = append(items, batch...); slices.Contains(batch, last) {
+		items = append(items, batch...)
+		if slices.Contains(batch, last) {
 			cancel()
 		}
 		return true

@@ -47,7 +47,8 @@ func (o *Outbox[T]) change(apply func()) {
 func (o *Outbox[T]) await(ctx context.Context, some bool) []T {
 	for {
 		o.mu.Lock()
-		batch, changed := slices.Clone(o.items[:min(len(o.items), largestBatch)]), o.changed
+		batch := slices.Clone(o.items[:min(len(o.items), largestBatch)])
+		changed := o.changed
 		o.mu.Unlock()
 		if len(batch) > 0 == some {
 			return batch

@@ -160,7 +160,8 @@ func (l *Link) pack(ctx context.Context, subject string, value any) (*nats.Msg, 
 	var body bytes.Buffer
 	encoder := json.NewEncoder(&body)
 	encoder.SetEscapeHTML(false)
-	message, err := nats.NewMsg(subject), encoder.Encode(value)
+	message := nats.NewMsg(subject)
+	err := encoder.Encode(value)
 	if err != nil || body.Len() <= l.inline() {
 		message.Data = body.Bytes()
 		return message, err

@@ -60,7 +60,8 @@ func TestAnySizePassesAServerWithASmallLimit(t *testing.T) {
 	for _, size := range []int{0, piece, piece + 1} {
 		var got bytes.Buffer
 		sent := bytes.Repeat([]byte("1234567"), piece)[:size]
-		if must(0, atNode.Download(ctx, must(atHub.Upload(ctx, bytes.NewReader(sent))), &got)); !bytes.Equal(got.Bytes(), sent) {
+		must(0, atNode.Download(ctx, must(atHub.Upload(ctx, bytes.NewReader(sent))), &got))
+		if !bytes.Equal(got.Bytes(), sent) {
 			t.Errorf("%d bytes came as %d others", size, got.Len())
 		}
 	}

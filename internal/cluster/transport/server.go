@@ -98,13 +98,15 @@ func (s *Server) Check(client server.ClientAuthentication) bool {
 	login := client.GetOpts()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	node, user := login.Username, &server.User{Username: login.Username}
+	node := login.Username
+	user := &server.User{Username: login.Username}
 	_, rights := Subjects(s.team, node)
 	switch standing := s.judge(node, login.Password); {
 	case subtle.ConstantTimeCompare([]byte(login.Password), []byte(s.secret)) == 1:
 	case standing == Invited:
 		// The server checks a secret once, and the connection must not outlast it.
-		user.Permissions, user.ConnectionDeadline = joining(namesOf(s.team, node)).permissions(), time.Now().Add(JoinTimeout)
+		user.Permissions = joining(namesOf(s.team, node)).permissions()
+		user.ConnectionDeadline = time.Now().Add(JoinTimeout)
 	case standing == Member:
 		user.Permissions = rights.permissions()
 		open := slices.DeleteFunc(s.clients[node], func(id uint64) bool { return s.nats.GetClient(id) == nil })

@@ -42,9 +42,11 @@ type Rights struct{ Publish, Subscribe []string }
 
 // Subjects returns what the hub needs, and what one node does.
 func Subjects(team, node string) (ofHub, ofNode Rights) {
-	all, n := teamRoot(team)+".>", namesOf(team, node)
+	all := teamRoot(team) + ".>"
+	n := namesOf(team, node)
 	ofHub = Rights{Publish: []string{all, "$JS.API.>", "$JS.ACK.>", "$JS.FC.>", "$O.>"}, Subscribe: []string{all}}
-	reader, objects := n.id+"."+string(Node), "OBJ_"+n.id
+	reader := n.id + "." + string(Node)
+	objects := "OBJ_" + n.id
 	ofNode.Subscribe = []string{n.calls(Node) + ".>", n.inbox() + ".>"}
 	ofNode.Publish = []string{
 		n.calls(Hub) + ".>", n.mail(Hub), "$KV." + n.id + "." + leaseKey, "$O." + n.id + ".>",

@@ -94,7 +94,8 @@ func (l *Link) Break() {
 // Close takes no more calls.
 func (l *Link) Close() {
 	_ = l.calls.Unsubscribe() // the connection may be closed already
-	if l.Break(); l.conn.server != nil {
+	l.Break()
+	if l.conn.server != nil {
 		l.conn.Close()
 	}
 }

@@ -220,7 +220,8 @@ func TestCancel(t *testing.T) {
 			reply, err := r.Prompt(ctx, prompt, false, true)
 			equal(t, errors.Is(err, context.Canceled), true)
 			equal(t, reply.Text, map[bool]string{true: "cancelled", false: "a"}[strings.HasPrefix(prompt, "ask")])
-			if equal(t, r.Gone(), gone); !gone {
+			equal(t, r.Gone(), gone)
+			if !gone {
 				equal(t, r.say("recall"), prompt)
 			}
 		})

@@ -43,7 +43,9 @@ type child struct {
 // spawn starts a program, with defaults for variables that its environment lacks.
 func spawn(program Program, defaults ...string) (*child, error) {
 	cmd := exec.Command(program.Path, program.Args...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = program.Dir, program.Env, drainTime
+	cmd.Dir = program.Dir
+	cmd.Env = program.Env
+	cmd.WaitDelay = drainTime
 	// Ours comes first, so that whoever ends us by our mark ends the child too.
 	mark := os.Getenv(proc.MarkVariable) + "/acp-" + rand.Text()
 	cmd.Env = slices.Concat(defaults, cmd.Environ(), []string{proc.MarkVariable + "=" + mark})
@@ -56,7 +58,8 @@ func spawn(program Program, defaults ...string) (*child, error) {
 	}
 	defer theirs.Close()
 	c := &child{cmd: cmd, stdout: stdout, exited: make(chan struct{})}
-	cmd.Stdout, cmd.Stderr = theirs, &c.noise
+	cmd.Stdout = theirs
+	cmd.Stderr = &c.noise
 	var wait func() error
 	if c.stdin, err = cmd.StdinPipe(); err == nil {
 		wait, err = proc.StartTied(cmd)
@@ -125,7 +128,8 @@ func (t *tail) Write(p []byte) (int, error) {
 func (t *tail) reset() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.data, t.cut = nil, false
+	t.data = nil
+	t.cut = false
 }
 
 func (t *tail) String() string {

@@ -67,7 +67,8 @@ func (t *turn) decide(ctx context.Context, call toolCall) bool {
 // allows reports whether the tier lets a call through unasked. An agent that keeps the
 // tier by its own rules asks only where it or the user wants a person to look.
 func allows(settings session.Settings, keepsTier bool, call toolCall) bool {
-	tier, paths := settings.Permission, call.paths()
+	tier := settings.Permission
+	paths := call.paths()
 	inside := !slices.ContainsFunc(paths, func(path string) bool { return !permit.Inside(settings.Dir, path) })
 	switch {
 	case tier == types.PermissionAutonomous, len(settings.Tools) > 0 && call.ours:

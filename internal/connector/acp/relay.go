@@ -60,7 +60,8 @@ func (a *Agent) relay() error {
 			if alone != lastAlone && bytes.Equal(object, last) {
 				a.spoil("printed a message twice, and crux cannot tell its log from its answer")
 			}
-			last, lastAlone = object, alone
+			last = object
+			lastAlone = alone
 			if err := a.take(m, object); err != nil {
 				return err
 			}

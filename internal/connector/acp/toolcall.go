@@ -32,7 +32,9 @@ type place struct {
 }
 
 func (c toolCall) with(news toolCall) toolCall {
-	news.Title, news.Kind, news.Status = cmp.Or(news.Title, c.Title), cmp.Or(news.Kind, c.Kind), cmp.Or(news.Status, c.Status)
+	news.Title = cmp.Or(news.Title, c.Title)
+	news.Kind = cmp.Or(news.Kind, c.Kind)
+	news.Status = cmp.Or(news.Status, c.Status)
 	news.rejected = news.rejected || c.rejected
 	if news.rejected {
 		news.Status = "failed"

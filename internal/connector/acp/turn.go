@@ -159,7 +159,8 @@ func (t *turn) say(message, text string) {
 		return
 	}
 	if message != "" {
-		t.parted, t.message = t.parted || message != t.message, message
+		t.parted = t.parted || message != t.message
+		t.message = message
 	}
 	if said := t.text.String(); t.parted && said != "" {
 		breaks := len(said) - len(strings.TrimRight(said, "\n")) + len(text) - len(strings.TrimLeft(text, "\n"))

@@ -81,7 +81,8 @@ func (a *Agent) request(ctx context.Context, method string, params, result any) 
 	case <-ctx.Done():
 		err = ctx.Err()
 	case <-a.gone:
-		if err = a.cause; a.answered.Load() {
+		err = a.cause
+		if a.answered.Load() {
 			select {
 			case err = <-done:
 			case <-time.After(time.Second): // the SDK could not read the answer

@@ -51,14 +51,16 @@ func Inspect(ctx context.Context, script catalog.Script, release string) Entry {
 		err = luavm.CheckSyntax(script.Path, script.Source)
 	default:
 		description, checkErr := checkScript(ctx, script)
-		entry.Name, err = cmp.Or(description.Name, entry.Name), checkErr
+		entry.Name = cmp.Or(description.Name, entry.Name)
+		err = checkErr
 		if err == nil && description.ShortName != script.ShortName {
 			err = fmt.Errorf("%s computes its short_name; write it out, as short_name = %q", script.Path, description.ShortName)
 		}
 	}
 	if err != nil {
 		fault := faultIn(script, err)
-		entry.Error, entry.Line = fault.Message, fault.Line
+		entry.Error = fault.Message
+		entry.Line = fault.Line
 	}
 	return entry
 }

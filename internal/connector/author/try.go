@@ -66,7 +66,8 @@ func Try(ctx context.Context, script catalog.Script, trial Trial) (steps []Step,
 		if possible {
 			step = r.step(ctx, name, try)
 		}
-		steps, ok = append(steps, step), ok && step.Status != Failed
+		steps = append(steps, step)
+		ok = ok && step.Status != Failed
 		trial.Show(step)
 		return step.Status == OK
 	}
@@ -104,13 +105,15 @@ func (r *run) step(ctx context.Context, name string, try func(context.Context) (
 	case errors.As(err, &skipped):
 		step.Status, step.Detail = Skipped, err.Error()
 	case err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded):
-		step.Status, step.Detail = Failed, fmt.Sprintf("no answer within %s", r.Limit)
+		step.Status = Failed
+		step.Detail = fmt.Sprintf("no answer within %s", r.Limit)
 	case err != nil:
 		step.Status, step.Detail = Failed, redact.Text(err.Error(), os.Environ())
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	step.Notes, r.notes = append([]string{}, r.notes...), nil
+	step.Notes = append([]string{}, r.notes...)
+	r.notes = nil
 	return step
 }
 
@@ -133,7 +136,8 @@ func (r *run) Permit(_ context.Context, request session.Request) bool {
 func (r *run) load(ctx context.Context) (string, error) {
 	description, err := checkScript(ctx, r.script)
 	if err == nil {
-		r.functions, r.script.ShortName = description.Functions, description.ShortName
+		r.functions = description.Functions
+		r.script.ShortName = description.ShortName
 	}
 	return fmt.Sprintf("%s (%s), with %s", description.Name, description.ShortName, strings.Join(r.functions, ", ")), err
 }

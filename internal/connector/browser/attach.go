@@ -176,7 +176,9 @@ func (t *tabs) take(ctx context.Context, id string, site Site) (*Page, error) {
 	if err != nil {
 		return nil, errors.Join(err, claim.Close())
 	}
-	p.claim, p.wanted, p.site = claim, t.want, site
+	p.claim = claim
+	p.wanted = t.want
+	p.site = site
 	if err := t.remember(p); err != nil {
 		p.Close()
 		return nil, err

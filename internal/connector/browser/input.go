@@ -68,7 +68,8 @@ func (p *Page) Press(ctx context.Context, selector, key string) error {
 		if _, err := cdp.Call(ctx, p.session, input.DispatchKeyEvent, event); err != nil {
 			return err
 		}
-		event.Type, event.Text = input.DispatchKeyEventTypeKeyUp, ""
+		event.Type = input.DispatchKeyEventTypeKeyUp
+		event.Text = ""
 		_, err := cdp.Call(ctx, p.session, input.DispatchKeyEvent, event)
 		return err
 	})

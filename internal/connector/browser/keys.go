@@ -20,7 +20,8 @@ func keyDown(name string) (input.DispatchKeyEventParams, error) {
 		if modifier == kb.ModifierNone || after == "" {
 			break
 		}
-		rest, held = after, held|modifier
+		rest = after
+		held = held | modifier
 	}
 	key := findKey(rest)
 	if key == nil {

@@ -70,7 +70,8 @@ func Launch(ctx context.Context, spec Spec, owner Owner) (*Page, error) {
 		started.close()
 		return nil, err
 	}
-	if p.program = started; spec.URL != "" {
+	p.program = started
+	if spec.URL != "" {
 		err = p.Navigate(ctx, spec.URL)
 	} else if spec.Match != blank {
 		_, err = p.read(ctx, loadedScript, blank) // a page is listed under its URL while it is still blank
@@ -86,7 +87,8 @@ func Launch(ctx context.Context, spec Spec, owner Owner) (*Page, error) {
 func (s *Spec) flag(name string) (value string, given bool) {
 	for _, arg := range s.Args {
 		if before, after, _ := strings.Cut(arg, "="); before == name {
-			value, given = after, true
+			value = after
+			given = true
 		}
 	}
 	return value, given
@@ -154,7 +156,8 @@ func (s *Spec) addFlags() {
 	// The URL is loaded once the page is joined: a dialog that opens earlier cannot be dismissed.
 	namesPage := slices.ContainsFunc(s.Args, func(arg string) bool { return !strings.HasPrefix(arg, "-") || strings.HasPrefix(arg, "--app=") })
 	if browser && !namesPage {
-		s.Args, s.Match = append(s.Args, blank), blank
+		s.Args = append(s.Args, blank)
+		s.Match = blank
 	}
 	s.Args = append(flags, s.Args...)
 }

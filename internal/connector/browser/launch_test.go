@@ -73,7 +73,8 @@ func TestAnApplicationTakesItsPortFromAVariableAndIsKilled(t *testing.T) {
 	b.want("location.href", site)
 	family := proc.Family{Root: p.ProcessID(), Mark: home}.Members()
 	p.owner.Warn = func(string) { _ = syscall.Kill(p.ProcessID(), syscall.SIGKILL) }
-	if wantError(t, b.run("new Promise((resolve) => alert(window.keep = resolve))"), "the browser has ended"); !p.Gone() {
+	wantError(t, b.run("new Promise((resolve) => alert(window.keep = resolve))"), "the browser has ended")
+	if !p.Gone() {
 		t.Error("the page is not gone")
 	}
 	p.Close()

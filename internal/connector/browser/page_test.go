@@ -58,7 +58,8 @@ func TestThePageOutlivesAReloadAnAbortAndATimeLimit(t *testing.T) {
 	wantError(t, b.Navigate(ctx, "no url"), "cannot load no url")
 	b.want("document.title", "Fields & more")
 	b.callLimit = 50 * time.Millisecond
-	if wantError(t, b.run("new Promise((resolve) => window.keep = resolve)"), "did not finish the call within 50ms"); b.Gone() {
+	wantError(t, b.run("new Promise((resolve) => window.keep = resolve)"), "did not finish the call within 50ms")
+	if b.Gone() {
 		t.Error("the page is gone")
 	}
 }

@@ -48,7 +48,8 @@ func pick(ctx context.Context, port int, match string) (address, error) {
 	if err != nil {
 		return address{}, err
 	}
-	if targets = slices.DeleteFunc(targets, func(t target) bool { return !t.wanted(match) }); len(targets) == 0 {
+	targets = slices.DeleteFunc(targets, func(t target) bool { return !t.wanted(match) })
+	if len(targets) == 0 {
 		return address{}, noMatch(port, match)
 	}
 	return address{port, foremost(ctx, port, targets).ID}, nil

@@ -44,7 +44,10 @@ func (w *lastWords) Write(p []byte) (int, error) {
 func start(spec Spec, port int) (*program, error) {
 	p := &program{name: filepath.Base(spec.Path), mark: spec.Mark, port: port, exited: make(chan struct{})}
 	cmd := exec.Command(spec.Path, spec.Args...)
-	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = spec.Dir, spec.Env, &p.said, time.Second
+	cmd.Dir = spec.Dir
+	cmd.Env = spec.Env
+	cmd.Stderr = &p.said
+	cmd.WaitDelay = time.Second
 	// On Linux Chromium overwrites its environment, so that its mark would not find an orphan.
 	wait, err := proc.StartTied(cmd)
 	if err != nil {
@@ -74,7 +77,8 @@ func (p *program) awaitPage(ctx context.Context, match string) (address, error) 
 	for deadline := time.Now().Add(launchLimit); time.Now().Before(deadline); {
 		if p.listens(ctx) {
 			var found address
-			if found, missing = pick(ctx, p.port, match); missing == nil {
+			found, missing = pick(ctx, p.port, match)
+			if missing == nil {
 				return found, nil
 			}
 		} else if p.ended() && (!p.state.Success() || len(proc.Family{Mark: p.mark}.Members()) == 0) { // a launcher may leave the program behind

@@ -78,7 +78,8 @@ func (p *Page) WatchRequests(ctx context.Context, text string) error {
 		watched = newWording(text)
 	}
 	p.requests.mutex.Lock()
-	p.requests.text, p.requests.seen = watched, nil
+	p.requests.text = watched
+	p.requests.seen = nil
 	p.requests.mutex.Unlock()
 	return p.do(ctx, func(ctx context.Context) (err error) {
 		if watched == nil {

@@ -67,7 +67,8 @@ func (w *wording) shareIn(request string) Share {
 
 func inOrder(parts []string, text string) (found bool) {
 	for _, part := range parts {
-		if _, text, found = strings.Cut(text, part+" "); !found {
+		_, text, found = strings.Cut(text, part+" ")
+		if !found {
 			break
 		}
 	}

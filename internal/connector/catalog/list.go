@@ -59,7 +59,8 @@ func Find(name, root string) (Script, error) {
 func Named(name, root string) ([]Script, error) {
 	name = strings.TrimPrefix(name, "lua:")
 	scripts, err := all(root)
-	if scripts = slices.DeleteFunc(scripts, func(s Script) bool { return s.ShortName != name }); len(scripts) > 0 {
+	scripts = slices.DeleteFunc(scripts, func(s Script) bool { return s.ShortName != name })
+	if len(scripts) > 0 {
 		return scripts, nil
 	}
 	known := cmp.Or(strings.Join(Names(root), ", "), "none is enabled")
@@ -106,7 +107,8 @@ func all(root string) (scripts []Script, err error) {
 		}
 		if root != "" {
 			shared, projectErr := inFolder(filepath.Join(root, ".crux", "agents"), Project)
-			scripts, err = append(scripts, shared...), errors.Join(err, projectErr)
+			scripts = append(scripts, shared...)
+			err = errors.Join(err, projectErr)
 		}
 	}
 	slices.SortStableFunc(scripts, func(a, b Script) int { return cmp.Compare(a.ShortName, b.ShortName) })
@@ -115,7 +117,8 @@ func all(root string) (scripts []Script, err error) {
 		s := &scripts[i]
 		s.Enabled = Ignoring() || !disabled(*s)
 		if s.Enabled && !taken[s.ShortName] {
-			s.Active, taken[s.ShortName] = true, true
+			s.Active = true
+			taken[s.ShortName] = true
 		}
 	}
 	return scripts, err
@@ -164,7 +167,8 @@ func Read(path string, origin Origin) Script {
 	if err == nil {
 		source, err = os.ReadFile(path)
 	}
-	if script.Source = string(source); origin == User {
+	script.Source = string(source)
+	if origin == User {
 		script.ShortName = declaredName(script.Source, script.ShortName)
 	}
 	if err == nil {

@@ -33,14 +33,16 @@ func declaredName(source, file string) string {
 		if key.Type != parse.TIdent || words[i+1].Type != '=' {
 			continue
 		}
-		text, known := value.Str, value.Type == parse.TString
+		text := value.Str
+		known := value.Type == parse.TString
 		if value.Type == parse.TIdent {
 			text, known = constants[value.Str]
 		}
 		if !known || slices.Contains([]int{parse.T2Comma, parse.TAnd, '.', ':', '(', '['}, words[i+3].Type) {
 			continue // the value is computed
 		}
-		if constants[key.Str] = text; key.Str == "short_name" {
+		constants[key.Str] = text
+		if key.Str == "short_name" {
 			names = append(names, text)
 		}
 	}
@@ -52,7 +54,8 @@ func declaredName(source, file string) string {
 
 // tokens ends with an empty one, at the source's end or its first bad character.
 func tokens(source string) (words []ast.Token) {
-	scanner, lexer := parse.NewScanner(strings.NewReader(strings.TrimPrefix(source, "\ufeff")), ""), &parse.Lexer{}
+	scanner := parse.NewScanner(strings.NewReader(strings.TrimPrefix(source, "\ufeff")), "")
+	lexer := &parse.Lexer{}
 	for {
 		word, err := scanner.Scan(lexer)
 		if err != nil || word.Type == parse.EOF {

@@ -110,7 +110,8 @@ func (r Received) Find(name, root string) (Script, error) {
 			if script.Error != "" {
 				return Script{}, errors.New(script.Error)
 			}
-			script.Enabled, script.Active = true, true
+			script.Enabled = true
+			script.Active = true
 			return script, nil
 		}
 	}

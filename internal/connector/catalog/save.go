@@ -66,7 +66,9 @@ func Put(name, source string) (Script, error) {
 // of what was there. It does not check the source.
 func Rewrite(script Script) (kept []string, err error) {
 	kept = []string{}
-	old, mode, path := Read(script.Path, script.Origin), fs.FileMode(0o600), script.Path
+	old := Read(script.Path, script.Origin)
+	mode := fs.FileMode(0o600)
+	path := script.Path
 	if info, err := os.Stat(path); err == nil {
 		if old.Source == script.Source {
 			return kept, nil

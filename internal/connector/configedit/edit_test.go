@@ -148,7 +148,8 @@ func TestOfWritersOfOneVersionOneWins(t *testing.T) {
 			}
 		})
 	}
-	if writers.Wait(); wins.Load() != 1 {
+	writers.Wait()
+	if wins.Load() != 1 {
 		t.Errorf("%d writers won", wins.Load())
 	}
 }

@@ -57,7 +57,8 @@ func digest(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(
 func (f File) checkEncoding(content string) error {
 	number := 0
 	for line := range strings.Lines(content) {
-		if number++; !utf8.ValidString(line) || strings.Contains(line, "\x00") {
+		number++
+		if !utf8.ValidString(line) || strings.Contains(line, "\x00") {
 			return &SyntaxError{f.path, number, "this is not UTF-8 text; save the file as UTF-8"}
 		}
 	}

@@ -37,7 +37,8 @@ func (f File) Hide(content string) (string, error) {
 		for i, hidden := range h.values(rest[:n]) {
 			s := rest[i]
 			shown.WriteString(h.between(d.text[at:s.start]))
-			if at = s.end; hidden == s.value || s.value == "" {
+			at = s.end
+			if hidden == s.value || s.value == "" {
 				shown.WriteString(d.text[s.start:s.end])
 			} else {
 				shown.WriteString(encodeJSON(hidden, "", ""))

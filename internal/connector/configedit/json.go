@@ -63,11 +63,13 @@ func (allowed extras) check(text string) error {
 		var last hujson.Value
 		switch v := value.Value.(type) {
 		case *hujson.Object:
-			if around[2] = v.AfterExtra; len(v.Members) > 0 {
+			around[2] = v.AfterExtra
+			if len(v.Members) > 0 {
 				last = v.Members[len(v.Members)-1].Value
 			}
 		case *hujson.Array:
-			if around[2] = v.AfterExtra; len(v.Elements) > 0 {
+			around[2] = v.AfterExtra
+			if len(v.Elements) > 0 {
 				last = v.Elements[len(v.Elements)-1]
 			}
 		}
@@ -100,7 +102,8 @@ func descend(text string, path []string) (value hujson.Value, rest []string) {
 	value, _ = parseJSON(text)
 	for ; len(path) > 0; path = path[1:] {
 		var index int
-		if value, index = member(value, path[0]); index < 0 {
+		value, index = member(value, path[0])
+		if index < 0 {
 			break
 		}
 	}

@@ -15,7 +15,9 @@ func editList(s syntax, text string, path []string, from, to []any) (string, boo
 	// The text's items before at are done, and those from there on are from.
 	for at := 0; len(from)+len(to) > 0; {
 		if len(from) > 0 && len(to) > 0 && from[0] == to[0] {
-			at, from, to = at+1, from[1:], to[1:]
+			at = at + 1
+			from = from[1:]
+			to = to[1:]
 			continue
 		}
 		items := itemsAt(s, text, path)
@@ -32,7 +34,8 @@ func editList(s syntax, text string, path []string, from, to []any) (string, boo
 			text = items[at].replace(text, s.encode(to[0]))
 			from = from[1:]
 		}
-		at, to = at+1, to[1:]
+		at = at + 1
+		to = to[1:]
 	}
 	return text, true
 }

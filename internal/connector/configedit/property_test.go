@@ -72,7 +72,8 @@ func drawTOML(t *rapid.T, target string, present []string) string {
 		add := func(server string) { text += marked(server, name == target) }
 		switch layout {
 		case "tables":
-			if add("[ mcp_servers . " + key + " ]\n" + field + " # mine\n"); rapid.Bool().Draw(t, "sub-table") {
+			add("[ mcp_servers . " + key + " ]\n" + field + " # mine\n")
+			if rapid.Bool().Draw(t, "sub-table") {
 				later += marked("[mcp_servers."+key+".env]\nA = '1'", name == target) + gap()
 			} else {
 				add(env + "\n")
@@ -161,7 +162,8 @@ func TestAnEditChangesNothingButItsServer(t *testing.T) {
 			}
 			for _, kept := range keptPieces(part) {
 				var found bool
-				if _, rest, found = strings.Cut(rest, kept); !found {
+				_, rest, found = strings.Cut(rest, kept)
+				if !found {
 					t.Fatalf("%q was lost:\n%s\nbecame\n%s", kept, old, edited)
 				}
 			}
@@ -206,7 +208,8 @@ func keptPieces(text string) (pieces []string) {
 func isSubsequence(part, whole string) bool {
 	for _, r := range part {
 		var found bool
-		if _, whole, found = strings.Cut(whole, string(r)); !found {
+		_, whole, found = strings.Cut(whole, string(r))
+		if !found {
 			return false
 		}
 	}

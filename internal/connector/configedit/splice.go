@@ -65,7 +65,8 @@ type braces struct {
 // commaAfter finds what follows a member, past any comments, and reports whether that is a comma.
 func commaAfter(text string, member span) (comma span, ok bool) {
 	for rest := text[member.end:]; ; {
-		switch rest = strings.TrimLeft(rest, " \t\r\n"); {
+		rest = strings.TrimLeft(rest, " \t\r\n")
+		switch {
 		case strings.HasPrefix(rest, "//"), strings.HasPrefix(rest, "#"):
 			_, rest, _ = strings.Cut(rest, "\n")
 		case strings.HasPrefix(rest, "/*"):

@@ -122,7 +122,8 @@ func (e entry) braces() braces {
 }
 
 func (tomlSyntax) set(text string, path []string, value any) string {
-	entries, parent := outlineOf(text).entries, path[:len(path)-1]
+	entries := outlineOf(text).entries
+	parent := path[:len(path)-1]
 	if e, ok := holder(entries, path); ok {
 		return e.set(text, path, value)
 	}
@@ -194,7 +195,8 @@ func (s tomlSyntax) remove(text string, path []string) string {
 			cut.start = above
 		}
 	}
-	if cut.end = nextLine(text, cut.end); text[cut.end-1] != '\n' && cut.start > 0 {
+	cut.end = nextLine(text, cut.end)
+	if text[cut.end-1] != '\n' && cut.start > 0 {
 		cut.start = lineEnd(text, lineStart(text, cut.start-1)) // the text ends without a line end, as before
 	}
 	return s.remove(cut.replace(text, ""), path)

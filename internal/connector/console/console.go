@@ -86,7 +86,8 @@ func (c *Console) ClearDraft() { c.input.remove(0, len(c.input.text)) }
 
 // PutBack returns text to the input, ahead of what is there.
 func (c *Console) PutBack(text string) {
-	if c.input.cursor = 0; len(c.input.text) > 0 {
+	c.input.cursor = 0
+	if len(c.input.text) > 0 {
 		text += "\n"
 	}
 	c.input.insert(text)
@@ -169,18 +170,25 @@ func paint(style Style, text string) string {
 // wrap cuts text into finished rows, between words where it can, and a rest
 // that more text may yet extend.
 func wrap(text string, width int) (rows []string, rest string) {
-	start, used, space := 0, 0, -1
+	start := 0
+	used := 0
+	space := -1
 	for i, r := range text {
 		if r == '\n' {
-			rows, start, used = append(rows, text[start:i]), i+1, 0
+			rows = append(rows, text[start:i])
+			start = i + 1
+			used = 0
 			continue
 		}
-		if used += cells.RuneWidth(r); used > width {
+		used += cells.RuneWidth(r)
+		if used > width {
 			end := i
 			if space > start {
 				end = space + 1
 			}
-			rows, start, used = append(rows, text[start:end]), end, cells.StringWidth(text[end:i])+cells.RuneWidth(r)
+			rows = append(rows, text[start:end])
+			start = end
+			used = cells.StringWidth(text[end:i]) + cells.RuneWidth(r)
 		}
 		if r == ' ' {
 			space = i

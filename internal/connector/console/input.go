@@ -119,10 +119,14 @@ func (in *input) edit(token string) Key {
 
 func (in *input) insert(text string) {
 	runes := []rune(types.Printable(text))
-	in.text, in.cursor = slices.Insert(in.text, in.cursor, runes...), in.cursor+len(runes)
+	in.text = slices.Insert(in.text, in.cursor, runes...)
+	in.cursor = in.cursor + len(runes)
 }
 
-func (in *input) remove(from, to int) { in.text, in.cursor = slices.Delete(in.text, from, to), from }
+func (in *input) remove(from, to int) {
+	in.text = slices.Delete(in.text, from, to)
+	in.cursor = from
+}
 
 // view returns the part of the text around the cursor that fits a width, split there.
 func (in *input) view(width int) (before, after string) {

@@ -99,15 +99,20 @@ func (h *host) post(event func()) {
 
 // open replaces the session, and goes on with its conversation where the agent can.
 func (h *host) open() {
-	old, script, settings := h.session, h.script(), h.Settings
-	h.session, h.briefed = nil, false
+	old := h.session
+	script := h.script()
+	settings := h.Settings
+	h.session = nil
+	h.briefed = false
 	go func() {
 		if old != nil {
 			old.Close()
 		}
 		opened, err := connector.Open(h.ctx, script, settings, client{h})
 		h.post(func() {
-			if h.session, h.waiting = opened, ""; err != nil {
+			h.session = opened
+			h.waiting = ""
+			if err != nil {
 				h.tell(Entry{Failure: err.Error()})
 				h.quit(err)
 				return

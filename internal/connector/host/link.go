@@ -34,7 +34,8 @@ func (h *host) obey() {
 	for _, order := range orders {
 		switch delivery, answer := order.Deliver, order.Answer; {
 		case delivery != nil && delivery.Key != h.offered:
-			if h.offered = delivery.Key; delivery.Text == "" || delivery.After != h.turns ||
+			h.offered = delivery.Key
+			if delivery.Text == "" || delivery.After != h.turns ||
 				!h.free() || len(h.typed) > 0 || h.console.Draft() != "" || !h.begin(*delivery) {
 				h.tell(Entry{Refused: delivery.Key})
 			}
@@ -54,9 +55,12 @@ func (h *host) status() Status {
 	status := Status{PID: os.Getpid(), State: types.StateReady, Draft: h.console.Draft() != "", Conversation: h.Settings.Resume}
 	switch {
 	case len(h.questions) > 0:
-		status.State, status.Detail, status.Question = types.StateBlocked, h.questions[0].summary, h.questions[0].number
+		status.State = types.StateBlocked
+		status.Detail = h.questions[0].summary
+		status.Question = h.questions[0].number
 	case h.waiting != "":
-		status.State, status.Detail = types.StateBlocked, h.waiting
+		status.State = types.StateBlocked
+		status.Detail = h.waiting
 	case h.turn == nil && h.session == nil:
 		status.State = types.StateStarting
 	case h.turn != nil || len(h.typed) > 0:
@@ -68,15 +72,18 @@ func (h *host) status() Status {
 // publish tells the runner and then the person. The drawing is what wakes the runner.
 func (h *host) publish() {
 	status := h.status()
-	if h.save(); status != h.told {
+	h.save()
+	if status != h.told {
 		h.tell(Entry{})
 	}
 	style, hint := console.Dim, ""
 	switch {
 	case status.Question > 0:
-		style, hint = console.Notice, " · y or n, then Enter"
+		style = console.Notice
+		hint = " · y or n, then Enter"
 	case status.State == types.StateBlocked:
-		style, hint = console.Notice, " · "+status.Detail
+		style = console.Notice
+		hint = " · " + status.Detail
 	case h.turn != nil:
 		hint = " · Esc interrupts"
 	case h.dir == nil:
@@ -115,7 +122,8 @@ func (h *host) entries() spool.File { return spool.File{Dir: h.dir, Name: entrie
 
 // tellDurably reports whether an entry is saved so that it outlasts a crash of the machine.
 func (h *host) tellDurably(entry Entry) bool {
-	if h.save(); len(h.unsaved) > 0 || appendJSON(h.entries(), h.stamp(entry)) != nil {
+	h.save()
+	if len(h.unsaved) > 0 || appendJSON(h.entries(), h.stamp(entry)) != nil {
 		return false
 	}
 	_ = h.entries().Sync() // the runner may have read it, so it stands

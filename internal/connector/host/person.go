@@ -32,7 +32,8 @@ func (h *host) press(key console.Key) {
 			h.settle(approve)
 		}
 	default:
-		if h.console.ClearDraft(); strings.TrimSpace(draft) != "" {
+		h.console.ClearDraft()
+		if strings.TrimSpace(draft) != "" {
 			h.typed = append(h.typed, draft)
 		}
 		h.startTyped()
@@ -47,7 +48,8 @@ func (h *host) startTyped() {
 
 func (h *host) ask(request session.Request, answer chan<- bool) {
 	h.asked++
-	if h.questions = append(h.questions, question{h.asked, request.Summary, answer}); len(h.questions) == 1 {
+	h.questions = append(h.questions, question{h.asked, request.Summary, answer})
+	if len(h.questions) == 1 {
 		h.showQuestion()
 	}
 }

@@ -81,7 +81,8 @@ func (h *host) end(reply session.Reply, err error) {
 	outcome := plugins.Outcome{Ending: types.EndAnswered, Reply: reply.Text, Forgotten: true}
 	switch {
 	case err == nil:
-		if h.briefed = h.briefed || t.briefable; !t.streamed {
+		h.briefed = h.briefed || t.briefable
+		if !t.streamed {
 			h.console.Print(console.Plain, excerpt(reply.Answer(), shownTurn))
 		}
 		if reply.Cut != "" {
@@ -101,7 +102,9 @@ func (h *host) end(reply session.Reply, err error) {
 	}
 	t.cancel()
 	h.remember(reply.Conversation)
-	h.turn, h.waiting, h.replaced = nil, "", false
+	h.turn = nil
+	h.waiting = ""
+	h.replaced = false
 	for len(h.questions) > 0 {
 		h.withdraw(h.questions[0].answer)
 	}
@@ -122,7 +125,8 @@ func (h *host) show(update session.Update) {
 			return
 		}
 		text = excerpt(update.Text, shownTurn-t.shown)
-		t.shown, t.streamed = t.shown+len(update.Text), t.streamed || update.Kind == session.Text
+		t.shown = t.shown + len(update.Text)
+		t.streamed = t.streamed || update.Kind == session.Text
 	}
 	switch update.Kind {
 	case session.Text:

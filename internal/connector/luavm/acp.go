@@ -70,7 +70,9 @@ func (vm *VM) newSession(l *lua.LState, dir string) {
 	vm.check(l, err)
 	id, err := agent.NewSession(vm.ctx, dir, resume)
 	vm.check(l, err)
-	agent.hasSession, vm.agents.latest, vm.agents.conversation = true, l.CheckString(1), id
+	agent.hasSession = true
+	vm.agents.latest = l.CheckString(1)
+	vm.agents.conversation = id
 }
 
 func (vm *VM) acpPrompt(l *lua.LState) int {

@@ -80,7 +80,8 @@ func (vm *VM) onPage(work func(*lua.LState, *browser.Page) (any, error)) lua.LGF
 
 func (vm *VM) cdpSpawn(l *lua.LState) int {
 	defer vm.patiently()()
-	config, mark := l.CheckTable(1), vm.nextMark("")
+	config := l.CheckTable(1)
+	mark := vm.nextMark("")
 	word := func(key string) string { return text(field(config, key)) }
 	number := func(key string) int { return int(lua.LVAsNumber(field(config, key))) }
 	path := cmp.Or(word("process_path"), word("path"))

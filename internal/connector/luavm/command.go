@@ -59,7 +59,8 @@ func (vm *VM) abortHandle(handle string) bool {
 }
 
 func (vm *VM) commandRun(l *lua.LState, handle string) int {
-	spec, mark := l.CheckTable(1), vm.nextMark(handle)
+	spec := l.CheckTable(1)
+	mark := vm.nextMark(handle)
 	ctx, stop := context.WithCancelCause(vm.ctx)
 	defer stop(nil)
 	vm.commands.running[mark] = stop
@@ -68,12 +69,16 @@ func (vm *VM) commandRun(l *lua.LState, handle string) int {
 		defer time.AfterFunc(seconds(limit), func() { stop(fmt.Errorf("timed out after %s s", limit)) }).Stop()
 	}
 	onLine, _ := field(spec, "on_line").(*lua.LFunction)
-	stdout, stderr := newOutput(onLine != nil, stop), &tail{}
+	stdout := newOutput(onLine != nil, stop)
+	stderr := &tail{}
 	status := -1
 	p, err := readProgram(l, spec, mark)
 	if err == nil {
 		cmd := exec.Command(p.path, p.args...)
-		cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = p.dir, p.env, stdout, stderr
+		cmd.Dir = p.dir
+		cmd.Env = p.env
+		cmd.Stdout = stdout
+		cmd.Stderr = stderr
 		if stdin := text(field(spec, "stdin")); stdin != "" {
 			cmd.Stdin = strings.NewReader(stdin)
 		}
@@ -124,7 +129,8 @@ func (vm *VM) runCommand(ctx context.Context, cmd *exec.Cmd, mark string, arrive
 			deliver(false)
 		case <-ctx.Done():
 		case <-exited:
-			if deliver(true); ctx.Err() == nil && !cmd.ProcessState.Exited() {
+			deliver(true)
+			if ctx.Err() == nil && !cmd.ProcessState.Exited() {
 				return errors.New(cmd.ProcessState.String())
 			}
 			return context.Cause(ctx)
@@ -135,7 +141,8 @@ func (vm *VM) runCommand(ctx context.Context, cmd *exec.Cmd, mark string, arrive
 
 // execute is os.execute, made so that it can be stopped.
 func (vm *VM) execute(l *lua.LState) int {
-	cmd, mark := exec.Command("/bin/sh", "-c", l.OptString(1, "exit 1")), vm.nextMark("")
+	cmd := exec.Command("/bin/sh", "-c", l.OptString(1, "exit 1"))
+	mark := vm.nextMark("")
 	cmd.Env = append(cmd.Environ(), proc.MarkVariable+"="+mark)
 	_ = vm.runCommand(vm.ctx, cmd, mark, nil, func(bool) {}) // the status is -1
 	vm.check(l, nil)

@@ -71,11 +71,13 @@ func stageAssignments(node reflect.Value) {
 
 func staged(assignment *ast.AssignStmt) ast.Stmt {
 	values := &ast.LocalAssignStmt{Exprs: assignment.Rhs}
-	values.Node, assignment.Rhs = assignment.Node, nil
+	values.Node = assignment.Node
+	assignment.Rhs = nil
 	for i := range assignment.Lhs {
 		name := &ast.IdentExpr{Value: fmt.Sprint("(value ", i, ")")}
 		name.Node = assignment.Node
-		values.Names, assignment.Rhs = append(values.Names, name.Value), append(assignment.Rhs, name)
+		values.Names = append(values.Names, name.Value)
+		assignment.Rhs = append(assignment.Rhs, name)
 	}
 	block := &ast.DoBlockStmt{Stmts: []ast.Stmt{values, assignment}}
 	block.Node = assignment.Node

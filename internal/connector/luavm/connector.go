@@ -35,7 +35,8 @@ func (vm *VM) Load(ctx context.Context, source string) error {
 		}
 		// Faults in the table's shape are reported at the script's end.
 		vm.lastLine.Store(int64(lineCount(source)))
-		if vm.connector, _ = value.(*lua.LTable); vm.connector == nil {
+		vm.connector, _ = value.(*lua.LTable)
+		if vm.connector == nil {
 			return vm.errorAt(0, "a connector must return a table, not "+value.Type().String())
 		}
 		return nil

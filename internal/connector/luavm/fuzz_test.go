@@ -103,7 +103,8 @@ func FuzzOutputLines(f *testing.F) {
 			_, _ = o.Write(piece)
 			got = slices.AppendSeq(got, o.lines(false))
 		}
-		if got = slices.AppendSeq(got, o.lines(true)); !slices.Equal(got, want) || o.String() != string(printed) {
+		got = slices.AppendSeq(got, o.lines(true))
+		if !slices.Equal(got, want) || o.String() != string(printed) {
 			t.Errorf("got %q; want %q", got, want)
 		}
 	})

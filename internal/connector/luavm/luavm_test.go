@@ -83,7 +83,8 @@ func TestAnnotationsAndManualListTheAPI(t *testing.T) {
 			annotated = append(annotated, string(match[1]))
 		}
 		slices.Sort(actual)
-		if slices.Sort(annotated); !slices.Equal(actual, annotated) {
+		slices.Sort(annotated)
+		if !slices.Equal(actual, annotated) {
 			t.Errorf("there are\n%v\nbut the annotations list\n%v", actual, annotated)
 		}
 	}

@@ -49,7 +49,8 @@ func (o *output) Write(p []byte) (int, error) {
 	}
 	end := bytes.LastIndexByte(p, '\n') + 1
 	if end > 0 {
-		o.whole, o.partial = append(append(o.whole, o.partial...), p[:end]...), nil
+		o.whole = append(append(o.whole, o.partial...), p[:end]...)
+		o.partial = nil
 		select {
 		case o.arrived <- struct{}{}:
 		default:
@@ -64,7 +65,8 @@ func (o *output) lines(last bool) iter.Seq[string] {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
 	taken := o.whole
-	if o.whole = nil; last {
+	o.whole = nil
+	if last {
 		taken = append(taken, o.partial...)
 	}
 	return func(yield func(string) bool) {
@@ -83,7 +85,8 @@ func (o *output) String() string { return o.kept.String() }
 type tail struct{ kept []byte }
 
 func (t *tail) Write(p []byte) (int, error) {
-	if t.kept = append(t.kept, p...); len(t.kept) > maxStderr {
+	t.kept = append(t.kept, p...)
+	if len(t.kept) > maxStderr {
 		t.kept = t.kept[len(t.kept)-maxStderr:]
 	}
 	return len(p), nil

@@ -27,7 +27,8 @@ const (
 
 // match returns where a match of pattern that starts at a position ends.
 func (m *matcher) match(at int, pattern string) int {
-	if m.steps++; m.steps%4096 == 0 {
+	m.steps++
+	if m.steps%4096 == 0 {
 		m.vm.check(m.l, nil)
 	}
 	switch {
@@ -45,7 +46,8 @@ func (m *matcher) match(at int, pattern string) int {
 	case pattern[0] == ')':
 		return m.close(at, pattern[1:])
 	case len(pattern) > 1 && pattern[0] == '%' && strings.IndexByte("bf123456789", pattern[1]) >= 0:
-		if at, pattern = m.special(at, pattern[1], pattern[2:]); at == noMatch {
+		at, pattern = m.special(at, pattern[1], pattern[2:])
+		if at == noMatch {
 			return noMatch
 		}
 		return m.match(at, pattern)
@@ -84,7 +86,8 @@ func (m *matcher) special(at int, kind byte, rest string) (int, string) {
 		for i, depth := at+1, 1; i < len(m.subject) && m.subject[at] == rest[0]; i++ {
 			switch m.subject[i] {
 			case rest[1]:
-				if depth--; depth == 0 {
+				depth--
+				if depth == 0 {
 					return i + 1, rest[2:]
 				}
 			case rest[0]:
@@ -117,7 +120,8 @@ func (m *matcher) repeated(at int, pattern string) int {
 	item := m.item(pattern)
 	rest, suffix := pattern[len(item):], byte(0)
 	if rest != "" && strings.IndexByte("*+-?", rest[0]) >= 0 {
-		suffix, rest = rest[0], rest[1:]
+		suffix = rest[0]
+		rest = rest[1:]
 	}
 	fits := func(i int) bool { return i < len(m.subject) && accepts(item, m.subject[i]) }
 	if suffix == '-' {
@@ -180,11 +184,14 @@ func inSet(set string, c byte) (found bool) {
 	for set != "" && !found {
 		switch {
 		case set[0] == '%' && len(set) > 1:
-			found, set = inClass(set[1], c), set[2:]
+			found = inClass(set[1], c)
+			set = set[2:]
 		case len(set) > 2 && set[1] == '-':
-			found, set = set[0] <= c && c <= set[2], set[3:]
+			found = set[0] <= c && c <= set[2]
+			set = set[3:]
 		default:
-			found, set = set[0] == c, set[1:]
+			found = set[0] == c
+			set = set[1:]
 		}
 	}
 	return found
@@ -192,7 +199,9 @@ func inSet(set string, c byte) (found bool) {
 
 func inClass(class, c byte) (found bool) {
 	const lowerCase = 'a' - 'A'
-	letter, digit, graphic := 'a' <= c|lowerCase && c|lowerCase <= 'z', '0' <= c && c <= '9', '!' <= c && c <= '~'
+	letter := 'a' <= c|lowerCase && c|lowerCase <= 'z'
+	digit := '0' <= c && c <= '9'
+	graphic := '!' <= c && c <= '~'
 	switch class | lowerCase {
 	case 'a':
 		found = letter

@@ -19,7 +19,8 @@ func (vm *VM) Open(ctx context.Context, given Context) error {
 		if err != nil {
 			return err
 		}
-		if vm.state = state; state == lua.LNil {
+		vm.state = state
+		if state == lua.LNil {
 			vm.state = vm.root.NewTable()
 		}
 		return nil

@@ -53,7 +53,8 @@ func (vm *VM) xpcall(l *lua.LState) int {
 	if failed == nil {
 		return push(l, lua.LTrue) + push(l, results...)
 	}
-	if results, failed = vm.protect(handler, failed.value); failed != nil {
+	results, failed = vm.protect(handler, failed.value)
+	if failed != nil {
 		return push(l, lua.LFalse, failed.value)
 	}
 	return push(l, lua.LFalse) + push(l, results...)
@@ -86,7 +87,8 @@ func toNumber(l *lua.LState) int {
 	if number, ok := l.Get(1).(lua.LNumber); ok && l.Get(2) == lua.LNil {
 		return push(l, number)
 	}
-	digits, base := strings.ToLower(strings.TrimSpace(text(l.Get(1)))), l.OptInt(2, 0)
+	digits := strings.ToLower(strings.TrimSpace(text(l.Get(1))))
+	base := l.OptInt(2, 0)
 	if base == 0 && strings.Contains(digits, "0x") {
 		base = 16
 	}
@@ -104,7 +106,9 @@ func toNumber(l *lua.LState) int {
 
 // repeat is string.rep. It refuses a size that the system might kill the process for.
 func repeat(l *lua.LState) int {
-	piece, count, separator := l.CheckString(1), float64(l.CheckNumber(2)), l.OptString(3, "")
+	piece := l.CheckString(1)
+	count := float64(l.CheckNumber(2))
+	separator := l.OptString(3, "")
 	if size := count * float64(len(piece)+len(separator)); size > maxString {
 		l.RaiseError("%s", errString)
 	} else if count >= 1 && size > 0 {
@@ -115,7 +119,8 @@ func repeat(l *lua.LState) int {
 
 // concat is table.concat. gopher-lua's puts every item on the stack, which a long list overflows.
 func concat(l *lua.LState) int {
-	list, separator := l.CheckTable(1), l.OptString(2, "")
+	list := l.CheckTable(1)
+	separator := l.OptString(2, "")
 	var pieces []string
 	size := 0
 	for i, last := l.OptInt(3, 1), l.OptInt(4, list.Len()); i <= last; i++ {
@@ -124,7 +129,8 @@ func concat(l *lua.LState) int {
 			l.RaiseError("invalid value (%s) at index %d in table for concat", item.Type(), i)
 		}
 		pieces = append(pieces, item.String())
-		if size += len(pieces[len(pieces)-1]) + len(separator); size > maxString {
+		size += len(pieces[len(pieces)-1]) + len(separator)
+		if size > maxString {
 			l.RaiseError("%s", errString)
 		}
 	}

@@ -77,7 +77,8 @@ func (vm *VM) stringGmatch(l *lua.LState) int {
 		if !found {
 			return push(l, lua.LNil)
 		}
-		from, previous = whole.end, whole.end
+		from = whole.end
+		previous = whole.end
 		return push(l, m.results(whole)...)
 	}))
 }
@@ -95,13 +96,15 @@ func (vm *VM) stringGsub(l *lua.LState) int {
 		vm.check(l, nil)
 		out.WriteString(m.subject[from:whole.start])
 		out.WriteString(m.replacement(l.Get(3), whole))
-		from, previous = whole.end, whole.end
+		from = whole.end
+		previous = whole.end
 	}
 	return push(l, lua.LString(out.String()+m.subject[from:]), lua.LNumber(count))
 }
 
 func (m *matcher) replacement(with lua.LValue, whole span) string {
-	matched, results := m.subject[whole.start:whole.end], m.results(whole)
+	matched := m.subject[whole.start:whole.end]
+	results := m.results(whole)
 	var value lua.LValue
 	switch with.Type() {
 	case lua.LTTable:

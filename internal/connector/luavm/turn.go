@@ -43,7 +43,8 @@ func (vm *VM) markCut(l *lua.LState) int {
 }
 
 func (vm *VM) toolBegan(l *lua.LState) int {
-	call, title := l.CheckString(1), l.CheckString(2)
+	call := l.CheckString(1)
+	title := l.CheckString(2)
 	if vm.turn.calls == nil {
 		vm.turn.calls = map[string]string{}
 	}

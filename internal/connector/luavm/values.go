@@ -131,11 +131,14 @@ func fromTable(table *lua.LTable, empty any, depth int) (_ any, err error) {
 	if depth >= maxNesting {
 		return nil, errors.New("a table contains itself, or is nested too deeply")
 	}
-	count, positions, last := 0, 0, 0
+	count := 0
+	positions := 0
+	last := 0
 	table.ForEach(func(key, _ lua.LValue) {
 		count++
 		if number, ok := key.(lua.LNumber); ok && number >= 1 && number == lua.LNumber(int32(number)) {
-			positions, last = positions+1, max(last, int(number))
+			positions = positions + 1
+			last = max(last, int(number))
 		}
 	})
 	if count == 0 {

@@ -108,7 +108,8 @@ func (vm *VM) protect(function lua.LValue, args ...lua.LValue) (results []lua.LV
 		default:
 			failed = &fault{lua.LString(fmt.Sprint(thrown)), vm.line(thread)}
 		}
-		vm.threads, vm.root.G.CurrentThread = vm.threads[:len(vm.threads)-1], running
+		vm.threads = vm.threads[:len(vm.threads)-1]
+		vm.root.G.CurrentThread = running
 	}()
 	thread.Push(function)
 	for _, arg := range args {

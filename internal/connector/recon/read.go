@@ -36,7 +36,8 @@ func readResult(returned json.RawMessage, notes ...string) (Result, error) {
 		Notes:        each(append(texts(top["notes"]), notes...), r.note),
 	}
 	slices.SortStableFunc(result.Sessions, func(a, b Session) int { return strings.Compare(b.Modified, a.Modified) })
-	if result.SignInUnknown = top["authenticated"] == nil; result.SignInUnknown {
+	result.SignInUnknown = top["authenticated"] == nil
+	if result.SignInUnknown {
 		result.Notes = append(result.Notes, "the connector does not say whether the agent is signed in")
 	}
 	return result, nil
@@ -93,7 +94,8 @@ func (r *reader) server(entry record) Server {
 		SwitchedBy:  each(records(entry["switched_by"], "setting"), r.switchOf),
 	}
 	if len(texts(entry["command"])) > 0 {
-		server.Command, server.Args = words[0], words[1:]
+		server.Command = words[0]
+		server.Args = words[1:]
 	}
 	return server
 }

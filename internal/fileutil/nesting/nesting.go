@@ -30,14 +30,17 @@ var (
 func (s syntax) deeperThan(most int, text string) int {
 	var open []int // the depth just inside each open bracket
 	// A TOML line is a [header], which sets the section's depth, until it has an =.
-	depth, section, header := s.root, s.root, s.root > 0
+	depth := s.root
+	section := s.root
+	header := s.root > 0
 	for at := 0; at < len(text); at++ {
 		c := text[at]
 		if c == '[' && header && len(open) == 0 {
 			depth = s.root
 		}
 		if strings.IndexByte(s.deeper, c) >= 0 {
-			if depth++; depth > most {
+			depth++
+			if depth > most {
 				return at
 			}
 		}
@@ -47,15 +50,18 @@ func (s syntax) deeperThan(most int, text string) int {
 		case c == '[' || c == '{':
 			open = append(open, depth)
 		case c == ']' && header:
-			section, open = depth, nil
+			section = depth
+			open = nil
 		case (c == ']' || c == '}') && last >= 0:
-			depth, open = open[last]-1, open[:last]
+			depth = open[last] - 1
+			open = open[:last]
 		case c == ',' && last >= 0:
 			depth = open[last]
 		case c == '=':
 			header = false
 		case c == '\n' && last < 0:
-			depth, header = section, s.root > 0
+			depth = section
+			header = s.root > 0
 		}
 	}
 	return -1

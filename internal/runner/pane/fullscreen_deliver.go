@@ -63,7 +63,8 @@ func (m *fullScreenMachine) arrived() bool {
 
 // halfArrived reports an input that shows the sender's line, while the paste after it may yet be drawn.
 func (m *fullScreenMachine) halfArrived() bool {
-	sender, patience := m.senderLine(), layoutTime
+	sender := m.senderLine()
+	patience := layoutTime
 	if m.traits.QuickEnter {
 		patience = arrivalTimeout // its Enter does not wait for a paste that it is still taking in
 	}

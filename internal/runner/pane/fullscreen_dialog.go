@@ -84,7 +84,8 @@ func (m *fullScreenMachine) dropRequestFor(ended plugins.ToolCall) {
 
 // askedRequest returns what the dialog asks, and the index of the hook's report of it, or -1.
 func (m *fullScreenMachine) askedRequest() (asked runner.Request, reported int) {
-	asked, drawn := m.shownRequest(), m.obs.seen.Request
+	asked = m.shownRequest()
+	drawn := m.obs.seen.Request
 	if drawn == nil || drawn.Approve == nil {
 		return asked, -1 // no permission: a question, or a dialog that is not crux's to answer
 	}
@@ -116,7 +117,8 @@ func (m *fullScreenMachine) requestShownIn(drawn *types.Request) int {
 			subject = path.Base(subject) // agents shorten a file's path
 		}
 		subject = letters(subject)
-		head, tail := subject[:min(len(subject), subjectPart)], subject[max(len(subject)-subjectPart, 0):]
+		head := subject[:min(len(subject), subjectPart)]
+		tail := subject[max(len(subject)-subjectPart, 0):]
 		switch {
 		case len(subject) > longest && strings.Contains(shown, subject):
 			whole = i

@@ -21,7 +21,8 @@ func (m *fullScreenMachine) input() string { return squeeze(m.obs.seen.Input) }
 
 // showsJustMessage reports an input with all of the message, folded or not, and nothing else.
 func (m *fullScreenMachine) showsJustMessage() bool {
-	input, prompt := m.input(), m.squeezedPrompt()
+	input := m.input()
+	prompt := m.squeezedPrompt()
 	if input == "" || input == prompt {
 		return input != ""
 	}
@@ -43,7 +44,8 @@ func (m *fullScreenMachine) fold() []int {
 // showsMore reports an input with text before or after the message, which a person
 // must have typed. One that shows the message in some other way is not suspected.
 func (m *fullScreenMachine) showsMore() bool {
-	input, prompt := m.input(), m.squeezedPrompt()
+	input := m.input()
+	prompt := m.squeezedPrompt()
 	if prompt == "" || m.raw() || strings.Contains(prompt, input) {
 		return false
 	}

@@ -22,7 +22,8 @@ func FuzzJournal(f *testing.F) {
 		}
 		expect := func(want *record) {
 			_, got, err := openJournal(dir)
-			if check(err); got.Tag != want.Tag || !slices.Equal(got.Parts, want.Parts) {
+			check(err)
+			if got.Tag != want.Tag || !slices.Equal(got.Parts, want.Parts) {
 				t.Errorf("read %q with %q; want %q with %q", got.Tag, got.Parts, want.Tag, want.Parts)
 			}
 		}

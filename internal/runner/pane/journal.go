@@ -61,7 +61,8 @@ func openJournal(dir *os.Root) (*journal, record, error) {
 		if line.Version > journalVersion {
 			return nil, record{}, fmt.Errorf("the journal in %s was written by a newer crux; upgrade crux", dir.Name())
 		}
-		j.last, r.Parts = line.Record, append(r.Parts[:min(line.Keep, len(r.Parts))], line.Parts...)
+		j.last = line.Record
+		r.Parts = append(r.Parts[:min(line.Keep, len(r.Parts))], line.Parts...)
 		j.lines++
 	}
 	j.parts = slices.Clone(r.Parts)

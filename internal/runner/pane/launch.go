@@ -35,7 +35,8 @@ func (r *Runner) launch() error {
 		_ = r.end(pid, "") // a launch that the journal does not know
 	}
 	if r.Plugin != r.agent.Plugin {
-		r.Plugin, r.Session = r.agent.Plugin, ""
+		r.Plugin = r.agent.Plugin
+		r.Session = ""
 	}
 	r.Forgotten = false
 	if r.life.relaunch {
@@ -109,7 +110,8 @@ func (r *Runner) prepare(tag string) error {
 		Tools: []string{claude.ToolsProgram(agent, r.getenv, r.host.Executable), "mcp"}, Identity: []string{project.RootVariable, project.AgentVariable, project.TokenVariable},
 	}
 	if !agent.NoHooks {
-		context.Hook, context.Recall = []string{r.host.Executable, "hook", r.file(spoolFile)}, []string{r.host.Executable, "recall"}
+		context.Hook = []string{r.host.Executable, "hook", r.file(spoolFile)}
+		context.Recall = []string{r.host.Executable, "recall"}
 		if len(agent.Allow) > 0 {
 			context.Permit = append([]string{r.host.Executable, "permit", "--in", agent.Workdir, "--"}, agent.Allow...)
 		}

@@ -115,7 +115,8 @@ func (r *Runner) handleExit(view tmux.View) error {
 func lastLines(text string) string {
 	var lines []string
 	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); line != "" && !strings.HasPrefix(line, "Pane is dead") {
+		line = strings.TrimSpace(line)
+		if line != "" && !strings.HasPrefix(line, "Pane is dead") {
 			lines = append(lines, tail(line))
 		}
 	}

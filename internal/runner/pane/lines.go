@@ -113,8 +113,11 @@ func (m *lineMachine) input() string {
 
 // watchPerson notices that a person has started a turn: the cursor has left the prompt's row.
 func (m *lineMachine) watchPerson() {
-	seen, at, rest := m.obs.seen, m.obs.at, m.rest
-	row, draft := m.obs.history+seen.Row, squeeze(m.reading.Prompt+seen.Input)
+	seen := m.obs.seen
+	at := m.obs.at
+	rest := m.rest
+	row := m.obs.history + seen.Row
+	draft := squeeze(m.reading.Prompt + seen.Input)
 	switch {
 	case !m.Started || !m.free() || m.isTidying():
 		m.rest = nil
@@ -148,7 +151,9 @@ func (m *lineMachine) watchDialog() {
 		m.closeDialog()
 		return
 	}
-	shown, at, asked := m.shownRequest(), m.obs.at, m.Asked
+	shown := m.shownRequest()
+	at := m.obs.at
+	asked := m.Asked
 	resized := at.Width != asked.Width
 	samePlace := at.Row == asked.Row && !resized || resized && at.follows(asked)
 	if m.dialogIsOpen() && samePlace && strings.HasPrefix(squeeze(shown.Summary), squeeze(strings.TrimSuffix(m.Dialog.Summary, unreadMark))) {

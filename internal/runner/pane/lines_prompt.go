@@ -74,7 +74,8 @@ func (m *lineMachine) chooseReading(obs observation) (types.Reading, bool) {
 		}
 		return m.afterOutput(obs)
 	}
-	whole, shorter := matched[len(matched)-1], matched[:len(matched)-1]
+	whole := matched[len(matched)-1]
+	shorter := matched[:len(matched)-1]
 	if whole.Input != "" || m.Prompts.First == "" || m.Prompts.knows(whole.Prompt) {
 		return whole, true
 	}
@@ -177,7 +178,8 @@ func (m *lineMachine) learnPrompt() {
 
 // closingPrompt returns the prompt, squeezed, that the turn's last output may have run into.
 func (m *lineMachine) closingPrompt() string {
-	prompt, before := m.reading.Prompt, m.Turn.Before.Text
+	prompt := m.reading.Prompt
+	before := m.Turn.Before.Text
 	switch {
 	case prompt == "":
 		return before

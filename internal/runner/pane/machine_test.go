@@ -95,7 +95,8 @@ func (s *scene) play(lines []string) {
 		}
 		s.got = nil
 		s.do(words[0], words[1:])
-		if s.drain(); !slices.Equal(s.got, want) {
+		s.drain()
+		if !slices.Equal(s.got, want) {
 			s.Fatalf("line %d of the scene, %s\ngot  %q\nwant %q", i+1, line, s.got, want)
 		}
 	}
@@ -223,7 +224,8 @@ func (s *scene) show(state types.State, text string) {
 	if input, ok := strings.CutPrefix(last, "> "); ok {
 		seen.Draft, seen.Input = input != "", input
 	} else if isDialog(seen) {
-		if seen.Detail = last; strings.HasPrefix(last, "Run ") {
+		seen.Detail = last
+		if strings.HasPrefix(last, "Run ") {
 			seen.Request = &types.Request{Summary: last, Approve: []string{"y"}, Deny: []string{"n"}, Partial: strings.HasSuffix(last, "…")}
 			if last == "Run …" {
 				seen.Request.Approve, seen.Request.Partial = nil, false

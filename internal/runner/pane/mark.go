@@ -29,7 +29,8 @@ type mark struct {
 }
 
 func markOf(view tmux.View) mark {
-	lines, cursor := view.Screen.Lines, view.Screen.Cursor
+	lines := view.Screen.Lines
+	cursor := view.Screen.Cursor
 	at := mark{Row: view.History + cursor.Y, X: cursor.X, Width: view.Screen.Width}
 	if cursor.Y >= len(lines) {
 		return at
@@ -41,7 +42,8 @@ func markOf(view tmux.View) mark {
 	sum := fnv.New64a()
 	_, _ = sum.Write([]byte(above.String() + squeeze(lines[cursor.Y].Text)))
 	at.Text = squeeze((&runewidth.Condition{}).Truncate(lines[cursor.Y].Text, cursor.X, ""))
-	at.Above, at.Sum = tail(above.String()), sum.Sum64()
+	at.Above = tail(above.String())
+	at.Sum = sum.Sum64()
 	at.Boxed = cursor.Y > 0 && isRule(lines[cursor.Y-1].Text, at.Width)
 	return at
 }
@@ -68,7 +70,8 @@ func (obs observation) typedAt(prompt mark) bool {
 // linesFrom returns the lines from a row down to the cursor, with wrapped rows joined.
 // whole is false if that row has scrolled off.
 func (obs observation) linesFrom(row int) (lines []string, whole bool) {
-	first, last := row-obs.history, obs.at.Row-obs.history
+	first := row - obs.history
+	last := obs.at.Row - obs.history
 	line := ""
 	for y := max(first, 0); y <= last && y < len(obs.lines); y++ {
 		text, wraps := obs.wrapped[y]

@@ -52,7 +52,8 @@ type lateRecord struct {
 }
 
 func (r lateRecord) TurnSince(session string, since time.Time, getenv func(string) string) (plugins.Outcome, bool) {
-	if r.agent.asked++; r.agent.asked == 2 {
+	r.agent.asked++
+	if r.agent.asked == 2 {
 		r.agent.write()
 	}
 	return r.Recorded.TurnSince(session, since, getenv)

@@ -66,10 +66,13 @@ func (r *Runner) recorded(view tmux.View, since time.Time) *plugins.Outcome {
 // printed returns the rows between the turn's start and the new prompt. It goes
 // by position where that is still good, since agents rewrite what they echo.
 func (r *Runner) printed(obs observation, view tmux.View) (text string, hasEcho, cut bool, err error) {
-	t, promptRow, firstRow := r.Turn, obs.seen.Row, r.Turn.Before.Row
+	t := r.Turn
+	promptRow := obs.seen.Row
+	firstRow := r.Turn.Before.Row
 	if t.Before.Boxed && obs.at.Boxed {
 		// The top of an input box is no output, and output takes the place of the old box.
-		promptRow, firstRow = promptRow-1, firstRow-1
+		promptRow = promptRow - 1
+		firstRow = firstRow - 1
 	}
 	rowsFrom := func(row int) string {
 		if err != nil || row-view.History >= promptRow {
@@ -171,7 +174,8 @@ func withoutEcho(text, prompt, message string) string {
 
 // withoutLateEcho drops the end of a long echo, which was still being printed at the Enter.
 func withoutLateEcho(text string, before, enter mark, message string) string {
-	whole, shown := before.Above+before.Text+squeeze(message), tail(enter.Above+enter.Text)
+	whole := before.Above + before.Text + squeeze(message)
+	shown := tail(enter.Above + enter.Text)
 	if first, _, _ := strings.Cut(text, "\n"); strings.TrimSpace(first) == "" && strings.HasSuffix(whole, shown) {
 		return text
 	}
@@ -179,7 +183,9 @@ func withoutLateEcho(text string, before, enter mark, message string) string {
 	var ends [][2]int // of each line, in echo and in text
 	offset := 0
 	for line := range strings.Lines(text) {
-		if echo, offset = append(echo, squeeze(line)...), offset+len(line); len(echo) > len(whole) {
+		echo = append(echo, squeeze(line)...)
+		offset = offset + len(line)
+		if len(echo) > len(whole) {
 			break
 		}
 		ends = append(ends, [2]int{len(echo), offset})

@@ -115,7 +115,8 @@ func Open(host Host, name string) (*Runner, error) {
 // Events go to send in order, and those of one call belong together.
 func (r *Runner) Start(spec runner.Spec, open *runner.Job, send func(...runner.Event), recalled ...runner.Job) {
 	r.send = send
-	r.gap, r.relabel = shortestGap, time.NewTimer(labelDelay)
+	r.gap = shortestGap
+	r.relabel = time.NewTimer(labelDelay)
 	r.configure(spec)
 	r.machine = newMachine(&r.core, &r.kinds)
 	r.status = runner.Status{State: types.StateStarting, Obstacle: startObstacle}
@@ -298,7 +299,9 @@ func (r *Runner) Inspect(ctx context.Context) (runner.Inspection, error) {
 		}
 		inspection = runner.Inspection{Screen: view.Screen, Seen: r.spec.Plugin.Read(view.Screen), Changed: r.changed}
 		if r.Hosted {
-			inspection.Seen.State, inspection.Seen.Detail, inspection.Seen.Draft = r.status.State, r.status.Detail, r.status.Draft
+			inspection.Seen.State = r.status.State
+			inspection.Seen.Detail = r.status.Detail
+			inspection.Seen.Draft = r.status.Draft
 		}
 		done <- err
 	})

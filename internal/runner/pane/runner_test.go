@@ -59,7 +59,8 @@ func TestTimeAsleepDoesNotCountForTurnTimeout(t *testing.T) {
 func TestIdleAgentSetsNoTimer(t *testing.T) {
 	for _, kind := range []string{"lines", "fullscreen"} {
 		s := &scene{T: t}
-		if s.play([]string{"agent " + kind, "after 1s"}); s.m.alarm != 0 {
+		s.play([]string{"agent " + kind, "after 1s"})
+		if s.m.alarm != 0 {
 			t.Errorf("%s: alarm at %v", kind, s.m.alarm)
 		}
 	}

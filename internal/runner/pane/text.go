@@ -35,7 +35,8 @@ func (c *core) squeezedPrompt() string {
 
 // message returns the job's message, with what crux adds to it or says in its place.
 func (c *core) message() types.Message {
-	message, previous := c.job.Message, c.job.Previous
+	message := c.job.Message
+	previous := c.job.Previous
 	message.Text = plain(message.Text)
 	message.Raw = c.raw()
 	switch {

@@ -19,7 +19,8 @@ func TestAnAgentStartsOnceItHasItsToolsOrWillNotGetThem(t *testing.T) {
 		if m.status.State != types.StateStarting || m.status.Obstacle == "" || m.alarm == 0 {
 			t.Errorf("%s: with no tools yet, status %+v and the next look at %s", name, m.status, m.alarm)
 		}
-		if m.step(last); m.status.State != types.StateReady {
+		m.step(last)
+		if m.status.State != types.StateReady {
 			t.Errorf("%s: status %+v", name, m.status)
 		}
 	}

@@ -32,10 +32,13 @@ func (t totals) csv() string {
 // writeOrders makes up orders, so that no script can know the answer, and
 // returns that answer. Some are refunded, which the engineer overlooks at first.
 func writeOrders(dir string) (totals, error) {
-	products, want := []string{"cocoa", "coffee", "tea"}, totals{}
+	products := []string{"cocoa", "coffee", "tea"}
+	want := totals{}
 	text := "product,amount,status\n"
 	for i := range 20 + rand.IntN(20) {
-		product, amount, status := products[i%len(products)], 2+rand.IntN(40), "paid"
+		product := products[i%len(products)]
+		amount := 2 + rand.IntN(40)
+		status := "paid"
 		if i%8 == 7 {
 			status = "refunded"
 		} else {

@@ -50,7 +50,8 @@ func (s *story) seconds(at time.Time) float64 { return float64(at.Sub(s.began).M
 
 // follow sends the job, and returns when no message is left to work on.
 func (s *story) follow(ctx context.Context) error {
-	s.states, s.statuses = map[string]types.State{}, map[string]types.Status{}
+	s.states = map[string]types.State{}
+	s.statuses = map[string]types.Status{}
 	team, err := api.Status.Do(ctx, s.client, api.StatusRequest{})
 	if err != nil {
 		return err
@@ -110,7 +111,8 @@ func (s *story) hear(event types.Event) error {
 
 func (s *story) hearState(step Step) error {
 	before := s.states[step.Who]
-	switch s.states[step.Who] = step.State; {
+	s.states[step.Who] = step.State
+	switch {
 	case step.State == types.StateRateLimited:
 		s.RateLimits++
 		step.Note = "crux keeps its message, and sends it then"
@@ -126,21 +128,25 @@ func (s *story) hearState(step Step) error {
 
 func (s *story) hearMessage(step Step, event types.Event) error {
 	before := s.statuses[step.ID]
-	switch s.statuses[step.ID] = step.Status; step.Status {
+	s.statuses[step.ID] = step.Status
+	switch step.Status {
 	case types.StatusQueued:
 		if before != "" {
 			s.again = step.ID
 			return nil
 		}
 		m := s.Messages[slices.IndexFunc(s.Messages, func(m types.Message) bool { return m.ID == step.ID })]
-		step.Who, step.To, step.Text = m.From, m.To, m.Text
+		step.Who = m.From
+		step.To = m.To
+		step.Text = m.Text
 	case types.StatusDelivering:
 		return nil
 	case types.StatusDelivered:
 		if s.again != step.ID {
 			return nil
 		}
-		s.again, step.Text = "", "second attempt"
+		s.again = ""
+		step.Text = "second attempt"
 	case types.StatusDone:
 		s.lastDone = step.Seq
 		return nil

@@ -120,7 +120,8 @@ func askVersion(ctx context.Context, path string, release plugins.Release) (stri
 	cmd.Dir = "/"
 	cmd.Env = slices.Concat(cmd.Environ(), release.Env, []string{"PATH=" + connector.SearchPath(path, os.Getenv("PATH"))})
 	// The program is often a wrapper, so its children must end with it.
-	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setsid: true}, time.Second
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.WaitDelay = time.Second
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	out, err := cmd.Output()
 	version := regexp.MustCompile(`\d+(\.\d+)+`).Find(out)

@@ -116,7 +116,8 @@ func title(command config.Gate) string {
 func remedy(check, output string, cfg *config.Config) string {
 	key, limit := "gates", "the gate's timeout"
 	if check == worktree.Setup {
-		key, limit = "worktrees.setup", "worktrees.setup_timeout"
+		key = "worktrees.setup"
+		limit = "worktrees.setup_timeout"
 	}
 	absent := regexp.MustCompile(`(?m)([\w.+/-]+): (?:command )?not found$`).FindStringSubmatch(output)
 	switch {

@@ -50,7 +50,9 @@ func newJob(top folder, earlier, own []script, onChanges bool) (j job) {
 		}
 		rank := c.rank(onChanges)
 		if rank > j.rank || rank == j.rank && c.dir == j.dir {
-			j.dir, j.rank, main = c.dir, rank, i
+			j.dir = c.dir
+			j.rank = rank
+			main = i
 		}
 	}
 	if j.rank == 0 {

@@ -160,7 +160,8 @@ func pipInstall(dir folder, project pyproject, ci job, test command) (setup []co
 		venv.words = slices.Insert(venv.words, 3, "--without-pip") // which Debian packages apart
 		return []command{venv}, variables
 	}
-	venv.from, venv.line = install.from, 0
+	venv.from = install.from
+	venv.line = 0
 	return []command{venv, install}, variables
 }
 

@@ -36,7 +36,8 @@ func FindShape(name string) (Shape, error) {
 func (s Shape) Team(adapters []string) Team {
 	cast := -1
 	team := s.team(func() string { cast++; return adapters[cast%len(adapters)] }, len(adapters))
-	team.Shape, team.Example = s.Name, "Describe this project in three lines"
+	team.Shape = s.Name
+	team.Example = "Describe this project in three lines"
 	return team
 }
 
@@ -106,7 +107,8 @@ func (t *Team) GiveWorktrees() {
 		"was merged and what waits for them.",
 	}
 	for i := 1; i < len(t.Agents); i++ {
-		t.Agents[i].Worktree, t.Agents[i].Instructions = true, []string{
+		t.Agents[i].Worktree = true
+		t.Agents[i].Instructions = []string{
 			"Change only what your task needs, since others work on the same project at the",
 			"same time. Run the tests, and say what you changed and how you checked it.",
 		}

@@ -93,7 +93,8 @@ func (t *trial) lines() []Line {
 			at--
 		}
 		if at < 0 {
-			at, lines = len(lines), append(lines, Line{Text: evidence})
+			at = len(lines)
+			lines = append(lines, Line{Text: evidence})
 		}
 		lines[at].Matches = []string{t.last.Seen.Rule}
 	}

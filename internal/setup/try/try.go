@@ -53,7 +53,8 @@ type Result struct {
 func Run(ctx context.Context, options Options) (Result, error) {
 	t := &trial{Options: options, result: Result{Plugin: options.Agent.Plugin, State: types.StateExited, Looks: []Look{}, Suggestion: []string{}}}
 	err := t.run(ctx)
-	if t.result.OK = err == nil; err != nil {
+	t.result.OK = err == nil
+	if err != nil {
 		t.result.Error = err.Error()
 	}
 	t.result.State = cmp.Or(t.status.State, t.result.State)
@@ -99,9 +100,12 @@ func (t *trial) run(ctx context.Context) (err error) {
 
 	// The trial's own clock gives up, and an exit is a finding.
 	agent := t.Agent
-	agent.Restart, agent.StartTimeout, agent.TurnTimeout = types.RestartNever, 24*time.Hour, 0
+	agent.Restart = types.RestartNever
+	agent.StartTimeout = 24 * time.Hour
+	agent.TurnTimeout = 0
 	// The buffer lets the runner go on while the trial waits for a look.
-	t.events, t.began = make(chan runner.Event, 256), time.Now()
+	t.events = make(chan runner.Event, 256)
+	t.began = time.Now()
 	t.runner, err = pane.Start(host, runner.Spec{Agent: agent, Plugin: t.Plugin}, nil, func(events ...runner.Event) {
 		for _, event := range events {
 			t.events <- event

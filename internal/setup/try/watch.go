@@ -71,7 +71,8 @@ func (t *trial) overdue() time.Duration {
 	case time.Since(t.sent) < turnWait && (t.last.Seen.State == types.StateUnknown || t.last.Seen.Draft):
 		since = t.changed
 	default:
-		since, wait = t.sent, turnWait
+		since = t.sent
+		wait = turnWait
 	}
 	if time.Since(since) < wait {
 		return 0
@@ -102,7 +103,9 @@ func (t *trial) hearStatus(ctx context.Context) (over bool, err error) {
 		}
 		t.sent = time.Now()
 	}
-	t.pending, t.changed, t.attempts = true, time.Now(), t.attempts+1
+	t.pending = true
+	t.changed = time.Now()
+	t.attempts = t.attempts + 1
 	t.runner.Deliver(runner.Job{Attempt: t.attempts, Message: types.Message{
 		ID: "m1", From: types.User, To: t.Agent.Name, Agent: t.Agent.Name, Type: types.TypeTask, Priority: types.PriorityNormal, Text: t.Text,
 	}})
@@ -118,7 +121,8 @@ func (t *trial) hearReport(ctx context.Context, report runner.Report) (over bool
 		return false, nil
 	}
 	t.inspect(ctx)
-	t.result.Reply, t.status.State = report.Reply, t.last.Seen.State
+	t.result.Reply = report.Reply
+	t.status.State = t.last.Seen.State
 	return true, errors.Join(t.record(StageEnd), verdict(report))
 }
 

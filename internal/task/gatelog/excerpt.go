@@ -127,7 +127,8 @@ func (p *picker) choose(before, room int) (chosen []line) {
 	p.rank()
 	const gap = len(gapMark + "\n")
 	room -= gap
-	starts, ends := map[int]bool{}, map[int]bool{}
+	starts := map[int]bool{}
+	ends := map[int]bool{}
 	for _, l := range p.best {
 		size := len(l.text) + 1
 		if !starts[l.end] && !ends[l.start] {
@@ -140,7 +141,8 @@ func (p *picker) choose(before, room int) (chosen []line) {
 			break
 		}
 		room -= size
-		starts[l.start], ends[l.end] = true, true
+		starts[l.start] = true
+		ends[l.end] = true
 		chosen = append(chosen, l)
 	}
 	slices.SortFunc(chosen, func(a, b line) int { return a.start - b.start })

@@ -133,7 +133,8 @@ func (w *Writer) writeAt(offset int, text string) {
 func (w *Writer) End(failure error) (excerpt string) {
 	w.lines.flush()
 	w.store()
-	w.run.Ended, w.run.Outcome = new(time.Now()), types.GatePassed
+	w.run.Ended = new(time.Now())
+	w.run.Outcome = types.GatePassed
 	if failure != nil {
 		w.run.Outcome, w.run.Failure = types.GateFailed, w.lines.mask(plain(failure.Error()))
 		excerpt = strings.TrimLeft(w.picker.excerpt(w.end, w.total)+"\n("+w.run.Failure+")", "\n")

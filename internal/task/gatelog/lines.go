@@ -72,7 +72,8 @@ func (s *splitter) emitPiece() {
 	s.dropDrawn()
 	cut := len(s.pending) - longestSecret
 	for range 16 {
-		before, after := s.pending[cut-longestSecret:cut], s.pending[cut:]
+		before := s.pending[cut-longestSecret : cut]
+		after := s.pending[cut:]
 		if utf8.RuneStart(after[0]) && s.clean(before)+s.clean(after) == s.clean(s.pending[cut-longestSecret:]) {
 			break
 		}

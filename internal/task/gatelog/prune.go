@@ -51,7 +51,8 @@ func pruneFolder(folder string, before time.Time) error {
 	}
 	all := numbers(folder)
 	for _, number := range all {
-		output, record := LogPath(folder, number), runPath(folder, number)
+		output := LogPath(folder, number)
+		record := runPath(folder, number)
 		if isYoung(output) || isYoung(record) {
 			return nil
 		}

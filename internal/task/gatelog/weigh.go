@@ -53,9 +53,11 @@ func shape(line string) (hash uint64) {
 	for i := 0; i < len(line) && words < 3; i++ {
 		switch c := line[i]; {
 		case c > '9':
-			hash, inWord = hash*1099511628211+uint64(c), true
+			hash = hash*1099511628211 + uint64(c)
+			inWord = true
 		case c <= ' ' && inWord:
-			words, inWord = words+1, false
+			words = words + 1
+			inWord = false
 		}
 	}
 	return hash

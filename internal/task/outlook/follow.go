@@ -29,7 +29,8 @@ func Follow(ctx context.Context, client *api.Client, enough func(View) bool) (la
 				return last, err
 			}
 		}
-		if last = view; enough(view) {
+		last = view
+		if enough(view) {
 			return last, nil
 		}
 		if err := change(ctx, client, list.Version, team.Version); err != nil {

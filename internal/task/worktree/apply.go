@@ -97,7 +97,9 @@ func (g git) settle(ctx context.Context) ([]string, error) {
 		sides[path][entry.stage] = entry
 	}
 	for path, side := range sides {
-		old, base, task := side["1"], side["2"], side["3"]
+		old := side["1"]
+		base := side["2"]
+		task := side["3"]
 		info, err := os.Lstat(filepath.Join(g.dir, path))
 		switch {
 		case err == nil && !info.IsDir() && (base.isFile() && task.isFile() || old.id+base.id == ""):

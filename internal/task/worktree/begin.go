@@ -125,13 +125,15 @@ func (t *tree) update(ctx context.Context, change Change, tip, base string) (Cha
 	if err != nil {
 		return change, nil, err
 	}
-	message, parents := t.ownMessage("Merge "+base), []string{change.Head, tip}
+	message := t.ownMessage("Merge " + base)
+	parents := []string{change.Head, tip}
 	if !onward { // the branch's history has commits that the user has taken out of the base
 		own, err := t.repo.AgentsMessage(ctx, change, base, "")
 		if err != nil {
 			return change, nil, err
 		}
-		message, parents = cmp.Or(own, t.ownMessage("Move onto "+base)), []string{tip}
+		message = cmp.Or(own, t.ownMessage("Move onto "+base))
+		parents = []string{tip}
 	}
 	head, err := t.git.commit(ctx, applied.Tree, message, parents...)
 	return Change{tip, head}, applied.Conflicts, err

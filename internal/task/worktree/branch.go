@@ -38,7 +38,8 @@ func (r *Repo) freeBranch(ctx context.Context, agent string, name func(n int) st
 		return "", err
 	}
 	// To git a branch is a file, so it rules out a folder of its name. A disk may ignore case.
-	branches, taken := map[string]bool{}, map[string]bool{}
+	branches := map[string]bool{}
+	taken := map[string]bool{}
 	for branch := range strings.FieldsSeq(strings.ToLower(out)) {
 		branches[branch] = true
 		for ; branch != "."; branch = filepath.Dir(branch) {

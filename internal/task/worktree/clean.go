@@ -60,17 +60,21 @@ func (r *Repo) Leftovers(ctx context.Context, ask func() (Use, error)) (all []Le
 		left := Leftover{Kind: worktreeKind, Name: r.place(name)}
 		switch {
 		case among(use.Agents, strings.TrimPrefix(name, reviewTree)):
-			left.InUse, left.Reason = true, "its agent is running"
+			left.InUse = true
+			left.Reason = "its agent is running"
 		case use.Unknown:
-			left.InUse, left.Reason = true, "the team runs without its supervisor; `crux down` stops it"
+			left.InUse = true
+			left.Reason = "the team runs without its supervisor; `crux down` stops it"
 		case use.Checking && inPool(name):
-			left.InUse, left.Reason = true, "a task is being checked"
+			left.InUse = true
+			left.Reason = "a task is being checked"
 		default:
 			if left, err = r.judgeWorktree(ctx, name); err != nil {
 				return nil, fmt.Errorf("look into %s: %w", r.place(name), err)
 			}
 			if t, _ := r.at(name); use.Branches[t.Branch] != "" && !left.Unsaved {
-				left.Unsaved, left.Reason = true, "the task "+use.Branches[t.Branch]+" is open"
+				left.Unsaved = true
+				left.Reason = "the task " + use.Branches[t.Branch] + " is open"
 			}
 		}
 		all = append(all, left)
@@ -101,11 +105,13 @@ func (r *Repo) judgeWorktree(ctx context.Context, name string) (Leftover, error)
 	if disposable(name) || !whole && hollow(left.Name) {
 		return left, nil
 	} else if !whole {
-		left.Unsaved, left.Reason = true, "files that git does not know"
+		left.Unsaved = true
+		left.Reason = "files that git does not know"
 		return left, nil
 	}
 	left.Commit, left.Reason, err = t.unsaved(ctx)
-	left.Unsaved, left.Reason = left.Reason != "", cmp.Or(left.Reason, "nobody needs it")
+	left.Unsaved = left.Reason != ""
+	left.Reason = cmp.Or(left.Reason, "nobody needs it")
 	return left, err
 }
 
@@ -157,25 +163,32 @@ func (r *Repo) judgeBranch(ctx context.Context, branch, commit string, use Use) 
 		return left, err
 	}
 	if id := use.Branches[branch]; id != "" {
-		left.InUse, left.Unsaved, left.Reason = use.Running, true, "the task "+id+" is open"
+		left.InUse = use.Running
+		left.Unsaved = true
+		left.Reason = "the task " + id + " is open"
 		if left.InUse || dir == "" || r.owns(dir) {
 			return left, nil
 		}
 	}
 	if dir != "" && (!r.owns(dir) || among(use.Busy, nameAt(dir))) {
-		left.InUse, left.Reason = true, "checked out in "+dir
+		left.InUse = true
+		left.Reason = "checked out in " + dir
 		return left, nil
 	}
 	refs, err := r.git.run(ctx, "for-each-ref", "--format=%(refname)", "--contains", commit, heads, mergedRefs, sharedRefs)
-	left.Unsaved, left.Reason = true, "not merged"
+	left.Unsaved = true
+	left.Reason = "not merged"
 	for ref := range strings.FieldsSeq(refs) {
 		switch {
 		case strings.HasPrefix(ref, mergedRefs):
-			left.Unsaved, left.Reason = false, "merged"
+			left.Unsaved = false
+			left.Reason = "merged"
 		case strings.HasPrefix(ref, sharedRefs):
-			left.Unsaved, left.Reason = false, "the hub got all of it"
+			left.Unsaved = false
+			left.Reason = "the hub got all of it"
 		case left.Unsaved && !IsBranch(strings.TrimPrefix(ref, heads)):
-			left.Unsaved, left.Reason = false, "all of it is in "+strings.TrimPrefix(ref, heads)
+			left.Unsaved = false
+			left.Reason = "all of it is in " + strings.TrimPrefix(ref, heads)
 		}
 	}
 	return left, err

@@ -55,7 +55,8 @@ func (t *timeline) follow(id string, commit *entry) *work {
 func (w *work) survives() bool {
 	present := w.commit.onBase || len(w.files) == 0
 	// bringers are the commits that have brought the work, and takers those that have taken it out.
-	bringers, takers := []string{w.commit.id}, []string{}
+	bringers := []string{w.commit.id}
+	takers := []string{}
 	for _, c := range w.later {
 		switch {
 		case present && byPerson(c) && reverts(c, bringers):
@@ -116,7 +117,8 @@ func (w *work) play(c *entry) {
 		if !changed {
 			continue
 		}
-		own, theirs := w.history.patch(w.commit, path), w.history.patch(c, path)
+		own := w.history.patch(w.commit, path)
+		theirs := w.history.patch(c, path)
 		switch {
 		case f.with[version.New]:
 			f.undone = false

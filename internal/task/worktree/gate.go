@@ -62,7 +62,8 @@ func (t *tree) runIn(ctx context.Context, dir, task string, gate config.Gate) (*
 		logs = gatelog.Folder(t.repo.root, task)
 	}
 	log := gatelog.Create(logs, gate.Name, gate.Run)
-	cmd.Stdout, cmd.Stderr = log, log
+	cmd.Stdout = log
+	cmd.Stderr = log
 	var err error
 	ended := cmd.Start()
 	if ended == nil {

@@ -95,7 +95,9 @@ func (g git) run(ctx context.Context, args ...string) (string, error) {
 		cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+g.index)
 	}
 	var out, complaint bytes.Buffer
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(g.input), &out, &complaint
+	cmd.Stdin = strings.NewReader(g.input)
+	cmd.Stdout = &out
+	cmd.Stderr = &complaint
 	if g.output != nil {
 		cmd.Stdout = g.output
 	}

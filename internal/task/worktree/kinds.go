@@ -69,7 +69,8 @@ func matchesAny(patterns []string, name string) bool {
 
 // folderReason says why a new folder in top belongs in no commit, or gives "".
 func folderReason(top, dir string) reason {
-	name, whole := filepath.Base(dir), filepath.Join(top, dir)
+	name := filepath.Base(dir)
+	whole := filepath.Join(top, dir)
 	beside := func(file string) bool { return exists(filepath.Join(whole, "..", file)) }
 	switch {
 	case matchesAny(cacheFolders, name):

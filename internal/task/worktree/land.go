@@ -154,7 +154,8 @@ func overwrittenSubmodule(dir string, changes map[string]entries) string {
 // some lists the first few of files.
 func some(files []string) string {
 	const most = 10
-	if files = slices.Compact(slices.Sorted(slices.Values(files))); len(files) > most {
+	files = slices.Compact(slices.Sorted(slices.Values(files)))
+	if len(files) > most {
 		return fmt.Sprintf("%s and %d more", strings.Join(files[:most], ", "), len(files)-most)
 	}
 	return strings.Join(files, ", ")

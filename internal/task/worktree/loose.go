@@ -61,7 +61,8 @@ func (t *tree) attribute(found map[string]loose, branch string) {
 	next := map[string]loose{}
 	for path, now := range found {
 		before, known := t.Loose[path]
-		now.Branch, now.New = before.Branch, before.New
+		now.Branch = before.Branch
+		now.New = before.New
 		if !known || before.State != now.State {
 			now.Branch = branch
 			now.New = !known || before.New && before.Branch == branch

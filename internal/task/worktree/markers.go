@@ -100,7 +100,8 @@ func (g git) countMarkers(ctx context.Context, path, blob string, size int) (cou
 	if err != nil || isBinary([]byte(text[:min(len(text), sniffSize)])) {
 		return 0, err
 	}
-	opening, closing := strings.Repeat("<", size), strings.Repeat(">", size)
+	opening := strings.Repeat("<", size)
+	closing := strings.Repeat(">", size)
 	for line := range strings.Lines(text) {
 		word, _, _ := strings.Cut(strings.TrimRight(line, "\r\n"), " ")
 		if word == opening || word == closing {

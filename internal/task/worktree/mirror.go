@@ -37,7 +37,8 @@ func OnNode(root project.Project) *Repo {
 
 // Mirror opens a node's repository, and returns the base that it fetched last.
 func Mirror(ctx context.Context, root project.Project) (r *Repo, base string, err error) {
-	if r = OnNode(root); r.prefix == "" {
+	r = OnNode(root)
+	if r.prefix == "" {
 		return nil, "", errNoMirror
 	}
 	r.git.identify(ctx)
@@ -88,7 +89,8 @@ func (r *Repo) folderGit() git { return git{dir: string(r.root), mark: r.git.mar
 func (r *Repo) holdings(ctx context.Context) []string {
 	g, from := r.git, "--branches"
 	if r.prefix == "" {
-		g, from = r.folderGit(), "HEAD"
+		g = r.folderGit()
+		from = "HEAD"
 	}
 	commits, _ := g.run(ctx, "rev-list", "--max-count=500", from, "--") // then all is sent
 	return strings.Fields(commits)
@@ -135,7 +137,8 @@ func (r *Repo) fetch(ctx context.Context, post Post, ask func([]string) (Parcel,
 
 // found makes an empty mirror, with what a clone in the node's folder can give it.
 func (r *Repo) found(ctx context.Context, p Parcel) error {
-	local, format := r.folderGit(), "--object-format=sha1"
+	local := r.folderGit()
+	format := "--object-format=sha1"
 	if len(p.Tip) == 64 {
 		format = "--object-format=sha256"
 	}

@@ -91,13 +91,16 @@ func (r *Repo) configFiles(ctx context.Context) (files []string, err error) {
 	seen := map[string]bool{}
 	var lastScope, lastKey string
 	for entry := range slices.Chunk(fields, 3) {
-		scope, origin, key := entry[0], entry[1], entry[2]
+		scope := entry[0]
+		origin := entry[1]
+		key := entry[2]
 		own := scope != lastScope && (scope == "local" || scope == "worktree")
 		if file, ok := strings.CutPrefix(origin, "file:"); ok && !seen[file] && (own || strings.HasPrefix(lastKey, "includeif.")) {
 			files = append(files, within(r.git.dir, file))
 		}
 		seen[strings.TrimPrefix(origin, "file:")] = true
-		lastScope, lastKey = scope, key
+		lastScope = scope
+		lastKey = key
 	}
 	return files, err
 }

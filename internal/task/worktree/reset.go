@@ -187,7 +187,8 @@ func moveFiles(from, to, keep string) error {
 	}
 	first, rest, _ := strings.Cut(keep, "/")
 	for _, file := range files {
-		source, target := filepath.Join(from, file.Name()), filepath.Join(to, file.Name())
+		source := filepath.Join(from, file.Name())
+		target := filepath.Join(to, file.Name())
 		switch {
 		case file.Name() == ".git":
 		case file.Name() == first && file.IsDir():

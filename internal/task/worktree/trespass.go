@@ -59,7 +59,8 @@ func (r *Repo) GuardBase(ctx context.Context, base string) (notices []string, er
 		if first == len(moves) {
 			continue
 		}
-		before, after := moves[first].old, moves[len(moves)-1].new
+		before := moves[first].old
+		after := moves[len(moves)-1].new
 		if strings.Trim(before, "0") == "" || before == after {
 			continue
 		}

@@ -20,7 +20,8 @@ func (r *Repo) keepingHooks(ctx context.Context, run func()) error {
 		return err
 	}
 	defer remove()
-	hooks, kept := filepath.Join(r.common, "hooks"), filepath.Join(scratch, "hooks")
+	hooks := filepath.Join(r.common, "hooks")
+	kept := filepath.Join(scratch, "hooks")
 	if err := copyHooks(hooks, kept, os.Readlink); err != nil {
 		return err
 	}
@@ -52,7 +53,8 @@ func copyHooks(from, to string, target func(link string) (string, error)) error 
 	files, _ := os.ReadDir(from)
 	err := os.MkdirAll(to, 0o755)
 	for _, file := range files {
-		source, copied := filepath.Join(from, file.Name()), filepath.Join(to, file.Name())
+		source := filepath.Join(from, file.Name())
+		copied := filepath.Join(to, file.Name())
 		info, statErr := file.Info()
 		switch {
 		case statErr != nil:

@@ -12,7 +12,8 @@ func followed(wire []byte, size int) (messages string) {
 		if first {
 			messages += "<"
 		}
-		if messages += string(data); last {
+		messages += string(data)
+		if last {
 			messages += ">"
 		}
 	}}

@@ -25,7 +25,8 @@ func TestLimits(t *testing.T) {
 		for _, size := range sizes {
 			exchange := r.begin(httptest.NewRequest("POST", "/", nil), url.URL{})
 			exchange.sent(make([]byte, size))
-			if exchange.end(); exchange.exchange.Cut {
+			exchange.end()
+			if exchange.exchange.Cut {
 				return errors.New("cut")
 			} else if logged.Len() > 0 {
 				return errors.New(logged.String())

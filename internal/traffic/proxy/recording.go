@@ -55,7 +55,9 @@ func (r *recording) sent(data []byte) {
 
 func (r *recording) answered(response *http.Response) {
 	r.change(func(e *traffic.Exchange) {
-		e.Status, e.ResponseHeader, e.FirstByte = response.StatusCode, response.Header.Clone(), time.Since(e.Started)
+		e.Status = response.StatusCode
+		e.ResponseHeader = response.Header.Clone()
+		e.FirstByte = time.Since(e.Started)
 		if e.Status == http.StatusSwitchingProtocols {
 			e.Error = ""
 		}
@@ -93,9 +95,12 @@ func (r *recording) finished(err error) {
 // store hands the exchange over, unless that is done.
 func (r *recording) store() {
 	r.change(func(e *traffic.Exchange) {
-		e.Duration, e.Cut, r.stored = time.Since(e.Started), r.requestCut || r.answerCut, true
+		e.Duration = time.Since(e.Started)
+		e.Cut = r.requestCut || r.answerCut
+		r.stored = true
 		r.recorder.add(*e)
-		e.RequestBody, e.ResponseBody = nil, nil
+		e.RequestBody = nil
+		e.ResponseBody = nil
 	})
 }
 
@@ -104,8 +109,11 @@ func (r *recording) again() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.stored {
-		r.exchange.Started, r.exchange.FirstByte = time.Now(), 0
-		r.stored, r.requestCut, r.answerCut = false, false, false
+		r.exchange.Started = time.Now()
+		r.exchange.FirstByte = 0
+		r.stored = false
+		r.requestCut = false
+		r.answerCut = false
 	}
 }
 

@@ -37,11 +37,13 @@ func usersRoots(env map[string]string) (files []string) {
 func trust(authority *x509.Certificate, dir string, env map[string]string) (map[string]string, error) {
 	var system []byte
 	for _, file := range append([]string{env["SSL_CERT_FILE"]}, systemBundles...) {
-		if system = certificates(file); system != nil {
+		system = certificates(file)
+		if system != nil {
 			break
 		}
 	}
-	changes, ours := map[string]string{}, encodeCertificate(authority.Raw)
+	changes := map[string]string{}
+	ours := encodeCertificate(authority.Raw)
 	var failed error
 	bundle := func(name string, base []byte) {
 		changes[name] = filepath.Join(dir, name+".pem")

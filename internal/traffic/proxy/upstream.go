@@ -21,7 +21,8 @@ import (
 func usersProxy(env map[string]string) (config httpproxy.Config, err error) {
 	for variable, setting := range map[string]*string{"https_proxy": &config.HTTPSProxy, "http_proxy": &config.HTTPProxy} {
 		for _, name := range []string{variable, strings.ToUpper(variable), "all_proxy", "ALL_PROXY"} {
-			if *setting = strings.TrimSpace(env[name]); *setting == "" {
+			*setting = strings.TrimSpace(env[name])
+			if *setting == "" {
 				continue
 			}
 			if !strings.Contains(*setting, "://") {

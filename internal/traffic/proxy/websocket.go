@@ -88,7 +88,8 @@ func (f *frames) feed(data []byte) {
 	for len(data) > 0 {
 		mask, whole := f.readHead()
 		for ; !whole && len(data) > 0; mask, whole = f.readHead() {
-			f.head, data = append(f.head, data[0]), data[1:]
+			f.head = append(f.head, data[0])
+			data = data[1:]
 		}
 		if !whole {
 			return
@@ -97,14 +98,16 @@ func (f *frames) feed(data []byte) {
 		for i := 0; mask != nil && i < len(piece); i++ {
 			piece[i] ^= mask[(f.done+uint64(i))%4]
 		}
-		data, f.done = data[len(piece):], f.done+uint64(len(piece))
+		data = data[len(piece):]
+		f.done = f.done + uint64(len(piece))
 		if f.head[0]&controlBit == 0 {
 			last := f.done == f.size && f.head[0]&finalBit != 0
 			f.payload(piece, !f.midMessage, last)
 			f.midMessage = !last
 		}
 		if f.done == f.size {
-			f.head, f.done = f.head[:0], 0
+			f.head = f.head[:0]
+			f.done = 0
 		}
 	}
 }
@@ -119,9 +122,11 @@ func (f *frames) readHead() (mask []byte, whole bool) {
 	case f.size < 126:
 		mask = rest
 	case f.size == 126 && len(rest) >= 2:
-		f.size, mask = uint64(binary.BigEndian.Uint16(rest)), rest[2:]
+		f.size = uint64(binary.BigEndian.Uint16(rest))
+		mask = rest[2:]
 	case f.size == 127 && len(rest) >= 8:
-		f.size, mask = binary.BigEndian.Uint64(rest), rest[8:]
+		f.size = binary.BigEndian.Uint64(rest)
+		mask = rest[8:]
 	default:
 		return nil, false
 	}

@@ -13,7 +13,8 @@ import (
 func Connector(script catalog.Script, settings session.Settings) Target {
 	return func(ctx context.Context, dir string, editor session.Client) (Conversation, error) {
 		c := &connected{script: script, settings: settings, editor: editor}
-		c.settings.Dir, c.settings.Interactive = cmp.Or(dir, settings.Dir), true
+		c.settings.Dir = cmp.Or(dir, settings.Dir)
+		c.settings.Interactive = true
 		if err := checkFolder(c.settings.Dir); err != nil {
 			return nil, err
 		}

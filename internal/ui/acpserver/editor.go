@@ -87,7 +87,8 @@ func (e *editor) pend(request session.Request) (id sdk.ToolCallId, followed bool
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.sendGathered()
-	if id, followed = e.calls[request.Call]; !followed {
+	id, followed = e.calls[request.Call]
+	if !followed {
 		return e.startCall(request.Summary, sdk.ToolCallStatusPending), false
 	}
 	e.send(sdk.UpdateToolCall(id, sdk.WithUpdateStatus(sdk.ToolCallStatusPending)))
@@ -101,7 +102,8 @@ func planEntries(plan string) (entries []sdk.PlanEntry) {
 	for line := range strings.SplitSeq(plan, "\n") {
 		entry := sdk.PlanEntry{Content: line, Priority: sdk.PlanEntryPriorityMedium, Status: sdk.PlanEntryStatusPending}
 		if status, marked := marks[line[:min(len(line), 4)]]; marked {
-			entry.Content, entry.Status = line[4:], status
+			entry.Content = line[4:]
+			entry.Status = status
 		}
 		entries = append(entries, entry)
 	}

@@ -26,7 +26,8 @@ func checkPlace(dir string, places []string) error {
 	if err := checkFolder(dir); err != nil {
 		return err
 	}
-	resolved, root := fileutil.Resolve(dir), fileutil.Resolve(places[0])
+	resolved := fileutil.Resolve(dir)
+	root := fileutil.Resolve(places[0])
 	near := func(place string) bool { return sameProject(resolved, fileutil.Resolve(place)) }
 	if string(project.OfWorktree(resolved)) == root || slices.ContainsFunc(places, near) {
 		return nil

@@ -31,13 +31,17 @@ func (v *agentsView) keys() []binding {
 		{"n", "next one that needs you", "", v.nextInNeed},
 		{"z", "zoom its pane, and back", when(v.zoomed, "unzoom"), func() { v.zoomed = !v.zoomed }},
 		{"f", "filter: name, role, state, node", "", func() { v.m.prompt("Filter agents", v.filter, v.narrow) }},
-		{"esc", "show all again", when(v.filter != "", "all agents"), func() { v.filter, v.zoomed = "", false }},
+		{"esc", "show all again", when(v.filter != "", "all agents"), func() {
+			v.filter = ""
+			v.zoomed = false
+		}},
 	})
 }
 
 func (v *agentsView) narrow(words string) {
 	v.filter = words
-	if v.arrange(); v.list.at() < 0 {
+	v.arrange()
+	if v.list.at() < 0 {
 		v.list.picked = ""
 	}
 }
@@ -55,7 +59,8 @@ func (v *agentsView) nextInNeed() {
 // arrange puts those who need a person first, and the roles in the team file's order.
 func (v *agentsView) arrange() {
 	rank := map[string]int{}
-	v.agents, v.list.ids = nil, nil
+	v.agents = nil
+	v.list.ids = nil
 	for i, agent := range v.m.team.Agents {
 		rank[agent.Role] = cmp.Or(rank[agent.Role], i+1)
 		facts := strings.ToLower(agent.Name + " " + agent.Role + " " + string(agent.State) + " " + agent.Node)
@@ -77,7 +82,8 @@ func (v *agentsView) arrange() {
 
 func (v *agentsView) sync() {
 	// If the selected agent leaves, none takes its place: a key on its way was not for that one.
-	if v.arrange(); v.list.picked == "" {
+	v.arrange()
+	if v.list.picked == "" {
 		v.list.move(0)
 	}
 	if at := v.list.at(); at >= 0 {
@@ -115,7 +121,8 @@ func (v *agentsView) reason(agent api.Agent, width, height int) []string {
 	if text == "" {
 		return nil
 	}
-	lines, room := paragraph(style, text, width-2), max(height/2, 1)
+	lines := paragraph(style, text, width-2)
+	room := max(height/2, 1)
 	if len(lines) > room {
 		lines = append(lines[:room-1], paint(dim, "…"+when(request.ID != "", " press a to read all of it")))
 	} else if height > len(lines) {
@@ -128,12 +135,17 @@ func (v *agentsView) reason(agent api.Agent, width, height int) []string {
 }
 
 func (v *agentsView) table(width, height int) []string {
-	name, role, node, state := len("AGENT"), len("ROLE"), len("NODE"), ansi.StringWidth("? blocked")
+	name := len("AGENT")
+	role := len("ROLE")
+	node := len("NODE")
+	state := ansi.StringWidth("? blocked")
 	for _, agent := range v.agents {
 		name, role = max(name, ansi.StringWidth(oneLine(agent.Name))), max(role, ansi.StringWidth(oneLine(agent.Role)))
 		node, state = max(node, ansi.StringWidth(oneLine(agent.Node))), max(state, ansi.StringWidth(stateCell(agent)))
 	}
-	name, role, node = min(name, max(width/5, 8)), min(role, width/6), min(node, width/8)
+	name = min(name, max(width/5, 8))
+	role = min(role, width/6)
+	node = min(node, width/8)
 	placed := len(v.m.team.Nodes) > 0 && width >= 60
 	gap := when(width >= 100, " ") + " "
 	format := func(cells ...string) string {
@@ -142,7 +154,8 @@ func (v *agentsView) table(width, height int) []string {
 	}
 	lines := v.list.draw(width-boxColumns, height-1-boxRows, func(i int) string {
 		agent := v.agents[i]
-		who, why := paint(bold, oneLine(agent.Name)), oneLine(cmp.Or(v.m.requestOf(agent.Name).Summary, agent.Detail, strings.TrimPrefix(flags(agent), ", ")))
+		who := paint(bold, oneLine(agent.Name))
+		why := oneLine(cmp.Or(v.m.requestOf(agent.Name).Summary, agent.Detail, strings.TrimPrefix(flags(agent), ", ")))
 		if agent.NeedsPerson {
 			who, why = paint(alarm, oneLine(agent.Name)), paint(red, "! "+why)
 		}

@@ -26,7 +26,8 @@ func (a aim) track(target string, byKey bool) aim {
 	case target == "":
 		a.now = ""
 	case a.last == "" || a.last == target:
-		a.now, a.last = target, target
+		a.now = target
+		a.last = target
 	default:
 		return aim{now: target, last: target, replaced: time.Now()}
 	}

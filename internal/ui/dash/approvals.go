@@ -28,7 +28,8 @@ func (m *model) approve() {
 	case m.read == wording(request):
 		act(m, api.Approve, api.MessageRequest{ID: request.ID}, "Approved for "+request.Agent+": "+request.Summary)
 	case m.current != m.queue: // nobody should approve half a command
-		m.current, m.queue.list.picked = m.queue, request.ID
+		m.current = m.queue
+		m.queue.list.picked = request.ID
 		m.warn("Not approved yet: read all of it first.")
 	default:
 		m.warn("Not approved yet: read to its end first, with space.")
@@ -43,7 +44,8 @@ func (m *model) deny() {
 
 // answerable returns the request on screen, or tells the person why it cannot have an answer.
 func (m *model) answerable(answer string) (request api.Approval, ok bool) {
-	switch request = m.request(); {
+	request = m.request()
+	switch {
 	case request.ID == "":
 		m.warn("There is no request here to %s.", answer)
 	case request.Away != "":
@@ -89,7 +91,8 @@ func (v *approvalsView) sync() {
 		v.list.move(0)
 	}
 	if v.shown != v.list.picked {
-		v.shown, v.text = v.list.picked, scroll{}
+		v.shown = v.list.picked
+		v.text = scroll{}
 	}
 	if agent, there := v.m.agent(v.subject()); there {
 		v.pane.follow(v.m, agent)

@@ -67,7 +67,8 @@ func (c *composer) press(key tea.KeyPressMsg) {
 	case "tab":
 		c.addresses = slices.Concat(c.addresses[1:], c.addresses[:1])
 	case "esc":
-		if c.m.dialog = nil; len(c.input.text) > 0 {
+		c.m.dialog = nil
+		if len(c.input.text) > 0 {
 			c.keep()
 			c.m.tell("Kept your %s; %s opens it again.", c.what, c.key)
 		}
@@ -89,7 +90,9 @@ func (c *composer) keep() {
 }
 
 func (c *composer) submit() {
-	m, to, text := c.m, c.addresses[0], c.input.String()
+	m := c.m
+	to := c.addresses[0]
+	text := c.input.String()
 	if strings.TrimSpace(text) == "" && !c.mayBeEmpty {
 		return
 	}

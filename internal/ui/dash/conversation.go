@@ -52,7 +52,9 @@ func (c *conversation) follow(m *model, thread string) {
 		if err != nil {
 			m.warn("%v", err)
 		}
-		c.messages, c.bodies, c.list.ids = messages, nil, nil
+		c.messages = messages
+		c.bodies = nil
+		c.list.ids = nil
 		for _, one := range messages {
 			c.list.ids = append(c.list.ids, one.ID)
 		}
@@ -88,7 +90,8 @@ func (c *conversation) keys(m *model) []binding {
 // wrapped returns each message's body.
 func (c *conversation) wrapped(width int) [][]string {
 	if c.bodies == nil || c.width != width {
-		c.bodies, c.width = nil, width
+		c.bodies = nil
+		c.width = width
 		for _, one := range c.messages {
 			c.bodies = append(c.bodies, body(one, width))
 		}
@@ -110,8 +113,10 @@ func (c *conversation) draw(width, height int) []string {
 		lines = append(append(lines, heading(one, one.ID == c.list.picked, inner)), bodies[i]...)
 	}
 	style := accent
-	if c.revealed = c.list.picked; c.revealed == "" {
-		style, c.text.top = dim, math.MaxInt
+	c.revealed = c.list.picked
+	if c.revealed == "" {
+		style = dim
+		c.text.top = math.MaxInt
 	}
 	lines = c.text.draw(lines, height-boxRows)
 	title := paint(bold, "Thread "+c.thread) + when(c.revealed != "", " · "+c.revealed+" selected")
@@ -120,7 +125,8 @@ func (c *conversation) draw(width, height int) []string {
 
 func heading(one message, picked bool, width int) string {
 	style, sign := statusLook(one.Status)
-	who, status := oneLine(one.From)+" → "+oneLine(cmp.Or(one.Agent, one.To)), sign+" "+oneLine(string(one.Status))
+	who := oneLine(one.From) + " → " + oneLine(cmp.Or(one.Agent, one.To))
+	status := sign + " " + oneLine(string(one.Status))
 	facts := " " + one.ID + " " + moment(one.Created)
 	if picked {
 		return paint(accent+";"+reverse+";"+bold, spread("▸ "+who, " "+status+facts, width))
@@ -131,7 +137,8 @@ func heading(one message, picked bool, width int) string {
 // body is a message's text, and below it the reply behind a bar.
 func body(one message, width int) (lines []string) {
 	add := func(margin, style, text string) {
-		if text = strings.TrimRight(text, "\n"); text != "" {
+		text = strings.TrimRight(text, "\n")
+		if text != "" {
 			for _, line := range paragraph(style, text, width-4) {
 				lines = append(lines, margin+line)
 			}

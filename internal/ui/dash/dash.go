@@ -86,7 +86,9 @@ func Run(ctx context.Context, client *api.Client, team api.Team, seat *tmux.Seat
 
 func newModel(ctx context.Context, client *api.Client, team api.Team, seat *tmux.Seat) *model {
 	m := &model{ctx: ctx, client: client, team: team, seat: seat, feeds: map[string]*feed{}, drafts: map[string]*composer{}, aims: map[string]aim{}}
-	m.threads, m.queue, m.tasks = &threadsView{m: m}, &approvalsView{m: m}, &tasksView{m: m}
+	m.threads = &threadsView{m: m}
+	m.queue = &approvalsView{m: m}
+	m.tasks = &tasksView{m: m}
 	m.views = []view{&agentsView{m: m}, m.threads, m.queue, m.tasks}
 	m.current = m.views[0]
 	return m
@@ -100,9 +102,11 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case func():
 		msg()
 	case tea.WindowSizeMsg:
-		m.width, m.height = msg.Width, msg.Height
+		m.width = msg.Width
+		m.height = msg.Height
 	case tea.KeyPressMsg:
-		m.note, byKey = note{}, true
+		m.note = note{}
+		byKey = true
 		m.press(msg)
 	case tea.PasteMsg:
 		if m.dialog == nil && m.current == m.tasks {

@@ -68,6 +68,7 @@ func (p *prompt) press(key tea.KeyPressMsg) {
 }
 
 func (p *prompt) draw(width, _ int) []string {
-	label, keys := " "+p.label+": ", hints("enter", "keep", "esc", "clear")
+	label := " " + p.label + ": "
+	keys := hints("enter", "keep", "esc", "clear")
 	return []string{spread(paint(bold, label)+p.input.draw(width-len(label)-24, 1)[0], when(width >= 60, keys), width)}
 }

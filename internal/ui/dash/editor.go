@@ -28,7 +28,8 @@ func (e *editor) insert(text string) {
 
 func (e *editor) press(key tea.KeyPressMsg) {
 	start, end := e.lineAt(e.cursor)
-	previous, next := max(e.cursor-1, 0), min(e.cursor+1, len(e.text))
+	previous := max(e.cursor-1, 0)
+	next := min(e.cursor+1, len(e.text))
 	switch key.String() {
 	case "left", "ctrl+b":
 		e.cursor = previous
@@ -61,7 +62,10 @@ func (e *editor) press(key tea.KeyPressMsg) {
 	}
 }
 
-func (e *editor) remove(from, to int) { e.text, e.cursor = slices.Delete(e.text, from, to), from }
+func (e *editor) remove(from, to int) {
+	e.text = slices.Delete(e.text, from, to)
+	e.cursor = from
+}
 
 func (e *editor) lineAt(at int) (start, end int) {
 	for start = at; start > 0 && e.text[start-1] != '\n'; {
@@ -111,7 +115,8 @@ func (e *editor) draw(width, height int) []string {
 	under, _ := ansi.FirstGraphemeCluster(after, ansi.GraphemeWidth)
 	rows := func(text string) []string { return strings.Split(ansi.Hardwrap(text, max(width, 2), true), "\n") }
 	// The cursor's own style would start on the row before, where it wraps.
-	lines, upTo := rows(before+after), rows(before+under)
+	lines := rows(before + after)
+	upTo := rows(before + under)
 	row := len(upTo) - 1
 	lines[row] = strings.TrimSuffix(upTo[row], under) + paint(reverse, under) + strings.TrimPrefix(lines[row], upTo[row])
 	top := max(row-max(height, 1)+1, 0)

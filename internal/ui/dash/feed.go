@@ -32,7 +32,8 @@ type source func(ctx context.Context, apply func(change func()))
 // nothing from the old one arrives after that.
 func (m *model) follow(name string, key any, run source) {
 	if old := m.feeds[name]; old != nil {
-		if old.wanted = true; old.key == key {
+		old.wanted = true
+		if old.key == key {
 			return
 		}
 		old.stop()
@@ -74,17 +75,21 @@ func (m *model) followTeam(ctx context.Context, apply func(func())) {
 			approvals, err = api.Approvals.Do(ctx, m.client, api.None{})
 		}
 		if err != nil {
-			after, gap = 0, redial // a new supervisor starts its versions again
+			after = 0
+			gap = redial // a new supervisor starts its versions again
 			apply(func() { m.offline = err })
 			continue
 		}
-		after, gap = team.Version, statusGap
+		after = team.Version
+		gap = statusGap
 		apply(func() {
 			if m.offline != nil {
-				m.offline, m.note = nil, note{}
+				m.offline = nil
+				m.note = note{}
 				m.outages++
 			}
-			m.team, m.approvals = team, approvals
+			m.team = team
+			m.approvals = approvals
 		})
 		select {
 		case changed <- struct{}{}:

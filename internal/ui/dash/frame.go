@@ -30,7 +30,8 @@ func (m *model) warn(format string, args ...any) {
 }
 
 func (m *model) View() tea.View {
-	top, bottom := append([]string{m.header()}, m.banners()...), m.noteLines()
+	top := append([]string{m.header()}, m.banners()...)
+	bottom := m.noteLines()
 	if m.dialog != nil {
 		bottom = append(bottom, m.dialog.draw(m.width, m.height-len(top)-len(bottom))...)
 	} else {
@@ -69,10 +70,12 @@ func (m *model) summary() (facts []string) {
 	if m.offline != nil {
 		return []string{paint(alarm+";"+reverse, " offline ")}
 	}
-	needy, busy := len(m.tasks.columns[needsYou]), 0
+	needy := len(m.tasks.columns[needsYou])
+	busy := 0
 	var tokens int64
 	for _, agent := range m.team.Agents {
-		if tokens += m.tokens[agent.Name]; agent.NeedsPerson {
+		tokens += m.tokens[agent.Name]
+		if agent.NeedsPerson {
 			needy++
 		}
 		if agent.State == types.StateBusy {
@@ -131,7 +134,8 @@ func (m *model) noteLines() []string {
 
 // footer offers the keys that fit the moment, as many as there is room for.
 func (m *model) footer() string {
-	line, always := "", hints("?", "keys", "q", m.leaveWord())+" "
+	line := ""
+	always := hints("?", "keys", "q", m.leaveWord()) + " "
 	for _, b := range m.bindings() {
 		key, _, _ := strings.Cut(b.keys, " ")
 		if more := line + hints(strings.Replace(key, "right", "→", 1), b.hint); b.hint != "" && ansi.StringWidth(more+always) <= m.width {

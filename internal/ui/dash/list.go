@@ -46,7 +46,8 @@ const markWidth = 2
 // draw returns the rows around the selected one, which is marked with and without colour.
 func (l *list) draw(width, height int, row func(i int) string) (lines []string) {
 	at := l.at()
-	if l.height = max(height, 1); at >= 0 {
+	l.height = max(height, 1)
+	if at >= 0 {
 		l.top = max(min(l.top, at), at-l.height+1)
 	}
 	l.top = max(min(l.top, len(l.ids)-l.height), 0)
@@ -72,7 +73,8 @@ func (l *list) place() string {
 type scroll struct{ top, height, length int }
 
 func (s *scroll) draw(lines []string, height int) []string {
-	s.height, s.length = max(height, 0), len(lines)
+	s.height = max(height, 0)
+	s.length = len(lines)
 	s.top = max(min(s.top, s.length-s.height), 0)
 	return lines[s.top:min(s.top+s.height, s.length)]
 }

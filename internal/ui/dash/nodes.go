@@ -17,7 +17,8 @@ func nodeLines(nodes []api.Node, width, room int) (lines []string) {
 		return cmp.Compare(when(a.State == api.NodeOnline, "last"), when(b.State == api.NodeOnline, "last"))
 	})
 	var hidden []api.Node
-	if room = max(room, 2); len(nodes) > room {
+	room = max(room, 2)
+	if len(nodes) > room {
 		nodes, hidden = nodes[:room-1], nodes[room-1:]
 	}
 	var name, state, version int
@@ -46,9 +47,11 @@ func nodeState(node api.Node) string {
 	style, sign := alarm, "✗"
 	switch node.State {
 	case api.NodeOnline:
-		style, sign = green, "○"
+		style = green
+		sign = "○"
 	case api.NodeInvited:
-		style, sign = amber, "◌"
+		style = amber
+		sign = "◌"
 	case api.NodeUnknown:
 		sign = "?"
 	}

@@ -31,7 +31,11 @@ func (p *livePane) follow(m *model, agent api.Agent) {
 			if isOutage(err) {
 				return
 			}
-			if apply(func() { p.screen, p.err = screen, err }); err != nil {
+			apply(func() {
+				p.screen = screen
+				p.err = err
+			})
+			if err != nil {
 				return
 			}
 			request.After = screen.Version

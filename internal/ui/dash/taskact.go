@@ -14,7 +14,8 @@ const noTakers = "No agent has a worktree. Give one `worktree: true` in .crux/co
 // actions hints at what a task's status allows. The supervisor decides, and says why not.
 func (v *tasksView) actions() []binding {
 	one, there := v.selected()
-	asks, failed := one.Status == types.TaskNeedsInput, one.Status == types.TaskFailed
+	asks := one.Status == types.TaskNeedsInput
+	failed := one.Status == types.TaskFailed
 	return []binding{
 		{"r", "answer it, or retry", cmp.Or(when(asks, "answer"), when(one.NeedsPerson || one.Status.Lost(), "retry")), v.onTask(v.retry)},
 		{"m", "merge it, after asking", when(one.Branch != "" && (one.NeedsPerson || failed), "merge"), v.onTask(v.merge)},

@@ -42,7 +42,9 @@ func (g *gateRuns) follow(m *model, one task, changed func()) {
 			if isNew {
 				last = now
 				apply(func() {
-					g.runs, g.shown, g.text = now.runs, now.shown, now.text
+					g.runs = now.runs
+					g.shown = now.shown
+					g.text = now.text
 					changed()
 				})
 			}

@@ -41,7 +41,10 @@ type taskPage struct {
 type styled struct{ style, text string }
 
 func (p *taskPage) turnTo(tab int) {
-	p.open, p.tab, p.text, p.lines = true, (tab+tabs)%tabs, scroll{}, nil
+	p.open = true
+	p.tab = (tab + tabs) % tabs
+	p.text = scroll{}
+	p.lines = nil
 }
 
 func (p *taskPage) keys() []binding {
@@ -81,7 +84,10 @@ func (p *taskPage) follow(m *model, one task) {
 			if err != nil {
 				diff = []styled{{alarm, err.Error()}}
 			}
-			apply(func() { p.diff, p.lines = diff, nil })
+			apply(func() {
+				p.diff = diff
+				p.lines = nil
+			})
 		})
 	}
 }
@@ -113,7 +119,8 @@ func shortLine(line string) string {
 // wrapped returns a tab's text at a width.
 func (p *taskPage) wrapped(text []styled, width int) []string {
 	if p.lines == nil || p.width != width {
-		p.lines, p.width = nil, width
+		p.lines = nil
+		p.width = width
 		for _, line := range text {
 			p.lines = append(p.lines, verbatim(line.style, line.text, width)...)
 		}
@@ -165,7 +172,8 @@ func taskTitle(one task) string {
 func describe(one task, width, brief int) []string {
 	const margin = 9
 	part := func(label, style, text string) (lines []string) {
-		if text = strings.TrimSpace(text); text == "" {
+		text = strings.TrimSpace(text)
+		if text == "" {
 			return nil
 		}
 		start := fmt.Sprintf("%.*s", longestText, text)
@@ -176,7 +184,8 @@ func describe(one task, width, brief int) []string {
 	}
 	var whole []string
 	reason := part("Reason", cmp.Or(when(one.NeedsPerson || one.Status == types.TaskFailed, red), amber), one.Detail)
-	if brief = max(brief, 3); len(reason) > brief+1 {
+	brief = max(brief, 3)
+	if len(reason) > brief+1 {
 		whole = part("In full", "", one.Detail)
 		reason = slices.Concat(reason[:1], []string{fit("", margin) + paint(dim, "…")}, tail(reason, brief-1))
 	}

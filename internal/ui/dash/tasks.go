@@ -60,7 +60,8 @@ func (v *tasksView) follow() {
 	v.m.follow("tasks", v.m.outages, func(ctx context.Context, apply func(func())) {
 		for after, gap := "", time.Duration(0); internal.Sleep(ctx, gap); gap = messagesGap {
 			found, err := api.Tasks.Do(ctx, v.m.client, api.TasksRequest{After: after})
-			switch after = found.Version; {
+			after = found.Version
+			switch {
 			case err == nil:
 				apply(func() { v.show(found) })
 			case isOutage(err):
@@ -74,7 +75,9 @@ func (v *tasksView) follow() {
 }
 
 func (v *tasksView) show(found api.TaskList) {
-	v.version, v.err, v.columns = found.Version, nil, [stages][]task{}
+	v.version = found.Version
+	v.err = nil
+	v.columns = [stages][]task{}
 	for _, one := range found.Tasks {
 		v.columns[stageOf(one)] = append(v.columns[stageOf(one)], one)
 	}
@@ -192,7 +195,9 @@ func (v *tasksView) board(width, cards int) []string {
 	picked, _ := v.at()
 	count := min(max(width/narrowest, 1), stages)
 	first := min(max(picked-count/2, 0), stages-count)
-	widths, spare, filled := [stages]int{}, width, 0
+	widths := [stages]int{}
+	spare := width
+	filled := 0
 	for column := first; column < first+count; column++ {
 		if len(v.columns[column]) == 0 {
 			widths[column] = max(len(stageNames[column])+5, width/8)
@@ -201,11 +206,13 @@ func (v *tasksView) board(width, cards int) []string {
 			filled++
 		}
 	}
-	lines, gap := make([]string, cards*cardRows+2), min(max(width/50, 1), 3)
+	lines := make([]string, cards*cardRows+2)
+	gap := min(max(width/50, 1), 3)
 	for column := first; column < first+count; column++ {
 		if widths[column] == 0 {
 			widths[column] = spare / filled
-			spare, filled = spare-widths[column], filled-1
+			spare = spare - widths[column]
+			filled = filled - 1
 		}
 		for i, line := range fill(v.column(column, widths[column]-gap, cards), len(lines)) {
 			lines[i] += fit(line, widths[column])
@@ -215,7 +222,8 @@ func (v *tasksView) board(width, cards int) []string {
 }
 
 func (v *tasksView) column(column, width, room int) []string {
-	cards, top := v.columns[column], &v.tops[column]
+	cards := v.columns[column]
+	top := &v.tops[column]
 	if len(cards) == 0 {
 		return []string{rule(dim, paint(dim, stageNames[column]), "", width)}
 	}
@@ -234,7 +242,9 @@ func (v *tasksView) column(column, width, room int) []string {
 
 func card(one task, picked bool, width int) []string {
 	style, sign := taskLook(one)
-	id, who, text := oneLine(one.ID), oneLine(cmp.Or(one.Agent, one.To)), "  "+oneLine(one.Text)
+	id := oneLine(one.ID)
+	who := oneLine(cmp.Or(one.Agent, one.To))
+	text := "  " + oneLine(one.Text)
 	status := when(width >= 26, " "+statusWords(one))
 	if picked {
 		return []string{

@@ -129,7 +129,8 @@ func age(since time.Time) string {
 
 // moment is a time of today, or else a date.
 func moment(at time.Time) string {
-	if at = at.Local(); at.Format(time.DateOnly) == time.Now().Format(time.DateOnly) {
+	at = at.Local()
+	if at.Format(time.DateOnly) == time.Now().Format(time.DateOnly) {
 		return at.Format("15:04")
 	}
 	return at.Format("Jan 2")

@@ -63,12 +63,14 @@ func (v *threadsView) offer(verb string, fits func(message) bool, do func(messag
 }
 
 func (v *threadsView) search() {
-	v.m.current, v.talk.list.picked = v, ""
+	v.m.current = v
+	v.talk.list.picked = ""
 	v.m.prompt("Search messages", v.words, func(words string) { v.narrow(words, v.agent) })
 }
 
 func (v *threadsView) showAgent(agent api.Agent) {
-	v.m.current, v.talk.list.picked = v, ""
+	v.m.current = v
+	v.talk.list.picked = ""
 	v.narrow("", agent.Name)
 }
 
@@ -89,13 +91,18 @@ func (v *threadsView) sync() {
 }
 
 func (v *threadsView) show(found []message, err error) {
-	v.found, v.err, v.threads, v.list.ids = append([]message{}, found...), err, nil, nil
+	v.found = append([]message{}, found...)
+	v.err = err
+	v.threads = nil
+	v.list.ids = nil
 	rows := map[string]int{}
 	for _, one := range slices.Backward(found) {
 		row, seen := rows[one.Thread]
 		if !seen {
-			row, rows[one.Thread] = len(v.threads), len(v.threads)
-			v.threads, v.list.ids = append(v.threads, nil), append(v.list.ids, one.Thread)
+			row = len(v.threads)
+			rows[one.Thread] = len(v.threads)
+			v.threads = append(v.threads, nil)
+			v.list.ids = append(v.list.ids, one.Thread)
 		}
 		v.threads[row] = slices.Insert(v.threads[row], 0, one)
 	}
@@ -142,7 +149,8 @@ func (v *threadsView) index(width, height int) []string {
 
 // threadRow bears the sign of a message that is open, else of one that failed, else of the last.
 func threadRow(thread []message, width int) string {
-	first, last := thread[0], thread[len(thread)-1]
+	first := thread[0]
+	last := thread[len(thread)-1]
 	telling := last
 	if at := slices.IndexFunc(thread, canCancel); at >= 0 {
 		telling = thread[at]

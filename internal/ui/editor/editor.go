@@ -42,7 +42,9 @@ func run(path string) error {
 	// As with git, the variable is a piece of shell, such as `code --wait`.
 	editor := cmp.Or(strings.TrimSpace(os.Getenv("VISUAL")), strings.TrimSpace(os.Getenv("EDITOR")), "vi")
 	command := exec.Command("/bin/sh", "-c", editor+` "$1"`, "sh", path)
-	command.Stdin, command.Stdout, command.Stderr = os.Stdin, os.Stdout, os.Stderr
+	command.Stdin = os.Stdin
+	command.Stdout = os.Stdout
+	command.Stderr = os.Stderr
 
 	// Ctrl-C is meant for the editor.
 	signals := make(chan os.Signal, 1)

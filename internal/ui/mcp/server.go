@@ -83,7 +83,8 @@ func add[In any](server *sdk.Server, name string, readOnly bool, description str
 // ["null", "array"] into a schema for which Gemini's API refuses every request.
 func dropNull(schema *jsonschema.Schema) {
 	if schema.Items != nil {
-		schema.Type, schema.Types = "array", nil
+		schema.Type = "array"
+		schema.Types = nil
 		dropNull(schema.Items)
 	}
 	for _, property := range schema.Properties {

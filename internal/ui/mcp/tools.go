@@ -75,7 +75,8 @@ func (t tools) send(ctx context.Context, in sendInput) (string, error) {
 	}
 	var ids, lines []string
 	for _, m := range sent {
-		ids, lines = append(ids, m.ID), append(lines, fmt.Sprintf("Sent %s to %s.", m.ID, cmp.Or(m.Agent, m.To)))
+		ids = append(ids, m.ID)
+		lines = append(lines, fmt.Sprintf("Sent %s to %s.", m.ID, cmp.Or(m.Agent, m.To)))
 	}
 	return t.pager.page(waitFor(ids), 0, func() (string, error) {
 		if in.Wait {
@@ -111,7 +112,8 @@ func (t tools) wait(ctx context.Context, in waitInput) (string, error) {
 // replies waits for messages. It takes the replies only at the end, so that a
 // call which the agent cancels meanwhile leaves them to come as messages.
 func (t tools) replies(ctx context.Context, ids ...string) (string, error) {
-	ended, failures := make([]types.Message, len(ids)), make([]error, len(ids))
+	ended := make([]types.Message, len(ids))
+	failures := make([]error, len(ids))
 	for i, id := range ids {
 		var result api.WaitResult
 		// A message that was retried just as it ended is open again.

@@ -65,7 +65,8 @@ func (s *Server) openChat(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	id, c := rand.Text(), newChat(newStream(w, r), script, settings)
+	id := rand.Text()
+	c := newChat(newStream(w, r), script, settings)
 	defer close(c.ended)
 	defer c.out.finish()
 	if err := s.chats.add(id, c); err != nil {

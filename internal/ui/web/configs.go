@@ -65,7 +65,9 @@ func (s *Server) readConfig(ctx context.Context, request configRequest) (shownCo
 		return shownConfig{}, fmt.Errorf("%w; secrets cannot be hidden in a broken file, so reveal it to mend it", err)
 	}
 	if hidden != shown.Content {
-		shown.Content, shown.Masked, shown.Version = hidden, true, ""
+		shown.Content = hidden
+		shown.Masked = true
+		shown.Version = ""
 	}
 	return shown, nil
 }
@@ -91,7 +93,8 @@ func addsMask(content, old, hidden string) bool {
 	}
 	for line := range strings.Lines(content) {
 		line = strings.TrimSpace(line)
-		if had[line]--; had[line] >= 0 {
+		had[line]--
+		if had[line] >= 0 {
 			continue
 		}
 		if strings.Contains(line, configedit.Mask) || strings.Contains(line, configedit.Cut) && strings.Contains(hidden, line) {

@@ -33,7 +33,8 @@ func (s *Server) live(w http.ResponseWriter, r *http.Request) error {
 		if reached || !told {
 			out.send(line{"offline": err.Error()})
 		}
-		if told = true; !out.rest(retryGap) {
+		told = true
+		if !out.rest(retryGap) {
 			return nil
 		}
 	}
@@ -66,7 +67,8 @@ func (s *Server) follow(out *stream) (reached bool, err error) {
 		if !first && team.Supervisor != shown.Supervisor {
 			return true, api.ErrLost // it was replaced between two calls
 		}
-		if shown.Version = team.Version; !reflect.DeepEqual(team, shown) {
+		shown.Version = team.Version
+		if !reflect.DeepEqual(team, shown) {
 			out.send(line{"status": team})
 		}
 		approvals, err := api.Approvals.Do(ctx, client, api.None{})
@@ -82,7 +84,8 @@ func (s *Server) follow(out *stream) (reached bool, err error) {
 		if seq, err = s.sendEvents(out, seq); err != nil {
 			return true, err
 		}
-		shown, asked = team, approvals
+		shown = team
+		asked = approvals
 		out.rest(statusGap)
 	}
 	return true, ctx.Err()
@@ -111,7 +114,8 @@ func (s *Server) sendEvents(out *stream, seq int64) (int64, error) {
 		}
 		out.send(line{"events": events})
 		// Under a steady flow of events, the status must have its turn too.
-		if seq = events[len(events)-1].Seq; len(events) < fullPage {
+		seq = events[len(events)-1].Seq
+		if len(events) < fullPage {
 			return seq, nil
 		}
 	}
@@ -148,7 +152,9 @@ func (s *Server) watchScreen(out *stream, name string) {
 		} else if !failing {
 			out.send(line{"name": name, "error": err.Error()})
 		}
-		if version, failing = screen.Version, err != nil; failing {
+		version = screen.Version
+		failing = err != nil
+		if failing {
 			out.rest(retryGap)
 		}
 	}

@@ -121,9 +121,11 @@ func fail(w http.ResponseWriter, err error) {
 	answer, _ := errors.AsType[refusal](err)
 	answer.Text = err.Error()
 	if fault, ok := errors.AsType[*author.Fault](err); ok {
-		answer.status, answer.Line = http.StatusUnprocessableEntity, fault.Line
+		answer.status = http.StatusUnprocessableEntity
+		answer.Line = fault.Line
 	} else if fault, ok := errors.AsType[*configedit.SyntaxError](err); ok {
-		answer.status, answer.Line = http.StatusUnprocessableEntity, fault.Line
+		answer.status = http.StatusUnprocessableEntity
+		answer.Line = fault.Line
 	} else if taken, ok := errors.AsType[*catalog.TakenError](err); ok {
 		top := taken.Scripts[len(taken.Scripts)-1]
 		answer.Taken = &author.Choice{Name: top.ShortName, Origin: top.Origin, Path: top.Path, Revision: top.Revision()}

@@ -56,9 +56,11 @@ func ReadHook(payload []byte, failed func(kind, text string) plugins.Outcome) (p
 	case "SessionStart":
 		signal.Kind = plugins.SessionStarted
 	case "UserPromptSubmit":
-		signal.Kind, signal.Prompt = plugins.TurnStarted, event.Prompt
+		signal.Kind = plugins.TurnStarted
+		signal.Prompt = event.Prompt
 	case "Stop":
-		signal.Kind, signal.Continued = plugins.TurnEnded, event.Continued
+		signal.Kind = plugins.TurnEnded
+		signal.Continued = event.Continued
 		signal.Outcome = plugins.Outcome{Ending: types.EndAnswered, Reply: event.Message}
 	case "StopFailure":
 		if failed == nil {

@@ -77,7 +77,8 @@ func swapCase(r rune) rune {
 
 // borders redraws each border character as the one at the same place in the given set.
 func borders(name string, lossless bool, set string) restyling {
-	from, to := []rune("─│╭╮╰╯╌┃▔"), []rune(set)
+	from := []rune("─│╭╮╰╯╌┃▔")
+	to := []rune(set)
 	return restyling{name + " borders", lossless, func(s types.Screen, _, _ int) types.Screen {
 		return mapRunes(s, func(r rune) rune {
 			if i := slices.Index(from, r); i >= 0 {
@@ -115,7 +116,8 @@ var addRules = restyling{name: "rules added", apply: func(s types.Screen, from, 
 func addFrame(padding int) restyling {
 	return restyling{name: fmt.Sprintf("a frame added, padded by %d", padding), apply: func(s types.Screen, from, to int) types.Screen {
 		gap := strings.Repeat(" ", padding)
-		left, right := border(s, "│"+gap), border(s, gap+"│")
+		left := border(s, "│"+gap)
+		right := border(s, gap+"│")
 		rule := strings.Repeat("─", s.Width+2*padding)
 		s.Lines = slices.Clone(s.Lines)
 		for row := from; row < to; row++ {
@@ -152,14 +154,20 @@ func resize(by int) restyling {
 // longestRun finds the longest run of one filler that is not the line's indent.
 func longestRun(row string) (start, count int, filler string) {
 	indent := len(row) - len(strings.TrimLeft(row, " "))
-	from, length, previous := 0, 0, rune(0)
+	from := 0
+	length := 0
+	previous := rune(0)
 	for at, r := range row {
 		if r != previous {
-			from, length, previous = at, 0, r
+			from = at
+			length = 0
+			previous = r
 		}
 		length++
 		if length > count && at >= indent && strings.ContainsRune(" ─━═╌▔▀", r) {
-			start, count, filler = from, length, string(r)
+			start = from
+			count = length
+			filler = string(r)
 		}
 	}
 	return start, count, filler

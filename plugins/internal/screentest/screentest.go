@@ -53,7 +53,9 @@ type fixture struct {
 
 func (f fixture) screen() types.Screen {
 	s := types.ParseScreen(f.capture)
-	s.Title, s.Cursor, s.Width = f.Title, &f.Cursor, f.Width
+	s.Title = f.Title
+	s.Cursor = &f.Cursor
+	s.Width = f.Width
 	return s
 }
 
@@ -94,7 +96,9 @@ func Run(t *testing.T, adapter Adapter) {
 }
 
 func checkScreen(t *testing.T, adapter Adapter, f fixture) {
-	screen, state, want := f.screen(), f.state, f.Want
+	screen := f.screen()
+	state := f.state
+	want := f.Want
 	seen := adapter.Read(screen)
 	unwrapped := func(text string) string { return strings.Join(strings.Fields(text), "") }
 
