@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"crux/internal/fileutil"
+	"crux/internal/fileutil/jsonc"
 	"crux/plugins"
 	"crux/plugins/internal/kit"
 )
@@ -101,9 +102,10 @@ func withEntry(data []byte, context plugins.LaunchContext) ([]byte, error) {
 		data = []byte("{}\n")
 	}
 	s, err := parseSettings(data)
+	text := string(data)
 	add := func(value any, path ...string) {
 		if err == nil {
-			data, err = insert(data, path, value)
+			text, err = jsonc.Add(text, path, value)
 		}
 	}
 	// Gemini CLI hides a variable with a name like TOKEN unless it is named.
@@ -122,15 +124,15 @@ func withEntry(data []byte, context plugins.LaunchContext) ([]byte, error) {
 		if event == "PreCompress" {
 			group["matcher"] = "manual" // the other kind fires before every request
 		}
-		if !bytes.Contains(s.Hooks[event], []byte(variable)) {
-			add(group, "hooks", event, element)
+		if err == nil && !bytes.Contains(s.Hooks[event], []byte(variable)) {
+			text, err = jsonc.Prepend(text, []string{"hooks", event}, group)
 		}
 	}
 	for _, event := range []string{"PreCompress", "AfterAgent", "AfterTool", "Notification", "BeforeTool", "BeforeAgent", "SessionStart"} {
 		addHook(event, "crux", hookVariable)
 	}
 	addHook("BeforeAgent", "crux-brief", instructionsVariable)
-	return data, err
+	return []byte(text), err
 }
 
 // rewrite changes a file in one step and keeps its mode, while other launches wait.

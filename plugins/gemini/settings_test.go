@@ -34,7 +34,7 @@ func TestEntryKeepsTheRestOfTheFile(t *testing.T) {
 		}
 		parsed, err := parseSettings([]byte(after))
 		s.must(err)
-		s.contains(string(parsed.MCPServers["crux"]), `"CRUX_TOKEN": "${CRUX_TOKEN:-}"`)
+		s.contains(strings.ReplaceAll(string(parsed.MCPServers["crux"]), " ", ""), `"CRUX_TOKEN":"${CRUX_TOKEN:-}"`)
 		s.contains(string(parsed.Hooks["BeforeAgent"])+string(parsed.Hooks["AfterAgent"]), hookVariable)
 		if info, _ := os.Stat(path); info.Mode().Perm() != 0o600 {
 			t.Errorf("the mode became %v", info.Mode())

@@ -4,13 +4,15 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"crux/internal/fileutil/jsonc"
 )
 
 // dialect is how an agent writes down its MCP servers.
 type dialect struct {
 	// files are the ends of the paths that it reads servers from, its main file first.
-	files  []string
-	extras extras
+	files      []string
+	extensions jsonc.Extensions
 	// servers is the key of the table of servers; the others are keys of a server.
 	servers, env, url, headers string
 	// local and remote are the values of `type`, if it needs one.
@@ -37,15 +39,15 @@ var dialects = map[string]dialect{
 		remoteOnly: []string{"bearer_token_env_var", "env_http_headers", "oauth_resource"},
 	},
 	"gemini": {
-		files:   []string{"/.gemini/settings.json"},
-		extras:  extras{comments: true},
-		servers: "mcpServers", env: "env", url: "httpUrl", headers: "headers",
+		files:      []string{"/.gemini/settings.json"},
+		extensions: jsonc.Extensions{Comments: true},
+		servers:    "mcpServers", env: "env", url: "httpUrl", headers: "headers",
 		localOnly: []string{"cwd"},
 	},
 	"opencode": {
-		files:   []string{"/opencode.jsonc", "/opencode.json", "/opencode/config.json"},
-		extras:  extras{comments: true, trailingCommas: true},
-		servers: "mcp", env: "environment", url: "url", headers: "headers", local: "local", remote: "remote",
+		files:      []string{"/opencode.jsonc", "/opencode.json", "/opencode/config.json"},
+		extensions: jsonc.Extensions{Comments: true, TrailingCommas: true},
+		servers:    "mcp", env: "environment", url: "url", headers: "headers", local: "local", remote: "remote",
 		oneList: true, localOnly: []string{"cwd"}, remoteOnly: []string{"oauth"},
 	},
 	"cursor": {

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
+	"crux/internal/fileutil/jsonc"
 	"crux/internal/fileutil/nesting"
 )
 
@@ -26,12 +28,10 @@ type syntax interface {
 	scalars(text string) []scalar
 }
 
-// scalar is one value in a text. Those of a list have the list's path.
-type scalar struct {
-	span
-	path  []string
-	value string
-}
+// scalar is a string or a number in a text of either format.
+type scalar = jsonc.Scalar
+
+func under(path []string, keys ...string) []string { return slices.Concat(path, keys) }
 
 // SyntaxError says where a text breaks the rules of its format.
 type SyntaxError struct {
@@ -42,12 +42,11 @@ type SyntaxError struct {
 
 func (e *SyntaxError) Error() string { return fmt.Sprintf("%s:%d: %s", e.Path, e.Line, e.Reason) }
 
-func errorAt(text string, offset int, reason string) error {
-	return &SyntaxError{Line: 1 + strings.Count(text[:offset], "\n"), Reason: reason}
-}
-
 func tooDeep(text string, offset int) error {
-	return errorAt(text, offset, fmt.Sprintf("this is nested over %d levels deep; look for a bracket that is not closed", nesting.Most))
+	return &SyntaxError{
+		Line:   1 + strings.Count(text[:offset], "\n"),
+		Reason: fmt.Sprintf("this is nested over %d levels deep; look for a bracket that is not closed", nesting.Most),
+	}
 }
 
 // document is a text under edit. Each change is made to the text and to its decoded

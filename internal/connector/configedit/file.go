@@ -9,6 +9,8 @@ import (
 	"unicode/utf8"
 
 	"crux/internal/fileutil"
+	"crux/internal/fileutil/jsonc"
+	"crux/internal/fileutil/splice"
 )
 
 // File is a config file that recon found. Only Configs hands them out.
@@ -79,12 +81,17 @@ func (f File) parse(content string) (d *document, err error) {
 
 // named says which file an error is about.
 func (f File) named(err error) error {
+	if err == nil {
+		return nil
+	}
+	if problem, ok := errors.AsType[*jsonc.SyntaxError](err); ok {
+		return &SyntaxError{f.path, problem.Line, problem.Reason}
+	}
 	if problem, ok := errors.AsType[*SyntaxError](err); ok {
 		problem.Path = f.path
-	} else if err != nil {
-		return fmt.Errorf("%s: %w", f.path, err)
+		return err
 	}
-	return err
+	return fmt.Errorf("%s: %w", f.path, err)
 }
 
 // validate checks content that is to replace old.
@@ -96,13 +103,13 @@ func (f File) validate(content, old string) error {
 	if err != nil || f.format() != "json" {
 		return err
 	}
-	if isBlank(d.text) {
+	if splice.IsBlank(d.text) {
 		return &SyntaxError{f.path, 1, "an empty file is not JSON; write {}"}
 	}
 	// What the file already uses must not stand in the way of every other change.
-	allowed := f.dialect.extras
-	if before, err := f.parse(old); filepath.Ext(f.path) == ".jsonc" || err == nil && allowed.check(before.text) != nil {
+	allowed := f.dialect.extensions
+	if before, err := f.parse(old); filepath.Ext(f.path) == ".jsonc" || err == nil && allowed.Check(before.text) != nil {
 		return nil
 	}
-	return f.named(allowed.check(d.text))
+	return f.named(allowed.Check(d.text))
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"crux/internal/fileutil/jsonc"
 	"crux/internal/redact"
 )
 
@@ -31,17 +32,17 @@ func (f File) Hide(content string) (string, error) {
 	at := 0
 	for rest := d.syntax.scalars(d.text); len(rest) > 0; {
 		n := 1 // the values of a list go together, as one may be a flag and the next its secret
-		for n < len(rest) && slices.Equal(rest[n].path, rest[0].path) {
+		for n < len(rest) && slices.Equal(rest[n].Path, rest[0].Path) {
 			n++
 		}
 		for i, hidden := range h.values(rest[:n]) {
 			s := rest[i]
-			shown.WriteString(h.between(d.text[at:s.start]))
-			at = s.end
-			if hidden == s.value || s.value == "" {
-				shown.WriteString(d.text[s.start:s.end])
+			shown.WriteString(h.between(d.text[at:s.Start]))
+			at = s.End
+			if hidden == s.Value || s.Value == "" {
+				shown.WriteString(d.text[s.Start:s.End])
 			} else {
-				shown.WriteString(encodeJSON(hidden, "", ""))
+				shown.WriteString(jsonc.Encode(hidden))
 			}
 		}
 		rest = rest[n:]
@@ -56,9 +57,9 @@ type hider struct{ redact.Strict }
 func (h *hider) values(scalars []scalar) []any {
 	var list []any
 	for _, s := range scalars {
-		list = append(list, s.value)
+		list = append(list, s.Value)
 	}
-	path := scalars[0].path
+	path := scalars[0].Path
 	keys := slices.Clone(path[max(len(path)-2, 0):])
 	if keys[0] == "set" || keys[0] == "query_params" { // Codex's other tables of variables
 		keys[0] = "env"

@@ -3,6 +3,8 @@ package configedit
 import (
 	"encoding/json"
 	"slices"
+
+	"crux/internal/fileutil/splice"
 )
 
 // editList turns the list at a path into another, item by item, so that the rest keep
@@ -20,18 +22,18 @@ func editList(s syntax, text string, path []string, from, to []any) (string, boo
 			to = to[1:]
 			continue
 		}
-		items := itemsAt(s, text, path)
+		list := splice.ListAround(text, itemsAt(s, text, path))
 		switch {
 		case len(to) == 0 || len(from) > len(to) && slices.Contains(from[1:], to[0]):
-			text = bracesAround(text, items).remove(text, at)
+			text = list.Remove(text, at)
 			from = from[1:]
 			continue
 		case len(from) == 0:
-			text = bracesAround(text, items).add(text, s.encode(to[0]))
+			text = list.Append(text, s.encode(to[0]))
 		case len(to) > len(from) && slices.Contains(to[1:], from[0]):
-			text = insertBefore(text, items[at], s.encode(to[0]))
+			text = list.InsertBefore(text, at, s.encode(to[0]))
 		default:
-			text = items[at].replace(text, s.encode(to[0]))
+			text = list.Items[at].Replace(text, s.encode(to[0]))
 			from = from[1:]
 		}
 		at = at + 1
@@ -49,28 +51,11 @@ func isOpaque(item any) bool {
 	return true
 }
 
-func itemsAt(s syntax, text string, path []string) (items []span) {
+func itemsAt(s syntax, text string, path []string) (items []splice.Span) {
 	for _, item := range s.scalars(text) {
-		if slices.Equal(item.path, path) {
-			items = append(items, item.span)
+		if slices.Equal(item.Path, path) {
+			items = append(items, item.Span)
 		}
 	}
 	return items
-}
-
-// bracesAround describes a list well enough for any change that leaves it an item.
-func bracesAround(text string, items []span) braces {
-	end, trailing := commaAfter(text, items[len(items)-1])
-	if trailing {
-		end, _ = commaAfter(text, end)
-	}
-	return braces{span{items[0].start - 1, end.end}, items}
-}
-
-func insertBefore(text string, next span, item string) string {
-	if !startsLine(text, next.start) {
-		return insert(text, next.start, item+", ")
-	}
-	start := lineStart(text, next.start)
-	return insert(text, start, indentAt(text, start)+item+","+newline(text[start:]))
 }

@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"crux/internal/connector/recon"
+	"crux/internal/fileutil/jsonc"
 )
 
 // The defaults make the property test quick and the same on every run. `make soak`
@@ -55,9 +56,9 @@ func drawJSON(t *rapid.T, key, target string, present []string) string {
 	var servers []string
 	for _, name := range present {
 		fields := oneOf(t, `"command": "old"`, `"command":"old","args":["a",`+"\n"+`"b"]`, `"url": "https://old.example"`, `"env": {}, "command": "old"`, `"env": {"A": "1"}, "command": "old"`)
-		servers = append(servers, marked(quote(name)+":"+gap()+object(`"timeout": 1.50`, fields), name == target))
+		servers = append(servers, marked(jsonc.Quote(name)+":"+gap()+object(`"timeout": 1.50`, fields), name == target))
 	}
-	return object(`"big": 12345678901234567890123`, quote(key)+": "+object(servers...), `"other": {"docs": "\u00e9 // kept"}`) + oneOf(t, "", "\n", " // end")
+	return object(`"big": 12345678901234567890123`, jsonc.Quote(key)+": "+object(servers...), `"other": {"docs": "\u00e9 // kept"}`) + oneOf(t, "", "\n", " // end")
 }
 
 func drawTOML(t *rapid.T, target string, present []string) string {
@@ -66,7 +67,7 @@ func drawTOML(t *rapid.T, target string, present []string) string {
 	layout, later := oneOf(t, "tables", "members", "dotted", "inline"), ""
 	text += map[string]string{"members": "[mcp_servers]\n", "inline": "mcp_servers = {"}[layout]
 	for i, name := range present {
-		key := oneOf(t, dotted([]string{name}), quote(name), "'"+name+"'")
+		key := oneOf(t, dotted([]string{name}), jsonc.Quote(name), "'"+name+"'")
 		field := oneOf(t, `command = "old"`, `url='https://old.example'`)
 		env := oneOf(t, `env = {}`, `env = { A = "1", B = "2" }`, `env.A = "1"`, "args = [ # none\n]")
 		add := func(server string) { text += marked(server, name == target) }
@@ -183,7 +184,7 @@ func TestAListKeepsItsComments(t *testing.T) {
 		gap := func() string { return oneOf(t, "", " ", "\n  ", "\r\n", comment+"\n") }
 		words := rapid.SliceOfN(rapid.SampledFrom([]any{"a", "b", "", "c\nd"}), 1, 5)
 		for i, word := range words.Draw(t, "old") {
-			text += strings.Repeat(",", min(i, 1)) + gap() + quote(word.(string)) + gap()
+			text += strings.Repeat(",", min(i, 1)) + gap() + jsonc.Quote(word.(string)) + gap()
 		}
 		text += oneOf(t, "", ",") + gap() + end
 		d, err := file.parse(text)

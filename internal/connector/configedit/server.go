@@ -9,6 +9,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"crux/internal/fileutil/splice"
 )
 
 // Server is what to write about an MCP server. A zero field is left as it is.
@@ -53,7 +55,7 @@ func (s Server) check() error {
 		return refuse("give the whole command or a part of it, not both")
 	case s.hasCommand() && s.URL != "":
 		return refuse("a server has a command or a URL, not both")
-	case len(s.Command) > 0 && isBlank(s.Command[0]) || s.Program != "" && isBlank(s.Program):
+	case len(s.Command) > 0 && splice.IsBlank(s.Command[0]) || s.Program != "" && splice.IsBlank(s.Program):
 		return refuse("the command is empty")
 	case s.URL != "" && !strings.ContainsAny(s.URL, "${"): // agents expand ${VAR} or {env:VAR}
 		if parsed, err := url.Parse(s.URL); err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
@@ -64,7 +66,7 @@ func (s Server) check() error {
 }
 
 func isName(name string) bool {
-	return !isBlank(name) && utf8.ValidString(name) && !strings.ContainsFunc(name, unicode.IsControl)
+	return !splice.IsBlank(name) && utf8.ValidString(name) && !strings.ContainsFunc(name, unicode.IsControl)
 }
 
 func (p place) isLocal() bool { return p.get("command") != nil }

@@ -9,7 +9,9 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 
+	"crux/internal/fileutil/jsonc"
 	"crux/internal/fileutil/nesting"
+	"crux/internal/fileutil/splice"
 )
 
 type tomlSyntax struct{}
@@ -29,11 +31,11 @@ func (tomlSyntax) decode(text string) (table, error) {
 
 // entry is a [header] or a key with its value. Its path is from the document's root.
 type entry struct {
-	span
+	splice.Span
 	path    []string
 	header  bool
 	depth   int // how much of path the enclosing header or inline table gives
-	value   span
+	value   splice.Span
 	inline  bool    // the value is an inline table
 	members []entry // of that table
 }
@@ -57,26 +59,26 @@ func outlineOf(text string) *outline {
 		}
 		var end int
 		section, end = keyOf(node)
-		o.entries = append(o.entries, entry{span: span{lineStart(text, end), end}, path: section, header: true, depth: len(section)})
+		o.entries = append(o.entries, entry{Span: splice.Span{Start: splice.LineStart(text, end), End: end}, path: section, header: true, depth: len(section)})
 	}
 	return o
 }
 
-func spanOf(node *unstable.Node) span {
-	return span{int(node.Raw.Offset), int(node.Raw.Offset + node.Raw.Length)}
+func spanOf(node *unstable.Node) splice.Span {
+	return splice.Span{Start: int(node.Raw.Offset), End: int(node.Raw.Offset + node.Raw.Length)}
 }
 
 func keyOf(node *unstable.Node) (key []string, end int) {
 	for parts := node.Key(); parts.Next(); {
-		key, end = append(key, string(parts.Node().Data)), spanOf(parts.Node()).end
+		key, end = append(key, string(parts.Node().Data)), spanOf(parts.Node()).End
 	}
 	return key, end
 }
 
 func (o *outline) keyValue(node *unstable.Node, parent []string) entry {
 	key, end := keyOf(node)
-	e := entry{span: spanOf(node), path: under(parent, key...), depth: len(parent), inline: node.Value().Kind == unstable.InlineTable}
-	e.value = span{len(o.text) - len(strings.TrimLeft(o.text[end:], " \t=")), e.end}
+	e := entry{Span: spanOf(node), path: under(parent, key...), depth: len(parent), inline: node.Value().Kind == unstable.InlineTable}
+	e.value = splice.Span{Start: len(o.text) - len(strings.TrimLeft(o.text[end:], " \t=")), End: e.End}
 	e.members = o.value(node.Value(), e.path)
 	return e
 }
@@ -84,7 +86,7 @@ func (o *outline) keyValue(node *unstable.Node, parent []string) entry {
 // value notes a value's scalars, and returns its members if it is an inline table.
 func (o *outline) value(node *unstable.Node, path []string) (members []entry) {
 	if node.Kind == unstable.String || node.Kind == unstable.Integer {
-		o.scalars = append(o.scalars, scalar{spanOf(node), path, string(node.Data)})
+		o.scalars = append(o.scalars, scalar{Span: spanOf(node), Path: path, Value: string(node.Data)})
 	}
 	for children := node.Children(); children.Next(); {
 		if child := children.Node(); child.Kind == unstable.KeyValue {
@@ -113,12 +115,17 @@ func holder(entries []entry, path []string) (entry, bool) {
 	return entry{}, false
 }
 
-func (e entry) braces() braces {
-	b := braces{span: e.value}
-	for _, m := range e.members {
-		b.members = append(b.members, m.span)
+// list locates the members of the entry's inline table.
+func (e entry) list() splice.List {
+	list := splice.List{Span: e.value}
+	for _, member := range e.members {
+		list.Items = append(list.Items, member.Span)
 	}
-	return b
+	return list
+}
+
+func hasPrefix(path, prefix []string) bool {
+	return len(path) >= len(prefix) && slices.Equal(path[:len(prefix)], prefix)
 }
 
 func (tomlSyntax) set(text string, path []string, value any) string {
@@ -129,14 +136,14 @@ func (tomlSyntax) set(text string, path []string, value any) string {
 	}
 	for _, e := range slices.Backward(entries) {
 		if hasPrefix(e.path, parent) && e.depth <= len(parent) {
-			return addLines(text, lineEnd(text, e.end), indentAt(text, e.start)+assignment(path[e.depth:], value))
+			return splice.AddLines(text, splice.LineEnd(text, e.End), splice.IndentAt(text, e.Start)+assignment(path[e.depth:], value))
 		}
 	}
 	section := "[" + dotted(parent) + "]\n" + assignment(path[len(parent):], value)
 	if text == "" {
 		return section + "\n"
 	}
-	return addLines(text, placeFor(text, entries, parent), "\n"+section)
+	return splice.AddLines(text, placeFor(text, entries, parent), "\n"+section)
 }
 
 // placeFor returns the end of the line after which a new table goes: behind its
@@ -145,7 +152,7 @@ func placeFor(text string, entries []entry, path []string) int {
 	for n := len(path); n > 0; n-- {
 		for _, e := range slices.Backward(entries) {
 			if hasPrefix(e.path[:e.depth], path[:n]) {
-				return lineEnd(text, e.end)
+				return splice.LineEnd(text, e.End)
 			}
 		}
 	}
@@ -155,7 +162,7 @@ func placeFor(text string, entries []entry, path []string) int {
 // set replaces the entry's value, or adds to its inline table.
 func (e entry) set(text string, path []string, value any) string {
 	if len(e.path) == len(path) || !e.inline {
-		return e.value.replace(text, encodeTOML(value))
+		return e.value.Replace(text, encodeTOML(value))
 	}
 	// A table that dotted keys have begun can only go on with them.
 	end := len(e.path) + 1
@@ -167,9 +174,9 @@ func (e entry) set(text string, path []string, value any) string {
 	}
 	added := assignment(path[len(e.path):end], value)
 	if len(e.members) == 0 {
-		return insert(text, e.value.start+1, " "+added+" ")
+		return splice.Insert(text, e.value.Start+1, " "+added+" ")
 	}
-	return e.braces().add(text, added)
+	return e.list().Append(text, added)
 }
 
 func (s tomlSyntax) remove(text string, path []string) string {
@@ -177,7 +184,7 @@ func (s tomlSyntax) remove(text string, path []string) string {
 	within := func(e entry) bool { return hasPrefix(e.path, path) }
 	if e, ok := holder(entries, path[:len(path)-1]); ok {
 		if index := slices.IndexFunc(e.members, within); index >= 0 {
-			return s.remove(e.braces().remove(text, index), path)
+			return s.remove(e.list().Remove(text, index), path)
 		}
 		return text
 	}
@@ -185,21 +192,21 @@ func (s tomlSyntax) remove(text string, path []string) string {
 	if first < 0 {
 		return text
 	}
-	cut := span{lineStart(text, entries[first].start), entries[first].end}
+	cut := splice.Span{Start: splice.LineStart(text, entries[first].Start), End: entries[first].End}
 	if entries[first].header {
 		// Comments after a table's last key may be about what follows, and stay.
 		for i := first + 1; i < len(entries) && !entries[i].header; i++ {
-			cut.end = entries[i].end
+			cut.End = entries[i].End
 		}
-		if above := lineStart(text, max(cut.start-1, 0)); isBlank(text[above:cut.start]) {
-			cut.start = above
+		if above := splice.LineStart(text, max(cut.Start-1, 0)); splice.IsBlank(text[above:cut.Start]) {
+			cut.Start = above
 		}
 	}
-	cut.end = nextLine(text, cut.end)
-	if text[cut.end-1] != '\n' && cut.start > 0 {
-		cut.start = lineEnd(text, lineStart(text, cut.start-1)) // the text ends without a line end, as before
+	cut.End = splice.NextLine(text, cut.End)
+	if text[cut.End-1] != '\n' && cut.Start > 0 {
+		cut.Start = splice.LineEnd(text, splice.LineStart(text, cut.Start-1)) // the text ends without a line end, as before
 	}
-	return s.remove(cut.replace(text, ""), path)
+	return s.remove(cut.Replace(text, ""), path)
 }
 
 func assignment(key []string, value any) string { return dotted(key) + " = " + encodeTOML(value) }
@@ -209,7 +216,7 @@ func dotted(key []string) string {
 	parts := slices.Clone(key)
 	for i, part := range parts {
 		if part == "" || strings.Trim(part, bare) != "" {
-			parts[i] = quote(part)
+			parts[i] = jsonc.Quote(part)
 		}
 	}
 	return strings.Join(parts, ".")
@@ -219,7 +226,7 @@ func encodeTOML(value any) string {
 	var parts []string
 	switch v := value.(type) {
 	case string:
-		return quote(v)
+		return jsonc.Quote(v)
 	case []any:
 		for _, element := range v {
 			parts = append(parts, encodeTOML(element))
