@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"os"
 
@@ -9,7 +8,6 @@ import (
 
 	"crux/internal/connector/configedit"
 	"crux/internal/ui/editor"
-	"crux/pkg/types"
 )
 
 func (a *app) configs() *cobra.Command {
@@ -40,13 +38,10 @@ func (a *app) onConfigs(command *cobra.Command, run func(configs configedit.Conf
 			return err
 		}
 		configs, err := configedit.Find(command.Context(), script, a.dir)
-		if err == nil {
-			err = run(configs, args[1:])
+		if err != nil {
+			return err
 		}
-		if errors.Is(err, configedit.ErrInvalid) {
-			return types.Invalidf("%v", err)
-		}
-		return err
+		return run(configs, args[1:])
 	}
 	return command
 }

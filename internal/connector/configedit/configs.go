@@ -6,7 +6,6 @@ package configedit
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,24 +14,16 @@ import (
 	"crux/internal/connector/catalog"
 	"crux/internal/connector/recon"
 	"crux/internal/fileutil"
+	"crux/pkg/types"
 )
 
 var (
 	// errChanged means that the file is no longer what was read.
 	errChanged = errors.New("the file changed meanwhile, and was not overwritten")
-	// ErrInvalid matches a request that cannot be met as it stands.
-	ErrInvalid = errors.New("invalid request")
 
 	errLayout = errors.New("crux cannot make this change without disturbing the rest; use `crux configs edit`")
-	errMasked = refuse("a value with %s or a last %s in place of what is hidden is not saved; write it out, or leave it as it is", Mask, Cut)
+	errMasked = types.Invalidf("a value with %s or a last %s in place of what is hidden is not saved; write it out, or leave it as it is", Mask, Cut)
 )
-
-type refusal string
-
-func (r refusal) Error() string        { return string(r) }
-func (r refusal) Is(target error) bool { return target == ErrInvalid }
-
-func refuse(format string, args ...any) error { return refusal(fmt.Sprintf(format, args...)) }
 
 // Configs is the config files of one agent, as seen from one folder.
 type Configs struct {
@@ -65,15 +56,11 @@ func (c *Configs) add(path, kind string, projects []string) {
 	file := File{path: path, kind: kind, dialect: dialectOf(c.connector, path)}
 	home, _ := os.UserHomeDir()
 	for _, project := range projects {
-		if within(path, project) && !within(home, project) && len(project) > len(file.project) {
+		if fileutil.Holds(project, path) && !fileutil.Holds(project, home) && len(project) > len(file.project) {
 			file.project = project
 		}
 	}
 	c.files = append(c.files, file)
-}
-
-func within(path, dir string) bool {
-	return strings.HasPrefix(path+"/", strings.TrimSuffix(dir, "/")+"/")
 }
 
 // Files lists them in recon's order.
@@ -95,10 +82,10 @@ func (c Configs) File(name string) (File, error) {
 		if found := c.filter(matches); len(found) == 1 {
 			return found[0], nil
 		} else if len(found) > 1 {
-			return File{}, refuse("%q could be more than one file; name one of:%s", name, listed(found))
+			return File{}, types.Invalidf("%q could be more than one file; name one of:%s", name, listed(found))
 		}
 	}
-	return File{}, refuse("%q is not a config file of %s; `crux configs list %[2]s` shows them", name, c.connector)
+	return File{}, types.Invalidf("%q is not a config file of %s; `crux configs list %[2]s` shows them", name, c.connector)
 }
 
 func (c Configs) absolute(path string) string {
@@ -125,12 +112,12 @@ func (c Configs) main() (File, error) {
 	case len(found) == 1:
 		return found[0], nil
 	case len(c.files) == 0:
-		return File{}, refuse("%s has no config file yet; run the agent once, or make the file by hand", c.connector)
+		return File{}, types.Invalidf("%s has no config file yet; run the agent once, or make the file by hand", c.connector)
 	}
-	return File{}, refuse("name the file, as one of:%s", listed(c.files))
+	return File{}, types.Invalidf("name the file, as one of:%s", listed(c.files))
 }
 
-func (c Configs) appliesHere(f File) bool { return f.project == "" || within(c.dir, f.project) }
+func (c Configs) appliesHere(f File) bool { return f.project == "" || fileutil.Holds(f.project, c.dir) }
 
 func (c Configs) filter(keep func(File) bool) []File {
 	return slices.DeleteFunc(c.Files(), func(f File) bool { return !keep(f) })

@@ -11,6 +11,7 @@ import (
 	"crux/internal/fileutil"
 	"crux/internal/fileutil/jsonc"
 	"crux/internal/fileutil/splice"
+	"crux/pkg/types"
 )
 
 // File is a config file that recon found. Only Configs hands them out.
@@ -74,7 +75,7 @@ func (f File) parse(content string) (d *document, err error) {
 	case "toml":
 		d, err = parse(tomlSyntax{}, content)
 	default:
-		return nil, refuse("%s is neither JSON nor TOML, so it holds no MCP servers", f.path)
+		return nil, types.Invalidf("%s is neither JSON nor TOML, so it holds no MCP servers", f.path)
 	}
 	return d, f.named(err)
 }

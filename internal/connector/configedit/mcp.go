@@ -1,6 +1,10 @@
 package configedit
 
-import "strings"
+import (
+	"strings"
+
+	"crux/pkg/types"
+)
 
 // Edited is the outcome of a change to a server.
 type Edited struct {
@@ -15,10 +19,10 @@ type Edited struct {
 // AddServer adds a server that the file does not have yet.
 func (c Configs) AddServer(t Target, s Server) (Edited, error) {
 	if !s.hasCommand() && s.URL == "" {
-		return Edited{}, refuse("a new server needs a command or a URL")
+		return Edited{}, types.Invalidf("a new server needs a command or a URL")
 	}
 	if !isName(t.Name) {
-		return Edited{}, refuse("%q cannot be the name of a server", t.Name)
+		return Edited{}, types.Invalidf("%q cannot be the name of a server", t.Name)
 	}
 	d, err := c.namedFile(t)
 	if err != nil {
@@ -31,7 +35,7 @@ func (c Configs) AddServer(t Target, s Server) (Edited, error) {
 		}
 	}
 	if p.get() != nil {
-		return Edited{}, refuse("%s already has %q; change it with `crux configs mcp set`", p, t.Name)
+		return Edited{}, types.Invalidf("%s already has %q; change it with `crux configs mcp set`", p, t.Name)
 	}
 	if s.Enabled != nil && *s.Enabled {
 		if _, err := c.togglesOf(p); err != nil {
@@ -44,7 +48,7 @@ func (c Configs) AddServer(t Target, s Server) (Edited, error) {
 // SetServer changes the given fields of a server, and keeps the others.
 func (c Configs) SetServer(t Target, s Server) (Edited, error) {
 	if !s.hasCommand() && len(s.URL)+len(s.Env)+len(s.Headers) == 0 && s.Enabled == nil {
-		return Edited{}, refuse("nothing to change: give a command, a URL, a variable, a header or whether it is enabled")
+		return Edited{}, types.Invalidf("nothing to change: give a command, a URL, a variable, a header or whether it is enabled")
 	}
 	p, err := c.findServer(t)
 	if err != nil {
@@ -91,7 +95,7 @@ func (c Configs) write(p place, s Server, seen Revision) (Edited, error) {
 		return Edited{}, err
 	}
 	if p.isLocal() != wasLocal && len(lost) > 0 && !s.Drop {
-		return Edited{}, refuse("the other kind of server cannot have %s; pass --drop to delete that", strings.Join(lost, ", "))
+		return Edited{}, types.Invalidf("the other kind of server cannot have %s; pass --drop to delete that", strings.Join(lost, ", "))
 	}
 	edited, err := p.save(toggles)
 	if !p.file.holdsServers() && reported.Name == "" {

@@ -8,6 +8,7 @@ import (
 
 	"crux/internal/fileutil"
 	"crux/internal/project"
+	"crux/pkg/types"
 )
 
 // Target names an MCP server. With no File, a new one goes into the main file, and
@@ -88,7 +89,7 @@ func (c Configs) namedFile(t Target) (draft, error) {
 		return draft{}, err
 	}
 	if t.Project != "" && !c.holdsProjects(file) {
-		return draft{}, refuse("%s has no part for each project; name the project's own file instead", file.path)
+		return draft{}, types.Invalidf("%s has no part for each project; name the project's own file instead", file.path)
 	}
 	return file.open()
 }
@@ -107,7 +108,7 @@ func (c Configs) inProject(d draft, name, dir string) (place, error) {
 func (c Configs) newInProject(d draft, name, dir string) (place, error) {
 	dir, err := filepath.EvalSymlinks(c.absolute(dir))
 	if err != nil {
-		return place{}, refuse("no such project: %v", err)
+		return place{}, types.Invalidf("no such project: %v", err)
 	}
 	return d.place(name, claudeProject(dir)), nil
 }
@@ -144,7 +145,7 @@ func (c Configs) findServer(t Target) (place, error) {
 	case t.Seen != nil:
 		return place{}, p.conflict("the server")
 	case t.Project != "":
-		return place{}, refuse("there is no MCP server %q in %s; `crux recon %s` lists them", t.Name, p, c.connector)
+		return place{}, types.Invalidf("there is no MCP server %q in %s; `crux recon %s` lists them", t.Name, p, c.connector)
 	}
 	return c.onlyOne(t.Name, c.placesIn(d, t.Name))
 }
@@ -166,7 +167,7 @@ func (c Configs) searchServer(name string) (place, error) {
 func (c Configs) onlyOne(name string, found []place) (place, error) {
 	switch len(found) {
 	case 0:
-		return place{}, refuse("there is no MCP server %q here; `crux recon %s` lists them", name, c.connector)
+		return place{}, types.Invalidf("there is no MCP server %q here; `crux recon %s` lists them", name, c.connector)
 	case 1:
 		return found[0], nil
 	}
@@ -174,5 +175,5 @@ func (c Configs) onlyOne(name string, found []place) (place, error) {
 	for _, p := range found {
 		lines.WriteString("\n  " + p.String())
 	}
-	return place{}, refuse("%q is in more than one place; name the file, or the project:%s", name, lines.String())
+	return place{}, types.Invalidf("%q is in more than one place; name the file, or the project:%s", name, lines.String())
 }

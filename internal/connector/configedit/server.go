@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"crux/internal/fileutil/splice"
+	"crux/pkg/types"
 )
 
 // Server is what to write about an MCP server. A zero field is left as it is.
@@ -36,30 +37,30 @@ func (s Server) check() error {
 	for _, pairs := range []map[string]*string{s.Env, s.Headers} {
 		for name, value := range pairs {
 			if !isName(name) || strings.ContainsAny(name, " =") {
-				return refuse("the name of a variable or header must be one word")
+				return types.Invalidf("the name of a variable or header must be one word")
 			}
 			texts = append(texts, *cmp.Or(value, &name))
 		}
 	}
 	for name, value := range s.Headers {
 		if value != nil && strings.ContainsAny(*value, "\r\n") {
-			return refuse("the header %s must be one line", name)
+			return types.Invalidf("the header %s must be one line", name)
 		}
 	}
 	switch {
 	case strings.Contains(strings.Join(texts, " "), Mask) || strings.HasSuffix(s.URL, Cut):
 		return errMasked
 	case !utf8.ValidString(strings.Join(slices.Concat(texts, s.Command, []string{s.Program}), " ")):
-		return refuse("a server's settings must be UTF-8 text")
+		return types.Invalidf("a server's settings must be UTF-8 text")
 	case len(s.Command) > 0 && (s.Program != "" || s.Args != nil):
-		return refuse("give the whole command or a part of it, not both")
+		return types.Invalidf("give the whole command or a part of it, not both")
 	case s.hasCommand() && s.URL != "":
-		return refuse("a server has a command or a URL, not both")
+		return types.Invalidf("a server has a command or a URL, not both")
 	case len(s.Command) > 0 && splice.IsBlank(s.Command[0]) || s.Program != "" && splice.IsBlank(s.Program):
-		return refuse("the command is empty")
+		return types.Invalidf("the command is empty")
 	case s.URL != "" && !strings.ContainsAny(s.URL, "${"): // agents expand ${VAR} or {env:VAR}
 		if parsed, err := url.Parse(s.URL); err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
-			return refuse("the URL must start with http:// or https:// and name a host")
+			return types.Invalidf("the URL must start with http:// or https:// and name a host")
 		}
 	}
 	return nil
@@ -95,11 +96,11 @@ func (p place) write(s Server, words []any) error {
 	}
 	switch {
 	case !isServer(p.get()) && len(s.Env)+len(s.Headers) > 0:
-		return refuse("the server has neither a command nor a URL; give it one")
+		return types.Invalidf("the server has neither a command nor a URL; give it one")
 	case p.isLocal() && len(s.Headers) > 0:
-		return refuse("a server that is a command takes no headers")
+		return types.Invalidf("a server that is a command takes no headers")
 	case !p.isLocal() && len(s.Env) > 0:
-		return refuse("a server at a URL takes no environment variables")
+		return types.Invalidf("a server at a URL takes no environment variables")
 	}
 	merge(p.document, under(p.path, p.file.dialect.env), s.Env)
 	merge(p.document, under(p.path, p.file.dialect.headers), s.Headers)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"crux/internal/connector/recon"
+	"crux/pkg/types"
 )
 
 // toggle is a setting that switches a server on and off.
@@ -25,7 +26,7 @@ func (c Configs) enable(p place, reported recon.Server, on bool) ([]toggle, erro
 	for _, other := range reported.SwitchedBy {
 		isOurs := slices.ContainsFunc(toggles, func(t toggle) bool { return t.file.path == c.absolute(other.Path) && t.setting == other.Setting })
 		if !isOurs && reported.Enabled != on {
-			return nil, refuse("%q is switched by %s in %s; change it there", p.name(), other.Setting, other.Path)
+			return nil, types.Invalidf("%q is switched by %s in %s; change it there", p.name(), other.Setting, other.Path)
 		}
 	}
 	if !on {
@@ -46,7 +47,7 @@ func (c Configs) togglesOf(p place) ([]toggle, error) {
 	case "gemini":
 		return c.geminiToggles(p)
 	case "cursor":
-		return nil, refuse("this file cannot enable or disable the server; use `cursor-agent mcp enable` or `disable`")
+		return nil, types.Invalidf("this file cannot enable or disable the server; use `cursor-agent mcp enable` or `disable`")
 	}
 	return []toggle{{draft: p.draft, set: func(on bool) {
 		if c.connector == "opencode" || p.file.format() == "toml" || p.get("enabled") != nil {
@@ -103,7 +104,7 @@ func (c Configs) usersOwn(p place, suits func(File) bool) (draft, error) {
 	}
 	main, err := c.main()
 	if err != nil || !suits(main) || main.project != "" {
-		return draft{}, refuse("%s has no settings of yours yet in which to switch a server; run the agent once", c.connector)
+		return draft{}, types.Invalidf("%s has no settings of yours yet in which to switch a server; run the agent once", c.connector)
 	}
 	return main.open()
 }

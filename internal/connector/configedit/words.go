@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"crux/internal/connector/recon"
+	"crux/pkg/types"
 )
 
 // In a file's text and in recon's results, Mask stands for a secret, and Cut for the
@@ -89,7 +90,7 @@ func (s Server) changedWords(p place, old []any, seen bool) ([]any, error) {
 	case len(old) == 0 && s.Program == "" && seen:
 		return nil, p.conflict("command")
 	case len(old) == 0 && s.Program == "":
-		return nil, refuse("arguments need a program")
+		return nil, types.Invalidf("arguments need a program")
 	case len(old) == 0:
 		old = []any{s.Program}
 	}
@@ -106,7 +107,7 @@ func (s Server) changedWords(p place, old []any, seen bool) ([]any, error) {
 		case arg.Keep == nil:
 			words = append(words, arg.Text)
 		case !seen || *arg.Keep < 0:
-			return nil, refuse("an argument is kept by its index from 0, in a server that was seen")
+			return nil, types.Invalidf("an argument is kept by its index from 0, in a server that was seen")
 		case *arg.Keep >= len(old)-1:
 			return nil, p.conflict("args")
 		default:

@@ -137,7 +137,7 @@ func statusOf(err error) int {
 	switch {
 	case errors.Is(err, api.ErrNoSupervisor), errors.Is(err, api.ErrLost):
 		return http.StatusServiceUnavailable
-	case errors.Is(err, types.ErrInvalid), errors.Is(err, configedit.ErrInvalid), errors.Is(err, catalog.ErrUnknown), errors.Is(err, author.ErrAmbiguous):
+	case errors.Is(err, types.ErrInvalid), errors.Is(err, catalog.ErrUnknown), errors.Is(err, author.ErrAmbiguous):
 		return http.StatusBadRequest
 	case errors.Is(err, traffic.ErrNotFound):
 		return http.StatusNotFound
