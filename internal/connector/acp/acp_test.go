@@ -19,7 +19,7 @@ import (
 	"crux/pkg/types"
 )
 
-var fake string
+var fakeAgent string
 
 func TestMain(m *testing.M) {
 	dir, err := os.MkdirTemp("", "crux-acp-")
@@ -27,43 +27,43 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	defer os.RemoveAll(dir)
-	fake = filepath.Join(dir, "fakeacp")
-	if err := testprog.Build(fake, "crux/e2e/fakeacp"); err != nil {
+	fakeAgent = filepath.Join(dir, "fakeacp")
+	if err := testprog.Build(fakeAgent, "crux/e2e/fakeacp"); err != nil {
 		panic(err)
 	}
 	m.Run()
 }
 
-// watcher records updates, and hands them and requests to its functions.
-type watcher struct {
+// recordingClient records updates, and hands them and requests to its functions.
+type recordingClient struct {
 	shown  []string
 	onShow func(session.Update)
 	permit func(context.Context, session.Request) bool
 }
 
-func (w *watcher) Show(update session.Update) {
+func (w *recordingClient) Show(update session.Update) {
 	w.shown = append(w.shown, string(update.Kind)+":"+update.Text)
 	if w.onShow != nil {
 		w.onShow(update)
 	}
 }
 
-func (w *watcher) Permit(ctx context.Context, request session.Request) bool {
+func (w *recordingClient) Permit(ctx context.Context, request session.Request) bool {
 	return w.permit(ctx, request)
 }
 
-type running struct {
+type testAgent struct {
 	*Agent
-	*watcher
+	*recordingClient
 	t  *testing.T
 	id string
 }
 
-func launch(t *testing.T, settings session.Settings, env []string, args ...string) (running, error) {
+func launch(t *testing.T, settings session.Settings, env []string, args ...string) (testAgent, error) {
 	t.Helper()
-	r := running{watcher: &watcher{}, t: t}
+	r := testAgent{recordingClient: &recordingClient{}, t: t}
 	var err error
-	if r.Agent, err = Start(t.Context(), Program{Path: fake, Args: args, Env: append(env, "SOME_TOKEN=hunter2hunter2")}, settings, r.watcher); err != nil {
+	if r.Agent, err = Start(t.Context(), Program{Path: fakeAgent, Args: args, Env: append(env, "SOME_TOKEN=hunter2hunter2")}, settings, r.recordingClient); err != nil {
 		return r, err
 	}
 	t.Cleanup(r.Close)
@@ -71,14 +71,14 @@ func launch(t *testing.T, settings session.Settings, env []string, args ...strin
 	return r, err
 }
 
-func start(t *testing.T, settings session.Settings, env ...string) running {
+func start(t *testing.T, settings session.Settings, env ...string) testAgent {
 	t.Helper()
 	r, err := launch(t, settings, env)
 	must(t, err)
 	return r
 }
 
-func (r running) say(prompt string) string {
+func (r testAgent) prompt(prompt string) string {
 	r.t.Helper()
 	reply, err := r.Prompt(r.t.Context(), prompt, false, r.permit != nil)
 	must(r.t, err)
@@ -108,9 +108,9 @@ func contains(t *testing.T, value any, part string) {
 
 func TestATurnStreams(t *testing.T) {
 	r := start(t, session.Settings{Model: "large"})
-	equal(t, r.say("think hm ; plan a,b ; say o ; say ne ; tool grep ; say two"), "one\n\ntwo")
+	equal(t, r.prompt("think hm ; plan a,b ; say o ; say ne ; tool grep ; say two"), "one\n\ntwo")
 	equal(t, strings.Join(r.shown, "|"), "thought:hm|plan:[x] a\n[ ] b|text:o|text:ne|tool:grep|tool:|text:two")
-	contains(t, r.say("state"), "default large")
+	contains(t, r.prompt("state"), "default large")
 	_, err := launch(t, session.Settings{Model: "unknown"}, nil)
 	contains(t, err, "no such model")
 }
@@ -157,7 +157,7 @@ func TestHowATurnEnds(t *testing.T) {
 
 func TestALongLineArrives(t *testing.T) {
 	t.Parallel()
-	equal(t, len(start(t, session.Settings{}).say("big 20")), 20<<20)
+	equal(t, len(start(t, session.Settings{}).prompt("big 20")), 20<<20)
 }
 
 func TestALineHasALimit(t *testing.T) {
@@ -177,7 +177,7 @@ func TestABurstOutlivesItsSender(t *testing.T) {
 	for i := range 5000 {
 		fmt.Fprintln(&want, i+1)
 	}
-	equal(t, r.say("leave ; burst 5000"), want.String())
+	equal(t, r.prompt("leave ; burst 5000"), want.String())
 	equal(t, len(r.shown), 5000)
 	equal(t, r.Gone(), true)
 	_, err := r.Prompt(t.Context(), "say more", false, false)
@@ -187,7 +187,7 @@ func TestABurstOutlivesItsSender(t *testing.T) {
 func TestNoProcessIsLeft(t *testing.T) {
 	for _, dies := range []bool{false, true} {
 		r := start(t, session.Settings{})
-		orphan, err := strconv.Atoi(r.say("orphan"))
+		orphan, err := strconv.Atoi(r.prompt("orphan"))
 		must(t, err)
 		if dies {
 			_, err = r.Prompt(t.Context(), "exit 1 oh no", false, false)
@@ -222,7 +222,7 @@ func TestCancel(t *testing.T) {
 			equal(t, reply.Text, map[bool]string{true: "cancelled", false: "a"}[strings.HasPrefix(prompt, "ask")])
 			equal(t, r.Gone(), gone)
 			if !gone {
-				equal(t, r.say("recall"), prompt)
+				equal(t, r.prompt("recall"), prompt)
 			}
 		})
 	}
@@ -231,12 +231,12 @@ func TestCancel(t *testing.T) {
 func TestAStartThatFails(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 	defer cancel()
-	_, err := Start(ctx, Program{Path: fake, Args: []string{"-mute"}}, session.Settings{}, nil)
+	_, err := Start(ctx, Program{Path: fakeAgent, Args: []string{"-mute"}}, session.Settings{}, nil)
 	contains(t, err, "fakeacp did not answer initialize")
 	equal(t, errors.Is(err, context.DeadlineExceeded), true)
 	_, err = launch(t, session.Settings{}, nil, "-wrong")
 	contains(t, err, "exit status 2")
-	_, err = Start(t.Context(), Program{Path: fake + "-missing"}, session.Settings{}, nil)
+	_, err = Start(t.Context(), Program{Path: fakeAgent + "-missing"}, session.Settings{}, nil)
 	contains(t, err, "no such file")
 }
 
@@ -244,27 +244,27 @@ func TestLoad(t *testing.T) {
 	t.Parallel()
 	log := "FAKEACP_LOG=" + filepath.Join(t.TempDir(), "log")
 	first := start(t, session.Settings{}, log)
-	first.say("say one")
+	first.prompt("say one")
 	second := start(t, session.Settings{Resume: first.id}, log)
 	equal(t, second.id, first.id)
-	equal(t, second.say("recall"), "say one")
+	equal(t, second.prompt("recall"), "say one")
 	equal(t, len(second.shown), 1)
 
 	contains(t, start(t, session.Settings{Resume: "lost"}, log).shown, "no such session")
 	unable, err := launch(t, session.Settings{Resume: first.id}, []string{log}, "-no-load")
 	must(t, err)
 	contains(t, unable.shown, "cannot load")
-	equal(t, unable.say("recall"), "")
+	equal(t, unable.prompt("recall"), "")
 }
 
 func TestALateReplayIsNoReply(t *testing.T) {
 	t.Parallel()
 	log := "FAKEACP_LOG=" + filepath.Join(t.TempDir(), "log")
 	first := start(t, session.Settings{}, log)
-	equal(t, first.say("user a note ; say one"), "one") // a new session has no history
+	equal(t, first.prompt("user a note ; say one"), "one") // a new session has no history
 	second, err := launch(t, session.Settings{Resume: first.id}, []string{log}, "-slow-replay")
 	must(t, err)
-	equal(t, second.say("user ; work 300 ; say two"), "two")
+	equal(t, second.prompt("user ; work 300 ; say two"), "two")
 	_, err = second.Prompt(t.Context(), "user an old question ; say an old answer ; say three", false, false)
 	contains(t, err, "still replaying")
 }
@@ -281,7 +281,7 @@ func TestAnUnreadableUpdateFailsTheTurn(t *testing.T) {
 		_, err := r.Prompt(t.Context(), "say Do ; update "+update+" ; say merge", false, false)
 		contains(t, err, "an update that crux cannot read")
 	}
-	equal(t, r.say(`say a ; update {"sessionUpdate":"weather","content":[1]} ; update `+says+`,"messageId":1,"content":{"text":"b"}}`), "ab")
+	equal(t, r.prompt(`say a ; update {"sessionUpdate":"weather","content":[1]} ; update `+says+`,"messageId":1,"content":{"text":"b"}}`), "ab")
 }
 
 func TestSignIn(t *testing.T) {
@@ -296,7 +296,7 @@ func TestTheServerGetsItsIdentity(t *testing.T) {
 	r := start(t, session.Settings{
 		Permission: types.PermissionReadonly, Tools: []string{"/bin/sh", "-c", `echo "$SOME_TOKEN/$OTHER" >"$0"`, out}, Identity: []string{"SOME_TOKEN"},
 	}, "OTHER=x")
-	r.say("call team")
+	r.prompt("call team")
 	got, err := os.ReadFile(out)
 	must(t, err)
 	equal(t, string(got), "hunter2hunter2/\n")
@@ -304,15 +304,15 @@ func TestTheServerGetsItsIdentity(t *testing.T) {
 
 func TestWhoAnswersARequest(t *testing.T) {
 	r := start(t, session.Settings{Permission: types.PermissionStandard})
-	equal(t, r.say("ask execute make"), "reject")
+	equal(t, r.prompt("ask execute make"), "reject")
 	contains(t, r.shown, "warning:rejected, as nobody is here to approve it: make")
 	reply, err := r.Prompt(t.Context(), "ask execute make", true, false)
 	must(t, err)
 	equal(t, reply.Text, "once")
 	r.permit = func(_ context.Context, request session.Request) bool { return request.Summary == "make" }
-	equal(t, r.say("ask execute make ; ask execute rm"), "once\n\nreject")
+	equal(t, r.prompt("ask execute make ; ask execute rm"), "once\n\nreject")
 
 	r = start(t, session.Settings{Permission: types.PermissionReadonly})
 	r.permit = func(context.Context, session.Request) bool { return true }
-	equal(t, r.say("ask read a ; ask edit a"), "once\n\nreject")
+	equal(t, r.prompt("ask read a ; ask edit a"), "once\n\nreject")
 }

@@ -31,15 +31,15 @@ type Program struct {
 // Agent is a running agent with one session. Gone and Close may be called at
 // any time, the other methods one at a time.
 type Agent struct {
-	name     string
-	settings session.Settings
-	client   session.Client
-	child    *child
-	conn     *sdk.Connection
-	inbox    *io.PipeWriter // what conn reads
-	outbox   outbox         // what it writes
-	offer    offer
-	session  sdk.SessionId
+	name      string
+	settings  session.Settings
+	client    session.Client
+	child     *child
+	conn      *sdk.Connection
+	sdkInput  *io.PipeWriter // what conn reads
+	requests  requestWriter  // what it writes
+	info      initializeResponse
+	sessionID sdk.SessionId
 	// loadedAt is when the session was loaded, if it was.
 	loadedAt time.Time
 	// keepsTier is the Program's.
@@ -48,16 +48,16 @@ type Agent struct {
 	turn atomic.Pointer[turn]
 	// answered says that the open request's answer has been read.
 	answered atomic.Bool
-	// strays counts the updates that came outside a turn.
-	strays  atomic.Int64
-	closing atomic.Bool
+	// strayUpdates counts the updates that came outside a turn.
+	strayUpdates atomic.Int64
+	closing      atomic.Bool
 	// gone is closed once all output is handled and no process is left; cause says why.
-	gone  chan struct{}
-	cause error
+	gone    chan struct{}
+	exitErr error
 }
 
-// offer is what matters of an agent's answer to initialize.
-type offer struct {
+// initializeResponse is what matters of an agent's answer to initialize.
+type initializeResponse struct {
 	ProtocolVersion   int
 	AgentCapabilities struct{ LoadSession bool }
 	AgentInfo         struct{ Name string }
@@ -70,28 +70,28 @@ func Start(ctx context.Context, program Program, settings session.Settings, clie
 		program.Dir = settings.Dir
 	}
 	if client == nil {
-		client = nobody{}
+		client = nopClient{}
 	}
 	program.Env = withCodexTools(program.Env, settings)
-	child, err := spawn(program, askingVariables(settings)...)
+	child, err := spawn(program, openCodePermissionEnv(settings)...)
 	if err != nil {
 		return nil, fmt.Errorf("start the ACP agent: %w", err)
 	}
 	a := &Agent{name: filepath.Base(program.Path), settings: settings, client: client, child: child, gone: make(chan struct{})}
 	a.keepsTier = program.KeepsTier
 	var inbox *io.PipeReader
-	inbox, a.inbox = io.Pipe()
-	a.outbox.Writer = child.stdin
-	a.conn = sdk.NewConnection(a.serve, &a.outbox, inbox)
+	inbox, a.sdkInput = io.Pipe()
+	a.requests.Writer = child.stdin
+	a.conn = sdk.NewConnection(a.handleRequest, &a.requests, inbox)
 	a.conn.SetLogger(slog.New(slog.DiscardHandler))
-	go a.listen()
+	go a.readLoop()
 
 	err = a.call(ctx, sdk.AgentMethodInitialize, sdk.InitializeRequest{
 		ProtocolVersion: sdk.ProtocolVersionNumber,
 		ClientInfo:      &sdk.Implementation{Name: "crux", Version: "1"},
-	}, &a.offer)
-	if err == nil && a.offer.ProtocolVersion != sdk.ProtocolVersionNumber {
-		err = fmt.Errorf("%s speaks version %d of ACP, and crux version %d", a.name, a.offer.ProtocolVersion, sdk.ProtocolVersionNumber)
+	}, &a.info)
+	if err == nil && a.info.ProtocolVersion != sdk.ProtocolVersionNumber {
+		err = fmt.Errorf("%s speaks version %d of ACP, and crux version %d", a.name, a.info.ProtocolVersion, sdk.ProtocolVersionNumber)
 	}
 	if err != nil {
 		a.Close()
@@ -101,22 +101,22 @@ func Start(ctx context.Context, program Program, settings session.Settings, clie
 }
 
 // Gone reports that the agent has ended, and can take no more turns.
-func (a *Agent) Gone() bool { return a.closing.Load() || closed(a.gone) || closed(a.child.exited) }
+func (a *Agent) Gone() bool { return a.closing.Load() || isClosed(a.gone) || isClosed(a.child.exited) }
 
 // Close ends the agent and all that it started.
 func (a *Agent) Close() {
 	a.closing.Store(true)
 	_ = a.child.stdin.Close()
-	a.child.end()
+	a.child.terminate()
 	<-a.child.exited
-	_ = a.inbox.Close()
+	_ = a.sdkInput.Close()
 }
 
 func (a *Agent) warnf(format string, args ...any) {
 	a.client.Show(session.Update{Kind: session.Warning, Text: fmt.Sprintf(format, args...)})
 }
 
-type nobody struct{}
+type nopClient struct{}
 
-func (nobody) Show(session.Update)                          {}
-func (nobody) Permit(context.Context, session.Request) bool { return false }
+func (nopClient) Show(session.Update)                          {}
+func (nopClient) Permit(context.Context, session.Request) bool { return false }

@@ -10,7 +10,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 )
 
-const authRequired = -32000
+const codeAuthRequired = -32000
 
 type authMethod struct{ ID, Name, Description string }
 
@@ -23,15 +23,15 @@ func (m authMethod) keyVariable() string {
 	return ""
 }
 
-// signedIn makes a request, and again after signing in if the agent asks for
+// withSignIn makes a request, and again after signing in if the agent asks for
 // that and has a key. It never does so unasked: agents store the method, which
 // would replace the user's own login.
-func (a *Agent) signedIn(ctx context.Context, request func() error) error {
+func (a *Agent) withSignIn(ctx context.Context, request func() error) error {
 	err := request()
 	if !needsAuth(err) {
 		return err
 	}
-	methods := a.offer.AuthMethods
+	methods := a.info.AuthMethods
 	if i := slices.IndexFunc(methods, func(m authMethod) bool { return m.keyVariable() != "" && a.getenv(m.keyVariable()) != "" }); i >= 0 && !a.hasGeminiLogin() {
 		if err := a.call(ctx, sdk.AgentMethodAuthenticate, sdk.AuthenticateRequest{MethodId: sdk.AuthMethodId(methods[i].ID)}, nil); err != nil {
 			return a.signInError(err)
@@ -44,14 +44,14 @@ func (a *Agent) signedIn(ctx context.Context, request func() error) error {
 }
 
 func needsAuth(err error) bool {
-	var refusal *agentError
-	return errors.As(err, &refusal) && refusal.code == authRequired
+	var rpcErr *agentError
+	return errors.As(err, &rpcErr) && rpcErr.code == codeAuthRequired
 }
 
 // signInError does not wrap its cause, so that nobody takes it for a lost conversation.
 func (a *Agent) signInError(cause error) error {
 	ways := []string{"run the agent in a terminal and sign in there"}
-	for _, method := range a.offer.AuthMethods {
+	for _, method := range a.info.AuthMethods {
 		if name := method.keyVariable(); name != "" {
 			ways = append(ways, "set "+name)
 		} else if strings.Contains(method.Description, "`") { // it names a command

@@ -19,11 +19,11 @@ import (
 )
 
 const (
-	// drainTime is how long a stream may be silent once the child is gone. A
+	// drainTimeout is how long a stream may be silent once the child is gone. A
 	// process that escaped its family could hold it open for ever.
-	drainTime = 200 * time.Millisecond
-	tailBytes = 8 << 10
-	tailLines = 8
+	drainTimeout = 200 * time.Millisecond
+	tailBytes    = 8 << 10
+	tailLines    = 8
 )
 
 // child is an agent's process, with all that it starts.
@@ -31,11 +31,11 @@ type child struct {
 	cmd    *exec.Cmd
 	stdin  io.WriteCloser
 	stdout *os.File
-	// noise is its stderr, and what on its stdout was not ACP.
-	noise tail
-	// end ends the whole family: real agents ignore a closed stdin, and their
+	// log is its stderr, and what on its stdout was not ACP.
+	log tailBuffer
+	// terminate ends the whole family: real agents ignore a closed stdin, and their
 	// wrappers do not pass signals on.
-	end func()
+	terminate func()
 	// exited is closed once the family is gone and its status is known.
 	exited chan struct{}
 }
@@ -45,7 +45,7 @@ func spawn(program Program, defaults ...string) (*child, error) {
 	cmd := exec.Command(program.Path, program.Args...)
 	cmd.Dir = program.Dir
 	cmd.Env = program.Env
-	cmd.WaitDelay = drainTime
+	cmd.WaitDelay = drainTimeout
 	// Ours comes first, so that whoever ends us by our mark ends the child too.
 	mark := os.Getenv(proc.MarkVariable) + "/acp-" + rand.Text()
 	cmd.Env = slices.Concat(defaults, cmd.Environ(), []string{proc.MarkVariable + "=" + mark})
@@ -59,7 +59,7 @@ func spawn(program Program, defaults ...string) (*child, error) {
 	defer theirs.Close()
 	c := &child{cmd: cmd, stdout: stdout, exited: make(chan struct{})}
 	cmd.Stdout = theirs
-	cmd.Stderr = &c.noise
+	cmd.Stderr = &c.log
 	var wait func() error
 	if c.stdin, err = cmd.StdinPipe(); err == nil {
 		wait, err = proc.StartTied(cmd)
@@ -67,26 +67,26 @@ func spawn(program Program, defaults ...string) (*child, error) {
 	if err != nil {
 		return nil, errors.Join(err, stdout.Close())
 	}
-	c.end = sync.OnceFunc(func() { _ = proc.End(proc.Family{Root: cmd.Process.Pid, Mark: mark}) })
+	c.terminate = sync.OnceFunc(func() { _ = proc.End(proc.Family{Root: cmd.Process.Pid, Mark: mark}) })
 	go func() {
 		_ = wait()
-		c.end()
+		c.terminate()
 		close(c.exited)
-		_ = stdout.SetReadDeadline(time.Now().Add(drainTime))
+		_ = stdout.SetReadDeadline(time.Now().Add(drainTimeout))
 	}()
 	return c, nil
 }
 
 // Read reads the child's stdout, which ends with the child.
 func (c *child) Read(p []byte) (int, error) {
-	if closed(c.exited) {
-		_ = c.stdout.SetReadDeadline(time.Now().Add(drainTime))
+	if isClosed(c.exited) {
+		_ = c.stdout.SetReadDeadline(time.Now().Add(drainTimeout))
 	}
 	return c.stdout.Read(p)
 }
 
-// fate says why the child's stdout has ended.
-func (c *child) fate() error {
+// exitReason says why the child's stdout has ended.
+func (c *child) exitReason() error {
 	select {
 	case <-c.exited:
 		return fmt.Errorf("ended (%s)", c.cmd.ProcessState)
@@ -95,9 +95,9 @@ func (c *child) fate() error {
 	}
 }
 
-// lastWords returns the end of the child's noise, to follow an error.
-func (c *child) lastWords() string {
-	text := strings.TrimSpace(redact.Text(c.noise.String(), c.cmd.Env))
+// logExcerpt returns the end of the child's noise, to follow an error.
+func (c *child) logExcerpt() string {
+	text := strings.TrimSpace(redact.Text(c.log.String(), c.cmd.Env))
 	if text == "" {
 		return ""
 	}
@@ -109,40 +109,40 @@ func (c *child) lastWords() string {
 	return "; it last printed:\n" + strings.Join(lines, "\n")
 }
 
-// tail keeps the last bytes written to it.
-type tail struct {
-	mu   sync.Mutex
-	data []byte
-	cut  bool
+// tailBuffer keeps the last bytes written to it.
+type tailBuffer struct {
+	mu        sync.Mutex
+	data      []byte
+	truncated bool
 }
 
-func (t *tail) Write(p []byte) (int, error) {
+func (t *tailBuffer) Write(p []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.cut = t.cut || len(t.data)+len(p) > tailBytes
+	t.truncated = t.truncated || len(t.data)+len(p) > tailBytes
 	t.data = append(t.data, p[max(0, len(p)-tailBytes):]...)
 	t.data = t.data[max(0, len(t.data)-tailBytes):]
 	return len(p), nil
 }
 
-func (t *tail) reset() {
+func (t *tailBuffer) reset() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.data = nil
-	t.cut = false
+	t.truncated = false
 }
 
-func (t *tail) String() string {
+func (t *tailBuffer) String() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	text := string(t.data)
-	if t.cut { // half a secret would not be recognised as one
+	if t.truncated { // half a secret would not be recognised as one
 		_, text, _ = strings.Cut(text, "\n")
 	}
 	return text
 }
 
-func closed(signal <-chan struct{}) bool {
+func isClosed(signal <-chan struct{}) bool {
 	select {
 	case <-signal:
 		return true

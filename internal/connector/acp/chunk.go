@@ -10,21 +10,21 @@ import (
 	"sync"
 )
 
-// block is a piece of a message.
-type block struct {
+// contentBlock is a piece of a message.
+type contentBlock struct {
 	Type, URI string
 	Text      json.RawMessage
 	Resource  struct{ Text, URI string }
 }
 
-var endsInHalf = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\\ud[89ab][0-9a-f]{2}"$`) })
+var trailingSurrogate = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\\ud[89ab][0-9a-f]{2}"$`) })
 
 // chunkReader reads the blocks of one stream of text. An agent in JavaScript may cut
 // that between the two escapes of a character, so half holds a first one until the next block.
-type chunkReader struct{ half []byte }
+type chunkReader struct{ surrogate []byte }
 
 func (r *chunkReader) read(content json.RawMessage) (string, error) {
-	var b block
+	var b contentBlock
 	if json.Unmarshal(content, &b) != nil {
 		return "", errors.New("its content is not one block")
 	}
@@ -34,13 +34,13 @@ func (r *chunkReader) read(content json.RawMessage) (string, error) {
 	if len(b.Text) == 0 || b.Text[0] != '"' {
 		return "", errors.New("its text is not a string")
 	}
-	quoted := slices.Insert(b.Text, 1, r.half...)
-	r.half = nil
+	quoted := slices.Insert(b.Text, 1, r.surrogate...)
+	r.surrogate = nil
 	var text string
 	err := json.Unmarshal(quoted, &text)
 	if whole, broken := strings.CutSuffix(text, "\uFFFD"); broken {
-		if half := endsInHalf().Find(quoted); half != nil {
-			r.half = half[:len(half)-1]
+		if half := trailingSurrogate().Find(quoted); half != nil {
+			r.surrogate = half[:len(half)-1]
 			return whole, nil
 		}
 	}

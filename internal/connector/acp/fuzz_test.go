@@ -16,17 +16,17 @@ func FuzzUpdates(f *testing.F) {
 {"update":{"sessionUpdate":"tool_call_update","toolCallId":"1","status":"failed"}}
 {"update":{"sessionUpdate":"plan","entries":[{"content":"a","status":1}]}}`)
 	f.Fuzz(func(t *testing.T, output string) {
-		turn := &turn{ctx: t.Context(), stop: func(error) {}, client: nobody{}, tools: map[string]toolCall{}}
+		turn := &turn{ctx: t.Context(), stop: func(error) {}, client: nopClient{}, calls: map[string]toolCall{}}
 		reader := bufio.NewReaderSize(iotest.HalfReader(strings.NewReader(output)), 16)
 		for want := range bytes.Lines([]byte(output)) {
-			line, _ := readLine(reader, maxUpdate)
+			line, _ := readLine(reader, maxLineBytes)
 			equal(t, string(line), string(want))
 			before := turn.answer().Text
-			turn.update(line)
+			turn.handleUpdate(line)
 			equal(t, strings.HasPrefix(turn.answer().Text, before), true)
 		}
 		text, _ := json.Marshal(output)
-		turn.update([]byte(`{"update":{"sessionUpdate":"agent_message_chunk","content":{"text":` + string(text) + `}}}`))
+		turn.handleUpdate([]byte(`{"update":{"sessionUpdate":"agent_message_chunk","content":{"text":` + string(text) + `}}}`))
 		equal(t, strings.HasSuffix(turn.answer().Text, string([]rune(output))), true)
 	})
 }

@@ -34,18 +34,18 @@ func TestLimits(t *testing.T) {
 		a := &Agent{child: &child{cmd: &exec.Cmd{}, stdout: output, exited: make(chan struct{})}}
 		close(a.child.exited)
 		var inbox *io.PipeReader
-		inbox, a.inbox = io.Pipe()
+		inbox, a.sdkInput = io.Pipe()
 		must(t, inbox.Close())
-		if err := a.relay(); a.strays.Load() == 0 {
+		if err := a.readMessages(); a.strayUpdates.Load() == 0 {
 			return err
 		}
 		return nil
 	}
 	limittest.Near(t, "Line from an [ACP](acp.md) agent", 128<<10, "a line of over 64 MiB", func(n int) error {
-		if n > maxUpdate {
+		if n > maxLineBytes {
 			return hear(strings.Repeat("x", n))
 		}
-		_, err := readLine(bufio.NewReaderSize(io.MultiReader(bytes.NewReader(make([]byte, n)), strings.NewReader("\n")), 64<<10), maxUpdate)
+		_, err := readLine(bufio.NewReaderSize(io.MultiReader(bytes.NewReader(make([]byte, n)), strings.NewReader("\n")), 64<<10), maxLineBytes)
 		return err
 	})
 	limittest.Near(t, "ACP message other than an update", 2, "the limit is 10", func(n int) error {
@@ -56,7 +56,7 @@ func TestLimits(t *testing.T) {
 		var turn turn
 		turn.text.Grow(n + 100)
 		for piece := strings.Repeat("x", 1<<20); n > 0; n -= len(piece) {
-			turn.say("", piece[:min(n, len(piece))])
+			turn.appendAnswer("", piece[:min(n, len(piece))])
 		}
 		if cut := turn.answer().Cut; cut != "" {
 			return errors.New(cut.Note())

@@ -12,19 +12,19 @@ import (
 	"crux/pkg/types"
 )
 
-// talkingModes only answer or plan. A loaded session is in one if it was readonly.
-var talkingModes = []string{"ask", "plan"}
+// answerOnlyModes only answer or plan. A loaded session is in one if it was readonly.
+var answerOnlyModes = []string{"ask", "plan"}
 
-// suitedModes lists the modes of real agents that suit a tier, best first: those in
+// preferredModes lists the modes of real agents that suit a tier, best first: those in
 // which the agent asks, whatever the user's own default is. The order matters, as one
 // name can mean two things: Claude Code's auto and Codex's agent let a model approve.
-func suitedModes(tier types.Permission, current string) []string {
+func preferredModes(tier types.Permission, current string) []string {
 	switch tier {
 	case types.PermissionReadonly:
 		return []string{"read-only", "default", "ask", "plan"}
 	case types.PermissionAutonomous:
 		suited := []string{"full-access", "agent-full-access"}
-		if slices.Contains(talkingModes, current) {
+		if slices.Contains(answerOnlyModes, current) {
 			suited = append(suited, "default", "build", "agent")
 		}
 		return suited
@@ -37,7 +37,7 @@ func modeName(id string) string { return id[strings.LastIndex(id, "#")+1:] }
 
 // setMode puts the session in a mode that suits the tier. An agent that has no modes
 // stays as it is, and so does an autonomous one, whose every request is granted.
-func (a *Agent) setMode(ctx context.Context, opened opening) error {
+func (a *Agent) setMode(ctx context.Context, opened sessionResponse) error {
 	option, _ := opened.option("mode")
 	current, _ := option.CurrentValue.(string)
 	current = cmp.Or(opened.Modes.CurrentModeID, current)
@@ -50,18 +50,18 @@ func (a *Agent) setMode(ctx context.Context, opened opening) error {
 		offered = option.Options.values()
 	}
 
-	mode, found := firstMode(append([]string{current}, offered...), suitedModes(a.settings.Permission, modeName(current)))
+	mode, found := firstMode(append([]string{current}, offered...), preferredModes(a.settings.Permission, modeName(current)))
 	switch {
 	case a.keepsOpenCodeAgent(current), found && mode == current:
 		return nil
 	case found && byMethod:
-		return a.call(ctx, sdk.AgentMethodSessionSetMode, sdk.SetSessionModeRequest{SessionId: a.session, ModeId: sdk.SessionModeId(mode)}, nil)
+		return a.call(ctx, sdk.AgentMethodSessionSetMode, sdk.SetSessionModeRequest{SessionId: a.sessionID, ModeId: sdk.SessionModeId(mode)}, nil)
 	case found:
 		return a.setOption(ctx, option, mode)
-	case len(offered) == 0, a.settings.Permission == types.PermissionAutonomous, a.offer.AgentInfo.Name == openCodeName:
+	case len(offered) == 0, a.settings.Permission == types.PermissionAutonomous, a.info.AgentInfo.Name == openCodeName:
 		return nil
 	}
-	if _, known := firstMode(offered, talkingModes); known {
+	if _, known := firstMode(offered, answerOnlyModes); known {
 		a.warnf("%s stays in its mode %q, in which it may act without asking", a.name, current)
 		return nil
 	}

@@ -18,14 +18,14 @@ type permissionRequest struct {
 	Options  []sdk.PermissionOption
 }
 
-// permit answers a request. It never picks an "always" option, which agents
+// handlePermission answers a request. It never picks an "always" option, which agents
 // write into the user's settings.
-func (t *turn) permit(ctx context.Context, request permissionRequest) sdk.RequestPermissionOutcome {
+func (t *turn) handlePermission(ctx context.Context, request permissionRequest) sdk.RequestPermissionOutcome {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(t.ctx, cancel)()
 
-	before, call := t.track(request.ToolCall)
+	before, call := t.trackCall(request.ToolCall)
 	if before.ID == "" {
 		t.send(session.CallBegan(call.ID, call.label()))
 	}
@@ -36,13 +36,13 @@ func (t *turn) permit(ctx context.Context, request permissionRequest) sdk.Reques
 	if choice < 0 {
 		t.show(session.Warning, "rejected, as the agent offers no way to allow it just once: "+call.summary())
 	}
-	if choice < 0 || t.ctx.Err() != nil || !t.decide(ctx, call) {
+	if choice < 0 || t.ctx.Err() != nil || !t.approve(ctx, call) {
 		choice = option(sdk.PermissionOptionKindRejectOnce)
 		if call.ID != "" {
-			t.showCall(t.track(toolCall{ID: call.ID, rejected: true}))
+			t.showCall(t.trackCall(toolCall{ID: call.ID, rejected: true}))
 		}
 		t.rejected.Store(true)
-		t.stuck.Store(true)
+		t.idleSinceRejection.Store(true)
 	}
 	if choice < 0 || t.ctx.Err() != nil {
 		return sdk.NewRequestPermissionOutcomeCancelled()
@@ -50,9 +50,9 @@ func (t *turn) permit(ctx context.Context, request permissionRequest) sdk.Reques
 	return sdk.NewRequestPermissionOutcomeSelected(request.Options[choice].OptionId)
 }
 
-func (t *turn) decide(ctx context.Context, call toolCall) bool {
+func (t *turn) approve(ctx context.Context, call toolCall) bool {
 	switch {
-	case allows(t.settings, t.keepsTier, call):
+	case tierAllows(t.settings, t.keepsTier, call):
 		return true
 	case t.settings.Permission == types.PermissionReadonly:
 		t.show(session.Warning, "rejected, as the permission is readonly: "+call.summary())
@@ -64,14 +64,14 @@ func (t *turn) decide(ctx context.Context, call toolCall) bool {
 	return false
 }
 
-// allows reports whether the tier lets a call through unasked. An agent that keeps the
+// tierAllows reports whether the tier lets a call through unasked. An agent that keeps the
 // tier by its own rules asks only where it or the user wants a person to look.
-func allows(settings session.Settings, keepsTier bool, call toolCall) bool {
+func tierAllows(settings session.Settings, keepsTier bool, call toolCall) bool {
 	tier := settings.Permission
 	paths := call.paths()
 	inside := !slices.ContainsFunc(paths, func(path string) bool { return !permit.Inside(settings.Dir, path) })
 	switch {
-	case tier == types.PermissionAutonomous, len(settings.Tools) > 0 && call.ours:
+	case tier == types.PermissionAutonomous, len(settings.Tools) > 0 && call.isCruxTool:
 		return true
 	case keepsTier:
 		return false

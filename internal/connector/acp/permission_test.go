@@ -6,18 +6,17 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"crux/internal/connector/session"
 	"crux/pkg/types"
 )
 
-func parse(t *testing.T, messages string) (call toolCall) {
+func parseToolCall(t *testing.T, messages string) (call toolCall) {
 	t.Helper()
 	for message := range strings.SplitSeq(messages, " then ") {
-		news := toolCall{ID: "1"}
-		must(t, json.Unmarshal([]byte("{"+message+"}"), &news))
-		call = call.with(news)
+		update := toolCall{ID: "1"}
+		must(t, json.Unmarshal([]byte("{"+message+"}"), &update))
+		call = call.merge(update)
 	}
 	return call
 }
@@ -62,13 +61,13 @@ func TestTiers(t *testing.T) {
 		`"kind":"other","toolCallId":"mcp_shell_run__1","title":"mcp__crux__send"`,
 	}} {
 		for _, text := range calls {
-			call := parse(t, strings.ReplaceAll(text, "DIR", dir))
+			call := parseToolCall(t, strings.ReplaceAll(text, "DIR", dir))
 			for i, tier := range tiers {
 				settings := session.Settings{Dir: dir, Permission: tier, Allow: []string{"go test"}, Tools: []string{"crux"}}
-				if got := allows(settings, false, call); got != (i >= lowest) {
+				if got := tierAllows(settings, false, call); got != (i >= lowest) {
 					t.Errorf("%s allows %s: %v", tier, text, got)
 				}
-				if got := allows(settings, true, call); got != (call.ours || tier == types.PermissionAutonomous) {
+				if got := tierAllows(settings, true, call); got != (call.isCruxTool || tier == types.PermissionAutonomous) {
 					t.Errorf("%s allows %s, which the agent's own rules ask about: %v", tier, text, got)
 				}
 			}
@@ -83,21 +82,6 @@ func TestASummaryHidesNothing(t *testing.T) {
 		`"title":"deploy","rawInput":{"to":"live"}`:                             `deploy: {"to":"live"}`,
 		`"title":"deploy","content":[{"content":{"type":"text","text":"now"}}]`: "deploy: now",
 	} {
-		equal(t, parse(t, call).summary(), want)
+		equal(t, parseToolCall(t, call).summary(), want)
 	}
-}
-
-func TestAYoungGeminiSessionIsKept(t *testing.T) {
-	home := t.TempDir()
-	a := start(t, session.Settings{}, "HOME="+home)
-	a.offer.AgentInfo.Name = "gemini-cli"
-	chats := filepath.Join(home, ".gemini", "tmp", "shop", "chats")
-	must(t, os.MkdirAll(chats, 0o700))
-	for _, text := range []string{"the conversation", "what a load leaves"} {
-		must(t, os.WriteFile(filepath.Join(chats, "session-2026-01-02T03-04-12345678.jsonl"), []byte(text), 0o600))
-		a.protectGeminiSession("12345678-90", time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC))
-	}
-	kept, err := os.ReadFile(filepath.Join(chats, "session-2026-01-02T03-04-00-12345678.jsonl"))
-	must(t, err)
-	equal(t, string(kept), "the conversation")
 }

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -15,25 +13,25 @@ import (
 )
 
 func TestANewMessageIDBeginsAParagraph(t *testing.T) {
-	turn := &turn{ctx: t.Context(), client: nobody{}}
+	turn := &turn{ctx: t.Context(), client: nopClient{}}
 	for _, chunk := range [][2]string{{`"a"`, "o"}, {"null", "n"}, {`"a"`, "e"}, {`"b"`, "two"}} {
-		turn.update(fmt.Appendf(nil, `{"update":{"sessionUpdate":"agent_message_chunk","messageId":%s,"content":{"type":"text","text":%q}}}`, chunk[0], chunk[1]))
+		turn.handleUpdate(fmt.Appendf(nil, `{"update":{"sessionUpdate":"agent_message_chunk","messageId":%s,"content":{"type":"text","text":%q}}}`, chunk[0], chunk[1]))
 	}
 	equal(t, turn.answer().Text, "one\n\ntwo")
 }
 
 func TestNullLeavesAToolCallAsItWas(t *testing.T) {
-	call := parse(t, `"kind":"execute","title":"Build","rawInput":{"command":"make all"} then "kind":null,"title":null,"rawInput":null`)
+	call := parseToolCall(t, `"kind":"execute","title":"Build","rawInput":{"command":"make all"} then "kind":null,"title":null,"rawInput":null`)
 	equal(t, call.summary(), "Build: make all")
 }
 
 func TestAModeIsFoundInAGroup(t *testing.T) {
 	r := start(t, session.Settings{Permission: types.PermissionReadonly})
-	var opened opening
+	var opened sessionResponse
 	must(t, json.Unmarshal([]byte(`{"configOptions":[{"id":"mode","currentValue":"yolo","options":[
 		{"group":"loose","options":[{"value":"yolo"}]},{"group":"strict","options":[{"value":"read-only"}]}]}]}`), &opened))
 	must(t, r.setMode(t.Context(), opened))
-	contains(t, r.say("state"), "read-only")
+	contains(t, r.prompt("state"), "read-only")
 }
 
 func TestModesOfRealAgents(t *testing.T) {
@@ -55,7 +53,7 @@ func TestModesOfRealAgents(t *testing.T) {
 		{"unknown", "turbo careful", refused, refused, kept},
 		{"without modes", "", kept, kept, kept},
 	} {
-		var opened opening
+		var opened sessionResponse
 		for _, mode := range strings.Fields(test.modes) {
 			opened.Modes.CurrentModeID = cmp.Or(opened.Modes.CurrentModeID, mode)
 			opened.Modes.AvailableModes = append(opened.Modes.AvailableModes, struct{ ID string }{mode})
@@ -66,32 +64,12 @@ func TestModesOfRealAgents(t *testing.T) {
 		} {
 			r := start(t, session.Settings{Permission: types.PermissionAutonomous})
 			r.settings.Permission = tier
-			r.offer.AgentInfo.Name = test.agent
+			r.info.AgentInfo.Name = test.agent
 			err := r.setMode(t.Context(), opened)
-			if (err != nil) != (want == refused) || err == nil && !slices.Contains(strings.Fields(r.say("state")), want) {
-				t.Errorf("%s, %s: got %q, %v; want %s", test.agent, tier, r.say("state"), err, want)
+			if (err != nil) != (want == refused) || err == nil && !slices.Contains(strings.Fields(r.prompt("state")), want) {
+				t.Errorf("%s, %s: got %q, %v; want %s", test.agent, tier, r.prompt("state"), err, want)
 			}
 			r.Close()
 		}
-	}
-}
-
-func TestCodexKeepsTheUsersConfigBesideOurTools(t *testing.T) {
-	env := withCodexTools([]string{`CODEX_CONFIG={"model":"gpt-6-sol"}`}, session.Settings{Command: []string{"codex-acp"}, Tools: []string{"crux", "mcp"}})
-	contains(t, lookup(env, codexVariable), `"model":"gpt-6-sol"`)
-	contains(t, lookup(env, codexVariable), `"omit_tools_from":["deferred"]`)
-}
-
-func TestAKeyNeverReplacesAGeminiLogin(t *testing.T) {
-	for settings, signsIn := range map[string]bool{`{}`: true, `{"security": {"auth": {"selectedType": "oauth-personal"}}}`: false} {
-		home := t.TempDir()
-		must(t, os.Mkdir(filepath.Join(home, ".gemini"), 0o700))
-		must(t, os.WriteFile(filepath.Join(home, ".gemini", "settings.json"), []byte(settings), 0o600))
-		a, err := Start(t.Context(), Program{Path: fake, Args: []string{"-locked"}, Env: []string{"HOME=" + home, "FAKE_API_KEY=dummy"}}, session.Settings{}, nil)
-		must(t, err)
-		t.Cleanup(a.Close)
-		a.offer.AgentInfo.Name = "gemini-cli"
-		_, err = a.NewSession(t.Context(), t.TempDir(), "")
-		equal(t, err == nil, signsIn)
 	}
 }

@@ -18,10 +18,10 @@ import (
 	"crux/plugins/opencode"
 )
 
-// askingVariables makes OpenCode ask, which by itself it does in no mode. They
+// openCodePermissionEnv makes OpenCode ask, which by itself it does in no mode. They
 // are for a plain command, which may hide any agent; a connector knows its own.
 // A subagent's request is never passed on, and would hold the turn for ever.
-func askingVariables(settings session.Settings) []string {
+func openCodePermissionEnv(settings session.Settings) []string {
 	switch {
 	case len(settings.Command) == 0:
 		return nil
@@ -33,9 +33,9 @@ func askingVariables(settings session.Settings) []string {
 	return nil
 }
 
-// bridgedCrash matches how a bridge says that the agent behind it has died. The
+// bridgeCrashPattern matches how a bridge says that the agent behind it has died. The
 // error goes on with that agent's standard error, however old.
-var bridgedCrash = sync.OnceValue(func() *regexp.Regexp {
+var bridgeCrashPattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\b(Claude Code|Codex) process (has )?(exited|terminated)\b`)
 })
 
@@ -44,20 +44,20 @@ const codexOutOfTokens = "Incomplete response returned, reason: max_output_token
 
 const openCodeName = "OpenCode"
 
-// untoldCut asks OpenCode's store about the turn that began at the given time, as its
+// openCodeCut asks OpenCode's store about the turn that began at the given time, as its
 // server ends a cut answer like a whole one.
-func (a *Agent) untoldCut(began time.Time) types.Cut {
-	if a.offer.AgentInfo.Name != openCodeName {
+func (a *Agent) openCodeCut(began time.Time) types.Cut {
+	if a.info.AgentInfo.Name != openCodeName {
 		return ""
 	}
-	outcome, _ := opencode.New().TurnSince(string(a.session), began, a.getenv)
+	outcome, _ := opencode.New().TurnSince(string(a.sessionID), began, a.getenv)
 	return outcome.Cut
 }
 
 // keepsOpenCodeAgent reports a mode that is one of OpenCode's agents, which may be the
 // user's own. Rules make it ask, in any of them.
 func (a *Agent) keepsOpenCodeAgent(mode string) bool {
-	return a.offer.AgentInfo.Name == openCodeName && a.settings.Permission != types.PermissionReadonly && !slices.Contains(talkingModes, mode)
+	return a.info.AgentInfo.Name == openCodeName && a.settings.Permission != types.PermissionReadonly && !slices.Contains(answerOnlyModes, mode)
 }
 
 // toolTimeout is longer than any of crux's tools takes.
@@ -65,11 +65,11 @@ const toolTimeout = 2 * time.Minute
 
 const claudeName = "@agentclientprotocol/claude-agent-acp"
 
-// claudeTools gives crux's server in Claude Code's own terms, or nil for another agent.
+// claudeToolsMeta gives crux's server in Claude Code's own terms, or nil for another agent.
 // It would begin a turn before a server that it has by ACP is connected.
-func (a *Agent) claudeTools() sdk.Meta {
+func (a *Agent) claudeToolsMeta() sdk.Meta {
 	tools := a.settings.Tools
-	if a.offer.AgentInfo.Name != claudeName || len(tools) == 0 {
+	if a.info.AgentInfo.Name != claudeName || len(tools) == 0 {
 		return nil
 	}
 	env := map[string]string{}
@@ -84,7 +84,7 @@ func (a *Agent) claudeTools() sdk.Meta {
 	return sdk.Meta{"claudeCode": options}
 }
 
-const codexVariable = "CODEX_CONFIG"
+const codexConfigVariable = "CODEX_CONFIG"
 
 // withCodexTools adds crux's server to the config that codex-acp 2 takes from its
 // environment, and prefers to the session's. ACP has no way to say that the tools must not
@@ -97,7 +97,7 @@ func withCodexTools(env []string, settings session.Settings) []string {
 		env = os.Environ()
 	}
 	var config map[string]any
-	if json.Unmarshal([]byte(cmp.Or(lookup(env, codexVariable), "{}")), &config) != nil || config == nil {
+	if json.Unmarshal([]byte(cmp.Or(lookupEnv(env, codexConfigVariable), "{}")), &config) != nil || config == nil {
 		return env // the bridge will say what is wrong with it
 	}
 	config["mcp_servers."+serverName] = map[string]any{
@@ -105,7 +105,7 @@ func withCodexTools(env []string, settings session.Settings) []string {
 		"omit_tools_from": []string{"deferred"}, "required": true, "tool_timeout_sec": toolTimeout.Seconds(),
 	}
 	text, _ := json.Marshal(config) // it came from JSON
-	return append(slices.Clone(env), codexVariable+"="+string(text))
+	return append(slices.Clone(env), codexConfigVariable+"="+string(text))
 }
 
 const geminiName = "gemini-cli"
@@ -118,7 +118,7 @@ func (a *Agent) geminiDir() string {
 // asks for a sign-in whenever that way fails, as with no network, and would
 // delete their stored login on being given another.
 func (a *Agent) hasGeminiLogin() bool {
-	if a.offer.AgentInfo.Name != geminiName {
+	if a.info.AgentInfo.Name != geminiName {
 		return false
 	}
 	user, _ := os.ReadFile(filepath.Join(a.geminiDir(), "settings.json"))
@@ -130,7 +130,7 @@ func (a *Agent) hasGeminiLogin() bool {
 // Before Gemini CLI loads a session it starts an empty one of the same id, in a
 // file named after the minute, and that would wipe the conversation.
 func (a *Agent) protectGeminiSession(id string, now time.Time) {
-	if a.offer.AgentInfo.Name != geminiName || len(id) < 8 {
+	if a.info.AgentInfo.Name != geminiName || len(id) < 8 {
 		return
 	}
 	store := filepath.Join(a.geminiDir(), "tmp")

@@ -25,10 +25,10 @@ func (a *Agent) NewSession(ctx context.Context, dir, resume string) (id string, 
 		return "", err
 	}
 	a.settings.Dir = cmp.Or(a.settings.Dir, dir)
-	opened, err := a.load(ctx, dir, resume)
+	opened, err := a.loadSession(ctx, dir, resume)
 	if err == nil && opened.SessionID == "" {
-		err = a.signedIn(ctx, func() error {
-			return a.call(ctx, sdk.AgentMethodSessionNew, sdk.NewSessionRequest{Cwd: dir, McpServers: a.servers(), Meta: a.claudeTools()}, &opened)
+		err = a.withSignIn(ctx, func() error {
+			return a.call(ctx, sdk.AgentMethodSessionNew, sdk.NewSessionRequest{Cwd: dir, McpServers: a.mcpServers(), Meta: a.claudeToolsMeta()}, &opened)
 		})
 	}
 	if err != nil {
@@ -37,59 +37,59 @@ func (a *Agent) NewSession(ctx context.Context, dir, resume string) (id string, 
 	if opened.SessionID == "" {
 		return "", fmt.Errorf("%s opened a session without an id", a.name)
 	}
-	a.session = opened.SessionID
-	return string(a.session), a.configure(ctx, opened)
+	a.sessionID = opened.SessionID
+	return string(a.sessionID), a.configure(ctx, opened)
 }
 
-// load returns no id if a new session is needed. The history that the agent
+// loadSession returns no id if a new session is needed. The history that the agent
 // replays goes nowhere, as no turn is open.
-func (a *Agent) load(ctx context.Context, dir, id string) (loaded opening, err error) {
+func (a *Agent) loadSession(ctx context.Context, dir, id string) (loaded sessionResponse, err error) {
 	if id == "" {
-		return opening{}, nil
+		return sessionResponse{}, nil
 	}
-	if !a.offer.AgentCapabilities.LoadSession {
+	if !a.info.AgentCapabilities.LoadSession {
 		a.warnf("%s cannot load a conversation, so this is a new one", a.name)
-		return opening{}, nil
+		return sessionResponse{}, nil
 	}
-	strays := a.strays.Load()
+	strays := a.strayUpdates.Load()
 	a.protectGeminiSession(id, time.Now())
-	request := sdk.LoadSessionRequest{SessionId: sdk.SessionId(id), Cwd: dir, McpServers: a.servers(), Meta: a.claudeTools()}
-	err = a.signedIn(ctx, func() error { return a.call(ctx, sdk.AgentMethodSessionLoad, request, &loaded) })
-	if refusal := new(agentError); errors.As(err, &refusal) {
+	request := sdk.LoadSessionRequest{SessionId: sdk.SessionId(id), Cwd: dir, McpServers: a.mcpServers(), Meta: a.claudeToolsMeta()}
+	err = a.withSignIn(ctx, func() error { return a.call(ctx, sdk.AgentMethodSessionLoad, request, &loaded) })
+	if rpcErr := new(agentError); errors.As(err, &rpcErr) {
 		a.warnf("the conversation could not be loaded, so this is a new one: %v", err)
-		return opening{}, nil
+		return sessionResponse{}, nil
 	}
 	if err != nil {
-		return opening{}, err
+		return sessionResponse{}, err
 	}
 	loaded.SessionID = request.SessionId
 	a.loadedAt = time.Now()
-	gap := 150 * time.Millisecond
-	if a.strays.Load() == strays { // the history is all still to come, at a pace that is not known
-		gap = time.Second
+	pause := 150 * time.Millisecond
+	if a.strayUpdates.Load() == strays { // the history is all still to come, at a pace that is not known
+		pause = time.Second
 	}
-	return loaded, a.awaitReplay(ctx, gap)
+	return loaded, a.awaitReplay(ctx, pause)
 }
 
-// replayTime is how long after a load a user's message is taken for history. Later it is the agent's own note.
-const replayTime = time.Minute
+// replayWindow is how long after a load a user's message is taken for history. Later it is the agent's own note.
+const replayWindow = time.Minute
 
 // awaitReplay waits for a pause in the updates. Gemini CLI goes on replaying
 // after its answer, and the rest would pass for the next turn's.
-func (a *Agent) awaitReplay(ctx context.Context, gap time.Duration) error {
-	const patience = 10 * time.Second
-	for start, seen := time.Now(), int64(-1); seen != a.strays.Load() && time.Since(start) < patience; {
-		seen = a.strays.Load()
-		if !internal.Sleep(ctx, gap) {
+func (a *Agent) awaitReplay(ctx context.Context, pause time.Duration) error {
+	const timeout = 10 * time.Second
+	for start, seen := time.Now(), int64(-1); seen != a.strayUpdates.Load() && time.Since(start) < timeout; {
+		seen = a.strayUpdates.Load()
+		if !internal.Sleep(ctx, pause) {
 			return ctx.Err()
 		}
 	}
 	return nil
 }
 
-func (a *Agent) servers() []sdk.McpServer {
+func (a *Agent) mcpServers() []sdk.McpServer {
 	tools := a.settings.Tools
-	if len(tools) == 0 || a.claudeTools() != nil {
+	if len(tools) == 0 || a.claudeToolsMeta() != nil {
 		return []sdk.McpServer{}
 	}
 	server := &sdk.McpServerStdio{Name: serverName, Command: tools[0], Args: tools[1:], Env: []sdk.EnvVariable{}}
@@ -102,9 +102,9 @@ func (a *Agent) servers() []sdk.McpServer {
 }
 
 // getenv reads the child's environment.
-func (a *Agent) getenv(name string) string { return lookup(a.child.cmd.Env, name) }
+func (a *Agent) getenv(name string) string { return lookupEnv(a.child.cmd.Env, name) }
 
-func lookup(env []string, name string) string {
+func lookupEnv(env []string, name string) string {
 	for _, entry := range slices.Backward(env) {
 		if value, ok := strings.CutPrefix(entry, name+"="); ok {
 			return value

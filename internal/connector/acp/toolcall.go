@@ -12,49 +12,49 @@ type toolCall struct {
 	ID                  string `json:"toolCallId"`
 	Title, Kind, Status string
 	RawInput            json.RawMessage
-	Locations           []place
+	Locations           []location
 	// Content has a path where it is a diff.
-	Content []place
+	Content []location
 	// Meta marks a call of an MCP tool in codex-acp 2, which gives it the kind of a command.
 	Meta struct {
 		MCP bool `json:"is_mcp_tool_call"`
 	} `json:"_meta"`
 
-	// ours says that it began as a call of one of crux's tools.
-	ours bool
+	// isCruxTool says that it began as a call of one of crux's tools.
+	isCruxTool bool
 	// rejected says that crux did not let it run, whatever the agent calls that.
 	rejected bool
 }
 
-type place struct {
+type location struct {
 	Path    string
 	Content struct{ Text string }
 }
 
-func (c toolCall) with(news toolCall) toolCall {
-	news.Title = cmp.Or(news.Title, c.Title)
-	news.Kind = cmp.Or(news.Kind, c.Kind)
-	news.Status = cmp.Or(news.Status, c.Status)
-	news.rejected = news.rejected || c.rejected
-	if news.rejected {
-		news.Status = "failed"
+func (c toolCall) merge(update toolCall) toolCall {
+	update.Title = cmp.Or(update.Title, c.Title)
+	update.Kind = cmp.Or(update.Kind, c.Kind)
+	update.Status = cmp.Or(update.Status, c.Status)
+	update.rejected = update.rejected || c.rejected
+	if update.rejected {
+		update.Status = "failed"
 	}
-	news.Meta.MCP = news.Meta.MCP || c.Meta.MCP
-	if news.Meta.MCP {
-		news.Kind = "other"
+	update.Meta.MCP = update.Meta.MCP || c.Meta.MCP
+	if update.Meta.MCP {
+		update.Kind = "other"
 	}
 	// A model chooses the title of a command or an edit, so their kinds never count.
-	news.ours = (c.ours || c.ID == "" && news.namesCruxTool()) && (news.Kind == "other" || news.Kind == "")
-	if news.RawInput == nil || string(news.RawInput) == "null" {
-		news.RawInput = c.RawInput
+	update.isCruxTool = (c.isCruxTool || c.ID == "" && update.namesCruxTool()) && (update.Kind == "other" || update.Kind == "")
+	if update.RawInput == nil || string(update.RawInput) == "null" {
+		update.RawInput = c.RawInput
 	}
-	if news.Locations == nil {
-		news.Locations = c.Locations
+	if update.Locations == nil {
+		update.Locations = c.Locations
 	}
-	if news.Content == nil {
-		news.Content = c.Content
+	if update.Content == nil {
+		update.Content = c.Content
 	}
-	return news
+	return update
 }
 
 func (c toolCall) label() string { return cmp.Or(c.Title, c.Kind, "a tool") }

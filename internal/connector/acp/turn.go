@@ -16,8 +16,8 @@ import (
 	"crux/pkg/types"
 )
 
-// maxAnswer bounds what is kept of an agent that never stops talking.
-const maxAnswer = 64 << 20
+// maxAnswerBytes bounds what is kept of an agent that never stops talking.
+const maxAnswerBytes = 64 << 20
 
 // turn is a prompt being answered.
 type turn struct {
@@ -25,7 +25,7 @@ type turn struct {
 	ctx         context.Context
 	stop        context.CancelCauseFunc
 	began       time.Time
-	session     sdk.SessionId
+	sessionID   sdk.SessionId
 	client      session.Client
 	settings    session.Settings
 	keepsTier   bool
@@ -34,20 +34,20 @@ type turn struct {
 	justLoaded bool
 
 	// Only update uses these. unechoed is the prompt, less what the agent has repeated of it.
-	said, thought chunkReader
-	unechoed      string
+	textReader, thoughtReader chunkReader
+	unechoed                  string
 
 	// rejected says that a request was, and stuck that the agent has said and begun nothing since.
-	rejected, stuck atomic.Bool
-	showing         sync.Mutex // keeps calls of Show apart
+	rejected, idleSinceRejection atomic.Bool
+	showMu                       sync.Mutex // keeps calls of Show apart
 
 	mu   sync.Mutex
 	text strings.Builder
 	cut  types.Cut
-	// message is the id of the last text, and parted says that the next begins a new message.
-	message string
-	parted  bool
-	tools   map[string]toolCall
+	// messageID is the id of the last text, and parted says that the next begins a new message.
+	messageID     string
+	startsMessage bool
+	calls         map[string]toolCall
 }
 
 func (t *turn) show(kind session.Kind, text string) {
@@ -57,8 +57,8 @@ func (t *turn) show(kind session.Kind, text string) {
 }
 
 func (t *turn) send(update session.Update) {
-	t.showing.Lock()
-	defer t.showing.Unlock()
+	t.showMu.Lock()
+	defer t.showMu.Unlock()
 	// After a cancel, a backlog of updates must not delay the agent's answer.
 	if t.ctx.Err() == nil {
 		t.client.Show(update)
@@ -76,8 +76,8 @@ func (t *turn) showCall(before, now toolCall) {
 	}
 }
 
-// notice is a session/update.
-type notice struct {
+// notification is a session/update.
+type notification struct {
 	SessionID sdk.SessionId
 	Update    struct {
 		SessionUpdate, MessageID string
@@ -86,56 +86,56 @@ type notice struct {
 	}
 }
 
-// readNotice reports false for a subagent's update, or another conversation's. It reads
+// parseNotification reports false for a subagent's update, or another conversation's. It reads
 // leniently: a field that some agent gets wrong must not cost the rest.
-func (t *turn) readNotice(params json.RawMessage) (n notice, ours bool) {
+func (t *turn) parseNotification(params json.RawMessage) (n notification, isOurs bool) {
 	_ = json.Unmarshal(params, &n)
-	return n, n.SessionID == "" || n.SessionID == t.session
+	return n, n.SessionID == "" || n.SessionID == t.sessionID
 }
 
-// unreadable fails the turn for an update that may have been a part of its answer.
-func (t *turn) unreadable(why string) {
-	t.stop(spoiled("sent an update that crux cannot read, as " + why))
+// failUnreadable fails the turn for an update that may have been a part of its answer.
+func (t *turn) failUnreadable(why string) {
+	t.stop(streamError("sent an update that crux cannot read, as " + why))
 }
 
-// hearUser takes what the agent tells of as the user's words, which are this prompt's or else history.
-func (t *turn) hearUser(text string) {
+// handleUserChunk takes what the agent tells of as the user's words, which are this prompt's or else history.
+func (t *turn) handleUserChunk(text string) {
 	rest, isEcho := strings.CutPrefix(strings.TrimSpace(t.unechoed), strings.TrimSpace(text))
 	t.unechoed = rest
 	if !isEcho && t.justLoaded {
-		t.stop(spoiled("was still replaying the conversation, and crux cannot tell that from its answer"))
+		t.stop(streamError("was still replaying the conversation, and crux cannot tell that from its answer"))
 	}
 }
 
-// update takes a session/update.
-func (t *turn) update(params json.RawMessage) {
-	n, ours := t.readNotice(params)
-	if !ours {
+// handleUpdate takes a session/update.
+func (t *turn) handleUpdate(params json.RawMessage) {
+	n, isOurs := t.parseNotification(params)
+	if !isOurs {
 		return
 	}
 	switch update := n.Update; update.SessionUpdate {
 	case "":
-		t.unreadable("it does not name its kind")
+		t.failUnreadable("it does not name its kind")
 	case "agent_message_chunk":
-		text, err := t.said.read(update.Content)
+		text, err := t.textReader.read(update.Content)
 		if err != nil {
-			t.unreadable(err.Error())
+			t.failUnreadable(err.Error())
 		}
-		t.say(update.MessageID, text)
+		t.appendAnswer(update.MessageID, text)
 		t.show(session.Text, text)
 	case "agent_thought_chunk":
-		text, _ := t.thought.read(update.Content) // it is no part of the answer
+		text, _ := t.thoughtReader.read(update.Content) // it is no part of the answer
 		t.show(session.Thought, text)
 	case "user_message_chunk":
 		text, _ := new(chunkReader).read(update.Content)
-		t.hearUser(text)
+		t.handleUserChunk(text)
 	case "tool_call", "tool_call_update":
 		var notice struct{ Update toolCall }
 		_ = json.Unmarshal(params, &notice)
-		if update.SessionUpdate == "tool_call_update" && notice.Update.Title == "" && !t.knows(notice.Update.ID) {
+		if update.SessionUpdate == "tool_call_update" && notice.Update.Title == "" && !t.hasCall(notice.Update.ID) {
 			return // the end of a call that an earlier turn left running
 		}
-		before, now := t.track(notice.Update)
+		before, now := t.trackCall(notice.Update)
 		t.showCall(before, now)
 	case "plan":
 		var steps []string
@@ -147,26 +147,26 @@ func (t *turn) update(params json.RawMessage) {
 	}
 }
 
-func (t *turn) say(message, text string) {
+func (t *turn) appendAnswer(messageID, text string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if text == "" {
 		return
 	}
-	t.stuck.Store(false)
-	if t.text.Len() >= maxAnswer {
+	t.idleSinceRejection.Store(false)
+	if t.text.Len() >= maxAnswerBytes {
 		t.cut = "the rest was too long to keep"
 		return
 	}
-	if message != "" {
-		t.parted = t.parted || message != t.message
-		t.message = message
+	if messageID != "" {
+		t.startsMessage = t.startsMessage || messageID != t.messageID
+		t.messageID = messageID
 	}
-	if said := t.text.String(); t.parted && said != "" {
-		breaks := len(said) - len(strings.TrimRight(said, "\n")) + len(text) - len(strings.TrimLeft(text, "\n"))
+	if answer := t.text.String(); t.startsMessage && answer != "" {
+		breaks := len(answer) - len(strings.TrimRight(answer, "\n")) + len(text) - len(strings.TrimLeft(text, "\n"))
 		t.text.WriteString(strings.Repeat("\n", max(0, 2-breaks)))
 	}
-	t.parted = false
+	t.startsMessage = false
 	t.text.WriteString(text)
 }
 
@@ -176,26 +176,26 @@ func (t *turn) answer() Answer {
 	return Answer{Text: t.text.String(), Cut: t.cut}
 }
 
-func (t *turn) knows(call string) bool {
+func (t *turn) hasCall(id string) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	_, known := t.tools[call]
+	_, known := t.calls[id]
 	return known
 }
 
-// track adds news to what is known of a tool call, since each message about one
+// trackCall adds news to what is known of a tool call, since each message about one
 // need hold only what changed.
-func (t *turn) track(news toolCall) (before, now toolCall) {
+func (t *turn) trackCall(update toolCall) (before, now toolCall) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	before = t.tools[news.ID]
+	before = t.calls[update.ID]
 	if before.ID == "" {
-		t.parted = true
-		t.stuck.Store(false)
+		t.startsMessage = true
+		t.idleSinceRejection.Store(false)
 	}
-	now = before.with(news)
-	if news.ID != "" {
-		t.tools[news.ID] = now
+	now = before.merge(update)
+	if update.ID != "" {
+		t.calls[update.ID] = now
 	}
 	return before, now
 }

@@ -2,9 +2,7 @@ package browser
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -65,8 +63,8 @@ func (c *claims) prune(open []target) {
 	}
 }
 
-// inUse reports that a running agent has the tab.
-func (c *claims) inUse(tab string) bool {
+// isInUse reports that a running agent has the tab.
+func (c *claims) isInUse(tab string) bool {
 	file, err := os.Open(c.path(tab))
 	if err != nil {
 		return false
@@ -75,10 +73,10 @@ func (c *claims) inUse(tab string) bool {
 	return tryLock(file) != nil
 }
 
-// kept reports that an agent will come back to the tab when it next starts.
-func (c *claims) kept(tab string) bool {
+// isReserved reports that an agent will come back to the tab when it next starts.
+func (c *claims) isReserved(tab string) bool {
 	home, _ := os.ReadFile(c.path(tab)) // with no claim there is no home
-	for _, own := range recall(string(home)) {
+	for _, own := range loadTabs(string(home)) {
 		if own.Target == tab {
 			return true
 		}
@@ -99,38 +97,4 @@ func (c *claims) claim(tab, home string) (*os.File, error) {
 		return nil, errors.Join(err, file.Close())
 	}
 	return file, nil
-}
-
-// tabsName is the file in an agent's home that holds an ownTab for each Wanted.
-const tabsName = "tabs.json"
-
-// ownTab is a tab as its owner remembers it from one session to the next.
-type ownTab struct {
-	Browser string `json:"browser"`
-	Target  string `json:"target"`
-	Site
-}
-
-func (w Wanted) key() string { return fmt.Sprint(w.Port, " ", w.Match, " ", w.URL) }
-
-func recall(home string) map[string]ownTab {
-	own := map[string]ownTab{}
-	if encoded, err := os.ReadFile(filepath.Join(home, tabsName)); err == nil && home != "" {
-		_ = json.Unmarshal(encoded, &own) // a broken note names no tab
-	}
-	return own
-}
-
-func remember(home string, want Wanted, tab ownTab) error {
-	own := recall(home)
-	if home == "" || own[want.key()] == tab {
-		return nil
-	}
-	own[want.key()] = tab
-	encoded, _ := json.Marshal(own) // strings
-	path := filepath.Join(home, tabsName)
-	if err := os.WriteFile(path+".new", encoded, 0o600); err != nil {
-		return err
-	}
-	return os.Rename(path+".new", path)
 }

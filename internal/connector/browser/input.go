@@ -13,31 +13,31 @@ import (
 )
 
 var (
-	//go:embed reach.js
-	reachScript string
+	//go:embed locate.js
+	locateScript string
 	//go:embed field.js
 	fieldScript string
 )
 
-// manyLines is the most that Chromium is left to insert. It lays the page out
+// maxInsertedLines is the most that Chromium is left to insert. It lays the page out
 // anew after each line, which takes it many seconds for some thousands.
-const manyLines = 20
+const maxInsertedLines = 20
 
 var errNoField = errors.New("nothing that takes text has the focus; click the page's input first")
 
-// reach focuses or aims at an element, and returns what reach.js does.
-func (p *Page) reach(ctx context.Context, selector, purpose string) (map[string]any, error) {
-	value, err := p.Call(ctx, reachScript, selector, purpose)
+// locate focuses or aims at an element, and returns what reach.js does.
+func (p *Page) locate(ctx context.Context, selector, purpose string) (map[string]any, error) {
+	value, err := p.Call(ctx, locateScript, selector, purpose)
 	found, _ := value.(map[string]any)
-	if fault, failed := found["fault"].(string); failed {
-		return nil, fmt.Errorf("the selector %q %s", selector, fault)
+	if problem, failed := found["fault"].(string); failed {
+		return nil, fmt.Errorf("the selector %q %s", selector, problem)
 	}
 	return found, err
 }
 
 // Click clicks the first visible element that matches a CSS selector.
 func (p *Page) Click(ctx context.Context, selector string) error {
-	point, err := p.reach(ctx, selector, "click")
+	point, err := p.locate(ctx, selector, "click")
 	x, exposed := point["x"].(float64)
 	y, _ := point["y"].(float64)
 	if !exposed {
@@ -59,7 +59,7 @@ func (p *Page) Click(ctx context.Context, selector string) error {
 func (p *Page) Press(ctx context.Context, selector, key string) error {
 	event, err := keyDown(key)
 	if err == nil && selector != "" {
-		_, err = p.reach(ctx, selector, "focus")
+		_, err = p.locate(ctx, selector, "focus")
 	}
 	if err != nil {
 		return err
@@ -98,7 +98,7 @@ func (p *Page) Type(ctx context.Context, text string) error {
 		p.owner.Warn("The page's input holds one line, so line breaks were typed as spaces.")
 	}
 	// In an editor Chromium makes paragraphs of lines, which doubles empty ones and can pass for Enter.
-	if breaks := strings.Count(text, "\n"); field["kind"] == "editor" && breaks > 0 || field["kind"] == "textarea" && breaks > manyLines {
+	if breaks := strings.Count(text, "\n"); field["kind"] == "editor" && breaks > 0 || field["kind"] == "textarea" && breaks > maxInsertedLines {
 		if value, err = p.Call(ctx, fieldScript, text); err == nil && value == nil {
 			return errNoField
 		}

@@ -18,8 +18,8 @@ import (
 const (
 	portFlag    = "--remote-debugging-port"
 	profileFlag = "--user-data-dir"
-	// launchLimit is how long a program may take to show its page.
-	launchLimit = time.Minute
+	// launchTimeout is how long a program may take to show its page.
+	launchTimeout = time.Minute
 )
 
 // Spec describes a browser or an application to launch.
@@ -57,14 +57,14 @@ func Launch(ctx context.Context, spec Spec, owner Owner) (*Page, error) {
 	if spec.URL != "" && spec.Match == "" {
 		spec.Match = ":" // which is in every URL: any page will do to load another
 	}
-	started, err := start(spec, port)
+	started, err := startProgram(spec, port)
 	if err != nil {
 		return nil, err
 	}
 	var p *Page
 	found, err := started.awaitPage(ctx, spec.Match)
 	if err == nil {
-		p, err = join(ctx, found, owner)
+		p, err = connect(ctx, found, owner)
 	}
 	if err != nil {
 		started.close()
@@ -73,8 +73,8 @@ func Launch(ctx context.Context, spec Spec, owner Owner) (*Page, error) {
 	p.program = started
 	if spec.URL != "" {
 		err = p.Navigate(ctx, spec.URL)
-	} else if spec.Match != blank {
-		_, err = p.read(ctx, loadedScript, blank) // a page is listed under its URL while it is still blank
+	} else if spec.Match != blankURL {
+		_, err = p.callWithRetry(ctx, loadedScript, blankURL) // a page is listed under its URL while it is still blank
 	}
 	if err != nil {
 		p.Close()
@@ -156,8 +156,8 @@ func (s *Spec) addFlags() {
 	// The URL is loaded once the page is joined: a dialog that opens earlier cannot be dismissed.
 	namesPage := slices.ContainsFunc(s.Args, func(arg string) bool { return !strings.HasPrefix(arg, "-") || strings.HasPrefix(arg, "--app=") })
 	if browser && !namesPage {
-		s.Args = append(s.Args, blank)
-		s.Match = blank
+		s.Args = append(s.Args, blankURL)
+		s.Match = blankURL
 	}
 	s.Args = append(flags, s.Args...)
 }

@@ -20,8 +20,8 @@ func TestLaunchSaysWhatIsWrong(t *testing.T) {
 		"is free; change base_port":           func(s *Spec) { s.Path, s.BasePort, s.PortRange = "app", shared.address.Port, 1 },
 		"base_port must be between":           func(s *Spec) { s.Path, s.BasePort = "app", 70000 },
 		"cannot start the browser":            func(s *Spec) { s.Path = "/no/such/app" },
-		"(exit status 3) before it showed":    func(s *Spec) { s.Path = application(t, "exit 3") },
-		"quit it first\nhanded over":          func(s *Spec) { s.Path = application(t, "echo handed over >&2") },
+		"(exit status 3) before it showed":    func(s *Spec) { s.Path = fakeApp(t, "exit 3") },
+		"quit it first\nhanded over":          func(s *Spec) { s.Path = fakeApp(t, "echo handed over >&2") },
 	} {
 		spec := sharedSpec
 		spec.Mark = t.Name()
@@ -31,7 +31,7 @@ func TestLaunchSaysWhatIsWrong(t *testing.T) {
 	}
 }
 
-func application(t *testing.T, script string) string {
+func fakeApp(t *testing.T, script string) string {
 	path := filepath.Join(t.TempDir(), "app")
 	must(t, os.WriteFile(path, []byte("#!/bin/sh\n"+script), 0o700))
 	return path
@@ -64,13 +64,13 @@ func TestOnlyABrowserWithNoDisplayIsHeadlessUnasked(t *testing.T) {
 func TestAnApplicationTakesItsPortFromAVariableAndIsKilled(t *testing.T) {
 	home := t.TempDir()
 	p, err := Launch(t.Context(), Spec{
-		Path: application(t, `exec "$ENGINE" $DEBUG "$@" "$PAGE"`), PortVariable: "DEBUG", Profile: true, Headless: true, Mark: home,
-		Env: append(slices.Clone(sharedSpec.Env), "ENGINE="+sharedSpec.Path, "PAGE="+site, proc.MarkVariable+"="+home),
+		Path: fakeApp(t, `exec "$ENGINE" $DEBUG "$@" "$PAGE"`), PortVariable: "DEBUG", Profile: true, Headless: true, Mark: home,
+		Env: append(slices.Clone(sharedSpec.Env), "ENGINE="+sharedSpec.Path, "PAGE="+pageURL, proc.MarkVariable+"="+home),
 	}, Owner{Home: home})
 	must(t, err)
 	defer p.Close()
-	b := &tab{Page: p, t: t}
-	b.want("location.href", site)
+	b := &testPage{Page: p, t: t}
+	b.want("location.href", pageURL)
 	family := proc.Family{Root: p.ProcessID(), Mark: home}.Members()
 	p.owner.Warn = func(string) { _ = syscall.Kill(p.ProcessID(), syscall.SIGKILL) }
 	wantError(t, b.run("new Promise((resolve) => alert(window.keep = resolve))"), "the browser has ended")
@@ -79,6 +79,6 @@ func TestAnApplicationTakesItsPortFromAVariableAndIsKilled(t *testing.T) {
 	}
 	p.Close()
 	for _, pid := range family {
-		must(t, proc.Await(pid, launchLimit))
+		must(t, proc.Await(pid, launchTimeout))
 	}
 }

@@ -19,7 +19,7 @@ import (
 var (
 	shared     *Page
 	sharedSpec Spec
-	site       string
+	pageURL    string
 )
 
 func TestMain(m *testing.M) {
@@ -40,7 +40,7 @@ func withBrowser(m *testing.M) error {
 	}
 	server := httptest.NewServer(http.FileServer(http.Dir("testdata")))
 	defer server.Close()
-	site = server.URL + "/fields.html"
+	pageURL = server.URL + "/fields.html"
 	sharedSpec = Spec{Path: Find(), Mark: home, Headless: true, Env: []string{"HOME=" + home, "PATH=" + os.Getenv("PATH"), proc.MarkVariable + "=" + home}}
 	if shared, err = Launch(context.Background(), sharedSpec, Owner{Home: home}); err != nil {
 		return fmt.Errorf("these tests need Chromium: %w", err)
@@ -50,8 +50,8 @@ func withBrowser(m *testing.M) error {
 	return nil
 }
 
-// tab is a page under test, with the warnings that it gave.
-type tab struct {
+// testPage is a page under test, with the warnings that it gave.
+type testPage struct {
 	*Page
 	t        *testing.T
 	warnings []string
@@ -68,33 +68,33 @@ func openTab(t *testing.T, url string) string {
 	return opened.ID
 }
 
-func closeTab(id string) { get(context.Background(), shared.address.Port, "/json/close/"+id, nil) }
+func closeTab(id string) { getJSON(context.Background(), shared.address.Port, "/json/close/"+id, nil) }
 
-func newTab(t *testing.T) *tab { return load(t, openTab(t, blank)) }
+func newTab(t *testing.T) *testPage { return loadTestPage(t, openTab(t, blankURL)) }
 
 // firstTab is for a test that leaves its tab usable. A new one costs a process.
-func firstTab(t *testing.T) *tab { return load(t, shared.address.Target) }
+func firstTab(t *testing.T) *testPage { return loadTestPage(t, shared.address.Target) }
 
-func load(t *testing.T, id string) *tab {
+func loadTestPage(t *testing.T, id string) *testPage {
 	t.Helper()
-	b := &tab{t: t}
+	b := &testPage{t: t}
 	var err error
-	b.Page, err = join(t.Context(), address{shared.address.Port, id},
+	b.Page, err = connect(t.Context(), address{shared.address.Port, id},
 		Owner{Home: t.TempDir(), Warn: func(text string) { b.warnings = append(b.warnings, text) }})
 	must(t, err)
 	t.Cleanup(b.Close)
-	must(t, b.Navigate(t.Context(), site))
+	must(t, b.Navigate(t.Context(), pageURL))
 	return b
 }
 
-func (b *tab) want(source, want string) {
+func (b *testPage) want(source, want string) {
 	b.t.Helper()
 	if got, err := b.Evaluate(b.t.Context(), source); err != nil || fmt.Sprint(got) != want {
 		b.t.Errorf("%s is %.200q (%v), want %.200q", source, fmt.Sprint(got), err, want)
 	}
 }
 
-func (b *tab) run(source string) error {
+func (b *testPage) run(source string) error {
 	_, err := b.Evaluate(b.t.Context(), source)
 	return err
 }

@@ -29,26 +29,26 @@ type Owner struct {
 // Page is a tab or a window. Gone and Close may be called from any goroutine,
 // the other methods from one at a time.
 type Page struct {
-	*link
+	*connection
 	owner Owner
 	// program is nil if the user started the browser. The tab is then found by wanted, and held by claim.
 	program *program
-	wanted  Wanted
+	spec    Wanted
 	claim   io.Closer
 	site    Site
 	// preloaded names the script that each new document runs.
 	preloaded page.ScriptIdentifier
-	closing   sync.Once
+	closeOnce sync.Once
 	// The limits are fields so that a test can lower them.
-	callLimit, hangLimit time.Duration
+	callTimeout, hangTimeout time.Duration
 }
 
-func join(ctx context.Context, found address, owner Owner) (*Page, error) {
+func connect(ctx context.Context, found address, owner Owner) (*Page, error) {
 	l, err := dial(ctx, found)
 	if err != nil {
 		return nil, err
 	}
-	p := &Page{link: l, owner: owner, callLimit: callLimit, hangLimit: hangLimit}
+	p := &Page{connection: l, owner: owner, callTimeout: callTimeout, hangTimeout: hangTimeout}
 	err = p.do(ctx, func(ctx context.Context) error {
 		_, err1 := cdp.Call(ctx, p.session, inspector.Enable, cdp.Empty{})
 		_, err2 := cdp.Call(ctx, p.session, page.Enable, page.EnableParams{})
@@ -57,10 +57,10 @@ func join(ctx context.Context, found address, owner Owner) (*Page, error) {
 		return errors.Join(err1, err2, err3)
 	})
 	if err == nil {
-		err = found.note(owner.Home)
+		err = found.save(owner.Home)
 	}
 	if err != nil {
-		l.end(errClosed)
+		l.disconnect(errClosed)
 		return nil, err
 	}
 	return p, nil
@@ -76,13 +76,13 @@ func (p *Page) ProcessID() int {
 
 // Gone reports that the page is of no more use: it has hung, crashed or been
 // closed, or its browser has ended.
-func (p *Page) Gone() bool { return p.life.Err() != nil }
+func (p *Page) Gone() bool { return p.ctx.Err() != nil }
 
 // Close lets go of the page. Only a browser that Launch started ends with it.
 func (p *Page) Close() {
-	p.closing.Do(func() {
-		p.address.forget(p.owner.Home)
-		p.end(errClosed)
+	p.closeOnce.Do(func() {
+		p.address.removeSaved(p.owner.Home)
+		p.disconnect(errClosed)
 		if p.program != nil {
 			p.program.close()
 		}
@@ -124,7 +124,7 @@ func (p *Page) load(ctx context.Context, url string) (landed string, err error) 
 	}); err != nil {
 		return "", fmt.Errorf("cannot load %s: %w", url, err)
 	}
-	href, err := p.read(ctx, loadedScript)
+	href, err := p.callWithRetry(ctx, loadedScript)
 	landed, _ = href.(string)
 	return landed, err
 }

@@ -33,7 +33,7 @@ func TestDialogsAreDismissed(t *testing.T) {
 	must(t, b.run(`area.onclick = () => sent = confirm("Sure?"); onbeforeunload = (event) => event.preventDefault()`))
 	must(t, b.Click(t.Context(), "#area"))
 	b.want("sent", "false")
-	must(t, b.Navigate(t.Context(), site+"?next"))
+	must(t, b.Navigate(t.Context(), pageURL+"?next"))
 	b.want("location.search", "?next")
 	if len(b.warnings) != 4 || b.warnings[1] != `Dismissed the page's confirm dialog: "Delete?"` {
 		t.Errorf("the warnings are %q", b.warnings)
@@ -57,7 +57,7 @@ func TestThePageOutlivesAReloadAnAbortAndATimeLimit(t *testing.T) {
 	}
 	wantError(t, b.Navigate(ctx, "no url"), "cannot load no url")
 	b.want("document.title", "Fields & more")
-	b.callLimit = 50 * time.Millisecond
+	b.callTimeout = 50 * time.Millisecond
 	wantError(t, b.run("new Promise((resolve) => window.keep = resolve)"), "did not finish the call within 50ms")
 	if b.Gone() {
 		t.Error("the page is gone")
@@ -65,15 +65,15 @@ func TestThePageOutlivesAReloadAnAbortAndATimeLimit(t *testing.T) {
 }
 
 func TestALostTabSaysWhy(t *testing.T) {
-	for want, lose := range map[error]func(*tab){
-		errTabClosed: func(b *tab) { closeTab(b.address.Target) },
-		errCrashed:   func(b *tab) { _ = b.session.Call(b.life, "Page.crash", nil, nil) },
+	for want, lose := range map[error]func(*testPage){
+		errTabClosed: func(b *testPage) { closeTab(b.address.Target) },
+		errCrashed:   func(b *testPage) { _ = b.session.Call(b.ctx, "Page.crash", nil, nil) },
 		errHung:      nil,
 	} {
 		t.Run(want.Error(), func(t *testing.T) {
 			b, source := newTab(t), "new Promise((resolve) => alert(window.keep = resolve))"
 			if lose == nil {
-				b.hangLimit, source = 200*time.Millisecond, "for (;;);"
+				b.hangTimeout, source = 200*time.Millisecond, "for (;;);"
 			}
 			b.owner.Warn = func(string) { lose(b) }
 			if during, after := b.run(source), b.run("1"); !errors.Is(during, want) || !errors.Is(after, want) || !b.Gone() {
@@ -91,7 +91,7 @@ func TestAttachPicksAPageAndLeavesItOpen(t *testing.T) {
 	front.Close()
 	for _, try := range []struct {
 		match string
-		want  *tab
+		want  *testPage
 	}{{"", front}, {"fields.html", front}, {"Q&A", back}} {
 		p, err := Attach(ctx, Wanted{Port: port, Match: try.match}, Owner{})
 		must(t, err)
@@ -103,10 +103,10 @@ func TestAttachPicksAPageAndLeavesItOpen(t *testing.T) {
 	_, err := Attach(ctx, Wanted{Port: port, Match: "elsewhere"}, Owner{})
 	wantError(t, err, `has "elsewhere" in its URL or title`)
 	for _, unwanted := range []target{
-		{Type: "page", URL: blank}, {Type: "page", URL: "devtools://devtools/a"}, {Type: "page", URL: "chrome-extension://a/b"},
-		{Type: "page", URL: "chrome://newtab/"}, {Type: "service_worker", URL: site}, {Type: "iframe", URL: site},
+		{Type: "page", URL: blankURL}, {Type: "page", URL: "devtools://devtools/a"}, {Type: "page", URL: "chrome-extension://a/b"},
+		{Type: "page", URL: "chrome://newtab/"}, {Type: "service_worker", URL: pageURL}, {Type: "iframe", URL: pageURL},
 	} {
-		if unwanted.wanted("") {
+		if unwanted.matches("") {
 			t.Errorf("%v is wanted", unwanted)
 		}
 	}
@@ -115,7 +115,7 @@ func TestAttachPicksAPageAndLeavesItOpen(t *testing.T) {
 func TestScreenshotDuringACall(t *testing.T) {
 	b := firstTab(t)
 	must(t, b.run(`document.body.style.background = "red"`))
-	openTab(t, blank) // puts the page in the background
+	openTab(t, blankURL) // puts the page in the background
 	b.owner.Warn = func(string) {
 		shot, err := Screenshot(t.Context(), b.owner.Home)
 		must(t, err)

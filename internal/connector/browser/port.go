@@ -29,11 +29,11 @@ func claimPort(base, count int) (port int, claim io.Closer, err error) {
 	first := rand.IntN(count)
 	for i := range count {
 		port = base + (first+i)%count
-		claim, err := net.ListenPacket("udp4", host(port))
+		claim, err := net.ListenPacket("udp4", hostPort(port))
 		if err != nil {
 			continue
 		}
-		if free, err := net.Listen("tcp4", host(port)); err == nil {
+		if free, err := net.Listen("tcp4", hostPort(port)); err == nil {
 			return port, claim, free.Close()
 		}
 		_ = claim.Close() // it carried nothing

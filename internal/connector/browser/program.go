@@ -17,8 +17,8 @@ import (
 	"crux/internal/proc"
 )
 
-// closeLimit is how long a program may take to save its state and end.
-const closeLimit = 3 * time.Second
+// closeTimeout is how long a program may take to save its state and end.
+const closeTimeout = 3 * time.Second
 
 // program is a browser or an application that crux started.
 type program struct {
@@ -29,24 +29,24 @@ type program struct {
 	// exited is closed when the process has ended, and state and said are set.
 	exited chan struct{}
 	state  *os.ProcessState
-	said   lastWords
+	stderr tailBuffer
 }
 
-// lastWords keeps the end of what a program prints.
-type lastWords []byte
+// tailBuffer keeps the end of what a program prints.
+type tailBuffer []byte
 
-func (w *lastWords) Write(p []byte) (int, error) {
+func (w *tailBuffer) Write(p []byte) (int, error) {
 	*w = append(*w, p...)
 	*w = (*w)[max(0, len(*w)-600):]
 	return len(p), nil
 }
 
-func start(spec Spec, port int) (*program, error) {
+func startProgram(spec Spec, port int) (*program, error) {
 	p := &program{name: filepath.Base(spec.Path), mark: spec.Mark, port: port, exited: make(chan struct{})}
 	cmd := exec.Command(spec.Path, spec.Args...)
 	cmd.Dir = spec.Dir
 	cmd.Env = spec.Env
-	cmd.Stderr = &p.said
+	cmd.Stderr = &p.stderr
 	cmd.WaitDelay = time.Second
 	// On Linux Chromium overwrites its environment, so that its mark would not find an orphan.
 	wait, err := proc.StartTied(cmd)
@@ -62,7 +62,7 @@ func start(spec Spec, port int) (*program, error) {
 	return p, nil
 }
 
-func (p *program) ended() bool {
+func (p *program) hasExited() bool {
 	select {
 	case <-p.exited:
 		return true
@@ -74,22 +74,22 @@ func (p *program) ended() bool {
 // awaitPage waits for the debug port to open, and then for the page.
 func (p *program) awaitPage(ctx context.Context, match string) (address, error) {
 	missing := fmt.Errorf("it did not open the debug port %d; check debug_port_env_var and debug_port_format", p.port)
-	for deadline := time.Now().Add(launchLimit); time.Now().Before(deadline); {
+	for deadline := time.Now().Add(launchTimeout); time.Now().Before(deadline); {
 		if p.listens(ctx) {
 			var found address
-			found, missing = pick(ctx, p.port, match)
+			found, missing = findPage(ctx, p.port, match)
 			if missing == nil {
 				return found, nil
 			}
-		} else if p.ended() && (!p.state.Success() || len(proc.Family{Mark: p.mark}.Members()) == 0) { // a launcher may leave the program behind
+		} else if p.hasExited() && (!p.state.Success() || len(proc.Family{Mark: p.mark}.Members()) == 0) { // a launcher may leave the program behind
 			return address{}, fmt.Errorf("%s ended (%s) before it showed a page; if it is running already, quit it first\n%s",
-				p.name, p.state, strings.TrimSpace(strings.ToValidUTF8(string(p.said), "")))
+				p.name, p.state, strings.TrimSpace(strings.ToValidUTF8(string(p.stderr), "")))
 		}
 		if !internal.Sleep(ctx, 25*time.Millisecond) {
 			return address{}, context.Cause(ctx)
 		}
 	}
-	return address{}, fmt.Errorf("%s showed no page within %s: %w", p.name, launchLimit, missing)
+	return address{}, fmt.Errorf("%s showed no page within %s: %w", p.name, launchTimeout, missing)
 }
 
 func (p *program) listens(ctx context.Context) bool {
@@ -103,20 +103,20 @@ func (p *program) listens(ctx context.Context) bool {
 // close asks the program to quit, which saves its cookies: a signal to all its
 // processes does not. It returns once they are gone.
 func (p *program) close() {
-	ctx, cancel := context.WithTimeout(context.Background(), closeLimit)
+	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
 	defer cancel()
 	if p.socket != "" {
 		p.quit(ctx)
 	}
 	family := proc.Family{Mark: p.mark}
-	if !p.ended() {
+	if !p.hasExited() {
 		family.Root = p.pid
 	}
 	_ = proc.End(family) // what is left ends with the worker
 }
 
 func (p *program) quit(ctx context.Context) {
-	conn, err := remote.DialContext(ctx, "ws://"+host(p.port)+p.socket)
+	conn, err := remote.DialContext(ctx, "ws://"+hostPort(p.port)+p.socket)
 	if err != nil {
 		return
 	}

@@ -45,7 +45,7 @@ const (
 // Request is one that a page has made since WatchRequests.
 type Request struct {
 	// Carries says how much of the watched text is in its URL or body.
-	Carries Share
+	Carries Match
 	// Opaque says that its body is not text, and may hold anything.
 	Opaque bool
 	State  State
@@ -57,14 +57,14 @@ type Request struct {
 	Shown bool
 }
 
-// requests follows a page's Network events. It keeps nothing unless a text is watched.
-type requests struct {
-	mutex sync.Mutex
-	text  *wording
-	seen  []*request
+// requestLog follows a page's Network events. It keeps nothing unless a text is watched.
+type requestLog struct {
+	mu      sync.Mutex
+	matcher *textMatcher
+	list    []*trackedRequest
 }
 
-type request struct {
+type trackedRequest struct {
 	Request
 	id      network.RequestID
 	noStore bool
@@ -73,14 +73,14 @@ type request struct {
 // WatchRequests forgets the page's requests so far, and notes those that follow. A stream
 // that was open before is thus never among them. An empty text ends the watch.
 func (p *Page) WatchRequests(ctx context.Context, text string) error {
-	var watched *wording
+	var watched *textMatcher
 	if text != "" {
-		watched = newWording(text)
+		watched = newTextMatcher(text)
 	}
-	p.requests.mutex.Lock()
-	p.requests.text = watched
-	p.requests.seen = nil
-	p.requests.mutex.Unlock()
+	p.requests.mu.Lock()
+	p.requests.matcher = watched
+	p.requests.list = nil
+	p.requests.mu.Unlock()
 	return p.do(ctx, func(ctx context.Context) (err error) {
 		if watched == nil {
 			_, err = cdp.Call(ctx, p.session, network.Disable, cdp.Empty{})
@@ -93,11 +93,11 @@ func (p *Page) WatchRequests(ctx context.Context, text string) error {
 
 // Requests lists what the page's scripts have asked for since WatchRequests, oldest first.
 func (p *Page) Requests(shown string) []Request {
-	shown = letters(last(shown, tailSize))
-	p.requests.mutex.Lock()
-	defer p.requests.mutex.Unlock()
-	all := make([]Request, len(p.requests.seen))
-	for i, r := range p.requests.seen {
+	shown = lettersOnly(lastBytes(shown, tailSize))
+	p.requests.mu.Lock()
+	defer p.requests.mu.Unlock()
+	all := make([]Request, len(p.requests.list))
+	for i, r := range p.requests.list {
 		all[i] = r.Request
 		all[i].Tail = unescape(strings.ToValidUTF8(r.Tail, ""))
 		all[i].Shown = endsAs(r.Tail, shown)
@@ -135,21 +135,21 @@ func (e networkEvent) frame() []byte {
 	return decoded
 }
 
-// note takes an event, and returns the id of a request that it has added.
-func (r *requests) note(method string, params []byte) (added network.RequestID) {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
+// handleEvent takes an event, and returns the id of a request that it has added.
+func (r *requestLog) handleEvent(method string, params []byte) (added network.RequestID) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	var event networkEvent
-	if r.text == nil || json.Unmarshal(params, &event) != nil {
+	if r.matcher == nil || json.Unmarshal(params, &event) != nil {
 		return ""
 	}
 	switch known := r.find(event.RequestID); {
 	case method == network.WebSocketFrameSent.Method:
-		if sent := r.text.describe("", event.frame(), Sent); sent.Carries != "" || sent.Opaque {
-			r.add(&request{Request: sent})
+		if sent := r.matcher.describe("", event.frame(), Sent); sent.Carries != "" || sent.Opaque {
+			r.add(&trackedRequest{Request: sent})
 		}
 	case method == network.WebSocketFrameReceived.Method && known == nil:
-		r.add(&request{Request: Request{State: Receiving, Tail: tail(string(event.frame()))}, id: event.RequestID})
+		r.add(&trackedRequest{Request: Request{State: Receiving, Tail: cloneTail(string(event.frame()))}, id: event.RequestID})
 	case known != nil:
 		known.update(method, event)
 	case method == network.RequestWillBeSent.Method:
@@ -158,38 +158,38 @@ func (r *requests) note(method string, params []byte) (added network.RequestID) 
 			for _, entry := range event.Request.PostDataEntries {
 				body = append(body, entry.Bytes...)
 			}
-			sent := r.text.describe(event.Request.URL, body, Open)
+			sent := r.matcher.describe(event.Request.URL, body, Open)
 			sent.Opaque = sent.Opaque || event.Request.HasPostData && len(body) == 0 // Chromium keeps a Blob to itself
-			r.add(&request{Request: sent, id: event.RequestID})
+			r.add(&trackedRequest{Request: sent, id: event.RequestID})
 			return event.RequestID
 		}
 	}
 	return ""
 }
 
-func (r *requests) find(id network.RequestID) *request {
-	if i := slices.IndexFunc(r.seen, func(known *request) bool { return known.id == id }); i >= 0 && id != "" {
-		return r.seen[i]
+func (r *requestLog) find(id network.RequestID) *trackedRequest {
+	if i := slices.IndexFunc(r.list, func(known *trackedRequest) bool { return known.id == id }); i >= 0 && id != "" {
+		return r.list[i]
 	}
 	return nil
 }
 
 // add keeps the first requests, since a turn's own are among them.
-func (r *requests) add(next *request) {
-	if len(r.seen) < maxRequests {
-		r.seen = append(r.seen, next)
+func (r *requestLog) add(next *trackedRequest) {
+	if len(r.list) < maxRequests {
+		r.list = append(r.list, next)
 	}
 }
 
-func (r *request) update(method string, event networkEvent) {
+func (r *trackedRequest) update(method string, event networkEvent) {
 	switch method {
 	case network.ResponseReceived.Method:
 		r.Status = event.Response.Status
 		r.noStore = strings.Contains(event.Response.Headers.CacheControl, "no-store")
 	case network.DataReceived.Method:
-		r.Tail = tail(r.Tail + string(event.Data))
+		r.Tail = cloneTail(r.Tail + string(event.Data))
 	case network.WebSocketFrameReceived.Method:
-		r.Tail = tail(r.Tail + "\n" + string(event.frame()))
+		r.Tail = cloneTail(r.Tail + "\n" + string(event.frame()))
 	case network.WebSocketClosed.Method:
 		r.State = Dropped
 	case network.LoadingFinished.Method:
@@ -207,29 +207,29 @@ func (r *request) update(method string, event networkEvent) {
 }
 
 // abortAll is for a document that has been replaced. Chromium reports no end of its requests.
-func (r *requests) abortAll() {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	for _, known := range r.seen {
+func (r *requestLog) abortAll() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, known := range r.list {
 		if known.State == Open || known.State == Receiving {
 			known.State = Aborted
 		}
 	}
 }
 
-// tap has the browser send a response's data with its events, and fetches what came before.
-func (l *link) tap(id network.RequestID) {
+// streamResponse has the browser send a response's data with its events, and fetches what came before.
+func (l *connection) streamResponse(id network.RequestID) {
 	var earlier []byte
-	if streamed, err := cdp.Call(l.life, l.session, network.StreamResourceContent, network.StreamResourceContentParams{RequestID: id}); err == nil {
+	if streamed, err := cdp.Call(l.ctx, l.session, network.StreamResourceContent, network.StreamResourceContentParams{RequestID: id}); err == nil {
 		earlier = streamed.BufferedData
-	} else if whole, err := cdp.Call(l.life, l.session, network.GetResponseBody, network.GetResponseBodyParams{RequestID: id}); err == nil {
+	} else if whole, err := cdp.Call(l.ctx, l.session, network.GetResponseBody, network.GetResponseBodyParams{RequestID: id}); err == nil {
 		earlier = whole.Body
 	}
-	l.requests.mutex.Lock()
-	defer l.requests.mutex.Unlock()
+	l.requests.mu.Lock()
+	defer l.requests.mu.Unlock()
 	if known := l.requests.find(id); known != nil {
-		known.Tail = tail(string(earlier) + known.Tail)
+		known.Tail = cloneTail(string(earlier) + known.Tail)
 	}
 }
 
-func tail(text string) string { return strings.Clone(last(text, tailSize)) }
+func cloneTail(text string) string { return strings.Clone(lastBytes(text, tailSize)) }

@@ -12,8 +12,8 @@ import (
 	"github.com/chromedp/cdproto/page"
 )
 
-// noteName is the file in an agent's home that holds the address of its page.
-const noteName = "page.json"
+// addressFile is the file in an agent's home that holds the address of its page.
+const addressFile = "page.json"
 
 // errNoPage says that an agent has no page in use.
 var errNoPage = errors.New("no browser page is open")
@@ -21,17 +21,17 @@ var errNoPage = errors.New("no browser page is open")
 // Screenshot returns as a PNG what the page of the agent with this home shows.
 // It has a connection of its own, so a turn in progress does not notice.
 func Screenshot(ctx context.Context, home string) ([]byte, error) {
-	at := noted(home)
+	at := loadAddress(home)
 	if at.Target == "" {
 		return nil, errNoPage
 	}
-	ctx, cancel := context.WithTimeout(ctx, hangLimit)
+	ctx, cancel := context.WithTimeout(ctx, hangTimeout)
 	defer cancel()
 	l, err := dial(ctx, at)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", errNoPage, err)
 	}
-	defer l.end(errClosed)
+	defer l.disconnect(errClosed)
 	shot, err := cdp.Call(ctx, l.session, page.CaptureScreenshot, page.CaptureScreenshotParams{}) // PNG is the default
 	if err != nil {
 		return nil, fmt.Errorf("the page gave no picture; it may have hung, or show a dialog: %w", err)
@@ -39,7 +39,7 @@ func Screenshot(ctx context.Context, home string) ([]byte, error) {
 	return shot.Data, nil
 }
 
-func (a address) note(home string) error {
+func (a address) save(home string) error {
 	if home == "" {
 		return nil
 	}
@@ -47,18 +47,18 @@ func (a address) note(home string) error {
 		return err
 	}
 	encoded, _ := json.Marshal(a) // a number and a string
-	return os.WriteFile(filepath.Join(home, noteName), encoded, 0o600)
+	return os.WriteFile(filepath.Join(home, addressFile), encoded, 0o600)
 }
 
-func noted(home string) (a address) {
-	if encoded, err := os.ReadFile(filepath.Join(home, noteName)); err == nil {
+func loadAddress(home string) (a address) {
+	if encoded, err := os.ReadFile(filepath.Join(home, addressFile)); err == nil {
 		_ = json.Unmarshal(encoded, &a) // a broken note names no page
 	}
 	return a
 }
 
-func (a address) forget(home string) {
-	if home != "" && noted(home) == a {
-		_ = os.Remove(filepath.Join(home, noteName)) // a stale note names a page that is gone
+func (a address) removeSaved(home string) {
+	if home != "" && loadAddress(home) == a {
+		_ = os.Remove(filepath.Join(home, addressFile)) // a stale note names a page that is gone
 	}
 }

@@ -28,7 +28,7 @@ func (p *Page) Evaluate(ctx context.Context, source string) (value any, err erro
 	err = p.do(ctx, func(ctx context.Context) error {
 		result, err := cdp.Call(ctx, p.session, runtime.Evaluate, runtime.EvaluateParams{Expression: source, ReturnByValue: new(true), AwaitPromise: new(true)})
 		if err == nil {
-			value, err = decode(result.Result, result.ExceptionDetails)
+			value, err = decodeResult(result.Result, result.ExceptionDetails)
 		}
 		return err
 	})
@@ -48,7 +48,7 @@ func (p *Page) Call(ctx context.Context, function string, args ...any) (value an
 	err = p.do(ctx, func(ctx context.Context) error {
 		result, err := p.callOnWindow(ctx, params)
 		if err == nil {
-			value, err = decode(result.Result, result.ExceptionDetails)
+			value, err = decodeResult(result.Result, result.ExceptionDetails)
 		}
 		return err
 	})
@@ -89,8 +89,8 @@ func (p *Page) callOnWindow(ctx context.Context, params runtime.CallFunctionOnPa
 	return result, err
 }
 
-// read is Call for a function that changes nothing, and so may follow the page through redirects.
-func (p *Page) read(ctx context.Context, function string, args ...any) (value any, err error) {
+// callWithRetry is Call for a function that changes nothing, and so may follow the page through redirects.
+func (p *Page) callWithRetry(ctx context.Context, function string, args ...any) (value any, err error) {
 	for range 10 {
 		if value, err = p.Call(ctx, function, args...); !errors.Is(err, errNavigated) {
 			break
@@ -101,7 +101,7 @@ func (p *Page) read(ctx context.Context, function string, args ...any) (value an
 
 // Count returns how many elements match a CSS selector.
 func (p *Page) Count(ctx context.Context, selector string) (int, error) {
-	value, err := p.read(ctx, countScript, selector)
+	value, err := p.callWithRetry(ctx, countScript, selector)
 	count, valid := value.(float64)
 	if err == nil && !valid {
 		err = fmt.Errorf("%q is not a valid CSS selector", selector)
@@ -109,10 +109,10 @@ func (p *Page) Count(ctx context.Context, selector string) (int, error) {
 	return int(count), err
 }
 
-func decode(object *runtime.RemoteObject, thrown *runtime.ExceptionDetails) (value any, err error) {
+func decodeResult(object *runtime.RemoteObject, thrown *runtime.ExceptionDetails) (value any, err error) {
 	switch {
 	case thrown != nil:
-		return nil, fmt.Errorf("the page's script threw %s", describe(thrown))
+		return nil, fmt.Errorf("the page's script threw %s", describeException(thrown))
 	case object == nil:
 	case object.UnserializableValue != "": // NaN, an infinity, -0 or a BigInt
 		return strconv.ParseFloat(strings.TrimSuffix(string(object.UnserializableValue), "n"), 64)
@@ -122,7 +122,7 @@ func decode(object *runtime.RemoteObject, thrown *runtime.ExceptionDetails) (val
 	return value, err
 }
 
-func describe(thrown *runtime.ExceptionDetails) string {
+func describeException(thrown *runtime.ExceptionDetails) string {
 	switch exception := thrown.Exception; {
 	case exception == nil:
 	case exception.Description != "":

@@ -21,15 +21,15 @@ var (
 	// errChanged means that the file is no longer what was read.
 	errChanged = errors.New("the file changed meanwhile, and was not overwritten")
 
-	errLayout = errors.New("crux cannot make this change without disturbing the rest; use `crux configs edit`")
-	errMasked = types.Invalidf("a value with %s or a last %s in place of what is hidden is not saved; write it out, or leave it as it is", Mask, Cut)
+	errUnsafeEdit = errors.New("crux cannot make this change without disturbing the rest; use `crux configs edit`")
+	errMasked     = types.Invalidf("a value with %s or a last %s in place of what is hidden is not saved; write it out, or leave it as it is", Mask, Cut)
 )
 
 // Configs is the config files of one agent, as seen from one folder.
 type Configs struct {
 	connector, dir string
 	files          []File
-	found          recon.Result
+	recon          recon.Result
 }
 
 // Find runs a connector's recon from a folder, against which relative names are read.
@@ -42,17 +42,17 @@ func Find(ctx context.Context, script catalog.Script, dir string) (Configs, erro
 		return Configs{}, err
 	}
 	found, err := recon.Run(ctx, script, recon.Options{Dir: dir})
-	c := Configs{connector: script.ShortName, dir: dir, found: found}
+	c := Configs{connector: script.ShortName, dir: dir, recon: found}
 	for _, config := range found.Config {
-		if path := c.absolute(config.Path); !slices.ContainsFunc(c.files, func(f File) bool { return f.path == path }) {
-			c.add(path, config.Type, append(found.ProjectPaths, dir))
+		if path := c.absPath(config.Path); !slices.ContainsFunc(c.files, func(f File) bool { return f.path == path }) {
+			c.addFile(path, config.Type, append(found.ProjectPaths, dir))
 		}
 	}
 	return c, err
 }
 
-// add takes in a file, which belongs to the innermost of the projects that hold it.
-func (c *Configs) add(path, kind string, projects []string) {
+// addFile takes in a file, which belongs to the innermost of the projects that hold it.
+func (c *Configs) addFile(path, kind string, projects []string) {
 	file := File{path: path, kind: kind, dialect: dialectOf(c.connector, path)}
 	home, _ := os.UserHomeDir()
 	for _, project := range projects {
@@ -70,9 +70,9 @@ func (c Configs) Files() []File { return slices.Clone(c.files) }
 // no name it is the agent's main file.
 func (c Configs) File(name string) (File, error) {
 	if name == "" {
-		return c.main()
+		return c.mainFile()
 	}
-	path := c.absolute(name)
+	path := c.absPath(name)
 	for _, matches := range []func(File) bool{
 		func(f File) bool { return f.path == path },
 		func(f File) bool { return fileutil.Same(f.path, path) },
@@ -82,13 +82,13 @@ func (c Configs) File(name string) (File, error) {
 		if found := c.filter(matches); len(found) == 1 {
 			return found[0], nil
 		} else if len(found) > 1 {
-			return File{}, types.Invalidf("%q could be more than one file; name one of:%s", name, listed(found))
+			return File{}, types.Invalidf("%q could be more than one file; name one of:%s", name, formatPaths(found))
 		}
 	}
 	return File{}, types.Invalidf("%q is not a config file of %s; `crux configs list %[2]s` shows them", name, c.connector)
 }
 
-func (c Configs) absolute(path string) string {
+func (c Configs) absPath(path string) string {
 	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path, "~/") {
 		return filepath.Join(home, path[2:])
 	}
@@ -98,10 +98,10 @@ func (c Configs) absolute(path string) string {
 	return filepath.Join(c.dir, path)
 }
 
-// main is the user's own file of servers, or else the only file that could be meant.
-func (c Configs) main() (File, error) {
-	found := c.filter(func(f File) bool { return c.appliesHere(f) && f.holdsServers() })
-	for _, name := range dialects[c.connector].files {
+// mainFile is the user's own file of servers, or else the only file that could be meant.
+func (c Configs) mainFile() (File, error) {
+	found := c.filter(func(f File) bool { return c.appliesHere(f) && f.isServerFile() })
+	for _, name := range dialects[c.connector].pathSuffixes {
 		for _, f := range found {
 			if f.project == "" && strings.HasSuffix(f.path, name) {
 				return f, nil
@@ -114,7 +114,7 @@ func (c Configs) main() (File, error) {
 	case len(c.files) == 0:
 		return File{}, types.Invalidf("%s has no config file yet; run the agent once, or make the file by hand", c.connector)
 	}
-	return File{}, types.Invalidf("name the file, as one of:%s", listed(c.files))
+	return File{}, types.Invalidf("name the file, as one of:%s", formatPaths(c.files))
 }
 
 func (c Configs) appliesHere(f File) bool { return f.project == "" || fileutil.Holds(f.project, c.dir) }
@@ -123,7 +123,7 @@ func (c Configs) filter(keep func(File) bool) []File {
 	return slices.DeleteFunc(c.Files(), func(f File) bool { return !keep(f) })
 }
 
-func listed(files []File) string {
+func formatPaths(files []File) string {
 	var lines strings.Builder
 	for _, f := range files {
 		lines.WriteString("\n  " + f.path)

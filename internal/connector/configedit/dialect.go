@@ -10,17 +10,17 @@ import (
 
 // dialect is how an agent writes down its MCP servers.
 type dialect struct {
-	// files are the ends of the paths that it reads servers from, its main file first.
-	files      []string
-	extensions jsonc.Extensions
-	// servers is the key of the table of servers; the others are keys of a server.
-	servers, env, url, headers string
-	// local and remote are the values of `type`, if it needs one.
-	local, remote string
-	// oneList: `command` holds the arguments too.
-	oneList bool
-	// localOnly and remoteOnly are further keys that the other kind must not have.
-	localOnly, remoteOnly []string
+	// pathSuffixes are the ends of the paths that it reads servers from, its main file first.
+	pathSuffixes []string
+	extensions   jsonc.Extensions
+	// serversKey is the key of the table of servers; the others are keys of a server.
+	serversKey, envKey, urlKey, headersKey string
+	// localType and remote are the values of `type`, if it needs one.
+	localType, remoteType string
+	// argsInCommand: `command` holds the arguments too.
+	argsInCommand bool
+	// localOnlyKeys and remoteOnlyKeys are further keys that the other kind must not have.
+	localOnlyKeys, remoteOnlyKeys []string
 }
 
 // urlKeys hold a server's address. Of several, the first counts.
@@ -28,32 +28,32 @@ var urlKeys = []string{"httpUrl", "url", "serverUrl"}
 
 var dialects = map[string]dialect{
 	"claudecode": {
-		files:   []string{"/.claude.json", "/claude/config.json", "mcp.json"},
-		servers: "mcpServers", env: "env", url: "url", headers: "headers", local: "stdio", remote: "http",
-		remoteOnly: []string{"headersHelper", "oauth"},
+		pathSuffixes: []string{"/.claude.json", "/claude/config.json", "mcp.json"},
+		serversKey:   "mcpServers", envKey: "env", urlKey: "url", headersKey: "headers", localType: "stdio", remoteType: "http",
+		remoteOnlyKeys: []string{"headersHelper", "oauth"},
 	},
 	"codex": {
-		files:   []string{"/config.toml"},
-		servers: "mcp_servers", env: "env", url: "url", headers: "http_headers",
-		localOnly:  []string{"cwd", "env_vars"},
-		remoteOnly: []string{"bearer_token_env_var", "env_http_headers", "oauth_resource"},
+		pathSuffixes: []string{"/config.toml"},
+		serversKey:   "mcp_servers", envKey: "env", urlKey: "url", headersKey: "http_headers",
+		localOnlyKeys:  []string{"cwd", "env_vars"},
+		remoteOnlyKeys: []string{"bearer_token_env_var", "env_http_headers", "oauth_resource"},
 	},
 	"gemini": {
-		files:      []string{"/.gemini/settings.json"},
-		extensions: jsonc.Extensions{Comments: true},
-		servers:    "mcpServers", env: "env", url: "httpUrl", headers: "headers",
-		localOnly: []string{"cwd"},
+		pathSuffixes: []string{"/.gemini/settings.json"},
+		extensions:   jsonc.Extensions{Comments: true},
+		serversKey:   "mcpServers", envKey: "env", urlKey: "httpUrl", headersKey: "headers",
+		localOnlyKeys: []string{"cwd"},
 	},
 	"opencode": {
-		files:      []string{"/opencode.jsonc", "/opencode.json", "/opencode/config.json"},
-		extensions: jsonc.Extensions{Comments: true, TrailingCommas: true},
-		servers:    "mcp", env: "environment", url: "url", headers: "headers", local: "local", remote: "remote",
-		oneList: true, localOnly: []string{"cwd"}, remoteOnly: []string{"oauth"},
+		pathSuffixes: []string{"/opencode.jsonc", "/opencode.json", "/opencode/config.json"},
+		extensions:   jsonc.Extensions{Comments: true, TrailingCommas: true},
+		serversKey:   "mcp", envKey: "environment", urlKey: "url", headersKey: "headers", localType: "local", remoteType: "remote",
+		argsInCommand: true, localOnlyKeys: []string{"cwd"}, remoteOnlyKeys: []string{"oauth"},
 	},
 	"cursor": {
-		files:   []string{"/mcp.json"},
-		servers: "mcpServers", env: "env", url: "url", headers: "headers",
-		localOnly: []string{"envFile"}, remoteOnly: []string{"auth"},
+		pathSuffixes: []string{"/mcp.json"},
+		serversKey:   "mcpServers", envKey: "env", urlKey: "url", headersKey: "headers",
+		localOnlyKeys: []string{"envFile"}, remoteOnlyKeys: []string{"auth"},
 	},
 }
 
@@ -65,29 +65,29 @@ func dialectOf(connector, path string) dialect {
 		return d
 	case filepath.Ext(path) == ".toml":
 		d = dialects["codex"]
-		d.files = nil
+		d.pathSuffixes = nil
 		return d
 	}
-	return dialect{servers: "mcpServers", env: "env", url: "url", headers: "headers"}
+	return dialect{serversKey: "mcpServers", envKey: "env", urlKey: "url", headersKey: "headers"}
 }
 
-// holdsServers reports whether the agent looks for servers in the file.
-func (f File) holdsServers() bool {
-	ends := f.dialect.files
+// isServerFile reports whether the agent looks for servers in the file.
+func (f File) isServerFile() bool {
+	ends := f.dialect.pathSuffixes
 	return f.format() != "text" && (ends == nil || slices.ContainsFunc(ends, func(end string) bool { return strings.HasSuffix(f.path, end) }))
 }
 
-// serversIn returns the path of the table that holds a file's servers. Some files
+// serversPath returns the path of the table that holds a file's servers. Some files
 // have them under `servers`, or at the top.
-func (f File) serversIn(d *document) []string {
-	if key := f.dialect.servers; d.get(key) != nil || key != "mcpServers" || !f.holdsServers() {
+func (f File) serversPath(d *document) []string {
+	if key := f.dialect.serversKey; d.get(key) != nil || key != "mcpServers" || !f.isServerFile() {
 		return []string{key}
 	}
 	if _, ok := d.get("servers").(table); ok {
 		return []string{"servers"}
 	}
 	for name := range d.root {
-		if isServer(d.get(name)) && (f.dialect.files == nil || strings.HasSuffix(f.path, "mcp.json")) {
+		if isServer(d.get(name)) && (f.dialect.pathSuffixes == nil || strings.HasSuffix(f.path, "mcp.json")) {
 			return nil
 		}
 	}

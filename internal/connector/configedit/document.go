@@ -31,7 +31,7 @@ type syntax interface {
 // scalar is a string or a number in a text of either format.
 type scalar = jsonc.Scalar
 
-func under(path []string, keys ...string) []string { return slices.Concat(path, keys) }
+func appendKeys(path []string, keys ...string) []string { return slices.Concat(path, keys) }
 
 // SyntaxError says where a text breaks the rules of its format.
 type SyntaxError struct {
@@ -42,7 +42,7 @@ type SyntaxError struct {
 
 func (e *SyntaxError) Error() string { return fmt.Sprintf("%s:%d: %s", e.Path, e.Line, e.Reason) }
 
-func tooDeep(text string, offset int) error {
+func nestingError(text string, offset int) error {
 	return &SyntaxError{
 		Line:   1 + strings.Count(text[:offset], "\n"),
 		Reason: fmt.Sprintf("this is nested over %d levels deep; look for a bracket that is not closed", nesting.Most),
@@ -58,7 +58,7 @@ type document struct {
 	err       error // the first change that could not be made
 }
 
-func parse(s syntax, content string) (d *document, err error) {
+func parseDocument(s syntax, content string) (d *document, err error) {
 	text := strings.TrimPrefix(content, bom)
 	d = &document{syntax: s, bom: content[:len(content)-len(text)], text: text}
 	d.root, err = s.decode(text)
@@ -111,19 +111,19 @@ func (d *document) remove(path []string) {
 // content returns the edited text, if that means what was asked and no more.
 func (d *document) content() (string, error) {
 	got, err := d.syntax.decode(d.text)
-	if err != nil || fmt.Sprintf("%#v", pruned(got)) != fmt.Sprintf("%#v", pruned(d.root)) { // printed, NaN equals NaN
-		err = errLayout
+	if err != nil || fmt.Sprintf("%#v", withoutEmptyTables(got)) != fmt.Sprintf("%#v", withoutEmptyTables(d.root)) { // printed, NaN equals NaN
+		err = errUnsafeEdit
 	}
 	return d.bom + d.text, cmp.Or(d.err, err)
 }
 
-// pruned leaves out empty tables: in TOML, one that is only implied goes with its last key.
-func pruned(from table) table {
+// withoutEmptyTables leaves out empty tables: in TOML, one that is only implied goes with its last key.
+func withoutEmptyTables(from table) table {
 	to := table{}
 	for key, value := range from {
 		if inner, ok := value.(table); !ok {
 			to[key] = value
-		} else if inner = pruned(inner); len(inner) > 0 {
+		} else if inner = withoutEmptyTables(inner); len(inner) > 0 {
 			to[key] = inner
 		}
 	}

@@ -18,8 +18,8 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// oneFile makes an agent's only config file, in a home of its own.
-func oneFile(t *testing.T, connector, name, content string) (Configs, File) {
+// newConfigs makes an agent's only config file, in a home of its own.
+func newConfigs(t *testing.T, connector, name, content string) (Configs, File) {
 	t.Helper()
 	home := t.TempDir()
 	t.Setenv("HOME", home)
@@ -28,11 +28,11 @@ func oneFile(t *testing.T, connector, name, content string) (Configs, File) {
 	must(t, os.MkdirAll(filepath.Dir(path), 0o700))
 	must(t, os.WriteFile(path, []byte(content), 0o600))
 	c := Configs{connector: connector, dir: home}
-	c.add(path, "settings", nil)
+	c.addFile(path, "settings", nil)
 	return c, c.files[0]
 }
 
-func contentOf(t *testing.T, path string) string {
+func readFile(t *testing.T, path string) string {
 	t.Helper()
 	data, err := os.ReadFile(path)
 	must(t, err)
@@ -57,27 +57,27 @@ func TestAddingAndRemovingLeavesTheSameBytes(t *testing.T) {
 		},
 	} {
 		for _, content := range contents {
-			c, file := oneFile(t, "other", name, content)
+			c, file := newConfigs(t, "other", name, content)
 			_, err := c.AddServer(Target{Name: "new"}, Server{Command: []string{"run", "it"}, Env: map[string]*string{"A": new("1")}})
 			must(t, err)
-			added := contentOf(t, file.path)
+			added := readFile(t, file.path)
 			_, err = c.RemoveServer(Target{Name: "new"})
 			must(t, err)
-			if got := contentOf(t, file.path); got != content {
+			if got := readFile(t, file.path); got != content {
 				t.Errorf("%q\nbecame %q\nby way of %q", content, got, added)
 			}
 		}
 	}
 }
 
-func TestOfTwinsTheLastIsSetAndBothAreRemoved(t *testing.T) {
-	c, file := oneFile(t, "cursor", "mcp.json", `{"mcpServers": {"a": {"command": "1"}, "a": {"command": "2"}}}`)
+func TestOfDuplicateKeysTheLastIsSetAndBothAreRemoved(t *testing.T) {
+	c, file := newConfigs(t, "cursor", "mcp.json", `{"mcpServers": {"a": {"command": "1"}, "a": {"command": "2"}}}`)
 	_, err := c.SetServer(Target{Name: "a"}, Server{Command: []string{"3"}})
-	if got := contentOf(t, file.path); err != nil || got != `{"mcpServers": {"a": {"command": "1"}, "a": {"command": "3"}}}` {
+	if got := readFile(t, file.path); err != nil || got != `{"mcpServers": {"a": {"command": "1"}, "a": {"command": "3"}}}` {
 		t.Errorf("%s, %v", got, err)
 	}
 	_, err = c.RemoveServer(Target{Name: "a"})
-	if got := contentOf(t, file.path); err != nil || got != `{"mcpServers": {}}` {
+	if got := readFile(t, file.path); err != nil || got != `{"mcpServers": {}}` {
 		t.Errorf("%s, %v", got, err)
 	}
 }
@@ -98,45 +98,45 @@ func TestBrokenContentIsRefusedWithItsLine(t *testing.T) {
 		{"codex", "config.toml", "a = 1\nb = \n", 2},
 		{"codex", "config.toml", "[a]\nb = 1\n[a]\n", 3},
 	} {
-		_, file := oneFile(t, c.connector, c.name, "{}")
+		_, file := newConfigs(t, c.connector, c.name, "{}")
 		_, err := file.Write(c.content, digest("{}"))
 		problem, _ := errors.AsType[*SyntaxError](err)
 		if c.line == 0 {
 			must(t, err)
-		} else if problem == nil || problem.Line != c.line || problem.Path != file.path || contentOf(t, file.path) != "{}" {
+		} else if problem == nil || problem.Line != c.line || problem.Path != file.path || readFile(t, file.path) != "{}" {
 			t.Errorf("%q: %v; want line %d, and the file as it was", c.content, err, c.line)
 		}
 	}
 }
 
 func TestWriteKeepsLinkAndModeAndPrivateBackups(t *testing.T) {
-	_, file := oneFile(t, "other", "dotfiles/notes.md", "0")
+	_, file := newConfigs(t, "other", "dotfiles/notes.md", "0")
 	target := file.path
 	file.path = filepath.Join(t.TempDir(), "link.md")
 	must(t, errors.Join(os.Symlink(target, file.path), os.Chmod(target, 0o664)))
 	saved := Saved{Version: digest("0")}
-	for i := range keptBackups + 2 {
+	for i := range maxBackups + 2 {
 		var err error
 		saved, err = file.Write(fmt.Sprint(i+1), saved.Version)
 		must(t, err)
 	}
-	if contentOf(t, target) != "22" || contentOf(t, saved.Backup) != "21" {
-		t.Errorf("the file has %q and its backup %q", contentOf(t, target), contentOf(t, saved.Backup))
+	if readFile(t, target) != "22" || readFile(t, saved.Backup) != "21" {
+		t.Errorf("the file has %q and its backup %q", readFile(t, target), readFile(t, saved.Backup))
 	}
 	for path, want := range map[string]string{file.path: "L", target: "-rw-rw-r--", saved.Backup: "-rw-------", filepath.Dir(saved.Backup): "drwx------"} {
 		if info, err := os.Lstat(path); err != nil || !strings.HasPrefix(info.Mode().String(), want) {
 			t.Errorf("%s is %v, %v; want %s", path, info, err, want)
 		}
 	}
-	for path, want := range map[string]int{target: 1, file.path: 1, saved.Backup: keptBackups} {
+	for path, want := range map[string]int{target: 1, file.path: 1, saved.Backup: maxBackups} {
 		if entries, _ := os.ReadDir(filepath.Dir(path)); len(entries) != want {
 			t.Errorf("beside %s: %v", path, entries)
 		}
 	}
 }
 
-func TestOfWritersOfOneVersionOneWins(t *testing.T) {
-	_, file := oneFile(t, "other", "notes.md", "old")
+func TestOnlyOneConcurrentWriterWins(t *testing.T) {
+	_, file := newConfigs(t, "other", "notes.md", "old")
 	var writers sync.WaitGroup
 	var wins atomic.Int32
 	for i := range 8 {
@@ -164,7 +164,7 @@ func TestHide(t *testing.T) {
 			"http_headers = { X = 'SECRET' }\n[mcp_servers.a.env]\nA = \"SECRET\"\n",
 		"a.md": "kept\nexport MY_TOKEN=SECRET\nAuthorization: Bearer SECRET\n",
 	} {
-		_, file := oneFile(t, "other", name, content)
+		_, file := newConfigs(t, "other", name, content)
 		shown, err := file.Hide(content)
 		must(t, err)
 		if strings.Contains(shown, "SECRET") || strings.Count(shown, "kept") != strings.Count(content, "kept") {

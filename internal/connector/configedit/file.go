@@ -71,17 +71,17 @@ func (f File) checkEncoding(content string) error {
 func (f File) parse(content string) (d *document, err error) {
 	switch f.format() {
 	case "json":
-		d, err = parse(jsonSyntax{}, content)
+		d, err = parseDocument(jsonSyntax{}, content)
 	case "toml":
-		d, err = parse(tomlSyntax{}, content)
+		d, err = parseDocument(tomlSyntax{}, content)
 	default:
 		return nil, types.Invalidf("%s is neither JSON nor TOML, so it holds no MCP servers", f.path)
 	}
-	return d, f.named(err)
+	return d, f.withPath(err)
 }
 
-// named says which file an error is about.
-func (f File) named(err error) error {
+// withPath says which file an error is about.
+func (f File) withPath(err error) error {
 	if err == nil {
 		return nil
 	}
@@ -112,5 +112,5 @@ func (f File) validate(content, old string) error {
 	if before, err := f.parse(old); filepath.Ext(f.path) == ".jsonc" || err == nil && allowed.Check(before.text) != nil {
 		return nil
 	}
-	return f.named(allowed.Check(d.text))
+	return f.withPath(allowed.Check(d.text))
 }

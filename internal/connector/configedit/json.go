@@ -10,7 +10,7 @@ type jsonSyntax struct{}
 
 func (jsonSyntax) decode(text string) (table, error) {
 	if at := nesting.JSON(text); at >= 0 {
-		return nil, tooDeep(text, at)
+		return nil, nestingError(text, at)
 	}
 	return jsonc.Decode(text)
 }

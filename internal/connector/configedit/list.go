@@ -11,7 +11,7 @@ import (
 // their spelling and comments. It returns false unless both have items, and only
 // strings and numbers.
 func editList(s syntax, text string, path []string, from, to []any) (string, bool) {
-	if len(from) == 0 || len(to) == 0 || slices.ContainsFunc(slices.Concat(from, to), isOpaque) || len(itemsAt(s, text, path)) != len(from) {
+	if len(from) == 0 || len(to) == 0 || slices.ContainsFunc(slices.Concat(from, to), isNotScalar) || len(itemsAt(s, text, path)) != len(from) {
 		return text, false
 	}
 	// The text's items before at are done, and those from there on are from.
@@ -42,8 +42,8 @@ func editList(s syntax, text string, path []string, from, to []any) (string, boo
 	return text, true
 }
 
-// isOpaque reports a value that a syntax does not list as one scalar.
-func isOpaque(item any) bool {
+// isNotScalar reports a value that a syntax does not list as one scalar.
+func isNotScalar(item any) bool {
 	switch item.(type) {
 	case string, json.Number, int64:
 		return false

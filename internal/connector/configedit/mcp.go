@@ -21,16 +21,16 @@ func (c Configs) AddServer(t Target, s Server) (Edited, error) {
 	if !s.hasCommand() && s.URL == "" {
 		return Edited{}, types.Invalidf("a new server needs a command or a URL")
 	}
-	if !isName(t.Name) {
+	if !isValidName(t.Name) {
 		return Edited{}, types.Invalidf("%q cannot be the name of a server", t.Name)
 	}
-	d, err := c.namedFile(t)
+	d, err := c.openTarget(t)
 	if err != nil {
 		return Edited{}, err
 	}
-	p := d.place(t.Name, "")
+	p := d.locate(t.Name, "")
 	if t.Project != "" {
-		if p, err = c.newInProject(d, t.Name, t.Project); err != nil {
+		if p, err = c.locateNewInProject(d, t.Name, t.Project); err != nil {
 			return Edited{}, err
 		}
 	}
@@ -42,7 +42,7 @@ func (c Configs) AddServer(t Target, s Server) (Edited, error) {
 			s.Enabled = nil // which a new server is
 		}
 	}
-	return c.write(p, s, nil)
+	return c.applyServer(p, s, nil)
 }
 
 // SetServer changes the given fields of a server, and keeps the others.
@@ -54,7 +54,7 @@ func (c Configs) SetServer(t Target, s Server) (Edited, error) {
 	if err != nil {
 		return Edited{}, err
 	}
-	return c.write(p, s, t.Seen)
+	return c.applyServer(p, s, t.Seen)
 }
 
 // RemoveServer takes a server out.
@@ -63,7 +63,7 @@ func (c Configs) RemoveServer(t Target) (Edited, error) {
 	if err != nil {
 		return Edited{}, err
 	}
-	before := p.fields()
+	before := p.fieldDigests()
 	p.document.remove(p.path)
 	if err := t.Seen.check(p, before); err != nil {
 		return Edited{}, err
@@ -71,23 +71,23 @@ func (c Configs) RemoveServer(t Target) (Edited, error) {
 	return p.save(nil)
 }
 
-func (c Configs) write(p place, s Server, seen Revision) (Edited, error) {
-	if err := s.check(); err != nil {
+func (c Configs) applyServer(p location, s Server, seen Revision) (Edited, error) {
+	if err := s.validate(); err != nil {
 		return Edited{}, err
 	}
-	reported := c.reported(p)
-	words, err := s.words(p, shownWords(reported), seen != nil)
+	reported := c.reconServer(p)
+	argv, err := s.newArgv(p, reconArgv(reported), seen != nil)
 	if err != nil {
 		return Edited{}, err
 	}
-	before, lost := p.fields(), p.ownToItsKind()
+	before, lost := p.fieldDigests(), p.kindSpecificFields()
 	wasLocal := p.isLocal()
-	if err := p.write(s, words); err != nil {
+	if err := p.apply(s, argv); err != nil {
 		return Edited{}, err
 	}
 	var toggles []toggle
 	if s.Enabled != nil {
-		if toggles, err = c.enable(p, reported, *s.Enabled); err != nil {
+		if toggles, err = c.setEnabled(p, reported, *s.Enabled); err != nil {
 			return Edited{}, err
 		}
 	}
@@ -98,19 +98,19 @@ func (c Configs) write(p place, s Server, seen Revision) (Edited, error) {
 		return Edited{}, types.Invalidf("the other kind of server cannot have %s; pass --drop to delete that", strings.Join(lost, ", "))
 	}
 	edited, err := p.save(toggles)
-	if !p.file.holdsServers() && reported.Name == "" {
+	if !p.file.isServerFile() && reported.Name == "" {
 		edited.Note = "the agent is not known to read MCP servers from " + p.file.path
 	}
 	return edited, err
 }
 
 // save writes the server's file, and the others that hold its toggles.
-func (p place) save(toggles []toggle) (Edited, error) {
+func (p location) save(toggles []toggle) (Edited, error) {
 	edited := Edited{Name: p.name(), Project: p.project}
-	drafts := []draft{p.draft}
+	drafts := []openFile{p.openFile}
 	for _, t := range toggles {
 		if t.file.path != p.file.path {
-			drafts = append(drafts, t.draft)
+			drafts = append(drafts, t.openFile)
 		}
 		if t.project != "" {
 			edited.Project = t.project
@@ -120,7 +120,7 @@ func (p place) save(toggles []toggle) (Edited, error) {
 	for i, d := range drafts {
 		var err error
 		if contents[i], err = d.document.content(); err != nil {
-			return Edited{}, d.file.named(err)
+			return Edited{}, d.file.withPath(err)
 		}
 	}
 	for i, d := range drafts {

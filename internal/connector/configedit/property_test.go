@@ -67,7 +67,7 @@ func drawTOML(t *rapid.T, target string, present []string) string {
 	layout, later := oneOf(t, "tables", "members", "dotted", "inline"), ""
 	text += map[string]string{"members": "[mcp_servers]\n", "inline": "mcp_servers = {"}[layout]
 	for i, name := range present {
-		key := oneOf(t, dotted([]string{name}), jsonc.Quote(name), "'"+name+"'")
+		key := oneOf(t, dottedKey([]string{name}), jsonc.Quote(name), "'"+name+"'")
 		field := oneOf(t, `command = "old"`, `url='https://old.example'`)
 		env := oneOf(t, `env = {}`, `env = { A = "1", B = "2" }`, `env.A = "1"`, "args = [ # none\n]")
 		add := func(server string) { text += marked(server, name == target) }
@@ -103,13 +103,13 @@ func drawServer(t *rapid.T, remote bool) Server {
 	return Server{Command: append([]string{"new"}, rapid.SliceOfN(rapid.String(), 0, 2).Draw(t, "args")...), Env: pairs}
 }
 
-func writeServer(p place, s Server) error {
-	words, err := s.words(p, nil, false)
+func writeServer(p location, s Server) error {
+	argv, err := s.newArgv(p, nil, false)
 	if err != nil {
 		return err
 	}
-	_, err = Configs{}.enable(p, recon.Server{}, false)
-	return errors.Join(err, p.write(s, words))
+	_, err = Configs{}.setEnabled(p, recon.Server{}, false)
+	return errors.Join(err, p.apply(s, argv))
 }
 
 func TestAnEditChangesNothingButItsServer(t *testing.T) {
@@ -122,7 +122,7 @@ func TestAnEditChangesNothingButItsServer(t *testing.T) {
 		if connector == "codex" {
 			file.path, drawn = "config.toml", drawTOML(t, target, present)
 		} else {
-			drawn = drawJSON(t, file.dialect.servers, target, present)
+			drawn = drawJSON(t, file.dialect.serversKey, target, present)
 		}
 		eol := oneOf(t, "\n", "\r\n")
 		drawn = oneOf(t, "", bom) + strings.ReplaceAll(drawn, "\n", eol)
@@ -134,12 +134,12 @@ func TestAnEditChangesNothingButItsServer(t *testing.T) {
 			return d
 		}
 		old := strings.NewReplacer("«", "", "»", "").Replace(drawn)
-		d, path := read(old), []string{file.dialect.servers, target}
+		d, path := read(old), []string{file.dialect.serversKey, target}
 
 		removing := rapid.Bool().Draw(t, "remove")
 		if removing {
 			d.remove(path)
-		} else if err := writeServer(draft{file: file, document: d}.place(target, ""), drawServer(t, rapid.Bool().Draw(t, "remote"))); err != nil {
+		} else if err := writeServer(openFile{file: file, document: d}.locate(target, ""), drawServer(t, rapid.Bool().Draw(t, "remote"))); err != nil {
 			t.Fatal(err)
 		}
 		edited, err := d.content()
@@ -152,7 +152,7 @@ func TestAnEditChangesNothingButItsServer(t *testing.T) {
 			servers, _ := d.get(path[0]).(table)
 			delete(servers, target)
 		}
-		if !reflect.DeepEqual(pruned(before.root), pruned(after.root)) || strings.Count(edited, "\n") != strings.Count(edited, eol) {
+		if !reflect.DeepEqual(withoutEmptyTables(before.root), withoutEmptyTables(after.root)) || strings.Count(edited, "\n") != strings.Count(edited, eol) {
 			t.Fatalf("other values or the line ends changed:\n%q\nbecame\n%q", old, edited)
 		}
 		// The rest keeps its spelling and order, comments included.
@@ -182,16 +182,16 @@ func TestAListKeepsItsComments(t *testing.T) {
 			file, text, comment, end = File{path: "a.toml"}, "args = [", " # why, ]", "]"
 		}
 		gap := func() string { return oneOf(t, "", " ", "\n  ", "\r\n", comment+"\n") }
-		words := rapid.SliceOfN(rapid.SampledFrom([]any{"a", "b", "", "c\nd"}), 1, 5)
-		for i, word := range words.Draw(t, "old") {
-			text += strings.Repeat(",", min(i, 1)) + gap() + jsonc.Quote(word.(string)) + gap()
+		argv := rapid.SliceOfN(rapid.SampledFrom([]any{"a", "b", "", "c\nd"}), 1, 5)
+		for i, arg := range argv.Draw(t, "old") {
+			text += strings.Repeat(",", min(i, 1)) + gap() + jsonc.Quote(arg.(string)) + gap()
 		}
 		text += oneOf(t, "", ",") + gap() + end
 		d, err := file.parse(text)
 		if err != nil {
 			t.Fatal(err)
 		}
-		d.set([]string{"args"}, words.Draw(t, "new"))
+		d.set([]string{"args"}, argv.Draw(t, "new"))
 		if edited, err := d.content(); err != nil || strings.Count(edited, comment[1:]) != strings.Count(text, comment[1:]) {
 			t.Fatalf("%v\n%q\nbecame\n%q", err, text, edited)
 		}

@@ -32,11 +32,11 @@ type Server struct {
 
 func (s Server) hasCommand() bool { return len(s.Command) > 0 || s.Program != "" || s.Args != nil }
 
-func (s Server) check() error {
+func (s Server) validate() error {
 	texts := []string{s.URL}
 	for _, pairs := range []map[string]*string{s.Env, s.Headers} {
 		for name, value := range pairs {
-			if !isName(name) || strings.ContainsAny(name, " =") {
+			if !isValidName(name) || strings.ContainsAny(name, " =") {
 				return types.Invalidf("the name of a variable or header must be one word")
 			}
 			texts = append(texts, *cmp.Or(value, &name))
@@ -66,20 +66,20 @@ func (s Server) check() error {
 	return nil
 }
 
-func isName(name string) bool {
+func isValidName(name string) bool {
 	return !splice.IsBlank(name) && utf8.ValidString(name) && !strings.ContainsFunc(name, unicode.IsControl)
 }
 
-func (p place) isLocal() bool { return p.get("command") != nil }
+func (p location) isLocal() bool { return p.get("command") != nil }
 
-// ownToItsKind names what a server has that one of the other kind cannot, beside its
+// kindSpecificFields names what a server has that one of the other kind cannot, beside its
 // command or URL.
-func (p place) ownToItsKind() (names []string) {
-	keys := under(p.file.dialect.remoteOnly, p.file.dialect.headers)
+func (p location) kindSpecificFields() (names []string) {
+	keys := appendKeys(p.file.dialect.remoteOnlyKeys, p.file.dialect.headersKey)
 	if p.isLocal() {
-		keys = under(p.file.dialect.localOnly, p.file.dialect.env)
+		keys = appendKeys(p.file.dialect.localOnlyKeys, p.file.dialect.envKey)
 	}
-	for _, field := range slices.Sorted(maps.Keys(p.fields())) {
+	for _, field := range slices.Sorted(maps.Keys(p.fieldDigests())) {
 		if key, _, _ := strings.Cut(field, "."); slices.Contains(keys, key) {
 			names = append(names, field)
 		}
@@ -87,10 +87,10 @@ func (p place) ownToItsKind() (names []string) {
 	return names
 }
 
-// write changes the server, field by field. words is its whole command, or nil.
-func (p place) write(s Server, words []any) error {
-	if words != nil {
-		p.writeCommand(words)
+// apply changes the server, field by field. words is its whole command, or nil.
+func (p location) apply(s Server, argv []any) error {
+	if argv != nil {
+		p.writeCommand(argv)
 	} else if s.URL != "" {
 		p.writeURL(s.URL)
 	}
@@ -102,60 +102,60 @@ func (p place) write(s Server, words []any) error {
 	case !p.isLocal() && len(s.Env) > 0:
 		return types.Invalidf("a server at a URL takes no environment variables")
 	}
-	merge(p.document, under(p.path, p.file.dialect.env), s.Env)
-	merge(p.document, under(p.path, p.file.dialect.headers), s.Headers)
+	merge(p.document, appendKeys(p.path, p.file.dialect.envKey), s.Env)
+	merge(p.document, appendKeys(p.path, p.file.dialect.headersKey), s.Headers)
 	return nil
 }
 
 // become gives a server its type, and returns a function that drops the keys of the
 // other kind. That comes last, so that the server is never without a key.
-func (p place) become(kind string, others ...string) func() {
+func (p location) become(kind string, others ...string) func() {
 	if kind != "" {
-		p.document.set(under(p.path, "type"), kind)
+		p.document.set(appendKeys(p.path, "type"), kind)
 	} else {
 		others = append(others, "type")
 	}
 	return func() {
 		for _, key := range others {
-			p.document.remove(under(p.path, key))
+			p.document.remove(appendKeys(p.path, key))
 		}
 	}
 }
 
-func (p place) writeCommand(words []any) {
+func (p location) writeCommand(argv []any) {
 	in := p.file.dialect
 	if !p.isLocal() {
-		defer p.become(in.local, slices.Concat(in.remoteOnly, urlKeys, []string{in.headers})...)()
+		defer p.become(in.localType, slices.Concat(in.remoteOnlyKeys, urlKeys, []string{in.headersKey})...)()
 	}
-	if _, isList := p.get("command").([]any); isList || in.oneList {
-		p.document.set(under(p.path, "command"), words)
+	if _, isList := p.get("command").([]any); isList || in.argsInCommand {
+		p.document.set(appendKeys(p.path, "command"), argv)
 		return
 	}
-	p.document.set(under(p.path, "command"), words[0])
-	if !reflect.DeepEqual(p.words(), words) {
-		p.document.set(under(p.path, "args"), words[1:])
+	p.document.set(appendKeys(p.path, "command"), argv[0])
+	if !reflect.DeepEqual(p.argv(), argv) {
+		p.document.set(appendKeys(p.path, "args"), argv[1:])
 	}
 }
 
-func (p place) writeURL(address string) {
+func (p location) writeURL(address string) {
 	// The key that is there may say how to connect, as `type` does.
 	for _, key := range urlKeys {
 		if p.get(key) != nil {
-			p.document.set(under(p.path, key), address)
+			p.document.set(appendKeys(p.path, key), address)
 			return
 		}
 	}
 	in := p.file.dialect
-	defer p.become(in.remote, under(in.localOnly, "command", "args", in.env)...)()
-	p.document.set(under(p.path, in.url), address)
+	defer p.become(in.remoteType, appendKeys(in.localOnlyKeys, "command", "args", in.envKey)...)()
+	p.document.set(appendKeys(p.path, in.urlKey), address)
 }
 
 func merge(d *document, path []string, pairs map[string]*string) {
 	for _, name := range slices.Sorted(maps.Keys(pairs)) {
 		if value := pairs[name]; value != nil {
-			d.set(under(path, name), *value)
+			d.set(appendKeys(path, name), *value)
 		} else {
-			d.remove(under(path, name))
+			d.remove(appendKeys(path, name))
 		}
 	}
 }

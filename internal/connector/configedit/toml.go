@@ -18,7 +18,7 @@ type tomlSyntax struct{}
 
 func (tomlSyntax) decode(text string) (table, error) {
 	if at := nesting.TOML(text); at >= 0 {
-		return nil, tooDeep(text, at)
+		return nil, nestingError(text, at)
 	}
 	decoded := table{}
 	err := toml.Unmarshal([]byte(text), &decoded)
@@ -29,37 +29,37 @@ func (tomlSyntax) decode(text string) (table, error) {
 	return decoded, err
 }
 
-// entry is a [header] or a key with its value. Its path is from the document's root.
-type entry struct {
+// tomlEntry is a [header] or a key with its value. Its path is from the document's root.
+type tomlEntry struct {
 	splice.Span
-	path    []string
-	header  bool
-	depth   int // how much of path the enclosing header or inline table gives
-	value   splice.Span
-	inline  bool    // the value is an inline table
-	members []entry // of that table
+	path          []string
+	isHeader      bool
+	depth         int // how much of path the enclosing header or inline table gives
+	value         splice.Span
+	isInlineTable bool        // the value is an inline table
+	members       []tomlEntry // of that table
 }
 
 // outline is where everything stands in a valid TOML text.
 type outline struct {
 	text    string
-	entries []entry
+	entries []tomlEntry
 	scalars []scalar
 }
 
-func outlineOf(text string) *outline {
+func parseOutline(text string) *outline {
 	o := &outline{text: text}
 	var parser unstable.Parser
 	var section []string
 	for parser.Reset([]byte(text)); parser.NextExpression(); {
 		node := parser.Expression()
 		if node.Kind == unstable.KeyValue {
-			o.entries = append(o.entries, o.keyValue(node, section))
+			o.entries = append(o.entries, o.addKeyValue(node, section))
 			continue
 		}
 		var end int
 		section, end = keyOf(node)
-		o.entries = append(o.entries, entry{Span: splice.Span{Start: splice.LineStart(text, end), End: end}, path: section, header: true, depth: len(section)})
+		o.entries = append(o.entries, tomlEntry{Span: splice.Span{Start: splice.LineStart(text, end), End: end}, path: section, isHeader: true, depth: len(section)})
 	}
 	return o
 }
@@ -75,24 +75,24 @@ func keyOf(node *unstable.Node) (key []string, end int) {
 	return key, end
 }
 
-func (o *outline) keyValue(node *unstable.Node, parent []string) entry {
+func (o *outline) addKeyValue(node *unstable.Node, parent []string) tomlEntry {
 	key, end := keyOf(node)
-	e := entry{Span: spanOf(node), path: under(parent, key...), depth: len(parent), inline: node.Value().Kind == unstable.InlineTable}
+	e := tomlEntry{Span: spanOf(node), path: appendKeys(parent, key...), depth: len(parent), isInlineTable: node.Value().Kind == unstable.InlineTable}
 	e.value = splice.Span{Start: len(o.text) - len(strings.TrimLeft(o.text[end:], " \t=")), End: e.End}
-	e.members = o.value(node.Value(), e.path)
+	e.members = o.addValue(node.Value(), e.path)
 	return e
 }
 
-// value notes a value's scalars, and returns its members if it is an inline table.
-func (o *outline) value(node *unstable.Node, path []string) (members []entry) {
+// addValue notes a value's scalars, and returns its members if it is an inline table.
+func (o *outline) addValue(node *unstable.Node, path []string) (members []tomlEntry) {
 	if node.Kind == unstable.String || node.Kind == unstable.Integer {
 		o.scalars = append(o.scalars, scalar{Span: spanOf(node), Path: path, Value: string(node.Data)})
 	}
 	for children := node.Children(); children.Next(); {
 		if child := children.Node(); child.Kind == unstable.KeyValue {
-			members = append(members, o.keyValue(child, path))
+			members = append(members, o.addKeyValue(child, path))
 		} else {
-			o.value(child, path)
+			o.addValue(child, path)
 		}
 	}
 	return members
@@ -100,23 +100,23 @@ func (o *outline) value(node *unstable.Node, path []string) (members []entry) {
 
 func (tomlSyntax) encode(value any) string { return encodeTOML(value) }
 
-func (tomlSyntax) scalars(text string) []scalar { return outlineOf(text).scalars }
+func (tomlSyntax) scalars(text string) []scalar { return parseOutline(text).scalars }
 
-// holder finds the innermost key whose value is, or would hold, the one at path.
-func holder(entries []entry, path []string) (entry, bool) {
+// findEnclosing finds the innermost key whose value is, or would hold, the one at path.
+func findEnclosing(entries []tomlEntry, path []string) (tomlEntry, bool) {
 	for _, e := range entries {
-		if !e.header && hasPrefix(path, e.path) {
-			if inner, ok := holder(e.members, path); ok {
+		if !e.isHeader && hasPrefix(path, e.path) {
+			if inner, ok := findEnclosing(e.members, path); ok {
 				return inner, true
 			}
 			return e, true
 		}
 	}
-	return entry{}, false
+	return tomlEntry{}, false
 }
 
 // list locates the members of the entry's inline table.
-func (e entry) list() splice.List {
+func (e tomlEntry) list() splice.List {
 	list := splice.List{Span: e.value}
 	for _, member := range e.members {
 		list.Items = append(list.Items, member.Span)
@@ -129,9 +129,9 @@ func hasPrefix(path, prefix []string) bool {
 }
 
 func (tomlSyntax) set(text string, path []string, value any) string {
-	entries := outlineOf(text).entries
+	entries := parseOutline(text).entries
 	parent := path[:len(path)-1]
-	if e, ok := holder(entries, path); ok {
+	if e, ok := findEnclosing(entries, path); ok {
 		return e.set(text, path, value)
 	}
 	for _, e := range slices.Backward(entries) {
@@ -139,16 +139,16 @@ func (tomlSyntax) set(text string, path []string, value any) string {
 			return splice.AddLines(text, splice.LineEnd(text, e.End), splice.IndentAt(text, e.Start)+assignment(path[e.depth:], value))
 		}
 	}
-	section := "[" + dotted(parent) + "]\n" + assignment(path[len(parent):], value)
+	section := "[" + dottedKey(parent) + "]\n" + assignment(path[len(parent):], value)
 	if text == "" {
 		return section + "\n"
 	}
-	return splice.AddLines(text, placeFor(text, entries, parent), "\n"+section)
+	return splice.AddLines(text, newTableOffset(text, entries, parent), "\n"+section)
 }
 
-// placeFor returns the end of the line after which a new table goes: behind its
+// newTableOffset returns the end of the line after which a new table goes: behind its
 // nearest relatives, or else last.
-func placeFor(text string, entries []entry, path []string) int {
+func newTableOffset(text string, entries []tomlEntry, path []string) int {
 	for n := len(path); n > 0; n-- {
 		for _, e := range slices.Backward(entries) {
 			if hasPrefix(e.path[:e.depth], path[:n]) {
@@ -160,13 +160,13 @@ func placeFor(text string, entries []entry, path []string) int {
 }
 
 // set replaces the entry's value, or adds to its inline table.
-func (e entry) set(text string, path []string, value any) string {
-	if len(e.path) == len(path) || !e.inline {
+func (e tomlEntry) set(text string, path []string, value any) string {
+	if len(e.path) == len(path) || !e.isInlineTable {
 		return e.value.Replace(text, encodeTOML(value))
 	}
 	// A table that dotted keys have begun can only go on with them.
 	end := len(e.path) + 1
-	for end < len(path) && slices.ContainsFunc(e.members, func(m entry) bool { return hasPrefix(m.path, path[:end]) }) {
+	for end < len(path) && slices.ContainsFunc(e.members, func(m tomlEntry) bool { return hasPrefix(m.path, path[:end]) }) {
 		end++
 	}
 	for _, key := range slices.Backward(path[end:]) {
@@ -180,9 +180,9 @@ func (e entry) set(text string, path []string, value any) string {
 }
 
 func (s tomlSyntax) remove(text string, path []string) string {
-	entries := outlineOf(text).entries
-	within := func(e entry) bool { return hasPrefix(e.path, path) }
-	if e, ok := holder(entries, path[:len(path)-1]); ok {
+	entries := parseOutline(text).entries
+	within := func(e tomlEntry) bool { return hasPrefix(e.path, path) }
+	if e, ok := findEnclosing(entries, path[:len(path)-1]); ok {
 		if index := slices.IndexFunc(e.members, within); index >= 0 {
 			return s.remove(e.list().Remove(text, index), path)
 		}
@@ -193,9 +193,9 @@ func (s tomlSyntax) remove(text string, path []string) string {
 		return text
 	}
 	cut := splice.Span{Start: splice.LineStart(text, entries[first].Start), End: entries[first].End}
-	if entries[first].header {
+	if entries[first].isHeader {
 		// Comments after a table's last key may be about what follows, and stay.
-		for i := first + 1; i < len(entries) && !entries[i].header; i++ {
+		for i := first + 1; i < len(entries) && !entries[i].isHeader; i++ {
 			cut.End = entries[i].End
 		}
 		if above := splice.LineStart(text, max(cut.Start-1, 0)); splice.IsBlank(text[above:cut.Start]) {
@@ -209,9 +209,9 @@ func (s tomlSyntax) remove(text string, path []string) string {
 	return s.remove(cut.Replace(text, ""), path)
 }
 
-func assignment(key []string, value any) string { return dotted(key) + " = " + encodeTOML(value) }
+func assignment(key []string, value any) string { return dottedKey(key) + " = " + encodeTOML(value) }
 
-func dotted(key []string) string {
+func dottedKey(key []string) string {
 	const bare = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 	parts := slices.Clone(key)
 	for i, part := range parts {

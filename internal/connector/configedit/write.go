@@ -14,7 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const keptBackups = 20
+const maxBackups = 20
 
 // Saved is the outcome of a write.
 type Saved struct {
@@ -38,7 +38,7 @@ func (f File) Write(content, version string) (Saved, error) {
 	}
 	defer backups.Close()
 
-	old, err := f.readAt(version)
+	old, err := f.readVersion(version)
 	if err != nil || content == old {
 		return Saved{Path: f.path, Version: version}, err
 	}
@@ -47,23 +47,23 @@ func (f File) Write(content, version string) (Saved, error) {
 	}
 	saved := Saved{Path: f.path, Version: digest(content), Changed: true}
 	stamp := time.Now().UTC().Format("20060102-150405.000000-")
-	if saved.Backup, err = writeNew(backups.Name(), stamp+"*"+filepath.Ext(target), old, nil); err != nil {
+	if saved.Backup, err = writeTemp(backups.Name(), stamp+"*"+filepath.Ext(target), old, nil); err != nil {
 		return Saved{}, fmt.Errorf("cannot keep a backup of %s: %w", f.path, err)
 	}
 	if err := f.replace(target, content, version); err != nil {
 		return Saved{}, errors.Join(err, os.Remove(saved.Backup))
 	}
 	all, _ := os.ReadDir(backups.Name()) // oldest first
-	for _, entry := range all[:max(len(all)-keptBackups, 0)] {
+	for _, entry := range all[:max(len(all)-maxBackups, 0)] {
 		_ = os.Remove(filepath.Join(backups.Name(), entry.Name())) // or else the next time
 	}
 	return saved, nil
 }
 
-func (f File) readAt(version string) (string, error) {
+func (f File) readVersion(version string) (string, error) {
 	content, now, err := f.Read()
 	if err == nil && now != version {
-		err = f.named(errChanged)
+		err = f.withPath(errChanged)
 	}
 	return content, err
 }
@@ -74,12 +74,12 @@ func (f File) replace(target, content, version string) error {
 	if err = cmp.Or(err, unix.Access(target, unix.W_OK)); err != nil {
 		return fmt.Errorf("cannot write %s: %w", target, err)
 	}
-	temporary, err := writeNew(filepath.Dir(target), ".crux-*.tmp", content, info)
+	temporary, err := writeTemp(filepath.Dir(target), ".crux-*.tmp", content, info)
 	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", target, err)
 	}
 	// Agents do not take crux's lock, so look once more at the last moment.
-	if _, err = f.readAt(version); err == nil {
+	if _, err = f.readVersion(version); err == nil {
 		err = os.Rename(temporary, target)
 	}
 	if err != nil {
@@ -88,8 +88,8 @@ func (f File) replace(target, content, version string) error {
 	return nil
 }
 
-// writeNew makes a synced file with the owner and mode of like, or else a private one.
-func writeNew(dir, pattern, content string, like os.FileInfo) (path string, err error) {
+// writeTemp makes a synced file with the owner and mode of like, or else a private one.
+func writeTemp(dir, pattern, content string, like os.FileInfo) (path string, err error) {
 	file, err := os.CreateTemp(dir, pattern)
 	if err != nil {
 		return "", err

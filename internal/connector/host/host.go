@@ -28,17 +28,17 @@ type host struct {
 	briefed bool
 	// replaced says that a session has been found dead since the last turn.
 	replaced bool
-	// waiting says what the agent needs from a person outside this terminal.
-	waiting string
+	// waitingFor says what the agent needs from a person outside this terminal.
+	waitingFor string
 
 	turn *turn
-	// typed holds the prompts that a person sent while the agent was not free.
-	typed     []string
+	// queued holds the prompts that a person sent while the agent was not free.
+	queued    []string
 	questions []question
-	// turns and asked count the turns and the questions so far.
-	turns, asked int
+	// turnCount and asked count the turns and the questions so far.
+	turnCount, questionCount int
 
-	link
+	spoolState
 }
 
 var errQuit = errors.New("the person has left")
@@ -57,9 +57,9 @@ func Run(ctx context.Context, setup Setup) error {
 	h := &host{Setup: setup, console: terminal, events: make(chan func(), 256)}
 	h.ctx, h.quit = context.WithCancelCause(ctx)
 	defer h.close()
-	h.open()
+	h.openSession()
 	for h.ctx.Err() == nil {
-		h.startTyped()
+		h.startQueued()
 		if len(h.events) == 0 {
 			h.publish()
 		}
@@ -70,9 +70,9 @@ func Run(ctx context.Context, setup Setup) error {
 			if !ok {
 				return nil
 			}
-			terminal.Feed(data, h.press)
+			terminal.Feed(data, h.handleKey)
 		case <-wake:
-			h.obey()
+			h.handleOrders()
 		case <-h.retry:
 		case <-h.ctx.Done():
 		}
@@ -97,10 +97,10 @@ func (h *host) post(event func()) {
 	}
 }
 
-// open replaces the session, and goes on with its conversation where the agent can.
-func (h *host) open() {
+// openSession replaces the session, and goes on with its conversation where the agent can.
+func (h *host) openSession() {
 	old := h.session
-	script := h.script()
+	script := h.currentScript()
 	settings := h.Settings
 	h.session = nil
 	h.briefed = false
@@ -111,18 +111,18 @@ func (h *host) open() {
 		opened, err := connector.Open(h.ctx, script, settings, client{h})
 		h.post(func() {
 			h.session = opened
-			h.waiting = ""
+			h.waitingFor = ""
 			if err != nil {
-				h.tell(Entry{Failure: err.Error()})
+				h.report(Entry{Failure: err.Error()})
 				h.quit(err)
 				return
 			}
-			h.remember(opened.Conversation())
+			h.setConversation(opened.Conversation())
 		})
 	}()
 }
 
-func (h *host) remember(conversation string) {
+func (h *host) setConversation(conversation string) {
 	if conversation != "" {
 		h.Settings.Resume = conversation
 	}
@@ -131,16 +131,16 @@ func (h *host) remember(conversation string) {
 // client passes what a session says to the host's goroutine.
 type client struct{ *host }
 
-func (c client) Show(update session.Update) { c.post(func() { c.show(update) }) }
+func (c client) Show(update session.Update) { c.post(func() { c.showUpdate(update) }) }
 
 func (c client) Permit(ctx context.Context, request session.Request) bool {
 	answer := make(chan bool, 1)
-	c.post(func() { c.ask(request, answer) })
+	c.post(func() { c.addQuestion(request, answer) })
 	select {
 	case approved := <-answer:
 		return approved
 	case <-ctx.Done():
-		c.post(func() { c.withdraw(answer) })
+		c.post(func() { c.withdrawQuestion(answer) })
 		return false
 	}
 }

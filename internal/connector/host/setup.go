@@ -39,8 +39,8 @@ func Load(dir *os.Root) (Setup, error) {
 	return setup, err
 }
 
-// script returns the script as it is saved now, so that an edit applies to the next session.
-func (s Setup) script() catalog.Script {
+// currentScript returns the script as it is saved now, so that an edit applies to the next session.
+func (s Setup) currentScript() catalog.Script {
 	if s.Script.Origin != catalog.BuiltIn {
 		if source, err := os.ReadFile(s.Script.Path); err == nil {
 			s.Script.Source = string(source)

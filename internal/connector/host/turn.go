@@ -13,54 +13,54 @@ import (
 // What the terminal shows of a prompt and of a turn, in bytes. The agent and the
 // sender get all of it.
 const (
-	shownPrompt = 4 << 10
-	shownTurn   = 256 << 10
+	maxShownPrompt = 4 << 10
+	maxShownTurn   = 256 << 10
 )
 
 // turn is the prompt that the agent is working on.
 type turn struct {
 	Delivery
-	// briefable is false for text that must reach the agent alone.
-	briefable bool
-	ctx       context.Context
-	cancel    context.CancelFunc
-	// shown counts the bytes shown, and streamed says that some were the reply's.
-	shown    int
-	streamed bool
+	// takesBrief is false for text that must reach the agent alone.
+	takesBrief bool
+	ctx        context.Context
+	cancel     context.CancelFunc
+	// shownBytes counts the bytes shown, and streamed says that some were the reply's.
+	shownBytes int
+	streamed   bool
 }
 
-func (h *host) free() bool { return h.session != nil && h.turn == nil && h.waiting == "" }
+func (h *host) isFree() bool { return h.session != nil && h.turn == nil && h.waitingFor == "" }
 
-// begin reports whether it has started a turn. A message whose start cannot be
+// startTurn reports whether it has started a turn. A message whose start cannot be
 // recorded is refused, as it might otherwise be given twice.
-func (h *host) begin(delivery Delivery) bool {
+func (h *host) startTurn(delivery Delivery) bool {
 	// A session that died at rest is replaced first. If the next is dead too, its turn says why.
 	if !h.replaced && h.session.Gone() {
 		h.replaced = true
-		h.open()
+		h.openSession()
 		return false
 	}
-	began := Began{Turn: h.turns + 1, Key: delivery.Key}
+	began := Began{Turn: h.turnCount + 1, Key: delivery.Key}
 	if delivery.Key == "" {
 		began.Prompt = delivery.Text
-		h.tell(Entry{Began: &began})
-	} else if !h.tellDurably(Entry{Began: &began}) {
+		h.report(Entry{Began: &began})
+	} else if !h.reportSynced(Entry{Began: &began}) {
 		return false
 	}
-	h.turns++
-	h.turn = &turn{Delivery: delivery, briefable: delivery.Sender != "" || delivery.Key == "" && !strings.HasPrefix(delivery.Text, "/")}
+	h.turnCount++
+	h.turn = &turn{Delivery: delivery, takesBrief: delivery.Sender != "" || delivery.Key == "" && !strings.HasPrefix(delivery.Text, "/")}
 	h.turn.ctx, h.turn.cancel = context.WithCancel(h.ctx)
 	h.console.Print(console.Dim, "\n"+delivery.Sender)
-	h.console.Print(console.Bold, "> "+excerpt(delivery.Text, shownPrompt))
+	h.console.Print(console.Bold, "> "+excerpt(delivery.Text, maxShownPrompt))
 	h.console.Print(console.Plain, "")
-	h.prompt()
+	h.sendPrompt()
 	return true
 }
 
-func (h *host) prompt() {
+func (h *host) sendPrompt() {
 	t, current := h.turn, h.session
 	text := t.Text
-	if t.briefable && !h.briefed && h.Brief != "" {
+	if t.takesBrief && !h.briefed && h.Brief != "" {
 		text = "<crux-briefing>\n" + h.Brief + "\n</crux-briefing>\n" + text
 	}
 	if t.Sender != "" {
@@ -68,11 +68,11 @@ func (h *host) prompt() {
 	}
 	go func() {
 		reply, err := current.Prompt(t.ctx, text)
-		h.post(func() { h.end(reply, err) })
+		h.post(func() { h.endTurn(reply, err) })
 	}()
 }
 
-func (h *host) end(reply session.Reply, err error) {
+func (h *host) endTurn(reply session.Reply, err error) {
 	if h.ctx.Err() != nil {
 		return // the host is being ended, which its runner must not take for an interrupt
 	}
@@ -81,9 +81,9 @@ func (h *host) end(reply session.Reply, err error) {
 	outcome := plugins.Outcome{Ending: types.EndAnswered, Reply: reply.Text, Forgotten: true}
 	switch {
 	case err == nil:
-		h.briefed = h.briefed || t.briefable
+		h.briefed = h.briefed || t.takesBrief
 		if !t.streamed {
-			h.console.Print(console.Plain, excerpt(reply.Answer(), shownTurn))
+			h.console.Print(console.Plain, excerpt(reply.Answer(), maxShownTurn))
 		}
 		if reply.Cut != "" {
 			h.console.Print(console.Notice, reply.Cut.Note())
@@ -92,40 +92,40 @@ func (h *host) end(reply session.Reply, err error) {
 		outcome.Ending = types.EndInterrupted
 		h.console.Print(console.Notice, "Interrupted.")
 		// The next turn completes the message, so it must be one that the person means for that.
-		if len(h.typed) > 0 {
-			h.console.PutBack(strings.Join(h.typed, "\n"))
-			h.typed = nil
+		if len(h.queued) > 0 {
+			h.console.PutBack(strings.Join(h.queued, "\n"))
+			h.queued = nil
 		}
 	default:
-		outcome.Ending, outcome.Error = endingOf(err), err.Error()
-		h.console.Print(console.Failure, excerpt(outcome.Error, shownPrompt))
+		outcome.Ending, outcome.Error = classifyError(err), err.Error()
+		h.console.Print(console.Failure, excerpt(outcome.Error, maxShownPrompt))
 	}
 	t.cancel()
-	h.remember(reply.Conversation)
+	h.setConversation(reply.Conversation)
 	h.turn = nil
-	h.waiting = ""
+	h.waitingFor = ""
 	h.replaced = false
 	for len(h.questions) > 0 {
-		h.withdraw(h.questions[0].answer)
+		h.withdrawQuestion(h.questions[0].answer)
 	}
 	if h.session.Gone() {
-		h.open()
+		h.openSession()
 	}
-	h.tellEnd(outcome)
+	h.reportEnd(outcome)
 }
 
-func (h *host) show(update session.Update) {
+func (h *host) showUpdate(update session.Update) {
 	if update.Kind == session.Waiting {
-		h.waiting = update.Text
+		h.waitingFor = update.Text
 		return
 	}
-	text := excerpt(update.Text, shownTurn)
+	text := excerpt(update.Text, maxShownTurn)
 	if t := h.turn; t != nil {
-		if t.shown > shownTurn {
+		if t.shownBytes > maxShownTurn {
 			return
 		}
-		text = excerpt(update.Text, shownTurn-t.shown)
-		t.shown = t.shown + len(update.Text)
+		text = excerpt(update.Text, maxShownTurn-t.shownBytes)
+		t.shownBytes = t.shownBytes + len(update.Text)
 		t.streamed = t.streamed || update.Kind == session.Text
 	}
 	switch update.Kind {

@@ -8,7 +8,7 @@ import (
 	"crux/pkg/types"
 )
 
-func TestEndingOf(t *testing.T) {
+func TestClassifyError(t *testing.T) {
 	for want, messages := range map[types.Ending][]string{
 		types.EndLimited: {
 			"a.lua:3: rate limit, retry in 5s", "a.lua:3: 429 slow down", `API Error: 429 {"type":"error"}`, "last status: 429",
@@ -22,10 +22,10 @@ func TestEndingOf(t *testing.T) {
 		},
 	} {
 		for _, message := range messages {
-			if got := endingOf(errors.New(message)); got != want {
+			if got := classifyError(errors.New(message)); got != want {
 				t.Errorf("%q is %s, want %s", message, got, want)
 			}
-			if got := endingOf(session.Fault(message)); got != types.EndFailed {
+			if got := classifyError(session.Fault(message)); got != types.EndFailed {
 				t.Errorf("the fault %q is %s", message, got)
 			}
 		}

@@ -21,9 +21,9 @@ var wordings = sync.OnceValue(func() (w struct{ place, limit, network *regexp.Re
 	return w
 })
 
-// endingOf tells the kinds of error apart by their words, which are all that a
+// classifyError tells the kinds of error apart by their words, which are all that a
 // script gives. A reply is never judged.
-func endingOf(err error) types.Ending {
+func classifyError(err error) types.Ending {
 	w := wordings()
 	message := w.place.ReplaceAllString(err.Error(), "") // neither a file's name nor line 429 is a limit
 	switch {

@@ -34,7 +34,7 @@ type Problem struct {
 // Servers lists the servers that recon found.
 func (c Configs) Servers() Listing {
 	listing := Listing{Servers: []Entry{}, Problems: []Problem{}}
-	drafts := map[string]draft{}
+	drafts := map[string]openFile{}
 	for _, file := range c.filter(func(f File) bool { return f.format() != "text" }) {
 		d, err := file.open()
 		if err != nil {
@@ -42,47 +42,47 @@ func (c Configs) Servers() Listing {
 			continue
 		}
 		drafts[file.path] = d
-		for _, config := range c.found.Config { // recon has a reader of its own
-			if config.Problem != "" && c.absolute(config.Path) == file.path {
+		for _, config := range c.recon.Config { // recon has a reader of its own
+			if config.Problem != "" && c.absPath(config.Path) == file.path {
 				listing.Problems = append(listing.Problems, Problem{file.path, file.path + " " + config.Problem})
 			}
 		}
 	}
-	for _, server := range c.found.Tools.MCPServers {
+	for _, server := range c.recon.Tools.MCPServers {
 		entry := Entry{Server: server, Env: []string{}, Headers: []string{}, Drops: []string{}}
-		if d, ok := drafts[c.absolute(server.Source)]; ok {
-			entry.locate(d.place(server.Name, c.projectKey(d.file, server)))
+		if d, ok := drafts[c.absPath(server.Source)]; ok {
+			entry.fillFrom(d.locate(server.Name, c.projectKey(d.file, server)))
 		}
 		listing.Servers = append(listing.Servers, entry)
 	}
 	return listing
 }
 
-func (e *Entry) locate(p place) {
-	if !p.isTaken() || !agree(shownWords(e.Server), p.words()) {
+func (e *Entry) fillFrom(p location) {
+	if !p.exists() || !matchesRecon(reconArgv(e.Server), p.argv()) {
 		return
 	}
 	e.Target = &Target{Name: e.Name, File: p.file.path, Project: p.project, Seen: p.revision()}
 	held := func(key string, names []string) []string {
 		return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return p.get(key, name) == nil })
 	}
-	e.Env = held(p.file.dialect.env, e.EnvNames)
-	e.Headers = held(p.file.dialect.headers, e.HeaderNames)
-	e.Drops = append(e.Drops, p.ownToItsKind()...)
+	e.Env = held(p.file.dialect.envKey, e.EnvNames)
+	e.Headers = held(p.file.dialect.headersKey, e.HeaderNames)
+	e.Drops = append(e.Drops, p.kindSpecificFields()...)
 }
 
 // projectKey returns the project that a server stands under in its file, if it does.
 func (c Configs) projectKey(file File, server recon.Server) string {
-	if c.holdsProjects(file) {
+	if c.hasProjectSections(file) {
 		return server.Project
 	}
 	return ""
 }
 
-// reported returns what recon says of the server in a place, which may be nothing.
-func (c Configs) reported(p place) recon.Server {
-	for _, server := range c.found.Tools.MCPServers {
-		if server.Name == p.name() && c.absolute(server.Source) == p.file.path && c.projectKey(p.file, server) == p.project {
+// reconServer returns what recon says of the server in a place, which may be nothing.
+func (c Configs) reconServer(p location) recon.Server {
+	for _, server := range c.recon.Tools.MCPServers {
+		if server.Name == p.name() && c.absPath(server.Source) == p.file.path && c.projectKey(p.file, server) == p.project {
 			return server
 		}
 	}

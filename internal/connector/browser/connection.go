@@ -17,21 +17,21 @@ import (
 
 // The ways in which a link ends.
 var (
-	errClosed    = errors.New("the page has been let go")
-	errTabClosed = errors.New("the browser's tab was closed")
-	errCrashed   = errors.New("the browser's tab has crashed")
-	errEnded     = errors.New("the browser has ended")
-	errHung      = errors.New("the browser's tab has stopped answering")
+	errClosed        = errors.New("the page has been let go")
+	errTabClosed     = errors.New("the browser's tab was closed")
+	errCrashed       = errors.New("the browser's tab has crashed")
+	errBrowserExited = errors.New("the browser has ended")
+	errHung          = errors.New("the browser's tab has stopped answering")
 )
 
-// link is a connection to a page's own socket. A chromedp context would also
+// connection is a connection to a page's own socket. A chromedp context would also
 // mirror the page's DOM and network traffic, and by default close the tab.
-type link struct {
+type connection struct {
 	address address
 	session *chromedp.Browser
-	// life ends with the link, and its cause says why.
-	life context.Context
-	end  context.CancelCauseFunc
+	// ctx ends with the link, and its cause says why.
+	ctx        context.Context
+	disconnect context.CancelCauseFunc
 	// dialog holds the dialog that opened last, until a call deals with it.
 	dialog chan page.EventJavascriptDialogOpening
 	// loading says that the next document is awaited; Chromium holds calls back meanwhile.
@@ -39,42 +39,42 @@ type link struct {
 	loading, leaving atomic.Bool
 	// window is the document's global object, on which functions are called.
 	window   runtime.RemoteObjectID
-	requests requests
+	requests requestLog
 }
 
-func dial(ctx context.Context, to address) (*link, error) {
+func dial(ctx context.Context, to address) (*connection, error) {
 	return dialSocket(ctx, to, "/devtools/page/"+to.Target)
 }
 
-func dialSocket(ctx context.Context, to address, path string) (*link, error) {
-	ctx, cancel := context.WithTimeout(ctx, hangLimit)
+func dialSocket(ctx context.Context, to address, path string) (*connection, error) {
+	ctx, cancel := context.WithTimeout(ctx, hangTimeout)
 	defer cancel()
-	conn, err := remote.DialContext(ctx, "ws://"+host(to.Port)+path)
+	conn, err := remote.DialContext(ctx, "ws://"+hostPort(to.Port)+path)
 	if err != nil {
 		return nil, errors.New("the page is not open any more, or its browser does not answer")
 	}
-	l := &link{address: to, dialog: make(chan page.EventJavascriptDialogOpening, 1)}
-	l.life, l.end = context.WithCancelCause(context.Background())
-	l.session, err = chromedp.NewBrowserTransport(l.life, listener{conn, l}, chromedp.WithBrowserLogf(func(string, ...any) {}))
+	l := &connection{address: to, dialog: make(chan page.EventJavascriptDialogOpening, 1)}
+	l.ctx, l.disconnect = context.WithCancelCause(context.Background())
+	l.session, err = chromedp.NewBrowserTransport(l.ctx, eventTransport{conn, l}, chromedp.WithBrowserLogf(func(string, ...any) {}))
 	return l, err
 }
 
-// listener sees a page's events in their order, and before the replies that follow them.
-type listener struct {
+// eventTransport sees a page's events in their order, and before the replies that follow them.
+type eventTransport struct {
 	chromedp.Transport
-	*link
+	*connection
 }
 
-func (l listener) Read(ctx context.Context, message *cdproto.Message) error {
+func (l eventTransport) Read(ctx context.Context, message *cdproto.Message) error {
 	if err := l.Transport.Read(ctx, message); err != nil {
-		l.end(errEnded)
+		l.disconnect(errBrowserExited)
 		return err
 	}
 	switch method := string(message.Method); method {
 	case inspector.Detached.Method:
-		l.end(errTabClosed)
+		l.disconnect(errTabClosed)
 	case inspector.TargetCrashed.Method:
-		l.end(errCrashed)
+		l.disconnect(errCrashed)
 	case page.JavascriptDialogOpening.Method:
 		var dialog page.EventJavascriptDialogOpening
 		_ = json.Unmarshal(message.Params, &dialog) // one that cannot be read is dismissed all the same
@@ -97,8 +97,8 @@ func (l listener) Read(ctx context.Context, message *cdproto.Message) error {
 		}
 	default:
 		if strings.HasPrefix(method, "Network.") {
-			if added := l.requests.note(method, message.Params); added != "" {
-				go l.tap(added) // its reply comes by way of this method
+			if added := l.requests.handleEvent(method, message.Params); added != "" {
+				go l.streamResponse(added) // its reply comes by way of this method
 			}
 		}
 	}

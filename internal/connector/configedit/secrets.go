@@ -15,7 +15,7 @@ import (
 // fails on broken JSON or TOML, where it could not tell them from the rest. The
 // result is for showing, never for Write.
 func (f File) Hide(content string) (string, error) {
-	var h hider
+	var h masker
 	for _, entry := range os.Environ() {
 		name, value, _ := strings.Cut(entry, "=")
 		h.Learn(name, value)
@@ -35,9 +35,9 @@ func (f File) Hide(content string) (string, error) {
 		for n < len(rest) && slices.Equal(rest[n].Path, rest[0].Path) {
 			n++
 		}
-		for i, hidden := range h.values(rest[:n]) {
+		for i, hidden := range h.maskValues(rest[:n]) {
 			s := rest[i]
-			shown.WriteString(h.between(d.text[at:s.Start]))
+			shown.WriteString(h.maskComments(d.text[at:s.Start]))
 			at = s.End
 			if hidden == s.Value || s.Value == "" {
 				shown.WriteString(d.text[s.Start:s.End])
@@ -47,14 +47,14 @@ func (f File) Hide(content string) (string, error) {
 		}
 		rest = rest[n:]
 	}
-	return d.bom + shown.String() + h.between(d.text[at:]), nil
+	return d.bom + shown.String() + h.maskComments(d.text[at:]), nil
 }
 
-type hider struct{ redact.Strict }
+type masker struct{ redact.Strict }
 
-// values masks what one key holds. Only that key and its table's name count, so
+// maskValues masks what one key holds. Only that key and its table's name count, so
 // that a project's path does not hide all that is under it.
-func (h *hider) values(scalars []scalar) []any {
+func (h *masker) maskValues(scalars []scalar) []any {
 	var list []any
 	for _, s := range scalars {
 		list = append(list, s.Value)
@@ -78,14 +78,14 @@ func (h *hider) values(scalars []scalar) []any {
 }
 
 var (
-	comment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:#|//).*|/\*(?s:.*?)\*/`) })
+	commentPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:#|//).*|/\*(?s:.*?)\*/`) })
 	// A variable that has been commented out. The group is what stays.
-	oldVariable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\b[A-Z][\w-]*"?\s*[=:]\s*["'])[^"'\n]+`) })
+	commentedVariable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\b[A-Z][\w-]*"?\s*[=:]\s*["'])[^"'\n]+`) })
 )
 
-// between masks the keys and comments between two values.
-func (h *hider) between(text string) string {
-	return comment().ReplaceAllStringFunc(h.Name(text), func(comment string) string {
-		return h.Document(oldVariable().ReplaceAllString(comment, "${1}[redacted]"))
+// maskComments masks the keys and comments between two values.
+func (h *masker) maskComments(text string) string {
+	return commentPattern().ReplaceAllStringFunc(h.Name(text), func(comment string) string {
+		return h.Document(commentedVariable().ReplaceAllString(comment, "${1}[redacted]"))
 	})
 }

@@ -16,8 +16,8 @@ var (
 	eventFraming = regexp.MustCompile(`(?m)^(?:data:|(?:event|id|retry)?:.*)|\[DONE\]`)
 )
 
-// letters leaves what a text has in common with its pieces in a stream.
-func letters(text string) string { return strings.ReplaceAll(words(text), " ", "") }
+// lettersOnly leaves what a text has in common with its pieces in a stream.
+func lettersOnly(text string) string { return strings.ReplaceAll(normalize(text), " ", "") }
 
 // endsAs reports that a response's prose ends as the text with these letters does.
 // The prose is the response itself, or all values of one JSON field.
@@ -27,12 +27,12 @@ func endsAs(response, text string) bool {
 		fields[field[1]] += field[2]
 	}
 	for _, prose := range fields {
-		prose = letters(prose)
-		if len(prose) >= endSize && strings.Contains(last(text, footerSize), last(prose, endSize)) || prose == text && text != "" {
+		prose = lettersOnly(prose)
+		if len(prose) >= endSize && strings.Contains(lastBytes(text, footerSize), lastBytes(prose, endSize)) || prose == text && text != "" {
 			return true
 		}
 	}
 	return false
 }
 
-func last(text string, size int) string { return text[max(0, len(text)-size):] }
+func lastBytes(text string, size int) string { return text[max(0, len(text)-size):] }

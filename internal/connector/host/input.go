@@ -15,7 +15,7 @@ type question struct {
 	answer  chan<- bool
 }
 
-func (h *host) press(key console.Key) {
+func (h *host) handleKey(key console.Key) {
 	draft := h.console.Draft()
 	switch {
 	case key == console.Quit && h.dir == nil:
@@ -29,26 +29,26 @@ func (h *host) press(key console.Key) {
 		// A whole word and Enter, so that someone who was typing a prompt approves nothing.
 		if approve, known := map[string]bool{"y": true, "yes": true, "n": false, "no": false}[strings.ToLower(strings.TrimSpace(draft))]; known {
 			h.console.ClearDraft()
-			h.settle(approve)
+			h.answerQuestion(approve)
 		}
 	default:
 		h.console.ClearDraft()
 		if strings.TrimSpace(draft) != "" {
-			h.typed = append(h.typed, draft)
+			h.queued = append(h.queued, draft)
 		}
-		h.startTyped()
+		h.startQueued()
 	}
 }
 
-func (h *host) startTyped() {
-	if len(h.typed) > 0 && h.free() && h.begin(Delivery{Text: h.typed[0]}) {
-		h.typed = h.typed[1:]
+func (h *host) startQueued() {
+	if len(h.queued) > 0 && h.isFree() && h.startTurn(Delivery{Text: h.queued[0]}) {
+		h.queued = h.queued[1:]
 	}
 }
 
-func (h *host) ask(request session.Request, answer chan<- bool) {
-	h.asked++
-	h.questions = append(h.questions, question{h.asked, request.Summary, answer})
+func (h *host) addQuestion(request session.Request, answer chan<- bool) {
+	h.questionCount++
+	h.questions = append(h.questions, question{h.questionCount, request.Summary, answer})
 	if len(h.questions) == 1 {
 		h.showQuestion()
 	}
@@ -60,19 +60,19 @@ func (h *host) showQuestion() {
 	}
 }
 
-// settle answers the question that shows.
-func (h *host) settle(approve bool) {
+// answerQuestion answers the question that shows.
+func (h *host) answerQuestion(approve bool) {
 	h.questions[0].answer <- approve
 	h.console.Print(console.Dim, map[bool]string{true: "Allowed.", false: "Denied."}[approve])
 	h.questions = h.questions[1:]
 	h.showQuestion()
 }
 
-// withdraw drops a question whose answer is no longer wanted.
-func (h *host) withdraw(answer chan<- bool) {
+// withdrawQuestion drops a question whose answer is no longer wanted.
+func (h *host) withdrawQuestion(answer chan<- bool) {
 	switch at := slices.IndexFunc(h.questions, func(q question) bool { return q.answer == answer }); {
 	case at == 0:
-		h.settle(false)
+		h.answerQuestion(false)
 	case at > 0:
 		h.questions = slices.Delete(h.questions, at, at+1)
 	}

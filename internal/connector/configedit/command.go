@@ -32,8 +32,8 @@ func (a *Argument) UnmarshalJSON(data []byte) error {
 	return json.Unmarshal(data, &a.Keep)
 }
 
-// words returns a server's program and arguments, as the file has them.
-func (p place) words() []any {
+// argv returns a server's program and arguments, as the file has them.
+func (p location) argv() []any {
 	switch command := p.get("command").(type) {
 	case nil:
 		return nil
@@ -45,96 +45,96 @@ func (p place) words() []any {
 	}
 }
 
-func shownWords(server recon.Server) []string {
+func reconArgv(server recon.Server) []string {
 	if server.Command == "" {
 		return nil
 	}
 	return append([]string{server.Command}, server.Args...)
 }
 
-// agree reports whether recon has shown these very words, but for what it hides.
-func agree(shown []string, words []any) bool {
-	return slices.EqualFunc(shown, words, func(shown string, word any) bool {
-		return shown == fmt.Sprint(word) || strings.Contains(shown, Mask) || strings.HasSuffix(shown, Cut)
+// matchesRecon reports whether recon has shown these very words, but for what it hides.
+func matchesRecon(shown []string, argv []any) bool {
+	return slices.EqualFunc(shown, argv, func(shown string, arg any) bool {
+		return shown == fmt.Sprint(arg) || strings.Contains(shown, Mask) || strings.HasSuffix(shown, Cut)
 	})
 }
 
-// words returns the program and arguments that the server is to have, or nil if they stay.
+// newArgv returns the program and arguments that the server is to have, or nil if they stay.
 // A mask is never among them: it gives way to what it stands for, or is refused.
-func (s Server) words(p place, shown []string, seen bool) ([]any, error) {
+func (s Server) newArgv(p location, shown []string, seen bool) ([]any, error) {
 	if !s.hasCommand() {
 		return nil, nil
 	}
-	old := p.words()
-	var words []any
+	old := p.argv()
+	var argv []any
 	var err error
 	if len(s.Command) > 0 {
-		words = unmasked(s.Command, shown, old)
-	} else if words, err = s.changedWords(p, old, seen); err != nil {
+		argv = unmask(s.Command, shown, old)
+	} else if argv, err = s.editArgv(p, old, seen); err != nil {
 		return nil, err
 	}
-	anyIsCut := slices.ContainsFunc(shown, func(word string) bool { return strings.HasSuffix(word, Cut) })
-	for _, word := range words {
-		text, isText := word.(string)
+	anyIsCut := slices.ContainsFunc(shown, func(arg string) bool { return strings.HasSuffix(arg, Cut) })
+	for _, arg := range argv {
+		text, isText := arg.(string)
 		isMasked := strings.Contains(text, Mask) || anyIsCut && strings.HasSuffix(text, Cut)
-		if isText && isMasked && !slices.Contains(old, word) {
+		if isText && isMasked && !slices.Contains(old, arg) {
 			return nil, errMasked
 		}
 	}
-	return words, nil
+	return argv, nil
 }
 
-// changedWords applies Program and Args.
-func (s Server) changedWords(p place, old []any, seen bool) ([]any, error) {
+// editArgv applies Program and Args.
+func (s Server) editArgv(p location, old []any, seen bool) ([]any, error) {
 	switch {
 	case len(old) == 0 && s.Program == "" && seen:
-		return nil, p.conflict("command")
+		return nil, p.conflictError("command")
 	case len(old) == 0 && s.Program == "":
 		return nil, types.Invalidf("arguments need a program")
 	case len(old) == 0:
 		old = []any{s.Program}
 	}
-	words := slices.Clone(old)
+	argv := slices.Clone(old)
 	if s.Program != "" {
-		words[0] = s.Program
+		argv[0] = s.Program
 	}
 	if s.Args == nil {
-		return words, nil
+		return argv, nil
 	}
-	words = words[:1]
+	argv = argv[:1]
 	for _, arg := range s.Args {
 		switch {
 		case arg.Keep == nil:
-			words = append(words, arg.Text)
+			argv = append(argv, arg.Text)
 		case !seen || *arg.Keep < 0:
 			return nil, types.Invalidf("an argument is kept by its index from 0, in a server that was seen")
 		case *arg.Keep >= len(old)-1:
-			return nil, p.conflict("args")
+			return nil, p.conflictError("args")
 		default:
-			words = append(words, old[1+*arg.Keep])
+			argv = append(argv, old[1+*arg.Keep])
 		}
 	}
-	return words, nil
+	return argv, nil
 }
 
-// unmasked puts back each word that is written as recon shows exactly one of the old.
+// unmask puts back each word that is written as recon shows exactly one of the old.
 // A bare mask says nothing by itself, so it must also follow the same word.
-func unmasked(command, shown []string, old []any) []any {
-	if !agree(shown, old) {
+func unmask(command, shown []string, old []any) []any {
+	if !matchesRecon(shown, old) {
 		shown = nil
 	}
-	words := make([]any, len(command))
-	for i, word := range command {
+	argv := make([]any, len(command))
+	for i, arg := range command {
 		var meant []any
 		for j := range shown {
-			if shown[j] == word && (word != Mask || i > 0 && j > 0 && shown[j-1] == command[i-1]) {
+			if shown[j] == arg && (arg != Mask || i > 0 && j > 0 && shown[j-1] == command[i-1]) {
 				meant = append(meant, old[j])
 			}
 		}
-		words[i] = word
+		argv[i] = arg
 		if len(meant) == 1 {
-			words[i] = meant[0]
+			argv[i] = meant[0]
 		}
 	}
-	return words
+	return argv
 }

@@ -17,33 +17,33 @@ import (
 	"crux/pkg/types"
 )
 
-// setupTime bounds every request but a prompt.
-const setupTime = 2 * time.Minute
+// setupTimeout bounds every request but a prompt.
+const setupTimeout = 2 * time.Minute
 
-// outbox is the child's stdin. It notes the id of each request, which the SDK does not tell.
-type outbox struct {
+// requestWriter is the child's stdin. It notes the id of each request, which the SDK does not tell.
+type requestWriter struct {
 	io.Writer
-	latest atomic.Pointer[json.RawMessage]
+	latestID atomic.Pointer[json.RawMessage]
 }
 
 // Write takes a whole message.
-func (o *outbox) Write(text []byte) (int, error) {
+func (o *requestWriter) Write(text []byte) (int, error) {
 	var m message
 	if json.Unmarshal(text, &m) == nil && m.Method != "" && m.ID != nil {
-		o.latest.Store(&m.ID)
+		o.latestID.Store(&m.ID)
 	}
 	return o.Writer.Write(text)
 }
 
-// awaits reports whether an id is that of the latest request.
-func (o *outbox) awaits(id json.RawMessage) bool {
-	latest := o.latest.Load()
+// isLatest reports whether an id is that of the latest request.
+func (o *requestWriter) isLatest(id json.RawMessage) bool {
+	latest := o.latestID.Load()
 	return latest != nil && bytes.Equal(*latest, id)
 }
 
-// serve answers the child's requests. crux offers no files and no terminals,
+// handleRequest answers the child's requests. crux offers no files and no terminals,
 // since every agent has its own.
-func (a *Agent) serve(ctx context.Context, method string, params json.RawMessage) (any, *sdk.RequestError) {
+func (a *Agent) handleRequest(ctx context.Context, method string, params json.RawMessage) (any, *sdk.RequestError) {
 	if method != sdk.ClientMethodSessionRequestPermission {
 		return nil, sdk.NewMethodNotFound(method)
 	}
@@ -53,14 +53,14 @@ func (a *Agent) serve(ctx context.Context, method string, params json.RawMessage
 		if err := json.Unmarshal(params, &request); err != nil {
 			return nil, sdk.NewInvalidParams(err.Error())
 		}
-		outcome = turn.permit(ctx, request)
+		outcome = turn.handlePermission(ctx, request)
 	}
 	return sdk.RequestPermissionResponse{Outcome: outcome}, nil
 }
 
 // call makes a request that should be answered soon.
 func (a *Agent) call(ctx context.Context, method string, params, result any) error {
-	ctx, cancel := context.WithTimeout(ctx, setupTime)
+	ctx, cancel := context.WithTimeout(ctx, setupTimeout)
 	defer cancel()
 	return a.request(ctx, method, params, result)
 }
@@ -81,7 +81,7 @@ func (a *Agent) request(ctx context.Context, method string, params, result any) 
 	case <-ctx.Done():
 		err = ctx.Err()
 	case <-a.gone:
-		err = a.cause
+		err = a.exitErr
 		if a.answered.Load() {
 			select {
 			case err = <-done:
@@ -89,7 +89,7 @@ func (a *Agent) request(ctx context.Context, method string, params, result any) 
 			}
 		}
 	}
-	var refusal *sdk.RequestError
+	var rpcErr *sdk.RequestError
 	switch {
 	case err == nil:
 		if result != nil && len(answer) > 0 {
@@ -98,19 +98,19 @@ func (a *Agent) request(ctx context.Context, method string, params, result any) 
 			}
 		}
 		return nil
-	case ctx.Err() == nil && a.answered.Load() && errors.As(err, &refusal):
-		return &agentError{refusal.Code, redact.Text(a.name+": "+wording(refusal), a.child.cmd.Env)}
+	case ctx.Err() == nil && a.answered.Load() && errors.As(err, &rpcErr):
+		return &agentError{rpcErr.Code, redact.Text(a.name+": "+formatRequestError(rpcErr), a.child.cmd.Env)}
 	case ctx.Err() != nil:
-		return fmt.Errorf("%s did not answer %s: %w%s", a.name, method, ctx.Err(), a.child.lastWords())
+		return fmt.Errorf("%s did not answer %s: %w%s", a.name, method, ctx.Err(), a.child.logExcerpt())
 	}
 	select { // a write fails a moment before the child's end is known
 	case <-a.gone:
-		err = a.cause
-	case <-time.After(cancelTime):
+		err = a.exitErr
+	case <-time.After(cancelTimeout):
 		err = errors.New("stopped reading")
 		a.Close()
 	}
-	return a.faultf("%v before it answered %s%s", err, method, a.child.lastWords())
+	return a.faultf("%v before it answered %s%s", err, method, a.child.logExcerpt())
 }
 
 // faultf words an error that is not the agent's answer, whatever it may quote.
@@ -126,8 +126,8 @@ type agentError struct {
 
 func (e *agentError) Error() string { return e.text }
 
-// wording keeps all of an error, since agents put the cause in any part of it.
-func wording(err *sdk.RequestError) string {
+// formatRequestError keeps all of an error, since agents put the cause in any part of it.
+func formatRequestError(err *sdk.RequestError) string {
 	text := fmt.Sprintf("%s (error %d)", err.Message, err.Code)
 	if data := string(err.Data); data != "" && data != "null" {
 		text += " " + data

@@ -11,13 +11,13 @@ import (
 	"unicode/utf8"
 )
 
-// Share is how much of a text a request holds, or empty for none.
-type Share string
+// Match is how much of a text a request holds, or empty for none.
+type Match string
 
 // The shares of a text.
 const (
-	Whole Share = "whole"
-	Start Share = "start"
+	MatchWhole Match = "whole"
+	MatchStart Match = "start"
 )
 
 // sampleSize is how many bytes of a text's start and of its end are looked for.
@@ -28,44 +28,44 @@ var (
 	urlEscape  = regexp.MustCompile(`%[0-9a-fA-F]{2}`)
 )
 
-// wording finds a text in a request, whatever its encoding and its markup.
-type wording struct {
+// textMatcher finds a text in a request, whatever its encoding and its markup.
+type textMatcher struct {
 	head, tail string
 	length     int
 }
 
-func newWording(text string) *wording {
-	all := words(text)
+func newTextMatcher(text string) *textMatcher {
+	all := normalize(text)
 	size := min(len(all), sampleSize)
-	return &wording{head: all[:size], tail: all[len(all)-size:], length: len(all)}
+	return &textMatcher{head: all[:size], tail: all[len(all)-size:], length: len(all)}
 }
 
 // describe tells how much of the text a request holds.
-func (w *wording) describe(url string, body []byte, state State) Request {
+func (w *textMatcher) describe(url string, body []byte, state State) Request {
 	if packed, err := gzip.NewReader(bytes.NewReader(body)); err == nil {
 		body, _ = io.ReadAll(io.LimitReader(packed, bufferSize)) // a part will do
 	}
-	return Request{Carries: w.shareIn(url + " " + string(body)), Opaque: !utf8.Valid(body), State: state}
+	return Request{Carries: w.match(url + " " + string(body)), Opaque: !utf8.Valid(body), State: state}
 }
 
-func (w *wording) shareIn(request string) Share {
-	all := words(request)
+func (w *textMatcher) match(request string) Match {
+	all := normalize(request)
 	switch start := strings.Index(all, w.head); {
 	case strings.TrimSpace(w.head) == "":
 		return ""
 	// A text may repeat itself, so that its end is also in a part of it.
 	case strings.Contains(all, w.tail) && len(all)-max(start, 0) >= w.length*9/10:
-		return Whole
+		return MatchWhole
 	case start < 0:
 		return ""
 	// An editor may put its own markup between the last words.
-	case inOrder(strings.Fields(w.tail), all[min(len(all), start+max(0, w.length*9/10-sampleSize)):]):
-		return Whole
+	case containsInOrder(strings.Fields(w.tail), all[min(len(all), start+max(0, w.length*9/10-sampleSize)):]):
+		return MatchWhole
 	}
-	return Start
+	return MatchStart
 }
 
-func inOrder(parts []string, text string) (found bool) {
+func containsInOrder(parts []string, text string) (found bool) {
 	for _, part := range parts {
 		_, text, found = strings.Cut(text, part+" ")
 		if !found {
@@ -75,8 +75,8 @@ func inOrder(parts []string, text string) (found bool) {
 	return found
 }
 
-// words leaves only letters and digits, with a space before and after each run of them.
-func words(text string) string {
+// normalize leaves only letters and digits, with a space before and after each run of them.
+func normalize(text string) string {
 	text = urlEscape.ReplaceAllStringFunc(text, func(escape string) string {
 		value, _ := strconv.ParseUint(escape[1:], 16, 8) // the pattern has checked it
 		return string([]byte{byte(value)})

@@ -14,7 +14,7 @@ func TestAResponseIsShownOnlyWithItsLastWords(t *testing.T) {
 			fmt.Fprintf(&response, format, answer[i:min(i+3, len(answer))])
 		}
 		for text, want := range map[string]bool{answer: true, answer + "\nCopy": true, answer[:len(answer)-10]: false, "": false} {
-			if got := endsAs(response.String()+"\ndata: [DONE]\n\n", letters(text)); got != want {
+			if got := endsAs(response.String()+"\ndata: [DONE]\n\n", lettersOnly(text)); got != want {
 				t.Errorf("sent as %q, %q gave %v", format, text, got)
 			}
 		}

@@ -9,8 +9,8 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 )
 
-// opening is what matters of an agent's answer to session/new or session/load.
-type opening struct {
+// sessionResponse is what matters of an agent's answer to session/new or session/load.
+type sessionResponse struct {
 	SessionID sdk.SessionId
 	Modes     struct {
 		CurrentModeID  string
@@ -42,7 +42,7 @@ func (c choices) values() []string {
 	return values
 }
 
-func (o opening) option(category string) (configOption, bool) {
+func (o sessionResponse) option(category string) (configOption, bool) {
 	i := slices.IndexFunc(o.ConfigOptions, func(c configOption) bool { return c.Category == category || c.ID == category })
 	if i < 0 {
 		return configOption{}, false
@@ -50,7 +50,7 @@ func (o opening) option(category string) (configOption, bool) {
 	return o.ConfigOptions[i], true
 }
 
-func (a *Agent) configure(ctx context.Context, opened opening) error {
+func (a *Agent) configure(ctx context.Context, opened sessionResponse) error {
 	if err := a.setMode(ctx, opened); err != nil {
 		return fmt.Errorf("set the mode for permission %s: %w", a.settings.Permission, err)
 	}
@@ -60,7 +60,7 @@ func (a *Agent) configure(ctx context.Context, opened opening) error {
 	return nil
 }
 
-func (a *Agent) setModel(ctx context.Context, opened opening) error {
+func (a *Agent) setModel(ctx context.Context, opened sessionResponse) error {
 	model := a.settings.Model
 	option, offered := opened.option("model")
 	if model == "" || option.CurrentValue == model {
@@ -70,8 +70,8 @@ func (a *Agent) setModel(ctx context.Context, opened opening) error {
 		return a.setOption(ctx, option, model)
 	}
 	// Before config options there was this method, which Gemini CLI still uses.
-	err := a.call(ctx, "session/set_model", map[string]any{"sessionId": a.session, "modelId": model}, nil)
-	if refusal := new(agentError); errors.As(err, &refusal) && refusal.code == sdk.NewMethodNotFound("").Code {
+	err := a.call(ctx, "session/set_model", map[string]any{"sessionId": a.sessionID, "modelId": model}, nil)
+	if rpcErr := new(agentError); errors.As(err, &rpcErr) && rpcErr.code == sdk.NewMethodNotFound("").Code {
 		a.warnf("%s offers no choice of model over ACP; ask for %s in its arguments", a.name, model)
 		return nil
 	}
@@ -80,6 +80,6 @@ func (a *Agent) setModel(ctx context.Context, opened opening) error {
 
 func (a *Agent) setOption(ctx context.Context, option configOption, value string) error {
 	return a.call(ctx, sdk.AgentMethodSessionSetConfigOption, sdk.SetSessionConfigOptionRequest{ValueId: &sdk.SetSessionConfigOptionValueId{
-		SessionId: a.session, ConfigId: sdk.SessionConfigId(option.ID), Value: sdk.SessionConfigValueId(value),
+		SessionId: a.sessionID, ConfigId: sdk.SessionConfigId(option.ID), Value: sdk.SessionConfigValueId(value),
 	}}, nil)
 }
