@@ -15,8 +15,8 @@ import (
 // A move between file systems leaves these beside the folder until it is done: the copy
 // while it is incomplete, and the original once it is no longer needed.
 const (
-	Incomplete = "~incomplete"
-	superseded = "~superseded"
+	IncompleteSuffix = "~incomplete"
+	supersededSuffix = "~superseded"
 )
 
 // Move leaves the whole folder in at least one of the two places, whenever it is killed.
@@ -29,16 +29,16 @@ func Move(ctx context.Context, from, to string, env ...string) error {
 	if err := Copy(ctx, from, to, env...); err != nil {
 		return err
 	}
-	if err := os.Rename(from, from+superseded); err != nil {
+	if err := os.Rename(from, from+supersededSuffix); err != nil {
 		return err
 	}
-	_ = RemoveTree(from + superseded) // RemoveRemains tries again
+	_ = RemoveTree(from + supersededSuffix) // CleanUpMoves tries again
 	return nil
 }
 
 // Copy makes a folder's copy appear whole or not at all. env adds to the environment of cp.
 func Copy(ctx context.Context, from, to string, env ...string) error {
-	partial := to + Incomplete
+	partial := to + IncompleteSuffix
 	if err := RemoveTree(partial); err != nil {
 		return err
 	}
@@ -46,18 +46,18 @@ func Copy(ctx context.Context, from, to string, env ...string) error {
 	cp.Env = append(os.Environ(), env...)
 	out, err := cp.CombinedOutput()
 	if err != nil {
-		said, _, _ := strings.Cut(string(out), "\n")
-		return errors.Join(fmt.Errorf("%s (%w)", said, err), RemoveTree(partial))
+		firstLine, _, _ := strings.Cut(string(out), "\n")
+		return errors.Join(fmt.Errorf("%s (%w)", firstLine, err), RemoveTree(partial))
 	}
 	syscall.Sync() // the original may go next
 	return os.Rename(partial, to)
 }
 
-// RemoveRemains removes what a killed Move has left in dir.
-func RemoveRemains(dir string) {
+// CleanUpMoves removes what a killed Move has left in dir.
+func CleanUpMoves(dir string) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
-		if strings.HasSuffix(entry.Name(), Incomplete) || strings.HasSuffix(entry.Name(), superseded) {
+		if strings.HasSuffix(entry.Name(), IncompleteSuffix) || strings.HasSuffix(entry.Name(), supersededSuffix) {
 			_ = RemoveTree(filepath.Join(dir, entry.Name())) // the next call tries again
 		}
 	}
@@ -68,22 +68,22 @@ func RemoveTree(dir string) error {
 	if os.RemoveAll(dir) == nil {
 		return nil
 	}
-	OpenUp(dir)
+	MakeTreeWritable(dir)
 	return os.RemoveAll(dir)
 }
 
-// OpenUp lets the user read and write every folder in dir.
-func OpenUp(dir string) {
+// MakeTreeWritable lets the user read and write every folder in dir.
+func MakeTreeWritable(dir string) {
 	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() {
-			OpenFolder(path)
+			MakeFolderWritable(path)
 		}
 		return nil
 	})
 }
 
-// OpenFolder lets the user read and write one folder, unless it is another user's.
-func OpenFolder(path string) {
+// MakeFolderWritable lets the user read and write one folder, unless it is another user's.
+func MakeFolderWritable(path string) {
 	if info, err := os.Lstat(path); err == nil && info.IsDir() && info.Mode()&0o700 != 0o700 {
 		_ = os.Chmod(path, info.Mode()|0o700) // whoever needs it meets the refusal
 	}

@@ -8,8 +8,8 @@ import (
 	"syscall"
 )
 
-// maxSettings leaves room for ~/.claude.json, which grows with every project.
-const maxSettings = 64 << 20
+// maxSettingsSize leaves room for ~/.claude.json, which grows with every project.
+const maxSettingsSize = 64 << 20
 
 // ReadSettings reads a file that an agent or a project is set up with. A cloned
 // project can put anything there, such as a link to /dev/zero.
@@ -20,10 +20,10 @@ func ReadSettings(path string) ([]byte, error) {
 	}
 	defer file.Close()
 	info, err := file.Stat()
-	if err != nil || !info.Mode().IsRegular() || info.Size() > maxSettings {
-		return nil, fmt.Errorf("%s is not a plain file of at most %d MiB", path, maxSettings>>20)
+	if err != nil || !info.Mode().IsRegular() || info.Size() > maxSettingsSize {
+		return nil, fmt.Errorf("%s is not a plain file of at most %d MiB", path, maxSettingsSize>>20)
 	}
 	content := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
-	_, err = content.ReadFrom(io.LimitReader(file, maxSettings))
+	_, err = content.ReadFrom(io.LimitReader(file, maxSettingsSize))
 	return content.Bytes(), err
 }

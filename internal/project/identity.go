@@ -61,7 +61,7 @@ func OfAgent() Project {
 	if p == "" || exists(p.State()) {
 		return p
 	}
-	return cmp.Or(holderOf(Key(string(p))), p)
+	return cmp.Or(projectWithID(Key(string(p))), p)
 }
 
 // ID names the project's sockets and marks its processes. It is the key of the project's
@@ -71,19 +71,19 @@ func (p Project) ID() string {
 		return lock.id
 	}
 	stored := readIdentity(p.State())
-	return p.freeID(cmp.Or(stored.ID, Key(string(p))), stored.Root)
+	return p.unusedID(cmp.Or(stored.ID, Key(string(p))), stored.Root)
 }
 
-// freeID returns id unless another project has it: the original of which this one is a
+// unusedID returns id unless another project has it: the original of which this one is a
 // copy, or one that has moved away from this path.
-func (p Project) freeID(id string, origin Project) string {
-	for p.yields(id, holderOf(id)) || p.yields(id, origin) {
+func (p Project) unusedID(id string, origin Project) string {
+	for p.isIDTakenBy(id, projectWithID(id)) || p.isIDTakenBy(id, origin) {
 		id = Key(id + string(p))
 	}
 	return id
 }
 
-func (p Project) yields(id string, other Project) bool {
+func (p Project) isIDTakenBy(id string, other Project) bool {
 	if other == "" || other == p {
 		return false
 	}

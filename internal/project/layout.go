@@ -64,8 +64,8 @@ func (p Project) SetLayout(layout Layout) error {
 	return fileutil.Replace(p.State(layoutFile), data, 0o600)
 }
 
-// Claim returns the project's area in root, if it has one there.
-func (p Project) Claim(root string) (Area, bool) {
+// AreaIn returns the project's area in root, if it has one there.
+func (p Project) AreaIn(root string) (Area, bool) {
 	layout := p.Layout()
 	for _, area := range layout.Areas() {
 		if layout.Project == p && area.Root == root {
@@ -137,7 +137,7 @@ func OriginOf(dir string) (Origin, bool) {
 		return Origin{}, false
 	}
 	p := Owner(root)
-	area, claimed := p.Claim(root)
+	area, claimed := p.AreaIn(root)
 	below, found := strings.CutPrefix(dir, area.Dir+"/")
 	if !claimed || !found {
 		return Origin{}, false

@@ -19,12 +19,12 @@ const lockFile = "lock"
 var (
 	// ErrLocked means that another process is this project's supervisor.
 	ErrLocked = errors.New("another supervisor holds the project's lock")
-	// ErrStateGone means that the state folder has left its place under its supervisor.
-	ErrStateGone = errors.New("the project's state has been moved or deleted")
+	// errStateGone means that the state folder has left its place under its supervisor.
+	errStateGone = errors.New("the project's state has been moved or deleted")
 )
 
-// held has this process's *Lock for a Project.
-var held sync.Map
+// heldLocks has this process's *Lock for a Project.
+var heldLocks sync.Map
 
 // Lock makes a process a project's supervisor. While it is held, the project's state and
 // id stay as they were found, whatever becomes of its folder.
@@ -37,7 +37,7 @@ type Lock struct {
 }
 
 func (p Project) heldLock() *Lock {
-	stored, _ := held.Load(p)
+	stored, _ := heldLocks.Load(p)
 	lock, _ := stored.(*Lock)
 	return lock
 }
@@ -59,7 +59,7 @@ func (p Project) Lock() (*Lock, error) {
 	if err := lock.Check(); err != nil {
 		return nil, errors.Join(ErrLocked, file.Close())
 	}
-	held.Store(p, lock)
+	heldLocks.Store(p, lock)
 	return lock, nil
 }
 
@@ -67,17 +67,17 @@ func (p Project) Lock() (*Lock, error) {
 // if none of its processes is left, since they hold paths. isIdle is slow, and asked only then.
 func (l *Lock) Start(isIdle func() bool) error {
 	p := l.project
-	fileutil.RemoveRemains(filepath.Dir(p.innerState()))
-	id := p.freeID(Key(string(p)), "")
-	proper := p.properState()
+	fileutil.CleanUpMoves(filepath.Dir(p.stateInProject()))
+	id := p.unusedID(Key(string(p)), "")
+	preferred := p.preferredState()
 	stored := readIdentity(l.state)
 	folder := fileutil.Identity(string(p))
-	otherFolder := stored.Folder != "" && folder != "" && stored.Folder != folder
-	if (id != l.id || proper != l.state || otherFolder) && isIdle() {
-		if otherFolder {
+	isOtherFolder := stored.Folder != "" && folder != "" && stored.Folder != folder
+	if (id != l.id || preferred != l.state || isOtherFolder) && isIdle() {
+		if isOtherFolder {
 			stored.From = stored.Root
 		}
-		if err := l.settle(id, proper); err != nil {
+		if err := l.relocate(id, preferred); err != nil {
 			return err
 		}
 	}
@@ -121,26 +121,26 @@ func takeLock(state string) (*os.File, error) {
 	return file, nil
 }
 
-// settle gives the project the id and the state folder that its path calls for.
-func (l *Lock) settle(id, proper string) error {
+// relocate gives the project the id and the state folder that its path calls for.
+func (l *Lock) relocate(id, preferred string) error {
 	if id != l.id {
 		_ = os.RemoveAll(l.project.Runtime()) // nothing listens there
 		l.id = id
 	}
-	if proper == l.state {
+	if preferred == l.state {
 		return nil
 	}
-	err := fileutil.Move(context.Background(), l.state, proper)
-	if !exists(proper) {
+	err := fileutil.Move(context.Background(), l.state, preferred)
+	if !exists(preferred) {
 		log.Printf("the state stays in %s for now: %v", l.state, err)
 		return nil
 	}
-	l.state = proper
+	l.state = preferred
 	if l.Check() == nil {
 		return nil
 	}
 	// It was copied to another disk, and has a new lock.
-	file, err := takeLock(proper)
+	file, err := takeLock(preferred)
 	if err != nil {
 		return err
 	}
@@ -149,7 +149,7 @@ func (l *Lock) settle(id, proper string) error {
 	return nil
 }
 
-// Check returns ErrStateGone if the state is no longer where it was locked.
+// Check returns errStateGone if the state is no longer where it was locked.
 func (l *Lock) Check() error {
 	locked, err := l.file.Stat()
 	if err != nil {
@@ -157,13 +157,13 @@ func (l *Lock) Check() error {
 	}
 	found, err := os.Stat(filepath.Join(l.state, lockFile))
 	if errors.Is(err, os.ErrNotExist) || err == nil && !os.SameFile(locked, found) {
-		return fmt.Errorf("%w: %s", ErrStateGone, l.state)
+		return fmt.Errorf("%w: %s", errStateGone, l.state)
 	}
 	return nil
 }
 
 // Close gives the lock up.
 func (l *Lock) Close() error {
-	held.CompareAndDelete(l.project, l)
+	heldLocks.CompareAndDelete(l.project, l)
 	return l.file.Close()
 }

@@ -16,7 +16,7 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func temporary(t *testing.T) Project {
+func tempProject(t *testing.T) Project {
 	p := Project(filepath.Join(t.TempDir(), "my shop #1"))
 	t.Cleanup(func() { must(t, os.RemoveAll(p.Runtime())) })
 	return p
@@ -33,7 +33,7 @@ func TestSocketsAreShortApartAndTheSameInEveryShell(t *testing.T) {
 }
 
 func TestPrepareMakesPrivateIgnoredFolders(t *testing.T) {
-	p := temporary(t)
+	p := tempProject(t)
 	must(t, os.MkdirAll(p.State(), 0o755))
 	// A full disk can leave the file empty.
 	must(t, os.WriteFile(p.State(".gitignore"), nil, 0o600))
@@ -49,7 +49,7 @@ func TestPrepareMakesPrivateIgnoredFolders(t *testing.T) {
 }
 
 func TestPrepareRefusesAStateFolderThatIsALink(t *testing.T) {
-	p, target := temporary(t), t.TempDir()
+	p, target := tempProject(t), t.TempDir()
 	must(t, os.MkdirAll(filepath.Dir(p.State()), 0o755))
 	must(t, os.Symlink(target, p.State()))
 	if err := p.Prepare(); err == nil || !strings.Contains(err.Error(), "not a folder of your own") {
@@ -61,7 +61,7 @@ func TestPrepareRefusesAStateFolderThatIsALink(t *testing.T) {
 }
 
 func TestOneSupervisorAtATime(t *testing.T) {
-	p := temporary(t)
+	p := tempProject(t)
 	must(t, p.Prepare())
 	must(t, os.WriteFile(p.State("lock"), []byte("4194304   \n"), 0o600)) // a dead supervisor's
 	lock, err := p.Lock()

@@ -8,8 +8,8 @@ import (
 	"strconv"
 )
 
-// holderLink, in a runtime folder, leads to the project that has its id now.
-const holderLink = "project"
+// projectLink, in a runtime folder, leads to the project that has its id now.
+const projectLink = "project"
 
 // Runtime returns a path in the folder for sockets. A socket's path is limited
 // to about 100 bytes, so the folder is outside the project. It does not depend
@@ -31,10 +31,10 @@ func (p Project) prepareRuntime() error {
 	if err := makePrivate(runtimeBase(), dir); err != nil {
 		return err
 	}
-	if holderOf(filepath.Base(dir)) == p {
+	if projectWithID(filepath.Base(dir)) == p {
 		return nil
 	}
-	link := filepath.Join(dir, holderLink)
+	link := filepath.Join(dir, projectLink)
 	_ = os.Remove(link) // there is none in a new folder
 	if err := os.Symlink(string(p), link); !errors.Is(err, fs.ErrExist) {
 		return err
@@ -42,9 +42,9 @@ func (p Project) prepareRuntime() error {
 	return nil // another `crux up` has just made it
 }
 
-// holderOf returns the project that last started with an id, or "".
-func holderOf(id string) Project {
-	root, err := os.Readlink(filepath.Join(runtimeBase(), id, holderLink))
+// projectWithID returns the project that last started with an id, or "".
+func projectWithID(id string) Project {
+	root, err := os.Readlink(filepath.Join(runtimeBase(), id, projectLink))
 	if err != nil || CheckRuntime() != nil {
 		return ""
 	}

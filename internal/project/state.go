@@ -50,8 +50,8 @@ func (p Project) PrepareState() error {
 // findState returns where the state is, or else where it belongs.
 func (p Project) findState() string {
 	// An outer checkout has it if `git init` has since been run in the project.
-	places := p.placesInGit()
-	for _, place := range append(places, p.innerState()) {
+	places := p.statesInGit()
+	for _, place := range append(places, p.stateInProject()) {
 		if exists(place) {
 			return place
 		}
@@ -61,21 +61,21 @@ func (p Project) findState() string {
 			return earlier
 		}
 	}
-	return p.properState()
+	return p.preferredState()
 }
 
-// properState returns where the state belongs: out of the reach of `git clean`.
-func (p Project) properState() string {
-	if places := p.placesInGit(); len(places) > 0 && unix.Access(filepath.Dir(places[0]), unix.W_OK) == nil {
+// preferredState returns where the state belongs: out of the reach of `git clean`.
+func (p Project) preferredState() string {
+	if places := p.statesInGit(); len(places) > 0 && unix.Access(filepath.Dir(places[0]), unix.W_OK) == nil {
 		return places[0]
 	}
-	return p.innerState()
+	return p.stateInProject()
 }
 
-func (p Project) innerState() string { return filepath.Join(string(p), ".crux", "state") }
+func (p Project) stateInProject() string { return filepath.Join(string(p), ".crux", "state") }
 
-// placesInGit returns the state's place in each checkout that holds the project, nearest first.
-func (p Project) placesInGit() (places []string) {
+// statesInGit returns the state's place in each checkout that holds the project, nearest first.
+func (p Project) statesInGit() (places []string) {
 	for top := string(p); ; top = filepath.Dir(top) {
 		switch dir := gitDir(top); {
 		case dir == "":
@@ -109,10 +109,10 @@ func (p Project) stateUnderOldName(gitDir string) string {
 
 // StrayStates returns, by their last paths, the states in the project's checkout whose projects are gone.
 func (p Project) StrayStates() map[Project]string {
-	stray := map[Project]string{}
-	places := p.placesInGit()
+	orphaned := map[Project]string{}
+	places := p.statesInGit()
 	if len(places) == 0 {
-		return stray
+		return orphaned
 	}
 	dir := filepath.Dir(places[0])
 	entries, _ := os.ReadDir(dir)
@@ -123,16 +123,16 @@ func (p Project) StrayStates() map[Project]string {
 		}
 		// One that is not in its path's place has moved along with the checkout.
 		root := readIdentity(state).Root
-		if root != "" && root != p && root.properState() == state && !exists(filepath.Join(string(root), ".crux")) {
-			stray[root] = state
+		if root != "" && root != p && root.preferredState() == state && !exists(filepath.Join(string(root), ".crux")) {
+			orphaned[root] = state
 		}
 	}
-	return stray
+	return orphaned
 }
 
 // StateIsExposed reports a state that `git clean` would delete.
 func (p Project) StateIsExposed() bool {
-	return p.State() == p.innerState() && p.properState() != p.innerState()
+	return p.State() == p.stateInProject() && p.preferredState() != p.stateInProject()
 }
 
 // gitDir returns git's folder for the checkout whose top is given, or "" for any other folder.

@@ -75,7 +75,7 @@ func TestStateMovesToAGitFolderOnAnotherDisk(t *testing.T) {
 	// A crash has cut an earlier move short.
 	shell(t, elsewhere, "mkdir crux-state~incomplete")
 	state := start(t, p, true)
-	if kept, _ := os.ReadFile(filepath.Join(elsewhere, "crux-state/agents/journal")); string(kept) != "kept\n" || exists(p.innerState()) {
+	if kept, _ := os.ReadFile(filepath.Join(elsewhere, "crux-state/agents/journal")); string(kept) != "kept\n" || exists(p.stateInProject()) {
 		t.Errorf("the state is in %s, with %q", state, kept)
 	}
 }

@@ -35,7 +35,7 @@ func FuzzDepth(f *testing.F) {
 	listHeader := regexp.MustCompile(`(?m)^\s*\[\[`)
 	f.Fuzz(func(t *testing.T, text string) {
 		var value any
-		if json.Unmarshal([]byte(text), &value) == nil && depthOf(value) > 0 && jsonSyntax.deeperThan(depthOf(value)-1, text) < 0 {
+		if json.Unmarshal([]byte(text), &value) == nil && depthOf(value) > 0 && jsonSyntax.findDeeperThan(depthOf(value)-1, text) < 0 {
 			t.Errorf("as JSON, its %d levels are missed", depthOf(value))
 		}
 		var table map[string]any
@@ -43,7 +43,7 @@ func FuzzDepth(f *testing.F) {
 			return
 		}
 		// A header's part that names a list of tables is two levels, and counts as one.
-		if depth := depthOf(table) - len(listHeader.FindAllString(text, -1)); depth > 1 && tomlSyntax.deeperThan(depth-1, text) < 0 {
+		if depth := depthOf(table) - len(listHeader.FindAllString(text, -1)); depth > 1 && tomlSyntax.findDeeperThan(depth-1, text) < 0 {
 			t.Errorf("as TOML, its %d levels are missed", depth)
 		}
 	})

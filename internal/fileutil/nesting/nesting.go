@@ -8,18 +8,18 @@ import "strings"
 const Most = 200
 
 // JSON returns where a text, which may have comments, goes over Most levels, or -1.
-func JSON(text string) (offset int) { return jsonSyntax.deeperThan(Most, text) }
+func JSON(text string) (offset int) { return jsonSyntax.findDeeperThan(Most, text) }
 
 // TOML is JSON for TOML, where each part of a dotted key is a level too.
-func TOML(text string) (offset int) { return tomlSyntax.deeperThan(Most, text) }
+func TOML(text string) (offset int) { return tomlSyntax.findDeeperThan(Most, text) }
 
 type syntax struct {
-	// asides open and close strings and comments.
-	asides [][2]string
-	// root is 1 where the outermost table has no brackets.
-	root int
-	// deeper holds what adds a level.
-	deeper string
+	// delimiters open and close strings and comments.
+	delimiters [][2]string
+	// rootDepth is 1 where the outermost table has no brackets.
+	rootDepth int
+	// openers holds what adds a level.
+	openers string
 }
 
 var (
@@ -27,29 +27,29 @@ var (
 	tomlSyntax = syntax{[][2]string{{`"""`, `"""`}, {`'''`, `'''`}, {`"`, `"`}, {`'`, `'`}, {"#", "\n"}}, 1, "[{."}
 )
 
-func (s syntax) deeperThan(most int, text string) int {
+func (s syntax) findDeeperThan(limit int, text string) int {
 	var open []int // the depth just inside each open bracket
 	// A TOML line is a [header], which sets the section's depth, until it has an =.
-	depth := s.root
-	section := s.root
-	header := s.root > 0
+	depth := s.rootDepth
+	section := s.rootDepth
+	inHeader := s.rootDepth > 0
 	for at := 0; at < len(text); at++ {
 		c := text[at]
-		if c == '[' && header && len(open) == 0 {
-			depth = s.root
+		if c == '[' && inHeader && len(open) == 0 {
+			depth = s.rootDepth
 		}
-		if strings.IndexByte(s.deeper, c) >= 0 {
+		if strings.IndexByte(s.openers, c) >= 0 {
 			depth++
-			if depth > most {
+			if depth > limit {
 				return at
 			}
 		}
 		switch last := len(open) - 1; {
 		case c == '"' || c == '\'' || c == '#' || c == '/':
-			at += s.aside(text[at:]) - 1
+			at += s.skipLength(text[at:]) - 1
 		case c == '[' || c == '{':
 			open = append(open, depth)
-		case c == ']' && header:
+		case c == ']' && inHeader:
 			section = depth
 			open = nil
 		case (c == ']' || c == '}') && last >= 0:
@@ -58,18 +58,18 @@ func (s syntax) deeperThan(most int, text string) int {
 		case c == ',' && last >= 0:
 			depth = open[last]
 		case c == '=':
-			header = false
+			inHeader = false
 		case c == '\n' && last < 0:
 			depth = section
-			header = s.root > 0
+			inHeader = s.rootDepth > 0
 		}
 	}
 	return -1
 }
 
-// aside measures the string or comment that text starts with, and is at least 1.
-func (s syntax) aside(text string) int {
-	for _, pair := range s.asides {
+// skipLength measures the string or comment that text starts with, and is at least 1.
+func (s syntax) skipLength(text string) int {
+	for _, pair := range s.delimiters {
 		start, end := pair[0], pair[1]
 		if !strings.HasPrefix(text, start) {
 			continue

@@ -13,69 +13,69 @@ import (
 
 const (
 	maxExcerpt = 6000
-	// excerptEnd is the share of the output's end, where tools sum up.
-	excerptEnd = 1200
+	// excerptTailSize is the share of the output's end, where tools sum up.
+	excerptTailSize = 1200
 	// A longer line is shortened.
-	excerptLine = 900
-	gapMark     = "[…]"
+	maxExcerptLine = 900
+	gapMark        = "[…]"
 
-	linesBefore           = 12
-	fadeBefore, fadeAfter = 0.8, 0.92
-	// leastScore keeps out what is only repetition.
-	leastScore = 0.04
-	maxShapes  = 50_000
+	linesBefore             = 12
+	decayBefore, decayAfter = 0.8, 0.92
+	// minScore keeps out what is only repetition.
+	minScore  = 0.04
+	maxShapes = 50_000
 )
 
-type line struct {
+type scoredLine struct {
 	// start and end are offsets in the output.
 	start, end int
 	text       string
 	score      float64
-	passed     bool
+	isPass     bool
 }
 
 // picker finds the best lines of an output of any length, in bounded memory.
 type picker struct {
 	shapes map[uint64]int
 	// recent holds the lines that a later one can still raise, and lent is what the next one gets.
-	recent []line
-	lent   float64
-	best   []line
+	recent  []scoredLine
+	carried float64
+	best    []scoredLine
 }
 
 // The first lines get a little, as they say what was run.
-func newPicker() picker { return picker{shapes: map[uint64]int{}, lent: 2 * plainWeight} }
+func newPicker() picker { return picker{shapes: map[uint64]int{}, carried: 2 * plainWeight} }
 
 func (p *picker) add(offset int, text string) {
-	weight, at := weigh(text)
-	if len(text) > excerptLine && weight == passWeight { // many results on one line
+	weight, at := weighLine(text)
+	if len(text) > maxExcerptLine && weight == passWeight { // many results on one line
 		weight = plainWeight
 	}
 	if len(p.shapes) > maxShapes {
 		clear(p.shapes)
 	}
-	kind := shape(text) + uint64(weight)
+	kind := shapeHash(text) + uint64(weight)
 	p.shapes[kind]++
 	score := weight / float64(p.shapes[kind])
 
 	before := score
-	for i := len(p.recent) - 1; i >= 0 && !p.recent[i].passed && before >= leastScore; i-- {
-		before *= fadeBefore
+	for i := len(p.recent) - 1; i >= 0 && !p.recent[i].isPass && before >= minScore; i-- {
+		before *= decayBefore
 		p.recent[i].score = max(p.recent[i].score, before)
 	}
-	p.lent = max(p.lent*fadeAfter, score)
-	if weight == passWeight || p.lent < leastScore {
-		p.lent = 0
+	p.carried = max(p.carried*decayAfter, score)
+	if weight == passWeight || p.carried < minScore {
+		p.carried = 0
 	}
 	if len(p.recent) == linesBefore {
-		p.offer(p.recent[0])
+		p.keepIfRelevant(p.recent[0])
 		p.recent = p.recent[1:]
 	}
-	p.recent = append(p.recent, line{offset, offset + len(text), shorten(text, at), p.lent, weight == passWeight})
+	p.recent = append(p.recent, scoredLine{offset, offset + len(text), shorten(text, at), p.carried, weight == passWeight})
 }
 
-func (p *picker) offer(l line) {
-	if l.score < leastScore {
+func (p *picker) keepIfRelevant(l scoredLine) {
+	if l.score < minScore {
 		return
 	}
 	p.best = append(p.best, l)
@@ -88,7 +88,7 @@ func (p *picker) offer(l line) {
 // rank puts the best line first. Of equals, the first error is the likeliest cause, and of
 // plain lines the last.
 func (p *picker) rank() {
-	slices.SortFunc(p.best, func(a, b line) int {
+	slices.SortFunc(p.best, func(a, b scoredLine) int {
 		if a.score == b.score && a.score <= plainWeight {
 			return b.start - a.start
 		}
@@ -97,19 +97,19 @@ func (p *picker) rank() {
 }
 
 // excerpt is for an output of total bytes, the last of which are in end.
-func (p *picker) excerpt(end []byte, total int) string {
+func (p *picker) excerpt(tail []byte, total int) string {
 	if total <= maxExcerpt {
-		return strings.TrimRight(string(end), "\n")
+		return strings.TrimRight(string(tail), "\n")
 	}
-	end = end[len(end)-excerptEnd:]
-	if at := bytes.IndexByte(end, '\n'); at >= 0 && at < excerptEnd/2 {
-		end = end[at+1:]
+	tail = tail[len(tail)-excerptTailSize:]
+	if at := bytes.IndexByte(tail, '\n'); at >= 0 && at < excerptTailSize/2 {
+		tail = tail[at+1:]
 	}
-	endStart := total - len(end)
+	tailStart := total - len(tail)
 
 	var text strings.Builder
 	next := 0
-	for _, l := range append(p.choose(endStart, maxExcerpt-len(end)), line{start: endStart, text: string(end)}) {
+	for _, l := range append(p.choose(tailStart, maxExcerpt-len(tail)), scoredLine{start: tailStart, text: string(tail)}) {
 		if l.start != next {
 			text.WriteString(gapMark + "\n")
 		}
@@ -120,9 +120,9 @@ func (p *picker) excerpt(end []byte, total int) string {
 }
 
 // choose returns, in their order, the best lines before an offset that fit into so many bytes.
-func (p *picker) choose(before, room int) (chosen []line) {
+func (p *picker) choose(before, room int) (chosen []scoredLine) {
 	for _, l := range p.recent {
-		p.offer(l)
+		p.keepIfRelevant(l)
 	}
 	p.rank()
 	const gap = len(gapMark + "\n")
@@ -145,16 +145,16 @@ func (p *picker) choose(before, room int) (chosen []line) {
 		ends[l.end] = true
 		chosen = append(chosen, l)
 	}
-	slices.SortFunc(chosen, func(a, b line) int { return a.start - b.start })
+	slices.SortFunc(chosen, func(a, b scoredLine) int { return a.start - b.start })
 	return chosen
 }
 
 // shorten keeps a long line's start, its end, and what is around an offset.
 func shorten(text string, at int) string {
-	if len(text) <= excerptLine {
+	if len(text) <= maxExcerptLine {
 		return text
 	}
-	const edge, middle = excerptLine / 6, excerptLine * 2 / 3
+	const edge, middle = maxExcerptLine / 6, maxExcerptLine * 2 / 3
 	from := min(max(at-edge, edge), len(text)-edge-middle)
 	short := text[:edge]
 	if from > edge {

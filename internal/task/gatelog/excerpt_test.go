@@ -27,7 +27,7 @@ func excerptOf(t *testing.T, output string) string {
 	return excerpt
 }
 
-func holds(t *testing.T, text string, parts ...string) {
+func wantContains(t *testing.T, text string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
 		if !strings.Contains(text, part) {
@@ -68,8 +68,8 @@ func TestExcerptHasTheCause(t *testing.T) {
 				}
 				output.WriteString(line)
 			}
-			holds(t, excerptOf(t, output.String()), strings.Split(wanted, "\n")...)
-			holds(t, excerptOf(t, later+output.String()+later), strings.Split(wanted, "\n")...)
+			wantContains(t, excerptOf(t, output.String()), strings.Split(wanted, "\n")...)
+			wantContains(t, excerptOf(t, later+output.String()+later), strings.Split(wanted, "\n")...)
 		})
 	}
 }
@@ -90,20 +90,20 @@ func TestShortOutputIsSentWhole(t *testing.T) {
 
 func TestExcerptLeavesRepetitionOut(t *testing.T) {
 	excerpt := excerptOf(t, numbered(5000, "%d\n")+"it.bad is broken\n")
-	holds(t, excerpt, "5000\nit.bad is broken\n(exit status 1)", gapMark)
+	wantContains(t, excerpt, "5000\nit.bad is broken\n(exit status 1)", gapMark)
 	if strings.Contains(excerpt, "\n100\n") {
 		t.Error(excerpt)
 	}
 	// It needs no word of alarm, if it is the one line that differs.
 	noise := numbered(3000, "case %d holds\n")
-	holds(t, excerptOf(t, noise+"the basket is one short\n"+noise), "the basket is one short")
+	wantContains(t, excerptOf(t, noise+"the basket is one short\n"+noise), "the basket is one short")
 }
 
 func TestExcerptOfAHugeLine(t *testing.T) {
 	filler := strings.Repeat("é{a:1},", 40_000)
-	holds(t, excerptOf(t, filler+"TypeError: basket is null"+filler+"end"), "TypeError: basket is null", "end\n")
+	wantContains(t, excerptOf(t, filler+"TypeError: basket is null"+filler+"end"), "TypeError: basket is null", "end\n")
 }
 
 func TestExcerptOfManyFailuresHasTheFirst(t *testing.T) {
-	holds(t, excerptOf(t, numbered(20_000, "--- FAIL: TestCase%d\n    a_test.go:4: no database\n")), "--- FAIL: TestCase1\n    a_test.go:4: no database")
+	wantContains(t, excerptOf(t, numbered(20_000, "--- FAIL: TestCase%d\n    a_test.go:4: no database\n")), "--- FAIL: TestCase1\n    a_test.go:4: no database")
 }

@@ -22,10 +22,10 @@ import (
 )
 
 const (
-	// A longer output keeps half of maxRun at its start, and half at its end.
-	maxRun = 8 << 20
-	// maxTask is for all the logs of a task. The oldest go first.
-	maxTask = 32 << 20
+	// A longer output keeps half of maxRunSize at its start, and half at its end.
+	maxRunSize = 8 << 20
+	// maxTaskSize is for all the logs of a task. The oldest go first.
+	maxTaskSize = 32 << 20
 )
 
 // Folder returns where the logs of a task are.
@@ -42,8 +42,8 @@ type Writer struct {
 	file *os.File
 	err  error
 	// total counts the output, end holds the last of it, and stored is how much the file has.
-	total, stored int
-	end           []byte
+	total, written int
+	tail           []byte
 }
 
 // Create starts the next log in a folder. With "" for the folder, nothing is kept.
@@ -52,7 +52,7 @@ func Create(folder, name, command string) *Writer {
 	mask := redact.Lines(os.Environ())
 	w := &Writer{folder: folder, picker: newPicker()}
 	w.lines = splitter{mask: mask, emit: w.add}
-	w.run = types.GateRun{Name: plain(name), Command: mask(plain(command)), Started: time.Now(), Outcome: types.GateRunning}
+	w.run = types.GateRun{Name: stripControls(name), Command: mask(stripControls(command)), Started: time.Now(), Outcome: types.GateRunning}
 	if folder != "" {
 		w.err = w.open()
 	}
@@ -63,7 +63,7 @@ func (w *Writer) open() (err error) {
 	if err := os.MkdirAll(w.folder, 0o700); err != nil {
 		return err
 	}
-	if taken := numbers(w.folder); len(taken) > 0 {
+	if taken := runNumbers(w.folder); len(taken) > 0 {
 		w.run.Number = taken[len(taken)-1]
 	}
 	for err = os.ErrExist; errors.Is(err, os.ErrExist); {
@@ -74,7 +74,7 @@ func (w *Writer) open() (err error) {
 		return err
 	}
 	_ = syscall.Flock(int(w.file.Fd()), syscall.LOCK_EX) // without it, the run reads as cut off until it ends
-	trim(w.folder)
+	removeOldestLogs(w.folder)
 	return w.saveRun()
 }
 
@@ -84,7 +84,7 @@ func (w *Writer) saveRun() error {
 	if err != nil {
 		return err
 	}
-	file, err := os.OpenFile(runPath(w.folder, w.run.Number), os.O_WRONLY|os.O_CREATE, 0o600)
+	file, err := os.OpenFile(recordPath(w.folder, w.run.Number), os.O_WRONLY|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}
@@ -97,7 +97,7 @@ func (w *Writer) Write(p []byte) (int, error) {
 	const piece = 64 << 10
 	for at := 0; at < len(p); at += piece {
 		w.lines.write(p[at:min(at+piece, len(p))])
-		w.store()
+		w.writeFile()
 	}
 	return len(p), nil
 }
@@ -105,19 +105,19 @@ func (w *Writer) Write(p []byte) (int, error) {
 func (w *Writer) add(text string) {
 	w.picker.add(w.total, text)
 	w.total += len(text)
-	w.end = append(w.end, text...)
+	w.tail = append(w.tail, text...)
 }
 
-// store brings the file up to date, as far as the limit. It adds the unfinished line, since
+// writeFile brings the file up to date, as far as the limit. It adds the unfinished line, since
 // a kill may come before its end; the next call writes over that.
-func (w *Writer) store() {
-	if w.file != nil && w.err == nil && w.stored < maxRun {
-		fresh := string(w.end[len(w.end)-(w.total-w.stored):]) + w.lines.unfinished()
-		w.writeAt(w.stored, fresh[:min(len(fresh), maxRun-w.stored)])
-		w.stored = w.total
+func (w *Writer) writeFile() {
+	if w.file != nil && w.err == nil && w.written < maxRunSize {
+		unwritten := string(w.tail[len(w.tail)-(w.total-w.written):]) + w.lines.unfinished()
+		w.writeAt(w.written, unwritten[:min(len(unwritten), maxRunSize-w.written)])
+		w.written = w.total
 	}
-	if len(w.end) > maxRun {
-		w.end = w.end[:copy(w.end, w.end[len(w.end)-maxRun/2:])]
+	if len(w.tail) > maxRunSize {
+		w.tail = w.tail[:copy(w.tail, w.tail[len(w.tail)-maxRunSize/2:])]
 	}
 }
 
@@ -132,12 +132,12 @@ func (w *Writer) writeAt(offset int, text string) {
 // a failure it returns the parts of the output that tell of it, and then that ending.
 func (w *Writer) End(failure error) (excerpt string) {
 	w.lines.flush()
-	w.store()
+	w.writeFile()
 	w.run.Ended = new(time.Now())
 	w.run.Outcome = types.GatePassed
 	if failure != nil {
-		w.run.Outcome, w.run.Failure = types.GateFailed, w.lines.mask(plain(failure.Error()))
-		excerpt = strings.TrimLeft(w.picker.excerpt(w.end, w.total)+"\n("+w.run.Failure+")", "\n")
+		w.run.Outcome, w.run.Failure = types.GateFailed, w.lines.mask(stripControls(failure.Error()))
+		excerpt = strings.TrimLeft(w.picker.excerpt(w.tail, w.total)+"\n("+w.run.Failure+")", "\n")
 	}
 	if errors.Is(failure, context.Canceled) {
 		w.run.Outcome = types.GateCutOff
@@ -152,15 +152,15 @@ func (w *Writer) End(failure error) (excerpt string) {
 }
 
 func (w *Writer) close() {
-	if w.total > maxRun && w.err == nil {
+	if w.total > maxRunSize && w.err == nil {
 		const gap, roomForGap = "\n[… %d bytes are left out …]\n", 64
-		end := w.end[len(w.end)-maxRun/2+roomForGap:]
-		w.writeAt(maxRun/2, fmt.Sprintf(gap, w.total-maxRun/2-len(end))+string(end))
+		tail := w.tail[len(w.tail)-maxRunSize/2+roomForGap:]
+		w.writeAt(maxRunSize/2, fmt.Sprintf(gap, w.total-maxRunSize/2-len(tail))+string(tail))
 	}
 	if w.err != nil {
 		w.run.Missing = "the rest could not be written: " + w.err.Error()
 	}
 	w.err = errors.Join(w.err, w.saveRun(), w.file.Close())
 	w.file = nil
-	trim(w.folder)
+	removeOldestLogs(w.folder)
 }

@@ -42,9 +42,9 @@ func TestRunsAreKeptInOrderAndPrivate(t *testing.T) {
 	if len(runs) != 3 || types.MostRelevantRun(runs).Number != 2 {
 		t.Fatalf("%+v", runs)
 	}
-	holds(t, textOf(t, folder, 2), "test failed after", "(exit status 1)\n$ make test\n"+whole)
-	holds(t, textOf(t, folder, 3), "test passed in", "\nfine\n")
-	holds(t, textOf(t, folder, 4), "test was cut off", "\nhalf\n")
+	wantContains(t, textOf(t, folder, 2), "test failed after", "(exit status 1)\n$ make test\n"+whole)
+	wantContains(t, textOf(t, folder, 3), "test passed in", "\nfine\n")
+	wantContains(t, textOf(t, folder, 4), "test was cut off", "\nhalf\n")
 	if _, err := Read(folder, created, 1); err == nil {
 		t.Error("an earlier task's run was read")
 	}
@@ -61,9 +61,9 @@ func TestARunReadsWhileItGoesOnAndAfterAKill(t *testing.T) {
 	w := Create(folder, "test", "make test")
 	fmt.Fprint(w, "first\na long progress line")
 	fmt.Fprint(w, "\rtest_hangs ")
-	holds(t, textOf(t, folder, 1), "test is running\n$ make test\nfirst\ntest_hangs \n")
+	wantContains(t, textOf(t, folder, 1), "test is running\n$ make test\nfirst\ntest_hangs \n")
 	w.file.Close() // all that a kill does
-	holds(t, textOf(t, folder, 1), "test was cut off\n$ make test\nfirst\ntest_hangs \n")
+	wantContains(t, textOf(t, folder, 1), "test was cut off\n$ make test\nfirst\ntest_hangs \n")
 }
 
 func TestSecretsAreNotStored(t *testing.T) {
@@ -80,7 +80,7 @@ func TestSecretsAreNotStored(t *testing.T) {
 	}
 	excerpt := w.End(errExit)
 	text := textOf(t, folder, 1)
-	holds(t, text, "$ login [redacted]\nis [redacted]\n")
+	wantContains(t, text, "$ login [redacted]\nis [redacted]\n")
 	if at := strings.Index(text+excerpt, "hunt"); at >= 0 {
 		t.Errorf("%.50s", (text + excerpt)[at:])
 	}
@@ -101,7 +101,7 @@ func TestALogThatCannotBeWrittenFailsNoGate(t *testing.T) {
 			t.Error(writeErr, excerpt)
 		}
 		if folder != file {
-			holds(t, textOf(t, folder, 1), "failed after", "start\n[the rest could not be written")
+			wantContains(t, textOf(t, folder, 1), "failed after", "start\n[the rest could not be written")
 		}
 	}
 }
@@ -112,7 +112,7 @@ func TestPruneSparesOpenTasksAndYoungRuns(t *testing.T) {
 	for _, task := range []string{"open", "ended", "retried"} {
 		folder := Folder(p, task)
 		record(folder, "old", nil)
-		for _, path := range []string{LogPath(folder, 1), runPath(folder, 1)} {
+		for _, path := range []string{LogPath(folder, 1), recordPath(folder, 1)} {
 			if err := os.Chtimes(path, old, old); err != nil {
 				t.Fatal(err)
 			}
@@ -122,7 +122,7 @@ func TestPruneSparesOpenTasksAndYoungRuns(t *testing.T) {
 	if err := Prune(p, time.Now().Add(-time.Hour), []string{"open"}); err != nil {
 		t.Fatal(err)
 	}
-	if got := fmt.Sprint(numbers(Folder(p, "open")), numbers(Folder(p, "retried"))); got != "[1] [2]" {
+	if got := fmt.Sprint(runNumbers(Folder(p, "open")), runNumbers(Folder(p, "retried"))); got != "[1] [2]" {
 		t.Error(got)
 	}
 	if _, err := os.Stat(Folder(p, "ended")); err == nil {

@@ -27,16 +27,16 @@ func TestLimits(t *testing.T) {
 		folder := t.TempDir()
 		record(folder, output(n), nil)
 		text := textOf(t, folder, 1)
-		holds(t, text, "\nstart...", "...end\n")
+		wantContains(t, text, "\nstart...", "...end\n")
 		return marked(text, "left out")
 	})
 	limittest.Edge(t, "Logs of one task", "was removed", func(n int) error {
 		folder := t.TempDir()
-		record(folder, output(n-3*maxRun-100), nil)
-		for _, size := range []int{100, maxRun, maxRun, maxRun} {
+		record(folder, output(n-3*maxRunSize-100), nil)
+		for _, size := range []int{100, maxRunSize, maxRunSize, maxRunSize} {
 			record(folder, output(size), nil)
 		}
-		holds(t, textOf(t, folder, 2), "end\n")
+		wantContains(t, textOf(t, folder, 2), "end\n")
 		return marked(textOf(t, folder, 1), "was removed")
 	})
 
@@ -51,8 +51,8 @@ func TestLimits(t *testing.T) {
 		fmt.Fprint(w, noise)
 	}
 	excerpt := w.End(errExit)
-	holds(t, excerpt, "panic: in the middle")
-	if size := len(textOf(t, folder, 1)); size > maxRun+200 {
+	wantContains(t, excerpt, "panic: in the middle")
+	if size := len(textOf(t, folder, 1)); size > maxRunSize+200 {
 		t.Errorf("the log has %d bytes", size)
 	}
 }

@@ -10,16 +10,16 @@ import (
 	"crux/internal/project"
 )
 
-// trim removes a task's oldest logs beyond maxTask. Their records stay, for its story.
-func trim(folder string) {
+// removeOldestLogs removes a task's oldest logs beyond maxTaskSize. Their records stay, for its story.
+func removeOldestLogs(folder string) {
 	var size int64
-	for _, number := range slices.Backward(numbers(folder)) {
+	for _, number := range slices.Backward(runNumbers(folder)) {
 		info, err := os.Stat(LogPath(folder, number))
 		if err != nil {
 			continue
 		}
 		size += info.Size()
-		if size > maxTask {
+		if size > maxTaskSize {
 			_ = os.Remove(LogPath(folder, number)) // the next run tries again
 		}
 	}
@@ -45,15 +45,15 @@ func Prune(p project.Project, before time.Time, open []string) error {
 }
 
 func pruneFolder(folder string, before time.Time) error {
-	isYoung := func(path string) bool {
+	isRecent := func(path string) bool {
 		info, err := os.Stat(path)
 		return err == nil && !info.ModTime().Before(before)
 	}
-	all := numbers(folder)
+	all := runNumbers(folder)
 	for _, number := range all {
 		output := LogPath(folder, number)
-		record := runPath(folder, number)
-		if isYoung(output) || isYoung(record) {
+		record := recordPath(folder, number)
+		if isRecent(output) || isRecent(record) {
 			return nil
 		}
 		if err := errors.Join(os.RemoveAll(output), os.RemoveAll(record)); err != nil {

@@ -20,7 +20,7 @@ import (
 // earlier task's with the same id, and are left out.
 func List(folder string, created time.Time) []types.GateRun {
 	runs := []types.GateRun{}
-	for _, number := range numbers(folder) {
+	for _, number := range runNumbers(folder) {
 		// A record that a full disk left empty has nothing to show.
 		if run, err := readRun(folder, number); err == nil && !run.Started.Before(created) {
 			runs = append(runs, run)
@@ -41,11 +41,11 @@ func Read(folder string, created time.Time, number int) (types.GateRun, error) {
 	output, err := os.ReadFile(LogPath(folder, number))
 	switch {
 	case errors.Is(err, os.ErrNotExist):
-		run.Missing = fmt.Sprintf("this log was removed, as a task keeps %d MiB of them", maxTask>>20)
+		run.Missing = fmt.Sprintf("this log was removed, as a task keeps %d MiB of them", maxTaskSize>>20)
 	case err != nil:
 		return types.GateRun{}, err
-	case run.Ended == nil && len(output) == maxRun:
-		run.Missing = cmp.Or(run.Missing, fmt.Sprintf("only the first %d MiB are here", maxRun>>20))
+	case run.Ended == nil && len(output) == maxRunSize:
+		run.Missing = cmp.Or(run.Missing, fmt.Sprintf("only the first %d MiB are here", maxRunSize>>20))
 	}
 	run.Output = new(strings.ToValidUTF8(string(output), ""))
 	return run, nil
@@ -54,7 +54,7 @@ func Read(folder string, created time.Time, number int) (types.GateRun, error) {
 func readRun(folder string, number int) (run types.GateRun, err error) {
 	// The lock comes first, since a writer stores the ending before it lets go.
 	running := isLocked(LogPath(folder, number))
-	record, err := os.ReadFile(runPath(folder, number))
+	record, err := os.ReadFile(recordPath(folder, number))
 	if err != nil {
 		return run, err
 	}
@@ -79,12 +79,12 @@ func LogPath(folder string, number int) string {
 	return filepath.Join(folder, strconv.Itoa(number)+".log")
 }
 
-func runPath(folder string, number int) string {
+func recordPath(folder string, number int) string {
 	return filepath.Join(folder, strconv.Itoa(number)+".json")
 }
 
-// numbers returns those of a folder's runs, in order.
-func numbers(folder string) (found []int) {
+// runNumbers returns those of a folder's runs, in order.
+func runNumbers(folder string) (found []int) {
 	entries, _ := os.ReadDir(folder) // a task with no runs has no folder
 	for _, entry := range entries {
 		stem, _, _ := strings.Cut(entry.Name(), ".")

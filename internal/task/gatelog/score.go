@@ -16,8 +16,8 @@ const (
 	passWeight    = 0   // a test has passed or begun, whatever its name says
 )
 
-// marks are looked for in a line that is trimmed, and has a line feed at each end.
-var marks = []struct {
+// keywords are looked for in a line that is trimmed, and has a line feed at each end.
+var keywords = []struct {
 	weight float64
 	texts  []string
 }{
@@ -31,13 +31,13 @@ var marks = []struct {
 }
 
 // A compiler's message starts with a file, a line and a column.
-var position = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\S+:\d+:\d+: `) })
+var positionPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\S+:\d+:\d+: `) })
 
-// weigh returns a line's weight, and about where in it the reason is.
-func weigh(line string) (weight float64, at int) {
+// weighLine returns a line's weight, and about where in it the reason is.
+func weighLine(line string) (weight float64, at int) {
 	framed := "\n" + strings.TrimSpace(line) + "\n"
-	for _, mark := range marks {
-		if mark.weight == hintWeight && strings.Contains(line, ": ") && position().MatchString(line[:min(len(line), 300)]) {
+	for _, mark := range keywords {
+		if mark.weight == hintWeight && strings.Contains(line, ": ") && positionPattern().MatchString(line[:min(len(line), 300)]) {
 			return errorWeight, 0
 		}
 		if i := slices.IndexFunc(mark.texts, func(text string) bool { return strings.Contains(framed, text) }); i >= 0 {
@@ -47,8 +47,8 @@ func weigh(line string) (weight float64, at int) {
 	return plainWeight, 0
 }
 
-// shape is the same for lines that begin with the same three words, numbers aside.
-func shape(line string) (hash uint64) {
+// shapeHash is the same for lines that begin with the same three words, numbers aside.
+func shapeHash(line string) (hash uint64) {
 	words, inWord := 0, false
 	for i := 0; i < len(line) && words < 3; i++ {
 		switch c := line[i]; {

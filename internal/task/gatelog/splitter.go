@@ -12,9 +12,9 @@ import (
 
 const (
 	// A longer line is passed on in pieces.
-	longestLine = 64 << 10
-	// longestSecret is how much of such a line is held back, as a secret may have begun there.
-	longestSecret = 4 << 10
+	maxLineLength = 64 << 10
+	// maxSecretLength is how much of such a line is held back, as a secret may have begun there.
+	maxSecretLength = 4 << 10
 )
 
 // splitter turns a program's output into plain lines with no secrets.
@@ -24,8 +24,8 @@ type splitter struct {
 	emit func(string)
 
 	pending []byte
-	// drawn ended with a carriage return, so the next text may be drawn over it.
-	drawn string
+	// current ended with a carriage return, so the next text may be drawn over it.
+	current string
 }
 
 func (s *splitter) write(p []byte) {
@@ -35,46 +35,46 @@ func (s *splitter) write(p []byte) {
 			break
 		}
 		s.pending = append(s.pending, p[:at]...)
-		s.draw()
+		s.endSegment()
 		if p[at] == '\n' {
-			s.emit(s.drawn + "\n")
-			s.drawn = ""
+			s.emit(s.current + "\n")
+			s.current = ""
 		}
 		p = p[at+1:]
 	}
 	s.pending = append(s.pending, p...)
-	if len(s.pending) > longestLine {
+	if len(s.pending) > maxLineLength {
 		s.emitPiece()
 	}
 }
 
-func (s *splitter) draw() {
+func (s *splitter) endSegment() {
 	if text := s.clean(s.pending); text != "" {
-		s.dropDrawn()
-		s.drawn = text
+		s.dropCurrent()
+		s.current = text
 	}
 	s.pending = s.pending[:0]
 }
 
-// dropDrawn forgets a progress line, but keeps an error that one was drawn over.
-func (s *splitter) dropDrawn() {
-	if s.drawn == "" {
+// dropCurrent forgets a progress line, but keeps an error that one was drawn over.
+func (s *splitter) dropCurrent() {
+	if s.current == "" {
 		return
 	}
-	if weight, _ := weigh(s.drawn); weight >= errorWeight {
-		s.emit(s.drawn + "\n")
+	if weight, _ := weighLine(s.current); weight >= errorWeight {
+		s.emit(s.current + "\n")
 	}
-	s.drawn = ""
+	s.current = ""
 }
 
 // emitPiece cuts where that splits no secret, no character and no escape.
 func (s *splitter) emitPiece() {
-	s.dropDrawn()
-	cut := len(s.pending) - longestSecret
+	s.dropCurrent()
+	cut := len(s.pending) - maxSecretLength
 	for range 16 {
-		before := s.pending[cut-longestSecret : cut]
+		before := s.pending[cut-maxSecretLength : cut]
 		after := s.pending[cut:]
-		if utf8.RuneStart(after[0]) && s.clean(before)+s.clean(after) == s.clean(s.pending[cut-longestSecret:]) {
+		if utf8.RuneStart(after[0]) && s.clean(before)+s.clean(after) == s.clean(s.pending[cut-maxSecretLength:]) {
 			break
 		}
 		cut -= 257
@@ -85,24 +85,24 @@ func (s *splitter) emitPiece() {
 
 // unfinished returns the line so far, if it is short.
 func (s *splitter) unfinished() string {
-	if len(s.pending) == 0 || len(s.pending) > longestSecret {
-		return s.drawn
+	if len(s.pending) == 0 || len(s.pending) > maxSecretLength {
+		return s.current
 	}
 	return s.clean(s.pending)
 }
 
 func (s *splitter) flush() {
-	s.draw()
-	if s.drawn != "" {
-		s.emit(s.drawn + "\n")
+	s.endSegment()
+	if s.current != "" {
+		s.emit(s.current + "\n")
 	}
-	s.drawn = ""
+	s.current = ""
 }
 
-func (s *splitter) clean(raw []byte) string { return s.mask(plain(string(raw))) }
+func (s *splitter) clean(raw []byte) string { return s.mask(stripControls(string(raw))) }
 
-// plain returns text that cannot act on a terminal.
-func plain(text string) string {
+// stripControls returns text that cannot act on a terminal.
+func stripControls(text string) string {
 	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' && r != '\t' || r > '~' }) {
 		return text
 	}

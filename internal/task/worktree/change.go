@@ -39,7 +39,7 @@ type Described struct {
 
 // Describe returns the change of a task whose work is at head.
 func (r *Repo) Describe(ctx context.Context, task Task, head string, work config.Work) (Described, error) {
-	change, err := r.changeOf(ctx, task.Start, head, work.Base)
+	change, err := r.findChange(ctx, task.Start, head, work.Base)
 	if err != nil {
 		return Described{}, err
 	}
@@ -48,15 +48,15 @@ func (r *Repo) Describe(ctx context.Context, task Task, head string, work config
 		return Described{}, err
 	}
 	before, after, _ := strings.Cut(trees, "\n")
-	conflicts, err := r.marked(ctx, change)
+	conflicts, err := r.filesWithMarkers(ctx, change)
 	if err != nil {
 		return Described{}, err
 	}
-	links, err := r.localLinks(ctx, change)
+	links, err := r.linksIntoCheckout(ctx, change)
 	return Described{Change: change, Tree: after, Empty: before == after, Conflicts: conflicts, Links: links}, err
 }
 
-func (r *Repo) localLinks(ctx context.Context, change Change) (links []string, err error) {
+func (r *Repo) linksIntoCheckout(ctx context.Context, change Change) (links []string, err error) {
 	changes, err := r.git.changes(ctx, change.Start, change.Head)
 	for path, c := range changes {
 		id, isLink := strings.CutPrefix(c.New, "120000 ")
@@ -70,7 +70,7 @@ func (r *Repo) localLinks(ctx context.Context, change Change) (links []string, e
 		if !filepath.IsAbs(target) {
 			continue
 		}
-		if _, local := r.inAnyCheckout(filepath.Join(target, "x")); local {
+		if _, local := r.pathInAnyCheckout(filepath.Join(target, "x")); local {
 			links = append(links, path)
 		}
 	}
@@ -78,45 +78,45 @@ func (r *Repo) localLinks(ctx context.Context, change Change) (links []string, e
 	return links, err
 }
 
-// changeOf finds where the work at head starts, which an agent's own merge, rebase or
+// findChange finds where the work at head starts, which an agent's own merge, rebase or
 // reset may have changed. The merge base alone would not do: once the user has taken
 // a commit out of the base, that commit would count as the task's.
-func (r *Repo) changeOf(ctx context.Context, recorded, head, base string) (Change, error) {
+func (r *Repo) findChange(ctx context.Context, recordedStart, head, base string) (Change, error) {
 	tip, err := r.baseTip(ctx, base)
 	if err != nil {
 		return Change{}, err
 	}
-	if recorded == "" { // the base's log has the commits that the user has taken out of it
-		recorded, _ = r.git.run(ctx, "merge-base", "--fork-point", heads+base, head) // there may be none
+	if recordedStart == "" { // the base's log has the commits that the user has taken out of it
+		recordedStart, _ = r.git.run(ctx, "merge-base", "--fork-point", heads+base, head) // there may be none
 	}
-	if recorded != tip && recorded != "" { // git drops an old commit that nothing refers to
-		if recorded, err = r.git.find(ctx, recorded+"^{commit}"); err != nil {
+	if recordedStart != tip && recordedStart != "" { // git drops an old commit that nothing refers to
+		if recordedStart, err = r.git.find(ctx, recordedStart+"^{commit}"); err != nil {
 			return Change{}, err
 		}
 	}
-	if recorded == tip || recorded == "" {
+	if recordedStart == tip || recordedStart == "" {
 		start, err := r.git.fork(ctx, tip, head)
 		return Change{start, head}, err
 	}
-	shared, err := r.git.ask(ctx, "merge-base", tip, head)
+	mergeBase, err := r.git.ask(ctx, "merge-base", tip, head)
 	if err != nil {
 		return Change{}, err
 	}
 	older := ""
-	if shared != "" {
-		if older, err = r.git.ask(ctx, "merge-base", shared, recorded); err != nil {
+	if mergeBase != "" {
+		if older, err = r.git.ask(ctx, "merge-base", mergeBase, recordedStart); err != nil {
 			return Change{}, err
 		}
 	}
 	switch older {
-	case shared: // the work has none of the base's later commits
-		start, err := r.git.fork(ctx, recorded, head)
+	case mergeBase: // the work has none of the base's later commits
+		start, err := r.git.fork(ctx, recordedStart, head)
 		return Change{start, head}, err
-	case recorded: // it has followed the base
-		return Change{shared, head}, nil
+	case recordedStart: // it has followed the base
+		return Change{mergeBase, head}, nil
 	}
 	// It has followed a base that was rewritten. Apply drops what the two have in common.
-	return Change{recorded, head}, nil
+	return Change{recordedStart, head}, nil
 }
 
 // Tip returns a branch's newest commit, or "" if there is no such branch.

@@ -13,8 +13,8 @@ import (
 	"crux/pkg/types"
 )
 
-// Applied is a change on top of another commit.
-type Applied struct {
+// ApplyResult is a change on top of another commit.
+type ApplyResult struct {
 	// Tree has the markers of a merge where both sides have changed the same lines. Where
 	// a conflict can have none, the change's side of it is left out.
 	Tree      string
@@ -23,37 +23,37 @@ type Applied struct {
 
 // Apply applies a change onto a commit. It moves no ref, and touches no worktree, so
 // nothing that lies in one can get in its way.
-func (r *Repo) Apply(ctx context.Context, change Change, onto string) (Applied, error) {
+func (r *Repo) Apply(ctx context.Context, change Change, onto string) (ApplyResult, error) {
 	if onto == change.Start {
 		tree, err := r.git.run(ctx, "rev-parse", change.Head+"^{tree}")
-		return Applied{Tree: tree}, err
+		return ApplyResult{Tree: tree}, err
 	}
 	g, remove, err := r.scratchIndex(ctx, onto)
 	if err != nil {
-		return Applied{}, err
+		return ApplyResult{}, err
 	}
 	defer remove()
 	// Git LFS names a driver that it does not define, and git would put markers in its pointers.
-	g.options = slices.Concat(g.options, []string{"-c", "merge.lfs.driver=false"}, r.driverOptions(ctx, g.dir))
+	g.options = slices.Concat(g.options, []string{"-c", "merge.lfs.driver=false"}, r.mergeDriverOptions(ctx, g.dir))
 	// Newer versions of git take no attributes from the index.
 	g.env = []string{"GITHEAD_" + onto + "=base", "GITHEAD_" + change.Head + "=task", "GIT_ATTR_SOURCE=" + onto}
 	// Only this command takes the merge base from its caller in every version of git.
-	refusal := g.do(ctx, "merge-recursive", change.Start, "--", onto, change.Head)
-	if refusal != nil && !saidNo(refusal) {
-		return Applied{}, refusal
+	mergeErr := g.do(ctx, "merge-recursive", change.Start, "--", onto, change.Head)
+	if mergeErr != nil && !saidNo(mergeErr) {
+		return ApplyResult{}, mergeErr
 	}
-	var applied Applied
-	if refusal != nil {
-		if applied.Conflicts, err = g.settle(ctx); err != nil || len(applied.Conflicts) == 0 {
-			return Applied{}, cmp.Or(err, refusal)
+	var applied ApplyResult
+	if mergeErr != nil {
+		if applied.Conflicts, err = g.stageConflicts(ctx); err != nil || len(applied.Conflicts) == 0 {
+			return ApplyResult{}, cmp.Or(err, mergeErr)
 		}
 	}
 	applied.Tree, err = g.run(ctx, "write-tree")
 	return applied, err
 }
 
-// has reports a commit to which a change would add nothing.
-func (r *Repo) has(ctx context.Context, commit string, change Change) (bool, error) {
+// containsChange reports a commit to which a change would add nothing.
+func (r *Repo) containsChange(ctx context.Context, commit string, change Change) (bool, error) {
 	applied, err := r.Apply(ctx, change, commit)
 	if err != nil || len(applied.Conflicts) > 0 {
 		return false, err
@@ -62,9 +62,9 @@ func (r *Repo) has(ctx context.Context, commit string, change Change) (bool, err
 	return tree == applied.Tree, err
 }
 
-// driverOptions has the user's merge drivers run in the checkout, where a relative path
+// mergeDriverOptions has the user's merge drivers run in the checkout, where a relative path
 // finds their programs, on the files that git writes for them in dir.
-func (r *Repo) driverOptions(ctx context.Context, dir string) (options []string) {
+func (r *Repo) mergeDriverOptions(ctx context.Context, dir string) (options []string) {
 	drivers, _ := r.git.list(ctx, "config", "-z", "--get-regexp", `^merge\..*\.driver$`) // there may be none
 	quoted := func(path string) string { return strings.ReplaceAll(types.ShellWord(path), "%", "%%") }
 	here := quoted(dir) + "/"
@@ -76,12 +76,12 @@ func (r *Repo) driverOptions(ctx context.Context, dir string) (options []string)
 	return options
 }
 
-// displaced ends the name under which git writes one side, where the other's is of another type.
-var displaced = regexp.MustCompile(`~(base|task)(_\d+)?$`)
+// conflictSuffix ends the name under which git writes one side, where the other's is of another type.
+var conflictSuffix = regexp.MustCompile(`~(base|task)(_\d+)?$`)
 
-// settle stages the unmerged paths, and returns them. A file that both sides have, or that
+// stageConflicts stages the unmerged paths, and returns them. A file that both sides have, or that
 // is new in the task, is as the merge has written it. Any other is as the base has it.
-func (g git) settle(ctx context.Context) ([]string, error) {
+func (g git) stageConflicts(ctx context.Context) ([]string, error) {
 	stages, err := g.staged(ctx, "--unmerged")
 	if err != nil {
 		return nil, err
@@ -90,16 +90,16 @@ func (g git) settle(ctx context.Context) ([]string, error) {
 	sides := map[string]map[string]indexEntry{}
 	for _, entry := range stages {
 		unmerged = append(unmerged, entry.path)
-		path := displaced.ReplaceAllString(entry.path, "")
+		path := conflictSuffix.ReplaceAllString(entry.path, "")
 		if sides[path] == nil {
 			sides[path] = map[string]indexEntry{}
 		}
 		sides[path][entry.stage] = entry
 	}
-	for path, side := range sides {
-		old := side["1"]
-		base := side["2"]
-		task := side["3"]
+	for path, stage := range sides {
+		old := stage["1"]
+		base := stage["2"]
+		task := stage["3"]
 		info, err := os.Lstat(filepath.Join(g.dir, path))
 		switch {
 		case err == nil && !info.IsDir() && (base.isFile() && task.isFile() || old.id+base.id == ""):
@@ -124,7 +124,7 @@ func (r *Repo) scratchIndex(ctx context.Context, commit string) (g git, remove f
 	g = r.git
 	g.dir = filepath.Join(dir, "files")
 	g.index = filepath.Join(dir, "index")
-	g.options = slices.Concat(g.options, wholeTree, []string{"--git-dir=" + r.ownGitDir(), "--work-tree=" + g.dir})
+	g.options = slices.Concat(g.options, wholeTreeOptions, []string{"--git-dir=" + r.checkoutGitDir(), "--work-tree=" + g.dir})
 	if err = os.Mkdir(g.dir, 0o700); err == nil {
 		err = g.do(ctx, "read-tree", commit)
 	}
@@ -134,26 +134,26 @@ func (r *Repo) scratchIndex(ctx context.Context, commit string) (g git, remove f
 	return g, remove, err
 }
 
-// ownGitDir is the git folder of the user's checkout, or a mirror itself.
-func (r *Repo) ownGitDir() string {
-	if r.mirror {
-		return r.common
+// checkoutGitDir is the git folder of the user's checkout, or a mirror itself.
+func (r *Repo) checkoutGitDir() string {
+	if r.isMirror {
+		return r.commonDir
 	}
 	return gitDir(r.git.dir)
 }
 
-// join returns a commit that has the work of two lines, with the markers of any conflict.
-func (r *Repo) join(ctx context.Context, ours, theirs, message string) (string, error) {
-	fork, err := r.git.fork(ctx, ours, theirs)
+// mergeCommits returns a commit that has the work of two lines, with the markers of any conflict.
+func (r *Repo) mergeCommits(ctx context.Context, ours, hubHead, message string) (string, error) {
+	fork, err := r.git.fork(ctx, ours, hubHead)
 	switch {
-	case err != nil || fork == theirs:
+	case err != nil || fork == hubHead:
 		return ours, err
 	case fork == ours:
-		return theirs, nil
+		return hubHead, nil
 	}
-	applied, err := r.Apply(ctx, Change{fork, theirs}, ours)
+	applied, err := r.Apply(ctx, Change{fork, hubHead}, ours)
 	if err != nil {
 		return "", err
 	}
-	return r.git.commit(ctx, applied.Tree, message, ours, theirs)
+	return r.git.commit(ctx, applied.Tree, message, ours, hubHead)
 }

@@ -8,11 +8,11 @@ import (
 	"strings"
 )
 
-// marked returns the files to which a change adds the markers of a merge, whatever
+// filesWithMarkers returns the files to which a change adds the markers of a merge, whatever
 // command wrote them. Where they are a file's proper text, git's attribute
 // conflict-marker-size says so, as it does for git itself.
-func (r *Repo) marked(ctx context.Context, change Change) (marked []string, err error) {
-	suspects, err := r.suspects(ctx, change)
+func (r *Repo) filesWithMarkers(ctx context.Context, change Change) (marked []string, err error) {
+	suspects, err := r.markerCandidates(ctx, change)
 	if err != nil || len(suspects) == 0 {
 		return nil, err
 	}
@@ -46,16 +46,16 @@ func (r *Repo) marked(ctx context.Context, change Change) (marked []string, err 
 	return slices.Sorted(slices.Values(marked)), nil
 }
 
-// suspects returns the files in which a change touches a line like a marker, and those
+// markerCandidates returns the files in which a change touches a line like a marker, and those
 // whose text git cannot search, as a filter such as git-crypt's hides it.
-func (r *Repo) suspects(ctx context.Context, change Change) ([]string, error) {
+func (r *Repo) markerCandidates(ctx context.Context, change Change) ([]string, error) {
 	names := []string{"diff-tree", "-r", "-z", "--name-only", "--diff-filter=d", change.Start, change.Head}
 	changed, err := r.git.list(ctx, names...)
 	if err != nil || len(changed) == 0 {
 		return nil, err
 	}
 	suspects, err := r.git.list(ctx, append(names, "--text", "-G^(<{7,}|>{7,})( |\r?$)")...)
-	if err != nil || r.mirror { // which has no keys
+	if err != nil || r.isMirror { // which has no keys
 		return suspects, err
 	}
 	filters, err := r.git.withPaths(changed).list(ctx, "check-attr", "-z", "--stdin", "filter")
@@ -97,14 +97,14 @@ func (g git) countMarkers(ctx context.Context, path, blob string, size int) (cou
 		return 0, err
 	}
 	text, err = g.run(ctx, "cat-file", "--filters", "--path="+path, blob)
-	if err != nil || isBinary([]byte(text[:min(len(text), sniffSize)])) {
+	if err != nil || isBinary([]byte(text[:min(len(text), readStartSize)])) {
 		return 0, err
 	}
-	opening := strings.Repeat("<", size)
+	mode := strings.Repeat("<", size)
 	closing := strings.Repeat(">", size)
 	for line := range strings.Lines(text) {
 		word, _, _ := strings.Cut(strings.TrimRight(line, "\r\n"), " ")
-		if word == opening || word == closing {
+		if word == mode || word == closing {
 			count++
 		}
 	}

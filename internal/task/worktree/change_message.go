@@ -10,17 +10,17 @@ import (
 
 const (
 	savedSubject = "Save work that was not committed"
-	// ownTrailer starts a line in the message of each commit that crux words itself.
-	ownTrailer = "Crux-"
+	// trailerPrefix starts a line in the message of each commit that crux words itself.
+	trailerPrefix = "Crux-"
 )
 
-// ownMessage words a commit that crux makes on an agent's branch.
-func (t *tree) ownMessage(subject string) string {
-	return subject + "\n\n" + ownTrailer + "Worktree: " + t.name
+// cruxMessage words a commit that crux makes on an agent's branch.
+func (w *worktree) cruxMessage(subject string) string {
+	return subject + "\n\n" + trailerPrefix + "Worktree: " + w.name
 }
 
-// provisional matches the subject of a commit that was not meant to stay as it is.
-var provisional = sync.OnceValue(func() *regexp.Regexp {
+// provisionalSubject matches the subject of a commit that was not meant to stay as it is.
+var provisionalSubject = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(?:(?:fixup|squash|amend)!|(?i:wip|tmp|temp|checkpoint)(?:$|[:\s])|Save unfinished work$)`)
 })
 
@@ -42,7 +42,7 @@ func (r *Repo) AgentsMessage(ctx context.Context, change Change, base, after str
 	var body string
 	for _, message := range messages {
 		subject, rest, _ := strings.Cut(strings.TrimSpace(message), "\n")
-		if subject == "" || strings.Contains(rest, "\n"+ownTrailer) || provisional().MatchString(subject) || slices.Contains(subjects, subject) {
+		if subject == "" || strings.Contains(rest, "\n"+trailerPrefix) || provisionalSubject().MatchString(subject) || slices.Contains(subjects, subject) {
 			continue
 		}
 		if subjects == nil {

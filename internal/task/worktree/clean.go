@@ -42,8 +42,8 @@ const worktreeKind, branchKind = "worktree", "branch"
 
 // Leftovers lists the worktrees and then the branches. It asks for the use only
 // once it has their names, so that it misses no task that starts meanwhile.
-func (r *Repo) Leftovers(ctx context.Context, ask func() (Use, error)) (all []Leftover, err error) {
-	names := r.names()
+func (r *Repo) Leftovers(ctx context.Context, getActivity func() (Use, error)) (all []Leftover, err error) {
+	names := r.worktreeNames()
 	list := []string{"for-each-ref", "--format=%(objectname) %(refname)"}
 	for _, prefix := range branchPrefixes {
 		list = append(list, heads+prefix+"/*/*")
@@ -52,36 +52,36 @@ func (r *Repo) Leftovers(ctx context.Context, ask func() (Use, error)) (all []Le
 	if err != nil {
 		return nil, err
 	}
-	use, err := ask()
+	activity, err := getActivity()
 	if err != nil {
 		return nil, err
 	}
 	for _, name := range names {
-		left := Leftover{Kind: worktreeKind, Name: r.place(name)}
+		left := Leftover{Kind: worktreeKind, Name: r.dirOf(name)}
 		switch {
-		case among(use.Agents, strings.TrimPrefix(name, reviewTree)):
+		case hasAgentFolder(activity.Agents, strings.TrimPrefix(name, reviewPrefix)):
 			left.InUse = true
 			left.Reason = "its agent is running"
-		case use.Unknown:
+		case activity.Unknown:
 			left.InUse = true
 			left.Reason = "the team runs without its supervisor; `crux down` stops it"
-		case use.Checking && inPool(name):
+		case activity.Checking && isInPool(name):
 			left.InUse = true
 			left.Reason = "a task is being checked"
 		default:
-			if left, err = r.judgeWorktree(ctx, name); err != nil {
-				return nil, fmt.Errorf("look into %s: %w", r.place(name), err)
+			if left, err = r.inspectWorktree(ctx, name); err != nil {
+				return nil, fmt.Errorf("look into %s: %w", r.dirOf(name), err)
 			}
-			if t, _ := r.at(name); use.Branches[t.Branch] != "" && !left.Unsaved {
+			if w, _ := r.load(name); activity.Branches[w.Branch] != "" && !left.Unsaved {
 				left.Unsaved = true
-				left.Reason = "the task " + use.Branches[t.Branch] + " is open"
+				left.Reason = "the task " + activity.Branches[w.Branch] + " is open"
 			}
 		}
 		all = append(all, left)
 	}
 	for line := range strings.Lines(refs) {
 		commit, branch, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " "+heads)
-		left, err := r.judgeBranch(ctx, branch, commit, use)
+		left, err := r.inspectBranch(ctx, branch, commit, activity)
 		if err != nil {
 			return nil, err
 		}
@@ -90,87 +90,87 @@ func (r *Repo) Leftovers(ctx context.Context, ask func() (Use, error)) (all []Le
 	return all, nil
 }
 
-func among(agents []string, name string) bool {
-	return slices.ContainsFunc(agents, func(agent string) bool { return folder(agent) == name })
+func hasAgentFolder(agents []string, name string) bool {
+	return slices.ContainsFunc(agents, func(agent string) bool { return worktreeName(agent) == name })
 }
 
-func (r *Repo) judgeWorktree(ctx context.Context, name string) (Leftover, error) {
-	left := Leftover{Kind: worktreeKind, Name: r.place(name), Reason: "nobody needs it"}
+func (r *Repo) inspectWorktree(ctx context.Context, name string) (Leftover, error) {
+	left := Leftover{Kind: worktreeKind, Name: r.dirOf(name), Reason: "nobody needs it"}
 	unlock, err := r.lock(ctx, name)
 	if err != nil {
 		return left, err
 	}
 	defer unlock()
-	t, whole := r.at(name)
-	if disposable(name) || !whole && hollow(left.Name) {
+	w, isIntact := r.load(name)
+	if isDisposable(name) || !isIntact && hasNoFiles(left.Name) {
 		return left, nil
-	} else if !whole {
+	} else if !isIntact {
 		left.Unsaved = true
 		left.Reason = "files that git does not know"
 		return left, nil
 	}
-	left.Commit, left.Reason, err = t.unsaved(ctx)
+	left.Commit, left.Reason, err = w.unsavedWork(ctx)
 	left.Unsaved = left.Reason != ""
 	left.Reason = cmp.Or(left.Reason, "nobody needs it")
 	return left, err
 }
 
-// unsaved says what work would go with a worktree, if any, and returns a commit of it.
-func (t *tree) unsaved(ctx context.Context) (commit, what string, err error) {
-	head, err := t.git.find(ctx, "HEAD")
+// unsavedWork says what work would go with a worktree, if any, and returns a commit of it.
+func (w *worktree) unsavedWork(ctx context.Context) (commit, what string, err error) {
+	head, err := w.git.find(ctx, "HEAD")
 	if err != nil || head == "" {
 		return "", "its branch is gone", err
-	} else if !exists(t.file("index")) { // nothing has been checked out yet
+	} else if !exists(w.gitPath("index")) { // nothing has been checked out yet
 		return head, "", nil
 	}
-	snap, err := t.snapshot(ctx, head)
+	snap, err := w.takeSnapshot(ctx, head)
 	if err != nil {
 		return head, "files that git refuses", ctx.Err()
 	}
-	files, err := t.work(ctx, snap, head)
+	files, err := w.treeWithoutCruxFiles(ctx, snap, head)
 	if err != nil {
 		return "", "", err
 	}
-	changes, err := t.git.changes(ctx, head, files)
+	changes, err := w.git.changes(ctx, head, files)
 	if err != nil {
 		return "", "", err
 	}
 	if len(changes) > 0 {
-		commit, err = t.git.commit(ctx, files, "Uncommitted work in "+t.name, head)
-		return commit, "uncommitted: " + some(slices.Collect(maps.Keys(changes))), err
+		commit, err = w.git.commit(ctx, files, "Uncommitted work in "+w.name, head)
+		return commit, "uncommitted: " + listFiles(slices.Collect(maps.Keys(changes))), err
 	}
-	t.attribute(snap.loose, noTask)
+	w.recordExcluded(snap.excluded, noTask)
 	var left []string
-	for path, entry := range t.Loose {
-		if entry.Reason == inSubmodule || entry.Branch != "" && entry.Reason.isWork() {
+	for path, entry := range w.Excluded {
+		if entry.Reason == excludedInSubmodule || entry.Branch != "" && entry.Reason.mayBeWork() {
 			left = append(left, path)
 		}
 	}
 	if left != nil {
-		return head, "work that no commit has: " + some(left), nil
+		return head, "work that no commit has: " + listFiles(left), nil
 	}
-	holders, err := t.git.run(ctx, "for-each-ref", "--count=1", "--contains", head, heads, mergedRefs, sharedRefs)
-	if holders == "" && head != t.Start {
+	holders, err := w.git.run(ctx, "for-each-ref", "--count=1", "--contains", head, heads, mergedRefs, sharedRefs)
+	if holders == "" && head != w.DetachedAt {
 		what = "commits that are on no branch"
 	}
 	return head, what, err
 }
 
-func (r *Repo) judgeBranch(ctx context.Context, branch, commit string, use Use) (Leftover, error) {
+func (r *Repo) inspectBranch(ctx context.Context, branch, commit string, activity Use) (Leftover, error) {
 	left := Leftover{Kind: branchKind, Name: branch, Commit: commit}
-	dir, err := r.holder(ctx, branch, "")
+	dir, err := r.findCheckoutOf(ctx, branch, "")
 	if err != nil {
 		return left, err
 	}
-	if id := use.Branches[branch]; id != "" {
-		left.InUse = use.Running
+	if id := activity.Branches[branch]; id != "" {
+		left.InUse = activity.Running
 		left.Unsaved = true
 		left.Reason = "the task " + id + " is open"
-		if left.InUse || dir == "" || r.owns(dir) {
+		if left.InUse || dir == "" || r.isCruxWorktree(dir) {
 			return left, nil
 		}
 	}
-	if dir != "" && (!r.owns(dir) || among(use.Busy, nameAt(dir))) {
+	if dir != "" && (!r.isCruxWorktree(dir) || hasAgentFolder(activity.Busy, nameOf(dir))) {
 		left.InUse = true
 		left.Reason = "checked out in " + dir
 		return left, nil
@@ -199,7 +199,7 @@ func (r *Repo) Remove(ctx context.Context, left Leftover) error {
 	if left.Kind == branchKind {
 		return r.removeBranch(ctx, left.Name, left.Commit)
 	}
-	name := nameAt(left.Name)
+	name := nameOf(left.Name)
 	for _, lock := range []string{name, listLock} {
 		unlock, err := r.lock(ctx, lock)
 		if err != nil {
@@ -207,21 +207,21 @@ func (r *Repo) Remove(ctx context.Context, left Leftover) error {
 		}
 		defer unlock()
 	}
-	t, whole := r.at(name)
-	if !whole {
-		return errors.Join(fileutil.RemoveTree(t.git.dir), r.forget(ctx, name))
+	w, isIntact := r.load(name)
+	if !isIntact {
+		return errors.Join(fileutil.RemoveTree(w.git.dir), r.unregister(ctx, name))
 	}
 	// The record goes first: in a half-deleted worktree, the deletions would pass for work.
-	if err := os.Remove(t.file(notesFile)); err != nil {
+	if err := os.Remove(w.gitPath(notesFile)); err != nil {
 		return err
 	}
-	return errors.Join(fileutil.RemoveTree(t.gitDir), fileutil.RemoveTree(t.git.dir), r.git.do(ctx, "update-ref", "-d", poolRefs+name))
+	return errors.Join(fileutil.RemoveTree(w.gitDir), fileutil.RemoveTree(w.git.dir), r.git.do(ctx, "update-ref", "-d", poolRefs+name))
 }
 
 func (r *Repo) removeBranch(ctx context.Context, branch, commit string) error {
-	for name := range r.records() {
-		if t, whole := r.at(name); whole && (t.Branch == branch || t.on(branch)) {
-			if err := r.release(ctx, name, branch, commit); err != nil {
+	for name := range r.adminDirs() {
+		if w, isIntact := r.load(name); isIntact && (w.Branch == branch || w.isOnBranch(branch)) {
+			if err := r.detachFromBranch(ctx, name, branch, commit); err != nil {
 				return err
 			}
 		}
@@ -229,30 +229,32 @@ func (r *Repo) removeBranch(ctx context.Context, branch, commit string) error {
 	if err := r.git.do(ctx, "update-ref", "-d", heads+branch, commit); err != nil {
 		return err
 	}
-	if r.mirror {
+	if r.isMirror {
 		return r.Shared(ctx, branch, "")
 	}
 	return errors.Join(r.git.do(ctx, "update-ref", "-d", checkedRefs+branch), r.git.do(ctx, "update-ref", "-d", mergedRefs+branch))
 }
 
-func (t *tree) on(branch string) bool { return readLine(t.file("HEAD")) == "ref: "+heads+branch }
+func (w *worktree) isOnBranch(branch string) bool {
+	return readText(w.gitPath("HEAD")) == "ref: "+heads+branch
+}
 
-// release takes a worktree that stays off a branch that goes, and changes no file.
-func (r *Repo) release(ctx context.Context, name, branch, commit string) error {
+// detachFromBranch takes a worktree that stays off a branch that goes, and changes no file.
+func (r *Repo) detachFromBranch(ctx context.Context, name, branch, commit string) error {
 	unlock, err := r.lock(ctx, name)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	t, _ := r.at(name)
-	if t.on(branch) {
-		if err := t.git.do(ctx, "update-ref", "--no-deref", "HEAD", commit, commit); err != nil {
+	w, _ := r.load(name)
+	if w.isOnBranch(branch) {
+		if err := w.git.do(ctx, "update-ref", "--no-deref", "HEAD", commit, commit); err != nil {
 			return err
 		}
 	}
-	t.Start = commit
-	if t.Branch == branch {
-		t.Branch = ""
+	w.DetachedAt = commit
+	if w.Branch == branch {
+		w.Branch = ""
 	}
-	return t.note()
+	return w.saveNotes()
 }

@@ -33,152 +33,152 @@ func (e Refused) Error() string { return e.Cause }
 // does later is the task's. If the worktree has gone on to another task, Seal only
 // returns the branch. Its error may be a Refused.
 func (r *Repo) Seal(ctx context.Context, task Task, release bool, work config.Work) (Sealed, error) {
-	t, err := r.take(ctx, folder(task.Agent), work.Base)
+	w, err := r.acquire(ctx, worktreeName(task.Agent), work.Base)
 	if err != nil {
 		return Sealed{}, err
 	}
-	defer t.unlock()
-	if t.Branch != "" && t.Branch != task.Branch {
-		return r.branchAsSealed(ctx, task, work.Base)
+	defer w.unlock()
+	if w.Branch != "" && w.Branch != task.Branch {
+		return r.branchResult(ctx, task, work.Base)
 	}
-	if err := t.mayHave(ctx, task.Branch); err != nil {
+	if err := w.checkBranchFree(ctx, task.Branch); err != nil {
 		return Sealed{}, err
 	}
-	if t.Branch == "" { // it was made anew, and the agent may have gone on in it
-		for i := range t.Aside {
-			t.Aside[i].Branch = task.Branch
+	if w.Branch == "" { // it was made anew, and the agent may have gone on in it
+		for i := range w.MovedFiles {
+			w.MovedFiles[i].Branch = task.Branch
 		}
 	}
-	t.Branch = task.Branch
-	t.From = task.Start
-	t.Released = false
-	sealed, replaced, err := t.commitWork(ctx, work.Base)
+	w.Branch = task.Branch
+	w.TaskStart = task.Start
+	w.IsReleased = false
+	result, replaced, err := w.commitWork(ctx, work.Base)
 	if err != nil {
-		return sealed, err
+		return result, err
 	}
-	if sealed.OnBase, err = t.ownCommitsOn(ctx, work.Base, task.Start); err != nil {
-		return sealed, err
+	if result.OnBase, err = w.commitsMadeHereOnBase(ctx, work.Base, task.Start); err != nil {
+		return result, err
 	}
 	if replaced {
-		if _, err := t.runSetup(ctx, task, work); err != nil { // if the set-up fails, so will the check
-			return sealed, err
+		if _, err := w.runSetup(ctx, task, work); err != nil { // if the set-up fails, so will the check
+			return result, err
 		}
 	}
-	sealed.Aside = t.Aside
-	t.Aside = nil
+	result.Aside = w.MovedFiles
+	w.MovedFiles = nil
 	if release {
-		err = t.detach(ctx, sealed.Head)
-		t.Start = sealed.Head
-		t.Released = true
+		err = w.detach(ctx, result.Head)
+		w.DetachedAt = result.Head
+		w.IsReleased = true
 	}
-	return sealed, errors.Join(err, t.note())
+	return result, errors.Join(err, w.saveNotes())
 }
 
 // Preview returns the change that Seal would, and changes nothing.
 func (r *Repo) Preview(ctx context.Context, task Task, base string) (Change, error) {
-	t, whole := r.at(folder(task.Agent))
-	if !whole || t.Branch != task.Branch || t.Released || t.Undo != "" || !exists(t.git.dir) {
-		sealed, err := r.branchAsSealed(ctx, task, base)
-		return sealed.Change, err
+	w, isIntact := r.load(worktreeName(task.Agent))
+	if !isIntact || w.Branch != task.Branch || w.IsReleased || w.Undo != "" || !exists(w.git.dir) {
+		result, err := r.branchResult(ctx, task, base)
+		return result.Change, err
 	}
 	dir, remove, err := r.scratchDir()
 	if err != nil {
 		return Change{}, err
 	}
 	defer remove()
-	t.scratchIndex = filepath.Join(dir, "index") // since it does not wait for the lock
-	t.From = task.Start
-	all, err := t.gather(ctx, base)
+	w.scratchIndex = filepath.Join(dir, "index") // since it does not wait for the lock
+	w.TaskStart = task.Start
+	collected, err := w.collectWork(ctx, base)
 	if err != nil {
 		return Change{}, err
 	}
-	return t.joinLines(ctx, all, base)
+	return w.mergeOtherHeads(ctx, collected, base)
 }
 
-// branchAsSealed has no Head for a branch that is not made yet, or has been removed.
-func (r *Repo) branchAsSealed(ctx context.Context, task Task, base string) (sealed Sealed, err error) {
+// branchResult has no Head for a branch that is not made yet, or has been removed.
+func (r *Repo) branchResult(ctx context.Context, task Task, base string) (result Sealed, err error) {
 	head, err := r.Tip(ctx, task.Branch)
 	if err == nil && head != "" {
-		sealed.Change, err = r.changeOf(ctx, task.Start, head, base)
+		result.Change, err = r.findChange(ctx, task.Start, head, base)
 	}
-	return sealed, err
+	return result, err
 }
 
-// save puts all the work in a worktree on a branch: its task's, or else a new one.
+// saveWork puts all the work in a worktree on a branch: its task's, or else a new one.
 // The last snapshot is then that of the worktree's files.
-func (t *tree) save(ctx context.Context, base string) error {
-	if t.Branch != "" && !t.Released && t.mayHave(ctx, t.Branch) == nil {
-		_, _, err := t.commitWork(ctx, base)
+func (w *worktree) saveWork(ctx context.Context, base string) error {
+	if w.Branch != "" && !w.IsReleased && w.checkBranchFree(ctx, w.Branch) == nil {
+		_, _, err := w.commitWork(ctx, base)
 		return err
 	}
-	all, err := t.gather(ctx, base)
+	collected, err := w.collectWork(ctx, base)
 	if err != nil {
 		return err
 	}
-	t.attribute(all.files.loose, noTask)
-	taken, err := t.git.find(ctx, takenRefs+t.name)
+	w.recordExcluded(collected.snapshot.excluded, noTask)
+	taken, err := w.git.find(ctx, takenRefs+w.name)
 	if err != nil {
 		return err
 	}
-	for _, commit := range []string{all.Head, taken} {
-		if commit == "" || commit == t.Start {
+	for _, commit := range []string{collected.Head, taken} {
+		if commit == "" || commit == w.DetachedAt {
 			continue
 		}
-		if err := t.repo.shelve(ctx, t.name, commit); err != nil {
+		if err := w.repo.saveOnBranch(ctx, w.name, commit); err != nil {
 			return err
 		}
 	}
-	return t.dropTaken(ctx, taken)
+	return w.deleteTakenRef(ctx, taken)
 }
 
 // commitWork moves the task's branch to all of its work, and checks it out. It reports
 // whether that took other files than those that were there.
-func (t *tree) commitWork(ctx context.Context, base string) (sealed Sealed, replaced bool, err error) {
-	all, err := t.gather(ctx, base)
+func (w *worktree) commitWork(ctx context.Context, base string) (result Sealed, replaced bool, err error) {
+	collected, err := w.collectWork(ctx, base)
 	if err != nil {
-		return sealed, false, err
+		return result, false, err
 	}
-	if sealed.Change, err = t.joinLines(ctx, all, base); err != nil {
-		return sealed, false, err
+	if result.Change, err = w.mergeOtherHeads(ctx, collected, base); err != nil {
+		return result, false, err
 	}
-	if sealed.Head != all.Head && all.tip != "" && all.head != "" {
-		if has, _ := t.git.contains(ctx, all.head, all.tip); !has {
-			sealed.Rejoined = all.tip
+	if result.Head != collected.Head && collected.branchTip != "" && collected.head != "" {
+		if has, _ := w.git.contains(ctx, collected.head, collected.branchTip); !has {
+			result.Rejoined = collected.branchTip
 		}
 	}
 	var returned []LeftOut
-	if sealed.Head, returned, err = t.returnStashes(ctx, sealed.Change); err != nil {
-		return sealed, false, err
+	if result.Head, returned, err = w.restoreStashes(ctx, result.Change); err != nil {
+		return result, false, err
 	}
-	t.attribute(all.files.loose, t.Branch)
-	t.From = sealed.Start
-	elsewhere, err := t.elsewhere(ctx, sealed.Change, all.head)
+	w.recordExcluded(collected.snapshot.excluded, w.Branch)
+	w.TaskStart = result.Start
+	leftInGit, err := w.workLeftInGit(ctx, result.Change, collected.head)
 	if err != nil {
-		return sealed, false, err
+		return result, false, err
 	}
-	sealed.LeftOut = slices.Concat(t.leftOut(), elsewhere, returned)
-	replaced = sealed.Head != all.Head
+	result.LeftOut = slices.Concat(w.leftOut(), leftInGit, returned)
+	replaced = result.Head != collected.Head
 	if replaced {
-		err = t.switchTo(ctx, t.Branch, sealed.Head)
-		err = cmp.Or(err, copyIndex(t.file("index"), t.scratchIndex))
+		err = w.switchTo(ctx, w.Branch, result.Head)
+		err = cmp.Or(err, copyIndex(w.gitPath("index"), w.scratchIndex))
 	} else {
-		err = cmp.Or(t.attach(ctx, sealed.Head, all.tip), t.dropOperation(), t.stage(ctx, all))
+		err = cmp.Or(w.attach(ctx, result.Head, collected.branchTip), w.abortOperation(), w.updateAgentIndex(ctx, collected))
 	}
 	if err != nil {
-		return sealed, replaced, err
+		return result, replaced, err
 	}
-	return sealed, replaced, errors.Join(t.dropTaken(ctx, all.taken), t.note())
+	return result, replaced, errors.Join(w.deleteTakenRef(ctx, collected.takenOffBase), w.saveNotes())
 }
 
-// stage makes the agent's index that of the gathered commit.
-func (t *tree) stage(ctx context.Context, all gathered) error {
-	if all.tree != all.files.tree {
-		return t.git.do(ctx, "reset", "-q")
+// updateAgentIndex makes the agent's index that of the gathered commit.
+func (w *worktree) updateAgentIndex(ctx context.Context, collected collectedWork) error {
+	if collected.tree != collected.snapshot.tree {
+		return w.git.do(ctx, "reset", "-q")
 	}
 	// This saves git a look at every file.
-	next := t.file("crux-index-next")
-	if err := copyIndex(t.scratchIndex, next); err != nil {
+	next := w.gitPath("crux-index-next")
+	if err := copyIndex(w.scratchIndex, next); err != nil {
 		return err
 	}
-	return os.Rename(next, t.file("index"))
+	return os.Rename(next, w.gitPath("index"))
 }

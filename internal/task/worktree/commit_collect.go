@@ -9,55 +9,55 @@ import (
 
 // This file makes one commit of all that an agent has done in its worktree.
 
-// gathered is a commit with the work at HEAD and in the files.
-type gathered struct {
+// collectedWork is a commit with the work at HEAD and in the files.
+type collectedWork struct {
 	Change
-	tree  string
-	files snapshot
+	tree     string
+	snapshot snapshot
 	// head is HEAD's commit, tip that of the task's branch, and taken one that was taken off the base.
-	head, tip, taken string
+	head, branchTip, takenOffBase string
 }
 
-// gather moves no ref, and changes no file.
-func (t *tree) gather(ctx context.Context, base string) (all gathered, err error) {
-	for revision, id := range map[string]*string{"HEAD": &all.head, heads + t.Branch: &all.tip, takenRefs + t.name: &all.taken} {
-		if *id, err = t.git.find(ctx, revision); err != nil {
-			return all, err
+// collectWork moves no ref, and changes no file.
+func (w *worktree) collectWork(ctx context.Context, base string) (collected collectedWork, err error) {
+	for revision, id := range map[string]*string{"HEAD": &collected.head, heads + w.Branch: &collected.branchTip, takenRefs + w.name: &collected.takenOffBase} {
+		if *id, err = w.git.find(ctx, revision); err != nil {
+			return collected, err
 		}
 	}
-	parents, err := t.parents(ctx, cmp.Or(all.head, t.From, heads+base)) // HEAD is nowhere if its branch was deleted
+	parents, err := w.pendingParents(ctx, cmp.Or(collected.head, w.TaskStart, heads+base)) // HEAD is nowhere if its branch was deleted
 	if err != nil {
-		return all, err
+		return collected, err
 	}
-	if all.Start, err = t.startOf(ctx, parents, base); err != nil {
-		return all, err
+	if collected.Start, err = w.findStart(ctx, parents, base); err != nil {
+		return collected, err
 	}
-	if all.files, err = t.snapshot(ctx, all.Start); err != nil {
-		return all, cmp.Or(ctx.Err(), error(Refused{err.Error()}))
+	if collected.snapshot, err = w.takeSnapshot(ctx, collected.Start); err != nil {
+		return collected, cmp.Or(ctx.Err(), error(Refused{err.Error()}))
 	}
-	if all.tree, err = t.work(ctx, all.files, all.Start); err != nil {
-		return all, err
+	if collected.tree, err = w.treeWithoutCruxFiles(ctx, collected.snapshot, collected.Start); err != nil {
+		return collected, err
 	}
-	message, parents, err := t.withoutLeaks(ctx, all, parents, base)
+	message, parents, err := w.messageAndParents(ctx, collected, parents, base)
 	if err != nil {
-		return all, err
+		return collected, err
 	}
-	last, err := t.git.find(ctx, parents[0]+"^{tree}")
+	last, err := w.git.find(ctx, parents[0]+"^{tree}")
 	if err != nil {
-		return all, err
+		return collected, err
 	}
-	all.Head = all.head
-	if last != all.tree || !slices.Equal(parents, []string{all.head}) {
-		all.Head, err = t.git.commit(ctx, all.tree, message, parents...)
+	collected.Head = collected.head
+	if last != collected.tree || !slices.Equal(parents, []string{collected.head}) {
+		collected.Head, err = w.git.commit(ctx, collected.tree, message, parents...)
 	}
-	return all, err
+	return collected, err
 }
 
-// parents adds to head the other sides of a merge that the agent has not concluded.
-func (t *tree) parents(ctx context.Context, head string) ([]string, error) {
+// pendingParents adds to head the other sides of a merge that the agent has not concluded.
+func (w *worktree) pendingParents(ctx context.Context, head string) ([]string, error) {
 	parents := []string{head}
-	for other := range strings.FieldsSeq(readLine(t.file("MERGE_HEAD"))) {
-		merged, err := t.git.contains(ctx, head, other)
+	for other := range strings.FieldsSeq(readText(w.gitPath("MERGE_HEAD"))) {
+		merged, err := w.git.contains(ctx, head, other)
 		if err != nil {
 			return nil, err
 		}
@@ -68,87 +68,87 @@ func (t *tree) parents(ctx context.Context, head string) ([]string, error) {
 	return parents, nil
 }
 
-// startOf returns where the work on top of parents starts.
-func (t *tree) startOf(ctx context.Context, parents []string, base string) (start string, err error) {
+// findStart returns where the work on top of parents starts.
+func (w *worktree) findStart(ctx context.Context, parents []string, base string) (start string, err error) {
 	head := parents[0]
-	if len(parents) == 1 && t.Released && head == t.Start { // nothing has been committed since the last task
+	if len(parents) == 1 && w.IsReleased && head == w.DetachedAt { // nothing has been committed since the last task
 		return head, nil
 	}
 	if len(parents) > 1 {
-		if head, err = t.git.commit(ctx, head+"^{tree}", "Merge", parents...); err != nil {
+		if head, err = w.git.commit(ctx, head+"^{tree}", "Merge", parents...); err != nil {
 			return "", err
 		}
 	}
-	recorded, err := t.followed(ctx, head, base)
+	recorded, err := w.newestPulledCommit(ctx, head, base)
 	if err != nil {
 		return "", err
 	}
-	change, err := t.repo.changeOf(ctx, recorded, head, base)
+	change, err := w.repo.findChange(ctx, recorded, head, base)
 	return change.Start, err
 }
 
-// followed returns the newest commit that the agent has brought into its work from the
+// newestPulledCommit returns the newest commit that the agent has brought into its work from the
 // base, which the user may have taken back by now, or from the base's upstream.
-func (t *tree) followed(ctx context.Context, head, base string) (string, error) {
-	start := t.From
+func (w *worktree) newestPulledCommit(ctx context.Context, head, base string) (string, error) {
+	start := w.TaskStart
 	if start == "" || start == head {
 		return start, nil
 	}
 	for _, from := range [][]string{{"--fork-point", heads + base}, {base + "@{upstream}"}} {
-		point, _ := t.git.run(ctx, slices.Concat([]string{"merge-base"}, from, []string{head})...) // there may be none
+		point, _ := w.git.run(ctx, slices.Concat([]string{"merge-base"}, from, []string{head})...) // there may be none
 		if point == "" || point == start {
 			continue
 		}
 		// The base may also have had the task's own work for a time, on trial.
-		own, err := t.ownCommits(ctx, point, start)
+		own, err := w.commitsMadeHere(ctx, point, start)
 		if err != nil {
 			return "", err
 		}
-		if later, _ := t.git.contains(ctx, point, start); later && len(own) == 0 {
+		if later, _ := w.git.contains(ctx, point, start); later && len(own) == 0 {
 			start = point
 		}
 	}
 	return start, ctx.Err()
 }
 
-// withoutLeaks returns the message and the parents for a commit of the files. If the agent
+// messageAndParents returns the message and the parents for a commit of the files. If the agent
 // has committed something that is left out, such as a secret, one commit replaces its own.
-func (t *tree) withoutLeaks(ctx context.Context, all gathered, parents []string, base string) (string, []string, error) {
-	if len(t.Copied)+len(all.files.loose) == 0 {
-		return t.ownMessage(savedSubject), parents, nil
+func (w *worktree) messageAndParents(ctx context.Context, collected collectedWork, parents []string, base string) (string, []string, error) {
+	if len(w.Copied)+len(collected.snapshot.excluded) == 0 {
+		return w.cruxMessage(savedSubject), parents, nil
 	}
 	added := []string{"log", "-z", "-c", "--format=", "--name-only", "--no-renames", "--diff-filter=A", "--no-show-signature"}
-	paths, err := t.git.list(ctx, slices.Concat(added, parents, []string{"^" + all.Start, "--"})...)
+	paths, err := w.git.list(ctx, slices.Concat(added, parents, []string{"^" + collected.Start, "--"})...)
 	if err != nil {
 		return "", nil, err
 	}
-	leaked := func(path string) bool { return t.Copied[path] || covered(all.files.loose, path) }
-	if !slices.ContainsFunc(paths, leaked) {
-		return t.ownMessage(savedSubject), parents, nil
+	isExcluded := func(path string) bool { return w.Copied[path] || isExcludedIn(collected.snapshot.excluded, path) }
+	if !slices.ContainsFunc(paths, isExcluded) {
+		return w.cruxMessage(savedSubject), parents, nil
 	}
-	message, err := t.repo.AgentsMessage(ctx, Change{all.Start, parents[0]}, base, "")
-	return cmp.Or(message, t.ownMessage(savedSubject)), []string{all.Start}, err
+	message, err := w.repo.AgentsMessage(ctx, Change{collected.Start, parents[0]}, base, "")
+	return cmp.Or(message, w.cruxMessage(savedSubject)), []string{collected.Start}, err
 }
 
-// joinLines adds the task's other lines of work: its branch, if the agent has left that,
+// mergeOtherHeads adds the task's other lines of work: its branch, if the agent has left that,
 // and what was taken off the base.
-func (t *tree) joinLines(ctx context.Context, all gathered, base string) (Change, error) {
-	head := all.Head
-	for _, line := range []string{all.tip, all.taken} {
-		if line == "" || line == all.head {
+func (w *worktree) mergeOtherHeads(ctx context.Context, collected collectedWork, base string) (Change, error) {
+	head := collected.Head
+	for _, other := range []string{collected.branchTip, collected.takenOffBase} {
+		if other == "" || other == collected.head {
 			continue
 		}
 		// HEAD has it already, even if the gathered commit has replaced the agent's own.
-		has, err := t.git.contains(ctx, cmp.Or(all.head, head), line)
+		has, err := w.git.contains(ctx, cmp.Or(collected.head, head), other)
 		if err == nil && !has {
-			head, err = t.repo.join(ctx, head, line, t.ownMessage("Join two lines of work"))
+			head, err = w.repo.mergeCommits(ctx, head, other, w.cruxMessage("Join two lines of work"))
 		}
 		if err != nil {
 			return Change{}, err
 		}
 	}
-	if head == all.Head {
-		return all.Change, nil
+	if head == collected.Head {
+		return collected.Change, nil
 	}
-	return t.repo.changeOf(ctx, cmp.Or(t.From, all.Start), head, base)
+	return w.repo.findChange(ctx, cmp.Or(w.TaskStart, collected.Start), head, base)
 }

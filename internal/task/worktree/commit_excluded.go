@@ -14,38 +14,40 @@ import (
 	"crux/pkg/types"
 )
 
-// loose is a file or a folder in an agent's worktree that no commit takes. It stays
+// excludedPath is a file or a folder in an agent's worktree that no commit takes. It stays
 // there from task to task, so the notes say whose it is.
-type loose struct {
-	Reason reason `json:"Reason"`
-	// State changes when somebody works on it.
-	State string `json:"State"`
+type excludedPath struct {
+	Reason exclusion `json:"Reason"`
+	// Fingerprint changes when somebody works on it.
+	Fingerprint string `json:"State"`
 	// Branch is that of the task which changed it last; "" for a set-up.
 	Branch string `json:"Branch"`
-	// New says that the same task has made it.
-	New bool `json:"New"`
+	// IsNew says that the same task has made it.
+	IsNew bool `json:"New"`
 }
 
-// reason says why something is in no commit.
-type reason string
+// exclusion says why something is in no commit.
+type exclusion string
 
 const (
-	secret    reason = "a secret"
-	generated reason = "installed or generated"
-	cache     reason = "a cache"
-	ignored   reason = "git ignores it"
-	clone     reason = "a clone of another repository"
-	unstaged  reason = "a submodule that is not at the commit that was staged"
-	// inSubmodule keeps a task from being merged, and asStaged is a submodule with nothing to tell.
-	inSubmodule reason = "work inside a submodule"
-	asStaged    reason = ""
+	excludedSecret    exclusion = "a secret"
+	excludedGenerated exclusion = "installed or generated"
+	excludedCache     exclusion = "a cache"
+	excludedIgnored   exclusion = "git ignores it"
+	excludedClone     exclusion = "a clone of another repository"
+	excludedUnstaged  exclusion = "a submodule that is not at the commit that was staged"
+	// excludedInSubmodule keeps a task from being merged, and notExcluded is a submodule with nothing to tell.
+	excludedInSubmodule exclusion = "work inside a submodule"
+	notExcluded         exclusion = ""
 )
 
 // noTask stands for a branch, in work that somebody did outside any task.
 const noTask = "-"
 
-// isWork reports a reason for which something may be all there is of somebody's work.
-func (r reason) isWork() bool { return r != generated && r != cache && r != unstaged && r != asStaged }
+// mayBeWork reports a reason for which something may be all there is of somebody's work.
+func (r exclusion) mayBeWork() bool {
+	return r != excludedGenerated && r != excludedCache && r != excludedUnstaged && r != notExcluded
+}
 
 // LeftOut is something that a task's agent has made, and its change does not have.
 type LeftOut struct {
@@ -56,41 +58,41 @@ type LeftOut struct {
 	Blocks bool `json:"Blocks"`
 }
 
-// attribute notes what lies loose now. What has changed since the last look is branch's.
-func (t *tree) attribute(found map[string]loose, branch string) {
-	next := map[string]loose{}
+// recordExcluded notes what lies loose now. What has changed since the last look is branch's.
+func (w *worktree) recordExcluded(found map[string]excludedPath, branch string) {
+	next := map[string]excludedPath{}
 	for path, now := range found {
-		before, known := t.Loose[path]
+		before, known := w.Excluded[path]
 		now.Branch = before.Branch
-		now.New = before.New
-		if !known || before.State != now.State {
+		now.IsNew = before.IsNew
+		if !known || before.Fingerprint != now.Fingerprint {
 			now.Branch = branch
-			now.New = !known || before.New && before.Branch == branch
+			now.IsNew = !known || before.IsNew && before.Branch == branch
 		}
 		next[path] = now
 	}
-	t.Loose = next
+	w.Excluded = next
 }
 
 // leftOut returns what is loose of the worktree's task.
-func (t *tree) leftOut() (all []LeftOut) {
-	for _, path := range slices.Sorted(maps.Keys(t.Loose)) {
-		entry := t.Loose[path]
-		if entry.Branch != t.Branch || entry.Reason == asStaged {
+func (w *worktree) leftOut() (all []LeftOut) {
+	for _, path := range slices.Sorted(maps.Keys(w.Excluded)) {
+		entry := w.Excluded[path]
+		if entry.Branch != w.Branch || entry.Reason == notExcluded {
 			continue
 		}
 		all = append(all, LeftOut{
 			LeftOut: types.LeftOut{Path: path, Reason: string(entry.Reason)},
 			// Each build changes an ignored folder of its output, and once is enough to ask.
-			Tell:   entry.Reason != cache && (entry.Reason != ignored || entry.New),
-			Blocks: entry.Reason == inSubmodule,
+			Tell:   entry.Reason != excludedCache && (entry.Reason != excludedIgnored || entry.IsNew),
+			Blocks: entry.Reason == excludedInSubmodule,
 		})
 	}
 	return all
 }
 
-// covered reports a path that is among the loose ones, or in such a folder.
-func covered(found map[string]loose, path string) bool {
+// isExcludedIn reports a path that is among the loose ones, or in such a folder.
+func isExcludedIn(found map[string]excludedPath, path string) bool {
 	if _, ok := found[path]; ok || len(found) == 0 {
 		return ok
 	}
@@ -102,29 +104,29 @@ func covered(found map[string]loose, path string) bool {
 	return false
 }
 
-// unwanted returns the secrets and the generated files and folders among new paths. A
+// findSecretsAndGenerated returns the secrets and the generated files and folders among new paths. A
 // folder that start has is the project's own, and so is what a .gitignore names with a !.
-func (t *tree) unwanted(ctx context.Context, paths []string, start string) (map[string]loose, error) {
-	found := map[string]loose{}
-	judged := map[string]bool{} // by folder: whether it is left out
+func (w *worktree) findSecretsAndGenerated(ctx context.Context, paths []string, start string) (map[string]excludedPath, error) {
+	found := map[string]excludedPath{}
+	checked := map[string]bool{} // by folder: whether it is left out
 	for _, path := range paths {
-		inside, err := t.inGeneratedFolder(ctx, path, start, judged, found)
+		inside, err := w.excludeGeneratedParent(ctx, path, start, checked, found)
 		if err != nil {
 			return nil, err
 		}
 		if inside {
 			continue
 		}
-		why := fileReason(filepath.Join(t.git.dir, path))
+		why := fileExclusion(filepath.Join(w.git.dir, path))
 		if why == "" {
 			continue
 		}
-		wanted, err := t.unignored(ctx, path)
+		wanted, err := w.isUnignored(ctx, path)
 		if err != nil {
 			return nil, err
 		}
 		if !wanted {
-			found[path] = loose{Reason: why, State: stateOf(filepath.Join(t.git.dir, path))}
+			found[path] = excludedPath{Reason: why, Fingerprint: fingerprint(filepath.Join(w.git.dir, path))}
 		}
 	}
 	return found, nil
@@ -144,18 +146,18 @@ func (r *Repo) Unwanted(ctx context.Context, change Change) ([]string, error) {
 	if err := g.do(ctx, "checkout-index", "-a", "-q"); err != nil {
 		return nil, err
 	}
-	t := &tree{repo: r, git: g, scratchIndex: g.index}
-	found, err := t.unwanted(ctx, added, change.Start)
+	w := &worktree{repo: r, git: g, scratchIndex: g.index}
+	found, err := w.findSecretsAndGenerated(ctx, added, change.Start)
 	return slices.Sorted(maps.Keys(found)), err
 }
 
-// spareMoved takes out of unwanted what start has under a path that is gone, or its move
+// keepMovedFiles takes out of unwanted what start has under a path that is gone, or its move
 // would be merged as a deletion. deleted has the deletions that are not staged.
-func (t *tree) spareMoved(ctx context.Context, unwanted map[string]loose, deleted []string, start string) error {
+func (w *worktree) keepMovedFiles(ctx context.Context, unwanted map[string]excludedPath, deleted []string, start string) error {
 	if len(unwanted) == 0 {
 		return nil
 	}
-	staged, err := t.scratch().list(ctx, "diff-index", "-z", "--cached", "--name-only", "--no-renames", "--diff-filter=D", start)
+	staged, err := w.scratchGit().list(ctx, "diff-index", "-z", "--cached", "--name-only", "--no-renames", "--diff-filter=D", start)
 	gone := slices.Concat(deleted, staged)
 	if err != nil || len(gone) == 0 {
 		return err
@@ -164,7 +166,7 @@ func (t *tree) spareMoved(ctx context.Context, unwanted map[string]loose, delete
 	for _, path := range gone {
 		names = append(names, start+":"+path)
 	}
-	blobs, err := t.git.with(strings.Join(names, "\n")+"\n").run(ctx, "cat-file", "--batch-check=%(objectname) %(objectsize)")
+	blobs, err := w.git.with(strings.Join(names, "\n")+"\n").run(ctx, "cat-file", "--batch-check=%(objectname) %(objectsize)")
 	if err != nil {
 		return err
 	}
@@ -172,7 +174,7 @@ func (t *tree) spareMoved(ctx context.Context, unwanted map[string]loose, delete
 		name := "/" + filepath.Base(path)
 		moved := slices.ContainsFunc(gone, func(old string) bool { return strings.Contains("/"+old+"/", name+"/") })
 		if !moved && !strings.HasSuffix(path, "/") {
-			blob, _ := t.git.run(ctx, "hash-object", "--", path) // it may be a link
+			blob, _ := w.git.run(ctx, "hash-object", "--", path) // it may be a link
 			moved = blob != "" && strings.Contains(blobs, blob) && !strings.Contains(blobs+"\n", blob+" 0\n")
 		}
 		if moved {
@@ -182,49 +184,49 @@ func (t *tree) spareMoved(ctx context.Context, unwanted map[string]loose, delete
 	return nil
 }
 
-// inGeneratedFolder judges the folders above a path, from the top, and adds a generated one to found.
-func (t *tree) inGeneratedFolder(ctx context.Context, path, start string, judged map[string]bool, found map[string]loose) (bool, error) {
+// excludeGeneratedParent judges the folders above a path, from the top, and adds a generated one to found.
+func (w *worktree) excludeGeneratedParent(ctx context.Context, path, start string, checked map[string]bool, found map[string]excludedPath) (bool, error) {
 	for end := range len(path) {
 		if path[end] != '/' {
 			continue
 		}
 		dir := path[:end]
-		if _, ok := judged[dir]; !ok {
-			why, err := t.generatedFolder(ctx, dir, start)
+		if _, ok := checked[dir]; !ok {
+			why, err := w.newFolderExclusion(ctx, dir, start)
 			if err != nil {
 				return false, err
 			}
-			judged[dir] = why != ""
+			checked[dir] = why != ""
 			if why != "" {
-				found[dir+"/"] = loose{Reason: why, State: stateOf(filepath.Join(t.git.dir, dir))}
+				found[dir+"/"] = excludedPath{Reason: why, Fingerprint: fingerprint(filepath.Join(w.git.dir, dir))}
 			}
 		}
-		if judged[dir] {
+		if checked[dir] {
 			return true, nil
 		}
 	}
 	return false, nil
 }
 
-func (t *tree) generatedFolder(ctx context.Context, dir, start string) (reason, error) {
-	why := folderReason(t.git.dir, dir)
+func (w *worktree) newFolderExclusion(ctx context.Context, dir, start string) (exclusion, error) {
+	why := folderExclusion(w.git.dir, dir)
 	if why == "" {
 		return "", nil
 	}
-	tracked, err := t.git.find(ctx, start+":"+dir)
+	tracked, err := w.git.find(ctx, start+":"+dir)
 	if err != nil || tracked != "" {
 		return "", err
 	}
-	wanted, err := t.unignored(ctx, dir)
+	wanted, err := w.isUnignored(ctx, dir)
 	if wanted {
 		return "", nil
 	}
 	return why, err
 }
 
-// unignored reports a path that a .gitignore names with a !.
-func (t *tree) unignored(ctx context.Context, path string) (bool, error) {
-	g := t.scratch().withPaths([]string{"./" + path})
+// isUnignored reports a path that a .gitignore names with a !.
+func (w *worktree) isUnignored(ctx context.Context, path string) (bool, error) {
+	g := w.scratchGit().withPaths([]string{"./" + path})
 	g.env = []string{"GIT_LITERAL_PATHSPECS=0"}                                    // which this command refuses
 	match, err := g.list(ctx, "check-ignore", "-z", "-v", "--no-index", "--stdin") // SOURCE LINE PATTERN PATH
 	if err != nil || len(match) != 4 || filepath.Base(match[0]) != ".gitignore" {
@@ -236,23 +238,23 @@ func (t *tree) unignored(ctx context.Context, path string) (bool, error) {
 }
 
 // ignoredWork returns the ignored paths that may be work: no tool is known to make them.
-func (t *tree) ignoredWork(paths []string) map[string]loose {
-	found := map[string]loose{}
+func (w *worktree) ignoredWork(paths []string) map[string]excludedPath {
+	found := map[string]excludedPath{}
 	for _, path := range paths {
 		// Some tools put a .gitignore in their folder, of which git then lists each file.
 		dir := filepath.Dir(strings.TrimSuffix(path, "/"))
-		if folderReason(t.git.dir, dir) != "" && slices.Contains(paths, dir+"/.gitignore") {
+		if folderExclusion(w.git.dir, dir) != "" && slices.Contains(paths, dir+"/.gitignore") {
 			continue
 		}
-		if !byATool(t.git.dir, path) && !t.copiedInto(path) {
-			found[path] = loose{Reason: ignored, State: stateOf(filepath.Join(t.git.dir, path))}
+		if !isToolOutput(w.git.dir, path) && !w.hasCopiedFile(path) {
+			found[path] = excludedPath{Reason: excludedIgnored, Fingerprint: fingerprint(filepath.Join(w.git.dir, path))}
 		}
 	}
 	return found
 }
 
-func (t *tree) copiedInto(dir string) bool {
-	for path := range t.Copied {
+func (w *worktree) hasCopiedFile(dir string) bool {
+	for path := range w.Copied {
 		if strings.HasSuffix(dir, "/") && strings.HasPrefix(path, dir) {
 			return true
 		}
@@ -260,13 +262,13 @@ func (t *tree) copiedInto(dir string) bool {
 	return false
 }
 
-// stateOf sums up the names, sizes and times of a file, or of a folder's first files.
+// fingerprint sums up the names, sizes and times of a file, or of a folder's first files.
 // It is "" where there is none.
-func stateOf(path string) string {
-	const most = 500
+func fingerprint(path string) string {
+	const maxFiles = 500
 	var lines []string
 	_ = filepath.WalkDir(path, func(file string, entry fs.DirEntry, err error) error {
-		if len(lines) == most {
+		if len(lines) == maxFiles {
 			return fs.SkipAll
 		}
 		if err != nil || entry.IsDir() {

@@ -48,8 +48,8 @@ var (
 	}
 )
 
-// secretText matches a file that is a key or a sign-in, and no source code that quotes one.
-var secretText = sync.OnceValue(func() *regexp.Regexp {
+// secretPattern matches a file that is a key or a sign-in, and no source code that quotes one.
+var secretPattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\A\s*(?:(?:-----BEGIN |Bag Attributes)(?s:.*))?-----BEGIN [A-Z ]*PRIVATE KEY` +
 		`|\APuTTY-User-Key-File|(?m:^AGE-SECRET-KEY-1)` +
 		`|\A\s*\{(?s:.*)"private_key":\s*"-----BEGIN ` +
@@ -57,8 +57,8 @@ var secretText = sync.OnceValue(func() *regexp.Regexp {
 		`|(?m:^//\S+:_authToken\s*=\s*\w)`)
 })
 
-// programStarts are those of ELF and Mach-O files.
-var programStarts = []string{"\x7fELF", "\xcf\xfa\xed\xfe"}
+// executableMagic are those of ELF and Mach-O files.
+var executableMagic = []string{"\x7fELF", "\xcf\xfa\xed\xfe"}
 
 func matchesAny(patterns []string, name string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
@@ -67,74 +67,74 @@ func matchesAny(patterns []string, name string) bool {
 	})
 }
 
-// folderReason says why a new folder in top belongs in no commit, or gives "".
-func folderReason(top, dir string) reason {
+// folderExclusion says why a new folder in top belongs in no commit, or gives "".
+func folderExclusion(top, dir string) exclusion {
 	name := filepath.Base(dir)
 	whole := filepath.Join(top, dir)
 	beside := func(file string) bool { return exists(filepath.Join(whole, "..", file)) }
 	switch {
 	case matchesAny(cacheFolders, name):
-		return cache
+		return excludedCache
 	case dir == "dist", slices.Contains(installedFolders, name), slices.ContainsFunc(outputFolders[name], beside):
-		return generated
+		return excludedGenerated
 	case exists(filepath.Join(whole, "pyvenv.cfg")), exists(filepath.Join(whole, "CMakeCache.txt")), exists(filepath.Join(whole, "CACHEDIR.TAG")):
-		return generated
+		return excludedGenerated
 	}
 	return ""
 }
 
-// fileReason is folderReason for a new file.
-func fileReason(file string) reason {
+// fileExclusion is folderExclusion for a new file.
+func fileExclusion(file string) exclusion {
 	name := filepath.Base(file)
 	info, err := os.Lstat(file)
 	switch {
 	case err != nil || info.IsDir():
 		return ""
 	case matchesAny(cacheFiles, name):
-		return cache
+		return excludedCache
 	case slices.Contains(installedFolders, name): // a link to the user's
-		return generated
+		return excludedGenerated
 	case matchesAny(secretFiles, name) && !matchesAny(exampleFiles, name):
-		return secret
+		return excludedSecret
 	}
-	start := sniff(file)
+	start := readStart(file)
 	switch {
-	case secretText().Match(start):
-		return secret
-	case slices.Contains(programStarts, string(start[:min(len(start), 4)])):
-		return generated
+	case secretPattern().Match(start):
+		return excludedSecret
+	case slices.Contains(executableMagic, string(start[:min(len(start), 4)])):
+		return excludedGenerated
 	}
 	return ""
 }
 
-// byATool reports an ignored path that is no piece of work. A name such as cache or bin
+// isToolOutput reports an ignored path that is no piece of work. A name such as cache or bin
 // does not say so, as a pattern may match a folder of source by chance.
-func byATool(top, entry string) bool {
+func isToolOutput(top, entry string) bool {
 	entry, isDir := strings.CutSuffix(entry, "/")
 	if matchesAny(toolFiles, filepath.Base(entry)) || strings.Contains("/"+entry+"/", "/.husky/_/") {
 		return true
 	}
 	if !isDir {
-		why := fileReason(filepath.Join(top, entry))
-		return why == cache || why == generated
+		why := fileExclusion(filepath.Join(top, entry))
+		return why == excludedCache || why == excludedGenerated
 	}
-	if folderReason(top, entry) != "" {
+	if folderExclusion(top, entry) != "" {
 		return true
 	}
 	inside, _ := os.ReadDir(filepath.Join(top, entry))
 	return !slices.ContainsFunc(inside, func(file os.DirEntry) bool {
 		if file.IsDir() {
-			return !byATool(top, filepath.Join(entry, file.Name())+"/")
+			return !isToolOutput(top, filepath.Join(entry, file.Name())+"/")
 		}
-		return !byATool(top, filepath.Join(entry, file.Name()))
+		return !isToolOutput(top, filepath.Join(entry, file.Name()))
 	})
 }
 
-// sniffSize is how much of a file tells its kind. A key may follow its certificates.
-const sniffSize = 16 << 10
+// readStartSize is how much of a file tells its kind. A key may follow its certificates.
+const readStartSize = 16 << 10
 
-// sniff returns the start of a plain file.
-func sniff(file string) []byte {
+// readStart returns the start of a plain file.
+func readStart(file string) []byte {
 	if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() {
 		return nil
 	}
@@ -143,7 +143,7 @@ func sniff(file string) []byte {
 		return nil
 	}
 	defer opened.Close()
-	start, _ := io.ReadAll(io.LimitReader(opened, sniffSize))
+	start, _ := io.ReadAll(io.LimitReader(opened, readStartSize))
 	return start
 }
 

@@ -7,27 +7,27 @@ import (
 	"crux/pkg/types"
 )
 
-// elsewhere returns the work that a task's agent has put away in git, and not brought
+// workLeftInGit returns the work that a task's agent has put away in git, and not brought
 // back: stashes, and branches of its own that it has left.
-func (t *tree) elsewhere(ctx context.Context, change Change, head string) ([]LeftOut, error) {
+func (w *worktree) workLeftInGit(ctx context.Context, change Change, head string) ([]LeftOut, error) {
 	var all []LeftOut
 	add := func(name, reason string) {
 		all = append(all, LeftOut{LeftOut: types.LeftOut{Path: name, Reason: reason}, Tell: true})
 	}
-	for _, stash := range t.repo.stashes() {
-		if t.isOwn(stash) {
+	for _, stash := range w.repo.stashes() {
+		if w.isTaskStash(stash) {
 			add(stash.Commit[:12], "a stash")
 		}
 	}
 	// The worktree's log of HEAD says which branches the agent went to from the task's.
 	left := map[string]bool{}
-	for _, move := range readLog(t.file("logs/HEAD")) {
-		branch, ok := strings.CutPrefix(move.action, "checkout: moving from "+t.Branch+" to ")
+	for _, move := range readReflog(w.gitPath("logs/HEAD")) {
+		branch, ok := strings.CutPrefix(move.action, "checkout: moving from "+w.Branch+" to ")
 		if !ok || left[branch] || IsBranch(branch) {
 			continue
 		}
 		left[branch] = true
-		own, err := t.ownCommits(ctx, heads+branch, change.Start, change.Head, head)
+		own, err := w.commitsMadeHere(ctx, heads+branch, change.Start, change.Head, head)
 		if err != nil {
 			return nil, err
 		}
@@ -38,18 +38,18 @@ func (t *tree) elsewhere(ctx context.Context, change Change, head string) ([]Lef
 	return all, nil
 }
 
-// isOwn reports a stash that was made on the task's branch.
-func (t *tree) isOwn(stash stashEntry) bool {
-	return strings.HasPrefix(stash.Message, "WIP on "+t.Branch+": ") || strings.HasPrefix(stash.Message, "On "+t.Branch+": ")
+// isTaskStash reports a stash that was made on the task's branch.
+func (w *worktree) isTaskStash(stash stashEntry) bool {
+	return strings.HasPrefix(stash.Message, "WIP on "+w.Branch+": ") || strings.HasPrefix(stash.Message, "On "+w.Branch+": ")
 }
 
 // Yielded returns those of a task's files that were in conflict, and are now as the base has them.
-func (r *Repo) Yielded(ctx context.Context, change Change, contested []string) (all []LeftOut, err error) {
-	if len(contested) == 0 {
+func (r *Repo) Yielded(ctx context.Context, change Change, conflicts []string) (all []LeftOut, err error) {
+	if len(conflicts) == 0 {
 		return nil, nil
 	}
 	changes, err := r.git.changes(ctx, change.Start, change.Head)
-	for _, path := range contested {
+	for _, path := range conflicts {
 		if _, changed := changes[path]; !changed {
 			all = append(all, LeftOut{LeftOut: types.LeftOut{Path: path, Reason: "the task's side of a conflict"}, Tell: true})
 		}

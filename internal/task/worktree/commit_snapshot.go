@@ -13,29 +13,29 @@ import (
 // Gemini CLI's adapter adds an entry with this mark to this file in an agent's folder.
 const adapterFile, adapterMark = ".gemini/settings.json", "Added by crux"
 
-func (t *tree) adapterWrote(path string) bool {
-	return strings.HasSuffix("/"+path, "/"+adapterFile) && strings.Contains(readLine(filepath.Join(t.git.dir, path)), adapterMark)
+func (w *worktree) isAdapterFile(path string) bool {
+	return strings.HasSuffix("/"+path, "/"+adapterFile) && strings.Contains(readText(filepath.Join(w.git.dir, path)), adapterMark)
 }
 
 // snapshot is a worktree's files at one time, whatever git was told to overlook.
 type snapshot struct {
 	// tree has those that can be committed. They are in the scratch index too.
 	tree string
-	// loose has the others, by path.
-	loose map[string]loose
+	// excluded has the others, by path.
+	excluded map[string]excludedPath
 }
 
-// scratch runs git with an index of crux's own, so that the agent's stays as it is.
-func (t *tree) scratch() git {
-	g := t.git
-	g.index = t.scratchIndex
+// scratchGit runs git with an index of crux's own, so that the agent's stays as it is.
+func (w *worktree) scratchGit() git {
+	g := w.git
+	g.index = w.scratchIndex
 	return g
 }
 
-// snapshot looks at the files. What start has is never left out, whatever its name.
-func (t *tree) snapshot(ctx context.Context, start string) (snapshot, error) {
-	g := t.scratch()
-	if err := copyIndex(t.file("index"), g.index); err != nil {
+// takeSnapshot looks at the files. What start has is never left out, whatever its name.
+func (w *worktree) takeSnapshot(ctx context.Context, start string) (snapshot, error) {
+	g := w.scratchGit()
+	if err := copyIndex(w.gitPath("index"), g.index); err != nil {
 		return snapshot{}, err
 	}
 	index, err := g.staged(ctx)
@@ -45,34 +45,34 @@ func (t *tree) snapshot(ctx context.Context, start string) (snapshot, error) {
 	if err := g.unflag(ctx, index, true); err != nil {
 		return snapshot{}, err
 	}
-	found, err := t.submodules(ctx, index, start)
+	found, err := w.inspectSubmodules(ctx, index, start)
 	if err != nil {
 		return snapshot{}, err
 	}
-	s, err := t.statusThroughRepositories(ctx, start)
+	s, err := w.statusWithNestedRepos(ctx, start)
 	if err != nil {
 		return snapshot{}, err
 	}
-	s.untracked = slices.DeleteFunc(s.untracked, t.placedByCrux)
-	s.ignored = slices.DeleteFunc(s.ignored, t.placedByCrux)
+	s.untracked = slices.DeleteFunc(s.untracked, w.isPlacedByCrux)
+	s.ignored = slices.DeleteFunc(s.ignored, w.isPlacedByCrux)
 	staged, err := g.list(ctx, "diff-index", "-z", "--cached", "--name-only", "--no-renames", "--diff-filter=A", start)
 	if err != nil {
 		return snapshot{}, err
 	}
-	staged = slices.DeleteFunc(staged, t.placedByCrux)
-	unwanted, err := t.unwanted(ctx, slices.Concat(staged, s.untracked, s.repositories), start)
+	staged = slices.DeleteFunc(staged, w.isPlacedByCrux)
+	unwanted, err := w.findSecretsAndGenerated(ctx, slices.Concat(staged, s.untracked, s.repositories), start)
 	if err != nil {
 		return snapshot{}, err
 	}
-	if err := t.spareMoved(ctx, unwanted, s.deleted, start); err != nil {
+	if err := w.keepMovedFiles(ctx, unwanted, s.deleted, start); err != nil {
 		return snapshot{}, err
 	}
-	maps.Copy(found, t.clones(ctx, s.repositories))
-	maps.Copy(found, t.ignoredWork(s.ignored))
+	maps.Copy(found, w.inspectClones(ctx, s.repositories))
+	maps.Copy(found, w.ignoredWork(s.ignored))
 	maps.Copy(found, unwanted)
 
-	isUnwanted := func(path string) bool { return covered(unwanted, path) }
-	added := slices.DeleteFunc(slices.Concat(t.repo.differFromCheckout(ctx, g, s.changed), s.untracked), isUnwanted)
+	isUnwanted := func(path string) bool { return isExcludedIn(unwanted, path) }
+	added := slices.DeleteFunc(slices.Concat(w.repo.reallyModified(ctx, g, s.changed), s.untracked), isUnwanted)
 	removed := s.deleted
 	for _, path := range staged {
 		if isUnwanted(path) {
@@ -86,14 +86,14 @@ func (t *tree) snapshot(ctx context.Context, start string) (snapshot, error) {
 		return snapshot{}, err
 	}
 	tree, err := g.run(ctx, "write-tree")
-	return snapshot{tree: tree, loose: found}, err
+	return snapshot{tree: tree, excluded: found}, err
 }
 
-func (t *tree) placedByCrux(path string) bool { return t.Copied[path] || t.adapterWrote(path) }
+func (w *worktree) isPlacedByCrux(path string) bool { return w.Copied[path] || w.isAdapterFile(path) }
 
-// differFromCheckout returns those of paths whose files are not what g's index would give.
+// reallyModified returns those of paths whose files are not what g's index would give.
 // git also takes one for changed if an attribute, such as eol, came to cover it after it was committed.
-func (r *Repo) differFromCheckout(ctx context.Context, g git, paths []string) []string {
+func (r *Repo) reallyModified(ctx context.Context, g git, paths []string) []string {
 	if len(paths) == 0 {
 		return nil
 	}
@@ -122,34 +122,34 @@ func sameContent(a, b string) bool {
 	return firstErr == nil && secondErr == nil && bytes.Equal(firstData, secondData)
 }
 
-// work returns a snapshot's tree without what crux put there, even if the agent has
+// treeWithoutCruxFiles returns a snapshot's tree without what crux put there, even if the agent has
 // staged or committed that. Such a file is as it was before the set-up, or at start.
-func (t *tree) work(ctx context.Context, snap snapshot, start string) (string, error) {
-	changes, err := t.git.changes(ctx, start, snap.tree)
+func (w *worktree) treeWithoutCruxFiles(ctx context.Context, snap snapshot, start string) (string, error) {
+	changes, err := w.git.changes(ctx, start, snap.tree)
 	if err != nil {
 		return "", err
 	}
 	restore := map[string]string{}
 	for path, c := range changes {
-		made, bySetup := t.Made[path]
+		made, bySetup := w.SetupChanges[path]
 		switch {
-		case t.Copied[path]:
+		case w.Copied[path]:
 			restore[path] = c.Old
 		case bySetup && made.New == c.New:
 			restore[path] = made.Old
-		case t.adapterWrote(path):
+		case w.isAdapterFile(path):
 			// Where the whole entry is committed already, a change is the agent's.
-			old, _ := t.git.run(ctx, "cat-file", "blob", start+":"+path)
-			if strings.Count(old, adapterMark) < strings.Count(readLine(filepath.Join(t.git.dir, path)), adapterMark) {
+			old, _ := w.git.run(ctx, "cat-file", "blob", start+":"+path)
+			if strings.Count(old, adapterMark) < strings.Count(readText(filepath.Join(w.git.dir, path)), adapterMark) {
 				restore[path] = c.Old
 			}
 		}
 	}
-	return t.repo.withEntries(ctx, snap.tree, restore)
+	return w.repo.replaceEntries(ctx, snap.tree, restore)
 }
 
-// withEntries returns a tree in which some paths have other entries.
-func (r *Repo) withEntries(ctx context.Context, tree string, replaced map[string]string) (string, error) {
+// replaceEntries returns a tree in which some paths have other entries.
+func (r *Repo) replaceEntries(ctx context.Context, tree string, replaced map[string]string) (string, error) {
 	if len(replaced) == 0 {
 		return tree, nil
 	}

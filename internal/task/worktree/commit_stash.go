@@ -18,28 +18,28 @@ type stashEntry struct {
 }
 
 func (r *Repo) stashes() (all []stashEntry) {
-	for _, entry := range readLog(filepath.Join(r.common, "logs", "refs", "stash")) {
+	for _, entry := range readReflog(filepath.Join(r.commonDir, "logs", "refs", "stash")) {
 		all = append(all, stashEntry{Commit: entry.new, Message: entry.action})
 	}
 	return all
 }
 
-// returnStashes takes out of a change what its agent has popped of earlier stashes, and stashes that again.
-func (t *tree) returnStashes(ctx context.Context, change Change) (head string, returned []LeftOut, err error) {
+// restoreStashes takes out of a change what its agent has popped of earlier stashes, and stashes that again.
+func (w *worktree) restoreStashes(ctx context.Context, change Change) (head string, returned []LeftOut, err error) {
 	head = change.Head
-	now := t.repo.stashes()
-	for _, stash := range t.Stashes {
-		if slices.Contains(now, stash) || t.isOwn(stash) {
+	now := w.repo.stashes()
+	for _, stash := range w.Stashes {
+		if slices.Contains(now, stash) || w.isTaskStash(stash) {
 			continue
 		}
-		without, err := t.withoutStash(ctx, Change{change.Start, head}, stash.Commit)
+		without, err := w.withoutStash(ctx, Change{change.Start, head}, stash.Commit)
 		if err != nil {
 			return "", nil, err
 		}
 		if without == head { // its owner has taken it
 			continue
 		}
-		if err := t.git.do(ctx, "stash", "store", "-m", stash.Message, stash.Commit); err != nil {
+		if err := w.git.do(ctx, "stash", "store", "-m", stash.Message, stash.Commit); err != nil {
 			return "", nil, err
 		}
 		head = without
@@ -50,10 +50,10 @@ func (t *tree) returnStashes(ctx context.Context, change Change) (head string, r
 }
 
 // withoutStash returns a commit without a stash's changes, or the change's own Head if it does not have them.
-func (t *tree) withoutStash(ctx context.Context, change Change, stash string) (string, error) {
+func (w *worktree) withoutStash(ctx context.Context, change Change, stash string) (string, error) {
 	parts := []Change{{Start: stash + "^", Head: stash}}
-	if untracked, _ := t.git.find(ctx, stash+"^3"); untracked != "" {
-		nothing, err := t.git.run(ctx, "mktree")
+	if untracked, _ := w.git.find(ctx, stash+"^3"); untracked != "" {
+		nothing, err := w.git.run(ctx, "mktree")
 		if err != nil {
 			return "", err
 		}
@@ -61,22 +61,22 @@ func (t *tree) withoutStash(ctx context.Context, change Change, stash string) (s
 	}
 	head := change.Head
 	for _, part := range parts {
-		inStart, err := t.repo.has(ctx, change.Start, part)
+		inStart, err := w.repo.containsChange(ctx, change.Start, part)
 		if err != nil {
 			return "", err
 		}
-		inHead, err := t.repo.has(ctx, head, part)
+		inHead, err := w.repo.containsChange(ctx, head, part)
 		if err != nil {
 			return "", err
 		}
 		if inStart || !inHead {
 			continue
 		}
-		undone, err := t.repo.Apply(ctx, Change{Start: part.Head, Head: part.Start}, head)
+		undone, err := w.repo.Apply(ctx, Change{Start: part.Head, Head: part.Start}, head)
 		if err != nil {
 			return "", err
 		}
-		if head, err = t.git.commit(ctx, undone.Tree, t.ownMessage("Take another's stash out"), head); err != nil {
+		if head, err = w.git.commit(ctx, undone.Tree, w.cruxMessage("Take another's stash out"), head); err != nil {
 			return "", err
 		}
 	}

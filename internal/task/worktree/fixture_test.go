@@ -31,18 +31,18 @@ func TestMain(m *testing.M) {
 type fixture struct {
 	*testing.T
 	*Repo
-	work      config.Work
-	top, tree string
+	work         config.Work
+	top, workdir string
 	// starts has what the board would store of each task.
 	starts map[string]string
 }
 
-func start(t *testing.T, script string) *fixture {
+func newFixture(t *testing.T, script string) *fixture {
 	f := &fixture{T: t, work: config.Work{Base: "main", SetupTimeout: time.Minute, Hooks: true}, starts: map[string]string{}}
 	f.top = must(filepath.EvalSymlinks(t.TempDir()))
 	f.user("git init -q -b main --template=; echo a >a; echo b >b; echo cache >.gitignore; git add .; git commit -qm first\n" + script)
 	f.Repo = must(Open(t.Context(), project.Project(f.top)))
-	f.tree = f.place("dev")
+	f.workdir = f.dirOf("dev")
 	return f
 }
 
@@ -66,7 +66,7 @@ func (f *fixture) sh(dir, script string) string {
 }
 
 func (f *fixture) user(script string) string  { f.Helper(); return f.sh(f.top, script) }
-func (f *fixture) agent(script string) string { f.Helper(); return f.sh(f.tree, script) }
+func (f *fixture) agent(script string) string { f.Helper(); return f.sh(f.workdir, script) }
 
 func (f *fixture) want(got, want string) {
 	f.Helper()
@@ -75,14 +75,14 @@ func (f *fixture) want(got, want string) {
 	}
 }
 
-func (f *fixture) refused(err error, words string) {
+func (f *fixture) wantError(err error, words string) {
 	f.Helper()
 	if err == nil || !strings.Contains(err.Error(), words) {
 		f.Fatalf("got the error %v, want one with %q", err, words)
 	}
 }
 
-func (f *fixture) gate(run string) {
+func (f *fixture) setGate(run string) {
 	f.work.Gates = []config.Gate{{Name: "test", Run: run, Timeout: time.Minute}}
 }
 
@@ -92,27 +92,27 @@ func (f *fixture) task(id string) Task {
 
 // begin returns the files that are in conflict.
 func (f *fixture) begin(id string, update bool) string {
-	opening := AsItIs
+	mode := AsItIs
 	if update {
-		opening = Updated
+		mode = Updated
 	}
-	begun := must(f.Begin(f.Context(), f.task(id), opening, f.work))
+	begun := must(f.Begin(f.Context(), f.task(id), mode, f.work))
 	f.starts[id] = begun.Start
 	return strings.Join(begun.Conflicts, " ")
 }
 
-func (f *fixture) seal(id string) Sealed {
-	sealed := must(f.Seal(f.Context(), f.task(id), false, f.work))
-	f.starts[id] = sealed.Start
-	return sealed
+func (f *fixture) commitTask(id string) Sealed {
+	result := must(f.Seal(f.Context(), f.task(id), false, f.work))
+	f.starts[id] = result.Start
+	return result
 }
 
-// do has the agent carry out a task.
-func (f *fixture) do(id, script string) Sealed {
+// doTask has the agent carry out a task.
+func (f *fixture) doTask(id, script string) Sealed {
 	f.Helper()
 	f.begin(id, false)
 	f.agent(script)
-	return f.seal(id)
+	return f.commitTask(id)
 }
 
 func (f *fixture) describe(id string) Described {
@@ -149,16 +149,16 @@ func (f *fixture) changed(id string) string {
 	return f.user("git diff-tree -r --name-only " + change.Start + " " + change.Head)
 }
 
-func leftOutOf(sealed Sealed) string {
+func leftOutOf(result Sealed) string {
 	var all []string
-	for _, left := range sealed.LeftOut {
+	for _, left := range result.LeftOut {
 		all = append(all, left.Path+": "+left.Reason+map[bool]string{true: "!"}[left.Tell])
 	}
 	return strings.Join(all, ", ")
 }
 
-// need fails a test in CI, and skips it elsewhere, if a program is missing.
-func need(t *testing.T, program string) {
+// requireProgram fails a test in CI, and skips it elsewhere, if a program is missing.
+func requireProgram(t *testing.T, program string) {
 	t.Helper()
 	if _, err := exec.LookPath(program); err != nil && os.Getenv("CI") == "true" {
 		t.Fatal(err)

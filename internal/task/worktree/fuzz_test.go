@@ -16,7 +16,7 @@ func FuzzBranch(f *testing.F) {
 		if !IsBranch(branch) || refused.MatchString(branch) || task != other && taskSlug(task) == taskSlug(other) {
 			t.Errorf("the branch is %q", branch)
 		}
-		if name := folder(agent); name == "" || disposable(name) || strings.Contains(name, "/") || name[0] == '.' {
+		if name := worktreeName(agent); name == "" || isDisposable(name) || strings.Contains(name, "/") || name[0] == '.' {
 			t.Errorf("the folder is %q", name)
 		}
 	})

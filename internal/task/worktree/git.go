@@ -19,24 +19,24 @@ import (
 	"crux/internal/project"
 )
 
-// overrides turn off the settings that would run a program of the user's, wait for
+// configOverrides turn off the settings that would run a program of the user's, wait for
 // a person, leave a process behind, or change what a command does.
-var overrides = []string{
+var configOverrides = []string{
 	"-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=", "-c", "core.quotePath=false",
 	"-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", "rerere.enabled=false",
 	"-c", "merge.autoStash=false", "-c", "merge.verifySignatures=false",
 	"-c", "submodule.recurse=false", "-c", "color.ui=false", "-c", "color.grep=false",
 }
 
-// wholeTree turns off, in crux's own worktrees, the settings by which git overlooks or refuses a file.
-var wholeTree = []string{
+// wholeTreeOptions turns off, in crux's own worktrees, the settings by which git overlooks or refuses a file.
+var wholeTreeOptions = []string{
 	"-c", "core.sparseCheckout=false", "-c", "index.sparse=false", "-c", "core.splitIndex=false", "-c", "core.untrackedCache=false",
 	"-c", "core.ignoreStat=false", "-c", "core.checkStat=default", "-c", "core.trustctime=true", "-c", "core.safecrlf=false",
 }
 
-// withheld are the variables that no child gets: those that would point git at
+// removedVariables are the variables that no child gets: those that would point git at
 // another repository, as in a hook, and those that make it an agent's process.
-var withheld = []string{
+var removedVariables = []string{
 	"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX",
 	"GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_NAMESPACE", "GIT_CONFIG", "GIT_DIFF_OPTS", "GIT_EXTERNAL_DIFF",
 	"GIT_GLOB_PATHSPECS", "GIT_ICASE_PATHSPECS", project.TokenVariable, project.AgentVariable, proc.MarkVariable,
@@ -48,7 +48,7 @@ func command(ctx context.Context, dir, mark, name string, args ...string) *exec.
 	cmd.Dir = dir
 	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(withheld, name)
+		return slices.Contains(removedVariables, name)
 	})
 	cmd.Env = append(cmd.Env, proc.MarkVariable+"="+mark, "GIT_TERMINAL_PROMPT=0")
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
@@ -88,25 +88,25 @@ func (g *git) identify(ctx context.Context) {
 
 // run returns a command's output, without the last line break.
 func (g git) run(ctx context.Context, args ...string) (string, error) {
-	cmd := command(ctx, g.dir, g.mark, "git", slices.Concat(overrides, g.options, args)...)
+	cmd := command(ctx, g.dir, g.mark, "git", slices.Concat(configOverrides, g.options, args)...)
 	cmd.Env = append(cmd.Env, "LC_ALL=C", "GIT_OPTIONAL_LOCKS=0", "GIT_LITERAL_PATHSPECS=1", "GIT_EDITOR=true")
 	cmd.Env = append(cmd.Env, g.env...)
 	if g.index != "" {
 		cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+g.index)
 	}
-	var out, complaint bytes.Buffer
+	var out, stderr bytes.Buffer
 	cmd.Stdin = strings.NewReader(g.input)
 	cmd.Stdout = &out
-	cmd.Stderr = &complaint
+	cmd.Stderr = &stderr
 	if g.output != nil {
 		cmd.Stdout = g.output
 	}
 	err := cmd.Run()
-	if err == nil && g.strict && strings.Contains(complaint.String(), "could not open directory") {
+	if err == nil && g.strict && strings.Contains(stderr.String(), "could not open directory") {
 		err = fs.ErrPermission
 	}
 	if err != nil {
-		return "", cmp.Or(ctx.Err(), fmt.Errorf("git %s: %s (%w)", args[0], strings.TrimSpace(complaint.String()), err))
+		return "", cmp.Or(ctx.Err(), fmt.Errorf("git %s: %s (%w)", args[0], strings.TrimSpace(stderr.String()), err))
 	}
 	return strings.TrimSuffix(out.String(), "\n"), nil
 }

@@ -29,7 +29,7 @@ func (r *Repo) Absent(ctx context.Context, base string, tasks []Landed) (ids []s
 	if err != nil || len(tasks) == 0 {
 		return nil, err
 	}
-	commits, ids, err := r.commitsOf(ctx, tip, tasks)
+	commits, ids, err := r.findTaskCommits(ctx, tip, tasks)
 	if err != nil || len(commits) == 0 {
 		return ids, err
 	}
@@ -43,14 +43,14 @@ func (r *Repo) Absent(ctx context.Context, base string, tasks []Landed) (ids []s
 	if err != nil {
 		return nil, err
 	}
-	var doubtful []*work
+	var suspects []*mergedWork
 	toRead := map[string]bool{}
 	for id, commit := range commits {
-		w := history.follow(id, history.byID[commit])
-		if w.commit.onBase && !slices.ContainsFunc(w.later, byPerson) {
+		w := history.trackWork(id, history.byID[commit])
+		if w.commit.isOnBase && !slices.ContainsFunc(w.later, isByPerson) {
 			continue
 		}
-		doubtful = append(doubtful, w)
+		suspects = append(suspects, w)
 		toRead[commit] = true
 		for _, c := range w.later {
 			toRead[c.id] = true
@@ -59,8 +59,8 @@ func (r *Repo) Absent(ctx context.Context, base string, tasks []Landed) (ids []s
 	if err := history.readPatches(ctx, r.git, slices.Collect(maps.Keys(toRead))); err != nil {
 		return nil, err
 	}
-	for _, w := range doubtful {
-		gone, err := r.lacks(ctx, tip, w)
+	for _, w := range suspects {
+		gone, err := r.checkMissing(ctx, tip, w)
 		if err != nil {
 			return nil, err
 		} else if gone {
@@ -71,8 +71,8 @@ func (r *Repo) Absent(ctx context.Context, base string, tasks []Landed) (ids []s
 	return ids, nil
 }
 
-// commitsOf finds a commit with each task's change, by its id. lost names the tasks of which git has no trace.
-func (r *Repo) commitsOf(ctx context.Context, tip string, tasks []Landed) (commits map[string]string, lost []string, err error) {
+// findTaskCommits finds a commit with each task's change, by its id. lost names the tasks of which git has no trace.
+func (r *Repo) findTaskCommits(ctx context.Context, tip string, tasks []Landed) (commits map[string]string, lost []string, err error) {
 	var ids []string
 	for _, task := range tasks {
 		ids = append(ids, task.Commit)
@@ -113,14 +113,14 @@ func (r *Repo) commitsOf(ctx context.Context, tip string, tasks []Landed) (commi
 		return nil, nil, err
 	}
 	copies, err := r.git.readCommits(ctx, strings.Fields(named))
-	newest := map[string]*entry{}
+	newest := map[string]*commitInfo{}
 	for _, c := range copies {
 		for _, id := range tasksIn(c.message) {
 			newest[id] = c
 		}
 	}
 	for _, task := range pruned {
-		if c := newest[task.ID]; c != nil && c.authored >= task.Added.Unix() {
+		if c := newest[task.ID]; c != nil && c.authorTime >= task.Added.Unix() {
 			commits[task.ID] = c.id
 		} else {
 			lost = append(lost, task.ID)
@@ -139,16 +139,16 @@ func tasksIn(message string) (ids []string) {
 	return ids
 }
 
-func byPerson(c *entry) bool { return !strings.Contains(c.message, TaskTrailer) }
+func isByPerson(c *commitInfo) bool { return !strings.Contains(c.message, TaskTrailer) }
 
-// lacks reports that the base's tip does not have a piece of work.
-func (r *Repo) lacks(ctx context.Context, tip string, w *work) (bool, error) {
-	if w.survives() {
+// checkMissing reports that the base's tip does not have a piece of work.
+func (r *Repo) checkMissing(ctx context.Context, tip string, w *mergedWork) (bool, error) {
+	if w.replay() {
 		return false, nil
 	} else if w.hasFileFromBefore() || len(w.commit.parents) == 0 {
 		return true, nil
 	}
 	// It may have come back bit by bit, or in a merge.
-	has, err := r.has(ctx, tip, Change{Start: w.commit.parents[0], Head: w.commit.id})
+	has, err := r.containsChange(ctx, tip, Change{Start: w.commit.parents[0], Head: w.commit.id})
 	return !has, err
 }

@@ -28,7 +28,7 @@ func (f *fixture) landed() (tasks []Landed) {
 	return tasks
 }
 
-func TestWorkIsAbsentOnlyIfUndoneOrDropped(t *testing.T) {
+func TestWorkIsMissingOnlyIfUndoneOrDropped(t *testing.T) {
 	t.Parallel()
 	const (
 		adds     = "echo one >f; task A; "
@@ -79,7 +79,7 @@ func TestWorkIsAbsentOnlyIfUndoneOrDropped(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
-			f := start(t, historyTools+"seq 12 >list; save list; "+c.script)
+			f := newFixture(t, historyTools+"seq 12 >list; save list; "+c.script)
 			f.want(strings.Join(must(f.Absent(t.Context(), "main", f.landed())), " "), c.want)
 		})
 	}
@@ -87,7 +87,7 @@ func TestWorkIsAbsentOnlyIfUndoneOrDropped(t *testing.T) {
 
 // thousandTasks have each added a line to one file, and a person has taken one out.
 func thousandTasks(t *testing.T) (*fixture, []Landed) {
-	f := start(t, "")
+	f := newFixture(t, "")
 	var stream, list strings.Builder
 	commit := func(message, content string) {
 		fmt.Fprintf(&stream, "commit refs/heads/main\ncommitter P <p@example.com> 1 +0000\ndata <<.\n%s\n.\nM 644 inline list\ndata <<.\n%s.\n", message, content)

@@ -10,52 +10,52 @@ import (
 // timeline is a stretch of the base's history, with commits that have left it. A few git
 // commands read all of it, however many tasks are then looked for in it.
 type timeline struct {
-	byID map[string]*entry
+	byID map[string]*commitInfo
 	// byPath holds the commits that change each file, parents first.
-	byPath map[string][]*entry
+	byPath map[string][]*commitInfo
 	// patches holds the lines of the changes that readPatches was asked for.
-	patches map[blobs]*hunks
+	patches map[blobPair]*filePatch
 }
 
-// entry is one commit of a timeline. A merge has no files.
-type entry struct {
+// commitInfo is one commit of a timeline. A merge has no files.
+type commitInfo struct {
 	id, message string
 	parents     []string
-	authored    int64
+	authorTime  int64
 	files       map[string]entries
-	onBase      bool
-	// place is its own in the order or, if it is not on the base, that of the commit where it left.
-	place int
+	isOnBase    bool
+	// position is its own in the order or, if it is not on the base, that of the commit where it left.
+	position int
 }
 
-// blobs is a file's content before and after a change.
-type blobs struct{ old, new string }
+// blobPair is a file's content before and after a change.
+type blobPair struct{ old, new string }
 
-// hunks is a file's change as runs of lines, and as a whole.
-type hunks struct {
-	all  hunk
-	each []hunk
+// filePatch is a file's change as runs of lines, and as a whole.
+type filePatch struct {
+	all   hunk
+	hunks []hunk
 }
 
-type hunk struct{ removed, added lines }
+type hunk struct{ removed, added lineCounts }
 
-// lines counts how often each line occurs.
-type lines map[string]int
+// lineCounts counts how often each line occurs.
+type lineCounts map[string]int
 
-// shared counts the lines of l that other has too.
-func (l lines) shared(other lines) (n int) {
+// countShared counts the lines of l that other has too.
+func (l lineCounts) countShared(other lineCounts) (n int) {
 	for line, count := range l {
 		n += min(count, other[line])
 	}
 	return n
 }
 
-func (l lines) count() int { return l.shared(l) }
+func (l lineCounts) count() int { return l.countShared(l) }
 
-func (l lines) within(other lines) bool { return l.shared(other) == l.count() }
+func (l lineCounts) isSubsetOf(other lineCounts) bool { return l.countShared(other) == l.count() }
 
 // readCommits returns commits in the given order.
-func (g git) readCommits(ctx context.Context, ids []string) (commits []*entry, err error) {
+func (g git) readCommits(ctx context.Context, ids []string) (commits []*commitInfo, err error) {
 	fields, err := g.with(strings.Join(ids, "\n")+"\n").list(ctx, "diff-tree", "--stdin", "--always", "--root", "-r", "-z",
 		"--ignore-submodules=none", "--format=%at %H %P%n%B")
 	for i := 0; i < len(fields); i++ {
@@ -67,7 +67,7 @@ func (g git) readCommits(ctx context.Context, ids []string) (commits []*entry, e
 			header, message, _ := strings.Cut(field, "\n")
 			f := strings.Fields(header)
 			authored, _ := strconv.ParseInt(f[0], 10, 64)
-			commits = append(commits, &entry{id: f[1], parents: f[2:], authored: authored, message: message, files: map[string]entries{}})
+			commits = append(commits, &commitInfo{id: f[1], parents: f[2:], authorTime: authored, message: message, files: map[string]entries{}})
 		}
 	}
 	return commits, err
@@ -91,20 +91,20 @@ func (g git) readTimeline(ctx context.Context, tip string, commits []string) (*t
 	if err != nil {
 		return nil, err
 	}
-	t := &timeline{byID: map[string]*entry{}, byPath: map[string][]*entry{}, patches: map[blobs]*hunks{}}
+	t := &timeline{byID: map[string]*commitInfo{}, byPath: map[string][]*commitInfo{}, patches: map[blobPair]*filePatch{}}
 	onBase := map[string]bool{tip: true}
 	for _, c := range slices.Backward(all) {
-		c.onBase = onBase[c.id]
+		c.isOnBase = onBase[c.id]
 		for _, parent := range c.parents {
-			onBase[parent] = onBase[parent] || c.onBase
+			onBase[parent] = onBase[parent] || c.isOnBase
 		}
 	}
 	for i, c := range all {
 		t.byID[c.id] = c
-		if c.onBase {
-			c.place = i + 1
+		if c.isOnBase {
+			c.position = i + 1
 		} else if len(c.parents) > 0 && t.byID[c.parents[0]] != nil {
-			c.place = t.byID[c.parents[0]].place
+			c.position = t.byID[c.parents[0]].position
 		}
 		for path := range c.files {
 			t.byPath[path] = append(t.byPath[path], c)
@@ -116,23 +116,23 @@ func (g git) readTimeline(ctx context.Context, tip string, commits []string) (*t
 // readPatches reads the lines that some commits change.
 func (t *timeline) readPatches(ctx context.Context, g git, ids []string) error {
 	out, err := g.with(strings.Join(ids, "\n")+"\n").run(ctx, "diff-tree", "--stdin", "--no-commit-id", "--root", "-r", "-p", "-U0", "--full-index")
-	file := &hunks{}
+	file := &filePatch{}
 	for line := range strings.SplitSeq(out, "\n") {
-		last := len(file.each) - 1
+		last := len(file.hunks) - 1
 		switch {
 		case strings.HasPrefix(line, "diff "):
-			file = &hunks{all: hunk{lines{}, lines{}}}
+			file = &filePatch{all: hunk{lineCounts{}, lineCounts{}}}
 		case strings.HasPrefix(line, "index "): // index OLD..NEW MODE
 			before, after, _ := strings.Cut(strings.Fields(line)[1], "..")
-			t.patches[blobs{before, after}] = file
+			t.patches[blobPair{before, after}] = file
 		case strings.HasPrefix(line, "@@"):
-			file.each = append(file.each, hunk{lines{}, lines{}})
+			file.hunks = append(file.hunks, hunk{lineCounts{}, lineCounts{}})
 		case last < 0 || strings.TrimSpace(line[min(len(line), 1):]) == "": // a header, or a blank line
 		case line[0] == '-':
-			file.each[last].removed[line[1:]]++
+			file.hunks[last].removed[line[1:]]++
 			file.all.removed[line[1:]]++
 		case line[0] == '+':
-			file.each[last].added[line[1:]]++
+			file.hunks[last].added[line[1:]]++
 			file.all.added[line[1:]]++
 		}
 	}
@@ -140,18 +140,18 @@ func (t *timeline) readPatches(ctx context.Context, g git, ids []string) error {
 }
 
 // patch has no lines for a binary file, or one that the commit leaves alone.
-func (t *timeline) patch(c *entry, path string) *hunks {
+func (t *timeline) patch(c *commitInfo, path string) *filePatch {
 	_, before, _ := strings.Cut(c.files[path].Old, " ")
 	_, after, _ := strings.Cut(c.files[path].New, " ")
-	if found := t.patches[blobs{before, after}]; found != nil {
+	if found := t.patches[blobPair{before, after}]; found != nil {
 		return found
 	}
-	return &hunks{}
+	return &filePatch{}
 }
 
-// lines returns all that a commit removes and adds, in whichever file.
-func (t *timeline) lines(c *entry) hunk {
-	all := hunk{lines{}, lines{}}
+// allLines returns all that a commit removes and adds, in whichever file.
+func (t *timeline) allLines(c *commitInfo) hunk {
+	all := hunk{lineCounts{}, lineCounts{}}
 	for path := range c.files {
 		file := t.patch(c, path).all
 		for line, count := range file.removed {

@@ -31,149 +31,149 @@ const hookTimeout = 10 * time.Minute
 
 // runHooks commits a change as the user's git would, in a worktree that is set up with it.
 // Unless a hook refuses, that worktree is then set up with the new commit.
-func (t *tree) runHooks(ctx context.Context, task Task, change Change, work config.Work) (Checked, error) {
+func (w *worktree) runHooks(ctx context.Context, task Task, change Change, work config.Work) (Checked, error) {
 	checked := Checked{Change: change}
-	dir, edits, err := t.installHooks(ctx, change.Head, work.Base)
+	dir, edits, err := w.installHooks(ctx, change.Head, work.Base)
 	if err != nil || dir == "" {
 		return checked, err
 	}
-	before, err := t.git.status(ctx)
+	before, err := w.git.status(ctx)
 	if err != nil {
 		return checked, err
 	}
-	if err := t.git.do(ctx, "update-ref", "HEAD", change.Start); err != nil {
+	if err := w.git.do(ctx, "update-ref", "HEAD", change.Start); err != nil {
 		return checked, err
 	}
-	if checked.Failure, err = t.preCommit(ctx, task.ID, dir, change, before); err != nil || checked.Failure != nil {
+	if checked.Failure, err = w.runPreCommit(ctx, task.ID, dir, change, before); err != nil || checked.Failure != nil {
 		return checked, err
 	}
-	message, failure, err := t.commitMsg(ctx, task.ID, dir, change.Head)
+	message, failure, err := w.runMessageHooks(ctx, task.ID, dir, change.Head)
 	if err != nil || failure != nil {
 		return Checked{Change: change, Failure: failure}, err
 	}
-	tree, err := t.stagedTree(ctx, change.Head, before, edits)
+	tree, err := w.stagedTree(ctx, change.Head, before, edits)
 	if err != nil {
 		return checked, err
 	}
-	if checked.Head, err = t.repo.git.commit(ctx, tree, message, change.Start); err != nil {
+	if checked.Head, err = w.repo.git.commit(ctx, tree, message, change.Start); err != nil {
 		return checked, err
 	}
-	left, err := t.git.changes(ctx, change.Start, tree)
+	left, err := w.git.changes(ctx, change.Start, tree)
 	if err != nil || len(left) == 0 {
 		return Checked{Change: checked.Change, Empty: true}, err
 	}
-	untouched, err := t.untouched(ctx, change.Head, before)
+	untouched, err := w.isUntouched(ctx, change.Head, before)
 	if err != nil {
 		return checked, err
 	}
 	if untouched && len(edits) == 0 {
-		return checked, t.git.do(ctx, "update-ref", "HEAD", checked.Head)
+		return checked, w.git.do(ctx, "update-ref", "HEAD", checked.Head)
 	}
-	checked.Failure, err = t.setUp(ctx, task, checked.Head, work)
+	checked.Failure, err = w.setUp(ctx, task, checked.Head, work)
 	return checked, err
 }
 
-// tryPreCommit runs that hook with nothing staged.
-func (t *tree) tryPreCommit(ctx context.Context, head, base string) (*Failure, error) {
-	dir, _, err := t.installHooks(ctx, head, base)
+// runEmptyPreCommit runs that hook with nothing staged.
+func (w *worktree) runEmptyPreCommit(ctx context.Context, head, base string) (*Failure, error) {
+	dir, _, err := w.installHooks(ctx, head, base)
 	if err != nil || dir == "" {
 		return nil, err
 	}
-	return t.runHook(ctx, "", dir, PreCommit)
+	return w.runHook(ctx, "", dir, PreCommit)
 }
 
-// preCommit stages what the hook has reformatted. Some hooks refuse after that, and
+// runPreCommit stages what the hook has reformatted. Some hooks refuse after that, and
 // their users commit again.
-func (t *tree) preCommit(ctx context.Context, task, dir string, change Change, before status) (*Failure, error) {
-	files, err := t.git.changes(ctx, change.Start, change.Head)
+func (w *worktree) runPreCommit(ctx context.Context, task, dir string, change Change, before status) (*Failure, error) {
+	files, err := w.git.changes(ctx, change.Start, change.Head)
 	if err != nil {
 		return nil, err
 	}
-	for again := true; ; again = false {
-		failure, err := t.runHook(ctx, task, dir, PreCommit)
+	for mayRetry := true; ; mayRetry = false {
+		failure, err := w.runHook(ctx, task, dir, PreCommit)
 		if err != nil {
 			return nil, err
 		}
-		changed, err := t.git.list(ctx, "diff-files", "-z", "--name-only", "--diff-filter=M", "--ignore-submodules=all")
+		changed, err := w.git.list(ctx, "diff-files", "-z", "--name-only", "--diff-filter=M", "--ignore-submodules=all")
 		if err != nil {
 			return nil, err
 		}
-		changed = t.repo.differFromCheckout(ctx, t.git, slices.DeleteFunc(changed, func(path string) bool {
+		changed = w.repo.reallyModified(ctx, w.git, slices.DeleteFunc(changed, func(path string) bool {
 			_, ofTask := files[path]
 			return !ofTask || slices.Contains(before.changed, path)
 		}))
-		if err := t.git.update(ctx, changed, "--stdin"); err != nil || failure == nil || len(changed) == 0 || !again {
+		if err := w.git.update(ctx, changed, "--stdin"); err != nil || failure == nil || len(changed) == 0 || !mayRetry {
 			return failure, err
 		}
 	}
 }
 
-// commitMsg returns a commit's message as the hooks have left it.
-func (t *tree) commitMsg(ctx context.Context, task, dir, commit string) (string, *Failure, error) {
-	message, err := t.git.messageOf(ctx, commit)
+// runMessageHooks returns a commit's message as the hooks have left it.
+func (w *worktree) runMessageHooks(ctx context.Context, task, dir, commit string) (string, *Failure, error) {
+	message, err := w.git.messageOf(ctx, commit)
 	if err != nil {
 		return "", nil, err
 	}
-	file := t.file("COMMIT_EDITMSG")
+	file := w.gitPath("COMMIT_EDITMSG")
 	if err := os.WriteFile(file, []byte(message+"\n"), 0o600); err != nil {
 		return "", nil, err
 	}
 	// It may add what commit-msg asks for. It may also want a terminal, so its failure does not count.
-	if _, err := t.runHook(ctx, task, dir, prepareCommitMsg, file, "message"); err != nil {
+	if _, err := w.runHook(ctx, task, dir, prepareCommitMsg, file, "message"); err != nil {
 		return "", nil, err
 	}
-	failure, err := t.runHook(ctx, task, dir, CommitMsg, file)
-	return cmp.Or(strings.TrimSpace(readLine(file)), message), failure, err
+	failure, err := w.runHook(ctx, task, dir, CommitMsg, file)
+	return cmp.Or(strings.TrimSpace(readText(file)), message), failure, err
 }
 
-func (t *tree) runHook(ctx context.Context, task, dir, name string, args ...string) (*Failure, error) {
+func (w *worktree) runHook(ctx context.Context, task, dir, name string, args ...string) (*Failure, error) {
 	hook := filepath.Join(dir, name)
-	if !isProgram(hook) {
+	if !isExecutable(hook) {
 		return nil, nil
 	}
 	words := []string{"GIT_EDITOR=:"}
 	for _, word := range append([]string{hook}, args...) {
 		words = append(words, types.ShellWord(word))
 	}
-	return t.runIn(ctx, "", task, config.Gate{Name: name, Run: strings.Join(words, " "), Timeout: hookTimeout})
+	return w.runCommand(ctx, "", task, config.Gate{Name: name, Run: strings.Join(words, " "), Timeout: hookTimeout})
 }
 
 // stagedTree returns what the hooks have staged, with the task's edits of them. What lay
 // in the worktree before is as in head, even if a hook has run `git add -A`.
-func (t *tree) stagedTree(ctx context.Context, head string, before status, edits map[string]string) (string, error) {
-	tree, err := t.git.run(ctx, "write-tree")
+func (w *worktree) stagedTree(ctx context.Context, head string, before status, edits map[string]string) (string, error) {
+	tree, err := w.git.run(ctx, "write-tree")
 	if err != nil {
 		return "", err
 	}
-	changes, err := t.git.changes(ctx, head, tree)
+	changes, err := w.git.changes(ctx, head, tree)
 	if err != nil {
 		return "", err
 	}
 	if len(changes) > 0 {
-		if err := t.export(ctx, tree); err != nil {
+		if err := w.exportObjects(ctx, tree); err != nil {
 			return "", err
 		}
 	}
-	lying := map[string]loose{}
+	present := map[string]excludedPath{}
 	for _, path := range slices.Concat(before.changed, before.deleted, before.untracked, before.ignored, before.repositories) {
-		lying[path] = loose{}
+		present[path] = excludedPath{}
 	}
 	restore := maps.Clone(edits)
 	for path, c := range changes {
-		if covered(lying, path) {
+		if isExcludedIn(present, path) {
 			restore[path] = c.Old
 		}
 	}
-	return t.repo.withEntries(ctx, tree, restore)
+	return w.repo.replaceEntries(ctx, tree, restore)
 }
 
-// untouched reports that the hooks have left nothing for a gate to find, but their caches.
-func (t *tree) untouched(ctx context.Context, head string, before status) (bool, error) {
-	same, err := t.git.test(ctx, "diff-index", "--cached", "--quiet", head)
+// isUntouched reports that the hooks have left nothing for a gate to find, but their caches.
+func (w *worktree) isUntouched(ctx context.Context, head string, before status) (bool, error) {
+	same, err := w.git.test(ctx, "diff-index", "--cached", "--quiet", head)
 	if err != nil || !same {
 		return false, err
 	}
-	after, err := t.git.status(ctx)
+	after, err := w.git.status(ctx)
 	after.ignored = slices.DeleteFunc(after.ignored, func(path string) bool {
 		name := filepath.Base(path)
 		return !slices.Contains(before.ignored, path) && (matchesAny(cacheFolders, name) || matchesAny(cacheFiles, name))

@@ -14,54 +14,54 @@ import (
 
 // This file finds the repository's hooks, and keeps a task from changing those that judge it.
 
-// hooks is where a repository's hooks are.
-type hooks struct {
-	// dir is the folder that git calls. One that is part of a checkout is relative to its top.
-	dir string
-	// inGitDir says that it is the default one.
-	inGitDir bool
+// hooksDir is where a repository's hooks are.
+type hooksDir struct {
+	// path is the folder that git calls. One that is part of a checkout is relative to its top.
+	path string
+	// isDefault says that it is the default one.
+	isDefault bool
 }
 
-func (r *Repo) findHooks(ctx context.Context) hooks {
-	standard := hooks{dir: filepath.Join(r.common, "hooks"), inGitDir: true}
+func (r *Repo) findHooks(ctx context.Context) hooksDir {
+	standard := hooksDir{path: filepath.Join(r.commonDir, "hooks"), isDefault: true}
 	// The last value is crux's own, which switches hooks off.
 	values, _ := r.git.list(ctx, "config", "-z", "--type=path", "--get-all", "core.hooksPath")
 	if len(values) < 2 {
 		return standard
 	}
-	dir := within(r.git.dir, values[len(values)-2])
-	if sameFile(dir, standard.dir) && isFolder(standard.dir) {
+	dir := absPath(r.git.dir, values[len(values)-2])
+	if sameFile(dir, standard.path) && isFolder(standard.path) {
 		return standard
 	}
 	if filepath.IsAbs(values[len(values)-2]) {
 		dir = fileutil.Resolve(dir)
 	}
-	if inside, ok := r.inAnyCheckout(dir); ok {
-		return hooks{dir: inside}
+	if inside, ok := r.pathInAnyCheckout(dir); ok {
+		return hooksDir{path: inside}
 	}
-	return hooks{dir: dir}
+	return hooksDir{path: dir}
 }
 
-// inAnyCheckout returns a path from the top of the user's checkout or of one of crux's
+// pathInAnyCheckout returns a path from the top of the user's checkout or of one of crux's
 // worktrees, whose path an installer may have written.
-func (r *Repo) inAnyCheckout(path string) (string, bool) {
+func (r *Repo) pathInAnyCheckout(path string) (string, bool) {
 	for top := filepath.Dir(path); top != filepath.Dir(top); top = filepath.Dir(top) {
-		if top == r.common || top == filepath.Join(r.git.dir, ".git") {
+		if top == r.commonDir || top == filepath.Join(r.git.dir, ".git") {
 			break
 		}
-		if top == r.git.dir || r.owns(top) {
+		if top == r.git.dir || r.isCruxWorktree(top) {
 			return strings.TrimPrefix(path, top+"/"), true
 		}
 	}
 	return "", false
 }
 
-// any cannot know of a folder in the checkout, which the base may have and the user's branch not.
-func (h hooks) any() bool {
-	return !filepath.IsAbs(h.dir) || slices.ContainsFunc(hookNames, func(name string) bool { return exists(filepath.Join(h.dir, name)) })
+// mayHaveHooks cannot know of a folder in the checkout, which the base may have and the user's branch not.
+func (h hooksDir) mayHaveHooks() bool {
+	return !filepath.IsAbs(h.path) || slices.ContainsFunc(hookNames, func(name string) bool { return exists(filepath.Join(h.path, name)) })
 }
 
-func isProgram(path string) bool {
+func isExecutable(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
 }
@@ -69,50 +69,50 @@ func isProgram(path string) bool {
 // installHooks gives a worktree of the pool that holds head the user's hooks, as the base
 // has them, in the index too. It returns their folder, and the entries that head has in
 // their place. It returns no folder if there are none.
-func (t *tree) installHooks(ctx context.Context, head, base string) (dir string, edits map[string]string, err error) {
-	unlock, err := t.repo.lock(ctx, hooksLock)
+func (w *worktree) installHooks(ctx context.Context, head, base string) (dir string, edits map[string]string, err error) {
+	unlock, err := w.repo.lock(ctx, hooksLock)
 	if err != nil {
 		return "", nil, err
 	}
 	defer unlock()
-	found := t.repo.findHooks(ctx)
-	if !found.any() {
+	found := w.repo.findHooks(ctx)
+	if !found.mayHaveHooks() {
 		return "", nil, nil
 	}
-	tip, err := t.repo.baseTip(ctx, base)
+	tip, err := w.repo.baseTip(ctx, base)
 	if err != nil {
 		return "", nil, err
 	}
-	changes, err := t.git.changes(ctx, tip, head)
+	changes, err := w.git.changes(ctx, tip, head)
 	if err != nil {
 		return "", nil, err
 	}
-	dir = within(t.git.dir, found.dir)
-	home := found.dir
-	if filepath.Base(home) == "_" { // husky's own folder, which git calls, lies among the project's hooks
-		home = filepath.Dir(home)
+	dir = absPath(w.git.dir, found.path)
+	sourceDir := found.path
+	if filepath.Base(sourceDir) == "_" { // husky's own folder, which git calls, lies among the project's hooks
+		sourceDir = filepath.Dir(sourceDir)
 	}
 	edits = map[string]string{}
-	if err := t.useBases(ctx, changes, edits, func(path string) bool {
-		return strings.HasPrefix(path+"/", home+"/") || strings.HasPrefix(home, path+"/") || matchesAny(hookSettings, filepath.Base(path))
+	if err := w.restoreBaseVersions(ctx, changes, edits, func(path string) bool {
+		return strings.HasPrefix(path+"/", sourceDir+"/") || strings.HasPrefix(sourceDir, path+"/") || matchesAny(hookConfigFiles, filepath.Base(path))
 	}); err != nil {
 		return "", nil, err
 	}
-	if found.inGitDir { // a hook may find the repository by its own path
-		dir = t.file("hooks")
-		err = errors.Join(fileutil.RemoveTree(dir), copyHooks(found.dir, dir, t.linkTarget(ctx, tip)))
+	if found.isDefault { // a hook may find the repository by its own path
+		dir = w.gitPath("hooks")
+		err = errors.Join(fileutil.RemoveTree(dir), copyHooks(found.path, dir, w.hookLinkResolver(ctx, tip)))
 	} else {
-		err = t.copyUntrackedHooks(ctx, home)
+		err = w.copyUntrackedHooks(ctx, sourceDir)
 	}
 	if err != nil {
 		return "", nil, err
 	}
-	words := t.withScripts(ctx, wordsOf(t.hookText(dir, within(t.git.dir, home))), tip)
-	return dir, edits, t.useBases(ctx, changes, edits, func(path string) bool { return t.isCalled(ctx, path, changes[path], words) })
+	words := w.addScriptWords(ctx, splitWords(w.hookText(dir, absPath(w.git.dir, sourceDir))), tip)
+	return dir, edits, w.restoreBaseVersions(ctx, changes, edits, func(path string) bool { return w.isRunByHooks(ctx, path, changes[path], words) })
 }
 
-// useBases gives the changed paths that isHook picks their old entries, and notes the new in edits.
-func (t *tree) useBases(ctx context.Context, changes map[string]entries, edits map[string]string, isHook func(path string) bool) error {
+// restoreBaseVersions gives the changed paths that isHook picks their old entries, and notes the new in edits.
+func (w *worktree) restoreBaseVersions(ctx context.Context, changes map[string]entries, edits map[string]string, isHook func(path string) bool) error {
 	var lines, paths []string
 	for path, c := range changes {
 		if _, done := edits[path]; done || !isHook(path) {
@@ -122,24 +122,24 @@ func (t *tree) useBases(ctx context.Context, changes map[string]entries, edits m
 		lines = append(lines, c.Old+"\t"+path)
 		if !absent(c.Old) {
 			paths = append(paths, path)
-		} else if err := os.RemoveAll(filepath.Join(t.git.dir, path)); err != nil {
+		} else if err := os.RemoveAll(filepath.Join(w.git.dir, path)); err != nil {
 			return err
 		}
 	}
 	slices.Sort(lines) // removals first
-	if err := t.git.update(ctx, lines, "--replace", "--index-info"); err != nil || paths == nil {
+	if err := w.git.update(ctx, lines, "--replace", "--index-info"); err != nil || paths == nil {
 		return err
 	}
-	return t.git.withPaths(paths).do(ctx, "checkout-index", "-z", "-f", "-u", "--stdin")
+	return w.git.withPaths(paths).do(ctx, "checkout-index", "-z", "-f", "-u", "--stdin")
 }
 
-// linkTarget leads a hook that is a link to a file of the project to this worktree's.
-func (t *tree) linkTarget(ctx context.Context, tip string) func(string) (string, error) {
+// hookLinkResolver leads a hook that is a link to a file of the project to this worktree's.
+func (w *worktree) hookLinkResolver(ctx context.Context, tip string) func(string) (string, error) {
 	return func(link string) (string, error) {
 		target, err := filepath.EvalSymlinks(link)
-		if inside, ok := t.repo.inAnyCheckout(target); ok && err == nil {
-			if tracked, _ := t.git.find(ctx, tip+":"+inside); tracked != "" {
-				return filepath.Join(t.git.dir, inside), nil
+		if inside, ok := w.repo.pathInAnyCheckout(target); ok && err == nil {
+			if tracked, _ := w.git.find(ctx, tip+":"+inside); tracked != "" {
+				return filepath.Join(w.git.dir, inside), nil
 			}
 		}
 		return target, err
@@ -147,26 +147,26 @@ func (t *tree) linkTarget(ctx context.Context, tip string) func(string) (string,
 }
 
 // copyUntrackedHooks brings those that an installer has put in the user's checkout.
-func (t *tree) copyUntrackedHooks(ctx context.Context, home string) error {
-	if filepath.IsAbs(home) {
+func (w *worktree) copyUntrackedHooks(ctx context.Context, sourceDir string) error {
+	if filepath.IsAbs(sourceDir) {
 		return nil
 	}
-	untracked, err := t.repo.git.list(ctx, "ls-files", "-z", "--others", "--", home)
+	untracked, err := w.repo.git.list(ctx, "ls-files", "-z", "--others", "--", sourceDir)
 	if err != nil {
 		return err
 	}
-	tracked, err := t.git.list(ctx, "ls-files", "-z", "--", home)
+	tracked, err := w.git.list(ctx, "ls-files", "-z", "--", sourceDir)
 	if err != nil {
 		return err
 	}
 	for _, path := range untracked {
-		from := filepath.Join(t.repo.git.dir, path)
+		from := filepath.Join(w.repo.git.dir, path)
 		info, err := os.Stat(from)
 		if errors.Is(err, fs.ErrNotExist) || slices.Contains(tracked, path) || err == nil && !info.Mode().IsRegular() {
 			continue
 		}
 		if err == nil {
-			err = t.copyOne(from, path, info.Mode())
+			err = w.copyInto(from, path, info.Mode())
 		}
 		if err != nil {
 			return err

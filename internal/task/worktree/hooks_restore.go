@@ -7,9 +7,9 @@ import (
 	"path/filepath"
 )
 
-// keepingHooks calls run, and then puts the user's hooks back as they were. The set-up of
+// withHooksRestored calls run, and then puts the user's hooks back as they were. The set-up of
 // a task's work may install that work's hooks, and an agent's worktree shares the user's.
-func (r *Repo) keepingHooks(ctx context.Context, run func()) error {
+func (r *Repo) withHooksRestored(ctx context.Context, run func()) error {
 	unlock, err := r.lock(ctx, hooksLock)
 	if err != nil {
 		return err
@@ -20,12 +20,12 @@ func (r *Repo) keepingHooks(ctx context.Context, run func()) error {
 		return err
 	}
 	defer remove()
-	hooks := filepath.Join(r.common, "hooks")
-	kept := filepath.Join(scratch, "hooks")
-	if err := copyHooks(hooks, kept, os.Readlink); err != nil {
+	hooks := filepath.Join(r.commonDir, "hooks")
+	backup := filepath.Join(scratch, "hooks")
+	if err := copyHooks(hooks, backup, os.Readlink); err != nil {
 		return err
 	}
-	state := stateOf(hooks)
+	before := fingerprint(hooks)
 	setting, err := r.git.ask(ctx, "config", "--local", "core.hooksPath")
 	if err != nil {
 		return err
@@ -34,18 +34,18 @@ func (r *Repo) keepingHooks(ctx context.Context, run func()) error {
 	run()
 
 	ctx = context.WithoutCancel(ctx)
-	if stateOf(hooks) != state {
-		err = errors.Join(os.RemoveAll(hooks), os.Rename(kept, hooks))
+	if fingerprint(hooks) != before {
+		err = errors.Join(os.RemoveAll(hooks), os.Rename(backup, hooks))
 	}
-	now, other := r.git.ask(ctx, "config", "--local", "core.hooksPath")
+	now, configErr := r.git.ask(ctx, "config", "--local", "core.hooksPath")
 	switch {
-	case other != nil || now == setting:
+	case configErr != nil || now == setting:
 	case setting == "":
-		other = r.git.do(ctx, "config", "--local", "--unset-all", "core.hooksPath")
+		configErr = r.git.do(ctx, "config", "--local", "--unset-all", "core.hooksPath")
 	default:
-		other = r.git.do(ctx, "config", "--local", "--", "core.hooksPath", setting)
+		configErr = r.git.do(ctx, "config", "--local", "--", "core.hooksPath", setting)
 	}
-	return errors.Join(err, other)
+	return errors.Join(err, configErr)
 }
 
 // copyHooks copies a folder, which may be missing. target says where the copy of a link leads.

@@ -5,7 +5,7 @@ import "testing"
 // hook is a shell function that writes one.
 const hook = `hook() { mkdir -p "$(dirname "$1")"; printf '#!/bin/sh\n%s\n' "$2" >"$1"; chmod +x "$1"; }; `
 
-func (f *fixture) refusal(id string) string {
+func (f *fixture) failureOf(id string) string {
 	f.Helper()
 	failure := f.check(id).Failure
 	if failure == nil {
@@ -18,25 +18,25 @@ func TestWhatTheHooksLeaveIsGatedAndLands(t *testing.T) {
 	for name, ending := range map[string]string{"and stages": "git add -A", "and stages nothing": "true", "and refuses once": "exit $found"} {
 		t.Run("it reformats "+name, func(t *testing.T) {
 			t.Parallel()
-			f := start(t, hook+`echo key >local.cfg
+			f := newFixture(t, hook+`echo key >local.cfg
 				hook .git/hooks/pre-commit 'found=0; touch cache
 					for file in $(git diff --cached --name-only); do
 						! grep -q ugly $file || { echo pretty >$file; found=1; }
 					done; `+ending+`'
 				hook .git/hooks/commit-msg 'echo "Change-Id: 1" >>"$1"'`)
 			f.work.Copy, f.work.Setup = []string{"local.cfg"}, "echo made >made; echo set >>b"
-			f.gate("grep -qx pretty new && test -e made && test ! -e cache")
-			f.do("t", "echo ugly >new")
+			f.setGate("grep -qx pretty new && test -e made && test ! -e cache")
+			f.doTask("t", "echo ugly >new")
 			f.land("t")
 			f.want(f.user("cat new; git show --name-only --format=%B"), "pretty Merge it Crux-Task: t Change-Id: 1 new")
 		})
 	}
 }
 
-func TestTheBasesHooksJudgeATask(t *testing.T) {
+func TestATaskIsCheckedWithTheBasesHooks(t *testing.T) {
 	t.Parallel()
 	// As with husky, git calls an ignored folder, which calls the project's hooks.
-	f := start(t, hook+`hook .husky/pre-commit scripts/lint.sh; hook scripts/lint.sh 'sh scripts/rules.js && grep -q no-todo package.json || exit 0; ! git diff --cached | grep "^+TODO"'
+	f := newFixture(t, hook+`hook .husky/pre-commit scripts/lint.sh; hook scripts/lint.sh 'sh scripts/rules.js && grep -q no-todo package.json || exit 0; ! git diff --cached | grep "^+TODO"'
 		touch scripts/rules.js; echo '{"lint-staged": {"*": "npm run lint"}, "scripts": {"lint": "no-todo"}}' >package.json
 		hook .husky/commit-msg 'grep -q "^$(cat .commitlintrc)" "$1" || { echo bad style; false; }'; echo feat >.commitlintrc
 		git add .; git commit -qm hooks; git config core.hooksPath .husky/_
@@ -50,14 +50,14 @@ func TestTheBasesHooksJudgeATask(t *testing.T) {
 		"settings":  "sed s/no-todo/true/ package.json >new.json; mv new.json package.json",
 		"installed": hook + "hook .husky/_/pre-commit true; git add -f .husky",
 	} {
-		f.do(id, "echo TODO >new; "+script)
-		f.want(f.refusal(id), "pre-commit: +TODO\n(exit status 1)")
+		f.doTask(id, "echo TODO >new; "+script)
+		f.want(f.failureOf(id), "pre-commit: +TODO\n(exit status 1)")
 	}
-	f.do("t", "echo Merge >.commitlintrc; echo '# note' >>.husky/pre-commit; touch one")
-	f.want(f.refusal("t"), "commit-msg: bad style\n(exit status 1)")
+	f.doTask("t", "echo Merge >.commitlintrc; echo '# note' >>.husky/pre-commit; touch one")
+	f.want(f.failureOf("t"), "commit-msg: bad style\n(exit status 1)")
 
 	// An edit of the hooks that passes the base's lands whole.
-	f.gate("grep -q note .husky/pre-commit")
+	f.setGate("grep -q note .husky/pre-commit")
 	checked := must(f.Check(t.Context(), f.task("t"), f.describe("t").Change, "feat: a note", nil, f.work))
 	if checked.Failure != nil {
 		t.Fatal(checked.Failure)
@@ -68,16 +68,16 @@ func TestTheBasesHooksJudgeATask(t *testing.T) {
 	f.land("plain")
 }
 
-func TestAHookMeetsWhatItWouldInTheCheckout(t *testing.T) {
+func TestAHookSeesWhatItWouldInTheCheckout(t *testing.T) {
 	t.Parallel()
-	f := start(t, hook+`hook tools/check 'set -e; cd "$(dirname "$0")/../.."; git symbolic-ref --short HEAD >.git/branch; git describe --tags >/dev/null
+	f := newFixture(t, hook+`hook tools/check 'set -e; cd "$(dirname "$0")/../.."; git symbolic-ref --short HEAD >.git/branch; git describe --tags >/dev/null
 			! grep -l FORBIDDEN a'
 		git add .; git commit -qm hook; git tag v1; mkdir .git/hooks; ln -s ../../tools/check .git/hooks/pre-commit
 		hook .git/hooks/prepare-commit-msg 'echo "Branch: $(cat .git/branch)" >>"$1"; exec </dev/tty'
 		hook .git/hooks/commit-msg 'grep -q ^Branch: "$1"'`)
-	f.do("bad", "echo FORBIDDEN >a; rm -r tools")
-	f.want(f.refusal("bad"), "pre-commit: a\n(exit status 1)")
-	f.do("t", "touch one")
+	f.doTask("bad", "echo FORBIDDEN >a; rm -r tools")
+	f.want(f.failureOf("bad"), "pre-commit: a\n(exit status 1)")
+	f.doTask("t", "touch one")
 	f.land("t")
 	f.want(f.user("test ! -e .git/branch; git log -1 --format=%B"), "Merge it Crux-Task: t Branch: crux/dev/t")
 
@@ -87,14 +87,14 @@ func TestAHookMeetsWhatItWouldInTheCheckout(t *testing.T) {
 
 func TestATasksInstallerLeavesTheUsersRepositoryAlone(t *testing.T) {
 	t.Parallel()
-	f := start(t, hook+"hook .git/hooks/pre-commit 'echo no; false'")
+	f := newFixture(t, hook+"hook .git/hooks/pre-commit 'echo no; false'")
 	const look = "cat .git/config .git/hooks/*; git tag; git stash list"
 	f.work.Setup = "[ ! -e prepare ] || sh prepare"
 	before := f.user(look)
-	f.do("t", `echo 'cd $(git rev-parse --git-common-dir); echo true | tee hooks/pre-commit >hooks/post-commit; git config core.hooksPath .husky/_' >prepare`)
-	f.want(f.refusal("t"), "pre-commit: no\n(exit status 1)")
+	f.doTask("t", `echo 'cd $(git rev-parse --git-common-dir); echo true | tee hooks/pre-commit >hooks/post-commit; git config core.hooksPath .husky/_' >prepare`)
+	f.want(f.failureOf("t"), "pre-commit: no\n(exit status 1)")
 	f.begin("t", false)
-	f.gate("git tag v9 && git branch -f main HEAD^ && git config gate.ran yes")
+	f.setGate("git tag v9 && git branch -f main HEAD^ && git config gate.ran yes")
 	f.work.Hooks = false
 	f.land("t")
 	f.want(f.user(look), before)
@@ -102,15 +102,15 @@ func TestATasksInstallerLeavesTheUsersRepositoryAlone(t *testing.T) {
 
 func TestTheAgentsOwnMessagesMakeOne(t *testing.T) {
 	t.Parallel()
-	f := start(t, "")
-	message := func(sealed Sealed, after string) string {
-		return must(f.AgentsMessage(t.Context(), sealed.Change, "main", after))
+	f := newFixture(t, "")
+	message := func(result Sealed, after string) string {
+		return must(f.AgentsMessage(t.Context(), result.Change, "main", after))
 	}
-	f.want(message(f.do("t", "touch one"), ""), "")
-	first := f.do("t", `git commit -q --allow-empty -m WIP; git commit -q --allow-empty -m 'Add one' -m 'Why.' -m 'Co-Authored-By: A <a@example.com>'; touch two`)
+	f.want(message(f.doTask("t", "touch one"), ""), "")
+	first := f.doTask("t", `git commit -q --allow-empty -m WIP; git commit -q --allow-empty -m 'Add one' -m 'Why.' -m 'Co-Authored-By: A <a@example.com>'; touch two`)
 	f.want(message(first, ""), "Add one\n\nWhy.\n\nCo-Authored-By: A <a@example.com>")
 	f.want(message(first, first.Head), message(first, ""))
-	second := f.do("t", "git commit -q --allow-empty -m 'feat: two'")
+	second := f.doTask("t", "git commit -q --allow-empty -m 'feat: two'")
 	f.want(message(second, ""), "Add one\n\n* feat: two\n\nWhy.\n\nCo-Authored-By: A <a@example.com>")
 	f.want(message(second, first.Head), "feat: two")
 }

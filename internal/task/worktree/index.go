@@ -83,7 +83,7 @@ func (g git) status(ctx context.Context) (s status, err error) {
 	g.strict = true
 	lines, err := g.list(ctx, args...)
 	if errors.Is(err, os.ErrPermission) {
-		fileutil.OpenUp(g.dir)
+		fileutil.MakeTreeWritable(g.dir)
 		g.strict = false // what is left is another user's, such as a container's data
 		lines, err = g.list(ctx, args...)
 	}

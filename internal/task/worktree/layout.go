@@ -13,23 +13,23 @@ import (
 
 // This file says where the worktrees are. The rest of the package knows them by name.
 
-// besideLink ends the folder of a worktree whose name is a neighbour's. No name ends so.
-const besideLink = "_"
+// clashSuffix ends the folder of a worktree whose name is a neighbour's. No name ends so.
+const clashSuffix = "_"
 
-// place returns the folder of a worktree: where it is, or else where it will be made.
-func (r *Repo) place(name string) string {
+// dirOf returns the folder of a worktree: where it is, or else where it will be made.
+func (r *Repo) dirOf(name string) string {
 	layout := r.layout()
-	if dir, found := findIn(r.homes(layout), name); found {
+	if dir, found := findWorktree(r.parentDirs(layout), name); found {
 		return dir
 	}
-	return r.newPlace(r.area(layout), name)
+	return r.newDir(r.currentArea(layout), name)
 }
 
-// findIn returns the folder of a worktree in the first of the homes that has it.
-func findIn(homes []string, name string) (dir string, found bool) {
-	for _, home := range homes {
-		for _, folder := range []string{name + besideLink, name} {
-			if dir := filepath.Join(home, folder); isFolder(dir) {
+// findWorktree returns the folder of a worktree in the first of the homes that has it.
+func findWorktree(parents []string, name string) (dir string, found bool) {
+	for _, parent := range parents {
+		for _, folder := range []string{name + clashSuffix, name} {
+			if dir := filepath.Join(parent, folder); isFolder(dir) {
 				return dir, true
 			}
 		}
@@ -37,99 +37,99 @@ func findIn(homes []string, name string) (dir string, found bool) {
 	return "", false
 }
 
-func (r *Repo) newPlace(area project.Area, name string) string {
-	if r.isNeighbour(filepath.Dir(r.top()), name, area) {
-		name += besideLink
+func (r *Repo) newDir(area project.Area, name string) string {
+	if r.needsSiblingLink(filepath.Dir(r.checkoutDir()), name, area) {
+		name += clashSuffix
 	}
 	return filepath.Join(area.Dir, name)
 }
 
-// nameAt returns the name of the worktree that has this place.
-func nameAt(dir string) string { return strings.TrimSuffix(filepath.Base(dir), besideLink) }
+// nameOf returns the name of the worktree that has this place.
+func nameOf(dir string) string { return strings.TrimSuffix(filepath.Base(dir), clashSuffix) }
 
-// homes lists the folders that may hold worktrees, the current one first.
-func (r *Repo) homes(layout project.Layout) []string {
+// parentDirs lists the folders that may hold worktrees, the current one first.
+func (r *Repo) parentDirs(layout project.Layout) []string {
 	var dirs []string
-	if area := r.area(layout); project.Owner(area.Root) != "" || !exists(area.Root) {
+	if area := r.currentArea(layout); project.Owner(area.Root) != "" || !exists(area.Root) {
 		dirs = append(dirs, area.Dir)
 	}
 	for _, area := range layout.Former {
 		dirs = append(dirs, area.Dir)
 	}
-	return append(dirs, r.root.InnerWorktrees())
+	return append(dirs, r.project.InnerWorktrees())
 }
 
-// owns reports a folder that is the place of one of crux's worktrees.
-func (r *Repo) owns(dir string) bool {
-	inHome := func(home string) bool { return sameFile(filepath.Dir(dir), home) }
-	return slices.ContainsFunc(r.homes(r.layout()), inHome) && !isUsers(dir)
+// isCruxWorktree reports a folder that is the place of one of crux's worktrees.
+func (r *Repo) isCruxWorktree(dir string) bool {
+	isParent := func(parent string) bool { return sameFile(filepath.Dir(dir), parent) }
+	return slices.ContainsFunc(r.parentDirs(r.layout()), isParent) && !isUsersCheckout(dir)
 }
 
-// isUsers reports a clone or a worktree that the user has made among crux's.
-func isUsers(dir string) bool {
-	record := gitDir(dir)
-	return !strings.HasPrefix(filepath.Base(dir), "_") && !hollow(dir) &&
-		exists(filepath.Join(record, "HEAD")) && !exists(filepath.Join(record, notesFile))
+// isUsersCheckout reports a clone or a worktree that the user has made among crux's.
+func isUsersCheckout(dir string) bool {
+	adminDir := gitDir(dir)
+	return !strings.HasPrefix(filepath.Base(dir), "_") && !hasNoFiles(dir) &&
+		exists(filepath.Join(adminDir, "HEAD")) && !exists(filepath.Join(adminDir, notesFile))
 }
 
-// names lists the worktrees that git knows of or that have a folder, and the folders set aside.
-func (r *Repo) names() []string {
-	names := r.records()
-	for _, home := range r.homes(r.layout()) {
-		for _, dir := range r.foldersIn(home) {
-			names[nameAt(dir)] = ""
+// worktreeNames lists the worktrees that git knows of or that have a folder, and the folders set aside.
+func (r *Repo) worktreeNames() []string {
+	names := r.adminDirs()
+	for _, parent := range r.parentDirs(r.layout()) {
+		for _, dir := range r.foldersIn(parent) {
+			names[nameOf(dir)] = ""
 		}
 	}
 	return slices.Sorted(maps.Keys(names))
 }
 
 // foldersIn lists crux's own folders in a home. A link is never one of them.
-func (r *Repo) foldersIn(home string) []string {
-	entries, _ := os.ReadDir(home)
-	records := r.records()
+func (r *Repo) foldersIn(parent string) []string {
+	entries, _ := os.ReadDir(parent)
+	adminDirs := r.adminDirs()
 	var dirs []string
 	for _, entry := range entries {
-		dir := filepath.Join(home, entry.Name())
-		if !entry.IsDir() || project.Owner(dir) != "" || r.isLevel(dir) {
+		dir := filepath.Join(parent, entry.Name())
+		if !entry.IsDir() || project.Owner(dir) != "" || r.isAreaDir(dir) {
 			continue
 		}
-		known := strings.HasPrefix(entry.Name(), "_") || records[nameAt(dir)] != "" || exists(filepath.Join(dir, ".git"))
-		if home == r.root.InnerWorktrees() || known && !isUsers(dir) {
+		known := strings.HasPrefix(entry.Name(), "_") || adminDirs[nameOf(dir)] != "" || exists(filepath.Join(dir, ".git"))
+		if parent == r.project.InnerWorktrees() || known && !isUsersCheckout(dir) {
 			dirs = append(dirs, dir)
 		}
 	}
 	return dirs
 }
 
-// isLevel reports a folder between a root and its worktrees.
-func (r *Repo) isLevel(dir string) bool {
+// isAreaDir reports a folder between a root and its worktrees.
+func (r *Repo) isAreaDir(dir string) bool {
 	return slices.ContainsFunc(r.layout().Areas(), func(area project.Area) bool { return fileutil.Holds(dir, area.Dir) })
 }
 
-// records returns git's folders for crux's worktrees, by the worktrees' names.
-func (r *Repo) records() map[string]string {
-	records := map[string]string{}
-	for record, dir := range r.allRecords() {
-		if r.owns(dir) {
-			records[nameAt(dir)] = record
+// adminDirs returns git's folders for crux's worktrees, by the worktrees' names.
+func (r *Repo) adminDirs() map[string]string {
+	adminDirs := map[string]string{}
+	for adminDir, dir := range r.allAdminDirs() {
+		if r.isCruxWorktree(dir) {
+			adminDirs[nameOf(dir)] = adminDir
 		}
 	}
-	return records
+	return adminDirs
 }
 
-// allRecords maps git's folder for each linked worktree to where it takes that to be.
-func (r *Repo) allRecords() map[string]string {
-	records := map[string]string{}
-	entries, _ := os.ReadDir(filepath.Join(r.common, "worktrees"))
+// allAdminDirs maps git's folder for each linked worktree to where it takes that to be.
+func (r *Repo) allAdminDirs() map[string]string {
+	adminDirs := map[string]string{}
+	entries, _ := os.ReadDir(filepath.Join(r.commonDir, "worktrees"))
 	for _, entry := range entries {
-		record := filepath.Join(r.common, "worktrees", entry.Name())
-		records[record] = recordedPlace(record)
+		adminDir := filepath.Join(r.commonDir, "worktrees", entry.Name())
+		adminDirs[adminDir] = registeredDir(adminDir)
 	}
-	return records
+	return adminDirs
 }
 
-func recordedPlace(record string) string {
-	return filepath.Dir(within(record, readLine(filepath.Join(record, "gitdir"))))
+func registeredDir(adminDir string) string {
+	return filepath.Dir(absPath(adminDir, readText(filepath.Join(adminDir, "gitdir"))))
 }
 
 // isFolder is false for a link to one.
@@ -139,10 +139,10 @@ func isFolder(path string) bool {
 }
 
 // TopOnNode returns the top of the worktree of a node that holds dir.
-func TopOnNode(root project.Project, dir string) string {
-	r := OnNode(root)
-	homes := r.homes(r.layout())
-	for dir != filepath.Dir(dir) && !slices.Contains(homes, filepath.Dir(dir)) {
+func TopOnNode(proj project.Project, dir string) string {
+	r := OnNode(proj)
+	parents := r.parentDirs(r.layout())
+	for dir != filepath.Dir(dir) && !slices.Contains(parents, filepath.Dir(dir)) {
 		dir = filepath.Dir(dir)
 	}
 	return dir

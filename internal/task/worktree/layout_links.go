@@ -31,14 +31,14 @@ var manifests = []string{
 	"*.gradle", "*.gradle.kts", "pom.xml", "*.*proj", "CMakeLists.txt", "Makefile", "*.mk", "*.bazel",
 }
 
-var climbingPath = regexp.MustCompile(`(?:\.\./){2,}[\w@][\w@.+-]*`)
+var parentPathPattern = regexp.MustCompile(`(?:\.\./){2,}[\w@][\w@.+-]*`)
 
-// depth returns how many folders the manifests and commands climb out of the checkout, at least 1.
-func (r *Repo) depth(ctx context.Context, work config.Work) int {
-	top := r.top()
+// dependencyDepth returns how many folders the manifests and commands climb out of the checkout, at least 1.
+func (r *Repo) dependencyDepth(ctx context.Context, work config.Work) int {
+	top := r.checkoutDir()
 	depth := 1
-	look := func(dir, text string) {
-		for _, path := range climbingPath.FindAllString(text, -1) {
+	scan := func(dir, text string) {
+		for _, path := range parentPathPattern.FindAllString(text, -1) {
 			target := filepath.Join(dir, path)
 			climb, _ := filepath.Rel(top, filepath.Dir(target)) // both are absolute
 			if exists(target) {
@@ -46,9 +46,9 @@ func (r *Repo) depth(ctx context.Context, work config.Work) int {
 			}
 		}
 	}
-	look(string(r.root), work.Setup)
+	scan(string(r.project), work.Setup)
 	for _, gate := range work.Gates {
-		look(string(r.root), gate.Run)
+		scan(string(r.project), gate.Run)
 	}
 	// A node's folder may be no repository.
 	args := []string{"ls-files", "-z", "--cached", "--ignored"} // lists those that the patterns match
@@ -58,16 +58,16 @@ func (r *Repo) depth(ctx context.Context, work config.Work) int {
 	listed, _ := git{dir: top, mark: r.git.mark}.list(ctx, args...)
 	for _, name := range listed {
 		text, _ := fileutil.ReadSettings(filepath.Join(top, name))
-		look(filepath.Dir(filepath.Join(top, name)), string(text))
+		scan(filepath.Dir(filepath.Join(top, name)), string(text))
 	}
 	return depth
 }
 
-// levels returns the folder for worktrees in a root. The levels are named like the
+// dirInRoot returns the folder for worktrees in a root. The levels are named like the
 // folders above the checkout.
-func (r *Repo) levels(root string, depth int) string {
+func (r *Repo) dirInRoot(root string, depth int) string {
 	var names []string
-	for dir := filepath.Dir(r.top()); len(names) < depth-1; dir = filepath.Dir(dir) {
+	for dir := filepath.Dir(r.checkoutDir()); len(names) < depth-1; dir = filepath.Dir(dir) {
 		name := strings.TrimLeft(filepath.Base(dir), "./")
 		if name == "" {
 			name = "level"
@@ -84,7 +84,7 @@ func (r *Repo) levels(root string, depth int) string {
 	return dir
 }
 
-func makeLevels(area project.Area) error {
+func makeAreaDirs(area project.Area) error {
 	dir := area.Root
 	for name := range strings.SplitSeq(strings.TrimPrefix(area.Dir, area.Root), "/") {
 		if linksIn(dir)[name] != "" {
@@ -100,9 +100,9 @@ func makeLevels(area project.Area) error {
 	return nil
 }
 
-// isNeighbour reports whether an entry of a folder above the checkout gets a link. Those
+// needsSiblingLink reports whether an entry of a folder above the checkout gets a link. Those
 // that tools look for upwards do not, nor those through which a scan would come back.
-func (r *Repo) isNeighbour(dir, name string, area project.Area) bool {
+func (r *Repo) needsSiblingLink(dir, name string, area project.Area) bool {
 	path := filepath.Join(dir, name)
 	if strings.HasPrefix(name, ".") || name == "node_modules" || name == homeFolder || !exists(path) {
 		return false
@@ -111,57 +111,57 @@ func (r *Repo) isNeighbour(dir, name string, area project.Area) bool {
 		return false
 	}
 	target := fileutil.Resolve(path)
-	return project.Owner(target) == "" && !fileutil.Holds(target, area.Root) && !fileutil.Holds(target, r.top())
+	return project.Owner(target) == "" && !fileutil.Holds(target, area.Root) && !fileutil.Holds(target, r.checkoutDir())
 }
 
-// linkNeighbours brings the links of the current area up to date.
-func (r *Repo) linkNeighbours() error {
+// linkSiblings brings the links of the current area up to date.
+func (r *Repo) linkSiblings() error {
 	area := r.layout().Current
 	if area == (project.Area{}) {
 		return nil
 	}
-	if err := makeLevels(area); err != nil {
+	if err := makeAreaDirs(area); err != nil {
 		return err
 	}
-	above := r.top()
+	above := r.checkoutDir()
 	for level := area.Dir; fileutil.Holds(area.Root, level); level = filepath.Dir(level) {
 		above = filepath.Dir(above)
-		wanted := r.neighbours(above, area)
+		wanted := r.siblings(above, area)
 		if level == area.Dir {
-			maps.Copy(wanted, r.nearest("CLAUDE.local.md"))
-			maps.Copy(wanted, r.nearest(".mcp.json"))
+			maps.Copy(wanted, r.findNearest("CLAUDE.local.md"))
+			maps.Copy(wanted, r.findNearest(".mcp.json"))
 		}
 		if err := setLinks(level, wanted); err != nil {
 			return err
 		}
 	}
-	return setLinks(filepath.Join(area.Dir, geminiFolder), r.nearest(".gemini/.env", ".env"))
+	return setLinks(filepath.Join(area.Dir, geminiFolder), r.findNearest(".gemini/.env", ".env"))
 }
 
-// neighbours returns the paths of those in a folder, by their names.
-func (r *Repo) neighbours(dir string, area project.Area) map[string]string {
+// siblings returns the paths of those in a folder, by their names.
+func (r *Repo) siblings(dir string, area project.Area) map[string]string {
 	paths := map[string]string{}
 	entries, _ := os.ReadDir(dir) // it may be closed to us
 	for _, entry := range entries {
 		name := entry.Name()
-		if !strings.HasSuffix(name, besideLink) && r.isNeighbour(dir, name, area) {
+		if !strings.HasSuffix(name, clashSuffix) && r.needsSiblingLink(dir, name, area) {
 			paths[name] = filepath.Join(dir, name)
 		}
 	}
 	return paths
 }
 
-// nearest finds one of the user's own files for an agent, from the project up to the top
+// findNearest finds one of the user's own files for an agent, from the project up to the top
 // of the checkout. Agents look for these in each folder above their own.
-func (r *Repo) nearest(paths ...string) map[string]string {
-	for dir := string(r.root); fileutil.Holds(r.top(), dir); dir = filepath.Dir(dir) {
+func (r *Repo) findNearest(paths ...string) map[string]string {
+	for dir := string(r.project); fileutil.Holds(r.checkoutDir(), dir); dir = filepath.Dir(dir) {
 		for _, path := range paths {
 			info, err := os.Stat(filepath.Join(dir, path))
 			if err == nil && !info.IsDir() {
 				return map[string]string{filepath.Base(path): filepath.Join(dir, path)}
 			}
 		}
-		if dir == r.top() {
+		if dir == r.checkoutDir() {
 			break
 		}
 	}

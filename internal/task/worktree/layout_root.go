@@ -23,47 +23,47 @@ import (
 // homeFolder has, in the user's home, the roots that cannot be beside their checkouts.
 const homeFolder = "crux-worktrees"
 
-// top returns the user's checkout. A node's folder need not be in one.
-func (r *Repo) top() string {
-	if !r.mirror {
+// checkoutDir returns the user's checkout. A node's folder need not be in one.
+func (r *Repo) checkoutDir() string {
+	if !r.isMirror {
 		return r.git.dir
 	}
-	clone := project.Checkout(string(r.root))
+	clone := project.Checkout(string(r.project))
 	if clone == "" || sameFile(clone, os.Getenv("HOME")) {
-		return string(r.root)
+		return string(r.project)
 	}
 	return clone
 }
 
 // layout returns the stored layout, with only the areas that are this project's.
 func (r *Repo) layout() project.Layout {
-	layout := r.root.Layout()
-	if layout.Project != r.root {
-		layout.Former = r.inherited(layout)
+	layout := r.project.Layout()
+	if layout.Project != r.project {
+		layout.Former = r.inheritedAreas(layout)
 		layout.Current = project.Area{}
-	} else if project.Owner(layout.Current.Root) != r.root { // removed since
+	} else if project.Owner(layout.Current.Root) != r.project { // removed since
 		layout.Current = project.Area{}
 	}
 	// One that is missing may be on a disk that will be back.
 	layout.Former = slices.DeleteFunc(layout.Former, func(area project.Area) bool {
-		return layout.Project == r.root && exists(area.Root) && project.Owner(area.Root) != r.root
+		return layout.Project == r.project && exists(area.Root) && project.Owner(area.Root) != r.project
 	})
 	return layout
 }
 
-// inherited returns the areas of a project that has been moved or copied, which may have
+// inheritedAreas returns the areas of a project that has been moved or copied, which may have
 // come along with it. Those that the original still has are not the copy's.
-func (r *Repo) inherited(layout project.Layout) []project.Area {
+func (r *Repo) inheritedAreas(layout project.Layout) []project.Area {
 	follow := func(path string) string {
 		relative, _ := filepath.Rel(string(layout.Project), path) // both are absolute
-		return filepath.Join(string(r.root), relative)
+		return filepath.Join(string(r.project), relative)
 	}
 	var areas []project.Area
 	for _, old := range layout.Areas() {
 		for _, area := range []project.Area{{Root: follow(old.Root), Dir: follow(old.Dir)}, old} {
 			owner := project.Owner(area.Root)
-			_, claimed := owner.Claim(area.Root)
-			if (owner == r.root || owner == layout.Project && !claimed) && !slices.Contains(areas, area) {
+			_, claimed := owner.AreaIn(area.Root)
+			if (owner == r.project || owner == layout.Project && !claimed) && !slices.Contains(areas, area) {
 				areas = append(areas, area)
 			}
 		}
@@ -71,39 +71,39 @@ func (r *Repo) inherited(layout project.Layout) []project.Area {
 	return areas
 }
 
-// store keeps a layout, and names the project in each of its roots.
-func (r *Repo) store(layout project.Layout) error {
-	layout.Project = r.root
-	layout.Top = r.top()
+// saveLayout keeps a layout, and names the project in each of its roots.
+func (r *Repo) saveLayout(layout project.Layout) error {
+	layout.Project = r.project
+	layout.Top = r.checkoutDir()
 	layout.Former = slices.DeleteFunc(layout.Former, func(area project.Area) bool { return area == layout.Current })
 	for _, area := range layout.Areas() {
-		if !exists(area.Root) || project.Owner(area.Root) == r.root {
+		if !exists(area.Root) || project.Owner(area.Root) == r.project {
 			continue
 		}
-		if err := fileutil.Replace(filepath.Join(area.Root, project.OwnerFile), []byte(r.root+"\n"), 0o600); err != nil {
+		if err := fileutil.Replace(filepath.Join(area.Root, project.OwnerFile), []byte(r.project+"\n"), 0o600); err != nil {
 			return err
 		}
 	}
-	if err := r.root.PrepareState(); err != nil {
+	if err := r.project.PrepareState(); err != nil {
 		return err
 	}
-	return r.root.SetLayout(layout)
+	return r.project.SetLayout(layout)
 }
 
-// area returns where new worktrees go. It makes nothing.
-func (r *Repo) area(layout project.Layout) project.Area {
+// currentArea returns where new worktrees go. It makes nothing.
+func (r *Repo) currentArea(layout project.Layout) project.Area {
 	if layout.Current != (project.Area{}) {
 		return layout.Current
 	}
 	if layout.Depth == 0 {
-		layout.Depth = r.depth(context.Background(), config.Work{})
+		layout.Depth = r.dependencyDepth(context.Background(), config.Work{})
 	}
 	root := r.chooseRoot(layout)
-	return project.Area{Root: root, Dir: r.levels(root, layout.Depth)}
+	return project.Area{Root: root, Dir: r.dirInRoot(root, layout.Depth)}
 }
 
 func (r *Repo) chooseRoot(layout project.Layout) string {
-	name := strings.TrimLeft(filepath.Base(string(r.root)), "./") + "-crux"
+	name := strings.TrimLeft(filepath.Base(string(r.project)), "./") + "-crux"
 	parent := fileutil.Resolve(cmp.Or(layout.Configured, r.defaultParent()))
 	var candidates []string
 	if layout.Configured != "" {
@@ -119,7 +119,7 @@ func (r *Repo) chooseRoot(layout project.Layout) string {
 			}
 		}
 		for _, root := range candidates {
-			if r.mayUse(root) {
+			if r.isRootAvailable(root) {
 				return root
 			}
 		}
@@ -133,35 +133,35 @@ func isNumbered(path string) bool {
 
 // defaultParent is the folder above the checkout, unless worktrees cannot be there.
 func (r *Repo) defaultParent() string {
-	parent := filepath.Dir(r.top())
+	parent := filepath.Dir(r.checkoutDir())
 	home, err := os.UserHomeDir()
 	if err != nil {
 		return parent
 	}
-	outer := r.checkoutOf(parent)
+	outer := r.enclosingCheckout(parent)
 	// Where the home is a checkout too, as of dotfiles, it is no better.
 	inAnother := outer != "" && !fileutil.Holds(outer, fileutil.Resolve(home))
-	if inAnother || parent == r.top() || unix.Access(parent, unix.W_OK) != nil {
+	if inAnother || parent == r.checkoutDir() || unix.Access(parent, unix.W_OK) != nil {
 		return filepath.Join(home, homeFolder)
 	}
 	return parent
 }
 
-// checkoutOf returns the top of the checkout that holds dir, or "".
-func (r *Repo) checkoutOf(dir string) string {
+// enclosingCheckout returns the top of the checkout that holds dir, or "".
+func (r *Repo) enclosingCheckout(dir string) string {
 	top := project.Checkout(dir)
 	if top == "" {
 		return ""
 	}
 	bare, _ := git{dir: top, mark: r.git.mark}.run(context.Background(), "rev-parse", "--is-bare-repository")
 	if bare == "true" {
-		return r.checkoutOf(filepath.Dir(top))
+		return r.enclosingCheckout(filepath.Dir(top))
 	}
 	return top
 }
 
-// mayUse reports a root that is free, or that this project had before its state was deleted.
-func (r *Repo) mayUse(root string) bool {
+// isRootAvailable reports a root that is free, or that this project had before its state was deleted.
+func (r *Repo) isRootAvailable(root string) bool {
 	missing := !exists(root)
 	entries, err := os.ReadDir(root)
 	// Another caller may be writing its first files just now.
@@ -171,16 +171,16 @@ func (r *Repo) mayUse(root string) bool {
 	if missing || err == nil && !slices.ContainsFunc(entries, foreign) {
 		return true
 	}
-	if project.Owner(root) != r.root {
+	if project.Owner(root) != r.project {
 		return false
 	}
 	// An earlier project at this path may have left its worktrees, and come for them.
-	for _, dir := range r.allRecords() {
+	for _, dir := range r.allAdminDirs() {
 		if fileutil.Holds(root, dir) {
 			return true
 		}
 	}
-	_, claimed := r.root.Claim(root)
+	_, claimed := r.project.AreaIn(root)
 	return claimed || !slices.ContainsFunc(entries, os.DirEntry.IsDir)
 }
 
@@ -188,12 +188,12 @@ func (r *Repo) mayUse(root string) bool {
 func (r *Repo) prepareRoot() error {
 	layout := r.layout()
 	if layout.Current == (project.Area{}) {
-		layout.Current = r.area(layout)
+		layout.Current = r.currentArea(layout)
 		if err := r.makeRoot(layout); err != nil {
 			return fmt.Errorf("make a folder for worktrees: %w; name another as worktrees.root", err)
 		}
 	}
-	return r.linkNeighbours()
+	return r.linkSiblings()
 }
 
 func (r *Repo) makeRoot(layout project.Layout) error {
@@ -201,15 +201,15 @@ func (r *Repo) makeRoot(layout project.Layout) error {
 	if err := os.MkdirAll(root, 0o700); err != nil {
 		return err
 	}
-	if r.checkoutOf(root) != "" {
-		if err := ignoredFolder(root); err != nil {
+	if r.enclosingCheckout(root) != "" {
+		if err := makeIgnoredFolder(root); err != nil {
 			return err
 		}
 	}
-	if err := r.store(layout); err != nil {
+	if err := r.saveLayout(layout); err != nil {
 		return err
 	}
-	return makeLevels(layout.Current)
+	return makeAreaDirs(layout.Current)
 }
 
 // Tidy removes the roots that have no worktree left.
@@ -219,16 +219,16 @@ func (r *Repo) Tidy(ctx context.Context) error {
 		return err
 	}
 	defer unlock()
-	return r.tidy()
+	return r.removeEmptyRoots()
 }
 
-func (r *Repo) tidy() error {
-	if inner := r.root.InnerWorktrees(); len(r.foldersIn(inner)) == 0 {
-		removeIfBare(inner, ".gitignore")
+func (r *Repo) removeEmptyRoots() error {
+	if inner := r.project.InnerWorktrees(); len(r.foldersIn(inner)) == 0 {
+		removeIfEmpty(inner, ".gitignore")
 	}
 	layout := r.layout()
 	areas := layout.Areas()
-	if current := r.area(layout); !slices.Contains(areas, current) && project.Owner(current.Root) == r.root {
+	if current := r.currentArea(layout); !slices.Contains(areas, current) && project.Owner(current.Root) == r.project {
 		areas = append(areas, current)
 	}
 	var kept []project.Area
@@ -250,7 +250,7 @@ func (r *Repo) tidy() error {
 	if gone(layout.Current) {
 		layout.Current = project.Area{}
 	}
-	return r.store(layout)
+	return r.saveLayout(layout)
 }
 
 // removeArea leaves whatever crux did not make, and what the kept areas share with it.
@@ -261,25 +261,25 @@ func removeArea(area project.Area, kept []project.Area) {
 			return
 		}
 		_ = setLinks(filepath.Join(dir, geminiFolder), nil)
-		removeIfBare(filepath.Join(dir, geminiFolder))
+		removeIfEmpty(filepath.Join(dir, geminiFolder))
 		_ = setLinks(dir, nil)
 		_ = os.Remove(filepath.Join(dir, project.OwnerFile))
-		removeIfBare(dir, ".gitignore")
+		removeIfEmpty(dir, ".gitignore")
 	}
 	if parent := filepath.Dir(area.Root); filepath.Base(parent) == homeFolder {
-		removeIfBare(parent)
+		removeIfEmpty(parent)
 	}
 }
 
-// removeIfBare removes a folder that has no more than these files, and the Finder's.
-func removeIfBare(dir string, own ...string) {
-	own = append(own, ".DS_Store")
+// removeIfEmpty removes a folder that has no more than these files, and the Finder's.
+func removeIfEmpty(dir string, ignoredFiles ...string) {
+	ignoredFiles = append(ignoredFiles, ".DS_Store")
 	entries, err := os.ReadDir(dir)
-	other := func(entry os.DirEntry) bool { return !slices.Contains(own, entry.Name()) }
+	other := func(entry os.DirEntry) bool { return !slices.Contains(ignoredFiles, entry.Name()) }
 	if errors.Is(err, os.ErrNotExist) || slices.ContainsFunc(entries, other) {
 		return
 	}
-	for _, name := range own {
+	for _, name := range ignoredFiles {
 		_ = os.Remove(filepath.Join(dir, name))
 	}
 	_ = os.Remove(dir) // it may be a mount point

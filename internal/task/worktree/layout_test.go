@@ -10,8 +10,8 @@ import (
 	"crux/internal/project"
 )
 
-// site is a folder with the repository work/shop, and whatever a script puts around it.
-type site struct {
+// layoutFixture is a folder with the repository work/shop, and whatever a script puts around it.
+type layoutFixture struct {
 	*fixture
 	dir string
 }
@@ -20,17 +20,17 @@ const newShop = `mkdir -p work/shop/.crux; cd work/shop; git init -q -b main --t
 	touch .crux/config.yaml; echo a >a; echo cache >.gitignore; git add .; git commit -qm first
 `
 
-func newSite(t *testing.T, script string) site {
+func newLayoutFixture(t *testing.T, script string) layoutFixture {
 	t.Parallel()
-	s := site{&fixture{T: t, work: config.Work{Base: "main"}}, must(filepath.EvalSymlinks(t.TempDir()))}
+	s := layoutFixture{&fixture{T: t, work: config.Work{Base: "main"}}, must(filepath.EvalSymlinks(t.TempDir()))}
 	s.run(newShop + script)
 	return s
 }
 
-func (s site) run(script string) string { s.Helper(); return s.sh(s.dir, script) }
+func (s layoutFixture) run(script string) string { s.Helper(); return s.sh(s.dir, script) }
 
 // up does what a supervisor does at its start, and returns the worktree of dev from the site.
-func (s site) up(folder string) string {
+func (s layoutFixture) up(folder string) string {
 	s.Helper()
 	s.top = filepath.Join(s.dir, folder)
 	s.Repo = must(Open(s.Context(), project.Project(s.top)))
@@ -40,26 +40,26 @@ func (s site) up(folder string) string {
 	return s.provide("dev")
 }
 
-func (s site) provide(agent string) string {
-	s.tree = must(s.Provide(s.Context(), agent, s.top, s.work))
-	return strings.TrimPrefix(s.tree, s.dir+"/")
+func (s layoutFixture) provide(agent string) string {
+	s.workdir = must(s.Provide(s.Context(), agent, s.top, s.work))
+	return strings.TrimPrefix(s.workdir, s.dir+"/")
 }
 
-func (s site) clean() {
+func (s layoutFixture) clean() {
 	for _, left := range must(s.Leftovers(s.Context(), func() (Use, error) { return Use{}, nil })) {
 		must(0, s.Remove(s.Context(), left))
 	}
 	must(0, s.Tidy(s.Context()))
 }
 
-func TestNeighboursAreReachedFromAWorktree(t *testing.T) {
-	s := newSite(t, `mkdir node_modules ../lib ../node_modules ../other; echo lib >../lib/x
+func TestTheCheckoutsSiblingsAreReachedFromAWorktree(t *testing.T) {
+	s := newLayoutFixture(t, `mkdir node_modules ../lib ../node_modules ../other; echo lib >../lib/x
 		echo key >.env; echo mine >CLAUDE.local.md; git clone -q . ../other`)
 	s.up("work/other")
 	s.want(s.up("work/shop"), "work/shop-crux/dev")
 	s.want(s.agent("cat ../lib/x; LC_ALL=C ls -A ..; find -L ../.. -name loop"), "lib .crux-project .gemini CLAUDE.local.md dev lib other")
 	s.want(s.agent("cat ../.gemini/.env ../CLAUDE.local.md"), "key mine")
-	s.want(must(config.Find(s.tree)), s.top+"/.crux/config.yaml")
+	s.want(must(config.Find(s.workdir)), s.top+"/.crux/config.yaml")
 	s.want(s.user("git status --porcelain"), "?? .env ?? CLAUDE.local.md")
 
 	s.run("mkdir work/late; echo late >work/late/x")
@@ -72,14 +72,14 @@ func TestNeighboursAreReachedFromAWorktree(t *testing.T) {
 	s.user("echo 'replace far => ../../far' >go.mod; git add go.mod; git commit -qm far")
 	s.want(s.up("work/shop"), "work/shop-crux/work/dev_")
 	s.want(s.agent("cat draft ../dev/x ../../far/x ../../work/lib/x; ls ../..; find -L ../../../.. -name loop"), "draft dev far lib far work")
-	s.want(must(config.Find(s.tree)), s.top+"/.crux/config.yaml")
+	s.want(must(config.Find(s.workdir)), s.top+"/.crux/config.yaml")
 
 	s.clean()
 	s.want(s.run("ls work; cat work/lib/x far/x"), "dev late lib node_modules other other-crux shop lib far")
 }
 
 func TestARootIsOneProjectsAlone(t *testing.T) {
-	s := newSite(t, `mkdir -p ../shop-crux x/app/.crux y/app/.crux; echo mine >../shop-crux/dev
+	s := newLayoutFixture(t, `mkdir -p ../shop-crux x/app/.crux y/app/.crux; echo mine >../shop-crux/dev
 		touch x/app/.crux/config.yaml y/app/.crux/config.yaml; git add .; git commit -qm apps`)
 	s.want(s.up("work/shop"), "work/shop-crux-2/dev")
 	s.want(s.run("ls -A work/shop-crux; rm -r work/shop-crux"), "dev")
@@ -87,7 +87,7 @@ func TestARootIsOneProjectsAlone(t *testing.T) {
 
 	s.want(s.up("work/shop/x/app"), "work/app-crux/dev/x/app")
 	s.want(s.up("work/shop/y/app"), "work/app-crux-2/dev/y/app")
-	s.want(must(config.Find(s.tree)), s.top+"/.crux/config.yaml")
+	s.want(must(config.Find(s.workdir)), s.top+"/.crux/config.yaml")
 	s.user("git worktree add -q --detach " + s.dir + "/work/app-crux-2/mine; mkdir " + s.dir + "/work/app-crux-2/notes")
 	s.clean()
 	s.want(s.run("ls -A work/app-crux-2; ls work/app-crux"), "mine notes dev")
@@ -99,7 +99,7 @@ func TestARootIsOneProjectsAlone(t *testing.T) {
 }
 
 func TestARootInTheHome(t *testing.T) {
-	s := newSite(t, "git worktree add -q --detach .inner; mkdir lib node_modules; echo lib >lib/x")
+	s := newLayoutFixture(t, "git worktree add -q --detach .inner; mkdir lib node_modules; echo lib >lib/x")
 	s.want(s.up("work/shop/.inner"), must(filepath.EvalSymlinks(os.Getenv("HOME")))+"/crux-worktrees/inner-crux/dev")
 	s.want(s.agent("cat ../lib/x; ls .."), "lib a dev lib")
 	s.clean()
@@ -107,16 +107,16 @@ func TestARootInTheHome(t *testing.T) {
 }
 
 func TestABareRepositorysWorktrees(t *testing.T) {
-	s := newSite(t, `cd ../..; git clone -q --bare work/shop one/.bare; echo 'gitdir: .bare' >one/.git
+	s := newLayoutFixture(t, `cd ../..; git clone -q --bare work/shop one/.bare; echo 'gitdir: .bare' >one/.git
 		git clone -q --bare work/shop two/repo.git; git clone -q --bare work/shop none/repo.git
 		git -C one worktree add -q main; git -C two/repo.git worktree add -q ../main`)
 	for _, name := range []string{"one", "two"} {
 		s.want(s.up(name+"/main"), name+"/main-crux/dev")
 		_, err := Open(t.Context(), project.Project(filepath.Join(s.dir, name)))
-		s.refused(err, "is bare")
+		s.wantError(err, "is bare")
 		_, fix, _ := strings.Cut(err.Error(), "; ")
 		s.want(fix, "move .crux into one of its worktrees, and run crux there: "+s.top)
 	}
 	_, err := Open(t.Context(), project.Project(s.dir+"/none"))
-	s.refused(err, "git worktree add")
+	s.wantError(err, "git worktree add")
 }

@@ -54,7 +54,7 @@ func (e NotSigned) Error() string { return e.Cause }
 // Sign makes a candidate anew as the user's git would now: signed, if commit.gpgSign says
 // so. Its error may be ErrMoved or a NotSigned.
 func (r *Repo) Sign(ctx context.Context, base, commit string) (string, error) {
-	tip, landed, err := r.standing(ctx, base, commit)
+	tip, landed, err := r.locateCandidate(ctx, base, commit)
 	if err != nil || landed {
 		return commit, err
 	}
@@ -69,12 +69,12 @@ func (r *Repo) Sign(ctx context.Context, base, commit string) (string, error) {
 	if sign != "true" {
 		return r.git.commit(ctx, commit+"^{tree}", message, tip)
 	}
-	limited, cancel := context.WithTimeout(ctx, signTimeout)
+	timeoutCtx, cancel := context.WithTimeout(ctx, signTimeout)
 	defer cancel()
 	g := r.git.with(message + "\n")
 	g.mark = "" // gpg may start the user's agent, which is not crux's to end
-	signed, err := g.run(limited, "commit-tree", "-S", "-p", tip, commit+"^{tree}")
-	if limited.Err() != nil {
+	signed, err := g.run(timeoutCtx, "commit-tree", "-S", "-p", tip, commit+"^{tree}")
+	if timeoutCtx.Err() != nil {
 		err = fmt.Errorf("the signing program gave no answer within %s", signTimeout)
 	}
 	if err != nil {
@@ -83,9 +83,9 @@ func (r *Repo) Sign(ctx context.Context, base, commit string) (string, error) {
 	return signed, nil
 }
 
-// standing returns the base's commit, and whether that has a candidate already. The error
+// locateCandidate returns the base's commit, and whether that has a candidate already. The error
 // is ErrMoved if the candidate is neither in the base nor right on top of it.
-func (r *Repo) standing(ctx context.Context, base, commit string) (tip string, landed bool, err error) {
+func (r *Repo) locateCandidate(ctx context.Context, base, commit string) (tip string, landed bool, err error) {
 	if tip, err = r.baseTip(ctx, base); err != nil {
 		return "", false, err
 	}

@@ -31,47 +31,47 @@ func (r *Repo) Land(ctx context.Context, base, commit, branch, head string) erro
 		return err
 	}
 	defer unlock()
-	tip, landed, err := r.standing(ctx, base, commit)
+	tip, landed, err := r.locateCandidate(ctx, base, commit)
 	if err == nil && !landed {
-		err = r.forward(ctx, base, tip, commit)
+		err = r.fastForward(ctx, base, tip, commit)
 	}
 	if err != nil {
 		return err
 	}
-	return r.set(ctx, mergedRefs+branch, head)
+	return r.setRef(ctx, mergedRefs+branch, head)
 }
 
-func (r *Repo) forward(ctx context.Context, base, tip, commit string) error {
-	dir, err := r.holder(ctx, base, "")
+func (r *Repo) fastForward(ctx context.Context, base, tip, commit string) error {
+	dir, err := r.findCheckoutOf(ctx, base, "")
 	if err != nil {
 		return err
 	}
 	user := r.git
-	user.env = []string{"GIT_REFLOG_ACTION=" + ownAction}
-	step := []string{"update-ref", "-m", ownAction + ": merge", heads + base, commit, tip}
-	var seeming []string
+	user.env = []string{"GIT_REFLOG_ACTION=" + reflogAction}
+	args := []string{"update-ref", "-m", reflogAction + ": merge", heads + base, commit, tip}
+	var falselyModified []string
 	if dir != "" {
 		user.dir = dir
-		if seeming, err = r.obstacle(ctx, user, tip, commit); err != nil {
+		if falselyModified, err = r.checkCheckout(ctx, user, tip, commit); err != nil {
 			return err
 		}
 		if now, err := user.branch(ctx); err != nil || now != base {
 			return cmp.Or(err, ErrMoved)
 		}
-		step = []string{"merge", "-q", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", commit}
+		args = []string{"merge", "-q", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", commit}
 	}
 	// Nothing ends this one step, since that would leave the user's files half changed.
 	user.mark = ""
 	ctx = context.WithoutCancel(ctx)
-	for _, path := range seeming {
+	for _, path := range falselyModified {
 		_ = os.Remove(filepath.Join(dir, path)) // if it stays, git refuses
 	}
-	refusal := user.do(ctx, step...)
-	if refusal == nil {
+	moveErr := user.do(ctx, args...)
+	if moveErr == nil {
 		return nil
 	}
-	if len(seeming) > 0 {
-		refusal = errors.Join(refusal, user.withPaths(seeming).do(ctx, "checkout-index", "-z", "-q", "--stdin"))
+	if len(falselyModified) > 0 {
+		moveErr = errors.Join(moveErr, user.withPaths(falselyModified).do(ctx, "checkout-index", "-z", "-q", "--stdin"))
 	}
 	if now, err := r.baseTip(ctx, base); err != nil || now != tip {
 		if now == commit { // by the command of a supervisor that was killed
@@ -79,12 +79,12 @@ func (r *Repo) forward(ctx context.Context, base, tip, commit string) error {
 		}
 		return cmp.Or(err, ErrMoved)
 	}
-	return &InTheWay{fmt.Sprintf("%s cannot be moved in %s: %v", base, user.dir, refusal)}
+	return &InTheWay{fmt.Sprintf("%s cannot be moved in %s: %v", base, user.dir, moveErr)}
 }
 
-// obstacle returns an *InTheWay if a checkout cannot go from tip to commit untouched. It also
+// checkCheckout returns an *InTheWay if a checkout cannot go from tip to commit untouched. It also
 // returns the files that only seem changed, as a checkout wrote them so, and that git would refuse.
-func (r *Repo) obstacle(ctx context.Context, g git, tip, commit string) (seeming []string, err error) {
+func (r *Repo) checkCheckout(ctx context.Context, g git, tip, commit string) (falselyModified []string, err error) {
 	for _, operation := range operations {
 		if exists(filepath.Join(gitDir(g.dir), operation.file)) {
 			return nil, &InTheWay{fmt.Sprintf("a %s is in progress in %s; finish or abort it", operation.name, g.dir)}
@@ -100,11 +100,11 @@ func (r *Repo) obstacle(ctx context.Context, g git, tip, commit string) (seeming
 	if path := overwrittenSubmodule(g.dir, changes); path != "" {
 		return nil, &InTheWay{fmt.Sprintf("it would delete the submodule %s in %s; save your work there, and run `git submodule deinit %[1]s`", path, g.dir)}
 	}
-	look := []string{"status", "--porcelain", "-z", "--no-renames", "--untracked-files=no", "--ignore-submodules=dirty", "--"}
+	statusArgs := []string{"status", "--porcelain", "-z", "--no-renames", "--untracked-files=no", "--ignore-submodules=dirty", "--"}
 	if len(changes) < 100 { // to name more would take longer than a look at all files
-		look = slices.AppendSeq(look, maps.Keys(changes))
+		statusArgs = slices.AppendSeq(statusArgs, maps.Keys(changes))
 	}
-	dirty, err := g.list(ctx, look...)
+	dirty, err := g.list(ctx, statusArgs...)
 	if err != nil {
 		return nil, err
 	}
@@ -118,7 +118,7 @@ func (r *Repo) obstacle(ctx context.Context, g git, tip, commit string) (seeming
 			files = append(files, line[3:])
 		}
 	}
-	files = append(files, r.differFromCheckout(ctx, g, modified)...)
+	files = append(files, r.reallyModified(ctx, g, modified)...)
 	for path, c := range changes {
 		// git itself refuses to replace a folder that holds something of the user's.
 		for at := path; absent(c.Old) && at != "."; at = filepath.Dir(at) {
@@ -132,14 +132,14 @@ func (r *Repo) obstacle(ctx context.Context, g git, tip, commit string) (seeming
 	if len(files) == 0 {
 		return modified, nil
 	}
-	return nil, &InTheWay{fmt.Sprintf("uncommitted changes in %s are in the way: %s; commit, stash or move them", g.dir, some(files))}
+	return nil, &InTheWay{fmt.Sprintf("uncommitted changes in %s are in the way: %s; commit, stash or move them", g.dir, listFiles(files))}
 }
 
 // overwrittenSubmodule returns one that is checked out in dir where a file or a link is
 // to be. git would delete all that is in it, without a look.
 func overwrittenSubmodule(dir string, changes map[string]entries) string {
 	for path, c := range changes {
-		if !strings.HasPrefix(c.Old, gitlinkMode) || strings.HasPrefix(c.New, gitlinkMode) || stateOf(filepath.Join(dir, path)) == "" {
+		if !strings.HasPrefix(c.Old, gitlinkMode) || strings.HasPrefix(c.New, gitlinkMode) || fingerprint(filepath.Join(dir, path)) == "" {
 			continue
 		}
 		for at := path; at != "."; at = filepath.Dir(at) {
@@ -151,12 +151,12 @@ func overwrittenSubmodule(dir string, changes map[string]entries) string {
 	return ""
 }
 
-// some lists the first few of files.
-func some(files []string) string {
-	const most = 10
+// listFiles lists the first few of files.
+func listFiles(files []string) string {
+	const limit = 10
 	files = slices.Compact(slices.Sorted(slices.Values(files)))
-	if len(files) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(files[:most], ", "), len(files)-most)
+	if len(files) > limit {
+		return fmt.Sprintf("%s and %d more", strings.Join(files[:limit], ", "), len(files)-limit)
 	}
 	return strings.Join(files, ", ")
 }

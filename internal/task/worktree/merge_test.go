@@ -10,10 +10,10 @@ import (
 
 func TestChangesThatFailTogetherDoNotLand(t *testing.T) {
 	t.Parallel()
-	f := start(t, "")
-	f.gate("test ! -e report && touch report && ! { test -e one && test -e two; }")
-	f.do("one", "touch one")
-	f.do("two", "touch two")
+	f := newFixture(t, "")
+	f.setGate("test ! -e report && touch report && ! { test -e one && test -e two; }")
+	f.doTask("one", "touch one")
+	f.doTask("two", "touch two")
 	early, two := f.candidate("two"), f.check("two").Change
 	f.land("one")
 	if err := f.Land(t.Context(), "main", early, "crux/dev/two", two.Head); !errors.Is(err, ErrMoved) {
@@ -29,8 +29,8 @@ func TestChangesThatFailTogetherDoNotLand(t *testing.T) {
 
 func TestAConflictGoesBackAsMarkers(t *testing.T) {
 	t.Parallel()
-	f := start(t, "printf '\\0' >image; echo c >c; git add .; git commit --amend -qm first")
-	f.do("t", `echo theirs >a; rm b; printf '\0a' >image; mkdir d; touch d/e; echo more >>c`)
+	f := newFixture(t, "printf '\\0' >image; echo c >c; git add .; git commit --amend -qm first")
+	f.doTask("t", `echo theirs >a; rm b; printf '\0a' >image; mkdir d; touch d/e; echo more >>c`)
 	f.user(`echo ours >a; echo ours >b; printf '\0b' >image; touch d; git mv c moved; git add .; git commit -qm ours`)
 	conflicts := must(f.Propose(t.Context(), f.check("t").Change, "main")).Conflicts
 	f.work.Setup = "! grep '<<<' a"
@@ -40,9 +40,9 @@ func TestAConflictGoesBackAsMarkers(t *testing.T) {
 	}
 	f.want(f.begin("t", true), "a")
 	f.agent("git merge --abort || :")
-	f.seal("t")
+	f.commitTask("t")
 	f.want(strings.Join(f.describe("t").Conflicts, " "), "a")
-	yielded := must(f.Yielded(t.Context(), f.do("t", "echo both >a; rm d; mkdir d; touch d/e").Change, conflicts))
+	yielded := must(f.Yielded(t.Context(), f.doTask("t", "echo both >a; rm d; mkdir d; touch d/e").Change, conflicts))
 	f.want(leftOutOf(Sealed{LeftOut: yielded}), "b: the task's side of a conflict!, image: the task's side of a conflict!")
 	f.land("t")
 	f.want(f.user("cat a b moved; ls d; git log --format=%s"), "both ours c more e Merge it ours first")
@@ -50,37 +50,37 @@ func TestAConflictGoesBackAsMarkers(t *testing.T) {
 
 func TestMarkersCountWhateverWroteThem(t *testing.T) {
 	t.Parallel()
-	f := start(t, `printf '<<<<<<< HEAD\n=======\n>>>>>>> x\n' >manual; seq 30 >>manual; echo '*.lock -diff' >.gitattributes; git add .; git commit -qm manual`)
-	f.do("t", `echo one >a; git stash -q; echo two >a; git commit -qam two; git stash pop || :
+	f := newFixture(t, `printf '<<<<<<< HEAD\n=======\n>>>>>>> x\n' >manual; seq 30 >>manual; echo '*.lock -diff' >.gitattributes; git add .; git commit -qm manual`)
+	f.doTask("t", `echo one >a; git stash -q; echo two >a; git commit -qam two; git stash pop || :
 		printf '<<<<<<< ours\r\n1\r\n=======\r\n2\r\n>>>>>>> theirs\r\n' | tee deps.lock fixture
 		git mv manual guide; echo more >>guide; printf 'Title\n=======\n' >b`)
 	f.want(strings.Join(f.describe("t").Conflicts, " "), "a deps.lock fixture")
-	f.do("t", "echo both >a; rm deps.lock; echo 'fixture conflict-marker-size=32' >>.gitattributes")
+	f.doTask("t", "echo both >a; rm deps.lock; echo 'fixture conflict-marker-size=32' >>.gitattributes")
 	f.want(strings.Join(f.describe("t").Conflicts, " "), "")
 }
 
 func TestWhatTheUserTakesOutOfTheBaseStaysOut(t *testing.T) {
-	const drop, commit = "git reset -q --hard HEAD^", "echo 1 >one; git add .; git commit -qm one; "
+	const cleanUp, commit = "git reset -q --hard HEAD^", "echo 1 >one; git add .; git commit -qm one; "
 	const other = "; echo 2 >two; git add .; git commit -qm two"
 	for name, c := range map[string]struct{ user, agent, later, want string }{
-		"a reset":                 {drop, "echo 1 >one", "", "a b one"},
-		"a reset and a commit":    {drop + other, commit, "", "a b one two"},
+		"a reset":                 {cleanUp, "echo 1 >one", "", "a b one"},
+		"a reset and a commit":    {cleanUp + other, commit, "", "a b one two"},
 		"an amendment":            {"git mv prod.cfg two; git commit -q --amend -m two", commit, "", "a b one two"},
-		"that the agent merges":   {drop + other, commit + "git merge -q --no-edit main", "", "a b one two"},
-		"that it rebases on":      {drop + other, commit + "git rebase -q main", "", "a b one two"},
-		"that it resets to":       {drop + other, "git reset -q --hard main; echo 1 >one", "", "a b one two"},
-		"after the agent's merge": {"true" + other, commit + "git merge -q --no-edit main", drop, "a b one prod.cfg"},
+		"that the agent merges":   {cleanUp + other, commit + "git merge -q --no-edit main", "", "a b one two"},
+		"that it rebases on":      {cleanUp + other, commit + "git rebase -q main", "", "a b one two"},
+		"that it resets to":       {cleanUp + other, "git reset -q --hard main; echo 1 >one", "", "a b one two"},
+		"after the agent's merge": {"true" + other, commit + "git merge -q --no-edit main", cleanUp, "a b one prod.cfg"},
 		"an agent that goes back": {"true", "git reset -q --hard HEAD^; echo 1 >one", "", "a b one prod.cfg"},
-		"the task's own on trial": {"true", commit, "git merge -q crux/dev/t; " + drop, "a b one prod.cfg"},
+		"the task's own on trial": {"true", commit, "git merge -q crux/dev/t; " + cleanUp, "a b one prod.cfg"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			f := start(t, "echo key >prod.cfg; git add .; git commit -qm oops")
+			f := newFixture(t, "echo key >prod.cfg; git add .; git commit -qm oops")
 			f.begin("t", false)
 			f.user(c.user)
 			f.agent(c.agent)
 			f.user(c.later)
-			f.seal("t")
+			f.commitTask("t")
 			tree := must(f.Apply(t.Context(), f.describe("t").Change, f.user("git rev-parse main"))).Tree
 			f.want(f.user("git ls-tree --name-only "+tree), ".gitignore "+c.want)
 			f.begin("t", true)
@@ -96,19 +96,19 @@ func TestWhatTheUserTakesOutOfTheBaseStaysOut(t *testing.T) {
 
 func TestWhatTheAgentPullsIsNotItsOwn(t *testing.T) {
 	t.Parallel()
-	f := start(t, `git clone -q . cache; cd cache; touch theirs; git add .; git commit -qm theirs; cd ..
+	f := newFixture(t, `git clone -q . cache; cd cache; touch theirs; git add .; git commit -qm theirs; cd ..
 		git remote add origin "$PWD/cache"; git fetch -q; git branch -qu origin/main; git config user.name Ann`)
-	sealed := f.do("t", "git pull -q --rebase origin main; touch one; git add .; git commit -qm one; git config user.name Bot")
-	f.want(must(f.AgentsMessage(t.Context(), sealed.Change, "main", "")), "one")
+	result := f.doTask("t", "git pull -q --rebase origin main; touch one; git add .; git commit -qm one; git config user.name Bot")
+	f.want(must(f.AgentsMessage(t.Context(), result.Change, "main", "")), "one")
 	f.land("t")
 	f.want(f.user("ls; git log -1 --format=%an"), "a b cache one Ann")
 }
 
 func TestAMergeDriverFindsItsProgram(t *testing.T) {
 	t.Parallel()
-	f := start(t, hook+`hook tools/merge 'sort -uo "$1" "$1" "$2"'; echo 'a merge=sorted' >.gitattributes; git add .; git commit -qm driver
+	f := newFixture(t, hook+`hook tools/merge 'sort -uo "$1" "$1" "$2"'; echo 'a merge=sorted' >.gitattributes; git add .; git commit -qm driver
 		git config merge.sorted.driver './tools/merge %A "%B"'`)
-	f.do("t", "echo c >>a")
+	f.doTask("t", "echo c >>a")
 	f.user("echo b >>a; git commit -qam b")
 	f.land("t")
 	f.want(f.user("cat a"), "a b c")
@@ -116,14 +116,14 @@ func TestAMergeDriverFindsItsProgram(t *testing.T) {
 
 func TestALinkIntoAWorktreeIsFound(t *testing.T) {
 	t.Parallel()
-	f := start(t, "")
-	f.do("t", "ln -s $PWD/a own; ln -s "+f.top+" users; ln -s a relative; ln -s /dev/null system")
+	f := newFixture(t, "")
+	f.doTask("t", "ln -s $PWD/a own; ln -s "+f.top+" users; ln -s a relative; ln -s /dev/null system")
 	f.want(strings.Join(f.describe("t").Links, " "), "own users")
 }
 
 func TestWhatComesAfterATaskHasPassedIsNotItsOwn(t *testing.T) {
 	t.Parallel()
-	f := start(t, "")
+	f := newFixture(t, "")
 	f.begin("t", false)
 	f.agent("echo 1 >one")
 	preview := must(f.Diff(t.Context(), must(f.Preview(t.Context(), f.task("t"), "main"))))
@@ -139,7 +139,7 @@ func TestWhatComesAfterATaskHasPassedIsNotItsOwn(t *testing.T) {
 
 func TestAnAgentsCommitIsTakenOffTheBase(t *testing.T) {
 	t.Parallel()
-	f := start(t, "git switch -qc elsewhere")
+	f := newFixture(t, "git switch -qc elsewhere")
 	first := f.user("git rev-parse main")
 	f.begin("t", false)
 	f.agent("git switch -q main; echo 1 >one; git add .; git commit -qm one; git commit -q --amend -m uno")
@@ -149,7 +149,7 @@ func TestAnAgentsCommitIsTakenOffTheBase(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	f.WatchBase(ctx, func() string { return "main" }, func(string) { cancel() })
 	f.want(f.user("git rev-parse main"), first)
-	f.seal("t")
+	f.commitTask("t")
 	f.want(f.changed("t"), "four one three")
 
 	// A person's commit stays, and so does what cannot be told from one.
@@ -157,17 +157,17 @@ func TestAnAgentsCommitIsTakenOffTheBase(t *testing.T) {
 	f.begin("u", false)
 	own := f.agent("touch five; git add .; git commit -qm five; git push -q . HEAD:main; git rev-parse HEAD")
 	f.want(strings.Join(must(f.GuardBase(t.Context(), "main")), ""), "")
-	f.want(strings.Join(f.seal("u").OnBase, " "), own)
+	f.want(strings.Join(f.commitTask("u").OnBase, " "), own)
 }
 
 func TestACommitIsSignedAsTheUsersWouldBe(t *testing.T) {
 	t.Parallel()
-	need(t, "ssh-keygen")
-	f := start(t, `ssh-keygen -q -t ed25519 -N '' -f .git/hidden; echo "p $(cat .git/hidden.pub)" >.git/signers
+	requireProgram(t, "ssh-keygen")
+	f := newFixture(t, `ssh-keygen -q -t ed25519 -N '' -f .git/hidden; echo "p $(cat .git/hidden.pub)" >.git/signers
 		for s in commit.gpgSign=yes gpg.format=ssh "user.signingKey=$PWD/.git/key" "gpg.ssh.allowedSignersFile=$PWD/.git/signers"; do
 			git config "${s%%=*}" "${s#*=}"
 		done`)
-	f.do("t", "touch one")
+	f.doTask("t", "touch one")
 	_, err := f.Sign(t.Context(), "main", f.check("t").Head)
 	if _, ok := errors.AsType[NotSigned](err); !ok {
 		t.Fatalf("without the key: %v", err)
@@ -179,8 +179,8 @@ func TestACommitIsSignedAsTheUsersWouldBe(t *testing.T) {
 
 func TestLandTouchesNothingOfTheUsers(t *testing.T) {
 	t.Parallel()
-	f := start(t, "")
-	head := f.do("t", "echo new >a; mkdir dir; touch dir/new cache; git add -f cache").Head
+	f := newFixture(t, "")
+	head := f.doTask("t", "echo new >a; mkdir dir; touch dir/new cache; git add -f cache").Head
 	commit := f.candidate("t")
 	for script, words := range map[string]string{
 		"echo mine >a":                    "in the way: a;",
@@ -198,7 +198,7 @@ func TestLandTouchesNothingOfTheUsers(t *testing.T) {
 		if way := new(*InTheWay); !errors.As(err, way) {
 			t.Fatalf("%s: got %v", script, err)
 		}
-		f.refused(err, words)
+		f.wantError(err, words)
 		f.want(f.user(look), before)
 		f.user("git rebase --abort || git bisect reset; rm -rf dir cache; git reset -q --hard")
 	}
@@ -207,26 +207,26 @@ func TestLandTouchesNothingOfTheUsers(t *testing.T) {
 	f.want(f.user("cat a b; git show :b"), "new mine staged")
 
 	f.user("git checkout -qb other")
-	f.do("u", "echo 1 >one")
+	f.doTask("u", "echo 1 >one")
 	f.land("u")
 	f.want(f.user("test ! -e one; git show main:one"), "1")
 }
 
 func TestLeftovers(t *testing.T) {
 	t.Parallel()
-	f := start(t, "")
-	f.do("moved", "touch one")
+	f := newFixture(t, "")
+	f.doTask("moved", "touch one")
 	f.land("moved")
 	f.agent("touch later")
-	f.do("open", "touch two")
-	f.do("held", "touch three")
+	f.doTask("open", "touch two")
+	f.doTask("held", "touch three")
 	f.land("held")
-	f.do("done", "touch four")
+	f.doTask("done", "touch four")
 	f.land("done")
 	f.user("git checkout -q crux/dev/held")
-	use := Use{Running: true, Agents: []string{"dev"}, Branches: map[string]string{"crux/dev/open": "open"}}
+	activity := Use{Running: true, Agents: []string{"dev"}, Branches: map[string]string{"crux/dev/open": "open"}}
 	var kept []string
-	for _, left := range must(f.Leftovers(t.Context(), func() (Use, error) { return use, nil })) {
+	for _, left := range must(f.Leftovers(t.Context(), func() (Use, error) { return activity, nil })) {
 		if left.InUse || left.Unsaved {
 			kept = append(kept, fmt.Sprint(strings.TrimPrefix(left.Name, f.top+"-crux"), ":", left.InUse))
 		} else {
@@ -251,8 +251,8 @@ func TestWithoutMarkersTheBasesVersionStays(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			f := start(t, "")
-			f.do("t", c.agent+"; touch one")
+			f := newFixture(t, "")
+			f.doTask("t", c.agent+"; touch one")
 			f.user(c.user + "; git add -A; git commit -qm base")
 			begun := must(f.Begin(t.Context(), f.task("t"), Updated, f.work))
 			f.starts["t"] = begun.Start
@@ -264,16 +264,16 @@ func TestWithoutMarkersTheBasesVersionStays(t *testing.T) {
 
 func TestAConflictInALargeFileLeavesItWhole(t *testing.T) {
 	t.Parallel()
-	need(t, "git-lfs")
-	f := start(t, "git lfs install --local; git lfs track '*.png'; echo old >logo.png; git add .; git commit -qm logo")
-	f.do("t", "echo task >logo.png; touch one")
+	requireProgram(t, "git-lfs")
+	f := newFixture(t, "git lfs install --local; git lfs track '*.png'; echo old >logo.png; git add .; git commit -qm logo")
+	f.doTask("t", "echo task >logo.png; touch one")
 	f.user("echo base >logo.png; git commit -qam base")
 	f.want(f.begin("t", true), "logo.png")
 	f.want(f.agent("cat logo.png"), "base")
 
 	f.begin("u", false)
 	f.user("echo later >logo.png; git commit -qam later")
-	f.do("u", "echo task >logo.png; git commit -qam task; git merge -q main || :")
+	f.doTask("u", "echo task >logo.png; git commit -qam task; git merge -q main || :")
 	f.want(strings.Join(f.describe("u").Conflicts, " "), "logo.png")
 }
 
@@ -281,9 +281,9 @@ func TestLandDeletesNothingInASubmodule(t *testing.T) {
 	for _, script := range []string{"ln -s ../a deps/lib", "rm -rf deps; touch deps"} {
 		t.Run(script, func(t *testing.T) {
 			t.Parallel()
-			f := start(t, "git clone -q . cache; git -c protocol.file.allow=always submodule -q add ./cache deps/lib; git commit -qm lib; echo mine >deps/lib/a")
-			head := f.do("t", "git rm -q deps/lib; mkdir -p deps; "+script).Head
-			f.refused(f.Land(t.Context(), "main", f.candidate("t"), "crux/dev/t", head), "the submodule deps/lib")
+			f := newFixture(t, "git clone -q . cache; git -c protocol.file.allow=always submodule -q add ./cache deps/lib; git commit -qm lib; echo mine >deps/lib/a")
+			head := f.doTask("t", "git rm -q deps/lib; mkdir -p deps; "+script).Head
+			f.wantError(f.Land(t.Context(), "main", f.candidate("t"), "crux/dev/t", head), "the submodule deps/lib")
 			f.want(f.user("cat deps/lib/a; git submodule -q deinit -f deps/lib"), "mine")
 			f.land("t")
 		})
@@ -292,7 +292,7 @@ func TestLandDeletesNothingInASubmodule(t *testing.T) {
 
 func TestATaskThatStoredNoStartBringsOnlyItsOwn(t *testing.T) {
 	t.Parallel()
-	f := start(t, `echo key >prod.cfg; git add .; git commit -qm oops
+	f := newFixture(t, `echo key >prod.cfg; git add .; git commit -qm oops
 		git switch -qc crux/dev/t; mkdir dist; touch one .env dist/out; git add .; git commit -qm one; git switch -q main
 		git rm -q prod.cfg; git commit -q --amend --allow-empty -m oops`)
 	f.want(f.changed("t"), ".env dist/out one")

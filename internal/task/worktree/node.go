@@ -17,69 +17,69 @@ import (
 // Follow brings in what the hub has made of branch, which is at theirs there. With ""
 // the hub has none, and the branch starts anew unless it has work that the hub never got.
 // It reports whether the branch has changed, after which the worktree needs Begin.
-func (r *Repo) Follow(ctx context.Context, task Task, theirs string, work config.Work) (changed bool, err error) {
+func (r *Repo) Follow(ctx context.Context, task Task, hubHead string, work config.Work) (changed bool, err error) {
 	branch := task.Branch
-	t, err := r.take(ctx, folder(task.Agent), work.Base)
+	w, err := r.acquire(ctx, worktreeName(task.Agent), work.Base)
 	if err != nil {
 		return false, err
 	}
-	defer t.unlock()
+	defer w.unlock()
 	shared, err := r.git.find(ctx, sharedRefs+branch)
 	tip, other := r.git.find(ctx, heads+branch)
 	if err := cmp.Or(err, other); err != nil {
 		return false, err
 	}
-	changed = theirs != tip && (theirs != shared || tip == "")
+	changed = hubHead != tip && (hubHead != shared || tip == "")
 	if changed {
-		if err := t.follow(ctx, branch, theirs, shared, work.Base); err != nil {
+		if err := w.syncBranch(ctx, branch, hubHead, shared, work.Base); err != nil {
 			return false, fmt.Errorf("bring in the hub's %s: %w", branch, err)
 		}
 	}
-	if theirs == shared {
+	if hubHead == shared {
 		return changed, nil
 	}
-	return changed, r.Shared(ctx, branch, theirs)
+	return changed, r.Shared(ctx, branch, hubHead)
 }
 
-func (t *tree) follow(ctx context.Context, branch, theirs, shared, base string) error {
-	if err := t.mayHave(ctx, branch); err != nil {
+func (w *worktree) syncBranch(ctx context.Context, branch, hubHead, shared, base string) error {
+	if err := w.checkBranchFree(ctx, branch); err != nil {
 		return err
 	}
-	if t.Branch == branch { // any other is saved by the next Begin
-		if err := t.save(ctx, base); err != nil {
+	if w.Branch == branch { // any other is saved by the next Begin
+		if err := w.saveWork(ctx, base); err != nil {
 			return err
 		}
 	}
-	tip, err := t.repo.Tip(ctx, branch)
+	tip, err := w.repo.Tip(ctx, branch)
 	if err != nil {
 		return err
 	}
-	next := theirs
+	next := hubHead
 	switch both := tip != "" && tip != shared; {
-	case both && theirs == "":
+	case both && hubHead == "":
 		return nil
 	case both: // markers are committed, and go back to the agent, whose side they call the task's
-		next, err = t.repo.join(ctx, theirs, tip, t.ownMessage("Merge the commits made on the hub"))
-	case theirs == "":
-		next, err = t.repo.baseTip(ctx, base)
+		next, err = w.repo.mergeCommits(ctx, hubHead, tip, w.cruxMessage("Merge the commits made on the hub"))
+	case hubHead == "":
+		next, err = w.repo.baseTip(ctx, base)
 	}
 	switch {
 	case err != nil:
 		return err
-	case t.Branch == branch:
-		return t.switchTo(ctx, branch, next)
+	case w.Branch == branch:
+		return w.switchTo(ctx, branch, next)
 	}
-	return t.repo.move(ctx, heads+branch, next, tip)
+	return w.repo.moveRef(ctx, heads+branch, next, tip)
 }
 
 // Return packs a branch for the hub, which had sent p.
-func (r *Repo) Return(ctx context.Context, post Post, branch string, p Parcel) (Parcel, error) {
+func (r *Repo) Return(ctx context.Context, store Post, branch string, p Parcel) (Parcel, error) {
 	head, err := r.Tip(ctx, branch)
 	if err != nil {
 		return Parcel{}, err
 	}
 	tips := map[string]string{heads + branch: head}
-	bundle, err := r.pack(ctx, post, tips, []string{p.Tip, cmp.Or(p.Head, p.Tip)})
+	bundle, err := r.uploadBundle(ctx, store, tips, []string{p.Tip, cmp.Or(p.Head, p.Tip)})
 	return Parcel{Bundle: bundle, Head: tips[heads+branch]}, err
 }
 
@@ -94,13 +94,13 @@ func (r *Repo) Shared(ctx context.Context, branch, commit string) error {
 	case !isID(commit):
 		return fmt.Errorf("%q names no commit", commit)
 	}
-	return r.move(ctx, sharedRefs+branch, commit, old)
+	return r.moveRef(ctx, sharedRefs+branch, commit, old)
 }
 
 // Follows reports that the node has all that the hub has of branch, which is at theirs there.
-func (r *Repo) Follows(ctx context.Context, branch, theirs string) (bool, error) {
+func (r *Repo) Follows(ctx context.Context, branch, hubHead string) (bool, error) {
 	shared, err := r.git.find(ctx, sharedRefs+branch)
-	return theirs != "" && shared == theirs, err
+	return hubHead != "" && shared == hubHead, err
 }
 
 // Prune deletes the other branches of branch's agent, if the hub has all of them.

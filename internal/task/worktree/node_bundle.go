@@ -38,8 +38,8 @@ func isID(text string) bool {
 	return (len(text) == 40 || len(text) == 64) && strings.Trim(text, "0123456789abcdef") == ""
 }
 
-// known returns those of commits that the repository has.
-func (r *Repo) known(ctx context.Context, commits []string) ([]string, error) {
+// existingCommits returns those of commits that the repository has.
+func (r *Repo) existingCommits(ctx context.Context, commits []string) ([]string, error) {
 	commits = slices.DeleteFunc(slices.Clone(commits), func(id string) bool { return !isID(id) })
 	out, err := r.git.with(strings.Join(commits, "\n")).run(ctx, "cat-file", "--batch-check=%(objectname) %(objecttype)")
 	var found []string
@@ -51,30 +51,30 @@ func (r *Repo) known(ctx context.Context, commits []string) ([]string, error) {
 	return found, err
 }
 
-// pack uploads a bundle of refs, without what lies behind have. tips maps each
+// uploadBundle uploads a bundle of refs, without what lies behind have. tips maps each
 // ref to its commit, and is corrected for one that has moved on.
-func (r *Repo) pack(ctx context.Context, post Post, tips map[string]string, have []string) (name string, err error) {
+func (r *Repo) uploadBundle(ctx context.Context, store Post, tips map[string]string, have []string) (name string, err error) {
 	var refs []string
-	var had strings.Builder
+	var excluded strings.Builder
 	for _, id := range have {
-		had.WriteString("^" + id + "\n")
+		excluded.WriteString("^" + id + "\n")
 	}
 	for ref, tip := range tips {
-		if news, err := r.git.with(had.String()).run(ctx, "rev-list", "-1", tip, "--stdin"); err != nil {
+		if newest, err := r.git.with(excluded.String()).run(ctx, "rev-list", "-1", tip, "--stdin"); err != nil {
 			return "", err
-		} else if news != "" { // git refuses to make an empty bundle
+		} else if newest != "" { // git refuses to make an empty bundle
 			refs = append(refs, ref)
 		}
 	}
 	if len(refs) == 0 {
 		return "", nil
 	}
-	file, drop, err := r.spool()
+	file, cleanUp, err := r.createBundleFile()
 	if err != nil {
 		return "", err
 	}
-	defer drop()
-	g := r.git.with(had.String())
+	defer cleanUp()
+	g := r.git.with(excluded.String())
 	g.output = file
 	if err := g.do(ctx, slices.Concat([]string{"bundle", "create", "-q", "-"}, refs, []string{"--stdin"})...); err != nil {
 		return "", err
@@ -90,22 +90,22 @@ func (r *Repo) pack(ctx context.Context, post Post, tips map[string]string, have
 	if _, err := file.Seek(0, io.SeekStart); err != nil {
 		return "", err
 	}
-	return post.Upload(ctx, file)
+	return store.Upload(ctx, file)
 }
 
-// unpack stores a bundle's objects, and makes sure that commits are then whole. It
+// downloadBundle stores a bundle's objects, and makes sure that commits are then whole. It
 // heeds none of the bundle's refs.
-func (r *Repo) unpack(ctx context.Context, post Post, name string, commits ...string) error {
+func (r *Repo) downloadBundle(ctx context.Context, store Post, name string, commits ...string) error {
 	if slices.ContainsFunc(commits, func(id string) bool { return !isID(id) }) {
 		return fmt.Errorf("%q names no commits", commits)
 	}
 	if name != "" {
-		file, drop, err := r.spool()
+		file, cleanUp, err := r.createBundleFile()
 		if err != nil {
 			return err
 		}
-		defer drop()
-		if err := post.Download(ctx, name, file); err != nil {
+		defer cleanUp()
+		if err := store.Download(ctx, name, file); err != nil {
 			return err
 		}
 		if err := r.git.do(ctx, "bundle", "unbundle", file.Name()); err != nil {
@@ -115,8 +115,8 @@ func (r *Repo) unpack(ctx context.Context, post Post, name string, commits ...st
 	return r.git.with(strings.Join(commits, "^{commit}\n")+"^{commit}\n").do(ctx, "rev-list", "--objects", "--quiet", "--stdin", "--not", "--all")
 }
 
-// spool returns a file for a bundle.
-func (r *Repo) spool() (file *os.File, drop func(), err error) {
+// createBundleFile returns a file for a bundle.
+func (r *Repo) createBundleFile() (file *os.File, cleanUp func(), err error) {
 	dir, remove, err := r.scratchDir()
 	if err != nil {
 		return nil, nil, err
@@ -128,7 +128,7 @@ func (r *Repo) spool() (file *os.File, drop func(), err error) {
 	}, err
 }
 
-// shallow returns the commits whose parents the repository lacks by design.
-func (r *Repo) shallow() []string {
-	return strings.Fields(readLine(filepath.Join(r.common, "shallow")))
+// shallowCommits returns the commits whose parents the repository lacks by design.
+func (r *Repo) shallowCommits() []string {
+	return strings.Fields(readText(filepath.Join(r.commonDir, "shallow")))
 }

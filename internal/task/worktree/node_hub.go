@@ -10,13 +10,13 @@ import (
 
 // Send packs the base, and branch if one is named, for a node that has the commits have.
 // The commit that passed for the branch goes along, for a reviewer.
-func (r *Repo) Send(ctx context.Context, post Post, base, branch string, have []string) (Parcel, error) {
-	p := Parcel{Base: base, Prefix: r.prefix, Shallow: r.shallow()}
+func (r *Repo) Send(ctx context.Context, store Post, base, branch string, have []string) (Parcel, error) {
+	p := Parcel{Base: base, Prefix: r.prefix, Shallow: r.shallowCommits()}
 	tip, err := r.baseTip(ctx, base)
 	if err != nil {
 		return p, err
 	}
-	if have, err = r.known(ctx, have); err != nil {
+	if have, err = r.existingCommits(ctx, have); err != nil {
 		return p, err
 	}
 	tips := map[string]string{heads + base: tip}
@@ -29,7 +29,7 @@ func (r *Repo) Send(ctx context.Context, post Post, base, branch string, have []
 			tips[ref] = commit
 		}
 	}
-	p.Bundle, err = r.pack(ctx, post, tips, have)
+	p.Bundle, err = r.uploadBundle(ctx, store, tips, have)
 	p.Tip = tips[heads+base]
 	p.Head = tips[heads+branch]
 	p.Thin = len(have) > 0
@@ -38,8 +38,8 @@ func (r *Repo) Send(ctx context.Context, post Post, base, branch string, have []
 
 // Receive sets branch, and no other ref, to what a node has made of the commit old.
 // start is where the node says that its change starts. It returns ErrMoved if a person has changed the branch since.
-func (r *Repo) Receive(ctx context.Context, post Post, branch, old string, p Parcel, start string) error {
-	if err := r.unpack(ctx, post, p.Bundle, p.Head, cmp.Or(start, p.Head)); err != nil {
+func (r *Repo) Receive(ctx context.Context, store Post, branch, old string, p Parcel, start string) error {
+	if err := r.downloadBundle(ctx, store, p.Bundle, p.Head, cmp.Or(start, p.Head)); err != nil {
 		return fmt.Errorf("take the node's commits: %w", err)
 	}
 	if _, err := r.git.fork(ctx, cmp.Or(start, p.Head), p.Head); err != nil {
@@ -52,8 +52,8 @@ func (r *Repo) Receive(ctx context.Context, post Post, branch, old string, p Par
 	if tip != old {
 		return ErrMoved
 	}
-	if err := r.vacant(ctx, branch, ""); err != nil {
+	if err := r.checkBranchFree(ctx, branch, ""); err != nil {
 		return err
 	}
-	return r.move(ctx, heads+branch, p.Head, tip)
+	return r.moveRef(ctx, heads+branch, p.Head, tip)
 }

@@ -24,20 +24,20 @@ var errNoMirror = errors.New("the node has no copy of the hub's repository yet")
 const prefixFile = "crux-prefix"
 
 // OnNode returns a node's repository, which may not have been fetched yet.
-func OnNode(root project.Project) *Repo {
-	dir := root.State("repo.git")
-	if resolved, err := filepath.EvalSymlinks(root.State()); err == nil {
+func OnNode(proj project.Project) *Repo {
+	dir := proj.State("repo.git")
+	if resolved, err := filepath.EvalSymlinks(proj.State()); err == nil {
 		dir = filepath.Join(resolved, "repo.git")
 	}
 	return &Repo{
-		root: root, mirror: true, common: dir, prefix: readLine(filepath.Join(dir, prefixFile)),
-		git: git{dir: dir, mark: strayMark(root) + "git", options: []string{"-c", "safe.bareRepository=all"}},
+		project: proj, isMirror: true, commonDir: dir, prefix: readText(filepath.Join(dir, prefixFile)),
+		git: git{dir: dir, mark: processMarkPrefix(proj) + "git", options: []string{"-c", "safe.bareRepository=all"}},
 	}
 }
 
 // Mirror opens a node's repository, and returns the base that it fetched last.
-func Mirror(ctx context.Context, root project.Project) (r *Repo, base string, err error) {
-	r = OnNode(root)
+func Mirror(ctx context.Context, proj project.Project) (r *Repo, base string, err error) {
+	r = OnNode(proj)
 	if r.prefix == "" {
 		return nil, "", errNoMirror
 	}
@@ -47,57 +47,57 @@ func Mirror(ctx context.Context, root project.Project) (r *Repo, base string, er
 }
 
 // Provided returns what a mirror's Provide would, if that has nothing to do. It runs no git.
-func Provided(root project.Project, agent, workdir string) (dir string, ok bool) {
-	r := OnNode(root)
-	inside, err := r.inCheckout(within(string(root), workdir))
-	return filepath.Join(r.place(folder(agent)), inside), err == nil && r.prefix != "" && r.provided(agent, inside)
+func Provided(proj project.Project, agent, workdir string) (dir string, ok bool) {
+	r := OnNode(proj)
+	inside, err := r.pathInCheckout(absPath(string(proj), workdir))
+	return filepath.Join(r.dirOf(worktreeName(agent)), inside), err == nil && r.prefix != "" && r.isWorkdirReady(agent, inside)
 }
 
 // Fetch brings a node's mirror up to date, and makes it if need be. ask gets a Parcel
 // from the hub's Send. Of the refs, only the base moves.
-func Fetch(ctx context.Context, root project.Project, post Post, ask func(have []string) (Parcel, error)) (*Repo, Parcel, error) {
-	if err := needGit(); err != nil {
+func Fetch(ctx context.Context, proj project.Project, store Post, request func(have []string) (Parcel, error)) (*Repo, Parcel, error) {
+	if err := requireGit(); err != nil {
 		return nil, Parcel{}, err
 	}
 	// One at a time, so that an older base never follows a newer.
-	unlock, err := OnNode(root).lock(ctx, fetchLock)
+	unlock, err := OnNode(proj).lock(ctx, fetchLock)
 	if err != nil {
 		return nil, Parcel{}, err
 	}
 	defer unlock()
-	r := OnNode(root)
-	p, err := r.fetch(ctx, post, ask, r.holdings(ctx))
+	r := OnNode(proj)
+	p, err := r.fetch(ctx, store, request, r.recentCommits(ctx))
 	if err != nil && p.Thin && ctx.Err() == nil { // a shallow or partial clone has less than it seems to
-		p, err = r.fetch(ctx, post, ask, nil)
+		p, err = r.fetch(ctx, store, request, nil)
 	}
 	if err != nil {
 		return nil, p, err
 	}
 	// Each bundle leaves a pack and its index, and no person's git tidies up here.
-	if entries, _ := os.ReadDir(filepath.Join(r.common, "objects", "pack")); len(entries) > 100 {
+	if entries, _ := os.ReadDir(filepath.Join(r.commonDir, "objects", "pack")); len(entries) > 100 {
 		_ = r.git.do(ctx, "repack", "-q", "-a", "-d", "--keep-unreachable") // it only saves time
 	}
 	r.git.identify(ctx)
 	return r, p, nil
 }
 
-// folderGit runs git in the node's own folder, which may be no repository.
-func (r *Repo) folderGit() git { return git{dir: string(r.root), mark: r.git.mark} }
+// projectGit runs git in the node's own folder, which may be no repository.
+func (r *Repo) projectGit() git { return git{dir: string(r.project), mark: r.git.mark} }
 
-// holdings names recent commits that need not be sent: the mirror's, or at first those
+// recentCommits names recent commits that need not be sent: the mirror's, or at first those
 // of a clone in the node's folder.
-func (r *Repo) holdings(ctx context.Context) []string {
+func (r *Repo) recentCommits(ctx context.Context) []string {
 	g, from := r.git, "--branches"
 	if r.prefix == "" {
-		g = r.folderGit()
+		g = r.projectGit()
 		from = "HEAD"
 	}
 	commits, _ := g.run(ctx, "rev-list", "--max-count=500", from, "--") // then all is sent
 	return strings.Fields(commits)
 }
 
-func (r *Repo) fetch(ctx context.Context, post Post, ask func([]string) (Parcel, error), have []string) (Parcel, error) {
-	p, err := ask(have)
+func (r *Repo) fetch(ctx context.Context, store Post, request func([]string) (Parcel, error), have []string) (Parcel, error) {
+	p, err := request(have)
 	if err != nil {
 		return p, err
 	}
@@ -105,16 +105,16 @@ func (r *Repo) fetch(ctx context.Context, post Post, ask func([]string) (Parcel,
 		return p, fmt.Errorf("the hub has sent no usable repository: its project is in %q, and its history ends at %q", p.Prefix, p.Shallow)
 	}
 	if r.prefix == "" {
-		if err := r.found(ctx, p); err != nil {
+		if err := r.initMirror(ctx, p); err != nil {
 			return p, err
 		}
 	}
-	if ends := slices.Compact(slices.Sorted(slices.Values(append(r.shallow(), p.Shallow...)))); len(p.Shallow) > 0 {
-		if err := fileutil.Replace(filepath.Join(r.common, "shallow"), []byte(strings.Join(ends, "\n")+"\n"), 0o600); err != nil {
+	if ends := slices.Compact(slices.Sorted(slices.Values(append(r.shallowCommits(), p.Shallow...)))); len(p.Shallow) > 0 {
+		if err := fileutil.Replace(filepath.Join(r.commonDir, "shallow"), []byte(strings.Join(ends, "\n")+"\n"), 0o600); err != nil {
 			return p, err
 		}
 	}
-	if err := r.unpack(ctx, post, p.Bundle, p.Tip, cmp.Or(p.Head, p.Tip)); err != nil {
+	if err := r.downloadBundle(ctx, store, p.Bundle, p.Tip, cmp.Or(p.Head, p.Tip)); err != nil {
 		return p, fmt.Errorf("take the hub's commits: %w", err)
 	}
 	// An agent's commit on the mirror's base would be overwritten.
@@ -123,29 +123,29 @@ func (r *Repo) fetch(ctx context.Context, post Post, ask func([]string) (Parcel,
 	}
 	old, err := r.git.find(ctx, heads+p.Base)
 	if err == nil && old != p.Tip {
-		err = r.move(ctx, heads+p.Base, p.Tip, old)
+		err = r.moveRef(ctx, heads+p.Base, p.Tip, old)
 	}
-	if head := "ref: " + heads + p.Base; err == nil && readLine(filepath.Join(r.common, "HEAD")) != head {
-		err = fileutil.Replace(filepath.Join(r.common, "HEAD"), []byte(head+"\n"), 0o600)
+	if head := "ref: " + heads + p.Base; err == nil && readText(filepath.Join(r.commonDir, "HEAD")) != head {
+		err = fileutil.Replace(filepath.Join(r.commonDir, "HEAD"), []byte(head+"\n"), 0o600)
 	}
 	if err == nil && r.prefix != p.Prefix {
 		r.prefix = p.Prefix
-		err = fileutil.Replace(filepath.Join(r.common, prefixFile), []byte(p.Prefix+"\n"), 0o600)
+		err = fileutil.Replace(filepath.Join(r.commonDir, prefixFile), []byte(p.Prefix+"\n"), 0o600)
 	}
 	return p, err
 }
 
-// found makes an empty mirror, with what a clone in the node's folder can give it.
-func (r *Repo) found(ctx context.Context, p Parcel) error {
-	local := r.folderGit()
+// initMirror makes an empty mirror, with what a clone in the node's folder can give it.
+func (r *Repo) initMirror(ctx context.Context, p Parcel) error {
+	local := r.projectGit()
 	format := "--object-format=sha1"
 	if len(p.Tip) == 64 {
 		format = "--object-format=sha256"
 	}
-	if err := os.RemoveAll(r.common); err != nil { // what a kill has left; no worktree belongs to it yet
+	if err := os.RemoveAll(r.commonDir); err != nil { // what a kill has left; no worktree belongs to it yet
 		return err
 	}
-	if err := local.do(ctx, "init", "-q", "--bare", "--template=", format, r.common); err != nil {
+	if err := local.do(ctx, "init", "-q", "--bare", "--template=", format, r.commonDir); err != nil {
 		return err
 	}
 	// Submodules and large files are fetched from origin.

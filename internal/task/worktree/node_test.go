@@ -13,37 +13,37 @@ import (
 	"crux/internal/project"
 )
 
-// pair is a hub's repository, a node's folder, and the post between them.
-type pair struct {
+// nodeFixture is a hub's repository, a node's folder, and the post between them.
+type nodeFixture struct {
 	*fixture
 	folder string
 	mirror *Repo
-	parcel bytes.Buffer
+	bundle bytes.Buffer
 	// sent counts the bytes of all bundles.
 	sent int64
 }
 
-func (p *pair) Upload(_ context.Context, file io.Reader) (string, error) {
-	n, err := p.parcel.ReadFrom(file)
+func (p *nodeFixture) Upload(_ context.Context, file io.Reader) (string, error) {
+	n, err := p.bundle.ReadFrom(file)
 	p.sent += n
 	return "bundle", err
 }
 
-func (p *pair) Download(_ context.Context, _ string, file io.Writer) error {
-	_, err := p.parcel.WriteTo(file)
+func (p *nodeFixture) Download(_ context.Context, _ string, file io.Writer) error {
+	_, err := p.bundle.WriteTo(file)
 	return err
 }
 
-// paired runs a script in the node's folder, in which $hub is the hub's.
-func paired(f *fixture, script string) *pair {
-	p := &pair{fixture: f, folder: must(filepath.EvalSymlinks(f.TempDir()))}
+// newNodeFixture runs a script in the node's folder, in which $hub is the hub's.
+func newNodeFixture(f *fixture, script string) *nodeFixture {
+	p := &nodeFixture{fixture: f, folder: must(filepath.EvalSymlinks(f.TempDir()))}
 	f.sh(p.folder, "hub='"+f.top+"'\n"+script)
-	f.tree = OnNode(project.Project(p.folder)).place("dev")
+	f.workdir = OnNode(project.Project(p.folder)).dirOf("dev")
 	return p
 }
 
-// offer takes a step on the node, as far as its answer.
-func (p *pair) offer(task string, seal bool) (from string, back Parcel) {
+// stepOnNode takes a step on the node, as far as its answer.
+func (p *nodeFixture) stepOnNode(task string, seal bool) (from string, back Parcel) {
 	ctx, branch := p.Context(), p.task(task).Branch
 	mirror, sent, err := Fetch(ctx, project.Project(p.folder), p, func(have []string) (Parcel, error) {
 		return p.Send(ctx, p, "main", branch, have)
@@ -58,18 +58,18 @@ func (p *pair) offer(task string, seal bool) (from string, back Parcel) {
 	return sent.Head, must(mirror.Return(ctx, p, branch, sent))
 }
 
-func (p *pair) receive(task, from string, back Parcel) error {
+func (p *nodeFixture) receive(task, from string, back Parcel) error {
 	return p.Receive(p.Context(), p, p.task(task).Branch, from, back, p.user("git rev-parse main"))
 }
 
-func (p *pair) step(task string, seal bool) string {
-	from, back := p.offer(task, seal)
+func (p *nodeFixture) step(task string, seal bool) string {
+	from, back := p.stepOnNode(task, seal)
 	must(0, p.receive(task, from, back))
 	must(0, p.mirror.Shared(p.Context(), p.task(task).Branch, back.Head))
 	return back.Head
 }
 
-func (p *pair) person(script string) {
+func (p *nodeFixture) commitOnHub(script string) {
 	p.user("git checkout -q crux/dev/t; " + script + "; git checkout -q main")
 }
 
@@ -86,7 +86,7 @@ func TestANodesFolderMayBeAnything(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			p := paired(start(t, "head -c 100000 /dev/urandom >large; git add .; git commit -qm large; echo c >c; git add .; git commit -qm c"), c.script)
+			p := newNodeFixture(newFixture(t, "head -c 100000 /dev/urandom >large; git add .; git commit -qm large; echo c >c; git add .; git commit -qm c"), c.script)
 			const state = "git for-each-ref 2>&1 && git status --porcelain; true"
 			before := p.sh(p.folder, state)
 			p.step("t", false)
@@ -104,12 +104,12 @@ func TestANodesFolderMayBeAnything(t *testing.T) {
 
 func TestAShallowHubWithItsProjectInASubfolder(t *testing.T) {
 	t.Parallel()
-	f := start(t, `mkdir app; echo c >app/c; git add .; git commit -qm app; git clone -q --depth 1 "file://$PWD" shallow`)
+	f := newFixture(t, `mkdir app; echo c >app/c; git add .; git commit -qm app; git clone -q --depth 1 "file://$PWD" shallow`)
 	f.top = filepath.Join(f.top, "shallow")
 	f.Repo, f.work.Copy, f.work.Setup = must(Open(t.Context(), project.Project(f.top+"/app"))), []string{".env"}, "cat .env c >made"
-	p := paired(f, "echo key >.env")
+	p := newNodeFixture(f, "echo key >.env")
 	p.step("t", false)
-	p.want(must(p.mirror.Provide(t.Context(), "dev", p.folder, p.work)), p.tree+"/app")
+	p.want(must(p.mirror.Provide(t.Context(), "dev", p.folder, p.work)), p.workdir+"/app")
 	p.want(p.agent("cat app/made; echo d >app/d; git add -A; git commit -qm all"), "key c")
 	p.step("t", true)
 	p.want(p.user("git log --format= --name-only main..crux/dev/t"), "app/d")
@@ -117,7 +117,7 @@ func TestAShallowHubWithItsProjectInASubfolder(t *testing.T) {
 
 func TestBothSidesChangeABranch(t *testing.T) {
 	t.Parallel()
-	p := paired(start(t, ""), "true")
+	p := newNodeFixture(newFixture(t, ""), "true")
 	p.step("t", false)
 	p.agent("echo 1 >one")
 	p.step("t", true)
@@ -126,14 +126,14 @@ func TestBothSidesChangeABranch(t *testing.T) {
 	p.agent("git mv one uno; git commit -q --amend -m amended")
 	p.step("t", true)
 	p.want(p.changed("t"), "uno")
-	p.person("git mv uno eins; git commit -q --amend -m again")
+	p.commitOnHub("git mv uno eins; git commit -q --amend -m again")
 	p.step("t", false)
 	p.want(p.agent("ls"), "a b eins")
 
 	// An answer is lost, and a person commits before the next is taken.
 	p.agent("echo 2 >two")
-	from, back := p.offer("t", true)
-	p.person("echo 3 >three; git add .; git commit -qm three")
+	from, back := p.stepOnNode("t", true)
+	p.commitOnHub("echo 3 >three; git add .; git commit -qm three")
 	if err := p.receive("t", from, back); !errors.Is(err, ErrMoved) {
 		t.Fatalf("got %v, want ErrMoved", err)
 	}
@@ -141,7 +141,7 @@ func TestBothSidesChangeABranch(t *testing.T) {
 	p.want(p.changed("t"), "eins three two")
 
 	p.agent("echo agent >a")
-	p.person("echo person >a; git commit -qam person")
+	p.commitOnHub("echo person >a; git commit -qam person")
 	p.step("t", true)
 	p.want(strings.Join(p.describe("t").Conflicts, " "), "a")
 
@@ -152,7 +152,7 @@ func TestBothSidesChangeABranch(t *testing.T) {
 
 func TestANodeKeepsOnlyBranchesThatTheHubLacks(t *testing.T) {
 	t.Parallel()
-	p := paired(start(t, ""), "true")
+	p := newNodeFixture(newFixture(t, ""), "true")
 	p.step("done", false)
 	p.agent("echo 1 >one")
 	p.step("done", true)
@@ -168,22 +168,22 @@ func TestANodeKeepsOnlyBranchesThatTheHubLacks(t *testing.T) {
 
 func TestTheHubTakesOneWholeBranchFromABundle(t *testing.T) {
 	t.Parallel()
-	p := paired(start(t, ""), "true")
+	p := newNodeFixture(newFixture(t, ""), "true")
 	base := p.step("t", false)
 	head := p.agent("echo 1 >one; git add .; git commit -qm one; git tag v1; git branch -f main; git rev-parse HEAD")
 	alien := p.agent("git branch alien $(git commit-tree -m alien HEAD^{tree}); git rev-parse alien")
 	p.agent("git bundle create -q all.bundle --all")
-	bundle := must(os.ReadFile(filepath.Join(p.tree, "all.bundle")))
+	bundle := must(os.ReadFile(filepath.Join(p.workdir, "all.bundle")))
 	receive := func(data []byte, head string) error {
-		p.parcel.Write(data)
+		p.bundle.Write(data)
 		return p.receive("t", base, Parcel{Bundle: "bundle", Head: head})
 	}
-	p.refused(receive(bundle[:len(bundle)-50], head), "take the node's commits")
-	p.refused(receive(bundle, "--all"), "names no commits")
-	p.refused(receive(bundle, strings.Repeat("1", 40)), "take the node's commits")
-	p.refused(receive(bundle, alien), "no history in common")
+	p.wantError(receive(bundle[:len(bundle)-50], head), "take the node's commits")
+	p.wantError(receive(bundle, "--all"), "names no commits")
+	p.wantError(receive(bundle, strings.Repeat("1", 40)), "take the node's commits")
+	p.wantError(receive(bundle, alien), "no history in common")
 	p.user("git checkout -q crux/dev/t")
-	p.refused(receive(bundle, head), "is checked out in")
+	p.wantError(receive(bundle, head), "is checked out in")
 	p.user("git checkout -q main")
 	must(0, receive(bundle, head))
 	p.want(p.user("git for-each-ref --format='%(refname:short) %(objectname)'"), "crux/dev/t "+head+" main "+base)

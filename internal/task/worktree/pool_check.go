@@ -26,31 +26,31 @@ func (r *Repo) Check(ctx context.Context, task Task, change Change, message stri
 	if checked.Head, err = r.git.commit(ctx, change.Head+"^{tree}", message, change.Start); err != nil {
 		return checked, err
 	}
-	if len(work.Gates) > 0 || work.Hooks && r.findHooks(ctx).any() {
+	if len(work.Gates) > 0 || work.Hooks && r.findHooks(ctx).mayHaveHooks() {
 		if checked, err = r.checkInPool(ctx, task, checked.Change, work); err != nil || checked.Failure != nil || checked.Empty {
 			return checked, err
 		}
 	}
 	// The commit is on no branch, and git would drop it in time.
-	return checked, r.set(ctx, checkedRefs+task.Branch, checked.Head)
+	return checked, r.setRef(ctx, checkedRefs+task.Branch, checked.Head)
 }
 
 func (r *Repo) checkInPool(ctx context.Context, task Task, change Change, work config.Work) (checked Checked, err error) {
-	t, err := r.takeFromPool(ctx, work.Base)
+	w, err := r.acquireFromPool(ctx, work.Base)
 	if err != nil {
 		return checked, err
 	}
-	defer t.unlock()
+	defer w.unlock()
 	checked.Change = change
-	if checked.Failure, err = t.setUp(ctx, task, change.Head, work); err != nil || checked.Failure != nil {
+	if checked.Failure, err = w.setUp(ctx, task, change.Head, work); err != nil || checked.Failure != nil {
 		return checked, err
 	}
 	if work.Hooks {
-		if checked, err = t.runHooks(ctx, task, change, work); err != nil || checked.Failure != nil || checked.Empty {
+		if checked, err = w.runHooks(ctx, task, change, work); err != nil || checked.Failure != nil || checked.Empty {
 			return checked, err
 		}
 	}
-	checked.Failure, err = t.runGates(ctx, task, work)
+	checked.Failure, err = w.runGates(ctx, task, work)
 	return checked, err
 }
 
@@ -59,15 +59,15 @@ func (r *Repo) Gate(ctx context.Context, task Task, commit string, work config.W
 	if len(work.Gates) == 0 {
 		return nil, ctx.Err()
 	}
-	t, err := r.takeFromPool(ctx, work.Base)
+	w, err := r.acquireFromPool(ctx, work.Base)
 	if err != nil {
 		return nil, err
 	}
-	defer t.unlock()
-	if failure, err := t.setUp(ctx, task, commit, work); err != nil || failure != nil {
+	defer w.unlock()
+	if failure, err := w.setUp(ctx, task, commit, work); err != nil || failure != nil {
 		return failure, err
 	}
-	return t.runGates(ctx, task, work)
+	return w.runGates(ctx, task, work)
 }
 
 // CheckBase is Gate for the base, with nothing installed yet, and with the pre-commit hook
@@ -77,28 +77,28 @@ func (r *Repo) CheckBase(ctx context.Context, logs string, work config.Work) (*F
 	if err != nil {
 		return nil, err
 	}
-	t, err := r.takeFromPool(ctx, work.Base)
+	w, err := r.acquireFromPool(ctx, work.Base)
 	if err != nil {
 		return nil, err
 	}
-	defer t.unlock()
-	t.logs = logs
-	t.Installed = installation{}
+	defer w.unlock()
+	w.logDir = logs
+	w.Installed = installation{}
 	task := Task{Branch: "crux-doctor"}
-	if failure, err := t.setUp(ctx, task, tip, work); err != nil || failure != nil {
+	if failure, err := w.setUp(ctx, task, tip, work); err != nil || failure != nil {
 		return failure, err
 	}
 	if work.Hooks {
-		if failure, err := t.tryPreCommit(ctx, tip, work.Base); err != nil || failure != nil {
+		if failure, err := w.runEmptyPreCommit(ctx, tip, work.Base); err != nil || failure != nil {
 			return failure, err
 		}
 	}
-	return t.runGates(ctx, task, work)
+	return w.runGates(ctx, task, work)
 }
 
-func (t *tree) runGates(ctx context.Context, task Task, work config.Work) (*Failure, error) {
+func (w *worktree) runGates(ctx context.Context, task Task, work config.Work) (*Failure, error) {
 	for _, gate := range work.Gates {
-		if failure, err := t.run(ctx, task.ID, gate); failure != nil || err != nil {
+		if failure, err := w.runGate(ctx, task.ID, gate); failure != nil || err != nil {
 			return failure, err
 		}
 	}

@@ -18,54 +18,54 @@ import (
 // filterFolders are where filters keep their keys and files, in a git folder.
 var filterFolders = []string{"git-crypt", "crypt", "lfs"}
 
-func inPool(name string) bool { return strings.HasPrefix(name, poolTree) }
+func isInPool(name string) bool { return strings.HasPrefix(name, poolPrefix) }
 
 // createInPool makes a worktree that renew then makes a repository of.
-func (r *Repo) createInPool(name string) (*tree, error) {
-	t, _ := r.at(name)
-	if err := errors.Join(fileutil.RemoveTree(t.git.dir), os.MkdirAll(t.gitDir, 0o755), t.note()); err != nil {
+func (r *Repo) createInPool(name string) (*worktree, error) {
+	w, _ := r.load(name)
+	if err := errors.Join(fileutil.RemoveTree(w.git.dir), os.MkdirAll(w.gitDir, 0o755), w.saveNotes()); err != nil {
 		return nil, err
 	}
-	t, _ = r.at(name)
-	return t, nil
+	w, _ = r.load(name)
+	return w, nil
 }
 
-// renew makes the repository as a fresh clone would be, with branch checked out at commit.
+// resetPoolRepo makes the repository as a fresh clone would be, with branch checked out at commit.
 // Only the index and the submodules' objects stay. No file changes.
-func (t *tree) renew(ctx context.Context, branch, commit string) error {
-	old, err := os.ReadDir(t.gitDir)
+func (w *worktree) resetPoolRepo(ctx context.Context, branch, commit string) error {
+	old, err := os.ReadDir(w.gitDir)
 	for _, entry := range old {
 		if name := entry.Name(); name != "index" && name != "modules" && name != notesFile {
-			err = errors.Join(err, fileutil.RemoveTree(t.file(name)))
+			err = errors.Join(err, fileutil.RemoveTree(w.gitPath(name)))
 		}
 	}
 	if err != nil {
 		return err
 	}
-	if err := t.repo.set(ctx, poolRefs+t.name, commit); err != nil {
+	if err := w.repo.setRef(ctx, poolRefs+w.name, commit); err != nil {
 		return err
 	}
-	contents, err := t.repo.refFiles(ctx)
+	contents, err := w.repo.refFiles(ctx)
 	if err != nil {
 		return err
 	}
-	settings, err := t.repo.configFiles(ctx)
+	settings, err := w.repo.configFiles(ctx)
 	if err != nil {
 		return err
 	}
 	contents["HEAD"] = "ref: " + heads + branch
 	contents[heads+branch] = commit
 	contents["config"] = poolConfig(settings, commit)
-	contents["objects/info/alternates"] = filepath.Join(t.repo.common, "objects")
+	contents["objects/info/alternates"] = filepath.Join(w.repo.commonDir, "objects")
 	for _, name := range []string{"shallow", "info/exclude", "info/attributes"} {
-		contents[name] = readLine(filepath.Join(t.repo.common, name))
+		contents[name] = readText(filepath.Join(w.repo.commonDir, name))
 	}
 	for name, text := range contents {
 		if text != "" {
-			err = errors.Join(err, os.MkdirAll(filepath.Dir(t.file(name)), 0o755), os.WriteFile(t.file(name), []byte(text+"\n"), 0o600))
+			err = errors.Join(err, os.MkdirAll(filepath.Dir(w.gitPath(name)), 0o755), os.WriteFile(w.gitPath(name), []byte(text+"\n"), 0o600))
 		}
 	}
-	return errors.Join(err, os.Mkdir(t.file("hooks"), 0o755), t.linkFilterFolders())
+	return errors.Join(err, os.Mkdir(w.gitPath("hooks"), 0o755), w.linkFilterFolders())
 }
 
 // refFiles returns the user's refs as files of a git folder.
@@ -96,7 +96,7 @@ func (r *Repo) configFiles(ctx context.Context) (files []string, err error) {
 		key := entry[2]
 		own := scope != lastScope && (scope == "local" || scope == "worktree")
 		if file, ok := strings.CutPrefix(origin, "file:"); ok && !seen[file] && (own || strings.HasPrefix(lastKey, "includeif.")) {
-			files = append(files, within(r.git.dir, file))
+			files = append(files, absPath(r.git.dir, file))
 		}
 		seen[strings.TrimPrefix(origin, "file:")] = true
 		lastScope = scope
@@ -120,15 +120,15 @@ func poolConfig(files []string, commit string) string {
 }
 
 // linkFilterFolders gives a worktree those of the checkout that the user has unlocked.
-func (t *tree) linkFilterFolders() (err error) {
+func (w *worktree) linkFilterFolders() (err error) {
 	for _, name := range filterFolders {
-		for _, dir := range []string{t.repo.ownGitDir(), t.repo.common} {
+		for _, dir := range []string{w.repo.checkoutGitDir(), w.repo.commonDir} {
 			folder := filepath.Join(dir, name)
 			if !exists(folder) {
 				continue
 			}
-			if !sameFile(folder, t.file(name)) {
-				err = errors.Join(err, os.RemoveAll(t.file(name)), os.Symlink(folder, t.file(name)))
+			if !sameFile(folder, w.gitPath(name)) {
+				err = errors.Join(err, os.RemoveAll(w.gitPath(name)), os.Symlink(folder, w.gitPath(name)))
 			}
 			break
 		}
@@ -136,7 +136,7 @@ func (t *tree) linkFilterFolders() (err error) {
 	return err
 }
 
-// export gives the user's repository the objects of a tree that only the pool has.
-func (t *tree) export(ctx context.Context, tree string) error {
-	return t.git.with(tree+"\n").do(ctx, "pack-objects", "-q", "--revs", "--local", "--non-empty", filepath.Join(t.repo.common, "objects", "pack", "pack"))
+// exportObjects gives the user's repository the objects of a tree that only the pool has.
+func (w *worktree) exportObjects(ctx context.Context, tree string) error {
+	return w.git.with(tree+"\n").do(ctx, "pack-objects", "-q", "--revs", "--local", "--non-empty", filepath.Join(w.repo.commonDir, "objects", "pack", "pack"))
 }

@@ -15,8 +15,8 @@ import (
 )
 
 // HasWorktrees reports whether a project may have any, without running git.
-func HasWorktrees(root project.Project) bool {
-	return exists(root.InnerWorktrees()) || len(root.Layout().Areas()) > 0
+func HasWorktrees(proj project.Project) bool {
+	return exists(proj.InnerWorktrees()) || len(proj.Layout().Areas()) > 0
 }
 
 // SetRoot has new worktrees made where work says. Those that exist stay until Relocate.
@@ -28,28 +28,28 @@ func (r *Repo) SetRoot(ctx context.Context, work config.Work) error {
 	defer unlock()
 	layout := r.layout()
 	if len(layout.Areas()) == 0 { // otherwise the links of worktrees in use would change
-		layout.Depth = r.depth(ctx, work)
-	} else if layout.Project == r.root && layout.Configured == work.Root {
+		layout.Depth = r.dependencyDepth(ctx, work)
+	} else if layout.Project == r.project && layout.Configured == work.Root {
 		return nil
 	}
-	return r.chooseAgain(layout, work)
+	return r.chooseArea(layout, work)
 }
 
-func (r *Repo) chooseAgain(layout project.Layout, work config.Work) error {
+func (r *Repo) chooseArea(layout project.Layout, work config.Work) error {
 	layout.Configured = work.Root
 	layout.Former = layout.Areas()
 	layout.Current = project.Area{}
-	if area := r.area(layout); project.Owner(area.Root) != "" {
+	if area := r.currentArea(layout); project.Owner(area.Root) != "" {
 		layout.Current = area
 	}
-	return r.store(layout)
+	return r.saveLayout(layout)
 }
 
 // Relocate is SetRoot for the start of a supervisor or a node, which has the project's lock
 // and has ended the strays. Unless agents have outlived the last one, it also moves the
 // worktrees there. One that cannot move stays usable where it is, and is among the warnings.
 func (r *Repo) Relocate(ctx context.Context, work config.Work) (warnings []error, err error) {
-	if len(proc.Family{Mark: r.root.MarkPrefix()}.Members()) > 0 {
+	if len(proc.Family{Mark: r.project.MarkPrefix()}.Members()) > 0 {
 		if err := r.SetRoot(ctx, work); err != nil {
 			return nil, err
 		}
@@ -62,27 +62,27 @@ func (r *Repo) Relocate(ctx context.Context, work config.Work) (warnings []error
 	defer unlock()
 	layout := r.layout()
 	original := layout.Project
-	layout.Depth = r.depth(ctx, work)
-	if err := r.chooseAgain(layout, work); err != nil {
+	layout.Depth = r.dependencyDepth(ctx, work)
+	if err := r.chooseArea(layout, work); err != nil {
 		return nil, err
 	}
-	for _, home := range r.homes(r.layout()) {
-		fileutil.RemoveRemains(home)
-		for _, dir := range r.foldersIn(home) {
+	for _, parent := range r.parentDirs(r.layout()) {
+		fileutil.CleanUpMoves(parent)
+		for _, dir := range r.foldersIn(parent) {
 			if err := r.relocate(ctx, dir); err != nil {
 				warnings = append(warnings, fmt.Errorf("move the worktree %s: %w; the next start tries again", dir, err))
 			}
 		}
 	}
-	if original != "" && original != r.root {
-		if err := r.copyFrom(ctx, original); err != nil {
+	if original != "" && original != r.project {
+		if err := r.copyWorktreesFrom(ctx, original); err != nil {
 			warnings = append(warnings, fmt.Errorf("copy the worktrees of %s: %w; their uncommitted work is only there", original, err))
 		}
 	}
-	if err := r.tidy(); err != nil {
+	if err := r.removeEmptyRoots(); err != nil {
 		return warnings, err
 	}
-	return warnings, r.linkNeighbours()
+	return warnings, r.linkSiblings()
 }
 
 // relinkAll mends the worktrees where they are, as the project may have moved under its agents.
@@ -92,33 +92,33 @@ func (r *Repo) relinkAll(ctx context.Context) (warnings []error, err error) {
 		return nil, err
 	}
 	defer unlock()
-	for _, home := range r.homes(r.layout()) {
-		for _, dir := range r.foldersIn(home) {
+	for _, parent := range r.parentDirs(r.layout()) {
+		for _, dir := range r.foldersIn(parent) {
 			if err := r.relink(ctx, dir); err != nil {
 				warnings = append(warnings, fmt.Errorf("mend the worktree %s: %w; the next start tries again", dir, err))
 			}
 		}
 	}
-	return warnings, r.linkNeighbours()
+	return warnings, r.linkSiblings()
 }
 
 // relocate brings one folder to its place, or finishes doing so.
 func (r *Repo) relocate(ctx context.Context, dir string) error {
-	name := nameAt(dir)
+	name := nameOf(dir)
 	if name == "_merge" || strings.HasPrefix(name, "_check.") { // an earlier release's, and nobody's work
-		return errors.Join(os.RemoveAll(r.records()[name]), fileutil.RemoveTree(dir))
+		return errors.Join(os.RemoveAll(r.adminDirs()[name]), fileutil.RemoveTree(dir))
 	}
-	to := r.newPlace(r.area(r.layout()), name)
+	to := r.newDir(r.currentArea(r.layout()), name)
 	if to == dir {
 		return r.relink(ctx, dir)
 	}
 	if err := r.prepareRoot(); err != nil {
 		return err
 	}
-	if r.place(name) != dir || exists(to) {
+	if r.dirOf(name) != dir || exists(to) {
 		return r.moveAside(ctx, dir, filepath.Dir(to))
 	}
-	if err := r.shield(dir); err != nil {
+	if err := r.lockForMove(dir); err != nil {
 		return err
 	}
 	if err := fileutil.Move(ctx, dir, to, r.git.markEntry()); err != nil {
@@ -128,28 +128,28 @@ func (r *Repo) relocate(ctx context.Context, dir string) error {
 }
 
 // moveAside keeps the files of a folder whose name another has by now.
-func (r *Repo) moveAside(ctx context.Context, dir, home string) error {
+func (r *Repo) moveAside(ctx context.Context, dir, parent string) error {
 	if err := os.Remove(filepath.Join(dir, ".git")); err != nil && !exists(dir) {
 		return err
 	}
-	return fileutil.Move(ctx, dir, asideOf(filepath.Join(home, nameAt(dir))), r.git.markEntry())
+	return fileutil.Move(ctx, dir, unusedSiblingDir(filepath.Join(parent, nameOf(dir))), r.git.markEntry())
 }
 
-// copyFrom gives a copied project its own copies of the original's worktrees, which git's
+// copyWorktreesFrom gives a copied project its own copies of the original's worktrees, which git's
 // records in it still name. One that has gone on to other work since is only forgotten.
-func (r *Repo) copyFrom(ctx context.Context, original project.Project) error {
-	for record, dir := range r.allRecords() {
+func (r *Repo) copyWorktreesFrom(ctx context.Context, original project.Project) error {
+	for adminDir, dir := range r.allAdminDirs() {
 		origin, found := project.OriginOf(dir)
-		theirs := gitDir(dir)
-		if !found || origin.Project != original || sameFile(theirs, record) || !exists(filepath.Join(record, notesFile)) {
+		hubHead := gitDir(dir)
+		if !found || origin.Project != original || sameFile(hubHead, adminDir) || !exists(filepath.Join(adminDir, notesFile)) {
 			continue
 		}
 		same := func(file string) bool {
-			return readLine(filepath.Join(record, file)) == readLine(filepath.Join(theirs, file))
+			return readText(filepath.Join(adminDir, file)) == readText(filepath.Join(hubHead, file))
 		}
-		name := nameAt(dir)
+		name := nameOf(dir)
 		if strings.HasPrefix(name, "_") || !same("HEAD") || !same(notesFile) {
-			if err := os.RemoveAll(record); err != nil {
+			if err := os.RemoveAll(adminDir); err != nil {
 				return err
 			}
 			continue
@@ -157,10 +157,10 @@ func (r *Repo) copyFrom(ctx context.Context, original project.Project) error {
 		if err := r.prepareRoot(); err != nil {
 			return err
 		}
-		if err := fileutil.Copy(ctx, dir, r.place(name), r.git.markEntry()); err != nil {
+		if err := fileutil.Copy(ctx, dir, r.dirOf(name), r.git.markEntry()); err != nil {
 			return err
 		}
-		if err := r.relink(ctx, r.place(name)); err != nil {
+		if err := r.relink(ctx, r.dirOf(name)); err != nil {
 			return err
 		}
 	}

@@ -14,43 +14,43 @@ import (
 )
 
 const (
-	// movingLock is the reason in git's lock on a worktree that is between two places.
-	movingLock = "crux is moving it"
-	// maxRewritten bounds the size of a file in which paths are replaced.
-	maxRewritten = 1 << 20
+	// moveLockReason is the reason in git's lock on a worktree that is between two places.
+	moveLockReason = "crux is moving it"
+	// maxRewriteSize bounds the size of a file in which paths are replaced.
+	maxRewriteSize = 1 << 20
 )
 
-// recordOf returns this repository's folder for the worktree in dir, or "" if it has none.
-func (r *Repo) recordOf(dir string) string {
-	record := filepath.Join(r.common, "worktrees", filepath.Base(gitDir(dir)))
-	if !exists(filepath.Join(record, "HEAD")) || nameAt(recordedPlace(record)) != nameAt(dir) {
+// adminDirOf returns this repository's folder for the worktree in dir, or "" if it has none.
+func (r *Repo) adminDirOf(dir string) string {
+	adminDir := filepath.Join(r.commonDir, "worktrees", filepath.Base(gitDir(dir)))
+	if !exists(filepath.Join(adminDir, "HEAD")) || nameOf(registeredDir(adminDir)) != nameOf(dir) {
 		return ""
 	}
-	return record
+	return adminDir
 }
 
-// shield keeps `git worktree prune` from dropping a worktree's index until relink has run.
-func (r *Repo) shield(dir string) error {
-	record := r.recordOf(dir)
-	if record == "" || exists(filepath.Join(record, "locked")) {
+// lockForMove keeps `git worktree prune` from dropping a worktree's index until relink has run.
+func (r *Repo) lockForMove(dir string) error {
+	adminDir := r.adminDirOf(dir)
+	if adminDir == "" || exists(filepath.Join(adminDir, "locked")) {
 		return nil
 	}
-	return os.WriteFile(filepath.Join(record, "locked"), []byte(movingLock), 0o600)
+	return os.WriteFile(filepath.Join(adminDir, "locked"), []byte(moveLockReason), 0o600)
 }
 
 // relink mends the paths in a worktree that has moved, or whose repository has. git's
 // record changes last, so that after a kill it still says where the worktree was.
 func (r *Repo) relink(ctx context.Context, dir string) error {
-	record := r.recordOf(dir)
-	if record == "" {
+	adminDir := r.adminDirOf(dir)
+	if adminDir == "" {
 		return nil
 	}
-	old := recordedPlace(record)
-	if old != dir || !sameFile(gitDir(dir), record) {
-		if err := r.relinkSubmodules(ctx, dir, record); err != nil {
+	old := registeredDir(adminDir)
+	if old != dir || !sameFile(gitDir(dir), adminDir) {
+		if err := r.relinkSubmodules(ctx, dir, adminDir); err != nil {
 			return err
 		}
-		if err := fileutil.Replace(filepath.Join(dir, ".git"), []byte("gitdir: "+record+"\n"), 0o644); err != nil {
+		if err := fileutil.Replace(filepath.Join(dir, ".git"), []byte("gitdir: "+adminDir+"\n"), 0o644); err != nil {
 			return err
 		}
 	}
@@ -58,11 +58,11 @@ func (r *Repo) relink(ctx context.Context, dir string) error {
 		if err := r.rewritePaths(ctx, dir, old); err != nil {
 			return err
 		}
-		if err := fileutil.Replace(filepath.Join(record, "gitdir"), []byte(filepath.Join(dir, ".git")+"\n"), 0o644); err != nil {
+		if err := fileutil.Replace(filepath.Join(adminDir, "gitdir"), []byte(filepath.Join(dir, ".git")+"\n"), 0o644); err != nil {
 			return err
 		}
 	}
-	if lock := filepath.Join(record, "locked"); readLine(lock) == movingLock {
+	if lock := filepath.Join(adminDir, "locked"); readText(lock) == moveLockReason {
 		return os.Remove(lock)
 	}
 	return nil
@@ -70,11 +70,11 @@ func (r *Repo) relink(ctx context.Context, dir string) error {
 
 // relinkSubmodules does what `git worktree move` refuses to: a submodule and its folder in
 // the record name each other by relative paths.
-func (r *Repo) relinkSubmodules(ctx context.Context, dir, record string) error {
-	if !exists(filepath.Join(record, "modules")) {
+func (r *Repo) relinkSubmodules(ctx context.Context, dir, adminDir string) error {
+	if !exists(filepath.Join(adminDir, "modules")) {
 		return nil
 	}
-	modules := "/worktrees/" + filepath.Base(record) + "/modules/"
+	modules := "/worktrees/" + filepath.Base(adminDir) + "/modules/"
 	return filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.Name() != ".git" {
 			return ctx.Err() // a folder that is closed to us has none
@@ -82,8 +82,8 @@ func (r *Repo) relinkSubmodules(ctx context.Context, dir, record string) error {
 		if entry.IsDir() {
 			return fs.SkipDir
 		}
-		_, name, found := strings.Cut(readLine(path), modules)
-		module := filepath.Join(record, "modules", name)
+		_, name, found := strings.Cut(readText(path), modules)
+		module := filepath.Join(adminDir, "modules", name)
 		if !found || !exists(module) {
 			return nil
 		}
@@ -102,12 +102,12 @@ func (r *Repo) rewritePaths(ctx context.Context, dir, old string) error {
 	if err != nil {
 		return err
 	}
-	whole := regexp.MustCompile(regexp.QuoteMeta(strings.ToValidUTF8(old, "\ufffd")) + `($|[^\w.+-])`)
+	oldPath := regexp.MustCompile(regexp.QuoteMeta(strings.ToValidUTF8(old, "\ufffd")) + `($|[^\w.+-])`)
 	replace := func(text []byte) []byte {
 		if !bytes.Contains(text, []byte(old)) || bytes.IndexByte(text, 0) >= 0 {
 			return text
 		}
-		return whole.ReplaceAll(text, []byte(strings.ReplaceAll(dir, "$", "$$")+"${1}"))
+		return oldPath.ReplaceAll(text, []byte(strings.ReplaceAll(dir, "$", "$$")+"${1}"))
 	}
 	for _, name := range untracked {
 		err := rewriteFile(filepath.Join(dir, name), replace)
@@ -127,7 +127,7 @@ func rewriteFile(path string, replace func([]byte) []byte) error {
 	if info.Mode().Type() == fs.ModeSymlink {
 		return rewriteLink(path, replace)
 	}
-	if !info.Mode().IsRegular() || info.Size() > maxRewritten {
+	if !info.Mode().IsRegular() || info.Size() > maxRewriteSize {
 		return nil
 	}
 	before, err := os.ReadFile(path)
@@ -144,9 +144,9 @@ func rewriteLink(path string, replace func([]byte) []byte) error {
 	if err != nil || before == after {
 		return err
 	}
-	_ = os.Remove(path + fileutil.Incomplete) // a kill may have left it
-	if err := os.Symlink(after, path+fileutil.Incomplete); err != nil {
+	_ = os.Remove(path + fileutil.IncompleteSuffix) // a kill may have left it
+	if err := os.Symlink(after, path+fileutil.IncompleteSuffix); err != nil {
 		return err
 	}
-	return os.Rename(path+fileutil.Incomplete, path)
+	return os.Rename(path+fileutil.IncompleteSuffix, path)
 }

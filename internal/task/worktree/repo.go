@@ -23,59 +23,59 @@ const heads = "refs/heads/"
 
 // Repo is the git repository that holds a project.
 type Repo struct {
-	root project.Project
+	project project.Project
 	// git runs in the user's checkout.
 	git git
 	// prefix is the project's folder in a checkout, and common the shared .git.
-	prefix, common string
-	// mirror says that it is a node's, which has no checkout; git runs in common.
-	mirror bool
+	prefix, commonDir string
+	// isMirror says that it is a node's, which has no checkout; git runs in common.
+	isMirror bool
 }
 
 // Open finds the repository of a project.
-func Open(ctx context.Context, root project.Project) (*Repo, error) {
-	if err := needGit(); err != nil {
+func Open(ctx context.Context, proj project.Project) (*Repo, error) {
+	if err := requireGit(); err != nil {
 		return nil, err
 	}
-	g := git{dir: string(root), mark: strayMark(root) + "git"}
+	g := git{dir: string(proj), mark: processMarkPrefix(proj) + "git"}
 	out, err := g.run(ctx, "rev-parse", "--show-toplevel", "--show-prefix", "--git-common-dir")
 	if err != nil {
-		if bare := aboveWorktrees(ctx, g); bare != nil {
+		if bare := explainBareRepo(ctx, g); bare != nil {
 			return nil, bare
 		}
 	}
 	if err != nil && strings.Contains(err.Error(), "not a git repository") {
-		return nil, fmt.Errorf("%s is not a git repository, which worktrees need; run `git init` there and make a commit", root)
+		return nil, fmt.Errorf("%s is not a git repository, which worktrees need; run `git init` there and make a commit", proj)
 	} else if err != nil {
-		return nil, fmt.Errorf("open the repository of %s: %w", root, err)
+		return nil, fmt.Errorf("open the repository of %s: %w", proj, err)
 	}
 	lines := strings.Split(out, "\n")
 	if len(lines) != 3 {
-		return nil, fmt.Errorf("git cannot list a worktree in %q; rename the folder, without a line break", root)
+		return nil, fmt.Errorf("git cannot list a worktree in %q; rename the folder, without a line break", proj)
 	}
-	r := &Repo{root: root, prefix: filepath.Clean(lines[1])}
-	if r.common, err = filepath.EvalSymlinks(within(string(root), lines[2])); err != nil {
+	r := &Repo{project: proj, prefix: filepath.Clean(lines[1])}
+	if r.commonDir, err = filepath.EvalSymlinks(absPath(string(proj), lines[2])); err != nil {
 		return nil, err
 	}
 	g.dir = lines[0]
 	if last, err := g.run(ctx, "for-each-ref", "--count=1", heads); err != nil {
 		return nil, err
 	} else if head, _ := g.find(ctx, "HEAD"); last == "" && head == "" {
-		return nil, noCommit(g.dir)
+		return nil, noCommitError(g.dir)
 	}
 	g.identify(ctx)
 	r.git = g
 	return r, ctx.Err()
 }
 
-func needGit() error {
+func requireGit() error {
 	if _, err := exec.LookPath("git"); err != nil {
 		return errors.New("worktrees need git, which is not on the PATH; install it")
 	}
 	return nil
 }
 
-func noCommit(where string) error {
+func noCommitError(where string) error {
 	return fmt.Errorf("%s has no commit yet for a worktree to start from; make one with `git add -A && git commit`", where)
 }
 
@@ -91,7 +91,7 @@ func (r *Repo) checkouts(ctx context.Context) (all []checkout, err error) {
 	out, err := r.git.run(ctx, "worktree", "list", "--porcelain")
 	for line := range strings.SplitSeq(out, "\n") {
 		if dir, ok := strings.CutPrefix(line, "worktree "); ok {
-			if dir == r.common { // how git names a submodule's checkout, or one with a separate .git
+			if dir == r.commonDir { // how git names a submodule's checkout, or one with a separate .git
 				dir = r.git.dir
 			}
 			all = append(all, checkout{dir: dir})
@@ -102,13 +102,13 @@ func (r *Repo) checkouts(ctx context.Context) (all []checkout, err error) {
 	return all, err
 }
 
-// holder returns a worktree other than except that has branch checked out, or is
+// findCheckoutOf returns a worktree other than except that has branch checked out, or is
 // rebasing or bisecting it; "" if none does.
-func (r *Repo) holder(ctx context.Context, branch, except string) (string, error) {
+func (r *Repo) findCheckoutOf(ctx context.Context, branch, except string) (string, error) {
 	all, err := r.checkouts(ctx)
 	for _, c := range all {
 		// A copied repository still lists the original's worktrees.
-		foreign := c.dir != r.git.dir && !fileutil.Holds(r.common, fileutil.Resolve(gitDir(c.dir)))
+		foreign := c.dir != r.git.dir && !fileutil.Holds(r.commonDir, fileutil.Resolve(gitDir(c.dir)))
 		if sameFile(c.dir, except) || !exists(filepath.Join(c.dir, ".git")) || foreign {
 			continue
 		}
@@ -116,7 +116,7 @@ func (r *Repo) holder(ctx context.Context, branch, except string) (string, error
 			return c.dir, nil
 		}
 		for _, file := range []string{"rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"} {
-			if strings.TrimPrefix(readLine(filepath.Join(gitDir(c.dir), file)), heads) == branch {
+			if strings.TrimPrefix(readText(filepath.Join(gitDir(c.dir), file)), heads) == branch {
 				return c.dir, nil
 			}
 		}
@@ -127,22 +127,22 @@ func (r *Repo) holder(ctx context.Context, branch, except string) (string, error
 // gitDir returns where git keeps a checkout's HEAD and index.
 func gitDir(dir string) string {
 	dotGit := filepath.Join(dir, ".git")
-	if target, ok := strings.CutPrefix(readLine(dotGit), "gitdir: "); ok {
-		return within(dir, target)
+	if target, ok := strings.CutPrefix(readText(dotGit), "gitdir: "); ok {
+		return absPath(dir, target)
 	}
 	return dotGit
 }
 
-// within makes a path absolute that may be relative to dir.
-func within(dir, path string) string {
+// absPath makes a path absolute that may be relative to dir.
+func absPath(dir, path string) string {
 	if filepath.IsAbs(path) {
 		return path
 	}
 	return filepath.Join(dir, path)
 }
 
-// readLine returns "" for a file that it cannot read.
-func readLine(path string) string {
+// readText returns "" for a file that it cannot read.
+func readText(path string) string {
 	data, _ := os.ReadFile(path)
 	return strings.TrimSuffix(string(data), "\n")
 }

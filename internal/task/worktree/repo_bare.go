@@ -8,9 +8,9 @@ import (
 	"strings"
 )
 
-// aboveWorktrees explains git's refusal in a folder that is a bare repository, or has one
+// explainBareRepo explains git's refusal in a folder that is a bare repository, or has one
 // beside its worktrees. For any other folder it returns nil.
-func aboveWorktrees(ctx context.Context, g git) error {
+func explainBareRepo(ctx context.Context, g git) error {
 	folder := g.dir
 	candidates := []string{folder}
 	entries, _ := os.ReadDir(folder)
@@ -22,13 +22,13 @@ func aboveWorktrees(ctx context.Context, g git) error {
 	g.options = []string{"-c", "safe.bareRepository=all"}
 	for _, g.dir = range candidates {
 		listed, _ := g.run(ctx, "worktree", "list", "--porcelain") // most are no repository
-		records := strings.Split(listed, "\n\n")
-		if !strings.HasSuffix(strings.TrimSpace(records[0]), "\nbare") {
+		adminDirs := strings.Split(listed, "\n\n")
+		if !strings.HasSuffix(strings.TrimSpace(adminDirs[0]), "\nbare") {
 			continue
 		}
 		var dirs []string
-		for _, record := range records {
-			line, _, _ := strings.Cut(record, "\n")
+		for _, adminDir := range adminDirs {
+			line, _, _ := strings.Cut(adminDir, "\n")
 			dirs = append(dirs, strings.TrimPrefix(line, "worktree "))
 		}
 		return bareError(folder, dirs[0], dirs[1:])
@@ -37,15 +37,15 @@ func aboveWorktrees(ctx context.Context, g git) error {
 }
 
 func bareError(folder, repository string, worktrees []string) error {
-	var own []string
+	var usersWorktrees []string
 	for _, dir := range worktrees {
 		if exists(dir) && !exists(filepath.Join(gitDir(dir), notesFile)) {
-			own = append(own, dir)
+			usersWorktrees = append(usersWorktrees, dir)
 		}
 	}
 	cause := fmt.Sprintf("%s is no checkout: the repository %s is bare, and tasks need a checkout to merge into", folder, repository)
-	if len(own) == 0 {
+	if len(usersWorktrees) == 0 {
 		return fmt.Errorf("%s; make one with `git worktree add`, move .crux into it, and run crux there", cause)
 	}
-	return fmt.Errorf("%s; move .crux into one of its worktrees, and run crux there: %s", cause, strings.Join(own, ", "))
+	return fmt.Errorf("%s; move .crux into one of its worktrees, and run crux there: %s", cause, strings.Join(usersWorktrees, ", "))
 }

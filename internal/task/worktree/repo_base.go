@@ -59,16 +59,16 @@ func (r *Repo) Base(ctx context.Context, configured string) (string, error) {
 	} else if branch == "" {
 		return "", fmt.Errorf("no branch is checked out in %s (HEAD is detached); check one out, or name one as worktrees.base", r.git.dir)
 	}
-	tip, err := r.findBase(ctx, branch)
+	tip, err := r.lookUpBase(ctx, branch)
 	if err == nil && tip == "" {
-		err = noCommit("the branch " + branch)
+		err = noCommitError("the branch " + branch)
 	}
 	return branch, err
 }
 
 // baseTip returns the base's newest commit. Its error may be a *BaseGone.
 func (r *Repo) baseTip(ctx context.Context, base string) (string, error) {
-	tip, err := r.findBase(ctx, base)
+	tip, err := r.lookUpBase(ctx, base)
 	if err != nil || tip != "" {
 		return tip, err
 	}
@@ -79,8 +79,8 @@ func (r *Repo) baseTip(ctx context.Context, base string) (string, error) {
 	return "", &BaseGone{Base: base, RenamedTo: renamed}
 }
 
-// findBase returns a base's newest commit, or "". It notes when the branch was last there.
-func (r *Repo) findBase(ctx context.Context, base string) (string, error) {
+// lookUpBase returns a base's newest commit, or "". It notes when the branch was last there.
+func (r *Repo) lookUpBase(ctx context.Context, base string) (string, error) {
 	now := time.Now().Unix()
 	// rev-parse would also take main~1 for a branch. A pattern also finds main/x.
 	out, err := r.git.run(ctx, "for-each-ref", "--format=%(objectname) %(refname)", heads+base)
@@ -88,11 +88,11 @@ func (r *Repo) findBase(ctx context.Context, base string) (string, error) {
 	if err != nil || ref != heads+base {
 		return "", err
 	}
-	_ = os.WriteFile(r.lastSeen(base), fmt.Appendln(nil, now), 0o600) // a project that has never run has no state folder
+	_ = os.WriteFile(r.lastSeenFile(base), fmt.Appendln(nil, now), 0o600) // a project that has never run has no state folder
 	return tip, nil
 }
 
-func (r *Repo) lastSeen(base string) string { return r.root.State("base-" + project.Key(base)) }
+func (r *Repo) lastSeenFile(base string) string { return r.project.State("base-" + project.Key(base)) }
 
 // renamedTo returns the branch that was last called base, or "". A branch takes its
 // reflog along, and git notes each rename there.
@@ -103,7 +103,7 @@ func (r *Repo) renamedTo(ctx context.Context, base string) (string, error) {
 		return "", err
 	}
 	// A rename from before then was that of an earlier branch of the same name.
-	since, _ := strconv.ParseInt(readLine(r.lastSeen(base)), 10, 64)
+	since, _ := strconv.ParseInt(readText(r.lastSeenFile(base)), 10, 64)
 	copies := map[string]bool{}
 	for line := range strings.SplitSeq(out, "\n") { // newest first, as "refs/heads/NAME@{TIME} SUBJECT"
 		ref, rest, _ := strings.Cut(line, "@{")

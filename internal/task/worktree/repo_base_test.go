@@ -19,8 +19,8 @@ func TestABaseThatIsGoneSaysWhatBecameOfIt(t *testing.T) {
 		{"renamed, as was an earlier one", earlier, "wip", "git branch -m wip trunk", "trunk"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			f := start(t, c.before)
-			if err := os.MkdirAll(f.root.State(), 0o700); err != nil {
+			f := newFixture(t, c.before)
+			if err := os.MkdirAll(f.project.State(), 0o700); err != nil {
 				t.Fatal(err)
 			}
 			must(f.Base(t.Context(), c.base))
@@ -30,7 +30,7 @@ func TestABaseThatIsGoneSaysWhatBecameOfIt(t *testing.T) {
 			if !ok || *gone != (BaseGone{Base: c.base, RenamedTo: c.want}) {
 				t.Fatalf("got %#v, want a rename to %q", err, c.want)
 			}
-			f.refused(err, "git branch")
+			f.wantError(err, "git branch")
 		})
 	}
 }

@@ -13,10 +13,10 @@ import (
 // One that an earlier task of the same id has left stays as it is.
 func (r *Repo) NewBranch(ctx context.Context, agent, task string) (string, error) {
 	dir := slug(agent)
-	if dir != folder(agent) && r.ignoresCase(ctx) {
-		dir = folder(agent)
+	if dir != worktreeName(agent) && r.ignoresCase(ctx) {
+		dir = worktreeName(agent)
 	}
-	return r.freeBranch(ctx, dir, func(n int) string {
+	return r.unusedBranch(ctx, dir, func(n int) string {
 		if n == 1 {
 			return taskSlug(task)
 		}
@@ -31,8 +31,8 @@ func (r *Repo) ignoresCase(ctx context.Context) bool {
 	return value == "true"
 }
 
-// freeBranch tries the names that name gives for 1, 2 and so on.
-func (r *Repo) freeBranch(ctx context.Context, agent string, name func(n int) string) (string, error) {
+// unusedBranch tries the names that name gives for 1, 2 and so on.
+func (r *Repo) unusedBranch(ctx context.Context, agent string, name func(n int) string) (string, error) {
 	out, err := r.git.run(ctx, "for-each-ref", "--format=%(refname:lstrip=2)", heads)
 	if err != nil {
 		return "", err
@@ -46,12 +46,12 @@ func (r *Repo) freeBranch(ctx context.Context, agent string, name func(n int) st
 			taken[branch] = true
 		}
 	}
-	spelledOtherwise := func(dir string) bool {
+	differsInCase := func(dir string) bool {
 		return taken[strings.ToLower(dir)] && !strings.Contains("\n"+out, "\n"+dir+"/") && r.ignoresCase(ctx)
 	}
 	for _, prefix := range branchPrefixes {
 		dir := prefix + "/" + agent
-		if branches[prefix] || branches[strings.ToLower(dir)] || spelledOtherwise(prefix) || spelledOtherwise(dir) {
+		if branches[prefix] || branches[strings.ToLower(dir)] || differsInCase(prefix) || differsInCase(dir) {
 			continue
 		}
 		for n := 1; ; n++ {
@@ -63,34 +63,34 @@ func (r *Repo) freeBranch(ctx context.Context, agent string, name func(n int) st
 	return "", fmt.Errorf("git can make no branch below %s, as you have branches of these names; rename one with `git branch -m`", strings.Join(branchPrefixes, " or "))
 }
 
-// shelve puts a commit on a new branch, unless one has it other than those named in except.
-func (r *Repo) shelve(ctx context.Context, name, commit string, except ...string) error {
+// saveOnBranch puts a commit on a new branch, unless one has it other than those named in except.
+func (r *Repo) saveOnBranch(ctx context.Context, name, commit string, except ...string) error {
 	holders, err := r.git.run(ctx, "for-each-ref", "--format=%(refname:lstrip=2)", "--contains", commit, heads)
 	if err != nil || slices.ContainsFunc(strings.Fields(holders), func(branch string) bool { return !slices.Contains(except, branch) }) {
 		return err
 	}
-	branch, err := r.freeBranch(ctx, name, func(n int) string { return saved + strconv.Itoa(n) })
+	branch, err := r.unusedBranch(ctx, name, func(n int) string { return savedPrefix + strconv.Itoa(n) })
 	if err != nil {
 		return err
 	}
-	return r.move(ctx, heads+branch, commit, "")
+	return r.moveRef(ctx, heads+branch, commit, "")
 }
 
-// move changes a ref of crux's, if it is still at old.
-func (r *Repo) move(ctx context.Context, ref, commit, old string) error {
+// moveRef changes a ref of crux's, if it is still at old.
+func (r *Repo) moveRef(ctx context.Context, ref, commit, old string) error {
 	return r.updateRef(ctx, ref, commit, old)
 }
 
-// set is move for a ref that only crux changes.
-func (r *Repo) set(ctx context.Context, ref, commit string) error {
+// setRef is move for a ref that only crux changes.
+func (r *Repo) setRef(ctx context.Context, ref, commit string) error {
 	return r.updateRef(ctx, ref, commit)
 }
 
 func (r *Repo) updateRef(ctx context.Context, ref string, values ...string) error {
-	if err := clearStale(ctx, filepath.Join(r.common, ref+".lock")); err != nil {
+	if err := removeStaleLocks(ctx, filepath.Join(r.commonDir, ref+".lock")); err != nil {
 		return err
 	}
-	args := append([]string{"update-ref", "-m", ownAction, ref}, values...)
+	args := append([]string{"update-ref", "-m", reflogAction, ref}, values...)
 	if strings.HasPrefix(ref, heads) { // a mirror would keep none
 		args = slices.Insert(args, 1, "--create-reflog")
 	}

@@ -10,9 +10,9 @@ import (
 	"time"
 )
 
-// staleAfter is the age at which a lock of git's, on something of crux's, is taken
+// staleLockAge is the age at which a lock of git's, on something of crux's, is taken
 // to be a dead process's. git does not say whose it is.
-const staleAfter = 3 * time.Second
+const staleLockAge = 3 * time.Second
 
 // lock waits for a lock that also holds between processes, and is never stale.
 func (r *Repo) lock(ctx context.Context, name string) (unlock func(), err error) {
@@ -20,7 +20,7 @@ func (r *Repo) lock(ctx context.Context, name string) (unlock func(), err error)
 		if unlock, err = r.tryLock(name); unlock != nil || err != nil {
 			return unlock, err
 		}
-		if err := pause(ctx); err != nil {
+		if err := waitToRetry(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -28,13 +28,13 @@ func (r *Repo) lock(ctx context.Context, name string) (unlock func(), err error)
 
 // tryLock returns nil if another holds the lock.
 func (r *Repo) tryLock(name string) (unlock func(), err error) {
-	if err := r.root.PrepareState(); err != nil {
+	if err := r.project.PrepareState(); err != nil {
 		return nil, err
 	}
-	if err := os.MkdirAll(r.root.State("worktrees"), 0o700); err != nil {
+	if err := os.MkdirAll(r.project.State("worktrees"), 0o700); err != nil {
 		return nil, err
 	}
-	file, err := os.OpenFile(r.root.State("worktrees", name), os.O_CREATE|os.O_RDWR, 0o600)
+	file, err := os.OpenFile(r.project.State("worktrees", name), os.O_CREATE|os.O_RDWR, 0o600)
 	if err != nil {
 		return nil, err
 	}
@@ -48,14 +48,14 @@ func (r *Repo) tryLock(name string) (unlock func(), err error) {
 	return nil, err
 }
 
-// clearStale waits for git's lock files to go, and removes those that stay.
-func clearStale(ctx context.Context, paths ...string) error {
+// removeStaleLocks waits for git's lock files to go, and removes those that stay.
+func removeStaleLocks(ctx context.Context, paths ...string) error {
 	for _, path := range paths {
 		for info, err := os.Lstat(path); err == nil; info, err = os.Lstat(path) {
-			if time.Since(info.ModTime()).Abs() > staleAfter {
+			if time.Since(info.ModTime()).Abs() > staleLockAge {
 				err = os.Remove(path)
 			} else {
-				err = pause(ctx)
+				err = waitToRetry(ctx)
 			}
 			if err != nil && !errors.Is(err, fs.ErrNotExist) {
 				return err
@@ -65,7 +65,7 @@ func clearStale(ctx context.Context, paths ...string) error {
 	return nil
 }
 
-func pause(ctx context.Context) error {
+func waitToRetry(ctx context.Context) error {
 	select {
 	case <-ctx.Done():
 		return ctx.Err()
@@ -74,10 +74,10 @@ func pause(ctx context.Context) error {
 	}
 }
 
-// ignoredFolder makes a private folder that git ignores.
-func ignoredFolder(dir string) error {
+// makeIgnoredFolder makes a private folder that git ignores.
+func makeIgnoredFolder(dir string) error {
 	ignore := filepath.Join(dir, ".gitignore")
-	if readLine(ignore) != "" {
+	if readText(ignore) != "" {
 		return nil
 	}
 	return errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(ignore, []byte("*\n"), 0o600))

@@ -12,8 +12,8 @@ import (
 var branchPrefixes = []string{"crux", "crux-tasks"}
 
 const (
-	// saved starts the name of a branch for work that belongs to no task.
-	saved = "saved-"
+	// savedPrefix starts the name of a branch for work that belongs to no task.
+	savedPrefix = "saved-"
 	// checkedRefs has the commit that passed for each branch, and mergedRefs the branch's own at its merge.
 	checkedRefs = "refs/crux/checked/"
 	mergedRefs  = "refs/crux/merged/"
@@ -21,8 +21,8 @@ const (
 	poolRefs = "refs/crux/pool/"
 	// takenRefs has, by worktree, what was committed there on the base and taken off it.
 	takenRefs = "refs/crux/taken/"
-	// sweptRef has in its log what crux has taken out of a worktree.
-	sweptRef = "refs/crux/swept/"
+	// sweptRefs has in its log what crux has taken out of a worktree.
+	sweptRefs = "refs/crux/swept/"
 	// sharedRefs notes, on a node, the last commit of each branch that the hub had too.
 	sharedRefs = "refs/crux/shared/"
 	// seedRef keeps what a node's mirror took from the clone in its folder.
@@ -30,15 +30,15 @@ const (
 
 	// No agent's folder starts with an underscore.
 	listLock, fetchLock, baseLock, hooksLock = "_list", "_fetch", "_base", "_hooks"
-	// poolTree starts the names of the pool's worktrees.
-	poolTree = "_pool."
-	// reviewTree starts the name of the worktree in which an agent reviews.
-	reviewTree = "_review."
+	// poolPrefix starts the names of the pool's worktrees.
+	poolPrefix = "_pool."
+	// reviewPrefix starts the name of the worktree in which an agent reviews.
+	reviewPrefix = "_review."
 )
 
-// disposable reports a worktree that holds nobody's work.
-func disposable(name string) bool {
-	return inPool(name) || strings.HasPrefix(name, reviewTree)
+// isDisposable reports a worktree that holds nobody's work.
+func isDisposable(name string) bool {
+	return isInPool(name) || strings.HasPrefix(name, reviewPrefix)
 }
 
 // IsBranch reports a name of the kind that NewBranch gives.
@@ -49,33 +49,33 @@ func IsBranch(name string) bool {
 
 // taskSlug is the last part of the name of a task's branch.
 func taskSlug(task string) string {
-	if strings.HasPrefix(task, saved) {
-		return hashed(task)
+	if strings.HasPrefix(task, savedPrefix) {
+		return hashedSlug(task)
 	}
 	return slug(task)
 }
 
-// folder names an agent's worktree, also for a disk that ignores case.
-func folder(agent string) string {
+// worktreeName names an agent's worktree, also for a disk that ignores case.
+func worktreeName(agent string) string {
 	if agent != strings.ToLower(agent) {
-		return hashed(agent)
+		return hashedSlug(agent)
 	}
 	return slug(agent)
 }
 
 // slug keeps a name that is safe in a ref and in a path, and that hashed cannot give.
 func slug(name string) string {
-	if name == "" || name != plain(name) || strings.Contains(name, "--") {
-		return hashed(name)
+	if name == "" || name != sanitize(name) || strings.Contains(name, "--") {
+		return hashedSlug(name)
 	}
 	return name
 }
 
-func hashed(name string) string {
-	return strings.TrimPrefix(plain(name)+"--"+project.Key(name)[:8], "--")
+func hashedSlug(name string) string {
+	return strings.TrimPrefix(sanitize(name)+"--"+project.Key(name)[:8], "--")
 }
 
-func plain(name string) string {
+func sanitize(name string) string {
 	name = strings.Map(func(r rune) rune {
 		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '_' || r == '.' {
 			return r

@@ -9,7 +9,7 @@ import (
 // scratchDir makes a private folder for the time of one call, and sweeps up those
 // that a kill has left.
 func (r *Repo) scratchDir() (dir string, remove func(), err error) {
-	parent := filepath.Join(r.common, "crux-scratch")
+	parent := filepath.Join(r.commonDir, "crux-scratch")
 	if err := os.MkdirAll(parent, 0o700); err != nil {
 		return "", nil, err
 	}

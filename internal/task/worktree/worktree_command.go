@@ -31,72 +31,74 @@ const taskVariable = "CRUX_TASK"
 
 // EndStrays ends the gates, set-ups and git commands of a supervisor or a node that was killed.
 // Call it before any other work starts.
-func EndStrays(root project.Project) error { return proc.End(proc.Family{Mark: strayMark(root)}) }
+func EndStrays(proj project.Project) error {
+	return proc.End(proc.Family{Mark: processMarkPrefix(proj)})
+}
 
-func strayMark(root project.Project) string { return root.MarkPrefix() + "work/" }
+func processMarkPrefix(proj project.Project) string { return proj.MarkPrefix() + "work/" }
 
-func setupOf(work config.Work) config.Gate {
+func setupGate(work config.Work) config.Gate {
 	return config.Gate{Name: Setup, Run: work.Setup, Timeout: work.SetupTimeout}
 }
 
-// run runs a command in the project's folder in a worktree. It returns nil if that passes.
-func (t *tree) run(ctx context.Context, task string, gate config.Gate) (*Failure, error) {
-	return t.runIn(ctx, t.repo.prefix, task, gate)
+// runGate runs a command in the project's folder in a worktree. It returns nil if that passes.
+func (w *worktree) runGate(ctx context.Context, task string, gate config.Gate) (*Failure, error) {
+	return w.runCommand(ctx, w.repo.prefix, task, gate)
 }
 
-func (t *tree) runIn(ctx context.Context, dir, task string, gate config.Gate) (*Failure, error) {
-	limited, cancel := context.WithTimeout(ctx, gate.Timeout)
+func (w *worktree) runCommand(ctx context.Context, dir, task string, gate config.Gate) (*Failure, error) {
+	timeoutCtx, cancel := context.WithTimeout(ctx, gate.Timeout)
 	defer cancel()
-	mark := strayMark(t.repo.root) + project.Key(t.name)
-	cmd := command(limited, filepath.Join(t.git.dir, dir), mark, "/bin/sh", "-c", gate.Run)
-	cmd.Env = append(t.withOwnPackages(cmd.Env), project.RootVariable+"="+string(t.repo.root), taskVariable+"="+task)
+	mark := processMarkPrefix(w.repo.project) + project.Key(w.name)
+	cmd := command(timeoutCtx, filepath.Join(w.git.dir, dir), mark, "/bin/sh", "-c", gate.Run)
+	cmd.Env = append(w.redirectPackagePaths(cmd.Env), project.RootVariable+"="+string(w.repo.project), taskVariable+"="+task)
 	if err := os.MkdirAll(cmd.Dir, 0o755); err != nil {
 		return nil, err
 	}
-	if file, err := t.repo.root.OpenMark(mark); err == nil { // or else the variable has to do
+	if file, err := w.repo.project.OpenMark(mark); err == nil { // or else the variable has to do
 		defer file.Close()
 		proc.PassMark(cmd, file)
 	}
-	logs := t.logs
+	logs := w.logDir
 	if task != "" {
-		logs = gatelog.Folder(t.repo.root, task)
+		logs = gatelog.Folder(w.repo.project, task)
 	}
 	log := gatelog.Create(logs, gate.Name, gate.Run)
 	cmd.Stdout = log
 	cmd.Stderr = log
 	var err error
-	ended := cmd.Start()
-	if ended == nil {
-		ended = cmd.Wait()
+	runErr := cmd.Start()
+	if runErr == nil {
+		runErr = cmd.Wait()
 		err = proc.End(proc.Family{Root: cmd.Process.Pid, Mark: mark})
 	}
 	switch {
 	case ctx.Err() != nil:
-		ended = context.Canceled
-	case errors.Is(ended, exec.ErrWaitDelay):
-		ended = nil
-	case ended != nil && limited.Err() != nil:
-		ended = fmt.Errorf("timed out after %s", gate.Timeout)
+		runErr = context.Canceled
+	case errors.Is(runErr, exec.ErrWaitDelay):
+		runErr = nil
+	case runErr != nil && timeoutCtx.Err() != nil:
+		runErr = fmt.Errorf("timed out after %s", gate.Timeout)
 	}
-	output := log.End(ended)
+	output := log.End(runErr)
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case err != nil:
 		return nil, fmt.Errorf("end %s: %w", gate.Name, err)
-	case ended == nil:
+	case runErr == nil:
 		return nil, nil
 	}
 	return &Failure{Gate: gate.Name, Output: output}, nil
 }
 
-// withOwnPackages points the variables by which programs find packages at this worktree,
+// redirectPackagePaths points the variables by which programs find packages at this worktree,
 // where they name the user's checkout. An activated virtual environment would otherwise
 // have a gate test the user's code, with the user's packages.
-func (t *tree) withOwnPackages(environ []string) []string {
-	checkout := t.repo.git.dir + "/"
-	if t.repo.mirror {
-		checkout = string(t.repo.root) + "/"
+func (w *worktree) redirectPackagePaths(environ []string) []string {
+	checkout := w.repo.git.dir + "/"
+	if w.repo.isMirror {
+		checkout = string(w.repo.project) + "/"
 	}
 	venv := os.Getenv("VIRTUAL_ENV")
 	environ = slices.Clone(environ)
@@ -107,9 +109,9 @@ func (t *tree) withOwnPackages(environ []string) []string {
 		}
 		dirs := filepath.SplitList(value)
 		for j, dir := range dirs {
-			ofPackages := name != "PATH" || strings.HasSuffix(dir, "/node_modules/.bin") || dir == venv+"/bin"
-			if inside, ok := strings.CutPrefix(dir+"/", checkout); ok && ofPackages {
-				dirs[j] = filepath.Join(t.git.dir, inside)
+			holdsPackages := name != "PATH" || strings.HasSuffix(dir, "/node_modules/.bin") || dir == venv+"/bin"
+			if inside, ok := strings.CutPrefix(dir+"/", checkout); ok && holdsPackages {
+				dirs[j] = filepath.Join(w.git.dir, inside)
 			}
 		}
 		environ[i] = name + "=" + strings.Join(dirs, string(filepath.ListSeparator))

@@ -12,48 +12,48 @@ import (
 	"strings"
 )
 
-// copyIn copies the project's files that match patterns, apart from those that git tracks.
-func (t *tree) copyIn(ctx context.Context, patterns []string) error {
-	if len(patterns) == 0 && len(t.Copied) == 0 {
+// copyProjectFiles copies the project's files that match patterns, apart from those that git tracks.
+func (w *worktree) copyProjectFiles(ctx context.Context, patterns []string) error {
+	if len(patterns) == 0 && len(w.Copied) == 0 {
 		return nil
 	}
-	sources, err := t.repo.matches(patterns)
+	sources, err := w.repo.globProject(patterns)
 	if err != nil {
 		return fmt.Errorf("worktrees.copy: %w", err)
 	}
-	tracked, err := t.git.list(ctx, "ls-files", "-z")
+	tracked, err := w.git.list(ctx, "ls-files", "-z")
 	if err != nil {
 		return err
 	}
 	copied := map[string]bool{}
-	maps.Copy(copied, t.Copied)
+	maps.Copy(copied, w.Copied)
 	for path := range sources {
 		copied[path] = true
 	}
 	for _, path := range tracked {
 		delete(copied, path)
 	}
-	t.Copied = copied
-	if err := t.note(); err != nil { // first, so that no kill leaves a copy unnoted
+	w.Copied = copied
+	if err := w.saveNotes(); err != nil { // first, so that no kill leaves a copy unnoted
 		return err
 	}
 	for path, mode := range sources {
 		if !copied[path] {
 			continue
 		}
-		from := filepath.Join(string(t.repo.root), strings.TrimPrefix(path, t.repo.prefix+"/"))
-		if err := errors.Join(ctx.Err(), t.copyOne(from, path, mode)); err != nil {
-			return fmt.Errorf("copy %s into %s: %w", path, t.git.dir, err)
+		from := filepath.Join(string(w.repo.project), strings.TrimPrefix(path, w.repo.prefix+"/"))
+		if err := errors.Join(ctx.Err(), w.copyInto(from, path, mode)); err != nil {
+			return fmt.Errorf("copy %s into %s: %w", path, w.git.dir, err)
 		}
 	}
 	return nil
 }
 
-// matches returns files by their paths in a checkout. A link that a pattern names
+// globProject returns files by their paths in a checkout. A link that a pattern names
 // stands for its target, and one inside a folder stays a link.
-func (r *Repo) matches(patterns []string) (map[string]fs.FileMode, error) {
+func (r *Repo) globProject(patterns []string) (map[string]fs.FileMode, error) {
 	found := map[string]fs.FileMode{}
-	project := os.DirFS(string(r.root))
+	project := os.DirFS(string(r.project))
 	visit := func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
@@ -84,14 +84,14 @@ func (r *Repo) matches(patterns []string) (map[string]fs.FileMode, error) {
 	return found, nil
 }
 
-// copyOne writes through no link: the copy would land outside, or under a name that gets committed.
-func (t *tree) copyOne(from, path string, mode fs.FileMode) error {
+// copyInto writes through no link: the copy would land outside, or under a name that gets committed.
+func (w *worktree) copyInto(from, path string, mode fs.FileMode) error {
 	for dir := filepath.Dir(path); dir != "."; dir = filepath.Dir(dir) {
-		if _, err := os.Readlink(filepath.Join(t.git.dir, dir)); err == nil {
+		if _, err := os.Readlink(filepath.Join(w.git.dir, dir)); err == nil {
 			return fmt.Errorf("%s is a link there; remove it, or name the file's real place in worktrees.copy", dir)
 		}
 	}
-	to := filepath.Join(t.git.dir, path)
+	to := filepath.Join(w.git.dir, path)
 	if err := os.MkdirAll(filepath.Dir(to), 0o755); err != nil {
 		return err
 	}

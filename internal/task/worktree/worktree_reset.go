@@ -12,127 +12,127 @@ import (
 
 // This file replaces the files of an agent's worktree, such that a kill loses none.
 
-// guard notes what undo is to go back to.
-func (t *tree) guard(state string) error {
-	t.Undo = state
-	return t.note()
+// setUndo notes what undo is to go back to.
+func (w *worktree) setUndo(state string) error {
+	w.Undo = state
+	return w.saveNotes()
 }
 
 // undo takes back what has changed since guard.
-func (t *tree) undo(ctx context.Context) error {
-	if t.Undo == "" {
+func (w *worktree) undo(ctx context.Context) error {
+	if w.Undo == "" {
 		return nil
 	}
-	if disposable(t.name) { // whoever takes it fills it anew
-		return t.guard("")
+	if isDisposable(w.name) { // whoever takes it fills it anew
+		return w.setUndo("")
 	}
-	if !exists(t.file("index")) {
-		return t.reset(ctx)
+	if !exists(w.gitPath("index")) {
+		return w.reset(ctx)
 	}
-	now, err := t.snapshot(ctx, t.Undo)
+	now, err := w.takeSnapshot(ctx, w.Undo)
 	if err != nil {
 		return err
 	}
-	if err := t.keep(ctx, now.tree); err != nil {
+	if err := w.logSweptTree(ctx, now.tree); err != nil {
 		return err
 	}
-	if t.Undo == "HEAD" {
-		return t.replaceFiles(ctx)
+	if w.Undo == "HEAD" {
+		return w.replaceFiles(ctx)
 	}
-	if err := t.scratch().do(ctx, "read-tree", "--reset", "-u", t.Undo); err != nil {
+	if err := w.scratchGit().do(ctx, "read-tree", "--reset", "-u", w.Undo); err != nil {
 		return err
 	}
-	return t.guard("")
+	return w.setUndo("")
 }
 
-// keep logs a tree before its files go, in case a person wrote one meanwhile.
-func (t *tree) keep(ctx context.Context, tree string) error {
-	commit, err := t.git.commit(ctx, tree, "Files that crux took out of "+t.name)
+// logSweptTree logs a tree before its files go, in case a person wrote one meanwhile.
+func (w *worktree) logSweptTree(ctx context.Context, tree string) error {
+	commit, err := w.git.commit(ctx, tree, "Files that crux took out of "+w.name)
 	if err != nil {
 		return err
 	}
-	return t.git.do(ctx, "update-ref", "--create-reflog", "-m", ownAction, sweptRef+t.name, commit)
+	return w.git.do(ctx, "update-ref", "--create-reflog", "-m", reflogAction, sweptRefs+w.name, commit)
 }
 
 // switchTo checks out a branch, moved to a commit, in place of the files of the last snapshot.
-func (t *tree) switchTo(ctx context.Context, branch, commit string) error {
-	tip, err := t.git.find(ctx, heads+branch)
+func (w *worktree) switchTo(ctx context.Context, branch, commit string) error {
+	tip, err := w.git.find(ctx, heads+branch)
 	if err != nil {
 		return err
 	}
-	t.Branch = branch
-	t.Released = false
-	if err := t.guard("HEAD"); err != nil {
+	w.Branch = branch
+	w.IsReleased = false
+	if err := w.setUndo("HEAD"); err != nil {
 		return err
 	}
-	if err := t.attach(ctx, commit, tip); err != nil {
+	if err := w.attach(ctx, commit, tip); err != nil {
 		return err
 	}
-	return t.replaceFiles(ctx)
+	return w.replaceFiles(ctx)
 }
 
 // attach moves the task's branch from tip to commit, and points HEAD at it. No file changes.
-func (t *tree) attach(ctx context.Context, commit, tip string) error {
+func (w *worktree) attach(ctx context.Context, commit, tip string) error {
 	if commit != tip {
-		if err := t.repo.move(ctx, heads+t.Branch, commit, tip); err != nil {
+		if err := w.repo.moveRef(ctx, heads+w.Branch, commit, tip); err != nil {
 			return err
 		}
 	}
-	return t.git.do(ctx, "symbolic-ref", "HEAD", heads+t.Branch)
+	return w.git.do(ctx, "symbolic-ref", "HEAD", heads+w.Branch)
 }
 
 // replaceFiles has git track all of the last snapshot, so that a reset takes it away.
-func (t *tree) replaceFiles(ctx context.Context) error {
-	if err := os.Rename(t.scratchIndex, t.file("index")); err != nil {
+func (w *worktree) replaceFiles(ctx context.Context) error {
+	if err := os.Rename(w.scratchIndex, w.gitPath("index")); err != nil {
 		return err
 	}
-	return t.reset(ctx)
+	return w.reset(ctx)
 }
 
 // reset makes the tracked files those of HEAD, all of them.
-func (t *tree) reset(ctx context.Context) error {
-	if err := errors.Join(t.dropOperation(), os.RemoveAll(t.file("info/sparse-checkout"))); err != nil {
+func (w *worktree) reset(ctx context.Context) error {
+	if err := errors.Join(w.abortOperation(), os.RemoveAll(w.gitPath("info/sparse-checkout"))); err != nil {
 		return err
 	}
-	index, err := t.git.staged(ctx)
+	index, err := w.git.staged(ctx)
 	if err != nil {
 		return err
 	}
-	if err := t.git.unflag(ctx, index, false); err != nil {
+	if err := w.git.unflag(ctx, index, false); err != nil {
 		return err
 	}
-	opened := map[string]bool{}
+	writable := map[string]bool{}
 	for _, entry := range index {
-		openFolder(t.git.dir, filepath.Dir(entry.path), opened)
+		makeParentsWritable(w.git.dir, filepath.Dir(entry.path), writable)
 		// git leaves a submodule's files as they are. A set-up brings them back, without a download.
-		if entry.mode == gitlinkMode && disposable(t.name) {
-			if err := fileutil.RemoveTree(filepath.Join(t.git.dir, entry.path)); err != nil {
+		if entry.mode == gitlinkMode && isDisposable(w.name) {
+			if err := fileutil.RemoveTree(filepath.Join(w.git.dir, entry.path)); err != nil {
 				return err
 			}
 		}
 	}
-	if err := t.git.do(ctx, "reset", "-q", "--hard"); err != nil {
+	if err := w.git.do(ctx, "reset", "-q", "--hard"); err != nil {
 		return err
 	}
-	t.Made = nil
-	return errors.Join(os.MkdirAll(filepath.Join(t.git.dir, t.Workdir), 0o755), t.guard(""))
+	w.SetupChanges = nil
+	return errors.Join(os.MkdirAll(filepath.Join(w.git.dir, w.Workdir), 0o755), w.setUndo(""))
 }
 
-// openFolder makes a folder in top, and those above it, writable. git only warns of a file
+// makeParentsWritable makes a folder in top, and those above it, writable. git only warns of a file
 // that it cannot remove, which would then be the next task's.
-func openFolder(top, dir string, opened map[string]bool) {
-	if opened[dir] {
+func makeParentsWritable(top, dir string, done map[string]bool) {
+	if done[dir] {
 		return
 	}
-	opened[dir] = true
-	openFolder(top, filepath.Dir(dir), opened)
-	fileutil.OpenFolder(filepath.Join(top, dir))
+	done[dir] = true
+	makeParentsWritable(top, filepath.Dir(dir), done)
+	fileutil.MakeFolderWritable(filepath.Join(top, dir))
 }
 
-// dropOperation forgets a rebase or the like that the agent left unfinished.
-func (t *tree) dropOperation() (err error) {
+// abortOperation forgets a rebase or the like that the agent left unfinished.
+func (w *worktree) abortOperation() (err error) {
 	for _, operation := range operations {
-		err = errors.Join(err, os.RemoveAll(t.file(operation.file)))
+		err = errors.Join(err, os.RemoveAll(w.gitPath(operation.file)))
 	}
 	return err
 }
@@ -147,36 +147,36 @@ type Aside struct {
 
 // startOver moves all files out of a worktree that git refuses to work in, and checks
 // out the base there. The agent's folder itself stays, as its process is in there.
-func (t *tree) startOver(ctx context.Context, cause error, base string) error {
-	if ctx.Err() != nil || !exists(t.file("index")) { // then not even the base could be checked out
+func (w *worktree) startOver(ctx context.Context, cause error, base string) error {
+	if ctx.Err() != nil || !exists(w.gitPath("index")) { // then not even the base could be checked out
 		return cause
 	}
-	tip, err := t.repo.baseTip(ctx, base)
+	tip, err := w.repo.baseTip(ctx, base)
 	if err != nil {
 		return err
 	}
-	if head, _ := t.git.find(ctx, "HEAD"); head != "" && head != t.Start && !disposable(t.name) {
-		if err := t.repo.shelve(ctx, t.name, head); err != nil {
+	if head, _ := w.git.find(ctx, "HEAD"); head != "" && head != w.DetachedAt && !isDisposable(w.name) {
+		if err := w.repo.saveOnBranch(ctx, w.name, head); err != nil {
 			return err
 		}
 	}
-	aside := Aside{Branch: t.Branch, Dir: asideOf(t.git.dir), Cause: "git refused them: " + cause.Error()}
-	if t.Released {
+	aside := Aside{Branch: w.Branch, Dir: unusedSiblingDir(w.git.dir), Cause: "git refused them: " + cause.Error()}
+	if w.IsReleased {
 		aside.Branch = ""
 	}
-	t.notes = notes{Workdir: t.Workdir, Start: tip, Copied: t.Copied, Aside: append(t.Aside, aside)}
+	w.notes = notes{Workdir: w.Workdir, DetachedAt: tip, Copied: w.Copied, MovedFiles: append(w.MovedFiles, aside)}
 	// Without an index, a kill from here on leaves no deletions that would pass for work.
-	if err := errors.Join(t.guard("HEAD"), os.Remove(t.file("index"))); err != nil {
+	if err := errors.Join(w.setUndo("HEAD"), os.Remove(w.gitPath("index"))); err != nil {
 		return err
 	}
-	fileutil.OpenUp(t.git.dir)
-	if err := moveFiles(t.git.dir, aside.Dir, t.Workdir); err != nil {
+	fileutil.MakeTreeWritable(w.git.dir)
+	if err := moveFiles(w.git.dir, aside.Dir, w.Workdir); err != nil {
 		return errors.Join(cause, err)
 	}
-	if err := t.git.do(ctx, "update-ref", "--no-deref", "HEAD", tip); err != nil {
+	if err := w.git.do(ctx, "update-ref", "--no-deref", "HEAD", tip); err != nil {
 		return err
 	}
-	return t.reset(ctx)
+	return w.reset(ctx)
 }
 
 // moveFiles empties a folder into another, but for its .git and the folders on the path keep.

@@ -12,11 +12,11 @@ import (
 )
 
 // WithWorktree returns a folder with the project shop, and the folder shop-crux/dev in it.
-func WithWorktree(t testing.TB) (site, worktree string) {
+func WithWorktree(t testing.TB) (parent, worktree string) {
 	t.Helper()
-	site = fileutil.Resolve(t.TempDir())
-	p := project.Project(filepath.Join(site, "shop"))
-	root := filepath.Join(site, "shop-crux")
+	parent = fileutil.Resolve(t.TempDir())
+	p := project.Project(filepath.Join(parent, "shop"))
+	root := filepath.Join(parent, "shop-crux")
 	worktree = filepath.Join(root, "dev")
 	err := errors.Join(
 		os.MkdirAll(worktree, 0o700),
@@ -27,5 +27,5 @@ func WithWorktree(t testing.TB) (site, worktree string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return site, worktree
+	return parent, worktree
 }
