@@ -61,3 +61,9 @@ func Holds(dir, path string) bool {
 	relative, err := filepath.Rel(dir, path)
 	return err == nil && filepath.IsLocal(relative)
 }
+
+// Exists reports whether there is a file, a folder or a link at path. A broken link counts.
+func Exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}

@@ -58,7 +58,7 @@ func At(dir string) Project {
 // a project that has moved since the agent's launch.
 func OfAgent() Project {
 	p := Project(os.Getenv(RootVariable))
-	if p == "" || exists(p.State()) {
+	if p == "" || fileutil.Exists(p.State()) {
 		return p
 	}
 	return cmp.Or(projectWithID(Key(string(p))), p)

@@ -145,30 +145,3 @@ func OriginOf(dir string) (Origin, bool) {
 	name, inside, _ := strings.Cut(below, "/")
 	return Origin{Project: p, Worktree: filepath.Join(area.Dir, name), Top: p.Layout().Top, Inside: inside}, true
 }
-
-// Checkout returns the nearest folder that has a .git, from dir upwards, or "".
-func Checkout(dir string) string {
-	for ; ; dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return dir
-		}
-		if dir == filepath.Dir(dir) {
-			return ""
-		}
-	}
-}
-
-// MainCheckout returns the checkout to which the linked worktree around dir belongs, or
-// the bare repository. It returns "" outside a linked worktree.
-func MainCheckout(dir string) string {
-	top := Checkout(dir)
-	link, _ := fileutil.ReadSettings(filepath.Join(top, ".git"))
-	record, linked := strings.CutPrefix(strings.TrimSpace(string(link)), "gitdir: ")
-	if top == "" || !linked || filepath.Base(filepath.Dir(record)) != "worktrees" {
-		return ""
-	}
-	if !filepath.IsAbs(record) {
-		record = filepath.Join(top, record)
-	}
-	return strings.TrimSuffix(filepath.Dir(filepath.Dir(record)), "/.git")
-}

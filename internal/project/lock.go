@@ -100,7 +100,7 @@ func (l *Lock) Own() {
 // ProjectDeleted reports that the state is gone for good, and the team file's folder with it.
 func (l *Lock) ProjectDeleted() bool {
 	var stat syscall.Stat_t
-	return syscall.Fstat(int(l.file.Fd()), &stat) == nil && stat.Nlink == 0 && !exists(filepath.Join(string(l.project), ".crux"))
+	return syscall.Fstat(int(l.file.Fd()), &stat) == nil && stat.Nlink == 0 && !fileutil.Exists(filepath.Join(string(l.project), ".crux"))
 }
 
 func takeLock(state string) (*os.File, error) {
@@ -131,7 +131,7 @@ func (l *Lock) relocate(id, preferred string) error {
 		return nil
 	}
 	err := fileutil.Move(context.Background(), l.state, preferred)
-	if !exists(preferred) {
+	if !fileutil.Exists(preferred) {
 		log.Printf("the state stays in %s for now: %v", l.state, err)
 		return nil
 	}
@@ -166,4 +166,21 @@ func (l *Lock) Check() error {
 func (l *Lock) Close() error {
 	heldLocks.CompareAndDelete(l.project, l)
 	return l.file.Close()
+}
+
+// Supervisor returns the id of the other process that holds the project's lock, or 0.
+func (p Project) Supervisor() (pid int) {
+	file, err := os.Open(p.State(lockFile))
+	if err != nil {
+		return 0
+	}
+	defer file.Close()
+	// Trying the lock could keep a new supervisor from it, so that comes last.
+	if _, err := fmt.Fscan(file, &pid); err != nil || pid <= 0 || pid == os.Getpid() || syscall.Kill(pid, 0) != nil {
+		return 0
+	}
+	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_SH|syscall.LOCK_NB); !errors.Is(err, syscall.EWOULDBLOCK) {
+		return 0
+	}
+	return pid
 }

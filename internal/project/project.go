@@ -59,8 +59,3 @@ func checkOwner(dir string) error {
 	}
 	return nil
 }
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}

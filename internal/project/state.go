@@ -52,7 +52,7 @@ func (p Project) findState() string {
 	// An outer checkout has it if `git init` has since been run in the project.
 	places := p.statesInGit()
 	for _, place := range append(places, p.stateInProject()) {
-		if exists(place) {
+		if fileutil.Exists(place) {
 			return place
 		}
 	}
@@ -93,7 +93,7 @@ func (p Project) statesInGit() (places []string) {
 
 // stateUnderOldName finds, in a git folder, the state of a project that was renamed within its checkout.
 func (p Project) stateUnderOldName(gitDir string) string {
-	if !exists(filepath.Join(string(p), ".crux")) {
+	if !fileutil.Exists(filepath.Join(string(p), ".crux")) {
 		return ""
 	}
 	folder := fileutil.Identity(string(p))
@@ -123,7 +123,7 @@ func (p Project) StrayStates() map[Project]string {
 		}
 		// One that is not in its path's place has moved along with the checkout.
 		root := readIdentity(state).Root
-		if root != "" && root != p && root.preferredState() == state && !exists(filepath.Join(string(root), ".crux")) {
+		if root != "" && root != p && root.preferredState() == state && !fileutil.Exists(filepath.Join(string(root), ".crux")) {
 			orphaned[root] = state
 		}
 	}
@@ -133,24 +133,4 @@ func (p Project) StrayStates() map[Project]string {
 // StateIsExposed reports a state that `git clean` would delete.
 func (p Project) StateIsExposed() bool {
 	return p.State() == p.stateInProject() && p.preferredState() != p.stateInProject()
-}
-
-// gitDir returns git's folder for the checkout whose top is given, or "" for any other folder.
-func gitDir(top string) string {
-	dir := filepath.Join(top, ".git")
-	info, err := os.Stat(dir)
-	if err != nil {
-		return ""
-	}
-	if !info.IsDir() { // a linked worktree, or a submodule
-		link, _ := fileutil.ReadSettings(dir)
-		dir = strings.TrimPrefix(strings.TrimSpace(string(link)), "gitdir: ")
-		if !filepath.IsAbs(dir) {
-			dir = filepath.Join(top, dir)
-		}
-	}
-	if !exists(filepath.Join(dir, "HEAD")) {
-		return ""
-	}
-	return dir
 }

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"crux/internal/fileutil"
 )
 
 func shell(t *testing.T, dir, script string) {
@@ -57,7 +59,7 @@ func TestAProjectRenamedInItsCheckoutKeepsItsState(t *testing.T) {
 	shell(t, base, "mv api server")
 	for _, idle := range []bool{false, true} {
 		state := start(t, after, idle)
-		if !exists(filepath.Join(state, "history")) || (after.ID() == id) == idle {
+		if !fileutil.Exists(filepath.Join(state, "history")) || (after.ID() == id) == idle {
 			t.Errorf("idle %v: the state is in %s, and the id has gone from %s to %s", idle, state, id, after.ID())
 		}
 	}
@@ -75,7 +77,7 @@ func TestStateMovesToAGitFolderOnAnotherDisk(t *testing.T) {
 	// A crash has cut an earlier move short.
 	shell(t, elsewhere, "mkdir crux-state~incomplete")
 	state := start(t, p, true)
-	if kept, _ := os.ReadFile(filepath.Join(elsewhere, "crux-state/agents/journal")); string(kept) != "kept\n" || exists(p.stateInProject()) {
+	if kept, _ := os.ReadFile(filepath.Join(elsewhere, "crux-state/agents/journal")); string(kept) != "kept\n" || fileutil.Exists(p.stateInProject()) {
 		t.Errorf("the state is in %s, with %q", state, kept)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"crux/internal/config"
+	"crux/internal/fileutil"
 )
 
 // Provide makes sure that an agent has its worktree, and returns its workdir in there.
@@ -16,7 +17,7 @@ func (r *Repo) Provide(ctx context.Context, agent, workdir string, work config.W
 	workdir = absPath(string(r.project), workdir)
 	inside, err := r.pathInCheckout(workdir)
 	if err != nil || !filepath.IsLocal(inside) {
-		return "", fmt.Errorf("the workdir %s is outside the repository %s; choose one inside it, or take out `worktree: true`", workdir, r.git.dir)
+		return "", fmt.Errorf("the workdir %s is outside the repository %s; choose one inside it, or take out `worktree: true`", workdir, r.git.Dir)
 	}
 	dir := filepath.Join(r.dirOf(worktreeName(agent)), inside)
 	if r.isWorkdirReady(agent, inside) {
@@ -37,7 +38,7 @@ func (r *Repo) Provide(ctx context.Context, agent, workdir string, work config.W
 }
 
 // HasWorktree reports whether an agent has one, or what is left of one.
-func (r *Repo) HasWorktree(agent string) bool { return exists(r.dirOf(worktreeName(agent))) }
+func (r *Repo) HasWorktree(agent string) bool { return fileutil.Exists(r.dirOf(worktreeName(agent))) }
 
 // RemoveWorktree takes back a Provide that has made one, or tried to.
 func (r *Repo) RemoveWorktree(ctx context.Context, agent string) error {
@@ -46,7 +47,7 @@ func (r *Repo) RemoveWorktree(ctx context.Context, agent string) error {
 
 func (r *Repo) isWorkdirReady(agent, inside string) bool {
 	w, isIntact := r.load(worktreeName(agent))
-	return isIntact && w.Workdir == inside && w.isLinked() && exists(filepath.Join(w.git.dir, inside))
+	return isIntact && w.Workdir == inside && w.isLinked() && fileutil.Exists(filepath.Join(w.git.Dir, inside))
 }
 
 // pathInCheckout returns a folder's path from the top of a checkout.
@@ -58,5 +59,5 @@ func (r *Repo) pathInCheckout(dir string) (string, error) {
 	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
 		dir = resolved
 	}
-	return filepath.Rel(r.git.dir, dir)
+	return filepath.Rel(r.git.Dir, dir)
 }

@@ -50,7 +50,7 @@ func (r *Repo) Begin(ctx context.Context, task Task, mode Opening, work config.W
 			return Begun{Start: task.Start}, nil // its agent is told so, and can mend it
 		}
 		if err := w.startOverWithSnapshot(ctx, err, work.Base); err != nil {
-			return Begun{}, fmt.Errorf("save the work in %s: %w", w.git.dir, err)
+			return Begun{}, fmt.Errorf("save the work in %s: %w", w.git.Dir, err)
 		}
 	}
 	if w.Branch == task.Branch && !w.IsReleased {
@@ -71,19 +71,11 @@ func (r *Repo) Begin(ctx context.Context, task Task, mode Opening, work config.W
 	}
 	// The task's own work may be what breaks the set-up, and only its agent can mend that.
 	if failure != nil && change.Start == change.Head {
-		return result, fmt.Errorf("worktrees.setup failed in %s:\n%s", w.git.dir, failure.Output)
+		return result, fmt.Errorf("worktrees.setup failed in %s:\n%s", w.git.Dir, failure.Output)
 	}
 	result.Aside = w.MovedFiles
 	w.MovedFiles = nil
 	return result, w.saveNotes()
-}
-
-// startOverWithSnapshot is startOver, after which the last snapshot is that of the worktree's files.
-func (w *worktree) startOverWithSnapshot(ctx context.Context, cause error, base string) error {
-	if err := w.startOver(ctx, cause, base); err != nil {
-		return err
-	}
-	return copyIndex(w.gitPath("index"), w.scratchIndex)
 }
 
 // startingChange returns the change that a task goes on from.
@@ -121,7 +113,7 @@ func (w *worktree) updateOntoBase(ctx context.Context, change Change, tip, base 
 	if err != nil {
 		return change, nil, err
 	}
-	hasStart, err := w.git.contains(ctx, tip, change.Start)
+	hasStart, err := w.git.Contains(ctx, tip, change.Start)
 	if err != nil {
 		return change, nil, err
 	}
@@ -135,21 +127,8 @@ func (w *worktree) updateOntoBase(ctx context.Context, change Change, tip, base 
 		message = cmp.Or(agentMessage, w.cruxMessage("Move onto "+base))
 		parents = []string{tip}
 	}
-	head, err := w.git.commit(ctx, applied.Tree, message, parents...)
+	head, err := w.git.CommitTree(ctx, applied.Tree, message, parents...)
 	return Change{tip, head}, applied.Conflicts, err
-}
-
-// checkBranchFree refuses a branch that is checked out elsewhere, whose files would fall behind it.
-func (w *worktree) checkBranchFree(ctx context.Context, branch string) error {
-	return w.repo.checkBranchFree(ctx, branch, w.git.dir)
-}
-
-func (r *Repo) checkBranchFree(ctx context.Context, branch, except string) error {
-	dir, err := r.findCheckoutOf(ctx, branch, except)
-	if dir != "" {
-		return fmt.Errorf("%s is checked out in %s; switch to another branch there, and retry the task", branch, dir)
-	}
-	return err
 }
 
 // runSetup copies files into an agent's worktree and runs the set-up, and notes what that changed.
@@ -160,7 +139,7 @@ func (w *worktree) runSetup(ctx context.Context, task Task, work config.Work) (*
 	if err := w.syncSubmodules(ctx); err != nil {
 		return nil, err
 	}
-	before, err := w.git.run(ctx, "rev-parse", "HEAD^{tree}")
+	before, err := w.git.Output(ctx, "rev-parse", "HEAD^{tree}")
 	if err != nil {
 		return nil, err
 	}
@@ -169,7 +148,7 @@ func (w *worktree) runSetup(ctx context.Context, task Task, work config.Work) (*
 	}
 	var failure *Failure
 	run := func() { failure, err = w.runGate(ctx, task.ID, setupGate(work)) }
-	if start, _ := w.git.find(ctx, w.TaskStart+"^{tree}"); start == before {
+	if start, _ := w.git.Resolve(ctx, w.TaskStart+"^{tree}"); start == before {
 		run()
 	} else if keepErr := w.repo.withHooksRestored(ctx, run); keepErr != nil {
 		err = keepErr
@@ -181,7 +160,7 @@ func (w *worktree) runSetup(ctx context.Context, task Task, work config.Work) (*
 	if err != nil {
 		return nil, err
 	}
-	if w.SetupChanges, err = w.git.changes(ctx, before, after.tree); err != nil {
+	if w.SetupChanges, err = w.git.DiffTrees(ctx, before, after.tree); err != nil {
 		return nil, err
 	}
 	w.recordExcluded(after.excluded, "")

@@ -8,13 +8,15 @@ import (
 	"slices"
 
 	"crux/internal/config"
+	"crux/internal/fileutil"
 	"crux/internal/project"
+	"crux/internal/task/worktree/git"
 )
 
 // CheckOutForReview puts a commit of branch, with the copied files, in a worktree that
 // only this reviewer has. It returns the project's folder in there.
 func (r *Repo) CheckOutForReview(ctx context.Context, reviewer, branch, commit string, work config.Work) (string, error) {
-	if !isID(commit) {
+	if !git.IsID(commit) {
 		return "", fmt.Errorf("%q names no commit", commit)
 	}
 	w, err := r.acquire(ctx, reviewPrefix+worktreeName(reviewer), work.Base)
@@ -33,7 +35,7 @@ func (r *Repo) CheckOutForReview(ctx context.Context, reviewer, branch, commit s
 	if err := w.checkOutClean(ctx, "**/"+adapterFile); err != nil {
 		return "", err
 	}
-	dir := filepath.Join(w.git.dir, r.prefix)
+	dir := filepath.Join(w.git.Dir, r.prefix)
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return "", err
 	}
@@ -58,8 +60,10 @@ func (r *Repo) ReviewDir(reviewer, workdir string, commandLine []string) (string
 		return "", false
 	}
 	dir := filepath.Join(top, inside)
-	leftBehind := func(word string) bool { return exists(absPath(workdir, word)) && !exists(absPath(dir, word)) }
-	return dir, exists(dir) && !slices.ContainsFunc(commandLine, leftBehind)
+	leftBehind := func(word string) bool {
+		return fileutil.Exists(absPath(workdir, word)) && !fileutil.Exists(absPath(dir, word))
+	}
+	return dir, fileutil.Exists(dir) && !slices.ContainsFunc(commandLine, leftBehind)
 }
 
 // ReviewDirOnNode is ReviewDir in a node's mirror.

@@ -2,7 +2,6 @@ package worktree
 
 import (
 	"context"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -43,7 +42,7 @@ func (r *Repo) Describe(ctx context.Context, task Task, head string, work config
 	if err != nil {
 		return Described{}, err
 	}
-	trees, err := r.git.run(ctx, "rev-parse", change.Start+"^{tree}", change.Head+"^{tree}")
+	trees, err := r.git.Output(ctx, "rev-parse", change.Start+"^{tree}", change.Head+"^{tree}")
 	if err != nil {
 		return Described{}, err
 	}
@@ -57,13 +56,13 @@ func (r *Repo) Describe(ctx context.Context, task Task, head string, work config
 }
 
 func (r *Repo) linksIntoCheckout(ctx context.Context, change Change) (links []string, err error) {
-	changes, err := r.git.changes(ctx, change.Start, change.Head)
+	changes, err := r.git.DiffTrees(ctx, change.Start, change.Head)
 	for path, c := range changes {
 		id, isLink := strings.CutPrefix(c.New, "120000 ")
 		if !isLink {
 			continue
 		}
-		target, err := r.git.run(ctx, "cat-file", "blob", id)
+		target, err := r.git.Output(ctx, "cat-file", "blob", id)
 		if err != nil {
 			return nil, err
 		}
@@ -87,79 +86,34 @@ func (r *Repo) findChange(ctx context.Context, recordedStart, head, base string)
 		return Change{}, err
 	}
 	if recordedStart == "" { // the base's log has the commits that the user has taken out of it
-		recordedStart, _ = r.git.run(ctx, "merge-base", "--fork-point", heads+base, head) // there may be none
+		recordedStart, _ = r.git.Output(ctx, "merge-base", "--fork-point", heads+base, head) // there may be none
 	}
 	if recordedStart != tip && recordedStart != "" { // git drops an old commit that nothing refers to
-		if recordedStart, err = r.git.find(ctx, recordedStart+"^{commit}"); err != nil {
+		if recordedStart, err = r.git.Resolve(ctx, recordedStart+"^{commit}"); err != nil {
 			return Change{}, err
 		}
 	}
 	if recordedStart == tip || recordedStart == "" {
-		start, err := r.git.fork(ctx, tip, head)
+		start, err := r.git.MergeBase(ctx, tip, head)
 		return Change{start, head}, err
 	}
-	mergeBase, err := r.git.ask(ctx, "merge-base", tip, head)
+	mergeBase, err := r.git.Query(ctx, "merge-base", tip, head)
 	if err != nil {
 		return Change{}, err
 	}
 	older := ""
 	if mergeBase != "" {
-		if older, err = r.git.ask(ctx, "merge-base", mergeBase, recordedStart); err != nil {
+		if older, err = r.git.Query(ctx, "merge-base", mergeBase, recordedStart); err != nil {
 			return Change{}, err
 		}
 	}
 	switch older {
 	case mergeBase: // the work has none of the base's later commits
-		start, err := r.git.fork(ctx, recordedStart, head)
+		start, err := r.git.MergeBase(ctx, recordedStart, head)
 		return Change{start, head}, err
 	case recordedStart: // it has followed the base
 		return Change{mergeBase, head}, nil
 	}
 	// It has followed a base that was rewritten. Apply drops what the two have in common.
 	return Change{recordedStart, head}, nil
-}
-
-// Tip returns a branch's newest commit, or "" if there is no such branch.
-func (r *Repo) Tip(ctx context.Context, branch string) (string, error) {
-	if branch == "" {
-		return "", nil
-	}
-	return r.git.find(ctx, heads+branch)
-}
-
-// entries is one file's entry in two trees, each as "MODE ID".
-type entries struct {
-	Old string `json:"Old"`
-	New string `json:"New"`
-}
-
-// parseEntries reads ":MODE MODE ID ID STATUS" from a raw diff.
-func parseEntries(raw string) entries {
-	f := strings.Fields(raw[1:])
-	return entries{Old: f[0] + " " + f[2], New: f[1] + " " + f[3]}
-}
-
-// absent reports the entry of a file that a tree does not have.
-func absent(entry string) bool { return entry == "" || strings.HasPrefix(entry, "000000") }
-
-// changes returns the files that differ between two trees.
-func (g git) changes(ctx context.Context, from, to string) (map[string]entries, error) {
-	fields, err := g.list(ctx, "diff-tree", "-r", "-z", "--ignore-submodules=none", from, to)
-	changes := map[string]entries{}
-	for i := 0; i+1 < len(fields); i += 2 {
-		changes[fields[i+1]] = parseEntries(fields[i])
-	}
-	return changes, err
-}
-
-// fork returns the newest commit that two have in common.
-func (g git) fork(ctx context.Context, a, b string) (string, error) {
-	if a == b && isID(a) {
-		return a, nil
-	}
-	id, err := g.run(ctx, "merge-base", a, b)
-	if saidNo(err) {
-		err = fmt.Errorf("%.12s and %.12s have no history in common; start the work again from the base", a, b)
-	}
-	return id, err
 }

@@ -17,7 +17,7 @@ func (r *Repo) Diff(ctx context.Context, change Change) (Patch, error) {
 	if change.Head == "" {
 		return Patch{}, nil
 	}
-	tree, err := r.git.run(ctx, "rev-parse", change.Head+"^{tree}")
+	tree, err := r.git.Output(ctx, "rev-parse", change.Head+"^{tree}")
 	if err != nil {
 		return Patch{}, err
 	}
@@ -27,7 +27,7 @@ func (r *Repo) Diff(ctx context.Context, change Change) (Patch, error) {
 
 // Show shows what a commit has changed, if it still exists and its message has line.
 func (r *Repo) Show(ctx context.Context, commit, line string) (string, error) {
-	id, err := r.git.run(ctx, "rev-list", "--no-walk", "--ignore-missing", "-E", "--grep=^"+regexp.QuoteMeta(line)+"$", commit)
+	id, err := r.git.Output(ctx, "rev-list", "--no-walk", "--ignore-missing", "-E", "--grep=^"+regexp.QuoteMeta(line)+"$", commit)
 	if err != nil || id == "" {
 		return "", err
 	}
@@ -36,7 +36,7 @@ func (r *Repo) Show(ctx context.Context, commit, line string) (string, error) {
 
 // patch, unlike `git diff`, heeds no setting for colours, prefixes or other programs.
 func (r *Repo) patch(ctx context.Context, args ...string) (string, error) {
-	diff, err := r.git.run(ctx, append([]string{"diff-tree", "-p", "-M"}, args...)...)
+	diff, err := r.git.Output(ctx, append([]string{"diff-tree", "-p", "-M"}, args...)...)
 	if diff != "" {
 		diff += "\n"
 	}

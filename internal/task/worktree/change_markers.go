@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"crux/internal/task/worktree/git"
 )
 
 // filesWithMarkers returns the files to which a change adds the markers of a merge, whatever
@@ -16,7 +18,7 @@ func (r *Repo) filesWithMarkers(ctx context.Context, change Change) (marked []st
 	if err != nil || len(suspects) == 0 {
 		return nil, err
 	}
-	fields, err := r.git.list(ctx, "diff-tree", "-r", "-z", "-M", "--diff-filter=d", change.Start, change.Head)
+	fields, err := r.git.List(ctx, "diff-tree", "-r", "-z", "-M", "--diff-filter=d", change.Start, change.Head)
 	if err != nil {
 		return nil, err
 	}
@@ -50,15 +52,15 @@ func (r *Repo) filesWithMarkers(ctx context.Context, change Change) (marked []st
 // whose text git cannot search, as a filter such as git-crypt's hides it.
 func (r *Repo) markerCandidates(ctx context.Context, change Change) ([]string, error) {
 	names := []string{"diff-tree", "-r", "-z", "--name-only", "--diff-filter=d", change.Start, change.Head}
-	changed, err := r.git.list(ctx, names...)
+	changed, err := r.git.List(ctx, names...)
 	if err != nil || len(changed) == 0 {
 		return nil, err
 	}
-	suspects, err := r.git.list(ctx, append(names, "--text", "-G^(<{7,}|>{7,})( |\r?$)")...)
+	suspects, err := r.git.List(ctx, append(names, "--text", "-G^(<{7,}|>{7,})( |\r?$)")...)
 	if err != nil || r.isMirror { // which has no keys
 		return suspects, err
 	}
-	filters, err := r.git.withPaths(changed).list(ctx, "check-attr", "-z", "--stdin", "filter")
+	filters, err := r.git.WithPaths(changed).List(ctx, "check-attr", "-z", "--stdin", "filter")
 	for answer := range slices.Chunk(filters, 3) { // PATH filter VALUE
 		if !slices.Contains([]string{"unspecified", "unset", "filter"}, answer[len(answer)-1]) {
 			suspects = append(suspects, answer[0])
@@ -68,8 +70,8 @@ func (r *Repo) markerCandidates(ctx context.Context, change Change) ([]string, e
 }
 
 // addsMarkers takes the attributes from the index of g.
-func (r *Repo) addsMarkers(ctx context.Context, g git, path, oldBlob, newBlob string) (bool, error) {
-	attribute, err := g.list(ctx, "check-attr", "-z", "--cached", "conflict-marker-size", "--", path)
+func (r *Repo) addsMarkers(ctx context.Context, g git.Client, path, oldBlob, newBlob string) (bool, error) {
+	attribute, err := g.List(ctx, "check-attr", "-z", "--cached", "conflict-marker-size", "--", path)
 	if err != nil {
 		return false, err
 	}
@@ -77,26 +79,26 @@ func (r *Repo) addsMarkers(ctx context.Context, g git, path, oldBlob, newBlob st
 	if err != nil || size < 1 || size > 1000 {
 		size = 7
 	}
-	after, err := r.git.countMarkers(ctx, path, newBlob, size)
+	after, err := countMarkers(ctx, r.git, path, newBlob, size)
 	if err != nil || after == 0 {
 		return false, err
 	}
-	before, err := r.git.countMarkers(ctx, path, oldBlob, size)
+	before, err := countMarkers(ctx, r.git, path, oldBlob, size)
 	return after > before, err
 }
 
 // largePointer matches what Git LFS commits for a file that is too large to be two pointers in conflict.
 var largePointer = regexp.MustCompile(`\Aversion https://git-lfs\S+\n(?s:.*)\nsize \d{4}`)
 
-func (g git) countMarkers(ctx context.Context, path, blob string, size int) (count int, err error) {
+func countMarkers(ctx context.Context, g git.Client, path, blob string, size int) (count int, err error) {
 	if strings.Trim(blob, "0") == "" {
 		return 0, nil
 	}
-	text, err := g.run(ctx, "cat-file", "blob", blob)
+	text, err := g.Output(ctx, "cat-file", "blob", blob)
 	if err != nil || largePointer.MatchString(text) {
 		return 0, err
 	}
-	text, err = g.run(ctx, "cat-file", "--filters", "--path="+path, blob)
+	text, err = g.Output(ctx, "cat-file", "--filters", "--path="+path, blob)
 	if err != nil || isBinary([]byte(text[:min(len(text), readStartSize)])) {
 		return 0, err
 	}

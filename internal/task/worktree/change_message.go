@@ -34,7 +34,7 @@ func (r *Repo) AgentsMessage(ctx context.Context, change Change, base, after str
 	if after != "" {
 		args = append(args, "^"+after)
 	}
-	messages, err := r.git.list(ctx, append(args, "--")...)
+	messages, err := r.git.List(ctx, append(args, "--")...)
 	if err != nil {
 		return "", err
 	}
@@ -61,22 +61,7 @@ func (r *Repo) AgentsMessage(ctx context.Context, change Change, base, after str
 	return strings.TrimSpace(strings.Join(subjects, "\n* ") + "\n" + body), nil
 }
 
-// withTrailers ends a message with trailers, in one block with those that it has.
-func (g git) withTrailers(ctx context.Context, message string, trailers []string) (string, error) {
-	args := []string{"interpret-trailers", "--no-divider", "--where=end", "--if-exists=replace", "--if-missing=add"}
-	for _, trailer := range trailers {
-		args = append(args, "--trailer", trailer)
-	}
-	return g.with(strings.TrimSpace(message)+"\n").run(ctx, args...)
-}
-
 // Message returns a commit's message.
 func (r *Repo) Message(ctx context.Context, commit string) (string, error) {
-	return r.git.messageOf(ctx, commit)
-}
-
-func (g git) messageOf(ctx context.Context, commit string) (string, error) {
-	object, err := g.run(ctx, "cat-file", "commit", commit)
-	_, message, _ := strings.Cut(object, "\n\n")
-	return message, err
+	return r.git.CommitMessage(ctx, commit)
 }

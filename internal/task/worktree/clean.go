@@ -48,7 +48,7 @@ func (r *Repo) Leftovers(ctx context.Context, getActivity func() (Use, error)) (
 	for _, prefix := range branchPrefixes {
 		list = append(list, heads+prefix+"/*/*")
 	}
-	refs, err := r.git.run(ctx, list...)
+	refs, err := r.git.Output(ctx, list...)
 	if err != nil {
 		return nil, err
 	}
@@ -117,10 +117,10 @@ func (r *Repo) inspectWorktree(ctx context.Context, name string) (Leftover, erro
 
 // unsavedWork says what work would go with a worktree, if any, and returns a commit of it.
 func (w *worktree) unsavedWork(ctx context.Context) (commit, what string, err error) {
-	head, err := w.git.find(ctx, "HEAD")
+	head, err := w.git.Resolve(ctx, "HEAD")
 	if err != nil || head == "" {
 		return "", "its branch is gone", err
-	} else if !exists(w.gitPath("index")) { // nothing has been checked out yet
+	} else if !fileutil.Exists(w.gitPath("index")) { // nothing has been checked out yet
 		return head, "", nil
 	}
 	snap, err := w.takeSnapshot(ctx, head)
@@ -131,12 +131,12 @@ func (w *worktree) unsavedWork(ctx context.Context) (commit, what string, err er
 	if err != nil {
 		return "", "", err
 	}
-	changes, err := w.git.changes(ctx, head, files)
+	changes, err := w.git.DiffTrees(ctx, head, files)
 	if err != nil {
 		return "", "", err
 	}
 	if len(changes) > 0 {
-		commit, err = w.git.commit(ctx, files, "Uncommitted work in "+w.name, head)
+		commit, err = w.git.CommitTree(ctx, files, "Uncommitted work in "+w.name, head)
 		return commit, "uncommitted: " + listFiles(slices.Collect(maps.Keys(changes))), err
 	}
 	w.recordExcluded(snap.excluded, noTask)
@@ -149,7 +149,7 @@ func (w *worktree) unsavedWork(ctx context.Context) (commit, what string, err er
 	if left != nil {
 		return head, "work that no commit has: " + listFiles(left), nil
 	}
-	holders, err := w.git.run(ctx, "for-each-ref", "--count=1", "--contains", head, heads, mergedRefs, sharedRefs)
+	holders, err := w.git.Output(ctx, "for-each-ref", "--count=1", "--contains", head, heads, mergedRefs, sharedRefs)
 	if holders == "" && head != w.DetachedAt {
 		what = "commits that are on no branch"
 	}
@@ -175,7 +175,7 @@ func (r *Repo) inspectBranch(ctx context.Context, branch, commit string, activit
 		left.Reason = "checked out in " + dir
 		return left, nil
 	}
-	refs, err := r.git.run(ctx, "for-each-ref", "--format=%(refname)", "--contains", commit, heads, mergedRefs, sharedRefs)
+	refs, err := r.git.Output(ctx, "for-each-ref", "--format=%(refname)", "--contains", commit, heads, mergedRefs, sharedRefs)
 	left.Unsaved = true
 	left.Reason = "not merged"
 	for ref := range strings.FieldsSeq(refs) {
@@ -209,13 +209,13 @@ func (r *Repo) Remove(ctx context.Context, left Leftover) error {
 	}
 	w, isIntact := r.load(name)
 	if !isIntact {
-		return errors.Join(fileutil.RemoveTree(w.git.dir), r.unregister(ctx, name))
+		return errors.Join(fileutil.RemoveTree(w.git.Dir), r.unregister(ctx, name))
 	}
 	// The record goes first: in a half-deleted worktree, the deletions would pass for work.
 	if err := os.Remove(w.gitPath(notesFile)); err != nil {
 		return err
 	}
-	return errors.Join(fileutil.RemoveTree(w.gitDir), fileutil.RemoveTree(w.git.dir), r.git.do(ctx, "update-ref", "-d", poolRefs+name))
+	return errors.Join(fileutil.RemoveTree(w.gitDir), fileutil.RemoveTree(w.git.Dir), r.git.Run(ctx, "update-ref", "-d", poolRefs+name))
 }
 
 func (r *Repo) removeBranch(ctx context.Context, branch, commit string) error {
@@ -226,17 +226,13 @@ func (r *Repo) removeBranch(ctx context.Context, branch, commit string) error {
 			}
 		}
 	}
-	if err := r.git.do(ctx, "update-ref", "-d", heads+branch, commit); err != nil {
+	if err := r.git.Run(ctx, "update-ref", "-d", heads+branch, commit); err != nil {
 		return err
 	}
 	if r.isMirror {
 		return r.Shared(ctx, branch, "")
 	}
-	return errors.Join(r.git.do(ctx, "update-ref", "-d", checkedRefs+branch), r.git.do(ctx, "update-ref", "-d", mergedRefs+branch))
-}
-
-func (w *worktree) isOnBranch(branch string) bool {
-	return readText(w.gitPath("HEAD")) == "ref: "+heads+branch
+	return errors.Join(r.git.Run(ctx, "update-ref", "-d", checkedRefs+branch), r.git.Run(ctx, "update-ref", "-d", mergedRefs+branch))
 }
 
 // detachFromBranch takes a worktree that stays off a branch that goes, and changes no file.
@@ -248,7 +244,7 @@ func (r *Repo) detachFromBranch(ctx context.Context, name, branch, commit string
 	defer unlock()
 	w, _ := r.load(name)
 	if w.isOnBranch(branch) {
-		if err := w.git.do(ctx, "update-ref", "--no-deref", "HEAD", commit, commit); err != nil {
+		if err := w.git.Run(ctx, "update-ref", "--no-deref", "HEAD", commit, commit); err != nil {
 			return err
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"crux/internal/config"
+	"crux/internal/fileutil"
 )
 
 // Sealed is a task's work, all committed on its branch.
@@ -77,7 +78,7 @@ func (r *Repo) Seal(ctx context.Context, task Task, release bool, work config.Wo
 // Preview returns the change that Seal would, and changes nothing.
 func (r *Repo) Preview(ctx context.Context, task Task, base string) (Change, error) {
 	w, isIntact := r.load(worktreeName(task.Agent))
-	if !isIntact || w.Branch != task.Branch || w.IsReleased || w.Undo != "" || !exists(w.git.dir) {
+	if !isIntact || w.Branch != task.Branch || w.IsReleased || w.Undo != "" || !fileutil.Exists(w.git.Dir) {
 		result, err := r.branchResult(ctx, task, base)
 		return result.Change, err
 	}
@@ -116,7 +117,7 @@ func (w *worktree) saveWork(ctx context.Context, base string) error {
 		return err
 	}
 	w.recordExcluded(collected.snapshot.excluded, noTask)
-	taken, err := w.git.find(ctx, takenRefs+w.name)
+	taken, err := w.git.Resolve(ctx, takenRefs+w.name)
 	if err != nil {
 		return err
 	}
@@ -142,7 +143,7 @@ func (w *worktree) commitWork(ctx context.Context, base string) (result Sealed, 
 		return result, false, err
 	}
 	if result.Head != collected.Head && collected.branchTip != "" && collected.head != "" {
-		if has, _ := w.git.contains(ctx, collected.head, collected.branchTip); !has {
+		if has, _ := w.git.Contains(ctx, collected.head, collected.branchTip); !has {
 			result.Rejoined = collected.branchTip
 		}
 	}
@@ -173,7 +174,7 @@ func (w *worktree) commitWork(ctx context.Context, base string) (result Sealed, 
 // updateAgentIndex makes the agent's index that of the gathered commit.
 func (w *worktree) updateAgentIndex(ctx context.Context, collected collectedWork) error {
 	if collected.tree != collected.snapshot.tree {
-		return w.git.do(ctx, "reset", "-q")
+		return w.git.Run(ctx, "reset", "-q")
 	}
 	// This saves git a look at every file.
 	next := w.gitPath("crux-index-next")

@@ -21,7 +21,7 @@ type collectedWork struct {
 // collectWork moves no ref, and changes no file.
 func (w *worktree) collectWork(ctx context.Context, base string) (collected collectedWork, err error) {
 	for revision, id := range map[string]*string{"HEAD": &collected.head, heads + w.Branch: &collected.branchTip, takenRefs + w.name: &collected.takenOffBase} {
-		if *id, err = w.git.find(ctx, revision); err != nil {
+		if *id, err = w.git.Resolve(ctx, revision); err != nil {
 			return collected, err
 		}
 	}
@@ -42,13 +42,13 @@ func (w *worktree) collectWork(ctx context.Context, base string) (collected coll
 	if err != nil {
 		return collected, err
 	}
-	last, err := w.git.find(ctx, parents[0]+"^{tree}")
+	last, err := w.git.Resolve(ctx, parents[0]+"^{tree}")
 	if err != nil {
 		return collected, err
 	}
 	collected.Head = collected.head
 	if last != collected.tree || !slices.Equal(parents, []string{collected.head}) {
-		collected.Head, err = w.git.commit(ctx, collected.tree, message, parents...)
+		collected.Head, err = w.git.CommitTree(ctx, collected.tree, message, parents...)
 	}
 	return collected, err
 }
@@ -57,7 +57,7 @@ func (w *worktree) collectWork(ctx context.Context, base string) (collected coll
 func (w *worktree) pendingParents(ctx context.Context, head string) ([]string, error) {
 	parents := []string{head}
 	for other := range strings.FieldsSeq(readText(w.gitPath("MERGE_HEAD"))) {
-		merged, err := w.git.contains(ctx, head, other)
+		merged, err := w.git.Contains(ctx, head, other)
 		if err != nil {
 			return nil, err
 		}
@@ -75,7 +75,7 @@ func (w *worktree) findStart(ctx context.Context, parents []string, base string)
 		return head, nil
 	}
 	if len(parents) > 1 {
-		if head, err = w.git.commit(ctx, head+"^{tree}", "Merge", parents...); err != nil {
+		if head, err = w.git.CommitTree(ctx, head+"^{tree}", "Merge", parents...); err != nil {
 			return "", err
 		}
 	}
@@ -95,7 +95,7 @@ func (w *worktree) newestPulledCommit(ctx context.Context, head, base string) (s
 		return start, nil
 	}
 	for _, from := range [][]string{{"--fork-point", heads + base}, {base + "@{upstream}"}} {
-		point, _ := w.git.run(ctx, slices.Concat([]string{"merge-base"}, from, []string{head})...) // there may be none
+		point, _ := w.git.Output(ctx, slices.Concat([]string{"merge-base"}, from, []string{head})...) // there may be none
 		if point == "" || point == start {
 			continue
 		}
@@ -104,7 +104,7 @@ func (w *worktree) newestPulledCommit(ctx context.Context, head, base string) (s
 		if err != nil {
 			return "", err
 		}
-		if later, _ := w.git.contains(ctx, point, start); later && len(own) == 0 {
+		if later, _ := w.git.Contains(ctx, point, start); later && len(own) == 0 {
 			start = point
 		}
 	}
@@ -118,7 +118,7 @@ func (w *worktree) messageAndParents(ctx context.Context, collected collectedWor
 		return w.cruxMessage(savedSubject), parents, nil
 	}
 	added := []string{"log", "-z", "-c", "--format=", "--name-only", "--no-renames", "--diff-filter=A", "--no-show-signature"}
-	paths, err := w.git.list(ctx, slices.Concat(added, parents, []string{"^" + collected.Start, "--"})...)
+	paths, err := w.git.List(ctx, slices.Concat(added, parents, []string{"^" + collected.Start, "--"})...)
 	if err != nil {
 		return "", nil, err
 	}
@@ -139,7 +139,7 @@ func (w *worktree) mergeOtherHeads(ctx context.Context, collected collectedWork,
 			continue
 		}
 		// HEAD has it already, even if the gathered commit has replaced the agent's own.
-		has, err := w.git.contains(ctx, cmp.Or(collected.head, head), other)
+		has, err := w.git.Contains(ctx, cmp.Or(collected.head, head), other)
 		if err == nil && !has {
 			head, err = w.repo.mergeCommits(ctx, head, other, w.cruxMessage("Join two lines of work"))
 		}

@@ -2,16 +2,10 @@ package worktree
 
 import (
 	"context"
-	"fmt"
-	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"crux/internal/project"
-	"crux/pkg/types"
 )
 
 // excludedPath is a file or a folder in an agent's worktree that no commit takes. It stays
@@ -49,15 +43,6 @@ func (r exclusion) mayBeWork() bool {
 	return r != excludedGenerated && r != excludedCache && r != excludedUnstaged && r != notExcluded
 }
 
-// LeftOut is something that a task's agent has made, and its change does not have.
-type LeftOut struct {
-	types.LeftOut
-	// Tell says that the agent should hear of it, in case the task needs it.
-	Tell bool `json:"Tell"`
-	// Blocks says that the task cannot be merged while it is there.
-	Blocks bool `json:"Blocks"`
-}
-
 // recordExcluded notes what lies loose now. What has changed since the last look is branch's.
 func (w *worktree) recordExcluded(found map[string]excludedPath, branch string) {
 	next := map[string]excludedPath{}
@@ -72,23 +57,6 @@ func (w *worktree) recordExcluded(found map[string]excludedPath, branch string) 
 		next[path] = now
 	}
 	w.Excluded = next
-}
-
-// leftOut returns what is loose of the worktree's task.
-func (w *worktree) leftOut() (all []LeftOut) {
-	for _, path := range slices.Sorted(maps.Keys(w.Excluded)) {
-		entry := w.Excluded[path]
-		if entry.Branch != w.Branch || entry.Reason == notExcluded {
-			continue
-		}
-		all = append(all, LeftOut{
-			LeftOut: types.LeftOut{Path: path, Reason: string(entry.Reason)},
-			// Each build changes an ignored folder of its output, and once is enough to ask.
-			Tell:   entry.Reason != excludedCache && (entry.Reason != excludedIgnored || entry.IsNew),
-			Blocks: entry.Reason == excludedInSubmodule,
-		})
-	}
-	return all
 }
 
 // isExcludedIn reports a path that is among the loose ones, or in such a folder.
@@ -117,7 +85,7 @@ func (w *worktree) findSecretsAndGenerated(ctx context.Context, paths []string, 
 		if inside {
 			continue
 		}
-		why := fileExclusion(filepath.Join(w.git.dir, path))
+		why := fileExclusion(filepath.Join(w.git.Dir, path))
 		if why == "" {
 			continue
 		}
@@ -126,7 +94,7 @@ func (w *worktree) findSecretsAndGenerated(ctx context.Context, paths []string, 
 			return nil, err
 		}
 		if !wanted {
-			found[path] = excludedPath{Reason: why, Fingerprint: fingerprint(filepath.Join(w.git.dir, path))}
+			found[path] = excludedPath{Reason: why, Fingerprint: fingerprint(filepath.Join(w.git.Dir, path))}
 		}
 	}
 	return found, nil
@@ -134,7 +102,7 @@ func (w *worktree) findSecretsAndGenerated(ctx context.Context, paths []string, 
 
 // Unwanted returns the secrets and the generated files that a change adds.
 func (r *Repo) Unwanted(ctx context.Context, change Change) ([]string, error) {
-	added, err := r.git.list(ctx, "diff-tree", "-r", "-z", "--name-only", "-M", "--diff-filter=A", change.Start, change.Head)
+	added, err := r.git.List(ctx, "diff-tree", "-r", "-z", "--name-only", "-M", "--diff-filter=A", change.Start, change.Head)
 	if err != nil || len(added) == 0 {
 		return nil, err
 	}
@@ -143,10 +111,10 @@ func (r *Repo) Unwanted(ctx context.Context, change Change) ([]string, error) {
 		return nil, err
 	}
 	defer remove()
-	if err := g.do(ctx, "checkout-index", "-a", "-q"); err != nil {
+	if err := g.Run(ctx, "checkout-index", "-a", "-q"); err != nil {
 		return nil, err
 	}
-	w := &worktree{repo: r, git: g, scratchIndex: g.index}
+	w := &worktree{repo: r, git: g, scratchIndex: g.IndexFile}
 	found, err := w.findSecretsAndGenerated(ctx, added, change.Start)
 	return slices.Sorted(maps.Keys(found)), err
 }
@@ -157,7 +125,7 @@ func (w *worktree) keepMovedFiles(ctx context.Context, unwanted map[string]exclu
 	if len(unwanted) == 0 {
 		return nil
 	}
-	staged, err := w.scratchGit().list(ctx, "diff-index", "-z", "--cached", "--name-only", "--no-renames", "--diff-filter=D", start)
+	staged, err := w.scratchGit().List(ctx, "diff-index", "-z", "--cached", "--name-only", "--no-renames", "--diff-filter=D", start)
 	gone := slices.Concat(deleted, staged)
 	if err != nil || len(gone) == 0 {
 		return err
@@ -166,7 +134,7 @@ func (w *worktree) keepMovedFiles(ctx context.Context, unwanted map[string]exclu
 	for _, path := range gone {
 		names = append(names, start+":"+path)
 	}
-	blobs, err := w.git.with(strings.Join(names, "\n")+"\n").run(ctx, "cat-file", "--batch-check=%(objectname) %(objectsize)")
+	blobs, err := w.git.WithInput(strings.Join(names, "\n")+"\n").Output(ctx, "cat-file", "--batch-check=%(objectname) %(objectsize)")
 	if err != nil {
 		return err
 	}
@@ -174,7 +142,7 @@ func (w *worktree) keepMovedFiles(ctx context.Context, unwanted map[string]exclu
 		name := "/" + filepath.Base(path)
 		moved := slices.ContainsFunc(gone, func(old string) bool { return strings.Contains("/"+old+"/", name+"/") })
 		if !moved && !strings.HasSuffix(path, "/") {
-			blob, _ := w.git.run(ctx, "hash-object", "--", path) // it may be a link
+			blob, _ := w.git.Output(ctx, "hash-object", "--", path) // it may be a link
 			moved = blob != "" && strings.Contains(blobs, blob) && !strings.Contains(blobs+"\n", blob+" 0\n")
 		}
 		if moved {
@@ -198,7 +166,7 @@ func (w *worktree) excludeGeneratedParent(ctx context.Context, path, start strin
 			}
 			checked[dir] = why != ""
 			if why != "" {
-				found[dir+"/"] = excludedPath{Reason: why, Fingerprint: fingerprint(filepath.Join(w.git.dir, dir))}
+				found[dir+"/"] = excludedPath{Reason: why, Fingerprint: fingerprint(filepath.Join(w.git.Dir, dir))}
 			}
 		}
 		if checked[dir] {
@@ -209,11 +177,11 @@ func (w *worktree) excludeGeneratedParent(ctx context.Context, path, start strin
 }
 
 func (w *worktree) newFolderExclusion(ctx context.Context, dir, start string) (exclusion, error) {
-	why := folderExclusion(w.git.dir, dir)
+	why := folderExclusion(w.git.Dir, dir)
 	if why == "" {
 		return "", nil
 	}
-	tracked, err := w.git.find(ctx, start+":"+dir)
+	tracked, err := w.git.Resolve(ctx, start+":"+dir)
 	if err != nil || tracked != "" {
 		return "", err
 	}
@@ -226,9 +194,9 @@ func (w *worktree) newFolderExclusion(ctx context.Context, dir, start string) (e
 
 // isUnignored reports a path that a .gitignore names with a !.
 func (w *worktree) isUnignored(ctx context.Context, path string) (bool, error) {
-	g := w.scratchGit().withPaths([]string{"./" + path})
-	g.env = []string{"GIT_LITERAL_PATHSPECS=0"}                                    // which this command refuses
-	match, err := g.list(ctx, "check-ignore", "-z", "-v", "--no-index", "--stdin") // SOURCE LINE PATTERN PATH
+	g := w.scratchGit().WithPaths([]string{"./" + path})
+	g.Env = []string{"GIT_LITERAL_PATHSPECS=0"}                                    // which this command refuses
+	match, err := g.List(ctx, "check-ignore", "-z", "-v", "--no-index", "--stdin") // SOURCE LINE PATTERN PATH
 	if err != nil || len(match) != 4 || filepath.Base(match[0]) != ".gitignore" {
 		return false, err
 	}
@@ -243,11 +211,11 @@ func (w *worktree) ignoredWork(paths []string) map[string]excludedPath {
 	for _, path := range paths {
 		// Some tools put a .gitignore in their folder, of which git then lists each file.
 		dir := filepath.Dir(strings.TrimSuffix(path, "/"))
-		if folderExclusion(w.git.dir, dir) != "" && slices.Contains(paths, dir+"/.gitignore") {
+		if folderExclusion(w.git.Dir, dir) != "" && slices.Contains(paths, dir+"/.gitignore") {
 			continue
 		}
-		if !isToolOutput(w.git.dir, path) && !w.hasCopiedFile(path) {
-			found[path] = excludedPath{Reason: excludedIgnored, Fingerprint: fingerprint(filepath.Join(w.git.dir, path))}
+		if !isToolOutput(w.git.Dir, path) && !w.hasCopiedFile(path) {
+			found[path] = excludedPath{Reason: excludedIgnored, Fingerprint: fingerprint(filepath.Join(w.git.Dir, path))}
 		}
 	}
 	return found
@@ -260,27 +228,4 @@ func (w *worktree) hasCopiedFile(dir string) bool {
 		}
 	}
 	return false
-}
-
-// fingerprint sums up the names, sizes and times of a file, or of a folder's first files.
-// It is "" where there is none.
-func fingerprint(path string) string {
-	const maxFiles = 500
-	var lines []string
-	_ = filepath.WalkDir(path, func(file string, entry fs.DirEntry, err error) error {
-		if len(lines) == maxFiles {
-			return fs.SkipAll
-		}
-		if err != nil || entry.IsDir() {
-			return nil
-		}
-		if info, err := os.Lstat(file); err == nil {
-			lines = append(lines, fmt.Sprint(strings.TrimPrefix(file, path), info.Size(), info.ModTime().UnixNano()))
-		}
-		return nil
-	})
-	if lines == nil {
-		return ""
-	}
-	return project.Key(strings.Join(lines, "\n"))
 }

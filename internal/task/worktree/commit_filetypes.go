@@ -4,12 +4,13 @@ import (
 	"bytes"
 	"io"
 	"os"
-	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
+
+	"crux/internal/fileutil"
 )
 
 // This file knows secrets, and what tools install and generate, by name and by content.
@@ -60,24 +61,17 @@ var secretPattern = sync.OnceValue(func() *regexp.Regexp {
 // executableMagic are those of ELF and Mach-O files.
 var executableMagic = []string{"\x7fELF", "\xcf\xfa\xed\xfe"}
 
-func matchesAny(patterns []string, name string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		matched, _ := path.Match(pattern, name) // the patterns are well-formed
-		return matched
-	})
-}
-
 // folderExclusion says why a new folder in top belongs in no commit, or gives "".
 func folderExclusion(top, dir string) exclusion {
 	name := filepath.Base(dir)
 	whole := filepath.Join(top, dir)
-	beside := func(file string) bool { return exists(filepath.Join(whole, "..", file)) }
+	beside := func(file string) bool { return fileutil.Exists(filepath.Join(whole, "..", file)) }
 	switch {
 	case matchesAny(cacheFolders, name):
 		return excludedCache
 	case dir == "dist", slices.Contains(installedFolders, name), slices.ContainsFunc(outputFolders[name], beside):
 		return excludedGenerated
-	case exists(filepath.Join(whole, "pyvenv.cfg")), exists(filepath.Join(whole, "CMakeCache.txt")), exists(filepath.Join(whole, "CACHEDIR.TAG")):
+	case fileutil.Exists(filepath.Join(whole, "pyvenv.cfg")), fileutil.Exists(filepath.Join(whole, "CMakeCache.txt")), fileutil.Exists(filepath.Join(whole, "CACHEDIR.TAG")):
 		return excludedGenerated
 	}
 	return ""

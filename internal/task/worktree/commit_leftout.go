@@ -2,6 +2,8 @@ package worktree
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"strings"
 
 	"crux/pkg/types"
@@ -38,21 +40,42 @@ func (w *worktree) workLeftInGit(ctx context.Context, change Change, head string
 	return all, nil
 }
 
-// isTaskStash reports a stash that was made on the task's branch.
-func (w *worktree) isTaskStash(stash stashEntry) bool {
-	return strings.HasPrefix(stash.Message, "WIP on "+w.Branch+": ") || strings.HasPrefix(stash.Message, "On "+w.Branch+": ")
-}
-
 // Yielded returns those of a task's files that were in conflict, and are now as the base has them.
 func (r *Repo) Yielded(ctx context.Context, change Change, conflicts []string) (all []LeftOut, err error) {
 	if len(conflicts) == 0 {
 		return nil, nil
 	}
-	changes, err := r.git.changes(ctx, change.Start, change.Head)
+	changes, err := r.git.DiffTrees(ctx, change.Start, change.Head)
 	for _, path := range conflicts {
 		if _, changed := changes[path]; !changed {
 			all = append(all, LeftOut{LeftOut: types.LeftOut{Path: path, Reason: "the task's side of a conflict"}, Tell: true})
 		}
 	}
 	return all, err
+}
+
+// LeftOut is something that a task's agent has made, and its change does not have.
+type LeftOut struct {
+	types.LeftOut
+	// Tell says that the agent should hear of it, in case the task needs it.
+	Tell bool `json:"Tell"`
+	// Blocks says that the task cannot be merged while it is there.
+	Blocks bool `json:"Blocks"`
+}
+
+// leftOut returns what is loose of the worktree's task.
+func (w *worktree) leftOut() (all []LeftOut) {
+	for _, path := range slices.Sorted(maps.Keys(w.Excluded)) {
+		entry := w.Excluded[path]
+		if entry.Branch != w.Branch || entry.Reason == notExcluded {
+			continue
+		}
+		all = append(all, LeftOut{
+			LeftOut: types.LeftOut{Path: path, Reason: string(entry.Reason)},
+			// Each build changes an ignored folder of its output, and once is enough to ask.
+			Tell:   entry.Reason != excludedCache && (entry.Reason != excludedIgnored || entry.IsNew),
+			Blocks: entry.Reason == excludedInSubmodule,
+		})
+	}
+	return all
 }

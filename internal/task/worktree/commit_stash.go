@@ -4,6 +4,7 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"crux/pkg/types"
 )
@@ -39,7 +40,7 @@ func (w *worktree) restoreStashes(ctx context.Context, change Change) (head stri
 		if without == head { // its owner has taken it
 			continue
 		}
-		if err := w.git.do(ctx, "stash", "store", "-m", stash.Message, stash.Commit); err != nil {
+		if err := w.git.Run(ctx, "stash", "store", "-m", stash.Message, stash.Commit); err != nil {
 			return "", nil, err
 		}
 		head = without
@@ -52,8 +53,8 @@ func (w *worktree) restoreStashes(ctx context.Context, change Change) (head stri
 // withoutStash returns a commit without a stash's changes, or the change's own Head if it does not have them.
 func (w *worktree) withoutStash(ctx context.Context, change Change, stash string) (string, error) {
 	parts := []Change{{Start: stash + "^", Head: stash}}
-	if untracked, _ := w.git.find(ctx, stash+"^3"); untracked != "" {
-		nothing, err := w.git.run(ctx, "mktree")
+	if untracked, _ := w.git.Resolve(ctx, stash+"^3"); untracked != "" {
+		nothing, err := w.git.Output(ctx, "mktree")
 		if err != nil {
 			return "", err
 		}
@@ -76,9 +77,14 @@ func (w *worktree) withoutStash(ctx context.Context, change Change, stash string
 		if err != nil {
 			return "", err
 		}
-		if head, err = w.git.commit(ctx, undone.Tree, w.cruxMessage("Take another's stash out"), head); err != nil {
+		if head, err = w.git.CommitTree(ctx, undone.Tree, w.cruxMessage("Take another's stash out"), head); err != nil {
 			return "", err
 		}
 	}
 	return head, nil
+}
+
+// isTaskStash reports a stash that was made on the task's branch.
+func (w *worktree) isTaskStash(stash stashEntry) bool {
+	return strings.HasPrefix(stash.Message, "WIP on "+w.Branch+": ") || strings.HasPrefix(stash.Message, "On "+w.Branch+": ")
 }

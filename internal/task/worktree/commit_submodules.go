@@ -8,77 +8,79 @@ import (
 	"slices"
 	"strings"
 
+	"crux/internal/fileutil"
 	"crux/internal/project"
+	"crux/internal/task/worktree/git"
 )
 
 // This file has the repositories inside a worktree, into which git itself does not look.
 
 // nestedGit runs git in a repository that lies in the worktree.
-func (w *worktree) nestedGit(path string) git {
-	dir := filepath.Join(w.git.dir, path)
-	return git{dir: dir, mark: w.git.mark, options: []string{"--git-dir=" + gitDir(dir), "--work-tree=" + dir}}
+func (w *worktree) nestedGit(path string) git.Client {
+	dir := filepath.Join(w.git.Dir, path)
+	return git.Client{Dir: dir, Mark: w.git.Mark, Options: []string{"--git-dir=" + gitDir(dir), "--work-tree=" + dir}}
 }
 
 // inspectSubmodules returns how each submodule stands. Any other repository that `git add` has
 // put in the index, as a mere link to a commit, is taken out of the scratch index.
-func (w *worktree) inspectSubmodules(ctx context.Context, index []indexEntry, start string) (map[string]excludedPath, error) {
+func (w *worktree) inspectSubmodules(ctx context.Context, index []git.IndexEntry, start string) (map[string]excludedPath, error) {
 	found := map[string]excludedPath{}
-	index = slices.DeleteFunc(slices.Clone(index), func(entry indexEntry) bool { return entry.mode != gitlinkMode })
+	index = slices.DeleteFunc(slices.Clone(index), func(entry git.IndexEntry) bool { return entry.Mode != git.GitlinkMode })
 	if len(index) == 0 {
 		return found, nil
 	}
-	declared, _ := w.git.list(ctx, "config", "-z", "--file", ".gitmodules", "--get-regexp", `\.path$`) // the file may be missing
+	declared, _ := w.git.List(ctx, "config", "-z", "--file", ".gitmodules", "--get-regexp", `\.path$`) // the file may be missing
 	var embedded []string
 	for _, entry := range index {
-		before, err := w.git.find(ctx, start+":"+entry.path)
+		before, err := w.git.Resolve(ctx, start+":"+entry.Path)
 		if err != nil {
 			return nil, err
 		}
-		isDeclaration := func(setting string) bool { return strings.HasSuffix(setting, "\n"+entry.path) }
+		isDeclaration := func(setting string) bool { return strings.HasSuffix(setting, "\n"+entry.Path) }
 		if before == "" && !slices.ContainsFunc(declared, isDeclaration) {
-			embedded = append(embedded, entry.path)
+			embedded = append(embedded, entry.Path)
 			continue
 		}
-		if found[entry.path+"/"], err = w.inspectSubmodule(ctx, entry, before); err != nil {
+		if found[entry.Path+"/"], err = w.inspectSubmodule(ctx, entry, before); err != nil {
 			return nil, err
 		}
 	}
-	return found, w.scratchGit().update(ctx, embedded, "--force-remove", "--stdin")
+	return found, w.scratchGit().UpdateIndex(ctx, embedded, "--force-remove", "--stdin")
 }
 
 // inspectSubmodule judges one that was at the commit before when the task started.
-func (w *worktree) inspectSubmodule(ctx context.Context, entry indexEntry, before string) (excludedPath, error) {
-	g := w.nestedGit(entry.path)
-	if !exists(filepath.Join(g.dir, ".git")) { // it is not initialised, and git overlooks what is put there
-		if state := fingerprint(g.dir); state != "" {
+func (w *worktree) inspectSubmodule(ctx context.Context, entry git.IndexEntry, before string) (excludedPath, error) {
+	g := w.nestedGit(entry.Path)
+	if !fileutil.Exists(filepath.Join(g.Dir, ".git")) { // it is not initialised, and git overlooks what is put there
+		if state := fingerprint(g.Dir); state != "" {
 			return excludedPath{Reason: excludedInSubmodule, Fingerprint: state}, nil
 		}
 		return excludedPath{}, nil
 	}
-	head, err := g.find(ctx, "HEAD")
+	head, err := g.Resolve(ctx, "HEAD")
 	if err != nil {
 		return excludedPath{}, err
 	}
-	dirty, err := g.list(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=none")
+	dirty, err := g.List(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=none")
 	if err != nil {
 		return excludedPath{}, err
 	}
-	dirty = slices.DeleteFunc(dirty, func(line string) bool { return line[:2] == "??" && isToolOutput(g.dir, line[3:]) })
+	dirty = slices.DeleteFunc(dirty, func(line string) bool { return line[:2] == "??" && isToolOutput(g.Dir, line[3:]) })
 	state := []string{head}
 	for _, line := range dirty {
-		state = append(state, line, fingerprint(filepath.Join(g.dir, line[3:])))
+		state = append(state, line, fingerprint(filepath.Join(g.Dir, line[3:])))
 	}
 	// Commits that no remote has would be lost to every other clone.
-	unpublished := []string{"rev-list", "-1", "--ignore-missing", "HEAD", entry.id, "--branches", "--not", "--remotes", "--tags"}
+	unpublished := []string{"rev-list", "-1", "--ignore-missing", "HEAD", entry.ID, "--branches", "--not", "--remotes", "--tags"}
 	if before != "" {
 		unpublished = append(unpublished, before)
 	}
-	private, err := g.run(ctx, unpublished...)
+	private, err := g.Output(ctx, unpublished...)
 	result := excludedPath{Fingerprint: project.Key(strings.Join(state, "\n"))}
 	switch {
 	case len(dirty) > 0 || private != "":
 		result.Reason = excludedInSubmodule
-	case head != entry.id:
+	case head != entry.ID:
 		result.Reason = excludedUnstaged
 	}
 	return result, err
@@ -87,14 +89,14 @@ func (w *worktree) inspectSubmodule(ctx context.Context, entry indexEntry, befor
 // syncSubmodules points the worktree's own clones of the submodules at the addresses that
 // the user's settings have now. `git submodule sync` would change those settings.
 func (w *worktree) syncSubmodules(ctx context.Context) error {
-	if !exists(w.gitPath("modules")) {
+	if !fileutil.Exists(w.gitPath("modules")) {
 		return nil
 	}
-	settings, err := w.git.list(ctx, "config", "-z", "--get-regexp", `^submodule\..*\.url$`)
+	settings, err := w.git.List(ctx, "config", "-z", "--get-regexp", `^submodule\..*\.url$`)
 	for _, setting := range settings {
 		name, url, _ := strings.Cut(strings.TrimPrefix(setting, "submodule."), ".url\n")
-		if file := w.gitPath(filepath.Join("modules", name, "config")); filepath.IsLocal(name) && exists(file) {
-			err = cmp.Or(err, w.git.do(ctx, "config", "--file", file, "--", "remote.origin.url", url))
+		if file := w.gitPath(filepath.Join("modules", name, "config")); filepath.IsLocal(name) && fileutil.Exists(file) {
+			err = cmp.Or(err, w.git.Run(ctx, "config", "--file", file, "--", "remote.origin.url", url))
 		}
 	}
 	return err
@@ -102,17 +104,17 @@ func (w *worktree) syncSubmodules(ctx context.Context) error {
 
 // statusWithNestedRepos is the status with the files of each folder in which
 // somebody ran `git init`. The repositories that it lists are clones, or generated.
-func (w *worktree) statusWithNestedRepos(ctx context.Context, anyID string) (status, error) {
+func (w *worktree) statusWithNestedRepos(ctx context.Context, anyID string) (git.Status, error) {
 	g := w.scratchGit()
 	opened := map[string]bool{}
 	for {
-		s, err := g.status(ctx)
+		s, err := g.Status(ctx)
 		if err != nil {
 			return s, err
 		}
 		// git looks into a folder of which the index has an entry. This one then counts as deleted.
 		var placeholders []string
-		for _, dir := range s.repositories {
+		for _, dir := range s.Repositories {
 			if !opened[dir] && !w.isClone(ctx, dir) {
 				opened[dir] = true
 				placeholders = append(placeholders, "100644 "+anyID+"\t"+dir+".crux-placeholder")
@@ -121,7 +123,7 @@ func (w *worktree) statusWithNestedRepos(ctx context.Context, anyID string) (sta
 		if placeholders == nil {
 			return s, nil
 		}
-		if err := g.update(ctx, placeholders, "--replace", "--index-info"); err != nil {
+		if err := g.UpdateIndex(ctx, placeholders, "--replace", "--index-info"); err != nil {
 			return s, err
 		}
 	}
@@ -129,18 +131,18 @@ func (w *worktree) statusWithNestedRepos(ctx context.Context, anyID string) (sta
 
 // isClone also holds for a linked worktree.
 func (w *worktree) isClone(ctx context.Context, dir string) bool {
-	info, err := os.Lstat(filepath.Join(w.git.dir, dir, ".git"))
+	info, err := os.Lstat(filepath.Join(w.git.Dir, dir, ".git"))
 	if err != nil || !info.IsDir() {
 		return true
 	}
-	fetched, _ := w.nestedGit(dir).run(ctx, "for-each-ref", "--count=1", "refs/remotes")
+	fetched, _ := w.nestedGit(dir).Output(ctx, "for-each-ref", "--count=1", "refs/remotes")
 	return fetched != ""
 }
 
 func (w *worktree) inspectClones(ctx context.Context, dirs []string) map[string]excludedPath {
 	found := map[string]excludedPath{}
 	for _, dir := range dirs {
-		state, _ := w.nestedGit(dir).run(ctx, "status", "--porcelain=v2", "--branch") // a broken one stays as it is
+		state, _ := w.nestedGit(dir).Output(ctx, "status", "--porcelain=v2", "--branch") // a broken one stays as it is
 		found[dir] = excludedPath{Reason: excludedClone, Fingerprint: project.Key(state)}
 	}
 	return found

@@ -39,7 +39,7 @@ func (r *Repo) Absent(ctx context.Context, base string, tasks []Landed) (ids []s
 			all = append(all, commits[task.ID])
 		}
 	}
-	history, err := r.git.readTimeline(ctx, tip, all)
+	history, err := readTimeline(ctx, r.git, tip, all)
 	if err != nil {
 		return nil, err
 	}
@@ -80,11 +80,11 @@ func (r *Repo) findTaskCommits(ctx context.Context, tip string, tasks []Landed) 
 			ids = append(ids, task.Head)
 		}
 	}
-	known, err := r.git.with(strings.Join(ids, "\n")+"\n").run(ctx, "rev-list", "--ignore-missing", "--no-walk", "--stdin")
+	known, err := r.git.WithInput(strings.Join(ids, "\n")+"\n").Output(ctx, "rev-list", "--ignore-missing", "--no-walk", "--stdin")
 	if err != nil {
 		return nil, nil, err
 	}
-	stored, err := r.git.readCommits(ctx, strings.Fields(known))
+	stored, err := readCommits(ctx, r.git, strings.Fields(known))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -108,11 +108,11 @@ func (r *Repo) findTaskCommits(ctx context.Context, tip string, tasks []Landed) 
 		return commits, nil, nil
 	}
 	// git has dropped these after a rewrite of the base, which may have a copy.
-	named, err := r.git.run(ctx, "rev-list", "--no-merges", "--fixed-strings", "--grep="+TaskTrailer, "--reverse", tip)
+	named, err := r.git.Output(ctx, "rev-list", "--no-merges", "--fixed-strings", "--grep="+TaskTrailer, "--reverse", tip)
 	if err != nil {
 		return nil, nil, err
 	}
-	copies, err := r.git.readCommits(ctx, strings.Fields(named))
+	copies, err := readCommits(ctx, r.git, strings.Fields(named))
 	newest := map[string]*commitInfo{}
 	for _, c := range copies {
 		for _, id := range tasksIn(c.message) {

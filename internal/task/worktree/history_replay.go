@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"crux/internal/task/worktree/git"
 )
 
 // This file says what later commits have done to a task's work. It runs no git.
@@ -124,7 +126,7 @@ func (w *mergedWork) applyCommit(c *commitInfo) {
 			f.isUndone = false
 		case f.isUndone:
 			f.isUndone = !hubHead.repeats(own)
-		case isByPerson(c) && (f.versionsBefore[version.New] || !absent(version.New) && hubHead.reverses(own)):
+		case isByPerson(c) && (f.versionsBefore[version.New] || !git.IsAbsent(version.New) && hubHead.reverses(own)):
 			f.isUndone = !w.isMovedBy(c, path)
 		}
 	}
@@ -135,7 +137,7 @@ func (w *mergedWork) applyCommit(c *commitInfo) {
 func (w *mergedWork) isMovedBy(c *commitInfo, path string) bool {
 	for other, version := range c.files {
 		_, own := w.files[other]
-		if absent(c.files[path].New) && absent(version.Old) && !own {
+		if git.IsAbsent(c.files[path].New) && git.IsAbsent(version.Old) && !own {
 			return true
 		}
 	}

@@ -98,7 +98,7 @@ func thousandTasks(t *testing.T) (*fixture, []Landed) {
 		commit(fmt.Sprint("Do it\n\n", TaskTrailer, "t", i), list.String())
 	}
 	commit("Undo one", strings.Replace(list.String(), "line 500\n", "", 1))
-	must(f.git.with(stream.String()).run(t.Context(), "fast-import", "--quiet"))
+	must(f.git.WithInput(stream.String()).Output(t.Context(), "fast-import", "--quiet"))
 	var tasks []Landed
 	for i, id := range strings.Fields(f.user("git rev-list --reverse -1000 main~")) {
 		tasks = append(tasks, Landed{ID: fmt.Sprint("t", i), Commit: id})

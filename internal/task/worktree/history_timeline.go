@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"crux/internal/task/worktree/git"
 )
 
 // timeline is a stretch of the base's history, with commits that have left it. A few git
@@ -22,7 +24,7 @@ type commitInfo struct {
 	id, message string
 	parents     []string
 	authorTime  int64
-	files       map[string]entries
+	files       map[string]git.FileChange
 	isOnBase    bool
 	// position is its own in the order or, if it is not on the base, that of the commit where it left.
 	position int
@@ -55,39 +57,39 @@ func (l lineCounts) count() int { return l.countShared(l) }
 func (l lineCounts) isSubsetOf(other lineCounts) bool { return l.countShared(other) == l.count() }
 
 // readCommits returns commits in the given order.
-func (g git) readCommits(ctx context.Context, ids []string) (commits []*commitInfo, err error) {
-	fields, err := g.with(strings.Join(ids, "\n")+"\n").list(ctx, "diff-tree", "--stdin", "--always", "--root", "-r", "-z",
+func readCommits(ctx context.Context, g git.Client, ids []string) (commits []*commitInfo, err error) {
+	fields, err := g.WithInput(strings.Join(ids, "\n")+"\n").List(ctx, "diff-tree", "--stdin", "--always", "--root", "-r", "-z",
 		"--ignore-submodules=none", "--format=%at %H %P%n%B")
 	for i := 0; i < len(fields); i++ {
 		field := strings.TrimLeft(fields[i], "\n")
 		if strings.HasPrefix(field, ":") {
 			i++ // the path comes next
-			commits[len(commits)-1].files[fields[i]] = parseEntries(field)
+			commits[len(commits)-1].files[fields[i]] = git.ParseFileChange(field)
 		} else if field != "" {
 			header, message, _ := strings.Cut(field, "\n")
 			f := strings.Fields(header)
 			authored, _ := strconv.ParseInt(f[0], 10, 64)
-			commits = append(commits, &commitInfo{id: f[1], parents: f[2:], authorTime: authored, message: message, files: map[string]entries{}})
+			commits = append(commits, &commitInfo{id: f[1], parents: f[2:], authorTime: authored, message: message, files: map[string]git.FileChange{}})
 		}
 	}
 	return commits, err
 }
 
 // readTimeline reads from where some commits and the base's tip part.
-func (g git) readTimeline(ctx context.Context, tip string, commits []string) (*timeline, error) {
+func readTimeline(ctx context.Context, g git.Client, tip string, commits []string) (*timeline, error) {
 	revisions := append(slices.Clone(commits), tip)
-	fork, err := g.ask(ctx, append([]string{"merge-base", "--octopus"}, revisions...)...)
+	fork, err := g.Query(ctx, append([]string{"merge-base", "--octopus"}, revisions...)...)
 	if err != nil {
 		return nil, err
 	}
 	if fork != "" {
 		revisions = append(revisions, "^"+fork+"^@")
 	}
-	ids, err := g.with(strings.Join(revisions, "\n")+"\n").run(ctx, "rev-list", "--stdin", "--topo-order", "--reverse")
+	ids, err := g.WithInput(strings.Join(revisions, "\n")+"\n").Output(ctx, "rev-list", "--stdin", "--topo-order", "--reverse")
 	if err != nil {
 		return nil, err
 	}
-	all, err := g.readCommits(ctx, strings.Fields(ids))
+	all, err := readCommits(ctx, g, strings.Fields(ids))
 	if err != nil {
 		return nil, err
 	}
@@ -114,8 +116,8 @@ func (g git) readTimeline(ctx context.Context, tip string, commits []string) (*t
 }
 
 // readPatches reads the lines that some commits change.
-func (t *timeline) readPatches(ctx context.Context, g git, ids []string) error {
-	out, err := g.with(strings.Join(ids, "\n")+"\n").run(ctx, "diff-tree", "--stdin", "--no-commit-id", "--root", "-r", "-p", "-U0", "--full-index")
+func (t *timeline) readPatches(ctx context.Context, g git.Client, ids []string) error {
+	out, err := g.WithInput(strings.Join(ids, "\n")+"\n").Output(ctx, "diff-tree", "--stdin", "--no-commit-id", "--root", "-r", "-p", "-U0", "--full-index")
 	file := &filePatch{}
 	for line := range strings.SplitSeq(out, "\n") {
 		last := len(file.hunks) - 1

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"crux/internal/config"
+	"crux/internal/task/worktree/git"
 	"crux/pkg/types"
 )
 
@@ -37,11 +38,11 @@ func (w *worktree) runHooks(ctx context.Context, task Task, change Change, work 
 	if err != nil || dir == "" {
 		return checked, err
 	}
-	before, err := w.git.status(ctx)
+	before, err := w.git.Status(ctx)
 	if err != nil {
 		return checked, err
 	}
-	if err := w.git.do(ctx, "update-ref", "HEAD", change.Start); err != nil {
+	if err := w.git.Run(ctx, "update-ref", "HEAD", change.Start); err != nil {
 		return checked, err
 	}
 	if checked.Failure, err = w.runPreCommit(ctx, task.ID, dir, change, before); err != nil || checked.Failure != nil {
@@ -55,10 +56,10 @@ func (w *worktree) runHooks(ctx context.Context, task Task, change Change, work 
 	if err != nil {
 		return checked, err
 	}
-	if checked.Head, err = w.repo.git.commit(ctx, tree, message, change.Start); err != nil {
+	if checked.Head, err = w.repo.git.CommitTree(ctx, tree, message, change.Start); err != nil {
 		return checked, err
 	}
-	left, err := w.git.changes(ctx, change.Start, tree)
+	left, err := w.git.DiffTrees(ctx, change.Start, tree)
 	if err != nil || len(left) == 0 {
 		return Checked{Change: checked.Change, Empty: true}, err
 	}
@@ -67,7 +68,7 @@ func (w *worktree) runHooks(ctx context.Context, task Task, change Change, work 
 		return checked, err
 	}
 	if untouched && len(edits) == 0 {
-		return checked, w.git.do(ctx, "update-ref", "HEAD", checked.Head)
+		return checked, w.git.Run(ctx, "update-ref", "HEAD", checked.Head)
 	}
 	checked.Failure, err = w.setUp(ctx, task, checked.Head, work)
 	return checked, err
@@ -84,8 +85,8 @@ func (w *worktree) runEmptyPreCommit(ctx context.Context, head, base string) (*F
 
 // runPreCommit stages what the hook has reformatted. Some hooks refuse after that, and
 // their users commit again.
-func (w *worktree) runPreCommit(ctx context.Context, task, dir string, change Change, before status) (*Failure, error) {
-	files, err := w.git.changes(ctx, change.Start, change.Head)
+func (w *worktree) runPreCommit(ctx context.Context, task, dir string, change Change, before git.Status) (*Failure, error) {
+	files, err := w.git.DiffTrees(ctx, change.Start, change.Head)
 	if err != nil {
 		return nil, err
 	}
@@ -94,15 +95,15 @@ func (w *worktree) runPreCommit(ctx context.Context, task, dir string, change Ch
 		if err != nil {
 			return nil, err
 		}
-		changed, err := w.git.list(ctx, "diff-files", "-z", "--name-only", "--diff-filter=M", "--ignore-submodules=all")
+		changed, err := w.git.List(ctx, "diff-files", "-z", "--name-only", "--diff-filter=M", "--ignore-submodules=all")
 		if err != nil {
 			return nil, err
 		}
 		changed = w.repo.reallyModified(ctx, w.git, slices.DeleteFunc(changed, func(path string) bool {
 			_, ofTask := files[path]
-			return !ofTask || slices.Contains(before.changed, path)
+			return !ofTask || slices.Contains(before.Modified, path)
 		}))
-		if err := w.git.update(ctx, changed, "--stdin"); err != nil || failure == nil || len(changed) == 0 || !mayRetry {
+		if err := w.git.UpdateIndex(ctx, changed, "--stdin"); err != nil || failure == nil || len(changed) == 0 || !mayRetry {
 			return failure, err
 		}
 	}
@@ -110,7 +111,7 @@ func (w *worktree) runPreCommit(ctx context.Context, task, dir string, change Ch
 
 // runMessageHooks returns a commit's message as the hooks have left it.
 func (w *worktree) runMessageHooks(ctx context.Context, task, dir, commit string) (string, *Failure, error) {
-	message, err := w.git.messageOf(ctx, commit)
+	message, err := w.git.CommitMessage(ctx, commit)
 	if err != nil {
 		return "", nil, err
 	}
@@ -140,12 +141,12 @@ func (w *worktree) runHook(ctx context.Context, task, dir, name string, args ...
 
 // stagedTree returns what the hooks have staged, with the task's edits of them. What lay
 // in the worktree before is as in head, even if a hook has run `git add -A`.
-func (w *worktree) stagedTree(ctx context.Context, head string, before status, edits map[string]string) (string, error) {
-	tree, err := w.git.run(ctx, "write-tree")
+func (w *worktree) stagedTree(ctx context.Context, head string, before git.Status, edits map[string]string) (string, error) {
+	tree, err := w.git.Output(ctx, "write-tree")
 	if err != nil {
 		return "", err
 	}
-	changes, err := w.git.changes(ctx, head, tree)
+	changes, err := w.git.DiffTrees(ctx, head, tree)
 	if err != nil {
 		return "", err
 	}
@@ -155,7 +156,7 @@ func (w *worktree) stagedTree(ctx context.Context, head string, before status, e
 		}
 	}
 	present := map[string]excludedPath{}
-	for _, path := range slices.Concat(before.changed, before.deleted, before.untracked, before.ignored, before.repositories) {
+	for _, path := range slices.Concat(before.Modified, before.Deleted, before.Untracked, before.Ignored, before.Repositories) {
 		present[path] = excludedPath{}
 	}
 	restore := maps.Clone(edits)
@@ -168,18 +169,18 @@ func (w *worktree) stagedTree(ctx context.Context, head string, before status, e
 }
 
 // isUntouched reports that the hooks have left nothing for a gate to find, but their caches.
-func (w *worktree) isUntouched(ctx context.Context, head string, before status) (bool, error) {
-	same, err := w.git.test(ctx, "diff-index", "--cached", "--quiet", head)
+func (w *worktree) isUntouched(ctx context.Context, head string, before git.Status) (bool, error) {
+	same, err := w.git.Succeeds(ctx, "diff-index", "--cached", "--quiet", head)
 	if err != nil || !same {
 		return false, err
 	}
-	after, err := w.git.status(ctx)
-	after.ignored = slices.DeleteFunc(after.ignored, func(path string) bool {
+	after, err := w.git.Status(ctx)
+	after.Ignored = slices.DeleteFunc(after.Ignored, func(path string) bool {
 		name := filepath.Base(path)
-		return !slices.Contains(before.ignored, path) && (matchesAny(cacheFolders, name) || matchesAny(cacheFiles, name))
+		return !slices.Contains(before.Ignored, path) && (matchesAny(cacheFolders, name) || matchesAny(cacheFiles, name))
 	})
-	if len(after.ignored) == 0 {
-		after.ignored = nil
+	if len(after.Ignored) == 0 {
+		after.Ignored = nil
 	}
 	return reflect.DeepEqual(before, after), err
 }

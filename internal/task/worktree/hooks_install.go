@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"crux/internal/fileutil"
+	"crux/internal/task/worktree/git"
 )
 
 // This file finds the repository's hooks, and keeps a task from changing those that judge it.
@@ -25,11 +26,11 @@ type hooksDir struct {
 func (r *Repo) findHooks(ctx context.Context) hooksDir {
 	standard := hooksDir{path: filepath.Join(r.commonDir, "hooks"), isDefault: true}
 	// The last value is crux's own, which switches hooks off.
-	values, _ := r.git.list(ctx, "config", "-z", "--type=path", "--get-all", "core.hooksPath")
+	values, _ := r.git.List(ctx, "config", "-z", "--type=path", "--get-all", "core.hooksPath")
 	if len(values) < 2 {
 		return standard
 	}
-	dir := absPath(r.git.dir, values[len(values)-2])
+	dir := absPath(r.git.Dir, values[len(values)-2])
 	if sameFile(dir, standard.path) && isFolder(standard.path) {
 		return standard
 	}
@@ -46,10 +47,10 @@ func (r *Repo) findHooks(ctx context.Context) hooksDir {
 // worktrees, whose path an installer may have written.
 func (r *Repo) pathInAnyCheckout(path string) (string, bool) {
 	for top := filepath.Dir(path); top != filepath.Dir(top); top = filepath.Dir(top) {
-		if top == r.commonDir || top == filepath.Join(r.git.dir, ".git") {
+		if top == r.commonDir || top == filepath.Join(r.git.Dir, ".git") {
 			break
 		}
-		if top == r.git.dir || r.isCruxWorktree(top) {
+		if top == r.git.Dir || r.isCruxWorktree(top) {
 			return strings.TrimPrefix(path, top+"/"), true
 		}
 	}
@@ -58,12 +59,7 @@ func (r *Repo) pathInAnyCheckout(path string) (string, bool) {
 
 // mayHaveHooks cannot know of a folder in the checkout, which the base may have and the user's branch not.
 func (h hooksDir) mayHaveHooks() bool {
-	return !filepath.IsAbs(h.path) || slices.ContainsFunc(hookNames, func(name string) bool { return exists(filepath.Join(h.path, name)) })
-}
-
-func isExecutable(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
+	return !filepath.IsAbs(h.path) || slices.ContainsFunc(hookNames, func(name string) bool { return fileutil.Exists(filepath.Join(h.path, name)) })
 }
 
 // installHooks gives a worktree of the pool that holds head the user's hooks, as the base
@@ -83,11 +79,11 @@ func (w *worktree) installHooks(ctx context.Context, head, base string) (dir str
 	if err != nil {
 		return "", nil, err
 	}
-	changes, err := w.git.changes(ctx, tip, head)
+	changes, err := w.git.DiffTrees(ctx, tip, head)
 	if err != nil {
 		return "", nil, err
 	}
-	dir = absPath(w.git.dir, found.path)
+	dir = absPath(w.git.Dir, found.path)
 	sourceDir := found.path
 	if filepath.Base(sourceDir) == "_" { // husky's own folder, which git calls, lies among the project's hooks
 		sourceDir = filepath.Dir(sourceDir)
@@ -107,12 +103,12 @@ func (w *worktree) installHooks(ctx context.Context, head, base string) (dir str
 	if err != nil {
 		return "", nil, err
 	}
-	words := w.addScriptWords(ctx, splitWords(w.hookText(dir, absPath(w.git.dir, sourceDir))), tip)
+	words := w.addScriptWords(ctx, splitWords(w.hookText(dir, absPath(w.git.Dir, sourceDir))), tip)
 	return dir, edits, w.restoreBaseVersions(ctx, changes, edits, func(path string) bool { return w.isRunByHooks(ctx, path, changes[path], words) })
 }
 
 // restoreBaseVersions gives the changed paths that isHook picks their old entries, and notes the new in edits.
-func (w *worktree) restoreBaseVersions(ctx context.Context, changes map[string]entries, edits map[string]string, isHook func(path string) bool) error {
+func (w *worktree) restoreBaseVersions(ctx context.Context, changes map[string]git.FileChange, edits map[string]string, isHook func(path string) bool) error {
 	var lines, paths []string
 	for path, c := range changes {
 		if _, done := edits[path]; done || !isHook(path) {
@@ -120,17 +116,17 @@ func (w *worktree) restoreBaseVersions(ctx context.Context, changes map[string]e
 		}
 		edits[path] = c.New
 		lines = append(lines, c.Old+"\t"+path)
-		if !absent(c.Old) {
+		if !git.IsAbsent(c.Old) {
 			paths = append(paths, path)
-		} else if err := os.RemoveAll(filepath.Join(w.git.dir, path)); err != nil {
+		} else if err := os.RemoveAll(filepath.Join(w.git.Dir, path)); err != nil {
 			return err
 		}
 	}
 	slices.Sort(lines) // removals first
-	if err := w.git.update(ctx, lines, "--replace", "--index-info"); err != nil || paths == nil {
+	if err := w.git.UpdateIndex(ctx, lines, "--replace", "--index-info"); err != nil || paths == nil {
 		return err
 	}
-	return w.git.withPaths(paths).do(ctx, "checkout-index", "-z", "-f", "-u", "--stdin")
+	return w.git.WithPaths(paths).Run(ctx, "checkout-index", "-z", "-f", "-u", "--stdin")
 }
 
 // hookLinkResolver leads a hook that is a link to a file of the project to this worktree's.
@@ -138,8 +134,8 @@ func (w *worktree) hookLinkResolver(ctx context.Context, tip string) func(string
 	return func(link string) (string, error) {
 		target, err := filepath.EvalSymlinks(link)
 		if inside, ok := w.repo.pathInAnyCheckout(target); ok && err == nil {
-			if tracked, _ := w.git.find(ctx, tip+":"+inside); tracked != "" {
-				return filepath.Join(w.git.dir, inside), nil
+			if tracked, _ := w.git.Resolve(ctx, tip+":"+inside); tracked != "" {
+				return filepath.Join(w.git.Dir, inside), nil
 			}
 		}
 		return target, err
@@ -151,16 +147,16 @@ func (w *worktree) copyUntrackedHooks(ctx context.Context, sourceDir string) err
 	if filepath.IsAbs(sourceDir) {
 		return nil
 	}
-	untracked, err := w.repo.git.list(ctx, "ls-files", "-z", "--others", "--", sourceDir)
+	untracked, err := w.repo.git.List(ctx, "ls-files", "-z", "--others", "--", sourceDir)
 	if err != nil {
 		return err
 	}
-	tracked, err := w.git.list(ctx, "ls-files", "-z", "--", sourceDir)
+	tracked, err := w.git.List(ctx, "ls-files", "-z", "--", sourceDir)
 	if err != nil {
 		return err
 	}
 	for _, path := range untracked {
-		from := filepath.Join(w.repo.git.dir, path)
+		from := filepath.Join(w.repo.git.Dir, path)
 		info, err := os.Stat(from)
 		if errors.Is(err, fs.ErrNotExist) || slices.Contains(tracked, path) || err == nil && !info.Mode().IsRegular() {
 			continue

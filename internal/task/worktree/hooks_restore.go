@@ -26,7 +26,7 @@ func (r *Repo) withHooksRestored(ctx context.Context, run func()) error {
 		return err
 	}
 	before := fingerprint(hooks)
-	setting, err := r.git.ask(ctx, "config", "--local", "core.hooksPath")
+	setting, err := r.git.Query(ctx, "config", "--local", "core.hooksPath")
 	if err != nil {
 		return err
 	}
@@ -37,13 +37,13 @@ func (r *Repo) withHooksRestored(ctx context.Context, run func()) error {
 	if fingerprint(hooks) != before {
 		err = errors.Join(os.RemoveAll(hooks), os.Rename(backup, hooks))
 	}
-	now, configErr := r.git.ask(ctx, "config", "--local", "core.hooksPath")
+	now, configErr := r.git.Query(ctx, "config", "--local", "core.hooksPath")
 	switch {
 	case configErr != nil || now == setting:
 	case setting == "":
-		configErr = r.git.do(ctx, "config", "--local", "--unset-all", "core.hooksPath")
+		configErr = r.git.Run(ctx, "config", "--local", "--unset-all", "core.hooksPath")
 	default:
-		configErr = r.git.do(ctx, "config", "--local", "--", "core.hooksPath", setting)
+		configErr = r.git.Run(ctx, "config", "--local", "--", "core.hooksPath", setting)
 	}
 	return errors.Join(err, configErr)
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"crux/internal/fileutil"
+	"crux/internal/task/worktree/git"
 )
 
 // This file reads from the hooks' words which of the project's files they run.
@@ -34,10 +35,10 @@ func (w *worktree) hookText(dirs ...string) string {
 			paths = append(paths, filepath.Join(dir, name))
 		}
 	}
-	top, _ := os.ReadDir(w.git.dir)
+	top, _ := os.ReadDir(w.git.Dir)
 	for _, file := range top {
 		if matchesAny(hookConfigFiles, file.Name()) {
-			paths = append(paths, filepath.Join(w.git.dir, file.Name()))
+			paths = append(paths, filepath.Join(w.git.Dir, file.Name()))
 		}
 	}
 	var text strings.Builder
@@ -62,7 +63,7 @@ func mentionsScript(words []string, path, entry string) bool {
 
 // addScriptWords adds the words of the shell scripts that words name, as the commit tip has them.
 func (w *worktree) addScriptWords(ctx context.Context, words []string, tip string) []string {
-	index, _ := w.git.list(ctx, "ls-tree", "-r", "-z", "--full-tree", tip) // then they name none
+	index, _ := w.git.List(ctx, "ls-tree", "-r", "-z", "--full-tree", tip) // then they name none
 	all := words
 	for _, line := range index {
 		entry, path, _ := strings.Cut(line, "\t") // MODE blob ID
@@ -75,13 +76,13 @@ func (w *worktree) addScriptWords(ctx context.Context, words []string, tip strin
 
 // readBlob returns the content of a tree's entry, or "".
 func (w *worktree) readBlob(ctx context.Context, entry string) string {
-	content, _ := w.git.run(ctx, "cat-file", "blob", entry[strings.LastIndexByte(entry, ' ')+1:])
+	content, _ := w.git.Output(ctx, "cat-file", "blob", entry[strings.LastIndexByte(entry, ' ')+1:])
 	return content
 }
 
 // isRunByHooks reports a changed file of the base's that the hooks run, going by their words.
-func (w *worktree) isRunByHooks(ctx context.Context, path string, c entries, words []string) bool {
-	if absent(c.Old) {
+func (w *worktree) isRunByHooks(ctx context.Context, path string, c git.FileChange, words []string) bool {
+	if git.IsAbsent(c.Old) {
 		return false
 	}
 	if filepath.Base(path) == "package.json" {

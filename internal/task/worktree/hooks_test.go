@@ -99,18 +99,3 @@ func TestATasksInstallerLeavesTheUsersRepositoryAlone(t *testing.T) {
 	f.land("t")
 	f.want(f.user(look), before)
 }
-
-func TestTheAgentsOwnMessagesMakeOne(t *testing.T) {
-	t.Parallel()
-	f := newFixture(t, "")
-	message := func(result Sealed, after string) string {
-		return must(f.AgentsMessage(t.Context(), result.Change, "main", after))
-	}
-	f.want(message(f.doTask("t", "touch one"), ""), "")
-	first := f.doTask("t", `git commit -q --allow-empty -m WIP; git commit -q --allow-empty -m 'Add one' -m 'Why.' -m 'Co-Authored-By: A <a@example.com>'; touch two`)
-	f.want(message(first, ""), "Add one\n\nWhy.\n\nCo-Authored-By: A <a@example.com>")
-	f.want(message(first, first.Head), message(first, ""))
-	second := f.doTask("t", "git commit -q --allow-empty -m 'feat: two'")
-	f.want(message(second, ""), "Add one\n\n* feat: two\n\nWhy.\n\nCo-Authored-By: A <a@example.com>")
-	f.want(message(second, first.Head), "feat: two")
-}

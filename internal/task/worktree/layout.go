@@ -50,7 +50,7 @@ func nameOf(dir string) string { return strings.TrimSuffix(filepath.Base(dir), c
 // parentDirs lists the folders that may hold worktrees, the current one first.
 func (r *Repo) parentDirs(layout project.Layout) []string {
 	var dirs []string
-	if area := r.currentArea(layout); project.Owner(area.Root) != "" || !exists(area.Root) {
+	if area := r.currentArea(layout); project.Owner(area.Root) != "" || !fileutil.Exists(area.Root) {
 		dirs = append(dirs, area.Dir)
 	}
 	for _, area := range layout.Former {
@@ -69,7 +69,7 @@ func (r *Repo) isCruxWorktree(dir string) bool {
 func isUsersCheckout(dir string) bool {
 	adminDir := gitDir(dir)
 	return !strings.HasPrefix(filepath.Base(dir), "_") && !hasNoFiles(dir) &&
-		exists(filepath.Join(adminDir, "HEAD")) && !exists(filepath.Join(adminDir, notesFile))
+		fileutil.Exists(filepath.Join(adminDir, "HEAD")) && !fileutil.Exists(filepath.Join(adminDir, notesFile))
 }
 
 // worktreeNames lists the worktrees that git knows of or that have a folder, and the folders set aside.
@@ -93,7 +93,7 @@ func (r *Repo) foldersIn(parent string) []string {
 		if !entry.IsDir() || project.Owner(dir) != "" || r.isAreaDir(dir) {
 			continue
 		}
-		known := strings.HasPrefix(entry.Name(), "_") || adminDirs[nameOf(dir)] != "" || exists(filepath.Join(dir, ".git"))
+		known := strings.HasPrefix(entry.Name(), "_") || adminDirs[nameOf(dir)] != "" || fileutil.Exists(filepath.Join(dir, ".git"))
 		if parent == r.project.InnerWorktrees() || known && !isUsersCheckout(dir) {
 			dirs = append(dirs, dir)
 		}
@@ -130,12 +130,6 @@ func (r *Repo) allAdminDirs() map[string]string {
 
 func registeredDir(adminDir string) string {
 	return filepath.Dir(absPath(adminDir, readText(filepath.Join(adminDir, "gitdir"))))
-}
-
-// isFolder is false for a link to one.
-func isFolder(path string) bool {
-	info, err := os.Lstat(path)
-	return err == nil && info.IsDir()
 }
 
 // TopOnNode returns the top of the worktree of a node that holds dir.

@@ -14,6 +14,7 @@ import (
 	"crux/internal/config"
 	"crux/internal/fileutil"
 	"crux/internal/project"
+	"crux/internal/task/worktree/git"
 )
 
 // A path that leaves a worktree, such as ../lib, has to lead where it does from the
@@ -41,7 +42,7 @@ func (r *Repo) dependencyDepth(ctx context.Context, work config.Work) int {
 		for _, path := range parentPathPattern.FindAllString(text, -1) {
 			target := filepath.Join(dir, path)
 			climb, _ := filepath.Rel(top, filepath.Dir(target)) // both are absolute
-			if exists(target) {
+			if fileutil.Exists(target) {
 				depth = max(depth, strings.Count(climb+"/", "../"))
 			}
 		}
@@ -55,7 +56,7 @@ func (r *Repo) dependencyDepth(ctx context.Context, work config.Work) int {
 	for _, pattern := range manifests {
 		args = append(args, "--exclude="+pattern)
 	}
-	listed, _ := git{dir: top, mark: r.git.mark}.list(ctx, args...)
+	listed, _ := git.Client{Dir: top, Mark: r.git.Mark}.List(ctx, args...)
 	for _, name := range listed {
 		text, _ := fileutil.ReadSettings(filepath.Join(top, name))
 		scan(filepath.Dir(filepath.Join(top, name)), string(text))
@@ -77,7 +78,7 @@ func (r *Repo) dirInRoot(root string, depth int) string {
 	dir := root
 	for _, name := range names {
 		dir = filepath.Join(dir, name)
-		if isFolder(dir) && exists(filepath.Join(dir, ".git")) { // a worktree that has yet to move down
+		if isFolder(dir) && fileutil.Exists(filepath.Join(dir, ".git")) { // a worktree that has yet to move down
 			dir += "+"
 		}
 	}
@@ -104,7 +105,7 @@ func makeAreaDirs(area project.Area) error {
 // that tools look for upwards do not, nor those through which a scan would come back.
 func (r *Repo) needsSiblingLink(dir, name string, area project.Area) bool {
 	path := filepath.Join(dir, name)
-	if strings.HasPrefix(name, ".") || name == "node_modules" || name == homeFolder || !exists(path) {
+	if strings.HasPrefix(name, ".") || name == "node_modules" || name == homeFolder || !fileutil.Exists(path) {
 		return false
 	}
 	if slices.Contains([]string{"/dev", "/proc", "/sys"}, path) { // beside a container's /app

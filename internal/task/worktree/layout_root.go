@@ -3,7 +3,6 @@ package worktree
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -16,24 +15,13 @@ import (
 	"crux/internal/config"
 	"crux/internal/fileutil"
 	"crux/internal/project"
+	"crux/internal/task/worktree/git"
 )
 
 // This file chooses, makes and removes the root: the folder that holds the worktrees.
 
 // homeFolder has, in the user's home, the roots that cannot be beside their checkouts.
 const homeFolder = "crux-worktrees"
-
-// checkoutDir returns the user's checkout. A node's folder need not be in one.
-func (r *Repo) checkoutDir() string {
-	if !r.isMirror {
-		return r.git.dir
-	}
-	clone := project.Checkout(string(r.project))
-	if clone == "" || sameFile(clone, os.Getenv("HOME")) {
-		return string(r.project)
-	}
-	return clone
-}
 
 // layout returns the stored layout, with only the areas that are this project's.
 func (r *Repo) layout() project.Layout {
@@ -46,7 +34,7 @@ func (r *Repo) layout() project.Layout {
 	}
 	// One that is missing may be on a disk that will be back.
 	layout.Former = slices.DeleteFunc(layout.Former, func(area project.Area) bool {
-		return layout.Project == r.project && exists(area.Root) && project.Owner(area.Root) != r.project
+		return layout.Project == r.project && fileutil.Exists(area.Root) && project.Owner(area.Root) != r.project
 	})
 	return layout
 }
@@ -77,7 +65,7 @@ func (r *Repo) saveLayout(layout project.Layout) error {
 	layout.Top = r.checkoutDir()
 	layout.Former = slices.DeleteFunc(layout.Former, func(area project.Area) bool { return area == layout.Current })
 	for _, area := range layout.Areas() {
-		if !exists(area.Root) || project.Owner(area.Root) == r.project {
+		if !fileutil.Exists(area.Root) || project.Owner(area.Root) == r.project {
 			continue
 		}
 		if err := fileutil.Replace(filepath.Join(area.Root, project.OwnerFile), []byte(r.project+"\n"), 0o600); err != nil {
@@ -114,7 +102,7 @@ func (r *Repo) chooseRoot(layout project.Layout) string {
 		// A root that is in use stays, also when a better name has come free.
 		for _, area := range layout.Former {
 			numbered := strings.HasPrefix(area.Root, filepath.Join(parent, name)+"-")
-			if exists(area.Root) && (slices.Contains(candidates, area.Root) || numbered && isNumbered(area.Root)) {
+			if fileutil.Exists(area.Root) && (slices.Contains(candidates, area.Root) || numbered && isNumbered(area.Root)) {
 				return area.Root
 			}
 		}
@@ -153,7 +141,7 @@ func (r *Repo) enclosingCheckout(dir string) string {
 	if top == "" {
 		return ""
 	}
-	bare, _ := git{dir: top, mark: r.git.mark}.run(context.Background(), "rev-parse", "--is-bare-repository")
+	bare, _ := git.Client{Dir: top, Mark: r.git.Mark}.Output(context.Background(), "rev-parse", "--is-bare-repository")
 	if bare == "true" {
 		return r.enclosingCheckout(filepath.Dir(top))
 	}
@@ -162,7 +150,7 @@ func (r *Repo) enclosingCheckout(dir string) string {
 
 // isRootAvailable reports a root that is free, or that this project had before its state was deleted.
 func (r *Repo) isRootAvailable(root string) bool {
-	missing := !exists(root)
+	missing := !fileutil.Exists(root)
 	entries, err := os.ReadDir(root)
 	// Another caller may be writing its first files just now.
 	foreign := func(entry os.DirEntry) bool {
@@ -210,77 +198,4 @@ func (r *Repo) makeRoot(layout project.Layout) error {
 		return err
 	}
 	return makeAreaDirs(layout.Current)
-}
-
-// Tidy removes the roots that have no worktree left.
-func (r *Repo) Tidy(ctx context.Context) error {
-	unlock, err := r.lock(ctx, listLock)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	return r.removeEmptyRoots()
-}
-
-func (r *Repo) removeEmptyRoots() error {
-	if inner := r.project.InnerWorktrees(); len(r.foldersIn(inner)) == 0 {
-		removeIfEmpty(inner, ".gitignore")
-	}
-	layout := r.layout()
-	areas := layout.Areas()
-	if current := r.currentArea(layout); !slices.Contains(areas, current) && project.Owner(current.Root) == r.project {
-		areas = append(areas, current)
-	}
-	var kept []project.Area
-	for _, area := range areas {
-		if len(r.foldersIn(area.Dir)) > 0 || !exists(area.Root) {
-			kept = append(kept, area)
-		}
-	}
-	if len(kept) == len(areas) {
-		return nil
-	}
-	for _, area := range areas {
-		if !slices.Contains(kept, area) {
-			removeArea(area, kept)
-		}
-	}
-	gone := func(area project.Area) bool { return !slices.Contains(kept, area) }
-	layout.Former = slices.DeleteFunc(layout.Former, gone)
-	if gone(layout.Current) {
-		layout.Current = project.Area{}
-	}
-	return r.saveLayout(layout)
-}
-
-// removeArea leaves whatever crux did not make, and what the kept areas share with it.
-func removeArea(area project.Area, kept []project.Area) {
-	for dir := area.Dir; fileutil.Holds(area.Root, dir); dir = filepath.Dir(dir) {
-		shared := func(other project.Area) bool { return other.Root == area.Root && fileutil.Holds(dir, other.Dir) }
-		if slices.ContainsFunc(kept, shared) {
-			return
-		}
-		_ = setLinks(filepath.Join(dir, geminiFolder), nil)
-		removeIfEmpty(filepath.Join(dir, geminiFolder))
-		_ = setLinks(dir, nil)
-		_ = os.Remove(filepath.Join(dir, project.OwnerFile))
-		removeIfEmpty(dir, ".gitignore")
-	}
-	if parent := filepath.Dir(area.Root); filepath.Base(parent) == homeFolder {
-		removeIfEmpty(parent)
-	}
-}
-
-// removeIfEmpty removes a folder that has no more than these files, and the Finder's.
-func removeIfEmpty(dir string, ignoredFiles ...string) {
-	ignoredFiles = append(ignoredFiles, ".DS_Store")
-	entries, err := os.ReadDir(dir)
-	other := func(entry os.DirEntry) bool { return !slices.Contains(ignoredFiles, entry.Name()) }
-	if errors.Is(err, os.ErrNotExist) || slices.ContainsFunc(entries, other) {
-		return
-	}
-	for _, name := range ignoredFiles {
-		_ = os.Remove(filepath.Join(dir, name))
-	}
-	_ = os.Remove(dir) // it may be a mount point
 }

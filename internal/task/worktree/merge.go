@@ -31,15 +31,15 @@ func (r *Repo) Propose(ctx context.Context, change Change, base string) (Candida
 	if err != nil || len(applied.Conflicts) > 0 {
 		return Candidate{Conflicts: applied.Conflicts}, err
 	}
-	before, err := r.git.find(ctx, tip+"^{tree}")
+	before, err := r.git.Resolve(ctx, tip+"^{tree}")
 	if err != nil || before == applied.Tree {
 		return Candidate{Commit: tip}, err
 	}
-	message, err := r.git.messageOf(ctx, change.Head)
+	message, err := r.git.CommitMessage(ctx, change.Head)
 	if err != nil {
 		return Candidate{}, err
 	}
-	commit, err := r.git.commit(ctx, applied.Tree, message, tip)
+	commit, err := r.git.CommitTree(ctx, applied.Tree, message, tip)
 	return Candidate{Commit: commit, Untried: true}, err
 }
 
@@ -58,22 +58,22 @@ func (r *Repo) Sign(ctx context.Context, base, commit string) (string, error) {
 	if err != nil || landed {
 		return commit, err
 	}
-	message, err := r.git.messageOf(ctx, commit)
+	message, err := r.git.CommitMessage(ctx, commit)
 	if err != nil {
 		return "", err
 	}
-	sign, err := r.git.ask(ctx, "config", "--type=bool", "commit.gpgSign")
+	sign, err := r.git.Query(ctx, "config", "--type=bool", "commit.gpgSign")
 	if err != nil {
 		return "", err
 	}
 	if sign != "true" {
-		return r.git.commit(ctx, commit+"^{tree}", message, tip)
+		return r.git.CommitTree(ctx, commit+"^{tree}", message, tip)
 	}
 	timeoutCtx, cancel := context.WithTimeout(ctx, signTimeout)
 	defer cancel()
-	g := r.git.with(message + "\n")
-	g.mark = "" // gpg may start the user's agent, which is not crux's to end
-	signed, err := g.run(timeoutCtx, "commit-tree", "-S", "-p", tip, commit+"^{tree}")
+	g := r.git.WithInput(message + "\n")
+	g.Mark = "" // gpg may start the user's agent, which is not crux's to end
+	signed, err := g.Output(timeoutCtx, "commit-tree", "-S", "-p", tip, commit+"^{tree}")
 	if timeoutCtx.Err() != nil {
 		err = fmt.Errorf("the signing program gave no answer within %s", signTimeout)
 	}
@@ -89,15 +89,15 @@ func (r *Repo) locateCandidate(ctx context.Context, base, commit string) (tip st
 	if tip, err = r.baseTip(ctx, base); err != nil {
 		return "", false, err
 	}
-	if found, err := r.git.find(ctx, commit+"^{commit}"); err != nil || found == "" { // git has dropped it by now
+	if found, err := r.git.Resolve(ctx, commit+"^{commit}"); err != nil || found == "" { // git has dropped it by now
 		return tip, false, cmp.Or(err, ErrMoved)
 	}
 	// A base that was set back could be forwarded too, but would regain what the user dropped.
-	parent, err := r.git.find(ctx, commit+"^")
+	parent, err := r.git.Resolve(ctx, commit+"^")
 	if err != nil || parent == tip {
 		return tip, false, err
 	}
-	if landed, err = r.git.contains(ctx, tip, commit); err == nil && !landed {
+	if landed, err = r.git.Contains(ctx, tip, commit); err == nil && !landed {
 		err = ErrMoved
 	}
 	return tip, landed, err

@@ -5,18 +5,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 )
 
 // git lets an agent check out the base in its worktree while the user is on another
 // branch. This file keeps what the agent then commits off the base.
-
-// reflogAction starts what crux writes in a reflog.
-const reflogAction = "crux"
 
 // watchInterval bounds how long such a commit stays on the base.
 const watchInterval = 500 * time.Millisecond
@@ -40,8 +35,8 @@ func (r *Repo) GuardBase(ctx context.Context, base string) (notices []string, er
 			return nil, err
 		}
 		w, _ := r.load(name)
-		w.git.dir = adminDir // its folder may be gone
-		if err := w.git.do(ctx, "update-ref", "--no-deref", "HEAD", tip, tip); err != nil {
+		w.git.Dir = adminDir // its folder may be gone
+		if err := w.git.Run(ctx, "update-ref", "--no-deref", "HEAD", tip, tip); err != nil {
 			return nil, err
 		}
 	}
@@ -73,7 +68,7 @@ func (r *Repo) GuardBase(ctx context.Context, base string) (notices []string, er
 }
 
 func (r *Repo) undoBaseMove(ctx context.Context, name, base, before, after string) error {
-	earlier, err := r.git.find(ctx, takenRefs+name)
+	earlier, err := r.git.Resolve(ctx, takenRefs+name)
 	if err != nil {
 		return err
 	}
@@ -86,14 +81,14 @@ func (r *Repo) undoBaseMove(ctx context.Context, name, base, before, after strin
 	if err := r.moveRef(ctx, takenRefs+name, kept, earlier); err != nil {
 		return err
 	}
-	return r.git.do(ctx, "update-ref", "-m", reflogAction+": take back an agent's move", heads+base, before, after)
+	return r.git.Run(ctx, "update-ref", "-m", reflogAction+": take back an agent's move", heads+base, before, after)
 }
 
 func (w *worktree) deleteTakenRef(ctx context.Context, commit string) error {
 	if commit == "" {
 		return nil
 	}
-	return w.git.do(ctx, "update-ref", "-d", takenRefs+w.name, commit)
+	return w.git.Run(ctx, "update-ref", "-d", takenRefs+w.name, commit)
 }
 
 // WatchBase calls GuardBase whenever the branch that base returns has moved, until ctx ends.
@@ -120,50 +115,4 @@ func (r *Repo) WatchBase(ctx context.Context, base func() string, notify func(no
 			notify(notice)
 		}
 	}
-}
-
-func (r *Repo) reflogPath(base string) string { return filepath.Join(r.commonDir, "logs", heads+base) }
-
-// reflogEntry is a line of a reflog.
-type reflogEntry struct{ old, new, author, action string }
-
-func readReflog(path string) (log []reflogEntry) {
-	for line := range strings.Lines(readText(path)) {
-		var entry reflogEntry
-		line, entry.action, _ = strings.Cut(strings.TrimSuffix(line, "\n"), "\t")
-		entry.old, line, _ = strings.Cut(line, " ")
-		entry.new, entry.author, _ = strings.Cut(line, " ")
-		log = append(log, entry)
-	}
-	return log
-}
-
-// commitActionPattern matches the actions in a reflog that make a commit, and do not only go to one.
-var commitActionPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:commit|revert|am\b|cherry-pick: [^f]|[^:]*\((?:pick|squash|fixup|reword|continue)\)|.*: Merge made by)`)
-})
-
-// commitsMadeHere returns those that were made in this worktree, and that tip has but none of without.
-func (w *worktree) commitsMadeHere(ctx context.Context, tip string, without ...string) ([]string, error) {
-	without = slices.DeleteFunc(without, func(commit string) bool { return commit == "" })
-	between, err := w.git.run(ctx, slices.Concat([]string{"rev-list", "--ignore-missing", tip, "--not"}, without, []string{"--"})...)
-	if err != nil || between == "" {
-		return nil, err
-	}
-	own := map[string]bool{}
-	for _, entry := range readReflog(w.gitPath("logs/HEAD")) {
-		if commitActionPattern().MatchString(entry.action) {
-			own[entry.new] = true
-		}
-	}
-	return slices.DeleteFunc(strings.Fields(between), func(id string) bool { return !own[id] }), nil
-}
-
-// commitsMadeHereOnBase finds those that reached the base in a way that GuardBase cannot tell from
-// a person's, such as a push or a merge in the user's checkout.
-func (w *worktree) commitsMadeHereOnBase(ctx context.Context, base, start string) ([]string, error) {
-	if start == "" {
-		return nil, nil
-	}
-	return w.commitsMadeHere(ctx, heads+base, start)
 }

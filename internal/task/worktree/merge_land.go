@@ -10,6 +10,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"crux/internal/fileutil"
+	"crux/internal/task/worktree/git"
 )
 
 // InTheWay is something of the user's that a merge has to wait for.
@@ -47,31 +50,31 @@ func (r *Repo) fastForward(ctx context.Context, base, tip, commit string) error 
 		return err
 	}
 	user := r.git
-	user.env = []string{"GIT_REFLOG_ACTION=" + reflogAction}
+	user.Env = []string{"GIT_REFLOG_ACTION=" + reflogAction}
 	args := []string{"update-ref", "-m", reflogAction + ": merge", heads + base, commit, tip}
 	var falselyModified []string
 	if dir != "" {
-		user.dir = dir
+		user.Dir = dir
 		if falselyModified, err = r.checkCheckout(ctx, user, tip, commit); err != nil {
 			return err
 		}
-		if now, err := user.branch(ctx); err != nil || now != base {
+		if now, err := user.CurrentBranch(ctx); err != nil || now != base {
 			return cmp.Or(err, ErrMoved)
 		}
 		args = []string{"merge", "-q", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", commit}
 	}
 	// Nothing ends this one step, since that would leave the user's files half changed.
-	user.mark = ""
+	user.Mark = ""
 	ctx = context.WithoutCancel(ctx)
 	for _, path := range falselyModified {
 		_ = os.Remove(filepath.Join(dir, path)) // if it stays, git refuses
 	}
-	moveErr := user.do(ctx, args...)
+	moveErr := user.Run(ctx, args...)
 	if moveErr == nil {
 		return nil
 	}
 	if len(falselyModified) > 0 {
-		moveErr = errors.Join(moveErr, user.withPaths(falselyModified).do(ctx, "checkout-index", "-z", "-q", "--stdin"))
+		moveErr = errors.Join(moveErr, user.WithPaths(falselyModified).Run(ctx, "checkout-index", "-z", "-q", "--stdin"))
 	}
 	if now, err := r.baseTip(ctx, base); err != nil || now != tip {
 		if now == commit { // by the command of a supervisor that was killed
@@ -79,32 +82,32 @@ func (r *Repo) fastForward(ctx context.Context, base, tip, commit string) error 
 		}
 		return cmp.Or(err, ErrMoved)
 	}
-	return &InTheWay{fmt.Sprintf("%s cannot be moved in %s: %v", base, user.dir, moveErr)}
+	return &InTheWay{fmt.Sprintf("%s cannot be moved in %s: %v", base, user.Dir, moveErr)}
 }
 
 // checkCheckout returns an *InTheWay if a checkout cannot go from tip to commit untouched. It also
 // returns the files that only seem changed, as a checkout wrote them so, and that git would refuse.
-func (r *Repo) checkCheckout(ctx context.Context, g git, tip, commit string) (falselyModified []string, err error) {
+func (r *Repo) checkCheckout(ctx context.Context, g git.Client, tip, commit string) (falselyModified []string, err error) {
 	for _, operation := range operations {
-		if exists(filepath.Join(gitDir(g.dir), operation.file)) {
-			return nil, &InTheWay{fmt.Sprintf("a %s is in progress in %s; finish or abort it", operation.name, g.dir)}
+		if fileutil.Exists(filepath.Join(gitDir(g.Dir), operation.file)) {
+			return nil, &InTheWay{fmt.Sprintf("a %s is in progress in %s; finish or abort it", operation.name, g.Dir)}
 		}
 	}
-	if lock := filepath.Join(gitDir(g.dir), "index.lock"); exists(lock) {
-		return nil, &InTheWay{fmt.Sprintf("git is at work in %s; if it is not, remove %s", g.dir, lock)}
+	if lock := filepath.Join(gitDir(g.Dir), "index.lock"); fileutil.Exists(lock) {
+		return nil, &InTheWay{fmt.Sprintf("git is at work in %s; if it is not, remove %s", g.Dir, lock)}
 	}
-	changes, err := g.changes(ctx, tip, commit)
+	changes, err := g.DiffTrees(ctx, tip, commit)
 	if err != nil {
 		return nil, err
 	}
-	if path := overwrittenSubmodule(g.dir, changes); path != "" {
-		return nil, &InTheWay{fmt.Sprintf("it would delete the submodule %s in %s; save your work there, and run `git submodule deinit %[1]s`", path, g.dir)}
+	if path := overwrittenSubmodule(g.Dir, changes); path != "" {
+		return nil, &InTheWay{fmt.Sprintf("it would delete the submodule %s in %s; save your work there, and run `git submodule deinit %[1]s`", path, g.Dir)}
 	}
 	statusArgs := []string{"status", "--porcelain", "-z", "--no-renames", "--untracked-files=no", "--ignore-submodules=dirty", "--"}
 	if len(changes) < 100 { // to name more would take longer than a look at all files
 		statusArgs = slices.AppendSeq(statusArgs, maps.Keys(changes))
 	}
-	dirty, err := g.list(ctx, statusArgs...)
+	dirty, err := g.List(ctx, statusArgs...)
 	if err != nil {
 		return nil, err
 	}
@@ -121,10 +124,10 @@ func (r *Repo) checkCheckout(ctx context.Context, g git, tip, commit string) (fa
 	files = append(files, r.reallyModified(ctx, g, modified)...)
 	for path, c := range changes {
 		// git itself refuses to replace a folder that holds something of the user's.
-		for at := path; absent(c.Old) && at != "."; at = filepath.Dir(at) {
-			if info, err := os.Lstat(filepath.Join(g.dir, at)); err == nil && !info.IsDir() && absent(changes[at].Old) {
+		for at := path; git.IsAbsent(c.Old) && at != "."; at = filepath.Dir(at) {
+			if info, err := os.Lstat(filepath.Join(g.Dir, at)); err == nil && !info.IsDir() && git.IsAbsent(changes[at].Old) {
 				files = append(files, at)
-			} else if !absent(changes[at].Old) {
+			} else if !git.IsAbsent(changes[at].Old) {
 				break
 			}
 		}
@@ -132,31 +135,21 @@ func (r *Repo) checkCheckout(ctx context.Context, g git, tip, commit string) (fa
 	if len(files) == 0 {
 		return modified, nil
 	}
-	return nil, &InTheWay{fmt.Sprintf("uncommitted changes in %s are in the way: %s; commit, stash or move them", g.dir, listFiles(files))}
+	return nil, &InTheWay{fmt.Sprintf("uncommitted changes in %s are in the way: %s; commit, stash or move them", g.Dir, listFiles(files))}
 }
 
 // overwrittenSubmodule returns one that is checked out in dir where a file or a link is
 // to be. git would delete all that is in it, without a look.
-func overwrittenSubmodule(dir string, changes map[string]entries) string {
+func overwrittenSubmodule(dir string, changes map[string]git.FileChange) string {
 	for path, c := range changes {
-		if !strings.HasPrefix(c.Old, gitlinkMode) || strings.HasPrefix(c.New, gitlinkMode) || fingerprint(filepath.Join(dir, path)) == "" {
+		if !strings.HasPrefix(c.Old, git.GitlinkMode) || strings.HasPrefix(c.New, git.GitlinkMode) || fingerprint(filepath.Join(dir, path)) == "" {
 			continue
 		}
 		for at := path; at != "."; at = filepath.Dir(at) {
-			if now := changes[at].New; !absent(now) && !strings.HasPrefix(now, gitlinkMode) {
+			if now := changes[at].New; !git.IsAbsent(now) && !strings.HasPrefix(now, git.GitlinkMode) {
 				return path
 			}
 		}
 	}
 	return ""
-}
-
-// listFiles lists the first few of files.
-func listFiles(files []string) string {
-	const limit = 10
-	files = slices.Compact(slices.Sorted(slices.Values(files)))
-	if len(files) > limit {
-		return fmt.Sprintf("%s and %d more", strings.Join(files[:limit], ", "), len(files)-limit)
-	}
-	return strings.Join(files, ", ")
 }

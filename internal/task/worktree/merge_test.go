@@ -48,17 +48,6 @@ func TestAConflictGoesBackAsMarkers(t *testing.T) {
 	f.want(f.user("cat a b moved; ls d; git log --format=%s"), "both ours c more e Merge it ours first")
 }
 
-func TestMarkersCountWhateverWroteThem(t *testing.T) {
-	t.Parallel()
-	f := newFixture(t, `printf '<<<<<<< HEAD\n=======\n>>>>>>> x\n' >manual; seq 30 >>manual; echo '*.lock -diff' >.gitattributes; git add .; git commit -qm manual`)
-	f.doTask("t", `echo one >a; git stash -q; echo two >a; git commit -qam two; git stash pop || :
-		printf '<<<<<<< ours\r\n1\r\n=======\r\n2\r\n>>>>>>> theirs\r\n' | tee deps.lock fixture
-		git mv manual guide; echo more >>guide; printf 'Title\n=======\n' >b`)
-	f.want(strings.Join(f.describe("t").Conflicts, " "), "a deps.lock fixture")
-	f.doTask("t", "echo both >a; rm deps.lock; echo 'fixture conflict-marker-size=32' >>.gitattributes")
-	f.want(strings.Join(f.describe("t").Conflicts, " "), "")
-}
-
 func TestWhatTheUserTakesOutOfTheBaseStaysOut(t *testing.T) {
 	const cleanUp, commit = "git reset -q --hard HEAD^", "echo 1 >one; git add .; git commit -qm one; "
 	const other = "; echo 2 >two; git add .; git commit -qm two"
@@ -92,49 +81,6 @@ func TestWhatTheUserTakesOutOfTheBaseStaysOut(t *testing.T) {
 			f.want(f.user("ls"), c.want)
 		})
 	}
-}
-
-func TestWhatTheAgentPullsIsNotItsOwn(t *testing.T) {
-	t.Parallel()
-	f := newFixture(t, `git clone -q . cache; cd cache; touch theirs; git add .; git commit -qm theirs; cd ..
-		git remote add origin "$PWD/cache"; git fetch -q; git branch -qu origin/main; git config user.name Ann`)
-	result := f.doTask("t", "git pull -q --rebase origin main; touch one; git add .; git commit -qm one; git config user.name Bot")
-	f.want(must(f.AgentsMessage(t.Context(), result.Change, "main", "")), "one")
-	f.land("t")
-	f.want(f.user("ls; git log -1 --format=%an"), "a b cache one Ann")
-}
-
-func TestAMergeDriverFindsItsProgram(t *testing.T) {
-	t.Parallel()
-	f := newFixture(t, hook+`hook tools/merge 'sort -uo "$1" "$1" "$2"'; echo 'a merge=sorted' >.gitattributes; git add .; git commit -qm driver
-		git config merge.sorted.driver './tools/merge %A "%B"'`)
-	f.doTask("t", "echo c >>a")
-	f.user("echo b >>a; git commit -qam b")
-	f.land("t")
-	f.want(f.user("cat a"), "a b c")
-}
-
-func TestALinkIntoAWorktreeIsFound(t *testing.T) {
-	t.Parallel()
-	f := newFixture(t, "")
-	f.doTask("t", "ln -s $PWD/a own; ln -s "+f.top+" users; ln -s a relative; ln -s /dev/null system")
-	f.want(strings.Join(f.describe("t").Links, " "), "own users")
-}
-
-func TestWhatComesAfterATaskHasPassedIsNotItsOwn(t *testing.T) {
-	t.Parallel()
-	f := newFixture(t, "")
-	f.begin("t", false)
-	f.agent("echo 1 >one")
-	preview := must(f.Diff(t.Context(), must(f.Preview(t.Context(), f.task("t"), "main"))))
-	f.want(f.agent("git status --porcelain"), "?? one")
-	must(f.Seal(t.Context(), f.task("t"), true, f.work))
-	f.want(f.describe("t").Tree, preview.Tree)
-	f.agent("echo 2 >committed; git add .; git commit -qm later; echo 3 >lying")
-	f.want(must(f.Diff(t.Context(), must(f.Preview(t.Context(), f.task("t"), "main")))).Tree, preview.Tree)
-	f.begin("u", false)
-	f.want(f.changed("t"), "one")
-	f.want(f.user("git show crux/dev/saved-1:committed crux/dev/saved-1:lying"), "2 3")
 }
 
 func TestAnAgentsCommitIsTakenOffTheBase(t *testing.T) {
@@ -212,33 +158,6 @@ func TestLandTouchesNothingOfTheUsers(t *testing.T) {
 	f.want(f.user("test ! -e one; git show main:one"), "1")
 }
 
-func TestLeftovers(t *testing.T) {
-	t.Parallel()
-	f := newFixture(t, "")
-	f.doTask("moved", "touch one")
-	f.land("moved")
-	f.agent("touch later")
-	f.doTask("open", "touch two")
-	f.doTask("held", "touch three")
-	f.land("held")
-	f.doTask("done", "touch four")
-	f.land("done")
-	f.user("git checkout -q crux/dev/held")
-	activity := Use{Running: true, Agents: []string{"dev"}, Branches: map[string]string{"crux/dev/open": "open"}}
-	var kept []string
-	for _, left := range must(f.Leftovers(t.Context(), func() (Use, error) { return activity, nil })) {
-		if left.InUse || left.Unsaved {
-			kept = append(kept, fmt.Sprint(strings.TrimPrefix(left.Name, f.top+"-crux"), ":", left.InUse))
-		} else {
-			must(0, f.Remove(t.Context(), left))
-		}
-	}
-	f.want(strings.Join(kept, " "), "/dev:true crux/dev/held:true crux/dev/moved:false crux/dev/open:true")
-	f.want(f.agent("git status --porcelain; ls .. four"), "four ..: dev")
-	f.begin("next", false)
-	f.want(f.user("git for-each-ref --format='%(refname:lstrip=4)' refs/heads/crux"), "held moved next open")
-}
-
 func TestWithoutMarkersTheBasesVersionStays(t *testing.T) {
 	for name, c := range map[string]struct{ agent, user, want string }{
 		"a file meets a folder": {"echo task >k", "mkdir k; echo base >k/u", "k"},
@@ -288,14 +207,4 @@ func TestLandDeletesNothingInASubmodule(t *testing.T) {
 			f.land("t")
 		})
 	}
-}
-
-func TestATaskThatStoredNoStartBringsOnlyItsOwn(t *testing.T) {
-	t.Parallel()
-	f := newFixture(t, `echo key >prod.cfg; git add .; git commit -qm oops
-		git switch -qc crux/dev/t; mkdir dist; touch one .env dist/out; git add .; git commit -qm one; git switch -q main
-		git rm -q prod.cfg; git commit -q --amend --allow-empty -m oops`)
-	f.want(f.changed("t"), ".env dist/out one")
-	f.want(must(f.AgentsMessage(t.Context(), f.describe("t").Change, "main", "")), "one")
-	f.want(strings.Join(must(f.Unwanted(t.Context(), f.describe("t").Change)), " "), ".env dist/")
 }

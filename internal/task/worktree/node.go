@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"crux/internal/config"
+	"crux/internal/task/worktree/git"
 )
 
 // This file is a node's side of a task's branch. Either side may change the branch: the
@@ -24,8 +25,8 @@ func (r *Repo) Follow(ctx context.Context, task Task, hubHead string, work confi
 		return false, err
 	}
 	defer w.unlock()
-	shared, err := r.git.find(ctx, sharedRefs+branch)
-	tip, other := r.git.find(ctx, heads+branch)
+	shared, err := r.git.Resolve(ctx, sharedRefs+branch)
+	tip, other := r.git.Resolve(ctx, heads+branch)
 	if err := cmp.Or(err, other); err != nil {
 		return false, err
 	}
@@ -85,13 +86,13 @@ func (r *Repo) Return(ctx context.Context, store Post, branch string, p Parcel) 
 
 // Shared notes that the hub has branch at commit, or with "" that it has none.
 func (r *Repo) Shared(ctx context.Context, branch, commit string) error {
-	old, err := r.git.find(ctx, sharedRefs+branch)
+	old, err := r.git.Resolve(ctx, sharedRefs+branch)
 	switch {
 	case err != nil || old == commit:
 		return err
 	case commit == "":
-		return r.git.do(ctx, "update-ref", "-d", sharedRefs+branch)
-	case !isID(commit):
+		return r.git.Run(ctx, "update-ref", "-d", sharedRefs+branch)
+	case !git.IsID(commit):
 		return fmt.Errorf("%q names no commit", commit)
 	}
 	return r.moveRef(ctx, sharedRefs+branch, commit, old)
@@ -99,19 +100,19 @@ func (r *Repo) Shared(ctx context.Context, branch, commit string) error {
 
 // Follows reports that the node has all that the hub has of branch, which is at theirs there.
 func (r *Repo) Follows(ctx context.Context, branch, hubHead string) (bool, error) {
-	shared, err := r.git.find(ctx, sharedRefs+branch)
+	shared, err := r.git.Resolve(ctx, sharedRefs+branch)
 	return hubHead != "" && shared == hubHead, err
 }
 
 // Prune deletes the other branches of branch's agent, if the hub has all of them.
 func (r *Repo) Prune(ctx context.Context, branch string) error {
-	refs, err := r.git.run(ctx, "for-each-ref", "--format=%(objectname) %(refname)", sharedRefs+path.Dir(branch))
+	refs, err := r.git.Output(ctx, "for-each-ref", "--format=%(objectname) %(refname)", sharedRefs+path.Dir(branch))
 	for line := range strings.Lines(refs) {
 		shared, other, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " "+sharedRefs)
 		if other == branch {
 			continue
 		}
-		if tip, err := r.git.find(ctx, heads+other); err != nil {
+		if tip, err := r.git.Resolve(ctx, heads+other); err != nil {
 			return err
 		} else if tip == shared {
 			if err := r.removeBranch(ctx, other, tip); err != nil {

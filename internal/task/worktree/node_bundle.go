@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"crux/internal/task/worktree/git"
 )
 
 // Post carries files between a hub and a node.
@@ -34,14 +36,10 @@ type Parcel struct {
 	Thin bool `json:"thin"`
 }
 
-func isID(text string) bool {
-	return (len(text) == 40 || len(text) == 64) && strings.Trim(text, "0123456789abcdef") == ""
-}
-
 // existingCommits returns those of commits that the repository has.
 func (r *Repo) existingCommits(ctx context.Context, commits []string) ([]string, error) {
-	commits = slices.DeleteFunc(slices.Clone(commits), func(id string) bool { return !isID(id) })
-	out, err := r.git.with(strings.Join(commits, "\n")).run(ctx, "cat-file", "--batch-check=%(objectname) %(objecttype)")
+	commits = slices.DeleteFunc(slices.Clone(commits), func(id string) bool { return !git.IsID(id) })
+	out, err := r.git.WithInput(strings.Join(commits, "\n")).Output(ctx, "cat-file", "--batch-check=%(objectname) %(objecttype)")
 	var found []string
 	for line := range strings.SplitSeq(out, "\n") {
 		if id, ok := strings.CutSuffix(line, " commit"); ok {
@@ -60,7 +58,7 @@ func (r *Repo) uploadBundle(ctx context.Context, store Post, tips map[string]str
 		excluded.WriteString("^" + id + "\n")
 	}
 	for ref, tip := range tips {
-		if newest, err := r.git.with(excluded.String()).run(ctx, "rev-list", "-1", tip, "--stdin"); err != nil {
+		if newest, err := r.git.WithInput(excluded.String()).Output(ctx, "rev-list", "-1", tip, "--stdin"); err != nil {
 			return "", err
 		} else if newest != "" { // git refuses to make an empty bundle
 			refs = append(refs, ref)
@@ -74,12 +72,12 @@ func (r *Repo) uploadBundle(ctx context.Context, store Post, tips map[string]str
 		return "", err
 	}
 	defer cleanUp()
-	g := r.git.with(excluded.String())
-	g.output = file
-	if err := g.do(ctx, slices.Concat([]string{"bundle", "create", "-q", "-"}, refs, []string{"--stdin"})...); err != nil {
+	g := r.git.WithInput(excluded.String())
+	g.Stdout = file
+	if err := g.Run(ctx, slices.Concat([]string{"bundle", "create", "-q", "-"}, refs, []string{"--stdin"})...); err != nil {
 		return "", err
 	}
-	packed, err := r.git.run(ctx, "bundle", "list-heads", file.Name())
+	packed, err := r.git.Output(ctx, "bundle", "list-heads", file.Name())
 	if err != nil {
 		return "", err
 	}
@@ -96,7 +94,7 @@ func (r *Repo) uploadBundle(ctx context.Context, store Post, tips map[string]str
 // downloadBundle stores a bundle's objects, and makes sure that commits are then whole. It
 // heeds none of the bundle's refs.
 func (r *Repo) downloadBundle(ctx context.Context, store Post, name string, commits ...string) error {
-	if slices.ContainsFunc(commits, func(id string) bool { return !isID(id) }) {
+	if slices.ContainsFunc(commits, func(id string) bool { return !git.IsID(id) }) {
 		return fmt.Errorf("%q names no commits", commits)
 	}
 	if name != "" {
@@ -108,11 +106,11 @@ func (r *Repo) downloadBundle(ctx context.Context, store Post, name string, comm
 		if err := store.Download(ctx, name, file); err != nil {
 			return err
 		}
-		if err := r.git.do(ctx, "bundle", "unbundle", file.Name()); err != nil {
+		if err := r.git.Run(ctx, "bundle", "unbundle", file.Name()); err != nil {
 			return err
 		}
 	}
-	return r.git.with(strings.Join(commits, "^{commit}\n")+"^{commit}\n").do(ctx, "rev-list", "--objects", "--quiet", "--stdin", "--not", "--all")
+	return r.git.WithInput(strings.Join(commits, "^{commit}\n")+"^{commit}\n").Run(ctx, "rev-list", "--objects", "--quiet", "--stdin", "--not", "--all")
 }
 
 // createBundleFile returns a file for a bundle.

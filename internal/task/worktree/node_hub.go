@@ -21,7 +21,7 @@ func (r *Repo) Send(ctx context.Context, store Post, base, branch string, have [
 	}
 	tips := map[string]string{heads + base: tip}
 	for _, ref := range []string{heads + branch, checkedRefs + branch} {
-		commit, err := r.git.find(ctx, ref)
+		commit, err := r.git.Resolve(ctx, ref)
 		if err != nil {
 			return p, err
 		}
@@ -42,10 +42,10 @@ func (r *Repo) Receive(ctx context.Context, store Post, branch, old string, p Pa
 	if err := r.downloadBundle(ctx, store, p.Bundle, p.Head, cmp.Or(start, p.Head)); err != nil {
 		return fmt.Errorf("take the node's commits: %w", err)
 	}
-	if _, err := r.git.fork(ctx, cmp.Or(start, p.Head), p.Head); err != nil {
+	if _, err := r.git.MergeBase(ctx, cmp.Or(start, p.Head), p.Head); err != nil {
 		return err
 	}
-	tip, err := r.git.find(ctx, heads+branch)
+	tip, err := r.git.Resolve(ctx, heads+branch)
 	if err != nil || tip == p.Head {
 		return err
 	}

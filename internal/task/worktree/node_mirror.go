@@ -12,6 +12,7 @@ import (
 
 	"crux/internal/fileutil"
 	"crux/internal/project"
+	"crux/internal/task/worktree/git"
 )
 
 // A node's worktrees belong to a mirror: a repository of crux's own, in which the base
@@ -31,7 +32,7 @@ func OnNode(proj project.Project) *Repo {
 	}
 	return &Repo{
 		project: proj, isMirror: true, commonDir: dir, prefix: readText(filepath.Join(dir, prefixFile)),
-		git: git{dir: dir, mark: processMarkPrefix(proj) + "git", options: []string{"-c", "safe.bareRepository=all"}},
+		git: git.Client{Dir: dir, Mark: processMarkPrefix(proj) + "git", Options: []string{"-c", "safe.bareRepository=all"}},
 	}
 }
 
@@ -41,8 +42,8 @@ func Mirror(ctx context.Context, proj project.Project) (r *Repo, base string, er
 	if r.prefix == "" {
 		return nil, "", errNoMirror
 	}
-	r.git.identify(ctx)
-	base, err = r.git.branch(ctx)
+	r.git.PinAuthor(ctx)
+	base, err = r.git.CurrentBranch(ctx)
 	return r, base, err
 }
 
@@ -75,14 +76,14 @@ func Fetch(ctx context.Context, proj project.Project, store Post, request func(h
 	}
 	// Each bundle leaves a pack and its index, and no person's git tidies up here.
 	if entries, _ := os.ReadDir(filepath.Join(r.commonDir, "objects", "pack")); len(entries) > 100 {
-		_ = r.git.do(ctx, "repack", "-q", "-a", "-d", "--keep-unreachable") // it only saves time
+		_ = r.git.Run(ctx, "repack", "-q", "-a", "-d", "--keep-unreachable") // it only saves time
 	}
-	r.git.identify(ctx)
+	r.git.PinAuthor(ctx)
 	return r, p, nil
 }
 
 // projectGit runs git in the node's own folder, which may be no repository.
-func (r *Repo) projectGit() git { return git{dir: string(r.project), mark: r.git.mark} }
+func (r *Repo) projectGit() git.Client { return git.Client{Dir: string(r.project), Mark: r.git.Mark} }
 
 // recentCommits names recent commits that need not be sent: the mirror's, or at first those
 // of a clone in the node's folder.
@@ -92,7 +93,7 @@ func (r *Repo) recentCommits(ctx context.Context) []string {
 		g = r.projectGit()
 		from = "HEAD"
 	}
-	commits, _ := g.run(ctx, "rev-list", "--max-count=500", from, "--") // then all is sent
+	commits, _ := g.Output(ctx, "rev-list", "--max-count=500", from, "--") // then all is sent
 	return strings.Fields(commits)
 }
 
@@ -101,7 +102,7 @@ func (r *Repo) fetch(ctx context.Context, store Post, request func([]string) (Pa
 	if err != nil {
 		return p, err
 	}
-	if !filepath.IsLocal(p.Prefix) || slices.ContainsFunc(p.Shallow, func(id string) bool { return !isID(id) }) {
+	if !filepath.IsLocal(p.Prefix) || slices.ContainsFunc(p.Shallow, func(id string) bool { return !git.IsID(id) }) {
 		return p, fmt.Errorf("the hub has sent no usable repository: its project is in %q, and its history ends at %q", p.Prefix, p.Shallow)
 	}
 	if r.prefix == "" {
@@ -121,7 +122,7 @@ func (r *Repo) fetch(ctx context.Context, store Post, request func([]string) (Pa
 	if _, err := r.GuardBase(ctx, p.Base); err != nil {
 		return p, err
 	}
-	old, err := r.git.find(ctx, heads+p.Base)
+	old, err := r.git.Resolve(ctx, heads+p.Base)
 	if err == nil && old != p.Tip {
 		err = r.moveRef(ctx, heads+p.Base, p.Tip, old)
 	}
@@ -145,13 +146,13 @@ func (r *Repo) initMirror(ctx context.Context, p Parcel) error {
 	if err := os.RemoveAll(r.commonDir); err != nil { // what a kill has left; no worktree belongs to it yet
 		return err
 	}
-	if err := local.do(ctx, "init", "-q", "--bare", "--template=", format, r.commonDir); err != nil {
+	if err := local.Run(ctx, "init", "-q", "--bare", "--template=", format, r.commonDir); err != nil {
 		return err
 	}
 	// Submodules and large files are fetched from origin.
 	for _, key := range []string{"user.name", "user.email", "remote.origin.url"} {
-		if value, _ := local.run(ctx, "config", "--local", key); value != "" {
-			if err := r.git.do(ctx, "config", "--", key, value); err != nil {
+		if value, _ := local.Output(ctx, "config", "--local", key); value != "" {
+			if err := r.git.Run(ctx, "config", "--", key, value); err != nil {
 				return err
 			}
 		}
@@ -159,9 +160,9 @@ func (r *Repo) initMirror(ctx context.Context, p Parcel) error {
 	if !p.Thin {
 		return nil
 	}
-	clone, err := local.run(ctx, "rev-parse", "--absolute-git-dir")
+	clone, err := local.Output(ctx, "rev-parse", "--absolute-git-dir")
 	if err != nil {
 		return err
 	}
-	return r.git.do(ctx, "fetch", "-q", "--no-tags", "--no-recurse-submodules", clone, "HEAD:"+seedRef)
+	return r.git.Run(ctx, "fetch", "-q", "--no-tags", "--no-recurse-submodules", clone, "HEAD:"+seedRef)
 }

@@ -49,7 +49,7 @@ func (w *worktree) checkOutClean(ctx context.Context, keep ...string) error {
 	if err == nil || ctx.Err() != nil {
 		return err
 	}
-	fileutil.MakeTreeWritable(w.git.dir)
+	fileutil.MakeTreeWritable(w.git.Dir)
 	if err := w.resetAndClean(ctx, keep); err == nil || ctx.Err() != nil {
 		return err
 	}
@@ -68,15 +68,15 @@ func (w *worktree) resetAndClean(ctx context.Context, keep []string) error {
 	for _, pattern := range keep {
 		clean = append(clean, "-e", pattern)
 	}
-	return w.git.do(ctx, clean...)
+	return w.git.Run(ctx, clean...)
 }
 
 // removeFiles removes a worktree's files, also from folders that a gate has made read-only.
 func (w *worktree) removeFiles() error {
-	entries, err := os.ReadDir(w.git.dir)
+	entries, err := os.ReadDir(w.git.Dir)
 	for _, file := range entries {
 		if file.Name() != ".git" {
-			err = errors.Join(err, fileutil.RemoveTree(filepath.Join(w.git.dir, file.Name())))
+			err = errors.Join(err, fileutil.RemoveTree(filepath.Join(w.git.Dir, file.Name())))
 		}
 	}
 	return err
@@ -113,7 +113,7 @@ func (w *worktree) install(ctx context.Context, task Task, commit string, work c
 		return nil, err
 	}
 	if keep != nil { // where tools keep what they have built
-		if err := os.RemoveAll(filepath.Join(w.git.dir, w.repo.prefix, "node_modules", ".cache")); err != nil {
+		if err := os.RemoveAll(filepath.Join(w.git.Dir, w.repo.prefix, "node_modules", ".cache")); err != nil {
 			return nil, err
 		}
 	}
@@ -125,7 +125,7 @@ func (w *worktree) install(ctx context.Context, task Task, commit string, work c
 			return failure, err
 		}
 	}
-	w.Installed = installation{Commit: commit, Setup: project.Key(work.Setup), Dir: w.git.dir}
+	w.Installed = installation{Commit: commit, Setup: project.Key(work.Setup), Dir: w.git.Dir}
 	return nil, w.saveNotes()
 }
 
@@ -139,10 +139,10 @@ type installation struct {
 // hasDependenciesFor reports that the installed dependencies are those that a commit asks for.
 // pip, for one, removes no package that is no longer asked for.
 func (w *worktree) hasDependenciesFor(ctx context.Context, commit string, work config.Work) bool {
-	if w.Installed.Setup != project.Key(work.Setup) || w.Installed.Dir != w.git.dir {
+	if w.Installed.Setup != project.Key(work.Setup) || w.Installed.Dir != w.git.Dir {
 		return false
 	}
-	changes, err := w.repo.git.changes(ctx, w.Installed.Commit, commit)
+	changes, err := w.repo.git.DiffTrees(ctx, w.Installed.Commit, commit)
 	for path := range changes {
 		if matchesAny(dependencyFiles, filepath.Base(path)) || filepath.Base(filepath.Dir(path)) == "requirements" {
 			return false

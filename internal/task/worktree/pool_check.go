@@ -18,12 +18,12 @@ type Checked struct {
 // Check makes one commit of a task's change, and runs the set-up, the repository's hooks
 // and the gates on that.
 func (r *Repo) Check(ctx context.Context, task Task, change Change, message string, trailers []string, work config.Work) (Checked, error) {
-	message, err := r.git.withTrailers(ctx, message, trailers)
+	message, err := r.git.AddTrailers(ctx, message, trailers)
 	if err != nil {
 		return Checked{}, err
 	}
 	checked := Checked{Change: change}
-	if checked.Head, err = r.git.commit(ctx, change.Head+"^{tree}", message, change.Start); err != nil {
+	if checked.Head, err = r.git.CommitTree(ctx, change.Head+"^{tree}", message, change.Start); err != nil {
 		return checked, err
 	}
 	if len(work.Gates) > 0 || work.Hooks && r.findHooks(ctx).mayHaveHooks() {

@@ -18,12 +18,10 @@ import (
 // filterFolders are where filters keep their keys and files, in a git folder.
 var filterFolders = []string{"git-crypt", "crypt", "lfs"}
 
-func isInPool(name string) bool { return strings.HasPrefix(name, poolPrefix) }
-
 // createInPool makes a worktree that renew then makes a repository of.
 func (r *Repo) createInPool(name string) (*worktree, error) {
 	w, _ := r.load(name)
-	if err := errors.Join(fileutil.RemoveTree(w.git.dir), os.MkdirAll(w.gitDir, 0o755), w.saveNotes()); err != nil {
+	if err := errors.Join(fileutil.RemoveTree(w.git.Dir), os.MkdirAll(w.gitDir, 0o755), w.saveNotes()); err != nil {
 		return nil, err
 	}
 	w, _ = r.load(name)
@@ -70,7 +68,7 @@ func (w *worktree) resetPoolRepo(ctx context.Context, branch, commit string) err
 
 // refFiles returns the user's refs as files of a git folder.
 func (r *Repo) refFiles(ctx context.Context) (map[string]string, error) {
-	refs, err := r.git.run(ctx, "for-each-ref", "--format=%(objectname) %(refname) %(symref)", heads, "refs/tags", "refs/remotes", "refs/notes", "refs/replace")
+	refs, err := r.git.Output(ctx, "for-each-ref", "--format=%(objectname) %(refname) %(symref)", heads, "refs/tags", "refs/remotes", "refs/notes", "refs/replace")
 	contents := map[string]string{}
 	var packed []string
 	for line := range strings.Lines(refs) {
@@ -87,7 +85,7 @@ func (r *Repo) refFiles(ctx context.Context) (map[string]string, error) {
 // configFiles returns those that git reads in the user's checkout, and would not in
 // another repository: its own, and those whose includeIf holds there.
 func (r *Repo) configFiles(ctx context.Context) (files []string, err error) {
-	fields, err := r.git.list(ctx, "config", "-z", "--list", "--name-only", "--show-scope", "--show-origin")
+	fields, err := r.git.List(ctx, "config", "-z", "--list", "--name-only", "--show-scope", "--show-origin")
 	seen := map[string]bool{}
 	var lastScope, lastKey string
 	for entry := range slices.Chunk(fields, 3) {
@@ -96,7 +94,7 @@ func (r *Repo) configFiles(ctx context.Context) (files []string, err error) {
 		key := entry[2]
 		own := scope != lastScope && (scope == "local" || scope == "worktree")
 		if file, ok := strings.CutPrefix(origin, "file:"); ok && !seen[file] && (own || strings.HasPrefix(lastKey, "includeif.")) {
-			files = append(files, absPath(r.git.dir, file))
+			files = append(files, absPath(r.git.Dir, file))
 		}
 		seen[strings.TrimPrefix(origin, "file:")] = true
 		lastScope = scope
@@ -124,7 +122,7 @@ func (w *worktree) linkFilterFolders() (err error) {
 	for _, name := range filterFolders {
 		for _, dir := range []string{w.repo.checkoutGitDir(), w.repo.commonDir} {
 			folder := filepath.Join(dir, name)
-			if !exists(folder) {
+			if !fileutil.Exists(folder) {
 				continue
 			}
 			if !sameFile(folder, w.gitPath(name)) {
@@ -138,5 +136,5 @@ func (w *worktree) linkFilterFolders() (err error) {
 
 // exportObjects gives the user's repository the objects of a tree that only the pool has.
 func (w *worktree) exportObjects(ctx context.Context, tree string) error {
-	return w.git.with(tree+"\n").do(ctx, "pack-objects", "-q", "--revs", "--local", "--non-empty", filepath.Join(w.repo.commonDir, "objects", "pack", "pack"))
+	return w.git.WithInput(tree+"\n").Run(ctx, "pack-objects", "-q", "--revs", "--local", "--non-empty", filepath.Join(w.repo.commonDir, "objects", "pack", "pack"))
 }

@@ -16,7 +16,7 @@ import (
 
 // HasWorktrees reports whether a project may have any, without running git.
 func HasWorktrees(proj project.Project) bool {
-	return exists(proj.InnerWorktrees()) || len(proj.Layout().Areas()) > 0
+	return fileutil.Exists(proj.InnerWorktrees()) || len(proj.Layout().Areas()) > 0
 }
 
 // SetRoot has new worktrees made where work says. Those that exist stay until Relocate.
@@ -115,13 +115,13 @@ func (r *Repo) relocate(ctx context.Context, dir string) error {
 	if err := r.prepareRoot(); err != nil {
 		return err
 	}
-	if r.dirOf(name) != dir || exists(to) {
+	if r.dirOf(name) != dir || fileutil.Exists(to) {
 		return r.moveAside(ctx, dir, filepath.Dir(to))
 	}
 	if err := r.lockForMove(dir); err != nil {
 		return err
 	}
-	if err := fileutil.Move(ctx, dir, to, r.git.markEntry()); err != nil {
+	if err := fileutil.Move(ctx, dir, to, r.git.MarkEnv()); err != nil {
 		return err
 	}
 	return r.relink(ctx, to)
@@ -129,10 +129,10 @@ func (r *Repo) relocate(ctx context.Context, dir string) error {
 
 // moveAside keeps the files of a folder whose name another has by now.
 func (r *Repo) moveAside(ctx context.Context, dir, parent string) error {
-	if err := os.Remove(filepath.Join(dir, ".git")); err != nil && !exists(dir) {
+	if err := os.Remove(filepath.Join(dir, ".git")); err != nil && !fileutil.Exists(dir) {
 		return err
 	}
-	return fileutil.Move(ctx, dir, unusedSiblingDir(filepath.Join(parent, nameOf(dir))), r.git.markEntry())
+	return fileutil.Move(ctx, dir, unusedSiblingDir(filepath.Join(parent, nameOf(dir))), r.git.MarkEnv())
 }
 
 // copyWorktreesFrom gives a copied project its own copies of the original's worktrees, which git's
@@ -140,12 +140,12 @@ func (r *Repo) moveAside(ctx context.Context, dir, parent string) error {
 func (r *Repo) copyWorktreesFrom(ctx context.Context, original project.Project) error {
 	for adminDir, dir := range r.allAdminDirs() {
 		origin, found := project.OriginOf(dir)
-		hubHead := gitDir(dir)
-		if !found || origin.Project != original || sameFile(hubHead, adminDir) || !exists(filepath.Join(adminDir, notesFile)) {
+		originalAdminDir := gitDir(dir)
+		if !found || origin.Project != original || sameFile(originalAdminDir, adminDir) || !fileutil.Exists(filepath.Join(adminDir, notesFile)) {
 			continue
 		}
 		same := func(file string) bool {
-			return readText(filepath.Join(adminDir, file)) == readText(filepath.Join(hubHead, file))
+			return readText(filepath.Join(adminDir, file)) == readText(filepath.Join(originalAdminDir, file))
 		}
 		name := nameOf(dir)
 		if strings.HasPrefix(name, "_") || !same("HEAD") || !same(notesFile) {
@@ -157,7 +157,7 @@ func (r *Repo) copyWorktreesFrom(ctx context.Context, original project.Project) 
 		if err := r.prepareRoot(); err != nil {
 			return err
 		}
-		if err := fileutil.Copy(ctx, dir, r.dirOf(name), r.git.markEntry()); err != nil {
+		if err := fileutil.Copy(ctx, dir, r.dirOf(name), r.git.MarkEnv()); err != nil {
 			return err
 		}
 		if err := r.relink(ctx, r.dirOf(name)); err != nil {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"crux/internal/fileutil"
+	"crux/internal/task/worktree/git"
 )
 
 const (
@@ -23,7 +24,7 @@ const (
 // adminDirOf returns this repository's folder for the worktree in dir, or "" if it has none.
 func (r *Repo) adminDirOf(dir string) string {
 	adminDir := filepath.Join(r.commonDir, "worktrees", filepath.Base(gitDir(dir)))
-	if !exists(filepath.Join(adminDir, "HEAD")) || nameOf(registeredDir(adminDir)) != nameOf(dir) {
+	if !fileutil.Exists(filepath.Join(adminDir, "HEAD")) || nameOf(registeredDir(adminDir)) != nameOf(dir) {
 		return ""
 	}
 	return adminDir
@@ -32,7 +33,7 @@ func (r *Repo) adminDirOf(dir string) string {
 // lockForMove keeps `git worktree prune` from dropping a worktree's index until relink has run.
 func (r *Repo) lockForMove(dir string) error {
 	adminDir := r.adminDirOf(dir)
-	if adminDir == "" || exists(filepath.Join(adminDir, "locked")) {
+	if adminDir == "" || fileutil.Exists(filepath.Join(adminDir, "locked")) {
 		return nil
 	}
 	return os.WriteFile(filepath.Join(adminDir, "locked"), []byte(moveLockReason), 0o600)
@@ -71,7 +72,7 @@ func (r *Repo) relink(ctx context.Context, dir string) error {
 // relinkSubmodules does what `git worktree move` refuses to: a submodule and its folder in
 // the record name each other by relative paths.
 func (r *Repo) relinkSubmodules(ctx context.Context, dir, adminDir string) error {
-	if !exists(filepath.Join(adminDir, "modules")) {
+	if !fileutil.Exists(filepath.Join(adminDir, "modules")) {
 		return nil
 	}
 	modules := "/worktrees/" + filepath.Base(adminDir) + "/modules/"
@@ -84,10 +85,10 @@ func (r *Repo) relinkSubmodules(ctx context.Context, dir, adminDir string) error
 		}
 		_, name, found := strings.Cut(readText(path), modules)
 		module := filepath.Join(adminDir, "modules", name)
-		if !found || !exists(module) {
+		if !found || !fileutil.Exists(module) {
 			return nil
 		}
-		if err := r.git.do(ctx, "config", "--file", filepath.Join(module, "config"), "core.worktree", filepath.Dir(path)); err != nil {
+		if err := r.git.Run(ctx, "config", "--file", filepath.Join(module, "config"), "core.worktree", filepath.Dir(path)); err != nil {
 			return err
 		}
 		return fileutil.Replace(path, []byte("gitdir: "+module+"\n"), 0o644)
@@ -98,7 +99,7 @@ func (r *Repo) relinkSubmodules(ctx context.Context, dir, adminDir string) error
 // git does not track. Installed trees are full of it: the scripts of a Python venv, pnpm's
 // launchers, CMake's cache.
 func (r *Repo) rewritePaths(ctx context.Context, dir, old string) error {
-	untracked, err := git{dir: dir, mark: r.git.mark}.list(ctx, "ls-files", "-z", "--others")
+	untracked, err := git.Client{Dir: dir, Mark: r.git.Mark}.List(ctx, "ls-files", "-z", "--others")
 	if err != nil {
 		return err
 	}

@@ -6,22 +6,25 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"crux/internal/fileutil"
+	"crux/internal/task/worktree/git"
 )
 
 // explainBareRepo explains git's refusal in a folder that is a bare repository, or has one
 // beside its worktrees. For any other folder it returns nil.
-func explainBareRepo(ctx context.Context, g git) error {
-	folder := g.dir
+func explainBareRepo(ctx context.Context, g git.Client) error {
+	folder := g.Dir
 	candidates := []string{folder}
 	entries, _ := os.ReadDir(folder)
 	for _, entry := range entries {
-		if dir := filepath.Join(folder, entry.Name()); exists(filepath.Join(dir, "HEAD")) {
+		if dir := filepath.Join(folder, entry.Name()); fileutil.Exists(filepath.Join(dir, "HEAD")) {
 			candidates = append(candidates, dir)
 		}
 	}
-	g.options = []string{"-c", "safe.bareRepository=all"}
-	for _, g.dir = range candidates {
-		listed, _ := g.run(ctx, "worktree", "list", "--porcelain") // most are no repository
+	g.Options = []string{"-c", "safe.bareRepository=all"}
+	for _, g.Dir = range candidates {
+		listed, _ := g.Output(ctx, "worktree", "list", "--porcelain") // most are no repository
 		adminDirs := strings.Split(listed, "\n\n")
 		if !strings.HasSuffix(strings.TrimSpace(adminDirs[0]), "\nbare") {
 			continue
@@ -39,7 +42,7 @@ func explainBareRepo(ctx context.Context, g git) error {
 func bareError(folder, repository string, worktrees []string) error {
 	var usersWorktrees []string
 	for _, dir := range worktrees {
-		if exists(dir) && !exists(filepath.Join(gitDir(dir), notesFile)) {
+		if fileutil.Exists(dir) && !fileutil.Exists(filepath.Join(gitDir(dir), notesFile)) {
 			usersWorktrees = append(usersWorktrees, dir)
 		}
 	}

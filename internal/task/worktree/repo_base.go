@@ -53,11 +53,11 @@ func (r *Repo) Base(ctx context.Context, configured string) (string, error) {
 		_, err := r.baseTip(ctx, configured)
 		return configured, err
 	}
-	branch, err := r.git.branch(ctx)
+	branch, err := r.git.CurrentBranch(ctx)
 	if err != nil {
 		return "", err
 	} else if branch == "" {
-		return "", fmt.Errorf("no branch is checked out in %s (HEAD is detached); check one out, or name one as worktrees.base", r.git.dir)
+		return "", fmt.Errorf("no branch is checked out in %s (HEAD is detached); check one out, or name one as worktrees.base", r.git.Dir)
 	}
 	tip, err := r.lookUpBase(ctx, branch)
 	if err == nil && tip == "" {
@@ -83,7 +83,7 @@ func (r *Repo) baseTip(ctx context.Context, base string) (string, error) {
 func (r *Repo) lookUpBase(ctx context.Context, base string) (string, error) {
 	now := time.Now().Unix()
 	// rev-parse would also take main~1 for a branch. A pattern also finds main/x.
-	out, err := r.git.run(ctx, "for-each-ref", "--format=%(objectname) %(refname)", heads+base)
+	out, err := r.git.Output(ctx, "for-each-ref", "--format=%(objectname) %(refname)", heads+base)
 	tip, ref, _ := strings.Cut(out, " ")
 	if err != nil || ref != heads+base {
 		return "", err
@@ -97,7 +97,7 @@ func (r *Repo) lastSeenFile(base string) string { return r.project.State("base-"
 // renamedTo returns the branch that was last called base, or "". A branch takes its
 // reflog along, and git notes each rename there.
 func (r *Repo) renamedTo(ctx context.Context, base string) (string, error) {
-	out, err := r.git.run(ctx, "log", "--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%gD %gs",
+	out, err := r.git.Output(ctx, "log", "--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%gD %gs",
 		"--basic-regexp", "--grep-reflog=^Branch: ", "--glob="+heads+"*")
 	if err != nil {
 		return "", err

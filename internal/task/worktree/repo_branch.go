@@ -27,13 +27,13 @@ func (r *Repo) NewBranch(ctx context.Context, agent, task string) (string, error
 // ignoresCase reports a disk on which `Dev` and `dev` would be one folder of refs. git
 // would list the branches of both under the spelling that came first.
 func (r *Repo) ignoresCase(ctx context.Context) bool {
-	value, _ := r.git.run(ctx, "config", "--type=bool", "core.ignoreCase") // it fails if that is not set
+	value, _ := r.git.Output(ctx, "config", "--type=bool", "core.ignoreCase") // it fails if that is not set
 	return value == "true"
 }
 
 // unusedBranch tries the names that name gives for 1, 2 and so on.
 func (r *Repo) unusedBranch(ctx context.Context, agent string, name func(n int) string) (string, error) {
-	out, err := r.git.run(ctx, "for-each-ref", "--format=%(refname:lstrip=2)", heads)
+	out, err := r.git.Output(ctx, "for-each-ref", "--format=%(refname:lstrip=2)", heads)
 	if err != nil {
 		return "", err
 	}
@@ -65,7 +65,7 @@ func (r *Repo) unusedBranch(ctx context.Context, agent string, name func(n int) 
 
 // saveOnBranch puts a commit on a new branch, unless one has it other than those named in except.
 func (r *Repo) saveOnBranch(ctx context.Context, name, commit string, except ...string) error {
-	holders, err := r.git.run(ctx, "for-each-ref", "--format=%(refname:lstrip=2)", "--contains", commit, heads)
+	holders, err := r.git.Output(ctx, "for-each-ref", "--format=%(refname:lstrip=2)", "--contains", commit, heads)
 	if err != nil || slices.ContainsFunc(strings.Fields(holders), func(branch string) bool { return !slices.Contains(except, branch) }) {
 		return err
 	}
@@ -94,5 +94,13 @@ func (r *Repo) updateRef(ctx context.Context, ref string, values ...string) erro
 	if strings.HasPrefix(ref, heads) { // a mirror would keep none
 		args = slices.Insert(args, 1, "--create-reflog")
 	}
-	return r.git.do(ctx, args...)
+	return r.git.Run(ctx, args...)
+}
+
+// Tip returns a branch's newest commit, or "" if there is no such branch.
+func (r *Repo) Tip(ctx context.Context, branch string) (string, error) {
+	if branch == "" {
+		return "", nil
+	}
+	return r.git.Resolve(ctx, heads+branch)
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"syscall"
 	"time"
 )
@@ -72,13 +71,4 @@ func waitToRetry(ctx context.Context) error {
 	case <-time.After(10 * time.Millisecond):
 		return nil
 	}
-}
-
-// makeIgnoredFolder makes a private folder that git ignores.
-func makeIgnoredFolder(dir string) error {
-	ignore := filepath.Join(dir, ".gitignore")
-	if readText(ignore) != "" {
-		return nil
-	}
-	return errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(ignore, []byte("*\n"), 0o600))
 }

@@ -85,3 +85,5 @@ func sanitize(name string) string {
 	name = strings.NewReplacer("..", "-", ".lock", "-lock").Replace(name)
 	return strings.Trim(name[:min(len(name), 80)], "-_.")
 }
+
+func isInPool(name string) bool { return strings.HasPrefix(name, poolPrefix) }

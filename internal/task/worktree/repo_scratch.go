@@ -1,9 +1,13 @@
 package worktree
 
 import (
+	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
+
+	"crux/internal/task/worktree/git"
 )
 
 // scratchDir makes a private folder for the time of one call, and sweeps up those
@@ -22,4 +26,44 @@ func (r *Repo) scratchDir() (dir string, remove func(), err error) {
 	}
 	dir, err = os.MkdirTemp(parent, "")
 	return dir, func() { _ = os.RemoveAll(dir) }, err
+}
+
+// scratchIndex returns a git with an index of its own that holds a commit, in an empty folder.
+func (r *Repo) scratchIndex(ctx context.Context, commit string) (g git.Client, remove func(), err error) {
+	dir, remove, err := r.scratchDir()
+	if err != nil {
+		return g, nil, err
+	}
+	g = r.git
+	g.Dir = filepath.Join(dir, "files")
+	g.IndexFile = filepath.Join(dir, "index")
+	g.Options = slices.Concat(g.Options, wholeTreeOptions, []string{"--git-dir=" + r.checkoutGitDir(), "--work-tree=" + g.Dir})
+	if err = os.Mkdir(g.Dir, 0o700); err == nil {
+		err = g.Run(ctx, "read-tree", commit)
+	}
+	if err != nil {
+		remove()
+	}
+	return g, remove, err
+}
+
+// replaceEntries returns a tree in which some paths have other entries.
+func (r *Repo) replaceEntries(ctx context.Context, tree string, replaced map[string]string) (string, error) {
+	if len(replaced) == 0 {
+		return tree, nil
+	}
+	g, remove, err := r.scratchIndex(ctx, tree)
+	if err != nil {
+		return "", err
+	}
+	defer remove()
+	var lines []string
+	for path, entry := range replaced {
+		lines = append(lines, entry+"\t"+path)
+	}
+	slices.Sort(lines) // removals first, in case a folder replaces a file
+	if err := g.UpdateIndex(ctx, lines, "--replace", "--index-info"); err != nil {
+		return "", err
+	}
+	return g.Output(ctx, "write-tree")
 }

@@ -8,16 +8,16 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"crux/internal/fileutil"
+	"crux/internal/task/worktree/git"
 )
 
 // worktree is one of crux's worktrees, locked for one caller.
 type worktree struct {
 	repo         *Repo
-	git          git
+	git          git.Client
 	name, gitDir string
 	// scratchIndex is the index of snapshots.
 	scratchIndex string
@@ -42,8 +42,8 @@ type notes struct {
 	// Undo is set while crux changes files. It is the tree to go back to, or "HEAD".
 	Undo string `json:"Undo"`
 	// Copied has the files that crux copied in, and Made what the set-up changed.
-	Copied       map[string]bool    `json:"Copied"`
-	SetupChanges map[string]entries `json:"Made"`
+	Copied       map[string]bool           `json:"Copied"`
+	SetupChanges map[string]git.FileChange `json:"Made"`
 	// Excluded has what no commit takes, by path.
 	Excluded map[string]excludedPath `json:"Loose"`
 	// Stashes are those from before the task.
@@ -64,9 +64,9 @@ func (r *Repo) load(name string) (w *worktree, isIntact bool) {
 		w.gitDir = filepath.Join(dir, ".git")
 	}
 	// Left to search, git would find the user's checkout from a broken worktree.
-	w.git.dir = dir
-	w.git.options = slices.Concat(r.git.options, wholeTreeOptions, []string{"--git-dir=" + w.gitDir, "--work-tree=" + dir})
-	w.git.options = append(w.git.options, diskOptions(dir)...)
+	w.git.Dir = dir
+	w.git.Options = slices.Concat(r.git.Options, wholeTreeOptions, []string{"--git-dir=" + w.gitDir, "--work-tree=" + dir})
+	w.git.Options = append(w.git.Options, diskOptions(dir)...)
 	w.scratchIndex = w.gitPath("crux-index")
 	return w, json.Unmarshal([]byte(readText(w.gitPath(notesFile))), &w.notes) == nil
 }
@@ -85,7 +85,7 @@ func diskOptions(dir string) (options []string) {
 	if info.Mode()&0o100 == 0 { // a disk with no modes, such as a Windows drive, shows every file as executable
 		options = append(options, "-c", "core.fileMode=true")
 	}
-	if !exists(filepath.Join(dir, ".GIT")) {
+	if !fileutil.Exists(filepath.Join(dir, ".GIT")) {
 		options = append(options, "-c", "core.ignoreCase=false")
 	}
 	return options
@@ -134,8 +134,8 @@ func (w *worktree) repair(ctx context.Context, base string) error {
 	}
 	if !w.isLinked() { // the project has been moved or copied
 		if err := errors.Join(
-			fileutil.Replace(w.gitPath("gitdir"), []byte(filepath.Join(w.git.dir, ".git")+"\n"), 0o600),
-			os.WriteFile(filepath.Join(w.git.dir, ".git"), []byte("gitdir: "+w.gitDir+"\n"), 0o644),
+			fileutil.Replace(w.gitPath("gitdir"), []byte(filepath.Join(w.git.Dir, ".git")+"\n"), 0o600),
+			os.WriteFile(filepath.Join(w.git.Dir, ".git"), []byte("gitdir: "+w.gitDir+"\n"), 0o644),
 		); err != nil {
 			return err
 		}
@@ -155,10 +155,10 @@ func (w *worktree) repair(ctx context.Context, base string) error {
 
 // detach points HEAD at a commit, and changes no file.
 func (w *worktree) detach(ctx context.Context, commit string) error {
-	return w.git.do(ctx, "update-ref", "--no-deref", "HEAD", commit)
+	return w.git.Run(ctx, "update-ref", "--no-deref", "HEAD", commit)
 }
 
-func (w *worktree) isLinked() bool { return sameFile(gitDir(w.git.dir), w.gitDir) }
+func (w *worktree) isLinked() bool { return sameFile(gitDir(w.git.Dir), w.gitDir) }
 
 // create makes a worktree without its files, which mend then checks out.
 func (r *Repo) create(ctx context.Context, name, base string) (*worktree, error) {
@@ -183,8 +183,8 @@ func (r *Repo) create(ctx context.Context, name, base string) (*worktree, error)
 		return nil, err
 	}
 	g := r.git
-	g.options = slices.Concat(g.options, wholeTreeOptions)
-	if err := g.do(ctx, "worktree", "add", "--detach", "--no-checkout", dir, tip); err != nil {
+	g.Options = slices.Concat(g.Options, wholeTreeOptions)
+	if err := g.Run(ctx, "worktree", "add", "--detach", "--no-checkout", dir, tip); err != nil {
 		return nil, err
 	}
 	w, _ := r.load(name)
@@ -194,31 +194,6 @@ func (r *Repo) create(ctx context.Context, name, base string) (*worktree, error)
 		w.MovedFiles = []Aside{{Dir: aside, Cause: "the worktree had lost its link to git"}}
 	}
 	return w, w.saveNotes()
-}
-
-// clearDir frees the place of a worktree that is not whole. It returns where its files are now, if it had any.
-func clearDir(dir string) (string, error) {
-	if hasNoFiles(dir) {
-		return "", os.RemoveAll(dir)
-	}
-	aside := unusedSiblingDir(dir)
-	return aside, os.Rename(dir, aside)
-}
-
-// unusedSiblingDir returns a free place beside a worktree.
-func unusedSiblingDir(dir string) string {
-	for n := 1; ; n++ {
-		if aside := filepath.Join(filepath.Dir(dir), "_"+filepath.Base(dir)+"-"+strconv.Itoa(n)); !exists(aside) {
-			return aside
-		}
-	}
-}
-
-// hasNoFiles reports a folder that has nothing, or only a worktree's link to git.
-func hasNoFiles(dir string) bool {
-	entries, err := os.ReadDir(dir)
-	return errors.Is(err, os.ErrNotExist) ||
-		err == nil && !slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return entry.Name() != ".git" || entry.IsDir() })
 }
 
 // unregister removes git's record of a worktree whose folder is gone, but keeps commits
@@ -237,4 +212,14 @@ func (r *Repo) unregister(ctx context.Context, name string) error {
 		}
 	}
 	return os.RemoveAll(adminDir)
+}
+
+// wholeTreeOptions turns off, in crux's own worktrees, the settings by which git overlooks or refuses a file.
+var wholeTreeOptions = []string{
+	"-c", "core.sparseCheckout=false", "-c", "index.sparse=false", "-c", "core.splitIndex=false", "-c", "core.untrackedCache=false",
+	"-c", "core.ignoreStat=false", "-c", "core.checkStat=default", "-c", "core.trustctime=true", "-c", "core.safecrlf=false",
+}
+
+func (w *worktree) isOnBranch(branch string) bool {
+	return readText(w.gitPath("HEAD")) == "ref: "+heads+branch
 }

@@ -14,6 +14,7 @@ import (
 	"crux/internal/proc"
 	"crux/internal/project"
 	"crux/internal/task/gatelog"
+	"crux/internal/task/worktree/git"
 )
 
 // Failure is a gate, a set-up or a hook that did not pass.
@@ -50,7 +51,7 @@ func (w *worktree) runCommand(ctx context.Context, dir, task string, gate config
 	timeoutCtx, cancel := context.WithTimeout(ctx, gate.Timeout)
 	defer cancel()
 	mark := processMarkPrefix(w.repo.project) + project.Key(w.name)
-	cmd := command(timeoutCtx, filepath.Join(w.git.dir, dir), mark, "/bin/sh", "-c", gate.Run)
+	cmd := git.Command(timeoutCtx, filepath.Join(w.git.Dir, dir), mark, "/bin/sh", "-c", gate.Run)
 	cmd.Env = append(w.redirectPackagePaths(cmd.Env), project.RootVariable+"="+string(w.repo.project), taskVariable+"="+task)
 	if err := os.MkdirAll(cmd.Dir, 0o755); err != nil {
 		return nil, err
@@ -96,7 +97,7 @@ func (w *worktree) runCommand(ctx context.Context, dir, task string, gate config
 // where they name the user's checkout. An activated virtual environment would otherwise
 // have a gate test the user's code, with the user's packages.
 func (w *worktree) redirectPackagePaths(environ []string) []string {
-	checkout := w.repo.git.dir + "/"
+	checkout := w.repo.git.Dir + "/"
 	if w.repo.isMirror {
 		checkout = string(w.repo.project) + "/"
 	}
@@ -111,7 +112,7 @@ func (w *worktree) redirectPackagePaths(environ []string) []string {
 		for j, dir := range dirs {
 			holdsPackages := name != "PATH" || strings.HasSuffix(dir, "/node_modules/.bin") || dir == venv+"/bin"
 			if inside, ok := strings.CutPrefix(dir+"/", checkout); ok && holdsPackages {
-				dirs[j] = filepath.Join(w.git.dir, inside)
+				dirs[j] = filepath.Join(w.git.Dir, inside)
 			}
 		}
 		environ[i] = name + "=" + strings.Join(dirs, string(filepath.ListSeparator))

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -21,7 +20,7 @@ func (w *worktree) copyProjectFiles(ctx context.Context, patterns []string) erro
 	if err != nil {
 		return fmt.Errorf("worktrees.copy: %w", err)
 	}
-	tracked, err := w.git.list(ctx, "ls-files", "-z")
+	tracked, err := w.git.List(ctx, "ls-files", "-z")
 	if err != nil {
 		return err
 	}
@@ -43,7 +42,7 @@ func (w *worktree) copyProjectFiles(ctx context.Context, patterns []string) erro
 		}
 		from := filepath.Join(string(w.repo.project), strings.TrimPrefix(path, w.repo.prefix+"/"))
 		if err := errors.Join(ctx.Err(), w.copyInto(from, path, mode)); err != nil {
-			return fmt.Errorf("copy %s into %s: %w", path, w.git.dir, err)
+			return fmt.Errorf("copy %s into %s: %w", path, w.git.Dir, err)
 		}
 	}
 	return nil
@@ -87,11 +86,11 @@ func (r *Repo) globProject(patterns []string) (map[string]fs.FileMode, error) {
 // copyInto writes through no link: the copy would land outside, or under a name that gets committed.
 func (w *worktree) copyInto(from, path string, mode fs.FileMode) error {
 	for dir := filepath.Dir(path); dir != "."; dir = filepath.Dir(dir) {
-		if _, err := os.Readlink(filepath.Join(w.git.dir, dir)); err == nil {
+		if _, err := os.Readlink(filepath.Join(w.git.Dir, dir)); err == nil {
 			return fmt.Errorf("%s is a link there; remove it, or name the file's real place in worktrees.copy", dir)
 		}
 	}
-	to := filepath.Join(w.git.dir, path)
+	to := filepath.Join(w.git.Dir, path)
 	if err := os.MkdirAll(filepath.Dir(to), 0o755); err != nil {
 		return err
 	}
@@ -106,18 +105,4 @@ func (w *worktree) copyInto(from, path string, mode fs.FileMode) error {
 		return err
 	}
 	return os.Symlink(target, to)
-}
-
-func copyFile(from, to string, mode fs.FileMode) error {
-	source, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer source.Close()
-	target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(target, source)
-	return errors.Join(err, target.Close())
 }

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"crux/internal/fileutil"
+	"crux/internal/task/worktree/git"
 )
 
 // This file replaces the files of an agent's worktree, such that a kill loses none.
@@ -26,7 +26,7 @@ func (w *worktree) undo(ctx context.Context) error {
 	if isDisposable(w.name) { // whoever takes it fills it anew
 		return w.setUndo("")
 	}
-	if !exists(w.gitPath("index")) {
+	if !fileutil.Exists(w.gitPath("index")) {
 		return w.reset(ctx)
 	}
 	now, err := w.takeSnapshot(ctx, w.Undo)
@@ -39,7 +39,7 @@ func (w *worktree) undo(ctx context.Context) error {
 	if w.Undo == "HEAD" {
 		return w.replaceFiles(ctx)
 	}
-	if err := w.scratchGit().do(ctx, "read-tree", "--reset", "-u", w.Undo); err != nil {
+	if err := w.scratchGit().Run(ctx, "read-tree", "--reset", "-u", w.Undo); err != nil {
 		return err
 	}
 	return w.setUndo("")
@@ -47,16 +47,16 @@ func (w *worktree) undo(ctx context.Context) error {
 
 // logSweptTree logs a tree before its files go, in case a person wrote one meanwhile.
 func (w *worktree) logSweptTree(ctx context.Context, tree string) error {
-	commit, err := w.git.commit(ctx, tree, "Files that crux took out of "+w.name)
+	commit, err := w.git.CommitTree(ctx, tree, "Files that crux took out of "+w.name)
 	if err != nil {
 		return err
 	}
-	return w.git.do(ctx, "update-ref", "--create-reflog", "-m", reflogAction, sweptRefs+w.name, commit)
+	return w.git.Run(ctx, "update-ref", "--create-reflog", "-m", reflogAction, sweptRefs+w.name, commit)
 }
 
 // switchTo checks out a branch, moved to a commit, in place of the files of the last snapshot.
 func (w *worktree) switchTo(ctx context.Context, branch, commit string) error {
-	tip, err := w.git.find(ctx, heads+branch)
+	tip, err := w.git.Resolve(ctx, heads+branch)
 	if err != nil {
 		return err
 	}
@@ -78,7 +78,7 @@ func (w *worktree) attach(ctx context.Context, commit, tip string) error {
 			return err
 		}
 	}
-	return w.git.do(ctx, "symbolic-ref", "HEAD", heads+w.Branch)
+	return w.git.Run(ctx, "symbolic-ref", "HEAD", heads+w.Branch)
 }
 
 // replaceFiles has git track all of the last snapshot, so that a reset takes it away.
@@ -94,28 +94,28 @@ func (w *worktree) reset(ctx context.Context) error {
 	if err := errors.Join(w.abortOperation(), os.RemoveAll(w.gitPath("info/sparse-checkout"))); err != nil {
 		return err
 	}
-	index, err := w.git.staged(ctx)
+	index, err := w.git.ListIndex(ctx)
 	if err != nil {
 		return err
 	}
-	if err := w.git.unflag(ctx, index, false); err != nil {
+	if err := w.git.ClearIndexFlags(ctx, index, false); err != nil {
 		return err
 	}
 	writable := map[string]bool{}
 	for _, entry := range index {
-		makeParentsWritable(w.git.dir, filepath.Dir(entry.path), writable)
+		makeParentsWritable(w.git.Dir, filepath.Dir(entry.Path), writable)
 		// git leaves a submodule's files as they are. A set-up brings them back, without a download.
-		if entry.mode == gitlinkMode && isDisposable(w.name) {
-			if err := fileutil.RemoveTree(filepath.Join(w.git.dir, entry.path)); err != nil {
+		if entry.Mode == git.GitlinkMode && isDisposable(w.name) {
+			if err := fileutil.RemoveTree(filepath.Join(w.git.Dir, entry.Path)); err != nil {
 				return err
 			}
 		}
 	}
-	if err := w.git.do(ctx, "reset", "-q", "--hard"); err != nil {
+	if err := w.git.Run(ctx, "reset", "-q", "--hard"); err != nil {
 		return err
 	}
 	w.SetupChanges = nil
-	return errors.Join(os.MkdirAll(filepath.Join(w.git.dir, w.Workdir), 0o755), w.setUndo(""))
+	return errors.Join(os.MkdirAll(filepath.Join(w.git.Dir, w.Workdir), 0o755), w.setUndo(""))
 }
 
 // makeParentsWritable makes a folder in top, and those above it, writable. git only warns of a file
@@ -133,69 +133,6 @@ func makeParentsWritable(top, dir string, done map[string]bool) {
 func (w *worktree) abortOperation() (err error) {
 	for _, operation := range operations {
 		err = errors.Join(err, os.RemoveAll(w.gitPath(operation.file)))
-	}
-	return err
-}
-
-// Aside is the files of a worktree that git refused, which are now in a folder of their own.
-type Aside struct {
-	// Branch is that of the task that they belong to, if any.
-	Branch string `json:"Branch"`
-	Dir    string `json:"Dir"`
-	Cause  string `json:"Cause"`
-}
-
-// startOver moves all files out of a worktree that git refuses to work in, and checks
-// out the base there. The agent's folder itself stays, as its process is in there.
-func (w *worktree) startOver(ctx context.Context, cause error, base string) error {
-	if ctx.Err() != nil || !exists(w.gitPath("index")) { // then not even the base could be checked out
-		return cause
-	}
-	tip, err := w.repo.baseTip(ctx, base)
-	if err != nil {
-		return err
-	}
-	if head, _ := w.git.find(ctx, "HEAD"); head != "" && head != w.DetachedAt && !isDisposable(w.name) {
-		if err := w.repo.saveOnBranch(ctx, w.name, head); err != nil {
-			return err
-		}
-	}
-	aside := Aside{Branch: w.Branch, Dir: unusedSiblingDir(w.git.dir), Cause: "git refused them: " + cause.Error()}
-	if w.IsReleased {
-		aside.Branch = ""
-	}
-	w.notes = notes{Workdir: w.Workdir, DetachedAt: tip, Copied: w.Copied, MovedFiles: append(w.MovedFiles, aside)}
-	// Without an index, a kill from here on leaves no deletions that would pass for work.
-	if err := errors.Join(w.setUndo("HEAD"), os.Remove(w.gitPath("index"))); err != nil {
-		return err
-	}
-	fileutil.MakeTreeWritable(w.git.dir)
-	if err := moveFiles(w.git.dir, aside.Dir, w.Workdir); err != nil {
-		return errors.Join(cause, err)
-	}
-	if err := w.git.do(ctx, "update-ref", "--no-deref", "HEAD", tip); err != nil {
-		return err
-	}
-	return w.reset(ctx)
-}
-
-// moveFiles empties a folder into another, but for its .git and the folders on the path keep.
-func moveFiles(from, to, keep string) error {
-	files, err := os.ReadDir(from)
-	if err := errors.Join(err, os.MkdirAll(to, 0o700)); err != nil {
-		return err
-	}
-	first, rest, _ := strings.Cut(keep, "/")
-	for _, file := range files {
-		source := filepath.Join(from, file.Name())
-		target := filepath.Join(to, file.Name())
-		switch {
-		case file.Name() == ".git":
-		case file.Name() == first && file.IsDir():
-			err = errors.Join(err, moveFiles(source, target, rest))
-		default:
-			err = errors.Join(err, os.Rename(source, target))
-		}
 	}
 	return err
 }

@@ -1,0 +1,56 @@
+package project
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"crux/internal/fileutil"
+)
+
+// Checkout returns the nearest folder that has a .git, from dir upwards, or "".
+func Checkout(dir string) string {
+	for ; ; dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			return dir
+		}
+		if dir == filepath.Dir(dir) {
+			return ""
+		}
+	}
+}
+
+// MainCheckout returns the checkout to which the linked worktree around dir belongs, or
+// the bare repository. It returns "" outside a linked worktree.
+func MainCheckout(dir string) string {
+	top := Checkout(dir)
+	link, _ := fileutil.ReadSettings(filepath.Join(top, ".git"))
+	record, linked := strings.CutPrefix(strings.TrimSpace(string(link)), "gitdir: ")
+	if top == "" || !linked || filepath.Base(filepath.Dir(record)) != "worktrees" {
+		return ""
+	}
+	if !filepath.IsAbs(record) {
+		record = filepath.Join(top, record)
+	}
+	return strings.TrimSuffix(filepath.Dir(filepath.Dir(record)), "/.git")
+}
+
+// gitDir returns git's folder for the checkout whose top is given, or "" for any other folder.
+func gitDir(top string) string {
+	dir := filepath.Join(top, ".git")
+	info, err := os.Stat(dir)
+	if err != nil {
+		return ""
+	}
+	if !info.IsDir() { // a linked worktree, or a submodule
+		link, _ := fileutil.ReadSettings(dir)
+		dir = strings.TrimPrefix(strings.TrimSpace(string(link)), "gitdir: ")
+		if !filepath.IsAbs(dir) {
+			dir = filepath.Join(top, dir)
+		}
+	}
+	if !fileutil.Exists(filepath.Join(dir, "HEAD")) {
+		return ""
+	}
+	return dir
+}

@@ -1,0 +1,70 @@
+package worktree
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"crux/internal/fileutil"
+	"crux/internal/project"
+)
+
+// Tidy removes the roots that have no worktree left.
+func (r *Repo) Tidy(ctx context.Context) error {
+	unlock, err := r.lock(ctx, listLock)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return r.removeEmptyRoots()
+}
+
+func (r *Repo) removeEmptyRoots() error {
+	if inner := r.project.InnerWorktrees(); len(r.foldersIn(inner)) == 0 {
+		removeIfEmpty(inner, ".gitignore")
+	}
+	layout := r.layout()
+	areas := layout.Areas()
+	if current := r.currentArea(layout); !slices.Contains(areas, current) && project.Owner(current.Root) == r.project {
+		areas = append(areas, current)
+	}
+	var kept []project.Area
+	for _, area := range areas {
+		if len(r.foldersIn(area.Dir)) > 0 || !fileutil.Exists(area.Root) {
+			kept = append(kept, area)
+		}
+	}
+	if len(kept) == len(areas) {
+		return nil
+	}
+	for _, area := range areas {
+		if !slices.Contains(kept, area) {
+			removeArea(area, kept)
+		}
+	}
+	gone := func(area project.Area) bool { return !slices.Contains(kept, area) }
+	layout.Former = slices.DeleteFunc(layout.Former, gone)
+	if gone(layout.Current) {
+		layout.Current = project.Area{}
+	}
+	return r.saveLayout(layout)
+}
+
+// removeArea leaves whatever crux did not make, and what the kept areas share with it.
+func removeArea(area project.Area, kept []project.Area) {
+	for dir := area.Dir; fileutil.Holds(area.Root, dir); dir = filepath.Dir(dir) {
+		shared := func(other project.Area) bool { return other.Root == area.Root && fileutil.Holds(dir, other.Dir) }
+		if slices.ContainsFunc(kept, shared) {
+			return
+		}
+		_ = setLinks(filepath.Join(dir, geminiFolder), nil)
+		removeIfEmpty(filepath.Join(dir, geminiFolder))
+		_ = setLinks(dir, nil)
+		_ = os.Remove(filepath.Join(dir, project.OwnerFile))
+		removeIfEmpty(dir, ".gitignore")
+	}
+	if parent := filepath.Dir(area.Root); filepath.Base(parent) == homeFolder {
+		removeIfEmpty(parent)
+	}
+}

@@ -1,0 +1,149 @@
+// Package git runs git commands for package worktree and parses their output. It knows
+// nothing of tasks or agents.
+//
+// The commands run no hooks and never prompt. Start reading at Client.Output, through which
+// every command goes.
+package git
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"crux/internal/proc"
+	"crux/internal/project"
+)
+
+// configOverrides turn off the settings that would run a program of the user's, wait for
+// a person, leave a process behind, or change what a command does.
+var configOverrides = []string{
+	"-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=", "-c", "core.quotePath=false",
+	"-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", "rerere.enabled=false",
+	"-c", "merge.autoStash=false", "-c", "merge.verifySignatures=false",
+	"-c", "submodule.recurse=false", "-c", "color.ui=false", "-c", "color.grep=false",
+}
+
+// removedVariables are the variables that no child gets: those that would point git at
+// another repository, as in a hook, and those that make it an agent's process.
+var removedVariables = []string{
+	"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX",
+	"GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_NAMESPACE", "GIT_CONFIG", "GIT_DIFF_OPTS", "GIT_EXTERNAL_DIFF",
+	"GIT_GLOB_PATHSPECS", "GIT_ICASE_PATHSPECS", project.TokenVariable, project.AgentVariable, proc.MarkVariable,
+}
+
+// Command prepares a child that has no terminal, and ends with all its own when ctx does.
+func Command(ctx context.Context, dir, mark, name string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, name, args...)
+	cmd.Dir = dir
+	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(removedVariables, name)
+	})
+	cmd.Env = append(cmd.Env, proc.MarkVariable+"="+mark, "GIT_TERMINAL_PROMPT=0")
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.Cancel = func() error { return proc.End(proc.Family{Root: cmd.Process.Pid}) }
+	cmd.WaitDelay = time.Second // for a process left in the background, which holds the output open
+	return cmd
+}
+
+// Client runs git in one place.
+type Client struct {
+	Dir, Mark string
+	Options   []string
+	// IndexFile replaces the worktree's own, and input is standard input.
+	IndexFile, input string
+	// Env adds to the environment.
+	Env []string
+	// failIfUnreadable makes an error of a warning that a folder cannot be read.
+	failIfUnreadable bool
+	// output, if set, takes standard output.
+	Stdout io.Writer
+}
+
+// MarkEnv is the mark as an entry of an environment.
+func (g Client) MarkEnv() string { return proc.MarkVariable + "=" + g.Mark }
+
+func (g Client) WithInput(input string) Client {
+	g.input = input
+	return g
+}
+
+// PinAuthor fixes the author of crux's commits, whom an agent's `git config` would change.
+func (g *Client) PinAuthor(ctx context.Context) {
+	name, _ := g.Output(ctx, "config", "user.name")
+	email, _ := g.Output(ctx, "config", "user.email")
+	g.Options = append(g.Options, "-c", "user.name="+cmp.Or(name, "crux"), "-c", "user.email="+cmp.Or(email, os.Getenv("EMAIL"), "crux@localhost"))
+}
+
+// Output returns a command's output, without the last line break.
+func (g Client) Output(ctx context.Context, args ...string) (string, error) {
+	cmd := Command(ctx, g.Dir, g.Mark, "git", slices.Concat(configOverrides, g.Options, args)...)
+	cmd.Env = append(cmd.Env, "LC_ALL=C", "GIT_OPTIONAL_LOCKS=0", "GIT_LITERAL_PATHSPECS=1", "GIT_EDITOR=true")
+	cmd.Env = append(cmd.Env, g.Env...)
+	if g.IndexFile != "" {
+		cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+g.IndexFile)
+	}
+	var out, stderr bytes.Buffer
+	cmd.Stdin = strings.NewReader(g.input)
+	cmd.Stdout = &out
+	cmd.Stderr = &stderr
+	if g.Stdout != nil {
+		cmd.Stdout = g.Stdout
+	}
+	err := cmd.Run()
+	if err == nil && g.failIfUnreadable && strings.Contains(stderr.String(), "could not open directory") {
+		err = fs.ErrPermission
+	}
+	if err != nil {
+		return "", cmp.Or(ctx.Err(), fmt.Errorf("git %s: %s (%w)", args[0], strings.TrimSpace(stderr.String()), err))
+	}
+	return strings.TrimSuffix(out.String(), "\n"), nil
+}
+
+func (g Client) Run(ctx context.Context, args ...string) error {
+	_, err := g.Output(ctx, args...)
+	return err
+}
+
+// Query is run for a command that may find nothing.
+func (g Client) Query(ctx context.Context, args ...string) (string, error) {
+	out, err := g.Output(ctx, args...)
+	if IsExitOne(err) {
+		return "", nil
+	}
+	return out, err
+}
+
+func (g Client) Succeeds(ctx context.Context, args ...string) (bool, error) {
+	err := g.Run(ctx, args...)
+	if IsExitOne(err) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// List returns the entries of a command that was given -z.
+func (g Client) List(ctx context.Context, args ...string) ([]string, error) {
+	out, err := g.Query(ctx, args...)
+	return slices.DeleteFunc(strings.Split(out, "\x00"), func(entry string) bool { return entry == "" }), err
+}
+
+func (g Client) WithPaths(paths []string) Client {
+	return g.WithInput(strings.Join(paths, "\x00") + "\x00")
+}
+
+// IsExitOne reports the status 1, by which git says no, or that it found nothing.
+func IsExitOne(err error) bool {
+	var exit *exec.ExitError
+	return errors.As(err, &exit) && exit.ExitCode() == 1
+}

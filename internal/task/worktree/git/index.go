@@ -1,0 +1,89 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"crux/internal/fileutil"
+)
+
+const GitlinkMode = "160000"
+
+// IndexEntry is a line of `git ls-files -v --stage`.
+type IndexEntry struct{ tag, Mode, ID, Stage, Path string }
+
+func (e IndexEntry) IsFile() bool { return strings.HasPrefix(e.Mode, "100") }
+
+// Status is how a worktree's files differ from its index. A folder has a final slash.
+type Status struct {
+	Modified, Deleted, Untracked, Ignored []string
+	// Repositories lie in the worktree without being submodules.
+	Repositories []string
+}
+
+func (g Client) ListIndex(ctx context.Context, options ...string) ([]IndexEntry, error) {
+	lines, err := g.List(ctx, append([]string{"ls-files", "-z", "-v", "--stage"}, options...)...)
+	all := make([]IndexEntry, len(lines))
+	for i, line := range lines {
+		entry := &all[i]
+		entry.tag, line, _ = strings.Cut(line, " ")
+		entry.Mode, line, _ = strings.Cut(line, " ")
+		entry.ID, line, _ = strings.Cut(line, " ")
+		entry.Stage, entry.Path, _ = strings.Cut(line, "\t")
+	}
+	return all, err
+}
+
+// ClearIndexFlags takes off the marks by which git overlooks a tracked file. With keepAbsent, a
+// file that a sparse checkout hides stays hidden, or it would count as deleted.
+func (g Client) ClearIndexFlags(ctx context.Context, all []IndexEntry, keepAbsent bool) error {
+	var assumed, skipped []string
+	for _, entry := range all {
+		if entry.tag == "h" || entry.tag == "s" {
+			assumed = append(assumed, entry.Path)
+		}
+		if strings.EqualFold(entry.tag, "s") && (!keepAbsent || fileutil.Exists(filepath.Join(g.Dir, entry.Path))) {
+			skipped = append(skipped, entry.Path)
+		}
+	}
+	if err := g.UpdateIndex(ctx, assumed, "--no-assume-unchanged", "--stdin"); err != nil {
+		return err
+	}
+	return g.UpdateIndex(ctx, skipped, "--no-skip-worktree", "--stdin")
+}
+
+func (g Client) UpdateIndex(ctx context.Context, lines []string, options ...string) error {
+	if len(lines) == 0 {
+		return nil
+	}
+	return g.WithPaths(lines).Run(ctx, append([]string{"update-index", "-z"}, options...)...)
+}
+
+func (g Client) Status(ctx context.Context) (s Status, err error) {
+	args := []string{"status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching", "--ignore-submodules=all"}
+	g.failIfUnreadable = true
+	lines, err := g.List(ctx, args...)
+	if errors.Is(err, os.ErrPermission) {
+		fileutil.MakeTreeWritable(g.Dir)
+		g.failIfUnreadable = false // what is left is another user's, such as a container's data
+		lines, err = g.List(ctx, args...)
+	}
+	for _, line := range lines {
+		switch code, path := line[:2], line[3:]; {
+		case code == "!!":
+			s.Ignored = append(s.Ignored, path)
+		case code == "??" && strings.HasSuffix(path, "/"):
+			s.Repositories = append(s.Repositories, path)
+		case code == "??":
+			s.Untracked = append(s.Untracked, path)
+		case code[1] == 'D' && code[0] != 'U':
+			s.Deleted = append(s.Deleted, path)
+		case code[1] != ' ':
+			s.Modified = append(s.Modified, path)
+		}
+	}
+	return s, err
+}

@@ -1,0 +1,89 @@
+package git
+
+import (
+	"context"
+	"fmt"
+	"strings"
+)
+
+func IsID(text string) bool {
+	return (len(text) == 40 || len(text) == 64) && strings.Trim(text, "0123456789abcdef") == ""
+}
+
+// FileChange is one file's entry in two trees, each as "MODE ID".
+type FileChange struct {
+	Old string `json:"Old"`
+	New string `json:"New"`
+}
+
+// ParseFileChange reads ":MODE MODE ID ID STATUS" from a raw diff.
+func ParseFileChange(raw string) FileChange {
+	f := strings.Fields(raw[1:])
+	return FileChange{Old: f[0] + " " + f[2], New: f[1] + " " + f[3]}
+}
+
+// IsAbsent reports the entry of a file that a tree does not have.
+func IsAbsent(entry string) bool { return entry == "" || strings.HasPrefix(entry, "000000") }
+
+// DiffTrees returns the files that differ between two trees.
+func (g Client) DiffTrees(ctx context.Context, from, to string) (map[string]FileChange, error) {
+	fields, err := g.List(ctx, "diff-tree", "-r", "-z", "--ignore-submodules=none", from, to)
+	changes := map[string]FileChange{}
+	for i := 0; i+1 < len(fields); i += 2 {
+		changes[fields[i+1]] = ParseFileChange(fields[i])
+	}
+	return changes, err
+}
+
+// Resolve returns the id of a revision, or "".
+func (g Client) Resolve(ctx context.Context, revision string) (string, error) {
+	return g.Query(ctx, "rev-parse", "-q", "--verify", "--end-of-options", revision)
+}
+
+// CurrentBranch returns the branch that is checked out, or "".
+func (g Client) CurrentBranch(ctx context.Context) (string, error) {
+	ref, err := g.Query(ctx, "symbolic-ref", "-q", "HEAD")
+	return strings.TrimPrefix(ref, "refs/heads/"), err
+}
+
+func (g Client) Contains(ctx context.Context, commit, ancestor string) (bool, error) {
+	if commit == ancestor {
+		return true, nil
+	}
+	return g.Succeeds(ctx, "merge-base", "--is-ancestor", ancestor, commit)
+}
+
+// MergeBase returns the newest commit that two have in common.
+func (g Client) MergeBase(ctx context.Context, a, b string) (string, error) {
+	if a == b && IsID(a) {
+		return a, nil
+	}
+	id, err := g.Output(ctx, "merge-base", a, b)
+	if IsExitOne(err) {
+		err = fmt.Errorf("%.12s and %.12s have no history in common; start the work again from the base", a, b)
+	}
+	return id, err
+}
+
+func (g Client) CommitTree(ctx context.Context, tree, message string, parents ...string) (string, error) {
+	args := []string{"commit-tree", "--no-gpg-sign", tree}
+	for _, parent := range parents {
+		args = append(args, "-p", parent)
+	}
+	return g.WithInput(strings.TrimSpace(strings.ReplaceAll(message, "\x00", ""))+"\n").Output(ctx, args...)
+}
+
+func (g Client) CommitMessage(ctx context.Context, commit string) (string, error) {
+	object, err := g.Output(ctx, "cat-file", "commit", commit)
+	_, message, _ := strings.Cut(object, "\n\n")
+	return message, err
+}
+
+// AddTrailers ends a message with trailers, in one block with those that it has.
+func (g Client) AddTrailers(ctx context.Context, message string, trailers []string) (string, error) {
+	args := []string{"interpret-trailers", "--no-divider", "--where=end", "--if-exists=replace", "--if-missing=add"}
+	for _, trailer := range trailers {
+		args = append(args, "--trailer", trailer)
+	}
+	return g.WithInput(strings.TrimSpace(message)+"\n").Output(ctx, args...)
+}

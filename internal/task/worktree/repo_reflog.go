@@ -1,0 +1,59 @@
+package worktree
+
+import (
+	"context"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// reflogAction starts what crux writes in a reflog.
+const reflogAction = "crux"
+
+func (r *Repo) reflogPath(base string) string { return filepath.Join(r.commonDir, "logs", heads+base) }
+
+// reflogEntry is a line of a reflog.
+type reflogEntry struct{ old, new, author, action string }
+
+func readReflog(path string) (log []reflogEntry) {
+	for line := range strings.Lines(readText(path)) {
+		var entry reflogEntry
+		line, entry.action, _ = strings.Cut(strings.TrimSuffix(line, "\n"), "\t")
+		entry.old, line, _ = strings.Cut(line, " ")
+		entry.new, entry.author, _ = strings.Cut(line, " ")
+		log = append(log, entry)
+	}
+	return log
+}
+
+// commitActionPattern matches the actions in a reflog that make a commit, and do not only go to one.
+var commitActionPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:commit|revert|am\b|cherry-pick: [^f]|[^:]*\((?:pick|squash|fixup|reword|continue)\)|.*: Merge made by)`)
+})
+
+// commitsMadeHere returns those that were made in this worktree, and that tip has but none of without.
+func (w *worktree) commitsMadeHere(ctx context.Context, tip string, without ...string) ([]string, error) {
+	without = slices.DeleteFunc(without, func(commit string) bool { return commit == "" })
+	between, err := w.git.Output(ctx, slices.Concat([]string{"rev-list", "--ignore-missing", tip, "--not"}, without, []string{"--"})...)
+	if err != nil || between == "" {
+		return nil, err
+	}
+	own := map[string]bool{}
+	for _, entry := range readReflog(w.gitPath("logs/HEAD")) {
+		if commitActionPattern().MatchString(entry.action) {
+			own[entry.new] = true
+		}
+	}
+	return slices.DeleteFunc(strings.Fields(between), func(id string) bool { return !own[id] }), nil
+}
+
+// commitsMadeHereOnBase finds those that reached the base in a way that GuardBase cannot tell from
+// a person's, such as a push or a merge in the user's checkout.
+func (w *worktree) commitsMadeHereOnBase(ctx context.Context, base, start string) ([]string, error) {
+	if start == "" {
+		return nil, nil
+	}
+	return w.commitsMadeHere(ctx, heads+base, start)
+}
