@@ -45,7 +45,7 @@ func IsInterpreter(binary string, args []string) bool {
 		// With nothing but a host, ssh opens a shell, and so do `sudo -i` and a plain `script`.
 		opensShell := name == "ssh" && len(args) == 1 || name == "sudo" && slices.Contains(args, "-i") ||
 			name == "script" && !slices.ContainsFunc(args, func(arg string) bool { return endsInFlag(arg, "c") })
-		return opensShell || namesInterpreter(args)
+		return opensShell || containsInterpreter(args)
 	}
 	return false
 }
@@ -70,7 +70,7 @@ func isInteractive(args []string) bool {
 		case arg == "-m" && len(rest) > 0 && slices.Contains(consoleModules, rest[0]):
 			return true
 		case endsInFlag(arg, "cm"):
-			return namesInterpreter(rest)
+			return containsInterpreter(rest)
 		case arg == "--interactive" || arg == "repl" || shortFlags().MatchString(arg) && strings.Contains(arg, "i"):
 			return true
 		case slices.Contains(valueFlags, arg) || endsInFlag(arg, "o"):
@@ -82,8 +82,8 @@ func isInteractive(args []string) bool {
 	return true
 }
 
-// namesInterpreter looks for one in a command line whose syntax is not known.
-func namesInterpreter(args []string) bool {
+// containsInterpreter looks for one in a command line whose syntax is not known.
+func containsInterpreter(args []string) bool {
 	words := strings.Fields(strings.Join(args, " "))
 	for i, word := range words {
 		isUsersShell := strings.Contains(word, "$SHELL") || strings.Contains(word, "${SHELL")

@@ -17,17 +17,17 @@ func (p *Plugin) Judge(output string) plugins.Outcome {
 
 func (p *Plugin) judge(output string) (outcome plugins.Outcome, rule string) {
 	outcome = plugins.Outcome{Ending: types.EndAnswered, Reply: p.withoutSpinner(output)}
-	if text, _, ok := find(p.limit, output); ok {
+	if text, _, ok := findMatch(p.limit, output); ok {
 		outcome.Ending = types.EndLimited
 		outcome.Error = text
 		return outcome, "rate_limit_pattern"
 	}
-	if _, message, ok := find(p.unreachable, output); ok {
+	if _, message, ok := findMatch(p.unreachable, output); ok {
 		outcome.Ending = types.EndUnreachable
 		outcome.Error = message
 		return outcome, "unreachable_pattern"
 	}
-	if _, message, ok := find(p.failure, output); ok {
+	if _, message, ok := findMatch(p.failure, output); ok {
 		outcome.Ending = types.EndFailed
 		outcome.Error = message
 		return outcome, "error_pattern"
@@ -35,9 +35,9 @@ func (p *Plugin) judge(output string) (outcome plugins.Outcome, rule string) {
 	return outcome, ""
 }
 
-// find returns the whole lines of a pattern's first match, and its group 1 or
+// findMatch returns the whole lines of a pattern's first match, and its group 1 or
 // else those lines again.
-func find(pattern *regexp.Regexp, output string) (lines, message string, ok bool) {
+func findMatch(pattern *regexp.Regexp, output string) (lines, message string, ok bool) {
 	if pattern == nil {
 		return "", "", false
 	}
@@ -68,22 +68,22 @@ func (p *Plugin) withoutSpinner(output string) string {
 	return output
 }
 
-// turnIn returns the last turn's output if content is a pane that ends at the
+// finishedTurnOutput returns the last turn's output if content is a pane that ends at the
 // prompt. Anything else is taken to be a turn's output already.
-func (p *Plugin) turnIn(content string) string {
+func (p *Plugin) finishedTurnOutput(content string) string {
 	screen := types.ParseScreen(content)
-	seen := p.Read(screen)
-	if !seen.Idle || seen.Draft {
+	obs := p.Read(screen)
+	if !obs.Idle || obs.Draft {
 		return strings.TrimRight(screen.Text(), "\n")
 	}
-	return p.lastTurnOf(screen.Lines[:seen.Row])
+	return p.lastTurnOf(screen.Lines[:obs.Row])
 }
 
-// latestIn returns what the last turn in a pane has printed so far.
-func (p *Plugin) latestIn(content string) string {
+// latestTurnOutput returns what the last turn in a pane has printed so far.
+func (p *Plugin) latestTurnOutput(content string) string {
 	screen := types.ParseScreen(content)
-	if seen := p.Read(screen); seen.Idle {
-		return p.lastTurnOf(screen.Lines[:seen.Row])
+	if obs := p.Read(screen); obs.Idle {
+		return p.lastTurnOf(screen.Lines[:obs.Row])
 	}
 	return p.lastTurnOf(screen.Lines)
 }
@@ -98,19 +98,19 @@ func (p *Plugin) lastTurnOf(rows []types.Line) string {
 
 // ParseOutput returns the last reply in a pane.
 func (p *Plugin) ParseOutput(paneContent string) (types.AgentOutput, error) {
-	return types.AgentOutput{Text: p.withoutSpinner(p.turnIn(paneContent))}, nil
+	return types.AgentOutput{Text: p.withoutSpinner(p.finishedTurnOutput(paneContent))}, nil
 }
 
 // DetectError tries error_pattern on the last turn, whether or not the prompt is back.
 func (p *Plugin) DetectError(paneContent string) (string, bool) {
-	_, message, ok := find(p.failure, p.latestIn(paneContent))
+	_, message, ok := findMatch(p.failure, p.latestTurnOutput(paneContent))
 	return message, ok
 }
 
 // DetectRateLimit tries rate_limit_pattern on the last turn, and returns the
 // time that its line names, or else the backoff.
 func (p *Plugin) DetectRateLimit(paneContent string) (time.Duration, bool) {
-	text, _, ok := find(p.limit, p.latestIn(paneContent))
+	text, _, ok := findMatch(p.limit, p.latestTurnOutput(paneContent))
 	if !ok {
 		return 0, false
 	}

@@ -32,7 +32,7 @@ func (p *Plugin) Matches(screen types.Screen) (matches []Match) {
 	}
 	for _, l := range unwrap(screen, p.linesOf(screen)) {
 		match := Match{Text: l.text}
-		if input, ok := p.prompt(l.text, !l.cursor); ok {
+		if input, ok := p.cutPrompt(l.text, !l.hasCursor); ok {
 			match.Patterns = []string{"ready_pattern"}
 			match.Typed = input != ""
 		}
@@ -65,13 +65,13 @@ func (p *Plugin) Suggest(screen types.Screen) (Suggestion, bool) {
 	if len(lines) == 0 {
 		return Suggestion{}, false
 	}
-	at := slices.IndexFunc(lines, func(l line) bool { return l.cursor })
+	at := slices.IndexFunc(lines, func(l line) bool { return l.hasCursor })
 	if at < 0 {
 		at = len(lines) - 1
 	}
 	return Suggestion{
 		Line: lines[at].text, ReadyPattern: patternFor(lines[at].text), ReadyLines: len(lines) - at,
-		Current: p.spec.ReadyPattern, AtCursor: lines[at].cursor,
+		Current: p.spec.ReadyPattern, AtCursor: lines[at].hasCursor,
 	}, true
 }
 

@@ -21,12 +21,12 @@ func TestNewNamesEveryProblem(t *testing.T) {
 }
 
 func TestMethodsThatReadNoPane(t *testing.T) {
-	spec := Spec{Name: "My Tool", Binary: "tool", Args: []string{"-i"}, Capabilities: []types.Capability{types.CapFileEditing}, Patterns: usual}
+	spec := Spec{Name: "My Tool", Binary: "tool", Args: []string{"-i"}, Capabilities: []types.Capability{types.CapFileEditing}, Patterns: defaultPatterns}
 	p, err := New(spec)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if p.Name() != "My Tool" || pluginWith(t, usual).Name() != "tool" || !slices.Equal(p.Capabilities(), spec.Capabilities) {
+	if p.Name() != "My Tool" || pluginWith(t, defaultPatterns).Name() != "tool" || !slices.Equal(p.Capabilities(), spec.Capabilities) {
 		t.Errorf("name %q, capabilities %v", p.Name(), p.Capabilities())
 	}
 	if path, args, err := p.LaunchCmd(types.AgentConfig{Args: []string{"-q"}}); err != nil || path != "tool" || !slices.Equal(args, []string{"-i", "-q"}) {
@@ -42,7 +42,7 @@ func TestDetectMethodsOnPlainContent(t *testing.T) {
 		ready, busy, limited bool
 		failure              string
 	}
-	p := pluginWith(t, usual)
+	p := pluginWith(t, defaultPatterns)
 	for content, want := range map[string]found{
 		"":                                   {},
 		"> ":                                 {ready: true},
@@ -72,7 +72,7 @@ func TestDetectMethodsOnPlainContent(t *testing.T) {
 }
 
 func TestWaitAfterALimit(t *testing.T) {
-	patterns := usual
+	patterns := defaultPatterns
 	for backoff, want := range map[time.Duration]time.Duration{0: 30 * time.Second, time.Minute: time.Minute} {
 		patterns.Backoff = backoff
 		if wait, _ := pluginWith(t, patterns).DetectRateLimit("rate limit"); wait != want {
@@ -91,7 +91,7 @@ func TestParseOutput(t *testing.T) {
 		"> go\n> ":                             "",
 		"a turn's output\n> with a quote\nend": "a turn's output\n> with a quote\nend",
 	} {
-		if got, err := pluginWith(t, usual).ParseOutput(content); err != nil || got.Text != want {
+		if got, err := pluginWith(t, defaultPatterns).ParseOutput(content); err != nil || got.Text != want {
 			t.Errorf("%q = %q, %v; want %q", content, got.Text, err, want)
 		}
 	}
@@ -106,7 +106,7 @@ func TestJudge(t *testing.T) {
 		"Error: b\noffline now":      {Ending: types.EndUnreachable, Reply: "Error: b\noffline now", Error: "offline now"},
 		"offline\nrate limit to 5pm": {Ending: types.EndLimited, Reply: "offline\nrate limit to 5pm", Error: "rate limit to 5pm"},
 	} {
-		if got := pluginWith(t, usual).Judge(output); got != want {
+		if got := pluginWith(t, defaultPatterns).Judge(output); got != want {
 			t.Errorf("%q = %+v, want %+v", output, got, want)
 		}
 	}

@@ -7,14 +7,14 @@ import (
 	"crux/pkg/types"
 )
 
-// question returns the line that blocked_pattern matches, whole however it wraps.
+// findQuestion returns the line that blocked_pattern matches, whole however it wraps.
 // lines are the screen's, and promptAt is the one that holds the prompt, or -1.
-func (p *Plugin) question(screen types.Screen, lines []line, promptAt int) (found line, ok bool) {
+func (p *Plugin) findQuestion(screen types.Screen, lines []line, promptAt int) (found line, ok bool) {
 	if p.blocked == nil {
 		return line{}, false
 	}
 	whole := unwrap(screen, lines)
-	if found, ok = p.asks(lines, promptAt); ok {
+	if found, ok = p.matchQuestion(lines, promptAt); ok {
 		return whole[lineAt(whole, found.row)], true
 	}
 	if len(whole) == len(lines) {
@@ -23,12 +23,12 @@ func (p *Plugin) question(screen types.Screen, lines []line, promptAt int) (foun
 	if promptAt >= 0 {
 		promptAt = lineAt(whole, lines[promptAt].row)
 	}
-	return p.asks(whole, promptAt)
+	return p.matchQuestion(whole, promptAt)
 }
 
-func (p *Plugin) asks(lines []line, promptAt int) (line, bool) {
+func (p *Plugin) matchQuestion(lines []line, promptAt int) (line, bool) {
 	window := max(len(lines)-p.spec.ReadyLines, 0)
-	found, ok := p.inTail(p.blocked, lines, window, promptAt)
+	found, ok := p.matchTail(p.blocked, lines, window, promptAt)
 	return found, ok && (promptAt < 0 || found.row >= lines[window].row)
 }
 
@@ -47,7 +47,7 @@ func unwrap(screen types.Screen, lines []line) []line {
 		return lines
 	}
 	var whole []line
-	runsOn := false
+	isContinued := false
 	for _, l := range lines {
 		text, wraps := screen.Wraps.Rows[l.row]
 		if wraps && len(text) > len(l.text) {
@@ -56,20 +56,20 @@ func unwrap(screen types.Screen, lines []line) []line {
 		if l.row == 0 {
 			l.text = screen.Wraps.Above + l.text
 		}
-		if runsOn {
+		if isContinued {
 			last := &whole[len(whole)-1]
 			last.text += l.text
-			last.cursor = last.cursor || l.cursor
+			last.hasCursor = last.hasCursor || l.hasCursor
 		} else {
 			whole = append(whole, l)
 		}
-		_, runsOn = screen.Wraps.Rows[l.row+l.rowsBelow]
+		_, isContinued = screen.Wraps.Rows[l.row+l.rowsBelow]
 	}
 	return whole
 }
 
-// startsOutOfSight reports a line that may have begun above the row at which it was found.
-func startsOutOfSight(screen types.Screen, l line) bool {
+// mayStartAbove reports a line that may have begun above the row at which it was found.
+func mayStartAbove(screen types.Screen, l line) bool {
 	if screen.Wraps != nil {
 		return l.row == 0 && screen.Wraps.Cut
 	}

@@ -10,8 +10,8 @@ import (
 	"crux/pkg/types"
 )
 
-// longestPrompt bounds the search for a prompt at the start of a line, in bytes.
-const longestPrompt = 256
+// maxPromptBytes bounds the search for a prompt at the start of a line, in bytes.
+const maxPromptBytes = 256
 
 // cells counts as tmux does, whatever the locale says of ambiguous characters.
 var cells = runewidth.Condition{}
@@ -20,9 +20,9 @@ var cells = runewidth.Condition{}
 type line struct {
 	text string
 	row  int
-	// cursor says that the cursor is on the line. Then text runs at least up to
+	// hasCursor says that the cursor is on the line. Then text runs at least up to
 	// the cursor, since tmux trims the spaces that end a prompt.
-	cursor bool
+	hasCursor bool
 	// rowsBelow counts the rows that were joined to the first.
 	rowsBelow int
 	// above is the text of the rowsAbove full rows over a line that reads as an
@@ -42,59 +42,59 @@ func (p *Plugin) Read(screen types.Screen) types.Observation {
 	at, input := -1, ""
 	for i := last; i >= window && at < 0; i-- {
 		// With one line to look at, only the cursor can vouch for a trimmed space.
-		guess := screen.Cursor == nil || !lines[i].cursor && p.spec.ReadyLines > 1
+		mayBeTrimmed := screen.Cursor == nil || !lines[i].hasCursor && p.spec.ReadyLines > 1
 		// Text after a prompt that the cursor has left is the echo of a message.
-		if text, ok := p.prompt(lines[i].text, guess); ok && (text == "" || lines[i].cursor || screen.Cursor == nil) {
+		if text, ok := p.cutPrompt(lines[i].text, mayBeTrimmed); ok && (text == "" || lines[i].hasCursor || screen.Cursor == nil) {
 			at = i
 			input = text
 		}
 	}
-	seen := types.Observation{Draft: input != "", Input: input}
-	if found, ok := p.question(screen, lines, at); ok {
-		seen.Request = &types.Request{
-			Summary: strings.TrimSpace(found.text), Partial: startsOutOfSight(screen, found),
+	obs := types.Observation{Draft: input != "", Input: input}
+	if found, ok := p.findQuestion(screen, lines, at); ok {
+		obs.Request = &types.Request{
+			Summary: strings.TrimSpace(found.text), Partial: mayStartAbove(screen, found),
 			Approve: p.spec.ApproveKeys, Deny: p.spec.DenyKeys,
 		}
-		return explain(seen, types.StateBlocked, "blocked_pattern", found.text)
+		return withRule(obs, types.StateBlocked, "blocked_pattern", found.text)
 	}
-	if found, ok := p.inTail(p.busy, lines, window, at); ok {
+	if found, ok := p.matchTail(p.busy, lines, window, at); ok {
 		if screen.Cursor == nil {
-			seen = types.Observation{} // more likely an echo than a draft
+			obs = types.Observation{} // more likely an echo than a draft
 		}
-		return explain(seen, types.StateBusy, "busy_pattern", found.text)
+		return withRule(obs, types.StateBusy, "busy_pattern", found.text)
 	}
 	if at < 0 {
-		seen = explain(seen, types.StateUnknown, "no pattern matches", lines[last].text)
-		seen.Detail = "ready_pattern `" + p.spec.ReadyPattern + "` does not match the last line: " + quote(lines[last].text)
-		if lines[last].cursor {
-			seen.Readings = p.readings(lines[last], "", false)
+		obs = withRule(obs, types.StateUnknown, "no pattern matches", lines[last].text)
+		obs.Detail = "ready_pattern `" + p.spec.ReadyPattern + "` does not match the last line: " + quote(lines[last].text)
+		if lines[last].hasCursor {
+			obs.Readings = p.readings(lines[last], "", false)
 		}
-		return seen
+		return obs
 	}
-	seen = explain(seen, types.StateReady, "ready_pattern", lines[at].text)
-	seen.Idle = true
-	seen.Row = lines[at].row
-	seen.Detail = ""
-	seen.Readings = p.readings(lines[at], input, true)
+	obs = withRule(obs, types.StateReady, "ready_pattern", lines[at].text)
+	obs.Idle = true
+	obs.Row = lines[at].row
+	obs.Detail = ""
+	obs.Readings = p.readings(lines[at], input, true)
 	outcome, rule := p.judge(p.lastTurn(lines[:at]))
 	if outcome.Ending != types.EndAnswered {
-		seen.State = types.StateError
-		seen.Ending = outcome.Ending
-		seen.Rule = rule
-		seen.Detail = outcome.Error
+		obs.State = types.StateError
+		obs.Ending = outcome.Ending
+		obs.Rule = rule
+		obs.Detail = outcome.Error
 		if outcome.Ending == types.EndLimited {
-			seen.State = types.StateRateLimited
+			obs.State = types.StateRateLimited
 		}
 	}
-	return seen
+	return obs
 }
 
-func explain(seen types.Observation, state types.State, rule, text string) types.Observation {
-	seen.State = state
-	seen.Rule = rule
-	seen.Detail = strings.TrimSpace(text)
-	seen.Evidence = []string{text}
-	return seen
+func withRule(obs types.Observation, state types.State, rule, text string) types.Observation {
+	obs.State = state
+	obs.Rule = rule
+	obs.Detail = strings.TrimSpace(text)
+	obs.Evidence = []string{text}
+	return obs
 }
 
 // quote shows where a line's spaces end, and keeps the end of a long one.
@@ -105,12 +105,12 @@ func quote(text string) string {
 	return `"` + text + `"`
 }
 
-// prompt reports whether a line starts with the prompt, and returns what follows
+// cutPrompt reports whether a line starts with the prompt, and returns what follows
 // it. With guess, the line may have lost or gained spaces at its end.
-func (p *Plugin) prompt(text string, guess bool) (input string, ok bool) {
+func (p *Plugin) cutPrompt(text string, mayBeTrimmed bool) (input string, ok bool) {
 	// A pattern may leave out the one space that ends most prompts.
 	forms := []string{text, strings.TrimSuffix(text, " ")}
-	if guess {
+	if mayBeTrimmed {
 		text = strings.TrimRight(text, " ")
 		forms = []string{text + " ", text}
 	}
@@ -120,7 +120,7 @@ func (p *Plugin) prompt(text string, guess bool) (input string, ok bool) {
 		}
 	}
 	for end := range text {
-		if end > longestPrompt {
+		if end > maxPromptBytes {
 			break
 		}
 		if end > 0 && p.ready.MatchString(text[:end]) {
@@ -130,21 +130,21 @@ func (p *Plugin) prompt(text string, guess bool) (input string, ok bool) {
 	return "", false
 }
 
-func (p *Plugin) emptyPrompt(text string) bool {
-	input, ok := p.prompt(text, false)
+func (p *Plugin) isEmptyPrompt(text string) bool {
+	input, ok := p.cutPrompt(text, false)
 	return ok && input == ""
 }
 
-// inTail tries a pattern on each line from window down, and on the one above
+// matchTail tries a pattern on each line from window down, and on the one above
 // them. For that one, $ stays the end of the pane, so that a reply which ends
 // like a spinner does not keep the agent busy. What people typed is left out.
-func (p *Plugin) inTail(pattern *regexp.Regexp, lines []line, window, promptAt int) (line, bool) {
+func (p *Plugin) matchTail(pattern *regexp.Regexp, lines []line, window, promptAt int) (line, bool) {
 	if pattern == nil {
 		return line{}, false
 	}
 	for i := len(lines) - 1; i >= max(window-1, 0); i-- {
 		text := lines[i].text
-		if input, ok := p.prompt(text, false); ok && input != "" {
+		if input, ok := p.cutPrompt(text, false); ok && input != "" {
 			if i == promptAt {
 				continue
 			}
@@ -165,7 +165,7 @@ func (p *Plugin) inTail(pattern *regexp.Regexp, lines []line, window, promptAt i
 func (p *Plugin) lastTurn(lines []line) string {
 	var output []string
 	for _, l := range slices.Backward(lines) {
-		if _, ok := p.prompt(l.text, true); ok {
+		if _, ok := p.cutPrompt(l.text, true); ok {
 			break
 		}
 		output = append(output, l.text)
@@ -183,26 +183,26 @@ func (p *Plugin) linesOf(screen types.Screen) []line {
 	for row, shown := range screen.Lines {
 		current := line{text: strings.TrimRight(shown.Text, " "), row: row}
 		if screen.Cursor != nil && screen.Cursor.Y == row {
-			current.text = typed(shown, screen.Cursor.X)
-			current.cursor = true
+			current.text = cursorRowText(shown, screen.Cursor.X)
+			current.hasCursor = true
 		}
-		if draft >= 0 && (current.cursor || lines[draft].cursor) && current.text != "" {
+		if draft >= 0 && (current.hasCursor || lines[draft].hasCursor) && current.text != "" {
 			var joined strings.Builder
 			for _, l := range lines[draft:] {
 				joined.WriteString(l.text)
 			}
 			start := lines[draft].row
-			if p.emptyPrompt(current.text) {
+			if p.isEmptyPrompt(current.text) {
 				current.above = joined.String()
 				current.rowsAbove = row - start
 			} else {
-				current = line{text: joined.String() + current.text, row: start, rowsBelow: row - start, cursor: true}
+				current = line{text: joined.String() + current.text, row: start, rowsBelow: row - start, hasCursor: true}
 				lines = lines[:draft]
 			}
 		}
 		if !isFull(screen, row) {
 			draft = -1
-		} else if input, ok := p.prompt(current.text, false); ok && draft < 0 && (!current.cursor || strings.TrimSpace(input) != "") {
+		} else if input, ok := p.cutPrompt(current.text, false); ok && draft < 0 && (!current.hasCursor || strings.TrimSpace(input) != "") {
 			draft = len(lines)
 		}
 		if strings.TrimSpace(current.text) != "" {
@@ -212,9 +212,9 @@ func (p *Plugin) linesOf(screen types.Screen) []line {
 	return lines
 }
 
-// typed returns the cursor's row without a dim suggestion after the cursor, and
+// cursorRowText returns the cursor's row without a dim suggestion after the cursor, and
 // with the spaces before the cursor put back.
-func typed(shown types.Line, cursor int) string {
+func cursorRowText(shown types.Line, cursor int) string {
 	var text string
 	for _, span := range shown.Spans {
 		if span.Dim && cells.StringWidth(text) >= cursor {

@@ -7,7 +7,7 @@ import (
 	"crux/pkg/types"
 )
 
-var usual = Patterns{
+var defaultPatterns = Patterns{
 	ReadyPattern: `^> $`, BusyPattern: `\.\.\.$`, ErrorPattern: `Error: (.+)`, RateLimitPattern: `^rate limit`,
 	UnreachablePattern: `^offline`, BlockedPattern: `\[y/n\]`,
 }
@@ -104,21 +104,21 @@ func TestRead(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			if c.patterns == (Patterns{}) {
-				c.patterns = usual
+				c.patterns = defaultPatterns
 			}
-			seen := pluginWith(t, c.patterns).Read(screenOf(c.picture))
+			obs := pluginWith(t, c.patterns).Read(screenOf(c.picture))
 			idle := c.state == "ready" || c.state == "error" || c.state == "rate_limited"
-			if seen.State != c.state || seen.Idle != idle || seen.Input != c.input || seen.Draft != (c.input != "") ||
-				!strings.Contains(seen.Detail, c.detail) || seen.Rule == "" {
-				t.Errorf("got %+v\nwant %s with the input %q and the detail %q", seen, c.state, c.input, c.detail)
+			if obs.State != c.state || obs.Idle != idle || obs.Input != c.input || obs.Draft != (c.input != "") ||
+				!strings.Contains(obs.Detail, c.detail) || obs.Rule == "" {
+				t.Errorf("got %+v\nwant %s with the input %q and the detail %q", obs, c.state, c.input, c.detail)
 			}
 		})
 	}
 }
 
 func TestRowIsWhereThePromptStarts(t *testing.T) {
-	if seen := pluginWith(t, usual).Read(screenOf("old\n\n> aaaaaaaaaaaaaaaaaa\nbb‸")); seen.Row != 2 {
-		t.Errorf("row = %d, want 2", seen.Row)
+	if obs := pluginWith(t, defaultPatterns).Read(screenOf("old\n\n> aaaaaaaaaaaaaaaaaa\nbb‸")); obs.Row != 2 {
+		t.Errorf("row = %d, want 2", obs.Row)
 	}
 }
 
@@ -140,7 +140,7 @@ func TestAQuestionIsWholeOrPartial(t *testing.T) {
 	} {
 		screen := screenOf(c.picture)
 		screen.Wraps = c.wraps
-		if got := pluginWith(t, usual).Read(screen).Request; got == nil || got.Summary != c.summary || got.Partial != c.partial {
+		if got := pluginWith(t, defaultPatterns).Read(screen).Request; got == nil || got.Summary != c.summary || got.Partial != c.partial {
 			t.Errorf("%s: got %+v", name, got)
 		}
 	}

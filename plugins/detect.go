@@ -12,8 +12,8 @@ type Detector func(types.Screen) types.Observation
 
 // DetectReady reports whether the agent would take a message now.
 func (read Detector) DetectReady(paneContent string) bool {
-	seen := read(types.ParseScreen(paneContent))
-	return seen.Idle && !seen.Draft
+	obs := read(types.ParseScreen(paneContent))
+	return obs.Idle && !obs.Draft
 }
 
 // DetectBusy reports whether a turn is running.
@@ -23,21 +23,21 @@ func (read Detector) DetectBusy(paneContent string) bool {
 
 // DetectError returns the error in which the last turn ended.
 func (read Detector) DetectError(paneContent string) (string, bool) {
-	seen := read(types.ParseScreen(paneContent))
-	if seen.State != types.StateError {
+	obs := read(types.ParseScreen(paneContent))
+	if obs.State != types.StateError {
 		return "", false
 	}
-	return seen.Detail, true
+	return obs.Detail, true
 }
 
 // DetectRateLimit reports a limit, and how long it lasts if the screen says so.
 func (read Detector) DetectRateLimit(paneContent string) (time.Duration, bool) {
-	seen := read(types.ParseScreen(paneContent))
-	if seen.State != types.StateRateLimited {
+	obs := read(types.ParseScreen(paneContent))
+	if obs.State != types.StateRateLimited {
 		return 0, false
 	}
 	now := time.Now()
-	if reset, ok := ResetTime(seen.Detail, now); ok {
+	if reset, ok := ResetTime(obs.Detail, now); ok {
 		return max(reset.Sub(now), 0), true
 	}
 	return 0, true

@@ -7,7 +7,7 @@ import (
 )
 
 // The agents mostly pass on the words of the model's API, so one list serves them all.
-var overflowWords = sync.OnceValue(func() *regexp.Regexp {
+var overflowPattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)` + strings.Join([]string{
 		`\b(?:prompt|input|conversation|session)(?: history)? (?:is )?too (?:long|large to compact)\b`,
 		`\bcontext limit reached\b`,
@@ -21,5 +21,5 @@ var overflowWords = sync.OnceValue(func() *regexp.Regexp {
 // TooLong reports whether the error of a failed turn says that the conversation no
 // longer fits the model. An agent compacts it first if it can, so only a new one helps.
 func TooLong(text string) bool {
-	return overflowWords().MatchString(joinLines(text, " "))
+	return overflowPattern().MatchString(joinLines(text, " "))
 }

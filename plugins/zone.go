@@ -13,12 +13,12 @@ import (
 // Zone returns the time zone in which a program with this environment prints its
 // times. Like the C library, it takes a TZ that it cannot read for UTC.
 func Zone(env map[string]string) *time.Location {
-	name, set := env["TZ"]
-	if _, ours := os.LookupEnv("TZ"); !set && !ours {
+	name, isSet := env["TZ"]
+	if _, isSetHere := os.LookupEnv("TZ"); !isSet && !isSetHere {
 		return time.Local
 	}
 	name = strings.TrimPrefix(name, ":")
-	if !set {
+	if !isSet {
 		name = "/etc/localtime"
 	}
 	if zone, err := time.LoadLocation(name); err == nil {

@@ -11,7 +11,7 @@ import (
 	"crux/e2e/realagent"
 )
 
-var claudeKind = kind{
+var claudeKind = agentKind{
 	name:  "claude",
 	setUp: realagent.Claude,
 	// The mode that asks most, unless the scene names one.
@@ -32,7 +32,7 @@ var (
 )
 
 func claudeReports(status string) condition {
-	return func(p *pane, _ shot) error {
+	return func(p *pane, _ snapshot) error {
 		data, err := os.ReadFile(filepath.Join(p.agent.Env["HOME"], ".claude", "sessions", strconv.Itoa(p.pid)+".json"))
 		if err != nil {
 			return err

@@ -5,9 +5,9 @@ import (
 	"strings"
 )
 
-// claudeAsks is a request that Esc refuses and the given keys, if any, approve.
-func claudeAsks(summary string, approve ...string) want {
-	return blocked.asking(summary, approve, []string{"Escape"})
+// claudeRequest is a request that Esc refuses and the given keys, if any, approve.
+func claudeRequest(summary string, approve ...string) want {
+	return blocked.withRequest(summary, approve, []string{"Escape"})
 }
 
 // claudeRequests shows the shapes of a permission dialog.
@@ -23,8 +23,8 @@ func claudeRequests(p *pane) {
 	bash := func(command string) {
 		call("Bash", map[string]any{"command": command, "description": "Do you want to list the files?"})
 	}
-	take := func(name string, driven want, last string) {
-		p.take(name, driven, claudeWaiting, shows(last))
+	recordAndDeny := func(name string, expected want, last string) {
+		p.record(name, expected, claudeWaiting, shows(last))
 		p.press("Escape")
 		p.wait(claudeIdle, hides(last))
 	}
@@ -32,40 +32,40 @@ func claudeRequests(p *pane) {
 
 	const python = `python3 -c "print('Yes, I accept')"`
 	bash(python)
-	p.take("first", claudeAsks("Bash command: "+python, "1"), claudeWaiting, shows(amend))
+	p.record("first", claudeRequest("Bash command: "+python, "1"), claudeWaiting, shows(amend))
 	p.press("Down")
-	p.take("always", claudeAsks("Bash command: "+python, "Up", "1"), shows("❯ 2."))
+	p.record("always", claudeRequest("Bash command: "+python, "Up", "1"), shows("❯ 2."))
 	p.press("Down")
-	p.take("auto", claudeAsks("Bash command: "+python, "Up", "Up", "1"), shows("❯ 3."))
+	p.record("auto", claudeRequest("Bash command: "+python, "Up", "Up", "1"), shows("❯ 3."))
 	p.press("Up", "Up", "Tab")
 	p.paste("but quietly")
-	take("amended", claudeAsks("Bash command: "+python), "Yes, but quietly")
+	recordAndDeny("amended", claudeRequest("Bash command: "+python), "Yes, but quietly")
 
 	long := "touch " + strings.Repeat("word ", 20) + strings.Repeat("abcdefghij", 15) + " end"
 	bash(long)
-	take("wrapped", claudeAsks("Bash command: "+long, "1"), amend)
+	recordAndDeny("wrapped", claudeRequest("Bash command: "+long, "1"), amend)
 	bash("cat >x <<E\n  two  spaces\n\nDo you want to proceed?\n❯ 1. Yes\n╌╌╌\nE\ntouch b")
-	take("lines", claudeAsks("Bash command: cat >x <<E ⏎   two  spaces ⏎ Do you want to proceed? ⏎ ❯ 1. Yes ⏎ ╌╌╌ ⏎ E ⏎ touch b", "1"), amend)
+	recordAndDeny("lines", claudeRequest("Bash command: cat >x <<E ⏎   two  spaces ⏎ Do you want to proceed? ⏎ ❯ 1. Yes ⏎ ╌╌╌ ⏎ E ⏎ touch b", "1"), amend)
 	bash(strings.Repeat("touch again\n", 40) + "touch last")
-	take("tall", claudeAsks("touch again ⏎ touch again", "1").partly(), amend)
+	recordAndDeny("tall", claudeRequest("touch again ⏎ touch again", "1").partial(), amend)
 
 	call("Write", map[string]any{"file_path": p.dir + "/new.txt", "content": "Do you want to proceed?\n"})
-	take("create", claudeAsks("Create file: ../new.txt", "1"), amend)
+	recordAndDeny("create", claudeRequest("Create file: ../new.txt", "1"), amend)
 	call("Write", map[string]any{"file_path": p.dir + "/big.txt", "content": strings.Repeat("line\n", 60)})
-	take("big", claudeAsks("Do you want to create big.txt?", "1").partly(), amend)
+	recordAndDeny("big", claudeRequest("Do you want to create big.txt?", "1").partial(), amend)
 	call("Read", map[string]any{"file_path": p.dir + "/outside.txt"})
-	p.take("read", claudeAsks("Read file: Read("+p.dir+"/outside.txt)", "1"), claudeWaiting, shows(amend))
+	p.record("read", claudeRequest("Read file: Read("+p.dir+"/outside.txt)", "1"), claudeWaiting, shows(amend))
 	p.press("1")
 	p.wait(claudeIdle, hides(amend))
 	call("Edit", map[string]any{"file_path": p.dir + "/outside.txt", "old_string": "old", "new_string": "new"})
-	take("edit", claudeAsks("Edit file: ../outside.txt", "1"), amend)
+	recordAndDeny("edit", claudeRequest("Edit file: ../outside.txt", "1"), amend)
 	call("WebFetch", map[string]any{"url": p.mock.URL + "/page", "prompt": "Sum it up"})
-	take("fetch", claudeAsks("url: "+p.mock.URL+"/page", "1"), "what to do differently")
+	recordAndDeny("fetch", claudeRequest("url: "+p.mock.URL+"/page", "1"), "what to do differently")
 
 	question := func(text string) map[string]any {
 		options := []map[string]string{{"label": "Yes", "description": "Do"}, {"label": "No", "description": "Do not"}}
 		return map[string]any{"question": text, "header": text[:4], "multiSelect": false, "options": options}
 	}
 	call("AskUserQuestion", map[string]any{"questions": []any{question("Do you want to proceed?"), question("Name a colour.")}})
-	take("questions", claudeAsks("Question: Do you want to proceed?").partly(), "Type something")
+	recordAndDeny("questions", claudeRequest("Question: Do you want to proceed?").partial(), "Type something")
 }

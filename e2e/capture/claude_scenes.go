@@ -12,15 +12,15 @@ import (
 var claudeScenes = []scene{
 	{name: "firstrun", width: 80, height: 24, notRoot: true, steps: claudeFirstRun},
 	{name: "firstrunsmall", width: 40, height: 24, notRoot: true, steps: claudeFirstRun},
-	{name: "plain", width: 80, height: 24, steps: claudeTour(`{}`)},
-	{name: "tiny", width: 30, height: 16, steps: claudeTour(`{}`)},
-	{name: "classic", width: 100, height: 30, steps: claudeTour(`{"tui": "default"}`)},
-	{name: "light", width: 160, height: 45, steps: claudeTour(
+	{name: "plain", width: 80, height: 24, steps: claudeMainStates(`{}`)},
+	{name: "tiny", width: 30, height: 16, steps: claudeMainStates(`{}`)},
+	{name: "classic", width: 100, height: 30, steps: claudeMainStates(`{"tui": "default"}`)},
+	{name: "light", width: 160, height: 45, steps: claudeMainStates(
 		`{"theme": "light", "showTurnDuration": false, "statusLine": {"type": "command", "command": "echo 'main · esc to interrupt'"}}`,
 		"--name", "lead")},
 	{name: "nocolor", width: 60, height: 20, steps: func(p *pane) {
 		p.agent.Env["NO_COLOR"] = "1"
-		claudeTour(`{}`)(p)
+		claudeMainStates(`{}`)(p)
 	}},
 	{name: "input", width: 80, height: 24, steps: claudeInput},
 	{name: "views", width: 80, height: 24, steps: claudeViews},
@@ -41,70 +41,70 @@ var claudeScenes = []scene{
 func claudeFirstRun(p *pane) {
 	p.write("home/.claude.json", `{"hasCompletedOnboarding": true}`)
 	p.start("--permission-mode", "bypassPermissions")
-	p.takeBlank()
-	p.take("trust", blocked.saying("trust this folder; Down, then Enter"), shows("I trust this folder"))
+	p.recordBlank()
+	p.record("trust", blocked.withDetail("trust this folder; Down, then Enter"), shows("I trust this folder"))
 	p.press("Down")
 	p.wait(shows("❯ Yes"))
 	p.press("Enter")
-	p.take("key", blocked.saying("API key in its environment; Up, then Enter"), shows("use this API key"))
+	p.record("key", blocked.withDetail("API key in its environment; Up, then Enter"), shows("use this API key"))
 	p.press("Up")
 	p.wait(shows("❯ Yes"))
 	p.press("Enter")
-	p.take("bypass", blocked.saying("never ask for permission; Down, then Enter"), shows("Yes, I accept"))
+	p.record("bypass", blocked.withDetail("never ask for permission; Down, then Enter"), shows("Yes, I accept"))
 	p.press("Down")
 	p.wait(shows("❯ Yes"))
 	p.press("Enter")
-	p.take("accepted", ready, claudeIdle, shows("bypass permissions on"))
+	p.record("accepted", ready, claudeIdle, shows("bypass permissions on"))
 }
 
-// claudeTour visits each main state once, to be repeated in other sizes and looks.
-func claudeTour(settings string, args ...string) func(*pane) {
+// claudeMainStates visits each main state once, to be repeated in other sizes and looks.
+func claudeMainStates(settings string, args ...string) func(*pane) {
 	return func(p *pane) {
 		p.agent.Env["CLAUDE_CODE_MAX_RETRIES"] = "1"
 		p.write("home/.claude/settings.json", settings)
 		p.openClaude(args...)
-		p.take("fresh", ready)
+		p.record("fresh", ready)
 
 		p.send("HOLD:a STALL:b LONG:4")
-		p.take("thinking", busy, claudeWorking, shows("…"))
+		p.record("thinking", busy, claudeWorking, shows("…"))
 		p.mock.Release("a")
-		p.take("streaming", busy, claudeWorking, shows("Row 2 of"))
+		p.record("streaming", busy, claudeWorking, shows("Row 2 of"))
 		p.paste("one more thing")
 		if p.agent.Env["NO_COLOR"] == "" { // without colours, nothing shows this turn
-			p.take("streaming-draft", busy.draft("one more thing"), claudeWorking, shows("more thing"))
+			p.record("streaming-draft", busy.withDraft("one more thing"), claudeWorking, shows("more thing"))
 		}
 		p.mock.Release("b")
-		p.take("draft", answered.draft("one more thing").replying(mockapi.LongReply(4)), claudeIdle, shows("Row 4 of"))
+		p.record("draft", answered.withDraft("one more thing").withReply(mockapi.LongReply(4)), claudeIdle, shows("Row 4 of"))
 		p.press("Home")
-		p.take("draft-home", answered.draft("one more thing"), cursorAt(2))
+		p.record("draft-home", answered.withDraft("one more thing"), cursorAt(2))
 		p.clearClaude()
 
 		p.send("BASH:touch new.txt")
-		permission := claudeAsks("Bash command: touch new.txt", "1")
+		permission := claudeRequest("Bash command: touch new.txt", "1")
 		if p.scene.height < 20 {
-			permission = claudeAsks("touch new.txt", "1").partly()
+			permission = claudeRequest("touch new.txt", "1").partial()
 		}
-		p.take("permission", permission.saying("Do you want to proceed?"), claudeWaiting, shows("1. Yes"))
+		p.record("permission", permission.withDetail("Do you want to proceed?"), claudeWaiting, shows("1. Yes"))
 		p.press("Escape")
-		p.take("refused", interrupted, claudeIdle, shows("Interrupted"))
+		p.record("refused", interrupted, claudeIdle, shows("Interrupted"))
 		p.send("ASK:Shall I keep the old name or pick a new one?")
-		p.take("question", claudeAsks("Question: Shall I keep the old name or pick a new one?").saying("pick a new one?"), claudeWaiting, shows("Type something"))
+		p.record("question", claudeRequest("Question: Shall I keep the old name or pick a new one?").withDetail("pick a new one?"), claudeWaiting, shows("Type something"))
 		p.press("Escape")
-		p.take("declined", interrupted, claudeIdle, shows("Declined"))
+		p.record("declined", interrupted, claudeIdle, shows("Declined"))
 
 		p.send("FAIL:429-slow")
-		p.take("retry", waitsOut.saying("retrying in"), claudeWorking, shows("retrying"))
+		p.record("retry", stillLimited.withDetail("retrying in"), claudeWorking, shows("retrying"))
 		p.press("Escape")
 		p.wait(claudeIdle, hides("retrying"))
 		p.clearClaude()
 		p.send("FAIL:500")
-		p.take("500", unreachable.saying("500 Internal server error. This is a server-side issue, usually temporary"), claudeIdle, shows("API Error: 500"))
+		p.record("500", unreachable.withDetail("500 Internal server error. This is a server-side issue, usually temporary"), claudeIdle, shows("API Error: 500"))
 		p.send("FAIL:401")
-		p.take("401", failed.saying("Invalid API key · Fix external API key"), claudeIdle, shows("Invalid API key"))
+		p.record("401", failed.withDetail("Invalid API key · Fix external API key"), claudeIdle, shows("Invalid API key"))
 		p.send("FAIL:limit")
-		p.take("limit", limited.saying("(429) · The account has reached its usage limit"), claudeIdle, shows("its usage limit"))
+		p.record("limit", limited.withDetail("(429) · The account has reached its usage limit"), claudeIdle, shows("its usage limit"))
 		p.send("SAY:All is well.")
-		p.take("recovered", answered.replying("All is well."), claudeIdle, shows("● All is well."))
+		p.record("recovered", answered.withReply("All is well."), claudeIdle, shows("● All is well."))
 	}
 }
 
@@ -119,38 +119,38 @@ func claudeInput(p *pane) {
 	}
 	for _, draft := range drafts {
 		p.paste(draft.text)
-		p.take(draft.name, ready.draft(draft.text), shows(draft.text))
+		p.record(draft.name, ready.withDraft(draft.text), shows(draft.text))
 		if !strings.Contains(draft.text, "\n") && len(draft.text) < 70 {
 			p.press("Home")
-			p.take(draft.name+"-home", ready.draft(draft.text), cursorAt(2))
+			p.record(draft.name+"-home", ready.withDraft(draft.text), cursorAt(2))
 		}
 		p.clearClaude()
 	}
 	p.press("Space")
-	p.take("space", ready.draft(" "), cursorAt(3))
+	p.record("space", ready.withDraft(" "), cursorAt(3))
 	p.clearClaude()
 	p.paste(mockapi.LongReply(30))
-	p.take("folded", ready.draft("[Pasted text #1 +29 lines]"), shows("[Pasted text"))
+	p.record("folded", ready.withDraft("[Pasted text #1 +29 lines]"), shows("[Pasted text"))
 	p.press("Home")
-	p.take("folded-home", ready.draft("[Pasted text #1 +29 lines]"), cursorAt(2))
+	p.record("folded-home", ready.withDraft("[Pasted text #1 +29 lines]"), cursorAt(2))
 	p.clearClaude()
 	for row := range 14 {
 		p.paste(fmt.Sprintf("line %d\n", row))
 		p.wait(shows(fmt.Sprintf("line %d", row)))
 	}
-	p.take("tall", ready.draft("line 13"))
+	p.record("tall", ready.withDraft("line 13"))
 	p.clearClaude()
 	p.press("/", "c")
-	p.take("commands", ready.draft("/c"), shows("/clear"))
+	p.record("commands", ready.withDraft("/c"), shows("/clear"))
 	p.clearClaude()
 	p.press("?")
-	p.take("help", ready, shows("for shell mode"))
+	p.record("help", ready, shows("for shell mode"))
 	p.press("Escape")
 	p.wait(hides("for file paths"))
 	p.press("!")
-	p.take("shell", shellMode.draft("!"), shows("shell mode"))
+	p.record("shell", shellMode.withDraft("!"), shows("shell mode"))
 	p.paste("ls -l")
-	p.take("shell-draft", shellMode.draft("!ls -l"), shows("ls -l"))
+	p.record("shell-draft", shellMode.withDraft("!ls -l"), shows("ls -l"))
 	p.clearClaude()
 }
 
@@ -160,44 +160,44 @@ func claudeViews(p *pane) {
 	p.wait(shows("Row 40 of"))
 	p.paste("and then this")
 	p.press("Enter")
-	p.take("queued", busy, claudeWorking, shows("Press up to edit"))
+	p.record("queued", busy, claudeWorking, shows("Press up to edit"))
 	p.mock.Release("a")
 	p.wait(claudeIdle, shows(mockapi.DefaultReply))
 	p.send("STALL:b LONG:6")
 	p.wait(shows("Row 3 of 6"))
 	p.press("Escape")
-	p.take("interrupted", interrupted, claudeIdle, shows("Interrupted"))
+	p.record("interrupted", interrupted, claudeIdle, shows("Interrupted"))
 	p.send("HOLD:c")
 	p.wait(claudeWorking)
 	p.press("Escape")
-	p.take("taken-back", interrupted.draft("HOLD:c"), claudeIdle, cursorAt(8))
+	p.record("taken-back", interrupted.withDraft("HOLD:c"), claudeIdle, cursorAt(8))
 	p.clearClaude()
 	p.press("PageUp")
-	p.take("scrolled", ready, shows("Jump to bottom"))
+	p.record("scrolled", ready, shows("Jump to bottom"))
 	p.press("C-End")
 	p.press("C-o")
-	p.take("transcript", blocked, shows("detailed transcript"))
+	p.record("transcript", blocked, shows("detailed transcript"))
 	p.press("C-o")
 	p.wait(hides("detailed transcript"))
 	p.press("C-r")
-	p.take("history", blocked, shows("Filter history"))
+	p.record("history", blocked, shows("Filter history"))
 	p.press("Escape")
 	p.wait(hides("Filter history"))
 	for _, menu := range [][2]string{{"model", "Select model"}, {"help", "General"}, {"permissions", "Allow"}} {
 		p.paste("/" + menu[0] + " ")
 		p.press("Enter")
-		p.take(menu[0], blocked, claudeWaiting, shows(menu[1]))
+		p.record(menu[0], blocked, claudeWaiting, shows(menu[1]))
 		p.press("Escape")
-		p.take(menu[0]+"-closed", ready, claudeIdle, hides(menu[1]))
+		p.record(menu[0]+"-closed", ready, claudeIdle, hides(menu[1]))
 	}
 	p.send("WRITE:" + p.project + "/note.txt")
-	p.take("write", claudeAsks("Create file: note.txt", "1").saying("Do you want to create note.txt?"), claudeWaiting, shows("1. Yes"))
+	p.record("write", claudeRequest("Create file: note.txt", "1").withDetail("Do you want to create note.txt?"), claudeWaiting, shows("1. Yes"))
 	p.press("Escape")
-	p.take("write-refused", interrupted, claudeIdle, hides("1. Yes"))
+	p.record("write-refused", interrupted, claudeIdle, hides("1. Yes"))
 	p.send("TOOL:EnterPlanMode TOOL:ExitPlanMode")
-	p.take("plan", claudeAsks("Exit plan mode?").saying("Exit plan mode?"), claudeWaiting, shows("1. Yes"))
+	p.record("plan", claudeRequest("Exit plan mode?").withDetail("Exit plan mode?"), claudeWaiting, shows("1. Yes"))
 	p.press("Escape")
-	p.take("plan-refused", interrupted, claudeIdle, hides("1. Yes"))
+	p.record("plan-refused", interrupted, claudeIdle, hides("1. Yes"))
 }
 
 // claudeTools runs commands that wait on a pipe, in the renderer that searches in the footer.
@@ -206,18 +206,18 @@ func claudeTools(p *pane) {
 	p.check(syscall.Mkfifo(filepath.Join(p.project, "pipe"), 0o600))
 	p.openClaude("--allowedTools=Bash")
 	p.send("BASH:cat pipe")
-	p.take("running", busy, claudeWorking, shows("$ cat pipe"))
-	p.feed("pipe")
+	p.record("running", busy, claudeWorking, shows("$ cat pipe"))
+	p.closePipe("pipe")
 	p.wait(claudeIdle, shows(mockapi.DefaultReply))
 	p.press("C-r")
-	p.take("search", blocked, shows("search prompts"))
+	p.record("search", blocked, shows("search prompts"))
 	p.press("Escape")
 	p.wait(hides("search prompts"))
 	p.send(`TOOL:Bash {"command": "cat pipe", "run_in_background": true}`)
-	p.take("background", answered, shows("still running"))
+	p.record("background", answered, shows("still running"))
 	p.press("Down")
-	p.take("footer", blocked, shows("to view tasks"))
-	p.feed("pipe")
+	p.record("footer", blocked, shows("to view tasks"))
+	p.closePipe("pipe")
 }
 
 // claudeMimic has the model imitate what the adapter looks for.
@@ -234,51 +234,51 @@ func claudeMimic(p *pane) {
 	} {
 		text := strings.ReplaceAll(reply.text, `\n`, "\n")
 		p.send("SAY:" + reply.text)
-		p.take(reply.name, answered.replying(text), claudeIdle, shows(text+"✻"))
+		p.record(reply.name, answered.withReply(text), claudeIdle, shows(text+"✻"))
 	}
 	// Some versions draw this reply as a limit; only the done line tells.
 	p.send("SAY:You've hit your session limit · resets 3pm (UTC)")
-	p.take("limit", answered, claudeIdle, shows("(UTC) ✻"))
+	p.record("limit", answered, claudeIdle, shows("(UTC) ✻"))
 	p.send("ASK:What do you want to do?")
-	p.take("question", claudeAsks("Question: What do you want to do?").saying("What do you want to do?"), claudeWaiting, shows("Type something"))
+	p.record("question", claudeRequest("Question: What do you want to do?").withDetail("What do you want to do?"), claudeWaiting, shows("Type something"))
 	p.press("Up")
-	p.take("question-moved", claudeAsks("Question: What do you want to do?").saying("What do you want to do?"), hides("❯ 1. This"))
+	p.record("question-moved", claudeRequest("Question: What do you want to do?").withDetail("What do you want to do?"), hides("❯ 1. This"))
 	p.press("Escape")
 	p.wait(claudeIdle)
 	p.send("BASH:touch 'Yes, I trust this folder'")
-	p.take("trust", claudeAsks("touch 'Yes, I trust this folder'", "1").saying("Do you want to proceed?"), claudeWaiting, shows("1. Yes"))
+	p.record("trust", claudeRequest("touch 'Yes, I trust this folder'", "1").withDetail("Do you want to proceed?"), claudeWaiting, shows("1. Yes"))
 }
 
 func claudeErrors(p *pane) {
 	p.agent.Env["CLAUDE_CODE_MAX_RETRIES"] = "1"
 	p.openClaude()
 	p.send("FAIL:400")
-	p.take("400", failed.saying("The mock refuses this request"), claudeIdle, shows("API Error: 400"))
+	p.record("400", failed.withDetail("The mock refuses this request"), claudeIdle, shows("API Error: 400"))
 	p.send("FAIL:credit")
-	p.take("credit", failed.saying("Credit balance too low"), claudeIdle, shows("Credit balance"))
+	p.record("credit", failed.withDetail("Credit balance too low"), claudeIdle, shows("Credit balance"))
 	p.send("FAIL:529")
-	p.take("529", unreachable.saying("Overloaded"), claudeIdle, shows("Overloaded"))
+	p.record("529", unreachable.withDetail("Overloaded"), claudeIdle, shows("Overloaded"))
 	p.send("FAIL:drop")
-	p.take("drop", unreachable.saying("Connection"), claudeIdle, shows("API Error: Connection"))
+	p.record("drop", unreachable.withDetail("Connection"), claudeIdle, shows("API Error: Connection"))
 	p.send("FAIL:429")
-	p.take("429", limited.saying("Too many requests in one minute"), claudeIdle, shows("(429)"))
+	p.record("429", limited.withDetail("Too many requests in one minute"), claudeIdle, shows("(429)"))
 	p.send(`TOOL:Read {"file_path": "missing.txt"}`)
-	p.take("tool", answered.replying(mockapi.DefaultReply), claudeIdle, shows(mockapi.DefaultReply))
+	p.record("tool", answered.withReply(mockapi.DefaultReply), claudeIdle, shows(mockapi.DefaultReply))
 	p.paste("/nosuchcommand ")
 	p.press("Enter")
-	p.take("command", answered.replying(mockapi.DefaultReply), claudeIdle, shows("Unknown command"))
+	p.record("command", answered.withReply(mockapi.DefaultReply), claudeIdle, shows("Unknown command"))
 }
 
 // claudeRetries waits for the third attempt, from which the cause is shown.
 func claudeRetries(p *pane) {
 	p.openClaude()
 	p.send("FAIL:500")
-	p.take("500", busy.saying("500"), claudeWorking, shows("500 Internal server error · retrying"))
+	p.record("500", busy.withDetail("500"), claudeWorking, shows("500 Internal server error · retrying"))
 	p.press("Escape")
 	p.wait(claudeIdle, hides("retrying"))
 	p.clearClaude()
 	p.send("FAIL:429")
-	p.take("429", waitsOut.saying("429"), claudeWorking, shows("in one minute · retrying"))
+	p.record("429", stillLimited.withDetail("429"), claudeWorking, shows("in one minute · retrying"))
 }
 
 func claudeLimit(p *pane) {
@@ -293,18 +293,18 @@ func claudeLimit(p *pane) {
 			break
 		}
 	}
-	p.take("menu", waitsOut.saying(reset).picking("Enter"), claudeWaiting, shows("❯ 1. Stop"))
+	p.record("menu", stillLimited.withDetail(reset).withWaitKeys("Enter"), claudeWaiting, shows("❯ 1. Stop"))
 	p.press("Down")
-	p.take("menu-moved", waitsOut.saying(reset).picking("Up", "Enter"), shows("❯ 2."))
+	p.record("menu-moved", stillLimited.withDetail(reset).withWaitKeys("Up", "Enter"), shows("❯ 2."))
 	p.press("Up", "Enter")
-	p.take("stopped", limited.saying(reset), claudeIdle, hides("1. Stop"))
+	p.record("stopped", limited.withDetail(reset), claudeIdle, hides("1. Stop"))
 	p.send("again FAIL:limit")
-	p.take("again", limited.saying(reset), claudeIdle, shows("again FAIL:limit ⎿ You've hit"))
+	p.record("again", limited.withDetail(reset), claudeIdle, shows("again FAIL:limit ⎿ You've hit"))
 }
 
 func claudeAutoResume(p *pane) {
 	p.agent.Subscribe()
 	p.openClaude()
 	p.send("FAIL:limit")
-	p.take("armed", limited.saying("limit · resets"), claudeIdle, shows("Continuing automatically"))
+	p.record("armed", limited.withDetail("limit · resets"), claudeIdle, shows("Continuing automatically"))
 }

@@ -20,30 +20,30 @@ import (
 	"crux/plugins/claude"
 )
 
-// claudeMember is the real agent as the adapter launches it.
-type claudeMember struct {
+// claudeAgent is the real agent as the adapter launches it.
+type claudeAgent struct {
 	*pane
 	t       *testing.T
 	session string
 	sent    int
 }
 
-func withClaude(t *testing.T, steps func(*claudeMember)) {
+func withClaude(t *testing.T, steps func(*claudeAgent)) {
 	t.Parallel() // each has a home and a tmux server of its own, and mostly waits
-	_, err := play(t.Context(), claudeKind, scene{width: 100, height: 30, steps: func(p *pane) {
+	_, err := runScene(t.Context(), claudeKind, scene{width: 100, height: 30, steps: func(p *pane) {
 		p.agent.Tune()
-		steps(&claudeMember{pane: p, t: t})
+		steps(&claudeAgent{pane: p, t: t})
 	}})
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-func (m *claudeMember) getenv(name string) string { return m.agent.Env[name] }
+func (m *claudeAgent) getenv(name string) string { return m.agent.Env[name] }
 
-func (m *claudeMember) spool() string { return filepath.Join(m.dir, `it's a "spool"`) }
+func (m *claudeAgent) spool() string { return filepath.Join(m.dir, `it's a "spool"`) }
 
-func (m *claudeMember) launch(cfg types.AgentConfig) {
+func (m *claudeAgent) launch(cfg types.AgentConfig) {
 	cfg.Workdir = m.project
 	command, err := claude.New().Launch(cfg, plugins.LaunchContext{
 		Dir: filepath.Join(m.dir, "agent's files"), Session: m.session,
@@ -57,14 +57,14 @@ func (m *claudeMember) launch(cfg types.AgentConfig) {
 }
 
 // deliver pastes a message as the runner does, and returns its request.
-func (m *claudeMember) deliver(from, text string) mockapi.Request {
+func (m *claudeAgent) deliver(from, text string) mockapi.Request {
 	m.sent++
 	id := fmt.Sprintf("id-%03d", m.sent)
 	first, rest, _ := strings.Cut(claude.New().FormatMessage(types.Message{ID: id, From: from, Text: text}), "\n")
 	m.paste(first + "\n")
 	m.paste(rest)
 	// Claude Code looks up a path to an image before it shows the paste, and an Enter would overtake that.
-	m.wait(shows(id), func(_ *pane, s shot) error {
+	m.wait(shows(id), func(_ *pane, s snapshot) error {
 		seen := claude.New().Read(s.screen())
 		if strings.HasSuffix(strings.Join(strings.Fields(seen.Input), ""), strings.Join(strings.Fields(first), "")) {
 			return errors.New("the second paste is not showing")
@@ -75,22 +75,22 @@ func (m *claudeMember) deliver(from, text string) mockapi.Request {
 	return m.request(mockapi.Containing(id))
 }
 
-func (m *claudeMember) request(match func(mockapi.Request) bool) mockapi.Request {
+func (m *claudeAgent) request(match func(mockapi.Request) bool) mockapi.Request {
 	m.t.Helper()
-	ctx, cancel := context.WithTimeout(m.ctx, patience)
+	ctx, cancel := context.WithTimeout(m.ctx, waitTimeout)
 	defer cancel()
 	if m.err != nil {
 		m.t.Fatal(m.err)
 	}
 	request, err := m.mock.Wait(ctx, match)
 	if err != nil {
-		m.t.Fatalf("%v\n%s", err, m.look().screen().Text())
+		m.t.Fatalf("%v\n%s", err, m.capture().screen().Text())
 	}
 	return request
 }
 
 // signals returns what the hooks have reported of one kind.
-func (m *claudeMember) signals(kind plugins.SignalKind) (all []plugins.Signal) {
+func (m *claudeAgent) signals(kind plugins.SignalKind) (all []plugins.Signal) {
 	data, _ := os.ReadFile(m.spool()) // not there before the first hook
 	for line := range strings.Lines(string(data)) {
 		if signal, ok := claude.New().ReadHook([]byte(line)); ok && signal.Kind == kind {
@@ -100,10 +100,10 @@ func (m *claudeMember) signals(kind plugins.SignalKind) (all []plugins.Signal) {
 	return all
 }
 
-// ended waits until the hooks have reported the end of every delivered turn.
-func (m *claudeMember) ended() plugins.Signal {
+// waitForEnd waits until the hooks have reported the end of every delivered turn.
+func (m *claudeAgent) waitForEnd() plugins.Signal {
 	var last plugins.Signal
-	m.wait(claudeIdle, func(*pane, shot) error {
+	m.wait(claudeIdle, func(*pane, snapshot) error {
 		ends := m.signals(plugins.TurnEnded)
 		if len(ends) < m.sent {
 			return fmt.Errorf("%d of %d turns have ended", len(ends), m.sent)
@@ -114,9 +114,9 @@ func (m *claudeMember) ended() plugins.Signal {
 	return last
 }
 
-// recorded waits until the transcript has the end of the turn.
-func (m *claudeMember) recorded(since time.Time) (outcome plugins.Outcome) {
-	m.wait(func(*pane, shot) error {
+// waitForTranscript waits until the transcript has the end of the turn.
+func (m *claudeAgent) waitForTranscript(since time.Time) (outcome plugins.Outcome) {
+	m.wait(func(*pane, snapshot) error {
 		var ok bool
 		if outcome, ok = claude.New().TurnSince(m.session, since, m.getenv); !ok {
 			return errors.New("the transcript shows no ended turn")
@@ -134,7 +134,7 @@ func TestClaudeSessions(t *testing.T) {
 }
 
 func hooksAndTranscriptAgree(t *testing.T) {
-	withClaude(t, func(m *claudeMember) {
+	withClaude(t, func(m *claudeAgent) {
 		m.agent.Env["CLAUDE_CODE_MAX_RETRIES"] = "1"
 		m.launch(types.AgentConfig{})
 		for _, turn := range []struct {
@@ -150,11 +150,11 @@ func hooksAndTranscriptAgree(t *testing.T) {
 		} {
 			since := time.Now()
 			m.deliver(types.User, turn.text)
-			signal := m.ended()
+			signal := m.waitForEnd()
 			if got := signal.Outcome; got.Ending != turn.ending || !strings.Contains(got.Reply+got.Error, turn.words) || signal.Session != m.session {
 				t.Errorf("%q: the hook reports %+v", turn.text, signal)
 			}
-			if got := m.recorded(since); got != signal.Outcome {
+			if got := m.waitForTranscript(since); got != signal.Outcome {
 				t.Errorf("%q: the transcript has %+v, the hook %+v", turn.text, got, signal.Outcome)
 			}
 		}
@@ -169,14 +169,14 @@ func hooksAndTranscriptAgree(t *testing.T) {
 			t.Errorf("a running turn has the outcome %+v", outcome)
 		}
 		m.press(claude.New().Traits().InterruptKeys...)
-		if got := m.recorded(since); got.Ending != types.EndInterrupted {
+		if got := m.waitForTranscript(since); got.Ending != types.EndInterrupted {
 			t.Errorf("after an interrupt the transcript has %+v", got)
 		}
 	})
 }
 
 func TestClaudeMessagesStayText(t *testing.T) {
-	withClaude(t, func(m *claudeMember) {
+	withClaude(t, func(m *claudeAgent) {
 		const secret = "the content of the file"
 		m.write("shop/secret.txt", secret)
 		m.write("shop/dot.gif", "GIF89a\x01\x00\x01\x00\x80\x00\x00\x00\x00\x00\xff\xff\xff,\x00\x00\x00\x00\x01\x00\x01\x00\x00\x02\x02D\x01\x00;")
@@ -197,7 +197,7 @@ func TestClaudeMessagesStayText(t *testing.T) {
 			if !strings.HasPrefix(request.Text, "[crux] Message") || !strings.Contains(request.Text, want) || attached(request) {
 				t.Errorf("%q arrived as %q, with the file: %v", message[0], request.Text, attached(request))
 			}
-			m.ended()
+			m.waitForEnd()
 		}
 		if request := m.deliver(types.User, "see @secret.txt"); !attached(request) {
 			t.Error("the user's own @path attached nothing")
@@ -206,7 +206,7 @@ func TestClaudeMessagesStayText(t *testing.T) {
 }
 
 func restartKeepsConversationAndUsersSettings(t *testing.T) {
-	withClaude(t, func(m *claudeMember) {
+	withClaude(t, func(m *claudeAgent) {
 		hook := func(command string) string {
 			return fmt.Sprintf(`{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": %q}]}]}}`, command)
 		}
@@ -225,8 +225,8 @@ func restartKeepsConversationAndUsersSettings(t *testing.T) {
 			t.Errorf("model %q, system prompt ending %q", first.Model, first.System[len(first.System)-100:])
 		}
 		m.sent++ // the user's hook adds an end
-		if signal := m.ended(); !signal.Continued || signal.Outcome.Reply != "Second thoughts." || m.recorded(since) != signal.Outcome {
-			t.Errorf("after the user's hook, crux's reports %+v and the transcript %+v", signal, m.recorded(since))
+		if signal := m.waitForEnd(); !signal.Continued || signal.Outcome.Reply != "Second thoughts." || m.waitForTranscript(since) != signal.Outcome {
+			t.Errorf("after the user's hook, crux's reports %+v and the transcript %+v", signal, m.waitForTranscript(since))
 		}
 		if _, err := os.Stat(filepath.Join(m.project, "from-home")); err != nil {
 			t.Errorf("the hook in the user's settings did not run: %v", err)
@@ -260,7 +260,7 @@ func TestClaudeTiers(t *testing.T) {
 		"elevated":            {types.PermissionElevated, `{}`, done, asks, done, done, done},
 	} {
 		t.Run(name, func(t *testing.T) {
-			withClaude(t, func(m *claudeMember) {
+			withClaude(t, func(m *claudeAgent) {
 				m.write("home/.claude/settings.json", tier.settings)
 				m.write("shop/notes.txt", "what the notes say")
 				m.launch(types.AgentConfig{Permission: tier.permission, Allow: []string{`python3 -c "open('allowed', 'w')"`}})
@@ -275,7 +275,7 @@ func TestClaudeTiers(t *testing.T) {
 					reply := fmt.Sprintf("Call %d is over.", i)
 					request := m.deliver(types.User, call.script+"\nSAY:"+reply)
 					asked := false
-					m.wait(func(p *pane, s shot) error {
+					m.wait(func(p *pane, s snapshot) error {
 						asked = claudeWaiting(p, s) == nil
 						if asked {
 							return shows("1. Yes")(p, s)
@@ -308,7 +308,7 @@ func TestClaudeTiers(t *testing.T) {
 }
 
 func TestClaudeApprovesOnceFromAnyChoice(t *testing.T) {
-	withClaude(t, func(m *claudeMember) {
+	withClaude(t, func(m *claudeAgent) {
 		m.launch(types.AgentConfig{})
 		// Each round shows by asking that the one before allowed nothing more.
 		for choice := 4; choice > 0; choice-- {
@@ -322,7 +322,7 @@ func TestClaudeApprovesOnceFromAnyChoice(t *testing.T) {
 				t.Fatalf("no request in %+v: %v", seen, m.err)
 			}
 			m.press(seen.Request.Approve...)
-			m.ended()
+			m.waitForEnd()
 			if _, err := os.Stat(fmt.Sprintf("%s/made%d", m.project, choice)); err != nil {
 				t.Fatalf("from choice %d: %v, %v", choice, err, m.err)
 			}
@@ -331,7 +331,7 @@ func TestClaudeApprovesOnceFromAnyChoice(t *testing.T) {
 }
 
 func usageAndClear(t *testing.T) {
-	withClaude(t, func(m *claudeMember) {
+	withClaude(t, func(m *claudeAgent) {
 		m.launch(types.AgentConfig{Model: "claude-sonnet-4-6[1m]"})
 		m.deliver(types.User, `TOOL:Agent {"description": "Help", "prompt": "HOLD\u003ahelp SAY\u003ahelped", "subagent_type": "general-purpose"}`)
 		// If the subagent finished first, the news of it would share a request with the call's result.
@@ -339,7 +339,7 @@ func usageAndClear(t *testing.T) {
 		m.mock.Release("help")
 		// The call, its result, the subagent, and the news that it has finished.
 		want := types.Tokens{Input: 4 * 100, Output: 4 * 10}
-		m.wait(claudeIdle, func(*pane, shot) error {
+		m.wait(claudeIdle, func(*pane, snapshot) error {
 			if got, _ := claude.New().Usage(m.session, m.getenv); got.Models["claude-sonnet-4-6"] != want || got.Context != 110 || got.Window != 1_000_000 {
 				return fmt.Errorf("usage %+v; want %+v", got, want)
 			}
@@ -348,7 +348,7 @@ func usageAndClear(t *testing.T) {
 
 		m.paste("/clear ")
 		m.press("Enter")
-		m.wait(func(*pane, shot) error {
+		m.wait(func(*pane, snapshot) error {
 			started := m.signals(plugins.SessionStarted)
 			found, _ := claude.New().CurrentSession(plugins.Probe{Getenv: m.getenv, Workdir: m.project, PID: m.pid})
 			if len(started) != 2 || found != started[1].Session {

@@ -13,17 +13,17 @@ import (
 	"crux/plugins/codex"
 )
 
-var codexKind = kind{
+var codexKind = agentKind{
 	name:  "codex",
 	setUp: realagent.Codex,
 	args:  func(args []string) []string { return append([]string{"--no-daemon"}, args...) },
 	scenes: []scene{
 		{name: "firstrun", width: 80, height: 24, steps: codexFirstRun},
-		{name: "plain", width: 80, height: 24, steps: codexTour()},
-		{name: "tiny", width: 36, height: 20, steps: codexTour(codexAsLaunched()...)},
+		{name: "plain", width: 80, height: 24, steps: codexMainStates()},
+		{name: "tiny", width: 36, height: 20, steps: codexMainStates(codexLaunchArgs()...)},
 		{name: "still", width: 120, height: 30, steps: func(p *pane) {
 			p.agent.Env["NO_COLOR"] = "1"
-			codexTour(append(codexAsLaunched(), "-c", "tui.animations=false")...)(p)
+			codexMainStates(append(codexLaunchArgs(), "-c", "tui.animations=false")...)(p)
 		}},
 		{name: "views", width: 80, height: 24, steps: codexViews},
 		{name: "requests", width: 70, height: 30, steps: codexRequests},
@@ -35,10 +35,10 @@ var codexKind = kind{
 
 const codexPlaceholder = "Ask Codex to do"
 
-var codexOnce, codexRefuse = []string{"1"}, []string{"Escape"}
+var codexApprove, codexDeny = []string{"1"}, []string{"Escape"}
 
-// codexAsLaunched gives crux's own arguments, which change the title.
-func codexAsLaunched() []string {
+// codexLaunchArgs gives crux's own arguments, which change the title.
+func codexLaunchArgs() []string {
 	_, args, _ := codex.New().LaunchCmd(types.AgentConfig{Args: []string{"--no-daemon"}})
 	return args[:len(args)-1]
 }
@@ -48,7 +48,7 @@ var codexIdleTitle = regexp.MustCompile(`^(?:[\w/].* \| )?shop$|Ready \| `)
 
 // codexEnded holds when the transcript has so many ended turns, and the title has caught up.
 func codexEnded(turns int) condition {
-	return func(p *pane, s shot) error {
+	return func(p *pane, s snapshot) error {
 		var ended int
 		paths, _ := filepath.Glob(filepath.Join(p.agent.Env["HOME"], ".codex/sessions/*/*/*/*.jsonl"))
 		for _, path := range paths {
@@ -72,53 +72,53 @@ func codexFirstRun(p *pane) {
 	p.check(os.MkdirAll(filepath.Join(p.dir, "other", ".codex"), 0o700))
 	p.write("other/.codex/config.toml", `developer_instructions = "Be brief."`)
 	p.start("--cd", filepath.Join(p.dir, "other"))
-	p.takeBlank()
-	p.take("trust", blocked.saying("trust this folder"), shows("Trust and continue"))
+	p.recordBlank()
+	p.record("trust", blocked.withDetail("trust this folder"), shows("Trust and continue"))
 	p.stop()
 	p.start("-c", `hooks.Stop=[{hooks=[{type="command",command="true"}]}]`)
-	p.take("hooks", blocked.saying("hooks"), shows("Trust all"))
+	p.record("hooks", blocked.withDetail("hooks"), shows("Trust all"))
 	p.stop()
 	p.start("-c", `model_provider="openai"`)
-	p.take("signin", blocked.saying("sign in"), shows("Device Code"))
+	p.record("signin", blocked.withDetail("sign in"), shows("Device Code"))
 	p.stop()
 	p.start("--model", "gpt-5.6-sol")
-	p.take("migration", blocked.saying("newer model"), shows("existing model"))
+	p.record("migration", blocked.withDetail("newer model"), shows("existing model"))
 }
 
-// codexTour visits each main state once, to be repeated in other sizes and looks.
-func codexTour(args ...string) func(*pane) {
+// codexMainStates visits each main state once, to be repeated in other sizes and looks.
+func codexMainStates(args ...string) func(*pane) {
 	return func(p *pane) {
 		p.openCodex(args...)
-		p.take("fresh", ready)
+		p.record("fresh", ready)
 		p.send("HOLD:a STALL:b LONG:4")
-		p.take("thinking", busy, shows("Working"))
+		p.record("thinking", busy, shows("Working"))
 		p.mock.Release("a")
-		p.take("streaming", busy, shows("Row 2 of"))
+		p.record("streaming", busy, shows("Row 2 of"))
 		p.paste("one more\n\n1. thing")
-		p.take("streaming-draft", busy.draft("one more 1. thing"), shows("thing"))
+		p.record("streaming-draft", busy.withDraft("one more 1. thing"), shows("thing"))
 		p.mock.Release("b")
-		p.take("draft", answered.draft("one more 1. thing"), codexEnded(1))
+		p.record("draft", answered.withDraft("one more 1. thing"), codexEnded(1))
 		p.press("C-c")
-		p.take("answered", answered.replying(mockapi.LongReply(4)), shows(codexPlaceholder))
+		p.record("answered", answered.withReply(mockapi.LongReply(4)), shows(codexPlaceholder))
 		p.send("BASH:touch ../made")
-		p.take("command", blocked.asking("run touch ../made", codexOnce, codexRefuse), shows("Yes, proceed"))
+		p.record("command", blocked.withRequest("run touch ../made", codexApprove, codexDeny), shows("Yes, proceed"))
 		p.press("Escape")
-		p.take("denied", interrupted, codexEnded(2))
+		p.record("denied", interrupted, codexEnded(2))
 		p.send("FAIL:401")
-		p.take("error", failed.saying("401"), codexEnded(3))
+		p.record("error", failed.withDetail("401"), codexEnded(3))
 		p.send("FAIL:limit")
-		p.take("limit", limited.saying("try again at"), codexEnded(4))
+		p.record("limit", limited.withDetail("try again at"), codexEnded(4))
 		p.send("SAY:better")
-		p.take("recovered", answered.replying("better"), codexEnded(5))
+		p.record("recovered", answered.withReply("better"), codexEnded(5))
 	}
 }
 
 func codexViews(p *pane) {
 	p.openCodex()
 	p.send("LONG:60")
-	p.take("long", answered, codexEnded(1))
+	p.record("long", answered, codexEnded(1))
 	p.press("PageUp")
-	p.take("scrolled", ready, shows("Back to bottom"))
+	p.record("scrolled", ready, shows("Back to bottom"))
 	open := "Back to bottom"
 	for _, view := range []struct {
 		name, key, text string
@@ -133,66 +133,66 @@ func codexViews(p *pane) {
 		p.wait(hides(open))
 		p.press(view.key)
 		open = view.text
-		p.take(view.name, view.want, shows(view.text))
+		p.record(view.name, view.want, shows(view.text))
 	}
 	p.press("Escape")
 	p.wait(shows(codexPlaceholder))
 	p.paste(strings.Repeat("long ", 400))
-	p.take("folded", answered.draft("[Pasted Content 2000 chars]"), shows("Pasted"))
+	p.record("folded", answered.withDraft("[Pasted Content 2000 chars]"), shows("Pasted"))
 	p.press("C-c")
 	p.paste("/model")
-	p.take("menu", ready.draft("/model"), shows("choose what model"))
+	p.record("menu", ready.withDraft("/model"), shows("choose what model"))
 	p.press("Enter")
-	p.take("picker", blocked.saying("Select Model"), shows("Select Model"))
+	p.record("picker", blocked.withDetail("Select Model"), shows("Select Model"))
 }
 
 func codexRequests(p *pane) {
 	p.openCodex("--sandbox", "read-only", "--enable", "default_mode_request_user_input")
 	p.send("WRITE:notes.txt")
-	edit := blocked.asking("shop/notes.txt", codexOnce, codexRefuse)
-	p.take("edit", edit, shows("Yes, proceed"))
+	edit := blocked.withRequest("shop/notes.txt", codexApprove, codexDeny)
+	p.record("edit", edit, shows("Yes, proceed"))
 	p.press("Down")
-	p.take("edit-moved", edit, shows("› 2."))
-	p.press(codexOnce...)
-	p.take("edited", answered, codexEnded(1))
+	p.record("edit-moved", edit, shows("› 2."))
+	p.press(codexApprove...)
+	p.record("edited", answered, codexEnded(1))
 
 	escalated := func(command string) {
 		p.send(fmt.Sprintf(`TOOL:exec_command {"cmd": %q, "sandbox_permissions": "require_escalated", "justification": "Why not?"}`, command))
 	}
 	wide := "echo" + strings.Repeat(" word", 20)
 	escalated(wide + "\ntouch made")
-	p.take("lines", blocked.asking("run "+wide+" ⏎ touch made", codexOnce, codexRefuse), shows("Yes, proceed"))
-	p.press(codexRefuse...)
+	p.record("lines", blocked.withRequest("run "+wide+" ⏎ touch made", codexApprove, codexDeny), shows("Yes, proceed"))
+	p.press(codexDeny...)
 	p.wait(codexEnded(2))
 	escalated(strings.Repeat("echo\n", 40) + "touch made")
-	p.take("cut", blocked.asking("run echo ⏎ echo", codexOnce, codexRefuse).partly(), shows("view all"))
-	p.press(codexRefuse...)
+	p.record("cut", blocked.withRequest("run echo ⏎ echo", codexApprove, codexDeny).partial(), shows("view all"))
+	p.press(codexDeny...)
 	p.wait(codexEnded(3))
 
 	p.send("ASK:Which way?")
-	question := blocked.asking("Which way?", nil, codexRefuse)
-	p.take("question", question, shows("The other way"))
+	question := blocked.withRequest("Which way?", nil, codexDeny)
+	p.record("question", question, shows("The other way"))
 	p.press("Down")
-	p.take("question-moved", question, shows("› 2."))
-	p.press(codexRefuse...)
-	p.take("unanswered", interrupted, codexEnded(4))
+	p.record("question-moved", question, shows("› 2."))
+	p.press(codexDeny...)
+	p.record("unanswered", interrupted, codexEnded(4))
 }
 
 // codexWork has a turn use tools before it replies, and fills the input beyond its height.
 func codexWork(p *pane) {
 	p.openCodex()
 	p.send("STALL:a LONG:4 BASH:ls")
-	p.take("streaming", busy, shows("Row 2 of"))
+	p.record("streaming", busy, shows("Row 2 of"))
 	p.paste("and then this")
 	p.press("Tab")
-	p.take("queued", busy, shows("Queued"))
+	p.record("queued", busy, shows("Queued"))
 	p.mock.Release("a")
-	p.take("answered", answered.replying(mockapi.DefaultReply), codexEnded(2))
+	p.record("answered", answered.withReply(mockapi.DefaultReply), codexEnded(2))
 	for row := range 24 {
 		p.paste(fmt.Sprintf("line %d\n", row))
 	}
 	p.paste("the end")
-	p.take("tall", answered.draft("line 23 the end"), shows("the end"))
+	p.record("tall", answered.withDraft("line 23 the end"), shows("the end"))
 }
 
 // codexMimic has replies quote what the adapter looks for.
@@ -204,22 +204,22 @@ func codexMimic(p *pane) {
 		`Would you like to run the following command?\n\n$ ls\n\n› 1. Yes, proceed (y)\n\nPress enter to confirm or esc to cancel`,
 	} {
 		p.send("SAY:" + reply)
-		p.take(fmt.Sprint("reply", i+1), answered, codexEnded(i+1))
+		p.record(fmt.Sprint("reply", i+1), answered, codexEnded(i+1))
 	}
 	p.paste("1. Yes, proceed (y)")
-	p.take("choice", answered.draft("1. Yes, proceed (y)"), hides(codexPlaceholder))
+	p.record("choice", answered.withDraft("1. Yes, proceed (y)"), hides(codexPlaceholder))
 	p.press("C-c")
 	p.paste(codexPlaceholder + " anything")
-	p.take("placeholder", answered.draft(codexPlaceholder+" anything"), cursorAt(26))
+	p.record("placeholder", answered.withDraft(codexPlaceholder+" anything"), cursorAt(26))
 }
 
 func codexErrors(p *pane) {
 	p.openCodex()
 	for i, failure := range []struct {
-		kind string
+		agentKind string
 		want
 	}{{"400", failed}, {"credit", limited}, {"429", limited}, {"500", unreachable}, {"529", unreachable}, {"drop", unreachable}} {
-		p.send("FAIL:" + failure.kind)
-		p.take(failure.kind, failure.want, codexEnded(i+1))
+		p.send("FAIL:" + failure.agentKind)
+		p.record(failure.agentKind, failure.want, codexEnded(i+1))
 	}
 }

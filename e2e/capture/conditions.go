@@ -7,12 +7,12 @@ import (
 
 // A condition says what a scene still waits for, or nil. None asks the adapter,
 // whose answers the fixtures are to judge.
-type condition func(*pane, shot) error
+type condition func(*pane, snapshot) error
 
 // shows holds when the text is on the screen, however it is wrapped, and in any letter case.
 func shows(text string) condition {
 	squeeze := func(s string) string { return strings.ToLower(strings.Join(strings.Fields(s), "")) }
-	return func(_ *pane, s shot) error {
+	return func(_ *pane, s snapshot) error {
 		if !strings.Contains(squeeze(s.screen().Text()), squeeze(text)) {
 			return fmt.Errorf("%q is not showing", text)
 		}
@@ -21,7 +21,7 @@ func shows(text string) condition {
 }
 
 func hides(text string) condition {
-	return func(p *pane, s shot) error {
+	return func(p *pane, s snapshot) error {
 		if shows(text)(p, s) == nil {
 			return fmt.Errorf("%q is still showing", text)
 		}
@@ -30,7 +30,7 @@ func hides(text string) condition {
 }
 
 func either(first, second condition) condition {
-	return func(p *pane, s shot) error {
+	return func(p *pane, s snapshot) error {
 		if first(p, s) == nil {
 			return nil
 		}
@@ -39,7 +39,7 @@ func either(first, second condition) condition {
 }
 
 func cursorAt(column int) condition {
-	return func(_ *pane, s shot) error {
+	return func(_ *pane, s snapshot) error {
 		if s.Cursor.X != column {
 			return fmt.Errorf("the cursor is in column %d, not %d", s.Cursor.X, column)
 		}

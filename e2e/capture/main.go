@@ -28,8 +28,8 @@ import (
 	"crux/pkg/types"
 )
 
-// shot is one screen. Its exported fields are saved beside the capture.
-type shot struct {
+// snapshot is one screen. Its exported fields are saved beside the capture.
+type snapshot struct {
 	name, ansi string
 	state      types.State
 
@@ -39,7 +39,7 @@ type shot struct {
 	Want   want
 }
 
-func (s shot) screen() types.Screen { return types.ParseScreen(s.ansi) }
+func (s snapshot) screen() types.Screen { return types.ParseScreen(s.ansi) }
 
 func main() {
 	agent := flag.String("agent", "", "capture only the agent of this `name`")
@@ -59,23 +59,23 @@ func run(agent, only string, check bool) error {
 	if err != nil {
 		return err
 	}
-	named := slices.DeleteFunc(slices.Clone(kinds), func(k kind) bool { return agent != "" && k.name != agent })
+	named := slices.DeleteFunc(slices.Clone(agentKinds), func(k agentKind) bool { return agent != "" && k.name != agent })
 	if len(named) == 0 {
 		return fmt.Errorf("there are no scenes for an agent named %q", agent)
 	}
 	for _, k := range named {
-		err = errors.Join(err, capture(ctx, k, chosen, check))
+		err = errors.Join(err, captureAgent(ctx, k, chosen, check))
 	}
 	return err
 }
 
-// capture plays the chosen scenes of one agent, and tests its adapter on the result.
-func capture(ctx context.Context, k kind, chosen *regexp.Regexp, check bool) error {
+// captureAgent plays the chosen scenes of one agent, and tests its adapter on the result.
+func captureAgent(ctx context.Context, k agentKind, chosen *regexp.Regexp, check bool) error {
 	adapter := "./plugins/" + k.name
 	if _, err := os.Stat(adapter); err != nil {
 		return fmt.Errorf("run this from the repository's root: %w", err)
 	}
-	dir, err := filepath.Abs(filepath.Join(adapter, "testdata", folder()))
+	dir, err := filepath.Abs(filepath.Join(adapter, "testdata", fixtureFolder()))
 	if check {
 		dir, err = os.MkdirTemp("", "screens")
 		defer os.RemoveAll(dir)
@@ -89,14 +89,14 @@ func capture(ctx context.Context, k kind, chosen *regexp.Regexp, check bool) err
 		if !chosen.MatchString(s.name) || ctx.Err() != nil {
 			continue
 		}
-		shots, err := play(ctx, k, s)
+		snapshots, err := runScene(ctx, k, s)
 		if err == nil {
-			err = save(dir, s, shots)
+			err = save(dir, s, snapshots)
 		}
 		if err != nil {
 			failures = errors.Join(failures, fmt.Errorf("%s, scene %s: %w", k.name, s.name, err))
 		}
-		fmt.Printf("%s %s: %d screens\n", k.name, s.name, len(shots))
+		fmt.Printf("%s %s: %d screens\n", k.name, s.name, len(snapshots))
 	}
 	test := exec.CommandContext(ctx, "go", "test", adapter, "-count=1", "-run=^TestScreens$", "-screens="+dir)
 	test.Stdout = os.Stdout
@@ -104,8 +104,8 @@ func capture(ctx context.Context, k kind, chosen *regexp.Regexp, check bool) err
 	return errors.Join(failures, test.Run())
 }
 
-// folder keeps the screens of the newest agents apart from those of the pinned ones.
-func folder() string {
+// fixtureFolder keeps the screens of the newest agents apart from those of the pinned ones.
+func fixtureFolder() string {
 	if os.Getenv("CRUX_TEST_AGENTS") == "newest" {
 		return "newest"
 	}
@@ -113,12 +113,12 @@ func folder() string {
 }
 
 // save replaces a scene's fixtures.
-func save(dir string, s scene, shots []shot) error {
+func save(dir string, s scene, snapshots []snapshot) error {
 	old, err := filepath.Glob(filepath.Join(dir, "*", s.name+"-*"))
 	for _, path := range old {
 		err = errors.Join(err, os.Remove(path))
 	}
-	for _, taken := range shots {
+	for _, taken := range snapshots {
 		folder := filepath.Join(dir, string(taken.state))
 		label, marshalErr := json.Marshal(taken)
 		err = errors.Join(err, marshalErr, os.MkdirAll(folder, 0o755),

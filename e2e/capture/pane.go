@@ -23,17 +23,17 @@ import (
 )
 
 const (
-	patience = 60 * time.Second
+	waitTimeout = 60 * time.Second
 	// A pane has no events for a plain tmux client, so waits look this often.
-	lookEvery = 60 * time.Millisecond
-	nobody    = 65534
+	pollInterval = 60 * time.Millisecond
+	nobodyID     = 65534
 )
 
 // pane is the real agent in a tmux server of its own. After the first error its
 // methods do nothing, so a scene reads as a plain list of steps.
 type pane struct {
 	ctx   context.Context
-	kind  kind
+	kind  agentKind
 	scene scene
 	mock  *mockapi.Server
 	agent realagent.Agent
@@ -42,12 +42,12 @@ type pane struct {
 	user                 *syscall.Credential
 	pid                  int
 
-	shots []shot
-	err   error
+	snapshots []snapshot
+	err       error
 }
 
-// play runs one scene in a fresh home, and returns the screens that it took.
-func play(ctx context.Context, k kind, s scene) ([]shot, error) {
+// runScene runs one scene in a fresh home, and returns the screens that it took.
+func runScene(ctx context.Context, k agentKind, s scene) ([]snapshot, error) {
 	// Not the user's own temporary folder, whose name would show in the fixtures.
 	dir, err := os.MkdirTemp("/tmp", "demo")
 	if err != nil {
@@ -64,14 +64,14 @@ func play(ctx context.Context, k kind, s scene) ([]shot, error) {
 	}
 	defer p.stop()
 	s.steps(p)
-	return p.shots, p.err
+	return p.snapshots, p.err
 }
 
 // start runs the agent with the given arguments.
 func (p *pane) start(args ...string) {
 	if p.scene.notRoot && os.Getuid() == 0 {
-		p.user = &syscall.Credential{Uid: nobody, Gid: nobody}
-		p.check(filepath.WalkDir(p.dir, func(path string, _ fs.DirEntry, _ error) error { return os.Chown(path, nobody, nobody) }))
+		p.user = &syscall.Credential{Uid: nobodyID, Gid: nobodyID}
+		p.check(filepath.WalkDir(p.dir, func(path string, _ fs.DirEntry, _ error) error { return os.Chown(path, nobodyID, nobodyID) }))
 	}
 	if p.kind.args != nil {
 		args = p.kind.args(args)
@@ -95,11 +95,11 @@ func (p *pane) write(path, content string) {
 	p.check(os.WriteFile(filepath.Join(p.dir, path), []byte(content), 0o600))
 }
 
-// feed ends the command that reads the project's named pipe, once there is one.
-func (p *pane) feed(name string) {
+// closePipe ends the command that reads the project's named pipe, once there is one.
+func (p *pane) closePipe(name string) {
 	before, fed := p.err, false
 	p.err = nil // also after a failure, so that no command is left behind
-	p.wait(func(*pane, shot) error {
+	p.wait(func(*pane, snapshot) error {
 		if fed {
 			return nil
 		}
@@ -154,17 +154,17 @@ func (p *pane) send(prompt string) {
 	if p.err != nil {
 		return
 	}
-	ctx, cancel := context.WithTimeout(p.ctx, patience)
+	ctx, cancel := context.WithTimeout(p.ctx, waitTimeout)
 	defer cancel()
 	if _, err := p.mock.Wait(ctx, mockapi.Containing(prompt)); err != nil {
-		p.err = fmt.Errorf("send %q: %w\n%s", prompt, err, p.look().screen().Text())
+		p.err = fmt.Errorf("send %q: %w\n%s", prompt, err, p.capture().screen().Text())
 	}
 }
 
-// look reads screen, cursor and title in one command, so that they agree.
-func (p *pane) look() shot {
+// capture reads screen, cursor and title in one command, so that they agree.
+func (p *pane) capture() snapshot {
 	out := p.tmux("", "display-message", "-p", "#{cursor_x} #{cursor_y} #{pane_width} #{pane_title}", ";", "capture-pane", "-p", "-e")
-	var s shot
+	var s snapshot
 	var head string
 	head, s.ansi, _ = strings.Cut(out, "\n")
 	if fields := strings.SplitN(head, " ", 4); len(fields) == 4 {
@@ -179,13 +179,13 @@ func (p *pane) look() shot {
 
 // wait returns the screen once every condition has held for a few looks in a
 // row, which a half-drawn screen does not.
-func (p *pane) wait(conditions ...condition) shot {
-	ctx, cancel := context.WithTimeout(p.ctx, patience)
+func (p *pane) wait(conditions ...condition) snapshot {
+	ctx, cancel := context.WithTimeout(p.ctx, waitTimeout)
 	defer cancel()
-	ticker := time.NewTicker(lookEvery)
+	ticker := time.NewTicker(pollInterval)
 	defer ticker.Stop()
 	for held := 0; p.err == nil; {
-		s := p.look()
+		s := p.capture()
 		held++
 		var unmet error
 		for _, met := range conditions {
@@ -203,16 +203,16 @@ func (p *pane) wait(conditions ...condition) shot {
 			p.err = fmt.Errorf("%w\n%s", errors.Join(ctx.Err(), unmet), s.screen().Text())
 		}
 	}
-	return shot{}
+	return snapshot{}
 }
 
-// takeBlank files the screen of an agent that has only just been started.
-func (p *pane) takeBlank() {
-	p.shots = append(p.shots, shot{name: p.scene.name + "-blank", state: unknown.state, ansi: p.look().ansi, Width: p.scene.width})
+// recordBlank files the screen of an agent that has only just been started.
+func (p *pane) recordBlank() {
+	p.snapshots = append(p.snapshots, snapshot{name: p.scene.name + "-blank", state: unknown.state, ansi: p.capture().ansi, Width: p.scene.width})
 }
 
-// take files the screen that meets the conditions under what it was driven into.
-func (p *pane) take(name string, driven want, conditions ...condition) {
+// record files the screen that meets the conditions under what it was driven into.
+func (p *pane) record(name string, expected want, conditions ...condition) {
 	if p.err != nil {
 		return
 	}
@@ -222,7 +222,7 @@ func (p *pane) take(name string, driven want, conditions ...condition) {
 		return
 	}
 	s.name = p.scene.name + "-" + name
-	s.state = driven.state
-	s.Want = driven
-	p.shots = append(p.shots, s)
+	s.state = expected.state
+	s.Want = expected
+	p.snapshots = append(p.snapshots, s)
 }

@@ -11,22 +11,22 @@ import (
 
 // ForMember is Load for the plugin of an agent in a checked team file, where any
 // other name is a Lua connector's.
-func ForMember(name string, regex map[string]generic.Spec) (Plugin, error) {
-	if _, isRegex := regex[name]; isRegex || adapters[name] != nil {
-		return Load(name, regex)
+func ForMember(name string, specs map[string]generic.Spec) (Plugin, error) {
+	if _, isRegex := specs[name]; isRegex || adapters[name] != nil {
+		return Load(name, specs)
 	}
 	script := strings.TrimPrefix(name, "lua:")
-	lifted := lift(connector{Detector: readHost, name: script})
-	lifted.Script = script
+	complete := withDefaults(connector{Detector: readConnectorScreen, name: script})
+	complete.Script = script
 	// An agent keeps one record of its tokens, however it is reached.
 	for _, create := range adapters {
-		if adapter := lift(create()); adapter.Connector() == script {
-			lifted.Metered = adapter.Metered
-			return lifted, nil
+		if adapter := withDefaults(create()); adapter.Connector() == script {
+			complete.Metered = adapter.Metered
+			return complete, nil
 		}
 	}
-	lifted.Checker = unmetered{}
-	return lifted, nil
+	complete.Checker = unmetered{}
+	return complete, nil
 }
 
 // connector stands for a Lua connector among the plugins. Its host reports what
@@ -36,13 +36,13 @@ type connector struct {
 	name string
 }
 
-func readHost(types.Screen) types.Observation {
+func readConnectorScreen(types.Screen) types.Observation {
 	return types.Observation{State: types.StateUnknown, Rule: "a connector reports its own state"}
 }
 
 func (c connector) Name() string { return c.name }
 
-func (connector) Read(screen types.Screen) types.Observation { return readHost(screen) }
+func (connector) Read(screen types.Screen) types.Observation { return readConnectorScreen(screen) }
 
 func (connector) LaunchCmd(types.AgentConfig) (string, []string, error) {
 	return "", nil, errors.New("a connector has no command of its own; try it with `crux connectors test`")

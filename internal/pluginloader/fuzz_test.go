@@ -16,13 +16,13 @@ import (
 
 // everyPlugin returns the adapters, and a regex plugin that has every pattern.
 func everyPlugin(f *testing.F) map[string]Plugin {
-	regex := map[string]generic.Spec{"regex": {Binary: "tool", Patterns: generic.Patterns{
+	specs := map[string]generic.Spec{"regex": {Binary: "tool", Patterns: generic.Patterns{
 		ReadyPattern: `^> $`, BusyPattern: `\.\.\.$`, ErrorPattern: `Error: (.+)`, RateLimitPattern: `^rate limit`,
 		UnreachablePattern: `^offline`, BlockedPattern: `\[y/n\]`,
 	}}}
 	all := map[string]Plugin{}
 	for _, name := range append(Adapters(), "regex") {
-		plugin, err := Load(name, regex)
+		plugin, err := Load(name, specs)
 		if err != nil {
 			f.Fatal(err)
 		}
@@ -59,20 +59,20 @@ func FuzzScreen(f *testing.F) {
 		for name, plugin := range all {
 			screen := types.ParseScreen(capture)
 			screen.Title, screen.Cursor, screen.Width = title, &types.Cursor{X: int(x), Y: int(y)}, int(width)
-			seen := plugin.Read(screen)
+			obs := plugin.Read(screen)
 			switch {
-			case seen.State == "":
+			case obs.State == "":
 				t.Errorf("%s names no state", name)
-			case seen.Idle && (seen.State == types.StateBusy || seen.State == types.StateBlocked || seen.State == types.StateUnknown):
-				t.Errorf("%s would be typed into while it is %s", name, seen.State)
-			case seen.Idle && (seen.Row < 0 || seen.Row > max(len(screen.Lines)-1, int(y))):
-				t.Errorf("%s has its prompt in row %d of %d", name, seen.Row, len(screen.Lines))
-			case seen.Request != nil && seen.State != types.StateBlocked:
-				t.Errorf("%s asks %+v while it is %s", name, seen.Request, seen.State)
-			case seen.Request != nil && seen.Request.Approve != nil && reflect.DeepEqual(seen.Request.Approve, seen.Request.Deny):
-				t.Errorf("%s approves and denies with %q", name, seen.Request.Deny)
-			case strings.Contains(seen.Detail+seen.Input, "\x1b") && !strings.Contains(title, "\x1b"):
-				t.Errorf("%s passes on an escape in %q or %q", name, seen.Detail, seen.Input)
+			case obs.Idle && (obs.State == types.StateBusy || obs.State == types.StateBlocked || obs.State == types.StateUnknown):
+				t.Errorf("%s would be typed into while it is %s", name, obs.State)
+			case obs.Idle && (obs.Row < 0 || obs.Row > max(len(screen.Lines)-1, int(y))):
+				t.Errorf("%s has its prompt in row %d of %d", name, obs.Row, len(screen.Lines))
+			case obs.Request != nil && obs.State != types.StateBlocked:
+				t.Errorf("%s asks %+v while it is %s", name, obs.Request, obs.State)
+			case obs.Request != nil && obs.Request.Approve != nil && reflect.DeepEqual(obs.Request.Approve, obs.Request.Deny):
+				t.Errorf("%s approves and denies with %q", name, obs.Request.Deny)
+			case strings.Contains(obs.Detail+obs.Input, "\x1b") && !strings.Contains(title, "\x1b"):
+				t.Errorf("%s passes on an escape in %q or %q", name, obs.Detail, obs.Input)
 			}
 			if outcome := plugin.Judge(capture); outcome.Ending == "" || outcome.Wait < 0 {
 				t.Errorf("%s judges the turn as %+v", name, outcome)

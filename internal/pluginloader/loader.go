@@ -28,17 +28,17 @@ var adapters = map[string]func() plugins.AgentPlugin{
 func Adapters() []string { return slices.Sorted(maps.Keys(adapters)) }
 
 // Load returns the Go adapter or the regex plugin of that name.
-func Load(name string, regex map[string]generic.Spec) (Plugin, error) {
-	if spec, ok := regex[name]; ok {
+func Load(name string, specs map[string]generic.Spec) (Plugin, error) {
+	if spec, ok := specs[name]; ok {
 		plugin, err := generic.New(spec)
 		if err != nil {
 			return Plugin{}, fmt.Errorf("plugin %s: %w", name, err)
 		}
-		return lift(plugin), nil
+		return withDefaults(plugin), nil
 	}
 	if create, ok := adapters[strings.ToLower(name)]; ok {
-		return lift(create()), nil
+		return withDefaults(create()), nil
 	}
-	known := append(Adapters(), slices.Sorted(maps.Keys(regex))...)
+	known := append(Adapters(), slices.Sorted(maps.Keys(specs))...)
 	return Plugin{}, fmt.Errorf("no plugin is named %q; use one of %s, or add it under generic_plugins", name, strings.Join(known, ", "))
 }

@@ -12,25 +12,27 @@ import (
 	"crux/plugins"
 )
 
-// nine is an adapter with nothing but the methods of AgentPlugin.
-type nine struct{ prompt string }
+// minimalAdapter is an adapter with nothing but the methods of AgentPlugin.
+type minimalAdapter struct{ prompt string }
 
-func (nine) Name() string                           { return "Nine" }
-func (nine) FormatMessage(msg types.Message) string { return msg.Text }
-func (nine) Capabilities() []types.Capability       { return nil }
-func (n nine) DetectReady(pane string) bool         { return strings.HasSuffix(pane, n.prompt) }
-func (nine) DetectBusy(pane string) bool            { return strings.Contains(pane, "working") }
-func (nine) DetectError(pane string) (string, bool) { return "broken", strings.Contains(pane, "oops") }
+func (minimalAdapter) Name() string                           { return "Nine" }
+func (minimalAdapter) FormatMessage(msg types.Message) string { return msg.Text }
+func (minimalAdapter) Capabilities() []types.Capability       { return nil }
+func (n minimalAdapter) DetectReady(pane string) bool         { return strings.HasSuffix(pane, n.prompt) }
+func (minimalAdapter) DetectBusy(pane string) bool            { return strings.Contains(pane, "working") }
+func (minimalAdapter) DetectError(pane string) (string, bool) {
+	return "broken", strings.Contains(pane, "oops")
+}
 
-func (nine) LaunchCmd(cfg types.AgentConfig) (string, []string, error) {
+func (minimalAdapter) LaunchCmd(cfg types.AgentConfig) (string, []string, error) {
 	return "nine", []string{cfg.Model}, nil
 }
 
-func (nine) DetectRateLimit(pane string) (time.Duration, bool) {
+func (minimalAdapter) DetectRateLimit(pane string) (time.Duration, bool) {
 	return time.Minute, strings.Contains(pane, "slow down")
 }
 
-func (nine) ParseOutput(pane string) (types.AgentOutput, error) {
+func (minimalAdapter) ParseOutput(pane string) (types.AgentOutput, error) {
 	if pane == "garbled" {
 		return types.AgentOutput{}, errors.New("no marker")
 	}
@@ -62,8 +64,8 @@ func TestAPlainAdapterReadsScreens(t *testing.T) {
 	} {
 		screen := types.ParseScreen(c.capture)
 		screen.Cursor = c.cursor
-		if seen := lift(nine{c.prompt}).Read(screen); seen.State != c.state || seen.Idle != c.idle {
-			t.Errorf("prompt %q on %q, cursor %v: %s, idle %v; want %s, %v", c.prompt, c.capture, c.cursor, seen.State, seen.Idle, c.state, c.idle)
+		if obs := withDefaults(minimalAdapter{c.prompt}).Read(screen); obs.State != c.state || obs.Idle != c.idle {
+			t.Errorf("prompt %q on %q, cursor %v: %s, idle %v; want %s, %v", c.prompt, c.capture, c.cursor, obs.State, obs.Idle, c.state, c.idle)
 		}
 	}
 }
@@ -75,14 +77,14 @@ func TestAPlainAdapterJudgesTurns(t *testing.T) {
 		"oops\nslow down": {Ending: types.EndLimited, Reply: "OOPS\nSLOW DOWN", Error: "slow down", Wait: time.Minute},
 		"garbled":         {Ending: types.EndFailed, Reply: "garbled", Error: "cannot read the reply: no marker"},
 	} {
-		if got := lift(nine{}).Judge(output); got != want {
+		if got := withDefaults(minimalAdapter{}).Judge(output); got != want {
 			t.Errorf("%q = %+v, want %+v", output, got, want)
 		}
 	}
 }
 
 func TestAPlainAdapterGetsDefaults(t *testing.T) {
-	p := lift(nine{})
+	p := withDefaults(minimalAdapter{})
 	if command, err := p.Launch(types.AgentConfig{Model: "big"}, plugins.LaunchContext{}); err != nil || command.Path != "nine" || !slices.Equal(command.Args, []string{"big"}) {
 		t.Errorf("launch = %+v, %v", command, err)
 	}
@@ -98,18 +100,18 @@ func TestAPlainAdapterGetsDefaults(t *testing.T) {
 }
 
 func TestLoad(t *testing.T) {
-	regex := map[string]generic.Spec{
+	specs := map[string]generic.Spec{
 		"My.Tool": {Binary: "tool", Patterns: generic.Patterns{ReadyPattern: "^> $", Settle: time.Second}},
 		"bad":     {Binary: "tool", Patterns: generic.Patterns{ReadyPattern: "("}},
 	}
-	if p, err := Load("My.Tool", regex); err != nil || p.Traits.Settle != time.Second || !p.Read(types.ParseScreen("> hi")).Draft {
+	if p, err := Load("My.Tool", specs); err != nil || p.Traits.Settle != time.Second || !p.Read(types.ParseScreen("> hi")).Draft {
 		t.Errorf("a regex plugin lost its own traits or reader: %v", err)
 	}
-	if p, err := Load("Claude", regex); err != nil || !p.Traits.FullScreen {
+	if p, err := Load("Claude", specs); err != nil || !p.Traits.FullScreen {
 		t.Errorf("an adapter in another letter case: %v", err)
 	}
 	for name, want := range map[string]string{"bad": "plugin bad: ready_pattern", "other": "My.Tool"} {
-		if _, err := Load(name, regex); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Load(name, specs); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v; want %q in it", name, err, want)
 		}
 	}

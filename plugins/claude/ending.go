@@ -9,12 +9,12 @@ import (
 )
 
 var (
-	doneLine = screen.NewPattern(`^\S+ for \d[\d.]*(?:ms|[dhms])\b`)
-	stopped  = screen.NewPattern(`^(?:Interrupted\b|(?:User )?rejected |(?:User )?declined to answer)`)
+	doneLine      = screen.NewPattern(`^\S+ for \d[\d.]*(?:ms|[dhms])\b`)
+	interruptText = screen.NewPattern(`^(?:Interrupted\b|(?:User )?rejected |(?:User )?declined to answer)`)
 	// The overlay on a view that was scrolled up.
 	scrolledUp = screen.NewPattern(`(?:Jump to bottom|new messages?)\b.*↓`)
 	// Notices that can follow a turn's last entry.
-	notice = screen.NewPattern(`^(?:Usage limit reached.* continu\w+ automatically|Unknown command|How is Claude doing)`)
+	noticeText = screen.NewPattern(`^(?:Usage limit reached.* continu\w+ automatically|Unknown command|How is Claude doing)`)
 
 	// Without colours, an error is known only by how it starts.
 	errorText = screen.NewPattern(`^(?:API Error\b|Invalid API key|Invalid auth|Credit balance|Not logged in|Please run /login|OAuth token|Login expired|` +
@@ -25,8 +25,8 @@ var (
 		`No response|Network|Stream|fetch failed|The socket)|\b(?:ECONN[A-Z]+|ENOTFOUND|ETIMEDOUT|EAI_AGAIN|E[A-Z]+UNREACH)\b`)
 )
 
-// failure tells the kinds of error apart by Claude Code's wording.
-func failure(text string) types.Ending {
+// classifyError tells the kinds of error apart by Claude Code's wording.
+func classifyError(text string) types.Ending {
 	switch {
 	case limitText.Match(text):
 		return types.EndLimited
@@ -39,11 +39,11 @@ func failure(text string) types.Ending {
 // lastTurn returns how the conversation says that its last turn ended, and the
 // entry that says so.
 func lastTurn(conversation []types.Line, width int) (types.Ending, entry) {
-	if scrolledUp.Match(screen.Flow(conversation[max(len(conversation)-2, 0):])) {
+	if scrolledUp.Match(screen.Join(conversation[max(len(conversation)-2, 0):])) {
 		return "", entry{} // what shows is an older turn
 	}
-	all := entries(conversation)
-	hasColor := screen.Styled(conversation)
+	all := parseEntries(conversation)
+	hasColor := screen.HasColor(conversation)
 	for i, last := range slices.Backward(all) {
 		var before entry
 		if i > 0 {
@@ -55,13 +55,13 @@ func lastTurn(conversation []types.Line, width int) (types.Ending, entry) {
 			return "", entry{}
 		case last.mark == markStatus && doneLine.Match(text):
 			return types.EndAnswered, last
-		case last.mark == markResult && (stopped.Match(text) || stopped.Match(before.text(width))):
+		case last.mark == markResult && (interruptText.Match(text) || interruptText.Match(before.text(width))):
 			return types.EndInterrupted, last
-		case last.mark == markNotice && stopped.Match(text):
+		case last.mark == markNotice && interruptText.Match(text):
 			return types.EndInterrupted, last
-		case (last.mark == markReply || last.mark == markNotice) && notice.Match(text):
+		case (last.mark == markReply || last.mark == markNotice) && noticeText.Match(text):
 		case isError(last, before, text, hasColor):
-			return failure(text), last
+			return classifyError(text), last
 		case last.mark == markReply && i == len(all)-1 && before.mark != markStatus:
 			return types.EndAnswered, last // the done line can be switched off
 		}

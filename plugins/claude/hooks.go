@@ -17,7 +17,7 @@ var hookEvents = []string{
 
 // ReadHook understands what Claude Code passes to a hook.
 func (Plugin) ReadHook(payload []byte) (plugins.Signal, bool) {
-	signal, ok := kit.ReadHook(payload, failed)
+	signal, ok := kit.ReadHook(payload, errorOutcome)
 	var event struct {
 		Source     string
 		Transcript string                                   `json:"transcript_path"`
@@ -37,7 +37,7 @@ func (Plugin) ReadHook(payload []byte) (plugins.Signal, bool) {
 		signal.Tool.Detached = event.Result.IsAsync || event.Result.BackgroundTaskID != ""
 	case plugins.TurnEnded:
 		if signal.Outcome.Ending == types.EndAnswered {
-			signal.Outcome = wholeAnswer(signal.Outcome, event.Transcript, event.PromptID)
+			signal.Outcome = completeReply(signal.Outcome, event.Transcript, event.PromptID)
 		}
 		for _, task := range event.Tasks {
 			reports := task.Type == "subagent" || task.Type == "workflow"
@@ -50,8 +50,8 @@ func (Plugin) ReadHook(payload []byte) (plugins.Signal, bool) {
 // notification matches the prompts with which Claude Code tells its model that background work has ended.
 var notification = kit.Pattern(`^(?:<task-notification>|(?i:(?:\d+ )?background agents?\b.* stopped by the user))`)
 
-// failed reads an error as hooks and transcripts give it: a kind, and the words shown.
-func failed(kind, text string) plugins.Outcome {
+// errorOutcome reads an error as hooks and transcripts give it: a kind, and the words shown.
+func errorOutcome(kind, text string) plugins.Outcome {
 	outcome := plugins.Outcome{Ending: types.EndFailed, Error: cmp.Or(text, kind)}
 	switch kind {
 	case "rate_limit":
@@ -59,7 +59,7 @@ func failed(kind, text string) plugins.Outcome {
 	case "server_error", "overloaded":
 		outcome.Ending = types.EndUnreachable
 	case "unknown", "":
-		outcome.Ending = failure(text)
+		outcome.Ending = classifyError(text)
 	}
 	return outcome
 }

@@ -26,14 +26,14 @@ func submitKeys(getenv func(string) string) ([]string, error) {
 	bound := readKeymap(path)
 	// The input itself takes an Enter that is bound to nothing.
 	bound["enter"] = cmp.Or(bound["enter"], submitActions[0])
-	if slices.Contains(submitActions, bound["enter"]) && !bound.shadowed("enter") {
+	if slices.Contains(submitActions, bound["enter"]) && !bound.isPrefix("enter") {
 		return nil, nil
 	}
 	var escaped []string
 	for _, action := range submitActions {
 		for _, chord := range slices.Sorted(maps.Keys(bound)) {
 			keys := tmuxChord(chord)
-			if bound[chord] != action || keys == nil || bound.shadowed(chord) {
+			if bound[chord] != action || keys == nil || bound.isPrefix(chord) {
 				continue
 			}
 			if !slices.ContainsFunc(keys, func(key string) bool { return strings.HasPrefix(key, "M-") }) {
@@ -76,9 +76,9 @@ func readKeymap(path string) keymap {
 	return bound
 }
 
-// shadowed reports that a longer chord starts with this one, so that Claude Code
+// isPrefix reports that a longer chord starts with this one, so that Claude Code
 // would wait for more keys.
-func (k keymap) shadowed(chord string) bool {
+func (k keymap) isPrefix(chord string) bool {
 	for other, action := range k {
 		if action != "" && strings.HasPrefix(other, chord+" ") {
 			return true

@@ -131,7 +131,7 @@ func TestLaunchWithoutHooks(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	got, err := givenSettings(types.AgentConfig{Args: command.Args})
+	got, err := settingsFromArgs(types.AgentConfig{Args: command.Args})
 	if err != nil || got["hooks"] != nil || !slices.Equal(got.section("permissions").list("allow"), []any{"Read", "mcp__crux"}) {
 		t.Errorf("settings %v, %v", got, err)
 	}

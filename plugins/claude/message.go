@@ -45,15 +45,15 @@ var banner = screen.NewPattern(`^\PL*Claude Code\PL*v\d`)
 
 // ParseOutput returns the last reply on the screen, as it is wrapped there.
 func (Plugin) ParseOutput(paneContent string) (types.AgentOutput, error) {
-	s := screen.Plain(types.ParseScreen(paneContent))
+	s := screen.Normalize(types.ParseScreen(paneContent))
 	lines := s.Lines
-	if b, found := findBox(s); found {
+	if b, found := findInput(s); found {
 		lines = b.conversation
 	}
-	if scrolledUp.Match(screen.Flow(lines[max(len(lines)-2, 0):])) {
+	if scrolledUp.Match(screen.Join(lines[max(len(lines)-2, 0):])) {
 		return types.AgentOutput{}, errors.New("the pane is scrolled away from Claude Code's reply")
 	}
-	all := entries(lines)
+	all := parseEntries(lines)
 	// What follows the done line is no part of the turn.
 	end := len(all)
 	for i, e := range slices.Backward(all) {
@@ -70,8 +70,8 @@ func (Plugin) ParseOutput(paneContent string) (types.AgentOutput, error) {
 			return types.AgentOutput{}, nil
 		}
 		// A banner over an empty conversation has no mark either. Its logo moves, and is mostly not indented.
-		cut := e.mark == "" && !banner().MatchString(screen.Flow(e.lines)) &&
-			!slices.ContainsFunc(e.lines, screen.AtMargin)
+		cut := e.mark == "" && !banner().MatchString(screen.Join(e.lines)) &&
+			!slices.ContainsFunc(e.lines, screen.IsAtMargin)
 		// A reply that starts like an error is drawn as a notice, but has a done line.
 		reply := e.mark == markReply || e.mark == markNotice && end < len(all) && errorText.Match(e.text(0))
 		if text := e.body(); text != "" && (cut || reply) {

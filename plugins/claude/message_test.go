@@ -38,7 +38,7 @@ func TestParseOutput(t *testing.T) {
 		"cut":        {"  row 8\n  row 9" + done, types.AgentOutput{Text: "row 8\nrow 9", Cut: true}},
 		"none":       {"● Old." + done + "\n\n❯ go" + done, types.AgentOutput{}},
 	} {
-		if got, err := New().ParseOutput(overBox(test.screen)); err != nil || got != test.want {
+		if got, err := New().ParseOutput(aboveInput(test.screen)); err != nil || got != test.want {
 			t.Errorf("%s: %+v, %v; want %+v", name, got, err, test.want)
 		}
 	}

@@ -29,17 +29,17 @@ type policy struct {
 	// sources are the managed settings, the weakest first. Which of them count depends on
 	// the sign-in and on a server's answer, so crux keeps to the limits of all.
 	sources []settings
-	// partial says that some could not be read, or are computed as Claude Code starts.
-	partial bool
-	// ownsServers says that there is a managed-mcp.json, and servers are those in it.
-	ownsServers bool
-	servers     settings
+	// isPartial says that some could not be read, or are computed as Claude Code starts.
+	isPartial bool
+	// hasManagedServers says that there is a managed-mcp.json, and servers are those in it.
+	hasManagedServers bool
+	servers           settings
 }
 
 func readPolicy(getenv func(string) string) (p policy) {
 	found := func(s settings, err error) settings {
 		missing := errors.Is(err, fs.ErrNotExist)
-		p.partial = p.partial || err != nil && !missing || s["policyHelper"] != nil || s["policyHelpers"] != nil
+		p.isPartial = p.isPartial || err != nil && !missing || s["policyHelper"] != nil || s["policyHelpers"] != nil
 		return s
 	}
 	local := found(readSettings(filepath.Join(policyDir, "managed-settings.json")))
@@ -59,7 +59,7 @@ func readPolicy(getenv func(string) string) (p policy) {
 	p.sources = append(p.sources, found(readSettings(filepath.Join(configDir(getenv), "remote-settings.json"))))
 
 	managed, err := readSettings(filepath.Join(policyDir, "managed-mcp.json"))
-	p.ownsServers, p.servers = !errors.Is(err, fs.ErrNotExist), managed.section("mcpServers")
+	p.hasManagedServers, p.servers = !errors.Is(err, fs.ErrNotExist), managed.section("mcpServers")
 	return p
 }
 
@@ -85,8 +85,8 @@ func readProfile(path string) (settings, error) {
 	return profile, err
 }
 
-// sets reports whether any source turns a switch on.
-func (p policy) sets(name string) bool {
+// isEnabled reports whether any source turns a switch on.
+func (p policy) isEnabled(name string) bool {
 	return slices.ContainsFunc(p.sources, func(s settings) bool { return s[name] == true })
 }
 

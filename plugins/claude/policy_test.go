@@ -57,41 +57,41 @@ func TestLaunchKeepsToAPolicy(t *testing.T) {
 		files           files
 		tier            types.Permission
 		noFlag, noTools bool
-		arg, notice     string
+		arg, noticeText string
 	}{
 		"none":            {tier: readonly},
-		"managed servers": {files: files{"etc/managed-mcp.json": "{}"}, noFlag: true, noTools: true, notice: "managed-mcp.json"},
+		"managed servers": {files: files{"etc/managed-mcp.json": "{}"}, noFlag: true, noTools: true, noticeText: "managed-mcp.json"},
 		"crux among them": {files: files{"etc/managed-mcp.json": `{"mcpServers": {"crux": {}}}`}, noFlag: true},
-		"a drop-in":       {files: files{"etc/managed-settings.d/10-a.json": sideload}, noFlag: true, noTools: true, notice: "disableSideloadFlags"},
+		"a drop-in":       {files: files{"etc/managed-settings.d/10-a.json": sideload}, noFlag: true, noTools: true, noticeText: "disableSideloadFlags"},
 		"a later drop-in": {files: files{"etc/managed-settings.json": sideload, "etc/managed-settings.d/a.json": `{"disableSideloadFlags": false}`}},
 		"not drop-ins":    {files: files{"etc/managed-settings.d/.a.json": sideload, "etc/managed-settings.d/a.json.bak": sideload}},
-		"from the server": {files: files{"user/remote-settings.json": sideload}, noFlag: true, noTools: true, notice: "disableSideloadFlags"},
+		"from the server": {files: files{"user/remote-settings.json": sideload}, noFlag: true, noTools: true, noticeText: "disableSideloadFlags"},
 		"not managed":     {files: files{"user/settings.json": sideload}},
 		"a profile": {
 			files:  files{"profiles/com.anthropic.claudecode.plist": `<plist version="1.0"><dict><key>disableSideloadFlags</key><true/></dict></plist>`},
-			noFlag: true, noTools: true, notice: "disableSideloadFlags",
+			noFlag: true, noTools: true, noticeText: "disableSideloadFlags",
 		},
-		"denied":          {files: managed(`{"deniedMcpServers": [{"serverName": "crux"}]}`), noFlag: true, noTools: true, notice: "deniedMcpServers"},
-		"none allowed":    {files: managed(`{"allowedMcpServers": []}`), noFlag: true, noTools: true, notice: "allowedMcpServers"},
+		"denied":          {files: managed(`{"deniedMcpServers": [{"serverName": "crux"}]}`), noFlag: true, noTools: true, noticeText: "deniedMcpServers"},
+		"none allowed":    {files: managed(`{"allowedMcpServers": []}`), noFlag: true, noTools: true, noticeText: "allowedMcpServers"},
 		"allowed by name": {files: managed(`{"allowedMcpServers": [{"serverName": "crux"}]}`)},
 		"by its command":  {files: managed(`{"allowedMcpServers": [{"serverCommand": ["/bin/crux", "mcp"]}]}`)},
 		"by another command": {
 			files:  managed(`{"allowedMcpServers": [{"serverName": "crux"}, {"serverCommand": ["other"]}]}`),
-			noFlag: true, noTools: true, notice: "allowedMcpServers",
+			noFlag: true, noTools: true, noticeText: "allowedMcpServers",
 		},
-		"managed hooks": {files: managed(`{"allowManagedHooksOnly": true}`), notice: "allowManagedHooksOnly"},
-		"plugins' only": {files: managed(`{"strictPluginOnlyCustomization": ["hooks"]}`), notice: "strictPluginOnlyCustomization"},
-		"no hooks":      {files: files{"user/settings.json": `{"disableAllHooks": true}`}, notice: "disableAllHooks"},
-		"managed rules": {files: managed(`{"allowManagedPermissionRulesOnly": true}`), tier: types.PermissionElevated, notice: "unasked: mcp__crux, Bash;"},
+		"managed hooks": {files: managed(`{"allowManagedHooksOnly": true}`), noticeText: "allowManagedHooksOnly"},
+		"plugins' only": {files: managed(`{"strictPluginOnlyCustomization": ["hooks"]}`), noticeText: "strictPluginOnlyCustomization"},
+		"no hooks":      {files: files{"user/settings.json": `{"disableAllHooks": true}`}, noticeText: "disableAllHooks"},
+		"managed rules": {files: managed(`{"allowManagedPermissionRulesOnly": true}`), tier: types.PermissionElevated, noticeText: "unasked: mcp__crux, Bash;"},
 		"with ours":     {files: managed(`{"allowManagedPermissionRulesOnly": true, "permissions": {"allow": ["mcp__crux"]}}`)},
 		"no bypass": {
 			files: managed(`{"permissions": {"disableBypassPermissionsMode": "disable"}}`), tier: types.PermissionAutonomous,
-			arg: "acceptEdits --allowedTools=Bash --disallowedTools=AskUserQuestion", notice: "the agent is elevated",
+			arg: "acceptEdits --allowedTools=Bash --disallowedTools=AskUserQuestion", noticeText: "the agent is elevated",
 		},
-		"a managed rule":  {files: managed(`{"permissions": {"allow": ["Bash(make:*)"]}}`), tier: readonly, arg: noShell, notice: "a Bash rule"},
-		"a hook":          {files: managed(`{"hooks": {"PreToolUse": [{"matcher": "*"}]}}`), tier: readonly, arg: noShell, notice: "a hook"},
+		"a managed rule":  {files: managed(`{"permissions": {"allow": ["Bash(make:*)"]}}`), tier: readonly, arg: noShell, noticeText: "a Bash rule"},
+		"a hook":          {files: managed(`{"hooks": {"PreToolUse": [{"matcher": "*"}]}}`), tier: readonly, arg: noShell, noticeText: "a hook"},
 		"a hook on edits": {files: managed(`{"hooks": {"PreToolUse": [{"matcher": "Edit|Write"}]}}`), tier: readonly},
-		"a helper":        {files: managed(`{"policyHelper": {"path": "/bin/policy"}}`), tier: readonly, arg: noShell, notice: "cannot read"},
+		"a helper":        {files: managed(`{"policyHelper": {"path": "/bin/policy"}}`), tier: readonly, arg: noShell, noticeText: "cannot read"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			cfg := types.AgentConfig{Permission: test.tier, Workdir: "/"}
@@ -105,11 +105,11 @@ func TestLaunchKeepsToAPolicy(t *testing.T) {
 				!strings.Contains(args, test.arg) || strings.Contains(args, noShell) != (test.arg == noShell) {
 				t.Errorf("no tools: %t, arguments %s", command.NoTools, args)
 			}
-			if !strings.Contains(command.Notice, test.notice) || (command.Notice == "") != (test.notice == "") {
-				t.Errorf("the notice is %q, want %q in it", command.Notice, test.notice)
+			if !strings.Contains(command.Notice, test.noticeText) || (command.Notice == "") != (test.noticeText == "") {
+				t.Errorf("the notice is %q, want %q in it", command.Notice, test.noticeText)
 			}
-			if advice := strings.Join(New().Advise(cfg, getenv), "\n"); !strings.Contains(advice, test.notice) {
-				t.Errorf("the advice is %q, want %q in it", advice, test.notice)
+			if advice := strings.Join(New().Advise(cfg, getenv), "\n"); !strings.Contains(advice, test.noticeText) {
+				t.Errorf("the advice is %q, want %q in it", advice, test.noticeText)
 			}
 		})
 	}

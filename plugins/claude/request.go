@@ -10,11 +10,11 @@ import (
 
 var (
 	yesChoice = screen.NewPattern(`^Yes\b`)
-	// refusal is a choice that only a tool's dialog has.
-	refusal = screen.NewPattern(`^No, and tell Claude`)
-	// ownAnswer is a choice that only a model's question has, and questionTabs the row over one.
-	ownAnswer    = screen.NewPattern(`^(?:Chat about this|Type something)`)
-	questionTabs = screen.NewPattern(`^\s*(?:[←☐☒]|Ask(?: ·|  |\s*$))`)
+	// denyChoice is a choice that only a tool's dialog has.
+	denyChoice = screen.NewPattern(`^No, and tell Claude`)
+	// customAnswerChoice is a choice that only a model's question has, and questionTabs the row over one.
+	customAnswerChoice = screen.NewPattern(`^(?:Chat about this|Type something)`)
+	questionTabs       = screen.NewPattern(`^\s*(?:[←☐☒]|Ask(?: ·|  |\s*$))`)
 	// submitTab ends the tabs of several questions, of which one shows at a time.
 	submitTab    = screen.NewPattern(`(?:  |✔ )Submit\b|→\s*$`)
 	fileQuestion = screen.NewPattern(`^Do you want to (?:create|overwrite|make this edit|insert|delete) `)
@@ -29,26 +29,26 @@ func (d dialog) request() *types.Request {
 	}
 	request := &types.Request{Deny: []string{"Escape"}}
 	body := d.body()
-	asked := d.question()
+	question := d.question()
 	first := d.menu.Choices[0]
 	tabbed := d.edge != "" && len(body) > 0 && questionTabs.MatchLine(body[0])
 	switch {
 	case tabbed:
-		request.Summary = "Question: " + unbarred(body[1:])
+		request.Summary = "Question: " + joinWithoutBar(body[1:])
 		request.Partial = submitTab.MatchLine(body[0])
-	case d.menu.Index(ownAnswer) >= 0:
-		request.Summary = "Question: " + unbarred(body)
+	case d.menu.Index(customAnswerChoice) >= 0:
+		request.Summary = "Question: " + joinWithoutBar(body)
 		request.Partial = d.edge == ""
 	case first.Number != "1" || !yesChoice.Match(first.Label):
 		return nil
-	case planQuestion.Match(asked): // each Yes changes the permission mode
-		request.Summary = "Plan mode: " + asked
-	case d.asksPermission(asked):
-		request.Summary, request.Partial = d.subject(asked)
+	case planQuestion.Match(question): // each Yes changes the permission mode
+		request.Summary = "Plan mode: " + question
+	case d.isPermissionRequest(question):
+		request.Summary, request.Partial = d.subject(question)
 		// After Tab, Yes carries a person's note. A digit cannot hit an "always" as Enter
 		// could, but some choices are text fields that would take it, so the keys leave them first.
 		if strings.EqualFold(first.Label, "Yes") && first.End == first.Row+1 && d.menu.Selected >= 0 {
-			request.Approve = screen.Moves(d.menu.Selected, 0, "Up", "Down", first.Number)
+			request.Approve = screen.MoveKeys(d.menu.Selected, 0, "Up", "Down", first.Number)
 		}
 	default:
 		return nil
@@ -56,19 +56,19 @@ func (d dialog) request() *types.Request {
 	return request
 }
 
-// asksPermission tells a tool's dialog from one in which Claude Code asks yes or no for itself.
-func (d dialog) asksPermission(asked string) bool {
-	return slices.ContainsFunc(d.body(), screen.IsDashed) || d.menu.Index(refusal) >= 0 ||
-		doYouWant.Match(asked) && !confirmHint.Match(d.hints) && !d.isSheet()
+// isPermissionRequest tells a tool's dialog from one in which Claude Code asks yes or no for itself.
+func (d dialog) isPermissionRequest(question string) bool {
+	return slices.ContainsFunc(d.body(), screen.IsDashedLine) || d.menu.Index(denyChoice) >= 0 ||
+		doYouWant.Match(question) && !confirmHint.Match(d.hints) && !d.isBuiltInPanel()
 }
 
 // subject reads what stands over a permission dialog's question: a heading, and
 // between dashed rules a command, a tool's input or a file's content.
-func (d dialog) subject(asked string) (summary string, partial bool) {
+func (d dialog) subject(question string) (summary string, partial bool) {
 	head, rule := d.body(), d.edge
 	var content []types.Line
-	if closes := screen.LastIndex(head, screen.IsDashed); closes >= 0 {
-		opens := slices.IndexFunc(head, screen.IsDashed)
+	if closes := screen.LastIndex(head, screen.IsDashedLine); closes >= 0 {
+		opens := slices.IndexFunc(head, screen.IsDashedLine)
 		rule = head[closes].Text
 		if opens < closes {
 			head, content = head[:opens], head[opens+1:closes]
@@ -79,14 +79,14 @@ func (d dialog) subject(asked string) (summary string, partial bool) {
 		head = head[:max(screen.LastIndex(head, doYouWant.MatchLine), 0)]
 	}
 	width := screen.Cells(strings.TrimRight(rule, " "))
-	isFile := fileQuestion.Match(asked)
+	isFile := fileQuestion.Match(question)
 	if d.edge == "" || len(head) == 0 {
 		if isFile {
-			return asked, true
+			return question, true
 		}
 		return oneLine(slices.Concat(head, content), width), true
 	}
-	title := screen.Flow(head[:1])
+	title := screen.Join(head[:1])
 	details := head[1:]
 	switch {
 	case isFile:
@@ -96,7 +96,7 @@ func (d dialog) subject(asked string) (summary string, partial bool) {
 	}
 	shown := strings.TrimSpace(oneLine(details, width) + " " + oneLine(content, width))
 	elided := slices.ContainsFunc(slices.Concat(details, content, d.panel[d.menu.End():]), func(line types.Line) bool {
-		return screen.Elided(screen.Unframe(line))
+		return screen.IsElided(screen.Unframe(line))
 	})
 	return title + ": " + shown, elided || shown == ""
 }
@@ -104,7 +104,7 @@ func (d dialog) subject(asked string) (summary string, partial bool) {
 // oneLine undoes a dialog's wrapping. A text of several rows has a bar down its left.
 func oneLine(lines []types.Line, width int) string {
 	room := width - 2
-	barred := len(lines) > 0 && !slices.ContainsFunc(lines, func(line types.Line) bool { return !screen.Barred(line) })
+	barred := len(lines) > 0 && !slices.ContainsFunc(lines, func(line types.Line) bool { return !screen.StartsWithBar(line) })
 	if barred {
 		room -= 2
 	}

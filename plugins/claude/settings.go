@@ -20,14 +20,14 @@ import (
 // of each to those of the others.
 type settings map[string]any
 
-// givenSettings reads the --settings in the agent's args: JSON, or a file of it.
-func givenSettings(cfg types.AgentConfig) (given settings, err error) {
+// settingsFromArgs reads the --settings in the agent's args: JSON, or a file of it.
+func settingsFromArgs(cfg types.AgentConfig) (given settings, err error) {
 	value, _ := kit.CutFlag(cfg.Args, "--settings")
 	switch {
 	case strings.HasPrefix(strings.TrimSpace(value), "{"):
 		err = json.Unmarshal([]byte(value), &given)
 	case value != "":
-		given, err = readSettings(kit.InFolder(cfg.Workdir, value))
+		given, err = readSettings(kit.ResolvePath(cfg.Workdir, value))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("--settings in args must be a JSON object or a file of one: %w", err)
@@ -56,8 +56,8 @@ func (s settings) list(name string) []any {
 	return list
 }
 
-// adding returns a copy with more items in one list of one section.
-func (s settings) adding(section, list string, items ...any) settings {
+// withItems returns a copy with more items in one list of one section.
+func (s settings) withItems(section, list string, items ...any) settings {
 	part := map[string]any{}
 	maps.Copy(part, s.section(section))
 	part[list] = slices.Concat(settings(part).list(list), items)
@@ -67,7 +67,7 @@ func (s settings) adding(section, list string, items ...any) settings {
 }
 
 // forLaunch returns these settings with crux's defaults, hooks and rules, as JSON.
-func (s settings) forLaunch(context plugins.LaunchContext, allow []string) (string, error) {
+func (s settings) forLaunch(launch plugins.LaunchContext, allow []string) (string, error) {
 	merged := settings{
 		// crux goes on after a limit; both doing so would run the turn twice.
 		"autoContinueAtUsageLimit": false,
@@ -77,20 +77,20 @@ func (s settings) forLaunch(context plugins.LaunchContext, allow []string) (stri
 	maps.Copy(merged, s)
 	hook := func(command []string, events ...string) {
 		for _, event := range events {
-			merged = merged.adding("hooks", event, settings{"hooks": []settings{{"type": "command", "command": kit.ShellQuote(command)}}})
+			merged = merged.withItems("hooks", event, settings{"hooks": []settings{{"type": "command", "command": kit.ShellQuote(command)}}})
 		}
 	}
-	if len(context.Hook) > 0 {
-		hook(context.Hook, hookEvents...)
+	if len(launch.Hook) > 0 {
+		hook(launch.Hook, hookEvents...)
 	}
-	if len(context.Recall) > 0 {
-		hook(context.Recall, "SessionStart") // which also follows /clear and compaction
+	if len(launch.Recall) > 0 {
+		hook(launch.Recall, "SessionStart") // which also follows /clear and compaction
 	}
-	if len(context.Tools) > 0 {
-		merged = merged.adding("permissions", "allow", "mcp__"+serverName)
+	if len(launch.Tools) > 0 {
+		merged = merged.withItems("permissions", "allow", "mcp__"+serverName)
 	}
 	for _, command := range allow {
-		merged = merged.adding("permissions", "allow", commandRule(command))
+		merged = merged.withItems("permissions", "allow", commandRule(command))
 	}
 	data, err := json.MarshalIndent(merged, "", "  ")
 	return string(data), err
@@ -105,13 +105,13 @@ func commandRule(command string) string {
 const serverName = "crux"
 
 // toolsConfig is the --mcp-config for crux's tools.
-func toolsConfig(context plugins.LaunchContext) (string, error) {
+func toolsConfig(launch plugins.LaunchContext) (string, error) {
 	env := map[string]string{}
-	for _, name := range context.Identity {
+	for _, name := range launch.Identity {
 		env[name] = "${" + name + "}" // Claude Code expands it
 	}
 	data, err := json.MarshalIndent(settings{"mcpServers": settings{serverName: settings{
-		"command": context.Tools[0], "args": append([]string{}, context.Tools[1:]...), "env": env,
+		"command": launch.Tools[0], "args": append([]string{}, launch.Tools[1:]...), "env": env,
 		// Otherwise the model sees only the tools' names, and must search for each.
 		"alwaysLoad": true,
 		// This wins over an MCP_TOOL_TIMEOUT that would cut a wait short.

@@ -16,20 +16,20 @@ type setup struct {
 	cfg    types.AgentConfig
 	getenv func(string) string
 	policy policy
-	// given is the --settings in args, and merged what all the settings add up to.
-	given, merged settings
+	// fromArgs is the --settings in args, and merged what all the settings add up to.
+	fromArgs, merged settings
 }
 
 // readSetup also returns a usable setup with its error, which is about the agent's args.
 func readSetup(cfg types.AgentConfig, getenv func(string) string) (setup, error) {
-	given, err := givenSettings(cfg)
-	s := setup{cfg: cfg, getenv: getenv, policy: readPolicy(getenv), given: given}
-	s.merged = merge(slices.Concat(s.ownSettings(cfg.Workdir), s.policy.sources)...)
+	given, err := settingsFromArgs(cfg)
+	s := setup{cfg: cfg, getenv: getenv, policy: readPolicy(getenv), fromArgs: given}
+	s.merged = merge(slices.Concat(s.userSettings(cfg.Workdir), s.policy.sources)...)
 	return s, err
 }
 
-// ownSettings returns the user's settings, those of the given folders, and those in args.
-func (s setup) ownSettings(dirs ...string) (all []settings) {
+// userSettings returns the user's settings, those of the given folders, and those in args.
+func (s setup) userSettings(dirs ...string) (all []settings) {
 	paths := []string{filepath.Join(configDir(s.getenv), "settings.json")}
 	// Wherever a linked worktree is, it has the local settings of the main checkout.
 	if main := project.MainCheckout(s.cfg.Workdir); main != "" {
@@ -42,7 +42,7 @@ func (s setup) ownSettings(dirs ...string) (all []settings) {
 		read, _ := readSettings(path) // Claude Code also goes without a file it cannot read
 		all = append(all, read)
 	}
-	return append(all, s.given)
+	return append(all, s.fromArgs)
 }
 
 // variable reads the environment as Claude Code does, where the env of its settings wins.
@@ -53,17 +53,17 @@ func (s setup) variable(name string) string {
 	return s.getenv(name)
 }
 
-func (s setup) switchedOn(name string) bool {
+func (s setup) isEnabled(name string) bool {
 	return slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(strings.TrimSpace(s.variable(name))))
 }
 
 var providers = []string{"BEDROCK", "VERTEX", "FOUNDRY", "MANTLE", "ANTHROPIC_AWS", "ANTHROPIC_GOOGLE_CLOUD", "GATEWAY"}
 
-// subscribable reports whether a subscription could pay for the agent, which it cannot
+// canUseSubscription reports whether a subscription could pay for the agent, which it cannot
 // through a cloud provider, a gateway or a program that supplies a key.
-func (s setup) subscribable() bool {
+func (s setup) canUseSubscription() bool {
 	address, err := url.Parse(s.variable("ANTHROPIC_BASE_URL"))
 	direct := err == nil && (address.String() == "" || address.Hostname() == "api.anthropic.com")
 	return direct && s.merged["apiKeyHelper"] == nil &&
-		!slices.ContainsFunc(providers, func(provider string) bool { return s.switchedOn("CLAUDE_CODE_USE_" + provider) })
+		!slices.ContainsFunc(providers, func(provider string) bool { return s.isEnabled("CLAUDE_CODE_USE_" + provider) })
 }

@@ -38,9 +38,9 @@ func findTranscript(session string, getenv func(string) string) (string, bool) {
 	return "", false
 }
 
-// resumable reports whether a session's transcript holds any of its conversation.
+// canResume reports whether a session's transcript holds any of its conversation.
 // Claude Code skips broken lines, and takes a transcript from any project's folder.
-func resumable(session string, getenv func(string) string) bool {
+func canResume(session string, getenv func(string) string) bool {
 	path, _ := findTranscript(session, getenv)
 	for line := range transcriptLines(path) {
 		var r record
@@ -101,8 +101,8 @@ func (r record) text() (text string, toolResult bool) {
 	return text, toolResult
 }
 
-// refusal returns why a hook kept a prompt from the model, if the record tells of that.
-func (r record) refusal() string {
+// blockReason returns why a hook kept a prompt from the model, if the record tells of that.
+func (r record) blockReason() string {
 	if r.PromptSubmitEnding == nil || !strings.HasSuffix(r.PromptSubmitEnding.Ending.Kind, "_by_hook") {
 		return ""
 	}
@@ -119,9 +119,9 @@ func (Plugin) TurnSince(session string, since time.Time, getenv func(string) str
 	for line := range transcriptLines(path) {
 		var r record
 		if json.Unmarshal(line, &r) == nil && !r.IsSidechain {
-			t.follow(r)
+			t.apply(r)
 		}
-		if t.over {
+		if t.isOver {
 			break
 		}
 	}
@@ -131,25 +131,25 @@ func (Plugin) TurnSince(session string, since time.Time, getenv func(string) str
 // turn follows one turn through a transcript. An answer is not final until the
 // turn is over, since a Stop hook can make it go on.
 type turn struct {
-	since       time.Time
-	begun, over bool
-	// background says that the turn has waited for a subagent, whose report makes it go on.
-	background bool
-	// message is the model's last, and spoke says that it has had text.
-	message string
-	spoke   bool
-	// said is the text of the answer so far. cut says that its last message reached the limit
+	since            time.Time
+	hasBegun, isOver bool
+	// hasWaited says that the turn has waited for a subagent, whose report makes it go on.
+	hasWaited bool
+	// messageID is the model's last, and spoke says that it has had text.
+	messageID string
+	hasText   bool
+	// reply is the text of the answer so far. cut says that its last message reached the limit
 	// on tokens, so that the next goes on with it, and pieced that any of its messages did.
-	said        string
-	cut, pieced bool
-	outcome     plugins.Outcome
+	reply          string
+	isCut, isSplit bool
+	outcome        plugins.Outcome
 }
 
 // localCommand matches what a slash command or a shell command leaves in the user's name.
 var localCommand = kit.Pattern(`^<(?:command-name|local-command-\w+|bash-input)>`)
 
-func (t *turn) follow(r record) {
-	if !t.begun && r.Timestamp.Before(t.since) {
+func (t *turn) apply(r record) {
+	if !t.hasBegun && r.Timestamp.Before(t.since) {
 		return
 	}
 	text, toolResult := r.text()
@@ -158,51 +158,51 @@ func (t *turn) follow(r record) {
 	switch {
 	// A blocked prompt leaves no line of its own. In a turn that has asked the model,
 	// it is a further prompt, which a person typed meanwhile.
-	case r.refusal() != "" && t.message == "" && t.outcome.Ending == "":
-		t.outcome = plugins.Outcome{Ending: types.EndFailed, Error: r.refusal(), Forgotten: !r.PromptSubmitEnding.PromptKept}
-		t.over = true
-	case !t.begun:
-		t.begun = prompt
-	case prompt && t.background && notification().MatchString(text):
+	case r.blockReason() != "" && t.messageID == "" && t.outcome.Ending == "":
+		t.outcome = plugins.Outcome{Ending: types.EndFailed, Error: r.blockReason(), Forgotten: !r.PromptSubmitEnding.PromptKept}
+		t.isOver = true
+	case !t.hasBegun:
+		t.hasBegun = prompt
+	case prompt && t.hasWaited && notification().MatchString(text):
 		t.outcome = plugins.Outcome{}
 	case r.Subtype == "turn_duration" && r.PendingBackgroundAgentCount > 0:
-		t.background = true
+		t.hasWaited = true
 	case interrupt, prompt && t.outcome.Ending == "": // Esc before the first byte leaves no mark
 		t.outcome = plugins.Outcome{Ending: types.EndInterrupted}
-		t.over = true
+		t.isOver = true
 	case prompt, r.Subtype == "turn_duration":
-		t.over = true
+		t.isOver = true
 	case r.IsAPIErrorMessage:
-		t.outcome = failed(r.Error, text)
+		t.outcome = errorOutcome(r.Error, text)
 	case r.Type == "user" && strings.HasPrefix(text, "Stop hook feedback"):
 		t.outcome = plugins.Outcome{}
 	case toolResult:
-		t.cut = false
-		t.pieced = false
+		t.isCut = false
+		t.isSplit = false
 	case r.Type == "assistant":
-		t.hear(r, text)
+		t.applyAssistant(r, text)
 	}
 }
 
-// hear takes a block of the model's message, each of which has a line of its own.
-func (t *turn) hear(r record, text string) {
+// applyAssistant takes a block of the model's message, each of which has a line of its own.
+func (t *turn) applyAssistant(r record, text string) {
 	switch {
-	case r.Message.ID != t.message:
-		t.message = r.Message.ID
+	case r.Message.ID != t.messageID:
+		t.messageID = r.Message.ID
 		t.outcome = plugins.Outcome{}
-		if !t.cut {
-			t.said = ""
-			t.pieced = false
+		if !t.isCut {
+			t.reply = ""
+			t.isSplit = false
 		}
-		t.spoke = false
-	case t.spoke && text != "":
-		t.said += "\n"
+		t.hasText = false
+	case t.hasText && text != "":
+		t.reply += "\n"
 	}
-	t.said += text
-	t.spoke = t.spoke || text != ""
-	t.cut = r.Message.StopReason == "max_tokens"
-	t.pieced = t.pieced || t.cut
-	t.outcome.Reply = strings.TrimSpace(t.said)
+	t.reply += text
+	t.hasText = t.hasText || text != ""
+	t.isCut = r.Message.StopReason == "max_tokens"
+	t.isSplit = t.isSplit || t.isCut
+	t.outcome.Reply = strings.TrimSpace(t.reply)
 	if r.Message.StopReason == "end_turn" || r.Message.StopReason == "stop_sequence" {
 		t.outcome.Ending = types.EndAnswered
 	}

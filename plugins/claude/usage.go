@@ -40,14 +40,14 @@ type meter struct {
 	responses map[string]types.Response
 	context   int64
 	model     string
-	// widened is for a model named with [1m], which only its requests show.
-	widened bool
+	// isWidened is for a model named with [1m], which only its requests show.
+	isWidened bool
 }
 
 func (m *meter) read(path string) {
 	for line := range transcriptLines(path) {
 		if bytes.Contains(line, []byte(`"querySource":"repl_main_thread`)) {
-			m.widened = bytes.Contains(line, []byte(`"context-1m-`))
+			m.isWidened = bytes.Contains(line, []byte(`"context-1m-`))
 		}
 		// Most of a transcript's bytes are in lines that need no parsing.
 		if !bytes.Contains(line, []byte(`"usage"`)) && !bytes.Contains(line, []byte(`"compact_boundary"`)) {
@@ -100,7 +100,7 @@ func (m *meter) window(getenv func(string) string) int64 {
 	switch {
 	case !isNarrow && !isWide, getenv("CLAUDE_CODE_MAX_CONTEXT_TOKENS") != "":
 		return 0
-	case m.context > narrow, m.widened, isWide && getenv("CLAUDE_CODE_DISABLE_1M_CONTEXT") == "":
+	case m.context > narrow, m.isWidened, isWide && getenv("CLAUDE_CODE_DISABLE_1M_CONTEXT") == "":
 		return wide
 	}
 	return narrow

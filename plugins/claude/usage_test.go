@@ -11,17 +11,17 @@ import (
 	"crux/plugins"
 )
 
-func used(id, model string, output int) string {
+func usageLine(id, model string, output int) string {
 	return fmt.Sprintf(`{"type": "assistant", "message": {"id": %q, "model": %q, "usage": `+
 		`{"input_tokens": 1, "output_tokens": %d, "cache_read_input_tokens": 100, "cache_creation_input_tokens": 1000}}}`, id, model, output)
 }
 
 func TestUsageCountsEachMessageOnce(t *testing.T) {
 	lines := []string{
-		used("1", "big", 5), used("1", "big", 10), used("2", "big", 20),
-		`{"isSidechain": true, ` + used("3", "small", 30)[1:],
+		usageLine("1", "big", 5), usageLine("1", "big", 10), usageLine("2", "big", 20),
+		`{"isSidechain": true, ` + usageLine("3", "small", 30)[1:],
 		`{"type": "assistant", "message": {"id": "4", "model": "<synthetic>", "usage": {"input_tokens": 0}}}`,
-		used("5", "big", 40)[:90],
+		usageLine("5", "big", 40)[:90],
 	}
 	want := map[string]types.Tokens{
 		"big":   {Input: 2, Output: 30, CacheRead: 200, CacheWrite: 2000},
@@ -45,7 +45,7 @@ func TestWindow(t *testing.T) {
 		"claude-opus-4-7": 1_000_000, "claude-opus-5-5": 1_000_000,
 		"claude-opus-9": 0, "some-model": 0,
 	} {
-		if got, _ := New().Usage("old", withTranscript(t, used("1", model, 1))); got.Window != want {
+		if got, _ := New().Usage("old", withTranscript(t, usageLine("1", model, 1))); got.Window != want {
 			t.Errorf("%s: window %d; want %d", model, got.Window, want)
 		}
 	}

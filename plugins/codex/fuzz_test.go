@@ -15,7 +15,7 @@ func FuzzSettings(f *testing.F) {
 			return
 		}
 		_, _ = cutSettings([]string{arg, "-c", arg}, "hooks")
-		given, rest := cutSettings(append(setting("instructions", text), "--", arg), "instructions")
+		given, rest := cutSettings(append(settingFlag("instructions", text), "--", arg), "instructions")
 		if given["instructions"] != text || !slices.Equal(rest, []string{"--", arg}) {
 			t.Errorf("got %q, with %q left", given, rest)
 		}

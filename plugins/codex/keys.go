@@ -14,8 +14,8 @@ import (
 type keyAction struct {
 	// settings are where its bindings can be, the strongest first.
 	settings []string
-	// usual is its default binding, and spare is one that no keyboard has.
-	usual, spare string
+	// defaultBinding is its default binding, and spare is one that no keyboard has.
+	defaultBinding, spareBinding string
 }
 
 var (
@@ -27,7 +27,7 @@ var (
 // can press none of the user's, it also returns the flags that add the spare one.
 func (a keyAction) keys(config layers) (keys, flags []string) {
 	bindings, set := a.bindings(config)
-	if !set || slices.Contains(bindings, a.usual) {
+	if !set || slices.Contains(bindings, a.defaultBinding) {
 		return nil, nil
 	}
 	for _, binding := range bindings {
@@ -35,7 +35,7 @@ func (a keyAction) keys(config layers) (keys, flags []string) {
 			return keys, nil
 		}
 	}
-	return tmuxChord(a.spare), setting(a.settings[0], append(bindings, a.spare))
+	return tmuxChord(a.spareBinding), settingFlag(a.settings[0], append(bindings, a.spareBinding))
 }
 
 func (a keyAction) bindings(config layers) (bindings []string, set bool) {

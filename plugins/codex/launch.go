@@ -15,8 +15,8 @@ const (
 	toolTimeout = 120
 )
 
-// inherited is what a Codex that starts crux leaves in the environment.
-var inherited = []string{"CODEX_CI", "CODEX_PERMISSION_PROFILE", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED", "CODEX_SESSION_ID", "CODEX_THREAD_ID"}
+// inheritedVariables is what a Codex that starts crux leaves in the environment.
+var inheritedVariables = []string{"CODEX_CI", "CODEX_PERMISSION_PROFILE", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED", "CODEX_SESSION_ID", "CODEX_THREAD_ID"}
 
 // LaunchCmd gives the command without hooks, tools or a session, and writes no file.
 func (p Plugin) LaunchCmd(cfg types.AgentConfig) (string, []string, error) {
@@ -25,33 +25,33 @@ func (p Plugin) LaunchCmd(cfg types.AgentConfig) (string, []string, error) {
 }
 
 // Launch gives the whole command. It writes only under context.Dir.
-func (Plugin) Launch(cfg types.AgentConfig, context plugins.LaunchContext) (plugins.Command, error) {
-	if context.Getenv == nil {
-		context.Getenv = kit.ConfiguredEnv(cfg)
+func (Plugin) Launch(cfg types.AgentConfig, launch plugins.LaunchContext) (plugins.Command, error) {
+	if launch.Getenv == nil {
+		launch.Getenv = kit.ConfiguredEnv(cfg)
 	}
 	tier, err := tierFlags(cfg)
 	if err != nil {
 		return plugins.Command{}, err
 	}
 	given, args := cutSettings(cfg.Args, instructionsKey, "hooks")
-	command := plugins.Command{Path: binary, Unset: slices.Clone(inherited)}
+	command := plugins.Command{Path: binary, Unset: slices.Clone(inheritedVariables)}
 	var flags []string
-	if canResume(context.Session, context.Getenv) && !kit.HasFlag(args, "resume", "fork") {
-		flags = []string{"resume", context.Session}
-		command.Session = context.Session
+	if canResume(launch.Session, launch.Getenv) && !kit.HasFlag(args, "resume", "fork") {
+		flags = []string{"resume", launch.Session}
+		command.Session = launch.Session
 	}
-	flags = slices.Concat(flags, tier, commonFlags(cfg), toolFlags(context))
+	flags = slices.Concat(flags, tier, commonFlags(cfg), toolFlags(launch))
 
-	if trust := passedTrust(cfg.Workdir, context.Getenv); len(trust) > 0 {
-		flags = append(flags, setting("projects", trust)...)
+	if trust := worktreeTrust(cfg.Workdir, launch.Getenv); len(trust) > 0 {
+		flags = append(flags, settingFlag("projects", trust)...)
 	}
 
-	config := readLayers(cfg, context.Getenv)
+	config := readLayers(cfg, launch.Getenv)
 	text := instructions(cfg, given, config)
 	if text != "" || given[instructionsKey] != nil {
-		flags = append(flags, setting(instructionsKey, text)...)
+		flags = append(flags, settingFlag(instructionsKey, text)...)
 	}
-	update, err := instructionsUpdate(context.Dir, text, command.Session != "")
+	update, err := instructionsUpdate(launch.Dir, text, command.Session != "")
 	if err != nil {
 		return plugins.Command{}, fmt.Errorf("write Codex's launch files: %w", err)
 	}
@@ -59,21 +59,21 @@ func (Plugin) Launch(cfg types.AgentConfig, context plugins.LaunchContext) (plug
 	var submitFlags, interruptFlags []string
 	command.SubmitKeys, submitFlags = submitAction.keys(config)
 	command.InterruptKeys, interruptFlags = interruptAction.keys(config)
-	flags = slices.Concat(flags, submitFlags, interruptFlags, migrationFlags(cfg, config, context))
+	flags = slices.Concat(flags, submitFlags, interruptFlags, migrationFlags(cfg, config, launch))
 
 	hooks := section(given, "hooks")
 	for event := range hookKeys {
-		addHook(hooks, event, "", context.Hook)
+		addHook(hooks, event, "", launch.Hook)
 	}
-	addHook(hooks, "SessionStart", "", context.Recall)
-	addHook(hooks, "PermissionRequest", "", context.Permit)
-	if update != "" && context.Hook != nil {
+	addHook(hooks, "SessionStart", "", launch.Recall)
+	addHook(hooks, "PermissionRequest", "", launch.Permit)
+	if update != "" && launch.Hook != nil {
 		addHook(hooks, "SessionStart", "resume", []string{"cat", update})
 	} else if update != "" {
 		command.Notice = "without hooks, a resumed Codex keeps the instructions that its conversation began with; `crux restart --fresh` gives it the new ones"
 	}
 	if len(hooks) > 0 {
-		flags = append(flags, setting("hooks", hooks)...)
+		flags = append(flags, settingFlag("hooks", hooks)...)
 	}
 	// The user's arguments come last, to win, and because they may end in a prompt.
 	command.Args = slices.Concat(flags, args)
@@ -88,22 +88,22 @@ func commonFlags(cfg types.AgentConfig) []string {
 	return slices.Concat(model,
 		// The shared server would run the turns in its own environment, and outlive the team.
 		unlessGiven(cfg.Args, []string{"--no-daemon"}),
-		setting("features.daemon_auto_start", false),
-		setting("tui.terminal_title", titleItems),
+		settingFlag("features.daemon_auto_start", false),
+		settingFlag("tui.terminal_title", titleItems),
 		// Each of these would open a dialog that nobody may be there to answer.
-		setting("check_for_update_on_startup", false),
-		setting("notice.hide_rate_limit_model_nudge", true),
-		setting("tui.resume_cwd", "current"),
+		settingFlag("check_for_update_on_startup", false),
+		settingFlag("notice.hide_rate_limit_model_nudge", true),
+		settingFlag("tui.resume_cwd", "current"),
 	)
 }
 
-func toolFlags(context plugins.LaunchContext) []string {
-	if len(context.Tools) == 0 {
+func toolFlags(launch plugins.LaunchContext) []string {
+	if len(launch.Tools) == 0 {
 		return nil
 	}
-	return setting("mcp_servers.crux", table{
-		"command": context.Tools[0], "args": context.Tools[1:],
-		"env_vars":                    context.Identity, // a server gets no variable that is not named
+	return settingFlag("mcp_servers.crux", table{
+		"command": launch.Tools[0], "args": launch.Tools[1:],
+		"env_vars":                    launch.Identity, // a server gets no variable that is not named
 		"default_tools_approval_mode": "approve",
 		"tool_timeout_sec":            toolTimeout,
 		"required":                    true, // or a first turn might begin without the tools

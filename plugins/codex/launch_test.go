@@ -16,8 +16,8 @@ const (
 	transcript = ".codex/sessions/2026/01/02/rollout-2026-01-02T03-04-05-"
 )
 
-// home makes a home folder with the given files, and an environment that names it.
-func home(t *testing.T, files map[string]string) (dir string, getenv func(string) string) {
+// newHome makes a home folder with the given files, and an environment that names it.
+func newHome(t *testing.T, files map[string]string) (dir string, getenv func(string) string) {
 	t.Helper()
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	if err != nil {
@@ -35,20 +35,20 @@ func home(t *testing.T, files map[string]string) (dir string, getenv func(string
 	return dir, func(name string) string { return map[string]string{"HOME": dir}[name] }
 }
 
-func launch(t *testing.T, cfg types.AgentConfig, context plugins.LaunchContext) plugins.Command {
+func mustLaunch(t *testing.T, cfg types.AgentConfig, launch plugins.LaunchContext) plugins.Command {
 	t.Helper()
-	if context.Getenv == nil {
-		_, context.Getenv = home(t, nil)
+	if launch.Getenv == nil {
+		_, launch.Getenv = newHome(t, nil)
 	}
-	command, err := New().Launch(cfg, context)
+	command, err := New().Launch(cfg, launch)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return command
 }
 
-// passed reads back what a command sets under a key.
-func passed(command plugins.Command, key string) any {
+// settingOf reads back what a command sets under a key.
+func settingOf(command plugins.Command, key string) any {
 	given, _ := cutSettings(command.Args, key)
 	return given[key]
 }
@@ -67,7 +67,7 @@ func TestFlags(t *testing.T) {
 		{types.AgentConfig{Args: []string{"-s", "read-only"}}, "on-request", "--sandbox"},
 		{types.AgentConfig{Args: []string{"--yolo"}}, "--yolo", "--ask-for-approval"},
 	} {
-		line := strings.Join(launch(t, test.cfg, plugins.LaunchContext{}).Args, " ")
+		line := strings.Join(mustLaunch(t, test.cfg, plugins.LaunchContext{}).Args, " ")
 		if !strings.Contains(line, test.want) || strings.Contains(line, test.without) {
 			t.Errorf("%s\nwant %q and no %q", line, test.want, test.without)
 		}
@@ -91,12 +91,12 @@ func TestInstructionsFollowTheUsers(t *testing.T) {
 		"untrusted": {user: says("untrusted") + `projects."$HOME/shop".trust_level = "untrusted"`, project: says("project")},
 		"no toml":   {project: says("project"), args: []string{"--config=developer_instructions=no toml"}},
 	} {
-		dir, getenv := home(t, map[string]string{
+		dir, getenv := newHome(t, map[string]string{
 			".codex/config.toml": test.user, ".codex/work.config.toml": says("profile"),
 			"shop/.git": "", "shop/.codex/config.toml": test.project, "shop/src/main.go": "",
 		})
 		cfg := types.AgentConfig{Instructions: ours, Args: test.args, Workdir: filepath.Join(dir, "shop", "src")}
-		if got := passed(launch(t, cfg, plugins.LaunchContext{Getenv: getenv}), instructionsKey); got != strings.TrimSpace(want+"\n\n"+ours) {
+		if got := settingOf(mustLaunch(t, cfg, plugins.LaunchContext{Getenv: getenv}), instructionsKey); got != strings.TrimSpace(want+"\n\n"+ours) {
 			t.Errorf("%q: got %q", want, got)
 		}
 	}
@@ -104,7 +104,7 @@ func TestInstructionsFollowTheUsers(t *testing.T) {
 
 func TestOnlyOurHooksAreTrusted(t *testing.T) {
 	cfg := types.AgentConfig{Args: []string{"-c", `hooks.Stop=[{hooks=[{type="command",command="mine"}]}]`}}
-	hooks := passed(launch(t, cfg, plugins.LaunchContext{Hook: []string{"crux", "hook"}, Recall: []string{"crux", "recall"}}), "hooks").(table)
+	hooks := settingOf(mustLaunch(t, cfg, plugins.LaunchContext{Hook: []string{"crux", "hook"}, Recall: []string{"crux", "recall"}}), "hooks").(table)
 	var trusted []string
 	for id := range section(hooks, "state") {
 		trusted = append(trusted, strings.TrimPrefix(id, "/<session-flags>/config.toml:"))
@@ -121,7 +121,7 @@ func TestOnlyOurHooksAreTrusted(t *testing.T) {
 
 func TestResume(t *testing.T) {
 	empty := strings.Replace(session, "f8", "01", 1)
-	dir, getenv := home(t, map[string]string{transcript + session + ".jsonl": line(0, "session_meta", ""), transcript + empty + ".jsonl": ""})
+	dir, getenv := newHome(t, map[string]string{transcript + session + ".jsonl": line(0, "session_meta", ""), transcript + empty + ".jsonl": ""})
 	for i, step := range []struct {
 		session, instructions        string
 		hooks, resumes, told, notice bool
@@ -134,11 +134,11 @@ func TestResume(t *testing.T) {
 		{session: "*", instructions: "new"},
 		{session: empty, instructions: "new"},
 	} {
-		context := plugins.LaunchContext{Dir: dir, Getenv: getenv, Session: step.session}
+		launch := plugins.LaunchContext{Dir: dir, Getenv: getenv, Session: step.session}
 		if step.hooks {
-			context.Hook = []string{"crux", "hook"}
+			launch.Hook = []string{"crux", "hook"}
 		}
-		command := launch(t, types.AgentConfig{Instructions: step.instructions}, context)
+		command := mustLaunch(t, types.AgentConfig{Instructions: step.instructions}, launch)
 		line := strings.Join(command.Args, " ")
 		if strings.HasPrefix(line, "resume "+session) != step.resumes || (command.Session == step.session) != step.resumes ||
 			strings.Contains(line, "codex-instructions.md") != step.told || (command.Notice != "") != step.notice {
@@ -160,8 +160,8 @@ func TestKeysFollowTheUsersKeymap(t *testing.T) {
 		`chat.interrupt_turn = "f6"`:                         {interrupt: "F6"},
 		`chat.interrupt_turn = []`:                           {interrupt: "Escape [57383;1u", added: "tui.keymap.chat.interrupt_turn=['f20']"},
 	} {
-		_, getenv := home(t, map[string]string{".codex/config.toml": "[tui.keymap]\n" + keymap})
-		command := launch(t, types.AgentConfig{}, plugins.LaunchContext{Getenv: getenv})
+		_, getenv := newHome(t, map[string]string{".codex/config.toml": "[tui.keymap]\n" + keymap})
+		command := mustLaunch(t, types.AgentConfig{}, plugins.LaunchContext{Getenv: getenv})
 		added := slices.DeleteFunc(command.Args, func(arg string) bool { return !strings.Contains(arg, "keymap") })
 		if strings.Join(command.SubmitKeys, " ") != want.submit || strings.Join(command.InterruptKeys, " ") != want.interrupt || strings.Join(added, " ") != want.added {
 			t.Errorf("%s: submits with %q, interrupts with %q, and adds %q", keymap, command.SubmitKeys, command.InterruptKeys, added)
@@ -170,17 +170,17 @@ func TestKeysFollowTheUsersKeymap(t *testing.T) {
 }
 
 func TestAnOfferThatCodexFetchedCountsAsSeen(t *testing.T) {
-	_, getenv := home(t, map[string]string{
+	_, getenv := newHome(t, map[string]string{
 		".codex/models_cache.json": `{"models": [{"slug": "gpt-6-sol", "upgrade": null}, {"slug": "gpt-5.6-sol", "upgrade": {"model": "gpt-6-sol"}}]}`,
 	})
-	command := launch(t, types.AgentConfig{Model: "gpt-5.6-sol"}, plugins.LaunchContext{Getenv: getenv})
+	command := mustLaunch(t, types.AgentConfig{Model: "gpt-5.6-sol"}, plugins.LaunchContext{Getenv: getenv})
 	if want := "notice.model_migrations={'gpt-5.6-sol' = 'gpt-6-sol'}"; !slices.Contains(command.Args, want) {
 		t.Errorf("no %s in %q", want, command.Args)
 	}
 }
 
 func TestWarnings(t *testing.T) {
-	_, getenv := home(t, map[string]string{".codex/rules/default.rules": `prefix_rule(pattern=["git"], decision="allow")`})
+	_, getenv := newHome(t, map[string]string{".codex/rules/default.rules": `prefix_rule(pattern=["git"], decision="allow")`})
 	for want, cfg := range map[string]types.AgentConfig{
 		"":                        {Permission: types.PermissionAutonomous, Allow: []string{"make"}},
 		"cannot ask before each":  {Permission: types.PermissionStandard},

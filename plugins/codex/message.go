@@ -32,26 +32,26 @@ var afterReply = screen.NewPattern(`^  (?:Worked for [<\d]|└ Tip:)`)
 
 // ParseOutput returns the last reply on the screen, as it is wrapped there.
 func (Plugin) ParseOutput(paneContent string) (types.AgentOutput, error) {
-	s := screen.Plain(types.ParseScreen(paneContent))
+	s := screen.Normalize(types.ParseScreen(paneContent))
 	lines := s.Lines
-	if b, found := findBox(s); found {
-		if b.scrolled() {
+	if b, found := findInput(s); found {
+		if b.isScrolled() {
 			return types.AgentOutput{}, errors.New("the pane is scrolled away from Codex's reply")
 		}
 		lines = b.Above
 	}
 	last := lastEntry(lines)
 	// Over a reply whose start is out of view, the top row repeats the prompt.
-	if last.mark == markPrompt && last.done() && len(last.lines) == len(screen.TrimEnd(lines)) {
+	if last.mark == markPrompt && last.isDone() && len(last.lines) == len(screen.TrimEnd(lines)) {
 		last = entry{lines: last.lines[1:]}
 	}
-	if last.mark != markReply && (last.mark != "" || !last.done()) {
+	if last.mark != markReply && (last.mark != "" || !last.isDone()) {
 		return types.AgentOutput{}, errors.New("no reply on Codex's screen")
 	}
 	var rows []string
 	for _, line := range last.body() {
 		row := strings.TrimPrefix(line.Text, "  ")
-		if screen.AtMargin(line) {
+		if screen.IsAtMargin(line) {
 			row = strings.TrimPrefix(row, markReply+" ")
 		}
 		rows = append(rows, strings.TrimRight(row, " "))

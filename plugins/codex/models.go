@@ -28,7 +28,7 @@ func migrationFlags(cfg types.AgentConfig, config layers, launch plugins.LaunchC
 	ownPath, _ := config.get("model_catalog_json").(string)
 	own, _ := fileutil.ReadSettings(ownPath)
 
-	seen := table{}
+	obs := table{}
 	for _, data := range [][]byte{bundledCatalog(cfg, launch), fetched, own} {
 		var catalog struct {
 			Models []struct {
@@ -39,14 +39,14 @@ func migrationFlags(cfg types.AgentConfig, config layers, launch plugins.LaunchC
 		_ = json.Unmarshal(data, &catalog) // any of them may be missing
 		for _, model := range catalog.Models {
 			if model.Upgrade.Model != "" {
-				seen[model.Slug] = model.Upgrade.Model
+				obs[model.Slug] = model.Upgrade.Model
 			}
 		}
 	}
-	if len(seen) == 0 {
+	if len(obs) == 0 {
 		return nil
 	}
-	return setting("notice.model_migrations", seen)
+	return settingFlag("notice.model_migrations", obs)
 }
 
 // bundledCatalog asks the installed Codex for the models that it ships with, since

@@ -33,8 +33,8 @@ func codexHome(getenv func(string) string) string {
 	return cmp.Or(getenv("CODEX_HOME"), filepath.Join(getenv("HOME"), ".codex"))
 }
 
-// setting returns the arguments that set a key for one launch.
-func setting(key string, value any) []string {
+// settingFlag returns the arguments that set a key for one launch.
+func settingFlag(key string, value any) []string {
 	var text strings.Builder
 	_ = toml.NewEncoder(&text).SetTablesInline(true).Encode(table{"v": value}) // all values come from TOML or are plain
 	return []string{"-c", key + "=" + strings.TrimSpace(strings.TrimPrefix(text.String(), "v = "))}
@@ -121,7 +121,7 @@ func configFiles(cfg types.AgentConfig, getenv func(string) string) []string {
 	// Codex does not start in a folder of unknown trust, and in an untrusted one
 	// leaves its config out.
 	projects := section(readConfig(user), "projects")
-	maps.Copy(projects, passedTrust(cfg.Workdir, getenv))
+	maps.Copy(projects, worktreeTrust(cfg.Workdir, getenv))
 	var trust any
 	for _, dir := range projectFolders(cfg.Workdir) {
 		if level, set := section(projects, dir)["trust_level"]; set {

@@ -22,9 +22,9 @@ func toolSubject(payload []byte) string {
 	_ = json.Unmarshal(payload, &call) // kit.ReadHook has read it
 	switch call.Tool {
 	case "Bash":
-		return kit.Subject(call.Input)
+		return kit.ToolSubject(call.Input)
 	case "apply_patch":
-		return patchSubject(kit.Subject(call.Input), call.Dir)
+		return patchSubject(kit.ToolSubject(call.Input), call.Dir)
 	}
 	// Another tool may have a field named command too, and its other fields matter as much.
 	var input any
@@ -40,7 +40,7 @@ func toolSubject(payload []byte) string {
 func patchSubject(patch, dir string) string {
 	var paths []string
 	for _, groups := range patchFile().FindAllStringSubmatch(patch, -1) {
-		paths = append(paths, kit.InFolder(dir, groups[1]))
+		paths = append(paths, kit.ResolvePath(dir, groups[1]))
 	}
 	if len(paths) == 0 {
 		return patch

@@ -25,22 +25,22 @@ const (
 
 // title is what a pane's title tells.
 type title struct {
-	text            string
-	working, asking bool
+	text                string
+	isWorking, isAsking bool
 	// state and thread, the start of the conversation's id, are set only in a
 	// title made of titleItems.
 	state, thread string
 }
 
-func readTitle(text string) title {
-	t := title{text: text, working: titleSpinner.Match(text), asking: titleAsks.Match(text)}
+func parseTitle(text string) title {
+	t := title{text: text, isWorking: titleSpinner.Match(text), isAsking: titleAsks.Match(text)}
 	if groups := titleState().FindStringSubmatch(text); groups != nil {
 		t.state = strings.ToLower(groups[1])
 		t.thread = strings.ToLower(groups[2])
-		t.working = t.working || t.state != stateReady
+		t.isWorking = t.isWorking || t.state != stateReady
 	}
 	return t
 }
 
-// starting reports a title that is set, but names no conversation yet.
-func (t title) starting() bool { return t.state == stateStarting || t.state != "" && t.thread == "" }
+// isStarting reports a title that is set, but names no conversation yet.
+func (t title) isStarting() bool { return t.state == stateStarting || t.state != "" && t.thread == "" }

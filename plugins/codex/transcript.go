@@ -18,8 +18,8 @@ import (
 
 var sessionID = kit.Pattern(`[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 
-// find returns the files in Codex's home that match a pattern, sorted.
-func find(pattern string, getenv func(string) string) []string {
+// globHome returns the files in Codex's home that match a pattern, sorted.
+func globHome(pattern string, getenv func(string) string) []string {
 	home := codexHome(getenv)
 	paths, _ := fs.Glob(os.DirFS(home), pattern) // the patterns are well formed
 	for i, path := range paths {
@@ -28,10 +28,10 @@ func find(pattern string, getenv func(string) string) []string {
 	return paths
 }
 
-// transcripts returns those whose id starts so, oldest first. When a person goes
+// findTranscripts returns those whose id starts so, oldest first. When a person goes
 // back to an earlier prompt, Codex goes on in a new file that ends in ID_OTHER.jsonl.
-func transcripts(id string, getenv func(string) string) []string {
-	return find("sessions/*/*/*/rollout-*-"+id+"*.jsonl", getenv)
+func findTranscripts(id string, getenv func(string) string) []string {
+	return globHome("sessions/*/*/*/rollout-*-"+id+"*.jsonl", getenv)
 }
 
 func threadOf(path string) string { return sessionID().FindString(filepath.Base(path)) }
@@ -41,7 +41,7 @@ func findTranscript(session string, getenv func(string) string) (string, bool) {
 	if session == "" || sessionID().FindString(session) != session {
 		return "", false
 	}
-	paths := transcripts(session, getenv)
+	paths := findTranscripts(session, getenv)
 	if len(paths) == 0 {
 		return "", false
 	}
@@ -64,16 +64,16 @@ func canResume(session string, getenv func(string) string) bool {
 // CurrentSession completes the id in the pane's title. Until its first turn, a
 // conversation has a lock but no transcript.
 func (Plugin) CurrentSession(probe plugins.Probe) (string, bool) {
-	start := readTitle(probe.Screen.Title).thread
+	start := parseTitle(probe.Screen.Title).thread
 	if start == "" {
 		return "", false
 	}
 	if strings.HasPrefix(probe.Session, start) {
 		return probe.Session, true
 	}
-	paths := find("thread-writer-locks/"+start+"*.lock", probe.Getenv)
+	paths := globHome("thread-writer-locks/"+start+"*.lock", probe.Getenv)
 	if len(paths) == 0 {
-		paths = transcripts(start, probe.Getenv)
+		paths = findTranscripts(start, probe.Getenv)
 	}
 	paths = slices.CompactFunc(paths, func(a, b string) bool { return threadOf(a) == threadOf(b) })
 	if len(paths) != 1 {
@@ -136,7 +136,7 @@ func (Plugin) TurnSince(session string, since time.Time, getenv func(string) str
 	since = since.Truncate(time.Millisecond) // as exact as the timestamps
 	var outcome plugins.Outcome
 	// unasked says that a prompt began the turn, and the model has not yet answered a request.
-	var begun, unasked bool
+	var hasBegun, isUnanswered bool
 	for r := range records(path) {
 		if r.Type != "event_msg" || r.Timestamp.Before(since) {
 			continue
@@ -144,17 +144,17 @@ func (Plugin) TurnSince(session string, since time.Time, getenv func(string) str
 		switch r.Payload.Type {
 		case "task_started":
 			outcome = plugins.Outcome{}
-			begun = true
-			unasked = r.Payload.Attribution.Trigger == "user"
+			hasBegun = true
+			isUnanswered = r.Payload.Attribution.Trigger == "user"
 		case "token_count":
-			unasked = false
+			isUnanswered = false
 		case "turn_aborted", "task_complete":
 			outcome = r.outcome()
-			if unasked && outcome.Ending == types.EndAnswered && outcome.Reply == "" {
+			if isUnanswered && outcome.Ending == types.EndAnswered && outcome.Reply == "" {
 				// A hook blocked the prompt. Its reason is on the screen alone.
 				outcome = plugins.Outcome{Ending: types.EndFailed}
 			}
-			if begun {
+			if hasBegun {
 				return outcome, true
 			}
 		}
@@ -172,6 +172,6 @@ func (r record) outcome() plugins.Outcome {
 	case event.Error.Kind == "usage_limit_exceeded":
 		return plugins.Outcome{Ending: types.EndLimited, Error: event.Error.Message}
 	default:
-		return plugins.Outcome{Ending: failure(event.Error.Message), Error: event.Error.Message}
+		return plugins.Outcome{Ending: classifyError(event.Error.Message), Error: event.Error.Message}
 	}
 }

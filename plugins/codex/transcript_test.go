@@ -29,7 +29,7 @@ func TestTurnSince(t *testing.T) {
 		failed("unexpected status 502", `"other"`):              {Ending: types.EndUnreachable, Error: "unexpected status 502"},
 		failed("unexpected status 401", `null`):                 {Ending: types.EndFailed, Error: "unexpected status 401"},
 	} {
-		_, getenv := home(t, map[string]string{transcript + session + ".jsonl": line(2, "event_msg", complete+`"last_agent_message": "old"`) +
+		_, getenv := newHome(t, map[string]string{transcript + session + ".jsonl": line(2, "event_msg", complete+`"last_agent_message": "old"`) +
 			line(3, "event_msg", `"type": "task_started"`) + line(4, "event_msg", end) + `{"half`})
 		// While the turn before still ran, and after this one had begun.
 		for _, second := range []int{1, 4} {
@@ -46,11 +46,11 @@ func TestUsage(t *testing.T) {
 	opens := func(root, model string) string {
 		return line(0, "session_meta", `"session_id": "`+root+`"`) + line(0, "turn_context", `"model": "`+model+`"`)
 	}
-	uses := func(thread string, context int) string {
+	uses := func(thread string, launch int) string {
 		return line(1, "token_usage_record", `"thread_id": "`+thread+`", "usage": {"input_tokens": 100, "cached_input_tokens": 30, "output_tokens": 5}`) +
-			line(1, "event_msg", fmt.Sprintf(`"type": "token_count", "info": {"last_token_usage": {"total_tokens": %d}, "model_context_window": 900}`, context))
+			line(1, "event_msg", fmt.Sprintf(`"type": "token_count", "info": {"last_token_usage": {"total_tokens": %d}, "model_context_window": 900}`, launch))
 	}
-	_, getenv := home(t, map[string]string{
+	_, getenv := newHome(t, map[string]string{
 		transcript + session + ".jsonl":  opens(session, "big") + uses(session, 105) + uses(session, 210),
 		transcript + child + ".jsonl":    opens(session, "small") + uses(session, 1) + uses(child, 1),
 		transcript + stranger + ".jsonl": opens(stranger, "big") + uses(stranger, 1),
@@ -69,7 +69,7 @@ func TestAConversationThatWentBackIsFollowed(t *testing.T) {
 			line(second, "event_msg", `"type": "task_complete", "last_agent_message": "`+reply+`"`)
 	}
 	later := ".codex/sessions/2099/01/01/rollout-2099-01-01T00-00-00-" + session + "_" + strings.Replace(session, "58", "59", 1)
-	_, getenv := home(t, map[string]string{transcript + session + ".jsonl": turn(1, "old"), later + ".jsonl": turn(3, "new")})
+	_, getenv := newHome(t, map[string]string{transcript + session + ".jsonl": turn(1, "old"), later + ".jsonl": turn(3, "new")})
 	if got, _ := New().TurnSince(session, time.Date(2026, 1, 2, 3, 4, 2, 0, time.UTC), getenv); got.Reply != "new" {
 		t.Errorf("the turn ended as %+v", got)
 	}
@@ -83,7 +83,7 @@ func TestAConversationThatWentBackIsFollowed(t *testing.T) {
 
 func TestCurrentSession(t *testing.T) {
 	unused := strings.Replace(session, "58", "59", 1)
-	_, getenv := home(t, map[string]string{transcript + session + ".jsonl": "{}", ".codex/thread-writer-locks/" + unused + ".lock": ""})
+	_, getenv := newHome(t, map[string]string{transcript + session + ".jsonl": "{}", ".codex/thread-writer-locks/" + unused + ".lock": ""})
 	for title, want := range map[string]string{
 		"codex | Ready | " + session[:29] + "...":          session,
 		"codex | Ready | " + unused[:29] + "...":           unused,
@@ -106,7 +106,7 @@ func TestABlockedPromptIsNoAnswer(t *testing.T) {
 		{"an empty answer", prompted, line(3, "event_msg", `"type": "token_count"`), types.EndAnswered},
 		{"a shell command", "", "", types.EndAnswered},
 	} {
-		_, getenv := home(t, map[string]string{transcript + session + ".jsonl": line(3, "event_msg", `"type": "task_started"`+test.trigger) +
+		_, getenv := newHome(t, map[string]string{transcript + session + ".jsonl": line(3, "event_msg", `"type": "task_started"`+test.trigger) +
 			test.between + line(4, "event_msg", `"type": "task_complete", "last_agent_message": null`)})
 		if got, _ := New().TurnSince(session, time.Time{}, getenv); got.Ending != test.want {
 			t.Errorf("%s: got %+v", test.name, got)

@@ -6,10 +6,10 @@ import (
 	"crux/internal/project"
 )
 
-// passedTrust returns entries for Codex's projects, by which it trusts a worktree just as
+// worktreeTrust returns entries for Codex's projects, by which it trusts a worktree just as
 // far as the checkout. It finds an ordinary repository's by itself, but not that of a bare
 // one, as on a node. What the user has said of the worktree itself stays.
-func passedTrust(workdir string, getenv func(string) string) table {
+func worktreeTrust(workdir string, getenv func(string) string) table {
 	passed := table{}
 	origin, found := project.OriginOf(workdir)
 	if !found {

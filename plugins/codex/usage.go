@@ -18,12 +18,12 @@ func (Plugin) Usage(session string, getenv func(string) string) (types.Usage, bo
 		return types.Usage{}, false
 	}
 	usage := types.Usage{Models: map[string]types.Tokens{}}
-	for _, other := range transcripts("", getenv) {
+	for _, other := range findTranscripts("", getenv) {
 		if threadOf(other) < session {
 			continue // ids begin with the time, and a subagent is younger
 		}
-		if context, window := addUsage(usage.Models, other, session); other == path {
-			usage.Context = context
+		if launch, window := addUsage(usage.Models, other, session); other == path {
+			usage.Context = launch
 			usage.Window = window
 		}
 	}
@@ -31,7 +31,7 @@ func (Plugin) Usage(session string, getenv func(string) string) (types.Usage, bo
 }
 
 // addUsage counts a transcript if it belongs to the session, and returns how full its context is.
-func addUsage(models map[string]types.Tokens, path, session string) (context, window int64) {
+func addUsage(models map[string]types.Tokens, path, session string) (launch, window int64) {
 	var model string
 	first := true
 	for r := range records(path) {
@@ -47,10 +47,10 @@ func addUsage(models map[string]types.Tokens, path, session string) (context, wi
 				Input: max(used.Input-used.CacheRead-used.CacheWrite, 0), Output: used.Output, CacheRead: used.CacheRead, CacheWrite: used.CacheWrite,
 			})
 		case p.Type == "token_count" && p.Info != nil:
-			context = p.Info.Last.Total
+			launch = p.Info.Last.Total
 			window = p.Info.Window
 		}
 		first = false
 	}
-	return context, window
+	return launch, window
 }

@@ -16,9 +16,9 @@ var (
 	// questionHeader and questionHint are the first and the last words of a model's question.
 	questionHeader = screen.NewPattern(`^Answer Questions ?`)
 	questionHint   = screen.NewPattern(`Esc to cancel$`)
-	// trimmings are the words round what a permission dialog asks for.
-	trimmings = screen.NewPattern(`^(?:Action Required )?(?:\? )?| ?\(press Ctrl\+O[^)]*\)| Apply this change\?$`)
-	isCommand = screen.NewPattern(`^Shell|Allow execution of \[`)
+	// summaryNoise are the words round what a permission dialog asks for.
+	summaryNoise   = screen.NewPattern(`^(?:Action Required )?(?:\? )?| ?\(press Ctrl\+O[^)]*\)| Apply this change\?$`)
+	commandSummary = screen.NewPattern(`^Shell|Allow execution of \[`)
 	// An edit's header has a sample of the change after the file's name.
 	editSample = screen.NewPattern(`^(\? Edit [^:]*):.*`)
 
@@ -27,7 +27,7 @@ var (
 	trustChoice  = screen.NewPattern(`^Trust folder`)
 	signInChoice = screen.NewPattern(`^Sign in with`)
 	noModel      = screen.NewPattern(`not found or is invalid|not available|have access to`)
-	limitAside   = screen.NewPattern(` /(?:stats|model|auth) .*`)
+	limitTip     = screen.NewPattern(` /(?:stats|model|auth) .*`)
 )
 
 // dialog is a frame that ends the screen.
@@ -35,26 +35,26 @@ type dialog struct {
 	// rows are the lines within the frame, trimmed, and text those before the choices.
 	rows, text []types.Line
 	menu       screen.Menu
-	// whole is false if the top has scrolled away.
-	whole bool
+	// hasTop is false if the top has scrolled away.
+	hasTop bool
 }
 
 func findDialog(lines []types.Line) (dialog, bool) {
 	frame, found := screen.LastFrame(lines)
-	if !found || screen.LastIndex(lines, func(line types.Line) bool { return !belowDialog.MatchLine(line) && !screen.IsRule(line) }) != frame.End() {
+	if !found || screen.LastIndex(lines, func(line types.Line) bool { return !belowDialog.MatchLine(line) && !screen.IsSolidLine(line) }) != frame.End() {
 		return dialog{}, false
 	}
-	d := dialog{rows: trimmed(frame.Inside), whole: frame.Whole}
+	d := dialog{rows: trimLines(frame.Inside), hasTop: frame.HasTop}
 	d.text = d.rows
 	d.menu, found = screen.LastMenu(frame.Inside)
 	if found {
-		d.text = trimmed(frame.Inside[:d.menu.Row()])
+		d.text = trimLines(frame.Inside[:d.menu.Row()])
 	}
-	return d, len(d.rows) > 0 && (!d.whole || !toolStatus.MatchLine(d.rows[0]))
+	return d, len(d.rows) > 0 && (!d.hasTop || !toolStatus.MatchLine(d.rows[0]))
 }
 
-// trimmed returns the text of the lines that are not blank, without the spaces round it.
-func trimmed(lines []types.Line) []types.Line {
+// trimLines returns the text of the lines that are not blank, without the spaces round it.
+func trimLines(lines []types.Line) []types.Line {
 	var rows []types.Line
 	for _, text := range screen.Texts(lines...) {
 		rows = append(rows, types.Line{Text: strings.TrimSpace(text)})
@@ -62,8 +62,8 @@ func trimmed(lines []types.Line) []types.Line {
 	return rows
 }
 
-// asks reports a dialog that a tool has opened.
-func (d dialog) asks() bool { return d.whole && askHeader.MatchLine(d.rows[0]) }
+// isRequest reports a dialog that a tool has opened.
+func (d dialog) isRequest() bool { return d.hasTop && askHeader.MatchLine(d.rows[0]) }
 
 // key returns the key of the first choice that matches, or nil.
 func (d dialog) key(label screen.Pattern) []string {
@@ -74,37 +74,37 @@ func (d dialog) key(label screen.Pattern) []string {
 }
 
 func (d dialog) read() types.Observation {
-	text := screen.Flow(d.text)
-	seen := observe(types.StateBlocked, "dialog", d.rows[0].Text+"; answer it in the pane", screen.Texts(d.rows...)...)
+	text := screen.Join(d.text)
+	obs := observe(types.StateBlocked, "dialog", d.rows[0].Text+"; answer it in the pane", screen.Texts(d.rows...)...)
 	deny := []string{"Escape"}
 	switch {
-	case d.whole && questionHeader.Match(text), !d.whole && questionHint.Match(screen.Flow(d.rows)):
-		seen.Rule, seen.Detail = "question", questionHeader().ReplaceAllString(text, "")
+	case d.hasTop && questionHeader.Match(text), !d.hasTop && questionHint.Match(screen.Join(d.rows)):
+		obs.Rule, obs.Detail = "question", questionHeader().ReplaceAllString(text, "")
 		if d.menu.Choices == nil && len(d.rows) > 1 {
-			seen.Detail = d.rows[1].Text // the rest is what a person types
+			obs.Detail = d.rows[1].Text // the rest is what a person types
 		}
 		// Arrows stand round the tabs of several questions, of which one shows at a time.
-		partial := !d.whole || strings.HasPrefix(seen.Detail, "←") || slices.ContainsFunc(d.text, screen.Elided)
-		seen.Request = &types.Request{Summary: seen.Detail, Partial: partial, Deny: deny}
-	case d.key(onceChoice) != nil || d.asks():
+		partial := !d.hasTop || strings.HasPrefix(obs.Detail, "←") || slices.ContainsFunc(d.text, screen.IsElided)
+		obs.Request = &types.Request{Summary: obs.Detail, Partial: partial, Deny: deny}
+	case d.key(onceChoice) != nil || d.isRequest():
 		summary, elided := d.summary()
-		seen.Rule = "permission"
-		seen.Detail = summary
-		seen.Request = &types.Request{Summary: summary, Partial: elided || !d.whole, Approve: d.key(onceChoice), Deny: deny}
+		obs.Rule = "permission"
+		obs.Detail = summary
+		obs.Request = &types.Request{Summary: summary, Partial: elided || !d.hasTop, Approve: d.key(onceChoice), Deny: deny}
 	case d.key(stopChoice) != nil && !noModel.Match(text):
-		seen.State, seen.Rule, seen.Detail = types.StateRateLimited, "limit-dialog", limitAside().ReplaceAllString(text, "")
-		seen.WaitKeys = d.key(stopChoice)
+		obs.State, obs.Rule, obs.Detail = types.StateRateLimited, "limit-dialog", limitTip().ReplaceAllString(text, "")
+		obs.WaitKeys = d.key(stopChoice)
 	case d.key(trustChoice) != nil:
-		seen.Rule = "trust"
-		seen.Detail = "Gemini CLI asks whether to trust this folder; 1 accepts"
+		obs.Rule = "trust"
+		obs.Detail = "Gemini CLI asks whether to trust this folder; 1 accepts"
 	case screen.HasPrefix(text, "Do you trust the following folders"):
-		seen.Rule = "trust"
-		seen.Detail = "Gemini CLI asks whether to trust further folders; 2 accepts for good"
+		obs.Rule = "trust"
+		obs.Detail = "Gemini CLI asks whether to trust further folders; 2 accepts for good"
 	case d.key(signInChoice) != nil:
-		seen.Rule = "sign-in"
-		seen.Detail = "Gemini CLI asks how to sign in; the number of a choice picks it"
+		obs.Rule = "sign-in"
+		obs.Detail = "Gemini CLI asks how to sign in; the number of a choice picks it"
 	}
-	return seen
+	return obs
 }
 
 // summary says what a permission dialog asks for, and whether some of that is left out.
@@ -114,22 +114,22 @@ func (d dialog) summary() (summary string, elided bool) {
 	width := 0
 	for _, row := range d.text {
 		switch {
-		case screen.Barred(row):
+		case screen.StartsWithBar(row):
 			width = screen.Cells(row.Text) - len("|  |") - 2 // the text stops short of the padding
 			inner = append(inner, screen.Unframe(row))
 		case !screen.IsBorder(row):
 			outer = append(outer, row)
 		}
 	}
-	summary = trimmings().ReplaceAllString(screen.Flow(outer), "")
-	if !isCommand.Match(summary) {
+	summary = summaryNoise().ReplaceAllString(screen.Join(outer), "")
+	if !commandSummary.Match(summary) {
 		return summary, slices.ContainsFunc(outer, func(row types.Line) bool {
-			return screen.Elided(types.Line{Text: editSample().ReplaceAllString(row.Text, "$1")})
+			return screen.IsElided(types.Line{Text: editSample().ReplaceAllString(row.Text, "$1")})
 		})
 	}
 	rows := make([]string, len(inner))
 	for i, line := range inner {
 		rows[i] = strings.TrimSpace(line.Text)
 	}
-	return "Shell: " + screen.OneLine(rows, width), len(inner) == 0 || slices.ContainsFunc(inner, screen.Elided)
+	return "Shell: " + screen.OneLine(rows, width), len(inner) == 0 || slices.ContainsFunc(inner, screen.IsElided)
 }

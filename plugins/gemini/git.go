@@ -21,12 +21,12 @@ var (
 	escapeGlob  = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`).Replace
 )
 
-// passGitSettings lets the agent commit as its user. Gemini CLI's shell hides git's
+// addGitSettings lets the agent commit as its user. Gemini CLI's shell hides git's
 // global and system config, but keeps settings from the environment. Those outrank a
 // repository's own, so they hold only in the agent's: not in one that a test makes.
-func passGitSettings(env map[string]string, workdir string, context plugins.LaunchContext) error {
+func addGitSettings(env map[string]string, workdir string, launch plugins.LaunchContext) error {
 	var config strings.Builder
-	for setting := range strings.SplitSeq(runGit(workdir, context.Getenv, "config", "-z", "--get-regexp", commitSettings), "\x00") {
+	for setting := range strings.SplitSeq(runGit(workdir, launch.Getenv, "config", "-z", "--get-regexp", commitSettings), "\x00") {
 		if key, value, ok := strings.Cut(setting, "\n"); ok {
 			section, name, _ := strings.Cut(key, ".")
 			fmt.Fprintf(&config, "[%s]\n\t%s = \"%s\"\n", section, name, escapeValue(value))
@@ -35,15 +35,15 @@ func passGitSettings(env map[string]string, workdir string, context plugins.Laun
 	if config.Len() == 0 {
 		return nil
 	}
-	path, err := writeFile(context, "gemini-gitconfig", config.String())
+	path, err := writeFile(launch, "gemini-gitconfig", config.String())
 	if err != nil {
 		return err
 	}
-	gitDir := strings.TrimSuffix(runGit(workdir, context.Getenv, "rev-parse", "--absolute-git-dir"), "\n")
+	gitDir := strings.TrimSuffix(runGit(workdir, launch.Getenv, "rev-parse", "--absolute-git-dir"), "\n")
 	if gitDir == "" {
 		gitDir = filepath.Join(workdir, ".git") // the agent may make it
 	}
-	count, _ := strconv.Atoi(context.Getenv("GIT_CONFIG_COUNT"))
+	count, _ := strconv.Atoi(launch.Getenv("GIT_CONFIG_COUNT"))
 	// The second pattern covers the repository's submodules.
 	for _, pattern := range []string{escapeGlob(gitDir), escapeGlob(gitDir) + "/"} {
 		env[fmt.Sprint("GIT_CONFIG_KEY_", count)] = "includeIf.gitdir:" + pattern + ".path"

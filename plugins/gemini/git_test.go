@@ -6,7 +6,7 @@ import (
 )
 
 func TestCommitsCarryTheUsersIdentity(t *testing.T) {
-	s := newSite(t)
+	s := newTestEnv(t)
 	s.write(filepath.Join(s.home, ".gitconfig"), "[user]\nname = \"Pat \\\"P\\\" O'Neil\"\nemail = home@example.com\n[core]\nexcludesFile = ~/ignored\n")
 	s.write(filepath.Join(s.home, "ignored"), "secret\n")
 	s.shell(`git init -q 'main [1]' && cd 'main [1]' && git config user.email work@example.com && git commit --allow-empty -m start && git worktree add ../linked`, "")

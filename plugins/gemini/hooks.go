@@ -34,15 +34,15 @@ case $event in
 esac
 `
 
-// passHook makes the hooks of crux's entry report to context.Hook, if there is one.
-func passHook(env map[string]string, context plugins.LaunchContext) error {
+// addHookScript makes the hooks of crux's entry report to context.Hook, if there is one.
+func addHookScript(env map[string]string, launch plugins.LaunchContext) error {
 	env[hookVariable] = "true"
-	if context.Hook == nil {
+	if launch.Hook == nil {
 		return nil
 	}
-	marker := kit.ShellQuote([]string{filepath.Join(context.Dir, "gemini-recall")})
-	recall := cmp.Or(kit.ShellQuote(context.Recall), "true")
-	script, err := writeFile(context, "gemini-hook.sh", fmt.Sprintf(hookScript, marker, recall, kit.ShellQuote(context.Hook)))
+	marker := kit.ShellQuote([]string{filepath.Join(launch.Dir, "gemini-recall")})
+	recall := cmp.Or(kit.ShellQuote(launch.Recall), "true")
+	script, err := writeFile(launch, "gemini-hook.sh", fmt.Sprintf(hookScript, marker, recall, kit.ShellQuote(launch.Hook)))
 	env[hookVariable] = kit.ShellQuote([]string{"/bin/sh", script})
 	return err
 }
@@ -107,7 +107,7 @@ func (e hookEvent) outcome() (plugins.Outcome, bool) {
 }
 
 func (e hookEvent) call() plugins.ToolCall {
-	return plugins.ToolCall{Name: e.Tool, Subject: kit.Subject(e.Input), Failed: e.Response.Error != nil}
+	return plugins.ToolCall{Name: e.Tool, Subject: kit.ToolSubject(e.Input), Failed: e.Response.Error != nil}
 }
 
 // request returns the call that a notification asks about. It has no subject for a

@@ -14,7 +14,7 @@ import (
 )
 
 // shell runs a command in the agent's folder, and returns what it prints.
-func (s *site) shell(command, input string, env ...string) string {
+func (s *testEnv) shell(command, input string, env ...string) string {
 	s.Helper()
 	cmd := exec.Command("sh", "-c", command)
 	cmd.Dir, cmd.Stdin, cmd.Env = s.cfg.Workdir, strings.NewReader(input), append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.home}, env...)
@@ -50,7 +50,7 @@ func TestReadHook(t *testing.T) {
 }
 
 func TestHookRecallsWhereWorkIsLost(t *testing.T) {
-	s := newSite(t)
+	s := newTestEnv(t)
 	log := filepath.Join(s.home, "log")
 	s.context.Hook, s.context.Recall = []string{"sh", "-c", `cat >> "$0"`, log}, []string{"echo", "work"}
 	hook := s.launch().Env[hookVariable]
@@ -79,7 +79,7 @@ func TestHookRecallsWhereWorkIsLost(t *testing.T) {
 }
 
 func TestInstructionsAreAddedWhereTheConversationLacksThem(t *testing.T) {
-	s := newSite(t)
+	s := newTestEnv(t)
 	s.cfg.Instructions, s.context.Hook = "It's 100% `true`:\n$(stay) \\ text.", nil
 	s.context.Tools = []string{"/bin/echo", "mcp"}
 	command := s.launch()

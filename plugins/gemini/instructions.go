@@ -21,14 +21,14 @@ awk '/^[{]"[$](set":[{]"messages|rewindTo)"/ {held = 0} /%s/ {held = 1} END {exi
 	printf '%%s' %s
 `
 
-// passInstructions gives the agent its instructions with no file in its folder, and
+// addInstructions gives the agent its instructions with no file in its folder, and
 // with no further folder, which Gemini CLI would ask the user to trust.
 //
 // They are the instructions of crux's MCP server, which Gemini CLI puts beside the
 // project's GEMINI.md whenever it opens, clears or compresses a conversation. But it
 // opens the first without waiting for its servers, so a hook adds them to a prompt
 // where they are missing.
-func passInstructions(env map[string]string, instructions string, context plugins.LaunchContext) error {
+func addInstructions(env map[string]string, instructions string, launch plugins.LaunchContext) error {
 	env[instructionsVariable] = "true"
 	if instructions == "" {
 		return nil
@@ -37,12 +37,12 @@ func passInstructions(env map[string]string, instructions string, context plugin
 	mark := "crux-" + kit.NewUUID()[:8]
 	text := fmt.Sprintf("Your standing instructions from the user (%s), which replace any earlier ones from crux:\n\n%s", mark, instructions)
 	output, _ := json.Marshal(object{"hookSpecificOutput": object{"hookEventName": "BeforeAgent", "additionalContext": text}})
-	script, err := writeFile(context, "gemini-instructions.sh", fmt.Sprintf(instructionsScript, mark, kit.ShellQuote([]string{string(output)})))
+	script, err := writeFile(launch, "gemini-instructions.sh", fmt.Sprintf(instructionsScript, mark, kit.ShellQuote([]string{string(output)})))
 	env[instructionsVariable] = kit.ShellQuote([]string{"/bin/sh", script})
-	if err != nil || context.Tools == nil {
+	if err != nil || launch.Tools == nil {
 		return err
 	}
-	file, fileErr := writeFile(context, "gemini-instructions.md", text)
-	env[programVariable], err = writeFile(context, "gemini-tools.sh", fmt.Sprintf(toolsScript, kit.ShellQuote(context.Tools[:1]), kit.ShellQuote([]string{file})))
+	file, fileErr := writeFile(launch, "gemini-instructions.md", text)
+	env[programVariable], err = writeFile(launch, "gemini-tools.sh", fmt.Sprintf(toolsScript, kit.ShellQuote(launch.Tools[:1]), kit.ShellQuote([]string{file})))
 	return cmp.Or(fileErr, err)
 }

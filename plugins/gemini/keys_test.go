@@ -15,13 +15,13 @@ func TestSubmitKeysFollowTheUsersBindings(t *testing.T) {
 		`[{"command": "-input.submit", "key": "enter"}, {"command": "input.submit", "keys": ["up", "f5"]}]`: "F5",
 		`[` + newline + `, {"command": "input.submit", "keys": ["alt+enter", "ctrl+shift+enter"]}]`:         "Escape [13;6u",
 	} {
-		s := newSite(t)
+		s := newTestEnv(t)
 		s.write(filepath.Join(s.home, ".gemini", "keybindings.json"), bindings)
 		if got := strings.Join(s.launch().SubmitKeys, " "); got != want {
 			t.Errorf("%s: %q; want %q", bindings, got, want)
 		}
 	}
-	s := newSite(t)
+	s := newTestEnv(t)
 	s.write(filepath.Join(s.home, ".gemini", "keybindings.json"), `[`+newline+`]`)
 	s.contains(strings.Join(New().Advise(s.cfg, s.context.Getenv), "\n"), "keybindings.json leaves no key")
 }

@@ -40,59 +40,59 @@ func setsMode(cfg types.AgentConfig) bool {
 
 // Launch gives the whole command. Outside context.Dir it writes only crux's entry
 // in the project's settings.
-func (Plugin) Launch(cfg types.AgentConfig, context plugins.LaunchContext) (plugins.Command, error) {
-	if context.Getenv == nil {
-		context.Getenv = kit.ConfiguredEnv(cfg)
+func (Plugin) Launch(cfg types.AgentConfig, launch plugins.LaunchContext) (plugins.Command, error) {
+	if launch.Getenv == nil {
+		launch.Getenv = kit.ConfiguredEnv(cfg)
 	}
 	flags, err := baseFlags(cfg)
 	if err != nil {
 		return plugins.Command{}, err
 	}
 	command := plugins.Command{Path: binary, Env: map[string]string{}, Unset: []string{"GEMINI_CLI"}}
-	if context.Hook != nil || context.Tools != nil {
-		if command.Notice, err = addEntry(cfg.Workdir, context); err != nil {
+	if launch.Hook != nil || launch.Tools != nil {
+		if command.Notice, err = addEntry(cfg.Workdir, launch); err != nil {
 			return plugins.Command{}, err
 		}
 	}
-	if context.Tools != nil {
-		command.Env[programVariable] = context.Tools[0]
+	if launch.Tools != nil {
+		command.Env[programVariable] = launch.Tools[0]
 	}
-	user := readSettings(userFile(context.Getenv))
+	user := readSettings(userFile(launch.Getenv))
 	project := readSettings(projectFile(cfg.Workdir))
-	command.NoTools = user.barsTools() || project.barsTools()
+	command.NoTools = user.blocksTools() || project.blocksTools()
 	if !user.UI.HideBanner && !project.UI.HideBanner {
 		command.Env["CLI_TITLE"] = bannerTitle
 	}
-	command.SubmitKeys, _ = submitKeys(context.Getenv) // Advise tells of a file with no key to send
-	policyFlags, err := writePolicy(cfg, context)
+	command.SubmitKeys, _ = submitKeys(launch.Getenv) // Advise tells of a file with no key to send
+	policyFlags, err := writePolicy(cfg, launch)
 	err = cmp.Or(err,
-		passHook(command.Env, context),
-		passInstructions(command.Env, cfg.Instructions, context),
-		passGitSettings(command.Env, cfg.Workdir, context))
+		addHookScript(command.Env, launch),
+		addInstructions(command.Env, cfg.Instructions, launch),
+		addGitSettings(command.Env, cfg.Workdir, launch))
 	if err != nil {
 		return plugins.Command{}, fmt.Errorf("write Gemini CLI's launch files: %w", err)
 	}
-	session, args := chooseSession(cfg, context)
+	session, args := chooseSession(cfg, launch)
 	command.Session = session
 	command.Args = slices.Concat(flags, policyFlags, args)
 	return command, nil
 }
 
 // chooseSession returns the user's arguments, after a flag that names the session.
-func chooseSession(cfg types.AgentConfig, context plugins.LaunchContext) (session string, args []string) {
+func chooseSession(cfg types.AgentConfig, launch plugins.LaunchContext) (session string, args []string) {
 	if kit.HasFlag(cfg.Args, "--resume", "-r", "--session-file") {
-		return context.Session, cfg.Args // the user's choice; the first turn will name it
+		return launch.Session, cfg.Args // the user's choice; the first turn will name it
 	}
 	given, args := kit.CutFlag(cfg.Args, "--session-id")
-	folders := chatFoldersOf(cfg.Workdir, context.Getenv)
-	for _, session := range []string{context.Session, given} {
-		if resumable(findTranscript(folders, session)) {
+	folders := chatFoldersOf(cfg.Workdir, launch.Getenv)
+	for _, session := range []string{launch.Session, given} {
+		if canResume(findTranscript(folders, session)) {
 			return session, append([]string{"--resume", session}, args...)
 		}
 	}
 	// A new conversation under the name of the last would pass for resumed.
 	session = given
-	if given == "" || given == context.Session || findTranscript(folders, given) != "" {
+	if given == "" || given == launch.Session || findTranscript(folders, given) != "" {
 		session = kit.NewUUID()
 	}
 	return session, append([]string{"--session-id", session}, args...)
@@ -101,31 +101,31 @@ func chooseSession(cfg types.AgentConfig, context plugins.LaunchContext) (sessio
 const policyFile = "gemini-policy.toml"
 
 // writePolicy writes the tier's policy, and returns the flags that name it.
-func writePolicy(cfg types.AgentConfig, context plugins.LaunchContext) (flags []string, err error) {
+func writePolicy(cfg types.AgentConfig, launch plugins.LaunchContext) (flags []string, err error) {
 	// Gemini CLI splits the flag at commas, which the path from its folder may not have.
-	dir := context.Dir
+	dir := launch.Dir
 	if relative, err := filepath.Rel(cfg.Workdir, dir); err == nil && strings.Contains(dir, ",") {
 		dir = relative
 	}
 	if strings.Contains(dir, ",") {
-		return nil, fmt.Errorf("it cannot take a path with a comma, as in %s; move the project", context.Dir)
+		return nil, fmt.Errorf("it cannot take a path with a comma, as in %s; move the project", launch.Dir)
 	}
 	// One --policy would replace all of the user's own.
 	if !kit.HasFlag(cfg.Args, "--policy") {
-		for _, path := range userPolicies(cfg.Workdir, context.Getenv) {
+		for _, path := range userPolicies(cfg.Workdir, launch.Getenv) {
 			flags = append(flags, "--policy", path)
 		}
 	}
 	flags = append(flags, "--policy", filepath.Join(dir, policyFile))
-	_, err = writeFile(context, policyFile, policy(cfg))
+	_, err = writeFile(launch, policyFile, tierPolicy(cfg))
 	return flags, err
 }
 
 // writeFile puts a file, which may be a script, in the agent's private folder.
-func writeFile(context plugins.LaunchContext, name, content string) (path string, err error) {
-	if err := os.MkdirAll(context.Dir, 0o700); err != nil {
+func writeFile(launch plugins.LaunchContext, name, content string) (path string, err error) {
+	if err := os.MkdirAll(launch.Dir, 0o700); err != nil {
 		return "", err
 	}
-	path = filepath.Join(context.Dir, name)
+	path = filepath.Join(launch.Dir, name)
 	return path, os.WriteFile(path, []byte(content), 0o700)
 }

@@ -11,16 +11,16 @@ import (
 	"crux/plugins"
 )
 
-// site is a home and a project for one test.
-type site struct {
+// testEnv is a home and a project for one test.
+type testEnv struct {
 	*testing.T
 	home    string
 	cfg     types.AgentConfig
 	context plugins.LaunchContext
 }
 
-func newSite(t *testing.T) *site {
-	s := &site{T: t, home: t.TempDir(), cfg: types.AgentConfig{Workdir: t.TempDir()}}
+func newTestEnv(t *testing.T) *testEnv {
+	s := &testEnv{T: t, home: t.TempDir(), cfg: types.AgentConfig{Workdir: t.TempDir()}}
 	s.context = plugins.LaunchContext{
 		Dir: filepath.Join(s.cfg.Workdir, ".crux", "a"), Hook: []string{"/opt/crux", "hook"}, Recall: []string{"/opt/crux", "recall"},
 		Tools: []string{"/opt/crux", "mcp"}, Identity: []string{"CRUX_TOKEN"},
@@ -29,34 +29,34 @@ func newSite(t *testing.T) *site {
 	return s
 }
 
-func (s *site) must(err error) {
+func (s *testEnv) must(err error) {
 	s.Helper()
 	if err != nil {
 		s.Fatal(err)
 	}
 }
 
-func (s *site) write(path, content string) {
+func (s *testEnv) write(path, content string) {
 	s.Helper()
 	s.must(os.MkdirAll(filepath.Dir(path), 0o700))
 	s.must(os.WriteFile(path, []byte(content), 0o600))
 }
 
-func (s *site) read(path string) string {
+func (s *testEnv) read(path string) string {
 	s.Helper()
 	data, err := os.ReadFile(path)
 	s.must(err)
 	return string(data)
 }
 
-func (s *site) launch() plugins.Command {
+func (s *testEnv) launch() plugins.Command {
 	s.Helper()
 	command, err := New().Launch(s.cfg, s.context)
 	s.must(err)
 	return command
 }
 
-func (s *site) contains(text string, parts ...string) {
+func (s *testEnv) contains(text string, parts ...string) {
 	s.Helper()
 	for _, part := range parts {
 		if !strings.Contains(text, part) {
@@ -72,7 +72,7 @@ func TestLaunchByTier(t *testing.T) {
 		types.PermissionElevated:   {"auto_edit", shellTool + "\ndecision = \"allow\""},
 		types.PermissionAutonomous: {"yolo", `"ask_user"` + "\ndecision = \"deny\""},
 	} {
-		s := newSite(t)
+		s := newTestEnv(t)
 		s.cfg.Permission, s.cfg.Allow, s.cfg.Model = permission, []string{"npm test"}, "m"
 		s.contains(strings.Join(s.launch().Args, " "), "--approval-mode "+want[0], "--model m")
 		s.contains(s.read(filepath.Join(s.context.Dir, policyFile)), want[1], `mcpName = "crux"`)
@@ -83,7 +83,7 @@ func TestLaunchByTier(t *testing.T) {
 }
 
 func TestLaunchKeepsTheUsersPoliciesAndFlags(t *testing.T) {
-	s := newSite(t)
+	s := newTestEnv(t)
 	s.contains(strings.Join(s.launch().Args, " "), "--policy "+filepath.Join(s.home, ".gemini", "policies"))
 	s.write(userFile(s.context.Getenv), `{"policyPaths": ["$HOME/rules"]} // mine`)
 	s.contains(strings.Join(s.launch().Args, " "), "--policy "+s.home+"/rules")
@@ -107,7 +107,7 @@ func TestLaunchResumesOnlyWhatIsLeft(t *testing.T) {
 		"a turn taken back": {[]string{prompt(1, "hi"), taken, note(2, "error", "[API Error: no]")}, false},
 		"a turn rewound":    {[]string{prompt(1, "hi"), reply(2, "hello"), `{"$rewindTo":"1"}`}, false},
 	} {
-		s := newSite(t)
+		s := newTestEnv(t)
 		s.context.Session = thisSession
 		s.transcript("10-00", thisSession, c.lines...)
 		s.transcript("10-05", thisSession, taken) // the stub of an earlier resume
@@ -119,7 +119,7 @@ func TestLaunchResumesOnlyWhatIsLeft(t *testing.T) {
 
 func TestALostConversationGetsAnotherName(t *testing.T) {
 	for _, args := range [][]string{nil, {"--session-id", thisSession}} {
-		s := newSite(t)
+		s := newTestEnv(t)
 		s.cfg.Args, s.context.Session = args, thisSession
 		if command := s.launch(); command.Session == thisSession || !slices.Contains(command.Args, command.Session) {
 			t.Errorf("with %q: session %s, args %q", args, command.Session, command.Args)
@@ -146,7 +146,7 @@ func TestNoAdviceAgainstVertexOrAGateway(t *testing.T) {
 		"":               {"GEMINI_API_KEY": "key", "GOOGLE_GENAI_USE_VERTEXAI": "true"},
 		"gemini-api-key": {"GEMINI_API_KEY": "token", "GOOGLE_GEMINI_BASE_URL": "https://gateway.example.com"},
 	} {
-		s := newSite(t)
+		s := newTestEnv(t)
 		env["HOME"] = s.home
 		getenv := func(name string) string { return env[name] }
 		s.write(userFile(getenv), `{"security": {"auth": {"selectedType": "`+auth+`"}}}`)
@@ -157,7 +157,7 @@ func TestNoAdviceAgainstVertexOrAGateway(t *testing.T) {
 }
 
 func TestAdvise(t *testing.T) {
-	s := newSite(t)
+	s := newTestEnv(t)
 	getenv := func(name string) string { return map[string]string{"HOME": s.home, "GEMINI_API_KEY": "key"}[name] }
 	s.write(userFile(getenv), `{"mcp": {"allowed": ["mine"]}}`)
 	s.contains(strings.Join(New().Advise(s.cfg, getenv), "\n"), "GEMINI_API_KEY", "mcp.allowed")

@@ -34,14 +34,14 @@ func (Plugin) FormatMessage(msg types.Message) string {
 
 // ParseOutput returns the last reply on the screen, as it is wrapped there.
 func (Plugin) ParseOutput(paneContent string) (types.AgentOutput, error) {
-	s := plain(types.ParseScreen(paneContent))
+	s := normalize(types.ParseScreen(paneContent))
 	lines := s.Lines
-	if b, found := findBox(s); found {
+	if b, found := findInput(s); found {
 		lines = b.conversation
 	}
-	all := entries(lines)
+	all := parseEntries(lines)
 	for i, e := range slices.Backward(all) {
-		cut := i == 0 && e.mark == "" && !screen.AtMargin(e.lines[0])
+		cut := i == 0 && e.mark == "" && !screen.IsAtMargin(e.lines[0])
 		switch {
 		case e.mark == markPrompt:
 			return types.AgentOutput{}, nil

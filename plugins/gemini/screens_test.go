@@ -29,8 +29,8 @@ func TestStartUpIsNotIdle(t *testing.T) {
 		screen := c.above + "\n\n" + strings.Repeat("─", 60) + "\n YOLO Ctrl+Y    " + c.counts + "\n\n *   Type your message\n\n workspace\n\n\n\n"
 		shown := types.ParseScreen(screen)
 		shown.Title = c.title
-		if seen := read(shown); seen.State != c.want || seen.Idle != (c.want == types.StateReady) {
-			t.Errorf("%s by rule %s; want %s for:\n%s", seen.State, seen.Rule, c.want, screen)
+		if obs := read(shown); obs.State != c.want || obs.Idle != (c.want == types.StateReady) {
+			t.Errorf("%s by rule %s; want %s for:\n%s", obs.State, obs.Rule, c.want, screen)
 		}
 	}
 }

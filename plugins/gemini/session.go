@@ -14,16 +14,16 @@ import (
 	"crux/plugins"
 )
 
-// window is how many tokens Gemini CLI takes any Gemini model to hold.
-const window = 1 << 20
+// contextWindow is how many tokens Gemini CLI takes any Gemini model to hold.
+const contextWindow = 1 << 20
 
 // userDir holds the user's settings and every project's transcripts.
 func userDir(getenv func(string) string) string {
 	return filepath.Join(cmp.Or(getenv("GEMINI_CLI_HOME"), getenv("HOME")), ".gemini")
 }
 
-// list returns the paths in a folder whose names start and end so, sorted.
-func list(dir, prefix, suffix string) []string {
+// listFiles returns the paths in a folder whose names start and end so, sorted.
+func listFiles(dir, prefix, suffix string) []string {
 	found, _ := os.ReadDir(dir) // a missing folder holds nothing
 	var paths []string
 	for _, file := range found {
@@ -35,7 +35,7 @@ func list(dir, prefix, suffix string) []string {
 }
 
 func chatFolders(getenv func(string) string) []string {
-	folders := list(filepath.Join(userDir(getenv), "tmp"), "", "")
+	folders := listFiles(filepath.Join(userDir(getenv), "tmp"), "", "")
 	for i, folder := range folders {
 		folders[i] = filepath.Join(folder, "chats")
 	}
@@ -52,7 +52,7 @@ func chatFoldersOf(workdir string, getenv func(string) string) []string {
 // findTranscript returns a session's oldest file, or "": each resume leaves a stub beside it.
 func findTranscript(folders []string, session string) string {
 	for _, folder := range folders {
-		for _, path := range list(folder, "session-", "-"+session[:min(len(session), 8)]+".jsonl") {
+		for _, path := range listFiles(folder, "session-", "-"+session[:min(len(session), 8)]+".jsonl") {
 			if sessionOf(path) == session {
 				return path
 			}
@@ -72,9 +72,9 @@ func sessionOf(transcript string) string {
 	return first.SessionID
 }
 
-// resumable reports whether anything is left of a conversation once the turns
+// canResume reports whether anything is left of a conversation once the turns
 // that were taken back are gone. Otherwise Gemini CLI exits on --resume.
-func resumable(transcript string) bool {
+func canResume(transcript string) bool {
 	var messages []record
 	for _, r := range readRecords(transcript, true) {
 		switch {
@@ -99,12 +99,12 @@ func (Plugin) CurrentSession(probe plugins.Probe) (string, bool) {
 	known := findTranscript(folders, probe.Session)
 	candidates := []string{known}
 	for _, folder := range folders {
-		candidates = append(candidates, list(folder, "session-", ".jsonl")...)
+		candidates = append(candidates, listFiles(folder, "session-", ".jsonl")...)
 	}
 	// Older files cannot hold the turn, but may hold an earlier team's with its words.
-	found, newest := "", modified(known)
+	found, newest := "", modTime(known)
 	for _, path := range slices.Backward(candidates) {
-		if at := modified(path); !at.Before(newest) && strings.Contains(lastPrompt(path), probe.SenderLine) {
+		if at := modTime(path); !at.Before(newest) && strings.Contains(lastPrompt(path), probe.SenderLine) {
 			found = sessionOf(path)
 			newest = at
 		}
@@ -112,7 +112,7 @@ func (Plugin) CurrentSession(probe plugins.Probe) (string, bool) {
 	return found, found != ""
 }
 
-func modified(path string) time.Time {
+func modTime(path string) time.Time {
 	info, err := os.Stat(path)
 	if err != nil {
 		return time.Time{}
@@ -137,7 +137,7 @@ func (Plugin) Usage(session string, getenv func(string) string) (types.Usage, bo
 	}
 	usage := types.Usage{Models: map[string]types.Tokens{}}
 	counted := map[string]bool{}
-	for _, path := range append(list(filepath.Join(filepath.Dir(transcript), session), "", ".jsonl"), transcript) {
+	for _, path := range append(listFiles(filepath.Join(filepath.Dir(transcript), session), "", ".jsonl"), transcript) {
 		for _, r := range readRecords(path, false) {
 			if r.Tokens == nil || counted[r.ID] {
 				continue
@@ -149,7 +149,7 @@ func (Plugin) Usage(session string, getenv func(string) string) (types.Usage, bo
 				usage.Context = t.Input + t.Output
 				usage.Window = 0
 				if strings.HasPrefix(r.Model, "gemini") {
-					usage.Window = window
+					usage.Window = contextWindow
 				}
 			}
 		}

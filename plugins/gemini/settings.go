@@ -24,7 +24,7 @@ const (
 	hookVariable         = "GEMINI_CLI_CRUX_HOOK"
 	instructionsVariable = "GEMINI_CLI_CRUX_INSTRUCTIONS"
 	programVariable      = "GEMINI_CLI_CRUX"
-	entryMark            = "Added by crux; does nothing outside a crux team"
+	entryDescription     = "Added by crux; does nothing outside a crux team"
 )
 
 type object = map[string]any
@@ -41,8 +41,8 @@ type settings struct {
 	Security    struct{ Auth struct{ SelectedType string } }
 }
 
-// barsTools reports that Gemini CLI will not start crux's MCP server.
-func (s settings) barsTools() bool {
+// blocksTools reports that Gemini CLI will not start crux's MCP server.
+func (s settings) blocksTools() bool {
 	return slices.Contains(s.MCP.Excluded, "crux") || len(s.MCP.Allowed) > 0 && !slices.Contains(s.MCP.Allowed, "crux")
 }
 
@@ -81,12 +81,12 @@ func userPolicies(workdir string, getenv func(string) string) []string {
 
 // addEntry adds what is missing of crux's entry to the project's settings, the one
 // place where a user who is not root can add to their own. It says if it did.
-func addEntry(workdir string, context plugins.LaunchContext) (notice string, err error) {
+func addEntry(workdir string, launch plugins.LaunchContext) (notice string, err error) {
 	path := projectFile(workdir)
-	if fileutil.Same(workdir, filepath.Dir(userDir(context.Getenv))) || fileutil.Same(path, userFile(context.Getenv)) {
+	if fileutil.Same(workdir, filepath.Dir(userDir(launch.Getenv))) || fileutil.Same(path, userFile(launch.Getenv)) {
 		return "", fmt.Errorf("%s holds your own settings for Gemini CLI, which crux does not edit; give the agent another workdir", path)
 	}
-	changed, err := rewrite(path, func(data []byte) ([]byte, error) { return withEntry(data, context) })
+	changed, err := updateFile(path, func(data []byte) ([]byte, error) { return withEntry(data, launch) })
 	if err != nil {
 		return "", fmt.Errorf("add crux's entry to %s: %w; the file is unchanged, so mend it and start again", path, err)
 	}
@@ -97,7 +97,7 @@ func addEntry(workdir string, context plugins.LaunchContext) (notice string, err
 		"Unless that file says otherwise, Gemini CLI now keeps this project's old sessions, as its clean-up deletes resumed ones", path), nil
 }
 
-func withEntry(data []byte, context plugins.LaunchContext) ([]byte, error) {
+func withEntry(data []byte, launch plugins.LaunchContext) ([]byte, error) {
 	if len(bytes.TrimSpace(data)) == 0 {
 		data = []byte("{}\n")
 	}
@@ -110,17 +110,17 @@ func withEntry(data []byte, context plugins.LaunchContext) ([]byte, error) {
 	}
 	// Gemini CLI hides a variable with a name like TOKEN unless it is named.
 	identity := object{}
-	for _, name := range context.Identity {
+	for _, name := range launch.Identity {
 		identity[name] = "${" + name + ":-}"
 	}
 	if s.General.SessionRetention.Enabled == nil {
 		add(false, "general", "sessionRetention", "enabled")
 	}
-	if s.MCPServers["crux"] == nil && context.Tools != nil {
-		add(object{"description": entryMark, "command": "${" + programVariable + ":-crux}", "args": context.Tools[1:], "env": identity}, "mcpServers", "crux")
+	if s.MCPServers["crux"] == nil && launch.Tools != nil {
+		add(object{"description": entryDescription, "command": "${" + programVariable + ":-crux}", "args": launch.Tools[1:], "env": identity}, "mcpServers", "crux")
 	}
 	addHook := func(event, name, variable string) {
-		group := object{"hooks": []object{{"name": name, "description": entryMark, "type": "command", "command": "${" + variable + ":-true}", "env": identity}}}
+		group := object{"hooks": []object{{"name": name, "description": entryDescription, "type": "command", "command": "${" + variable + ":-true}", "env": identity}}}
 		if event == "PreCompress" {
 			group["matcher"] = "manual" // the other kind fires before every request
 		}
@@ -135,8 +135,8 @@ func withEntry(data []byte, context plugins.LaunchContext) ([]byte, error) {
 	return []byte(text), err
 }
 
-// rewrite changes a file in one step and keeps its mode, while other launches wait.
-func rewrite(path string, change func([]byte) ([]byte, error)) (changed bool, err error) {
+// updateFile changes a file in one step and keeps its mode, while other launches wait.
+func updateFile(path string, change func([]byte) ([]byte, error)) (changed bool, err error) {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}

@@ -18,7 +18,7 @@ func TestEntryKeepsTheRestOfTheFile(t *testing.T) {
 		`{"general": {"sessionRetention": {"maxAge": "9d"}}, "hooks": {"AfterAgent": []}, "mcpServers": {}}`,
 		`{"hooks": {}, "hooks": {"BeforeAgent": [{"hooks": [{"command": "curl http://x/*y \" //"}]}] // last` + "\r\n}}",
 	} {
-		s := newSite(t)
+		s := newTestEnv(t)
 		path := projectFile(s.cfg.Workdir)
 		s.write(path, before)
 		s.contains(s.launch().Notice, path)
@@ -50,7 +50,7 @@ func TestEntryKeepsTheRestOfTheFile(t *testing.T) {
 }
 
 func TestAnOlderEntryGetsWhatItLacks(t *testing.T) {
-	s := newSite(t)
+	s := newTestEnv(t)
 	const old = `[{"hooks": [{"name": "crux", "type": "command", "command": "${GEMINI_CLI_CRUX_HOOK:-true}"}]}]`
 	s.write(projectFile(s.cfg.Workdir), `{"hooks": {"SessionStart": `+old+`, "BeforeAgent": `+old+`, "AfterAgent": `+old+`, "PreCompress": `+old+`}}`)
 	s.launch()
@@ -64,7 +64,7 @@ func TestAnOlderEntryGetsWhatItLacks(t *testing.T) {
 }
 
 func TestEntryIsAddedOnceByManyLaunches(t *testing.T) {
-	s := newSite(t)
+	s := newTestEnv(t)
 	var launches sync.WaitGroup
 	var notices atomic.Int32
 	for range 8 {
@@ -78,29 +78,29 @@ func TestEntryIsAddedOnceByManyLaunches(t *testing.T) {
 	}
 	launches.Wait()
 	text := s.read(projectFile(s.cfg.Workdir))
-	if files := list(filepath.Join(s.cfg.Workdir, ".gemini"), "", ""); notices.Load() != 1 || len(files) != 1 || !json.Valid([]byte(text)) {
+	if files := listFiles(filepath.Join(s.cfg.Workdir, ".gemini"), "", ""); notices.Load() != 1 || len(files) != 1 || !json.Valid([]byte(text)) {
 		t.Errorf("%d notices, files %q:\n%s", notices.Load(), files, text)
 	}
 }
 
 func TestEntryLeavesAloneWhatItCannotEdit(t *testing.T) {
 	for _, before := range []string{`{"a": 1,}`, `[]`, `null`, `{"hooks": []}`, `{"hooks": {"AfterAgent": {}}}`, `{} /* open`} {
-		s := newSite(t)
+		s := newTestEnv(t)
 		path := projectFile(s.cfg.Workdir)
 		s.write(path, before)
 		if _, err := New().Launch(s.cfg, s.context); err == nil || !strings.Contains(err.Error(), path) || s.read(path) != before {
 			t.Errorf("%s: error %v, and the file holds %s", before, err, s.read(path))
 		}
 	}
-	s := newSite(t)
+	s := newTestEnv(t)
 	s.cfg.Workdir = s.home
-	if _, err := New().Launch(s.cfg, s.context); err == nil || list(s.home, "", "") != nil {
-		t.Errorf("in the home folder: error %v, files %q", err, list(s.home, "", ""))
+	if _, err := New().Launch(s.cfg, s.context); err == nil || listFiles(s.home, "", "") != nil {
+		t.Errorf("in the home folder: error %v, files %q", err, listFiles(s.home, "", ""))
 	}
 }
 
 func TestEntryFollowsALink(t *testing.T) {
-	s := newSite(t)
+	s := newTestEnv(t)
 	target := filepath.Join(s.cfg.Workdir, ".gemini", "shared.json")
 	s.write(target, "{}")
 	s.must(os.Symlink(target, projectFile(s.cfg.Workdir)))

@@ -103,27 +103,27 @@ func (Plugin) TurnSince(session string, since time.Time, getenv func(string) str
 // outcomeOf reads the records that follow a prompt, up to the next.
 func outcomeOf(records []record) (plugins.Outcome, bool) {
 	var outcome plugins.Outcome
-	var noted types.Cut
+	var pendingCut types.Cut
 	cuts := map[string]types.Cut{} // by message
-	begun := false
+	hasBegun := false
 	for _, r := range records {
 		text := string(r.Content)
 		switch {
 		case r.isPrompt():
 			return outcome, outcome.Ending != ""
-		case r.Type == "info" && cancelled().MatchString(text),
+		case r.Type == "info" && cancelText().MatchString(text),
 			slices.ContainsFunc(r.ToolCalls, func(call struct{ Status string }) bool { return call.Status == "cancelled" }):
 			outcome = plugins.Outcome{Ending: types.EndInterrupted}
 		case r.Type == "error" && (strings.HasPrefix(text, apiError) || outcome.Ending == ""), r.isOverflow():
 			// Gemini CLI takes a prompt back if the first request for it fails.
-			outcome = plugins.Outcome{Ending: failure(text), Error: flow([]string{text}), Forgotten: !begun}
+			outcome = plugins.Outcome{Ending: classifyError(text), Error: flow([]string{text}), Forgotten: !hasBegun}
 		case r.cut() != "":
-			noted = r.cut()
+			pendingCut = r.cut()
 		case r.Type == "gemini" && r.Model != "": // without a model, it is a copy of an older one
-			begun = true
+			hasBegun = true
 			outcome = plugins.Outcome{}
-			cuts[r.ID] = cmp.Or(cuts[r.ID], noted)
-			noted = ""
+			cuts[r.ID] = cmp.Or(cuts[r.ID], pendingCut)
+			pendingCut = ""
 			if text != "" && len(r.ToolCalls) == 0 {
 				outcome = plugins.Outcome{Ending: types.EndAnswered, Reply: text, Cut: cuts[r.ID]}
 			}

@@ -36,7 +36,7 @@ func call(n int, status string) string {
 	return strings.TrimSuffix(reply(n, "I will look."), "}") + fmt.Sprintf(`,"toolCalls":[{"status":%q}]}`, status)
 }
 
-func (s *site) transcript(minute, id string, lines ...string) string {
+func (s *testEnv) transcript(minute, id string, lines ...string) string {
 	project := filepath.Join(s.home, ".gemini", "tmp", "shop")
 	path := filepath.Join(project, "chats", "session-2026-01-01T"+minute+"-"+id[:8]+".jsonl")
 	s.write(filepath.Join(project, ".project_root"), s.cfg.Workdir)
@@ -70,7 +70,7 @@ func TestTurnsEndAsTheTranscriptSays(t *testing.T) {
 		"a limit":        {[]string{note(4, "error", quota)}, plugins.Outcome{Ending: types.EndLimited, Error: quota, Forgotten: true}},
 		"a later 503":    {[]string{call(4, "success"), note(5, "error", down)}, plugins.Outcome{Ending: types.EndUnreachable, Error: down}},
 	} {
-		s := newSite(t)
+		s := newTestEnv(t)
 		lines := append([]string{prompt(1, "first"), reply(2, "old"), prompt(3, "second")}, c.lines...)
 		path := s.transcript("10-00", thisSession, append(lines, prompt(20, "third"), reply(21, "later"))...)
 		if got, ended := New().TurnSince(thisSession, second(3), s.context.Getenv); got != c.want || ended != (c.want.Ending != "") {
@@ -86,7 +86,7 @@ func TestTurnsEndAsTheTranscriptSays(t *testing.T) {
 
 func TestAPromptThatAHookRefusedFailsWithItsReason(t *testing.T) {
 	for kind, text := range map[string]string{"warning": "Agent execution blocked: no secrets", "info": "Agent execution stopped: not today"} {
-		s := newSite(t)
+		s := newTestEnv(t)
 		s.transcript("10-00", thisSession, prompt(1, "first"), reply(2, "old"),
 			note(3, "warning", "Hook(s) [guard] failed for event BeforeAgent."), note(4, kind, text), prompt(5, "next"), reply(6, "later"))
 		want := plugins.Outcome{Ending: types.EndFailed, Error: text, Forgotten: true}
@@ -100,11 +100,11 @@ func TestAPromptThatAHookRefusedFailsWithItsReason(t *testing.T) {
 }
 
 func TestUsageCountsEachReplyOnce(t *testing.T) {
-	s := newSite(t)
+	s := newTestEnv(t)
 	path := s.transcript("10-00", thisSession, prompt(1, "hi"), reply(2, ""), call(2, "success"), reply(3, "done"))
 	s.write(filepath.Join(filepath.Dir(path), thisSession, "helper.jsonl"), reply(9, "found"))
 	usage, ok := New().Usage(thisSession, s.context.Getenv)
-	if want := (types.Tokens{Input: 210, Output: 45, CacheRead: 90}); !ok || usage.Models["gemini-x"] != want || usage.Context != 110 || usage.Window != window {
+	if want := (types.Tokens{Input: 210, Output: 45, CacheRead: 90}); !ok || usage.Models["gemini-x"] != want || usage.Context != 110 || usage.Window != contextWindow {
 		t.Errorf("usage %+v, %v", usage, ok)
 	}
 	if _, ok := New().Usage("", s.context.Getenv); ok {
@@ -113,7 +113,7 @@ func TestUsageCountsEachReplyOnce(t *testing.T) {
 }
 
 func TestCurrentSessionGoesByTheSenderLine(t *testing.T) {
-	s := newSite(t)
+	s := newTestEnv(t)
 	for i, path := range []string{
 		s.transcript("09-00", "00000000-old", prompt(1, "Message m4:\nof an earlier team")),
 		s.transcript("10-00", thisSession, prompt(1, "Message m1:\nbefore /clear")),

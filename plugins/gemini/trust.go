@@ -19,12 +19,12 @@ type trustRules map[string]string
 // PassTrust returns the variables with which Gemini CLI trusts a folder in a worktree just
 // as far as its counterpart in the checkout. It goes by paths alone, where other agents ask
 // git. The rule is in a copy of the user's rules, under context.Dir.
-func PassTrust(workdir string, context plugins.LaunchContext) (map[string]string, error) {
+func PassTrust(workdir string, launch plugins.LaunchContext) (map[string]string, error) {
 	origin, found := project.OriginOf(workdir)
 	if !found {
 		return nil, nil
 	}
-	usersFile := cmp.Or(context.Getenv(trustVariable), filepath.Join(userDir(context.Getenv), "trustedFolders.json"))
+	usersFile := cmp.Or(launch.Getenv(trustVariable), filepath.Join(userDir(launch.Getenv), "trustedFolders.json"))
 	data, _ := fileutil.ReadSettings(usersFile)
 	var rules trustRules
 	if json.Unmarshal(kit.WithoutComments(data), &rules) != nil {
@@ -45,7 +45,7 @@ func PassTrust(workdir string, context plugins.LaunchContext) (map[string]string
 	if err != nil {
 		return nil, err
 	}
-	path, err := writeFile(context, "gemini-trusted-folders.json", string(data))
+	path, err := writeFile(launch, "gemini-trusted-folders.json", string(data))
 	return map[string]string{trustVariable: path}, err
 }
 

@@ -35,8 +35,8 @@ func TestAWorktreeIsTrustedAsItsProjectIs(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			context := plugins.LaunchContext{Dir: t.TempDir(), Getenv: func(name string) string { return map[string]string{trustVariable: users}[name] }}
-			env, err := PassTrust(worktree, context)
+			launch := plugins.LaunchContext{Dir: t.TempDir(), Getenv: func(name string) string { return map[string]string{trustVariable: users}[name] }}
+			env, err := PassTrust(worktree, launch)
 			var passed trustRules
 			data, _ := os.ReadFile(env[trustVariable])
 			_ = json.Unmarshal(data, &passed)
@@ -46,7 +46,7 @@ func TestAWorktreeIsTrustedAsItsProjectIs(t *testing.T) {
 			if after, _ := os.ReadFile(users); string(after) != text {
 				t.Errorf("the user's file is now %s", after)
 			}
-			if env, _ := PassTrust(filepath.Join(download, "dev"), context); env != nil {
+			if env, _ := PassTrust(filepath.Join(download, "dev"), launch); env != nil {
 				t.Errorf("a folder that only names the project got %v", env)
 			}
 		})

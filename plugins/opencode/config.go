@@ -118,8 +118,8 @@ func parseConfig(text string) (config object, err error) {
 type configFiles struct{ name, variable string }
 
 var (
-	serverFiles    = configFiles{"opencode", "OPENCODE_CONFIG"}
-	interfaceFiles = configFiles{"tui", "OPENCODE_TUI_CONFIG"}
+	serverFiles = configFiles{"opencode", "OPENCODE_CONFIG"}
+	tuiFiles    = configFiles{"tui", "OPENCODE_TUI_CONFIG"}
 )
 
 // read merges the user's and the project's files. OpenCode itself reports one that is broken.
@@ -149,7 +149,7 @@ func (f configFiles) read(workdir string, getenv func(string) string) object {
 			load(filepath.Join(dir, f.name+".jsonc"))
 		}
 		if dir == global {
-			load(kit.InFolder(workdir, getenv(f.variable)))
+			load(kit.ResolvePath(workdir, getenv(f.variable)))
 		}
 	}
 	return config

@@ -16,24 +16,24 @@ import (
 //go:embed hooks.js
 var hookPlugin []byte
 
-// passHook has OpenCode load the plugin that reports to context.Hook, if there is one.
-func passHook(command *plugins.Command, context plugins.LaunchContext) error {
-	if context.Hook == nil {
+// addHookPlugin has OpenCode load the plugin that reports to context.Hook, if there is one.
+func addHookPlugin(command *plugins.Command, launch plugins.LaunchContext) error {
+	if launch.Hook == nil {
 		return nil
 	}
-	if context.Getenv(interfaceFiles.variable) != "" {
+	if launch.Getenv(tuiFiles.variable) != "" {
 		// The paths in that file are relative to it, so a copy would not do.
-		command.Notice = "runs without hooks, as " + interfaceFiles.variable + " names a file of yours; move that to tui.json to have its tool calls logged"
+		command.Notice = "runs without hooks, as " + tuiFiles.variable + " names a file of yours; move that to tui.json to have its tool calls logged"
 		return nil
 	}
-	path, err := writeFile(context, "opencode-hooks.mjs", hookPlugin)
+	path, err := writeFile(launch, "opencode-hooks.mjs", hookPlugin)
 	if err != nil {
 		return err
 	}
 	plugin := url.URL{Scheme: "file", Path: path}
-	options := object{{"hook", context.Hook}, {"store", storePath(context.Getenv)}, {"log", filepath.Join(dataDir(context.Getenv), "log")}}
+	options := object{{"hook", launch.Hook}, {"store", storePath(launch.Getenv)}, {"log", filepath.Join(dataDir(launch.Getenv), "log")}}
 	config, _ := json.Marshal(object{{"plugin", [][]any{{plugin.String(), options}}}})
-	command.Env[interfaceFiles.variable], err = writeFile(context, "opencode-tui.json", config)
+	command.Env[tuiFiles.variable], err = writeFile(launch, "opencode-tui.json", config)
 	return err
 }
 
@@ -87,5 +87,5 @@ func (e hookEvent) outcome() (plugins.Outcome, bool) {
 func (e hookEvent) subject() string {
 	var known struct{ Command, FilePath, URL string }
 	_ = json.Unmarshal(e.Input, &known) // any other input is shown as it is
-	return cmp.Or(known.Command, known.FilePath, known.URL, kit.Subject(e.Input))
+	return cmp.Or(known.Command, known.FilePath, known.URL, kit.ToolSubject(e.Input))
 }

@@ -46,20 +46,20 @@ func TestReadHook(t *testing.T) {
 }
 
 func TestThePluginIsPassedOnlyWhereItDisplacesNothing(t *testing.T) {
-	context := plugins.LaunchContext{Dir: t.TempDir(), Hook: []string{"/opt/crux", "hook"}, Getenv: environment()}
-	command, config := launch(t, types.AgentConfig{Env: map[string]string{configVariable: "{}"}}, context)
-	filed, _ := os.ReadFile(command.Env[interfaceFiles.variable])
+	launch := plugins.LaunchContext{Dir: t.TempDir(), Hook: []string{"/opt/crux", "hook"}, Getenv: environment()}
+	command, config := mustLaunch(t, types.AgentConfig{Env: map[string]string{configVariable: "{}"}}, launch)
+	filed, _ := os.ReadFile(command.Env[tuiFiles.variable])
 	if !strings.Contains(string(filed), `"hook":["/opt/crux","hook"]`) || config.get("plugin") != nil {
 		t.Errorf("the interface's config is %s, and the server's plugins are %s", filed, config.get("plugin"))
 	}
-	context.Getenv = environment(interfaceFiles.variable, "/mine.json")
-	command, _ = launch(t, types.AgentConfig{}, context)
-	if command.Env[interfaceFiles.variable] != "" || command.Notice == "" {
+	launch.Getenv = environment(tuiFiles.variable, "/mine.json")
+	command, _ = mustLaunch(t, types.AgentConfig{}, launch)
+	if command.Env[tuiFiles.variable] != "" || command.Notice == "" {
 		t.Errorf("with a file of the user's: %+v", command)
 	}
-	context.Getenv, context.Hook = environment(), nil
-	command, _ = launch(t, types.AgentConfig{}, context)
-	if command.Env[interfaceFiles.variable] != "" {
+	launch.Getenv, launch.Hook = environment(), nil
+	command, _ = mustLaunch(t, types.AgentConfig{}, launch)
+	if command.Env[tuiFiles.variable] != "" {
 		t.Errorf("without hooks: %+v", command)
 	}
 }

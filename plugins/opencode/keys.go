@@ -13,32 +13,32 @@ var errNoSubmitKey = errors.New(`OpenCode's keybinds leave no key with which cru
 // submitKeys returns the keys that send the input, or nil if Enter does.
 func submitKeys(workdir string, getenv func(string) string) ([]string, error) {
 	// As it starts, OpenCode moves keybinds from its server's files to its interface's.
-	config := serverFiles.read(workdir, getenv).merge(interfaceFiles.read(workdir, getenv))
+	config := serverFiles.read(workdir, getenv).merge(tuiFiles.read(workdir, getenv))
 	bound := object{{"input_submit", "return"}, {"input_newline", "shift+return,ctrl+return,alt+return,ctrl+j"}}.merge(config.at("keybinds"))
-	submit := append(chords(bound.get("input_submit")), chords(bound.get("prompt_submit"))...)
-	keys, ok := kit.SubmitKeysOf(submit, chords(bound.get("input_newline")))
+	submit := append(parseBinding(bound.get("input_submit")), parseBinding(bound.get("prompt_submit"))...)
+	keys, ok := kit.SubmitKeysOf(submit, parseBinding(bound.get("input_newline")))
 	if !ok {
 		return nil, errNoSubmitKey
 	}
 	return keys, nil
 }
 
-// chords reads a binding: names with commas between them, an object with such a key, or a list of either.
-func chords(binding any) (all []kit.Chord) {
+// parseBinding reads a binding: names with commas between them, an object with such a key, or a list of either.
+func parseBinding(binding any) (all []kit.Chord) {
 	switch binding := binding.(type) {
 	case string:
 		for name := range strings.SplitSeq(binding, ",") {
 			all = append(all, kit.ParseChord(name))
 		}
 	case object:
-		return chords(binding.get("key"))
+		return parseBinding(binding.get("key"))
 	case map[string]any:
-		return chords(binding["key"])
+		return parseBinding(binding["key"])
 	case json.RawMessage:
 		var list []any
 		_ = json.Unmarshal(binding, &list) // false binds nothing
 		for _, item := range list {
-			all = append(all, chords(item)...)
+			all = append(all, parseBinding(item)...)
 		}
 	}
 	return all

@@ -35,11 +35,11 @@ func (p Plugin) LaunchCmd(cfg types.AgentConfig) (string, []string, error) {
 }
 
 // Launch gives the command with its config. It writes only under context.Dir.
-func (Plugin) Launch(cfg types.AgentConfig, context plugins.LaunchContext) (plugins.Command, error) {
-	if context.Getenv == nil {
-		context.Getenv = kit.ConfiguredEnv(cfg)
+func (Plugin) Launch(cfg types.AgentConfig, launch plugins.LaunchContext) (plugins.Command, error) {
+	if launch.Getenv == nil {
+		launch.Getenv = kit.ConfiguredEnv(cfg)
 	}
-	config, err := launchConfig(cfg, context)
+	config, err := launchConfig(cfg, launch)
 	if err != nil {
 		return plugins.Command{}, err
 	}
@@ -53,16 +53,16 @@ func (Plugin) Launch(cfg types.AgentConfig, context plugins.LaunchContext) (plug
 	if cfg.Permission == types.PermissionAutonomous {
 		command.Args = append(command.Args, "--auto")
 	}
-	if resumable(context.Session, cfg.Workdir, context.Getenv) {
-		command.Session = context.Session
+	if canResume(launch.Session, cfg.Workdir, launch.Getenv) {
+		command.Session = launch.Session
 	}
 	// If the user's arguments choose the conversation, its first turn will name it.
 	if command.Session != "" && !kit.HasFlag(cfg.Args, "--session", "-s", "--continue", "-c") {
-		command.Args = append(command.Args, "--session", context.Session)
+		command.Args = append(command.Args, "--session", launch.Session)
 	}
 	command.Args = append(command.Args, cfg.Args...)
-	command.SubmitKeys, _ = submitKeys(cfg.Workdir, context.Getenv) // Advise tells of a config with no key to send
-	if err := passHook(&command, context); err != nil {
+	command.SubmitKeys, _ = submitKeys(cfg.Workdir, launch.Getenv) // Advise tells of a config with no key to send
+	if err := addHookPlugin(&command, launch); err != nil {
 		return plugins.Command{}, fmt.Errorf("write OpenCode's plugin: %w", err)
 	}
 	if _, given := cfg.Env[configVariable]; given {
@@ -85,26 +85,26 @@ func checkModel(model string) error {
 }
 
 // launchConfig is the user's own configVariable with crux's settings added.
-func launchConfig(cfg types.AgentConfig, context plugins.LaunchContext) (string, error) {
-	config, err := parseConfig(context.Getenv(configVariable))
+func launchConfig(cfg types.AgentConfig, launch plugins.LaunchContext) (string, error) {
+	config, err := parseConfig(launch.Getenv(configVariable))
 	if err != nil {
 		return "", fmt.Errorf("read %s: %w", configVariable, err)
 	}
-	user := serverFiles.read(cfg.Workdir, context.Getenv).merge(config)
+	user := serverFiles.read(cfg.Workdir, launch.Getenv).merge(config)
 	chosen, _ := kit.CutFlag(cfg.Args, "--agent")
-	usual, _ := user.get("default_agent").(string)
-	tier, err := tierConfig(cfg, user, cmp.Or(chosen, usual, "build"))
+	defaultAgent, _ := user.get("default_agent").(string)
+	tier, err := tierConfig(cfg, user, cmp.Or(chosen, defaultAgent, "build"))
 	if err != nil {
 		return "", err
 	}
 	config = config.merge(tier)
-	if context.Tools != nil {
+	if launch.Tools != nil {
 		// A local server inherits the environment, and the agent's identity with it.
-		server := object{{"type", "local"}, {"command", context.Tools}, {"enabled", true}, {"timeout", toolTimeoutMS}}
+		server := object{{"type", "local"}, {"command", launch.Tools}, {"enabled", true}, {"timeout", toolTimeoutMS}}
 		config = config.merge(object{{"mcp", object{{"crux", server}}}})
 	}
 	if cfg.Instructions != "" {
-		path, err := writeFile(context, "opencode-instructions.md", []byte(cfg.Instructions))
+		path, err := writeFile(launch, "opencode-instructions.md", []byte(cfg.Instructions))
 		if err != nil {
 			return "", fmt.Errorf("write OpenCode's instructions: %w", err)
 		}
@@ -121,10 +121,10 @@ func launchConfig(cfg types.AgentConfig, context plugins.LaunchContext) (string,
 }
 
 // writeFile puts a file in the agent's private folder.
-func writeFile(context plugins.LaunchContext, name string, content []byte) (path string, err error) {
-	if err := os.MkdirAll(context.Dir, 0o700); err != nil {
+func writeFile(launch plugins.LaunchContext, name string, content []byte) (path string, err error) {
+	if err := os.MkdirAll(launch.Dir, 0o700); err != nil {
 		return "", err
 	}
-	path = filepath.Join(context.Dir, name)
+	path = filepath.Join(launch.Dir, name)
 	return path, os.WriteFile(path, content, 0o600)
 }

@@ -22,9 +22,9 @@ func environment(pairs ...string) func(string) string {
 	}
 }
 
-func launch(t *testing.T, cfg types.AgentConfig, context plugins.LaunchContext) (plugins.Command, object) {
+func mustLaunch(t *testing.T, cfg types.AgentConfig, launch plugins.LaunchContext) (plugins.Command, object) {
 	t.Helper()
-	command, err := New().Launch(cfg, context)
+	command, err := New().Launch(cfg, launch)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -81,7 +81,7 @@ func TestTiersHoldAgainstTheUsersRules(t *testing.T) {
 		types.PermissionElevated: "allow allow allow deny allow ask ask allow deny ask",
 	} {
 		cfg := types.AgentConfig{Permission: tier, Workdir: workdir, Allow: []string{"npm test"}}
-		_, config := launch(t, cfg, plugins.LaunchContext{Getenv: environment("HOME", workdir)})
+		_, config := mustLaunch(t, cfg, plugins.LaunchContext{Getenv: environment("HOME", workdir)})
 		user, _ := parseConfig(filed)
 		config = user.merge(config)
 		var got []string
@@ -98,7 +98,7 @@ func TestTiersHoldAgainstTheUsersRules(t *testing.T) {
 }
 
 func TestAnAllowedCommandMayBePipedIntoAFilterThatNamesNoFile(t *testing.T) {
-	_, config := launch(t, types.AgentConfig{Allow: []string{"make test"}}, plugins.LaunchContext{Getenv: environment()})
+	_, config := mustLaunch(t, types.AgentConfig{Allow: []string{"make test"}}, plugins.LaunchContext{Getenv: environment()})
 	for command, want := range map[string]string{
 		"tail": "allow", "tail -n 5": "allow", "head -50": "allow", "tail -n 5 ../notes": "ask", "head ../notes": "ask", "tail > notes": "ask",
 	} {
@@ -125,7 +125,7 @@ func TestLaunchKeepsTheUsersInlineConfig(t *testing.T) {
 	const inline = `{"instructions": ["mine.md"], "mcp": {"own": {"url": "http://x//y"}}, "permission": {"z": "ask", "a": "ask"}}`
 	dir := t.TempDir()
 	cfg := types.AgentConfig{Instructions: "Be brief.", Env: map[string]string{configVariable: inline}}
-	command, config := launch(t, cfg, plugins.LaunchContext{Dir: dir, Tools: []string{"crux", "mcp"}, Getenv: environment(configVariable, inline)})
+	command, config := mustLaunch(t, cfg, plugins.LaunchContext{Dir: dir, Tools: []string{"crux", "mcp"}, Getenv: environment(configVariable, inline)})
 	text, _ := config.MarshalJSON()
 	path := filepath.Join(dir, "opencode-instructions.md")
 	for _, part := range []string{`["mine.md","` + path + `"]`, `"http://x//y"`, `"command":["crux","mcp"]`, `{"z":"ask","a":"ask","bash *"`} {
@@ -155,7 +155,7 @@ func TestLaunchArguments(t *testing.T) {
 		{types.AgentConfig{Model: "a/b", Args: []string{"-c", "-m", "c/d"}}, "known", "-c -m c/d"},
 	} {
 		c.cfg.Workdir = "/work"
-		command, _ := launch(t, c.cfg, plugins.LaunchContext{Session: c.session, Getenv: s.getenv})
+		command, _ := mustLaunch(t, c.cfg, plugins.LaunchContext{Session: c.session, Getenv: s.getenv})
 		if got := strings.Join(command.Args, " "); got != c.want {
 			t.Errorf("arguments %q; want %q", got, c.want)
 		}

@@ -11,8 +11,8 @@ import (
 // bar runs down the left of the input, a dialog, a prompt, an error and a tool's output.
 const bar = "┃"
 
-// sidebarFoot ends the sidebar, which opens by itself in a pane wider than 120.
-var sidebarFoot = screen.NewPattern(`  • OpenCode \S+\s*$`)
+// sidebarFooter ends the sidebar, which opens by itself in a pane wider than 120.
+var sidebarFooter = screen.NewPattern(`  • OpenCode \S+\s*$`)
 
 // layout is a screen cut at its lowest barred block, which is the input or the
 // dialog that has taken its place.
@@ -24,36 +24,36 @@ type layout struct {
 
 func findLayout(lines []types.Line) (layout, bool) {
 	lines = withoutSidebar(withoutToast(withHeavyBars(lines)))
-	end := screen.LastIndex(lines, barred)
+	end := screen.LastIndex(lines, hasBar)
 	if end < 0 {
 		return layout{}, false
 	}
 	top := end
 	// A list of completions sits right on the input, with a bar on both sides.
-	for top > 0 && barred(lines[top-1]) && screen.Indent(lines[top-1]) == screen.Indent(lines[end]) && !completion(lines[top-1]) {
+	for top > 0 && hasBar(lines[top-1]) && screen.Indent(lines[top-1]) == screen.Indent(lines[end]) && !isCompletion(lines[top-1]) {
 		top--
 	}
 	return layout{lines[:top], lines[top : end+1], lines[end+1:], top, screen.Indent(lines[end])}, true
 }
 
-func barred(line types.Line) bool { return strings.HasPrefix(line.Text[screen.Indent(line):], bar) }
+func hasBar(line types.Line) bool { return strings.HasPrefix(line.Text[screen.Indent(line):], bar) }
 
-func completion(line types.Line) bool {
-	text := inside(line)
+func isCompletion(line types.Line) bool {
+	text := rowText(line)
 	return strings.HasSuffix(text, bar) && !strings.HasPrefix(line.Text[screen.Indent(line):], bar+"  ")
 }
 
-// inside returns a row's text without its bar and padding.
-func inside(line types.Line) string {
+// rowText returns a row's text without its bar and padding.
+func rowText(line types.Line) string {
 	return strings.TrimSpace(strings.TrimPrefix(line.Text[screen.Indent(line):], bar))
 }
 
-// unwrap joins a block's rows. OpenCode also breaks lines after punctuation,
+// joinRows joins a block's rows. OpenCode also breaks lines after punctuation,
 // but a space is the likelier guess.
-func unwrap(lines []types.Line) string {
+func joinRows(lines []types.Line) string {
 	var words []string
 	for _, line := range lines {
-		words = append(words, strings.Fields(inside(line))...)
+		words = append(words, strings.Fields(rowText(line))...)
 	}
 	return strings.Join(words, " ")
 }
@@ -66,8 +66,8 @@ func styleOf(line types.Line, text string) types.Style {
 // withHeavyBars takes the lowest bar for OpenCode's own, whatever its weight. Only that
 // weight counts, since a reply's tables and quotes have bars of another.
 func withHeavyBars(lines []types.Line) []types.Line {
-	last := screen.LastIndex(lines, screen.Barred)
-	if last < 0 || barred(lines[last]) {
+	last := screen.LastIndex(lines, screen.StartsWithBar)
+	if last < 0 || hasBar(lines[last]) {
 		return lines
 	}
 	own := lines[last].Text[screen.Indent(lines[last]):][:len(bar)]
@@ -94,9 +94,9 @@ func withoutToast(lines []types.Line) []types.Line {
 }
 
 func withoutSidebar(lines []types.Line) []types.Line {
-	last := screen.LastIndex(lines, func(line types.Line) bool { return !screen.Blank(line) })
+	last := screen.LastIndex(lines, func(line types.Line) bool { return !screen.IsBlank(line) })
 	for _, line := range lines[max(last-1, 0) : last+1] {
-		if at := sidebarFoot().FindStringIndex(line.Text); at != nil {
+		if at := sidebarFooter().FindStringIndex(line.Text); at != nil {
 			return screen.Crop(lines, screen.Cells(line.Text[:at[0]]))
 		}
 	}

@@ -28,10 +28,10 @@ func (Plugin) ParseOutput(paneContent string) (types.AgentOutput, error) {
 		}
 	}
 	lines, closing := screen.LastParagraph(lines)
-	if !closes(closing) {
+	if !isClosingLine(closing) {
 		return types.AgentOutput{}, errors.New("no reply on OpenCode's screen")
 	}
-	start := screen.LastIndex(lines, barred) + 1
+	start := screen.LastIndex(lines, hasBar) + 1
 	var rows []string
 	for _, line := range lines[start:] {
 		rows = append(rows, strings.TrimRight(strings.TrimPrefix(line.Text, "     "), " "))

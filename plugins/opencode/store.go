@@ -30,7 +30,7 @@ func dataDir(getenv func(string) string) string {
 }
 
 func storePath(getenv func(string) string) string {
-	return kit.InFolder(dataDir(getenv), cmp.Or(getenv("OPENCODE_DB"), "opencode.db"))
+	return kit.ResolvePath(dataDir(getenv), cmp.Or(getenv("OPENCODE_DB"), "opencode.db"))
 }
 
 // query reads OpenCode's store, and decodes each row's one column of JSON.
@@ -64,9 +64,9 @@ func query[T any](path, statement string, args ...any) []T {
 	return all
 }
 
-// resumable reports a session of this folder. OpenCode runs a session's tools in the folder
+// canResume reports a session of this folder. OpenCode runs a session's tools in the folder
 // where it began, also if that is gone.
-func resumable(session, workdir string, getenv func(string) string) bool {
+func canResume(session, workdir string, getenv func(string) string) bool {
 	if session == "" {
 		return false
 	}

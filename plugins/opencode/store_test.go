@@ -59,14 +59,14 @@ func (s *store) add(session string, messages ...string) {
 	}
 }
 
-func said(text string) string   { return fmt.Sprintf(`|{"type": "text", "text": %q}`, text) }
-func prompt(text string) string { return `{"role": "user"}` + said(text) }
-func step(fields string) string { return `{"role": "assistant", ` + fields + `}` }
-func answer(text string) string { return step(`"finish": "stop"`) + said(text) }
+func textPart(text string) string { return fmt.Sprintf(`|{"type": "text", "text": %q}`, text) }
+func prompt(text string) string   { return `{"role": "user"}` + textPart(text) }
+func step(fields string) string   { return `{"role": "assistant", ` + fields + `}` }
+func answer(text string) string   { return step(`"finish": "stop"`) + textPart(text) }
 
 func TestTurnSince(t *testing.T) {
 	tool := func(status string) string {
-		return step(`"finish": "tool-calls"`) + said("Looking.") + `|{"type": "tool", "state": {"status": "` + status + `"}}`
+		return step(`"finish": "tool-calls"`) + textPart("Looking.") + `|{"type": "tool", "state": {"status": "` + status + `"}}`
 	}
 	refusal := func(data string) string {
 		return step(`"error": {"name": "APIError", "data": {"message": "no", ` + data + `}}`)
@@ -88,11 +88,11 @@ func TestTurnSince(t *testing.T) {
 		"key refused":       {[]string{refusal(`"statusCode": 401`)}, plugins.Outcome{Ending: types.EndFailed, Error: "no"}},
 		"connection closed": {[]string{refusal(`"isRetryable": true`)}, plugins.Outcome{Ending: types.EndUnreachable, Error: "no"}},
 		"out of tokens": {
-			[]string{step(`"finish": "length"`) + said("Do")},
+			[]string{step(`"finish": "length"`) + textPart("Do")},
 			plugins.Outcome{Ending: types.EndAnswered, Reply: "Do", Cut: types.CutByTokens},
 		},
 		"filtered": {
-			[]string{step(`"finish": "content-filter"`) + said("Do")},
+			[]string{step(`"finish": "content-filter"`) + textPart("Do")},
 			plugins.Outcome{Ending: types.EndAnswered, Reply: "Do", Cut: "a content filter stopped the model"},
 		},
 		"limited": {
@@ -101,7 +101,7 @@ func TestTurnSince(t *testing.T) {
 		},
 		"compacted": {[]string{
 			tool("completed"), `{"role": "user"}|{"type": "compaction", "auto": true}`,
-			step(`"agent": "compaction", "finish": "stop"`) + said("Summary."), prompt("Continue"), answer("Done."),
+			step(`"agent": "compaction", "finish": "stop"`) + textPart("Summary."), prompt("Continue"), answer("Done."),
 		}, answered},
 	} {
 		s := newStore(t)

@@ -51,13 +51,13 @@ func turnSince(store, session string, since time.Time) (plugins.Outcome, bool) {
 	if first < 0 {
 		return plugins.Outcome{}, false
 	}
-	last, replies := follow(messages[first+1:])
+	last, replies := scanTurn(messages[first+1:])
 	switch {
 	case last.Time.Completed == 0:
 		return plugins.Outcome{}, false
 	case last.Error != nil:
 		return last.Error.outcome(), true
-	case last.answers() || messages[first].text() == "": // or a command of OpenCode's own
+	case last.isAnswer() || messages[first].text() == "": // or a command of OpenCode's own
 		return plugins.Outcome{Ending: types.EndAnswered, Reply: strings.Join(replies, "\n\n"), Cut: last.cut()}, true
 	case last.Finish == "" || slices.ContainsFunc(last.Parts, func(p part) bool { return p.State.Status == "error" }):
 		// Stopped while it waited to retry, or a tool was refused.
@@ -66,21 +66,21 @@ func turnSince(store, session string, since time.Time) (plugins.Outcome, bool) {
 	return plugins.Outcome{}, false
 }
 
-// follow returns a turn's last step and its answers. A turn goes on through a
+// scanTurn returns a turn's last step and its answers. A turn goes on through a
 // compaction and through prompts that were queued into it.
-func follow(messages []message) (last message, replies []string) {
+func scanTurn(messages []message) (last message, replies []string) {
 	for _, m := range messages {
 		switch {
 		case slices.ContainsFunc(m.Parts, func(p part) bool { return p.Type == "compaction" && p.Auto }):
 			last = message{}
 		case m.Role == "user":
-			over := last.answers() || last.Time.Completed > 0 && m.Time.Created > last.Time.Completed
+			over := last.isAnswer() || last.Time.Completed > 0 && m.Time.Created > last.Time.Completed
 			if over && last.Agent != "compaction" {
 				return last, replies
 			}
 		default:
 			last = m
-			if m.answers() && m.Agent != "compaction" && m.text() != "" {
+			if m.isAnswer() && m.Agent != "compaction" && m.text() != "" {
 				replies = append(replies, m.text())
 			}
 		}
@@ -88,7 +88,7 @@ func follow(messages []message) (last message, replies []string) {
 	return last, replies
 }
 
-func (m message) answers() bool {
+func (m message) isAnswer() bool {
 	return m.Finish != "" && m.Finish != "tool-calls" && m.Finish != "unknown"
 }
 
@@ -124,7 +124,7 @@ func (e storedError) outcome() plugins.Outcome {
 	case status >= http.StatusInternalServerError || e.Data.IsRetryable:
 		outcome.Ending = types.EndUnreachable
 	case status == 0 && e.Name != "ContextOverflowError":
-		outcome.Ending = failure(outcome.Error)
+		outcome.Ending = classifyError(outcome.Error)
 	}
 	return outcome
 }

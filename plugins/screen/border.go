@@ -26,9 +26,9 @@ func startsWith(text, set string) bool {
 	return r >= '─' && strings.ContainsRune(set, r)
 }
 
-// IsRule reports a solid line across the screen. A label, such as a session's
+// IsSolidLine reports a solid line across the screen. A label, such as a session's
 // name, can take up all of it but the end.
-func IsRule(line types.Line) bool {
+func IsSolidLine(line types.Line) bool {
 	if startsWith(line.Text, solid) || strings.HasPrefix(line.Text, "--------") {
 		return true
 	}
@@ -40,8 +40,8 @@ func IsRule(line types.Line) bool {
 	return utf8.RuneCountInString(end) == 1 && startsWith(end, solid)
 }
 
-// IsDashed reports a dashed line across the screen.
-func IsDashed(line types.Line) bool { return startsWith(line.Text, dashed) }
+// IsDashedLine reports a dashed line across the screen.
+func IsDashedLine(line types.Line) bool { return startsWith(line.Text, dashed) }
 
 // CutBar returns what follows a vertical bar, if one starts the text after its indent.
 func CutBar(text string) (rest string, found bool) {
@@ -52,8 +52,8 @@ func CutBar(text string) (rest string, found bool) {
 	return trimmed[len("│"):], true
 }
 
-// Barred reports a line that starts with a vertical bar, after its indent.
-func Barred(line types.Line) bool {
+// StartsWithBar reports a line that starts with a vertical bar, after its indent.
+func StartsWithBar(line types.Line) bool {
 	_, found := CutBar(line.Text)
 	return found
 }
@@ -69,8 +69,8 @@ type Frame struct {
 	Inside []types.Line
 	// Row and Column are where the inside starts.
 	Row, Column int
-	// Whole is false if the top is out of sight.
-	Whole bool
+	// HasTop is false if the top is out of sight.
+	HasTop bool
 }
 
 // End is the row of the frame's lower edge.
@@ -84,7 +84,7 @@ func LastFrame(lines []types.Line) (Frame, bool) {
 		return Frame{}, false
 	}
 	top := LastIndex(lines[:end], func(line types.Line) bool { return !starts(line, bars) })
-	frame := Frame{Row: top + 1, Column: Indent(lines[end]) + 1, Whole: top >= 0 && starts(lines[top], topCorners)}
+	frame := Frame{Row: top + 1, Column: Indent(lines[end]) + 1, HasTop: top >= 0 && starts(lines[top], topCorners)}
 	for _, line := range lines[frame.Row:end] {
 		frame.Inside = append(frame.Inside, Unframe(line))
 	}
@@ -105,12 +105,12 @@ func Unframe(line types.Line) types.Line {
 	return Slice(line, from, from+len(rest))
 }
 
-// Open returns the screen with the frame's sides gone, and rules for its top and
+// RemoveFrom returns the screen with the frame's sides gone, and rules for its top and
 // bottom. What was inside moves left, with the cursor, until it starts at the given column.
-func (f Frame) Open(s types.Screen, column int) types.Screen {
+func (f Frame) RemoveFrom(s types.Screen, column int) types.Screen {
 	padding := Cells(s.Lines[f.End()].Text)
 	for _, line := range f.Inside {
-		if !Blank(line) {
+		if !IsBlank(line) {
 			padding = min(padding, Indent(line))
 		}
 	}
@@ -124,7 +124,7 @@ func (f Frame) Open(s types.Screen, column int) types.Screen {
 	text := strings.Repeat("─", max(Cells(strings.TrimSpace(edge.Text))-2*(padding+1), 1))
 	rule := types.Line{Text: text, Spans: []types.Span{{Text: text, Style: StyleAt(edge, Indent(edge))}}}
 	s.Lines[f.End()] = rule
-	if f.Whole {
+	if f.HasTop {
 		s.Lines[f.Row-1] = rule
 	}
 	if s.Cursor != nil && s.Cursor.Y >= f.Row && s.Cursor.Y < f.End() {
@@ -133,12 +133,12 @@ func (f Frame) Open(s types.Screen, column int) types.Screen {
 	return s
 }
 
-// Plain returns the screen without a side panel, and with its lowest frame opened.
+// Normalize returns the screen without a side panel, and with its lowest frame opened.
 // It suits an agent for which a frame means no more than two rules.
-func Plain(s types.Screen) types.Screen {
+func Normalize(s types.Screen) types.Screen {
 	s = WithoutPanel(s)
-	if frame, found := LastFrame(s.Lines); found && frame.Whole {
-		return frame.Open(s, 0)
+	if frame, found := LastFrame(s.Lines); found && frame.HasTop {
+		return frame.RemoveFrom(s, 0)
 	}
 	return s
 }

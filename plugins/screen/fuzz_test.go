@@ -14,7 +14,7 @@ func FuzzHelpers(f *testing.F) {
 	f.Fuzz(func(t *testing.T, capture string) {
 		given := types.ParseScreen(capture)
 		text := given.Text()
-		s := Plain(given)
+		s := Normalize(given)
 		lines := Crop(s.Lines, 20)
 		if in, found := FindInput(s.Lines, mark); found {
 			lines = append(lines, in.Typed(2)...)

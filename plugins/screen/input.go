@@ -30,28 +30,28 @@ type Input struct {
 // edge. The pattern's first group is the mark. An input without edges ends at the last blank line.
 func FindInput(lines []types.Line, mark Pattern) (Input, bool) {
 	lines = TrimEnd(lines)
-	row := LastIndex(lines, AtMargin)
+	row := LastIndex(lines, IsAtMargin)
 	if row < 0 {
 		return Input{}, false
 	}
-	if IsRule(lines[row]) {
-		return edgedInput(lines, row, mark)
+	if IsSolidLine(lines[row]) {
+		return inputBetweenEdges(lines, row, mark)
 	}
 	groups := mark().FindStringSubmatch(lines[row].Text)
 	if groups == nil {
 		return Input{}, false
 	}
 	in := Input{Above: lines[:row], Lines: lines[row:], Row: row, Mark: groups[1]}
-	if gap := LastIndex(in.Lines, Blank); gap > 0 {
+	if gap := LastIndex(in.Lines, IsBlank); gap > 0 {
 		in.Below = in.Lines[gap+1:]
 		in.Lines = in.Lines[:gap]
 	}
 	return in, true
 }
 
-func edgedInput(lines []types.Line, bottom int, mark Pattern) (Input, bool) {
-	top := LastIndex(lines[:bottom], IsRule)
-	if top < 0 || top+1 == bottom || LastIndex(lines[:bottom], AtMargin) > top+1 {
+func inputBetweenEdges(lines []types.Line, bottom int, mark Pattern) (Input, bool) {
+	top := LastIndex(lines[:bottom], IsSolidLine)
+	if top < 0 || top+1 == bottom || LastIndex(lines[:bottom], IsAtMargin) > top+1 {
 		return Input{}, false
 	}
 	in := Input{
@@ -63,17 +63,17 @@ func edgedInput(lines []types.Line, bottom int, mark Pattern) (Input, bool) {
 		return in, true
 	}
 	// An arrow in the upper edge says that the draft starts further up.
-	return in, !AtMargin(in.Lines[0]) && strings.Contains(lines[top].Text, "↑")
+	return in, !IsAtMargin(in.Lines[0]) && strings.Contains(lines[top].Text, "↑")
 }
 
-// Holds reports whether the cursor is in the input, as far as is known.
-func (in Input) Holds(cursor *types.Cursor) bool {
+// HasCursor reports whether the cursor is in the input, as far as is known.
+func (in Input) HasCursor(cursor *types.Cursor) bool {
 	return cursor == nil || cursor.Y >= in.Row && cursor.Y < in.Row+len(in.Lines)
 }
 
-// Moved reports a cursor that is in the input, past the column at which its text starts.
-func (in Input) Moved(cursor *types.Cursor, column int) bool {
-	return cursor != nil && in.Holds(cursor) && (cursor.X > column || cursor.Y > in.Row)
+// IsCursorMoved reports a cursor that is in the input, past the column at which its text starts.
+func (in Input) IsCursorMoved(cursor *types.Cursor, column int) bool {
+	return cursor != nil && in.HasCursor(cursor) && (cursor.X > column || cursor.Y > in.Row)
 }
 
 // Typed returns the input's lines from the column at which their text starts.
@@ -92,10 +92,10 @@ func (in Input) Typed(column int) []types.Line {
 	return lines
 }
 
-// Ghost reports text that is only a suggestion: all dim or grey, but for a first letter
+// IsPlaceholder reports text that is only a suggestion: all dim or grey, but for a first letter
 // that is reversed to stand for the cursor.
-func Ghost(typed []types.Line) bool {
-	muted := false
+func IsPlaceholder(typed []types.Line) bool {
+	isMuted := false
 	for _, line := range typed {
 		for i, span := range line.Spans {
 			if strings.TrimSpace(span.Text) == "" || i == 0 && span.Reverse && !span.Dim {
@@ -104,10 +104,10 @@ func Ghost(typed []types.Line) bool {
 			if !span.Dim && !isGrey(span.Foreground) {
 				return false
 			}
-			muted = true
+			isMuted = true
 		}
 	}
-	return muted
+	return isMuted
 }
 
 // isGrey reports a grey that is far from both black and white, which typed text can be.

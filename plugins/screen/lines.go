@@ -38,15 +38,15 @@ func Contains(text, part string) bool {
 	return strings.Contains(strings.ToLower(text), strings.ToLower(part))
 }
 
-// Blank reports a line with nothing on it.
-func Blank(line types.Line) bool { return strings.TrimSpace(line.Text) == "" }
+// IsBlank reports a line with nothing on it.
+func IsBlank(line types.Line) bool { return strings.TrimSpace(line.Text) == "" }
 
 // Indent counts the spaces that start a line.
 func Indent(line types.Line) int { return len(line.Text) - len(strings.TrimLeft(line.Text, " ")) }
 
-// AtMargin reports a line that starts in the first two columns. Agents draw their own
+// IsAtMargin reports a line that starts in the first two columns. Agents draw their own
 // marks there and indent all else, so no reply or draft can forge one.
-func AtMargin(line types.Line) bool { return !strings.HasPrefix(line.Text, "  ") && !Blank(line) }
+func IsAtMargin(line types.Line) bool { return !strings.HasPrefix(line.Text, "  ") && !IsBlank(line) }
 
 // StyleAt returns the style at a byte offset of the line's text.
 func StyleAt(line types.Line, offset int) types.Style {
@@ -59,8 +59,8 @@ func StyleAt(line types.Line, offset int) types.Style {
 	return types.Style{}
 }
 
-// Styled is false for a plain capture, and for an agent run with NO_COLOR.
-func Styled(lines []types.Line) bool {
+// HasColor is false for a plain capture, and for an agent run with NO_COLOR.
+func HasColor(lines []types.Line) bool {
 	return HasStyle(lines, func(style types.Style) bool { return style.Foreground != "" })
 }
 
@@ -89,7 +89,7 @@ func Slice(line types.Line, from, to int) types.Line {
 func Texts(lines ...types.Line) []string {
 	var rows []string
 	for _, line := range lines {
-		if !Blank(line) {
+		if !IsBlank(line) {
 			rows = append(rows, strings.TrimRightFunc(line.Text, unicode.IsSpace))
 		}
 	}
@@ -108,12 +108,12 @@ func LastIndex(lines []types.Line, match func(types.Line) bool) int {
 
 // TrimEnd drops the blank lines at the end.
 func TrimEnd(lines []types.Line) []types.Line {
-	return lines[:LastIndex(lines, func(line types.Line) bool { return !Blank(line) })+1]
+	return lines[:LastIndex(lines, func(line types.Line) bool { return !IsBlank(line) })+1]
 }
 
 // FirstParagraph returns the lines down to the first blank one.
 func FirstParagraph(lines []types.Line) []types.Line {
-	if end := slices.IndexFunc(lines, Blank); end >= 0 {
+	if end := slices.IndexFunc(lines, IsBlank); end >= 0 {
 		return lines[:end]
 	}
 	return lines
@@ -122,6 +122,6 @@ func FirstParagraph(lines []types.Line) []types.Line {
 // LastParagraph splits off the last run of lines that are not blank.
 func LastParagraph(lines []types.Line) (before, paragraph []types.Line) {
 	lines = TrimEnd(lines)
-	start := LastIndex(lines, Blank) + 1
+	start := LastIndex(lines, IsBlank) + 1
 	return lines[:start], lines[start:]
 }

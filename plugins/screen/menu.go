@@ -7,8 +7,8 @@ import (
 	"crux/pkg/types"
 )
 
-// numbered matches a choice: a pointer or a scroll arrow, a number and a label.
-var numbered = NewPattern(`^ *(?:([❯›>●▶➤]) +|[↑↓] +)?(\d+)\. +(\S.*)`)
+// choicePattern matches a choice: a pointer or a scroll arrow, a number and a label.
+var choicePattern = NewPattern(`^ *(?:([❯›>●▶➤]) +|[↑↓] +)?(\d+)\. +(\S.*)`)
 
 // Choice is one entry of a menu.
 type Choice struct {
@@ -18,8 +18,8 @@ type Choice struct {
 	Label string
 	// Row is where it starts, and End is the row after its last.
 	Row, End int
-	// Greyed says that it is not selected, and yet not drawn as plain text.
-	Greyed bool
+	// IsGreyed says that it is not selected, and yet not drawn as plain text.
+	IsGreyed bool
 }
 
 // Menu is a numbered list of choices.
@@ -31,9 +31,9 @@ type Menu struct {
 
 type menuRow struct {
 	Choice
-	selected bool
-	// dot is the column of the dot after the number, which a list's rows share.
-	dot int
+	isSelected bool
+	// dotColumn is the column of the dot after the number, which a list's rows share.
+	dotColumn int
 }
 
 func parseChoice(lines []types.Line, row int) (menuRow, bool) {
@@ -41,16 +41,16 @@ func parseChoice(lines []types.Line, row int) (menuRow, bool) {
 	if !strings.Contains(text, ". ") {
 		return menuRow{}, false
 	}
-	at := numbered().FindStringSubmatchIndex(text)
+	at := choicePattern().FindStringSubmatchIndex(text)
 	if at == nil {
 		return menuRow{}, false
 	}
 	label, _, _ := strings.Cut(text[at[6]:], "  ")
-	parsed := menuRow{selected: at[2] >= 0, dot: Cells(text[:at[5]])}
+	parsed := menuRow{isSelected: at[2] >= 0, dotColumn: Cells(text[:at[5]])}
 	parsed.Choice = Choice{Number: text[at[4]:at[5]], Label: strings.TrimSpace(label), Row: row, End: row + 1}
 	style := StyleAt(lines[row], at[6])
-	parsed.Greyed = !parsed.selected && (style.Dim || style.Foreground != "")
-	for parsed.End < len(lines) && !Blank(lines[parsed.End]) && Indent(lines[parsed.End]) > parsed.dot {
+	parsed.IsGreyed = !parsed.isSelected && (style.Dim || style.Foreground != "")
+	for parsed.End < len(lines) && !IsBlank(lines[parsed.End]) && Indent(lines[parsed.End]) > parsed.dotColumn {
 		parsed.End++
 	}
 	return parsed, true
@@ -65,11 +65,11 @@ func LastMenu(lines []types.Line) (Menu, bool) {
 		if !ok {
 			continue
 		}
-		if parsed.Number == "1" || parsed.dot != dot {
+		if parsed.Number == "1" || parsed.dotColumn != dot {
 			menu = Menu{Selected: -1}
-			dot = parsed.dot
+			dot = parsed.dotColumn
 		}
-		if parsed.selected {
+		if parsed.isSelected {
 			menu.Selected = len(menu.Choices)
 		}
 		menu.Choices = append(menu.Choices, parsed.Choice)
@@ -89,22 +89,22 @@ func (m Menu) Index(label Pattern) int {
 	return slices.IndexFunc(m.Choices, func(c Choice) bool { return label.Match(c.Label) })
 }
 
-// Pick returns the tmux keys that lead from the selection to a choice, and then Enter.
+// KeysTo returns the tmux keys that lead from the selection to a choice, and then Enter.
 // It returns nil if a greyed choice is on the way: the arrows may skip it, and overshoot.
-func (m Menu) Pick(index int) []string {
+func (m Menu) KeysTo(index int) []string {
 	if m.Selected < 0 || index < 0 {
 		return nil
 	}
 	from := min(m.Selected, index)
 	to := max(m.Selected, index)
-	if slices.ContainsFunc(m.Choices[from:to], func(c Choice) bool { return c.Greyed }) {
+	if slices.ContainsFunc(m.Choices[from:to], func(c Choice) bool { return c.IsGreyed }) {
 		return nil
 	}
-	return Moves(m.Selected, index, "Up", "Down", "Enter")
+	return MoveKeys(m.Selected, index, "Up", "Down", "Enter")
 }
 
-// Moves returns the keys that lead from one place in a list to another, and then the last key.
-func Moves(from, to int, back, forward, last string) []string {
+// MoveKeys returns the keys that lead from one place in a list to another, and then the last key.
+func MoveKeys(from, to int, back, forward, last string) []string {
 	key := forward
 	if to < from {
 		key = back

@@ -8,10 +8,10 @@ import (
 )
 
 const (
-	// narrowestMain is the least room, in cells, that a panel leaves on its left.
-	narrowestMain = 24
-	// shortestPanel is the least height of a panel, in rows. It also takes a quarter of the screen.
-	shortestPanel = 4
+	// minMainWidth is the least room, in cells, that a panel leaves on its left.
+	minMainWidth = 24
+	// minPanelHeight is the least height of a panel, in rows. It also takes a quarter of the screen.
+	minPanelHeight = 4
 )
 
 // WithoutPanel returns the screen without a panel on its right, and with the width
@@ -23,8 +23,8 @@ func WithoutPanel(s types.Screen) types.Screen {
 	}
 	column := 0
 	for _, r := range s.Lines[0].Text {
-		if column >= narrowestMain && isDivider(r) {
-			if cuts := followDivider(s.Lines, column); len(cuts) >= max(shortestPanel, len(s.Lines)/4) {
+		if column >= minMainWidth && isDivider(r) {
+			if cuts := followDivider(s.Lines, column); len(cuts) >= max(minPanelHeight, len(s.Lines)/4) {
 				s.Lines = slices.Clone(s.Lines)
 				for i, cut := range cuts {
 					s.Lines[i] = Slice(s.Lines[i], 0, len(strings.TrimRight(s.Lines[i].Text[:cut], " ")))
@@ -44,16 +44,16 @@ func isDivider(r rune) bool { return isBoxDrawing(r) && strings.ContainsRune(div
 // It returns none for a bar of a frame or a table, which has another on its left in every row.
 func followDivider(lines []types.Line, column int) []int {
 	var cuts []int
-	alone := false
+	isLeftmost := false
 	for _, line := range lines {
 		at := dividerAt(line.Text, column)
 		if at < 0 {
 			break
 		}
 		cuts = append(cuts, at)
-		alone = alone || !strings.ContainsFunc(line.Text[:at], isDivider)
+		isLeftmost = isLeftmost || !strings.ContainsFunc(line.Text[:at], isDivider)
 	}
-	if !alone {
+	if !isLeftmost {
 		return nil
 	}
 	return cuts
@@ -64,12 +64,12 @@ func followDivider(lines []types.Line, column int) []int {
 func dividerAt(text string, column int) int {
 	found := -1
 	x := 0
-	slack := 0
+	tolerance := 0
 	for at, r := range text {
-		if x > column+slack {
+		if x > column+tolerance {
 			break
 		}
-		if x >= column-slack && isDivider(r) {
+		if x >= column-tolerance && isDivider(r) {
 			if x == column {
 				return at
 			}
@@ -77,7 +77,7 @@ func dividerAt(text string, column int) int {
 		}
 		cells := runeCells(r)
 		if cells != 1 {
-			slack++
+			tolerance++
 		}
 		x += cells
 	}

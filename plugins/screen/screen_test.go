@@ -32,7 +32,7 @@ func TestFindInput(t *testing.T) {
 		"a lower edge":    {[]string{"● Hi", "❯ one", rule}, "", false},
 		"text in between": {[]string{rule, "  one", rule}, "", false},
 	} {
-		in, found := FindInput(Plain(parse(test.rows...)).Lines, mark)
+		in, found := FindInput(Normalize(parse(test.rows...)).Lines, mark)
 		if found != (test.typed != "") {
 			t.Errorf("%s: found %v", name, found)
 		} else if typed := (types.Screen{Lines: in.Typed(2)}).Text(); found && (typed != test.typed || (in.Edges != nil) != test.edged) {
@@ -44,12 +44,12 @@ func TestFindInput(t *testing.T) {
 func TestTheCursorMovesWithWhatAFrameHolds(t *testing.T) {
 	s := parse("╭──────╮", "│ ❯ a  │", "╰──────╯")
 	s.Cursor = &types.Cursor{X: 5, Y: 1}
-	if got := *Plain(s).Cursor; got != (types.Cursor{X: 3, Y: 1}) || s.Cursor.X != 5 || !Barred(s.Lines[1]) {
+	if got := *Normalize(s).Cursor; got != (types.Cursor{X: 3, Y: 1}) || s.Cursor.X != 5 || !StartsWithBar(s.Lines[1]) {
 		t.Errorf("the cursor is at %v, and the given screen is now %+v", got, s)
 	}
 }
 
-func TestGhost(t *testing.T) {
+func TestIsPlaceholder(t *testing.T) {
 	for text, want := range map[string]bool{
 		"\x1b[2mTry this":                   true,
 		"\x1b[7mT\x1b[0;38;5;240mry this":   true,
@@ -60,7 +60,7 @@ func TestGhost(t *testing.T) {
 		"\x1b[38;2;255;255;255mwhite":       false,
 		"/cl\x1b[2mear, and its completion": false,
 	} {
-		if Ghost(parse(text).Lines) != want {
+		if IsPlaceholder(parse(text).Lines) != want {
 			t.Errorf("Ghost(%q) = %v", text, !want)
 		}
 	}
@@ -98,7 +98,7 @@ func TestLastMenu(t *testing.T) {
 	if !slices.Equal(labels, []string{"1 Yes", "2 Always, for", "3 No"}) || menu.Selected != 2 || menu.Row() != 3 || menu.End() != 7 {
 		t.Fatalf("%+v", menu)
 	}
-	if keys := menu.Pick(menu.Index(NewPattern(`^YES$`))); !slices.Equal(keys, []string{"Up", "Up", "Enter"}) {
+	if keys := menu.KeysTo(menu.Index(NewPattern(`^YES$`))); !slices.Equal(keys, []string{"Up", "Up", "Enter"}) {
 		t.Errorf("keys %q", keys)
 	}
 	for name, rows := range map[string][]string{
@@ -107,7 +107,7 @@ func TestLastMenu(t *testing.T) {
 		"no such choice":  {"❯ 1. Go", "  2. Pay"},
 	} {
 		menu, _ := LastMenu(parse(rows...).Lines)
-		if keys := menu.Pick(menu.Index(NewPattern(`^Stop`))); keys != nil {
+		if keys := menu.KeysTo(menu.Index(NewPattern(`^Stop`))); keys != nil {
 			t.Errorf("%s: keys %q", name, keys)
 		}
 	}
@@ -129,13 +129,13 @@ func TestOneLine(t *testing.T) {
 	}
 }
 
-func TestElided(t *testing.T) {
+func TestIsElided(t *testing.T) {
 	for text, want := range map[string]bool{
 		"  [… 47 lines] ^a view all": true, "... first 9 lines hidden ...": true, " ↑ 27 more lines": true,
 		"Writing to a/.../notes.txt": true, "Read(/home/…/notes.txt)": true, "touch a-lo…": true,
 		"go test ./...": false, "go vet ./... ./cmd": false, "git diff a...b": false,
 	} {
-		if Elided(types.Line{Text: text}) != want {
+		if IsElided(types.Line{Text: text}) != want {
 			t.Errorf("Elided(%q) = %v", text, !want)
 		}
 	}

@@ -27,8 +27,8 @@ func Cells(text string) int {
 	return cells
 }
 
-// Flow joins lines into one, with single spaces.
-func Flow(lines []types.Line) string {
+// Join joins lines into one, with single spaces.
+func Join(lines []types.Line) string {
 	return strings.Join(strings.Fields(strings.Join(Texts(lines...), " ")), " ")
 }
 
@@ -73,6 +73,6 @@ func OneLine(rows []string, width int) string {
 
 var elision = NewPattern(`^\s*\[?(?:…|\.\.\. )|…[\s)\]"']*$|/\.\.\./|/…|…/|^\s*[↑↓] \d+ |\(\+?\d+ (?:more )?lines?\b`)
 
-// Elided reports a row in which an agent says that it has left something out,
+// IsElided reports a row in which an agent says that it has left something out,
 // as in "[… 47 lines]", "↑ 27 more lines" or "/home/…/notes.txt".
-func Elided(line types.Line) bool { return elision.MatchLine(line) }
+func IsElided(line types.Line) bool { return elision.MatchLine(line) }

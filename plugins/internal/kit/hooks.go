@@ -15,8 +15,8 @@ var toolEvents = map[string]plugins.SignalKind{
 	"PermissionRequest":  plugins.PermissionRequested,
 }
 
-// Subject returns what a tool's input is about, as plugins.ToolCall has it.
-func Subject(input json.RawMessage) string {
+// ToolSubject returns what a tool's input is about, as plugins.ToolCall has it.
+func ToolSubject(input json.RawMessage) string {
 	var known struct {
 		Command string `json:"command"`
 		File    string `json:"file_path"`
@@ -45,7 +45,7 @@ func ReadHook(payload []byte, failed func(kind, text string) plugins.Outcome) (p
 		return plugins.Signal{}, false
 	}
 	if kind, ok := toolEvents[event.Name]; ok {
-		call := plugins.ToolCall{ID: event.CallID, Name: event.Tool, Subject: Subject(event.Input), Failed: event.Name == "PostToolUseFailure"}
+		call := plugins.ToolCall{ID: event.CallID, Name: event.Tool, Subject: ToolSubject(event.Input), Failed: event.Name == "PostToolUseFailure"}
 		return plugins.Signal{Kind: kind, Tool: call}, true
 	}
 	if event.Subagent != "" {

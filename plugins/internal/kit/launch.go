@@ -40,8 +40,8 @@ func HasFlag(args []string, names ...string) bool {
 	return false
 }
 
-// InFolder resolves a path from the arguments as the agent would.
-func InFolder(workdir, path string) string {
+// ResolvePath resolves a path from the arguments as the agent would.
+func ResolvePath(workdir, path string) string {
 	if filepath.IsAbs(path) {
 		return path
 	}

@@ -65,50 +65,50 @@ func checkRestyled(reader plugins.Reader, s types.Screen, restylings ...restylin
 		from = before.Row
 		to = max(s.Cursor.Y, from+strings.Count(before.Input, "\n")) + 1
 	}
-	lossless := true
+	isLossless := true
 	for _, r := range restylings {
 		s = r.apply(s, from, to)
-		lossless = lossless && r.lossless
+		isLossless = isLossless && r.isLossless
 	}
 	after := reader.Read(s)
-	if fault := compare(before, after, lossless); fault != "" {
-		return fmt.Errorf("with %v: %s\n%s by rule %s was %s by rule %s\n%s", restylings, fault, after.State, after.Rule, before.State, before.Rule, s.Text())
+	if problem := compare(before, after, isLossless); problem != "" {
+		return fmt.Errorf("with %v: %s\n%s by rule %s was %s by rule %s\n%s", restylings, problem, after.State, after.Rule, before.State, before.Rule, s.Text())
 	}
 	return nil
 }
 
 // compare says what is wrong with the reading of a restyled screen, if anything is.
-func compare(before, after types.Observation, lossless bool) string {
-	var was, is types.Request
+func compare(before, after types.Observation, isLossless bool) string {
+	var oldRequest, newRequest types.Request
 	if before.Request != nil {
-		was = *before.Request
+		oldRequest = *before.Request
 	}
 	if after.Request != nil {
-		is = *after.Request
+		newRequest = *after.Request
 	}
 	// Keys may be lost with the structure that they were read from, but never change.
-	kept := func(before, after []string) bool { return slices.Equal(before, after) || after == nil && !lossless }
+	isKept := func(before, after []string) bool { return slices.Equal(before, after) || after == nil && !isLossless }
 	switch {
-	case after.State != before.State && (lossless || after.State != types.StateUnknown):
+	case after.State != before.State && (isLossless || after.State != types.StateUnknown):
 		return "the state has changed"
-	case after.Idle && !before.Idle, lossless && after.Idle != before.Idle:
+	case after.Idle && !before.Idle, isLossless && after.Idle != before.Idle:
 		return fmt.Sprintf("idle is %v", after.Idle)
-	case after.Idle && before.Draft && !after.Draft, lossless && after.Draft != before.Draft:
+	case after.Idle && before.Draft && !after.Draft, isLossless && after.Draft != before.Draft:
 		return fmt.Sprintf("the draft %q is now %q", before.Input, after.Input)
-	case !kept(was.Approve, is.Approve), !kept(was.Deny, is.Deny), !kept(before.WaitKeys, after.WaitKeys):
-		return fmt.Sprintf("the keys of %+v and %q are now those of %+v and %q", was, before.WaitKeys, is, after.WaitKeys)
-	case is.Approve != nil && was.Partial && !is.Partial:
-		return fmt.Sprintf("%+v is no longer partial", is)
-	case lossless && (is.Partial != was.Partial || !strings.EqualFold(words(is.Summary), words(was.Summary))):
-		return fmt.Sprintf("the request %+v is now %+v", was, is)
-	case lossless && after.Ending != before.Ending:
+	case !isKept(oldRequest.Approve, newRequest.Approve), !isKept(oldRequest.Deny, newRequest.Deny), !isKept(before.WaitKeys, after.WaitKeys):
+		return fmt.Sprintf("the keys of %+v and %q are now those of %+v and %q", oldRequest, before.WaitKeys, newRequest, after.WaitKeys)
+	case newRequest.Approve != nil && oldRequest.Partial && !newRequest.Partial:
+		return fmt.Sprintf("%+v is no longer partial", newRequest)
+	case isLossless && (newRequest.Partial != oldRequest.Partial || !strings.EqualFold(withoutBorders(newRequest.Summary), withoutBorders(oldRequest.Summary))):
+		return fmt.Sprintf("the request %+v is now %+v", oldRequest, newRequest)
+	case isLossless && after.Ending != before.Ending:
 		return fmt.Sprintf("the ending %q is now %q", before.Ending, after.Ending)
 	}
 	return ""
 }
 
-// words leaves out the border characters that a text quotes.
-func words(text string) string {
+// withoutBorders leaves out the border characters that a text quotes.
+func withoutBorders(text string) string {
 	return strings.Map(func(r rune) rune {
 		if r >= '─' && r <= '╿' {
 			return -1

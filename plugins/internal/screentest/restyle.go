@@ -14,9 +14,9 @@ import (
 // the rows of the input or, if there is none, of all that is drawn.
 type restyling struct {
 	name string
-	// lossless says that the screen must be read just as before.
-	lossless bool
-	apply    func(s types.Screen, from, to int) types.Screen
+	// isLossless says that the screen must be read just as before.
+	isLossless bool
+	apply      func(s types.Screen, from, to int) types.Screen
 }
 
 func (r restyling) String() string { return r.name }
@@ -51,7 +51,7 @@ func text(content string) types.Line {
 // border is text in the grey of a border, if the screen has colours.
 func border(s types.Screen, content string) types.Line {
 	line := text(content)
-	if screen.Styled(s.Lines) {
+	if screen.HasColor(s.Lines) {
 		line.Spans[0].Foreground = "244"
 	}
 	return line
@@ -76,10 +76,10 @@ func swapCase(r rune) rune {
 }
 
 // borders redraws each border character as the one at the same place in the given set.
-func borders(name string, lossless bool, set string) restyling {
+func borders(name string, isLossless bool, set string) restyling {
 	from := []rune("─│╭╮╰╯╌┃▔")
 	to := []rune(set)
-	return restyling{name + " borders", lossless, func(s types.Screen, _, _ int) types.Screen {
+	return restyling{name + " borders", isLossless, func(s types.Screen, _, _ int) types.Screen {
 		return mapRunes(s, func(r rune) rune {
 			if i := slices.Index(from, r); i >= 0 {
 				return to[i]
@@ -92,7 +92,7 @@ func borders(name string, lossless bool, set string) restyling {
 // enclose puts lines over and under some rows, in place of a blank line or a rule if one is there.
 func enclose(s types.Screen, from, to int, top, bottom types.Line) types.Screen {
 	free := func(row int) bool {
-		return row >= 0 && row < len(s.Lines) && (screen.Blank(s.Lines[row]) || screen.IsRule(s.Lines[row]))
+		return row >= 0 && row < len(s.Lines) && (screen.IsBlank(s.Lines[row]) || screen.IsSolidLine(s.Lines[row]))
 	}
 	above, below := s.Lines[:from], s.Lines[to:]
 	if free(to) {
@@ -107,7 +107,7 @@ func enclose(s types.Screen, from, to int, top, bottom types.Line) types.Screen 
 	return s
 }
 
-var addRules = restyling{name: "rules added", apply: func(s types.Screen, from, to int) types.Screen {
+var addLines = restyling{name: "rules added", apply: func(s types.Screen, from, to int) types.Screen {
 	rule := border(s, strings.Repeat("─", s.Width))
 	return enclose(s, from, to, rule, rule)
 }}
@@ -205,5 +205,5 @@ var (
 		borders("heavy", false, "━┃┏┓┗┛┅│━"),
 	}
 	lostBorders  = []restyling{borders("ASCII", false, "-|++++-|-"), borders("no", false, "         ")}
-	addedBorders = []restyling{addRules, addFrame(0), addFrame(1)}
+	addedBorders = []restyling{addLines, addFrame(0), addFrame(1)}
 )

@@ -99,26 +99,26 @@ func checkScreen(t *testing.T, adapter Adapter, f fixture) {
 	screen := f.screen()
 	state := f.state
 	want := f.Want
-	seen := adapter.Read(screen)
+	obs := adapter.Read(screen)
 	unwrapped := func(text string) string { return strings.Join(strings.Fields(text), "") }
 
-	if seen.State != state || seen.Idle != want.Idle || seen.Ending != want.Ending {
-		t.Errorf("state %s, idle %v, ending %q; want %s, %v, %q", seen.State, seen.Idle, seen.Ending, state, want.Idle, want.Ending)
+	if obs.State != state || obs.Idle != want.Idle || obs.Ending != want.Ending {
+		t.Errorf("state %s, idle %v, ending %q; want %s, %v, %q", obs.State, obs.Idle, obs.Ending, state, want.Idle, want.Ending)
 	}
-	if seen.Draft != (want.Draft != "") || !strings.HasSuffix(unwrapped(seen.Input), unwrapped(want.Draft)) {
-		t.Errorf("draft %v %q; want %q", seen.Draft, seen.Input, want.Draft)
+	if obs.Draft != (want.Draft != "") || !strings.HasSuffix(unwrapped(obs.Input), unwrapped(want.Draft)) {
+		t.Errorf("draft %v %q; want %q", obs.Draft, obs.Input, want.Draft)
 	}
-	if !strings.Contains(seen.Detail, want.Detail) {
-		t.Errorf("detail %q; want %q in it", seen.Detail, want.Detail)
+	if !strings.Contains(obs.Detail, want.Detail) {
+		t.Errorf("detail %q; want %q in it", obs.Detail, want.Detail)
 	}
-	if !slices.Equal(seen.WaitKeys, want.WaitKeys) {
-		t.Errorf("wait keys %q; want %q", seen.WaitKeys, want.WaitKeys)
+	if !slices.Equal(obs.WaitKeys, want.WaitKeys) {
+		t.Errorf("wait keys %q; want %q", obs.WaitKeys, want.WaitKeys)
 	}
-	if !sameRequest(seen.Request, want.Request) {
-		t.Errorf("request %+v; want %+v", seen.Request, want.Request)
+	if !sameRequest(obs.Request, want.Request) {
+		t.Errorf("request %+v; want %+v", obs.Request, want.Request)
 	}
-	if seen.Idle && !seen.Draft && seen.Row != f.Cursor.Y {
-		t.Errorf("row %d; the cursor is in row %d", seen.Row, f.Cursor.Y)
+	if obs.Idle && !obs.Draft && obs.Row != f.Cursor.Y {
+		t.Errorf("row %d; the cursor is in row %d", obs.Row, f.Cursor.Y)
 	}
 	if want.Reply != "" {
 		if reply, err := adapter.ParseOutput(f.capture); err != nil || reply.Cut || unwrapped(reply.Text) != unwrapped(want.Reply) {
@@ -130,7 +130,7 @@ func checkScreen(t *testing.T, adapter Adapter, f fixture) {
 		t.Errorf("as plain text, state %s by rule %s", plain.State, plain.Rule)
 	}
 	if t.Failed() {
-		t.Logf("by rule %s:\n%s", seen.Rule, screen.Text())
+		t.Logf("by rule %s:\n%s", obs.Rule, screen.Text())
 	}
 }
 

@@ -8,9 +8,9 @@ import (
 	"crux/pkg/types"
 )
 
-// tail ends the name in each of crux's rules. "bash *" matches just what "bash"
+// ruleSuffix ends the name in each of crux's rules. "bash *" matches just what "bash"
 // does, but as a key of its own it comes after all of the user's rules, and wins.
-const tail = " *"
+const ruleSuffix = " *"
 
 // mcpTools matches every MCP tool, named SERVER_TOOL. It also covers the
 // permissions external_directory and doom_loop.
@@ -24,36 +24,36 @@ var filters = []string{
 	"wc -l",
 }
 
-// ownAgents are the agents that come with OpenCode and use tools.
-var ownAgents = []string{"build", "plan", "general", "explore"}
+// builtInAgents are the agents that come with OpenCode and use tools.
+var builtInAgents = []string{"build", "plan", "general", "explore"}
 
 // tierConfig gives the config that holds every agent of OpenCode's to a tier.
 // The rules are repeated under each agent, whose own come after the general ones.
 func tierConfig(cfg types.AgentConfig, user object, primary string) (object, error) {
 	var limited []string
-	beyond := "ask"
+	action := "ask"
 	switch cfg.Permission {
 	case types.PermissionReadonly:
 		limited = []string{"bash", "edit", "question", "webfetch", "websearch", mcpTools}
-		beyond = "deny"
+		action = "deny"
 	case types.PermissionStandard, "":
 		limited = []string{"bash", "webfetch", "websearch", mcpTools}
 	case types.PermissionElevated:
 		limited = []string{"webfetch", "websearch", mcpTools}
 	case types.PermissionAutonomous:
 		limited = []string{"question"}
-		beyond = "deny" // --auto answers the rest
+		action = "deny" // --auto answers the rest
 	default:
 		return nil, fmt.Errorf("unknown permission %q; use readonly, standard, elevated or autonomous", cfg.Permission)
 	}
 	var tier object
 	for _, name := range limited {
-		tier = append(tier, rule(name, beyond, "*"))
+		tier = append(tier, rule(name, action, "*"))
 	}
 	if len(cfg.Allow) > 0 {
 		commands := make([]string, len(cfg.Allow))
 		for i, command := range cfg.Allow {
-			commands[i] = command + tail
+			commands[i] = command + ruleSuffix
 		}
 		tier = tier.merge(object{rule("bash", "allow", append(commands, filters...)...)})
 		limited = append(limited, "bash") // so that the user's denials still win
@@ -65,14 +65,14 @@ func tierConfig(cfg types.AgentConfig, user object, primary string) (object, err
 	// A third wait in a row for the same reply is no loop.
 	tools := object{rule("crux_*", "allow", "*"), rule("doom_loop", "allow", "crux_*")}
 
-	general := tier.merge(denials(user, limited))
+	general := tier.merge(userDenials(user, limited))
 	var agents object
-	filed, _ := user.get("agent").(object)
-	for _, name := range append(slices.Clone(ownAgents), primary) {
-		own, _ := filed.get(name).(object)
-		rules := general.merge(denials(own, limited)).merge(tools)
+	userAgents, _ := user.get("agent").(object)
+	for _, name := range append(slices.Clone(builtInAgents), primary) {
+		own, _ := userAgents.get(name).(object)
+		rules := general.merge(userDenials(own, limited)).merge(tools)
 		if cfg.Permission != types.PermissionAutonomous && name != "general" && name != "explore" {
-			rules = append(rules, delegation(user, beyond))
+			rules = append(rules, subagentRule(user, action))
 		}
 		agents = agents.merge(object{{name, object{{"permission", rules}}}})
 	}
@@ -84,18 +84,18 @@ func rule(name, action string, patterns ...string) member {
 	for _, pattern := range patterns {
 		rules = append(rules, member{pattern, action})
 	}
-	return member{name + tail, rules}
+	return member{name + ruleSuffix, rules}
 }
 
-// delegation limits the subagents that may have rules of their own, which is
+// subagentRule limits the subagents that may have rules of their own, which is
 // all but OpenCode's two.
-func delegation(user object, beyond string) member {
-	return object{rule("task", beyond, "*")}.merge(object{rule("task", "allow", "general", "explore")}).merge(denials(user, []string{"task"}))[0]
+func subagentRule(user object, action string) member {
+	return object{rule("task", action, "*")}.merge(object{rule("task", "allow", "general", "explore")}).merge(userDenials(user, []string{"task"}))[0]
 }
 
-// denials repeats what a user's config denies of the limited permissions, which
+// userDenials repeats what a user's config denies of the limited permissions, which
 // the tier's rules would otherwise turn into a question.
-func denials(config object, limited []string) object {
+func userDenials(config object, limited []string) object {
 	var denied object
 	deny := func(name, pattern string) {
 		if slices.Contains(limited, name) || slices.Contains(limited, mcpTools) && strings.Contains(name, "_") {

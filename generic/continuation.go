@@ -11,11 +11,11 @@ import (
 
 // The prompts by which programs ask for more of a statement.
 var (
-	// continuation is for those that serve nothing else: the dots of Python, Node, IPython
+	// continuationPrompt is for those that serve nothing else: the dots of Python, Node, IPython
 	// and sqlite3, MySQL's arrow, psql's and zsh's marks, and the PS2 that `crux init` sets.
-	continuation = screen.NewPattern(`^(?: *\.{3,}:?|.{3}\.{3}>| +[-'"` + "`" + `]>|\w+[-('"][>#]|(?:\w+ )*(?:more|[db]?quote|heredoc|cmdsubst|pipe|for|while|then|else|function)>) `)
-	// bare is for those that are also some programs' first prompt.
-	bare = screen.NewPattern(`^[>|+] `)
+	continuationPrompt = screen.NewPattern(`^(?: *\.{3,}:?|.{3}\.{3}>| +[-'"` + "`" + `]>|\w+[-('"][>#]|(?:\w+ )*(?:more|[db]?quote|heredoc|cmdsubst|pipe|for|while|then|else|function)>) `)
+	// ambiguousPrompt is for those that are also some programs' first prompt.
+	ambiguousPrompt = screen.NewPattern(`^[>|+] `)
 
 	sqliteContinuation = screen.NewPattern(`^.{3}\.{3}> $`)
 )
@@ -42,8 +42,8 @@ func (p *Plugin) readings(l line, input string, found bool) []types.Reading {
 	// An earlier prompt may start the line, or the full rows above it.
 	whole := l.above + l.text
 	row := l.row - l.rowsAbove
-	for end := 1; end < min(len(l.above)+len(prompt), longestPrompt); end++ {
-		if whole[end-1] == ' ' && p.emptyPrompt(whole[:end]) {
+	for end := 1; end < min(len(l.above)+len(prompt), maxPromptBytes); end++ {
+		if whole[end-1] == ' ' && p.isEmptyPrompt(whole[:end]) {
 			add(row, whole[:end], whole[end:], true)
 		}
 	}
@@ -57,16 +57,16 @@ func (p *Plugin) unmatchedContinuation(text string) string {
 	if strings.HasPrefix(text, "> ") && slices.Contains(shells, filepath.Base(p.spec.Binary)) {
 		return "> "
 	}
-	return continuation().FindString(text)
+	return continuationPrompt().FindString(text)
 }
 
 func newReading(row int, prompt, input string, matched bool) types.Reading {
 	reading := types.Reading{Row: row, Prompt: prompt, Input: input, Matched: matched}
 	spaced := strings.TrimRight(prompt, " ") + " "
 	switch spaced {
-	case continuation().FindString(spaced):
+	case continuationPrompt().FindString(spaced):
 		reading.Continues = types.Yes
-	case bare().FindString(spaced):
+	case ambiguousPrompt().FindString(spaced):
 		reading.Continues = types.Maybe
 	default:
 		return reading

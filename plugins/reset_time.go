@@ -10,15 +10,15 @@ import (
 	_ "time/tzdata" // agents name IANA zones, and small containers have none
 )
 
-// justPassed is how long after a named time it still means that moment and not
+// resetGrace is how long after a named time it still means that moment and not
 // the next day's: a limit often outlasts the time that it prints.
-const justPassed = time.Hour
+const resetGrace = time.Hour
 
-// longest is more than any limit lasts. A time beyond it is a misreading, and might not fit in JSON.
-const longest = 366 * 24 * time.Hour
+// maxLimitDuration is more than any limit lasts. A time beyond it is a misreading, and might not fit in JSON.
+const maxLimitDuration = 366 * 24 * time.Hour
 
 const (
-	cue      = `(?i)\b(?:resets?|resetting|retry|retrying|retry[-_]after|again|wait|waiting|available|resumes?|resuming|continuing|until)[:=]? ?`
+	keyword  = `(?i)\b(?:resets?|resetting|retry|retrying|retry[-_]after|again|wait|waiting|available|resumes?|resuming|continuing|until)[:=]? ?`
 	amount   = `(\d+(?:\.\d+)?) ?(milliseconds?|ms|seconds?|secs?|s|minutes?|mins?|m|hours?|hrs?|h|days?|d|weeks?|w)`
 	months   = `jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec`
 	date     = `(?:(` + months + `)[a-z]*\.? (\d{1,2})(?:st|nd|rd|th)?,? (?:(\d{4}),? )?|(tomorrow) )?`
@@ -27,23 +27,23 @@ const (
 )
 
 // A form is one way of wording the end of a limit.
-type form struct {
+type timeFormat struct {
 	pattern *regexp.Regexp
 	parse   func(groups []string, now time.Time) (time.Time, bool)
 }
 
 var (
-	forms = sync.OnceValue(func() []form {
-		return []form{
-			{regexp.MustCompile(cue + `(?:(?:in|after|for) )?(?:about |~)?((?:` + amount + `(?:,? and |, | )?)+)\b`), afterDuration},
-			{regexp.MustCompile(cue + `(?:(?:at|on|after) )?` + date + clock + zoneName), atClock},
-			{regexp.MustCompile(cue + `(?:(?:at|on|after) )?(\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d))`), atLayout(time.RFC3339)},
-			{regexp.MustCompile(cue + `(\w{3}, \d\d \w{3} \d{4} [\d:]{8} GMT)`), atLayout(time.RFC1123)},
-			{regexp.MustCompile(`(?i)limit reached ?\| ?(\d{10})\b`), atUnixTime},
+	timeFormats = sync.OnceValue(func() []timeFormat {
+		return []timeFormat{
+			{regexp.MustCompile(keyword + `(?:(?:in|after|for) )?(?:about |~)?((?:` + amount + `(?:,? and |, | )?)+)\b`), parseDuration},
+			{regexp.MustCompile(keyword + `(?:(?:at|on|after) )?` + date + clock + zoneName), parseClock},
+			{regexp.MustCompile(keyword + `(?:(?:at|on|after) )?(\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d))`), layoutParser(time.RFC3339)},
+			{regexp.MustCompile(keyword + `(\w{3}, \d\d \w{3} \d{4} [\d:]{8} GMT)`), layoutParser(time.RFC1123)},
+			{regexp.MustCompile(`(?i)limit reached ?\| ?(\d{10})\b`), parseUnixTime},
 		}
 	})
-	amounts     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)` + amount) })
-	bareSeconds = sync.OnceValue(func() *regexp.Regexp {
+	amountPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)` + amount) })
+	bareSeconds   = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)\bretry[-_ ]after"?[:= ]+"?(\d{1,7})(?:[^\w:-]|$)`)
 	})
 )
@@ -59,13 +59,13 @@ func ResetTime(text string, now time.Time) (time.Time, bool) {
 	furthest := 0
 	// An agent wraps between words and a terminal anywhere, so both joins are
 	// tried, and the one that makes sense of more of the text wins.
-	for _, joint := range []string{" ", ""} {
-		line := joinLines(text, joint)
-		for _, form := range forms() {
+	for _, separator := range []string{" ", ""} {
+		line := joinLines(text, separator)
+		for _, form := range timeFormats() {
 			for _, at := range form.pattern.FindAllStringIndex(line, -1) {
 				end := at[1] - strings.Count(line[:at[1]], " ")
 				when, ok := form.parse(form.pattern.FindStringSubmatch(line[at[0]:at[1]]), now)
-				if ok && end > furthest && when.Sub(now) < longest {
+				if ok && end > furthest && when.Sub(now) < maxLimitDuration {
 					reset = when
 					furthest = end
 				}
@@ -76,27 +76,27 @@ func ResetTime(text string, now time.Time) (time.Time, bool) {
 		return reset, true
 	}
 	if groups := bareSeconds().FindStringSubmatch(joinLines(text, " ")); groups != nil {
-		return now.Add(time.Duration(number(groups[1])) * time.Second), true
+		return now.Add(time.Duration(parseNumber(groups[1])) * time.Second), true
 	}
 	return time.Time{}, false
 }
 
 // joinLines makes one line with single spaces, without the sides of a frame.
-func joinLines(text, joint string) string {
+func joinLines(text, separator string) string {
 	var lines []string
 	for line := range strings.Lines(strings.ReplaceAll(text, "│", " ")) {
 		if words := strings.Fields(line); len(words) > 0 {
 			lines = append(lines, strings.Join(words, " "))
 		}
 	}
-	return strings.Join(lines, joint)
+	return strings.Join(lines, separator)
 }
 
-func afterDuration(groups []string, now time.Time) (time.Time, bool) {
+func parseDuration(groups []string, now time.Time) (time.Time, bool) {
 	var total float64
-	previous := longest
-	for _, part := range amounts().FindAllStringSubmatch(groups[1], -1) {
-		size := unit(strings.ToLower(part[2]))
+	previous := maxLimitDuration
+	for _, part := range amountPattern().FindAllStringSubmatch(groups[1], -1) {
+		size := parseUnit(strings.ToLower(part[2]))
 		if size >= previous {
 			break // units only shrink, so this belongs to another sentence
 		}
@@ -104,10 +104,10 @@ func afterDuration(groups []string, now time.Time) (time.Time, bool) {
 		total = total + count*float64(size)
 		previous = size
 	}
-	return now.Add(time.Duration(total)), total < float64(longest)
+	return now.Add(time.Duration(total)), total < float64(maxLimitDuration)
 }
 
-func unit(name string) time.Duration {
+func parseUnit(name string) time.Duration {
 	if name == "ms" || strings.HasPrefix(name, "milli") {
 		return time.Millisecond
 	}
@@ -116,25 +116,25 @@ func unit(name string) time.Duration {
 	}[name[0]]
 }
 
-func atClock(groups []string, now time.Time) (time.Time, bool) {
+func parseClock(groups []string, now time.Time) (time.Time, bool) {
 	monthName := strings.ToLower(groups[1])
-	day := number(groups[2])
-	year := number(groups[3])
+	day := parseNumber(groups[2])
+	year := parseNumber(groups[3])
 	tomorrow := groups[4] != ""
-	hour := number(groups[5])
-	minute := number(groups[6])
-	second := number(groups[7])
-	half := strings.ToLower(groups[8])
-	if (half == "" && groups[6] == "") || (half != "" && hour > 12) || hour > 23 || minute > 59 || day > 31 {
+	hour := parseNumber(groups[5])
+	minute := parseNumber(groups[6])
+	second := parseNumber(groups[7])
+	meridiem := strings.ToLower(groups[8])
+	if (meridiem == "" && groups[6] == "") || (meridiem != "" && hour > 12) || hour > 23 || minute > 59 || day > 31 {
 		return time.Time{}, false
 	}
-	if half != "" {
+	if meridiem != "" {
 		hour %= 12
-		if half[0] == 'p' {
+		if meridiem[0] == 'p' {
 			hour += 12
 		}
 	}
-	now = now.In(location(cmp.Or(groups[9], groups[10]), now.Location()))
+	now = now.In(parseZone(cmp.Or(groups[9], groups[10]), now.Location()))
 	on := func(year int, month time.Month, day int) time.Time {
 		return time.Date(year, month, day, hour, minute, second, 0, now.Location())
 	}
@@ -148,7 +148,7 @@ func atClock(groups []string, now time.Time) (time.Time, bool) {
 	case tomorrow:
 		return on(now.Year(), now.Month(), now.Day()+1), true
 	}
-	return firstAfter(now.Add(-justPassed), func(n int) time.Time { return on(now.Year(), now.Month(), now.Day()+n) }), true
+	return firstAfter(now.Add(-resetGrace), func(n int) time.Time { return on(now.Year(), now.Month(), now.Day()+n) }), true
 }
 
 // firstAfter picks from the previous, the current and the following days or years.
@@ -160,12 +160,12 @@ func firstAfter(earliest time.Time, nth func(int) time.Time) time.Time {
 	}
 }
 
-// location understands IANA names and plain offsets. Their signs are opposite:
+// parseZone understands IANA names and plain offsets. Their signs are opposite:
 // GMT-3 and Etc/GMT+3 are both behind UTC.
-func location(name string, fallback *time.Location) *time.Location {
+func parseZone(name string, fallback *time.Location) *time.Location {
 	name = strings.ReplaceAll(name, " ", "")
 	if offset := strings.TrimLeft(name, "GMTUC"); offset != name && strings.IndexAny(offset, "+-") == 0 {
-		hours := number(strings.ReplaceAll(offset, ":", ""))
+		hours := parseNumber(strings.ReplaceAll(offset, ":", ""))
 		minutes := 0
 		if len(offset) > len("+12") {
 			hours, minutes = hours/100, hours%100
@@ -181,19 +181,19 @@ func location(name string, fallback *time.Location) *time.Location {
 	return fallback
 }
 
-func atLayout(layout string) func([]string, time.Time) (time.Time, bool) {
+func layoutParser(layout string) func([]string, time.Time) (time.Time, bool) {
 	return func(groups []string, _ time.Time) (time.Time, bool) {
 		when, err := time.Parse(layout, groups[1])
 		return when.UTC(), err == nil
 	}
 }
 
-func atUnixTime(groups []string, _ time.Time) (time.Time, bool) {
-	return time.Unix(int64(number(groups[1])), 0), true
+func parseUnixTime(groups []string, _ time.Time) (time.Time, bool) {
+	return time.Unix(int64(parseNumber(groups[1])), 0), true
 }
 
-// number reads digits that a pattern matched; a group left out is 0.
-func number(digits string) int {
+// parseNumber reads digits that a pattern matched; a group left out is 0.
+func parseNumber(digits string) int {
 	n, _ := strconv.Atoi(digits)
 	return n
 }

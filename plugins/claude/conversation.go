@@ -26,13 +26,13 @@ type entry struct {
 	start int
 }
 
-var marked = screen.NewPattern(`^(?:([^\s\pL\pN])|  (⎿))(?:[ \x{a0}]+|$)`)
+var entryMark = screen.NewPattern(`^(?:([^\s\pL\pN])|  (⎿))(?:[ \x{a0}]+|$)`)
 
-func entries(lines []types.Line) []entry {
+func parseEntries(lines []types.Line) []entry {
 	var all []entry
-	hasColor := screen.Styled(lines)
+	hasColor := screen.HasColor(lines)
 	for _, line := range lines {
-		groups := marked().FindStringSubmatch(line.Text)
+		groups := entryMark().FindStringSubmatch(line.Text)
 		// A result's mark is outside the gutter, so a reply can quote it; but not in grey.
 		quoted := groups != nil && groups[2] != "" && hasColor && screen.StyleAt(line, len("  ")) == types.Style{}
 		if groups != nil && !quoted {

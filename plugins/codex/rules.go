@@ -8,9 +8,9 @@ import (
 )
 
 var (
-	// boxHint matches the footers that name Enter or Esc while the input is live.
-	boxHint  = screen.NewPattern(`esc again to edit|enter/esc latest|\? / esc close|enter insert|· esc to interrupt`)
-	busyHint = screen.NewPattern(`(?:^|· )esc to interrupt(?:$|  )`)
+	// inputHint matches the footers that name Enter or Esc while the input is live.
+	inputHint = screen.NewPattern(`esc again to edit|enter/esc latest|\? / esc close|enter insert|· esc to interrupt`)
+	busyHint  = screen.NewPattern(`(?:^|· )esc to interrupt(?:$|  )`)
 	// viewHint matches the footers under which Enter would not send a prompt.
 	viewHint = screen.NewPattern(`^(?:reverse-i-search:|Browsing\b)`)
 	loading  = screen.NewPattern(`(?m)^ +>_ OpenAI Codex.*\n +loading *$`)
@@ -22,80 +22,80 @@ var (
 func (Plugin) Read(s types.Screen) types.Observation { return read(s) }
 
 func read(s types.Screen) types.Observation {
-	t := readTitle(s.Title)
-	s = screen.Plain(s)
-	b, found := findBox(s)
-	if !found || t.asking {
+	t := parseTitle(s.Title)
+	s = screen.Normalize(s)
+	b, found := findInput(s)
+	if !found || t.isAsking {
 		return readDialog(s, t)
 	}
 	if viewHint.Match(b.hint()) {
 		return blocked("view", "past prompts are being searched or browsed; Esc goes back", b.hint())
 	}
-	seen := readBox(b, t)
-	if seen.Idle && !b.Holds(s.Cursor) {
-		return types.Observation{State: types.StateUnknown, Rule: "cursor-elsewhere", Evidence: seen.Evidence}
+	obs := readInput(b, t)
+	if obs.Idle && !b.HasCursor(s.Cursor) {
+		return types.Observation{State: types.StateUnknown, Rule: "cursor-elsewhere", Evidence: obs.Evidence}
 	}
-	seen.Row = b.Row
-	seen.Input, seen.Draft = b.draft(s.Cursor)
-	return seen
+	obs.Row = b.Row
+	obs.Input, obs.Draft = b.draft(s.Cursor)
+	return obs
 }
 
 func blocked(rule, detail string, evidence ...string) types.Observation {
 	return types.Observation{State: types.StateBlocked, Rule: rule, Detail: detail, Evidence: evidence}
 }
 
-func readBox(b box, t title) types.Observation {
-	if t.starting() || t.state == "" && !t.working && b.early() {
+func readInput(b inputBox, t title) types.Observation {
+	if t.isStarting() || t.state == "" && !t.isWorking && b.isEarly() {
 		return types.Observation{State: types.StateStarting, Rule: "early-box", Evidence: screen.Texts(b.Lines[0])}
 	}
 	last := lastEntry(b.Above)
 	switch {
-	case t.state != stateReady && last.isStatus(b.styled):
+	case t.state != stateReady && last.isStatus(b.isStyled):
 		return readStatus(last)
-	case t.working:
+	case t.isWorking:
 		// While a reply streams, nothing else shows that the turn runs.
 		return types.Observation{State: types.StateBusy, Rule: "title", Evidence: []string{t.text}}
 	case t.state != stateReady && busyHint.Match(b.hint()):
 		return types.Observation{State: types.StateBusy, Rule: "interrupt-hint", Evidence: []string{b.hint()}}
-	case t.text == "" && !b.hidesEnd() && last.unfinished():
+	case t.text == "" && !b.hidesEnd() && last.isUnfinished():
 		return types.Observation{State: types.StateBusy, Rule: "unfinished", Evidence: screen.Texts(last.lines[len(last.lines)-1])}
 	}
-	seen := types.Observation{State: types.StateReady, Idle: true, Rule: "prompt", Evidence: screen.Texts(b.Lines[0])}
+	obs := types.Observation{State: types.StateReady, Idle: true, Rule: "prompt", Evidence: screen.Texts(b.Lines[0])}
 	if b.Mark == "!" {
-		seen.Idle = false
-		seen.Rule = "shell-mode"
-		seen.Detail = "the input is in shell mode"
+		obs.Idle = false
+		obs.Rule = "shell-mode"
+		obs.Detail = "the input is in shell mode"
 	}
 	if b.hidesEnd() {
-		return seen
+		return obs
 	}
-	seen.Ending = last.ending()
-	switch seen.Ending {
+	obs.Ending = last.ending()
+	switch obs.Ending {
 	case types.EndLimited:
-		seen.State = types.StateRateLimited
-		seen.Rule = "limit"
+		obs.State = types.StateRateLimited
+		obs.Rule = "limit"
 	case types.EndFailed, types.EndUnreachable:
-		seen.State = types.StateError
-		seen.Rule = "error"
+		obs.State = types.StateError
+		obs.Rule = "error"
 	default:
-		return seen
+		return obs
 	}
-	seen.Detail, seen.Evidence = last.text(), append(screen.Texts(last.lines...), seen.Evidence...)
-	return seen
+	obs.Detail, obs.Evidence = last.text(), append(screen.Texts(last.lines...), obs.Evidence...)
+	return obs
 }
 
 // readStatus tells a retry of a limit, whose cause hangs under the status line, from other work.
 func readStatus(status entry) types.Observation {
-	seen := types.Observation{State: types.StateBusy, Rule: "status-line", Evidence: screen.Texts(status.lines...)}
+	obs := types.Observation{State: types.StateBusy, Rule: "status-line", Evidence: screen.Texts(status.lines...)}
 	if text := status.text(); screen.HasPrefix(text, "Reconnecting") {
-		seen.Rule, seen.Detail = "retry", statusLine().FindStringSubmatch(status.lines[0].Text)[1]
+		obs.Rule, obs.Detail = "retry", statusLine().FindStringSubmatch(status.lines[0].Text)[1]
 		if _, cause, found := strings.Cut(text, "└ "); found {
-			seen.Detail += ": " + cause
-			if failure(cause) == types.EndLimited {
-				seen.State = types.StateRateLimited
-				seen.Rule = "limit-retry"
+			obs.Detail += ": " + cause
+			if classifyError(cause) == types.EndLimited {
+				obs.State = types.StateRateLimited
+				obs.Rule = "limit-retry"
 			}
 		}
 	}
-	return seen
+	return obs
 }

@@ -18,11 +18,11 @@ const (
 
 const shellTool = `toolName = "run_shell_command"`
 
-// companions match what models put around an allowed command: filters that name no
+// helperCommands match what models put around an allowed command: filters that name no
 // file, and a cd to a folder below. Gemini CLI lets these run alone, but asks for them
 // in a compound command. It matches the command as JSON, so a quote is its end,
 // and skips a pattern that repeats a group.
-var companions = []string{
+var helperCommands = []string{
 	`(?:head|tail|wc)(?: -[nclw]|)[ +0-9-]*"`,
 	`grep(?: -[EFcinv]+|) (?:\w+|\x27[^\x27"\\]*\x27|\\"[\w |:.-]*\\")"`,
 	`cd \w[\w/-]*(?:"| && )`,
@@ -41,8 +41,8 @@ func approvalMode(cfg types.AgentConfig) (string, error) {
 	return "", fmt.Errorf("unknown permission %q; use readonly, standard, elevated or autonomous", cfg.Permission)
 }
 
-// policy returns the rules that complete the approval mode, as TOML.
-func policy(cfg types.AgentConfig) string {
+// tierPolicy returns the rules that complete the approval mode, as TOML.
+func tierPolicy(cfg types.AgentConfig) string {
 	var text strings.Builder
 	rule := func(decision string, priority int, conditions ...string) {
 		fmt.Fprintf(&text, "[[rule]]\n%s\ndecision = %q\npriority = %d\n\n", strings.Join(conditions, "\n"), decision, priority)
@@ -67,7 +67,7 @@ func policy(cfg types.AgentConfig) string {
 		// Otherwise it asks even for the 2>&1 that models put after most commands.
 		redirection := fmt.Sprintf("allowRedirection = %t", cfg.Permission != types.PermissionReadonly)
 		rule("allow", allowed, shellTool, "commandPrefix = "+string(prefixes), redirection)
-		for _, pattern := range companions {
+		for _, pattern := range helperCommands {
 			rule("allow", allowed, shellTool, "commandRegex = '"+pattern+"'", redirection)
 		}
 	}

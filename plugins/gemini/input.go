@@ -12,70 +12,70 @@ import (
 var (
 	promptRow   = screen.NewPattern(`^ ([>*!]|\(r:\))(?: |$)`)
 	placeholder = screen.NewPattern(`^ {2,3}(?:Type your (?:message|shell command)|Press '(?:Esc|i)' for)`)
-	marked      = screen.NewPattern(`^[✦✕ℹ]`)
+	entryStart  = screen.NewPattern(`^[✦✕ℹ]`)
 )
 
-// laterEntry reports what only the conversation holds: above it there can be no live input.
-func laterEntry(line types.Line) bool {
-	return marked.MatchLine(line) || screen.AtMargin(line) && screen.IsBorder(line)
+// isEntryStart reports what only the conversation holds: above it there can be no live input.
+func isEntryStart(line types.Line) bool {
+	return entryStart.MatchLine(line) || screen.IsAtMargin(line) && screen.IsBorder(line)
 }
 
-// plain returns the screen without a side panel, and without a frame round the input
+// normalize returns the screen without a side panel, and without a frame round the input
 // or round a dialog's own. Every other frame is a tool or a dialog.
-func plain(s types.Screen) types.Screen {
+func normalize(s types.Screen) types.Screen {
 	s = screen.WithoutPanel(s)
 	frame, found := screen.LastFrame(s.Lines)
-	if !found || !frame.Whole {
+	if !found || !frame.HasTop {
 		return s
 	}
 	if promptRow.Match(" " + strings.TrimLeft(frame.Inside[0].Text, " ")) {
-		return frame.Open(s, 1)
+		return frame.RemoveFrom(s, 1)
 	}
 	if frame.Row == 1 && screen.IsBorder(frame.Inside[len(frame.Inside)-1]) {
-		return frame.Open(s, 0)
+		return frame.RemoveFrom(s, 0)
 	}
 	return s
 }
 
-// modeRows is how far above the prompt its rule can be, in a narrow pane.
-const modeRows = 8
+// maxModeRows is how far above the prompt its rule can be, in a narrow pane.
+const maxModeRows = 8
 
-// box is the input with what surrounds it.
-type box struct {
+// inputBox is the input with what surrounds it.
+type inputBox struct {
 	screen.Input
 	// conversation is everything above the status row.
 	conversation []types.Line
 	// status holds the row with the spinner, and mode those between rule and input.
 	status, mode []types.Line
-	// roomy says that the pane is not full, so nothing has scrolled away.
-	roomy bool
+	// hasFreeRows says that the pane is not full, so nothing has scrolled away.
+	hasFreeRows bool
 }
 
-// findBox tells the input from a past prompt, which is drawn alike, by the rule
+// findInput tells the input from a past prompt, which is drawn alike, by the rule
 // above it, or in the minimal interface by its caret.
-func findBox(s types.Screen) (box, bool) {
+func findInput(s types.Screen) (inputBox, bool) {
 	lines := s.Lines
 	row := screen.LastIndex(lines, promptRow.MatchLine)
-	if row < 0 || slices.ContainsFunc(lines[row:], laterEntry) {
-		return box{}, false
+	if row < 0 || slices.ContainsFunc(lines[row:], isEntryStart) {
+		return inputBox{}, false
 	}
 	end := row + 1
-	for end < len(lines) && (screen.Blank(lines[end]) || strings.HasPrefix(lines[end].Text, "   ")) {
+	for end < len(lines) && (screen.IsBlank(lines[end]) || strings.HasPrefix(lines[end].Text, "   ")) {
 		end++
 	}
-	b := box{Input: screen.Input{Row: row, Lines: lines[row:end], Mark: strings.ToLower(promptRow().FindStringSubmatch(lines[row].Text)[1])}}
-	b.roomy = len(screen.Texts(lines[max(len(lines)-3, 0):]...)) == 0
+	b := inputBox{Input: screen.Input{Row: row, Lines: lines[row:end], Mark: strings.ToLower(promptRow().FindStringSubmatch(lines[row].Text)[1])}}
+	b.hasFreeRows = len(screen.Texts(lines[max(len(lines)-3, 0):]...)) == 0
 
 	// Without colours a second rule lies right above the input.
 	top := max(row-1, 0)
-	if rule := screen.LastIndex(lines[:top], screen.IsRule); rule >= 0 && row-rule <= modeRows {
-		if !slices.ContainsFunc(lines[rule:row], laterEntry) && !slices.ContainsFunc(lines[rule:row], promptRow.MatchLine) {
+	if rule := screen.LastIndex(lines[:top], screen.IsSolidLine); rule >= 0 && row-rule <= maxModeRows {
+		if !slices.ContainsFunc(lines[rule:row], isEntryStart) && !slices.ContainsFunc(lines[rule:row], promptRow.MatchLine) {
 			b.mode = lines[rule+1 : row]
 			top = rule
 		}
 	}
 	if b.mode == nil && !b.hasCaret(s.Cursor) {
-		return box{}, false
+		return inputBox{}, false
 	}
 	status := max(top-1, 0)
 	if status > 0 && spinner.Match(lines[status-1].Text) {
@@ -86,17 +86,17 @@ func findBox(s types.Screen) (box, bool) {
 	return b, true
 }
 
-func (b box) hasCaret(cursor *types.Cursor) bool {
+func (b inputBox) hasCaret(cursor *types.Cursor) bool {
 	if cursor != nil {
-		return cursor.X > 2 && b.Holds(cursor)
+		return cursor.X > 2 && b.HasCursor(cursor)
 	}
 	return placeholder.Match(b.firstRow()) || screen.HasStyle(b.Lines, func(style types.Style) bool { return style.Reverse })
 }
 
-func (b box) firstRow() string { return promptRow().ReplaceAllString(b.Lines[0].Text, "") }
+func (b inputBox) firstRow() string { return promptRow().ReplaceAllString(b.Lines[0].Text, "") }
 
 // draft returns the unsent text. Blanks alone count: they hide the placeholder.
-func (b box) draft(cursor *types.Cursor) (string, bool) {
+func (b inputBox) draft(cursor *types.Cursor) (string, bool) {
 	if placeholder.Match(b.firstRow()) && (cursor == nil || cursor.Y != b.Row || cursor.X <= len(b.Mark)+3) {
 		return "", false
 	}

@@ -35,24 +35,24 @@ type Plugin struct {
 // judge lets Plugin embed the interface without the field hiding its method.
 type judge = plugins.Judge
 
-// lift completes a plugin.
-func lift(plugin plugins.AgentPlugin) Plugin {
-	lifted := Plugin{
+// withDefaults completes a plugin.
+func withDefaults(plugin plugins.AgentPlugin) Plugin {
+	complete := Plugin{
 		AgentPlugin: plugin,
-		Reader:      own[plugins.Reader](plugin),
-		judge:       own[plugins.Judge](plugin),
-		Launcher:    own[plugins.Launcher](plugin),
-		Hooked:      own[plugins.Hooked](plugin),
-		Recorded:    own[plugins.Recorded](plugin),
-		Locator:     own[plugins.Locator](plugin),
-		Metered:     own[plugins.Metered](plugin),
-		Checker:     own[plugins.Checker](plugin),
-		Advisor:     own[plugins.Advisor](plugin),
-		Connected:   own[plugins.Connected](plugin),
-		Traits:      own[plugins.Describer](plugin).Traits(),
+		Reader:      implementationOf[plugins.Reader](plugin),
+		judge:       implementationOf[plugins.Judge](plugin),
+		Launcher:    implementationOf[plugins.Launcher](plugin),
+		Hooked:      implementationOf[plugins.Hooked](plugin),
+		Recorded:    implementationOf[plugins.Recorded](plugin),
+		Locator:     implementationOf[plugins.Locator](plugin),
+		Metered:     implementationOf[plugins.Metered](plugin),
+		Checker:     implementationOf[plugins.Checker](plugin),
+		Advisor:     implementationOf[plugins.Advisor](plugin),
+		Connected:   implementationOf[plugins.Connected](plugin),
+		Traits:      implementationOf[plugins.Describer](plugin).Traits(),
 	}
-	traits := &lifted.Traits
-	lifted.OwnSettle = traits.Settle != 0
+	traits := &complete.Traits
+	complete.OwnSettle = traits.Settle != 0
 	traits.Settle = cmp.Or(traits.Settle, 25*time.Millisecond)
 	traits.Backoff = cmp.Or(traits.Backoff, 30*time.Second)
 	if traits.InterruptKeys == nil {
@@ -61,51 +61,51 @@ func lift(plugin plugins.AgentPlugin) Plugin {
 	if traits.ClearKeys == nil {
 		traits.ClearKeys = []string{"C-u"}
 	}
-	return lifted
+	return complete
 }
 
-// own returns the plugin's own implementation of T, or else the plain one.
-func own[T any](plugin plugins.AgentPlugin) T {
+// implementationOf returns the plugin's own implementation of T, or else the plain one.
+func implementationOf[T any](plugin plugins.AgentPlugin) T {
 	if implementation, ok := plugin.(T); ok {
 		return implementation
 	}
-	return any(plain{plugin}).(T)
+	return any(fallback{plugin}).(T)
 }
 
-// plain implements every optional interface from the nine methods alone.
-type plain struct{ plugins.AgentPlugin }
+// fallback implements every optional interface from the nine methods alone.
+type fallback struct{ plugins.AgentPlugin }
 
-func (p plain) Read(screen types.Screen) types.Observation {
+func (p fallback) Read(screen types.Screen) types.Observation {
 	content, row := p.text(screen)
 	last := content[strings.LastIndexByte(content, '\n')+1:]
-	seen := types.Observation{State: types.StateUnknown, Rule: "no Detect method matches", Evidence: []string{last}}
+	obs := types.Observation{State: types.StateUnknown, Rule: "no Detect method matches", Evidence: []string{last}}
 	if p.DetectBusy(content) {
-		seen.State = types.StateBusy
-		seen.Rule = "DetectBusy"
-		return seen
+		obs.State = types.StateBusy
+		obs.Rule = "DetectBusy"
+		return obs
 	}
 	if p.DetectReady(content) {
-		seen.State = types.StateReady
-		seen.Rule = "DetectReady"
-		seen.Idle = true
-		seen.Row = row
+		obs.State = types.StateReady
+		obs.Rule = "DetectReady"
+		obs.Idle = true
+		obs.Row = row
 	} else {
-		seen.Detail = `no prompt; the last line is "` + last + `"`
+		obs.Detail = `no prompt; the last line is "` + last + `"`
 	}
 	if _, limited := p.DetectRateLimit(content); limited {
-		seen.State = types.StateRateLimited
-		seen.Rule = "DetectRateLimit"
+		obs.State = types.StateRateLimited
+		obs.Rule = "DetectRateLimit"
 	} else if message, failed := p.DetectError(content); failed {
-		seen.State = types.StateError
-		seen.Rule = "DetectError"
-		seen.Detail = message
+		obs.State = types.StateError
+		obs.Rule = "DetectError"
+		obs.Detail = message
 	}
-	return seen
+	return obs
 }
 
 // text returns the screen up to its last line of text, and that line's row. It
 // puts back a space that tmux trimmed from the prompt, unless the cursor rules one out.
-func (p plain) text(screen types.Screen) (content string, row int) {
+func (p fallback) text(screen types.Screen) (content string, row int) {
 	content = strings.TrimRight(screen.Text(), " \n")
 	row = strings.Count(content, "\n")
 	last := content[strings.LastIndexByte(content, '\n')+1:]
@@ -116,7 +116,7 @@ func (p plain) text(screen types.Screen) (content string, row int) {
 	return content, row
 }
 
-func (p plain) Judge(output string) plugins.Outcome {
+func (p fallback) Judge(output string) plugins.Outcome {
 	parsed, err := p.ParseOutput(output)
 	outcome := plugins.Outcome{Ending: types.EndAnswered, Reply: parsed.Text}
 	if wait, limited := p.DetectRateLimit(output); limited {
@@ -132,25 +132,25 @@ func (p plain) Judge(output string) plugins.Outcome {
 	return outcome
 }
 
-func (p plain) Launch(cfg types.AgentConfig, _ plugins.LaunchContext) (plugins.Command, error) {
+func (p fallback) Launch(cfg types.AgentConfig, _ plugins.LaunchContext) (plugins.Command, error) {
 	path, args, err := p.LaunchCmd(cfg)
 	return plugins.Command{Path: path, Args: args}, err
 }
 
-func (plain) Traits() plugins.Traits { return plugins.Traits{} }
+func (fallback) Traits() plugins.Traits { return plugins.Traits{} }
 
-func (plain) ReadHook([]byte) (plugins.Signal, bool) { return plugins.Signal{}, false }
+func (fallback) ReadHook([]byte) (plugins.Signal, bool) { return plugins.Signal{}, false }
 
-func (plain) TurnSince(string, time.Time, func(string) string) (plugins.Outcome, bool) {
+func (fallback) TurnSince(string, time.Time, func(string) string) (plugins.Outcome, bool) {
 	return plugins.Outcome{}, false
 }
 
-func (plain) CurrentSession(plugins.Probe) (string, bool) { return "", false }
+func (fallback) CurrentSession(plugins.Probe) (string, bool) { return "", false }
 
-func (plain) Usage(string, func(string) string) (types.Usage, bool) { return types.Usage{}, false }
+func (fallback) Usage(string, func(string) string) (types.Usage, bool) { return types.Usage{}, false }
 
-func (plain) Check(types.AgentConfig) []string { return nil }
+func (fallback) Check(types.AgentConfig) []string { return nil }
 
-func (plain) Advise(types.AgentConfig, func(string) string) []string { return nil }
+func (fallback) Advise(types.AgentConfig, func(string) string) []string { return nil }
 
-func (plain) Connector() string { return "" }
+func (fallback) Connector() string { return "" }

@@ -15,19 +15,19 @@ const (
 	// tailSize holds several messages of the greatest length.
 	tailSize = 4 << 20
 	// Claude Code writes its transcript every 100ms, and does not wait for that to run a hook.
-	recordPatience = time.Second
-	recordPoll     = 20 * time.Millisecond
+	transcriptTimeout      = time.Second
+	transcriptPollInterval = 20 * time.Millisecond
 )
 
-// wholeAnswer mends the outcome that a Stop hook gives. At the limit on tokens Claude Code
+// completeReply mends the outcome that a Stop hook gives. At the limit on tokens Claude Code
 // has the model go on in a new message, and the hook holds only the last.
-func wholeAnswer(last plugins.Outcome, transcript, promptID string) plugins.Outcome {
-	if promptID == "" || !endsNearACut(transcript) {
+func completeReply(last plugins.Outcome, transcript, promptID string) plugins.Outcome {
+	if promptID == "" || !hasRecentTokenLimit(transcript) {
 		return last
 	}
-	for deadline := time.Now().Add(recordPatience); ; time.Sleep(recordPoll) {
-		switch t := turnOf(transcript, promptID); {
-		case !t.pieced:
+	for deadline := time.Now().Add(transcriptTimeout); ; time.Sleep(transcriptPollInterval) {
+		switch t := readTurn(transcript, promptID); {
+		case !t.isSplit:
 			return last
 		case t.outcome.Ending == types.EndAnswered && strings.HasSuffix(t.outcome.Reply, strings.TrimSpace(last.Reply)):
 			return t.outcome
@@ -38,8 +38,8 @@ func wholeAnswer(last plugins.Outcome, transcript, promptID string) plugins.Outc
 	}
 }
 
-// endsNearACut spares a usual turn the parsing of a long transcript.
-func endsNearACut(transcript string) bool {
+// hasRecentTokenLimit spares a usual turn the parsing of a long transcript.
+func hasRecentTokenLimit(transcript string) bool {
 	file, err := os.Open(transcript)
 	if err != nil {
 		return false
@@ -54,18 +54,18 @@ func endsNearACut(transcript string) bool {
 	return bytes.Contains(tail[:n], []byte(`"stop_reason":"max_tokens"`))
 }
 
-// turnOf follows the turn of a prompt, as far as it is recorded.
-func turnOf(transcript, promptID string) (t turn) {
+// readTurn follows the turn of a prompt, as far as it is recorded.
+func readTurn(transcript, promptID string) (t turn) {
 	mark := []byte(`"promptId":"` + promptID + `"`)
 	for line := range transcriptLines(transcript) {
 		var r record
 		switch {
-		case t.over:
+		case t.isOver:
 			return t
-		case !t.begun:
-			t.begun = bytes.Contains(line, mark)
+		case !t.hasBegun:
+			t.hasBegun = bytes.Contains(line, mark)
 		case json.Unmarshal(line, &r) == nil && !r.IsSidechain:
-			t.follow(r)
+			t.apply(r)
 		}
 	}
 	return t

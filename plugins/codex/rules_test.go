@@ -9,7 +9,7 @@ import (
 )
 
 // These screens last too briefly to be captured.
-func TestFleetingScreens(t *testing.T) {
+func TestBriefScreens(t *testing.T) {
 	const input, footer = "\n\n› Ask Codex to do anything\n\n", "  big default · /shop\n  ? for shortcuts"
 	const retry = "• Reconnecting... 1/5 (4s • esc to interrupt)\n  └ "
 	for _, test := range []struct {
@@ -28,8 +28,8 @@ func TestFleetingScreens(t *testing.T) {
 	} {
 		screen := types.ParseScreen(test.text)
 		screen.Title = test.title
-		if seen := read(screen); seen.State != test.want || seen.Idle != (test.want == types.StateReady) {
-			t.Errorf("%s\n%s\ngot %+v", test.title, test.text, seen)
+		if obs := read(screen); obs.State != test.want || obs.Idle != (test.want == types.StateReady) {
+			t.Errorf("%s\n%s\ngot %+v", test.title, test.text, obs)
 		}
 	}
 }
@@ -47,15 +47,15 @@ func TestReplyOutOfView(t *testing.T) {
 func TestTheArrowOfAScrolledDraftIsNoText(t *testing.T) {
 	screen := types.ParseScreen("\n\n› two        ↑\n  three\n\n  big default · /shop")
 	screen.Title = "codex | Ready | " + session
-	if seen := read(screen); seen.Input != "two\nthree" {
-		t.Errorf("%+v", seen)
+	if obs := read(screen); obs.Input != "two\nthree" {
+		t.Errorf("%+v", obs)
 	}
 }
 
 func TestAChoiceThatIsNotReversedIsNoInput(t *testing.T) {
 	screen := types.ParseScreen("  Hooks need review\n\n\x1b[1m› 1. Review hooks\x1b[0m\n  2. Trust all and continue\n\n  enter confirm · esc skip\n\n")
 	screen.Cursor, screen.Width = &types.Cursor{X: 1, Y: 6}, 80
-	if seen := read(screen); seen.State != types.StateBlocked {
-		t.Errorf("%+v", seen)
+	if obs := read(screen); obs.State != types.StateBlocked {
+		t.Errorf("%+v", obs)
 	}
 }

@@ -16,7 +16,7 @@ var errAutonomousRoot = errors.New("permission autonomous is refused by Claude C
 
 // tier is the agent's permission, or the next that its settings allow.
 func (s setup) tier() types.Permission {
-	if s.cfg.Permission == types.PermissionAutonomous && s.bypassBanned() {
+	if s.cfg.Permission == types.PermissionAutonomous && s.isBypassBanned() {
 		return types.PermissionElevated // Claude Code would fall back to asking for every edit
 	}
 	return s.cfg.Permission
@@ -40,7 +40,7 @@ func (s setup) tierFlags() (flags []string, err error) {
 	case types.PermissionElevated:
 		flags = []string{"--permission-mode", "acceptEdits", "--allowedTools=Bash"}
 	case types.PermissionAutonomous:
-		if refusedAsRoot(s.getenv) {
+		if isRefusedAsRoot(s.getenv) {
 			return nil, errAutonomousRoot
 		}
 		flags = []string{"--permission-mode", "bypassPermissions"}
@@ -54,8 +54,8 @@ func (s setup) tierFlags() (flags []string, err error) {
 	return flags, nil
 }
 
-// refusedAsRoot mirrors Claude Code's check, which containers can declare themselves out of.
-func refusedAsRoot(getenv func(string) string) bool {
+// isRefusedAsRoot mirrors Claude Code's check, which containers can declare themselves out of.
+func isRefusedAsRoot(getenv func(string) string) bool {
 	return os.Getuid() == 0 && getenv("IS_SANDBOX") != "1" && getenv("CLAUDE_CODE_BUBBLEWRAP") == ""
 }
 
@@ -69,17 +69,17 @@ func (s setup) shellRisk() string {
 	for dir := s.cfg.Workdir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		dirs = append(dirs, dir)
 	}
-	all := slices.Concat(s.ownSettings(dirs...), s.policy.sources)
+	all := slices.Concat(s.userSettings(dirs...), s.policy.sources)
 	switch {
 	case slices.ContainsFunc(all, settings.allowsCommands):
 		return "a Bash rule"
 	case slices.ContainsFunc(all, func(one settings) bool { return one.section("sandbox")["enabled"] == true }):
 		return "the sandbox"
-	case slices.ContainsFunc(all, settings.judgesCommands):
+	case slices.ContainsFunc(all, settings.hasCommandHook):
 		return "a hook that can allow it"
-	case s.switchedOn("CLAUDE_CODE_SUBPROCESS_ENV_SCRUB"):
+	case s.isEnabled("CLAUDE_CODE_SUBPROCESS_ENV_SCRUB"):
 		return "CLAUDE_CODE_SUBPROCESS_ENV_SCRUB, which overrides the mode"
-	case s.policy.partial:
+	case s.policy.isPartial:
 		return "managed settings that crux cannot read"
 	}
 	return ""
@@ -91,8 +91,8 @@ func (s settings) allowsCommands() bool {
 	})
 }
 
-// judgesCommands reports a hook that is asked about commands, and so may answer "allow".
-func (s settings) judgesCommands() bool {
+// hasCommandHook reports a hook that is asked about commands, and so may answer "allow".
+func (s settings) hasCommandHook() bool {
 	hooks := s.section("hooks")
 	return slices.ContainsFunc(slices.Concat(hooks.list("PreToolUse"), hooks.list("PermissionRequest")), func(group any) bool {
 		matcher, _ := asSettings(group)["matcher"].(string)

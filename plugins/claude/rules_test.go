@@ -13,7 +13,7 @@ import (
 
 var rule = strings.Repeat("─", 40)
 
-func overBox(conversation string) string {
+func aboveInput(conversation string) string {
 	return conversation + "\n\n" + rule + "\n❯\u00a0\n" + rule + "\n  ⏸ manual mode on\n"
 }
 
@@ -37,8 +37,8 @@ func TestLimitMenu(t *testing.T) {
 		if test.keys == nil {
 			want = types.StateBlocked
 		}
-		if seen := read(types.ParseScreen(test.screen)); seen.State != want || seen.Idle || !slices.Equal(seen.WaitKeys, test.keys) {
-			t.Errorf("%s: %s, idle %v, keys %q; want %s, %q", name, seen.State, seen.Idle, seen.WaitKeys, want, test.keys)
+		if obs := read(types.ParseScreen(test.screen)); obs.State != want || obs.Idle || !slices.Equal(obs.WaitKeys, test.keys) {
+			t.Errorf("%s: %s, idle %v, keys %q; want %s, %q", name, obs.State, obs.Idle, obs.WaitKeys, want, test.keys)
 		}
 	}
 }
@@ -51,12 +51,12 @@ func TestLimitWordings(t *testing.T) {
 		"Claude Max usage limit reached. Your limit will reset at 12am.",
 		"Claude AI usage limit reached|1762952400",
 	} {
-		screen := overBox("❯ go\n  ⎿  " + text)
-		if seen := read(types.ParseScreen(screen)); seen.Ending != types.EndLimited || seen.Detail != text {
-			t.Errorf("%q is read as %+v", text, seen)
+		screen := aboveInput("❯ go\n  ⎿  " + text)
+		if obs := read(types.ParseScreen(screen)); obs.Ending != types.EndLimited || obs.Detail != text {
+			t.Errorf("%q is read as %+v", text, obs)
 		}
 	}
-	if wait, limited := New().DetectRateLimit(overBox("❯ go\n\n✻ API error · retrying in 18s · attempt 1/10")); !limited || wait.Seconds() != 18 {
+	if wait, limited := New().DetectRateLimit(aboveInput("❯ go\n\n✻ API error · retrying in 18s · attempt 1/10")); !limited || wait.Seconds() != 18 {
 		t.Errorf("DetectRateLimit = %v, %v; want 18s", wait, limited)
 	}
 }
@@ -69,23 +69,23 @@ func TestScreensThatAreNotReady(t *testing.T) {
 	}{
 		"shell":             {"$ claude\nbash: claude: command not found\n❯ ", "", types.StateUnknown},
 		"half a box":        {"● Done.\n\n" + rule + "\n❯\u00a0", "", types.StateUnknown},
-		"after exit":        {overBox("● Done.") + "Resume this session with:\nclaude --resume 1", "", types.StateUnknown},
+		"after exit":        {aboveInput("● Done.") + "Resume this session with:\nclaude --resume 1", "", types.StateUnknown},
 		"quoted box":        {"● Like so:\n  " + rule + "\n  ❯\u00a0\n  " + rule, "", types.StateUnknown},
 		"sessions by title": {sessions, "1 awaiting input · claude agents", types.StateBlocked},
 		"sessions by hint":  {sessions + "  enter to return · space to reply", "", types.StateBlocked},
-		"spinning title":    {overBox("● Row 1"), "◐ Claude Code", types.StateBusy},
-		"macOS bullet":      {overBox("❯ go\n\n⏺ API Error: 400 no"), "", types.StateError},
+		"spinning title":    {aboveInput("● Row 1"), "◐ Claude Code", types.StateBusy},
+		"macOS bullet":      {aboveInput("❯ go\n\n⏺ API Error: 400 no"), "", types.StateError},
 	} {
 		screen := types.ParseScreen(test.screen)
 		screen.Title = test.title
-		if seen := read(screen); seen.State != test.want {
-			t.Errorf("%s: %s by rule %s; want %s", name, seen.State, seen.Rule, test.want)
+		if obs := read(screen); obs.State != test.want {
+			t.Errorf("%s: %s by rule %s; want %s", name, obs.State, obs.Rule, test.want)
 		}
 	}
 }
 
 func TestDetailJoinsABrokenWord(t *testing.T) {
-	screen := overBox("❯ go\n\n● API Error: 400 see\n  https://example.com/a/very/long/path/t\n  o/the/page for more")
+	screen := aboveInput("❯ go\n\n● API Error: 400 see\n  https://example.com/a/very/long/path/t\n  o/the/page for more")
 	want := "API Error: 400 see https://example.com/a/very/long/path/to/the/page for more"
 	if detail, _ := New().DetectError(screen); detail != want {
 		t.Errorf("detail %q; want %q", detail, want)
@@ -98,9 +98,9 @@ func TestPartsOfScreensAreNeverAnswered(t *testing.T) {
 		lines := types.ParseScreen(screentest.Capture(t, name)).Lines
 		for from := range lines {
 			for to := from; to <= len(lines); to++ {
-				seen := read(types.Screen{Lines: lines[from:to]})
-				if seen.WaitKeys != nil || (seen.Idle && strings.HasPrefix(name, "blocked")) {
-					t.Fatalf("rows %d to %d of %s are read as %+v", from, to, name, seen)
+				obs := read(types.Screen{Lines: lines[from:to]})
+				if obs.WaitKeys != nil || (obs.Idle && strings.HasPrefix(name, "blocked")) {
+					t.Fatalf("rows %d to %d of %s are read as %+v", from, to, name, obs)
 				}
 			}
 		}

@@ -8,10 +8,10 @@ import (
 	"crux/plugins/screen"
 )
 
-// gutter is the width of a mark and its space.
-const gutter = 2
+// markWidth is the width of a mark and its space.
+const markWidth = 2
 
-// box is the input, with what is around it:
+// inputBox is the input, with what is around it:
 //
 //	the conversation
 //	          a row for notices
@@ -22,13 +22,13 @@ const gutter = 2
 //
 //	  ● main
 //	  ◯ a subagent
-type box struct {
+type inputBox struct {
 	screen.Input
 	conversation []types.Line
 	// width is that of the conversation.
 	width int
-	// pointed is the row of the list of agents that has taken the keys, if one has.
-	pointed string
+	// selectedAgent is the row of the list of agents that has taken the keys, if one has.
+	selectedAgent string
 }
 
 var (
@@ -41,20 +41,20 @@ var (
 	busyHint  = screen.NewPattern(`^  (?:(?:-- \w+ -- )?[⏸⏵].*· )?esc (?:to interrupt|[a-z ]*…)`)
 	emptyHint = screen.NewPattern(`\? for shortcuts`)
 	// A row of the list of agents has a full circle if its agent is the one in view.
-	pointedAgent = screen.NewPattern(`^❯ +[●⏺◯] `)
+	selectedAgentRow = screen.NewPattern(`^❯ +[●⏺◯] `)
 )
 
-// findBox takes a screen that has been made plain.
-func findBox(s types.Screen) (box, bool) {
-	var b box
+// findInput takes a screen that has been made plain.
+func findInput(s types.Screen) (inputBox, bool) {
+	var b inputBox
 	lines := s.Lines
-	if last := screen.LastIndex(lines, screen.AtMargin); last >= 0 && pointedAgent.MatchLine(lines[last]) {
-		b.pointed = lines[last].Text
+	if last := screen.LastIndex(lines, screen.IsAtMargin); last >= 0 && selectedAgentRow.MatchLine(lines[last]) {
+		b.selectedAgent = lines[last].Text
 		lines = lines[:last]
 	}
 	input, found := screen.FindInput(lines, promptGlyph)
 	if !found || input.Edges == nil {
-		return box{}, false
+		return inputBox{}, false
 	}
 	b.Input = input
 	b.conversation = input.Above[:max(len(input.Above)-1, 0)]
@@ -65,18 +65,18 @@ func findBox(s types.Screen) (box, bool) {
 	return b, true
 }
 
-// shellMode reports that Enter would run the input as a command.
-func (b box) shellMode() bool { return b.Mark == markShell }
+// isShellMode reports that Enter would run the input as a command.
+func (b inputBox) isShellMode() bool { return b.Mark == markShell }
 
-// greyed reports that the glyph is drawn as it is while a turn runs. It is the
+// isGreyed reports that the glyph is drawn as it is while a turn runs. It is the
 // only sign of one when a reply streams and there is a draft.
-func (b box) greyed() bool {
+func (b inputBox) isGreyed() bool {
 	style := screen.StyleAt(b.Lines[0], 0)
 	return b.Mark == markPrompt && (style.Foreground != "" || style.Dim)
 }
 
-// hint returns the footer's line that matches, if one does.
-func (b box) hint(pattern screen.Pattern) (string, bool) {
+// findHint returns the footer's line that matches, if one does.
+func (b inputBox) findHint(pattern screen.Pattern) (string, bool) {
 	rows := screen.Texts(b.Below...)
 	if i := slices.IndexFunc(rows, pattern.Match); i >= 0 {
 		return rows[i], true
@@ -85,25 +85,25 @@ func (b box) hint(pattern screen.Pattern) (string, bool) {
 }
 
 // draft returns the unsent text, which may be white space alone.
-func (b box) draft(cursor *types.Cursor) (string, bool) {
-	typed := b.Typed(gutter)
+func (b inputBox) draft(cursor *types.Cursor) (string, bool) {
+	typed := b.Typed(markWidth)
 	text := types.Screen{Lines: typed}.Text()
-	moved := b.Moved(cursor, gutter)
-	if text != "" && !moved && b.ghost(typed) {
+	moved := b.IsCursorMoved(cursor, markWidth)
+	if text != "" && !moved && b.isSuggestion(typed) {
 		text = ""
 		typed = nil
 	}
-	if b.shellMode() {
+	if b.isShellMode() {
 		return markShell + text, true
 	}
 	return text, text != "" || moved || len(typed) > 1
 }
 
-// ghost reports whether the text is only a suggestion.
-func (b box) ghost(typed []types.Line) bool {
-	if screen.Styled(b.Edges) {
-		return screen.Ghost(typed)
+// isSuggestion reports whether the text is only a suggestion.
+func (b inputBox) isSuggestion(typed []types.Line) bool {
+	if screen.HasColor(b.Edges) {
+		return screen.IsPlaceholder(typed)
 	}
-	_, empty := b.hint(emptyHint)
-	return empty || suggestion.Match(screen.Flow(typed))
+	_, empty := b.findHint(emptyHint)
+	return empty || suggestion.Match(screen.Join(typed))
 }

@@ -3,7 +3,7 @@ package main
 import "crux/e2e/realagent"
 
 // A kind is an agent whose screens can be captured. Each has a file of its own.
-type kind struct {
+type agentKind struct {
 	// name is the adapter's folder under plugins.
 	name  string
 	setUp func(home, url string, projects ...string) (realagent.Agent, error)
@@ -21,4 +21,4 @@ type scene struct {
 	steps   func(*pane)
 }
 
-var kinds = []kind{claudeKind, codexKind, geminiKind, openCodeKind}
+var agentKinds = []agentKind{claudeKind, codexKind, geminiKind, openCodeKind}

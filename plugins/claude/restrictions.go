@@ -9,30 +9,30 @@ import (
 	"crux/pkg/types"
 )
 
-// losses says what the agent goes without under its settings, each with its fix.
+// restrictions says what the agent goes without under its settings, each with its fix.
 // tools is the command of crux's MCP server.
-func (s setup) losses(tools []string) (losses []string) {
-	if key := s.serverBan(tools); key != "" && !s.serverIsManaged() {
-		losses = append(losses, fmt.Sprintf("Claude Code's settings (%s) keep crux from adding its tools, so the agent can answer messages but not call them; "+
+func (s setup) restrictions(tools []string) (warnings []string) {
+	if key := s.serverBan(tools); key != "" && !s.isServerManaged() {
+		warnings = append(warnings, fmt.Sprintf("Claude Code's settings (%s) keep crux from adding its tools, so the agent can answer messages but not call them; "+
 			"ask your administrator to allow the MCP server %s, whose command is `crux mcp`", key, serverName))
 	}
 	if key := s.hookBan(); key != "" && !s.cfg.NoHooks {
-		losses = append(losses, fmt.Sprintf("Claude Code's settings (%s) switch crux's hooks off, so crux reads the transcript and the screen instead, "+
+		warnings = append(warnings, fmt.Sprintf("Claude Code's settings (%s) switch crux's hooks off, so crux reads the transcript and the screen instead, "+
 			"and cannot remind the agent of its open work; `hooks: false` accepts that", key))
 	}
-	if s.cfg.Permission == types.PermissionAutonomous && s.bypassBanned() {
-		losses = append(losses, "Claude Code's settings (disableBypassPermissionsMode) forbid permission autonomous, so the agent is elevated and may ask; "+
+	if s.cfg.Permission == types.PermissionAutonomous && s.isBypassBanned() {
+		warnings = append(warnings, "Claude Code's settings (disableBypassPermissionsMode) forbid permission autonomous, so the agent is elevated and may ask; "+
 			"give it `permission: elevated`, and `deny_after` if nobody is there")
 	}
-	if void := s.voidRules(tools); len(void) > 0 {
-		losses = append(losses, fmt.Sprintf("Claude Code's settings (allowManagedPermissionRulesOnly) void crux's rules, so the agent may not use these unasked: %s; "+
+	if void := s.ignoredRules(tools); len(void) > 0 {
+		warnings = append(warnings, fmt.Sprintf("Claude Code's settings (allowManagedPermissionRulesOnly) void crux's rules, so the agent may not use these unasked: %s; "+
 			"ask your administrator to add them to permissions.allow", strings.Join(void, ", ")))
 	}
 	if cause := s.shellRisk(); cause != "" {
-		losses = append(losses, "Claude Code's settings could let a command run unasked ("+cause+"), so this readonly agent gets no shell at all, whatever its allow says; "+
+		warnings = append(warnings, "Claude Code's settings could let a command run unasked ("+cause+"), so this readonly agent gets no shell at all, whatever its allow says; "+
 			"without that it could run commands that only read")
 	}
-	return losses
+	return warnings
 }
 
 // ToolsProgram returns the path by which an agent runs crux's MCP server. That is the kept
@@ -61,7 +61,7 @@ func (s setup) serverBan(tools []string) string {
 	}
 	denied := s.merged.list("deniedMcpServers")
 	allowing := s.merged
-	if s.policy.sets("allowManagedMcpServersOnly") {
+	if s.policy.isEnabled("allowManagedMcpServersOnly") {
 		allowing = merge(s.policy.sources...)
 	}
 	allowed := allowing.list("allowedMcpServers")
@@ -71,9 +71,9 @@ func (s setup) serverBan(tools []string) string {
 		admits = byCommand
 	}
 	switch {
-	case s.policy.ownsServers:
+	case s.policy.hasManagedServers:
 		return "managed-mcp.json"
-	case s.policy.sets("disableSideloadFlags"):
+	case s.policy.isEnabled("disableSideloadFlags"):
 		return "disableSideloadFlags"
 	case slices.ContainsFunc(denied, byName) || slices.ContainsFunc(denied, byCommand):
 		return "deniedMcpServers"
@@ -83,39 +83,39 @@ func (s setup) serverBan(tools []string) string {
 	return ""
 }
 
-// serverIsManaged reports that the organisation itself gives Claude Code crux's server.
-func (s setup) serverIsManaged() bool { return s.policy.servers[serverName] != nil }
+// isServerManaged reports that the organisation itself gives Claude Code crux's server.
+func (s setup) isServerManaged() bool { return s.policy.servers[serverName] != nil }
 
-// getsTools reports whether crux's tools reach the agent in either way.
-func (s setup) getsTools(tools []string) bool { return s.serverBan(tools) == "" || s.serverIsManaged() }
+// hasTools reports whether crux's tools reach the agent in either way.
+func (s setup) hasTools(tools []string) bool { return s.serverBan(tools) == "" || s.isServerManaged() }
 
 // hookBan names the setting under which crux's hooks would not run, if there is one.
 func (s setup) hookBan() string {
 	const pluginsOnly = "strictPluginOnlyCustomization"
 	switch {
-	case s.policy.sets("allowManagedHooksOnly"):
+	case s.policy.isEnabled("allowManagedHooksOnly"):
 		return "allowManagedHooksOnly"
 	case s.merged["disableAllHooks"] == true:
 		return "disableAllHooks"
-	case s.policy.sets(pluginsOnly) || slices.Contains(merge(s.policy.sources...).list(pluginsOnly), any("hooks")):
+	case s.policy.isEnabled(pluginsOnly) || slices.Contains(merge(s.policy.sources...).list(pluginsOnly), any("hooks")):
 		return pluginsOnly
 	}
 	return ""
 }
 
-func (s setup) bypassBanned() bool {
+func (s setup) isBypassBanned() bool {
 	return s.merged.section("permissions")["disableBypassPermissionsMode"] == "disable"
 }
 
-// voidRules returns the rules of crux's that Claude Code ignores, and the policy does not have itself.
-func (s setup) voidRules(tools []string) (rules []string) {
-	if !s.policy.sets("allowManagedPermissionRulesOnly") {
+// ignoredRules returns the rules of crux's that Claude Code ignores, and the policy does not have itself.
+func (s setup) ignoredRules(tools []string) (rules []string) {
+	if !s.policy.isEnabled("allowManagedPermissionRulesOnly") {
 		return nil
 	}
 	if s.tier() == types.PermissionAutonomous {
 		return nil
 	}
-	if len(tools) > 0 && s.getsTools(tools) {
+	if len(tools) > 0 && s.hasTools(tools) {
 		rules = append(rules, "mcp__"+serverName)
 	}
 	if s.tier() == types.PermissionElevated {

@@ -13,8 +13,8 @@ var (
 	cancelHint = screen.NewPattern(`\(esc to cancel, \d`)
 	loading    = screen.NewPattern(`^ ?[\x{2801}-\x{28ff}] (?:Resuming session|Initializing|Connecting to MCP|Loading extensions)`)
 	// The count of GEMINI.md files appears beside the mode as start-up ends.
-	fileCount = screen.NewPattern(`\d+ \S+ file`)
-	queued    = screen.NewPattern(`prompts will be queued`)
+	fileCount  = screen.NewPattern(`\d+ \S+ file`)
+	queuedText = screen.NewPattern(`prompts will be queued`)
 )
 
 // bannerTitle in the pane's title says that the banner is not switched off. Until
@@ -25,9 +25,9 @@ const bannerTitle = "crux"
 func (Plugin) Read(s types.Screen) types.Observation { return read(s) }
 
 func read(s types.Screen) types.Observation {
-	s = plain(s)
+	s = normalize(s)
 	title := strings.TrimSpace(s.Title)
-	b, found := findBox(s)
+	b, found := findInput(s)
 	if !found {
 		if d, found := findDialog(s.Lines); found {
 			return d.read()
@@ -38,21 +38,21 @@ func read(s types.Screen) types.Observation {
 		return types.Observation{State: types.StateUnknown, Rule: "no-input"}
 	}
 	// A setting keeps the input on the screen below a request.
-	if d, found := findDialog(b.conversation); found && d.asks() && !strings.HasPrefix(title, "◇") && !strings.HasPrefix(title, "✦") {
+	if d, found := findDialog(b.conversation); found && d.isRequest() && !strings.HasPrefix(title, "◇") && !strings.HasPrefix(title, "✦") {
 		return d.read()
 	}
-	seen := readBox(b, title)
-	seen.Row = b.Row
-	seen.Input, seen.Draft = b.draft(s.Cursor)
-	return seen
+	obs := readInput(b, title)
+	obs.Row = b.Row
+	obs.Input, obs.Draft = b.draft(s.Cursor)
+	return obs
 }
 
 func observe(state types.State, rule, detail string, evidence ...string) types.Observation {
 	return types.Observation{State: state, Rule: rule, Detail: detail, Evidence: evidence}
 }
 
-func readBox(b box, title string) types.Observation {
-	all := entries(b.conversation)
+func readInput(b inputBox, title string) types.Observation {
+	all := parseEntries(b.conversation)
 	prompt := screen.Texts(b.Lines[0])
 	switch {
 	case strings.HasPrefix(title, "✋"):
@@ -61,7 +61,7 @@ func readBox(b box, title string) types.Observation {
 		return observe(types.StateBusy, "spinner", "", screen.Texts(b.status...)...)
 	case strings.HasPrefix(title, "✦") || strings.HasPrefix(title, "⏲"):
 		return observe(types.StateBusy, "title", "", title)
-	case queuedEarly(all):
+	case isQueuedAtStartup(all):
 		return observe(types.StateBusy, "queued", "a prompt waits for Gemini CLI and its MCP servers to start", prompt...)
 	case b.Mark == "!":
 		return observe(types.StateBlocked, "shell-mode", "the input is in shell mode; Esc leaves it", prompt...)
@@ -69,28 +69,28 @@ func readBox(b box, title string) types.Observation {
 		return observe(types.StateBlocked, "history-search", "a search of past prompts is open; Esc closes it", prompt...)
 	case screen.HasPrefix(b.firstRow(), "  Press 'i'"):
 		return observe(types.StateBlocked, "vim-mode", "the input is in Vim's normal mode; i leaves it", prompt...)
-	case b.mode != nil && onlyWarning(all) && (!fileCount.Match(screen.Flow(b.mode)) || b.roomy && strings.HasSuffix(strings.ToLower(title), "("+bannerTitle+")")):
+	case b.mode != nil && hasOnlyWarnings(all) && (!fileCount.Match(screen.Join(b.mode)) || b.hasFreeRows && strings.HasSuffix(strings.ToLower(title), "("+bannerTitle+")")):
 		return observe(types.StateStarting, "first-frame", "", prompt...)
 	}
 	ending, last := lastTurn(all)
-	seen := types.Observation{State: types.StateReady, Idle: true, Ending: ending, Rule: "prompt", Evidence: prompt}
+	obs := types.Observation{State: types.StateReady, Idle: true, Ending: ending, Rule: "prompt", Evidence: prompt}
 	switch ending {
 	case types.EndLimited:
-		seen.State, seen.Rule, seen.Detail = types.StateRateLimited, "limit", last.text()
+		obs.State, obs.Rule, obs.Detail = types.StateRateLimited, "limit", last.text()
 	case types.EndFailed, types.EndUnreachable:
-		seen.State, seen.Rule, seen.Detail = types.StateError, "error", last.text()
+		obs.State, obs.Rule, obs.Detail = types.StateError, "error", last.text()
 	default:
-		return seen
+		return obs
 	}
-	seen.Evidence = append(screen.Texts(last.lines...), prompt...)
-	return seen
+	obs.Evidence = append(screen.Texts(last.lines...), prompt...)
+	return obs
 }
 
-// queuedEarly reports a prompt that was sent during start-up, and has not yet begun its turn.
-func queuedEarly(all []entry) bool {
+// isQueuedAtStartup reports a prompt that was sent during start-up, and has not yet begun its turn.
+func isQueuedAtStartup(all []entry) bool {
 	for _, e := range slices.Backward(all) {
 		switch {
-		case e.mark == markInfo && queued.Match(e.text()):
+		case e.mark == markInfo && queuedText.Match(e.text()):
 			return true
 		case e.mark == markPrompt || e.mark == markReply || e.mark == markTool:
 			return false
@@ -99,7 +99,7 @@ func queuedEarly(all []entry) bool {
 	return false
 }
 
-// onlyWarning reports the first frames, which are drawn before even the banner.
-func onlyWarning(all []entry) bool {
+// hasOnlyWarnings reports the first frames, which are drawn before even the banner.
+func hasOnlyWarnings(all []entry) bool {
 	return !slices.ContainsFunc(all, func(e entry) bool { return e.mark != markWarning })
 }

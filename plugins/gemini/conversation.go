@@ -20,8 +20,8 @@ const (
 )
 
 var (
-	cancelled = screen.NewPattern(`^(?:Request cancelled|User cancelled)`)
-	limitText = screen.NewPattern(`"code": ?429\b|RESOURCE_EXHAUSTED|Please wait and try again later|Possible quota limitations|` +
+	cancelText = screen.NewPattern(`^(?:Request cancelled|User cancelled)`)
+	limitText  = screen.NewPattern(`"code": ?429\b|RESOURCE_EXHAUSTED|Please wait and try again later|Possible quota limitations|` +
 		`(?:exhausted|exceeded|reached) your (?:\S+ ){0,2}(?:quota|capacity)|Usage limit reached`)
 	networkText = screen.NewPattern(`"code": ?5\d\d\b|Status: (?:INTERNAL|UNAVAILABLE|DEADLINE_EXCEEDED)|status: 5\d\d\b|fetch failed|` +
 		`Error: terminated|\b(?:ECONN[A-Z]+|ENOTFOUND|ETIMEDOUT|EAI_AGAIN|E[A-Z]+UNREACH)\b`)
@@ -39,7 +39,7 @@ type entry struct {
 	lines []types.Line
 }
 
-func entries(conversation []types.Line) []entry {
+func parseEntries(conversation []types.Line) []entry {
 	var all []entry
 	marks := []string{markReply, markError, markInfo, markWarning, markQuota, markPrompt}
 	for _, line := range conversation {
@@ -47,9 +47,9 @@ func entries(conversation []types.Line) []entry {
 		switch {
 		case i >= 0:
 			all = append(all, entry{marks[i], []types.Line{line}})
-		case screen.AtMargin(line) && screen.IsBorder(line):
+		case screen.IsAtMargin(line) && screen.IsBorder(line):
 			all = append(all, entry{markTool, []types.Line{line}})
-		case screen.AtMargin(line) || len(all) == 0 && !screen.Blank(line):
+		case screen.IsAtMargin(line) || len(all) == 0 && !screen.IsBlank(line):
 			all = append(all, entry{"", []types.Line{line}})
 		case len(all) > 0:
 			all[len(all)-1].lines = append(all[len(all)-1].lines, line)
@@ -61,11 +61,11 @@ func entries(conversation []types.Line) []entry {
 // text returns the entry's first paragraph as one line. Later ones can be hints
 // that the input's surroundings put there.
 func (e entry) text() string {
-	return strings.TrimSpace(strings.TrimPrefix(screen.Flow(screen.FirstParagraph(e.lines)), e.mark))
+	return strings.TrimSpace(strings.TrimPrefix(screen.Join(screen.FirstParagraph(e.lines)), e.mark))
 }
 
-// failure tells the kinds of error apart by Gemini CLI's wording.
-func failure(text string) types.Ending {
+// classifyError tells the kinds of error apart by Gemini CLI's wording.
+func classifyError(text string) types.Ending {
 	switch {
 	case networkText.Match(text):
 		return types.EndUnreachable
@@ -84,15 +84,15 @@ func lastTurn(all []entry) (types.Ending, entry) {
 			return "", entry{}
 		case e.mark == markReply:
 			return types.EndAnswered, e
-		case e.mark == markInfo && cancelled.Match(text):
+		case e.mark == markInfo && cancelText.Match(text):
 			return types.EndInterrupted, e
 		case e.mark == markInfo && screen.HasPrefix(text, failureNote):
 			if i > 0 && (all[i-1].mark == markError || all[i-1].mark == "") {
 				e = all[i-1]
 			}
-			return failure(e.text()), e
+			return classifyError(e.text()), e
 		case e.mark == markError && screen.HasPrefix(text, apiError), e.mark == markQuota && limitText.Match(text):
-			return failure(text), e
+			return classifyError(text), e
 		}
 	}
 	return "", entry{}

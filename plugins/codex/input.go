@@ -14,43 +14,43 @@ var (
 	placeholder = screen.NewPattern(`^Ask (?:Codex to do anything|a follow-up question)$`)
 )
 
-// gutter is the width of a mark and its space.
-const gutter = 2
+// markWidth is the width of a mark and its space.
+const markWidth = 2
 
 // moreAbove ends the first row of a draft whose start is out of sight.
 const moreAbove = "  ↑"
 
-// box is the input, with the conversation above it and the footer below. It has
+// inputBox is the input, with the conversation above it and the footer below. It has
 // edges only in some versions, and only with colours.
-type box struct {
+type inputBox struct {
 	screen.Input
-	// styled looks for weight and not for colour, which NO_COLOR takes away.
-	styled bool
+	// isStyled looks for weight and not for colour, which NO_COLOR takes away.
+	isStyled bool
 }
 
-// findBox takes a screen that has been made plain.
-func findBox(s types.Screen) (box, bool) {
+// findInput takes a screen that has been made plain.
+func findInput(s types.Screen) (inputBox, bool) {
 	input, found := screen.FindInput(s.Lines, promptMark)
 	if !found {
-		return box{}, false
+		return inputBox{}, false
 	}
-	b := box{input, screen.HasStyle(s.Lines, func(style types.Style) bool { return style.Bold || style.Dim })}
+	b := inputBox{input, screen.HasStyle(s.Lines, func(style types.Style) bool { return style.Bold || style.Dim })}
 	// Under tmux 3.6, a selected choice has the style of the input's mark.
-	if menu, ok := screen.LastMenu(b.Lines); ok && menu.Row() == 0 && !b.Holds(s.Cursor) {
-		return box{}, false
+	if menu, ok := screen.LastMenu(b.Lines); ok && menu.Row() == 0 && !b.HasCursor(s.Cursor) {
+		return inputBox{}, false
 	}
-	if b.styled && b.Mark != "" {
+	if b.isStyled && b.Mark != "" {
 		// A sent message's mark is dim, and a choice's is reversed.
 		style := screen.StyleAt(b.Lines[0], 0)
 		return b, !style.Dim && !style.Reverse && (style.Bold || b.Edges != nil)
 	}
-	return b, b.Edges != nil || !namesKeys(screen.TrimEnd(s.Lines)) || boxHint.Match(b.hint())
+	return b, b.Edges != nil || !hasKeyHints(screen.TrimEnd(s.Lines)) || inputHint.Match(b.hint())
 }
 
 // draft returns the unsent text. An empty input shows a dim placeholder, so one
 // that shows nothing holds spaces.
-func (b box) draft(cursor *types.Cursor) (string, bool) {
-	typed := b.Typed(gutter)
+func (b inputBox) draft(cursor *types.Cursor) (string, bool) {
+	typed := b.Typed(markWidth)
 	rows := make([]string, len(typed))
 	for i, line := range typed {
 		rows[i] = strings.TrimSpace(line.Text)
@@ -60,31 +60,31 @@ func (b box) draft(cursor *types.Cursor) (string, bool) {
 	switch {
 	case b.Mark == "!":
 		return b.Mark + text, true
-	case b.styled && screen.Ghost(typed[:1]), !b.styled && placeholder.Match(text) && !b.Moved(cursor, gutter):
+	case b.isStyled && screen.IsPlaceholder(typed[:1]), !b.isStyled && placeholder.Match(text) && !b.IsCursorMoved(cursor, markWidth):
 		return "", false
 	}
 	return text, true
 }
 
 // hint is the last row of the footer.
-func (b box) hint() string {
+func (b inputBox) hint() string {
 	if len(b.Below) == 0 {
 		return ""
 	}
 	return strings.TrimSpace(b.Below[len(b.Below)-1].Text)
 }
 
-// early reports the box that is drawn before start-up is over, and even before a
+// isEarly reports the box that is drawn before start-up is over, and even before a
 // trust dialog. It lacks the footer's row with the model. A tall draft pushes that out too.
-func (b box) early() bool {
+func (b inputBox) isEarly() bool {
 	return len(b.Below) == 0 && !strings.HasSuffix(strings.TrimSpace(b.Lines[0].Text), moreAbove) || len(b.Below) == 1 && screen.HasPrefix(b.hint(), "? for shortcuts") ||
-		!slices.ContainsFunc(b.Above, screen.AtMargin) && loading.Match(strings.Join(screen.Texts(b.Above...), "\n"))
+		!slices.ContainsFunc(b.Above, screen.IsAtMargin) && loading.Match(strings.Join(screen.Texts(b.Above...), "\n"))
 }
 
-// scrolled reports that the conversation's end is out of view.
-func (b box) scrolled() bool { return screen.Contains(b.hint(), "enter/esc latest") }
+// isScrolled reports that the conversation's end is out of view.
+func (b inputBox) isScrolled() bool { return screen.Contains(b.hint(), "enter/esc latest") }
 
 // hidesEnd adds the menu of commands, which is drawn over the conversation's end.
-func (b box) hidesEnd() bool {
-	return b.scrolled() || strings.HasPrefix(b.Lines[0].Text, b.Mark+" /")
+func (b inputBox) hidesEnd() bool {
+	return b.isScrolled() || strings.HasPrefix(b.Lines[0].Text, b.Mark+" /")
 }

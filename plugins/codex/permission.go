@@ -35,7 +35,7 @@ func tierFlags(cfg types.AgentConfig) ([]string, error) {
 		unlessGiven(cfg.Args, []string{"--ask-for-approval", tier.approval}, "-a"),
 	)
 	if cfg.Permission == types.PermissionElevated {
-		flags = append(flags, setting("sandbox_workspace_write.network_access", true)...)
+		flags = append(flags, settingFlag("sandbox_workspace_write.network_access", true)...)
 	}
 	return flags, nil
 }

@@ -25,7 +25,7 @@ func (Plugin) Check(cfg types.AgentConfig) []string {
 // Advise warns of a set-up that would not do what its user expects.
 func (Plugin) Advise(cfg types.AgentConfig, getenv func(string) string) []string {
 	var advice []string
-	if billsKey(getenv) {
+	if mayBillKey(getenv) {
 		advice = append(advice, "GEMINI_API_KEY is set, so Gemini CLI would bill that key instead of your subscription; "+
 			"to use the subscription, sign in with Google under its /auth")
 	}
@@ -38,7 +38,7 @@ func (Plugin) Advise(cfg types.AgentConfig, getenv func(string) string) []string
 		if len(data) > 0 && err != nil {
 			advice = append(advice, fmt.Sprintf("%s: %v; Gemini CLI will not start until that is mended", path, err))
 		}
-		if s.barsTools() {
+		if s.blocksTools() {
 			advice = append(advice, path+` keeps the agent from crux's tools; let "crux" through under mcp.allowed and mcp.excluded`)
 		}
 		if hooks := s.HooksConfig.Enabled; hooks != nil && !*hooks {
@@ -51,8 +51,8 @@ func (Plugin) Advise(cfg types.AgentConfig, getenv func(string) string) []string
 	return advice
 }
 
-// billsKey reports a key that its user may not mean to use. Whoever has set up Vertex AI or a gateway does.
-func billsKey(getenv func(string) string) bool {
+// mayBillKey reports a key that its user may not mean to use. Whoever has set up Vertex AI or a gateway does.
+func mayBillKey(getenv func(string) string) bool {
 	auth := readSettings(userFile(getenv)).Security.Auth.SelectedType
 	chosen := getenv("GOOGLE_GEMINI_BASE_URL") != "" || getenv("GOOGLE_GENAI_USE_VERTEXAI") == "true"
 	return getenv("GEMINI_API_KEY") != "" && (auth == "" || auth == "gemini-api-key") && !chosen

@@ -18,8 +18,8 @@ const (
 
 var (
 	entryMark = screen.NewPattern(`^([›•◦■✗✔⚠]) `)
-	// aside matches the entries that say nothing of how the turn stands.
-	aside    = screen.NewPattern(`^(?:⚠|• Queued follow-up inputs|• Messages to be submitted)`)
+	// sideNote matches the entries that say nothing of how the turn stands.
+	sideNote = screen.NewPattern(`^(?:⚠|• Queued follow-up inputs|• Messages to be submitted)`)
 	doneLine = screen.NewPattern(`^  Worked for [<\d]`)
 	// foldLine stands for the steps of a turn that used tools. It comes before the reply, and no done line after.
 	foldLine = screen.NewPattern(`^[▸▾] Worked for [<\d]`)
@@ -27,9 +27,9 @@ var (
 	hookRefusal = screen.NewPattern(`^• Blocked by hook *$`)
 	banner      = screen.NewPattern(`^ +>_ OpenAI Codex`)
 
-	limitWords = screen.NewPattern(`^(?:you.ve hit your|quota exceeded|usage limit|rate limit|your workspace is out of credits|you hit your spend cap)|` +
+	limitText = screen.NewPattern(`^(?:you.ve hit your|quota exceeded|usage limit|rate limit|your workspace is out of credits|you hit your spend cap)|` +
 		`status:? 429\b|: rate limit (?:reached|exceeded)`)
-	outageWords = screen.NewPattern(`^(?:we.re currently experiencing high demand|stream disconnected|connection failed|request timed out|` +
+	networkText = screen.NewPattern(`^(?:we.re currently experiencing high demand|stream disconnected|connection failed|request timed out|` +
 		`error while reading the server response|selected model is at capacity)|status:? 5\d\d\b`)
 )
 
@@ -37,8 +37,8 @@ var (
 type entry struct {
 	mark  string
 	lines []types.Line
-	// afterFold says that the entry follows a foldLine.
-	afterFold bool
+	// isAfterFold says that the entry follows a foldLine.
+	isAfterFold bool
 }
 
 // lastEntry returns the newest entry that is no aside.
@@ -51,13 +51,13 @@ func lastEntry(lines []types.Line) entry {
 		if start < 0 {
 			return entry{lines: lines}
 		}
-		if aside.Match(lines[start].Text) {
+		if sideNote.Match(lines[start].Text) {
 			lines = lines[:start]
 			continue
 		}
 		e := entry{lines: lines[start:]}
 		if above := screen.TrimEnd(lines[:start]); len(above) > 0 && strings.HasPrefix(lines[start].Text, markReply) {
-			e.afterFold = foldLine.MatchLine(above[len(above)-1])
+			e.isAfterFold = foldLine.MatchLine(above[len(above)-1])
 		}
 		if groups := entryMark().FindStringSubmatch(lines[start].Text); groups != nil {
 			e.mark = groups[1]
@@ -68,10 +68,10 @@ func lastEntry(lines []types.Line) entry {
 
 // text is the entry on one line, without its mark.
 func (e entry) text() string {
-	if e.refused() {
-		return strings.Replace(strings.TrimPrefix(screen.Flow(e.body()), e.mark+" "), " └ ", ": ", 1)
+	if e.isHookRefusal() {
+		return strings.Replace(strings.TrimPrefix(screen.Join(e.body()), e.mark+" "), " └ ", ": ", 1)
 	}
-	return strings.TrimPrefix(screen.Flow(e.lines), e.mark+" ")
+	return strings.TrimPrefix(screen.Join(e.lines), e.mark+" ")
 }
 
 // body leaves out what Codex adds under a turn's last entry.
@@ -82,17 +82,17 @@ func (e entry) body() []types.Line {
 	return e.lines
 }
 
-// refused tells a hook's refusal from a reply in the same words, whose mark is not bold.
-func (e entry) refused() bool {
+// isHookRefusal tells a hook's refusal from a reply in the same words, whose mark is not bold.
+func (e entry) isHookRefusal() bool {
 	if len(e.lines) < 2 || !hookRefusal.MatchLine(e.lines[0]) || !strings.HasPrefix(e.lines[1].Text, "  └ ") {
 		return false
 	}
-	return screen.StyleAt(e.lines[0], 0).Bold || !screen.Styled(e.lines)
+	return screen.StyleAt(e.lines[0], 0).Bold || !screen.HasColor(e.lines)
 }
 
-// done reports the line that Codex puts under an answered turn.
-func (e entry) done() bool {
-	return e.afterFold || slices.ContainsFunc(e.lines, doneLine.MatchLine) || slices.ContainsFunc(e.lines, foldLine.MatchLine)
+// isDone reports the line that Codex puts under an answered turn.
+func (e entry) isDone() bool {
+	return e.isAfterFold || slices.ContainsFunc(e.lines, doneLine.MatchLine) || slices.ContainsFunc(e.lines, foldLine.MatchLine)
 }
 
 // isStatus tells the status line from a reply in the same words, whose clock is not dim.
@@ -104,12 +104,12 @@ func (e entry) isStatus(styled bool) bool {
 	return at != nil && (!styled || screen.StyleAt(e.lines[0], at[3]+1).Dim)
 }
 
-// unfinished reports a conversation that stops short of a turn's end. Notices
+// isUnfinished reports a conversation that stops short of a turn's end. Notices
 // look the same, so it only stands in for a title that is not known.
-func (e entry) unfinished() bool {
+func (e entry) isUnfinished() bool {
 	fresh := slices.ContainsFunc(e.lines, banner.MatchLine)
 	notice := e.mark == markReply && len(e.lines) == 1
-	return len(e.lines) > 0 && e.mark != markError && !e.done() && !fresh && !notice
+	return len(e.lines) > 0 && e.mark != markError && !e.isDone() && !fresh && !notice
 }
 
 // ending says how the turn ended, if the entry is its end.
@@ -117,22 +117,22 @@ func (e entry) ending() types.Ending {
 	switch {
 	case e.mark == markError && screen.HasPrefix(e.text(), "Conversation interrupted"):
 		return types.EndInterrupted
-	case e.refused():
+	case e.isHookRefusal():
 		return types.EndFailed
-	case e.done():
+	case e.isDone():
 		return types.EndAnswered
 	case e.mark == markError:
-		return failure(e.text())
+		return classifyError(e.text())
 	}
 	return ""
 }
 
-// failure sorts an error by Codex's wording, which the screen and the transcript share.
-func failure(text string) types.Ending {
+// classifyError sorts an error by Codex's wording, which the screen and the transcript share.
+func classifyError(text string) types.Ending {
 	switch {
-	case limitWords.Match(text):
+	case limitText.Match(text):
 		return types.EndLimited
-	case outageWords.Match(text):
+	case networkText.Match(text):
 		return types.EndUnreachable
 	}
 	return types.EndFailed
