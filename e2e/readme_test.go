@@ -3,39 +3,38 @@
 package e2e
 
 import (
-	"os"
 	"path/filepath"
-	"regexp"
-	"strings"
 	"testing"
+
+	"crux/e2e/mockapi"
 )
 
-// TestReadmesQuickStart takes the team file and the commands from the README's text.
-func TestReadmesQuickStart(t *testing.T) {
-	readme, err := os.ReadFile("../README.md")
-	must(t, err)
-	blocks := regexp.MustCompile("(?s)```yaml\n(.*?)```.*?```sh\n(.*?)```").FindStringSubmatch(string(readme))
-	if blocks == nil {
-		t.Fatal("the README has no team file with commands after it")
-	}
-	tm := newRealTeam(t, blocks[1], claudeCode)
-	tm.env["PATH"] = filepath.Dir(cruxBinary) + string(os.PathListSeparator) + tm.env["PATH"]
-	const program = "print([n for n in range(2, 99) if all(n % d for d in range(2, n))][19])"
-	tm.model.Script("Print the 20th prime", "SAY:"+program)
+// TestReadme runs the README's example: its team file, its plan and its commands.
+func TestReadme(t *testing.T) {
+	tm, _ := newTutorialProject(t, claudeCode, codexCLI)
+	readme := readManualPage(t, "../README.md")
+	files := readme.blocks("yaml")
+	tm.write(filepath.Join(tm.root, ".crux", "config.yaml"), files[0])
+	tm.write(filepath.Join(tm.root, "plan.yaml"), files[1])
 
-	printed := map[string]string{}
-	for line := range strings.Lines(blocks[2]) {
-		command := strings.Fields(line)[1]
-		if command == "attach" {
-			term := tm.newTerminal(false, "sh", "-c", line)
-			term.awaitScreen("1 Agents")
-			term.awaitScreen("python (engineer)")
-			continue
-		}
-		printed[command] = tm.succeeded(tm.start("", "sh", "-c", line)(), line)
+	const discount = `TOOL:Write {"file_path": "discount.py", "content": "def discount(price): return price * 0.9"}`
+	const tax = `TOOL:Write {"file_path": "tax.py", "content": "def with_tax(price): return price * 1.08"}`
+	tm.model.Script("this is task discount.", discount+"\n"+reportDone("Add a discount function"))
+	tm.model.Script("this is task tax.", tax+"\n"+reportDone("Add a sales tax function"))
+	tm.model.Script("review task", "SAY:pass")
+
+	// The tasks run at once. Holding one until the other is in review fixes the order of the merges.
+	tm.model.Script("this is task tax.", "HOLD:tax")
+	go func() {
+		_, _ = tm.model.Wait(t.Context(), mockapi.Containing("review task discount")) // fails only once the test is over
+		tm.model.Release("tax")
+	}()
+
+	commands := readme.commands()
+	if len(commands) == 0 {
+		t.Fatal("the README shows no commands")
 	}
-	equal(t, printed["send"], program)
-	equal(t, printed["wait"], "71")
-	contains(t, printed["messages"], "71")
-	tm.refused(1, "not running", "status")
+	for _, command := range commands {
+		tm.runShown(command, 0)
+	}
 }
