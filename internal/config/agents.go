@@ -13,8 +13,8 @@ import (
 	"crux/pkg/types"
 )
 
-// everyone is the word after @ that addresses the whole team.
-const everyone = "all"
+// allAgents is the word after @ that addresses the whole team.
+const allAgents = "all"
 
 // maxAgents keeps a few lines with replicas from filling memory.
 const maxAgents = 2000
@@ -27,19 +27,19 @@ type agent struct {
 	plugin value
 }
 
-func (d *decoder) agents(section value, c *Config) {
+func (d *decoder) readAgents(section value, c *Config) {
 	d.replicas = map[string][]types.AgentConfig{}
 	lines := map[string]int{}
-	for _, e := range d.named(section, "lead: {plugin: …}") {
-		if fault := nameFault(e.name); fault != "" {
+	for _, e := range d.namedEntries(section, "lead: {plugin: …}") {
+		if fault := nameProblem(e.name); fault != "" {
 			d.failAt(e.line, "agent name %q %s", e.name, fault)
 		}
 		var a agent
 		before := len(d.problems)
-		decode(d, member(section, "agent", e), agentKeys, &a)
+		decode(d, memberValue(section, "agent", e), agentKeys, &a)
 		a.Name = e.name
 		a.Role = cmp.Or(a.Role, e.name)
-		if lack := d.lacking(a.AgentConfig); lack != "" && len(d.problems) == before {
+		if lack := d.missingSetting(a.AgentConfig); lack != "" && len(d.problems) == before {
 			d.failAt(e.line, "agent %q has %s", e.name, lack)
 		}
 
@@ -59,7 +59,7 @@ func (d *decoder) agents(section value, c *Config) {
 		}
 		c.Agents = append(c.Agents, members...)
 	}
-	for _, role := range d.addressed {
+	for _, role := range d.canMessageRoles {
 		if roles := d.roles(); !slices.Contains(roles, role.Value) {
 			d.fail(role, "can_message names %q, which is no agent's role; %s", role.Value, suggest(role.Value, roles))
 		}
@@ -82,53 +82,53 @@ func (a agent) replicate() []types.AgentConfig {
 	return members
 }
 
-func (d *decoder) role(v value) string {
-	if v.null() {
+func (d *decoder) readRole(v value) string {
+	if v.isNull() {
 		return ""
 	}
-	text, ok := d.text(v)
-	if fault := nameFault(text); ok && fault != "" {
+	text, ok := d.scalar(v)
+	if fault := nameProblem(text); ok && fault != "" {
 		d.fail(v, "role %q %s", text, fault)
 	}
 	return text
 }
 
-// audience reads can_message. Its roles are checked once all agents are known.
-func (d *decoder) audience(v value) []string {
-	if v.null() {
+// readCanMessage reads can_message. Its roles are checked once all agents are known.
+func (d *decoder) readCanMessage(v value) []string {
+	if v.isNull() {
 		return nil
 	}
 	roles := []string{}
-	for _, item := range d.words(v) {
-		if role, ok := d.text(item); ok {
+	for _, item := range d.wordItems(v) {
+		if role, ok := d.scalar(item); ok {
 			roles = append(roles, role)
-			d.addressed = append(d.addressed, item)
+			d.canMessageRoles = append(d.canMessageRoles, item)
 		}
 	}
 	return roles
 }
 
-// account defaults to the name of the agent's adapter, also where its connector
+// readAccount defaults to the name of the agent's adapter, also where its connector
 // reaches it. Other plugins share none.
-func (d *decoder) account(v value, plugin string) string {
+func (d *decoder) readAccount(v value, plugin string) string {
 	name := strings.TrimPrefix(plugin, luaPrefix)
 	if name == "claudecode" {
 		name = "claude"
 	}
 	if _, regex := d.cfg.Plugins[plugin]; regex || !slices.Contains(d.adapters, name) {
-		return d.label(v)
+		return d.readLabel(v)
 	}
-	return cmp.Or(d.label(v), name)
+	return cmp.Or(d.readLabel(v), name)
 }
 
-// commands reads allow, where one command alone is a list of one.
-func (d *decoder) commands(v value) (commands []string) {
+// readAllow reads allow, where one command alone is a list of one.
+func (d *decoder) readAllow(v value) (commands []string) {
 	items := []value{v}
-	if v.null() || v.Kind != yaml.ScalarNode {
-		items = d.items(v, `["npm test", "go vet"]`)
+	if v.isNull() || v.Kind != yaml.ScalarNode {
+		items = d.listItems(v, `["npm test", "go vet"]`)
 	}
 	for _, item := range items {
-		command := strings.TrimSpace(d.label(item))
+		command := strings.TrimSpace(d.readLabel(item))
 		if command == "" || strings.ContainsAny(command, "*;&|<>()`$") {
 			d.fail(item, "allow takes the first words of plain commands, such as \"npm test\", and no pattern or shell syntax; change %q", command)
 		}
@@ -139,14 +139,14 @@ func (d *decoder) commands(v value) (commands []string) {
 
 // CheckName reports why a name cannot be an agent's.
 func CheckName(name string) error {
-	if fault := nameFault(name); fault != "" {
+	if fault := nameProblem(name); fault != "" {
 		return fmt.Errorf("the name %q %s", name, fault)
 	}
 	return nil
 }
 
-// nameFault says why a name cannot be an address, or "" if it can.
-func nameFault(name string) string {
+// nameProblem says why a name cannot be an address, or "" if it can.
+func nameProblem(name string) string {
 	switch {
 	case strings.TrimSpace(name) == "":
 		return "is empty; write a word"
@@ -158,7 +158,7 @@ func nameFault(name string) string {
 		return "starts with @, which addresses a whole role; remove it"
 	case name[0] == '-':
 		return "starts with -, which commands would read as a flag; remove it"
-	case strings.EqualFold(name, types.User), strings.EqualFold(name, everyone):
+	case strings.EqualFold(name, types.User), strings.EqualFold(name, allAgents):
 		return "is reserved; choose another"
 	}
 	return ""

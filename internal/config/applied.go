@@ -32,8 +32,8 @@ type Applied struct {
 	Sources []source `json:"Sources"`
 	// Base is the branch that tasks start from; "" until an agent has a worktree.
 	Base string `json:"Base,omitempty"`
-	// TerminatedIn is the run of the machine in which SIGTERM stopped the team.
-	TerminatedIn *string `json:"TerminatedIn,omitempty"`
+	// TerminatedBoot is the run of the machine in which SIGTERM stopped the team.
+	TerminatedBoot *string `json:"TerminatedIn,omitempty"`
 }
 
 // source is a team file as it was read.
@@ -52,28 +52,28 @@ func Apply(path string, adapters []string) (*Applied, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read the team file: %w", err)
 	}
-	data, err := read(path)
+	data, err := readFile(path)
 	if err != nil {
 		return nil, fmt.Errorf("read the team file: %w", err)
 	}
 	d := newDecoder(absolute, adapters, os.Getenv)
 	d.file = path
-	return d.apply(data)
+	return d.decodeApplied(data)
 }
 
 // ApplyEmpty is Apply for a project that has no team file.
 func ApplyEmpty(root string) (*Applied, error) {
-	return newDecoder(filepath.Join(root, ".crux", "config.yaml"), nil, os.Getenv).apply(nil)
+	return newDecoder(filepath.Join(root, ".crux", "config.yaml"), nil, os.Getenv).decodeApplied(nil)
 }
 
-func (d *decoder) apply(data []byte) (*Applied, error) {
-	cfg, err := d.config(data)
+func (d *decoder) decodeApplied(data []byte) (*Applied, error) {
+	cfg, err := d.decodeConfig(data)
 	if err != nil {
 		return nil, err
 	}
 	read := source{Name: filepath.Base(cfg.Path), Text: string(data), Overrides: map[string]string{}}
 	for name, value := range d.overrides {
-		if holdsSecret(name, value) {
+		if isSecret(name, value) {
 			read.Secrets = append(read.Secrets, name)
 		} else {
 			read.Overrides[name] = value
@@ -83,8 +83,8 @@ func (d *decoder) apply(data []byte) (*Applied, error) {
 	return &Applied{Config: cfg, Sources: []source{read}}, nil
 }
 
-// holdsSecret also holds for any webhook, and for an address with a login or a query.
-func holdsSecret(name, value string) bool {
+// isSecret also holds for any webhook, and for an address with a login or a query.
+func isSecret(name, value string) bool {
 	return strings.HasSuffix(name, "_WEBHOOK") ||
 		strings.Contains(value, "://") && strings.ContainsAny(value, "@?") ||
 		redact.Text(value, append(os.Environ(), name+"="+value)) != value
@@ -93,7 +93,7 @@ func holdsSecret(name, value string) bool {
 // WithLive is Live for what is applied. Neither a nor saved is modified.
 func (a *Applied) WithLive(saved *Applied) (next *Applied, pending []string) {
 	next = new(*a)
-	next.Config, pending = Live(a.Config, saved.Config)
+	next.Config, pending = applyLiveChanges(a.Config, saved.Config)
 	if !reflect.DeepEqual(next.Config, a.Config) {
 		next.Sources = slices.Concat(a.Sources, saved.Sources)
 	}
@@ -122,7 +122,7 @@ func (a *Applied) Save(file string) error {
 // `crux down` does, unless a reboot follows: then nobody has asked for the saved file.
 func (a *Applied) Terminate(file string) error {
 	ended := *a
-	ended.TerminatedIn = new(proc.Boot())
+	ended.TerminatedBoot = new(proc.Boot())
 	return ended.Save(file)
 }
 
@@ -146,21 +146,21 @@ func resume(file, root string, adapters []string) (*Applied, error) {
 	if json.Unmarshal(data, a) != nil || len(a.Sources) == 0 {
 		return nil, fmt.Errorf("%s is damaged", file)
 	}
-	if a.TerminatedIn != nil && *a.TerminatedIn == proc.Boot() {
+	if a.TerminatedBoot != nil && *a.TerminatedBoot == proc.Boot() {
 		return nil, nil
 	}
-	a.TerminatedIn = nil
+	a.TerminatedBoot = nil
 	for _, s := range a.Sources {
 		d := newDecoder(filepath.Join(root, ".crux", s.Name), adapters, s.getenv)
-		d.accepted = true
-		cfg, err := d.config([]byte(s.Text))
+		d.wasApplied = true
+		cfg, err := d.decodeConfig([]byte(s.Text))
 		if unset := a.Unset(); err != nil && len(unset) > 0 {
 			return nil, fmt.Errorf("%w; set %s again, as crux stores no secret", err, strings.Join(unset, " and "))
 		} else if err != nil {
 			return nil, err
 		}
 		if a.Config != nil {
-			cfg, _ = Live(a.Config, cfg)
+			cfg, _ = applyLiveChanges(a.Config, cfg)
 		}
 		a.Config = cfg
 	}

@@ -6,6 +6,8 @@
 package config
 
 import (
+	"time"
+
 	"crux/generic"
 	"crux/pkg/types"
 )
@@ -58,4 +60,45 @@ type Notify struct {
 	Webhook string
 	// On lists the causes to hear of; nil for all.
 	On []types.NoticeCause
+}
+
+// Hub says how nodes reach the supervisor: through a NATS server of its own, or the
+// user's. It is zero for a team on one machine.
+type Hub struct {
+	// Listen is HOST:PORT. Advertise is what invitations give in its place.
+	Listen, Advertise string
+	// URL holds the user's servers, parted by commas. Creds and CA are files.
+	URL, Creds, CA string
+}
+
+// Keep holds the ages at which history is pruned.
+type Keep struct{ Messages, Events, Traffic time.Duration }
+
+// Work is the way from a task to the base branch.
+type Work struct {
+	// Base is the branch that tasks start from and land on; "" for the one checked out.
+	Base string
+	// Root is the absolute path of the folder for worktrees; "" for the default.
+	Root string
+	// Copy lists ignored files, or patterns of them, relative to the project's folder.
+	Copy []string
+	// Setup is a shell command that readies a worktree.
+	Setup        string
+	SetupTimeout time.Duration
+	Gates        []Gate
+	// Review is the role or the agent that reviews; "" for none.
+	Review string
+	// AutoMerge merges a task that has passed without a person's word.
+	AutoMerge bool
+	// Hooks runs the repository's commit hooks on each task.
+	Hooks bool
+	// Retries bounds the failed gates and conflicts that go back to a task's agent,
+	// and Rounds its reviews.
+	Retries, Rounds int
+}
+
+// Gate is a shell command that work has to pass.
+type Gate struct {
+	Name, Run string
+	Timeout   time.Duration
 }

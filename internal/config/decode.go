@@ -15,12 +15,12 @@ type key[T any] struct {
 	name string
 	// alias is another accepted name.
 	alias string
-	// fallback is the default, as it would be written in the file.
-	fallback string
+	// defaultValue is the default, as it would be written in the file.
+	defaultValue string
 	// need, if set, makes the key required and says what it holds.
-	need string
+	required string
 	// holds is the form of the value, unless that is plain text.
-	holds form
+	holds valueSchema
 	// set is called for every key, with a null value if nothing gives one.
 	set func(d *decoder, v value, into *T)
 }
@@ -28,28 +28,28 @@ type key[T any] struct {
 // decode fills in one section. Keys are taken in the table's order, so that one
 // can be checked against those above it.
 func decode[T any](d *decoder, section value, keys []key[T], into *T) {
-	written, misspelled := lookUp(d, section, keys)
+	written, misspelled := valuesByKey(d, section, keys)
 
 	// viper lower-cases keys and splits them at dots, so it is given one
 	// section's fixed keys at a time, and never a name of the user's.
 	layers := viper.New()
 	_ = layers.MergeConfigMap(written) // cannot fail
 	for _, k := range keys {
-		layers.SetDefault(k.name, literal(k.fallback, k.name))
-		variable := override(d, section, k)
+		layers.SetDefault(k.name, literalValue(k.defaultValue, k.name))
+		variable := findOverride(d, section, k)
 		if variable != "" {
 			layers.Set(k.name, d.overrides[variable])
 		}
 		v, ok := layers.Get(k.name).(value)
 		if !ok {
-			v = literal(layers.GetString(k.name), k.name)
+			v = literalValue(layers.GetString(k.name), k.name)
 			v.variable = variable
 		}
 		v.prefix = variableName(section.prefix, k.name)
 
-		if k.need != "" && (v.null() || v.isEmptyText()) {
-			if !misspelled[k.name] && (section.null() || section.isMapping()) {
-				d.failAt(cmp.Or(section.keyLine, section.Line), "%s has no %s; add %s: with %s", section.key, k.name, k.name, k.need)
+		if k.required != "" && (v.isNull() || v.isEmptyText()) {
+			if !misspelled[k.name] && (section.isNull() || section.isMapping()) {
+				d.failAt(cmp.Or(section.keyLine, section.Line), "%s has no %s; add %s: with %s", section.key, k.name, k.name, k.required)
 			}
 			continue
 		}
@@ -57,9 +57,9 @@ func decode[T any](d *decoder, section value, keys []key[T], into *T) {
 	}
 }
 
-// lookUp returns a section's values by key, and the keys that an unknown one was
+// valuesByKey returns a section's values by key, and the keys that an unknown one was
 // probably meant to be.
-func lookUp[T any](d *decoder, section value, keys []key[T]) (written map[string]any, misspelled map[string]bool) {
+func valuesByKey[T any](d *decoder, section value, keys []key[T]) (written map[string]any, misspelled map[string]bool) {
 	var names []string
 	for _, k := range keys {
 		names = append(names, k.name)
@@ -78,24 +78,24 @@ func lookUp[T any](d *decoder, section value, keys []key[T]) (written map[string
 		i := slices.Index(names, e.name)
 		switch {
 		case i >= 0:
-			if !e.value.null() || keys[i].fallback == "" {
+			if !e.value.isNull() || keys[i].defaultValue == "" {
 				written[e.name] = e.value
 			}
 		case section.prefix == rootPrefix && strings.HasPrefix(strings.ToLower(e.name), "x-"):
 			// A place to keep anchors.
 		default:
-			misspelled[closest(e.name, names)] = true
+			misspelled[closestChoice(e.name, names)] = true
 			d.failAt(e.line, "unknown key %q; %s", e.name, suggest(e.name, names))
 		}
 	}
 	return written, misspelled
 }
 
-// override returns the variable that is set for a key, if one is.
-func override[T any](d *decoder, section value, k key[T]) string {
+// findOverride returns the variable that is set for a key, if one is.
+func findOverride[T any](d *decoder, section value, k key[T]) string {
 	for _, name := range []string{k.name, k.alias} {
 		variable := variableName(section.prefix, name)
-		if k.holds.nested || variable == "" || d.getenv(variable) == "" {
+		if k.holds.isNested || variable == "" || d.getenv(variable) == "" {
 			continue
 		}
 		if d.overrides[variable] != "" {
@@ -118,8 +118,8 @@ func variableName(prefix, name string) string {
 	return prefix + "_" + notInVariable.ReplaceAllString(strings.ToUpper(name), "_")
 }
 
-// member returns the settings of one agent or plugin of a section.
-func member(section value, kind string, e entry) value {
+// memberValue returns the settings of one agent or plugin of a section.
+func memberValue(section value, kind string, e entry) value {
 	v := e.value
 	v.key = kind + " " + strconv.Quote(e.name)
 	v.keyLine = e.line

@@ -11,7 +11,7 @@ import (
 	"crux/pkg/types"
 )
 
-var reference = regexp.MustCompile(`\$\$\{|\$\{[A-Za-z_][A-Za-z0-9_]*\}`)
+var variableReference = regexp.MustCompile(`\$\$\{|\$\{[A-Za-z_][A-Za-z0-9_]*\}`)
 
 // Expand returns a copy of the agent with ~ and ${VAR} replaced in its Env, and ~
 // in the program of its Command; $${ stands for a plain ${. It is apart from Load
@@ -67,7 +67,7 @@ func cutHome(path string) (home, rest string) {
 
 // ExpandText replaces ${VAR} in a text.
 func ExpandText(text string, getenv func(string) string) string {
-	return reference.ReplaceAllStringFunc(text, func(match string) string {
+	return variableReference.ReplaceAllStringFunc(text, func(match string) string {
 		if match == "$${" {
 			return "${"
 		}

@@ -9,24 +9,15 @@ import (
 	"strings"
 )
 
-// Hub says how nodes reach the supervisor: through a NATS server of its own, or the
-// user's. It is zero for a team on one machine.
-type Hub struct {
-	// Listen is HOST:PORT. Advertise is what invitations give in its place.
-	Listen, Advertise string
-	// URL holds the user's servers, parted by commas. Creds and CA are files.
-	URL, Creds, CA string
-}
-
 var hubKeys = []key[Hub]{
-	{name: "listen", set: func(d *decoder, v value, h *Hub) { h.Listen = d.hostPort(v) }},
-	{name: "advertise", set: func(d *decoder, v value, h *Hub) { h.Advertise = d.hostPort(v) }},
-	{name: "url", set: func(d *decoder, v value, h *Hub) { h.URL = d.servers(v) }},
-	{name: "creds", set: func(d *decoder, v value, h *Hub) { h.Creds = d.optionalPath(v) }},
-	{name: "ca", set: func(d *decoder, v value, h *Hub) { h.CA = d.optionalPath(v) }},
+	{name: "listen", set: func(d *decoder, v value, h *Hub) { h.Listen = d.readHostPort(v) }},
+	{name: "advertise", set: func(d *decoder, v value, h *Hub) { h.Advertise = d.readHostPort(v) }},
+	{name: "url", set: func(d *decoder, v value, h *Hub) { h.URL = d.readServers(v) }},
+	{name: "creds", set: func(d *decoder, v value, h *Hub) { h.Creds = d.readOptionalPath(v) }},
+	{name: "ca", set: func(d *decoder, v value, h *Hub) { h.CA = d.readOptionalPath(v) }},
 }
 
-func (d *decoder) hub(v value, c *Config) {
+func (d *decoder) readHub(v value, c *Config) {
 	before := len(d.problems)
 	decode(d, v, hubKeys, &c.Hub)
 	switch h := c.Hub; {
@@ -38,8 +29,8 @@ func (d *decoder) hub(v value, c *Config) {
 	}
 }
 
-func (d *decoder) hostPort(v value) string {
-	text := d.label(v)
+func (d *decoder) readHostPort(v value) string {
+	text := d.readLabel(v)
 	_, port, err := net.SplitHostPort(text)
 	if number, _ := strconv.ParseUint(port, 10, 16); text != "" && (err != nil || number == 0) {
 		d.fail(v, "%s %q is no address; write HOST:PORT, such as 192.168.1.10:4222", v.key, text)
@@ -47,8 +38,8 @@ func (d *decoder) hostPort(v value) string {
 	return text
 }
 
-func (d *decoder) servers(v value) string {
-	text := strings.ReplaceAll(d.label(v), " ", "")
+func (d *decoder) readServers(v value) string {
+	text := strings.ReplaceAll(d.readLabel(v), " ", "")
 	for server := range strings.SplitSeq(text, ",") {
 		if address, err := url.Parse(server); text != "" && (err != nil || address.Host == "" || !slices.Contains([]string{"nats", "tls"}, address.Scheme)) {
 			d.fail(v, "url names no NATS server; write tls://HOST:PORT, and part several by commas")
@@ -57,19 +48,19 @@ func (d *decoder) servers(v value) string {
 	return text
 }
 
-func (d *decoder) optionalPath(v value) string {
-	if text := d.label(v); text != "" {
-		return d.absolute(v, text)
+func (d *decoder) readOptionalPath(v value) string {
+	if text := d.readLabel(v); text != "" {
+		return d.absolutePath(v, text)
 	}
 	return ""
 }
 
-// place reads an agent's node, and then its plugin.
-func (d *decoder) place(v value, a *agent) {
-	name := d.label(v)
+// readNode reads an agent's node, and then its plugin.
+func (d *decoder) readNode(v value, a *agent) {
+	name := d.readLabel(v)
 	a.Node = name
 	if a.plugin.Node != nil {
-		a.Plugin = d.plugin(a.plugin, name != "")
+		a.Plugin = d.readPluginName(a.plugin, name != "")
 	}
 	if err := CheckNode(name); name != "" && err != nil {
 		d.fail(v, "%v", err)

@@ -19,7 +19,7 @@ func TestLimits(t *testing.T) {
 		return err
 	}
 	limittest.Edge(t, "Size of a team file or plan", "at most 4 MiB", func(n int) error {
-		_, err := read(newProject(t, strings.Repeat("#", n)))
+		_, err := readFile(newProject(t, strings.Repeat("#", n)))
 		return err
 	})
 	// Five are the root, its two keys and their lists. An alias counts beside what it stands for.

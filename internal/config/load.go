@@ -39,13 +39,13 @@ func newDecoder(path string, adapters []string, getenv func(string) string) *dec
 	}
 }
 
-// config checks a team file's text.
-func (d *decoder) config(data []byte) (*Config, error) {
+// decodeConfig checks a team file's text.
+func (d *decoder) decodeConfig(data []byte) (*Config, error) {
 	if root, ok := d.parse(data); ok {
-		decode(d, value{Node: root, key: "the file", prefix: rootPrefix}, topKeys, d.cfg)
+		decode(d, value{Node: root, key: "the file", prefix: rootPrefix}, topLevelKeys, d.cfg)
 	}
 	if len(d.problems) > 0 {
-		d.noBreakSpaces(data)
+		d.reportNoBreakSpace(data)
 		slices.SortStableFunc(d.problems, func(a, b Problem) int { return cmp.Compare(a.Line, b.Line) })
 		return nil, d.problems
 	}
@@ -56,12 +56,12 @@ func (d *decoder) config(data []byte) (*Config, error) {
 // Empty returns what an empty team file in a project would give.
 func Empty(root string) *Config {
 	d := newDecoder(filepath.Join(root, ".crux", "config.yaml"), nil, os.Getenv)
-	decode(d, literal("", "the file"), topKeys, d.cfg)
+	decode(d, literalValue("", "the file"), topLevelKeys, d.cfg)
 	return d.cfg
 }
 
-// read returns the file as UTF-8.
-func read(path string) ([]byte, error) {
+// readFile returns the file as UTF-8.
+func readFile(path string) ([]byte, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, err
@@ -83,12 +83,12 @@ type decoder struct {
 	file     string
 	adapters []string
 	getenv   func(string) string
-	// accepted says that the text was applied before. Its connectors need not be there any more.
-	accepted bool
+	// wasApplied says that the text was applied before. Its connectors need not be there any more.
+	wasApplied bool
 	// replicas holds the members made from each key that has more than one.
 	replicas map[string][]types.AgentConfig
-	// addressed holds the roles that can_message names.
-	addressed []value
+	// canMessageRoles holds the roles that can_message names.
+	canMessageRoles []value
 
 	problems Problems
 	// reported spares repeats of a fault in an anchor that is used many times.

@@ -260,10 +260,10 @@ func documented[T any](t *testing.T, section string, keys []key[T]) {
 	text, _, _ = strings.Cut(text, "\n## ")
 	for _, k := range keys {
 		row := "| `" + k.name + "` |"
-		if k.need != "" {
+		if k.required != "" {
 			row += " required |"
-		} else if k.fallback != "" {
-			row += " `" + k.fallback + "` |"
+		} else if k.defaultValue != "" {
+			row += " `" + k.defaultValue + "` |"
 		}
 		if !strings.Contains(text, row) {
 			t.Errorf("the manual's %s table has no row that starts %s", section, row)

@@ -7,25 +7,25 @@ import (
 	"crux/pkg/types"
 )
 
-var causes = []types.NoticeCause{
+var noticeCauses = []types.NoticeCause{
 	types.CauseBlocked, types.CauseHeld, types.CauseLoop, types.CauseBudget,
 	types.CauseCrashLoop, types.CauseOverdue, types.CauseIdle, types.CauseTask, types.CauseOther,
 }
 
-func (d *decoder) causes(v value) []types.NoticeCause {
-	if v.null() {
+func (d *decoder) readCauses(v value) []types.NoticeCause {
+	if v.isNull() {
 		return nil
 	}
 	chosen := []types.NoticeCause{}
-	for _, item := range d.words(v) {
-		chosen = append(chosen, oneOf(d, item, causes))
+	for _, item := range d.wordItems(v) {
+		chosen = append(chosen, readEnum(d, item, noticeCauses))
 	}
 	return chosen
 }
 
-// webhook never quotes its value, which may be a secret.
-func (d *decoder) webhook(v value) string {
-	text := d.str(v)
+// readWebhook never quotes its value, which may be a secret.
+func (d *decoder) readWebhook(v value) string {
+	text := d.readString(v)
 	if text == "" || strings.Contains(text, "${") {
 		return text
 	}

@@ -16,16 +16,16 @@ type PlanTask struct {
 }
 
 var planKeys = []key[[]PlanTask]{
-	{name: "tasks", need: "a list of tasks", holds: form{nested: true}, set: (*decoder).planTasks},
+	{name: "tasks", required: "a list of tasks", holds: valueSchema{isNested: true}, set: (*decoder).readPlanTasks},
 }
 
 var planTaskKeys = []key[PlanTask]{
-	{name: "text", need: "what is to be done", set: func(d *decoder, v value, t *PlanTask) { t.Text = d.str(v) }},
-	{name: "id", set: func(d *decoder, v value, t *PlanTask) { t.ID = cmp.Or(d.label(v), idOf(t.Text)) }},
-	{name: "to", set: func(d *decoder, v value, t *PlanTask) { t.To = d.label(v) }},
-	{name: "after", holds: someWords, set: func(d *decoder, v value, t *PlanTask) {
-		for _, item := range d.words(v) {
-			t.After = append(t.After, d.label(item))
+	{name: "text", required: "what is to be done", set: func(d *decoder, v value, t *PlanTask) { t.Text = d.readString(v) }},
+	{name: "id", set: func(d *decoder, v value, t *PlanTask) { t.ID = cmp.Or(d.readLabel(v), defaultTaskID(t.Text)) }},
+	{name: "to", set: func(d *decoder, v value, t *PlanTask) { t.To = d.readLabel(v) }},
+	{name: "after", holds: wordListSchema, set: func(d *decoder, v value, t *PlanTask) {
+		for _, item := range d.wordItems(v) {
+			t.After = append(t.After, d.readLabel(item))
 		}
 	}},
 }
@@ -33,7 +33,7 @@ var planTaskKeys = []key[PlanTask]{
 // LoadPlan reads a plan file. Faults in its form come back together, as Problems.
 // Whether its tasks fit the team and each other is for the caller to check.
 func LoadPlan(path string) (tasks []PlanTask, err error) {
-	data, err := read(path)
+	data, err := readFile(path)
 	if err != nil {
 		return nil, Problems{{File: path, Message: fmt.Sprintf("%v; give the path of a plan file", err)}}
 	}
@@ -42,22 +42,22 @@ func LoadPlan(path string) (tasks []PlanTask, err error) {
 		decode(d, value{Node: root, key: "the plan", prefix: rootPrefix}, planKeys, &tasks)
 	}
 	if len(d.problems) > 0 {
-		d.noBreakSpaces(data)
+		d.reportNoBreakSpace(data)
 		slices.SortStableFunc(d.problems, func(a, b Problem) int { return cmp.Compare(a.Line, b.Line) })
 		return nil, d.problems
 	}
 	return tasks, nil
 }
 
-func (d *decoder) planTasks(section value, tasks *[]PlanTask) {
+func (d *decoder) readPlanTasks(section value, tasks *[]PlanTask) {
 	lines := map[string]int{}
-	for _, item := range d.items(section, "- {id: …, text: …, to: …}") {
+	for _, item := range d.listItems(section, "- {id: …, text: …, to: …}") {
 		task := PlanTask{Line: item.Line}
 		item.key = "this task"
 		decode(d, item, planTaskKeys, &task)
 		if line, twice := lines[task.ID]; twice && task.Text != "" {
 			same := fmt.Sprintf("id %q", task.ID)
-			if task.ID == idOf(task.Text) {
+			if task.ID == defaultTaskID(task.Text) {
 				same = "text"
 			}
 			d.fail(item, "this task has the same %s as the one on line %d; give each an id of its own", same, line)
@@ -69,9 +69,9 @@ func (d *decoder) planTasks(section value, tasks *[]PlanTask) {
 	}
 }
 
-// idOf names a task by its first words and a hash of all of them, so that the next
+// defaultTaskID names a task by its first words and a hash of all of them, so that the next
 // run knows it again wherever it stands in the file and however its lines are broken.
-func idOf(text string) string {
+func defaultTaskID(text string) string {
 	sum := sha256.Sum256([]byte(strings.Join(strings.Fields(text), " ")))
 	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
 	start := strings.Join(words[:min(len(words), 3)], "-")

@@ -15,17 +15,17 @@ import (
 	"crux/pkg/types"
 )
 
-func (d *decoder) plugins(section value, c *Config) {
+func (d *decoder) readPlugins(section value, c *Config) {
 	c.Plugins = map[string]generic.Spec{}
-	for _, e := range d.named(section, "my-tool: {binary: …, ready_pattern: …}") {
+	for _, e := range d.namedEntries(section, "my-tool: {binary: …, ready_pattern: …}") {
 		if e.name == "" || strings.ContainsFunc(e.name, unicode.IsControl) {
 			d.failAt(e.line, "plugin name %q is empty or holds a control character; rename it", e.name)
 		}
-		if adapter, taken := match(e.name, d.adapters); taken {
+		if adapter, taken := findChoice(e.name, d.adapters); taken {
 			d.failAt(e.line, "%q is the name of a built-in adapter; rename this plugin, to %q for example", adapter, "my-"+e.name)
 		}
 		var spec generic.Spec
-		decode(d, member(section, "plugin", e), pluginKeys, &spec)
+		decode(d, memberValue(section, "plugin", e), pluginKeys, &spec)
 		spec.Name = cmp.Or(spec.Name, e.name)
 		c.Plugins[e.name] = spec
 	}
@@ -34,19 +34,19 @@ func (d *decoder) plugins(section value, c *Config) {
 // luaPrefix names a connector where an adapter or a regex plugin has its name.
 const luaPrefix = "lua:"
 
-// plugin reads the name of a plugin, and returns it as the plugin spells it.
-func (d *decoder) plugin(v value, remote bool) string {
-	text, ok := d.text(v)
+// readPluginName reads the name of a plugin, and returns it as the plugin spells it.
+func (d *decoder) readPluginName(v value, remote bool) string {
+	text, ok := d.scalar(v)
 	if !ok {
 		return ""
 	}
 	known := slices.Concat(d.adapters, slices.Sorted(maps.Keys(d.cfg.Plugins)))
-	if name, ok := match(text, known); ok {
+	if name, ok := findChoice(text, known); ok {
 		return name
 	}
 	connectors := append(catalog.Names(d.cfg.Root), acpPlugin, browserPlugin)
 	script, forced := strings.CutPrefix(text, luaPrefix)
-	name, ok := match(script, connectors)
+	name, ok := findChoice(script, connectors)
 	known = append(known, connectors...)
 	if forced {
 		name = luaPrefix + name
@@ -57,13 +57,13 @@ func (d *decoder) plugin(v value, remote bool) string {
 	case ok:
 	case remote: // the node may have a plugin of its own by that name
 		return text
-	case d.accepted:
+	case d.wasApplied:
 		return text
 	case slices.ContainsFunc(scripts, func(s catalog.Script) bool { return s.ShortName == script }):
 		d.fail(v, "the connector %q is disabled or broken; see `crux connectors list`", script)
 	case forced:
 		d.fail(v, "unknown connector %q; %s", script, suggest(script, known))
-	case closest(text, known) == "":
+	case closestChoice(text, known) == "":
 		d.fail(v, "unknown plugin %q; describe it under generic_plugins, or %s", text, suggest(text, known))
 	default:
 		d.fail(v, "unknown plugin %q; %s", text, suggest(text, known))
@@ -73,14 +73,14 @@ func (d *decoder) plugin(v value, remote bool) string {
 
 var snakeCase = regexp.MustCompile(`^[a-z][a-z0-9]*(_[a-z0-9]+)*$`)
 
-// capabilities allows words of the user's own, but not what looks like a slip
+// readCapabilities allows words of the user's own, but not what looks like a slip
 // for a known one: nothing would ever say that it had no effect.
-func (d *decoder) capabilities(v value) []types.Capability {
+func (d *decoder) readCapabilities(v value) []types.Capability {
 	var all []types.Capability
-	for _, item := range d.words(v) {
-		text, ok := d.text(item)
+	for _, item := range d.wordItems(v) {
+		text, ok := d.scalar(item)
 		word := strings.ToLower(text)
-		known := closest(word, knownCapabilities)
+		known := closestChoice(word, knownCapabilities)
 		switch {
 		case !ok:
 		case known != "" && string(known) != word && levenshtein.ComputeDistance(word, string(known)) <= 2:

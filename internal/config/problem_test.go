@@ -9,7 +9,7 @@ import (
 	"pgregory.net/rapid"
 )
 
-func problems(t *testing.T, path string) Problems {
+func loadProblems(t *testing.T, path string) Problems {
 	t.Helper()
 	c, err := Load(path, adapters)
 	found, ok := errors.AsType[Problems](err)
@@ -19,7 +19,7 @@ func problems(t *testing.T, path string) Problems {
 	return found
 }
 
-func TestEachFaultIsOneProblem(t *testing.T) {
+func TestEachMistakeIsOneProblem(t *testing.T) {
 	const (
 		agent  = "agents:\n  lead:\n    plugin: claude\n"
 		plugin = "generic_plugins:\n  p:\n    binary: p\n    ready_pattern: x\n"
@@ -138,7 +138,7 @@ func TestEachFaultIsOneProblem(t *testing.T) {
 		{"agents: &a\n  lead:\n    <<: *a\n", 3, "inside its own anchor"},
 	} {
 		t.Run(test.want, func(t *testing.T) {
-			got := problems(t, newProject(t, test.text))
+			got := loadProblems(t, newProject(t, test.text))
 			if len(got) != 1 || got[0].Line != test.line || !strings.Contains(got[0].Message, test.want) {
 				t.Errorf("%s\ngot:\n%v\nwant line %d: %s", test.text, got, test.line, test.want)
 			}
@@ -157,7 +157,7 @@ agents:
     modle: opus
     plugin: claude
 `)))
-	equal(t, problems(t, ".crux/config.yaml").Error(), `CRUX_LIMITS_MAX_HOPS: max_hops is "many"; write a whole number, 1 or more
+	equal(t, loadProblems(t, ".crux/config.yaml").Error(), `CRUX_LIMITS_MAX_HOPS: max_hops is "many"; write a whole number, 1 or more
 .crux/config.yaml:2: to "reveiwer" is no agent or role; did you mean "reviewer"?
 .crux/config.yaml:5: start_timeout 60 has no unit; write 60s for seconds, or use ms, m or h
 .crux/config.yaml:6: unknown key "modle"; did you mean "model"?`)
@@ -175,7 +175,7 @@ func TestCausesThatAreHardToSee(t *testing.T) {
 		"project:\n\u00a0\u00a0name: shop\n":                     ":2: this line has a no-break space",
 		"agents: {a-b: {plugin: claude}, a.b: {plugin: claude}}": "CRUX_AGENTS_A_B_MODEL: this variable fits more than one name",
 	} {
-		if got := problems(t, newProject(t, text)).Error(); !strings.Contains(got, want) {
+		if got := loadProblems(t, newProject(t, text)).Error(); !strings.Contains(got, want) {
 			t.Errorf("got %s\nwant %s", got, want)
 		}
 	}

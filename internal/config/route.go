@@ -31,7 +31,7 @@ func (r Route) Apply(in RouteInput) (text string, matched bool, err error) {
 	if r.Template == "" {
 		return in.Reply, true, nil
 	}
-	var out allowance
+	var out limitedOutput
 	tmpl, err := template.New("template").Funcs(out.functions()).Parse(r.Template)
 	if err == nil {
 		err = tmpl.Execute(&out, in)

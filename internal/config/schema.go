@@ -14,8 +14,8 @@ type schema = map[string]any
 // Load does, and cannot see faults that take two keys to make. The descriptions come
 // from the tables in manual, which is docs/configuration.md.
 func Schema(manual string) map[string]any {
-	w := &schemaWriter{descriptions: describedKeys(manual), definitions: schema{}}
-	root := section("", topKeys).schema(w)
+	w := &schemaWriter{descriptions: keyDescriptions(manual), definitions: schema{}}
+	root := sectionSchema("", topLevelKeys).build(w)
 	root["patternProperties"].(schema)["^[xX]-"] = true
 	root["$schema"] = "http://json-schema.org/draft-07/schema#"
 	root["title"] = "crux team file"
@@ -29,18 +29,18 @@ type schemaWriter struct {
 	definitions  schema
 }
 
-// section is the form of a table of keys. name is its heading in the manual.
-func section[T any](name string, keys []key[T]) form {
-	return form{nested: true, schema: func(w *schemaWriter) schema {
+// sectionSchema is the form of a table of keys. name is its heading in the manual.
+func sectionSchema[T any](name string, keys []key[T]) valueSchema {
+	return valueSchema{isNested: true, build: func(w *schemaWriter) schema {
 		properties, otherCases := schema{}, schema{}
 		var required []schema
 		for _, k := range keys {
 			id := strings.TrimPrefix(name+"."+k.name, ".")
 			w.definitions[id] = k.schema(w, w.descriptions[id])
-			spellings := anyCase(k.name, k.alias)
+			spellings := anyCasePattern(k.name, k.alias)
 			properties[k.name] = schema{"$ref": "#/definitions/" + id}
 			otherCases[spellings] = properties[k.name]
-			if k.need != "" {
+			if k.required != "" {
 				inOtherCase := schema{"not": schema{"propertyNames": schema{"not": schema{"pattern": spellings}}}}
 				required = append(required, anyOf(schema{"required": []string{k.name}}, inOtherCase))
 			}
@@ -55,20 +55,20 @@ func section[T any](name string, keys []key[T]) form {
 }
 
 func (k key[T]) schema(w *schemaWriter, description string) schema {
-	s := anyText()
-	if k.holds.schema != nil {
-		s = k.holds.schema(w)
+	s := scalarSchema()
+	if k.holds.build != nil {
+		s = k.holds.build(w)
 	}
-	if k.need == "" {
+	if k.required == "" {
 		s = orNull(s)
 	}
 	s["description"] = description
-	if n, err := strconv.Atoi(k.fallback); err == nil {
+	if n, err := strconv.Atoi(k.defaultValue); err == nil {
 		s["default"] = n
-	} else if on, err := strconv.ParseBool(k.fallback); err == nil {
+	} else if on, err := strconv.ParseBool(k.defaultValue); err == nil {
 		s["default"] = on
-	} else if k.fallback != "" {
-		s["default"] = k.fallback
+	} else if k.defaultValue != "" {
+		s["default"] = k.defaultValue
 	}
 	return s
 }
@@ -91,8 +91,8 @@ func orNull(s schema) schema {
 
 func anyOf(choices ...schema) schema { return schema{"anyOf": choices} }
 
-// anyCase returns a pattern for each of some words. JSON Schema has no flag for letter case.
-func anyCase(words ...string) string {
+// anyCasePattern returns a pattern for each of some words. JSON Schema has no flag for letter case.
+func anyCasePattern(words ...string) string {
 	var patterns []string
 	for _, word := range words {
 		var pattern strings.Builder
@@ -110,8 +110,8 @@ func anyCase(words ...string) string {
 	return "^ *(" + strings.Join(patterns, "|") + ") *$"
 }
 
-// describedKeys reads the last cell of each row of the manual's tables, without its links.
-func describedKeys(manual string) map[string]string {
+// keyDescriptions reads the last cell of each row of the manual's tables, without its links.
+func keyDescriptions(manual string) map[string]string {
 	row := regexp.MustCompile("^\\| \\[?`(\\w+)`.*\\| (.+) \\|$")
 	link := regexp.MustCompile(`\[([^]]+)]\([^)]+\)`)
 	descriptions := map[string]string{}

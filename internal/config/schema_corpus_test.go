@@ -16,7 +16,7 @@ import (
 
 func TestSchemaAcceptsTheRepositorysTeamFiles(t *testing.T) {
 	var names []string
-	for _, k := range topKeys {
+	for _, k := range topLevelKeys {
 		names = append(names, k.name)
 	}
 	section := regexp.MustCompile(`(?im)^(` + strings.Join(names, "|") + `):`)
@@ -28,7 +28,7 @@ func TestSchemaAcceptsTheRepositorysTeamFiles(t *testing.T) {
 		if entry.IsDir() && strings.HasPrefix(entry.Name(), ".") && file != "../.." {
 			return fs.SkipDir
 		}
-		for _, text := range textsIn(t, file) {
+		for _, text := range teamFilesIn(t, file) {
 			if seen[text] || !strings.Contains(text, ":") || !section.MatchString(text) {
 				continue
 			}
@@ -38,7 +38,7 @@ func TestSchemaAcceptsTheRepositorysTeamFiles(t *testing.T) {
 				continue
 			}
 			accepted[filepath.Ext(file)]++
-			if fault := schemaFault(t, text); fault != nil {
+			if fault := validateWithSchema(t, text); fault != nil {
 				t.Errorf("%s: %v\n%s", file, fault, text)
 			}
 		}
@@ -57,8 +57,8 @@ var (
 	formatVerb = regexp.MustCompile(`%(\[\d])?[sqdv]`)
 )
 
-// textsIn returns the parts of a file that may be team files.
-func textsIn(t *testing.T, file string) (texts []string) {
+// teamFilesIn returns the parts of a file that may be team files.
+func teamFilesIn(t *testing.T, file string) (texts []string) {
 	switch {
 	case strings.HasSuffix(file, ".yaml"):
 		texts = append(texts, contents(t, file))
@@ -74,7 +74,7 @@ func textsIn(t *testing.T, file string) (texts []string) {
 		tree, err := parser.ParseFile(token.NewFileSet(), file, nil, parser.SkipObjectResolution)
 		must(t, err)
 		for node := range ast.Preorder(tree) {
-			if text := spelled(node); text != "1" {
+			if text := stringValue(node); text != "1" {
 				texts = append(texts, text)
 			}
 		}
@@ -82,14 +82,14 @@ func textsIn(t *testing.T, file string) (texts []string) {
 	return texts
 }
 
-// spelled returns the text of an expression, with 1 for each part that only a run would tell.
-func spelled(node ast.Node) string {
+// stringValue returns the text of an expression, with 1 for each part that only a run would tell.
+func stringValue(node ast.Node) string {
 	switch n := node.(type) {
 	case *ast.BasicLit:
 		text, _ := strconv.Unquote(n.Value) // a number gives none
 		return formatVerb.ReplaceAllString(text, "1")
 	case *ast.BinaryExpr:
-		return spelled(n.X) + spelled(n.Y)
+		return stringValue(n.X) + stringValue(n.Y)
 	}
 	return "1"
 }

@@ -25,8 +25,8 @@ var validator = sync.OnceValues(func() (*jsonschema.Resolved, error) {
 	return parsed.Resolve(&jsonschema.ResolveOptions{ValidateDefaults: true})
 })
 
-// schemaFault returns what an editor would hold against a file.
-func schemaFault(t *testing.T, text string) error {
+// validateWithSchema returns what an editor would hold against a file.
+func validateWithSchema(t *testing.T, text string) error {
 	t.Helper()
 	resolved, err := validator()
 	must(t, err)
@@ -35,8 +35,8 @@ func schemaFault(t *testing.T, text string) error {
 	return resolved.Validate(withTextKeys(file))
 }
 
-// SchemaFault is for the test that imports starter, which imports this package.
-var SchemaFault = schemaFault
+// ValidateWithSchema is for the test that imports starter, which imports this package.
+var ValidateWithSchema = validateWithSchema
 
 func withTextKeys(value any) any {
 	switch v := value.(type) {
@@ -69,8 +69,8 @@ func TestSchemaRefusesMistakes(t *testing.T) {
 		"prices: {m: {input: 3}}", "budget: {tokens: 1, per: week}", "notify: {on: [blokced]}", "gates: [{name: test}]", "gates: [{run: [go, test]}]",
 		"merge: always", "keep: {messages: 6m}", "traffic: {max_size: 200}", "hub: {port: 4222}",
 	} {
-		_ = problems(t, newProject(t, text)) // the loader refuses it too
-		if schemaFault(t, text) == nil {
+		_ = loadProblems(t, newProject(t, text)) // the loader refuses it too
+		if validateWithSchema(t, text) == nil {
 			t.Errorf("the schema accepts %s", text)
 		}
 	}
@@ -86,23 +86,23 @@ func TestSchemaDescribesEveryKey(t *testing.T) {
 
 // A key's form and its reader are written apart, so this gives both every sort of value.
 func TestSchemaAgreesWithEachReader(t *testing.T) {
-	agree(t, "%s", "", topKeys)
-	agree(t, "agents: {a: {%s}}", "plugin: acp, command: x, intercept_domains: x", agentKeys)
-	agree(t, "agents: {a: {plugin: gemini, browser: {%s}}}", "", browserKeys)
-	agree(t, "generic_plugins: {p: {%s}}", "binary: x, ready_pattern: x", pluginKeys)
-	agree(t, "prices: {m: {%s}}", "input: 1, output: 1", priceKeys)
-	agree(t, "prices: {m: {input: 1, output: 1}}, budget: {%s}", "tokens: 1, cost: 1", budgetKeys)
-	agree(t, "gates: [{%s}]", "run: x", gateKeys)
-	agree(t, "notify: {%s}", "", notifyKeys)
-	agree(t, "limits: {%s}", "", limitKeys)
-	agree(t, "worktrees: {%s}", "", worktreeKeys)
-	agree(t, "tasks: {%s}", "", taskKeys)
-	agree(t, "keep: {%s}", "", keepKeys)
-	agree(t, "traffic: {%s}", "", trafficKeys)
+	checkSchemaAgrees(t, "%s", "", topLevelKeys)
+	checkSchemaAgrees(t, "agents: {a: {%s}}", "plugin: acp, command: x, intercept_domains: x", agentKeys)
+	checkSchemaAgrees(t, "agents: {a: {plugin: gemini, browser: {%s}}}", "", browserKeys)
+	checkSchemaAgrees(t, "generic_plugins: {p: {%s}}", "binary: x, ready_pattern: x", pluginKeys)
+	checkSchemaAgrees(t, "prices: {m: {%s}}", "input: 1, output: 1", priceKeys)
+	checkSchemaAgrees(t, "prices: {m: {input: 1, output: 1}}, budget: {%s}", "tokens: 1, cost: 1", budgetKeys)
+	checkSchemaAgrees(t, "gates: [{%s}]", "run: x", gateKeys)
+	checkSchemaAgrees(t, "notify: {%s}", "", notifyKeys)
+	checkSchemaAgrees(t, "limits: {%s}", "", limitKeys)
+	checkSchemaAgrees(t, "worktrees: {%s}", "", worktreeKeys)
+	checkSchemaAgrees(t, "tasks: {%s}", "", taskKeys)
+	checkSchemaAgrees(t, "keep: {%s}", "", keepKeys)
+	checkSchemaAgrees(t, "traffic: {%s}", "", trafficKeys)
 }
 
-// agree sets each key in turn, beside the other settings that its section needs.
-func agree[T any](t *testing.T, frame, needed string, keys []key[T]) {
+// checkSchemaAgrees sets each key in turn, beside the other settings that its section needs.
+func checkSchemaAgrees[T any](t *testing.T, frame, needed string, keys []key[T]) {
 	samples := []string{"", "x", "a b", "0", "1", "'1_000'", "1.5", "Yes", "false", "1h 30M", "90d", "Forever", "2M", "$5", "64 KiB", "IDLE", "[idle]", "[1, ~]", "{}", "{A: ~}"}
 	path := newProject(t, "")
 	for _, k := range keys {
@@ -114,21 +114,21 @@ func agree[T any](t *testing.T, frame, needed string, keys []key[T]) {
 		}
 		for _, sample := range samples {
 			text := "{" + fmt.Sprintf(frame, others+k.name+": "+sample) + "}"
-			fault := schemaFault(t, text)
+			fault := validateWithSchema(t, text)
 			if fault == nil && sample != "x" {
 				continue // the schema may accept more than the loader
 			}
 			switch _, refusal := Load(write(t, path, text), adapters); {
 			case refusal == nil && fault != nil:
 				t.Errorf("the schema refuses %s: %v", text, fault)
-			case refusal != nil && fault == nil && wantsForm(refusal):
+			case refusal != nil && fault == nil && isTypeError(refusal):
 				t.Errorf("the schema accepts %s; say what %s holds", text, k.name)
 			}
 		}
 	}
 }
 
-func wantsForm(refusal error) bool {
+func isTypeError(refusal error) bool {
 	for _, advice := range []string{"true or false", "whole number", "not a duration", "write a number", "write a size", "write an age", "takes a list", "takes keys"} {
 		if strings.Contains(refusal.Error(), advice) {
 			return true

@@ -8,9 +8,9 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// match finds word among choices: as it is, or else in another letter case if
+// findChoice finds word among choices: as it is, or else in another letter case if
 // that leaves no doubt.
-func match[T ~string](word string, choices []T) (choice T, ok bool) {
+func findChoice[T ~string](word string, choices []T) (choice T, ok bool) {
 	if slices.Contains(choices, T(word)) {
 		return T(word), true
 	}
@@ -26,8 +26,8 @@ func match[T ~string](word string, choices []T) (choice T, ok bool) {
 	return choice, ok
 }
 
-// closest returns the choice that word is likely a slip for, or "".
-func closest[T ~string](word string, choices []T) (best T) {
+// closestChoice returns the choice that word is likely a slip for, or "".
+func closestChoice[T ~string](word string, choices []T) (best T) {
 	// Swapping two letters counts as two edits.
 	limit := min(max(len(word)/2, 1), max(len(word)/4, 2))
 	word = strings.ToLower(word)
@@ -46,7 +46,7 @@ func closest[T ~string](word string, choices []T) (best T) {
 
 // suggest says what to write in place of word.
 func suggest[T ~string](word string, choices []T) string {
-	if best := closest(word, choices); best != "" {
+	if best := closestChoice(word, choices); best != "" {
 		return fmt.Sprintf("did you mean %q?", best)
 	}
 	const most = 16

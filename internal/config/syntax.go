@@ -21,14 +21,14 @@ const (
 	maxDepth = 100
 )
 
-// extent is how much of a document has been walked.
-type extent struct{ nodes, text int }
+// documentSize is how much of a document has been walked.
+type documentSize struct{ nodes, text int }
 
 // parse returns the file's one YAML document, which is safe to walk.
 func (d *decoder) parse(data []byte) (root *yaml.Node, ok bool) {
-	docs, err := documents(data)
+	docs, err := parseDocuments(data)
 	if err != nil {
-		line, message := explain(data)
+		line, message := explainSyntaxError(data)
 		d.failAt(line, "%s", message)
 		return nil, false
 	}
@@ -39,11 +39,11 @@ func (d *decoder) parse(data []byte) (root *yaml.Node, ok bool) {
 		d.failAt(docs[1].Line, "a second YAML document starts here; remove the --- and keep one set of keys")
 	}
 	root = docs[0].Content[0]
-	return root, d.bounded(root, map[*yaml.Node]bool{}, &extent{})
+	return root, d.checkSize(root, map[*yaml.Node]bool{}, &documentSize{})
 }
 
-// documents leaves out empty ones, such as a closing --- makes.
-func documents(data []byte) (docs []*yaml.Node, err error) {
+// parseDocuments leaves out empty ones, such as a closing --- makes.
+func parseDocuments(data []byte) (docs []*yaml.Node, err error) {
 	stream := yaml.NewDecoder(bytes.NewReader(data))
 	for {
 		var doc yaml.Node
@@ -58,9 +58,9 @@ func documents(data []byte) (docs []*yaml.Node, err error) {
 	}
 }
 
-// bounded reports whether n, with its aliases written out, ends within the bounds.
+// checkSize reports whether n, with its aliases written out, ends within the bounds.
 // open holds the nodes that n lies inside.
-func (d *decoder) bounded(n *yaml.Node, open map[*yaml.Node]bool, walked *extent) bool {
+func (d *decoder) checkSize(n *yaml.Node, open map[*yaml.Node]bool, walked *documentSize) bool {
 	walked.nodes++
 	if walked.nodes > maxNodes {
 		d.failAt(n.Line, "with its aliases written out the file has over %d values; use fewer aliases", maxNodes)
@@ -71,7 +71,7 @@ func (d *decoder) bounded(n *yaml.Node, open map[*yaml.Node]bool, walked *extent
 			d.failAt(n.Line, "*%s is used inside its own anchor; remove it", n.Value)
 			return false
 		}
-		return d.bounded(n.Alias, open, walked)
+		return d.checkSize(n.Alias, open, walked)
 	}
 	walked.text += len(n.Value)
 	if walked.text > maxText {
@@ -85,7 +85,7 @@ func (d *decoder) bounded(n *yaml.Node, open map[*yaml.Node]bool, walked *extent
 	open[n] = true
 	defer delete(open, n)
 	for _, child := range n.Content {
-		if !d.bounded(child, open, walked) {
+		if !d.checkSize(child, open, walked) {
 			return false
 		}
 	}
@@ -94,11 +94,11 @@ func (d *decoder) bounded(n *yaml.Node, open map[*yaml.Node]bool, walked *extent
 
 const (
 	openQuote = "found unexpected end of stream"
-	indent    = "line this up with the keys beside it, and put single quotes around a whole value that holds quotes, brackets or \": \""
+	indentFix = "line this up with the keys beside it, and put single quotes around a whole value that holds quotes, brackets or \": \""
 )
 
-// fixes goes from a part of the YAML library's message to what usually helps.
-var fixes = []struct{ symptom, fix string }{
+// syntaxFixes goes from a part of the YAML library's message to what usually helps.
+var syntaxFixes = []struct{ symptom, fix string }{
 	{openQuote, "close the quote that opens on this line"},
 	{"document indicator", "close the quote that is still open"},
 	{"escape", `inside "…" a backslash is written \\; or use single quotes`},
@@ -122,10 +122,10 @@ var (
 	sourceLine    = regexp.MustCompile(`[^\r\n]*(\r\n|\r|\n|$)`)
 )
 
-// noBreakSpaces points out no-break spaces that stand where YAML needs a plain
+// reportNoBreakSpace points out no-break spaces that stand where YAML needs a plain
 // one, as in text copied from a web page. They look right, so the faults that
 // they cause make no sense alone.
-func (d *decoder) noBreakSpaces(data []byte) {
+func (d *decoder) reportNoBreakSpace(data []byte) {
 	for i, line := range sourceLine.FindAll(data, -1) {
 		if noBreakSpace.Match(line) {
 			d.failAt(i+1, "this line has a no-break space (U+00A0), which YAML reads as a letter; replace each in the file with a plain space")
@@ -134,10 +134,10 @@ func (d *decoder) noBreakSpaces(data []byte) {
 	}
 }
 
-// explain finds the line of a syntax error. The library names the line where
+// explainSyntaxError finds the line of a syntax error. The library names the line where
 // the enclosing block starts, or none, so this looks for the shortest start of
 // the file that fails as the whole does.
-func explain(data []byte) (line int, message string) {
+func explainSyntaxError(data []byte) (line int, message string) {
 	lines := sourceLine.FindAll(data, -1)
 	if bad := slices.IndexFunc(lines, func(l []byte) bool { return !utf8.Valid(l) }); bad >= 0 {
 		return bad + 1, "this line is in another encoding; save the file as UTF-8"
@@ -145,7 +145,7 @@ func explain(data []byte) (line int, message string) {
 	failure := func(count int) string {
 		// With a line in front, no block starts on the first, for which the
 		// library would name another place, one that moves with count.
-		if _, err := documents(append([]byte("\n"), bytes.Join(lines[:count], nil)...)); err != nil {
+		if _, err := parseDocuments(append([]byte("\n"), bytes.Join(lines[:count], nil)...)); err != nil {
 			return err.Error()
 		}
 		return ""
@@ -168,10 +168,10 @@ func explain(data []byte) (line int, message string) {
 	if bytes.HasPrefix(lines[line-1], []byte("```")) {
 		return line, "this is a Markdown fence, not YAML; remove the ``` lines"
 	}
-	for _, f := range fixes {
+	for _, f := range syntaxFixes {
 		if strings.Contains(message, f.symptom) {
 			return line, "not valid YAML (" + message + "); " + f.fix
 		}
 	}
-	return line, "not valid YAML (" + message + "); " + indent
+	return line, "not valid YAML (" + message + "); " + indentFix
 }

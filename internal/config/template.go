@@ -11,10 +11,10 @@ import (
 
 var templatePrefix = regexp.MustCompile(`^template: template:\d+: `)
 
-// template reads a route's template. Its tree is checked, not run: a run would
+// readTemplate reads a route's template. Its tree is checked, not run: a run would
 // miss a wrong field in a branch that the sample does not take.
-func (d *decoder) template(v value) string {
-	text := d.str(v)
+func (d *decoder) readTemplate(v value) string {
+	text := d.readString(v)
 	tmpl, err := template.New("template").Parse(text)
 	if err != nil {
 		d.fail(v, "template is not valid (%s); write a field like {{.Reply}}", templatePrefix.ReplaceAllString(err.Error(), ""))

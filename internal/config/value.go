@@ -20,29 +20,29 @@ type value struct {
 	prefix string
 }
 
-func resolved(n *yaml.Node, key string) value {
+func newValue(n *yaml.Node, key string) value {
 	if n.Kind == yaml.AliasNode {
 		n = n.Alias
 	}
 	return value{Node: n, key: key}
 }
 
-// literal makes a value that is not from the file. An empty one is null.
-func literal(text, key string) value {
+// literalValue makes a value that is not from the file. An empty one is null.
+func literalValue(text, key string) value {
 	if text == "" {
 		return value{Node: &yaml.Node{}, key: key}
 	}
 	return value{Node: &yaml.Node{Kind: yaml.ScalarNode, Value: text}, key: key}
 }
 
-func (v value) null() bool { return v.Kind == 0 || v.Tag == "!!null" }
+func (v value) isNull() bool { return v.Kind == 0 || v.Tag == "!!null" }
 
 func (v value) isEmptyText() bool { return v.Kind == yaml.ScalarNode && v.Value == "" }
 
 func (v value) isMapping() bool { return v.Kind == yaml.MappingNode }
 
-// text returns a scalar as it is spelled, so 1.10 and 010 stay what they are.
-func (d *decoder) text(v value) (text string, ok bool) {
+// scalar returns a scalar as it is spelled, so 1.10 and 010 stay what they are.
+func (d *decoder) scalar(v value) (text string, ok bool) {
 	switch {
 	case v.Kind != yaml.ScalarNode:
 		d.fail(v, "%s takes a single value; put quotes around one that starts with [, { or -, or holds \": \"", v.key)
@@ -56,9 +56,9 @@ func (d *decoder) text(v value) (text string, ok bool) {
 	return "", false
 }
 
-// items returns the members of a list. shape shows one, for messages.
-func (d *decoder) items(v value, shape string) []value {
-	if v.null() {
+// listItems returns the members of a list. shape shows one, for messages.
+func (d *decoder) listItems(v value, shape string) []value {
+	if v.isNull() {
 		return nil
 	}
 	if v.Kind != yaml.SequenceNode {
@@ -67,7 +67,7 @@ func (d *decoder) items(v value, shape string) []value {
 	}
 	items := make([]value, len(v.Content))
 	for i, n := range v.Content {
-		items[i] = resolved(n, "an item of "+v.key)
+		items[i] = newValue(n, "an item of "+v.key)
 	}
 	return items
 }
@@ -83,7 +83,7 @@ type entry struct {
 // canonical gives the one name of a key that has several spellings, and shape
 // shows a pair, for messages.
 func (d *decoder) entries(v value, canonical func(string) string, shape string) []entry {
-	if v.null() {
+	if v.isNull() {
 		return nil
 	}
 	if v.Kind != yaml.MappingNode {
@@ -94,9 +94,9 @@ func (d *decoder) entries(v value, canonical func(string) string, shape string) 
 	winner := map[string]int{} // the index in all of the entry that counts
 	own := map[string]int{}    // the line of each key that is not from a merge
 	for i := 0; i < len(v.Content); i += 2 {
-		key := resolved(v.Content[i], "a key of "+v.key)
+		key := newValue(v.Content[i], "a key of "+v.key)
 		if key.Tag == "!!merge" {
-			for _, e := range d.merged(resolved(v.Content[i+1], "<<"), canonical) {
+			for _, e := range d.mergedEntries(newValue(v.Content[i+1], "<<"), canonical) {
 				if _, taken := winner[e.name]; !taken {
 					winner[e.name] = len(all)
 					all = append(all, e)
@@ -104,7 +104,7 @@ func (d *decoder) entries(v value, canonical func(string) string, shape string) 
 			}
 			continue
 		}
-		name, ok := d.text(key)
+		name, ok := d.scalar(key)
 		if !ok {
 			continue
 		}
@@ -115,7 +115,7 @@ func (d *decoder) entries(v value, canonical func(string) string, shape string) 
 			continue
 		}
 		own[name] = line
-		e := entry{name, line, resolved(v.Content[i+1], name)}
+		e := entry{name, line, newValue(v.Content[i+1], name)}
 		if at, taken := winner[name]; taken {
 			all[at] = e
 		} else {
@@ -126,20 +126,20 @@ func (d *decoder) entries(v value, canonical func(string) string, shape string) 
 	return all
 }
 
-// merged returns the pairs that a << key brings in; of two, the first counts.
-func (d *decoder) merged(v value, canonical func(string) string) []entry {
+// mergedEntries returns the pairs that a << key brings in; of two, the first counts.
+func (d *decoder) mergedEntries(v value, canonical func(string) string) []entry {
 	const shape = "<<: *anchor"
 	if v.Kind != yaml.SequenceNode {
 		return d.entries(v, canonical, shape)
 	}
 	var all []entry
-	for _, source := range d.items(v, shape) {
+	for _, source := range d.listItems(v, shape) {
 		all = append(all, d.entries(source, canonical, shape)...)
 	}
 	return all
 }
 
-// named returns the entries of a mapping whose keys are the user's own words.
-func (d *decoder) named(v value, shape string) []entry {
+// namedEntries returns the entries of a mapping whose keys are the user's own words.
+func (d *decoder) namedEntries(v value, shape string) []entry {
 	return d.entries(v, func(name string) string { return name }, shape)
 }

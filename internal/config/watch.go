@@ -10,10 +10,10 @@ import (
 	"github.com/fsnotify/fsnotify"
 )
 
-// quiet is how long a file must be left alone before a save counts as finished.
+// debounceDelay is how long a file must be left alone before a save counts as finished.
 // Editors save in steps (truncate and write, or rename and create), and the file
 // is empty or missing in between.
-const quiet = 100 * time.Millisecond
+const debounceDelay = 100 * time.Millisecond
 
 // Watch signals once for each burst of saves to the file at path. The channel is
 // closed when ctx ends.
@@ -27,7 +27,7 @@ func Watch(ctx context.Context, path string) (<-chan struct{}, error) {
 		return nil, fmt.Errorf("watch %s: %w", path, err)
 	}
 	w := &watcher{notify: notify, path: path}
-	if err := w.follow(); err != nil {
+	if err := w.addWatches(); err != nil {
 		notify.Close()
 		return nil, fmt.Errorf("watch %s: %w", path, err)
 	}
@@ -48,9 +48,9 @@ type watcher struct {
 	link, target string
 }
 
-// follow watches folders, because a watch on a file ends at the first save that
+// addWatches watches folders, because a watch on a file ends at the first save that
 // renames another file over it.
-func (w *watcher) follow() error {
+func (w *watcher) addWatches() error {
 	dir, err := filepath.EvalSymlinks(filepath.Dir(w.path))
 	if err != nil {
 		return err
@@ -75,16 +75,16 @@ func (w *watcher) run(ctx context.Context, events <-chan fsnotify.Event, errs <-
 			return
 		case event := <-events:
 			if event.Op != fsnotify.Chmod && (event.Name == w.link || event.Name == w.target) {
-				settled = time.After(quiet)
+				settled = time.After(debounceDelay)
 			}
 		case err := <-errs:
 			if errors.Is(err, fsnotify.ErrEventOverflow) {
-				settled = time.After(quiet) // a save may be among the lost events
+				settled = time.After(debounceDelay) // a save may be among the lost events
 			}
 		case <-settled:
 			// The link may lead elsewhere now. If its folder is gone, the caller
 			// hears so from Load.
-			_ = w.follow()
+			_ = w.addWatches()
 			select {
 			case saves <- struct{}{}:
 			default:

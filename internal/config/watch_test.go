@@ -11,8 +11,8 @@ import (
 	"github.com/fsnotify/fsnotify"
 )
 
-// signalled waits for a signal after which the file holds want.
-func signalled(t *testing.T, saves <-chan struct{}, path, want string) {
+// awaitSignal waits for a signal after which the file holds want.
+func awaitSignal(t *testing.T, saves <-chan struct{}, path, want string) {
 	t.Helper()
 	for {
 		select {
@@ -32,15 +32,15 @@ func TestWatchSurvivesEveryWayToSave(t *testing.T) {
 	must(t, err)
 
 	write(t, path, "in place")
-	signalled(t, saves, path, "in place")
+	awaitSignal(t, saves, path, "in place")
 	for _, text := range []string{"renamed", "renamed again"} {
 		must(t, os.Rename(write(t, path+".tmp", text), path))
-		signalled(t, saves, path, text)
+		awaitSignal(t, saves, path, text)
 	}
 	must(t, os.Remove(path))
-	signalled(t, saves, path, "")
+	awaitSignal(t, saves, path, "")
 	write(t, path, "created")
-	signalled(t, saves, path, "created")
+	awaitSignal(t, saves, path, "created")
 }
 
 func TestWatchFollowsALink(t *testing.T) {
@@ -51,18 +51,18 @@ func TestWatchFollowsALink(t *testing.T) {
 	must(t, err)
 
 	must(t, os.Rename(write(t, first+".tmp", "renamed"), first))
-	signalled(t, saves, path, "renamed")
+	awaitSignal(t, saves, path, "renamed")
 	must(t, os.Remove(first))
-	signalled(t, saves, path, "")
+	awaitSignal(t, saves, path, "")
 	write(t, first, "back")
-	signalled(t, saves, path, "back")
+	awaitSignal(t, saves, path, "back")
 
 	second := newProject(t, "elsewhere")
 	must(t, os.Remove(path))
 	must(t, os.Symlink(second, path))
-	signalled(t, saves, path, "elsewhere")
+	awaitSignal(t, saves, path, "elsewhere")
 	write(t, second, "edited there")
-	signalled(t, saves, path, "edited there")
+	awaitSignal(t, saves, path, "edited there")
 }
 
 func TestWatchEndsWithItsContext(t *testing.T) {

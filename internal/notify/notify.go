@@ -23,7 +23,7 @@ import (
 )
 
 const (
-	patience = 15 * time.Second
+	deliveryTimeout = 15 * time.Second
 	// maxRunning bounds the deliveries under way, should a command or a server hang.
 	maxRunning = 64
 )
@@ -62,30 +62,30 @@ func (n *Notifier) Close() {
 
 // Send delivers a notice. A command runs in dir. Of a variable that environ holds
 // twice, the later value counts.
-func (n *Notifier) Send(ways config.Notify, dir string, environ []string, notice Notice) {
-	if ways.On != nil && !slices.Contains(ways.On, notice.Cause) {
+func (n *Notifier) Send(settings config.Notify, dir string, environ []string, notice Notice) {
+	if settings.On != nil && !slices.Contains(settings.On, notice.Cause) {
 		return
 	}
 	body, _ := json.Marshal(notice) // strings and a time
-	if ways.Tmux || ways.Bell {
+	if settings.Tmux || settings.Bell {
 		text := "crux: " + strings.Join(strings.Fields(notice.Text), " ")
-		if !ways.Tmux {
+		if !settings.Tmux {
 			text = ""
 		}
-		go func() { _ = n.announce(text, ways.Bell) }() // with no tmux, nobody is attached
+		go func() { _ = n.announce(text, settings.Bell) }() // with no tmux, nobody is attached
 	}
-	if ways.Desktop {
+	if settings.Desktop {
 		n.deliver("desktop", func(ctx context.Context) error {
-			return run(ctx, proc.DesktopNotice("crux: "+notice.Project, notice.Text), dir, environ, notice, nil)
+			return runCommand(ctx, proc.DesktopNotice("crux: "+notice.Project, notice.Text), dir, environ, notice, nil)
 		})
 	}
-	if len(ways.Command) > 0 {
+	if len(settings.Command) > 0 {
 		n.deliver("command", func(ctx context.Context) error {
-			return run(ctx, ways.Command, dir, environ, notice, append(body, '\n'))
+			return runCommand(ctx, settings.Command, dir, environ, notice, append(body, '\n'))
 		})
 	}
-	if ways.Webhook != "" {
-		address := config.ExpandText(ways.Webhook, func(name string) (value string) {
+	if settings.Webhook != "" {
+		address := config.ExpandText(settings.Webhook, func(name string) (value string) {
 			for _, entry := range environ {
 				if rest, ok := strings.CutPrefix(entry, name+"="); ok {
 					value = rest
@@ -93,29 +93,29 @@ func (n *Notifier) Send(ways config.Notify, dir string, environ []string, notice
 			}
 			return value
 		})
-		n.deliver("webhook", func(ctx context.Context) error { return post(ctx, address, body) })
+		n.deliver("webhook", func(ctx context.Context) error { return postWebhook(ctx, address, body) })
 	}
 }
 
-func (n *Notifier) deliver(way string, send func(context.Context) error) {
+func (n *Notifier) deliver(channel string, send func(context.Context) error) {
 	select {
 	case n.slots <- struct{}{}:
 	default:
-		log.Printf("notify by %s: skipped, as %d earlier notices are still on their way", way, maxRunning)
+		log.Printf("notify by %s: skipped, as %d earlier notices are still on their way", channel, maxRunning)
 		return
 	}
 	n.running.Go(func() {
 		defer func() { <-n.slots }()
-		ctx, cancel := context.WithTimeout(n.ctx, patience)
+		ctx, cancel := context.WithTimeout(n.ctx, deliveryTimeout)
 		defer cancel()
 		if err := send(ctx); err != nil {
-			log.Printf("notify by %s: %v", way, err)
+			log.Printf("notify by %s: %v", channel, err)
 		}
 	})
 }
 
-// run passes the notice as data, never as part of the command.
-func run(ctx context.Context, argv []string, dir string, environ []string, notice Notice, stdin []byte) error {
+// runCommand passes the notice as data, never as part of the command.
+func runCommand(ctx context.Context, argv []string, dir string, environ []string, notice Notice, stdin []byte) error {
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Dir = dir
 	cmd.Stdin = bytes.NewReader(stdin)
@@ -126,8 +126,8 @@ func run(ctx context.Context, argv []string, dir string, environ []string, notic
 	return cmd.Run()
 }
 
-// post keeps the address, which is often a secret, out of its errors.
-func post(ctx context.Context, address string, body []byte) error {
+// postWebhook keeps the address, which is often a secret, out of its errors.
+func postWebhook(ctx context.Context, address string, body []byte) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
 	if err != nil {
 		return errors.New("the address is not a URL")

@@ -15,9 +15,9 @@ func (p Prices) Spent(budget types.Budget, agent string, uses []store.Use) strin
 	var tokens int64
 	var cost float64
 	for _, use := range uses {
-		if isOf(agent, use) {
+		if belongsTo(agent, use) {
 			tokens += use.Total()
-			cost += p.charge(use)
+			cost += p.budgetCost(use)
 		}
 	}
 	period := ""
@@ -37,9 +37,9 @@ func (p Prices) Spent(budget types.Budget, agent string, uses []store.Use) strin
 	return spent + "; raise it and run `crux reload`"
 }
 
-// charge is what a use counts against a budget. A model with no price counts as the dearest
+// budgetCost is what a use counts against a budget. A model with no price counts as the dearest
 // that has one, so that a helper's model neither slips past the budget nor stops the night.
-func (p Prices) charge(use store.Use) float64 {
+func (p Prices) budgetCost(use store.Use) float64 {
 	cost, priced := p.cost(use)
 	if priced || use.Total() == 0 {
 		return cost

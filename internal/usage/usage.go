@@ -19,7 +19,7 @@ type Prices map[string]config.Price
 func (p Prices) cost(use store.Use) (cost float64, priced bool) {
 	best := ""
 	for name := range p {
-		if fits(name, use.Model) && cmp.Or(len(name)-len(best), strings.Compare(best, name)) > 0 {
+		if matchesModel(name, use.Model) && cmp.Or(len(name)-len(best), strings.Compare(best, name)) > 0 {
 			best = name
 		}
 	}
@@ -32,8 +32,8 @@ func costAt(price config.Price, used types.Tokens) float64 {
 		float64(used.CacheRead)*price.CacheRead + float64(used.CacheWrite)*price.CacheWrite) / 1e6
 }
 
-// fits also looks behind what a gateway puts first, as in anthropic/claude-… and us.anthropic.claude-….
-func fits(name, model string) bool {
+// matchesModel also looks behind what a gateway puts first, as in anthropic/claude-… and us.anthropic.claude-….
+func matchesModel(name, model string) bool {
 	return strings.HasPrefix(model, name) || strings.Contains(model, "/"+name) || strings.Contains(model, "."+name)
 }
 
@@ -76,14 +76,14 @@ func (p Prices) Report(uses []store.Use) api.Usage {
 func (p Prices) Unpriced(agent string, uses []store.Use) []string {
 	models := []string{}
 	for _, use := range uses {
-		if _, priced := p.cost(use); !priced && isOf(agent, use) && !slices.Contains(models, use.Model) {
+		if _, priced := p.cost(use); !priced && belongsTo(agent, use) && !slices.Contains(models, use.Model) {
 			models = append(models, use.Model)
 		}
 	}
 	return models
 }
 
-func isOf(agent string, use store.Use) bool { return agent == "" || use.Agent == agent }
+func belongsTo(agent string, use store.Use) bool { return agent == "" || use.Agent == agent }
 
 // AddUp adds uses to totals by agent and model.
 func AddUp(totals, uses []store.Use) []store.Use {

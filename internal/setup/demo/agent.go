@@ -12,8 +12,8 @@ import (
 	"time"
 )
 
-// pace is how long a turn takes, so that a person can read along.
-const pace = 600 * time.Millisecond
+// turnDelay is how long a turn takes, so that a person can read along.
+const turnDelay = 600 * time.Millisecond
 
 var errCrash = errors.New("scripted crash")
 
@@ -31,7 +31,7 @@ func Agent(name string, in io.Reader, out io.Writer) error {
 	lines := bufio.NewScanner(in)
 	for fmt.Fprint(out, name, "> "); lines.Scan(); fmt.Fprint(out, name, "> ") {
 		fmt.Fprint(out, "working...")
-		time.Sleep(pace)
+		time.Sleep(turnDelay)
 		fmt.Fprint(out, "\r\x1b[K")
 		reply, err := script(lines.Text())
 		if errors.Is(err, errCrash) {
@@ -60,7 +60,7 @@ func plan(message string) (string, error) {
 }
 
 func build(message string) (string, error) {
-	if firstTime("limit") {
+	if markOnce("limit") {
 		return "rate limit reached, try again in 2s", nil
 	}
 	paidOnly := strings.Contains(message, "refund")
@@ -76,7 +76,7 @@ func build(message string) (string, error) {
 }
 
 func review(string) (string, error) {
-	if firstTime("crash") {
+	if markOnce("crash") {
 		return "", errCrash
 	}
 	want, err := sum(ordersFile, true)
@@ -92,8 +92,8 @@ func review(string) (string, error) {
 	return fmt.Sprintf("Approved: all %d totals are right.", len(want)), nil
 }
 
-// firstTime remembers a mishap in a file, since a crash forgets all else.
-func firstTime(mishap string) bool {
+// markOnce remembers a mishap in a file, since a crash forgets all else.
+func markOnce(mishap string) bool {
 	return os.Mkdir(".had-"+mishap, 0o700) == nil
 }
 

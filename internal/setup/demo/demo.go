@@ -23,8 +23,8 @@ import (
 //go:embed team.yaml
 var teamFile []byte
 
-// patience is many times what the job takes, for a machine under load.
-const patience = time.Minute
+// jobTimeout is many times what the job takes, for a machine under load.
+const jobTimeout = time.Minute
 
 // Result is what happened in one run.
 type Result struct {
@@ -53,18 +53,18 @@ func Run(ctx context.Context, show func(Step) error) (result Result, err error) 
 		}
 	}
 	result = Result{Scripted: true, File: totalsFile, Steps: []Step{}, Messages: []types.Message{}}
-	p, err := setup.NewScratch("demo")
+	p, err := setup.NewTempProject("demo")
 	if err != nil {
 		return result, err
 	}
 	result.Folder = string(p)
-	s := &story{Result: &result, client: api.NewClient(p), show: show, began: time.Now()}
+	d := &driver{Result: &result, client: api.NewClient(p), show: show, startedAt: time.Now()}
 	// A start or a stop that was cut short would leave processes behind.
-	whole := context.WithoutCancel(ctx)
+	uncancelled := context.WithoutCancel(ctx)
 	defer func() {
-		_, stopErr := supervisor.Stop(whole, s.client, "")
-		err = errors.Join(err, stopErr, setup.RemoveScratch(p))
-		result.OK, result.Seconds = err == nil, s.seconds(time.Now())
+		_, stopErr := supervisor.Stop(uncancelled, d.client, "")
+		err = errors.Join(err, stopErr, setup.RemoveTempProject(p))
+		result.OK, result.Seconds = err == nil, d.elapsedSeconds(time.Now())
 	}()
 
 	path := filepath.Join(result.Folder, ".crux", "config.yaml")
@@ -72,13 +72,13 @@ func Run(ctx context.Context, show func(Step) error) (result Result, err error) 
 	if err = errors.Join(err, writeTeam(result.Folder, path)); err != nil {
 		return result, err
 	}
-	if _, err := supervisor.Ensure(whole, s.client, supervisor.Options{Config: path}); err != nil {
+	if _, err := supervisor.Ensure(uncancelled, d.client, supervisor.Options{Config: path}); err != nil {
 		return result, cmp.Or(ctx.Err(), err) // a Ctrl-C also reaches a supervisor that has yet to leave the terminal
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, jobTimeout)
 	defer cancel()
-	if err := s.follow(ctx); errors.Is(err, context.DeadlineExceeded) {
-		return result, fmt.Errorf("the job did not end within %s (%w); `crux doctor` checks this machine", patience, err)
+	if err := d.runJob(ctx); errors.Is(err, context.DeadlineExceeded) {
+		return result, fmt.Errorf("the job did not end within %s (%w); `crux doctor` checks this machine", jobTimeout, err)
 	} else if err != nil {
 		return result, err
 	}

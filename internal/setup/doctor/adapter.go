@@ -23,8 +23,8 @@ import (
 	"crux/plugins"
 )
 
-// versionWait is how long a program may take to print its version.
-var versionWait = 10 * time.Second
+// versionTimeout is how long a program may take to print its version.
+var versionTimeout = 10 * time.Second
 
 // checkAdapters checks the adapters that are installed or in use, and names the
 // others in one finding. cfg may be nil.
@@ -38,7 +38,7 @@ func checkAdapters(ctx context.Context, cfg *config.Config) []Finding {
 		adapter, _ := pluginloader.Load(name, nil) // the name is an adapter's
 		var users []types.AgentConfig
 		if cfg != nil {
-			users = slices.DeleteFunc(here(cfg.Agents), func(agent types.AgentConfig) bool { return agent.Plugin != name })
+			users = slices.DeleteFunc(localAgents(cfg.Agents), func(agent types.AgentConfig) bool { return agent.Plugin != name })
 		}
 		if slices.Contains(installed, name) || len(users) > 0 {
 			checks.Go(func() { each[i] = checkAdapter(ctx, name, adapter, users) })
@@ -53,30 +53,30 @@ func checkAdapters(ctx context.Context, cfg *config.Config) []Finding {
 	findings := slices.Concat(each...)
 	switch list := strings.Join(absent, ", "); {
 	case len(absent) == len(names):
-		return []Finding{problem("adapters", Warning, "no coding agent ("+list+") is on PATH", "to use one, run "+strings.Join(installs, " or "))}
+		return []Finding{newFinding("adapters", Warning, "no coding agent ("+list+") is on PATH", "to use one, run "+strings.Join(installs, " or "))}
 	case len(absent) > 0:
-		return append(findings, fine("adapters", "not installed, and not needed here: %s", list))
+		return append(findings, okFinding("adapters", "not installed, and not needed here: %s", list))
 	}
 	return findings
 }
 
 // checkAdapter checks an adapter's program, and asks for its advice on each agent that uses it.
 func checkAdapter(ctx context.Context, name string, adapter pluginloader.Plugin, users []types.AgentConfig) []Finding {
-	findings := []Finding{checkRelease(ctx, name, adapter, users)}
+	findings := []Finding{checkVersion(ctx, name, adapter, users)}
 	advise := func(agent types.AgentConfig) []string {
 		env := pane.Environment(agent, plugins.Command{})
 		return adapter.Advise(config.Expand(agent, os.Getenv), func(name string) string { return env[name] })
 	}
 	if len(users) > 0 {
-		return append(findings, perAgent(name, Warning, users, advise)...)
+		return append(findings, findingsPerAgent(name, Warning, users, advise)...)
 	}
 	for _, advice := range advise(setup.DefaultAgent(name, "/")) {
-		findings = append(findings, fault(name, Warning, advice, changeSettings))
+		findings = append(findings, findingFromText(name, Warning, advice, changeSettings))
 	}
 	return findings
 }
 
-func checkRelease(ctx context.Context, name string, adapter pluginloader.Plugin, users []types.AgentConfig) Finding {
+func checkVersion(ctx context.Context, name string, adapter pluginloader.Plugin, users []types.AgentConfig) Finding {
 	versioned, isVersioned := adapter.AgentPlugin.(plugins.Versioned)
 	var release plugins.Release
 	install := "install it"
@@ -87,12 +87,12 @@ func checkRelease(ctx context.Context, name string, adapter pluginloader.Plugin,
 	path, err := setup.InstalledProgram(ctx, adapter)
 	if err != nil {
 		// An agent that needs it gets a failure of its own, since it may set its own PATH.
-		return problem(name, Warning, err.Error(), "to use this adapter, "+install)
+		return newFinding(name, Warning, err.Error(), "to use this adapter, "+install)
 	}
 	if !isVersioned {
-		return fine(name, "%s", path)
+		return okFinding(name, "%s", path)
 	}
-	version, err := askVersion(ctx, path, release)
+	version, err := readVersion(ctx, path, release)
 	switch {
 	case err != nil:
 		level := Warning
@@ -102,18 +102,18 @@ func checkRelease(ctx context.Context, name string, adapter pluginloader.Plugin,
 		}) {
 			level = Failure
 		}
-		return problem(name, level, fmt.Sprintf("`%s %s` %v", path, strings.Join(release.Args, " "), err), "to install it again, "+install)
-	case slices.Compare(numbers(version), numbers(release.Tested)) > 0:
-		return problem(name, Warning, fmt.Sprintf("version %s at %s is newer than %s, which crux was tested with", version, path, release.Tested),
+		return newFinding(name, level, fmt.Sprintf("`%s %s` %v", path, strings.Join(release.Args, " "), err), "to install it again, "+install)
+	case slices.Compare(versionNumbers(version), versionNumbers(release.Tested)) > 0:
+		return newFinding(name, Warning, fmt.Sprintf("version %s at %s is newer than %s, which crux was tested with", version, path, release.Tested),
 			fmt.Sprintf("see that `crux try %s` finds its prompt; if not, upgrade crux or %s", name, install))
 	case version != release.Tested:
-		return fine(name, "version %s at %s; crux was tested with %s", version, path, release.Tested)
+		return okFinding(name, "version %s at %s; crux was tested with %s", version, path, release.Tested)
 	}
-	return fine(name, "version %s at %s", version, path)
+	return okFinding(name, "version %s at %s", version, path)
 }
 
-func askVersion(ctx context.Context, path string, release plugins.Release) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, versionWait)
+func readVersion(ctx context.Context, path string, release plugins.Release) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, versionTimeout)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, path, release.Args...)
 	// Away from the project, whose files an agent or a version manager would obey.
@@ -128,7 +128,7 @@ func askVersion(ctx context.Context, path string, release plugins.Release) (stri
 	var exit *exec.ExitError
 	switch {
 	case ctx.Err() != nil:
-		return "", fmt.Errorf("gave no answer within %s", versionWait)
+		return "", fmt.Errorf("gave no answer within %s", versionTimeout)
 	case errors.As(err, &exit):
 		said, _, _ := strings.Cut(strings.TrimSpace(string(exit.Stderr)), "\n")
 		return "", fmt.Errorf("ended with %w: %.200q", err, said)
@@ -140,7 +140,7 @@ func askVersion(ctx context.Context, path string, release plugins.Release) (stri
 	return string(version), nil
 }
 
-func numbers(version string) (parts []int) {
+func versionNumbers(version string) (parts []int) {
 	for part := range strings.SplitSeq(version, ".") {
 		n, _ := strconv.Atoi(part)
 		parts = append(parts, n)

@@ -13,8 +13,8 @@ import (
 )
 
 func TestAProgramThatHangsIsEndedWithItsChildren(t *testing.T) {
-	defer func(before time.Duration) { versionWait = before }(versionWait)
-	versionWait = time.Second
+	defer func(before time.Duration) { versionTimeout = before }(versionTimeout)
+	versionTimeout = time.Second
 	fifo := filepath.Join(t.TempDir(), "fifo")
 	if err := syscall.Mkfifo(fifo, 0o600); err != nil {
 		t.Fatal(err)
@@ -26,7 +26,7 @@ func TestAProgramThatHangsIsEndedWithItsChildren(t *testing.T) {
 	}
 	defer held.Close()
 
-	_, err = askVersion(t.Context(), "/bin/sh", plugins.Release{Args: []string{"-c", `sleep 120 >"$0" & wait`, fifo}})
+	_, err = readVersion(t.Context(), "/bin/sh", plugins.Release{Args: []string{"-c", `sleep 120 >"$0" & wait`, fifo}})
 	if err == nil || !strings.Contains(err.Error(), "gave no answer") {
 		t.Errorf("got %v, want no answer", err)
 	}

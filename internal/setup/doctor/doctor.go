@@ -45,10 +45,10 @@ type Finding struct {
 func Examine(ctx context.Context, dir string) []Finding {
 	findings := []Finding{checkTmux(), checkRuntime()}
 	cfg, ofProject := checkProject(ctx, dir)
-	return redacted(slices.Concat(findings, checkAdapters(ctx, cfg), ofProject))
+	return redactSecrets(slices.Concat(findings, checkAdapters(ctx, cfg), ofProject))
 }
 
-func redacted(findings []Finding) []Finding {
+func redactSecrets(findings []Finding) []Finding {
 	for i, finding := range findings {
 		findings[i].Message = redact.Text(finding.Message, os.Environ())
 		findings[i].Output = redact.Text(finding.Output, os.Environ())
@@ -56,17 +56,17 @@ func redacted(findings []Finding) []Finding {
 	return findings
 }
 
-func problem(check string, level Level, message, fix string) Finding {
+func newFinding(check string, level Level, message, fix string) Finding {
 	return Finding{Check: check, Level: level, Message: message, Fix: fix}
 }
 
-func fine(check, format string, args ...any) Finding {
+func okFinding(check, format string, args ...any) Finding {
 	return Finding{Check: check, Level: OK, Message: fmt.Sprintf(format, args...)}
 }
 
-// fault splits a text of crux's usual form, "what; how to fix it". One with no
+// findingFromText splits a text of crux's usual form, "what; how to fix it". One with no
 // second half gets the fallback.
-func fault(check string, level Level, text, fallback string) Finding {
+func findingFromText(check string, level Level, text, fallback string) Finding {
 	message, fix, _ := strings.Cut(text, "; ")
 	return Finding{Check: check, Level: level, Message: message, Fix: cmp.Or(fix, fallback)}
 }
@@ -74,23 +74,23 @@ func fault(check string, level Level, text, fallback string) Finding {
 func checkTmux() Finding {
 	version, err := tmux.Version()
 	if err != nil {
-		return fault("tmux", Failure, err.Error(), "install tmux again")
+		return findingFromText("tmux", Failure, err.Error(), "install tmux again")
 	}
-	return fine("tmux", "version %s", version)
+	return okFinding("tmux", "version %s", version)
 }
 
 // checkRuntime opens a socket as a supervisor would, for a project of its own.
 func checkRuntime() Finding {
-	p, err := setup.NewScratch("doctor")
+	p, err := setup.NewTempProject("doctor")
 	if err == nil {
 		var listener net.Listener
 		if listener, err = net.Listen("unix", p.Socket()); err == nil {
 			err = listener.Close()
 		}
-		err = errors.Join(err, setup.RemoveScratch(p))
+		err = errors.Join(err, setup.RemoveTempProject(p))
 	}
 	if err != nil {
-		return fault("runtime", Failure, err.Error(), "let crux create folders and sockets there")
+		return findingFromText("runtime", Failure, err.Error(), "let crux create folders and sockets there")
 	}
-	return fine("runtime", "%s is yours alone, and takes sockets", filepath.Dir(p.Runtime()))
+	return okFinding("runtime", "%s is yours alone, and takes sockets", filepath.Dir(p.Runtime()))
 }

@@ -37,11 +37,11 @@ func checkGit(ctx context.Context, cfg *config.Config) []Finding {
 	}
 	_, base, err := openBase(ctx, cfg)
 	if err != nil {
-		return []Finding{gitFault(err)}
+		return []Finding{gitFailure(err)}
 	}
-	return []Finding{fine("git", "tasks start from the branch %s, and land there", base)}
+	return []Finding{okFinding("git", "tasks start from the branch %s, and land there", base)}
 }
 
-func gitFault(err error) Finding {
-	return fault("git", Failure, err.Error(), "repair the repository, so that `git status` works in the project")
+func gitFailure(err error) Finding {
+	return findingFromText("git", Failure, err.Error(), "repair the repository, so that `git status` works in the project")
 }

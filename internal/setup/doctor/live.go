@@ -23,24 +23,24 @@ import (
 func Live(ctx context.Context, dir string, examined []Finding, progress func(text string)) []Finding {
 	path, err := config.Find(dir)
 	if errors.Is(err, config.ErrNotFound) {
-		return []Finding{problem("live", Failure, "there is no team file to try", "write one with `crux init`")}
+		return []Finding{newFinding("live", Failure, "there is no team file to try", "write one with `crux init`")}
 	}
 	var cfg *config.Config
 	if err == nil {
 		cfg, err = config.Load(path, pluginloader.Adapters())
 	}
 	if err != nil || slices.ContainsFunc(examined, func(f Finding) bool { return f.Check == "git" && f.Level == Failure }) {
-		return []Finding{problem("live", Warning, "nothing was run", "correct the failures above first")}
+		return []Finding{newFinding("live", Warning, "nothing was run", "correct the failures above first")}
 	}
-	return redacted(tryGates(ctx, cfg, progress))
+	return redactSecrets(runGates(ctx, cfg, progress))
 }
 
-// tryGates runs the set-up and the gates on the base, and gives a finding for each.
-func tryGates(ctx context.Context, cfg *config.Config, progress func(string)) (findings []Finding) {
+// runGates runs the set-up and the gates on the base, and gives a finding for each.
+func runGates(ctx context.Context, cfg *config.Config, progress func(string)) (findings []Finding) {
 	work := cfg.Work
 	commands := work.Gates
 	if len(commands) == 0 {
-		findings = append(findings, problem("gates", Warning, "the team file has none, so no task is checked", "add `gates: [make test]`, with your project's command"))
+		findings = append(findings, newFinding("gates", Warning, "the team file has none, so no task is checked", "add `gates: [make test]`, with your project's command"))
 	}
 	if work.Setup != "" {
 		commands = slices.Concat([]config.Gate{{Name: worktree.Setup, Run: work.Setup}}, commands)
@@ -50,21 +50,21 @@ func tryGates(ctx context.Context, cfg *config.Config, progress func(string)) (f
 	}
 	repo, base, err := openBase(ctx, cfg)
 	if err != nil {
-		return append(findings, gitFault(err))
+		return append(findings, gitFailure(err))
 	}
 	work.Base = base
 	p := project.Project(cfg.Root)
-	logs := &runLog{folder: gatelog.Folder(p, "crux doctor"), since: time.Now(), progress: progress} // no task's id has a space
-	err = prepare(ctx, p, repo, work)
+	logs := &progressReporter{logDir: gatelog.Folder(p, "crux doctor"), since: time.Now(), progress: progress} // no task's id has a space
+	err = prepareWorktreeRoot(ctx, p, repo, work)
 	var failure *worktree.Failure
 	if err == nil {
 		progress(fmt.Sprintf("trying %s in a fresh worktree", base))
 		stop := logs.follow()
-		failure, err = repo.CheckBase(ctx, logs.folder, work)
+		failure, err = repo.CheckBase(ctx, logs.logDir, work)
 		stop()
 	}
 	if err != nil {
-		return append(findings, fault("live", Failure, err.Error(), "correct that, and run `crux doctor --live` again"))
+		return append(findings, findingFromText("live", Failure, err.Error(), "correct that, and run `crux doctor --live` again"))
 	}
 
 	failed := false
@@ -75,27 +75,27 @@ func tryGates(ctx context.Context, cfg *config.Config, progress func(string)) (f
 		}
 		switch {
 		case failed:
-			findings = append(findings, problem(check, Warning, title(command)+" was not run", "correct the failure above first"))
+			findings = append(findings, newFinding(check, Warning, commandTitle(command)+" was not run", "correct the failure above first"))
 		case failure != nil && failure.Gate == command.Name:
 			failed = true
-			finding := problem(check, Failure, fmt.Sprintf("%s fails on %s, so every task would", title(command), base), remedy(check, failure.Output, cfg))
-			finding.Output, finding.Log = failure.Output, logs.failed()
+			finding := newFinding(check, Failure, fmt.Sprintf("%s fails on %s, so every task would", commandTitle(command), base), suggestFix(check, failure.Output, cfg))
+			finding.Output, finding.Log = failure.Output, logs.failedLog()
 			findings = append(findings, finding)
 		default:
-			findings = append(findings, fine(check, "%s passes on %s", title(command), base))
+			findings = append(findings, okFinding(check, "%s passes on %s", commandTitle(command), base))
 		}
 	}
 	if failure != nil && !failed { // between the set-up and the gates
 		fix := "have worktrees.setup install what it needs, or set `commit: {hooks: false}`"
-		finding := problem("hooks", Failure, fmt.Sprintf("the hook %s fails on %s, so every task would", failure.Gate, base), fix)
-		finding.Output, finding.Log = failure.Output, logs.failed()
+		finding := newFinding("hooks", Failure, fmt.Sprintf("the hook %s fails on %s, so every task would", failure.Gate, base), fix)
+		finding.Output, finding.Log = failure.Output, logs.failedLog()
 		return []Finding{finding}
 	}
 	return findings
 }
 
-// prepare has the worktree made where `crux up` would make it. A running team has chosen already.
-func prepare(ctx context.Context, p project.Project, repo *worktree.Repo, work config.Work) error {
+// prepareWorktreeRoot has the worktree made where `crux up` would make it. A running team has chosen already.
+func prepareWorktreeRoot(ctx context.Context, p project.Project, repo *worktree.Repo, work config.Work) error {
 	if err := p.PrepareState(); err != nil {
 		return err
 	}
@@ -105,15 +105,15 @@ func prepare(ctx context.Context, p project.Project, repo *worktree.Repo, work c
 	return repo.SetRoot(ctx, work)
 }
 
-func title(command config.Gate) string {
+func commandTitle(command config.Gate) string {
 	if strings.Contains(strings.TrimSpace(command.Run), "\n") {
 		return command.Name
 	}
 	return "`" + strings.TrimSpace(command.Run) + "`"
 }
 
-// remedy says what to do about a command's output, which ends with how it ended.
-func remedy(check, output string, cfg *config.Config) string {
+// suggestFix says what to do about a command's output, which ends with how it ended.
+func suggestFix(check, output string, cfg *config.Config) string {
 	key, limit := "gates", "the gate's timeout"
 	if check == worktree.Setup {
 		key = "worktrees.setup"

@@ -19,19 +19,19 @@ import (
 	"crux/pkg/types"
 )
 
-// checkNode is for a folder that has joined a hub, with the outcome of askStatus. A
+// checkNode is for a folder that has joined a hub, with the outcome of fetchStatus. A
 // node runs what it allows, and no agent of its own team file: those take their place in cfg.
-func checkNode(ctx context.Context, p project.Project, cfg *config.Config, team api.Team, asked error) []Finding {
+func checkNode(ctx context.Context, p project.Project, cfg *config.Config, team api.Team, statusErr error) []Finding {
 	cfg.Agents = nil
 	membership, err := node.Stored(p)
 	if err != nil {
-		return []Finding{fault("node", Failure, err.Error(), "join again with a new token")}
+		return []Finding{findingFromText("node", Failure, err.Error(), "join again with a new token")}
 	}
 	for _, plugin := range membership.Limits.Allow {
 		cfg.Agents = append(cfg.Agents, setup.DefaultAgent(plugin, string(p)))
 	}
 	// What a node lacks, the hub may send.
-	unknown := perAgent("agents", Warning, cfg.Agents, func(agent types.AgentConfig) []string {
+	unknown := findingsPerAgent("agents", Warning, cfg.Agents, func(agent types.AgentConfig) []string {
 		plugin, _ := pluginloader.ForMember(agent.Plugin, cfg.Plugins) // an error is checkAgents' failure
 		if _, err := catalog.Find(plugin.Script, cfg.Root); plugin.Script == "" || err == nil || membership.Limits.AcceptConnectors {
 			return nil
@@ -42,23 +42,23 @@ func checkNode(ctx context.Context, p project.Project, cfg *config.Config, team 
 	if len(unknown) > 0 {
 		found = slices.DeleteFunc(found, func(finding Finding) bool { return finding.Level == OK })
 	}
-	return slices.Concat(unknown, found, []Finding{checkLink(p, membership, team, asked)})
+	return slices.Concat(unknown, found, []Finding{checkHubConnection(p, membership, team, statusErr)})
 }
 
-func checkLink(p project.Project, m node.Membership, team api.Team, asked error) Finding {
+func checkHubConnection(p project.Project, m node.Membership, team api.Team, statusErr error) Finding {
 	const check = "node"
 	who := fmt.Sprintf("%s of %s", m.Node, m.Team)
 	switch {
-	case asked == nil && slices.ContainsFunc(team.Nodes, func(self api.Node) bool { return self.State == api.NodeOnline }):
-		return fine(check, "%s is running, in reach of its hub, and allows %s", who, strings.Join(m.Limits.Allow, ", "))
-	case asked == nil:
-		return problem(check, Warning, fmt.Sprintf("%s is running, and does not reach its hub at %s", who, transport.Public(m.URL)),
+	case statusErr == nil && slices.ContainsFunc(team.Nodes, func(self api.Node) bool { return self.State == api.NodeOnline }):
+		return okFinding(check, "%s is running, in reach of its hub, and allows %s", who, strings.Join(m.Limits.Allow, ", "))
+	case statusErr == nil:
+		return newFinding(check, Warning, fmt.Sprintf("%s is running, and does not reach its hub at %s", who, transport.Public(m.URL)),
 			"run `crux up` there and let TCP through, or give `crux node join` another address with --url")
-	case !errors.Is(asked, api.ErrNoSupervisor):
-		return problem(check, Failure, fmt.Sprintf("%s gives no answer: %v", who, asked), "end its process, and run `crux node join`")
+	case !errors.Is(statusErr, api.ErrNoSupervisor):
+		return newFinding(check, Failure, fmt.Sprintf("%s gives no answer: %v", who, statusErr), "end its process, and run `crux node join`")
 	}
 	if pane.AgentsRun(p) {
-		return problem(check, Failure, who+" has crashed and left its agents running, so no message reaches them", "`crux node join` adopts them")
+		return newFinding(check, Failure, who+" has crashed and left its agents running, so no message reaches them", "`crux node join` adopts them")
 	}
-	return problem(check, Warning, who+" is not running", "run `crux node join`")
+	return newFinding(check, Warning, who+" is not running", "run `crux node join`")
 }

@@ -10,34 +10,34 @@ import (
 )
 
 const (
-	lookEvery = 200 * time.Millisecond
-	// remindEvery is how long a command runs between two words of it.
-	remindEvery = 30 * time.Second
+	pollInterval = 200 * time.Millisecond
+	// reminderInterval is how long a command runs between two words of it.
+	reminderInterval = 30 * time.Second
 )
 
-// runLog tells of the commands of one rehearsal, from their logs.
-type runLog struct {
-	folder   string
+// progressReporter tells of the commands of one rehearsal, from their logs.
+type progressReporter struct {
+	logDir   string
 	since    time.Time
 	progress func(text string)
 
 	// started and ended count the runs that were told of, and reminded is when last.
 	started, ended int
-	reminded       time.Time
+	lastReport     time.Time
 }
 
 // follow reports each run's start and end until stop is called.
-func (l *runLog) follow() (stop func()) {
+func (l *progressReporter) follow() (stop func()) {
 	done := make(chan struct{})
 	var follower sync.WaitGroup
 	follower.Go(func() {
 		for {
 			select {
 			case <-done:
-				l.look()
+				l.poll()
 				return
-			case <-time.After(lookEvery):
-				l.look()
+			case <-time.After(pollInterval):
+				l.poll()
 			}
 		}
 	})
@@ -47,32 +47,32 @@ func (l *runLog) follow() (stop func()) {
 	}
 }
 
-func (l *runLog) look() {
-	runs := gatelog.List(l.folder, l.since)
+func (l *progressReporter) poll() {
+	runs := gatelog.List(l.logDir, l.since)
 	for l.ended < len(runs) {
 		run := runs[l.ended]
 		switch {
 		case l.started == l.ended:
 			l.progress("running " + run.Name)
 			l.started++
-			l.reminded = time.Now()
+			l.lastReport = time.Now()
 		case run.Ended != nil:
 			l.progress(run.Name + " " + run.Result())
 			l.ended++
-		case time.Since(l.reminded) >= remindEvery:
-			l.progress(fmt.Sprintf("%s has run for %s; its output is in %s", run.Name, time.Since(run.Started).Round(time.Second), gatelog.LogPath(l.folder, run.Number)))
-			l.reminded = time.Now()
+		case time.Since(l.lastReport) >= reminderInterval:
+			l.progress(fmt.Sprintf("%s has run for %s; its output is in %s", run.Name, time.Since(run.Started).Round(time.Second), gatelog.LogPath(l.logDir, run.Number)))
+			l.lastReport = time.Now()
 		default:
 			return
 		}
 	}
 }
 
-// failed returns the log of the run that failed, or "" if none was kept.
-func (l *runLog) failed() string {
-	runs := gatelog.List(l.folder, l.since)
+// failedLog returns the log of the run that failed, or "" if none was kept.
+func (l *progressReporter) failedLog() string {
+	runs := gatelog.List(l.logDir, l.since)
 	if len(runs) == 0 {
 		return ""
 	}
-	return gatelog.LogPath(l.folder, types.MostRelevantRun(runs).Number)
+	return gatelog.LogPath(l.logDir, types.MostRelevantRun(runs).Number)
 }

@@ -25,8 +25,8 @@ import (
 	"crux/pkg/types"
 )
 
-// answerWait is how long a supervisor may take to give its status.
-const answerWait = 5 * time.Second
+// statusTimeout is how long a supervisor may take to give its status.
+const statusTimeout = 5 * time.Second
 
 const changeSettings = "change the agent's settings in the team file"
 
@@ -36,7 +36,7 @@ func checkProject(ctx context.Context, dir string) (*config.Config, []Finding) {
 	if p == "" {
 		return nil, findings
 	}
-	team, err := askStatus(ctx, p)
+	team, err := fetchStatus(ctx, p)
 	// A folder that was a node may have a team of its own by now.
 	if team.Node != "" || err != nil && node.Joined(p) {
 		cfg = cmp.Or(cfg, config.Empty(string(p)))
@@ -54,30 +54,30 @@ func checkConfig(dir string) (p project.Project, cfg *config.Config, findings []
 	if errors.Is(err, config.ErrNotFound) {
 		dir, _ = filepath.Abs(dir)
 		if dir, err := filepath.EvalSymlinks(dir); err == nil && node.Joined(project.Project(dir)) {
-			return project.Project(dir), nil, []Finding{fine("config", "none here; a node needs one only for plugins of its own")}
+			return project.Project(dir), nil, []Finding{okFinding("config", "none here; a node needs one only for plugins of its own")}
 		}
-		return "", nil, []Finding{fine("config", "none here; `crux init` writes one")}
+		return "", nil, []Finding{okFinding("config", "none here; `crux init` writes one")}
 	} else if err != nil {
-		return "", nil, []Finding{fault("config", Failure, err.Error(), "check the folder's permissions")}
+		return "", nil, []Finding{findingFromText("config", Failure, err.Error(), "check the folder's permissions")}
 	}
 	var problems config.Problems
 	cfg, err = config.Load(path, pluginloader.Adapters())
 	switch {
 	case errors.As(err, &problems):
 		for _, problem := range problems {
-			findings = append(findings, fault("config", Failure, config.Problems{problem}.Error(), "correct it, and run `crux check`"))
+			findings = append(findings, findingFromText("config", Failure, config.Problems{problem}.Error(), "correct it, and run `crux check`"))
 		}
 	case err != nil:
-		findings = append(findings, fault("config", Failure, err.Error(), "make it a file that you can read"))
+		findings = append(findings, findingFromText("config", Failure, err.Error(), "make it a file that you can read"))
 	default:
-		findings = append(findings, fine("config", "%s is valid", path))
+		findings = append(findings, okFinding("config", "%s is valid", path))
 	}
 	return project.Project(config.Root(path)), cfg, findings
 }
 
 func checkAgents(ctx context.Context, cfg *config.Config) []Finding {
-	local := here(cfg.Agents)
-	findings := perAgent("agents", Failure, local, func(agent types.AgentConfig) []string {
+	local := localAgents(cfg.Agents)
+	findings := findingsPerAgent("agents", Failure, local, func(agent types.AgentConfig) []string {
 		plugin, err := pluginloader.ForMember(agent.Plugin, cfg.Plugins)
 		if err == nil && plugin.Script == "" { // a connector's turn comes below
 			_, err = setup.FindProgram(ctx, plugin, agent)
@@ -87,7 +87,7 @@ func checkAgents(ctx context.Context, cfg *config.Config) []Finding {
 		}
 		return nil
 	})
-	findings = append(findings, perAgent("agents", Warning, local, func(agent types.AgentConfig) []string {
+	findings = append(findings, findingsPerAgent("agents", Warning, local, func(agent types.AgentConfig) []string {
 		plugin, _ := pluginloader.ForMember(agent.Plugin, cfg.Plugins) // an error is a failure above
 		return checkConnector(ctx, plugin.Script, cfg.Root)
 	})...)
@@ -96,19 +96,19 @@ func checkAgents(ctx context.Context, cfg *config.Config) []Finding {
 		if len(local) < len(cfg.Agents) {
 			each = "each on this machine"
 		}
-		findings = []Finding{fine("agents", "%s has its program and its workdir", each)}
+		findings = []Finding{okFinding("agents", "%s has its program and its workdir", each)}
 	}
-	return append(findings, perAgent("agents", Warning, cfg.Agents, func(agent types.AgentConfig) []string {
+	return append(findings, findingsPerAgent("agents", Warning, cfg.Agents, func(agent types.AgentConfig) []string {
 		plugin, err := pluginloader.ForMember(agent.Plugin, cfg.Plugins)
 		if err != nil {
 			return nil // a failure above
 		}
-		return append(plugin.Check(agent), unexpanded(agent)...)
+		return append(plugin.Check(agent), homePathWarnings(agent)...)
 	})...)
 }
 
-// unexpanded warns of paths that only a shell would take for ones in the home folder.
-func unexpanded(agent types.AgentConfig) (warnings []string) {
+// homePathWarnings warns of paths that only a shell would take for ones in the home folder.
+func homePathWarnings(agent types.AgentConfig) (warnings []string) {
 	for _, name := range slices.Sorted(maps.Keys(agent.Env)) {
 		if strings.Contains(":"+agent.Env[name], ":$HOME/") {
 			warnings = append(warnings, "$HOME stays as it is written in env."+name+"; write ~ or ${HOME}")
@@ -138,8 +138,8 @@ func checkConnector(ctx context.Context, name, root string) []string {
 	return nil
 }
 
-// perAgent gives one finding for each text, naming all the agents that it is about.
-func perAgent(check string, level Level, agents []types.AgentConfig, examine func(types.AgentConfig) []string) (findings []Finding) {
+// findingsPerAgent gives one finding for each text, naming all the agents that it is about.
+func findingsPerAgent(check string, level Level, agents []types.AgentConfig, examine func(types.AgentConfig) []string) (findings []Finding) {
 	var texts []string
 	names := map[string][]string{}
 	for _, agent := range agents {
@@ -156,7 +156,7 @@ func perAgent(check string, level Level, agents []types.AgentConfig, examine fun
 		if len(who) > shown {
 			who = append(who[:shown-1:shown-1], fmt.Sprintf("%d more", len(who)-shown+1))
 		}
-		finding := fault(check, level, text, changeSettings)
+		finding := findingFromText(check, level, text, changeSettings)
 		finding.Message = strings.Join(who, ", ") + ": " + finding.Message
 		findings = append(findings, finding)
 	}
@@ -170,37 +170,37 @@ func checkStore(p project.Project) []Finding {
 	}
 	version, err := store.Check(path)
 	if err != nil {
-		return []Finding{fault("store", Failure, err.Error(), "run `crux reset`, to start with no messages")}
+		return []Finding{findingFromText("store", Failure, err.Error(), "run `crux reset`, to start with no messages")}
 	}
 	if p.StateIsExposed() {
-		return []Finding{fault("store", Warning, path+" is where `git clean -x` would delete it", "run `crux down` and `crux up`, which moves it")}
+		return []Finding{findingFromText("store", Warning, path+" is where `git clean -x` would delete it", "run `crux down` and `crux up`, which moves it")}
 	}
-	return []Finding{fine("store", "%s has format %d", path, version)}
+	return []Finding{okFinding("store", "%s has format %d", path, version)}
 }
 
-func askStatus(ctx context.Context, p project.Project) (api.Team, error) {
-	ctx, cancel := context.WithTimeout(ctx, answerWait)
+func fetchStatus(ctx context.Context, p project.Project) (api.Team, error) {
+	ctx, cancel := context.WithTimeout(ctx, statusTimeout)
 	defer cancel()
 	return api.Status.Do(ctx, api.NewClient(p), api.StatusRequest{})
 }
 
-// checkSupervisor judges the outcome of askStatus.
+// checkSupervisor judges the outcome of fetchStatus.
 func checkSupervisor(p project.Project, team api.Team, err error) Finding {
 	const check = "supervisor"
 	switch {
 	case err == nil && len(team.Problems) > 0:
-		return problem(check, Warning, fmt.Sprintf("process %d is running, and reports problems", team.Supervisor.PID), "see them in `crux status`")
+		return newFinding(check, Warning, fmt.Sprintf("process %d is running, and reports problems", team.Supervisor.PID), "see them in `crux status`")
 	case err == nil:
-		return fine(check, "process %d is running", team.Supervisor.PID)
+		return okFinding(check, "process %d is running", team.Supervisor.PID)
 	case errors.Is(err, context.DeadlineExceeded):
-		return problem(check, Failure, fmt.Sprintf("it gave no answer within %s", answerWait),
+		return newFinding(check, Failure, fmt.Sprintf("it gave no answer within %s", statusTimeout),
 			fmt.Sprintf("kill the process named in %s, and run `crux up`; the agents live on", p.State("lock")))
 	case !errors.Is(err, api.ErrNoSupervisor):
-		return fault(check, Failure, err.Error(), "see "+p.Log())
+		return findingFromText(check, Failure, err.Error(), "see "+p.Log())
 	}
 	if pane.AgentsRun(p) {
-		return problem(check, Failure, "it has crashed and left its agents running, so no message moves",
+		return newFinding(check, Failure, "it has crashed and left its agents running, so no message moves",
 			fmt.Sprintf("`crux up` adopts them, and `crux down` stops them; %s may say why", p.Log()))
 	}
-	return fine(check, "not running")
+	return okFinding(check, "not running")
 }

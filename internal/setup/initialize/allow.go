@@ -11,13 +11,13 @@ import (
 // a remote, moves another branch or changes a setting. That rules out stash, which all
 // worktrees share, and checkout, switch, branch and reset.
 var (
-	readingGit = []string{"git status", "git diff", "git log", "git show", "git blame", "git ls-files", "git rev-parse"}
-	writingGit = []string{"git add", "git commit", "git restore", "git rm", "git mv"}
+	gitReadCommands  = []string{"git status", "git diff", "git log", "git show", "git blame", "git ls-files", "git rev-parse"}
+	gitWriteCommands = []string{"git add", "git commit", "git restore", "git rm", "git mv"}
 )
 
-// Allowed returns the commands that a member may run unasked, in groups of one kind.
+// AllowedCommands returns the commands that a member may run unasked, in groups of one kind.
 // Only one with a worktree may set up and commit: any other folder is the user's checkout.
-func (t Team) Allowed(m Member) [][]string {
+func (t Team) AllowedCommands(m Member) [][]string {
 	if t.REPL != nil || m.Permission == types.PermissionReadonly {
 		return nil
 	}
@@ -35,9 +35,9 @@ func (t Team) Allowed(m Member) [][]string {
 			own = append(own, step.allow)
 		}
 	}
-	groups := [][]string{own, readingGit}
+	groups := [][]string{own, gitReadCommands}
 	if m.Worktree {
-		groups = append(groups, writingGit)
+		groups = append(groups, gitWriteCommands)
 	}
 	if t.HasWorktrees() {
 		groups = append(groups, []string{"crux task log"})

@@ -12,19 +12,19 @@ import (
 	"crux/internal/runner/permit"
 )
 
-// tree holds files by their paths.
-type tree map[string]string
+// fileTree holds files by their paths.
+type fileTree map[string]string
 
 const (
-	tested      = `{"scripts": {"test": "vitest"}}`
-	built       = `{"scripts": {"test": "vitest", "build": "tsc -b", "prep": "tsup", "lint": "eslint", "build:site": "tsc && npm run ship", "ship": "wrangler deploy"}}`
-	unitTest    = "import unittest\nclass T(unittest.TestCase): pass\n"
-	packages    = "packages: ['packages/*', '!packages/apart']"
-	npmPackages = `{"workspaces": ["packages/**"], "scripts": {"build": "tsc -b"}}`
-	workflow    = ".github/workflows/ci.yml"
+	packageWithTest  = `{"scripts": {"test": "vitest"}}`
+	packageWithBuild = `{"scripts": {"test": "vitest", "build": "tsc -b", "prep": "tsup", "lint": "eslint", "build:site": "tsc && npm run ship", "ship": "wrangler deploy"}}`
+	unitTest         = "import unittest\nclass T(unittest.TestCase): pass\n"
+	packages         = "packages: ['packages/*', '!packages/apart']"
+	npmPackages      = `{"workspaces": ["packages/**"], "scripts": {"build": "tsc -b"}}`
+	workflow         = ".github/workflows/ci.yml"
 )
 
-func writeFiles(t *testing.T, files tree) string {
+func writeFiles(t *testing.T, files fileTree) string {
 	t.Helper()
 	dir := t.TempDir()
 	for name, text := range files {
@@ -50,72 +50,72 @@ func oneJob(steps ...string) string {
 // The folder in is where crux init runs, and want is "SET-UP|GATE,GATE".
 var projects = []struct {
 	name, in, want string
-	files          tree
+	files          fileTree
 }{
-	{"no test target", "", "|", tree{"Makefile": "test := 1\ntests:\n.PHONY: test\n"}},
-	{"a test target", "", "npm ci|make test", tree{"package.json": tested, "package-lock.json": "", "go.mod": "", "Makefile": "all:\r\ncheck test: all\r\n"}},
-	{"go", "", "|go test ./...", tree{"go.mod": "", "requirements.txt": "mkdocs"}},
-	{"go from below", "cmd", "|go -C .. test ./...", tree{"go.mod": "", "cmd/main.go": ""}},
-	{"go.work", "", "|go test ./a/... ./b/...", tree{"go.work": "use (\n\t./a // one\n)\nuse ./b\n", "a/go.mod": "", "b/go.mod": ""}},
-	{"go generate", "", "|go generate ./...,go test ./...", tree{"go.mod": "", workflow: oneJob("run: go generate ./... && go build ./...", "run: go test -race ./...")}},
-	{"cargo", "", "|cargo test --workspace", tree{"Cargo.toml": "[workspace]", "Cargo.lock": ""}},
-	{"cargo with no lock", "", "cargo fetch|cargo test", tree{"Cargo.toml": ""}},
-	{"a crate", "a", "|cargo test", tree{"Cargo.toml": "[workspace]", "Cargo.lock": "", "a/Cargo.toml": ""}},
-	{"submodules", "", "git submodule update --init --recursive|go test ./...", tree{"go.mod": "", ".gitmodules": ""}},
-	{"only the CI knows", "", "|./mvnw -B verify", tree{workflow: oneJob("run: ./mvnw -B verify")}},
-	{"parts", "", "npm --prefix web ci|go -C api test ./...,npm --prefix web test", tree{"api/go.mod": "", "web/package.json": tested, "web/package-lock.json": ""}},
+	{"no test target", "", "|", fileTree{"Makefile": "test := 1\ntests:\n.PHONY: test\n"}},
+	{"a test target", "", "npm ci|make test", fileTree{"package.json": packageWithTest, "package-lock.json": "", "go.mod": "", "Makefile": "all:\r\ncheck test: all\r\n"}},
+	{"go", "", "|go test ./...", fileTree{"go.mod": "", "requirements.txt": "mkdocs"}},
+	{"go from below", "cmd", "|go -C .. test ./...", fileTree{"go.mod": "", "cmd/main.go": ""}},
+	{"go.work", "", "|go test ./a/... ./b/...", fileTree{"go.work": "use (\n\t./a // one\n)\nuse ./b\n", "a/go.mod": "", "b/go.mod": ""}},
+	{"go generate", "", "|go generate ./...,go test ./...", fileTree{"go.mod": "", workflow: oneJob("run: go generate ./... && go build ./...", "run: go test -race ./...")}},
+	{"cargo", "", "|cargo test --workspace", fileTree{"Cargo.toml": "[workspace]", "Cargo.lock": ""}},
+	{"cargo with no lock", "", "cargo fetch|cargo test", fileTree{"Cargo.toml": ""}},
+	{"a crate", "a", "|cargo test", fileTree{"Cargo.toml": "[workspace]", "Cargo.lock": "", "a/Cargo.toml": ""}},
+	{"submodules", "", "git submodule update --init --recursive|go test ./...", fileTree{"go.mod": "", ".gitmodules": ""}},
+	{"only the CI knows", "", "|./mvnw -B verify", fileTree{workflow: oneJob("run: ./mvnw -B verify")}},
+	{"parts", "", "npm --prefix web ci|go -C api test ./...,npm --prefix web test", fileTree{"api/go.mod": "", "web/package.json": packageWithTest, "web/package-lock.json": ""}},
 
-	{"npm", "", "npm ci|npm test", tree{"package.json": "\ufeff" + built, "package-lock.json": ""}},
-	{"no lock", "", "npm install --no-package-lock|", tree{"package.json": "{"}},
-	{"no tests", "", "npm ci|", tree{"package.json": `{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}`, "package-lock.json": ""}},
-	{"only a build", "", "npm ci|npm run build", tree{"package.json": `{"scripts": {"build": "tsc"}}`, "package-lock.json": ""}},
-	{"a build that deploys", "", "npm ci|", tree{"package.json": `{"scripts": {"build": "tsc", "postbuild": "wrangler deploy"}}`, "package-lock.json": ""}},
-	{"tests that watch", "", "npm ci|npm test -- --watchAll=false --watch=false", tree{"package.json": `{"scripts": {"test": "react-scripts test"}}`, "package-lock.json": ""}},
-	{"bun", "", "bun install --frozen-lockfile|bun run test", tree{"package.json": tested, "bun.lock": ""}},
-	{"yarn", "", "yarn install --frozen-lockfile|yarn test", tree{"package.json": tested, "yarn.lock": "# yarn lockfile v1"}},
-	{"berry", "", "yarn install --immutable|yarn test", tree{"package.json": tested, "yarn.lock": "#\n__metadata:\n"}},
-	{"packageManager", "", "pnpm install --no-lockfile|", tree{"package.json": `{"packageManager": "pnpm@10.0.0"}`, "package-lock.json": ""}},
-	{"two locks", "", "npm ci|npm test", tree{"package.json": tested, "package-lock.json": "", "yarn.lock": "", workflow: oneJob("run: npm ci && npm test")}},
-	{"a workspace with no CI", "", "npm ci|npm run build,npm run --workspaces --if-present test", tree{"package.json": npmPackages, "package-lock.json": "", "packages/a/package.json": tested}},
-	{"in an npm workspace", "packages/a", "npm --prefix ../.. ci|npm --prefix ../.. run build,npm test", tree{"package.json": npmPackages, "package-lock.json": "", "packages/a/package.json": tested}},
-	{"a package needs the others built", "packages/a", "npm --prefix ../.. ci|npm --prefix ../.. run --workspaces --if-present build,npm test", tree{
-		"package.json": `{"workspaces": ["packages/*"]}`, "package-lock.json": "", "packages/a/package.json": built}},
-	{"yarn fails where a script is missing", "", "yarn install --frozen-lockfile|yarn --cwd packages/a run build,yarn workspaces run test", tree{
-		"package.json": `{"workspaces": {"packages": ["packages/*"]}}`, "yarn.lock": "", "packages/a/package.json": built, "packages/b/package.json": tested}},
-	{"in a pnpm workspace", "packages/a", "pnpm -C ../.. install --frozen-lockfile|pnpm -C ../.. build,pnpm -C ../.. test", tree{
-		"package.json": built, "pnpm-lock.yaml": "", "pnpm-workspace.yaml": packages, "packages/a/package.json": "{}", workflow: oneJob("run: pnpm build", "run: pnpm test")}},
-	{"beside a workspace", "packages/apart", "pnpm install --frozen-lockfile --ignore-workspace|pnpm test", tree{
-		"package.json": built, "pnpm-workspace.yaml": packages, "packages/apart/package.json": tested, "packages/apart/pnpm-lock.yaml": "", workflow: oneJob("run: pnpm build", "run: pnpm test")}},
-	{"hooks may need the build", "", "npm ci && npm run build|npm run build,npm test", tree{
-		"package.json": built, "package-lock.json": "", ".husky/pre-commit": "npm test", workflow: oneJob("run: npm run build", "run: npm test")}},
-	{"a lesser test before the build", "", "npm ci|npm run build,npm test", tree{
-		"package.json": built, "package-lock.json": "", workflow: oneJob("run: npm run test:types", "run: npm run build", "run: npm test")}},
-	{"a script named ci", "", "npm ci|npm test", tree{
+	{"npm", "", "npm ci|npm test", fileTree{"package.json": "\ufeff" + packageWithBuild, "package-lock.json": ""}},
+	{"no lock", "", "npm install --no-package-lock|", fileTree{"package.json": "{"}},
+	{"no tests", "", "npm ci|", fileTree{"package.json": `{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}`, "package-lock.json": ""}},
+	{"only a build", "", "npm ci|npm run build", fileTree{"package.json": `{"scripts": {"build": "tsc"}}`, "package-lock.json": ""}},
+	{"a build that deploys", "", "npm ci|", fileTree{"package.json": `{"scripts": {"build": "tsc", "postbuild": "wrangler deploy"}}`, "package-lock.json": ""}},
+	{"tests that watch", "", "npm ci|npm test -- --watchAll=false --watch=false", fileTree{"package.json": `{"scripts": {"test": "react-scripts test"}}`, "package-lock.json": ""}},
+	{"bun", "", "bun install --frozen-lockfile|bun run test", fileTree{"package.json": packageWithTest, "bun.lock": ""}},
+	{"yarn", "", "yarn install --frozen-lockfile|yarn test", fileTree{"package.json": packageWithTest, "yarn.lock": "# yarn lockfile v1"}},
+	{"berry", "", "yarn install --immutable|yarn test", fileTree{"package.json": packageWithTest, "yarn.lock": "#\n__metadata:\n"}},
+	{"packageManager", "", "pnpm install --no-lockfile|", fileTree{"package.json": `{"packageManager": "pnpm@10.0.0"}`, "package-lock.json": ""}},
+	{"two locks", "", "npm ci|npm test", fileTree{"package.json": packageWithTest, "package-lock.json": "", "yarn.lock": "", workflow: oneJob("run: npm ci && npm test")}},
+	{"a workspace with no CI", "", "npm ci|npm run build,npm run --workspaces --if-present test", fileTree{"package.json": npmPackages, "package-lock.json": "", "packages/a/package.json": packageWithTest}},
+	{"in an npm workspace", "packages/a", "npm --prefix ../.. ci|npm --prefix ../.. run build,npm test", fileTree{"package.json": npmPackages, "package-lock.json": "", "packages/a/package.json": packageWithTest}},
+	{"a package needs the others built", "packages/a", "npm --prefix ../.. ci|npm --prefix ../.. run --workspaces --if-present build,npm test", fileTree{
+		"package.json": `{"workspaces": ["packages/*"]}`, "package-lock.json": "", "packages/a/package.json": packageWithBuild}},
+	{"yarn fails where a script is missing", "", "yarn install --frozen-lockfile|yarn --cwd packages/a run build,yarn workspaces run test", fileTree{
+		"package.json": `{"workspaces": {"packages": ["packages/*"]}}`, "yarn.lock": "", "packages/a/package.json": packageWithBuild, "packages/b/package.json": packageWithTest}},
+	{"in a pnpm workspace", "packages/a", "pnpm -C ../.. install --frozen-lockfile|pnpm -C ../.. build,pnpm -C ../.. test", fileTree{
+		"package.json": packageWithBuild, "pnpm-lock.yaml": "", "pnpm-workspace.yaml": packages, "packages/a/package.json": "{}", workflow: oneJob("run: pnpm build", "run: pnpm test")}},
+	{"beside a workspace", "packages/apart", "pnpm install --frozen-lockfile --ignore-workspace|pnpm test", fileTree{
+		"package.json": packageWithBuild, "pnpm-workspace.yaml": packages, "packages/apart/package.json": packageWithTest, "packages/apart/pnpm-lock.yaml": "", workflow: oneJob("run: pnpm build", "run: pnpm test")}},
+	{"hooks may need the build", "", "npm ci && npm run build|npm run build,npm test", fileTree{
+		"package.json": packageWithBuild, "package-lock.json": "", ".husky/pre-commit": "npm test", workflow: oneJob("run: npm run build", "run: npm test")}},
+	{"a lesser test before the build", "", "npm ci|npm run build,npm test", fileTree{
+		"package.json": packageWithBuild, "package-lock.json": "", workflow: oneJob("run: npm run test:types", "run: npm run build", "run: npm test")}},
+	{"a script named ci", "", "npm ci|npm test", fileTree{
 		"package.json": `{"scripts": {"test": "vitest", "ci": "tsc"}}`, "package-lock.json": "", workflow: oneJob("run: npm ci", "run: npm test")}},
-	{"a part that the CI builds", "", "npm --prefix web ci|npm --prefix web run build,go test ./...", tree{
-		"go.mod": "", "web/package.json": built, "web/package-lock.json": "", workflow: oneJob("{run: npm run build, working-directory: web}", "run: go test ./...")}},
-	{"gitlab", "", "npm ci|npm run build,npm test", tree{"package.json": built, "package-lock.json": "",
+	{"a part that the CI builds", "", "npm --prefix web ci|npm --prefix web run build,go test ./...", fileTree{
+		"go.mod": "", "web/package.json": packageWithBuild, "web/package-lock.json": "", workflow: oneJob("{run: npm run build, working-directory: web}", "run: go test ./...")}},
+	{"gitlab", "", "npm ci|npm run build,npm test", fileTree{"package.json": packageWithBuild, "package-lock.json": "",
 		".gitlab-ci.yml": "stages: [test]\n.node: {before_script: [npm ci, npm run build]}\nunit: {extends: .node, script: npm test}\n"}},
-	{"forgejo, and a job before", "", "npm ci|npm run build,npm test", tree{"package.json": built, "package-lock.json": "",
+	{"forgejo, and a job before", "", "npm ci|npm run build,npm test", fileTree{"package.json": packageWithBuild, "package-lock.json": "",
 		".forgejo/workflows/a.yaml": "jobs:\n  a: {steps: [{uses: ./.forgejo/make}]}\n  b: {needs: a, steps: [{run: npm test}]}",
 		".forgejo/make/action.yml":  "runs: {steps: [{uses: ./.forgejo/make}, {run: npm run build}]}"}},
 
-	{"python with no tests", "", "|", tree{"pyproject.toml": ""}},
-	{"unittest", "", "python3 -m venv --without-pip .venv|PYTHONPATH=src .venv/bin/python -m unittest discover -s tests", tree{"pyproject.toml": "", "src/a.py": "", "tests/test_a.py": unitTest}},
-	{"src under make", "", "python3 -m venv --without-pip .venv|PYTHONPATH=src .venv/bin/python -m unittest discover -s tests", tree{
+	{"python with no tests", "", "|", fileTree{"pyproject.toml": ""}},
+	{"unittest", "", "python3 -m venv --without-pip .venv|PYTHONPATH=src .venv/bin/python -m unittest discover -s tests", fileTree{"pyproject.toml": "", "src/a.py": "", "tests/test_a.py": unitTest}},
+	{"src under make", "", "python3 -m venv --without-pip .venv|PYTHONPATH=src .venv/bin/python -m unittest discover -s tests", fileTree{
 		"src/a.py": "", "tests/test_a.py": unitTest, "Makefile": "test:\n\tpython3 -m unittest"}},
-	{"the CI's unittest", "", "python3 -m venv --without-pip .venv|.venv/bin/python -m unittest discover checks", tree{
+	{"the CI's unittest", "", "python3 -m venv --without-pip .venv|.venv/bin/python -m unittest discover checks", fileTree{
 		"pyproject.toml": "", "checks/test_a.py": unitTest, workflow: oneJob("run: python -m coverage run -m unittest", "run: python -m unittest discover checks")}},
-	{"python in a part", "", "(cd api && python3 -m venv --without-pip .venv)|cd api && .venv/bin/python -m unittest", tree{"api/pyproject.toml": "", "api/test_a.py": unitTest}},
-	{"no manifest", "", "python3 -m venv --without-pip .venv|.venv/bin/python -m unittest", tree{"tests/__init__.py": "", "tests/test_a.py": unitTest}},
-	{"the machine's pytest", "", "python3 -m venv --system-site-packages .venv && .venv/bin/python -m pip install pytest|.venv/bin/python -m pytest", tree{"test_a.py": ""}},
-	{"requirements", "", "python3 -m venv .venv && .venv/bin/python -m pip install -r requirements-dev.txt -r requirements.txt|.venv/bin/python -m pytest", tree{
+	{"python in a part", "", "(cd api && python3 -m venv --without-pip .venv)|cd api && .venv/bin/python -m unittest", fileTree{"api/pyproject.toml": "", "api/test_a.py": unitTest}},
+	{"no manifest", "", "python3 -m venv --without-pip .venv|.venv/bin/python -m unittest", fileTree{"tests/__init__.py": "", "tests/test_a.py": unitTest}},
+	{"the machine's pytest", "", "python3 -m venv --system-site-packages .venv && .venv/bin/python -m pip install pytest|.venv/bin/python -m pytest", fileTree{"test_a.py": ""}},
+	{"requirements", "", "python3 -m venv .venv && .venv/bin/python -m pip install -r requirements-dev.txt -r requirements.txt|.venv/bin/python -m pytest", fileTree{
 		"requirements.txt": "flask", "requirements-dev.txt": "pytest", "requirements-docs.txt": "", "tests/test_a.py": "", "Makefile": "test:\n\tpytest"}},
-	{"an extra", "", "python3 -m venv .venv && .venv/bin/python -m pip install -e '.[dev]'|.venv/bin/python -m pytest", tree{
+	{"an extra", "", "python3 -m venv .venv && .venv/bin/python -m pip install -e '.[dev]'|.venv/bin/python -m pytest", fileTree{
 		"pyproject.toml": "[project.optional-dependencies]\ndev = ['pytest']", "tests/test_a.py": unitTest}},
-	{"uv", "", "uv sync --locked --group tests|uv run pytest", tree{"pyproject.toml": "[dependency-groups]\ntests = ['pytest']", "uv.lock": "", "tests/test_a.py": ""}},
-	{"in a uv workspace", "a", "uv --directory .. sync --locked --all-packages|uv run pytest", tree{"pyproject.toml": "[tool.uv.workspace]", "uv.lock": "", "a/pyproject.toml": "", "a/test_a.py": ""}},
-	{"poetry", "", "poetry install --with dev|poetry run make test", tree{
+	{"uv", "", "uv sync --locked --group tests|uv run pytest", fileTree{"pyproject.toml": "[dependency-groups]\ntests = ['pytest']", "uv.lock": "", "tests/test_a.py": ""}},
+	{"in a uv workspace", "a", "uv --directory .. sync --locked --all-packages|uv run pytest", fileTree{"pyproject.toml": "[tool.uv.workspace]", "uv.lock": "", "a/pyproject.toml": "", "a/test_a.py": ""}},
+	{"poetry", "", "poetry install --with dev|poetry run make test", fileTree{
 		"pyproject.toml": "[tool.poetry.group.dev.dependencies]\npytest = '*'", "poetry.lock": "", "tests/test_a.py": "", "Makefile": "test:\n\tpytest"}},
 }
 
@@ -123,9 +123,9 @@ func TestChecksFollowTheProjectsFiles(t *testing.T) {
 	for _, project := range projects {
 		t.Run(project.name, func(t *testing.T) {
 			t.Parallel()
-			top := writeFiles(t, project.files)
-			must(t, os.Mkdir(filepath.Join(top, ".git"), 0o700))
-			dir := filepath.Join(top, project.in)
+			root := writeFiles(t, project.files)
+			must(t, os.Mkdir(filepath.Join(root, ".git"), 0o700))
+			dir := filepath.Join(root, project.in)
 			checks := Propose(t.Context(), dir)
 			got := checks.SetupLine() + "|" + strings.Join(Commands(checks.Gates), ",")
 			if got != project.want {
@@ -137,7 +137,7 @@ func TestChecksFollowTheProjectsFiles(t *testing.T) {
 					t.Errorf("%q do not cover %s", worker.Commands, step.Run)
 				}
 				file, _, _ := strings.Cut(step.From, ":")
-				if !folder(dir).has(file) {
+				if !folder(dir).hasFile(file) {
 					t.Errorf("%s is said to be from %s", step.Run, step.From)
 				}
 			}
@@ -191,8 +191,8 @@ func TestOnlyBuildStepsAreTakenFromTheCI(t *testing.T) {
 		"{run: npm run build, if: runner.os == 'Windows'}":        leftOut,
 		"{run: npm run build, working-directory: '${{ env.a }}'}": leftOut,
 	} {
-		dir := writeFiles(t, tree{
-			"package.json": built, "Makefile": "build: a\n\ttsc\na:\n\tdocker push a\n", "build.sh": "sudo make",
+		dir := writeFiles(t, fileTree{
+			"package.json": packageWithBuild, "Makefile": "build: a\n\ttsc\na:\n\tdocker push a\n", "build.sh": "sudo make",
 			workflow: oneJob(step, "run: npm test", "run: npm run build -- --after"),
 		})
 		checks := Propose(t.Context(), dir)
@@ -208,23 +208,23 @@ func TestOnlyBuildStepsAreTakenFromTheCI(t *testing.T) {
 }
 
 func TestAnIgnoredLockFileIsNotCountedOn(t *testing.T) {
-	dir := writeFiles(t, tree{"package.json": tested, "package-lock.json": "{}", ".gitignore": "package-lock.json"})
-	for _, stage := range []struct{ script, want string }{
+	dir := writeFiles(t, fileTree{"package.json": packageWithTest, "package-lock.json": "{}", ".gitignore": "package-lock.json"})
+	for _, stage := range []struct{ ciScript, want string }{
 		{"git init -q && git add .", "npm install --no-package-lock"},
 		{"git add -f package-lock.json", "npm ci"},
 	} {
-		cmd := exec.Command("sh", "-c", stage.script)
+		cmd := exec.Command("sh", "-c", stage.ciScript)
 		cmd.Dir = dir
 		must(t, cmd.Run())
 		got := Propose(t.Context(), dir).SetupLine()
 		if got != stage.want {
-			t.Errorf("after %s the set-up is %s", stage.script, got)
+			t.Errorf("after %s the set-up is %s", stage.ciScript, got)
 		}
 	}
 }
 
 func TestAGateThatAllowCannotCoverIsNamed(t *testing.T) {
-	dir := writeFiles(t, tree{"test_a.py": unitTest, workflow: oneJob("run: make generate", "run: python -m unittest")})
+	dir := writeFiles(t, fileTree{"test_a.py": unitTest, workflow: oneJob("run: make generate", "run: python -m unittest")})
 	checks := Propose(t.Context(), dir)
 	const want = ". .venv/bin/activate && make generate"
 	if checks.Gates[0].Run != want || len(checks.Notes) != 1 || !strings.Contains(checks.Notes[0], want) {

@@ -17,12 +17,12 @@ type command struct {
 	// from is the path of the file that suggested it, and line the place there, if known.
 	from string
 	line int
-	// activates says that it needs .venv on its PATH.
-	activates bool
+	// needsVenv says that it needs .venv on its PATH.
+	needsVenv bool
 }
 
-// suggest makes a command of crux's own words, for a file in a folder.
-func suggest(dir folder, file, line string) command {
+// newCommand makes a command of crux's own words, for a file in a folder.
+func newCommand(dir folder, file, line string) command {
 	return command{dir: dir, words: strings.Fields(line), from: dir.path(file)}
 }
 
@@ -32,15 +32,15 @@ var folderFlags = map[string]string{
 	"npm": "--prefix", "pnpm": "-C", "yarn": "--cwd", "bun": "--cwd", "make": "-C", "go": "-C", "uv": "--directory",
 }
 
-// step writes the command for a shell that starts in the project's folder.
-func (c command) step(project folder) Step {
+// toStep writes the command for a shell that starts in the project's folder.
+func (c command) toStep(project folder) Step {
 	words := c.words
 	dir := project.relative(string(c.dir))
 	if strings.HasPrefix(dir, "-") {
 		dir = "./" + dir
 	}
 	flag := folderFlags[words[0]]
-	if dir != "." && flag != "" && !c.activates {
+	if dir != "." && flag != "" && !c.needsVenv {
 		at := 1
 		if words[0] == "bun" && len(words) > 1 { // which wants its subcommand first
 			at = 2
@@ -49,8 +49,8 @@ func (c command) step(project folder) Step {
 		dir = "."
 	}
 	start := shellLine(c.env, words)
-	step := Step{Run: strings.TrimSpace(start + " " + shellLine(nil, c.options)), From: source(project, c.from, c.line)}
-	if c.activates { // Claude Code asks about that under any rule
+	step := Step{Run: strings.TrimSpace(start + " " + shellLine(nil, c.options)), From: sourceLocation(project, c.from, c.line)}
+	if c.needsVenv { // Claude Code asks about that under any rule
 		step.Run = ". .venv/bin/activate && " + step.Run
 	} else if !strings.ContainsAny(start, "*;&|<>()`$\n") { // which `allow` refuses
 		step.allow = start

@@ -19,22 +19,22 @@ func (f folder) path(name string) string { return filepath.Join(string(f), name)
 
 func (f folder) sub(name string) folder { return folder(f.path(name)) }
 
-// has leaves out what could not be read to its end, such as a link to a device.
-func (f folder) has(name string) bool {
+// hasFile leaves out what could not be read to its end, such as a link to a device.
+func (f folder) hasFile(name string) bool {
 	info, err := os.Stat(f.path(name))
 	return err == nil && info.Mode().IsRegular()
 }
 
-// first returns the first of some files that is there, or "".
-func (f folder) first(names ...string) string {
-	i := slices.IndexFunc(names, f.has)
+// firstFile returns the first of some files that is there, or "".
+func (f folder) firstFile(names ...string) string {
+	i := slices.IndexFunc(names, f.hasFile)
 	if i < 0 {
 		return ""
 	}
 	return names[i]
 }
 
-func (f folder) text(name string) string {
+func (f folder) readFile(name string) string {
 	data, _ := fileutil.ReadSettings(f.path(name))
 	return strings.TrimPrefix(string(data), "\ufeff")
 }
@@ -45,26 +45,26 @@ func (f folder) children() (children []folder) {
 	for _, entry := range entries {
 		child := f.sub(entry.Name())
 		foreign := slices.Contains([]string{"node_modules", "vendor", "third_party", "examples", "testdata"}, entry.Name())
-		if entry.IsDir() && entry.Name()[0] != '.' && !foreign && !child.has("pyvenv.cfg") && !child.isTop() {
+		if entry.IsDir() && entry.Name()[0] != '.' && !foreign && !child.hasFile("pyvenv.cfg") && !child.isRepoRoot() {
 			children = append(children, child)
 		}
 	}
 	return children
 }
 
-func (f folder) isTop() bool {
+func (f folder) isRepoRoot() bool {
 	_, err := os.Lstat(f.path(".git"))
 	return err == nil
 }
 
-// top returns the top folder of the repository around f, or f if there is none.
-func (f folder) top() folder { return cmp.Or(folder(project.Checkout(string(f))), f) }
+// repoRoot returns the top folder of the repository around f, or f if there is none.
+func (f folder) repoRoot() folder { return cmp.Or(folder(project.Checkout(string(f))), f) }
 
-// upward yields f and the folders above it, as far as the repository goes.
-func (f folder) upward() iter.Seq[folder] {
+// selfAndParents yields f and the folders above it, as far as the repository goes.
+func (f folder) selfAndParents() iter.Seq[folder] {
 	return func(yield func(folder) bool) {
-		top := f.top()
-		for dir := f; yield(dir) && dir != top; {
+		root := f.repoRoot()
+		for dir := f; yield(dir) && dir != root; {
 			dir = dir.sub("..")
 		}
 	}

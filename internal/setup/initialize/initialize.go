@@ -28,8 +28,8 @@ type Team struct {
 	Example string
 	// Checks are in force where agents have worktrees, and otherwise shown in a comment.
 	Checks Checks
-	// Unattended says that its agents work on each other's word, with maybe nobody there.
-	Unattended bool
+	// IsUnattended says that its agents work on each other's word, with maybe nobody there.
+	IsUnattended bool
 }
 
 // Member is one agent of a Team.
@@ -43,7 +43,7 @@ type Member struct {
 }
 
 // REPL is a regex plugin for a common program. Env is YAML.
-type REPL struct{ Name, Binary, Ready, Error, Env, example string }
+type REPL struct{ Name, Binary, ReadyPattern, ErrorPattern, Env, example string }
 
 // Each Ready includes the prompt for a further line, so that a message can have several.
 var repls = []REPL{
@@ -65,7 +65,7 @@ func Fallback() (Team, error) {
 
 func (t Team) render() (string, error) {
 	var text strings.Builder
-	tmpl, err := template.New("config").Funcs(template.FuncMap{"scalar": scalar, "items": items, "sources": sources}).Parse(fileTemplate)
+	tmpl, err := template.New("config").Funcs(template.FuncMap{"scalar": yamlScalar, "items": yamlItems, "sources": sourceList}).Parse(fileTemplate)
 	if err != nil {
 		return "", err
 	}
@@ -73,23 +73,23 @@ func (t Team) render() (string, error) {
 	return text.String(), err
 }
 
-// scalar writes a command for YAML, in quotes unless it reads the same without.
-func scalar(command string) string {
+// yamlScalar writes a command for YAML, in quotes unless it reads the same without.
+func yamlScalar(command string) string {
 	if matches(`^[\w.(]([\w@%+=./&() -]|:\w)*$`, command) {
 		return command
 	}
 	return strconv.Quote(command)
 }
 
-func items(commands []string) string {
+func yamlItems(commands []string) string {
 	var written []string
 	for _, command := range commands {
-		written = append(written, scalar(command))
+		written = append(written, yamlScalar(command))
 	}
 	return strings.Join(written, ", ")
 }
 
-func sources(steps []Step) string {
+func sourceList(steps []Step) string {
 	var files []string
 	for _, step := range steps {
 		files = append(files, step.From)

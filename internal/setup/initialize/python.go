@@ -31,8 +31,8 @@ type pyproject struct {
 // pythonEnv runs commands in a project's own environment: through a manager such as
 // uv, or else in .venv. Its zero value is that of a project with no Python.
 type pythonEnv struct {
-	manager string
-	venv    bool
+	manager  string
+	usesVenv bool
 	// variables let Python find the project's code.
 	variables []string
 }
@@ -48,62 +48,62 @@ func (e pythonEnv) wrap(c command) command {
 	switch {
 	case e.manager != "" && c.words[0] != e.manager:
 		c.words = append([]string{e.manager, "run"}, c.words...)
-	case e.venv && strings.HasPrefix(c.words[0], "python"):
+	case e.usesVenv && strings.HasPrefix(c.words[0], "python"):
 		c.words = append([]string{venvPython}, c.words[1:]...)
-	case e.venv && c.words[0] == "pytest":
+	case e.usesVenv && c.words[0] == "pytest":
 		c.words = append([]string{venvPython, "-m"}, c.words...)
-	case e.venv:
-		c.activates = true
+	case e.usesVenv:
+		c.needsVenv = true
 	}
 	return c
 }
 
-// python gives a project an environment of its own, since the user's holds the
+// pythonCommands gives a project an environment of its own, since the user's holds the
 // checkout's code and whatever they once installed.
-func (s survey) python(dir folder, ci job) (r recipe, env pythonEnv) {
+func (s detector) pythonCommands(dir folder, ci ciJob) (r commandSet, env pythonEnv) {
 	test, found := pythonTest(dir, ci)
 	if !found {
 		return r, env
 	}
 	var project pyproject
-	_ = toml.Unmarshal([]byte(dir.text("pyproject.toml")), &project) // a broken one declares nothing
-	extra := forTests(project.Project.Extras)
-	group := forTests(project.Groups)
+	_ = toml.Unmarshal([]byte(dir.readFile("pyproject.toml")), &project) // a broken one declares nothing
+	extra := testGroup(project.Project.Extras)
+	group := testGroup(project.Groups)
 
 	uvRoot := dir
-	for above := range dir.upward() {
-		if strings.Contains(above.text("pyproject.toml"), "[tool.uv.workspace]") && !dir.has("uv.lock") {
+	for above := range dir.selfAndParents() {
+		if strings.Contains(above.readFile("pyproject.toml"), "[tool.uv.workspace]") && !dir.hasFile("uv.lock") {
 			uvRoot = above
 			break
 		}
 	}
 	var install command
 	switch {
-	case uvRoot.has("uv.lock"):
-		install = suggest(uvRoot, "uv.lock", "uv sync")
-		if s.committed(uvRoot, "uv.lock", "pyproject.toml") {
+	case uvRoot.hasFile("uv.lock"):
+		install = newCommand(uvRoot, "uv.lock", "uv sync")
+		if s.isLockCommitted(uvRoot, "uv.lock", "pyproject.toml") {
 			install.words = append(install.words, "--locked")
 		}
 		if project.Tool.UV.Workspace != nil || uvRoot != dir {
 			install.words = append(install.words, "--all-packages")
 		}
 		install.options = slices.Concat(option("--extra", extra), option("--group", group))
-	case dir.has("poetry.lock") || project.Tool.Poetry != nil:
-		install = suggest(dir, dir.first("poetry.lock", "pyproject.toml"), "poetry install")
+	case dir.hasFile("poetry.lock") || project.Tool.Poetry != nil:
+		install = newCommand(dir, dir.firstFile("poetry.lock", "pyproject.toml"), "poetry install")
 		if project.Tool.Poetry != nil {
-			group = cmp.Or(group, forTests(project.Tool.Poetry.Group))
+			group = cmp.Or(group, testGroup(project.Tool.Poetry.Group))
 		}
 		install.options = slices.Concat(option("--extras", extra), option("--with", group))
-	case dir.has("pdm.lock"):
-		install = suggest(dir, "pdm.lock", "pdm install")
+	case dir.hasFile("pdm.lock"):
+		install = newCommand(dir, "pdm.lock", "pdm install")
 		install.options = option("--group", extra)
-	case dir.has("Pipfile"):
-		install = suggest(dir, "Pipfile", "pipenv install --dev")
+	case dir.hasFile("Pipfile"):
+		install = newCommand(dir, "Pipfile", "pipenv install --dev")
 	default:
-		env.venv = true
+		env.usesVenv = true
 		r.setup, env.variables = pipInstall(dir, project, ci, test)
 	}
-	if !env.venv {
+	if !env.usesVenv {
 		env.manager = install.words[0]
 		r.setup = []command{install}
 	}
@@ -113,16 +113,16 @@ func (s survey) python(dir folder, ci job) (r recipe, env pythonEnv) {
 
 // pipInstall fetches nothing for a project that needs nothing. Where that leaves the
 // project itself uninstalled, variables find its code.
-func pipInstall(dir folder, project pyproject, ci job, test command) (setup []command, variables []string) {
+func pipInstall(dir folder, project pyproject, ci ciJob, test command) (setup []command, variables []string) {
 	venv := command{dir: dir, words: []string{"python3", "-m", "venv", ".venv"}, from: test.from, line: test.line}
 	install := command{dir: dir, words: []string{venvPython, "-m", "pip", "install"}, from: dir.path("pyproject.toml")}
 	var declared string
-	for _, file := range requirements(dir) {
+	for _, file := range requirementsFiles(dir) {
 		install.options = append(install.options, "-r", file)
 		install.from = dir.path(file)
-		declared += dir.text(file)
+		declared += dir.readFile(file)
 	}
-	extra := forTests(project.Project.Extras)
+	extra := testGroup(project.Project.Extras)
 	installedInCI := slices.ContainsFunc(ci.commands, func(c command) bool {
 		return c.dir == dir && matches(`\bpip3? install\b.* \.(\[\S*)?( |$)`, c.text())
 	})
@@ -131,8 +131,8 @@ func pipInstall(dir folder, project pyproject, ci job, test command) (setup []co
 		install.options = append(install.options, "-e", ".["+extra+"]")
 		declared += fmt.Sprint(project.Project.Extras[extra])
 	case matches(`(?m)^-e +\.`, declared):
-	case installedInCI, len(project.Project.Dependencies) > 0, dir.has("setup.py"),
-		slices.Contains(project.Project.Dynamic, "dependencies"), strings.Contains(dir.text("setup.cfg"), "install_requires"):
+	case installedInCI, len(project.Project.Dependencies) > 0, dir.hasFile("setup.py"),
+		slices.Contains(project.Project.Dynamic, "dependencies"), strings.Contains(dir.readFile("setup.cfg"), "install_requires"):
 		install.options = append(install.options, "-e", ".")
 	case slices.Contains(dir.children(), dir.sub("src")):
 		variables = []string{"PYTHONPATH=src"}
@@ -140,7 +140,7 @@ func pipInstall(dir folder, project pyproject, ci job, test command) (setup []co
 	// Only pip 25.1 and later have --group.
 	var group []any
 	if !strings.Contains(declared, "pytest") {
-		group, _ = project.Groups[forTests(project.Groups)].([]any)
+		group, _ = project.Groups[testGroup(project.Groups)].([]any)
 	}
 	for _, entry := range group {
 		name, ok := entry.(string)
@@ -165,8 +165,8 @@ func pipInstall(dir folder, project pyproject, ci job, test command) (setup []co
 	return []command{venv, install}, variables
 }
 
-// requirements returns the files that list what the code and its tests need.
-func requirements(dir folder) (names []string) {
+// requirementsFiles returns the files that list what the code and its tests need.
+func requirementsFiles(dir folder) (names []string) {
 	for _, pattern := range []string{"*requirements*.txt", "requirements/*.txt", "tests/requirements.txt"} {
 		found, _ := fs.Glob(os.DirFS(string(dir)), pattern) // the patterns are well formed
 		for _, name := range found {
@@ -178,8 +178,8 @@ func requirements(dir folder) (names []string) {
 	return names
 }
 
-// forTests returns the name of the extra or the group that the tests need, or "".
-func forTests(groups map[string]any) string {
+// testGroup returns the name of the extra or the group that the tests need, or "".
+func testGroup(groups map[string]any) string {
 	names := slices.DeleteFunc(slices.Sorted(maps.Keys(groups)), func(name string) bool { return !matches(`^\w[\w.-]*$`, name) })
 	for _, fits := range []func(string) bool{
 		func(name string) bool { return matches(`^test(s|ing)?$`, name) },
@@ -202,11 +202,11 @@ func option(flag, value string) []string {
 
 // pythonTest finds the runner of a folder's tests. With no tests there is none, since
 // a runner that finds none fails.
-func pythonTest(dir folder, ci job) (test command, found bool) {
-	settings := append([]string{"pyproject.toml", "pytest.ini", "setup.cfg", "setup.py", "tox.ini", "Pipfile"}, requirements(dir)...)
-	file := testFile(dir, 3)
+func pythonTest(dir folder, ci ciJob) (test command, found bool) {
+	settings := append([]string{"pyproject.toml", "pytest.ini", "setup.cfg", "setup.py", "tox.ini", "Pipfile"}, requirementsFiles(dir)...)
+	file := findTestFile(dir, 3)
 	beside := slices.Contains([]string{".", "test", "tests"}, filepath.Dir(dir.relative(file)))
-	if file == "" || dir.first(settings...) == "" && (!beside || dir.first("go.mod", "Cargo.toml", "package.json") != "") {
+	if file == "" || dir.firstFile(settings...) == "" && (!beside || dir.firstFile("go.mod", "Cargo.toml", "package.json") != "") {
 		return test, false
 	}
 	for _, c := range ci.tests {
@@ -216,21 +216,21 @@ func pythonTest(dir folder, ci job) (test command, found bool) {
 		}
 	}
 	for _, name := range append(settings, "Makefile") {
-		if strings.Contains(dir.text(name), "pytest") {
-			return suggest(dir, name, "pytest"), true
+		if strings.Contains(dir.readFile(name), "pytest") {
+			return newCommand(dir, name, "pytest"), true
 		}
 	}
 	name := dir.relative(file)
 	switch {
-	case dir.has("manage.py"):
-		return suggest(dir, "manage.py", "python manage.py test"), true
-	case ci.runs("pytest"), !strings.Contains(dir.text(name), "TestCase"), !strings.HasPrefix(filepath.Base(name), "test"):
-		return suggest(dir, name, "pytest"), true
+	case dir.hasFile("manage.py"):
+		return newCommand(dir, "manage.py", "python manage.py test"), true
+	case ci.runs("pytest"), !strings.Contains(dir.readFile(name), "TestCase"), !strings.HasPrefix(filepath.Base(name), "test"):
+		return newCommand(dir, name, "pytest"), true
 	}
-	test = suggest(dir, name, "python -m unittest")
+	test = newCommand(dir, name, "python -m unittest")
 	// Discovery enters only packages.
 	for parent := filepath.Dir(name); parent != "."; parent = filepath.Dir(parent) {
-		if !dir.sub(parent).has("__init__.py") {
+		if !dir.sub(parent).hasFile("__init__.py") {
 			test.options = []string{"discover", "-s", parent}
 			break
 		}
@@ -238,8 +238,8 @@ func pythonTest(dir folder, ci job) (test command, found bool) {
 	return test, true
 }
 
-// testFile returns the path of a Python test, down to a depth, or "".
-func testFile(dir folder, depth int) string {
+// findTestFile returns the path of a Python test, down to a depth, or "".
+func findTestFile(dir folder, depth int) string {
 	entries, _ := os.ReadDir(string(dir))
 	for _, entry := range entries {
 		name, python := strings.CutSuffix(entry.Name(), ".py")
@@ -251,7 +251,7 @@ func testFile(dir folder, depth int) string {
 		return ""
 	}
 	for _, child := range append([]folder{dir.sub("tests"), dir.sub("test")}, dir.children()...) {
-		file := testFile(child, depth-1)
+		file := findTestFile(child, depth-1)
 		if file != "" {
 			return file
 		}

@@ -22,11 +22,11 @@ func (t Team) Write(dir string, force bool) (path string, err error) {
 		return "", err
 	}
 	path = filepath.Join(dir, ".crux", "config.yaml")
-	old := existing(dir)
+	old := existingFiles(dir)
 	if len(old) > 0 {
 		path = old[len(old)-1]
 	}
-	if err := replace(path, text); err != nil {
+	if err := writeFile(path, text); err != nil {
 		return "", fmt.Errorf("write the team file: %w; run `crux init` in a folder that you can write to", err)
 	}
 	if len(old) > 1 {
@@ -37,13 +37,13 @@ func (t Team) Write(dir string, force bool) (path string, err error) {
 
 // MayWrite says beforehand whether Write would refuse to replace a team file.
 func MayWrite(dir string, force bool) error {
-	if old := existing(dir); len(old) > 0 && !force {
+	if old := existingFiles(dir); len(old) > 0 && !force {
 		return fmt.Errorf("%s exists already; edit it, or replace it with `crux init --force`", old[len(old)-1])
 	}
 	return nil
 }
 
-func existing(dir string) (paths []string) {
+func existingFiles(dir string) (paths []string) {
 	for _, name := range []string{"config.yml", "config.yaml"} {
 		path := filepath.Join(dir, ".crux", name)
 		if _, err := os.Lstat(path); err == nil {
@@ -53,7 +53,7 @@ func existing(dir string) (paths []string) {
 	return paths
 }
 
-func replace(path, text string) error {
+func writeFile(path, text string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}

@@ -51,17 +51,17 @@ type Result struct {
 // Run makes the trial, and leaves no process or folder behind. Its error matches
 // context.DeadlineExceeded if a wait ran out.
 func Run(ctx context.Context, options Options) (Result, error) {
-	t := &trial{Options: options, result: Result{Plugin: options.Agent.Plugin, State: types.StateExited, Looks: []Look{}, Suggestion: []string{}}}
-	err := t.run(ctx)
-	t.result.OK = err == nil
+	s := &session{Options: options, result: Result{Plugin: options.Agent.Plugin, State: types.StateExited, Looks: []Look{}, Suggestion: []string{}}}
+	err := s.run(ctx)
+	s.result.OK = err == nil
 	if err != nil {
-		t.result.Error = err.Error()
+		s.result.Error = err.Error()
 	}
-	t.result.State = cmp.Or(t.status.State, t.result.State)
-	return t.result, err
+	s.result.State = cmp.Or(s.status.State, s.result.State)
+	return s.result, err
 }
 
-type trial struct {
+type session struct {
 	Options
 	result Result
 	runner runner.Runner
@@ -69,28 +69,28 @@ type trial struct {
 	status runner.Status
 
 	// last is the latest look at the screen, which has been the same since changed.
-	last    runner.Inspection
-	changed time.Time
-	// began is the start of the trial, and sent that of its turn.
-	began, sent time.Time
-	// pending says that the runner has the message.
-	pending  bool
-	attempts int
+	last            runner.Inspection
+	screenChangedAt time.Time
+	// startedAt is the start of the trial, and sent that of its turn.
+	startedAt, sentAt time.Time
+	// isDelivering says that the runner has the message.
+	isDelivering bool
+	attempts     int
 }
 
-func (t *trial) run(ctx context.Context) (err error) {
-	if t.result.Program, err = setup.FindProgram(ctx, t.Plugin, t.Agent); err != nil {
+func (s *session) run(ctx context.Context) (err error) {
+	if s.result.Program, err = setup.FindProgram(ctx, s.Plugin, s.Agent); err != nil {
 		return err
 	}
 	executable, err := proc.Self()
 	if err != nil {
 		return err
 	}
-	p, err := setup.NewScratch("try")
+	p, err := setup.NewTempProject("try")
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, setup.RemoveScratch(p)) }()
+	defer func() { err = errors.Join(err, setup.RemoveTempProject(p)) }()
 	// With the mark, Remove finds even a tmux server that does not listen yet.
 	if err := os.Setenv(proc.MarkVariable, p.MarkPrefix()+"tmux"); err != nil {
 		return err
@@ -99,31 +99,31 @@ func (t *trial) run(ctx context.Context) (err error) {
 	defer host.Tmux.Close()
 
 	// The trial's own clock gives up, and an exit is a finding.
-	agent := t.Agent
+	agent := s.Agent
 	agent.Restart = types.RestartNever
 	agent.StartTimeout = 24 * time.Hour
 	agent.TurnTimeout = 0
 	// The buffer lets the runner go on while the trial waits for a look.
-	t.events = make(chan runner.Event, 256)
-	t.began = time.Now()
-	t.runner, err = pane.Start(host, runner.Spec{Agent: agent, Plugin: t.Plugin}, nil, func(events ...runner.Event) {
+	s.events = make(chan runner.Event, 256)
+	s.startedAt = time.Now()
+	s.runner, err = pane.Start(host, runner.Spec{Agent: agent, Plugin: s.Plugin}, nil, func(events ...runner.Event) {
 		for _, event := range events {
-			t.events <- event
+			s.events <- event
 		}
 	})
 	if err != nil {
 		return err
 	}
-	defer t.stop(host.Tmux)
-	return t.watch(ctx)
+	defer s.stop(host.Tmux)
+	return s.loop(ctx)
 }
 
 // stop returns once the runner has ended. Remove reports any process that it left.
-func (t *trial) stop(server *tmux.Server) {
-	t.runner.Stop("the end of the trial")
+func (s *session) stop(server *tmux.Server) {
+	s.runner.Stop("the end of the trial")
 	stuck := time.AfterFunc(3*time.Second, server.Close)
 	defer stuck.Stop()
-	for event := range t.events {
+	for event := range s.events {
 		if _, stopped := event.(runner.Stopped); stopped {
 			return
 		}

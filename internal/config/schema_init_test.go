@@ -31,7 +31,7 @@ func TestSchemaAcceptsWhatInitWrites(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if fault := config.SchemaFault(t, string(text)); fault != nil {
+		if fault := config.ValidateWithSchema(t, string(text)); fault != nil {
 			t.Errorf("%v\n%s", fault, text)
 		}
 	}

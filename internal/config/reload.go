@@ -8,11 +8,11 @@ import (
 	"crux/pkg/types"
 )
 
-// Live returns running with the part of saved that applies at once: patterns of
+// applyLiveChanges returns running with the part of saved that applies at once: patterns of
 // existing plugins, tighter limits and a longer history. Agents can edit the file,
 // so whatever could give them more or destroy data waits for a reload; pending
 // names each such difference. Neither argument is modified.
-func Live(running, saved *Config) (next *Config, pending []string) {
+func applyLiveChanges(running, saved *Config) (next *Config, pending []string) {
 	next = new(*running)
 	next.Plugins = maps.Clone(running.Plugins)
 	for name, spec := range next.Plugins {
@@ -25,12 +25,12 @@ func Live(running, saved *Config) (next *Config, pending []string) {
 	next.Limits.MaxAttempts = min(running.Limits.MaxAttempts, saved.Limits.MaxAttempts)
 	next.Limits.MaxQueue = min(running.Limits.MaxQueue, saved.Limits.MaxQueue)
 	next.Limits.MaxRate = min(running.Limits.MaxRate, saved.Limits.MaxRate)
-	next.Budget = tighter(running.Budget, saved.Budget)
-	next.Keep = longer(running.Keep, saved.Keep)
+	next.Budget = tighterBudget(running.Budget, saved.Budget)
+	next.Keep = longerKeep(running.Keep, saved.Keep)
 	next.Agents = slices.Clone(running.Agents)
 	savedAgents := byName(saved.Agents)
 	for i, agent := range next.Agents {
-		next.Agents[i].Budget = tighter(agent.Budget, savedAgents[agent.Name].Budget)
+		next.Agents[i].Budget = tighterBudget(agent.Budget, savedAgents[agent.Name].Budget)
 	}
 
 	pending = differences("agent", byName(next.Agents), savedAgents)
@@ -48,34 +48,34 @@ func Live(running, saved *Config) (next *Config, pending []string) {
 	if next.Keep != saved.Keep {
 		pending = append(pending, "keep shortened, which deletes history")
 	}
-	if !reflect.DeepEqual(rest(*next), rest(*saved)) {
+	if !reflect.DeepEqual(otherSettings(*next), otherSettings(*saved)) {
 		pending = append(pending, "project settings changed")
 	}
 	return next, pending
 }
 
-// tighter returns the lower of each bound, if the two budgets count over the same time.
-func tighter(running, saved types.Budget) types.Budget {
+// tighterBudget returns the lower of each bound, if the two budgets count over the same time.
+func tighterBudget(running, saved types.Budget) types.Budget {
 	if running == (types.Budget{}) {
 		return saved
 	}
 	if running.Daily == saved.Daily {
-		running.Tokens, running.Cost = lower(running.Tokens, saved.Tokens), lower(running.Cost, saved.Cost)
+		running.Tokens, running.Cost = lowerLimit(running.Tokens, saved.Tokens), lowerLimit(running.Cost, saved.Cost)
 	}
 	return running
 }
 
-// lower is min for bounds, of which zero is none.
-func lower[T int64 | float64](a, b T) T {
+// lowerLimit is min for bounds, of which zero is none.
+func lowerLimit[T int64 | float64](a, b T) T {
 	if a == 0 || b == 0 {
 		return a + b
 	}
 	return min(a, b)
 }
 
-// rest is what Live has no phrase of its own for, so that a change to a new key
+// otherSettings is what Live has no phrase of its own for, so that a change to a new key
 // cannot go unreported.
-func rest(c Config) Config {
+func otherSettings(c Config) Config {
 	c.Path = ""
 	c.Root = ""
 	c.Agents = nil

@@ -51,43 +51,43 @@ func Quote(text string) string {
 }
 
 // record shows the latest look.
-func (t *trial) record(stage string) error {
-	look := Look{Stage: stage, State: t.last.Seen.State, Rule: t.last.Seen.Rule, Lines: t.lines()}
+func (s *session) record(stage string) error {
+	look := Look{Stage: stage, State: s.last.Seen.State, Rule: s.last.Seen.Rule, Lines: s.screenLines()}
 	if look.State == "" {
 		return nil // there has been no screen
 	}
 	if stage == StageWorking {
 		look.Lines = slices.DeleteFunc(look.Lines, func(line Line) bool { return !slices.Contains(line.Matches, look.Rule) })
 	}
-	t.result.Looks = append(t.result.Looks, look)
-	return t.Show(look)
+	s.result.Looks = append(s.result.Looks, look)
+	return s.Show(look)
 }
 
 // recordWork shows each sign of work once, since it is gone by the turn's end.
-func (t *trial) recordWork() error {
-	seen := t.last.Seen
+func (s *session) recordWork() error {
+	seen := s.last.Seen
 	working := seen.State == types.StateBusy || seen.State == types.StateRateLimited && !seen.Idle
-	if !working || !t.pending || slices.ContainsFunc(t.result.Looks, func(look Look) bool { return look.Rule == seen.Rule }) {
+	if !working || !s.isDelivering || slices.ContainsFunc(s.result.Looks, func(look Look) bool { return look.Rule == seen.Rule }) {
 		return nil
 	}
-	return t.record(StageWorking)
+	return s.record(StageWorking)
 }
 
-func (t *trial) lines() []Line {
+func (s *session) screenLines() []Line {
 	lines := []Line{}
-	if regex, ok := t.Plugin.AgentPlugin.(*generic.Plugin); ok {
-		for _, match := range regex.Matches(t.last.Screen) {
+	if regex, ok := s.Plugin.AgentPlugin.(*generic.Plugin); ok {
+		for _, match := range regex.Matches(s.last.Screen) {
 			lines = append(lines, Line{Text: match.Text, Matches: append([]string{}, match.Patterns...), Typed: match.Typed})
 		}
 		return lines
 	}
-	for _, shown := range t.last.Screen.Lines {
+	for _, shown := range s.last.Screen.Lines {
 		if text := strings.TrimRight(shown.Text, " "); text != "" {
 			lines = append(lines, Line{Text: text, Matches: []string{}})
 		}
 	}
 	// Rules read from the bottom up, and their evidence may be the pane's title.
-	for _, evidence := range t.last.Seen.Evidence {
+	for _, evidence := range s.last.Seen.Evidence {
 		at := len(lines) - 1
 		for at >= 0 && strings.TrimSpace(lines[at].Text) != strings.TrimSpace(evidence) {
 			at--
@@ -96,7 +96,7 @@ func (t *trial) lines() []Line {
 			at = len(lines)
 			lines = append(lines, Line{Text: evidence})
 		}
-		lines[at].Matches = []string{t.last.Seen.Rule}
+		lines[at].Matches = []string{s.last.Seen.Rule}
 	}
 	return lines
 }

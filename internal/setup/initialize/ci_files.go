@@ -14,8 +14,8 @@ import (
 
 // This file reads the CI's files into scripts. What cannot be decoded says nothing.
 
-// script is one step of a CI job.
-type script struct {
+// ciScript is one step of a CI job.
+type ciScript struct {
 	text      string
 	dir       folder
 	env       map[string]string
@@ -39,17 +39,17 @@ type actionsDefaults struct {
 
 // readJobs returns the jobs of GitHub Actions, of Gitea and Forgejo, which have the same
 // form, and of GitLab.
-func readJobs(top folder) (jobs []job) {
+func readJobs(root folder) (jobs []ciJob) {
 	for _, forge := range []string{".github", ".gitea", ".forgejo"} {
-		names, _ := fs.Glob(os.DirFS(string(top)), forge+"/workflows/*.y*ml") // the pattern is well formed
+		names, _ := fs.Glob(os.DirFS(string(root)), forge+"/workflows/*.y*ml") // the pattern is well formed
 		for _, name := range names {
-			jobs = append(jobs, readWorkflow(top, name)...)
+			jobs = append(jobs, readWorkflow(root, name)...)
 		}
 	}
-	return append(jobs, readGitLab(top, ".gitlab-ci.yml")...)
+	return append(jobs, readGitLab(root, ".gitlab-ci.yml")...)
 }
 
-func readWorkflow(top folder, name string) (jobs []job) {
+func readWorkflow(root folder, name string) (jobs []ciJob) {
 	var workflow struct {
 		On       yaml.Node
 		Defaults actionsDefaults
@@ -59,36 +59,36 @@ func readWorkflow(top folder, name string) (jobs []job) {
 			Steps    []actionsStep
 		}
 	}
-	_ = yaml.Unmarshal([]byte(top.text(name)), &workflow)
-	scripts := func(id string) []script {
+	_ = yaml.Unmarshal([]byte(root.readFile(name)), &workflow)
+	scripts := func(id string) []ciScript {
 		job := workflow.Jobs[id]
-		return actionsScripts(top, name, cmp.Or(job.Defaults.Run.Dir, workflow.Defaults.Run.Dir), job.Steps, 3)
+		return actionsScripts(root, name, cmp.Or(job.Defaults.Run.Dir, workflow.Defaults.Run.Dir), job.Steps, 3)
 	}
 	onChanges := slices.ContainsFunc(scalars(&workflow.On), func(event *yaml.Node) bool { return event.Value == "pull_request" })
 	for _, id := range slices.Sorted(maps.Keys(workflow.Jobs)) {
-		var earlier []script
+		var earlier []ciScript
 		needs := workflow.Jobs[id].Needs
 		for _, needed := range scalars(&needs) {
 			earlier = append(earlier, scripts(needed.Value)...)
 		}
-		jobs = append(jobs, newJob(top, earlier, scripts(id), onChanges))
+		jobs = append(jobs, newCIJob(root, earlier, scripts(id), onChanges))
 	}
 	return jobs
 }
 
 // actionsScripts follows the repository's own composite actions, down to a depth.
-func actionsScripts(top folder, name, dir string, steps []actionsStep, depth int) (scripts []script) {
+func actionsScripts(root folder, name, dir string, steps []actionsStep, depth int) (scripts []ciScript) {
 	for _, step := range steps {
 		if strings.HasPrefix(step.Uses, "./") && filepath.IsLocal(step.Uses) && depth > 0 {
 			var action struct{ Runs struct{ Steps []actionsStep } }
-			file := top.first(step.Uses+"/action.yml", step.Uses+"/action.yaml")
-			_ = yaml.Unmarshal([]byte(top.text(file)), &action)
-			scripts = append(scripts, actionsScripts(top, file, "", action.Runs.Steps, depth-1)...)
+			file := root.firstFile(step.Uses+"/action.yml", step.Uses+"/action.yaml")
+			_ = yaml.Unmarshal([]byte(root.readFile(file)), &action)
+			scripts = append(scripts, actionsScripts(root, file, "", action.Runs.Steps, depth-1)...)
 		}
 		if step.Run.Value != "" {
-			scripts = append(scripts, script{
-				text: step.Run.Value, dir: top.sub(cmp.Or(step.Dir, dir)), env: step.Env, condition: step.If,
-				from: top.path(name), line: step.Run.Line,
+			scripts = append(scripts, ciScript{
+				text: step.Run.Value, dir: root.sub(cmp.Or(step.Dir, dir)), env: step.Env, condition: step.If,
+				from: root.path(name), line: step.Run.Line,
 			})
 		}
 	}
@@ -101,9 +101,9 @@ type gitLabJob struct {
 	Before          yaml.Node `yaml:"before_script"`
 }
 
-func readGitLab(top folder, name string) (jobs []job) {
+func readGitLab(root folder, name string) (jobs []ciJob) {
 	var nodes map[string]yaml.Node
-	_ = yaml.Unmarshal([]byte(top.text(name)), &nodes)
+	_ = yaml.Unmarshal([]byte(root.readFile(name)), &nodes)
 	all := map[string]gitLabJob{}
 	for id, node := range nodes {
 		var job gitLabJob
@@ -111,7 +111,7 @@ func readGitLab(top folder, name string) (jobs []job) {
 		all[id] = job
 	}
 	// All the lines of a job run in one shell, so they are one script.
-	scripts := func(id string) []script {
+	scripts := func(id string) []ciScript {
 		job := all[id]
 		for _, parent := range append(scalars(&job.Extends), &yaml.Node{Value: "default"}) {
 			if job.Before.IsZero() {
@@ -124,21 +124,21 @@ func readGitLab(top folder, name string) (jobs []job) {
 		if job.Before.IsZero() {
 			job.Before = nodes["before_script"]
 		}
-		whole := script{dir: top, from: top.path(name), line: job.Script.Line}
+		whole := ciScript{dir: root, from: root.path(name), line: job.Script.Line}
 		for _, line := range slices.Concat(scalars(&job.Before), scalars(&job.Script)) {
 			whole.text += line.Value + "\n"
 		}
-		return []script{whole}
+		return []ciScript{whole}
 	}
 	ids := slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(id string) bool { return strings.HasPrefix(id, ".") })
-	var built []script
+	var built []ciScript
 	for _, id := range ids {
 		if all[id].Stage == "build" {
 			built = append(built, scripts(id)...)
 		}
 	}
 	for _, id := range ids {
-		jobs = append(jobs, newJob(top, built, scripts(id), true))
+		jobs = append(jobs, newCIJob(root, built, scripts(id), true))
 	}
 	return jobs
 }

@@ -12,9 +12,9 @@ type route struct {
 	senders []string
 }
 
-func (d *decoder) routes(section value, c *Config) {
+func (d *decoder) readRoutes(section value, c *Config) {
 	lines := map[Route]int{}
-	for _, item := range d.items(section, "- {from: …, to: …}") {
+	for _, item := range d.listItems(section, "- {from: …, to: …}") {
 		before := len(d.problems)
 		var r route
 		item.key = "this route"
@@ -35,9 +35,9 @@ func (d *decoder) routes(section value, c *Config) {
 // The router knows agents and roles. A route may also name the key of an agent
 // with replicas, which is neither, so senders and address put it in those terms.
 
-// senders reads a route's from.
-func (d *decoder) senders(v value) []string {
-	name := d.somebody(v, slices.Concat(d.agentNames(), d.roles(), d.replicaKeys()))
+// readSenders reads a route's from.
+func (d *decoder) readSenders(v value) []string {
+	name := d.readAgentOrRole(v, slices.Concat(d.agentNames(), d.roles(), d.replicaKeys()))
 	if name == "" {
 		return nil
 	}
@@ -54,14 +54,14 @@ func (d *decoder) senders(v value) []string {
 	return senders
 }
 
-// address reads a route's to.
-func (d *decoder) address(v value) string {
+// readRecipient reads a route's to.
+func (d *decoder) readRecipient(v value) string {
 	groups := slices.Concat(d.roles(), d.replicaKeys())
-	choices := slices.Concat(d.agentNames(), groups, []string{"@" + everyone})
+	choices := slices.Concat(d.agentNames(), groups, []string{"@" + allAgents})
 	for _, group := range groups {
 		choices = append(choices, "@"+group)
 	}
-	address := d.somebody(v, choices)
+	address := d.readAgentOrRole(v, choices)
 	name, each := strings.CutPrefix(address, "@")
 	if !d.isReplicaKey(name) || each && slices.Contains(d.roles(), name) {
 		return address
@@ -74,12 +74,12 @@ func (d *decoder) address(v value) string {
 	return strings.TrimSuffix(address, name) + role
 }
 
-func (d *decoder) somebody(v value, choices []string) string {
-	text, ok := d.text(v)
+func (d *decoder) readAgentOrRole(v value, choices []string) string {
+	text, ok := d.scalar(v)
 	if !ok {
 		return ""
 	}
-	name, ok := match(text, choices)
+	name, ok := findChoice(text, choices)
 	if !ok {
 		d.fail(v, "%s %q is no agent or role; %s", v.key, text, suggest(text, choices))
 	}

@@ -19,9 +19,9 @@ const DefaultShape = "pair"
 
 // Shapes lists the teams that `crux init` offers.
 var Shapes = []Shape{
-	{"solo", "one agent", solo},
-	{"pair", "an engineer, and a reviewer who reads each piece of work", pair},
-	{"lead", "a lead who shares the work out among workers", lead},
+	{"solo", "one agent", soloTeam},
+	{"pair", "an engineer, and a reviewer who reads each piece of work", pairTeam},
+	{"lead", "a lead who shares the work out among workers", leadTeam},
 }
 
 // FindShape returns the shape of that name.
@@ -41,21 +41,21 @@ func (s Shape) Team(adapters []string) Team {
 	return team
 }
 
-func member(name, role, plugin string, permission types.Permission, instructions []string) Member {
+func newMember(name, role, plugin string, permission types.Permission, instructions []string) Member {
 	return Member{Name: name, Role: role, Plugin: plugin, Permission: permission, Instructions: instructions}
 }
 
-func solo(next func() string, _ int) Team {
-	return Team{Agents: []Member{member("engineer", "engineer", next(), types.PermissionStandard, nil)}}
+func soloTeam(next func() string, _ int) Team {
+	return Team{Agents: []Member{newMember("engineer", "engineer", next(), types.PermissionStandard, nil)}}
 }
 
-func pair(next func() string, _ int) Team {
+func pairTeam(next func() string, _ int) Team {
 	return Team{Agents: []Member{
-		member("engineer", "engineer", next(), types.PermissionStandard, []string{
+		newMember("engineer", "engineer", next(), types.PermissionStandard, []string{
 			"End each task with what you changed and how you checked it. That answer goes to",
 			"the reviewer by itself, so do not send it too. What they find comes back to you.",
 		}),
-		member("reviewer", "reviewer", next(), types.PermissionReadonly, []string{
+		newMember("reviewer", "reviewer", next(), types.PermissionReadonly, []string{
 			"Read the files that the engineer changed, and look for bugs. If you find any, begin",
 			"your answer with the word CHANGES and list them; it goes to the engineer by itself.",
 			"If you find none, or nothing was changed, answer LGTM.",
@@ -63,8 +63,8 @@ func pair(next func() string, _ int) Team {
 	}}
 }
 
-func lead(next func() string, installed int) Team {
-	members := []Member{member("lead", "orchestrator", next(), types.PermissionStandard, []string{
+func leadTeam(next func() string, installed int) Team {
+	members := []Member{newMember("lead", "orchestrator", next(), types.PermissionStandard, []string{
 		"Do small things yourself, and share larger work out with crux's tools: `team` shows",
 		"who is free, `send` gives a worker a task, and `wait` collects the answer. Send all",
 		"the tasks that can run at once before you wait. A worker has not seen your",
@@ -73,14 +73,14 @@ func lead(next func() string, installed int) Team {
 		"result before you answer.",
 	})}
 	for i := range max(2, installed-1) {
-		members = append(members, member(fmt.Sprintf("worker-%d", i+1), "worker", next(), types.PermissionStandard, []string{
+		members = append(members, newMember(fmt.Sprintf("worker-%d", i+1), "worker", next(), types.PermissionStandard, []string{
 			"Others work in this folder at the same time. Change only the files that your task",
 			"names; if you need another, say so in your answer. Leave others' changes alone, even",
 			"if they break the build. Do not commit, stash, reset, switch branches or format the",
 			"whole project. Answer with what you changed and how you checked it.",
 		}))
 	}
-	return Team{Agents: members, Unattended: true}
+	return Team{Agents: members, IsUnattended: true}
 }
 
 // SeveralWriters reports a team whose agents could overwrite each other in one folder.
@@ -119,7 +119,7 @@ func (t *Team) GiveWorktrees() {
 			}
 		}
 	}
-	t.Agents = append(t.Agents, member("reviewer", "reviewer", t.Agents[0].Plugin, types.PermissionReadonly, []string{
+	t.Agents = append(t.Agents, newMember("reviewer", "reviewer", t.Agents[0].Plugin, types.PermissionReadonly, []string{
 		"Read the changed files, not only the diff. Ask for changes if the work misses its",
 		"task, has a bug or weakens a test, and say exactly what to change. Pass it otherwise:",
 		"a matter of taste is no reason to hold it up.",

@@ -17,39 +17,39 @@ import (
 // This file reads the kinds of value that a key can hold. Each function reports
 // a bad value once, and returns something that lets the other checks go on.
 
-// str reads text that may be left out.
-func (d *decoder) str(v value) string {
-	if v.null() {
+// readString reads text that may be left out.
+func (d *decoder) readString(v value) string {
+	if v.isNull() {
 		return ""
 	}
-	text, _ := d.text(v)
+	text, _ := d.scalar(v)
 	return text
 }
 
-// label reads text that is shown on one line of a terminal.
-func (d *decoder) label(v value) string {
-	text := d.str(v)
+// readLabel reads text that is shown on one line of a terminal.
+func (d *decoder) readLabel(v value) string {
+	text := d.readString(v)
 	if strings.ContainsFunc(text, unicode.IsControl) {
 		d.fail(v, "%s %q holds a line break or another control character; remove it", v.key, text)
 	}
 	return text
 }
 
-func oneOf[T ~string](d *decoder, v value, choices []T) T {
-	text, ok := d.text(v)
+func readEnum[T ~string](d *decoder, v value, choices []T) T {
+	text, ok := d.scalar(v)
 	if !ok {
 		return ""
 	}
-	choice, ok := match(strings.TrimSpace(text), choices)
+	choice, ok := findChoice(strings.TrimSpace(text), choices)
 	if !ok {
 		d.fail(v, "unknown %s %q; %s", v.key, text, suggest(text, choices))
 	}
 	return choice
 }
 
-// flag reads a switch, in any of the spellings that YAML has had.
-func (d *decoder) flag(v value) bool {
-	text, ok := d.text(v)
+// readBool reads a switch, in any of the spellings that YAML has had.
+func (d *decoder) readBool(v value) bool {
+	text, ok := d.scalar(v)
 	word := strings.ToLower(strings.TrimSpace(text))
 	on := slices.Contains([]string{"true", "yes", "on", "1"}, word)
 	if ok && !on && !slices.Contains([]string{"false", "no", "off", "0"}, word) {
@@ -58,9 +58,9 @@ func (d *decoder) flag(v value) bool {
 	return on
 }
 
-// count reads a whole number from 1 to limit.
-func (d *decoder) count(v value, limit int) int {
-	text, ok := d.text(v)
+// readInt reads a whole number from 1 to limit.
+func (d *decoder) readInt(v value, limit int) int {
+	text, ok := d.scalar(v)
 	if !ok {
 		return 1
 	}
@@ -78,8 +78,8 @@ func (d *decoder) count(v value, limit int) int {
 
 var bareNumber = regexp.MustCompile(`^[0-9]+(\.[0-9]+)?$`)
 
-func (d *decoder) duration(v value, least time.Duration) time.Duration {
-	text, ok := d.text(v)
+func (d *decoder) readDuration(v value, least time.Duration) time.Duration {
+	text, ok := d.scalar(v)
 	if !ok {
 		return 0
 	}
@@ -97,8 +97,8 @@ func (d *decoder) duration(v value, least time.Duration) time.Duration {
 
 var perlOnly = regexp.MustCompile(`\(\?<?[=!]|\\[1-9]`)
 
-func (d *decoder) pattern(v value) string {
-	text := d.str(v)
+func (d *decoder) readPattern(v value) string {
+	text := d.readString(v)
 	if v.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 {
 		// A block ends in a line break that its author does not mean to match.
 		text = strings.TrimRight(text, "\n")
@@ -117,63 +117,63 @@ func (d *decoder) pattern(v value) string {
 	return text
 }
 
-// words reads a list. One word alone is a list of one; several are not split,
+// wordItems reads a list. One word alone is a list of one; several are not split,
 // since that would need a shell's rules for quotes.
-func (d *decoder) words(v value) []value {
-	if v.Kind == yaml.ScalarNode && !v.null() && v.Value != "" && !strings.ContainsAny(v.Value, " \t\n,") {
+func (d *decoder) wordItems(v value) []value {
+	if v.Kind == yaml.ScalarNode && !v.isNull() && v.Value != "" && !strings.ContainsAny(v.Value, " \t\n,") {
 		return []value{v}
 	}
-	return d.items(v, "[one, two]")
+	return d.listItems(v, "[one, two]")
 }
 
-func (d *decoder) args(v value) []string {
+func (d *decoder) readWords(v value) []string {
 	var args []string
-	for _, item := range d.words(v) {
-		if item.null() && item.Value == "" {
+	for _, item := range d.wordItems(v) {
+		if item.isNull() && item.Value == "" {
 			d.fail(item, `%s is empty; remove it, or write "" for an empty argument`, item.key)
 		}
-		text, _ := d.text(item)
+		text, _ := d.scalar(item)
 		args = append(args, text)
 	}
 	return args
 }
 
-func (d *decoder) env(v value) (set map[string]string, unset []string) {
-	for _, e := range d.named(v, "NAME: value") {
+func (d *decoder) readEnv(v value) (set map[string]string, unset []string) {
+	for _, e := range d.namedEntries(v, "NAME: value") {
 		switch {
 		case e.name == "" || strings.ContainsAny(e.name, "=:") || strings.ContainsFunc(e.name, unicode.IsControl):
 			d.failAt(e.line, "%q cannot name a variable; write NAME: value, with a space after the colon", e.name)
-		case e.value.null():
+		case e.value.isNull():
 			unset = append(unset, e.name)
 		default:
 			if set == nil {
 				set = map[string]string{}
 			}
-			set[e.name] = d.str(e.value)
+			set[e.name] = d.readString(e.value)
 		}
 	}
 	slices.Sort(unset)
 	return set, unset
 }
 
-// folder reads a path that defaults to the project's folder.
-func (d *decoder) folder(v value) string {
-	if v.null() && v.Value == "~" {
+// readFolder reads a path that defaults to the project's folder.
+func (d *decoder) readFolder(v value) string {
+	if v.isNull() && v.Value == "~" {
 		d.fail(v, `YAML reads a bare ~ as nothing; write "~" for your home folder, or remove %s`, v.key)
 	}
-	return d.absolute(v, d.str(v))
+	return d.absolutePath(v, d.readString(v))
 }
 
-// program reads a path, or a bare name that is left for PATH.
-func (d *decoder) program(v value) string {
-	text := d.label(v)
+// readProgram reads a path, or a bare name that is left for PATH.
+func (d *decoder) readProgram(v value) string {
+	text := d.readLabel(v)
 	if !strings.Contains(text, "/") {
 		return text
 	}
-	return d.absolute(v, text)
+	return d.absolutePath(v, text)
 }
 
-func (d *decoder) absolute(v value, path string) string {
+func (d *decoder) absolutePath(v value, path string) string {
 	home, rest := cutHome(path)
 	path = home + rest
 	if path == "~" || strings.HasPrefix(path, "~/") {

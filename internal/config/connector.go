@@ -29,8 +29,8 @@ func (d *decoder) isConnector(plugin, name string) bool {
 	return !regex && strings.TrimPrefix(plugin, luaPrefix) == name
 }
 
-// lacking names what an agent's plugin needs and the agent has not, or gives "".
-func (d *decoder) lacking(a types.AgentConfig) string {
+// missingSetting names what an agent's plugin needs and the agent has not, or gives "".
+func (d *decoder) missingSetting(a types.AgentConfig) string {
 	page := a.Browser
 	_, regex := d.cfg.Plugins[a.Plugin]
 	switch isACP, isBrowser := d.isConnector(a.Plugin, acpPlugin), d.isConnector(a.Plugin, browserPlugin); {
@@ -44,58 +44,58 @@ func (d *decoder) lacking(a types.AgentConfig) string {
 	return ""
 }
 
-// command reads the program of an ACP agent. A line without quotes is split at its spaces.
-func (d *decoder) command(v value, plugin string) []string {
+// readCommand reads the program of an ACP agent. A line without quotes is split at its spaces.
+func (d *decoder) readCommand(v value, plugin string) []string {
 	switch {
-	case v.null() || plugin == "":
+	case v.isNull() || plugin == "":
 		return nil
 	case !d.isConnector(plugin, acpPlugin):
 		d.fail(v, "command is only for plugin: acp; use args, or remove it")
 	case v.Kind == yaml.ScalarNode && !strings.ContainsAny(v.Value, `"'\,`):
 		return strings.Fields(v.Value)
 	}
-	return d.args(v)
+	return d.readWords(v)
 }
 
-func (d *decoder) browser(v value, plugin string) (browser types.Browser) {
-	if _, regex := d.cfg.Plugins[plugin]; !v.null() && (regex || slices.Contains(d.adapters, plugin)) {
+func (d *decoder) readBrowser(v value, plugin string) (browser types.Browser) {
+	if _, regex := d.cfg.Plugins[plugin]; !v.isNull() && (regex || slices.Contains(d.adapters, plugin)) {
 		d.fail(v, "browser is only for plugin: browser and other connectors; remove it")
-	} else if !v.null() {
+	} else if !v.isNull() {
 		decode(d, v, browserKeys, &browser)
 	}
 	return browser
 }
 
-func (d *decoder) page(v value) string {
-	text := d.label(v)
+func (d *decoder) readPageURL(v value) string {
+	text := d.readLabel(v)
 	if address, err := url.Parse(text); text != "" && (err != nil || !slices.Contains([]string{"http", "https", "file"}, address.Scheme)) {
 		d.fail(v, "url %q is not a page's; write one that starts with https://", text)
 	}
 	return text
 }
 
-// selector catches the slip of an unquoted #id, which YAML takes for a comment.
-func (d *decoder) selector(v value) string {
-	if v.null() && v.Line > 0 && v.Value == "" {
+// readSelector catches the slip of an unquoted #id, which YAML takes for a comment.
+func (d *decoder) readSelector(v value) string {
+	if v.isNull() && v.Line > 0 && v.Value == "" {
 		d.fail(v, "%s is empty; put a selector in quotes, as in '#prompt', since # starts a comment", v.key)
 	}
-	return d.label(v)
+	return d.readLabel(v)
 }
 
 func (d *decoder) port(v value) int {
-	if v.null() {
+	if v.isNull() {
 		return 0
 	}
-	return d.count(v, math.MaxUint16)
+	return d.readInt(v, math.MaxUint16)
 }
 
 var hostName = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(\*\.)?[a-z0-9_-]+(\.[a-z0-9_-]+)*(:\d+)?$`)
 })
 
-func (d *decoder) domains(v value) (hosts []string) {
-	for _, item := range d.words(v) {
-		host := strings.ToLower(d.label(item))
+func (d *decoder) readDomains(v value) (hosts []string) {
+	for _, item := range d.wordItems(v) {
+		host := strings.ToLower(d.readLabel(item))
 		if !hostName().MatchString(host) {
 			d.fail(item, "%q is not a host; write it like api.example.com or '*.example.com', with no scheme or path", host)
 		}
@@ -104,16 +104,16 @@ func (d *decoder) domains(v value) (hosts []string) {
 	return hosts
 }
 
-const leastSize = 64 << 10
+const minSize = 64 << 10
 
-// size reads a number of bytes, which may end in a unit.
-func (d *decoder) size(v value) int64 {
-	written, ok := d.text(v)
+// readSize reads a number of bytes, which may end in a unit.
+func (d *decoder) readSize(v value) int64 {
+	written, ok := d.scalar(v)
 	text := strings.TrimRight(strings.ToLower(strings.TrimSpace(written)), "ib")
 	number := strings.TrimRight(text, "kmg")
 	unit, known := map[string]float64{"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30}[text[len(number):]]
 	n, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
-	if ok && (err != nil || !known || !(n*unit >= leastSize && n*unit < 1e15)) {
+	if ok && (err != nil || !known || !(n*unit >= minSize && n*unit < 1e15)) {
 		d.fail(v, "%s is %q; write a size of 64KB or more, such as 200MB", v.key, written)
 	}
 	return int64(n * unit)

@@ -47,7 +47,7 @@ func TestOnlyAWorkerInAWorktreeMaySetUpAndCommit(t *testing.T) {
 		t.Fatal(err)
 	}
 	team := shape.Team([]string{"a"})
-	team.Checks = Propose(t.Context(), writeFiles(t, tree{"go.mod": "", "package.json": tested, "package-lock.json": "", "uv.lock": "", "pyproject.toml": "", "test_a.py": ""}))
+	team.Checks = Propose(t.Context(), writeFiles(t, fileTree{"go.mod": "", "package.json": packageWithTest, "package-lock.json": "", "uv.lock": "", "pyproject.toml": "", "test_a.py": ""}))
 	team.GiveWorktrees()
 	path, err := team.Write(t.TempDir(), false)
 	if err != nil {

@@ -10,10 +10,10 @@ import (
 	"crux/pkg/types"
 )
 
-func (d *decoder) prices(section value, c *Config) {
-	for _, e := range d.named(section, "MODEL: {input: 3, output: 15}") {
+func (d *decoder) readPrices(section value, c *Config) {
+	for _, e := range d.namedEntries(section, "MODEL: {input: 3, output: 15}") {
 		var price Price
-		decode(d, member(section, "price of", e), priceKeys, &price)
+		decode(d, memberValue(section, "price of", e), priceKeys, &price)
 		if c.Prices == nil {
 			c.Prices = map[string]Price{}
 		}
@@ -21,40 +21,40 @@ func (d *decoder) prices(section value, c *Config) {
 	}
 }
 
-// budget also takes a single value: a number of tokens, or a cost after a $.
-func (d *decoder) budget(v value) (budget types.Budget) {
+// readBudget also takes a single value: a number of tokens, or a cost after a $.
+func (d *decoder) readBudget(v value) (budget types.Budget) {
 	before := len(d.problems)
 	switch {
-	case v.null() || v.Kind != yaml.ScalarNode:
+	case v.isNull() || v.Kind != yaml.ScalarNode:
 		decode(d, v, budgetKeys, &budget)
 	case strings.HasPrefix(v.Value, "$"):
-		budget.Cost = d.cost(v)
+		budget.Cost = d.readCost(v)
 	default:
-		budget.Tokens = int64(d.amount(v, true))
+		budget.Tokens = int64(d.readAmount(v, true))
 	}
-	if bounded := budget.Tokens > 0 || budget.Cost > 0; !bounded && !v.null() && len(d.problems) == before {
+	if bounded := budget.Tokens > 0 || budget.Cost > 0; !bounded && !v.isNull() && len(d.problems) == before {
 		d.fail(v, "%s sets no bound; give it tokens or a cost above 0, or remove it", v.key)
 	}
 	return budget
 }
 
-func (d *decoder) cost(v value) float64 {
-	if !v.null() && d.cfg.Prices == nil {
+func (d *decoder) readCost(v value) float64 {
+	if !v.isNull() && d.cfg.Prices == nil {
 		d.fail(v, "a budget's cost needs prices; add prices: {MODEL: {input: 3, output: 15}}, or set tokens")
 	}
-	return d.amount(v, false)
+	return d.readAmount(v, false)
 }
 
 func (d *decoder) amountOr(v value, fallback float64) float64 {
-	if v.null() {
+	if v.isNull() {
 		return fallback
 	}
-	return d.amount(v, false)
+	return d.readAmount(v, false)
 }
 
-// amount reads a number of tokens, which may end in k or M, or else a sum of money.
-func (d *decoder) amount(v value, tokens bool) float64 {
-	written := d.str(v)
+// readAmount reads a number of tokens, which may end in k or M, or else a sum of money.
+func (d *decoder) readAmount(v value, tokens bool) float64 {
+	written := d.readString(v)
 	if written == "" {
 		return 0
 	}

@@ -11,39 +11,39 @@ import (
 	"crux/internal/fileutil"
 )
 
-// calls returns the commands of some scripts, in order.
-func calls(top folder, scripts []script) (found []call) {
+// parseScripts returns the commands of some scripts, in order.
+func parseScripts(root folder, scripts []ciScript) (found []ciCommand) {
 	expression := regexp.MustCompile(`(?s)\$\{\{.*?\}\}`)
 	for _, s := range scripts {
 		file, err := syntax.NewParser().Parse(strings.NewReader(expression.ReplaceAllLiteralString(s.text, "$CI")), "")
 		if err != nil {
 			continue
 		}
-		r := scriptReader{script: s, top: top, portable: !expression.MatchString(s.text)}
+		r := scriptReader{ciScript: s, top: root, isPortable: !expression.MatchString(s.text)}
 		for _, name := range slices.Sorted(maps.Keys(s.env)) {
 			r.setVariable(name, s.env[name], !strings.Contains(s.env[name], "${{"))
 		}
 		for _, statement := range file.Stmts {
 			r.read(statement)
 		}
-		found = append(found, r.calls...)
+		found = append(found, r.commands...)
 	}
 	return found
 }
 
 // scriptReader follows a script's folder and variables from one command to the next.
 type scriptReader struct {
-	script
-	top       folder
-	variables []string
-	portable  bool
-	calls     []call
+	ciScript
+	top        folder
+	variables  []string
+	isPortable bool
+	commands   []ciCommand
 }
 
 func (r *scriptReader) setVariable(name, value string, literal bool) {
 	r.variables = append(slices.Clip(r.variables), name+"="+value)
 	secret := matches(`(?i)token|secret|password|key`, name)
-	r.portable = r.portable && literal && !secret && syntax.ValidName(name) && isOneLine(value)
+	r.isPortable = r.isPortable && literal && !secret && syntax.ValidName(name) && isOneLine(value)
 }
 
 func (r *scriptReader) read(statement *syntax.Stmt) {
@@ -58,30 +58,30 @@ func (r *scriptReader) read(statement *syntax.Stmt) {
 		for _, statement := range node.Stmts {
 			inner.read(statement)
 		}
-		r.calls = inner.calls
+		r.commands = inner.commands
 	case *syntax.CallExpr:
 		for _, assign := range node.Assigns {
-			value, ok := literal(assign.Value)
+			value, ok := wordText(assign.Value)
 			inner.setVariable(assign.Name.Value, value, ok)
 		}
 		c := command{dir: r.dir, env: inner.variables, from: r.from, line: r.line}
 		for _, arg := range node.Args {
-			word, ok := literal(arg)
+			word, ok := wordText(arg)
 			c.words = append(c.words, word)
-			inner.portable = inner.portable && ok
+			inner.isPortable = inner.isPortable && ok
 		}
 		if len(c.words) == 2 && c.words[0] == "cd" {
 			r.dir = r.dir.sub(c.words[1])
-			r.portable = inner.portable && !strings.HasPrefix(c.words[1], "/")
+			r.isPortable = inner.isPortable && !strings.HasPrefix(c.words[1], "/")
 		} else if len(c.words) > 0 {
-			portable := inner.portable && !statement.Background && fileutil.Holds(string(r.top), string(r.dir)) && !strings.Contains(string(r.dir), "${{")
-			r.calls = append(r.calls, call{c, portable, r.condition})
+			portable := inner.isPortable && !statement.Background && fileutil.Holds(string(r.top), string(r.dir)) && !strings.Contains(string(r.dir), "${{")
+			r.commands = append(r.commands, ciCommand{c, portable, r.condition})
 		}
 	}
 }
 
-// literal returns a word's text, and whether it is all there: with no variable, pattern or escape.
-func literal(word *syntax.Word) (text string, ok bool) {
+// wordText returns a word's text, and whether it is all there: with no variable, pattern or escape.
+func wordText(word *syntax.Word) (text string, ok bool) {
 	if word == nil {
 		return "", true
 	}

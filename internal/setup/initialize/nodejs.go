@@ -13,27 +13,27 @@ import (
 // nodePrograms need the project's node_modules.
 var nodePrograms = []string{"npm", "pnpm", "yarn", "bun", "npx", "bunx", "node"}
 
-// nodeManager is a package manager.
-type nodeManager struct {
+// packageManager is a package manager.
+type packageManager struct {
 	name  string
 	locks []string
-	// frozen installs what the lock file says, and loose installs without writing one.
-	frozen, loose string
-	// every runs a script in each package of a workspace that has it.
-	every string
+	// frozenInstall installs what the lock file says, and loose installs without writing one.
+	frozenInstall, locklessInstall string
+	// runInWorkspaces runs a script in each package of a workspace that has it.
+	runInWorkspaces string
 }
 
-// classicEvery fails at a package that lacks the script.
-const classicEvery = "yarn workspaces run"
+// yarnClassicRun fails at a package that lacks the script.
+const yarnClassicRun = "yarn workspaces run"
 
 var (
-	npm = nodeManager{"npm", []string{"package-lock.json", "npm-shrinkwrap.json"},
+	npm = packageManager{"npm", []string{"package-lock.json", "npm-shrinkwrap.json"},
 		"npm ci", "npm install --no-package-lock", "npm run --workspaces --if-present"}
-	yarnBerry = nodeManager{"yarn", []string{"yarn.lock"},
+	yarnBerry = packageManager{"yarn", []string{"yarn.lock"},
 		"yarn install --immutable", "yarn install --no-immutable", "yarn workspaces foreach --all --topological-dev run"}
-	nodeManagers = []nodeManager{
+	packageManagers = []packageManager{
 		{"pnpm", []string{"pnpm-lock.yaml"}, "pnpm install --frozen-lockfile", "pnpm install --no-lockfile", "pnpm -r run"},
-		{"yarn", []string{"yarn.lock"}, "yarn install --frozen-lockfile", "yarn install --no-lockfile", classicEvery},
+		{"yarn", []string{"yarn.lock"}, "yarn install --frozen-lockfile", "yarn install --no-lockfile", yarnClassicRun},
 		{"bun", []string{"bun.lock", "bun.lockb"}, "bun install --frozen-lockfile", "bun install --no-save", "bun run --workspaces --if-present"},
 		npm,
 	}
@@ -47,7 +47,7 @@ type packageJSON struct {
 }
 
 func readPackage(dir folder) (manifest packageJSON) {
-	_ = json.Unmarshal([]byte(dir.text("package.json")), &manifest) // a broken one has no scripts
+	_ = json.Unmarshal([]byte(dir.readFile("package.json")), &manifest) // a broken one has no scripts
 	// `npm init` writes this one.
 	if strings.Contains(manifest.Scripts["test"], "no test specified") {
 		delete(manifest.Scripts, "test")
@@ -55,18 +55,18 @@ func readPackage(dir folder) (manifest packageJSON) {
 	return manifest
 }
 
-func (s survey) node(dir folder, ci job) (r recipe) {
-	if dir.first("package.json", "pnpm-workspace.yaml") == "" {
+func (s detector) nodeCommands(dir folder, ci ciJob) (r commandSet) {
+	if dir.firstFile("package.json", "pnpm-workspace.yaml") == "" {
 		return r
 	}
 	root := workspaceRoot(dir)
 	manager, install := s.nodeInstall(root, ci)
 	r.setup = []command{install}
 
-	r.test = manager.find(root, "test")
+	r.test = manager.scriptCommands(root, "test")
 	own := readPackage(dir).Scripts["test"]
 	if own != "" {
-		r.test = []command{manager.script(dir, "test")}
+		r.test = []command{manager.scriptCommand(dir, "test")}
 	}
 	inCI := slices.DeleteFunc(slices.Clone(ci.tests), func(c command) bool {
 		return c.dir != dir && c.dir != root || !slices.Contains(nodePrograms, c.words[0])
@@ -76,46 +76,48 @@ func (s survey) node(dir folder, ci job) (r recipe) {
 	case len(inCI) > 0 && (watches || own == "" && readPackage(root).Scripts["test"] == ""):
 		r.test = inCI
 	case watches:
-		r.test[0].options = manager.arguments("--watchAll=false", "--watch=false")
+		r.test[0].options = manager.scriptArguments("--watchAll=false", "--watch=false")
 	}
 	// With no CI to say so, the packages of a workspace are taken to need each other built.
 	guessed := ci.rank == 0 && (len(workspacePatterns(root)) > 0 || matches(`\b(dist|build)/`, own))
 	if len(r.test) == 0 || guessed {
-		r.build = slices.DeleteFunc(manager.find(root, "build"), command.actsOutward)
+		r.build = slices.DeleteFunc(manager.scriptCommands(root, "build"), command.hasExternalEffect)
 	}
 	return r
 }
 
 // nodeInstall goes by packageManager, then by the lock file, then by what the CI runs.
-func (s survey) nodeInstall(root folder, ci job) (nodeManager, command) {
+func (s detector) nodeInstall(root folder, ci ciJob) (packageManager, command) {
 	named, version, _ := strings.Cut(readPackage(root).PackageManager, "@")
-	isCommitted := func(lock string) bool { return s.committed(root, lock, "package.json") }
+	isCommitted := func(lock string) bool { return s.isLockCommitted(root, lock, "package.json") }
 	manager := npm
-	for _, fits := range []func(nodeManager) bool{
-		func(m nodeManager) bool { return m.name == named },
-		func(m nodeManager) bool { return slices.ContainsFunc(m.locks, isCommitted) && ci.runs(m.name) },
-		func(m nodeManager) bool { return slices.ContainsFunc(m.locks, isCommitted) },
-		func(m nodeManager) bool { return root.first(m.locks...) != "" || root.has(m.name+"-workspace.yaml") },
-		func(m nodeManager) bool { return ci.runs(m.name) },
+	for _, fits := range []func(packageManager) bool{
+		func(m packageManager) bool { return m.name == named },
+		func(m packageManager) bool { return slices.ContainsFunc(m.locks, isCommitted) && ci.runs(m.name) },
+		func(m packageManager) bool { return slices.ContainsFunc(m.locks, isCommitted) },
+		func(m packageManager) bool {
+			return root.firstFile(m.locks...) != "" || root.hasFile(m.name+"-workspace.yaml")
+		},
+		func(m packageManager) bool { return ci.runs(m.name) },
 	} {
-		i := slices.IndexFunc(nodeManagers, fits)
+		i := slices.IndexFunc(packageManagers, fits)
 		if i >= 0 {
-			manager = nodeManagers[i]
+			manager = packageManagers[i]
 			break
 		}
 	}
-	berry := root.has(".yarnrc.yml") || strings.Contains(root.text("yarn.lock"), "\n__metadata:")
+	berry := root.hasFile(".yarnrc.yml") || strings.Contains(root.readFile("yarn.lock"), "\n__metadata:")
 	if manager.name == "yarn" && (berry || named == "yarn" && !strings.HasPrefix(version, "1.")) {
 		manager = yarnBerry
 	}
-	install := suggest(root, "package.json", manager.loose)
+	install := newCommand(root, "package.json", manager.locklessInstall)
 	lock := slices.IndexFunc(manager.locks, isCommitted)
 	if lock >= 0 {
-		install = suggest(root, manager.locks[lock], manager.frozen)
+		install = newCommand(root, manager.locks[lock], manager.frozenInstall)
 	}
 	// pnpm would install the workspace above, even for a package that is not in it.
-	for above := range root.upward() {
-		if manager.name == "pnpm" && above.has("pnpm-workspace.yaml") {
+	for above := range root.selfAndParents() {
+		if manager.name == "pnpm" && above.hasFile("pnpm-workspace.yaml") {
 			if above != root {
 				install.words = append(install.words, "--ignore-workspace")
 			}
@@ -125,32 +127,32 @@ func (s survey) nodeInstall(root folder, ci job) (nodeManager, command) {
 	return manager, install
 }
 
-// find returns the commands that run the root's script, or else those of its workspace's packages.
-func (m nodeManager) find(root folder, name string) (each []command) {
+// scriptCommands returns the commands that run the root's script, or else those of its workspace's packages.
+func (m packageManager) scriptCommands(root folder, name string) (each []command) {
 	if readPackage(root).Scripts[name] != "" {
-		return []command{m.script(root, name)}
+		return []command{m.scriptCommand(root, name)}
 	}
-	all := members(root, root, 3)
+	all := workspacePackages(root, root, 3)
 	for _, member := range all {
 		if readPackage(member).Scripts[name] != "" {
-			each = append(each, m.script(member, name))
+			each = append(each, m.scriptCommand(member, name))
 		}
 	}
-	if len(each) == 0 || m.every == classicEvery && len(each) < len(all) {
+	if len(each) == 0 || m.runInWorkspaces == yarnClassicRun && len(each) < len(all) {
 		return each
 	}
-	return []command{{dir: root, words: append(strings.Fields(m.every), name), from: each[0].from}}
+	return []command{{dir: root, words: append(strings.Fields(m.runInWorkspaces), name), from: each[0].from}}
 }
 
-func (m nodeManager) script(dir folder, name string) command {
+func (m packageManager) scriptCommand(dir folder, name string) command {
 	if name == "test" && m.name != "bun" { // `bun test` is a runner of its own
-		return suggest(dir, "package.json", m.name+" test")
+		return newCommand(dir, "package.json", m.name+" test")
 	}
-	return suggest(dir, "package.json", m.name+" run "+name)
+	return newCommand(dir, "package.json", m.name+" run "+name)
 }
 
-// arguments are passed on to a script.
-func (m nodeManager) arguments(words ...string) []string {
+// scriptArguments are passed on to a script.
+func (m packageManager) scriptArguments(words ...string) []string {
 	if m.name == "npm" {
 		return append([]string{"--"}, words...)
 	}
@@ -159,8 +161,8 @@ func (m nodeManager) arguments(words ...string) []string {
 
 // workspaceRoot returns the root of the workspace that a package is in, or else its own folder.
 func workspaceRoot(dir folder) folder {
-	for above := range dir.upward() {
-		if isMember(workspacePatterns(above), above.relative(string(dir))) {
+	for above := range dir.selfAndParents() {
+		if matchesWorkspace(workspacePatterns(above), above.relative(string(dir))) {
 			return above
 		}
 	}
@@ -171,14 +173,14 @@ func workspacePatterns(dir folder) []string {
 	var pnpm, yarn struct{ Packages []string }
 	var list []string
 	// Each form fails to decode where another is in use.
-	_ = yaml.Unmarshal([]byte(dir.text("pnpm-workspace.yaml")), &pnpm)
+	_ = yaml.Unmarshal([]byte(dir.readFile("pnpm-workspace.yaml")), &pnpm)
 	workspaces := readPackage(dir).Workspaces
 	_ = json.Unmarshal(workspaces, &yarn)
 	_ = json.Unmarshal(workspaces, &list)
 	return slices.Concat(pnpm.Packages, yarn.Packages, list)
 }
 
-func isMember(patterns []string, path string) (member bool) {
+func matchesWorkspace(patterns []string, path string) (member bool) {
 	wildcards := strings.NewReplacer(`/\*\*`, `(/.+)?`, `\*\*/`, `(.+/)?`, `\*\*`, `.*`, `\*`, `[^/]*`, `\{`, `(`, `\}`, `)`, `,`, `|`)
 	for _, pattern := range patterns {
 		pattern, negated := strings.CutPrefix(pattern, "!")
@@ -192,17 +194,17 @@ func isMember(patterns []string, path string) (member bool) {
 	return member
 }
 
-// members returns the packages of the workspace at root, down to a depth below dir.
-func members(root, dir folder, depth int) (found []folder) {
+// workspacePackages returns the packages of the workspace at root, down to a depth below dir.
+func workspacePackages(root, dir folder, depth int) (found []folder) {
 	patterns := workspacePatterns(root)
 	if len(patterns) == 0 || depth == 0 {
 		return nil
 	}
 	for _, child := range dir.children() {
-		if child.has("package.json") && isMember(patterns, root.relative(string(child))) {
+		if child.hasFile("package.json") && matchesWorkspace(patterns, root.relative(string(child))) {
 			found = append(found, child)
 		} else {
-			found = append(found, members(root, child, depth-1)...)
+			found = append(found, workspacePackages(root, child, depth-1)...)
 		}
 	}
 	return found

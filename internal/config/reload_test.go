@@ -42,7 +42,7 @@ func TestLive(t *testing.T) {
 			edited := strings.NewReplacer(test.waits...).Replace(applied)
 			running, saved := from(full), from(edited)
 
-			next, pending := Live(running, saved)
+			next, pending := applyLiveChanges(running, saved)
 			equal(t, next, from(applied))
 			equal(t, pending, test.pending)
 			equal(t, running, from(full))
@@ -53,9 +53,9 @@ func TestLive(t *testing.T) {
 
 func TestOnlyATighterBudgetAppliesAtOnce(t *testing.T) {
 	running := load(t, "budget: {tokens: 100}\nagents: {a: {plugin: claude, budget: 50}, b: {plugin: claude}}")
-	next, pending := Live(running, load(t, "budget: {tokens: 90}\nagents: {a: {plugin: claude}, b: {plugin: claude, budget: 5}}"))
+	next, pending := applyLiveChanges(running, load(t, "budget: {tokens: 90}\nagents: {a: {plugin: claude}, b: {plugin: claude, budget: 5}}"))
 	equal(t, []int64{next.Budget.Tokens, next.Agents[0].Budget.Tokens, next.Agents[1].Budget.Tokens}, []int64{90, 50, 5})
 	equal(t, pending[0], "agent a changed")
-	next, _ = Live(running, load(t, "budget: {tokens: 90, per: day}"))
+	next, _ = applyLiveChanges(running, load(t, "budget: {tokens: 90, per: day}"))
 	equal(t, next.Budget, running.Budget)
 }

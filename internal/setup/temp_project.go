@@ -11,8 +11,8 @@ import (
 	"crux/internal/tmux"
 )
 
-// NewScratch prepares an empty project in a temporary folder, named for its purpose.
-func NewScratch(purpose string) (project.Project, error) {
+// NewTempProject prepares an empty project in a temporary folder, named for its purpose.
+func NewTempProject(purpose string) (project.Project, error) {
 	dir, err := os.MkdirTemp("", "crux-"+purpose+"-")
 	if err != nil {
 		return "", fmt.Errorf("make a temporary folder: %w; point TMPDIR at a folder that you can write to", err)
@@ -31,8 +31,8 @@ func NewScratch(purpose string) (project.Project, error) {
 	return project.Project(root), nil
 }
 
-// RemoveScratch ends whatever still runs in a project from New, and deletes its folders.
-func RemoveScratch(p project.Project) error {
+// RemoveTempProject ends whatever still runs in a project from New, and deletes its folders.
+func RemoveTempProject(p project.Project) error {
 	return errors.Join(
 		proc.End(proc.Family{Mark: p.MarkPrefix()}), tmux.Kill(p.TmuxSocket()),
 		os.RemoveAll(p.Runtime()), os.RemoveAll(string(p)),
