@@ -1,6 +1,9 @@
-// Package acp drives an agent that speaks the Agent Client Protocol on its
-// stdio: it starts it, streams its turns, answers its permission requests by
-// the tier, and leaves no process behind.
+// Package acp is a client of the Agent Client Protocol. It starts an agent that speaks ACP on its
+// standard input and output, streams its turns, answers its permission requests according to
+// the permission tier, and leaves no process behind.
+//
+// A caller uses Start, Agent.NewSession (session.go) and Agent.Prompt (prompt.go), in that order.
+// reader.go and rpc.go carry the messages, and quirks.go has the workarounds for particular agents.
 package acp
 
 import (
@@ -17,14 +20,14 @@ import (
 	"crux/internal/connector/session"
 )
 
-// Program is how to start an agent. A nil Env is this process's.
+// Program says how to start an agent. A nil Env stands for this process's environment.
 type Program struct {
 	Path string
 	Args []string
 	Dir  string
 	Env  []string
-	// KeepsTier says that its own rules have been set to allow all that the tier does.
-	// Whatever it still asks about is then for a person.
+	// KeepsTier says that the agent's own rules are set to allow all that the tier allows.
+	// Whatever it still asks about needs a person.
 	KeepsTier bool
 }
 
@@ -36,27 +39,28 @@ type Agent struct {
 	client    session.Client
 	child     *child
 	conn      *sdk.Connection
-	sdkInput  *io.PipeWriter // what conn reads
-	requests  requestWriter  // what it writes
+	sdkInput  *io.PipeWriter // conn's input: the messages that readMessages passes on
+	requests  requestWriter  // conn's output
 	info      initializeResponse
 	sessionID sdk.SessionId
-	// loadedAt is when the session was loaded, if it was.
+	// loadedAt is when the session was resumed, or zero for a new one.
 	loadedAt time.Time
-	// keepsTier is the Program's.
+	// keepsTier is Program.KeepsTier.
 	keepsTier bool
 
+	// turn is nil between turns.
 	turn atomic.Pointer[turn]
-	// answered says that the open request's answer has been read.
+	// answered says that the response to the request in flight has been read.
 	answered atomic.Bool
 	// strayUpdates counts the updates that came outside a turn.
 	strayUpdates atomic.Int64
 	closing      atomic.Bool
-	// gone is closed once all output is handled and no process is left; cause says why.
+	// gone is closed once all output is handled and no process is left. exitErr then says why.
 	gone    chan struct{}
 	exitErr error
 }
 
-// initializeResponse is what matters of an agent's answer to initialize.
+// initializeResponse holds the fields that crux uses of the response to initialize.
 type initializeResponse struct {
 	ProtocolVersion   int
 	AgentCapabilities struct{ LoadSession bool }
@@ -64,7 +68,7 @@ type initializeResponse struct {
 	AuthMethods       []authMethod
 }
 
-// Start runs an agent and greets it. ctx bounds only that. client may be nil.
+// Start runs an agent and sends it initialize. ctx limits only the start. client may be nil.
 func Start(ctx context.Context, program Program, settings session.Settings, client session.Client) (*Agent, error) {
 	if program.Dir == "" {
 		program.Dir = settings.Dir
@@ -79,10 +83,10 @@ func Start(ctx context.Context, program Program, settings session.Settings, clie
 	}
 	a := &Agent{name: filepath.Base(program.Path), settings: settings, client: client, child: child, gone: make(chan struct{})}
 	a.keepsTier = program.KeepsTier
-	var inbox *io.PipeReader
-	inbox, a.sdkInput = io.Pipe()
+	var input *io.PipeReader
+	input, a.sdkInput = io.Pipe()
 	a.requests.Writer = child.stdin
-	a.conn = sdk.NewConnection(a.handleRequest, &a.requests, inbox)
+	a.conn = sdk.NewConnection(a.handleRequest, &a.requests, input)
 	a.conn.SetLogger(slog.New(slog.DiscardHandler))
 	go a.readLoop()
 
@@ -100,10 +104,10 @@ func Start(ctx context.Context, program Program, settings session.Settings, clie
 	return a, nil
 }
 
-// Gone reports that the agent has ended, and can take no more turns.
+// Gone reports whether the agent has ended, and so can take no more turns.
 func (a *Agent) Gone() bool { return a.closing.Load() || isClosed(a.gone) || isClosed(a.child.exited) }
 
-// Close ends the agent and all that it started.
+// Close ends the agent and every process that it started.
 func (a *Agent) Close() {
 	a.closing.Store(true)
 	_ = a.child.stdin.Close()

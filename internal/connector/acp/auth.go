@@ -2,7 +2,6 @@ package acp
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,12 +9,11 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 )
 
-const codeAuthRequired = -32000
+// authMethod is a way to sign in that an agent offers.
+type authMethod struct{ ID, Description string }
 
-type authMethod struct{ ID, Name, Description string }
-
-// keyVariable names the variable that a method takes its key from, as the id
-// openai-api-key does OPENAI_API_KEY. Any other method may open a browser.
+// keyVariable returns the variable that holds the method's API key, such as OPENAI_API_KEY for
+// the id openai-api-key. It returns "" for any other method, which may open a browser.
 func (m authMethod) keyVariable() string {
 	if name := strings.ToUpper(strings.ReplaceAll(m.ID, "-", "_")); strings.HasSuffix(name, "_API_KEY") {
 		return name
@@ -23,32 +21,40 @@ func (m authMethod) keyVariable() string {
 	return ""
 }
 
-// withSignIn makes a request, and again after signing in if the agent asks for
-// that and has a key. It never does so unasked: agents store the method, which
-// would replace the user's own login.
+// withSignIn makes a request. If the agent demands a sign-in and has an API key, it signs in
+// and tries again. It never signs in unasked, because agents store the method, and that would
+// replace the user's login.
 func (a *Agent) withSignIn(ctx context.Context, request func() error) error {
 	err := request()
 	if !needsAuth(err) {
 		return err
 	}
-	methods := a.info.AuthMethods
-	if i := slices.IndexFunc(methods, func(m authMethod) bool { return m.keyVariable() != "" && a.getenv(m.keyVariable()) != "" }); i >= 0 && !a.hasGeminiLogin() {
-		if err := a.call(ctx, sdk.AgentMethodAuthenticate, sdk.AuthenticateRequest{MethodId: sdk.AuthMethodId(methods[i].ID)}, nil); err != nil {
-			return a.signInError(err)
-		}
-		if err = request(); !needsAuth(err) {
-			return err
-		}
+	i := slices.IndexFunc(a.info.AuthMethods, a.hasKeyFor)
+	if i < 0 || a.hasGeminiLogin() {
+		return a.signInError(err)
 	}
-	return a.signInError(err)
+	signIn := sdk.AuthenticateRequest{MethodId: sdk.AuthMethodId(a.info.AuthMethods[i].ID)}
+	if err := a.call(ctx, sdk.AgentMethodAuthenticate, signIn, nil); err != nil {
+		return a.signInError(err)
+	}
+	err = request()
+	if needsAuth(err) {
+		return a.signInError(err)
+	}
+	return err
+}
+
+func (a *Agent) hasKeyFor(method authMethod) bool {
+	name := method.keyVariable()
+	return name != "" && a.getenv(name) != ""
 }
 
 func needsAuth(err error) bool {
-	var rpcErr *agentError
-	return errors.As(err, &rpcErr) && rpcErr.code == codeAuthRequired
+	return hasCode(err, codeAuthRequired)
 }
 
-// signInError does not wrap its cause, so that nobody takes it for a lost conversation.
+// signInError tells the user how to sign in. It does not wrap its cause, since loadSession
+// takes any agentError to mean that the conversation is lost.
 func (a *Agent) signInError(cause error) error {
 	ways := []string{"run the agent in a terminal and sign in there"}
 	for _, method := range a.info.AuthMethods {

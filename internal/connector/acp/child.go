@@ -19,51 +19,53 @@ import (
 )
 
 const (
-	// drainTimeout is how long a stream may be silent once the child is gone. A
-	// process that escaped its family could hold it open for ever.
+	// drainTimeout is how long to wait for more output once the child has exited.
+	// A descendant that escaped could hold the pipe open for ever.
 	drainTimeout = 200 * time.Millisecond
-	tailBytes    = 8 << 10
-	tailLines    = 8
+	// An error quotes at most this much of the child's log.
+	tailBytes = 8 << 10
+	tailLines = 8
 )
 
-// child is an agent's process, with all that it starts.
+// child is an agent's process, together with its descendants.
 type child struct {
 	cmd    *exec.Cmd
 	stdin  io.WriteCloser
 	stdout *os.File
-	// log is its stderr, and what on its stdout was not ACP.
+	// log holds its stderr, and any text on its stdout that is not ACP.
 	log tailBuffer
-	// terminate ends the whole family: real agents ignore a closed stdin, and their
+	// terminate ends the descendants too: real agents ignore a closed stdin, and their
 	// wrappers do not pass signals on.
 	terminate func()
-	// exited is closed once the family is gone and its status is known.
+	// exited is closed once all the processes are gone and the exit status is known.
 	exited chan struct{}
 }
 
-// spawn starts a program, with defaults for variables that its environment lacks.
+// spawn starts a program. defaults are NAME=value entries for variables that its environment lacks.
 func spawn(program Program, defaults ...string) (*child, error) {
 	cmd := exec.Command(program.Path, program.Args...)
 	cmd.Dir = program.Dir
 	cmd.Env = program.Env
 	cmd.WaitDelay = drainTimeout
-	// Ours comes first, so that whoever ends us by our mark ends the child too.
+	// The child's mark starts with this process's, so that whoever ends this one by its mark ends the child too.
 	mark := os.Getenv(proc.MarkVariable) + "/acp-" + rand.Text()
 	cmd.Env = slices.Concat(defaults, cmd.Environ(), []string{proc.MarkVariable + "=" + mark})
-	// In a session of its own, it can neither use our terminal nor get its Ctrl-C.
+	// In its own session, the child can neither use this terminal nor get its Ctrl-C.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 
-	stdout, theirs, err := os.Pipe() // StdoutPipe would drop what is unread at the exit
+	stdout, childEnd, err := os.Pipe() // StdoutPipe would drop output that is unread at the exit
 	if err != nil {
 		return nil, err
 	}
-	defer theirs.Close()
+	defer childEnd.Close()
 	c := &child{cmd: cmd, stdout: stdout, exited: make(chan struct{})}
-	cmd.Stdout = theirs
+	cmd.Stdout = childEnd
 	cmd.Stderr = &c.log
-	var wait func() error
-	if c.stdin, err = cmd.StdinPipe(); err == nil {
-		wait, err = proc.StartTied(cmd)
+	c.stdin, err = cmd.StdinPipe()
+	if err != nil {
+		return nil, errors.Join(err, stdout.Close())
 	}
+	wait, err := proc.StartTied(cmd)
 	if err != nil {
 		return nil, errors.Join(err, stdout.Close())
 	}
@@ -77,7 +79,7 @@ func spawn(program Program, defaults ...string) (*child, error) {
 	return c, nil
 }
 
-// Read reads the child's stdout, which ends with the child.
+// Read reads the child's stdout. After the child's exit it waits at most drainTimeout.
 func (c *child) Read(p []byte) (int, error) {
 	if isClosed(c.exited) {
 		_ = c.stdout.SetReadDeadline(time.Now().Add(drainTimeout))
@@ -95,7 +97,7 @@ func (c *child) exitReason() error {
 	}
 }
 
-// logExcerpt returns the end of the child's noise, to follow an error.
+// logExcerpt returns the last lines of the log, without secrets, to be appended to an error.
 func (c *child) logExcerpt() string {
 	text := strings.TrimSpace(redact.Text(c.log.String(), c.cmd.Env))
 	if text == "" {
@@ -136,7 +138,7 @@ func (t *tailBuffer) String() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	text := string(t.data)
-	if t.truncated { // half a secret would not be recognised as one
+	if t.truncated { // the first line may hold half a secret, which would not be redacted
 		_, text, _ = strings.Cut(text, "\n")
 	}
 	return text

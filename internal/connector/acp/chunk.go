@@ -10,17 +10,18 @@ import (
 	"sync"
 )
 
-// contentBlock is a piece of a message.
+// contentBlock is a piece of a message: text, or a reference to a resource.
 type contentBlock struct {
 	Type, URI string
 	Text      json.RawMessage
 	Resource  struct{ Text, URI string }
 }
 
+// trailingSurrogate matches a JSON string that ends in the first half of a UTF-16 surrogate pair.
 var trailingSurrogate = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\\ud[89ab][0-9a-f]{2}"$`) })
 
-// chunkReader reads the blocks of one stream of text. An agent in JavaScript may cut
-// that between the two escapes of a character, so half holds a first one until the next block.
+// chunkReader decodes the blocks of one stream of text. An agent in JavaScript may end a block
+// in the middle of a surrogate pair, so the first half is kept until the next block.
 type chunkReader struct{ surrogate []byte }
 
 func (r *chunkReader) read(content json.RawMessage) (string, error) {

@@ -20,8 +20,8 @@ func TestLimits(t *testing.T) {
 	if !limittest.Capped(t, 1024) {
 		return
 	}
-	// hear has an agent print a line and then an update, which must be heard too.
-	hear := func(line string) error {
+	// receive has an agent print a line and then an update, which must arrive too.
+	receive := func(line string) error {
 		output, err := os.Create(filepath.Join(t.TempDir(), "output"))
 		must(t, err)
 		defer output.Close()
@@ -33,24 +33,25 @@ func TestLimits(t *testing.T) {
 		must(t, err)
 		a := &Agent{child: &child{cmd: &exec.Cmd{}, stdout: output, exited: make(chan struct{})}}
 		close(a.child.exited)
-		var inbox *io.PipeReader
-		inbox, a.sdkInput = io.Pipe()
-		must(t, inbox.Close())
-		if err := a.readMessages(); a.strayUpdates.Load() == 0 {
+		var input *io.PipeReader
+		input, a.sdkInput = io.Pipe()
+		must(t, input.Close())
+		err = a.readMessages()
+		if a.strayUpdates.Load() == 0 {
 			return err
 		}
 		return nil
 	}
 	limittest.Near(t, "Line from an [ACP](acp.md) agent", 128<<10, "a line of over 64 MiB", func(n int) error {
 		if n > maxLineBytes {
-			return hear(strings.Repeat("x", n))
+			return receive(strings.Repeat("x", n))
 		}
 		_, err := readLine(bufio.NewReaderSize(io.MultiReader(bytes.NewReader(make([]byte, n)), strings.NewReader("\n")), 64<<10), maxLineBytes)
 		return err
 	})
 	limittest.Near(t, "ACP message other than an update", 2, "the limit is 10", func(n int) error {
 		const start, end = `{"jsonrpc":"2.0","id":1,"result":"`, `"}`
-		return hear(start + strings.Repeat("x", n-len(start+end)) + end)
+		return receive(start + strings.Repeat("x", n-len(start+end)) + end)
 	})
 	limittest.Edge(t, "Answer of an ACP agent", "too long to keep", func(n int) error {
 		var turn turn

@@ -12,12 +12,14 @@ import (
 	"crux/pkg/types"
 )
 
-// answerOnlyModes only answer or plan. A loaded session is in one if it was readonly.
+// answerOnlyModes are the modes in which an agent only answers or plans. A resumed session
+// is in one of them if its tier was readonly before.
 var answerOnlyModes = []string{"ask", "plan"}
 
-// preferredModes lists the modes of real agents that suit a tier, best first: those in
-// which the agent asks, whatever the user's own default is. The order matters, as one
-// name can mean two things: Claude Code's auto and Codex's agent let a model approve.
+// preferredModes lists the modes of real agents that suit a tier, best first. Below autonomous,
+// those are modes in which the agent asks before it acts, whatever the user's default is.
+// The order matters, because one name can mean different things: in Claude Code's auto and
+// in Codex's agent, a model approves the requests.
 func preferredModes(tier types.Permission, current string) []string {
 	switch tier {
 	case types.PermissionReadonly:
@@ -32,11 +34,11 @@ func preferredModes(tier types.Permission, current string) []string {
 	return []string{"default", "workspace-write", "auto", "read-only", "build", "agent"}
 }
 
-// modeName drops the address that some agents put before a mode's name.
+// modeName drops the URL that some agents put before a mode's name.
 func modeName(id string) string { return id[strings.LastIndex(id, "#")+1:] }
 
-// setMode puts the session in a mode that suits the tier. An agent that has no modes
-// stays as it is, and so does an autonomous one, whose every request is granted.
+// setMode puts the session in a mode that suits the tier. If there is none, it is no error
+// for an agent that has no modes, nor for an autonomous one, whose requests are all granted.
 func (a *Agent) setMode(ctx context.Context, opened sessionResponse) error {
 	option, _ := opened.option("mode")
 	current, _ := option.CurrentValue.(string)
@@ -45,8 +47,8 @@ func (a *Agent) setMode(ctx context.Context, opened sessionResponse) error {
 	for _, mode := range opened.Modes.AvailableModes {
 		offered = append(offered, mode.ID)
 	}
-	byMethod := len(offered) > 0
-	if !byMethod {
+	hasModeList := len(offered) > 0 // otherwise the mode is a config option
+	if !hasModeList {
 		offered = option.Options.values()
 	}
 
@@ -54,8 +56,9 @@ func (a *Agent) setMode(ctx context.Context, opened sessionResponse) error {
 	switch {
 	case a.keepsOpenCodeAgent(current), found && mode == current:
 		return nil
-	case found && byMethod:
-		return a.call(ctx, sdk.AgentMethodSessionSetMode, sdk.SetSessionModeRequest{SessionId: a.sessionID, ModeId: sdk.SessionModeId(mode)}, nil)
+	case found && hasModeList:
+		request := sdk.SetSessionModeRequest{SessionId: a.sessionID, ModeId: sdk.SessionModeId(mode)}
+		return a.call(ctx, sdk.AgentMethodSessionSetMode, request, nil)
 	case found:
 		return a.setOption(ctx, option, mode)
 	case len(offered) == 0, a.settings.Permission == types.PermissionAutonomous, a.info.AgentInfo.Name == openCodeName:
@@ -69,7 +72,7 @@ func (a *Agent) setMode(ctx context.Context, opened sessionResponse) error {
 		"use permission autonomous to let it run in its own mode, or update crux", a.name, strings.Join(offered, ", "))
 }
 
-// firstMode returns the id of the first of the named modes that is on offer.
+// firstMode returns the id of the first of the named modes that the agent offers.
 func firstMode(offered, names []string) (string, bool) {
 	for _, name := range names {
 		if i := slices.IndexFunc(offered, func(id string) bool { return modeName(id) == name }); i >= 0 {

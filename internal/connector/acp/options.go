@@ -2,14 +2,13 @@ package acp
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
 	sdk "github.com/coder/acp-go-sdk"
 )
 
-// sessionResponse is what matters of an agent's answer to session/new or session/load.
+// sessionResponse holds the fields that crux uses of the response to session/new or session/load.
 type sessionResponse struct {
 	SessionID sdk.SessionId
 	Modes     struct {
@@ -50,6 +49,7 @@ func (o sessionResponse) option(category string) (configOption, bool) {
 	return o.ConfigOptions[i], true
 }
 
+// configure sets the mode and the model of a session that has just opened.
 func (a *Agent) configure(ctx context.Context, opened sessionResponse) error {
 	if err := a.setMode(ctx, opened); err != nil {
 		return fmt.Errorf("set the mode for permission %s: %w", a.settings.Permission, err)
@@ -69,9 +69,9 @@ func (a *Agent) setModel(ctx context.Context, opened sessionResponse) error {
 	if offered {
 		return a.setOption(ctx, option, model)
 	}
-	// Before config options there was this method, which Gemini CLI still uses.
+	// This method is older than config options. Gemini CLI still uses it.
 	err := a.call(ctx, "session/set_model", map[string]any{"sessionId": a.sessionID, "modelId": model}, nil)
-	if rpcErr := new(agentError); errors.As(err, &rpcErr) && rpcErr.code == sdk.NewMethodNotFound("").Code {
+	if hasCode(err, codeMethodNotFound) {
 		a.warnf("%s offers no choice of model over ACP; ask for %s in its arguments", a.name, model)
 		return nil
 	}
@@ -79,7 +79,8 @@ func (a *Agent) setModel(ctx context.Context, opened sessionResponse) error {
 }
 
 func (a *Agent) setOption(ctx context.Context, option configOption, value string) error {
-	return a.call(ctx, sdk.AgentMethodSessionSetConfigOption, sdk.SetSessionConfigOptionRequest{ValueId: &sdk.SetSessionConfigOptionValueId{
+	request := sdk.SetSessionConfigOptionRequest{ValueId: &sdk.SetSessionConfigOptionValueId{
 		SessionId: a.sessionID, ConfigId: sdk.SessionConfigId(option.ID), Value: sdk.SessionConfigValueId(value),
-	}}, nil)
+	}}
+	return a.call(ctx, sdk.AgentMethodSessionSetConfigOption, request, nil)
 }

@@ -18,8 +18,18 @@ type permissionRequest struct {
 	Options  []sdk.PermissionOption
 }
 
-// handlePermission answers a request. It never picks an "always" option, which agents
-// write into the user's settings.
+// option returns the first option of a kind, or nil.
+func (r permissionRequest) option(kind sdk.PermissionOptionKind) *sdk.PermissionOption {
+	for _, option := range r.Options {
+		if option.Kind == kind {
+			return &option
+		}
+	}
+	return nil
+}
+
+// handlePermission answers a permission request. It never picks an "always" option, because
+// agents write those into the user's settings.
 func (t *turn) handlePermission(ctx context.Context, request permissionRequest) sdk.RequestPermissionOutcome {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -29,27 +39,26 @@ func (t *turn) handlePermission(ctx context.Context, request permissionRequest) 
 	if before.ID == "" {
 		t.send(session.CallBegan(call.ID, call.label()))
 	}
-	option := func(kind sdk.PermissionOptionKind) int {
-		return slices.IndexFunc(request.Options, func(o sdk.PermissionOption) bool { return o.Kind == kind })
-	}
-	choice := option(sdk.PermissionOptionKindAllowOnce)
-	if choice < 0 {
+	choice := request.option(sdk.PermissionOptionKindAllowOnce)
+	if choice == nil {
 		t.show(session.Warning, "rejected, as the agent offers no way to allow it just once: "+call.summary())
 	}
-	if choice < 0 || t.ctx.Err() != nil || !t.approve(ctx, call) {
-		choice = option(sdk.PermissionOptionKindRejectOnce)
+	approved := choice != nil && t.ctx.Err() == nil && t.approve(ctx, call)
+	if !approved {
+		choice = request.option(sdk.PermissionOptionKindRejectOnce)
 		if call.ID != "" {
 			t.showCall(t.trackCall(toolCall{ID: call.ID, rejected: true}))
 		}
 		t.rejected.Store(true)
 		t.idleSinceRejection.Store(true)
 	}
-	if choice < 0 || t.ctx.Err() != nil {
+	if choice == nil || t.ctx.Err() != nil {
 		return sdk.NewRequestPermissionOutcomeCancelled()
 	}
-	return sdk.NewRequestPermissionOutcomeSelected(request.Options[choice].OptionId)
+	return sdk.NewRequestPermissionOutcomeSelected(choice.OptionId)
 }
 
+// approve decides whether a call may run. If the tier does not settle that, it asks a person.
 func (t *turn) approve(ctx context.Context, call toolCall) bool {
 	switch {
 	case tierAllows(t.settings, t.keepsTier, call):
@@ -64,8 +73,8 @@ func (t *turn) approve(ctx context.Context, call toolCall) bool {
 	return false
 }
 
-// tierAllows reports whether the tier lets a call through unasked. An agent that keeps the
-// tier by its own rules asks only where it or the user wants a person to look.
+// tierAllows reports whether a call may run without a person's approval. With keepsTier, the
+// agent has applied the tier itself, and asks only where it or the user wants a person to look.
 func tierAllows(settings session.Settings, keepsTier bool, call toolCall) bool {
 	tier := settings.Permission
 	paths := call.paths()
@@ -80,14 +89,15 @@ func tierAllows(settings session.Settings, keepsTier bool, call toolCall) bool {
 	case tier == types.PermissionReadonly:
 		return false
 	case call.Kind == "execute":
-		return tier == types.PermissionElevated || permit.Rules{Commands: settings.Allow, Dir: settings.Dir}.Allows(call.command(), call.dir())
+		rules := permit.Rules{Commands: settings.Allow, Dir: settings.Dir}
+		return tier == types.PermissionElevated || rules.Allows(call.command(), call.dir())
 	case call.Kind == "edit", call.Kind == "delete", call.Kind == "move":
 		return len(paths) > 0 && inside
 	}
 	return false
 }
 
-// isEnvFile goes by the names that OpenCode asks about.
+// isEnvFile matches the .env files that OpenCode asks about before it reads them.
 func isEnvFile(path string) bool {
 	name := filepath.Base(path)
 	return strings.Contains(name+".", ".env.") && !strings.HasSuffix(name, ".env.example")

@@ -14,18 +14,18 @@ import (
 	"crux/pkg/types"
 )
 
-// cancelTimeout is how long an agent may take to stop a turn before it is ended.
+// cancelTimeout is how long an agent may take to stop a turn before its process is ended.
 const cancelTimeout = 3 * time.Second
 
-// Answer is all that an agent said in a turn.
+// Answer is all the text that an agent sent in a turn. Cut says why it is incomplete, if it is.
 type Answer struct {
 	Text string
 	Cut  types.Cut
 }
 
-// Prompt runs a turn and returns its answer, even with an error. yolo allows everything;
-// interactive lets a person be asked. When ctx ends the turn is cancelled, and the error
-// wraps ctx's. An error that is not the agent's own is a session.Fault.
+// Prompt runs a turn and returns its answer, even with an error. yolo approves every request,
+// and interactive allows asking a person. When ctx ends, the turn is cancelled and the error
+// wraps ctx's. An error that the agent did not send itself is a session.Fault.
 func (a *Agent) Prompt(ctx context.Context, text string, yolo, interactive bool) (Answer, error) {
 	if a.sessionID == "" {
 		return Answer{}, errors.New("the ACP agent has no session yet")
@@ -33,17 +33,25 @@ func (a *Agent) Prompt(ctx context.Context, text string, yolo, interactive bool)
 	if err := ctx.Err(); err != nil {
 		return Answer{}, err
 	}
-	t := &turn{began: time.Now(), sessionID: a.sessionID, client: a.client, settings: a.settings, keepsTier: a.keepsTier, interactive: interactive, calls: map[string]toolCall{}}
-	t.justLoaded = time.Since(a.loadedAt) < replayWindow
-	t.unechoed = text
+	t := &turn{
+		began:       time.Now(),
+		sessionID:   a.sessionID,
+		client:      a.client,
+		settings:    a.settings,
+		keepsTier:   a.keepsTier,
+		interactive: interactive,
+		justLoaded:  time.Since(a.loadedAt) < replayWindow,
+		unechoed:    text,
+		calls:       map[string]toolCall{},
+	}
 	t.ctx, t.stop = context.WithCancelCause(ctx)
 	if yolo {
 		t.settings.Permission = types.PermissionAutonomous
 	}
 	if !a.Gone() {
-		a.child.log.reset() // an earlier turn's log says nothing of this one's end
+		a.child.log.reset() // an earlier turn's log would not explain this turn's error
 	}
-	a.requests.latestID.Store(nil) // or the last answer, if it came again, would end this turn
+	a.requests.latestID.Store(nil) // or a repeat of the last response would end this turn
 	a.turn.Store(t)
 	defer a.turn.Store(nil)
 
@@ -77,12 +85,13 @@ func (a *Agent) Prompt(ctx context.Context, text string, yolo, interactive bool)
 	return a.handleStopReason(answer, result.StopReason, t)
 }
 
-// cancelTurn stops the turn, or else the agent, and reports which. It asks more
-// than once, since an agent that has yet to begin the turn takes no notice.
+// cancelTurn asks the agent to stop its turn, and reports whether it did. If not, it ends the
+// agent. It asks repeatedly, since an agent that has not yet begun the turn ignores the request.
 func (a *Agent) cancelTurn(done <-chan struct{}) (stopped bool) {
 	killTimer := time.AfterFunc(cancelTimeout, a.Close)
 	for !a.Gone() {
-		_ = a.conn.SendNotification(context.Background(), sdk.AgentMethodSessionCancel, sdk.CancelNotification{SessionId: a.sessionID})
+		cancel := sdk.CancelNotification{SessionId: a.sessionID}
+		_ = a.conn.SendNotification(context.Background(), sdk.AgentMethodSessionCancel, cancel)
 		select {
 		case <-done:
 			return killTimer.Stop()
@@ -93,12 +102,13 @@ func (a *Agent) cancelTurn(done <-chan struct{}) (stopped bool) {
 	return killTimer.Stop()
 }
 
-// handleStopReason tells why a turn ended early. An answer that was cut short is still one.
+// handleStopReason turns a stop reason into the answer's Cut, or into an error.
+// An answer that was cut short is not an error.
 func (a *Agent) handleStopReason(answer Answer, reason sdk.StopReason, t *turn) (Answer, error) {
 	var cut types.Cut
 	switch reason {
 	case sdk.StopReasonEndTurn, "":
-		if t.idleSinceRejection.Load() { // as OpenCode ends its turn
+		if t.idleSinceRejection.Load() { // OpenCode ends its turn after a rejection
 			cut = types.CutByRejection
 		}
 		cut = cmp.Or(cut, a.openCodeCut(t.began))
@@ -108,7 +118,7 @@ func (a *Agent) handleStopReason(answer Answer, reason sdk.StopReason, t *turn) 
 		if !t.rejected.Load() {
 			return answer, a.faultf("cancelled the turn by itself")
 		}
-		cut = types.CutByRejection // as Codex does
+		cut = types.CutByRejection // Codex cancels its turn after a rejection
 	case sdk.StopReasonMaxTokens:
 		cut = types.CutByTokens
 	case sdk.StopReasonMaxTurnRequests:
@@ -120,7 +130,8 @@ func (a *Agent) handleStopReason(answer Answer, reason sdk.StopReason, t *turn) 
 	return answer, nil
 }
 
-// handlePromptError tells a model's error from what a bridge only words like one.
+// handlePromptError picks out the errors that look like a model's but are not: a missing
+// sign-in, a crash behind a bridge, and an answer that was cut short.
 func (a *Agent) handlePromptError(answer Answer, err error) (Answer, error) {
 	switch {
 	case needsAuth(err):

@@ -18,9 +18,10 @@ import (
 	"crux/plugins/opencode"
 )
 
-// openCodePermissionEnv makes OpenCode ask, which by itself it does in no mode. They
-// are for a plain command, which may hide any agent; a connector knows its own.
-// A subagent's request is never passed on, and would hold the turn for ever.
+// openCodePermissionEnv returns the variables that make OpenCode ask for permissions, which by
+// default it does in no mode. They are only set for `plugin: acp`, whose command may be any
+// agent: a connector's script sets up its own agent. Subagents are denied, since OpenCode never
+// passes their requests on, and the turn would hang.
 func openCodePermissionEnv(settings session.Settings) []string {
 	switch {
 	case len(settings.Command) == 0:
@@ -33,19 +34,20 @@ func openCodePermissionEnv(settings session.Settings) []string {
 	return nil
 }
 
-// bridgeCrashPattern matches how a bridge says that the agent behind it has died. The
-// error goes on with that agent's standard error, however old.
+// bridgeCrashPattern matches the error of a bridge (a program that speaks ACP for another agent)
+// whose agent has died. The error goes on to quote that agent's stderr, however old it is.
 var bridgeCrashPattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\b(Claude Code|Codex) process (has )?(exited|terminated)\b`)
 })
 
-// codexOutOfTokens is in Codex's error for a cut answer, which it calls a broken stream.
+// codexOutOfTokens is in the error that Codex sends for an answer that hit the token limit.
+// Codex reports that as a broken stream.
 const codexOutOfTokens = "Incomplete response returned, reason: max_output_tokens"
 
 const openCodeName = "OpenCode"
 
-// openCodeCut asks OpenCode's store about the turn that began at the given time, as its
-// server ends a cut answer like a whole one.
+// openCodeCut returns why OpenCode's answer was cut short, if it was. Its ACP server ends such
+// a turn like any other, so only its database tells. The adapter is the one reader of that.
 func (a *Agent) openCodeCut(began time.Time) types.Cut {
 	if a.info.AgentInfo.Name != openCodeName {
 		return ""
@@ -54,10 +56,12 @@ func (a *Agent) openCodeCut(began time.Time) types.Cut {
 	return outcome.Cut
 }
 
-// keepsOpenCodeAgent reports a mode that is one of OpenCode's agents, which may be the
-// user's own. Rules make it ask, in any of them.
+// keepsOpenCodeAgent reports whether to leave OpenCode in its mode. Its modes are its agents,
+// which the user may have defined, and its permission rules make it ask in any of them.
 func (a *Agent) keepsOpenCodeAgent(mode string) bool {
-	return a.info.AgentInfo.Name == openCodeName && a.settings.Permission != types.PermissionReadonly && !slices.Contains(answerOnlyModes, mode)
+	return a.info.AgentInfo.Name == openCodeName &&
+		a.settings.Permission != types.PermissionReadonly &&
+		!slices.Contains(answerOnlyModes, mode)
 }
 
 // toolTimeout is longer than any of crux's tools takes.
@@ -65,8 +69,8 @@ const toolTimeout = 2 * time.Minute
 
 const claudeName = "@agentclientprotocol/claude-agent-acp"
 
-// claudeToolsMeta gives crux's server in Claude Code's own terms, or nil for another agent.
-// It would begin a turn before a server that it has by ACP is connected.
+// claudeToolsMeta returns crux's MCP server as an option of Claude Code's, or nil for another agent.
+// Given the server through ACP, Claude Code would begin a turn before it has connected to it.
 func (a *Agent) claudeToolsMeta() sdk.Meta {
 	tools := a.settings.Tools
 	if a.info.AgentInfo.Name != claudeName || len(tools) == 0 {
@@ -74,21 +78,22 @@ func (a *Agent) claudeToolsMeta() sdk.Meta {
 	}
 	env := map[string]string{}
 	for _, name := range a.settings.Identity {
-		env[name] = "${" + name + ":-}" // by name, as this ends up in a command line
+		env[name] = "${" + name + ":-}" // not the value, since this ends up in a command line
 	}
 	server := map[string]any{
 		"type": "stdio", "command": tools[0], "args": tools[1:], "env": env,
 		"alwaysLoad": true, "timeout": toolTimeout.Milliseconds(),
 	}
-	options, _ := json.Marshal(map[string]any{"options": map[string]any{"mcpServers": map[string]any{serverName: server}}}) // all plain
-	return sdk.Meta{"claudeCode": options}
+	options := map[string]any{"mcpServers": map[string]any{serverName: server}}
+	encoded, _ := json.Marshal(map[string]any{"options": options}) // plain data always encodes
+	return sdk.Meta{"claudeCode": encoded}
 }
 
 const codexConfigVariable = "CODEX_CONFIG"
 
-// withCodexTools adds crux's server to the config that codex-acp 2 takes from its
-// environment, and prefers to the session's. ACP has no way to say that the tools must not
-// be deferred, which hides them from the model. It too is for a plain command.
+// withCodexTools adds crux's MCP server to the config that codex-acp 2 reads from its environment,
+// and prefers to the session's. Codex hides deferred tools from the model, and ACP has no way to
+// say that these must not be deferred. This too is only for `plugin: acp`.
 func withCodexTools(env []string, settings session.Settings) []string {
 	if len(settings.Command) == 0 || len(settings.Tools) == 0 {
 		return env
@@ -114,9 +119,9 @@ func (a *Agent) geminiDir() string {
 	return filepath.Join(cmp.Or(a.getenv("GEMINI_CLI_HOME"), a.getenv("HOME")), ".gemini")
 }
 
-// hasGeminiLogin reports that the user has chosen how Gemini CLI signs in. It
-// asks for a sign-in whenever that way fails, as with no network, and would
-// delete their stored login on being given another.
+// hasGeminiLogin reports whether the agent is Gemini CLI, and the user has chosen how it signs in.
+// It asks for a sign-in whenever that method fails, as with no network. Given another method,
+// it would delete the user's stored login.
 func (a *Agent) hasGeminiLogin() bool {
 	if a.info.AgentInfo.Name != geminiName {
 		return false
@@ -126,9 +131,9 @@ func (a *Agent) hasGeminiLogin() bool {
 	return regexp.MustCompile(`"selectedType"\s*:\s*"[^"]`).Match(append(user, project...))
 }
 
-// protectGeminiSession renames the file of a session that began in this minute.
-// Before Gemini CLI loads a session it starts an empty one of the same id, in a
-// file named after the minute, and that would wipe the conversation.
+// protectGeminiSession renames the file of a session that began in the current minute.
+// Before Gemini CLI loads a session, it starts an empty one with the same id, in a file that
+// is named after the minute. That would overwrite the conversation.
 func (a *Agent) protectGeminiSession(id string, now time.Time) {
 	if a.info.AgentInfo.Name != geminiName || len(id) < 8 {
 		return

@@ -14,18 +14,18 @@ import (
 
 const (
 	maxLineBytes = 64 << 20
-	// maxMessageBytes is just under the longest line that the SDK takes.
+	// maxMessageBytes is just under the longest line that the SDK accepts.
 	maxMessageBytes = 10<<20 - 2
 )
 
-// message is what matters of any of ACP's.
+// message holds the fields that crux uses of a JSON-RPC message.
 type message struct {
 	ID, Params json.RawMessage
 	Method     string
 	Version    string `json:"jsonrpc"`
 }
 
-// readLoop reads the child until it is of no more use, and then ends it.
+// readLoop reads the child's output until it ends or breaks a limit, and then ends the child.
 func (a *Agent) readLoop() {
 	a.exitErr = a.readMessages()
 	a.child.terminate()
@@ -34,17 +34,19 @@ func (a *Agent) readLoop() {
 	close(a.gone)
 }
 
-// readMessages finds the messages in the child's output, which may also have noise on any line.
+// readMessages finds and handles the messages in the child's output. Any line may also hold
+// noise, which is text that is not ACP.
 func (a *Agent) readMessages() error {
 	output := bufio.NewReaderSize(a.child, 64<<10)
-	// last is the latest message, and lastAlone says that it had its line to itself.
+	// last is the latest message, and lastAlone says that there was no noise on its line.
 	var last []byte
 	var lastAlone bool
 	for {
 		line, err := readLine(output, maxLineBytes)
 		if errors.Is(err, bufio.ErrBufferFull) {
 			return fmt.Errorf("sent a line of over %d MiB", maxLineBytes>>20)
-		} else if len(line) == 0 {
+		}
+		if len(line) == 0 {
 			return a.child.exitReason()
 		}
 		objects, noise := jsonline.Split(bytes.TrimSpace(line))
@@ -69,20 +71,23 @@ func (a *Agent) readMessages() error {
 	}
 }
 
-// handleNoise keeps what is no message for an error to quote. If it may be a piece of
-// one, it looks for two keys, as a single break cannot hide both.
+// handleNoise adds text that is not a message to the child's log. It fails the turn if the text
+// is a fragment of a message. It looks for two keys, since one break cannot split both.
 func (a *Agent) handleNoise(noise []byte, maybeFragment bool) {
 	if len(noise) == 0 {
 		return
 	}
 	_, _ = fmt.Fprintf(&a.child.log, "%s\n", noise)
-	if maybeFragment && (bytes.Contains(noise, []byte(`"jsonrpc":`)) || bytes.Contains(noise, []byte(`"sessionUpdate":`))) {
+	if !maybeFragment {
+		return
+	}
+	if bytes.Contains(noise, []byte(`"jsonrpc":`)) || bytes.Contains(noise, []byte(`"sessionUpdate":`)) {
 		a.failTurn("printed something that broke into a piece of the answer")
 	}
 }
 
-// handleMalformed fails the turn for its own update in an object that is no message. To read
-// it could as well double a piece of the answer, as that object may be a line of a log.
+// handleMalformed fails the turn if an object that is not JSON-RPC holds an update for it.
+// Using the update could repeat a piece of the answer, since the object may be a line of a log.
 func (a *Agent) handleMalformed(m message) {
 	if turn := a.turn.Load(); turn != nil {
 		if n, isOurs := turn.parseNotification(m.Params); isOurs && n.Update.SessionUpdate != "" {
@@ -91,20 +96,20 @@ func (a *Agent) handleMalformed(m message) {
 	}
 }
 
-// failTurn fails the open turn, if there is one, as its answer cannot be known.
+// failTurn fails the current turn, if there is one, because its answer cannot be trusted.
 func (a *Agent) failTurn(why string) {
 	if turn := a.turn.Load(); turn != nil {
 		turn.stop(streamError(why))
 	}
 }
 
-// streamError says what an agent did that has cost a turn its answer.
+// streamError says what was wrong with an agent's output in a turn that failed for it.
 type streamError string
 
 func (s streamError) Error() string { return string(s) }
 
-// handleMessage handles an update itself and passes the rest to the SDK, which would hang
-// up with over 1,024 of them waiting. Here a slow client only slows the child.
+// handleMessage handles an update itself, and passes other messages to the SDK. The SDK would
+// disconnect once 1,024 updates were waiting, whereas here a slow client only slows the child.
 func (a *Agent) handleMessage(m message, text []byte) error {
 	switch {
 	case m.Method == sdk.ClientMethodSessionUpdate:
@@ -119,14 +124,15 @@ func (a *Agent) handleMessage(m message, text []byte) error {
 	default:
 		if m.Method == "" && a.requests.isLatest(m.ID) {
 			a.answered.Store(true)
-			a.turn.Store(nil) // here, so that the very next update is no part of it
+			a.turn.Store(nil) // now, so that the very next update is not part of the turn
 		}
 		_, _ = fmt.Fprintf(a.sdkInput, "%s\n", text)
 	}
 	return nil
 }
 
-// readLine stops at a limit. A bufio.Scanner would search a long line anew after each read.
+// readLine reads a line, and returns bufio.ErrBufferFull if it is over the limit.
+// A bufio.Scanner would search a long line again after each read.
 func readLine(from *bufio.Reader, limit int) ([]byte, error) {
 	var line bytes.Buffer
 	for {

@@ -17,16 +17,22 @@ import (
 	"crux/pkg/types"
 )
 
-// setupTimeout bounds every request but a prompt.
+// The JSON-RPC error codes that crux acts on.
+const (
+	codeAuthRequired   = -32000
+	codeMethodNotFound = -32601
+)
+
+// setupTimeout limits every request but a prompt.
 const setupTimeout = 2 * time.Minute
 
-// requestWriter is the child's stdin. It notes the id of each request, which the SDK does not tell.
+// requestWriter wraps the child's stdin. It records the id of each request, which the SDK does not expose.
 type requestWriter struct {
 	io.Writer
 	latestID atomic.Pointer[json.RawMessage]
 }
 
-// Write takes a whole message.
+// Write expects one whole message.
 func (o *requestWriter) Write(text []byte) (int, error) {
 	var m message
 	if json.Unmarshal(text, &m) == nil && m.Method != "" && m.ID != nil {
@@ -41,7 +47,7 @@ func (o *requestWriter) isLatest(id json.RawMessage) bool {
 	return latest != nil && bytes.Equal(*latest, id)
 }
 
-// handleRequest answers the child's requests. crux offers no files and no terminals,
+// handleRequest answers the child's requests. crux offers no access to files or terminals,
 // since every agent has its own.
 func (a *Agent) handleRequest(ctx context.Context, method string, params json.RawMessage) (any, *sdk.RequestError) {
 	if method != sdk.ClientMethodSessionRequestPermission {
@@ -58,14 +64,15 @@ func (a *Agent) handleRequest(ctx context.Context, method string, params json.Ra
 	return sdk.RequestPermissionResponse{Outcome: outcome}, nil
 }
 
-// call makes a request that should be answered soon.
+// call is request with setupTimeout.
 func (a *Agent) call(ctx context.Context, method string, params, result any) error {
 	ctx, cancel := context.WithTimeout(ctx, setupTimeout)
 	defer cancel()
 	return a.request(ctx, method, params, result)
 }
 
-// request waits for an answer, the child's end or ctx's. Only one may be open.
+// request sends a request, and waits until it is answered, the child exits or ctx ends.
+// Only one request may be in flight.
 func (a *Agent) request(ctx context.Context, method string, params, result any) error {
 	var answer json.RawMessage
 	done := make(chan error, 1)
@@ -103,7 +110,7 @@ func (a *Agent) request(ctx context.Context, method string, params, result any) 
 	case ctx.Err() != nil:
 		return fmt.Errorf("%s did not answer %s: %w%s", a.name, method, ctx.Err(), a.child.logExcerpt())
 	}
-	select { // a write fails a moment before the child's end is known
+	select { // a write fails a moment before the child's exit is known
 	case <-a.gone:
 		err = a.exitErr
 	case <-time.After(cancelTimeout):
@@ -113,12 +120,12 @@ func (a *Agent) request(ctx context.Context, method string, params, result any) 
 	return a.faultf("%v before it answered %s%s", err, method, a.child.logExcerpt())
 }
 
-// faultf words an error that is not the agent's answer, whatever it may quote.
+// faultf returns a session.Fault, so that nothing in the text is mistaken for a rate limit or a network error.
 func (a *Agent) faultf(format string, args ...any) error {
 	return session.Fault(a.name + " " + fmt.Sprintf(format, args...))
 }
 
-// agentError is an error that the agent answered with.
+// agentError is an error response from the agent.
 type agentError struct {
 	code int
 	text string
@@ -126,7 +133,12 @@ type agentError struct {
 
 func (e *agentError) Error() string { return e.text }
 
-// formatRequestError keeps all of an error, since agents put the cause in any part of it.
+func hasCode(err error, code int) bool {
+	agentErr, ok := errors.AsType[*agentError](err)
+	return ok && agentErr.code == code
+}
+
+// formatRequestError includes every field, since agents put the cause in any of them.
 func formatRequestError(err *sdk.RequestError) string {
 	text := fmt.Sprintf("%s (error %d)", err.Message, err.Code)
 	if data := string(err.Data); data != "" && data != "null" {

@@ -15,11 +15,11 @@ import (
 	"crux/internal"
 )
 
-// serverName is what the agent calls crux's MCP server.
+// serverName is the name under which an agent gets crux's MCP server.
 const serverName = "crux"
 
-// NewSession opens the session that Prompt talks to. It loads resume if that is
-// given and the agent can; otherwise it warns and starts afresh.
+// NewSession opens the session that Prompt uses. If resume is set, it loads that session.
+// If the agent cannot load it, NewSession warns and starts a new one.
 func (a *Agent) NewSession(ctx context.Context, dir, resume string) (id string, err error) {
 	if dir, err = filepath.Abs(cmp.Or(dir, a.settings.Dir)); err != nil {
 		return "", err
@@ -28,7 +28,8 @@ func (a *Agent) NewSession(ctx context.Context, dir, resume string) (id string, 
 	opened, err := a.loadSession(ctx, dir, resume)
 	if err == nil && opened.SessionID == "" {
 		err = a.withSignIn(ctx, func() error {
-			return a.call(ctx, sdk.AgentMethodSessionNew, sdk.NewSessionRequest{Cwd: dir, McpServers: a.mcpServers(), Meta: a.claudeToolsMeta()}, &opened)
+			request := sdk.NewSessionRequest{Cwd: dir, McpServers: a.mcpServers(), Meta: a.claudeToolsMeta()}
+			return a.call(ctx, sdk.AgentMethodSessionNew, request, &opened)
 		})
 	}
 	if err != nil {
@@ -41,8 +42,8 @@ func (a *Agent) NewSession(ctx context.Context, dir, resume string) (id string, 
 	return string(a.sessionID), a.configure(ctx, opened)
 }
 
-// loadSession returns no id if a new session is needed. The history that the agent
-// replays goes nowhere, as no turn is open.
+// loadSession resumes a session. Its result has no id if a new session is needed instead.
+// The history that the agent replays is discarded, since no turn is running.
 func (a *Agent) loadSession(ctx context.Context, dir, id string) (loaded sessionResponse, err error) {
 	if id == "" {
 		return sessionResponse{}, nil
@@ -55,7 +56,7 @@ func (a *Agent) loadSession(ctx context.Context, dir, id string) (loaded session
 	a.protectGeminiSession(id, time.Now())
 	request := sdk.LoadSessionRequest{SessionId: sdk.SessionId(id), Cwd: dir, McpServers: a.mcpServers(), Meta: a.claudeToolsMeta()}
 	err = a.withSignIn(ctx, func() error { return a.call(ctx, sdk.AgentMethodSessionLoad, request, &loaded) })
-	if rpcErr := new(agentError); errors.As(err, &rpcErr) {
+	if errors.As(err, new(*agentError)) {
 		a.warnf("the conversation could not be loaded, so this is a new one: %v", err)
 		return sessionResponse{}, nil
 	}
@@ -65,23 +66,27 @@ func (a *Agent) loadSession(ctx context.Context, dir, id string) (loaded session
 	loaded.SessionID = request.SessionId
 	a.loadedAt = time.Now()
 	pause := 150 * time.Millisecond
-	if a.strayUpdates.Load() == strays { // the history is all still to come, at a pace that is not known
+	if a.strayUpdates.Load() == strays { // the replay has not begun, so its pace is not known
 		pause = time.Second
 	}
 	return loaded, a.awaitReplay(ctx, pause)
 }
 
-// replayWindow is how long after a load a user's message is taken for history. Later it is the agent's own note.
+// replayWindow is how long after a load a user message from the agent counts as replayed history.
+// After that, it is a note that the agent has added itself.
 const replayWindow = time.Minute
 
-// awaitReplay waits for a pause in the updates. Gemini CLI goes on replaying
-// after its answer, and the rest would pass for the next turn's.
+// awaitReplay waits for a pause in the updates. Gemini CLI goes on replaying the history after
+// its response, and the rest would be mistaken for the next turn's answer.
 func (a *Agent) awaitReplay(ctx context.Context, pause time.Duration) error {
-	const timeout = 10 * time.Second
-	for start, seen := time.Now(), int64(-1); seen != a.strayUpdates.Load() && time.Since(start) < timeout; {
-		seen = a.strayUpdates.Load()
+	deadline := time.Now().Add(10 * time.Second)
+	for time.Now().Before(deadline) {
+		before := a.strayUpdates.Load()
 		if !internal.Sleep(ctx, pause) {
 			return ctx.Err()
+		}
+		if a.strayUpdates.Load() == before {
+			break
 		}
 	}
 	return nil

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// toolCall is what an agent has told of something that it does or wants to do.
+// toolCall is what an agent has reported about a tool call, whether it runs or awaits permission.
 type toolCall struct {
 	ID                  string `json:"toolCallId"`
 	Title, Kind, Status string
@@ -20,17 +20,19 @@ type toolCall struct {
 		MCP bool `json:"is_mcp_tool_call"`
 	} `json:"_meta"`
 
-	// isCruxTool says that it began as a call of one of crux's tools.
+	// isCruxTool says that the call's first update named one of crux's tools.
 	isCruxTool bool
-	// rejected says that crux did not let it run, whatever the agent calls that.
+	// rejected says that crux refused the call, whatever status the agent gives it.
 	rejected bool
 }
 
+// location is an item of a call's Locations or Content.
 type location struct {
 	Path    string
 	Content struct{ Text string }
 }
 
+// merge returns the call with an update applied. A field that the update lacks keeps its value.
 func (c toolCall) merge(update toolCall) toolCall {
 	update.Title = cmp.Or(update.Title, c.Title)
 	update.Kind = cmp.Or(update.Kind, c.Kind)
@@ -43,8 +45,9 @@ func (c toolCall) merge(update toolCall) toolCall {
 	if update.Meta.MCP {
 		update.Kind = "other"
 	}
-	// A model chooses the title of a command or an edit, so their kinds never count.
-	update.isCruxTool = (c.isCruxTool || c.ID == "" && update.namesCruxTool()) && (update.Kind == "other" || update.Kind == "")
+	// A model chooses the title of a command or an edit, so those kinds never count as crux's tools.
+	beganAsCruxTool := c.isCruxTool || c.ID == "" && update.namesCruxTool()
+	update.isCruxTool = beganAsCruxTool && (update.Kind == "other" || update.Kind == "")
 	if update.RawInput == nil || string(update.RawInput) == "null" {
 		update.RawInput = c.RawInput
 	}
@@ -65,7 +68,7 @@ func (c toolCall) command() string {
 		return ""
 	}
 	if c.RawInput == nil && strings.HasPrefix(c.ID, "run_shell_command") {
-		return c.Title // Gemini CLI's is the whole command; another agent's may be any part of it
+		return c.Title // Gemini CLI's title is the whole command; another agent's may be only a part
 	}
 	var line struct{ Command string }
 	if json.Unmarshal(c.RawInput, &line) == nil && line.Command != "" {
@@ -95,14 +98,14 @@ func (c toolCall) paths() []string {
 	for _, place := range slices.Concat(c.Locations, c.Content) {
 		paths = append(paths, place.Path)
 	}
-	// A patch can also move a file: in Codex's words, and in OpenCode's.
+	// A patch can also move a file. Changes is Codex's form, and Files is OpenCode's.
 	var patch struct {
 		Changes map[string]struct {
 			MovePath string `json:"move_path"`
 		}
 		Files []struct{ FilePath, MovePath string }
 	}
-	_ = json.Unmarshal(c.RawInput, &patch) // most inputs are no patch
+	_ = json.Unmarshal(c.RawInput, &patch) // most inputs are not patches
 	for path, change := range patch.Changes {
 		paths = append(paths, path, change.MovePath)
 	}
@@ -113,12 +116,13 @@ func (c toolCall) paths() []string {
 	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return path == "" })
 }
 
-// summary is what a person decides on, so it leaves out nothing that would run.
+// summary describes the call to the person who approves it, so it leaves out nothing that would run.
 func (c toolCall) summary() string {
 	details := c.paths()
+	pathsSuffice := c.Kind == "edit" && len(details) > 0
 	if command := c.command(); command != "" {
 		details = []string{command}
-	} else if input := string(c.RawInput); (c.Kind != "edit" || len(details) == 0) && input != "{}" {
+	} else if input := string(c.RawInput); !pathsSuffice && input != "{}" {
 		details = append(details, input)
 	}
 	if c.RawInput == nil && c.Kind != "execute" { // Gemini CLI puts a tool's arguments here
@@ -133,13 +137,13 @@ func (c toolCall) summary() string {
 	return c.label() + ": " + strings.Join(details, ", ")
 }
 
-// cruxTools lists those of internal/ui/mcp. A prefix would not do: another server's name may start with crux.
+// cruxTools lists the tools of internal/ui/mcp. A prefix would not do, since another server's name may start with crux.
 var cruxTools = []string{
 	"team", "send", "wait", "thread", "record_decision", "search_decisions",
 	"add_tasks", "tasks", "task_diff", "task_log", "retry_task", "cancel_task", "report_task",
 }
 
-// namesCruxTool goes by the names that agents give the tools of an MCP server.
+// namesCruxTool reports whether the call has one of the names that agents give to crux's MCP tools.
 func (c toolCall) namesCruxTool() bool {
 	return slices.ContainsFunc(cruxTools, func(tool string) bool {
 		if strings.HasPrefix(c.ID, "mcp_") { // Gemini CLI, which may take a title from the arguments

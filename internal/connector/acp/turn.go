@@ -16,12 +16,12 @@ import (
 	"crux/pkg/types"
 )
 
-// maxAnswerBytes bounds what is kept of an agent that never stops talking.
+// maxAnswerBytes limits what is kept of an answer that never ends.
 const maxAnswerBytes = 64 << 20
 
-// turn is a prompt being answered.
+// turn is the state of one call of Prompt.
 type turn struct {
-	// ctx ends when the turn is over, cancelled or spoiled.
+	// ctx ends when the turn is over, cancelled or failed. A failure's cause is a streamError.
 	ctx         context.Context
 	stop        context.CancelCauseFunc
 	began       time.Time
@@ -30,22 +30,26 @@ type turn struct {
 	settings    session.Settings
 	keepsTier   bool
 	interactive bool
-	// justLoaded says that the session's history may still be coming.
+	// justLoaded says that the agent may still be replaying the session's history.
 	justLoaded bool
 
-	// Only update uses these. unechoed is the prompt, less what the agent has repeated of it.
+	// Only handleUpdate uses these three.
 	textReader, thoughtReader chunkReader
-	unechoed                  string
+	// unechoed is the part of the prompt that the agent has not sent back as a user message.
+	unechoed string
 
-	// rejected says that a request was, and stuck that the agent has said and begun nothing since.
-	rejected, idleSinceRejection atomic.Bool
-	showMu                       sync.Mutex // keeps calls of Show apart
+	// rejected says that a permission request has been rejected in this turn.
+	rejected atomic.Bool
+	// idleSinceRejection says that no text and no new tool call has followed the last rejection.
+	idleSinceRejection atomic.Bool
+	showMu             sync.Mutex // serializes the calls of client.Show
 
-	mu   sync.Mutex
+	mu   sync.Mutex // guards the fields below
 	text strings.Builder
 	cut  types.Cut
-	// messageID is the id of the last text, and parted says that the next begins a new message.
-	messageID     string
+	// messageID is the id of the message that the last text belonged to.
+	messageID string
+	// startsMessage says that the next text begins a new message, and so a new paragraph.
 	startsMessage bool
 	calls         map[string]toolCall
 }
@@ -68,7 +72,8 @@ func (t *turn) send(update session.Update) {
 // showCall shows what has changed about a tool call.
 func (t *turn) showCall(before, now toolCall) {
 	ended := now.Status == "completed" || now.Status == "failed"
-	if before.ID == "" || now.label() != before.label() && !ended {
+	renamed := now.label() != before.label() && !ended
+	if before.ID == "" || renamed {
 		t.send(session.CallBegan(now.ID, now.label()))
 	}
 	if ended && now.Status != before.Status {
@@ -76,7 +81,7 @@ func (t *turn) showCall(before, now toolCall) {
 	}
 }
 
-// notification is a session/update.
+// notification holds the parameters of a session/update.
 type notification struct {
 	SessionID sdk.SessionId
 	Update    struct {
@@ -86,19 +91,20 @@ type notification struct {
 	}
 }
 
-// parseNotification reports false for a subagent's update, or another conversation's. It reads
-// leniently: a field that some agent gets wrong must not cost the rest.
+// parseNotification also reports whether the update is for this turn's session, and not for a
+// subagent or another conversation. It ignores errors, so that one bad field does not lose the rest.
 func (t *turn) parseNotification(params json.RawMessage) (n notification, isOurs bool) {
 	_ = json.Unmarshal(params, &n)
 	return n, n.SessionID == "" || n.SessionID == t.sessionID
 }
 
-// failUnreadable fails the turn for an update that may have been a part of its answer.
+// failUnreadable fails the turn over an update that cannot be read, and may be part of the answer.
 func (t *turn) failUnreadable(why string) {
 	t.stop(streamError("sent an update that crux cannot read, as " + why))
 }
 
-// handleUserChunk takes what the agent tells of as the user's words, which are this prompt's or else history.
+// handleUserChunk handles text that the agent reports as the user's. That is either an echo of
+// this prompt, or replayed history.
 func (t *turn) handleUserChunk(text string) {
 	rest, isEcho := strings.CutPrefix(strings.TrimSpace(t.unechoed), strings.TrimSpace(text))
 	t.unechoed = rest
@@ -107,13 +113,14 @@ func (t *turn) handleUserChunk(text string) {
 	}
 }
 
-// handleUpdate takes a session/update.
+// handleUpdate handles a session/update.
 func (t *turn) handleUpdate(params json.RawMessage) {
 	n, isOurs := t.parseNotification(params)
 	if !isOurs {
 		return
 	}
-	switch update := n.Update; update.SessionUpdate {
+	update := n.Update
+	switch update.SessionUpdate {
 	case "":
 		t.failUnreadable("it does not name its kind")
 	case "agent_message_chunk":
@@ -124,19 +131,19 @@ func (t *turn) handleUpdate(params json.RawMessage) {
 		t.appendAnswer(update.MessageID, text)
 		t.show(session.Text, text)
 	case "agent_thought_chunk":
-		text, _ := t.thoughtReader.read(update.Content) // it is no part of the answer
+		text, _ := t.thoughtReader.read(update.Content) // a lost thought does not affect the answer
 		t.show(session.Thought, text)
 	case "user_message_chunk":
 		text, _ := new(chunkReader).read(update.Content)
 		t.handleUserChunk(text)
 	case "tool_call", "tool_call_update":
-		var notice struct{ Update toolCall }
-		_ = json.Unmarshal(params, &notice)
-		if update.SessionUpdate == "tool_call_update" && notice.Update.Title == "" && !t.hasCall(notice.Update.ID) {
+		var decoded struct{ Update toolCall }
+		_ = json.Unmarshal(params, &decoded)
+		call := decoded.Update
+		if update.SessionUpdate == "tool_call_update" && call.Title == "" && !t.hasCall(call.ID) {
 			return // the end of a call that an earlier turn left running
 		}
-		before, now := t.trackCall(notice.Update)
-		t.showCall(before, now)
+		t.showCall(t.trackCall(call))
 	case "plan":
 		var steps []string
 		for _, entry := range update.Entries {
@@ -147,6 +154,7 @@ func (t *turn) handleUpdate(params json.RawMessage) {
 	}
 }
 
+// appendAnswer adds text to the answer, with a blank line between one message and the next.
 func (t *turn) appendAnswer(messageID, text string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -163,8 +171,9 @@ func (t *turn) appendAnswer(messageID, text string) {
 		t.messageID = messageID
 	}
 	if answer := t.text.String(); t.startsMessage && answer != "" {
-		breaks := len(answer) - len(strings.TrimRight(answer, "\n")) + len(text) - len(strings.TrimLeft(text, "\n"))
-		t.text.WriteString(strings.Repeat("\n", max(0, 2-breaks)))
+		trailing := len(answer) - len(strings.TrimRight(answer, "\n"))
+		leading := len(text) - len(strings.TrimLeft(text, "\n"))
+		t.text.WriteString(strings.Repeat("\n", max(0, 2-trailing-leading)))
 	}
 	t.startsMessage = false
 	t.text.WriteString(text)
@@ -183,8 +192,8 @@ func (t *turn) hasCall(id string) bool {
 	return known
 }
 
-// trackCall adds news to what is known of a tool call, since each message about one
-// need hold only what changed.
+// trackCall merges an update into what is known of a tool call, since an update may hold
+// only the fields that changed.
 func (t *turn) trackCall(update toolCall) (before, now toolCall) {
 	t.mu.Lock()
 	defer t.mu.Unlock()

@@ -9,29 +9,38 @@ import (
 	"crux/pkg/types"
 )
 
-var wordings = sync.OnceValue(func() (w struct{ place, limit, network *regexp.Regexp }) {
-	w.place = regexp.MustCompile(`\S+\.lua:\d+:`)
-	const status = `(?:^\s*|\b(?:status|code|http|error)\b\W{0,4}(?:code\W{0,4})?)`
-	w.limit = regexp.MustCompile(`(?i)\brate[ _-]?limit|\busage[ _]?limit|\btoo many requests\b|\bresource[ _]exhausted\b|` +
-		`\bquota (?:exceeded|will reset)|\b(?:exceeded|exhausted) your (?:\w+ )?(?:quota|capacity)|` +
-		`\byou['’]ve (?:hit|reached) your\b.*\blimit\b|\b(?:\d+-hour|daily|weekly|session) limit reached\b|` + status + `429\b`)
-	w.network = regexp.MustCompile(`(?i)\boverloaded|\b(?:service unavailable|bad gateway|gateway time-?out|internal server error)\b|` +
-		`\b(?:connection (?:error|refused|reset)|unable to connect|cannot connect to|fetch failed|stream disconnected|error sending request)\b|` +
-		`\b(?:ECONN[A-Z]+|ENOTFOUND|ETIMEDOUT|EAI_AGAIN|E[A-Z]+UNREACH)\b|` + status + `5(?:0[0234]|29)\b`)
-	return w
-})
+// beforeStatus matches what precedes an HTTP status code in an error.
+const beforeStatus = `(?:^\s*|\b(?:status|code|http|error)\b\W{0,4}(?:code\W{0,4})?)`
 
-// classifyError tells the kinds of error apart by their words, which are all that a
-// script gives. A reply is never judged.
+var (
+	luaPositionPattern = lazyRegexp(`\S+\.lua:\d+:`)
+
+	limitPattern = lazyRegexp(`(?i)\brate[ _-]?limit|\busage[ _]?limit|\btoo many requests\b|\bresource[ _]exhausted\b|` +
+		`\bquota (?:exceeded|will reset)|\b(?:exceeded|exhausted) your (?:\w+ )?(?:quota|capacity)|` +
+		`\byou['’]ve (?:hit|reached) your\b.*\blimit\b|\b(?:\d+-hour|daily|weekly|session) limit reached\b|` +
+		beforeStatus + `429\b`)
+
+	networkPattern = lazyRegexp(`(?i)\boverloaded|\b(?:service unavailable|bad gateway|gateway time-?out|internal server error)\b|` +
+		`\b(?:connection (?:error|refused|reset)|unable to connect|cannot connect to|` +
+		`fetch failed|stream disconnected|error sending request)\b|` +
+		`\b(?:ECONN[A-Z]+|ENOTFOUND|ETIMEDOUT|EAI_AGAIN|E[A-Z]+UNREACH)\b|` + beforeStatus + `5(?:0[0234]|29)\b`)
+)
+
+// lazyRegexp compiles a pattern on first use, so that it does not slow the start of every command.
+func lazyRegexp(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+// classifyError tells a rate limit and a network problem from other errors. It goes by the
+// error's text, which is all that a script provides. Replies are never classified.
 func classifyError(err error) types.Ending {
-	w := wordings()
-	message := w.place.ReplaceAllString(err.Error(), "") // neither a file's name nor line 429 is a limit
+	message := luaPositionPattern().ReplaceAllString(err.Error(), "") // or rate-limit.lua, or line 429, would count
 	switch {
 	case errors.As(err, new(session.Fault)):
-		return types.EndFailed // the agent may have acted on the prompt, and the quoted words are no model's
-	case w.limit.MatchString(message):
+		return types.EndFailed // the agent may have acted on the prompt, and the text is not from a model's API
+	case limitPattern().MatchString(message):
 		return types.EndLimited
-	case w.network.MatchString(message):
+	case networkPattern().MatchString(message):
 		return types.EndUnreachable
 	}
 	return types.EndFailed

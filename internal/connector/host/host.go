@@ -1,6 +1,8 @@
-// Package host keeps a connector's session in a terminal: a team member's pane,
-// or `crux chat`. It shows the conversation, takes a person's prompts and
-// answers, and in a team a runner's orders too.
+// Package host is the program that runs in a connector agent's pane, and behind `crux chat`.
+// It holds the connector's session, shows the conversation, and takes a person's prompts and
+// answers. In a team it also takes orders from the agent's runner, and reports back to it.
+//
+// Start at Run. protocol.go has the messages that a host and its runner exchange.
 package host
 
 import (
@@ -15,7 +17,8 @@ import (
 	"crux/internal/connector/session"
 )
 
-// host is owned by the goroutine in Run. Slow work reports back through events.
+// host is the state of Run, whose goroutine owns it. Slow work runs in other goroutines,
+// which hand their results back with post.
 type host struct {
 	Setup
 	console *console.Console
@@ -23,19 +26,21 @@ type host struct {
 	ctx     context.Context
 	quit    context.CancelCauseFunc
 
-	// session is nil while one is being opened, and briefed once it has answered.
+	// session is nil while one is being opened.
 	session *connector.Session
+	// briefed says that the session has answered a prompt that came with the Brief.
 	briefed bool
-	// replaced says that a session has been found dead since the last turn.
+	// replaced says that a dead session has been replaced since the last turn ended.
 	replaced bool
-	// waitingFor says what the agent needs from a person outside this terminal.
+	// waitingFor is what the agent needs a person to do outside this terminal, such as sign in.
 	waitingFor string
 
+	// turn is nil between turns.
 	turn *turn
 	// queued holds the prompts that a person sent while the agent was not free.
 	queued    []string
 	questions []question
-	// turnCount and asked count the turns and the questions so far.
+	// Turns and questions are numbered from 1, so each count is also the latest number.
 	turnCount, questionCount int
 
 	spoolState
@@ -43,8 +48,8 @@ type host struct {
 
 var errQuit = errors.New("the person has left")
 
-// Run hosts a session on this process's terminal until ctx ends, a person
-// outside a team leaves, or no session can be opened.
+// Run hosts a session on this process's terminal. It returns when ctx ends, when the
+// person leaves `crux chat`, or when no session can be opened.
 func Run(ctx context.Context, setup Setup) error {
 	wake := make(chan os.Signal, 1)
 	signal.Notify(wake, syscall.SIGUSR1, syscall.SIGWINCH)
@@ -90,6 +95,7 @@ func (h *host) close() {
 	}
 }
 
+// post has Run's goroutine call a function.
 func (h *host) post(event func()) {
 	select {
 	case h.events <- event:
@@ -97,7 +103,7 @@ func (h *host) post(event func()) {
 	}
 }
 
-// openSession replaces the session, and goes on with its conversation where the agent can.
+// openSession replaces the session in the background. The new one resumes the conversation if the agent can.
 func (h *host) openSession() {
 	old := h.session
 	script := h.currentScript()
@@ -128,7 +134,7 @@ func (h *host) setConversation(conversation string) {
 	}
 }
 
-// client passes what a session says to the host's goroutine.
+// client is the session.Client of a host. It passes updates and requests to Run's goroutine.
 type client struct{ *host }
 
 func (c client) Show(update session.Update) { c.post(func() { c.showUpdate(update) }) }

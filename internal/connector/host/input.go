@@ -8,7 +8,7 @@ import (
 	"crux/internal/connector/session"
 )
 
-// question is a request that waits for an answer. Only the first is shown.
+// question is a permission request that waits for an answer. Only the oldest is shown.
 type question struct {
 	number  int
 	summary string
@@ -16,7 +16,6 @@ type question struct {
 }
 
 func (h *host) handleKey(key console.Key) {
-	draft := h.console.Draft()
 	switch {
 	case key == console.Quit && h.dir == nil:
 		h.quit(errQuit)
@@ -24,24 +23,40 @@ func (h *host) handleKey(key console.Key) {
 		h.turn.cancel()
 	case key == console.Stop:
 		h.console.ClearDraft()
-	case key != console.Submit:
-	case len(h.questions) > 0:
-		// A whole word and Enter, so that someone who was typing a prompt approves nothing.
-		if approve, known := map[string]bool{"y": true, "yes": true, "n": false, "no": false}[strings.ToLower(strings.TrimSpace(draft))]; known {
-			h.console.ClearDraft()
-			h.answerQuestion(approve)
-		}
-	default:
-		h.console.ClearDraft()
-		if strings.TrimSpace(draft) != "" {
-			h.queued = append(h.queued, draft)
-		}
-		h.startQueued()
+	case key == console.Submit && len(h.questions) > 0:
+		h.submitAnswer()
+	case key == console.Submit:
+		h.submitPrompt()
 	}
 }
 
+// submitAnswer ignores any draft but yes or no, so that someone who was typing a prompt approves nothing.
+func (h *host) submitAnswer() {
+	switch strings.ToLower(strings.TrimSpace(h.console.Draft())) {
+	case "y", "yes":
+		h.console.ClearDraft()
+		h.answerQuestion(true)
+	case "n", "no":
+		h.console.ClearDraft()
+		h.answerQuestion(false)
+	}
+}
+
+func (h *host) submitPrompt() {
+	draft := h.console.Draft()
+	h.console.ClearDraft()
+	if strings.TrimSpace(draft) != "" {
+		h.queued = append(h.queued, draft)
+	}
+	h.startQueued()
+}
+
+// startQueued starts a turn for the person's oldest prompt, if the agent is free.
 func (h *host) startQueued() {
-	if len(h.queued) > 0 && h.isFree() && h.startTurn(Delivery{Text: h.queued[0]}) {
+	if len(h.queued) == 0 || !h.isFree() {
+		return
+	}
+	if h.startTurn(Delivery{Text: h.queued[0]}) {
 		h.queued = h.queued[1:]
 	}
 }
@@ -60,17 +75,22 @@ func (h *host) showQuestion() {
 	}
 }
 
-// answerQuestion answers the question that shows.
+// answerQuestion answers the question that is shown, and shows the next.
 func (h *host) answerQuestion(approve bool) {
 	h.questions[0].answer <- approve
-	h.console.Print(console.Dim, map[bool]string{true: "Allowed.", false: "Denied."}[approve])
+	if approve {
+		h.console.Print(console.Dim, "Allowed.")
+	} else {
+		h.console.Print(console.Dim, "Denied.")
+	}
 	h.questions = h.questions[1:]
 	h.showQuestion()
 }
 
 // withdrawQuestion drops a question whose answer is no longer wanted.
 func (h *host) withdrawQuestion(answer chan<- bool) {
-	switch at := slices.IndexFunc(h.questions, func(q question) bool { return q.answer == answer }); {
+	at := slices.IndexFunc(h.questions, func(q question) bool { return q.answer == answer })
+	switch {
 	case at == 0:
 		h.answerQuestion(false)
 	case at > 0:

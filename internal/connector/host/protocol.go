@@ -7,9 +7,9 @@ import (
 	"crux/plugins"
 )
 
-// A host and its runner each append to a spool in the agent's folder, so
-// neither needs the other to be up. A host outlives an upgrade of crux: only
-// add to these types.
+// A runner appends Orders to one spool in the agent's folder, and its host appends Entries
+// to another, so neither needs the other to be running. A host keeps running across an
+// upgrade of crux, so fields may be added to these types, but never changed or removed.
 
 // Order is what a runner asks of a host; one field is set. Repeating one is safe.
 type Order struct {
@@ -19,29 +19,30 @@ type Order struct {
 	Answer    *Answer `json:"Answer,omitempty"`
 }
 
-// Delivery is one attempt at a message. Without a Sender line, Text goes alone.
-// Without Text it is refused, which tells a runner that no earlier one came.
+// Delivery is one attempt to deliver a message. Sender, if set, is a line that goes before Text.
+// A Delivery without Text is always refused. From that refusal, a runner learns that the
+// host never got an earlier Delivery with the same Key.
 type Delivery struct {
 	Key    string `json:"Key"`
 	Sender string `json:"Sender"`
 	Text   string `json:"Text"`
-	// After is the latest turn that the runner knows. If a person has begun
-	// another, the runner has taken the message back.
+	// After is the number of the latest turn that the runner knows of. If a person has started
+	// another since, the runner has withdrawn the message, and the host refuses it.
 	After int `json:"After"`
 }
 
-// Answer settles a Question. By is whose word it is.
+// Answer answers the permission request with the number Question. By says who answered.
 type Answer struct {
 	Question int    `json:"Question"`
 	Approve  bool   `json:"Approve"`
 	By       string `json:"By"`
 }
 
-// Entry is what a host tells its runner: its Status, and at most one thing that led to it.
+// Entry is a host's report to its runner: its Status, and at most one event that led to it.
 type Entry struct {
 	Time   time.Time `json:"Time"`
 	Status Status    `json:"Status"`
-	// Began is on the disk before the agent gets the prompt.
+	// Began is written to the disk before the agent gets the prompt.
 	Began *Began           `json:"Began,omitempty"`
 	Ended *plugins.Outcome `json:"Ended,omitempty"`
 	// ReplyFile, if set, holds the reply of Ended.
@@ -49,11 +50,11 @@ type Entry struct {
 	// Refused is the key of a Delivery that the agent did not get.
 	Refused  string  `json:"Refused,omitempty"`
 	Answered *Answer `json:"Answered,omitempty"`
-	// Failure is why the host is about to exit. tmux can drop what it prints then.
+	// Failure is why the host is about to exit. It is not just printed, since tmux can drop a pane's last output.
 	Failure string `json:"Failure,omitempty"`
 }
 
-// Began is the start of a turn: a Delivery's with its Key, or a person's with its Prompt.
+// TurnStart is the start of a turn. It has the Key of a Delivery, or else the Prompt that a person typed.
 type Began struct {
 	Turn   int    `json:"Turn"`
 	Key    string `json:"Key"`
@@ -67,7 +68,7 @@ type Status struct {
 	State  types.State `json:"State"`
 	Detail string      `json:"Detail"`
 	Draft  bool        `json:"Draft"`
-	// Question numbers the request that Detail sums up; 0 if there is none.
+	// Question is the number of the permission request that Detail describes, or 0 if there is none.
 	Question     int    `json:"Question"`
 	Conversation string `json:"Conversation"`
 }

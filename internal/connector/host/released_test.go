@@ -6,7 +6,7 @@ import (
 	"crux/internal/testutil"
 )
 
-// A host outlives the crux that started it, so a later one must understand it.
+// A host keeps running across an upgrade, so a later crux must understand its files.
 func TestReleasedOrdersAndEntriesOpenWhole(t *testing.T) {
 	testutil.ReadsReleased[Order](t, "order-*.json")
 	testutil.ReadsReleased[Entry](t, "entry-*.json")

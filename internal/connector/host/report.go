@@ -12,13 +12,15 @@ import (
 	"crux/plugins"
 )
 
-// spoolState is a host's side of its two spools.
+// spoolState is the host's position in the two files that it shares with its runner.
 type spoolState struct {
-	// ordersOffset is how far the orders have been read, and offered the last Delivery's key.
+	// ordersOffset is how far the orders have been read.
 	ordersOffset    int64
 	lastDeliveryKey string
-	reported        Status
-	// unwritten holds the entries that a full disk has refused, until retry.
+	// reported is the status that the runner was last sent.
+	reported Status
+	// unwritten holds the entries that could not be written, as on a full disk.
+	// retry wakes Run to try again.
 	unwritten []Entry
 	retry     <-chan time.Time
 }
@@ -41,14 +43,16 @@ func (h *host) status() Status {
 	return status
 }
 
-// publish tells the runner and then the person. The drawing is what wakes the runner.
+// publish reports a changed status to the runner, and then redraws the status line.
+// The order matters, since the pane's output is what wakes the runner.
 func (h *host) publish() {
 	status := h.status()
 	h.flushEntries()
 	if status != h.reported {
 		h.report(Entry{})
 	}
-	style, hint := console.Dim, ""
+	style := console.Dim
+	var hint string
 	switch {
 	case status.Question > 0:
 		style = console.Notice
@@ -68,37 +72,45 @@ func (h *host) publish() {
 }
 
 func (h *host) withStatus(entry Entry) Entry {
-	entry.Time, entry.Status = time.Now(), h.status()
+	entry.Time = time.Now()
+	entry.Status = h.status()
 	return entry
 }
 
+// report sends an entry to the runner, if there is one. An entry that cannot be written now is written later.
 func (h *host) report(entry Entry) {
-	if h.dir != nil {
-		h.unwritten, h.reported = append(h.unwritten, h.withStatus(entry)), h.status()
-		h.flushEntries()
+	if h.dir == nil {
+		return
 	}
+	entry = h.withStatus(entry)
+	h.unwritten = append(h.unwritten, entry)
+	h.reported = entry.Status
+	h.flushEntries()
 }
 
-// reportEnd tells how the latest turn ended.
+// reportEnd reports how the latest turn ended. A long reply goes in a file of its own, if that can be written.
 func (h *host) reportEnd(outcome plugins.Outcome) {
 	entry := Entry{Ended: &outcome}
-	name := replyPrefix + strconv.Itoa(h.turnCount)
-	if h.dir != nil && len(outcome.Reply) >= spool.LongText && spool.WriteText(h.dir, name, outcome.Reply) == nil {
-		entry.ReplyFile = name
-		outcome.Reply = ""
+	if h.dir != nil && len(outcome.Reply) >= spool.LongText {
+		name := replyPrefix + strconv.Itoa(h.turnCount)
+		if err := spool.WriteText(h.dir, name, outcome.Reply); err == nil {
+			entry.ReplyFile = name
+			outcome.Reply = ""
+		}
 	}
 	h.report(entry)
 }
 
 func (h *host) entriesSpool() spool.File { return spool.File{Dir: h.dir, Name: entriesFile} }
 
-// reportSynced reports whether an entry is saved so that it outlasts a crash of the machine.
+// reportSynced writes an entry and syncs it, so that it outlasts a crash of the machine.
+// It returns false if the entry cannot be written now, and then does not try again.
 func (h *host) reportSynced(entry Entry) bool {
 	h.flushEntries()
 	if len(h.unwritten) > 0 || appendJSON(h.entriesSpool(), h.withStatus(entry)) != nil {
 		return false
 	}
-	_ = h.entriesSpool().Sync() // the runner may have read it, so it stands
+	_ = h.entriesSpool().Sync() // the runner may have read the entry, so it counts even if this fails
 	return true
 }
 

@@ -8,19 +8,19 @@ import (
 	"crux/internal/connector/session"
 )
 
-// Setup is what a host runs.
+// Setup says which connector a host runs, and how.
 type Setup struct {
 	// Name is what the pane calls the agent.
 	Name     string           `json:"Name"`
 	Script   catalog.Script   `json:"Script"`
 	Settings session.Settings `json:"Settings"`
-	// Brief goes with a session's prompts until one has been answered.
+	// Brief is the agent's instructions. It is sent with each prompt until the session has answered one.
 	Brief string `json:"Brief"`
 	// dir is the agent's folder, or nil outside a team.
 	dir *os.Root
 }
 
-// Prepare readies an agent's folder for a new host.
+// SaveSetup writes the setup for a new host to an agent's folder.
 func Prepare(dir *os.Root, setup Setup) error {
 	data, err := json.Marshal(setup)
 	if err != nil {
@@ -29,13 +29,14 @@ func Prepare(dir *os.Root, setup Setup) error {
 	return dir.WriteFile(setupFile, data, 0o600)
 }
 
-// Load returns the setup that Prepare left, for a host that serves a runner.
+// LoadSetup reads what SaveSetup wrote. A host with this setup takes orders from a runner.
 func Load(dir *os.Root) (Setup, error) {
 	setup := Setup{dir: dir}
 	data, err := dir.ReadFile(setupFile)
-	if err == nil {
-		err = json.Unmarshal(data, &setup)
+	if err != nil {
+		return setup, err
 	}
+	err = json.Unmarshal(data, &setup)
 	return setup, err
 }
 

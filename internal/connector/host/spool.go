@@ -19,11 +19,11 @@ const (
 	setupFile   = "host.json"
 	ordersFile  = "orders"
 	entriesFile = "entries"
-	// replyPrefix and a turn's number name the file of a long reply.
+	// The file of a long reply is named replyPrefix plus the turn's number.
 	replyPrefix = "reply-"
 )
 
-// Give leaves an order for the host of a folder, and wakes its process.
+// SendOrder appends an order to the spool in an agent's folder, and wakes the host's process.
 func Give(dir *os.Root, pid int, order Order) error {
 	if err := appendJSON(spool.File{Dir: dir, Name: ordersFile}, order); err != nil {
 		return err
@@ -31,11 +31,11 @@ func Give(dir *os.Root, pid int, order Order) error {
 	if pid <= 1 {
 		return errors.New("the connector's host has not started")
 	}
-	_ = syscall.Kill(pid, syscall.SIGUSR1) // its runner sees the pane die
+	_ = syscall.Kill(pid, syscall.SIGUSR1) // if the host has died, the runner sees that from its pane
 	return nil
 }
 
-// Read returns a host's entries from an offset on, and the offset after them.
+// ReadEntries returns a host's entries from an offset on, and the offset after them.
 func Read(dir *os.Root, offset int64) ([]Entry, int64) {
 	entries, next := readJSON[Entry](spool.File{Dir: dir, Name: entriesFile}, offset)
 	for _, entry := range entries {
@@ -51,7 +51,7 @@ func Read(dir *os.Root, offset int64) ([]Entry, int64) {
 	return entries, next
 }
 
-// Drop removes the entries before an offset, and the long replies of the turns up to ended.
+// DropEntries removes the entries before an offset, and the long replies of the turns up to the number ended.
 func Drop(dir *os.Root, offset int64, ended int) error {
 	if err := (spool.File{Dir: dir, Name: entriesFile}).Drop(offset); err != nil {
 		return err
@@ -59,7 +59,7 @@ func Drop(dir *os.Root, offset int64, ended int) error {
 	return removeReplies(dir, ended)
 }
 
-// Clear removes all that a host which has ended and its runner have told each other.
+// ClearSpools removes the orders, entries and long replies of a host that has exited.
 func Clear(dir *os.Root) error {
 	for _, name := range []string{ordersFile, entriesFile} {
 		if err := dir.Remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) {

@@ -10,8 +10,8 @@ import (
 	"crux/plugins"
 )
 
-// What the terminal shows of a prompt and of a turn, in bytes. The agent and the
-// sender get all of it.
+// The terminal shows only so many bytes of a prompt and of a turn's output. The agent and
+// the sender still get all of it.
 const (
 	maxShownPrompt = 4 << 10
 	maxShownTurn   = 256 << 10
@@ -20,35 +20,37 @@ const (
 // turn is the prompt that the agent is working on.
 type turn struct {
 	Delivery
-	// takesBrief is false for text that must reach the agent alone.
+	// takesBrief is false for text that must reach the agent unchanged, such as a slash command.
 	takesBrief bool
 	ctx        context.Context
 	cancel     context.CancelFunc
-	// shownBytes counts the bytes shown, and streamed says that some were the reply's.
 	shownBytes int
-	streamed   bool
+	// streamed says that the reply has been shown as it arrived.
+	streamed bool
 }
 
 func (h *host) isFree() bool { return h.session != nil && h.turn == nil && h.waitingFor == "" }
 
-// startTurn reports whether it has started a turn. A message whose start cannot be
-// recorded is refused, as it might otherwise be given twice.
+// startTurn starts a turn, and returns false if it cannot. It refuses a message whose start
+// cannot be recorded, since that might be delivered again after a crash.
 func (h *host) startTurn(delivery Delivery) bool {
-	// A session that died at rest is replaced first. If the next is dead too, its turn says why.
+	// A session that died while idle is replaced first, but only once. If the next is dead too, its turn fails and says why.
 	if !h.replaced && h.session.Gone() {
 		h.replaced = true
 		h.openSession()
 		return false
 	}
 	began := Began{Turn: h.turnCount + 1, Key: delivery.Key}
-	if delivery.Key == "" {
+	fromPerson := delivery.Key == ""
+	if fromPerson {
 		began.Prompt = delivery.Text
 		h.report(Entry{Began: &began})
 	} else if !h.reportSynced(Entry{Began: &began}) {
 		return false
 	}
 	h.turnCount++
-	h.turn = &turn{Delivery: delivery, takesBrief: delivery.Sender != "" || delivery.Key == "" && !strings.HasPrefix(delivery.Text, "/")}
+	isPlainPrompt := fromPerson && !strings.HasPrefix(delivery.Text, "/")
+	h.turn = &turn{Delivery: delivery, takesBrief: delivery.Sender != "" || isPlainPrompt}
 	h.turn.ctx, h.turn.cancel = context.WithCancel(h.ctx)
 	h.console.Print(console.Dim, "\n"+delivery.Sender)
 	h.console.Print(console.Bold, "> "+excerpt(delivery.Text, maxShownPrompt))
@@ -58,7 +60,8 @@ func (h *host) startTurn(delivery Delivery) bool {
 }
 
 func (h *host) sendPrompt() {
-	t, current := h.turn, h.session
+	t := h.turn
+	current := h.session
 	text := t.Text
 	if t.takesBrief && !h.briefed && h.Brief != "" {
 		text = "<crux-briefing>\n" + h.Brief + "\n</crux-briefing>\n" + text
@@ -74,10 +77,10 @@ func (h *host) sendPrompt() {
 
 func (h *host) endTurn(reply session.Reply, err error) {
 	if h.ctx.Err() != nil {
-		return // the host is being ended, which its runner must not take for an interrupt
+		return // the host is stopping, which its runner must not mistake for an interrupt
 	}
 	t := h.turn
-	// Nobody knows whether the agent kept a prompt that failed.
+	// Forgotten is always set, since there is no way to know whether the agent kept a prompt that failed.
 	outcome := plugins.Outcome{Ending: types.EndAnswered, Reply: reply.Text, Forgotten: true}
 	switch {
 	case err == nil:
@@ -91,13 +94,15 @@ func (h *host) endTurn(reply session.Reply, err error) {
 	case t.ctx.Err() != nil:
 		outcome.Ending = types.EndInterrupted
 		h.console.Print(console.Notice, "Interrupted.")
-		// The next turn completes the message, so it must be one that the person means for that.
+		// The next turn's reply counts as the interrupted message's. So the queued prompts
+		// go back to the input, and the person decides what to send.
 		if len(h.queued) > 0 {
 			h.console.PutBack(strings.Join(h.queued, "\n"))
 			h.queued = nil
 		}
 	default:
-		outcome.Ending, outcome.Error = classifyError(err), err.Error()
+		outcome.Ending = classifyError(err)
+		outcome.Error = err.Error()
 		h.console.Print(console.Failure, excerpt(outcome.Error, maxShownPrompt))
 	}
 	t.cancel()
@@ -125,7 +130,7 @@ func (h *host) showUpdate(update session.Update) {
 			return
 		}
 		text = excerpt(update.Text, maxShownTurn-t.shownBytes)
-		t.shownBytes = t.shownBytes + len(update.Text)
+		t.shownBytes += len(update.Text)
 		t.streamed = t.streamed || update.Kind == session.Text
 	}
 	switch update.Kind {
