@@ -8,8 +8,8 @@ import (
 	"testing"
 )
 
-// stayed checks that a site has had so many prompts, all from one page.
-func (s site) stayed(prompts int) {
+// wantPromptsFromOnePage checks that a site has had so many prompts, all from one page.
+func (s site) wantPromptsFromOnePage(prompts int) {
 	s.t.Helper()
 	if places := s.Places(); len(places) != prompts || len(slices.Compact(slices.Clone(places))) != 1 {
 		s.t.Errorf("the prompts came from %q, want %d from one page", places, prompts)
@@ -22,7 +22,7 @@ func TestAPromptGoesToItsOwnConversation(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := newSite(t)
-			page := plain(s.URL + "/new?routes")
+			page := plainPage(s.URL + "/new?routes")
 			page.Headless = true
 			if attached {
 				s.open("/new?routes")
@@ -36,7 +36,7 @@ func TestAPromptGoesToItsOwnConversation(t *testing.T) {
 				a.ask("js acts." + act)
 				a.want("say after "+act, "after "+act)
 			}
-			s.stayed(1 + len(acts))
+			s.wantPromptsFromOnePage(1 + len(acts))
 			if attached && len(s.tabs()) != 1+len(acts) {
 				t.Errorf("the tabs are %v; each that a person moved should have been left to them", s.tabs())
 			}
@@ -59,20 +59,20 @@ func TestARestartKeepsTheConversation(t *testing.T) {
 	t.Parallel()
 	s, home := newSite(t), t.TempDir()
 	s.open("/new?routes")
-	page := plain(s.URL + "/new?routes")
+	page := plainPage(s.URL + "/new?routes")
 	for _, word := range []string{"one", "two", "three"} {
 		a := start(t, home, page)
 		a.want("say "+word, word)
 		a.ask("js acts.switch()")
 		a.ClosePages()
 	}
-	s.stayed(3)
+	s.wantPromptsFromOnePage(3)
 }
 
 func TestAConversationIsKnownThoughItsMessagesChange(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	a := start(t, t.TempDir(), plain(s.URL+"/?skin=dated"))
+	a := start(t, t.TempDir(), plainPage(s.URL+"/?skin=dated"))
 	a.want("say one", "new one just now")
 	a.ask("js acts.age()")
 	a.ask("js acts.adorn()")
@@ -85,7 +85,7 @@ func TestAConversationIsKnownThoughItsMessagesChange(t *testing.T) {
 func TestASiteMayRedirectToAnotherOrigin(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	start(t, t.TempDir(), plain(s.URL+"/redirect")).want("say here", "here")
+	start(t, t.TempDir(), plainPage(s.URL+"/redirect")).want("say here", "here")
 	if len(s.tabs()) != 1 {
 		t.Errorf("the tabs are %v", s.tabs())
 	}
@@ -94,7 +94,7 @@ func TestASiteMayRedirectToAnotherOrigin(t *testing.T) {
 func TestAnAgentNeverTakesAnothersTab(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	given, page := s.open("/given"), plain(s.URL+"/")
+	given, page := s.open("/given"), plainPage(s.URL+"/")
 	homes := []string{t.TempDir(), t.TempDir()}
 	first, second := start(t, homes[0], page), start(t, homes[1], page)
 	first.want("say first", "first")
@@ -119,7 +119,7 @@ func TestAnAgentNeverTakesAnothersTab(t *testing.T) {
 func TestWithoutAURLAnAgentHasOnlyTheTabThatItWasGiven(t *testing.T) {
 	t.Parallel()
 	s, home := newSite(t), t.TempDir()
-	given, page := s.open("/given"), plain("")
+	given, page := s.open("/given"), plainPage("")
 	page.Match = s.URL
 	a := start(t, home, page)
 	if _, err := open(t, builtIn(t, "browser"), t.TempDir(), page); err == nil || !strings.Contains(err.Error(), "is another agent's") {
@@ -144,7 +144,7 @@ func TestAPromptIsSentWholeOrNotAtAll(t *testing.T) {
 			t.Parallel()
 			s := newSite(t)
 			s.open("/?" + c.habits)
-			page := plain(s.URL + "/?" + c.habits)
+			page := plainPage(s.URL + "/?" + c.habits)
 			if c.plugin != "browser" {
 				page.Input, page.Message, page.Generating = "", "", ""
 			}
@@ -157,7 +157,7 @@ func TestAPromptIsSentWholeOrNotAtAll(t *testing.T) {
 			a.want("js input.value ?? input.textContent", "")
 			a.want("say short", "short")
 			if name != "clipped" {
-				s.stayed(1)
+				s.wantPromptsFromOnePage(1)
 			}
 		})
 	}

@@ -118,7 +118,7 @@ func TestAReplyIsTheWholeAnswerToItsPrompt(t *testing.T) {
 			t.Parallel()
 			s := newSite(t)
 			s.open("/new?" + c.habits)
-			page := plain(s.URL + "/new?" + c.habits)
+			page := plainPage(s.URL + "/new?" + c.habits)
 			page.Message, page.Timeout = cmp.Or(c.message, page.Message), cmp.Or(c.timeout, page.Timeout)
 			if c.signless {
 				page.Generating = ""

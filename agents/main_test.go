@@ -80,8 +80,8 @@ func must(t *testing.T, err error) {
 
 type tab struct{ ID, URL string }
 
-// debug calls the browser's debug port, and decodes the answer if there is something to take it.
-func debug(t *testing.T, path string, into any) {
+// callDebugPort calls the browser's debug port, and decodes the answer if there is something to take it.
+func callDebugPort(t *testing.T, path string, into any) {
 	t.Helper()
 	request, err := http.NewRequestWithContext(context.Background(), http.MethodPut, fmt.Sprint("http://127.0.0.1:", port, "/json/", path), nil)
 	must(t, err)
@@ -103,14 +103,14 @@ func newSite(t *testing.T) site {
 	s := site{chatpage.Start(t), t}
 	t.Cleanup(func() {
 		for _, open := range s.tabs() {
-			debug(t, "close/"+open.ID, nil)
+			callDebugPort(t, "close/"+open.ID, nil)
 		}
 	})
 	return s
 }
 
 func (s site) tabs() (all []tab) {
-	debug(s.t, "list", &all)
+	callDebugPort(s.t, "list", &all)
 	return slices.DeleteFunc(all, func(open tab) bool { return !strings.Contains(open.URL, s.URL[strings.LastIndex(s.URL, ":"):]) })
 }
 
@@ -125,20 +125,20 @@ func (s site) await(what string, holds func() bool) {
 
 // open opens a tab as a person would.
 func (s site) open(path string) (opened tab) {
-	debug(s.t, "new?"+url.QueryEscape(s.URL+path), &opened)
+	callDebugPort(s.t, "new?"+url.QueryEscape(s.URL+path), &opened)
 	s.await("the tab", func() bool { return slices.Contains(s.tabs(), tab{opened.ID, s.URL + path}) })
 	return opened
 }
 
 func (s site) close(open tab) {
-	debug(s.t, "close/"+open.ID, nil)
+	callDebugPort(s.t, "close/"+open.ID, nil)
 	s.await("the tab to close", func() bool {
 		return !slices.ContainsFunc(s.tabs(), func(other tab) bool { return other.ID == open.ID })
 	})
 }
 
-// withPerson makes a connector run a prompt "js CODE" in its tab, as a person's doing between turns.
-const withPerson = `
+// withJSPrompts makes a connector run a prompt "js CODE" in its tab, as a person's doing between turns.
+const withJSPrompts = `
 local connector = (function() %s end)()
 local transact = connector.session_transact
 function connector.session_transact(ctx, state, prompt)
@@ -155,10 +155,10 @@ type agent struct {
 	t *testing.T
 }
 
-type nobody struct{}
+type silentClient struct{}
 
-func (nobody) Show(session.Update)                          {}
-func (nobody) Permit(context.Context, session.Request) bool { return false }
+func (silentClient) Show(session.Update)                          {}
+func (silentClient) Permit(context.Context, session.Request) bool { return false }
 
 func builtIn(t *testing.T, name string) string {
 	source, err := agents.Files.ReadFile(name + ".lua")
@@ -166,17 +166,17 @@ func builtIn(t *testing.T, name string) string {
 	return string(source)
 }
 
-// plain describes the page of the skin "plain".
-func plain(url string) types.Browser {
+// plainPage describes the page of the skin "plain".
+func plainPage(url string) types.Browser {
 	return types.Browser{URL: url, Port: port, Input: "#prompt", Message: ".said", Generating: "#stop", Settle: 0.5, Timeout: 20}
 }
 
 func open(t *testing.T, source, home string, page types.Browser) (agent, error) {
 	t.Helper()
-	a := agent{luavm.New("try.lua", session.Settings{Dir: home, Home: home, Browser: page, Args: []string{offline}}, nobody{}), t}
+	a := agent{luavm.New("try.lua", session.Settings{Dir: home, Home: home, Browser: page, Args: []string{offline}}, silentClient{}), t}
 	t.Cleanup(a.ClosePages)
-	must(t, a.Load(t.Context(), fmt.Sprintf(withPerson, source)))
-	return a, a.Open(t.Context(), luavm.Context{})
+	must(t, a.Load(t.Context(), fmt.Sprintf(withJSPrompts, source)))
+	return a, a.Open(t.Context(), luavm.CallContext{})
 }
 
 func start(t *testing.T, home string, page types.Browser) agent {
@@ -188,7 +188,7 @@ func start(t *testing.T, home string, page types.Browser) agent {
 
 // ask returns the reply, or "failed: " and why.
 func (a agent) ask(prompt string) string {
-	reply, err := a.Transact(a.t.Context(), luavm.Context{}, prompt)
+	reply, err := a.Transact(a.t.Context(), luavm.CallContext{}, prompt)
 	if err != nil {
 		if !errors.As(err, new(session.Fault)) {
 			a.t.Errorf("%q may be sent again after %v", prompt, err)

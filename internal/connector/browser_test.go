@@ -22,7 +22,7 @@ import (
 func TestABrowserKeepsItsCookiesAndLeavesNoProcess(t *testing.T) {
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<!doctype html><input>") }))
 	defer site.Close()
-	ownCache(t)
+	isolateCache(t)
 	data := t.TempDir()
 	t.Setenv("XDG_DATA_HOME", data)
 	t.Setenv("XDG_CONFIG_HOME", data)
@@ -67,7 +67,7 @@ func TestABrowserKeepsItsCookiesAndLeavesNoProcess(t *testing.T) {
 			}
 		}},
 	} {
-		opened, err := connector.Open(t.Context(), script, session.Settings{}, &audience{react: func(session.Update) { abort() }})
+		opened, err := connector.Open(t.Context(), script, session.Settings{}, &recordingClient{onUpdate: func(session.Update) { abort() }})
 		if err != nil {
 			t.Fatal(err)
 		}

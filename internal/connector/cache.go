@@ -16,18 +16,18 @@ import (
 	"crux/internal/project"
 )
 
-// cacheLife is how long an agent that was found is not looked for again.
-const cacheLife = time.Minute
+// cacheTTL is how long an agent that was found is not looked for again.
+const cacheTTL = time.Minute
 
-// incidental variables differ between shells and between members of a team, and
+// ignoredVariables variables differ between shells and between members of a team, and
 // say nothing of where an agent is.
-var incidental = []string{
+var ignoredVariables = []string{
 	"_", "PWD", "OLDPWD", "SHLVL", "COLUMNS", "LINES", "TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TMUX", "TMUX_PANE",
 	proc.MarkVariable, project.RootVariable, project.AgentVariable, project.TokenVariable,
 }
 
-// finding is a file of the cache. Its age is the file's.
-type finding struct {
+// cacheEntry is a file of the cache. Its age is the file's.
+type cacheEntry struct {
 	Fingerprint
 	Name string `json:"name"`
 	// IsFile says that the process path was a file, which a script need not report.
@@ -37,31 +37,31 @@ type finding struct {
 // Cached is Fresh, unless any crux of this user has found the agent in the last
 // minute, with the same script and environment. It gives the script longer.
 func Cached(ctx context.Context, script catalog.Script) (Fingerprint, error) {
-	found, err := recall(ctx, script, neededLimit)
+	found, err := loadOrRefreshEntry(ctx, script, requiredFingerprintTimeout)
 	return found.Fingerprint, err
 }
 
-// Fresh runs a script's fingerprint, and brings the cache up to date.
-func Fresh(ctx context.Context, script catalog.Script) (Fingerprint, error) {
-	found, err := refresh(ctx, script, fingerprintLimit)
+// FreshFingerprint runs a script's fingerprint, and brings the cache up to date.
+func FreshFingerprint(ctx context.Context, script catalog.Script) (Fingerprint, error) {
+	found, err := refreshEntry(ctx, script, fingerprintTimeout)
 	return found.Fingerprint, err
 }
 
-func recall(ctx context.Context, script catalog.Script, patience time.Duration) (last finding, err error) {
-	if path := cacheFile(script); young(path) {
+func loadOrRefreshEntry(ctx context.Context, script catalog.Script, timeout time.Duration) (last cacheEntry, err error) {
+	if path := cacheFile(script); isRecent(path) {
 		data, _ := os.ReadFile(path) // what cannot be read is not JSON
 		if json.Unmarshal(data, &last) == nil && last.Available && (!last.IsFile || exists(last.ProcessPath)) {
 			return last, nil
 		}
 	}
-	return refresh(ctx, script, patience)
+	return refreshEntry(ctx, script, timeout)
 }
 
-// refresh ignores a cache that cannot be written, which costs only time.
-func refresh(ctx context.Context, script catalog.Script, patience time.Duration) (finding, error) {
-	ctx, cancel := limit(ctx, patience)
+// refreshEntry ignores a cache that cannot be written, which costs only time.
+func refreshEntry(ctx context.Context, script catalog.Script, timeout time.Duration) (cacheEntry, error) {
+	ctx, cancel := withTimeout(ctx, timeout)
 	defer cancel()
-	found, err := search(ctx, script)
+	found, err := runFingerprint(ctx, script)
 	path := cacheFile(script)
 	if path == "" {
 		return found, err
@@ -71,7 +71,7 @@ func refresh(ctx context.Context, script catalog.Script, patience time.Duration)
 		return found, err
 	}
 	stale, _ := filepath.Glob(filepath.Join(filepath.Dir(path), "*.json"))
-	for _, old := range slices.DeleteFunc(stale, young) {
+	for _, old := range slices.DeleteFunc(stale, isRecent) {
 		_ = os.Remove(old)
 	}
 	found.IsFile = exists(found.ProcessPath)
@@ -80,16 +80,16 @@ func refresh(ctx context.Context, script catalog.Script, patience time.Duration)
 	return found, nil
 }
 
-// search gets a script's name and its fingerprint from one worker.
-func search(ctx context.Context, script catalog.Script) (found finding, err error) {
-	w, err := startWorker(ctx, script, inspection(script), nil)
+// runFingerprint gets a script's name and its fingerprint from one worker.
+func runFingerprint(ctx context.Context, script catalog.Script) (found cacheEntry, err error) {
+	w, err := startWorker(ctx, script, inspectionSettings(script), nil)
 	if err != nil {
 		return found, err
 	}
-	defer w.end()
-	described, _ := w.ask(ctx, request{Op: opDescribe}) // a fingerprint needs no name
+	defer w.kill()
+	described, _ := w.call(ctx, request{Op: opDescribe}) // a fingerprint needs no name
 	_ = json.Unmarshal(described.JSON, &found)
-	answer, err := w.ask(ctx, request{Op: opFingerprint})
+	answer, err := w.call(ctx, request{Op: opFingerprint})
 	if err == nil {
 		err = json.Unmarshal(answer.JSON, &found.Fingerprint)
 	}
@@ -105,17 +105,17 @@ func cacheFile(script catalog.Script) string {
 	}
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(incidental, name)
+		return slices.Contains(ignoredVariables, name)
 	})
 	slices.Sort(env)
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", script.Path, script.Source, env))
 	return filepath.Join(base, "crux", "fingerprints", fmt.Sprintf("%x.json", sum[:16]))
 }
 
-// young is false for a time in the future, as after the clock was set back.
-func young(path string) bool {
+// isRecent is false for a time in the future, as after the clock was set back.
+func isRecent(path string) bool {
 	info, err := os.Stat(path)
-	return err == nil && time.Since(info.ModTime()) < cacheLife && time.Until(info.ModTime()) < time.Second
+	return err == nil && time.Since(info.ModTime()) < cacheTTL && time.Until(info.ModTime()) < time.Second
 }
 
 func exists(path string) bool {

@@ -49,14 +49,14 @@ func TestFingerprintTakesLooseResults(t *testing.T) {
 		"nil": {}, "{}": {}, "true": {Available: true},
 		`{ available = "/a", process_path = "/a", version = 1.5 }`: {Available: true, ProcessPath: "/a", Version: "1.5"},
 	} {
-		if got, err := connector.Fresh(t.Context(), sourceScript("return { fingerprint = function() return "+result+" end }")); err != nil || got != want {
+		if got, err := connector.FreshFingerprint(t.Context(), sourceScript("return { fingerprint = function() return "+result+" end }")); err != nil || got != want {
 			t.Errorf("%s: got %+v, %v", result, got, err)
 		}
 	}
 }
 
 func TestOpenSaysWhyItCannot(t *testing.T) {
-	ownCache(t)
+	isolateCache(t)
 	for source, want := range map[string]string{
 		`return { fingerprint = function() end }`:             "try is not available",
 		`return { fingerprint = function() return true end }`: "no `session_transact`",
@@ -87,14 +87,14 @@ func TestCallPassesTheContext(t *testing.T) {
 }
 
 func TestCloseAbortsATurnAndRunsSessionClose(t *testing.T) {
-	ownCache(t)
+	isolateCache(t)
 	dir := t.TempDir()
 	started := make(chan struct{})
 	opened, err := connector.Open(t.Context(), sourceScript(`return { fingerprint = function() return true end,
 		create_session = function() return { file = "closed" } end,
 		session_transact = function() print() while true do end end,
 		session_close = function(_, state) io.open(state.file, "w"):close() end }`),
-		session.Settings{Dir: dir}, &audience{react: func(session.Update) { close(started) }})
+		session.Settings{Dir: dir}, &recordingClient{onUpdate: func(session.Update) { close(started) }})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -114,7 +114,7 @@ func TestAnACPSessionThroughTheWorker(t *testing.T) {
 	if err := testprog.Build(agent, "crux/e2e/fakeacp"); err != nil {
 		t.Fatal(err)
 	}
-	ownCache(t)
+	isolateCache(t)
 	script, err := catalog.Find("acp", "")
 	if err != nil {
 		t.Fatal(err)
@@ -122,7 +122,7 @@ func TestAnACPSessionThroughTheWorker(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	withdrawn := make(chan struct{})
-	client := &audience{permit: func(asking context.Context, request session.Request) bool {
+	client := &recordingClient{permit: func(asking context.Context, request session.Request) bool {
 		if strings.Contains(request.Summary, "never") {
 			cancel()
 			<-asking.Done()
@@ -150,7 +150,7 @@ func TestAnACPSessionThroughTheWorker(t *testing.T) {
 }
 
 func TestABuiltInFailsWithNoPosition(t *testing.T) {
-	ownCache(t)
+	isolateCache(t)
 	for _, c := range []struct {
 		file, edit string
 		command    []string

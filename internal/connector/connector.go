@@ -16,11 +16,11 @@ import (
 
 // The time limits. Those of a call and of opening hold where the caller sets none.
 const (
-	fingerprintLimit = 5 * time.Second
-	// neededLimit is for a fingerprint without which the caller fails, as a team's start would on a busy machine.
-	neededLimit = 30 * time.Second
-	callLimit   = 2 * time.Minute
-	closeLimit  = 5 * time.Second
+	fingerprintTimeout = 5 * time.Second
+	// requiredFingerprintTimeout is for a fingerprint without which the caller fails, as a team's start would on a busy machine.
+	requiredFingerprintTimeout = 30 * time.Second
+	callTimeout                = 2 * time.Minute
+	closeTimeout               = 5 * time.Second
 )
 
 // Description is what a script says of itself.
@@ -50,17 +50,17 @@ type Context struct {
 
 // Describe loads a script and checks its shape.
 func Describe(ctx context.Context, script catalog.Script) (description Description, err error) {
-	ctx, cancel := limit(ctx, fingerprintLimit)
+	ctx, cancel := withTimeout(ctx, fingerprintTimeout)
 	defer cancel()
-	encoded, err := once(ctx, script, inspection(script), nil, request{Op: opDescribe})
+	encoded, err := callInNewWorker(ctx, script, inspectionSettings(script), nil, request{Op: opDescribe})
 	if err == nil {
 		err = json.Unmarshal(encoded, &description)
 	}
 	return description, err
 }
 
-// inspection keeps away from a project, whose files an agent or a version manager would obey.
-func inspection(script catalog.Script) session.Settings {
+// inspectionSettings keeps away from a project, whose files an agent or a version manager would obey.
+func inspectionSettings(script catalog.Script) session.Settings {
 	if script.Origin == catalog.Project {
 		return session.Settings{}
 	}
@@ -70,36 +70,36 @@ func inspection(script catalog.Script) session.Settings {
 // Call runs one function in a VM of its own, and returns its result. That is
 // null if the script lacks the function, as is any empty table in it. The
 // client may be nil.
-func Call(ctx context.Context, script catalog.Script, function string, given Context, client session.Client) (json.RawMessage, error) {
-	ctx, cancel := limitByDefault(ctx)
+func Call(ctx context.Context, script catalog.Script, function string, options Context, client session.Client) (json.RawMessage, error) {
+	ctx, cancel := withDefaultTimeout(ctx)
 	defer cancel()
-	return once(ctx, script, withHome(given.Settings, script), client, request{
-		Op: opCall, Text: function, Context: luavm.Context{ProcessPath: given.ProcessPath, Semantic: given.Semantic, SignInOnly: given.SignInOnly},
+	return callInNewWorker(ctx, script, withHome(options.Settings, script), client, request{
+		Op: opCall, Text: function, Context: luavm.CallContext{ProcessPath: options.ProcessPath, Semantic: options.Semantic, SignInOnly: options.SignInOnly},
 	})
 }
 
-func once(ctx context.Context, script catalog.Script, settings session.Settings, client session.Client, r request) (json.RawMessage, error) {
+func callInNewWorker(ctx context.Context, script catalog.Script, settings session.Settings, client session.Client, r request) (json.RawMessage, error) {
 	w, err := startWorker(ctx, script, settings, client)
 	if err != nil {
 		return nil, err
 	}
-	defer w.end()
-	result, err := w.ask(ctx, r)
+	defer w.kill()
+	result, err := w.call(ctx, r)
 	return result.JSON, err
 }
 
-// overdue is the end of one of this package's own limits.
-type overdue time.Duration
+// timeoutError is the end of one of this package's own limits.
+type timeoutError time.Duration
 
-func (o overdue) Error() string { return fmt.Sprint("timed out after ", time.Duration(o)) }
+func (o timeoutError) Error() string { return fmt.Sprint("timed out after ", time.Duration(o)) }
 
-func limit(ctx context.Context, patience time.Duration) (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(ctx, patience, overdue(patience))
+func withTimeout(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, timeout, timeoutError(timeout))
 }
 
-func limitByDefault(ctx context.Context) (context.Context, context.CancelFunc) {
-	if _, limited := ctx.Deadline(); limited {
+func withDefaultTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
+	if _, hasDeadline := ctx.Deadline(); hasDeadline {
 		return ctx, func() {}
 	}
-	return limit(ctx, callLimit)
+	return withTimeout(ctx, callTimeout)
 }

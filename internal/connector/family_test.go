@@ -18,9 +18,9 @@ import (
 	"crux/internal/proc"
 )
 
-// leaveBehind defines leave(handle), which returns the id of an orphan in a
+// orphanHelpers defines leave(handle), which returns the id of an orphan in a
 // group of its own, and in a session of its own where there is a setsid.
-const leaveBehind = `local function leave(handle)
+const orphanHelpers = `local function leave(handle)
 	local shell = "$(command -v setsid) sh -c 'echo $$; exec sleep 600 >/dev/null 2>&1' &"
 	return tonumber(praxis.command_run_handle({ program = "sh", args = { "-c", shell } }, handle).stdout)
 end
@@ -31,7 +31,7 @@ func processIDs(t *testing.T, printed string) (pids []int) {
 	t.Helper()
 	for word := range strings.FieldsSeq(printed) {
 		pid, err := strconv.Atoi(word)
-		if err != nil || !lives(pid) {
+		if err != nil || !isAlive(pid) {
 			t.Fatalf("%q does not list living processes", printed)
 		}
 		pids = append(pids, pid)
@@ -48,7 +48,7 @@ func promptForIDs(t *testing.T, opened *connector.Session) []int {
 	return processIDs(t, reply.Text)
 }
 
-func lives(pid int) bool { return len(proc.Family{Root: pid, Alone: true}.Members()) > 0 }
+func isAlive(pid int) bool { return len(proc.Family{Root: pid, Alone: true}.Members()) > 0 }
 
 func awaitEnd(t *testing.T, pids ...int) {
 	t.Helper()
@@ -60,10 +60,10 @@ func awaitEnd(t *testing.T, pids ...int) {
 }
 
 func TestAllThatAScriptStartedEndsWithIt(t *testing.T) {
-	const body, parentVariable = leaveBehind + `return worker() .. " " .. leave()`, "CRUX_TEST_AS_PARENT"
+	const body, parentVariable = orphanHelpers + `return worker() .. " " .. leave()`, "CRUX_TEST_AS_PARENT"
 	if os.Getenv(parentVariable) != "" {
 		opened, err := connector.Open(t.Context(), turnScript(body+` .. praxis.stream("text", worker() .. " " .. leave()) .. praxis.sleep_ms(1e6)`),
-			session.Settings{}, &audience{react: func(update session.Update) { fmt.Println(update.Text) }})
+			session.Settings{}, &recordingClient{onUpdate: func(update session.Update) { fmt.Println(update.Text) }})
 		if err == nil {
 			_, err = opened.Prompt(t.Context(), "")
 		}
@@ -76,7 +76,7 @@ func TestAllThatAScriptStartedEndsWithIt(t *testing.T) {
 			t.Error("the worker is in the group that gets Ctrl-C")
 		}
 		opened.Close()
-		if lives(pids[0]) || lives(pids[1]) || !opened.Gone() {
+		if isAlive(pids[0]) || isAlive(pids[1]) || !opened.Gone() {
 			t.Error("something is left")
 		}
 	})
@@ -98,7 +98,7 @@ func TestAllThatAScriptStartedEndsWithIt(t *testing.T) {
 		}
 	})
 	t.Run("when the parent is killed", func(t *testing.T) {
-		ownCache(t)
+		isolateCache(t)
 		parent := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestAllThatAScriptStartedEndsWithIt$")
 		parent.Env = append(os.Environ(), parentVariable+"=1")
 		out, _ := parent.StdoutPipe()
@@ -119,16 +119,16 @@ func TestAllThatAScriptStartedEndsWithIt(t *testing.T) {
 func TestAnAbortEndsWhatTheStateNames(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	opened := openTurns(t, leaveBehind+`
+	opened := openTurns(t, orphanHelpers+`
 		if prompt == "wait" then print() praxis.sleep_ms(1e6) end
 		state.handle, state.process_id = "any / string", leave()
-		return leave(state.handle) .. " " .. state.process_id .. " " .. leave("any")`, &audience{react: func(session.Update) { cancel() }})
+		return leave(state.handle) .. " " .. state.process_id .. " " .. leave("any")`, &recordingClient{onUpdate: func(session.Update) { cancel() }})
 	pids := promptForIDs(t, opened)
 	if _, err := opened.Prompt(ctx, "wait"); !errors.Is(err, context.Canceled) {
 		t.Fatal(err)
 	}
-	if lives(pids[0]) || lives(pids[1]) || !lives(pids[2]) || !opened.Gone() {
-		t.Errorf("alive: handle %v, process_id %v, other %v; gone %v", lives(pids[0]), lives(pids[1]), lives(pids[2]), opened.Gone())
+	if isAlive(pids[0]) || isAlive(pids[1]) || !isAlive(pids[2]) || !opened.Gone() {
+		t.Errorf("alive: handle %v, process_id %v, other %v; gone %v", isAlive(pids[0]), isAlive(pids[1]), isAlive(pids[2]), opened.Gone())
 	}
 }
 
@@ -154,7 +154,7 @@ func TestAScriptEndsOnlyItsOwnProcesses(t *testing.T) {
 		return tostring(count > 0 and not result.success)`, stranger.Process.Pid, program, name), nil)
 	wantReply(t, opened, "", "true")
 	opened.Close()
-	if !lives(stranger.Process.Pid) {
+	if !isAlive(stranger.Process.Pid) {
 		t.Error("the script ended a process that it did not start")
 	}
 }

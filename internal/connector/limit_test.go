@@ -15,25 +15,25 @@ func TestOnlyTheCallersDeadlineIsReportedAsOne(t *testing.T) {
 	t.Setenv("HOME", t.TempDir())
 	t.Setenv("XDG_CACHE_HOME", "")
 	script := catalog.Script{Path: "try.lua", Source: "while true do end"}
-	ours, cancel := limit(t.Context(), 0)
+	ours, cancel := withTimeout(t.Context(), 0)
 	defer cancel()
-	if _, err := Fresh(ours, script); err == nil || err.Error() != "try.lua: timed out after 0s" || errors.Is(err, context.DeadlineExceeded) {
+	if _, err := FreshFingerprint(ours, script); err == nil || err.Error() != "try.lua: timed out after 0s" || errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("our limit gave %v", err)
 	}
 	theirs, cancel := context.WithTimeout(t.Context(), 0)
 	defer cancel()
-	if _, err := Fresh(theirs, script); !errors.Is(err, context.DeadlineExceeded) {
+	if _, err := FreshFingerprint(theirs, script); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("the caller's deadline gave %v", err)
 	}
 }
 
-type unseen struct{ session.Client }
+type silentClient struct{ session.Client }
 
-func (unseen) Show(session.Update) {}
+func (silentClient) Show(session.Update) {}
 
 func TestOpeningWaitsForAPerson(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		ctx, client, cancel := limitOpening(t.Context(), callLimit, unseen{})
+		ctx, client, cancel := withOpenTimeout(t.Context(), callTimeout, silentClient{})
 		defer cancel()
 		client.Show(session.Update{Kind: session.Waiting, Text: "sign in"})
 		<-time.After(time.Hour)
@@ -42,8 +42,8 @@ func TestOpeningWaitsForAPerson(t *testing.T) {
 		}
 		client.Show(session.Update{Kind: session.Waiting})
 		<-ctx.Done()
-		if reason(ctx) != "timed out after 2m0s" {
-			t.Errorf("it ended with %q", reason(ctx))
+		if stopReason(ctx) != "timed out after 2m0s" {
+			t.Errorf("it ended with %q", stopReason(ctx))
 		}
 	})
 }

@@ -19,36 +19,36 @@ func withHome(settings session.Settings, script catalog.Script) session.Settings
 	return settings
 }
 
-// limitOpening is limitByDefault with a clock that stops while the script waits
+// withOpenTimeout is withDefaultTimeout with a clock that stops while the script waits
 // for a person, and then starts anew. The script must get the client that is returned.
-func limitOpening(ctx context.Context, patience time.Duration, client session.Client) (context.Context, session.Client, context.CancelFunc) {
-	if _, limited := ctx.Deadline(); limited {
+func withOpenTimeout(ctx context.Context, timeout time.Duration, client session.Client) (context.Context, session.Client, context.CancelFunc) {
+	if _, hasDeadline := ctx.Deadline(); hasDeadline {
 		return ctx, client, func() {}
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
-	clock := time.AfterFunc(patience, func() { cancel(overdue(patience)) })
+	timer := time.AfterFunc(timeout, func() { cancel(timeoutError(timeout)) })
 	if client != nil { // else nobody is told to come
-		client = timekeeper{client, clock, patience}
+		client = timerPausingClient{client, timer, timeout}
 	}
 	return ctx, client, func() {
-		clock.Stop()
+		timer.Stop()
 		cancel(nil)
 	}
 }
 
-type timekeeper struct {
+type timerPausingClient struct {
 	session.Client
-	clock    *time.Timer
-	patience time.Duration
+	timer   *time.Timer
+	timeout time.Duration
 }
 
-func (t timekeeper) Show(update session.Update) {
+func (t timerPausingClient) Show(update session.Update) {
 	switch {
 	case update.Kind != session.Waiting:
 	case update.Text != "":
-		t.clock.Stop()
+		t.timer.Stop()
 	default:
-		t.clock.Reset(t.patience)
+		t.timer.Reset(t.timeout)
 	}
 	t.Client.Show(update)
 }

@@ -39,7 +39,7 @@ type request struct {
 	Text     string
 	Path     string
 	Settings session.Settings
-	Context  luavm.Context
+	Context  luavm.CallContext
 	ID       int
 	Allowed  bool
 }
@@ -47,12 +47,12 @@ type request struct {
 // event has one field set.
 type event struct {
 	Update   *session.Update
-	Question *question
+	Question *permissionQuestion
 	Result   *result
 }
 
-// question asks the client for leave, or takes the question back.
-type question struct {
+// permissionQuestion asks the client for leave, or takes the question back.
+type permissionQuestion struct {
 	ID        int
 	Request   session.Request
 	Withdrawn bool

@@ -22,29 +22,29 @@ type Sighting struct {
 // Scan asks all scripts at once for their agents, and answers in their order.
 // With fresh it takes nothing from the cache.
 func Scan(ctx context.Context, scripts []catalog.Script, fresh bool) []Sighting {
-	identify := recall
+	getEntry := loadOrRefreshEntry
 	if fresh {
-		identify = refresh
+		getEntry = refreshEntry
 	}
-	sightings := make([]Sighting, len(scripts))
-	var all sync.WaitGroup
+	results := make([]Sighting, len(scripts))
+	var group sync.WaitGroup
 	for i, script := range scripts {
-		sighting := &sightings[i]
-		*sighting = Sighting{ShortName: script.ShortName, Name: script.ShortName, Error: script.Error}
+		result := &results[i]
+		*result = Sighting{ShortName: script.ShortName, Name: script.ShortName, Error: script.Error}
 		if script.Error != "" {
 			continue
 		}
-		all.Go(func() {
-			found, err := identify(ctx, script, fingerprintLimit)
-			sighting.Name = cmp.Or(found.Name, script.ShortName)
-			sighting.Available = found.Available
-			sighting.ProcessPath = found.ProcessPath
-			sighting.Version = found.Version
+		group.Go(func() {
+			found, err := getEntry(ctx, script, fingerprintTimeout)
+			result.Name = cmp.Or(found.Name, script.ShortName)
+			result.Available = found.Available
+			result.ProcessPath = found.ProcessPath
+			result.Version = found.Version
 			if err != nil {
-				sighting.Error = err.Error()
+				result.Error = err.Error()
 			}
 		})
 	}
-	all.Wait()
-	return sightings
+	group.Wait()
+	return results
 }

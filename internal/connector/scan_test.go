@@ -60,7 +60,7 @@ func TestWhatTheCacheRemembers(t *testing.T) {
 func TestAScanAsksAllAtOnceAndOutlastsOneThatHangs(t *testing.T) {
 	t.Setenv("HOME", t.TempDir())
 	t.Setenv("XDG_CACHE_HOME", "")
-	meeting := func(own, other string) catalog.Script {
+	waitingScript := func(own, other string) catalog.Script {
 		return catalog.Script{ShortName: own, Path: own + ".lua", Source: strings.NewReplacer("OWN", own, "OTHER", other).Replace(`
 return { name = "Agent OWN", short_name = "OWN", fingerprint = function()
   io.open(praxis.expand_path("${HOME}/OWN"), "w"):close()
@@ -68,7 +68,7 @@ return { name = "Agent OWN", short_name = "OWN", fingerprint = function()
   return { available = true }
 end }`)}
 	}
-	got := connector.Scan(t.Context(), []catalog.Script{meeting("alone", "nobody"), meeting("a", "b"), meeting("b", "a")}, false)
+	got := connector.Scan(t.Context(), []catalog.Script{waitingScript("alone", "nobody"), waitingScript("a", "b"), waitingScript("b", "a")}, false)
 	if got[0].Available || !strings.Contains(got[0].Error, "alone.lua:4") || !strings.Contains(got[0].Error, "5s") {
 		t.Errorf("got %+v, want a time limit with its line", got[0])
 	}

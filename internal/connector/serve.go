@@ -31,9 +31,9 @@ func ServeIfWorker() {
 
 // server is the worker's side of the protocol, and its VM's client.
 type server struct {
-	events sender[event]
-	loaded atomic.Pointer[luavm.VM]
-	asked  atomic.Int64
+	events         sender[event]
+	vm             atomic.Pointer[luavm.VM]
+	lastQuestionID atomic.Int64
 	// answers holds a chan bool for each open question's ID.
 	answers sync.Map
 }
@@ -52,35 +52,35 @@ func Serve() error {
 	debug.SetMemoryLimit(luavm.MemoryLimit)
 	s := &server{events: sender[event]{encoder: gob.NewEncoder(os.NewFile(eventsFD, "events"))}}
 	_ = os.Unsetenv(proc.KeeperVariable) // the name is valid
-	life, end := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
-	defer end()
+	signalCtx, stopSignals := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
+	defer stopSignals()
 	requests := readRequests()
-	stop := func(error) {}
+	stopOperation := func(error) {}
 	for {
 		var r request
 		received := false
 		select {
 		case r, received = <-requests:
-		case <-life.Done():
+		case <-signalCtx.Done():
 		}
 		if !received {
-			stop(errors.New("crux has gone"))
-			if vm := s.loaded.Load(); vm != nil {
+			stopOperation(errors.New("crux has gone"))
+			if vm := s.vm.Load(); vm != nil {
 				vm.ClosePages()
 			}
-			return errors.Join(proc.End(proc.Family{Root: os.Getpid(), Mark: mark}), context.Cause(life))
+			return errors.Join(proc.End(proc.Family{Root: os.Getpid(), Mark: mark}), context.Cause(signalCtx))
 		}
 		switch r.Op {
 		case opStop:
-			stop(errors.New(r.Text))
+			stopOperation(errors.New(r.Text))
 		case opAnswer:
 			if answer, open := s.answers.LoadAndDelete(r.ID); open {
 				answer.(chan bool) <- r.Allowed
 			}
 		default:
 			ctx, cancel := context.WithCancelCause(context.Background())
-			stop = cancel
-			go func() { s.events.send(event{Result: s.perform(ctx, r)}) }()
+			stopOperation = cancel
+			go func() { s.events.send(event{Result: s.handle(ctx, r)}) }()
 		}
 	}
 }
@@ -101,13 +101,13 @@ func readRequests() <-chan request {
 	return requests
 }
 
-func (s *server) perform(ctx context.Context, r request) *result {
+func (s *server) handle(ctx context.Context, r request) *result {
 	var out result
 	var err error
 	if r.Op == opLoad {
-		s.loaded.Store(luavm.New(r.Path, r.Settings, s))
+		s.vm.Store(luavm.New(r.Path, r.Settings, s))
 	}
-	vm := s.loaded.Load()
+	vm := s.vm.Load()
 	switch r.Op {
 	case opLoad:
 		err = vm.Load(ctx, r.Text)
@@ -135,22 +135,22 @@ func (s *server) perform(ctx context.Context, r request) *result {
 		out.Fault = errors.As(err, new(session.Fault))
 	}
 	out.Conversation, out.Gone = vm.Status()
-	out.Broken = vm.Broken()
+	out.Broken = vm.IsBroken()
 	return &out
 }
 
 func (s *server) Show(update session.Update) { s.events.send(event{Update: &update}) }
 
 func (s *server) Permit(ctx context.Context, request session.Request) bool {
-	id := int(s.asked.Add(1))
+	id := int(s.lastQuestionID.Add(1))
 	answer := make(chan bool, 1)
 	s.answers.Store(id, answer)
-	s.events.send(event{Question: &question{ID: id, Request: request}})
+	s.events.send(event{Question: &permissionQuestion{ID: id, Request: request}})
 	select {
 	case allowed := <-answer:
 		return allowed
 	case <-ctx.Done():
-		s.events.send(event{Question: &question{ID: id, Withdrawn: true}})
+		s.events.send(event{Question: &permissionQuestion{ID: id, Withdrawn: true}})
 		return false
 	}
 }

@@ -23,9 +23,9 @@ import (
 	"crux/pkg/types"
 )
 
-// stopLimit is how long a worker may take to answer once it is told to stop.
+// stopTimeout is how long a worker may take to answer once it is told to stop.
 // It gives up on its script sooner by itself.
-const stopLimit = 8 * time.Second
+const stopTimeout = 8 * time.Second
 
 // worker is the parent's side of a process that runs one script.
 type worker struct {
@@ -34,11 +34,11 @@ type worker struct {
 	requests sender[request]
 	// results is closed when the worker can send no more.
 	results chan result
-	// muted drops updates that would hold up a call that was stopped.
-	muted atomic.Bool
+	// isMuted drops updates that would hold up a call that was stopped.
+	isMuted atomic.Bool
 	// ended is closed once the worker and all that it started are gone. fate then says how.
-	ended chan struct{}
-	fate  string
+	ended      chan struct{}
+	exitReason string
 }
 
 // A worker's mark extends its parent's, so that whoever ends that family ends this one.
@@ -58,8 +58,8 @@ func startWorker(ctx context.Context, script catalog.Script, settings session.Se
 	if err := w.spawn(settings.Dir, client); err != nil {
 		return nil, fmt.Errorf("start a process for %s: %w", w.path, err)
 	}
-	if _, err := w.ask(ctx, request{Op: opLoad, Path: w.path, Text: script.Source, Settings: settings}); err != nil {
-		w.end()
+	if _, err := w.call(ctx, request{Op: opLoad, Path: w.path, Text: script.Source, Settings: settings}); err != nil {
+		w.kill()
 		return nil, err
 	}
 	return w, nil
@@ -70,13 +70,13 @@ func (w *worker) spawn(dir string, client session.Client) error {
 	if err != nil {
 		return err
 	}
-	theirRequests, requests, err1 := os.Pipe()
-	events, theirEvents, err2 := os.Pipe()
-	stderr, theirStderr, err3 := os.Pipe()
-	defer closeAll(theirRequests, theirEvents, theirStderr)
+	childRequests, requests, err1 := os.Pipe()
+	events, childEvents, err2 := os.Pipe()
+	stderr, childStderr, err3 := os.Pipe()
+	defer closeAll(childRequests, childEvents, childStderr)
 	cmd := exec.Command(self, WorkerCommand)
 	mark := newWorkerMark()
-	cmd.Dir, cmd.Stderr, cmd.ExtraFiles = dir, theirStderr, []*os.File{theirRequests, theirEvents}
+	cmd.Dir, cmd.Stderr, cmd.ExtraFiles = dir, childStderr, []*os.File{childRequests, childEvents}
 	cmd.Env = append(proxy.SpareLoopback(cmd.Environ()), proc.MarkVariable+"="+mark, proc.KeeperVariable+"=1")
 	// A session of its own has no terminal to read or to get Ctrl-C from.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
@@ -90,13 +90,13 @@ func (w *worker) spawn(dir string, client session.Client) error {
 	w.process = cmd.Process
 	w.requests.encoder = gob.NewEncoder(requests)
 	crash := make(chan string, 1)
-	go func() { crash <- crashReport(stderr) }()
-	go w.listen(events, client)
+	go func() { crash <- readCrashReport(stderr) }()
+	go w.readEvents(events, client)
 	go func() {
 		_ = cmd.Wait()                                               // ProcessState tells
 		_ = proc.End(proc.Family{Root: cmd.Process.Pid, Mark: mark}) // nothing more can be done
 		_ = stderr.SetReadDeadline(time.Now().Add(time.Second))      // a process that escaped may hold it
-		w.fate = cmd.ProcessState.String() + <-crash
+		w.exitReason = cmd.ProcessState.String() + <-crash
 		closeAll(requests, stderr)
 		close(w.ended)
 	}()
@@ -109,8 +109,8 @@ func closeAll(files ...*os.File) {
 	}
 }
 
-// crashReport reads stderr to its end, and returns what Go said if it gave up.
-func crashReport(stderr io.Reader) (report string) {
+// readCrashReport reads stderr to its end, and returns what Go said if it gave up.
+func readCrashReport(stderr io.Reader) (report string) {
 	for lines := bufio.NewScanner(stderr); report == "" && lines.Scan(); {
 		if line := lines.Text(); strings.HasPrefix(line, "fatal error: ") || strings.HasPrefix(line, "panic: ") {
 			report = ", " + line
@@ -120,8 +120,8 @@ func crashReport(stderr io.Reader) (report string) {
 	return report
 }
 
-// listen passes events on in order, so a result comes after all its updates.
-func (w *worker) listen(events *os.File, client session.Client) {
+// readEvents passes events on in order, so a result comes after all its updates.
+func (w *worker) readEvents(events *os.File, client session.Client) {
 	defer close(w.results)
 	defer events.Close()
 	questions := map[int]context.CancelFunc{}
@@ -140,7 +140,7 @@ func (w *worker) listen(events *os.File, client session.Client) {
 		case e.Result != nil:
 			withdrawAll()
 			w.results <- *e.Result
-		case e.Update != nil && client != nil && !w.muted.Load():
+		case e.Update != nil && client != nil && !w.isMuted.Load():
 			if e.Update.Kind == session.Tool || e.Update.Kind == session.Warning { // these quote commands
 				e.Update.Text = types.Visible(e.Update.Text)
 			}
@@ -160,25 +160,25 @@ func (w *worker) listen(events *os.File, client session.Client) {
 	}
 }
 
-// stopped is a script's error that ctx's end caused.
-type stopped struct {
+// stoppedError is a script's error that ctx's end caused.
+type stoppedError struct {
 	message string
 	cause   error
 }
 
-func (s stopped) Error() string { return s.message }
-func (s stopped) Unwrap() error { return s.cause }
+func (s stoppedError) Error() string { return s.message }
+func (s stoppedError) Unwrap() error { return s.cause }
 
-// stoppedBy wraps ctx's error only if the caller ended it. Running over a limit
+// newStoppedError wraps ctx's error only if the caller ended it. Running over a limit
 // of ours is the script's fault, and must not pass for the caller's deadline.
-func stoppedBy(ctx context.Context, message string) error {
-	if errors.As(context.Cause(ctx), new(overdue)) {
+func newStoppedError(ctx context.Context, message string) error {
+	if errors.As(context.Cause(ctx), new(timeoutError)) {
 		return errors.New(message)
 	}
-	return stopped{message, ctx.Err()}
+	return stoppedError{message, ctx.Err()}
 }
 
-func reason(ctx context.Context) string {
+func stopReason(ctx context.Context) string {
 	switch cause := context.Cause(ctx); {
 	case errors.Is(cause, context.DeadlineExceeded):
 		return "timed out"
@@ -189,12 +189,12 @@ func reason(ctx context.Context) string {
 	}
 }
 
-// ask runs one operation. When ctx ends it stops the script, or failing that the worker.
-func (w *worker) ask(ctx context.Context, r request) (result, error) {
+// call runs one operation. When ctx ends it stops the script, or failing that the worker.
+func (w *worker) call(ctx context.Context, r request) (result, error) {
 	if ctx.Err() != nil {
-		return result{}, stoppedBy(ctx, w.path+": "+reason(ctx))
+		return result{}, newStoppedError(ctx, w.path+": "+stopReason(ctx))
 	}
-	w.muted.Store(false)
+	w.isMuted.Store(false)
 	sent := make(chan struct{})
 	go func() { // a worker that is frozen does not read
 		w.requests.send(r)
@@ -205,32 +205,32 @@ func (w *worker) ask(ctx context.Context, r request) (result, error) {
 	select {
 	case out, answered = <-w.results:
 	case <-ctx.Done():
-		out, answered = w.stop(sent, reason(ctx))
+		out, answered = w.stopOperation(sent, stopReason(ctx))
 	}
 	if !answered || out.Broken {
-		w.end()
+		w.kill()
 		out.Gone = true
 	}
 	switch {
 	case !answered && ctx.Err() != nil:
-		return out, stoppedBy(ctx, w.path+": "+reason(ctx))
+		return out, newStoppedError(ctx, w.path+": "+stopReason(ctx))
 	case !answered:
-		return out, session.Fault(fmt.Sprintf("%s: the process that ran the script has ended (%s)", w.path, w.fate))
+		return out, session.Fault(fmt.Sprintf("%s: the process that ran the script has ended (%s)", w.path, w.exitReason))
 	case out.Error == "":
 		return out, nil
 	case ctx.Err() != nil:
-		return out, stoppedBy(ctx, out.Error)
+		return out, newStoppedError(ctx, out.Error)
 	case out.Fault:
 		return out, session.Fault(out.Error)
 	}
 	return out, errors.New(out.Error)
 }
 
-// stop ends the operation that was sent, and waits a while for its result.
-func (w *worker) stop(sent <-chan struct{}, reason string) (out result, answered bool) {
-	defer time.AfterFunc(stopLimit, func() { _ = w.process.Kill() }).Stop()
-	defer time.AfterFunc(time.Second, func() { w.muted.Store(true) }).Stop()
-	giveUp := time.After(stopLimit) // the client's Show may never return
+// stopOperation ends the operation that was sent, and waits a while for its result.
+func (w *worker) stopOperation(sent <-chan struct{}, reason string) (out result, answered bool) {
+	defer time.AfterFunc(stopTimeout, func() { _ = w.process.Kill() }).Stop()
+	defer time.AfterFunc(time.Second, func() { w.isMuted.Store(true) }).Stop()
+	giveUp := time.After(stopTimeout) // the client's Show may never return
 	<-sent
 	w.requests.send(request{Op: opStop, Text: reason})
 	select {
@@ -240,9 +240,9 @@ func (w *worker) stop(sent <-chan struct{}, reason string) (out result, answered
 	return out, answered
 }
 
-// end returns once the worker and all that it started are gone.
-func (w *worker) end() {
-	w.muted.Store(true)
+// kill returns once the worker and all that it started are gone.
+func (w *worker) kill() {
+	w.isMuted.Store(true)
 	_ = w.process.Kill() // it may have ended already
 	<-w.ended
 }

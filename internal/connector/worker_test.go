@@ -26,42 +26,42 @@ end
 return { name = "Try", short_name = "try", fingerprint = function() return { available = true } end, session_transact = turn }`}
 }
 
-// audience records updates, and passes each to react.
-type audience struct {
-	mutex   sync.Mutex
-	updates []session.Update
-	react   func(session.Update)
-	permit  func(context.Context, session.Request) bool
+// recordingClient records updates, and passes each to react.
+type recordingClient struct {
+	mutex    sync.Mutex
+	updates  []session.Update
+	onUpdate func(session.Update)
+	permit   func(context.Context, session.Request) bool
 }
 
-func (a *audience) Show(update session.Update) {
+func (a *recordingClient) Show(update session.Update) {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
 	a.updates = append(a.updates, update)
-	if a.react != nil {
-		a.react(update)
+	if a.onUpdate != nil {
+		a.onUpdate(update)
 	}
 }
 
-func (a *audience) Permit(ctx context.Context, request session.Request) bool {
+func (a *recordingClient) Permit(ctx context.Context, request session.Request) bool {
 	return a.permit(ctx, request)
 }
 
-func (a *audience) seen() []session.Update {
+func (a *recordingClient) recorded() []session.Update {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
 	return slices.Clone(a.updates)
 }
 
-// ownCache keeps a test's fingerprints out of the user's cache.
-func ownCache(t testing.TB) {
+// isolateCache keeps a test's fingerprints out of the user's cache.
+func isolateCache(t testing.TB) {
 	t.Setenv("HOME", t.TempDir())
 	t.Setenv("XDG_CACHE_HOME", "")
 }
 
 func openTurns(t testing.TB, body string, client session.Client) *connector.Session {
 	t.Helper()
-	ownCache(t)
+	isolateCache(t)
 	opened, err := connector.Open(t.Context(), turnScript(body), session.Settings{Dir: t.TempDir()}, client)
 	if err != nil {
 		t.Fatal(err)
@@ -92,7 +92,7 @@ func TestStatePassesFromTurnToTurn(t *testing.T) {
 }
 
 func TestUpdatesArriveInOrderBeforeALargeReply(t *testing.T) {
-	client := &audience{}
+	client := &recordingClient{}
 	opened := openTurns(t, `
 		io.write("junk") io.stderr:write("junk") io.read() os.execute("echo junk; echo junk >&4; cat <&3; cat")
 		for i = 1, 5000 do praxis.stream("text", i) end
@@ -103,21 +103,21 @@ func TestUpdatesArriveInOrderBeforeALargeReply(t *testing.T) {
 	for i := range 5000 {
 		want = append(want, session.Update{Kind: session.Text, Text: strconv.Itoa(i + 1)})
 	}
-	if got := client.seen(); !slices.Equal(got, append(want, session.Update{Kind: session.Info, Text: "done\tnil"})) {
+	if got := client.recorded(); !slices.Equal(got, append(want, session.Update{Kind: session.Info, Text: "done\tnil"})) {
 		t.Errorf("got %d updates, ending in %v", len(got), got[max(0, len(got)-2):])
 	}
 }
 
-// byNumber makes a turn that runs the body whose index is the prompt, each on line index+2.
-func byNumber(bodies []string) (turn string) {
+// dispatchByIndex makes a turn that runs the body whose index is the prompt, each on line index+2.
+func dispatchByIndex(bodies []string) (turn string) {
 	for i, body := range bodies {
 		turn += fmt.Sprintf("if prompt == '%d' then %s end\n", i, body)
 	}
 	return turn + `state.session_id = "kept" return "pong"`
 }
 
-func TestAFaultNamesTheScriptsLine(t *testing.T) {
-	faults := []struct{ body, want string }{
+func TestAnErrorNamesTheScriptsLine(t *testing.T) {
+	cases := []struct{ body, want string }{
 		{`error("100% wrong")`, "100% wrong"},
 		{`error("plain", 0)`, "plain"},
 		{`error({ code = 7 })`, `{"code":7}`},
@@ -138,15 +138,15 @@ func TestAFaultNamesTheScriptsLine(t *testing.T) {
 		{`local t = {} for i = 1, 9 do t[i] = io.open("/dev/null", "w") t[i]:setvbuf("full", 2^26) end praxis.sleep_ms(1e6)`, "out of memory"},
 	}
 	var bodies []string
-	for _, fault := range faults {
-		bodies = append(bodies, fault.body)
+	for _, c := range cases {
+		bodies = append(bodies, c.body)
 	}
-	opened := openTurns(t, byNumber(bodies), nil)
-	for i, fault := range faults {
+	opened := openTurns(t, dispatchByIndex(bodies), nil)
+	for i, c := range cases {
 		wantReply(t, opened, "ping", "pong")
 		_, err := opened.Prompt(t.Context(), strconv.Itoa(i))
-		if got := fmt.Sprint(err); !strings.HasPrefix(got, fmt.Sprintf("try.lua:%d: ", i+2)) || !strings.Contains(got, fault.want) || strings.Contains(got, "\n") {
-			t.Errorf("%s: got %.300q, want line %d and %q", fault.body, got, i+2, fault.want)
+		if got := fmt.Sprint(err); !strings.HasPrefix(got, fmt.Sprintf("try.lua:%d: ", i+2)) || !strings.Contains(got, c.want) || strings.Contains(got, "\n") {
+			t.Errorf("%s: got %.300q, want line %d and %q", c.body, got, i+2, c.want)
 		}
 	}
 	if !opened.Gone() {
@@ -166,7 +166,7 @@ func TestAnyTurnCanBeAborted(t *testing.T) {
 		`praxis.command_run({ program = "sh", args = { "-c", "echo; sleep 600" }, on_line = print })`,
 	}
 	cancels := make(chan context.CancelFunc, 1)
-	opened := openTurns(t, byNumber(bodies), &audience{react: func(session.Update) { (<-cancels)() }})
+	opened := openTurns(t, dispatchByIndex(bodies), &recordingClient{onUpdate: func(session.Update) { (<-cancels)() }})
 	wantReply(t, opened, "ping", "pong")
 	for i, body := range bodies {
 		ctx, cancel := context.WithCancel(t.Context())
@@ -211,7 +211,7 @@ func BenchmarkFingerprint(b *testing.B) {
 	b.Setenv("HOME", b.TempDir())
 	b.Setenv("XDG_CACHE_HOME", "")
 	for b.Loop() {
-		if _, err := connector.Fresh(b.Context(), turnScript("")); err != nil {
+		if _, err := connector.FreshFingerprint(b.Context(), turnScript("")); err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -42,7 +42,7 @@ func checkScript(ctx context.Context, script catalog.Script) (connector.Descript
 	if ctx.Err() != nil {
 		return description, ctx.Err()
 	} else if err != nil {
-		return description, faultIn(script, err)
+		return description, newScriptError(script, err)
 	}
 	if err := catalog.CheckName(description.ShortName); err != nil {
 		return description, &Fault{Message: script.Path + ": " + err.Error()}
@@ -50,15 +50,15 @@ func checkScript(ctx context.Context, script catalog.Script) (connector.Descript
 	return description, nil
 }
 
-func faultIn(script catalog.Script, err error) *Fault {
-	fault := &Fault{Message: err.Error()}
+func newScriptError(script catalog.Script, err error) *Fault {
+	scriptErr := &Fault{Message: err.Error()}
 	// A path need not be valid UTF-8, which a pattern must be.
-	if place, err := regexp.Compile(regexp.QuoteMeta(script.Path) + `:(\d+)`); err == nil {
-		if match := place.FindStringSubmatch(fault.Message); match != nil {
-			fault.Line, _ = strconv.Atoi(match[1])
+	if position, err := regexp.Compile(regexp.QuoteMeta(script.Path) + `:(\d+)`); err == nil {
+		if match := position.FindStringSubmatch(scriptErr.Message); match != nil {
+			scriptErr.Line, _ = strconv.Atoi(match[1])
 		}
 	}
-	return fault
+	return scriptErr
 }
 
 // Add checks a source and saves it as the user's own, under its short name. Errors
@@ -86,8 +86,8 @@ func Update(ctx context.Context, script catalog.Script, source string, replace *
 	if script.Origin == catalog.BuiltIn {
 		return put(script.ShortName, source, replace)
 	}
-	kept, err := catalog.Rewrite(script)
-	return saved(script, kept), err
+	backups, err := catalog.Rewrite(script)
+	return newSaved(script, backups), err
 }
 
 func put(name, source string, replace *Choice) (Saved, error) {
@@ -95,7 +95,7 @@ func put(name, source string, replace *Choice) (Saved, error) {
 	taken, isTaken := errors.AsType[*catalog.TakenError](err)
 	switch {
 	case !isTaken:
-		return saved(script, []string{}), err
+		return newSaved(script, []string{}), err
 	case replace != nil:
 		choice := Choice{Name: name, Origin: catalog.User, Path: replace.Path, Revision: replace.Revision}
 		if script, err = PickToChange(choice, "", Any); err != nil {
@@ -108,15 +108,15 @@ func put(name, source string, replace *Choice) (Saved, error) {
 	}
 	script.Source = source
 	script.Enabled = true
-	kept, err := catalog.Rewrite(script)
+	backups, err := catalog.Rewrite(script)
 	if err != nil {
 		return Saved{}, err
 	}
-	return saved(script, kept), catalog.SetEnabled(script, true)
+	return newSaved(script, backups), catalog.SetEnabled(script, true)
 }
 
-func saved(script catalog.Script, kept []string) Saved {
-	return Saved{ShortName: script.ShortName, Path: script.Path, Backups: kept, ReplacesBuiltIn: script.Enabled && catalog.IsBuiltIn(script.ShortName)}
+func newSaved(script catalog.Script, backups []string) Saved {
+	return Saved{ShortName: script.ShortName, Path: script.Path, Backups: backups, ReplacesBuiltIn: script.Enabled && catalog.IsBuiltIn(script.ShortName)}
 }
 
 // IsFault reports whether an error is about a script's source.

@@ -24,7 +24,7 @@ type Choice struct {
 	Revision string `json:"revision"`
 }
 
-func (c Choice) fits(script catalog.Script) bool {
+func (c Choice) matches(script catalog.Script) bool {
 	if c.Origin != "" && c.Origin != script.Origin {
 		return false
 	}
@@ -40,25 +40,25 @@ func (c Choice) fits(script catalog.Script) bool {
 func Any(catalog.Script) bool { return true }
 
 // Pick returns the script to read: the highest in rank that suits, or else the highest.
-func Pick(choice Choice, root string, suits func(catalog.Script) bool) (catalog.Script, error) {
+func Pick(choice Choice, root string, isPreferred func(catalog.Script) bool) (catalog.Script, error) {
 	scripts, err := candidates(choice, root)
 	if err != nil {
 		return catalog.Script{}, err
 	}
-	return best(scripts, suits), nil
+	return best(scripts, isPreferred), nil
 }
 
 // PickToChange is Pick for a change. It takes no guess between two files of one
 // origin, and refuses one that is not as it was shown.
-func PickToChange(choice Choice, root string, suits func(catalog.Script) bool) (catalog.Script, error) {
+func PickToChange(choice Choice, root string, isPreferred func(catalog.Script) bool) (catalog.Script, error) {
 	scripts, err := candidates(choice, root)
 	if err != nil {
 		return catalog.Script{}, err
 	}
-	script := best(scripts, suits)
-	rivals := slices.DeleteFunc(scripts, func(other catalog.Script) bool { return other.Origin != script.Origin })
-	if len(rivals) > 1 {
-		return catalog.Script{}, fmt.Errorf("%w %s; name one with --file:\n  %s", ErrAmbiguous, script.ShortName, strings.Join(catalog.Paths(rivals), "\n  "))
+	script := best(scripts, isPreferred)
+	sameOrigin := slices.DeleteFunc(scripts, func(other catalog.Script) bool { return other.Origin != script.Origin })
+	if len(sameOrigin) > 1 {
+		return catalog.Script{}, fmt.Errorf("%w %s; name one with --file:\n  %s", ErrAmbiguous, script.ShortName, strings.Join(catalog.Paths(sameOrigin), "\n  "))
 	}
 	if choice.Revision != "" && choice.Revision != script.Revision() {
 		return catalog.Script{}, fmt.Errorf("%s has changed meanwhile, and was left as it is", script.Path)
@@ -67,20 +67,20 @@ func PickToChange(choice Choice, root string, suits func(catalog.Script) bool) (
 }
 
 func candidates(choice Choice, root string) ([]catalog.Script, error) {
-	scripts, err := catalog.Named(choice.Name, root)
+	scripts, err := catalog.FindAll(choice.Name, root)
 	if err != nil {
 		return nil, err
 	}
-	scripts = slices.DeleteFunc(scripts, func(script catalog.Script) bool { return !choice.fits(script) })
+	scripts = slices.DeleteFunc(scripts, func(script catalog.Script) bool { return !choice.matches(script) })
 	if len(scripts) == 0 {
 		return nil, fmt.Errorf("%w %q of that origin or in that file; see `crux connectors list`", catalog.ErrUnknown, choice.Name)
 	}
 	return scripts, nil
 }
 
-func best(scripts []catalog.Script, suits func(catalog.Script) bool) catalog.Script {
+func best(scripts []catalog.Script, isPreferred func(catalog.Script) bool) catalog.Script {
 	for _, script := range slices.Backward(scripts) {
-		if suits(script) {
+		if isPreferred(script) {
 			return script
 		}
 	}

@@ -23,26 +23,26 @@ type Entry struct {
 
 // List describes every script, without its source. release is crux's version.
 // With an error, it still returns the scripts that it could list.
-func List(ctx context.Context, root, release string) ([]Entry, error) {
+func List(ctx context.Context, root, version string) ([]Entry, error) {
 	scripts, err := catalog.List(root)
 	entries := make([]Entry, len(scripts))
-	var all sync.WaitGroup
+	var group sync.WaitGroup
 	for i, script := range scripts {
-		all.Go(func() {
-			entries[i] = Inspect(ctx, script, release)
+		group.Go(func() {
+			entries[i] = Inspect(ctx, script, version)
 			entries[i].Source = ""
 		})
 	}
-	all.Wait()
+	group.Wait()
 	return entries, cmp.Or(ctx.Err(), err)
 }
 
 // Inspect describes one script. It only parses one that the user has not chosen
 // to run: a project's, or a disabled one of their own.
-func Inspect(ctx context.Context, script catalog.Script, release string) Entry {
+func Inspect(ctx context.Context, script catalog.Script, version string) Entry {
 	entry := Entry{Script: script, Name: script.ShortName, BuiltIn: script.Origin == catalog.BuiltIn}
 	if entry.BuiltIn {
-		entry.Version = release
+		entry.Version = version
 	}
 	var err error
 	switch {
@@ -58,9 +58,9 @@ func Inspect(ctx context.Context, script catalog.Script, release string) Entry {
 		}
 	}
 	if err != nil {
-		fault := faultIn(script, err)
-		entry.Error = fault.Message
-		entry.Line = fault.Line
+		scriptErr := newScriptError(script, err)
+		entry.Error = scriptErr.Message
+		entry.Line = scriptErr.Line
 	}
 	return entry
 }

@@ -42,18 +42,18 @@ func New(ctx context.Context, name string) (Saved, error) {
 	if err != nil {
 		return Saved{}, err
 	}
-	_, unknown := catalog.Named(name, "")
+	_, unknown := catalog.FindAll(name, "")
 	if _, missing := os.Lstat(filepath.Join(dir, name+".lua")); unknown == nil || missing == nil {
 		return Saved{}, fmt.Errorf("there is a connector named %s already; choose another name, or run `crux connectors edit %[1]s`", name)
 	}
-	if err := annotate(dir); err != nil {
+	if err := writeAnnotations(dir); err != nil {
 		return Saved{}, err
 	}
 	return Add(ctx, name+".lua", source, nil)
 }
 
-// annotate writes this crux's libraries and annotations where only an editor reads them.
-func annotate(dir string) error {
+// writeAnnotations writes this crux's libraries and annotations where only an editor reads them.
+func writeAnnotations(dir string) error {
 	err := fs.WalkDir(agents.Files, ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() || filepath.Dir(path) == "." { // those are the built-ins
 			return err

@@ -52,23 +52,23 @@ type Trial struct {
 	Show func(Step)
 }
 
-// skip is a step's error for having nothing to try.
-type skip string
+// skipError is a step's error for having nothing to try.
+type skipError string
 
-func (s skip) Error() string { return string(s) }
+func (s skipError) Error() string { return string(s) }
 
 // Try runs each part of a connector in turn, and reports whether none failed.
-func Try(ctx context.Context, script catalog.Script, trial Trial) (steps []Step, ok bool) {
-	r := &run{Trial: trial, script: script, settings: session.Settings{Dir: trial.Dir, Permission: types.PermissionStandard}}
+func Try(ctx context.Context, script catalog.Script, options Trial) (steps []Step, ok bool) {
+	r := &tester{Trial: options, script: script, settings: session.Settings{Dir: options.Dir, Permission: types.PermissionStandard}}
 	ok = true
 	do := func(name string, possible bool, try func(context.Context) (string, error)) bool {
 		step := Step{Name: name, Status: Skipped, Detail: "an earlier step did not pass", Notes: []string{}}
 		if possible {
-			step = r.step(ctx, name, try)
+			step = r.runStep(ctx, name, try)
 		}
 		steps = append(steps, step)
 		ok = ok && step.Status != Failed
-		trial.Show(step)
+		options.Show(step)
 		return step.Status == OK
 	}
 	loaded := do("load", true, r.load)
@@ -81,8 +81,8 @@ func Try(ctx context.Context, script catalog.Script, trial Trial) (steps []Step,
 	return steps, ok
 }
 
-// run is a trial under way, and the client of its session.
-type run struct {
+// tester is a trial under way, and the client of its session.
+type tester struct {
 	Trial
 	script    catalog.Script
 	settings  session.Settings
@@ -94,13 +94,13 @@ type run struct {
 	notes []string
 }
 
-func (r *run) step(ctx context.Context, name string, try func(context.Context) (string, error)) Step {
+func (r *tester) runStep(ctx context.Context, name string, try func(context.Context) (string, error)) Step {
 	ctx, cancel := context.WithTimeout(ctx, r.Limit)
 	defer cancel()
 	start := time.Now()
 	detail, err := try(ctx)
 	step := Step{Name: name, Status: OK, Detail: detail, Milliseconds: time.Since(start).Milliseconds()}
-	var skipped skip
+	var skipped skipError
 	switch {
 	case errors.As(err, &skipped):
 		step.Status, step.Detail = Skipped, err.Error()
@@ -118,22 +118,22 @@ func (r *run) step(ctx context.Context, name string, try func(context.Context) (
 }
 
 // Show keeps what a step's result does not tell.
-func (r *run) Show(update session.Update) {
-	const most = 50
+func (r *tester) Show(update session.Update) {
+	const maxNotes = 50
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if update.Kind != session.Text && update.Kind != session.Thought && update.Status != session.CallCompleted && len(r.notes) < most {
+	if update.Kind != session.Text && update.Kind != session.Thought && update.Status != session.CallCompleted && len(r.notes) < maxNotes {
 		r.notes = append(r.notes, string(update.Kind)+": "+redact.Text(update.Text, os.Environ()))
 	}
 }
 
 // Permit refuses, since nobody is asked during a trial.
-func (r *run) Permit(_ context.Context, request session.Request) bool {
+func (r *tester) Permit(_ context.Context, request session.Request) bool {
 	r.Show(session.Update{Kind: session.Warning, Text: "refused: " + request.Summary})
 	return false
 }
 
-func (r *run) load(ctx context.Context) (string, error) {
+func (r *tester) load(ctx context.Context) (string, error) {
 	description, err := checkScript(ctx, r.script)
 	if err == nil {
 		r.functions = description.Functions
@@ -142,18 +142,18 @@ func (r *run) load(ctx context.Context) (string, error) {
 	return fmt.Sprintf("%s (%s), with %s", description.Name, description.ShortName, strings.Join(r.functions, ", ")), err
 }
 
-func (r *run) fingerprint(ctx context.Context) (_ string, err error) {
-	if r.found, err = connector.Fresh(ctx, r.script); err == nil && !r.found.Available {
+func (r *tester) fingerprint(ctx context.Context) (_ string, err error) {
+	if r.found, err = connector.FreshFingerprint(ctx, r.script); err == nil && !r.found.Available {
 		err = errors.New("the agent is not found; install it, or correct the script's fingerprint")
 	}
 	return strings.TrimSpace("available " + r.found.ProcessPath + " " + r.found.Version), err
 }
 
-func (r *run) domains(ctx context.Context) (string, error) {
+func (r *tester) domains(ctx context.Context) (string, error) {
 	var domains []string
 	var pattern string
 	if !slices.Contains(r.functions, "intercept_domains") && !slices.Contains(r.functions, "intercept_url_pattern") {
-		return "", skip("the script has no intercept_domains")
+		return "", skipError("the script has no intercept_domains")
 	}
 	if err := r.call(ctx, "intercept_domains", "a list of hosts", &domains); err != nil {
 		return "", err
@@ -164,7 +164,7 @@ func (r *run) domains(ctx context.Context) (string, error) {
 	return strings.Join(domains, ", ") + "; URLs that match " + pattern, nil
 }
 
-func (r *run) call(ctx context.Context, function, shape string, result any) error {
+func (r *tester) call(ctx context.Context, function, shape string, result any) error {
 	data, err := connector.Call(ctx, r.script, function, connector.Context{ProcessPath: r.found.ProcessPath, Settings: r.settings}, r)
 	if err == nil && json.Unmarshal(data, result) != nil {
 		return fmt.Errorf("%s must return %s, not %.100s", function, shape, data)
@@ -172,32 +172,32 @@ func (r *run) call(ctx context.Context, function, shape string, result any) erro
 	return err
 }
 
-func (r *run) recon(ctx context.Context) (string, error) {
+func (r *tester) recon(ctx context.Context) (string, error) {
 	if !slices.Contains(r.functions, "recon") {
-		return "", skip("the script has no recon")
+		return "", skipError("the script has no recon")
 	}
 	result, err := recon.Run(ctx, r.script, recon.Options{Dir: r.Dir})
 	return fmt.Sprintf("config files: %d, MCP servers: %d, skills: %d, sessions: %d, projects: %d",
 		len(result.Config), len(result.Tools.MCPServers), len(result.Tools.Skills), len(result.Sessions), len(result.ProjectPaths)), err
 }
 
-func (r *run) open(ctx context.Context) (_ string, err error) {
+func (r *tester) open(ctx context.Context) (_ string, err error) {
 	switch {
 	case !slices.Contains(r.functions, "session_transact"):
-		return "", skip("the script has no session_transact")
+		return "", skipError("the script has no session_transact")
 	case r.Prompt == "":
-		return "", skip("there is no prompt")
+		return "", skipError("there is no prompt")
 	}
 	r.session, err = connector.Open(ctx, r.script, r.settings, r)
 	return "opened in " + r.Dir, err
 }
 
-func (r *run) turn(ctx context.Context) (string, error) {
+func (r *tester) turn(ctx context.Context) (string, error) {
 	reply, err := r.session.Prompt(ctx, r.Prompt)
 	return reply.Text, err
 }
 
-func (r *run) close(context.Context) (string, error) {
+func (r *tester) close(context.Context) (string, error) {
 	r.session.Close()
 	return "closed", nil
 }

@@ -11,7 +11,7 @@ import (
 
 // SetEnabled switches a script on or off for this user, and leaves its file as it is.
 func SetEnabled(script Script, enabled bool) error {
-	path, err := offMark(script)
+	path, err := disabledMarkerPath(script)
 	if err != nil {
 		return err
 	}
@@ -27,21 +27,21 @@ func SetEnabled(script Script, enabled bool) error {
 	return os.WriteFile(path, nil, 0o600)
 }
 
-func disabled(script Script) bool {
-	path, err := offMark(script)
+func isDisabled(script Script) bool {
+	path, err := disabledMarkerPath(script)
 	if err == nil {
 		_, err = os.Lstat(path)
 	}
 	return err == nil
 }
 
-// offMark is the empty file that disables a script. With one for each, two
+// disabledMarkerPath is the empty file that disables a script. With one for each, two
 // commands at once cannot undo each other.
-func offMark(script Script) (string, error) {
+func disabledMarkerPath(script Script) (string, error) {
 	dir, err := Dir()
 	owner := string(script.Origin)
 	if script.Origin == Project {
 		owner += "-" + project.Key(filepath.Dir(script.Path))
 	}
-	return filepath.Join(dir, "disabled", owner+"-"+stem(script.Path)), err
+	return filepath.Join(dir, "disabled", owner+"-"+fileStem(script.Path)), err
 }

@@ -21,8 +21,8 @@ const IgnoreVariable = "CRUX_IGNORE_USER_CONNECTORS"
 // MaxSize is the size in bytes of the largest script.
 const MaxSize = 1 << 20
 
-// unlisted are the built-ins that have no agent of their own.
-var unlisted = []string{"acp", "browser"}
+// unlistedBuiltIns are the built-ins that have no agent of their own.
+var unlistedBuiltIns = []string{"acp", "browser"}
 
 // Find's errors, for errors.Is.
 var (
@@ -34,13 +34,13 @@ var (
 // and then by rank. root is a project's folder, or "". It reads the files anew
 // each time. With an error, it still returns the scripts that it could list.
 func List(root string) ([]Script, error) {
-	scripts, err := all(root)
-	return slices.DeleteFunc(scripts, func(s Script) bool { return slices.Contains(unlisted, s.ShortName) && s.Origin == BuiltIn }), err
+	scripts, err := loadAll(root)
+	return slices.DeleteFunc(scripts, func(s Script) bool { return slices.Contains(unlistedBuiltIns, s.ShortName) && s.Origin == BuiltIn }), err
 }
 
 // Find returns the script that a name means. The name may start with "lua:".
 func Find(name, root string) (Script, error) {
-	scripts, err := Named(name, root)
+	scripts, err := FindAll(name, root)
 	if err != nil {
 		return Script{}, err
 	}
@@ -54,11 +54,11 @@ func Find(name, root string) (Script, error) {
 	return scripts[i], nil
 }
 
-// Named returns the scripts that have a name, of which there is at least one.
+// FindAll returns the scripts that have a name, of which there is at least one.
 // Each outranks those before it.
-func Named(name, root string) ([]Script, error) {
+func FindAll(name, root string) ([]Script, error) {
 	name = strings.TrimPrefix(name, "lua:")
-	scripts, err := all(root)
+	scripts, err := loadAll(root)
 	scripts = slices.DeleteFunc(scripts, func(s Script) bool { return s.ShortName != name })
 	if len(scripts) > 0 {
 		return scripts, nil
@@ -97,16 +97,16 @@ func Dir() (string, error) {
 	return filepath.Join(dir, "connectors"), nil
 }
 
-func all(root string) (scripts []Script, err error) {
-	scripts = builtIns()
+func loadAll(root string) (scripts []Script, err error) {
+	scripts = loadBuiltIns()
 	if !Ignoring() {
 		if dir, noHome := Dir(); noHome == nil {
 			var own []Script
-			own, err = inFolder(dir, User)
+			own, err = loadFolder(dir, User)
 			scripts = append(scripts, own...)
 		}
 		if root != "" {
-			shared, projectErr := inFolder(filepath.Join(root, ".crux", "agents"), Project)
+			shared, projectErr := loadFolder(filepath.Join(root, ".crux", "agents"), Project)
 			scripts = append(scripts, shared...)
 			err = errors.Join(err, projectErr)
 		}
@@ -115,7 +115,7 @@ func all(root string) (scripts []Script, err error) {
 	taken := map[string]bool{}
 	for i := range slices.Backward(scripts) {
 		s := &scripts[i]
-		s.Enabled = Ignoring() || !disabled(*s)
+		s.Enabled = Ignoring() || !isDisabled(*s)
 		if s.Enabled && !taken[s.ShortName] {
 			s.Active = true
 			taken[s.ShortName] = true
@@ -124,40 +124,40 @@ func all(root string) (scripts []Script, err error) {
 	return scripts, err
 }
 
-func builtIns() (scripts []Script) {
+func loadBuiltIns() (scripts []Script) {
 	files, _ := fs.Glob(agents.Files, "*.lua") // the pattern is valid
 	for _, file := range files {
 		source, _ := agents.Files.ReadFile(file) // it is embedded
-		scripts = append(scripts, Script{ShortName: stem(file), Origin: BuiltIn, Path: file, Source: string(source)})
+		scripts = append(scripts, Script{ShortName: fileStem(file), Origin: BuiltIn, Path: file, Source: string(source)})
 	}
 	return scripts
 }
 
-// inFolder puts a file that is named after its connector last, so that it
+// loadFolder puts a file that is named after its connector last, so that it
 // outranks a stray copy.
-func inFolder(dir string, origin Origin) ([]Script, error) {
+func loadFolder(dir string, origin Origin) ([]Script, error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("list the connectors: %w", err)
 	}
-	var strays, scripts []Script
+	var misnamed, scripts []Script
 	for _, entry := range entries {
 		// Editors keep their locks and drafts in hidden files.
 		if filepath.Ext(entry.Name()) != ".lua" || strings.HasPrefix(entry.Name(), ".") {
 			continue
 		}
-		if script := Read(filepath.Join(dir, entry.Name()), origin); script.ShortName == stem(script.Path) {
+		if script := Read(filepath.Join(dir, entry.Name()), origin); script.ShortName == fileStem(script.Path) {
 			scripts = append(scripts, script)
 		} else {
-			strays = append(strays, script)
+			misnamed = append(misnamed, script)
 		}
 	}
-	return append(strays, scripts...), nil
+	return append(misnamed, scripts...), nil
 }
 
 // Read returns the script in a file. What is wrong with the file is in its Error.
 func Read(path string, origin Origin) Script {
-	script := Script{ShortName: stem(path), Origin: origin, Path: path}
+	script := Script{ShortName: fileStem(path), Origin: origin, Path: path}
 	// Opening a pipe would wait for ever.
 	info, err := os.Stat(path)
 	if err == nil && (!info.Mode().IsRegular() || info.Size() > MaxSize) {
@@ -182,7 +182,7 @@ func Read(path string, origin Origin) Script {
 	return script
 }
 
-func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), ".lua") }
+func fileStem(path string) string { return strings.TrimSuffix(filepath.Base(path), ".lua") }
 
 // IsBuiltIn reports whether crux has a connector of this name.
 func IsBuiltIn(name string) bool {

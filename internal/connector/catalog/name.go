@@ -11,12 +11,12 @@ import (
 	"github.com/yuin/gopher-lua/parse"
 )
 
-var safeName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$`) })
+var namePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$`) })
 
 // CheckName refuses a short name that is not safe as a file's name and as a word
 // on a command line.
 func CheckName(name string) error {
-	if !safeName().MatchString(name) {
+	if !namePattern().MatchString(name) {
 		return fmt.Errorf("%.80q cannot be a short_name; use up to 64 letters, digits, dots, - and _, starting with a letter or a digit", name)
 	}
 	return nil
@@ -27,10 +27,10 @@ func CheckName(name string) error {
 func declaredName(source, file string) string {
 	var names []string
 	constants := map[string]string{}
-	words := tokens(source)
-	for i := 0; i+3 < len(words); i++ {
-		key, value := words[i], words[i+2]
-		if key.Type != parse.TIdent || words[i+1].Type != '=' {
+	tokens := tokenize(source)
+	for i := 0; i+3 < len(tokens); i++ {
+		key, value := tokens[i], tokens[i+2]
+		if key.Type != parse.TIdent || tokens[i+1].Type != '=' {
 			continue
 		}
 		text := value.Str
@@ -38,7 +38,7 @@ func declaredName(source, file string) string {
 		if value.Type == parse.TIdent {
 			text, known = constants[value.Str]
 		}
-		if !known || slices.Contains([]int{parse.T2Comma, parse.TAnd, '.', ':', '(', '['}, words[i+3].Type) {
+		if !known || slices.Contains([]int{parse.T2Comma, parse.TAnd, '.', ':', '(', '['}, tokens[i+3].Type) {
 			continue // the value is computed
 		}
 		constants[key.Str] = text
@@ -52,15 +52,15 @@ func declaredName(source, file string) string {
 	return names[len(names)-1]
 }
 
-// tokens ends with an empty one, at the source's end or its first bad character.
-func tokens(source string) (words []ast.Token) {
+// tokenize ends with an empty one, at the source's end or its first bad character.
+func tokenize(source string) (tokens []ast.Token) {
 	scanner := parse.NewScanner(strings.NewReader(strings.TrimPrefix(source, "\ufeff")), "")
 	lexer := &parse.Lexer{}
 	for {
-		word, err := scanner.Scan(lexer)
-		if err != nil || word.Type == parse.EOF {
-			return append(words, ast.Token{})
+		token, err := scanner.Scan(lexer)
+		if err != nil || token.Type == parse.EOF {
+			return append(tokens, ast.Token{})
 		}
-		words = append(words, word)
+		tokens = append(tokens, token)
 	}
 }

@@ -25,15 +25,15 @@ type Set struct {
 // Export returns the Set of this user and a project. A script that cannot be read is left out.
 func Export(root string) (Set, error) {
 	set := Set{User: map[string][]byte{}, Project: map[string][]byte{}}
-	own, _ := all("") // its error comes again below
+	withoutProject, _ := loadAll("") // its error comes again below
 	enabled := map[string]bool{}
-	for _, s := range own {
+	for _, s := range withoutProject {
 		enabled[s.ShortName] = enabled[s.ShortName] || s.Enabled
 		if s.Active && s.Origin == User && s.Error == "" {
 			set.User[s.ShortName] = []byte(s.Source)
 		}
 	}
-	scripts, err := all(root)
+	scripts, err := loadAll(root)
 	for _, s := range scripts {
 		switch {
 		case s.Error != "":
@@ -55,12 +55,12 @@ const disabledFolder = "disabled"
 // Replace makes the folder hold a set and nothing else. A script is never missing
 // or half written meanwhile, as an agent may start at any time.
 func (r Received) Replace(set Set) error {
-	marks := map[string][]byte{}
+	markers := map[string][]byte{}
 	for _, name := range set.Disabled {
-		marks[name] = nil
+		markers[name] = nil
 	}
 	stale, _ := fs.Glob(os.DirFS(string(r)), "*/*.lua") // the pattern is valid
-	for folder, sources := range map[string]map[string][]byte{string(User): set.User, string(Project): set.Project, disabledFolder: marks} {
+	for folder, sources := range map[string]map[string][]byte{string(User): set.User, string(Project): set.Project, disabledFolder: markers} {
 		for name, source := range sources {
 			if err := CheckName(name); err != nil {
 				return err
@@ -138,7 +138,7 @@ func (r Received) Active() ([]Script, error) {
 		return scripts, err
 	}
 	scripts = slices.DeleteFunc(scripts, func(s Script) bool { return r.has(string(User), s.ShortName) || r.has(disabledFolder, s.ShortName) })
-	sent, sentErr := inFolder(filepath.Join(string(r), string(User)), User)
+	sent, sentErr := loadFolder(filepath.Join(string(r), string(User)), User)
 	scripts = append(scripts, sent...)
 	slices.SortStableFunc(scripts, func(a, b Script) int { return cmp.Compare(a.ShortName, b.ShortName) })
 	return scripts, errors.Join(err, sentErr)

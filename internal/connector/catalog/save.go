@@ -28,10 +28,10 @@ func CheckFree(name string) error {
 	if err != nil {
 		return err
 	}
-	own, err := inFolder(dir, User)
-	own = slices.DeleteFunc(own, func(s Script) bool { return s.ShortName != name })
-	if len(own) > 0 {
-		return &TakenError{own}
+	scripts, err := loadFolder(dir, User)
+	scripts = slices.DeleteFunc(scripts, func(s Script) bool { return s.ShortName != name })
+	if len(scripts) > 0 {
+		return &TakenError{scripts}
 	}
 	return err
 }
@@ -64,54 +64,54 @@ func Put(name, source string) (Script, error) {
 
 // Rewrite writes a script's source to its file in one step, after keeping a copy
 // of what was there. It does not check the source.
-func Rewrite(script Script) (kept []string, err error) {
-	kept = []string{}
+func Rewrite(script Script) (backups []string, err error) {
+	backups = []string{}
 	old := Read(script.Path, script.Origin)
 	mode := fs.FileMode(0o600)
 	path := script.Path
 	if info, err := os.Stat(path); err == nil {
 		if old.Source == script.Source {
-			return kept, nil
+			return backups, nil
 		}
-		backup, err := keep(old)
+		backup, err := backUp(old)
 		if err != nil {
-			return kept, err
+			return backups, err
 		}
-		kept = append(kept, backup)
+		backups = append(backups, backup)
 		if script.Origin == Project {
 			mode = info.Mode().Perm() // others read it too
 		} else if path, err = filepath.EvalSymlinks(path); err != nil { // a link into the user's dotfiles stays one
-			return kept, err
+			return backups, err
 		}
 	}
-	return kept, WriteFile(path, script.Source, mode)
+	return backups, WriteFile(path, script.Source, mode)
 }
 
 // Remove deletes one of the user's scripts, and returns where it kept a copy.
-func Remove(script Script) (kept string, err error) {
+func Remove(script Script) (backup string, err error) {
 	switch script.Origin {
 	case BuiltIn:
 		return "", fmt.Errorf("%s is built in, and cannot be removed; run `crux connectors disable %[1]s`", script.ShortName)
 	case Project:
 		return "", fmt.Errorf("%s is the project's; delete %s, or run `crux connectors disable %[1]s`", script.ShortName, script.Path)
 	}
-	if kept, err = backupPath(script); err != nil {
+	if backup, err = reserveBackupPath(script); err != nil {
 		return "", err
 	}
 	// Moving spares even a file that cannot be read.
-	if err := os.Rename(script.Path, kept); err != nil {
-		_ = os.Remove(kept) // it is empty
+	if err := os.Rename(script.Path, backup); err != nil {
+		_ = os.Remove(backup) // it is empty
 		return "", err
 	}
-	return kept, SetEnabled(script, true)
+	return backup, SetEnabled(script, true)
 }
 
 // Reset enables the built-in of a name, or each if the name is "", and removes the
 // user's scripts that replace it. It returns where it kept those. Unless agreed is
 // nil, it holds the paths of all that may go.
-func Reset(name string, agreed []string) (kept []string, err error) {
+func Reset(name string, confirmed []string) (backups []string, err error) {
 	name = strings.TrimPrefix(name, "lua:")
-	scripts, err := all("")
+	scripts, err := loadAll("")
 	if err != nil {
 		return nil, err
 	}
@@ -120,43 +120,43 @@ func Reset(name string, agreed []string) (kept []string, err error) {
 	}
 	scripts = slices.DeleteFunc(scripts, func(s Script) bool { return !IsBuiltIn(s.ShortName) || name != "" && s.ShortName != name })
 	for _, script := range scripts {
-		if script.Origin == User && agreed != nil && !slices.Contains(agreed, script.Path) {
+		if script.Origin == User && confirmed != nil && !slices.Contains(confirmed, script.Path) {
 			return nil, fmt.Errorf("nothing was reset, since that would now remove %s too", script.Path)
 		}
 	}
-	kept = []string{}
+	backups = []string{}
 	for _, script := range scripts {
 		if script.Origin == User {
 			backup, err := Remove(script)
 			if err != nil {
-				return kept, err
+				return backups, err
 			}
-			kept = append(kept, backup)
+			backups = append(backups, backup)
 		} else if err := SetEnabled(script, true); err != nil {
-			return kept, err
+			return backups, err
 		}
 	}
-	return kept, nil
+	return backups, nil
 }
 
-func keep(script Script) (string, error) {
+func backUp(script Script) (string, error) {
 	if script.Error != "" && script.Source == "" {
 		return "", fmt.Errorf("%s; move it away first", script.Error)
 	}
-	path, err := backupPath(script)
+	path, err := reserveBackupPath(script)
 	if err != nil {
 		return "", err
 	}
 	return path, WriteFile(path, script.Source, 0o600)
 }
 
-// backupPath reserves a name that no other copy has.
-func backupPath(script Script) (string, error) {
+// reserveBackupPath reserves a name that no other copy has.
+func reserveBackupPath(script Script) (string, error) {
 	dir, err := Dir()
 	if err != nil {
 		return "", err
 	}
-	file, err := createIn(filepath.Join(dir, "backups"), stem(script.Path)+time.Now().Format("-20060102-150405")+"-*.lua")
+	file, err := createIn(filepath.Join(dir, "backups"), fileStem(script.Path)+time.Now().Format("-20060102-150405")+"-*.lua")
 	if err != nil {
 		return "", fmt.Errorf("keep a copy of %s: %w", script.Path, err)
 	}

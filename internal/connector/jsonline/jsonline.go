@@ -21,8 +21,8 @@ func Split(line []byte) (objects [][]byte, noise []byte) {
 		}
 		noise = append(noise, line[:start]...)
 		line = line[start:]
-		length, whole := measure(line)
-		if whole {
+		length, isComplete := objectLength(line)
+		if isComplete {
 			objects = append(objects, line[:length])
 		} else {
 			noise = append(noise, line[:length]...)
@@ -31,18 +31,18 @@ func Split(line []byte) (objects [][]byte, noise []byte) {
 	}
 }
 
-// measure returns how much of the text reads as an object, or as the start of one.
-func measure(text []byte) (length int, whole bool) {
+// objectLength returns how much of the text reads as an object, or as the start of one.
+func objectLength(text []byte) (length int, isComplete bool) {
 	if !bytes.HasPrefix(bytes.TrimLeft(text[1:], " \t"), []byte(`"`)) {
 		return 1, false
 	}
 	decoder := json.NewDecoder(bytes.NewReader(text))
-	var broken *json.SyntaxError
+	var syntaxErr *json.SyntaxError
 	switch err := decoder.Decode(new(struct{})); {
 	case err == nil:
 		return int(decoder.InputOffset()), true
-	case errors.As(err, &broken):
-		return max(1, int(broken.Offset)-1), false // the byte at fault may begin an object
+	case errors.As(err, &syntaxErr):
+		return max(1, int(syntaxErr.Offset)-1), false // the byte at fault may begin an object
 	}
 	return len(text), false
 }

@@ -11,39 +11,39 @@ import (
 	"crux/internal/connector/session"
 )
 
-// agents holds a VM's ACP agents by handle.
-type agents struct {
-	open map[string]*agent
+// acpAgents holds a VM's ACP agents by handle.
+type acpAgents struct {
+	open map[string]*acpAgent
 	// latest is the handle of the last session made, and conversation its id.
 	latest, conversation string
 }
 
-type agent struct {
+type acpAgent struct {
 	*acp.Agent
 	dir        string
 	hasSession bool
 }
 
 func (vm *VM) acpFunctions() functions {
-	vm.agents.open = map[string]*agent{}
+	vm.agents.open = map[string]*acpAgent{}
 	return functions{"acp_start": vm.acpStart, "acp_create_session": vm.acpCreateSession, "acp_prompt": vm.acpPrompt, "acp_close": vm.acpClose}
 }
 
 func (vm *VM) acpStart(l *lua.LState) int {
-	defer vm.patiently()()
+	defer vm.beginSlowCall()()
 	p, err := readProgram(l, l.CheckTable(1), vm.nextMark(""))
-	vm.check(l, err)
+	vm.raiseIfFailed(l, err)
 	keepsTier := lua.LVAsBool(field(l.Get(1), "keeps_tier"))
 	started, err := acp.Start(vm.ctx, acp.Program{Path: p.path, Args: p.args, Dir: p.dir, Env: p.env, KeepsTier: keepsTier}, vm.settings, vm.client)
 	handle := fmt.Sprint("acp-", vm.commands.started)
 	if err == nil {
-		vm.agents.open[handle] = &agent{Agent: started, dir: p.dir}
+		vm.agents.open[handle] = &acpAgent{Agent: started, dir: p.dir}
 	}
-	vm.check(l, err)
-	return give(l, handle)
+	vm.raiseIfFailed(l, err)
+	return pushValue(l, handle)
 }
 
-func (vm *VM) agent(l *lua.LState) *agent {
+func (vm *VM) agentArgument(l *lua.LState) *acpAgent {
 	found := vm.agents.open[l.CheckString(1)]
 	if found == nil {
 		l.ArgError(1, "not a handle from acp_start, or closed")
@@ -52,14 +52,14 @@ func (vm *VM) agent(l *lua.LState) *agent {
 }
 
 func (vm *VM) acpCreateSession(l *lua.LState) int {
-	vm.newSession(l, text(l.Get(2)))
-	return give(l, vm.agents.conversation)
+	vm.newSession(l, asString(l.Get(2)))
+	return pushValue(l, vm.agents.conversation)
 }
 
 // newSession resumes the session's conversation if it is the VM's first.
 func (vm *VM) newSession(l *lua.LState, dir string) {
-	defer vm.patiently()()
-	agent, resume := vm.agent(l), ""
+	defer vm.beginSlowCall()()
+	agent, resume := vm.agentArgument(l), ""
 	if vm.agents.conversation == "" {
 		resume = vm.settings.Resume
 	}
@@ -67,33 +67,33 @@ func (vm *VM) newSession(l *lua.LState, dir string) {
 		dir = agent.dir
 	}
 	dir, err := filepath.Abs(dir)
-	vm.check(l, err)
+	vm.raiseIfFailed(l, err)
 	id, err := agent.NewSession(vm.ctx, dir, resume)
-	vm.check(l, err)
+	vm.raiseIfFailed(l, err)
 	agent.hasSession = true
 	vm.agents.latest = l.CheckString(1)
 	vm.agents.conversation = id
 }
 
 func (vm *VM) acpPrompt(l *lua.LState) int {
-	defer vm.patiently()()
-	agent := vm.agent(l)
+	defer vm.beginSlowCall()()
+	agent := vm.agentArgument(l)
 	if !agent.hasSession {
 		vm.newSession(l, "")
 	}
 	answer, err := agent.Prompt(vm.ctx, l.CheckString(2), l.ToBool(3), l.ToBool(4))
 	if errors.As(err, new(session.Fault)) {
-		err = vm.turn.note(err)
+		err = vm.turn.recordNoRetry(err)
 	}
-	vm.check(l, err)
+	vm.raiseIfFailed(l, err)
 	vm.turn.markCut(answer.Cut)
-	return give(l, answer.Text)
+	return pushValue(l, answer.Text)
 }
 
 // acpClose takes a handle that is closed already, or nil.
 func (vm *VM) acpClose(l *lua.LState) int {
-	defer vm.patiently()()
-	handle := text(l.Get(1))
+	defer vm.beginSlowCall()()
+	handle := asString(l.Get(1))
 	if agent := vm.agents.open[handle]; agent != nil {
 		delete(vm.agents.open, handle)
 		agent.Close()
@@ -101,7 +101,7 @@ func (vm *VM) acpClose(l *lua.LState) int {
 	return 0
 }
 
-func (a *agents) gone() bool {
+func (a *acpAgents) hasEnded() bool {
 	latest := a.open[a.latest]
 	return latest != nil && latest.Gone()
 }

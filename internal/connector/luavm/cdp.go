@@ -22,86 +22,88 @@ type pages struct {
 	count  int
 	// attached holds the handle that cdp_connect last gave for each description.
 	attached map[browser.Wanted]string
-	// released says that an abort has closed the session's page.
-	released bool
+	// wasReleased says that an abort has closed the session's page.
+	wasReleased bool
 }
 
 func (vm *VM) cdpFunctions() functions {
-	vm.releasers["cdp_handle"] = func(handle lua.LValue) { vm.pages.released = vm.pages.close(text(handle)) || vm.pages.released }
+	vm.releasers["cdp_handle"] = func(handle lua.LValue) {
+		vm.pages.wasReleased = vm.pages.close(asString(handle)) || vm.pages.wasReleased
+	}
 	vm.pages.attached = map[browser.Wanted]string{}
 	return functions{
 		"cdp_spawn_and_connect": vm.cdpSpawn,
 		"cdp_connect":           vm.cdpConnect,
 		"cdp_close":             vm.cdpClose,
-		"cdp_fail":              vm.fail,
-		"cdp_evaluate":          vm.onPage(func(l *lua.LState, p *browser.Page) (any, error) { return p.Evaluate(vm.ctx, l.CheckString(2)) }),
-		"cdp_call":              vm.onPage(vm.cdpCall),
-		"cdp_navigate":          vm.onPage(func(l *lua.LState, p *browser.Page) (any, error) { return nil, p.Navigate(vm.ctx, l.CheckString(2)) }),
-		"cdp_click":             vm.onPage(func(l *lua.LState, p *browser.Page) (any, error) { return nil, p.Click(vm.ctx, l.CheckString(2)) }),
-		"cdp_type_text":         vm.onPage(func(l *lua.LState, p *browser.Page) (any, error) { return nil, p.Type(vm.ctx, l.CheckString(2)) }),
-		"cdp_find_elements":     vm.onPage(func(l *lua.LState, p *browser.Page) (any, error) { return p.Count(vm.ctx, l.CheckString(2)) }),
-		"cdp_preload":           vm.onPage(func(l *lua.LState, p *browser.Page) (any, error) { return nil, p.Preload(vm.ctx, l.CheckString(2)) }),
-		"cdp_site":              vm.onPage(cdpSite),
-		"cdp_note":              vm.onPage(func(l *lua.LState, p *browser.Page) (any, error) { return nil, p.Note(l.CheckString(2)) }),
-		"cdp_return":            vm.onPage(vm.cdpReturn),
-		"cdp_requests":          vm.onPage(cdpRequests),
-		"cdp_watch_requests": vm.onPage(func(l *lua.LState, p *browser.Page) (any, error) {
+		"cdp_fail":              vm.raiseNoRetry,
+		"cdp_evaluate":          vm.pageFunction(func(l *lua.LState, p *browser.Page) (any, error) { return p.Evaluate(vm.ctx, l.CheckString(2)) }),
+		"cdp_call":              vm.pageFunction(vm.cdpCall),
+		"cdp_navigate":          vm.pageFunction(func(l *lua.LState, p *browser.Page) (any, error) { return nil, p.Navigate(vm.ctx, l.CheckString(2)) }),
+		"cdp_click":             vm.pageFunction(func(l *lua.LState, p *browser.Page) (any, error) { return nil, p.Click(vm.ctx, l.CheckString(2)) }),
+		"cdp_type_text":         vm.pageFunction(func(l *lua.LState, p *browser.Page) (any, error) { return nil, p.Type(vm.ctx, l.CheckString(2)) }),
+		"cdp_find_elements":     vm.pageFunction(func(l *lua.LState, p *browser.Page) (any, error) { return p.Count(vm.ctx, l.CheckString(2)) }),
+		"cdp_preload":           vm.pageFunction(func(l *lua.LState, p *browser.Page) (any, error) { return nil, p.Preload(vm.ctx, l.CheckString(2)) }),
+		"cdp_site":              vm.pageFunction(cdpSite),
+		"cdp_note":              vm.pageFunction(func(l *lua.LState, p *browser.Page) (any, error) { return nil, p.Note(l.CheckString(2)) }),
+		"cdp_return":            vm.pageFunction(vm.cdpReturn),
+		"cdp_requests":          vm.pageFunction(cdpRequests),
+		"cdp_watch_requests": vm.pageFunction(func(l *lua.LState, p *browser.Page) (any, error) {
 			return nil, p.WatchRequests(vm.ctx, l.OptString(2, ""))
 		}),
-		"cdp_press_key": vm.onPage(func(l *lua.LState, p *browser.Page) (any, error) {
+		"cdp_press_key": vm.pageFunction(func(l *lua.LState, p *browser.Page) (any, error) {
 			return nil, p.Press(vm.ctx, l.OptString(2, ""), l.CheckString(3))
 		}),
-		"cdp_wait_for_element": vm.onPage(func(l *lua.LState, p *browser.Page) (any, error) {
+		"cdp_wait_for_element": vm.pageFunction(func(l *lua.LState, p *browser.Page) (any, error) {
 			return p.WaitFor(vm.ctx, l.CheckString(2), l.OptInt(3, 20), seconds(l.OptNumber(4, 250)/1000))
 		}),
-		"cdp_process_id": vm.onPage(func(_ *lua.LState, p *browser.Page) (id any, _ error) {
+		"cdp_process_id": vm.pageFunction(func(_ *lua.LState, p *browser.Page) (id any, _ error) {
 			if p.ProcessID() != 0 {
 				id = p.ProcessID()
 			}
 			return id, nil
 		}),
-		"find_browser": func(l *lua.LState) int { return give(l, orNil(browser.Find())) },
-		"has_display":  func(l *lua.LState) int { return give(l, browser.HasDisplay()) },
+		"find_browser": func(l *lua.LState) int { return pushValue(l, orNil(browser.Find())) },
+		"has_display":  func(l *lua.LState) int { return pushValue(l, browser.HasDisplay()) },
 	}
 }
 
-// onPage makes a function whose first argument is a handle.
-func (vm *VM) onPage(work func(*lua.LState, *browser.Page) (any, error)) lua.LGFunction {
+// pageFunction makes a function whose first argument is a handle.
+func (vm *VM) pageFunction(work func(*lua.LState, *browser.Page) (any, error)) lua.LGFunction {
 	return func(l *lua.LState) int {
 		page := vm.pages.find(l.CheckString(1))
 		if page == nil {
 			l.ArgError(1, "not a handle from cdp_connect or cdp_spawn_and_connect, or closed")
 		}
 		value, err := work(l, page)
-		vm.check(l, vm.turn.note(err))
-		return give(l, value)
+		vm.raiseIfFailed(l, vm.turn.recordNoRetry(err))
+		return pushValue(l, value)
 	}
 }
 
 func (vm *VM) cdpSpawn(l *lua.LState) int {
-	defer vm.patiently()()
+	defer vm.beginSlowCall()()
 	config := l.CheckTable(1)
 	mark := vm.nextMark("")
-	word := func(key string) string { return text(field(config, key)) }
-	number := func(key string) int { return int(lua.LVAsNumber(field(config, key))) }
-	path := cmp.Or(word("process_path"), word("path"))
+	stringField := func(key string) string { return asString(field(config, key)) }
+	intField := func(key string) int { return int(lua.LVAsNumber(field(config, key))) }
+	path := cmp.Or(stringField("process_path"), stringField("path"))
 	if path == "" {
 		l.ArgError(1, "process_path must name the program to launch")
 	}
-	named := l.NewTable()
-	named.RawSetString("program", lua.LString(path))
+	spec := l.NewTable()
+	spec.RawSetString("program", lua.LString(path))
 	for _, key := range []string{"args", "cwd", "env"} {
-		named.RawSetString(key, field(config, key))
+		spec.RawSetString(key, field(config, key))
 	}
-	p, err := readProgram(l, named, mark)
-	vm.check(l, err)
+	p, err := readProgram(l, spec, mark)
+	vm.raiseIfFailed(l, err)
 	page, err := browser.Launch(vm.ctx, browser.Spec{
 		Path: p.path, Dir: p.dir, Args: p.args, Env: p.env, Mark: mark,
-		PortVariable: word("debug_port_env_var"), PortFormat: word("debug_port_format"), BasePort: number("base_port"), PortRange: number("port_range"),
-		URL: word("url"), Match: word("match"),
+		PortVariable: stringField("debug_port_env_var"), PortFormat: stringField("debug_port_format"), BasePort: intField("base_port"), PortRange: intField("port_range"),
+		URL: stringField("url"), Match: stringField("match"),
 		Profile: lua.LVAsBool(field(config, "profile")), Headless: lua.LVAsBool(field(config, "headless")),
 	}, vm.owner())
-	return vm.giveHandle(l, page, err)
+	return vm.pushNewHandle(l, page, err)
 }
 
 // cdpConnect gives a script that asks again the tab that it has, which a second Attach would find taken.
@@ -109,11 +111,11 @@ func (vm *VM) cdpConnect(l *lua.LState) int {
 	want := browser.Wanted{Port: int(l.CheckNumber(1)), Match: l.OptString(2, ""), URL: l.OptString(3, "")}
 	handle := vm.pages.attached[want]
 	if page := vm.pages.find(handle); page != nil && !page.Gone() {
-		return give(l, handle)
+		return pushValue(l, handle)
 	}
 	vm.pages.close(handle)
 	page, err := browser.Attach(vm.ctx, want, vm.owner())
-	results := vm.giveHandle(l, page, err)
+	results := vm.pushNewHandle(l, page, err)
 	vm.pages.attached[want] = vm.pages.latest
 	return results
 }
@@ -145,14 +147,14 @@ func (vm *VM) owner() browser.Owner {
 	return browser.Owner{Home: vm.settings.Home, Warn: func(text string) { vm.show(session.Warning, text) }}
 }
 
-func (vm *VM) giveHandle(l *lua.LState, page *browser.Page, err error) int {
+func (vm *VM) pushNewHandle(l *lua.LState, page *browser.Page, err error) int {
 	if err == nil {
 		vm.pages.count++
 		vm.pages.latest = fmt.Sprint("cdp-", vm.pages.count)
 		vm.pages.open.Store(vm.pages.latest, page)
 	}
-	vm.check(l, vm.turn.note(err))
-	return give(l, vm.pages.latest)
+	vm.raiseIfFailed(l, vm.turn.recordNoRetry(err))
+	return pushValue(l, vm.pages.latest)
 }
 
 func (vm *VM) cdpCall(l *lua.LState, page *browser.Page) (any, error) {
@@ -169,8 +171,8 @@ func (vm *VM) cdpCall(l *lua.LState, page *browser.Page) (any, error) {
 
 // cdpClose takes a handle that is closed already, or nil.
 func (vm *VM) cdpClose(l *lua.LState) int {
-	defer vm.patiently()()
-	vm.pages.close(text(l.Get(1)))
+	defer vm.beginSlowCall()()
+	vm.pages.close(asString(l.Get(1)))
 	return 0
 }
 
@@ -202,15 +204,15 @@ func (p *pages) close(handle string) bool {
 func (p *pages) closeProcess(pid int) {
 	for handle, page := range p.open.Range {
 		if page.(*browser.Page).ProcessID() == pid {
-			p.released = p.close(handle.(string))
+			p.wasReleased = p.close(handle.(string))
 		}
 	}
 }
 
-// gone looks at the page that the state names, else at the latest.
-func (p *pages) gone(named string) bool {
+// hasEnded looks at the page that the state names, else at the latest.
+func (p *pages) hasEnded(named string) bool {
 	page := p.find(cmp.Or(named, p.latest))
-	return p.released || page != nil && page.Gone()
+	return p.wasReleased || page != nil && page.Gone()
 }
 
 // browserTable holds the keys that are set, by their names in the team file.

@@ -24,11 +24,11 @@ type commands struct {
 
 func (vm *VM) commandFunctions() functions {
 	vm.commands.running = map[string]context.CancelCauseFunc{}
-	vm.releasers["handle"] = func(handle lua.LValue) { vm.abortHandle(text(handle)) }
+	vm.releasers["handle"] = func(handle lua.LValue) { vm.abortHandle(asString(handle)) }
 	return functions{
 		"command_run":          func(l *lua.LState) int { return vm.commandRun(l, "") },
-		"command_run_handle":   func(l *lua.LState) int { return vm.commandRun(l, text(l.Get(2))) },
-		"command_abort_handle": func(l *lua.LState) int { return give(l, vm.abortHandle(text(l.Get(1)))) },
+		"command_run_handle":   func(l *lua.LState) int { return vm.commandRun(l, asString(l.Get(2))) },
+		"command_abort_handle": func(l *lua.LState) int { return pushValue(l, vm.abortHandle(asString(l.Get(1)))) },
 	}
 }
 
@@ -48,7 +48,7 @@ func (vm *VM) abortHandle(handle string) bool {
 	if handle == "" {
 		return false
 	}
-	defer vm.patiently()()
+	defer vm.beginSlowCall()()
 	family := proc.Family{Mark: vm.handleMark(handle)}
 	for mark, stop := range vm.commands.running {
 		if strings.HasPrefix(mark, family.Mark) {
@@ -69,8 +69,8 @@ func (vm *VM) commandRun(l *lua.LState, handle string) int {
 		defer time.AfterFunc(seconds(limit), func() { stop(fmt.Errorf("timed out after %s s", limit)) }).Stop()
 	}
 	onLine, _ := field(spec, "on_line").(*lua.LFunction)
-	stdout := newOutput(onLine != nil, stop)
-	stderr := &tail{}
+	stdout := newStdoutBuffer(onLine != nil, stop)
+	stderr := &tailBuffer{}
 	status := -1
 	p, err := readProgram(l, spec, mark)
 	if err == nil {
@@ -79,17 +79,17 @@ func (vm *VM) commandRun(l *lua.LState, handle string) int {
 		cmd.Env = p.env
 		cmd.Stdout = stdout
 		cmd.Stderr = stderr
-		if stdin := text(field(spec, "stdin")); stdin != "" {
+		if stdin := asString(field(spec, "stdin")); stdin != "" {
 			cmd.Stdin = strings.NewReader(stdin)
 		}
-		err = vm.runCommand(ctx, cmd, mark, stdout.arrived, func(last bool) {
-			for line := range stdout.lines(last) {
+		err = vm.waitCommand(ctx, cmd, mark, stdout.arrived, func(last bool) {
+			for line := range stdout.takeLines(last) {
 				l.CallByParam(lua.P{Fn: onLine}, lua.LString(line)) //nolint:errcheck // unprotected, it raises instead
 			}
 		})
 		status = cmd.ProcessState.ExitCode()
 	}
-	vm.check(l, nil)
+	vm.raiseIfFailed(l, nil)
 	if err != nil {
 		status = -1
 		if stderr.String() != "" {
@@ -97,12 +97,12 @@ func (vm *VM) commandRun(l *lua.LState, handle string) int {
 		}
 		fmt.Fprint(stderr, err)
 	}
-	return give(l, fields{"success": status == 0, "status": status, "stdout": stdout.String(), "stderr": stderr.String()})
+	return pushValue(l, fields{"success": status == 0, "status": status, "stdout": stdout.String(), "stderr": stderr.String()})
 }
 
-// runCommand calls deliver whenever output has arrived, and at the end. It
+// waitCommand calls deliver whenever output has arrived, and at the end. It
 // returns an error if the command did not get to exit by itself.
-func (vm *VM) runCommand(ctx context.Context, cmd *exec.Cmd, mark string, arrived <-chan struct{}, deliver func(last bool)) error {
+func (vm *VM) waitCommand(ctx context.Context, cmd *exec.Cmd, mark string, arrived <-chan struct{}, deliver func(last bool)) error {
 	// In a group of its own, a command's `kill 0` spares the worker.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.WaitDelay = time.Second // for a background child that keeps the pipes open
@@ -118,7 +118,7 @@ func (vm *VM) runCommand(ctx context.Context, cmd *exec.Cmd, mark string, arrive
 		select {
 		case <-exited:
 		default:
-			defer vm.patiently()()
+			defer vm.beginSlowCall()()
 			_ = proc.End(proc.Family{Root: cmd.Process.Pid, Mark: mark}) // what is left ends with the worker
 			<-exited
 		}
@@ -144,7 +144,7 @@ func (vm *VM) execute(l *lua.LState) int {
 	cmd := exec.Command("/bin/sh", "-c", l.OptString(1, "exit 1"))
 	mark := vm.nextMark("")
 	cmd.Env = append(cmd.Environ(), proc.MarkVariable+"="+mark)
-	_ = vm.runCommand(vm.ctx, cmd, mark, nil, func(bool) {}) // the status is -1
-	vm.check(l, nil)
-	return give(l, cmd.ProcessState.ExitCode())
+	_ = vm.waitCommand(vm.ctx, cmd, mark, nil, func(bool) {}) // the status is -1
+	vm.raiseIfFailed(l, nil)
+	return pushValue(l, cmd.ProcessState.ExitCode())
 }

@@ -23,53 +23,53 @@ func compile(path, source string) (*lua.FunctionProto, error) {
 	statements, err := parse.Parse(strings.NewReader(source), path)
 	var proto *lua.FunctionProto
 	if err == nil {
-		stageAssignments(reflect.ValueOf(statements))
+		fixMultipleAssignments(reflect.ValueOf(statements))
 		proto, err = lua.Compile(statements, path)
 	}
-	var syntax *parse.Error
-	var meaning *lua.CompileError
+	var syntaxErr *parse.Error
+	var compileErr *lua.CompileError
 	switch {
 	case err == nil:
-		keepFrames(proto)
+		disableTailCalls(proto)
 		return proto, nil
-	case errors.As(err, &syntax) && syntax.Pos.Line == parse.EOF:
-		return nil, fmt.Errorf("%s:%d: %s at the end of the file", path, lineCount(source), syntax.Message)
-	case errors.As(err, &syntax):
+	case errors.As(err, &syntaxErr) && syntaxErr.Pos.Line == parse.EOF:
+		return nil, fmt.Errorf("%s:%d: %s at the end of the file", path, lineCount(source), syntaxErr.Message)
+	case errors.As(err, &syntaxErr):
 		hint := ""
-		if strings.ContainsAny(syntax.Token, "/&|~<>") && len(syntax.Token) == 1 {
+		if strings.ContainsAny(syntaxErr.Token, "/&|~<>") && len(syntaxErr.Token) == 1 {
 			hint = " (this is Lua 5.1: no //, bitwise operators or <const>)"
 		}
-		return nil, fmt.Errorf("%s:%d: %s near '%s'%s", path, syntax.Pos.Line, syntax.Message, syntax.Token, hint)
-	case errors.As(err, &meaning):
-		return nil, fmt.Errorf("%s:%d: %s", path, meaning.Line, meaning.Message)
+		return nil, fmt.Errorf("%s:%d: %s near '%s'%s", path, syntaxErr.Pos.Line, syntaxErr.Message, syntaxErr.Token, hint)
+	case errors.As(err, &compileErr):
+		return nil, fmt.Errorf("%s:%d: %s", path, compileErr.Line, compileErr.Message)
 	}
 	return nil, fmt.Errorf("%s:1: %w", path, err)
 }
 
 func lineCount(source string) int { return strings.Count(strings.TrimRight(source, "\r\n"), "\n") + 1 }
 
-// stageAssignments has every multiple assignment in a syntax tree put its values
+// fixMultipleAssignments has every multiple assignment in a syntax tree put its values
 // in new locals first. gopher-lua sets each local as it goes, so that
 // `a, b = b, a` would lose a.
-func stageAssignments(node reflect.Value) {
+func fixMultipleAssignments(node reflect.Value) {
 	switch node.Kind() {
 	case reflect.Slice:
 		for i := range node.Len() {
-			stageAssignments(node.Index(i))
+			fixMultipleAssignments(node.Index(i))
 		}
 	case reflect.Struct:
 		for i := range node.NumField() {
-			stageAssignments(node.Field(i))
+			fixMultipleAssignments(node.Field(i))
 		}
 	case reflect.Pointer, reflect.Interface:
-		stageAssignments(node.Elem())
+		fixMultipleAssignments(node.Elem())
 		if assignment, ok := node.Interface().(*ast.AssignStmt); ok && node.CanSet() && len(assignment.Lhs) > 1 {
-			node.Set(reflect.ValueOf(staged(assignment)))
+			node.Set(reflect.ValueOf(assignViaLocals(assignment)))
 		}
 	}
 }
 
-func staged(assignment *ast.AssignStmt) ast.Stmt {
+func assignViaLocals(assignment *ast.AssignStmt) ast.Stmt {
 	values := &ast.LocalAssignStmt{Exprs: assignment.Rhs}
 	values.Node = assignment.Node
 	assignment.Rhs = nil
@@ -84,10 +84,10 @@ func staged(assignment *ast.AssignStmt) ast.Stmt {
 	return block
 }
 
-// keepFrames makes tail calls plain ones, so that a fault under
+// disableTailCalls makes tail calls plain ones, so that a fault under
 // `return helpers.f()` still has the script's line. gopher-lua follows each
 // with the return that a plain call needs.
-func keepFrames(proto *lua.FunctionProto) {
+func disableTailCalls(proto *lua.FunctionProto) {
 	const opcodeShift = 26
 	for i, instruction := range proto.Code {
 		if int(instruction>>opcodeShift) == lua.OP_TAILCALL {
@@ -95,7 +95,7 @@ func keepFrames(proto *lua.FunctionProto) {
 		}
 	}
 	for _, inner := range proto.FunctionPrototypes {
-		keepFrames(inner)
+		disableTailCalls(inner)
 	}
 }
 
@@ -106,7 +106,7 @@ func (vm *VM) findLibrary(l *lua.LState) int {
 	path := strings.ReplaceAll(name, ".", "/")
 	// A library's JavaScript is a module too, whose value is its text.
 	if script, err := embedded.Files.ReadFile(path + ".js"); err == nil {
-		return push(l, l.NewFunction(func(l *lua.LState) int { return give(l, string(script)) }))
+		return push(l, l.NewFunction(func(l *lua.LState) int { return pushValue(l, string(script)) }))
 	}
 	path += ".lua"
 	source, err := embedded.Files.ReadFile(path)
@@ -114,6 +114,6 @@ func (vm *VM) findLibrary(l *lua.LState) int {
 		l.RaiseError("module %q not found: a connector can require only crux's libraries, such as praxis.helpers", name)
 	}
 	proto, err := compile(path, string(source))
-	vm.check(l, err)
+	vm.raiseIfFailed(l, err)
 	return push(l, vm.root.NewFunctionFromProto(proto))
 }

@@ -13,8 +13,8 @@ import (
 	"crux/pkg/types"
 )
 
-// Context is what a function's `ctx` holds besides the VM's settings.
-type Context struct {
+// CallContext is what a function's `ctx` holds besides the VM's settings.
+type CallContext struct {
 	ProcessPath string
 	Semantic    bool
 	SignInOnly  bool
@@ -22,8 +22,8 @@ type Context struct {
 
 // Load runs the script, which must return its table.
 func (vm *VM) Load(ctx context.Context, source string) error {
-	own, err := embedded.Files.ReadFile(vm.path)
-	vm.builtIn = err == nil && string(own) == source
+	builtInSource, err := embedded.Files.ReadFile(vm.path)
+	vm.isBuiltIn = err == nil && string(builtInSource) == source
 	return vm.run(ctx, func() error {
 		proto, err := compile(vm.path, source)
 		if err != nil {
@@ -43,8 +43,8 @@ func (vm *VM) Load(ctx context.Context, source string) error {
 	})
 }
 
-// member reads a field of the connector, or one that it inherits from a table.
-func (vm *VM) member(name string) lua.LValue {
+// connectorField reads a field of the connector, or one that it inherits from a table.
+func (vm *VM) connectorField(name string) lua.LValue {
 	var table lua.LValue = vm.connector
 	for range maxNesting {
 		if value := field(table, name); value != lua.LNil || table == lua.LNil {
@@ -58,27 +58,27 @@ func (vm *VM) member(name string) lua.LValue {
 // Describe checks the connector's shape, and returns its names and functions as JSON.
 func (vm *VM) Describe() (json.RawMessage, error) {
 	for _, name := range []string{"name", "short_name"} {
-		if text(vm.member(name)) == "" {
+		if asString(vm.connectorField(name)) == "" {
 			return nil, vm.errorAt(0, fmt.Sprintf("the connector needs a `%s`, as a string", name))
 		}
 	}
 	present := []string{}
 	for _, name := range []string{"fingerprint", "intercept_domains", "intercept_url_pattern", "recon", "create_session", "session_transact", "session_close"} {
-		switch value := vm.member(name); {
+		switch value := vm.connectorField(name); {
 		case value.Type() == lua.LTFunction, value != lua.LNil && strings.HasPrefix(name, "intercept_"):
 			present = append(present, name)
 		case value != lua.LNil, name == "fingerprint":
 			return nil, vm.errorAt(0, fmt.Sprintf("the connector's `%s` must be a function, not %s", name, value.Type()))
 		}
 	}
-	return json.Marshal(fields{"name": text(vm.member("name")), "short_name": text(vm.member("short_name")), "functions": present})
+	return json.Marshal(fields{"name": asString(vm.connectorField("name")), "short_name": asString(vm.connectorField("short_name")), "functions": present})
 }
 
 // invoke calls one of the connector's functions. What is not a function is its own result.
-func (vm *VM) invoke(name string, given Context, args ...lua.LValue) (lua.LValue, error) {
-	function, ok := vm.member(name).(*lua.LFunction)
+func (vm *VM) invoke(name string, callContext CallContext, args ...lua.LValue) (lua.LValue, error) {
+	function, ok := vm.connectorField(name).(*lua.LFunction)
 	if !ok {
-		return vm.member(name), nil
+		return vm.connectorField(name), nil
 	}
 	defined := int64(0)
 	if !function.IsG && function.Proto.SourceName == vm.path {
@@ -86,14 +86,14 @@ func (vm *VM) invoke(name string, given Context, args ...lua.LValue) (lua.LValue
 	}
 	vm.lastLine.Store(defined)
 	defer vm.lastLine.Store(defined) // where a result of the wrong shape is reported
-	return vm.call(function, append([]lua.LValue{vm.contextTable(given)}, args...)...)
+	return vm.call(function, append([]lua.LValue{vm.contextTable(callContext)}, args...)...)
 }
 
-func (vm *VM) contextTable(given Context) lua.LValue {
+func (vm *VM) contextTable(callContext CallContext) lua.LValue {
 	s := vm.settings
 	table := fields{
-		"process_path": orNil(given.ProcessPath), "working_dir": orNil(s.Dir), "is_semantic": given.Semantic,
-		"sign_in_only": given.SignInOnly,
+		"process_path": orNil(callContext.ProcessPath), "working_dir": orNil(s.Dir), "is_semantic": callContext.Semantic,
+		"sign_in_only": callContext.SignInOnly,
 		"yolo_mode":    s.Permission == types.PermissionAutonomous, "interactive": s.Interactive,
 		"permission": string(cmp.Or(s.Permission, types.PermissionStandard)), "allow": s.Allow,
 		"model": orNil(s.Model), "args": s.Args, "command": s.Command, "session_id": orNil(s.Resume),
@@ -107,17 +107,17 @@ func (vm *VM) contextTable(given Context) lua.LValue {
 
 // Call returns a function's result as JSON. An empty table is null, which
 // decodes as a list and as an object alike.
-func (vm *VM) Call(ctx context.Context, function string, given Context) (json.RawMessage, error) {
-	return vm.encode(ctx, func() (lua.LValue, error) { return vm.invoke(function, given) })
+func (vm *VM) Call(ctx context.Context, function string, callContext CallContext) (json.RawMessage, error) {
+	return vm.runToJSON(ctx, func() (lua.LValue, error) { return vm.invoke(function, callContext) })
 }
 
 // Fingerprint returns JSON with exactly a fingerprint's fields and types.
 func (vm *VM) Fingerprint(ctx context.Context) (json.RawMessage, error) {
-	return vm.encode(ctx, func() (lua.LValue, error) {
-		if vm.member("fingerprint").Type() != lua.LTFunction {
+	return vm.runToJSON(ctx, func() (lua.LValue, error) {
+		if vm.connectorField("fingerprint").Type() != lua.LTFunction {
 			return nil, vm.errorAt(0, "the connector has no `fingerprint` function")
 		}
-		result, err := vm.invoke("fingerprint", Context{})
+		result, err := vm.invoke("fingerprint", CallContext{})
 		if err != nil {
 			return nil, err
 		}
@@ -126,13 +126,13 @@ func (vm *VM) Fingerprint(ctx context.Context) (json.RawMessage, error) {
 		}
 		return toLua(vm.root, fields{
 			"available":    result == lua.LTrue || lua.LVAsBool(field(result, "available")),
-			"process_path": text(field(result, "process_path")), "version": strings.TrimSpace(text(field(result, "version"))),
+			"process_path": asString(field(result, "process_path")), "version": strings.TrimSpace(asString(field(result, "version"))),
 			"optional": lua.LVAsBool(field(result, "optional")),
 		}), nil
 	})
 }
 
-func (vm *VM) encode(ctx context.Context, work func() (lua.LValue, error)) (json.RawMessage, error) {
+func (vm *VM) runToJSON(ctx context.Context, work func() (lua.LValue, error)) (json.RawMessage, error) {
 	var encoded json.RawMessage
 	if err := vm.run(ctx, func() error {
 		result, err := work()

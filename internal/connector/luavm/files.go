@@ -16,18 +16,18 @@ const maxFileSize = 64 << 20
 // pass on what env_get returns.
 func (vm *VM) fileFunctions() functions {
 	return functions{
-		"path_exists": func(l *lua.LState) int { return give(l, stat(text(l.Get(1))) != nil) },
-		"is_dir":      func(l *lua.LState) int { return give(l, isDir(text(l.Get(1)))) },
+		"path_exists": func(l *lua.LState) int { return pushValue(l, stat(asString(l.Get(1))) != nil) },
+		"is_dir":      func(l *lua.LState) int { return pushValue(l, isDir(asString(l.Get(1)))) },
 		"path_join":   pathJoin,
 		"file_info":   fileInfo,
-		"read_file":   func(l *lua.LState) int { return give(l, read(text(l.Get(1)), maxFileSize, true)) },
+		"read_file":   func(l *lua.LState) int { return pushValue(l, readRegularFile(asString(l.Get(1)), maxFileSize, true)) },
 		"read_head": func(l *lua.LState) int {
-			return give(l, read(text(l.Get(1)), int64(min(l.CheckNumber(2), maxFileSize)), false))
+			return pushValue(l, readRegularFile(asString(l.Get(1)), int64(min(l.CheckNumber(2), maxFileSize)), false))
 		},
 		"current_dir": func(l *lua.LState) int {
 			dir, err := os.Getwd()
-			vm.check(l, err)
-			return give(l, dir)
+			vm.raiseIfFailed(l, err)
+			return pushValue(l, dir)
 		},
 		"list_dir":   vm.listDir,
 		"walk_files": vm.walkFiles,
@@ -61,23 +61,23 @@ func pathJoin(l *lua.LState) int {
 			parts = append(parts, l.CheckString(i+1))
 		}
 	}
-	return give(l, filepath.Join(parts...))
+	return pushValue(l, filepath.Join(parts...))
 }
 
 func fileInfo(l *lua.LState) int {
-	path := text(l.Get(1))
+	path := asString(l.Get(1))
 	info := stat(path)
 	absolute, _ := filepath.Abs(path)
 	resolved, err := filepath.EvalSymlinks(absolute)
 	if info == nil || err != nil {
-		return give(l, nil)
+		return pushValue(l, nil)
 	}
-	return give(l, fields{"size": info.Size(), "modified": info.ModTime().Unix(), "real_path": resolved})
+	return pushValue(l, fields{"size": info.Size(), "modified": info.ModTime().Unix(), "real_path": resolved})
 }
 
-// read returns up to limit bytes of a regular file, or nil. A longer file is
+// readRegularFile returns up to limit bytes of a regular file, or nil. A longer file is
 // nil too if it is wanted whole.
-func read(path string, limit int64, whole bool) any {
+func readRegularFile(path string, limit int64, whole bool) any {
 	info := stat(path)
 	if info == nil || !info.Mode().IsRegular() || whole && info.Size() > limit {
 		return nil

@@ -40,12 +40,12 @@ func encode(t *testing.T, value any) string {
 }
 
 // find calls string.find, and returns where the match starts and ends as Go counts.
-func find(vm *VM, subject, pattern string) (at []int, failed *fault) {
-	results, failed := vm.protect(field(vm.root.GetGlobal("string"), "find"), lua.LString(subject), lua.LString(pattern))
+func find(vm *VM, subject, pattern string) (at []int, failure *luaFailure) {
+	results, failure := vm.protectedCall(field(vm.root.GetGlobal("string"), "find"), lua.LString(subject), lua.LString(pattern))
 	if len(results) >= 2 {
 		at = []int{int(results[0].(lua.LNumber)) - 1, int(results[1].(lua.LNumber))}
 	}
-	return at, failed
+	return at, failure
 }
 
 // A pattern matches where the same regular expression does, and a malformed one is an error of Lua's.
@@ -57,12 +57,12 @@ func FuzzPatterns(f *testing.F) {
 		{"%p", "[[:punct:]]"}, {"%.", `\.`}, {"[]a-c]", `[\]a-c]`}, {"[^%d_-]", `[^0-9_-]`}, {"%x", "[[:xdigit:]]"}, {"%U", "[^A-Z]"},
 	}
 	suffixes := [][2]string{{"", ""}, {"+", "+"}, {"*", "*"}, {"-", "*?"}, {"?", "?"}}
-	vm := New("", session.Settings{}, nobody{})
+	vm := New("", session.Settings{}, silentClient{})
 	f.Fuzz(func(t *testing.T, subject string, recipe []byte, wild string) {
 		// Both are short, as backtracking takes the subject's length to the power of the pattern's.
 		subject = subject[:min(len(subject), 12)]
-		if _, failed := find(vm, subject, wild[:min(len(wild), 16)]); failed != nil && strings.Contains(failed.value.String(), "runtime error") {
-			t.Errorf("%q: %s", wild, failed.value)
+		if _, failure := find(vm, subject, wild[:min(len(wild), 16)]); failure != nil && strings.Contains(failure.value.String(), "runtime error") {
+			t.Errorf("%q: %s", wild, failure.value)
 		}
 		subject = strings.Map(func(r rune) rune { return r % 128 }, subject)
 		var pattern, expression string
@@ -70,9 +70,9 @@ func FuzzPatterns(f *testing.F) {
 			item, suffix := items[int(choice)%len(items)], suffixes[int(choice)/len(items)%len(suffixes)]
 			pattern, expression = pattern+item[0]+suffix[0], expression+item[1]+suffix[1]
 		}
-		got, failed := find(vm, subject, pattern)
-		if want := regexp.MustCompile(expression).FindStringIndex(subject); failed != nil || !slices.Equal(got, want) {
-			t.Errorf("%q in %q: %v, %v; want %v", pattern, subject, got, failed, want)
+		got, failure := find(vm, subject, pattern)
+		if want := regexp.MustCompile(expression).FindStringIndex(subject); failure != nil || !slices.Equal(got, want) {
+			t.Errorf("%q in %q: %v, %v; want %v", pattern, subject, got, failure, want)
 		}
 	})
 }
@@ -98,12 +98,12 @@ func FuzzOutputLines(f *testing.F) {
 		for line := range strings.Lines(string(printed)) {
 			want = append(want, strings.TrimRight(line, "\r\n"))
 		}
-		o := newOutput(true, func(err error) { t.Fatal(err) })
+		o := newStdoutBuffer(true, func(err error) { t.Fatal(err) })
 		for piece := range slices.Chunk(printed, int(size)+1) {
 			_, _ = o.Write(piece)
-			got = slices.AppendSeq(got, o.lines(false))
+			got = slices.AppendSeq(got, o.takeLines(false))
 		}
-		got = slices.AppendSeq(got, o.lines(true))
+		got = slices.AppendSeq(got, o.takeLines(true))
 		if !slices.Equal(got, want) || o.String() != string(printed) {
 			t.Errorf("got %q; want %q", got, want)
 		}

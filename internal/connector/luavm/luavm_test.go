@@ -16,10 +16,10 @@ import (
 	"crux/internal/proc"
 )
 
-type nobody struct{}
+type silentClient struct{}
 
-func (nobody) Show(session.Update)                          {}
-func (nobody) Permit(context.Context, session.Request) bool { return false }
+func (silentClient) Show(session.Update)                          {}
+func (silentClient) Permit(context.Context, session.Request) bool { return false }
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -52,11 +52,11 @@ func TestScripts(t *testing.T) {
 			must(t, os.Symlink("..", "a/loop"))
 			must(t, os.Symlink("self", "self"))
 			must(t, syscall.Mkfifo("fifo", 0o600))
-			vm := New(script, session.Settings{}, nobody{})
+			vm := New(script, session.Settings{}, silentClient{})
 			vm.root.SetGlobal("same", vm.root.NewFunction(func(l *lua.LState) int {
 				got, _ := encodeJSON(l.Get(1), struct{}{})
 				if want, _ := encodeJSON(l.Get(2), struct{}{}); string(got) != string(want) {
-					t.Errorf("line %d: got %.300s, want %s", vm.line(l), got, want)
+					t.Errorf("line %d: got %.300s, want %s", vm.scriptLine(l), got, want)
 				}
 				return 0
 			}))
@@ -70,7 +70,7 @@ func TestAnnotationsAndManualListTheAPI(t *testing.T) {
 	must(t, err)
 	manual, err := os.ReadFile("../../../docs/lua-api.md")
 	must(t, err)
-	vm := New("", session.Settings{Model: "m", Dir: "/", Home: "/", Resume: "r", Tools: []string{"crux"}}, nobody{})
+	vm := New("", session.Settings{Model: "m", Dir: "/", Home: "/", Resume: "r", Tools: []string{"crux"}}, silentClient{})
 	compare := func(table lua.LValue, pattern string, annotations []byte) {
 		var actual, annotated []string
 		table.(*lua.LTable).ForEach(func(name, _ lua.LValue) {
@@ -89,5 +89,5 @@ func TestAnnotationsAndManualListTheAPI(t *testing.T) {
 		}
 	}
 	compare(vm.root.GetGlobal("praxis"), `function praxis\.(\w+)`, annotations)
-	compare(vm.contextTable(Context{ProcessPath: "/"}), `@field (\w+)`, regexp.MustCompile(`@class praxis.Context\n(.+\n)+`).Find(annotations))
+	compare(vm.contextTable(CallContext{ProcessPath: "/"}), `@field (\w+)`, regexp.MustCompile(`@class praxis.Context\n(.+\n)+`).Find(annotations))
 }

@@ -29,7 +29,7 @@ const (
 func (m *matcher) match(at int, pattern string) int {
 	m.steps++
 	if m.steps%4096 == 0 {
-		m.vm.check(m.l, nil)
+		m.vm.raiseIfFailed(m.l, nil)
 	}
 	switch {
 	case pattern == "":
@@ -40,22 +40,22 @@ func (m *matcher) match(at int, pattern string) int {
 		}
 		return at
 	case strings.HasPrefix(pattern, "()"):
-		return m.open(span{at, positionOnly}, pattern[2:])
+		return m.openCapture(span{at, positionOnly}, pattern[2:])
 	case pattern[0] == '(':
-		return m.open(span{at, unfinished}, pattern[1:])
+		return m.openCapture(span{at, unfinished}, pattern[1:])
 	case pattern[0] == ')':
-		return m.close(at, pattern[1:])
+		return m.closeCapture(at, pattern[1:])
 	case len(pattern) > 1 && pattern[0] == '%' && strings.IndexByte("bf123456789", pattern[1]) >= 0:
-		at, pattern = m.special(at, pattern[1], pattern[2:])
+		at, pattern = m.matchSpecial(at, pattern[1], pattern[2:])
 		if at == noMatch {
 			return noMatch
 		}
 		return m.match(at, pattern)
 	}
-	return m.repeated(at, pattern)
+	return m.matchRepeated(at, pattern)
 }
 
-func (m *matcher) open(capture span, rest string) int {
+func (m *matcher) openCapture(capture span, rest string) int {
 	m.spans = append(m.spans, capture)
 	end := m.match(capture.start, rest)
 	if end == noMatch {
@@ -64,7 +64,7 @@ func (m *matcher) open(capture span, rest string) int {
 	return end
 }
 
-func (m *matcher) close(at int, rest string) int {
+func (m *matcher) closeCapture(at int, rest string) int {
 	for i := len(m.spans) - 1; i >= 0; i-- {
 		if m.spans[i].end == unfinished {
 			m.spans[i].end = at
@@ -79,8 +79,8 @@ func (m *matcher) close(at int, rest string) int {
 	return noMatch
 }
 
-// special matches %b, %f or an earlier capture, and returns what is left of the pattern.
-func (m *matcher) special(at int, kind byte, rest string) (int, string) {
+// matchSpecial matches %b, %f or an earlier capture, and returns what is left of the pattern.
+func (m *matcher) matchSpecial(at int, kind byte, rest string) (int, string) {
 	switch {
 	case kind == 'b' && len(rest) >= 2:
 		for i, depth := at+1, 1; i < len(m.subject) && m.subject[at] == rest[0]; i++ {
@@ -95,11 +95,11 @@ func (m *matcher) special(at int, kind byte, rest string) (int, string) {
 			}
 		}
 	case kind == 'f' && strings.HasPrefix(rest, "["):
-		if set := m.item(rest); !accepts(set, m.byteAt(at-1)) && accepts(set, m.byteAt(at)) {
+		if set := m.firstItem(rest); !itemMatches(set, m.byteAt(at-1)) && itemMatches(set, m.byteAt(at)) {
 			return at, rest[len(set):]
 		}
 	case kind <= '9' && int(kind-'1') < len(m.spans):
-		if earlier := text(m.capture(int(kind - '1'))); strings.HasPrefix(m.subject[at:], earlier) {
+		if earlier := asString(m.capture(int(kind - '1'))); strings.HasPrefix(m.subject[at:], earlier) {
 			return at + len(earlier), rest
 		}
 	default:
@@ -115,15 +115,15 @@ func (m *matcher) byteAt(at int) byte {
 	return m.subject[at]
 }
 
-// repeated matches one item as often as its suffix allows, and then the rest.
-func (m *matcher) repeated(at int, pattern string) int {
-	item := m.item(pattern)
+// matchRepeated matches one item as often as its suffix allows, and then the rest.
+func (m *matcher) matchRepeated(at int, pattern string) int {
+	item := m.firstItem(pattern)
 	rest, suffix := pattern[len(item):], byte(0)
 	if rest != "" && strings.IndexByte("*+-?", rest[0]) >= 0 {
 		suffix = rest[0]
 		rest = rest[1:]
 	}
-	fits := func(i int) bool { return i < len(m.subject) && accepts(item, m.subject[i]) }
+	fits := func(i int) bool { return i < len(m.subject) && itemMatches(item, m.subject[i]) }
 	if suffix == '-' {
 		for ; ; at++ {
 			if end := m.match(at, rest); end != noMatch || !fits(at) {
@@ -146,8 +146,8 @@ func (m *matcher) repeated(at int, pattern string) int {
 	return noMatch
 }
 
-// item returns the start of a pattern that stands for one byte.
-func (m *matcher) item(pattern string) string {
+// firstItem returns the start of a pattern that stands for one byte.
+func (m *matcher) firstItem(pattern string) string {
 	switch {
 	case pattern[0] == '[':
 		first := len(pattern) - len(strings.TrimPrefix(pattern[1:], "^")) // a ] there is a member
@@ -167,7 +167,7 @@ func (m *matcher) item(pattern string) string {
 	return ""
 }
 
-func accepts(item string, c byte) bool {
+func itemMatches(item string, c byte) bool {
 	switch item[0] {
 	case '.':
 		return true

@@ -23,17 +23,17 @@ type program struct {
 // readProgram reads a spec's program, args, cwd and env. It raises an error for
 // a field of the wrong type, and returns one for a program that cannot start.
 func readProgram(l *lua.LState, spec *lua.LTable, mark string) (p program, err error) {
-	p = program{path: text(field(spec, "program")), args: stringList(l, optionalTable(l, spec, "args"), "args")}
+	p = program{path: asString(field(spec, "program")), args: stringList(l, optionalTable(l, spec, "args"), "args")}
 	env := map[string]string{}
 	optionalTable(l, spec, "env").ForEach(func(name, value lua.LValue) { env[name.String()] = value.String() })
-	if p.dir, err = filepath.Abs(text(field(spec, "cwd"))); err != nil || !isDir(p.dir) {
+	if p.dir, err = filepath.Abs(asString(field(spec, "cwd"))); err != nil || !isDir(p.dir) {
 		return p, fmt.Errorf("cwd %q is not a folder", p.dir)
 	}
 	search := cmp.Or(env["PATH"], os.Getenv("PATH"))
 	if p.path == "" {
 		return p, errors.New("no program is named")
 	} else if !strings.Contains(p.path, "/") {
-		found := executables(p.path, search)
+		found := findExecutables(p.path, search)
 		if len(found) == 0 {
 			return p, fmt.Errorf("%s is not on PATH", p.path)
 		}
@@ -77,8 +77,8 @@ func stringList(l *lua.LState, list *lua.LTable, what string) (items []string) {
 	return items
 }
 
-// executables leaves out relative folders, by which a project could supply a program.
-func executables(name, search string) (found []string) {
+// findExecutables leaves out relative folders, by which a project could supply a program.
+func findExecutables(name, search string) (found []string) {
 	for _, dir := range filepath.SplitList(search) {
 		path := filepath.Join(dir, name)
 		if info := stat(path); filepath.IsAbs(dir) && info != nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 && !slices.Contains(found, path) {

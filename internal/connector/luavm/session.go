@@ -10,12 +10,12 @@ import (
 )
 
 // Open creates the VM's session.
-func (vm *VM) Open(ctx context.Context, given Context) error {
+func (vm *VM) Open(ctx context.Context, callContext CallContext) error {
 	return vm.run(ctx, func() error {
-		if vm.member("session_transact").Type() != lua.LTFunction {
+		if vm.connectorField("session_transact").Type() != lua.LTFunction {
 			return vm.errorAt(0, "the connector has no `session_transact` function, so it cannot hold a session")
 		}
-		state, err := vm.invoke("create_session", given)
+		state, err := vm.invoke("create_session", callContext)
 		if err != nil {
 			return err
 		}
@@ -28,13 +28,13 @@ func (vm *VM) Open(ctx context.Context, given Context) error {
 }
 
 // Transact runs a turn. One that is stopped releases what the state names.
-func (vm *VM) Transact(ctx context.Context, given Context, prompt string) (session.Reply, error) {
+func (vm *VM) Transact(ctx context.Context, callContext CallContext, prompt string) (session.Reply, error) {
 	var response string
 	err := vm.run(ctx, func() error {
 		vm.turn = turn{}
-		result, err := vm.invoke("session_transact", given, vm.state, lua.LString(prompt))
+		result, err := vm.invoke("session_transact", callContext, vm.state, lua.LString(prompt))
 		if err != nil {
-			return vm.turn.blame(err)
+			return vm.turn.classifyError(err)
 		}
 		if state := field(result, "state"); state != lua.LNil {
 			vm.state = state
@@ -45,31 +45,31 @@ func (vm *VM) Transact(ctx context.Context, given Context, prompt string) (sessi
 		if result != lua.LNil && !lua.LVCanConvToString(result) {
 			return vm.errorAt(0, "session_transact's response must be a string, not a "+result.Type().String())
 		}
-		response = text(result)
+		response = asString(result)
 		return nil
 	})
 	if err == nil {
 		return vm.turn.reply(response)
 	}
 	if ctx.Err() != nil {
-		vm.release()
+		vm.releaseResources()
 	}
 	return session.Reply{}, err
 }
 
 // Close ends the session.
-func (vm *VM) Close(ctx context.Context, given Context) error {
+func (vm *VM) Close(ctx context.Context, callContext CallContext) error {
 	defer vm.ClosePages()
-	defer vm.release()
+	defer vm.releaseResources()
 	return vm.run(ctx, func() error {
-		_, err := vm.invoke("session_close", given, vm.state)
+		_, err := vm.invoke("session_close", callContext, vm.state)
 		return err
 	})
 }
 
-func (vm *VM) release() {
+func (vm *VM) releaseResources() {
 	for key, release := range vm.releasers {
-		if !vm.broken && field(vm.state, key) != lua.LNil {
+		if !vm.isBroken && field(vm.state, key) != lua.LNil {
 			release(field(vm.state, key))
 		}
 	}
@@ -77,8 +77,8 @@ func (vm *VM) release() {
 
 // Status names the agent's conversation, if it can, and tells whether the session is over.
 func (vm *VM) Status() (conversation string, gone bool) {
-	if vm.broken {
+	if vm.isBroken {
 		return "", true
 	}
-	return cmp.Or(vm.agents.conversation, text(field(vm.state, "session_id"))), vm.agents.gone() || vm.pages.gone(text(field(vm.state, "cdp_handle"))) || vm.childGone()
+	return cmp.Or(vm.agents.conversation, asString(field(vm.state, "session_id"))), vm.agents.hasEnded() || vm.pages.hasEnded(asString(field(vm.state, "cdp_handle"))) || vm.checkChildEnded()
 }

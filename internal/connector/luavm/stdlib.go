@@ -10,17 +10,17 @@ import (
 	"crux/internal/connector/session"
 )
 
-// maxString bounds what one call of the library makes.
-const maxString = MemoryLimit / 2
+// maxStringSize bounds what one call of the library makes.
+const maxStringSize = MemoryLimit / 2
 
-var errString = fmt.Errorf("out of memory: one string may be %d MiB long", maxString>>20)
+var errStringTooLong = fmt.Errorf("out of memory: one string may be %d MiB long", maxStringSize>>20)
 
 // adaptLibraries makes Lua's own libraries safe in a worker, and adds what
 // scripts for Lua 5.4 use most.
 func (vm *VM) adaptLibraries() {
 	root := vm.root
 	library := func(name string) *lua.LTable { return root.GetGlobal(name).(*lua.LTable) }
-	root.SetFuncs(root.G.Global, functions{"pcall": vm.pcall, "xpcall": vm.xpcall, "error": raise, "tonumber": toNumber, "print": vm.log(session.Info)})
+	root.SetFuncs(root.G.Global, functions{"pcall": vm.pcall, "xpcall": vm.xpcall, "error": luaError, "tonumber": toNumber, "print": vm.log(session.Info)})
 	root.SetFuncs(library("string"), functions{
 		"rep": repeat, "find": vm.stringFind, "match": vm.stringMatch, "gmatch": vm.stringGmatch, "gsub": vm.stringGsub,
 	})
@@ -32,48 +32,48 @@ func (vm *VM) adaptLibraries() {
 	library("table").RawSetString("unpack", root.GetGlobal("unpack"))
 	library("package").RawGetString("loaders").(*lua.LTable).RawSetInt(2, root.NewFunction(vm.findLibrary))
 
-	vm.noteLines(library("string"), "gsub", "rep")
-	vm.noteLines(library("table"), "concat", "sort")
-	vm.noteLines(root.G.Global, "dofile", "loadfile")
-	vm.noteLines(library("io"))
-	vm.noteLines(root.GetTypeMetatable("FILE*"))
+	vm.trackLines(library("string"), "gsub", "rep")
+	vm.trackLines(library("table"), "concat", "sort")
+	vm.trackLines(root.G.Global, "dofile", "loadfile")
+	vm.trackLines(library("io"))
+	vm.trackLines(root.GetTypeMetatable("FILE*"))
 }
 
 func (vm *VM) pcall(l *lua.LState) int {
-	results, failed := vm.try(l, arguments(l, 2))
-	if failed != nil {
-		return push(l, lua.LFalse, failed.value)
+	results, failure := vm.tryCall(l, arguments(l, 2))
+	if failure != nil {
+		return push(l, lua.LFalse, failure.value)
 	}
 	return push(l, lua.LTrue) + push(l, results...)
 }
 
 func (vm *VM) xpcall(l *lua.LState) int {
 	handler := l.CheckFunction(2)
-	results, failed := vm.try(l, arguments(l, 3))
-	if failed == nil {
+	results, failure := vm.tryCall(l, arguments(l, 3))
+	if failure == nil {
 		return push(l, lua.LTrue) + push(l, results...)
 	}
-	results, failed = vm.protect(handler, failed.value)
-	if failed != nil {
-		return push(l, lua.LFalse, failed.value)
+	results, failure = vm.protectedCall(handler, failure.value)
+	if failure != nil {
+		return push(l, lua.LFalse, failure.value)
 	}
 	return push(l, lua.LFalse) + push(l, results...)
 }
 
-// try calls the first argument, and catches anything but the call's being stopped.
-func (vm *VM) try(l *lua.LState, args []lua.LValue) ([]lua.LValue, *fault) {
-	if len(vm.threads) > maxPcalls {
+// tryCall calls the first argument, and catches anything but the call's being stopped.
+func (vm *VM) tryCall(l *lua.LState, args []lua.LValue) ([]lua.LValue, *luaFailure) {
+	if len(vm.threads) > maxPcallDepth {
 		l.RaiseError("stack overflow")
 	}
-	results, failed := vm.protect(l.CheckAny(1), args...)
-	if failed != nil && vm.ctx.Err() != nil {
-		panic(failed)
+	results, failure := vm.protectedCall(l.CheckAny(1), args...)
+	if failure != nil && vm.ctx.Err() != nil {
+		panic(failure)
 	}
-	return results, failed
+	return results, failure
 }
 
-// raise is `error`. gopher-lua's needs a value, and counts levels from itself.
-func raise(l *lua.LState) int {
+// luaError is `error`. gopher-lua's needs a value, and counts levels from itself.
+func luaError(l *lua.LState) int {
 	level := l.OptInt(2, 1)
 	if level > 1 {
 		level++
@@ -87,7 +87,7 @@ func toNumber(l *lua.LState) int {
 	if number, ok := l.Get(1).(lua.LNumber); ok && l.Get(2) == lua.LNil {
 		return push(l, number)
 	}
-	digits := strings.ToLower(strings.TrimSpace(text(l.Get(1))))
+	digits := strings.ToLower(strings.TrimSpace(asString(l.Get(1))))
 	base := l.OptInt(2, 0)
 	if base == 0 && strings.Contains(digits, "0x") {
 		base = 16
@@ -96,12 +96,12 @@ func toNumber(l *lua.LState) int {
 		digits = strings.Replace(digits, "0x", "", 1)
 	}
 	if whole, err := strconv.ParseInt(digits, base, 64); base != 0 && err == nil {
-		return give(l, whole)
+		return pushValue(l, whole)
 	}
 	if number, err := strconv.ParseFloat(digits, 64); base == 0 && err == nil && !strings.ContainsAny(digits, "n_") { // not inf or nan
-		return give(l, number)
+		return pushValue(l, number)
 	}
-	return give(l, nil)
+	return pushValue(l, nil)
 }
 
 // repeat is string.rep. It refuses a size that the system might kill the process for.
@@ -109,8 +109,8 @@ func repeat(l *lua.LState) int {
 	piece := l.CheckString(1)
 	count := float64(l.CheckNumber(2))
 	separator := l.OptString(3, "")
-	if size := count * float64(len(piece)+len(separator)); size > maxString {
-		l.RaiseError("%s", errString)
+	if size := count * float64(len(piece)+len(separator)); size > maxStringSize {
+		l.RaiseError("%s", errStringTooLong)
 	} else if count >= 1 && size > 0 {
 		return push(l, lua.LString(strings.TrimSuffix(strings.Repeat(piece+separator, int(count)), separator)))
 	}
@@ -130,8 +130,8 @@ func concat(l *lua.LState) int {
 		}
 		pieces = append(pieces, item.String())
 		size += len(pieces[len(pieces)-1]) + len(separator)
-		if size > maxString {
-			l.RaiseError("%s", errString)
+		if size > maxStringSize {
+			l.RaiseError("%s", errStringTooLong)
 		}
 	}
 	return push(l, lua.LString(strings.Join(pieces, separator)))

@@ -11,8 +11,8 @@ func (vm *VM) newMatcher(l *lua.LState) (m *matcher, pattern string) {
 	return &matcher{vm: vm, l: l, subject: l.CheckString(1)}, l.CheckString(2)
 }
 
-// from reads an optional position, which counts from the end if it is negative.
-func (m *matcher) from(argument int) int {
+// startArgument reads an optional position, which counts from the end if it is negative.
+func (m *matcher) startArgument(argument int) int {
 	position := m.l.OptInt(argument, 1)
 	if position < 0 {
 		position += len(m.subject) + 1
@@ -49,7 +49,7 @@ func (m *matcher) results(whole span) []lua.LValue {
 
 func (vm *VM) stringFind(l *lua.LState) int {
 	m, pattern := vm.newMatcher(l)
-	from := m.from(3)
+	from := m.startArgument(3)
 	if from <= len(m.subject) && (l.ToBool(4) || !strings.ContainsAny(pattern, "^$*+?.([%-")) {
 		if i := strings.Index(m.subject[from:], pattern); i >= 0 {
 			return push(l, lua.LNumber(from+i+1), lua.LNumber(from+i+len(pattern)))
@@ -62,7 +62,7 @@ func (vm *VM) stringFind(l *lua.LState) int {
 
 func (vm *VM) stringMatch(l *lua.LState) int {
 	m, pattern := vm.newMatcher(l)
-	if whole, found := m.next(pattern, m.from(3), noMatch); found {
+	if whole, found := m.next(pattern, m.startArgument(3), noMatch); found {
 		return push(l, m.results(whole)...)
 	}
 	return push(l, lua.LNil)
@@ -70,7 +70,7 @@ func (vm *VM) stringMatch(l *lua.LState) int {
 
 func (vm *VM) stringGmatch(l *lua.LState) int {
 	m, pattern := vm.newMatcher(l)
-	from, previous := m.from(3), noMatch
+	from, previous := m.startArgument(3), noMatch
 	return push(l, l.NewFunction(func(l *lua.LState) int {
 		m.l = l
 		whole, found := m.next(pattern, from, previous)
@@ -93,7 +93,7 @@ func (vm *VM) stringGsub(l *lua.LState) int {
 		if !found {
 			break
 		}
-		vm.check(l, nil)
+		vm.raiseIfFailed(l, nil)
 		out.WriteString(m.subject[from:whole.start])
 		out.WriteString(m.replacement(l.Get(3), whole))
 		from = whole.end

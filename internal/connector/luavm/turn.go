@@ -16,20 +16,20 @@ import (
 // turn is what a VM knows of the turn in progress besides the script's result. It is
 // kept here so that a script which only passes on a library's text cannot lose it.
 type turn struct {
-	// faults holds the errors that are no model's words. A script sees them as
+	// noRetryMessages holds the errors that are no model's words. A script sees them as
 	// strings, which it may catch, add to and raise again.
-	faults []string
-	cut    types.Cut
+	noRetryMessages []string
+	cut             types.Cut
 	// calls holds the title of each tool call that is running, by its id.
 	calls map[string]string
 }
 
 func (vm *VM) turnFunctions() functions {
-	return functions{"fail": vm.fail, "mark_cut": vm.markCut, "tool_began": vm.toolBegan, "tool_ended": vm.toolEnded}
+	return functions{"fail": vm.raiseNoRetry, "mark_cut": vm.markCut, "tool_began": vm.toolBegan, "tool_ended": vm.toolEnded}
 }
 
-func (vm *VM) fail(l *lua.LState) int {
-	l.Error(lua.LString(vm.turn.note(errors.New(l.CheckString(1))).Error()), 0)
+func (vm *VM) raiseNoRetry(l *lua.LState) int {
+	l.Error(lua.LString(vm.turn.recordNoRetry(errors.New(l.CheckString(1))).Error()), 0)
 	return 0
 }
 
@@ -68,17 +68,17 @@ func (vm *VM) toolEnded(l *lua.LState) int {
 // markCut keeps the first reason.
 func (t *turn) markCut(why types.Cut) { t.cut = cmp.Or(t.cut, why) }
 
-// note remembers an error as a fault, and returns it.
-func (t *turn) note(err error) error {
-	if err != nil && !slices.Contains(t.faults, err.Error()) {
-		t.faults = append(t.faults, err.Error())
+// recordNoRetry remembers an error as a fault, and returns it.
+func (t *turn) recordNoRetry(err error) error {
+	if err != nil && !slices.Contains(t.noRetryMessages, err.Error()) {
+		t.noRetryMessages = append(t.noRetryMessages, err.Error())
 	}
 	return err
 }
 
-// blame makes a turn's error a session.Fault if it carries one.
-func (t *turn) blame(err error) error {
-	if slices.ContainsFunc(t.faults, func(fault string) bool { return strings.Contains(err.Error(), strings.TrimSpace(fault)) }) {
+// classifyError makes a turn's error a session.Fault if it carries one.
+func (t *turn) classifyError(err error) error {
+	if slices.ContainsFunc(t.noRetryMessages, func(fault string) bool { return strings.Contains(err.Error(), strings.TrimSpace(fault)) }) {
 		return session.Fault(err.Error())
 	}
 	return err

@@ -21,16 +21,16 @@ import (
 
 func (vm *VM) utilityFunctions() functions {
 	return functions{
-		"os_name":     func(l *lua.LState) int { return give(l, strings.Replace(runtime.GOOS, "darwin", "macos", 1)) },
+		"os_name":     func(l *lua.LState) int { return pushValue(l, strings.Replace(runtime.GOOS, "darwin", "macos", 1)) },
 		"user_homes":  userHomes,
 		"env_get":     envGet,
-		"expand_path": func(l *lua.LState) int { return give(l, expandPath(l.CheckString(1))) },
+		"expand_path": func(l *lua.LState) int { return pushValue(l, expandPath(l.CheckString(1))) },
 		"json_decode": vm.decoder("JSON", json.Unmarshal),
 		"toml_decode": vm.decoder("TOML", toml.Unmarshal),
 		"json_encode": vm.jsonEncode,
 		"json_split":  jsonSplit,
-		"uuid_v4":     func(l *lua.LState) int { return give(l, uuid.NewString()) },
-		"now_unix":    func(l *lua.LState) int { return give(l, time.Now().Unix()) },
+		"uuid_v4":     func(l *lua.LState) int { return pushValue(l, uuid.NewString()) },
+		"now_unix":    func(l *lua.LState) int { return pushValue(l, time.Now().Unix()) },
 		"sleep_ms":    vm.sleep,
 		"log_info":    vm.log(session.Info),
 		"log_warn":    vm.log(session.Warning),
@@ -40,19 +40,19 @@ func (vm *VM) utilityFunctions() functions {
 
 func userHomes(l *lua.LState) int {
 	if home, err := os.UserHomeDir(); err == nil {
-		return give(l, []string{home})
+		return pushValue(l, []string{home})
 	}
-	return give(l, []string{})
+	return pushValue(l, []string{})
 }
 
 func envGet(l *lua.LState) int {
 	if value, set := os.LookupEnv(l.CheckString(1)); set {
-		return give(l, value)
+		return pushValue(l, value)
 	}
-	return give(l, nil)
+	return pushValue(l, nil)
 }
 
-var variable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{\w+\}|\$\w+`) })
+var variablePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{\w+\}|\$\w+`) })
 
 // expandPath leaves an unset variable as written, so that the path names
 // nothing instead of something under the root.
@@ -60,7 +60,7 @@ func expandPath(template string) string {
 	if template == "~" || strings.HasPrefix(template, "~/") {
 		template = "${HOME}" + template[1:]
 	}
-	return variable().ReplaceAllStringFunc(template, func(written string) string {
+	return variablePattern().ReplaceAllStringFunc(template, func(written string) string {
 		if value := os.Getenv(strings.Trim(written, "${}")); value != "" {
 			return value
 		}
@@ -72,16 +72,16 @@ func (vm *VM) decoder(format string, unmarshal func([]byte, any) error) lua.LGFu
 	return func(l *lua.LState) int {
 		var value any
 		if err := unmarshal([]byte(strings.TrimPrefix(l.CheckString(1), byteOrderMark)), &value); err != nil {
-			vm.check(l, fmt.Errorf("not valid %s: %w", format, err))
+			vm.raiseIfFailed(l, fmt.Errorf("not valid %s: %w", format, err))
 		}
-		return give(l, value)
+		return pushValue(l, value)
 	}
 }
 
 func (vm *VM) jsonEncode(l *lua.LState) int {
 	encoded, err := encodeJSON(l.Get(1), struct{}{})
-	vm.check(l, err)
-	return give(l, string(encoded))
+	vm.raiseIfFailed(l, err)
+	return pushValue(l, string(encoded))
 }
 
 func jsonSplit(l *lua.LState) int {
@@ -97,18 +97,18 @@ func (vm *VM) sleep(l *lua.LState) int {
 	select {
 	case <-time.After(seconds(l.CheckNumber(1) / 1000)):
 	case <-vm.ctx.Done():
-		vm.check(l, nil)
+		vm.raiseIfFailed(l, nil)
 	}
 	return 0
 }
 
 func (vm *VM) log(kind session.Kind) lua.LGFunction {
 	return func(l *lua.LState) int {
-		var words []string
+		var parts []string
 		for _, value := range arguments(l, 1) {
-			words = append(words, l.ToStringMeta(value).String())
+			parts = append(parts, l.ToStringMeta(value).String())
 		}
-		vm.show(kind, strings.Join(words, "\t"))
+		vm.show(kind, strings.Join(parts, "\t"))
 		return 0
 	}
 }
@@ -119,13 +119,13 @@ func (vm *VM) stream(l *lua.LState) int {
 	if !slices.Contains(kinds, kind) {
 		l.ArgError(1, fmt.Sprintf("%q is not one of %v", kind, kinds))
 	}
-	vm.show(kind, text(l.Get(2)))
+	vm.show(kind, asString(l.Get(2)))
 	return 0
 }
 
 func (vm *VM) show(kind session.Kind, text string) { vm.send(session.Update{Kind: kind, Text: text}) }
 
 func (vm *VM) send(update session.Update) {
-	defer vm.patiently()()
+	defer vm.beginSlowCall()()
 	vm.client.Show(update)
 }

@@ -25,8 +25,8 @@ func push(l *lua.LState, values ...lua.LValue) int {
 	return len(values)
 }
 
-// give returns a Go value to Lua.
-func give(l *lua.LState, value any) int { return push(l, toLua(l, value)) }
+// pushValue returns a Go value to Lua.
+func pushValue(l *lua.LState, value any) int { return push(l, toLua(l, value)) }
 
 func arguments(l *lua.LState, from int) (values []lua.LValue) {
 	for i := from; i <= l.GetTop(); i++ {
@@ -35,8 +35,8 @@ func arguments(l *lua.LState, from int) (values []lua.LValue) {
 	return values
 }
 
-// text reads a string or a number; anything else is "".
-func text(value lua.LValue) string { return lua.LVAsString(value) }
+// asString reads a string or a number; anything else is "".
+func asString(value lua.LValue) string { return lua.LVAsString(value) }
 
 // field reads a key of what may not be a table.
 func field(value lua.LValue, key string) lua.LValue {

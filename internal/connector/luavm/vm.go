@@ -19,17 +19,17 @@ import (
 
 // The depths at which recursion becomes an error.
 const (
-	maxCalls  = 8000
-	maxPcalls = 200
+	maxCallDepth  = 8000
+	maxPcallDepth = 200
 )
 
 // VM holds a connector and its session, for one goroutine at a time.
 type VM struct {
 	path string
-	// builtIn says that the script is crux's own, whose lines mean nothing to a user.
-	builtIn  bool
-	settings session.Settings
-	client   session.Client
+	// isBuiltIn says that the script is crux's own, whose lines mean nothing to a user.
+	isBuiltIn bool
+	settings  session.Settings
+	client    session.Client
 	// mark starts the proc mark of all that the script starts.
 	mark string
 
@@ -45,15 +45,15 @@ type VM struct {
 
 	// lastLine is where the script last called something that may not return.
 	lastLine atomic.Int64
-	// patient counts calls in progress that do stop, but may take seconds to.
-	patient atomic.Int32
-	broken  bool
+	// slowCalls counts calls in progress that do stop, but may take seconds to.
+	slowCalls atomic.Int32
+	isBroken  bool
 
 	turn     turn
 	commands commands
-	agents   agents
+	agents   acpAgents
 	pages    pages
-	child    child
+	child    childProcess
 	// releasers gives, by its key in the state, what ends a resource on abort and close.
 	releasers map[string]func(value lua.LValue)
 }
@@ -68,7 +68,7 @@ func New(path string, settings session.Settings, client session.Client) *VM {
 		state: lua.LNil, releasers: map[string]func(lua.LValue){},
 		// Every pcall gets a stack, so stacks start small.
 		root: lua.NewState(lua.Options{
-			CallStackSize: maxCalls, MinimizeStackMemory: true,
+			CallStackSize: maxCallDepth, MinimizeStackMemory: true,
 			RegistrySize: 128, RegistryGrowStep: 4096, RegistryMaxSize: 1 << 20,
 		}),
 	}
@@ -78,21 +78,21 @@ func New(path string, settings session.Settings, client session.Client) *VM {
 	for _, group := range []functions{vm.fileFunctions(), vm.commandFunctions(), vm.processFunctions(), vm.acpFunctions(), vm.cdpFunctions(), vm.turnFunctions(), vm.utilityFunctions()} {
 		vm.root.SetFuncs(global, group)
 	}
-	vm.noteLines(global)
+	vm.trackLines(global)
 	vm.root.SetGlobal("praxis", global)
 	return vm
 }
 
-// fault is a Lua error, with the line that the script itself had reached.
-type fault struct {
+// luaFailure is a Lua error, with the line that the script itself had reached.
+type luaFailure struct {
 	value lua.LValue
 	line  int
 }
 
-// protect calls a function on a stack of its own. After an error, gopher-lua's
+// protectedCall calls a function on a stack of its own. After an error, gopher-lua's
 // PCall detaches every closure on the stack from its variables, also outside
 // the protected call, and forgets where the error was.
-func (vm *VM) protect(function lua.LValue, args ...lua.LValue) (results []lua.LValue, failed *fault) {
+func (vm *VM) protectedCall(function lua.LValue, args ...lua.LValue) (results []lua.LValue, failure *luaFailure) {
 	thread, _ := vm.root.NewThread() // root has no context to cancel
 	thread.SetContext(vm.ctx)
 	thread.Panic = func(l *lua.LState) { panic(&lua.ApiError{Object: l.Get(-1)}) }
@@ -101,12 +101,12 @@ func (vm *VM) protect(function lua.LValue, args ...lua.LValue) (results []lua.LV
 	defer func() {
 		switch thrown := recover().(type) {
 		case nil:
-		case *fault:
-			failed = thrown
+		case *luaFailure:
+			failure = thrown
 		case *lua.ApiError:
-			failed = &fault{thrown.Object, vm.line(thread)}
+			failure = &luaFailure{thrown.Object, vm.scriptLine(thread)}
 		default:
-			failed = &fault{lua.LString(fmt.Sprint(thrown)), vm.line(thread)}
+			failure = &luaFailure{lua.LString(fmt.Sprint(thrown)), vm.scriptLine(thread)}
 		}
 		vm.threads = vm.threads[:len(vm.threads)-1]
 		vm.root.G.CurrentThread = running
@@ -119,10 +119,10 @@ func (vm *VM) protect(function lua.LValue, args ...lua.LValue) (results []lua.LV
 	return arguments(thread, 1), nil
 }
 
-// line returns the innermost line of the script itself that is running, or 0.
-func (vm *VM) line(l *lua.LState) int {
+// scriptLine returns the innermost line of the script itself that is running, or 0.
+func (vm *VM) scriptLine(l *lua.LState) int {
 	for outer := len(vm.threads); ; outer-- {
-		for level := range maxCalls {
+		for level := range maxCallDepth {
 			frame, ok := l.GetStack(level)
 			if !ok {
 				break
@@ -140,25 +140,25 @@ func (vm *VM) line(l *lua.LState) int {
 
 // call returns a function's first result.
 func (vm *VM) call(function lua.LValue, args ...lua.LValue) (lua.LValue, error) {
-	results, failed := vm.protect(function, args...)
-	if failed == nil {
+	results, failure := vm.protectedCall(function, args...)
+	if failure == nil {
 		return append(results, lua.LNil)[0], nil
 	}
 	if vm.ctx.Err() != nil {
-		return nil, vm.errorAt(failed.line, context.Cause(vm.ctx).Error())
+		return nil, vm.errorAt(failure.line, context.Cause(vm.ctx).Error())
 	}
-	message := vm.explain(failed.value)
+	message := vm.describeThrown(failure.value)
 	// A function that is all a library's has no line in the script.
-	if strings.HasPrefix(message, vm.path+":") || failed.line == 0 && vm.lastLine.Load() == 0 && strings.HasPrefix(message, "praxis/") {
+	if strings.HasPrefix(message, vm.path+":") || failure.line == 0 && vm.lastLine.Load() == 0 && strings.HasPrefix(message, "praxis/") {
 		return nil, errors.New(message)
 	}
-	return nil, vm.errorAt(failed.line, message)
+	return nil, vm.errorAt(failure.line, message)
 }
 
-// explain puts what a script threw into words.
-func (vm *VM) explain(thrown lua.LValue) string {
+// describeThrown puts what a script threw into words.
+func (vm *VM) describeThrown(thrown lua.LValue) string {
 	if table, ok := thrown.(*lua.LTable); ok {
-		if results, failed := vm.protect(vm.root.GetMetaField(table, "__tostring"), table); failed == nil && len(results) > 0 {
+		if results, failure := vm.protectedCall(vm.root.GetMetaField(table, "__tostring"), table); failure == nil && len(results) > 0 {
 			return results[0].String()
 		}
 		if encoded, err := encodeJSON(table, struct{}{}); err == nil {
@@ -172,7 +172,7 @@ func (vm *VM) explain(thrown lua.LValue) string {
 // errorAt reads `file:line: message`. A line that is not known is the one
 // noted last. A built-in has a position only for a bug, which Lua puts in the message.
 func (vm *VM) errorAt(line int, message string) error {
-	if vm.builtIn {
+	if vm.isBuiltIn {
 		return errors.New(message)
 	}
 	if line == 0 {
@@ -181,14 +181,14 @@ func (vm *VM) errorAt(line int, message string) error {
 	return fmt.Errorf("%s:%d: %s", vm.path, line, message)
 }
 
-// check raises an error in Lua. That of a stopped call comes first.
-func (vm *VM) check(l *lua.LState, err error) {
+// raiseIfFailed raises an error in Lua. That of a stopped call comes first.
+func (vm *VM) raiseIfFailed(l *lua.LState, err error) {
 	if vm.ctx.Err() != nil {
 		err = context.Cause(vm.ctx)
 	}
 	switch {
 	case err == nil:
-	case vm.builtIn:
+	case vm.isBuiltIn:
 		l.Error(lua.LString(err.Error()), 0)
 	default:
 		l.RaiseError("%s", err.Error())

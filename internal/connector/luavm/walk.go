@@ -17,17 +17,17 @@ import (
 
 // The bounds of one walk, glob or listing.
 const (
-	maxEntries = 200_000
-	maxDepth   = 32
+	maxEntries   = 200_000
+	maxWalkDepth = 32
 )
 
-// walk reads folders until it has seen maxEntries, or the call is stopped.
-type walk struct {
+// walker reads folders until it has seen maxEntries, or the call is stopped.
+type walker struct {
 	ctx  context.Context
 	seen int
 }
 
-func (w *walk) entries(dir string) []fs.DirEntry {
+func (w *walker) readDir(dir string) []fs.DirEntry {
 	if w.seen >= maxEntries || w.ctx.Err() != nil {
 		return nil
 	}
@@ -41,13 +41,13 @@ func (w *walk) entries(dir string) []fs.DirEntry {
 	return entries
 }
 
-// below lists what is under root, nearest first, so that the bound cuts off the
+// listTree lists what is under root, nearest first, so that the bound cuts off the
 // deepest. It enters no link, and so no loop.
-func (w *walk) below(root string, depth int) (files, dirs []string) {
+func (w *walker) listTree(root string, depth int) (files, dirs []string) {
 	for level := []string{root}; len(level) > 0 && depth > 0; depth-- {
 		known := len(dirs)
 		for _, dir := range level {
-			for _, entry := range w.entries(dir) {
+			for _, entry := range w.readDir(dir) {
 				if path := filepath.Join(dir, entry.Name()); entry.IsDir() {
 					dirs = append(dirs, path)
 				} else if entry.Type().IsRegular() || isFile(path) {
@@ -60,10 +60,10 @@ func (w *walk) below(root string, depth int) (files, dirs []string) {
 	return files, dirs
 }
 
-// matches returns what one part of a pattern names in a folder.
-func (w *walk) matches(dir, part string) (paths []string) {
+// matchPart returns what one part of a pattern names in a folder.
+func (w *walker) matchPart(dir, part string) (paths []string) {
 	if part == "**" {
-		_, dirs := w.below(dir, maxDepth)
+		_, dirs := w.listTree(dir, maxWalkDepth)
 		return append(dirs, dir)
 	}
 	// A home's own name may hold a bracket.
@@ -72,7 +72,7 @@ func (w *walk) matches(dir, part string) (paths []string) {
 	} else if !strings.ContainsAny(part, `*?[\`) {
 		return nil
 	}
-	for _, entry := range w.entries(dir) {
+	for _, entry := range w.readDir(dir) {
 		matched, _ := filepath.Match(strings.ReplaceAll(part, "[!", "[^"), entry.Name()) // a bad pattern matches nothing
 		if path := filepath.Join(dir, entry.Name()); matched && stat(path) != nil {
 			paths = append(paths, path)
@@ -81,25 +81,25 @@ func (w *walk) matches(dir, part string) (paths []string) {
 	return paths
 }
 
-// search gives Lua what find makes of the first argument, as an absolute path.
-func (vm *VM) search(l *lua.LState, find func(w *walk, path string) []string) int {
-	path, err := filepath.Abs(text(l.Get(1)))
-	if err != nil || text(l.Get(1)) == "" {
-		return give(l, []string{})
+// runWalk gives Lua what find makes of the first argument, as an absolute path.
+func (vm *VM) runWalk(l *lua.LState, find func(w *walker, path string) []string) int {
+	path, err := filepath.Abs(asString(l.Get(1)))
+	if err != nil || asString(l.Get(1)) == "" {
+		return pushValue(l, []string{})
 	}
-	w := &walk{ctx: vm.ctx}
+	w := &walker{ctx: vm.ctx}
 	found := find(w, path)
-	vm.check(l, nil)
+	vm.raiseIfFailed(l, nil)
 	if w.seen >= maxEntries {
 		vm.show(session.Warning, fmt.Sprintf("stopped reading %s after %d entries", path, maxEntries))
 	}
 	slices.Sort(found)
-	return give(l, slices.Compact(found))
+	return pushValue(l, slices.Compact(found))
 }
 
 func (vm *VM) listDir(l *lua.LState) int {
-	return vm.search(l, func(w *walk, dir string) (names []string) {
-		for _, entry := range w.entries(dir) {
+	return vm.runWalk(l, func(w *walker, dir string) (names []string) {
+		for _, entry := range w.readDir(dir) {
 			names = append(names, entry.Name())
 		}
 		return names
@@ -107,14 +107,14 @@ func (vm *VM) listDir(l *lua.LState) int {
 }
 
 func (vm *VM) walkFiles(l *lua.LState) int {
-	return vm.search(l, func(w *walk, dir string) []string {
-		files, _ := w.below(dir, int(min(l.OptNumber(2, maxDepth), maxDepth)))
+	return vm.runWalk(l, func(w *walker, dir string) []string {
+		files, _ := w.listTree(dir, int(min(l.OptNumber(2, maxWalkDepth), maxWalkDepth)))
 		return files
 	})
 }
 
 func (vm *VM) globFiles(l *lua.LState) int {
-	return vm.search(l, func(w *walk, pattern string) []string {
+	return vm.runWalk(l, func(w *walker, pattern string) []string {
 		if strings.HasSuffix(pattern, "/**") {
 			pattern += "/*"
 		}
@@ -122,7 +122,7 @@ func (vm *VM) globFiles(l *lua.LState) int {
 		for part := range strings.SplitSeq(pattern[1:], "/") {
 			var next []string
 			for _, dir := range paths {
-				next = append(next, w.matches(dir, part)...)
+				next = append(next, w.matchPart(dir, part)...)
 			}
 			paths = next
 		}

@@ -21,9 +21,9 @@ const (
 	programGrace = 6 * time.Second
 )
 
-// Broken reports that a call could not be stopped or ran out of memory. The VM
+// IsBroken reports that a call could not be stopped or ran out of memory. The VM
 // must not be used again, and its process should end.
-func (vm *VM) Broken() bool { return vm.broken }
+func (vm *VM) IsBroken() bool { return vm.isBroken }
 
 // run does work with Lua, and stops it when ctx ends or memory runs out. It
 // returns even if the work does not.
@@ -43,7 +43,7 @@ func (vm *VM) run(ctx context.Context, work func() error) error {
 			vm.stop(context.Cause(ctx))
 		case <-ticker.C:
 			if outOfMemory() {
-				vm.broken = true
+				vm.isBroken = true
 				vm.stop(errMemory)
 			}
 		}
@@ -54,35 +54,35 @@ func (vm *VM) run(ctx context.Context, work func() error) error {
 			return err
 		case <-ticker.C:
 		}
-		if waited := time.Since(start); waited > programGrace || waited > libraryGrace && vm.patient.Load() == 0 {
-			vm.broken = true
+		if waited := time.Since(start); waited > programGrace || waited > libraryGrace && vm.slowCalls.Load() == 0 {
+			vm.isBroken = true
 			return vm.errorAt(0, context.Cause(vm.ctx).Error())
 		}
 	}
 }
 
 func outOfMemory() bool {
-	held := func() uint64 {
+	usedBytes := func() uint64 {
 		sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}}
 		metrics.Read(sample)
 		return sample[0].Value.Uint64() + sample[1].Value.Uint64()
 	}
-	if now := held(); now <= MemoryLimit || now > 2*MemoryLimit {
+	if now := usedBytes(); now <= MemoryLimit || now > 2*MemoryLimit {
 		return now > MemoryLimit
 	}
 	runtime.GC() // it may be garbage
-	return held() > MemoryLimit
+	return usedBytes() > MemoryLimit
 }
 
-// patiently marks a call that may take seconds to stop, until its result is called.
-func (vm *VM) patiently() (done func()) {
-	vm.patient.Add(1)
-	return func() { vm.patient.Add(-1) }
+// beginSlowCall marks a call that may take seconds to stop, until its result is called.
+func (vm *VM) beginSlowCall() (done func()) {
+	vm.slowCalls.Add(1)
+	return func() { vm.slowCalls.Add(-1) }
 }
 
-// noteLines has the named functions of a library, or all, note the script's
+// trackLines has the named functions of a library, or all, note the script's
 // line, since the stack of a call that hangs cannot be read safely.
-func (vm *VM) noteLines(library lua.LValue, names ...string) {
+func (vm *VM) trackLines(library lua.LValue, names ...string) {
 	table := library.(*lua.LTable)
 	if names == nil {
 		table.ForEach(func(name, _ lua.LValue) { names = append(names, name.String()) })
@@ -91,7 +91,7 @@ func (vm *VM) noteLines(library lua.LValue, names ...string) {
 		if function, ok := table.RawGetString(name).(*lua.LFunction); ok {
 			inner := function.GFunction
 			function.GFunction = func(l *lua.LState) int {
-				vm.lastLine.Store(int64(vm.line(l)))
+				vm.lastLine.Store(int64(vm.scriptLine(l)))
 				return inner(l)
 			}
 		}

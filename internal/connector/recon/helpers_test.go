@@ -7,8 +7,8 @@ import (
 	"crux/internal/connector"
 )
 
-// check runs a Lua file of assertions about praxis.helpers.
-func check(t *testing.T, file, home string) {
+// runAssertions runs a Lua file of assertions about praxis.helpers.
+func runAssertions(t *testing.T, file, home string) {
 	t.Helper()
 	source, err := os.ReadFile(file)
 	must(t, err)
@@ -22,12 +22,12 @@ func check(t *testing.T, file, home string) {
 }
 
 func TestHelpers(t *testing.T) {
-	check(t, "testdata/helpers.lua", newHome(t, map[string]string{".tool/mcp.json": `{"db": {"command": "db"}}`}))
+	runAssertions(t, "testdata/helpers.lua", newHome(t, map[string]string{".tool/mcp.json": `{"db": {"command": "db"}}`}))
 }
 
 func TestFindExecutable(t *testing.T) {
 	const script, node = "#!/usr/bin/env node\n", "#!/bin/sh\necho 1.2.3\n"
-	check(t, "testdata/find.lua", newHome(t, map[string]string{
+	runAssertions(t, "testdata/find.lua", newHome(t, map[string]string{
 		"bin/tool": "", "global/tool": "", "own/tool": "", "linked/tool": "-> ../bin/tool", "folder/tool/a": "",
 		"nvm/v9.11.2/bin/tool": "", "nvm/v22.9.0/bin/tool": "", "nvm/v22.10.0/bin/tool": "", "nvm/lts": "-> v9.11.2",
 		"nvm/v22.10.0/bin/script": script, "nvm/v22.10.0/bin/node": node, "own/script": "-> ../nvm/v22.10.0/bin/script",

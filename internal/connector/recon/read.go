@@ -24,16 +24,16 @@ func readResult(returned json.RawMessage, notes ...string) (Result, error) {
 	tools := asRecord(top["tools"])
 	result := Result{
 		Authenticated: top["authenticated"] != nil && top["authenticated"] != false,
-		Config:        each(records(top.get("config", "config_items"), "path"), r.config),
+		Config:        mapSlice(asRecords(top.get("config", "config_items"), "path"), r.config),
 		Tools: Tools{
-			MCPServers:    each(records(tools["mcp_servers"], "name"), r.server),
-			Skills:        each(records(tools["skills"], "name"), r.tool),
-			InternalTools: each(records(tools["internal_tools"], "name"), r.tool),
+			MCPServers:    mapSlice(asRecords(tools["mcp_servers"], "name"), r.server),
+			Skills:        mapSlice(asRecords(tools["skills"], "name"), r.tool),
+			InternalTools: mapSlice(asRecords(tools["internal_tools"], "name"), r.tool),
 		},
-		Sessions:     each(records(top["sessions"], "id"), r.session),
-		ProjectPaths: each(records(top["project_paths"], "path"), func(project record) string { return r.path(project.text("path")) }),
+		Sessions:     mapSlice(asRecords(top["sessions"], "id"), r.session),
+		ProjectPaths: mapSlice(asRecords(top["project_paths"], "path"), func(project record) string { return r.path(project.text("path")) }),
 		Metadata:     r.metadata(top["metadata"]),
-		Notes:        each(append(texts(top["notes"]), notes...), r.note),
+		Notes:        mapSlice(append(asTexts(top["notes"]), notes...), r.note),
 	}
 	slices.SortStableFunc(result.Sessions, func(a, b Session) int { return strings.Compare(b.Modified, a.Modified) })
 	result.SignInUnknown = top["authenticated"] == nil
@@ -80,27 +80,27 @@ func (r *reader) config(file record) Config {
 }
 
 func (r *reader) server(entry record) Server {
-	words := r.secrets.Args(append(texts(entry["command"]), texts(entry["args"])...))
+	args := r.secrets.Args(append(asTexts(entry["command"]), asTexts(entry["args"])...))
 	server := Server{
 		Name:        r.secrets.Name(entry.text("name")),
 		Source:      r.path(entry.text("source", "file", "path")),
 		Project:     r.path(entry.text("project", "context_path")),
 		Transport:   r.secrets.Name(strings.ToLower(entry.text("transport", "type"))),
-		Args:        words,
+		Args:        args,
 		URL:         r.secrets.Line(entry.text("url", "address", "httpUrl")),
-		EnvNames:    each(names(entry["env"], entry["environment"], entry["env_names"], entry["env_vars"]), r.secrets.Name),
-		HeaderNames: each(names(entry["headers"], entry["http_headers"], entry["header_names"]), r.secrets.Name),
+		EnvNames:    mapSlice(sortedNames(entry["env"], entry["environment"], entry["env_names"], entry["env_vars"]), r.secrets.Name),
+		HeaderNames: mapSlice(sortedNames(entry["headers"], entry["http_headers"], entry["header_names"]), r.secrets.Name),
 		Enabled:     entry["enabled"] != false && entry["disabled"] != true,
-		SwitchedBy:  each(records(entry["switched_by"], "setting"), r.switchOf),
+		SwitchedBy:  mapSlice(asRecords(entry["switched_by"], "setting"), r.serverSwitch),
 	}
-	if len(texts(entry["command"])) > 0 {
-		server.Command = words[0]
-		server.Args = words[1:]
+	if len(asTexts(entry["command"])) > 0 {
+		server.Command = args[0]
+		server.Args = args[1:]
 	}
 	return server
 }
 
-func (r *reader) switchOf(entry record) Switch {
+func (r *reader) serverSwitch(entry record) Switch {
 	return Switch{Setting: r.secrets.Name(entry.text("setting")), Path: r.path(entry.text("path")), Project: r.path(entry.text("project"))}
 }
 
@@ -122,16 +122,16 @@ func (r *reader) session(entry record) Session {
 		Path:     r.path(path),
 		Project:  r.path(entry.text("project", "context_path", "cwd")),
 		Title:    r.secrets.Line(entry.text("title")),
-		Modified: r.secrets.Name(timeOf(entry.get("modified", "last_modified"))),
+		Modified: r.secrets.Name(formatTime(entry.get("modified", "last_modified"))),
 		Messages: int(messages),
 	}
 }
 
-// timeOf reads Unix seconds or milliseconds, or else text.
-func timeOf(value any) string {
+// formatTime reads Unix seconds or milliseconds, or else text.
+func formatTime(value any) string {
 	seconds, isNumber := value.(float64)
 	if !isNumber {
-		return text(value)
+		return asText(value)
 	}
 	if seconds > 1e11 {
 		seconds /= 1000

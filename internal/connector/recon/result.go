@@ -80,7 +80,7 @@ type Session struct {
 // Sent is a Result on its way from another machine, with what its JSON leaves out.
 type Sent struct {
 	Result
-	Unknown bool `json:"sign_in_unknown,omitempty"`
+	IsSignInUnknown bool `json:"sign_in_unknown,omitempty"`
 }
 
 // Send readies a result for the way.
@@ -88,6 +88,6 @@ func (r Result) Send() Sent { return Sent{r, r.SignInUnknown} }
 
 // Receive undoes Send.
 func (s Sent) Receive() Result {
-	s.SignInUnknown = s.Unknown
+	s.SignInUnknown = s.IsSignInUnknown
 	return s.Result
 }

@@ -14,11 +14,11 @@ import (
 
 // The time limits of a recon, and of one that waits for a model's answer.
 const (
-	limit         = time.Minute
-	semanticLimit = 5 * time.Minute
+	defaultTimeout  = time.Minute
+	semanticTimeout = 5 * time.Minute
 )
 
-const mostWarnings = 100
+const maxWarnings = 100
 
 // Options says how a recon is run.
 type Options struct {
@@ -35,41 +35,41 @@ func Run(ctx context.Context, script catalog.Script, options Options) (Result, e
 	if err != nil {
 		return Result{}, fmt.Errorf("find the current folder: %w", err)
 	}
-	patience := limit
+	timeout := defaultTimeout
 	if options.Semantic {
-		patience = semanticLimit
+		timeout = semanticTimeout
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 
-	found, notFound := connector.Cached(ctx, script)
-	var warned warnings
+	found, fingerprintErr := connector.Cached(ctx, script)
+	var warnings warningCollector
 	returned, err := connector.Call(ctx, script, "recon", connector.Context{
 		ProcessPath: found.ProcessPath,
 		Semantic:    options.Semantic,
 		Settings:    session.Settings{Dir: dir, Permission: types.PermissionReadonly},
-	}, &warned)
+	}, &warnings)
 	if err != nil && ctx.Err() != nil {
 		return Result{}, fmt.Errorf("the recon of %s did not end: %w", script.ShortName, ctx.Err())
 	} else if err != nil {
 		// Not wrapped, since it may quote a secret.
 		return Result{}, fmt.Errorf("the recon of %s failed: %s", script.ShortName, newReader().note(err.Error()))
 	}
-	if notFound != nil {
-		warned = append(warned, "the fingerprint failed: "+notFound.Error())
+	if fingerprintErr != nil {
+		warnings = append(warnings, "the fingerprint failed: "+fingerprintErr.Error())
 	} else if !found.Available {
-		warned = append(warned, "the agent's program was not found")
+		warnings = append(warnings, "the agent's program was not found")
 	}
-	return readResult(returned, warned...)
+	return readResult(returned, warnings...)
 }
 
-// warnings is a client that keeps a script's first warnings, and permits nothing.
-type warnings []string
+// warningCollector is a client that keeps a script's first warnings, and permits nothing.
+type warningCollector []string
 
-func (w *warnings) Show(update session.Update) {
-	if update.Kind == session.Warning && len(*w) < mostWarnings {
+func (w *warningCollector) Show(update session.Update) {
+	if update.Kind == session.Warning && len(*w) < maxWarnings {
 		*w = append(*w, update.Text)
 	}
 }
 
-func (w *warnings) Permit(context.Context, session.Request) bool { return false }
+func (w *warningCollector) Permit(context.Context, session.Request) bool { return false }

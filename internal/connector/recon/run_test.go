@@ -134,7 +134,7 @@ func TestABadFileIsANote(t *testing.T) {
 			auth_check = function() return false end,
 			session_discovery = function() error("no sessions", 0) end,
 		})`)
-	expect(t, each(result.Tools.MCPServers, func(s Server) string { return s.Name + " " + s.URL }),
+	expect(t, mapSlice(result.Tools.MCPServers, func(s Server) string { return s.Name + " " + s.URL }),
 		`["bom http://example.com/a//b","hand http://example.com/a//b"]`)
 	expect(t, result.Notes, asJSON(t, []string{
 		"~/bom.json has a byte order mark; it was read all the same",

@@ -20,14 +20,14 @@ func (r record) get(names ...string) any {
 	return nil
 }
 
-func (r record) text(names ...string) string { return text(r.get(names...)) }
+func (r record) text(names ...string) string { return asText(r.get(names...)) }
 
 func asRecord(value any) record {
 	table, _ := value.(map[string]any)
 	return table
 }
 
-func text(value any) string {
+func asText(value any) string {
 	switch value := value.(type) {
 	case string:
 		return value
@@ -39,22 +39,22 @@ func text(value any) string {
 	return ""
 }
 
-// texts reads a list of strings, or a single one.
-func texts(value any) []string {
+// asTexts reads a list of strings, or a single one.
+func asTexts(value any) []string {
 	list, isList := value.([]any)
-	if !isList && text(value) != "" {
+	if !isList && asText(value) != "" {
 		list = []any{value}
 	}
 	all := make([]string, len(list))
 	for i, item := range list {
-		all[i] = text(item)
+		all[i] = asText(item)
 	}
 	return all
 }
 
-// records reads a list of tables or strings, a single one, or tables by name. A
+// asRecords reads a list of tables or strings, a single one, or tables by name. A
 // string or a name becomes the field that key names.
-func records(value any, key string) []record {
+func asRecords(value any, key string) []record {
 	var all []record
 	switch value := value.(type) {
 	case string:
@@ -64,17 +64,17 @@ func records(value any, key string) []record {
 			if table := asRecord(item); len(table) > 0 {
 				all = append(all, table)
 			} else {
-				all = append(all, records(item, key)...)
+				all = append(all, asRecords(item, key)...)
 			}
 		}
 	case map[string]any:
-		if text(value[key]) != "" {
+		if asText(value[key]) != "" {
 			return []record{value}
 		}
 		for _, name := range slices.Sorted(maps.Keys(value)) {
 			named := record{key: name}
 			// A Lua list with holes arrives as a table by number.
-			if _, err := strconv.Atoi(name); err == nil && text(value[name]) != "" {
+			if _, err := strconv.Atoi(name); err == nil && asText(value[name]) != "" {
 				named[key] = value[name]
 			}
 			maps.Copy(named, asRecord(value[name]))
@@ -84,16 +84,16 @@ func records(value any, key string) []record {
 	return all
 }
 
-// names returns the sorted names of variables or headers, from tables of them
+// sortedNames returns the sorted names of variables or headers, from tables of them
 // or from lists, whose items may be NAME=VALUE or NAME: VALUE.
-func names(values ...any) []string {
+func sortedNames(values ...any) []string {
 	all := []string{}
 	for _, value := range values {
 		if table := asRecord(value); table != nil {
 			all = slices.AppendSeq(all, maps.Keys(table))
 			continue
 		}
-		for _, item := range records(value, "name") {
+		for _, item := range asRecords(value, "name") {
 			name := item.text("name")
 			if end := strings.IndexAny(name, "=: "); end >= 0 {
 				name = name[:end]
@@ -105,8 +105,8 @@ func names(values ...any) []string {
 	return slices.Compact(all)
 }
 
-// each converts the items of a list, and never returns nil.
-func each[In, Out any](list []In, convert func(In) Out) []Out {
+// mapSlice converts the items of a list, and never returns nil.
+func mapSlice[In, Out any](list []In, convert func(In) Out) []Out {
 	all := make([]Out, len(list))
 	for i, item := range list {
 		all[i] = convert(item)
