@@ -6,21 +6,12 @@ package connector
 import (
 	"context"
 	"encoding/json"
-	"fmt"
-	"time"
+	"path/filepath"
 
 	"crux/internal/connector/catalog"
 	"crux/internal/connector/luavm"
 	"crux/internal/connector/session"
-)
-
-// The time limits. Those of a call and of opening hold where the caller sets none.
-const (
-	fingerprintTimeout = 5 * time.Second
-	// requiredFingerprintTimeout is for a fingerprint without which the caller fails, as a team's start would on a busy machine.
-	requiredFingerprintTimeout = 30 * time.Second
-	callTimeout                = 2 * time.Minute
-	closeTimeout               = 5 * time.Second
+	"crux/internal/fileutil"
 )
 
 // Description is what a script says of itself.
@@ -88,18 +79,11 @@ func callInNewWorker(ctx context.Context, script catalog.Script, settings sessio
 	return result.JSON, err
 }
 
-// timeoutError is the end of one of this package's own limits.
-type timeoutError time.Duration
-
-func (o timeoutError) Error() string { return fmt.Sprint("timed out after ", time.Duration(o)) }
-
-func withTimeout(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(ctx, timeout, timeoutError(timeout))
-}
-
-func withDefaultTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
-	if _, hasDeadline := ctx.Deadline(); hasDeadline {
-		return ctx, func() {}
+// withHome gives an agent outside a team its connector's folder among the user's data.
+func withHome(settings session.Settings, script catalog.Script) session.Settings {
+	data, err := fileutil.UserDir("XDG_DATA_HOME", ".local/share")
+	if settings.Home == "" && err == nil && filepath.IsLocal(script.ShortName) {
+		settings.Home = filepath.Join(data, "homes", script.ShortName)
 	}
-	return withTimeout(ctx, callTimeout)
+	return settings
 }

@@ -160,35 +160,6 @@ func (w *worker) readEvents(events *os.File, client session.Client) {
 	}
 }
 
-// stoppedError is a script's error that ctx's end caused.
-type stoppedError struct {
-	message string
-	cause   error
-}
-
-func (s stoppedError) Error() string { return s.message }
-func (s stoppedError) Unwrap() error { return s.cause }
-
-// newStoppedError wraps ctx's error only if the caller ended it. Running over a limit
-// of ours is the script's fault, and must not pass for the caller's deadline.
-func newStoppedError(ctx context.Context, message string) error {
-	if errors.As(context.Cause(ctx), new(timeoutError)) {
-		return errors.New(message)
-	}
-	return stoppedError{message, ctx.Err()}
-}
-
-func stopReason(ctx context.Context) string {
-	switch cause := context.Cause(ctx); {
-	case errors.Is(cause, context.DeadlineExceeded):
-		return "timed out"
-	case errors.Is(cause, context.Canceled):
-		return "cancelled"
-	default:
-		return cause.Error()
-	}
-}
-
 // call runs one operation. When ctx ends it stops the script, or failing that the worker.
 func (w *worker) call(ctx context.Context, r request) (result, error) {
 	if ctx.Err() != nil {

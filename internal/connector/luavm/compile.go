@@ -117,3 +117,9 @@ func (vm *VM) findLibrary(l *lua.LState) int {
 	vm.raiseIfFailed(l, err)
 	return push(l, vm.root.NewFunctionFromProto(proto))
 }
+
+// CheckSyntax compiles a script, and runs none of it.
+func CheckSyntax(path, source string) error {
+	_, err := compile(path, source)
+	return err
+}
