@@ -16,32 +16,34 @@ import (
 	"crux/internal/project"
 )
 
-// cacheTTL is how long an agent that was found is not looked for again.
+// cacheTTL is how long a cached fingerprint stays valid.
 const cacheTTL = time.Minute
 
-// ignoredVariables variables differ between shells and between members of a team, and
-// say nothing of where an agent is.
+// ignoredVariables are left out of the cache key. They differ between shells and between the agents of a team,
+// and do not affect where an agent is installed.
 var ignoredVariables = []string{
 	"_", "PWD", "OLDPWD", "SHLVL", "COLUMNS", "LINES", "TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TMUX", "TMUX_PANE",
 	proc.MarkVariable, project.RootVariable, project.AgentVariable, project.TokenVariable,
 }
 
-// cacheEntry is a file of the cache. Its age is the file's.
+// cacheEntry is the content of one cache file. Its age is the file's modification time.
 type cacheEntry struct {
 	Fingerprint
 	Name string `json:"name"`
-	// IsFile says that the process path was a file, which a script need not report.
+	// IsFile is true if ProcessPath existed when the entry was written. A script may report a path that is not
+	// a file.
 	IsFile bool `json:"is_file"`
 }
 
-// Cached is Fresh, unless any crux of this user has found the agent in the last
-// minute, with the same script and environment. It gives the script longer.
+// CachedFingerprint returns the script's fingerprint. It uses the cache if any crux process of this user has
+// found the agent in the last minute, with the same script and environment. Otherwise it runs the script, with
+// a longer timeout than FreshFingerprint.
 func Cached(ctx context.Context, script catalog.Script) (Fingerprint, error) {
 	found, err := loadOrRefreshEntry(ctx, script, requiredFingerprintTimeout)
 	return found.Fingerprint, err
 }
 
-// FreshFingerprint runs a script's fingerprint, and brings the cache up to date.
+// FreshFingerprint runs the script's fingerprint function and updates the cache.
 func FreshFingerprint(ctx context.Context, script catalog.Script) (Fingerprint, error) {
 	found, err := refreshEntry(ctx, script, fingerprintTimeout)
 	return found.Fingerprint, err
@@ -49,7 +51,7 @@ func FreshFingerprint(ctx context.Context, script catalog.Script) (Fingerprint, 
 
 func loadOrRefreshEntry(ctx context.Context, script catalog.Script, timeout time.Duration) (last cacheEntry, err error) {
 	if path := cacheFile(script); isRecent(path) {
-		data, _ := os.ReadFile(path) // what cannot be read is not JSON
+		data, _ := os.ReadFile(path) // an unreadable file fails to decode below
 		if json.Unmarshal(data, &last) == nil && last.Available && (!last.IsFile || exists(last.ProcessPath)) {
 			return last, nil
 		}
@@ -57,7 +59,8 @@ func loadOrRefreshEntry(ctx context.Context, script catalog.Script, timeout time
 	return refreshEntry(ctx, script, timeout)
 }
 
-// refreshEntry ignores a cache that cannot be written, which costs only time.
+// refreshEntry runs the fingerprint and caches it if the agent was found. It ignores errors in writing the
+// cache, which only cost time later.
 func refreshEntry(ctx context.Context, script catalog.Script, timeout time.Duration) (cacheEntry, error) {
 	ctx, cancel := withTimeout(ctx, timeout)
 	defer cancel()
@@ -80,14 +83,14 @@ func refreshEntry(ctx context.Context, script catalog.Script, timeout time.Durat
 	return found, nil
 }
 
-// runFingerprint gets a script's name and its fingerprint from one worker.
+// runFingerprint uses one worker to get both the script's name and its fingerprint.
 func runFingerprint(ctx context.Context, script catalog.Script) (found cacheEntry, err error) {
 	w, err := startWorker(ctx, script, inspectionSettings(script), nil)
 	if err != nil {
 		return found, err
 	}
 	defer w.kill()
-	described, _ := w.call(ctx, request{Op: opDescribe}) // a fingerprint needs no name
+	described, _ := w.call(ctx, request{Op: opDescribe}) // the fingerprint is valid without a name
 	_ = json.Unmarshal(described.JSON, &found)
 	answer, err := w.call(ctx, request{Op: opFingerprint})
 	if err == nil {
@@ -96,8 +99,8 @@ func runFingerprint(ctx context.Context, script catalog.Script) (found cacheEntr
 	return found, err
 }
 
-// cacheFile is named after the whole environment, since a script can read any of
-// it. It is "" for a user with no cache folder.
+// cacheFile returns the path of the script's cache file, or "" if the user has no cache folder. The name is a
+// hash of the script and the whole environment, since a script can read any variable.
 func cacheFile(script catalog.Script) string {
 	base, err := os.UserCacheDir()
 	if err != nil || !filepath.IsAbs(base) {
@@ -112,7 +115,8 @@ func cacheFile(script catalog.Script) string {
 	return filepath.Join(base, "crux", "fingerprints", fmt.Sprintf("%x.json", sum[:16]))
 }
 
-// isRecent is false for a time in the future, as after the clock was set back.
+// isRecent reports whether a file is newer than cacheTTL. A time in the future, as after the clock was set
+// back, does not count as recent.
 func isRecent(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && time.Since(info.ModTime()) < cacheTTL && time.Until(info.ModTime()) < time.Second

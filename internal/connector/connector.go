@@ -1,6 +1,11 @@
-// Package connector finds agents with Lua connectors, and holds sessions with
-// them. A script runs only in a worker, a child of this program, so nothing
-// that it does can harm the caller. Its errors read `file:line: message`.
+// Package connector runs Lua connectors: it finds their agents (Scan), calls single functions of a script
+// (Call) and holds sessions (Open).
+//
+// A script runs only in a worker, which is a child process of this program, so it cannot crash or hang the
+// caller. A script's errors have the form `file:line: message`.
+//
+// Start reading at session.go. worker.go is the parent's side of a worker, serve.go is the child's side, and
+// protocol.go defines their messages.
 package connector
 
 import (
@@ -14,7 +19,7 @@ import (
 	"crux/internal/fileutil"
 )
 
-// Description is what a script says of itself.
+// Description is a script's names and the functions that it defines.
 type Description struct {
 	Name      string   `json:"name"`
 	ShortName string   `json:"short_name"`
@@ -26,15 +31,15 @@ type Fingerprint struct {
 	Available   bool   `json:"available"`
 	ProcessPath string `json:"process_path"`
 	Version     string `json:"version"`
-	// Optional says that a session may open although nothing was found.
+	// Optional is true if a session may be opened even though the agent was not found.
 	Optional bool `json:"optional,omitempty"`
 }
 
-// Context is what a function's `ctx` is made from.
+// CallOptions holds the values from which a Lua function's `ctx` argument is built.
 type Context struct {
 	ProcessPath string
 	Semantic    bool
-	// SignInOnly says that of a recon only `authenticated` is wanted.
+	// SignInOnly tells a recon that the caller needs only the field `authenticated`.
 	SignInOnly bool
 	Settings   session.Settings
 }
@@ -50,7 +55,8 @@ func Describe(ctx context.Context, script catalog.Script) (description Descripti
 	return description, err
 }
 
-// inspectionSettings keeps away from a project, whose files an agent or a version manager would obey.
+// inspectionSettings returns the settings for describing or fingerprinting a script. Only a project's own
+// script runs in the project's folder, because an agent or a version manager would obey the files there.
 func inspectionSettings(script catalog.Script) session.Settings {
 	if script.Origin == catalog.Project {
 		return session.Settings{}
@@ -58,18 +64,23 @@ func inspectionSettings(script catalog.Script) session.Settings {
 	return session.Settings{Dir: "/"}
 }
 
-// Call runs one function in a VM of its own, and returns its result. That is
-// null if the script lacks the function, as is any empty table in it. The
-// client may be nil.
-func Call(ctx context.Context, script catalog.Script, function string, options Context, client session.Client) (json.RawMessage, error) {
+// Call runs one function of a script in a new VM and returns its result as JSON. The result is null if the
+// script lacks the function, and every empty table in it becomes null. client may be nil.
+func Call(
+	ctx context.Context, script catalog.Script, function string, options Context, client session.Client,
+) (json.RawMessage, error) {
 	ctx, cancel := withDefaultTimeout(ctx)
 	defer cancel()
 	return callInNewWorker(ctx, script, withHome(options.Settings, script), client, request{
-		Op: opCall, Text: function, Context: luavm.CallContext{ProcessPath: options.ProcessPath, Semantic: options.Semantic, SignInOnly: options.SignInOnly},
+		Op:      opCall,
+		Text:    function,
+		Context: luavm.CallContext{ProcessPath: options.ProcessPath, Semantic: options.Semantic, SignInOnly: options.SignInOnly},
 	})
 }
 
-func callInNewWorker(ctx context.Context, script catalog.Script, settings session.Settings, client session.Client, r request) (json.RawMessage, error) {
+func callInNewWorker(
+	ctx context.Context, script catalog.Script, settings session.Settings, client session.Client, r request,
+) (json.RawMessage, error) {
 	w, err := startWorker(ctx, script, settings, client)
 	if err != nil {
 		return nil, err
@@ -79,7 +90,8 @@ func callInNewWorker(ctx context.Context, script catalog.Script, settings sessio
 	return result.JSON, err
 }
 
-// withHome gives an agent outside a team its connector's folder among the user's data.
+// withHome sets a default Home for an agent outside a team: a folder for its connector in the user's data
+// folder.
 func withHome(settings session.Settings, script catalog.Script) session.Settings {
 	data, err := fileutil.UserDir("XDG_DATA_HOME", ".local/share")
 	if settings.Home == "" && err == nil && filepath.IsLocal(script.ShortName) {

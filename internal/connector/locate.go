@@ -11,8 +11,8 @@ import (
 	"crux/internal/connector/catalog"
 )
 
-// Locate returns the program that the connector of a name finds. No project has
-// a say in it, so it is safe to run.
+// Locate returns the path of the program that the named connector finds. It ignores the project's scripts, so
+// the program is safe to run.
 func Locate(ctx context.Context, name string) (string, error) {
 	script, err := catalog.Find(name, "")
 	if err != nil {
@@ -28,8 +28,8 @@ func Locate(ctx context.Context, name string) (string, error) {
 	return found.ProcessPath, nil
 }
 
-// SearchPath returns the PATH to run a program with, given the one in force. A
-// program that nvm or mise installed needs the node beside it, and no other.
+// SearchPath returns the PATH with which to run a program, given the current PATH. A program that nvm or mise
+// installed needs the node in its own folder, so that folder is put first.
 func SearchPath(program, path string) string {
 	dir := filepath.Dir(program)
 	if slices.Contains(filepath.SplitList(path), dir) || !exists(filepath.Join(dir, "node")) {

@@ -8,6 +8,10 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	connector.ServeIfWorker()
-	os.Exit(m.Run())
+	// The tests start this binary as their worker.
+	if len(os.Args) == 2 && os.Args[1] == connector.WorkerCommand {
+		_ = connector.Serve() // the parent sees that the worker has ended
+		return
+	}
+	m.Run()
 }

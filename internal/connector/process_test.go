@@ -18,8 +18,9 @@ import (
 	"crux/internal/proc"
 )
 
-// orphanHelpers defines leave(handle), which returns the id of an orphan in a
-// group of its own, and in a session of its own where there is a setsid.
+// orphanHelpers defines two Lua functions. worker() returns the worker's pid. leave(handle) starts an orphan
+// process and returns its pid. The orphan has its own process group, and its own session if setsid is
+// installed.
 const orphanHelpers = `local function leave(handle)
 	local shell = "$(command -v setsid) sh -c 'echo $$; exec sleep 600 >/dev/null 2>&1' &"
 	return tonumber(praxis.command_run_handle({ program = "sh", args = { "-c", shell } }, handle).stdout)

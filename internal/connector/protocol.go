@@ -9,9 +9,11 @@ import (
 	"crux/pkg/types"
 )
 
-// A worker reads requests and writes events on descriptors of their own, which
-// a script's print and io cannot reach. They are gob, since Lua's strings need
-// not be UTF-8 and may be large.
+// A worker reads requests and writes events on these file descriptors, which a script's print and io functions
+// cannot reach. The encoding is gob, since Lua strings need not be UTF-8 and may be large.
+//
+// gob matches fields by name, and after an upgrade a worker can be a newer program than its parent. So do not
+// rename the fields of these messages, or of the types in them.
 const (
 	requestsFD = 3
 	eventsFD   = 4
@@ -19,8 +21,8 @@ const (
 
 type operation int
 
-// Each operation gets one result, and the next waits for it. The last two get
-// none, and come while another is in progress.
+// The worker answers each operation with one result, and the parent waits for it before sending the next. The
+// exceptions are opStop and opAnswer, which are sent during another operation and get no result.
 const (
 	opLoad operation = iota // Text is the source
 	opDescribe
@@ -31,9 +33,10 @@ const (
 	opStatus
 	opClose
 	opStop   // Text is the reason
-	opAnswer // to the question with this ID
+	opAnswer // Allowed answers the permissionQuestion with this ID
 )
 
+// request is a message from the parent to the worker.
 type request struct {
 	Op       operation
 	Text     string
@@ -44,28 +47,29 @@ type request struct {
 	Allowed  bool
 }
 
-// event has one field set.
+// event is a message from the worker to the parent. Exactly one field is set.
 type event struct {
 	Update   *session.Update
 	Question *permissionQuestion
 	Result   *result
 }
 
-// permissionQuestion asks the client for leave, or takes the question back.
+// permissionQuestion asks the client for a permission, or withdraws an earlier question.
 type permissionQuestion struct {
 	ID        int
 	Request   session.Request
 	Withdrawn bool
 }
 
+// result is the worker's answer to one operation.
 type result struct {
 	JSON         []byte
 	Text, Error  string
 	Cut          types.Cut
 	Conversation string
-	// Gone says that the session is over, and Broken that the worker is of no more use.
+	// Gone is true if the session has ended. Broken is true if the worker cannot be used again.
 	Gone, Broken bool
-	// Fault says that Error is a session.Fault.
+	// Fault is true if Error is a session.NoRetryError.
 	Fault bool
 }
 
@@ -78,5 +82,5 @@ type sender[T any] struct {
 func (s *sender[T]) send(message T) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	_ = s.encoder.Encode(message) // each side learns of the other's end by reading
+	_ = s.encoder.Encode(message) // a broken pipe shows up on the reading side
 }

@@ -8,7 +8,7 @@ import (
 	"crux/internal/connector/catalog"
 )
 
-// Sighting is what a scan learns from one connector.
+// ScanResult is what a scan found out from one connector.
 type Sighting struct {
 	ShortName   string `json:"short_name"`
 	Name        string `json:"name"`
@@ -19,8 +19,8 @@ type Sighting struct {
 	Error string `json:"error"`
 }
 
-// Scan asks all scripts at once for their agents, and answers in their order.
-// With fresh it takes nothing from the cache.
+// Scan runs the fingerprints of all scripts in parallel, and returns the results in the order of the scripts.
+// If fresh is true, it does not read the cache.
 func Scan(ctx context.Context, scripts []catalog.Script, fresh bool) []Sighting {
 	getEntry := loadOrRefreshEntry
 	if fresh {

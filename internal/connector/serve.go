@@ -19,17 +19,7 @@ import (
 // WorkerCommand is the argument that makes this program a worker.
 const WorkerCommand = "vm"
 
-// ServeIfWorker is for a TestMain. In a process that was started as a worker it does not return.
-func ServeIfWorker() {
-	if len(os.Args) == 2 && os.Args[1] == WorkerCommand {
-		if Serve() != nil {
-			os.Exit(1)
-		}
-		os.Exit(0)
-	}
-}
-
-// server is the worker's side of the protocol, and its VM's client.
+// server is the worker's side of the protocol. It is also the session.Client of the worker's VM.
 type server struct {
 	events         sender[event]
 	vm             atomic.Pointer[luavm.VM]
@@ -38,13 +28,14 @@ type server struct {
 	answers sync.Map
 }
 
-// Serve is the worker. It returns when it is asked to end or its parent has gone,
-// and has then ended all that the script started.
+// Serve is the main function of a worker. It returns on SIGTERM or SIGHUP, or when the parent has exited, after
+// it has ended every process that the script started.
 func Serve() error {
 	mark := os.Getenv(proc.MarkVariable)
 	for _, fd := range []int{requestsFD, eventsFD} {
 		var info syscall.Stat_t
-		if syscall.Fstat(fd, &info) != nil || info.Mode&syscall.S_IFMT != syscall.S_IFIFO || !isWorkerMark(mark) {
+		isPipe := syscall.Fstat(fd, &info) == nil && info.Mode&syscall.S_IFMT == syscall.S_IFIFO
+		if !isPipe || !isWorkerMark(mark) {
 			return errors.New("crux starts this command itself, to run a connector; see `crux connectors test`")
 		}
 		syscall.CloseOnExec(fd)
@@ -85,12 +76,13 @@ func Serve() error {
 	}
 }
 
-// readRequests closes its channel when the parent has gone.
+// readRequests returns a channel of the parent's requests, which is closed when the parent has exited.
 func readRequests() <-chan request {
 	requests := make(chan request)
 	go func() {
 		defer close(requests)
-		for decoder := gob.NewDecoder(os.NewFile(requestsFD, "requests")); ; {
+		decoder := gob.NewDecoder(os.NewFile(requestsFD, "requests"))
+		for {
 			var r request
 			if decoder.Decode(&r) != nil {
 				return
@@ -101,6 +93,7 @@ func readRequests() <-chan request {
 	return requests
 }
 
+// handle runs one operation. Every result carries the session's status, which is all that opStatus asks for.
 func (s *server) handle(ctx context.Context, r request) *result {
 	var out result
 	var err error

@@ -16,9 +16,9 @@ import (
 type Session struct {
 	worker      *worker
 	callContext luavm.CallContext
-	// operationMutex is held during an operation of the worker.
+	// operationMutex is held while the worker runs an operation.
 	operationMutex sync.Mutex
-	// lifetime ends at Close, and stops the turn in progress.
+	// lifetime is cancelled by Close, which aborts the turn in progress.
 	lifetime    context.Context
 	endLifetime context.CancelFunc
 	closeOnce   sync.Once
@@ -28,7 +28,7 @@ type Session struct {
 	hasEnded     bool
 }
 
-// Open creates a session, in a VM of its own. ctx bounds the opening only. The client may be nil.
+// Open starts a session in a new worker. ctx limits only the opening. client may be nil.
 func Open(ctx context.Context, script catalog.Script, settings session.Settings, client session.Client) (*Session, error) {
 	ctx, client, cancel := withOpenTimeout(ctx, callTimeout, client)
 	defer cancel()
@@ -37,7 +37,8 @@ func Open(ctx context.Context, script catalog.Script, settings session.Settings,
 		return nil, err
 	}
 	if !found.Available && !found.Optional {
-		return nil, fmt.Errorf("%s is not available: its connector did not find the agent; install it, then see `crux scan`", script.ShortName)
+		return nil, fmt.Errorf(
+			"%s is not available: its connector did not find the agent; install it, then see `crux scan`", script.ShortName)
 	}
 	w, err := startWorker(ctx, script, withHome(settings, script), client)
 	if err != nil {
@@ -63,8 +64,8 @@ func (s *Session) call(ctx context.Context, op operation, text string) (result, 
 	return out, err
 }
 
-// Prompt runs a turn, which has no time limit but ctx's. When ctx ends the turn
-// is aborted, and the error wraps ctx's.
+// Prompt runs one turn, with no timeout of its own. If ctx ends, the turn is aborted and the error wraps
+// ctx.Err().
 func (s *Session) Prompt(ctx context.Context, text string) (session.Reply, error) {
 	s.operationMutex.Lock()
 	defer s.operationMutex.Unlock()
@@ -78,29 +79,29 @@ func (s *Session) Prompt(ctx context.Context, text string) (session.Reply, error
 	return session.Reply{Text: out.Text, Cut: out.Cut, Conversation: s.Conversation()}, err
 }
 
-// Conversation is what Settings.Resume takes to go on from here, or "".
+// Conversation returns the id with which Settings.Resume can continue this conversation, or "".
 func (s *Session) Conversation() string {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	return s.conversation
 }
 
-// Gone reports that the worker or the session's child has ended: Close the
-// session and open another.
+// HasEnded reports whether the worker, or the agent that it started, has ended. The caller should then Close
+// the session and open a new one.
 func (s *Session) Gone() bool {
-	if s.operationMutex.TryLock() { // else the turn in progress finds out
+	if s.operationMutex.TryLock() { // otherwise the result of the running turn updates the status
 		defer s.operationMutex.Unlock()
 		ctx, cancel := withTimeout(s.lifetime, closeTimeout)
 		defer cancel()
-		_, _ = s.call(ctx, opStatus, "") // a worker that fails is gone
+		_, _ = s.call(ctx, opStatus, "") // call sets hasEnded if the worker fails
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	return s.hasEnded || s.lifetime.Err() != nil
 }
 
-// Close aborts a turn in progress, runs session_close, and returns once all that
-// the script started is gone.
+// Close aborts a turn in progress and runs session_close. It returns once every process that the script started
+// has ended.
 func (s *Session) Close() {
 	s.closeOnce.Do(func() {
 		s.endLifetime()
@@ -108,7 +109,7 @@ func (s *Session) Close() {
 		defer s.operationMutex.Unlock()
 		ctx, cancel := withTimeout(context.Background(), closeTimeout)
 		defer cancel()
-		_, _ = s.call(ctx, opClose, "") // the worker's end cleans up what the script did not
+		_, _ = s.call(ctx, opClose, "") // kill cleans up whatever the script left
 		s.worker.kill()
 	})
 }

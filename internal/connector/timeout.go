@@ -9,15 +9,44 @@ import (
 	"crux/internal/connector/session"
 )
 
-// withOpenTimeout is withDefaultTimeout with a clock that stops while the script waits
-// for a person, and then starts anew. The script must get the client that is returned.
-func withOpenTimeout(ctx context.Context, timeout time.Duration, client session.Client) (context.Context, session.Client, context.CancelFunc) {
+// Timeouts for a script's functions.
+const (
+	fingerprintTimeout = 5 * time.Second
+	// requiredFingerprintTimeout applies where the caller fails without the fingerprint. It is long so that a
+	// team can start on a busy machine.
+	requiredFingerprintTimeout = 30 * time.Second
+	// callTimeout is the default for Call and Open, used if the caller's context has no deadline.
+	callTimeout  = 2 * time.Minute
+	closeTimeout = 5 * time.Second
+)
+
+// timeoutError is the cause of a context that ended because one of this package's timeouts expired.
+type timeoutError time.Duration
+
+func (e timeoutError) Error() string { return fmt.Sprint("timed out after ", time.Duration(e)) }
+
+func withTimeout(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, timeout, timeoutError(timeout))
+}
+
+func withDefaultTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
+	if _, hasDeadline := ctx.Deadline(); hasDeadline {
+		return ctx, func() {}
+	}
+	return withTimeout(ctx, callTimeout)
+}
+
+// withOpenTimeout is like withDefaultTimeout, but its timer pauses while the script waits for a person, and
+// then restarts from zero. The caller must give the returned client to the script.
+func withOpenTimeout(
+	ctx context.Context, timeout time.Duration, client session.Client,
+) (context.Context, session.Client, context.CancelFunc) {
 	if _, hasDeadline := ctx.Deadline(); hasDeadline {
 		return ctx, client, func() {}
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	timer := time.AfterFunc(timeout, func() { cancel(timeoutError(timeout)) })
-	if client != nil { // else nobody is told to come
+	if client != nil { // without a client, no person learns that the script is waiting
 		client = timerPausingClient{client, timer, timeout}
 	}
 	return ctx, client, func() {
@@ -26,6 +55,7 @@ func withOpenTimeout(ctx context.Context, timeout time.Duration, client session.
 	}
 }
 
+// timerPausingClient stops a timer while the script waits for a person.
 type timerPausingClient struct {
 	session.Client
 	timer   *time.Timer
@@ -43,32 +73,7 @@ func (t timerPausingClient) Show(update session.Update) {
 	t.Client.Show(update)
 }
 
-// The time limits. Those of a call and of opening hold where the caller sets none.
-const (
-	fingerprintTimeout = 5 * time.Second
-	// requiredFingerprintTimeout is for a fingerprint without which the caller fails, as a team's start would on a busy machine.
-	requiredFingerprintTimeout = 30 * time.Second
-	callTimeout                = 2 * time.Minute
-	closeTimeout               = 5 * time.Second
-)
-
-// timeoutError is the end of one of this package's own limits.
-type timeoutError time.Duration
-
-func (o timeoutError) Error() string { return fmt.Sprint("timed out after ", time.Duration(o)) }
-
-func withTimeout(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(ctx, timeout, timeoutError(timeout))
-}
-
-func withDefaultTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
-	if _, hasDeadline := ctx.Deadline(); hasDeadline {
-		return ctx, func() {}
-	}
-	return withTimeout(ctx, callTimeout)
-}
-
-// stoppedError is a script's error that ctx's end caused.
+// stoppedError is a script's error that was caused by the end of the caller's context.
 type stoppedError struct {
 	message string
 	cause   error
@@ -78,8 +83,9 @@ func (s stoppedError) Error() string { return s.message }
 
 func (s stoppedError) Unwrap() error { return s.cause }
 
-// newStoppedError wraps ctx's error only if the caller ended it. Running over a limit
-// of ours is the script's fault, and must not pass for the caller's deadline.
+// newStoppedError returns the error for a script that was stopped because ctx ended. It wraps ctx.Err() only if
+// the caller ended ctx. Exceeding one of this package's timeouts is the script's failure, and must not look
+// like the caller's deadline.
 func newStoppedError(ctx context.Context, message string) error {
 	if errors.As(context.Cause(ctx), new(timeoutError)) {
 		return errors.New(message)
@@ -88,7 +94,8 @@ func newStoppedError(ctx context.Context, message string) error {
 }
 
 func stopReason(ctx context.Context) string {
-	switch cause := context.Cause(ctx); {
+	cause := context.Cause(ctx)
+	switch {
 	case errors.Is(cause, context.DeadlineExceeded):
 		return "timed out"
 	case errors.Is(cause, context.Canceled):

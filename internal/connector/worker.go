@@ -23,8 +23,8 @@ import (
 	"crux/pkg/types"
 )
 
-// stopTimeout is how long a worker may take to answer once it is told to stop.
-// It gives up on its script sooner by itself.
+// stopTimeout is how long a worker may take to answer after it is told to stop. It is longer than the time that
+// the worker itself gives its script.
 const stopTimeout = 8 * time.Second
 
 // worker is the parent's side of a process that runs one script.
@@ -34,14 +34,15 @@ type worker struct {
 	requests sender[request]
 	// results is closed when the worker can send no more.
 	results chan result
-	// isMuted drops updates that would hold up a call that was stopped.
+	// isMuted makes readEvents drop updates, so that a slow client cannot delay a stopped call.
 	isMuted atomic.Bool
-	// ended is closed once the worker and all that it started are gone. fate then says how.
+	// ended is closed once the worker and all its processes have exited. exitReason is set by then.
 	ended      chan struct{}
 	exitReason string
 }
 
-// A worker's mark extends its parent's, so that whoever ends that family ends this one.
+// newWorkerMark returns a process mark that extends the parent's, so that ending the parent's proc.Family also
+// ends the worker.
 func newWorkerMark() string { return os.Getenv(proc.MarkVariable) + "/vm-" + rand.Text() + "/" }
 
 func isWorkerMark(mark string) bool { return strings.HasPrefix(path.Base(mark), "vm-") }
@@ -52,8 +53,10 @@ func startWorker(ctx context.Context, script catalog.Script, settings session.Se
 	if w.path == "" {
 		w.path = script.ShortName + ".lua"
 	}
-	if info, err := os.Stat(settings.Dir); settings.Dir != "" && (err != nil || !info.IsDir()) {
-		return nil, fmt.Errorf("cannot run %s in %s: that is not a folder", w.path, settings.Dir)
+	if settings.Dir != "" {
+		if info, err := os.Stat(settings.Dir); err != nil || !info.IsDir() {
+			return nil, fmt.Errorf("cannot run %s in %s: that is not a folder", w.path, settings.Dir)
+		}
 	}
 	if err := w.spawn(settings.Dir, client); err != nil {
 		return nil, fmt.Errorf("start a process for %s: %w", w.path, err)
@@ -76,11 +79,14 @@ func (w *worker) spawn(dir string, client session.Client) error {
 	defer closeAll(childRequests, childEvents, childStderr)
 	cmd := exec.Command(self, WorkerCommand)
 	mark := newWorkerMark()
-	cmd.Dir, cmd.Stderr, cmd.ExtraFiles = dir, childStderr, []*os.File{childRequests, childEvents}
+	cmd.Dir = dir
+	cmd.Stderr = childStderr
+	cmd.ExtraFiles = []*os.File{childRequests, childEvents}
 	cmd.Env = append(proxy.SpareLoopback(cmd.Environ()), proc.MarkVariable+"="+mark, proc.KeeperVariable+"=1")
-	// A session of its own has no terminal to read or to get Ctrl-C from.
+	// In its own session the worker has no terminal, so it cannot read from one or receive Ctrl-C.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	if err = errors.Join(err1, err2, err3); err == nil {
+	err = errors.Join(err1, err2, err3)
+	if err == nil {
 		err = cmd.Start()
 	}
 	if err != nil {
@@ -93,9 +99,9 @@ func (w *worker) spawn(dir string, client session.Client) error {
 	go func() { crash <- readCrashReport(stderr) }()
 	go w.readEvents(events, client)
 	go func() {
-		_ = cmd.Wait()                                               // ProcessState tells
+		_ = cmd.Wait()                                               // ProcessState has the result
 		_ = proc.End(proc.Family{Root: cmd.Process.Pid, Mark: mark}) // nothing more can be done
-		_ = stderr.SetReadDeadline(time.Now().Add(time.Second))      // a process that escaped may hold it
+		_ = stderr.SetReadDeadline(time.Now().Add(time.Second))      // an escaped process may keep the pipe open
 		w.exitReason = cmd.ProcessState.String() + <-crash
 		closeAll(requests, stderr)
 		close(w.ended)
@@ -105,14 +111,16 @@ func (w *worker) spawn(dir string, client session.Client) error {
 
 func closeAll(files ...*os.File) {
 	for _, file := range files {
-		_ = file.Close() // pipes hold nothing back
+		_ = file.Close() // a pipe has nothing to flush
 	}
 }
 
-// readCrashReport reads stderr to its end, and returns what Go said if it gave up.
+// readCrashReport reads stderr to its end, and returns the Go runtime's panic or fatal error message, if any.
 func readCrashReport(stderr io.Reader) (report string) {
-	for lines := bufio.NewScanner(stderr); report == "" && lines.Scan(); {
-		if line := lines.Text(); strings.HasPrefix(line, "fatal error: ") || strings.HasPrefix(line, "panic: ") {
+	lines := bufio.NewScanner(stderr)
+	for report == "" && lines.Scan() {
+		line := lines.Text()
+		if strings.HasPrefix(line, "fatal error: ") || strings.HasPrefix(line, "panic: ") {
 			report = ", " + line
 		}
 	}
@@ -120,7 +128,8 @@ func readCrashReport(stderr io.Reader) (report string) {
 	return report
 }
 
-// readEvents passes events on in order, so a result comes after all its updates.
+// readEvents handles the worker's events in order, so the client sees all updates of an operation before the
+// caller gets its result.
 func (w *worker) readEvents(events *os.File, client session.Client) {
 	defer close(w.results)
 	defer events.Close()
@@ -132,11 +141,13 @@ func (w *worker) readEvents(events *os.File, client session.Client) {
 		clear(questions)
 	}
 	defer withdrawAll()
-	for decoder := gob.NewDecoder(events); ; {
+	decoder := gob.NewDecoder(events)
+	for {
 		var e event
-		switch err := decoder.Decode(&e); {
-		case err != nil:
+		if decoder.Decode(&e) != nil {
 			return
+		}
+		switch {
 		case e.Result != nil:
 			withdrawAll()
 			w.results <- *e.Result
@@ -154,20 +165,21 @@ func (w *worker) readEvents(events *os.File, client session.Client) {
 			questions[e.Question.ID] = withdraw
 			e.Question.Request.Summary = types.Visible(e.Question.Request.Summary)
 			go func() {
-				w.requests.send(request{Op: opAnswer, ID: e.Question.ID, Allowed: client != nil && client.Permit(ctx, e.Question.Request)})
+				isAllowed := client != nil && client.Permit(ctx, e.Question.Request)
+				w.requests.send(request{Op: opAnswer, ID: e.Question.ID, Allowed: isAllowed})
 			}()
 		}
 	}
 }
 
-// call runs one operation. When ctx ends it stops the script, or failing that the worker.
+// call runs one operation. If ctx ends, it stops the script, and kills the worker if the script does not stop.
 func (w *worker) call(ctx context.Context, r request) (result, error) {
 	if ctx.Err() != nil {
 		return result{}, newStoppedError(ctx, w.path+": "+stopReason(ctx))
 	}
 	w.isMuted.Store(false)
 	sent := make(chan struct{})
-	go func() { // a worker that is frozen does not read
+	go func() { // the write blocks if the worker is frozen
 		w.requests.send(r)
 		close(sent)
 	}()
@@ -197,7 +209,8 @@ func (w *worker) call(ctx context.Context, r request) (result, error) {
 	return out, errors.New(out.Error)
 }
 
-// stopOperation ends the operation that was sent, and waits a while for its result.
+// stopOperation stops the operation in progress, and waits up to stopTimeout for its result. sent is closed
+// once the operation's request has been written.
 func (w *worker) stopOperation(sent <-chan struct{}, reason string) (out result, answered bool) {
 	defer time.AfterFunc(stopTimeout, func() { _ = w.process.Kill() }).Stop()
 	defer time.AfterFunc(time.Second, func() { w.isMuted.Store(true) }).Stop()
@@ -211,7 +224,7 @@ func (w *worker) stopOperation(sent <-chan struct{}, reason string) (out result,
 	return out, answered
 }
 
-// kill returns once the worker and all that it started are gone.
+// kill kills the worker, and returns once it and all its processes have exited.
 func (w *worker) kill() {
 	w.isMuted.Store(true)
 	_ = w.process.Kill() // it may have ended already

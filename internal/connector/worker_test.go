@@ -26,7 +26,7 @@ end
 return { name = "Try", short_name = "try", fingerprint = function() return { available = true } end, session_transact = turn }`}
 }
 
-// recordingClient records updates, and passes each to react.
+// recordingClient records updates, and passes each to onUpdate.
 type recordingClient struct {
 	mutex    sync.Mutex
 	updates  []session.Update

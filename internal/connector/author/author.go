@@ -1,5 +1,5 @@
-// Package author checks, saves, scaffolds and tries out connectors, for every
-// front end that manages them.
+// Package author validates, saves, scaffolds and tests connectors, for the `crux connectors` commands and the
+// web page. Start reading at Add; Try runs `crux connectors test`.
 package author
 
 import (
@@ -13,27 +13,28 @@ import (
 	"crux/internal/connector/catalog"
 )
 
-// Fault is why a script was refused.
+// ScriptError says why a script was rejected.
 type Fault struct {
-	// Line is 0 for a fault of the script as a whole.
+	// Line is 0 if the error is about the script as a whole.
 	Line    int    `json:"line"`
 	Message string `json:"message"`
 }
 
 func (f *Fault) Error() string { return f.Message }
 
-// Saved tells of a script that has been written.
+// Saved describes a script that has been written.
 type Saved struct {
 	ShortName string `json:"short_name"`
 	Path      string `json:"path"`
-	// Backups hold what it replaced.
+	// Backups are the paths of the copies of what it replaced.
 	Backups []string `json:"backups"`
-	// ReplacesBuiltIn says that upgrades of crux no longer reach this connector.
+	// ReplacesBuiltIn is true if the script overrides a built-in, so that upgrades of crux no longer change
+	// this connector.
 	ReplacesBuiltIn bool `json:"replaces_builtin"`
 }
 
-// checkScript loads a script apart from this process, and checks its syntax, shape and
-// short name. What is wrong with the script comes as a *Fault.
+// checkScript loads a script in a worker, and checks its syntax, shape and short name. It reports a problem in
+// the script as a *ScriptError.
 func checkScript(ctx context.Context, script catalog.Script) (connector.Description, error) {
 	if len(script.Source) > catalog.MaxSize {
 		return connector.Description{}, &Fault{Message: fmt.Sprintf("%s is larger than %d MiB", script.Path, catalog.MaxSize>>20)}
@@ -41,7 +42,8 @@ func checkScript(ctx context.Context, script catalog.Script) (connector.Descript
 	description, err := connector.Describe(ctx, script)
 	if ctx.Err() != nil {
 		return description, ctx.Err()
-	} else if err != nil {
+	}
+	if err != nil {
 		return description, newScriptError(script, err)
 	}
 	if err := catalog.CheckName(description.ShortName); err != nil {
@@ -52,7 +54,7 @@ func checkScript(ctx context.Context, script catalog.Script) (connector.Descript
 
 func newScriptError(script catalog.Script, err error) *Fault {
 	scriptErr := &Fault{Message: err.Error()}
-	// A path need not be valid UTF-8, which a pattern must be.
+	// Compile can fail here, because a pattern must be valid UTF-8 and a path need not be.
 	if position, err := regexp.Compile(regexp.QuoteMeta(script.Path) + `:(\d+)`); err == nil {
 		if match := position.FindStringSubmatch(scriptErr.Message); match != nil {
 			scriptErr.Line, _ = strconv.Atoi(match[1])
@@ -61,9 +63,9 @@ func newScriptError(script catalog.Script, err error) *Fault {
 	return scriptErr
 }
 
-// Add checks a source and saves it as the user's own, under its short name. Errors
-// call it file. If they have a script of that name, it gives a *catalog.TakenError,
-// unless replace says that this one is to go.
+// Add validates a source and saves it as a user script under its short name. file is the script's name in error
+// messages. If the user already has a script with that name, Add returns a *catalog.NameTakenError, unless
+// replace selects the script to overwrite.
 func Add(ctx context.Context, file, source string, replace *Choice) (Saved, error) {
 	description, err := checkScript(ctx, catalog.Script{Origin: catalog.User, Path: file, Source: source})
 	if err != nil {
@@ -72,8 +74,8 @@ func Add(ctx context.Context, file, source string, replace *Choice) (Saved, erro
 	return put(description.ShortName, source, replace)
 }
 
-// Update checks a new source for a script and saves it in its place. That of a
-// built-in becomes a script of the user's, as with Add.
+// Update validates a new source for a script and saves it in the script's file. For a built-in, it saves a user
+// script, as Add does.
 func Update(ctx context.Context, script catalog.Script, source string, replace *Choice) (Saved, error) {
 	script.Source = source
 	description, err := checkScript(ctx, script)
@@ -81,7 +83,8 @@ func Update(ctx context.Context, script catalog.Script, source string, replace *
 		return Saved{}, err
 	}
 	if description.ShortName != script.ShortName {
-		return Saved{}, &Fault{Message: fmt.Sprintf("%s: short_name must stay %q; `crux connectors add FILE` saves a script under a new name", script.Path, script.ShortName)}
+		const format = "%s: short_name must stay %q; `crux connectors add FILE` saves a script under a new name"
+		return Saved{}, &Fault{Message: fmt.Sprintf(format, script.Path, script.ShortName)}
 	}
 	if script.Origin == catalog.BuiltIn {
 		return put(script.ShortName, source, replace)
@@ -101,7 +104,7 @@ func put(name, source string, replace *Choice) (Saved, error) {
 		if script, err = PickToChange(choice, "", Any); err != nil {
 			return Saved{}, err
 		}
-	case len(taken.Scripts) == 1 && taken.Scripts[0].Source == source: // nothing is lost
+	case len(taken.Scripts) == 1 && taken.Scripts[0].Source == source: // overwriting it loses nothing
 		script = taken.Scripts[0]
 	default:
 		return Saved{}, err
@@ -116,10 +119,15 @@ func put(name, source string, replace *Choice) (Saved, error) {
 }
 
 func newSaved(script catalog.Script, backups []string) Saved {
-	return Saved{ShortName: script.ShortName, Path: script.Path, Backups: backups, ReplacesBuiltIn: script.Enabled && catalog.IsBuiltIn(script.ShortName)}
+	return Saved{
+		ShortName:       script.ShortName,
+		Path:            script.Path,
+		Backups:         backups,
+		ReplacesBuiltIn: script.Enabled && catalog.IsBuiltIn(script.ShortName),
+	}
 }
 
-// IsFault reports whether an error is about a script's source.
+// IsScriptError reports whether err is, or wraps, a *ScriptError.
 func IsFault(err error) bool {
 	var fault *Fault
 	return errors.As(err, &fault)

@@ -14,13 +14,13 @@ import (
 // ErrAmbiguous means that a change could be meant for more than one file.
 var ErrAmbiguous = errors.New("more than one file holds the connector")
 
-// Choice names a script. The fields after Name narrow it, if they are set.
+// Choice selects a script by name. The other fields are optional filters.
 type Choice struct {
 	Name   string         `json:"name"`
 	Origin catalog.Origin `json:"origin"`
-	// Path is its file, or only the name of that.
+	// Path is the script's path, or only its file name.
 	Path string `json:"path"`
-	// Revision is that of the source that the person was shown.
+	// Revision is the catalog.Script.Revision of the source that the person saw.
 	Revision string `json:"revision"`
 }
 
@@ -31,15 +31,16 @@ func (c Choice) matches(script catalog.Script) bool {
 	if c.Path == "" || c.Path == script.Path || c.Path == filepath.Base(script.Path) {
 		return true
 	}
-	// A link and its target are two scripts, so only the folder may go by another name.
+	// A link and its target count as two scripts, so only links in the folder's path are resolved.
 	sameName := filepath.Base(c.Path) == filepath.Base(script.Path)
 	return sameName && script.Origin != catalog.BuiltIn && fileutil.Same(filepath.Dir(c.Path), filepath.Dir(script.Path))
 }
 
-// Any suits every script.
+// Any is the isPreferred argument for a caller with no preference.
 func Any(catalog.Script) bool { return true }
 
-// Pick returns the script to read: the highest in rank that suits, or else the highest.
+// Pick returns the chosen script, for reading. Among the matches it takes the preferred one with the highest
+// precedence, or the highest of all if none is preferred.
 func Pick(choice Choice, root string, isPreferred func(catalog.Script) bool) (catalog.Script, error) {
 	scripts, err := candidates(choice, root)
 	if err != nil {
@@ -48,8 +49,8 @@ func Pick(choice Choice, root string, isPreferred func(catalog.Script) bool) (ca
 	return best(scripts, isPreferred), nil
 }
 
-// PickToChange is Pick for a change. It takes no guess between two files of one
-// origin, and refuses one that is not as it was shown.
+// PickToChange is like Pick, for a caller that will change the script. It returns an error if two files of the
+// same origin match, or if the script has changed since choice.Revision.
 func PickToChange(choice Choice, root string, isPreferred func(catalog.Script) bool) (catalog.Script, error) {
 	scripts, err := candidates(choice, root)
 	if err != nil {
@@ -58,7 +59,8 @@ func PickToChange(choice Choice, root string, isPreferred func(catalog.Script) b
 	script := best(scripts, isPreferred)
 	sameOrigin := slices.DeleteFunc(scripts, func(other catalog.Script) bool { return other.Origin != script.Origin })
 	if len(sameOrigin) > 1 {
-		return catalog.Script{}, fmt.Errorf("%w %s; name one with --file:\n  %s", ErrAmbiguous, script.ShortName, strings.Join(catalog.Paths(sameOrigin), "\n  "))
+		files := strings.Join(catalog.Paths(sameOrigin), "\n  ")
+		return catalog.Script{}, fmt.Errorf("%w %s; name one with --file:\n  %s", ErrAmbiguous, script.ShortName, files)
 	}
 	if choice.Revision != "" && choice.Revision != script.Revision() {
 		return catalog.Script{}, fmt.Errorf("%s has changed meanwhile, and was left as it is", script.Path)

@@ -15,14 +15,14 @@ type Entry struct {
 	catalog.Script
 	Name    string `json:"name"`
 	BuiltIn bool   `json:"builtin"`
-	// Version is crux's own for a built-in, and "" for any other.
+	// Version is crux's version for a built-in, and "" for other scripts.
 	Version string `json:"version"`
-	// Line is where Error is, or 0.
+	// Line is the line that Error refers to, or 0.
 	Line int `json:"line"`
 }
 
-// List describes every script, without its source. release is crux's version.
-// With an error, it still returns the scripts that it could list.
+// List describes every script, without its source. version is crux's version. With an error, List still returns
+// the scripts that it could list.
 func List(ctx context.Context, root, version string) ([]Entry, error) {
 	scripts, err := catalog.List(root)
 	entries := make([]Entry, len(scripts))
@@ -37,8 +37,8 @@ func List(ctx context.Context, root, version string) ([]Entry, error) {
 	return entries, cmp.Or(ctx.Err(), err)
 }
 
-// Inspect describes one script. It only parses one that the user has not chosen
-// to run: a project's, or a disabled one of their own.
+// Inspect describes one script. A project's script or a disabled user script is only parsed, because the user
+// has not chosen to run it.
 func Inspect(ctx context.Context, script catalog.Script, version string) Entry {
 	entry := Entry{Script: script, Name: script.ShortName, BuiltIn: script.Origin == catalog.BuiltIn}
 	if entry.BuiltIn {

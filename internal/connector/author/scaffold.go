@@ -16,7 +16,7 @@ import (
 //go:embed scaffold.lua
 var scaffoldSource string
 
-// luarc has the Lua language server read the annotations, as Lua 5.1.
+// luarc configures the Lua language server to use Lua 5.1 and crux's annotations.
 const luarc = `{
   "runtime.version": "Lua 5.1",
   "workspace.library": ["annotations"],
@@ -24,7 +24,7 @@ const luarc = `{
 }
 `
 
-// scaffold returns the source of a connector that works as it is.
+// scaffold returns the source of a minimal working connector.
 func scaffold(name string) (string, error) {
 	if err := catalog.CheckName(name); err != nil {
 		return "", &Fault{Message: err.Error()}
@@ -32,7 +32,7 @@ func scaffold(name string) (string, error) {
 	return strings.ReplaceAll(scaffoldSource, "SHORT_NAME", name), nil
 }
 
-// New saves a scaffold under a name that is free, with the annotations beside it.
+// New saves a scaffold under an unused name, and writes the type annotations beside it.
 func New(ctx context.Context, name string) (Saved, error) {
 	source, err := scaffold(name)
 	if err != nil {
@@ -42,9 +42,11 @@ func New(ctx context.Context, name string) (Saved, error) {
 	if err != nil {
 		return Saved{}, err
 	}
-	_, unknown := catalog.FindAll(name, "")
-	if _, missing := os.Lstat(filepath.Join(dir, name+".lua")); unknown == nil || missing == nil {
-		return Saved{}, fmt.Errorf("there is a connector named %s already; choose another name, or run `crux connectors edit %[1]s`", name)
+	_, findErr := catalog.FindAll(name, "")
+	_, statErr := os.Lstat(filepath.Join(dir, name+".lua"))
+	if findErr == nil || statErr == nil {
+		return Saved{}, fmt.Errorf(
+			"there is a connector named %s already; choose another name, or run `crux connectors edit %[1]s`", name)
 	}
 	if err := writeAnnotations(dir); err != nil {
 		return Saved{}, err
@@ -52,18 +54,22 @@ func New(ctx context.Context, name string) (Saved, error) {
 	return Add(ctx, name+".lua", source, nil)
 }
 
-// writeAnnotations writes this crux's libraries and annotations where only an editor reads them.
+// writeAnnotations copies crux's Lua libraries and type annotations into dir, for the user's editor. crux
+// itself never reads the copies.
 func writeAnnotations(dir string) error {
 	err := fs.WalkDir(agents.Files, ".", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || filepath.Dir(path) == "." { // those are the built-ins
+		if err != nil || entry.IsDir() || filepath.Dir(path) == "." { // the top-level files are the built-in connectors
 			return err
 		}
 		text, _ := agents.Files.ReadFile(path) // it is embedded
 		return catalog.WriteFile(filepath.Join(dir, "annotations", path), string(text), 0o600)
 	})
-	settings := filepath.Join(dir, ".luarc.json")
-	if _, missing := os.Lstat(settings); err != nil || missing == nil {
+	if err != nil {
 		return err
+	}
+	settings := filepath.Join(dir, ".luarc.json")
+	if _, err := os.Lstat(settings); err == nil {
+		return nil
 	}
 	return catalog.WriteFile(settings, luarc, 0o600)
 }

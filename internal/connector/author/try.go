@@ -19,7 +19,7 @@ import (
 	"crux/pkg/types"
 )
 
-// Status is how a step went.
+// Status is the result of a step.
 type Status string
 
 // The statuses.
@@ -29,35 +29,35 @@ const (
 	Skipped Status = "skipped"
 )
 
-// Step is one part of a connector, tried. Its texts are untrusted.
+// Step is the result of testing one part of a connector. Its texts are untrusted.
 type Step struct {
 	Name   string `json:"step"`
 	Status Status `json:"status"`
 	// Detail is the result, the error, or why the step was skipped.
 	Detail string `json:"detail"`
-	// Notes are what the script logged, and what its agent was refused.
+	// Notes are the script's log messages, and the permissions that its agent was refused.
 	Notes        []string `json:"notes"`
 	Milliseconds int64    `json:"ms"`
 }
 
-// Trial says how to try a connector.
+// TryOptions configures Try.
 type Trial struct {
 	// Dir is the absolute path of the folder to work in.
 	Dir string
 	// Prompt is the turn's text. Without one no session is opened.
 	Prompt string
-	// Limit bounds each step.
+	// Timeout applies to each step.
 	Limit time.Duration
-	// Show gets each step as it ends.
+	// OnStep is called after each step.
 	Show func(Step)
 }
 
-// skipError is a step's error for having nothing to try.
+// skipError is returned by a step that has nothing to test.
 type skipError string
 
 func (s skipError) Error() string { return string(s) }
 
-// Try runs each part of a connector in turn, and reports whether none failed.
+// Try tests the parts of a connector one after another. ok is true if no step failed.
 func Try(ctx context.Context, script catalog.Script, options Trial) (steps []Step, ok bool) {
 	r := &tester{Trial: options, script: script, settings: session.Settings{Dir: options.Dir, Permission: types.PermissionStandard}}
 	ok = true
@@ -81,7 +81,7 @@ func Try(ctx context.Context, script catalog.Script, options Trial) (steps []Ste
 	return steps, ok
 }
 
-// tester is a trial under way, and the client of its session.
+// tester holds the state of one Try. It is also the client of the session under test.
 type tester struct {
 	Trial
 	script    catalog.Script
@@ -100,15 +100,16 @@ func (r *tester) runStep(ctx context.Context, name string, try func(context.Cont
 	start := time.Now()
 	detail, err := try(ctx)
 	step := Step{Name: name, Status: OK, Detail: detail, Milliseconds: time.Since(start).Milliseconds()}
-	var skipped skipError
 	switch {
-	case errors.As(err, &skipped):
-		step.Status, step.Detail = Skipped, err.Error()
+	case errors.As(err, new(skipError)):
+		step.Status = Skipped
+		step.Detail = err.Error()
 	case err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded):
 		step.Status = Failed
 		step.Detail = fmt.Sprintf("no answer within %s", r.Limit)
 	case err != nil:
-		step.Status, step.Detail = Failed, redact.Text(err.Error(), os.Environ())
+		step.Status = Failed
+		step.Detail = redact.Text(err.Error(), os.Environ())
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -117,17 +118,18 @@ func (r *tester) runStep(ctx context.Context, name string, try func(context.Cont
 	return step
 }
 
-// Show keeps what a step's result does not tell.
+// Show records an update as a note, unless it is part of the reply or only completes a tool call.
 func (r *tester) Show(update session.Update) {
 	const maxNotes = 50
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if update.Kind != session.Text && update.Kind != session.Thought && update.Status != session.CallCompleted && len(r.notes) < maxNotes {
+	isNote := update.Kind != session.Text && update.Kind != session.Thought && update.Status != session.CallCompleted
+	if isNote && len(r.notes) < maxNotes {
 		r.notes = append(r.notes, string(update.Kind)+": "+redact.Text(update.Text, os.Environ()))
 	}
 }
 
-// Permit refuses, since nobody is asked during a trial.
+// Permit refuses every request, since a test asks nobody.
 func (r *tester) Permit(_ context.Context, request session.Request) bool {
 	r.Show(session.Update{Kind: session.Warning, Text: "refused: " + request.Summary})
 	return false
@@ -143,7 +145,8 @@ func (r *tester) load(ctx context.Context) (string, error) {
 }
 
 func (r *tester) fingerprint(ctx context.Context) (_ string, err error) {
-	if r.found, err = connector.FreshFingerprint(ctx, r.script); err == nil && !r.found.Available {
+	r.found, err = connector.FreshFingerprint(ctx, r.script)
+	if err == nil && !r.found.Available {
 		err = errors.New("the agent is not found; install it, or correct the script's fingerprint")
 	}
 	return strings.TrimSpace("available " + r.found.ProcessPath + " " + r.found.Version), err
@@ -165,7 +168,8 @@ func (r *tester) domains(ctx context.Context) (string, error) {
 }
 
 func (r *tester) call(ctx context.Context, function, shape string, result any) error {
-	data, err := connector.Call(ctx, r.script, function, connector.Context{ProcessPath: r.found.ProcessPath, Settings: r.settings}, r)
+	options := connector.Context{ProcessPath: r.found.ProcessPath, Settings: r.settings}
+	data, err := connector.Call(ctx, r.script, function, options, r)
 	if err == nil && json.Unmarshal(data, result) != nil {
 		return fmt.Errorf("%s must return %s, not %.100s", function, shape, data)
 	}

@@ -9,7 +9,7 @@ import (
 	"crux/internal/project"
 )
 
-// SetEnabled switches a script on or off for this user, and leaves its file as it is.
+// SetEnabled enables or disables a script for this user. It does not change the script's file.
 func SetEnabled(script Script, enabled bool) error {
 	path, err := disabledMarkerPath(script)
 	if err != nil {
@@ -29,14 +29,15 @@ func SetEnabled(script Script, enabled bool) error {
 
 func isDisabled(script Script) bool {
 	path, err := disabledMarkerPath(script)
-	if err == nil {
-		_, err = os.Lstat(path)
+	if err != nil {
+		return false
 	}
+	_, err = os.Lstat(path)
 	return err == nil
 }
 
-// disabledMarkerPath is the empty file that disables a script. With one for each, two
-// commands at once cannot undo each other.
+// disabledMarkerPath returns the path of the empty file that marks a script as disabled. Each script has its
+// own marker, so two concurrent commands cannot undo each other's change.
 func disabledMarkerPath(script Script) (string, error) {
 	dir, err := Dir()
 	owner := string(script.Origin)

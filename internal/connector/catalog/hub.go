@@ -9,23 +9,21 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"crux/internal/fileutil"
 )
 
-// Set is how one machine's connectors differ from the built-in ones.
+// Set describes how one machine's connectors differ from the built-in ones. A hub sends it to its nodes.
 type Set struct {
-	// User and Project hold the sources in force, by short name.
+	// User and Project hold the sources of the active scripts, by short name.
 	User    map[string][]byte `json:"User"`
 	Project map[string][]byte `json:"Project"`
-	// Disabled has the names that are switched off, unless Project has them.
+	// Disabled lists the short names that are disabled. A script in Project overrides it.
 	Disabled []string `json:"Disabled"`
 }
 
 // Export returns the Set of this user and a project. A script that cannot be read is left out.
 func Export(root string) (Set, error) {
 	set := Set{User: map[string][]byte{}, Project: map[string][]byte{}}
-	withoutProject, _ := loadAll("") // its error comes again below
+	withoutProject, _ := loadAll("") // the second call returns the same error
 	enabled := map[string]bool{}
 	for _, s := range withoutProject {
 		enabled[s.ShortName] = enabled[s.ShortName] || s.Enabled
@@ -46,21 +44,22 @@ func Export(root string) (Set, error) {
 	return set, err
 }
 
-// Received is the folder in which a node keeps its hub's Set, or "" for none.
-// What is in it outranks the node's own scripts.
+// HubScripts is the folder in which a node stores its hub's Set, or "" if there is none. The scripts in it take
+// precedence over the node's.
 type Received string
 
 const disabledFolder = "disabled"
 
-// Replace makes the folder hold a set and nothing else. A script is never missing
-// or half written meanwhile, as an agent may start at any time.
+// Replace makes the folder hold exactly the given set. An agent may start at any time, so no script is ever
+// missing or half written during the change.
 func (r Received) Replace(set Set) error {
 	markers := map[string][]byte{}
 	for _, name := range set.Disabled {
 		markers[name] = nil
 	}
 	stale, _ := fs.Glob(os.DirFS(string(r)), "*/*.lua") // the pattern is valid
-	for folder, sources := range map[string]map[string][]byte{string(User): set.User, string(Project): set.Project, disabledFolder: markers} {
+	folders := map[string]map[string][]byte{string(User): set.User, string(Project): set.Project, disabledFolder: markers}
+	for folder, sources := range folders {
 		for name, source := range sources {
 			if err := CheckName(name); err != nil {
 				return err
@@ -82,10 +81,7 @@ func writeIfChanged(path string, source []byte) error {
 	if old, err := os.ReadFile(path); err == nil && slices.Equal(old, source) {
 		return nil
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	return fileutil.Replace(path, source, 0o600)
+	return WriteFile(path, string(source), 0o600)
 }
 
 func (r Received) path(folder, name string) string {
@@ -100,8 +96,8 @@ func (r Received) has(folder, name string) bool {
 	return err == nil
 }
 
-// Find is the package's Find, but for a name on which the hub has had its say.
-// With root "", the scripts of the hub's project are left out too.
+// Find is like the function Find, but the hub's scripts and disabled names take precedence. If root is "", it
+// also ignores the scripts of the hub's project.
 func (r Received) Find(name, root string) (Script, error) {
 	name = strings.TrimPrefix(name, "lua:")
 	for _, origin := range []Origin{Project, User} {
@@ -121,8 +117,8 @@ func (r Received) Find(name, root string) (Script, error) {
 	return Find(name, root)
 }
 
-// FindKnown is Find where a project's script counts only under a name of its own,
-// so that a cloned project cannot pose as a known agent.
+// FindTrusted is like Find, but it uses a project's script only if no other script has that name. This keeps a
+// cloned project from posing as a known agent.
 func (r Received) FindKnown(name, root string) (Script, error) {
 	script, err := r.Find(name, "")
 	if errors.Is(err, ErrUnknown) {
@@ -131,13 +127,16 @@ func (r Received) FindKnown(name, root string) (Script, error) {
 	return script, err
 }
 
-// Active is the package's Active for no project, with the hub's scripts.
+// Active is like the function Active without a project, but the hub's scripts and disabled names take
+// precedence.
 func (r Received) Active() ([]Script, error) {
 	scripts, err := Active("")
 	if r == "" {
 		return scripts, err
 	}
-	scripts = slices.DeleteFunc(scripts, func(s Script) bool { return r.has(string(User), s.ShortName) || r.has(disabledFolder, s.ShortName) })
+	scripts = slices.DeleteFunc(scripts, func(s Script) bool {
+		return r.has(string(User), s.ShortName) || r.has(disabledFolder, s.ShortName)
+	})
 	sent, sentErr := loadFolder(filepath.Join(string(r), string(User)), User)
 	scripts = append(scripts, sent...)
 	slices.SortStableFunc(scripts, func(a, b Script) int { return cmp.Compare(a.ShortName, b.ShortName) })

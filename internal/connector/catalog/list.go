@@ -15,13 +15,13 @@ import (
 	"crux/internal/fileutil"
 )
 
-// IgnoreVariable is set to 1 to have only the built-ins, all enabled.
+// IgnoreVariable names the environment variable that, if set to 1, leaves only the built-ins, all enabled.
 const IgnoreVariable = "CRUX_IGNORE_USER_CONNECTORS"
 
 // MaxSize is the size in bytes of the largest script.
 const MaxSize = 1 << 20
 
-// unlistedBuiltIns are the built-ins that have no agent of their own.
+// unlistedBuiltIns are the generic connectors, which List hides because they belong to no particular agent.
 var unlistedBuiltIns = []string{"acp", "browser"}
 
 // Find's errors, for errors.Is.
@@ -30,15 +30,16 @@ var (
 	ErrDisabled = errors.New("disabled")
 )
 
-// List returns every script, the disabled and the replaced too, by short name
-// and then by rank. root is a project's folder, or "". It reads the files anew
-// each time. With an error, it still returns the scripts that it could list.
+// List returns every script, including disabled and overridden ones, sorted by short name and then by rising
+// precedence. root is a project's folder, or "". List reads the files on every call. With an error, it still
+// returns the scripts that it could list.
 func List(root string) ([]Script, error) {
 	scripts, err := loadAll(root)
-	return slices.DeleteFunc(scripts, func(s Script) bool { return slices.Contains(unlistedBuiltIns, s.ShortName) && s.Origin == BuiltIn }), err
+	isUnlisted := func(s Script) bool { return s.Origin == BuiltIn && slices.Contains(unlistedBuiltIns, s.ShortName) }
+	return slices.DeleteFunc(scripts, isUnlisted), err
 }
 
-// Find returns the script that a name means. The name may start with "lua:".
+// Find returns the active script with a short name. The name may start with "lua:".
 func Find(name, root string) (Script, error) {
 	scripts, err := FindAll(name, root)
 	if err != nil {
@@ -54,8 +55,7 @@ func Find(name, root string) (Script, error) {
 	return scripts[i], nil
 }
 
-// FindAll returns the scripts that have a name, of which there is at least one.
-// Each outranks those before it.
+// FindAll returns all scripts with a short name, by rising precedence. It returns an error if there is none.
 func FindAll(name, root string) ([]Script, error) {
 	name = strings.TrimPrefix(name, "lua:")
 	scripts, err := loadAll(root)
@@ -67,7 +67,7 @@ func FindAll(name, root string) ([]Script, error) {
 	return nil, errors.Join(fmt.Errorf("%w %q; use one that `crux connectors list` shows (%s)", ErrUnknown, name, known), err)
 }
 
-// Active returns the script that each listed name means.
+// Active returns the active scripts among those of List.
 func Active(root string) ([]Script, error) {
 	scripts, err := List(root)
 	return slices.DeleteFunc(scripts, func(s Script) bool { return !s.Active }), err
@@ -75,16 +75,16 @@ func Active(root string) ([]Script, error) {
 
 // Names returns the short names that are enabled, in order.
 func Names(root string) (names []string) {
-	scripts, _ := Active(root) // a folder that cannot be read has no names to offer
+	scripts, _ := Active(root) // an unreadable folder adds no names
 	for _, script := range scripts {
 		names = append(names, script.ShortName)
 	}
 	return names
 }
 
-// Ignoring reports whether IgnoreVariable is set.
+// IgnoresUserScripts reports whether IgnoreVariable is set.
 func Ignoring() bool {
-	ignore, _ := strconv.ParseBool(os.Getenv(IgnoreVariable)) // any other word is no
+	ignore, _ := strconv.ParseBool(os.Getenv(IgnoreVariable)) // an invalid value counts as false
 	return ignore
 }
 
@@ -97,28 +97,29 @@ func Dir() (string, error) {
 	return filepath.Join(dir, "connectors"), nil
 }
 
+// loadAll returns the scripts of all origins in the order of List, with Enabled and Active set.
 func loadAll(root string) (scripts []Script, err error) {
 	scripts = loadBuiltIns()
 	if !Ignoring() {
-		if dir, noHome := Dir(); noHome == nil {
-			var own []Script
-			own, err = loadFolder(dir, User)
-			scripts = append(scripts, own...)
+		if dir, dirErr := Dir(); dirErr == nil {
+			var userScripts []Script
+			userScripts, err = loadFolder(dir, User)
+			scripts = append(scripts, userScripts...)
 		}
 		if root != "" {
-			shared, projectErr := loadFolder(filepath.Join(root, ".crux", "agents"), Project)
-			scripts = append(scripts, shared...)
+			projectScripts, projectErr := loadFolder(filepath.Join(root, ".crux", "agents"), Project)
+			scripts = append(scripts, projectScripts...)
 			err = errors.Join(err, projectErr)
 		}
 	}
 	slices.SortStableFunc(scripts, func(a, b Script) int { return cmp.Compare(a.ShortName, b.ShortName) })
-	taken := map[string]bool{}
+	hasActive := map[string]bool{}
 	for i := range slices.Backward(scripts) {
 		s := &scripts[i]
 		s.Enabled = Ignoring() || !isDisabled(*s)
-		if s.Enabled && !taken[s.ShortName] {
+		if s.Enabled && !hasActive[s.ShortName] {
 			s.Active = true
-			taken[s.ShortName] = true
+			hasActive[s.ShortName] = true
 		}
 	}
 	return scripts, err
@@ -133,8 +134,8 @@ func loadBuiltIns() (scripts []Script) {
 	return scripts
 }
 
-// loadFolder puts a file that is named after its connector last, so that it
-// outranks a stray copy.
+// loadFolder reads the scripts in a folder. A file that is named after its connector comes last, so that it
+// takes precedence over a copy under another name.
 func loadFolder(dir string, origin Origin) ([]Script, error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -146,7 +147,8 @@ func loadFolder(dir string, origin Origin) ([]Script, error) {
 		if filepath.Ext(entry.Name()) != ".lua" || strings.HasPrefix(entry.Name(), ".") {
 			continue
 		}
-		if script := Read(filepath.Join(dir, entry.Name()), origin); script.ShortName == fileStem(script.Path) {
+		script := Read(filepath.Join(dir, entry.Name()), origin)
+		if script.ShortName == fileStem(script.Path) {
 			scripts = append(scripts, script)
 		} else {
 			misnamed = append(misnamed, script)
@@ -155,31 +157,34 @@ func loadFolder(dir string, origin Origin) ([]Script, error) {
 	return append(misnamed, scripts...), nil
 }
 
-// Read returns the script in a file. What is wrong with the file is in its Error.
+// Read returns the script in a file. Any problem with the file is reported in the script's Error.
 func Read(path string, origin Origin) Script {
 	script := Script{ShortName: fileStem(path), Origin: origin, Path: path}
-	// Opening a pipe would wait for ever.
-	info, err := os.Stat(path)
-	if err == nil && (!info.Mode().IsRegular() || info.Size() > MaxSize) {
-		err = fmt.Errorf("%s is not a plain file of at most %d MiB", path, MaxSize>>20)
-	}
-	var source []byte
-	if err == nil {
-		source, err = os.ReadFile(path)
+	source, err := readSource(path)
+	if err != nil {
+		script.Error = err.Error()
+		return script
 	}
 	script.Source = string(source)
 	if origin == User {
 		script.ShortName = declaredName(script.Source, script.ShortName)
 	}
-	if err == nil {
-		if err = CheckName(script.ShortName); err != nil {
-			err = fmt.Errorf("%s: %w", path, err)
-		}
-	}
-	if err != nil {
-		script.Error = err.Error()
+	if err := CheckName(script.ShortName); err != nil {
+		script.Error = path + ": " + err.Error()
 	}
 	return script
+}
+
+func readSource(path string) ([]byte, error) {
+	// Check the file's type first, because opening a pipe would block forever.
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	if !info.Mode().IsRegular() || info.Size() > MaxSize {
+		return nil, fmt.Errorf("%s is not a plain file of at most %d MiB", path, MaxSize>>20)
+	}
+	return os.ReadFile(path)
 }
 
 func fileStem(path string) string { return strings.TrimSuffix(filepath.Base(path), ".lua") }

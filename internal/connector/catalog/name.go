@@ -13,23 +13,25 @@ import (
 
 var namePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$`) })
 
-// CheckName refuses a short name that is not safe as a file's name and as a word
-// on a command line.
+// CheckName returns an error if a short name is not safe to use as a file name and as a command-line argument.
 func CheckName(name string) error {
 	if !namePattern().MatchString(name) {
-		return fmt.Errorf("%.80q cannot be a short_name; use up to 64 letters, digits, dots, - and _, starting with a letter or a digit", name)
+		return fmt.Errorf(
+			"%.80q cannot be a short_name; use up to 64 letters, digits, dots, - and _, starting with a letter or a digit", name)
 	}
 	return nil
 }
 
-// declaredName reads `short_name = "x"` from a source without running it, also
-// by way of a constant. The file's own name settles any doubt.
+// declaredName finds `short_name = "x"` in a source without running it, also where the value is a string
+// constant. It returns file, the file's name, if the source declares no name or if file is among the declared
+// ones.
 func declaredName(source, file string) string {
 	var names []string
 	constants := map[string]string{}
 	tokens := tokenize(source)
 	for i := 0; i+3 < len(tokens); i++ {
-		key, value := tokens[i], tokens[i+2]
+		key := tokens[i]
+		value := tokens[i+2]
 		if key.Type != parse.TIdent || tokens[i+1].Type != '=' {
 			continue
 		}
@@ -52,7 +54,8 @@ func declaredName(source, file string) string {
 	return names[len(names)-1]
 }
 
-// tokenize ends with an empty one, at the source's end or its first bad character.
+// tokenize returns the Lua tokens up to the end of the source or its first invalid character, followed by an
+// empty token.
 func tokenize(source string) (tokens []ast.Token) {
 	scanner := parse.NewScanner(strings.NewReader(strings.TrimPrefix(source, "\ufeff")), "")
 	lexer := &parse.Lexer{}

@@ -12,9 +12,9 @@ import (
 	"crux/internal/fileutil"
 )
 
-// TakenError means that the user has a script of a name already.
+// NameTakenError means that the user already has a script with a name.
 type TakenError struct {
-	// Scripts have that name. Each outranks those before it.
+	// Scripts are the user's scripts with that name, by rising precedence.
 	Scripts []Script
 }
 
@@ -22,7 +22,7 @@ func (e *TakenError) Error() string {
 	return fmt.Sprintf("you have a script named %s already, in %s", e.Scripts[0].ShortName, strings.Join(Paths(e.Scripts), " and "))
 }
 
-// CheckFree gives a *TakenError if any file of the user's holds a script of the name.
+// CheckNameFree returns a *NameTakenError if one of the user's scripts has the name.
 func CheckFree(name string) error {
 	dir, err := Dir()
 	if err != nil {
@@ -36,8 +36,8 @@ func CheckFree(name string) error {
 	return err
 }
 
-// Put stores a source as a new script of the user's, and enables it. It replaces
-// nothing, and does not check the source.
+// Put saves a source as a new user script and enables it. It never overwrites a script, and does not validate
+// the source.
 func Put(name, source string) (Script, error) {
 	if err := CheckName(name); err != nil {
 		return Script{}, err
@@ -46,7 +46,8 @@ func Put(name, source string) (Script, error) {
 	if err != nil {
 		return Script{}, err
 	}
-	if listed := declaredName(source, name); listed != name {
+	listed := declaredName(source, name)
+	if listed != name {
 		return Script{}, fmt.Errorf("it would be listed as %q; write its name out, as short_name = %q", listed, name)
 	}
 	if err := CheckFree(name); err != nil {
@@ -54,7 +55,8 @@ func Put(name, source string) (Script, error) {
 	}
 	script := Script{ShortName: name, Origin: User, Path: filepath.Join(dir, name+".lua"), Enabled: true, Active: true, Source: source}
 	if _, err := os.Lstat(script.Path); err == nil {
-		return Script{}, fmt.Errorf("%s holds the connector %s; rename that file to %[2]s.lua", script.Path, Read(script.Path, User).ShortName)
+		other := Read(script.Path, User)
+		return Script{}, fmt.Errorf("%s holds the connector %s; rename that file to %[2]s.lua", script.Path, other.ShortName)
 	}
 	if err := WriteFile(script.Path, source, 0o600); err != nil {
 		return Script{}, err
@@ -62,32 +64,36 @@ func Put(name, source string) (Script, error) {
 	return script, SetEnabled(script, true)
 }
 
-// Rewrite writes a script's source to its file in one step, after keeping a copy
-// of what was there. It does not check the source.
+// Rewrite atomically writes a script's source to its file, and returns the path of the backup of the old content, if
+// it made one. It does not validate the source.
 func Rewrite(script Script) (backups []string, err error) {
 	backups = []string{}
-	old := Read(script.Path, script.Origin)
-	mode := fs.FileMode(0o600)
-	path := script.Path
-	if info, err := os.Stat(path); err == nil {
-		if old.Source == script.Source {
-			return backups, nil
-		}
-		backup, err := backUp(old)
-		if err != nil {
-			return backups, err
-		}
-		backups = append(backups, backup)
-		if script.Origin == Project {
-			mode = info.Mode().Perm() // others read it too
-		} else if path, err = filepath.EvalSymlinks(path); err != nil { // a link into the user's dotfiles stays one
-			return backups, err
-		}
+	info, err := os.Stat(script.Path)
+	if err != nil {
+		return backups, WriteFile(script.Path, script.Source, 0o600)
 	}
-	return backups, WriteFile(path, script.Source, mode)
+	old := Read(script.Path, script.Origin)
+	if old.Source == script.Source {
+		return backups, nil
+	}
+	backup, err := backUp(old)
+	if err != nil {
+		return backups, err
+	}
+	backups = append(backups, backup)
+	if script.Origin == Project {
+		// Keep the mode, since other people read a project's scripts.
+		return backups, WriteFile(script.Path, script.Source, info.Mode().Perm())
+	}
+	// Write to the link's target, so that a link into the user's dotfiles stays a link.
+	target, err := filepath.EvalSymlinks(script.Path)
+	if err != nil {
+		return backups, err
+	}
+	return backups, WriteFile(target, script.Source, 0o600)
 }
 
-// Remove deletes one of the user's scripts, and returns where it kept a copy.
+// Remove deletes one of the user's scripts, and returns the path of its backup.
 func Remove(script Script) (backup string, err error) {
 	switch script.Origin {
 	case BuiltIn:
@@ -98,7 +104,7 @@ func Remove(script Script) (backup string, err error) {
 	if backup, err = reserveBackupPath(script); err != nil {
 		return "", err
 	}
-	// Moving spares even a file that cannot be read.
+	// A rename preserves even a file that cannot be read.
 	if err := os.Rename(script.Path, backup); err != nil {
 		_ = os.Remove(backup) // it is empty
 		return "", err
@@ -106,9 +112,9 @@ func Remove(script Script) (backup string, err error) {
 	return backup, SetEnabled(script, true)
 }
 
-// Reset enables the built-in of a name, or each if the name is "", and removes the
-// user's scripts that replace it. It returns where it kept those. Unless agreed is
-// nil, it holds the paths of all that may go.
+// Reset enables the named built-in, or all built-ins if name is "", and removes the user scripts that override
+// it. It returns the paths of their backups. If confirmed is not nil, Reset changes nothing unless confirmed
+// lists every file that it would remove.
 func Reset(name string, confirmed []string) (backups []string, err error) {
 	name = strings.TrimPrefix(name, "lua:")
 	scripts, err := loadAll("")
@@ -150,31 +156,28 @@ func backUp(script Script) (string, error) {
 	return path, WriteFile(path, script.Source, 0o600)
 }
 
-// reserveBackupPath reserves a name that no other copy has.
+// reserveBackupPath creates an empty file with a unique name for a script's backup.
 func reserveBackupPath(script Script) (string, error) {
 	dir, err := Dir()
 	if err != nil {
 		return "", err
 	}
-	file, err := createIn(filepath.Join(dir, "backups"), fileStem(script.Path)+time.Now().Format("-20060102-150405")+"-*.lua")
+	dir = filepath.Join(dir, "backups")
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return "", fmt.Errorf("keep a copy of %s: %w", script.Path, err)
+	}
+	file, err := os.CreateTemp(dir, fileStem(script.Path)+time.Now().Format("-20060102-150405")+"-*.lua")
 	if err != nil {
 		return "", fmt.Errorf("keep a copy of %s: %w", script.Path, err)
 	}
 	return file.Name(), file.Close()
 }
 
-// WriteFile replaces a file whole, so that no session loads half a script. The
-// folders that it makes are private.
+// WriteFile replaces a file atomically, so that no session loads half a script. It creates missing folders as
+// private.
 func WriteFile(path, text string, mode fs.FileMode) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
 	return fileutil.Replace(path, []byte(text), mode)
-}
-
-func createIn(dir, pattern string) (*os.File, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, err
-	}
-	return os.CreateTemp(dir, pattern)
 }

@@ -1,5 +1,8 @@
-// Package catalog knows which Lua connectors there are, and keeps the user's
-// own. It runs none of them.
+// Package catalog lists the Lua connectors (built-in, the user's and the project's), and stores the user's
+// scripts. It never runs a script.
+//
+// Start reading at Script and at list.go. save.go changes the user's scripts, and hub.go passes a hub's scripts
+// to its nodes.
 package catalog
 
 import (
@@ -11,17 +14,18 @@ import (
 type Script struct {
 	ShortName string `json:"short_name"`
 	Origin    Origin `json:"origin"`
-	// Path is the file, and what errors call the script. A built-in's is SHORT_NAME.lua.
+	// Path is the script's file, and its name in error messages. For a built-in it is SHORT_NAME.lua.
 	Path    string `json:"path"`
 	Enabled bool   `json:"enabled"`
-	// Active says that this is the script that its short name means.
+	// Active is true if the short name resolves to this script: it is the enabled one with the highest
+	// precedence.
 	Active bool `json:"active"`
 	// Error says why the file cannot be read, or has no usable name.
 	Error  string `json:"error"`
 	Source string `json:"source,omitempty"`
 }
 
-// Revision tells its source from any other.
+// Revision returns a hash of the script's source.
 func (s Script) Revision() string { return fmt.Sprintf("%.12x", sha256.Sum256([]byte(s.Source))) }
 
 // Paths lists the files of some scripts.
@@ -33,10 +37,10 @@ func Paths(scripts []Script) []string {
 	return paths
 }
 
-// Origin says whose a script is.
+// Origin says where a script comes from.
 type Origin string
 
-// The origins. Of two enabled scripts with one short name, the later counts.
+// The origins, from the lowest precedence to the highest.
 const (
 	BuiltIn Origin = "builtin"
 	User    Origin = "user"

@@ -1,5 +1,5 @@
-// Package jsonline reads the output of a program that prints a JSON object on each
-// line, and shares that output with whatever else writes there.
+// Package jsonline extracts JSON objects from the output of a program that prints one on each line, where other
+// programs may write to the same output.
 package jsonline
 
 import (
@@ -8,8 +8,8 @@ import (
 	"errors"
 )
 
-// Split returns the whole objects in a line, and all the rest of it. An object may
-// follow text that lacked its newline, such as "progress...". It takes linear time.
+// Split returns the complete JSON objects in a line, and the remaining text. An object may follow text that had
+// no newline, such as "progress...". Split takes linear time.
 func Split(line []byte) (objects [][]byte, noise []byte) {
 	if bytes.HasPrefix(line, []byte("{")) && json.Valid(line) {
 		return [][]byte{line}, nil
@@ -31,18 +31,19 @@ func Split(line []byte) (objects [][]byte, noise []byte) {
 	}
 }
 
-// objectLength returns how much of the text reads as an object, or as the start of one.
+// objectLength returns how many bytes at the start of text form a JSON object, or the beginning of one.
 func objectLength(text []byte) (length int, isComplete bool) {
 	if !bytes.HasPrefix(bytes.TrimLeft(text[1:], " \t"), []byte(`"`)) {
 		return 1, false
 	}
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	var syntaxErr *json.SyntaxError
-	switch err := decoder.Decode(new(struct{})); {
+	err := decoder.Decode(new(struct{}))
+	switch {
 	case err == nil:
 		return int(decoder.InputOffset()), true
 	case errors.As(err, &syntaxErr):
-		return max(1, int(syntaxErr.Offset)-1), false // the byte at fault may begin an object
+		return max(1, int(syntaxErr.Offset)-1), false // the invalid byte may start another object
 	}
 	return len(text), false
 }

@@ -14,7 +14,7 @@ import (
 // acpAgents holds a VM's ACP agents by handle.
 type acpAgents struct {
 	open map[string]*acpAgent
-	// latest is the handle of the last session made, and conversation its id.
+	// latest is the handle of the newest session, and conversation is that session's id.
 	latest, conversation string
 }
 
@@ -26,7 +26,12 @@ type acpAgent struct {
 
 func (vm *VM) acpFunctions() functions {
 	vm.agents.open = map[string]*acpAgent{}
-	return functions{"acp_start": vm.acpStart, "acp_create_session": vm.acpCreateSession, "acp_prompt": vm.acpPrompt, "acp_close": vm.acpClose}
+	return functions{
+		"acp_start":          vm.acpStart,
+		"acp_create_session": vm.acpCreateSession,
+		"acp_prompt":         vm.acpPrompt,
+		"acp_close":          vm.acpClose,
+	}
 }
 
 func (vm *VM) acpStart(l *lua.LState) int {
@@ -34,9 +39,11 @@ func (vm *VM) acpStart(l *lua.LState) int {
 	p, err := readProgram(l, l.CheckTable(1), vm.nextMark(""))
 	vm.raiseIfFailed(l, err)
 	keepsTier := lua.LVAsBool(field(l.Get(1), "keeps_tier"))
-	started, err := acp.Start(vm.ctx, acp.Program{Path: p.path, Args: p.args, Dir: p.dir, Env: p.env, KeepsTier: keepsTier}, vm.settings, vm.client)
+	spec := acp.Program{Path: p.path, Args: p.args, Dir: p.dir, Env: p.env, KeepsTier: keepsTier}
+	started, err := acp.Start(vm.ctx, spec, vm.settings, vm.client)
 	handle := fmt.Sprint("acp-", vm.commands.started)
 	if err == nil {
+		// Store it before raiseIfFailed, which also raises if the call was stopped meanwhile.
 		vm.agents.open[handle] = &acpAgent{Agent: started, dir: p.dir}
 	}
 	vm.raiseIfFailed(l, err)
@@ -56,10 +63,11 @@ func (vm *VM) acpCreateSession(l *lua.LState) int {
 	return pushValue(l, vm.agents.conversation)
 }
 
-// newSession resumes the session's conversation if it is the VM's first.
+// newSession creates an ACP session. The VM's first one resumes Settings.Resume.
 func (vm *VM) newSession(l *lua.LState, dir string) {
 	defer vm.beginSlowCall()()
-	agent, resume := vm.agentArgument(l), ""
+	agent := vm.agentArgument(l)
+	resume := ""
 	if vm.agents.conversation == "" {
 		resume = vm.settings.Resume
 	}
@@ -90,7 +98,7 @@ func (vm *VM) acpPrompt(l *lua.LState) int {
 	return pushValue(l, answer.Text)
 }
 
-// acpClose takes a handle that is closed already, or nil.
+// acpClose ignores nil and a handle that is already closed.
 func (vm *VM) acpClose(l *lua.LState) int {
 	defer vm.beginSlowCall()()
 	handle := asString(l.Get(1))

@@ -15,9 +15,9 @@ type luaFailure struct {
 	line  int
 }
 
-// protectedCall calls a function on a stack of its own. After an error, gopher-lua's
-// PCall detaches every closure on the stack from its variables, also outside
-// the protected call, and forgets where the error was.
+// protectedCall calls a function on a new Lua thread and catches its error. It replaces gopher-lua's PCall,
+// which after an error loses the error's position and detaches every closure on the stack from its variables,
+// even outside the protected call.
 func (vm *VM) protectedCall(function lua.LValue, args ...lua.LValue) (results []lua.LValue, failure *luaFailure) {
 	thread, _ := vm.root.NewThread() // root has no context to cancel
 	thread.SetContext(vm.ctx)
@@ -64,7 +64,7 @@ func (vm *VM) scriptLine(l *lua.LState) int {
 	}
 }
 
-// call returns a function's first result.
+// call calls a Lua function and returns its first result.
 func (vm *VM) call(function lua.LValue, args ...lua.LValue) (lua.LValue, error) {
 	results, failure := vm.protectedCall(function, args...)
 	if failure == nil {
@@ -74,17 +74,19 @@ func (vm *VM) call(function lua.LValue, args ...lua.LValue) (lua.LValue, error) 
 		return nil, vm.errorAt(failure.line, context.Cause(vm.ctx).Error())
 	}
 	message := vm.describeThrown(failure.value)
-	// A function that is all a library's has no line in the script.
-	if strings.HasPrefix(message, vm.path+":") || failure.line == 0 && vm.lastLine.Load() == 0 && strings.HasPrefix(message, "praxis/") {
+	// If the connector's function comes from a library, no line of the script was running.
+	isLibraryOnly := failure.line == 0 && vm.lastLine.Load() == 0 && strings.HasPrefix(message, "praxis/")
+	if isLibraryOnly || strings.HasPrefix(message, vm.path+":") {
 		return nil, errors.New(message)
 	}
 	return nil, vm.errorAt(failure.line, message)
 }
 
-// describeThrown puts what a script threw into words.
+// describeThrown returns the message for a value that a script raised as an error.
 func (vm *VM) describeThrown(thrown lua.LValue) string {
 	if table, ok := thrown.(*lua.LTable); ok {
-		if results, failure := vm.protectedCall(vm.root.GetMetaField(table, "__tostring"), table); failure == nil && len(results) > 0 {
+		results, failure := vm.protectedCall(vm.root.GetMetaField(table, "__tostring"), table)
+		if failure == nil && len(results) > 0 {
 			return results[0].String()
 		}
 		if encoded, err := encodeJSON(table, struct{}{}); err == nil {
@@ -95,8 +97,8 @@ func (vm *VM) describeThrown(thrown lua.LValue) string {
 	return strings.TrimSpace(message)
 }
 
-// errorAt reads `file:line: message`. A line that is not known is the one
-// noted last. A built-in has a position only for a bug, which Lua puts in the message.
+// errorAt returns an error of the form `file:line: message`. If line is 0, it uses lastLine. A built-in's error
+// gets no position, except for a bug, where Lua has put one in the message.
 func (vm *VM) errorAt(line int, message string) error {
 	if vm.isBuiltIn {
 		return errors.New(message)
@@ -107,7 +109,7 @@ func (vm *VM) errorAt(line int, message string) error {
 	return fmt.Errorf("%s:%d: %s", vm.path, line, message)
 }
 
-// raiseIfFailed raises an error in Lua. That of a stopped call comes first.
+// raiseIfFailed raises a Lua error if the call has been stopped, or else if err is not nil.
 func (vm *VM) raiseIfFailed(l *lua.LState, err error) {
 	if vm.ctx.Err() != nil {
 		err = context.Cause(vm.ctx)

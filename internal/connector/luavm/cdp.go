@@ -2,6 +2,7 @@ package luavm
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"sync"
@@ -17,18 +18,20 @@ import (
 type pages struct {
 	// open holds a *browser.Page for each handle. ClosePages reads it from any goroutine.
 	open sync.Map
-	// latest is the handle made last, and count how many were.
+	// latest is the newest handle, and count is the number of handles created.
 	latest string
 	count  int
-	// attached holds the handle that cdp_connect last gave for each description.
+	// attached holds the handle that cdp_connect last returned for each set of arguments.
 	attached map[browser.Wanted]string
-	// wasReleased says that an abort has closed the session's page.
+	// wasReleased is true once an abort has closed the session's page.
 	wasReleased bool
 }
 
 func (vm *VM) cdpFunctions() functions {
 	vm.releasers["cdp_handle"] = func(handle lua.LValue) {
-		vm.pages.wasReleased = vm.pages.close(asString(handle)) || vm.pages.wasReleased
+		if vm.pages.close(asString(handle)) {
+			vm.pages.wasReleased = true
+		}
 	}
 	vm.pages.attached = map[browser.Wanted]string{}
 	return functions{
@@ -36,17 +39,23 @@ func (vm *VM) cdpFunctions() functions {
 		"cdp_connect":           vm.cdpConnect,
 		"cdp_close":             vm.cdpClose,
 		"cdp_fail":              vm.raiseNoRetry,
-		"cdp_evaluate":          vm.pageFunction(func(l *lua.LState, p *browser.Page) (any, error) { return p.Evaluate(vm.ctx, l.CheckString(2)) }),
 		"cdp_call":              vm.pageFunction(vm.cdpCall),
-		"cdp_navigate":          vm.pageFunction(func(l *lua.LState, p *browser.Page) (any, error) { return nil, p.Navigate(vm.ctx, l.CheckString(2)) }),
-		"cdp_click":             vm.pageFunction(func(l *lua.LState, p *browser.Page) (any, error) { return nil, p.Click(vm.ctx, l.CheckString(2)) }),
-		"cdp_type_text":         vm.pageFunction(func(l *lua.LState, p *browser.Page) (any, error) { return nil, p.Type(vm.ctx, l.CheckString(2)) }),
-		"cdp_find_elements":     vm.pageFunction(func(l *lua.LState, p *browser.Page) (any, error) { return p.Count(vm.ctx, l.CheckString(2)) }),
-		"cdp_preload":           vm.pageFunction(func(l *lua.LState, p *browser.Page) (any, error) { return nil, p.Preload(vm.ctx, l.CheckString(2)) }),
 		"cdp_site":              vm.pageFunction(cdpSite),
-		"cdp_note":              vm.pageFunction(func(l *lua.LState, p *browser.Page) (any, error) { return nil, p.Note(l.CheckString(2)) }),
 		"cdp_return":            vm.pageFunction(vm.cdpReturn),
 		"cdp_requests":          vm.pageFunction(cdpRequests),
+		"cdp_navigate":          vm.pageAction((*browser.Page).Navigate),
+		"cdp_click":             vm.pageAction((*browser.Page).Click),
+		"cdp_type_text":         vm.pageAction((*browser.Page).Type),
+		"cdp_preload":           vm.pageAction((*browser.Page).Preload),
+		"cdp_evaluate": vm.pageFunction(func(l *lua.LState, p *browser.Page) (any, error) {
+			return p.Evaluate(vm.ctx, l.CheckString(2))
+		}),
+		"cdp_find_elements": vm.pageFunction(func(l *lua.LState, p *browser.Page) (any, error) {
+			return p.Count(vm.ctx, l.CheckString(2))
+		}),
+		"cdp_note": vm.pageFunction(func(l *lua.LState, p *browser.Page) (any, error) {
+			return nil, p.Note(l.CheckString(2))
+		}),
 		"cdp_watch_requests": vm.pageFunction(func(l *lua.LState, p *browser.Page) (any, error) {
 			return nil, p.WatchRequests(vm.ctx, l.OptString(2, ""))
 		}),
@@ -67,7 +76,7 @@ func (vm *VM) cdpFunctions() functions {
 	}
 }
 
-// pageFunction makes a function whose first argument is a handle.
+// pageFunction returns a Lua function that calls work with the page whose handle is the first argument.
 func (vm *VM) pageFunction(work func(*lua.LState, *browser.Page) (any, error)) lua.LGFunction {
 	return func(l *lua.LState) int {
 		page := vm.pages.find(l.CheckString(1))
@@ -78,6 +87,13 @@ func (vm *VM) pageFunction(work func(*lua.LState, *browser.Page) (any, error)) l
 		vm.raiseIfFailed(l, vm.turn.recordNoRetry(err))
 		return pushValue(l, value)
 	}
+}
+
+// pageAction is pageFunction for a method that takes one string and has no result.
+func (vm *VM) pageAction(method func(*browser.Page, context.Context, string) error) lua.LGFunction {
+	return vm.pageFunction(func(l *lua.LState, page *browser.Page) (any, error) {
+		return nil, method(page, vm.ctx, l.CheckString(2))
+	})
 }
 
 func (vm *VM) cdpSpawn(l *lua.LState) int {
@@ -99,14 +115,16 @@ func (vm *VM) cdpSpawn(l *lua.LState) int {
 	vm.raiseIfFailed(l, err)
 	page, err := browser.Launch(vm.ctx, browser.Spec{
 		Path: p.path, Dir: p.dir, Args: p.args, Env: p.env, Mark: mark,
-		PortVariable: stringField("debug_port_env_var"), PortFormat: stringField("debug_port_format"), BasePort: intField("base_port"), PortRange: intField("port_range"),
+		PortVariable: stringField("debug_port_env_var"), PortFormat: stringField("debug_port_format"),
+		BasePort: intField("base_port"), PortRange: intField("port_range"),
 		URL: stringField("url"), Match: stringField("match"),
 		Profile: lua.LVAsBool(field(config, "profile")), Headless: lua.LVAsBool(field(config, "headless")),
 	}, vm.owner())
 	return vm.pushNewHandle(l, page, err)
 }
 
-// cdpConnect gives a script that asks again the tab that it has, which a second Attach would find taken.
+// cdpConnect returns the existing handle if the script repeats its arguments, because a second Attach would
+// find the tab already claimed.
 func (vm *VM) cdpConnect(l *lua.LState) int {
 	want := browser.Wanted{Port: int(l.CheckNumber(1)), Match: l.OptString(2, ""), URL: l.OptString(3, "")}
 	handle := vm.pages.attached[want]
@@ -120,7 +138,7 @@ func (vm *VM) cdpConnect(l *lua.LState) int {
 	return results
 }
 
-// cdpReturn keeps the handle, also where the tab is a new one.
+// cdpReturn keeps the same handle even if the page moves to a new tab.
 func (vm *VM) cdpReturn(l *lua.LState, page *browser.Page) (any, error) {
 	next, err := page.Return(vm.ctx, l.CheckString(2))
 	if next != nil {
@@ -137,7 +155,8 @@ func cdpRequests(l *lua.LState, page *browser.Page) (any, error) {
 	list := []any{}
 	for _, r := range page.Requests(l.OptString(2, "")) {
 		list = append(list, fields{
-			"carries": orNil(string(r.Carries)), "opaque": r.Opaque, "state": string(r.State), "status": r.Status, "tail": r.Tail, "shown": r.Shown,
+			"carries": orNil(string(r.Carries)), "opaque": r.Opaque, "state": string(r.State),
+			"status": r.Status, "tail": r.Tail, "shown": r.Shown,
 		})
 	}
 	return list, nil
@@ -169,15 +188,15 @@ func (vm *VM) cdpCall(l *lua.LState, page *browser.Page) (any, error) {
 	return page.Call(vm.ctx, l.CheckString(2), args...)
 }
 
-// cdpClose takes a handle that is closed already, or nil.
+// cdpClose ignores nil and a handle that is already closed.
 func (vm *VM) cdpClose(l *lua.LState) int {
 	defer vm.beginSlowCall()()
 	vm.pages.close(asString(l.Get(1)))
 	return 0
 }
 
-// ClosePages lets go of every page, and has the browsers that the script
-// launched save their state and end. It may be called from any goroutine.
+// ClosePages closes every page. Browsers that the script launched save their state and exit. It may be called
+// from any goroutine.
 func (vm *VM) ClosePages() {
 	for handle := range vm.pages.open.Range {
 		vm.pages.close(handle.(string))
@@ -190,7 +209,7 @@ func (p *pages) find(handle string) *browser.Page {
 	return page
 }
 
-// close reports whether the handle was open.
+// close closes a page, and reports whether its handle was open.
 func (p *pages) close(handle string) bool {
 	page := p.find(handle)
 	if page != nil {
@@ -209,13 +228,14 @@ func (p *pages) closeProcess(pid int) {
 	}
 }
 
-// hasEnded looks at the page that the state names, else at the latest.
+// hasEnded reports whether the session's page is gone. That is the page with the handle named, or the newest
+// page if named is "".
 func (p *pages) hasEnded(named string) bool {
 	page := p.find(cmp.Or(named, p.latest))
 	return p.wasReleased || page != nil && page.Gone()
 }
 
-// browserTable holds the keys that are set, by their names in the team file.
+// browserTable converts the team file's browser section to a table of the keys that are set.
 func browserTable(section types.Browser) (table fields) {
 	encoded, _ := json.Marshal(section) // strings, a number and a boolean
 	_ = json.Unmarshal(encoded, &table)

@@ -15,10 +15,11 @@ import (
 	"crux/internal/proc"
 )
 
-// commands is what a VM knows of the commands that it ran.
+// commands tracks the commands that a VM has started.
 type commands struct {
 	started int
-	// running holds how to stop each, by its mark. on_line can start a second.
+	// running maps the mark of each running command to its cancel function. There can be several, because an
+	// on_line callback can start another command.
 	running map[string]context.CancelCauseFunc
 }
 
@@ -36,14 +37,13 @@ func (vm *VM) handleMark(handle string) string {
 	return fmt.Sprintf("%s%.8x/", vm.mark, sha256.Sum256([]byte(handle)))
 }
 
-// nextMark tells a new program, and all that it will start, from the others.
+// nextMark returns a unique process mark for a new program and its descendants.
 func (vm *VM) nextMark(handle string) string {
 	vm.commands.started++
 	return fmt.Sprintf("%s%d/", vm.handleMark(handle), vm.commands.started)
 }
 
-// abortHandle ends a handle's commands and what they left in the background,
-// and reports whether there was any.
+// abortHandle ends a handle's commands and their background processes, and reports whether there were any.
 func (vm *VM) abortHandle(handle string) bool {
 	if handle == "" {
 		return false
@@ -65,8 +65,10 @@ func (vm *VM) commandRun(l *lua.LState, handle string) int {
 	defer stop(nil)
 	vm.commands.running[mark] = stop
 	defer delete(vm.commands.running, mark)
-	if limit := lua.LVAsNumber(field(spec, "timeout_secs")); limit > 0 {
-		defer time.AfterFunc(seconds(limit), func() { stop(fmt.Errorf("timed out after %s s", limit)) }).Stop()
+	timeoutSeconds := lua.LVAsNumber(field(spec, "timeout_secs"))
+	if timeoutSeconds > 0 {
+		timer := time.AfterFunc(seconds(timeoutSeconds), func() { stop(fmt.Errorf("timed out after %s s", timeoutSeconds)) })
+		defer timer.Stop()
 	}
 	onLine, _ := field(spec, "on_line").(*lua.LFunction)
 	stdout := newStdoutBuffer(onLine != nil, stop)
@@ -82,9 +84,9 @@ func (vm *VM) commandRun(l *lua.LState, handle string) int {
 		if stdin := asString(field(spec, "stdin")); stdin != "" {
 			cmd.Stdin = strings.NewReader(stdin)
 		}
-		err = vm.waitCommand(ctx, cmd, mark, stdout.arrived, func(last bool) {
+		err = vm.runCommand(ctx, cmd, mark, stdout.arrived, func(last bool) {
 			for line := range stdout.takeLines(last) {
-				l.CallByParam(lua.P{Fn: onLine}, lua.LString(line)) //nolint:errcheck // unprotected, it raises instead
+				l.CallByParam(lua.P{Fn: onLine}, lua.LString(line)) //nolint:errcheck // without Protect, it raises a Lua error and returns nil
 			}
 		})
 		status = cmd.ProcessState.ExitCode()
@@ -100,10 +102,10 @@ func (vm *VM) commandRun(l *lua.LState, handle string) int {
 	return pushValue(l, fields{"success": status == 0, "status": status, "stdout": stdout.String(), "stderr": stderr.String()})
 }
 
-// waitCommand calls deliver whenever output has arrived, and at the end. It
-// returns an error if the command did not get to exit by itself.
-func (vm *VM) waitCommand(ctx context.Context, cmd *exec.Cmd, mark string, arrived <-chan struct{}, deliver func(last bool)) error {
-	// In a group of its own, a command's `kill 0` spares the worker.
+// runCommand runs cmd, and calls deliver whenever output has arrived and once at the end. It returns an error
+// if the command did not start, or did not exit by itself.
+func (vm *VM) runCommand(ctx context.Context, cmd *exec.Cmd, mark string, arrived <-chan struct{}, deliver func(last bool)) error {
+	// A separate process group keeps a command's `kill 0` from reaching the worker.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.WaitDelay = time.Second // for a background child that keeps the pipes open
 	if err := cmd.Start(); err != nil {
@@ -111,7 +113,7 @@ func (vm *VM) waitCommand(ctx context.Context, cmd *exec.Cmd, mark string, arriv
 	}
 	exited := make(chan struct{})
 	go func() {
-		_ = cmd.Wait() // ProcessState tells
+		_ = cmd.Wait() // ProcessState has the result
 		close(exited)
 	}()
 	defer func() { // also when deliver raises an error
@@ -139,12 +141,12 @@ func (vm *VM) waitCommand(ctx context.Context, cmd *exec.Cmd, mark string, arriv
 	return context.Cause(ctx)
 }
 
-// execute is os.execute, made so that it can be stopped.
+// execute replaces os.execute with a version that can be stopped.
 func (vm *VM) execute(l *lua.LState) int {
 	cmd := exec.Command("/bin/sh", "-c", l.OptString(1, "exit 1"))
 	mark := vm.nextMark("")
 	cmd.Env = append(cmd.Environ(), proc.MarkVariable+"="+mark)
-	_ = vm.waitCommand(vm.ctx, cmd, mark, nil, func(bool) {}) // the status is -1
+	_ = vm.runCommand(vm.ctx, cmd, mark, nil, func(bool) {}) // the status is -1
 	vm.raiseIfFailed(l, nil)
 	return pushValue(l, cmd.ProcessState.ExitCode())
 }

@@ -21,36 +21,41 @@ func compile(path, source string) (*lua.FunctionProto, error) {
 		source = "--" + source
 	}
 	statements, err := parse.Parse(strings.NewReader(source), path)
-	var proto *lua.FunctionProto
-	if err == nil {
-		fixMultipleAssignments(reflect.ValueOf(statements))
-		proto, err = lua.Compile(statements, path)
+	if err != nil {
+		return nil, describeCompileError(path, source, err)
 	}
+	fixMultipleAssignments(reflect.ValueOf(statements))
+	proto, err := lua.Compile(statements, path)
+	if err != nil {
+		return nil, describeCompileError(path, source, err)
+	}
+	disableTailCalls(proto)
+	return proto, nil
+}
+
+// describeCompileError converts an error of the parser or the compiler to the form `file:line: message`.
+func describeCompileError(path, source string, err error) error {
 	var syntaxErr *parse.Error
 	var compileErr *lua.CompileError
 	switch {
-	case err == nil:
-		disableTailCalls(proto)
-		return proto, nil
 	case errors.As(err, &syntaxErr) && syntaxErr.Pos.Line == parse.EOF:
-		return nil, fmt.Errorf("%s:%d: %s at the end of the file", path, lineCount(source), syntaxErr.Message)
+		return fmt.Errorf("%s:%d: %s at the end of the file", path, lineCount(source), syntaxErr.Message)
 	case errors.As(err, &syntaxErr):
 		hint := ""
 		if strings.ContainsAny(syntaxErr.Token, "/&|~<>") && len(syntaxErr.Token) == 1 {
 			hint = " (this is Lua 5.1: no //, bitwise operators or <const>)"
 		}
-		return nil, fmt.Errorf("%s:%d: %s near '%s'%s", path, syntaxErr.Pos.Line, syntaxErr.Message, syntaxErr.Token, hint)
+		return fmt.Errorf("%s:%d: %s near '%s'%s", path, syntaxErr.Pos.Line, syntaxErr.Message, syntaxErr.Token, hint)
 	case errors.As(err, &compileErr):
-		return nil, fmt.Errorf("%s:%d: %s", path, compileErr.Line, compileErr.Message)
+		return fmt.Errorf("%s:%d: %s", path, compileErr.Line, compileErr.Message)
 	}
-	return nil, fmt.Errorf("%s:1: %w", path, err)
+	return fmt.Errorf("%s:1: %w", path, err)
 }
 
 func lineCount(source string) int { return strings.Count(strings.TrimRight(source, "\r\n"), "\n") + 1 }
 
-// fixMultipleAssignments has every multiple assignment in a syntax tree put its values
-// in new locals first. gopher-lua sets each local as it goes, so that
-// `a, b = b, a` would lose a.
+// fixMultipleAssignments rewrites each multiple assignment in a syntax tree to evaluate its values into new
+// locals first. gopher-lua assigns to the targets one by one, so `a, b = b, a` would lose a.
 func fixMultipleAssignments(node reflect.Value) {
 	switch node.Kind() {
 	case reflect.Slice:
@@ -84,9 +89,9 @@ func assignViaLocals(assignment *ast.AssignStmt) ast.Stmt {
 	return block
 }
 
-// disableTailCalls makes tail calls plain ones, so that a fault under
-// `return helpers.f()` still has the script's line. gopher-lua follows each
-// with the return that a plain call needs.
+// disableTailCalls turns tail calls into ordinary calls, so that an error inside `return helpers.f()` still
+// reports the script's line. gopher-lua already emits a return after each tail call, which an ordinary call
+// needs.
 func disableTailCalls(proto *lua.FunctionProto) {
 	const opcodeShift = 26
 	for i, instruction := range proto.Code {
@@ -99,12 +104,12 @@ func disableTailCalls(proto *lua.FunctionProto) {
 	}
 }
 
-// findLibrary is require's only loader of files. Lua's own would run whatever
-// the current folder holds under a module's name.
+// findLibrary replaces the file loader of require, and loads only crux's embedded libraries. Lua's own loader
+// would run any file in the current folder that has the module's name.
 func (vm *VM) findLibrary(l *lua.LState) int {
 	name := l.CheckString(1)
 	path := strings.ReplaceAll(name, ".", "/")
-	// A library's JavaScript is a module too, whose value is its text.
+	// A JavaScript file is a module too. Its value is the file's text.
 	if script, err := embedded.Files.ReadFile(path + ".js"); err == nil {
 		return push(l, l.NewFunction(func(l *lua.LState) int { return pushValue(l, string(script)) }))
 	}
@@ -118,7 +123,7 @@ func (vm *VM) findLibrary(l *lua.LState) int {
 	return push(l, vm.root.NewFunctionFromProto(proto))
 }
 
-// CheckSyntax compiles a script, and runs none of it.
+// CheckSyntax compiles a script without running it.
 func CheckSyntax(path, source string) error {
 	_, err := compile(path, source)
 	return err

@@ -13,7 +13,7 @@ import (
 	"crux/pkg/types"
 )
 
-// CallContext is what a function's `ctx` holds besides the VM's settings.
+// CallContext holds the fields of a Lua function's `ctx` that do not come from the VM's settings.
 type CallContext struct {
 	ProcessPath string
 	Semantic    bool
@@ -33,7 +33,7 @@ func (vm *VM) Load(ctx context.Context, source string) error {
 		if err != nil {
 			return err
 		}
-		// Faults in the table's shape are reported at the script's end.
+		// Errors in the table's shape are reported at the script's last line.
 		vm.lastLine.Store(int64(lineCount(source)))
 		vm.connector, _ = value.(*lua.LTable)
 		if vm.connector == nil {
@@ -43,16 +43,22 @@ func (vm *VM) Load(ctx context.Context, source string) error {
 	})
 }
 
-// connectorField reads a field of the connector, or one that it inherits from a table.
+// connectorField returns a field of the connector's table, following __index tables.
 func (vm *VM) connectorField(name string) lua.LValue {
 	var table lua.LValue = vm.connector
 	for range maxNesting {
-		if value := field(table, name); value != lua.LNil || table == lua.LNil {
+		value := field(table, name)
+		if value != lua.LNil || table == lua.LNil {
 			return value
 		}
 		table = vm.root.GetMetaField(table, "__index")
 	}
 	return lua.LNil
+}
+
+// connectorFunctions lists the functions that a connector may define. The two intercept_ ones may also be plain values.
+var connectorFunctions = []string{
+	"fingerprint", "intercept_domains", "intercept_url_pattern", "recon", "create_session", "session_transact", "session_close",
 }
 
 // Describe checks the connector's shape, and returns its names and functions as JSON.
@@ -63,18 +69,23 @@ func (vm *VM) Describe() (json.RawMessage, error) {
 		}
 	}
 	present := []string{}
-	for _, name := range []string{"fingerprint", "intercept_domains", "intercept_url_pattern", "recon", "create_session", "session_transact", "session_close"} {
-		switch value := vm.connectorField(name); {
+	for _, name := range connectorFunctions {
+		value := vm.connectorField(name)
+		switch {
 		case value.Type() == lua.LTFunction, value != lua.LNil && strings.HasPrefix(name, "intercept_"):
 			present = append(present, name)
 		case value != lua.LNil, name == "fingerprint":
 			return nil, vm.errorAt(0, fmt.Sprintf("the connector's `%s` must be a function, not %s", name, value.Type()))
 		}
 	}
-	return json.Marshal(fields{"name": asString(vm.connectorField("name")), "short_name": asString(vm.connectorField("short_name")), "functions": present})
+	return json.Marshal(fields{
+		"name":       asString(vm.connectorField("name")),
+		"short_name": asString(vm.connectorField("short_name")),
+		"functions":  present,
+	})
 }
 
-// invoke calls one of the connector's functions. What is not a function is its own result.
+// invoke calls one of the connector's functions. If the field is not a function, invoke returns its value.
 func (vm *VM) invoke(name string, callContext CallContext, args ...lua.LValue) (lua.LValue, error) {
 	function, ok := vm.connectorField(name).(*lua.LFunction)
 	if !ok {
@@ -92,12 +103,20 @@ func (vm *VM) invoke(name string, callContext CallContext, args ...lua.LValue) (
 func (vm *VM) contextTable(callContext CallContext) lua.LValue {
 	s := vm.settings
 	table := fields{
-		"process_path": orNil(callContext.ProcessPath), "working_dir": orNil(s.Dir), "is_semantic": callContext.Semantic,
+		"process_path": orNil(callContext.ProcessPath),
+		"is_semantic":  callContext.Semantic,
 		"sign_in_only": callContext.SignInOnly,
-		"yolo_mode":    s.Permission == types.PermissionAutonomous, "interactive": s.Interactive,
-		"permission": string(cmp.Or(s.Permission, types.PermissionStandard)), "allow": s.Allow,
-		"model": orNil(s.Model), "args": s.Args, "command": s.Command, "session_id": orNil(s.Resume),
-		"browser": browserTable(s.Browser), "home": orNil(s.Home),
+		"working_dir":  orNil(s.Dir),
+		"yolo_mode":    s.Permission == types.PermissionAutonomous,
+		"interactive":  s.Interactive,
+		"permission":   string(cmp.Or(s.Permission, types.PermissionStandard)),
+		"allow":        s.Allow,
+		"model":        orNil(s.Model),
+		"args":         s.Args,
+		"command":      s.Command,
+		"session_id":   orNil(s.Resume),
+		"browser":      browserTable(s.Browser),
+		"home":         orNil(s.Home),
 	}
 	if len(s.Tools) > 0 {
 		table["mcp_server"] = fields{"command": s.Tools[0], "args": s.Tools[1:], "env_names": s.Identity}
@@ -105,13 +124,13 @@ func (vm *VM) contextTable(callContext CallContext) lua.LValue {
 	return toLua(vm.root, table)
 }
 
-// Call returns a function's result as JSON. An empty table is null, which
-// decodes as a list and as an object alike.
+// Call calls one of the connector's functions and returns its result as JSON. An empty table becomes null,
+// which decodes both as a list and as an object.
 func (vm *VM) Call(ctx context.Context, function string, callContext CallContext) (json.RawMessage, error) {
 	return vm.runToJSON(ctx, func() (lua.LValue, error) { return vm.invoke(function, callContext) })
 }
 
-// Fingerprint returns JSON with exactly a fingerprint's fields and types.
+// Fingerprint calls the fingerprint function, and returns its result as the JSON of a connector.Fingerprint.
 func (vm *VM) Fingerprint(ctx context.Context) (json.RawMessage, error) {
 	return vm.runToJSON(ctx, func() (lua.LValue, error) {
 		if vm.connectorField("fingerprint").Type() != lua.LTFunction {
@@ -126,15 +145,16 @@ func (vm *VM) Fingerprint(ctx context.Context) (json.RawMessage, error) {
 		}
 		return toLua(vm.root, fields{
 			"available":    result == lua.LTrue || lua.LVAsBool(field(result, "available")),
-			"process_path": asString(field(result, "process_path")), "version": strings.TrimSpace(asString(field(result, "version"))),
-			"optional": lua.LVAsBool(field(result, "optional")),
+			"process_path": asString(field(result, "process_path")),
+			"version":      strings.TrimSpace(asString(field(result, "version"))),
+			"optional":     lua.LVAsBool(field(result, "optional")),
 		}), nil
 	})
 }
 
 func (vm *VM) runToJSON(ctx context.Context, work func() (lua.LValue, error)) (json.RawMessage, error) {
 	var encoded json.RawMessage
-	if err := vm.run(ctx, func() error {
+	err := vm.run(ctx, func() error {
 		result, err := work()
 		if err != nil {
 			return err
@@ -143,7 +163,8 @@ func (vm *VM) runToJSON(ctx context.Context, work func() (lua.LValue, error)) (j
 			return vm.errorAt(0, "in the result, "+err.Error())
 		}
 		return nil
-	}); err != nil {
+	})
+	if err != nil {
 		return nil, err
 	}
 	return encoded, nil

@@ -12,8 +12,8 @@ import (
 
 const maxFileSize = 64 << 20
 
-// A path that is nil reads as one that does not exist, so that scripts can
-// pass on what env_get returns.
+// fileFunctions treat a nil path as one that does not exist, so that scripts can pass them the result of
+// env_get.
 func (vm *VM) fileFunctions() functions {
 	return functions{
 		"path_exists": func(l *lua.LState) int { return pushValue(l, stat(asString(l.Get(1))) != nil) },
@@ -35,7 +35,7 @@ func (vm *VM) fileFunctions() functions {
 	}
 }
 
-// stat follows links, and returns nil for what cannot be reached.
+// stat is os.Stat, but returns nil in place of an error.
 func stat(path string) os.FileInfo {
 	info, _ := os.Stat(path)
 	return info
@@ -75,8 +75,8 @@ func fileInfo(l *lua.LState) int {
 	return pushValue(l, fields{"size": info.Size(), "modified": info.ModTime().Unix(), "real_path": resolved})
 }
 
-// readRegularFile returns up to limit bytes of a regular file, or nil. A longer file is
-// nil too if it is wanted whole.
+// readRegularFile returns up to limit bytes of a regular file, or nil. If whole is true, it also returns nil
+// for a file that is longer than limit.
 func readRegularFile(path string, limit int64, whole bool) any {
 	info := stat(path)
 	if info == nil || !info.Mode().IsRegular() || whole && info.Size() > limit {

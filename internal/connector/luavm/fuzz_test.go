@@ -68,7 +68,8 @@ func FuzzPatterns(f *testing.F) {
 		var pattern, expression string
 		for _, choice := range recipe[:min(len(recipe), 6)] {
 			item, suffix := items[int(choice)%len(items)], suffixes[int(choice)/len(items)%len(suffixes)]
-			pattern, expression = pattern+item[0]+suffix[0], expression+item[1]+suffix[1]
+			pattern += item[0] + suffix[0]
+			expression += item[1] + suffix[1]
 		}
 		got, failure := find(vm, subject, pattern)
 		if want := regexp.MustCompile(expression).FindStringIndex(subject); failure != nil || !slices.Equal(got, want) {

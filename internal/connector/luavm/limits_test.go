@@ -15,7 +15,7 @@ import (
 	"crux/internal/testutil/limittest"
 )
 
-// warningClient keeps what a script is told.
+// warningClient keeps the last update as an error.
 type warningClient struct {
 	silentClient
 	err error

@@ -14,8 +14,8 @@ var (
 	maxStderr = 1 << 20
 )
 
-// stdoutBuffer takes a command's stdout. It never makes the command wait for Lua, so
-// that all of it has been read soon after the command exits.
+// stdoutBuffer collects a command's stdout. Write never waits for Lua, so all output has been read soon after
+// the command exits.
 type stdoutBuffer struct {
 	byLine     bool
 	onOverflow func(error)
@@ -23,7 +23,7 @@ type stdoutBuffer struct {
 
 	mutex sync.Mutex
 	kept  strings.Builder
-	// completeLines holds lines that on_line has not had yet, and partial the start of the next.
+	// completeLines holds the lines not yet passed to on_line, and partialLine the start of the next one.
 	completeLines, partialLine []byte
 }
 
@@ -60,7 +60,8 @@ func (o *stdoutBuffer) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// takeLines takes the lines that have arrived, without their ends.
+// takeLines removes and returns the complete lines, without their line endings. If last is true, it includes
+// the partial line.
 func (o *stdoutBuffer) takeLines(last bool) iter.Seq[string] {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
@@ -78,10 +79,10 @@ func (o *stdoutBuffer) takeLines(last bool) iter.Seq[string] {
 	}
 }
 
-// String is for after the command's end.
+// String returns the output. Call it only after the command has ended.
 func (o *stdoutBuffer) String() string { return o.kept.String() }
 
-// tailBuffer keeps the end of a command's stderr, which is where the cause is.
+// tailBuffer keeps the end of a command's stderr, where the cause of a failure usually is.
 type tailBuffer struct{ kept []byte }
 
 func (t *tailBuffer) Write(p []byte) (int, error) {

@@ -6,8 +6,8 @@ import (
 	lua "github.com/yuin/gopher-lua"
 )
 
-// matcher matches Lua's patterns. gopher-lua's own cannot be stopped, fails on a
-// run of a megabyte, such as a line of a transcript, and takes %f for a letter.
+// matcher implements Lua patterns. gopher-lua's matcher cannot be stopped, fails on a repetition of a megabyte
+// (such as one line of a transcript), and does not support %f.
 type matcher struct {
 	vm      *VM
 	l       *lua.LState
@@ -16,7 +16,7 @@ type matcher struct {
 	steps   int
 }
 
-// span is a capture. Its end may instead be one of the values below.
+// span is the range of a capture. Its end may instead be unfinished or positionOnly.
 type span struct{ start, end int }
 
 const (
@@ -25,7 +25,7 @@ const (
 	positionOnly = -3
 )
 
-// match returns where a match of pattern that starts at a position ends.
+// match matches pattern at the position at, and returns the end of the match, or noMatch.
 func (m *matcher) match(at int, pattern string) int {
 	m.steps++
 	if m.steps%4096 == 0 {
@@ -79,7 +79,7 @@ func (m *matcher) closeCapture(at int, rest string) int {
 	return noMatch
 }
 
-// matchSpecial matches %b, %f or an earlier capture, and returns what is left of the pattern.
+// matchSpecial matches %b, %f or a back reference. It returns the end of the match and the rest of the pattern.
 func (m *matcher) matchSpecial(at int, kind byte, rest string) (int, string) {
 	switch {
 	case kind == 'b' && len(rest) >= 2:
@@ -95,11 +95,13 @@ func (m *matcher) matchSpecial(at int, kind byte, rest string) (int, string) {
 			}
 		}
 	case kind == 'f' && strings.HasPrefix(rest, "["):
-		if set := m.firstItem(rest); !itemMatches(set, m.byteAt(at-1)) && itemMatches(set, m.byteAt(at)) {
+		set := m.firstItem(rest)
+		if !itemMatches(set, m.byteAt(at-1)) && itemMatches(set, m.byteAt(at)) {
 			return at, rest[len(set):]
 		}
 	case kind <= '9' && int(kind-'1') < len(m.spans):
-		if earlier := asString(m.capture(int(kind - '1'))); strings.HasPrefix(m.subject[at:], earlier) {
+		earlier := asString(m.capture(int(kind - '1')))
+		if strings.HasPrefix(m.subject[at:], earlier) {
 			return at + len(earlier), rest
 		}
 	default:
@@ -118,7 +120,8 @@ func (m *matcher) byteAt(at int) byte {
 // matchRepeated matches one item as often as its suffix allows, and then the rest.
 func (m *matcher) matchRepeated(at int, pattern string) int {
 	item := m.firstItem(pattern)
-	rest, suffix := pattern[len(item):], byte(0)
+	rest := pattern[len(item):]
+	var suffix byte
 	if rest != "" && strings.IndexByte("*+-?", rest[0]) >= 0 {
 		suffix = rest[0]
 		rest = rest[1:]
@@ -146,11 +149,11 @@ func (m *matcher) matchRepeated(at int, pattern string) int {
 	return noMatch
 }
 
-// firstItem returns the start of a pattern that stands for one byte.
+// firstItem returns the pattern's first item: a literal, a class or a set, which matches one byte.
 func (m *matcher) firstItem(pattern string) string {
 	switch {
 	case pattern[0] == '[':
-		first := len(pattern) - len(strings.TrimPrefix(pattern[1:], "^")) // a ] there is a member
+		first := len(pattern) - len(strings.TrimPrefix(pattern[1:], "^")) // a ] in this position is a literal
 		for i := first; i < len(pattern); i++ {
 			if pattern[i] == '%' {
 				i++

@@ -13,13 +13,14 @@ import (
 // childProcess is the process that the state's process_id names.
 type childProcess struct {
 	pid int
-	// isOurs says that this VM started it.
+	// isOurs is true if this VM started the process.
 	isOurs bool
 }
 
 func (vm *VM) processFunctions() functions {
 	vm.releasers["process_id"] = func(id lua.LValue) {
-		if pid := int(lua.LVAsNumber(id)); slices.Contains(vm.startedProcesses(), pid) {
+		pid := int(lua.LVAsNumber(id))
+		if slices.Contains(vm.startedProcesses(), pid) {
 			vm.pages.closeProcess(pid)
 			_ = proc.End(proc.Family{Root: pid}) // what is left ends with the worker
 		}
@@ -30,7 +31,7 @@ func (vm *VM) processFunctions() functions {
 	}
 }
 
-// startedProcesses lists the living processes that this VM started, and theirs.
+// startedProcesses lists the running processes that this VM started, and their descendants.
 func (vm *VM) startedProcesses() []int {
 	return proc.Family{Root: os.Getpid(), Mark: vm.mark}.Members()
 }
@@ -47,11 +48,15 @@ func (vm *VM) killByName(l *lua.LState) int {
 	return pushValue(l, len(named))
 }
 
-// checkChildEnded reports the end of a process_id that this VM started.
-func (vm *VM) checkChildEnded() bool {
-	if pid := int(lua.LVAsNumber(field(vm.state, "process_id"))); pid != vm.child.pid {
-		vm.child = childProcess{pid, slices.Contains(vm.startedProcesses(), pid)}
-		return false
+// trackChild records the process that the state's process_id names, if that has changed.
+func (vm *VM) trackChild() {
+	pid := int(lua.LVAsNumber(field(vm.state, "process_id")))
+	if pid != vm.child.pid {
+		vm.child = childProcess{pid: pid, isOurs: slices.Contains(vm.startedProcesses(), pid)}
 	}
-	return vm.child.isOurs && len(proc.Family{Root: vm.child.pid, Alone: true}.Members()) == 0
+}
+
+// hasEnded reports whether the process was started by this VM and has exited.
+func (c childProcess) hasEnded() bool {
+	return c.isOurs && len(proc.Family{Root: c.pid, Alone: true}.Members()) == 0
 }

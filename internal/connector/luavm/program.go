@@ -14,25 +14,27 @@ import (
 	"crux/internal/proc"
 )
 
-// program is what a command and an ACP agent are started from.
+// program describes how to start a command or an ACP agent.
 type program struct {
 	path, dir string
 	args, env []string
 }
 
-// readProgram reads a spec's program, args, cwd and env. It raises an error for
-// a field of the wrong type, and returns one for a program that cannot start.
+// readProgram reads a spec's program, args, cwd and env. It raises a Lua error for a field of the wrong type,
+// and returns an error for a program that cannot be started.
 func readProgram(l *lua.LState, spec *lua.LTable, mark string) (p program, err error) {
 	p = program{path: asString(field(spec, "program")), args: stringList(l, optionalTable(l, spec, "args"), "args")}
 	env := map[string]string{}
 	optionalTable(l, spec, "env").ForEach(func(name, value lua.LValue) { env[name.String()] = value.String() })
-	if p.dir, err = filepath.Abs(asString(field(spec, "cwd"))); err != nil || !isDir(p.dir) {
+	p.dir, err = filepath.Abs(asString(field(spec, "cwd")))
+	if err != nil || !isDir(p.dir) {
 		return p, fmt.Errorf("cwd %q is not a folder", p.dir)
 	}
 	search := cmp.Or(env["PATH"], os.Getenv("PATH"))
 	if p.path == "" {
 		return p, errors.New("no program is named")
-	} else if !strings.Contains(p.path, "/") {
+	}
+	if !strings.Contains(p.path, "/") {
 		found := findExecutables(p.path, search)
 		if len(found) == 0 {
 			return p, fmt.Errorf("%s is not on PATH", p.path)
@@ -43,7 +45,8 @@ func readProgram(l *lua.LState, spec *lua.LTable, mark string) (p program, err e
 	if home := filepath.Dir(p.path); filepath.IsAbs(home) && !slices.Contains(filepath.SplitList(search), home) && isFile(filepath.Join(home, "node")) {
 		env["PATH"] = strings.TrimSuffix(home+":"+search, ":")
 	}
-	env["PWD"], env[proc.MarkVariable] = p.dir, mark
+	env["PWD"] = p.dir
+	env[proc.MarkVariable] = mark
 	p.env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		_, replaced := env[name]
@@ -59,13 +62,15 @@ func optionalTable(l *lua.LState, spec *lua.LTable, key string) *lua.LTable {
 	value := spec.RawGetString(key)
 	if table, ok := value.(*lua.LTable); ok {
 		return table
-	} else if lua.LVAsBool(value) {
+	}
+	if lua.LVAsBool(value) {
 		l.RaiseError("%s must be a table, not a %s", key, value.Type())
 	}
 	return l.CreateTable(0, 0)
 }
 
-// stringList refuses a gap, since leaving an argument out would shift the others.
+// stringList converts a Lua list to strings. It raises an error for a nil item, since skipping an argument
+// would shift the others.
 func stringList(l *lua.LState, list *lua.LTable, what string) (items []string) {
 	for i := range list.Len() {
 		item := list.RawGetInt(i + 1)
@@ -77,11 +82,14 @@ func stringList(l *lua.LState, list *lua.LTable, what string) (items []string) {
 	return items
 }
 
-// findExecutables leaves out relative folders, by which a project could supply a program.
+// findExecutables returns the executables with a name in the folders of search, a PATH. It skips relative
+// folders, through which a project could supply a program.
 func findExecutables(name, search string) (found []string) {
 	for _, dir := range filepath.SplitList(search) {
 		path := filepath.Join(dir, name)
-		if info := stat(path); filepath.IsAbs(dir) && info != nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 && !slices.Contains(found, path) {
+		info := stat(path)
+		isExecutable := info != nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
+		if isExecutable && filepath.IsAbs(dir) && !slices.Contains(found, path) {
 			found = append(found, path)
 		}
 	}

@@ -10,23 +10,24 @@ import (
 	lua "github.com/yuin/gopher-lua"
 )
 
-// MemoryLimit bounds what a script holds, in bytes.
+// MemoryLimit is the most memory that a script may use, in bytes.
 const MemoryLimit = 512 << 20
 
 var errMemory = fmt.Errorf("out of memory: a script may hold %d MiB", MemoryLimit>>20)
 
-// How long a stopped call may take to return: in a library, and while it ends a program.
+// How long a stopped call may take to return. programGrace applies during a slow call, such as ending a
+// program, and libraryGrace otherwise.
 const (
 	libraryGrace = time.Second
 	programGrace = 6 * time.Second
 )
 
-// IsBroken reports that a call could not be stopped or ran out of memory. The VM
-// must not be used again, and its process should end.
+// IsBroken reports whether a call could not be stopped or ran out of memory. The VM must then not be used
+// again, and its process should exit.
 func (vm *VM) IsBroken() bool { return vm.isBroken }
 
-// run does work with Lua, and stops it when ctx ends or memory runs out. It
-// returns even if the work does not.
+// run calls work, which may use Lua, and stops it when ctx ends or memory runs out. run returns even if work
+// hangs.
 func (vm *VM) run(ctx context.Context, work func() error) error {
 	if vm.ctx.Err() != nil {
 		vm.ctx, vm.stop = context.WithCancelCause(context.Background())
@@ -48,13 +49,15 @@ func (vm *VM) run(ctx context.Context, work func() error) error {
 			}
 		}
 	}
-	for start := time.Now(); ; {
+	stoppedAt := time.Now()
+	for {
 		select {
 		case err := <-done:
 			return err
 		case <-ticker.C:
 		}
-		if waited := time.Since(start); waited > programGrace || waited > libraryGrace && vm.slowCalls.Load() == 0 {
+		waited := time.Since(stoppedAt)
+		if waited > programGrace || waited > libraryGrace && vm.slowCalls.Load() == 0 {
 			vm.isBroken = true
 			return vm.errorAt(0, context.Cause(vm.ctx).Error())
 		}
@@ -67,21 +70,25 @@ func outOfMemory() bool {
 		metrics.Read(sample)
 		return sample[0].Value.Uint64() + sample[1].Value.Uint64()
 	}
-	if now := usedBytes(); now <= MemoryLimit || now > 2*MemoryLimit {
-		return now > MemoryLimit
+	used := usedBytes()
+	if used <= MemoryLimit {
+		return false
 	}
-	runtime.GC() // it may be garbage
+	if used > 2*MemoryLimit {
+		return true
+	}
+	runtime.GC() // the excess may be garbage
 	return usedBytes() > MemoryLimit
 }
 
-// beginSlowCall marks a call that may take seconds to stop, until its result is called.
+// beginSlowCall marks the start of a call that may need several seconds to stop. Call done at its end.
 func (vm *VM) beginSlowCall() (done func()) {
 	vm.slowCalls.Add(1)
 	return func() { vm.slowCalls.Add(-1) }
 }
 
-// trackLines has the named functions of a library, or all, note the script's
-// line, since the stack of a call that hangs cannot be read safely.
+// trackLines makes the named functions of a library, or all of them, record the script's line in lastLine. The
+// stack of a call that hangs cannot be read safely afterwards.
 func (vm *VM) trackLines(library lua.LValue, names ...string) {
 	table := library.(*lua.LTable)
 	if names == nil {

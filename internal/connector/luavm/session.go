@@ -27,7 +27,8 @@ func (vm *VM) Open(ctx context.Context, callContext CallContext) error {
 	})
 }
 
-// Transact runs a turn. One that is stopped releases what the state names.
+// Transact runs one turn. If the turn is stopped, Transact releases the resources that the session's state
+// names.
 func (vm *VM) Transact(ctx context.Context, callContext CallContext, prompt string) (session.Reply, error) {
 	var response string
 	err := vm.run(ctx, func() error {
@@ -75,10 +76,14 @@ func (vm *VM) releaseResources() {
 	}
 }
 
-// Status names the agent's conversation, if it can, and tells whether the session is over.
-func (vm *VM) Status() (conversation string, gone bool) {
+// Status returns the id of the agent's conversation, if it has one, and whether the session has ended. It also
+// starts to track a new process_id in the state, so call it after each operation.
+func (vm *VM) Status() (conversation string, hasEnded bool) {
 	if vm.isBroken {
 		return "", true
 	}
-	return cmp.Or(vm.agents.conversation, asString(field(vm.state, "session_id"))), vm.agents.hasEnded() || vm.pages.hasEnded(asString(field(vm.state, "cdp_handle"))) || vm.checkChildEnded()
+	vm.trackChild()
+	conversation = cmp.Or(vm.agents.conversation, asString(field(vm.state, "session_id")))
+	pageHandle := asString(field(vm.state, "cdp_handle"))
+	return conversation, vm.agents.hasEnded() || vm.pages.hasEnded(pageHandle) || vm.child.hasEnded()
 }

@@ -10,17 +10,19 @@ import (
 	"crux/internal/connector/session"
 )
 
-// maxStringSize bounds what one call of the library makes.
+// maxStringSize limits the result of string.rep and table.concat.
 const maxStringSize = MemoryLimit / 2
 
 var errStringTooLong = fmt.Errorf("out of memory: one string may be %d MiB long", maxStringSize>>20)
 
-// adaptLibraries makes Lua's own libraries safe in a worker, and adds what
-// scripts for Lua 5.4 use most.
+// adaptLibraries replaces the functions of Lua's standard library that are unsafe in a worker or wrong in
+// gopher-lua, and adds the most used ones of Lua 5.4.
 func (vm *VM) adaptLibraries() {
 	root := vm.root
 	library := func(name string) *lua.LTable { return root.GetGlobal(name).(*lua.LTable) }
-	root.SetFuncs(root.G.Global, functions{"pcall": vm.pcall, "xpcall": vm.xpcall, "error": luaError, "tonumber": toNumber, "print": vm.log(session.Info)})
+	root.SetFuncs(root.G.Global, functions{
+		"pcall": vm.pcall, "xpcall": vm.xpcall, "error": luaError, "tonumber": toNumber, "print": vm.log(session.Info),
+	})
 	root.SetFuncs(library("string"), functions{
 		"rep": repeat, "find": vm.stringFind, "match": vm.stringMatch, "gmatch": vm.stringGmatch, "gsub": vm.stringGsub,
 	})
@@ -60,7 +62,7 @@ func (vm *VM) xpcall(l *lua.LState) int {
 	return push(l, lua.LFalse) + push(l, results...)
 }
 
-// tryCall calls the first argument, and catches anything but the call's being stopped.
+// tryCall calls the first Lua argument and catches its error, unless the VM's call has been stopped.
 func (vm *VM) tryCall(l *lua.LState, args []lua.LValue) ([]lua.LValue, *luaFailure) {
 	if len(vm.threads) > maxPcallDepth {
 		l.RaiseError("stack overflow")
@@ -72,7 +74,7 @@ func (vm *VM) tryCall(l *lua.LState, args []lua.LValue) ([]lua.LValue, *luaFailu
 	return results, failure
 }
 
-// luaError is `error`. gopher-lua's needs a value, and counts levels from itself.
+// luaError replaces `error`. gopher-lua's version requires a value, and counts itself as a level.
 func luaError(l *lua.LState) int {
 	level := l.OptInt(2, 1)
 	if level > 1 {
@@ -82,7 +84,7 @@ func luaError(l *lua.LState) int {
 	return 0
 }
 
-// toNumber is `tonumber`. gopher-lua's fails on 1e3, and on a line that ends in CR.
+// toNumber replaces `tonumber`. gopher-lua's version fails on 1e3, and on a line that ends in CR.
 func toNumber(l *lua.LState) int {
 	if number, ok := l.Get(1).(lua.LNumber); ok && l.Get(2) == lua.LNil {
 		return push(l, number)
@@ -95,35 +97,44 @@ func toNumber(l *lua.LState) int {
 	if base == 16 {
 		digits = strings.Replace(digits, "0x", "", 1)
 	}
-	if whole, err := strconv.ParseInt(digits, base, 64); base != 0 && err == nil {
-		return pushValue(l, whole)
+	if base != 0 {
+		if integer, err := strconv.ParseInt(digits, base, 64); err == nil {
+			return pushValue(l, integer)
+		}
+		return pushValue(l, nil)
 	}
-	if number, err := strconv.ParseFloat(digits, 64); base == 0 && err == nil && !strings.ContainsAny(digits, "n_") { // not inf or nan
+	number, err := strconv.ParseFloat(digits, 64)
+	if err == nil && !strings.ContainsAny(digits, "n_") { // Go also accepts inf, nan and underscores
 		return pushValue(l, number)
 	}
 	return pushValue(l, nil)
 }
 
-// repeat is string.rep. It refuses a size that the system might kill the process for.
+// repeat replaces string.rep. It refuses a result so large that the system might kill the process.
 func repeat(l *lua.LState) int {
 	piece := l.CheckString(1)
 	count := float64(l.CheckNumber(2))
 	separator := l.OptString(3, "")
-	if size := count * float64(len(piece)+len(separator)); size > maxStringSize {
+	size := count * float64(len(piece)+len(separator))
+	if size > maxStringSize {
 		l.RaiseError("%s", errStringTooLong)
-	} else if count >= 1 && size > 0 {
+	}
+	if count >= 1 && size > 0 {
 		return push(l, lua.LString(strings.TrimSuffix(strings.Repeat(piece+separator, int(count)), separator)))
 	}
 	return push(l, lua.LString(""))
 }
 
-// concat is table.concat. gopher-lua's puts every item on the stack, which a long list overflows.
+// concat replaces table.concat. gopher-lua's version pushes every item on the stack, which overflows for a long
+// list.
 func concat(l *lua.LState) int {
 	list := l.CheckTable(1)
 	separator := l.OptString(2, "")
 	var pieces []string
 	size := 0
-	for i, last := l.OptInt(3, 1), l.OptInt(4, list.Len()); i <= last; i++ {
+	first := l.OptInt(3, 1)
+	last := l.OptInt(4, list.Len())
+	for i := first; i <= last; i++ {
 		item := list.RawGet(lua.LNumber(i))
 		if !lua.LVCanConvToString(item) {
 			l.RaiseError("invalid value (%s) at index %d in table for concat", item.Type(), i)

@@ -11,7 +11,8 @@ func (vm *VM) newMatcher(l *lua.LState) (m *matcher, pattern string) {
 	return &matcher{vm: vm, l: l, subject: l.CheckString(1)}, l.CheckString(2)
 }
 
-// startArgument reads an optional position, which counts from the end if it is negative.
+// startArgument reads an optional start position from a Lua argument, and returns it as a Go index. A negative
+// position counts from the end.
 func (m *matcher) startArgument(argument int) int {
 	position := m.l.OptInt(argument, 1)
 	if position < 0 {
@@ -20,7 +21,7 @@ func (m *matcher) startArgument(argument int) int {
 	return max(position-1, 0)
 }
 
-// next finds the first match from a position on, but none that ends where the previous did.
+// next finds the first match at or after from. It skips a match that ends at previous, the end of the last one.
 func (m *matcher) next(pattern string, from, previous int) (whole span, found bool) {
 	pattern, anchored := strings.CutPrefix(pattern, "^")
 	for at := from; at <= len(m.subject) && (!anchored || at == from && previous == noMatch); at++ {
@@ -39,7 +40,7 @@ func (m *matcher) captures() (values []lua.LValue) {
 	return values
 }
 
-// results returns the captures, or without any the whole match.
+// results returns the captures, or the whole match if the pattern has none.
 func (m *matcher) results(whole span) []lua.LValue {
 	if len(m.spans) == 0 {
 		m.spans = append(m.spans, whole)
@@ -70,7 +71,8 @@ func (vm *VM) stringMatch(l *lua.LState) int {
 
 func (vm *VM) stringGmatch(l *lua.LState) int {
 	m, pattern := vm.newMatcher(l)
-	from, previous := m.startArgument(3), noMatch
+	from := m.startArgument(3)
+	previous := noMatch
 	return push(l, l.NewFunction(func(l *lua.LState) int {
 		m.l = l
 		whole, found := m.next(pattern, from, previous)
@@ -88,7 +90,9 @@ func (vm *VM) stringGsub(l *lua.LState) int {
 	l.CheckTypes(3, lua.LTString, lua.LTNumber, lua.LTTable, lua.LTFunction)
 	var out strings.Builder
 	count, from := 0, 0
-	for previous, limit := noMatch, l.OptInt(4, len(m.subject)+1); count < limit; count++ {
+	previous := noMatch
+	limit := l.OptInt(4, len(m.subject)+1)
+	for ; count < limit; count++ {
 		whole, found := m.next(pattern, from, previous)
 		if !found {
 			break
@@ -119,7 +123,8 @@ func (m *matcher) replacement(with lua.LValue, whole span) string {
 	}
 	if !lua.LVAsBool(value) {
 		return matched
-	} else if !lua.LVCanConvToString(value) {
+	}
+	if !lua.LVCanConvToString(value) {
 		m.l.RaiseError("invalid replacement value (a %s)", value.Type())
 	}
 	return value.String()

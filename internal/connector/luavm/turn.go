@@ -13,11 +13,11 @@ import (
 	"crux/pkg/types"
 )
 
-// turn is what a VM knows of the turn in progress besides the script's result. It is
-// kept here so that a script which only passes on a library's text cannot lose it.
+// turn is the state of the turn in progress, apart from the script's result. The VM keeps it, so that it is not
+// lost when a script returns only the text that a library gave it.
 type turn struct {
-	// noRetryMessages holds the errors that are no model's words. A script sees them as
-	// strings, which it may catch, add to and raise again.
+	// noRetryMessages holds the messages of the errors that did not come from the model. They are kept as text
+	// because a script may catch one, add to it and raise it again.
 	noRetryMessages []string
 	cut             types.Cut
 	// calls holds the title of each tool call that is running, by its id.
@@ -55,7 +55,7 @@ func (vm *VM) toolBegan(l *lua.LState) int {
 	return 0
 }
 
-// toolEnded skips a call that is not running, as agents tell of some ends twice.
+// toolEnded ignores a call that is not running, because agents report the end of some calls twice.
 func (vm *VM) toolEnded(l *lua.LState) int {
 	call := l.CheckString(1)
 	if title, running := vm.turn.calls[call]; running {
@@ -68,7 +68,7 @@ func (vm *VM) toolEnded(l *lua.LState) int {
 // markCut keeps the first reason.
 func (t *turn) markCut(why types.Cut) { t.cut = cmp.Or(t.cut, why) }
 
-// recordNoRetry remembers an error as a fault, and returns it.
+// recordNoRetry adds err, if it is not nil, to noRetryMessages, and returns it.
 func (t *turn) recordNoRetry(err error) error {
 	if err != nil && !slices.Contains(t.noRetryMessages, err.Error()) {
 		t.noRetryMessages = append(t.noRetryMessages, err.Error())
@@ -76,15 +76,18 @@ func (t *turn) recordNoRetry(err error) error {
 	return err
 }
 
-// classifyError makes a turn's error a session.Fault if it carries one.
+// classifyError converts a turn's error to a session.NoRetryError if it contains one of noRetryMessages.
 func (t *turn) classifyError(err error) error {
-	if slices.ContainsFunc(t.noRetryMessages, func(fault string) bool { return strings.Contains(err.Error(), strings.TrimSpace(fault)) }) {
-		return session.Fault(err.Error())
+	for _, message := range t.noRetryMessages {
+		if strings.Contains(err.Error(), strings.TrimSpace(message)) {
+			return session.Fault(err.Error())
+		}
 	}
 	return err
 }
 
-// reply makes a reply of the script's text. One that was cut before its first word is none.
+// reply builds the turn's reply from the script's text. A reply that was cut before its first word is an error,
+// unless a rejected permission cut it.
 func (t *turn) reply(text string) (session.Reply, error) {
 	if t.cut != "" && t.cut != types.CutByRejection && strings.TrimSpace(text) == "" {
 		return session.Reply{}, session.Fault(fmt.Sprintf("there is no reply, as %s", t.cut.Reason()))

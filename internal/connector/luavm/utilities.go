@@ -54,8 +54,8 @@ func envGet(l *lua.LState) int {
 
 var variablePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{\w+\}|\$\w+`) })
 
-// expandPath leaves an unset variable as written, so that the path names
-// nothing instead of something under the root.
+// expandPath expands ~ and variables. It leaves an unset variable as written, because dropping it could give
+// the path of an unrelated file under /.
 func expandPath(template string) string {
 	if template == "~" || strings.HasPrefix(template, "~/") {
 		template = "${HOME}" + template[1:]

@@ -15,7 +15,7 @@ import (
 
 const maxNesting = 200
 
-// fields is a table with names for keys.
+// fields is the Go form of a Lua table with string keys.
 type fields = map[string]any
 
 func push(l *lua.LState, values ...lua.LValue) int {
@@ -25,7 +25,7 @@ func push(l *lua.LState, values ...lua.LValue) int {
 	return len(values)
 }
 
-// pushValue returns a Go value to Lua.
+// pushValue converts a Go value and pushes it as the result of a Lua function.
 func pushValue(l *lua.LState, value any) int { return push(l, toLua(l, value)) }
 
 func arguments(l *lua.LState, from int) (values []lua.LValue) {
@@ -35,10 +35,10 @@ func arguments(l *lua.LState, from int) (values []lua.LValue) {
 	return values
 }
 
-// asString reads a string or a number; anything else is "".
+// asString converts a string or a number to a Go string, and anything else to "".
 func asString(value lua.LValue) string { return lua.LVAsString(value) }
 
-// field reads a key of what may not be a table.
+// field returns a table's field, or nil if value is not a table.
 func field(value lua.LValue, key string) lua.LValue {
 	if table, ok := value.(*lua.LTable); ok {
 		return table.RawGetString(key)
@@ -46,12 +46,12 @@ func field(value lua.LValue, key string) lua.LValue {
 	return lua.LNil
 }
 
-// seconds is a duration that cannot overflow.
+// seconds converts seconds to a duration, capped so that it cannot overflow.
 func seconds(count lua.LNumber) time.Duration {
 	return time.Duration(min(float64(count), 1e9) * float64(time.Second))
 }
 
-// orNil makes an empty string nil.
+// orNil returns s, or nil if s is empty.
 func orNil(s string) any {
 	if s == "" {
 		return nil
@@ -97,7 +97,8 @@ func toList[T any](l *lua.LState, items []T) *lua.LTable {
 	return table
 }
 
-// encodeJSON writes an empty table as empty, and what JSON cannot hold as null.
+// encodeJSON encodes a Lua value. An empty table is encoded as the argument empty, and a value that JSON cannot
+// represent as null.
 func encodeJSON(value lua.LValue, empty any) (json.RawMessage, error) {
 	plain, err := fromLua(value, empty, 0)
 	if err != nil {
@@ -126,7 +127,8 @@ func fromLua(value lua.LValue, empty any, depth int) (any, error) {
 	return nil, nil
 }
 
-// fromTable makes a list of a table whose keys are all positions, with few gaps.
+// fromTable converts a table to a list if its keys are all positive integers with few gaps, and otherwise to a
+// map.
 func fromTable(table *lua.LTable, empty any, depth int) (_ any, err error) {
 	if depth >= maxNesting {
 		return nil, errors.New("a table contains itself, or is nested too deeply")
@@ -137,7 +139,7 @@ func fromTable(table *lua.LTable, empty any, depth int) (_ any, err error) {
 	table.ForEach(func(key, _ lua.LValue) {
 		count++
 		if number, ok := key.(lua.LNumber); ok && number >= 1 && number == lua.LNumber(int32(number)) {
-			positions = positions + 1
+			positions++
 			last = max(last, int(number))
 		}
 	})

@@ -1,6 +1,9 @@
-// Package luavm runs one Lua connector, and gives it the `praxis` global.
-// gopher-lua cannot stop a library call or bound a script's memory, so a VM
-// needs a process of its own, which package connector provides.
+// Package luavm runs one Lua connector and provides its API, the `praxis` global (docs/lua-api.md). gopher-lua
+// cannot interrupt a library call or limit a script's memory, so each VM needs its own process, which package
+// connector provides.
+//
+// Start reading at New, which lists the groups of API functions; each group has its own file. connector.go and
+// session.go call the script's functions, and run.go enforces timeouts and the memory limit.
 package luavm
 
 import (
@@ -20,29 +23,30 @@ const (
 	maxPcallDepth = 200
 )
 
-// VM holds a connector and its session, for one goroutine at a time.
+// VM holds a connector and its session. It is not safe for concurrent use.
 type VM struct {
 	path string
-	// isBuiltIn says that the script is crux's own, whose lines mean nothing to a user.
+	// isBuiltIn is true for an unchanged built-in script. Its errors have no line numbers, which would not help
+	// a user.
 	isBuiltIn bool
 	settings  session.Settings
 	client    session.Client
-	// mark starts the proc mark of all that the script starts.
+	// mark is the prefix of the process mark of every program that the script starts.
 	mark string
 
 	root      *lua.LState
 	connector *lua.LTable
 	state     lua.LValue
-	// threads holds the call in progress, and then each pcall inside it.
+	// threads holds the Lua thread of the call in progress, followed by one for each nested pcall.
 	threads []*lua.LState
-	// ctx ends when a call is stopped, and is then replaced. It outlasts the other
-	// calls because a coroutine keeps the one that it was made under.
+	// ctx is cancelled to stop a call, and only then replaced. Calls share it because a coroutine keeps the
+	// context under which it was created.
 	ctx  context.Context
 	stop context.CancelCauseFunc
 
-	// lastLine is where the script last called something that may not return.
+	// lastLine is the script's line of the latest call that may hang.
 	lastLine atomic.Int64
-	// slowCalls counts calls in progress that do stop, but may take seconds to.
+	// slowCalls counts the running calls that can be stopped, but may need several seconds for it.
 	slowCalls atomic.Int32
 	isBroken  bool
 
@@ -51,14 +55,15 @@ type VM struct {
 	agents   acpAgents
 	pages    pages
 	child    childProcess
-	// releasers gives, by its key in the state, what ends a resource on abort and close.
+	// releasers maps a key of the session's state to the function that releases that resource on abort or
+	// close.
 	releasers map[string]func(value lua.LValue)
 }
 
-// functions is a group of the `praxis` global.
+// functions is a group of functions of the `praxis` global.
 type functions = map[string]lua.LGFunction
 
-// New makes a VM for the script that errors call path.
+// New creates a VM. path is the script's name in error messages.
 func New(path string, settings session.Settings, client session.Client) *VM {
 	vm := &VM{
 		path: path, settings: settings, client: client, mark: os.Getenv(proc.MarkVariable),
@@ -72,7 +77,16 @@ func New(path string, settings session.Settings, client session.Client) *VM {
 	vm.ctx, vm.stop = context.WithCancelCause(context.Background())
 	vm.adaptLibraries()
 	global := vm.root.NewTable()
-	for _, group := range []functions{vm.fileFunctions(), vm.commandFunctions(), vm.processFunctions(), vm.acpFunctions(), vm.cdpFunctions(), vm.turnFunctions(), vm.utilityFunctions()} {
+	groups := []functions{
+		vm.fileFunctions(),
+		vm.commandFunctions(),
+		vm.processFunctions(),
+		vm.acpFunctions(),
+		vm.cdpFunctions(),
+		vm.turnFunctions(),
+		vm.utilityFunctions(),
+	}
+	for _, group := range groups {
 		vm.root.SetFuncs(global, group)
 	}
 	vm.trackLines(global)

@@ -15,7 +15,7 @@ import (
 	"crux/internal/connector/session"
 )
 
-// The bounds of one walk, glob or listing.
+// The limits of one walk, glob or listing.
 const (
 	maxEntries   = 200_000
 	maxWalkDepth = 32
@@ -36,19 +36,20 @@ func (w *walker) readDir(dir string) []fs.DirEntry {
 		return nil
 	}
 	defer file.Close()
-	entries, _ := file.ReadDir(maxEntries - w.seen) // what could be read is all there is
+	entries, _ := file.ReadDir(maxEntries - w.seen) // on an error, use the entries read so far
 	w.seen += len(entries)
 	return entries
 }
 
-// listTree lists what is under root, nearest first, so that the bound cuts off the
-// deepest. It enters no link, and so no loop.
+// listTree lists the files and folders under root breadth first, so that maxEntries cuts off the deepest. It
+// follows no link to a folder, so it cannot loop.
 func (w *walker) listTree(root string, depth int) (files, dirs []string) {
 	for level := []string{root}; len(level) > 0 && depth > 0; depth-- {
 		known := len(dirs)
 		for _, dir := range level {
 			for _, entry := range w.readDir(dir) {
-				if path := filepath.Join(dir, entry.Name()); entry.IsDir() {
+				path := filepath.Join(dir, entry.Name())
+				if entry.IsDir() {
 					dirs = append(dirs, path)
 				} else if entry.Type().IsRegular() || isFile(path) {
 					files = append(files, path)
@@ -60,28 +61,31 @@ func (w *walker) listTree(root string, depth int) (files, dirs []string) {
 	return files, dirs
 }
 
-// matchPart returns what one part of a pattern names in a folder.
+// matchPart returns the paths in dir that match one component of a glob pattern.
 func (w *walker) matchPart(dir, part string) (paths []string) {
 	if part == "**" {
 		_, dirs := w.listTree(dir, maxWalkDepth)
 		return append(dirs, dir)
 	}
-	// A home's own name may hold a bracket.
-	if path := filepath.Join(dir, part); stat(path) != nil {
-		return []string{path}
-	} else if !strings.ContainsAny(part, `*?[\`) {
+	// Try the literal name first, since the name of a home folder may contain a bracket.
+	literal := filepath.Join(dir, part)
+	if stat(literal) != nil {
+		return []string{literal}
+	}
+	if !strings.ContainsAny(part, `*?[\`) {
 		return nil
 	}
 	for _, entry := range w.readDir(dir) {
 		matched, _ := filepath.Match(strings.ReplaceAll(part, "[!", "[^"), entry.Name()) // a bad pattern matches nothing
-		if path := filepath.Join(dir, entry.Name()); matched && stat(path) != nil {
+		path := filepath.Join(dir, entry.Name())
+		if matched && stat(path) != nil {
 			paths = append(paths, path)
 		}
 	}
 	return paths
 }
 
-// runWalk gives Lua what find makes of the first argument, as an absolute path.
+// runWalk calls find with the first Lua argument as an absolute path, and pushes the sorted results.
 func (vm *VM) runWalk(l *lua.LState, find func(w *walker, path string) []string) int {
 	path, err := filepath.Abs(asString(l.Get(1)))
 	if err != nil || asString(l.Get(1)) == "" {

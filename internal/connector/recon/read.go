@@ -12,7 +12,7 @@ import (
 	"crux/internal/redact"
 )
 
-// readResult makes a Result of what a connector's recon returned, and of further notes.
+// readResult converts what a connector's recon returned to a Result, and appends notes to its Notes.
 func readResult(returned json.RawMessage, notes ...string) (Result, error) {
 	var tree any
 	if err := json.Unmarshal(returned, &tree); err != nil {
@@ -31,7 +31,7 @@ func readResult(returned json.RawMessage, notes ...string) (Result, error) {
 			InternalTools: mapSlice(asRecords(tools["internal_tools"], "name"), r.tool),
 		},
 		Sessions:     mapSlice(asRecords(top["sessions"], "id"), r.session),
-		ProjectPaths: mapSlice(asRecords(top["project_paths"], "path"), func(project record) string { return r.path(project.text("path")) }),
+		ProjectPaths: mapSlice(asRecords(top["project_paths"], "path"), r.projectPath),
 		Metadata:     r.metadata(top["metadata"]),
 		Notes:        mapSlice(append(asTexts(top["notes"]), notes...), r.note),
 	}
@@ -43,8 +43,8 @@ func readResult(returned json.RawMessage, notes ...string) (Result, error) {
 	return result, nil
 }
 
-// reader masks each field as it takes it. What has no field in a Result, such as
-// a file's contents, is left behind.
+// reader redacts secrets from each field that it copies. It drops whatever has no field in a Result, such as a
+// file's contents.
 type reader struct{ secrets redact.Strict }
 
 func newReader() *reader {
@@ -56,7 +56,7 @@ func newReader() *reader {
 	return r
 }
 
-// path leaves the name of a real file whole, so that it can be opened.
+// path redacts a path, unless the file exists: the user must be able to open it.
 func (r *reader) path(path string) string {
 	if _, err := os.Lstat(path); err == nil {
 		return path
@@ -64,8 +64,11 @@ func (r *reader) path(path string) string {
 	return r.secrets.Name(path)
 }
 
+func (r *reader) projectPath(project record) string { return r.path(project.text("path")) }
+
 func (r *reader) note(note string) string {
-	if path, rest, _ := strings.Cut(note, " "); strings.HasPrefix(path, "/") {
+	path, rest, _ := strings.Cut(note, " ")
+	if strings.HasPrefix(path, "/") {
 		return r.path(path) + " " + r.secrets.Error(rest)
 	}
 	return r.secrets.Error(note)
@@ -101,7 +104,11 @@ func (r *reader) server(entry record) Server {
 }
 
 func (r *reader) serverSwitch(entry record) Switch {
-	return Switch{Setting: r.secrets.Name(entry.text("setting")), Path: r.path(entry.text("path")), Project: r.path(entry.text("project"))}
+	return Switch{
+		Setting: r.secrets.Name(entry.text("setting")),
+		Path:    r.path(entry.text("path")),
+		Project: r.path(entry.text("project")),
+	}
 }
 
 func (r *reader) tool(tool record) Tool {
@@ -127,7 +134,7 @@ func (r *reader) session(entry record) Session {
 	}
 }
 
-// formatTime reads Unix seconds or milliseconds, or else text.
+// formatTime converts Unix seconds or milliseconds to RFC 3339. It returns any other value as text.
 func formatTime(value any) string {
 	seconds, isNumber := value.(float64)
 	if !isNumber {
@@ -141,7 +148,8 @@ func formatTime(value any) string {
 
 func (r *reader) metadata(value any) map[string]any {
 	// Lua's empty table may arrive as an empty list.
-	if list, isList := value.([]any); value == nil || isList && len(list) == 0 {
+	list, isList := value.([]any)
+	if value == nil || isList && len(list) == 0 {
 		return map[string]any{}
 	}
 	masked := r.secrets.Tree(value)

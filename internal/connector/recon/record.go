@@ -10,7 +10,7 @@ import (
 // record is a table from a script, in which any field may have any shape.
 type record map[string]any
 
-// get returns the first field that is there. Connectors differ in what they call one.
+// get returns the first of the named fields that is set, since connectors use different names for one field.
 func (r record) get(names ...string) any {
 	for _, name := range names {
 		if value := r[name]; value != nil {
@@ -52,8 +52,8 @@ func asTexts(value any) []string {
 	return all
 }
 
-// asRecords reads a list of tables or strings, a single one, or tables by name. A
-// string or a name becomes the field that key names.
+// asRecords accepts a list of tables or strings, a single table or string, or a table of tables by name. A
+// string or a name is stored in the field key of its record.
 func asRecords(value any, key string) []record {
 	var all []record
 	switch value := value.(type) {

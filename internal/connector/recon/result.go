@@ -1,6 +1,6 @@
-// Package recon reports what the user's own agent is set up with. It runs a
-// connector's recon, and makes of whatever that returns one typed result that
-// holds no secret.
+// Package recon reports how the user has set up an agent: its config files, MCP servers, skills and past
+// sessions. It runs a connector's recon function, and converts whatever that returns to a typed Result with the
+// secrets redacted. Start reading at Run.
 package recon
 
 // Result is what a recon found. No list in it is nil.
@@ -34,7 +34,7 @@ type Tools struct {
 // Server is an MCP server in one of the config files.
 type Server struct {
 	Name string `json:"name"`
-	// Source is the file that defines it. Project is "" if it is there for all.
+	// Source is the file that defines the server. Project is "" if the server applies to all projects.
 	Source      string   `json:"source"`
 	Project     string   `json:"project"`
 	Transport   string   `json:"transport"`
@@ -43,9 +43,9 @@ type Server struct {
 	URL         string   `json:"url"`
 	EnvNames    []string `json:"env_names"`
 	HeaderNames []string `json:"header_names"`
-	// Enabled is its state in its project, or else in the current folder.
+	// Enabled is the server's state in its project or, if it has none, in the current folder.
 	Enabled bool `json:"enabled"`
-	// SwitchedBy are the settings outside its own entry that decide that.
+	// SwitchedBy lists the settings outside the server's own entry that decide Enabled.
 	SwitchedBy []Switch `json:"switched_by,omitempty"`
 }
 
@@ -53,11 +53,11 @@ type Server struct {
 type Switch struct {
 	Setting string `json:"setting"`
 	Path    string `json:"path"`
-	// Project is set if it is for one project, in a file that is not that project's.
+	// Project is set if the setting applies to one project but is stored in a file outside that project.
 	Project string `json:"project"`
 }
 
-// Tool is a skill, or one of the agent's own tools.
+// Tool is a skill, or one of the agent's built-in tools.
 type Tool struct {
 	Name        string `json:"name"`
 	Kind        string `json:"kind,omitempty"`
@@ -72,21 +72,21 @@ type Session struct {
 	Path    string `json:"path,omitempty"`
 	Project string `json:"project,omitempty"`
 	Title   string `json:"title,omitempty"`
-	// Modified is in RFC 3339, unless the connector gave a text of its own.
+	// Modified is an RFC 3339 time, unless the connector returned a string in another format.
 	Modified string `json:"modified,omitempty"`
 	Messages int    `json:"messages,omitempty"`
 }
 
-// Sent is a Result on its way from another machine, with what its JSON leaves out.
+// WireResult is a Result as a node sends it. It adds SignInUnknown, which Result's JSON omits.
 type Sent struct {
 	Result
 	IsSignInUnknown bool `json:"sign_in_unknown,omitempty"`
 }
 
-// Send readies a result for the way.
+// ToWire converts a result for sending to another machine.
 func (r Result) Send() Sent { return Sent{r, r.SignInUnknown} }
 
-// Receive undoes Send.
+// ToResult is the inverse of Result.ToWire.
 func (s Sent) Receive() Result {
 	s.SignInUnknown = s.IsSignInUnknown
 	return s.Result

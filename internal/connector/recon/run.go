@@ -12,7 +12,7 @@ import (
 	"crux/pkg/types"
 )
 
-// The time limits of a recon, and of one that waits for a model's answer.
+// A semantic recon gets longer, because it waits for a model's answer.
 const (
 	defaultTimeout  = time.Minute
 	semanticTimeout = 5 * time.Minute
@@ -28,8 +28,7 @@ type Options struct {
 	Semantic bool
 }
 
-// Run runs a connector's recon. The agent need not be installed: its files may
-// be there all the same.
+// Run runs a connector's recon. The agent need not be installed, since its files may exist anyway.
 func Run(ctx context.Context, script catalog.Script, options Options) (Result, error) {
 	dir, err := filepath.Abs(options.Dir)
 	if err != nil {
@@ -51,8 +50,9 @@ func Run(ctx context.Context, script catalog.Script, options Options) (Result, e
 	}, &warnings)
 	if err != nil && ctx.Err() != nil {
 		return Result{}, fmt.Errorf("the recon of %s did not end: %w", script.ShortName, ctx.Err())
-	} else if err != nil {
-		// Not wrapped, since it may quote a secret.
+	}
+	if err != nil {
+		// The error is redacted and not wrapped, since it may quote a secret.
 		return Result{}, fmt.Errorf("the recon of %s failed: %s", script.ShortName, newReader().note(err.Error()))
 	}
 	if fingerprintErr != nil {
@@ -63,7 +63,7 @@ func Run(ctx context.Context, script catalog.Script, options Options) (Result, e
 	return readResult(returned, warnings...)
 }
 
-// warningCollector is a client that keeps a script's first warnings, and permits nothing.
+// warningCollector is a session.Client that keeps a script's first warnings and refuses every permission.
 type warningCollector []string
 
 func (w *warningCollector) Show(update session.Update) {

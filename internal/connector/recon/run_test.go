@@ -13,12 +13,16 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	connector.ServeIfWorker()
-	os.Exit(m.Run())
+	// The tests start this binary as their worker.
+	if len(os.Args) == 2 && os.Args[1] == connector.WorkerCommand {
+		_ = connector.Serve() // the parent sees that the worker has ended
+		return
+	}
+	m.Run()
 }
 
-// newHome makes a throwaway home, whose bin is all of PATH. A file's text may be
-// "-> TARGET" for a link; all can be run.
+// newHome creates a temporary home whose bin folder is the whole PATH. Every file is executable. The text "->
+// TARGET" makes a symbolic link.
 func newHome(t *testing.T, files map[string]string) string {
 	t.Helper()
 	home, err := filepath.EvalSymlinks(t.TempDir())

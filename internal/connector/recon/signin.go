@@ -10,14 +10,17 @@ import (
 	"crux/pkg/types"
 )
 
-// SignedOut reports that a connector finds its agent not signed in, in the absolute
-// folder dir. It is false where the connector cannot tell. A built-in connector
-// answers from the agent's settings alone, and runs no program.
+// IsSignedOut reports whether a connector finds that its agent is not signed in. dir is the absolute path of
+// the folder to check in. The result is false if the connector cannot tell. A built-in connector reads only the
+// agent's settings for this, and runs no program.
 func SignedOut(ctx context.Context, script catalog.Script, dir string) bool {
 	returned, err := connector.Call(ctx, script, "recon", connector.Context{
 		SignInOnly: true,
 		Settings:   session.Settings{Dir: dir, Permission: types.PermissionReadonly},
 	}, nil)
 	var result struct{ Authenticated *bool }
-	return err == nil && json.Unmarshal(returned, &result) == nil && result.Authenticated != nil && !*result.Authenticated
+	if err != nil || json.Unmarshal(returned, &result) != nil {
+		return false
+	}
+	return result.Authenticated != nil && !*result.Authenticated
 }

@@ -6,17 +6,18 @@ import (
 	"crux/pkg/types"
 )
 
-// Reply is how a turn ended.
+// Reply is the result of a turn.
 type Reply struct {
-	// Text is the whole answer, or else ends with the note of its Cut.
+	// Text is the agent's answer. If Cut is set, the answer is incomplete and Text ends with a note that says
+	// why.
 	Text string
 	Cut  types.Cut
-	// Conversation names the agent's conversation, if a later session can resume it.
-	// It is set even when the turn failed.
+	// Conversation is the id of the agent's conversation, if a later session can resume it. It is set even if
+	// the turn failed.
 	Conversation string
 }
 
-// Answer is Text without crux's note.
+// Answer returns Text without the note about Cut.
 func (r Reply) Answer() string {
 	if r.Cut == "" {
 		return r.Text
@@ -24,7 +25,8 @@ func (r Reply) Answer() string {
 	return strings.TrimSuffix(strings.TrimSuffix(r.Text, r.Cut.Note()), "\n\n")
 }
 
-// ReplyOf reads the cut that ACP has a word for back from a reply's text.
+// ParseReply rebuilds a Reply from its text. It recognizes the notes of the two cuts for which ACP has a stop
+// reason.
 func ReplyOf(text string) Reply {
 	for _, cut := range []types.Cut{types.CutByTokens, types.CutBySteps} {
 		if strings.HasSuffix(text, cut.Note()) {
@@ -34,10 +36,9 @@ func ReplyOf(text string) Reply {
 	return Reply{Text: text}
 }
 
-// Fault is a turn's error that is no model's answer: a crash, or a fault in driving
-// a page. Its words may quote a log, a selector or an exception, and say nothing of
-// limits or the network. The agent may have acted on the prompt, which is therefore
-// never sent again unasked.
+// NoRetryError is a turn's error that did not come from the model, such as a crash or a failure in driving a
+// page. Its text may quote a log, a selector or an exception, so it must not be searched for signs of a rate
+// limit or a network error. The agent may have acted on the prompt, so crux never sends it again by itself.
 type Fault string
 
 func (e Fault) Error() string { return string(e) }

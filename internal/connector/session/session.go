@@ -1,5 +1,6 @@
-// Package session holds the words of a conversation with a connector's agent,
-// which the Lua runtime, the ACP client and every front end share.
+// Package session defines the types of a session with a connector's agent: Settings go in, Updates stream to a
+// Client, and each turn ends in a Reply. The Lua VM, the ACP client and the front ends all share them, so this
+// package imports nothing of crux but pkg/types.
 package session
 
 import (
@@ -8,66 +9,65 @@ import (
 	"crux/pkg/types"
 )
 
-// Settings is what a session is opened with. Its environment is the opener's.
+// Settings configures a session. The session inherits the environment of the process that opens it.
 type Settings struct {
 	// Dir is the absolute path of the folder that the agent works in.
 	Dir        string           `json:"Dir"`
 	Permission types.Permission `json:"Permission"`
 	// Allow lists commands that need no approval, as in types.AgentConfig.
 	Allow []string `json:"Allow"`
-	// Interactive says that Client.Permit can reach a person.
+	// Interactive is true if Client.Permit can reach a person.
 	Interactive bool   `json:"Interactive"`
 	Model       string `json:"Model"`
-	// Args go to the agent's program. Command is the program itself, for `plugin: acp`.
+	// Args are extra arguments for the agent's program. Command is the program itself, for `plugin: acp`.
 	Args    []string      `json:"Args"`
 	Command []string      `json:"Command"`
 	Browser types.Browser `json:"Browser"`
-	// Home is a private folder of this agent's alone, which outlives its sessions.
-	// Whoever first needs it creates it.
+	// Home is a private folder for this agent, which outlives its sessions. It is created on first use.
 	Home string `json:"Home"`
-	// Resume is the Reply.Conversation to go on with, or "" for a new one.
+	// Resume is the Reply.Conversation to continue, or "" to start a new one.
 	Resume string `json:"Resume"`
-	// Tools is the command of crux's MCP server, or nil outside a team. Identity
-	// names the variables that it needs; one is a secret.
+	// Tools is the command that runs crux's MCP server, or nil outside a team. Identity lists the environment
+	// variables that the server needs, one of which holds a secret.
 	Tools    []string `json:"Tools"`
 	Identity []string `json:"Identity"`
 }
 
-// Client is whoever shows a session to a person. Show is called in order, and
-// may be slow; Permit may be called from several goroutines.
+// Client shows a session to a person. Show gets the updates in order, and may be slow. Permit may be called
+// from several goroutines.
 type Client interface {
 	Show(update Update)
-	// Permit waits for a person's answer to what the tier does not settle. It
-	// denies when ctx ends.
+	// Permit asks a person about a request that the agent's permission level does not decide. It returns false
+	// if ctx ends first.
 	Permit(ctx context.Context, request Request) bool
 }
 
-// Update is a piece of a turn, as it happens. Its text is untrusted.
+// Update is a piece of output during a turn. Its text is untrusted.
 type Update struct {
 	Kind Kind   `json:"kind"`
 	Text string `json:"text"`
-	// Call names a Tool's call within its turn, if more will be told of it, and Status
-	// says how it stands. The update of one that has completed has no text.
+	// Call identifies a tool call within its turn, and Status is the call's state. They are empty if no later
+	// update refers to the call. The update for a completed call has no Text.
 	Call   string     `json:"call,omitempty"`
 	Status CallStatus `json:"status,omitempty"`
 }
 
-// CallStatus says how a tool call stands, in ACP's words.
+// CallStatus is the state of a tool call. The values are those of ACP.
 type CallStatus string
 
-// A call that was refused has failed.
+// The states of a tool call. A call that was refused counts as failed.
 const (
 	CallRunning   CallStatus = "in_progress"
 	CallCompleted CallStatus = "completed"
 	CallFailed    CallStatus = "failed"
 )
 
-// CallBegan tells of a tool call, or gives it a better title.
+// CallBegan returns the update that announces a tool call, or changes its title.
 func CallBegan(call, title string) Update {
 	return Update{Kind: Tool, Text: title, Call: call, Status: CallRunning}
 }
 
-// CallEnded tells how a tool call has ended.
+// CallEnded returns the update for the end of a tool call.
 func CallEnded(call, title string, completed bool) Update {
 	if completed {
 		return Update{Kind: Tool, Call: call, Status: CallCompleted}
@@ -78,8 +78,8 @@ func CallEnded(call, title string, completed bool) Update {
 // Kind says what an Update holds.
 type Kind string
 
-// The kinds of update. Text and Thought come in pieces that join up; each of
-// the others is whole.
+// The kinds of update. Text and Thought arrive in chunks that the client joins. Every other update is complete
+// by itself.
 const (
 	Text    Kind = "text"
 	Thought Kind = "thought"
@@ -87,14 +87,14 @@ const (
 	Plan    Kind = "plan"
 	Info    Kind = "info"
 	Warning Kind = "warning"
-	// Waiting says what a person must do elsewhere, such as sign in; with no text, that they have.
+	// Waiting says what a person must do elsewhere, such as sign in. An empty text means that the wait is over.
 	Waiting Kind = "waiting"
 )
 
-// Request is something that an agent asks leave to do.
+// PermissionRequest is an action for which an agent asks permission.
 type Request struct {
 	// Summary holds the whole command, file or tool.
 	Summary string
-	// Call is the Update.Call that it is about, if there is one.
+	// Call is the Update.Call of the tool call that needs the permission, if there is one.
 	Call string
 }
