@@ -1,6 +1,7 @@
 package author
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -60,25 +61,30 @@ func (s skipError) Error() string { return string(s) }
 // Try tests the parts of a connector one after another. ok is true if no step failed.
 func Try(ctx context.Context, script catalog.Script, options Trial) (steps []Step, ok bool) {
 	r := &tester{Trial: options, script: script, settings: session.Settings{Dir: options.Dir, Permission: types.PermissionStandard}}
-	ok = true
-	do := func(name string, possible bool, try func(context.Context) (string, error)) bool {
-		step := Step{Name: name, Status: Skipped, Detail: "an earlier step did not pass", Notes: []string{}}
-		if possible {
+	// do runs a step, unless skipReason is set. It returns the skipReason for the steps that depend on this one.
+	do := func(name, skipReason string, try func(context.Context) (string, error)) string {
+		step := Step{Name: name, Status: Skipped, Detail: skipReason, Notes: []string{}}
+		if skipReason == "" {
 			step = r.runStep(ctx, name, try)
 		}
 		steps = append(steps, step)
-		ok = ok && step.Status != Failed
 		options.Show(step)
-		return step.Status == OK
+		switch step.Status {
+		case Failed:
+			return "an earlier step did not pass"
+		case Skipped:
+			return cmp.Or(skipReason, "the "+name+" step was skipped")
+		}
+		return ""
 	}
-	loaded := do("load", true, r.load)
-	found := do("fingerprint", loaded, r.fingerprint)
-	do("domains", loaded, r.domains)
-	do("recon", loaded, r.recon)
-	opened := do("session", found, r.open)
-	do("turn", opened, r.turn)
-	do("close", opened, r.close)
-	return steps, ok
+	afterLoad := do("load", "", r.load)
+	afterFingerprint := do("fingerprint", afterLoad, r.fingerprint)
+	do("domains", afterLoad, r.domains)
+	do("recon", afterLoad, r.recon)
+	afterSession := do("session", afterFingerprint, r.open)
+	do("turn", afterSession, r.turn)
+	do("close", afterSession, r.close)
+	return steps, !slices.ContainsFunc(steps, func(step Step) bool { return step.Status == Failed })
 }
 
 // tester holds the state of one Try. It is also the client of the session under test.
