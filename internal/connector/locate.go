@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"crux/internal/connector/catalog"
 )
@@ -26,14 +24,4 @@ func Locate(ctx context.Context, name string) (string, error) {
 		return "", fmt.Errorf("the connector %s finds no program", name)
 	}
 	return found.ProcessPath, nil
-}
-
-// SearchPath returns the PATH with which to run a program, given the current PATH. A program that nvm or mise
-// installed needs the node in its own folder, so that folder is put first.
-func SearchPath(program, path string) string {
-	dir := filepath.Dir(program)
-	if slices.Contains(filepath.SplitList(path), dir) || !exists(filepath.Join(dir, "node")) {
-		return path
-	}
-	return strings.TrimSuffix(dir+":"+path, ":")
 }

@@ -41,9 +41,8 @@ func readProgram(l *lua.LState, spec *lua.LTable, mark string) (p program, err e
 		}
 		p.path = found[0]
 	}
-	// What nvm or mise installed runs on the node beside it.
-	if home := filepath.Dir(p.path); filepath.IsAbs(home) && !slices.Contains(filepath.SplitList(search), home) && isFile(filepath.Join(home, "node")) {
-		env["PATH"] = strings.TrimSuffix(home+":"+search, ":")
+	if extended := proc.SearchPath(p.path, search); extended != search {
+		env["PATH"] = extended
 	}
 	env["PWD"] = p.dir
 	env[proc.MarkVariable] = mark

@@ -90,7 +90,7 @@ func (l *launchFile) program() (string, error) {
 		return "", err
 	}
 	if program, missing := connector.Locate(context.Background(), l.Connector); missing == nil {
-		l.Env["PATH"] = connector.SearchPath(program, l.Env["PATH"])
+		l.Env["PATH"] = proc.SearchPath(program, l.Env["PATH"])
 		return program, nil
 	}
 	return "", fmt.Errorf("cannot run %s: %w; install it, or put it on PATH and run `crux up` again", l.Argv[0], errors.Unwrap(err))

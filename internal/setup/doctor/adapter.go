@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"crux/internal/config"
-	"crux/internal/connector"
 	"crux/internal/pluginloader"
+	"crux/internal/proc"
 	"crux/internal/runner/pane"
 	"crux/internal/setup"
 	"crux/pkg/types"
@@ -118,7 +118,7 @@ func readVersion(ctx context.Context, path string, release plugins.Release) (str
 	cmd := exec.CommandContext(ctx, path, release.Args...)
 	// Away from the project, whose files an agent or a version manager would obey.
 	cmd.Dir = "/"
-	cmd.Env = slices.Concat(cmd.Environ(), release.Env, []string{"PATH=" + connector.SearchPath(path, os.Getenv("PATH"))})
+	cmd.Env = slices.Concat(cmd.Environ(), release.Env, []string{"PATH=" + proc.SearchPath(path, os.Getenv("PATH"))})
 	// The program is often a wrapper, so its children must end with it.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.WaitDelay = time.Second
