@@ -3,11 +3,11 @@ package store
 import (
 	"cmp"
 	"database/sql"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
 
+	"crux/internal/store/sqlite"
 	"crux/pkg/types"
 )
 
@@ -85,7 +85,7 @@ func (s *Store) Snapshot() (snapshot Snapshot, err error) {
 	err = s.each(`SELECT name, standing FROM agents`, nil, func(rows *sql.Rows) error {
 		var name string
 		var standing Standing
-		err := rows.Scan(&name, decoded{&standing})
+		err := rows.Scan(&name, sqlite.JSON(&standing))
 		snapshot.Standings[name] = standing
 		return err
 	})
@@ -113,7 +113,7 @@ func (s *Store) TaskEvents(id string) ([]types.Event, error) {
 func (s *Store) events(where string, args ...any) (events []types.Event, err error) {
 	err = s.each(`SELECT event, seq FROM events WHERE `+where, args, func(rows *sql.Rows) error {
 		var event types.Event
-		err := rows.Scan(decoded{&event}, &event.Seq)
+		err := rows.Scan(sqlite.JSON(&event), &event.Seq)
 		events = append(events, event)
 		return err
 	})
@@ -132,7 +132,7 @@ func into(messages *[]*Message) func(*sql.Rows) error {
 		var created, updated int64
 		var routing routingColumn
 		err := rows.Scan(&m.Seq, &m.Key, &m.From, &m.To, &m.Agent, &m.Thread, &m.Hops, &m.Type, &m.Priority, &m.Status,
-			&m.Raw, &created, &updated, decoded{&routing}, &m.Error, &m.Text, &m.Reply, &m.ReplyTo)
+			&m.Raw, &created, &updated, sqlite.JSON(&routing), &m.Error, &m.Text, &m.Reply, &m.ReplyTo)
 		m.ID = ID(m.Seq)
 		m.Created = time.UnixMicro(created)
 		m.Updated = time.UnixMicro(updated)
@@ -147,17 +147,4 @@ func (s *Store) each(query string, args []any, scan func(*sql.Rows) error) error
 	return s.readError(s.reader.each(query, args, scan))
 }
 
-func (s *Store) readError(err error) error {
-	if err != nil {
-		return unreadable(s.path, err)
-	}
-	return nil
-}
-
-// decoded scans a column of JSON.
-type decoded struct{ into any }
-
-func (d decoded) Scan(value any) error {
-	text, _ := value.(string)
-	return json.Unmarshal([]byte(text), d.into)
-}
+func (s *Store) readError(err error) error { return schema.ReadError(s.path, err) }

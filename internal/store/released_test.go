@@ -2,20 +2,15 @@ package store
 
 import (
 	"errors"
-	"flag"
 	"fmt"
-	"os"
 	"reflect"
 	"slices"
 	"testing"
 	"time"
 
+	"crux/internal/store/sqlite/sqlitetest"
 	"crux/pkg/types"
 )
-
-var release = flag.Bool("release", false, "write the fixture of today's format, if it is missing")
-
-func releasedPath(format int) string { return fmt.Sprintf("testdata/released/crux-%d.db", format) }
 
 // released is what a format's fixture holds, with each of its fields set somewhere.
 func released(format int) (batch Batch, uses []Use) {
@@ -95,53 +90,47 @@ func same[T any](t *testing.T, what string, got, want []T) {
 }
 
 func TestReleasedStoresOpenWhole(t *testing.T) {
-	if _, err := os.Stat(releasedPath(len(migrations))); err != nil && *release {
-		writeReleased(t, releasedPath(len(migrations)))
-	}
-	for format := formatWithTasks; format <= len(migrations); format++ {
-		t.Run(fmt.Sprint(format), func(t *testing.T) {
-			path := tempPath(t)
-			must(t, os.WriteFile(path, contents(t, releasedPath(format)), 0o600))
-			want, wantUses := released(format)
-			looks := 0
-			look := func(s *Store) error {
-				looks++
-				tasks, tasksErr := s.Tasks()
-				uses, usesErr := s.Uses(time.Time{})
-				must(t, errors.Join(tasksErr, usesErr))
-				same(t, "tasks", tasks, want.Tasks)
-				same(t, "uses", uses, wantUses)
-				return nil
-			}
-			// `crux clean` would take a store that it cannot read for one with no tasks.
-			must(t, Look(path, look))
-			if version, err := Check(path); err != nil || version != format || looks != 1 {
-				t.Fatalf("after %d looks the format is %d, %v", looks, version, err)
-			}
+	fixtures := sqlitetest.Released{Name: "crux", First: formatWithTasks, Latest: len(migrations), Write: writeReleased}
+	fixtures.Run(t, func(t *testing.T, format int, path string) {
+		want, wantUses := released(format)
+		looks := 0
+		look := func(s *Store) error {
+			looks++
+			tasks, tasksErr := s.Tasks()
+			uses, usesErr := s.Uses(time.Time{})
+			must(t, errors.Join(tasksErr, usesErr))
+			same(t, "tasks", tasks, want.Tasks)
+			same(t, "uses", uses, wantUses)
+			return nil
+		}
+		// `crux clean` would take a store that it cannot read for one with no tasks.
+		must(t, Look(path, look))
+		if version, err := Check(path); err != nil || version != format || looks != 1 {
+			t.Fatalf("after %d looks the format is %d, %v", looks, version, err)
+		}
 
-			s := open(t, path)
-			messages, messagesErr := s.Messages(types.MessageFilter{})
-			events, eventsErr := s.Events(0, 99)
-			snapshot, snapshotErr := s.Snapshot()
-			keyed, keyedErr := s.Keyed("lead", "key-failed")
-			totals, totalsErr := s.Totals(time.Time{})
-			must(t, errors.Join(messagesErr, eventsErr, snapshotErr, keyedErr, totalsErr, look(s)))
-			same(t, "messages", messages, want.Added)
-			same(t, "events", events, want.Events)
-			same(t, "snapshots", []Snapshot{snapshot}, []Snapshot{{
-				Open: want.Added[:3], Owed: want.Added[3:4], Standings: map[string]Standing{"dev-1": *want.Standings["dev-1"]}, LastSeq: 8,
-			}})
-			same(t, "keyed messages", keyed, want.Added[4:5])
-			same(t, "finds", []string{listing(t, s, types.MessageFilter{Search: "cafe works unconf"})}, []string{"m8"})
-			for _, use := range wantUses {
-				booked, err := s.Meter(use, use.Agent+"'s", map[string]types.Tokens{use.Model: use.Tokens}, time.Now())
-				if err != nil || booked != nil || !slices.Contains(totals, Use{Agent: use.Agent, Model: use.Model, Tokens: use.Tokens}) {
-					t.Errorf("%s: booked %+v again, with the totals %+v, %v", use.Agent, booked, totals, err)
-				}
+		s := open(t, path)
+		messages, messagesErr := s.Messages(types.MessageFilter{})
+		events, eventsErr := s.Events(0, 99)
+		snapshot, snapshotErr := s.Snapshot()
+		keyed, keyedErr := s.Keyed("lead", "key-failed")
+		totals, totalsErr := s.Totals(time.Time{})
+		must(t, errors.Join(messagesErr, eventsErr, snapshotErr, keyedErr, totalsErr, look(s)))
+		same(t, "messages", messages, want.Added)
+		same(t, "events", events, want.Events)
+		same(t, "snapshots", []Snapshot{snapshot}, []Snapshot{{
+			Open: want.Added[:3], Owed: want.Added[3:4], Standings: map[string]Standing{"dev-1": *want.Standings["dev-1"]}, LastSeq: 8,
+		}})
+		same(t, "keyed messages", keyed, want.Added[4:5])
+		same(t, "finds", []string{listing(t, s, types.MessageFilter{Search: "cafe works unconf"})}, []string{"m8"})
+		for _, use := range wantUses {
+			booked, err := s.Meter(use, use.Agent+"'s", map[string]types.Tokens{use.Model: use.Tokens}, time.Now())
+			if err != nil || booked != nil || !slices.Contains(totals, Use{Agent: use.Agent, Model: use.Model, Tokens: use.Tokens}) {
+				t.Errorf("%s: booked %+v again, with the totals %+v, %v", use.Agent, booked, totals, err)
 			}
-			if _, err := s.Keyed("user", "old"); errors.Is(err, ErrPruned) != (format >= formatWithSums) {
-				t.Errorf("the key of m1: %v", err)
-			}
-		})
-	}
+		}
+		if _, err := s.Keyed("user", "old"); errors.Is(err, ErrPruned) != (format >= formatWithSums) {
+			t.Errorf("the key of m1: %v", err)
+		}
+	})
 }

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"crux/pkg/types"
+
+	"crux/internal/store/sqlite"
 )
 
 // Progress is the part of a task that only its rules read.
@@ -76,7 +78,7 @@ func (s *Store) Tasks() (tasks []*Task, err error) {
 	err = s.each(`SELECT task, progress FROM tasks ORDER BY seq`, nil, func(rows *sql.Rows) error {
 		task := &Task{}
 		tasks = append(tasks, task)
-		return rows.Scan(decoded{task}, decoded{&task.Progress})
+		return rows.Scan(sqlite.JSON(task), sqlite.JSON(&task.Progress))
 	})
 	return tasks, err
 }

@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"time"
+
+	"crux/internal/store/sqlite"
 )
 
 // ErrNotFound means that no stored exchange has an id.
@@ -38,15 +39,15 @@ func (s *Store) List(ctx context.Context, q Query) ([]Summary, error) {
 	query, args := q.sql()
 	rows, err := s.db.QueryContext(ctx, query, args...)
 	if err != nil {
-		return nil, s.unreadable(err)
+		return nil, schema.ReadError(s.path, err)
 	}
 	defer rows.Close()
 	summaries := []Summary{}
 	for rows.Next() {
 		var summary Summary
 		var id int64
-		if err := rows.Scan(&id, fromJSON{&summary}); err != nil {
-			return nil, s.unreadable(err)
+		if err := rows.Scan(&id, sqlite.JSON(&summary)); err != nil {
+			return nil, schema.ReadError(s.path, err)
 		}
 		summary.ID = id
 		summaries = append(summaries, summary)
@@ -65,11 +66,11 @@ func (s *Store) Get(ctx context.Context, id int64) (Record, error) {
 func (s *Store) load(ctx context.Context, id int64) (r Record, err error) {
 	err = s.db.QueryRowContext(ctx, `
 SELECT summary, request, response, request_body, response_body FROM exchanges JOIN payloads USING (id) WHERE id = ?`, id).
-		Scan(fromJSON{&r.Summary}, fromJSON{&r.Request}, fromJSON{&r.Response}, &r.Request.Body, &r.Response.Body)
+		Scan(sqlite.JSON(&r.Summary), sqlite.JSON(&r.Request), sqlite.JSON(&r.Response), &r.Request.Body, &r.Response.Body)
 	if errors.Is(err, sql.ErrNoRows) {
 		return r, fmt.Errorf("%w: %d; `crux traffic` lists those that are kept", ErrNotFound, id)
 	} else if err != nil {
-		return r, s.unreadable(err)
+		return r, schema.ReadError(s.path, err)
 	}
 	r.ID = id
 	// It may have been stored by a crux that knew fewer secrets.
@@ -103,12 +104,4 @@ func (s *Store) remove(ctx context.Context, where string, arg any) (removed int6
 		return err
 	})
 	return removed, err
-}
-
-// fromJSON scans a column of JSON into a value.
-type fromJSON struct{ into any }
-
-func (f fromJSON) Scan(column any) error {
-	text, _ := column.(string)
-	return json.Unmarshal([]byte(text), f.into)
 }

@@ -1,21 +1,14 @@
 package traffic
 
 import (
-	"flag"
-	"fmt"
 	"net/http"
-	"os"
-	"path/filepath"
 	"reflect"
 	"testing"
 	"time"
 
+	"crux/internal/store/sqlite/sqlitetest"
 	"crux/pkg/types"
 )
-
-var release = flag.Bool("release", false, "write the fixture of today's format, if it is missing")
-
-func releasedPath(format int) string { return fmt.Sprintf("testdata/released/traffic-%d.db", format) }
 
 func TestReleasedStoresOpenWhole(t *testing.T) {
 	const (
@@ -25,8 +18,8 @@ func TestReleasedStoresOpenWhole(t *testing.T) {
 			`"usage":{"input_tokens":1,"output_tokens":2,"cache_read_input_tokens":3,"cache_creation_input_tokens":4}}`
 	)
 	at, header := time.Date(2026, 12, 26, 9, 0, 0, 0, time.UTC), http.Header{"Content-Type": {"application/json"}}
-	if _, err := os.Stat(releasedPath(len(migrations))); err != nil && *release {
-		s := must(Open(releasedPath(len(migrations)), 0))
+	write := func(t *testing.T, path string) {
+		s := must(Open(path, 0))
 		defer s.Close()
 		keep(t, s, Exchange{
 			Agent: "dev", Started: at, FirstByte: 1500 * time.Microsecond, Duration: time.Second, Method: "POST", URL: address, Status: 200,
@@ -44,11 +37,8 @@ func TestReleasedStoresOpenWhole(t *testing.T) {
 		Summary: Summary{ID: 2, Agent: "lead", Started: at, Method: "PUT", URL: "https://example.com/", Cut: true, Error: "reset"},
 		Request: Payload{Header: http.Header{}, Body: "/wA=", Encoding: "base64", Size: 2}, Response: Payload{Header: http.Header{}},
 	}}
-	for format := 1; format <= len(migrations); format++ {
-		path := filepath.Join(t.TempDir(), File)
-		if err := os.WriteFile(path, must(os.ReadFile(releasedPath(format))), 0o600); err != nil {
-			t.Fatal(err)
-		}
+	fixtures := sqlitetest.Released{Name: "traffic", First: 1, Latest: len(migrations), Write: write}
+	fixtures.Run(t, func(t *testing.T, format int, path string) {
 		s := must(Open(path, 0))
 		defer s.Close()
 		var got []Record
@@ -58,5 +48,5 @@ func TestReleasedStoresOpenWhole(t *testing.T) {
 		if !reflect.DeepEqual(got, want) || keep(t, s, Exchange{}).ID != 3 {
 			t.Errorf("format %d, or its next id:\n got %+v\nwant %+v", format, got, want)
 		}
-	}
+	})
 }

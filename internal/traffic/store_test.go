@@ -12,6 +12,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"crux/internal/store/sqlite"
 )
 
 func must[T any](value T, err error) T {
@@ -149,7 +151,7 @@ func TestAStoreThatCannotBeUsedIsLeftAlone(t *testing.T) {
 	}
 	for path, advice := range map[string]string{newer: "upgrade crux", damaged: "remove it"} {
 		before := must(os.ReadFile(path))
-		if _, err := Open(path, 0); err == nil || !strings.Contains(err.Error(), advice) || errors.Is(err, errNewer) != (path == newer) {
+		if _, err := Open(path, 0); err == nil || !strings.Contains(err.Error(), advice) || errors.Is(err, sqlite.ErrNewer) != (path == newer) {
 			t.Errorf("got %v, want %q", err, advice)
 		}
 		if !bytes.Equal(before, must(os.ReadFile(path))) {
