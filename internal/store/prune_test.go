@@ -20,13 +20,13 @@ var (
 	longAgo = today.Add(-100 * day)
 )
 
-func ended(seq int64, thread string, at time.Time) *Message {
+func doneMessage(seq int64, thread string, at time.Time) *Message {
 	m := message(seq, "text "+ID(seq))
 	m.From, m.Thread, m.Type, m.Status, m.Created, m.Updated = "user", thread, types.TypeTask, types.StatusDone, at, at
 	return m
 }
 
-func sweep(t *testing.T, s *Store, now time.Time, messageAge, eventAge time.Duration) (batches int) {
+func pruneAll(t *testing.T, s *Store, now time.Time, messageAge, eventAge time.Duration) (batches int) {
 	t.Helper()
 	for w := (Sweep{}); !w.Done(); batches++ {
 		var err error
@@ -36,14 +36,14 @@ func sweep(t *testing.T, s *Store, now time.Time, messageAge, eventAge time.Dura
 	return batches
 }
 
-func listing(t *testing.T, s *Store, filter types.MessageFilter) string {
+func listIDs(t *testing.T, s *Store, filter types.MessageFilter) string {
 	t.Helper()
 	messages, err := s.Messages(filter)
 	must(t, err)
 	return ids(messages)
 }
 
-func book(t *testing.T, s *Store, thread, session string, total int64, at time.Time) []Use {
+func recordUsage(t *testing.T, s *Store, thread, session string, total int64, at time.Time) []Use {
 	t.Helper()
 	booked, err := s.Meter(Use{Agent: "a", Role: "dev", Thread: thread}, session, map[string]types.Tokens{"x": {Output: total}}, at)
 	must(t, err)
@@ -57,7 +57,7 @@ func TestWhatKeepsAThread(t *testing.T) {
 	// Each case is a thread of two old messages, with a change to the second.
 	thread := func(kept int, change func(*Message)) {
 		seq := int64(len(batch.Added))
-		pair := []*Message{ended(seq+1, ID(seq+1), longAgo), ended(seq+2, ID(seq+1), longAgo)}
+		pair := []*Message{doneMessage(seq+1, ID(seq+1), longAgo), doneMessage(seq+2, ID(seq+1), longAgo)}
 		change(pair[1])
 		batch.Added, want = append(batch.Added, pair...), append(want, pair[2-kept:]...)
 	}
@@ -82,12 +82,14 @@ func TestWhatKeepsAThread(t *testing.T) {
 	thread(2, func(m *Message) { m.Created, m.Updated = today, today })
 	must(t, s.Commit(&batch))
 
-	sweep(t, s, today, forever, time.Hour)
-	if listing(t, s, types.MessageFilter{}) != ids(batch.Added) {
-		t.Errorf("forever left %s", listing(t, s, types.MessageFilter{}))
+	pruneAll(t, s, today, forever, time.Hour)
+	if listIDs(t, s, types.MessageFilter{}) != ids(batch.Added) {
+		t.Errorf("forever left %s", listIDs(t, s, types.MessageFilter{}))
 	}
-	sweep(t, s, today, day, forever)
-	if all, found := listing(t, s, types.MessageFilter{}), listing(t, s, types.MessageFilter{Search: "text"}); all != ids(want) || found != all {
+	pruneAll(t, s, today, day, forever)
+	all := listIDs(t, s, types.MessageFilter{})
+	found := listIDs(t, s, types.MessageFilter{Search: "text"})
+	if all != ids(want) || found != all {
 		t.Errorf("left  %s\nfound %s\nwant  %s", all, found, ids(want))
 	}
 	_, err := s.writer.exec(`INSERT INTO search (search, rank) VALUES ('integrity-check', 1)`)
@@ -96,20 +98,20 @@ func TestWhatKeepsAThread(t *testing.T) {
 
 func TestPruningFreesNoIDAndNoChosenKey(t *testing.T) {
 	path := tempPath(t)
-	s, chosen, madeUp := open(t, path), ended(1, "m1", longAgo), ended(2, "m2", longAgo)
+	s, chosen, madeUp := open(t, path), doneMessage(1, "m1", longAgo), doneMessage(2, "m2", longAgo)
 	chosen.Key, madeUp.Key = "nightly", rand.Text()
 	must(t, s.Commit(&Batch{Added: []*Message{chosen, madeUp}, Events: []types.Event{{Time: longAgo}, {Time: longAgo}}}))
-	sweep(t, s, today, day, day)
+	pruneAll(t, s, today, day, day)
 	must(t, s.Close())
 
 	s = open(t, path)
 	snapshot, err := s.Snapshot()
-	next := Batch{Added: []*Message{ended(3, "m1", today)}, Events: []types.Event{{Time: today}}}
+	next := Batch{Added: []*Message{doneMessage(3, "m1", today)}, Events: []types.Event{{Time: today}}}
 	must(t, errors.Join(err, s.Commit(&next)))
 	if snapshot.LastSeq != 2 || next.Events[0].Seq != 3 {
 		t.Errorf("the last message was %d, and the next event is %d", snapshot.LastSeq, next.Events[0].Seq)
 	}
-	if got := listing(t, s, types.MessageFilter{Thread: "m1"}); got != "m3" {
+	if got := listIDs(t, s, types.MessageFilter{Thread: "m1"}); got != "m3" {
 		t.Errorf("the thread that goes on has %q", got)
 	}
 	if _, err := s.Keyed("user", "nightly"); !errors.Is(err, ErrPruned) || !strings.Contains(err.Error(), "m1") {
@@ -127,10 +129,10 @@ func TestEventsGoByTheirOwnAge(t *testing.T) {
 	// By its own clock the old one is later than the cutoff, and the young one earlier.
 	old, young := cutoff.Add(-time.Second).In(time.FixedZone("", 9*3600)), cutoff.In(time.FixedZone("", -9*3600))
 	must(t, s.Commit(&Batch{Events: append(slices.Repeat([]types.Event{{Time: old}}, batchEvents+1), types.Event{Time: young})}))
-	if batches := sweep(t, s, today, time.Hour, forever); batches != 1 {
+	if batches := pruneAll(t, s, today, time.Hour, forever); batches != 1 {
 		t.Errorf("with nothing to do, there were %d batches", batches)
 	}
-	batches := sweep(t, s, today, forever, day)
+	batches := pruneAll(t, s, today, forever, day)
 	if left, err := s.Events(0, 9); err != nil || batches != 2 || len(left) != 1 || left[0].Seq != batchEvents+2 {
 		t.Errorf("%d batches left %+v, %v", batches, left, err)
 	}
@@ -141,12 +143,12 @@ func TestBatchesAreSmall(t *testing.T) {
 		s := open(t, tempPath(t))
 		var all []*Message
 		for seq := range int64(want + 1) {
-			all = append(all, ended(seq+1, "m1", longAgo))
+			all = append(all, doneMessage(seq+1, "m1", longAgo))
 			all[seq].Reply = strings.Repeat(" ", size)
 		}
 		add(t, s, all...)
 		w, err := s.Prune(Sweep{}, today, day, day)
-		if left := listing(t, s, types.MessageFilter{}); err != nil || w.Done() || left != all[want].ID {
+		if left := listIDs(t, s, types.MessageFilter{}); err != nil || w.Done() || left != all[want].ID {
 			t.Errorf("one batch of replies of %d bytes left %q, %v", size, left, err)
 		}
 	}
@@ -155,18 +157,18 @@ func TestBatchesAreSmall(t *testing.T) {
 func TestPruningKeepsEveryToken(t *testing.T) {
 	s, lastWeek := open(t, tempPath(t)), today.Add(-7*day)
 	must(t, s.Commit(&Batch{
-		Added: []*Message{ended(1, "m1", longAgo), ended(2, "m2", longAgo), ended(3, "m3", longAgo), message(4, "open")},
+		Added: []*Message{doneMessage(1, "m1", longAgo), doneMessage(2, "m2", longAgo), doneMessage(3, "m3", longAgo), message(4, "open")},
 		Tasks: []*Task{{Task: types.Task{Thread: "m3", Status: types.TaskMerged}}},
 	}))
 	_, err := s.writer.exec(`UPDATE messages SET thread = 'm4', created = 0 WHERE seq = 4`)
 	must(t, err)
 	for i, thread := range []string{"m1", "m2", "m3", "m4", ""} {
-		book(t, s, thread, "s", int64(10*(i+1)), longAgo.Add(time.Duration(i/2)*day))
+		recordUsage(t, s, thread, "s", int64(10*(i+1)), longAgo.Add(time.Duration(i/2)*day))
 	}
-	book(t, s, "m9", "s", 57, lastWeek)
-	sweep(t, s, today, time.Hour, time.Hour)
+	recordUsage(t, s, "m9", "s", 57, lastWeek)
+	pruneAll(t, s, today, time.Hour, time.Hour)
 
-	if booked := book(t, s, "m9", "s", 57, today); booked != nil {
+	if booked := recordUsage(t, s, "m9", "s", 57, today); booked != nil {
 		t.Errorf("the same total was booked again: %+v", booked)
 	}
 	for since, want := range map[time.Time]map[string]int64{
@@ -200,14 +202,14 @@ func TestTheFileStopsGrowing(t *testing.T) {
 		now := today.Add(time.Duration(round) * 2 * day)
 		for range 25 {
 			seq++
-			m := ended(seq, ID(seq), now)
+			m := doneMessage(seq, ID(seq), now)
 			m.Key, m.Reply = rand.Text(), strings.Repeat(rand.Text(), 30)
 			batch.Added, batch.Events = append(batch.Added, m), append(batch.Events, types.Event{Time: now, Detail: m.Reply})
 		}
 		must(t, s.Commit(&batch))
-		sweep(t, s, now, day, day)
+		pruneAll(t, s, now, day, day)
 		pages = append(pages, 0)
-		must(t, s.each(`PRAGMA page_count`, nil, row(&pages[round])))
+		must(t, s.forEachRow(`PRAGMA page_count`, nil, scanRow(&pages[round])))
 	}
 	if pages[15] > pages[3]*3/2 {
 		t.Errorf("pages after each round: %v", pages)

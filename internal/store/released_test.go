@@ -12,8 +12,8 @@ import (
 	"crux/pkg/types"
 )
 
-// released is what a format's fixture holds, with each of its fields set somewhere.
-func released(format int) (batch Batch, uses []Use) {
+// releasedContents is what a format's fixture holds, with each of its fields set somewhere.
+func releasedContents(format int) (batch Batch, uses []Use) {
 	at := time.Date(2026, 12, 26, 9, 0, 0, 123456000, time.UTC)
 	for i, status := range []types.Status{"queued", "delivering", "delivered", "done", "failed", "cancelled", "unconfirmed"} {
 		seq := int64(i + 2) // the first is pruned, where the format can do that
@@ -63,21 +63,21 @@ func released(format int) (batch Batch, uses []Use) {
 
 func writeReleased(t *testing.T, path string) {
 	s := open(t, path)
-	batch, uses := released(len(migrations))
+	batch, uses := releasedContents(len(migrations))
 	now := batch.Events[0].Time
 	for i, use := range uses {
 		_, err := s.Meter(use, use.Agent+"'s", map[string]types.Tokens{use.Model: use.Tokens}, now.AddDate(i-1, 0, 0))
 		must(t, err)
 	}
-	first := ended(1, "m1", now.AddDate(-1, 0, 0))
+	first := doneMessage(1, "m1", now.AddDate(-1, 0, 0))
 	first.Key = "old"
 	add(t, s, first)
 	must(t, s.Commit(&batch))
-	sweep(t, s, now, day, day)
+	pruneAll(t, s, now, day, day)
 	must(t, s.Close())
 }
 
-func same[T any](t *testing.T, what string, got, want []T) {
+func assertEqual[T any](t *testing.T, what string, got, want []T) {
 	t.Helper()
 	if len(got) != len(want) {
 		t.Fatalf("%d %s, want %d", len(got), what, len(want))
@@ -92,21 +92,21 @@ func same[T any](t *testing.T, what string, got, want []T) {
 func TestReleasedStoresOpenWhole(t *testing.T) {
 	fixtures := sqlitetest.Released{Name: "crux", First: formatWithTasks, Latest: len(migrations), Write: writeReleased}
 	fixtures.Run(t, func(t *testing.T, format int, path string) {
-		want, wantUses := released(format)
-		looks := 0
-		look := func(s *Store) error {
-			looks++
+		want, wantUses := releasedContents(format)
+		reads := 0
+		checkTasksAndUsage := func(s *Store) error {
+			reads++
 			tasks, tasksErr := s.Tasks()
 			uses, usesErr := s.Uses(time.Time{})
 			must(t, errors.Join(tasksErr, usesErr))
-			same(t, "tasks", tasks, want.Tasks)
-			same(t, "uses", uses, wantUses)
+			assertEqual(t, "tasks", tasks, want.Tasks)
+			assertEqual(t, "uses", uses, wantUses)
 			return nil
 		}
 		// `crux clean` would take a store that it cannot read for one with no tasks.
-		must(t, Look(path, look))
-		if version, err := Check(path); err != nil || version != format || looks != 1 {
-			t.Fatalf("after %d looks the format is %d, %v", looks, version, err)
+		must(t, Look(path, checkTasksAndUsage))
+		if version, err := Check(path); err != nil || version != format || reads != 1 {
+			t.Fatalf("after %d reads the format is %d, %v", reads, version, err)
 		}
 
 		s := open(t, path)
@@ -115,14 +115,14 @@ func TestReleasedStoresOpenWhole(t *testing.T) {
 		snapshot, snapshotErr := s.Snapshot()
 		keyed, keyedErr := s.Keyed("lead", "key-failed")
 		totals, totalsErr := s.Totals(time.Time{})
-		must(t, errors.Join(messagesErr, eventsErr, snapshotErr, keyedErr, totalsErr, look(s)))
-		same(t, "messages", messages, want.Added)
-		same(t, "events", events, want.Events)
-		same(t, "snapshots", []Snapshot{snapshot}, []Snapshot{{
+		must(t, errors.Join(messagesErr, eventsErr, snapshotErr, keyedErr, totalsErr, checkTasksAndUsage(s)))
+		assertEqual(t, "messages", messages, want.Added)
+		assertEqual(t, "events", events, want.Events)
+		assertEqual(t, "snapshots", []Snapshot{snapshot}, []Snapshot{{
 			Open: want.Added[:3], Owed: want.Added[3:4], Standings: map[string]Standing{"dev-1": *want.Standings["dev-1"]}, LastSeq: 8,
 		}})
-		same(t, "keyed messages", keyed, want.Added[4:5])
-		same(t, "finds", []string{listing(t, s, types.MessageFilter{Search: "cafe works unconf"})}, []string{"m8"})
+		assertEqual(t, "keyed messages", keyed, want.Added[4:5])
+		assertEqual(t, "finds", []string{listIDs(t, s, types.MessageFilter{Search: "cafe works unconf"})}, []string{"m8"})
 		for _, use := range wantUses {
 			booked, err := s.Meter(use, use.Agent+"'s", map[string]types.Tokens{use.Model: use.Tokens}, time.Now())
 			if err != nil || booked != nil || !slices.Contains(totals, Use{Agent: use.Agent, Model: use.Model, Tokens: use.Tokens}) {

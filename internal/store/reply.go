@@ -10,42 +10,42 @@ import (
 // SQLite holds several copies of a value while it writes and indexes one. So a message's row
 // has only the first part of a long reply, and the rest is in reply_parts.
 const (
-	replyPart = 1 << 20
-	// longestWord is how far before a part's end a space is looked for.
-	longestWord = 1 << 10
+	replyPartSize = 1 << 20
+	// maxWordLength is how far back from a part's end cutPart looks for a space.
+	maxWordLength = 1 << 10
 )
 
-// routingColumn is what a row's routing holds.
+// routingColumn is the JSON in the column routing.
 type routingColumn struct {
 	Routing
 	// ReplyRest is the number of bytes in reply_parts.
 	ReplyRest int `json:"ReplyRest,omitempty"`
 }
 
-// cutPart ends a part between words where it can, so that a search finds each.
+// cutPart splits off the first part of a reply. It cuts between words where it can, so that a search finds each.
 func cutPart(text string) (part, rest string) {
-	if len(text) <= replyPart {
+	if len(text) <= replyPartSize {
 		return text, ""
 	}
-	end := replyPart
-	if space := strings.LastIndexAny(text[end-longestWord:end], " \n"); space >= 0 {
-		end += space + 1 - longestWord
+	end := replyPartSize
+	if space := strings.LastIndexAny(text[end-maxWordLength:end], " \n"); space >= 0 {
+		end += space + 1 - maxWordLength
 	}
-	for end > replyPart-longestWord && !utf8.RuneStart(text[end]) {
+	for end > replyPartSize-maxWordLength && !utf8.RuneStart(text[end]) {
 		end--
 	}
 	return text[:end], text[end:]
 }
 
-// rowValues returns what a message's row holds of its routing and its reply.
+// rowValues returns the values of a message's columns routing and reply.
 func rowValues(m *Message) (routing, reply string) {
 	reply, rest := cutPart(m.Reply)
-	return encode(routingColumn{m.Routing, len(rest)}), reply
+	return toJSON(routingColumn{m.Routing, len(rest)}), reply
 }
 
-// writeRest stores what a message's row does not hold of its reply. A trigger has
-// dropped the parts of the earlier one.
-func (tx *transaction) writeRest(m *Message) {
+// writeReplyParts stores the parts of a reply after the first. A trigger has already deleted
+// those of the message's earlier reply.
+func (tx *transaction) writeReplyParts(m *Message) {
 	_, rest := cutPart(m.Reply)
 	for number := 1; rest != ""; number++ {
 		var part string
@@ -54,8 +54,8 @@ func (tx *transaction) writeRest(m *Message) {
 	}
 }
 
-// readRest completes the replies of messages that were read from their rows.
-func (s *Store) readRest(messages ...*Message) error {
+// readReplyParts completes the replies of messages that were read from their rows.
+func (s *Store) readReplyParts(messages ...*Message) error {
 	for _, m := range messages {
 		if m.replyRest == 0 {
 			continue
@@ -64,7 +64,7 @@ func (s *Store) readRest(messages ...*Message) error {
 		var reply strings.Builder
 		reply.Grow(size)
 		reply.WriteString(m.Reply)
-		err := s.each(`SELECT text FROM reply_parts WHERE seq = ? ORDER BY number`, []any{m.Seq}, func(rows *sql.Rows) error {
+		err := s.forEachRow(`SELECT text FROM reply_parts WHERE seq = ? ORDER BY number`, []any{m.Seq}, func(rows *sql.Rows) error {
 			var part string
 			err := rows.Scan(&part)
 			reply.WriteString(part)

@@ -11,20 +11,20 @@ import (
 func TestALongReplyIsWholeAndFound(t *testing.T) {
 	s := open(t, tempPath(t))
 	parts := func() (count int) {
-		must(t, s.each(`SELECT count(*) FROM reply_parts`, nil, row(&count)))
+		must(t, s.forEachRow(`SELECT count(*) FROM reply_parts`, nil, scanRow(&count)))
 		return count
 	}
-	m := ended(1, "m1", time.Now().AddDate(-1, 0, 0))
+	m := doneMessage(1, "m1", time.Now().AddDate(-1, 0, 0))
 	m.Key = "key"
 	add(t, s, m)
 	for _, c := range []struct {
 		reply string
 		parts int
 	}{
-		{strings.Repeat("x", replyPart-3) + " Needle\n" + strings.Repeat("語", replyPart/2), 2},
-		{strings.Repeat("\x80", replyPart+1) + " needle", 1},
+		{strings.Repeat("x", replyPartSize-3) + " Needle\n" + strings.Repeat("語", replyPartSize/2), 2},
+		{strings.Repeat("\x80", replyPartSize+1) + " needle", 1},
 		{"a short needle", 0},
-		{strings.Repeat("ab ", replyPart/2) + "needles", 1},
+		{strings.Repeat("ab ", replyPartSize/2) + "needles", 1},
 	} {
 		m.Reply = c.reply
 		must(t, s.Commit(&Batch{Changed: []*Message{m}}))
@@ -38,10 +38,10 @@ func TestALongReplyIsWholeAndFound(t *testing.T) {
 			t.Errorf("%.20q: %d found, %d of %d bytes, %d parts", c.reply, len(found), len(one.Reply), len(c.reply), parts())
 		}
 	}
-	if clipped, err := s.Messages(types.MessageFilter{Clip: 4}); err != nil || clipped[0].Reply != "ab a…" || listing(t, s, types.MessageFilter{Search: "thread"}) != "" {
+	if clipped, err := s.Messages(types.MessageFilter{Clip: 4}); err != nil || clipped[0].Reply != "ab a…" || listIDs(t, s, types.MessageFilter{Search: "thread"}) != "" {
 		t.Errorf("clipped to %.20q, %v", clipped[0].Reply, err)
 	}
-	sweep(t, s, time.Now(), day, day)
+	pruneAll(t, s, time.Now(), day, day)
 	if parts() != 0 {
 		t.Error("pruning left parts")
 	}

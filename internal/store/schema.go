@@ -1,6 +1,6 @@
 package store
 
-// migrations[n] takes a store from version n to n+1. A released one never changes.
+// migrations[n] takes a store from format n to n+1. A released migration never changes.
 var migrations = []string{`
 CREATE TABLE messages (
 	seq      INTEGER PRIMARY KEY,
@@ -58,7 +58,7 @@ CREATE TABLE tasks (seq INTEGER PRIMARY KEY, task TEXT NOT NULL, progress TEXT N
 `, `
 DROP INDEX open_messages;
 CREATE INDEX undone_messages ON messages (status) WHERE ` + isUndone + `;
-CREATE INDEX messages_by_type ON messages (type) WHERE ` + isNoTask + `;
+CREATE INDEX messages_by_type ON messages (type) WHERE ` + isNotTask + `;
 CREATE INDEX messages_by_agent ON messages (agent);
 CREATE INDEX tasks_by_thread ON tasks (task ->> 'thread');
 
@@ -77,8 +77,8 @@ CREATE TABLE daily_usage (
 );
 CREATE TABLE session_totals (session, model, input, output, cache_read, cache_write, PRIMARY KEY (session, model)) WITHOUT ROWID;
 CREATE TABLE agent_totals (agent, model, input, output, cache_read, cache_write, PRIMARY KEY (agent, model)) WITHOUT ROWID;
-INSERT INTO session_totals SELECT session, model, ` + sums + ` FROM usage GROUP BY session, model;
-INSERT INTO agent_totals SELECT agent, model, ` + sums + ` FROM usage GROUP BY agent, model;
+INSERT INTO session_totals SELECT session, model, ` + tokenSums + ` FROM usage GROUP BY session, model;
+INSERT INTO agent_totals SELECT agent, model, ` + tokenSums + ` FROM usage GROUP BY agent, model;
 `, `
 CREATE TABLE reply_parts (seq INTEGER NOT NULL, number INTEGER NOT NULL, text TEXT NOT NULL, PRIMARY KEY (seq, number));
 CREATE TRIGGER replace_reply AFTER UPDATE OF routing ON messages WHEN old.routing ->> 'ReplyRest' BEGIN
@@ -91,10 +91,10 @@ END;
 
 // SQLite uses a partial index only for a query that repeats its condition.
 const (
-	isOwed   = `routing ->> 'Owed'`
-	isOpen   = `status IN ('queued', 'delivering', 'delivered')`
-	isUndone = `status != 'done'`
-	isNoTask = `type != 'task'`
+	isOwed    = `routing ->> 'Owed'`
+	isOpen    = `status IN ('queued', 'delivering', 'delivered')`
+	isUndone  = `status != 'done'`
+	isNotTask = `type != 'task'`
 )
 
 const isRecalled = `routing ->> 'Recalled'`

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -9,15 +8,15 @@ import (
 	"sync"
 )
 
-// statements runs queries, and has SQLite parse each only once.
+// statements runs queries, and caches them so that SQLite parses each only once.
 type statements struct {
 	db *sql.DB
-	// on is db, or one connection of it.
-	on interface {
+	// preparer is db, or one connection of it.
+	preparer interface {
 		PrepareContext(context.Context, string) (*sql.Stmt, error)
 		Close() error
 	}
-	// prepared holds a *sql.Stmt by its text.
+	// prepared maps the text of a query to its *sql.Stmt.
 	prepared sync.Map
 }
 
@@ -25,11 +24,11 @@ func (s *statements) prepare(query string) (*sql.Stmt, error) {
 	if known, ok := s.prepared.Load(query); ok {
 		return known.(*sql.Stmt), nil
 	}
-	statement, err := s.on.PrepareContext(context.Background(), query)
+	statement, err := s.preparer.PrepareContext(context.Background(), query)
 	if err != nil {
 		return nil, err
 	}
-	if known, late := s.prepared.LoadOrStore(query, statement); late {
+	if known, loaded := s.prepared.LoadOrStore(query, statement); loaded {
 		return known.(*sql.Stmt), statement.Close()
 	}
 	return statement, nil
@@ -48,7 +47,7 @@ func (s *statements) exec(query string, args ...any) (id int64, err error) {
 	return result.LastInsertId()
 }
 
-func (s *statements) each(query string, args []any, scan func(*sql.Rows) error) error {
+func (s *statements) forEachRow(query string, args []any, scan func(*sql.Rows) error) error {
 	statement, err := s.prepare(query)
 	if err != nil {
 		return err
@@ -61,23 +60,26 @@ func (s *statements) close() (err error) {
 	for _, statement := range s.prepared.Range {
 		err = errors.Join(err, statement.(*sql.Stmt).Close())
 	}
-	_ = s.on.Close() // it fails only if it is closed already
+	_ = s.preparer.Close() // it fails only if it is closed already
 	return errors.Join(err, s.db.Close())
 }
 
+// scanAll takes both results of a Query, and calls scan for each row.
 func scanAll(rows *sql.Rows, err error, scan func(*sql.Rows) error) error {
 	if err != nil {
 		return err
 	}
 	defer rows.Close()
-	for err == nil && rows.Next() {
-		err = scan(rows)
+	for rows.Next() {
+		if err := scan(rows); err != nil {
+			return err
+		}
 	}
-	return cmp.Or(err, rows.Err())
+	return rows.Err()
 }
 
-// row scans the result of a query that has one row, or none.
-func row(into ...any) func(*sql.Rows) error {
+// scanRow scans the result of a query that has one row, or none.
+func scanRow(into ...any) func(*sql.Rows) error {
 	return func(rows *sql.Rows) error { return rows.Scan(into...) }
 }
 
@@ -94,16 +96,17 @@ func (tx *transaction) exec(query string, args ...any) (id int64) {
 	return id
 }
 
-func (tx *transaction) each(query string, args []any, scan func(*sql.Rows) error) {
+func (tx *transaction) forEachRow(query string, args []any, scan func(*sql.Rows) error) {
 	if tx.err == nil {
-		tx.err = tx.writer.each(query, args, scan)
+		tx.err = tx.writer.forEachRow(query, args, scan)
 	}
 }
 
-// transact does without sql.Tx, which would parse BEGIN and COMMIT and start a goroutine each time.
+// transact runs work in a transaction. It avoids sql.Tx, which would parse BEGIN and COMMIT
+// and start a goroutine each time.
 func (s *Store) transact(work func(*transaction)) error {
-	s.writing.Lock()
-	defer s.writing.Unlock()
+	s.writeMu.Lock()
+	defer s.writeMu.Unlock()
 	tx := &transaction{writer: s.writer}
 	tx.exec(`BEGIN IMMEDIATE`)
 	if tx.err == nil {

@@ -1,4 +1,5 @@
-// Package store keeps a team's messages, events and holds in SQLite.
+// Package store keeps a team's messages, tasks, events and token usage in SQLite. The router writes
+// through Commit (commit.go), and starts from a Snapshot (read.go). The tables are in schema.go.
 package store
 
 import (
@@ -18,13 +19,14 @@ var ErrNewer = sqlite.ErrNewer
 
 var schema = sqlite.Schema{Name: "the store", Advice: "`crux reset` starts with no messages", Migrations: migrations}
 
-// Store is one project's database. Reads may run beside each other and beside Commit.
+// Store is one project's database. Reads may run concurrently with each other and with Commit.
 type Store struct {
 	path           string
 	writer, reader *statements
-	// writing is held for each use of the writer, which is a single connection.
-	writing sync.Mutex
-	format  int
+	// writeMu is held for each use of the writer, which is a single connection.
+	writeMu sync.Mutex
+	// format is the latest one, except in WithReadOnly.
+	format int
 }
 
 // Open opens a store, creating or migrating it as needed.
@@ -49,8 +51,8 @@ func Open(path string) (*Store, error) {
 	reader.SetMaxOpenConns(2)
 	return &Store{
 		path:   path,
-		writer: &statements{db: writer, on: conn},
-		reader: &statements{db: reader, on: reader},
+		writer: &statements{db: writer, preparer: conn},
+		reader: &statements{db: reader, preparer: reader},
 		format: len(migrations),
 	}, nil
 }
@@ -68,7 +70,7 @@ func connect(path, options string) *sql.DB {
 
 // Close closes the store.
 func (s *Store) Close() error {
-	s.writing.Lock()
-	defer s.writing.Unlock()
+	s.writeMu.Lock()
+	defer s.writeMu.Unlock()
 	return errors.Join(s.reader.close(), s.writer.close())
 }

@@ -46,7 +46,7 @@ func ids(messages []*Message) string {
 	return strings.Join(list, " ")
 }
 
-func contents(t *testing.T, path string) []byte {
+func readFile(t *testing.T, path string) []byte {
 	t.Helper()
 	data, err := os.ReadFile(path)
 	must(t, err)
@@ -82,18 +82,18 @@ func TestARelativePathWorks(t *testing.T) {
 func TestCommitsAreSynced(t *testing.T) {
 	var mode string
 	var synchronous int
-	must(t, open(t, tempPath(t)).writer.each(`SELECT * FROM pragma_journal_mode, pragma_synchronous`, nil, row(&mode, &synchronous)))
+	must(t, open(t, tempPath(t)).writer.forEachRow(`SELECT * FROM pragma_journal_mode, pragma_synchronous`, nil, scanRow(&mode, &synchronous)))
 	if mode != "wal" || synchronous != 2 {
 		t.Errorf("journal_mode %s, synchronous %d; want wal and FULL", mode, synchronous)
 	}
 }
 
-// crashed returns a copy of an open store's files, as a crash would leave them.
-func crashed(t *testing.T, path string) string {
+// copyAsCrashed returns a copy of an open store's files, as a crash would leave them.
+func copyAsCrashed(t *testing.T, path string) string {
 	t.Helper()
 	left := tempPath(t)
 	for _, suffix := range []string{"", "-wal"} {
-		must(t, os.WriteFile(left+suffix, contents(t, path+suffix), 0o600))
+		must(t, os.WriteFile(left+suffix, readFile(t, path+suffix), 0o600))
 	}
 	return left
 }
@@ -101,7 +101,7 @@ func crashed(t *testing.T, path string) string {
 func TestACrashLosesNoCommit(t *testing.T) {
 	path := tempPath(t)
 	add(t, open(t, path), message(1, "hello"))
-	snapshot, err := open(t, crashed(t, path)).Snapshot()
+	snapshot, err := open(t, copyAsCrashed(t, path)).Snapshot()
 	if err != nil || ids(snapshot.Open) != "m1" {
 		t.Errorf("after the crash: %q, %v", ids(snapshot.Open), err)
 	}
@@ -112,19 +112,19 @@ func TestANewerStoreIsRefusedUntouched(t *testing.T) {
 	s := open(t, path)
 	_, err := s.writer.exec(`PRAGMA user_version = 99`)
 	must(t, err)
-	left := crashed(t, path) // only its WAL knows the version
+	left := copyAsCrashed(t, path) // only its WAL knows the version
 	must(t, s.Close())
 
 	for name, files := range map[string][]string{"closed": {path}, "crashed": {left, left + "-wal"}} {
 		before := map[string][]byte{}
 		for _, file := range files {
-			before[file] = contents(t, file)
+			before[file] = readFile(t, file)
 		}
 		if _, err := Open(files[0]); !errors.Is(err, ErrNewer) || !strings.Contains(err.Error(), "upgrade crux") {
 			t.Errorf("%s: %v", name, err)
 		}
 		for _, file := range files {
-			if !bytes.Equal(before[file], contents(t, file)) {
+			if !bytes.Equal(before[file], readFile(t, file)) {
 				t.Errorf("%s: %s has changed", name, filepath.Base(file))
 			}
 		}
@@ -136,7 +136,7 @@ func TestADamagedStoreIsRefusedUntouched(t *testing.T) {
 	s := open(t, path)
 	add(t, s, message(1, "hello"))
 	must(t, s.Close())
-	good := contents(t, path)
+	good := readFile(t, path)
 	const page, versionAt = 4096, 60
 	for name, data := range map[string][]byte{
 		"not a database":   bytes.Repeat([]byte("text "), 1000),
@@ -155,7 +155,7 @@ func TestADamagedStoreIsRefusedUntouched(t *testing.T) {
 			if err == nil || !strings.Contains(err.Error(), path) || !strings.Contains(err.Error(), "crux reset") {
 				t.Errorf("the error names no file or no way out: %v", err)
 			}
-			if !bytes.Equal(data, contents(t, path)) {
+			if !bytes.Equal(data, readFile(t, path)) {
 				t.Error("the file has changed")
 			}
 		})
@@ -186,7 +186,7 @@ func TestEveryEarlierFormatOpensWhole(t *testing.T) {
 // Linux has no such call, so all that can be seen here is that SQLite is told to make it.
 func TestCommitsGoPastTheDrivesCacheOnMacOS(t *testing.T) {
 	var on bool
-	must(t, open(t, tempPath(t)).writer.each(`PRAGMA fullfsync`, nil, row(&on)))
+	must(t, open(t, tempPath(t)).writer.forEachRow(`PRAGMA fullfsync`, nil, scanRow(&on)))
 	if !on {
 		t.Error("fullfsync is off")
 	}

@@ -9,82 +9,96 @@ import (
 	"crux/internal/store/sqlite"
 )
 
-// Progress is the part of a task that only its rules read.
+// Task is a task with its progress.
+type Task struct {
+	types.Task
+	Progress Progress `json:"-"`
+}
+
+// Progress is the part of a task that only the rules in package task read.
 type Progress struct {
-	// Seq is the order of arrival, and Key the sender's idempotency key.
+	// Seq is the order of arrival, and Key is the sender's idempotency key.
 	Seq int64  `json:"Seq"`
 	Key string `json:"Key,omitempty"`
-	// Step is what is being done now. It is stored first, and is safe to do again.
+	// Step is what is being done now. It is stored before it is done, and is safe to do again.
 	Step string `json:"Step,omitempty"`
-	// Steps counts them, and Revivals the retries that an agent has asked for.
-	Steps    int `json:"Steps,omitempty"`
+	// StepCount counts the steps so far. It tells the current step's result from a stale one.
+	Steps int `json:"Steps,omitempty"`
+	// AgentRetries counts the retries that an agent, and not a person, has asked for.
 	Revivals int `json:"Revivals,omitempty"`
-	// Until is when a step that had to wait is taken again.
+	// WaitUntil is when a step that had to wait is taken again.
 	Until time.Time `json:"Until,omitzero"`
-	// Manual says that it was added under `merge: manual`, which a reload does not lift.
+	// IsManualMerge means that the task was added under `merge: manual`. A reload does not change that.
 	Manual bool `json:"Manual,omitempty"`
-	// Began orders the times at which tasks took their agents' worktrees.
+
+	// WorktreeSeq grows each time that a task takes an agent's worktree. Of an agent's tasks,
+	// the one with the highest had the worktree last.
 	Began int64 `json:"Began,omitempty"`
-	// Node has that worktree; "" is the hub.
+	// Node is the node that has that worktree, or "" for the hub.
 	Node string `json:"Node,omitempty"`
-	// Fresh says that its branch is yet to be made. Collected says that the worktree which it
-	// leaves has no more of its work, but for what is Behind.
-	Fresh     bool            `json:"Fresh,omitempty"`
+	// NeedsBranch means that the task's branch has not been made yet.
+	Fresh bool `json:"Fresh,omitempty"`
+	// IsWorkCollected means that the worktree which the task is leaving has no more of its work,
+	// except for the files in LeftBehind.
 	Collected bool            `json:"Collected,omitempty"`
 	Behind    []types.LeftOut `json:"Behind,omitempty"`
-	// Next is what to tell the agent next. Knows says that its conversation holds the
-	// task, and Update that the base is to be merged into the branch first.
-	Next   string `json:"Next,omitempty"`
-	Knows  bool   `json:"Knows,omitempty"`
-	Update bool   `json:"Update,omitempty"`
-	// Retell has the task's text sent again, even so. Told counts the turns about what was left out.
-	Retell bool `json:"Retell,omitempty"`
-	Told   int  `json:"Told,omitempty"`
-	// Anew says that its work was deleted, which its agent has yet to hear.
-	Anew bool `json:"Anew,omitempty"`
-	// CommitMessage is the one that its agent has reported. Refused is the last commit
-	// whose messages the repository's hook did not take.
-	CommitMessage string `json:"CommitMessage,omitempty"`
-	Refused       string `json:"Refused,omitempty"`
-	// Contested are the files of its last conflict with the base.
+	// NeedsBaseMerge means that the base is to be merged into the branch before the agent's next turn.
+	Update bool `json:"Update,omitempty"`
+	// ConflictFiles are the files of the task's last conflict with the base.
 	Contested []string `json:"Contested,omitempty"`
-	// Message is the one whose end is awaited.
+
+	// NextPrompt is what to tell the agent next.
+	Next string `json:"Next,omitempty"`
+	// AgentHasContext means that the agent's conversation already holds the task.
+	Knows bool `json:"Knows,omitempty"`
+	// NeedsTextResent has the task's text sent again, even if AgentHasContext.
+	Retell bool `json:"Retell,omitempty"`
+	// LeftOutTurns counts the turns in which the agent was told of files that were left out of the commit.
+	Told int `json:"Told,omitempty"`
+	// WasWorkDeleted means that the task's work was deleted, and the agent has not been told yet.
+	Anew bool `json:"Anew,omitempty"`
+
+	// AwaitedMessage is the id of the message whose end the task waits for.
 	Message string `json:"Message,omitempty"`
-	// Word and Note are what an agent has reported during that message.
-	Word     string `json:"Word,omitempty"`
-	Note     string `json:"Note,omitempty"`
-	Reminded bool   `json:"Reminded,omitempty"`
-	// Vouched says that a person has asked for the merge.
+	// ReportedStatus, such as done or pass, and ReportedNote are what an agent has reported during that message.
+	Word string `json:"Word,omitempty"`
+	Note string `json:"Note,omitempty"`
+	// WasReminded means that the agent or the reviewer has been reminded once to report.
+	Reminded bool `json:"Reminded,omitempty"`
+	// CommitMessage is the commit message that the agent has reported.
+	CommitMessage string `json:"CommitMessage,omitempty"`
+	// RejectedCommit is the last commit whose messages the repository's hook rejected.
+	Refused string `json:"Refused,omitempty"`
+
+	// IsMergeRequested means that a person has asked for the merge.
 	Vouched bool `json:"Vouched,omitempty"`
-	// Shown is the tree of the diff that a person saw last, before it passed.
+	// ShownTree is the git tree of the diff that a person saw last, before the task passed.
 	Shown string `json:"Shown,omitempty"`
-	// ReviewNode has its reviewer. FreshReview says that the reviewer was given a new
-	// conversation, and Objections are what the last review asked for.
-	ReviewNode  string `json:"ReviewNode,omitempty"`
-	FreshReview bool   `json:"FreshReview,omitempty"`
-	Objections  string `json:"Objections,omitempty"`
-	// Its change is from Start to Head, the one commit that passed the gates, or "" until
-	// one has. That was made of the branch's commit Source, under the settings named by Checks.
-	Start  string `json:"Start,omitempty"`
-	Head   string `json:"Head,omitempty"`
+	// ReviewNode is the node of the task's reviewer.
+	ReviewNode string `json:"ReviewNode,omitempty"`
+	// WasReviewerReset means that the reviewer was given a new conversation.
+	FreshReview bool `json:"FreshReview,omitempty"`
+	// RequestedChanges is what the last review asked for.
+	Objections string `json:"Objections,omitempty"`
+
+	// The task's change goes from StartCommit to HeadCommit, the one commit that passed the gates.
+	// HeadCommit is "" until one has.
+	Start string `json:"Start,omitempty"`
+	Head  string `json:"Head,omitempty"`
+	// SourceCommit is the commit of the branch from which HeadCommit was made.
 	Source string `json:"Source,omitempty"`
+	// SettingsDigest is a hash of the settings, such as the gates, under which HeadCommit passed.
 	Checks string `json:"Checks,omitempty"`
-	// Landing is what Head becomes on the base.
+	// MergeCommit is what HeadCommit becomes on the base.
 	Landing string `json:"Landing,omitempty"`
 }
 
 // Tasks returns every task, oldest first.
 func (s *Store) Tasks() (tasks []*Task, err error) {
-	err = s.each(`SELECT task, progress FROM tasks ORDER BY seq`, nil, func(rows *sql.Rows) error {
+	err = s.forEachRow(`SELECT task, progress FROM tasks ORDER BY seq`, nil, func(rows *sql.Rows) error {
 		task := &Task{}
 		tasks = append(tasks, task)
 		return rows.Scan(sqlite.JSON(task), sqlite.JSON(&task.Progress))
 	})
 	return tasks, err
-}
-
-// Task is a task with what only its rules read.
-type Task struct {
-	types.Task
-	Progress Progress `json:"-"`
 }

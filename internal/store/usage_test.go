@@ -9,7 +9,7 @@ import (
 	"crux/pkg/types"
 )
 
-func TestMeterBooksGrowthOnce(t *testing.T) {
+func TestUsageIsRecordedOnce(t *testing.T) {
 	s, err := Open(filepath.Join(t.TempDir(), "crux.db"))
 	if err != nil {
 		t.Fatal(err)

@@ -17,12 +17,14 @@ type Counts struct {
 
 // Counts counts the store's rows.
 func (s *Store) Counts() (counts Counts, err error) {
-	const query = `SELECT (SELECT count(*) FROM messages), (SELECT count(*) FROM messages WHERE ` + isOpen + `), (SELECT count(*) FROM events)`
-	err = s.each(query, nil, row(&counts.Messages, &counts.OpenMessages, &counts.Events))
+	const query = `SELECT (SELECT count(*) FROM messages),
+		(SELECT count(*) FROM messages WHERE ` + isOpen + `),
+		(SELECT count(*) FROM events)`
+	err = s.forEachRow(query, nil, scanRow(&counts.Messages, &counts.OpenMessages, &counts.Events))
 	if err != nil {
 		return counts, err
 	}
-	err = s.each(`SELECT task ->> 'status' FROM tasks`, nil, func(rows *sql.Rows) error {
+	err = s.forEachRow(`SELECT task ->> 'status' FROM tasks`, nil, func(rows *sql.Rows) error {
 		var status types.TaskStatus
 		err := rows.Scan(&status)
 		counts.Tasks++

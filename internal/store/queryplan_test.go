@@ -12,9 +12,9 @@ import (
 	"crux/pkg/types"
 )
 
-func plan(t *testing.T, s *Store, query string, args ...any) (steps []string) {
+func queryPlan(t *testing.T, s *Store, query string, args ...any) (steps []string) {
 	t.Helper()
-	rows, err := s.writer.on.(*sql.Conn).QueryContext(t.Context(), "EXPLAIN QUERY PLAN "+query, args...)
+	rows, err := s.writer.preparer.(*sql.Conn).QueryContext(t.Context(), "EXPLAIN QUERY PLAN "+query, args...)
 	must(t, scanAll(rows, err, func(rows *sql.Rows) error {
 		steps = append(steps, "")
 		return rows.Scan(new(int), new(int), new(int), &steps[len(steps)-1])
@@ -25,18 +25,18 @@ func plan(t *testing.T, s *Store, query string, args ...any) (steps []string) {
 // What a turn, a start, a view or a batch of pruning runs must not slow down as the
 // history grows. The store remembers its statements, so a new one is checked too.
 func TestNoStatementScansTheHistory(t *testing.T) {
-	s, m := open(t, tempPath(t)), ended(1, "m1", longAgo)
+	s, m := open(t, tempPath(t)), doneMessage(1, "m1", longAgo)
 	m.Key = "mine"
 	must(t, s.Commit(&Batch{
 		Added: []*Message{m}, Changed: []*Message{m}, Standings: map[string]*Standing{"a": {}, "b": nil},
 		Tasks: []*Task{{}}, Events: []types.Event{{Time: longAgo}},
 	}))
-	book(t, s, "m1", "s", 1, longAgo)
-	sweep(t, s, today, day, day)
+	recordUsage(t, s, "m1", "s", 1, longAgo)
+	pruneAll(t, s, today, day, day)
 	ignore := func(time.Time, string, int64) {}
 	failure := func(_ any, err error) error { return err }
 	must(t, errors.Join(
-		failure(s.Snapshot()), failure(s.Tasks()), failure(s.Keyed("user", "new")), failure(s.messages("seq = ?", 1)),
+		failure(s.Snapshot()), failure(s.Tasks()), failure(s.Keyed("user", "new")), failure(s.queryMessages("seq = ?", 1)),
 		failure(s.LastEvent()), failure(s.Events(0, 1)), failure(s.Uses(today)), failure(s.Totals(today)), failure(s.Totals(time.Time{})),
 		s.Pace(today, time.Hour, ignore), s.Pace(time.Time{}, 0, ignore),
 	))
@@ -52,7 +52,7 @@ func TestNoStatementScansTheHistory(t *testing.T) {
 			if query == `SELECT task, progress FROM tasks ORDER BY seq` { // a start reads them all
 				continue
 			}
-			for _, step := range plan(t, s, query, slices.Repeat([]any{1}, strings.Count(query, "?"))...) {
+			for _, step := range queryPlan(t, s, query, slices.Repeat([]any{1}, strings.Count(query, "?"))...) {
 				reads := strings.HasPrefix(step, "SCAN") || strings.HasPrefix(step, "SEARCH") && !strings.Contains(query, "max(seq)")
 				if reads && !small.MatchString(step) && !narrow.MatchString(step) || strings.Contains(step, "AUTOMATIC") {
 					t.Errorf("%s\nhas the step %s", query, step)
@@ -83,8 +83,8 @@ func TestFiltersUseTheirNarrowestIndex(t *testing.T) {
 		// With no sort, this ends at the ninth.
 		{Last: 9}: newestFirst,
 	} {
-		where, args := where(*filter)
-		steps := plan(t, s, selectMessages+where, args...)
+		where, args := whereClause(*filter)
+		steps := queryPlan(t, s, selectMessages+where, args...)
 		if !strings.HasPrefix(steps[0], want) || strings.Contains(strings.Join(steps, ""), "TEMP B-TREE") {
 			t.Errorf("%+v has the plan %q; want %s, with no sort", filter, steps, want)
 		}
