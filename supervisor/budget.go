@@ -11,6 +11,7 @@ import (
 	"crux/internal/runner"
 	"crux/internal/store"
 	"crux/internal/usage"
+	"crux/internal/waits"
 	"crux/pkg/types"
 )
 
@@ -80,7 +81,7 @@ func (s *supervisor) checkBudgets() {
 		s.spent[agent] = whose + " " + reason
 		// What is spent when a supervisor starts, the one before has told of.
 		if before != nil && before[agent] == "" {
-			s.record(types.Event{Kind: types.EventNotice, Cause: types.CauseBudget, Agent: agent, Detail: s.spent[agent]})
+			s.record(types.Event{Kind: types.EventNotice, Cause: types.CauseBudget, Agent: agent, Detail: waits.BudgetSpent(s.spent[agent]).String()})
 		}
 		return s.spent[agent]
 	}

@@ -36,7 +36,7 @@ func (s *supervisor) findTask(ctx context.Context, id string) (store.Task, error
 		if err != nil {
 			return answer{err: err}, true
 		}
-		return answer{task: *t}, true
+		return answer{task: store.Task{Task: s.tasks.public(t), Progress: t.Progress}}, true
 	})
 	if err != nil {
 		return store.Task{}, err

@@ -4,13 +4,13 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"crux/internal/api"
 	"crux/internal/config"
 	"crux/internal/redact"
 	"crux/internal/router"
+	"crux/internal/waits"
 	"crux/pkg/types"
 )
 
@@ -38,12 +38,13 @@ func (s *supervisor) showState(a *agent) {
 func (s *supervisor) describe(a *agent) api.Agent {
 	member, status := a.spec.Agent, a.status
 	backlog := s.router.Backlog(member.Name)
+	facts := a.facts(backlog)
 	described := api.Agent{
 		Name: member.Name, Role: member.Role, Plugin: member.Plugin,
 		Capabilities: append([]types.Capability{}, a.abilities.Capabilities...),
 		State:        a.state, Draft: status.Draft, Pane: status.Pane, PID: status.PID,
 		Queued: backlog.Queued, Restarts: status.Restarts, Since: a.since, Overdue: status.Overdue,
-		NeedsPerson: a.needsPerson(backlog), Paused: backlog.Paused, Intercept: member.Intercept,
+		NeedsPerson: facts.NeedsPerson(), Paused: backlog.Paused, Intercept: member.Intercept,
 		Held: backlog.Held, Interrupted: backlog.Interrupted, Worktree: member.Worktree, Node: member.Node,
 	}
 	described.Context.Tokens = a.used.Context
@@ -57,19 +58,11 @@ func (s *supervisor) describe(a *agent) api.Agent {
 	} else if !status.Until.IsZero() {
 		described.Until = &status.Until
 	}
-	switch asks := "asks (" + status.Request.ID + "): " + status.Request.Summary; {
-	case status.Request.CanDeny && status.Away:
-		status.Detail += "; " + asks
-	case status.Request.CanDeny:
-		status.Detail = asks
+	described.Detail, described.WaitsFor = facts.Describe()
+	described.Detail = s.forPerson(a, described.Detail)
+	if w := described.WaitsFor; w != nil {
+		w.Text = s.forPerson(a, w.Text)
 	}
-	details := []string{status.Detail, backlog.Reason, backlog.Hold}
-	// A busy state speaks for itself; any other obstacle has to be named.
-	if waiting := backlog.Queued > 0 || backlog.Job != nil && backlog.Job.Message.Status == types.StatusDelivering; waiting && backlog.Hold == "" && status.Obstacle != "" &&
-		(status.NeedsPerson || a.state != types.StateBusy) {
-		details = append(details, "messages wait: "+status.Obstacle)
-	}
-	described.Detail = s.forPerson(a, strings.Join(slices.DeleteFunc(details, func(detail string) bool { return detail == "" }), "; "))
 	return described
 }
 
@@ -103,17 +96,13 @@ func (s *supervisor) team() api.Team {
 	return team
 }
 
-// needsPerson reports that nothing moves for the agent until a person acts. Every
-// view and every wait goes by this.
-func (a *agent) needsPerson(backlog router.Backlog) bool {
-	return backlog.NeedsPerson || a.status.NeedsPerson && !a.deniesItself()
-}
-
-// deniesItself reports a dialog that deny_after takes care of. A dialog has no
-// request while it is still being drawn, and again once it has been answered.
-func (a *agent) deniesItself() bool {
-	request := a.status.Request
-	return a.spec.Agent.DenyAfter > 0 && a.status.State == types.StateBlocked && (request.CanDeny || request.ID == "")
+// facts returns what decides whether the agent waits, and for what.
+func (a *agent) facts(backlog router.Backlog) waits.Agent {
+	isDelivering := backlog.Job != nil && backlog.Job.Message.Status == types.StatusDelivering
+	return waits.Agent{
+		Name: a.spec.Agent.Name, State: a.state, Status: a.status, Hold: backlog.Hold, LimitReason: backlog.Reason,
+		HasMessages: backlog.Queued > 0 || isDelivering, HasDenyAfter: a.spec.Agent.DenyAfter > 0,
+	}
 }
 
 // need is what a person could do for a message that stands still.
@@ -148,14 +137,15 @@ func (s *supervisor) needed(id string) (found need) {
 
 func (s *supervisor) needOf(a *agent, backlog router.Backlog) need {
 	member := a.spec.Agent
+	facts := a.facts(backlog)
 	switch {
-	case a.needsPerson(backlog):
+	case facts.NeedsPerson():
 		text := member.Name + " needs a person: " + s.describe(a).Detail
 		if a.state == types.StateBlocked {
 			text += "; see `crux attach`"
 		}
 		return need{text: text}
-	case a.deniesItself() && a.status.Request.CanDeny:
+	case facts.WillBeDenied() && a.status.Request.CanDeny:
 		text := fmt.Sprintf("%s %s; unless someone answers, it is denied after %s (deny_after)", member.Name, s.describe(a).Detail, member.DenyAfter)
 		return need{text: text, optional: true}
 	}

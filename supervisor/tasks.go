@@ -44,6 +44,7 @@ type tasks struct {
 	started, changes int64
 	// changed holds, by id, the count of changes at a task's last one since they were loaded.
 	changed map[string]int64
+	blocked blockedTasks
 	// stale says that the board is ahead of the store.
 	stale bool
 }
@@ -149,6 +150,7 @@ func (t *tasks) follow(commitErr error) {
 		}
 		return
 	}
+	t.updateBlocked()
 	t.watchBase()
 	var due []task.Job
 	if !t.s.stopping {
@@ -233,7 +235,7 @@ func (t *tasks) list(since string) api.TaskList {
 	list := api.TaskList{Tasks: []types.Task{}, Version: t.version(), Partial: err == nil && started == t.started}
 	for task := range t.board.All() {
 		if !list.Partial || t.changed[task.ID] > changes {
-			list.Tasks = append(list.Tasks, task.Task)
+			list.Tasks = append(list.Tasks, t.public(task))
 		}
 	}
 	return list
@@ -248,7 +250,7 @@ func (t *tasks) Members() []task.Member {
 		if !a.leaving {
 			t.members = append(t.members, task.Member{
 				AgentConfig: a.spec.Agent, Plain: a.abilities.Plain, Interpreter: a.isInterpreter(), Load: backlog.Queued,
-				Idle: a.status.Obstacle == "" && backlog.Job == nil, Held: backlog.Hold != "" && !backlog.Reserved,
+				Idle: a.status.Obstacle == "" && backlog.Job == nil, Held: backlog.Hold != nil && backlog.Hold.Cause != types.WaitTask,
 				Parked: !backlog.Until.IsZero(), Away: a.status.Away,
 			})
 		}
@@ -273,9 +275,13 @@ func (t *tasks) HasTools(agent string) bool {
 }
 
 func (t *tasks) Keep(changed *store.Task) {
-	t.changes++
-	t.changed[changed.ID] = t.changes
+	t.markChanged(changed.ID)
 	t.s.router.Keep(changed)
+}
+
+func (t *tasks) markChanged(id string) {
+	t.changes++
+	t.changed[id] = t.changes
 }
 
 func (t *tasks) Log(event types.Event) { t.s.router.Log(event) }

@@ -103,7 +103,7 @@ func (a *app) gather(ctx context.Context, since time.Time) (digest, error) {
 	d.Total = lately.Total
 	d.Unpriced = lately.Unpriced
 	for _, task := range tasks {
-		row := costedTask{Task: task, Command: nextStep(task)}
+		row := costedTask{Task: task, Command: task.NextCommand()}
 		if i := slices.IndexFunc(ever.Threads, func(s api.Spending) bool { return s.Name == task.Thread }); i >= 0 && task.Thread != "" {
 			row.Tokens = ever.Threads[i].Sum
 			row.Cost = ever.Threads[i].Cost
@@ -161,27 +161,11 @@ func (a *app) gatherAgents(ctx context.Context, d *digest) error {
 	}
 	for _, agent := range team.Agents {
 		asks := slices.ContainsFunc(approvals, func(approval api.Approval) bool { return approval.Agent == agent.Name })
-		if agent.NeedsPerson && (!asks || agent.Paused) {
-			d.Held = append(d.Held, heldAgent{agent.Name, agent.State, agent.Detail, wayOut(agent)})
+		if agent.NeedsPerson && agent.WaitsFor != nil && (!asks || agent.Paused) {
+			d.Held = append(d.Held, heldAgent{agent.Name, agent.State, agent.Detail, agent.WaitsFor.Command})
 		}
 	}
 	return err
-}
-
-// wayOut is the command with which a person gets a held agent going.
-func wayOut(agent api.Agent) string {
-	switch name := shellWord(agent.Name); {
-	case agent.Context.Full:
-		return "crux restart " + name + " --fresh"
-	case agent.State == types.StateExited:
-		return "crux restart " + name
-	case agent.Held || strings.Contains(agent.Detail, "interrupted"):
-		return "crux resume " + name
-	case strings.Contains(agent.Detail, "crux reload"): // a budget is spent
-		return "crux reload"
-	default:
-		return "crux attach " + name
-	}
 }
 
 // readUsage asks the supervisor or, with the team down, reads the store.

@@ -16,7 +16,6 @@ import (
 	"crux/internal/api"
 	"crux/internal/config"
 	"crux/internal/project"
-	"crux/internal/task/outlook"
 	"crux/internal/tmux"
 	"crux/pkg/types"
 	"crux/supervisor"
@@ -110,12 +109,11 @@ type planOutcome struct {
 	Needs map[string]string `json:"needs"`
 }
 
-func outcomeOf(planned []types.PlannedTask, view outlook.View) planOutcome {
+func outcomeOf(planned []types.PlannedTask, tasks []types.Task) planOutcome {
 	result := planOutcome{Outcome: "done", Tasks: make([]types.Task, 0, len(planned)), Needs: map[string]string{}}
-	needs := view.Needs()
 	moving := false
 	lost := false
-	byID := types.TasksByID(view.Tasks)
+	byID := types.TasksByID(tasks)
 	for _, p := range planned {
 		var task types.Task
 		if found := byID[p.ID]; found != nil {
@@ -123,10 +121,10 @@ func outcomeOf(planned []types.PlannedTask, view outlook.View) planOutcome {
 			result.Tasks = append(result.Tasks, task)
 		}
 		switch {
-		case outlook.Over(task):
-			lost = lost || outlook.Lost(task)
-		case needs[p.ID] != "":
-			result.Needs[p.ID] = needs[p.ID]
+		case task.IsSettled():
+			lost = lost || task.NeedsRetry()
+		case task.WaitsFor.NeedsPerson():
+			result.Needs[p.ID] = task.WaitsFor.String()
 		default:
 			moving = true
 		}
@@ -145,13 +143,13 @@ func outcomeOf(planned []types.PlannedTask, view outlook.View) planOutcome {
 func (a *app) followPlan(ctx context.Context, client *api.Client, planned []types.PlannedTask) error {
 	attended := !a.noInput && client.Token == "" && isTerminal(os.Stdin)
 	shown := progress{live: isTerminal(os.Stderr) && os.Getenv("TERM") != "dumb", told: map[string]string{}}
-	view, err := outlook.Follow(ctx, client, func(view outlook.View) bool {
-		result := outcomeOf(planned, view)
+	tasks, err := client.Follow(ctx, func(tasks []types.Task) bool {
+		result := outcomeOf(planned, tasks)
 		shown.update(result)
 		return result.Outcome != "running" && (result.Outcome != "needs_person" || !attended)
 	})
 	shown.clear()
-	result := outcomeOf(planned, view)
+	result := outcomeOf(planned, tasks)
 	if a.json {
 		err = errors.Join(err, printJSON(result))
 	} else if len(result.Tasks) > 0 {
@@ -182,9 +180,9 @@ func (p progress) update(result planOutcome) {
 		if task.Agent != "" && !task.Status.Ended() {
 			line += " (" + task.Agent + ")"
 		}
-		if need := result.Needs[task.ID]; need != "" {
-			line += ", needs a person: " + withNextStep(oneLine(need, 600), task)
-		} else if task.Detail != "" && (outlook.Over(task) || task.Status == types.TaskPassed) {
+		if result.Needs[task.ID] != "" {
+			line += ", needs a person: " + whatIsNeeded(task.WaitsFor, 600)
+		} else if task.Detail != "" && (task.IsSettled() || task.Status == types.TaskPassed) {
 			line += ": " + oneLine(task.Detail, 200)
 		}
 		if line != p.told[task.ID] {
@@ -223,13 +221,13 @@ func tally(tasks []types.Task) string {
 func printOutcome(result planOutcome) {
 	var rows [][]cell
 	for _, task := range result.Tasks {
-		detail := oneLine(task.Detail, 200)
-		if need := result.Needs[task.ID]; need != "" {
-			detail = oneLine(need, 200)
+		detail := withCommand(oneLine(task.Detail, 200), task.NextCommand())
+		if task.WaitsFor.NeedsPerson() {
+			detail = whatIsNeeded(task.WaitsFor, 200)
 		} else if task.Status == types.TaskMerged {
 			detail = fmt.Sprintf("%.10s on %s", task.Commit, task.Base)
 		}
-		rows = append(rows, []cell{{task.ID, bold}, {statusWord(task), taskColour(task)}, {text: task.Agent}, {text: withNextStep(detail, task)}})
+		rows = append(rows, []cell{{task.ID, bold}, {statusWord(task), taskColour(task)}, {text: task.Agent}, {text: detail}})
 	}
 	printTable([]string{"ID", "STATUS", "AGENT", "DETAIL"}, rows)
 	tellLeftOut(say, result.Tasks...)

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"os"
+	"slices"
 
 	"crux/internal/config"
 	"crux/internal/project"
@@ -19,16 +20,8 @@ func markReverted(ctx context.Context, cfg *config.Config, tasks []types.Task, p
 		return nil
 	}
 	byID := types.TasksByID(tasks)
-	var stored []store.Task
-	err := store.Look(project.Project(cfg.Root).State(store.File), func(s *store.Store) error {
-		all, err := s.Tasks()
-		for _, t := range all {
-			if byID[t.ID] != nil {
-				stored = append(stored, *t)
-			}
-		}
-		return err
-	})
+	stored, err := task.ReadStored(project.Project(cfg.Root))
+	stored = slices.DeleteFunc(stored, func(t store.Task) bool { return byID[t.ID] == nil })
 	merged := task.ReliedOn(stored, planned)
 	if err != nil || len(merged) == 0 {
 		return err

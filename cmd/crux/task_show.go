@@ -13,8 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"crux/internal/api"
-	"crux/internal/store"
-	"crux/internal/task/outlook"
+	"crux/internal/task"
 	"crux/pkg/types"
 )
 
@@ -28,13 +27,10 @@ func (a *app) readTasks(ctx context.Context) (tasks []types.Task, running bool, 
 	if list, err := api.Tasks.Do(ctx, client, api.TasksRequest{}); !errors.Is(err, api.ErrNoSupervisor) {
 		return append(tasks, list.Tasks...), true, err
 	}
-	err = store.Look(client.Project.State(store.File), func(s *store.Store) error {
-		stored, err := s.Tasks()
-		for _, task := range stored {
-			tasks = append(tasks, task.Task)
-		}
-		return err
-	})
+	stored, err := task.ReadStored(client.Project)
+	for _, t := range stored {
+		tasks = append(tasks, t.Task)
+	}
 	return tasks, false, err
 }
 
@@ -142,7 +138,10 @@ func printTask(task types.Task) {
 	field("left out", types.ListLeftOut(task.LeftOut, len(task.LeftOut), "\n"))
 	field("summary", task.Summary)
 	field("detail", task.Detail)
-	field("next", nextStep(task))
+	if task.WaitsFor.NeedsPerson() && !task.NeedsPerson {
+		field("waits", task.WaitsFor.Text)
+	}
+	field("next", task.NextCommand())
 }
 
 func (a *app) taskDiff() *cobra.Command {
@@ -176,9 +175,9 @@ func (a *app) taskDiff() *cobra.Command {
 
 func taskColour(task types.Task) string {
 	switch {
-	case outlook.Succeeded(task):
+	case task.HasSucceeded():
 		return green
-	case outlook.Lost(task):
+	case task.NeedsRetry():
 		return red
 	case task.NeedsPerson || task.Status == types.TaskNeedsInput:
 		return magenta
@@ -213,29 +212,20 @@ func standing(task types.Task) string {
 	return fmt.Sprintf("%s %s: %s", task.ID, word, strings.TrimSpace(task.Detail))
 }
 
-// nextStep is the command with which a person moves a task on, if there is one.
-// A task that an earlier crux stored has no WaitsFor until a supervisor has read it.
-func nextStep(task types.Task) string {
-	switch id := shellWord(task.ID); {
-	case task.WaitsFor != nil:
-		return task.WaitsFor.Command
-	case task.Status == types.TaskNeedsInput:
-		return "crux task retry " + id + " \"ANSWER\""
-	case task.Status.Lost():
-		return "crux task retry " + id
-	case task.Status == types.TaskPassed && outlook.Succeeded(task):
-		return "crux task merge " + id
+// whatIsNeeded says on one line, cut to about width, why a task waits and what a person can do.
+func whatIsNeeded(w *types.WaitsFor, width int) string {
+	text := oneLine(w.Text, width)
+	if w.Advice == "" {
+		return withCommand(text, w.Command)
 	}
-	return ""
+	return text + "; " + w.Advice
 }
 
-// withNextStep adds a task's command to a text, unless that would say it twice.
-func withNextStep(need string, task types.Task) string {
-	step := nextStep(task)
-	if strings.Contains(need, strings.ReplaceAll(step, `"`, "")) {
-		return need
+func withCommand(text, command string) string {
+	if command == "" {
+		return text
 	}
-	return strings.TrimSpace(need) + " (`" + step + "`)"
+	return strings.TrimSpace(text + " (`" + command + "`)")
 }
 
 // leftOut names what a task's commit does not have, on one line, or gives "".

@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"crux/internal/api"
-	"crux/internal/task/outlook"
 	"crux/pkg/types"
 )
 
@@ -63,30 +62,38 @@ func (a *app) changeTask(command *cobra.Command, wait taskWait, change taskChang
 
 // awaitTask returns the task as last seen, and an error unless that has succeeded.
 func (a *app) awaitTask(ctx context.Context, client *api.Client, task types.Task, wait taskWait) (types.Task, error) {
-	var need string
-	_, err := outlook.Follow(ctx, client, func(view outlook.View) bool {
-		known := need
-		if now := types.TasksByID(view.Tasks)[task.ID]; now != nil {
-			task, need = *now, view.Needs()[task.ID]
+	told := ""
+	_, err := client.Follow(ctx, func(tasks []types.Task) bool {
+		if latest := types.TasksByID(tasks)[task.ID]; latest != nil {
+			task = *latest
+		}
+		if task.IsSettled() || !task.WaitsFor.NeedsPerson() {
+			told = ""
+			return task.IsSettled()
 		}
 		// An agent cannot be the person, and has one to tell.
-		if outlook.Over(task) || need != "" && (a.noInput || wait.merge || client.Token != "") {
+		if a.noInput || wait.merge || client.Token != "" {
 			return true
 		}
-		if need != "" && need != known {
-			note("%s needs a person: %s", task.ID, withNextStep(need, task))
+		if need := needsPersonLine(task); need != told {
+			note("%s", need)
+			told = need
 		}
 		return false
 	})
 	switch {
 	case err != nil:
 		return task, wait.limit.explain(err, "%s goes on, and `crux task show %[1]s` tells how far it is", task.ID)
-	case outlook.Lost(task):
+	case task.NeedsRetry():
 		return task, errors.New(standing(task))
-	case outlook.Succeeded(task):
+	case task.HasSucceeded():
 		return task, nil
 	}
-	return task, personNeeded(task.ID + " needs a person: " + withNextStep(need, task))
+	return task, personNeeded(needsPersonLine(task))
+}
+
+func needsPersonLine(task types.Task) string {
+	return task.ID + " needs a person: " + whatIsNeeded(task.WaitsFor, 2000)
 }
 
 // personNeeded ends a wait with the exit status for that.

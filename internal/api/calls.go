@@ -95,6 +95,8 @@ type Agent struct {
 	Overdue     bool      `json:"overdue"`
 	NeedsPerson bool      `json:"needs_person"`
 	Paused      bool      `json:"paused"`
+	// WaitsFor is nil while it works, and while it is idle with nothing in its way.
+	WaitsFor *types.WaitsFor `json:"waits_for"`
 	// Held says that its queue waits for a resume: after a pause, an interrupt or a run of errors.
 	Held bool `json:"held"`
 	// Interrupted is the id of its message if that was interrupted, which a resume cancels.

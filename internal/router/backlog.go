@@ -7,6 +7,7 @@ import (
 
 	"crux/internal/runner"
 	"crux/internal/store"
+	"crux/pkg/types"
 )
 
 // Backlog is a member as the router sees it.
@@ -17,18 +18,15 @@ type Backlog struct {
 	Job *runner.Job
 	// Node is the one to which that was handed.
 	Node string
-	// Hold says why it gets no message, and NeedsPerson that only a person can lift that.
-	Hold        string
-	NeedsPerson bool
-	Paused      bool
+	// Hold says why it gets no message; nil if nothing holds it.
+	Hold   *types.WaitsFor
+	Paused bool
 	// Held says that Resume lifts the Hold.
 	Held bool
 	// Interrupted is the id of the message that Resume would cancel, or "".
 	Interrupted string
 	// TooLong says that the Hold is for a conversation that no longer fits the model.
 	TooLong bool
-	// Reserved says that the Hold is only Reserve's.
-	Reserved bool
 	// Until is set while it is parked, and Reason is then what it met.
 	Until  time.Time
 	Reason string
@@ -45,15 +43,11 @@ func (r *Router) Backlog(agent string) Backlog {
 		Queued: len(own) + len(role) + len(r.board.owedTo(agent)), Hold: r.board.hold(m, now),
 		Paused: m.Paused, Held: m.Paused || m.Interrupted || m.Failures >= maxFailures || m.TooLong, TooLong: m.TooLong,
 	}
-	backlog.NeedsPerson = backlog.Held || m.spent != ""
-	backlog.Reserved = m.reserved != "" && backlog.Hold == m.reserved
 	if m.current != nil {
 		backlog.Job = jobOf(m.current)
 		backlog.Node = m.current.Node
 	}
-	if open := m.interruptedMessage(); open != nil {
-		backlog.Interrupted = open.ID
-	}
+	backlog.Interrupted = m.interruptedID()
 	if m.Until.After(now) {
 		backlog.Until = m.Until
 		backlog.Reason = m.Reason

@@ -2,12 +2,12 @@ package router
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
 	"crux/internal/runner"
 	"crux/internal/store"
+	"crux/internal/waits"
 	"crux/pkg/types"
 )
 
@@ -49,7 +49,7 @@ func (b *board) dispatch(now time.Time) {
 		return cmp.Or(cmp.Compare(place(a), place(b)), cmp.Compare(a.freeSince, b.freeSince))
 	})
 	for _, taker := range free {
-		if m := b.next(taker); m != nil && b.hold(taker, now) == "" {
+		if m := b.next(taker); m != nil && b.hold(taker, now) == nil {
 			m.Agent, m.Node, m.Attempt, taker.current = taker.name, taker.node, m.Attempt+1, m
 			b.move(m, types.StatusDelivering, now)
 			b.orders = append(b.orders, Order{Agent: taker.name, Deliver: jobOf(m)})
@@ -77,13 +77,12 @@ func (b *board) next(m *member) *store.Message {
 	return nil
 }
 
-// interruptHold words the hold after an interrupt, with what a resume does to the open message.
-func (m *member) interruptHold() string {
-	const held = "held after an interrupt; type the next turn in its pane, or `crux resume` "
+// interruptedID returns the id of the message that a resume would cancel, or "".
+func (m *member) interruptedID() string {
 	if open := m.interruptedMessage(); open != nil {
-		return held + "cancels " + open.ID
+		return open.ID
 	}
-	return held + "goes on"
+	return ""
 }
 
 // interruptedMessage returns the message that a resume would cancel, or nil.
@@ -94,32 +93,27 @@ func (m *member) interruptedMessage() *store.Message {
 	return nil
 }
 
-var failing = fmt.Sprintf("held after %d failed turns in a row; `crux resume` goes on", maxFailures)
-
-func tooLong(agent string) string {
-	return fmt.Sprintf("held, as its conversation is too long for the model; `crux restart %s --fresh` goes on with a new one", types.ShellWord(agent))
-}
-
-// hold says why a member gets no message, or "" if nothing holds it.
-func (b *board) hold(m *member, now time.Time) string {
+// hold says why a member gets no message, or returns nil if nothing holds it.
+func (b *board) hold(m *member, now time.Time) *types.WaitsFor {
 	switch {
 	case m.TooLong: // first, or the resume that lifts another hold would fail one more message
-		return tooLong(m.name)
-	case m.Paused && m.Interrupted:
-		return "paused, and " + m.interruptHold()
-	case m.Paused:
-		return "paused; `crux resume` goes on"
+		return waits.ContextFull(m.name)
 	case m.Interrupted:
-		return m.interruptHold()
+		return waits.Interrupted(m.name, m.interruptedID(), m.Paused)
+	case m.Paused:
+		return waits.Paused(m.name)
 	case m.Failures >= maxFailures:
-		return failing
+		return waits.Failing(m.name, maxFailures)
 	case m.spent != "":
-		return m.spent
+		return waits.BudgetSpent(m.spent)
 	case m.Until.After(now):
-		return "parked until " + m.Until.Local().Format("Jan 2 15:04:05")
+		return waits.Limited(m.Until)
 	}
 	if first := b.trying(m, now); first != nil {
-		return "waits while " + first.name + " tries the account first"
+		return waits.AccountTrial(first.name)
 	}
-	return m.reserved
+	if m.reserved != "" {
+		return waits.Reserved(m.reserved)
+	}
+	return nil
 }

@@ -207,7 +207,7 @@ func (w *world) drain() {
 			w.agents[member.Name].work(runner.Answered)
 			w.agents[member.Name].work(runner.Answered)
 			w.hearFrom(member.Name, 1000)
-			if w.router.Backlog(member.Name).NeedsPerson {
+			if w.router.Backlog(member.Name).Hold.NeedsPerson() {
 				w.router.Resume(member.Name)
 			}
 		}

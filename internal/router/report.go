@@ -8,6 +8,7 @@ import (
 
 	"crux/internal/runner"
 	"crux/internal/store"
+	"crux/internal/waits"
 	"crux/pkg/types"
 )
 
@@ -99,7 +100,7 @@ func (b *board) weigh(by *member, report runner.Report, now time.Time) {
 	before := by.Standing
 	by.Interrupted = report.Result == runner.Interrupted
 	if by.Interrupted && !before.Interrupted {
-		b.notice(types.CauseHeld, by.name, report.ID, by.interruptHold(), now)
+		b.notice(types.CauseHeld, by.name, report.ID, waits.Interrupted(by.name, by.interruptedID(), false).String(), now)
 	}
 	switch report.Result {
 	case runner.Answered:
@@ -118,12 +119,12 @@ func (b *board) weigh(by *member, report runner.Report, now time.Time) {
 		switch {
 		case report.TooLong && !by.TooLong:
 			by.TooLong = true
-			b.notice(types.CauseHeld, by.name, report.ID, tooLong(by.name), now)
+			b.notice(types.CauseHeld, by.name, report.ID, waits.ContextFull(by.name).String(), now)
 		case report.TooLong || report.ID == "": // held already, or a person's own turn
 		default:
 			by.Failures++
 			if by.Failures == maxFailures {
-				b.notice(types.CauseHeld, by.name, report.ID, failing, now)
+				b.notice(types.CauseHeld, by.name, report.ID, waits.Failing(by.name, maxFailures).String(), now)
 			}
 		}
 	case runner.Limited:

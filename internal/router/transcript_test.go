@@ -281,8 +281,8 @@ func (s *session) printBacklog(agent string) {
 	if !backlog.Until.IsZero() {
 		line += fmt.Sprintf(", parked for %s: %s", backlog.Until.Sub(s.now), backlog.Reason)
 	}
-	if backlog.NeedsPerson {
-		line += ", " + backlog.Hold
+	if backlog.Hold.NeedsPerson() {
+		line += ", " + backlog.Hold.String()
 	}
 	s.printf("%s", line)
 }

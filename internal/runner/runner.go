@@ -104,6 +104,8 @@ type Status struct {
 	Obstacle string `json:"Obstacle"`
 	// NeedsPerson says that only a person can remove the obstacle.
 	NeedsPerson bool `json:"NeedsPerson"`
+	// NotReading says that the program does not read what is typed into it.
+	NotReading bool `json:"NotReading,omitempty"`
 	// Away says that the obstacle is a node out of reach.
 	Away bool `json:"Away"`
 	// Interpreter says that a shell or a REPL has shown its prompt, whatever started it.

@@ -187,7 +187,7 @@ func (b *Board) awaitTurn(t *store.Task) {
 	switch {
 	case m.Status == types.StatusCancelled:
 		p.Retell = true
-		b.askPerson(t, "its message "+m.ID+" was cancelled"+goOn(t))
+		b.askPerson(t, "its message "+m.ID+" was cancelled", goOn(t), "")
 		return
 	case m.Status != types.StatusDone:
 		p.Retell = true // the message may not have arrived, or the conversation have ended with it
@@ -212,7 +212,7 @@ func (b *Board) pass(t *store.Task) {
 	if b.Work.AutoMerge && !t.Progress.Manual || t.Progress.Vouched {
 		b.enqueue(t)
 	} else {
-		b.stop(t, types.TaskPassed, types.WaitMerge, "`"+command("merge", t)+"` merges it")
+		b.awaitMerge(t)
 	}
 }
 

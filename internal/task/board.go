@@ -117,9 +117,9 @@ func upgrade(t *store.Task) {
 	switch {
 	case t.WaitsFor != nil || t.Progress.Step != "":
 	case t.Status == types.TaskPassed:
-		t.WaitsFor = forPerson(t, types.WaitMerge)
+		t.WaitsFor = &types.WaitsFor{Cause: types.WaitMerge, Text: t.Detail, Command: command("merge", t), Person: true}
 	case t.Status == types.TaskNeedsInput:
-		t.WaitsFor = forPerson(t, types.WaitQuestion)
+		t.WaitsFor = question(t, t.Detail, "")
 	}
 	// That release noted each commit as Head, whether or not it had passed.
 	if t.Progress.Source == "" && t.Status != types.TaskPassed && t.Status != types.TaskReview && t.Commit == "" {
@@ -138,6 +138,9 @@ func (b *Board) List() []store.Task {
 
 // All yields every task, oldest first, with no copy.
 func (b *Board) All() iter.Seq[*store.Task] { return slices.Values(b.tasks) }
+
+// HasOpen reports that some task is queued or under way.
+func (b *Board) HasOpen() bool { return len(b.open) > 0 }
 
 // Busy reports that some task moves on without a person.
 func (b *Board) Busy() bool {

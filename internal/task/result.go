@@ -78,8 +78,11 @@ func (b *Board) jobFailed(t *store.Task, err error, text string) {
 	case inTheWay:
 		b.tryLater(t, types.WaitsFor{Cause: types.WaitCheckout, Text: "the merge waits: " + text}, checkoutRetry)
 	case notSigned:
-		text = "the merge waits, as its commit cannot be signed: " + text + "\nUnlock your key; `" + command("merge", t) + "` tries again at once"
-		b.tryLater(t, types.WaitsFor{Cause: types.WaitSigning, Text: text, Command: command("merge", t)}, slowRetry)
+		merge := command("merge", t)
+		b.tryLater(t, types.WaitsFor{
+			Cause: types.WaitSigning, Text: "the merge waits, as its commit cannot be signed: " + text + "\nUnlock your key.",
+			Command: merge, Advice: "`" + merge + "` tries again at once",
+		}, slowRetry)
 	case t.Progress.Step == collecting:
 		b.tryLater(t, notCollected(t, types.WaitQuestion, "it waits: "+text), slowRetry)
 	case refused && t.Progress.Step == checking:
@@ -104,8 +107,9 @@ func (b *Board) RenameBase(from, to string) {
 }
 
 func notCollected(t *store.Task, cause types.WaitCause, why string) types.WaitsFor {
-	text := fmt.Sprintf("%s; some of its work may be in the worktree that %s had, and `%s` goes on without that", why, t.Agent, command("retry", t))
-	return types.WaitsFor{Cause: cause, Text: text, Command: command("retry", t)}
+	retry := command("retry", t)
+	text := why + "; some of its work may be in the worktree that " + t.Agent + " had"
+	return types.WaitsFor{Cause: cause, Text: text, Command: retry, Advice: "`" + retry + "` goes on without that"}
 }
 
 func (b *Board) collected(t *store.Task, sealed worktree.Sealed) {
@@ -143,7 +147,7 @@ func (b *Board) prepared(t *store.Task, begun worktree.Begun) {
 	switch {
 	case len(begun.Conflicts) > 0 && b.isInterpreter(t.Agent):
 		p.Next = ""
-		b.askPerson(t, "its branch conflicts with "+t.Base+". "+strings.TrimSuffix(conflictNews(begun), ".")+goOn(t))
+		b.askPerson(t, "its branch conflicts with "+t.Base+". "+strings.TrimSuffix(conflictNews(begun), "."), goOn(t), "")
 	case p.Vouched && p.Next == "":
 		p.Word = wordDone
 		b.move(t, checking, types.TaskChecking, "")
@@ -182,9 +186,9 @@ func (b *Board) checked(t *store.Task, r Result, mask func(string) string) {
 	}
 	switch {
 	case p.Word == wordNeedsInput:
-		b.askPerson(t, fmt.Sprintf("%s asks: %s\n`crux task retry %s ANSWER` goes on", t.Agent, t.Summary, t.ID))
+		b.askPerson(t, t.Agent+" asks: "+t.Summary, "`"+command("retry", t)+" ANSWER` goes on", "")
 	case p.Word != wordDone:
-		b.askPerson(t, t.Agent+" has stopped without reporting it done"+goOn(t)+quoting("It said", t.Summary))
+		b.askPerson(t, t.Agent+" has stopped without reporting it done", goOn(t), quoting("It said", t.Summary))
 	case blocking != nil:
 		b.sendBack(t, briefing, cannotTake(blocking))
 	case news != "":
@@ -192,7 +196,7 @@ func (b *Board) checked(t *store.Task, r Result, mask func(string) string) {
 		p.Next = news
 		b.move(t, briefing, types.TaskWorking, "its agent is told what its commit has and lacks")
 	case r.check.Empty && len(r.sealed.OnBase) > 0:
-		b.askPerson(t, onBase(t, r.sealed.OnBase))
+		b.askPerson(t, onBase(t, r.sealed.OnBase), "", "")
 	case !b.record(t, r, briefing, mask):
 	case b.Work.Review != "" && !p.Vouched:
 		b.queueReview(t)
@@ -214,7 +218,7 @@ func (b *Board) record(t *store.Task, r Result, step string, mask func(string) s
 		p.Checks = checks(r.job.work)
 	case c.unseen:
 		p.Vouched = false
-		b.askPerson(t, fmt.Sprintf("it has changed since its diff was shown; see `%s` again%s", command("diff", t), goOn(t)))
+		b.askPerson(t, "it has changed since its diff was shown", "see `"+command("diff", t)+"` again; "+goOn(t), "")
 	case len(c.conflicts) > 0:
 		b.sendBack(t, step, "a conflict is left. "+resolve(c.conflicts)+properMarkers)
 	case len(c.links) > 0:
@@ -223,7 +227,8 @@ func (b *Board) record(t *store.Task, r Result, step string, mask func(string) s
 		b.sendBack(t, step, "its commit has "+strings.Join(c.unwanted, ", ")+", which crux will leave out. Check that the task does without")
 	case c.Empty:
 		p.Head = ""
-		b.askPerson(t, fmt.Sprintf("%s has changed nothing%s; `crux task retry %s TEXT` tells it more, or cancel the task%s", t.Agent, butFor(t.LeftOut), t.ID, quoting("It said", t.Summary)))
+		advice := "`" + command("retry", t) + " TEXT` tells it more, or cancel the task"
+		b.askPerson(t, t.Agent+" has changed nothing"+butFor(t.LeftOut), advice, quoting("It said", t.Summary))
 	case c.Failure.Gate == worktree.CommitMsg:
 		p.CommitMessage = ""
 		p.Refused = c.source

@@ -14,7 +14,7 @@ import (
 func (p *play) waits(id string, cause types.WaitCause, command string) {
 	p.Helper()
 	t := p.byID[id]
-	if w := t.WaitsFor; w == nil || w.Cause != cause || w.Command != command || w.Person != t.NeedsPerson || w.Text != t.Detail {
+	if w := t.WaitsFor; w == nil || w.Cause != cause || w.Command != command || w.Person != t.NeedsPerson || strings.Contains(w.Text, "`crux ") {
 		p.Fatalf("%s waits for %+v, want %s and %q", id, w, cause, command)
 	}
 }

@@ -76,7 +76,7 @@ func (b *Board) assignReview(t *store.Task) {
 	case b.Work.Review == "": // a reload has taken it out
 		b.pass(t)
 	case len(b.reviewers(t)) == 0:
-		b.askPerson(t, "nobody but its author or an interpreter has the address "+b.Work.Review+" to review it"+goOn(t))
+		b.askPerson(t, "nobody but its author or an interpreter has the address "+b.Work.Review+" to review it", goOn(t), "")
 	case isFree:
 		t.Reviewer = reviewer.Name
 		t.Progress.ReviewNode = reviewer.Node
@@ -122,7 +122,7 @@ func (b *Board) awaitReview(t *store.Task) {
 	notes := types.Truncate(strings.TrimSpace(t.Progress.Note+"\n"+m.Reply), maxNote)
 	switch verdict := verdict(t.Progress.Word, m.Reply); {
 	case m.Status != types.StatusDone:
-		b.askPerson(t, fmt.Sprintf("its review %s ended as %s%s%s", m.ID, m.Status, goOn(t), quoting("The cause", m.Error)))
+		b.askPerson(t, fmt.Sprintf("its review %s ended as %s", m.ID, m.Status), goOn(t), quoting("The cause", m.Error))
 	case verdict == wordPass:
 		t.Progress.Objections = ""
 		b.pass(t)
@@ -131,11 +131,11 @@ func (b *Board) awaitReview(t *store.Task) {
 		t.Progress.Reminded = true
 		b.send(t, m.Agent, verdictAgain)
 	case verdict == "":
-		b.askPerson(t, m.Agent+" gave no verdict"+goOn(t)+quoting("It said", notes))
+		b.askPerson(t, m.Agent+" gave no verdict", goOn(t), quoting("It said", notes))
 	case b.isInterpreter(t.Agent):
-		b.askPerson(t, m.Agent+" asks for changes"+goOn(t)+quoting("It said", notes))
+		b.askPerson(t, m.Agent+" asks for changes", goOn(t), quoting("It said", notes))
 	case t.Rounds >= b.Work.Rounds:
-		b.askPerson(t, fmt.Sprintf("%s still asks for changes after %d reviews%s%s", m.Agent, t.Rounds, goOn(t), quoting("It said", notes)))
+		b.askPerson(t, fmt.Sprintf("%s still asks for changes after %d reviews", m.Agent, t.Rounds), goOn(t), quoting("It said", notes))
 	default:
 		t.Progress.Objections = notes
 		t.Progress.Next = fmt.Sprintf("crux adds: your teammate %q has reviewed this, and asks for changes:\n%s", m.Agent, notes)

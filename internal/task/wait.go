@@ -23,7 +23,7 @@ func (b *Board) wait(t *store.Task, w *types.WaitsFor) {
 	if now := *cmp.Or(w, &none); now != *cmp.Or(t.WaitsFor, &none) {
 		t.WaitsFor = w
 		t.NeedsPerson = now.Person
-		b.explain(t, now.Text)
+		b.explain(t, now.String())
 	}
 }
 
@@ -44,22 +44,29 @@ func (b *Board) tryLater(t *store.Task, w types.WaitsFor, after time.Duration) {
 }
 
 // stop leaves a task to a person.
-func (b *Board) stop(t *store.Task, status types.TaskStatus, cause types.WaitCause, text string) {
-	b.move(t, "", status, text)
-	b.wait(t, forPerson(t, cause))
+func (b *Board) stop(t *store.Task, status types.TaskStatus, detail string, w *types.WaitsFor) {
+	b.move(t, "", status, detail)
+	t.WaitsFor = w
+	t.NeedsPerson = true
 }
 
-// forPerson is what a task with no step waits for.
-func forPerson(t *store.Task, cause types.WaitCause) *types.WaitsFor {
-	w := &types.WaitsFor{Cause: cause, Text: t.Detail, Command: command("retry", t) + ` "ANSWER"`, Person: true}
-	if cause == types.WaitMerge {
-		w.Command = command("merge", t)
-	}
-	return w
+// awaitMerge stops a task that has passed, until a person merges it.
+func (b *Board) awaitMerge(t *store.Task) {
+	merge := command("merge", t)
+	w := &types.WaitsFor{Cause: types.WaitMerge, Text: "it is ready to merge", Command: merge, Advice: "`" + merge + "` merges it", Person: true}
+	b.stop(t, types.TaskPassed, w.Advice, w)
 }
 
-func (b *Board) askPerson(t *store.Task, what string) {
-	b.stop(t, types.TaskNeedsInput, types.WaitQuestion, what)
+// question is the wait of a task that needs input.
+func question(t *store.Task, text, advice string) *types.WaitsFor {
+	return &types.WaitsFor{Cause: types.WaitQuestion, Text: text, Command: command("retry", t) + ` "ANSWER"`, Advice: advice, Person: true}
+}
+
+// askPerson stops a task for a person's decision. quote, from quoting, may be "". In the task's
+// detail it comes last, since lists and notices show only the start.
+func (b *Board) askPerson(t *store.Task, reason, advice, quote string) {
+	detail := types.WaitsFor{Text: reason, Advice: advice}.String() + quote
+	b.stop(t, types.TaskNeedsInput, detail, question(t, reason+quote, advice))
 }
 
 // wakeDue makes the steps due whose time has come.

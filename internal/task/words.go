@@ -173,7 +173,7 @@ func onBase(t *store.Task, commits []string) string {
 
 // goOn names a person's choices for a task that has stopped short of its end.
 func goOn(t *store.Task) string {
-	return fmt.Sprintf("; `crux task merge %s` takes it as it is, and `crux task retry %[1]s TEXT` sends it back", t.ID)
+	return fmt.Sprintf("`crux task merge %s` takes it as it is, and `crux task retry %[1]s TEXT` sends it back", t.ID)
 }
 
 // quoting adds another's words to a sentence, so that they stand apart also on one line.

@@ -25,16 +25,16 @@ func (p Prices) Spent(budget types.Budget, agent string, uses []store.Use) strin
 		period = " a day"
 	}
 	if budget.Tokens > 0 && tokens >= budget.Tokens {
-		return fmt.Sprintf("budget of %d tokens%s is spent; raise it and run `crux reload`", budget.Tokens, period)
+		return fmt.Sprintf("budget of %d tokens%s is spent", budget.Tokens, period)
 	}
 	if budget.Cost == 0 || cost < budget.Cost {
 		return ""
 	}
 	spent := fmt.Sprintf("budget of %g%s in cost is spent", budget.Cost, period)
 	if unpriced := p.Unpriced(agent, uses); len(unpriced) > 0 {
-		return spent + ", with no price for " + strings.Join(unpriced, ", ") + "; add to `prices` or raise it, and run `crux reload`"
+		return spent + ", with no price for " + strings.Join(unpriced, ", ") + " in `prices`"
 	}
-	return spent + "; raise it and run `crux reload`"
+	return spent
 }
 
 // budgetCost is what a use counts against a budget. A model with no price counts as the dearest

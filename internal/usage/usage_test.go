@@ -39,11 +39,11 @@ func TestSpent(t *testing.T) {
 		agent, want string
 	}{
 		{types.Budget{Tokens: 8}, "c", ""},
-		{types.Budget{Tokens: 7, Daily: true}, "c", "budget of 7 tokens a day is spent; raise it and run `crux reload`"},
+		{types.Budget{Tokens: 7, Daily: true}, "c", "budget of 7 tokens a day is spent"},
 		{types.Budget{Cost: 26}, "a", ""},
-		{types.Budget{Cost: 23}, "a", "budget of 23 in cost is spent; raise it and run `crux reload`"},
+		{types.Budget{Cost: 23}, "a", "budget of 23 in cost is spent"},
 		{types.Budget{Cost: 26.00071}, "", ""},
-		{types.Budget{Cost: 26.00069}, "", "budget of 26.00069 in cost is spent, with no price for other; add to `prices` or raise it, and run `crux reload`"},
+		{types.Budget{Cost: 26.00069}, "", "budget of 26.00069 in cost is spent, with no price for other in `prices`"},
 	} {
 		if got := prices.Spent(test.budget, test.agent, uses); got != test.want {
 			t.Errorf("%+v: got %q", test, got)

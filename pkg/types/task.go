@@ -71,3 +71,25 @@ func TasksByID(tasks []Task) map[string]*Task {
 	}
 	return byID
 }
+
+// HasSucceeded reports a task that is merged, or is as far as `merge: manual` lets it go.
+func (t Task) HasSucceeded() bool {
+	return t.Status == TaskMerged || t.Status == TaskPassed && !t.Merging
+}
+
+// NeedsRetry reports a task that gets nowhere without a retry, of itself or of a task before it.
+func (t Task) NeedsRetry() bool { return t.Status.Lost() || t.Stranded }
+
+// IsSettled reports a task that nobody need wait for any longer.
+func (t Task) IsSettled() bool { return t.HasSucceeded() || t.NeedsRetry() }
+
+// NextCommand returns the command with which a person moves the task on, or "".
+func (t Task) NextCommand() string {
+	switch {
+	case t.WaitsFor != nil:
+		return t.WaitsFor.Command
+	case t.Status.Lost():
+		return "crux task retry " + ShellWord(t.ID)
+	}
+	return ""
+}

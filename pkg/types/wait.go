@@ -1,25 +1,57 @@
 package types
 
-// WaitsFor says why something stands still.
+import "strings"
+
+// WaitsFor says why an agent or a task is waiting. The supervisor fills it in, and views only show it.
 type WaitsFor struct {
 	Cause WaitCause `json:"cause"`
-	Text  string    `json:"text"`
+	// Text is the reason. It leaves out the commands that a view with buttons has no use for.
+	Text string `json:"text"`
 	// Command is what a person would run, or "".
 	Command string `json:"command"`
+	// Advice says in words what a person can do from a terminal, or is "".
+	Advice string `json:"advice"`
 	// Person says that nothing moves without one.
 	Person bool `json:"person"`
 }
 
+// String returns the reason with the advice.
+func (w WaitsFor) String() string {
+	switch {
+	case w.Text == "" || w.Advice == "":
+		return w.Text + w.Advice
+	case strings.Contains(w.Text, "\n"):
+		return w.Text + "\n" + w.Advice
+	}
+	return w.Text + "; " + w.Advice
+}
+
+// NeedsPerson reports a wait that only a person can end. w may be nil.
+func (w *WaitsFor) NeedsPerson() bool { return w != nil && w.Person }
+
 // WaitCause is the kind of thing that is waited for.
 type WaitCause string
 
-// The causes of waiting.
+// The causes of waiting. Package internal/waits says how to add one.
 const (
+	WaitApproval   WaitCause = "approval"   // permission for a tool call
+	WaitQuestion   WaitCause = "question"   // a person's answer or decision
+	WaitDialog     WaitCause = "dialog"     // a dialog that has to be answered in the pane
+	WaitDraft      WaitCause = "draft"      // a person's unsent text in the agent's input
+	WaitPane       WaitCause = "pane"       // a pane that takes no keys, as in copy mode
+	WaitStall      WaitCause = "stall"      // an agent that shows no prompt, or does not read its input
+	WaitExit       WaitCause = "exit"       // the restart of an agent that has exited
+	WaitInterrupt  WaitCause = "interrupt"  // a resume after an interrupted turn
+	WaitPause      WaitCause = "pause"      // a resume after `crux pause`
+	WaitFailures   WaitCause = "failures"   // a resume after several failed turns
+	WaitContext    WaitCause = "context"    // a new conversation, as this one is too long
+	WaitLimit      WaitCause = "limit"      // the end of a usage limit
+	WaitBudget     WaitCause = "budget"     // a higher budget
+	WaitTask       WaitCause = "task"       // crux's own work on a task in the agent's worktree
+	WaitNode       WaitCause = "node"       // a node that is offline
 	WaitDependency WaitCause = "dependency" // a task that it comes after
 	WaitAgent      WaitCause = "agent"      // a free agent or reviewer
-	WaitNode       WaitCause = "node"       // a node that is out of reach
-	WaitQuestion   WaitCause = "question"   // a person's answer or decision
-	WaitMerge      WaitCause = "merge"      // the merge queue, or a person's word to merge
+	WaitMerge      WaitCause = "merge"      // the merge queue, or a person's request to merge
 	WaitCheckout   WaitCause = "checkout"   // something in the user's checkout
 	WaitSigning    WaitCause = "signing"    // the user's signing key
 	WaitBase       WaitCause = "base"       // a base branch that is gone

@@ -14,6 +14,7 @@ import (
 
 	"crux/internal/api"
 	"crux/internal/cluster/transport"
+	"crux/internal/waits"
 	"crux/pkg/types"
 )
 
@@ -95,9 +96,13 @@ func (n *node) status(_ context.Context, request api.StatusRequest) (api.Team, e
 	for _, a := range slices.SortedFunc(maps.Values(n.agents), func(a, b *agent) int { return a.wanted.Position - b.wanted.Position }) {
 		member, status := a.wanted.Agent, a.status
 		self.Agents = append(self.Agents, member.Name)
+		detail, waitsFor := waits.Agent{Name: member.Name, State: status.State, Status: status}.Describe()
+		if waitsFor != nil {
+			waitsFor.Text = a.mask(waitsFor.Text)
+		}
 		team.Agents = append(team.Agents, api.Agent{
 			Name: member.Name, Role: member.Role, Plugin: member.Plugin, Capabilities: append([]types.Capability{}, a.abilities.Capabilities...),
-			State: status.State, Detail: a.mask(status.Detail), Draft: status.Draft, Pane: status.Pane, PID: status.PID, Restarts: status.Restarts,
+			State: status.State, Detail: a.mask(detail), WaitsFor: waitsFor, Draft: status.Draft, Pane: status.Pane, PID: status.PID, Restarts: status.Restarts,
 			Since: a.since, NeedsPerson: status.NeedsPerson, Intercept: member.Intercept, Worktree: member.Worktree,
 		})
 	}

@@ -109,6 +109,7 @@ func (c *core) noteResume(got string) {
 func (c *core) setStatus(next runner.Status) {
 	next.Restarts = c.Restarts
 	next.Interpreter = c.interpreter
+	next.NotReading = next.Detail == notReading
 	c.status = next
 	if c.fault != "" {
 		next.State = types.StateUnknown
@@ -129,6 +130,6 @@ const (
 	draftObstacle  = "a draft is in the input; send or clear it"
 )
 
-const notReading = "the program is not reading its input; `crux restart` replaces it"
+const notReading = "the program is not reading its input"
 
 func interruptObstacle(t *turn) string { return "a person interrupted message " + t.ID }

@@ -147,9 +147,9 @@ func (r *Runner) exited(pid int, how, lastLines string, success bool) {
 	}
 	wait, staysDown := afterExit(r.agent.Restart, success, r.life.crashes)
 	if staysDown != "" {
-		status.Detail += " (" + staysDown + "; `crux restart` starts it again)"
+		status.Detail += " (" + staysDown + ")"
 		status.NeedsPerson = true
-		r.emit(runner.Notice{Cause: types.CauseCrashLoop, Text: status.Detail})
+		r.emit(runner.Notice{Cause: types.CauseCrashLoop, Text: status.Detail + "; `crux restart` starts it again"})
 	} else {
 		status.Until = time.Now().Add(wait)
 	}

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"crux/internal/api"
-	"crux/internal/task/outlook"
 	"crux/pkg/types"
 )
 
@@ -56,31 +55,29 @@ func (t tools) describeTasks(ctx context.Context, in tasksInput) (string, error)
 	if err != nil {
 		return "", err
 	}
-	view, err := outlook.Follow(ctx, t.client, func(view outlook.View) bool {
-		needs := view.Needs()
-		return !in.Wait || !slices.ContainsFunc(view.Tasks, func(task types.Task) bool {
+	tasks, err := t.client.Follow(ctx, func(tasks []types.Task) bool {
+		return !in.Wait || !slices.ContainsFunc(tasks, func(task types.Task) bool {
 			awaited := task.ID == in.ID || in.ID == "" && task.From == work.Agent
 			// The caller's own task cannot end before this turn does.
 			own := task.Agent == work.Agent || task.Agent == "" && task.To == work.Agent
-			return awaited && !own && !outlook.Over(task) && needs[task.ID] == ""
+			return awaited && !own && !task.IsSettled() && !task.WaitsFor.NeedsPerson()
 		})
 	})
 	ending := ""
-	if errors.Is(err, context.DeadlineExceeded) && view.Tasks != nil {
+	if errors.Is(err, context.DeadlineExceeded) && tasks != nil {
 		ending = "\nStill working. Wait again, or end your turn: news of a task that you added comes as a message."
 	} else if err != nil {
 		return "", err
 	}
-	needs := view.Needs()
-	for i, task := range view.Tasks {
-		if need := needs[task.ID]; need != "" && !task.NeedsPerson {
-			view.Tasks[i].Detail = "a person is needed: " + need
+	for i, task := range tasks {
+		if task.WaitsFor.NeedsPerson() && !task.NeedsPerson {
+			tasks[i].Detail = "a person is needed: " + task.WaitsFor.String()
 		}
 	}
 	if in.ID == "" {
-		return cmp.Or(taskLines(view.Tasks), "There are no tasks.") + ending, nil
+		return cmp.Or(taskLines(tasks), "There are no tasks.") + ending, nil
 	}
-	task := types.TasksByID(view.Tasks)[in.ID]
+	task := types.TasksByID(tasks)[in.ID]
 	if task == nil {
 		return "", fmt.Errorf("no task has the id %q; leave id out to list them", in.ID)
 	}

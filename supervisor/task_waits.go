@@ -1,0 +1,79 @@
+package supervisor
+
+import (
+	"cmp"
+
+	"crux/internal/store"
+	"crux/internal/waits"
+	"crux/pkg/types"
+)
+
+// blockedTasks holds the waits that tasks inherit from agents and from other tasks. They follow
+// from the present state, so they are not stored.
+type blockedTasks struct {
+	byID map[string]*types.WaitsFor
+	// changes is the tasks' count of changes at the last update, and hadWaitingAgent whether
+	// an agent needed a person then.
+	changes         int64
+	hadWaitingAgent bool
+}
+
+// updateBlocked runs after each commit. A task whose inherited wait changes counts as changed.
+func (t *tasks) updateBlocked() {
+	var found map[string]*types.WaitsFor
+	if t.board.HasOpen() {
+		members, someoneWaits := t.s.waitingMembers()
+		if !someoneWaits && !t.blocked.hadWaitingAgent && t.blocked.changes == t.changes {
+			return
+		}
+		t.blocked.hadWaitingAgent = someoneWaits
+		team := waits.Team{Members: members, Addressees: t.s.addressees}
+		for task := range t.board.All() {
+			team.Tasks = append(team.Tasks, &task.Task)
+		}
+		found = team.BlockedTasks()
+	}
+	for id := range t.blocked.byID {
+		if found[id] == nil {
+			t.markChanged(id)
+		}
+	}
+	for id, w := range found {
+		if old := t.blocked.byID[id]; old == nil || *old != *w {
+			t.markChanged(id)
+		}
+	}
+	t.blocked.byID = found
+	t.blocked.changes = t.changes
+}
+
+// public returns a task as clients see it.
+func (t *tasks) public(stored *store.Task) types.Task {
+	task := stored.Task
+	task.WaitsFor = cmp.Or(t.blocked.byID[task.ID], task.WaitsFor)
+	return task
+}
+
+// waitingMembers lists the agents, with the waits of those that need a person.
+func (s *supervisor) waitingMembers() (members []waits.Member, someoneWaits bool) {
+	for _, a := range s.agents {
+		config := a.spec.Agent
+		member := waits.Member{Name: config.Name, Role: config.Role, HasWorktree: config.Worktree, State: a.state}
+		if a.facts(s.router.Backlog(config.Name)).NeedsPerson() {
+			member.WaitsFor = s.describe(a).WaitsFor
+			someoneWaits = true
+		}
+		members = append(members, member)
+	}
+	return members, someoneWaits
+}
+
+// addressees returns the agents or roles for which a thread has open messages.
+func (s *supervisor) addressees(thread string) (addresses []string) {
+	for _, m := range s.router.Thread(thread) {
+		if m.Status.Open() {
+			addresses = append(addresses, cmp.Or(m.Agent, m.To))
+		}
+	}
+	return addresses
+}
