@@ -10,15 +10,15 @@ import (
 	"crux/pkg/types"
 )
 
-// In a file's text and in recon's results, Mask stands for a secret, and Cut for the
-// rest of a value that is too long to search for them.
+// Where a file or a server is shown, Mask stands for a secret. Cut stands for the rest of
+// a value that is too long to search for secrets.
 const (
 	Mask = "[redacted]"
 	Cut  = "…"
 )
 
-// Argument is a text, or one of the arguments that a server has. In JSON it is a
-// string, or that argument's index.
+// Argument is an argument for a server: either new Text, or the index of a current argument to Keep.
+// In JSON it is a string or a number.
 type Argument struct {
 	Text string
 	Keep *int
@@ -33,14 +33,14 @@ func (a *Argument) UnmarshalJSON(data []byte) error {
 }
 
 // argv returns a server's program and arguments, as the file has them.
-func (p location) argv() []any {
-	switch command := p.get("command").(type) {
+func (loc location) argv() []any {
+	switch command := loc.get("command").(type) {
 	case nil:
 		return nil
 	case []any:
 		return command
 	default:
-		args, _ := p.get("args").([]any)
+		args, _ := loc.get("args").([]any)
 		return append([]any{command}, args...)
 	}
 }
@@ -52,26 +52,29 @@ func reconArgv(server recon.Server) []string {
 	return append([]string{server.Command}, server.Args...)
 }
 
-// matchesRecon reports whether recon has shown these very words, but for what it hides.
+// matchesRecon reports whether recon shows this command, apart from the values that it hides.
 func matchesRecon(shown []string, argv []any) bool {
 	return slices.EqualFunc(shown, argv, func(shown string, arg any) bool {
 		return shown == fmt.Sprint(arg) || strings.Contains(shown, Mask) || strings.HasSuffix(shown, Cut)
 	})
 }
 
-// newArgv returns the program and arguments that the server is to have, or nil if they stay.
-// A mask is never among them: it gives way to what it stands for, or is refused.
-func (s Server) newArgv(p location, shown []string, seen bool) ([]any, error) {
+// newArgv returns the server's new program and arguments, or nil if they do not change. shown is
+// the old command as recon shows it. A masked value is replaced by the original, or else refused.
+func (s Server) newArgv(loc location, shown []string, hasRevision bool) ([]any, error) {
 	if !s.hasCommand() {
 		return nil, nil
 	}
-	old := p.argv()
+	old := loc.argv()
 	var argv []any
-	var err error
 	if len(s.Command) > 0 {
 		argv = unmask(s.Command, shown, old)
-	} else if argv, err = s.editArgv(p, old, seen); err != nil {
-		return nil, err
+	} else {
+		var err error
+		argv, err = s.editArgv(loc, old, hasRevision)
+		if err != nil {
+			return nil, err
+		}
 	}
 	anyIsCut := slices.ContainsFunc(shown, func(arg string) bool { return strings.HasSuffix(arg, Cut) })
 	for _, arg := range argv {
@@ -84,11 +87,11 @@ func (s Server) newArgv(p location, shown []string, seen bool) ([]any, error) {
 	return argv, nil
 }
 
-// editArgv applies Program and Args.
-func (s Server) editArgv(p location, old []any, seen bool) ([]any, error) {
+// editArgv applies Program and Args to the old command. hasRevision says that the request came with a Target.Seen.
+func (s Server) editArgv(loc location, old []any, hasRevision bool) ([]any, error) {
 	switch {
-	case len(old) == 0 && s.Program == "" && seen:
-		return nil, p.conflictError("command")
+	case len(old) == 0 && s.Program == "" && hasRevision:
+		return nil, loc.conflictError("command")
 	case len(old) == 0 && s.Program == "":
 		return nil, types.Invalidf("arguments need a program")
 	case len(old) == 0:
@@ -106,10 +109,10 @@ func (s Server) editArgv(p location, old []any, seen bool) ([]any, error) {
 		switch {
 		case arg.Keep == nil:
 			argv = append(argv, arg.Text)
-		case !seen || *arg.Keep < 0:
+		case !hasRevision || *arg.Keep < 0:
 			return nil, types.Invalidf("an argument is kept by its index from 0, in a server that was seen")
 		case *arg.Keep >= len(old)-1:
-			return nil, p.conflictError("args")
+			return nil, loc.conflictError("args")
 		default:
 			argv = append(argv, old[1+*arg.Keep])
 		}
@@ -117,23 +120,25 @@ func (s Server) editArgv(p location, old []any, seen bool) ([]any, error) {
 	return argv, nil
 }
 
-// unmask puts back each word that is written as recon shows exactly one of the old.
-// A bare mask says nothing by itself, so it must also follow the same word.
+// unmask restores the secrets in a command that was copied from recon's output. An argument that
+// equals exactly one of those shown gets that one's real value. An argument that is only a Mask
+// could be any secret, so it must also follow the same argument as before.
 func unmask(command, shown []string, old []any) []any {
 	if !matchesRecon(shown, old) {
 		shown = nil
 	}
 	argv := make([]any, len(command))
 	for i, arg := range command {
-		var meant []any
+		var originals []any
 		for j := range shown {
-			if shown[j] == arg && (arg != Mask || i > 0 && j > 0 && shown[j-1] == command[i-1]) {
-				meant = append(meant, old[j])
+			samePredecessor := i > 0 && j > 0 && shown[j-1] == command[i-1]
+			if shown[j] == arg && (arg != Mask || samePredecessor) {
+				originals = append(originals, old[j])
 			}
 		}
 		argv[i] = arg
-		if len(meant) == 1 {
-			argv[i] = meant[0]
+		if len(originals) == 1 {
+			argv[i] = originals[0]
 		}
 	}
 	return argv

@@ -1,6 +1,10 @@
-// Package configedit shows and changes the config files that recon found for an
-// agent, and no others. A change is validated, backed up and written in one step,
-// and keeps every byte that it is not about.
+// Package configedit shows and edits an agent's config files, for `crux configs` and the web page.
+// It only touches the files that the connector's recon found. An edit is validated, backed up and
+// written atomically, and keeps every byte that it is not about.
+//
+// Start at Find, which returns the Configs of an agent. write.go replaces a whole file, and mcp.go
+// edits one MCP server in it. dialect.go says how each agent writes its servers, and document.go
+// applies an edit to JSON or TOML text.
 package configedit
 
 import (
@@ -18,11 +22,12 @@ import (
 )
 
 var (
-	// errChanged means that the file is no longer what was read.
+	// errChanged means that the file has changed since it was read.
 	errChanged = errors.New("the file changed meanwhile, and was not overwritten")
 
 	errUnsafeEdit = errors.New("crux cannot make this change without disturbing the rest; use `crux configs edit`")
-	errMasked     = types.Invalidf("a value with %s or a last %s in place of what is hidden is not saved; write it out, or leave it as it is", Mask, Cut)
+	errMasked     = types.Invalidf("a value with %s or a last %s in place of what is hidden is not saved; "+
+		"write it out, or leave it as it is", Mask, Cut)
 )
 
 // Configs is the config files of one agent, as seen from one folder.
@@ -32,26 +37,29 @@ type Configs struct {
 	recon          recon.Result
 }
 
-// Find runs a connector's recon from a folder, against which relative names are read.
+// Find runs a connector's recon in a folder. Relative paths are then resolved against that folder.
 func Find(ctx context.Context, script catalog.Script, dir string) (Configs, error) {
 	dir, err := filepath.Abs(dir)
-	if err == nil {
-		dir, err = filepath.EvalSymlinks(dir) // agents know a project by its real path
+	if err != nil {
+		return Configs{}, err
 	}
+	dir, err = filepath.EvalSymlinks(dir) // agents know a project by its real path
 	if err != nil {
 		return Configs{}, err
 	}
 	found, err := recon.Run(ctx, script, recon.Options{Dir: dir})
 	c := Configs{connector: script.ShortName, dir: dir, recon: found}
 	for _, config := range found.Config {
-		if path := c.absPath(config.Path); !slices.ContainsFunc(c.files, func(f File) bool { return f.path == path }) {
+		path := c.absPath(config.Path)
+		if !slices.ContainsFunc(c.files, func(f File) bool { return f.path == path }) {
 			c.addFile(path, config.Type, append(found.ProjectPaths, dir))
 		}
 	}
 	return c, err
 }
 
-// addFile takes in a file, which belongs to the innermost of the projects that hold it.
+// addFile adds a file. It belongs to the innermost project that contains it, but a folder that
+// contains the home does not count as a project.
 func (c *Configs) addFile(path, kind string, projects []string) {
 	file := File{path: path, kind: kind, dialect: dialectOf(c.connector, path)}
 	home, _ := os.UserHomeDir()
@@ -63,11 +71,11 @@ func (c *Configs) addFile(path, kind string, projects []string) {
 	c.files = append(c.files, file)
 }
 
-// Files lists them in recon's order.
+// Files lists the files in recon's order.
 func (c Configs) Files() []File { return slices.Clone(c.files) }
 
-// File finds a file by its path, or by an end of its path that is its alone. With
-// no name it is the agent's main file.
+// File finds a file by its path, or by a suffix that no other path has. With an empty name,
+// it returns the agent's main file.
 func (c Configs) File(name string) (File, error) {
 	if name == "" {
 		return c.mainFile()
@@ -79,9 +87,11 @@ func (c Configs) File(name string) (File, error) {
 		func(f File) bool { return c.appliesHere(f) && strings.HasSuffix(f.path, "/"+name) },
 		func(f File) bool { return strings.HasSuffix(f.path, "/"+name) },
 	} {
-		if found := c.filter(matches); len(found) == 1 {
+		found := c.filter(matches)
+		if len(found) == 1 {
 			return found[0], nil
-		} else if len(found) > 1 {
+		}
+		if len(found) > 1 {
 			return File{}, types.Invalidf("%q could be more than one file; name one of:%s", name, formatPaths(found))
 		}
 	}
@@ -98,7 +108,7 @@ func (c Configs) absPath(path string) string {
 	return filepath.Join(c.dir, path)
 }
 
-// mainFile is the user's own file of servers, or else the only file that could be meant.
+// mainFile returns the user-level file that holds the servers, or else the only file that could be meant.
 func (c Configs) mainFile() (File, error) {
 	found := c.filter(func(f File) bool { return c.appliesHere(f) && f.isServerFile() })
 	for _, name := range dialects[c.connector].pathSuffixes {
@@ -117,6 +127,7 @@ func (c Configs) mainFile() (File, error) {
 	return File{}, types.Invalidf("name the file, as one of:%s", formatPaths(c.files))
 }
 
+// appliesHere reports whether the agent reads a file when it runs in c.dir.
 func (c Configs) appliesHere(f File) bool { return f.project == "" || fileutil.Holds(f.project, c.dir) }
 
 func (c Configs) filter(keep func(File) bool) []File {

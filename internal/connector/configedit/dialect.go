@@ -8,22 +8,25 @@ import (
 	"crux/internal/fileutil/jsonc"
 )
 
-// dialect is how an agent writes down its MCP servers.
+// dialect is how an agent writes its MCP servers in its config files.
+// A local server is a command, and a remote one is a URL.
 type dialect struct {
-	// pathSuffixes are the ends of the paths that it reads servers from, its main file first.
+	// pathSuffixes match the files that the agent reads servers from, its main file first. nil matches all.
 	pathSuffixes []string
 	extensions   jsonc.Extensions
-	// serversKey is the key of the table of servers; the others are keys of a server.
-	serversKey, envKey, urlKey, headersKey string
-	// localType and remote are the values of `type`, if it needs one.
+	// serversKey is the key of the table of servers.
+	serversKey string
+	// These are keys inside one server.
+	envKey, urlKey, headersKey string
+	// localType and remoteType are the values of a server's `type`, if the agent needs one.
 	localType, remoteType string
-	// argsInCommand: `command` holds the arguments too.
+	// argsInCommand says that `command` is a list, which holds the arguments too.
 	argsInCommand bool
-	// localOnlyKeys and remoteOnlyKeys are further keys that the other kind must not have.
+	// These are further keys that only one kind of server may have.
 	localOnlyKeys, remoteOnlyKeys []string
 }
 
-// urlKeys hold a server's address. Of several, the first counts.
+// urlKeys are the keys that may hold a server's URL. If it has several, the first counts.
 var urlKeys = []string{"httpUrl", "url", "serverUrl"}
 
 var dialects = map[string]dialect{
@@ -57,7 +60,7 @@ var dialects = map[string]dialect{
 	},
 }
 
-// dialectOf takes the commonest form for a connector that crux does not know.
+// dialectOf returns a connector's dialect. One that crux does not know gets the commonest for the file's format.
 func dialectOf(connector, path string) dialect {
 	d, known := dialects[connector]
 	switch {
@@ -73,21 +76,26 @@ func dialectOf(connector, path string) dialect {
 
 // isServerFile reports whether the agent looks for servers in the file.
 func (f File) isServerFile() bool {
-	ends := f.dialect.pathSuffixes
-	return f.format() != "text" && (ends == nil || slices.ContainsFunc(ends, func(end string) bool { return strings.HasSuffix(f.path, end) }))
+	if f.format() == "text" {
+		return false
+	}
+	suffixes := f.dialect.pathSuffixes
+	return suffixes == nil || slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(f.path, suffix) })
 }
 
 // serversPath returns the path of the table that holds a file's servers. Some files
 // have them under `servers`, or at the top.
 func (f File) serversPath(d *document) []string {
-	if key := f.dialect.serversKey; d.get(key) != nil || key != "mcpServers" || !f.isServerFile() {
+	key := f.dialect.serversKey
+	if d.get(key) != nil || key != "mcpServers" || !f.isServerFile() {
 		return []string{key}
 	}
 	if _, ok := d.get("servers").(table); ok {
 		return []string{"servers"}
 	}
-	for name := range d.root {
-		if isServer(d.get(name)) && (f.dialect.pathSuffixes == nil || strings.HasSuffix(f.path, "mcp.json")) {
+	allowsTopLevel := f.dialect.pathSuffixes == nil || strings.HasSuffix(f.path, "mcp.json")
+	for _, value := range d.root {
+		if allowsTopLevel && isServer(value) {
 			return nil
 		}
 	}

@@ -16,11 +16,11 @@ const bom = "\ufeff"
 // table is a decoded JSON object or TOML table.
 type table = map[string]any
 
-// syntax reads and changes the text of one format. Only decode takes broken text.
+// syntax reads and edits text in one format. Only decode accepts invalid text.
 // A value is a string, a bool, or a []any of strings.
 type syntax interface {
 	decode(text string) (table, error)
-	// set makes the tables that the path lacks.
+	// set creates any tables that the path lacks.
 	set(text string, path []string, value any) string
 	remove(text string, path []string) string
 	encode(value any) string
@@ -31,6 +31,7 @@ type syntax interface {
 // scalar is a string or a number in a text of either format.
 type scalar = jsonc.Scalar
 
+// appendKeys returns a longer path, and never shares memory with the given one.
 func appendKeys(path []string, keys ...string) []string { return slices.Concat(path, keys) }
 
 // SyntaxError says where a text breaks the rules of its format.
@@ -49,8 +50,8 @@ func nestingError(text string, offset int) error {
 	}
 }
 
-// document is a text under edit. Each change is made to the text and to its decoded
-// form alike, so that the two can be compared before anything is written.
+// document is a file's text while it is being edited. Each change is made both to the text
+// and to its decoded form, so that content can check that the two still agree.
 type document struct {
 	syntax    syntax
 	bom, text string
@@ -78,16 +79,18 @@ func (d *document) set(path []string, value any) {
 	if d.err != nil || reflect.DeepEqual(d.get(path...), value) {
 		return
 	}
-	parent, last := d.root, len(path)-1
+	parent := d.root
+	last := len(path) - 1
 	for i, key := range path[:last] {
 		if parent[key] == nil {
 			parent[key] = table{}
 		}
-		var ok bool
-		if parent, ok = parent[key].(table); !ok {
+		child, ok := parent[key].(table)
+		if !ok {
 			d.err = fmt.Errorf("%s does not hold names and values", strings.Join(path[:i+1], "."))
 			return
 		}
+		parent = child
 	}
 	from, _ := parent[path[last]].([]any)
 	to, _ := value.([]any)
@@ -108,22 +111,27 @@ func (d *document) remove(path []string) {
 	}
 }
 
-// content returns the edited text, if that means what was asked and no more.
+// content returns the edited text. It fails unless that decodes to exactly the intended values.
 func (d *document) content() (string, error) {
 	got, err := d.syntax.decode(d.text)
-	if err != nil || fmt.Sprintf("%#v", withoutEmptyTables(got)) != fmt.Sprintf("%#v", withoutEmptyTables(d.root)) { // printed, NaN equals NaN
+	// The values are compared as printed, so that NaN equals NaN.
+	if err != nil || fmt.Sprintf("%#v", withoutEmptyTables(got)) != fmt.Sprintf("%#v", withoutEmptyTables(d.root)) {
 		err = errUnsafeEdit
 	}
 	return d.bom + d.text, cmp.Or(d.err, err)
 }
 
-// withoutEmptyTables leaves out empty tables: in TOML, one that is only implied goes with its last key.
+// withoutEmptyTables is for comparing documents. In TOML, a table without a header disappears with its last key.
 func withoutEmptyTables(from table) table {
 	to := table{}
 	for key, value := range from {
-		if inner, ok := value.(table); !ok {
+		inner, isTable := value.(table)
+		if !isTable {
 			to[key] = value
-		} else if inner = withoutEmptyTables(inner); len(inner) > 0 {
+			continue
+		}
+		inner = withoutEmptyTables(inner)
+		if len(inner) > 0 {
 			to[key] = inner
 		}
 	}

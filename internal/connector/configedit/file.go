@@ -14,10 +14,10 @@ import (
 	"crux/pkg/types"
 )
 
-// File is a config file that recon found. Only Configs hands them out.
+// File is a config file that recon found. The only way to get one is from Configs.
 type File struct {
 	path, kind string
-	// project is the folder that the file belongs to, or "" for the user's own.
+	// project is the folder that the file belongs to, or "" for a user-level file.
 	project string
 	dialect dialect
 }
@@ -25,7 +25,7 @@ type File struct {
 // Info describes a file.
 type Info struct {
 	Path string `json:"path"`
-	// Type is the connector's word for what the file is.
+	// Type is the connector's name for this kind of file.
 	Type string `json:"type"`
 	// Format is json, toml or text.
 	Format  string `json:"format"`
@@ -80,7 +80,7 @@ func (f File) parse(content string) (d *document, err error) {
 	return d, f.withPath(err)
 }
 
-// withPath says which file an error is about.
+// withPath adds the file's path to an error.
 func (f File) withPath(err error) error {
 	if err == nil {
 		return nil
@@ -107,9 +107,13 @@ func (f File) validate(content, old string) error {
 	if splice.IsBlank(d.text) {
 		return &SyntaxError{f.path, 1, "an empty file is not JSON; write {}"}
 	}
-	// What the file already uses must not stand in the way of every other change.
+	if filepath.Ext(f.path) == ".jsonc" {
+		return nil
+	}
+	// If the file already has a comment or a comma that the agent rejects, that must not block every other edit.
 	allowed := f.dialect.extensions
-	if before, err := f.parse(old); filepath.Ext(f.path) == ".jsonc" || err == nil && allowed.Check(before.text) != nil {
+	before, err := f.parse(old)
+	if err == nil && allowed.Check(before.text) != nil {
 		return nil
 	}
 	return f.withPath(allowed.Check(d.text))

@@ -7,17 +7,19 @@ import (
 	"crux/internal/fileutil/splice"
 )
 
-// editList turns the list at a path into another, item by item, so that the rest keep
-// their spelling and comments. It returns false unless both have items, and only
-// strings and numbers.
+// editList changes the list at a path item by item, so that unchanged items keep their spelling
+// and comments. It returns false if either list is empty, or holds more than strings and numbers.
 func editList(s syntax, text string, path []string, from, to []any) (string, bool) {
-	if len(from) == 0 || len(to) == 0 || slices.ContainsFunc(slices.Concat(from, to), isNotScalar) || len(itemsAt(s, text, path)) != len(from) {
+	if len(from) == 0 || len(to) == 0 || slices.ContainsFunc(slices.Concat(from, to), isNotScalar) {
 		return text, false
 	}
-	// The text's items before at are done, and those from there on are from.
+	if len(itemsAt(s, text, path)) != len(from) { // as with a duplicate key
+		return text, false
+	}
+	// In the text, the items before index at are final, and the rest are those left in from.
 	for at := 0; len(from)+len(to) > 0; {
 		if len(from) > 0 && len(to) > 0 && from[0] == to[0] {
-			at = at + 1
+			at++
 			from = from[1:]
 			to = to[1:]
 			continue
@@ -36,13 +38,13 @@ func editList(s syntax, text string, path []string, from, to []any) (string, boo
 			text = list.Items[at].Replace(text, s.encode(to[0]))
 			from = from[1:]
 		}
-		at = at + 1
+		at++
 		to = to[1:]
 	}
 	return text, true
 }
 
-// isNotScalar reports a value that a syntax does not list as one scalar.
+// isNotScalar reports whether syntax.scalars would not list an item as one scalar.
 func isNotScalar(item any) bool {
 	switch item.(type) {
 	case string, json.Number, int64:

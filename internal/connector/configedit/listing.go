@@ -6,22 +6,22 @@ import (
 	"crux/internal/connector/recon"
 )
 
-// Listing is an agent's MCP servers, as a form needs them.
+// Listing is an agent's MCP servers, with what the web page's form needs to edit them.
 type Listing struct {
 	Servers []Entry `json:"servers"`
-	// Problems are with files that may hold more of them.
+	// Problems lists the files that could not be read, and may hold more servers.
 	Problems []Problem `json:"problems"`
 }
 
 // Entry is a server as recon shows it, without its secrets.
 type Entry struct {
 	recon.Server
-	// Target names exactly this one. It is nil if crux cannot find it in its file as it is shown.
+	// Target identifies this server for an edit. It is nil if the file does not hold the server as recon shows it.
 	Target *Target `json:"target"`
-	// Env and Headers are those of its names that have a value in the file.
+	// Env and Headers name the variables and headers that have a value in the file.
 	Env     []string `json:"env"`
 	Headers []string `json:"headers"`
-	// Drops is what it would lose by becoming the other kind of server.
+	// Drops names the fields that it would lose by changing from a command to a URL, or the reverse.
 	Drops []string `json:"drops"`
 }
 
@@ -34,15 +34,15 @@ type Problem struct {
 // Servers lists the servers that recon found.
 func (c Configs) Servers() Listing {
 	listing := Listing{Servers: []Entry{}, Problems: []Problem{}}
-	drafts := map[string]openFile{}
+	files := map[string]openFile{}
 	for _, file := range c.filter(func(f File) bool { return f.format() != "text" }) {
-		d, err := file.open()
+		opened, err := file.open()
 		if err != nil {
 			listing.Problems = append(listing.Problems, Problem{file.path, err.Error()})
 			continue
 		}
-		drafts[file.path] = d
-		for _, config := range c.recon.Config { // recon has a reader of its own
+		files[file.path] = opened
+		for _, config := range c.recon.Config { // recon has its own parser, which may find other problems
 			if config.Problem != "" && c.absPath(config.Path) == file.path {
 				listing.Problems = append(listing.Problems, Problem{file.path, file.path + " " + config.Problem})
 			}
@@ -50,28 +50,29 @@ func (c Configs) Servers() Listing {
 	}
 	for _, server := range c.recon.Tools.MCPServers {
 		entry := Entry{Server: server, Env: []string{}, Headers: []string{}, Drops: []string{}}
-		if d, ok := drafts[c.absPath(server.Source)]; ok {
-			entry.fillFrom(d.locate(server.Name, c.projectKey(d.file, server)))
+		if opened, ok := files[c.absPath(server.Source)]; ok {
+			entry.fillFrom(opened.locate(server.Name, c.projectKey(opened.file, server)))
 		}
 		listing.Servers = append(listing.Servers, entry)
 	}
 	return listing
 }
 
-func (e *Entry) fillFrom(p location) {
-	if !p.exists() || !matchesRecon(reconArgv(e.Server), p.argv()) {
+// fillFrom sets the fields that come from the server's file, if that agrees with recon.
+func (e *Entry) fillFrom(loc location) {
+	if !loc.exists() || !matchesRecon(reconArgv(e.Server), loc.argv()) {
 		return
 	}
-	e.Target = &Target{Name: e.Name, File: p.file.path, Project: p.project, Seen: p.revision()}
-	held := func(key string, names []string) []string {
-		return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return p.get(key, name) == nil })
+	e.Target = &Target{Name: e.Name, File: loc.file.path, Project: loc.project, Seen: loc.revision()}
+	withValues := func(key string, names []string) []string {
+		return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return loc.get(key, name) == nil })
 	}
-	e.Env = held(p.file.dialect.envKey, e.EnvNames)
-	e.Headers = held(p.file.dialect.headersKey, e.HeaderNames)
-	e.Drops = append(e.Drops, p.kindSpecificFields()...)
+	e.Env = withValues(loc.file.dialect.envKey, e.EnvNames)
+	e.Headers = withValues(loc.file.dialect.headersKey, e.HeaderNames)
+	e.Drops = append(e.Drops, loc.kindSpecificFields()...)
 }
 
-// projectKey returns the project that a server stands under in its file, if it does.
+// projectKey returns the project section of the file that a server is in, or "" if the file has none.
 func (c Configs) projectKey(file File, server recon.Server) string {
 	if c.hasProjectSections(file) {
 		return server.Project
@@ -79,10 +80,10 @@ func (c Configs) projectKey(file File, server recon.Server) string {
 	return ""
 }
 
-// reconServer returns what recon says of the server in a place, which may be nothing.
-func (c Configs) reconServer(p location) recon.Server {
+// reconServer returns what recon reports of the server at a location, or a zero value.
+func (c Configs) reconServer(loc location) recon.Server {
 	for _, server := range c.recon.Tools.MCPServers {
-		if server.Name == p.name() && c.absPath(server.Source) == p.file.path && c.projectKey(p.file, server) == p.project {
+		if server.Name == loc.name() && c.absPath(server.Source) == loc.file.path && c.projectKey(loc.file, server) == loc.project {
 			return server
 		}
 	}

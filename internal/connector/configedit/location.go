@@ -11,19 +11,19 @@ import (
 	"crux/pkg/types"
 )
 
-// Target names an MCP server. With no File, a new one goes into the main file, and
-// one that exists is looked for in the files that apply in this folder.
+// Target identifies an MCP server. If File is empty, a new server goes into the main file,
+// and an existing one is searched for in the files that apply in the current folder.
 type Target struct {
 	Name string `json:"name"`
 	File string `json:"file"`
-	// Project is a folder that has its own servers inside Claude Code's main file.
+	// Project selects a project's section of Claude Code's main file.
 	Project string `json:"project"`
-	// Seen is the server as the person was shown it. With it, a change to a field that
-	// has changed since is refused.
+	// Seen is the server as the user last saw it. If it is set, an edit is refused
+	// when it would overwrite a field that has changed since.
 	Seen Revision `json:"seen"`
 }
 
-// openFile is a file that has been read, and is being changed.
+// openFile is a file that has been read and parsed for editing.
 type openFile struct {
 	file     File
 	version  string
@@ -39,44 +39,55 @@ func (f File) open() (openFile, error) {
 	return openFile{f, version, d}, err
 }
 
-// location is where a server stands in a file, or will.
+// location is where a server is in a file, or where it will be added.
 type location struct {
 	openFile
 	path []string
-	// project is set for a project's own server inside Claude Code's main file.
+	// project is set for a server in a project's section of Claude Code's main file.
 	project string
 }
 
-func (d openFile) locate(name, project string) location {
+func (f openFile) locate(name, project string) location {
 	if project != "" {
-		return location{d, []string{"projects", project, "mcpServers", name}, project}
+		return location{f, []string{"projects", project, "mcpServers", name}, project}
 	}
-	return location{d, appendKeys(d.file.serversPath(d.document), name), ""}
+	return location{f, appendKeys(f.file.serversPath(f.document), name), ""}
 }
 
-func (p location) name() string { return p.path[len(p.path)-1] }
+func (loc location) name() string { return loc.path[len(loc.path)-1] }
 
-func (p location) get(keys ...string) any { return p.document.get(appendKeys(p.path, keys...)...) }
-
-func (p location) exists() bool {
-	_, isTable := p.get().(table)
-	return isTable && (len(p.path) > 1 || isServer(p.get()))
+func (loc location) get(keys ...string) any {
+	return loc.document.get(appendKeys(loc.path, keys...)...)
 }
 
-func (p location) String() string {
-	if p.project != "" {
-		return p.file.path + ", for the project " + p.project
+func (loc location) set(key string, value any) { loc.document.set(appendKeys(loc.path, key), value) }
+
+func (loc location) remove(keys ...string) {
+	for _, key := range keys {
+		loc.document.remove(appendKeys(loc.path, key))
 	}
-	return p.file.path
 }
 
-// hasProjectSections reports whether a file is Claude Code's main one, with a part for each project.
+// exists reports whether a server is there. At the top level of a file, a table may be something else.
+func (loc location) exists() bool {
+	_, isTable := loc.get().(table)
+	return isTable && (len(loc.path) > 1 || isServer(loc.get()))
+}
+
+func (loc location) String() string {
+	if loc.project != "" {
+		return loc.file.path + ", for the project " + loc.project
+	}
+	return loc.file.path
+}
+
+// hasProjectSections reports whether a file is Claude Code's main file, which has a section for each project.
 func (c Configs) hasProjectSections(f File) bool {
 	return c.connector == "claudecode" && f.isServerFile() && !strings.HasSuffix(f.path, "mcp.json")
 }
 
-// claudeProject returns the folder that Claude Code files a folder's settings under:
-// the main checkout of its repository, if it is in one.
+// claudeProject returns the key under which Claude Code keeps a folder's settings:
+// the main checkout of its repository, or else the folder itself.
 func claudeProject(dir string) string {
 	dir = fileutil.Resolve(dir)
 	return fileutil.Resolve(cmp.Or(project.MainCheckout(dir), project.Checkout(dir), dir))
@@ -94,70 +105,69 @@ func (c Configs) openTarget(t Target) (openFile, error) {
 	return file.open()
 }
 
-// locateInProject finds a server of a folder's. One that has a list of servers under its own
-// name, as earlier versions of Claude Code made them, is never taken for its repository.
-func (c Configs) locateInProject(d openFile, name, dir string) (location, error) {
+// locateInProject locates a server in a folder's section. Earlier versions of Claude Code made a
+// section for the folder itself. If that has servers, it is used, and never the repository's.
+func (c Configs) locateInProject(opened openFile, name, dir string) (location, error) {
 	for _, key := range []string{dir, c.absPath(dir), fileutil.Resolve(c.absPath(dir))} {
-		if d.document.get("projects", key, "mcpServers") != nil {
-			return d.locate(name, key), nil
+		if opened.document.get("projects", key, "mcpServers") != nil {
+			return opened.locate(name, key), nil
 		}
 	}
-	return c.locateNewInProject(d, name, dir)
+	return c.locateNewInProject(opened, name, dir)
 }
 
-func (c Configs) locateNewInProject(d openFile, name, dir string) (location, error) {
+func (c Configs) locateNewInProject(opened openFile, name, dir string) (location, error) {
 	dir, err := filepath.EvalSymlinks(c.absPath(dir))
 	if err != nil {
 		return location{}, types.Invalidf("no such project: %v", err)
 	}
-	return d.locate(name, claudeProject(dir)), nil
+	return opened.locate(name, claudeProject(dir)), nil
 }
 
-// findInFile lists where a file has a server of the name that applies in this folder,
-// the user's own first.
-func (c Configs) findInFile(d openFile, name string) []location {
-	places := []location{d.locate(name, "")}
-	if c.hasProjectSections(d.file) {
+// findInFile lists the servers of a name in a file that apply in the current folder, the user-level one first.
+func (c Configs) findInFile(opened openFile, name string) []location {
+	places := []location{opened.locate(name, "")}
+	if c.hasProjectSections(opened.file) {
 		for _, dir := range slices.Compact([]string{claudeProject(c.dir), c.dir}) {
-			places = append(places, d.locate(name, dir))
+			places = append(places, opened.locate(name, dir))
 		}
 	}
-	return slices.DeleteFunc(places, func(p location) bool { return !p.exists() })
+	return slices.DeleteFunc(places, func(loc location) bool { return !loc.exists() })
 }
 
 func (c Configs) findServer(t Target) (location, error) {
 	if t.File == "" && t.Project == "" {
 		return c.searchServer(t.Name)
 	}
-	d, err := c.openTarget(t)
+	opened, err := c.openTarget(t)
 	if err != nil {
 		return location{}, err
 	}
-	p := d.locate(t.Name, "")
+	loc := opened.locate(t.Name, "")
 	if t.Project != "" {
-		if p, err = c.locateInProject(d, t.Name, t.Project); err != nil {
+		if loc, err = c.locateInProject(opened, t.Name, t.Project); err != nil {
 			return location{}, err
 		}
 	}
 	switch {
-	case p.exists():
-		return p, nil
+	case loc.exists():
+		return loc, nil
 	case t.Seen != nil:
-		return location{}, p.conflictError("the server")
+		return location{}, loc.conflictError("the server")
 	case t.Project != "":
-		return location{}, types.Invalidf("there is no MCP server %q in %s; `crux recon %s` lists them", t.Name, p, c.connector)
+		return location{}, types.Invalidf("there is no MCP server %q in %s; `crux recon %s` lists them", t.Name, loc, c.connector)
 	}
-	return c.requireOne(t.Name, c.findInFile(d, t.Name))
+	return c.requireOne(t.Name, c.findInFile(opened, t.Name))
 }
 
 // searchServer looks in every file that applies in this folder.
 func (c Configs) searchServer(name string) (location, error) {
 	var found []location
 	for _, file := range c.filter(func(f File) bool { return c.appliesHere(f) && f.format() != "text" }) {
-		d, err := file.open()
+		opened, err := file.open()
 		if err == nil {
-			found = append(found, c.findInFile(d, name)...)
-		} else if file.isServerFile() { // the one that is meant may be in there
+			found = append(found, c.findInFile(opened, name)...)
+		} else if file.isServerFile() { // the server may be in the file that cannot be read
 			return location{}, err
 		}
 	}
@@ -172,8 +182,8 @@ func (c Configs) requireOne(name string, found []location) (location, error) {
 		return found[0], nil
 	}
 	var lines strings.Builder
-	for _, p := range found {
-		lines.WriteString("\n  " + p.String())
+	for _, loc := range found {
+		lines.WriteString("\n  " + loc.String())
 	}
 	return location{}, types.Invalidf("%q is in more than one place; name the file, or the project:%s", name, lines.String())
 }

@@ -29,7 +29,7 @@ func oneOf(t *rapid.T, choices ...string) string {
 	return rapid.SampledFrom(choices).Draw(t, "choice")
 }
 
-// In a drawn text, what stands between « and » belongs to the server under edit.
+// marked puts « and » around the parts of a generated text that belong to the server being edited.
 func marked(text string, is bool) string {
 	if is {
 		return "«" + text + "»"
@@ -103,13 +103,13 @@ func drawServer(t *rapid.T, remote bool) Server {
 	return Server{Command: append([]string{"new"}, rapid.SliceOfN(rapid.String(), 0, 2).Draw(t, "args")...), Env: pairs}
 }
 
-func writeServer(p location, s Server) error {
-	argv, err := s.newArgv(p, nil, false)
+func writeServer(loc location, s Server) error {
+	argv, err := s.newArgv(loc, nil, false)
 	if err != nil {
 		return err
 	}
-	_, err = Configs{}.setEnabled(p, recon.Server{}, false)
-	return errors.Join(err, p.apply(s, argv))
+	_, err = Configs{}.setEnabled(loc, recon.Server{}, false)
+	return errors.Join(err, loc.apply(s, argv))
 }
 
 func TestAnEditChangesNothingButItsServer(t *testing.T) {

@@ -11,33 +11,32 @@ import (
 	"crux/internal/redact"
 )
 
-// Hide masks the secrets in a file's content, and leaves the rest as it stands. It
-// fails on broken JSON or TOML, where it could not tell them from the rest. The
-// result is for showing, never for Write.
+// Hide masks the secrets in a file's content, and leaves the rest unchanged. It fails on invalid
+// JSON or TOML, in which it could not find them. The result is for display, never for Write.
 func (f File) Hide(content string) (string, error) {
-	var h masker
+	var m masker
 	for _, entry := range os.Environ() {
 		name, value, _ := strings.Cut(entry, "=")
-		h.Learn(name, value)
+		m.Learn(name, value)
 	}
 	if f.format() == "text" {
-		return h.Document(content), nil
+		return m.Document(content), nil
 	}
 	d, err := f.parse(content)
 	if err != nil {
 		return "", err
 	}
-	h.LearnFrom(d.root)
+	m.LearnFrom(d.root)
 	var shown strings.Builder
 	at := 0
 	for rest := d.syntax.scalars(d.text); len(rest) > 0; {
-		n := 1 // the values of a list go together, as one may be a flag and the next its secret
+		n := 1 // a list's items are masked together, as one may be a flag and the next its secret
 		for n < len(rest) && slices.Equal(rest[n].Path, rest[0].Path) {
 			n++
 		}
-		for i, hidden := range h.maskValues(rest[:n]) {
+		for i, hidden := range m.maskValues(rest[:n]) {
 			s := rest[i]
-			shown.WriteString(h.maskComments(d.text[at:s.Start]))
+			shown.WriteString(m.maskComments(d.text[at:s.Start]))
 			at = s.End
 			if hidden == s.Value || s.Value == "" {
 				shown.WriteString(d.text[s.Start:s.End])
@@ -47,14 +46,14 @@ func (f File) Hide(content string) (string, error) {
 		}
 		rest = rest[n:]
 	}
-	return d.bom + shown.String() + h.maskComments(d.text[at:]), nil
+	return d.bom + shown.String() + m.maskComments(d.text[at:]), nil
 }
 
 type masker struct{ redact.Strict }
 
-// maskValues masks what one key holds. Only that key and its table's name count, so
-// that a project's path does not hide all that is under it.
-func (h *masker) maskValues(scalars []scalar) []any {
+// maskValues masks the values of one key. Only that key and its table's name decide what is secret,
+// so that a project's path does not hide everything under it.
+func (m *masker) maskValues(scalars []scalar) []any {
 	var list []any
 	for _, s := range scalars {
 		list = append(list, s.Value)
@@ -68,7 +67,7 @@ func (h *masker) maskValues(scalars []scalar) []any {
 	for _, key := range slices.Backward(keys) {
 		tree = table{key: tree}
 	}
-	tree = h.Tree(tree)
+	tree = m.Tree(tree)
 	for range keys {
 		for _, only := range tree.(table) {
 			tree = only
@@ -79,13 +78,13 @@ func (h *masker) maskValues(scalars []scalar) []any {
 
 var (
 	commentPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:#|//).*|/\*(?s:.*?)\*/`) })
-	// A variable that has been commented out. The group is what stays.
+	// commentedVariable matches an assignment inside a comment. The group is the part that is not masked.
 	commentedVariable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\b[A-Z][\w-]*"?\s*[=:]\s*["'])[^"'\n]+`) })
 )
 
-// maskComments masks the keys and comments between two values.
-func (h *masker) maskComments(text string) string {
-	return commentPattern().ReplaceAllStringFunc(h.Name(text), func(comment string) string {
-		return h.Document(commentedVariable().ReplaceAllString(comment, "${1}[redacted]"))
+// maskComments masks the secrets in the text between two values, which holds keys and comments.
+func (m *masker) maskComments(text string) string {
+	return commentPattern().ReplaceAllStringFunc(m.Name(text), func(comment string) string {
+		return m.Document(commentedVariable().ReplaceAllString(comment, "${1}[redacted]"))
 	})
 }

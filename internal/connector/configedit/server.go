@@ -14,19 +14,19 @@ import (
 	"crux/pkg/types"
 )
 
-// Server is what to write about an MCP server. A zero field is left as it is.
+// Server holds the fields to write to an MCP server. A zero field is left as it is.
 type Server struct {
-	// Command is the program and all its arguments. It and URL replace each other.
+	// Command is the program and all its arguments. Setting it removes the URL, and the reverse.
 	Command []string `json:"command"`
-	// Program and Args each replace their part of the command alone.
+	// Program and Args each replace only their part of the command.
 	Program string     `json:"program"`
 	Args    []Argument `json:"args"`
 	URL     string     `json:"url"`
-	// Env and Headers are merged into those that are there. A nil value takes one out.
+	// Env and Headers are merged into the existing ones. A nil value removes an entry.
 	Env     map[string]*string `json:"env"`
 	Headers map[string]*string `json:"headers"`
 	Enabled *bool              `json:"enabled"`
-	// Drop agrees to lose what the other kind of server cannot have, such as its variables.
+	// Drop allows a change between a command and a URL to delete the fields that no longer apply, such as variables.
 	Drop bool `json:"drop"`
 }
 
@@ -58,96 +58,105 @@ func (s Server) validate() error {
 		return types.Invalidf("a server has a command or a URL, not both")
 	case len(s.Command) > 0 && splice.IsBlank(s.Command[0]) || s.Program != "" && splice.IsBlank(s.Program):
 		return types.Invalidf("the command is empty")
-	case s.URL != "" && !strings.ContainsAny(s.URL, "${"): // agents expand ${VAR} or {env:VAR}
-		if parsed, err := url.Parse(s.URL); err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
-			return types.Invalidf("the URL must start with http:// or https:// and name a host")
-		}
+	case s.URL != "" && !isValidURL(s.URL):
+		return types.Invalidf("the URL must start with http:// or https:// and name a host")
 	}
 	return nil
+}
+
+func isValidURL(address string) bool {
+	if strings.ContainsAny(address, "${") {
+		return true // agents expand ${VAR} or {env:VAR}
+	}
+	parsed, err := url.Parse(address)
+	return err == nil && parsed.Host != "" && (parsed.Scheme == "http" || parsed.Scheme == "https")
 }
 
 func isValidName(name string) bool {
 	return !splice.IsBlank(name) && utf8.ValidString(name) && !strings.ContainsFunc(name, unicode.IsControl)
 }
 
-func (p location) isLocal() bool { return p.get("command") != nil }
+func (loc location) isLocal() bool { return loc.get("command") != nil }
 
-// kindSpecificFields names what a server has that one of the other kind cannot, beside its
-// command or URL.
-func (p location) kindSpecificFields() (names []string) {
-	keys := appendKeys(p.file.dialect.remoteOnlyKeys, p.file.dialect.headersKey)
-	if p.isLocal() {
-		keys = appendKeys(p.file.dialect.localOnlyKeys, p.file.dialect.envKey)
+// kindSpecificFields names the fields, apart from the command or URL, that a local server has
+// and a remote one cannot have, or the reverse.
+func (loc location) kindSpecificFields() (names []string) {
+	keys := appendKeys(loc.file.dialect.remoteOnlyKeys, loc.file.dialect.headersKey)
+	if loc.isLocal() {
+		keys = appendKeys(loc.file.dialect.localOnlyKeys, loc.file.dialect.envKey)
 	}
-	for _, field := range slices.Sorted(maps.Keys(p.fieldDigests())) {
-		if key, _, _ := strings.Cut(field, "."); slices.Contains(keys, key) {
+	for _, field := range slices.Sorted(maps.Keys(loc.fieldDigests())) {
+		key, _, _ := strings.Cut(field, ".")
+		if slices.Contains(keys, key) {
 			names = append(names, field)
 		}
 	}
 	return names
 }
 
-// apply changes the server, field by field. words is its whole command, or nil.
-func (p location) apply(s Server, argv []any) error {
+// apply edits the server field by field. argv is its whole new command, or nil.
+func (loc location) apply(s Server, argv []any) error {
 	if argv != nil {
-		p.writeCommand(argv)
+		loc.writeCommand(argv)
 	} else if s.URL != "" {
-		p.writeURL(s.URL)
+		loc.writeURL(s.URL)
 	}
 	switch {
-	case !isServer(p.get()) && len(s.Env)+len(s.Headers) > 0:
+	case !isServer(loc.get()) && len(s.Env)+len(s.Headers) > 0:
 		return types.Invalidf("the server has neither a command nor a URL; give it one")
-	case p.isLocal() && len(s.Headers) > 0:
+	case loc.isLocal() && len(s.Headers) > 0:
 		return types.Invalidf("a server that is a command takes no headers")
-	case !p.isLocal() && len(s.Env) > 0:
+	case !loc.isLocal() && len(s.Env) > 0:
 		return types.Invalidf("a server at a URL takes no environment variables")
 	}
-	merge(p.document, appendKeys(p.path, p.file.dialect.envKey), s.Env)
-	merge(p.document, appendKeys(p.path, p.file.dialect.headersKey), s.Headers)
+	merge(loc.document, appendKeys(loc.path, loc.file.dialect.envKey), s.Env)
+	merge(loc.document, appendKeys(loc.path, loc.file.dialect.headersKey), s.Headers)
 	return nil
 }
 
-// become gives a server its type, and returns a function that drops the keys of the
-// other kind. That comes last, so that the server is never without a key.
-func (p location) become(kind string, others ...string) func() {
-	if kind != "" {
-		p.document.set(appendKeys(p.path, "type"), kind)
-	} else {
-		others = append(others, "type")
+func (loc location) writeCommand(argv []any) {
+	dialect := loc.file.dialect
+	wasLocal := loc.isLocal()
+	if !wasLocal && dialect.localType != "" {
+		loc.set("type", dialect.localType)
 	}
-	return func() {
-		for _, key := range others {
-			p.document.remove(appendKeys(p.path, key))
+	_, isList := loc.get("command").([]any)
+	if isList || dialect.argsInCommand {
+		loc.set("command", argv)
+	} else {
+		loc.set("command", argv[0])
+		if !reflect.DeepEqual(loc.argv(), argv) {
+			loc.set("args", argv[1:])
 		}
 	}
-}
-
-func (p location) writeCommand(argv []any) {
-	in := p.file.dialect
-	if !p.isLocal() {
-		defer p.become(in.localType, slices.Concat(in.remoteOnlyKeys, urlKeys, []string{in.headersKey})...)()
-	}
-	if _, isList := p.get("command").([]any); isList || in.argsInCommand {
-		p.document.set(appendKeys(p.path, "command"), argv)
+	if wasLocal {
 		return
 	}
-	p.document.set(appendKeys(p.path, "command"), argv[0])
-	if !reflect.DeepEqual(p.argv(), argv) {
-		p.document.set(appendKeys(p.path, "args"), argv[1:])
+	// The old keys go last, so that the server's table is never empty, which in TOML could remove it.
+	loc.remove(slices.Concat(dialect.remoteOnlyKeys, urlKeys, []string{dialect.headersKey})...)
+	if dialect.localType == "" {
+		loc.remove("type")
 	}
 }
 
-func (p location) writeURL(address string) {
-	// The key that is there may say how to connect, as `type` does.
+func (loc location) writeURL(address string) {
+	// An existing key is kept, since its name may choose the transport, as `type` does.
 	for _, key := range urlKeys {
-		if p.get(key) != nil {
-			p.document.set(appendKeys(p.path, key), address)
+		if loc.get(key) != nil {
+			loc.set(key, address)
 			return
 		}
 	}
-	in := p.file.dialect
-	defer p.become(in.remoteType, appendKeys(in.localOnlyKeys, "command", "args", in.envKey)...)()
-	p.document.set(appendKeys(p.path, in.urlKey), address)
+	dialect := loc.file.dialect
+	if dialect.remoteType != "" {
+		loc.set("type", dialect.remoteType)
+	}
+	loc.set(dialect.urlKey, address)
+	// As in writeCommand, the old keys go last.
+	loc.remove(appendKeys(dialect.localOnlyKeys, "command", "args", dialect.envKey)...)
+	if dialect.remoteType == "" {
+		loc.remove("type")
+	}
 }
 
 func merge(d *document, path []string, pairs map[string]*string) {

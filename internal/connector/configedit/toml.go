@@ -14,6 +14,7 @@ import (
 	"crux/internal/fileutil/splice"
 )
 
+// tomlSyntax edits TOML as text. The library only locates the entries, since its encoder would drop comments.
 type tomlSyntax struct{}
 
 func (tomlSyntax) decode(text string) (table, error) {
@@ -29,18 +30,18 @@ func (tomlSyntax) decode(text string) (table, error) {
 	return decoded, err
 }
 
-// tomlEntry is a [header] or a key with its value. Its path is from the document's root.
+// tomlEntry is a [header], or a key with its value. Its path starts at the document's root.
 type tomlEntry struct {
 	splice.Span
 	path          []string
 	isHeader      bool
-	depth         int // how much of path the enclosing header or inline table gives
+	depth         int // how many keys of path come from the enclosing header or inline table
 	value         splice.Span
-	isInlineTable bool        // the value is an inline table
-	members       []tomlEntry // of that table
+	isInlineTable bool
+	members       []tomlEntry // the entries of the inline table
 }
 
-// outline is where everything stands in a valid TOML text.
+// outline holds the positions of the entries and scalars in a valid TOML text.
 type outline struct {
 	text    string
 	entries []tomlEntry
@@ -51,7 +52,8 @@ func parseOutline(text string) *outline {
 	o := &outline{text: text}
 	var parser unstable.Parser
 	var section []string
-	for parser.Reset([]byte(text)); parser.NextExpression(); {
+	parser.Reset([]byte(text))
+	for parser.NextExpression() {
 		node := parser.Expression()
 		if node.Kind == unstable.KeyValue {
 			o.entries = append(o.entries, o.addKeyValue(node, section))
@@ -59,7 +61,8 @@ func parseOutline(text string) *outline {
 		}
 		var end int
 		section, end = keyOf(node)
-		o.entries = append(o.entries, tomlEntry{Span: splice.Span{Start: splice.LineStart(text, end), End: end}, path: section, isHeader: true, depth: len(section)})
+		span := splice.Span{Start: splice.LineStart(text, end), End: end}
+		o.entries = append(o.entries, tomlEntry{Span: span, path: section, isHeader: true, depth: len(section)})
 	}
 	return o
 }
@@ -70,26 +73,29 @@ func spanOf(node *unstable.Node) splice.Span {
 
 func keyOf(node *unstable.Node) (key []string, end int) {
 	for parts := node.Key(); parts.Next(); {
-		key, end = append(key, string(parts.Node().Data)), spanOf(parts.Node()).End
+		key = append(key, string(parts.Node().Data))
+		end = spanOf(parts.Node()).End
 	}
 	return key, end
 }
 
 func (o *outline) addKeyValue(node *unstable.Node, parent []string) tomlEntry {
 	key, end := keyOf(node)
-	e := tomlEntry{Span: spanOf(node), path: appendKeys(parent, key...), depth: len(parent), isInlineTable: node.Value().Kind == unstable.InlineTable}
+	e := tomlEntry{Span: spanOf(node), path: appendKeys(parent, key...), depth: len(parent)}
+	e.isInlineTable = node.Value().Kind == unstable.InlineTable
 	e.value = splice.Span{Start: len(o.text) - len(strings.TrimLeft(o.text[end:], " \t=")), End: e.End}
 	e.members = o.addValue(node.Value(), e.path)
 	return e
 }
 
-// addValue notes a value's scalars, and returns its members if it is an inline table.
+// addValue records a value's scalars, and returns its members if it is an inline table.
 func (o *outline) addValue(node *unstable.Node, path []string) (members []tomlEntry) {
 	if node.Kind == unstable.String || node.Kind == unstable.Integer {
 		o.scalars = append(o.scalars, scalar{Span: spanOf(node), Path: path, Value: string(node.Data)})
 	}
 	for children := node.Children(); children.Next(); {
-		if child := children.Node(); child.Kind == unstable.KeyValue {
+		child := children.Node()
+		if child.Kind == unstable.KeyValue {
 			members = append(members, o.addKeyValue(child, path))
 		} else {
 			o.addValue(child, path)
@@ -102,7 +108,7 @@ func (tomlSyntax) encode(value any) string { return encodeTOML(value) }
 
 func (tomlSyntax) scalars(text string) []scalar { return parseOutline(text).scalars }
 
-// findEnclosing finds the innermost key whose value is, or would hold, the one at path.
+// findEnclosing finds the innermost key-value entry that is at path, or would contain it.
 func findEnclosing(entries []tomlEntry, path []string) (tomlEntry, bool) {
 	for _, e := range entries {
 		if !e.isHeader && hasPrefix(path, e.path) {
@@ -136,7 +142,8 @@ func (tomlSyntax) set(text string, path []string, value any) string {
 	}
 	for _, e := range slices.Backward(entries) {
 		if hasPrefix(e.path, parent) && e.depth <= len(parent) {
-			return splice.AddLines(text, splice.LineEnd(text, e.End), splice.IndentAt(text, e.Start)+assignment(path[e.depth:], value))
+			line := splice.IndentAt(text, e.Start) + assignment(path[e.depth:], value)
+			return splice.AddLines(text, splice.LineEnd(text, e.End), line)
 		}
 	}
 	section := "[" + dottedKey(parent) + "]\n" + assignment(path[len(parent):], value)
@@ -146,8 +153,8 @@ func (tomlSyntax) set(text string, path []string, value any) string {
 	return splice.AddLines(text, newTableOffset(text, entries, parent), "\n"+section)
 }
 
-// newTableOffset returns the end of the line after which a new table goes: behind its
-// nearest relatives, or else last.
+// newTableOffset returns the end of the line after which a new table goes: after the tables
+// that share the longest prefix with its path, or else at the end of the text.
 func newTableOffset(text string, entries []tomlEntry, path []string) int {
 	for n := len(path); n > 0; n-- {
 		for _, e := range slices.Backward(entries) {
@@ -164,7 +171,7 @@ func (e tomlEntry) set(text string, path []string, value any) string {
 	if len(e.path) == len(path) || !e.isInlineTable {
 		return e.value.Replace(text, encodeTOML(value))
 	}
-	// A table that dotted keys have begun can only go on with them.
+	// A table that was started with dotted keys can only be extended with dotted keys.
 	end := len(e.path) + 1
 	for end < len(path) && slices.ContainsFunc(e.members, func(m tomlEntry) bool { return hasPrefix(m.path, path[:end]) }) {
 		end++
@@ -198,13 +205,14 @@ func (s tomlSyntax) remove(text string, path []string) string {
 		for i := first + 1; i < len(entries) && !entries[i].isHeader; i++ {
 			cut.End = entries[i].End
 		}
-		if above := splice.LineStart(text, max(cut.Start-1, 0)); splice.IsBlank(text[above:cut.Start]) {
+		above := splice.LineStart(text, max(cut.Start-1, 0))
+		if splice.IsBlank(text[above:cut.Start]) {
 			cut.Start = above
 		}
 	}
 	cut.End = splice.NextLine(text, cut.End)
 	if text[cut.End-1] != '\n' && cut.Start > 0 {
-		cut.Start = splice.LineEnd(text, splice.LineStart(text, cut.Start-1)) // the text ends without a line end, as before
+		cut.Start = splice.LineEnd(text, splice.LineStart(text, cut.Start-1)) // the text had no final line end, so it gets none
 	}
 	return s.remove(cut.Replace(text, ""), path)
 }

@@ -16,17 +16,17 @@ import (
 
 const maxBackups = 20
 
-// Saved is the outcome of a write.
+// Saved is the result of a write.
 type Saved struct {
 	Path    string `json:"path"`
 	Version string `json:"version"`
 	Changed bool   `json:"changed"`
-	// Backup holds what the file held before, if it has changed.
+	// Backup is the path of a copy of the old content. It is set if Changed is.
 	Backup string `json:"backup"`
 }
 
-// Write replaces the file in one step. It leaves it alone, with a *SyntaxError or
-// errChanged, if the content is not valid or the file is no longer at that version.
+// Write replaces the file atomically, and keeps a backup. It leaves the file alone if the content
+// is invalid (a *SyntaxError) or the file is no longer at that version (errChanged).
 func (f File) Write(content, version string) (Saved, error) {
 	target, err := filepath.EvalSymlinks(f.path)
 	if err != nil {
@@ -55,11 +55,12 @@ func (f File) Write(content, version string) (Saved, error) {
 	}
 	all, _ := os.ReadDir(backups.Name()) // oldest first
 	for _, entry := range all[:max(len(all)-maxBackups, 0)] {
-		_ = os.Remove(filepath.Join(backups.Name(), entry.Name())) // or else the next time
+		_ = os.Remove(filepath.Join(backups.Name(), entry.Name())) // if this fails, the next write tries again
 	}
 	return saved, nil
 }
 
+// readVersion reads the file, and fails with errChanged if it is not at that version.
 func (f File) readVersion(version string) (string, error) {
 	content, now, err := f.Read()
 	if err == nil && now != version {
@@ -70,7 +71,7 @@ func (f File) readVersion(version string) (string, error) {
 
 func (f File) replace(target, content, version string) error {
 	info, err := os.Stat(target)
-	// A rename would not ask whether the file may be written.
+	// A rename would replace even a file that is read-only.
 	if err = cmp.Or(err, unix.Access(target, unix.W_OK)); err != nil {
 		return fmt.Errorf("cannot write %s: %w", target, err)
 	}
@@ -78,17 +79,18 @@ func (f File) replace(target, content, version string) error {
 	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", target, err)
 	}
-	// Agents do not take crux's lock, so look once more at the last moment.
-	if _, err = f.readVersion(version); err == nil {
-		err = os.Rename(temporary, target)
+	// Agents do not take crux's lock, so check the version again at the last moment.
+	if _, err := f.readVersion(version); err != nil {
+		return errors.Join(err, os.Remove(temporary))
 	}
-	if err != nil {
+	if err := os.Rename(temporary, target); err != nil {
 		return errors.Join(err, os.Remove(temporary))
 	}
 	return nil
 }
 
-// writeTemp makes a synced file with the owner and mode of like, or else a private one.
+// writeTemp writes and syncs a new file, named as by os.CreateTemp. The file gets the
+// owner and mode of like, or is private if like is nil.
 func writeTemp(dir, pattern, content string, like os.FileInfo) (path string, err error) {
 	file, err := os.CreateTemp(dir, pattern)
 	if err != nil {
@@ -105,8 +107,7 @@ func writeTemp(dir, pattern, content string, like os.FileInfo) (path string, err
 	return file.Name(), nil
 }
 
-// lockBackups opens the folder of a file's backups, and holds off other writers
-// until that is closed.
+// lockBackups opens and locks the folder of a file's backups. Other writers wait until it is closed.
 func lockBackups(path string) (*os.File, error) {
 	state, err := fileutil.UserDir("XDG_STATE_HOME", ".local/state")
 	if err != nil {
