@@ -13,10 +13,10 @@ import (
 	cdptarget "github.com/chromedp/cdproto/target"
 )
 
-// Wanted describes a tab in a browser that the user started with a debug port.
+// TabSpec describes a tab in a browser that the user started with a debug port.
 type Wanted struct {
 	Port int
-	// Match is a part of its URL or title. Without one, the visible page is taken.
+	// Match is a part of the tab's URL or title. If it is empty, the visible page is used.
 	Match string
 	// URL is what a new tab loads.
 	URL string
@@ -24,8 +24,8 @@ type Wanted struct {
 
 var errNoNewTab = errors.New("the browser opens no tab")
 
-// Attach joins the owner's tab. The first time, that is one which matches and is no other
-// agent's. Later it is the same tab, or a new one: any other may be a person's.
+// Attach connects to the owner's tab. The first time, it picks a matching tab that no other agent
+// has claimed. After that it uses the same tab or opens a new one, since any other may be a person's.
 func Attach(ctx context.Context, spec Wanted, owner Owner) (*Page, error) {
 	if spec.Port < 1 || spec.Port > maxPort {
 		return nil, fmt.Errorf("%d is not a port; give the number in the browser's %s", spec.Port, portFlag)
@@ -43,13 +43,13 @@ func Attach(ctx context.Context, spec Wanted, owner Owner) (*Page, error) {
 	if i := slices.IndexFunc(picker.targets, func(t target) bool { return t.ID == saved.Target }); i >= 0 {
 		tab := picker.targets[i]
 		if picker.isInUse(tab.ID) {
-			reopenURL = spec.URL // the other agent may be in the conversation that was noted
+			reopenURL = spec.URL // the other agent may be using the conversation at the saved URL
 		} else if saved.hasOrigin(tab.URL) || spec.matches(tab) {
 			return picker.claimTab(ctx, tab.ID, saved.Site)
 		}
 	}
 	if saved.Target != "" && reopenURL != "" {
-		// An application has only its own window.
+		// An application cannot open a tab, so it falls through to its window.
 		if p, err := picker.openTab(ctx, reopenURL); !errors.Is(err, errNoNewTab) {
 			return p, err
 		}
@@ -57,8 +57,8 @@ func Attach(ctx context.Context, spec Wanted, owner Owner) (*Page, error) {
 	return picker.claimFirst(ctx)
 }
 
-// Return brings the owner back to a URL, and gives the page to use from now on. A tab in the
-// user's browser is left to whoever has moved it, and p is then closed.
+// ReturnTo takes the owner back to a URL, and returns the page to use from now on. In the user's
+// browser, it leaves the tab to whoever navigated it away: it opens a new tab, and closes p.
 func (p *Page) Return(ctx context.Context, url string) (*Page, error) {
 	if p.program == nil && !p.Gone() {
 		picker, err := newTabPicker(ctx, p.spec, p.owner)
@@ -66,7 +66,8 @@ func (p *Page) Return(ctx context.Context, url string) (*Page, error) {
 			return nil, err
 		}
 		defer picker.unlock()
-		switch next, err := picker.openTab(ctx, url); {
+		next, err := picker.openTab(ctx, url)
+		switch {
 		case err == nil:
 			next.site = p.site
 			p.Close()
@@ -79,12 +80,12 @@ func (p *Page) Return(ctx context.Context, url string) (*Page, error) {
 	return p, err
 }
 
-// tabPicker is what a browser shows, while no other agent can claim a tab of it.
+// tabPicker chooses among a browser's tabs. It holds the lock that keeps other agents from claiming one meanwhile.
 type tabPicker struct {
 	*claims
 	spec  Wanted
 	owner Owner
-	// socket is the path of the browser's own socket, which is new in each run.
+	// socket is the path of the browser's WebSocket. It differs each time that the browser starts.
 	socket  string
 	targets []target
 }
@@ -92,7 +93,7 @@ type tabPicker struct {
 func newTabPicker(ctx context.Context, spec Wanted, owner Owner) (*tabPicker, error) {
 	locked, err := lockClaims(ctx, spec.Port)
 	if err != nil {
-		return nil, fmt.Errorf("note which tab is whose: %w", err)
+		return nil, fmt.Errorf("lock the list of claimed tabs: %w", err)
 	}
 	picker := &tabPicker{claims: locked, spec: spec, owner: owner}
 	if picker.targets, err = listTargets(ctx, spec.Port); err != nil {
@@ -104,7 +105,8 @@ func newTabPicker(ctx context.Context, spec Wanted, owner Owner) (*tabPicker, er
 	return picker, nil
 }
 
-// claimFirst finds a tab for an owner that has none.
+// claimFirst finds a tab for an owner that has none. It prefers a matching tab that nobody
+// has reserved, then a new tab, and then one that an agent which is not running has reserved.
 func (t *tabPicker) claimFirst(ctx context.Context) (*Page, error) {
 	matching := slices.DeleteFunc(slices.Clone(t.targets), func(tab target) bool { return !t.spec.matches(tab) })
 	unused := slices.DeleteFunc(slices.Clone(matching), func(tab target) bool { return t.isInUse(tab.ID) })
@@ -115,47 +117,59 @@ func (t *tabPicker) claimFirst(ctx context.Context) (*Page, error) {
 		}
 	}
 	if len(free) == 0 {
-		free = unused // as after an agent was renamed
+		free = unused // the agent that reserved one may have been renamed
 	}
 	switch {
 	case len(matching) == 0:
 		return nil, noMatchError(t.spec.Port, t.spec.Match)
 	case len(free) == 0:
-		return nil, fmt.Errorf("every page on port %d that matches is another agent's; open one more, or give this agent a `url`", t.spec.Port)
+		return nil, fmt.Errorf("every page on port %d that matches is another agent's; "+
+			"open one more, or give this agent a `url`", t.spec.Port)
 	}
 	tab := firstVisible(ctx, t.spec.Port, free)
 	return t.claimTab(ctx, tab.ID, Site{URL: tab.URL})
 }
 
-// openTab makes a tab in the background, where it takes none of a person's keys.
+// openTab opens a URL in a new tab. The tab is in the background, so that it gets none of a person's keys.
 func (t *tabPicker) openTab(ctx context.Context, url string) (*Page, error) {
-	l, err := dialSocket(ctx, address{Port: t.spec.Port}, t.socket)
+	c, err := dialSocket(ctx, address{Port: t.spec.Port}, t.socket)
 	if err != nil {
 		return nil, errNoNewTab
 	}
-	defer l.disconnect(errClosed)
+	defer c.disconnect(errClosed)
 	createCtx, cancel := context.WithTimeout(ctx, hangTimeout)
 	defer cancel()
-	created, err := cdp.Call(createCtx, l.session, cdptarget.CreateTarget, cdptarget.CreateTargetParams{URL: blankURL, Background: new(true)})
+	params := cdptarget.CreateTargetParams{URL: blankURL, Background: new(true)}
+	created, err := cdp.Call(createCtx, c.session, cdptarget.CreateTarget, params)
 	if err != nil {
 		return nil, cmp.Or(createCtx.Err(), errNoNewTab)
 	}
-	p, err := t.claimTab(ctx, string(created.TargetID), Site{URL: url})
-	if err == nil {
-		t.unlock() // a page may take long to load
-		if err = p.Navigate(ctx, url); err == nil {
-			err = t.save(p)
-		}
-		if err == nil {
-			return p, nil
-		}
-		p.Close()
+	p, err := t.loadNewTab(ctx, string(created.TargetID), url)
+	if err != nil {
+		getJSON(context.WithoutCancel(ctx), t.spec.Port, "/json/close/"+string(created.TargetID), nil)
 	}
-	getJSON(context.WithoutCancel(ctx), t.spec.Port, "/json/close/"+string(created.TargetID), nil)
-	return nil, err
+	return p, err
 }
 
-// claimTab claims and joins a tab.
+// loadNewTab claims a blank tab, and loads a URL in it.
+func (t *tabPicker) loadNewTab(ctx context.Context, id, url string) (*Page, error) {
+	p, err := t.claimTab(ctx, id, Site{URL: url})
+	if err != nil {
+		return nil, err
+	}
+	t.unlock() // a page may take long to load
+	err = p.Navigate(ctx, url)
+	if err == nil {
+		err = t.save(p)
+	}
+	if err != nil {
+		p.Close()
+		return nil, err
+	}
+	return p, nil
+}
+
+// claimTab claims a tab, and connects to it.
 func (t *tabPicker) claimTab(ctx context.Context, id string, site Site) (*Page, error) {
 	claim, err := t.claim(id, t.owner.Home)
 	if err != nil {
@@ -176,16 +190,21 @@ func (t *tabPicker) claimTab(ctx context.Context, id string, site Site) (*Page, 
 }
 
 func (t *tabPicker) save(p *Page) error {
-	if err := saveTab(t.owner.Home, t.spec, savedTab{Browser: t.socket, Target: p.address.Target, Site: p.site}); err != nil {
-		return fmt.Errorf("note the tab: %w", err)
+	err := updateSavedTab(t.owner.Home, t.spec, func(tab *savedTab) {
+		*tab = savedTab{Browser: t.socket, Target: p.address.Target, Site: p.site}
+	})
+	if err != nil {
+		return fmt.Errorf("save which tab is the agent's: %w", err)
 	}
 	return nil
 }
 
-// matches reports a tab that matches, unless it is another site's that only mentions the match, as a search does.
-func (w Wanted) matches(tab target) bool {
+// matches reports whether a tab fits the spec. A page of another site does not fit if only
+// its title or query has the match, as with a search for it.
+func (s Wanted) matches(tab target) bool {
 	withoutQuery, _, _ := strings.Cut(tab.URL, "?")
-	return tab.matches(w.Match) && (w.URL == "" || origin(tab.URL) == origin(w.URL) || strings.Contains(withoutQuery, w.Match))
+	sameSite := s.URL == "" || origin(tab.URL) == origin(s.URL)
+	return tab.matches(s.Match) && (sameSite || strings.Contains(withoutQuery, s.Match))
 }
 
 func (s Site) hasOrigin(url string) bool {

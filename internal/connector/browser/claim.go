@@ -13,13 +13,14 @@ import (
 	"crux/internal"
 )
 
-// claims is the folder that says whose each tab of one browser is, for all of a user's teams.
-// A tab's file names its owner's home, and is locked while the owner runs.
+// claims is a folder that records which agent has which tab of one browser, across all of a
+// user's teams. It has a file for each claimed tab, which holds the path of the agent's home
+// and is locked while the agent runs.
 type claims struct {
 	folder *os.File
 }
 
-// lockClaims waits until no other agent is choosing a tab on this port.
+// lockClaims locks the claims for a port. It waits while another agent is choosing a tab there.
 func lockClaims(ctx context.Context, port int) (*claims, error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {
@@ -55,7 +56,7 @@ func (c *claims) path(tab string) string { return filepath.Join(c.folder.Name(),
 
 // prune drops the claims to tabs that have been closed.
 func (c *claims) prune(open []target) {
-	names, _ := c.folder.Readdirnames(0) // one that stays does no harm
+	names, _ := c.folder.Readdirnames(0) // a stale claim does no harm
 	for _, name := range names {
 		if !slices.ContainsFunc(open, func(t target) bool { return t.ID == name }) {
 			_ = os.Remove(c.path(name))
@@ -63,7 +64,7 @@ func (c *claims) prune(open []target) {
 	}
 }
 
-// isInUse reports that a running agent has the tab.
+// isInUse reports whether a running agent has the tab.
 func (c *claims) isInUse(tab string) bool {
 	file, err := os.Open(c.path(tab))
 	if err != nil {
@@ -73,11 +74,11 @@ func (c *claims) isInUse(tab string) bool {
 	return tryLock(file) != nil
 }
 
-// isReserved reports that an agent will come back to the tab when it next starts.
+// isReserved reports whether an agent will come back to the tab when it next starts.
 func (c *claims) isReserved(tab string) bool {
 	home, _ := os.ReadFile(c.path(tab)) // with no claim there is no home
-	for _, own := range loadTabs(string(home)) {
-		if own.Target == tab {
+	for _, saved := range loadTabs(string(home)) {
+		if saved.Target == tab {
 			return true
 		}
 	}
@@ -90,10 +91,10 @@ func (c *claims) claim(tab, home string) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = tryLock(file); err == nil {
-		_, err = file.WriteString(home)
+	if err := tryLock(file); err != nil {
+		return nil, errors.Join(err, file.Close())
 	}
-	if err != nil {
+	if _, err := file.WriteString(home); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
 	return file, nil

@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,30 +14,32 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/remote"
+	"github.com/tidwall/gjson"
 )
 
-// The ways in which a link ends.
+// The reasons why a connection ends.
 var (
-	errClosed        = errors.New("the page has been let go")
+	errClosed        = errors.New("crux has disconnected from the page")
 	errTabClosed     = errors.New("the browser's tab was closed")
 	errCrashed       = errors.New("the browser's tab has crashed")
 	errBrowserExited = errors.New("the browser has ended")
 	errHung          = errors.New("the browser's tab has stopped answering")
 )
 
-// connection is a connection to a page's own socket. A chromedp context would also
-// mirror the page's DOM and network traffic, and by default close the tab.
+// connection is a WebSocket to one page. crux does not use a chromedp context, which would
+// also mirror the page's DOM and network traffic, and by default close the tab at its end.
 type connection struct {
 	address address
 	session *chromedp.Browser
-	// ctx ends with the link, and its cause says why.
+	// ctx ends with the connection, and its cause says why.
 	ctx        context.Context
 	disconnect context.CancelCauseFunc
-	// dialog holds the dialog that opened last, until a call deals with it.
+	// dialog holds the dialog that opened last, until a call dismisses it.
 	dialog chan page.EventJavascriptDialogOpening
-	// loading says that the next document is awaited; Chromium holds calls back meanwhile.
-	// leaving says that Navigate asked for it.
-	loading, leaving atomic.Bool
+	// loading says that the page is waiting for its next document. Chromium delays calls meanwhile.
+	loading atomic.Bool
+	// leaving says that crux itself is loading another URL.
+	leaving atomic.Bool
 	// window is the document's global object, on which functions are called.
 	window   runtime.RemoteObjectID
 	requests requestLog
@@ -53,52 +56,51 @@ func dialSocket(ctx context.Context, to address, path string) (*connection, erro
 	if err != nil {
 		return nil, errors.New("the page is not open any more, or its browser does not answer")
 	}
-	l := &connection{address: to, dialog: make(chan page.EventJavascriptDialogOpening, 1)}
-	l.ctx, l.disconnect = context.WithCancelCause(context.Background())
-	l.session, err = chromedp.NewBrowserTransport(l.ctx, eventTransport{conn, l}, chromedp.WithBrowserLogf(func(string, ...any) {}))
-	return l, err
+	c := &connection{address: to, dialog: make(chan page.EventJavascriptDialogOpening, 1)}
+	c.ctx, c.disconnect = context.WithCancelCause(context.Background())
+	c.session, err = chromedp.NewBrowserTransport(c.ctx, eventTransport{conn, c}, chromedp.WithBrowserLogf(func(string, ...any) {}))
+	return c, err
 }
 
-// eventTransport sees a page's events in their order, and before the replies that follow them.
+// eventTransport handles a page's events as they are read. So it sees them in order,
+// and before any reply that follows them.
 type eventTransport struct {
 	chromedp.Transport
 	*connection
 }
 
-func (l eventTransport) Read(ctx context.Context, message *cdproto.Message) error {
-	if err := l.Transport.Read(ctx, message); err != nil {
-		l.disconnect(errBrowserExited)
+func (c eventTransport) Read(ctx context.Context, message *cdproto.Message) error {
+	if err := c.Transport.Read(ctx, message); err != nil {
+		c.disconnect(errBrowserExited)
 		return err
 	}
-	switch method := string(message.Method); method {
+	method := string(message.Method)
+	switch method {
 	case inspector.Detached.Method:
-		l.disconnect(errTabClosed)
+		c.disconnect(errTabClosed)
 	case inspector.TargetCrashed.Method:
-		l.disconnect(errCrashed)
+		c.disconnect(errCrashed)
 	case page.JavascriptDialogOpening.Method:
 		var dialog page.EventJavascriptDialogOpening
-		_ = json.Unmarshal(message.Params, &dialog) // one that cannot be read is dismissed all the same
+		_ = json.Unmarshal(message.Params, &dialog) // a dialog is dismissed even if its event cannot be read
 		select {
-		case <-l.dialog: // a person has answered that one
+		case <-c.dialog: // a person must have answered the earlier dialog
 		default:
 		}
-		l.dialog <- dialog
-	case page.FrameStartedNavigating.Method, page.FrameNavigated.Method, page.NavigatedWithinDocument.Method, page.FrameStoppedLoading.Method:
-		var event struct {
-			FrameID string
-			Frame   struct{ ID string }
-		}
-		// The top frame has its page's id.
-		if json.Unmarshal(message.Params, &event) == nil && event.FrameID+event.Frame.ID == l.address.Target {
-			l.loading.Store(method == page.FrameStartedNavigating.Method)
+		c.dialog <- dialog
+	case page.FrameStartedNavigating.Method, page.FrameNavigated.Method,
+		page.NavigatedWithinDocument.Method, page.FrameStoppedLoading.Method:
+		frameID := cmp.Or(gjson.GetBytes(message.Params, "frameId").Str, gjson.GetBytes(message.Params, "frame.id").Str)
+		if frameID == c.address.Target { // the top frame has its page's id
+			c.loading.Store(method == page.FrameStartedNavigating.Method)
 			if method == page.FrameNavigated.Method {
-				l.requests.abortAll()
+				c.requests.abortAll()
 			}
 		}
 	default:
 		if strings.HasPrefix(method, "Network.") {
-			if added := l.requests.handleEvent(method, message.Params); added != "" {
-				go l.streamResponse(added) // its reply comes by way of this method
+			if added := c.requests.handleEvent(method, message.Params); added != "" {
+				go c.streamResponse(added) // it waits for a reply, which this method has to read
 			}
 		}
 	}

@@ -12,7 +12,8 @@ import (
 // Find returns the path of an installed browser of the Chromium family, or "".
 func Find() string {
 	candidates := []string{
-		"google-chrome", "google-chrome-stable", "chromium", "chromium-browser", "microsoft-edge", "microsoft-edge-stable", "brave-browser", "brave", "chrome",
+		"google-chrome", "google-chrome-stable", "chromium", "chromium-browser",
+		"microsoft-edge", "microsoft-edge-stable", "brave-browser", "brave", "chrome",
 	}
 	if runtime.GOOS == "darwin" {
 		for _, name := range []string{"Google Chrome", "Chromium", "Microsoft Edge", "Brave Browser"} {
@@ -21,7 +22,7 @@ func Find() string {
 		}
 	}
 	for _, candidate := range candidates {
-		if path, err := exec.LookPath(candidate); err == nil { // which refuses a relative folder
+		if path, err := exec.LookPath(candidate); err == nil { // LookPath refuses a match in a relative folder
 			return path
 		}
 	}
@@ -33,7 +34,7 @@ func HasDisplay() bool {
 	return runtime.GOOS == "darwin" || os.Getenv("DISPLAY") != "" || os.Getenv("WAYLAND_DISPLAY") != ""
 }
 
-// isBrowser tells a browser from an application that is built on one, by the words of its file name.
+// isBrowser reports whether a program is a browser, and not an application built on one. It goes by the file's name.
 func isBrowser(path string) bool {
 	words := strings.FieldsFunc(strings.ToLower(filepath.Base(path)), func(r rune) bool { return r < 'a' || r > 'z' })
 	return slices.ContainsFunc(words, func(word string) bool {

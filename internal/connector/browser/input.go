@@ -19,13 +19,13 @@ var (
 	fieldScript string
 )
 
-// maxInsertedLines is the most that Chromium is left to insert. It lays the page out
-// anew after each line, which takes it many seconds for some thousands.
+// maxInsertedLines limits the lines that Input.insertText is used for. Chromium lays the page out
+// again after each line, which takes many seconds for a few thousand.
 const maxInsertedLines = 20
 
 var errNoField = errors.New("nothing that takes text has the focus; click the page's input first")
 
-// locate focuses or aims at an element, and returns what reach.js does.
+// locate prepares an element for a "click" or gives it the "focus", and returns the result of locate.js.
 func (p *Page) locate(ctx context.Context, selector, purpose string) (map[string]any, error) {
 	value, err := p.Call(ctx, locateScript, selector, purpose)
 	found, _ := value.(map[string]any)
@@ -38,13 +38,18 @@ func (p *Page) locate(ctx context.Context, selector, purpose string) (map[string
 // Click clicks the first visible element that matches a CSS selector.
 func (p *Page) Click(ctx context.Context, selector string) error {
 	point, err := p.locate(ctx, selector, "click")
-	x, exposed := point["x"].(float64)
-	y, _ := point["y"].(float64)
-	if !exposed {
+	if err != nil {
 		return err
 	}
+	x, needsMouse := point["x"].(float64)
+	y, _ := point["y"].(float64)
+	if !needsMouse {
+		return nil // something covers the element, so the script has clicked it
+	}
 	return p.do(ctx, func(ctx context.Context) error {
-		event := input.DispatchMouseEventParams{Type: input.DispatchMouseEventTypeMousePressed, X: x, Y: y, Button: input.MouseButtonLeft, ClickCount: 1}
+		event := input.DispatchMouseEventParams{
+			Type: input.DispatchMouseEventTypeMousePressed, X: x, Y: y, Button: input.MouseButtonLeft, ClickCount: 1,
+		}
 		if _, err := cdp.Call(ctx, p.session, input.DispatchMouseEvent, event); err != nil {
 			return err
 		}
@@ -54,15 +59,17 @@ func (p *Page) Click(ctx context.Context, selector string) error {
 	})
 }
 
-// Press presses a key such as "Enter" or "Shift+Tab" in an element, or with no
-// selector in the one that has the focus.
+// Press presses a key such as "Enter" or "Shift+Tab" in an element. With no selector,
+// it uses the element that has the focus.
 func (p *Page) Press(ctx context.Context, selector, key string) error {
 	event, err := keyDown(key)
-	if err == nil && selector != "" {
-		_, err = p.locate(ctx, selector, "focus")
-	}
 	if err != nil {
 		return err
+	}
+	if selector != "" {
+		if _, err := p.locate(ctx, selector, "focus"); err != nil {
+			return err
+		}
 	}
 	return p.do(ctx, func(ctx context.Context) error {
 		if _, err := cdp.Call(ctx, p.session, input.DispatchKeyEvent, event); err != nil {
@@ -75,8 +82,8 @@ func (p *Page) Press(ctx context.Context, selector, key string) error {
 	})
 }
 
-// Type inserts text at the caret as an input method does. The page gets input
-// events, which frameworks need, and no keys, so a newline submits nothing.
+// Type inserts text at the caret, as an input method does. The page gets input events,
+// which frameworks need, but no key events, so a newline submits nothing.
 func (p *Page) Type(ctx context.Context, text string) error {
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.ToValidUTF8(text, "\uFFFD"))
 	if text == "" {
@@ -90,16 +97,21 @@ func (p *Page) Type(ctx context.Context, text string) error {
 	if !editable {
 		return errNoField
 	}
-	if room, limited := field["room"].(float64); limited && len(utf16.Encode([]rune(text))) > int(room) {
+	room, limited := field["room"].(float64)
+	if limited && len(utf16.Encode([]rune(text))) > int(room) {
 		return fmt.Errorf("the page's input has room for only %d characters, so nothing was typed; send a shorter text", int(room))
 	}
 	if field["kind"] == "input" && strings.Contains(text, "\n") {
 		text = strings.ReplaceAll(text, "\n", " ")
 		p.owner.Warn("The page's input holds one line, so line breaks were typed as spaces.")
 	}
-	// In an editor Chromium makes paragraphs of lines, which doubles empty ones and can pass for Enter.
-	if breaks := strings.Count(text, "\n"); field["kind"] == "editor" && breaks > 0 || field["kind"] == "textarea" && breaks > maxInsertedLines {
-		if value, err = p.Call(ctx, fieldScript, text); err == nil && value == nil {
+	// The script inserts text with line breaks into an editor, because Chromium would make a paragraph
+	// of each line. That doubles empty lines, and the page can take it for Enter.
+	breaks := strings.Count(text, "\n")
+	needsScript := field["kind"] == "editor" && breaks > 0 || field["kind"] == "textarea" && breaks > maxInsertedLines
+	if needsScript {
+		value, err = p.Call(ctx, fieldScript, text)
+		if err == nil && value == nil {
 			return errNoField
 		}
 		return err

@@ -9,29 +9,35 @@ import (
 	"github.com/chromedp/chromedp/kb"
 )
 
-// keyDown reads a key's name in the DOM, or a character, after any modifiers.
+var modifiers = map[string]kb.Modifier{
+	"alt": kb.ModifierAlt, "control": kb.ModifierCtrl, "ctrl": kb.ModifierCtrl, "meta": kb.ModifierMeta, "shift": kb.ModifierShift,
+}
+
+// keyDown returns the event for a name such as "Shift+Tab": any modifiers, and then
+// a character or the DOM's name for a key.
 func keyDown(name string) (input.DispatchKeyEventParams, error) {
-	rest, held := name, kb.ModifierNone
+	rest := name
+	held := kb.ModifierNone
 	for {
 		prefix, after, _ := strings.Cut(rest, "+")
-		modifier := map[string]kb.Modifier{
-			"alt": kb.ModifierAlt, "control": kb.ModifierCtrl, "ctrl": kb.ModifierCtrl, "meta": kb.ModifierMeta, "shift": kb.ModifierShift,
-		}[strings.ToLower(prefix)]
-		if modifier == kb.ModifierNone || after == "" {
+		modifier, isModifier := modifiers[strings.ToLower(prefix)]
+		if !isModifier || after == "" {
 			break
 		}
 		rest = after
-		held = held | modifier
+		held |= modifier
 	}
 	key := findKey(rest)
 	if key == nil {
-		return input.DispatchKeyEventParams{}, fmt.Errorf("%q is not a key; give a character, or a name such as Enter, Escape, ArrowUp or Shift+Tab", name)
+		return input.DispatchKeyEventParams{}, fmt.Errorf("%q is not a key; "+
+			"give a character, or a name such as Enter, Escape, ArrowUp or Shift+Tab", name)
 	}
 	if key.Shift {
 		held |= kb.ModifierShift
 	}
 	event := input.DispatchKeyEventParams{
-		Type: input.DispatchKeyEventTypeKeyDown, Modifiers: held.Int64(), Key: key.Key, Code: key.Code, WindowsVirtualKeyCode: key.Windows,
+		Type: input.DispatchKeyEventTypeKeyDown, Modifiers: held.Int64(),
+		Key: key.Key, Code: key.Code, WindowsVirtualKeyCode: key.Windows,
 	}
 	if key.Print && held&^kb.ModifierShift == 0 {
 		event.Text = key.Text

@@ -26,20 +26,21 @@ const (
 type Spec struct {
 	Path, Dir string
 	Args, Env []string
-	// Mark is the proc mark in Env.
+	// Mark is the value of proc.MarkVariable in Env, by which the program's processes are found.
 	Mark string
-	// PortFormat, with the port for its {}, is the value of PortVariable or else an argument.
+	// PortFormat tells the program its debug port, which replaces the {} in it. The result
+	// is the value of PortVariable, or if that is empty, an argument.
 	PortVariable, PortFormat string
 	BasePort, PortRange      int
 	// URL is loaded in the page. Match picks an application's page, as in Attach.
 	URL, Match string
-	// Profile keeps the program's data in the owner's home. A browser's is kept there anyway,
-	// unless Args name a folder: it refuses a debug port for the user's everyday profile.
+	// Profile keeps the program's data in the owner's home. A browser's data is always kept there
+	// unless Args name a folder, since a browser refuses a debug port for the user's default profile.
 	Profile  bool
 	Headless bool
 }
 
-// Launch starts a program with a debug port, and joins its page.
+// Launch starts a program with a debug port, and connects to its page.
 func Launch(ctx context.Context, spec Spec, owner Owner) (*Page, error) {
 	spec.Args = slices.Clone(spec.Args)
 	if err := spec.addProfile(owner.Home); err != nil {
@@ -55,7 +56,7 @@ func Launch(ctx context.Context, spec Spec, owner Owner) (*Page, error) {
 	}
 	spec.addFlags()
 	if spec.URL != "" && spec.Match == "" {
-		spec.Match = ":" // which is in every URL: any page will do to load another
+		spec.Match = ":" // every URL has one, and any page will do for loading another
 	}
 	started, err := startProgram(spec, port)
 	if err != nil {
@@ -109,7 +110,7 @@ func (s *Spec) addProfile(home string) error {
 		}
 		s.Args = slices.Insert(s.Args, 0, profileFlag+"="+profile)
 	}
-	// A second browser would only open a tab in the first.
+	// A second browser on the same profile would only open a tab in the first.
 	if socket, err := os.Readlink(filepath.Join(profile, "SingletonSocket")); err == nil {
 		if pid, err := proc.Listener(socket); err == nil {
 			return fmt.Errorf("the profile %s is in use by process %d; close that browser first", profile, pid)
@@ -128,7 +129,8 @@ func (s *Spec) addPort(port int) error {
 	if !strings.Contains(format, "{}") {
 		return fmt.Errorf("debug_port_format %q needs {} where the port goes", format)
 	}
-	if value := strings.ReplaceAll(format, "{}", strconv.Itoa(port)); s.PortVariable != "" {
+	value := strings.ReplaceAll(format, "{}", strconv.Itoa(port))
+	if s.PortVariable != "" {
 		s.Env = append(slices.Clone(s.Env), s.PortVariable+"="+value)
 	} else {
 		s.Args = append(strings.Fields(value), s.Args...)
@@ -140,11 +142,13 @@ func (s *Spec) addPort(port int) error {
 func (s *Spec) addFlags() {
 	var flags []string
 	browser := isBrowser(s.Path)
-	if browser || s.PortVariable == "" { // else the program may know none of Chromium's flags
-		flags = append(flags, "--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows", "--disable-renderer-backgrounding")
+	if browser || s.PortVariable == "" { // an application that takes its port from a variable may know none of Chromium's flags
+		flags = append(flags,
+			"--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows", "--disable-renderer-backgrounding")
 	}
 	if browser {
-		flags = append(flags, "--no-first-run", "--no-default-browser-check", "--disable-search-engine-choice-screen", "--hide-crash-restore-bubble",
+		flags = append(flags,
+			"--no-first-run", "--no-default-browser-check", "--disable-search-engine-choice-screen", "--hide-crash-restore-bubble",
 			"--disable-background-networking", "--disable-component-update", "--disable-default-apps", "--disable-sync")
 	}
 	if s.Headless || browser && !HasDisplay() {
@@ -153,8 +157,11 @@ func (s *Spec) addFlags() {
 	if os.Geteuid() == 0 { // Chromium does not start otherwise
 		flags = append(flags, "--no-sandbox")
 	}
-	// The URL is loaded once the page is joined: a dialog that opens earlier cannot be dismissed.
-	namesPage := slices.ContainsFunc(s.Args, func(arg string) bool { return !strings.HasPrefix(arg, "-") || strings.HasPrefix(arg, "--app=") })
+	// A browser starts on a blank page, and the URL is loaded once crux is connected.
+	// A dialog that opened earlier could not be dismissed.
+	namesPage := slices.ContainsFunc(s.Args, func(arg string) bool {
+		return !strings.HasPrefix(arg, "-") || strings.HasPrefix(arg, "--app=")
+	})
 	if browser && !namesPage {
 		s.Args = append(s.Args, blankURL)
 		s.Match = blankURL

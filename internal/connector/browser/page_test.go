@@ -71,12 +71,16 @@ func TestALostTabSaysWhy(t *testing.T) {
 		errHung:      nil,
 	} {
 		t.Run(want.Error(), func(t *testing.T) {
-			b, source := newTab(t), "new Promise((resolve) => alert(window.keep = resolve))"
+			b := newTab(t)
+			source := "new Promise((resolve) => alert(window.keep = resolve))"
 			if lose == nil {
-				b.hangTimeout, source = 200*time.Millisecond, "for (;;);"
+				b.hangTimeout = 200 * time.Millisecond
+				source = "for (;;);"
 			}
 			b.owner.Warn = func(string) { lose(b) }
-			if during, after := b.run(source), b.run("1"); !errors.Is(during, want) || !errors.Is(after, want) || !b.Gone() {
+			during := b.run(source)
+			after := b.run("1")
+			if !errors.Is(during, want) || !errors.Is(after, want) || !b.Gone() {
 				t.Errorf("got %v and then %v", during, after)
 			}
 		})

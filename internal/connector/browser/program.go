@@ -24,9 +24,10 @@ const closeTimeout = 3 * time.Second
 type program struct {
 	name, mark string
 	pid, port  int
-	// socket is the path of this run's own socket, once it is known. No later user of the port has it.
+	// socket is the path of the browser's WebSocket, once it is known. It is unique to this run,
+	// so a command sent there never reaches a later user of the port.
 	socket string
-	// exited is closed when the process has ended, and state and said are set.
+	// exited is closed when the process has ended. Only then may state and stderr be read.
 	exited chan struct{}
 	state  *os.ProcessState
 	stderr tailBuffer
@@ -35,9 +36,9 @@ type program struct {
 // tailBuffer keeps the end of what a program prints.
 type tailBuffer []byte
 
-func (w *tailBuffer) Write(p []byte) (int, error) {
-	*w = append(*w, p...)
-	*w = (*w)[max(0, len(*w)-600):]
+func (b *tailBuffer) Write(p []byte) (int, error) {
+	*b = append(*b, p...)
+	*b = (*b)[max(0, len(*b)-600):]
 	return len(p), nil
 }
 
@@ -48,14 +49,14 @@ func startProgram(spec Spec, port int) (*program, error) {
 	cmd.Env = spec.Env
 	cmd.Stderr = &p.stderr
 	cmd.WaitDelay = time.Second
-	// On Linux Chromium overwrites its environment, so that its mark would not find an orphan.
+	// On Linux, Chromium overwrites its environment, so an orphan could not be found by its mark.
 	wait, err := proc.StartTied(cmd)
 	if err != nil {
 		return nil, fmt.Errorf("cannot start the browser: %w", err)
 	}
 	p.pid = cmd.Process.Pid
 	go func() {
-		_ = wait() // ProcessState tells
+		_ = wait() // the status is in ProcessState
 		p.state = cmd.ProcessState
 		close(p.exited)
 	}()
@@ -73,15 +74,18 @@ func (p *program) hasExited() bool {
 
 // awaitPage waits for the debug port to open, and then for the page.
 func (p *program) awaitPage(ctx context.Context, match string) (address, error) {
-	missing := fmt.Errorf("it did not open the debug port %d; check debug_port_env_var and debug_port_format", p.port)
-	for deadline := time.Now().Add(launchTimeout); time.Now().Before(deadline); {
-		if p.listens(ctx) {
-			var found address
-			found, missing = findPage(ctx, p.port, match)
-			if missing == nil {
+	lastErr := fmt.Errorf("it did not open the debug port %d; check debug_port_env_var and debug_port_format", p.port)
+	deadline := time.Now().Add(launchTimeout)
+	for time.Now().Before(deadline) {
+		socket, isListening := browserSocket(ctx, p.port)
+		if isListening {
+			p.socket = socket
+			found, err := findPage(ctx, p.port, match)
+			if err == nil {
 				return found, nil
 			}
-		} else if p.hasExited() && (!p.state.Success() || len(proc.Family{Mark: p.mark}.Members()) == 0) { // a launcher may leave the program behind
+			lastErr = err
+		} else if p.hasFailedToStart() {
 			return address{}, fmt.Errorf("%s ended (%s) before it showed a page; if it is running already, quit it first\n%s",
 				p.name, p.state, strings.TrimSpace(strings.ToValidUTF8(string(p.stderr), "")))
 		}
@@ -89,19 +93,17 @@ func (p *program) awaitPage(ctx context.Context, match string) (address, error) 
 			return address{}, context.Cause(ctx)
 		}
 	}
-	return address{}, fmt.Errorf("%s showed no page within %s: %w", p.name, launchTimeout, missing)
+	return address{}, fmt.Errorf("%s showed no page within %s: %w", p.name, launchTimeout, lastErr)
 }
 
-func (p *program) listens(ctx context.Context) bool {
-	socket, answers := browserSocket(ctx, p.port)
-	if answers {
-		p.socket = socket
-	}
-	return answers
+// hasFailedToStart reports whether the process has exited, unless it was a launcher
+// that succeeded and left the real program running.
+func (p *program) hasFailedToStart() bool {
+	return p.hasExited() && (!p.state.Success() || len(proc.Family{Mark: p.mark}.Members()) == 0)
 }
 
-// close asks the program to quit, which saves its cookies: a signal to all its
-// processes does not. It returns once they are gone.
+// close ends the program, and returns once its processes are gone. It first asks it to quit,
+// because the program saves its cookies then, but not when all its processes get a signal.
 func (p *program) close() {
 	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
 	defer cancel()
@@ -112,7 +114,7 @@ func (p *program) close() {
 	if !p.hasExited() {
 		family.Root = p.pid
 	}
-	_ = proc.End(family) // what is left ends with the worker
+	_ = proc.End(family) // anything left ends with the connector's worker process
 }
 
 func (p *program) quit(ctx context.Context) {

@@ -11,10 +11,10 @@ import (
 	"unicode/utf8"
 )
 
-// Match is how much of a text a request holds, or empty for none.
+// Match says how much of a text a request holds. It is empty for none.
 type Match string
 
-// The shares of a text.
+// A request holds the whole text, or only its start.
 const (
 	MatchWhole Match = "whole"
 	MatchStart Match = "start"
@@ -28,7 +28,7 @@ var (
 	urlEscape  = regexp.MustCompile(`%[0-9a-fA-F]{2}`)
 )
 
-// textMatcher finds a text in a request, whatever its encoding and its markup.
+// textMatcher finds a text in a request, whatever encoding and markup the page has given it.
 type textMatcher struct {
 	head, tail string
 	length     int
@@ -40,26 +40,28 @@ func newTextMatcher(text string) *textMatcher {
 	return &textMatcher{head: all[:size], tail: all[len(all)-size:], length: len(all)}
 }
 
-// describe tells how much of the text a request holds.
-func (w *textMatcher) describe(url string, body []byte, state State) Request {
+// describe returns the Request for a URL and a body, which may be compressed with gzip.
+func (m *textMatcher) describe(url string, body []byte, state State) Request {
 	if packed, err := gzip.NewReader(bytes.NewReader(body)); err == nil {
 		body, _ = io.ReadAll(io.LimitReader(packed, bufferSize)) // a part will do
 	}
-	return Request{Carries: w.match(url + " " + string(body)), Opaque: !utf8.Valid(body), State: state}
+	return Request{Carries: m.match(url + " " + string(body)), Opaque: !utf8.Valid(body), State: state}
 }
 
-func (w *textMatcher) match(request string) Match {
+func (m *textMatcher) match(request string) Match {
 	all := normalize(request)
-	switch start := strings.Index(all, w.head); {
-	case strings.TrimSpace(w.head) == "":
+	start := strings.Index(all, m.head)
+	minLength := m.length * 9 / 10
+	switch {
+	case strings.TrimSpace(m.head) == "":
 		return ""
-	// A text may repeat itself, so that its end is also in a part of it.
-	case strings.Contains(all, w.tail) && len(all)-max(start, 0) >= w.length*9/10:
+	// The length counts too, since a text that repeats itself has its last words earlier as well.
+	case strings.Contains(all, m.tail) && len(all)-max(start, 0) >= minLength:
 		return MatchWhole
 	case start < 0:
 		return ""
 	// An editor may put its own markup between the last words.
-	case containsInOrder(strings.Fields(w.tail), all[min(len(all), start+max(0, w.length*9/10-sampleSize)):]):
+	case containsInOrder(strings.Fields(m.tail), all[min(len(all), start+max(0, minLength-sampleSize)):]):
 		return MatchWhole
 	}
 	return MatchStart
@@ -75,7 +77,7 @@ func containsInOrder(parts []string, text string) (found bool) {
 	return found
 }
 
-// normalize leaves only letters and digits, with a space before and after each run of them.
+// normalize undoes URL and JSON escapes, and keeps only the runs of letters and digits, with a space around each.
 func normalize(text string) string {
 	text = urlEscape.ReplaceAllStringFunc(text, func(escape string) string {
 		value, _ := strconv.ParseUint(escape[1:], 16, 8) // the pattern has checked it
@@ -85,10 +87,11 @@ func normalize(text string) string {
 	return " " + strings.Join(runs, " ") + " "
 }
 
-// unescape undoes JSON's escapes, also where one JSON text is a string in another.
+// unescape undoes JSON's escapes, even where one JSON text is a string in another. Line ends and tabs become spaces.
 func unescape(text string) string {
 	return jsonEscape.ReplaceAllStringFunc(text, func(escape string) string {
-		switch name := strings.TrimLeft(escape, `\`); name {
+		name := strings.TrimLeft(escape, `\`)
+		switch name {
 		case `"`, "/":
 			return name
 		case "n", "r", "t":

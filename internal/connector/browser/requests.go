@@ -12,15 +12,16 @@ import (
 	"github.com/chromedp/cdproto/network"
 )
 
-// What is kept of a page's requests: how many, how much of each response's end, and how
-// much the browser holds of responses that crux has not asked for yet.
 const (
+	// maxRequests is how many of a page's requests are kept.
 	maxRequests = 200
-	tailSize    = 4 << 10
-	bufferSize  = 8 << 20
+	// tailSize is how many bytes of each response's end are kept.
+	tailSize = 4 << 10
+	// bufferSize is how many bytes the browser keeps of responses that crux has not fetched yet.
+	bufferSize = 8 << 20
 )
 
-// textFrame is the opcode of a WebSocket's message that is not binary.
+// textFrame is the opcode of a WebSocket text message.
 const textFrame = 1
 
 // State is how far a request has come.
@@ -30,19 +31,21 @@ type State string
 const (
 	Open State = "open"
 	Done State = "done"
-	// Aborted is the page's own doing, also by a reload. Broken is the network's.
+	// Aborted means that the page cancelled the request, or reloaded.
 	Aborted State = "aborted"
-	Broken  State = "broken"
-	// Closed is done or aborted: Chromium reports a stream with "no-store" as aborted also when it was read to its end.
+	// Broken means a network error.
+	Broken State = "broken"
+	// Closed means done or aborted. Chromium reports a stream with "no-store" as aborted even if it was read to its end.
 	Closed State = "closed"
-	// Sent is the state of a WebSocket's message, and Receiving that of a socket that is still open.
-	// Dropped is that of one which has ended: Chromium does not say whether in good order.
-	Sent      State = "sent"
+	// Sent is the state of a message that the page sent on a WebSocket.
+	Sent State = "sent"
+	// Receiving is the state of a WebSocket that is still open.
 	Receiving State = "receiving"
-	Dropped   State = "dropped"
+	// Dropped is the state of a WebSocket that has closed. Chromium does not say whether it closed cleanly.
+	Dropped State = "dropped"
 )
 
-// Request is one that a page has made since WatchRequests.
+// Request is a request that a page has made since WatchRequests.
 type Request struct {
 	// Carries says how much of the watched text is in its URL or body.
 	Carries Match
@@ -53,7 +56,7 @@ type Request struct {
 	Status int
 	// Tail is the end of the response so far, with JSON's escapes undone.
 	Tail string
-	// Shown says that the text which Requests was given has the response's last words.
+	// Shown says that the text given to Requests ends as the response does, so the page shows all of it.
 	Shown bool
 }
 
@@ -64,14 +67,26 @@ type requestLog struct {
 	list    []*trackedRequest
 }
 
+// trackedRequest is a request as its events have described it. Its Tail is still escaped.
 type trackedRequest struct {
 	Request
 	id      network.RequestID
 	noStore bool
+	// parsed caches the parsing of Tail, since a script polls Requests many times in a turn.
+	parsed parsedTail
 }
 
-// WatchRequests forgets the page's requests so far, and notes those that follow. A stream
-// that was open before is thus never among them. An empty text ends the watch.
+type parsedTail struct {
+	raw, unescaped string
+	texts          []string // see responseTexts
+}
+
+func parseTail(raw string) parsedTail {
+	return parsedTail{raw: raw, unescaped: unescape(strings.ToValidUTF8(raw, "")), texts: responseTexts(raw)}
+}
+
+// WatchRequests forgets the page's requests so far, records those that follow, and looks for
+// text in each. A stream that was already open is never among them. An empty text ends the watch.
 func (p *Page) WatchRequests(ctx context.Context, text string) error {
 	var watched *textMatcher
 	if text != "" {
@@ -91,21 +106,25 @@ func (p *Page) WatchRequests(ctx context.Context, text string) error {
 	})
 }
 
-// Requests lists what the page's scripts have asked for since WatchRequests, oldest first.
+// Requests lists the requests of the page's scripts since WatchRequests, oldest first.
+// shown is the reply as the page shows it now.
 func (p *Page) Requests(shown string) []Request {
 	shown = lettersOnly(lastBytes(shown, tailSize))
 	p.requests.mu.Lock()
 	defer p.requests.mu.Unlock()
 	all := make([]Request, len(p.requests.list))
 	for i, r := range p.requests.list {
+		if r.parsed.raw != r.Tail {
+			r.parsed = parseTail(r.Tail)
+		}
 		all[i] = r.Request
-		all[i].Tail = unescape(strings.ToValidUTF8(r.Tail, ""))
-		all[i].Shown = endsAs(r.Tail, shown)
+		all[i].Tail = r.parsed.unescaped
+		all[i].Shown = showsEnd(shown, r.parsed.texts)
 	}
 	return all
 }
 
-// networkEvent holds the fields that crux reads, of all the events.
+// networkEvent holds the fields that crux uses of any Network event.
 type networkEvent struct {
 	RequestID network.RequestID
 	Type      network.ResourceType
@@ -126,7 +145,11 @@ type networkEvent struct {
 	Canceled bool
 }
 
-// frame returns a WebSocket's message.
+func (e networkEvent) isFromScript() bool {
+	return e.Type == network.ResourceTypeFetch || e.Type == network.ResourceTypeXHR || e.Type == network.ResourceTypeEventSource
+}
+
+// frame returns the payload of a WebSocket message.
 func (e networkEvent) frame() []byte {
 	if e.Response.Opcode == textFrame {
 		return []byte(e.Response.PayloadData)
@@ -135,7 +158,7 @@ func (e networkEvent) frame() []byte {
 	return decoded
 }
 
-// handleEvent takes an event, and returns the id of a request that it has added.
+// handleEvent handles a Network event. If that starts an HTTP request to follow, it returns the request's id.
 func (r *requestLog) handleEvent(method string, params []byte) (added network.RequestID) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -143,26 +166,28 @@ func (r *requestLog) handleEvent(method string, params []byte) (added network.Re
 	if r.matcher == nil || json.Unmarshal(params, &event) != nil {
 		return ""
 	}
-	switch known := r.find(event.RequestID); {
+	known := r.find(event.RequestID)
+	switch {
 	case method == network.WebSocketFrameSent.Method:
-		if sent := r.matcher.describe("", event.frame(), Sent); sent.Carries != "" || sent.Opaque {
+		sent := r.matcher.describe("", event.frame(), Sent)
+		if sent.Carries != "" || sent.Opaque {
 			r.add(&trackedRequest{Request: sent})
 		}
 	case method == network.WebSocketFrameReceived.Method && known == nil:
 		r.add(&trackedRequest{Request: Request{State: Receiving, Tail: cloneTail(string(event.frame()))}, id: event.RequestID})
 	case known != nil:
 		known.update(method, event)
-	case method == network.RequestWillBeSent.Method:
-		if slices.Contains([]network.ResourceType{network.ResourceTypeFetch, network.ResourceTypeXHR, network.ResourceTypeEventSource}, event.Type) {
-			var body []byte
-			for _, entry := range event.Request.PostDataEntries {
-				body = append(body, entry.Bytes...)
-			}
-			sent := r.matcher.describe(event.Request.URL, body, Open)
-			sent.Opaque = sent.Opaque || event.Request.HasPostData && len(body) == 0 // Chromium keeps a Blob to itself
-			r.add(&trackedRequest{Request: sent, id: event.RequestID})
-			return event.RequestID
+	case method == network.RequestWillBeSent.Method && event.isFromScript():
+		var body []byte
+		for _, entry := range event.Request.PostDataEntries {
+			body = append(body, entry.Bytes...)
 		}
+		sent := r.matcher.describe(event.Request.URL, body, Open)
+		if event.Request.HasPostData && len(body) == 0 {
+			sent.Opaque = true // Chromium does not report the content of a Blob
+		}
+		r.add(&trackedRequest{Request: sent, id: event.RequestID})
+		return event.RequestID
 	}
 	return ""
 }
@@ -174,7 +199,7 @@ func (r *requestLog) find(id network.RequestID) *trackedRequest {
 	return nil
 }
 
-// add keeps the first requests, since a turn's own are among them.
+// add ignores requests beyond the limit. A turn's own requests are among the first.
 func (r *requestLog) add(next *trackedRequest) {
 	if len(r.list) < maxRequests {
 		r.list = append(r.list, next)
@@ -206,7 +231,7 @@ func (r *trackedRequest) update(method string, event networkEvent) {
 	}
 }
 
-// abortAll is for a document that has been replaced. Chromium reports no end of its requests.
+// abortAll marks the open requests as aborted when the document is replaced, since Chromium reports no end for them.
 func (r *requestLog) abortAll() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -217,17 +242,20 @@ func (r *requestLog) abortAll() {
 	}
 }
 
-// streamResponse has the browser send a response's data with its events, and fetches what came before.
-func (l *connection) streamResponse(id network.RequestID) {
-	var earlier []byte
-	if streamed, err := cdp.Call(l.ctx, l.session, network.StreamResourceContent, network.StreamResourceContentParams{RequestID: id}); err == nil {
-		earlier = streamed.BufferedData
-	} else if whole, err := cdp.Call(l.ctx, l.session, network.GetResponseBody, network.GetResponseBodyParams{RequestID: id}); err == nil {
+// streamResponse asks the browser to include a response's data in its events, and fetches the data that came before.
+func (c *connection) streamResponse(id network.RequestID) {
+	streamed, err := cdp.Call(c.ctx, c.session, network.StreamResourceContent, network.StreamResourceContentParams{RequestID: id})
+	earlier := streamed.BufferedData
+	if err != nil { // the response may have ended already
+		whole, err := cdp.Call(c.ctx, c.session, network.GetResponseBody, network.GetResponseBodyParams{RequestID: id})
+		if err != nil {
+			return
+		}
 		earlier = whole.Body
 	}
-	l.requests.mu.Lock()
-	defer l.requests.mu.Unlock()
-	if known := l.requests.find(id); known != nil {
+	c.requests.mu.Lock()
+	defer c.requests.mu.Unlock()
+	if known := c.requests.find(id); known != nil {
 		known.Tail = cloneTail(string(earlier) + known.Tail)
 	}
 }

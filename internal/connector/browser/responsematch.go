@@ -5,7 +5,8 @@ import (
 	"strings"
 )
 
-// How many bytes of a response's last letters are looked for, and in how many of a text's. A page may add a footer.
+// The last endSize bytes of a response's letters are looked for in the last footerSize bytes of
+// the page's, since a page may add a footer to a reply.
 const (
 	endSize    = 24
 	footerSize = 200
@@ -16,19 +17,31 @@ var (
 	eventFraming = regexp.MustCompile(`(?m)^(?:data:|(?:event|id|retry)?:.*)|\[DONE\]`)
 )
 
-// lettersOnly leaves what a text has in common with its pieces in a stream.
+// lettersOnly keeps only letters and digits, which are the same however a stream splits a text.
 func lettersOnly(text string) string { return strings.ReplaceAll(normalize(text), " ", "") }
 
-// endsAs reports that a response's prose ends as the text with these letters does.
-// The prose is the response itself, or all values of one JSON field.
-func endsAs(response, text string) bool {
+// responseTexts returns the texts in a response that may be the reply, as letters only. They are
+// the response itself without the framing of server-sent events, and the joined values of each JSON field.
+func responseTexts(response string) []string {
 	fields := map[string]string{"": eventFraming.ReplaceAllString(response, "")}
 	for _, field := range jsonField.FindAllStringSubmatch(response, -1) {
 		fields[field[1]] += field[2]
 	}
-	for _, prose := range fields {
-		prose = lettersOnly(prose)
-		if len(prose) >= endSize && strings.Contains(lastBytes(text, footerSize), lastBytes(prose, endSize)) || prose == text && text != "" {
+	var texts []string
+	for _, text := range fields {
+		texts = append(texts, lettersOnly(text))
+	}
+	return texts
+}
+
+// showsEnd reports whether the letters that a page shows end as one of a response's texts does.
+func showsEnd(shown string, texts []string) bool {
+	if shown == "" {
+		return false
+	}
+	footer := lastBytes(shown, footerSize)
+	for _, text := range texts {
+		if text == shown || len(text) >= endSize && strings.Contains(footer, lastBytes(text, endSize)) {
 			return true
 		}
 	}

@@ -7,33 +7,40 @@ import (
 	"path/filepath"
 )
 
-// tabsFile is the file in an agent's home that holds an savedTab for each Wanted.
+// tabsFile is the file in an agent's home that holds a savedTab for each TabSpec.
 const tabsFile = "tabs.json"
 
-// savedTab is a tab as its owner remembers it from one session to the next.
+// savedTab records an agent's tab from one session to the next. Browser is the path of the browser's WebSocket.
 type savedTab struct {
 	Browser string `json:"browser"`
 	Target  string `json:"target"`
 	Site
 }
 
-func (w Wanted) key() string { return fmt.Sprint(w.Port, " ", w.Match, " ", w.URL) }
+func (s Wanted) key() string { return fmt.Sprint(s.Port, " ", s.Match, " ", s.URL) }
 
 func loadTabs(home string) map[string]savedTab {
-	own := map[string]savedTab{}
-	if encoded, err := os.ReadFile(filepath.Join(home, tabsFile)); err == nil && home != "" {
-		_ = json.Unmarshal(encoded, &own) // a broken note names no tab
+	tabs := map[string]savedTab{}
+	if home == "" {
+		return tabs
 	}
-	return own
+	if encoded, err := os.ReadFile(filepath.Join(home, tabsFile)); err == nil {
+		_ = json.Unmarshal(encoded, &tabs) // a broken file counts as empty
+	}
+	return tabs
 }
 
-func saveTab(home string, spec Wanted, tab savedTab) error {
-	own := loadTabs(home)
-	if home == "" || own[spec.key()] == tab {
+// updateSavedTab changes the tab that is saved for a spec. It runs during turns, so it does
+// not use fileutil.Replace, which waits for the disk.
+func updateSavedTab(home string, spec Wanted, change func(*savedTab)) error {
+	tabs := loadTabs(home)
+	tab := tabs[spec.key()]
+	change(&tab)
+	if home == "" || tab == tabs[spec.key()] {
 		return nil
 	}
-	own[spec.key()] = tab
-	encoded, _ := json.Marshal(own) // strings
+	tabs[spec.key()] = tab
+	encoded, _ := json.Marshal(tabs) // strings always encode
 	path := filepath.Join(home, tabsFile)
 	if err := os.WriteFile(path+".new", encoded, 0o600); err != nil {
 		return err
@@ -41,13 +48,11 @@ func saveTab(home string, spec Wanted, tab savedTab) error {
 	return os.Rename(path+".new", path)
 }
 
-// Note keeps a text with the page's Site, for the owner's next session in the same tab.
+// SetNote stores a text in the page's Site. The owner's next session in the same tab gets it back.
 func (p *Page) Note(text string) error {
 	p.site.Note = text
 	if p.program != nil {
 		return nil
 	}
-	own := loadTabs(p.owner.Home)[p.spec.key()]
-	own.Site = p.site
-	return saveTab(p.owner.Home, p.spec, own)
+	return updateSavedTab(p.owner.Home, p.spec, func(tab *savedTab) { tab.Site = p.site })
 }

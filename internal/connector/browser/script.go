@@ -22,11 +22,12 @@ const loadedScript = `/** @param {string} [passing] the URL of a document that i
 const countScript = `/** @param {string} selector @returns {?number} null if the selector is not valid */
 (selector) => { try { return document.querySelectorAll(selector).length } catch { return null } }`
 
-// Evaluate runs JavaScript in the page, awaits a promise, and returns the value
-// as encoding/json would decode it. The page's exception is the error.
+// Evaluate runs JavaScript in the page, awaits the result if it is a promise, and returns it
+// as encoding/json would decode it. An exception in the page becomes the error.
 func (p *Page) Evaluate(ctx context.Context, source string) (value any, err error) {
 	err = p.do(ctx, func(ctx context.Context) error {
-		result, err := cdp.Call(ctx, p.session, runtime.Evaluate, runtime.EvaluateParams{Expression: source, ReturnByValue: new(true), AwaitPromise: new(true)})
+		params := runtime.EvaluateParams{Expression: source, ReturnByValue: new(true), AwaitPromise: new(true)}
+		result, err := cdp.Call(ctx, p.session, runtime.Evaluate, params)
 		if err == nil {
 			value, err = decodeResult(result.Result, result.ExceptionDetails)
 		}
@@ -35,7 +36,7 @@ func (p *Page) Evaluate(ctx context.Context, source string) (value any, err erro
 	return value, err
 }
 
-// Call is Evaluate for a function, whose arguments travel as JSON and are never part of a script.
+// Call is like Evaluate, but calls a function. The arguments are sent as JSON, and never become part of a script.
 func (p *Page) Call(ctx context.Context, function string, args ...any) (value any, err error) {
 	params := runtime.CallFunctionOnParams{FunctionDeclaration: function + "\n", ReturnByValue: new(true), AwaitPromise: new(true)}
 	for _, arg := range args {
@@ -55,21 +56,24 @@ func (p *Page) Call(ctx context.Context, function string, args ...any) (value an
 	return value, err
 }
 
-// Preload runs a script now, and in each later document before the page's own. It replaces the last one.
+// Preload runs a script now, and in each later document before the page's own scripts. It replaces the previous one.
 func (p *Page) Preload(ctx context.Context, source string) error {
 	return p.do(ctx, func(ctx context.Context) error {
 		if p.preloaded != "" {
-			if _, err := cdp.Call(ctx, p.session, page.RemoveScriptToEvaluateOnNewDocument, page.RemoveScriptToEvaluateOnNewDocumentParams{Identifier: p.preloaded}); err != nil {
+			previous := page.RemoveScriptToEvaluateOnNewDocumentParams{Identifier: p.preloaded}
+			if _, err := cdp.Call(ctx, p.session, page.RemoveScriptToEvaluateOnNewDocument, previous); err != nil {
 				return err
 			}
 		}
-		added, err := cdp.Call(ctx, p.session, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: source, RunImmediately: new(true)})
+		params := page.AddScriptToEvaluateOnNewDocumentParams{Source: source, RunImmediately: new(true)}
+		added, err := cdp.Call(ctx, p.session, page.AddScriptToEvaluateOnNewDocument, params)
 		p.preloaded = added.Identifier
 		return err
 	})
 }
 
-// callOnWindow tries again only if the window was an earlier document's, so that nothing has run.
+// callOnWindow calls a function on the global object. It only retries if the cached object
+// belonged to an earlier document, in which case the function has not run.
 func (p *Page) callOnWindow(ctx context.Context, params runtime.CallFunctionOnParams) (result runtime.CallFunctionOnResult, err error) {
 	for range 3 {
 		if p.window == "" {
@@ -81,7 +85,9 @@ func (p *Page) callOnWindow(ctx context.Context, params runtime.CallFunctionOnPa
 		}
 		params.ObjectID = p.window
 		result, err = cdp.Call(ctx, p.session, runtime.CallFunctionOn, params)
-		if said := fmt.Sprint(err); !strings.Contains(said, "Cannot find context") && !strings.Contains(said, "Could not find object") {
+		message := fmt.Sprint(err)
+		windowIsStale := strings.Contains(message, "Cannot find context") || strings.Contains(message, "Could not find object")
+		if !windowIsStale {
 			break
 		}
 		p.window = ""
@@ -89,10 +95,12 @@ func (p *Page) callOnWindow(ctx context.Context, params runtime.CallFunctionOnPa
 	return result, err
 }
 
-// callWithRetry is Call for a function that changes nothing, and so may follow the page through redirects.
+// callWithRetry repeats a Call that a navigation has cut off, as in a chain of redirects.
+// The function must have no side effects.
 func (p *Page) callWithRetry(ctx context.Context, function string, args ...any) (value any, err error) {
 	for range 10 {
-		if value, err = p.Call(ctx, function, args...); !errors.Is(err, errNavigated) {
+		value, err = p.Call(ctx, function, args...)
+		if !errors.Is(err, errNavigated) {
 			break
 		}
 	}
@@ -123,7 +131,8 @@ func decodeResult(object *runtime.RemoteObject, thrown *runtime.ExceptionDetails
 }
 
 func describeException(thrown *runtime.ExceptionDetails) string {
-	switch exception := thrown.Exception; {
+	exception := thrown.Exception
+	switch {
 	case exception == nil:
 	case exception.Description != "":
 		message, _, _ := strings.Cut(exception.Description, "\n    at ")
