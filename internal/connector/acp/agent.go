@@ -31,8 +31,8 @@ type Program struct {
 	KeepsTier bool
 }
 
-// Agent is a running agent with one session. Gone and Close may be called at
-// any time, the other methods one at a time.
+// Agent is a running agent with one session. HasEnded and Close may be called at
+// any time, and the other methods one at a time.
 type Agent struct {
 	name      string
 	settings  session.Settings
@@ -104,7 +104,7 @@ func Start(ctx context.Context, program Program, settings session.Settings, clie
 	return a, nil
 }
 
-// Gone reports whether the agent has ended, and so can take no more turns.
+// HasEnded reports whether the agent has exited or been closed, and so can take no more turns.
 func (a *Agent) Gone() bool { return a.closing.Load() || isClosed(a.gone) || isClosed(a.child.exited) }
 
 // Close ends the agent and every process that it started.

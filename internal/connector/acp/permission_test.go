@@ -22,7 +22,8 @@ func parseToolCall(t *testing.T, messages string) (call toolCall) {
 }
 
 func TestTiers(t *testing.T) {
-	dir, outside := t.TempDir(), t.TempDir()
+	dir := t.TempDir()
+	outside := t.TempDir()
 	must(t, os.Symlink(outside, filepath.Join(dir, "link")))
 	must(t, os.Symlink(filepath.Join(outside, "new"), filepath.Join(dir, "dangling")))
 	tiers := []types.Permission{types.PermissionReadonly, types.PermissionStandard, types.PermissionElevated, types.PermissionAutonomous}

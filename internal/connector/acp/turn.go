@@ -170,7 +170,8 @@ func (t *turn) appendAnswer(messageID, text string) {
 		t.startsMessage = t.startsMessage || messageID != t.messageID
 		t.messageID = messageID
 	}
-	if answer := t.text.String(); t.startsMessage && answer != "" {
+	answer := t.text.String()
+	if t.startsMessage && answer != "" {
 		trailing := len(answer) - len(strings.TrimRight(answer, "\n"))
 		leading := len(text) - len(strings.TrimLeft(text, "\n"))
 		t.text.WriteString(strings.Repeat("\n", max(0, 2-trailing-leading)))

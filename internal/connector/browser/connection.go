@@ -52,13 +52,13 @@ func dial(ctx context.Context, to address) (*connection, error) {
 func dialSocket(ctx context.Context, to address, path string) (*connection, error) {
 	ctx, cancel := context.WithTimeout(ctx, hangTimeout)
 	defer cancel()
-	conn, err := remote.DialContext(ctx, "ws://"+hostPort(to.Port)+path)
+	socket, err := remote.DialContext(ctx, "ws://"+hostPort(to.Port)+path)
 	if err != nil {
 		return nil, errors.New("the page is not open any more, or its browser does not answer")
 	}
 	c := &connection{address: to, dialog: make(chan page.EventJavascriptDialogOpening, 1)}
 	c.ctx, c.disconnect = context.WithCancelCause(context.Background())
-	c.session, err = chromedp.NewBrowserTransport(c.ctx, eventTransport{conn, c}, chromedp.WithBrowserLogf(func(string, ...any) {}))
+	c.session, err = chromedp.NewBrowserTransport(c.ctx, eventTransport{socket, c}, chromedp.WithBrowserLogf(func(string, ...any) {}))
 	return c, err
 }
 
@@ -69,38 +69,38 @@ type eventTransport struct {
 	*connection
 }
 
-func (c eventTransport) Read(ctx context.Context, message *cdproto.Message) error {
-	if err := c.Transport.Read(ctx, message); err != nil {
-		c.disconnect(errBrowserExited)
+func (t eventTransport) Read(ctx context.Context, message *cdproto.Message) error {
+	if err := t.Transport.Read(ctx, message); err != nil {
+		t.disconnect(errBrowserExited)
 		return err
 	}
 	method := string(message.Method)
 	switch method {
 	case inspector.Detached.Method:
-		c.disconnect(errTabClosed)
+		t.disconnect(errTabClosed)
 	case inspector.TargetCrashed.Method:
-		c.disconnect(errCrashed)
+		t.disconnect(errCrashed)
 	case page.JavascriptDialogOpening.Method:
 		var dialog page.EventJavascriptDialogOpening
 		_ = json.Unmarshal(message.Params, &dialog) // a dialog is dismissed even if its event cannot be read
 		select {
-		case <-c.dialog: // a person must have answered the earlier dialog
+		case <-t.dialog: // a person must have answered the earlier dialog
 		default:
 		}
-		c.dialog <- dialog
+		t.dialog <- dialog
 	case page.FrameStartedNavigating.Method, page.FrameNavigated.Method,
 		page.NavigatedWithinDocument.Method, page.FrameStoppedLoading.Method:
 		frameID := cmp.Or(gjson.GetBytes(message.Params, "frameId").Str, gjson.GetBytes(message.Params, "frame.id").Str)
-		if frameID == c.address.Target { // the top frame has its page's id
-			c.loading.Store(method == page.FrameStartedNavigating.Method)
+		if frameID == t.address.Target { // the top frame has its page's id
+			t.loading.Store(method == page.FrameStartedNavigating.Method)
 			if method == page.FrameNavigated.Method {
-				c.requests.abortAll()
+				t.requests.abortAll()
 			}
 		}
 	default:
 		if strings.HasPrefix(method, "Network.") {
-			if added := c.requests.handleEvent(method, message.Params); added != "" {
-				go c.streamResponse(added) // it waits for a reply, which this method has to read
+			if added := t.requests.handleEvent(method, message.Params); added != "" {
+				go t.streamResponse(added) // it waits for a reply, which this method has to read
 			}
 		}
 	}

@@ -8,7 +8,8 @@ import (
 )
 
 func TestTypingKeepsTheTextAndSubmitsNothing(t *testing.T) {
-	b, ctx := firstTab(t), t.Context()
+	b := firstTab(t)
+	ctx := t.Context()
 	const awkward = "שלום 世界 👩‍👩‍👧 \"'`${sent++}` </script><b>\\n"
 	for selector, read := range map[string]string{"#area": "area.value", "#controlled": "model", "#editor": "editor.innerText"} {
 		for _, text := range []string{awkward, awkward + "\n\n  indented\n\ttab", strings.Repeat(strings.Repeat("long ", 10)+"line\n", 2000) + awkward} {
@@ -34,7 +35,8 @@ func TestTypingKeepsTheTextAndSubmitsNothing(t *testing.T) {
 }
 
 func TestClicksAndKeys(t *testing.T) {
-	b, ctx := firstTab(t), t.Context()
+	b := firstTab(t)
+	ctx := t.Context()
 	must(t, b.Click(ctx, ".send"))
 	must(t, b.Click(ctx, `[id='a"b']`))
 	must(t, b.Click(ctx, "#covered"))

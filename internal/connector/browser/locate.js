@@ -1,5 +1,5 @@
 /**
- * Readies the first visible element that matches, else the first, for a click or a key.
+ * Prepares an element for a click or a key: the first visible one that matches, or else the first.
  * @param {string} selector
  * @param {"click"|"focus"} purpose
  * @returns {{fault?: string, x?: number, y?: number}} where the mouse must click, if it must

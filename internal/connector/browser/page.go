@@ -29,8 +29,8 @@ type Owner struct {
 	Warn func(text string)
 }
 
-// Page is a tab or a window. Gone and Close may be called from any goroutine,
-// the other methods from one at a time.
+// Page is a tab or a window. HasEnded and Close may be called from any goroutine,
+// and the other methods one at a time.
 type Page struct {
 	*connection
 	owner Owner
@@ -80,7 +80,7 @@ func (p *Page) ProcessID() int {
 	return p.program.pid
 }
 
-// Gone reports whether the page is unusable: it has hung, crashed or been closed, or its browser has exited.
+// HasEnded reports whether the page is unusable: it has hung, crashed or been closed, or its browser has exited.
 func (p *Page) Gone() bool { return p.ctx.Err() != nil }
 
 // Close disconnects from the page. It also ends the browser if Launch started that.

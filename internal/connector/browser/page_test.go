@@ -41,7 +41,8 @@ func TestDialogsAreDismissed(t *testing.T) {
 }
 
 func TestThePageOutlivesAReloadAnAbortAndATimeLimit(t *testing.T) {
-	b, ctx := newTab(t), t.Context()
+	b := newTab(t)
+	ctx := t.Context()
 	wantError(t, b.run("new Promise((resolve) => { window.keep = resolve; location.reload() })"), "reloaded or navigated")
 	must(t, b.run(`setTimeout(() => location = location.href.replace("127.0.0.1", "localhost") + "#area")`))
 	if found, err := b.WaitFor(ctx, ":target", 5000, 10*time.Millisecond); !found {
@@ -88,8 +89,10 @@ func TestALostTabSaysWhy(t *testing.T) {
 }
 
 func TestAttachPicksAPageAndLeavesItOpen(t *testing.T) {
-	ctx, port := t.Context(), shared.address.Port
-	back, front := firstTab(t), newTab(t)
+	ctx := t.Context()
+	port := shared.address.Port
+	back := firstTab(t)
+	front := newTab(t)
 	must(t, back.run(`document.title = "Q&A"`))
 	back.Close()
 	front.Close()

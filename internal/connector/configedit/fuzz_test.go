@@ -64,9 +64,11 @@ func FuzzHide(f *testing.F) {
 	f.Fuzz(func(t *testing.T, rest string, isJSON bool) {
 		const secret = "plumcakeplumcake"
 		rest = strings.ReplaceAll(rest, "@", secret)
-		file, text := File{path: "a.toml"}, `api_key = "`+secret+"\"\n"+rest
+		file := File{path: "a.toml"}
+		text := `api_key = "` + secret + "\"\n" + rest
 		if isJSON {
-			file, text = File{path: "a.json"}, `{"rest": `+rest+"\n"+`, "api_key": "`+secret+`"}`
+			file = File{path: "a.json"}
+			text = `{"rest": ` + rest + "\n" + `, "api_key": "` + secret + `"}`
 		}
 		if shown, err := file.Hide(text); err == nil && strings.Contains(shown, secret) {
 			t.Errorf("shown as %q", shown)

@@ -126,13 +126,13 @@ func (c Configs) locateNewInProject(opened openFile, name, dir string) (location
 
 // findInFile lists the servers of a name in a file that apply in the current folder, the user-level one first.
 func (c Configs) findInFile(opened openFile, name string) []location {
-	places := []location{opened.locate(name, "")}
+	found := []location{opened.locate(name, "")}
 	if c.hasProjectSections(opened.file) {
 		for _, dir := range slices.Compact([]string{claudeProject(c.dir), c.dir}) {
-			places = append(places, opened.locate(name, dir))
+			found = append(found, opened.locate(name, dir))
 		}
 	}
-	return slices.DeleteFunc(places, func(loc location) bool { return !loc.exists() })
+	return slices.DeleteFunc(found, func(loc location) bool { return !loc.exists() })
 }
 
 func (c Configs) findServer(t Target) (location, error) {

@@ -64,7 +64,8 @@ func drawJSON(t *rapid.T, key, target string, present []string) string {
 func drawTOML(t *rapid.T, target string, present []string) string {
 	gap := func() string { return oneOf(t, "\n", "\n\n", "\n# [mcp_servers.docs]\n", "\n\n  ") }
 	text := "big = 9_007_199_254_740_993 # why" + gap() + "note = '''\n[mcp_servers.docs]\n'''" + gap()
-	layout, later := oneOf(t, "tables", "members", "dotted", "inline"), ""
+	layout := oneOf(t, "tables", "members", "dotted", "inline")
+	later := ""
 	text += map[string]string{"members": "[mcp_servers]\n", "inline": "mcp_servers = {"}[layout]
 	for i, name := range present {
 		key := oneOf(t, dottedKey([]string{name}), jsonc.Quote(name), "'"+name+"'")
@@ -120,7 +121,8 @@ func TestAnEditChangesNothingButItsServer(t *testing.T) {
 		file := File{path: "config.json", dialect: dialectOf(connector, "")}
 		var drawn string
 		if connector == "codex" {
-			file.path, drawn = "config.toml", drawTOML(t, target, present)
+			file.path = "config.toml"
+			drawn = drawTOML(t, target, present)
 		} else {
 			drawn = drawJSON(t, file.dialect.serversKey, target, present)
 		}
@@ -134,7 +136,8 @@ func TestAnEditChangesNothingButItsServer(t *testing.T) {
 			return d
 		}
 		old := strings.NewReplacer("«", "", "»", "").Replace(drawn)
-		d, path := read(old), []string{file.dialect.serversKey, target}
+		d := read(old)
+		path := []string{file.dialect.serversKey, target}
 
 		removing := rapid.Bool().Draw(t, "remove")
 		if removing {
@@ -147,7 +150,8 @@ func TestAnEditChangesNothingButItsServer(t *testing.T) {
 			t.Fatalf("%v\n%s\nbecame\n%s", err, old, edited)
 		}
 
-		before, after := read(old), read(edited)
+		before := read(old)
+		after := read(edited)
 		for _, d := range []*document{before, after} {
 			servers, _ := d.get(path[0]).(table)
 			delete(servers, target)
@@ -177,9 +181,15 @@ func TestAnEditChangesNothingButItsServer(t *testing.T) {
 
 func TestAListKeepsItsComments(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		file, text, comment, end := File{path: "a.json"}, `{"args": [`, " // why, ]", "]}"
+		file := File{path: "a.json"}
+		text := `{"args": [`
+		comment := " // why, ]"
+		end := "]}"
 		if rapid.Bool().Draw(t, "TOML") {
-			file, text, comment, end = File{path: "a.toml"}, "args = [", " # why, ]", "]"
+			file = File{path: "a.toml"}
+			text = "args = ["
+			comment = " # why, ]"
+			end = "]"
 		}
 		gap := func() string { return oneOf(t, "", " ", "\n  ", "\r\n", comment+"\n") }
 		argv := rapid.SliceOfN(rapid.SampledFrom([]any{"a", "b", "", "c\nd"}), 1, 5)

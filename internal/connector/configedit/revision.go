@@ -54,9 +54,9 @@ func (seen Revision) check(loc location, before map[string]string) error {
 		return loc.conflictError("the server")
 	}
 	after := loc.fieldDigests()
-	either := maps.Clone(before)
-	maps.Copy(either, after)
-	stale := slices.DeleteFunc(slices.Sorted(maps.Keys(either)), func(field string) bool {
+	union := maps.Clone(before)
+	maps.Copy(union, after)
+	stale := slices.DeleteFunc(slices.Sorted(maps.Keys(union)), func(field string) bool {
 		return before[field] == after[field] || before[field] == seen[loc.revisionKey(field)]
 	})
 	if len(stale) > 0 {
