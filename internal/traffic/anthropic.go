@@ -3,62 +3,68 @@ package traffic
 import (
 	"cmp"
 	"strings"
+
+	"github.com/tidwall/gjson"
 )
 
-func readAnthropicRequest(c *Call, request node) {
-	c.System = request.prose("system")
-	for _, tool := range request.list("tools") {
-		c.Tools = append(c.Tools, cmp.Or(tool.text("name"), tool.text("type")))
+func readAnthropicRequest(c *Call, request gjson.Result) {
+	c.System = contentText(request.Get("system"))
+	for _, tool := range request.Get("tools").Array() {
+		c.Tools = append(c.Tools, cmp.Or(tool.Get("name").Str, tool.Get("type").Str))
 	}
-	for _, message := range request.list("messages") {
-		entry := newEntry(message.text("role"))
-		for _, block := range message.list("content") {
+	for _, message := range request.Get("messages").Array() {
+		entry := newEntry(message.Get("role").Str)
+		for _, block := range message.Get("content").Array() {
 			entry.merge(anthropicBlock(block))
 		}
 		c.add(entry)
 	}
 }
 
-func anthropicBlock(block node) (e Entry) {
+func anthropicBlock(block gjson.Result) (e Entry) {
 	// The API's own tools have kinds such as server_tool_use and web_search_tool_result.
-	switch kind := block.text("type"); {
+	switch kind := block.Get("type").Str; {
 	case kind == "thinking":
-		e.Thinking = block.text("thinking")
+		e.Thinking = block.Get("thinking").Str
 	case kind == "redacted_thinking":
 		e.Thinking = "[" + kind + "]"
 	case strings.HasSuffix(kind, "tool_use"):
-		e.ToolCalls = []ToolCall{{ID: block.text("id"), Name: block.text("name"), Input: block.source("input")}}
+		e.ToolCalls = []ToolCall{{ID: block.Get("id").Str, Name: block.Get("name").Str, Input: textOrJSON(block.Get("input"))}}
 	case strings.HasSuffix(kind, "tool_result"):
-		e.ToolResults = []ToolResult{{ID: block.text("tool_use_id"), Text: block.prose("content"), Failed: block.at("is_error").value == true}}
+		e.ToolResults = []ToolResult{{
+			ID:     block.Get("tool_use_id").Str,
+			Text:   contentText(block.Get("content")),
+			Failed: block.Get("is_error").Bool(),
+		}}
 	default:
-		e.Text = block.prose()
+		e.Text = contentText(block)
 	}
 	return e
 }
 
-func readAnthropicAnswer(c *Call, events []node) {
+func readAnthropicAnswer(c *Call, events []gjson.Result) {
 	var blocks steps
 	for _, event := range events {
-		message := event.at("message").or(event)
-		delta := event.at("delta")
-		index := event.number("index")
-		c.Model = cmp.Or(message.text("model"), c.Model)
-		c.StopReason = cmp.Or(delta.text("stop_reason"), message.text("stop_reason"), c.StopReason)
+		message := firstSet(event.Get("message"), event)
+		delta := event.Get("delta")
+		index := event.Get("index").Int()
+		c.Model = cmp.Or(message.Get("model").Str, c.Model)
+		c.StopReason = cmp.Or(delta.Get("stop_reason").Str, message.Get("stop_reason").Str, c.StopReason)
 		// Counts are totals so far, and a later event may leave some out.
-		usage := message.at("usage")
+		usage := message.Get("usage")
 		tokens := &c.Tokens
-		tokens.Input = cmp.Or(usage.number("input_tokens"), tokens.Input)
-		tokens.Output = cmp.Or(usage.number("output_tokens"), tokens.Output)
-		tokens.CacheRead = cmp.Or(usage.number("cache_read_input_tokens"), tokens.CacheRead)
-		tokens.CacheWrite = cmp.Or(usage.number("cache_creation_input_tokens"), tokens.CacheWrite)
-		for _, block := range message.list("content") {
+		tokens.Input = cmp.Or(usage.Get("input_tokens").Int(), tokens.Input)
+		tokens.Output = cmp.Or(usage.Get("output_tokens").Int(), tokens.Output)
+		tokens.CacheRead = cmp.Or(usage.Get("cache_read_input_tokens").Int(), tokens.CacheRead)
+		tokens.CacheWrite = cmp.Or(usage.Get("cache_creation_input_tokens").Int(), tokens.CacheWrite)
+		for _, block := range message.Get("content").Array() {
 			c.Answer.merge(anthropicBlock(block))
 		}
-		switch event.text("type") {
+		switch event.Get("type").Str {
 		case "content_block_start":
-			blocks.at(index).start = anthropicBlock(event.at("content_block"))
+			blocks.at(index).start = anthropicBlock(event.Get("content_block"))
 		case "content_block_delta":
-			blocks.at(index).extend(delta.text("text"), delta.text("thinking"), delta.text("partial_json"))
+			blocks.at(index).extend(delta.Get("text").Str, delta.Get("thinking").Str, delta.Get("partial_json").Str)
 		}
 	}
 	blocks.addTo(&c.Answer)

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"crux/pkg/types"
 )
 
@@ -55,8 +57,8 @@ type ToolResult struct {
 var apis = []struct {
 	name      string
 	endings   []string
-	readAsked func(c *Call, request node)
-	readGiven func(c *Call, events []node)
+	readAsked func(c *Call, request gjson.Result)
+	readGiven func(c *Call, events []gjson.Result)
 }{
 	{"anthropic", []string{"/messages", ":rawPredict", ":streamRawPredict"}, readAnthropicRequest, readAnthropicAnswer},
 	{"openai-responses", []string{"/responses", "/responses/compact"}, readResponsesRequest, readResponsesAnswer},
@@ -76,10 +78,10 @@ func decode(r Record) *Call {
 			call.Model, _, _ = strings.Cut(rest, ":")
 		}
 		if request := parse(r.Request.Body); len(request) > 0 {
-			call.Model = cmp.Or(request[0].text("model"), call.Model)
+			call.Model = cmp.Or(request[0].Get("model").Str, call.Model)
 			api.readAsked(call, request[0])
 		}
-		answer := events(r.Response.Body)
+		answer := parseEvents(r.Response.Body)
 		api.readGiven(call, answer)
 		call.Error = cmp.Or(findError(answer), call.Error)
 		if call.Model == "" && len(call.Entries) == 0 && call.StopReason == "" {
@@ -103,7 +105,7 @@ func (c *Call) add(entry Entry) {
 	last := len(c.Entries) - 1
 	switch {
 	case last < 0 && (entry.Role == "system" || entry.Role == "developer"):
-		c.System = paragraphs(c.System, entry.Text)
+		c.System = joinParagraphs(c.System, entry.Text)
 	case last >= 0 && entry.Role == c.Entries[last].Role && (entry.Role == "assistant" || entry.Role == "tool"):
 		c.Entries[last].merge(entry)
 	default:
@@ -112,7 +114,7 @@ func (c *Call) add(entry Entry) {
 }
 
 func (e *Entry) merge(other Entry) {
-	e.Text, e.Thinking = paragraphs(e.Text, other.Text), paragraphs(e.Thinking, other.Thinking)
+	e.Text, e.Thinking = joinParagraphs(e.Text, other.Text), joinParagraphs(e.Thinking, other.Thinking)
 	e.ToolCalls = append(e.ToolCalls, other.ToolCalls...)
 	e.ToolResults = append(e.ToolResults, other.ToolResults...)
 }
@@ -131,14 +133,14 @@ func (c *Call) nameResults() {
 }
 
 // findError knows the error of each API, sent alone or in the middle of a stream.
-func findError(events []node) string {
+func findError(events []gjson.Result) string {
 	for _, event := range events {
-		problem := event.at("error").or(event.at("response", "error")).or(event.at("detail"))
-		if problem.value == nil && event.text("type") == "error" {
+		problem := firstSet(event.Get("error"), event.Get("response.error"), event.Get("detail"))
+		if !isSet(problem) && event.Get("type").Str == "error" {
 			problem = event
 		}
-		message := cmp.Or(problem.text("message"), problem.source())
-		if kind := cmp.Or(problem.text("status"), problem.text("code"), problem.text("type")); kind != "" {
+		message := cmp.Or(problem.Get("message").Str, textOrJSON(problem))
+		if kind := cmp.Or(problem.Get("status").Str, problem.Get("code").Str, problem.Get("type").Str); kind != "" {
 			return kind + ": " + message
 		} else if message != "" {
 			return message
@@ -152,7 +154,7 @@ func (r *Record) summarize() {
 	call := decode(*r)
 	if call == nil {
 		if r.Status >= 400 {
-			r.Error = cmp.Or(r.Error, preview(findError(events(r.Response.Body))))
+			r.Error = cmp.Or(r.Error, preview(findError(parseEvents(r.Response.Body))))
 		}
 		return
 	}

@@ -49,7 +49,7 @@ func TestEachAPIDecodesStreamedOrNot(t *testing.T) {
 		if got := describe(record); got != c.want || record.Tokens != record.Call.Tokens || record.Error != "" {
 			t.Errorf("%s: error %q, got\n%swant\n%s", c.name, record.Error, got, c.want)
 		}
-		if call := encode(record.Call); strings.Contains(call, "null") {
+		if call := toJSON(record.Call); strings.Contains(call, "null") {
 			t.Errorf("%s has a null for a list: %s", c.name, call)
 		}
 	}
@@ -86,6 +86,7 @@ func TestErrorsAndOddBodies(t *testing.T) {
 		{"/oauth/token", "", `{"error":"invalid_grant"}`, "", "invalid_grant"},
 		{"/v1/messages", `{"model":"m","messages":7,"tools":[null,[]]}`, "<html>Bad gateway", "anthropic", ""},
 		{"/v1/messages", strings.Repeat("[", 50_000), "\x00\xff", "", ""},
+		{"/v1/responses", `{"model":"m",` + strings.Repeat(`"tools":[{`, 2000), "", "openai-responses", ""},
 		{"/v1/messages/count_tokens", asked, `{"input_tokens":3}`, "", ""},
 		{"/chat/room/messages", `{"text":"hi"}`, `{"ok":true}`, "", ""},
 	} {

@@ -4,10 +4,10 @@ import (
 	"encoding/json"
 	"net/http"
 	"path/filepath"
-	"reflect"
 	"strings"
 	"testing"
 
+	"github.com/tidwall/gjson"
 	"golang.org/x/tools/txtar"
 )
 
@@ -35,22 +35,22 @@ func FuzzExchange(f *testing.F) {
 // A stream gives the values that were put into it, and still the earlier ones when it is cut.
 func FuzzEvents(f *testing.F) {
 	f.Add("{\"a\": [1,\n\"data: \\n\"]}", false, uint8(5))
-	f.Add(`"text"`, true, uint8(0))
+	f.Add(`["text"]`, true, uint8(0))
 	f.Fuzz(func(t *testing.T, text string, crlf bool, cut uint8) {
-		_ = events(text)
-		var value any
-		if !json.Valid([]byte(text)) || newDecoder(text).Decode(&value) != nil {
+		_ = parseEvents(text)
+		if !json.Valid([]byte(text)) || !startsAsJSON(text) {
 			return
 		}
+		want := textOrJSON(gjson.Parse(text))
 		event := "event: x\ndata: " + strings.ReplaceAll(text, "\n", "\ndata: ") + "\n: comment\n\n"
 		if crlf {
 			event = strings.ReplaceAll(event, "\n", "\r\n")
 		}
-		if got := events(event + event); !reflect.DeepEqual(got, []node{{value}, {value}}) {
-			t.Errorf("got %v; want %v twice", got, value)
+		if got := parseEvents(event + event); len(got) != 2 || textOrJSON(got[0]) != want || textOrJSON(got[1]) != want {
+			t.Errorf("got %v; want %v twice", got, want)
 		}
-		if got := events(event + event[:int(cut)%len(event)]); len(got) == 0 || !reflect.DeepEqual(got[0].value, value) {
-			t.Errorf("cut, got %v; want %v first", got, value)
+		if got := parseEvents(event + event[:int(cut)%len(event)]); len(got) == 0 || textOrJSON(got[0]) != want {
+			t.Errorf("cut, got %v; want %v first", got, want)
 		}
 	})
 }

@@ -6,75 +6,77 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"crux/pkg/types"
 )
 
-func readGeminiRequest(c *Call, request node) {
-	request = request.at("request").or(request) // Code Assist wraps it
-	c.System = request.at("systemInstruction").or(request.at("system_instruction")).prose("parts")
-	for _, tool := range request.list("tools") {
-		functions := tool.at("functionDeclarations").or(tool.at("function_declarations"))
-		for _, function := range functions.list() {
-			c.Tools = append(c.Tools, function.text("name"))
+func readGeminiRequest(c *Call, request gjson.Result) {
+	request = firstSet(request.Get("request"), request) // Code Assist wraps it
+	c.System = contentText(firstSet(request.Get("systemInstruction"), request.Get("system_instruction")).Get("parts"))
+	for _, tool := range request.Get("tools").Array() {
+		functions := firstSet(tool.Get("functionDeclarations"), tool.Get("function_declarations"))
+		for _, function := range functions.Array() {
+			c.Tools = append(c.Tools, function.Get("name").Str)
 		}
-		// The API's own tools are keys, such as googleSearch.
-		if own, _ := tool.value.(map[string]any); functions.value == nil && !tool.has(cutKey) {
-			c.Tools = append(c.Tools, slices.Sorted(maps.Keys(own))...)
+		// The API's built-in tools are keys, such as googleSearch.
+		if !isSet(functions) && !isCut(tool) {
+			c.Tools = append(c.Tools, slices.Sorted(maps.Keys(tool.Map()))...)
 		}
 	}
-	for _, content := range request.list("contents") {
+	for _, content := range request.Get("contents").Array() {
 		entry := newEntry("user")
-		if content.text("role") == "model" {
+		if content.Get("role").Str == "model" {
 			entry.Role = "assistant"
 		}
-		for _, part := range content.list("parts") {
+		for _, part := range content.Get("parts").Array() {
 			entry.merge(geminiPart(part))
 		}
 		c.add(entry)
 	}
 }
 
-func geminiPart(part node) (e Entry) {
-	call := part.at("functionCall")
-	result := part.at("functionResponse")
-	file := part.at("inlineData").or(part.at("fileData"))
+func geminiPart(part gjson.Result) (e Entry) {
+	call := part.Get("functionCall")
+	result := part.Get("functionResponse")
+	file := firstSet(part.Get("inlineData"), part.Get("fileData"))
 	switch {
-	case call.value != nil:
-		e.ToolCalls = []ToolCall{{ID: call.text("id"), Name: call.text("name"), Input: call.source("args")}}
-	case result.value != nil:
-		response := result.at("response")
-		text := response.at("output").or(response.at("error")).or(response).source()
-		e.ToolResults = []ToolResult{{ID: result.text("id"), Name: result.text("name"), Text: text, Failed: response.has("error")}}
-	case file.value != nil:
-		e.Text = "[" + cmp.Or(file.text("mimeType"), "file") + "]"
-	case part.at("thought").value == true:
-		e.Thinking = part.text("text")
+	case isSet(call):
+		e.ToolCalls = []ToolCall{{ID: call.Get("id").Str, Name: call.Get("name").Str, Input: textOrJSON(call.Get("args"))}}
+	case isSet(result):
+		response := result.Get("response")
+		text := textOrJSON(firstSet(response.Get("output"), response.Get("error"), response))
+		e.ToolResults = []ToolResult{{ID: result.Get("id").Str, Name: result.Get("name").Str, Text: text, Failed: isSet(response.Get("error"))}}
+	case isSet(file):
+		e.Text = "[" + cmp.Or(file.Get("mimeType").Str, "file") + "]"
+	case part.Get("thought").Bool():
+		e.Thinking = part.Get("text").Str
 	default:
-		e.Text = part.text("text") + part.text("executableCode", "code") + part.text("codeExecutionResult", "output")
+		e.Text = part.Get("text").Str + part.Get("executableCode.code").Str + part.Get("codeExecutionResult.output").Str
 	}
 	return e
 }
 
-func readGeminiAnswer(c *Call, events []node) {
+func readGeminiAnswer(c *Call, events []gjson.Result) {
 	var text, thinking strings.Builder
 	for _, event := range events {
-		event = event.at("response").or(event) // Code Assist wraps it
-		c.Model = cmp.Or(event.text("modelVersion"), c.Model)
-		c.StopReason = cmp.Or(event.text("promptFeedback", "blockReason"), c.StopReason)
-		if usage := event.at("usageMetadata"); usage.has("promptTokenCount") {
-			cached := usage.number("cachedContentTokenCount") // the prompt's count includes it
+		event = firstSet(event.Get("response"), event) // Code Assist wraps it
+		c.Model = cmp.Or(event.Get("modelVersion").Str, c.Model)
+		c.StopReason = cmp.Or(event.Get("promptFeedback.blockReason").Str, c.StopReason)
+		if usage := event.Get("usageMetadata"); isSet(usage.Get("promptTokenCount")) {
+			cached := usage.Get("cachedContentTokenCount").Int() // the prompt's count includes it
 			c.Tokens = types.Tokens{
-				Input:     max(usage.number("promptTokenCount")-cached, 0) + usage.number("toolUsePromptTokenCount"),
-				Output:    usage.number("candidatesTokenCount") + usage.number("thoughtsTokenCount"),
+				Input:     max(usage.Get("promptTokenCount").Int()-cached, 0) + usage.Get("toolUsePromptTokenCount").Int(),
+				Output:    usage.Get("candidatesTokenCount").Int() + usage.Get("thoughtsTokenCount").Int(),
 				CacheRead: cached,
 			}
 		}
-		for _, candidate := range event.list("candidates") {
-			if candidate.number("index") != 0 {
+		for _, candidate := range event.Get("candidates").Array() {
+			if candidate.Get("index").Int() != 0 {
 				continue
 			}
-			c.StopReason = cmp.Or(candidate.text("finishReason"), c.StopReason)
-			for _, part := range candidate.list("content", "parts") {
+			c.StopReason = cmp.Or(candidate.Get("finishReason").Str, c.StopReason)
+			for _, part := range candidate.Get("content.parts").Array() {
 				piece := geminiPart(part)
 				text.WriteString(piece.Text)
 				thinking.WriteString(piece.Thinking)

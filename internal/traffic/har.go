@@ -23,7 +23,7 @@ func (s *Store) WriteHAR(ctx context.Context, w io.Writer, q Query, version stri
 		return 0, err
 	}
 	slices.SortStableFunc(summaries, func(a, b Summary) int { return a.Started.Compare(b.Started) })
-	creator := encode(object{"name": "crux", "version": version})
+	creator := toJSON(object{"name": "crux", "version": version})
 	if _, err := fmt.Fprintf(w, `{"log":{"version":"1.2","creator":%s,"entries":[`, creator); err != nil {
 		return 0, err
 	}
@@ -35,7 +35,7 @@ func (s *Store) WriteHAR(ctx context.Context, w io.Writer, q Query, version stri
 		} else if err != nil {
 			return written, err
 		}
-		if _, err := io.WriteString(w, separator+encode(harEntry(record))); err != nil {
+		if _, err := io.WriteString(w, separator+toJSON(harEntry(record))); err != nil {
 			return written, err
 		}
 		separator = ",\n"

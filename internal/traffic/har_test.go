@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/tidwall/gjson"
 )
 
 func TestHAR(t *testing.T) {
@@ -17,20 +19,19 @@ func TestHAR(t *testing.T) {
 	})
 	var out strings.Builder
 	written := must(s.WriteHAR(t.Context(), &out, Query{Agent: "a"}, "1.0"))
-	log := parse(out.String())[0].at("log")
-	entries := log.list("entries")
-	if written != 2 || len(entries) != 2 {
+	get := func(path string) string { return textOrJSON(gjson.Get(out.String(), "log."+path)) }
+	if written != 2 || get("entries.#") != "2" {
 		t.Fatalf("wrote %d: %s", written, &out)
 	}
 	for _, pair := range [][2]string{
-		{log.text("version") + log.source("creator"), `1.2{"name":"crux","version":"1.0"}`},
-		{entries[0].text("startedDateTime"), "2026-01-02T12:00:00.000Z"},
-		{entries[0].source("time") + entries[0].source("timings") + entries[0].source("cache"), `5{"receive":3,"send":0,"wait":2}{}`},
-		{entries[0].source("request"), `{"bodySize":2,"cookies":[],"headers":[{"name":"Content-Type","value":"text/plain"}],"headersSize":-1,"httpVersion":"HTTP/1.1",` +
+		{get("version") + get("creator"), `1.2{"name":"crux","version":"1.0"}`},
+		{get("entries.0.startedDateTime"), "2026-01-02T12:00:00.000Z"},
+		{get("entries.0.time") + get("entries.0.timings") + get("entries.0.cache"), `5{"receive":3,"send":0,"wait":2}{}`},
+		{get("entries.0.request"), `{"bodySize":2,"cookies":[],"headers":[{"name":"Content-Type","value":"text/plain"}],"headersSize":-1,"httpVersion":"HTTP/1.1",` +
 			`"method":"POST","postData":{"mimeType":"text/plain","text":"hi"},"queryString":[{"name":"q","value":"a b"}],"url":"https://a.test/?q=a+b"}`},
-		{entries[0].source("response"), `{"bodySize":2,"content":{"encoding":"base64","mimeType":"application/octet-stream","size":2,"text":"AP8="},` +
+		{get("entries.0.response"), `{"bodySize":2,"content":{"encoding":"base64","mimeType":"application/octet-stream","size":2,"text":"AP8="},` +
 			`"cookies":[],"headers":[],"headersSize":-1,"httpVersion":"HTTP/1.1","redirectURL":"","status":200,"statusText":"OK"}`},
-		{entries[1].source("response", "status") + entries[1].text("_error") + entries[1].source("request", "postData"), "0refused"},
+		{get("entries.1.response.status") + get("entries.1._error") + get("entries.1.request.postData"), "0refused"},
 	} {
 		if pair[0] != pair[1] {
 			t.Errorf("got  %s\nwant %s", pair[0], pair[1])

@@ -54,6 +54,6 @@ func (l literal) text() string {
 
 // escape spells text as JSON does between quotes.
 func escape(text string) string {
-	quoted := encode(text)
+	quoted := toJSON(text)
 	return quoted[1 : len(quoted)-1]
 }

@@ -87,7 +87,7 @@ func (s *secrets) maskBody(body string) string {
 		}
 	}
 	body = out.String() + redact.Mask(body[done:])
-	if start := strings.TrimSpace(body); strings.HasPrefix(start, "{") || strings.HasPrefix(start, "[") || isStream(body) {
+	if startsAsJSON(strings.TrimSpace(body)) || isStream(body) {
 		return body
 	}
 	return redact.Mask(body) // in other text, a shape may span quotes

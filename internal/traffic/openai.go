@@ -4,65 +4,75 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"crux/pkg/types"
 )
 
-func readResponsesRequest(c *Call, request node) {
-	c.System = request.prose("instructions")
-	c.offerOpenAI("", request.list("tools"))
-	for _, item := range request.list("input") {
-		if item.text("type") == "additional_tools" {
-			c.offerOpenAI("", item.list("tools"))
+func readResponsesRequest(c *Call, request gjson.Result) {
+	c.System = contentText(request.Get("instructions"))
+	c.offerOpenAI("", request.Get("tools").Array())
+	for _, item := range request.Get("input").Array() {
+		if item.Get("type").Str == "additional_tools" {
+			c.offerOpenAI("", item.Get("tools").Array())
 		} else {
 			c.add(responsesItem(item))
 		}
 	}
 }
 
-func (c *Call) offerOpenAI(prefix string, tools []node) {
+// maxToolPrefix bounds the recursion into namespaces of tools, since gjson has no limit on nesting.
+const maxToolPrefix = 256
+
+// addOpenAITools lists the tools that a request offers. Those in a namespace get its name as a prefix.
+func (c *Call) offerOpenAI(prefix string, tools []gjson.Result) {
 	for _, tool := range tools {
-		name := prefix + cmp.Or(tool.text("name"), tool.text("function", "name"), tool.text("custom", "name"), tool.text("type"))
-		if tool.has("tools") {
-			c.offerOpenAI(name+".", tool.list("tools"))
+		name := prefix + cmp.Or(tool.Get("name").Str, tool.Get("function.name").Str, tool.Get("custom.name").Str, tool.Get("type").Str)
+		if isSet(tool.Get("tools")) && len(prefix) < maxToolPrefix {
+			c.offerOpenAI(name+".", tool.Get("tools").Array())
 		} else {
 			c.Tools = append(c.Tools, name)
 		}
 	}
 }
 
-func responsesItem(item node) Entry {
+func responsesItem(item gjson.Result) Entry {
 	e := newEntry("assistant")
-	id := cmp.Or(item.text("call_id"), item.text("id"))
-	switch kind := item.text("type"); {
+	id := cmp.Or(item.Get("call_id").Str, item.Get("id").Str)
+	switch kind := item.Get("type").Str; {
 	case kind == "reasoning":
-		e.Thinking = paragraphs(item.prose("summary"), item.prose("content"))
+		e.Thinking = joinParagraphs(contentText(item.Get("summary")), contentText(item.Get("content")))
 	case strings.HasSuffix(kind, "_call"):
-		name := cmp.Or(item.text("name"), strings.TrimSuffix(kind, "_call"))
-		input := item.at("arguments").or(item.at("input")).or(item.at("action")).or(item.at("operation"))
-		e.ToolCalls = []ToolCall{{ID: id, Name: strings.TrimPrefix(item.text("namespace")+"."+name, "."), Input: input.source()}}
+		name := cmp.Or(item.Get("name").Str, strings.TrimSuffix(kind, "_call"))
+		input := firstSet(item.Get("arguments"), item.Get("input"), item.Get("action"), item.Get("operation"))
+		name = strings.TrimPrefix(item.Get("namespace").Str+"."+name, ".")
+		e.ToolCalls = []ToolCall{{ID: id, Name: name, Input: textOrJSON(input)}}
 	case strings.HasSuffix(kind, "_output"):
-		e.Role, e.ToolResults = "tool", []ToolResult{{ID: id, Text: cmp.Or(item.prose("output"), item.source("output"))}}
+		output := item.Get("output")
+		e.Role = "tool"
+		e.ToolResults = []ToolResult{{ID: id, Text: cmp.Or(contentText(output), textOrJSON(output))}}
 	default:
-		e.Role, e.Text = cmp.Or(item.text("role"), "user"), item.at("content").or(item).prose()
+		e.Role = cmp.Or(item.Get("role").Str, "user")
+		e.Text = contentText(firstSet(item.Get("content"), item))
 	}
 	return e
 }
 
-func readResponsesAnswer(c *Call, events []node) {
+func readResponsesAnswer(c *Call, events []gjson.Result) {
 	var items steps
 	var finished int64
 	for _, event := range events {
 		index := finished
-		if event.has("output_index") {
-			index = event.number("output_index")
+		if isSet(event.Get("output_index")) {
+			index = event.Get("output_index").Int()
 		}
-		switch delta := event.text("delta"); strings.TrimPrefix(event.text("type"), "response.") {
+		switch delta := event.Get("delta").Str; strings.TrimPrefix(event.Get("type").Str, "response.") {
 		case "output_item.added":
-			items.at(index).start = responsesItem(event.at("item"))
+			items.at(index).start = responsesItem(event.Get("item"))
 		case "output_item.done":
 			finished++
-			if !event.has(cutKey) {
-				*items.at(index) = step{start: responsesItem(event.at("item"))}
+			if !isCut(event) {
+				*items.at(index) = step{start: responsesItem(event.Get("item"))}
 			}
 		case "output_text.delta", "refusal.delta":
 			items.at(index).extend(delta, "", "")
@@ -73,17 +83,17 @@ func readResponsesAnswer(c *Call, events []node) {
 		case "completed":
 			c.StopReason = "completed"
 		}
-		response := event.at("response").or(event)
-		c.Model = cmp.Or(response.text("model"), c.Model)
-		if status := response.text("status"); status != "in_progress" {
-			c.StopReason = cmp.Or(response.text("incomplete_details", "reason"), status, c.StopReason)
+		response := firstSet(event.Get("response"), event)
+		c.Model = cmp.Or(response.Get("model").Str, c.Model)
+		if status := response.Get("status").Str; status != "in_progress" {
+			c.StopReason = cmp.Or(response.Get("incomplete_details.reason").Str, status, c.StopReason)
 		}
-		if response.has("usage") {
-			c.Tokens = openAITokens(response.at("usage"), "input_tokens", "output_tokens")
+		if isSet(response.Get("usage")) {
+			c.Tokens = openAITokens(response.Get("usage"), "input_tokens", "output_tokens")
 		}
 		// A stream's last event repeats the output, though not from every server.
 		if len(items) == 0 {
-			for i, item := range response.list("output") {
+			for i, item := range response.Get("output").Array() {
 				items.at(int64(i)).start = responsesItem(item)
 			}
 		}
@@ -92,53 +102,57 @@ func readResponsesAnswer(c *Call, events []node) {
 }
 
 // openAITokens takes the cached tokens out of the input, which includes them.
-func openAITokens(usage node, input, output string) types.Tokens {
-	read := usage.number(input+"_details", "cached_tokens")
-	written := usage.number(input+"_details", "cache_write_tokens")
-	return types.Tokens{Input: max(usage.number(input)-read-written, 0), Output: usage.number(output), CacheRead: read, CacheWrite: written}
+func openAITokens(usage gjson.Result, input, output string) types.Tokens {
+	read := usage.Get(input + "_details.cached_tokens").Int()
+	written := usage.Get(input + "_details.cache_write_tokens").Int()
+	uncached := max(usage.Get(input).Int()-read-written, 0)
+	return types.Tokens{Input: uncached, Output: usage.Get(output).Int(), CacheRead: read, CacheWrite: written}
 }
 
-func readChatRequest(c *Call, request node) {
-	c.offerOpenAI("", request.at("tools").or(request.at("functions")).list())
-	for _, message := range request.list("messages") {
+func readChatRequest(c *Call, request gjson.Result) {
+	c.offerOpenAI("", firstSet(request.Get("tools"), request.Get("functions")).Array())
+	for _, message := range request.Get("messages").Array() {
 		c.add(chatMessage(message))
 	}
 }
 
-func chatMessage(message node) Entry {
-	e := newEntry(message.text("role"))
+func chatMessage(message gjson.Result) Entry {
+	e := newEntry(message.Get("role").Str)
+	text := contentText(message.Get("content"))
 	if e.Role == "tool" || e.Role == "function" {
-		e.ToolResults = []ToolResult{{ID: message.text("tool_call_id"), Name: message.text("name"), Text: message.prose("content")}}
+		e.ToolResults = []ToolResult{{ID: message.Get("tool_call_id").Str, Name: message.Get("name").Str, Text: text}}
 		return e
 	}
+	e.Text = text + message.Get("refusal").Str
 	// OpenAI sends no thinking here, but servers that copy its API do.
-	e.Text, e.Thinking = message.prose("content")+message.text("refusal"), cmp.Or(message.text("reasoning_content"), message.text("reasoning"))
-	for _, call := range message.list("tool_calls") {
-		tool := call.at("function").or(call.at("custom"))
-		e.ToolCalls = append(e.ToolCalls, ToolCall{ID: call.text("id"), Name: tool.text("name"), Input: tool.source("arguments") + tool.text("input")})
+	e.Thinking = cmp.Or(message.Get("reasoning_content").Str, message.Get("reasoning").Str)
+	for _, call := range message.Get("tool_calls").Array() {
+		tool := firstSet(call.Get("function"), call.Get("custom"))
+		input := textOrJSON(tool.Get("arguments")) + tool.Get("input").Str
+		e.ToolCalls = append(e.ToolCalls, ToolCall{ID: call.Get("id").Str, Name: tool.Get("name").Str, Input: input})
 	}
 	return e
 }
 
-func readChatAnswer(c *Call, events []node) {
+func readChatAnswer(c *Call, events []gjson.Result) {
 	const words = -1 // ahead of the tool calls, which count from 0
 	var parts steps
 	for _, event := range events {
-		c.Model = cmp.Or(event.text("model"), c.Model)
-		if event.has("usage") {
-			c.Tokens = openAITokens(event.at("usage"), "prompt_tokens", "completion_tokens")
+		c.Model = cmp.Or(event.Get("model").Str, c.Model)
+		if isSet(event.Get("usage")) {
+			c.Tokens = openAITokens(event.Get("usage"), "prompt_tokens", "completion_tokens")
 		}
-		for _, choice := range event.list("choices") {
-			if choice.number("index") != 0 {
+		for _, choice := range event.Get("choices").Array() {
+			if choice.Get("index").Int() != 0 {
 				continue
 			}
-			c.StopReason = cmp.Or(choice.text("finish_reason"), c.StopReason)
-			c.Answer.merge(chatMessage(choice.at("message")))
-			delta := chatMessage(choice.at("delta"))
-			numbered := choice.list("delta", "tool_calls")
+			c.StopReason = cmp.Or(choice.Get("finish_reason").Str, c.StopReason)
+			c.Answer.merge(chatMessage(choice.Get("message")))
+			delta := chatMessage(choice.Get("delta"))
+			numbered := choice.Get("delta.tool_calls").Array()
 			parts.at(words).extend(delta.Text, delta.Thinking, "")
 			for i, call := range delta.ToolCalls {
-				part := parts.at(numbered[i].number("index"))
+				part := parts.at(numbered[i].Get("index").Int())
 				part.extend("", "", call.Input)
 				if call.Name != "" {
 					part.start.ToolCalls = []ToolCall{call}

@@ -79,7 +79,7 @@ func TestPropertyNoSecretReachesTheFile(t *testing.T) {
 			e.RequestBody, e.ResponseBody = pack(e.RequestHeader, e.RequestBody), pack(e.ResponseHeader, e.ResponseBody)
 			record := keep(t, s, e)
 			binary, _ := base64.StdEncoding.DecodeString(record.Response.Body)
-			read.WriteString(encode(record) + string(binary))
+			read.WriteString(toJSON(record) + string(binary))
 			planted[string(secret)] = fmt.Sprintf("plant %d, echo %d", p, q)
 		}
 	}
@@ -138,15 +138,15 @@ func checkNothingRead(t *testing.T, how, shown string) {
 func TestWhatAnAgentHasReadIsMasked(t *testing.T) {
 	stream := func(event, text string) (body string) {
 		for piece := range slices.Chunk([]byte(text), 7) {
-			body += "data: " + fmt.Sprintf(event, encode(string(piece))) + "\n\n"
+			body += "data: " + fmt.Sprintf(event, toJSON(string(piece))) + "\n\n"
 		}
 		return body
 	}
-	arguments := encode(map[string]string{"content": readFile})
+	arguments := toJSON(map[string]string{"content": readFile})
 	for how, body := range map[string]string{
 		"plain":            readFile,
-		"a tool's result":  `{"content":` + encode(readFile) + `}`,
-		"JSON in JSON":     `{"output":` + encode(arguments) + `}`,
+		"a tool's result":  `{"content":` + toJSON(readFile) + `}`,
+		"JSON in JSON":     `{"output":` + toJSON(arguments) + `}`,
 		"a tool's input":   `{"input":{"db_password":"hunter2!x","note":"harmless"}}`,
 		"streamed text":    stream(`{"delta":{"text":%s}}`, readFile),
 		"streamed input":   stream(`{"delta":{"partial_json":%s}}`, arguments),
@@ -169,8 +169,8 @@ func TestWhatAnAgentHasReadIsMasked(t *testing.T) {
 func TestWhatWasStoredUnmaskedIsNotShown(t *testing.T) {
 	s := newStore(t, 0)
 	id := keep(t, s, Exchange{RequestBody: []byte("{}")}).ID
-	must(s.db.Exec("UPDATE payloads SET request_body = ?1, response_body = ?1", `{"content":`+encode(readFile)+`}`))
-	checkNothingRead(t, "read again", encode(must(s.Get(t.Context(), id))))
+	must(s.db.Exec("UPDATE payloads SET request_body = ?1, response_body = ?1", `{"content":`+toJSON(readFile)+`}`))
+	checkNothingRead(t, "read again", toJSON(must(s.Get(t.Context(), id))))
 }
 
 func TestOnlyCredentialsAreMasked(t *testing.T) {
@@ -187,9 +187,9 @@ func TestOnlyCredentialsAreMasked(t *testing.T) {
 	got := newRecord(given)
 	for _, pair := range [][2]string{
 		{got.URL, "https://a.test/x?alt=sse&key=[redacted]&b=2"},
-		{encode(got.Request.Header), `{"Accept":["*/*"],"X-Api-Key":["[redacted]"]}`},
+		{toJSON(got.Request.Header), `{"Accept":["*/*"],"X-Api-Key":["[redacted]"]}`},
 		{got.Request.Body, body},
-		{encode(got.Response.Header), `{"X-Ratelimit-Remaining-Tokens":["123456789"]}`},
+		{toJSON(got.Response.Header), `{"X-Ratelimit-Remaining-Tokens":["123456789"]}`},
 		{got.Response.Body, `{"id_token":"[redacted]","note":"a short file:\n[redacted]\nend"}`},
 	} {
 		if pair[0] != pair[1] {
