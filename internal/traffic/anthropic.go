@@ -17,12 +17,12 @@ func readAnthropicRequest(c *Call, request gjson.Result) {
 		for _, block := range message.Get("content").Array() {
 			entry.merge(anthropicBlock(block))
 		}
-		c.add(entry)
+		c.addEntry(entry)
 	}
 }
 
 func anthropicBlock(block gjson.Result) (e Entry) {
-	// The API's own tools have kinds such as server_tool_use and web_search_tool_result.
+	// The API's built-in tools have types such as server_tool_use and web_search_tool_result.
 	switch kind := block.Get("type").Str; {
 	case kind == "thinking":
 		e.Thinking = block.Get("thinking").Str
@@ -43,7 +43,7 @@ func anthropicBlock(block gjson.Result) (e Entry) {
 }
 
 func readAnthropicAnswer(c *Call, events []gjson.Result) {
-	var blocks steps
+	var blocks streamParts
 	for _, event := range events {
 		message := firstSet(event.Get("message"), event)
 		delta := event.Get("delta")

@@ -17,47 +17,48 @@ import (
 	"github.com/klauspost/compress/zstd"
 )
 
-// largestBody bounds what a few compressed bytes can unfold to.
-const largestBody = 32 << 20
+// maxBodySize bounds the decompressed size of a body, which a few bytes could make huge.
+const maxBodySize = 32 << 20
 
-// mostEncodings bounds the decompressors that one body can ask for.
-const mostEncodings = 3
+// maxEncodings bounds the decompressors that one body can ask for.
+const maxEncodings = 3
 
-// unpack decompresses a body as far as it can. Bytes that stay compressed are
-// never kept, since no credential in them could be found.
-func unpack(header http.Header, wire []byte) Payload {
+// decompress decodes a body as far as it can. Bytes that stay compressed are never kept,
+// since a credential in them could not be found.
+func decompress(header http.Header, wire []byte) Payload {
 	payload := Payload{Header: header, Size: len(wire)}
 	if len(wire) == 0 {
 		return payload
 	}
-	encodings := strings.Fields(strings.ToLower(strings.ReplaceAll(strings.Join(header.Values("Content-Encoding"), " "), ",", " ")))
+	listed := strings.ToLower(strings.Join(header.Values("Content-Encoding"), ","))
+	encodings := strings.Fields(strings.ReplaceAll(listed, ",", " "))
 	if len(encodings) == 0 && bytes.HasPrefix(wire, []byte("\x1f\x8b\x08")) {
 		encodings = []string{"gzip"}
 	}
 	for i, encoding := range slices.Backward(encodings) {
-		reader, err := decompressor(encoding, wire)
-		if errors.Is(err, errors.ErrUnsupported) || i >= mostEncodings {
+		reader, err := newDecompressor(encoding, wire)
+		if errors.Is(err, errors.ErrUnsupported) || i >= maxEncodings {
 			payload.Note = "the body is not kept: its Content-Encoding is unknown"
 			return payload
 		}
 		wire = nil
 		if err == nil {
-			wire, err = io.ReadAll(io.LimitReader(reader, largestBody+1))
+			wire, err = io.ReadAll(io.LimitReader(reader, maxBodySize+1))
 			_ = reader.Close()
 		}
 		if err != nil {
 			payload.Note = "the body is incomplete: its " + encoding + " data is cut or damaged"
 		}
 	}
-	if len(wire) > largestBody {
-		wire = wire[:largestBody]
-		payload.Note = tooLarge
+	if len(wire) > maxBodySize {
+		wire = wire[:maxBodySize]
+		payload.Note = tooLargeNote
 	}
 	payload.Body = string(wire)
 	return payload
 }
 
-func decompressor(encoding string, wire []byte) (io.ReadCloser, error) {
+func newDecompressor(encoding string, wire []byte) (io.ReadCloser, error) {
 	source := bytes.NewReader(wire)
 	switch encoding {
 	case "identity":
@@ -72,7 +73,7 @@ func decompressor(encoding string, wire []byte) (io.ReadCloser, error) {
 	case "br":
 		return io.NopCloser(brotli.NewReader(source)), nil
 	case "zstd":
-		decoder, err := zstd.NewReader(source, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(largestBody))
+		decoder, err := zstd.NewReader(source, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxBodySize))
 		if err != nil {
 			return nil, err
 		}
@@ -81,11 +82,11 @@ func decompressor(encoding string, wire []byte) (io.ReadCloser, error) {
 	return nil, errors.ErrUnsupported
 }
 
-const tooLarge = "the body is too large: only its start is kept"
+const tooLargeNote = "the body is too large: only its start is kept"
 
-// encodeBinary makes a body that is not text fit for JSON.
+// encodeBinary turns a body that is not text into base64, so that JSON can hold it.
 func (p *Payload) encodeBinary() {
-	if text := wholeRunes(p.Body); utf8.ValidString(text) && !strings.Contains(text, "\x00") {
+	if text := trimPartialRune(p.Body); utf8.ValidString(text) && !strings.Contains(text, "\x00") {
 		p.Body = text
 		return
 	}
@@ -93,18 +94,18 @@ func (p *Payload) encodeBinary() {
 	p.Encoding = "base64"
 }
 
-// shorten reports whether the body was longer than size.
-func (p *Payload) shorten(size int64) bool {
+// truncate cuts the body to size, and reports whether it was longer.
+func (p *Payload) truncate(size int64) bool {
 	if int64(len(p.Body)) <= size {
 		return false
 	}
-	p.Body = wholeRunes(p.Body[:size-size%4])
-	p.Note = tooLarge // base64 comes in fours
+	p.Body = trimPartialRune(p.Body[:size-size%4]) // base64 comes in groups of four
+	p.Note = tooLargeNote
 	return true
 }
 
-// wholeRunes drops the part of a character in which a cut text ends.
-func wholeRunes(text string) string {
+// trimPartialRune drops the incomplete character at the end of a text that was cut.
+func trimPartialRune(text string) string {
 	for i := len(text) - 1; i >= max(0, len(text)-utf8.UTFMax); i-- {
 		if utf8.RuneStart(text[i]) && !utf8.FullRuneInString(text[i:]) {
 			return text[:i]

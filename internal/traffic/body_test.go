@@ -36,7 +36,7 @@ func compress(encoding string, plain []byte) []byte {
 	return out.Bytes()
 }
 
-func TestUnpack(t *testing.T) {
+func TestDecompress(t *testing.T) {
 	const text = "plain words"
 	plain := []byte(text)
 	zipped := compress("gzip", plain)
@@ -61,7 +61,7 @@ func TestUnpack(t *testing.T) {
 		{"compress", plain, "", "unknown"},
 		{"compress, gzip", zipped, "", "unknown"},
 	} {
-		got := unpack(http.Header{"Content-Encoding": {c.encoding}}, c.wire)
+		got := decompress(http.Header{"Content-Encoding": {c.encoding}}, c.wire)
 		if got.Body != c.body || !strings.Contains(got.Note, c.note) || (got.Note == "") != (c.note == "") {
 			t.Errorf("%q of %q gave %q, %q", c.encoding, c.wire, got.Body, got.Note)
 		}
@@ -70,7 +70,7 @@ func TestUnpack(t *testing.T) {
 
 func TestABombIsCut(t *testing.T) {
 	wire := bytes.Repeat(compress("zstd", make([]byte, 1<<20)), 10_000)
-	if got := unpack(http.Header{"Content-Encoding": {"zstd"}}, wire); len(got.Body) != largestBody || got.Note != tooLarge {
+	if got := decompress(http.Header{"Content-Encoding": {"zstd"}}, wire); len(got.Body) != maxBodySize || got.Note != tooLargeNote {
 		t.Errorf("got %d bytes, %q", len(got.Body), got.Note)
 	}
 }

@@ -20,7 +20,7 @@ type Call struct {
 	Entries []Entry  `json:"entries"`
 	Tools   []string `json:"tools"`
 	Answer  Entry    `json:"answer"`
-	// StopReason is the API's own word.
+	// StopReason is as the API gives it.
 	StopReason string `json:"stop_reason"`
 	Error      string `json:"error"`
 	// Tokens.Input leaves out what was cached, and Output includes thinking.
@@ -45,7 +45,7 @@ type ToolCall struct {
 	Input string `json:"input"`
 }
 
-// ToolResult is what came of the call with the same ID.
+// ToolResult is the result of the tool call with the same ID.
 type ToolResult struct {
 	ID     string `json:"id"`
 	Name   string `json:"name"`
@@ -55,10 +55,10 @@ type ToolResult struct {
 
 // apis are told apart by the end of the path, since gateways serve them under any host and prefix.
 var apis = []struct {
-	name      string
-	endings   []string
-	readAsked func(c *Call, request gjson.Result)
-	readGiven func(c *Call, events []gjson.Result)
+	name        string
+	suffixes    []string
+	readRequest func(c *Call, request gjson.Result)
+	readAnswer  func(c *Call, events []gjson.Result)
 }{
 	{"anthropic", []string{"/messages", ":rawPredict", ":streamRawPredict"}, readAnthropicRequest, readAnthropicAnswer},
 	{"openai-responses", []string{"/responses", "/responses/compact"}, readResponsesRequest, readResponsesAnswer},
@@ -66,11 +66,11 @@ var apis = []struct {
 	{"gemini", []string{":generateContent", ":streamGenerateContent"}, readGeminiRequest, readGeminiAnswer},
 }
 
-// decode returns nil for what is no call of a known API.
+// decode returns nil if the record is not a call of a known API.
 func decode(r Record) *Call {
 	path, _, _ := strings.Cut(r.URL, "?")
 	for _, api := range apis {
-		if !slices.ContainsFunc(api.endings, func(ending string) bool { return strings.HasSuffix(path, ending) }) {
+		if !slices.ContainsFunc(api.suffixes, func(suffix string) bool { return strings.HasSuffix(path, suffix) }) {
 			continue
 		}
 		call := &Call{API: api.name, Entries: []Entry{}, Tools: []string{}, Answer: newEntry("assistant")}
@@ -79,15 +79,15 @@ func decode(r Record) *Call {
 		}
 		if request := parse(r.Request.Body); len(request) > 0 {
 			call.Model = cmp.Or(request[0].Get("model").Str, call.Model)
-			api.readAsked(call, request[0])
+			api.readRequest(call, request[0])
 		}
 		answer := parseEvents(r.Response.Body)
-		api.readGiven(call, answer)
+		api.readAnswer(call, answer)
 		call.Error = cmp.Or(findError(answer), call.Error)
 		if call.Model == "" && len(call.Entries) == 0 && call.StopReason == "" {
 			return nil
 		}
-		call.nameResults()
+		call.fillResultNames()
 		return call
 	}
 	return nil
@@ -97,8 +97,9 @@ func newEntry(role string) Entry {
 	return Entry{Role: role, ToolCalls: []ToolCall{}, ToolResults: []ToolResult{}}
 }
 
-// add appends an entry. Some APIs send each step of one turn as an item of its own.
-func (c *Call) add(entry Entry) {
+// addEntry appends an entry, or merges it into the last one, since some APIs send each step of
+// a turn as an item of its own.
+func (c *Call) addEntry(entry Entry) {
 	if entry.Text == "" && len(entry.ToolResults) > 0 {
 		entry.Role = "tool"
 	}
@@ -114,13 +115,14 @@ func (c *Call) add(entry Entry) {
 }
 
 func (e *Entry) merge(other Entry) {
-	e.Text, e.Thinking = joinParagraphs(e.Text, other.Text), joinParagraphs(e.Thinking, other.Thinking)
+	e.Text = joinParagraphs(e.Text, other.Text)
+	e.Thinking = joinParagraphs(e.Thinking, other.Thinking)
 	e.ToolCalls = append(e.ToolCalls, other.ToolCalls...)
 	e.ToolResults = append(e.ToolResults, other.ToolResults...)
 }
 
-// nameResults gives each result the name of its tool, which most APIs leave to the id.
-func (c *Call) nameResults() {
+// fillResultNames gives each result the name of its tool. Most APIs send only the call's id.
+func (c *Call) fillResultNames() {
 	names := map[string]string{}
 	for _, entry := range append(slices.Clip(c.Entries), c.Answer) {
 		for _, call := range entry.ToolCalls {
@@ -132,66 +134,21 @@ func (c *Call) nameResults() {
 	}
 }
 
-// findError knows the error of each API, sent alone or in the middle of a stream.
+// findError returns the first error, in the form of any of the APIs, whether it is sent alone or within a stream.
 func findError(events []gjson.Result) string {
 	for _, event := range events {
-		problem := firstSet(event.Get("error"), event.Get("response.error"), event.Get("detail"))
-		if !isSet(problem) && event.Get("type").Str == "error" {
-			problem = event
+		detail := firstSet(event.Get("error"), event.Get("response.error"), event.Get("detail"))
+		if !isSet(detail) && event.Get("type").Str == "error" {
+			detail = event
 		}
-		message := cmp.Or(problem.Get("message").Str, textOrJSON(problem))
-		if kind := cmp.Or(problem.Get("status").Str, problem.Get("code").Str, problem.Get("type").Str); kind != "" {
+		message := cmp.Or(detail.Get("message").Str, textOrJSON(detail))
+		kind := cmp.Or(detail.Get("status").Str, detail.Get("code").Str, detail.Get("type").Str)
+		if kind != "" {
 			return kind + ": " + message
-		} else if message != "" {
+		}
+		if message != "" {
 			return message
 		}
 	}
 	return ""
-}
-
-// summarize fills in what the bodies tell.
-func (r *Record) summarize() {
-	call := decode(*r)
-	if call == nil {
-		if r.Status >= 400 {
-			r.Error = cmp.Or(r.Error, preview(findError(parseEvents(r.Response.Body))))
-		}
-		return
-	}
-	r.API, r.Model, r.StopReason, r.Tokens = call.API, preview(call.Model), preview(call.StopReason), call.Tokens
-	r.Reply, r.Error = call.Answer.preview(), cmp.Or(r.Error, preview(call.Error))
-	for _, entry := range call.Entries {
-		if entry.Role == "user" || entry.Role == "tool" {
-			r.Prompt = entry.preview()
-		}
-	}
-}
-
-func (e Entry) preview() string {
-	// Agents put notes of their own, in tags, ahead of what was typed.
-	text := strings.TrimSpace(e.Text)
-	for strings.HasPrefix(text, "<") {
-		tag, _, _ := strings.Cut(text[1:], ">")
-		_, rest, _ := strings.Cut(text, "</"+tag+">")
-		rest = strings.TrimSpace(rest)
-		if rest == "" {
-			break
-		}
-		text = rest
-	}
-	for _, call := range e.ToolCalls {
-		text += " [" + call.Name + "] " + preview(call.Input)
-	}
-	for _, result := range e.ToolResults {
-		text += " [" + result.Name + "] " + preview(result.Text)
-	}
-	return preview(text)
-}
-
-func preview(text string) string {
-	const longest = 200
-	if len(text) > longest {
-		text = wholeRunes(text[:longest]) + "…"
-	}
-	return strings.Join(strings.Fields(text), " ")
 }

@@ -45,7 +45,7 @@ func describe(r Record) string {
 func TestEachAPIDecodesStreamedOrNot(t *testing.T) {
 	s := newStore(t, 0)
 	for _, c := range samples(t) {
-		record := keep(t, s, Exchange{URL: c.url, Status: 200, RequestBody: []byte(c.request), ResponseBody: []byte(c.response)})
+		record := addAndGet(t, s, Exchange{URL: c.url, Status: 200, RequestBody: []byte(c.request), ResponseBody: []byte(c.response)})
 		if got := describe(record); got != c.want || record.Tokens != record.Call.Tokens || record.Error != "" {
 			t.Errorf("%s: error %q, got\n%swant\n%s", c.name, record.Error, got, c.want)
 		}

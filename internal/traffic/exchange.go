@@ -1,5 +1,6 @@
-// Package traffic keeps what agents send to their models' APIs and what comes
-// back, without credentials, and decodes it for people to read.
+// Package traffic stores what agents send to their models' APIs and what comes back, without
+// credentials, and decodes it for people to read. Start with Store.Add in write.go: an Exchange
+// is decompressed (body.go), masked (secrets.go, mask.go) and decoded (decode.go) into a Record.
 package traffic
 
 import (
@@ -20,7 +21,7 @@ type Exchange struct {
 	RequestHeader, ResponseHeader http.Header
 	// The bodies are as on the wire, still compressed.
 	RequestBody, ResponseBody []byte
-	// Cut says that a body is incomplete.
+	// Cut means that a body is incomplete.
 	Cut   bool
 	Error string
 	// Secrets are masked wherever they appear, and never stored.
@@ -38,7 +39,7 @@ type Summary struct {
 	URL         string    `json:"url"`
 	// Status is 0 if no response came.
 	Status int `json:"status"`
-	// API is empty for an exchange that is no call of a known model API.
+	// API is empty for an exchange that is not a call of a known model API.
 	API   string `json:"api"`
 	Model string `json:"model"`
 	// Prompt and Reply are the starts of the last thing said to the model and of its answer.
@@ -47,14 +48,14 @@ type Summary struct {
 	StopReason string       `json:"stop_reason"`
 	Tokens     types.Tokens `json:"tokens"`
 	Cut        bool         `json:"cut"`
-	// Error is the connection's, or else the API's.
+	// Error is the connection's error, or else the API's.
 	Error string `json:"error"`
 }
 
 // Record is all that is kept of an exchange.
 type Record struct {
 	Summary
-	// Call is nil for what is no call of a known API.
+	// Call is nil for an exchange that is not a call of a known model API.
 	Call     *Call   `json:"call"`
 	Request  Payload `json:"request"`
 	Response Payload `json:"response"`

@@ -32,7 +32,7 @@ func readGeminiRequest(c *Call, request gjson.Result) {
 		for _, part := range content.Get("parts").Array() {
 			entry.merge(geminiPart(part))
 		}
-		c.add(entry)
+		c.addEntry(entry)
 	}
 }
 

@@ -15,8 +15,8 @@ import (
 
 type object = map[string]any
 
-// WriteHAR writes the exchanges that q picks as an HTTP Archive 1.2, oldest first,
-// and says how many there were. It holds one in memory at a time.
+// WriteHAR writes the exchanges that q selects as an HTTP Archive 1.2, oldest first,
+// and returns their number. It holds one in memory at a time.
 func (s *Store) WriteHAR(ctx context.Context, w io.Writer, q Query, version string) (written int, err error) {
 	summaries, err := s.List(ctx, q)
 	if err != nil {
@@ -31,15 +31,16 @@ func (s *Store) WriteHAR(ctx context.Context, w io.Writer, q Query, version stri
 	for _, summary := range summaries {
 		record, err := s.load(ctx, summary.ID)
 		if errors.Is(err, ErrNotFound) {
-			continue // it has made room meanwhile
-		} else if err != nil {
+			continue // it was evicted in the meantime
+		}
+		if err != nil {
 			return written, err
 		}
 		if _, err := io.WriteString(w, separator+toJSON(harEntry(record))); err != nil {
 			return written, err
 		}
 		separator = ",\n"
-		written = written + 1
+		written++
 	}
 	_, err = io.WriteString(w, "\n]}}\n")
 	return written, err
@@ -65,20 +66,17 @@ func harEntry(r Record) object {
 		"cache":           object{},
 		"request":         request,
 		"response": harMessage(r.Response, object{
-			"status": r.Status, "statusText": http.StatusText(r.Status), "redirectURL": r.Response.Header.Get("Location"), "content": content,
+			"status": r.Status, "statusText": http.StatusText(r.Status),
+			"redirectURL": r.Response.Header.Get("Location"), "content": content,
 		}),
 		"_id": r.ID, "_agent": r.Agent, "_model": r.Model, "_tokens": r.Tokens, "_cut": r.Cut, "_error": r.Error,
 	}
 }
 
 func harMessage(p Payload, fields object) object {
-	headers := []object{}
-	for _, name := range slices.Sorted(maps.Keys(p.Header)) {
-		for _, value := range p.Header[name] {
-			headers = append(headers, object{"name": name, "value": value})
-		}
-	}
-	maps.Copy(fields, object{"httpVersion": "HTTP/1.1", "cookies": []object{}, "headers": headers, "headersSize": -1, "bodySize": p.Size})
+	maps.Copy(fields, object{
+		"httpVersion": "HTTP/1.1", "cookies": []object{}, "headers": harPairs(p.Header), "headersSize": -1, "bodySize": p.Size,
+	})
 	return fields
 }
 
@@ -96,6 +94,11 @@ func harBody(p Payload, encodingField string) object {
 func harQuery(address string) []object {
 	_, query, _ := strings.Cut(address, "?")
 	values, _ := url.ParseQuery(query) // what is malformed still shows in the URL
+	return harPairs(values)
+}
+
+// harPairs lists headers or query parameters, sorted by name.
+func harPairs(values map[string][]string) []object {
 	pairs := []object{}
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		for _, value := range values[name] {

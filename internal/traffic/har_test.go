@@ -11,9 +11,9 @@ import (
 
 func TestHAR(t *testing.T) {
 	s, noon := newStore(t, 0), time.Date(2026, 1, 2, 12, 0, 0, 0, time.UTC)
-	keep(t, s, Exchange{Agent: "a", Started: noon.Add(time.Second), Method: "GET", URL: "https://a.test/", Error: "refused"})
-	keep(t, s, Exchange{Agent: "b"})
-	keep(t, s, Exchange{
+	addAndGet(t, s, Exchange{Agent: "a", Started: noon.Add(time.Second), Method: "GET", URL: "https://a.test/", Error: "refused"})
+	addAndGet(t, s, Exchange{Agent: "b"})
+	addAndGet(t, s, Exchange{
 		Agent: "a", Started: noon, FirstByte: 2 * time.Millisecond, Duration: 5 * time.Millisecond, Method: "POST", URL: "https://a.test/?q=a+b", Status: 200,
 		RequestHeader: http.Header{"Content-Type": {"text/plain"}}, RequestBody: []byte("hi"), ResponseBody: []byte("\x00\xff"),
 	})

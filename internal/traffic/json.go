@@ -128,3 +128,10 @@ func toJSON(value any) string {
 	_ = encoder.Encode(value) // what came from JSON cannot fail
 	return strings.TrimSuffix(out.String(), "\n")
 }
+
+// isStream reports whether a body consists of server-sent events.
+func isStream(body string) bool {
+	body = strings.TrimLeft(body, "\ufeff\r\n")
+	return strings.HasPrefix(body, "data:") || strings.HasPrefix(body, "event:") ||
+		strings.HasPrefix(body, "id:") || strings.HasPrefix(body, ":")
+}

@@ -17,12 +17,12 @@ func TestLimits(t *testing.T) {
 		return
 	}
 	try := func(wire []byte, size int, encodings ...string) error {
-		if got := unpack(http.Header{"Content-Encoding": encodings}, wire); got.Note != "" || len(got.Body) != size {
+		if got := decompress(http.Header{"Content-Encoding": encodings}, wire); got.Note != "" || len(got.Body) != size {
 			return errors.New(got.Note)
 		}
 		return nil
 	}
-	limittest.Edge(t, "Body once it is unpacked", tooLarge, func(n int) error {
+	limittest.Edge(t, "Body once it is unpacked", tooLargeNote, func(n int) error {
 		wire := bytes.Repeat(compress("zstd", make([]byte, 1<<20)), n>>20)
 		return try(append(wire, compress("zstd", make([]byte, n%(1<<20)))...), n, "zstd")
 	})

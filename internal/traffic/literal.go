@@ -8,13 +8,13 @@ import (
 
 // literal is a JSON string in a body, without its quotes.
 type literal struct {
-	// key is the name whose value it is, if it is one.
+	// key is the name of the field whose value the string is, or "".
 	key   string
 	start int
 	raw   string
 }
 
-// literals finds the strings in JSON, in a stream of it, and in either when cut.
+// literals finds the strings in JSON or in a stream of JSON, even if the text is cut.
 func literals(body string) iter.Seq[literal] {
 	return func(yield func(literal) bool) {
 		previous := ""
@@ -52,7 +52,7 @@ func (l literal) text() string {
 	return text
 }
 
-// escape spells text as JSON does between quotes.
+// escape returns text as a JSON string, without the quotes.
 func escape(text string) string {
 	quoted := toJSON(text)
 	return quoted[1 : len(quoted)-1]

@@ -11,7 +11,7 @@ import (
 
 const mask = "[redacted]"
 
-var parameter = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([^?#&;=\s"]+)=([^#&\s"]+)`) })
+var queryParameter = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([^?#&;=\s"]+)=([^#&\s"]+)`) })
 
 func (s *secrets) maskKnown(text string) string {
 	for _, secret := range s.values {
@@ -24,7 +24,7 @@ func (s *secrets) maskKnown(text string) string {
 func (s *secrets) maskText(text string) string { return redact.Mask(s.maskKnown(text)) }
 
 func maskQuery(query string) string {
-	return parameter().ReplaceAllStringFunc(query, func(pair string) string {
+	return queryParameter().ReplaceAllStringFunc(query, func(pair string) string {
 		if name, _, _ := strings.Cut(pair, "="); isSecretParameter(name) {
 			return name + "=" + mask
 		}
@@ -67,7 +67,7 @@ func (s *secrets) maskPayload(p Payload) Payload {
 // a secret. What holds no secret stays byte for byte.
 func (s *secrets) maskBody(body string) string {
 	body = s.maskKnown(body)
-	if n := s.unfinished(body); n > 0 {
+	if n := s.partialSecretLength(body); n > 0 {
 		body = body[:len(body)-n] + mask
 	}
 	var out strings.Builder
@@ -90,22 +90,17 @@ func (s *secrets) maskBody(body string) string {
 	if startsAsJSON(strings.TrimSpace(body)) || isStream(body) {
 		return body
 	}
-	return redact.Mask(body) // in other text, a shape may span quotes
+	return redact.Mask(body) // in other text, a secret and its name may span quotes
 }
 
-// unfinished is the length of the start of a secret in which a cut text ends, or 0.
-func (s *secrets) unfinished(text string) (longest int) {
+// partialSecretLength returns how many bytes at the end of a cut text are the start of a secret, or 0.
+func (s *secrets) partialSecretLength(text string) (longest int) {
 	for _, secret := range s.values {
-		for n := min(len(secret)-1, len(text)); n > longest && n >= shortestSecret/2; n-- {
+		for n := min(len(secret)-1, len(text)); n > longest && n >= minSecretLength/2; n-- {
 			if strings.HasSuffix(text, secret[:n]) {
 				longest = n
 			}
 		}
 	}
 	return longest
-}
-
-func isStream(body string) bool {
-	body = strings.TrimLeft(body, "\ufeff\r\n")
-	return strings.HasPrefix(body, "data:") || strings.HasPrefix(body, "event:") || strings.HasPrefix(body, "id:") || strings.HasPrefix(body, ":")
 }

@@ -11,12 +11,12 @@ import (
 
 func readResponsesRequest(c *Call, request gjson.Result) {
 	c.System = contentText(request.Get("instructions"))
-	c.offerOpenAI("", request.Get("tools").Array())
+	c.addOpenAITools("", request.Get("tools").Array())
 	for _, item := range request.Get("input").Array() {
 		if item.Get("type").Str == "additional_tools" {
-			c.offerOpenAI("", item.Get("tools").Array())
+			c.addOpenAITools("", item.Get("tools").Array())
 		} else {
-			c.add(responsesItem(item))
+			c.addEntry(responsesItem(item))
 		}
 	}
 }
@@ -25,11 +25,11 @@ func readResponsesRequest(c *Call, request gjson.Result) {
 const maxToolPrefix = 256
 
 // addOpenAITools lists the tools that a request offers. Those in a namespace get its name as a prefix.
-func (c *Call) offerOpenAI(prefix string, tools []gjson.Result) {
+func (c *Call) addOpenAITools(prefix string, tools []gjson.Result) {
 	for _, tool := range tools {
 		name := prefix + cmp.Or(tool.Get("name").Str, tool.Get("function.name").Str, tool.Get("custom.name").Str, tool.Get("type").Str)
 		if isSet(tool.Get("tools")) && len(prefix) < maxToolPrefix {
-			c.offerOpenAI(name+".", tool.Get("tools").Array())
+			c.addOpenAITools(name+".", tool.Get("tools").Array())
 		} else {
 			c.Tools = append(c.Tools, name)
 		}
@@ -59,7 +59,7 @@ func responsesItem(item gjson.Result) Entry {
 }
 
 func readResponsesAnswer(c *Call, events []gjson.Result) {
-	var items steps
+	var items streamParts
 	var finished int64
 	for _, event := range events {
 		index := finished
@@ -72,7 +72,7 @@ func readResponsesAnswer(c *Call, events []gjson.Result) {
 		case "output_item.done":
 			finished++
 			if !isCut(event) {
-				*items.at(index) = step{start: responsesItem(event.Get("item"))}
+				*items.at(index) = streamPart{start: responsesItem(event.Get("item"))}
 			}
 		case "output_text.delta", "refusal.delta":
 			items.at(index).extend(delta, "", "")
@@ -91,7 +91,7 @@ func readResponsesAnswer(c *Call, events []gjson.Result) {
 		if isSet(response.Get("usage")) {
 			c.Tokens = openAITokens(response.Get("usage"), "input_tokens", "output_tokens")
 		}
-		// A stream's last event repeats the output, though not from every server.
+		// A stream's last event repeats the output, though not on every server.
 		if len(items) == 0 {
 			for i, item := range response.Get("output").Array() {
 				items.at(int64(i)).start = responsesItem(item)
@@ -101,7 +101,7 @@ func readResponsesAnswer(c *Call, events []gjson.Result) {
 	items.addTo(&c.Answer)
 }
 
-// openAITokens takes the cached tokens out of the input, which includes them.
+// openAITokens takes the cached tokens out of the input's count, which includes them.
 func openAITokens(usage gjson.Result, input, output string) types.Tokens {
 	read := usage.Get(input + "_details.cached_tokens").Int()
 	written := usage.Get(input + "_details.cache_write_tokens").Int()
@@ -110,9 +110,9 @@ func openAITokens(usage gjson.Result, input, output string) types.Tokens {
 }
 
 func readChatRequest(c *Call, request gjson.Result) {
-	c.offerOpenAI("", firstSet(request.Get("tools"), request.Get("functions")).Array())
+	c.addOpenAITools("", firstSet(request.Get("tools"), request.Get("functions")).Array())
 	for _, message := range request.Get("messages").Array() {
-		c.add(chatMessage(message))
+		c.addEntry(chatMessage(message))
 	}
 }
 
@@ -135,8 +135,8 @@ func chatMessage(message gjson.Result) Entry {
 }
 
 func readChatAnswer(c *Call, events []gjson.Result) {
-	const words = -1 // ahead of the tool calls, which count from 0
-	var parts steps
+	const textIndex = -1 // ahead of the tool calls, which count from 0
+	var parts streamParts
 	for _, event := range events {
 		c.Model = cmp.Or(event.Get("model").Str, c.Model)
 		if isSet(event.Get("usage")) {
@@ -149,10 +149,10 @@ func readChatAnswer(c *Call, events []gjson.Result) {
 			c.StopReason = cmp.Or(choice.Get("finish_reason").Str, c.StopReason)
 			c.Answer.merge(chatMessage(choice.Get("message")))
 			delta := chatMessage(choice.Get("delta"))
-			numbered := choice.Get("delta.tool_calls").Array()
-			parts.at(words).extend(delta.Text, delta.Thinking, "")
+			rawCalls := choice.Get("delta.tool_calls").Array()
+			parts.at(textIndex).extend(delta.Text, delta.Thinking, "")
 			for i, call := range delta.ToolCalls {
-				part := parts.at(numbered[i].Get("index").Int())
+				part := parts.at(rawCalls[i].Get("index").Int())
 				part.extend("", "", call.Input)
 				if call.Name != "" {
 					part.start.ToolCalls = []ToolCall{call}

@@ -21,11 +21,11 @@ func TestReleasedStoresOpenWhole(t *testing.T) {
 	write := func(t *testing.T, path string) {
 		s := must(Open(path, 0))
 		defer s.Close()
-		keep(t, s, Exchange{
+		addAndGet(t, s, Exchange{
 			Agent: "dev", Started: at, FirstByte: 1500 * time.Microsecond, Duration: time.Second, Method: "POST", URL: address, Status: 200,
 			RequestHeader: header, ResponseHeader: header, RequestBody: []byte(request), ResponseBody: []byte(response),
 		})
-		keep(t, s, Exchange{Agent: "lead", Started: at, Method: "PUT", URL: "https://example.com/", RequestBody: []byte{0xff, 0}, Cut: true, Error: "reset"})
+		addAndGet(t, s, Exchange{Agent: "lead", Started: at, Method: "PUT", URL: "https://example.com/", RequestBody: []byte{0xff, 0}, Cut: true, Error: "reset"})
 	}
 	want := []Record{{
 		Summary: Summary{
@@ -45,7 +45,7 @@ func TestReleasedStoresOpenWhole(t *testing.T) {
 		for _, summary := range must(s.List(t.Context(), Query{})) {
 			got = append(got, must(s.load(t.Context(), summary.ID)))
 		}
-		if !reflect.DeepEqual(got, want) || keep(t, s, Exchange{}).ID != 3 {
+		if !reflect.DeepEqual(got, want) || addAndGet(t, s, Exchange{}).ID != 3 {
 			t.Errorf("format %d, or its next id:\n got %+v\nwant %+v", format, got, want)
 		}
 	})

@@ -11,24 +11,26 @@ import (
 	"crux/internal/redact"
 )
 
-// shortestSecret is the length below which a value is masked only where its name
-// gives it away. Elsewhere it is more likely a plain word.
-const shortestSecret = 8
+// minSecretLength is the length below which a value is masked only in a field that is named as a
+// secret. Elsewhere it is more likely a plain word.
+const minSecretLength = 8
 
-// secrets holds an exchange's credentials, in each spelling, longest first.
+// secrets holds an exchange's credentials, in each way that they may be escaped, longest first.
 type secrets struct {
 	values []string
-	// grant is set for an OAuth exchange, in which "code" is a credential.
-	grant bool
+	// isOAuth is set for an OAuth exchange, in which "code" is a credential.
+	isOAuth bool
 }
 
-func findSecrets(e Exchange, payloads ...Payload) *secrets {
-	s := &secrets{grant: strings.Contains(payloads[0].Body, "grant_type") && len(payloads[0].Body) < 1<<14}
+// findSecrets collects the credentials in an exchange's URL, headers and bodies.
+func findSecrets(e Exchange, request, response Payload) *secrets {
+	const maxOAuthRequest = 16 << 10
+	s := &secrets{isOAuth: len(request.Body) < maxOAuthRequest && strings.Contains(request.Body, "grant_type")}
 	for _, secret := range e.Secrets {
 		s.learn(secret)
 	}
 	s.learnURL(e.URL)
-	for _, payload := range payloads {
+	for _, payload := range []Payload{request, response} {
 		s.learnHeader(payload.Header)
 		if isForm(payload) {
 			s.learnQuery(payload.Body)
@@ -45,7 +47,7 @@ func findSecrets(e Exchange, payloads ...Payload) *secrets {
 }
 
 func (s *secrets) learn(value string) {
-	if len(value) < shortestSecret {
+	if len(value) < minSecretLength {
 		return
 	}
 	escaped := escape(value)
@@ -104,7 +106,7 @@ func (s *secrets) learnURL(address string) {
 }
 
 func (s *secrets) learnQuery(query string) {
-	for _, match := range parameter().FindAllStringSubmatch(query, -1) {
+	for _, match := range queryParameter().FindAllStringSubmatch(query, -1) {
 		if isSecretParameter(match[1]) {
 			s.learn(match[2])
 			s.learn(strings.ReplaceAll(match[2], "+", " "))
@@ -138,7 +140,7 @@ func isSecretParameter(name string) bool {
 	if plain, err := url.QueryUnescape(name); err == nil {
 		name = plain
 	}
-	return redact.NamesSecret(name) || (&secrets{grant: true}).isSecretField(name)
+	return redact.NamesSecret(name) || (&secrets{isOAuth: true}).isSecretField(name)
 }
 
 // isSecretField knows only exact names, since a model's API is full of others,
@@ -150,13 +152,13 @@ func (s *secrets) isSecretField(name string) bool {
 		"authorization", "apikey", "x-api-key", "rawkey", "privatekey", "secretaccesskey":
 		return true
 	case "code", "assertion", "password", "token":
-		return s.grant
+		return s.isOAuth
 	}
 	return false
 }
 
-// isSecretInput is for the fields of a tool's input, which can have any name. A
-// model's API calls each piece of its answer a token.
+// isSecretInput judges a field of a tool's input, which can have any name. "token" is exempt,
+// since a model's API gives that name to each piece of an answer.
 func isSecretInput(name, value string) bool {
 	return name != "token" && redact.IsSecret(name, value)
 }

@@ -12,8 +12,8 @@ import (
 	"testing"
 )
 
-// plants put a secret where a credential goes.
-var plants = []func(e *Exchange, secret string){
+// secretPlacements each put a secret where a credential goes.
+var secretPlacements = []func(e *Exchange, secret string){
 	func(e *Exchange, s string) { e.Secrets = []string{s} },
 	func(e *Exchange, s string) { e.RequestHeader.Set("Authorization", "Bearer "+s) },
 	func(e *Exchange, s string) {
@@ -37,8 +37,8 @@ var plants = []func(e *Exchange, secret string){
 	func(e *Exchange, s string) { e.RequestBody = fmt.Appendf(nil, `{"a":{"accessToken": %q}}`, s) },
 }
 
-// echoes repeat it where no name gives it away.
-var echoes = []func(e *Exchange, secret string){
+// secretRepeats each repeat the secret in a place that is not named as one.
+var secretRepeats = []func(e *Exchange, secret string){
 	func(e *Exchange, s string) { e.Error = "refused " + s },
 	func(e *Exchange, s string) { e.URL += "&note=" + url.QueryEscape(s) },
 	func(e *Exchange, s string) { e.ResponseHeader.Set("X-Debug", "got "+s) },
@@ -66,8 +66,8 @@ func TestPropertyNoSecretReachesTheFile(t *testing.T) {
 	}
 	planted := map[string]string{}
 	var read strings.Builder
-	for p, plant := range plants {
-		for q, echo := range echoes {
+	for p, plant := range secretPlacements {
+		for q, echo := range secretRepeats {
 			secret := make([]byte, 24+random.IntN(30))
 			for i := range secret {
 				secret[i] = letters[random.IntN(len(letters))]
@@ -77,13 +77,13 @@ func TestPropertyNoSecretReachesTheFile(t *testing.T) {
 			plant(&e, string(secret))
 			echo(&e, string(secret))
 			e.RequestBody, e.ResponseBody = pack(e.RequestHeader, e.RequestBody), pack(e.ResponseHeader, e.ResponseBody)
-			record := keep(t, s, e)
+			record := addAndGet(t, s, e)
 			binary, _ := base64.StdEncoding.DecodeString(record.Response.Body)
 			read.WriteString(toJSON(record) + string(binary))
 			planted[string(secret)] = fmt.Sprintf("plant %d, echo %d", p, q)
 		}
 	}
-	disk := string(onDisk(s))
+	disk := string(diskContents(s))
 	if !strings.Contains(disk, "harmless "+mask) {
 		t.Fatal("the file does not hold its text in the clear, so a search of it proves nothing")
 	}
@@ -152,7 +152,7 @@ func TestWhatAnAgentHasReadIsMasked(t *testing.T) {
 		"streamed input":   stream(`{"delta":{"partial_json":%s}}`, arguments),
 		"streamed, OpenAI": stream(`{"delta":%s}`, arguments),
 	} {
-		shown := keep(t, newStore(t, 0), Exchange{ResponseBody: []byte(body)}).Response.Body
+		shown := addAndGet(t, newStore(t, 0), Exchange{ResponseBody: []byte(body)}).Response.Body
 		var joined string
 		for literal := range literals(shown) {
 			if literal.key != "" {
@@ -168,7 +168,7 @@ func TestWhatAnAgentHasReadIsMasked(t *testing.T) {
 
 func TestWhatWasStoredUnmaskedIsNotShown(t *testing.T) {
 	s := newStore(t, 0)
-	id := keep(t, s, Exchange{RequestBody: []byte("{}")}).ID
+	id := addAndGet(t, s, Exchange{RequestBody: []byte("{}")}).ID
 	must(s.db.Exec("UPDATE payloads SET request_body = ?1, response_body = ?1", `{"content":`+toJSON(readFile)+`}`))
 	checkNothingRead(t, "read again", toJSON(must(s.Get(t.Context(), id))))
 }

@@ -22,7 +22,7 @@ var schema = sqlite.Schema{
 
 const defaultLimit = 200 << 20
 
-// migrations[n] takes a store from version n to n+1. A released one never changes.
+// migrations[n] takes a store from format n to n+1. A released migration never changes.
 // Payloads have a table of their own, so that a list never reads their pages.
 var migrations = []string{`
 CREATE TABLE exchanges (id INTEGER PRIMARY KEY AUTOINCREMENT, agent TEXT NOT NULL, summary TEXT NOT NULL);

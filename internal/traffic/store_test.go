@@ -30,8 +30,8 @@ func newStore(t *testing.T, limit int64) *Store {
 	return s
 }
 
-// keep adds an exchange and reads it back.
-func keep(t *testing.T, s *Store, e Exchange) Record {
+// addAndGet adds an exchange and reads it back.
+func addAndGet(t *testing.T, s *Store, e Exchange) Record {
 	t.Helper()
 	if err := s.Add(t.Context(), e); err != nil {
 		t.Fatal(err)
@@ -39,8 +39,8 @@ func keep(t *testing.T, s *Store, e Exchange) Record {
 	return must(s.Get(t.Context(), must(s.List(t.Context(), Query{Last: 1}))[0].ID))
 }
 
-// onDisk returns the store and whatever lies beside it.
-func onDisk(s *Store) (all []byte) {
+// diskContents returns the store and whatever lies beside it.
+func diskContents(s *Store) (all []byte) {
 	for _, file := range must(filepath.Glob(s.path + "*")) {
 		all = append(all, must(os.ReadFile(file))...)
 	}
@@ -59,11 +59,11 @@ func TestTheFileStaysWithinItsLimit(t *testing.T) {
 	s := newStore(t, limit)
 	for i, size := range slices.Repeat([]int{10, 30_000, 900, 4096, 200_000, 12_000}, 5) {
 		body := bytes.Repeat([]byte("é"), size/2)
-		record := keep(t, s, Exchange{RequestBody: body, ResponseBody: body})
+		record := addAndGet(t, s, Exchange{RequestBody: body, ResponseBody: body})
 		if record.ID != int64(i+1) || record.Cut != (size > limit/4) || !bytes.HasPrefix(body, []byte(record.Request.Body)) {
 			t.Fatalf("exchange %d of %d bytes came back as %+v", i+1, size, record.Summary)
 		}
-		if size := len(onDisk(s)); size > limit {
+		if size := len(diskContents(s)); size > limit {
 			t.Fatalf("after exchange %d the store takes %d bytes", i+1, size)
 		}
 	}
@@ -77,9 +77,9 @@ func TestTheFileStaysWithinItsLimit(t *testing.T) {
 
 	smaller := must(Open(s.path, limit/2))
 	defer smaller.Close()
-	keep(t, smaller, Exchange{})
-	if len(onDisk(s)) > limit/2 {
-		t.Errorf("under a lower limit the store takes %d bytes", len(onDisk(s)))
+	addAndGet(t, smaller, Exchange{})
+	if len(diskContents(s)) > limit/2 {
+		t.Errorf("under a lower limit the store takes %d bytes", len(diskContents(s)))
 	}
 }
 
@@ -112,7 +112,7 @@ func TestWritersStartAndWriteAtOnce(t *testing.T) {
 func TestListPagesWithoutTheBodies(t *testing.T) {
 	s := newStore(t, 0)
 	for _, agent := range strings.Fields("a b a b a") {
-		keep(t, s, Exchange{Agent: agent})
+		addAndGet(t, s, Exchange{Agent: agent})
 	}
 	must(s.db.Exec("DROP TABLE payloads"))
 	for query, want := range map[Query][]int64{
@@ -131,13 +131,13 @@ func TestListPagesWithoutTheBodies(t *testing.T) {
 
 func TestClearLeavesNoTraceAndUsesNoIDAgain(t *testing.T) {
 	s := newStore(t, 0)
-	keep(t, s, Exchange{Agent: "a", RequestBody: bytes.Repeat([]byte("forget me "), 5000)})
-	keep(t, s, Exchange{Agent: "b", RequestBody: bytes.Repeat([]byte("keep me "), 500)})
+	addAndGet(t, s, Exchange{Agent: "a", RequestBody: bytes.Repeat([]byte("forget me "), 5000)})
+	addAndGet(t, s, Exchange{Agent: "b", RequestBody: bytes.Repeat([]byte("keep me "), 500)})
 	removed := must(s.Clear(t.Context(), "a"))
-	if disk := string(onDisk(s)); removed != 1 || strings.Contains(disk, "forget me") || !strings.Contains(disk, "keep me") {
+	if disk := string(diskContents(s)); removed != 1 || strings.Contains(disk, "forget me") || !strings.Contains(disk, "keep me") {
 		t.Errorf("clearing one agent removed %d, or left the wrong text", removed)
 	}
-	if removed := must(s.Clear(t.Context(), "")); removed != 1 || keep(t, s, Exchange{}).ID != 3 {
+	if removed := must(s.Clear(t.Context(), "")); removed != 1 || addAndGet(t, s, Exchange{}).ID != 3 {
 		t.Errorf("clearing all removed %d, or an id was used again", removed)
 	}
 }
@@ -166,7 +166,7 @@ func TestPruneRemovesTheOldAFewAtATime(t *testing.T) {
 	// By its own clock each old one is later than the cutoff, and the young one earlier.
 	old, young := cutoff.Add(-time.Second).In(time.FixedZone("", 9*3600)), cutoff.In(time.FixedZone("", -9*3600))
 	for _, started := range append(slices.Repeat([]time.Time{old}, 21), young, old) {
-		keep(t, s, Exchange{Started: started, RequestBody: []byte("from " + started.Format(time.Kitchen))})
+		addAndGet(t, s, Exchange{Started: started, RequestBody: []byte("from " + started.Format(time.Kitchen))})
 	}
 	batches := 0
 	for must(s.Prune(t.Context(), cutoff)) {
@@ -175,7 +175,7 @@ func TestPruneRemovesTheOldAFewAtATime(t *testing.T) {
 	if kept := ids(must(s.List(t.Context(), Query{}))); batches != 2 || !slices.Equal(kept, []int64{22}) {
 		t.Errorf("%d batches left %v", batches, kept)
 	}
-	if disk := string(onDisk(s)); strings.Contains(disk, "from 8:59PM") || !strings.Contains(disk, "from 3:00AM") {
+	if disk := string(diskContents(s)); strings.Contains(disk, "from 8:59PM") || !strings.Contains(disk, "from 3:00AM") {
 		t.Error("the file has the wrong bodies")
 	}
 }

@@ -16,24 +16,29 @@ import (
 	"time"
 )
 
-// loadAuthority returns the project's certificate authority, and makes it at first use.
+// loadAuthority returns the project's certificate authority, and creates it at first use.
 func loadAuthority(path string) (tls.Certificate, error) {
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		if err := createAuthority(path); err != nil {
 			return tls.Certificate{}, fmt.Errorf("make a certificate authority: %w", err)
 		}
 	}
-	authority, err := tls.LoadX509KeyPair(path, path)
-	if err == nil && time.Now().After(authority.Leaf.NotAfter) {
-		err = errors.New("it has expired")
-	}
-	if err == nil {
-		err = os.Chmod(path, 0o600) // a copy of the project may have lost the mode
-	}
+	authority, err := readAuthority(path)
 	if err != nil {
 		return authority, fmt.Errorf("%s: %w; delete it, and crux makes a new one", path, err)
 	}
 	return authority, nil
+}
+
+func readAuthority(path string) (tls.Certificate, error) {
+	authority, err := tls.LoadX509KeyPair(path, path)
+	if err != nil {
+		return authority, err
+	}
+	if time.Now().After(authority.Leaf.NotAfter) {
+		return authority, errors.New("it has expired")
+	}
+	return authority, os.Chmod(path, 0o600) // a copy of the project may have lost the mode
 }
 
 // createAuthority puts key and certificate in one file, and links that into place.

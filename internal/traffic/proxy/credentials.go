@@ -8,14 +8,14 @@ import (
 	"sync"
 )
 
-// shortestSecret keeps a value such as "true" from being masked all over a prompt.
-const shortestSecret = 8
+// minSecretLength keeps a value such as "true" from being masked all over a prompt.
+const minSecretLength = 8
 
 var credentialName = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)auth(orization)?$|token$|secret|passw|credential|signature|^sig$|^key$|(api|access|subscription)[-_]?key`)
 })
 
-// credentials returns the values by which a request signs in, so that they can
+// credentials returns the values that authenticate a request, so that they can
 // be masked where a prompt or an answer repeats them.
 func credentials(r *http.Request) (values []string) {
 	for _, fields := range []map[string][]string{r.Header, r.URL.Query()} {
@@ -34,5 +34,5 @@ func credentials(r *http.Request) (values []string) {
 	if _, password, ok := r.BasicAuth(); ok {
 		values = append(values, password)
 	}
-	return slices.DeleteFunc(values, func(value string) bool { return len(value) < shortestSecret })
+	return slices.DeleteFunc(values, func(value string) bool { return len(value) < minSecretLength })
 }

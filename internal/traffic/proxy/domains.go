@@ -10,7 +10,7 @@ import (
 	"unicode"
 )
 
-// domains are the hosts to open. Each may start with "*." and end in a port.
+// domains are the hosts to intercept. Each may start with "*." and end in a port.
 type domains []string
 
 // has reports whether a URL's host is listed.
@@ -19,25 +19,25 @@ func (d domains) has(address *url.URL) bool {
 	port = cmp.Or(port, defaultPort(address.Scheme))
 	return slices.ContainsFunc(d, func(domain string) bool {
 		name, only := splitHost(domain)
-		return (only == "" || only == port) && covers(name, host)
+		return (only == "" || only == port) && matchesHost(name, host)
 	})
 }
 
-// exemptions returns the agent's NO_PROXY: the user's and loopback, less every
-// entry that would lead a listed host past the proxy. The proxy itself goes by
-// the user's, so what is dropped here is still reached directly.
-func (d domains) exemptions(users string) string {
-	entries := strings.FieldsFunc(users+",localhost,127.0.0.1,::1", func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
-	var kept []string
+// noProxy returns the agent's NO_PROXY: the user's list and loopback, without the entries that
+// would let a listed host bypass the proxy. The proxy itself follows the user's list, so a host
+// that is dropped here is still reached directly.
+func (d domains) noProxy(userList string) string {
+	entries := strings.FieldsFunc(userList+",localhost,127.0.0.1,::1", func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
+	var rec []string
 	for _, entry := range entries {
-		if !slices.Contains(kept, entry) && !slices.ContainsFunc(d, func(domain string) bool { return exempts(entry, domain) }) {
-			kept = append(kept, entry)
+		if !slices.Contains(rec, entry) && !slices.ContainsFunc(d, func(domain string) bool { return exempts(entry, domain) }) {
+			rec = append(rec, entry)
 		}
 	}
-	return strings.Join(kept, ",")
+	return strings.Join(rec, ",")
 }
 
-// exempts takes an entry in the widest sense that any client gives it.
+// exempts reports whether an entry of NO_PROXY covers a domain, in the widest reading that any client has.
 func exempts(entry, domain string) bool {
 	name, _ := splitHost(domain)
 	if network, err := netip.ParsePrefix(entry); err == nil {
@@ -45,10 +45,10 @@ func exempts(entry, domain string) bool {
 		return err == nil && network.Contains(address)
 	}
 	suffix, _ := splitHost(strings.TrimLeft(entry, "*."))
-	return strings.HasSuffix(name, suffix) || covers(name, suffix) || isLoopback(name) && isLoopback(suffix)
+	return strings.HasSuffix(name, suffix) || matchesHost(name, suffix) || isLoopback(name) && isLoopback(suffix)
 }
 
-func covers(name, host string) bool {
+func matchesHost(name, host string) bool {
 	return name == host || strings.HasPrefix(name, "*.") && strings.HasSuffix(host, name[1:])
 }
 

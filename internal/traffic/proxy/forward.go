@@ -15,13 +15,13 @@ import (
 
 // forward passes one request on, and its answer back as it comes.
 func (p *proxy) forward(w http.ResponseWriter, r *http.Request, target url.URL) {
-	// Or an answer that starts early would cut the request short. HTTP/2 needs no telling.
+	// Without this, a response that starts early would cut the request short. HTTP/2 is always full duplex.
 	_ = http.NewResponseController(w).EnableFullDuplex()
 	defer r.Body.Close()
-	var kept *recording
+	var rec *recording
 	if p.domains.has(&target) && p.pattern.MatchString(target.String()) {
-		kept = p.recorder.begin(r, target)
-		defer kept.end() // a broken stream leaves by a panic
+		rec = p.recorder.begin(r, target)
+		defer rec.end() // ReverseProxy panics when a stream breaks
 	}
 	relay := httputil.ReverseProxy{Transport: p.transport, FlushInterval: -1, ErrorLog: log.New(io.Discard, "", 0)}
 	relay.Rewrite = func(request *httputil.ProxyRequest) {
@@ -32,23 +32,23 @@ func (p *proxy) forward(w http.ResponseWriter, r *http.Request, target url.URL) 
 				out.Header[name] = values // ReverseProxy has dropped them
 			}
 		}
-		if kept == nil {
+		if rec == nil {
 			return
 		}
 		out.Header.Del("Sec-WebSocket-Extensions") // so that frames are not compressed
 		if out.Body != nil {
-			out.Body = &tap{ReadCloser: out.Body, saw: kept.sent}
+			out.Body = &teeBody{ReadCloser: out.Body, onRead: rec.addRequestData}
 		}
 	}
-	if kept != nil {
+	if rec != nil {
 		relay.ModifyResponse = func(response *http.Response) error {
-			kept.answered(response)
+			rec.setResponse(response)
 			socket, upgraded := response.Body.(io.ReadWriteCloser)
 			switch {
 			case response.StatusCode != http.StatusSwitchingProtocols:
-				response.Body = &tap{ReadCloser: response.Body, saw: kept.received, ended: kept.finished}
+				response.Body = &teeBody{ReadCloser: response.Body, onRead: rec.addResponseData, onEnd: rec.setResult}
 			case upgraded && strings.EqualFold(response.Header.Get("Upgrade"), "websocket"):
-				response.Body = tapSocket(socket, kept)
+				response.Body = recordWebSocket(socket, rec)
 			}
 			return nil
 		}
@@ -57,38 +57,40 @@ func (p *proxy) forward(w http.ResponseWriter, r *http.Request, target url.URL) 
 		if r.Context().Err() != nil {
 			return
 		}
-		err = explain(target.Host, err)
-		if kept != nil {
-			kept.finished(err)
+		err = upstreamError(target.Host, err)
+		if rec != nil {
+			rec.setResult(err)
 			p.log.Print(err)
 		}
-		// The shape in which all the models' APIs report, so that the agent shows it.
+		// All the models' APIs report errors in this form, so the agent will show it.
 		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(http.StatusBadGateway)
-		_ = json.NewEncoder(w).Encode(map[string]any{"error": map[string]any{"type": "proxy_error", "code": http.StatusBadGateway, "message": err.Error()}})
+		detail := map[string]any{"type": "proxy_error", "code": http.StatusBadGateway, "message": err.Error()}
+		_ = json.NewEncoder(w).Encode(map[string]any{"error": detail})
 	}
 	relay.ServeHTTP(w, r)
 }
 
-func explain(host string, err error) error {
-	if unverified := new(tls.CertificateVerificationError); errors.As(err, &unverified) {
-		return fmt.Errorf("crux's proxy does not trust the certificate of %s: %w; if its authority is your own, name that in NODE_EXTRA_CA_CERTS", host, unverified.Err)
+func upstreamError(host string, err error) error {
+	if unverified, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return fmt.Errorf("crux's proxy does not trust the certificate of %s: %w; "+
+			"if its authority is your own, name that in NODE_EXTRA_CA_CERTS", host, unverified.Err)
 	}
 	return fmt.Errorf("crux's proxy cannot reach %s: %w", host, err)
 }
 
-// tap shows what is read from a body.
-type tap struct {
+// teeBody passes what is read from a body to onRead, and the error that ends it to onEnd.
+type teeBody struct {
 	io.ReadCloser
-	saw   func([]byte)
-	ended func(error)
+	onRead func([]byte)
+	onEnd  func(error)
 }
 
-func (t *tap) Read(data []byte) (int, error) {
+func (t *teeBody) Read(data []byte) (int, error) {
 	n, err := t.ReadCloser.Read(data)
-	t.saw(data[:n])
-	if err != nil && t.ended != nil {
-		t.ended(err)
+	t.onRead(data[:n])
+	if err != nil && t.onEnd != nil {
+		t.onEnd(err)
 	}
 	return n, err
 }

@@ -21,10 +21,10 @@ func TestLimits(t *testing.T) {
 	// record sends bodies through a recorder whose store is stuck.
 	record := func(sizes ...int) error {
 		var logged strings.Builder
-		r := &recorder{log: log.New(&logged, "", 0), waiting: make(chan traffic.Exchange, maxWaiting)}
+		r := &recorder{log: log.New(&logged, "", 0), queue: make(chan traffic.Exchange, maxQueued)}
 		for _, size := range sizes {
 			exchange := r.begin(httptest.NewRequest("POST", "/", nil), url.URL{})
-			exchange.sent(make([]byte, size))
+			exchange.addRequestData(make([]byte, size))
 			exchange.end()
 			if exchange.exchange.Cut {
 				return errors.New("cut")

@@ -6,11 +6,11 @@ import (
 	"strings"
 )
 
-// SpareLoopback returns an environment in which a user's proxy gets no call to
-// loopback. Go exempts those by itself, but Bun, Python and curl do not, and an
-// agent such as `opencode acp` reaches its own server that way.
+// ExemptLoopback returns an environment in which calls to loopback bypass the user's proxy.
+// Go exempts those by itself, but Bun, Python and curl do not, and an agent such as
+// `opencode acp` reaches its own server that way.
 //
-// crux's own proxy keeps its calls, as it may be recording a host on loopback.
+// It changes nothing if the proxy is crux's, which may be recording a host on loopback.
 func SpareLoopback(environ []string) []string {
 	env := map[string]string{}
 	for _, entry := range environ {
@@ -21,10 +21,10 @@ func SpareLoopback(environ []string) []string {
 	if proxy == "" || isOwnProxy(proxy) {
 		return environ
 	}
-	// Clients differ in which of the two they read first, and some know * only alone.
+	// Clients differ in which of the two they read first, and some understand * only as the whole value.
 	for name, other := range map[string]string{"no_proxy": "NO_PROXY", "NO_PROXY": "no_proxy"} {
-		if users := cmp.Or(env[name], env[other]); users != "*" {
-			environ = append(environ, name+"="+domains(nil).exemptions(users))
+		if userList := cmp.Or(env[name], env[other]); userList != "*" {
+			environ = append(environ, name+"="+domains(nil).noProxy(userList))
 		}
 	}
 	return environ

@@ -17,11 +17,11 @@ import (
 	"crux/internal/proc"
 )
 
-// keeper is the proxy's parent and the agent's child. It holds the socket, so
-// that connections just wait while it replaces a proxy that was killed. If the
-// proxy fails by itself, it kills the agent, which is then restarted with a new
-// one. It is a shell so that it outlives a kill of all that is named crux.
-const keeper = `trap : INT TERM HUP QUIT
+// restartScript runs as the proxy's parent and the agent's child. It holds the socket, so
+// connections just wait while it restarts a proxy that was killed. If the proxy fails by itself,
+// it kills the agent, which is then restarted with a new proxy. It is a shell script so that it
+// survives when someone kills every process named crux.
+const restartScript = `trap : INT TERM HUP QUIT
 while "$CRUX_PROGRAM" proxy; status=$?; [ $status -gt 128 ]; do export CRUX_AGAIN=1; sleep 0.1; done
 [ $status = 0 ] || kill -9 $PPID`
 
@@ -30,21 +30,22 @@ const (
 	socketDescriptor = 3
 )
 
-// spawn starts the keeper, with none of the agent's keys in its environment.
-func spawn(s setup, socket, log *os.File, env map[string]string) error {
-	encoded, err := json.Marshal(s)
+// spawn starts restartScript, with none of the agent's keys in its environment.
+func spawn(config processConfig, socket, log *os.File, env map[string]string) error {
+	encoded, err := json.Marshal(config)
 	if err != nil {
 		return err
 	}
-	cmd := exec.Command("/bin/sh", "-c", keeper)
-	cmd.Env = []string{"CRUX_PROGRAM=" + s.Executable, setupVariable + "=" + string(encoded)}
+	cmd := exec.Command("/bin/sh", "-c", restartScript)
+	cmd.Env = []string{"CRUX_PROGRAM=" + config.Executable, setupVariable + "=" + string(encoded)}
 	for _, name := range []string{proc.MarkVariable, "SSL_CERT_FILE", "SSL_CERT_DIR", "TMPDIR", "GORACE"} {
 		if env[name] != "" {
 			cmd.Env = append(cmd.Env, name+"="+env[name])
 		}
 	}
-	cmd.Stderr, cmd.ExtraFiles = log, []*os.File{socket}
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // out of the reach of the pane's Ctrl-C and Ctrl-Z
+	cmd.Stderr = log
+	cmd.ExtraFiles = []*os.File{socket}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // so that the pane's Ctrl-C and Ctrl-Z do not reach it
 	return cmd.Start()
 }
 
@@ -52,20 +53,23 @@ func spawn(s setup, socket, log *os.File, env map[string]string) error {
 func Serve() error {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
-	var s setup
-	if err := json.Unmarshal([]byte(os.Getenv(setupVariable)), &s); err != nil {
+	var config processConfig
+	if err := json.Unmarshal([]byte(os.Getenv(setupVariable)), &config); err != nil {
 		return errors.New("only crux can start a proxy; set intercept: true on an agent")
 	}
 	ctx, cancel := context.WithCancel(context.Background())
-	go func() { awaitEnd(s.PID, signals); cancel() }()
-	if err := serve(ctx, s); err != nil && ctx.Err() == nil {
-		return fmt.Errorf("the proxy of %s has failed, and the agent ends with it: %w", s.Agent, err)
+	go func() {
+		waitForExit(config.PID, signals)
+		cancel()
+	}()
+	if err := serve(ctx, config); err != nil && ctx.Err() == nil {
+		return fmt.Errorf("the proxy of %s has failed, and the agent ends with it: %w", config.Agent, err)
 	}
 	return nil
 }
 
-func serve(ctx context.Context, s setup) error {
-	logger := newLogger(os.Stderr, s.Agent)
+func serve(ctx context.Context, config processConfig) error {
+	logger := newLogger(os.Stderr, config.Agent)
 	if os.Getenv("CRUX_AGAIN") != "" {
 		logger.Print("it was killed, and is back")
 	}
@@ -75,7 +79,7 @@ func serve(ctx context.Context, s setup) error {
 	if err != nil {
 		return err
 	}
-	p, err := newProxy(s, logger)
+	p, err := newProxy(config, logger)
 	if err != nil {
 		return err
 	}
@@ -86,19 +90,19 @@ func newLogger(file io.Writer, agent string) *log.Logger {
 	return log.New(file, agent+": proxy: ", log.LstdFlags|log.Lmsgprefix)
 }
 
-// awaitEnd returns once a process has ended. A signal only makes it look closely
-// for a while: crux signals a whole family at once, and an agent that is told to
-// stop may have a last request to make.
-func awaitEnd(pid int, signals <-chan os.Signal) {
-	// Signal 0 would not do: tmux 3.3 can leave a pane's program a zombie.
+// waitForExit returns once a process has ended. A signal does not end the wait, but only makes it
+// poll more often for a while: crux signals an agent and its proxy at once, and the agent may
+// have a last request to make.
+func waitForExit(pid int, signals <-chan os.Signal) {
+	// Signal 0 cannot be the test: tmux 3.3 can leave a pane's program a zombie.
 	for tick := time.Tick(2 * time.Second); ; {
-		patience := time.Millisecond
+		timeout := time.Millisecond
 		select {
 		case <-tick:
 		case <-signals:
-			patience = 2 * time.Second
+			timeout = 2 * time.Second
 		}
-		if proc.Await(pid, patience) == nil {
+		if proc.Await(pid, timeout) == nil {
 			return
 		}
 	}

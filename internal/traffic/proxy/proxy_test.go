@@ -23,7 +23,7 @@ func TestOnlyMatchingURLsOfListedHostsAreKept(t *testing.T) {
 	other, _ := newServer(t, echo)
 	plain := httptest.NewServer(http.HandlerFunc(echo))
 	defer plain.Close()
-	r := newRig(t, Plan{Domains: []string{listed.Listener.Addr().String()}, Pattern: "/messages"}, env)
+	r := newTestProxy(t, Plan{Domains: []string{listed.Listener.Addr().String()}, Pattern: "/messages"}, env)
 
 	response, answer := r.post(listed.URL+"/a%2Fb/messages?x=1;y", "hello")
 	equal(t, answer, "/a%2Fb/messages?x=1;y hello")
@@ -35,21 +35,21 @@ func TestOnlyMatchingURLsOfListedHostsAreKept(t *testing.T) {
 	_, answer = r.post(plain.URL+"/messages", "plain")
 	equal(t, answer, "/messages plain")
 
-	kept := r.only()
-	equal(t, fmt.Sprintf("%s %d %s %q", kept.Agent, kept.Status, kept.Request.Body, kept.Error), `a 200 hello ""`)
-	equal(t, kept.Response.Body, "/a%2Fb/messages?x=1;y hello")
+	rec := r.onlyRecord()
+	equal(t, fmt.Sprintf("%s %d %s %q", rec.Agent, rec.Status, rec.Request.Body, rec.Error), `a 200 hello ""`)
+	equal(t, rec.Response.Body, "/a%2Fb/messages?x=1;y hello")
 }
 
 func TestPlainHTTPIsKeptAlsoInATunnel(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(echo))
 	defer server.Close()
-	r := newRig(t, loopback, nil)
+	r := newTestProxy(t, loopback, nil)
 	r.post(server.URL+"/direct", "")
 	conn := r.connect(server.Listener.Addr().String())
 	r.transport = &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) { return conn, nil }}
 	r.post(server.URL+"/tunnelled", "")
 	var urls []string
-	for _, record := range r.stored() {
+	for _, record := range r.records() {
 		urls = append(urls, record.URL)
 	}
 	slices.Sort(urls)
@@ -58,8 +58,8 @@ func TestPlainHTTPIsKeptAlsoInATunnel(t *testing.T) {
 
 func TestAnyoneElseGets407(t *testing.T) {
 	server, env := newServer(t, func(http.ResponseWriter, *http.Request) { t.Error("a stranger got through") })
-	r := newRig(t, loopback, env)
-	another, _ := newRig(t, loopback, env).transport.Proxy(nil)
+	r := newTestProxy(t, loopback, env)
+	another, _ := newTestProxy(t, loopback, env).transport.Proxy(nil)
 	proxy, _ := r.transport.Proxy(nil)
 	for _, proxy.User = range []*url.Userinfo{nil, url.User(proxyUser), another.User} {
 		response, _ := r.post("http://"+server.Listener.Addr().String(), "")
@@ -67,29 +67,29 @@ func TestAnyoneElseGets407(t *testing.T) {
 		_, err := (&http.Client{Transport: r.transport}).Get(server.URL) //nolint:bodyclose // it fails
 		contains(t, fmt.Sprint(err), "Proxy Authentication Required")
 	}
-	equal(t, len(r.stored()), 0)
+	equal(t, len(r.records()), 0)
 }
 
 func TestCredentialsGoUpstreamAndAreNotKept(t *testing.T) {
 	server, env := newServer(t, func(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprint(w, r.Header.Get("Authorization"), r.Header.Get("X-Api-Key"), r.Header.Get("Cookie"), r.URL.RawQuery)
 	})
-	r := newRig(t, loopback, env)
+	r := newTestProxy(t, loopback, env)
 	_, answer := r.post(server.URL+"/?key=hidden-query", "my environment holds "+r.setup.Secret,
 		"Authorization", "Bearer hidden-bearer", "X-Api-Key", "hidden-header", "Cookie", "id=hidden-cookie")
 	equal(t, strings.Count(answer, "hidden"), 4)
-	kept := fmt.Sprint(r.only())
-	contains(t, kept, "my environment")
-	equal(t, strings.Contains(kept, "hidden") || strings.Contains(kept, r.setup.Secret), false)
+	rec := fmt.Sprint(r.onlyRecord())
+	contains(t, rec, "my environment")
+	equal(t, strings.Contains(rec, "hidden") || strings.Contains(rec, r.setup.Secret), false)
 }
 
 func TestUntrustedServerIsRefusedWithTheReason(t *testing.T) {
 	server, _ := newServer(t, func(http.ResponseWriter, *http.Request) { t.Error("the request was sent") })
-	r := newRig(t, loopback, nil)
+	r := newTestProxy(t, loopback, nil)
 	response, answer := r.post(server.URL, "prompt")
 	equal(t, response.StatusCode, http.StatusBadGateway)
 	contains(t, answer, "does not trust the certificate of 127.0.0.1")
-	contains(t, r.only().Error, "unknown authority")
+	contains(t, r.onlyRecord().Error, "unknown authority")
 }
 
 func TestStreamsPassAtOnceAndCancelUpstream(t *testing.T) {
@@ -108,10 +108,11 @@ func TestStreamsPassAtOnceAndCancelUpstream(t *testing.T) {
 					<-r.Context().Done()
 					close(cancelled)
 				})
-				r := newRig(t, loopback, env)
+				r := newTestProxy(t, loopback, env)
 				r.transport.ForceAttemptHTTP2 = http2
 				request, _ := http.NewRequestWithContext(ctx, http.MethodPost, server.URL, strings.NewReader("prompt"))
-				if response, err := r.transport.RoundTrip(request); first != "" {
+				response, err := r.transport.RoundTrip(request)
+				if first != "" {
 					must(t, err)
 					defer response.Body.Close()
 					equal(t, response.ProtoMajor == 2, http2)
@@ -120,8 +121,8 @@ func TestStreamsPassAtOnceAndCancelUpstream(t *testing.T) {
 				}
 				cancel()
 				<-cancelled
-				kept := r.only()
-				equal(t, kept.Response.Body+kept.Error, first+hungUp)
+				rec := r.onlyRecord()
+				equal(t, rec.Response.Body+rec.Error, first+hungUpError)
 			})
 		}
 	}
@@ -133,33 +134,33 @@ func TestStreamThatBreaksIsBrokenForTheAgentToo(t *testing.T) {
 		_ = http.NewResponseController(w).Flush()
 		panic(http.ErrAbortHandler)
 	})
-	r := newRig(t, loopback, env)
+	r := newTestProxy(t, loopback, env)
 	response, err := (&http.Client{Transport: r.transport}).Get(server.URL)
 	if err == nil {
 		defer response.Body.Close()
 		_, err = io.ReadAll(response.Body)
 	}
 	equal(t, err != nil, true)
-	contains(t, r.only().Error, "INTERNAL_ERROR")
+	contains(t, r.onlyRecord().Error, "INTERNAL_ERROR")
 }
 
 func TestWhatFindsNoRoomInMemoryStillPasses(t *testing.T) {
 	server, env := newServer(t, echo)
-	r := newRig(t, loopback, env)
-	const taken = maxHeld - 1000
+	r := newTestProxy(t, loopback, env)
+	const taken = maxBufferedBytes - 1000
 	r.proxy.recorder.reserve(taken)
 	prompt := strings.Repeat("word ", 50_000)
 	_, answer := r.post(server.URL, prompt)
 	equal(t, answer == "/ "+prompt, true)
 	r.stop()
 	r.proxy.recorder.reserve(-taken)
-	kept := r.only()
-	equal(t, kept.Cut && kept.Request.Size+kept.Response.Size <= 1000, true)
+	rec := r.onlyRecord()
+	equal(t, rec.Cut && rec.Request.Size+rec.Response.Size <= 1000, true)
 }
 
 func TestFailureToStoreIsOnlyLogged(t *testing.T) {
 	server, env := newServer(t, echo)
-	r := newRig(t, Plan{Domains: loopback.Domains, Store: filepath.Join(t.TempDir(), "missing", "file")}, env)
+	r := newTestProxy(t, Plan{Domains: loopback.Domains, Store: filepath.Join(t.TempDir(), "missing", "file")}, env)
 	for range 2 {
 		_, answer := r.post(server.URL, "hello")
 		equal(t, answer, "/ hello")
@@ -186,15 +187,15 @@ func TestUsersProxyIsStillUsed(t *testing.T) {
 	}))
 	defer gate.Close()
 	env["ALL_PROXY"], env["NO_PROXY"] = "me:p%40ss@"+gate.Listener.Addr().String(), "inside.example.com"
-	r := newRig(t, Plan{Domains: []string{"example.com", "inside.example.com"}}, env)
+	r := newTestProxy(t, Plan{Domains: []string{"example.com", "inside.example.com"}}, env)
 	for address, host := range map[string]string{
 		"https://example.com": "example.com:443", "https://other.example.com": "other.example.com:443", "http://example.com": "example.com",
 	} {
 		_, answer := r.post(address, "hello")
 		equal(t, answer, "/ hello")
-		equal(t, <-asked, host+" Basic "+login("me", "p@ss"))
+		equal(t, <-asked, host+" Basic "+basicAuth("me", "p@ss"))
 	}
 	via, err := r.proxy.transport.Proxy(&http.Request{URL: &url.URL{Scheme: "https", Host: "inside.example.com"}})
 	equal(t, via == nil && err == nil, true)
-	equal(t, len(r.stored()), 2)
+	equal(t, len(r.records()), 2)
 }

@@ -12,12 +12,12 @@ import (
 )
 
 const (
-	// maxHeld bounds the bodies in memory, passing or waiting to be stored.
-	maxHeld = 64 << 20
-	// maxWaiting bounds the exchanges that wait to be stored.
-	maxWaiting = 256
-	// closePatience is less than the time after which crux kills what it has asked to end.
-	closePatience = 1500 * time.Millisecond
+	// maxBufferedBytes bounds the bodies in memory, whether they are in transit or wait to be stored.
+	maxBufferedBytes = 64 << 20
+	// maxQueued bounds the exchanges that wait to be stored.
+	maxQueued = 256
+	// closeTimeout is less than the grace period after which crux kills a process that it has asked to end.
+	closeTimeout = 1500 * time.Millisecond
 )
 
 // recorder stores exchanges in a goroutine of its own, so that the agent never waits for the disk.
@@ -25,41 +25,47 @@ type recorder struct {
 	plan    Plan
 	secrets []string
 	log     *log.Logger
-	waiting chan traffic.Exchange
-	// held counts bytes. open counts recordings and exchanges that are not in the store yet.
-	held, open atomic.Int64
-	stop       context.CancelFunc
-	stopped    chan struct{}
+	queue   chan traffic.Exchange
+	// bufferedBytes counts bytes. open counts recordings and exchanges that are not in the store yet.
+	bufferedBytes, pending atomic.Int64
+	stop                   context.CancelFunc
+	stopped                chan struct{}
 }
 
-func newRecorder(s setup, logger *log.Logger) *recorder {
+func newRecorder(config processConfig, logger *log.Logger) *recorder {
 	ctx, stop := context.WithCancel(context.Background())
-	r := &recorder{plan: s.Plan, log: logger, waiting: make(chan traffic.Exchange, maxWaiting), stop: stop, stopped: make(chan struct{})}
+	r := &recorder{
+		plan: config.Plan, log: logger, stop: stop,
+		queue: make(chan traffic.Exchange, maxQueued), stopped: make(chan struct{}),
+	}
 	// An agent that prints its environment sends the proxies' logins to its model.
-	r.secrets = []string{s.Secret}
-	for _, proxy := range []string{s.Upstream.HTTPSProxy, s.Upstream.HTTPProxy} {
-		if address, err := url.Parse(proxy); err == nil {
-			if password, _ := address.User.Password(); len(password) >= shortestSecret {
-				r.secrets = append(r.secrets, password)
-			}
+	r.secrets = []string{config.Secret}
+	for _, proxy := range []string{config.Upstream.HTTPSProxy, config.Upstream.HTTPProxy} {
+		address, err := url.Parse(proxy)
+		if err != nil {
+			continue
+		}
+		if password, _ := address.User.Password(); len(password) >= minSecretLength {
+			r.secrets = append(r.secrets, password)
 		}
 	}
 	go r.run(ctx)
 	return r
 }
 
+// reserve takes size bytes of the memory for bodies, and returns false if there is no room.
 func (r *recorder) reserve(size int) bool {
-	if r.held.Add(int64(size)) <= maxHeld {
+	if r.bufferedBytes.Add(int64(size)) <= maxBufferedBytes {
 		return true
 	}
-	r.held.Add(-int64(size))
+	r.bufferedBytes.Add(-int64(size))
 	return false
 }
 
-func (r *recorder) add(exchange traffic.Exchange) {
-	r.open.Add(1)
+func (r *recorder) enqueue(exchange traffic.Exchange) {
+	r.pending.Add(1)
 	select {
-	case r.waiting <- exchange:
+	case r.queue <- exchange:
 	default:
 		r.log.Print("an exchange is not recorded: too many wait to be stored")
 		r.release(exchange)
@@ -67,8 +73,8 @@ func (r *recorder) add(exchange traffic.Exchange) {
 }
 
 func (r *recorder) release(exchange traffic.Exchange) {
-	r.held.Add(-int64(len(exchange.RequestBody) + len(exchange.ResponseBody)))
-	r.open.Add(-1)
+	r.bufferedBytes.Add(-int64(len(exchange.RequestBody) + len(exchange.ResponseBody)))
+	r.pending.Add(-1)
 }
 
 func (r *recorder) run(ctx context.Context) {
@@ -77,7 +83,7 @@ func (r *recorder) run(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 			return
-		case exchange := <-r.waiting:
+		case exchange := <-r.queue:
 			if err := r.store(ctx, exchange); err != nil {
 				r.log.Printf("an exchange is not recorded: %v", err)
 			}
@@ -86,10 +92,10 @@ func (r *recorder) run(ctx context.Context) {
 	}
 }
 
-// store opens the file each time, so that it may be deleted or mended while the agent runs.
+// store opens the file each time, so that it may be deleted or repaired while the agent runs.
 func (r *recorder) store(ctx context.Context, exchange traffic.Exchange) (err error) {
 	defer func() {
-		if cause := recover(); cause != nil { // a body that trips a decoder must not end the agent
+		if cause := recover(); cause != nil { // a decoder's panic must not end the proxy, and so the agent
 			err = fmt.Errorf("panic: %v", cause)
 		}
 	}()
@@ -103,7 +109,7 @@ func (r *recorder) store(ctx context.Context, exchange traffic.Exchange) (err er
 
 // close gives the last exchanges a moment to be stored.
 func (r *recorder) close() {
-	for start := time.Now(); r.open.Load() > 0 && time.Since(start) < closePatience; {
+	for start := time.Now(); r.pending.Load() > 0 && time.Since(start) < closeTimeout; {
 		time.Sleep(2 * time.Millisecond)
 	}
 	r.stop()

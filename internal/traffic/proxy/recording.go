@@ -12,49 +12,50 @@ import (
 	"crux/internal/traffic"
 )
 
-// maxBody is how much is kept of one request or answer.
+// maxBody is how much is kept of one request or response.
 const maxBody = 16 << 20
 
-// hungUp is the error of an exchange that the agent did not read to its end.
-const hungUp = "the agent hung up"
+// hungUpError is the error of an exchange that the agent did not read to its end.
+const hungUpError = "the agent hung up"
 
-// recording gathers an exchange as it passes. No method of it waits for anything.
+// recording collects an exchange as it passes through the proxy. None of its methods blocks.
 type recording struct {
 	recorder *recorder
 
-	mu       sync.Mutex // a request may still be going out as its answer comes in
+	mu       sync.Mutex // a request may still be going out as its response comes in
 	exchange traffic.Exchange
-	// stored says that the exchange has left for the store.
-	stored bool
-	// requestCut and answerCut keep a body from going on after a gap.
-	requestCut, answerCut bool
+	// isStored means that the exchange has been handed to the recorder.
+	isStored bool
+	// Once a part of a body has been dropped, these keep later parts from being appended after the gap.
+	isRequestCut, isResponseCut bool
 }
 
 func (r *recorder) begin(request *http.Request, target url.URL) *recording {
-	r.open.Add(1)
+	r.pending.Add(1)
 	header := request.Header.Clone()
 	header.Del("Proxy-Authorization")
 	header.Del("Proxy-Connection")
 	return &recording{recorder: r, exchange: traffic.Exchange{
 		Agent: r.plan.Agent, Started: time.Now(), Method: request.Method, URL: target.String(),
-		RequestHeader: header, Secrets: append(credentials(request), r.secrets...), Error: hungUp,
+		RequestHeader: header, Secrets: append(credentials(request), r.secrets...), Error: hungUpError,
 	}}
 }
 
-func (r *recording) change(apply func(*traffic.Exchange)) {
+// update changes the exchange, unless it has been stored.
+func (r *recording) update(apply func(*traffic.Exchange)) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if !r.stored {
+	if !r.isStored {
 		apply(&r.exchange)
 	}
 }
 
-func (r *recording) sent(data []byte) {
-	r.change(func(e *traffic.Exchange) { r.keep(&e.RequestBody, &r.requestCut, data) })
+func (r *recording) addRequestData(data []byte) {
+	r.update(func(e *traffic.Exchange) { r.appendBody(&e.RequestBody, &r.isRequestCut, data) })
 }
 
-func (r *recording) answered(response *http.Response) {
-	r.change(func(e *traffic.Exchange) {
+func (r *recording) setResponse(response *http.Response) {
+	r.update(func(e *traffic.Exchange) {
 		e.Status = response.StatusCode
 		e.ResponseHeader = response.Header.Clone()
 		e.FirstByte = time.Since(e.Started)
@@ -64,26 +65,27 @@ func (r *recording) answered(response *http.Response) {
 	})
 }
 
-func (r *recording) received(data []byte) {
-	r.change(func(e *traffic.Exchange) {
+func (r *recording) addResponseData(data []byte) {
+	r.update(func(e *traffic.Exchange) {
 		if len(e.ResponseBody) == 0 && len(data) > 0 {
 			e.FirstByte = time.Since(e.Started)
 		}
-		r.keep(&e.ResponseBody, &r.answerCut, data)
+		r.appendBody(&e.ResponseBody, &r.isResponseCut, data)
 	})
 }
 
-func (r *recording) keep(body *[]byte, cut *bool, data []byte) {
+func (r *recording) appendBody(body *[]byte, cut *bool, data []byte) {
 	size := min(len(data), maxBody-len(*body))
 	if *cut || !r.recorder.reserve(size) {
 		size = 0
 	}
-	*body, *cut = append(*body, data[:size]...), *cut || size < len(data)
+	*body = append(*body, data[:size]...)
+	*cut = *cut || size < len(data)
 }
 
-// finished notes how the answer ended.
-func (r *recording) finished(err error) {
-	r.change(func(e *traffic.Exchange) {
+// setResult notes the error with which the response ended: io.EOF if it is complete.
+func (r *recording) setResult(err error) {
+	r.update(func(e *traffic.Exchange) {
 		if errors.Is(err, io.EOF) {
 			e.Error = ""
 		} else if !errors.Is(err, context.Canceled) {
@@ -92,32 +94,32 @@ func (r *recording) finished(err error) {
 	})
 }
 
-// store hands the exchange over, unless that is done.
+// store hands the exchange to the recorder, unless that has been done.
 func (r *recording) store() {
-	r.change(func(e *traffic.Exchange) {
+	r.update(func(e *traffic.Exchange) {
 		e.Duration = time.Since(e.Started)
-		e.Cut = r.requestCut || r.answerCut
-		r.stored = true
-		r.recorder.add(*e)
+		e.Cut = r.isRequestCut || r.isResponseCut
+		r.isStored = true
+		r.recorder.enqueue(*e)
 		e.RequestBody = nil
 		e.ResponseBody = nil
 	})
 }
 
-// again starts the next exchange on a WebSocket, if the last one is stored.
-func (r *recording) again() {
+// startNext starts the next exchange on a WebSocket, if the last one has been stored.
+func (r *recording) startNext() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.stored {
+	if r.isStored {
 		r.exchange.Started = time.Now()
 		r.exchange.FirstByte = 0
-		r.stored = false
-		r.requestCut = false
-		r.answerCut = false
+		r.isStored = false
+		r.isRequestCut = false
+		r.isResponseCut = false
 	}
 }
 
 func (r *recording) end() {
 	r.store()
-	r.recorder.open.Add(-1)
+	r.recorder.pending.Add(-1)
 }

@@ -39,18 +39,18 @@ func TestBundlesAddToWhatIsTrusted(t *testing.T) {
 	own := filepath.Join(t.TempDir(), "own.pem") // which holds a key too
 	_, err := loadAuthority(own)
 	must(t, err)
-	r := newRig(t, loopback, map[string]string{"NODE_EXTRA_CA_CERTS": own, "GIT_SSL_CAINFO": own})
-	system := certificates(systemBundles[slices.IndexFunc(systemBundles, func(file string) bool { return certificates(file) != nil })])
-	for name, before := range map[string][]byte{"NODE_EXTRA_CA_CERTS": certificates(own), "GIT_SSL_CAINFO": certificates(own), "SSL_CERT_FILE": system} {
+	r := newTestProxy(t, loopback, map[string]string{"NODE_EXTRA_CA_CERTS": own, "GIT_SSL_CAINFO": own})
+	system := readCertificates(systemBundles[slices.IndexFunc(systemBundles, func(file string) bool { return readCertificates(file) != nil })])
+	for name, before := range map[string][]byte{"NODE_EXTRA_CA_CERTS": readCertificates(own), "GIT_SSL_CAINFO": readCertificates(own), "SSL_CERT_FILE": system} {
 		bundle, err := os.ReadFile(r.env[name])
 		must(t, err)
-		equal(t, bytes.Equal(bundle, slices.Concat(certificates(r.setup.Authority), before)), true)
+		equal(t, bytes.Equal(bundle, slices.Concat(readCertificates(r.setup.Authority), before)), true)
 		equal(t, bytes.Contains(bundle, []byte("PRIVATE")), false)
 	}
 	equal(t, r.env["CURL_CA_BUNDLE"], "")
 }
 
-func TestFaultsAreFoundBeforeTheAgentStarts(t *testing.T) {
+func TestErrorsAreFoundBeforeTheAgentStarts(t *testing.T) {
 	dir := t.TempDir()
 	good, broken := filepath.Join(dir, "key"), filepath.Join(dir, "broken")
 	must(t, os.WriteFile(broken, []byte("half"), 0o600))
@@ -89,6 +89,6 @@ func TestNoExemptionLeadsAListedHostPastTheProxy(t *testing.T) {
 		{"10.1.2.3", "10.0.0.0/8,192.168.0.0/16", "192.168.0.0/16," + local},
 		{"localhost:4000", "b.test,127.0.0.1", "b.test"},
 	} {
-		equal(t, domains{c.domain}.exemptions(c.users), c.want)
+		equal(t, domains{c.domain}.noProxy(c.users), c.want)
 	}
 }

@@ -14,16 +14,18 @@ var (
 	addingVariables = []string{"NODE_EXTRA_CA_CERTS"}
 	// replacingVariables name all the certificates to trust.
 	replacingVariables = []string{"SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"}
-	// overridingVariables outrank those, and a tool's settings too, so they are
-	// changed only where the user has set them.
+	// overridingVariables take precedence over those, and over a tool's settings,
+	// so they are changed only if the user has set them.
 	overridingVariables = []string{"CODEX_CA_CERTIFICATE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "AWS_CA_BUNDLE", "DENO_CERT"}
 
 	// systemBundles are where Debian, Fedora, SUSE, and macOS and Alpine keep their roots.
-	systemBundles = []string{"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}
+	systemBundles = []string{
+		"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem",
+	}
 )
 
-// usersRoots lists the files of certificates that an environment names.
-func usersRoots(env map[string]string) (files []string) {
+// userRootFiles lists the files of certificates that an environment names.
+func userRootFiles(env map[string]string) (files []string) {
 	for _, name := range slices.Concat(addingVariables, replacingVariables, overridingVariables) {
 		if env[name] != "" {
 			files = append(files, env[name])
@@ -32,12 +34,12 @@ func usersRoots(env map[string]string) (files []string) {
 	return files
 }
 
-// trust writes bundles that add the authority to what the agent trusts already,
-// and returns the variables that name them.
-func trust(authority *x509.Certificate, dir string, env map[string]string) (map[string]string, error) {
+// writeBundles writes files of certificates that add the authority to what the agent trusts
+// already, and returns the variables that name them.
+func writeBundles(authority *x509.Certificate, dir string, env map[string]string) (map[string]string, error) {
 	var system []byte
 	for _, file := range append([]string{env["SSL_CERT_FILE"]}, systemBundles...) {
-		system = certificates(file)
+		system = readCertificates(file)
 		if system != nil {
 			break
 		}
@@ -50,10 +52,10 @@ func trust(authority *x509.Certificate, dir string, env map[string]string) (map[
 		failed = errors.Join(failed, os.WriteFile(changes[name], slices.Concat(ours, base), 0o600))
 	}
 	for _, name := range addingVariables {
-		bundle(name, certificates(env[name]))
+		bundle(name, readCertificates(env[name]))
 	}
 	for _, name := range slices.Concat(replacingVariables, overridingVariables) {
-		if own := certificates(env[name]); own != nil {
+		if own := readCertificates(env[name]); own != nil {
 			bundle(name, own)
 		} else if slices.Contains(replacingVariables, name) {
 			bundle(name, system)
@@ -62,9 +64,9 @@ func trust(authority *x509.Certificate, dir string, env map[string]string) (map[
 	return changes, failed
 }
 
-// certificates returns those in a file, without any key that is kept beside them.
-// A file that cannot be read has none, as for the programs that would be given it.
-func certificates(file string) (all []byte) {
+// readCertificates returns the certificates in a PEM file, without any key that is kept beside them.
+// A file that cannot be read has none, just as for the programs that would be given it.
+func readCertificates(file string) (all []byte) {
 	data, _ := os.ReadFile(file)
 	for block, rest := pem.Decode(data); block != nil; block, rest = pem.Decode(rest) {
 		if block.Type == "CERTIFICATE" || block.Type == "TRUSTED CERTIFICATE" {
@@ -81,7 +83,7 @@ func rootPool(files []string) *x509.CertPool {
 		pool = x509.NewCertPool()
 	}
 	for _, file := range files {
-		pool.AppendCertsFromPEM(certificates(file))
+		pool.AppendCertsFromPEM(readCertificates(file))
 	}
 	return pool
 }

@@ -17,8 +17,8 @@ import (
 	socks "golang.org/x/net/proxy"
 )
 
-// usersProxy reads the proxy that an agent would have used without crux.
-func usersProxy(env map[string]string) (config httpproxy.Config, err error) {
+// userProxy reads the proxy that an agent would have used without crux.
+func userProxy(env map[string]string) (config httpproxy.Config, err error) {
 	for variable, setting := range map[string]*string{"https_proxy": &config.HTTPSProxy, "http_proxy": &config.HTTPProxy} {
 		for _, name := range []string{variable, strings.ToUpper(variable), "all_proxy", "ALL_PROXY"} {
 			*setting = strings.TrimSpace(env[name])
@@ -28,7 +28,7 @@ func usersProxy(env map[string]string) (config httpproxy.Config, err error) {
 			if !strings.Contains(*setting, "://") {
 				*setting = "http://" + *setting
 			}
-			// httpproxy would take one that it cannot read for none, and go directly.
+			// httpproxy would ignore a URL that it cannot parse, and connect directly.
 			address, err := url.Parse(*setting)
 			if err != nil || address.Host == "" || !slices.Contains([]string{"http", "https", "socks5", "socks5h"}, address.Scheme) {
 				return config, fmt.Errorf("%s is no http, https or socks5 URL; correct it, or unset it in the agent's env", name)
@@ -40,35 +40,39 @@ func usersProxy(env map[string]string) (config httpproxy.Config, err error) {
 	return config, nil
 }
 
-// upstream is the way out: directly, or through the user's proxy.
+// upstream makes the outgoing connections: directly, or through the user's proxy.
 type upstream struct {
-	via    func(*url.URL) (*url.URL, error)
-	dialer net.Dialer
-	tls    *tls.Config
+	proxyFor func(*url.URL) (*url.URL, error)
+	dialer   net.Dialer
+	tls      *tls.Config
 }
 
-func newUpstream(s setup) *upstream {
-	return &upstream{via: s.Upstream.ProxyFunc(), dialer: net.Dialer{Timeout: 30 * time.Second}, tls: &tls.Config{RootCAs: rootPool(s.Roots)}}
+func newUpstream(config processConfig) *upstream {
+	return &upstream{
+		proxyFor: config.Upstream.ProxyFunc(),
+		dialer:   net.Dialer{Timeout: 30 * time.Second},
+		tls:      &tls.Config{RootCAs: rootPool(config.Roots)},
+	}
 }
 
-// transport carries single requests. It sets no limit on the wait for a model.
+// transport carries single requests. It has no timeout for a model's response.
 func (u *upstream) transport() *http.Transport {
 	return &http.Transport{
-		Proxy:       func(r *http.Request) (*url.URL, error) { return u.via(r.URL) },
+		Proxy:       func(r *http.Request) (*url.URL, error) { return u.proxyFor(r.URL) },
 		DialContext: u.dialer.DialContext, TLSClientConfig: u.tls.Clone(), TLSHandshakeTimeout: 30 * time.Second,
 		ForceAttemptHTTP2: true, DisableCompression: true, MaxIdleConnsPerHost: 8, IdleConnTimeout: 90 * time.Second,
-		// After a sleep or a change of network, every retry would share one dead connection.
+		// Without pings, every retry after a sleep or a change of network would share one dead connection.
 		HTTP2: &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
 	}
 }
 
-// tunnel connects to a host that is not opened.
+// tunnel connects to a host that is not intercepted.
 func (u *upstream) tunnel(network, address string) (net.Conn, error) {
 	target := &url.URL{Scheme: "https", Host: address}
 	if target.Port() == defaultPort("http") {
 		target.Scheme = "http" // Node tunnels plain HTTP too
 	}
-	via, err := u.via(target)
+	via, err := u.proxyFor(target)
 	switch {
 	case err != nil:
 		return nil, err
@@ -84,12 +88,13 @@ func (u *upstream) tunnel(network, address string) (net.Conn, error) {
 	chain := goproxy.ProxyHttpServer{Tr: &http.Transport{DialContext: u.dialer.DialContext, TLSClientConfig: u.tls}}
 	next := via.Scheme + "://" + net.JoinHostPort(via.Hostname(), cmp.Or(via.Port(), defaultPort(via.Scheme)))
 	return chain.NewConnectDialToProxyWithHandler(next, func(r *http.Request) {
-		if password, _ := via.User.Password(); via.User != nil {
-			r.Header.Set("Proxy-Authorization", "Basic "+login(via.User.Username(), password))
+		if via.User != nil {
+			password, _ := via.User.Password()
+			r.Header.Set("Proxy-Authorization", "Basic "+basicAuth(via.User.Username(), password))
 		}
 	})(network, address)
 }
 
-func login(user, password string) string {
+func basicAuth(user, password string) string {
 	return base64.StdEncoding.EncodeToString([]byte(user + ":" + password))
 }

@@ -10,71 +10,71 @@ import (
 	"crux/internal/traffic"
 )
 
-// lastEvent starts the message with which OpenAI's Responses API ends an answer.
-var lastEvent = sync.OnceValue(func() *regexp.Regexp {
+// finalEventPattern matches the start of the message with which OpenAI's Responses API ends an answer.
+var finalEventPattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`"type": ?"(response\.(completed|failed|incomplete)|error)"`)
 })
 
-// socket records a WebSocket as exchanges: what the agent sends, and the messages
+// webSocket records a WebSocket as exchanges: what the agent sends, and the messages
 // that follow, written as the events of a stream.
-type socket struct {
+type webSocket struct {
 	io.ReadWriteCloser
-	out, in frames
+	out, in frameParser
 }
 
-func tapSocket(conn io.ReadWriteCloser, kept *recording) *socket {
-	kept.change(func(e *traffic.Exchange) { e.ResponseHeader.Set("Content-Type", "text/event-stream") })
-	s := &socket{ReadWriteCloser: conn}
-	s.out.payload = func(data []byte, first, _ bool) {
+func recordWebSocket(conn io.ReadWriteCloser, rec *recording) *webSocket {
+	rec.update(func(e *traffic.Exchange) { e.ResponseHeader.Set("Content-Type", "text/event-stream") })
+	s := &webSocket{ReadWriteCloser: conn}
+	s.out.onPayload = func(data []byte, first, _ bool) {
 		if first {
 			var answered bool
-			kept.change(func(e *traffic.Exchange) { answered = len(e.ResponseBody) > 0 })
+			rec.update(func(e *traffic.Exchange) { answered = len(e.ResponseBody) > 0 })
 			if answered {
-				kept.store()
+				rec.store()
 			}
-			kept.again()
+			rec.startNext()
 		}
-		kept.sent(data)
+		rec.addRequestData(data)
 	}
 	var start []byte // of the message that is coming in
-	s.in.payload = func(data []byte, first, last bool) {
+	s.in.onPayload = func(data []byte, first, last bool) {
 		if first {
 			start = start[:0]
-			kept.again()
-			kept.received([]byte("data: "))
+			rec.startNext()
+			rec.addResponseData([]byte("data: "))
 		}
 		start = append(start, data[:min(len(data), 64-len(start))]...)
-		kept.received(bytes.ReplaceAll(data, []byte("\n"), []byte("\ndata: ")))
+		rec.addResponseData(bytes.ReplaceAll(data, []byte("\n"), []byte("\ndata: ")))
 		if last {
-			kept.received([]byte("\n\n"))
-			if lastEvent().Match(start) {
-				kept.store()
+			rec.addResponseData([]byte("\n\n"))
+			if finalEventPattern().Match(start) {
+				rec.store()
 			}
 		}
 	}
 	return s
 }
 
-func (s *socket) Read(data []byte) (int, error) {
+func (s *webSocket) Read(data []byte) (int, error) {
 	n, err := s.ReadWriteCloser.Read(data)
 	s.in.feed(data[:n])
 	return n, err
 }
 
-func (s *socket) Write(data []byte) (int, error) {
+func (s *webSocket) Write(data []byte) (int, error) {
 	s.out.feed(data)
 	return s.ReadWriteCloser.Write(data)
 }
 
-// frames follows one direction of a WebSocket (RFC 6455, section 5.2), in
-// whatever pieces it comes, and holds none of it.
-type frames struct {
-	// payload gets the pieces of each message.
-	payload func(data []byte, first, last bool)
+// frameParser parses one direction of a WebSocket (RFC 6455, section 5.2), in
+// whatever pieces it arrives. It buffers only a frame's header.
+type frameParser struct {
+	// onPayload gets the pieces of each message, unmasked.
+	onPayload func(data []byte, first, last bool)
 
-	head       []byte
-	done, size uint64 // of the frame's payload
-	midMessage bool
+	header       []byte
+	offset, size uint64 // in the current frame's payload
+	isMidMessage bool
 }
 
 // The bits of a frame's first two bytes.
@@ -84,41 +84,42 @@ const (
 	maskedBit  = 0x80
 )
 
-func (f *frames) feed(data []byte) {
+func (f *frameParser) feed(data []byte) {
 	for len(data) > 0 {
-		mask, whole := f.readHead()
-		for ; !whole && len(data) > 0; mask, whole = f.readHead() {
-			f.head = append(f.head, data[0])
+		mask, whole := f.parseHeader()
+		for !whole && len(data) > 0 {
+			f.header = append(f.header, data[0])
 			data = data[1:]
+			mask, whole = f.parseHeader()
 		}
 		if !whole {
 			return
 		}
-		piece := bytes.Clone(data[:min(uint64(len(data)), f.size-f.done)])
+		piece := bytes.Clone(data[:min(uint64(len(data)), f.size-f.offset)])
 		for i := 0; mask != nil && i < len(piece); i++ {
-			piece[i] ^= mask[(f.done+uint64(i))%4]
+			piece[i] ^= mask[(f.offset+uint64(i))%4]
 		}
 		data = data[len(piece):]
-		f.done = f.done + uint64(len(piece))
-		if f.head[0]&controlBit == 0 {
-			last := f.done == f.size && f.head[0]&finalBit != 0
-			f.payload(piece, !f.midMessage, last)
-			f.midMessage = !last
+		f.offset += uint64(len(piece))
+		if f.header[0]&controlBit == 0 {
+			last := f.offset == f.size && f.header[0]&finalBit != 0
+			f.onPayload(piece, !f.isMidMessage, last)
+			f.isMidMessage = !last
 		}
-		if f.done == f.size {
-			f.head = f.head[:0]
-			f.done = 0
+		if f.offset == f.size {
+			f.header = f.header[:0]
+			f.offset = 0
 		}
 	}
 }
 
-// readHead sets the frame's size, once its head is whole.
-func (f *frames) readHead() (mask []byte, whole bool) {
-	if len(f.head) < 2 {
+// parseHeader reports whether the frame's header is complete. If so, it has set the frame's size.
+func (f *frameParser) parseHeader() (mask []byte, whole bool) {
+	if len(f.header) < 2 {
 		return nil, false
 	}
-	f.size = uint64(f.head[1] &^ maskedBit)
-	switch rest := f.head[2:]; {
+	f.size = uint64(f.header[1] &^ maskedBit)
+	switch rest := f.header[2:]; {
 	case f.size < 126:
 		mask = rest
 	case f.size == 126 && len(rest) >= 2:
@@ -130,7 +131,7 @@ func (f *frames) readHead() (mask []byte, whole bool) {
 	default:
 		return nil, false
 	}
-	if f.head[1]&maskedBit == 0 {
+	if f.header[1]&maskedBit == 0 {
 		return nil, true
 	}
 	return mask, len(mask) == 4

@@ -17,7 +17,7 @@ func TestWebSocketIsKeptAsAnExchangeForEachRequest(t *testing.T) {
 			_ = websocket.Message.Send(conn, completed)
 		}
 	}).ServeHTTP)
-	r := newRig(t, loopback, env)
+	r := newTestProxy(t, loopback, env)
 	address := server.Listener.Addr().String()
 	config, err := websocket.NewConfig("wss://"+address+"/v1/responses", server.URL)
 	must(t, err)
@@ -33,7 +33,7 @@ func TestWebSocketIsKeptAsAnExchangeForEachRequest(t *testing.T) {
 		equal(t, text, completed)
 	}
 	must(t, conn.Close())
-	records := r.stored()
+	records := r.records()
 	equal(t, len(records), len(requests))
 	for i, record := range records {
 		equal(t, record.Request.Body == requests[i], true)
@@ -47,7 +47,7 @@ func TestFramesMayComeInAnyPieces(t *testing.T) {
 	wire := []byte("\x01\x03Hel" + "\x89\x02hi" + "\x80\x02lo" + "\x81\x00" + "\x81\x82\x01\x02\x03\x04ni")
 	for size := 1; size <= len(wire); size++ {
 		var got strings.Builder
-		f := frames{payload: func(data []byte, first, last bool) {
+		f := frameParser{onPayload: func(data []byte, first, last bool) {
 			got.WriteString(map[bool]string{true: "<"}[first] + string(data) + map[bool]string{true: ">"}[last])
 		}}
 		for piece := range slices.Chunk(wire, size) {

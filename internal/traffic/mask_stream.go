@@ -6,18 +6,20 @@ import (
 	"crux/internal/redact"
 )
 
-// pieceKeys are the fields in which the APIs stream text.
-var pieceKeys = []string{"text", "delta", "content", "thinking", "partial_json", "arguments", "reasoning", "reasoning_content"}
+// streamedKeys are the JSON fields in which the APIs stream text.
+var streamedKeys = []string{"text", "delta", "content", "thinking", "partial_json", "arguments", "reasoning", "reasoning_content"}
 
-// maskStream masks the secrets that a response spells out over several events.
+// maskStream masks the secrets that are split over several events of a response.
 func (s *secrets) maskStream(body string) string {
-	for _, key := range pieceKeys {
-		body = s.maskPieces(body, key)
+	for _, key := range streamedKeys {
+		body = s.maskStreamedField(body, key)
 	}
 	return body
 }
 
-func (s *secrets) maskPieces(body, key string) string {
+// maskStreamedField joins the values of every field named key, finds the secrets in the joined
+// text, and removes them from the values.
+func (s *secrets) maskStreamedField(body, key string) string {
 	var pieces []literal
 	var joined strings.Builder
 	for literal := range literals(body) {
@@ -29,7 +31,7 @@ func (s *secrets) maskPieces(body, key string) string {
 	if len(pieces) == 0 {
 		return body
 	}
-	hidden := s.find(joined.String())
+	hidden := s.secretBytes(joined.String())
 	var out strings.Builder
 	done, at := 0, 0
 	for _, piece := range pieces {
@@ -51,9 +53,9 @@ func (s *secrets) maskPieces(body, key string) string {
 	return out.String() + body[done:]
 }
 
-// find marks the bytes of text that belong to a secret.
-func (s *secrets) find(text string) []bool {
-	spans := append(redact.Spans(text), [2]int{len(text) - s.unfinished(text), len(text)})
+// secretBytes reports, for each byte of text, whether it belongs to a secret.
+func (s *secrets) secretBytes(text string) []bool {
+	spans := append(redact.Spans(text), [2]int{len(text) - s.partialSecretLength(text), len(text)})
 	for _, secret := range s.values {
 		for at := 0; strings.Contains(text[at:], secret); at += len(secret) {
 			at += strings.Index(text[at:], secret)

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"time"
 
 	"crux/internal/store/sqlite"
 )
@@ -16,13 +15,13 @@ import (
 // ErrNotFound means that no stored exchange has an id.
 var ErrNotFound = errors.New("no such exchange")
 
-// Query picks exchanges. The zero value picks all.
+// Query selects exchanges. The zero value selects all.
 type Query struct {
 	Agent string `json:"agent"`
 	// Before and After are ids, which grow and are never used again.
 	Before int64 `json:"before"`
 	After  int64 `json:"after"`
-	// Last keeps only so many of the newest. The page ahead of them is Before their first id.
+	// Last keeps only that many of the newest. For the page before them, set Before to their first id.
 	Last int `json:"last"`
 }
 
@@ -31,7 +30,8 @@ func (q Query) sql() (query string, args []any) {
 	if q.Agent != "" {
 		query += ` AND agent = ?4`
 	}
-	return query + ` ORDER BY id DESC LIMIT iif(?3 > 0, ?3, -1)`, []any{cmp.Or(q.Before, math.MaxInt64), q.After, q.Last, q.Agent}
+	query += ` ORDER BY id DESC LIMIT iif(?3 > 0, ?3, -1)`
+	return query, []any{cmp.Or(q.Before, math.MaxInt64), q.After, q.Last, q.Agent}
 }
 
 // List returns summaries in the order in which the exchanges were stored. It reads no body.
@@ -69,11 +69,12 @@ SELECT summary, request, response, request_body, response_body FROM exchanges JO
 		Scan(sqlite.JSON(&r.Summary), sqlite.JSON(&r.Request), sqlite.JSON(&r.Response), &r.Request.Body, &r.Response.Body)
 	if errors.Is(err, sql.ErrNoRows) {
 		return r, fmt.Errorf("%w: %d; `crux traffic` lists those that are kept", ErrNotFound, id)
-	} else if err != nil {
+	}
+	if err != nil {
 		return r, schema.ReadError(s.path, err)
 	}
 	r.ID = id
-	// It may have been stored by a crux that knew fewer secrets.
+	// Mask again, since an earlier crux, which recognised fewer secrets, may have stored the exchange.
 	var none secrets
 	if r.Request.Encoding == "" {
 		r.Request.Body = none.maskBody(r.Request.Body)
@@ -82,26 +83,4 @@ SELECT summary, request, response, request_body, response_body FROM exchanges JO
 		r.Response.Body = none.maskBody(none.maskStream(r.Response.Body))
 	}
 	return r, nil
-}
-
-// Clear removes an agent's exchanges, or all if agent is empty, and says how many there were.
-func (s *Store) Clear(ctx context.Context, agent string) (removed int64, err error) {
-	return s.remove(ctx, `?1 = '' OR agent = ?1`, agent)
-}
-
-// Prune removes a few of the oldest exchanges if they began before a time, and reports whether it did.
-func (s *Store) Prune(ctx context.Context, before time.Time) (more bool, err error) {
-	removed, err := s.remove(ctx, `id IN (SELECT id FROM exchanges ORDER BY id LIMIT 20) AND unixepoch(summary ->> 'started') < ?`, before.Unix())
-	return removed > 0, err
-}
-
-func (s *Store) remove(ctx context.Context, where string, arg any) (removed int64, err error) {
-	err = s.transact(ctx, func(tx *sql.Tx) error {
-		result, err := tx.Exec(`DELETE FROM exchanges WHERE `+where, arg)
-		if err == nil {
-			removed, err = result.RowsAffected()
-		}
-		return err
-	})
-	return removed, err
 }

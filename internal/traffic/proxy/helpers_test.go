@@ -20,10 +20,10 @@ import (
 	"crux/internal/traffic"
 )
 
-// rig is a running proxy, and a client that goes by the agent's environment.
-type rig struct {
+// testProxy is a running proxy, and a client that goes by the agent's environment.
+type testProxy struct {
 	*testing.T
-	setup     setup
+	setup     processConfig
 	env       map[string]string
 	proxy     *proxy
 	transport *http.Transport
@@ -31,7 +31,7 @@ type rig struct {
 	stop func()
 }
 
-func newRig(t *testing.T, plan Plan, env map[string]string) *rig {
+func newTestProxy(t *testing.T, plan Plan, env map[string]string) *testProxy {
 	t.Helper()
 	dir := t.TempDir()
 	plan.Agent, plan.Dir, plan.Authority, plan.Log = "a", dir, filepath.Join(dir, "key"), filepath.Join(dir, "log")
@@ -40,7 +40,7 @@ func newRig(t *testing.T, plan Plan, env map[string]string) *rig {
 	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
-	r := &rig{T: t}
+	r := &testProxy{T: t}
 	r.setup, r.env, err = prepare(plan, env, listener.Addr().String())
 	must(t, err)
 	file, err := os.Create(plan.Log)
@@ -50,15 +50,15 @@ func newRig(t *testing.T, plan Plan, env map[string]string) *rig {
 	address, err := url.Parse(r.env["HTTPS_PROXY"])
 	must(t, err)
 	roots := x509.NewCertPool()
-	roots.AppendCertsFromPEM(certificates(r.env["NODE_EXTRA_CA_CERTS"]))
+	roots.AppendCertsFromPEM(readCertificates(r.env["NODE_EXTRA_CA_CERTS"]))
 	r.transport = &http.Transport{Proxy: http.ProxyURL(address), TLSClientConfig: &tls.Config{RootCAs: roots}, DisableCompression: true}
 
 	ctx, cancel := context.WithCancel(context.Background())
 	served := make(chan error)
 	go func() { served <- r.proxy.serve(ctx, listener) }()
 	r.stop = sync.OnceFunc(func() {
-		for r.proxy.recorder.open.Load() > 0 && !t.Failed() {
-			runtime.Gosched() // the proxy's own patience is too short for a busy machine
+		for r.proxy.recorder.pending.Load() > 0 && !t.Failed() {
+			runtime.Gosched() // the proxy's closeTimeout is too short for a busy machine
 		}
 		r.transport.CloseIdleConnections()
 		cancel()
@@ -93,7 +93,7 @@ func echo(w http.ResponseWriter, r *http.Request) {
 var loopback = Plan{Domains: []string{"127.0.0.1"}}
 
 // post takes headers as names and values in turn.
-func (r *rig) post(address, body string, headers ...string) (http.Response, string) {
+func (r *testProxy) post(address, body string, headers ...string) (http.Response, string) {
 	r.Helper()
 	request, err := http.NewRequestWithContext(r.Context(), http.MethodPost, address, strings.NewReader(body))
 	must(r.T, err)
@@ -109,7 +109,7 @@ func (r *rig) post(address, body string, headers ...string) (http.Response, stri
 }
 
 // connect returns a tunnel through the proxy.
-func (r *rig) connect(address string) net.Conn {
+func (r *testProxy) connect(address string) net.Conn {
 	r.Helper()
 	proxy, _ := r.transport.Proxy(nil)
 	conn, err := net.Dial("tcp", proxy.Host)
@@ -124,11 +124,11 @@ func (r *rig) connect(address string) net.Conn {
 	return conn
 }
 
-// stored stops the proxy, and returns what it has kept, oldest first.
-func (r *rig) stored() (records []traffic.Record) {
+// records stops the proxy, and returns what it has kept, oldest first.
+func (r *testProxy) records() (records []traffic.Record) {
 	r.Helper()
 	r.stop()
-	equal(r.T, r.proxy.recorder.held.Load(), 0)
+	equal(r.T, r.proxy.recorder.bufferedBytes.Load(), 0)
 	store, err := traffic.Open(r.setup.Store, 0)
 	must(r.T, err)
 	defer store.Close()
@@ -142,14 +142,14 @@ func (r *rig) stored() (records []traffic.Record) {
 	return records
 }
 
-func (r *rig) only() traffic.Record {
+func (r *testProxy) onlyRecord() traffic.Record {
 	r.Helper()
-	records := r.stored()
+	records := r.records()
 	equal(r.T, len(records), 1)
 	return records[0]
 }
 
-func (r *rig) logged() string {
+func (r *testProxy) logged() string {
 	r.stop()
 	text, err := os.ReadFile(r.setup.Log)
 	must(r.T, err)
