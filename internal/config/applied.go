@@ -122,7 +122,7 @@ func (a *Applied) Save(file string) error {
 // `crux down` does, unless a reboot follows: then nobody has asked for the saved file.
 func (a *Applied) Terminate(file string) error {
 	ended := *a
-	ended.TerminatedBoot = new(proc.Boot())
+	ended.TerminatedBoot = new(proc.BootID())
 	return ended.Save(file)
 }
 
@@ -146,7 +146,7 @@ func resume(file, root string, adapters []string) (*Applied, error) {
 	if json.Unmarshal(data, a) != nil || len(a.Sources) == 0 {
 		return nil, fmt.Errorf("%s is damaged", file)
 	}
-	if a.TerminatedBoot != nil && *a.TerminatedBoot == proc.Boot() {
+	if a.TerminatedBoot != nil && *a.TerminatedBoot == proc.BootID() {
 		return nil, nil
 	}
 	a.TerminatedBoot = nil

@@ -76,7 +76,7 @@ func (n *Notifier) Send(settings config.Notify, dir string, environ []string, no
 	}
 	if settings.Desktop {
 		n.deliver("desktop", func(ctx context.Context) error {
-			return runCommand(ctx, proc.DesktopNotice("crux: "+notice.Project, notice.Text), dir, environ, notice, nil)
+			return runCommand(ctx, proc.NotificationCommand("crux: "+notice.Project, notice.Text), dir, environ, notice, nil)
 		})
 	}
 	if len(settings.Command) > 0 {

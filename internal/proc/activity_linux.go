@@ -12,14 +12,14 @@ import (
 )
 
 const (
-	// soonDue is the longest timer, in milliseconds, that counts as work in hand.
+	// shortTimerMS is the longest timer, in milliseconds, that counts as work in hand.
 	// An idle Node keeps one of eight seconds.
-	soonDue = 2000
-	// mostThreads bounds the cost of one inspection.
-	mostThreads = 256
+	shortTimerMS = 2000
+	// maxThreads bounds the cost of one inspection.
+	maxThreads = 256
 )
 
-var bySign = []Activity{Working, Unknown, Listening, Reading}
+var activitiesByRank = []Activity{Working, Unknown, Listening, Reading}
 
 func foregroundGroup(pid int) int {
 	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
@@ -34,8 +34,8 @@ func foregroundGroup(pid int) int {
 // activity goes through the threads of a group's leader and of its descendants.
 func activity(group int, tty string, terminal Terminal) (best Activity, timer bool) {
 	best = Working
-	note := func(found Activity) {
-		if slices.Index(bySign, found) > slices.Index(bySign, best) {
+	raiseTo := func(found Activity) {
+		if slices.Index(activitiesByRank, found) > slices.Index(activitiesByRank, best) {
 			best = found
 		}
 	}
@@ -46,12 +46,12 @@ func activity(group int, tty string, terminal Terminal) (best Activity, timer bo
 			return Unknown, false
 		}
 		for _, task := range tasks {
-			t := thread{dir: "/proc/" + pids[0] + "/task/" + task.Name() + "/", tty: tty, editing: terminal.Editing}
-			note(t.activity())
-			timer = timer || t.timer
+			t := thread{dir: "/proc/" + pids[0] + "/task/" + task.Name() + "/", tty: tty, isEditing: terminal.Editing}
+			raiseTo(t.activity())
+			timer = timer || t.hasTimer
 			inspected++
-			if inspected > mostThreads {
-				note(Unknown)
+			if inspected > maxThreads {
+				raiseTo(Unknown)
 				return best, timer
 			}
 			if best == Reading {
@@ -59,7 +59,7 @@ func activity(group int, tty string, terminal Terminal) (best Activity, timer bo
 			}
 			children, err := os.ReadFile(t.dir + "children")
 			if err != nil {
-				note(Unknown)
+				raiseTo(Unknown)
 			}
 			pids = append(pids, strings.Fields(string(children))...)
 		}
@@ -69,16 +69,16 @@ func activity(group int, tty string, terminal Terminal) (best Activity, timer bo
 
 // thread is a thread's folder in /proc, and the terminal that it may be waiting for.
 type thread struct {
-	dir, tty string
-	editing  bool
-	// timer is set once it is found to wait in an event loop that has one.
-	timer bool
+	dir, tty  string
+	isEditing bool
+	// hasTimer is set once it is found to wait in an event loop that has one.
+	hasTimer bool
 }
 
 func (t *thread) activity() Activity {
 	call, err := os.ReadFile(t.dir + "syscall")
 	if err != nil {
-		return t.byWaitChannel()
+		return t.waitChannelActivity()
 	}
 	fields := strings.Fields(string(call))
 	if len(fields) < 7 {
@@ -90,7 +90,7 @@ func (t *thread) activity() Activity {
 		args[i], _ = strconv.ParseUint(fields[i+1], 0, 64)
 	}
 	// Newer processors lack these three calls.
-	old := func(call int) bool { return runtime.GOARCH == "amd64" && number == call }
+	isLegacy := func(call int) bool { return runtime.GOARCH == "amd64" && number == call }
 	const oldPoll, oldSelect, oldEpollWait = 7, 23, 232
 	first := strconv.FormatUint(args[0], 10)
 	switch {
@@ -98,31 +98,31 @@ func (t *thread) activity() Activity {
 		if t.isTerminal(first) {
 			return Reading
 		}
-	case number == unix.SYS_PSELECT6 || old(oldSelect):
-		return t.polling(args[0], args[4] != 0, args[0] == 1 && t.isTerminal("0"))
+	case number == unix.SYS_PSELECT6 || isLegacy(oldSelect):
+		return t.pollActivity(args[0], args[4] != 0, args[0] == 1 && t.isTerminal("0"))
 	case number == unix.SYS_PPOLL:
-		return t.polling(args[1], args[2] != 0, false)
-	case old(oldPoll):
-		return t.polling(args[1], int32(args[2]) >= 0, false)
-	case number == unix.SYS_EPOLL_PWAIT || old(oldEpollWait):
+		return t.pollActivity(args[1], args[2] != 0, false)
+	case isLegacy(oldPoll):
+		return t.pollActivity(args[1], int32(args[2]) >= 0, false)
+	case number == unix.SYS_EPOLL_PWAIT || isLegacy(oldEpollWait):
 		timeout := int32(args[3])
-		found := t.eventLoop(first, timeout >= 0 && timeout <= soonDue)
-		t.timer = found != Working && timeout >= 0
+		found := t.epollActivity(first, timeout >= 0 && timeout <= shortTimerMS)
+		t.hasTimer = found != Working && timeout >= 0
 		return found
 	case number == unix.SYS_EPOLL_PWAIT2:
-		return t.eventLoop(first, args[3] != 0)
+		return t.epollActivity(first, args[3] != 0)
 	case number == unix.SYS_RESTART_SYSCALL || number == unix.SYS_IO_URING_ENTER:
 		return Unknown
 	}
 	return Working
 }
 
-// polling judges a select or a poll, which keeps its files in the program's own memory.
-func (t *thread) polling(files uint64, timed, onlyTerminal bool) Activity {
+// pollActivity judges a select or a poll, which keeps its files in the program's own memory.
+func (t *thread) pollActivity(files uint64, timed, onlyTerminal bool) Activity {
 	switch {
 	case files == 0:
 		return Working // a way to sleep
-	case t.editing: // with a timeout too: Python 3.13 wakes ten times a second
+	case t.isEditing: // with a timeout too: Python 3.13 wakes ten times a second
 		return Reading
 	case onlyTerminal && !timed:
 		return Reading
@@ -130,8 +130,8 @@ func (t *thread) polling(files uint64, timed, onlyTerminal bool) Activity {
 	return Listening
 }
 
-// eventLoop judges a wait on the epoll instance fd.
-func (t *thread) eventLoop(fd string, timerDue bool) Activity {
+// epollActivity judges a wait on the epoll instance fd.
+func (t *thread) epollActivity(fd string, timerDue bool) Activity {
 	info, err := os.ReadFile(t.dir + "fdinfo/" + fd)
 	if err != nil {
 		return Unknown
@@ -152,9 +152,9 @@ func (t *thread) eventLoop(fd string, timerDue bool) Activity {
 	return Reading
 }
 
-// byWaitChannel goes by the kernel function in which a thread sleeps. Where tracing
+// waitChannelActivity goes by the kernel function in which a thread sleeps. Where tracing
 // is restricted, as on Ubuntu, that is all that shows.
-func (t *thread) byWaitChannel() Activity {
+func (t *thread) waitChannelActivity() Activity {
 	channel, _ := os.ReadFile(t.dir + "wchan")
 	in := func(functions ...string) bool {
 		return slices.ContainsFunc(functions, func(name string) bool { return bytes.Contains(channel, []byte(name)) })

@@ -46,7 +46,7 @@ func TestForegroundActivity(t *testing.T) {
 			pid, path := inTerminal(t, c.script)
 			leader := thread{dir: fmt.Sprintf("/proc/%d/task/%[1]d/", pid), tty: path}
 			for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(5 * time.Millisecond) {
-				untraced, got := leader.byWaitChannel(), ReadForeground(pid, path, Terminal{})
+				untraced, got := leader.waitChannelActivity(), ReadForeground(pid, path, Terminal{})
 				if got == (Foreground{Group: pid, Activity: c.want}) && untraced == c.untraced {
 					return
 				}

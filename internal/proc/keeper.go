@@ -7,10 +7,10 @@ import "slices"
 // keeper: signalled together with its helpers, it loses its latest cookies.
 const KeeperVariable = "CRUX_KEEPER"
 
-// kept lists the processes that a keeper among the members will see to.
-func kept(members []int) (pids []int) {
+// childrenOfKeepers lists the processes that a keeper among the members will see to.
+func childrenOfKeepers(members []int) (pids []int) {
 	for _, keeper := range members {
-		if values(keeper, KeeperVariable) != nil {
+		if envValues(keeper, KeeperVariable) != nil {
 			pids = append(pids, slices.DeleteFunc(Family{Root: keeper}.Members(), func(pid int) bool { return pid == keeper })...)
 		}
 	}

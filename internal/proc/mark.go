@@ -44,7 +44,7 @@ func TakeMark(file *os.File) error { return unix.Dup2(int(file.Fd()), markDescri
 func KeepMarkBack() { syscall.CloseOnExec(markDescriptor) }
 
 func marksOf(pid int) []string {
-	marks := values(pid, MarkVariable)
+	marks := envValues(pid, MarkVariable)
 	name := filepath.Base(openPath(pid, markDescriptor))
 	if escaped, isMark := strings.CutPrefix(name, markFilePrefix); isMark {
 		mark, _ := url.PathUnescape(escaped) // another's file of such a name gives no mark

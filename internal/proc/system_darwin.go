@@ -20,16 +20,16 @@ const (
 	zombie         = 5 // SZOMB
 )
 
-var inhibitor = []string{"caffeinate", "-i"}
+var inhibitCommand = []string{"caffeinate", "-i"}
 
-// Boot names this run of the machine, or is "" if the system does not say.
-func Boot() string {
+// BootID names this run of the machine, or is "" if the system does not say.
+func BootID() string {
 	id, _ := unix.Sysctl("kern.bootsessionuuid")
 	return id
 }
 
-// DesktopNotice is the command that shows a notification.
-func DesktopNotice(title, text string) []string {
+// NotificationCommand is the command that shows a notification.
+func NotificationCommand(title, text string) []string {
 	return []string{"osascript", "-e", "on run given", "-e", "display notification (item 2 of given) with title (item 1 of given)", "-e", "end run", title, text}
 }
 
@@ -76,7 +76,7 @@ func openPath(pid, descriptor int) string {
 	return unix.ByteSliceToString(info.path[:])
 }
 
-func peer(fd int) (int, error) {
+func peerPID(fd int) (int, error) {
 	return unix.GetsockoptInt(fd, unix.SOL_LOCAL, unix.LOCAL_PEERPID)
 }
 

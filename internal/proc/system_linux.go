@@ -19,16 +19,16 @@ const (
 	canonicalLimit = 4095
 )
 
-var inhibitor = []string{"systemd-inhibit", "--what=idle", "--who=crux", "--why=Agents are at work"}
+var inhibitCommand = []string{"systemd-inhibit", "--what=idle", "--who=crux", "--why=Agents are at work"}
 
-// Boot names this run of the machine, or is "" if the system does not say.
-func Boot() string {
+// BootID names this run of the machine, or is "" if the system does not say.
+func BootID() string {
 	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
 	return strings.TrimSpace(string(id))
 }
 
-// DesktopNotice is the command that shows a notification.
-func DesktopNotice(title, text string) []string {
+// NotificationCommand is the command that shows a notification.
+func NotificationCommand(title, text string) []string {
 	// Notification servers read the text as markup, and notify-send as a C string.
 	return []string{"notify-send", "--app-name=crux", "--", title, strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `\`, `\\`).Replace(text)}
 }
@@ -85,7 +85,7 @@ func openPath(pid, descriptor int) string {
 	return strings.TrimSuffix(path, " (deleted)")
 }
 
-func peer(fd int) (int, error) {
+func peerPID(fd int) (int, error) {
 	credentials, err := unix.GetsockoptUcred(fd, unix.SOL_SOCKET, unix.SO_PEERCRED)
 	if err != nil {
 		return 0, err

@@ -23,8 +23,8 @@ var table struct {
 	err   error
 }
 
-// living returns a list of processes that was begun after the call. It is shared, so only read it.
-func living() ([]process, error) {
+// livingProcesses returns a list of processes that was begun after the call. It is shared, so only read it.
+func livingProcesses() ([]process, error) {
 	asked := time.Now()
 	table.Lock()
 	defer table.Unlock()
@@ -40,8 +40,8 @@ func living() ([]process, error) {
 
 func anyProcess(int) bool { return true }
 
-// values returns what a process's environment has under a name.
-func values(pid int, name string) (found []string) {
+// envValues returns what a process's environment has under a name.
+func envValues(pid int, name string) (found []string) {
 	for entry := range bytes.SplitSeq(environment(pid), []byte{0}) {
 		if value, ok := bytes.CutPrefix(entry, []byte(name+"=")); ok {
 			found = append(found, string(value))

@@ -9,30 +9,30 @@ import (
 const captureBuffer = "crux-capture"
 
 // capture returns the lines of a capture-pane and, in the same step, a line of format.
-func (p *Pane) capture(format string, flags ...string) (lines []string, facts string, err error) {
+func (p *Pane) capture(format string, flags ...string) (lines []string, status string, err error) {
 	capture := slices.Concat([]string{"capture-pane", "-t", p.ID}, flags)
 	describe := command("display", "-p", "-t", p.ID, format)
 	// Up to 3.5, tmux never frees a capture that it prints to a control client. A buffer it does.
-	buffered := p.link.isVersion("3.2", "3.3", "3.4", "3.5")
+	buffered := p.conn.isVersion("3.2", "3.3", "3.4", "3.5")
 	if buffered {
-		lines, err = p.link.runAfter(command(append(capture, "-b", captureBuffer)...),
+		lines, err = p.conn.runAfter(command(append(capture, "-b", captureBuffer)...),
 			command("show-buffer", "-b", captureBuffer), command("delete-buffer", "-b", captureBuffer), describe)
 	} else {
-		lines, err = p.link.run(command(append(capture, "-p")...), describe)
+		lines, err = p.conn.run(command(append(capture, "-p")...), describe)
 	}
 	if err != nil {
 		return nil, "", paneError(err)
 	}
-	lines, facts = lines[:len(lines)-1], lines[len(lines)-1]
+	lines, status = lines[:len(lines)-1], lines[len(lines)-1]
 	if last := len(lines) - 1; buffered && last > 0 && lines[last] == "" {
 		lines = lines[:last]
 	}
-	if p.link.isVersion("3.2", "3.3") {
+	if p.conn.isVersion("3.2", "3.3") {
 		for i, line := range lines {
 			lines[i] = unescape(line)
 		}
 	}
-	return lines, facts, nil
+	return lines, status, nil
 }
 
 // unescape undoes the C escapes that show-buffer makes before tmux 3.4.

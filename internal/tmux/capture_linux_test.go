@@ -23,7 +23,7 @@ func TestCapturesArriveWhole(t *testing.T) {
 	}
 }
 
-func TestServerKeepsNothingOfLooksAndKeys(t *testing.T) {
+func TestServerKeepsNothingOfCapturesAndKeys(t *testing.T) {
 	p := spawn(t, newServer(t), "stty raw -echo; seq -f '%0150g\r' 45; echo last; cat >/dev/null")
 	await(t, p, shows("last"))
 	pid, err := p.run(command("display", "-p", "#{pid}"))

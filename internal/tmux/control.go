@@ -28,9 +28,9 @@ type control struct {
 	sentinel string
 	replies  chan chan []string
 	closed   chan struct{}
-	watch    *watchList
+	watch    *watcher
 
-	writing sync.Mutex
+	writeMu sync.Mutex
 	stdin   io.Writer
 }
 
@@ -40,7 +40,7 @@ func dial(cmd *exec.Cmd) (*control, error) {
 		return nil, err
 	}
 	c := &control{
-		cmd: cmd, stdin: stdin, sentinel: rand.Text(), watch: newWatchList(),
+		cmd: cmd, stdin: stdin, sentinel: rand.Text(), watch: newWatcher(),
 		replies: make(chan chan []string, 4096), closed: make(chan struct{}),
 	}
 	stdout, err := cmd.StdoutPipe()
@@ -80,7 +80,7 @@ func (c *control) close() {
 	<-c.closed
 }
 
-func (c *control) alive() bool {
+func (c *control) isAlive() bool {
 	select {
 	case <-c.closed:
 		return false
@@ -92,36 +92,36 @@ func (c *control) alive() bool {
 // run sends commands as one list, which tmux executes without a pause, and
 // returns what they print. A capture must be the first command of its list.
 func (c *control) run(commands ...string) ([]string, error) {
-	lines, err := c.exchange(commands)
+	lines, err := c.roundTrip(commands)
 	if err != nil {
 		return nil, err
 	}
-	return parseReply(lines, c.watch.notify)
+	return parseReply(lines, c.watch.handleNotification)
 }
 
 // runAfter is run with a command before the capture, which must print nothing.
-func (c *control) runAfter(silent string, commands ...string) ([]string, error) {
-	lines, err := c.exchange(append([]string{silent}, commands...))
+func (c *control) runAfter(silentCommand string, commands ...string) ([]string, error) {
+	lines, err := c.roundTrip(append([]string{silentCommand}, commands...))
 	if err != nil {
 		return nil, err
 	}
 	if len(lines) > 1 && strings.HasPrefix(lines[1], "%end ") {
 		lines = lines[2:] // so that captured text cannot imitate this block's end
 	}
-	return parseReply(lines, c.watch.notify)
+	return parseReply(lines, c.watch.handleNotification)
 }
 
-func (c *control) exchange(commands []string) ([]string, error) {
+func (c *control) roundTrip(commands []string) ([]string, error) {
 	reply := make(chan []string, 1)
-	c.writing.Lock()
+	c.writeMu.Lock()
 	select {
 	case c.replies <- reply:
-		if _, err := io.WriteString(c.stdin, list(commands...)+"\ndisplay -p "+c.sentinel+"\n"); err != nil {
+		if _, err := io.WriteString(c.stdin, commandList(commands...)+"\ndisplay -p "+c.sentinel+"\n"); err != nil {
 			c.close()
 		}
 	case <-c.closed:
 	}
-	c.writing.Unlock()
+	c.writeMu.Unlock()
 	select {
 	case lines := <-reply:
 		return lines, nil
@@ -149,7 +149,7 @@ func (c *control) read(stdout io.Reader) {
 		case strings.HasPrefix(line, "%exit"):
 			return
 		default:
-			c.watch.notify(line)
+			c.watch.handleNotification(line)
 		}
 	}
 }
@@ -168,8 +168,8 @@ func parseReply(lines []string, notify func(string)) (output []string, err error
 			notify(lines[i])
 			continue
 		}
-		guard := strings.TrimPrefix(lines[i], "%begin")
-		good, bad := "%end"+guard, "%error"+guard
+		blockID := strings.TrimPrefix(lines[i], "%begin")
+		good, bad := "%end"+blockID, "%error"+blockID
 		for end, line := range slices.Backward(lines) {
 			if end <= i {
 				break // the sentinel's own block, still open

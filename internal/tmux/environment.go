@@ -12,18 +12,18 @@ import (
 // So the server never has what is withheld from an agent. Other secrets it gets by a
 // command, which can be undone if they are withheld later.
 
-// essential are the variables that tmux and a person's shell need, and that hide nothing.
-var essential = []string{
+// essentialVariables are the variables that tmux and a person's shell need, and that hide nothing.
+var essentialVariables = []string{
 	"HOME", "PATH", "SHELL", "USER", "LOGNAME", "TERM", "TERMINFO", "TERMINFO_DIRS", "LANG", "LC_ALL", "LC_CTYPE",
 	"TZ", "TMPDIR", "EDITOR", "VISUAL", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "LD_LIBRARY_PATH",
 }
 
 // Withhold keeps variables out of the server from its next use on. It never waits for tmux.
 func (s *Server) Withhold(names ...string) {
-	s.withholding.Lock()
-	defer s.withholding.Unlock()
+	s.withheldMu.Lock()
+	defer s.withheldMu.Unlock()
 	for _, name := range names {
-		if !slices.Contains(essential, name) && !slices.Contains(s.withheld, name) {
+		if !slices.Contains(essentialVariables, name) && !slices.Contains(s.withheld, name) {
 			s.withheld = append(s.withheld, name)
 		}
 	}
@@ -31,8 +31,8 @@ func (s *Server) Withhold(names ...string) {
 
 // withheldNames returns a list that only ever grows at its end.
 func (s *Server) withheldNames() []string {
-	s.withholding.Lock()
-	defer s.withholding.Unlock()
+	s.withheldMu.Lock()
+	defer s.withheldMu.Unlock()
 	return s.withheld
 }
 
@@ -40,10 +40,10 @@ func (s *Server) withheldNames() []string {
 // tmux's processes start with and those that may be secret.
 func (s *Server) environment() (plain, secret []string) {
 	withheld := s.withheldNames()
-	for _, entry := range outsideTmux() {
+	for _, entry := range environOutsideTmux() {
 		switch name, value, _ := strings.Cut(entry, "="); {
 		case name == "" || slices.Contains(withheld, name):
-		case slices.Contains(essential, name):
+		case slices.Contains(essentialVariables, name):
 			plain = append(plain, entry)
 		case redact.NamesSecret(name) || strings.Contains(value, "@"): // as in a URL with a password
 			secret = append(secret, entry)
@@ -54,21 +54,21 @@ func (s *Server) environment() (plain, secret []string) {
 	return plain, secret
 }
 
-// outsideTmux is this process's environment, without the signs of a tmux around it.
-func outsideTmux() []string {
+// environOutsideTmux is this process's environment, without the signs of a tmux around it.
+func environOutsideTmux() []string {
 	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		return strings.HasPrefix(entry, "TMUX=") || strings.HasPrefix(entry, "TMUX_PANE=")
 	})
 }
 
-// unset takes out of the server those of the withheld that it has not yet been told of.
+// unsetWithheld takes out of the server those of the withheld that it has not yet been told of.
 // It also keeps a person's client from bringing one back, as it would SSH_AUTH_SOCK.
-func (l *link) unset(withheld []string) error {
-	names := withheld[l.unsetCount:]
+func (conn *connection) unsetWithheld(withheld []string) error {
+	names := withheld[conn.unsetCount:]
 	if len(names) == 0 {
 		return nil
 	}
-	lines, err := l.run(command("list-sessions", "-F", "#{session_id}"), command("show", "-g", "update-environment"))
+	lines, err := conn.run(command("list-sessions", "-F", "#{session_id}"), command("show", "-g", "update-environment"))
 	if err != nil {
 		return err
 	}
@@ -84,9 +84,9 @@ func (l *link) unset(withheld []string) error {
 			}
 		}
 	}
-	if _, err := l.run(commands...); err != nil {
+	if _, err := conn.run(commands...); err != nil {
 		return err
 	}
-	l.unsetCount = len(withheld)
+	conn.unsetCount = len(withheld)
 	return nil
 }

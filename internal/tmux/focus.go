@@ -10,14 +10,14 @@ const focusMode = "1004"
 // reset ends those reports. That clears the screen, so a pane that never asked is spared.
 func (p *Pane) Retire() {
 	var asked bool
-	p.link.watch.update(p.ID, func(a *activity) { asked = a.wantsFocus })
-	if !p.retired && (asked || !p.spawned) && p.link.isVersion("3.3", "3.4", "3.5") {
+	p.conn.watch.update(p.ID, func(a *paneActivity) { asked = a.wantsFocus })
+	if !p.isFocusStopped && (asked || !p.hasSeenAllOutput) && p.conn.isVersion("3.3", "3.4", "3.5") {
 		_, _ = p.run(command("send-keys", "-R", "-t", p.ID)) // the pane may be gone
 	}
-	p.retired = true
+	p.isFocusStopped = true
 }
 
-// noteFocus takes output that may switch the mode on, alone or with others.
-func (a *activity) noteFocus(text string) {
+// trackFocusMode takes output that may switch the mode on, alone or with others.
+func (a *paneActivity) trackFocusMode(text string) {
 	a.wantsFocus = a.wantsFocus || strings.Contains(text, focusMode+"h") || strings.Contains(text, focusMode+";")
 }

@@ -22,14 +22,14 @@ func FuzzCapturedText(f *testing.F) {
 		}
 		stream := "%begin 1 6 0\n%end 1 6 0\n%begin 1 7 1\n" + shown + "\n%end 1 7 1\n%output %1 between\n" +
 			"%begin 1 8 1\nfacts\n%end 1 8 1\n%begin 1 9 1\n" + sentinel + "\n%end 1 9 1\n%output %2 after\n"
-		c := &control{sentinel: sentinel, watch: newWatchList(), replies: make(chan chan []string, 1)}
+		c := &control{sentinel: sentinel, watch: newWatcher(), replies: make(chan chan []string, 1)}
 		reply := make(chan []string, 1)
 		c.replies <- reply
 		c.read(iotest.OneByteReader(strings.NewReader(stream)))
 		if len(reply) == 0 {
 			t.Fatal("no reply")
 		}
-		lines, err := parseReply(<-reply, c.watch.notify)
+		lines, err := parseReply(<-reply, c.watch.handleNotification)
 		if want := append(strings.Split(shown, "\n"), "facts"); err != nil || !slices.Equal(lines, want) {
 			t.Errorf("got %q, %v; want %q", lines, err, want)
 		}
@@ -45,8 +45,8 @@ func FuzzPasteMode(f *testing.F) {
 	f.Add("\x1b[?2004ha\x1b[?2004l\\033[?2004h", uint8(0))
 	f.Add("\x1b[?2004h\x1b[?2004$p", uint8(200))
 	f.Fuzz(func(t *testing.T, printed string, size uint8) {
-		w := newWatchList()
-		w.notify("%output %1 ")
+		w := newWatcher()
+		w.handleNotification("%output %1 ")
 		for piece := range slices.Chunk([]byte(printed), int(size)+1) {
 			line := []byte("%output %1 ")
 			for _, b := range piece {
@@ -56,11 +56,11 @@ func FuzzPasteMode(f *testing.F) {
 					line = append(line, b)
 				}
 			}
-			w.notify(string(line))
+			w.handleNotification(string(line))
 		}
 		on, off := strings.LastIndex(printed, "\x1b[?2004h"), strings.LastIndex(printed, "\x1b[?2004l")
-		if a := w.panes["%1"]; a.switched != (on != off) || a.bracketed != (on > off) {
-			t.Errorf("switched %v to %v; the last on is at %d, and the last off at %d", a.switched, a.bracketed, on, off)
+		if a := w.panes["%1"]; a.isPasteModeKnown != (on != off) || a.isBracketed != (on > off) {
+			t.Errorf("switched %v to %v; the last on is at %d, and the last off at %d", a.isPasteModeKnown, a.isBracketed, on, off)
 		}
 	})
 }

@@ -22,14 +22,14 @@ const (
 )
 
 // guardCommand acts on the session and the pane of the hook that runs it, as the user's commands there do.
-var guardCommand = list(
+var guardCommand = commandList(
 	command("if", "-F", sessionAtRisk, "set destroy-unattached off"),
-	command("if", "-F", serverAtRisk, list("set -s exit-empty off", "set -s exit-unattached off", command(noSavedSessions...))),
+	command("if", "-F", serverAtRisk, commandList("set -s exit-empty off", "set -s exit-unattached off", command(noSavedSessions...))),
 	command("if", "-F", paneAtRisk, "set -p remain-on-exit on"),
 )
 
-// watchRisks has tmux say, within a second, that a hook which the guard does not follow has changed a setting.
-var watchRisks = command("refresh-client", "-B", guardAlias+"::#{||:"+sessionAtRisk+","+serverAtRisk+"}")
+// subscribeToRisks has tmux say, within a second, that a hook which the guard does not follow has changed a setting.
+var subscribeToRisks = command("refresh-client", "-B", guardAlias+"::#{||:"+sessionAtRisk+","+serverAtRisk+"}")
 
 // guardedHooks end with the guard. The first covers every command but those of other
 // hooks, and the rest are where people set options for a new session, client or window.
@@ -51,6 +51,6 @@ func installGuard() [][]string {
 		[][]string{noSavedSessions, {"set", "-s", "command-alias[99]", guardAlias + "=" + guardCommand}},
 		hooks,
 		// A plain set-hook, as in a tmux.conf that is read again, drops a hook's other commands.
-		[][]string{{"set-hook", "-g", "after-set-hook[99]", command("if", "-F", "#{hook_flag_g}", list(again...))}},
+		[][]string{{"set-hook", "-g", "after-set-hook[99]", command("if", "-F", "#{hook_flag_g}", commandList(again...))}},
 	)
 }

@@ -14,9 +14,9 @@ import (
 // was in the view that the caller decided on.
 var ErrChanged = errors.New("the pane has changed")
 
-// inlineLimit is the longest text sent on the connection itself. tmux parses a
+// maxInlineText is the longest text sent on the connection itself. tmux parses a
 // megabyte there in half a second, during which it serves no other pane.
-const inlineLimit = 8 << 10
+const maxInlineText = 8 << 10
 
 // Paste pastes each piece, in brackets if the program asked for them, unless
 // the pane has changed since the view. The stamp, a word, is left on the pane in
@@ -25,7 +25,7 @@ func (p *Pane) Paste(since View, stamp string, pieces ...string) error {
 	var load, paste, drop []string
 	for i, piece := range pieces {
 		buffer := "crux" + p.ID + "-" + strconv.Itoa(i)
-		if len(piece) <= inlineLimit {
+		if len(piece) <= maxInlineText {
 			load = append(load, command("set-buffer", "-b", buffer, "--", piece))
 		} else {
 			file := filepath.Join(filepath.Dir(p.socket), buffer)
@@ -33,17 +33,17 @@ func (p *Pane) Paste(since View, stamp string, pieces ...string) error {
 			if err := os.WriteFile(file, []byte(piece), 0o600); err != nil {
 				return err
 			}
-			load = append(load, command("load-buffer", "-b", buffer, literal(file)))
+			load = append(load, command("load-buffer", "-b", buffer, escapeFormat(file)))
 		}
-		paste = append(paste, command("paste-buffer", p.link.pasteFlags, "-b", buffer, "-t", p.ID))
+		paste = append(paste, command("paste-buffer", p.conn.pasteFlags, "-b", buffer, "-t", p.ID))
 		drop = append(drop, command("delete-buffer", "-b", buffer))
 	}
-	return p.guarded(since, stamp, load, paste, drop)
+	return p.sendIfUnchanged(since, stamp, load, paste, drop)
 }
 
 // Press is Paste for keys, by their tmux names.
 func (p *Pane) Press(since View, stamp string, keys ...string) error {
-	err := p.guarded(since, stamp, nil, []string{command(append([]string{"send-keys", "-t", p.ID}, keys...)...)}, nil)
+	err := p.sendIfUnchanged(since, stamp, nil, []string{command(append([]string{"send-keys", "-t", p.ID}, keys...)...)}, nil)
 	if err == nil {
 		p.keys.sent++
 	}
@@ -59,10 +59,10 @@ func (p *Pane) Force(keys ...string) error {
 	return err
 }
 
-// guarded has tmux itself check the pane in the same step as it types. A person
+// sendIfUnchanged has tmux itself check the pane in the same step as it types. A person
 // may have pressed a key; a new dialog moves the cursor; copy mode would swallow the
 // input; and a paste into a dead pane crashes tmux 3.3.
-func (p *Pane) guarded(since View, stamp string, before, then, otherwise []string) error {
+func (p *Pane) sendIfUnchanged(since View, stamp string, before, then, otherwise []string) error {
 	// tmux 3.3 never frees the commands that `if` runs. So this one runs none: it
 	// names an unknown command, and that error drops the rest of the list.
 	const refusal = "crux-pane-changed"

@@ -47,7 +47,7 @@ func sessionOptions(target, title, hint string) [][]string {
 		{"detach-on-destroy", "on"},
 		{"status", "on"},
 		{"status-style", "bg=colour236,fg=colour252"},
-		{"@crux_title", literal(title) + " "},
+		{"@crux_title", escapeFormat(title) + " "},
 		{"status-left", "#[bold] #{@crux_title}"},
 		{"status-left-length", "24"},
 		{"status-right", hint},

@@ -25,11 +25,11 @@ func command(words ...string) string {
 	return line.String()
 }
 
-func list(commands ...string) string { return strings.Join(commands, " ; ") }
+func commandList(commands ...string) string { return strings.Join(commands, " ; ") }
 
-// arguments is list for a forked tmux, where a word that ends in ";" would end
+// commandArgs is list for a forked tmux, where a word that ends in ";" would end
 // its command.
-func arguments(commands ...[]string) []string {
+func commandArgs(commands ...[]string) []string {
 	var words []string
 	for i, one := range commands {
 		if i > 0 {
@@ -45,7 +45,7 @@ func arguments(commands ...[]string) []string {
 	return words
 }
 
-// literal keeps text from being read as a format, where #(…) runs a command.
-func literal(text string) string {
+// escapeFormat keeps text from being read as a format, where #(…) runs a command.
+func escapeFormat(text string) string {
 	return strings.NewReplacer("#[", "# [", "#", "##").Replace(text)
 }

@@ -8,16 +8,16 @@ import (
 
 func TestOnlyRepeatsWakeLate(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		watch, wake := newWatchList(), make(chan struct{}, 1)
-		p := &Pane{ID: "%1", link: &link{control: &control{watch: watch}}}
+		watch, wake := newWatcher(), make(chan struct{}, 1)
+		p := &Pane{ID: "%1", conn: &connection{control: &control{watch: watch}}}
 		p.Watch(wake)
 		// delay prints a piece and returns how long its wake-up takes, by the bubble's clock.
 		delay := func(piece string, then func()) time.Duration {
 			start := time.Now()
-			watch.notify("%output %1 " + piece)
+			watch.handleNotification("%output %1 " + piece)
 			then()
 			<-wake
-			watch.update(p.ID, (*activity).release) // as a look does
+			watch.update(p.ID, (*paneActivity).cancelDelayedWake) // as a look does
 			return time.Since(start)
 		}
 		nothing := func() {}
@@ -44,13 +44,13 @@ func TestOnlyRepeatsWakeLate(t *testing.T) {
 	})
 }
 
-func TestAViewIsQuietOnlySinceOutputThatNoLookHasSeen(t *testing.T) {
+func TestAViewIsQuietOnlySinceOutputThatNoCaptureHasSeen(t *testing.T) {
 	p := spawn(t, newServer(t), "stty -echo; printf ready; read -r _; printf ' done'; exec cat")
 	view := await(t, p, shows("ready"))
 	must(t, p.Press(view, "x", "Enter"))
 	await(t, p, shows("ready done"))
 	hourAgo := time.Now().Add(-time.Hour)
-	p.link.watch.update(p.ID, func(a *activity) { a.changed, a.unseen = hourAgo, true })
+	p.conn.watch.update(p.ID, func(a *paneActivity) { a.changedAt, a.hasUnseenChange = hourAgo, true })
 	first, err := p.Look()
 	must(t, err)
 	second, err := p.Look()

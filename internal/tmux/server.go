@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,8 +21,8 @@ const (
 	sessionName = "crux"
 	// The size of a window that nobody is looking at.
 	width, height = "200", "50"
-	// placeholder names the window that keeps the session alive until it has an agent.
-	placeholder = "no-agents"
+	// placeholderWindow names the window that keeps the session alive until it has an agent.
+	placeholderWindow = "no-agents"
 	// startTimeout also covers the user's tmux.conf, which can run anything.
 	startTimeout = 20 * time.Second
 )
@@ -35,16 +34,16 @@ type Server struct {
 	ctx             context.Context
 	cancel          context.CancelFunc
 
-	// connecting is held while current is replaced.
-	connecting sync.Mutex
-	current    atomic.Pointer[link]
+	// connectMu is held while current is replaced.
+	connectMu sync.Mutex
+	current   atomic.Pointer[connection]
 
-	withholding sync.Mutex
-	withheld    []string
+	withheldMu sync.Mutex
+	withheld   []string
 }
 
-// link is a connection to the team's session on one run of the server.
-type link struct {
+// connection is a connection to the team's session on one run of the server.
+type connection struct {
 	*control
 	session, version string
 	// baseIndex is the number that the user likes a first window to have.
@@ -55,8 +54,8 @@ type link struct {
 	unsetCount int
 }
 
-func (l *link) isVersion(versions ...string) bool {
-	return slices.Contains(versions, strings.TrimRight(l.version, "abc"))
+func (conn *connection) isVersion(versions ...string) bool {
+	return slices.Contains(versions, strings.TrimRight(conn.version, "abc"))
 }
 
 // NewServer returns the server behind a socket. The project's name goes in the status line.
@@ -67,8 +66,8 @@ func NewServer(socket, project string) *Server {
 
 // Session returns the name of the team's session. It never waits for tmux.
 func (s *Server) Session() string {
-	if l := s.current.Load(); l != nil {
-		if session := l.watch.session.Load(); session != nil {
+	if conn := s.current.Load(); conn != nil {
+		if session := conn.watch.session.Load(); session != nil {
 			return session[1]
 		}
 	}
@@ -78,18 +77,18 @@ func (s *Server) Session() string {
 // Close drops the connection for good. The server and its panes go on.
 func (s *Server) Close() {
 	s.cancel()
-	s.connecting.Lock()
-	defer s.connecting.Unlock()
-	if l := s.current.Load(); l != nil {
-		l.close()
+	s.connectMu.Lock()
+	defer s.connectMu.Unlock()
+	if conn := s.current.Load(); conn != nil {
+		conn.close()
 	}
 }
 
-func (s *Server) connect() (*link, error) {
-	s.connecting.Lock()
-	defer s.connecting.Unlock()
-	if l := s.current.Load(); l != nil && l.alive() {
-		return l, l.unset(s.withheldNames())
+func (s *Server) connect() (*connection, error) {
+	s.connectMu.Lock()
+	defer s.connectMu.Unlock()
+	if conn := s.current.Load(); conn != nil && conn.isAlive() {
+		return conn, conn.unsetWithheld(s.withheldNames())
 	}
 	var err error
 	// A server that is just exiting still accepts a client, and then drops it.
@@ -97,11 +96,11 @@ func (s *Server) connect() (*link, error) {
 		if s.ctx.Err() != nil {
 			return nil, ErrDisconnected
 		}
-		var fresh *link
+		var fresh *connection
 		if fresh, err = s.open(); err == nil {
 			s.current.Store(fresh)
 			go s.maintain(fresh)
-			return fresh, fresh.unset(s.withheldNames())
+			return fresh, fresh.unsetWithheld(s.withheldNames())
 		} else if errors.Is(err, context.DeadlineExceeded) {
 			break
 		}
@@ -109,7 +108,7 @@ func (s *Server) connect() (*link, error) {
 	return nil, err
 }
 
-func (s *Server) open() (*link, error) {
+func (s *Server) open() (*connection, error) {
 	session, err := s.findSession()
 	if err != nil {
 		return nil, err
@@ -117,29 +116,29 @@ func (s *Server) open() (*link, error) {
 	// With ignore-size, a person's terminal sets the size while they look, and
 	// ours applies again when they leave.
 	env, _ := s.environment()
-	c, err := dial(fork(s.ctx, env, s.socket, "-C", "attach", "-E", "-f", "ignore-size", "-t", session))
+	ctl, err := dial(clientCommand(s.ctx, env, s.socket, "-C", "attach", "-E", "-f", "ignore-size", "-t", session))
 	if err != nil {
 		return nil, err
 	}
-	l := &link{control: c, session: session}
-	if err := l.prepare(); err != nil {
-		c.close()
+	conn := &connection{control: ctl, session: session}
+	if err := conn.prepare(); err != nil {
+		ctl.close()
 		return nil, err
 	}
-	return l, nil
+	return conn, nil
 }
 
 // maintain keeps, for as long as a connection lasts, the server's socket and the settings that the guard sees to.
-func (s *Server) maintain(l *link) {
+func (s *Server) maintain(conn *connection) {
 	for tick := time.Tick(time.Second); ; {
 		select {
 		case <-tick:
 			if _, err := os.Lstat(s.socket); err != nil {
-				_, _ = reach(s.ctx, s.socket) // the next tick tries again
+				_, _ = ensureSocket(s.ctx, s.socket) // the next tick tries again
 			}
-		case <-l.watch.atRisk:
-			_, _ = l.run(guardCommand, watchRisks) // it fails only with the connection
-		case <-l.closed:
+		case <-conn.watch.guardNeeded:
+			_, _ = conn.run(guardCommand, subscribeToRisks) // it fails only with the connection
+		case <-conn.closed:
 			return
 		}
 	}
@@ -148,7 +147,7 @@ func (s *Server) maintain(l *link) {
 // findSession returns the id of the team's session, creating it if need be. It
 // goes by a mark, because people rename sessions.
 func (s *Server) findSession() (string, error) {
-	running, err := reach(s.ctx, s.socket)
+	running, err := ensureSocket(s.ctx, s.socket)
 	if err != nil {
 		return "", err
 	}
@@ -160,10 +159,10 @@ func (s *Server) findSession() (string, error) {
 	}
 	env, _ := s.environment()
 	find := slices.Concat(setUp, [][]string{{"list-sessions", "-F", "#{?@crux_team,#{session_id},}"}})
-	if id, err := output(ctx, fork(ctx, env, s.socket, arguments(find...)...)); err != nil || id != "" {
+	if id, err := runClient(ctx, clientCommand(ctx, env, s.socket, commandArgs(find...)...)); err != nil || id != "" {
 		return id, err
 	}
-	return output(ctx, fork(ctx, env, s.socket, arguments(s.newSession()...)...))
+	return runClient(ctx, clientCommand(ctx, env, s.socket, commandArgs(s.newSession()...)...))
 }
 
 // newSession returns the commands that create the team's session, and print its id.
@@ -171,7 +170,7 @@ func (s *Server) newSession() [][]string {
 	target := "=" + sessionName + ":"
 	create := [][]string{
 		// Without -E, the session would lack some secrets, such as SSH_AUTH_SOCK, because this client does.
-		{"new-session", "-d", "-E", "-P", "-F", "#{session_id}", "-s", sessionName, "-n", placeholder, "-x", width, "-y", height, "env", "cat"},
+		{"new-session", "-d", "-E", "-P", "-F", "#{session_id}", "-s", sessionName, "-n", placeholderWindow, "-x", width, "-y", height, "env", "cat"},
 		{"set", "-t", target, "@crux_team", "1"},
 		{"set", "-t", target, "destroy-unattached", "off"},
 		{"set", "-t", target, "renumber-windows", "off"},
@@ -182,66 +181,29 @@ func (s *Server) newSession() [][]string {
 
 // prepare sets up a new connection, and ends the client of a crashed crux,
 // which no detach-client can remove.
-func (l *link) prepare() error {
-	lines, err := l.run(
+func (conn *connection) prepare() error {
+	lines, err := conn.run(
 		command("display", "-p", "#{version} #{base-index} #{@crux_client}"),
 		command("list-commands", "-F", "#{command_list_usage}", "paste-buffer"),
 		command("list-clients", "-F", "#{?client_control_mode,#{client_pid},}"),
-		command("set", "-g", "@crux_client", strconv.Itoa(l.cmd.Process.Pid)),
+		command("set", "-g", "@crux_client", strconv.Itoa(conn.cmd.Process.Pid)),
 		command("refresh-client", "-C", width+"x"+height),
 		// tmux 3.3 can miss a child's exit, and then runs no pane-died hook.
 		command("refresh-client", "-B", "panes::#{W:#{P:#{?pane_dead,#{pane_id},}#{?pane_input_off,-#{pane_id},}}}"),
-		watchRisks,
+		subscribeToRisks,
 	)
 	if err != nil {
 		return err
 	}
 	// From 3.7, tmux rewrites what it does not take for printable, unless it gets -S.
-	l.pasteFlags = "-dpr"
+	conn.pasteFlags = "-dpr"
 	if switches, _, _ := strings.Cut(lines[1], "]"); strings.Contains(switches, "S") {
-		l.pasteFlags += "S"
+		conn.pasteFlags += "S"
 	}
 	var stale int
-	_, _ = fmt.Sscan(lines[0], &l.version, &l.baseIndex, &stale) // a new server has had no client
+	_, _ = fmt.Sscan(lines[0], &conn.version, &conn.baseIndex, &stale) // a new server has had no client
 	if stale > 0 && slices.Contains(lines[2:], strconv.Itoa(stale)) {
 		_ = syscall.Kill(stale, syscall.SIGKILL)
 	}
 	return nil
-}
-
-// fork prepares a client of a running server. With -N, no command starts a second one.
-func fork(ctx context.Context, env []string, socket string, args ...string) *exec.Cmd {
-	return client(ctx, env, append([]string{"-N", "-S", socket}, args...)...)
-}
-
-// client prepares a run of tmux. -u keeps text whole where there is no locale.
-func client(ctx context.Context, env []string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, "tmux", append([]string{"-u"}, args...)...)
-	// tmux-continuum neither saves nor restores the user's own server while it
-	// sees other processes whose command starts with "tmux".
-	cmd.Args[0] = cmd.Path
-	cmd.Dir = "/"
-	cmd.Env = append([]string{}, env...) // nil would pass on every variable
-	cmd.WaitDelay = time.Second
-	return cmd
-}
-
-// ownClient prepares a client that acts for a person, with their environment.
-func ownClient(ctx context.Context, socket string, commands ...[]string) *exec.Cmd {
-	_, _ = reach(ctx, socket) // the client says what is wrong
-	return fork(ctx, outsideTmux(), socket, arguments(commands...)...)
-}
-
-// output runs a client that was prepared with ctx.
-func output(ctx context.Context, cmd *exec.Cmd) (string, error) {
-	var stderr strings.Builder
-	cmd.Stderr = &stderr
-	out, err := cmd.Output()
-	switch {
-	case ctx.Err() != nil:
-		return "", fmt.Errorf("tmux does not answer; look for a command that hangs in your tmux.conf: %w", ctx.Err())
-	case err != nil:
-		return "", fmt.Errorf("tmux: %s (%w)", strings.TrimSpace(stderr.String()), err)
-	}
-	return strings.TrimSpace(string(out)), nil
 }

@@ -10,20 +10,20 @@ import (
 	"crux/internal/proc"
 )
 
-// servers lists the processes that serve a socket, whether or not its file is still there.
+// serverPIDs lists the processes that serve a socket, whether or not its file is still there.
 // A server keeps the arguments of the client that started it.
-func servers(socket string) []int { return proc.Daemons("-S", socket, "start-server") }
+func serverPIDs(socket string) []int { return proc.Daemons("-S", socket, "start-server") }
 
 // Running reports whether a socket's server is alive, even if the socket has been removed.
 func Running(socket string) bool {
 	_, err := proc.Listener(socket)
-	return err == nil || len(servers(socket)) > 0
+	return err == nil || len(serverPIDs(socket)) > 0
 }
 
 // Kill ends the server behind a socket, if there is one, even if it no longer
 // answers. What people started in their own splits only gets tmux's hang-up.
 func Kill(socket string) error {
-	pids := servers(socket)
+	pids := serverPIDs(socket)
 	if pid, err := proc.Listener(socket); err == nil && len(pids) == 0 {
 		pids = []int{pid}
 	}
@@ -34,16 +34,16 @@ func Kill(socket string) error {
 	return errors.Join(failures...)
 }
 
-// reach reports whether a socket has a server, once that listens there. A server whose
+// ensureSocket reports whether a socket has a server, once that listens there. A server whose
 // socket was removed, as by a cleaner of /tmp, makes it anew on SIGUSR1.
-func reach(ctx context.Context, socket string) (running bool, err error) {
+func ensureSocket(ctx context.Context, socket string) (running bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	for pause := 5 * time.Millisecond; ; pause = min(2*pause, 200*time.Millisecond) {
 		if _, err := proc.Listener(socket); err == nil {
 			return true, nil
 		}
-		pids := servers(socket)
+		pids := serverPIDs(socket)
 		if len(pids) == 0 {
 			return false, nil
 		}

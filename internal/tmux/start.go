@@ -29,8 +29,8 @@ func (s *Server) start(ctx context.Context, commands [][]string) (string, error)
 	guarding.Go(func() { s.guardStart(started, plain) })
 	defer guarding.Wait()
 	defer done()
-	args := append([]string{"-f", conf, "-S", s.socket}, arguments(append([][]string{{"start-server"}}, commands...)...)...)
-	return output(ctx, client(ctx, plain, args...))
+	args := append([]string{"-f", conf, "-S", s.socket}, commandArgs(append([][]string{{"start-server"}}, commands...)...)...)
+	return runClient(ctx, tmuxCommand(ctx, plain, args...))
 }
 
 // guardStart stands in for the guard while a slow tmux.conf is read, when no hook runs yet.
@@ -39,7 +39,7 @@ func (s *Server) guardStart(ctx context.Context, env []string) {
 	for tick := time.Tick(200 * time.Millisecond); ; {
 		select {
 		case <-tick:
-			_ = fork(ctx, env, s.socket, noSavedSessions...).Run() // the server may not listen yet
+			_ = clientCommand(ctx, env, s.socket, noSavedSessions...).Run() // the server may not listen yet
 		case <-ctx.Done():
 			return
 		}

@@ -14,8 +14,8 @@ import (
 	"go.uber.org/goleak"
 )
 
-// patience only ends a test that has hung.
-const patience = 30 * time.Second
+// testTimeout only ends a test that has hung.
+const testTimeout = 30 * time.Second
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
@@ -50,7 +50,7 @@ func spawn(t *testing.T, s *Server, script string) *Pane {
 // await looks only when the pane says so, and so tests the wake-ups too.
 func await(t *testing.T, p *Pane, holds func(View) bool) View {
 	t.Helper()
-	wake, deadline := make(chan struct{}, 1), time.After(patience)
+	wake, deadline := make(chan struct{}, 1), time.After(testTimeout)
 	p.Watch(wake)
 	for {
 		view, err := p.Look()
@@ -70,7 +70,7 @@ func shows(text string) func(View) bool {
 	return func(view View) bool { return strings.Contains(view.Screen.Text(), text) }
 }
 
-func dead(view View) bool { return view.Dead }
+func isDead(view View) bool { return view.Dead }
 
 func TestPastesArriveWhole(t *testing.T) {
 	s := newServer(t)
@@ -78,7 +78,7 @@ func TestPastesArriveWhole(t *testing.T) {
 	for b := 1; b < 256; b++ {
 		every = append(every, byte(b))
 	}
-	pieces := []string{string(every), "-x", ";", "~", `#{pane_id} #(true) $HOME \; "'`, "日本語", strings.Repeat("long\n", inlineLimit)}
+	pieces := []string{string(every), "-x", ";", "~", `#{pane_id} #(true) $HOME \; "'`, "日本語", strings.Repeat("long\n", maxInlineText)}
 	want := strings.Join(pieces, "")
 	file := filepath.Join(t.TempDir(), "got")
 	p := spawn(t, s, fmt.Sprintf(`stty raw -echo -iexten; printf go; head -c %d >%q; printf done; cat`, len(want), file))
@@ -93,7 +93,7 @@ func TestForkedArgumentsArriveWhole(t *testing.T) {
 	s := newServer(t)
 	spawn(t, s, "cat")
 	for _, want := range []string{"a;", "a b", `"$HOME" #{pane_id}`, "é"} {
-		got, err := output(t.Context(), ownClient(t.Context(), s.socket, []string{"set", "-g", "@x", want}, []string{"show", "-gv", "@x"}))
+		got, err := runClient(t.Context(), userClientCommand(t.Context(), s.socket, []string{"set", "-g", "@x", want}, []string{"show", "-gv", "@x"}))
 		// tmux 3.4 prints a backslash before a variable's name, though not in a capture.
 		if err != nil || strings.ReplaceAll(got, `\$`, "$") != want {
 			t.Errorf("got %q, %v; want %q", got, err, want)
@@ -132,11 +132,11 @@ func TestPasteModeSplitAnywhere(t *testing.T) {
 	} {
 		for i := range len(stream) {
 			for j := i; j < len(stream); j++ {
-				var a activity
+				var a paneActivity
 				for _, piece := range []string{stream[:i], stream[i:j], stream[j:]} {
-					a.record(piece)
+					a.trackModes(piece)
 				}
-				if !a.switched || a.bracketed != want {
+				if !a.isPasteModeKnown || a.isBracketed != want {
 					t.Fatalf("%q cut at %d and %d: %+v", stream, i, j, a)
 				}
 			}
@@ -152,7 +152,7 @@ func TestChangedPaneGetsNoInput(t *testing.T) {
 		"copy mode":    {[]string{"copy-mode"}, func(view View) bool { return view.InMode }},
 		"input off":    {[]string{"select-pane", "-d"}, func(view View) bool { return view.InputOff }},
 		"moved cursor": {[]string{"send-keys", "x"}, shows("gox")},
-		"dead":         {[]string{"send-keys", "C-d"}, dead},
+		"dead":         {[]string{"send-keys", "C-d"}, isDead},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := spawn(t, newServer(t), "printf go; exec cat")
@@ -192,7 +192,7 @@ func TestADeadPaneNeedsNoPID(t *testing.T) {
 	for pid, want := range map[string]int{"4242": 4242, "": 0} {
 		facts := strings.NewReplacer("#{pane_pid}", pid, "#{pane_dead}", "1", "#{@crux_stamp}", "m1").Replace(viewFormat)
 		var view View
-		_, _, err := view.describe(regexp.MustCompile(`#{.*?}`).ReplaceAllString(facts, "0"))
+		_, _, err := view.parseStatus(regexp.MustCompile(`#{.*?}`).ReplaceAllString(facts, "0"))
 		if err != nil || view.PID != want || !view.Dead || view.InMode || view.Stamp != "m1" {
 			t.Errorf("with the pid %q: %+v, %v", pid, view, err)
 		}
@@ -206,7 +206,7 @@ func TestQuickExitsLeaveTheServerUp(t *testing.T) {
 		panes = append(panes, spawn(t, s, "seq 500"))
 	}
 	for i, p := range panes {
-		await(t, p, dead)
+		await(t, p, isDead)
 		if i > 0 {
 			must(t, p.Replace(panes[i-1]))
 		}
@@ -220,8 +220,8 @@ func TestLostConnection(t *testing.T) {
 	s := newServer(t)
 	p := spawn(t, s, "printf go; cat")
 	must(t, p.Paste(await(t, p, shows("go")), "m1", "text"))
-	must(t, p.link.cmd.Process.Kill())
-	<-p.link.closed
+	must(t, p.conn.cmd.Process.Kill())
+	<-p.conn.closed
 	if _, err := p.Look(); !errors.Is(err, ErrDisconnected) {
 		t.Fatalf("got %v", err)
 	}
@@ -233,7 +233,7 @@ func TestLostConnection(t *testing.T) {
 
 func TestTooOld(t *testing.T) {
 	for version, want := range map[string]bool{"2.9a": true, "3.1c": true, "3.2": false, "next-3.10": false, "master": false} {
-		if tooOld(version) != want {
+		if isTooOld(version) != want {
 			t.Errorf("%s: want %v", version, want)
 		}
 	}

@@ -13,44 +13,44 @@ const (
 	pasteModeOn = pasteMode + "h"
 )
 
-// activity is what the output of one pane has told so far.
-type activity struct {
+// paneActivity is what the output of one pane has told so far.
+type paneActivity struct {
 	wake chan<- struct{}
-	// changed is the time of the last notification; unseen says that no look has followed it.
-	changed time.Time
-	unseen  bool
-	repeats
-	// bracketed is valid once switched is set.
-	switched, bracketed bool
+	// changedAt is the time of the last notification; unseen says that no look has followed it.
+	changedAt       time.Time
+	hasUnseenChange bool
+	repeatFilter
+	// isBracketed is valid once switched is set.
+	isPasteModeKnown, isBracketed bool
 	// wantsFocus says that the program has asked for reports of the focus.
 	wantsFocus bool
 	// tail is the end of the last piece, since a sequence can span two.
 	tail string
 }
 
-// watchList turns notifications into wake-ups for whoever watches a pane.
-type watchList struct {
+// watcher turns notifications into wake-ups for whoever watches a pane.
+type watcher struct {
 	mu    sync.Mutex
-	panes map[string]*activity
+	panes map[string]*paneActivity
 	// session is the id and the name of the one that the connection is attached to.
 	session  atomic.Pointer[[2]string]
 	attached chan struct{}
-	// atRisk is signalled when watchRisks calls for the guard.
-	atRisk chan struct{}
+	// guardNeeded is signalled when subscribeToRisks calls for the guard.
+	guardNeeded chan struct{}
 }
 
-func newWatchList() *watchList {
-	return &watchList{panes: map[string]*activity{}, attached: make(chan struct{}), atRisk: make(chan struct{}, 1)}
+func newWatcher() *watcher {
+	return &watcher{panes: map[string]*paneActivity{}, attached: make(chan struct{}), guardNeeded: make(chan struct{}, 1)}
 }
 
-func (w *watchList) notify(line string) {
+func (w *watcher) handleNotification(line string) {
 	kind, rest, _ := strings.Cut(line, " ")
 	id, data, _ := strings.Cut(rest, " ")
 	switch kind {
 	case "%output":
-		w.update(id, func(a *activity) { a.output(data) })
+		w.update(id, func(a *paneActivity) { a.handleOutput(data) })
 	case "%pane-mode-changed":
-		w.update(id, (*activity).signal)
+		w.update(id, (*paneActivity).markChanged)
 	case "%session-changed", "%session-renamed":
 		if session := w.session.Load(); session == nil && kind == "%session-changed" {
 			w.session.Store(&[2]string{id, data})
@@ -62,7 +62,7 @@ func (w *watchList) notify(line string) {
 		if id != guardAlias {
 			w.wakeAll()
 		} else if strings.HasSuffix(data, ": 1") {
-			signal(w.atRisk)
+			signal(w.guardNeeded)
 		}
 	case "%layout-change", "%window-close", "%unlinked-window-close":
 		w.wakeAll() // these do not say which pane went or died
@@ -71,43 +71,43 @@ func (w *watchList) notify(line string) {
 
 // update runs change on a pane's record. Output can come before anyone has
 // learnt the pane's id, so records are made on first use.
-func (w *watchList) update(pane string, change func(*activity)) {
+func (w *watcher) update(pane string, change func(*paneActivity)) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.panes[pane] == nil {
-		w.panes[pane] = &activity{}
+		w.panes[pane] = &paneActivity{}
 	}
 	change(w.panes[pane])
 }
 
-func (w *watchList) forget(pane string) {
+func (w *watcher) forget(pane string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	delete(w.panes, pane)
 }
 
-func (w *watchList) wakeAll() {
+func (w *watcher) wakeAll() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, a := range w.panes {
-		a.signal()
+		a.markChanged()
 	}
 }
 
-func (a *activity) output(data string) {
-	a.record(data)
-	if a.repeated(data) {
-		a.changed = time.Now()
-		a.unseen = true
-		a.holdBack(a.wake)
+func (a *paneActivity) handleOutput(data string) {
+	a.trackModes(data)
+	if a.addPiece(data) {
+		a.changedAt = time.Now()
+		a.hasUnseenChange = true
+		a.delayWake(a.wake)
 	} else {
-		a.signal()
+		a.markChanged()
 	}
 }
 
-func (a *activity) signal() {
-	a.changed = time.Now()
-	a.unseen = true
+func (a *paneActivity) markChanged() {
+	a.changedAt = time.Now()
+	a.hasUnseenChange = true
 	signal(a.wake)
 }
 
@@ -118,19 +118,19 @@ func signal(wake chan<- struct{}) {
 	}
 }
 
-func (a *activity) record(data string) {
-	seam := a.tail + data[:min(len(data), len(pasteModeOn))]
-	for _, text := range []string{seam, data} {
-		a.noteFocus(text)
+func (a *paneActivity) trackModes(data string) {
+	boundary := a.tail + data[:min(len(data), len(pasteModeOn))]
+	for _, text := range []string{boundary, data} {
+		a.trackFocusMode(text)
 		if strings.Contains(text, pasteMode) { // which may be only a question about it
 			if on, off := strings.LastIndex(text, pasteModeOn), strings.LastIndex(text, pasteMode+"l"); on != off {
-				a.switched = true
-				a.bracketed = on > off
+				a.isPasteModeKnown = true
+				a.isBracketed = on > off
 			}
 		}
 	}
 	if len(data) < len(pasteMode) {
-		data = seam
+		data = boundary
 	}
 	a.tail = strings.Clone(data[max(len(data)-len(pasteMode), 0):])
 }

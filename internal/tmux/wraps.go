@@ -6,8 +6,8 @@ import (
 	"crux/pkg/types"
 )
 
-// longestAbove is how many rows of history are searched for the start of a line.
-const longestAbove = 2000
+// maxRowsAbove is how many rows of history are searched for the start of a line.
+const maxRowsAbove = 2000
 
 // Wraps asks which rows of a view wrap, which takes a capture of its own. It returns
 // nil if the screen has changed since.
@@ -26,7 +26,7 @@ func (p *Pane) Wraps(view View) (*types.Wraps, error) {
 		wraps.Cut = view.Screen.Cursor.Y == len(rows)-1
 		return wraps, nil
 	}
-	above, history, err := p.Scrollback(-min(history, longestAbove), 0)
+	above, history, err := p.Scrollback(-min(history, maxRowsAbove), 0)
 	if err != nil || history != view.History {
 		return nil, err
 	}
@@ -35,7 +35,7 @@ func (p *Pane) Wraps(view View) (*types.Wraps, error) {
 	if whole {
 		wraps.Above = head
 	}
-	wraps.Cut = !whole || start == 0 && history > longestAbove
+	wraps.Cut = !whole || start == 0 && history > maxRowsAbove
 	return wraps, nil
 }
 

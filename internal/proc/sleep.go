@@ -8,17 +8,17 @@ import (
 
 // Awake keeps the machine from idle sleep, where the system has a program for that.
 type Awake struct {
-	on      bool
+	isOn    bool
 	release io.Closer
 }
 
 // Set takes or gives up the hold. The program runs a cat that reads from this
 // process, so the hold also ends when this process does.
 func (a *Awake) Set(on bool) {
-	if on == a.on {
+	if on == a.isOn {
 		return
 	}
-	a.on = on
+	a.isOn = on
 	if a.release != nil {
 		_ = a.release.Close()
 		a.release = nil
@@ -26,7 +26,7 @@ func (a *Awake) Set(on bool) {
 	if !on {
 		return
 	}
-	cmd := exec.Command(inhibitor[0], slices.Concat(inhibitor[1:], []string{"cat"})...)
+	cmd := exec.Command(inhibitCommand[0], slices.Concat(inhibitCommand[1:], []string{"cat"})...)
 	if pipe, err := cmd.StdinPipe(); err == nil && cmd.Start() == nil {
 		a.release = pipe
 		go func() { _ = cmd.Wait() }() // a system that refuses the hold just sleeps as before

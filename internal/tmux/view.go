@@ -46,43 +46,43 @@ const viewFormat = "#{cursor_x} #{cursor_y} #{pane_width} #{history_size} .#{pan
 // Look reads the pane's screen and condition in one round trip.
 func (p *Pane) Look() (View, error) {
 	var view View
-	p.link.watch.update(p.ID, (*activity).release)
-	asked := time.Now()
-	lines, described, err := p.capture(viewFormat, "-e")
+	p.conn.watch.update(p.ID, (*paneActivity).cancelDelayedWake)
+	requested := time.Now()
+	lines, status, err := p.capture(viewFormat, "-e")
 	if err != nil {
 		return view, err
 	}
-	p.link.watch.update(p.ID, func(a *activity) {
-		if a.switched {
-			view.Bracketed = new(a.bracketed)
+	p.conn.watch.update(p.ID, func(a *paneActivity) {
+		if a.isPasteModeKnown {
+			view.Bracketed = new(a.isBracketed)
 		}
 		// tmux tells of output before it answers a later command.
-		if a.unseen {
-			view.Quiet = max(asked.Sub(a.changed), 0)
-			a.unseen = false
+		if a.hasUnseenChange {
+			view.Quiet = max(requested.Sub(a.changedAt), 0)
+			a.hasUnseenChange = false
 		}
 	})
 	view.Screen = types.ParseScreen(strings.Join(lines, "\n") + "\n")
-	session, linked, err := view.describe(described)
+	session, linked, err := view.parseStatus(status)
 	if err != nil {
-		return view, fmt.Errorf("tmux described pane %s as %q: %w", p.ID, described, err)
+		return view, fmt.Errorf("tmux described pane %s as %q: %w", p.ID, status, err)
 	}
-	view.Typing = p.keys.unseen(view.keys, p.ID, asked)
-	view.LastKey = p.keys.latest
-	if session != p.link.session && !linked {
+	view.Typing = p.keys.observe(view.keys, p.ID, requested)
+	view.LastKey = p.keys.lastKey
+	if session != p.conn.session && !linked {
 		// A person moved it away, and tmux reports output from our session only.
-		_, err = p.run(command("link-window", "-d", "-s", p.ID, "-t", p.link.session+":"))
+		_, err = p.run(command("link-window", "-d", "-s", p.ID, "-t", p.conn.session+":"))
 	}
 	return view, err
 }
 
-// describe fills the view from a line of viewFormat. It returns the window's
+// parseStatus fills the view from a line of viewFormat. It returns the window's
 // session, and whether other sessions have the window too.
-func (v *View) describe(line string) (session string, linked bool, err error) {
-	facts, title, _ := strings.Cut(line, " |")
+func (v *View) parseStatus(line string) (session string, linked bool, err error) {
+	status, title, _ := strings.Cut(line, " |")
 	var cursor types.Cursor
 	var pid, interrupts string
-	if _, err := fmt.Sscan(facts, &cursor.X, &cursor.Y, &v.Screen.Width, &v.History, &pid,
+	if _, err := fmt.Sscan(status, &cursor.X, &cursor.Y, &v.Screen.Width, &v.History, &pid,
 		&v.Dead, &v.InMode, &v.InputOff, &session, &linked, &interrupts, &v.TTY, &v.Stamp, &v.keys); err != nil {
 		return "", false, err
 	}
@@ -99,7 +99,7 @@ func (v *View) describe(line string) (session string, linked bool, err error) {
 
 // Quiet returns how long ago tmux last told of a change to the pane.
 func (p *Pane) Quiet() (quiet time.Duration) {
-	p.link.watch.update(p.ID, func(a *activity) { quiet = time.Since(a.changed) })
+	p.conn.watch.update(p.ID, func(a *paneActivity) { quiet = time.Since(a.changedAt) })
 	return quiet
 }
 

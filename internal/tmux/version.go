@@ -20,14 +20,14 @@ func Version() (string, error) {
 		return "", fmt.Errorf("run tmux -V: %w; %s", err, installHint)
 	}
 	version := strings.TrimPrefix(strings.TrimSpace(string(out)), "tmux ")
-	if tooOld(version) {
+	if isTooOld(version) {
 		return version, fmt.Errorf("tmux %s is too old; %s", version, installHint)
 	}
 	return version, nil
 }
 
-// tooOld gives a build with no number, such as "master", the benefit of the doubt.
-func tooOld(version string) bool {
+// isTooOld gives a build with no number, such as "master", the benefit of the doubt.
+func isTooOld(version string) bool {
 	match := regexp.MustCompile(`(\d+)\.(\d+)`).FindStringSubmatch(version)
 	if match == nil {
 		return false

@@ -49,7 +49,7 @@ func TestWhatATiedCommandLeavesIsReleasedWithIt(t *testing.T) {
 	_, err = fmt.Fscan(out, &left)
 	must(t, err)
 	must(t, wait())
-	if !alive(t, left) {
+	if !isAlive(t, left) {
 		t.Error("a launcher's program was killed")
 	}
 	must(t, End(Family{Root: left}))

@@ -3,17 +3,12 @@ package proc
 import (
 	"bytes"
 	"cmp"
+	"net"
 	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
 )
-
-// Members lists a family's living processes, as far as they can be seen.
-func (f Family) Members() []int {
-	members, _ := f.members(map[int]int64{})
-	return members
-}
 
 // Named reports whether a process runs a program with this file name.
 func Named(pid int, name string) bool {
@@ -40,4 +35,21 @@ func Daemons(arguments ...string) (pids []int) {
 		pids = append(pids, p.pid)
 	}
 	return pids
+}
+
+// Listener returns the id of the process that listens on a Unix socket.
+func Listener(socket string) (pid int, err error) {
+	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: socket})
+	if err != nil {
+		return 0, err
+	}
+	defer conn.Close()
+	raw, err := conn.SyscallConn()
+	if err != nil {
+		return 0, err
+	}
+	if failed := raw.Control(func(fd uintptr) { pid, err = peerPID(int(fd)) }); failed != nil {
+		return 0, failed
+	}
+	return pid, err
 }

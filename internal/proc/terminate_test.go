@@ -38,7 +38,7 @@ func start(t *testing.T, mark, script string) (root, printed int) {
 	return cmd.Process.Pid, printed
 }
 
-func alive(t *testing.T, pid int) bool {
+func isAlive(t *testing.T, pid int) bool {
 	all, err := processes(anyProcess)
 	must(t, err)
 	return slices.ContainsFunc(all, func(p process) bool { return p.pid == pid })
@@ -66,8 +66,8 @@ func TestEnd(t *testing.T) {
 				family = Family{Mark: mark}
 			}
 			must(t, End(family))
-			if alive(t, root) || alive(t, other) != c.spared || !alive(t, outsider) {
-				t.Fatalf("alive: root %v, its child %v, an outsider %v", alive(t, root), alive(t, other), alive(t, outsider))
+			if isAlive(t, root) || isAlive(t, other) != c.spared || !isAlive(t, outsider) {
+				t.Fatalf("alive: root %v, its child %v, an outsider %v", isAlive(t, root), isAlive(t, other), isAlive(t, outsider))
 			}
 		})
 	}
@@ -98,7 +98,7 @@ func TestASharedListIsNeverOlderThanItsCaller(t *testing.T) {
 		mark := rand.Text()
 		root, _ := start(t, mark, "echo $$; read x")
 		callers.Go(func() {
-			if err := End(Family{Mark: mark}); err != nil || alive(t, root) {
+			if err := End(Family{Mark: mark}); err != nil || isAlive(t, root) {
 				t.Errorf("process %d was missed: %v", root, err)
 			}
 		})

@@ -9,8 +9,8 @@ import (
 // A person's key shows only once the program has drawn it, so the screen alone
 // cannot keep it from going in with crux's Enter. tmux knows of it at once.
 
-// echoTime is how long a program may take to draw a key.
-const echoTime = 500 * time.Millisecond
+// echoDelay is how long a program may take to draw a key.
+const echoDelay = 500 * time.Millisecond
 
 // countKeys has tmux count, for each pane, the send-keys that it gets.
 var countKeys = []string{"set-hook", "-g", "after-send-keys[90]", "set -pF @crux_keys '#{e|+:#{@crux_keys},1}'"}
@@ -30,38 +30,38 @@ const sendsCtrlC = `#{||:#{m/ri:(^| )(C-c|\^c|\\003|0x0?3)( |$),#{hook_arguments
 // session always has one client, which is crux.
 const keysFormat = "0#{@crux_keys}#{S:#{?#{!=:#{session_attached},#{?@crux_team,1,0}},:#{pane_id}=#{session_activity},}}"
 
-// keyWatch follows the keys that others send to one pane.
-type keyWatch struct {
+// keyTracker follows the keys that others send to one pane.
+type keyTracker struct {
 	// sent is the count that the pane should have, and last is when it last had more.
-	sent int
-	last time.Time
-	// latest is the time of the last key, an attached person's included.
-	latest time.Time
+	sent     int
+	lastSent time.Time
+	// lastKey is the time of the last key, an attached person's included.
+	lastKey time.Time
 }
 
-// unseen takes a reading of keysFormat, and reports whether the pane may have had a
+// observe takes a reading of keysFormat, and reports whether the pane may have had a
 // key that its screen does not show yet.
-func (w *keyWatch) unseen(reading, pane string, now time.Time) bool {
+func (w *keyTracker) observe(reading, pane string, now time.Time) bool {
 	fields := strings.Split(reading, ":")
 	sent, _ := strconv.Atoi(fields[0])
 	if sent > w.sent {
-		w.last = now
-		w.latest = now
+		w.lastSent = now
+		w.lastKey = now
 	}
 	w.sent = sent
 	for _, field := range fields[1:] {
 		active, activity, _ := strings.Cut(field, "=")
 		second, _ := strconv.ParseInt(activity, 10, 64)
-		if active == pane && second > w.latest.Unix() {
-			w.latest = time.Unix(second, 0)
+		if active == pane && second > w.lastKey.Unix() {
+			w.lastKey = time.Unix(second, 0)
 		}
 		// Until that second is over, a further key would not change the reading.
 		since := now.Sub(time.Unix(second, 0))
-		if active == pane && since.Abs() < time.Second+echoTime {
+		if active == pane && since.Abs() < time.Second+echoDelay {
 			return true
 		}
 	}
-	return now.Sub(w.last) < echoTime
+	return now.Sub(w.lastSent) < echoDelay
 }
 
 // AllDrawn returns the view for a caller who knows that the program has read every key.

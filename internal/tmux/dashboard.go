@@ -15,8 +15,8 @@ import (
 // never holds a dashboard, and the dashboard ends when its person leaves.
 type Seat struct {
 	socket, session string
-	// gathering keeps two calls from linking the same window twice.
-	gathering sync.Mutex
+	// linkMu keeps two calls from linking the same window twice.
+	linkMu sync.Mutex
 }
 
 // OwnSeat returns the seat in which AttachTeam started this process.
@@ -32,17 +32,17 @@ func OwnSeat(socket string) (*Seat, error) {
 
 // Gather links the team's windows that the seat lacks, in their order.
 func (s *Seat) Gather() error {
-	s.gathering.Lock()
-	defer s.gathering.Unlock()
-	out, err := s.run([]string{"list-windows", "-a", "-F", "#{session_id} #{window_id} #{?@crux_team,team,-} #{==:#{window_name}," + placeholder + "}"})
+	s.linkMu.Lock()
+	defer s.linkMu.Unlock()
+	out, err := s.run([]string{"list-windows", "-a", "-F", "#{session_id} #{window_id} #{?@crux_team,team,-} #{==:#{window_name}," + placeholderWindow + "}"})
 	var team string
 	var wanted []string
-	here := map[string]bool{}
+	isLinked := map[string]bool{}
 	for line := range strings.Lines(out) {
 		switch fields := strings.Fields(line); {
 		case len(fields) < 4:
 		case fields[0] == s.session:
-			here[fields[1]] = true
+			isLinked[fields[1]] = true
 		case fields[2] == "team":
 			team = fields[0]
 			if fields[3] == "0" {
@@ -60,7 +60,7 @@ func (s *Seat) Gather() error {
 		{"set-hook", "-g", "window-linked[90]", `if -F '#{&&:#{@crux_seat},#{==:#{window_linked_sessions},1}}' "link-window -d -t '\` + team + `:'"`},
 	}
 	for _, window := range wanted {
-		if !here[window] {
+		if !isLinked[window] {
 			commands = append(commands, []string{"link-window", "-d", "-s", team + ":" + window, "-t", s.session + ":"})
 		}
 	}
@@ -93,5 +93,5 @@ func (s *Seat) Leave() error {
 func (s *Seat) run(commands ...[]string) (string, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), startTimeout)
 	defer cancel()
-	return output(ctx, ownClient(ctx, s.socket, commands...))
+	return runClient(ctx, userClientCommand(ctx, s.socket, commands...))
 }

@@ -13,17 +13,17 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// keptSelf holds the path that KeepSelf last returned.
-var keptSelf atomic.Pointer[string]
+// pinnedPath holds the path that KeepSelf last returned.
+var pinnedPath atomic.Pointer[string]
 
 // Self returns a path that runs this program: its kept copy, or its own file. If an
 // upgrade has removed that, it is what the command that started it leads to now.
 func Self() (string, error) {
-	if path := keptSelf.Load(); path != nil && runs(*path) {
+	if path := pinnedPath.Load(); path != nil && isExecutable(*path) {
 		return *path, nil
 	}
 	path, err := os.Executable()
-	if err == nil && runs(path) {
+	if err == nil && isExecutable(path) {
 		return path, nil
 	}
 	if current, missing := exec.LookPath(os.Args[0]); missing == nil && filepath.IsAbs(current) {
@@ -46,17 +46,17 @@ func KeepSelf(dir string) (string, error) {
 	}
 	// A copy is not synced, so one from before the machine went down is never used.
 	version := fnv.New32a()
-	_, _ = fmt.Fprint(version, info.Size(), info.ModTime().UnixNano(), Boot())
+	_, _ = fmt.Fprint(version, info.Size(), info.ModTime().UnixNano(), BootID())
 	path := filepath.Join(dir, fmt.Sprintf("%08x", version.Sum32()), filepath.Base(own))
-	if !runs(path) && (linkOrCopy(own, path) != nil || !runs(path)) {
+	if !isExecutable(path) && (linkOrCopy(own, path) != nil || !isExecutable(path)) {
 		_ = os.RemoveAll(filepath.Dir(path)) // nothing has run from it
 		return own, nil
 	}
-	keptSelf.Store(&path)
+	pinnedPath.Store(&path)
 	return path, nil
 }
 
-func runs(path string) bool { return unix.Access(path, unix.X_OK) == nil }
+func isExecutable(path string) bool { return unix.Access(path, unix.X_OK) == nil }
 
 func linkOrCopy(from, to string) error {
 	if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {

@@ -7,14 +7,14 @@ import (
 	"syscall"
 )
 
-// guardScript reads the id of a process group, and kills that group if its input ends before a second line.
-const guardScript = `read group && ! read released && kill -s KILL -- "-$group"`
+// watchdogScript reads the id of a process group, and kills that group if its input ends before a second line.
+const watchdogScript = `read group && ! read released && kill -s KILL -- "-$group"`
 
 // StartTied starts a command in a process group of its own, which is killed if this process
 // dies first. Call wait in place of cmd.Wait. A shell does the killing, when a pipe from
 // this process closes, as only Linux has a signal for a parent's death.
 func StartTied(cmd *exec.Cmd) (wait func() error, err error) {
-	shell := exec.Command("/bin/sh", "-c", guardScript)
+	shell := exec.Command("/bin/sh", "-c", watchdogScript)
 	// With no mark and its own session, it is not swept away with what is left of this process.
 	shell.Dir = "/"
 	shell.Env = []string{}

@@ -8,7 +8,7 @@ import (
 // tick is the unit of the times in /proc, whatever the kernel's own.
 const tick = 10 * time.Millisecond
 
-func processorTime(pid int) (used time.Duration) {
+func cpuTime(pid int) (used time.Duration) {
 	fields := stat(strconv.Itoa(pid))
 	if len(fields) < 15 {
 		return 0 // it has gone

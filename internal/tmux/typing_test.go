@@ -13,17 +13,17 @@ func TestNothingIsTypedRightAfterAPersonsKey(t *testing.T) {
 	for name, press := range map[string]func(t *testing.T, s *Server, p *Pane) func(){
 		"sent": func(t *testing.T, s *Server, p *Pane) func() {
 			return func() {
-				_, err := output(t.Context(), fork(t.Context(), os.Environ(), s.socket, "send-keys", "-t", p.ID, "x"))
+				_, err := runClient(t.Context(), clientCommand(t.Context(), os.Environ(), s.socket, "send-keys", "-t", p.ID, "x"))
 				must(t, err)
 			}
 		},
 		"typed": func(t *testing.T, s *Server, p *Pane) func() {
 			terminal := spawn(t, newServer(t), "unset TMUX; exec tmux -S "+s.socket+" attach")
-			lookUntil(t, p, func(view View) bool { return strings.Contains(view.keys, p.ID) })
+			captureUntil(t, p, func(view View) bool { return strings.Contains(view.keys, p.ID) })
 			return func() {
-				before := lookUntil(t, p, func(View) bool { return true })
+				before := captureUntil(t, p, func(View) bool { return true })
 				must(t, terminal.Force("x"))
-				lookUntil(t, p, func(view View) bool { return view.keys != before.keys })
+				captureUntil(t, p, func(view View) bool { return view.keys != before.keys })
 			}
 		},
 	} {
@@ -33,7 +33,7 @@ func TestNothingIsTypedRightAfterAPersonsKey(t *testing.T) {
 			await(t, p, shows("go"))
 			key := press(t, s, p)
 			calm := func(view View) bool { return !view.Typing }
-			must(t, p.Press(lookUntil(t, p, calm), "own", "a"))
+			must(t, p.Press(captureUntil(t, p, calm), "own", "a"))
 			before := await(t, p, shows("go"))
 			if before.Typing {
 				t.Fatal("crux's own key was taken for a person's")
@@ -42,16 +42,16 @@ func TestNothingIsTypedRightAfterAPersonsKey(t *testing.T) {
 			if err := p.Press(before, "enter", "Enter"); !errors.Is(err, ErrChanged) {
 				t.Fatalf("an Enter on the look from before the key gave %v", err)
 			}
-			must(t, p.Press(lookUntil(t, p, calm), "later", "b", "Enter"))
+			must(t, p.Press(captureUntil(t, p, calm), "later", "b", "Enter"))
 			await(t, p, shows("got axb."))
 		})
 	}
 }
 
-// lookUntil is for what tmux sends no notification of.
-func lookUntil(t *testing.T, p *Pane, holds func(View) bool) View {
+// captureUntil is for what tmux sends no notification of.
+func captureUntil(t *testing.T, p *Pane, holds func(View) bool) View {
 	t.Helper()
-	for deadline, tick := time.After(patience), time.Tick(10*time.Millisecond); ; {
+	for deadline, tick := time.After(testTimeout), time.Tick(10*time.Millisecond); ; {
 		view, err := p.Look()
 		must(t, err)
 		if holds(view) {
@@ -66,7 +66,7 @@ func lookUntil(t *testing.T, p *Pane, holds func(View) bool) View {
 }
 
 func TestAKeyIsUnseenUntilItCanHaveBeenDrawn(t *testing.T) {
-	var watch keyWatch
+	var watch keyTracker
 	for _, look := range []struct {
 		reading string
 		millis  int64
@@ -82,7 +82,7 @@ func TestAKeyIsUnseenUntilItCanHaveBeenDrawn(t *testing.T) {
 		{"01:%1=102", 103_500, false},
 		{"01:%1=5000", 104_000, false}, // the clock has been set back
 	} {
-		if got := watch.unseen(look.reading, "%1", time.UnixMilli(look.millis)); got != look.want {
+		if got := watch.observe(look.reading, "%1", time.UnixMilli(look.millis)); got != look.want {
 			t.Errorf("%+v: got %v", look, got)
 		}
 	}

@@ -1,0 +1,62 @@
+// Package proc finds and ends processes, and reads a terminal's mode. What
+// differs between systems is in one small file for each.
+package proc
+
+import (
+	"fmt"
+	"slices"
+	"syscall"
+	"time"
+)
+
+// gracePeriod is how long a process may take to end by itself.
+const gracePeriod = 2 * time.Second
+
+// maxKills is how many times, a tenth of a second apart, a process is killed before End
+// gives up. It is a count, as an overloaded machine can take any time over one round.
+const maxKills = 80
+
+// End asks a family to end, kills what is left after a grace period, and
+// returns once all of it is gone.
+func End(family Family) error {
+	known := map[int]int64{} // orphans lose their parent, but stay in the family
+	isSignalled := map[int]bool{}
+	var signalledAt time.Time
+	for pause, kills := 2*time.Millisecond, 0; ; pause = min(2*pause, 100*time.Millisecond) {
+		members, err := family.members(known)
+		if err != nil || len(members) == 0 {
+			return err
+		}
+		if signalledAt.IsZero() {
+			signalledAt = time.Now()
+		} else if time.Since(signalledAt) > gracePeriod {
+			kills++
+		}
+		if kills > maxKills {
+			return fmt.Errorf("processes %v do not end, even when killed", members)
+		}
+		leftToKeepers := childrenOfKeepers(members)
+		for _, pid := range members {
+			if kills > 0 {
+				_ = syscall.Kill(pid, syscall.SIGKILL)
+			} else if !isSignalled[pid] && !slices.Contains(leftToKeepers, pid) {
+				isSignalled[pid] = true
+				// Shells ignore SIGTERM, and a stopped process acts on neither.
+				for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGHUP, syscall.SIGCONT} {
+					_ = syscall.Kill(pid, signal)
+				}
+			}
+		}
+		time.Sleep(pause)
+	}
+}
+
+// Await returns once a process has ended by itself.
+func Await(pid int, timeout time.Duration) error {
+	for start := time.Now(); time.Since(start) < timeout; time.Sleep(5 * time.Millisecond) {
+		if members, err := (Family{Root: pid, Alone: true}).members(map[int]int64{}); err != nil || len(members) == 0 {
+			return err
+		}
+	}
+	return fmt.Errorf("process %d has not ended", pid)
+}
