@@ -38,13 +38,13 @@ func (s *supervisor) resumeOrApply(p project.Project, path string) error {
 	if err != nil {
 		return err
 	}
-	s.resumed = applied != nil
-	if !s.resumed && exists(p.State(config.AppliedFile)) { // SIGTERM has ended it
-		if err := forget(p); err != nil {
+	s.isResumed = applied != nil
+	if !s.isResumed && exists(p.State(config.AppliedFile)) { // SIGTERM has ended it
+		if err := removeRunState(p); err != nil {
 			return err
 		}
 	}
-	if !s.resumed {
+	if !s.isResumed {
 		applied, err = config.Apply(path, pluginloader.Adapters())
 	}
 	if err != nil {
@@ -54,9 +54,9 @@ func (s *supervisor) resumeOrApply(p project.Project, path string) error {
 	return nil
 }
 
-// goOn catches up with the saves that no supervisor saw. It runs outside the loop.
-func (s *supervisor) goOn() {
-	s.configSaved()
+// catchUpWithSaves catches up with the saves that no supervisor saw. It runs outside the loop.
+func (s *supervisor) catchUpWithSaves() {
+	s.handleSave()
 	_, _ = s.submit(func() error { // the team may have stopped since
 		if differences := slices.Concat(s.pending, s.problems); len(differences) > 0 {
 			log.Printf("going on with the team file as it was applied, until `crux reload`: %s", strings.Join(differences, "; "))
@@ -68,24 +68,24 @@ func (s *supervisor) goOn() {
 	})
 }
 
-// keepApplied stores what is applied, from outside the loop.
-func (s *supervisor) keepApplied() {
-	s.changing.Lock()
-	defer s.changing.Unlock()
-	if applied, err := read(s.running, s, func() (*config.Applied, bool) { return s.applied, true }); err == nil {
-		s.storeApplied(applied)
+// saveCurrentApplied stores what is applied, from outside the loop.
+func (s *supervisor) saveCurrentApplied() {
+	s.changeMu.Lock()
+	defer s.changeMu.Unlock()
+	if applied, err := read(s.changesCtx, s, func() (*config.Applied, bool) { return s.applied, true }); err == nil {
+		s.saveApplied(applied)
 	}
 }
 
-// storeApplied is for what runs even if it cannot be stored. The next `crux up` tries again.
-func (s *supervisor) storeApplied(applied *config.Applied) {
+// saveApplied is for what runs even if it cannot be stored. The next `crux up` tries again.
+func (s *supervisor) saveApplied(applied *config.Applied) {
 	if err := applied.Save(s.host.Project.State(config.AppliedFile)); err != nil {
 		s.post(step{stage: func() { s.notify(types.CauseOther, "", err.Error()) }})
 	}
 }
 
-// forget removes what outlasts a crash, but not `crux down`.
-func forget(p project.Project) (err error) {
+// removeRunState removes what outlasts a crash, but not `crux down`.
+func removeRunState(p project.Project) (err error) {
 	for _, name := range []string{rosterFile, config.AppliedFile, config.NodeAppliedFile} {
 		err = errors.Join(err, os.RemoveAll(p.State(name)))
 	}

@@ -74,7 +74,7 @@ func (s *supervisor) recall(recall router.Recall) {
 
 // reportRecalled runs outside the loop.
 func (s *supervisor) reportRecalled(agent string, report runner.Report) {
-	s.post(step{keep: true, stage: func() {
+	s.post(step{retry: true, stage: func() {
 		report.Error = redact.Text(report.Error, s.environ)
 		s.router.Report(agent, report)
 	}})
@@ -91,8 +91,8 @@ func (s *supervisor) retry(ctx context.Context, request api.MessageRequest) (typ
 	return s.onMessage(s.router.Retry)(ctx, request)
 }
 
-// confirmed fails a command whose node was lost before it could say that it had the order.
-func (s *supervisor) confirmed(described api.Agent, err error) (api.Agent, error) {
+// checkStillOnline fails a command whose node was lost before it could say that it had the order.
+func (s *supervisor) checkStillOnline(described api.Agent, err error) (api.Agent, error) {
 	if err != nil || described.Node == "" {
 		return described, err
 	}

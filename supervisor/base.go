@@ -16,7 +16,7 @@ func hasWorktrees(team []types.AgentConfig) bool {
 }
 
 // configure gives the board a plan's rules and base.
-func (t *tasks) configure(next *plan) {
+func (t *tasks) configure(next *teamChange) {
 	if gone := next.renamed; gone != nil {
 		t.board.RenameBase(gone.Base, gone.RenamedTo)
 	}
@@ -31,7 +31,7 @@ func (t *tasks) configure(next *plan) {
 
 // prepareWorktrees readies the repository for a plan, and gives its placements their
 // folders there. It runs outside the loop.
-func (t *tasks) prepareWorktrees(ctx context.Context, next *plan) error {
+func (t *tasks) prepareWorktrees(ctx context.Context, next *teamChange) error {
 	members := next.members()
 	if err := t.chooseBase(ctx, next); err != nil || !hasWorktrees(members) {
 		return err
@@ -48,18 +48,18 @@ func (t *tasks) prepareWorktrees(ctx context.Context, next *plan) error {
 		if !member.Worktree || member.Node != "" {
 			continue
 		}
-		if err := next.provide(ctx, repo, next.placements[member.Name]); err != nil {
+		if err := next.prepareWorktree(ctx, repo, next.prepared[member.Name]); err != nil {
 			return fmt.Errorf("agent %s: %w", member.Name, err)
 		}
 	}
 	return nil
 }
 
-func (p *plan) provide(ctx context.Context, repo *worktree.Repo, placed *placement) (err error) {
+func (p *teamChange) prepareWorktree(ctx context.Context, repo *worktree.Repo, placed *preparedMember) (err error) {
 	name := placed.member.Name
 	work := p.applied.Work
 	work.Base = p.applied.Base
-	before := p.before.placements[name]
+	before := p.before.prepared[name]
 	inUse := before != nil && before.member.Worktree && before.member.Node == ""
 	switch {
 	case inUse && before.member.Workdir == placed.member.Workdir:
@@ -78,7 +78,7 @@ func (p *plan) provide(ctx context.Context, repo *worktree.Repo, placed *placeme
 }
 
 // chooseBase gives a plan a base if it needs one, and follows a rename of the one that it has.
-func (t *tasks) chooseBase(ctx context.Context, next *plan) error {
+func (t *tasks) chooseBase(ctx context.Context, next *teamChange) error {
 	if !hasWorktrees(next.members()) {
 		return nil
 	}
@@ -101,13 +101,13 @@ func (t *tasks) chooseBase(ctx context.Context, next *plan) error {
 	return nil
 }
 
-// noteBase stores a new name of the base that the board has come upon.
-func (t *tasks) noteBase() {
+// saveRenamedBase stores a new name of the base that the board has come upon.
+func (t *tasks) saveRenamedBase() {
 	if t.storedBase != t.board.Work.Base {
 		t.storedBase = t.board.Work.Base
 		t.s.applied = new(*t.s.applied)
 		t.s.applied.Base = t.storedBase
-		go t.s.keepApplied()
+		go t.s.saveCurrentApplied()
 	}
 }
 
@@ -131,7 +131,7 @@ func (t *tasks) followOpenBases() {
 // tasks have followed by then. It runs outside the loop.
 func (s *supervisor) followRename(err error) bool {
 	gone := worktree.Renamed(err)
-	return gone != nil && s.change(func() error {
+	return gone != nil && s.commit(func() error {
 		s.tasks.board.RenameBase(gone.Base, gone.RenamedTo)
 		return nil
 	}) == nil

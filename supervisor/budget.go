@@ -15,9 +15,9 @@ import (
 	"crux/pkg/types"
 )
 
-// meter books what an agent has used.
-func (s *supervisor) meter(a *agent, used runner.Used) {
-	a.used = used.Usage
+// recordUsage books what an agent has used.
+func (s *supervisor) recordUsage(a *agent, used runner.Used) {
+	a.usage = used.Usage
 	s.version++
 	if len(used.Models) == 0 {
 		return
@@ -38,8 +38,8 @@ func today() time.Time {
 	return time.Date(year, month, day, 0, 0, 0, 0, time.Local)
 }
 
-// watchBudgets frees a daily budget at midnight.
-func (s *supervisor) watchBudgets() {
+// checkNewDay frees a daily budget at midnight.
+func (s *supervisor) checkNewDay() {
 	if len(s.spent) > 0 && !today().Equal(s.spentDay) {
 		s.checkBudgets()
 	}
@@ -72,7 +72,7 @@ func (s *supervisor) checkBudgets() {
 		}
 		prices := usage.Prices(s.config.Prices)
 		if budget.Cost > 0 {
-			s.tellUnpriced(prices.Unpriced(agent, s.totals[budget.Daily]))
+			s.notifyUnpriced(prices.Unpriced(agent, s.totals[budget.Daily]))
 		}
 		reason := prices.Spent(budget, agent, s.totals[budget.Daily])
 		if reason == "" {
@@ -81,7 +81,7 @@ func (s *supervisor) checkBudgets() {
 		s.spent[agent] = whose + " " + reason
 		// What is spent when a supervisor starts, the one before has told of.
 		if before != nil && before[agent] == "" {
-			s.record(types.Event{Kind: types.EventNotice, Cause: types.CauseBudget, Agent: agent, Detail: waits.BudgetSpent(s.spent[agent]).String()})
+			s.logWithRetry(types.Event{Kind: types.EventNotice, Cause: types.CauseBudget, Agent: agent, Detail: waits.BudgetSpent(s.spent[agent]).String()})
 		}
 		return s.spent[agent]
 	}
@@ -91,8 +91,8 @@ func (s *supervisor) checkBudgets() {
 	}
 }
 
-// tellUnpriced tells a person, once after each start, of each model whose cost a budget has to guess.
-func (s *supervisor) tellUnpriced(models []string) {
+// notifyUnpriced tells a person, once after each start, of each model whose cost a budget has to guess.
+func (s *supervisor) notifyUnpriced(models []string) {
 	for _, model := range models {
 		if !slices.Contains(s.unpriced, model) {
 			s.unpriced = append(s.unpriced, model)

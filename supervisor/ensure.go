@@ -21,9 +21,9 @@ import (
 const (
 	// ExitLocked is the status of `crux supervise` when the team has a supervisor.
 	ExitLocked = 75
-	// lockPatience is how long another supervisor may take to start or to stop.
-	lockPatience = 30 * time.Second
-	maxLog       = 4 << 20
+	// lockTimeout is how long another supervisor may take to start or to stop.
+	lockTimeout = 30 * time.Second
+	maxLogSize  = 4 << 20
 )
 
 // Ensure returns the team, after starting a supervisor in the background if none
@@ -46,7 +46,7 @@ func Ensure(ctx context.Context, client *api.Client, options Options) (api.Team,
 		select {
 		case err := <-exited:
 			exited = nil
-			if !errors.Is(err, project.ErrLocked) || time.Since(start) > lockPatience {
+			if !errors.Is(err, project.ErrLocked) || time.Since(start) > lockTimeout {
 				return team, err
 			}
 			time.Sleep(50 * time.Millisecond)
@@ -61,7 +61,7 @@ func spawn(p project.Project, options Options) (<-chan error, error) {
 	if err = errors.Join(err, p.PrepareState()); err != nil {
 		return nil, err
 	}
-	if info, err := os.Stat(p.Log()); err == nil && info.Size() > maxLog {
+	if info, err := os.Stat(p.Log()); err == nil && info.Size() > maxLogSize {
 		_ = os.Rename(p.Log(), p.Log()+".old") // a long log is no reason not to start
 	}
 	log, err := os.OpenFile(p.Log(), os.O_CREATE|os.O_APPEND|os.O_RDWR, 0o600)
@@ -84,11 +84,11 @@ func spawn(p project.Project, options Options) (<-chan error, error) {
 	go func() {
 		defer log.Close()
 		err := cmd.Wait()
-		said, _ := io.ReadAll(io.NewSectionReader(log, start, 4<<10))
+		output, _ := io.ReadAll(io.NewSectionReader(log, start, 4<<10))
 		if cmd.ProcessState.ExitCode() == ExitLocked {
 			exited <- fmt.Errorf("%w, but does not answer; end the process named in %s, and the agents live on", project.ErrLocked, p.State("lock"))
 		} else {
-			exited <- fmt.Errorf("the supervisor did not start (%w): %s", err, strings.TrimPrefix(strings.TrimSpace(string(said)), "crux: "))
+			exited <- fmt.Errorf("the supervisor did not start (%w): %s", err, strings.TrimPrefix(strings.TrimSpace(string(output)), "crux: "))
 		}
 	}()
 	return exited, nil
@@ -106,9 +106,9 @@ func Stop(ctx context.Context, client *api.Client, version string) (found bool, 
 		pid = cmp.Or(pid, client.Project.Supervisor()) // its socket may have been removed
 		_, err := api.Down.Do(ctx, client, api.None{})
 		if !errors.Is(err, api.ErrNoSupervisor) && !errors.Is(err, api.ErrLost) {
-			return true, errors.Join(err, proc.Await(pid, lockPatience))
+			return true, errors.Join(err, proc.Await(pid, lockTimeout))
 		}
-		if found, err := stopOrphans(client.Project, version); !errors.Is(err, project.ErrLocked) || time.Since(start) > lockPatience {
+		if found, err := stopOrphans(client.Project, version); !errors.Is(err, project.ErrLocked) || time.Since(start) > lockTimeout {
 			return found, err
 		}
 	}

@@ -6,8 +6,8 @@ import (
 	"crux/pkg/types"
 )
 
-// holdInherited keeps what was meant for another folder from running in this one unasked.
-func (s *supervisor) holdInherited() error {
+// pauseIfCopied keeps what was meant for another folder from running in this one unasked.
+func (s *supervisor) pauseIfCopied() error {
 	from := s.lock.InheritedFrom()
 	if from == "" {
 		return nil
@@ -25,7 +25,7 @@ func (s *supervisor) holdInherited() error {
 		s.lock.Own()
 		return nil
 	}
-	s.unsaved = append(s.unsaved, step{keep: true, stored: s.lock.Own, stage: func() {
+	s.unsaved = append(s.unsaved, step{retry: true, onStored: s.lock.Own, stage: func() {
 		for _, a := range s.agents {
 			s.router.Pause(a.spec.Agent.Name)
 		}
@@ -35,9 +35,9 @@ func (s *supervisor) holdInherited() error {
 	return nil
 }
 
-// tellOfStrayStates points a team with no past to that of a project which may be the same
+// notifyStrayStates points a team with no past to that of a project which may be the same
 // under an older name, as after a pull that has moved its folder.
-func (s *supervisor) tellOfStrayStates() {
+func (s *supervisor) notifyStrayStates() {
 	p := s.host.Project
 	stray := p.StrayStates()
 	if len(stray) == 0 {

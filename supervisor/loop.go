@@ -14,9 +14,9 @@ import (
 const (
 	// stopTimeout is how long runners get to stop, before tmux is taken from under them.
 	stopTimeout = 8 * time.Second
-	// wallCheck bounds a wait for the wall clock, as timers stand still during sleep.
-	wallCheck  = 5 * time.Second
-	storeRetry = time.Second
+	// maxSleep bounds a wait for the wall clock, as timers stand still during sleep.
+	maxSleep        = 5 * time.Second
+	storeRetryDelay = time.Second
 )
 
 // step is one piece of work for the loop.
@@ -25,10 +25,10 @@ type step struct {
 	stage func()
 	// done, if set, gets the result of the commit that follows.
 	done chan<- error
-	// keep has the step staged again until a commit succeeds.
-	keep bool
+	// retry has the step staged again until a commit succeeds.
+	retry bool
 	// stored, if set, runs in the loop once a commit has succeeded.
-	stored func()
+	onStored func()
 }
 
 // waiter is released after the first commit at which ready holds.
@@ -43,15 +43,15 @@ type waiter struct {
 func (s *supervisor) loop(ctx context.Context) error {
 	timer := time.NewTimer(0)
 	defer timer.Stop()
-	signalled := ctx.Done()
-	for !s.stopping || len(s.agents) > 0 || s.hub != nil && s.hub.Stopping() {
+	cancelled := ctx.Done()
+	for !s.isStopping || len(s.agents) > 0 || s.hub != nil && s.hub.HasPendingStops() {
 		steps := s.unsaved
 		s.unsaved = nil
 		select {
 		case next := <-s.inbox:
 			steps = append(steps, next...)
-		case <-signalled:
-			signalled = nil
+		case <-cancelled:
+			cancelled = nil
 			s.stop()
 		case <-timer.C:
 		}
@@ -62,32 +62,32 @@ func (s *supervisor) loop(ctx context.Context) error {
 		for range len(s.inbox) {
 			steps = append(steps, <-s.inbox...)
 		}
-		s.turn(steps)
+		s.runSteps(steps)
 		timer.Reset(s.nextWake())
 	}
 	return nil
 }
 
-// turn stages steps, commits them, and only then acts and answers.
-func (s *supervisor) turn(steps []step) {
+// runSteps stages steps, commits them, and only then acts and answers.
+func (s *supervisor) runSteps(steps []step) {
 	for _, next := range steps {
 		next.stage()
 	}
-	s.tasks.advance()
+	s.tasks.beforeCommit()
 	s.showStates()
-	s.watchBudgets()
-	s.watchIdle()
+	s.checkNewDay()
+	s.checkIdle()
 	orders, events, err := s.router.Commit()
-	if err != nil && s.storeError == nil {
+	if err != nil && s.storeErr == nil {
 		log.Print(err)
 	}
 	if err != nil || len(events) > 0 {
-		s.storeError = err
+		s.storeErr = err
 	}
 	if err == nil {
 		s.unsaved = nil
 	}
-	s.tasks.follow(err)
+	s.tasks.afterCommit(err)
 	for _, order := range orders {
 		switch a := s.find(order.Agent); {
 		case order.Recall != nil:
@@ -104,11 +104,11 @@ func (s *supervisor) turn(steps []step) {
 		}
 	}
 	for _, next := range steps {
-		if err != nil && next.keep {
+		if err != nil && next.retry {
 			s.unsaved = append(s.unsaved, next)
 		}
-		if err == nil && next.stored != nil {
-			next.stored()
+		if err == nil && next.onStored != nil {
+			next.onStored()
 		}
 		if next.done != nil {
 			next.done <- err
@@ -128,8 +128,8 @@ func (s *supervisor) turn(steps []step) {
 
 // nextWake returns how long the loop may sleep with nothing to do.
 func (s *supervisor) nextWake() (wait time.Duration) {
-	if s.storeError != nil {
-		return storeRetry
+	if s.storeErr != nil {
+		return storeRetryDelay
 	}
 	times := []time.Time{s.idleAt, s.tasks.board.NextWake()}
 	for _, a := range s.agents {
@@ -137,7 +137,7 @@ func (s *supervisor) nextWake() (wait time.Duration) {
 			times = append(times, a.parkedUntil)
 		}
 	}
-	wait = wallCheck // a trial of an account or a budget's day can end, and the state can go
+	wait = maxSleep // a trial of an account or a budget's day can end, and the state can go
 	for _, at := range times {
 		if !at.IsZero() {
 			wait = min(wait, max(time.Until(at), time.Millisecond))
@@ -148,12 +148,12 @@ func (s *supervisor) nextWake() (wait time.Duration) {
 
 // stop begins the end of the team. The router keeps its members, and so their queues.
 func (s *supervisor) stop() {
-	if !s.stopping {
-		s.stopping = true
-		s.stopChanges()
+	if !s.isStopping {
+		s.isStopping = true
+		s.cancelChanges()
 		time.AfterFunc(stopTimeout, s.host.Tmux.Close)
 		for _, a := range s.agents {
-			s.dismiss(a, "crux down")
+			s.stopRunner(a, "crux down")
 		}
 	}
 }
@@ -185,10 +185,10 @@ func (s *supervisor) submit(work func() error) (err, commitErr error) {
 	return err, commitErr
 }
 
-// change runs work in the loop, and succeeds once what it staged is on disk.
-func (s *supervisor) change(work func() error) error {
+// commit runs work in the loop, and succeeds once what it staged is on disk.
+func (s *supervisor) commit(work func() error) error {
 	err, commitErr := s.submit(func() error {
-		if s.stopping {
+		if s.isStopping {
 			return api.ErrNoSupervisor
 		}
 		return work()

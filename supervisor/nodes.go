@@ -27,29 +27,29 @@ func (s *supervisor) openHub(version string) (err error) {
 	calls := s.handler()
 	s.hub, err = hub.Open(hub.Options{
 		Project: s.host.Project, Config: s.hubConfig, Team: s.config.Project.Name, Version: version,
-		Changed: func() { s.post(step{stage: func() { s.version++ }}) },
-		Stored: func() bool {
+		OnChange: func() { s.post(step{stage: func() { s.version++ }}) },
+		AwaitStored: func() bool {
 			err, commitErr := s.submit(func() error { return nil })
 			return err == nil && commitErr == nil
 		},
-		Report: s.reportRecalled,
-		Fetch:  s.sendCommits,
-		Serve: func(ctx context.Context, node string, request transport.Request) transport.Response {
+		ReportRecalled: s.reportRecalled,
+		SendCommits:    s.sendCommits,
+		ServeAPI: func(ctx context.Context, node string, request transport.APIRequest) transport.APIResponse {
 			return s.serveNode(ctx, calls, node, request)
 		},
 	})
 	return err
 }
 
-// beginHub comes once every agent has a runner.
-func (s *supervisor) beginHub() error {
+// setHubReady comes once every agent has a runner.
+func (s *supervisor) setHubReady() error {
 	for _, recall := range s.router.Recalls() {
 		s.recall(recall)
 	}
 	if s.hub == nil {
 		return hub.ForgetRunning(s.host.Project)
 	}
-	s.hub.Begin()
+	s.hub.SetReady()
 	return nil
 }
 
@@ -60,7 +60,7 @@ func (s *supervisor) closeHub() {
 }
 
 // serveNode answers a call from one of a node's own agents. Nobody there is the user.
-func (s *supervisor) serveNode(ctx context.Context, calls http.Handler, node string, request transport.Request) transport.Response {
+func (s *supervisor) serveNode(ctx context.Context, calls http.Handler, node string, request transport.APIRequest) transport.APIResponse {
 	name, known := s.tokens.identify(request.Token)
 	err, _ := s.submit(func() error {
 		if a := s.find(name); !known || a == nil || a.spec.Agent.Node != node {
@@ -76,7 +76,7 @@ func (s *supervisor) serveNode(ctx context.Context, calls http.Handler, node str
 		call.Header.Set("Authorization", "Bearer "+request.Token)
 		calls.ServeHTTP(answer, call)
 	}
-	return transport.Response{Status: answer.Code, Body: answer.Body.Bytes()}
+	return transport.APIResponse{Status: answer.Code, Body: answer.Body.Bytes()}
 }
 
 func (s *supervisor) handleNodes(server *api.Server) {
@@ -91,6 +91,6 @@ func (s *supervisor) handleNodes(server *api.Server) {
 			return api.Node{}, errNoHub
 		}
 		node, err := s.hub.Revoke(request.Node)
-		return node, errors.Join(err, s.settle(ctx))
+		return node, errors.Join(err, s.awaitAgents(ctx))
 	})
 }

@@ -9,9 +9,9 @@ import (
 )
 
 const (
-	keptNotices = 5
-	// idlePause keeps the gaps between a script's messages from counting as idle.
-	idlePause = 2 * time.Second
+	maxNotices = 5
+	// idleDelay keeps the gaps between a script's messages from counting as idle.
+	idleDelay = 2 * time.Second
 )
 
 // notify stages a notice, which is announced once it is stored.
@@ -19,10 +19,10 @@ func (s *supervisor) notify(cause types.NoticeCause, agent, text string) {
 	s.router.Log(types.Event{Kind: types.EventNotice, Cause: cause, Agent: agent, Detail: text})
 }
 
-// record logs an event that no step will bring again if the commit fails.
-func (s *supervisor) record(event types.Event) {
+// logWithRetry logs an event that no step will bring again if the commit fails.
+func (s *supervisor) logWithRetry(event types.Event) {
 	s.router.Log(event)
-	s.unsaved = append(s.unsaved, step{stage: func() { s.router.Log(event) }, keep: true})
+	s.unsaved = append(s.unsaved, step{stage: func() { s.router.Log(event) }, retry: true})
 }
 
 func (s *supervisor) announce(notice types.Event) {
@@ -32,28 +32,28 @@ func (s *supervisor) announce(notice types.Event) {
 	}
 	// Status shows the other causes in the agent's own row, for as long as they hold.
 	if notice.Cause == types.CauseLoop || notice.Cause == types.CauseOther {
-		s.notices = append(s.notices[max(len(s.notices)-keptNotices+1, 0):], notice)
+		s.notices = append(s.notices[max(len(s.notices)-maxNotices+1, 0):], notice)
 	}
 	log.Print(text)
-	if !s.stopping {
+	if !s.isStopping {
 		s.notifier.Send(s.config.Notify, s.config.Root, s.environ, notify.Notice{
 			Project: s.config.Project.Name, Time: notice.Time, Cause: notice.Cause, Agent: notice.Agent, Text: text,
 		})
 	}
 }
 
-// watchIdle keeps the machine awake while work is pending, and says when it is done.
-func (s *supervisor) watchIdle() {
+// checkIdle keeps the machine awake while work is pending, and says when it is done.
+func (s *supervisor) checkIdle() {
 	switch {
 	case s.router.Unfinished("") || s.tasks.board.Busy():
-		s.working = true
+		s.isWorking = true
 		s.idleAt = time.Time{}
-	case s.working && s.idleAt.IsZero():
-		s.idleAt = time.Now().Add(idlePause)
-	case s.working && !time.Now().Before(s.idleAt):
-		s.working = false
+	case s.isWorking && s.idleAt.IsZero():
+		s.idleAt = time.Now().Add(idleDelay)
+	case s.isWorking && !time.Now().Before(s.idleAt):
+		s.isWorking = false
 		s.idleAt = time.Time{}
-		s.record(types.Event{Kind: types.EventNotice, Cause: types.CauseIdle, Detail: "the team is idle: no message is queued or running"})
+		s.logWithRetry(types.Event{Kind: types.EventNotice, Cause: types.CauseIdle, Detail: "the team is idle: no message is queued or running"})
 	}
-	s.awake.Set(s.working && s.config.KeepAwake)
+	s.awake.Set(s.isWorking && s.config.KeepAwake)
 }

@@ -19,16 +19,16 @@ import (
 // that can fail or wait, outside the loop. Then one file is replaced, which decides what
 // a supervisor goes on with after a crash. apply, in the loop, cannot fail.
 
-// lineup is what a team runs with. Nothing in it is modified once it is applied.
-type lineup struct {
+// teamState is what a team runs with. Nothing in it is modified once it is applied.
+type teamState struct {
 	applied *config.Applied
 	roster  roster
-	// placements holds one for each member, by name.
-	placements map[string]*placement
+	// prepared holds one for each member, by name.
+	prepared map[string]*preparedMember
 }
 
-// placement is what has been prepared for one member.
-type placement struct {
+// preparedMember is what has been prepared for one member.
+type preparedMember struct {
 	member types.AgentConfig
 	plugin pluginloader.Plugin
 	// workdir is the member's, or its counterpart in the member's worktree.
@@ -37,32 +37,32 @@ type placement struct {
 	runner *pane.Runner
 }
 
-// plan is a change of the team. Its lineup begins as a copy of the one before.
-type plan struct {
-	lineup
-	before lineup
+// teamChange is a change of the team. Its lineup begins as a copy of the one before.
+type teamChange struct {
+	teamState
+	before teamState
 	// base is the board's before the change, and renamed a rename of it that git has shown.
 	base    string
 	renamed *worktree.BaseGone
-	// leaving has, by name, those that are still stopping on this machine.
-	leaving map[string]*agent
+	// stopping has, by name, those that are still stopping on this machine.
+	stopping map[string]*agent
 	// undo takes back what prepare has done to the repository, last first.
 	undo []func(context.Context) error
 }
 
 // changeTeam makes the change that edit describes, after any other that is under way.
 // It runs outside the loop.
-func (s *supervisor) changeTeam(ctx context.Context, edit func(*plan) error) error {
-	s.changing.Lock()
-	defer s.changing.Unlock()
+func (s *supervisor) changeTeam(ctx context.Context, edit func(*teamChange) error) error {
+	s.changeMu.Lock()
+	defer s.changeMu.Unlock()
 	return s.changeLocked(ctx, edit)
 }
 
-func (s *supervisor) changeLocked(ctx context.Context, edit func(*plan) error) error {
+func (s *supervisor) changeLocked(ctx context.Context, edit func(*teamChange) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(s.running, cancel)()
-	next, err := read(ctx, s, func() (*plan, bool) { return s.newPlan(), true })
+	defer context.AfterFunc(s.changesCtx, cancel)()
+	next, err := read(ctx, s, func() (*teamChange, bool) { return s.newChange(), true })
 	if err == nil {
 		err = edit(next)
 	}
@@ -74,16 +74,16 @@ func (s *supervisor) changeLocked(ctx context.Context, edit func(*plan) error) e
 	}
 	switch {
 	case err == nil:
-	case s.running.Err() != nil:
-		next.abandon()
+	case s.changesCtx.Err() != nil:
+		next.rollBack()
 		return api.ErrNoSupervisor
 	default:
-		next.abandon()
+		next.rollBack()
 		return err
 	}
 	// A commit that fails takes nothing back: the router keeps its team, and stores it with the next.
 	err, _ = s.submit(func() error {
-		if s.stopping {
+		if s.isStopping {
 			return api.ErrNoSupervisor
 		}
 		s.apply(next)
@@ -92,30 +92,30 @@ func (s *supervisor) changeLocked(ctx context.Context, edit func(*plan) error) e
 	return err
 }
 
-func (s *supervisor) newPlan() *plan {
-	next := &plan{lineup: s.lineup, before: s.lineup, base: s.tasks.board.Work.Base, leaving: map[string]*agent{}}
+func (s *supervisor) newChange() *teamChange {
+	next := &teamChange{teamState: s.teamState, before: s.teamState, base: s.tasks.board.Work.Base, stopping: map[string]*agent{}}
 	next.applied = new(*s.applied)
 	for _, a := range s.agents {
-		if a.leaving && a.spec.Agent.Node == "" {
-			next.leaving[a.spec.Agent.Name] = a
+		if a.isStopping && a.spec.Agent.Node == "" {
+			next.stopping[a.spec.Agent.Name] = a
 		}
 	}
 	return next
 }
 
-func (l lineup) members() []types.AgentConfig { return l.roster.members(l.applied.Config) }
+func (l teamState) members() []types.AgentConfig { return l.roster.members(l.applied.Config) }
 
-func (s *supervisor) prepare(ctx context.Context, next *plan) error {
+func (s *supervisor) prepare(ctx context.Context, next *teamChange) error {
 	if next.applied.Hub != s.hubConfig {
 		return errHubChanged
 	}
-	next.placements = map[string]*placement{}
+	next.prepared = map[string]*preparedMember{}
 	for _, member := range next.members() {
-		placed, err := s.place(ctx, next, member)
+		placed, err := s.prepareMember(ctx, next, member)
 		if err != nil {
 			return err
 		}
-		next.placements[member.Name] = placed
+		next.prepared[member.Name] = placed
 	}
 	if err := s.tasks.prepareWorktrees(ctx, next); err != nil {
 		return err
@@ -123,9 +123,9 @@ func (s *supervisor) prepare(ctx context.Context, next *plan) error {
 	return ctx.Err()
 }
 
-// place prepares all but a member's worktree.
-func (s *supervisor) place(ctx context.Context, next *plan, member types.AgentConfig) (placed *placement, err error) {
-	placed = &placement{member: member, workdir: member.Workdir}
+// prepareMember prepares all but a member's worktree.
+func (s *supervisor) prepareMember(ctx context.Context, next *teamChange, member types.AgentConfig) (placed *preparedMember, err error) {
+	placed = &preparedMember{member: member, workdir: member.Workdir}
 	if placed.plugin, err = pluginloader.ForMember(member.Plugin, next.applied.Plugins); err != nil {
 		return nil, fmt.Errorf("agent %s: %w", member.Name, err)
 	}
@@ -136,11 +136,11 @@ func (s *supervisor) place(ctx context.Context, next *plan, member types.AgentCo
 		s.hub.Peer(member.Node) // which connects
 		return placed, nil
 	}
-	if before := next.before.placements[member.Name]; before != nil && before.member.Node == "" {
+	if before := next.before.prepared[member.Name]; before != nil && before.member.Node == "" {
 		placed.runner = before.runner
 		return placed, nil
 	}
-	if old := next.leaving[member.Name]; old != nil { // it still writes the journal
+	if old := next.stopping[member.Name]; old != nil { // it still writes the journal
 		if err := s.await(ctx, func() bool { return !slices.Contains(s.agents, old) }); err != nil {
 			return nil, err
 		}
@@ -150,7 +150,7 @@ func (s *supervisor) place(ctx context.Context, next *plan, member types.AgentCo
 }
 
 // save stores a plan. A change of the roster changes at most the base in the other file.
-func (s *supervisor) save(next *plan) error {
+func (s *supervisor) save(next *teamChange) error {
 	if err := next.applied.Save(s.host.Project.State(config.AppliedFile)); err != nil {
 		return err
 	}
@@ -160,8 +160,8 @@ func (s *supervisor) save(next *plan) error {
 	return next.roster.save(s.host.Project.State(rosterFile))
 }
 
-// abandon takes back what was prepared. What it cannot is of no harm, and `crux clean` removes it.
-func (p *plan) abandon() {
+// rollBack takes back what was prepared. What it cannot is of no harm, and `crux clean` removes it.
+func (p *teamChange) rollBack() {
 	if p == nil {
 		return
 	}
@@ -176,8 +176,8 @@ func (p *plan) abandon() {
 	}
 }
 
-func (s *supervisor) apply(next *plan) {
-	s.lineup = next.lineup
+func (s *supervisor) apply(next *teamChange) {
+	s.teamState = next.teamState
 	s.config = next.applied.Config
 	s.tasks.configure(next)
 	s.reconcile()

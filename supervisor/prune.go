@@ -15,16 +15,16 @@ import (
 )
 
 const (
-	prunePeriod = time.Hour
-	// pruneGap parts two batches, so that the team's own work goes first.
-	pruneGap = 20 * time.Millisecond
+	pruneInterval = time.Hour
+	// pruneBatchDelay parts two batches, so that the team's own work goes first.
+	pruneBatchDelay = 20 * time.Millisecond
 )
 
 // prune removes old history at the start, each period, and when `keep` changes.
 func (s *supervisor) prune(ctx context.Context) {
 	var keep config.Keep
 	for ctx.Err() == nil {
-		period, cancel := context.WithTimeout(ctx, prunePeriod)
+		period, cancel := context.WithTimeout(ctx, pruneInterval)
 		last := keep
 		changed, err := read(period, s, func() (config.Keep, bool) { return s.config.Keep, s.config.Keep != last })
 		cancel()
@@ -42,7 +42,7 @@ func (s *supervisor) prune(ctx context.Context) {
 // pruneStore has the loop take each batch just after a commit. Nothing is staged
 // then, so no retry can be bringing back a message that the batch removes.
 func (s *supervisor) pruneStore(ctx context.Context) error {
-	for sweep := (store.Sweep{}); !sweep.Done() && internal.Sleep(ctx, pruneGap); {
+	for sweep := (store.Sweep{}); !sweep.Done() && internal.Sleep(ctx, pruneBatchDelay); {
 		var err error
 		if stopped := s.await(ctx, func() bool {
 			sweep, err = s.store.Prune(sweep, time.Now(), s.config.Keep.Messages, s.config.Keep.Events)
@@ -85,7 +85,7 @@ func (s *supervisor) pruneTraffic(ctx context.Context) error {
 		return err
 	}
 	defer recorded.Close()
-	for more := true; more && err == nil && internal.Sleep(ctx, pruneGap); {
+	for more := true; more && err == nil && internal.Sleep(ctx, pruneBatchDelay); {
 		age, stopped := read(ctx, s, func() (time.Duration, bool) { return s.config.Keep.Traffic, true })
 		if stopped != nil {
 			break

@@ -15,32 +15,32 @@ import (
 	"crux/pkg/types"
 )
 
-// followSaves takes each save of the team file.
-func (s *supervisor) followSaves(saves <-chan struct{}) {
+// handleSaves takes each save of the team file.
+func (s *supervisor) handleSaves(saves <-chan struct{}) {
 	for range saves {
-		s.configSaved()
+		s.handleSave()
 	}
 }
 
-// configSaved applies what may apply without asking. Agents can edit the file,
+// handleSave applies what may apply without asking. Agents can edit the file,
 // so whatever could run a program or loosen a limit waits for the user.
-func (s *supervisor) configSaved() {
+func (s *supervisor) handleSave() {
 	_, _ = s.reload(context.Background(), false) // status has the problem
 }
 
 // reload reads the saved file, applies all of it or only the live part, and returns the
 // changes that are not live. If it fails, it has changed nothing. It runs outside the loop.
-func (s *supervisor) reload(ctx context.Context, asked bool) (changes []string, err error) {
-	s.changing.Lock()
-	defer s.changing.Unlock()
-	all := asked
-	err = s.changeLocked(ctx, func(next *plan) error {
+func (s *supervisor) reload(ctx context.Context, isExplicit bool) (changes []string, err error) {
+	s.changeMu.Lock()
+	defer s.changeMu.Unlock()
+	all := isExplicit
+	err = s.changeLocked(ctx, func(next *teamChange) error {
 		saved, err := s.readSaved(next.applied.Path)
 		if err != nil {
 			return err
 		}
 		// An empty file is a valid team of nobody, but more likely a save in progress.
-		all = asked || s.watch && saved.Sources[0].Text != ""
+		all = isExplicit || s.appliesEverySave && saved.Sources[0].Text != ""
 		if saved.Work.Base == "" && next.applied.Work.Base == "" {
 			saved.Base = next.applied.Base // not whatever is checked out by now
 		}
@@ -63,7 +63,7 @@ func (s *supervisor) reload(ctx context.Context, asked bool) (changes []string, 
 			s.pending = nil
 		}
 		// With changes to tell of, the file itself is sound, and its author may think that it has applied.
-		if err != nil && changes != nil && !asked {
+		if err != nil && changes != nil && !isExplicit {
 			s.notify(types.CauseOther, "", "the saved team file was not applied: "+err.Error())
 		}
 		return nil

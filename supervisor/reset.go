@@ -66,5 +66,5 @@ func Reset(p project.Project, confirm func(History) bool) error {
 		}
 	}
 	logs := filepath.Dir(gatelog.Folder(p, ""))
-	return errors.Join(pane.ForgetAgents(p), forget(p), os.RemoveAll(logs), os.RemoveAll(p.Log()), os.RemoveAll(p.Log()+".old"))
+	return errors.Join(pane.ForgetAgents(p), removeRunState(p), os.RemoveAll(logs), os.RemoveAll(p.Log()), os.RemoveAll(p.Log()+".old"))
 }

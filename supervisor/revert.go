@@ -38,7 +38,7 @@ func (s *supervisor) checkMerged(ctx context.Context, planned []types.PlannedTas
 	if err := task.CheckAfter(ctx, repo, base, tasks, planned, found); err != nil {
 		return err
 	}
-	return s.change(func() error {
+	return s.commit(func() error {
 		s.tasks.board.Located(found)
 		return nil
 	})

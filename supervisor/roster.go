@@ -18,12 +18,12 @@ const rosterFile = "roster.json"
 // roster is how `crux add` and `crux remove` have changed the team. It outlasts
 // a crash of the supervisor, and ends with `crux down`.
 type roster struct {
-	Added   []extra  `json:"Added"`
-	Removed []string `json:"Removed"`
+	Added   []addedMember `json:"Added"`
+	Removed []string      `json:"Removed"`
 }
 
-// extra is a member with the settings of an agent in the config.
-type extra struct {
+// addedMember is a member with the settings of an agent in the config.
+type addedMember struct {
 	Name string `json:"Name"`
 	Like string `json:"Like"`
 }
@@ -73,7 +73,7 @@ func (r roster) with(name, like string, cfg *config.Config) (roster, error) {
 	if slices.ContainsFunc(r.members(cfg), named(name)) {
 		return r, types.Invalidf("the team already has an agent named %q; pick another name", name)
 	}
-	if at := slices.IndexFunc(r.Added, func(added extra) bool { return added.Name == like }); at >= 0 {
+	if at := slices.IndexFunc(r.Added, func(added addedMember) bool { return added.Name == like }); at >= 0 {
 		like = r.Added[at].Like
 	}
 	at := slices.IndexFunc(cfg.Agents, named(like))
@@ -83,13 +83,13 @@ func (r roster) with(name, like string, cfg *config.Config) (roster, error) {
 	if at < 0 {
 		return r, types.Invalidf("no agent or role is named %q; `crux status` lists them", like)
 	}
-	r.Added = append(slices.Clone(r.Added), extra{Name: name, Like: cfg.Agents[at].Name})
+	r.Added = append(slices.Clone(r.Added), addedMember{Name: name, Like: cfg.Agents[at].Name})
 	return r, nil
 }
 
 // without returns the roster with one member fewer.
 func (r roster) without(name string) roster {
-	added := slices.DeleteFunc(slices.Clone(r.Added), func(added extra) bool { return added.Name == name })
+	added := slices.DeleteFunc(slices.Clone(r.Added), func(added addedMember) bool { return added.Name == name })
 	if len(added) == len(r.Added) {
 		r.Removed = append(slices.Clone(r.Removed), name)
 	}

@@ -19,7 +19,7 @@ func (s *supervisor) handler() http.Handler {
 	s.handleMessages(server)
 	s.handleAgents(server)
 	s.handleApprovals(server)
-	s.handleTalk(server)
+	s.handleTeammates(server)
 	s.handleViews(server)
 	s.handleTasks(server)
 	s.handleTaskLogs(server)
@@ -54,12 +54,12 @@ func (s *supervisor) status(ctx context.Context, request api.StatusRequest) (api
 func (s *supervisor) up(ctx context.Context, request api.UpRequest) (api.Team, error) {
 	s.shareScripts(ctx)
 	// On a full disk the team can still be adopted and looked at.
-	if err := s.takeEnvironment(request); err != nil {
+	if err := s.adoptEnvironment(request); err != nil {
 		return api.Team{}, err
 	}
-	s.configSaved()
+	s.handleSave()
 	if err, _ := s.submit(func() error {
-		if s.stopping {
+		if s.isStopping {
 			return api.ErrNoSupervisor
 		}
 		for _, a := range s.agents {
@@ -69,17 +69,17 @@ func (s *supervisor) up(ctx context.Context, request api.UpRequest) (api.Team, e
 	}); err != nil {
 		return api.Team{}, err
 	}
-	if err := s.settle(ctx); err != nil {
+	if err := s.awaitAgents(ctx); err != nil {
 		return api.Team{}, err
 	}
 	return s.status(ctx, api.StatusRequest{})
 }
 
-// takeEnvironment comes between two changes of the team, as those read it.
-func (s *supervisor) takeEnvironment(request api.UpRequest) error {
-	s.changing.Lock()
-	defer s.changing.Unlock()
-	s.watch = s.watch || request.Watch
+// adoptEnvironment comes between two changes of the team, as those read it.
+func (s *supervisor) adoptEnvironment(request api.UpRequest) error {
+	s.changeMu.Lock()
+	defer s.changeMu.Unlock()
+	s.appliesEverySave = s.appliesEverySave || request.Watch
 	err, _ := s.submit(func() error {
 		setEnvironment(request.Environ)
 		s.environ = slices.DeleteFunc(slices.Clone(s.environ), func(entry string) bool { return slices.Contains(request.Environ, entry) })
@@ -101,5 +101,5 @@ func (s *supervisor) reloadAll(ctx context.Context, _ api.None) (api.Reloaded, e
 	if err != nil {
 		return api.Reloaded{}, err
 	}
-	return api.Reloaded{Applied: append([]string{}, changes...)}, s.settle(ctx)
+	return api.Reloaded{Applied: append([]string{}, changes...)}, s.awaitAgents(ctx)
 }

@@ -49,7 +49,7 @@ func (s *supervisor) lookup(name string) (*agent, error) {
 func (s *supervisor) onAgent(act func(*agent, api.AgentRequest) error) func(context.Context, api.AgentRequest) (api.Agent, error) {
 	return func(ctx context.Context, request api.AgentRequest) (api.Agent, error) {
 		var a *agent
-		if err := s.change(func() (err error) {
+		if err := s.commit(func() (err error) {
 			if a, err = s.lookup(request.Name); err != nil {
 				return err
 			}
@@ -58,7 +58,7 @@ func (s *supervisor) onAgent(act func(*agent, api.AgentRequest) error) func(cont
 		}); err != nil {
 			return api.Agent{}, err
 		}
-		return s.settled(ctx, a)
+		return s.awaitAgent(ctx, a)
 	}
 }
 
@@ -74,14 +74,14 @@ func (s *supervisor) resume(ctx context.Context, request api.AgentRequest) (api.
 }
 
 func (s *supervisor) interrupt(ctx context.Context, request api.AgentRequest) (api.Agent, error) {
-	return s.confirmed(s.onAgent(func(a *agent, _ api.AgentRequest) error {
+	return s.checkStillOnline(s.onAgent(func(a *agent, _ api.AgentRequest) error {
 		return s.inReach(a, a.runner.Interrupt)
 	})(ctx, request))
 }
 
 func (s *supervisor) restart(ctx context.Context, request api.AgentRequest) (api.Agent, error) {
 	s.shareScripts(ctx)
-	return s.confirmed(s.onAgent(func(a *agent, _ api.AgentRequest) error {
+	return s.checkStillOnline(s.onAgent(func(a *agent, _ api.AgentRequest) error {
 		return s.inReach(a, func() {
 			a.runner.Restart(request.Fresh)
 			if request.Fresh {
@@ -93,7 +93,7 @@ func (s *supervisor) restart(ctx context.Context, request api.AgentRequest) (api
 
 func (s *supervisor) add(ctx context.Context, request api.AgentRequest) (api.Agent, error) {
 	s.shareScripts(ctx)
-	if err := s.changeTeam(ctx, func(next *plan) (err error) {
+	if err := s.changeTeam(ctx, func(next *teamChange) (err error) {
 		next.roster, err = next.roster.with(request.Name, request.Like, next.applied.Config)
 		return err
 	}); err != nil {
@@ -103,7 +103,7 @@ func (s *supervisor) add(ctx context.Context, request api.AgentRequest) (api.Age
 	if err != nil {
 		return api.Agent{}, err
 	}
-	return s.settled(ctx, a)
+	return s.awaitAgent(ctx, a)
 }
 
 func (s *supervisor) remove(ctx context.Context, request api.AgentRequest) (api.Agent, error) {
@@ -111,34 +111,34 @@ func (s *supervisor) remove(ctx context.Context, request api.AgentRequest) (api.
 	if err != nil {
 		return api.Agent{}, err
 	}
-	if err := s.changeTeam(ctx, func(next *plan) error {
-		if next.placements[member.Name] != nil { // or else it is leaving already
+	if err := s.changeTeam(ctx, func(next *teamChange) error {
+		if next.prepared[member.Name] != nil { // or else it is leaving already
 			next.roster = next.roster.without(member.Name)
 		}
 		return nil
 	}); err != nil {
 		return api.Agent{}, err
 	}
-	return s.settled(ctx, a)
+	return s.awaitAgent(ctx, a)
 }
 
-// settled describes an agent once its runner has done all that it was told, or
+// awaitAgent describes an agent once its runner has done all that it was told, or
 // has left, so that the answer never shows the state from before a command.
-func (s *supervisor) settled(ctx context.Context, a *agent) (api.Agent, error) {
-	patience, cancel := context.WithTimeout(ctx, stopTimeout)
+func (s *supervisor) awaitAgent(ctx context.Context, a *agent) (api.Agent, error) {
+	limited, cancel := context.WithTimeout(ctx, stopTimeout)
 	defer cancel()
-	_, _ = a.runner.Inspect(patience) // runners work in order; the look itself is of no interest
+	_, _ = a.runner.Inspect(limited) // runners work in order; the look itself is of no interest
 	return read(ctx, s, func() (api.Agent, bool) {
-		return s.describe(a), !a.leaving || !slices.Contains(s.agents, a)
+		return s.describe(a), !a.isStopping || !slices.Contains(s.agents, a)
 	})
 }
 
-// settle is settled for the whole team.
-func (s *supervisor) settle(ctx context.Context) error {
+// awaitAgents is settled for the whole team.
+func (s *supervisor) awaitAgents(ctx context.Context) error {
 	agents, err := read(ctx, s, func() ([]*agent, bool) { return slices.Clone(s.agents), true })
 	for _, a := range agents {
 		if err == nil {
-			_, err = s.settled(ctx, a)
+			_, err = s.awaitAgent(ctx, a)
 		}
 	}
 	return err
@@ -155,25 +155,25 @@ func (s *supervisor) resolve(address string) (a *agent, member types.AgentConfig
 	return a, member, err
 }
 
-func (s *supervisor) look(ctx context.Context, name string) (a *agent, look runner.Inspection, err error) {
+func (s *supervisor) inspectRunner(ctx context.Context, name string) (a *agent, inspection runner.Inspection, err error) {
 	if a, _, err = s.resolve(name); err != nil {
-		return nil, look, err
+		return nil, inspection, err
 	}
-	patience, cancel := context.WithTimeout(ctx, 10*time.Second)
+	limited, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	if look, err = a.runner.Inspect(patience); err != nil {
+	if inspection, err = a.runner.Inspect(limited); err != nil {
 		err = fmt.Errorf("cannot look at %s: %w", name, err)
 	}
-	return a, look, err
+	return a, inspection, err
 }
 
 func (s *supervisor) inspect(ctx context.Context, request api.AgentRequest) (api.Inspection, error) {
-	a, look, err := s.look(ctx, request.Name)
+	a, inspection, err := s.inspectRunner(ctx, request.Name)
 	if err != nil {
 		return api.Inspection{}, err
 	}
 	described, err := read(ctx, s, func() (api.Agent, bool) { return s.describe(a), true })
-	return api.Inspection{Agent: described, Screen: strings.TrimRight(look.Screen.Text(), " \n"), Seen: api.ReadingOf(look.Seen)}, err
+	return api.Inspection{Agent: described, Screen: strings.TrimRight(inspection.Screen.Text(), " \n"), Seen: api.ReadingOf(inspection.Seen)}, err
 }
 
 func (s *supervisor) screenshot(ctx context.Context, request api.AgentRequest) ([]byte, error) {
@@ -181,7 +181,7 @@ func (s *supervisor) screenshot(ctx context.Context, request api.AgentRequest) (
 	if err != nil {
 		return nil, err
 	}
-	picture, err := s.pictureOf(ctx, member)
+	picture, err := s.pageScreenshot(ctx, member)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w; without --png, `crux peek` prints its pane", member.Name, err)
 	}

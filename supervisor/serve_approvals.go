@@ -26,7 +26,7 @@ func (s *supervisor) approvals() []api.Approval {
 		if request.ID == "" {
 			continue
 		}
-		request.Summary = s.forPerson(a, request.Summary)
+		request.Summary = s.displayText(a, request.Summary)
 		approval := approvalOf(a.spec.Agent.Name, request)
 		if a.status.Away {
 			approval.Away = a.spec.Agent.Node
@@ -51,7 +51,7 @@ func approvalOf(agent string, request runner.Request) api.Approval {
 func (s *supervisor) answer(approve bool) func(context.Context, api.MessageRequest) (api.Approval, error) {
 	return func(ctx context.Context, request api.MessageRequest) (approval api.Approval, err error) {
 		var a *agent
-		if err := s.change(func() error {
+		if err := s.commit(func() error {
 			for _, approval = range s.approvals() {
 				if approval.ID == request.ID {
 					a = s.find(approval.Agent)
@@ -62,30 +62,30 @@ func (s *supervisor) answer(approve bool) func(context.Context, api.MessageReque
 		}); err != nil {
 			return api.Approval{}, err
 		}
-		patience, cancel := context.WithTimeout(ctx, stopTimeout)
+		limited, cancel := context.WithTimeout(ctx, stopTimeout)
 		defer cancel()
-		if err := a.runner.Answer(patience, request.ID, approve); err != nil {
+		if err := a.runner.Answer(limited, request.ID, approve); err != nil {
 			return api.Approval{}, fmt.Errorf("%s: %w", request.ID, err)
 		}
-		_, err = s.settled(ctx, a) // by then the answer is in the event log
+		_, err = s.awaitAgent(ctx, a) // by then the answer is in the event log
 		return approval, err
 	}
 }
 
 func (s *supervisor) logAnswer(a *agent, answer runner.Answer) {
-	event := types.Event{Kind: types.EventApproval, Agent: a.spec.Agent.Name, ID: answer.ID, Answer: "denied", By: answer.By, Detail: s.forPerson(a, answer.Summary)}
+	event := types.Event{Kind: types.EventApproval, Agent: a.spec.Agent.Name, ID: answer.ID, Answer: "denied", By: answer.By, Detail: s.displayText(a, answer.Summary)}
 	if answer.Approved {
 		event.Answer = "approved"
 	}
 	s.router.Log(event)
 }
 
-// longestSubject bounds what the log keeps of a tool call's input, in bytes.
-const longestSubject = 500
+// maxSubjectBytes bounds what the log keeps of a tool call's input, in bytes.
+const maxSubjectBytes = 500
 
 func (s *supervisor) logToolUse(a *agent, use runner.ToolUse) {
 	s.router.Log(types.Event{
 		Kind: types.EventTool, Agent: a.spec.Agent.Name, ID: use.Message, Status: types.Status(use.Step),
-		Tool: use.Tool, Call: use.Call, Detail: types.Truncate(s.forPerson(a, use.Subject), longestSubject),
+		Tool: use.Tool, Call: use.Call, Detail: types.Truncate(s.displayText(a, use.Subject), maxSubjectBytes),
 	})
 }

@@ -11,8 +11,8 @@ import (
 	"crux/pkg/types"
 )
 
-// eventPage is the most events that one call returns.
-const eventPage = 1000
+// maxEventsPerCall is the most events that one call returns.
+const maxEventsPerCall = 1000
 
 func (s *supervisor) handleMessages(server *api.Server) {
 	api.Send.Handle(server, s.send)
@@ -31,7 +31,7 @@ func (s *supervisor) send(ctx context.Context, request types.SendRequest) (sent 
 	if request.From != types.User && (request.Raw || request.Now) {
 		return nil, fmt.Errorf("%w: --raw and --now", api.ErrUserOnly)
 	}
-	err = s.change(func() (err error) {
+	err = s.commit(func() (err error) {
 		sent, err = s.router.Send(request)
 		return err
 	})
@@ -60,7 +60,7 @@ func (s *supervisor) wait(ctx context.Context, request api.WaitRequest) (api.Wai
 		if request.Thread {
 			unfinished := s.router.Thread(m.Thread)
 			for _, other := range unfinished {
-				if own := s.needed(other.ID); found.text == "" || found.optional && own.text != "" && !own.optional {
+				if own := s.needed(other.ID); found.text == "" || found.isOptional && own.text != "" && !own.isOptional {
 					found = own
 				}
 			}
@@ -71,18 +71,18 @@ func (s *supervisor) wait(ctx context.Context, request api.WaitRequest) (api.Wai
 			result.Delegated = slices.ContainsFunc(s.router.Thread(m.Thread), func(other *store.Message) bool { return other.Asks || other.ReplyTo != "" })
 		}
 		result.Needed = found.text
-		result.Optional = found.optional
+		result.Optional = found.isOptional
 		return result, ready || result.Needed != "" && result.Needed != request.Known && caller == types.User
 	})
 	if err != nil || request.ID == "" {
 		return result, err
 	}
-	result.Message, err = s.lastWord(request)
+	result.Message, err = s.finalMessage(request)
 	return result, err
 }
 
-// lastWord returns the message that was asked for, or its agent's last answer in its thread.
-func (s *supervisor) lastWord(request api.WaitRequest) (types.Message, error) {
+// finalMessage returns the message that was asked for, or its agent's last answer in its thread.
+func (s *supervisor) finalMessage(request api.WaitRequest) (types.Message, error) {
 	id := request.ID
 	if request.Thread {
 		first, err := s.store.Head(id)
@@ -119,7 +119,7 @@ func (s *supervisor) events(ctx context.Context, request api.EventsRequest) ([]t
 		if err != nil {
 			return nil, err
 		}
-		if events, err := s.store.Events(request.After, eventPage); err != nil || len(events) > 0 || !request.Wait {
+		if events, err := s.store.Events(request.After, maxEventsPerCall); err != nil || len(events) > 0 || !request.Wait {
 			return append([]types.Event{}, events...), err
 		}
 		seen = version
@@ -128,7 +128,7 @@ func (s *supervisor) events(ctx context.Context, request api.EventsRequest) ([]t
 
 func (s *supervisor) onMessage(apply func(id string) (types.Message, error)) func(context.Context, api.MessageRequest) (types.Message, error) {
 	return func(_ context.Context, request api.MessageRequest) (m types.Message, err error) {
-		err = s.change(func() (err error) {
+		err = s.commit(func() (err error) {
 			m, err = apply(request.ID)
 			return err
 		})

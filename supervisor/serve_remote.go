@@ -13,19 +13,19 @@ import (
 )
 
 func (s *supervisor) handleRemote(server *api.Server) {
-	api.Scan.Handle(server, s.survey(transport.Scan))
-	api.Recon.Handle(server, s.survey(transport.Recon))
+	api.Scan.Handle(server, s.forwardScan(transport.Scan))
+	api.Recon.Handle(server, s.forwardScan(transport.Recon))
 }
 
-// survey makes a handler that passes a scan or a recon on to a node.
-func (s *supervisor) survey(call transport.Call[transport.Survey, json.RawMessage]) func(context.Context, api.NodeRequest) (json.RawMessage, error) {
+// forwardScan makes a handler that passes a scan or a recon on to a node.
+func (s *supervisor) forwardScan(call transport.Call[transport.ScanOptions, json.RawMessage]) func(context.Context, api.NodeRequest) (json.RawMessage, error) {
 	return func(ctx context.Context, request api.NodeRequest) (json.RawMessage, error) {
 		l, err := s.linkTo(request.Node)
 		if err != nil {
 			return nil, err
 		}
 		s.shareScripts(ctx)
-		answer, err := call.Do(ctx, l, transport.Survey{Fresh: request.Fresh, Connector: request.Connector, Semantic: request.Semantic})
+		answer, err := call.Do(ctx, l, transport.ScanOptions{Fresh: request.Fresh, Connector: request.Connector, Semantic: request.Semantic})
 		if err != nil {
 			return nil, fmt.Errorf("node %s: %w", request.Node, err)
 		}
@@ -62,8 +62,8 @@ func (s *supervisor) shareScripts(ctx context.Context) {
 	}
 }
 
-// pictureOf returns what an agent's page shows, on whichever machine.
-func (s *supervisor) pictureOf(ctx context.Context, member types.AgentConfig) ([]byte, error) {
+// pageScreenshot returns what an agent's page shows, on whichever machine.
+func (s *supervisor) pageScreenshot(ctx context.Context, member types.AgentConfig) ([]byte, error) {
 	if member.Node == "" {
 		return browser.Screenshot(ctx, s.host.Project.Home(member.Name))
 	}

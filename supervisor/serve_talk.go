@@ -11,13 +11,13 @@ import (
 	"crux/pkg/types"
 )
 
-// wait is an agent waiting for a message to end.
-type wait struct{ agent, id string }
+// agentWait is an agent waiting for a message to end.
+type agentWait struct{ agent, id string }
 
-// handleTalk serves the calls by which agents work with each other.
-func (s *supervisor) handleTalk(server *api.Server) {
+// handleTeammates serves the calls by which agents work with each other.
+func (s *supervisor) handleTeammates(server *api.Server) {
 	api.Collect.Handle(server, func(ctx context.Context, request api.MessageRequest) (collected api.Collected, err error) {
-		err = s.change(func() (err error) {
+		err = s.commit(func() (err error) {
 			collected.Carrier, err = s.router.Collect(api.Caller(ctx), request.ID)
 			return err
 		})
@@ -25,7 +25,7 @@ func (s *supervisor) handleTalk(server *api.Server) {
 	})
 	api.Decide.Handle(server, func(ctx context.Context, request types.SendRequest) (m types.Message, err error) {
 		request.From = api.Caller(ctx)
-		err = s.change(func() (err error) {
+		err = s.commit(func() (err error) {
 			m, err = s.router.Decide(request)
 			return err
 		})
@@ -57,31 +57,31 @@ func (s *supervisor) beginWait(agent string, request api.WaitRequest) (done func
 	if id == "" || request.Thread {
 		return nil, errors.New("an agent cannot wait for a whole team or thread, since its own turn is part of the work")
 	}
-	this := &wait{agent, id}
+	this := &agentWait{agent, id}
 	err, _ = s.submit(func() error {
 		waits := map[string][]string{agent: {id}}
-		for other := range s.waits {
+		for other := range s.agentWaits {
 			waits[other.agent] = append(waits[other.agent], other.id)
 		}
 		if s.router.Deadlocks(agent, waits) {
 			return fmt.Errorf("not waiting for %s, as that would deadlock: whoever has to answer it cannot until your turn ends. "+
 				"It stays queued. Finish your turn; the reply will come as a message", id)
 		}
-		s.waits[this] = true
+		s.agentWaits[this] = true
 		return nil
 	})
-	return func() { _, _ = s.submit(func() error { delete(s.waits, this); return nil }) }, err
+	return func() { _, _ = s.submit(func() error { delete(s.agentWaits, this); return nil }) }, err
 }
 
-// longestList is how many teammates a brief names.
-const longestList = 12
+// maxBriefTeammates is how many teammates a brief names.
+const maxBriefTeammates = 12
 
 // brief tells an agent who it is, who its teammates are and how to reach them.
 // A connector may reach one that has no tools, such as a page.
 func brief(member types.AgentConfig, team []types.AgentConfig, connector bool) string {
 	var mates []string
 	for _, mate := range team {
-		if mate.Name != member.Name && (member.CanMessage == nil || slices.Contains(member.CanMessage, mate.Role)) && len(mates) < longestList {
+		if mate.Name != member.Name && (member.CanMessage == nil || slices.Contains(member.CanMessage, mate.Role)) && len(mates) < maxBriefTeammates {
 			mates = append(mates, fmt.Sprintf("%q (%s)", mate.Name, mate.Role))
 		}
 	}

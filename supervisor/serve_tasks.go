@@ -28,7 +28,7 @@ func (s *supervisor) handleTasks(server *api.Server) {
 		if err := s.checkMerged(ctx, plan.Tasks); err != nil {
 			return nil, err
 		}
-		err = s.change(func() (err error) {
+		err = s.commit(func() (err error) {
 			added, err = s.tasks.board.Add(api.Caller(ctx), plan)
 			return err
 		})
@@ -44,7 +44,7 @@ func (s *supervisor) handleTasks(server *api.Server) {
 // onTask makes a handler that acts on one task, and returns it as it is afterwards.
 func (s *supervisor) onTask(act func(t *store.Task, who, text string) error) func(context.Context, api.TaskRequest) (types.Task, error) {
 	return func(ctx context.Context, request api.TaskRequest) (after types.Task, err error) {
-		err = s.change(func() error {
+		err = s.commit(func() error {
 			t, err := s.tasks.board.Find(request.ID)
 			if err == nil {
 				err = act(t, api.Caller(ctx), request.Text)
@@ -57,7 +57,7 @@ func (s *supervisor) onTask(act func(t *store.Task, who, text string) error) fun
 }
 
 func (s *supervisor) reportTask(ctx context.Context, report types.TaskReport) (after types.Task, err error) {
-	err = s.change(func() error {
+	err = s.commit(func() error {
 		var current types.Message
 		if job := s.router.Backlog(api.Caller(ctx)).Job; job != nil {
 			current = job.Message
@@ -94,19 +94,19 @@ func (s *supervisor) taskDiff(ctx context.Context, request api.TaskRequest) (api
 }
 
 // sendCommits gives a node what its agents work on, and nothing else of the repository.
-func (s *supervisor) sendCommits(ctx context.Context, node string, l *transport.Link, want transport.Want) (worktree.Parcel, error) {
+func (s *supervisor) sendCommits(ctx context.Context, node string, l *transport.Link, request transport.FetchRequest) (worktree.Parcel, error) {
 	err, _ := s.submit(func() error {
-		entitled := slices.ContainsFunc(s.tasks.board.List(), func(t store.Task) bool {
+		isAllowed := slices.ContainsFunc(s.tasks.board.List(), func(t store.Task) bool {
 			reviewer := s.find(t.Reviewer)
 			reviews := t.Status == types.TaskReview && reviewer != nil && reviewer.spec.Agent.Node == node && reviewer.spec.Agent.Worktree
-			return (t.Progress.Node == node || reviews) && t.Branch == want.Name && t.Base == want.Base
+			return (t.Progress.Node == node || reviews) && t.Branch == request.Name && t.Base == request.Base
 		})
-		if want.Name == "" {
-			want.Base = s.tasks.board.Work.Base
-			entitled = slices.ContainsFunc(s.agents, func(a *agent) bool { return a.spec.Agent.Node == node && a.spec.Agent.Worktree })
+		if request.Name == "" {
+			request.Base = s.tasks.board.Work.Base
+			isAllowed = slices.ContainsFunc(s.agents, func(a *agent) bool { return a.spec.Agent.Node == node && a.spec.Agent.Worktree })
 		}
-		if !entitled {
-			return fmt.Errorf("node %s has no agent that works on %q", node, cmp.Or(want.Name, want.Base))
+		if !isAllowed {
+			return fmt.Errorf("node %s has no agent that works on %q", node, cmp.Or(request.Name, request.Base))
 		}
 		return nil
 	})
@@ -120,9 +120,9 @@ func (s *supervisor) sendCommits(ctx context.Context, node string, l *transport.
 	if err != nil {
 		return worktree.Parcel{}, err
 	}
-	parcel, err := repo.Send(ctx, l, want.Base, want.Name, want.Have)
-	if s.followRename(err) && want.Name == "" {
-		return s.sendCommits(ctx, node, l, want)
+	parcel, err := repo.Send(ctx, l, request.Base, request.Name, request.Have)
+	if s.followRename(err) && request.Name == "" {
+		return s.sendCommits(ctx, node, l, request)
 	}
 	return parcel, err
 }

@@ -11,9 +11,9 @@ import (
 	"crux/pkg/types"
 )
 
-// frameGap is the least time between two looks for one viewer, so that a flooding
+// frameInterval is the least time between two looks for one viewer, so that a flooding
 // pane leaves its runner time for its work.
-const frameGap = 40 * time.Millisecond
+const frameInterval = 40 * time.Millisecond
 
 func (s *supervisor) handleViews(server *api.Server) {
 	api.Watch.Handle(server, s.watchScreen)
@@ -29,24 +29,24 @@ func (s *supervisor) handleViews(server *api.Server) {
 
 func (s *supervisor) watchScreen(ctx context.Context, request api.ScreenRequest) (api.Screen, error) {
 	for {
-		var rest <-chan time.Time
+		var nextFrame <-chan time.Time
 		if request.After != "" {
-			rest = time.After(frameGap)
+			nextFrame = time.After(frameInterval)
 		}
-		_, look, err := s.look(ctx, request.Name)
+		_, inspection, err := s.inspectRunner(ctx, request.Name)
 		if err != nil {
 			return api.Screen{}, err
 		}
-		screen := screenOf(look.Screen)
+		screen := screenOf(inspection.Screen)
 		if screen.Version == request.After {
 			select {
-			case <-look.Changed:
+			case <-inspection.Changed:
 			case <-ctx.Done():
 				return screen, ctx.Err()
 			}
 		}
-		if rest != nil {
-			<-rest
+		if nextFrame != nil {
+			<-nextFrame
 		}
 		if screen.Version != request.After {
 			return screen, nil

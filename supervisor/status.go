@@ -31,7 +31,7 @@ func (s *supervisor) showState(a *agent) {
 		a.state = state
 		a.since = time.Now()
 		a.runner.Show(state)
-		s.record(types.Event{Kind: types.EventState, Agent: a.spec.Agent.Name, State: state, Detail: s.describe(a).Detail})
+		s.logWithRetry(types.Event{Kind: types.EventState, Agent: a.spec.Agent.Name, State: state, Detail: s.describe(a).Detail})
 	}
 }
 
@@ -47,8 +47,8 @@ func (s *supervisor) describe(a *agent) api.Agent {
 		NeedsPerson: facts.NeedsPerson(), Paused: backlog.Paused, Intercept: member.Intercept,
 		Held: backlog.Held, Interrupted: backlog.Interrupted, Worktree: member.Worktree, Node: member.Node,
 	}
-	described.Context.Tokens = a.used.Context
-	described.Context.Window = a.used.Window
+	described.Context.Tokens = a.usage.Context
+	described.Context.Window = a.usage.Window
 	described.Context.Full = backlog.TooLong
 	if backlog.Job != nil {
 		described.Message = backlog.Job.Message.ID
@@ -59,9 +59,9 @@ func (s *supervisor) describe(a *agent) api.Agent {
 		described.Until = &status.Until
 	}
 	described.Detail, described.WaitsFor = facts.Describe()
-	described.Detail = s.forPerson(a, described.Detail)
+	described.Detail = s.displayText(a, described.Detail)
 	if w := described.WaitsFor; w != nil {
-		w.Text = s.forPerson(a, w.Text)
+		w.Text = s.displayText(a, w.Text)
 	}
 	return described
 }
@@ -74,8 +74,10 @@ func (s *supervisor) redact(a *agent, text string) string {
 	return redact.Command(text, config.Environ(a.spec.Agent, s.environ))
 }
 
-// forPerson is redact for what may quote a request. Every view of one gets it from here.
-func (s *supervisor) forPerson(a *agent, text string) string { return types.Visible(s.redact(a, text)) }
+// displayText is redact for what may quote a request. Every view of one gets it from here.
+func (s *supervisor) displayText(a *agent, text string) string {
+	return types.Visible(s.redact(a, text))
+}
 
 func (s *supervisor) team() api.Team {
 	team := api.Team{
@@ -84,8 +86,8 @@ func (s *supervisor) team() api.Team {
 	}
 	team.Supervisor.PID = os.Getpid()
 	team.Tmux.Socket, team.Tmux.Session = s.host.Project.TmuxSocket(), s.host.Tmux.Session()
-	if s.storeError != nil {
-		team.Problems = append(team.Problems, s.storeError.Error()+"; sends are refused until that is mended")
+	if s.storeErr != nil {
+		team.Problems = append(team.Problems, s.storeErr.Error()+"; sends are refused until that is mended")
 	}
 	if written, base := s.config.Work.Base, s.applied.Base; written != "" && base != "" && written != base {
 		team.Problems = append(team.Problems, fmt.Sprintf("worktrees.base names %q, which was renamed; tasks go to %q, so write that name, and run `crux reload`", written, base))
@@ -108,8 +110,8 @@ func (a *agent) facts(backlog router.Backlog) waits.Agent {
 // need is what a person could do for a message that stands still.
 type need struct {
 	text string
-	// optional says that the message goes on in the end even if nobody does.
-	optional bool
+	// isOptional says that the message goes on in the end even if nobody does.
+	isOptional bool
 }
 
 // needed returns the need of a message, or none if it is moving. With no id, it asks
@@ -128,7 +130,7 @@ func (s *supervisor) needed(id string) (found need) {
 		switch own := s.needOf(a, backlog); {
 		case own.text == "":
 			return need{}
-		case found.text == "" || own.optional && !found.optional:
+		case found.text == "" || own.isOptional && !found.isOptional:
 			found = own
 		}
 	}
@@ -147,7 +149,7 @@ func (s *supervisor) needOf(a *agent, backlog router.Backlog) need {
 		return need{text: text}
 	case facts.WillBeDenied() && a.status.Request.CanDeny:
 		text := fmt.Sprintf("%s %s; unless someone answers, it is denied after %s (deny_after)", member.Name, s.describe(a).Detail, member.DenyAfter)
-		return need{text: text, optional: true}
+		return need{text: text, isOptional: true}
 	}
 	return need{}
 }

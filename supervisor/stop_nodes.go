@@ -29,7 +29,7 @@ func stopNodes(p project.Project, lock *project.Lock, version string) (found boo
 	log.SetOutput(file)
 
 	s := newSupervisor(lock)
-	defer s.stopChanges()
+	defer s.cancelChanges()
 	if err = s.startToStop(p, version); err == nil {
 		err = s.loop(context.Background())
 	}
@@ -65,19 +65,19 @@ func (s *supervisor) startToStop(p project.Project, version string) error {
 	if s.hub == nil {
 		return errors.New("the team file has no hub any more")
 	}
-	first, team := s.newPlan(), s.members()
-	s.placements = map[string]*placement{}
+	first, team := s.newChange(), s.members()
+	s.prepared = map[string]*preparedMember{}
 	for position, member := range team {
 		if member.Node == "" {
 			continue
 		}
-		placed, err := s.place(s.running, first, member)
+		placed, err := s.prepareMember(s.changesCtx, first, member)
 		if err != nil {
 			return err
 		}
-		s.placements[member.Name] = placed
+		s.prepared[member.Name] = placed
 		s.agents = append(s.agents, s.startRunner(s.specOf(team, position)))
 	}
 	s.stop()
-	return s.beginHub()
+	return s.setHubReady()
 }

@@ -51,17 +51,17 @@ type supervisor struct {
 	hubConfig config.Hub
 
 	// config is that of the lineup. resumed says that an earlier supervisor had applied it.
-	lineup
-	config  *config.Config
-	resumed bool
+	teamState
+	config    *config.Config
+	isResumed bool
 	// pending and problems describe the saved file where it differs from config.
 	pending, problems []string
-	// changing is held, outside the loop, while the team changes. It guards watch, this
+	// changeMu is held, outside the loop, while the team changes. It guards watch, this
 	// process's environment and the lineup's files. A change is given up when running ends.
-	changing    sync.Mutex
-	watch       bool
-	running     context.Context
-	stopChanges context.CancelFunc
+	changeMu         sync.Mutex
+	appliesEverySave bool
+	changesCtx       context.Context
+	cancelChanges    context.CancelFunc
 	// environ holds the variables of every `crux up`, oldest first. Running agents
 	// still have the old secrets, and a notification may need an old variable.
 	environ []string
@@ -70,13 +70,13 @@ type supervisor struct {
 
 	inbox chan []step
 	// unsaved are steps to stage again, unless a commit succeeds first.
-	unsaved    []step
-	storeError error
-	waiters    []waiter
-	notices    []types.Event
-	version    uint64
-	// waits holds what agents are waiting for now, to tell a deadlock.
-	waits map[*wait]bool
+	unsaved  []step
+	storeErr error
+	waiters  []waiter
+	notices  []types.Event
+	version  uint64
+	// agentWaits holds what agents are waiting for now, to tell a deadlock.
+	agentWaits map[*agentWait]bool
 	// spent holds the budgets that are spent, by agent or "" for the team's, as of spentDay.
 	spent    map[string]string
 	spentDay time.Time
@@ -86,11 +86,11 @@ type supervisor struct {
 	totals   map[bool][]store.Use
 	notifier *notify.Notifier
 	// idleAt is when the team will have been idle for long enough to say so.
-	idleAt  time.Time
-	working bool
-	awake   proc.Awake
+	idleAt    time.Time
+	isWorking bool
+	awake     proc.Awake
 
-	stopping bool
+	isStopping bool
 	// stopped is closed when the loop has ended, and finished when all is cleaned up.
 	stopped, finished chan struct{}
 	failures          []error
@@ -111,8 +111,8 @@ func Run(ctx context.Context, options Options) error {
 	}
 	defer lock.Close()
 	s := newSupervisor(lock)
-	s.watch = options.Watch
-	defer s.stopChanges()
+	s.appliesEverySave = options.Watch
+	defer s.cancelChanges()
 	foundAgents := tmux.Running(p.TmuxSocket())
 	var listener net.Listener
 	if err = s.open(p, options.Config); err == nil {
@@ -128,14 +128,14 @@ func Run(ctx context.Context, options Options) error {
 		if listener != nil {
 			_ = listener.Close() // nothing has been served
 		}
-		return errors.Join(err, s.abandon(p, foundAgents))
+		return errors.Join(err, s.undoStart(p, foundAgents))
 	}
 	return s.serve(ctx, listener)
 }
 
 func newSupervisor(lock *project.Lock) *supervisor {
-	s := &supervisor{lock: lock, environ: os.Environ(), inbox: make(chan []step, 1024), stopped: make(chan struct{}), finished: make(chan struct{}), version: 1, waits: map[*wait]bool{}}
-	s.running, s.stopChanges = context.WithCancel(context.Background())
+	s := &supervisor{lock: lock, environ: os.Environ(), inbox: make(chan []step, 1024), stopped: make(chan struct{}), finished: make(chan struct{}), version: 1, agentWaits: map[*agentWait]bool{}}
+	s.changesCtx, s.cancelChanges = context.WithCancel(context.Background())
 	return s
 }
 
@@ -151,14 +151,14 @@ func (s *supervisor) open(p project.Project, path string) (err error) {
 	return err
 }
 
-// abandon undoes a start that has failed. What a crash had left stays, for the next start.
-func (s *supervisor) abandon(p project.Project, foundAgents bool) error {
+// undoStart undoes a start that has failed. What a crash had left stays, for the next start.
+func (s *supervisor) undoStart(p project.Project, foundAgents bool) error {
 	close(s.stopped)
 	s.closeHub()
 	if s.host.Tmux != nil {
 		s.host.Tmux.Close()
 	}
-	if s.applied != nil && !s.resumed {
+	if s.applied != nil && !s.isResumed {
 		_ = os.Remove(p.State(config.AppliedFile)) // it may not have come that far
 	}
 	if foundAgents {
@@ -176,7 +176,7 @@ func (s *supervisor) load() (err error) {
 	if s.roster, err = loadRoster(p.State(rosterFile)); err != nil {
 		return err
 	}
-	if s.router, err = router.Open(s.store, s.teamOf(s.members()), time.Now); err != nil {
+	if s.router, err = router.Open(s.store, s.routerTeam(s.members()), time.Now); err != nil {
 		return err
 	}
 	s.tasks, err = newTasks(s)
@@ -190,8 +190,8 @@ func (s *supervisor) start(version string) error {
 	}
 	members := s.members()
 	// All that git may refuse comes before anything is adopted or launched.
-	first := s.newPlan()
-	if err := s.tasks.chooseBase(s.running, first); err != nil {
+	first := s.newChange()
+	if err := s.tasks.chooseBase(s.changesCtx, first); err != nil {
 		return err
 	}
 	if err := s.openHub(version); err != nil {
@@ -210,18 +210,18 @@ func (s *supervisor) start(version string) error {
 	if err := s.relocateWorktrees(members); err != nil {
 		return err
 	}
-	if err := s.prepare(s.running, first); err != nil {
-		first.abandon()
+	if err := s.prepare(s.changesCtx, first); err != nil {
+		first.rollBack()
 		return err
 	}
-	s.storeApplied(first.applied)
+	s.saveApplied(first.applied)
 	s.apply(first)
 	s.tasks.followOpenBases()
-	s.tellOfStrayStates()
-	if err := s.holdInherited(); err != nil {
+	s.notifyStrayStates()
+	if err := s.pauseIfCopied(); err != nil {
 		return err
 	}
-	return s.beginHub()
+	return s.setHubReady()
 }
 
 func (s *supervisor) serve(ctx context.Context, listener net.Listener) error {
@@ -231,12 +231,12 @@ func (s *supervisor) serve(ctx context.Context, listener net.Listener) error {
 	if err != nil {
 		s.notify(types.CauseOther, "", fmt.Sprintf("%v; changes to the team file need `crux reload`", err))
 	} else {
-		go s.followSaves(saves)
+		go s.handleSaves(saves)
 	}
 	server := &http.Server{Handler: s.handler(), ReadHeaderTimeout: time.Minute}
 	go func() {
-		if s.resumed {
-			s.goOn() // first, so that no status lacks the differences
+		if s.isResumed {
+			s.catchUpWithSaves() // first, so that no status lacks the differences
 		}
 		_ = server.Serve(listener) // it ends at Shutdown
 	}()
@@ -244,31 +244,31 @@ func (s *supervisor) serve(ctx context.Context, listener net.Listener) error {
 
 	s.notifier = notify.Start(s.host.Tmux.Announce)
 	go s.prune(watching)
-	lost := s.loop(ctx)
+	stateErr := s.loop(ctx)
 	s.awake.Set(false)
 	s.notifier.Close()
 	close(s.stopped)
-	s.changing.Lock() // so that no change stores anything after the clean-up
+	s.changeMu.Lock() // so that no change stores anything after the clean-up
 	s.tasks.close()
 	s.closeHub()
 	s.host.Tmux.Close()
 	_ = listener.Close() // or it would bring the runtime folder back; calls in progress go on
 	switch {
-	case lost != nil && s.lock.ProjectDeleted(): // no `crux down` could find the agents
-		s.failures = append(s.failures, lost, pane.Clean(s.host.Project))
-	case lost != nil: // as after a crash, the next supervisor finds the agents
-		s.failures = append(s.failures, lost)
+	case stateErr != nil && s.lock.ProjectDeleted(): // no `crux down` could find the agents
+		s.failures = append(s.failures, stateErr, pane.Clean(s.host.Project))
+	case stateErr != nil: // as after a crash, the next supervisor finds the agents
+		s.failures = append(s.failures, stateErr)
 	case errors.Is(context.Cause(ctx), proc.ErrTerminated):
 		s.failures = append(s.failures, s.applied.Terminate(s.host.Project.State(config.AppliedFile)), pane.Clean(s.host.Project))
 	default:
 		s.failures = append(s.failures, clean(s.host.Project))
 	}
-	s.changing.Unlock()
+	s.changeMu.Unlock()
 	close(s.finished)
 
-	parting, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+	shutdownCtx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 	defer cancel()
-	_ = server.Shutdown(parting) // only a client that does not read holds it up
+	_ = server.Shutdown(shutdownCtx) // only a client that does not read holds it up
 	log.Print("stopped")
 	return errors.Join(s.failures...)
 }
@@ -304,5 +304,5 @@ func stopOrphans(p project.Project, version string) (found bool, err error) {
 
 // clean removes all that a team has outside its state folder, and what lasts only until `crux down`.
 func clean(p project.Project) error {
-	return errors.Join(forget(p), pane.Clean(p))
+	return errors.Join(removeRunState(p), pane.Clean(p))
 }

@@ -19,16 +19,16 @@ import (
 	"crux/pkg/types"
 )
 
-// repoRetry is how long a task waits for a repository that could not be opened.
-const repoRetry = 10 * time.Second
+// repoRetryDelay is how long a task waits for a repository that could not be opened.
+const repoRetryDelay = 10 * time.Second
 
 // tasks is the supervisor's side of the task board, and the board's Team.
 type tasks struct {
 	board *task.Board
 	s     *supervisor
 	// repo is nil until an agent has a worktree or a task needs it. opening is held to set it.
-	repo    atomic.Pointer[worktree.Repo]
-	opening sync.Mutex
+	repo   atomic.Pointer[worktree.Repo]
+	openMu sync.Mutex
 	// storedBase is the board's base, as it was last stored.
 	storedBase string
 
@@ -40,13 +40,13 @@ type tasks struct {
 	// base is the board's, for the watcher that stopWatching ends.
 	base         atomic.Value
 	stopWatching context.CancelFunc
-	// started and changes make the version of the tasks.
-	started, changes int64
-	// changed holds, by id, the count of changes at a task's last one since they were loaded.
-	changed map[string]int64
-	blocked blockedTasks
-	// stale says that the board is ahead of the store.
-	stale bool
+	// loadedAt and changes make the version of the tasks.
+	loadedAt, changes int64
+	// changedAt holds, by id, the count of changes at a task's last one since they were loaded.
+	changedAt map[string]int64
+	blocked   blockedTasks
+	// isStale says that the board is ahead of the store.
+	isStale bool
 }
 
 type runningJob struct {
@@ -62,8 +62,8 @@ func newTasks(s *supervisor) (*tasks, error) {
 // load drops all that is not stored.
 func (t *tasks) load() error {
 	stored, err := t.s.store.Tasks()
-	t.stale = err != nil
-	if t.stale {
+	t.isStale = err != nil
+	if t.isStale {
 		return err
 	}
 	board := task.NewBoard(stored, t, time.Now)
@@ -71,16 +71,16 @@ func (t *tasks) load() error {
 		board.Work = t.board.Work
 	}
 	t.board = board
-	t.started = time.Now().UnixNano()
+	t.loadedAt = time.Now().UnixNano()
 	t.changes++
-	t.changed = map[string]int64{}
+	t.changedAt = map[string]int64{}
 	return nil
 }
 
 // openRepo may run git, and so is not for the loop.
 func (t *tasks) openRepo(ctx context.Context) (*worktree.Repo, error) {
-	t.opening.Lock()
-	defer t.opening.Unlock()
+	t.openMu.Lock()
+	defer t.openMu.Unlock()
 	if repo := t.repo.Load(); repo != nil {
 		return repo, nil
 	}
@@ -103,16 +103,16 @@ func (t *tasks) workdir(member types.AgentConfig) string {
 			return dir
 		}
 	}
-	return t.s.placements[member.Name].workdir
+	return t.s.prepared[member.Name].workdir
 }
 
-// advance runs before each commit.
-func (t *tasks) advance() {
+// beforeCommit runs before each commit.
+func (t *tasks) beforeCommit() {
 	// While the team stops, its agents leave one by one; the next supervisor goes on.
 	t.members = nil
-	if !t.stale && !t.s.stopping {
+	if !t.isStale && !t.s.isStopping {
 		t.board.Advance()
-		t.noteBase()
+		t.saveRenamedBase()
 		t.moveReviewers()
 	}
 	for _, a := range t.s.agents {
@@ -125,7 +125,7 @@ func (t *tasks) advance() {
 func (t *tasks) moveReviewers() {
 	for _, a := range t.s.agents {
 		review := t.board.InReviewFolder(a.spec.Agent.Name)
-		if review == a.review || a.leaving {
+		if review == a.review || a.isStopping {
 			continue
 		}
 		if review == "" {
@@ -142,9 +142,9 @@ func (t *tasks) moveReviewers() {
 	}
 }
 
-// follow runs after each commit. It starts the jobs that are due, and ends those that no longer are.
-func (t *tasks) follow(commitErr error) {
-	if commitErr != nil || t.stale {
+// afterCommit runs after each commit. It starts the jobs that are due, and ends those that no longer are.
+func (t *tasks) afterCommit(commitErr error) {
+	if commitErr != nil || t.isStale {
 		if err := t.load(); err != nil {
 			log.Print(err)
 		}
@@ -153,7 +153,7 @@ func (t *tasks) follow(commitErr error) {
 	t.updateBlocked()
 	t.watchBase()
 	var due []task.Job
-	if !t.s.stopping {
+	if !t.s.isStopping {
 		due = t.board.Jobs()
 	}
 	for _, job := range t.running {
@@ -163,7 +163,7 @@ func (t *tasks) follow(commitErr error) {
 	}
 	for _, job := range due {
 		if _, taken := t.running[job.Place]; !taken {
-			t.start(job)
+			t.startJob(job)
 		}
 	}
 }
@@ -180,16 +180,16 @@ func (t *tasks) watchBase() {
 	base := func() string { return t.base.Load().(string) }
 	t.jobs.Go(func() {
 		repo.WatchBase(ctx, base, func(notice string) {
-			t.s.post(step{keep: true, stage: func() { t.s.notify(types.CauseTask, "", notice) }})
+			t.s.post(step{retry: true, stage: func() { t.s.notify(types.CauseTask, "", notice) }})
 		})
 	})
 }
 
-func (t *tasks) start(job task.Job) {
+func (t *tasks) startJob(job task.Job) {
 	ctx, cancel := context.WithCancel(context.Background())
 	t.running[job.Place] = runningJob{job, cancel}
 	apply := func(result task.Result) step {
-		return step{keep: true, stage: func() { t.board.Apply(result, func(text string) string { return redact.Text(text, t.s.environ) }) }}
+		return step{retry: true, stage: func() { t.board.Apply(result, func(text string) string { return redact.Text(text, t.s.environ) }) }}
 	}
 	peer := t.peer(job.Node())
 	ended := step{stage: func() { delete(t.running, job.Place) }}
@@ -198,7 +198,7 @@ func (t *tasks) start(job task.Job) {
 		repo, err := t.openRepo(ctx)
 		if err != nil {
 			log.Printf("a task cannot go on: %v", err)
-			internal.Sleep(ctx, repoRetry)
+			internal.Sleep(ctx, repoRetryDelay)
 			t.s.post(ended)
 			return
 		}
@@ -226,15 +226,15 @@ func (t *tasks) close() {
 	t.jobs.Wait()
 }
 
-func (t *tasks) version() string { return fmt.Sprint(t.started, "-", t.changes) }
+func (t *tasks) version() string { return fmt.Sprint(t.loadedAt, "-", t.changes) }
 
 // list returns what has changed since a version, or all if that is not one of this board.
 func (t *tasks) list(since string) api.TaskList {
 	var started, changes int64
 	_, err := fmt.Sscanf(since, "%d-%d", &started, &changes)
-	list := api.TaskList{Tasks: []types.Task{}, Version: t.version(), Partial: err == nil && started == t.started}
+	list := api.TaskList{Tasks: []types.Task{}, Version: t.version(), Partial: err == nil && started == t.loadedAt}
 	for task := range t.board.All() {
-		if !list.Partial || t.changed[task.ID] > changes {
+		if !list.Partial || t.changedAt[task.ID] > changes {
 			list.Tasks = append(list.Tasks, t.public(task))
 		}
 	}
@@ -247,7 +247,7 @@ func (t *tasks) Members() []task.Member {
 	}
 	for _, a := range t.s.agents {
 		backlog := t.s.router.Backlog(a.spec.Agent.Name)
-		if !a.leaving {
+		if !a.isStopping {
 			t.members = append(t.members, task.Member{
 				AgentConfig: a.spec.Agent, Plain: a.abilities.Plain, Interpreter: a.isInterpreter(), Load: backlog.Queued,
 				Idle: a.status.Obstacle == "" && backlog.Job == nil, Held: backlog.Hold != nil && backlog.Hold.Cause != types.WaitTask,
@@ -281,7 +281,7 @@ func (t *tasks) Keep(changed *store.Task) {
 
 func (t *tasks) markChanged(id string) {
 	t.changes++
-	t.changed[id] = t.changes
+	t.changedAt[id] = t.changes
 }
 
 func (t *tasks) Log(event types.Event) { t.s.router.Log(event) }

@@ -20,11 +20,11 @@ type agent struct {
 	state       types.State
 	since       time.Time
 	parkedUntil time.Time
-	leaving     bool
+	isStopping  bool
 	// review is the task in whose checkout its spec has it run, if any.
 	review string
-	// used is the last reading of its conversation.
-	used types.Usage
+	// usage is the last reading of its conversation.
+	usage types.Usage
 }
 
 func (s *supervisor) find(name string) *agent {
@@ -46,7 +46,7 @@ func (s *supervisor) reconcile() {
 	}
 	for _, a := range s.agents {
 		if !slices.Contains(next, a) {
-			s.dismiss(a, "its removal from the team")
+			s.stopRunner(a, "its removal from the team")
 			next = append(next, a)
 		}
 	}
@@ -56,7 +56,7 @@ func (s *supervisor) reconcile() {
 	for i, a := range next {
 		members[i] = a.spec.Agent
 	}
-	s.router.SetTeam(s.teamOf(members))
+	s.router.SetTeam(s.routerTeam(members))
 	for _, a := range next {
 		s.router.SetInterpreter(a.spec.Agent.Name, a.isInterpreter())
 	}
@@ -64,7 +64,7 @@ func (s *supervisor) reconcile() {
 	s.version++
 }
 
-func (s *supervisor) teamOf(members []types.AgentConfig) router.Team {
+func (s *supervisor) routerTeam(members []types.AgentConfig) router.Team {
 	team := router.Team{Routes: s.config.Routes, Limits: s.config.Limits}
 	for _, member := range members {
 		team.Members = append(team.Members, router.Member{Name: member.Name, Role: member.Role, Account: member.Account, Node: member.Node, CanMessage: member.CanMessage})
@@ -80,10 +80,10 @@ func (s *supervisor) ensureRunner(team []types.AgentConfig, position int) *agent
 		return s.startRunner(s.specOf(team, position))
 	}
 	if a.spec.Agent.Node != member.Node {
-		s.dismiss(a, "its move to another machine")
+		s.stopRunner(a, "its move to another machine")
 	}
-	if !a.leaving {
-		s.equip(a, s.specOf(team, position))
+	if !a.isStopping {
+		s.setSpec(a, s.specOf(team, position))
 		a.runner.Update(a.spec)
 	}
 	return a
@@ -91,7 +91,7 @@ func (s *supervisor) ensureRunner(team []types.AgentConfig, position int) *agent
 
 func (s *supervisor) startRunner(spec runner.Spec) *agent {
 	a := &agent{status: starting}
-	s.equip(a, spec)
+	s.setSpec(a, spec)
 	var open *runner.Job
 	if backlog := s.router.Backlog(spec.Agent.Name); backlog.Node == spec.Agent.Node { // or else it has just moved
 		open = backlog.Job
@@ -101,26 +101,26 @@ func (s *supervisor) startRunner(spec runner.Spec) *agent {
 		for _, event := range events {
 			_, isStatus := event.(runner.Status)
 			_, isStopped := event.(runner.Stopped)
-			next := step{stage: func() { s.handleEvent(a, event) }, keep: !isStatus && !isStopped}
+			next := step{stage: func() { s.handleEvent(a, event) }, retry: !isStatus && !isStopped}
 			if report, ok := event.(runner.Report); ok && report.Reply != "" {
-				next.stored = func() { a.runner.Stored(report.ID, report.Attempt) }
+				next.onStored = func() { a.runner.Stored(report.ID, report.Attempt) }
 			}
 			steps = append(steps, next)
 		}
 		s.post(steps...)
 	}
 	if spec.Agent.Node != "" {
-		a.runner = s.hub.Start(spec, open, send)
+		a.runner = s.hub.StartRunner(spec, open, send)
 		return a
 	}
-	opened := s.placements[spec.Agent.Name].runner
+	opened := s.prepared[spec.Agent.Name].runner
 	opened.Start(spec, open, send)
 	a.runner = opened
 	return a
 }
 
-// equip gives an agent a spec. What one on a node can do, only its node knows.
-func (s *supervisor) equip(a *agent, spec runner.Spec) {
+// setSpec gives an agent a spec. What one on a node can do, only its node knows.
+func (s *supervisor) setSpec(a *agent, spec runner.Spec) {
 	a.spec = spec
 	a.review = s.tasks.board.InReviewFolder(spec.Agent.Name)
 	if spec.Agent.Node == "" {
@@ -132,7 +132,7 @@ var starting = runner.Status{State: types.StateStarting, Obstacle: "the agent is
 
 func (s *supervisor) specOf(team []types.AgentConfig, position int) runner.Spec {
 	member := team[position]
-	plugin := s.placements[member.Name].plugin
+	plugin := s.prepared[member.Name].plugin
 	member.Reviewing = s.tasks.board.InReviewFolder(member.Name) != ""
 	if member.Node == "" {
 		member.Workdir = s.tasks.workdir(member)
@@ -148,9 +148,9 @@ func (s *supervisor) specOf(team []types.AgentConfig, position int) runner.Spec 
 
 func (a *agent) isInterpreter() bool { return a.abilities.Interpreter || a.status.Interpreter }
 
-func (s *supervisor) dismiss(a *agent, reason string) {
-	if !a.leaving {
-		a.leaving = true
+func (s *supervisor) stopRunner(a *agent, reason string) {
+	if !a.isStopping {
+		a.isStopping = true
 		s.router.SetFree(a.spec.Agent.Name, false)
 		a.runner.Stop(reason)
 	}
@@ -163,7 +163,7 @@ func (s *supervisor) handleEvent(a *agent, event runner.Event) {
 	case runner.Status:
 		a.status = event
 		s.router.SetInterpreter(name, a.isInterpreter())
-		s.router.SetFree(name, event.Obstacle == "" && !a.leaving)
+		s.router.SetFree(name, event.Obstacle == "" && !a.isStopping)
 		s.showState(a)
 		s.version++
 	case runner.Report:
@@ -176,13 +176,13 @@ func (s *supervisor) handleEvent(a *agent, event runner.Event) {
 		if event.Forgot {
 			s.tasks.board.Forgot(name)
 		}
-		s.notify(event.Cause, name, s.forPerson(a, event.Text))
+		s.notify(event.Cause, name, s.displayText(a, event.Text))
 	case runner.Answer:
 		s.logAnswer(a, event)
 	case runner.ToolUse:
 		s.logToolUse(a, event)
 	case runner.Used:
-		s.meter(a, event)
+		s.recordUsage(a, event)
 	case runner.Abilities:
 		a.abilities = event
 		s.router.SetInterpreter(name, a.isInterpreter())
@@ -195,7 +195,7 @@ func (s *supervisor) handleEvent(a *agent, event runner.Event) {
 		}
 		s.showState(a)
 		s.agents = slices.DeleteFunc(s.agents, func(other *agent) bool { return other == a })
-		if s.stopping {
+		if s.isStopping {
 			s.failures = append(s.failures, event.Err)
 			return
 		}

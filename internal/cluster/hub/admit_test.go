@@ -20,7 +20,7 @@ func TestAnotherProtocolIsRefusedWithBothVersions(t *testing.T) {
 	}
 	h, err := Open(Options{
 		Project: project.Project(t.TempDir()), Config: config.Hub{Listen: "127.0.0.1:-1"},
-		Team: "shop", Version: "v1.4.0", Changed: func() {}, Stored: func() bool { return true },
+		Team: "shop", Version: "v1.4.0", OnChange: func() {}, AwaitStored: func() bool { return true },
 	})
 	check(err)
 	defer h.Close()
@@ -29,8 +29,8 @@ func TestAnotherProtocolIsRefusedWithBothVersions(t *testing.T) {
 	token, err := transport.ParseToken(invitation.Token)
 	check(err)
 	greet := func(secret, version string, protocol int) string {
-		refusal, err := h.Peer("one").hello(t.Context(), transport.Greeting{
-			Key: transport.Digest("own"), Invitation: secret, About: transport.About{Version: version, Protocol: protocol},
+		refusal, err := h.Peer("one").handleHello(t.Context(), transport.HelloRequest{
+			SecretDigest: transport.Digest("own"), Invitation: secret, Info: transport.NodeInfo{Version: version, Protocol: protocol},
 		})
 		check(err)
 		return refusal

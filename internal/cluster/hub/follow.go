@@ -11,64 +11,64 @@ import (
 	"crux/internal/cluster/transport"
 )
 
-// follow watches a member's lease and reads its news, until unfollow. The caller holds admitting.
-func (p *Peer) follow() {
+// startWatching watches a member's lease and reads its news, until unfollow. The caller holds admitting.
+func (p *Peer) startWatching() {
 	ctx, cancel := context.WithCancel(p.hub.ctx)
 	var both sync.WaitGroup
 	both.Go(func() {
 		select {
-		case <-p.hub.begun:
+		case <-p.hub.ready:
 		case <-ctx.Done():
 			return
 		}
-		both.Go(func() { p.watch(ctx) })
-		transport.Receive(ctx, p.link, func(id string, batch []transport.News) bool { return p.hear(ctx, id, batch) })
+		both.Go(func() { p.watchLease(ctx) })
+		transport.Receive(ctx, p.link, func(id string, batches []transport.EventBatch) bool { return p.handleBatches(ctx, id, batches) })
 	})
-	p.hub.working.Go(both.Wait)
-	p.unfollow = func() { cancel(); both.Wait() }
+	p.hub.goroutines.Go(both.Wait)
+	p.stopWatching = func() { cancel(); both.Wait() }
 }
 
-func (p *Peer) watch(ctx context.Context) {
-	for provided := false; ctx.Err() == nil; {
+func (p *Peer) watchLease(ctx context.Context) {
+	for hasStreams := false; ctx.Err() == nil; {
 		var err error
-		if !provided {
-			err = p.link.Provide(ctx)
+		if !hasStreams {
+			err = p.link.CreateStreams(ctx)
 		}
 		if err == nil {
-			p.complain(nil)
-			err = p.link.Leases(ctx, func(lease transport.Lease) { p.renew(ctx, lease) })
+			p.setLinkError(nil)
+			err = p.link.WatchLease(ctx, func(lease transport.Lease) { p.handleLease(ctx, lease) })
 		}
-		if _, absent := p.Link(); absent == nil && ctx.Err() == nil {
-			p.change(p.lose)
+		if _, offline := p.Link(); offline == nil && ctx.Err() == nil {
+			p.update(p.setOffline)
 		}
-		provided = err == nil
-		if !provided && ctx.Err() == nil {
-			p.complain(cmp.Or(p.hub.conn.Fault(), err))
+		hasStreams = err == nil
+		if !hasStreams && ctx.Err() == nil {
+			p.setLinkError(cmp.Or(p.hub.conn.LastError(), err))
 			transport.Rest(ctx)
 		}
 	}
 }
 
-func (p *Peer) complain(err error) {
-	fault := ""
+func (p *Peer) setLinkError(err error) {
+	text := ""
 	if err != nil {
-		fault = err.Error()
+		text = err.Error()
 	}
 	p.mu.Lock()
-	changed := p.fault != fault
+	changed := p.linkError != text
 	p.mu.Unlock()
 	if changed {
-		p.change(func() { p.fault = fault })
+		p.update(func() { p.linkError = text })
 	}
 }
 
-// renew takes a lease. At each new term, the node gets its whole team again.
-func (p *Peer) renew(ctx context.Context, lease transport.Lease) {
-	if record, _ := p.hub.members.get(p.name); lease.Key != record.Key || lease.About.Protocol != transport.Protocol {
+// handleLease takes a lease. At each new term, the node gets its whole team again.
+func (p *Peer) handleLease(ctx context.Context, lease transport.Lease) {
+	if record, _ := p.hub.members.get(p.name); lease.SecretDigest != record.SecretDigest || lease.Info.Protocol != transport.Protocol {
 		return
 	}
 	p.mu.Lock()
-	last, online := p.lease, p.online
+	last, online := p.lease, p.isOnline
 	p.lease = lease
 	p.mu.Unlock()
 	// A new watch begins with the renewal that the last one ended with.
@@ -76,80 +76,80 @@ func (p *Peer) renew(ctx context.Context, lease transport.Lease) {
 		return
 	}
 	if lease.Term == "" { // it has stopped its agents, and leaves
-		p.change(func() {
-			p.lose()
-			p.noteAllStopped()
+		p.update(func() {
+			p.setOffline()
+			p.markAllStopped()
 		})
 		return
 	}
 	if online {
-		p.change(p.lose)
+		p.update(p.setOffline)
 	}
-	p.link.Break()
-	if !p.answers(ctx, 2*transport.Beat, transport.Tenure{Run: lease.Run, Term: lease.Term}) {
+	p.link.AbortCalls()
+	if !p.confirmsTerm(ctx, 2*transport.RenewInterval, transport.LeaseTerm{Instance: lease.Instance, Term: lease.Term}) {
 		return // the lease may be the last of a process that has died since
 	}
-	patience, cancel := context.WithTimeout(ctx, transport.Lapse)
+	limited, cancel := context.WithTimeout(ctx, transport.LeaseTimeout)
 	defer cancel()
-	if err := p.sendScripts(patience, p.link); err != nil {
+	if err := p.sendScripts(limited, p.link); err != nil {
 		log.Printf("node %s has not got the scripts: %v", p.name, err)
 		return // the next renewal tries again
 	}
-	p.change(func() {
+	p.update(func() {
 		log.Printf("node %s is in reach", p.name)
-		p.online = true
-		p.awaited = false
+		p.isOnline = true
+		p.isExpected = false
 		p.since = time.Now()
-		close(p.arrived)
+		close(p.nextOnline)
 		p.sendTeam()
 	})
 }
 
-func (p *Peer) answers(ctx context.Context, within time.Duration, called transport.Tenure) bool {
-	ctx, cancel := context.WithTimeout(ctx, within)
+func (p *Peer) confirmsTerm(ctx context.Context, timeout time.Duration, term transport.LeaseTerm) bool {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	_, err := transport.Roll.Do(ctx, p.link, called)
+	_, err := transport.CheckTerm.Do(ctx, p.link, term)
 	return err == nil
 }
 
 // sendTeam says all that the node should be doing. The caller holds mu.
 func (p *Peer) sendTeam() {
-	team := transport.Order{Verb: transport.Team}
-	for _, r := range p.placed() {
-		team.Team = append(team.Team, r.hire())
+	team := transport.Order{Verb: transport.VerbTeam}
+	for _, r := range p.sortedAgents() {
+		team.Team = append(team.Team, r.startOrder())
 	}
-	for _, name := range p.departed() {
-		team.Team = append(team.Team, transport.Order{Verb: transport.Stop, Agent: name, Text: transport.Removal, Recalled: p.recalledFrom(name)})
+	for _, name := range p.removedAgents() {
+		team.Team = append(team.Team, transport.Order{Verb: transport.VerbStop, Agent: name, Argument: transport.ReasonRemoved, Recalled: p.recalledFrom(name)})
 	}
-	p.order(team, true)
+	p.send(team, true)
 }
 
-// order is for the node's process as last seen, and if fenced for its present term
+// send is for the node's process as last seen, and if fenced for its present term
 // alone. The caller holds mu.
-func (p *Peer) order(order transport.Order, fenced bool) {
-	order.Run = p.lease.Run
-	if fenced {
+func (p *Peer) send(order transport.Order, thisTermOnly bool) {
+	order.Instance = p.lease.Instance
+	if thisTermOnly {
 		order.Term = p.lease.Term
 	}
-	if p.online || !fenced && order.Run != "" {
+	if p.isOnline || !thisTermOnly && order.Instance != "" {
 		p.orders.Add(order)
 	}
 }
 
-// hear passes news on, and reports whether it is stored.
-func (p *Peer) hear(ctx context.Context, id string, batch []transport.News) bool {
+// handleBatches passes news on, and reports whether it is stored.
+func (p *Peer) handleBatches(ctx context.Context, id string, batches []transport.EventBatch) bool {
 	p.mu.Lock()
-	if id != p.heard { // or else the supervisor has it, and waits for room on the disk
-		p.heard = id
-		p.pass(id, batch)
+	if id != p.lastMessageID { // or else the supervisor has it, and waits for room on the disk
+		p.lastMessageID = id
+		p.dispatch(id, batches)
 	}
 	stored := make(chan bool, 1)
-	p.events.add(func() { stored <- p.hub.Stored() })
+	p.callbacks.add(func() { stored <- p.hub.AwaitStored() })
 	p.mu.Unlock()
 	select {
 	case ok := <-stored:
 		if ok {
-			p.settle(batch)
+			p.handleStored(batches)
 		}
 		return ok
 	case <-ctx.Done():
@@ -157,41 +157,41 @@ func (p *Peer) hear(ctx context.Context, id string, batch []transport.News) bool
 	}
 }
 
-// pass gives each agent its news, and each question its reply. The caller holds mu.
-func (p *Peer) pass(id string, batch []transport.News) {
-	if batch == nil && p.online { // what it said is in the journals too
+// dispatch gives each agent its news, and each question its reply. The caller holds mu.
+func (p *Peer) dispatch(id string, batches []transport.EventBatch) {
+	if batches == nil && p.isOnline { // what it said is in the journals too
 		p.sendTeam()
 	}
-	for i, news := range batch {
-		if r := p.agents[news.Agent]; r != nil {
-			r.hear(fmt.Sprint("node:", id, ".", i), news)
+	for i, batch := range batches {
+		if r := p.agents[batch.Agent]; r != nil {
+			r.handleBatch(fmt.Sprint("node:", id, ".", i), batch)
 		} else {
-			p.hearDeparted(news)
+			p.handleRemovedAgent(batch)
 		}
-		if reply := news.Reply; reply != nil && p.questions[reply.Question] != nil {
-			replies := p.questions[reply.Question]
-			delete(p.questions, reply.Question)
-			p.events.add(func() { replies <- reply }) // after the events that came before it
+		if reply := batch.Reply; reply != nil && p.replies[reply.ID] != nil {
+			replies := p.replies[reply.ID]
+			delete(p.replies, reply.ID)
+			p.callbacks.add(func() { replies <- reply }) // after the events that came before it
 		}
 	}
 }
 
-// settle forgets the jobs whose ends are stored.
-func (p *Peer) settle(batch []transport.News) {
+// handleStored forgets the jobs whose ends are stored.
+func (p *Peer) handleStored(batches []transport.EventBatch) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for _, news := range batch {
-		for _, event := range news.Events {
+	for _, batch := range batches {
+		for _, event := range batch.Events {
 			report := event.Report
 			if report == nil {
 				continue
 			}
-			if r := p.agents[news.Agent]; r != nil {
-				r.settle(*report)
+			if r := p.agents[batch.Agent]; r != nil {
+				r.handleStored(*report)
 			}
 			if report.Final() && p.isRecalled(*report) {
 				delete(p.recalled, report.ID)
-				p.events.add(p.hub.Changed)
+				p.callbacks.add(p.hub.OnChange)
 			}
 		}
 	}

@@ -26,33 +26,33 @@ type Options struct {
 	Config  config.Hub
 	// Team is the project's name, and Version that of crux.
 	Team, Version string
-	// Changed is told that what Nodes returns has changed.
-	Changed func()
-	// Stored reports, once it is known, whether all events sent so far are on the disk.
-	Stored func() bool
-	// Report takes the last word on a recalled job whose agent has no runner for the node.
-	Report func(agent string, report runner.Report)
-	// Serve answers a call to the API from an agent on a node.
-	Serve func(ctx context.Context, node string, request transport.Request) transport.Response
-	// Fetch answers a node's call for commits.
-	Fetch func(ctx context.Context, node string, l *transport.Link, want transport.Want) (worktree.Parcel, error)
+	// OnChange is told that what Nodes returns has changed.
+	OnChange func()
+	// AwaitStored reports, once it is known, whether all events sent so far are on the disk.
+	AwaitStored func() bool
+	// ReportRecalled takes the last word on a recalled job whose agent has no runner for the node.
+	ReportRecalled func(agent string, report runner.Report)
+	// ServeAPI answers a call to the API from an agent on a node.
+	ServeAPI func(ctx context.Context, node string, request transport.APIRequest) transport.APIResponse
+	// SendCommits answers a node's call for commits.
+	SendCommits func(ctx context.Context, node string, l *transport.Link, request transport.FetchRequest) (worktree.Parcel, error)
 }
 
 // Hub is safe for concurrent use.
 type Hub struct {
 	Options
-	ctx     context.Context
-	stop    context.CancelFunc
-	working sync.WaitGroup
+	ctx        context.Context
+	stop       context.CancelFunc
+	goroutines sync.WaitGroup
 	// server is nil where the NATS servers are the user's.
 	server  *transport.Server
 	conn    *transport.Conn
 	address transport.Address
 	members *members
-	// begun is closed by Begin.
-	begun chan struct{}
-	// storedRunning is what the file holds. keepRunning owns it, and runningChanged wakes that.
-	storedRunning  Running
+	// ready is closed by Begin.
+	ready chan struct{}
+	// savedRunning is what the file holds. saveRunningOnChange owns it, and runningChanged wakes that.
+	savedRunning   Running
 	runningChanged chan struct{}
 
 	mu    sync.Mutex
@@ -61,14 +61,14 @@ type Hub struct {
 
 // Open starts a hub. It does not wait for a node, nor for the user's own servers.
 func Open(options Options) (h *Hub, err error) {
-	h = &Hub{Options: options, peers: map[string]*Peer{}, begun: make(chan struct{}), runningChanged: make(chan struct{}, 1)}
+	h = &Hub{Options: options, peers: map[string]*Peer{}, ready: make(chan struct{}), runningChanged: make(chan struct{}, 1)}
 	if err := os.MkdirAll(h.Project.State("hub"), 0o700); err != nil {
 		return nil, err
 	}
 	if h.members, err = loadMembers(h.Project.State("hub", "nodes.json"), h.Team); err != nil {
 		return nil, err
 	}
-	if h.storedRunning, err = LoadRunning(h.Project); err != nil {
+	if h.savedRunning, err = LoadRunning(h.Project); err != nil {
 		return nil, err
 	}
 	if err := h.connect(); err != nil {
@@ -78,24 +78,24 @@ func Open(options Options) (h *Hub, err error) {
 	for _, name := range h.members.names() {
 		p := h.Peer(name)
 		p.mu.Lock()
-		maps.Copy(p.running, h.storedRunning[name])
+		maps.Copy(p.running, h.savedRunning[name])
 		p.mu.Unlock()
 	}
-	h.working.Go(func() { h.keepRunning(h.ctx) })
-	h.working.Go(func() { h.watchScripts(h.ctx) })
+	h.goroutines.Go(func() { h.saveRunningOnChange(h.ctx) })
+	h.goroutines.Go(func() { h.watchScripts(h.ctx) })
 	return h, nil
 }
 
-// Begin says that every agent has had its Start. No node is heard before that: its
+// SetReady says that every agent has had its Start. No node is heard before that: its
 // replies would have no taker, and it would be sent a team without its agents.
-func (h *Hub) Begin() { close(h.begun) }
+func (h *Hub) SetReady() { close(h.ready) }
 
 func (h *Hub) connect() (err error) {
 	settings := h.Config
 	h.address = transport.Address{Team: h.members.Team, URL: settings.URL}
 	if settings.Listen != "" {
-		if h.server, h.conn, err = transport.Serve(h.address.Team, settings.Listen, h.Project.State("hub"), h.members.judge); err == nil {
-			h.address.URL = transport.Reachable(cmp.Or(settings.Advertise, settings.Listen))
+		if h.server, h.conn, err = transport.Serve(h.address.Team, settings.Listen, h.Project.State("hub"), h.members.authorize); err == nil {
+			h.address.URL = transport.AdvertisedURLs(cmp.Or(settings.Advertise, settings.Listen))
 			h.address.Pin = h.server.Pin
 		}
 		return err
@@ -107,7 +107,7 @@ func (h *Hub) connect() (err error) {
 		}
 		h.address.CA = string(authority)
 	}
-	h.conn, err = transport.Connect(h.address, transport.Login{Creds: settings.Creds, Persist: true})
+	h.conn, err = transport.Connect(h.address, transport.Login{Creds: settings.Creds, KeepTrying: true})
 	h.address.URL = transport.Public(settings.URL)
 	return err
 }
@@ -117,9 +117,9 @@ func (h *Hub) Close() {
 	h.mu.Lock()
 	h.stop()
 	h.mu.Unlock()
-	h.working.Wait()
-	h.storeRunning()
-	for _, p := range h.all() {
+	h.goroutines.Wait()
+	h.saveRunning()
+	for _, p := range h.sortedPeers() {
 		p.link.Close()
 	}
 	h.conn.Close()
@@ -138,7 +138,7 @@ func (h *Hub) Peer(name string) *Peer {
 	return h.peers[name]
 }
 
-func (h *Hub) all() []*Peer {
+func (h *Hub) sortedPeers() []*Peer {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return slices.SortedFunc(maps.Values(h.peers), func(a, b *Peer) int { return cmp.Compare(a.name, b.name) })
@@ -147,7 +147,7 @@ func (h *Hub) all() []*Peer {
 // Nodes describes those that have joined, are invited or have agents, by name.
 func (h *Hub) Nodes() []api.Node {
 	nodes := []api.Node{}
-	for _, p := range h.all() {
+	for _, p := range h.sortedPeers() {
 		if node := p.describe(); node.State != api.NodeUnknown || len(node.Agents) > 0 {
 			nodes = append(nodes, node)
 		}

@@ -27,13 +27,13 @@ type members struct {
 
 // member has neither Key nor Invitation once it is revoked.
 type member struct {
-	Key        string          `json:"key,omitempty"`
-	Invitation string          `json:"invitation,omitempty"`
-	Expires    time.Time       `json:"expires,omitzero"`
-	About      transport.About `json:"about,omitzero"`
+	SecretDigest string             `json:"key,omitempty"`
+	Invitation   string             `json:"invitation,omitempty"`
+	Expires      time.Time          `json:"expires,omitzero"`
+	Info         transport.NodeInfo `json:"about,omitzero"`
 }
 
-func (m member) invited() bool { return m.Invitation != "" && time.Now().Before(m.Expires) }
+func (m member) isInvited() bool { return m.Invitation != "" && time.Now().Before(m.Expires) }
 
 func loadMembers(path, team string) (*members, error) {
 	m := &members{Team: team, Nodes: map[string]member{}, path: path}
@@ -74,14 +74,14 @@ func (m *members) set(name string, next member) error {
 	return err
 }
 
-func (m *members) judge(name, secret string) transport.Standing {
+func (m *members) authorize(name, secret string) transport.Access {
 	switch found, _ := m.get(name); transport.Digest(secret) {
-	case found.Key:
-		return transport.Member
+	case found.SecretDigest:
+		return transport.AccessMember
 	case found.Invitation:
-		if found.invited() {
-			return transport.Invited
+		if found.isInvited() {
+			return transport.AccessJoin
 		}
 	}
-	return transport.Stranger
+	return transport.AccessNone
 }

@@ -11,19 +11,19 @@ import (
 // The methods here turn what a node says, and its silence, into a runner's events.
 // Their caller holds the peer's mu.
 
-func (r *remote) emit(events ...runner.Event) {
+func (r *remoteRunner) emit(events ...runner.Event) {
 	if len(events) > 0 {
-		r.peer.events.add(func() { r.send(events...) })
+		r.peer.callbacks.add(func() { r.send(events...) })
 	}
 }
 
-func (r *remote) hear(key string, news transport.News) {
-	if news.Changed {
+func (r *remoteRunner) handleBatch(key string, batch transport.EventBatch) {
+	if batch.ScreenChanged {
 		r.wakeViewers()
 	}
 	var events []runner.Event
-	current := news.Stint == r.stint && r.peer.online
-	for i, e := range news.Events {
+	isCurrent := batch.Epoch == r.epoch && r.peer.isOnline
+	for i, e := range batch.Events {
 		switch {
 		case e.Report != nil:
 			events = append(events, *e.Report)
@@ -40,14 +40,14 @@ func (r *remote) hear(key string, news transport.News) {
 			events = append(events, *e.Notice)
 		case e.Abilities != nil:
 			events = append(events, *e.Abilities)
-		case e.Status != nil && current:
+		case e.Status != nil && isCurrent:
 			r.status = *e.Status
-			r.peer.noteRunning(news.Agent, r.status.Request)
+			r.peer.markRunning(batch.Agent, r.status.Request)
 			events = append(events, r.status)
-		case e.Stopped != nil && current:
-			r.peer.noteStopped(news.Agent)
-			if r.leaving != "" {
-				r.leave()
+		case e.Stopped != nil && isCurrent:
+			r.peer.markStopped(batch.Agent)
+			if r.stopReason != "" {
+				r.remove()
 				events = append(events, runner.Stopped{Err: errIf(*e.Stopped != "", *e.Stopped)})
 			}
 		}
@@ -55,28 +55,28 @@ func (r *remote) hear(key string, news transport.News) {
 	r.emit(events...)
 }
 
-// settle takes a report that is stored.
-func (r *remote) settle(report runner.Report) {
+// handleStored takes a report that is stored.
+func (r *remoteRunner) handleStored(report runner.Report) {
 	switch {
-	case r.open == nil || r.open.Message.ID != report.ID || r.open.Attempt != report.Attempt:
+	case r.openJob == nil || r.openJob.Message.ID != report.ID || r.openJob.Attempt != report.Attempt:
 	case !report.Final():
-		r.open = new(*r.open) // an order may still hold the old one
-		r.open.Message.Status = types.StatusDelivered
+		r.openJob = new(*r.openJob) // an order may still hold the old one
+		r.openJob.Message.Status = types.StatusDelivered
 	default:
-		r.open = nil
+		r.openJob = nil
 	}
 }
 
-// miss says that the node is not in reach. Its job stays its own: it may be hard at work.
-func (r *remote) miss() {
+// handleOffline says that the node is not in reach. Its job stays its own: it may be hard at work.
+func (r *remoteRunner) handleOffline() {
 	r.wakeViewers()
 	p := r.peer
-	status := runner.Status{State: types.StateUnknown, Detail: p.absence(), Obstacle: "its node is not in reach", Away: true, Restarts: r.status.Restarts}
+	status := runner.Status{State: types.StateUnknown, Detail: p.offlineReason(), Obstacle: "its node is not in reach", Away: true, Restarts: r.status.Restarts}
 	request, mayRun := p.running[r.spec.Agent.Name]
 	status.Request = request
-	if record, _ := p.hub.members.get(p.name); record.Key == "" || p.refusal != "" {
+	if record, _ := p.hub.members.get(p.name); record.SecretDigest == "" || p.refusal != "" {
 		status.NeedsPerson = true
-	} else if p.awaited {
+	} else if p.isExpected {
 		status.State = types.StateStarting
 		status.Detail = "waiting for node " + p.name
 	}
@@ -84,31 +84,31 @@ func (r *remote) miss() {
 		r.status = status
 		r.emit(status)
 	}
-	if r.leaving != "" && status.State != types.StateStarting {
-		if r.open != nil {
-			p.recalled[r.open.Message.ID] = *r.open
+	if r.stopReason != "" && status.State != types.StateStarting {
+		if r.openJob != nil {
+			p.recalled[r.openJob.Message.ID] = *r.openJob
 		}
-		r.leave()
+		r.remove()
 		r.emit(runner.Stopped{Away: mayRun})
 	}
 }
 
-// giveUp ends a job of which no news can come any more.
-func (r *remote) giveUp(why string) {
-	if r.open != nil {
-		r.emit(r.open.Abandoned(why))
-		r.open = nil
+// abandonJob ends a job of which no news can come any more.
+func (r *remoteRunner) abandonJob(why string) {
+	if r.openJob != nil {
+		r.emit(r.openJob.Abandoned(why))
+		r.openJob = nil
 	}
 }
 
-func (r *remote) leave() {
+func (r *remoteRunner) remove() {
 	r.wakeViewers()
 	delete(r.peer.agents, r.spec.Agent.Name)
 }
 
-func (r *remote) wakeViewers() {
-	if r.changed != nil {
-		close(r.changed)
-		r.changed = nil
+func (r *remoteRunner) wakeViewers() {
+	if r.screenChanged != nil {
+		close(r.screenChanged)
+		r.screenChanged = nil
 	}
 }

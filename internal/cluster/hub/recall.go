@@ -17,15 +17,15 @@ func (h *Hub) Recall(node string, job runner.Job) {
 	defer p.mu.Unlock()
 	id := job.Message.ID
 	agent := job.Message.Agent
-	if r := p.agents[agent]; r != nil && r.open != nil && r.open.Message.ID == id {
-		r.open = nil
+	if r := p.agents[agent]; r != nil && r.openJob != nil && r.openJob.Message.ID == id {
+		r.openJob = nil
 	}
 	p.recalled[id] = job
-	if record, _ := h.members.get(node); record.Key == "" {
+	if record, _ := h.members.get(node); record.SecretDigest == "" {
 		p.abandonRecalled("its node was revoked")
 		return
 	}
-	p.order(transport.Order{Verb: transport.Recall, Agent: agent, Recalled: []runner.Job{job}}, true)
+	p.send(transport.Order{Verb: transport.VerbRecall, Agent: agent, Recalled: []runner.Job{job}}, true)
 }
 
 // The caller of each method below holds mu.
@@ -46,13 +46,13 @@ func (p *Peer) isRecalled(report runner.Report) bool {
 
 func (p *Peer) abandonRecalled(why string) {
 	for _, job := range p.recalled {
-		p.events.add(func() { p.hub.Report(job.Message.Agent, job.Abandoned(why)) })
+		p.callbacks.add(func() { p.hub.ReportRecalled(job.Message.Agent, job.Abandoned(why)) })
 	}
 	clear(p.recalled)
 }
 
-// departed names the agents that have left while the node was out of reach.
-func (p *Peer) departed() []string {
+// removedAgents names the agents that have left while the node was out of reach.
+func (p *Peer) removedAgents() []string {
 	names := slices.Collect(maps.Keys(p.running))
 	for _, job := range p.recalled {
 		names = append(names, job.Message.Agent)
@@ -61,15 +61,15 @@ func (p *Peer) departed() []string {
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return p.agents[name] != nil })
 }
 
-// hearDeparted takes the news of such an agent.
-func (p *Peer) hearDeparted(news transport.News) {
-	for _, event := range news.Events {
+// handleRemovedAgent takes the news of such an agent.
+func (p *Peer) handleRemovedAgent(batch transport.EventBatch) {
+	for _, event := range batch.Events {
 		if report := event.Report; report != nil && p.isRecalled(*report) {
-			p.events.add(func() { p.hub.Report(news.Agent, *report) })
+			p.callbacks.add(func() { p.hub.ReportRecalled(batch.Agent, *report) })
 		}
 		if event.Stopped != nil {
-			p.noteStopped(news.Agent)
-			p.events.add(p.hub.Changed)
+			p.markStopped(batch.Agent)
+			p.callbacks.add(p.hub.OnChange)
 		}
 	}
 }

@@ -5,17 +5,17 @@ import (
 	"sync"
 )
 
-// relay makes calls to the supervisor in order, apart from whoever asks for them.
+// callQueue makes calls to the supervisor in order, apart from whoever asks for them.
 // The supervisor calls runners from its loop, so no lock may be held while it is waited for.
-type relay struct {
+type callQueue struct {
 	mu    sync.Mutex
 	calls []func()
 	added chan struct{}
 }
 
-func newRelay() *relay { return &relay{added: make(chan struct{}, 1)} }
+func newCallQueue() *callQueue { return &callQueue{added: make(chan struct{}, 1)} }
 
-func (r *relay) add(call func()) {
+func (r *callQueue) add(call func()) {
 	r.mu.Lock()
 	r.calls = append(r.calls, call)
 	r.mu.Unlock()
@@ -25,7 +25,7 @@ func (r *relay) add(call func()) {
 	}
 }
 
-func (r *relay) run(ctx context.Context) {
+func (r *callQueue) run(ctx context.Context) {
 	for {
 		select {
 		case <-r.added:

@@ -47,38 +47,38 @@ func (r Running) Nodes() []string { return slices.Sorted(maps.Keys(r)) }
 // Agents returns the names of a node's agents in order.
 func (r Running) Agents(node string) []string { return slices.Sorted(maps.Keys(r[node])) }
 
-// Stopping reports that a node which is in reach, or still awaited, may be running an
+// HasPendingStops reports that a node which is in reach, or still awaited, may be running an
 // agent or owes a report.
-func (h *Hub) Stopping() bool {
-	return slices.ContainsFunc(h.all(), func(p *Peer) bool {
+func (h *Hub) HasPendingStops() bool {
+	return slices.ContainsFunc(h.sortedPeers(), func(p *Peer) bool {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		return p.online && len(p.recalled) > 0 || (p.online || p.awaited) && len(p.running) > 0
+		return p.isOnline && len(p.recalled) > 0 || (p.isOnline || p.isExpected) && len(p.running) > 0
 	})
 }
 
-// keepRunning stores each change, apart from the supervisor's loop.
-func (h *Hub) keepRunning(ctx context.Context) {
+// saveRunningOnChange stores each change, apart from the supervisor's loop.
+func (h *Hub) saveRunningOnChange(ctx context.Context) {
 	for {
 		select {
 		case <-h.runningChanged:
-			h.storeRunning()
+			h.saveRunning()
 		case <-ctx.Done():
 			return
 		}
 	}
 }
 
-func (h *Hub) storeRunning() {
+func (h *Hub) saveRunning() {
 	now := Running{}
-	for _, p := range h.all() {
+	for _, p := range h.sortedPeers() {
 		p.mu.Lock()
 		if len(p.running) > 0 {
 			now[p.name] = maps.Clone(p.running)
 		}
 		p.mu.Unlock()
 	}
-	if reflect.DeepEqual(now, h.storedRunning) {
+	if reflect.DeepEqual(now, h.savedRunning) {
 		return
 	}
 	data, _ := json.Marshal(now) // strings and times alone
@@ -86,29 +86,29 @@ func (h *Hub) storeRunning() {
 		log.Print(err) // the next change tries again
 		return
 	}
-	h.storedRunning = now
+	h.savedRunning = now
 }
 
 // The caller of each method below holds mu.
 
-func (p *Peer) noteRunning(agent string, request runner.Request) {
+func (p *Peer) markRunning(agent string, request runner.Request) {
 	if last, known := p.running[agent]; !known || last != request {
 		p.running[agent] = request
-		p.wakeKeeper()
+		p.requestSave()
 	}
 }
 
-func (p *Peer) noteStopped(agent string) {
+func (p *Peer) markStopped(agent string) {
 	delete(p.running, agent)
-	p.wakeKeeper()
+	p.requestSave()
 }
 
-func (p *Peer) noteAllStopped() {
+func (p *Peer) markAllStopped() {
 	clear(p.running)
-	p.wakeKeeper()
+	p.requestSave()
 }
 
-func (p *Peer) wakeKeeper() {
+func (p *Peer) requestSave() {
 	select {
 	case p.hub.runningChanged <- struct{}{}:
 	default:

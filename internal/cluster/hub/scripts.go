@@ -11,14 +11,14 @@ import (
 	"crux/internal/connector/catalog"
 )
 
-// shared is what a node has of the hub's scripts.
-type shared struct {
+// sentScripts is what a node has of the hub's scripts.
+type sentScripts struct {
 	// mu is held from reading the scripts until the node has them, so that it ends with the newest.
 	mu sync.Mutex
 	// set is nil when that is not known.
 	set *catalog.Set
-	// failing keeps a fault that lasts from filling the log.
-	failing bool
+	// isFailing keeps a fault that lasts from filling the log.
+	isFailing bool
 }
 
 // sendScripts begins a term, in which the node may be another than before.
@@ -26,13 +26,13 @@ func (p *Peer) sendScripts(ctx context.Context, l *transport.Link) error {
 	p.scripts.mu.Lock()
 	defer p.scripts.mu.Unlock()
 	p.scripts.set = nil
-	return p.sendChanged(ctx, l)
+	return p.sendChangedScripts(ctx, l)
 }
 
-// sendChanged is called with scripts.mu held.
-func (p *Peer) sendChanged(ctx context.Context, l *transport.Link) error {
+// sendChangedScripts is called with scripts.mu held.
+func (p *Peer) sendChangedScripts(ctx context.Context, l *transport.Link) error {
 	p.mu.Lock()
-	accepts := p.lease.About.AcceptConnectors
+	accepts := p.lease.Info.AcceptConnectors
 	p.mu.Unlock()
 	if !accepts {
 		return nil
@@ -50,26 +50,26 @@ func (p *Peer) sendChanged(ctx context.Context, l *transport.Link) error {
 }
 
 func (p *Peer) shareScripts(ctx context.Context) {
-	l, absent := p.Link()
-	if absent != nil {
+	l, offline := p.Link()
+	if offline != nil {
 		return
 	}
 	p.scripts.mu.Lock()
 	defer p.scripts.mu.Unlock()
-	ctx, cancel := context.WithTimeout(ctx, transport.Lapse)
+	ctx, cancel := context.WithTimeout(ctx, transport.LeaseTimeout)
 	defer cancel()
-	err := p.sendChanged(ctx, l)
-	if err != nil && !p.scripts.failing {
+	err := p.sendChangedScripts(ctx, l)
+	if err != nil && !p.scripts.isFailing {
 		log.Printf("node %s has not got the changed scripts: %v", p.name, err)
 	}
-	p.scripts.failing = err != nil
+	p.scripts.isFailing = err != nil
 }
 
 // ShareScripts returns once the accepting nodes in reach have the scripts as they are
 // saved now, or have failed to take them.
 func (h *Hub) ShareScripts(ctx context.Context) {
 	var all sync.WaitGroup
-	for _, p := range h.all() {
+	for _, p := range h.sortedPeers() {
 		all.Go(func() { p.shareScripts(ctx) })
 	}
 	all.Wait()

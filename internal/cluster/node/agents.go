@@ -19,9 +19,9 @@ import (
 // the callers of all functions in this file.
 type agent struct {
 	wanted transport.Spec
-	stint  string
-	// open is the hub's open job, until a runner has it.
-	open *runner.Job
+	epoch  string
+	// openJob is the hub's open job, until a runner has it.
+	openJob *runner.Job
 	// recalled are the jobs that the hub has taken back, until a runner has them.
 	recalled []runner.Job
 	// returned is the last job given back for want of a runner, and so in no journal.
@@ -29,11 +29,11 @@ type agent struct {
 	// runner is nil while the node refuses the agent. spec is what it was last given.
 	runner *pane.Runner
 	spec   runner.Spec
-	// ending says that the runner is stopping, and leaving that no other is to follow.
-	ending, leaving bool
-	// providing says that its worktree is being made, and unprovided why that has failed.
-	providing  bool
-	unprovided error
+	// isStopping says that the runner is stopping, and leaving that no other is to follow.
+	isStopping, isRemoved bool
+	// isMakingWorktree says that its worktree is being made, and unprovided why that has failed.
+	isMakingWorktree bool
+	worktreeErr      error
 
 	status runner.Status
 	since  time.Time
@@ -44,52 +44,52 @@ type agent struct {
 	watched <-chan struct{}
 }
 
-// hire begins a stint. A runner that is there already is squared with the hub's open job.
-func (n *node) hire(order transport.Order) {
+// handleStart begins a stint. A runner that is there already is squared with the hub's open job.
+func (n *node) handleStart(order transport.Order) {
 	if order.Spec == nil || order.Spec.Agent.Name != order.Agent {
 		return
 	}
-	a := n.agentOf(order)
+	a := n.ensureAgent(order)
 	if !slices.Contains(n.team, order.Agent) {
 		n.team = append(n.team, order.Agent)
 	}
 	a.wanted = *order.Spec
-	a.stint = order.Stint
-	a.shown = types.State(order.Text)
-	a.leaving = false
-	a.open = order.Job
-	if n.refuseJob(a, a.open) {
-		a.open = nil
+	a.epoch = order.Epoch
+	a.shown = types.State(order.Argument)
+	a.isRemoved = false
+	a.openJob = order.Job
+	if n.refuseJob(a, a.openJob) {
+		a.openJob = nil
 	}
 	a.recalled = order.Recalled
-	if a.runner != nil && !a.ending {
-		a.runner.Resume(a.open, a.recalled...)
-		a.open = nil
+	if a.runner != nil && !a.isStopping {
+		a.runner.Resume(a.openJob, a.recalled...)
+		a.openJob = nil
 		a.recalled = nil
 	}
-	n.employ(a)
-	n.tell(a, a.abilities, a.status)
+	n.ensureRunner(a)
+	n.emit(a, a.abilities, a.status)
 }
 
-// employ starts, updates or stops an agent's runner, by what the node allows now.
-func (n *node) employ(a *agent) {
-	if a.ending {
+// ensureRunner starts, updates or stops an agent's runner, by what the node allows now.
+func (n *node) ensureRunner(a *agent) {
+	if a.isStopping {
 		return // it is called again at the end
 	}
 	name := a.wanted.Agent.Name
 	spec, err := n.specOf(a.wanted)
 	if err == nil && a.runner == nil && spec.Plugin.Script != "" {
-		err = n.findScript(spec.Plugin.Script)
+		err = n.checkScript(spec.Plugin.Script)
 	}
 	var opened *pane.Runner
 	switch {
-	case errors.Is(err, errProviding):
+	case errors.Is(err, errMakingWorktree):
 		if a.runner == nil {
-			n.tell(a, runner.Status{State: types.StateStarting, Detail: err.Error(), Obstacle: err.Error()})
+			n.emit(a, runner.Status{State: types.StateStarting, Detail: err.Error(), Obstacle: err.Error()})
 		}
 		return
 	case err != nil && a.runner != nil:
-		a.ending = true
+		a.isStopping = true
 		a.runner.Stop("the limits of its node")
 		return
 	case a.runner != nil:
@@ -103,7 +103,7 @@ func (n *node) employ(a *agent) {
 	if err == nil {
 		log.Printf("%s: runs %s as %s in %s", name, spec.Agent.Plugin, spec.Agent.Permission, spec.Agent.Workdir)
 		n.startRunner(a, opened)
-		n.tell(a, runner.Status{State: types.StateStarting, Obstacle: "the agent is starting"})
+		n.emit(a, runner.Status{State: types.StateStarting, Obstacle: "the agent is starting"})
 		return
 	}
 	n.refuse(a, err)
@@ -115,7 +115,7 @@ func (n *node) refuse(a *agent, why error) {
 	if status != a.status {
 		log.Printf("%s: refused: %s", types.Printable(name), types.Printable(why.Error()))
 		n.sweep(a) // it may be running from before the limits changed
-		n.tell(a, status, runner.Notice{Cause: types.CauseCrashLoop, Text: status.Detail})
+		n.emit(a, status, runner.Notice{Cause: types.CauseCrashLoop, Text: status.Detail})
 	}
 	n.abandonJobs(a)
 }
@@ -127,12 +127,12 @@ func (n *node) refuseJob(a *agent, job *runner.Job) bool {
 		return false
 	}
 	if job.Message.ID == a.returned.ID && job.Attempt == a.returned.Attempt {
-		n.tell(a, a.returned)
+		n.emit(a, a.returned)
 		return true
 	}
 	err := n.limits.admitMessage(job.Message, a.wanted.Agent.Plugin, n.config.Plugins)
 	if err != nil {
-		n.tell(a, runner.Report{ID: job.Message.ID, Attempt: job.Attempt, Result: runner.Failed, Error: err.Error()})
+		n.emit(a, runner.Report{ID: job.Message.ID, Attempt: job.Attempt, Result: runner.Failed, Error: err.Error()})
 	}
 	return err != nil
 }
@@ -148,7 +148,7 @@ func (n *node) specOf(wanted transport.Spec) (spec runner.Spec, err error) {
 		}
 		// The hub's commits may have a link where the node's own folder has none.
 		top := worktree.TopOnNode(n.project, member.Workdir)
-		if _, err := within(top, "."+strings.TrimPrefix(member.Workdir, top)); err != nil {
+		if _, err := resolveInside(top, "."+strings.TrimPrefix(member.Workdir, top)); err != nil {
 			return spec, err
 		}
 	}
@@ -165,29 +165,29 @@ func (n *node) specOf(wanted transport.Spec) (spec runner.Spec, err error) {
 	return spec, err
 }
 
-// release takes the hub's Stop.
-func (n *node) release(order transport.Order) {
-	a := n.agentOf(order)
-	a.stint = order.Stint
+// handleStop takes the hub's Stop.
+func (n *node) handleStop(order transport.Order) {
+	a := n.ensureAgent(order)
+	a.epoch = order.Epoch
 	n.recall(a, order.Recalled)
-	n.dismiss(a, order.Text)
+	n.removeAgent(a, order.Argument)
 }
 
-func (n *node) dismiss(a *agent, reason string) {
-	a.leaving = true
-	if a.open != nil {
-		n.recall(a, []runner.Job{*a.open})
+func (n *node) removeAgent(a *agent, reason string) {
+	a.isRemoved = true
+	if a.openJob != nil {
+		n.recall(a, []runner.Job{*a.openJob})
 	}
 	switch {
-	case a.runner == nil && len(a.recalled) > 0 && n.collect(a, reason):
+	case a.runner == nil && len(a.recalled) > 0 && n.startReporter(a, reason):
 	case a.runner == nil:
 		n.sweep(a) // an earlier process may have left it
 		n.abandonJobs(a)
 		delete(n.agents, a.wanted.Agent.Name)
-		n.tell(a, runner.Stopped{})
-	case !a.ending:
+		n.emit(a, runner.Stopped{})
+	case !a.isStopping:
 		log.Printf("%s: stopped by %s", a.wanted.Agent.Name, types.Printable(reason))
-		a.ending = true
+		a.isStopping = true
 		a.runner.Stop(reason)
 	}
 }

@@ -11,60 +11,60 @@ import (
 	"crux/internal/cluster/transport"
 )
 
-// turnedAway is the hub's reason for having no more to do with the node.
-type turnedAway string
+// refusedError is the hub's reason for having no more to do with the node.
+type refusedError string
 
-func (t turnedAway) Error() string { return string(t) }
+func (t refusedError) Error() string { return string(t) }
 
-// attend keeps the node's lease, term after term, until ctx ends or the hub turns it away.
-func (n *node) attend(ctx context.Context) error {
-	lease := transport.Lease{Key: transport.Digest(n.membership.Secret), About: n.about, Run: n.run}
-	for told := false; ctx.Err() == nil; transport.Rest(ctx) {
-		err := n.hold(ctx, lease)
+// keepLease keeps the node's lease, term after term, until ctx ends or the hub turns it away.
+func (n *node) keepLease(ctx context.Context) error {
+	lease := transport.Lease{SecretDigest: transport.Digest(n.membership.Secret), Info: n.info, Instance: n.instance}
+	for hasLogged := false; ctx.Err() == nil; transport.Rest(ctx) {
+		err := n.holdTerm(ctx, lease)
 		n.mu.Lock()
-		reached := n.hired
+		wasOnline := n.hasTeam
 		n.term = ""
-		n.hired = false
+		n.hasTeam = false
 		n.mu.Unlock()
-		n.link.Break()
-		if _, final := errors.AsType[turnedAway](err); final {
+		n.link.AbortCalls()
+		if _, final := errors.AsType[refusedError](err); final {
 			return err
 		}
-		if ctx.Err() == nil && (reached || !told) {
-			told = true
-			log.Printf("the hub is out of reach (%v); waiting for it", cmp.Or(n.conn.Fault(), err))
+		if ctx.Err() == nil && (wasOnline || !hasLogged) {
+			hasLogged = true
+			log.Printf("the hub is out of reach (%v); waiting for it", cmp.Or(n.conn.LastError(), err))
 		}
 	}
 	return nil
 }
 
-// greet asks the hub whether this process is the node.
-func (n *node) greet(ctx context.Context) error {
-	switch closed := n.conn.Closed(); {
+// sayHello asks the hub whether this process is the node.
+func (n *node) sayHello(ctx context.Context) error {
+	switch closed := n.conn.ClosedError(); {
 	case closed == nil:
 	case n.membership.Pin == "":
-		return turnedAway("the NATS servers refuse this node (" + closed.Error() + "); give --creds a file that their operator has issued for it")
+		return refusedError("the NATS servers refuse this node (" + closed.Error() + "); give --creds a file that their operator has issued for it")
 	case errors.Is(closed, transport.ErrRefused):
-		return turnedAway(transport.Revoked(n.membership.Node))
+		return refusedError(transport.RevokedMessage(n.membership.Node))
 	default:
-		return turnedAway("the hub has closed the connection (" + closed.Error() + "); `crux node join` makes a new one")
+		return refusedError("the hub has closed the connection (" + closed.Error() + "); `crux node join` makes a new one")
 	}
-	ctx, cancel := context.WithTimeout(ctx, 3*transport.Beat)
+	ctx, cancel := context.WithTimeout(ctx, 3*transport.RenewInterval)
 	defer cancel()
-	refusal, err := transport.Hello.Do(ctx, n.link, transport.Greeting{Key: transport.Digest(n.membership.Secret), About: n.about, Run: n.run})
+	refusal, err := transport.Hello.Do(ctx, n.link, transport.HelloRequest{SecretDigest: transport.Digest(n.membership.Secret), Info: n.info, Instance: n.instance})
 	if refusal != "" {
-		return turnedAway(refusal)
+		return refusedError(refusal)
 	}
 	return err
 }
 
-// hold keeps the lease for one term, and returns why that ended.
-func (n *node) hold(ctx context.Context, lease transport.Lease) error {
+// holdTerm keeps the lease for one term, and returns why that ended.
+func (n *node) holdTerm(ctx context.Context, lease transport.Lease) error {
 	changed := n.conn.Changed()
-	if err := n.greet(ctx); err != nil {
+	if err := n.sayHello(ctx); err != nil {
 		return err
 	}
-	renew, err := n.link.Renewer(ctx)
+	renew, err := n.link.LeaseWriter(ctx)
 	if err != nil {
 		return err
 	}
@@ -76,29 +76,29 @@ func (n *node) hold(ctx context.Context, lease transport.Lease) error {
 	lease.Term = rand.Text()
 	n.mu.Lock()
 	n.term = lease.Term
-	n.renewed = time.Now().Round(0)
+	n.renewedAt = time.Now().Round(0)
 	n.mu.Unlock()
-	beat := time.NewTicker(transport.Beat)
-	defer beat.Stop()
-	for n.inReach() {
+	ticker := time.NewTicker(transport.RenewInterval)
+	defer ticker.Stop()
+	for n.isOnline() {
 		lease.Count++
 		sent := time.Now().Round(0)
-		failed := renew(ctx, lease)
+		renewErr := renew(ctx, lease)
 		// The user's own servers take a lease whether or not the hub is there.
-		if failed != nil || n.membership.Pin == "" {
-			answer := n.greet(ctx)
-			if _, final := errors.AsType[turnedAway](answer); final {
-				return answer
+		if renewErr != nil || n.membership.Pin == "" {
+			helloErr := n.sayHello(ctx)
+			if _, final := errors.AsType[refusedError](helloErr); final {
+				return helloErr
 			}
-			failed = cmp.Or(failed, answer)
+			renewErr = cmp.Or(renewErr, helloErr)
 		}
-		if failed == nil {
+		if renewErr == nil {
 			n.mu.Lock()
-			n.renewed = sent
+			n.renewedAt = sent
 			n.mu.Unlock()
 		}
 		select {
-		case <-beat.C:
+		case <-ticker.C:
 		case <-changed:
 			return errors.New("the connection was lost")
 		case <-ctx.Done():
@@ -109,34 +109,34 @@ func (n *node) hold(ctx context.Context, lease transport.Lease) error {
 	return errors.New("its lease has lapsed")
 }
 
-func (n *node) answerRoll(ctx context.Context, called transport.Tenure) (none struct{}, err error) {
-	if called.Run != n.run {
+func (n *node) handleCheckTerm(ctx context.Context, asked transport.LeaseTerm) (none struct{}, err error) {
+	if asked.Instance != n.instance {
 		<-ctx.Done() // the first answer counts, and must be the other's
 		return none, ctx.Err()
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	switch called.Term {
+	switch asked.Term {
 	case "":
-	case n.current():
-		n.link.Break() // it may be a new hub, which will never answer the last one's calls
+	case n.currentTerm():
+		n.link.AbortCalls() // it may be a new hub, which will never answer the last one's calls
 	default:
 		err = errors.New("that term is over")
 	}
 	return none, err
 }
 
-func (n *node) inReach() bool {
+func (n *node) isOnline() bool {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	return n.current() != ""
+	return n.currentTerm() != ""
 }
 
-// current returns the term, unless it has lapsed: by then a person may have cancelled
+// currentTerm returns the term, unless it has lapsed: by then a person may have cancelled
 // a message that is still on its way. The wall clock counts, as the machine may have
 // slept. The caller holds mu.
-func (n *node) current() string {
-	if time.Since(n.renewed) > transport.Lapse {
+func (n *node) currentTerm() string {
+	if time.Since(n.renewedAt) > transport.LeaseTimeout {
 		n.term = ""
 	}
 	return n.term

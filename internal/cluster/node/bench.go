@@ -14,34 +14,34 @@ import (
 	"crux/pkg/types"
 )
 
-// bench does the steps of tasks in the node's worktrees.
-type bench struct {
+// workspace does the steps of tasks in the node's worktrees.
+type workspace struct {
 	project project.Project
 	link    *transport.Link
-	// own returns the rules of the node's own team file, whose copy and setup are the only ones used here.
-	own func() config.Work
+	// nodeRules returns the rules of the node's own team file, whose copy and setup are the only ones used here.
+	nodeRules func() config.Work
 }
 
-func (b bench) serve() {
+func (b workspace) serve() {
 	transport.Work.Handle(b.link, b.work)
 	transport.Taken.Handle(b.link, b.taken)
 	transport.Review.Handle(b.link, b.review)
 	transport.Diff.Handle(b.link, b.diff)
 }
 
-func (b bench) rules(base string) config.Work {
-	own := b.own()
+func (b workspace) rules(base string) config.Work {
+	own := b.nodeRules()
 	return config.Work{Base: base, Copy: own.Copy, Setup: own.Setup, SetupTimeout: own.SetupTimeout}
 }
 
-func (b bench) fetch(ctx context.Context, branch transport.Branch) (*worktree.Repo, worktree.Parcel, error) {
+func (b workspace) fetch(ctx context.Context, branch transport.Branch) (*worktree.Repo, worktree.Parcel, error) {
 	return worktree.Fetch(ctx, b.project, b.link, func(have []string) (worktree.Parcel, error) {
-		return transport.Fetch.Do(ctx, b.link, transport.Want{Branch: branch, Have: have})
+		return transport.Fetch.Do(ctx, b.link, transport.FetchRequest{Branch: branch, Have: have})
 	})
 }
 
-// provide makes an agent's worktree, with the team's base in it.
-func (b bench) provide(ctx context.Context, member types.AgentConfig) error {
+// makeWorktree makes an agent's worktree, with the team's base in it.
+func (b workspace) makeWorktree(ctx context.Context, member types.AgentConfig) error {
 	repo, sent, err := b.fetch(ctx, transport.Branch{})
 	if err == nil {
 		_, err = repo.Provide(ctx, member.Name, member.Workdir, b.rules(sent.Base))
@@ -56,7 +56,7 @@ func checkBranch(branch transport.Branch) error {
 	return nil
 }
 
-func (b bench) work(ctx context.Context, step transport.Step) (worked transport.Worked, err error) {
+func (b workspace) work(ctx context.Context, step transport.Step) (result transport.Worked, err error) {
 	defer func() {
 		// A set-up may print this machine's secrets, which the hub could not know for such.
 		if err != nil && !errors.Is(err, transport.ErrDown) {
@@ -64,49 +64,49 @@ func (b bench) work(ctx context.Context, step transport.Step) (worked transport.
 		}
 	}()
 	if err := checkBranch(step.Branch); err != nil {
-		return worked, err
+		return result, err
 	}
 	repo, sent, err := b.fetch(ctx, step.Branch)
 	if err != nil {
-		return worked, err
+		return result, err
 	}
-	worked, err = take(ctx, repo, step, sent.Head, b.rules(sent.Base))
+	result, err = runStep(ctx, repo, step, sent.Head, b.rules(sent.Base))
 	if refused, ok := errors.AsType[worktree.Refused](err); ok {
 		return transport.Worked{Refused: redact.Text(refused.Cause, os.Environ())}, nil
 	} else if err != nil {
-		return worked, err
+		return result, err
 	}
-	worked.From = sent.Head
-	worked.Parcel, err = repo.Return(ctx, b.link, step.Name, sent)
-	return worked, err
+	result.From = sent.Head
+	result.Parcel, err = repo.Return(ctx, b.link, step.Name, sent)
+	return result, err
 }
 
-// take takes one step on a branch that the hub has at theirs.
-func take(ctx context.Context, repo *worktree.Repo, step transport.Step, theirs string, work config.Work) (worked transport.Worked, err error) {
+// runStep takes one step on a branch that the hub has at theirs.
+func runStep(ctx context.Context, repo *worktree.Repo, step transport.Step, hubHead string, work config.Work) (result transport.Worked, err error) {
 	task := step.Task()
 	if step.Seal {
-		if worked.Sealed, err = repo.Seal(ctx, task, step.Release, work); err != nil {
-			return worked, err
+		if result.Sealed, err = repo.Seal(ctx, task, step.Release, work); err != nil {
+			return result, err
 		}
 	}
 	changed := false
 	if step.Opening != worktree.Fresh {
-		if changed, err = repo.Follow(ctx, task, theirs, work); err != nil {
-			return worked, err
+		if changed, err = repo.Follow(ctx, task, hubHead, work); err != nil {
+			return result, err
 		}
 	}
 	switch {
 	case !step.Seal:
-		if worked.Begun, err = repo.Begin(ctx, task, step.Opening, work); err == nil {
+		if result.Begun, err = repo.Begin(ctx, task, step.Opening, work); err == nil {
 			err = repo.Prune(ctx, step.Name)
 		}
 	case changed:
-		worked.Sealed, err = repo.Seal(ctx, task, step.Release, work)
+		result.Sealed, err = repo.Seal(ctx, task, step.Release, work)
 	}
-	return worked, err
+	return result, err
 }
 
-func (b bench) review(ctx context.Context, step transport.Step) (string, error) {
+func (b workspace) review(ctx context.Context, step transport.Step) (string, error) {
 	if err := checkBranch(step.Branch); err != nil {
 		return "", err
 	}
@@ -117,7 +117,7 @@ func (b bench) review(ctx context.Context, step transport.Step) (string, error) 
 	return repo.CheckOutForReview(ctx, step.Agent, step.Name, step.Head, b.rules(sent.Base))
 }
 
-func (b bench) open(ctx context.Context, branch transport.Branch) (*worktree.Repo, error) {
+func (b workspace) open(ctx context.Context, branch transport.Branch) (*worktree.Repo, error) {
 	if err := checkBranch(branch); err != nil {
 		return nil, err
 	}
@@ -125,7 +125,7 @@ func (b bench) open(ctx context.Context, branch transport.Branch) (*worktree.Rep
 	return repo, err
 }
 
-func (b bench) taken(ctx context.Context, branch transport.Branch) (struct{}, error) {
+func (b workspace) taken(ctx context.Context, branch transport.Branch) (struct{}, error) {
 	repo, err := b.open(ctx, branch)
 	if err == nil {
 		err = repo.Shared(ctx, branch.Name, branch.Head)
@@ -133,7 +133,7 @@ func (b bench) taken(ctx context.Context, branch transport.Branch) (struct{}, er
 	return struct{}{}, err
 }
 
-func (b bench) diff(ctx context.Context, step transport.Step) (*worktree.Patch, error) {
+func (b workspace) diff(ctx context.Context, step transport.Step) (*worktree.Patch, error) {
 	repo, err := b.open(ctx, step.Branch)
 	if err != nil {
 		return nil, err

@@ -58,8 +58,8 @@ func (n *node) reloadConfig(all bool) {
 	}
 }
 
-// endConfig lets the next start read the saved file. cause is why the node has stopped.
-func (n *node) endConfig(cause error) error {
+// releaseConfig lets the next start read the saved file. cause is why the node has stopped.
+func (n *node) releaseConfig(cause error) error {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	file := n.project.State(config.NodeAppliedFile)
@@ -82,7 +82,7 @@ func (n *node) watchConfig(ctx context.Context) {
 		n.mu.Lock()
 		n.reloadConfig(false)
 		for _, a := range n.agents {
-			n.employ(a)
+			n.ensureRunner(a)
 		}
 		n.mu.Unlock()
 	}

@@ -23,7 +23,7 @@ func (n *node) serveConnectors(l *transport.Link) {
 	} else {
 		_ = os.RemoveAll(folder) // nothing reads it now
 	}
-	transport.Scripts.Handle(l, n.takeScripts)
+	transport.Scripts.Handle(l, n.handleScripts)
 	transport.Scan.Handle(l, n.scan)
 	transport.Recon.Handle(l, n.recon)
 	transport.Screenshot.Handle(l, func(ctx context.Context, agent string) ([]byte, error) {
@@ -31,9 +31,9 @@ func (n *node) serveConnectors(l *transport.Link) {
 	})
 }
 
-func (n *node) takeScripts(ctx context.Context, set catalog.Set) (none struct{}, err error) {
+func (n *node) handleScripts(ctx context.Context, set catalog.Set) (none struct{}, err error) {
 	if !n.limits.AcceptConnectors {
-		return none, refusal{{"the hub's scripts", "--accept-connectors"}}
+		return none, limitError{{"the hub's scripts", "--accept-connectors"}}
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -45,15 +45,15 @@ func (n *node) takeScripts(ctx context.Context, set catalog.Set) (none struct{},
 	}
 	log.Printf("has %d of the hub's scripts", len(set.User)+len(set.Project))
 	for _, a := range n.agents {
-		if a.runner == nil && n.hired && !n.stopping {
-			n.employ(a) // its script may be among them
+		if a.runner == nil && n.hasTeam && !n.isStopping {
+			n.ensureRunner(a) // its script may be among them
 		}
 	}
 	return none, nil
 }
 
-// findScript says why a connector cannot start here, in words for the hub's user.
-func (n *node) findScript(name string) error {
+// checkScript says why a connector cannot start here, in words for the hub's user.
+func (n *node) checkScript(name string) error {
 	_, err := n.host.Received.Find(name, string(n.project))
 	if !errors.Is(err, catalog.ErrUnknown) {
 		return err
@@ -65,13 +65,13 @@ func (n *node) findScript(name string) error {
 	return fmt.Errorf("the node has no plugin %q; describe a regex plugin under generic_plugins in the node's own .crux/config.yaml and `crux restart` the agent, or for a script, %s", name, fix)
 }
 
-func (n *node) scan(ctx context.Context, survey transport.Survey) (json.RawMessage, error) {
+func (n *node) scan(ctx context.Context, options transport.ScanOptions) (json.RawMessage, error) {
 	log.Print("scans for agents")
 	scripts, err := n.host.Received.Active()
 	if err != nil {
 		log.Print(err)
 	}
-	sightings := connector.Scan(ctx, scripts, survey.Fresh)
+	sightings := connector.Scan(ctx, scripts, options.Fresh)
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
@@ -82,8 +82,8 @@ func (n *node) scan(ctx context.Context, survey transport.Survey) (json.RawMessa
 	return json.Marshal(sightings)
 }
 
-func (n *node) recon(ctx context.Context, survey transport.Survey) (json.RawMessage, error) {
-	script, err := n.host.Received.FindKnown(survey.Connector, string(n.project))
+func (n *node) recon(ctx context.Context, options transport.ScanOptions) (json.RawMessage, error) {
+	script, err := n.host.Received.FindKnown(options.Connector, string(n.project))
 	if errors.Is(err, catalog.ErrUnknown) || errors.Is(err, catalog.ErrDisabled) {
 		return nil, types.Invalidf("%v", err)
 	} else if err != nil {
@@ -93,7 +93,7 @@ func (n *node) recon(ctx context.Context, survey transport.Survey) (json.RawMess
 		return nil, err
 	}
 	log.Printf("runs the recon of %s", types.Printable(script.ShortName))
-	result, err := recon.Run(ctx, script, recon.Options{Dir: string(n.project), Semantic: survey.Semantic})
+	result, err := recon.Run(ctx, script, recon.Options{Dir: string(n.project), Semantic: options.Semantic})
 	if err != nil {
 		return nil, err
 	}

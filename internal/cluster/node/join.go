@@ -78,7 +78,7 @@ func (n *node) redeem(ctx context.Context, invitation string) error {
 	conn, err := transport.Connect(m.Address, transport.Login{Node: m.Node, Secret: invitation, Creds: m.Creds})
 	switch {
 	case errors.Is(err, transport.ErrRefused) && m.Pin != "":
-		return errors.New(transport.Spent(m.Node))
+		return errors.New(transport.InvalidTokenMessage(m.Node))
 	case errors.Is(err, transport.ErrRefused):
 		return fmt.Errorf("%w; give --creds the file that the servers' operator has issued for this node", err)
 	case err != nil:
@@ -91,16 +91,16 @@ func (n *node) redeem(ctx context.Context, invitation string) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, transport.JoinTimeout)
 	defer cancel()
-	greeting := transport.Greeting{Key: transport.Digest(m.Secret), Invitation: invitation, About: n.about}
+	greeting := transport.HelloRequest{SecretDigest: transport.Digest(m.Secret), Invitation: invitation, Info: n.info}
 	refusal, err := transport.Hello.Do(ctx, l, greeting)
-	if errors.Is(err, transport.ErrUnheard) {
+	if errors.Is(err, transport.ErrNoListener) {
 		log.Printf("waiting for the hub to reach the NATS servers, for up to %s", transport.JoinTimeout)
 	}
-	for errors.Is(err, transport.ErrUnheard) && transport.Rest(ctx) {
+	for errors.Is(err, transport.ErrNoListener) && transport.Rest(ctx) {
 		refusal, err = transport.Hello.Do(ctx, l, greeting)
 	}
 	if err != nil {
-		return fmt.Errorf("the hub did not answer (%s); see that the team is up", cmp.Or(conn.Fault(), err).Error())
+		return fmt.Errorf("the hub did not answer (%s); see that the team is up", cmp.Or(conn.LastError(), err).Error())
 	} else if refusal != "" {
 		return errors.New(refusal)
 	}

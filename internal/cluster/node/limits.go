@@ -55,12 +55,12 @@ func (l Limits) Check() error {
 
 func (l Limits) tier() types.Permission { return cmp.Or(l.MaxPermission, types.PermissionStandard) }
 
-// plugin returns the allowed plugin that the hub means by a name. It is spelt as
+// allowedPlugin returns the allowed plugin that the hub means by a name. It is spelt as
 // the node's user spelt it, so no other spelling can pick another kind of plugin.
-func (l Limits) plugin(name string) (string, bool) {
+func (l Limits) allowedPlugin(name string) (string, bool) {
 	i := slices.Index(l.Allow, name)
 	if i < 0 {
-		i = slices.IndexFunc(l.Allow, func(allowed string) bool { return identity(allowed) == identity(name) })
+		i = slices.IndexFunc(l.Allow, func(allowed string) bool { return canonicalName(allowed) == canonicalName(name) })
 	}
 	if i < 0 {
 		return "", false
@@ -71,9 +71,9 @@ func (l Limits) plugin(name string) (string, bool) {
 	return l.Allow[i], true
 }
 
-// identity is the same for all spellings of a plugin. An adapter and the connector
+// canonicalName is the same for all spellings of a plugin. An adapter and the connector
 // of its name are two plugins.
-func identity(name string) string {
+func canonicalName(name string) string {
 	name = strings.ToLower(name)
 	if script := strings.TrimPrefix(name, luaPrefix); !isAdapter(script) {
 		return script
@@ -95,30 +95,30 @@ func (l Limits) admitRecon(connector string) error {
 			return nil
 		}
 	}
-	return refusal{l.lacksPlugin(connector)}
+	return limitError{l.pluginViolation(connector)}
 }
 
 // admitMessage refuses --raw where the agent has commands of its own, such as a
 // leading !, which no tier holds back. A regex plugin gets every text as it is.
 func (l Limits) admitMessage(message types.Message, plugin string, regex map[string]generic.Spec) error {
-	plugin, _ = l.plugin(plugin)
+	plugin, _ = l.allowedPlugin(plugin)
 	if _, isRegex := regex[plugin]; message.Raw && !isRegex && l.tier() != types.PermissionAutonomous {
-		return refusal{{"--raw", "--max-permission autonomous"}}
+		return limitError{{"--raw", "--max-permission autonomous"}}
 	}
 	return nil
 }
 
-func (l Limits) lacksPlugin(name string) lack {
-	return lack{"plugin " + quote(name), "--allow " + quote(strings.Join(append(slices.Clone(l.Allow), name), ","))}
+func (l Limits) pluginViolation(name string) violation {
+	return violation{"plugin " + quote(name), "--allow " + quote(strings.Join(append(slices.Clone(l.Allow), name), ","))}
 }
 
-// lack is something that the limits forbid, and the flags that would allow it.
-type lack struct{ what, flags string }
+// violation is something that the limits forbid, and the flags that would allow it.
+type violation struct{ what, flags string }
 
-// refusal names all that is lacking at once, so that one more joining is enough.
-type refusal []lack
+// limitError names all that is lacking at once, so that one more joining is enough.
+type limitError []violation
 
-func (r refusal) Error() string {
+func (r limitError) Error() string {
 	var whats, flags []string
 	for _, l := range r {
 		whats = append(whats, l.what)
@@ -129,15 +129,15 @@ func (r refusal) Error() string {
 
 // quote makes a word safe to paste into a shell.
 func quote(word string) string {
-	if word != "" && plain(word, "_-.,/:=@+") {
+	if word != "" && hasOnly(word, "_-.,/:=@+") {
 		return word
 	}
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
 
-// plain reports whether a text has only ASCII letters, digits and the given signs.
-func plain(text, signs string) bool {
+// hasOnly reports whether a text has only ASCII letters, digits and the given signs.
+func hasOnly(text, symbols string) bool {
 	return !strings.ContainsFunc(text, func(r rune) bool {
-		return !strings.ContainsRune("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"+signs, r)
+		return !strings.ContainsRune("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"+symbols, r)
 	})
 }

@@ -20,45 +20,45 @@ import (
 // Its Workdir comes relative to root, and is made absolute.
 func (l Limits) admit(agent types.AgentConfig, root string) (types.AgentConfig, error) {
 	agent.Permission = cmp.Or(agent.Permission, types.PermissionStandard)
-	workdir, outside := within(root, agent.Workdir)
-	if err := cmp.Or(wellFormed(agent), outside); err != nil {
+	workdir, outside := resolveInside(root, agent.Workdir)
+	if err := cmp.Or(checkForm(agent), outside); err != nil {
 		return types.AgentConfig{}, err
 	}
-	var lacks refusal
-	plugin, allowed := l.plugin(agent.Plugin)
+	var violations limitError
+	plugin, allowed := l.allowedPlugin(agent.Plugin)
 	if !allowed {
-		lacks = append(lacks, l.lacksPlugin(agent.Plugin))
+		violations = append(violations, l.pluginViolation(agent.Plugin))
 	}
 	if slices.Index(tiers, agent.Permission) > slices.Index(tiers, l.tier()) {
-		lacks = append(lacks, lack{"permission " + string(agent.Permission), "--max-permission " + string(agent.Permission)})
+		violations = append(violations, violation{"permission " + string(agent.Permission), "--max-permission " + string(agent.Permission)})
 	}
-	lacks = slices.Concat(lacks,
-		unlisted(agent.Args, l.AllowArgs, "args", "--allow-arg"),
-		unlisted(variables(agent), l.AllowEnv, "env", "--allow-env"),
-		unlisted(l.guardedSettings(agent), l.AllowSettings, "the setting", "--allow-setting"))
-	if len(lacks) > 0 {
-		return types.AgentConfig{}, lacks
+	violations = slices.Concat(violations,
+		checkListed(agent.Args, l.AllowArgs, "args", "--allow-arg"),
+		checkListed(envNames(agent), l.AllowEnv, "env", "--allow-env"),
+		checkListed(l.guardedSettings(agent), l.AllowSettings, "the setting", "--allow-setting"))
+	if len(violations) > 0 {
+		return types.AgentConfig{}, violations
 	}
 	agent.Plugin = plugin
 	agent.Workdir = workdir
 	return agent, nil
 }
 
-// wellFormed refuses what no flag allows.
-func wellFormed(agent types.AgentConfig) error {
+// checkForm refuses what no flag allows.
+func checkForm(agent types.AgentConfig) error {
 	switch {
 	case !slices.Contains(tiers, agent.Permission):
 		return fmt.Errorf("the node knows no permission %q; use readonly, standard, elevated or autonomous", agent.Permission)
 	// A model goes on a command line, and into a config in which OpenCode expands {env:…} and {file:…}.
-	case strings.HasPrefix(agent.Model, "-") || !plain(agent.Model, "_-./:@+[]=, "):
+	case strings.HasPrefix(agent.Model, "-") || !hasOnly(agent.Model, "_-./:@+[]=, "):
 		return fmt.Errorf("the node does not take %q for a model; write the model's plain name", agent.Model)
 	}
 	return cmp.Or(config.CheckName(agent.Name), config.CheckName(cmp.Or(agent.Role, agent.Name)))
 }
 
-// unlisted returns the lack of the wanted words that are not allowed, if there are any.
+// checkListed returns the lack of the wanted words that are not allowed, if there are any.
 // Its flags repeat the allowed ones, since a flag given anew replaces the stored list.
-func unlisted(wanted, allowed []string, key, flag string) refusal {
+func checkListed(wanted, allowed []string, key, flag string) limitError {
 	var missing, flags []string
 	all := slices.Clone(allowed)
 	for _, word := range wanted {
@@ -72,12 +72,12 @@ func unlisted(wanted, allowed []string, key, flag string) refusal {
 	for _, word := range all {
 		flags = append(flags, flag+" "+quote(word))
 	}
-	return refusal{{key + " " + strings.Join(missing, " "), strings.Join(flags, " ")}}
+	return limitError{{key + " " + strings.Join(missing, " "), strings.Join(flags, " ")}}
 }
 
-// variables names all that an agent's env sets, unsets or reads. Reading counts,
+// envNames names all that an agent's env sets, unsets or reads. Reading counts,
 // as ${KEY} in an address would carry the node's key away.
-func variables(agent types.AgentConfig) []string {
+func envNames(agent types.AgentConfig) []string {
 	names := slices.AppendSeq(slices.Clone(agent.Unset), maps.Keys(agent.Env))
 	config.Expand(agent, func(name string) string {
 		names = append(names, name)
@@ -119,8 +119,8 @@ func commandLine(words []string) string {
 	return strings.Join(words, " ")
 }
 
-// within returns a folder below root, which need not exist yet, unless it leads out.
-func within(root, folder string) (string, error) {
+// resolveInside returns a folder below root, which need not exist yet, unless it leads out.
+func resolveInside(root, folder string) (string, error) {
 	if !filepath.IsLocal(cmp.Or(folder, ".")) {
 		return "", fmt.Errorf("the node does not allow workdir %s, which is outside the project; name a folder inside it", folder)
 	}

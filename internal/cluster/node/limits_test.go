@@ -225,7 +225,7 @@ func TestLimitsThatMeanNothing(t *testing.T) {
 func TestLimitsKeepOutScriptsThatAreSentAllTheSame(t *testing.T) {
 	root := t.TempDir()
 	n := &node{project: project.Project(root)}
-	_, err := n.takeScripts(t.Context(), catalog.Set{User: map[string][]byte{"claudecode": []byte("return {}")}})
+	_, err := n.handleScripts(t.Context(), catalog.Set{User: map[string][]byte{"claudecode": []byte("return {}")}})
 	if entries, _ := os.ReadDir(root); err == nil || !strings.Contains(err.Error(), "--accept-connectors") || len(entries) > 0 {
 		t.Errorf("got %v, and the files %v", err, entries)
 	}

@@ -16,23 +16,23 @@ import (
 	"crux/pkg/types"
 )
 
-// hear takes events from an agent's runner.
-func (n *node) hear(a *agent, events []runner.Event) {
+// handleEvents takes events from an agent's runner.
+func (n *node) handleEvents(a *agent, events []runner.Event) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	name := a.wanted.Agent.Name
 	if stopped, ended := events[len(events)-1].(runner.Stopped); ended {
 		defer n.runners.Done()
 		a.runner = nil
-		a.ending = false
+		a.isStopping = false
 		switch {
-		case a.leaving && len(a.recalled) > 0:
-			n.dismiss(a, transport.Removal)
-		case a.leaving:
+		case a.isRemoved && len(a.recalled) > 0:
+			n.removeAgent(a, transport.ReasonRemoved)
+		case a.isRemoved:
 			delete(n.agents, name)
-			n.tell(a, stopped)
+			n.emit(a, stopped)
 		default:
-			n.employ(a)
+			n.ensureRunner(a)
 		}
 		return
 	}
@@ -41,34 +41,34 @@ func (n *node) hear(a *agent, events []runner.Event) {
 	if !reflect.DeepEqual(abilities, a.abilities) {
 		a.abilities, events = abilities, slices.Insert(slices.Clone(events), 0, runner.Event(abilities))
 	}
-	n.tell(a, events...)
+	n.emit(a, events...)
 }
 
-// tell gives the hub events, without the secrets of this machine, which the hub
+// emit gives the hub events, without the secrets of this machine, which the hub
 // could not know for such. The caller holds mu.
-func (n *node) tell(a *agent, events ...runner.Event) {
-	news := transport.News{Agent: a.wanted.Agent.Name, Stint: a.stint}
+func (n *node) emit(a *agent, events ...runner.Event) {
+	batch := transport.EventBatch{Agent: a.wanted.Agent.Name, Epoch: a.epoch}
 	for _, event := range events {
 		var e transport.Event
 		switch event := event.(type) {
 		case runner.Status:
-			a.note(event)
-			event.Detail, event.Request.Summary = a.mask(event.Detail), a.mask(event.Request.Summary)
+			a.setStatus(event)
+			event.Detail, event.Request.Summary = a.redact(event.Detail), a.redact(event.Request.Summary)
 			e.Status = &event
 		case runner.Report:
-			event.Error = a.mask(event.Error)
+			event.Error = a.redact(event.Error)
 			e.Report = &event
 		case runner.OwnTurn:
-			event.Error = a.mask(event.Error)
+			event.Error = a.redact(event.Error)
 			e.OwnTurn = &event
 		case runner.Answer:
-			event.Summary = a.mask(event.Summary)
+			event.Summary = a.redact(event.Summary)
 			e.Answer = &event
 		case runner.Notice:
-			event.Text = a.mask(event.Text)
+			event.Text = a.redact(event.Text)
 			e.Notice = &event
 		case runner.ToolUse:
-			event.Subject = a.mask(event.Subject)
+			event.Subject = a.redact(event.Subject)
 			e.ToolUse = &event
 		case runner.Used:
 			e.Used = &event
@@ -80,29 +80,29 @@ func (n *node) tell(a *agent, events ...runner.Event) {
 				*e.Stopped = event.Err.Error()
 			}
 		}
-		news.Events = append(news.Events, e)
+		batch.Events = append(batch.Events, e)
 	}
-	n.news.Add(news)
+	n.events.Add(batch)
 }
 
-func (a *agent) note(status runner.Status) {
+func (a *agent) setStatus(status runner.Status) {
 	if status.State != a.status.State {
 		a.since = time.Now()
 		if status.State == types.StateExited && a.runner != nil {
-			log.Printf("%s: %s", a.wanted.Agent.Name, types.Printable(a.mask(status.Detail)))
+			log.Printf("%s: %s", a.wanted.Agent.Name, types.Printable(a.redact(status.Detail)))
 		}
 	}
 	a.status = status
-	a.show()
+	a.showState()
 }
 
-func (a *agent) show() {
+func (a *agent) showState() {
 	if a.runner != nil {
 		a.runner.Show(cmp.Or(a.shown, a.status.State))
 	}
 }
 
-func (a *agent) mask(text string) string {
+func (a *agent) redact(text string) string {
 	if text == "" {
 		return ""
 	}

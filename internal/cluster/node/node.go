@@ -37,14 +37,14 @@ type node struct {
 	project    project.Project
 	limits     Limits
 	membership Membership
-	about      transport.About
+	info       transport.NodeInfo
 	host       pane.Host
 	conn       *transport.Conn
 	link       *transport.Link
-	news       *transport.Outbox[transport.News]
-	bench      bench
-	// run names this process to the hub.
-	run string
+	events     *transport.Outbox[transport.EventBatch]
+	workspace  workspace
+	// instance names this process to the hub.
+	instance string
 	// runners counts those that have yet to stop.
 	runners sync.WaitGroup
 
@@ -52,25 +52,25 @@ type node struct {
 	// config is the node's own team file, of which the plugins and worktrees count.
 	config *config.Applied
 	// term is "" while the hub is out of reach, and renewed is when its lease was last written.
-	term    string
-	renewed time.Time
-	// hired says that the hub has sent the team in this term.
-	hired  bool
-	agents map[string]*agent
+	term      string
+	renewedAt time.Time
+	// hasTeam says that the hub has sent the team in this term.
+	hasTeam bool
+	agents  map[string]*agent
 	// team names all whose panes may stay, those still to be hired too.
-	team     []string
-	stopping bool
+	team       []string
+	isStopping bool
 }
 
 // Run serves the hub until ctx ends or the hub refuses the node, and then stops its agents.
 func Run(ctx context.Context, options Options) (err error) {
 	p := options.Project
-	n := &node{project: p, run: rand.Text(), agents: map[string]*agent{}}
+	n := &node{project: p, instance: rand.Text(), agents: map[string]*agent{}}
 	if n.membership, err = options.membership(); err != nil {
 		return err
 	}
 	n.limits = n.membership.Limits
-	n.about = transport.About{
+	n.info = transport.NodeInfo{
 		Version: options.Version, Protocol: transport.Protocol, Platform: runtime.GOOS + "/" + runtime.GOARCH,
 		Allow: n.limits.Allow, MaxPermission: n.limits.tier(), AcceptConnectors: n.limits.AcceptConnectors,
 	}
@@ -100,18 +100,18 @@ func Run(ctx context.Context, options Options) (err error) {
 
 func (n *node) serve(ctx context.Context) (err error) {
 	m := n.membership
-	if n.conn, err = transport.Connect(m.Address, transport.Login{Node: m.Node, Secret: m.Secret, Creds: m.Creds, Persist: true}); err != nil {
+	if n.conn, err = transport.Connect(m.Address, transport.Login{Node: m.Node, Secret: m.Secret, Creds: m.Creds, KeepTrying: true}); err != nil {
 		return err
 	}
 	defer n.conn.Close()
 	if n.link, err = n.conn.Open(m.Node, transport.Node); err != nil {
-		return errors.New(transport.Revoked(m.Node))
+		return errors.New(transport.RevokedMessage(m.Node))
 	}
-	linked, unlink := context.WithCancel(context.Background())
-	defer unlink()
-	n.news = transport.Send[transport.News](linked, n.link)
+	linkCtx, closeLink := context.WithCancel(context.Background())
+	defer closeLink()
+	n.events = transport.NewOutbox[transport.EventBatch](linkCtx, n.link)
 	n.reloadConfig(false) // stores it, with the live part of what was saved while no node ran
-	transport.Roll.Handle(n.link, n.answerRoll)
+	transport.CheckTerm.Handle(n.link, n.handleCheckTerm)
 	n.serveConnectors(n.link)
 	n.serveTasks(n.link)
 	ctx, stop := context.WithCancel(ctx)
@@ -121,41 +121,41 @@ func (n *node) serve(ctx context.Context) (err error) {
 		return err
 	}
 	defer server.Close()
-	go transport.Receive(linked, n.link, n.obey)
-	go n.watchConfig(linked)
+	go transport.Receive(linkCtx, n.link, n.handleOrders)
+	go n.watchConfig(linkCtx)
 
 	log.Printf("node %s of %s, as process %d in %s; Ctrl-C stops it and its agents", m.Node, m.Team, os.Getpid(), n.project)
 	// The lease is kept while the agents stop, so that the hub hears how their turns ended.
-	attending, leave := context.WithCancel(context.Background())
-	left := make(chan error, 1)
-	go func() { left <- n.attend(attending) }()
+	leaseCtx, releaseLease := context.WithCancel(context.Background())
+	leaseEnded := make(chan error, 1)
+	go func() { leaseEnded <- n.keepLease(leaseCtx) }()
 	select {
-	case err = <-left:
-		left <- nil
+	case err = <-leaseEnded:
+		leaseEnded <- nil
 	case <-ctx.Done():
 	}
 	n.stop()
-	parting, cancel := context.WithTimeout(linked, 2*time.Second)
+	flushCtx, cancel := context.WithTimeout(linkCtx, 2*time.Second)
 	defer cancel()
-	if n.inReach() {
-		n.news.Flush(parting)
+	if n.isOnline() {
+		n.events.Flush(flushCtx)
 	}
-	leave()
-	<-left
+	releaseLease()
+	<-leaseEnded
 	n.link.Close()
 	n.host.Tmux.Close()
 	_ = server.Close() // or it would bring the runtime folder back
 	log.Print("stopped")
-	return errors.Join(err, n.endConfig(context.Cause(ctx)), pane.Clean(n.project))
+	return errors.Join(err, n.releaseConfig(context.Cause(ctx)), pane.Clean(n.project))
 }
 
 // stop ends every agent, and hires no more.
 func (n *node) stop() {
 	defer time.AfterFunc(stopTimeout, n.host.Tmux.Close).Stop()
 	n.mu.Lock()
-	n.stopping = true
+	n.isStopping = true
 	for _, a := range n.agents {
-		n.dismiss(a, "the end of its node")
+		n.removeAgent(a, "the end of its node")
 	}
 	n.mu.Unlock()
 	n.runners.Wait()

@@ -14,10 +14,10 @@ import (
 	"crux/pkg/types"
 )
 
-// obey carries out the hub's orders. It never waits for an agent.
-func (n *node) obey(_ string, orders []transport.Order) bool {
+// handleOrders carries out the hub's orders. It never waits for an agent.
+func (n *node) handleOrders(_ string, orders []transport.Order) bool {
 	// An order for another process is void only if that one is no longer the node.
-	if slices.ContainsFunc(orders, func(order transport.Order) bool { return order.Run != n.run }) && n.greet(context.Background()) != nil {
+	if slices.ContainsFunc(orders, func(order transport.Order) bool { return order.Instance != n.instance }) && n.sayHello(context.Background()) != nil {
 		return false
 	}
 	n.mu.Lock()
@@ -26,79 +26,79 @@ func (n *node) obey(_ string, orders []transport.Order) bool {
 		n.term = "" // the next term makes up for them
 	}
 	for _, order := range orders {
-		if order.Run == n.run && (order.Term == "" || order.Term == n.current()) && !n.stopping {
-			n.carryOut(order)
+		if order.Instance == n.instance && (order.Term == "" || order.Term == n.currentTerm()) && !n.isStopping {
+			n.handleOrder(order)
 		}
 	}
 	return true
 }
 
-func (n *node) carryOut(order transport.Order) {
+func (n *node) handleOrder(order transport.Order) {
 	a := n.agents[order.Agent]
 	switch order.Verb {
-	case transport.Team:
-		n.takeTeam(order.Team)
+	case transport.VerbTeam:
+		n.handleTeam(order.Team)
 		return
-	case transport.Hire:
-		n.hire(order)
+	case transport.VerbStart:
+		n.handleStart(order)
 		return
-	case transport.Stop:
-		n.release(order)
+	case transport.VerbStop:
+		n.handleStop(order)
 		return
-	case transport.Recall:
-		n.takeRecall(order)
+	case transport.VerbRecall:
+		n.handleRecall(order)
 		return
-	case transport.Inspect, transport.Answer:
-		n.reply(a, order)
+	case transport.VerbInspect, transport.VerbAnswer:
+		n.handleQuery(a, order)
 		return
-	case transport.Restart, transport.Revive:
+	case transport.VerbRestart, transport.VerbRevive:
 		n.reloadConfig(true) // a person has asked
 	}
-	if a == nil || a.leaving || n.refuseJob(a, order.Job) {
+	if a == nil || a.isRemoved || n.refuseJob(a, order.Job) {
 		return
 	}
 	if order.Spec != nil {
 		a.wanted = *order.Spec
 	}
 	running := a.runner
-	if order.Verb == transport.Update || order.Verb == transport.Restart || order.Verb == transport.Revive {
-		n.employ(a)
+	if order.Verb == transport.VerbUpdate || order.Verb == transport.VerbRestart || order.Verb == transport.VerbRevive {
+		n.ensureRunner(a)
 	}
-	if running != nil && running == a.runner && !a.ending {
-		a.pass(order)
+	if running != nil && running == a.runner && !a.isStopping {
+		a.forward(order)
 	} else if job := order.Job; job != nil {
 		a.returned = runner.Report{ID: job.Message.ID, Attempt: job.Attempt, Result: runner.Returned}
-		n.tell(a, a.returned)
+		n.emit(a, a.returned)
 	}
 }
 
-func (a *agent) pass(order transport.Order) {
+func (a *agent) forward(order transport.Order) {
 	switch order.Verb {
-	case transport.Deliver:
+	case transport.VerbDeliver:
 		log.Printf("%s: takes %s from %s", order.Agent, order.Job.Message.ID, types.Printable(order.Job.Message.From))
 		a.runner.Deliver(*order.Job)
-	case transport.Stored:
-		a.runner.Stored(order.Text, order.Attempt)
-	case transport.Cancel:
-		a.runner.Cancel(order.Text)
-	case transport.Interrupt:
+	case transport.VerbStored:
+		a.runner.Stored(order.Argument, order.Attempt)
+	case transport.VerbCancel:
+		a.runner.Cancel(order.Argument)
+	case transport.VerbInterrupt:
 		a.runner.Interrupt()
-	case transport.Restart:
+	case transport.VerbRestart:
 		log.Printf("%s: restarts", order.Agent)
-		a.runner.Restart(order.Yes)
-	case transport.Forget:
+		a.runner.Restart(order.FreshOrApprove)
+	case transport.VerbForget:
 		a.runner.Forget()
-	case transport.Revive:
+	case transport.VerbRevive:
 		a.runner.Revive()
-	case transport.Show:
-		a.shown = types.State(order.Text)
-		a.show()
+	case transport.VerbShow:
+		a.shown = types.State(order.Argument)
+		a.showState()
 	}
 }
 
-func (n *node) takeTeam(team []transport.Order) {
+func (n *node) handleTeam(team []transport.Order) {
 	log.Print("the hub is in reach")
-	n.hired = true
+	n.hasTeam = true
 	unlisted := maps.Clone(n.agents)
 	n.team = slices.Collect(maps.Keys(n.agents))
 	for _, order := range team {
@@ -109,45 +109,45 @@ func (n *node) takeTeam(team []transport.Order) {
 		}
 	}
 	for _, a := range unlisted {
-		n.dismiss(a, transport.Removal)
+		n.removeAgent(a, transport.ReasonRemoved)
 	}
 	if err := pane.Sweep(n.host, n.team); err != nil {
 		log.Print(err)
 	}
 	for _, order := range team {
-		n.carryOut(order)
+		n.handleOrder(order)
 	}
 }
 
-// reply answers a question once the runner has done all that came before it.
-func (n *node) reply(a *agent, order transport.Order) {
-	say := func(look runner.Inspection, err error) {
-		reply := transport.Reply{Question: order.Question, Screen: look.Screen, Seen: look.Seen}
+// handleQuery answers a question once the runner has done all that came before it.
+func (n *node) handleQuery(a *agent, order transport.Order) {
+	reply := func(inspection runner.Inspection, err error) {
+		reply := transport.Reply{ID: order.ReplyID, Screen: inspection.Screen, Seen: inspection.Seen}
 		if err != nil {
 			reply.Error = err.Error()
 		}
-		n.news.Add(transport.News{Agent: order.Agent, Reply: &reply})
+		n.events.Add(transport.EventBatch{Agent: order.Agent, Reply: &reply})
 	}
 	if a == nil || a.runner == nil {
-		say(runner.Inspection{}, errors.New("its node does not run it"))
+		reply(runner.Inspection{}, errors.New("its node does not run it"))
 		return
 	}
 	go func(r runner.Runner) {
 		ctx, cancel := context.WithTimeout(context.Background(), 7*time.Second) // less than the hub waits
 		defer cancel()
-		if order.Verb == transport.Answer {
-			say(runner.Inspection{}, r.Answer(ctx, order.Text, order.Yes))
+		if order.Verb == transport.VerbAnswer {
+			reply(runner.Inspection{}, r.Answer(ctx, order.Argument, order.FreshOrApprove))
 			return
 		}
-		look, err := r.Inspect(ctx)
-		say(look, err)
+		inspection, err := r.Inspect(ctx)
+		reply(inspection, err)
 		n.mu.Lock()
-		watched := a.watched == look.Changed
-		a.watched = look.Changed
+		watched := a.watched == inspection.Changed
+		a.watched = inspection.Changed
 		n.mu.Unlock()
-		if look.Changed != nil && !watched {
-			<-look.Changed
-			n.news.Add(transport.News{Agent: order.Agent, Changed: true})
+		if inspection.Changed != nil && !watched {
+			<-inspection.Changed
+			n.events.Add(transport.EventBatch{Agent: order.Agent, ScreenChanged: true})
 		}
 	}(a.runner)
 }

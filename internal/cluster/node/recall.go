@@ -12,10 +12,10 @@ import (
 
 // The callers of all functions in this file hold the node's mu.
 
-// agentOf returns the agent that an order is for. One that was not hired is leaving.
-func (n *node) agentOf(order transport.Order) *agent {
+// ensureAgent returns the agent that an order is for. One that was not hired is leaving.
+func (n *node) ensureAgent(order transport.Order) *agent {
 	if n.agents[order.Agent] == nil {
-		n.agents[order.Agent] = &agent{wanted: transport.Spec{Agent: types.AgentConfig{Name: order.Agent}}, leaving: true}
+		n.agents[order.Agent] = &agent{wanted: transport.Spec{Agent: types.AgentConfig{Name: order.Agent}}, isRemoved: true}
 	}
 	return n.agents[order.Agent]
 }
@@ -23,10 +23,10 @@ func (n *node) agentOf(order transport.Order) *agent {
 // recall has the hub told how some jobs have ended, as soon as a runner can say.
 func (n *node) recall(a *agent, jobs []runner.Job) {
 	for _, job := range jobs {
-		if a.open != nil && a.open.Message.ID == job.Message.ID {
-			a.open = nil
+		if a.openJob != nil && a.openJob.Message.ID == job.Message.ID {
+			a.openJob = nil
 		}
-		if a.runner != nil && !a.ending {
+		if a.runner != nil && !a.isStopping {
 			a.runner.Recall(job)
 		} else {
 			a.recalled = append(a.recalled, job)
@@ -34,15 +34,15 @@ func (n *node) recall(a *agent, jobs []runner.Job) {
 	}
 }
 
-func (n *node) takeRecall(order transport.Order) {
-	a := n.agentOf(order)
+func (n *node) handleRecall(order transport.Order) {
+	a := n.ensureAgent(order)
 	n.recall(a, order.Recalled)
 	switch {
 	case a.runner != nil:
-	case a.leaving:
-		n.dismiss(a, transport.Removal)
+	case a.isRemoved:
+		n.removeAgent(a, transport.ReasonRemoved)
 	default:
-		n.employ(a)
+		n.ensureRunner(a)
 	}
 }
 
@@ -50,15 +50,15 @@ func (n *node) takeRecall(order transport.Order) {
 func (n *node) startRunner(a *agent, opened *pane.Runner) {
 	a.runner = opened
 	n.runners.Add(1)
-	opened.Start(a.spec, a.open, func(events ...runner.Event) { n.hear(a, events) }, a.recalled...)
-	a.open = nil
+	opened.Start(a.spec, a.openJob, func(events ...runner.Event) { n.handleEvents(a, events) }, a.recalled...)
+	a.openJob = nil
 	a.recalled = nil
 }
 
-// collect starts a runner that only reports on the recalled jobs of an agent that an earlier
+// startReporter starts a runner that only reports on the recalled jobs of an agent that an earlier
 // process has left, and then stops it. The hub may no longer have that agent's settings.
 // It reports false if the journal is of no use.
-func (n *node) collect(a *agent, reason string) bool {
+func (n *node) startReporter(a *agent, reason string) bool {
 	name := a.wanted.Agent.Name
 	opened, err := pane.Open(n.host, name)
 	if err != nil {
@@ -71,7 +71,7 @@ func (n *node) collect(a *agent, reason string) bool {
 	}
 	log.Printf("%s: stopped by %s", types.Printable(name), types.Printable(reason))
 	a.spec = runner.Spec{Agent: member, Plugin: plugin}
-	a.ending = true
+	a.isStopping = true
 	opened.Stop(reason) // before its start, so that it launches nothing
 	n.startRunner(a, opened)
 	return true
@@ -92,12 +92,12 @@ func (n *node) sweep(a *agent) {
 
 // abandonJobs ends the jobs of an agent for which there can be no runner.
 func (n *node) abandonJobs(a *agent) {
-	if a.open != nil {
-		a.recalled = append(a.recalled, *a.open)
+	if a.openJob != nil {
+		a.recalled = append(a.recalled, *a.openJob)
 	}
 	for _, job := range a.recalled {
-		n.tell(a, job.Abandoned("its node no longer runs it"))
+		n.emit(a, job.Abandoned("its node no longer runs it"))
 	}
-	a.open = nil
+	a.openJob = nil
 	a.recalled = nil
 }

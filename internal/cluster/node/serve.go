@@ -31,7 +31,7 @@ func (n *node) listen(stop func()) (*http.Server, error) {
 		stop() // the caller waits for the process to end
 		return api.None{}, nil
 	})
-	local.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { api.Refuse(w, n.notTheHub()) })
+	local.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { api.Refuse(w, n.hubOnlyError()) })
 	server := &http.Server{ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if token := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "); token != "" {
 			n.forward(w, r, token)
@@ -43,27 +43,27 @@ func (n *node) listen(stop func()) (*http.Server, error) {
 	return server, nil
 }
 
-func (n *node) notTheHub() error {
+func (n *node) hubOnlyError() error {
 	return fmt.Errorf("this folder is node %s of %s; run that on the hub. `crux status`, `crux attach` and `crux down` work here, for this node alone",
 		n.membership.Node, n.membership.Team)
 }
 
-// outOfReach is api.ErrNoSupervisor in a node's words.
-type outOfReach struct{}
+// hubUnreachableError is api.ErrNoSupervisor in a node's words.
+type hubUnreachableError struct{}
 
-func (outOfReach) Error() string { return "the team's hub is out of reach; try again later" }
-func (outOfReach) Unwrap() error { return api.ErrNoSupervisor }
+func (hubUnreachableError) Error() string { return "the team's hub is out of reach; try again later" }
+func (hubUnreachableError) Unwrap() error { return api.ErrNoSupervisor }
 
 func (n *node) forward(w http.ResponseWriter, r *http.Request, token string) {
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, api.MaxRequest))
 	n.mu.Lock()
-	if err == nil && (!n.hired || n.current() == "") {
-		err = outOfReach{}
+	if err == nil && (!n.hasTeam || n.currentTerm() == "") {
+		err = hubUnreachableError{}
 	}
 	n.mu.Unlock()
-	var response transport.Response
+	var response transport.APIResponse
 	if err == nil {
-		response, err = transport.Forward.Do(r.Context(), n.link, transport.Request{Path: r.URL.Path, Token: token, Body: body})
+		response, err = transport.Forward.Do(r.Context(), n.link, transport.APIRequest{Path: r.URL.Path, Token: token, Body: body})
 	}
 	switch {
 	case errors.Is(err, transport.ErrDown):
@@ -79,15 +79,15 @@ func (n *node) forward(w http.ResponseWriter, r *http.Request, token string) {
 
 func (n *node) status(_ context.Context, request api.StatusRequest) (api.Team, error) {
 	if request.After != 0 {
-		return api.Team{}, n.notTheHub()
+		return api.Team{}, n.hubOnlyError()
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	self := api.Node{
-		Name: n.membership.Node, State: api.NodeOnline, Agents: []string{}, Version: n.about.Version, Platform: n.about.Platform,
-		Allow: n.about.Allow, MaxPermission: string(n.about.MaxPermission), AcceptConnectors: n.about.AcceptConnectors,
+		Name: n.membership.Node, State: api.NodeOnline, Agents: []string{}, Version: n.info.Version, Platform: n.info.Platform,
+		Allow: n.info.Allow, MaxPermission: string(n.info.MaxPermission), AcceptConnectors: n.info.AcceptConnectors,
 	}
-	if !n.hired {
+	if !n.hasTeam {
 		self.State = api.NodeOffline
 		self.Detail = "the hub is out of reach"
 	}
@@ -98,11 +98,11 @@ func (n *node) status(_ context.Context, request api.StatusRequest) (api.Team, e
 		self.Agents = append(self.Agents, member.Name)
 		detail, waitsFor := waits.Agent{Name: member.Name, State: status.State, Status: status}.Describe()
 		if waitsFor != nil {
-			waitsFor.Text = a.mask(waitsFor.Text)
+			waitsFor.Text = a.redact(waitsFor.Text)
 		}
 		team.Agents = append(team.Agents, api.Agent{
 			Name: member.Name, Role: member.Role, Plugin: member.Plugin, Capabilities: append([]types.Capability{}, a.abilities.Capabilities...),
-			State: status.State, Detail: a.mask(detail), WaitsFor: waitsFor, Draft: status.Draft, Pane: status.Pane, PID: status.PID, Restarts: status.Restarts,
+			State: status.State, Detail: a.redact(detail), WaitsFor: waitsFor, Draft: status.Draft, Pane: status.Pane, PID: status.PID, Restarts: status.Restarts,
 			Since: a.since, NeedsPerson: status.NeedsPerson, Intercept: member.Intercept, Worktree: member.Worktree,
 		})
 	}

@@ -11,8 +11,8 @@ import (
 	"crux/pkg/types"
 )
 
-// errProviding means that an agent is employed again once it has its worktree.
-var errProviding = errors.New("its worktree is being set up")
+// errMakingWorktree means that an agent is employed again once it has its worktree.
+var errMakingWorktree = errors.New("its worktree is being set up")
 
 func (n *node) serveTasks(l *transport.Link) {
 	if err := worktree.EndStrays(n.project); err != nil {
@@ -22,12 +22,12 @@ func (n *node) serveTasks(l *transport.Link) {
 	if err := errors.Join(append(warnings, err)...); err != nil {
 		log.Print(err)
 	}
-	n.bench = bench{project: n.project, link: l, own: func() config.Work {
+	n.workspace = workspace{project: n.project, link: l, nodeRules: func() config.Work {
 		n.mu.Lock()
 		defer n.mu.Unlock()
 		return n.config.Work
 	}}
-	n.bench.serve()
+	n.workspace.serve()
 }
 
 // workdir returns where in its worktree an agent runs. The caller holds mu, so a
@@ -40,28 +40,28 @@ func (n *node) workdir(member types.AgentConfig) (string, error) {
 	if dir, ok := worktree.Provided(n.project, member.Name, member.Workdir); ok {
 		return dir, nil
 	}
-	if err := a.unprovided; err != nil {
-		a.unprovided = nil // the next time, it is tried again
+	if err := a.worktreeErr; err != nil {
+		a.worktreeErr = nil // the next time, it is tried again
 		return "", err
 	}
-	if !a.providing {
-		a.providing = true
-		go n.provide(a, member)
+	if !a.isMakingWorktree {
+		a.isMakingWorktree = true
+		go n.makeWorktree(a, member)
 	}
-	return "", errProviding
+	return "", errMakingWorktree
 }
 
-func (n *node) provide(a *agent, member types.AgentConfig) {
-	err := n.bench.provide(context.Background(), member)
+func (n *node) makeWorktree(a *agent, member types.AgentConfig) {
+	err := n.workspace.makeWorktree(context.Background(), member)
 	if errors.Is(err, transport.ErrDown) { // it is tried again, now or in the next term
 		err = nil
 		transport.Rest(context.Background())
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	a.providing = false
-	a.unprovided = err
-	if !a.leaving && n.current() != "" {
-		n.employ(a)
+	a.isMakingWorktree = false
+	a.worktreeErr = err
+	if !a.isRemoved && n.currentTerm() != "" {
+		n.ensureRunner(a)
 	}
 }

@@ -23,7 +23,7 @@ import (
 // ErrRefused means that the server does not take the credentials.
 var ErrRefused = nats.ErrAuthorization
 
-var errPin = errors.New("its certificate is not the hub's")
+var errWrongCertificate = errors.New("its certificate is not the hub's")
 
 // Address says where a team's NATS servers are, and how to know them.
 type Address struct {
@@ -41,8 +41,8 @@ type Login struct {
 	Node string
 	// Secret is for a server inside the hub, and Creds is a file for the user's own.
 	Secret, Creds string
-	// Persist keeps trying a server that does not answer at first.
-	Persist bool
+	// KeepTrying keeps trying a server that does not answer at first.
+	KeepTrying bool
 }
 
 // Conn is a connection that reconnects by itself.
@@ -55,13 +55,13 @@ type Conn struct {
 
 	mu sync.Mutex
 	// changed is closed when the connection is next made or lost, and fault is why it is down.
-	changed chan struct{}
-	fault   error
+	changed   chan struct{}
+	lastError error
 }
 
 // Connect connects over TLS. Only a server of the user's own on loopback may go without.
 func Connect(address Address, login Login) (*Conn, error) {
-	options := []nats.Option{nats.RetryOnFailedConnect(login.Persist)}
+	options := []nats.Option{nats.RetryOnFailedConnect(login.KeepTrying)}
 	if login.Node == "" { // a hub outlasts a slip of the servers' operator
 		options = append(options, nats.IgnoreAuthErrorAbort())
 	}
@@ -77,7 +77,7 @@ func Connect(address Address, login Login) (*Conn, error) {
 		config.InsecureSkipVerify = true // the pin stands for an authority and a name
 		config.VerifyConnection = func(state tls.ConnectionState) error {
 			if pinOf(state.PeerCertificates[0]) != address.Pin {
-				return errPin
+				return errWrongCertificate
 			}
 			return nil
 		}
@@ -88,7 +88,7 @@ func Connect(address Address, login Login) (*Conn, error) {
 			return nil, errors.New("hub.ca holds no certificate; name a PEM file")
 		}
 		fallthrough
-	case !onLoopback(address.URL):
+	case !allOnLoopback(address.URL):
 		options = append(options, nats.Secure(config))
 	}
 	return connect(address, login.Node, options)
@@ -101,16 +101,16 @@ func connect(address Address, node string, options []nats.Option) (c *Conn, err 
 		inbox = namesOf(address.Team, node).inbox()
 	}
 	first := c.changed
-	made := func(*nats.Conn) { c.change(nil) }
+	made := func(*nats.Conn) { c.signalChange(nil) }
 	c.nats, err = nats.Connect(address.URL, append(options,
-		nats.Name(strings.TrimSpace("crux "+node)), nats.CustomInboxPrefix(inbox), nats.Timeout(patience),
-		nats.MaxReconnects(-1), nats.ReconnectWait(rest), nats.ReconnectJitter(rest/2, rest/2),
+		nats.Name(strings.TrimSpace("crux "+node)), nats.CustomInboxPrefix(inbox), nats.Timeout(requestTimeout),
+		nats.MaxReconnects(-1), nats.ReconnectWait(retryDelay), nats.ReconnectJitter(retryDelay/2, retryDelay/2),
 		// What is sent while it is down fails, and is not played back at some later time.
-		nats.ReconnectBufSize(-1), nats.PingInterval(2*time.Second), nats.MaxPingsOutstanding(3), nats.FlusherTimeout(2*Lapse),
+		nats.ReconnectBufSize(-1), nats.PingInterval(2*time.Second), nats.MaxPingsOutstanding(3), nats.FlusherTimeout(2*LeaseTimeout),
 		nats.ConnectHandler(made), nats.ReconnectHandler(made),
-		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { c.change(err) }),
-		nats.ReconnectErrHandler(func(_ *nats.Conn, err error) { c.note(err) }),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { c.note(err) }),
+		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { c.signalChange(err) }),
+		nats.ReconnectErrHandler(func(_ *nats.Conn, err error) { c.setError(err) }),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { c.setError(err) }),
 	)...)
 	if err != nil {
 		return nil, fmt.Errorf("connect to %s: %w", Public(address.URL), err)
@@ -118,22 +118,22 @@ func connect(address Address, node string, options []nats.Option) (c *Conn, err 
 	if c.nats.IsConnected() {
 		<-first // told later, it would end the first term for nothing
 	}
-	c.js, err = jetstream.New(c.nats, jetstream.WithDefaultTimeout(patience))
+	c.js, err = jetstream.New(c.nats, jetstream.WithDefaultTimeout(requestTimeout))
 	return c, err
 }
 
-func (c *Conn) note(fault error) {
+func (c *Conn) setError(err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.fault = fault
+	c.lastError = err
 }
 
-func (c *Conn) change(fault error) {
+func (c *Conn) signalChange(err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	close(c.changed)
 	c.changed = make(chan struct{})
-	c.fault = fault
+	c.lastError = err
 }
 
 // Changed is closed when the connection is next made or lost.
@@ -143,19 +143,19 @@ func (c *Conn) Changed() <-chan struct{} {
 	return c.changed
 }
 
-// Fault says why the connection is down or what the server last refused, if anything.
-func (c *Conn) Fault() error {
+// LastError says why the connection is down or what the server last refused, if anything.
+func (c *Conn) LastError() error {
 	connected := c.nats.IsConnected()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.fault == nil && !connected {
+	if c.lastError == nil && !connected {
 		return nats.ErrNoServers
 	}
-	return c.fault
+	return c.lastError
 }
 
-// Closed says why the connection is tried no more, if so: mostly ErrRefused.
-func (c *Conn) Closed() error {
+// ClosedError says why the connection is tried no more, if so: mostly ErrRefused.
+func (c *Conn) ClosedError() error {
 	if !c.nats.IsClosed() {
 		return nil
 	}
@@ -190,7 +190,7 @@ func Digest(secret string) string {
 	return hex.EncodeToString(sum[:])
 }
 
-func onLoopback(urls string) bool {
+func allOnLoopback(urls string) bool {
 	for server := range strings.SplitSeq(urls, ",") {
 		address, err := url.Parse(server)
 		if err != nil || address.Hostname() != "localhost" && !net.ParseIP(address.Hostname()).IsLoopback() {

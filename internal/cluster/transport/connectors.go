@@ -11,14 +11,14 @@ var (
 	// Scripts replaces all that the node has of the hub's scripts.
 	Scripts = Call[catalog.Set, struct{}]{Name: "scripts"}
 	// Scan and Recon are answered as the API's calls of those names are.
-	Scan  = Call[Survey, json.RawMessage]{Name: "scan"}
-	Recon = Call[Survey, json.RawMessage]{Name: "recon"}
+	Scan  = Call[ScanOptions, json.RawMessage]{Name: "scan"}
+	Recon = Call[ScanOptions, json.RawMessage]{Name: "recon"}
 	// Screenshot gives as a PNG the page of the agent of a name.
 	Screenshot = Call[string, []byte]{Name: "screenshot"}
 )
 
-// Survey holds the options of a Scan, which is Fresh, or of a Recon.
-type Survey struct {
+// ScanOptions holds the options of a Scan, which is Fresh, or of a Recon.
+type ScanOptions struct {
 	Fresh     bool   `json:"Fresh"`
 	Connector string `json:"Connector"`
 	Semantic  bool   `json:"Semantic"`

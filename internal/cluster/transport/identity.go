@@ -20,12 +20,12 @@ import (
 	"crux/pkg/types"
 )
 
-// identity returns the hub's certificate, which it makes at first use. Nodes know
+// loadCertificate returns the hub's certificate, which it makes at first use. Nodes know
 // it by its key alone, so it never has to be renewed.
-func identity(path string) (tls.Certificate, error) {
+func loadCertificate(path string) (tls.Certificate, error) {
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		if data, err = selfSigned(); err == nil {
+		if data, err = newCertificate(); err == nil {
 			err = fileutil.Replace(path, data, 0o600)
 		}
 	}
@@ -39,7 +39,7 @@ func identity(path string) (tls.Certificate, error) {
 	return certificate, err
 }
 
-func selfSigned() ([]byte, error) {
+func newCertificate() ([]byte, error) {
 	public, private, _ := ed25519.GenerateKey(nil) // the system's source never fails
 	template := &x509.Certificate{Subject: pkix.Name{CommonName: "crux hub"}, NotBefore: time.Now(), NotAfter: time.Now().AddDate(100, 0, 0)}
 	certificate, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
@@ -72,12 +72,12 @@ func ParseToken(text string) (t Token, err error) {
 	return t, nil
 }
 
-// Spent says that an invitation opens nothing.
-func Spent(node string) string {
+// InvalidTokenMessage says that an invitation opens nothing.
+func InvalidTokenMessage(node string) string {
 	return "this token has been used, has expired or was withdrawn; on the hub, `crux node invite " + node + "` prints a new one"
 }
 
-// Revoked says that a node's secret opens nothing.
-func Revoked(node string) string {
+// RevokedMessage says that a node's secret opens nothing.
+func RevokedMessage(node string) string {
 	return "the hub has revoked this node, or given its name to another machine; there, `crux node invite " + node + "` prints a token to join again"
 }

@@ -8,31 +8,31 @@ import (
 
 // A node renews its lease at each Beat, and is out of reach after Lapse without one.
 const (
-	Beat  = time.Second
-	Lapse = 5 * time.Second
+	RenewInterval = time.Second
+	LeaseTimeout  = 5 * time.Second
 )
 
 const leaseKey = "lease"
 
 // Lease is a node's word that it is there.
 type Lease struct {
-	// Key is the digest of its secret.
-	Key   string `json:"Key"`
-	About About  `json:"About"`
-	// Run names its process, and Term one unbroken time in reach. Term is "" as it leaves.
-	Run  string `json:"Run"`
-	Term string `json:"Term"`
+	// SecretDigest is the digest of its secret.
+	SecretDigest string   `json:"Key"`
+	Info         NodeInfo `json:"About"`
+	// Instance names its process, and Term one unbroken time in reach. Term is "" as it leaves.
+	Instance string `json:"Run"`
+	Term     string `json:"Term"`
 	// Count tells one renewal from the next.
 	Count int `json:"Count"`
 }
 
-// Renewer returns the function by which a node writes its lease.
-func (l *Link) Renewer(ctx context.Context) (func(context.Context, Lease) error, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+// LeaseWriter returns the function by which a node writes its lease.
+func (l *Link) LeaseWriter(ctx context.Context) (func(context.Context, Lease) error, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	bucket, err := l.conn.js.KeyValue(ctx, l.names.id)
 	return func(ctx context.Context, lease Lease) error {
-		ctx, cancel := context.WithTimeout(ctx, 2*Beat)
+		ctx, cancel := context.WithTimeout(ctx, 2*RenewInterval)
 		defer cancel()
 		data, _ := json.Marshal(lease) // strings and numbers alone
 		_, err := bucket.Put(ctx, leaseKey, data)
@@ -40,14 +40,14 @@ func (l *Link) Renewer(ctx context.Context) (func(context.Context, Lease) error,
 	}, err
 }
 
-// Leases hands each renewal to take, beginning with the one in force. It returns nil
+// WatchLease hands each renewal to take, beginning with the one in force. It returns nil
 // once none has come for Lapse, or the connection has changed.
-func (l *Link) Leases(ctx context.Context, take func(Lease)) error {
+func (l *Link) WatchLease(ctx context.Context, handle func(Lease)) error {
 	changed := l.conn.Changed()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	lapse := time.AfterFunc(Lapse, cancel)
-	defer lapse.Stop()
+	expiry := time.AfterFunc(LeaseTimeout, cancel)
+	defer expiry.Stop()
 	bucket, err := l.conn.js.KeyValue(ctx, l.names.id)
 	if err != nil {
 		return err
@@ -63,8 +63,8 @@ func (l *Link) Leases(ctx context.Context, take func(Lease)) error {
 			if !open {
 				return nil
 			} else if entry != nil && json.Unmarshal(entry.Value(), &lease) == nil {
-				lapse.Reset(Lapse)
-				take(lease)
+				expiry.Reset(LeaseTimeout)
+				handle(lease)
 			}
 		case <-changed:
 			return nil

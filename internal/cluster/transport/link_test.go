@@ -22,18 +22,18 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// bench is a hub's server, at which the secret "member" or "invited" makes anyone that.
-type bench struct {
+// testHub is a hub's server, at which the secret "member" or "invited" makes anyone that.
+type testHub struct {
 	*testing.T
 	ctx     context.Context
 	hub     *Conn
 	address Address
 }
 
-func newBench(t *testing.T) bench {
+func newTestHub(t *testing.T) testHub {
 	t.Parallel()
-	server, conn, err := Serve("shop", "127.0.0.1:-1", t.TempDir(), func(_, secret string) Standing {
-		return map[string]Standing{"member": Member, "invited": Invited}[secret]
+	server, conn, err := Serve("shop", "127.0.0.1:-1", t.TempDir(), func(_, secret string) Access {
+		return map[string]Access{"member": AccessMember, "invited": AccessJoin}[secret]
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -42,26 +42,26 @@ func newBench(t *testing.T) bench {
 	t.Cleanup(conn.Close)
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	t.Cleanup(cancel)
-	return bench{t, ctx, conn, Address{Team: "shop", URL: Reachable(server.nats.Addr().String()), Pin: server.Pin}}
+	return testHub{t, ctx, conn, Address{Team: "shop", URL: AdvertisedURLs(server.nats.Addr().String()), Pin: server.Pin}}
 }
 
-func (b bench) open(node, secret string) *Link {
+func (b testHub) open(node, secret string) *Link {
 	conn := must(Connect(b.address, Login{Node: node, Secret: secret}))
 	b.Cleanup(conn.Close)
 	return must(conn.Open(node, Node))
 }
 
-func (b bench) pair(node string) (atHub, atNode *Link) {
+func (b testHub) pair(node string) (atHub, atNode *Link) {
 	atHub = must(b.hub.Open(node, Hub))
 	b.Cleanup(atHub.Close)
-	if err := atHub.Provide(b.ctx); err != nil {
+	if err := atHub.CreateStreams(b.ctx); err != nil {
 		b.Fatal(err)
 	}
 	return atHub, b.open(node, "member")
 }
 
-// until returns what a side receives, up to an item.
-func (b bench) until(l *Link, last string) (items []string) {
+// receiveUntil returns what a side receives, up to an item.
+func (b testHub) receiveUntil(l *Link, last string) (items []string) {
 	ctx, cancel := context.WithCancel(b.ctx)
 	defer cancel()
 	Receive(ctx, l, func(_ string, batch []string) bool {
@@ -75,27 +75,27 @@ func (b bench) until(l *Link, last string) (items []string) {
 }
 
 func TestOnlyTheHubAndItsNodesMeet(t *testing.T) {
-	b := newBench(t)
+	b := newTestHub(t)
 	if _, err := Connect(b.address, Login{Node: "one", Secret: "wrong"}); !errors.Is(err, ErrRefused) {
 		t.Errorf("with a wrong secret: %v", err)
 	}
 	b.address.Pin = Digest("the key of another hub")
-	if _, err := Connect(b.address, Login{Node: "one", Secret: "member"}); !errors.Is(err, errPin) {
+	if _, err := Connect(b.address, Login{Node: "one", Secret: "member"}); !errors.Is(err, errWrongCertificate) {
 		t.Errorf("at another server: %v", err)
 	}
 }
 
 func TestAnInvitationAllowsOnlyTheGreeting(t *testing.T) {
-	b := newBench(t)
+	b := newTestHub(t)
 	atHub, _ := b.pair("one")
-	Hello.Handle(atHub, func(context.Context, Greeting) (string, error) { return "heard", nil })
+	Hello.Handle(atHub, func(context.Context, HelloRequest) (string, error) { return "heard", nil })
 	must(0, atHub.conn.nats.Flush())
 	invited := b.open("one", "invited")
-	if answer, err := Hello.Do(b.ctx, invited, Greeting{}); answer != "heard" {
+	if answer, err := Hello.Do(b.ctx, invited, HelloRequest{}); answer != "heard" {
 		t.Fatalf("%q, %v", answer, err)
 	}
 	n, conn := invited.names, invited.conn.nats
-	for _, subject := range []string{n.mail(Hub), n.calls(Hub) + ".call.api.1", "$KV." + n.id + ".lease", "$JS.API.CONSUMER.MSG.NEXT." + n.id + ".node"} {
+	for _, subject := range []string{n.streamSubject(Hub), n.callPrefix(Hub) + ".call.api.1", "$KV." + n.id + ".lease", "$JS.API.CONSUMER.MSG.NEXT." + n.id + ".node"} {
 		must(0, errors.Join(conn.Publish(subject, nil), conn.Flush()))
 		if refusal := fmt.Sprint(conn.LastError()); !strings.Contains(refusal, subject) {
 			t.Errorf("%s was not refused: %s", subject, refusal)
@@ -105,40 +105,40 @@ func TestAnInvitationAllowsOnlyTheGreeting(t *testing.T) {
 
 // NATS does not check where a client asks for an answer to be sent.
 func TestAnAnswerCannotBeSentToAnotherNode(t *testing.T) {
-	b := newBench(t)
+	b := newTestHub(t)
 	atHub, one := b.pair("one")
 	_, two := b.pair("two")
 	own := "$O." + two.names.id + ".C.stray"
 	must(two.conn.js.Publish(b.ctx, own, []byte(`["stray"]`), jetstream.WithMsgID("two.1")))
 	get := "$JS.API.DIRECT.GET.OBJ_" + two.names.id + "." + own
-	must(0, two.conn.nats.PublishRequest(get, one.names.mail(Node), nil))
+	must(0, two.conn.nats.PublishRequest(get, one.names.streamSubject(Node), nil))
 	must(two.conn.nats.RequestWithContext(b.ctx, get, nil))
-	Send[string](b.ctx, atHub).Add("genuine")
-	if got := b.until(one, "genuine"); len(got) != 1 {
+	NewOutbox[string](b.ctx, atHub).Add("genuine")
+	if got := b.receiveUntil(one, "genuine"); len(got) != 1 {
 		t.Errorf("one got %q", got)
 	}
 }
 
 // In a user's own NATS account, the server does pass such an answer on.
 func TestAStoredMessageIsNoOrderAndNoCall(t *testing.T) {
-	b := newBench(t)
+	b := newTestHub(t)
 	atHub, one := b.pair("one")
 	echo, calls := Call[string, string]{Name: "echo"}, make(chan string, 2)
 	echo.Handle(one, func(_ context.Context, in string) (string, error) { calls <- in; return in, nil })
 	must(0, one.conn.nats.Flush())
-	for subject, body := range map[string]string{one.names.mail(Node): `["stray"]`, one.names.calls(Node) + ".call.echo.1": `"stray"`} {
+	for subject, body := range map[string]string{one.names.streamSubject(Node): `["stray"]`, one.names.callPrefix(Node) + ".call.echo.1": `"stray"`} {
 		header := nats.Header{jetstream.StreamHeader: {"OBJ_other"}, jetstream.MsgIDHeader: {"two.1"}}
 		must(0, atHub.conn.nats.PublishMsg(&nats.Msg{Subject: subject, Header: header, Data: []byte(body)}))
 	}
 	must(echo.Do(b.ctx, atHub, "genuine"))
-	Send[string](b.ctx, atHub).Add("genuine")
-	if got := b.until(one, "genuine"); len(got) != 1 || len(calls) != 1 {
+	NewOutbox[string](b.ctx, atHub).Add("genuine")
+	if got := b.receiveUntil(one, "genuine"); len(got) != 1 || len(calls) != 1 {
 		t.Errorf("one got %q, and %d calls", got, len(calls))
 	}
 }
 
 func TestARepeatAfterTheWindowIsDropped(t *testing.T) {
-	b := newBench(t)
+	b := newTestHub(t)
 	atHub, one := b.pair("one")
 	stream := must(atHub.conn.js.Stream(b.ctx, one.names.id))
 	short := stream.CachedInfo().Config
@@ -148,13 +148,13 @@ func TestARepeatAfterTheWindowIsDropped(t *testing.T) {
 		must(0, atHub.publish(b.ctx, "hub.1", []string{"restart"}))
 	}
 	must(0, atHub.publish(b.ctx, "hub.2", []string{"last"}))
-	if got := b.until(one, "last"); !slices.Equal(got, []string{"restart", "last"}) {
+	if got := b.receiveUntil(one, "last"); !slices.Equal(got, []string{"restart", "last"}) {
 		t.Errorf("got %q", got)
 	}
 }
 
 func TestCallsOfAnySizeAndTheirEnd(t *testing.T) {
-	b := newBench(t)
+	b := newTestHub(t)
 	atHub, one := b.pair("one")
 	echo, hang := Call[string, string]{Name: "echo"}, Call[string, string]{Name: "hang"}
 	began, ended := make(chan bool), make(chan bool)
@@ -169,7 +169,7 @@ func TestCallsOfAnySizeAndTheirEnd(t *testing.T) {
 	if large := strings.Repeat("x", 3<<19); must(echo.Do(b.ctx, atHub, large)) != large {
 		t.Error("a large call came back changed")
 	}
-	go func() { <-began; atHub.Break() }()
+	go func() { <-began; atHub.AbortCalls() }()
 	if _, err := hang.Do(b.ctx, atHub, ""); !errors.Is(err, ErrDown) {
 		t.Errorf("a broken call gave %v", err)
 	}

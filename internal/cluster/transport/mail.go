@@ -14,8 +14,8 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// largestBatch is how many items share one message.
-const largestBatch = 64
+// maxBatchSize is how many items share one message.
+const maxBatchSize = 64
 
 // Outbox puts items into the stream for the other side, in order and once each.
 type Outbox[T any] struct {
@@ -25,8 +25,8 @@ type Outbox[T any] struct {
 	changed chan struct{}
 }
 
-// Send starts an outbox, which works until ctx ends.
-func Send[T any](ctx context.Context, l *Link) *Outbox[T] {
+// NewOutbox starts an outbox, which works until ctx ends.
+func NewOutbox[T any](ctx context.Context, l *Link) *Outbox[T] {
 	o := &Outbox[T]{changed: make(chan struct{})}
 	go o.run(ctx, l)
 	return o
@@ -44,13 +44,13 @@ func (o *Outbox[T]) change(apply func()) {
 }
 
 // await returns the first items once there are some, or once there are none.
-func (o *Outbox[T]) await(ctx context.Context, some bool) []T {
+func (o *Outbox[T]) await(ctx context.Context, wantItems bool) []T {
 	for {
 		o.mu.Lock()
-		batch := slices.Clone(o.items[:min(len(o.items), largestBatch)])
+		batch := slices.Clone(o.items[:min(len(o.items), maxBatchSize)])
 		changed := o.changed
 		o.mu.Unlock()
-		if len(batch) > 0 == some {
+		if len(batch) > 0 == wantItems {
 			return batch
 		}
 		select {
@@ -77,11 +77,11 @@ func (o *Outbox[T]) run(ctx context.Context, l *Link) {
 
 // publish may be repeated: the stream drops a second message with the same id.
 func (l *Link) publish(ctx context.Context, id string, batch any) error {
-	message, err := l.pack(ctx, l.names.mail(l.side.other()), batch)
+	message, err := l.encode(ctx, l.names.streamSubject(l.side.other()), batch)
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	_, err = l.conn.js.PublishMsg(ctx, message, jetstream.WithMsgID(id))
 	return err
@@ -90,9 +90,9 @@ func (l *Link) publish(ctx context.Context, id string, batch any) error {
 // Receive hands each batch from the other side to take, in order, until ctx ends.
 // A batch comes again unless take accepts it; its id stays the same. One that cannot
 // be read comes as nil.
-func Receive[T any](ctx context.Context, l *Link, take func(id string, batch []T) bool) {
+func Receive[T any](ctx context.Context, l *Link, handle func(id string, batch []T) bool) {
 	var consumer jetstream.Consumer
-	taken := map[string]int{}
+	lastHandled := map[string]int{}
 	for ctx.Err() == nil {
 		message, err := l.next(ctx, &consumer)
 		if err != nil {
@@ -105,27 +105,27 @@ func Receive[T any](ctx context.Context, l *Link, take func(id string, batch []T
 		// An acknowledgement can be lost, and the stream knows an id for two minutes only.
 		id := message.Headers().Get(jetstream.MsgIDHeader)
 		sender, count, _ := strings.Cut(id, ".")
-		if number, _ := strconv.Atoi(count); number > taken[sender] && !copied(message.Headers()) {
+		if number, _ := strconv.Atoi(count); number > lastHandled[sender] && !isStreamCopy(message.Headers()) {
 			var batch []T
-			if err := l.unpack(ctx, message.Headers(), message.Data(), &batch); errors.Is(err, ErrDown) && !errors.Is(err, jetstream.ErrObjectNotFound) {
+			if err := l.decode(ctx, message.Headers(), message.Data(), &batch); errors.Is(err, ErrDown) && !errors.Is(err, jetstream.ErrObjectNotFound) {
 				continue
 			} else if err != nil {
 				batch = nil
 			}
-			if !take(id, batch) {
-				_ = message.NakWithDelay(rest) // or else it comes after a longer wait
+			if !handle(id, batch) {
+				_ = message.NakWithDelay(retryDelay) // or else it comes after a longer wait
 				continue
 			}
-			taken[sender] = number
+			lastHandled[sender] = number
 		}
 		_ = message.Ack() // or else it comes again
-		l.discard(ctx, message.Headers().Get(objectHeader))
+		l.deleteUpload(ctx, message.Headers().Get(objectHeader))
 	}
 }
 
 // next asks for one message. A request dies with its connection, so a new one ends the wait.
 func (l *Link) next(ctx context.Context, consumer *jetstream.Consumer) (message jetstream.Msg, err error) {
-	ctx, cancel := context.WithTimeout(ctx, Lapse)
+	ctx, cancel := context.WithTimeout(ctx, LeaseTimeout)
 	defer cancel()
 	go func(changed <-chan struct{}) {
 		select {

@@ -19,48 +19,48 @@ import (
 
 const (
 	objectHeader = "Crux-Object"
-	// piece is the size of one object. NATS would have up to 32 MiB of a larger one on
+	// chunkSize is the size of one object. NATS would have up to 32 MiB of a larger one on
 	// its way at once, behind which the lease would lapse on all but a fast network.
-	piece = 512 << 10
-	// piecePatience bounds the way of one object. The client waits for as long as its
+	chunkSize = 512 << 10
+	// chunkTimeout bounds the way of one object. The client waits for as long as its
 	// context lasts for an answer that a server took with it when it died.
-	piecePatience = 2 * Lapse
+	chunkTimeout = 2 * LeaseTimeout
 )
 
-// inline is the largest body that a message holds itself. A server takes 1 MiB unless
+// maxInlineSize is the largest body that a message holds itself. A server takes 1 MiB unless
 // its operator has set less, and names no limit before it is reached.
-func (l *Link) inline() int {
-	const usual = 256 << 10
+func (l *Link) maxInlineSize() int {
+	const defaultSize = 256 << 10
 	if limit := int(l.conn.nats.MaxPayload()); limit > 0 {
-		return min(usual, limit/2)
+		return min(defaultSize, limit/2)
 	}
-	return usual
+	return defaultSize
 }
 
-// within returns a context for a transfer, which a Break ends too.
-func (l *Link) within(ctx context.Context) (context.Context, context.CancelFunc) {
+// transferContext returns a context for a transfer, which a Break ends too.
+func (l *Link) transferContext(ctx context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(ctx)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	stop := context.AfterFunc(l.whole, cancel)
+	stop := context.AfterFunc(l.unbroken, cancel)
 	return ctx, func() { stop(); cancel() }
 }
 
 func (l *Link) objects(ctx context.Context) (jetstream.ObjectStore, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	return l.conn.js.ObjectStore(ctx, l.names.id)
 }
 
-func down(err error) error {
+func wrapDown(err error) error {
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrDown, err)
 	}
 	return nil
 }
 
-// pieces yields the objects that an upload's name, ID.COUNT, stands for.
-func pieces(name string) iter.Seq[string] {
+// chunkNames yields the objects that an upload's name, ID.COUNT, stands for.
+func chunkNames(name string) iter.Seq[string] {
 	id, count, _ := strings.Cut(name, ".")
 	n, _ := strconv.Atoi(count) // or else there are none
 	return func(yield func(string) bool) {
@@ -74,43 +74,43 @@ func pieces(name string) iter.Seq[string] {
 
 // Upload stores data for the other side, and returns its name.
 func (l *Link) Upload(ctx context.Context, data io.Reader) (name string, err error) {
-	ctx, cancel := l.within(ctx)
+	ctx, cancel := l.transferContext(ctx)
 	defer cancel()
 	objects, err := l.objects(ctx)
 	for id, count := rand.Text(), 0; err == nil; count++ {
 		var part bytes.Buffer
-		if size, err := io.Copy(&part, io.LimitReader(data, piece)); err != nil || size == 0 {
+		if size, err := io.Copy(&part, io.LimitReader(data, chunkSize)); err != nil || size == 0 {
 			return fmt.Sprint(id, ".", count), err
 		}
-		meta := jetstream.ObjectMeta{Name: fmt.Sprint(id, "-", count), Opts: &jetstream.ObjectMetaOptions{ChunkSize: uint32(l.inline())}}
-		patient, cancel := context.WithTimeout(ctx, piecePatience)
-		_, err = objects.Put(patient, meta, &part)
+		meta := jetstream.ObjectMeta{Name: fmt.Sprint(id, "-", count), Opts: &jetstream.ObjectMetaOptions{ChunkSize: uint32(l.maxInlineSize())}}
+		limited, cancel := context.WithTimeout(ctx, chunkTimeout)
+		_, err = objects.Put(limited, meta, &part)
 		cancel()
 	}
-	return "", down(err)
+	return "", wrapDown(err)
 }
 
 // Download writes what the other side has uploaded, and removes it.
 func (l *Link) Download(ctx context.Context, name string, to io.Writer) error {
-	defer l.discard(ctx, name)
-	return l.fetch(ctx, name, to)
+	defer l.deleteUpload(ctx, name)
+	return l.readUpload(ctx, name, to)
 }
 
-func (l *Link) fetch(ctx context.Context, name string, to io.Writer) error {
-	ctx, cancel := l.within(ctx)
+func (l *Link) readUpload(ctx context.Context, name string, to io.Writer) error {
+	ctx, cancel := l.transferContext(ctx)
 	defer cancel()
 	objects, err := l.objects(ctx)
 	if err != nil {
-		return down(err)
+		return wrapDown(err)
 	}
-	for object := range pieces(name) {
-		data, err := get(ctx, objects, object)
+	for object := range chunkNames(name) {
+		data, err := getObject(ctx, objects, object)
 		// A cluster may answer from a copy that is a moment behind.
-		for start := time.Now(); errors.Is(err, jetstream.ErrObjectNotFound) && time.Since(start) < patience && Rest(ctx); {
-			data, err = get(ctx, objects, object)
+		for start := time.Now(); errors.Is(err, jetstream.ErrObjectNotFound) && time.Since(start) < requestTimeout && Rest(ctx); {
+			data, err = getObject(ctx, objects, object)
 		}
 		if err != nil {
-			return down(err)
+			return wrapDown(err)
 		}
 		if _, err := to.Write(data); err != nil {
 			return err
@@ -119,10 +119,10 @@ func (l *Link) fetch(ctx context.Context, name string, to io.Writer) error {
 	return nil
 }
 
-// get reads apart from its caller: the client's read heeds a deadline, but neither a
+// getObject reads apart from its caller: the client's read heeds a deadline, but neither a
 // cancelled context nor a Close.
-func get(ctx context.Context, objects jetstream.ObjectStore, name string) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, piecePatience)
+func getObject(ctx context.Context, objects jetstream.ObjectStore, name string) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, chunkTimeout)
 	defer cancel()
 	var data []byte
 	done := make(chan error, 1)
@@ -139,30 +139,30 @@ func get(ctx context.Context, objects jetstream.ObjectStore, name string) ([]byt
 	}
 }
 
-// discard removes an upload, or leaves that to its age.
-func (l *Link) discard(ctx context.Context, name string) {
+// deleteUpload removes an upload, or leaves that to its age.
+func (l *Link) deleteUpload(ctx context.Context, name string) {
 	if name == "" {
 		return
 	}
 	objects, err := l.objects(ctx)
-	for object := range pieces(name) {
+	for object := range chunkNames(name) {
 		if err != nil {
 			return
 		}
-		patient, cancel := context.WithTimeout(ctx, patience)
-		err = objects.Delete(patient, object)
+		limited, cancel := context.WithTimeout(ctx, requestTimeout)
+		err = objects.Delete(limited, object)
 		cancel()
 	}
 }
 
-// pack returns a message with a value as its body, or in an upload that it names.
-func (l *Link) pack(ctx context.Context, subject string, value any) (*nats.Msg, error) {
+// encode returns a message with a value as its body, or in an upload that it names.
+func (l *Link) encode(ctx context.Context, subject string, value any) (*nats.Msg, error) {
 	var body bytes.Buffer
 	encoder := json.NewEncoder(&body)
 	encoder.SetEscapeHTML(false)
 	message := nats.NewMsg(subject)
 	err := encoder.Encode(value)
-	if err != nil || body.Len() <= l.inline() {
+	if err != nil || body.Len() <= l.maxInlineSize() {
 		message.Data = body.Bytes()
 		return message, err
 	}
@@ -171,14 +171,14 @@ func (l *Link) pack(ctx context.Context, subject string, value any) (*nats.Msg, 
 	return message, err
 }
 
-// unpack reads what pack has made. The caller discards its upload.
-func (l *Link) unpack(ctx context.Context, header nats.Header, body []byte, into any) error {
+// decode reads what pack has made. The caller discards its upload.
+func (l *Link) decode(ctx context.Context, header nats.Header, body []byte, into any) error {
 	if name := header.Get(objectHeader); name != "" {
-		var whole bytes.Buffer
-		if err := l.fetch(ctx, name, &whole); err != nil {
+		var buffer bytes.Buffer
+		if err := l.readUpload(ctx, name, &buffer); err != nil {
 			return err
 		}
-		body = whole.Bytes()
+		body = buffer.Bytes()
 	}
 	return json.Unmarshal(body, into)
 }

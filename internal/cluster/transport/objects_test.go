@@ -16,12 +16,12 @@ import (
 )
 
 func TestADownloadThatStallsEndsAtABreak(t *testing.T) {
-	b := newBench(t)
+	b := newTestHub(t)
 	atHub, one := b.pair("one")
 	name := must(atHub.Upload(b.ctx, strings.NewReader("never comes")))
 	// The object is listed, and its bytes do not arrive.
 	objects := must(atHub.conn.js.Stream(b.ctx, "OBJ_"+one.names.id))
-	for object := range pieces(name) {
+	for object := range chunkNames(name) {
 		info := must(must(atHub.objects(b.ctx)).GetInfo(b.ctx, object))
 		must(0, objects.DeleteMsg(b.ctx, must(objects.GetLastMsgForSubject(b.ctx, "$O."+one.names.id+".C."+info.NUID)).Sequence))
 	}
@@ -31,7 +31,7 @@ func TestADownloadThatStallsEndsAtABreak(t *testing.T) {
 		continue
 	}
 	Rest(b.ctx)
-	one.Break()
+	one.AbortCalls()
 	select {
 	case err := <-ended:
 		if !errors.Is(err, context.Canceled) || !errors.Is(err, ErrDown) {
@@ -51,15 +51,15 @@ func TestAnySizePassesAServerWithASmallLimit(t *testing.T) {
 	conn := must(connect(Address{Team: "shop"}, "", []nats.Option{nats.InProcessServer(own)}))
 	t.Cleanup(conn.Close)
 	atHub, atNode, ctx := must(conn.Open("one", Hub)), must(conn.Open("one", Node)), t.Context()
-	must(0, atHub.Provide(ctx))
+	must(0, atHub.CreateStreams(ctx))
 	echo := Call[string, string]{Name: "echo"}
 	echo.Handle(atNode, func(_ context.Context, in string) (string, error) { return in, nil })
 	if text := strings.Repeat("x", 100<<10); must(echo.Do(ctx, atHub, text)) != text {
 		t.Error("a call came back changed")
 	}
-	for _, size := range []int{0, piece, piece + 1} {
+	for _, size := range []int{0, chunkSize, chunkSize + 1} {
 		var got bytes.Buffer
-		sent := bytes.Repeat([]byte("1234567"), piece)[:size]
+		sent := bytes.Repeat([]byte("1234567"), chunkSize)[:size]
 		must(0, atNode.Download(ctx, must(atHub.Upload(ctx, bytes.NewReader(sent))), &got))
 		if !bytes.Equal(got.Bytes(), sent) {
 			t.Errorf("%d bytes came as %d others", size, got.Len())

@@ -10,20 +10,20 @@ import (
 
 // messages has one of each thing that a hub and a node send each other. A file's number is its Protocol.
 type messages struct {
-	Greeting Greeting       `json:"Greeting"`
-	Lease    Lease          `json:"Lease"`
-	Token    Token          `json:"Token"`
-	Tenure   Tenure         `json:"Tenure"`
-	Request  Request        `json:"Request"`
-	Response Response       `json:"Response"`
-	Order    Order          `json:"Order"`
-	News     News           `json:"News"`
-	Survey   Survey         `json:"Survey"`
-	Want     Want           `json:"Want"`
-	Step     Step           `json:"Step"`
-	Worked   Worked         `json:"Worked"`
-	Patch    worktree.Patch `json:"Patch"`
-	Set      catalog.Set    `json:"Set"`
+	Hello        HelloRequest   `json:"Greeting"`
+	Lease        Lease          `json:"Lease"`
+	Token        Token          `json:"Token"`
+	LeaseTerm    LeaseTerm      `json:"Tenure"`
+	Request      APIRequest     `json:"Request"`
+	Response     APIResponse    `json:"Response"`
+	Order        Order          `json:"Order"`
+	EventBatch   EventBatch     `json:"News"`
+	ScanOptions  ScanOptions    `json:"Survey"`
+	FetchRequest FetchRequest   `json:"Want"`
+	Step         Step           `json:"Step"`
+	Worked       Worked         `json:"Worked"`
+	Patch        worktree.Patch `json:"Patch"`
+	Set          catalog.Set    `json:"Set"`
 }
 
 func TestReleasedMessagesAreReadWhole(t *testing.T) {

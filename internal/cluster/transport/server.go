@@ -22,22 +22,22 @@ import (
 // JoinTimeout leaves the hub time to clear what an earlier node of the name has left.
 const JoinTimeout = 20 * time.Second
 
-// Standing is what a secret makes of whoever gives it.
-type Standing int
+// Access is what a secret makes of whoever gives it.
+type Access int
 
 // A stranger is not let in, and an invited machine may only ask to join.
 const (
-	Stranger Standing = iota
-	Invited
-	Member
+	AccessNone Access = iota
+	AccessJoin
+	AccessMember
 )
 
 // Server is a NATS server inside the hub.
 type Server struct {
-	nats   *server.Server
-	team   string
-	secret string
-	judge  func(node, secret string) Standing
+	nats      *server.Server
+	team      string
+	secret    string
+	authorize func(node, secret string) Access
 	// Pin is the digest of its key.
 	Pin string
 
@@ -47,12 +47,12 @@ type Server struct {
 }
 
 // Serve starts a server that keeps its files in dir, and connects the hub to it.
-func Serve(team, listen, dir string, judge func(node, secret string) Standing) (*Server, *Conn, error) {
-	certificate, err := identity(filepath.Join(dir, "tls.pem"))
+func Serve(team, listen, dir string, authorize func(node, secret string) Access) (*Server, *Conn, error) {
+	certificate, err := loadCertificate(filepath.Join(dir, "tls.pem"))
 	if err != nil {
 		return nil, nil, err
 	}
-	s := &Server{team: team, secret: rand.Text(), judge: judge, Pin: pinOf(certificate.Leaf), clients: map[string][]uint64{}}
+	s := &Server{team: team, secret: rand.Text(), authorize: authorize, Pin: pinOf(certificate.Leaf), clients: map[string][]uint64{}}
 	host, port, _ := net.SplitHostPort(listen) // the config is checked
 	options := &server.Options{
 		Host: host, NoSigs: true, JetStream: true, StoreDir: dir, CustomClientAuthentication: s, AuthTimeout: 10, TLSTimeout: 10,
@@ -65,14 +65,14 @@ func Serve(team, listen, dir string, judge func(node, secret string) Standing) (
 	if s.nats, err = server.NewServer(options); err != nil {
 		return nil, nil, err
 	}
-	failed := make(fatal, 1)
+	failed := make(fatalLogger, 1)
 	s.nats.SetLogger(failed, false, false)
 	s.nats.Start()
 	var conn *Conn
 	switch {
 	case len(failed) > 0:
 		err = fmt.Errorf("cannot listen on %s (%s); free that port, or change hub.listen", listen, <-failed)
-	case !s.nats.ReadyForConnections(10 * patience):
+	case !s.nats.ReadyForConnections(10 * requestTimeout):
 		err = errors.New("the hub's NATS server did not start")
 	default:
 		conn, err = s.connect("")
@@ -101,13 +101,13 @@ func (s *Server) Check(client server.ClientAuthentication) bool {
 	node := login.Username
 	user := &server.User{Username: login.Username}
 	_, rights := Subjects(s.team, node)
-	switch standing := s.judge(node, login.Password); {
+	switch access := s.authorize(node, login.Password); {
 	case subtle.ConstantTimeCompare([]byte(login.Password), []byte(s.secret)) == 1:
-	case standing == Invited:
+	case access == AccessJoin:
 		// The server checks a secret once, and the connection must not outlast it.
-		user.Permissions = joining(namesOf(s.team, node)).permissions()
+		user.Permissions = joinRights(namesOf(s.team, node)).permissions()
 		user.ConnectionDeadline = time.Now().Add(JoinTimeout)
-	case standing == Member:
+	case access == AccessMember:
 		user.Permissions = rights.permissions()
 		open := slices.DeleteFunc(s.clients[node], func(id uint64) bool { return s.nats.GetClient(id) == nil })
 		s.clients[node] = append(open, client.GetID())
@@ -133,8 +133,8 @@ func (r Rights) permissions() *server.Permissions {
 	return &server.Permissions{Publish: &server.SubjectPermission{Allow: r.Publish}, Subscribe: &server.SubjectPermission{Allow: r.Subscribe}}
 }
 
-// Expel ends the connections that a node has made as a member.
-func (s *Server) Expel(node string) {
+// Disconnect ends the connections that a node has made as a member.
+func (s *Server) Disconnect(node string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, id := range s.clients[node] {
@@ -148,8 +148,8 @@ func (s *Server) Close() {
 	s.nats.WaitForShutdown()
 }
 
-// Reachable returns the URLs under which other machines may find a server that listens on an address.
-func Reachable(listen string) string {
+// AdvertisedURLs returns the URLs under which other machines may find a server that listens on an address.
+func AdvertisedURLs(listen string) string {
 	host, port, _ := net.SplitHostPort(listen)
 	if host != "" && !net.ParseIP(host).IsUnspecified() {
 		return "tls://" + listen
@@ -164,18 +164,18 @@ func Reachable(listen string) string {
 	return strings.Join(append(urls, "tls://127.0.0.1:"+port), ",")
 }
 
-// fatal is a log that keeps only why the server cannot start.
-type fatal chan string
+// fatalLogger is a log that keeps only why the server cannot start.
+type fatalLogger chan string
 
-func (f fatal) Fatalf(format string, args ...any) {
+func (f fatalLogger) Fatalf(format string, args ...any) {
 	select {
 	case f <- fmt.Sprintf(format, args...):
 	default:
 	}
 }
 
-func (fatal) Noticef(string, ...any) {}
-func (fatal) Warnf(string, ...any)   {}
-func (fatal) Errorf(string, ...any)  {}
-func (fatal) Debugf(string, ...any)  {}
-func (fatal) Tracef(string, ...any)  {}
+func (fatalLogger) Noticef(string, ...any) {}
+func (fatalLogger) Warnf(string, ...any)   {}
+func (fatalLogger) Errorf(string, ...any)  {}
+func (fatalLogger) Debugf(string, ...any)  {}
+func (fatalLogger) Tracef(string, ...any)  {}

@@ -9,13 +9,13 @@ type names struct {
 }
 
 func namesOf(team, node string) names {
-	return names{root: teamRoot(team) + "." + word(node), id: "crux_" + word(team) + "_" + word(node)}
+	return names{root: teamRoot(team) + "." + escapeName(node), id: "crux_" + escapeName(team) + "_" + escapeName(node)}
 }
 
-func teamRoot(team string) string { return "crux." + word(team) }
+func teamRoot(team string) string { return "crux." + escapeName(team) }
 
-// word makes a name fit for a subject and a bucket. No two nodes get the same.
-func word(name string) string {
+// escapeName makes a name fit for a subject and a bucket. No two nodes get the same.
+func escapeName(name string) string {
 	return strings.Map(func(r rune) rune {
 		if r == '_' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' {
 			return r
@@ -24,16 +24,16 @@ func word(name string) string {
 	}, strings.NewReplacer("_", "__", ".", "_-").Replace(name))
 }
 
-// mail is the subject in the stream that a side reads.
-func (n names) mail(to Side) string {
+// streamSubject is the subject in the stream that a side reads.
+func (n names) streamSubject(to Side) string {
 	if to == Hub {
 		return n.root + ".news"
 	}
 	return n.root + ".orders"
 }
 
-// calls starts the subjects on which a side gets calls and answers.
-func (n names) calls(to Side) string { return n.root + "." + string(to) }
+// callPrefix starts the subjects on which a side gets calls and answers.
+func (n names) callPrefix(to Side) string { return n.root + "." + string(to) }
 
 func (n names) inbox() string { return n.root + ".inbox" }
 
@@ -41,25 +41,25 @@ func (n names) inbox() string { return n.root + ".inbox" }
 type Rights struct{ Publish, Subscribe []string }
 
 // Subjects returns what the hub needs, and what one node does.
-func Subjects(team, node string) (ofHub, ofNode Rights) {
+func Subjects(team, node string) (hubRights, nodeRights Rights) {
 	all := teamRoot(team) + ".>"
 	n := namesOf(team, node)
-	ofHub = Rights{Publish: []string{all, "$JS.API.>", "$JS.ACK.>", "$JS.FC.>", "$O.>"}, Subscribe: []string{all}}
+	hubRights = Rights{Publish: []string{all, "$JS.API.>", "$JS.ACK.>", "$JS.FC.>", "$O.>"}, Subscribe: []string{all}}
 	reader := n.id + "." + string(Node)
 	objects := "OBJ_" + n.id
-	ofNode.Subscribe = []string{n.calls(Node) + ".>", n.inbox() + ".>"}
-	ofNode.Publish = []string{
-		n.calls(Hub) + ".>", n.mail(Hub), "$KV." + n.id + "." + leaseKey, "$O." + n.id + ".>",
+	nodeRights.Subscribe = []string{n.callPrefix(Node) + ".>", n.inbox() + ".>"}
+	nodeRights.Publish = []string{
+		n.callPrefix(Hub) + ".>", n.streamSubject(Hub), "$KV." + n.id + "." + leaseKey, "$O." + n.id + ".>",
 		"$JS.API.CONSUMER.INFO." + reader, "$JS.API.CONSUMER.MSG.NEXT." + reader,
 		"$JS.ACK." + reader + ".>", "$JS.ACK.*.*." + reader + ".>",
 		"$JS.API.STREAM.INFO.KV_" + n.id, "$JS.API.STREAM.INFO." + objects, "$JS.API.STREAM.PURGE." + objects,
 		"$JS.API.STREAM.MSG.GET." + objects, "$JS.API.DIRECT.GET." + objects + ".>", "$JS.API.CONSUMER.*." + objects + ".>",
 		"$JS.FC." + objects + ".>", "$JS.FC.*.*." + objects + ".>",
 	}
-	return ofHub, ofNode
+	return hubRights, nodeRights
 }
 
-// joining is all that an invitation allows.
-func joining(n names) Rights {
-	return Rights{Publish: []string{n.calls(Hub) + ".call." + Hello.Name + ".*"}, Subscribe: []string{n.calls(Node) + ".>"}}
+// joinRights is all that an invitation allows.
+func joinRights(n names) Rights {
+	return Rights{Publish: []string{n.callPrefix(Hub) + ".call." + Hello.Name + ".*"}, Subscribe: []string{n.callPrefix(Node) + ".>"}}
 }

@@ -5,7 +5,7 @@ import "crux/internal/task/worktree"
 // The calls by which a task is done on a node. None carries a command.
 var (
 	// Fetch is the node's call for the hub's commits.
-	Fetch = Call[Want, worktree.Parcel]{Name: "task-fetch"}
+	Fetch = Call[FetchRequest, worktree.Parcel]{Name: "task-fetch"}
 	// Work has a node begin or seal a task's branch, and return it.
 	Work = Call[Step, Worked]{Name: "task-work"}
 	// Taken tells a node that the hub has what Work returned.
@@ -23,8 +23,8 @@ type Branch struct {
 	Head string `json:"Head"`
 }
 
-// Want asks for a task's branch and its base, or without a Name for the team's base.
-type Want struct {
+// FetchRequest asks for a task's branch and its base, or without a Name for the team's base.
+type FetchRequest struct {
 	Branch
 	// Have names commits that need not be sent.
 	Have []string `json:"Have"`

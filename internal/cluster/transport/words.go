@@ -11,23 +11,23 @@ const Protocol = 3
 // The calls that a node makes.
 var (
 	// Hello asks whether the node may take part. The answer is why not, or "".
-	Hello = Call[Greeting, string]{Name: "hello"}
+	Hello = Call[HelloRequest, string]{Name: "hello"}
 	// Forward passes an agent's call on to the supervisor's API.
-	Forward = Call[Request, Response]{Name: "api"}
+	Forward = Call[APIRequest, APIResponse]{Name: "api"}
 )
 
-// Roll is the hub's call for the process that wrote a lease, which alone answers. With
+// CheckTerm is the hub's call for the process that wrote a lease, which alone answers. With
 // a Term, it fails unless that term is the present one, and then begins it.
-var Roll = Call[Tenure, struct{}]{Name: "roll"}
+var CheckTerm = Call[LeaseTerm, struct{}]{Name: "roll"}
 
-// Tenure names a node's process, and one of its terms.
-type Tenure struct {
-	Run  string `json:"Run"`
-	Term string `json:"Term"`
+// LeaseTerm names a node's process, and one of its terms.
+type LeaseTerm struct {
+	Instance string `json:"Run"`
+	Term     string `json:"Term"`
 }
 
-// About is what a node says of itself.
-type About struct {
+// NodeInfo is what a node says of itself.
+type NodeInfo struct {
 	Version          string           `json:"Version"`
 	Protocol         int              `json:"Protocol"`
 	Platform         string           `json:"Platform"`
@@ -36,24 +36,24 @@ type About struct {
 	AcceptConnectors bool             `json:"AcceptConnectors"`
 }
 
-// Greeting holds the digest of a node's secret and, when it joins, its invitation.
-type Greeting struct {
-	Key        string `json:"Key"`
-	Invitation string `json:"Invitation"`
-	About      About  `json:"About"`
-	// Run names its process, once it has joined.
-	Run string `json:"Run"`
+// HelloRequest holds the digest of a node's secret and, when it joins, its invitation.
+type HelloRequest struct {
+	SecretDigest string   `json:"Key"`
+	Invitation   string   `json:"Invitation"`
+	Info         NodeInfo `json:"About"`
+	// Instance names its process, once it has joined.
+	Instance string `json:"Run"`
 }
 
-// Request is a call to the API.
-type Request struct {
+// APIRequest is a call to the API.
+type APIRequest struct {
 	Path  string `json:"Path"`
 	Token string `json:"Token"`
 	Body  []byte `json:"Body"`
 }
 
-// Response is the API's answer.
-type Response struct {
+// APIResponse is the API's answer.
+type APIResponse struct {
 	Status int    `json:"Status"`
 	Body   []byte `json:"Body"`
 }
@@ -63,48 +63,48 @@ type Verb string
 
 // The verbs. Team hires the agents that it lists, and stops all others.
 const (
-	Team      Verb = "team"
-	Hire      Verb = "hire"
-	Update    Verb = "update"
-	Deliver   Verb = "deliver"
-	Stored    Verb = "stored"
-	Cancel    Verb = "cancel"
-	Recall    Verb = "recall"
-	Interrupt Verb = "interrupt"
-	Restart   Verb = "restart"
-	Forget    Verb = "forget"
-	Revive    Verb = "revive"
-	Show      Verb = "show"
-	Stop      Verb = "stop"
-	Inspect   Verb = "inspect"
-	Answer    Verb = "answer"
+	VerbTeam      Verb = "team"
+	VerbStart     Verb = "hire"
+	VerbUpdate    Verb = "update"
+	VerbDeliver   Verb = "deliver"
+	VerbStored    Verb = "stored"
+	VerbCancel    Verb = "cancel"
+	VerbRecall    Verb = "recall"
+	VerbInterrupt Verb = "interrupt"
+	VerbRestart   Verb = "restart"
+	VerbForget    Verb = "forget"
+	VerbRevive    Verb = "revive"
+	VerbShow      Verb = "show"
+	VerbStop      Verb = "stop"
+	VerbInspect   Verb = "inspect"
+	VerbAnswer    Verb = "answer"
 )
 
-// Removal is the reason for the Stop of an agent that the hub no longer places on the node.
-const Removal = "its removal from the node"
+// ReasonRemoved is the reason for the Stop of an agent that the hub no longer places on the node.
+const ReasonRemoved = "its removal from the node"
 
 // Order is something for a node to do. It is for one Run. With a Term it is void
 // after that term, as the next Team says what holds then.
 type Order struct {
-	Verb  Verb   `json:"Verb"`
-	Run   string `json:"Run,omitempty"`
-	Term  string `json:"Term,omitempty"`
-	Agent string `json:"Agent,omitempty"`
-	// Stint names one hiring of the agent, for its News to carry.
-	Stint string      `json:"Stint,omitempty"`
+	Verb     Verb   `json:"Verb"`
+	Instance string `json:"Run,omitempty"`
+	Term     string `json:"Term,omitempty"`
+	Agent    string `json:"Agent,omitempty"`
+	// Epoch names one hiring of the agent, for its News to carry.
+	Epoch string      `json:"Stint,omitempty"`
 	Spec  *Spec       `json:"Spec,omitempty"`
 	Job   *runner.Job `json:"Job,omitempty"`
 	// Recalled are the jobs to end and to report on, for Recall and ahead of a Hire or a Stop.
 	Recalled []runner.Job `json:"Recalled,omitempty"`
-	// Text is the id for Stored, Cancel and Answer, the state for Show and the reason for Stop.
-	Text string `json:"Text,omitempty"`
+	// Argument is the id for Stored, Cancel and Answer, the state for Show and the reason for Stop.
+	Argument string `json:"Text,omitempty"`
 	// Attempt goes with Stored.
 	Attempt int `json:"Attempt,omitempty"`
-	// Yes is fresh for Restart, and approve for Answer.
-	Yes bool `json:"Yes,omitempty"`
-	// Question is the number by which a Reply names an Inspect or an Answer.
-	Question int     `json:"Question,omitempty"`
-	Team     []Order `json:"Team,omitempty"`
+	// FreshOrApprove is fresh for Restart, and approve for Answer.
+	FreshOrApprove bool `json:"Yes,omitempty"`
+	// ReplyID is the number by which a Reply names an Inspect or an Answer.
+	ReplyID int     `json:"Question,omitempty"`
+	Team    []Order `json:"Team,omitempty"`
 }
 
 // Spec is the part of a runner.Spec that the hub decides. A workdir in the project is relative.
@@ -117,22 +117,22 @@ type Spec struct {
 	Budgeted     bool              `json:"Budgeted,omitempty"`
 }
 
-// News is what one runner has said in one breath.
-type News struct {
+// EventBatch is what one runner has said in one breath.
+type EventBatch struct {
 	Agent  string  `json:"Agent"`
-	Stint  string  `json:"Stint"`
+	Epoch  string  `json:"Stint"`
 	Events []Event `json:"Events,omitempty"`
 	Reply  *Reply  `json:"Reply,omitempty"`
-	// Changed says that the screen last inspected may be another.
-	Changed bool `json:"Changed,omitempty"`
+	// ScreenChanged says that the screen last inspected may be another.
+	ScreenChanged bool `json:"Changed,omitempty"`
 }
 
 // Reply answers an Inspect or an Answer.
 type Reply struct {
-	Question int               `json:"Question"`
-	Screen   types.Screen      `json:"Screen"`
-	Seen     types.Observation `json:"Seen"`
-	Error    string            `json:"Error"`
+	ID     int               `json:"Question"`
+	Screen types.Screen      `json:"Screen"`
+	Seen   types.Observation `json:"Seen"`
+	Error  string            `json:"Error"`
 }
 
 // Event is a runner.Event, with one field set.
