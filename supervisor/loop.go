@@ -221,3 +221,15 @@ func (s *supervisor) await(ctx context.Context, ready func() bool) error {
 	}
 	return ctx.Err()
 }
+
+// read returns what get finds once it reports that it is ready.
+func read[T any](ctx context.Context, s *supervisor, get func() (T, bool)) (T, error) {
+	var value, none T
+	if err := s.await(ctx, func() (ready bool) {
+		value, ready = get()
+		return ready
+	}); err != nil {
+		return none, err
+	}
+	return value, nil
+}

@@ -30,18 +30,6 @@ func (s *supervisor) handler() http.Handler {
 	return server
 }
 
-// read returns what get finds once it reports that it is ready.
-func read[T any](ctx context.Context, s *supervisor, get func() (T, bool)) (T, error) {
-	var value, none T
-	if err := s.await(ctx, func() (ready bool) {
-		value, ready = get()
-		return ready
-	}); err != nil {
-		return none, err
-	}
-	return value, nil
-}
-
 func (s *supervisor) status(ctx context.Context, request api.StatusRequest) (api.Team, error) {
 	return read(ctx, s, func() (api.Team, bool) {
 		if s.version == request.After {

@@ -135,3 +135,14 @@ func (s *supervisor) onMessage(apply func(id string) (types.Message, error)) fun
 		return m, err
 	}
 }
+
+// retry first hears what a node that is in reach says of the last attempt.
+func (s *supervisor) retry(ctx context.Context, request api.MessageRequest) (types.Message, error) {
+	if err := s.await(ctx, func() bool {
+		node := s.router.RecalledFrom(request.ID)
+		return node == "" || !slices.ContainsFunc(s.nodes(), func(n api.Node) bool { return n.Name == node && n.State == api.NodeOnline })
+	}); err != nil {
+		return types.Message{}, err
+	}
+	return s.onMessage(s.router.Retry)(ctx, request)
+}

@@ -1,17 +1,12 @@
 package supervisor
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 
 	"crux/internal/api"
-	"crux/internal/cluster/transport"
 	"crux/internal/store"
 	"crux/internal/task"
-	"crux/internal/task/worktree"
 	"crux/pkg/types"
 )
 
@@ -93,36 +88,47 @@ func (s *supervisor) taskDiff(ctx context.Context, request api.TaskRequest) (api
 	return api.Diff{ID: t.ID, Diff: string(patch.Text)}, err
 }
 
-// sendCommits gives a node what its agents work on, and nothing else of the repository.
-func (s *supervisor) sendCommits(ctx context.Context, node string, l *transport.Link, request transport.FetchRequest) (worktree.Parcel, error) {
+// checkMerged brings the status of the merged tasks that a plan names up to date with git.
+// It runs outside the loop.
+func (s *supervisor) checkMerged(ctx context.Context, planned []types.PlannedTask) error {
+	if !slices.ContainsFunc(planned, func(p types.PlannedTask) bool { return p.ID != "" || len(p.After) > 0 }) {
+		return nil
+	}
+	var tasks, merged []store.Task
+	var base string
 	err, _ := s.submit(func() error {
-		isAllowed := slices.ContainsFunc(s.tasks.board.List(), func(t store.Task) bool {
-			reviewer := s.find(t.Reviewer)
-			reviews := t.Status == types.TaskReview && reviewer != nil && reviewer.spec.Agent.Node == node && reviewer.spec.Agent.Worktree
-			return (t.Progress.Node == node || reviews) && t.Branch == request.Name && t.Base == request.Base
-		})
-		if request.Name == "" {
-			request.Base = s.tasks.board.Work.Base
-			isAllowed = slices.ContainsFunc(s.agents, func(a *agent) bool { return a.spec.Agent.Node == node && a.spec.Agent.Worktree })
-		}
-		if !isAllowed {
-			return fmt.Errorf("node %s has no agent that works on %q", node, cmp.Or(request.Name, request.Base))
-		}
+		tasks = s.tasks.board.List()
+		merged = task.ReliedOn(tasks, planned)
+		base = s.tasks.board.Work.Base
 		return nil
 	})
-	if errors.Is(err, api.ErrNoSupervisor) {
-		err = transport.ErrDown
-	}
-	if err != nil {
-		return worktree.Parcel{}, err
+	if err != nil || len(merged) == 0 {
+		return err
 	}
 	repo, err := s.tasks.openRepo(ctx)
 	if err != nil {
-		return worktree.Parcel{}, err
+		return err
 	}
-	parcel, err := repo.Send(ctx, l, request.Base, request.Name, request.Have)
-	if s.followRename(err) && request.Name == "" {
-		return s.sendCommits(ctx, node, l, request)
+	found, err := task.Locate(ctx, repo, base, merged)
+	if err != nil {
+		return err
 	}
-	return parcel, err
+	if err := task.CheckAfter(ctx, repo, base, tasks, planned, found); err != nil {
+		return err
+	}
+	return s.commit(func() error {
+		s.tasks.board.Located(found)
+		return nil
+	})
+}
+
+func (s *supervisor) retryTask(ctx context.Context, request api.TaskRequest) (types.Task, error) {
+	t, err := s.findTask(ctx, request.ID)
+	if err != nil {
+		return types.Task{}, err
+	}
+	if err := s.checkMerged(ctx, []types.PlannedTask{{ID: t.ID, After: t.After}}); err != nil {
+		return types.Task{}, err
+	}
+	return s.onTask(func(t *store.Task, who, text string) error { return s.tasks.board.Retry(t, who, text) })(ctx, request)
 }

@@ -273,35 +273,6 @@ func (s *supervisor) serve(ctx context.Context, listener net.Listener) error {
 	return errors.Join(s.failures...)
 }
 
-// stopOrphans ends the agents that a crashed supervisor left, and reports
-// whether there were any. It fails with project.ErrLocked if one is running.
-func stopOrphans(p project.Project, version string) (found bool, err error) {
-	if !exists(p.State()) { // it has never run, or its state was deleted
-		if !pane.Running(p) {
-			return false, nil
-		}
-		return true, pane.Clean(p)
-	}
-	if err := p.Prepare(); err != nil {
-		return false, err
-	}
-	lock, err := p.Lock()
-	if err != nil {
-		return false, err
-	}
-	defer lock.Close()
-	if tmux.Running(p.TmuxSocket()) {
-		found = true
-		host := pane.Host{Project: p, Tmux: tmux.NewServer(p.TmuxSocket(), "")} // nothing is launched
-		giveUp := time.AfterFunc(stopTimeout, host.Tmux.Close)
-		_ = pane.Sweep(host, nil) // clean finds them by their mark too
-		giveUp.Stop()
-		host.Tmux.Close()
-	}
-	onNodes, err := stopNodes(p, lock, version)
-	return found || onNodes, errors.Join(err, clean(p))
-}
-
 // clean removes all that a team has outside its state folder, and what lasts only until `crux down`.
 func clean(p project.Project) error {
 	return errors.Join(removeRunState(p), pane.Clean(p))

@@ -191,3 +191,33 @@ func (n *node) removeAgent(a *agent, reason string) {
 		a.runner.Stop(reason)
 	}
 }
+
+// ensureAgent returns the agent that an order is for. One that was not hired is leaving.
+func (n *node) ensureAgent(order transport.Order) *agent {
+	if n.agents[order.Agent] == nil {
+		n.agents[order.Agent] = &agent{wanted: transport.Spec{Agent: types.AgentConfig{Name: order.Agent}}, isRemoved: true}
+	}
+	return n.agents[order.Agent]
+}
+
+// startRunner hands a new runner the jobs that have waited for one.
+func (n *node) startRunner(a *agent, opened *pane.Runner) {
+	a.runner = opened
+	n.runners.Add(1)
+	opened.Start(a.spec, a.openJob, func(events ...runner.Event) { n.handleEvents(a, events) }, a.recalled...)
+	a.openJob = nil
+	a.recalled = nil
+}
+
+// sweep ends an agent that has no runner.
+func (n *node) sweep(a *agent) {
+	var others []string
+	for _, name := range n.team {
+		if name != a.wanted.Agent.Name {
+			others = append(others, name)
+		}
+	}
+	if err := pane.Sweep(n.host, others); err != nil {
+		log.Print(err)
+	}
+}

@@ -12,14 +12,6 @@ import (
 
 // The callers of all functions in this file hold the node's mu.
 
-// ensureAgent returns the agent that an order is for. One that was not hired is leaving.
-func (n *node) ensureAgent(order transport.Order) *agent {
-	if n.agents[order.Agent] == nil {
-		n.agents[order.Agent] = &agent{wanted: transport.Spec{Agent: types.AgentConfig{Name: order.Agent}}, isRemoved: true}
-	}
-	return n.agents[order.Agent]
-}
-
 // recall has the hub told how some jobs have ended, as soon as a runner can say.
 func (n *node) recall(a *agent, jobs []runner.Job) {
 	for _, job := range jobs {
@@ -46,15 +38,6 @@ func (n *node) handleRecall(order transport.Order) {
 	}
 }
 
-// startRunner hands a new runner the jobs that have waited for one.
-func (n *node) startRunner(a *agent, opened *pane.Runner) {
-	a.runner = opened
-	n.runners.Add(1)
-	opened.Start(a.spec, a.openJob, func(events ...runner.Event) { n.handleEvents(a, events) }, a.recalled...)
-	a.openJob = nil
-	a.recalled = nil
-}
-
 // startReporter starts a runner that only reports on the recalled jobs of an agent that an earlier
 // process has left, and then stops it. The hub may no longer have that agent's settings.
 // It reports false if the journal is of no use.
@@ -75,19 +58,6 @@ func (n *node) startReporter(a *agent, reason string) bool {
 	opened.Stop(reason) // before its start, so that it launches nothing
 	n.startRunner(a, opened)
 	return true
-}
-
-// sweep ends an agent that has no runner.
-func (n *node) sweep(a *agent) {
-	var others []string
-	for _, name := range n.team {
-		if name != a.wanted.Agent.Name {
-			others = append(others, name)
-		}
-	}
-	if err := pane.Sweep(n.host, others); err != nil {
-		log.Print(err)
-	}
 }
 
 // abandonJobs ends the jobs of an agent for which there can be no runner.

@@ -3,10 +3,8 @@ package transport
 import (
 	"bytes"
 	"cmp"
-	"crypto/sha256"
 	"crypto/tls"
 	"crypto/x509"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"net"
@@ -178,16 +176,6 @@ func credentials(path string) (nats.Option, error) {
 		return nil, fmt.Errorf("%s is neither a .creds file nor a user's NKey seed; ask the operator of your NATS servers for one", path)
 	}
 	return option, nil
-}
-
-func pinOf(certificate *x509.Certificate) string {
-	return Digest(string(certificate.RawSubjectPublicKeyInfo))
-}
-
-// Digest stands for a secret where it is stored or shown.
-func Digest(secret string) string {
-	sum := sha256.Sum256([]byte(secret))
-	return hex.EncodeToString(sum[:])
 }
 
 func allOnLoopback(urls string) bool {

@@ -1,10 +1,8 @@
 package supervisor
 
 import (
-	"context"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 
 	"crux/internal/api"
@@ -78,17 +76,6 @@ func (s *supervisor) reportRecalled(agent string, report runner.Report) {
 		report.Error = redact.Text(report.Error, s.environ)
 		s.router.Report(agent, report)
 	}})
-}
-
-// retry first hears what a node that is in reach says of the last attempt.
-func (s *supervisor) retry(ctx context.Context, request api.MessageRequest) (types.Message, error) {
-	if err := s.await(ctx, func() bool {
-		node := s.router.RecalledFrom(request.ID)
-		return node == "" || !slices.ContainsFunc(s.nodes(), func(n api.Node) bool { return n.Name == node && n.State == api.NodeOnline })
-	}); err != nil {
-		return types.Message{}, err
-	}
-	return s.onMessage(s.router.Retry)(ctx, request)
 }
 
 // checkStillOnline fails a command whose node was lost before it could say that it had the order.

@@ -1,13 +1,8 @@
 package supervisor
 
 import (
-	"bytes"
 	"context"
-	"errors"
-	"net/http"
-	"net/http/httptest"
 
-	"crux/internal/api"
 	"crux/internal/cluster/hub"
 	"crux/internal/cluster/transport"
 	"crux/pkg/types"
@@ -57,40 +52,4 @@ func (s *supervisor) closeHub() {
 	if s.hub != nil {
 		s.hub.Close()
 	}
-}
-
-// serveNode answers a call from one of a node's own agents. Nobody there is the user.
-func (s *supervisor) serveNode(ctx context.Context, calls http.Handler, node string, request transport.APIRequest) transport.APIResponse {
-	name, known := s.tokens.identify(request.Token)
-	err, _ := s.submit(func() error {
-		if a := s.find(name); !known || a == nil || a.spec.Agent.Node != node {
-			return errors.New("this token belongs to no agent on node " + node)
-		}
-		return nil
-	})
-	answer := httptest.NewRecorder()
-	call, badPath := http.NewRequestWithContext(ctx, http.MethodPost, request.Path, bytes.NewReader(request.Body))
-	if err = errors.Join(err, badPath); err != nil {
-		api.Refuse(answer, err)
-	} else {
-		call.Header.Set("Authorization", "Bearer "+request.Token)
-		calls.ServeHTTP(answer, call)
-	}
-	return transport.APIResponse{Status: answer.Code, Body: answer.Body.Bytes()}
-}
-
-func (s *supervisor) handleNodes(server *api.Server) {
-	api.Invite.Handle(server, func(_ context.Context, request api.InviteRequest) (api.Invitation, error) {
-		if s.hub == nil {
-			return api.Invitation{}, errNoHub
-		}
-		return s.hub.Invite(request.Node, request.Expires)
-	})
-	api.Revoke.Handle(server, func(ctx context.Context, request api.NodeRequest) (api.Node, error) {
-		if s.hub == nil {
-			return api.Node{}, errNoHub
-		}
-		node, err := s.hub.Revoke(request.Node)
-		return node, errors.Join(err, s.awaitAgents(ctx))
-	})
 }
