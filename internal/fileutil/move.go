@@ -84,7 +84,8 @@ func MakeTreeWritable(dir string) {
 
 // MakeFolderWritable lets the user read and write one folder, unless it is another user's.
 func MakeFolderWritable(path string) {
-	if info, err := os.Lstat(path); err == nil && info.IsDir() && info.Mode()&0o700 != 0o700 {
-		_ = os.Chmod(path, info.Mode()|0o700) // whoever needs it meets the refusal
+	info, err := os.Lstat(path)
+	if err == nil && info.IsDir() && info.Mode()&0o700 != 0o700 {
+		_ = os.Chmod(path, info.Mode()|0o700) // on failure, the caller's next step reports the problem
 	}
 }

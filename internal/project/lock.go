@@ -100,7 +100,8 @@ func (l *Lock) Own() {
 // ProjectDeleted reports that the state is gone for good, and the team file's folder with it.
 func (l *Lock) ProjectDeleted() bool {
 	var stat syscall.Stat_t
-	return syscall.Fstat(int(l.file.Fd()), &stat) == nil && stat.Nlink == 0 && !fileutil.Exists(filepath.Join(string(l.project), ".crux"))
+	isLockDeleted := syscall.Fstat(int(l.file.Fd()), &stat) == nil && stat.Nlink == 0
+	return isLockDeleted && !fileutil.Exists(filepath.Join(string(l.project), ".crux"))
 }
 
 func takeLock(state string) (*os.File, error) {
@@ -176,7 +177,10 @@ func (p Project) Supervisor() (pid int) {
 	}
 	defer file.Close()
 	// Trying the lock could keep a new supervisor from it, so that comes last.
-	if _, err := fmt.Fscan(file, &pid); err != nil || pid <= 0 || pid == os.Getpid() || syscall.Kill(pid, 0) != nil {
+	if _, err := fmt.Fscan(file, &pid); err != nil {
+		return 0
+	}
+	if pid <= 0 || pid == os.Getpid() || syscall.Kill(pid, 0) != nil {
 		return 0
 	}
 	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_SH|syscall.LOCK_NB); !errors.Is(err, syscall.EWOULDBLOCK) {

@@ -54,7 +54,8 @@ func checkOwner(dir string) error {
 	if err != nil {
 		return err
 	}
-	if stat, ok := info.Sys().(*syscall.Stat_t); !ok || !info.IsDir() || int(stat.Uid) != os.Getuid() {
+	stat, ok := info.Sys().(*syscall.Stat_t)
+	if !ok || !info.IsDir() || int(stat.Uid) != os.Getuid() {
 		return fmt.Errorf("%s is not a folder of your own; remove it, or run crux as its owner", dir)
 	}
 	return nil

@@ -66,7 +66,8 @@ func (p Project) findState() string {
 
 // preferredState returns where the state belongs: out of the reach of `git clean`.
 func (p Project) preferredState() string {
-	if places := p.statesInGit(); len(places) > 0 && unix.Access(filepath.Dir(places[0]), unix.W_OK) == nil {
+	places := p.statesInGit()
+	if len(places) > 0 && unix.Access(filepath.Dir(places[0]), unix.W_OK) == nil {
 		return places[0]
 	}
 	return p.stateInProject()
@@ -77,7 +78,8 @@ func (p Project) stateInProject() string { return filepath.Join(string(p), ".cru
 // statesInGit returns the state's place in each checkout that holds the project, nearest first.
 func (p Project) statesInGit() (places []string) {
 	for top := string(p); ; top = filepath.Dir(top) {
-		switch dir := gitDir(top); {
+		dir := gitDir(top)
+		switch {
 		case dir == "":
 		case top == string(p):
 			places = append(places, filepath.Join(dir, stateName))

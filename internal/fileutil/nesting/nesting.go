@@ -44,7 +44,8 @@ func (s syntax) findDeeperThan(limit int, text string) int {
 				return at
 			}
 		}
-		switch last := len(open) - 1; {
+		last := len(open) - 1
+		switch {
 		case c == '"' || c == '\'' || c == '#' || c == '/':
 			at += s.skipLength(text[at:]) - 1
 		case c == '[' || c == '{':

@@ -52,7 +52,12 @@ func Create(folder, name, command string) *Writer {
 	mask := redact.Lines(os.Environ())
 	w := &Writer{folder: folder, picker: newPicker()}
 	w.lines = splitter{mask: mask, emit: w.add}
-	w.run = types.GateRun{Name: stripControls(name), Command: mask(stripControls(command)), Started: time.Now(), Outcome: types.GateRunning}
+	w.run = types.GateRun{
+		Name:    stripControls(name),
+		Command: mask(stripControls(command)),
+		Started: time.Now(),
+		Outcome: types.GateRunning,
+	}
 	if folder != "" {
 		w.err = w.open()
 	}
@@ -136,7 +141,8 @@ func (w *Writer) End(failure error) (excerpt string) {
 	w.run.Ended = new(time.Now())
 	w.run.Outcome = types.GatePassed
 	if failure != nil {
-		w.run.Outcome, w.run.Failure = types.GateFailed, w.lines.mask(stripControls(failure.Error()))
+		w.run.Outcome = types.GateFailed
+		w.run.Failure = w.lines.mask(stripControls(failure.Error()))
 		excerpt = strings.TrimLeft(w.picker.excerpt(w.tail, w.total)+"\n("+w.run.Failure+")", "\n")
 	}
 	if errors.Is(failure, context.Canceled) {

@@ -37,7 +37,8 @@ func Prune(p project.Project, before time.Time, open []string) error {
 		return nil
 	}
 	for _, entry := range entries {
-		if folder := filepath.Join(root, entry.Name()); !stays[folder] {
+		folder := filepath.Join(root, entry.Name())
+		if !stays[folder] {
 			err = errors.Join(err, pruneFolder(folder, before))
 		}
 	}

@@ -22,7 +22,8 @@ func List(folder string, created time.Time) []types.GateRun {
 	runs := []types.GateRun{}
 	for _, number := range runNumbers(folder) {
 		// A record that a full disk left empty has nothing to show.
-		if run, err := readRun(folder, number); err == nil && !run.Started.Before(created) {
+		run, err := readRun(folder, number)
+		if err == nil && !run.Started.Before(created) {
 			runs = append(runs, run)
 		}
 	}

@@ -21,11 +21,18 @@ var keywords = []struct {
 	weight float64
 	texts  []string
 }{
-	{passWeight, []string{"\n✓", "\n✔", "\n√", "\nok ", "\nok\t", "\nPASS", "\n--- PASS", "\n--- SKIP", "\n=== RUN", "\n=== PAUSE", "\n=== CONT",
-		"\n# Subtest", "[no test files]", " PASSED", " SKIPPED", " XFAIL", "... ok\n", "... ignored"}},
-	{failureWeight, []string{"FAIL", "\nnot ok", "✕", "×", "✗", "✖", "\n● ", "panic:", "panicked at", "fatal error", "AssertionError",
-		"Traceback (", "\nE  ", ": *** ", " failing\n", "DATA RACE", "Segmentation fault"}},
-	{errorWeight, []string{"error:", "error[", " error TS", " error  ", "\nerror ", "Error:", "Error [", "ERROR", "ERR!", "Exception", "fatal:", "not found"}},
+	{passWeight, []string{
+		"\n✓", "\n✔", "\n√", "\nok ", "\nok\t", "\nPASS", "\n--- PASS", "\n--- SKIP", "\n=== RUN", "\n=== PAUSE", "\n=== CONT",
+		"\n# Subtest", "[no test files]", " PASSED", " SKIPPED", " XFAIL", "... ok\n", "... ignored",
+	}},
+	{failureWeight, []string{
+		"FAIL", "\nnot ok", "✕", "×", "✗", "✖", "\n● ", "panic:", "panicked at", "fatal error", "AssertionError",
+		"Traceback (", "\nE  ", ": *** ", " failing\n", "DATA RACE", "Segmentation fault",
+	}},
+	{errorWeight, []string{
+		"error:", "error[", " error TS", " error  ", "\nerror ", "Error:", "Error [", "ERROR", "ERR!",
+		"Exception", "fatal:", "not found",
+	}},
 	{plainWeight, []string{"warning", "Warning", "WARN"}},
 	{hintWeight, []string{"error", "Error", "fail", "Fail", "xpected", "annot", "undefined", "denied", "No such", "imed out"}},
 }
@@ -40,7 +47,8 @@ func weighLine(line string) (weight float64, at int) {
 		if mark.weight == hintWeight && strings.Contains(line, ": ") && positionPattern().MatchString(line[:min(len(line), 300)]) {
 			return errorWeight, 0
 		}
-		if i := slices.IndexFunc(mark.texts, func(text string) bool { return strings.Contains(framed, text) }); i >= 0 {
+		i := slices.IndexFunc(mark.texts, func(text string) bool { return strings.Contains(framed, text) })
+		if i >= 0 {
 			return mark.weight, strings.Index(framed, mark.texts[i])
 		}
 	}
@@ -49,14 +57,16 @@ func weighLine(line string) (weight float64, at int) {
 
 // shapeHash is the same for lines that begin with the same three words, numbers aside.
 func shapeHash(line string) (hash uint64) {
-	words, inWord := 0, false
+	words := 0
+	inWord := false
 	for i := 0; i < len(line) && words < 3; i++ {
-		switch c := line[i]; {
+		c := line[i]
+		switch {
 		case c > '9':
 			hash = hash*1099511628211 + uint64(c)
 			inWord = true
 		case c <= ' ' && inWord:
-			words = words + 1
+			words++
 			inWord = false
 		}
 	}

@@ -17,7 +17,8 @@ func (r *Repo) Provide(ctx context.Context, agent, workdir string, work config.W
 	workdir = absPath(string(r.project), workdir)
 	inside, err := r.pathInCheckout(workdir)
 	if err != nil || !filepath.IsLocal(inside) {
-		return "", fmt.Errorf("the workdir %s is outside the repository %s; choose one inside it, or take out `worktree: true`", workdir, r.git.Dir)
+		return "", fmt.Errorf("the workdir %s is outside the repository %s; choose one inside it, or take out `worktree: true`",
+			workdir, r.git.Dir)
 	}
 	dir := filepath.Join(r.dirOf(worktreeName(agent)), inside)
 	if r.isWorkdirReady(agent, inside) {

@@ -45,15 +45,17 @@ func (r *Repo) Begin(ctx context.Context, task Task, mode Opening, work config.W
 	if err := w.checkBranchFree(ctx, task.Branch); err != nil {
 		return Begun{}, err
 	}
+	isResuming := func() bool { return w.Branch == task.Branch && !w.IsReleased }
 	if err := w.saveWork(ctx, work.Base); err != nil {
-		if _, refused := errors.AsType[Refused](err); refused && w.Branch == task.Branch && !w.IsReleased && mode != Fresh {
-			return Begun{Start: task.Start}, nil // its agent is told so, and can mend it
+		_, isRefused := errors.AsType[Refused](err)
+		if isRefused && isResuming() && mode != Fresh {
+			return Begun{Start: task.Start}, nil // the agent is told of the refusal, and can fix its files
 		}
 		if err := w.startOverWithSnapshot(ctx, err, work.Base); err != nil {
 			return Begun{}, fmt.Errorf("save the work in %s: %w", w.git.Dir, err)
 		}
 	}
-	if w.Branch == task.Branch && !w.IsReleased {
+	if isResuming() {
 		task.Start = w.TaskStart
 	}
 	change, result, err := w.startingChange(ctx, task, mode, work.Base)
@@ -85,11 +87,14 @@ func (w *worktree) startingChange(ctx context.Context, task Task, mode Opening, 
 		return Change{}, Begun{}, err
 	}
 	head, err := w.repo.Tip(ctx, task.Branch)
-	if err == nil && head != "" && mode == Fresh {
-		err = w.repo.saveOnBranch(ctx, w.name, head, task.Branch)
+	if err != nil {
+		return Change{}, Begun{}, err
 	}
-	if err != nil || head == "" || mode == Fresh {
-		return Change{tip, tip}, Begun{Start: tip}, err
+	if head == "" {
+		return Change{tip, tip}, Begun{Start: tip}, nil
+	}
+	if mode == Fresh {
+		return Change{tip, tip}, Begun{Start: tip}, w.repo.saveOnBranch(ctx, w.name, head, task.Branch)
 	}
 	change, err := w.repo.findChange(ctx, task.Start, head, base)
 	if err != nil {
@@ -148,10 +153,11 @@ func (w *worktree) runSetup(ctx context.Context, task Task, work config.Work) (*
 	}
 	var failure *Failure
 	run := func() { failure, err = w.runGate(ctx, task.ID, setupGate(work)) }
-	if start, _ := w.git.Resolve(ctx, w.TaskStart+"^{tree}"); start == before {
+	startTree, _ := w.git.Resolve(ctx, w.TaskStart+"^{tree}")
+	if startTree == before { // the task has changed nothing, so it can have brought no hooks
 		run()
-	} else if keepErr := w.repo.withHooksRestored(ctx, run); keepErr != nil {
-		err = keepErr
+	} else if restoreErr := w.repo.withHooksRestored(ctx, run); restoreErr != nil {
+		err = restoreErr
 	}
 	if err != nil {
 		return nil, errors.Join(err, w.undo(context.WithoutCancel(ctx)))

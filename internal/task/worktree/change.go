@@ -69,7 +69,7 @@ func (r *Repo) linksIntoCheckout(ctx context.Context, change Change) (links []st
 		if !filepath.IsAbs(target) {
 			continue
 		}
-		if _, local := r.pathInAnyCheckout(filepath.Join(target, "x")); local {
+		if _, ok := r.pathInAnyCheckout(filepath.Join(target, "x")); ok { // with "x", a link to a checkout's top counts too
 			links = append(links, path)
 		}
 	}

@@ -45,7 +45,8 @@ func (r *Repo) Apply(ctx context.Context, change Change, onto string) (ApplyResu
 	}
 	var applied ApplyResult
 	if mergeErr != nil {
-		if applied.Conflicts, err = stageConflicts(ctx, g); err != nil || len(applied.Conflicts) == 0 {
+		applied.Conflicts, err = stageConflicts(ctx, g)
+		if err != nil || len(applied.Conflicts) == 0 {
 			return ApplyResult{}, cmp.Or(err, mergeErr)
 		}
 	}
@@ -68,11 +69,14 @@ func (r *Repo) containsChange(ctx context.Context, commit string, change Change)
 func (r *Repo) mergeDriverOptions(ctx context.Context, dir string) (options []string) {
 	drivers, _ := r.git.List(ctx, "config", "-z", "--get-regexp", `^merge\..*\.driver$`) // there may be none
 	quoted := func(path string) string { return strings.ReplaceAll(types.ShellWord(path), "%", "%%") }
-	here := quoted(dir) + "/"
-	absolute := strings.NewReplacer("%%", "%%", `"%O"`, here+"%O", `"%A"`, here+"%A", `"%B"`, here+"%B", "%O", here+"%O", "%A", here+"%A", "%B", here+"%B")
+	prefix := quoted(dir) + "/"
+	absolute := strings.NewReplacer("%%", "%%",
+		`"%O"`, prefix+"%O", `"%A"`, prefix+"%A", `"%B"`, prefix+"%B",
+		"%O", prefix+"%O", "%A", prefix+"%A", "%B", prefix+"%B")
+	enterCheckout := "cd " + quoted(r.git.Dir) + " && unset GIT_INDEX_FILE GIT_WORK_TREE && "
 	for _, driver := range drivers {
 		key, command, _ := strings.Cut(driver, "\n")
-		options = append(options, "-c", key+"=cd "+quoted(r.git.Dir)+" && unset GIT_INDEX_FILE GIT_WORK_TREE && "+absolute.Replace(command))
+		options = append(options, "-c", key+"="+enterCheckout+absolute.Replace(command))
 	}
 	return options
 }
@@ -102,8 +106,11 @@ func stageConflicts(ctx context.Context, g git.Client) ([]string, error) {
 		base := stage["2"]
 		task := stage["3"]
 		info, err := os.Lstat(filepath.Join(g.Dir, path))
+		isWritten := err == nil && !info.IsDir()
+		isFileInBoth := base.IsFile() && task.IsFile()
+		isOnlyInTask := old.ID == "" && base.ID == ""
 		switch {
-		case err == nil && !info.IsDir() && (base.IsFile() && task.IsFile() || old.ID+base.ID == ""):
+		case isWritten && (isFileInBoth || isOnlyInTask):
 			written = append(written, path)
 		case base.ID != "":
 			kept = append(kept, base.Mode+" "+base.ID+"\t"+path)

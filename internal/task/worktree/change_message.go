@@ -28,7 +28,10 @@ var provisionalSubject = sync.OnceValue(func() *regexp.Regexp {
 // the subjects of the others. It leaves out the commits up to after, if there are later
 // ones, and gives "" if there are none at all.
 func (r *Repo) AgentsMessage(ctx context.Context, change Change, base, after string) (string, error) {
-	args := []string{"log", "-z", "--reverse", "--no-merges", "--first-parent", "--no-show-signature", "--encoding=UTF-8", "--format=%B", "--ignore-missing"}
+	args := []string{
+		"log", "-z", "--reverse", "--no-merges", "--first-parent", "--no-show-signature",
+		"--encoding=UTF-8", "--format=%B", "--ignore-missing",
+	}
 	// After a rebase, the work may have the base's commits, and copies of those that it has lost.
 	args = append(args, "--cherry-pick", "--right-only", change.Start+"..."+change.Head, "^"+heads+base)
 	if after != "" {
@@ -42,7 +45,8 @@ func (r *Repo) AgentsMessage(ctx context.Context, change Change, base, after str
 	var body string
 	for _, message := range messages {
 		subject, rest, _ := strings.Cut(strings.TrimSpace(message), "\n")
-		if subject == "" || strings.Contains(rest, "\n"+trailerPrefix) || provisionalSubject().MatchString(subject) || slices.Contains(subjects, subject) {
+		isByCrux := strings.Contains(rest, "\n"+trailerPrefix)
+		if subject == "" || isByCrux || provisionalSubject().MatchString(subject) || slices.Contains(subjects, subject) {
 			continue
 		}
 		if subjects == nil {

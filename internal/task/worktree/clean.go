@@ -70,11 +70,13 @@ func (r *Repo) Leftovers(ctx context.Context, getActivity func() (Use, error)) (
 			left.Reason = "a task is being checked"
 		default:
 			if left, err = r.inspectWorktree(ctx, name); err != nil {
-				return nil, fmt.Errorf("look into %s: %w", r.dirOf(name), err)
+				return nil, fmt.Errorf("inspect %s: %w", r.dirOf(name), err)
 			}
-			if w, _ := r.load(name); activity.Branches[w.Branch] != "" && !left.Unsaved {
+			w, _ := r.load(name)
+			openTask := activity.Branches[w.Branch]
+			if openTask != "" && !left.Unsaved {
 				left.Unsaved = true
-				left.Reason = "the task " + activity.Branches[w.Branch] + " is open"
+				left.Reason = "the task " + openTask + " is open"
 			}
 		}
 		all = append(all, left)
@@ -104,7 +106,8 @@ func (r *Repo) inspectWorktree(ctx context.Context, name string) (Leftover, erro
 	w, isIntact := r.load(name)
 	if isDisposable(name) || !isIntact && hasNoFiles(left.Name) {
 		return left, nil
-	} else if !isIntact {
+	}
+	if !isIntact {
 		left.Unsaved = true
 		left.Reason = "files that git does not know"
 		return left, nil
@@ -120,7 +123,8 @@ func (w *worktree) unsavedWork(ctx context.Context) (commit, what string, err er
 	head, err := w.git.Resolve(ctx, "HEAD")
 	if err != nil || head == "" {
 		return "", "its branch is gone", err
-	} else if !fileutil.Exists(w.gitPath("index")) { // nothing has been checked out yet
+	}
+	if !fileutil.Exists(w.gitPath("index")) { // nothing has been checked out yet
 		return head, "", nil
 	}
 	snap, err := w.takeSnapshot(ctx, head)
@@ -215,12 +219,17 @@ func (r *Repo) Remove(ctx context.Context, left Leftover) error {
 	if err := os.Remove(w.gitPath(notesFile)); err != nil {
 		return err
 	}
-	return errors.Join(fileutil.RemoveTree(w.gitDir), fileutil.RemoveTree(w.git.Dir), r.git.Run(ctx, "update-ref", "-d", poolRefs+name))
+	return errors.Join(
+		fileutil.RemoveTree(w.gitDir),
+		fileutil.RemoveTree(w.git.Dir),
+		r.git.Run(ctx, "update-ref", "-d", poolRefs+name),
+	)
 }
 
 func (r *Repo) removeBranch(ctx context.Context, branch, commit string) error {
 	for name := range r.adminDirs() {
-		if w, isIntact := r.load(name); isIntact && (w.Branch == branch || w.isOnBranch(branch)) {
+		w, isIntact := r.load(name)
+		if isIntact && (w.Branch == branch || w.isOnBranch(branch)) {
 			if err := r.detachFromBranch(ctx, name, branch, commit); err != nil {
 				return err
 			}
@@ -232,7 +241,10 @@ func (r *Repo) removeBranch(ctx context.Context, branch, commit string) error {
 	if r.isMirror {
 		return r.Shared(ctx, branch, "")
 	}
-	return errors.Join(r.git.Run(ctx, "update-ref", "-d", checkedRefs+branch), r.git.Run(ctx, "update-ref", "-d", mergedRefs+branch))
+	return errors.Join(
+		r.git.Run(ctx, "update-ref", "-d", checkedRefs+branch),
+		r.git.Run(ctx, "update-ref", "-d", mergedRefs+branch),
+	)
 }
 
 // detachFromBranch takes a worktree that stays off a branch that goes, and changes no file.

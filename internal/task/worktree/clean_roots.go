@@ -21,12 +21,14 @@ func (r *Repo) Tidy(ctx context.Context) error {
 }
 
 func (r *Repo) removeEmptyRoots() error {
-	if inner := r.project.InnerWorktrees(); len(r.foldersIn(inner)) == 0 {
-		removeIfEmpty(inner, ".gitignore")
+	legacyDir := r.project.InnerWorktrees()
+	if len(r.foldersIn(legacyDir)) == 0 {
+		removeIfEmpty(legacyDir, ".gitignore")
 	}
 	layout := r.layout()
 	areas := layout.Areas()
-	if current := r.currentArea(layout); !slices.Contains(areas, current) && project.Owner(current.Root) == r.project {
+	current := r.currentArea(layout)
+	if !slices.Contains(areas, current) && project.Owner(current.Root) == r.project {
 		areas = append(areas, current)
 	}
 	var kept []project.Area

@@ -78,7 +78,8 @@ func (r *Repo) Seal(ctx context.Context, task Task, release bool, work config.Wo
 // Preview returns the change that Seal would, and changes nothing.
 func (r *Repo) Preview(ctx context.Context, task Task, base string) (Change, error) {
 	w, isIntact := r.load(worktreeName(task.Agent))
-	if !isIntact || w.Branch != task.Branch || w.IsReleased || w.Undo != "" || !fileutil.Exists(w.git.Dir) {
+	holdsTask := isIntact && w.Branch == task.Branch && !w.IsReleased
+	if !holdsTask || w.Undo != "" || !fileutil.Exists(w.git.Dir) {
 		result, err := r.branchResult(ctx, task, base)
 		return result.Change, err
 	}
@@ -99,9 +100,10 @@ func (r *Repo) Preview(ctx context.Context, task Task, base string) (Change, err
 // branchResult has no Head for a branch that is not made yet, or has been removed.
 func (r *Repo) branchResult(ctx context.Context, task Task, base string) (result Sealed, err error) {
 	head, err := r.Tip(ctx, task.Branch)
-	if err == nil && head != "" {
-		result.Change, err = r.findChange(ctx, task.Start, head, base)
+	if err != nil || head == "" {
+		return result, err
 	}
+	result.Change, err = r.findChange(ctx, task.Start, head, base)
 	return result, err
 }
 
@@ -143,7 +145,8 @@ func (w *worktree) commitWork(ctx context.Context, base string) (result Sealed, 
 		return result, false, err
 	}
 	if result.Head != collected.Head && collected.branchTip != "" && collected.head != "" {
-		if has, _ := w.git.Contains(ctx, collected.head, collected.branchTip); !has {
+		hasBranchTip, _ := w.git.Contains(ctx, collected.head, collected.branchTip)
+		if !hasBranchTip {
 			result.Rejoined = collected.branchTip
 		}
 	}

@@ -20,12 +20,17 @@ type collectedWork struct {
 
 // collectWork moves no ref, and changes no file.
 func (w *worktree) collectWork(ctx context.Context, base string) (collected collectedWork, err error) {
-	for revision, id := range map[string]*string{"HEAD": &collected.head, heads + w.Branch: &collected.branchTip, takenRefs + w.name: &collected.takenOffBase} {
-		if *id, err = w.git.Resolve(ctx, revision); err != nil {
-			return collected, err
-		}
+	if collected.head, err = w.git.Resolve(ctx, "HEAD"); err != nil {
+		return collected, err
 	}
-	parents, err := w.pendingParents(ctx, cmp.Or(collected.head, w.TaskStart, heads+base)) // HEAD is nowhere if its branch was deleted
+	if collected.branchTip, err = w.git.Resolve(ctx, heads+w.Branch); err != nil {
+		return collected, err
+	}
+	if collected.takenOffBase, err = w.git.Resolve(ctx, takenRefs+w.name); err != nil {
+		return collected, err
+	}
+	// HEAD has no commit if its branch was deleted.
+	parents, err := w.pendingParents(ctx, cmp.Or(collected.head, w.TaskStart, heads+base))
 	if err != nil {
 		return collected, err
 	}
@@ -104,7 +109,8 @@ func (w *worktree) newestPulledCommit(ctx context.Context, head, base string) (s
 		if err != nil {
 			return "", err
 		}
-		if later, _ := w.git.Contains(ctx, point, start); later && len(own) == 0 {
+		isNewer, _ := w.git.Contains(ctx, point, start)
+		if isNewer && len(own) == 0 {
 			start = point
 		}
 	}
@@ -113,7 +119,9 @@ func (w *worktree) newestPulledCommit(ctx context.Context, head, base string) (s
 
 // messageAndParents returns the message and the parents for a commit of the files. If the agent
 // has committed something that is left out, such as a secret, one commit replaces its own.
-func (w *worktree) messageAndParents(ctx context.Context, collected collectedWork, parents []string, base string) (string, []string, error) {
+func (w *worktree) messageAndParents(
+	ctx context.Context, collected collectedWork, parents []string, base string,
+) (string, []string, error) {
 	if len(w.Copied)+len(collected.snapshot.excluded) == 0 {
 		return w.cruxMessage(savedSubject), parents, nil
 	}
@@ -140,10 +148,13 @@ func (w *worktree) mergeOtherHeads(ctx context.Context, collected collectedWork,
 		}
 		// HEAD has it already, even if the gathered commit has replaced the agent's own.
 		has, err := w.git.Contains(ctx, cmp.Or(collected.head, head), other)
-		if err == nil && !has {
-			head, err = w.repo.mergeCommits(ctx, head, other, w.cruxMessage("Join two lines of work"))
-		}
 		if err != nil {
+			return Change{}, err
+		}
+		if has {
+			continue
+		}
+		if head, err = w.repo.mergeCommits(ctx, head, other, w.cruxMessage("Join two lines of work")); err != nil {
 			return Change{}, err
 		}
 	}

@@ -61,8 +61,11 @@ func (w *worktree) recordExcluded(found map[string]excludedPath, branch string) 
 
 // isExcludedIn reports a path that is among the loose ones, or in such a folder.
 func isExcludedIn(found map[string]excludedPath, path string) bool {
-	if _, ok := found[path]; ok || len(found) == 0 {
-		return ok
+	if len(found) == 0 {
+		return false
+	}
+	if _, ok := found[path]; ok {
+		return true
 	}
 	for dir := filepath.Dir(path); dir != "."; dir = filepath.Dir(dir) {
 		if _, ok := found[dir+"/"]; ok {
@@ -134,7 +137,7 @@ func (w *worktree) keepMovedFiles(ctx context.Context, unwanted map[string]exclu
 	for _, path := range gone {
 		names = append(names, start+":"+path)
 	}
-	blobs, err := w.git.WithInput(strings.Join(names, "\n")+"\n").Output(ctx, "cat-file", "--batch-check=%(objectname) %(objectsize)")
+	blobs, err := w.git.WithLines(names).Output(ctx, "cat-file", "--batch-check=%(objectname) %(objectsize)")
 	if err != nil {
 		return err
 	}
@@ -153,7 +156,9 @@ func (w *worktree) keepMovedFiles(ctx context.Context, unwanted map[string]exclu
 }
 
 // excludeGeneratedParent judges the folders above a path, from the top, and adds a generated one to found.
-func (w *worktree) excludeGeneratedParent(ctx context.Context, path, start string, checked map[string]bool, found map[string]excludedPath) (bool, error) {
+func (w *worktree) excludeGeneratedParent(
+	ctx context.Context, path, start string, checked map[string]bool, found map[string]excludedPath,
+) (bool, error) {
 	for end := range len(path) {
 		if path[end] != '/' {
 			continue

@@ -20,7 +20,8 @@ var (
 		"node_modules", "bower_components", ".pnpm-store", ".venv", ".tox", ".nox", ".terraform", ".next", ".nuxt", ".svelte-kit",
 	}
 	cacheFolders = []string{
-		"__pycache__", "*.egg-info", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".turbo", ".gradle", ".parcel-cache", ".nyc_output",
+		"__pycache__", "*.egg-info", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis",
+		".turbo", ".gradle", ".parcel-cache", ".nyc_output",
 	}
 	cacheFiles = []string{"*.pyc", ".DS_Store", ".coverage", ".eslintcache", "*.tsbuildinfo"}
 
@@ -34,6 +35,8 @@ var (
 		"vendor":   {"composer.json"},
 		"_build":   {"mix.exs", "dune-project"},
 	}
+	// generatedMarkers are files that mark the folder they are in as generated.
+	generatedMarkers = []string{"pyvenv.cfg", "CMakeCache.txt", "CACHEDIR.TAG"}
 
 	secretFiles = []string{
 		".env", ".env.*", "*.env", ".netrc", ".pgpass", ".git-credentials", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519",
@@ -44,8 +47,8 @@ var (
 	// toolFiles are the files and folders that no project which ignores them misses.
 	toolFiles = []string{
 		".claude", ".codex", ".gemini", ".opencode", ".crux", ".idea", ".vscode", ".yarn", ".cache", ".pnp.*",
-		"*.log", "*.out", "*.tmp", "*.pid", "*.lock", "*-lock.*", "*.lcov", "lcov.info", "coverage.*", "*.orig", "*.rej", "*.bak", "*~", "*.sw?",
-		"*.o", "*.a", "*.class", "*.map",
+		"*.log", "*.out", "*.tmp", "*.pid", "*.lock", "*-lock.*", "*.lcov", "lcov.info", "coverage.*",
+		"*.orig", "*.rej", "*.bak", "*~", "*.sw?", "*.o", "*.a", "*.class", "*.map",
 	}
 )
 
@@ -64,14 +67,14 @@ var executableMagic = []string{"\x7fELF", "\xcf\xfa\xed\xfe"}
 // folderExclusion says why a new folder in top belongs in no commit, or gives "".
 func folderExclusion(top, dir string) exclusion {
 	name := filepath.Base(dir)
-	whole := filepath.Join(top, dir)
-	beside := func(file string) bool { return fileutil.Exists(filepath.Join(whole, "..", file)) }
+	isBeside := func(file string) bool { return fileutil.Exists(filepath.Join(top, dir, "..", file)) }
+	isInside := func(file string) bool { return fileutil.Exists(filepath.Join(top, dir, file)) }
 	switch {
 	case matchesAny(cacheFolders, name):
 		return excludedCache
-	case dir == "dist", slices.Contains(installedFolders, name), slices.ContainsFunc(outputFolders[name], beside):
+	case dir == "dist", slices.Contains(installedFolders, name), slices.ContainsFunc(outputFolders[name], isBeside):
 		return excludedGenerated
-	case fileutil.Exists(filepath.Join(whole, "pyvenv.cfg")), fileutil.Exists(filepath.Join(whole, "CMakeCache.txt")), fileutil.Exists(filepath.Join(whole, "CACHEDIR.TAG")):
+	case slices.ContainsFunc(generatedMarkers, isInside):
 		return excludedGenerated
 	}
 	return ""

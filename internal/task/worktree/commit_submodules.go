@@ -95,7 +95,8 @@ func (w *worktree) syncSubmodules(ctx context.Context) error {
 	settings, err := w.git.List(ctx, "config", "-z", "--get-regexp", `^submodule\..*\.url$`)
 	for _, setting := range settings {
 		name, url, _ := strings.Cut(strings.TrimPrefix(setting, "submodule."), ".url\n")
-		if file := w.gitPath(filepath.Join("modules", name, "config")); filepath.IsLocal(name) && fileutil.Exists(file) {
+		file := w.gitPath(filepath.Join("modules", name, "config"))
+		if filepath.IsLocal(name) && fileutil.Exists(file) {
 			err = cmp.Or(err, w.git.Run(ctx, "config", "--file", file, "--", "remote.origin.url", url))
 		}
 	}

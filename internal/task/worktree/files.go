@@ -70,8 +70,10 @@ func isExecutable(path string) bool {
 // hasNoFiles reports a folder that has nothing, or only a worktree's link to git.
 func hasNoFiles(dir string) bool {
 	entries, err := os.ReadDir(dir)
-	return errors.Is(err, os.ErrNotExist) ||
-		err == nil && !slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return entry.Name() != ".git" || entry.IsDir() })
+	if err != nil {
+		return errors.Is(err, os.ErrNotExist)
+	}
+	return !slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return entry.Name() != ".git" || entry.IsDir() })
 }
 
 func matchesAny(patterns []string, name string) bool {
@@ -126,7 +128,8 @@ func copyIndex(from, to string) error {
 	info, err := os.Stat(from)
 	if errors.Is(err, os.ErrNotExist) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	return errors.Join(copyFile(from, to, info.Mode()), os.Chtimes(to, info.ModTime(), info.ModTime()))

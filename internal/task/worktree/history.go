@@ -63,7 +63,8 @@ func (r *Repo) Absent(ctx context.Context, base string, tasks []Landed) (ids []s
 		gone, err := r.checkMissing(ctx, tip, w)
 		if err != nil {
 			return nil, err
-		} else if gone {
+		}
+		if gone {
 			ids = append(ids, w.id)
 		}
 	}
@@ -72,7 +73,9 @@ func (r *Repo) Absent(ctx context.Context, base string, tasks []Landed) (ids []s
 }
 
 // findTaskCommits finds a commit with each task's change, by its id. lost names the tasks of which git has no trace.
-func (r *Repo) findTaskCommits(ctx context.Context, tip string, tasks []Landed) (commits map[string]string, lost []string, err error) {
+func (r *Repo) findTaskCommits(
+	ctx context.Context, tip string, tasks []Landed,
+) (commits map[string]string, lost []string, err error) {
 	var ids []string
 	for _, task := range tasks {
 		ids = append(ids, task.Commit)
@@ -80,7 +83,7 @@ func (r *Repo) findTaskCommits(ctx context.Context, tip string, tasks []Landed) 
 			ids = append(ids, task.Head)
 		}
 	}
-	known, err := r.git.WithInput(strings.Join(ids, "\n")+"\n").Output(ctx, "rev-list", "--ignore-missing", "--no-walk", "--stdin")
+	known, err := r.git.WithLines(ids).Output(ctx, "rev-list", "--ignore-missing", "--no-walk", "--stdin")
 	if err != nil {
 		return nil, nil, err
 	}
@@ -95,7 +98,8 @@ func (r *Repo) findTaskCommits(ctx context.Context, tip string, tasks []Landed) 
 	commits = map[string]string{}
 	var pruned []Landed
 	for _, task := range tasks {
-		switch _, exists := messages[task.Commit]; {
+		_, exists := messages[task.Commit]
+		switch {
 		case slices.Contains(tasksIn(messages[task.Commit]), task.ID):
 			commits[task.ID] = task.Commit
 		case slices.Contains(tasksIn(messages[task.Head]), task.ID):
@@ -120,7 +124,8 @@ func (r *Repo) findTaskCommits(ctx context.Context, tip string, tasks []Landed) 
 		}
 	}
 	for _, task := range pruned {
-		if c := newest[task.ID]; c != nil && c.authorTime >= task.Added.Unix() {
+		c := newest[task.ID]
+		if c != nil && c.authorTime >= task.Added.Unix() {
 			commits[task.ID] = c.id
 		} else {
 			lost = append(lost, task.ID)
@@ -143,9 +148,11 @@ func isByPerson(c *commitInfo) bool { return !strings.Contains(c.message, TaskTr
 
 // checkMissing reports that the base's tip does not have a piece of work.
 func (r *Repo) checkMissing(ctx context.Context, tip string, w *mergedWork) (bool, error) {
-	if w.replay() {
+	isPresent := w.replay()
+	if isPresent {
 		return false, nil
-	} else if w.hasFileFromBefore() || len(w.commit.parents) == 0 {
+	}
+	if w.hasFileFromBefore() || len(w.commit.parents) == 0 {
 		return true, nil
 	}
 	// It may have come back bit by bit, or in a merge.

@@ -31,10 +31,15 @@ type fileHistory struct {
 func (t *timeline) trackWork(id string, commit *commitInfo) *mergedWork {
 	w := &mergedWork{id: id, commit: commit, history: t, files: map[string]*fileHistory{}}
 	for path, change := range commit.files {
-		f := &fileHistory{versionsBefore: map[string]bool{change.Old: true}, versionsWith: map[string]bool{change.New: true}, isUndone: !commit.isOnBase}
+		f := &fileHistory{
+			versionsBefore: map[string]bool{change.Old: true},
+			versionsWith:   map[string]bool{change.New: true},
+			isUndone:       !commit.isOnBase,
+		}
 		w.files[path] = f
 		for _, c := range t.byPath[path] {
-			switch version := c.files[path]; {
+			version := c.files[path]
+			switch {
 			case c.isOnBase && c.position > commit.position:
 				w.later = append(w.later, c)
 			case c.isOnBase:
@@ -43,7 +48,7 @@ func (t *timeline) trackWork(id string, commit *commitInfo) *mergedWork {
 				f.versionsWith[version.New] = true // built on it, before both left the base
 			}
 			if c.isOnBase {
-				f.current = c.files[path].New
+				f.current = version.New
 			}
 		}
 	}

@@ -58,7 +58,7 @@ func (l lineCounts) isSubsetOf(other lineCounts) bool { return l.countShared(oth
 
 // readCommits returns commits in the given order.
 func readCommits(ctx context.Context, g git.Client, ids []string) (commits []*commitInfo, err error) {
-	fields, err := g.WithInput(strings.Join(ids, "\n")+"\n").List(ctx, "diff-tree", "--stdin", "--always", "--root", "-r", "-z",
+	fields, err := g.WithLines(ids).List(ctx, "diff-tree", "--stdin", "--always", "--root", "-r", "-z",
 		"--ignore-submodules=none", "--format=%at %H %P%n%B")
 	for i := 0; i < len(fields); i++ {
 		field := strings.TrimLeft(fields[i], "\n")
@@ -69,7 +69,9 @@ func readCommits(ctx context.Context, g git.Client, ids []string) (commits []*co
 			header, message, _ := strings.Cut(field, "\n")
 			f := strings.Fields(header)
 			authored, _ := strconv.ParseInt(f[0], 10, 64)
-			commits = append(commits, &commitInfo{id: f[1], parents: f[2:], authorTime: authored, message: message, files: map[string]git.FileChange{}})
+			commits = append(commits, &commitInfo{
+				id: f[1], parents: f[2:], authorTime: authored, message: message, files: map[string]git.FileChange{},
+			})
 		}
 	}
 	return commits, err
@@ -85,7 +87,7 @@ func readTimeline(ctx context.Context, g git.Client, tip string, commits []strin
 	if fork != "" {
 		revisions = append(revisions, "^"+fork+"^@")
 	}
-	ids, err := g.WithInput(strings.Join(revisions, "\n")+"\n").Output(ctx, "rev-list", "--stdin", "--topo-order", "--reverse")
+	ids, err := g.WithLines(revisions).Output(ctx, "rev-list", "--stdin", "--topo-order", "--reverse")
 	if err != nil {
 		return nil, err
 	}
@@ -117,7 +119,7 @@ func readTimeline(ctx context.Context, g git.Client, tip string, commits []strin
 
 // readPatches reads the lines that some commits change.
 func (t *timeline) readPatches(ctx context.Context, g git.Client, ids []string) error {
-	out, err := g.WithInput(strings.Join(ids, "\n")+"\n").Output(ctx, "diff-tree", "--stdin", "--no-commit-id", "--root", "-r", "-p", "-U0", "--full-index")
+	out, err := g.WithLines(ids).Output(ctx, "diff-tree", "--stdin", "--no-commit-id", "--root", "-r", "-p", "-U0", "--full-index")
 	file := &filePatch{}
 	for line := range strings.SplitSeq(out, "\n") {
 		last := len(file.hunks) - 1

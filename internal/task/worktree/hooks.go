@@ -45,7 +45,8 @@ func (w *worktree) runHooks(ctx context.Context, task Task, change Change, work 
 	if err := w.git.Run(ctx, "update-ref", "HEAD", change.Start); err != nil {
 		return checked, err
 	}
-	if checked.Failure, err = w.runPreCommit(ctx, task.ID, dir, change, before); err != nil || checked.Failure != nil {
+	checked.Failure, err = w.runPreCommit(ctx, task.ID, dir, change, before)
+	if err != nil || checked.Failure != nil {
 		return checked, err
 	}
 	message, failure, err := w.runMessageHooks(ctx, task.ID, dir, change.Head)
@@ -99,12 +100,16 @@ func (w *worktree) runPreCommit(ctx context.Context, task, dir string, change Ch
 		if err != nil {
 			return nil, err
 		}
-		changed = w.repo.reallyModified(ctx, w.git, slices.DeleteFunc(changed, func(path string) bool {
-			_, ofTask := files[path]
-			return !ofTask || slices.Contains(before.Modified, path)
-		}))
-		if err := w.git.UpdateIndex(ctx, changed, "--stdin"); err != nil || failure == nil || len(changed) == 0 || !mayRetry {
+		changed = slices.DeleteFunc(changed, func(path string) bool {
+			_, isInTask := files[path]
+			return !isInTask || slices.Contains(before.Modified, path)
+		})
+		changed = w.repo.reallyModified(ctx, w.git, changed)
+		if err := w.git.UpdateIndex(ctx, changed, "--stdin"); err != nil {
 			return failure, err
+		}
+		if failure == nil || len(changed) == 0 || !mayRetry {
+			return failure, nil
 		}
 	}
 }

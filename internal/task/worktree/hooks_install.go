@@ -30,11 +30,12 @@ func (r *Repo) findHooks(ctx context.Context) hooksDir {
 	if len(values) < 2 {
 		return standard
 	}
-	dir := absPath(r.git.Dir, values[len(values)-2])
+	configured := values[len(values)-2]
+	dir := absPath(r.git.Dir, configured)
 	if sameFile(dir, standard.path) && isFolder(standard.path) {
 		return standard
 	}
-	if filepath.IsAbs(values[len(values)-2]) {
+	if filepath.IsAbs(configured) {
 		dir = fileutil.Resolve(dir)
 	}
 	if inside, ok := r.pathInAnyCheckout(dir); ok {
@@ -59,7 +60,8 @@ func (r *Repo) pathInAnyCheckout(path string) (string, bool) {
 
 // mayHaveHooks cannot know of a folder in the checkout, which the base may have and the user's branch not.
 func (h hooksDir) mayHaveHooks() bool {
-	return !filepath.IsAbs(h.path) || slices.ContainsFunc(hookNames, func(name string) bool { return fileutil.Exists(filepath.Join(h.path, name)) })
+	hasHook := func(name string) bool { return fileutil.Exists(filepath.Join(h.path, name)) }
+	return !filepath.IsAbs(h.path) || slices.ContainsFunc(hookNames, hasHook)
 }
 
 // installHooks gives a worktree of the pool that holds head the user's hooks, as the base
@@ -89,9 +91,11 @@ func (w *worktree) installHooks(ctx context.Context, head, base string) (dir str
 		sourceDir = filepath.Dir(sourceDir)
 	}
 	edits = map[string]string{}
-	if err := w.restoreBaseVersions(ctx, changes, edits, func(path string) bool {
-		return strings.HasPrefix(path+"/", sourceDir+"/") || strings.HasPrefix(sourceDir, path+"/") || matchesAny(hookConfigFiles, filepath.Base(path))
-	}); err != nil {
+	isHookFile := func(path string) bool {
+		isInOrAboveDir := strings.HasPrefix(path+"/", sourceDir+"/") || strings.HasPrefix(sourceDir, path+"/")
+		return isInOrAboveDir || matchesAny(hookConfigFiles, filepath.Base(path))
+	}
+	if err := w.restoreBaseVersions(ctx, changes, edits, isHookFile); err != nil {
 		return "", nil, err
 	}
 	if found.isDefault { // a hook may find the repository by its own path
@@ -104,11 +108,14 @@ func (w *worktree) installHooks(ctx context.Context, head, base string) (dir str
 		return "", nil, err
 	}
 	words := w.addScriptWords(ctx, splitWords(w.hookText(dir, absPath(w.git.Dir, sourceDir))), tip)
-	return dir, edits, w.restoreBaseVersions(ctx, changes, edits, func(path string) bool { return w.isRunByHooks(ctx, path, changes[path], words) })
+	isRunByHooks := func(path string) bool { return w.isRunByHooks(ctx, path, changes[path], words) }
+	return dir, edits, w.restoreBaseVersions(ctx, changes, edits, isRunByHooks)
 }
 
 // restoreBaseVersions gives the changed paths that isHook picks their old entries, and notes the new in edits.
-func (w *worktree) restoreBaseVersions(ctx context.Context, changes map[string]git.FileChange, edits map[string]string, isHook func(path string) bool) error {
+func (w *worktree) restoreBaseVersions(
+	ctx context.Context, changes map[string]git.FileChange, edits map[string]string, isHook func(path string) bool,
+) error {
 	var lines, paths []string
 	for path, c := range changes {
 		if _, done := edits[path]; done || !isHook(path) {
@@ -133,12 +140,18 @@ func (w *worktree) restoreBaseVersions(ctx context.Context, changes map[string]g
 func (w *worktree) hookLinkResolver(ctx context.Context, tip string) func(string) (string, error) {
 	return func(link string) (string, error) {
 		target, err := filepath.EvalSymlinks(link)
-		if inside, ok := w.repo.pathInAnyCheckout(target); ok && err == nil {
-			if tracked, _ := w.git.Resolve(ctx, tip+":"+inside); tracked != "" {
-				return filepath.Join(w.git.Dir, inside), nil
-			}
+		if err != nil {
+			return "", err
 		}
-		return target, err
+		inside, ok := w.repo.pathInAnyCheckout(target)
+		if !ok {
+			return target, nil
+		}
+		tracked, _ := w.git.Resolve(ctx, tip+":"+inside)
+		if tracked == "" {
+			return target, nil
+		}
+		return filepath.Join(w.git.Dir, inside), nil
 	}
 }
 
@@ -158,13 +171,16 @@ func (w *worktree) copyUntrackedHooks(ctx context.Context, sourceDir string) err
 	for _, path := range untracked {
 		from := filepath.Join(w.repo.git.Dir, path)
 		info, err := os.Stat(from)
-		if errors.Is(err, fs.ErrNotExist) || slices.Contains(tracked, path) || err == nil && !info.Mode().IsRegular() {
+		if errors.Is(err, fs.ErrNotExist) || slices.Contains(tracked, path) {
 			continue
 		}
-		if err == nil {
-			err = w.copyInto(from, path, info.Mode())
-		}
 		if err != nil {
+			return err
+		}
+		if !info.Mode().IsRegular() {
+			continue
+		}
+		if err := w.copyInto(from, path, info.Mode()); err != nil {
 			return err
 		}
 	}

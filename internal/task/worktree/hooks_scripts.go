@@ -58,7 +58,8 @@ func splitWords(text string) []string {
 func mentionsScript(words []string, path, entry string) bool {
 	isScript := strings.HasPrefix(entry, "100755") || matchesAny(scriptFiles, filepath.Base(path))
 	isTest := strings.Contains(path, "test") || strings.Contains(path, "spec")
-	return isScript && !isTest && slices.ContainsFunc(words, func(word string) bool { return strings.HasSuffix("/"+word, "/"+path) })
+	namesPath := func(word string) bool { return strings.HasSuffix("/"+word, "/"+path) }
+	return isScript && !isTest && slices.ContainsFunc(words, namesPath)
 }
 
 // addScriptWords adds the words of the shell scripts that words name, as the commit tip has them.

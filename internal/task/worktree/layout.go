@@ -50,8 +50,9 @@ func nameOf(dir string) string { return strings.TrimSuffix(filepath.Base(dir), c
 // parentDirs lists the folders that may hold worktrees, the current one first.
 func (r *Repo) parentDirs(layout project.Layout) []string {
 	var dirs []string
-	if area := r.currentArea(layout); project.Owner(area.Root) != "" || !fileutil.Exists(area.Root) {
-		dirs = append(dirs, area.Dir)
+	current := r.currentArea(layout)
+	if project.Owner(current.Root) != "" || !fileutil.Exists(current.Root) {
+		dirs = append(dirs, current.Dir)
 	}
 	for _, area := range layout.Former {
 		dirs = append(dirs, area.Dir)

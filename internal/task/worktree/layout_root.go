@@ -50,8 +50,9 @@ func (r *Repo) inheritedAreas(layout project.Layout) []project.Area {
 	for _, old := range layout.Areas() {
 		for _, area := range []project.Area{{Root: follow(old.Root), Dir: follow(old.Dir)}, old} {
 			owner := project.Owner(area.Root)
-			_, claimed := owner.AreaIn(area.Root)
-			if (owner == r.project || owner == layout.Project && !claimed) && !slices.Contains(areas, area) {
+			_, isClaimed := owner.AreaIn(area.Root)
+			isAbandoned := owner == layout.Project && !isClaimed
+			if (owner == r.project || isAbandoned) && !slices.Contains(areas, area) {
 				areas = append(areas, area)
 			}
 		}
@@ -101,8 +102,8 @@ func (r *Repo) chooseRoot(layout project.Layout) string {
 	for n := 2; ; n++ {
 		// A root that is in use stays, also when a better name has come free.
 		for _, area := range layout.Former {
-			numbered := strings.HasPrefix(area.Root, filepath.Join(parent, name)+"-")
-			if fileutil.Exists(area.Root) && (slices.Contains(candidates, area.Root) || numbered && isNumbered(area.Root)) {
+			hasNumberedName := strings.HasPrefix(area.Root, filepath.Join(parent, name)+"-") && isNumbered(area.Root)
+			if fileutil.Exists(area.Root) && (slices.Contains(candidates, area.Root) || hasNumberedName) {
 				return area.Root
 			}
 		}

@@ -89,7 +89,8 @@ func (r *Repo) locateCandidate(ctx context.Context, base, commit string) (tip st
 	if tip, err = r.baseTip(ctx, base); err != nil {
 		return "", false, err
 	}
-	if found, err := r.git.Resolve(ctx, commit+"^{commit}"); err != nil || found == "" { // git has dropped it by now
+	found, err := r.git.Resolve(ctx, commit+"^{commit}")
+	if err != nil || found == "" { // git has pruned it
 		return tip, false, cmp.Or(err, ErrMoved)
 	}
 	// A base that was set back could be forwarded too, but would regain what the user dropped.
@@ -97,8 +98,9 @@ func (r *Repo) locateCandidate(ctx context.Context, base, commit string) (tip st
 	if err != nil || parent == tip {
 		return tip, false, err
 	}
-	if landed, err = r.git.Contains(ctx, tip, commit); err == nil && !landed {
-		err = ErrMoved
+	landed, err = r.git.Contains(ctx, tip, commit)
+	if err != nil || !landed {
+		return tip, false, cmp.Or(err, ErrMoved)
 	}
-	return tip, landed, err
+	return tip, true, nil
 }

@@ -20,6 +20,8 @@ type InTheWay struct{ reason string }
 
 func (e *InTheWay) Error() string { return e.reason }
 
+func blockedf(format string, args ...any) error { return &InTheWay{fmt.Sprintf(format, args...)} }
+
 // operations are the files by which git knows that one is in progress.
 var operations = []struct{ file, name string }{
 	{"rebase-merge", "rebase"}, {"rebase-apply", "rebase"}, {"MERGE_HEAD", "merge"}, {"BISECT_START", "bisect"},
@@ -35,11 +37,13 @@ func (r *Repo) Land(ctx context.Context, base, commit, branch, head string) erro
 	}
 	defer unlock()
 	tip, landed, err := r.locateCandidate(ctx, base, commit)
-	if err == nil && !landed {
-		err = r.fastForward(ctx, base, tip, commit)
-	}
 	if err != nil {
 		return err
+	}
+	if !landed {
+		if err := r.fastForward(ctx, base, tip, commit); err != nil {
+			return err
+		}
 	}
 	return r.setRef(ctx, mergedRefs+branch, head)
 }
@@ -58,7 +62,8 @@ func (r *Repo) fastForward(ctx context.Context, base, tip, commit string) error 
 		if falselyModified, err = r.checkCheckout(ctx, user, tip, commit); err != nil {
 			return err
 		}
-		if now, err := user.CurrentBranch(ctx); err != nil || now != base {
+		current, err := user.CurrentBranch(ctx)
+		if err != nil || current != base {
 			return cmp.Or(err, ErrMoved)
 		}
 		args = []string{"merge", "-q", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", commit}
@@ -76,13 +81,16 @@ func (r *Repo) fastForward(ctx context.Context, base, tip, commit string) error 
 	if len(falselyModified) > 0 {
 		moveErr = errors.Join(moveErr, user.WithPaths(falselyModified).Run(ctx, "checkout-index", "-z", "-q", "--stdin"))
 	}
-	if now, err := r.baseTip(ctx, base); err != nil || now != tip {
-		if now == commit { // by the command of a supervisor that was killed
-			return nil
-		}
-		return cmp.Or(err, ErrMoved)
+	newTip, err := r.baseTip(ctx, base)
+	switch {
+	case err != nil:
+		return err
+	case newTip == tip:
+		return blockedf("%s cannot be moved in %s: %v", base, user.Dir, moveErr)
+	case newTip == commit: // the command of a killed supervisor has moved it
+		return nil
 	}
-	return &InTheWay{fmt.Sprintf("%s cannot be moved in %s: %v", base, user.Dir, moveErr)}
+	return ErrMoved
 }
 
 // checkCheckout returns an *InTheWay if a checkout cannot go from tip to commit untouched. It also
@@ -90,18 +98,20 @@ func (r *Repo) fastForward(ctx context.Context, base, tip, commit string) error 
 func (r *Repo) checkCheckout(ctx context.Context, g git.Client, tip, commit string) (falselyModified []string, err error) {
 	for _, operation := range operations {
 		if fileutil.Exists(filepath.Join(gitDir(g.Dir), operation.file)) {
-			return nil, &InTheWay{fmt.Sprintf("a %s is in progress in %s; finish or abort it", operation.name, g.Dir)}
+			return nil, blockedf("a %s is in progress in %s; finish or abort it", operation.name, g.Dir)
 		}
 	}
-	if lock := filepath.Join(gitDir(g.Dir), "index.lock"); fileutil.Exists(lock) {
-		return nil, &InTheWay{fmt.Sprintf("git is at work in %s; if it is not, remove %s", g.Dir, lock)}
+	lock := filepath.Join(gitDir(g.Dir), "index.lock")
+	if fileutil.Exists(lock) {
+		return nil, blockedf("git is at work in %s; if it is not, remove %s", g.Dir, lock)
 	}
 	changes, err := g.DiffTrees(ctx, tip, commit)
 	if err != nil {
 		return nil, err
 	}
 	if path := overwrittenSubmodule(g.Dir, changes); path != "" {
-		return nil, &InTheWay{fmt.Sprintf("it would delete the submodule %s in %s; save your work there, and run `git submodule deinit %[1]s`", path, g.Dir)}
+		return nil, blockedf("it would delete the submodule %s in %s; save your work there, and run `git submodule deinit %[1]s`",
+			path, g.Dir)
 	}
 	statusArgs := []string{"status", "--porcelain", "-z", "--no-renames", "--untracked-files=no", "--ignore-submodules=dirty", "--"}
 	if len(changes) < 100 { // to name more would take longer than a look at all files
@@ -122,31 +132,38 @@ func (r *Repo) checkCheckout(ctx context.Context, g git.Client, tip, commit stri
 		}
 	}
 	files = append(files, r.reallyModified(ctx, g, modified)...)
-	for path, c := range changes {
-		// git itself refuses to replace a folder that holds something of the user's.
-		for at := path; git.IsAbsent(c.Old) && at != "."; at = filepath.Dir(at) {
-			if info, err := os.Lstat(filepath.Join(g.Dir, at)); err == nil && !info.IsDir() && git.IsAbsent(changes[at].Old) {
-				files = append(files, at)
-			} else if !git.IsAbsent(changes[at].Old) {
-				break
-			}
-		}
-	}
+	files = append(files, untrackedInTheWay(g.Dir, changes)...)
 	if len(files) == 0 {
 		return modified, nil
 	}
-	return nil, &InTheWay{fmt.Sprintf("uncommitted changes in %s are in the way: %s; commit, stash or move them", g.Dir, listFiles(files))}
+	return nil, blockedf("uncommitted changes in %s are in the way: %s; commit, stash or move them", g.Dir, listFiles(files))
+}
+
+// untrackedInTheWay returns the untracked files in dir that are where the changes add a file, or
+// need a folder. It lists no folders: git itself refuses to replace one that holds the user's files.
+func untrackedInTheWay(dir string, changes map[string]git.FileChange) (files []string) {
+	for path := range changes {
+		for at := path; at != "." && git.IsAbsent(changes[at].Old); at = filepath.Dir(at) {
+			info, err := os.Lstat(filepath.Join(dir, at))
+			if err == nil && !info.IsDir() {
+				files = append(files, at)
+			}
+		}
+	}
+	return files
 }
 
 // overwrittenSubmodule returns one that is checked out in dir where a file or a link is
 // to be. git would delete all that is in it, without a look.
 func overwrittenSubmodule(dir string, changes map[string]git.FileChange) string {
 	for path, c := range changes {
-		if !strings.HasPrefix(c.Old, git.GitlinkMode) || strings.HasPrefix(c.New, git.GitlinkMode) || fingerprint(filepath.Join(dir, path)) == "" {
+		isRemoved := strings.HasPrefix(c.Old, git.GitlinkMode) && !strings.HasPrefix(c.New, git.GitlinkMode)
+		if !isRemoved || fingerprint(filepath.Join(dir, path)) == "" {
 			continue
 		}
 		for at := path; at != "."; at = filepath.Dir(at) {
-			if now := changes[at].New; !git.IsAbsent(now) && !strings.HasPrefix(now, git.GitlinkMode) {
+			entry := changes[at].New
+			if !git.IsAbsent(entry) && !strings.HasPrefix(entry, git.GitlinkMode) {
 				return path
 			}
 		}

@@ -26,8 +26,11 @@ func (r *Repo) Follow(ctx context.Context, task Task, hubHead string, work confi
 	}
 	defer w.unlock()
 	shared, err := r.git.Resolve(ctx, sharedRefs+branch)
-	tip, other := r.git.Resolve(ctx, heads+branch)
-	if err := cmp.Or(err, other); err != nil {
+	if err != nil {
+		return false, err
+	}
+	tip, err := r.git.Resolve(ctx, heads+branch)
+	if err != nil {
 		return false, err
 	}
 	changed = hubHead != tip && (hubHead != shared || tip == "")
@@ -56,10 +59,12 @@ func (w *worktree) syncBranch(ctx context.Context, branch, hubHead, shared, base
 		return err
 	}
 	next := hubHead
-	switch both := tip != "" && tip != shared; {
-	case both && hubHead == "":
+	hasLocalWork := tip != "" && tip != shared
+	switch {
+	case hasLocalWork && hubHead == "":
 		return nil
-	case both: // markers are committed, and go back to the agent, whose side they call the task's
+	case hasLocalWork:
+		// Any conflict markers are committed and go back to the agent. They label its side "task".
 		next, err = w.repo.mergeCommits(ctx, hubHead, tip, w.cruxMessage("Merge the commits made on the hub"))
 	case hubHead == "":
 		next, err = w.repo.baseTip(ctx, base)
@@ -112,12 +117,15 @@ func (r *Repo) Prune(ctx context.Context, branch string) error {
 		if other == branch {
 			continue
 		}
-		if tip, err := r.git.Resolve(ctx, heads+other); err != nil {
+		tip, err := r.git.Resolve(ctx, heads+other)
+		if err != nil {
 			return err
-		} else if tip == shared {
-			if err := r.removeBranch(ctx, other, tip); err != nil {
-				return err
-			}
+		}
+		if tip != shared {
+			continue
+		}
+		if err := r.removeBranch(ctx, other, tip); err != nil {
+			return err
 		}
 	}
 	return err

@@ -58,9 +58,11 @@ func (r *Repo) uploadBundle(ctx context.Context, store Post, tips map[string]str
 		excluded.WriteString("^" + id + "\n")
 	}
 	for ref, tip := range tips {
-		if newest, err := r.git.WithInput(excluded.String()).Output(ctx, "rev-list", "-1", tip, "--stdin"); err != nil {
+		newest, err := r.git.WithInput(excluded.String()).Output(ctx, "rev-list", "-1", tip, "--stdin")
+		if err != nil {
 			return "", err
-		} else if newest != "" { // git refuses to make an empty bundle
+		}
+		if newest != "" { // git refuses to make an empty bundle
 			refs = append(refs, ref)
 		}
 	}
@@ -110,7 +112,8 @@ func (r *Repo) downloadBundle(ctx context.Context, store Post, name string, comm
 			return err
 		}
 	}
-	return r.git.WithInput(strings.Join(commits, "^{commit}\n")+"^{commit}\n").Run(ctx, "rev-list", "--objects", "--quiet", "--stdin", "--not", "--all")
+	revisions := strings.Join(commits, "^{commit}\n") + "^{commit}\n"
+	return r.git.WithInput(revisions).Run(ctx, "rev-list", "--objects", "--quiet", "--stdin", "--not", "--all")
 }
 
 // createBundleFile returns a file for a bundle.

@@ -51,12 +51,15 @@ func Mirror(ctx context.Context, proj project.Project) (r *Repo, base string, er
 func Provided(proj project.Project, agent, workdir string) (dir string, ok bool) {
 	r := OnNode(proj)
 	inside, err := r.pathInCheckout(absPath(string(proj), workdir))
-	return filepath.Join(r.dirOf(worktreeName(agent)), inside), err == nil && r.prefix != "" && r.isWorkdirReady(agent, inside)
+	ok = err == nil && r.prefix != "" && r.isWorkdirReady(agent, inside)
+	return filepath.Join(r.dirOf(worktreeName(agent)), inside), ok
 }
 
 // Fetch brings a node's mirror up to date, and makes it if need be. ask gets a Parcel
 // from the hub's Send. Of the refs, only the base moves.
-func Fetch(ctx context.Context, proj project.Project, store Post, request func(have []string) (Parcel, error)) (*Repo, Parcel, error) {
+func Fetch(
+	ctx context.Context, proj project.Project, store Post, request func(have []string) (Parcel, error),
+) (*Repo, Parcel, error) {
 	if err := requireGit(); err != nil {
 		return nil, Parcel{}, err
 	}
@@ -75,7 +78,8 @@ func Fetch(ctx context.Context, proj project.Project, store Post, request func(h
 		return nil, p, err
 	}
 	// Each bundle leaves a pack and its index, and no person's git tidies up here.
-	if entries, _ := os.ReadDir(filepath.Join(r.commonDir, "objects", "pack")); len(entries) > 100 {
+	packFiles, _ := os.ReadDir(filepath.Join(r.commonDir, "objects", "pack"))
+	if len(packFiles) > 100 {
 		_ = r.git.Run(ctx, "repack", "-q", "-a", "-d", "--keep-unreachable") // it only saves time
 	}
 	r.git.PinAuthor(ctx)
@@ -88,7 +92,8 @@ func (r *Repo) projectGit() git.Client { return git.Client{Dir: string(r.project
 // recentCommits names recent commits that need not be sent: the mirror's, or at first those
 // of a clone in the node's folder.
 func (r *Repo) recentCommits(ctx context.Context) []string {
-	g, from := r.git, "--branches"
+	g := r.git
+	from := "--branches"
 	if r.prefix == "" {
 		g = r.projectGit()
 		from = "HEAD"
@@ -103,14 +108,16 @@ func (r *Repo) fetch(ctx context.Context, store Post, request func([]string) (Pa
 		return p, err
 	}
 	if !filepath.IsLocal(p.Prefix) || slices.ContainsFunc(p.Shallow, func(id string) bool { return !git.IsID(id) }) {
-		return p, fmt.Errorf("the hub has sent no usable repository: its project is in %q, and its history ends at %q", p.Prefix, p.Shallow)
+		return p, fmt.Errorf("the hub has sent no usable repository: its project is in %q, and its history ends at %q",
+			p.Prefix, p.Shallow)
 	}
 	if r.prefix == "" {
 		if err := r.initMirror(ctx, p); err != nil {
 			return p, err
 		}
 	}
-	if ends := slices.Compact(slices.Sorted(slices.Values(append(r.shallowCommits(), p.Shallow...)))); len(p.Shallow) > 0 {
+	if len(p.Shallow) > 0 {
+		ends := slices.Compact(slices.Sorted(slices.Values(append(r.shallowCommits(), p.Shallow...))))
 		if err := fileutil.Replace(filepath.Join(r.commonDir, "shallow"), []byte(strings.Join(ends, "\n")+"\n"), 0o600); err != nil {
 			return p, err
 		}
@@ -118,22 +125,36 @@ func (r *Repo) fetch(ctx context.Context, store Post, request func([]string) (Pa
 	if err := r.downloadBundle(ctx, store, p.Bundle, p.Tip, cmp.Or(p.Head, p.Tip)); err != nil {
 		return p, fmt.Errorf("take the hub's commits: %w", err)
 	}
-	// An agent's commit on the mirror's base would be overwritten.
+	return p, r.updateMirrorBase(ctx, p)
+}
+
+// updateMirrorBase gives the mirror the hub's base and prefix.
+func (r *Repo) updateMirrorBase(ctx context.Context, p Parcel) error {
+	// GuardBase saves any commit that an agent made on the mirror's base before it is overwritten.
 	if _, err := r.GuardBase(ctx, p.Base); err != nil {
-		return p, err
+		return err
 	}
 	old, err := r.git.Resolve(ctx, heads+p.Base)
-	if err == nil && old != p.Tip {
-		err = r.moveRef(ctx, heads+p.Base, p.Tip, old)
+	if err != nil {
+		return err
 	}
-	if head := "ref: " + heads + p.Base; err == nil && readText(filepath.Join(r.commonDir, "HEAD")) != head {
-		err = fileutil.Replace(filepath.Join(r.commonDir, "HEAD"), []byte(head+"\n"), 0o600)
+	if old != p.Tip {
+		if err := r.moveRef(ctx, heads+p.Base, p.Tip, old); err != nil {
+			return err
+		}
 	}
-	if err == nil && r.prefix != p.Prefix {
-		r.prefix = p.Prefix
-		err = fileutil.Replace(filepath.Join(r.commonDir, prefixFile), []byte(p.Prefix+"\n"), 0o600)
+	headFile := filepath.Join(r.commonDir, "HEAD")
+	head := "ref: " + heads + p.Base
+	if readText(headFile) != head {
+		if err := fileutil.Replace(headFile, []byte(head+"\n"), 0o600); err != nil {
+			return err
+		}
 	}
-	return p, err
+	if r.prefix == p.Prefix {
+		return nil
+	}
+	r.prefix = p.Prefix
+	return fileutil.Replace(filepath.Join(r.commonDir, prefixFile), []byte(p.Prefix+"\n"), 0o600)
 }
 
 // initMirror makes an empty mirror, with what a clone in the node's folder can give it.
@@ -151,7 +172,8 @@ func (r *Repo) initMirror(ctx context.Context, p Parcel) error {
 	}
 	// Submodules and large files are fetched from origin.
 	for _, key := range []string{"user.name", "user.email", "remote.origin.url"} {
-		if value, _ := local.Output(ctx, "config", "--local", key); value != "" {
+		value, _ := local.Output(ctx, "config", "--local", key)
+		if value != "" {
 			if err := r.git.Run(ctx, "config", "--", key, value); err != nil {
 				return err
 			}

@@ -24,7 +24,8 @@ var dependencyFolders = []string{
 
 // dependencyFiles say what is to be installed.
 var dependencyFiles = []string{
-	"package.json", "package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "pnpm-workspace.yaml", "yarn.lock", "bun.lock*", ".npmrc", ".yarnrc*",
+	"package.json", "package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "pnpm-workspace.yaml", "yarn.lock",
+	"bun.lock*", ".npmrc", ".yarnrc*",
 	"pyproject.toml", "setup.py", "setup.cfg", "*requirements*.txt", "uv.lock", "poetry.lock", "Pipfile*", "Gemfile*", "*.patch",
 }
 
@@ -50,7 +51,8 @@ func (w *worktree) checkOutClean(ctx context.Context, keep ...string) error {
 		return err
 	}
 	fileutil.MakeTreeWritable(w.git.Dir)
-	if err := w.resetAndClean(ctx, keep); err == nil || ctx.Err() != nil {
+	err = w.resetAndClean(ctx, keep)
+	if err == nil || ctx.Err() != nil {
 		return err
 	}
 	// Whatever else an earlier use has left must not fail this one.
@@ -84,9 +86,9 @@ func (w *worktree) removeFiles() error {
 
 // setUp fills a worktree of the pool with a commit, and runs the set-up there.
 func (w *worktree) setUp(ctx context.Context, task Task, commit string, work config.Work) (*Failure, error) {
-	used := w.Installed != installation{}
+	wasUsed := w.Installed != installation{}
 	failure, err := w.install(ctx, task, commit, work)
-	if failure != nil && used { // what has stayed may be the cause, and goes now
+	if failure != nil && wasUsed { // the kept dependencies may be the cause, and a second install discards them
 		return w.install(ctx, task, commit, work)
 	}
 	return failure, err

@@ -15,9 +15,13 @@ type Checked struct {
 	Empty bool
 }
 
+func (c Checked) isPassing() bool { return c.Failure == nil && !c.Empty }
+
 // Check makes one commit of a task's change, and runs the set-up, the repository's hooks
 // and the gates on that.
-func (r *Repo) Check(ctx context.Context, task Task, change Change, message string, trailers []string, work config.Work) (Checked, error) {
+func (r *Repo) Check(
+	ctx context.Context, task Task, change Change, message string, trailers []string, work config.Work,
+) (Checked, error) {
 	message, err := r.git.AddTrailers(ctx, message, trailers)
 	if err != nil {
 		return Checked{}, err
@@ -27,7 +31,8 @@ func (r *Repo) Check(ctx context.Context, task Task, change Change, message stri
 		return checked, err
 	}
 	if len(work.Gates) > 0 || work.Hooks && r.findHooks(ctx).mayHaveHooks() {
-		if checked, err = r.checkInPool(ctx, task, checked.Change, work); err != nil || checked.Failure != nil || checked.Empty {
+		checked, err = r.checkInPool(ctx, task, checked.Change, work)
+		if err != nil || !checked.isPassing() {
 			return checked, err
 		}
 	}
@@ -42,11 +47,13 @@ func (r *Repo) checkInPool(ctx context.Context, task Task, change Change, work c
 	}
 	defer w.unlock()
 	checked.Change = change
-	if checked.Failure, err = w.setUp(ctx, task, change.Head, work); err != nil || checked.Failure != nil {
+	checked.Failure, err = w.setUp(ctx, task, change.Head, work)
+	if err != nil || checked.Failure != nil {
 		return checked, err
 	}
 	if work.Hooks {
-		if checked, err = w.runHooks(ctx, task, change, work); err != nil || checked.Failure != nil || checked.Empty {
+		checked, err = w.runHooks(ctx, task, change, work)
+		if err != nil || !checked.isPassing() {
 			return checked, err
 		}
 	}

@@ -33,7 +33,8 @@ func (r *Repo) createInPool(name string) (*worktree, error) {
 func (w *worktree) resetPoolRepo(ctx context.Context, branch, commit string) error {
 	old, err := os.ReadDir(w.gitDir)
 	for _, entry := range old {
-		if name := entry.Name(); name != "index" && name != "modules" && name != notesFile {
+		name := entry.Name()
+		if name != "index" && name != "modules" && name != notesFile {
 			err = errors.Join(err, fileutil.RemoveTree(w.gitPath(name)))
 		}
 	}
@@ -60,7 +61,8 @@ func (w *worktree) resetPoolRepo(ctx context.Context, branch, commit string) err
 	}
 	for name, text := range contents {
 		if text != "" {
-			err = errors.Join(err, os.MkdirAll(filepath.Dir(w.gitPath(name)), 0o755), os.WriteFile(w.gitPath(name), []byte(text+"\n"), 0o600))
+			path := w.gitPath(name)
+			err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text+"\n"), 0o600))
 		}
 	}
 	return errors.Join(err, os.Mkdir(w.gitPath("hooks"), 0o755), w.linkFilterFolders())
@@ -68,7 +70,8 @@ func (w *worktree) resetPoolRepo(ctx context.Context, branch, commit string) err
 
 // refFiles returns the user's refs as files of a git folder.
 func (r *Repo) refFiles(ctx context.Context) (map[string]string, error) {
-	refs, err := r.git.Output(ctx, "for-each-ref", "--format=%(objectname) %(refname) %(symref)", heads, "refs/tags", "refs/remotes", "refs/notes", "refs/replace")
+	refs, err := r.git.Output(ctx, "for-each-ref", "--format=%(objectname) %(refname) %(symref)",
+		heads, "refs/tags", "refs/remotes", "refs/notes", "refs/replace")
 	contents := map[string]string{}
 	var packed []string
 	for line := range strings.Lines(refs) {
@@ -92,11 +95,13 @@ func (r *Repo) configFiles(ctx context.Context) (files []string, err error) {
 		scope := entry[0]
 		origin := entry[1]
 		key := entry[2]
-		own := scope != lastScope && (scope == "local" || scope == "worktree")
-		if file, ok := strings.CutPrefix(origin, "file:"); ok && !seen[file] && (own || strings.HasPrefix(lastKey, "includeif.")) {
+		file, isFile := strings.CutPrefix(origin, "file:")
+		isCheckoutsOwn := scope != lastScope && (scope == "local" || scope == "worktree")
+		isIncluded := strings.HasPrefix(lastKey, "includeif.")
+		if isFile && !seen[file] && (isCheckoutsOwn || isIncluded) {
 			files = append(files, absPath(r.git.Dir, file))
 		}
-		seen[strings.TrimPrefix(origin, "file:")] = true
+		seen[file] = true
 		lastScope = scope
 		lastKey = key
 	}
@@ -136,5 +141,6 @@ func (w *worktree) linkFilterFolders() (err error) {
 
 // exportObjects gives the user's repository the objects of a tree that only the pool has.
 func (w *worktree) exportObjects(ctx context.Context, tree string) error {
-	return w.git.WithInput(tree+"\n").Run(ctx, "pack-objects", "-q", "--revs", "--local", "--non-empty", filepath.Join(w.repo.commonDir, "objects", "pack", "pack"))
+	packPrefix := filepath.Join(w.repo.commonDir, "objects", "pack", "pack")
+	return w.git.WithInput(tree+"\n").Run(ctx, "pack-objects", "-q", "--revs", "--local", "--non-empty", packPrefix)
 }

@@ -76,7 +76,8 @@ func (r *Repo) Relocate(ctx context.Context, work config.Work) (warnings []error
 	}
 	if original != "" && original != r.project {
 		if err := r.copyWorktreesFrom(ctx, original); err != nil {
-			warnings = append(warnings, fmt.Errorf("copy the worktrees of %s: %w; their uncommitted work is only there", original, err))
+			err = fmt.Errorf("copy the worktrees of %s: %w; their uncommitted work is only there", original, err)
+			warnings = append(warnings, err)
 		}
 	}
 	if err := r.removeEmptyRoots(); err != nil {
@@ -95,7 +96,7 @@ func (r *Repo) relinkAll(ctx context.Context) (warnings []error, err error) {
 	for _, parent := range r.parentDirs(r.layout()) {
 		for _, dir := range r.foldersIn(parent) {
 			if err := r.relink(ctx, dir); err != nil {
-				warnings = append(warnings, fmt.Errorf("mend the worktree %s: %w; the next start tries again", dir, err))
+				warnings = append(warnings, fmt.Errorf("repair the worktree %s: %w; the next start tries again", dir, err))
 			}
 		}
 	}
@@ -141,7 +142,8 @@ func (r *Repo) copyWorktreesFrom(ctx context.Context, original project.Project) 
 	for adminDir, dir := range r.allAdminDirs() {
 		origin, found := project.OriginOf(dir)
 		originalAdminDir := gitDir(dir)
-		if !found || origin.Project != original || sameFile(originalAdminDir, adminDir) || !fileutil.Exists(filepath.Join(adminDir, notesFile)) {
+		isOriginals := found && origin.Project == original && !sameFile(originalAdminDir, adminDir)
+		if !isOriginals || !fileutil.Exists(filepath.Join(adminDir, notesFile)) {
 			continue
 		}
 		same := func(file string) bool {

@@ -63,7 +63,8 @@ func (r *Repo) relink(ctx context.Context, dir string) error {
 			return err
 		}
 	}
-	if lock := filepath.Join(adminDir, "locked"); readText(lock) == moveLockReason {
+	lock := filepath.Join(adminDir, "locked")
+	if readText(lock) == moveLockReason {
 		return os.Remove(lock)
 	}
 	return nil
@@ -88,7 +89,8 @@ func (r *Repo) relinkSubmodules(ctx context.Context, dir, adminDir string) error
 		if !found || !fileutil.Exists(module) {
 			return nil
 		}
-		if err := r.git.Run(ctx, "config", "--file", filepath.Join(module, "config"), "core.worktree", filepath.Dir(path)); err != nil {
+		configFile := filepath.Join(module, "config")
+		if err := r.git.Run(ctx, "config", "--file", configFile, "core.worktree", filepath.Dir(path)); err != nil {
 			return err
 		}
 		return fileutil.Replace(path, []byte("gitdir: "+module+"\n"), 0o644)

@@ -26,8 +26,10 @@ type Repo struct {
 	project project.Project
 	// git runs in the user's checkout.
 	git git.Client
-	// prefix is the project's folder in a checkout, and common the shared .git.
-	prefix, commonDir string
+	// prefix is the project's folder, relative to the top of a checkout.
+	prefix string
+	// commonDir is the git folder that all worktrees share.
+	commonDir string
 	// isMirror says that it is a node's, which has no checkout; git runs in common.
 	isMirror bool
 }
@@ -40,14 +42,7 @@ func Open(ctx context.Context, proj project.Project) (*Repo, error) {
 	g := git.Client{Dir: string(proj), Mark: processMarkPrefix(proj) + "git"}
 	out, err := g.Output(ctx, "rev-parse", "--show-toplevel", "--show-prefix", "--git-common-dir")
 	if err != nil {
-		if bare := explainBareRepo(ctx, g); bare != nil {
-			return nil, bare
-		}
-	}
-	if err != nil && strings.Contains(err.Error(), "not a git repository") {
-		return nil, fmt.Errorf("%s is not a git repository, which worktrees need; run `git init` there and make a commit", proj)
-	} else if err != nil {
-		return nil, fmt.Errorf("open the repository of %s: %w", proj, err)
+		return nil, explainOpenError(ctx, g, err)
 	}
 	lines := strings.Split(out, "\n")
 	if len(lines) != 3 {
@@ -58,14 +53,28 @@ func Open(ctx context.Context, proj project.Project) (*Repo, error) {
 		return nil, err
 	}
 	g.Dir = lines[0]
-	if last, err := g.Output(ctx, "for-each-ref", "--count=1", heads); err != nil {
+	anyBranch, err := g.Output(ctx, "for-each-ref", "--count=1", heads)
+	if err != nil {
 		return nil, err
-	} else if head, _ := g.Resolve(ctx, "HEAD"); last == "" && head == "" {
+	}
+	head, _ := g.Resolve(ctx, "HEAD")
+	if anyBranch == "" && head == "" {
 		return nil, noCommitError(g.Dir)
 	}
 	g.PinAuthor(ctx)
 	r.git = g
 	return r, ctx.Err()
+}
+
+// explainOpenError turns git's failure to find a checkout in g.Dir into advice for the user.
+func explainOpenError(ctx context.Context, g git.Client, err error) error {
+	if bareErr := explainBareRepo(ctx, g); bareErr != nil {
+		return bareErr
+	}
+	if strings.Contains(err.Error(), "not a git repository") {
+		return fmt.Errorf("%s is not a git repository, which worktrees need; run `git init` there and make a commit", g.Dir)
+	}
+	return fmt.Errorf("open the repository of %s: %w", g.Dir, err)
 }
 
 func requireGit() error {

@@ -18,20 +18,22 @@ func explainBareRepo(ctx context.Context, g git.Client) error {
 	candidates := []string{folder}
 	entries, _ := os.ReadDir(folder)
 	for _, entry := range entries {
-		if dir := filepath.Join(folder, entry.Name()); fileutil.Exists(filepath.Join(dir, "HEAD")) {
+		dir := filepath.Join(folder, entry.Name())
+		if fileutil.Exists(filepath.Join(dir, "HEAD")) {
 			candidates = append(candidates, dir)
 		}
 	}
 	g.Options = []string{"-c", "safe.bareRepository=all"}
-	for _, g.Dir = range candidates {
-		listed, _ := g.Output(ctx, "worktree", "list", "--porcelain") // most are no repository
-		adminDirs := strings.Split(listed, "\n\n")
-		if !strings.HasSuffix(strings.TrimSpace(adminDirs[0]), "\nbare") {
+	for _, dir := range candidates {
+		g.Dir = dir
+		listed, _ := g.Output(ctx, "worktree", "list", "--porcelain") // most candidates are not repositories
+		records := strings.Split(listed, "\n\n")
+		if !strings.HasSuffix(strings.TrimSpace(records[0]), "\nbare") {
 			continue
 		}
 		var dirs []string
-		for _, adminDir := range adminDirs {
-			line, _, _ := strings.Cut(adminDir, "\n")
+		for _, record := range records {
+			line, _, _ := strings.Cut(record, "\n")
 			dirs = append(dirs, strings.TrimPrefix(line, "worktree "))
 		}
 		return bareError(folder, dirs[0], dirs[1:])

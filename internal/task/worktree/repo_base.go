@@ -22,7 +22,8 @@ type BaseGone struct {
 
 func (e *BaseGone) Error() string {
 	if e.RenamedTo != "" {
-		return fmt.Sprintf("the base branch %q was renamed to %q; write that name as worktrees.base, or undo it with `git branch -m %s %s`",
+		return fmt.Sprintf("the base branch %q was renamed to %q; write that name as worktrees.base, "+
+			"or undo it with `git branch -m %s %s`",
 			e.Base, e.RenamedTo, types.ShellWord(e.RenamedTo), types.ShellWord(e.Base))
 	}
 	return fmt.Sprintf("the base branch %q does not exist; make it with `git branch %s COMMIT`, or name another as worktrees.base",
@@ -56,8 +57,10 @@ func (r *Repo) Base(ctx context.Context, configured string) (string, error) {
 	branch, err := r.git.CurrentBranch(ctx)
 	if err != nil {
 		return "", err
-	} else if branch == "" {
-		return "", fmt.Errorf("no branch is checked out in %s (HEAD is detached); check one out, or name one as worktrees.base", r.git.Dir)
+	}
+	if branch == "" {
+		return "", fmt.Errorf("no branch is checked out in %s (HEAD is detached); check one out, or name one as worktrees.base",
+			r.git.Dir)
 	}
 	tip, err := r.lookUpBase(ctx, branch)
 	if err == nil && tip == "" {

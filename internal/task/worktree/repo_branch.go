@@ -55,18 +55,21 @@ func (r *Repo) unusedBranch(ctx context.Context, agent string, name func(n int) 
 			continue
 		}
 		for n := 1; ; n++ {
-			if branch := dir + "/" + name(n); !taken[strings.ToLower(branch)] {
+			branch := dir + "/" + name(n)
+			if !taken[strings.ToLower(branch)] {
 				return branch, nil
 			}
 		}
 	}
-	return "", fmt.Errorf("git can make no branch below %s, as you have branches of these names; rename one with `git branch -m`", strings.Join(branchPrefixes, " or "))
+	return "", fmt.Errorf("git can make no branch below %s, as you have branches of these names; rename one with `git branch -m`",
+		strings.Join(branchPrefixes, " or "))
 }
 
 // saveOnBranch puts a commit on a new branch, unless one has it other than those named in except.
 func (r *Repo) saveOnBranch(ctx context.Context, name, commit string, except ...string) error {
 	holders, err := r.git.Output(ctx, "for-each-ref", "--format=%(refname:lstrip=2)", "--contains", commit, heads)
-	if err != nil || slices.ContainsFunc(strings.Fields(holders), func(branch string) bool { return !slices.Contains(except, branch) }) {
+	isOther := func(branch string) bool { return !slices.Contains(except, branch) }
+	if err != nil || slices.ContainsFunc(strings.Fields(holders), isOther) {
 		return err
 	}
 	branch, err := r.unusedBranch(ctx, name, func(n int) string { return savedPrefix + strconv.Itoa(n) })

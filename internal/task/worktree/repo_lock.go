@@ -16,7 +16,8 @@ const staleLockAge = 3 * time.Second
 // lock waits for a lock that also holds between processes, and is never stale.
 func (r *Repo) lock(ctx context.Context, name string) (unlock func(), err error) {
 	for {
-		if unlock, err = r.tryLock(name); unlock != nil || err != nil {
+		unlock, err = r.tryLock(name)
+		if unlock != nil || err != nil {
 			return unlock, err
 		}
 		if err := waitToRetry(ctx); err != nil {
@@ -37,7 +38,8 @@ func (r *Repo) tryLock(name string) (unlock func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err == nil {
+	err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+	if err == nil {
 		return func() { _ = file.Close() }, nil
 	}
 	_ = file.Close()

@@ -11,29 +11,38 @@ import (
 // branch is in the way of the first.
 var branchPrefixes = []string{"crux", "crux-tasks"}
 
-const (
-	// savedPrefix starts the name of a branch for work that belongs to no task.
-	savedPrefix = "saved-"
-	// checkedRefs has the commit that passed for each branch, and mergedRefs the branch's own at its merge.
-	checkedRefs = "refs/crux/checked/"
-	mergedRefs  = "refs/crux/merged/"
-	// poolRefs has the commit that each worktree of the pool holds, or the user's `git gc` could drop it.
-	poolRefs = "refs/crux/pool/"
-	// takenRefs has, by worktree, what was committed there on the base and taken off it.
-	takenRefs = "refs/crux/taken/"
-	// sweptRefs has in its log what crux has taken out of a worktree.
-	sweptRefs = "refs/crux/swept/"
-	// sharedRefs notes, on a node, the last commit of each branch that the hub had too.
-	sharedRefs = "refs/crux/shared/"
-	// seedRef keeps what a node's mirror took from the clone in its folder.
-	seedRef = "refs/crux/seed"
+// savedPrefix starts the name of a branch for work that belongs to no task.
+const savedPrefix = "saved-"
 
-	// No agent's folder starts with an underscore.
-	listLock, fetchLock, baseLock, hooksLock = "_list", "_fetch", "_base", "_hooks"
-	// poolPrefix starts the names of the pool's worktrees.
-	poolPrefix = "_pool."
-	// reviewPrefix starts the name of the worktree in which an agent reviews.
-	reviewPrefix = "_review."
+// These are the prefixes of crux's refs. A branch's or a worktree's name follows.
+const (
+	// checkedRefs holds, for each branch, the commit that passed Check.
+	checkedRefs = "refs/crux/checked/"
+	// mergedRefs holds, for each branch, its commit at the time of its merge.
+	mergedRefs = "refs/crux/merged/"
+	// sharedRefs holds, for each branch on a node, the last commit that the hub had too.
+	sharedRefs = "refs/crux/shared/"
+	// poolRefs holds each pool worktree's commit, so that the user's `git gc` cannot prune it.
+	poolRefs = "refs/crux/pool/"
+	// takenRefs holds, for each worktree, the commits that GuardBase removed from the base.
+	takenRefs = "refs/crux/taken/"
+	// sweptRefs has, in its reflog for each worktree, the files that undo removed.
+	sweptRefs = "refs/crux/swept/"
+)
+
+// seedRef holds the commits that a node's mirror copied from the clone in the node's folder.
+const seedRef = "refs/crux/seed"
+
+// Each worktree has a lock of its own name. These names start with an underscore, which the
+// name of an agent's worktree never does.
+const (
+	listLock  = "_list"  // guards the set of worktrees and their layout
+	fetchLock = "_fetch" // guards a node's fetch
+	baseLock  = "_base"  // guards moves of the base
+	hooksLock = "_hooks" // guards the user's hooks
+
+	poolPrefix   = "_pool."   // starts the name of a pool worktree
+	reviewPrefix = "_review." // starts the name of a reviewer's worktree
 )
 
 // isDisposable reports a worktree that holds nobody's work.
@@ -44,7 +53,8 @@ func isDisposable(name string) bool {
 // IsBranch reports a name of the kind that NewBranch gives.
 func IsBranch(name string) bool {
 	parts := strings.Split(name, "/")
-	return len(parts) == 3 && slices.Contains(branchPrefixes, parts[0]) && !strings.ContainsAny(name, "~^:@ ") && !strings.Contains(name, "..")
+	isPlainName := !strings.ContainsAny(name, "~^:@ ") && !strings.Contains(name, "..")
+	return len(parts) == 3 && slices.Contains(branchPrefixes, parts[0]) && isPlainName
 }
 
 // taskSlug is the last part of the name of a task's branch.

@@ -30,13 +30,15 @@ func readReflog(path string) (log []reflogEntry) {
 
 // commitActionPattern matches the actions in a reflog that make a commit, and do not only go to one.
 var commitActionPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:commit|revert|am\b|cherry-pick: [^f]|[^:]*\((?:pick|squash|fixup|reword|continue)\)|.*: Merge made by)`)
+	return regexp.MustCompile(`^(?:commit|revert|am\b|cherry-pick: [^f]` +
+		`|[^:]*\((?:pick|squash|fixup|reword|continue)\)|.*: Merge made by)`)
 })
 
 // commitsMadeHere returns those that were made in this worktree, and that tip has but none of without.
 func (w *worktree) commitsMadeHere(ctx context.Context, tip string, without ...string) ([]string, error) {
 	without = slices.DeleteFunc(without, func(commit string) bool { return commit == "" })
-	between, err := w.git.Output(ctx, slices.Concat([]string{"rev-list", "--ignore-missing", tip, "--not"}, without, []string{"--"})...)
+	args := slices.Concat([]string{"rev-list", "--ignore-missing", tip, "--not"}, without, []string{"--"})
+	between, err := w.git.Output(ctx, args...)
 	if err != nil || between == "" {
 		return nil, err
 	}

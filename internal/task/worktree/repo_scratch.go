@@ -38,13 +38,15 @@ func (r *Repo) scratchIndex(ctx context.Context, commit string) (g git.Client, r
 	g.Dir = filepath.Join(dir, "files")
 	g.IndexFile = filepath.Join(dir, "index")
 	g.Options = slices.Concat(g.Options, wholeTreeOptions, []string{"--git-dir=" + r.checkoutGitDir(), "--work-tree=" + g.Dir})
-	if err = os.Mkdir(g.Dir, 0o700); err == nil {
-		err = g.Run(ctx, "read-tree", commit)
-	}
-	if err != nil {
+	if err := os.Mkdir(g.Dir, 0o700); err != nil {
 		remove()
+		return g, nil, err
 	}
-	return g, remove, err
+	if err := g.Run(ctx, "read-tree", commit); err != nil {
+		remove()
+		return g, nil, err
+	}
+	return g, remove, nil
 }
 
 // replaceEntries returns a tree in which some paths have other entries.

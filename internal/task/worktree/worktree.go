@@ -112,14 +112,8 @@ func (r *Repo) acquire(ctx context.Context, name, base string) (*worktree, error
 }
 
 // prepare is take for a worktree that is locked.
-func (r *Repo) prepare(ctx context.Context, name, base string, unlock func()) (w *worktree, err error) {
-	w, isIntact := r.load(name)
-	if !isIntact {
-		w, err = r.create(ctx, name, base)
-	}
-	if err == nil {
-		err = errors.Join(w.repair(ctx, base), r.linkSiblings())
-	}
+func (r *Repo) prepare(ctx context.Context, name, base string, unlock func()) (*worktree, error) {
+	w, err := r.loadOrCreate(ctx, name, base)
 	if err != nil {
 		unlock()
 		return nil, fmt.Errorf("prepare the worktree %s: %w", r.dirOf(name), err)
@@ -128,20 +122,32 @@ func (r *Repo) prepare(ctx context.Context, name, base string, unlock func()) (w
 	return w, nil
 }
 
+func (r *Repo) loadOrCreate(ctx context.Context, name, base string) (w *worktree, err error) {
+	w, isIntact := r.load(name)
+	if !isIntact {
+		if w, err = r.create(ctx, name, base); err != nil {
+			return nil, err
+		}
+	}
+	return w, errors.Join(w.repair(ctx, base), r.linkSiblings())
+}
+
 func (w *worktree) repair(ctx context.Context, base string) error {
 	if isInPool(w.name) { // each use renews it
 		return nil
 	}
 	if !w.isLinked() { // the project has been moved or copied
-		if err := errors.Join(
+		err := errors.Join(
 			fileutil.Replace(w.gitPath("gitdir"), []byte(filepath.Join(w.git.Dir, ".git")+"\n"), 0o600),
 			os.WriteFile(filepath.Join(w.git.Dir, ".git"), []byte("gitdir: "+w.gitDir+"\n"), 0o644),
-		); err != nil {
+		)
+		if err != nil {
 			return err
 		}
 	}
-	if err := removeStaleLocks(ctx, w.gitPath("index.lock"), w.gitPath("HEAD.lock"), w.gitPath("ORIG_HEAD.lock"),
-		filepath.Join(w.repo.commonDir, sweptRefs+w.name+".lock")); err != nil {
+	sweptLock := filepath.Join(w.repo.commonDir, sweptRefs+w.name+".lock")
+	err := removeStaleLocks(ctx, w.gitPath("index.lock"), w.gitPath("HEAD.lock"), w.gitPath("ORIG_HEAD.lock"), sweptLock)
+	if err != nil {
 		return err
 	}
 	if err := w.linkFilterFolders(); err != nil {
@@ -205,8 +211,9 @@ func (r *Repo) unregister(ctx context.Context, name string) error {
 	}
 	var n notes
 	head := readText(filepath.Join(adminDir, "HEAD"))
-	known := json.Unmarshal([]byte(readText(filepath.Join(adminDir, notesFile))), &n) == nil
-	if known && !isDisposable(name) && head != n.DetachedAt && !strings.HasPrefix(head, "ref:") {
+	hasNotes := json.Unmarshal([]byte(readText(filepath.Join(adminDir, notesFile))), &n) == nil
+	hasDetachedWork := head != n.DetachedAt && !strings.HasPrefix(head, "ref:")
+	if hasNotes && hasDetachedWork && !isDisposable(name) {
 		if err := r.saveOnBranch(ctx, name, head); err != nil {
 			return err
 		}

@@ -57,7 +57,7 @@ func (r *Repo) globProject(patterns []string) (map[string]fs.FileMode, error) {
 		if err != nil {
 			return err
 		}
-		if own := path + "/"; strings.Contains("/"+own, "/.git/") || strings.HasPrefix(own, ".crux/worktrees/") || strings.HasPrefix(own, ".crux/state/") {
+		if isGitOrCruxData(path) {
 			if entry.IsDir() {
 				return fs.SkipDir
 			}
@@ -81,6 +81,12 @@ func (r *Repo) globProject(patterns []string) (map[string]fs.FileMode, error) {
 		}
 	}
 	return found, nil
+}
+
+// isGitOrCruxData reports whether a path in the project is one that worktrees.copy never copies.
+func isGitOrCruxData(path string) bool {
+	path += "/"
+	return strings.Contains("/"+path, "/.git/") || strings.HasPrefix(path, ".crux/worktrees/") || strings.HasPrefix(path, ".crux/state/")
 }
 
 // copyInto writes through no link: the copy would land outside, or under a name that gets committed.

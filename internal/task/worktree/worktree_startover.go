@@ -29,7 +29,8 @@ func (w *worktree) startOver(ctx context.Context, cause error, base string) erro
 	if err != nil {
 		return err
 	}
-	if head, _ := w.git.Resolve(ctx, "HEAD"); head != "" && head != w.DetachedAt && !isDisposable(w.name) {
+	head, _ := w.git.Resolve(ctx, "HEAD")
+	if head != "" && head != w.DetachedAt && !isDisposable(w.name) {
 		if err := w.repo.saveOnBranch(ctx, w.name, head); err != nil {
 			return err
 		}
@@ -47,7 +48,7 @@ func (w *worktree) startOver(ctx context.Context, cause error, base string) erro
 	if err := moveFiles(w.git.Dir, aside.Dir, w.Workdir); err != nil {
 		return errors.Join(cause, err)
 	}
-	if err := w.git.Run(ctx, "update-ref", "--no-deref", "HEAD", tip); err != nil {
+	if err := w.detach(ctx, tip); err != nil {
 		return err
 	}
 	return w.reset(ctx)
@@ -94,7 +95,8 @@ func clearDir(dir string) (string, error) {
 // unusedSiblingDir returns a free place beside a worktree.
 func unusedSiblingDir(dir string) string {
 	for n := 1; ; n++ {
-		if aside := filepath.Join(filepath.Dir(dir), "_"+filepath.Base(dir)+"-"+strconv.Itoa(n)); !fileutil.Exists(aside) {
+		aside := filepath.Join(filepath.Dir(dir), "_"+filepath.Base(dir)+"-"+strconv.Itoa(n))
+		if !fileutil.Exists(aside) {
 			return aside
 		}
 	}

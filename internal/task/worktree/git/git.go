@@ -56,33 +56,51 @@ func Command(ctx context.Context, dir, mark, name string, args ...string) *exec.
 	return cmd
 }
 
-// Client runs git in one place.
+// Client runs git in one folder. It is a value: copy it, and change the copy's fields as needed.
 type Client struct {
-	Dir, Mark string
-	Options   []string
-	// IndexFile replaces the worktree's own, and input is standard input.
-	IndexFile, input string
-	// Env adds to the environment.
+	Dir string
+	// Mark is the process mark of each command, by which it can be found and killed after a crash.
+	Mark string
+	// Options come before the subcommand.
+	Options []string
+	// IndexFile, if set, is used instead of the worktree's index.
+	IndexFile string
+	// Env is added to the environment.
 	Env []string
-	// failIfUnreadable makes an error of a warning that a folder cannot be read.
-	failIfUnreadable bool
-	// output, if set, takes standard output.
+	// Stdout, if set, receives the standard output, and Output then returns "".
 	Stdout io.Writer
+
+	input string
+	// failIfUnreadable turns git's warning about an unreadable folder into an error.
+	failIfUnreadable bool
 }
 
-// MarkEnv is the mark as an entry of an environment.
+// MarkEnv returns Mark as an environment entry.
 func (g Client) MarkEnv() string { return proc.MarkVariable + "=" + g.Mark }
 
+// WithInput returns a client that passes input on standard input.
 func (g Client) WithInput(input string) Client {
 	g.input = input
 	return g
+}
+
+// WithLines is WithInput for a list of lines.
+func (g Client) WithLines(lines []string) Client {
+	return g.WithInput(strings.Join(lines, "\n") + "\n")
+}
+
+// WithPaths is WithInput for a list of paths, for a command that is given -z.
+func (g Client) WithPaths(paths []string) Client {
+	return g.WithInput(strings.Join(paths, "\x00") + "\x00")
 }
 
 // PinAuthor fixes the author of crux's commits, whom an agent's `git config` would change.
 func (g *Client) PinAuthor(ctx context.Context) {
 	name, _ := g.Output(ctx, "config", "user.name")
 	email, _ := g.Output(ctx, "config", "user.email")
-	g.Options = append(g.Options, "-c", "user.name="+cmp.Or(name, "crux"), "-c", "user.email="+cmp.Or(email, os.Getenv("EMAIL"), "crux@localhost"))
+	g.Options = append(g.Options,
+		"-c", "user.name="+cmp.Or(name, "crux"),
+		"-c", "user.email="+cmp.Or(email, os.Getenv("EMAIL"), "crux@localhost"))
 }
 
 // Output returns a command's output, without the last line break.
@@ -138,12 +156,8 @@ func (g Client) List(ctx context.Context, args ...string) ([]string, error) {
 	return slices.DeleteFunc(strings.Split(out, "\x00"), func(entry string) bool { return entry == "" }), err
 }
 
-func (g Client) WithPaths(paths []string) Client {
-	return g.WithInput(strings.Join(paths, "\x00") + "\x00")
-}
-
 // IsExitOne reports the status 1, by which git says no, or that it found nothing.
 func IsExitOne(err error) bool {
-	var exit *exec.ExitError
-	return errors.As(err, &exit) && exit.ExitCode() == 1
+	exit, ok := errors.AsType[*exec.ExitError](err)
+	return ok && exit.ExitCode() == 1
 }

@@ -13,7 +13,11 @@ import (
 const GitlinkMode = "160000"
 
 // IndexEntry is a line of `git ls-files -v --stage`.
-type IndexEntry struct{ tag, Mode, ID, Stage, Path string }
+type IndexEntry struct {
+	Mode, ID, Stage, Path string
+	// tag is "h" for assume-unchanged, "S" for skip-worktree and "s" for both.
+	tag string
+}
 
 func (e IndexEntry) IsFile() bool { return strings.HasPrefix(e.Mode, "100") }
 
@@ -63,7 +67,9 @@ func (g Client) UpdateIndex(ctx context.Context, lines []string, options ...stri
 }
 
 func (g Client) Status(ctx context.Context) (s Status, err error) {
-	args := []string{"status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching", "--ignore-submodules=all"}
+	args := []string{
+		"status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching", "--ignore-submodules=all",
+	}
 	g.failIfUnreadable = true
 	lines, err := g.List(ctx, args...)
 	if errors.Is(err, os.ErrPermission) {
@@ -72,7 +78,9 @@ func (g Client) Status(ctx context.Context) (s Status, err error) {
 		lines, err = g.List(ctx, args...)
 	}
 	for _, line := range lines {
-		switch code, path := line[:2], line[3:]; {
+		code := line[:2]
+		path := line[3:]
+		switch {
 		case code == "!!":
 			s.Ignored = append(s.Ignored, path)
 		case code == "??" && strings.HasSuffix(path, "/"):
