@@ -1,4 +1,6 @@
-// Package fileutil says where the user's own files go, compares two, and replaces one safely.
+// Package fileutil holds the file helpers that several packages share. This file compares paths and
+// replaces a file atomically, read.go reads untrusted settings, and move.go moves, copies and
+// removes folders.
 package fileutil
 
 import (
@@ -9,8 +11,8 @@ import (
 	"path/filepath"
 )
 
-// Replace goes through a second file, so that a crash or a full disk leaves either
-// the old content or the new, and a link is replaced instead of followed.
+// Replace writes a file atomically, through a temporary file. A crash or a full disk leaves either
+// the old content or the new. A symlink at path is replaced, not followed.
 func Replace(path string, data []byte, mode fs.FileMode) error {
 	file, err := os.CreateTemp(filepath.Dir(path), ".saving-")
 	if err != nil {
@@ -24,15 +26,15 @@ func Replace(path string, data []byte, mode fs.FileMode) error {
 	return os.Rename(file.Name(), path)
 }
 
-// Same reports whether two paths lead to one file, which must exist.
+// SameFile reports whether two paths lead to the same existing file.
 func Same(a, b string) bool {
 	first, errFirst := os.Stat(a)
 	second, errSecond := os.Stat(b)
 	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
 }
 
-// UserDir returns crux's folder in the one that an XDG variable names, or else in
-// its default below the home. A relative one does not count, as it could be a project's.
+// UserDir returns crux's folder inside the folder that an XDG variable names, or inside its
+// default, belowHome. A relative value is ignored, because it could point into a project.
 func UserDir(variable, belowHome string) (string, error) {
 	base := os.Getenv(variable)
 	if !filepath.IsAbs(base) {
@@ -44,7 +46,8 @@ func UserDir(variable, belowHome string) (string, error) {
 	return filepath.Join(base, "crux"), nil
 }
 
-// Resolve follows the links in an absolute path, as far as it exists.
+// Resolve follows the symlinks in an absolute path. The part of the path that does not exist stays
+// as it is.
 func Resolve(path string) string {
 	resolved, err := filepath.EvalSymlinks(path)
 	if err == nil {
@@ -56,7 +59,8 @@ func Resolve(path string) string {
 	return filepath.Join(Resolve(filepath.Dir(path)), filepath.Base(path))
 }
 
-// Holds reports whether path is dir or below it, going by their names alone.
+// Contains reports whether path is dir or is inside it. It compares the names, and follows no
+// links.
 func Holds(dir, path string) bool {
 	relative, err := filepath.Rel(dir, path)
 	return err == nil && filepath.IsLocal(relative)

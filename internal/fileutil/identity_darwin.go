@@ -6,8 +6,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Identity is the same for a file after a rename, and differs for a new file that gets
-// its inode. It is "" for a file that cannot be reached.
+// Identity returns a string that identifies a file. It survives a rename, and differs for a new
+// file that reuses the inode. It is "" if the file cannot be reached.
 func Identity(path string) string {
 	var stat unix.Stat_t
 	if unix.Stat(path, &stat) != nil {

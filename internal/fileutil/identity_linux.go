@@ -6,8 +6,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Identity is the same for a file after a rename, and differs for a new file that gets
-// its inode. It is "" where the disk keeps no time of birth.
+// Identity returns a string that identifies a file. It survives a rename, and differs for a new
+// file that reuses the inode. It is "" if the file system does not record creation times.
 func Identity(path string) string {
 	var stat unix.Statx_t
 	err := unix.Statx(unix.AT_FDCWD, path, 0, unix.STATX_INO|unix.STATX_BTIME, &stat)

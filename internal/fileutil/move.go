@@ -12,15 +12,15 @@ import (
 	"syscall"
 )
 
-// A move between file systems leaves these beside the folder until it is done: the copy
-// while it is incomplete, and the original once it is no longer needed.
+// A move between file systems uses these suffixes: one for the copy while it is incomplete, and one
+// for the original while it is being removed.
 const (
 	IncompleteSuffix = "~incomplete"
 	supersededSuffix = "~superseded"
 )
 
-// Move leaves the whole folder in at least one of the two places, whenever it is killed.
-// env is as for Copy.
+// Move moves a folder, even to another file system. If it is killed, the complete folder is in at
+// least one of the two places. env is passed to Copy.
 func Move(ctx context.Context, from, to string, env ...string) error {
 	err := os.Rename(from, to)
 	if !errors.Is(err, syscall.EXDEV) {
@@ -36,7 +36,8 @@ func Move(ctx context.Context, from, to string, env ...string) error {
 	return nil
 }
 
-// Copy makes a folder's copy appear whole or not at all. env adds to the environment of cp.
+// Copy copies a folder. The copy appears complete or not at all. env is added to the environment of
+// cp.
 func Copy(ctx context.Context, from, to string, env ...string) error {
 	partial := to + IncompleteSuffix
 	if err := RemoveTree(partial); err != nil {
@@ -49,11 +50,11 @@ func Copy(ctx context.Context, from, to string, env ...string) error {
 		firstLine, _, _ := strings.Cut(string(out), "\n")
 		return errors.Join(fmt.Errorf("%s (%w)", firstLine, err), RemoveTree(partial))
 	}
-	syscall.Sync() // the original may go next
+	syscall.Sync() // the caller may remove the original next
 	return os.Rename(partial, to)
 }
 
-// CleanUpMoves removes what a killed Move has left in dir.
+// CleanUpMoves removes what a killed Move or Copy has left in dir.
 func CleanUpMoves(dir string) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
@@ -63,7 +64,7 @@ func CleanUpMoves(dir string) {
 	}
 }
 
-// RemoveTree also removes read-only folders, such as Go's module cache.
+// RemoveTree is like os.RemoveAll, but also removes read-only folders, such as Go's module cache.
 func RemoveTree(dir string) error {
 	if os.RemoveAll(dir) == nil {
 		return nil
@@ -82,7 +83,7 @@ func MakeTreeWritable(dir string) {
 	})
 }
 
-// MakeFolderWritable lets the user read and write one folder, unless it is another user's.
+// MakeFolderWritable lets the user read and write one folder, unless it belongs to another user.
 func MakeFolderWritable(path string) {
 	info, err := os.Lstat(path)
 	if err == nil && info.IsDir() && info.Mode()&0o700 != 0o700 {

@@ -11,8 +11,9 @@ import (
 // maxSettingsSize leaves room for ~/.claude.json, which grows with every project.
 const maxSettingsSize = 64 << 20
 
-// ReadSettings reads a file that an agent or a project is set up with. A cloned
-// project can put anything there, such as a link to /dev/zero.
+// ReadSettings reads a settings file of an agent or a project. It refuses anything but a regular
+// file of limited size, because a cloned project can put anything there, such as a link to
+// /dev/zero.
 func ReadSettings(path string) ([]byte, error) {
 	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a named pipe would block
 	if err != nil {

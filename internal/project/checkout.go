@@ -8,7 +8,7 @@ import (
 	"crux/internal/fileutil"
 )
 
-// Checkout returns the nearest folder that has a .git, from dir upwards, or "".
+// FindCheckout returns dir or the nearest folder above it that has a .git, or "".
 func Checkout(dir string) string {
 	for ; ; dir = filepath.Dir(dir) {
 		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
@@ -20,8 +20,8 @@ func Checkout(dir string) string {
 	}
 }
 
-// MainCheckout returns the checkout to which the linked worktree around dir belongs, or
-// the bare repository. It returns "" outside a linked worktree.
+// MainCheckout returns the main checkout, or the bare repository, of the linked worktree that
+// contains dir. It returns "" outside a linked worktree.
 func MainCheckout(dir string) string {
 	top := Checkout(dir)
 	link, _ := fileutil.ReadSettings(filepath.Join(top, ".git"))
@@ -35,7 +35,8 @@ func MainCheckout(dir string) string {
 	return strings.TrimSuffix(filepath.Dir(filepath.Dir(record)), "/.git")
 }
 
-// gitDir returns git's folder for the checkout whose top is given, or "" for any other folder.
+// gitDir returns the git folder of the checkout whose top folder is given, or "" for any other
+// folder.
 func gitDir(top string) string {
 	dir := filepath.Join(top, ".git")
 	info, err := os.Stat(dir)

@@ -12,13 +12,14 @@ import (
 
 const identityFile = "project.json"
 
-// identity is what a state folder knows of its project, as of the last start.
+// identity is what a state folder records about its project, as of the last start.
 type identity struct {
 	ID   string  `json:"ID"`
 	Root Project `json:"Root"`
-	// Folder is Root's files.Identity.
+	// Folder is the fileutil.Identity of Root.
 	Folder string `json:"Folder"`
-	// From is the path of another folder that had this state, until a supervisor has dealt with that.
+	// From is the path of another folder that used this state before. It is set until a supervisor
+	// has handled that (see Lock.InheritedFrom).
 	From Project `json:"From,omitempty"`
 }
 
@@ -28,7 +29,8 @@ func readIdentity(state string) identity {
 	if json.Unmarshal(data, &stored) != nil {
 		return identity{}
 	}
-	// The id goes into paths, and a clone can bring a state folder along.
+	// The id becomes part of paths, and a cloned project can bring its own state folder, so it is
+	// validated.
 	if _, err := hex.DecodeString(stored.ID); err != nil || len(stored.ID) != len(Key("")) {
 		return identity{}
 	}
@@ -39,12 +41,12 @@ func (i identity) save(state string) error {
 	if readIdentity(state) == i {
 		return nil
 	}
-	data, _ := json.Marshal(i) // strings alone
+	data, _ := json.Marshal(i) // a struct of strings always encodes
 	return fileutil.Replace(filepath.Join(state, identityFile), data, 0o600)
 }
 
-// At returns the project in a folder whose links are resolved. One folder can have several
-// such paths, as on a disk that ignores case, and the one that it last started under counts.
+// At returns the project in dir, whose symlinks must be resolved. A folder can still have several
+// paths, as on a disk that ignores case. At picks the path under which the project last started.
 func At(dir string) Project {
 	p := Project(dir)
 	known := readIdentity(p.State()).Root
@@ -54,8 +56,8 @@ func At(dir string) Project {
 	return p
 }
 
-// OfAgent returns the project of the agent that this process runs in, or "". It follows
-// a project that has moved since the agent's launch.
+// OfAgent returns the project of the agent in which this process runs, or "". It also finds a
+// project that has moved since the agent started.
 func OfAgent() Project {
 	p := Project(os.Getenv(RootVariable))
 	if p == "" || fileutil.Exists(p.State()) {
@@ -64,8 +66,9 @@ func OfAgent() Project {
 	return cmp.Or(projectWithID(Key(string(p))), p)
 }
 
-// ID names the project's sockets and marks its processes. It is the key of the project's
-// path. It is stored too, and so stays for as long as anything runs in a project that has moved.
+// ID returns the id that names the project's sockets and marks its processes. It is the Key of the
+// project's path. It is also stored, so that a moved project keeps its old id while any of its
+// processes run.
 func (p Project) ID() string {
 	if lock := p.heldLock(); lock != nil {
 		return lock.id
@@ -74,8 +77,8 @@ func (p Project) ID() string {
 	return p.unusedID(cmp.Or(stored.ID, Key(string(p))), stored.Root)
 }
 
-// unusedID returns id unless another project has it: the original of which this one is a
-// copy, or one that has moved away from this path.
+// unusedID returns id, or derives a new one if another project has it. That may be the original of
+// which this project is a copy, or a project that has moved away from this path.
 func (p Project) unusedID(id string, origin Project) string {
 	for p.isIDTakenBy(id, projectWithID(id)) || p.isIDTakenBy(id, origin) {
 		id = Key(id + string(p))

@@ -10,28 +10,28 @@ import (
 	"crux/internal/fileutil"
 )
 
-// OwnerFile marks a root of worktrees, and holds the path of their project.
+// OwnerFile marks a folder as a root of worktrees. It holds the path of the project that owns them.
 const OwnerFile = ".crux-project"
 
 const layoutFile = "worktrees.json"
 
 // Layout says where a project's worktrees are.
 type Layout struct {
-	// Project and Top are where the project and its checkout were when this was stored.
+	// Project and Top are the paths of the project and of its checkout when the layout was stored.
 	Project Project `json:"Project"`
 	Top     string  `json:"Top"`
 	// Configured is worktrees.root, or "" for the default.
 	Configured string `json:"Configured"`
-	// Depth is how many folders the project's dependencies climb out of the checkout.
+	// Depth is how many levels above the checkout the project's dependencies refer to.
 	Depth int `json:"Depth"`
-	// Current takes new worktrees. It is zero until the first is made.
+	// Current is the area for new worktrees. It is zero until the first one is created.
 	Current Area `json:"Current"`
-	// Former may have worktrees that could not move yet.
+	// Former lists earlier areas, which may hold worktrees that could not be moved yet.
 	Former []Area `json:"Former"`
 }
 
-// Area is a folder that crux has made for worktrees. They are in Dir, which is Root
-// or a folder below it.
+// Area is a place that crux has created for worktrees. The worktrees are in Dir, which is Root or a
+// folder below it.
 type Area struct {
 	Root string `json:"Root"`
 	Dir  string `json:"Dir"`
@@ -45,7 +45,7 @@ func (l Layout) Areas() []Area {
 	return slices.Concat([]Area{l.Current}, l.Former)
 }
 
-// Layout returns what is stored, or nothing.
+// Layout returns the stored layout, or the zero value.
 func (p Project) Layout() Layout {
 	var layout Layout
 	data, _ := os.ReadFile(p.State(layoutFile))
@@ -64,7 +64,7 @@ func (p Project) SetLayout(layout Layout) error {
 	return fileutil.Replace(p.State(layoutFile), data, 0o600)
 }
 
-// AreaIn returns the project's area in root, if it has one there.
+// AreaIn returns the project's area with the given root, if it has one.
 func (p Project) AreaIn(root string) (Area, bool) {
 	layout := p.Layout()
 	for _, area := range layout.Areas() {
@@ -75,16 +75,16 @@ func (p Project) AreaIn(root string) (Area, bool) {
 	return Area{}, false
 }
 
-// InnerWorktrees is the folder in which earlier releases kept the worktrees.
+// LegacyWorktreeDir returns the folder in which earlier releases kept the worktrees.
 func (p Project) InnerWorktrees() string { return filepath.Join(string(p), ".crux", "worktrees") }
 
-// Owner returns the project that a root of worktrees names, or "" for any other folder.
+// Owner returns the project that a root's OwnerFile names, or "" if the folder is not a root.
 func Owner(root string) Project {
 	data, _ := fileutil.ReadSettings(filepath.Join(root, OwnerFile))
 	return Project(strings.TrimSuffix(string(data), "\n"))
 }
 
-// rootAbove returns the root of worktrees that holds dir, or "".
+// rootAbove returns the root of worktrees that contains dir, or "".
 func rootAbove(dir string) string {
 	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		parent := filepath.Dir(dir)
@@ -100,8 +100,8 @@ func rootAbove(dir string) string {
 	return ""
 }
 
-// OfWorktree returns the project that has dir in one of its worktrees, or "".
-// dir has its links resolved.
+// OfWorktree returns the project whose worktree contains dir, or "". The symlinks in dir must be
+// resolved.
 func OfWorktree(dir string) Project {
 	if root := rootAbove(dir); root != "" {
 		return Owner(root)
@@ -112,25 +112,27 @@ func OfWorktree(dir string) Project {
 	return ""
 }
 
-// Origin is what a folder in a worktree outside the checkout stands for.
+// Origin relates a folder in one of crux's worktrees to the same folder in the user's checkout.
 type Origin struct {
 	Project Project
-	// Worktree is the top of the worktree, and Top that of the user's checkout.
+	// Worktree is the top folder of the worktree, and Top that of the user's checkout.
 	Worktree, Top string
-	// Inside is the folder's path from either.
+	// Inside is the folder's path relative to either of them.
 	Inside string
 }
 
-// Dir is the folder's counterpart in the checkout.
+// Dir returns the corresponding folder in the checkout.
 func (o Origin) Dir() string { return filepath.Join(o.Top, o.Inside) }
 
-// Earlier is where the worktree was under the releases that kept it in the project.
+// LegacyWorktree returns the path that the worktree had in releases that kept it inside the
+// project.
 func (o Origin) Earlier() string {
 	return filepath.Join(o.Project.InnerWorktrees(), strings.TrimSuffix(filepath.Base(o.Worktree), "_"))
 }
 
-// OriginOf reports false for a folder in no such worktree. Trust follows its answer, so
-// the project has to confirm it: any download may have an OwnerFile.
+// OriginOf returns the Origin of a folder, or false if it is not in a worktree under a root.
+// Agents' trust depends on the answer, and any download may contain an OwnerFile, so the project's
+// own layout must confirm the root.
 func OriginOf(dir string) (Origin, bool) {
 	root := rootAbove(dir)
 	if root == "" {

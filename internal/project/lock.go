@@ -19,20 +19,20 @@ const lockFile = "lock"
 var (
 	// ErrLocked means that another process is this project's supervisor.
 	ErrLocked = errors.New("another supervisor holds the project's lock")
-	// errStateGone means that the state folder has left its place under its supervisor.
+	// errStateGone means that the state folder was moved or deleted while its supervisor ran.
 	errStateGone = errors.New("the project's state has been moved or deleted")
 )
 
-// heldLocks has this process's *Lock for a Project.
+// heldLocks maps each Project that this process has locked to its *Lock.
 var heldLocks sync.Map
 
-// Lock makes a process a project's supervisor. While it is held, the project's state and
-// id stay as they were found, whatever becomes of its folder.
+// Lock makes a process the supervisor of a project. While it is held, the project's state path and
+// id are fixed, even if its folder is moved.
 type Lock struct {
 	project   Project
 	file      *os.File
 	state, id string
-	// identity is as Start has stored it.
+	// identity is what Start has stored.
 	identity identity
 }
 
@@ -42,8 +42,8 @@ func (p Project) heldLock() *Lock {
 	return lock
 }
 
-// Lock takes the project's lock until Close or the end of the process. The kernel holds
-// it, so none is ever stale.
+// Lock takes the project's lock, until Close or the end of the process. It is a flock, so it is
+// never stale.
 func (p Project) Lock() (*Lock, error) {
 	if err := p.PrepareState(); err != nil {
 		return nil, err
@@ -51,7 +51,7 @@ func (p Project) Lock() (*Lock, error) {
 	state := p.State()
 	file, err := takeLock(state)
 	if errors.Is(err, os.ErrNotExist) {
-		return nil, ErrLocked // its holder has moved the state meanwhile
+		return nil, ErrLocked // the lock's holder has just moved the state
 	} else if err != nil {
 		return nil, err
 	}
@@ -63,8 +63,9 @@ func (p Project) Lock() (*Lock, error) {
 	return lock, nil
 }
 
-// Start readies the project for a team. A state or an id that is out of place moves only
-// if none of its processes is left, since they hold paths. isIdle is slow, and asked only then.
+// Start prepares the project for a team. If the state folder or the id no longer fits the project's
+// path, Start changes it, but only if no process of the project is running, because those hold the
+// old paths. isIdle reports that; it is slow, so it is only called in this case.
 func (l *Lock) Start(isIdle func() bool) error {
 	p := l.project
 	fileutil.CleanUpMoves(filepath.Dir(p.stateInProject()))
@@ -81,23 +82,24 @@ func (l *Lock) Start(isIdle func() bool) error {
 			return err
 		}
 	}
-	// Without it the id is that of the path, so a full disk need not stop us.
+	// Without a stored identity the id comes from the path, so a full disk need not prevent the
+	// start.
 	l.identity = identity{ID: l.id, Root: p, Folder: folder, From: stored.From}
 	_ = l.identity.save(l.state)
 	return p.prepareRuntime()
 }
 
-// InheritedFrom returns where the state was last used if that was in another folder, or "".
-// The project is then a copy, or a new one in the place of an old one.
+// InheritedFrom returns the other folder in which the state was last used, or "". If there is one,
+// the project is a copy, or a new project in the place of an old one.
 func (l *Lock) InheritedFrom() Project { return l.identity.From }
 
-// Own makes an inherited state the project's own.
+// ClearInherited records that an inherited state now belongs to this project.
 func (l *Lock) Own() {
 	l.identity.From = ""
-	_ = l.identity.save(l.state) // or the next start is as careful again
+	_ = l.identity.save(l.state) // on failure, the next start treats the state as inherited again
 }
 
-// ProjectDeleted reports that the state is gone for good, and the team file's folder with it.
+// IsProjectDeleted reports whether both the state and the project's .crux folder have been deleted.
 func (l *Lock) ProjectDeleted() bool {
 	var stat syscall.Stat_t
 	isLockDeleted := syscall.Fstat(int(l.file.Fd()), &stat) == nil && stat.Nlink == 0
@@ -117,12 +119,12 @@ func takeLock(state string) (*os.File, error) {
 		}
 		return nil, fmt.Errorf("lock %s: %w", file.Name(), err)
 	}
-	// The id is only for the message above, so a full disk need not stop us.
+	// The process id is only informative, so a full disk need not prevent the lock.
 	_, _ = fmt.Fprintf(file, "%-10d\n", os.Getpid())
 	return file, nil
 }
 
-// relocate gives the project the id and the state folder that its path calls for.
+// relocate gives the project a new id, and moves its state to the preferred folder.
 func (l *Lock) relocate(id, preferred string) error {
 	if id != l.id {
 		_ = os.RemoveAll(l.project.Runtime()) // nothing listens there
@@ -140,17 +142,17 @@ func (l *Lock) relocate(id, preferred string) error {
 	if l.Check() == nil {
 		return nil
 	}
-	// It was copied to another disk, and has a new lock.
+	// The state was copied to another disk, so the lock file is a new one.
 	file, err := takeLock(preferred)
 	if err != nil {
 		return err
 	}
-	_ = l.file.Close() // nothing unsaved is in it
+	_ = l.file.Close() // it holds no data that matters
 	l.file = file
 	return nil
 }
 
-// Check returns errStateGone if the state is no longer where it was locked.
+// Check returns an error if the state is no longer where it was locked.
 func (l *Lock) Check() error {
 	locked, err := l.file.Stat()
 	if err != nil {
@@ -163,20 +165,20 @@ func (l *Lock) Check() error {
 	return nil
 }
 
-// Close gives the lock up.
+// Close releases the lock.
 func (l *Lock) Close() error {
 	heldLocks.CompareAndDelete(l.project, l)
 	return l.file.Close()
 }
 
-// Supervisor returns the id of the other process that holds the project's lock, or 0.
+// SupervisorPID returns the id of the other process that holds the project's lock, or 0.
 func (p Project) Supervisor() (pid int) {
 	file, err := os.Open(p.State(lockFile))
 	if err != nil {
 		return 0
 	}
 	defer file.Close()
-	// Trying the lock could keep a new supervisor from it, so that comes last.
+	// Testing the lock could make a starting supervisor fail to take it, so that is done last.
 	if _, err := fmt.Fscan(file, &pid); err != nil {
 		return 0
 	}

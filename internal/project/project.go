@@ -1,5 +1,8 @@
-// Package project says where a project's state and sockets are, and keeps them
-// private to the user.
+// Package project locates a project's files outside its checkout, and keeps them private to the
+// user.
+//
+// Start with state.go, the state folder, and runtime.go, the sockets. identity.go has the project's
+// id, lock.go the supervisor's lock, and layout.go the record of where the worktrees are.
 package project
 
 import (
@@ -10,7 +13,7 @@ import (
 	"syscall"
 )
 
-// The variables that crux sets for an agent.
+// These are the environment variables that crux sets for an agent.
 const (
 	RootVariable  = "CRUX_ROOT"
 	AgentVariable = "CRUX_AGENT"
@@ -20,7 +23,7 @@ const (
 // Project is the absolute path of the folder that holds .crux.
 type Project string
 
-// Key turns any name into one that is short and safe in a path or a command.
+// Key hashes any name into one that is short, and safe in a path or a command.
 func Key(name string) string {
 	sum := sha256.Sum256([]byte(name))
 	return hex.EncodeToString(sum[:8])

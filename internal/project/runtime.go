@@ -8,7 +8,7 @@ import (
 	"strconv"
 )
 
-// projectLink, in a runtime folder, leads to the project that has its id now.
+// projectLink is a link in a runtime folder to the project that currently has the folder's id.
 const projectLink = "project"
 
 // Runtime returns a path in the folder for sockets. A socket's path is limited
@@ -51,8 +51,8 @@ func projectWithID(id string) Project {
 	return Project(root)
 }
 
-// CheckRuntime refuses a runtime folder that someone else made. /tmp is shared,
-// and a client must not hand its messages to another user's socket.
+// CheckRuntime returns an error if another user created the runtime folder. /tmp is shared, and a
+// client must not send its messages to another user's socket.
 func CheckRuntime() error {
 	if err := checkOwner(runtimeBase()); !errors.Is(err, os.ErrNotExist) {
 		return err

@@ -10,11 +10,11 @@ import (
 	"crux/internal/fileutil"
 )
 
-// stateName is the folder, in git's own, for the project at the top of a checkout. It is
-// not `crux`, in which git would look for the branches of that prefix.
+// stateName is the state's folder inside the git folder, for a project at the top of its checkout.
+// It is not `crux`, because git would look there for the branches named crux/*.
 const stateName = "crux-state"
 
-// State returns a path in the folder that outlives a restart of the machine.
+// State returns a path in the state folder, which survives a restart of the machine.
 func (p Project) State(parts ...string) string {
 	if lock := p.heldLock(); lock != nil {
 		return filepath.Join(lock.state, filepath.Join(parts...))
@@ -22,16 +22,17 @@ func (p Project) State(parts ...string) string {
 	return filepath.Join(p.findState(), filepath.Join(parts...))
 }
 
-// Home is the folder of an agent's connector, which holds its browser profile.
+// ConnectorHome returns the folder of an agent's connector, which holds its browser profile.
 func (p Project) Home(agent string) string { return p.State("agents", Key(agent), "home") }
 
-// Membership is the file that makes the folder a node's.
+// MembershipFile returns the path of the file whose presence makes the project a node.
 func (p Project) Membership() string { return p.State("node.json") }
 
-// Log is the supervisor's log file.
+// LogFile returns the path of the supervisor's log.
 func (p Project) Log() string { return p.State("supervisor.log") }
 
-// PrepareState creates the state folder alone. A runtime folder is the sign of a team that was started.
+// PrepareState creates the state folder, but not the runtime folder, whose presence shows that a
+// team was started.
 func (p Project) PrepareState() error {
 	if lock := p.heldLock(); lock != nil {
 		return lock.Check() // a new folder would hide the loss of the old one
@@ -47,9 +48,9 @@ func (p Project) PrepareState() error {
 	return os.WriteFile(ignore, []byte("*\n"), 0o600)
 }
 
-// findState returns where the state is, or else where it belongs.
+// findState returns the existing state folder, or the preferred one if there is none.
 func (p Project) findState() string {
-	// An outer checkout has it if `git init` has since been run in the project.
+	// The state may be in an outer checkout, if `git init` was run in the project later.
 	places := p.statesInGit()
 	for _, place := range append(places, p.stateInProject()) {
 		if fileutil.Exists(place) {
@@ -64,7 +65,8 @@ func (p Project) findState() string {
 	return p.preferredState()
 }
 
-// preferredState returns where the state belongs: out of the reach of `git clean`.
+// preferredState returns where the state belongs: in the git folder if possible, where `git clean`
+// does not delete it.
 func (p Project) preferredState() string {
 	places := p.statesInGit()
 	if len(places) > 0 && unix.Access(filepath.Dir(places[0]), unix.W_OK) == nil {
@@ -75,7 +77,8 @@ func (p Project) preferredState() string {
 
 func (p Project) stateInProject() string { return filepath.Join(string(p), ".crux", "state") }
 
-// statesInGit returns the state's place in each checkout that holds the project, nearest first.
+// statesInGit returns the path that the state would have in each checkout that contains the
+// project, nearest first.
 func (p Project) statesInGit() (places []string) {
 	for top := string(p); ; top = filepath.Dir(top) {
 		dir := gitDir(top)
@@ -93,7 +96,8 @@ func (p Project) statesInGit() (places []string) {
 	}
 }
 
-// stateUnderOldName finds, in a git folder, the state of a project that was renamed within its checkout.
+// stateUnderOldName searches a git folder for the state of a project that was renamed within its
+// checkout.
 func (p Project) stateUnderOldName(gitDir string) string {
 	if !fileutil.Exists(filepath.Join(string(p), ".crux")) {
 		return ""
@@ -109,7 +113,8 @@ func (p Project) stateUnderOldName(gitDir string) string {
 	return ""
 }
 
-// StrayStates returns, by their last paths, the states in the project's checkout whose projects are gone.
+// OrphanedStates returns the state folders in the project's checkout whose projects no longer
+// exist, by each project's last path.
 func (p Project) StrayStates() map[Project]string {
 	orphaned := map[Project]string{}
 	places := p.statesInGit()
@@ -123,7 +128,8 @@ func (p Project) StrayStates() map[Project]string {
 		if !strings.HasPrefix(entry.Name(), stateName) {
 			continue
 		}
-		// One that is not in its path's place has moved along with the checkout.
+		// A state that is not at its recorded project's preferred path has moved with the checkout,
+		// so its project may still exist.
 		root := readIdentity(state).Root
 		if root != "" && root != p && root.preferredState() == state && !fileutil.Exists(filepath.Join(string(root), ".crux")) {
 			orphaned[root] = state
@@ -132,7 +138,7 @@ func (p Project) StrayStates() map[Project]string {
 	return orphaned
 }
 
-// StateIsExposed reports a state that `git clean` would delete.
+// IsStateExposed reports whether `git clean` would delete the state, although a safer place exists.
 func (p Project) StateIsExposed() bool {
 	return p.State() == p.stateInProject() && p.preferredState() != p.stateInProject()
 }

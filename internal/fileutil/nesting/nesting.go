@@ -1,24 +1,25 @@
-// Package nesting finds where a text is nested too deeply, before a parser that
-// calls itself for each level runs out of stack on it.
+// Package nesting finds where a JSON or TOML text is nested too deeply. Callers check this first,
+// so that a recursive parser cannot run out of stack.
 package nesting
 
 import "strings"
 
-// Most is the number of levels that a text may have.
+// MaxDepth is the number of levels that a text may have.
 const Most = 200
 
-// JSON returns where a text, which may have comments, goes over Most levels, or -1.
+// TooDeepInJSON returns the offset at which a text exceeds MaxDepth, or -1. The text may have
+// comments.
 func JSON(text string) (offset int) { return jsonSyntax.findDeeperThan(Most, text) }
 
-// TOML is JSON for TOML, where each part of a dotted key is a level too.
+// TooDeepInTOML is TooDeepInJSON for TOML, where each part of a dotted key is a level too.
 func TOML(text string) (offset int) { return tomlSyntax.findDeeperThan(Most, text) }
 
 type syntax struct {
-	// delimiters open and close strings and comments.
+	// delimiters are the pairs that open and close strings and comments.
 	delimiters [][2]string
-	// rootDepth is 1 where the outermost table has no brackets.
+	// rootDepth is 1 if the outermost table has no brackets, as in TOML.
 	rootDepth int
-	// openers holds what adds a level.
+	// openers holds the characters that add a level.
 	openers string
 }
 
@@ -29,7 +30,7 @@ var (
 
 func (s syntax) findDeeperThan(limit int, text string) int {
 	var open []int // the depth just inside each open bracket
-	// A TOML line is a [header], which sets the section's depth, until it has an =.
+	// A TOML line counts as a [header], which sets the section's depth, until an = is seen.
 	depth := s.rootDepth
 	section := s.rootDepth
 	inHeader := s.rootDepth > 0
@@ -68,7 +69,8 @@ func (s syntax) findDeeperThan(limit int, text string) int {
 	return -1
 }
 
-// skipLength measures the string or comment that text starts with, and is at least 1.
+// skipLength returns the length of the string or comment at the start of text, or 1 if there is
+// none.
 func (s syntax) skipLength(text string) int {
 	for _, pair := range s.delimiters {
 		start, end := pair[0], pair[1]
@@ -84,7 +86,7 @@ func (s syntax) skipLength(text string) int {
 		switch {
 		case at >= len(text) || end == "\n":
 			return at
-		case len(end) == 3: // quotes that belong to the string can come before those that end it
+		case len(end) == 3: // a multi-line string may end with quotes of its own, just before the closing ones
 			return len(text) - len(strings.TrimLeft(text[at:], end[:1]))
 		}
 		return at + len(end)

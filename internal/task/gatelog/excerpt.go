@@ -7,21 +7,25 @@ import (
 	"strings"
 )
 
-// A line scores its weight, divided by how many of its shape there have been. It lends
-// that score to the lines around it, less with each step, as far as a test that passed.
-// The excerpt is the lines with the best scores, and the end of the output.
+// This file picks the excerpt of a long output.
+//
+// A line's score is its weight (score.go), divided by the number of similar lines so far. The lines
+// before and after it get that score too, reduced with each line of distance, up to the nearest
+// test that passed. The excerpt is the lines with the best scores, followed by the end of the
+// output.
 
 const (
 	maxExcerpt = 6000
-	// excerptTailSize is the share of the output's end, where tools sum up.
+	// excerptTailSize is the part of the excerpt that goes to the end of the output, where tools
+	// print their summary.
 	excerptTailSize = 1200
-	// A longer line is shortened.
+	// maxExcerptLine is the length above which a line is shortened.
 	maxExcerptLine = 900
 	gapMark        = "[…]"
 
 	linesBefore             = 12
 	decayBefore, decayAfter = 0.8, 0.92
-	// minScore keeps out what is only repetition.
+	// minScore keeps lines that only repeat earlier ones out of the excerpt.
 	minScore  = 0.04
 	maxShapes = 50_000
 )
@@ -34,16 +38,17 @@ type scoredLine struct {
 	isPass     bool
 }
 
-// picker finds the best lines of an output of any length, in bounded memory.
+// picker finds the best lines in an output of any length, using bounded memory.
 type picker struct {
 	shapes map[uint64]int
-	// recent holds the lines that a later one can still raise, and lent is what the next one gets.
+	// recent holds the lines whose score a later line can still raise. carried is the score that is
+	// passed on to the next line.
 	recent  []scoredLine
 	carried float64
 	best    []scoredLine
 }
 
-// The first lines get a little, as they say what was run.
+// newPicker gives the first lines a small score, because they show what was run.
 func newPicker() picker { return picker{shapes: map[uint64]int{}, carried: 2 * plainWeight} }
 
 func (p *picker) add(offset int, text string) {
@@ -85,8 +90,8 @@ func (p *picker) keepIfRelevant(l scoredLine) {
 	}
 }
 
-// rank puts the best line first. Of equals, the first error is the likeliest cause, and of
-// plain lines the last.
+// rank sorts the best line first. Among equal errors the first wins, as the likeliest cause. Among
+// equal plain lines the last wins.
 func (p *picker) rank() {
 	slices.SortFunc(p.best, func(a, b scoredLine) int {
 		if a.score == b.score && a.score <= plainWeight {
@@ -96,7 +101,7 @@ func (p *picker) rank() {
 	})
 }
 
-// excerpt is for an output of total bytes, the last of which are in end.
+// excerpt returns the excerpt of an output of total bytes, which ends with tail.
 func (p *picker) excerpt(tail []byte, total int) string {
 	if total <= maxExcerpt {
 		return strings.TrimRight(string(tail), "\n")
@@ -119,7 +124,8 @@ func (p *picker) excerpt(tail []byte, total int) string {
 	return strings.TrimRight(strings.ToValidUTF8(text.String(), ""), "\n")
 }
 
-// choose returns, in their order, the best lines before an offset that fit into so many bytes.
+// choose returns the best lines that start before an offset and fit into room bytes, in their
+// original order.
 func (p *picker) choose(before, room int) (chosen []scoredLine) {
 	for _, l := range p.recent {
 		p.keepIfRelevant(l)
@@ -149,7 +155,7 @@ func (p *picker) choose(before, room int) (chosen []scoredLine) {
 	return chosen
 }
 
-// shorten keeps a long line's start, its end, and what is around an offset.
+// shorten keeps a long line's start, its end, and the text around the offset at.
 func shorten(text string, at int) string {
 	if len(text) <= maxExcerptLine {
 		return text

@@ -1,8 +1,10 @@
-// Package gatelog keeps what a task's gates, set-ups and hooks have printed, and finds
-// the parts that tell of a failure.
+// Package gatelog stores the output of a task's gates, setup commands and hooks, and picks the
+// excerpt that explains a failure.
 //
-// Each run has two files in its task's folder: N.json says what ran and how it ended, and
-// N.log has the output, without secrets or escapes. The writer holds a lock on the log.
+// Each run has two files in its task's folder. N.json says what ran and how it ended. N.log has the
+// output, without secrets or terminal escapes, and is locked while it is written.
+//
+// Start with Writer in this file. read.go reads the logs back, and excerpt.go picks the excerpt.
 package gatelog
 
 import (
@@ -22,32 +24,34 @@ import (
 )
 
 const (
-	// A longer output keeps half of maxRunSize at its start, and half at its end.
+	// maxRunSize limits the log of one run. Of a longer output, the log keeps the start and the
+	// end.
 	maxRunSize = 8 << 20
-	// maxTaskSize is for all the logs of a task. The oldest go first.
+	// maxTaskSize limits all the logs of a task together. The oldest are removed first.
 	maxTaskSize = 32 << 20
 )
 
-// Folder returns where the logs of a task are.
+// Folder returns the folder of a task's logs.
 func Folder(p project.Project, task string) string { return p.State("logs", project.Key(task)) }
 
-// Writer takes the output of one run of a command, from one goroutine at a time.
+// Writer receives the output of one run of a command. It is not safe for concurrent use.
 type Writer struct {
 	folder string
 	run    types.GateRun
 	lines  splitter
 	picker picker
 
-	// file is nil if nothing is kept, and err says why it lacks something.
+	// file is nil if no log is stored. err says why the file is incomplete.
 	file *os.File
 	err  error
-	// total counts the output, end holds the last of it, and stored is how much the file has.
+	// total is the size of the output so far, and written is how much of it is in the file. tail
+	// holds the end of the output.
 	total, written int
 	tail           []byte
 }
 
-// Create starts the next log in a folder. With "" for the folder, nothing is kept.
-// A log that cannot be written is no error here or later, since the command must still run.
+// Create starts the next log in a folder. If folder is "", nothing is stored. A log that cannot be
+// written causes no error, here or later, because the command must still run.
 func Create(folder, name, command string) *Writer {
 	mask := redact.Lines(os.Environ())
 	w := &Writer{folder: folder, picker: newPicker()}
@@ -78,12 +82,13 @@ func (w *Writer) open() (err error) {
 	if err != nil {
 		return err
 	}
-	_ = syscall.Flock(int(w.file.Fd()), syscall.LOCK_EX) // without it, the run reads as cut off until it ends
+	_ = syscall.Flock(int(w.file.Fd()), syscall.LOCK_EX) // without the lock, the run appears cut off until it ends
 	removeOldestLogs(w.folder)
 	return w.saveRun()
 }
 
-// saveRun writes in place, which a full disk still allows. A run's record only grows.
+// saveRun overwrites the run's record in place, which still works on a full disk. The record only
+// grows, so it needs no truncation.
 func (w *Writer) saveRun() error {
 	record, err := json.Marshal(w.run)
 	if err != nil {
@@ -97,7 +102,7 @@ func (w *Writer) saveRun() error {
 	return errors.Join(err, file.Close())
 }
 
-// Write never fails.
+// Write adds to the output. It never fails.
 func (w *Writer) Write(p []byte) (int, error) {
 	const piece = 64 << 10
 	for at := 0; at < len(p); at += piece {
@@ -113,8 +118,8 @@ func (w *Writer) add(text string) {
 	w.tail = append(w.tail, text...)
 }
 
-// writeFile brings the file up to date, as far as the limit. It adds the unfinished line, since
-// a kill may come before its end; the next call writes over that.
+// writeFile writes the new output to the file, up to maxRunSize. It includes the unfinished last
+// line, in case the process is killed before the line ends. The next call overwrites that line.
 func (w *Writer) writeFile() {
 	if w.file != nil && w.err == nil && w.written < maxRunSize {
 		unwritten := string(w.tail[len(w.tail)-(w.total-w.written):]) + w.lines.unfinished()
@@ -133,8 +138,8 @@ func (w *Writer) writeAt(offset int, text string) {
 	}
 }
 
-// End closes the log with how the command ended: nil, or such as "exit status 1". For
-// a failure it returns the parts of the output that tell of it, and then that ending.
+// End closes the log. failure is how the command ended: nil, or an error such as "exit status 1".
+// After a failure, End returns the excerpt of the output, followed by the error.
 func (w *Writer) End(failure error) (excerpt string) {
 	w.lines.flush()
 	w.writeFile()

@@ -10,7 +10,8 @@ import (
 	"crux/internal/project"
 )
 
-// removeOldestLogs removes a task's oldest logs beyond maxTaskSize. Their records stay, for its story.
+// removeOldestLogs removes a task's oldest logs until the rest fit in maxTaskSize. Their records
+// stay, so that the runs are still listed.
 func removeOldestLogs(folder string) {
 	var size int64
 	for _, number := range slices.Backward(runNumbers(folder)) {
@@ -25,7 +26,8 @@ func removeOldestLogs(folder string) {
 	}
 }
 
-// Prune removes the runs that were last written before a time, but for the open tasks'.
+// Prune removes the runs that were last written before the given time, except those of the open
+// tasks.
 func Prune(p project.Project, before time.Time, open []string) error {
 	stays := map[string]bool{}
 	for _, task := range open {

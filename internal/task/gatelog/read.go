@@ -16,12 +16,12 @@ import (
 	"crux/pkg/types"
 )
 
-// List returns a folder's runs, oldest first. Those from before a task was created are an
-// earlier task's with the same id, and are left out.
+// List returns the runs in a task's folder, oldest first. It skips runs from before the task was
+// created, which belong to an earlier task with the same id.
 func List(folder string, created time.Time) []types.GateRun {
 	runs := []types.GateRun{}
 	for _, number := range runNumbers(folder) {
-		// A record that a full disk left empty has nothing to show.
+		// An unreadable record, as a full disk may leave it, is skipped.
 		run, err := readRun(folder, number)
 		if err == nil && !run.Started.Before(created) {
 			runs = append(runs, run)
@@ -30,7 +30,7 @@ func List(folder string, created time.Time) []types.GateRun {
 	return runs
 }
 
-// Read returns one of the runs that List gives, with its output.
+// Read returns one of the runs that List returns, with its output.
 func Read(folder string, created time.Time, number int) (types.GateRun, error) {
 	run, err := readRun(folder, number)
 	if errors.Is(err, os.ErrNotExist) || err == nil && run.Started.Before(created) {
@@ -53,7 +53,7 @@ func Read(folder string, created time.Time, number int) (types.GateRun, error) {
 }
 
 func readRun(folder string, number int) (run types.GateRun, err error) {
-	// The lock comes first, since a writer stores the ending before it lets go.
+	// The lock is tested first, because a writer stores the result before it releases the lock.
 	running := isLocked(LogPath(folder, number))
 	record, err := os.ReadFile(recordPath(folder, number))
 	if err != nil {
@@ -84,7 +84,7 @@ func recordPath(folder string, number int) string {
 	return filepath.Join(folder, strconv.Itoa(number)+".json")
 }
 
-// runNumbers returns those of a folder's runs, in order.
+// runNumbers returns the numbers of the runs in a folder, in order.
 func runNumbers(folder string) (found []int) {
 	entries, _ := os.ReadDir(folder) // a task with no runs has no folder
 	for _, entry := range entries {

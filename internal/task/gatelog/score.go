@@ -7,7 +7,7 @@ import (
 	"sync"
 )
 
-// How much a line tells of a failure.
+// A line's weight says how likely it is to explain a failure.
 const (
 	failureWeight = 16  // a test or a step has failed
 	errorWeight   = 4   // an error, which a test that passes may print too
@@ -16,7 +16,8 @@ const (
 	passWeight    = 0   // a test has passed or begun, whatever its name says
 )
 
-// keywords are looked for in a line that is trimmed, and has a line feed at each end.
+// keywords gives the texts that indicate each weight; the first match wins. They are searched in
+// the trimmed line with a newline added at each end, so "\nok " matches at the start.
 var keywords = []struct {
 	weight float64
 	texts  []string
@@ -37,10 +38,10 @@ var keywords = []struct {
 	{hintWeight, []string{"error", "Error", "fail", "Fail", "xpected", "annot", "undefined", "denied", "No such", "imed out"}},
 }
 
-// A compiler's message starts with a file, a line and a column.
+// positionPattern matches the file, line and column at the start of a compiler's message.
 var positionPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\S+:\d+:\d+: `) })
 
-// weighLine returns a line's weight, and about where in it the reason is.
+// weighLine returns a line's weight, and the approximate offset of the keyword that decided it.
 func weighLine(line string) (weight float64, at int) {
 	framed := "\n" + strings.TrimSpace(line) + "\n"
 	for _, mark := range keywords {
@@ -55,7 +56,8 @@ func weighLine(line string) (weight float64, at int) {
 	return plainWeight, 0
 }
 
-// shapeHash is the same for lines that begin with the same three words, numbers aside.
+// shapeHash returns a hash that is equal for lines that start with the same three words, ignoring
+// numbers.
 func shapeHash(line string) (hash uint64) {
 	words := 0
 	inWord := false

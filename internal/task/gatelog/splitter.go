@@ -11,20 +11,22 @@ import (
 )
 
 const (
-	// A longer line is passed on in pieces.
+	// maxLineLength is the length above which a line is emitted in pieces.
 	maxLineLength = 64 << 10
-	// maxSecretLength is how much of such a line is held back, as a secret may have begun there.
+	// maxSecretLength is how much of such a line is held back, because a secret may have started
+	// there.
 	maxSecretLength = 4 << 10
 )
 
-// splitter turns a program's output into plain lines with no secrets.
+// splitter turns a program's output into lines without secrets or terminal escapes.
 type splitter struct {
 	mask func(string) string
-	// emit gets each line with its line feed, or a piece of a long one.
+	// emit receives each line with its newline, or a piece of a long line.
 	emit func(string)
 
 	pending []byte
-	// current ended with a carriage return, so the next text may be drawn over it.
+	// current is the text before the last carriage return. The next text may overwrite it, as in a
+	// progress bar.
 	current string
 }
 
@@ -56,7 +58,8 @@ func (s *splitter) endSegment() {
 	s.pending = s.pending[:0]
 }
 
-// dropCurrent forgets a progress line, but keeps an error that one was drawn over.
+// dropCurrent discards a progress line that is being overwritten. If the line looks like an error,
+// it is emitted instead.
 func (s *splitter) dropCurrent() {
 	if s.current == "" {
 		return
@@ -67,7 +70,8 @@ func (s *splitter) dropCurrent() {
 	s.current = ""
 }
 
-// emitPiece cuts where that splits no secret, no character and no escape.
+// emitPiece emits the start of a long line. It tries to cut where no secret, character or escape
+// sequence is split.
 func (s *splitter) emitPiece() {
 	s.dropCurrent()
 	cut := len(s.pending) - maxSecretLength
@@ -83,7 +87,7 @@ func (s *splitter) emitPiece() {
 	s.pending = s.pending[:copy(s.pending, s.pending[cut:])]
 }
 
-// unfinished returns the line so far, if it is short.
+// unfinished returns the last line so far, if it is short.
 func (s *splitter) unfinished() string {
 	if len(s.pending) == 0 || len(s.pending) > maxSecretLength {
 		return s.current
@@ -101,7 +105,7 @@ func (s *splitter) flush() {
 
 func (s *splitter) clean(raw []byte) string { return s.mask(stripControls(string(raw))) }
 
-// stripControls returns text that cannot act on a terminal.
+// stripControls removes escape sequences and control characters, so that the text is safe to print.
 func stripControls(text string) string {
 	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' && r != '\t' || r > '~' }) {
 		return text

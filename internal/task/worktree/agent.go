@@ -11,8 +11,8 @@ import (
 	"crux/internal/fileutil"
 )
 
-// Provide makes sure that an agent has its worktree, and returns its workdir in there.
-// It does not wait for a gate or a set-up.
+// EnsureWorktree creates an agent's worktree if it is missing, and returns the agent's workdir
+// inside it. It does not wait for a gate or a setup command.
 func (r *Repo) Provide(ctx context.Context, agent, workdir string, work config.Work) (string, error) {
 	workdir = absPath(string(r.project), workdir)
 	inside, err := r.pathInCheckout(workdir)
@@ -38,22 +38,25 @@ func (r *Repo) Provide(ctx context.Context, agent, workdir string, work config.W
 	return dir, errors.Join(os.MkdirAll(dir, 0o755), w.saveNotes())
 }
 
-// HasWorktree reports whether an agent has one, or what is left of one.
+// HasWorktree reports whether an agent has a worktree, even a broken one.
 func (r *Repo) HasWorktree(agent string) bool { return fileutil.Exists(r.dirOf(worktreeName(agent))) }
 
-// RemoveWorktree takes back a Provide that has made one, or tried to.
+// RemoveWorktree undoes an EnsureWorktree that created an agent's worktree, or failed while doing
+// so.
 func (r *Repo) RemoveWorktree(ctx context.Context, agent string) error {
 	return r.Remove(ctx, Leftover{Kind: worktreeKind, Name: r.dirOf(worktreeName(agent))})
 }
 
+// isWorkdirReady reports whether EnsureWorktree would have nothing to do. inside is the workdir's
+// path from the top of the worktree.
 func (r *Repo) isWorkdirReady(agent, inside string) bool {
 	w, isIntact := r.load(worktreeName(agent))
 	return isIntact && w.Workdir == inside && w.isLinked() && fileutil.Exists(filepath.Join(w.git.Dir, inside))
 }
 
-// pathInCheckout returns a folder's path from the top of a checkout.
+// pathInCheckout returns a folder's path relative to the top of the checkout.
 func (r *Repo) pathInCheckout(dir string) (string, error) {
-	if r.isMirror { // a node's folder stands for the project's
+	if r.isMirror { // a node's folder corresponds to the hub's project folder
 		inside, err := filepath.Rel(string(r.project), dir)
 		return filepath.Join(r.prefix, inside), err
 	}

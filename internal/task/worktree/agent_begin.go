@@ -10,32 +10,35 @@ import (
 	"crux/internal/config"
 )
 
-// Opening is how a task's branch is to be when its agent gets it.
+// BeginMode says what Begin does to a task's branch before the agent gets it.
 type Opening int
 
 const (
-	// AsItIs leaves the branch as it is.
+	// KeepBranch leaves the branch as it is.
 	AsItIs Opening = iota
-	// Fresh starts it from the base. Whatever a branch of that name holds is saved on another.
+	// ResetBranch starts the branch from the base. Any commits that it had are saved on another
+	// branch.
 	Fresh
-	// Updated applies its change onto the base as that is now.
+	// UpdateBranch applies the task's change onto the current base.
 	Updated
 )
 
-// Begun is a task that has its agent's worktree.
+// BeginResult is the state of a task's branch after Begin.
 type Begun struct {
-	// Start is where its change now starts, and Before its commit before any update.
+	// Start is the commit from which the task's change now starts. Before is the branch's commit
+	// before any update.
 	Start  string `json:"Start"`
 	Before string `json:"Before"`
-	// Conflicts are the files in which its change and the base's disagree, and Marked
-	// those of them that have the markers of a merge.
+	// Conflicts lists the files in which the change conflicts with the base. WithMarkers lists
+	// those of them that contain conflict markers.
 	Conflicts []string `json:"Conflicts"`
 	Marked    []string `json:"Marked"`
-	// Aside has what had to be moved out of the worktree since the last Begin.
+	// MovedFiles lists what had to be moved out of the worktree since the last Begin.
 	Aside []Aside `json:"Aside"`
 }
 
-// Begin saves what is in an agent's worktree, checks out a task's branch there, and sets it up.
+// Begin saves any work in an agent's worktree, checks out a task's branch there, and runs the setup
+// command.
 func (r *Repo) Begin(ctx context.Context, task Task, mode Opening, work config.Work) (Begun, error) {
 	w, err := r.acquire(ctx, worktreeName(task.Agent), work.Base)
 	if err != nil {
@@ -71,7 +74,8 @@ func (r *Repo) Begin(ctx context.Context, task Task, mode Opening, work config.W
 	if err != nil {
 		return result, err
 	}
-	// The task's own work may be what breaks the set-up, and only its agent can mend that.
+	// If the task has made changes, they may be what breaks the setup. Only the agent can fix that,
+	// so the task goes ahead.
 	if failure != nil && change.Start == change.Head {
 		return result, fmt.Errorf("worktrees.setup failed in %s:\n%s", w.git.Dir, failure.Output)
 	}
@@ -80,7 +84,7 @@ func (r *Repo) Begin(ctx context.Context, task Task, mode Opening, work config.W
 	return result, w.saveNotes()
 }
 
-// startingChange returns the change that a task goes on from.
+// startingChange returns the change from which the agent continues, according to mode.
 func (w *worktree) startingChange(ctx context.Context, task Task, mode Opening, base string) (Change, Begun, error) {
 	tip, err := w.repo.baseTip(ctx, base)
 	if err != nil {
@@ -111,8 +115,9 @@ func (w *worktree) startingChange(ctx context.Context, task Task, mode Opening, 
 	return change, Begun{Start: change.Start, Before: head, Conflicts: conflicts, Marked: marked}, err
 }
 
-// updateOntoBase commits a change on top of the base's tip, with the markers of any conflict.
-// A merge that was left open could be aborted, and Start would then be wrong.
+// updateOntoBase commits a change on top of the base's tip, including any conflict markers. It
+// leaves no merge in progress, because the agent could abort that, and the change's Start would
+// then be wrong.
 func (w *worktree) updateOntoBase(ctx context.Context, change Change, tip, base string) (Change, []string, error) {
 	applied, err := w.repo.Apply(ctx, change, tip)
 	if err != nil {
@@ -124,7 +129,7 @@ func (w *worktree) updateOntoBase(ctx context.Context, change Change, tip, base 
 	}
 	message := w.cruxMessage("Merge " + base)
 	parents := []string{change.Head, tip}
-	if !hasStart { // the branch's history has commits that the user has taken out of the base
+	if !hasStart { // the branch contains commits that the user has removed from the base
 		agentMessage, err := w.repo.AgentsMessage(ctx, change, base, "")
 		if err != nil {
 			return change, nil, err
@@ -136,7 +141,8 @@ func (w *worktree) updateOntoBase(ctx context.Context, change Change, tip, base 
 	return Change{tip, head}, applied.Conflicts, err
 }
 
-// runSetup copies files into an agent's worktree and runs the set-up, and notes what that changed.
+// runSetup copies the configured files into an agent's worktree and runs the setup command. It
+// records what the command changed, so that this stays out of the task's commit.
 func (w *worktree) runSetup(ctx context.Context, task Task, work config.Work) (*Failure, error) {
 	if err := w.copyProjectFiles(ctx, work.Copy); err != nil || work.Setup == "" {
 		return nil, err

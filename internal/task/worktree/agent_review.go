@@ -13,8 +13,8 @@ import (
 	"crux/internal/task/worktree/git"
 )
 
-// CheckOutForReview puts a commit of branch, with the copied files, in a worktree that
-// only this reviewer has. It returns the project's folder in there.
+// CheckOutForReview checks out a commit of branch, with the copied files, in the reviewer's own
+// review worktree. It returns the project's folder in that worktree.
 func (r *Repo) CheckOutForReview(ctx context.Context, reviewer, branch, commit string, work config.Work) (string, error) {
 	if !git.IsID(commit) {
 		return "", fmt.Errorf("%q names no commit", commit)
@@ -24,14 +24,14 @@ func (r *Repo) CheckOutForReview(ctx context.Context, reviewer, branch, commit s
 		return "", err
 	}
 	defer w.unlock()
-	w.Branch = branch // so that `crux clean` leaves it while the task is open
+	w.Branch = branch // so that `crux clean` keeps the worktree while the task is open
 	if err := w.saveNotes(); err != nil {
 		return "", err
 	}
 	if err := w.detach(ctx, commit); err != nil {
 		return "", err
 	}
-	// Without the adapter's file, each review would bring a notice that it was written.
+	// The adapter's file is kept. Otherwise each review would cause a notice that it was written.
 	if err := w.checkOutClean(ctx, "**/"+adapterFile); err != nil {
 		return "", err
 	}
@@ -42,9 +42,9 @@ func (r *Repo) CheckOutForReview(ctx context.Context, reviewer, branch, commit s
 	return dir, w.copyProjectFiles(ctx, work.Copy)
 }
 
-// ReviewDir returns the counterpart of a workdir in what CheckOutForReview made. It
-// reports false if the reviewer could not start there: the commit lacks the folder, or
-// a file that its command line names. It runs no git.
+// ReviewDir returns the folder in the review worktree that corresponds to a workdir. It returns
+// false if the reviewer could not start there, because the commit lacks the folder or a file that
+// the command line names. It runs no git.
 func (r *Repo) ReviewDir(reviewer, workdir string, commandLine []string) (string, bool) {
 	workdir = absPath(string(r.project), workdir)
 	inside, err := r.pathInCheckout(workdir)
@@ -66,7 +66,7 @@ func (r *Repo) ReviewDir(reviewer, workdir string, commandLine []string) (string
 	return dir, fileutil.Exists(dir) && !slices.ContainsFunc(commandLine, leftBehind)
 }
 
-// ReviewDirOnNode is ReviewDir in a node's mirror.
+// ReviewDirOnNode is ReviewDir for a node's mirror.
 func ReviewDirOnNode(proj project.Project, reviewer, workdir string) (string, bool) {
 	return OnNode(proj).ReviewDir(reviewer, workdir, nil)
 }

@@ -9,30 +9,31 @@ import (
 	"crux/internal/config"
 )
 
-// Change is the difference between two commits. It is all that a task brings to the base.
+// Change is the difference between two commits. A task adds exactly this to the base.
 type Change struct {
 	Start string `json:"Start"`
 	Head  string `json:"Head"`
 }
 
-// Task is what the repository is told of a task.
+// Task is what this package needs to know about a task.
 type Task struct {
 	ID, Agent, Branch string
-	// Start is the commit that its change was last known to start from. With "" that is
-	// where its branch left the base.
+	// Start is the last known commit from which the task's change starts. If it is "", the change
+	// starts where the branch forked from the base.
 	Start string
 }
 
-// Described is a change, and what can be read from its commits.
+// ChangeInfo is a change, with facts read from its commits.
 type Described struct {
 	Change
-	// Tree names the files at its Head.
+	// Tree is the id of Head's tree.
 	Tree string
-	// Empty says that it changes nothing.
+	// IsEmpty is true if the change touches no file.
 	Empty bool
-	// Conflicts are the files to which it adds the markers of a merge.
+	// Conflicts lists the files to which the change adds conflict markers.
 	Conflicts []string
-	// Links are the new ones that lead into a checkout by an absolute path, and so nowhere in a clone.
+	// Links lists the new symlinks that point into a checkout by an absolute path. They would be
+	// broken in any other clone.
 	Links []string
 }
 
@@ -77,18 +78,18 @@ func (r *Repo) linksIntoCheckout(ctx context.Context, change Change) (links []st
 	return links, err
 }
 
-// findChange finds where the work at head starts, which an agent's own merge, rebase or
-// reset may have changed. The merge base alone would not do: once the user has taken
-// a commit out of the base, that commit would count as the task's.
+// findChange works out where the work at head starts. The agent may have moved the start with a
+// merge, a rebase or a reset. The merge base alone is not enough: a commit that the user has
+// removed from the base would count as the task's.
 func (r *Repo) findChange(ctx context.Context, recordedStart, head, base string) (Change, error) {
 	tip, err := r.baseTip(ctx, base)
 	if err != nil {
 		return Change{}, err
 	}
-	if recordedStart == "" { // the base's log has the commits that the user has taken out of it
+	if recordedStart == "" { // --fork-point reads the base's reflog, which still has the removed commits
 		recordedStart, _ = r.git.Output(ctx, "merge-base", "--fork-point", heads+base, head) // there may be none
 	}
-	if recordedStart != tip && recordedStart != "" { // git drops an old commit that nothing refers to
+	if recordedStart != tip && recordedStart != "" { // git may have pruned the commit by now
 		if recordedStart, err = r.git.Resolve(ctx, recordedStart+"^{commit}"); err != nil {
 			return Change{}, err
 		}
@@ -108,12 +109,12 @@ func (r *Repo) findChange(ctx context.Context, recordedStart, head, base string)
 		}
 	}
 	switch older {
-	case mergeBase: // the work has none of the base's later commits
+	case mergeBase: // the work contains none of the base's later commits
 		start, err := r.git.MergeBase(ctx, recordedStart, head)
 		return Change{start, head}, err
-	case recordedStart: // it has followed the base
+	case recordedStart: // the agent has merged the base, or rebased onto it
 		return Change{mergeBase, head}, nil
 	}
-	// It has followed a base that was rewritten. Apply drops what the two have in common.
+	// The agent has merged a base that was rewritten. Apply drops what the two have in common.
 	return Change{recordedStart, head}, nil
 }

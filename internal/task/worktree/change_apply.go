@@ -14,16 +14,16 @@ import (
 	"crux/pkg/types"
 )
 
-// ApplyResult is a change on top of another commit.
+// ApplyResult is the result of applying a change onto another commit.
 type ApplyResult struct {
-	// Tree has the markers of a merge where both sides have changed the same lines. Where
-	// a conflict can have none, the change's side of it is left out.
+	// Tree has conflict markers where both sides changed the same lines. Where a conflict cannot
+	// have markers, as in a binary file, the tree has the other commit's version.
 	Tree      string
 	Conflicts []string
 }
 
-// Apply applies a change onto a commit. It moves no ref, and touches no worktree, so
-// nothing that lies in one can get in its way.
+// Apply applies a change onto a commit. It moves no ref and uses no worktree, so no file in a
+// worktree can interfere.
 func (r *Repo) Apply(ctx context.Context, change Change, onto string) (ApplyResult, error) {
 	if onto == change.Start {
 		tree, err := r.git.Output(ctx, "rev-parse", change.Head+"^{tree}")
@@ -34,11 +34,12 @@ func (r *Repo) Apply(ctx context.Context, change Change, onto string) (ApplyResu
 		return ApplyResult{}, err
 	}
 	defer remove()
-	// Git LFS names a driver that it does not define, and git would put markers in its pointers.
+	// Git LFS names a merge driver without defining it, so git would put conflict markers in its
+	// pointer files.
 	g.Options = slices.Concat(g.Options, []string{"-c", "merge.lfs.driver=false"}, r.mergeDriverOptions(ctx, g.Dir))
-	// Newer versions of git take no attributes from the index.
+	// Newer versions of git do not read attributes from the index, and need GIT_ATTR_SOURCE.
 	g.Env = []string{"GITHEAD_" + onto + "=base", "GITHEAD_" + change.Head + "=task", "GIT_ATTR_SOURCE=" + onto}
-	// Only this command takes the merge base from its caller in every version of git.
+	// merge-recursive is the only command that accepts a merge base in every version of git.
 	mergeErr := g.Run(ctx, "merge-recursive", change.Start, "--", onto, change.Head)
 	if mergeErr != nil && !git.IsExitOne(mergeErr) {
 		return ApplyResult{}, mergeErr
@@ -54,7 +55,7 @@ func (r *Repo) Apply(ctx context.Context, change Change, onto string) (ApplyResu
 	return applied, err
 }
 
-// containsChange reports a commit to which a change would add nothing.
+// containsChange reports whether applying a change onto a commit would add nothing.
 func (r *Repo) containsChange(ctx context.Context, commit string, change Change) (bool, error) {
 	applied, err := r.Apply(ctx, change, commit)
 	if err != nil || len(applied.Conflicts) > 0 {
@@ -64,8 +65,9 @@ func (r *Repo) containsChange(ctx context.Context, commit string, change Change)
 	return tree == applied.Tree, err
 }
 
-// mergeDriverOptions has the user's merge drivers run in the checkout, where a relative path
-// finds their programs, on the files that git writes for them in dir.
+// mergeDriverOptions returns git options that run the user's merge drivers in the checkout, where a
+// relative path to their programs works. The files that git writes for a driver are in dir, so
+// their paths are made absolute.
 func (r *Repo) mergeDriverOptions(ctx context.Context, dir string) (options []string) {
 	drivers, _ := r.git.List(ctx, "config", "-z", "--get-regexp", `^merge\..*\.driver$`) // there may be none
 	quoted := func(path string) string { return strings.ReplaceAll(types.ShellWord(path), "%", "%%") }
@@ -81,11 +83,12 @@ func (r *Repo) mergeDriverOptions(ctx context.Context, dir string) (options []st
 	return options
 }
 
-// conflictSuffix ends the name under which git writes one side, where the other's is of another type.
+// conflictSuffix matches what git appends to the name of one side when the two sides differ in
+// type, such as a file and a folder.
 var conflictSuffix = regexp.MustCompile(`~(base|task)(_\d+)?$`)
 
-// stageConflicts stages the unmerged paths, and returns them. A file that both sides have, or that
-// is new in the task, is as the merge has written it. Any other is as the base has it.
+// stageConflicts stages the unmerged paths and returns them. A file that both sides have, or that
+// only the task adds, is staged as the merge wrote it. Any other path gets the base's version.
 func stageConflicts(ctx context.Context, g git.Client) ([]string, error) {
 	stages, err := g.ListIndex(ctx, "--unmerged")
 	if err != nil {
@@ -123,7 +126,8 @@ func stageConflicts(ctx context.Context, g git.Client) ([]string, error) {
 	)
 }
 
-// mergeCommits returns a commit that has the work of two lines, with the markers of any conflict.
+// mergeCommits returns a commit that contains the work of both commits, including any conflict
+// markers.
 func (r *Repo) mergeCommits(ctx context.Context, ours, hubHead, message string) (string, error) {
 	fork, err := r.git.MergeBase(ctx, ours, hubHead)
 	switch {

@@ -5,14 +5,14 @@ import (
 	"regexp"
 )
 
-// Patch is a change as git shows it.
+// Patch is a change in the format of `git diff`.
 type Patch struct {
 	Text []byte `json:"Text"`
-	// Tree names the files that the change leads to.
+	// Tree is the id of the tree that results from the change.
 	Tree string `json:"Tree"`
 }
 
-// Diff shows a change. One with no Head has changed nothing.
+// Diff returns the patch of a change. A change with no Head has an empty patch.
 func (r *Repo) Diff(ctx context.Context, change Change) (Patch, error) {
 	if change.Head == "" {
 		return Patch{}, nil
@@ -25,7 +25,8 @@ func (r *Repo) Diff(ctx context.Context, change Change) (Patch, error) {
 	return Patch{Text: []byte(text), Tree: tree}, err
 }
 
-// Show shows what a commit has changed, if it still exists and its message has line.
+// ShowCommit returns a commit's patch. It returns "" if the commit no longer exists, or if its
+// message lacks the given line.
 func (r *Repo) Show(ctx context.Context, commit, line string) (string, error) {
 	id, err := r.git.Output(ctx, "rev-list", "--no-walk", "--ignore-missing", "-E", "--grep=^"+regexp.QuoteMeta(line)+"$", commit)
 	if err != nil || id == "" {
@@ -34,7 +35,8 @@ func (r *Repo) Show(ctx context.Context, commit, line string) (string, error) {
 	return r.patch(ctx, "--no-commit-id", id)
 }
 
-// patch, unlike `git diff`, heeds no setting for colours, prefixes or other programs.
+// patch runs diff-tree, which unlike `git diff` ignores the user's settings for colours, prefixes
+// and external programs.
 func (r *Repo) patch(ctx context.Context, args ...string) (string, error) {
 	diff, err := r.git.Output(ctx, append([]string{"diff-tree", "-p", "-M"}, args...)...)
 	if diff != "" {

@@ -10,9 +10,9 @@ import (
 	"crux/internal/task/worktree/git"
 )
 
-// filesWithMarkers returns the files to which a change adds the markers of a merge, whatever
-// command wrote them. Where they are a file's proper text, git's attribute
-// conflict-marker-size says so, as it does for git itself.
+// filesWithMarkers returns the files to which a change adds conflict markers, whichever command
+// wrote them. A file that is meant to contain such lines can say so with the attribute
+// conflict-marker-size, as it would for git.
 func (r *Repo) filesWithMarkers(ctx context.Context, change Change) (marked []string, err error) {
 	suspects, err := r.markerCandidates(ctx, change)
 	if err != nil || len(suspects) == 0 {
@@ -48,8 +48,9 @@ func (r *Repo) filesWithMarkers(ctx context.Context, change Change) (marked []st
 	return slices.Sorted(slices.Values(marked)), nil
 }
 
-// markerCandidates returns the files in which a change touches a line like a marker, and those
-// whose text git cannot search, as a filter such as git-crypt's hides it.
+// markerCandidates returns the files that need a closer check: those in which the change touches a
+// line that looks like a marker, and those that git cannot search because a filter such as
+// git-crypt hides their text.
 func (r *Repo) markerCandidates(ctx context.Context, change Change) ([]string, error) {
 	names := []string{"diff-tree", "-r", "-z", "--name-only", "--diff-filter=d", change.Start, change.Head}
 	changed, err := r.git.List(ctx, names...)
@@ -57,7 +58,7 @@ func (r *Repo) markerCandidates(ctx context.Context, change Change) ([]string, e
 		return nil, err
 	}
 	suspects, err := r.git.List(ctx, append(names, "--text", "-G^(<{7,}|>{7,})( |\r?$)")...)
-	if err != nil || r.isMirror { // which has no keys
+	if err != nil || r.isMirror { // a mirror has no keys for filters
 		return suspects, err
 	}
 	filters, err := r.git.WithPaths(changed).List(ctx, "check-attr", "-z", "--stdin", "filter")
@@ -69,7 +70,8 @@ func (r *Repo) markerCandidates(ctx context.Context, change Change) ([]string, e
 	return suspects, err
 }
 
-// addsMarkers takes the attributes from the index of g.
+// addsMarkers reports whether newBlob has more conflict markers than oldBlob. It reads the file's
+// attributes from the index of g.
 func (r *Repo) addsMarkers(ctx context.Context, g git.Client, path, oldBlob, newBlob string) (bool, error) {
 	attribute, err := g.List(ctx, "check-attr", "-z", "--cached", "conflict-marker-size", "--", path)
 	if err != nil {
@@ -87,9 +89,12 @@ func (r *Repo) addsMarkers(ctx context.Context, g git.Client, path, oldBlob, new
 	return after > before, err
 }
 
-// largePointer matches what Git LFS commits for a file that is too large to be two pointers in conflict.
+// largePointer matches the Git LFS pointer of a file of 1000 bytes or more. Such a file is too
+// large to be two pointers in conflict, so it need not be fetched.
 var largePointer = regexp.MustCompile(`\Aversion https://git-lfs\S+\n(?s:.*)\nsize \d{4}`)
 
+// countMarkers counts the lines that open or close a conflict, after the file's filters have run.
+// size is the length of a marker.
 func countMarkers(ctx context.Context, g git.Client, path, blob string, size int) (count int, err error) {
 	if strings.Trim(blob, "0") == "" {
 		return 0, nil

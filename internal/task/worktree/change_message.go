@@ -10,29 +10,30 @@ import (
 
 const (
 	savedSubject = "Save work that was not committed"
-	// trailerPrefix starts a line in the message of each commit that crux words itself.
+	// trailerPrefix starts a trailer that marks a commit message as written by crux.
 	trailerPrefix = "Crux-"
 )
 
-// cruxMessage words a commit that crux makes on an agent's branch.
+// cruxMessage returns the message for a commit that crux makes on an agent's branch.
 func (w *worktree) cruxMessage(subject string) string {
 	return subject + "\n\n" + trailerPrefix + "Worktree: " + w.name
 }
 
-// provisionalSubject matches the subject of a commit that was not meant to stay as it is.
+// provisionalSubject matches the subject of a temporary commit, such as "WIP" or "fixup!".
 var provisionalSubject = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(?:(?:fixup|squash|amend)!|(?i:wip|tmp|temp|checkpoint)(?:$|[:\s])|Save unfinished work$)`)
 })
 
-// AgentsMessage makes one message of those of the agent's own commits: the first, with
-// the subjects of the others. It leaves out the commits up to after, if there are later
-// ones, and gives "" if there are none at all.
+// AgentCommitMessage combines the messages of the agent's own commits: the first message, with the
+// subjects of the others as a list. It skips the commits up to after, unless that leaves none. It
+// returns "" if the agent wrote no message.
 func (r *Repo) AgentsMessage(ctx context.Context, change Change, base, after string) (string, error) {
 	args := []string{
 		"log", "-z", "--reverse", "--no-merges", "--first-parent", "--no-show-signature",
 		"--encoding=UTF-8", "--format=%B", "--ignore-missing",
 	}
-	// After a rebase, the work may have the base's commits, and copies of those that it has lost.
+	// After a rebase, the branch may contain the base's commits, and copies of commits that were
+	// removed from the base. Neither are the agent's.
 	args = append(args, "--cherry-pick", "--right-only", change.Start+"..."+change.Head, "^"+heads+base)
 	if after != "" {
 		args = append(args, "^"+after)
@@ -65,7 +66,7 @@ func (r *Repo) AgentsMessage(ctx context.Context, change Change, base, after str
 	return strings.TrimSpace(strings.Join(subjects, "\n* ") + "\n" + body), nil
 }
 
-// Message returns a commit's message.
+// CommitMessage returns a commit's message.
 func (r *Repo) Message(ctx context.Context, commit string) (string, error) {
 	return r.git.CommitMessage(ctx, commit)
 }

@@ -13,26 +13,28 @@ import (
 	"crux/internal/fileutil"
 )
 
-// Use is what a team needs to be left alone.
+// TeamActivity tells Leftovers which worktrees and branches the team still uses.
 type Use struct {
-	// Running says that the team is up, and Unknown that nobody can say with which agents.
+	// IsRunning is true if the team is up. HasUnknownAgents is true if it runs without a
+	// supervisor, so that its agents cannot be listed.
 	Running, Unknown bool
-	// Agents are running, and Busy holds those of them that have a task.
+	// Agents lists the running agents, and Busy those of them that have a task.
 	Agents, Busy []string
 	// Branches maps the branch of each open task to the task's id.
 	Branches map[string]string
-	// Checking says that a task may be in the pool.
+	// IsChecking is true if a task may be using the pool.
 	Checking bool
 }
 
-// Leftover is a worktree or a branch of crux's.
+// Leftover is a worktree or a branch that crux created, as `crux clean` lists it.
 type Leftover struct {
-	// Kind is "worktree" or "branch", and Name its path or name.
+	// Kind is "worktree" or "branch". Name is the worktree's path or the branch's name.
 	Kind string `json:"kind"`
 	Name string `json:"name"`
-	// Commit brings it back. For a worktree it includes the uncommitted files.
+	// Commit is the commit from which it can be restored. For a worktree, it includes the
+	// uncommitted files.
 	Commit string `json:"commit"`
-	// Unsaved says that it has work which is nowhere else.
+	// Unsaved is true if it holds work that exists nowhere else.
 	Unsaved bool   `json:"unsaved"`
 	InUse   bool   `json:"in_use"`
 	Reason  string `json:"reason"`
@@ -40,8 +42,8 @@ type Leftover struct {
 
 const worktreeKind, branchKind = "worktree", "branch"
 
-// Leftovers lists the worktrees and then the branches. It asks for the use only
-// once it has their names, so that it misses no task that starts meanwhile.
+// Leftovers lists crux's worktrees, and then its branches. It calls getActivity only after reading
+// their names, so that it cannot miss a task that starts in between.
 func (r *Repo) Leftovers(ctx context.Context, getActivity func() (Use, error)) (all []Leftover, err error) {
 	names := r.worktreeNames()
 	list := []string{"for-each-ref", "--format=%(objectname) %(refname)"}
@@ -96,6 +98,7 @@ func hasAgentFolder(agents []string, name string) bool {
 	return slices.ContainsFunc(agents, func(agent string) bool { return worktreeName(agent) == name })
 }
 
+// inspectWorktree works out whether removing a worktree would lose work.
 func (r *Repo) inspectWorktree(ctx context.Context, name string) (Leftover, error) {
 	left := Leftover{Kind: worktreeKind, Name: r.dirOf(name), Reason: "nobody needs it"}
 	unlock, err := r.lock(ctx, name)
@@ -118,7 +121,8 @@ func (r *Repo) inspectWorktree(ctx context.Context, name string) (Leftover, erro
 	return left, err
 }
 
-// unsavedWork says what work would go with a worktree, if any, and returns a commit of it.
+// unsavedWork describes the work that removing the worktree would lose, or returns "" for what if
+// there is none. It also returns a commit of the worktree's content.
 func (w *worktree) unsavedWork(ctx context.Context) (commit, what string, err error) {
 	head, err := w.git.Resolve(ctx, "HEAD")
 	if err != nil || head == "" {
@@ -160,6 +164,7 @@ func (w *worktree) unsavedWork(ctx context.Context) (commit, what string, err er
 	return head, what, err
 }
 
+// inspectBranch works out whether a branch is in use, and whether removing it would lose work.
 func (r *Repo) inspectBranch(ctx context.Context, branch, commit string, activity Use) (Leftover, error) {
 	left := Leftover{Kind: branchKind, Name: branch, Commit: commit}
 	dir, err := r.findCheckoutOf(ctx, branch, "")
@@ -198,7 +203,8 @@ func (r *Repo) inspectBranch(ctx context.Context, branch, commit string, activit
 	return left, err
 }
 
-// Remove deletes a leftover with any work in it. A branch that has moved since stays.
+// Remove deletes a leftover, with any work in it. A branch that has moved since it was listed is
+// not deleted.
 func (r *Repo) Remove(ctx context.Context, left Leftover) error {
 	if left.Kind == branchKind {
 		return r.removeBranch(ctx, left.Name, left.Commit)
@@ -215,7 +221,8 @@ func (r *Repo) Remove(ctx context.Context, left Leftover) error {
 	if !isIntact {
 		return errors.Join(fileutil.RemoveTree(w.git.Dir), r.unregister(ctx, name))
 	}
-	// The record goes first: in a half-deleted worktree, the deletions would pass for work.
+	// The notes go first. Otherwise, after a kill, the missing files of a half-deleted worktree
+	// would look like an agent's work.
 	if err := os.Remove(w.gitPath(notesFile)); err != nil {
 		return err
 	}
@@ -247,7 +254,7 @@ func (r *Repo) removeBranch(ctx context.Context, branch, commit string) error {
 	)
 }
 
-// detachFromBranch takes a worktree that stays off a branch that goes, and changes no file.
+// detachFromBranch takes a worktree off a branch that is about to be deleted. It changes no file.
 func (r *Repo) detachFromBranch(ctx context.Context, name, branch, commit string) error {
 	unlock, err := r.lock(ctx, name)
 	if err != nil {

@@ -10,7 +10,7 @@ import (
 	"crux/internal/project"
 )
 
-// Tidy removes the roots that have no worktree left.
+// RemoveEmptyRoots removes the root folders that no longer hold a worktree.
 func (r *Repo) Tidy(ctx context.Context) error {
 	unlock, err := r.lock(ctx, listLock)
 	if err != nil {
@@ -53,7 +53,8 @@ func (r *Repo) removeEmptyRoots() error {
 	return r.saveLayout(layout)
 }
 
-// removeArea leaves whatever crux did not make, and what the kept areas share with it.
+// removeArea removes an area's folders and links. It leaves anything that crux did not create, and
+// the folders that the area shares with a kept one.
 func removeArea(area project.Area, kept []project.Area) {
 	for dir := area.Dir; fileutil.Holds(area.Root, dir); dir = filepath.Dir(dir) {
 		shared := func(other project.Area) bool { return other.Root == area.Root && fileutil.Holds(dir, other.Dir) }

@@ -12,27 +12,29 @@ import (
 	"crux/internal/fileutil"
 )
 
-// Sealed is a task's work, all committed on its branch.
+// CommitResult is a task's work after CommitWork has committed it on the task's branch.
 type Sealed struct {
 	Change
 	LeftOut []LeftOut `json:"LeftOut"`
-	// OnBase has commits of its agent's that are on the base already, past every check.
+	// OnBase lists commits of the agent that are already on the base, without having been checked.
 	OnBase []string `json:"OnBase"`
-	// Rejoined is a commit of the task's branch that its agent had gone away from, and that is part of it all the same.
+	// Rejoined is set if the agent had moved away from the task's branch. It is the branch's old
+	// commit, which was merged back into the work.
 	Rejoined string `json:"Rejoined"`
-	// Aside has what had to be moved out of the worktree.
+	// MovedFiles lists what had to be moved out of the worktree.
 	Aside []Aside `json:"Aside"`
 }
 
-// Refused is git's refusal of the files in an agent's worktree, which that agent can mend.
+// RefusedError means that git refuses to read the files in an agent's worktree. The agent can fix
+// that.
 type Refused struct{ Cause string }
 
 func (e Refused) Error() string { return e.Cause }
 
-// Seal commits an agent's work on the task's branch, wherever the agent has left HEAD.
-// With release it then takes the worktree off the branch, so that nothing that the agent
-// does later is the task's. If the worktree has gone on to another task, Seal only
-// returns the branch. Its error may be a Refused.
+// CommitWork commits an agent's work on the task's branch, wherever the agent has left HEAD. With
+// release, it then detaches the worktree from the branch, so that the agent's later edits are not
+// the task's. If the worktree has moved on to another task, CommitWork only reads the branch. The
+// error may be a RefusedError.
 func (r *Repo) Seal(ctx context.Context, task Task, release bool, work config.Work) (Sealed, error) {
 	w, err := r.acquire(ctx, worktreeName(task.Agent), work.Base)
 	if err != nil {
@@ -45,7 +47,7 @@ func (r *Repo) Seal(ctx context.Context, task Task, release bool, work config.Wo
 	if err := w.checkBranchFree(ctx, task.Branch); err != nil {
 		return Sealed{}, err
 	}
-	if w.Branch == "" { // it was made anew, and the agent may have gone on in it
+	if w.Branch == "" { // the worktree was recreated, and the agent may have continued in it
 		for i := range w.MovedFiles {
 			w.MovedFiles[i].Branch = task.Branch
 		}
@@ -61,7 +63,8 @@ func (r *Repo) Seal(ctx context.Context, task Task, release bool, work config.Wo
 		return result, err
 	}
 	if replaced {
-		if _, err := w.runSetup(ctx, task, work); err != nil { // if the set-up fails, so will the check
+		// A Failure is ignored here, because Check will run into it too.
+		if _, err := w.runSetup(ctx, task, work); err != nil {
 			return result, err
 		}
 	}
@@ -75,7 +78,7 @@ func (r *Repo) Seal(ctx context.Context, task Task, release bool, work config.Wo
 	return result, errors.Join(err, w.saveNotes())
 }
 
-// Preview returns the change that Seal would, and changes nothing.
+// Preview returns the change that CommitWork would commit. It changes nothing.
 func (r *Repo) Preview(ctx context.Context, task Task, base string) (Change, error) {
 	w, isIntact := r.load(worktreeName(task.Agent))
 	holdsTask := isIntact && w.Branch == task.Branch && !w.IsReleased
@@ -88,7 +91,7 @@ func (r *Repo) Preview(ctx context.Context, task Task, base string) (Change, err
 		return Change{}, err
 	}
 	defer remove()
-	w.scratchIndex = filepath.Join(dir, "index") // since it does not wait for the lock
+	w.scratchIndex = filepath.Join(dir, "index") // a private index, because Preview does not take the lock
 	w.TaskStart = task.Start
 	collected, err := w.collectWork(ctx, base)
 	if err != nil {
@@ -97,7 +100,8 @@ func (r *Repo) Preview(ctx context.Context, task Task, base string) (Change, err
 	return w.mergeOtherHeads(ctx, collected, base)
 }
 
-// branchResult has no Head for a branch that is not made yet, or has been removed.
+// branchResult returns what is committed on a task's branch. The result has no Head if the branch
+// does not exist.
 func (r *Repo) branchResult(ctx context.Context, task Task, base string) (result Sealed, err error) {
 	head, err := r.Tip(ctx, task.Branch)
 	if err != nil || head == "" {
@@ -107,8 +111,8 @@ func (r *Repo) branchResult(ctx context.Context, task Task, base string) (result
 	return result, err
 }
 
-// saveWork puts all the work in a worktree on a branch: its task's, or else a new one.
-// The last snapshot is then that of the worktree's files.
+// saveWork commits all the work in a worktree: on its task's branch, or on a new branch if it has
+// no task. Afterwards the scratch index matches the worktree's files.
 func (w *worktree) saveWork(ctx context.Context, base string) error {
 	if w.Branch != "" && !w.IsReleased && w.checkBranchFree(ctx, w.Branch) == nil {
 		_, _, err := w.commitWork(ctx, base)
@@ -134,8 +138,8 @@ func (w *worktree) saveWork(ctx context.Context, base string) error {
 	return w.deleteTakenRef(ctx, taken)
 }
 
-// commitWork moves the task's branch to all of its work, and checks it out. It reports
-// whether that took other files than those that were there.
+// commitWork commits all of the task's work on its branch, and checks the branch out. replaced is
+// true if that changed the files in the worktree.
 func (w *worktree) commitWork(ctx context.Context, base string) (result Sealed, replaced bool, err error) {
 	collected, err := w.collectWork(ctx, base)
 	if err != nil {
@@ -174,12 +178,12 @@ func (w *worktree) commitWork(ctx context.Context, base string) (result Sealed, 
 	return result, replaced, errors.Join(w.deleteTakenRef(ctx, collected.takenOffBase), w.saveNotes())
 }
 
-// updateAgentIndex makes the agent's index that of the gathered commit.
+// updateAgentIndex makes the agent's index match the collected commit.
 func (w *worktree) updateAgentIndex(ctx context.Context, collected collectedWork) error {
 	if collected.tree != collected.snapshot.tree {
 		return w.git.Run(ctx, "reset", "-q")
 	}
-	// This saves git a look at every file.
+	// Copying the scratch index spares git from reading every file again.
 	next := w.gitPath("crux-index-next")
 	if err := copyIndex(w.scratchIndex, next); err != nil {
 		return err

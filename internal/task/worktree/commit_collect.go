@@ -9,16 +9,17 @@ import (
 
 // This file makes one commit of all that an agent has done in its worktree.
 
-// collectedWork is a commit with the work at HEAD and in the files.
+// collectedWork is one commit with all the work at HEAD and in the worktree's files.
 type collectedWork struct {
 	Change
 	tree     string
 	snapshot snapshot
-	// head is HEAD's commit, tip that of the task's branch, and taken one that was taken off the base.
+	// head is the commit of HEAD, and branchTip that of the task's branch. takenOffBase is a commit
+	// that GuardBase removed from the base. Each may be "".
 	head, branchTip, takenOffBase string
 }
 
-// collectWork moves no ref, and changes no file.
+// collectWork makes one commit of the work in a worktree. It moves no ref and changes no file.
 func (w *worktree) collectWork(ctx context.Context, base string) (collected collectedWork, err error) {
 	if collected.head, err = w.git.Resolve(ctx, "HEAD"); err != nil {
 		return collected, err
@@ -58,7 +59,7 @@ func (w *worktree) collectWork(ctx context.Context, base string) (collected coll
 	return collected, err
 }
 
-// pendingParents adds to head the other sides of a merge that the agent has not concluded.
+// pendingParents returns head, and the other parents of a merge that the agent has left unfinished.
 func (w *worktree) pendingParents(ctx context.Context, head string) ([]string, error) {
 	parents := []string{head}
 	for other := range strings.FieldsSeq(readText(w.gitPath("MERGE_HEAD"))) {
@@ -73,7 +74,7 @@ func (w *worktree) pendingParents(ctx context.Context, head string) ([]string, e
 	return parents, nil
 }
 
-// findStart returns where the work on top of parents starts.
+// findStart returns the commit from which the work on top of parents starts.
 func (w *worktree) findStart(ctx context.Context, parents []string, base string) (start string, err error) {
 	head := parents[0]
 	if len(parents) == 1 && w.IsReleased && head == w.DetachedAt { // nothing has been committed since the last task
@@ -92,8 +93,9 @@ func (w *worktree) findStart(ctx context.Context, parents []string, base string)
 	return change.Start, err
 }
 
-// newestPulledCommit returns the newest commit that the agent has brought into its work from the
-// base, which the user may have taken back by now, or from the base's upstream.
+// newestPulledCommit returns the newest commit that the agent has merged or rebased onto, from the
+// base or from the base's upstream. The user may since have removed it from the base. If there is
+// none, it returns the task's recorded start.
 func (w *worktree) newestPulledCommit(ctx context.Context, head, base string) (string, error) {
 	start := w.TaskStart
 	if start == "" || start == head {
@@ -104,7 +106,8 @@ func (w *worktree) newestPulledCommit(ctx context.Context, head, base string) (s
 		if point == "" || point == start {
 			continue
 		}
-		// The base may also have had the task's own work for a time, on trial.
+		// The user may also have merged the task's own commits into the base for a while, to try
+		// them.
 		own, err := w.commitsMadeHere(ctx, point, start)
 		if err != nil {
 			return "", err
@@ -117,8 +120,9 @@ func (w *worktree) newestPulledCommit(ctx context.Context, head, base string) (s
 	return start, ctx.Err()
 }
 
-// messageAndParents returns the message and the parents for a commit of the files. If the agent
-// has committed something that is left out, such as a secret, one commit replaces its own.
+// messageAndParents returns the message and the parents for the commit of the worktree's files. If
+// the agent has committed an excluded file, such as a secret, the new commit replaces the agent's
+// commits, so that the file is not in the history.
 func (w *worktree) messageAndParents(
 	ctx context.Context, collected collectedWork, parents []string, base string,
 ) (string, []string, error) {
@@ -138,15 +142,16 @@ func (w *worktree) messageAndParents(
 	return cmp.Or(message, w.cruxMessage(savedSubject)), []string{collected.Start}, err
 }
 
-// mergeOtherHeads adds the task's other lines of work: its branch, if the agent has left that,
-// and what was taken off the base.
+// mergeOtherHeads merges in the task's commits that HEAD lacks: those on its branch, if the agent
+// has left the branch, and those that GuardBase removed from the base.
 func (w *worktree) mergeOtherHeads(ctx context.Context, collected collectedWork, base string) (Change, error) {
 	head := collected.Head
 	for _, other := range []string{collected.branchTip, collected.takenOffBase} {
 		if other == "" || other == collected.head {
 			continue
 		}
-		// HEAD has it already, even if the gathered commit has replaced the agent's own.
+		// The agent's HEAD is what counts here, because the collected commit may have replaced the
+		// agent's commits.
 		has, err := w.git.Contains(ctx, cmp.Or(collected.head, head), other)
 		if err != nil {
 			return Change{}, err

@@ -8,19 +8,20 @@ import (
 	"strings"
 )
 
-// excludedPath is a file or a folder in an agent's worktree that no commit takes. It stays
-// there from task to task, so the notes say whose it is.
+// excludedPath is a file or a folder in an agent's worktree that is left out of every commit. It
+// stays there from task to task, so the notes record which task it belongs to.
 type excludedPath struct {
 	Reason exclusion `json:"Reason"`
-	// Fingerprint changes when somebody works on it.
+	// Fingerprint changes whenever the file or folder does.
 	Fingerprint string `json:"State"`
-	// Branch is that of the task which changed it last; "" for a set-up.
+	// Branch is the branch of the task that changed it last, or "" if the setup command did.
 	Branch string `json:"Branch"`
-	// IsNew says that the same task has made it.
+	// IsNew is true if that task also created it.
 	IsNew bool `json:"New"`
 }
 
-// exclusion says why something is in no commit.
+// exclusion is the reason why a path is left out of commits. The texts are stored, and shown to
+// agents.
 type exclusion string
 
 const (
@@ -30,20 +31,23 @@ const (
 	excludedIgnored   exclusion = "git ignores it"
 	excludedClone     exclusion = "a clone of another repository"
 	excludedUnstaged  exclusion = "a submodule that is not at the commit that was staged"
-	// excludedInSubmodule keeps a task from being merged, and notExcluded is a submodule with nothing to tell.
+	// excludedInSubmodule blocks the task's merge.
 	excludedInSubmodule exclusion = "work inside a submodule"
-	notExcluded         exclusion = ""
+	// notExcluded is for a submodule with nothing to report.
+	notExcluded exclusion = ""
 )
 
-// noTask stands for a branch, in work that somebody did outside any task.
+// noTask is the Branch of a path that was changed outside any task.
 const noTask = "-"
 
-// mayBeWork reports a reason for which something may be all there is of somebody's work.
+// mayBeWork reports whether a path that is excluded for this reason may be the only copy of
+// somebody's work.
 func (r exclusion) mayBeWork() bool {
 	return r != excludedGenerated && r != excludedCache && r != excludedUnstaged && r != notExcluded
 }
 
-// recordExcluded notes what lies loose now. What has changed since the last look is branch's.
+// recordExcluded stores the excluded paths in the notes. Those that have changed since the last
+// call are attributed to branch.
 func (w *worktree) recordExcluded(found map[string]excludedPath, branch string) {
 	next := map[string]excludedPath{}
 	for path, now := range found {
@@ -59,7 +63,7 @@ func (w *worktree) recordExcluded(found map[string]excludedPath, branch string) 
 	w.Excluded = next
 }
 
-// isExcludedIn reports a path that is among the loose ones, or in such a folder.
+// isExcludedIn reports whether path, or a folder above it, is in found.
 func isExcludedIn(found map[string]excludedPath, path string) bool {
 	if len(found) == 0 {
 		return false
@@ -75,11 +79,12 @@ func isExcludedIn(found map[string]excludedPath, path string) bool {
 	return false
 }
 
-// findSecretsAndGenerated returns the secrets and the generated files and folders among new paths. A
-// folder that start has is the project's own, and so is what a .gitignore names with a !.
+// findSecretsAndGenerated picks the secrets and the generated files and folders out of new paths.
+// It never picks a folder that the commit start has, nor a path that a .gitignore includes with
+// "!".
 func (w *worktree) findSecretsAndGenerated(ctx context.Context, paths []string, start string) (map[string]excludedPath, error) {
 	found := map[string]excludedPath{}
-	checked := map[string]bool{} // by folder: whether it is left out
+	checked := map[string]bool{} // whether each folder seen so far is excluded
 	for _, path := range paths {
 		inside, err := w.excludeGeneratedParent(ctx, path, start, checked, found)
 		if err != nil {
@@ -103,7 +108,7 @@ func (w *worktree) findSecretsAndGenerated(ctx context.Context, paths []string, 
 	return found, nil
 }
 
-// Unwanted returns the secrets and the generated files that a change adds.
+// UnwantedFiles returns the secrets and the generated files that a change adds.
 func (r *Repo) Unwanted(ctx context.Context, change Change) ([]string, error) {
 	added, err := r.git.List(ctx, "diff-tree", "-r", "-z", "--name-only", "-M", "--diff-filter=A", change.Start, change.Head)
 	if err != nil || len(added) == 0 {
@@ -122,8 +127,9 @@ func (r *Repo) Unwanted(ctx context.Context, change Change) ([]string, error) {
 	return slices.Sorted(maps.Keys(found)), err
 }
 
-// keepMovedFiles takes out of unwanted what start has under a path that is gone, or its move
-// would be merged as a deletion. deleted has the deletions that are not staged.
+// keepMovedFiles removes from unwanted the files that the commit start has under a path that is now
+// gone. Otherwise moving such a file would be merged as deleting it. deleted lists the deletions
+// that are not staged.
 func (w *worktree) keepMovedFiles(ctx context.Context, unwanted map[string]excludedPath, deleted []string, start string) error {
 	if len(unwanted) == 0 {
 		return nil
@@ -145,7 +151,7 @@ func (w *worktree) keepMovedFiles(ctx context.Context, unwanted map[string]exclu
 		name := "/" + filepath.Base(path)
 		moved := slices.ContainsFunc(gone, func(old string) bool { return strings.Contains("/"+old+"/", name+"/") })
 		if !moved && !strings.HasSuffix(path, "/") {
-			blob, _ := w.git.Output(ctx, "hash-object", "--", path) // it may be a link
+			blob, _ := w.git.Output(ctx, "hash-object", "--", path) // this may fail for a link
 			moved = blob != "" && strings.Contains(blobs, blob) && !strings.Contains(blobs+"\n", blob+" 0\n")
 		}
 		if moved {
@@ -155,7 +161,8 @@ func (w *worktree) keepMovedFiles(ctx context.Context, unwanted map[string]exclu
 	return nil
 }
 
-// excludeGeneratedParent judges the folders above a path, from the top, and adds a generated one to found.
+// excludeGeneratedParent reports whether path is inside a generated folder, and adds the outermost
+// such folder to found. checked caches the answer for each folder.
 func (w *worktree) excludeGeneratedParent(
 	ctx context.Context, path, start string, checked map[string]bool, found map[string]excludedPath,
 ) (bool, error) {
@@ -181,6 +188,8 @@ func (w *worktree) excludeGeneratedParent(
 	return false, nil
 }
 
+// newFolderExclusion is folderExclusion, but never excludes a folder that the commit start has or
+// that a .gitignore includes.
 func (w *worktree) newFolderExclusion(ctx context.Context, dir, start string) (exclusion, error) {
 	why := folderExclusion(w.git.Dir, dir)
 	if why == "" {
@@ -197,24 +206,26 @@ func (w *worktree) newFolderExclusion(ctx context.Context, dir, start string) (e
 	return why, err
 }
 
-// isUnignored reports a path that a .gitignore names with a !.
+// isUnignored reports whether a .gitignore includes a path with a "!" pattern.
 func (w *worktree) isUnignored(ctx context.Context, path string) (bool, error) {
 	g := w.scratchGit().WithPaths([]string{"./" + path})
-	g.Env = []string{"GIT_LITERAL_PATHSPECS=0"}                                    // which this command refuses
+	g.Env = []string{"GIT_LITERAL_PATHSPECS=0"}                                    // check-ignore refuses literal pathspecs
 	match, err := g.List(ctx, "check-ignore", "-z", "-v", "--no-index", "--stdin") // SOURCE LINE PATTERN PATH
 	if err != nil || len(match) != 4 || filepath.Base(match[0]) != ".gitignore" {
 		return false, err
 	}
-	// A list of all that is wanted, as in "*" and "!*.*", names no secret in particular.
+	// A catch-all pattern such as "!*.*" does not show that the user wants this particular file.
 	pattern, negated := strings.CutPrefix(match[2], "!")
 	return negated && strings.Trim(pattern, "*./") != "", nil
 }
 
-// ignoredWork returns the ignored paths that may be work: no tool is known to make them.
+// ignoredWork returns the ignored paths that may be somebody's work, because no known tool creates
+// them.
 func (w *worktree) ignoredWork(paths []string) map[string]excludedPath {
 	found := map[string]excludedPath{}
 	for _, path := range paths {
-		// Some tools put a .gitignore in their folder, of which git then lists each file.
+		// Some tools put a .gitignore inside their folder. git then lists each file instead of the
+		// folder.
 		dir := filepath.Dir(strings.TrimSuffix(path, "/"))
 		if folderExclusion(w.git.Dir, dir) != "" && slices.Contains(paths, dir+"/.gitignore") {
 			continue

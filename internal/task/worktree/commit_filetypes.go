@@ -13,7 +13,7 @@ import (
 	"crux/internal/fileutil"
 )
 
-// This file knows secrets, and what tools install and generate, by name and by content.
+// This file recognizes secrets and the output of tools, by name and by content.
 
 var (
 	installedFolders = []string{
@@ -25,7 +25,8 @@ var (
 	}
 	cacheFiles = []string{"*.pyc", ".DS_Store", ".coverage", ".eslintcache", "*.tsbuildinfo"}
 
-	// outputFolders have names that source may have too, so each counts only beside one of these files.
+	// outputFolders have names that a source folder could have too. Each counts as generated only
+	// if one of its listed files is beside it.
 	outputFolders = map[string][]string{
 		"dist":     {"package.json", "pyproject.toml", "setup.py"},
 		"build":    {"package.json", "pyproject.toml", "setup.py", "build.gradle", "build.gradle.kts", "CMakeLists.txt"},
@@ -44,7 +45,8 @@ var (
 	}
 	exampleFiles = []string{"*example*", "*sample*", "*template*", "*.tpl", "*.dist", "*default*", "*.schema"}
 
-	// toolFiles are the files and folders that no project which ignores them misses.
+	// toolFiles are files and folders that tools create. If git ignores one, it is not reported as
+	// left out.
 	toolFiles = []string{
 		".claude", ".codex", ".gemini", ".opencode", ".crux", ".idea", ".vscode", ".yarn", ".cache", ".pnp.*",
 		"*.log", "*.out", "*.tmp", "*.pid", "*.lock", "*-lock.*", "*.lcov", "lcov.info", "coverage.*",
@@ -52,7 +54,8 @@ var (
 	}
 )
 
-// secretPattern matches a file that is a key or a sign-in, and no source code that quotes one.
+// secretPattern matches a file that is a private key or a credential. It does not match source code
+// that quotes one.
 var secretPattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\A\s*(?:(?:-----BEGIN |Bag Attributes)(?s:.*))?-----BEGIN [A-Z ]*PRIVATE KEY` +
 		`|\APuTTY-User-Key-File|(?m:^AGE-SECRET-KEY-1)` +
@@ -61,10 +64,10 @@ var secretPattern = sync.OnceValue(func() *regexp.Regexp {
 		`|(?m:^//\S+:_authToken\s*=\s*\w)`)
 })
 
-// executableMagic are those of ELF and Mach-O files.
+// executableMagic holds the first bytes of ELF and Mach-O files.
 var executableMagic = []string{"\x7fELF", "\xcf\xfa\xed\xfe"}
 
-// folderExclusion says why a new folder in top belongs in no commit, or gives "".
+// folderExclusion returns why a new folder should not be committed, or "". dir is relative to top.
 func folderExclusion(top, dir string) exclusion {
 	name := filepath.Base(dir)
 	isBeside := func(file string) bool { return fileutil.Exists(filepath.Join(top, dir, "..", file)) }
@@ -80,7 +83,7 @@ func folderExclusion(top, dir string) exclusion {
 	return ""
 }
 
-// fileExclusion is folderExclusion for a new file.
+// fileExclusion returns why a new file should not be committed, or "".
 func fileExclusion(file string) exclusion {
 	name := filepath.Base(file)
 	info, err := os.Lstat(file)
@@ -89,7 +92,7 @@ func fileExclusion(file string) exclusion {
 		return ""
 	case matchesAny(cacheFiles, name):
 		return excludedCache
-	case slices.Contains(installedFolders, name): // a link to the user's
+	case slices.Contains(installedFolders, name): // a link to the user's node_modules or the like
 		return excludedGenerated
 	case matchesAny(secretFiles, name) && !matchesAny(exampleFiles, name):
 		return excludedSecret
@@ -104,8 +107,8 @@ func fileExclusion(file string) exclusion {
 	return ""
 }
 
-// isToolOutput reports an ignored path that is no piece of work. A name such as cache or bin
-// does not say so, as a pattern may match a folder of source by chance.
+// isToolOutput reports whether an ignored path holds only the output of tools. A name such as cache
+// or bin is not enough, because an ignore pattern may match a source folder by chance.
 func isToolOutput(top, entry string) bool {
 	entry, isDir := strings.CutSuffix(entry, "/")
 	if matchesAny(toolFiles, filepath.Base(entry)) || strings.Contains("/"+entry+"/", "/.husky/_/") {
@@ -127,10 +130,11 @@ func isToolOutput(top, entry string) bool {
 	})
 }
 
-// readStartSize is how much of a file tells its kind. A key may follow its certificates.
+// readStartSize is how much of a file is read to recognize it. A private key may come after several
+// certificates.
 const readStartSize = 16 << 10
 
-// readStart returns the start of a plain file.
+// readStart returns the start of a regular file, or nil for anything else.
 func readStart(file string) []byte {
 	if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() {
 		return nil

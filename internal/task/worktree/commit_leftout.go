@@ -9,8 +9,8 @@ import (
 	"crux/pkg/types"
 )
 
-// workLeftInGit returns the work that a task's agent has put away in git, and not brought
-// back: stashes, and branches of its own that it has left.
+// workLeftInGit returns the work that a task's agent stored in git and did not bring back: its
+// stashes, and the branches that it committed on and then left.
 func (w *worktree) workLeftInGit(ctx context.Context, change Change, head string) ([]LeftOut, error) {
 	var all []LeftOut
 	add := func(name, reason string) {
@@ -21,7 +21,7 @@ func (w *worktree) workLeftInGit(ctx context.Context, change Change, head string
 			add(stash.Commit[:12], "a stash")
 		}
 	}
-	// The worktree's log of HEAD says which branches the agent went to from the task's.
+	// The reflog of HEAD shows which branches the agent switched to from the task's branch.
 	left := map[string]bool{}
 	for _, move := range readReflog(w.gitPath("logs/HEAD")) {
 		branch, ok := strings.CutPrefix(move.action, "checkout: moving from "+w.Branch+" to ")
@@ -40,7 +40,8 @@ func (w *worktree) workLeftInGit(ctx context.Context, change Change, head string
 	return all, nil
 }
 
-// Yielded returns those of a task's files that were in conflict, and are now as the base has them.
+// DroppedInConflicts returns those files in conflicts that the change no longer touches. The
+// conflict was resolved in favour of the base there.
 func (r *Repo) Yielded(ctx context.Context, change Change, conflicts []string) (all []LeftOut, err error) {
 	if len(conflicts) == 0 {
 		return nil, nil
@@ -54,16 +55,16 @@ func (r *Repo) Yielded(ctx context.Context, change Change, conflicts []string) (
 	return all, err
 }
 
-// LeftOut is something that a task's agent has made, and its change does not have.
+// LeftOut is something that a task's agent made, but that is not in the task's change.
 type LeftOut struct {
 	types.LeftOut
-	// Tell says that the agent should hear of it, in case the task needs it.
+	// ShouldTellAgent is true if the agent should be told, in case the task needs it.
 	Tell bool `json:"Tell"`
-	// Blocks says that the task cannot be merged while it is there.
+	// BlocksMerge is true if the task cannot be merged until this is resolved.
 	Blocks bool `json:"Blocks"`
 }
 
-// leftOut returns what is loose of the worktree's task.
+// leftOut returns the excluded paths that belong to the worktree's current task.
 func (w *worktree) leftOut() (all []LeftOut) {
 	for _, path := range slices.Sorted(maps.Keys(w.Excluded)) {
 		entry := w.Excluded[path]
@@ -72,7 +73,8 @@ func (w *worktree) leftOut() (all []LeftOut) {
 		}
 		all = append(all, LeftOut{
 			LeftOut: types.LeftOut{Path: path, Reason: string(entry.Reason)},
-			// Each build changes an ignored folder of its output, and once is enough to ask.
+			// Every build changes its ignored output folder, so only the task that created the
+			// folder is told.
 			Tell:   entry.Reason != excludedCache && (entry.Reason != excludedIgnored || entry.IsNew),
 			Blocks: entry.Reason == excludedInSubmodule,
 		})

@@ -10,29 +10,34 @@ import (
 	"crux/internal/task/worktree/git"
 )
 
-// Gemini CLI's adapter adds an entry with this mark to this file in an agent's folder.
+// The Gemini CLI adapter adds an entry that contains adapterMark to adapterFile in an agent's
+// folder.
 const adapterFile, adapterMark = ".gemini/settings.json", "Added by crux"
 
+// isAdapterFile reports whether path is a settings file that the adapter has written to.
 func (w *worktree) isAdapterFile(path string) bool {
 	return strings.HasSuffix("/"+path, "/"+adapterFile) && strings.Contains(readText(filepath.Join(w.git.Dir, path)), adapterMark)
 }
 
-// snapshot is a worktree's files at one time, whatever git was told to overlook.
+// snapshot is the state of all of a worktree's files, including those that git was told to skip.
 type snapshot struct {
-	// tree has those that can be committed. They are in the scratch index too.
+	// tree is the id of a tree of the files that can be committed. The scratch index holds the same
+	// files.
 	tree string
-	// excluded has the others, by path.
+	// excluded holds the other files, by path.
 	excluded map[string]excludedPath
 }
 
-// scratchGit runs git with an index of crux's own, so that the agent's stays as it is.
+// scratchGit returns a client that uses the scratch index, so that the agent's index stays as it
+// is.
 func (w *worktree) scratchGit() git.Client {
 	g := w.git
 	g.IndexFile = w.scratchIndex
 	return g
 }
 
-// takeSnapshot looks at the files. What start has is never left out, whatever its name.
+// takeSnapshot reads the worktree's files. A file that the commit start has is never excluded,
+// whatever its name.
 func (w *worktree) takeSnapshot(ctx context.Context, start string) (snapshot, error) {
 	g := w.scratchGit()
 	if err := copyIndex(w.gitPath("index"), g.IndexFile); err != nil {
@@ -91,8 +96,9 @@ func (w *worktree) takeSnapshot(ctx context.Context, start string) (snapshot, er
 
 func (w *worktree) isPlacedByCrux(path string) bool { return w.Copied[path] || w.isAdapterFile(path) }
 
-// reallyModified returns those of paths whose files are not what g's index would give.
-// git also takes one for changed if an attribute, such as eol, came to cover it after it was committed.
+// reallyModified returns the paths whose files differ from what a checkout of g's index would
+// write. git itself also reports a file as modified if an attribute, such as eol, began to apply to
+// it after it was committed.
 func (r *Repo) reallyModified(ctx context.Context, g git.Client, paths []string) []string {
 	if len(paths) == 0 {
 		return nil
@@ -102,14 +108,16 @@ func (r *Repo) reallyModified(ctx context.Context, g git.Client, paths []string)
 		return paths
 	}
 	defer remove()
-	_ = g.WithPaths(paths).Run(ctx, "checkout-index", "-z", "-q", "--prefix="+dir+"/", "--stdin") // what it cannot write differs
+	// A file that this fails to write counts as modified.
+	_ = g.WithPaths(paths).Run(ctx, "checkout-index", "-z", "-q", "--prefix="+dir+"/", "--stdin")
 	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
 		return sameContent(filepath.Join(g.Dir, path), filepath.Join(dir, path))
 	})
 }
 
-// treeWithoutCruxFiles returns a snapshot's tree without what crux put there, even if the agent has
-// staged or committed that. Such a file is as it was before the set-up, or at start.
+// treeWithoutCruxFiles returns a snapshot's tree without the files that crux put in the worktree,
+// even if the agent staged or committed them. Each such file gets its version from before the setup
+// command, or from the commit start.
 func (w *worktree) treeWithoutCruxFiles(ctx context.Context, snap snapshot, start string) (string, error) {
 	changes, err := w.git.DiffTrees(ctx, start, snap.tree)
 	if err != nil {
@@ -124,7 +132,7 @@ func (w *worktree) treeWithoutCruxFiles(ctx context.Context, snap snapshot, star
 		case bySetup && made.New == c.New:
 			restore[path] = made.Old
 		case w.isAdapterFile(path):
-			// Where the whole entry is committed already, a change is the agent's.
+			// If start already has all of the adapter's entries, the change is the agent's.
 			old, _ := w.git.Output(ctx, "cat-file", "blob", start+":"+path)
 			if strings.Count(old, adapterMark) < strings.Count(readText(filepath.Join(w.git.Dir, path)), adapterMark) {
 				restore[path] = c.Old

@@ -9,10 +9,11 @@ import (
 	"crux/pkg/types"
 )
 
-// All worktrees share one stash. An agent whose `git stash` had nothing to save then pops
-// somebody else's, which would be gone from the stash and land as the task's.
+// All worktrees share one stash list. If an agent's `git stash` had nothing to save, its
+// `git stash pop` takes somebody else's stash. Without this file, that work would vanish from the
+// list and be merged as the task's.
 
-// stashEntry is a stash that was there when a task began.
+// stashEntry is one entry of the stash list.
 type stashEntry struct {
 	Commit  string `json:"Commit"`
 	Message string `json:"Message"`
@@ -25,7 +26,8 @@ func (r *Repo) stashes() (all []stashEntry) {
 	return all
 }
 
-// restoreStashes takes out of a change what its agent has popped of earlier stashes, and stashes that again.
+// restoreStashes finds the stashes from before the task that the agent has popped. It takes them
+// out of the change, puts them back in the stash list, and returns the new head.
 func (w *worktree) restoreStashes(ctx context.Context, change Change) (head string, returned []LeftOut, err error) {
 	head = change.Head
 	now := w.repo.stashes()
@@ -37,7 +39,7 @@ func (w *worktree) restoreStashes(ctx context.Context, change Change) (head stri
 		if err != nil {
 			return "", nil, err
 		}
-		if without == head { // its owner has taken it
+		if without == head { // the stash is not in the change, so its owner has popped it
 			continue
 		}
 		if err := w.git.Run(ctx, "stash", "store", "-m", stash.Message, stash.Commit); err != nil {
@@ -50,7 +52,8 @@ func (w *worktree) restoreStashes(ctx context.Context, change Change) (head stri
 	return head, returned, nil
 }
 
-// withoutStash returns a commit without a stash's changes, or the change's own Head if it does not have them.
+// withoutStash returns a commit on top of the change that reverts a stash. It returns the change's
+// Head if the change does not contain the stash.
 func (w *worktree) withoutStash(ctx context.Context, change Change, stash string) (string, error) {
 	parts := []Change{{Start: stash + "^", Head: stash}}
 	if untracked, _ := w.git.Resolve(ctx, stash+"^3"); untracked != "" {
@@ -84,7 +87,7 @@ func (w *worktree) withoutStash(ctx context.Context, change Change, stash string
 	return head, nil
 }
 
-// isTaskStash reports a stash that was made on the task's branch.
+// isTaskStash reports whether a stash was made on the task's branch.
 func (w *worktree) isTaskStash(stash stashEntry) bool {
 	return strings.HasPrefix(stash.Message, "WIP on "+w.Branch+": ") || strings.HasPrefix(stash.Message, "On "+w.Branch+": ")
 }

@@ -13,16 +13,17 @@ import (
 	"crux/internal/task/worktree/git"
 )
 
-// This file has the repositories inside a worktree, into which git itself does not look.
+// This file handles submodules and other repositories inside a worktree, whose files git does not
+// list.
 
-// nestedGit runs git in a repository that lies in the worktree.
+// nestedGit returns a client for a repository inside the worktree.
 func (w *worktree) nestedGit(path string) git.Client {
 	dir := filepath.Join(w.git.Dir, path)
 	return git.Client{Dir: dir, Mark: w.git.Mark, Options: []string{"--git-dir=" + gitDir(dir), "--work-tree=" + dir}}
 }
 
-// inspectSubmodules returns how each submodule stands. Any other repository that `git add` has
-// put in the index, as a mere link to a commit, is taken out of the scratch index.
+// inspectSubmodules returns the state of each submodule. `git add` also stages any other nested
+// repository as a link to a commit; those entries are removed from the scratch index.
 func (w *worktree) inspectSubmodules(ctx context.Context, index []git.IndexEntry, start string) (map[string]excludedPath, error) {
 	found := map[string]excludedPath{}
 	index = slices.DeleteFunc(slices.Clone(index), func(entry git.IndexEntry) bool { return entry.Mode != git.GitlinkMode })
@@ -48,10 +49,12 @@ func (w *worktree) inspectSubmodules(ctx context.Context, index []git.IndexEntry
 	return found, w.scratchGit().UpdateIndex(ctx, embedded, "--force-remove", "--stdin")
 }
 
-// inspectSubmodule judges one that was at the commit before when the task started.
+// inspectSubmodule returns the state of one submodule. before is its commit when the task started,
+// or "".
 func (w *worktree) inspectSubmodule(ctx context.Context, entry git.IndexEntry, before string) (excludedPath, error) {
 	g := w.nestedGit(entry.Path)
-	if !fileutil.Exists(filepath.Join(g.Dir, ".git")) { // it is not initialised, and git overlooks what is put there
+	// git does not see the files in a submodule that is not initialized.
+	if !fileutil.Exists(filepath.Join(g.Dir, ".git")) {
 		if state := fingerprint(g.Dir); state != "" {
 			return excludedPath{Reason: excludedInSubmodule, Fingerprint: state}, nil
 		}
@@ -70,7 +73,7 @@ func (w *worktree) inspectSubmodule(ctx context.Context, entry git.IndexEntry, b
 	for _, line := range dirty {
 		state = append(state, line, fingerprint(filepath.Join(g.Dir, line[3:])))
 	}
-	// Commits that no remote has would be lost to every other clone.
+	// No other clone could fetch a commit that is on no remote.
 	unpublished := []string{"rev-list", "-1", "--ignore-missing", "HEAD", entry.ID, "--branches", "--not", "--remotes", "--tags"}
 	if before != "" {
 		unpublished = append(unpublished, before)
@@ -86,8 +89,8 @@ func (w *worktree) inspectSubmodule(ctx context.Context, entry git.IndexEntry, b
 	return result, err
 }
 
-// syncSubmodules points the worktree's own clones of the submodules at the addresses that
-// the user's settings have now. `git submodule sync` would change those settings.
+// syncSubmodules updates the URLs of the worktree's submodules from the user's config.
+// `git submodule sync` is not used, because it would change that config.
 func (w *worktree) syncSubmodules(ctx context.Context) error {
 	if !fileutil.Exists(w.gitPath("modules")) {
 		return nil
@@ -103,8 +106,9 @@ func (w *worktree) syncSubmodules(ctx context.Context) error {
 	return err
 }
 
-// statusWithNestedRepos is the status with the files of each folder in which
-// somebody ran `git init`. The repositories that it lists are clones, or generated.
+// statusWithNestedRepos returns the worktree's status, including the files in folders where
+// somebody ran `git init`. Only clones and linked worktrees remain in its Repositories. anyID is
+// the id of any object.
 func (w *worktree) statusWithNestedRepos(ctx context.Context, anyID string) (git.Status, error) {
 	g := w.scratchGit()
 	opened := map[string]bool{}
@@ -113,7 +117,8 @@ func (w *worktree) statusWithNestedRepos(ctx context.Context, anyID string) (git
 		if err != nil {
 			return s, err
 		}
-		// git looks into a folder of which the index has an entry. This one then counts as deleted.
+		// git lists the files of a folder once the index has an entry in it. The placeholder itself
+		// then shows as deleted.
 		var placeholders []string
 		for _, dir := range s.Repositories {
 			if !opened[dir] && !w.isClone(ctx, dir) {
@@ -130,7 +135,8 @@ func (w *worktree) statusWithNestedRepos(ctx context.Context, anyID string) (git
 	}
 }
 
-// isClone also holds for a linked worktree.
+// isClone reports whether a nested repository is a clone or a linked worktree, rather than the
+// result of `git init`.
 func (w *worktree) isClone(ctx context.Context, dir string) bool {
 	info, err := os.Lstat(filepath.Join(w.git.Dir, dir, ".git"))
 	if err != nil || !info.IsDir() {
@@ -143,7 +149,7 @@ func (w *worktree) isClone(ctx context.Context, dir string) bool {
 func (w *worktree) inspectClones(ctx context.Context, dirs []string) map[string]excludedPath {
 	found := map[string]excludedPath{}
 	for _, dir := range dirs {
-		state, _ := w.nestedGit(dir).Output(ctx, "status", "--porcelain=v2", "--branch") // a broken one stays as it is
+		state, _ := w.nestedGit(dir).Output(ctx, "status", "--porcelain=v2", "--branch") // a broken clone counts as unchanged
 		found[dir] = excludedPath{Reason: excludedClone, Fingerprint: project.Key(state)}
 	}
 	return found

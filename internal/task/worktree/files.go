@@ -16,7 +16,7 @@ import (
 	"crux/internal/project"
 )
 
-// gitDir returns where git keeps a checkout's HEAD and index.
+// gitDir returns the folder in which git keeps a checkout's HEAD and index.
 func gitDir(dir string) string {
 	dotGit := filepath.Join(dir, ".git")
 	if target, ok := strings.CutPrefix(readText(dotGit), "gitdir: "); ok {
@@ -25,7 +25,7 @@ func gitDir(dir string) string {
 	return dotGit
 }
 
-// absPath makes a path absolute that may be relative to dir.
+// absPath returns path if it is absolute, and otherwise joins it to dir.
 func absPath(dir, path string) string {
 	if filepath.IsAbs(path) {
 		return path
@@ -33,15 +33,16 @@ func absPath(dir, path string) string {
 	return filepath.Join(dir, path)
 }
 
-// readText returns "" for a file that it cannot read.
+// readText returns a file's content without its final newline, or "" if the file cannot be read.
 func readText(path string) string {
 	data, _ := os.ReadFile(path)
 	return strings.TrimSuffix(string(data), "\n")
 }
 
-// sameFile also holds for equal paths of a file that is gone.
+// sameFile reports whether two paths lead to one file. Equal paths count even if the file is gone.
 func sameFile(a, b string) bool { return a == b || fileutil.Same(a, b) }
 
+// sameContent reports whether two regular files have the same bytes and the same executable bit.
 func sameContent(a, b string) bool {
 	first, firstErr := os.Lstat(a)
 	second, secondErr := os.Lstat(b)
@@ -56,7 +57,7 @@ func sameContent(a, b string) bool {
 	return firstErr == nil && secondErr == nil && bytes.Equal(firstData, secondData)
 }
 
-// isFolder is false for a link to one.
+// isFolder reports whether path is a folder. A link to a folder does not count.
 func isFolder(path string) bool {
 	info, err := os.Lstat(path)
 	return err == nil && info.IsDir()
@@ -67,7 +68,7 @@ func isExecutable(path string) bool {
 	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
 }
 
-// hasNoFiles reports a folder that has nothing, or only a worktree's link to git.
+// hasNoFiles reports whether a folder is missing, is empty, or holds only a worktree's .git file.
 func hasNoFiles(dir string) bool {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
@@ -83,8 +84,8 @@ func matchesAny(patterns []string, name string) bool {
 	})
 }
 
-// fingerprint sums up the names, sizes and times of a file, or of a folder's first files.
-// It is "" where there is none.
+// fingerprint hashes the names, sizes and modification times of a file, or of the first files in a
+// folder. It returns "" if there is no file.
 func fingerprint(path string) string {
 	const maxFiles = 500
 	var lines []string
@@ -120,7 +121,8 @@ func copyFile(from, to string, mode fs.FileMode) error {
 	return errors.Join(err, target.Close())
 }
 
-// copyIndex keeps the index's time, by which git tells which files may have changed unnoticed.
+// copyIndex copies an index with its modification time, which git uses to decide which files it
+// must read again.
 func copyIndex(from, to string) error {
 	if err := errors.Join(os.RemoveAll(to), os.RemoveAll(to+".lock")); err != nil {
 		return err
@@ -135,7 +137,7 @@ func copyIndex(from, to string) error {
 	return errors.Join(copyFile(from, to, info.Mode()), os.Chtimes(to, info.ModTime(), info.ModTime()))
 }
 
-// makeIgnoredFolder makes a private folder that git ignores.
+// makeIgnoredFolder creates a private folder that git ignores.
 func makeIgnoredFolder(dir string) error {
 	ignore := filepath.Join(dir, ".gitignore")
 	if readText(ignore) != "" {
@@ -144,7 +146,7 @@ func makeIgnoredFolder(dir string) error {
 	return errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(ignore, []byte("*\n"), 0o600))
 }
 
-// removeIfEmpty removes a folder that has no more than these files, and the Finder's.
+// removeIfEmpty removes a folder that holds nothing but ignoredFiles and the Finder's .DS_Store.
 func removeIfEmpty(dir string, ignoredFiles ...string) {
 	ignoredFiles = append(ignoredFiles, ".DS_Store")
 	entries, err := os.ReadDir(dir)
@@ -158,7 +160,7 @@ func removeIfEmpty(dir string, ignoredFiles ...string) {
 	_ = os.Remove(dir) // it may be a mount point
 }
 
-// listFiles lists the first few of files.
+// listFiles returns the first few files in sorted order, for a message.
 func listFiles(files []string) string {
 	const limit = 10
 	files = slices.Compact(slices.Sorted(slices.Values(files)))

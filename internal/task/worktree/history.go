@@ -8,22 +8,23 @@ import (
 	"time"
 )
 
-// TaskTrailer starts the line that names a task in the message of its commit.
+// TaskTrailer starts the line of a commit message that names the commit's task.
 const TaskTrailer = "Crux-Task: "
 
-// Landed is a task that was merged.
+// MergedTask is a task that has been merged into the base.
 type Landed struct {
 	ID string
-	// Commit is what it became on the base. That is another's if the base had its change
-	// already, and then Head has that change.
+	// Commit is the task's commit on the base. If the base already had the change, Commit is
+	// somebody else's, and Head is the commit with the task's change.
 	Commit, Head string
-	// Added tells its commits from those of an earlier task with the same id.
+	// CreatedAt distinguishes the task's commits from those of an earlier task with the same id.
 	Added time.Time
 }
 
-// Absent returns the ids of the tasks whose work the base lacks: a person has undone
-// all of it, or its commit has left the base and no other has brought it. Work that was
-// built on, moved or replaced is not absent, nor is what a later task has taken out.
+// MissingTasks returns the ids of the merged tasks whose work is no longer on the base. That is the
+// case if a person has undone all of the work, or if its commit has left the base and no other
+// commit replaces it. Work that was extended, moved or replaced is not missing, and neither is work
+// that a later task removed.
 func (r *Repo) Absent(ctx context.Context, base string, tasks []Landed) (ids []string, err error) {
 	tip, err := r.baseTip(ctx, base)
 	if err != nil || len(tasks) == 0 {
@@ -34,7 +35,7 @@ func (r *Repo) Absent(ctx context.Context, base string, tasks []Landed) (ids []s
 		return ids, err
 	}
 	var all []string
-	for _, task := range tasks { // oldest first, with which git finds their fork soonest
+	for _, task := range tasks { // oldest first, so that git finds their merge base sooner
 		if commits[task.ID] != "" {
 			all = append(all, commits[task.ID])
 		}
@@ -72,7 +73,8 @@ func (r *Repo) Absent(ctx context.Context, base string, tasks []Landed) (ids []s
 	return ids, nil
 }
 
-// findTaskCommits finds a commit with each task's change, by its id. lost names the tasks of which git has no trace.
+// findTaskCommits returns the commit that has each task's change, by task id. lost lists the tasks
+// of which git has no commit left.
 func (r *Repo) findTaskCommits(
 	ctx context.Context, tip string, tasks []Landed,
 ) (commits map[string]string, lost []string, err error) {
@@ -111,7 +113,8 @@ func (r *Repo) findTaskCommits(
 	if len(pruned) == 0 {
 		return commits, nil, nil
 	}
-	// git has dropped these after a rewrite of the base, which may have a copy.
+	// git has pruned these commits after a rewrite of the base. The rewritten base may have copies
+	// of them.
 	named, err := r.git.Output(ctx, "rev-list", "--no-merges", "--fixed-strings", "--grep="+TaskTrailer, "--reverse", tip)
 	if err != nil {
 		return nil, nil, err
@@ -134,7 +137,8 @@ func (r *Repo) findTaskCommits(
 	return commits, lost, err
 }
 
-// tasksIn returns the tasks that a commit's message names. A squash has several, which it may indent.
+// tasksIn returns the ids of the tasks that a commit message names. The message of a squash names
+// several, and may indent them.
 func tasksIn(message string) (ids []string) {
 	for line := range strings.Lines(message) {
 		if id, ok := strings.CutPrefix(strings.TrimSpace(line), TaskTrailer); ok {
@@ -144,9 +148,11 @@ func tasksIn(message string) (ids []string) {
 	return ids
 }
 
+// isByPerson reports whether a commit was made outside any task.
 func isByPerson(c *commitInfo) bool { return !strings.Contains(c.message, TaskTrailer) }
 
-// checkMissing reports that the base's tip does not have a piece of work.
+// checkMissing replays a task's history, and reports whether its work is missing from the base's
+// tip.
 func (r *Repo) checkMissing(ctx context.Context, tip string, w *mergedWork) (bool, error) {
 	isPresent := w.replay()
 	if isPresent {
@@ -155,7 +161,7 @@ func (r *Repo) checkMissing(ctx context.Context, tip string, w *mergedWork) (boo
 	if w.hasFileFromBefore() || len(w.commit.parents) == 0 {
 		return true, nil
 	}
-	// It may have come back bit by bit, or in a merge.
+	// The work may have come back in several commits, or in a merge.
 	has, err := r.containsChange(ctx, tip, Change{Start: w.commit.parents[0], Head: w.commit.id})
 	return !has, err
 }

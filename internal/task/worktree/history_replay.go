@@ -8,26 +8,30 @@ import (
 	"crux/internal/task/worktree/git"
 )
 
-// This file says what later commits have done to a task's work. It runs no git.
+// This file works out what later commits have done to a merged task's work. It runs no git.
 
-// mergedWork is a task's commit, and what has become of its files.
+// mergedWork is a task's commit, with the later history of its files.
 type mergedWork struct {
 	id      string
 	commit  *commitInfo
 	history *timeline
 	files   map[string]*fileHistory
-	// later holds the base's commits since then that change one of the files, parents first.
+	// later holds the later commits on the base that change one of the files, parents first.
 	later []*commitInfo
 }
 
+// fileHistory is what is known about one file of a task's commit. A version is a tree entry, "MODE
+// ID".
 type fileHistory struct {
-	// versionsBefore holds the file's versions from before the work, and with those that have it.
+	// versionsBefore holds the versions from before the work, and versionsWith those that contain
+	// the work.
 	versionsBefore, versionsWith map[string]bool
-	current                      string
-	isUndone                     bool
+	// current is the version at the base's tip.
+	current  string
+	isUndone bool
 }
 
-// trackWork gathers what a timeline says of the files of a task's commit.
+// trackWork collects from the timeline the history of the files that a task's commit changed.
 func (t *timeline) trackWork(id string, commit *commitInfo) *mergedWork {
 	w := &mergedWork{id: id, commit: commit, history: t, files: map[string]*fileHistory{}}
 	for path, change := range commit.files {
@@ -45,7 +49,7 @@ func (t *timeline) trackWork(id string, commit *commitInfo) *mergedWork {
 			case c.isOnBase:
 				f.versionsBefore[version.Old] = true
 			case !commit.isOnBase && f.versionsWith[version.Old] && !f.versionsBefore[version.New]:
-				f.versionsWith[version.New] = true // built on it, before both left the base
+				f.versionsWith[version.New] = true // c built on the work before both left the base
 			}
 			if c.isOnBase {
 				f.current = version.New
@@ -57,11 +61,12 @@ func (t *timeline) trackWork(id string, commit *commitInfo) *mergedWork {
 	return w
 }
 
-// replay plays the later commits. The work goes once all its files are undone, and is
-// back once most of them have it again.
+// replay applies the later commits in order, and reports whether the work is present at the end.
+// The work counts as gone once all its files are undone, and as back once most of them have it
+// again.
 func (w *mergedWork) replay() bool {
 	present := w.commit.isOnBase || len(w.files) == 0
-	// bringers are the commits that have brought the work, and takers those that have taken it out.
+	// addedBy lists the commits that have added the work, and removedBy those that have removed it.
 	addedBy := []string{w.commit.id}
 	removedBy := []string{}
 	for _, c := range w.later {
@@ -100,12 +105,12 @@ func (w *mergedWork) setUndone(isUndone bool) {
 	}
 }
 
-// revertsAny reports a commit that `git revert` has made of one of some others.
+// revertsAny reports whether c is a `git revert` of one of the other commits.
 func revertsAny(c *commitInfo, others []string) bool {
 	return slices.ContainsFunc(others, func(id string) bool { return strings.Contains(c.message, "This reverts commit "+id) })
 }
 
-// isCopy reports what a rebase, an amend or a squash has made of the work's commit.
+// isCopy reports whether c is the work's commit after a rebase, an amend or a squash.
 func (w *mergedWork) isCopy(c *commitInfo) bool {
 	if !isByPerson(c) {
 		return slices.Contains(tasksIn(c.message), w.id)
@@ -117,7 +122,7 @@ func (w *mergedWork) isCopy(c *commitInfo) bool {
 	return len(added) > 0 && 2*added.countShared(w.history.allLines(c).added) >= added.count()
 }
 
-// applyCommit takes a commit's effect on each file of the work.
+// applyCommit updates isUndone for each file of the work that c changes.
 func (w *mergedWork) applyCommit(c *commitInfo) {
 	for path, f := range w.files {
 		version, changed := c.files[path]
@@ -137,8 +142,8 @@ func (w *mergedWork) applyCommit(c *commitInfo) {
 	}
 }
 
-// isMovedBy reports a commit that takes the work out of a file to give it, or something
-// in its stead, another place.
+// isMovedBy reports whether c removes the work from a file only to put it, or a replacement, in
+// another file.
 func (w *mergedWork) isMovedBy(c *commitInfo, path string) bool {
 	for other, version := range c.files {
 		_, own := w.files[other]
@@ -147,12 +152,12 @@ func (w *mergedWork) isMovedBy(c *commitInfo, path string) bool {
 		}
 	}
 	added := w.history.patch(w.commit, path).all.added
-	// Where the work had moved them itself, they only go back.
+	// Lines that the work itself had moved do not count, because c only moves them back.
 	moved := added.countShared(w.history.allLines(c).added) - added.countShared(w.history.allLines(w.commit).removed)
 	return 2*moved > added.count()
 }
 
-// hasFileFromBefore reports that some file is plainly without the work.
+// hasFileFromBefore reports whether some file at the base's tip clearly lacks the work.
 func (w *mergedWork) hasFileFromBefore() bool {
 	for _, f := range w.files {
 		if f.current == "" || f.versionsBefore[f.current] && !f.versionsWith[f.current] {
@@ -164,12 +169,12 @@ func (w *mergedWork) hasFileFromBefore() bool {
 
 func (h *filePatch) hasLines() bool { return len(h.all.added)+len(h.all.removed) > 0 }
 
-// repeats reports a change that makes all of another.
+// repeats reports whether the patch makes every change that other makes.
 func (h *filePatch) repeats(other *filePatch) bool {
 	return other.hasLines() && other.all.added.isSubsetOf(h.all.added) && other.all.removed.isSubsetOf(h.all.removed)
 }
 
-// reverses reports a change that takes back all of another, and puts nothing new in its place.
+// reverses reports whether the patch undoes all of other, and adds nothing new in its place.
 func (h *filePatch) reverses(other *filePatch) bool {
 	if !other.hasLines() || !other.all.added.isSubsetOf(h.all.removed) || !other.all.removed.isSubsetOf(h.all.added) {
 		return false

@@ -9,31 +9,32 @@ import (
 	"crux/internal/task/worktree/git"
 )
 
-// timeline is a stretch of the base's history, with commits that have left it. A few git
-// commands read all of it, however many tasks are then looked for in it.
+// timeline is a range of the base's history, together with commits that have left the base. A fixed
+// number of git commands reads it, however many tasks are looked up in it.
 type timeline struct {
 	byID map[string]*commitInfo
 	// byPath holds the commits that change each file, parents first.
 	byPath map[string][]*commitInfo
-	// patches holds the lines of the changes that readPatches was asked for.
+	// patches holds the changed lines of the commits that were passed to readPatches.
 	patches map[blobPair]*filePatch
 }
 
-// commitInfo is one commit of a timeline. A merge has no files.
+// commitInfo is one commit of a timeline. A merge commit has no files.
 type commitInfo struct {
 	id, message string
 	parents     []string
 	authorTime  int64
 	files       map[string]git.FileChange
 	isOnBase    bool
-	// position is its own in the order or, if it is not on the base, that of the commit where it left.
+	// position is the commit's place in the base's history. A commit that is not on the base has
+	// the position of the commit from which it forked.
 	position int
 }
 
-// blobPair is a file's content before and after a change.
+// blobPair is the ids of a file's content before and after a change.
 type blobPair struct{ old, new string }
 
-// filePatch is a file's change as runs of lines, and as a whole.
+// filePatch is the changed lines of one file: all of them together, and hunk by hunk.
 type filePatch struct {
 	all   hunk
 	hunks []hunk
@@ -44,7 +45,7 @@ type hunk struct{ removed, added lineCounts }
 // lineCounts counts how often each line occurs.
 type lineCounts map[string]int
 
-// countShared counts the lines of l that other has too.
+// countShared counts the lines that are in both l and other.
 func (l lineCounts) countShared(other lineCounts) (n int) {
 	for line, count := range l {
 		n += min(count, other[line])
@@ -56,7 +57,7 @@ func (l lineCounts) count() int { return l.countShared(l) }
 
 func (l lineCounts) isSubsetOf(other lineCounts) bool { return l.countShared(other) == l.count() }
 
-// readCommits returns commits in the given order.
+// readCommits reads the commits with the given ids, in that order.
 func readCommits(ctx context.Context, g git.Client, ids []string) (commits []*commitInfo, err error) {
 	fields, err := g.WithLines(ids).List(ctx, "diff-tree", "--stdin", "--always", "--root", "-r", "-z",
 		"--ignore-submodules=none", "--format=%at %H %P%n%B")
@@ -77,7 +78,7 @@ func readCommits(ctx context.Context, g git.Client, ids []string) (commits []*co
 	return commits, err
 }
 
-// readTimeline reads from where some commits and the base's tip part.
+// readTimeline reads the history since the common ancestor of the given commits and the base's tip.
 func readTimeline(ctx context.Context, g git.Client, tip string, commits []string) (*timeline, error) {
 	revisions := append(slices.Clone(commits), tip)
 	fork, err := g.Query(ctx, append([]string{"merge-base", "--octopus"}, revisions...)...)
@@ -117,7 +118,7 @@ func readTimeline(ctx context.Context, g git.Client, tip string, commits []strin
 	return t, nil
 }
 
-// readPatches reads the lines that some commits change.
+// readPatches reads the lines that the given commits change.
 func (t *timeline) readPatches(ctx context.Context, g git.Client, ids []string) error {
 	out, err := g.WithLines(ids).Output(ctx, "diff-tree", "--stdin", "--no-commit-id", "--root", "-r", "-p", "-U0", "--full-index")
 	file := &filePatch{}
@@ -143,7 +144,7 @@ func (t *timeline) readPatches(ctx context.Context, g git.Client, ids []string) 
 	return err
 }
 
-// patch has no lines for a binary file, or one that the commit leaves alone.
+// patch returns the lines that c changes in a file. There are none for a binary file.
 func (t *timeline) patch(c *commitInfo, path string) *filePatch {
 	_, before, _ := strings.Cut(c.files[path].Old, " ")
 	_, after, _ := strings.Cut(c.files[path].New, " ")
@@ -153,7 +154,7 @@ func (t *timeline) patch(c *commitInfo, path string) *filePatch {
 	return &filePatch{}
 }
 
-// allLines returns all that a commit removes and adds, in whichever file.
+// allLines returns the lines that a commit removes and adds, in all of its files.
 func (t *timeline) allLines(c *commitInfo) hunk {
 	all := hunk{lineCounts{}, lineCounts{}}
 	for path := range c.files {

@@ -16,10 +16,10 @@ import (
 	"crux/pkg/types"
 )
 
-// crux runs the hooks itself, since `git commit` would also run post-commit, which may
-// push or deploy what has not passed its gates yet.
+// crux runs the commit hooks itself. `git commit` would also run post-commit, which may push or
+// deploy a change that has not passed its gates yet.
 
-// The hooks that run, which are also their names in a Failure.
+// These are the hooks that crux runs. A Failure carries the same names.
 const (
 	PreCommit        = "pre-commit"
 	prepareCommitMsg = "prepare-commit-msg"
@@ -30,8 +30,8 @@ var hookNames = []string{PreCommit, prepareCommitMsg, CommitMsg}
 
 const hookTimeout = 10 * time.Minute
 
-// runHooks commits a change as the user's git would, in a worktree that is set up with it.
-// Unless a hook refuses, that worktree is then set up with the new commit.
+// runHooks commits a change with the hooks, as the user's `git commit` would. The worktree must be
+// set up with the change. Unless a hook fails, it ends up set up with the new commit.
 func (w *worktree) runHooks(ctx context.Context, task Task, change Change, work config.Work) (Checked, error) {
 	checked := Checked{Change: change}
 	dir, edits, err := w.installHooks(ctx, change.Head, work.Base)
@@ -75,7 +75,7 @@ func (w *worktree) runHooks(ctx context.Context, task Task, change Change, work 
 	return checked, err
 }
 
-// runEmptyPreCommit runs that hook with nothing staged.
+// runEmptyPreCommit runs the pre-commit hook with nothing staged.
 func (w *worktree) runEmptyPreCommit(ctx context.Context, head, base string) (*Failure, error) {
 	dir, _, err := w.installHooks(ctx, head, base)
 	if err != nil || dir == "" {
@@ -84,8 +84,8 @@ func (w *worktree) runEmptyPreCommit(ctx context.Context, head, base string) (*F
 	return w.runHook(ctx, "", dir, PreCommit)
 }
 
-// runPreCommit stages what the hook has reformatted. Some hooks refuse after that, and
-// their users commit again.
+// runPreCommit runs the pre-commit hook, and stages the task's files that it reformatted. Some
+// hooks fail after reformatting and expect a second commit, so the hook then runs once more.
 func (w *worktree) runPreCommit(ctx context.Context, task, dir string, change Change, before git.Status) (*Failure, error) {
 	files, err := w.git.DiffTrees(ctx, change.Start, change.Head)
 	if err != nil {
@@ -114,7 +114,8 @@ func (w *worktree) runPreCommit(ctx context.Context, task, dir string, change Ch
 	}
 }
 
-// runMessageHooks returns a commit's message as the hooks have left it.
+// runMessageHooks runs prepare-commit-msg and commit-msg on a commit's message, and returns the
+// message as they leave it.
 func (w *worktree) runMessageHooks(ctx context.Context, task, dir, commit string) (string, *Failure, error) {
 	message, err := w.git.CommitMessage(ctx, commit)
 	if err != nil {
@@ -124,7 +125,8 @@ func (w *worktree) runMessageHooks(ctx context.Context, task, dir, commit string
 	if err := os.WriteFile(file, []byte(message+"\n"), 0o600); err != nil {
 		return "", nil, err
 	}
-	// It may add what commit-msg asks for. It may also want a terminal, so its failure does not count.
+	// prepare-commit-msg may add what commit-msg requires. It may also need a terminal, so its
+	// failure is ignored.
 	if _, err := w.runHook(ctx, task, dir, prepareCommitMsg, file, "message"); err != nil {
 		return "", nil, err
 	}
@@ -144,8 +146,9 @@ func (w *worktree) runHook(ctx context.Context, task, dir, name string, args ...
 	return w.runCommand(ctx, "", task, config.Gate{Name: name, Run: strings.Join(words, " "), Timeout: hookTimeout})
 }
 
-// stagedTree returns what the hooks have staged, with the task's edits of them. What lay
-// in the worktree before is as in head, even if a hook has run `git add -A`.
+// stagedTree returns the tree that the hooks have staged, with the task's edits to the hook files
+// put back. Files that were modified or untracked before the hooks ran stay as they are in head,
+// even if a hook ran `git add -A`.
 func (w *worktree) stagedTree(ctx context.Context, head string, before git.Status, edits map[string]string) (string, error) {
 	tree, err := w.git.Output(ctx, "write-tree")
 	if err != nil {
@@ -173,7 +176,7 @@ func (w *worktree) stagedTree(ctx context.Context, head string, before git.Statu
 	return w.repo.replaceEntries(ctx, tree, restore)
 }
 
-// isUntouched reports that the hooks have left nothing for a gate to find, but their caches.
+// isUntouched reports whether the hooks changed nothing that a gate could see, apart from caches.
 func (w *worktree) isUntouched(ctx context.Context, head string, before git.Status) (bool, error) {
 	same, err := w.git.Succeeds(ctx, "diff-index", "--cached", "--quiet", head)
 	if err != nil || !same {

@@ -13,19 +13,22 @@ import (
 	"crux/internal/task/worktree/git"
 )
 
-// This file finds the repository's hooks, and keeps a task from changing those that judge it.
+// This file finds the repository's hooks and installs them in a pool worktree. A task is always
+// checked with the base's hooks, so that it cannot pass by editing them.
 
-// hooksDir is where a repository's hooks are.
+// hooksDir is the location of a repository's hooks.
 type hooksDir struct {
-	// path is the folder that git calls. One that is part of a checkout is relative to its top.
+	// path is the folder whose hooks git runs. If it is inside a checkout, it is relative to the
+	// checkout's top.
 	path string
-	// isDefault says that it is the default one.
+	// isDefault is true for .git/hooks.
 	isDefault bool
 }
 
 func (r *Repo) findHooks(ctx context.Context) hooksDir {
 	standard := hooksDir{path: filepath.Join(r.commonDir, "hooks"), isDefault: true}
-	// The last value is crux's own, which switches hooks off.
+	// The last value is crux's own override, which turns hooks off. The user's is the one before
+	// it.
 	values, _ := r.git.List(ctx, "config", "-z", "--type=path", "--get-all", "core.hooksPath")
 	if len(values) < 2 {
 		return standard
@@ -44,8 +47,9 @@ func (r *Repo) findHooks(ctx context.Context) hooksDir {
 	return hooksDir{path: dir}
 }
 
-// pathInAnyCheckout returns a path from the top of the user's checkout or of one of crux's
-// worktrees, whose path an installer may have written.
+// pathInAnyCheckout makes a path relative to the user's checkout or to the crux worktree that
+// contains it. A hook installer that ran in a worktree may have configured that worktree's path. It
+// returns false for a path that is in neither, or that is in the git folder.
 func (r *Repo) pathInAnyCheckout(path string) (string, bool) {
 	for top := filepath.Dir(path); top != filepath.Dir(top); top = filepath.Dir(top) {
 		if top == r.commonDir || top == filepath.Join(r.git.Dir, ".git") {
@@ -58,15 +62,16 @@ func (r *Repo) pathInAnyCheckout(path string) (string, bool) {
 	return "", false
 }
 
-// mayHaveHooks cannot know of a folder in the checkout, which the base may have and the user's branch not.
+// mayHaveHooks reports whether there may be a hook to run. It is always true for a folder inside
+// the checkout, because the base may have hooks there that the user's branch lacks.
 func (h hooksDir) mayHaveHooks() bool {
 	hasHook := func(name string) bool { return fileutil.Exists(filepath.Join(h.path, name)) }
 	return !filepath.IsAbs(h.path) || slices.ContainsFunc(hookNames, hasHook)
 }
 
-// installHooks gives a worktree of the pool that holds head the user's hooks, as the base
-// has them, in the index too. It returns their folder, and the entries that head has in
-// their place. It returns no folder if there are none.
+// installHooks puts the base's version of the hooks into a pool worktree that holds head, and into
+// its index. It returns the hooks' folder, or "" if there are no hooks. edits holds head's entries
+// for the files that were replaced.
 func (w *worktree) installHooks(ctx context.Context, head, base string) (dir string, edits map[string]string, err error) {
 	unlock, err := w.repo.lock(ctx, hooksLock)
 	if err != nil {
@@ -87,7 +92,8 @@ func (w *worktree) installHooks(ctx context.Context, head, base string) (dir str
 	}
 	dir = absPath(w.git.Dir, found.path)
 	sourceDir := found.path
-	if filepath.Base(sourceDir) == "_" { // husky's own folder, which git calls, lies among the project's hooks
+	// git calls husky's generated folder "_", which lies among the project's hooks.
+	if filepath.Base(sourceDir) == "_" {
 		sourceDir = filepath.Dir(sourceDir)
 	}
 	edits = map[string]string{}
@@ -98,7 +104,7 @@ func (w *worktree) installHooks(ctx context.Context, head, base string) (dir str
 	if err := w.restoreBaseVersions(ctx, changes, edits, isHookFile); err != nil {
 		return "", nil, err
 	}
-	if found.isDefault { // a hook may find the repository by its own path
+	if found.isDefault { // the hooks are copied, because one may locate the repository by its own path
 		dir = w.gitPath("hooks")
 		err = errors.Join(fileutil.RemoveTree(dir), copyHooks(found.path, dir, w.hookLinkResolver(ctx, tip)))
 	} else {
@@ -112,7 +118,8 @@ func (w *worktree) installHooks(ctx context.Context, head, base string) (dir str
 	return dir, edits, w.restoreBaseVersions(ctx, changes, edits, isRunByHooks)
 }
 
-// restoreBaseVersions gives the changed paths that isHook picks their old entries, and notes the new in edits.
+// restoreBaseVersions gives each changed path that isHook selects its old version, and records its
+// new entry in edits.
 func (w *worktree) restoreBaseVersions(
 	ctx context.Context, changes map[string]git.FileChange, edits map[string]string, isHook func(path string) bool,
 ) error {
@@ -136,7 +143,8 @@ func (w *worktree) restoreBaseVersions(
 	return w.git.WithPaths(paths).Run(ctx, "checkout-index", "-z", "-f", "-u", "--stdin")
 }
 
-// hookLinkResolver leads a hook that is a link to a file of the project to this worktree's.
+// hookLinkResolver returns a function that gives the target for the copy of a hook that is a
+// symlink. A link to a tracked file of the project is pointed at this worktree's copy of the file.
 func (w *worktree) hookLinkResolver(ctx context.Context, tip string) func(string) (string, error) {
 	return func(link string) (string, error) {
 		target, err := filepath.EvalSymlinks(link)
@@ -155,7 +163,7 @@ func (w *worktree) hookLinkResolver(ctx context.Context, tip string) func(string
 	}
 }
 
-// copyUntrackedHooks brings those that an installer has put in the user's checkout.
+// copyUntrackedHooks copies the hook files that an installer has generated in the user's checkout.
 func (w *worktree) copyUntrackedHooks(ctx context.Context, sourceDir string) error {
 	if filepath.IsAbs(sourceDir) {
 		return nil

@@ -7,8 +7,9 @@ import (
 	"path/filepath"
 )
 
-// withHooksRestored calls run, and then puts the user's hooks back as they were. The set-up of
-// a task's work may install that work's hooks, and an agent's worktree shares the user's.
+// withHooksRestored calls run, and then puts the user's hooks back as they were. An agent's
+// worktree shares its hooks with the user's checkout, and the setup command may install hooks that
+// the task has changed.
 func (r *Repo) withHooksRestored(ctx context.Context, run func()) error {
 	unlock, err := r.lock(ctx, hooksLock)
 	if err != nil {
@@ -48,7 +49,8 @@ func (r *Repo) withHooksRestored(ctx context.Context, run func()) error {
 	return errors.Join(err, configErr)
 }
 
-// copyHooks copies a folder, which may be missing. target says where the copy of a link leads.
+// copyHooks copies a folder, which may be missing. target returns the target for the copy of a
+// symlink.
 func copyHooks(from, to string, target func(link string) (string, error)) error {
 	files, _ := os.ReadDir(from)
 	err := os.MkdirAll(to, 0o755)
@@ -63,7 +65,7 @@ func copyHooks(from, to string, target func(link string) (string, error)) error 
 		case info.Mode().IsRegular():
 			err = errors.Join(err, copyFile(source, copied, info.Mode().Perm()))
 		default:
-			if path, linkErr := target(source); linkErr == nil { // git would not run any other
+			if path, linkErr := target(source); linkErr == nil { // git would not run a broken link either
 				err = errors.Join(err, os.Symlink(path, copied))
 			}
 		}

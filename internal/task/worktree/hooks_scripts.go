@@ -13,21 +13,22 @@ import (
 	"crux/internal/task/worktree/git"
 )
 
-// This file reads from the hooks' words which of the project's files they run.
+// This file guesses which of the project's files the hooks run, from the words in the hooks' text.
 
 var (
-	// hookConfigFiles are the files in which the usual hook runners are told what to run, and
-	// hookPackageKeys the keys for that in a package.json.
+	// hookConfigFiles are the config files of the common hook managers.
 	hookConfigFiles = []string{
 		".pre-commit-config.y*ml", "prek.toml", "lefthook*.*ml", ".lefthook*", ".overcommit.yml", ".huskyrc*", "husky.config.*",
 		".lintstagedrc*", "lint-staged.config.*", ".commitlintrc*", "commitlint.config.*", ".gitlint",
 	}
+	// hookPackageKeys are the keys that configure a hook manager in a package.json.
 	hookPackageKeys = []string{"husky", "lint-staged", "nano-staged", "commitlint", "pre-commit", "gitHooks"}
 
 	scriptFiles = []string{"*.sh", "*.bash", "*.js", "*.mjs", "*.cjs", "*.ts", "*.py", "*.rb", "*.pl", "*.php"}
 )
 
-// hookText returns what the hooks and their settings say, and where they link to.
+// hookText returns the text of the hooks and of their config files, with the targets of those that
+// are links.
 func (w *worktree) hookText(dirs ...string) string {
 	var paths []string
 	for _, dir := range dirs {
@@ -53,8 +54,8 @@ func splitWords(text string) []string {
 	return strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" \t\r\n\"'`;&|()[]{},", r) })
 }
 
-// mentionsScript reports words among which is a script of the project's. A test is not one: like a
-// gate, a hook has to run the task's.
+// mentionsScript reports whether path is a script that one of the words names. entry starts with
+// the file's mode. Tests do not count: like a gate, a hook must run the task's version of a test.
 func mentionsScript(words []string, path, entry string) bool {
 	isScript := strings.HasPrefix(entry, "100755") || matchesAny(scriptFiles, filepath.Base(path))
 	isTest := strings.Contains(path, "test") || strings.Contains(path, "spec")
@@ -62,9 +63,10 @@ func mentionsScript(words []string, path, entry string) bool {
 	return isScript && !isTest && slices.ContainsFunc(words, namesPath)
 }
 
-// addScriptWords adds the words of the shell scripts that words name, as the commit tip has them.
+// addScriptWords adds the words of the shell scripts that words name. It reads the scripts from the
+// commit tip.
 func (w *worktree) addScriptWords(ctx context.Context, words []string, tip string) []string {
-	index, _ := w.git.List(ctx, "ls-tree", "-r", "-z", "--full-tree", tip) // then they name none
+	index, _ := w.git.List(ctx, "ls-tree", "-r", "-z", "--full-tree", tip) // on failure, nothing is added
 	all := words
 	for _, line := range index {
 		entry, path, _ := strings.Cut(line, "\t") // MODE blob ID
@@ -75,13 +77,14 @@ func (w *worktree) addScriptWords(ctx context.Context, words []string, tip strin
 	return all
 }
 
-// readBlob returns the content of a tree's entry, or "".
+// readBlob returns the content of a tree entry, or "".
 func (w *worktree) readBlob(ctx context.Context, entry string) string {
 	content, _ := w.git.Output(ctx, "cat-file", "blob", entry[strings.LastIndexByte(entry, ' ')+1:])
 	return content
 }
 
-// isRunByHooks reports a changed file of the base's that the hooks run, going by their words.
+// isRunByHooks reports whether a change affects something of the base's that the hooks run, judging
+// by their words.
 func (w *worktree) isRunByHooks(ctx context.Context, path string, c git.FileChange, words []string) bool {
 	if git.IsAbsent(c.Old) {
 		return false
@@ -92,11 +95,11 @@ func (w *worktree) isRunByHooks(ctx context.Context, path string, c git.FileChan
 	return mentionsScript(words, path, c.Old)
 }
 
-// hookSettingsIn returns the settings of hook runners in a package.json, and the scripts that
-// those or the hooks' words name.
+// hookSettingsIn returns the hook managers' settings in a package.json, with the scripts that those
+// settings or the words name.
 func hookSettingsIn(manifest string, words []string) map[string]any {
 	var all map[string]any
-	_ = json.Unmarshal([]byte(manifest), &all) // a broken one has none
+	_ = json.Unmarshal([]byte(manifest), &all) // an invalid file has no settings
 	parts := map[string]any{}
 	for _, key := range hookPackageKeys {
 		if all[key] != nil {

@@ -11,12 +11,18 @@ import (
 	"crux/internal/project"
 )
 
-// This file says where the worktrees are. The rest of the package knows them by name.
+// This file finds the folders of worktrees. The rest of the package knows a worktree by its name.
+//
+// A root is a folder that crux creates for worktrees, such as ../shop-crux. An area is a root
+// together with the folder in it that holds the worktrees (see project.Area). An admin dir is git's
+// folder for one linked worktree, .git/worktrees/NAME.
 
-// clashSuffix ends the folder of a worktree whose name is a neighbour's. No name ends so.
+// clashSuffix is added to a worktree's folder if a sibling link has the same name. No worktree name
+// ends with it.
 const clashSuffix = "_"
 
-// dirOf returns the folder of a worktree: where it is, or else where it will be made.
+// dirOf returns the folder of a worktree. If the worktree does not exist, that is where it would be
+// created.
 func (r *Repo) dirOf(name string) string {
 	layout := r.layout()
 	if dir, found := findWorktree(r.parentDirs(layout), name); found {
@@ -25,7 +31,7 @@ func (r *Repo) dirOf(name string) string {
 	return r.newDir(r.currentArea(layout), name)
 }
 
-// findWorktree returns the folder of a worktree in the first of the homes that has it.
+// findWorktree looks for a worktree's folder in each of the parents in turn.
 func findWorktree(parents []string, name string) (dir string, found bool) {
 	for _, parent := range parents {
 		for _, folder := range []string{name + clashSuffix, name} {
@@ -37,6 +43,7 @@ func findWorktree(parents []string, name string) (dir string, found bool) {
 	return "", false
 }
 
+// newDir returns the folder that a new worktree gets in an area.
 func (r *Repo) newDir(area project.Area, name string) string {
 	if r.needsSiblingLink(filepath.Dir(r.checkoutDir()), name, area) {
 		name += clashSuffix
@@ -44,7 +51,7 @@ func (r *Repo) newDir(area project.Area, name string) string {
 	return filepath.Join(area.Dir, name)
 }
 
-// nameOf returns the name of the worktree that has this place.
+// nameOf returns the name of the worktree in dir.
 func nameOf(dir string) string { return strings.TrimSuffix(filepath.Base(dir), clashSuffix) }
 
 // parentDirs lists the folders that may hold worktrees, the current one first.
@@ -60,20 +67,22 @@ func (r *Repo) parentDirs(layout project.Layout) []string {
 	return append(dirs, r.project.InnerWorktrees())
 }
 
-// isCruxWorktree reports a folder that is the place of one of crux's worktrees.
+// isCruxWorktree reports whether dir is the folder of one of crux's worktrees.
 func (r *Repo) isCruxWorktree(dir string) bool {
 	isParent := func(parent string) bool { return sameFile(filepath.Dir(dir), parent) }
 	return slices.ContainsFunc(r.parentDirs(r.layout()), isParent) && !isUsersCheckout(dir)
 }
 
-// isUsersCheckout reports a clone or a worktree that the user has made among crux's.
+// isUsersCheckout reports whether dir is a clone or a worktree that the user has created among
+// crux's.
 func isUsersCheckout(dir string) bool {
 	adminDir := gitDir(dir)
 	return !strings.HasPrefix(filepath.Base(dir), "_") && !hasNoFiles(dir) &&
 		fileutil.Exists(filepath.Join(adminDir, "HEAD")) && !fileutil.Exists(filepath.Join(adminDir, notesFile))
 }
 
-// worktreeNames lists the worktrees that git knows of or that have a folder, and the folders set aside.
+// worktreeNames lists the worktrees that git knows of or that have a folder, and the folders of
+// moved files.
 func (r *Repo) worktreeNames() []string {
 	names := r.adminDirs()
 	for _, parent := range r.parentDirs(r.layout()) {
@@ -84,7 +93,7 @@ func (r *Repo) worktreeNames() []string {
 	return slices.Sorted(maps.Keys(names))
 }
 
-// foldersIn lists crux's own folders in a home. A link is never one of them.
+// foldersIn lists the folders in parent that crux created. It never lists a link.
 func (r *Repo) foldersIn(parent string) []string {
 	entries, _ := os.ReadDir(parent)
 	adminDirs := r.adminDirs()
@@ -102,12 +111,12 @@ func (r *Repo) foldersIn(parent string) []string {
 	return dirs
 }
 
-// isAreaDir reports a folder between a root and its worktrees.
+// isAreaDir reports whether dir is an area's folder for worktrees, or above one.
 func (r *Repo) isAreaDir(dir string) bool {
 	return slices.ContainsFunc(r.layout().Areas(), func(area project.Area) bool { return fileutil.Holds(dir, area.Dir) })
 }
 
-// adminDirs returns git's folders for crux's worktrees, by the worktrees' names.
+// adminDirs returns the admin dirs of crux's worktrees, by worktree name.
 func (r *Repo) adminDirs() map[string]string {
 	adminDirs := map[string]string{}
 	for adminDir, dir := range r.allAdminDirs() {
@@ -118,7 +127,7 @@ func (r *Repo) adminDirs() map[string]string {
 	return adminDirs
 }
 
-// allAdminDirs maps git's folder for each linked worktree to where it takes that to be.
+// allAdminDirs maps the admin dir of every linked worktree to the worktree's registered folder.
 func (r *Repo) allAdminDirs() map[string]string {
 	adminDirs := map[string]string{}
 	entries, _ := os.ReadDir(filepath.Join(r.commonDir, "worktrees"))
@@ -129,11 +138,12 @@ func (r *Repo) allAdminDirs() map[string]string {
 	return adminDirs
 }
 
+// registeredDir returns the folder in which git believes a worktree to be.
 func registeredDir(adminDir string) string {
 	return filepath.Dir(absPath(adminDir, readText(filepath.Join(adminDir, "gitdir"))))
 }
 
-// TopOnNode returns the top of the worktree of a node that holds dir.
+// WorktreeDirOnNode returns the top folder of the node's worktree that contains dir.
 func TopOnNode(proj project.Project, dir string) string {
 	r := OnNode(proj)
 	parents := r.parentDirs(r.layout())

@@ -17,15 +17,15 @@ import (
 	"crux/internal/task/worktree/git"
 )
 
-// A path that leaves a worktree, such as ../lib, has to lead where it does from the
-// checkout. So the worktrees' folder has a link to each of the checkout's neighbours.
-// For ../../lib, they lie a level deeper in their root, and each level has its links.
+// A path that leaves a worktree, such as ../lib, must lead to the same place as it does from the
+// checkout. So the worktrees' folder has a link to each sibling of the checkout. For a path such as
+// ../../lib, the worktrees are one level deeper in their root, and each level has its own links.
 
-// geminiFolder, beside the worktrees, leads Gemini CLI to the .env that may hold its key.
-// A gate that searches upwards for one does not look in there.
+// geminiFolder is created beside the worktrees, with a link to the .env that may hold Gemini CLI's
+// key. Gemini CLI looks there, but a gate that searches upwards for a .env does not.
 const geminiFolder = ".gemini"
 
-// manifests are the files that name dependencies by their paths.
+// manifests are the files that may refer to dependencies by a relative path.
 var manifests = []string{
 	"go.mod", "go.work", "package.json", "pnpm-workspace.yaml", "tsconfig*.json", "composer.json",
 	"*.toml", "requirements*.txt", "Pipfile", "Gemfile", "mix.exs", "pubspec.yaml", "Package.swift",
@@ -34,7 +34,8 @@ var manifests = []string{
 
 var parentPathPattern = regexp.MustCompile(`(?:\.\./){2,}[\w@][\w@.+-]*`)
 
-// dependencyDepth returns how many folders the manifests and commands climb out of the checkout, at least 1.
+// dependencyDepth returns how many levels above the checkout the manifests and commands refer to.
+// It is at least 1.
 func (r *Repo) dependencyDepth(ctx context.Context, work config.Work) int {
 	top := r.checkoutDir()
 	depth := 1
@@ -51,8 +52,8 @@ func (r *Repo) dependencyDepth(ctx context.Context, work config.Work) int {
 	for _, gate := range work.Gates {
 		scan(string(r.project), gate.Run)
 	}
-	// A node's folder may be no repository.
-	args := []string{"ls-files", "-z", "--cached", "--ignored"} // lists those that the patterns match
+	// The error is ignored below, because a node's folder need not be a repository.
+	args := []string{"ls-files", "-z", "--cached", "--ignored"} // lists the tracked files that match the patterns
 	for _, pattern := range manifests {
 		args = append(args, "--exclude="+pattern)
 	}
@@ -64,8 +65,8 @@ func (r *Repo) dependencyDepth(ctx context.Context, work config.Work) int {
 	return depth
 }
 
-// dirInRoot returns the folder for worktrees in a root. The levels are named like the
-// folders above the checkout.
+// dirInRoot returns the folder for worktrees inside a root, which is depth-1 levels down. The
+// levels are named after the folders above the checkout.
 func (r *Repo) dirInRoot(root string, depth int) string {
 	var names []string
 	for dir := filepath.Dir(r.checkoutDir()); len(names) < depth-1; dir = filepath.Dir(dir) {
@@ -78,13 +79,15 @@ func (r *Repo) dirInRoot(root string, depth int) string {
 	dir := root
 	for _, name := range names {
 		dir = filepath.Join(dir, name)
-		if isFolder(dir) && fileutil.Exists(filepath.Join(dir, ".git")) { // a worktree that has yet to move down
+		if isFolder(dir) && fileutil.Exists(filepath.Join(dir, ".git")) { // a worktree has this name, and has not moved down yet
 			dir += "+"
 		}
 	}
 	return dir
 }
 
+// makeAreaDirs creates the folders from an area's root down to its Dir, replacing any sibling link
+// of the same name.
 func makeAreaDirs(area project.Area) error {
 	dir := area.Root
 	for name := range strings.SplitSeq(strings.TrimPrefix(area.Dir, area.Root), "/") {
@@ -101,21 +104,22 @@ func makeAreaDirs(area project.Area) error {
 	return nil
 }
 
-// needsSiblingLink reports whether an entry of a folder above the checkout gets a link. Those
-// that tools look for upwards do not, nor those through which a scan would come back.
+// needsSiblingLink reports whether an entry of a folder above the checkout gets a link. Names that
+// tools search for upwards get none. Neither do folders through which a recursive scan would come
+// back to the worktrees.
 func (r *Repo) needsSiblingLink(dir, name string, area project.Area) bool {
 	path := filepath.Join(dir, name)
 	if strings.HasPrefix(name, ".") || name == "node_modules" || name == homeFolder || !fileutil.Exists(path) {
 		return false
 	}
-	if slices.Contains([]string{"/dev", "/proc", "/sys"}, path) { // beside a container's /app
+	if slices.Contains([]string{"/dev", "/proc", "/sys"}, path) { // these are the siblings of a container's /app
 		return false
 	}
 	target := fileutil.Resolve(path)
 	return project.Owner(target) == "" && !fileutil.Holds(target, area.Root) && !fileutil.Holds(target, r.checkoutDir())
 }
 
-// linkSiblings brings the links of the current area up to date.
+// linkSiblings updates the links in the current area.
 func (r *Repo) linkSiblings() error {
 	area := r.layout().Current
 	if area == (project.Area{}) {
@@ -139,10 +143,10 @@ func (r *Repo) linkSiblings() error {
 	return setLinks(filepath.Join(area.Dir, geminiFolder), r.findNearest(".gemini/.env", ".env"))
 }
 
-// siblings returns the paths of those in a folder, by their names.
+// siblings returns the entries of dir that get a link, as a map from name to path.
 func (r *Repo) siblings(dir string, area project.Area) map[string]string {
 	paths := map[string]string{}
-	entries, _ := os.ReadDir(dir) // it may be closed to us
+	entries, _ := os.ReadDir(dir) // it may be unreadable
 	for _, entry := range entries {
 		name := entry.Name()
 		if !strings.HasSuffix(name, clashSuffix) && r.needsSiblingLink(dir, name, area) {
@@ -152,8 +156,9 @@ func (r *Repo) siblings(dir string, area project.Area) map[string]string {
 	return paths
 }
 
-// findNearest finds one of the user's own files for an agent, from the project up to the top
-// of the checkout. Agents look for these in each folder above their own.
+// findNearest searches for one of the user's agent config files, from the project up to the top of
+// the checkout. Agents look for these files in every folder above their own. The result maps the
+// file's name to its path.
 func (r *Repo) findNearest(paths ...string) map[string]string {
 	for dir := string(r.project); fileutil.Holds(r.checkoutDir(), dir); dir = filepath.Dir(dir) {
 		for _, path := range paths {
@@ -169,7 +174,7 @@ func (r *Repo) findNearest(paths ...string) map[string]string {
 	return nil
 }
 
-// setLinks leaves a folder with the wanted links, and no others of crux's.
+// setLinks creates the wanted links in dir, and removes crux's other links there.
 func setLinks(dir string, wanted map[string]string) error {
 	links := linksIn(dir)
 	for name, target := range links {
@@ -188,7 +193,7 @@ func setLinks(dir string, wanted map[string]string) error {
 		if err := os.MkdirAll(dir, 0o700); err != nil {
 			return err
 		}
-		// A worktree that had the name first gives it up when it can move.
+		// A worktree may already have the name. It gives the name up when it is next relocated.
 		err := os.Symlink(target, filepath.Join(dir, name))
 		if err != nil && !errors.Is(err, fs.ErrExist) {
 			return err
@@ -197,7 +202,7 @@ func setLinks(dir string, wanted map[string]string) error {
 	return nil
 }
 
-// linksIn returns the targets of crux's links in a level, by their names.
+// linksIn returns crux's links in a folder, as a map from name to target.
 func linksIn(level string) map[string]string {
 	links := map[string]string{}
 	entries, _ := os.ReadDir(level)

@@ -18,29 +18,29 @@ import (
 	"crux/internal/task/worktree/git"
 )
 
-// This file chooses, makes and removes the root: the folder that holds the worktrees.
+// This file chooses and creates the root, the folder that holds the worktrees.
 
-// homeFolder has, in the user's home, the roots that cannot be beside their checkouts.
+// homeFolder is the folder in the user's home for roots that cannot be beside their checkouts.
 const homeFolder = "crux-worktrees"
 
-// layout returns the stored layout, with only the areas that are this project's.
+// layout returns the stored layout, without the areas that no longer belong to this project.
 func (r *Repo) layout() project.Layout {
 	layout := r.project.Layout()
 	if layout.Project != r.project {
 		layout.Former = r.inheritedAreas(layout)
 		layout.Current = project.Area{}
-	} else if project.Owner(layout.Current.Root) != r.project { // removed since
+	} else if project.Owner(layout.Current.Root) != r.project { // the root has been removed
 		layout.Current = project.Area{}
 	}
-	// One that is missing may be on a disk that will be back.
+	// A missing area is kept, because it may be on a disk that is not mounted now.
 	layout.Former = slices.DeleteFunc(layout.Former, func(area project.Area) bool {
 		return layout.Project == r.project && fileutil.Exists(area.Root) && project.Owner(area.Root) != r.project
 	})
 	return layout
 }
 
-// inheritedAreas returns the areas of a project that has been moved or copied, which may have
-// come along with it. Those that the original still has are not the copy's.
+// inheritedAreas returns the areas of a project that has been moved or copied. They may have moved
+// along with it. A copy does not inherit the areas that the original still uses.
 func (r *Repo) inheritedAreas(layout project.Layout) []project.Area {
 	follow := func(path string) string {
 		relative, _ := filepath.Rel(string(layout.Project), path) // both are absolute
@@ -60,7 +60,7 @@ func (r *Repo) inheritedAreas(layout project.Layout) []project.Area {
 	return areas
 }
 
-// saveLayout keeps a layout, and names the project in each of its roots.
+// saveLayout stores a layout, and writes the project's path into the owner file of each root.
 func (r *Repo) saveLayout(layout project.Layout) error {
 	layout.Project = r.project
 	layout.Top = r.checkoutDir()
@@ -79,7 +79,7 @@ func (r *Repo) saveLayout(layout project.Layout) error {
 	return r.project.SetLayout(layout)
 }
 
-// currentArea returns where new worktrees go. It makes nothing.
+// currentArea returns the area for new worktrees. It creates nothing.
 func (r *Repo) currentArea(layout project.Layout) project.Area {
 	if layout.Current != (project.Area{}) {
 		return layout.Current
@@ -91,6 +91,8 @@ func (r *Repo) currentArea(layout project.Layout) project.Area {
 	return project.Area{Root: root, Dir: r.dirInRoot(root, layout.Depth)}
 }
 
+// chooseRoot returns the first usable root of: worktrees.root itself, PROJECT-crux, PROJECT-crux-2,
+// and so on.
 func (r *Repo) chooseRoot(layout project.Layout) string {
 	name := strings.TrimLeft(filepath.Base(string(r.project)), "./") + "-crux"
 	parent := fileutil.Resolve(cmp.Or(layout.Configured, r.defaultParent()))
@@ -100,7 +102,7 @@ func (r *Repo) chooseRoot(layout project.Layout) string {
 	}
 	candidates = append(candidates, filepath.Join(parent, name))
 	for n := 2; ; n++ {
-		// A root that is in use stays, also when a better name has come free.
+		// A root that is in use is kept, even if a better name has become free.
 		for _, area := range layout.Former {
 			hasNumberedName := strings.HasPrefix(area.Root, filepath.Join(parent, name)+"-") && isNumbered(area.Root)
 			if fileutil.Exists(area.Root) && (slices.Contains(candidates, area.Root) || hasNumberedName) {
@@ -120,7 +122,8 @@ func isNumbered(path string) bool {
 	return strings.HasSuffix(strings.TrimRight(path, "0123456789"), "-crux-")
 }
 
-// defaultParent is the folder above the checkout, unless worktrees cannot be there.
+// defaultParent returns the folder in which the root is created: the one above the checkout, or
+// homeFolder if that is not writable or is inside another checkout.
 func (r *Repo) defaultParent() string {
 	parent := filepath.Dir(r.checkoutDir())
 	home, err := os.UserHomeDir()
@@ -128,7 +131,7 @@ func (r *Repo) defaultParent() string {
 		return parent
 	}
 	outer := r.enclosingCheckout(parent)
-	// Where the home is a checkout too, as of dotfiles, it is no better.
+	// If the home is in that same checkout, as with a dotfiles repository, it is no better.
 	inAnother := outer != "" && !fileutil.Holds(outer, fileutil.Resolve(home))
 	if inAnother || parent == r.checkoutDir() || unix.Access(parent, unix.W_OK) != nil {
 		return filepath.Join(home, homeFolder)
@@ -136,7 +139,8 @@ func (r *Repo) defaultParent() string {
 	return parent
 }
 
-// enclosingCheckout returns the top of the checkout that holds dir, or "".
+// enclosingCheckout returns the top of the checkout that contains dir, or "". It skips bare
+// repositories.
 func (r *Repo) enclosingCheckout(dir string) string {
 	top := project.Checkout(dir)
 	if top == "" {
@@ -149,11 +153,12 @@ func (r *Repo) enclosingCheckout(dir string) string {
 	return top
 }
 
-// isRootAvailable reports a root that is free, or that this project had before its state was deleted.
+// isRootAvailable reports whether a root is unused, or was this project's before its state was
+// deleted.
 func (r *Repo) isRootAvailable(root string) bool {
 	missing := !fileutil.Exists(root)
 	entries, err := os.ReadDir(root)
-	// Another caller may be writing its first files just now.
+	// Another caller may be writing the root's first files right now, so those do not count.
 	foreign := func(entry os.DirEntry) bool {
 		return entry.Name() != ".gitignore" && !strings.HasPrefix(entry.Name(), ".saving-")
 	}
@@ -163,7 +168,8 @@ func (r *Repo) isRootAvailable(root string) bool {
 	if project.Owner(root) != r.project {
 		return false
 	}
-	// An earlier project at this path may have left its worktrees, and come for them.
+	// The root names this path. But it may belong to an earlier project at this path, which has
+	// moved and may still come back for its worktrees.
 	for _, dir := range r.allAdminDirs() {
 		if fileutil.Holds(root, dir) {
 			return true
@@ -173,7 +179,8 @@ func (r *Repo) isRootAvailable(root string) bool {
 	return claimed || !slices.ContainsFunc(entries, os.DirEntry.IsDir)
 }
 
-// prepareRoot readies the folder that holds the worktrees. The caller has listLock.
+// prepareRoot creates the root if it is missing, and updates its links. The caller must hold
+// listLock.
 func (r *Repo) prepareRoot() error {
 	layout := r.layout()
 	if layout.Current == (project.Area{}) {

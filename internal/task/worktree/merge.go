@@ -8,20 +8,20 @@ import (
 	"time"
 )
 
-// Candidate is a checked change as one commit on top of the base.
+// Candidate is a checked change as a single commit on top of the base.
 type Candidate struct {
-	// Commit is the base's own if that has the change already, and "" if there are Conflicts.
+	// Commit is "" if there are Conflicts. It is the base's tip if the base already has the change.
 	Commit    string
 	Conflicts []string
-	// Untried says that no gate has seen its files yet.
+	// NeedsGates is true if no gate has run on the commit's files yet.
 	Untried bool
 }
 
-// ErrMoved means that the base has changed since a candidate was made, or a task's
-// branch since it was sent to a node.
+// ErrMoved means that the base has moved since a candidate was made, or that a task's branch has
+// moved since it was sent to a node.
 var ErrMoved = errors.New("the branch has moved")
 
-// Propose applies a change that Check has returned onto the base as it is now.
+// MakeCandidate applies a change that Check has returned onto the current base.
 func (r *Repo) Propose(ctx context.Context, change Change, base string) (Candidate, error) {
 	tip, err := r.baseTip(ctx, base)
 	if err != nil || tip == change.Start {
@@ -43,16 +43,16 @@ func (r *Repo) Propose(ctx context.Context, change Change, base string) (Candida
 	return Candidate{Commit: commit, Untried: true}, err
 }
 
-// signTimeout ends a signing program that waits for a passphrase or a touch.
+// signTimeout limits how long a signing program may wait for a passphrase or a touch.
 const signTimeout = time.Minute
 
-// NotSigned is a failure to sign a commit as the user's settings ask.
+// SignError means that a commit could not be signed as the user's git config requires.
 type NotSigned struct{ Cause string }
 
 func (e NotSigned) Error() string { return e.Cause }
 
-// Sign makes a candidate anew as the user's git would now: signed, if commit.gpgSign says
-// so. Its error may be ErrMoved or a NotSigned.
+// Sign recreates a candidate's commit as the user's git would now, and signs it if commit.gpgSign
+// is set. The error may be ErrMoved or a SignError.
 func (r *Repo) Sign(ctx context.Context, base, commit string) (string, error) {
 	tip, landed, err := r.locateCandidate(ctx, base, commit)
 	if err != nil || landed {
@@ -72,7 +72,7 @@ func (r *Repo) Sign(ctx context.Context, base, commit string) (string, error) {
 	timeoutCtx, cancel := context.WithTimeout(ctx, signTimeout)
 	defer cancel()
 	g := r.git.WithInput(message + "\n")
-	g.Mark = "" // gpg may start the user's agent, which is not crux's to end
+	g.Mark = "" // gpg may start the user's gpg-agent, which crux must not kill
 	signed, err := g.Output(timeoutCtx, "commit-tree", "-S", "-p", tip, commit+"^{tree}")
 	if timeoutCtx.Err() != nil {
 		err = fmt.Errorf("the signing program gave no answer within %s", signTimeout)
@@ -83,8 +83,8 @@ func (r *Repo) Sign(ctx context.Context, base, commit string) (string, error) {
 	return signed, nil
 }
 
-// locateCandidate returns the base's commit, and whether that has a candidate already. The error
-// is ErrMoved if the candidate is neither in the base nor right on top of it.
+// locateCandidate returns the base's tip, and whether the base already contains a candidate's
+// commit. It returns ErrMoved if the commit is neither in the base nor directly on top of it.
 func (r *Repo) locateCandidate(ctx context.Context, base, commit string) (tip string, landed bool, err error) {
 	if tip, err = r.baseTip(ctx, base); err != nil {
 		return "", false, err
@@ -93,7 +93,8 @@ func (r *Repo) locateCandidate(ctx context.Context, base, commit string) (tip st
 	if err != nil || found == "" { // git has pruned it
 		return tip, false, cmp.Or(err, ErrMoved)
 	}
-	// A base that was set back could be forwarded too, but would regain what the user dropped.
+	// The parent must be the tip. A base that was reset could be fast-forwarded too, but would
+	// regain the commits that the user dropped.
 	parent, err := r.git.Resolve(ctx, commit+"^")
 	if err != nil || parent == tip {
 		return tip, false, err

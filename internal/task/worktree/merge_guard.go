@@ -10,15 +10,15 @@ import (
 	"time"
 )
 
-// git lets an agent check out the base in its worktree while the user is on another
-// branch. This file keeps what the agent then commits off the base.
+// While the user is on another branch, git lets an agent check out the base in its worktree and
+// commit on it. This file takes such commits off the base again.
 
-// watchInterval bounds how long such a commit stays on the base.
+// watchInterval limits how long such a commit stays on the base.
 const watchInterval = 500 * time.Millisecond
 
-// GuardBase takes every worktree of crux's off the base, and takes back the base's latest
-// moves if they were made from one. Their commits go with that worktree's next Seal. No
-// file changes. It returns what a person should be told.
+// GuardBase detaches every crux worktree that has the base checked out. If the base's latest moves
+// were made from a crux worktree, it undoes them, and that worktree's next CommitWork picks up
+// their commits. It changes no file. It returns notices for a person.
 func (r *Repo) GuardBase(ctx context.Context, base string) (notices []string, err error) {
 	unlock, err := r.lock(ctx, baseLock)
 	if err != nil {
@@ -35,7 +35,7 @@ func (r *Repo) GuardBase(ctx context.Context, base string) (notices []string, er
 			return nil, err
 		}
 		w, _ := r.load(name)
-		w.git.Dir = adminDir // its folder may be gone
+		w.git.Dir = adminDir // the worktree's folder may be gone
 		if err := w.git.Run(ctx, "update-ref", "--no-deref", "HEAD", tip, tip); err != nil {
 			return nil, err
 		}
@@ -45,7 +45,8 @@ func (r *Repo) GuardBase(ctx context.Context, base string) (notices []string, er
 		return nil, nil
 	}
 	for name, adminDir := range adminDirs {
-		// git logs a move in the same words for the branch, and for the HEAD that made it.
+		// git writes the same reflog entry for a branch and for the HEAD through which it was
+		// moved.
 		own := readReflog(filepath.Join(adminDir, "logs", "HEAD"))
 		first := len(moves)
 		for first > 0 && slices.Contains(own, moves[first-1]) {
@@ -69,6 +70,8 @@ func (r *Repo) GuardBase(ctx context.Context, base string) (notices []string, er
 	return nil, nil
 }
 
+// undoBaseMove moves the base from after back to before, and keeps the removed commits in the
+// worktree's ref under takenRefs.
 func (r *Repo) undoBaseMove(ctx context.Context, name, base, before, after string) error {
 	earlier, err := r.git.Resolve(ctx, takenRefs+name)
 	if err != nil {
@@ -93,7 +96,8 @@ func (w *worktree) deleteTakenRef(ctx context.Context, commit string) error {
 	return w.git.Run(ctx, "update-ref", "-d", takenRefs+w.name, commit)
 }
 
-// WatchBase calls GuardBase whenever the branch that base returns has moved, until ctx ends.
+// WatchBase calls GuardBase whenever the base has moved, until ctx ends. base returns the name of
+// the base.
 func (r *Repo) WatchBase(ctx context.Context, base func() string, notify func(notice string)) {
 	ticker := time.NewTicker(watchInterval)
 	defer ticker.Stop()
@@ -110,7 +114,7 @@ func (r *Repo) WatchBase(ctx context.Context, base func() string, notify func(no
 			continue
 		}
 		notices, err := r.GuardBase(ctx, branch)
-		if err == nil { // or git was at work there, and the next look does it
+		if err == nil { // after an error, such as a held git lock, the next tick tries again
 			checkedSize = info.Size()
 		}
 		for _, notice := range notices {

@@ -15,21 +15,23 @@ import (
 	"crux/internal/task/worktree/git"
 )
 
-// InTheWay is something of the user's that a merge has to wait for.
+// BlockedError means that a merge must wait for something in the user's checkout, such as
+// uncommitted changes.
 type InTheWay struct{ reason string }
 
 func (e *InTheWay) Error() string { return e.reason }
 
 func blockedf(format string, args ...any) error { return &InTheWay{fmt.Sprintf(format, args...)} }
 
-// operations are the files by which git knows that one is in progress.
+// operations lists the files by which git records an operation in progress.
 var operations = []struct{ file, name string }{
 	{"rebase-merge", "rebase"}, {"rebase-apply", "rebase"}, {"MERGE_HEAD", "merge"}, {"BISECT_START", "bisect"},
 	{"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"}, {"sequencer", "cherry-pick or revert"},
 }
 
-// Land moves the base on to a candidate, with the files of a worktree that has it checked
-// out, and notes that branch was merged at head. Its error may be ErrMoved or an *InTheWay.
+// Land fast-forwards the base to a candidate's commit, and updates the files of the checkout that
+// has the base checked out. It records that branch was merged at head. The error may be ErrMoved or
+// a *BlockedError.
 func (r *Repo) Land(ctx context.Context, base, commit, branch, head string) error {
 	unlock, err := r.lock(ctx, baseLock)
 	if err != nil {
@@ -48,6 +50,7 @@ func (r *Repo) Land(ctx context.Context, base, commit, branch, head string) erro
 	return r.setRef(ctx, mergedRefs+branch, head)
 }
 
+// fastForward moves the base from tip to commit.
 func (r *Repo) fastForward(ctx context.Context, base, tip, commit string) error {
 	dir, err := r.findCheckoutOf(ctx, base, "")
 	if err != nil {
@@ -68,11 +71,11 @@ func (r *Repo) fastForward(ctx context.Context, base, tip, commit string) error 
 		}
 		args = []string{"merge", "-q", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", commit}
 	}
-	// Nothing ends this one step, since that would leave the user's files half changed.
+	// This command is never killed, because that would leave the user's files half updated.
 	user.Mark = ""
 	ctx = context.WithoutCancel(ctx)
 	for _, path := range falselyModified {
-		_ = os.Remove(filepath.Join(dir, path)) // if it stays, git refuses
+		_ = os.Remove(filepath.Join(dir, path)) // if this fails, git refuses the merge
 	}
 	moveErr := user.Run(ctx, args...)
 	if moveErr == nil {
@@ -93,8 +96,9 @@ func (r *Repo) fastForward(ctx context.Context, base, tip, commit string) error 
 	return ErrMoved
 }
 
-// checkCheckout returns an *InTheWay if a checkout cannot go from tip to commit untouched. It also
-// returns the files that only seem changed, as a checkout wrote them so, and that git would refuse.
+// checkCheckout returns a *BlockedError if a checkout cannot move from tip to commit without losing
+// something of the user's. Otherwise it returns the files that git wrongly reports as modified (see
+// reallyModified), which would make git refuse the merge.
 func (r *Repo) checkCheckout(ctx context.Context, g git.Client, tip, commit string) (falselyModified []string, err error) {
 	for _, operation := range operations {
 		if fileutil.Exists(filepath.Join(gitDir(g.Dir), operation.file)) {
@@ -114,7 +118,7 @@ func (r *Repo) checkCheckout(ctx context.Context, g git.Client, tip, commit stri
 			path, g.Dir)
 	}
 	statusArgs := []string{"status", "--porcelain", "-z", "--no-renames", "--untracked-files=no", "--ignore-submodules=dirty", "--"}
-	if len(changes) < 100 { // to name more would take longer than a look at all files
+	if len(changes) < 100 { // with more paths, checking all files is faster
 		statusArgs = slices.AppendSeq(statusArgs, maps.Keys(changes))
 	}
 	dirty, err := g.List(ctx, statusArgs...)
@@ -153,8 +157,8 @@ func untrackedInTheWay(dir string, changes map[string]git.FileChange) (files []s
 	return files
 }
 
-// overwrittenSubmodule returns one that is checked out in dir where a file or a link is
-// to be. git would delete all that is in it, without a look.
+// overwrittenSubmodule returns a submodule that is checked out in dir and that the changes replace
+// with a file or a link, or "". git would delete its content without checking for unsaved work.
 func overwrittenSubmodule(dir string, changes map[string]git.FileChange) string {
 	for path, c := range changes {
 		isRemoved := strings.HasPrefix(c.Old, git.GitlinkMode) && !strings.HasPrefix(c.New, git.GitlinkMode)

@@ -11,13 +11,14 @@ import (
 	"crux/internal/task/worktree/git"
 )
 
-// This file is a node's side of a task's branch. Either side may change the branch: the
-// agent here, a person on the hub. sharedRefs has the last commit that both had, which
-// tells who did.
+// This file is the node's side of keeping a task's branch in sync with the hub. Both sides may
+// change the branch: the agent on the node, and a person on the hub. The branch's ref under
+// sharedRefs is the last commit that both had, which shows which side has changed it.
 
-// Follow brings in what the hub has made of branch, which is at theirs there. With ""
-// the hub has none, and the branch starts anew unless it has work that the hub never got.
-// It reports whether the branch has changed, after which the worktree needs Begin.
+// SyncBranch brings the hub's changes to a task's branch into the node. hubHead is the branch's
+// commit on the hub. If it is "", the hub has no such branch, and the node's branch restarts from
+// the base unless it has work that the hub never got. SyncBranch reports whether the branch has
+// changed; the caller must then call Begin.
 func (r *Repo) Follow(ctx context.Context, task Task, hubHead string, work config.Work) (changed bool, err error) {
 	branch := task.Branch
 	w, err := r.acquire(ctx, worktreeName(task.Agent), work.Base)
@@ -49,7 +50,7 @@ func (w *worktree) syncBranch(ctx context.Context, branch, hubHead, shared, base
 	if err := w.checkBranchFree(ctx, branch); err != nil {
 		return err
 	}
-	if w.Branch == branch { // any other is saved by the next Begin
+	if w.Branch == branch { // the next Begin saves the work of any other branch
 		if err := w.saveWork(ctx, base); err != nil {
 			return err
 		}
@@ -78,7 +79,7 @@ func (w *worktree) syncBranch(ctx context.Context, branch, hubHead, shared, base
 	return w.repo.moveRef(ctx, heads+branch, next, tip)
 }
 
-// Return packs a branch for the hub, which had sent p.
+// PackForHub uploads a branch's new commits for the hub. p is what the hub sent last.
 func (r *Repo) Return(ctx context.Context, store Post, branch string, p Parcel) (Parcel, error) {
 	head, err := r.Tip(ctx, branch)
 	if err != nil {
@@ -89,7 +90,8 @@ func (r *Repo) Return(ctx context.Context, store Post, branch string, p Parcel) 
 	return Parcel{Bundle: bundle, Head: tips[heads+branch]}, err
 }
 
-// Shared notes that the hub has branch at commit, or with "" that it has none.
+// MarkShared records that the hub has branch at commit. With "", it records that the hub has no
+// such branch.
 func (r *Repo) Shared(ctx context.Context, branch, commit string) error {
 	old, err := r.git.Resolve(ctx, sharedRefs+branch)
 	switch {
@@ -103,13 +105,14 @@ func (r *Repo) Shared(ctx context.Context, branch, commit string) error {
 	return r.moveRef(ctx, sharedRefs+branch, commit, old)
 }
 
-// Follows reports that the node has all that the hub has of branch, which is at theirs there.
+// IsSynced reports whether the node has everything that the hub has of branch. hubHead is the
+// branch's commit on the hub.
 func (r *Repo) Follows(ctx context.Context, branch, hubHead string) (bool, error) {
 	shared, err := r.git.Resolve(ctx, sharedRefs+branch)
 	return hubHead != "" && shared == hubHead, err
 }
 
-// Prune deletes the other branches of branch's agent, if the hub has all of them.
+// PruneBranches deletes each other branch of branch's agent whose commits the hub has.
 func (r *Repo) Prune(ctx context.Context, branch string) error {
 	refs, err := r.git.Output(ctx, "for-each-ref", "--format=%(objectname) %(refname)", sharedRefs+path.Dir(branch))
 	for line := range strings.Lines(refs) {

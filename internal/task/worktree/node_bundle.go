@@ -12,31 +12,32 @@ import (
 	"crux/internal/task/worktree/git"
 )
 
-// Post carries files between a hub and a node.
+// FileStore passes files between a hub and a node.
 type Post interface {
 	Upload(ctx context.Context, file io.Reader) (name string, err error)
 	Download(ctx context.Context, name string, file io.Writer) error
 }
 
-// Parcel is what one machine sends another of its repository.
+// Transfer describes the commits that a hub sends to a node, or a node to its hub.
 type Parcel struct {
-	// Bundle names the file at the Post. It is "" if the other side has every commit.
+	// Bundle is the name of a git bundle in the FileStore. It is "" if the receiver already has
+	// every commit.
 	Bundle string `json:"bundle"`
-	// Head is the commit of the task's branch, if it has one.
+	// Head is the commit of the task's branch, or "" if there is no such branch.
 	Head string `json:"head"`
 
-	// The rest is from the hub. Tip is the commit of the branch Base.
+	// Only the hub sets the remaining fields. Base is the base's name, and Tip its commit.
 	Base string `json:"base"`
 	Tip  string `json:"tip"`
-	// Prefix is the project's folder in a checkout.
+	// Prefix is the project's folder, relative to the top of the checkout.
 	Prefix string `json:"prefix"`
-	// Shallow has the commits at which a shallow clone's history ends.
+	// Shallow lists the commits at which the history of a shallow clone ends.
 	Shallow []string `json:"shallow"`
-	// Thin says that the bundle leaves out commits that the node said it has.
+	// IsThin is true if the bundle leaves out commits that the node said it has.
 	Thin bool `json:"thin"`
 }
 
-// existingCommits returns those of commits that the repository has.
+// existingCommits returns those of the given commits that the repository has.
 func (r *Repo) existingCommits(ctx context.Context, commits []string) ([]string, error) {
 	commits = slices.DeleteFunc(slices.Clone(commits), func(id string) bool { return !git.IsID(id) })
 	out, err := r.git.WithInput(strings.Join(commits, "\n")).Output(ctx, "cat-file", "--batch-check=%(objectname) %(objecttype)")
@@ -49,8 +50,9 @@ func (r *Repo) existingCommits(ctx context.Context, commits []string) ([]string,
 	return found, err
 }
 
-// uploadBundle uploads a bundle of refs, without what lies behind have. tips maps each
-// ref to its commit, and is corrected for one that has moved on.
+// uploadBundle uploads a bundle of the refs in tips, without the history of the commits in have.
+// tips maps each ref to its commit, and is updated for a ref that has moved since. It returns "" if
+// there is nothing to send.
 func (r *Repo) uploadBundle(ctx context.Context, store Post, tips map[string]string, have []string) (name string, err error) {
 	var refs []string
 	var excluded strings.Builder
@@ -93,8 +95,8 @@ func (r *Repo) uploadBundle(ctx context.Context, store Post, tips map[string]str
 	return store.Upload(ctx, file)
 }
 
-// downloadBundle stores a bundle's objects, and makes sure that commits are then whole. It
-// heeds none of the bundle's refs.
+// downloadBundle stores a bundle's objects, and checks that the given commits are then complete. It
+// ignores the bundle's refs.
 func (r *Repo) downloadBundle(ctx context.Context, store Post, name string, commits ...string) error {
 	if slices.ContainsFunc(commits, func(id string) bool { return !git.IsID(id) }) {
 		return fmt.Errorf("%q names no commits", commits)
@@ -116,7 +118,7 @@ func (r *Repo) downloadBundle(ctx context.Context, store Post, name string, comm
 	return r.git.WithInput(revisions).Run(ctx, "rev-list", "--objects", "--quiet", "--stdin", "--not", "--all")
 }
 
-// createBundleFile returns a file for a bundle.
+// createBundleFile creates a temporary file for a bundle.
 func (r *Repo) createBundleFile() (file *os.File, cleanUp func(), err error) {
 	dir, remove, err := r.scratchDir()
 	if err != nil {
@@ -129,7 +131,7 @@ func (r *Repo) createBundleFile() (file *os.File, cleanUp func(), err error) {
 	}, err
 }
 
-// shallowCommits returns the commits whose parents the repository lacks by design.
+// shallowCommits returns the commits at which the history of a shallow clone ends.
 func (r *Repo) shallowCommits() []string {
 	return strings.Fields(readText(filepath.Join(r.commonDir, "shallow")))
 }

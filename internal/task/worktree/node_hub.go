@@ -6,10 +6,10 @@ import (
 	"fmt"
 )
 
-// This file is the hub's side of a worktree that is on a node.
+// This file is the hub's side of exchanging commits with a node.
 
-// Send packs the base, and branch if one is named, for a node that has the commits have.
-// The commit that passed for the branch goes along, for a reviewer.
+// PackForNode uploads the base, and branch unless it is "", for a node that already has the commits
+// in have. It includes the branch's checked commit, which a reviewer needs.
 func (r *Repo) Send(ctx context.Context, store Post, base, branch string, have []string) (Parcel, error) {
 	p := Parcel{Base: base, Prefix: r.prefix, Shallow: r.shallowCommits()}
 	tip, err := r.baseTip(ctx, base)
@@ -36,8 +36,9 @@ func (r *Repo) Send(ctx context.Context, store Post, base, branch string, have [
 	return p, err
 }
 
-// Receive sets branch, and no other ref, to what a node has made of the commit old.
-// start is where the node says that its change starts. It returns ErrMoved if a person has changed the branch since.
+// ReceiveFromNode downloads a node's commits, and moves branch from old to the node's head. It
+// moves no other ref. start is where the node says that the change starts. It returns ErrMoved if a
+// person has changed the branch in the meantime.
 func (r *Repo) Receive(ctx context.Context, store Post, branch, old string, p Parcel, start string) error {
 	if err := r.downloadBundle(ctx, store, p.Bundle, p.Head, cmp.Or(start, p.Head)); err != nil {
 		return fmt.Errorf("take the node's commits: %w", err)

@@ -15,16 +15,18 @@ import (
 	"crux/internal/task/worktree/git"
 )
 
-// A node's worktrees belong to a mirror: a repository of crux's own, in which the base
-// has the hub's name and commit. The node's folder may be anything, and stays as it is.
+// A node's worktrees belong to a mirror: a bare repository in the node's state, in which the base
+// has the same name and commit as on the hub. The node's own folder need not be a repository, and
+// is never changed.
 
 // errNoMirror means that a node has not fetched anything yet.
 var errNoMirror = errors.New("the node has no copy of the hub's repository yet")
 
-// prefixFile holds the Prefix. It is written last, and so says that a mirror is whole.
+// prefixFile holds Repo.prefix in a mirror. It is written last, so its presence shows that the
+// mirror is complete.
 const prefixFile = "crux-prefix"
 
-// OnNode returns a node's repository, which may not have been fetched yet.
+// NodeRepo returns a node's mirror, which may not exist yet. It runs no git.
 func OnNode(proj project.Project) *Repo {
 	dir := proj.State("repo.git")
 	if resolved, err := filepath.EvalSymlinks(proj.State()); err == nil {
@@ -36,7 +38,7 @@ func OnNode(proj project.Project) *Repo {
 	}
 }
 
-// Mirror opens a node's repository, and returns the base that it fetched last.
+// OpenMirror opens a node's mirror, and returns the name of the base that it fetched last.
 func Mirror(ctx context.Context, proj project.Project) (r *Repo, base string, err error) {
 	r = OnNode(proj)
 	if r.prefix == "" {
@@ -47,7 +49,8 @@ func Mirror(ctx context.Context, proj project.Project) (r *Repo, base string, er
 	return r, base, err
 }
 
-// Provided returns what a mirror's Provide would, if that has nothing to do. It runs no git.
+// ReadyWorkdirOnNode returns an agent's workdir in its worktree on a node. ok is false if
+// EnsureWorktree must run first. It runs no git.
 func Provided(proj project.Project, agent, workdir string) (dir string, ok bool) {
 	r := OnNode(proj)
 	inside, err := r.pathInCheckout(absPath(string(proj), workdir))
@@ -55,15 +58,15 @@ func Provided(proj project.Project, agent, workdir string) (dir string, ok bool)
 	return filepath.Join(r.dirOf(worktreeName(agent)), inside), ok
 }
 
-// Fetch brings a node's mirror up to date, and makes it if need be. ask gets a Parcel
-// from the hub's Send. Of the refs, only the base moves.
+// Fetch updates a node's mirror from the hub, and creates the mirror if it is missing. request asks
+// the hub to call PackForNode. The base is the only branch that Fetch moves.
 func Fetch(
 	ctx context.Context, proj project.Project, store Post, request func(have []string) (Parcel, error),
 ) (*Repo, Parcel, error) {
 	if err := requireGit(); err != nil {
 		return nil, Parcel{}, err
 	}
-	// One at a time, so that an older base never follows a newer.
+	// Fetches run one at a time, so that an older base never overwrites a newer one.
 	unlock, err := OnNode(proj).lock(ctx, fetchLock)
 	if err != nil {
 		return nil, Parcel{}, err
@@ -71,26 +74,26 @@ func Fetch(
 	defer unlock()
 	r := OnNode(proj)
 	p, err := r.fetch(ctx, store, request, r.recentCommits(ctx))
-	if err != nil && p.Thin && ctx.Err() == nil { // a shallow or partial clone has less than it seems to
+	if err != nil && p.Thin && ctx.Err() == nil { // a shallow or partial clone lacks some of the history that it reported
 		p, err = r.fetch(ctx, store, request, nil)
 	}
 	if err != nil {
 		return nil, p, err
 	}
-	// Each bundle leaves a pack and its index, and no person's git tidies up here.
+	// Each bundle adds a pack and its index, and nobody runs `git gc` in a mirror.
 	packFiles, _ := os.ReadDir(filepath.Join(r.commonDir, "objects", "pack"))
 	if len(packFiles) > 100 {
-		_ = r.git.Run(ctx, "repack", "-q", "-a", "-d", "--keep-unreachable") // it only saves time
+		_ = r.git.Run(ctx, "repack", "-q", "-a", "-d", "--keep-unreachable") // only an optimization
 	}
 	r.git.PinAuthor(ctx)
 	return r, p, nil
 }
 
-// projectGit runs git in the node's own folder, which may be no repository.
+// projectGit returns a client for the node's own folder, which need not be a repository.
 func (r *Repo) projectGit() git.Client { return git.Client{Dir: string(r.project), Mark: r.git.Mark} }
 
-// recentCommits names recent commits that need not be sent: the mirror's, or at first those
-// of a clone in the node's folder.
+// recentCommits lists commits that the hub need not send: those of the mirror, or before the first
+// fetch those of a clone in the node's folder.
 func (r *Repo) recentCommits(ctx context.Context) []string {
 	g := r.git
 	from := "--branches"
@@ -98,7 +101,7 @@ func (r *Repo) recentCommits(ctx context.Context) []string {
 		g = r.projectGit()
 		from = "HEAD"
 	}
-	commits, _ := g.Output(ctx, "rev-list", "--max-count=500", from, "--") // then all is sent
+	commits, _ := g.Output(ctx, "rev-list", "--max-count=500", from, "--") // on failure, the hub sends everything
 	return strings.Fields(commits)
 }
 
@@ -157,20 +160,22 @@ func (r *Repo) updateMirrorBase(ctx context.Context, p Parcel) error {
 	return fileutil.Replace(filepath.Join(r.commonDir, prefixFile), []byte(p.Prefix+"\n"), 0o600)
 }
 
-// initMirror makes an empty mirror, with what a clone in the node's folder can give it.
+// initMirror creates the mirror. If the node's folder is a clone, it copies some settings and the
+// commits from there.
 func (r *Repo) initMirror(ctx context.Context, p Parcel) error {
 	local := r.projectGit()
 	format := "--object-format=sha1"
 	if len(p.Tip) == 64 {
 		format = "--object-format=sha256"
 	}
-	if err := os.RemoveAll(r.commonDir); err != nil { // what a kill has left; no worktree belongs to it yet
+	// A kill may have left an incomplete mirror. No worktree belongs to it yet.
+	if err := os.RemoveAll(r.commonDir); err != nil {
 		return err
 	}
 	if err := local.Run(ctx, "init", "-q", "--bare", "--template=", format, r.commonDir); err != nil {
 		return err
 	}
-	// Submodules and large files are fetched from origin.
+	// The URL of origin is needed to fetch submodules and Git LFS files.
 	for _, key := range []string{"user.name", "user.email", "remote.origin.url"} {
 		value, _ := local.Output(ctx, "config", "--local", key)
 		if value != "" {

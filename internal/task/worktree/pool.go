@@ -12,25 +12,26 @@ import (
 	"crux/internal/project"
 )
 
-// Gates run in a pool of worktrees that no agent has. Each holds a whole commit, the
-// copied files and what the set-up makes of them, and nothing else.
+// Gates run in a pool of worktrees that no agent uses. Each holds a whole commit, the copied files
+// and the output of the setup command, and nothing else.
 
-// dependencyFolders has the ignore patterns of what stays between uses, so that a set-up is quick.
-// Cargo checks by itself that what it keeps is up to date.
+// dependencyFolders holds the ignore patterns of the folders that are kept between uses, so that
+// the setup is quick. Cargo checks for itself that its kept files are up to date.
 var dependencyFolders = []string{
 	"node_modules/", ".venv/", "/venv/", "**/.yarn/cache/", "**/.yarn/unplugged/", "**/vendor/bundle/",
 	"**/target/*/deps/", "**/target/*/build/", "**/target/*/.fingerprint/", "**/target/*/incremental/",
 }
 
-// dependencyFiles say what is to be installed.
+// dependencyFiles are the files that declare dependencies. A change to one discards the
+// dependencyFolders.
 var dependencyFiles = []string{
 	"package.json", "package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "pnpm-workspace.yaml", "yarn.lock",
 	"bun.lock*", ".npmrc", ".yarnrc*",
 	"pyproject.toml", "setup.py", "setup.cfg", "*requirements*.txt", "uv.lock", "poetry.lock", "Pipfile*", "Gemfile*", "*.patch",
 }
 
-// acquireFromPool locks the first of the pool's worktrees that is free. The pool grows to
-// the number of checks that run at once.
+// acquireFromPool locks the first free worktree of the pool. The pool grows to the number of checks
+// that run at once.
 func (r *Repo) acquireFromPool(ctx context.Context, base string) (*worktree, error) {
 	for n := 1; ; n++ {
 		name := poolPrefix + strconv.Itoa(n)
@@ -44,7 +45,8 @@ func (r *Repo) acquireFromPool(ctx context.Context, base string) (*worktree, err
 	}
 }
 
-// checkOutClean makes the files of a disposable worktree those of HEAD, and no others but those that match keep.
+// checkOutClean checks out HEAD in a disposable worktree, and removes all other files except those
+// that match keep.
 func (w *worktree) checkOutClean(ctx context.Context, keep ...string) error {
 	err := w.resetAndClean(ctx, keep)
 	if err == nil || ctx.Err() != nil {
@@ -55,7 +57,7 @@ func (w *worktree) checkOutClean(ctx context.Context, keep ...string) error {
 	if err == nil || ctx.Err() != nil {
 		return err
 	}
-	// Whatever else an earlier use has left must not fail this one.
+	// Start from an empty folder, so that nothing left by an earlier use can fail this one.
 	if err := errors.Join(w.removeFiles(), os.RemoveAll(w.gitPath("index")), os.RemoveAll(w.gitPath("modules"))); err != nil {
 		return err
 	}
@@ -84,7 +86,7 @@ func (w *worktree) removeFiles() error {
 	return err
 }
 
-// setUp fills a worktree of the pool with a commit, and runs the set-up there.
+// setUp checks out a commit in a pool worktree, and runs the setup command there.
 func (w *worktree) setUp(ctx context.Context, task Task, commit string, work config.Work) (*Failure, error) {
 	wasUsed := w.Installed != installation{}
 	failure, err := w.install(ctx, task, commit, work)
@@ -94,7 +96,8 @@ func (w *worktree) setUp(ctx context.Context, task Task, commit string, work con
 	return failure, err
 }
 
-// install keeps what the last use has installed, if its set-up passed.
+// install is one attempt of setUp. It keeps the dependencies of the last use if that setup passed
+// and they still fit the commit.
 func (w *worktree) install(ctx context.Context, task Task, commit string, work config.Work) (*Failure, error) {
 	var keep []string
 	if w.hasDependenciesFor(ctx, commit, work) {
@@ -114,7 +117,7 @@ func (w *worktree) install(ctx context.Context, task Task, commit string, work c
 	if err := w.checkOutClean(ctx, keep...); err != nil {
 		return nil, err
 	}
-	if keep != nil { // where tools keep what they have built
+	if keep != nil { // tools keep build results in node_modules/.cache
 		if err := os.RemoveAll(filepath.Join(w.git.Dir, w.repo.prefix, "node_modules", ".cache")); err != nil {
 			return nil, err
 		}
@@ -131,15 +134,17 @@ func (w *worktree) install(ctx context.Context, task Task, commit string, work c
 	return nil, w.saveNotes()
 }
 
-// installation is what the dependencies in a worktree of the pool were installed for.
+// installation records the commit, the hash of the setup command and the folder for which a pool
+// worktree's dependencies were installed.
 type installation struct {
 	Commit string `json:"Commit"`
 	Setup  string `json:"Setup"`
 	Dir    string `json:"Dir"`
 }
 
-// hasDependenciesFor reports that the installed dependencies are those that a commit asks for.
-// pip, for one, removes no package that is no longer asked for.
+// hasDependenciesFor reports whether the installed dependencies are those that a commit declares.
+// Rerunning the setup would not be enough: pip, for one, never removes a package that is no longer
+// listed.
 func (w *worktree) hasDependenciesFor(ctx context.Context, commit string, work config.Work) bool {
 	if w.Installed.Setup != project.Key(work.Setup) || w.Installed.Dir != w.git.Dir {
 		return false

@@ -6,19 +6,20 @@ import (
 	"crux/internal/config"
 )
 
-// Checked is what became of a change in the pool.
+// CheckResult is the result of Check.
 type Checked struct {
-	// Change is one commit, as the hooks have left it. Unless there is a Failure, it has passed.
+	// Change is a single commit, including what the hooks changed. It has passed unless Failure or
+	// IsEmpty is set.
 	Change
 	Failure *Failure
-	// Empty says that the hooks have taken all of the change back.
+	// IsEmpty is true if the hooks have undone the whole change.
 	Empty bool
 }
 
 func (c Checked) isPassing() bool { return c.Failure == nil && !c.Empty }
 
-// Check makes one commit of a task's change, and runs the set-up, the repository's hooks
-// and the gates on that.
+// Check squashes a task's change into one commit, and runs the setup command, the repository's
+// hooks and the gates on it.
 func (r *Repo) Check(
 	ctx context.Context, task Task, change Change, message string, trailers []string, work config.Work,
 ) (Checked, error) {
@@ -36,7 +37,7 @@ func (r *Repo) Check(
 			return checked, err
 		}
 	}
-	// The commit is on no branch, and git would drop it in time.
+	// The commit is on no branch, so without a ref git would prune it.
 	return checked, r.setRef(ctx, checkedRefs+task.Branch, checked.Head)
 }
 
@@ -61,7 +62,8 @@ func (r *Repo) checkInPool(ctx context.Context, task Task, change Change, work c
 	return checked, err
 }
 
-// Gate runs the set-up and the gates on a commit. It returns nil if all pass.
+// RunGates runs the setup command and the gates on a commit. It returns a nil Failure if all of
+// them pass.
 func (r *Repo) Gate(ctx context.Context, task Task, commit string, work config.Work) (*Failure, error) {
 	if len(work.Gates) == 0 {
 		return nil, ctx.Err()
@@ -77,8 +79,8 @@ func (r *Repo) Gate(ctx context.Context, task Task, commit string, work config.W
 	return w.runGates(ctx, task, work)
 }
 
-// CheckBase is Gate for the base, with nothing installed yet, and with the pre-commit hook
-// on an empty commit. It keeps the logs in a folder.
+// CheckBase runs the setup command, the pre-commit hook and the gates on the base, with no
+// dependencies kept from earlier uses. It writes their logs to the folder logs.
 func (r *Repo) CheckBase(ctx context.Context, logs string, work config.Work) (*Failure, error) {
 	tip, err := r.baseTip(ctx, work.Base)
 	if err != nil {

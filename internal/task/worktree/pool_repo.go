@@ -11,14 +11,14 @@ import (
 	"crux/internal/fileutil"
 )
 
-// Each worktree of the pool is a repository of its own, which reads the user's objects
-// and settings. What runs there is a task's code that has not passed yet, and in a
-// linked worktree its installers would change the user's hooks, config, stash and refs.
+// Each worktree of the pool is a separate repository, which reads the user's objects and config. It
+// runs a task's code before that has passed. In a linked worktree, that code's installers could
+// change the user's hooks, config, stash and refs.
 
-// filterFolders are where filters keep their keys and files, in a git folder.
+// filterFolders are the folders inside a git folder in which filters keep their keys and files.
 var filterFolders = []string{"git-crypt", "crypt", "lfs"}
 
-// createInPool makes a worktree that renew then makes a repository of.
+// createInPool creates an empty pool worktree. resetPoolRepo later makes it a repository.
 func (r *Repo) createInPool(name string) (*worktree, error) {
 	w, _ := r.load(name)
 	if err := errors.Join(fileutil.RemoveTree(w.git.Dir), os.MkdirAll(w.gitDir, 0o755), w.saveNotes()); err != nil {
@@ -28,8 +28,9 @@ func (r *Repo) createInPool(name string) (*worktree, error) {
 	return w, nil
 }
 
-// resetPoolRepo makes the repository as a fresh clone would be, with branch checked out at commit.
-// Only the index and the submodules' objects stay. No file changes.
+// resetPoolRepo makes the git folder like that of a fresh clone, with branch checked out at commit.
+// It keeps only the index, the submodules' objects and the notes. It changes no file in the
+// worktree.
 func (w *worktree) resetPoolRepo(ctx context.Context, branch, commit string) error {
 	old, err := os.ReadDir(w.gitDir)
 	for _, entry := range old {
@@ -68,7 +69,7 @@ func (w *worktree) resetPoolRepo(ctx context.Context, branch, commit string) err
 	return errors.Join(err, os.Mkdir(w.gitPath("hooks"), 0o755), w.linkFilterFolders())
 }
 
-// refFiles returns the user's refs as files of a git folder.
+// refFiles returns the user's refs as the files of a git folder, in a map from name to content.
 func (r *Repo) refFiles(ctx context.Context) (map[string]string, error) {
 	refs, err := r.git.Output(ctx, "for-each-ref", "--format=%(objectname) %(refname) %(symref)",
 		heads, "refs/tags", "refs/remotes", "refs/notes", "refs/replace")
@@ -85,8 +86,8 @@ func (r *Repo) refFiles(ctx context.Context) (map[string]string, error) {
 	return contents, err
 }
 
-// configFiles returns those that git reads in the user's checkout, and would not in
-// another repository: its own, and those whose includeIf holds there.
+// configFiles returns the config files that git reads in the user's checkout but would not read in
+// another repository: the checkout's own, and those included by an includeIf that matches it.
 func (r *Repo) configFiles(ctx context.Context) (files []string, err error) {
 	fields, err := r.git.List(ctx, "config", "-z", "--list", "--name-only", "--show-scope", "--show-origin")
 	seen := map[string]bool{}
@@ -108,6 +109,8 @@ func (r *Repo) configFiles(ctx context.Context) (files []string, err error) {
 	return files, err
 }
 
+// poolConfig returns the config of a pool repository, which includes the given files. The length of
+// commit shows the hash algorithm.
 func poolConfig(files []string, commit string) string {
 	lines := []string{"[include]"}
 	for _, file := range files {
@@ -122,7 +125,8 @@ func poolConfig(files []string, commit string) string {
 	return strings.Join(lines, "\n")
 }
 
-// linkFilterFolders gives a worktree those of the checkout that the user has unlocked.
+// linkFilterFolders links the checkout's filterFolders into the worktree, so that a repository that
+// the user has unlocked is unlocked there too.
 func (w *worktree) linkFilterFolders() (err error) {
 	for _, name := range filterFolders {
 		for _, dir := range []string{w.repo.checkoutGitDir(), w.repo.commonDir} {
@@ -139,7 +143,8 @@ func (w *worktree) linkFilterFolders() (err error) {
 	return err
 }
 
-// exportObjects gives the user's repository the objects of a tree that only the pool has.
+// exportObjects copies the objects of a tree that only this pool repository has into the user's
+// repository.
 func (w *worktree) exportObjects(ctx context.Context, tree string) error {
 	packPrefix := filepath.Join(w.repo.commonDir, "objects", "pack", "pack")
 	return w.git.WithInput(tree+"\n").Run(ctx, "pack-objects", "-q", "--revs", "--local", "--non-empty", packPrefix)

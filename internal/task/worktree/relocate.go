@@ -14,12 +14,13 @@ import (
 	"crux/internal/project"
 )
 
-// HasWorktrees reports whether a project may have any, without running git.
+// HasWorktrees reports whether a project may have worktrees. It runs no git.
 func HasWorktrees(proj project.Project) bool {
 	return fileutil.Exists(proj.InnerWorktrees()) || len(proj.Layout().Areas()) > 0
 }
 
-// SetRoot has new worktrees made where work says. Those that exist stay until Relocate.
+// SetRoot applies worktrees.root to new worktrees. Existing ones stay where they are until
+// Relocate.
 func (r *Repo) SetRoot(ctx context.Context, work config.Work) error {
 	unlock, err := r.lock(ctx, listLock)
 	if err != nil {
@@ -27,7 +28,7 @@ func (r *Repo) SetRoot(ctx context.Context, work config.Work) error {
 	}
 	defer unlock()
 	layout := r.layout()
-	if len(layout.Areas()) == 0 { // otherwise the links of worktrees in use would change
+	if len(layout.Areas()) == 0 { // a new depth would change the links of worktrees that are in use
 		layout.Depth = r.dependencyDepth(ctx, work)
 	} else if layout.Project == r.project && layout.Configured == work.Root {
 		return nil
@@ -35,6 +36,8 @@ func (r *Repo) SetRoot(ctx context.Context, work config.Work) error {
 	return r.chooseArea(layout, work)
 }
 
+// chooseArea turns the current area into a former one, and stores the layout for work's root. If
+// that root already exists, its area becomes current.
 func (r *Repo) chooseArea(layout project.Layout, work config.Work) error {
 	layout.Configured = work.Root
 	layout.Former = layout.Areas()
@@ -45,9 +48,9 @@ func (r *Repo) chooseArea(layout project.Layout, work config.Work) error {
 	return r.saveLayout(layout)
 }
 
-// Relocate is SetRoot for the start of a supervisor or a node, which has the project's lock
-// and has ended the strays. Unless agents have outlived the last one, it also moves the
-// worktrees there. One that cannot move stays usable where it is, and is among the warnings.
+// Relocate is SetRoot for the start of a supervisor or a node, which must hold the project's lock
+// and have called KillOrphans. It also moves the existing worktrees to the root, unless agents are
+// still running. A worktree that cannot move stays usable where it is, and causes a warning.
 func (r *Repo) Relocate(ctx context.Context, work config.Work) (warnings []error, err error) {
 	if len(proc.Family{Mark: r.project.MarkPrefix()}.Members()) > 0 {
 		if err := r.SetRoot(ctx, work); err != nil {
@@ -86,7 +89,8 @@ func (r *Repo) Relocate(ctx context.Context, work config.Work) (warnings []error
 	return warnings, r.linkSiblings()
 }
 
-// relinkAll mends the worktrees where they are, as the project may have moved under its agents.
+// relinkAll repairs the worktrees without moving them. The project may have moved while its agents
+// were running.
 func (r *Repo) relinkAll(ctx context.Context) (warnings []error, err error) {
 	unlock, err := r.lock(ctx, listLock)
 	if err != nil {
@@ -103,10 +107,10 @@ func (r *Repo) relinkAll(ctx context.Context) (warnings []error, err error) {
 	return warnings, r.linkSiblings()
 }
 
-// relocate brings one folder to its place, or finishes doing so.
+// relocate moves one worktree to the current area, or finishes a move that was interrupted.
 func (r *Repo) relocate(ctx context.Context, dir string) error {
 	name := nameOf(dir)
-	if name == "_merge" || strings.HasPrefix(name, "_check.") { // an earlier release's, and nobody's work
+	if name == "_merge" || strings.HasPrefix(name, "_check.") { // disposable worktrees of an earlier release
 		return errors.Join(os.RemoveAll(r.adminDirs()[name]), fileutil.RemoveTree(dir))
 	}
 	to := r.newDir(r.currentArea(r.layout()), name)
@@ -128,7 +132,8 @@ func (r *Repo) relocate(ctx context.Context, dir string) error {
 	return r.relink(ctx, to)
 }
 
-// moveAside keeps the files of a folder whose name another has by now.
+// moveAside saves the files of a worktree whose name is already taken in parent. They get a new
+// folder there, without the link to git.
 func (r *Repo) moveAside(ctx context.Context, dir, parent string) error {
 	if err := os.Remove(filepath.Join(dir, ".git")); err != nil && !fileutil.Exists(dir) {
 		return err
@@ -136,8 +141,9 @@ func (r *Repo) moveAside(ctx context.Context, dir, parent string) error {
 	return fileutil.Move(ctx, dir, unusedSiblingDir(filepath.Join(parent, nameOf(dir))), r.git.MarkEnv())
 }
 
-// copyWorktreesFrom gives a copied project its own copies of the original's worktrees, which git's
-// records in it still name. One that has gone on to other work since is only forgotten.
+// copyWorktreesFrom gives a copied project its own copies of the original's worktrees, to which its
+// admin dirs still point. A worktree that has moved on to other work since the copy is only
+// unregistered.
 func (r *Repo) copyWorktreesFrom(ctx context.Context, original project.Project) error {
 	for adminDir, dir := range r.allAdminDirs() {
 		origin, found := project.OriginOf(dir)

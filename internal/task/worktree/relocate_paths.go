@@ -15,13 +15,13 @@ import (
 )
 
 const (
-	// moveLockReason is the reason in git's lock on a worktree that is between two places.
+	// moveLockReason is the text of git's lock on a worktree while crux moves it.
 	moveLockReason = "crux is moving it"
-	// maxRewriteSize bounds the size of a file in which paths are replaced.
+	// maxRewriteSize is the size of the largest file in which paths are replaced.
 	maxRewriteSize = 1 << 20
 )
 
-// adminDirOf returns this repository's folder for the worktree in dir, or "" if it has none.
+// adminDirOf returns this repository's admin dir for the worktree in dir, or "" if it has none.
 func (r *Repo) adminDirOf(dir string) string {
 	adminDir := filepath.Join(r.commonDir, "worktrees", filepath.Base(gitDir(dir)))
 	if !fileutil.Exists(filepath.Join(adminDir, "HEAD")) || nameOf(registeredDir(adminDir)) != nameOf(dir) {
@@ -30,7 +30,7 @@ func (r *Repo) adminDirOf(dir string) string {
 	return adminDir
 }
 
-// lockForMove keeps `git worktree prune` from dropping a worktree's index until relink has run.
+// lockForMove keeps `git worktree prune` from deleting a worktree's index until relink has run.
 func (r *Repo) lockForMove(dir string) error {
 	adminDir := r.adminDirOf(dir)
 	if adminDir == "" || fileutil.Exists(filepath.Join(adminDir, "locked")) {
@@ -39,8 +39,8 @@ func (r *Repo) lockForMove(dir string) error {
 	return os.WriteFile(filepath.Join(adminDir, "locked"), []byte(moveLockReason), 0o600)
 }
 
-// relink mends the paths in a worktree that has moved, or whose repository has. git's
-// record changes last, so that after a kill it still says where the worktree was.
+// relink repairs the paths in a worktree after it or its repository has moved. The admin dir is
+// updated last, so that after a kill it still says where the worktree was.
 func (r *Repo) relink(ctx context.Context, dir string) error {
 	adminDir := r.adminDirOf(dir)
 	if adminDir == "" {
@@ -70,8 +70,8 @@ func (r *Repo) relink(ctx context.Context, dir string) error {
 	return nil
 }
 
-// relinkSubmodules does what `git worktree move` refuses to: a submodule and its folder in
-// the record name each other by relative paths.
+// relinkSubmodules repairs the relative paths by which each submodule and its folder in the admin
+// dir refer to each other. `git worktree move` refuses a worktree with submodules.
 func (r *Repo) relinkSubmodules(ctx context.Context, dir, adminDir string) error {
 	if !fileutil.Exists(filepath.Join(adminDir, "modules")) {
 		return nil
@@ -79,7 +79,7 @@ func (r *Repo) relinkSubmodules(ctx context.Context, dir, adminDir string) error
 	modules := "/worktrees/" + filepath.Base(adminDir) + "/modules/"
 	return filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.Name() != ".git" {
-			return ctx.Err() // a folder that is closed to us has none
+			return ctx.Err() // an unreadable folder is skipped
 		}
 		if entry.IsDir() {
 			return fs.SkipDir
@@ -97,9 +97,9 @@ func (r *Repo) relinkSubmodules(ctx context.Context, dir, adminDir string) error
 	})
 }
 
-// rewritePaths puts a worktree's new path for its old one in the links and text files that
-// git does not track. Installed trees are full of it: the scripts of a Python venv, pnpm's
-// launchers, CMake's cache.
+// rewritePaths replaces a worktree's old path with its new one in untracked links and text files.
+// Installed dependencies often contain the path: the scripts of a Python venv, pnpm's launchers,
+// CMake's cache.
 func (r *Repo) rewritePaths(ctx context.Context, dir, old string) error {
 	untracked, err := git.Client{Dir: dir, Mark: r.git.Mark}.List(ctx, "ls-files", "-z", "--others")
 	if err != nil {
@@ -121,7 +121,8 @@ func (r *Repo) rewritePaths(ctx context.Context, dir, old string) error {
 	return ctx.Err()
 }
 
-// rewriteFile replaces a file and does not write into it, as a package store may share it.
+// rewriteFile replaces a file instead of writing into it, because it may be a hard link into a
+// package store.
 func rewriteFile(path string, replace func([]byte) []byte) error {
 	info, err := os.Lstat(path)
 	if err != nil {

@@ -1,9 +1,3 @@
-// Package worktree gives each agent a git worktree, and takes a task's change
-// through its gates to the base. It is the only code that knows git.
-//
-// Every method is safe to repeat after a kill, and to call for different agents at
-// once. crux's own git commands run no hooks and ask nothing: Check runs the commit
-// hooks, and Sign signs.
 package worktree
 
 import (
@@ -21,20 +15,20 @@ import (
 
 const heads = "refs/heads/"
 
-// Repo is the git repository that holds a project.
+// Repo is the git repository that contains a project.
 type Repo struct {
 	project project.Project
-	// git runs in the user's checkout.
+	// git runs in the top folder of the user's checkout, or in commonDir for a mirror.
 	git git.Client
 	// prefix is the project's folder, relative to the top of a checkout.
 	prefix string
 	// commonDir is the git folder that all worktrees share.
 	commonDir string
-	// isMirror says that it is a node's, which has no checkout; git runs in common.
+	// isMirror is true for a node's repository, which has no checkout.
 	isMirror bool
 }
 
-// Open finds the repository of a project.
+// Open finds the repository that contains a project.
 func Open(ctx context.Context, proj project.Project) (*Repo, error) {
 	if err := requireGit(); err != nil {
 		return nil, err
@@ -88,13 +82,13 @@ func noCommitError(where string) error {
 	return fmt.Errorf("%s has no commit yet for a worktree to start from; make one with `git add -A && git commit`", where)
 }
 
-// Tracked reports whether git tracks a file of a checkout. Outside a repository none is.
+// IsTracked reports whether git tracks a file. It is false outside a repository.
 func Tracked(ctx context.Context, path string) bool {
 	out, err := git.Client{Dir: filepath.Dir(path)}.Output(ctx, "ls-files", "--", filepath.Base(path))
 	return err == nil && out != ""
 }
 
-// checkoutGitDir is the git folder of the user's checkout, or a mirror itself.
+// checkoutGitDir returns the git folder of the user's checkout, or the mirror's folder.
 func (r *Repo) checkoutGitDir() string {
 	if r.isMirror {
 		return r.commonDir
@@ -102,7 +96,8 @@ func (r *Repo) checkoutGitDir() string {
 	return gitDir(r.git.Dir)
 }
 
-// checkoutDir returns the user's checkout. A node's folder need not be in one.
+// checkoutDir returns the top of the user's checkout. For a node whose folder is not in a clone, it
+// returns that folder.
 func (r *Repo) checkoutDir() string {
 	if !r.isMirror {
 		return r.git.Dir

@@ -11,8 +11,8 @@ import (
 	"crux/internal/task/worktree/git"
 )
 
-// explainBareRepo explains git's refusal in a folder that is a bare repository, or has one
-// beside its worktrees. For any other folder it returns nil.
+// explainBareRepo returns an error with advice if g.Dir is a bare repository, or holds one beside
+// its worktrees. For any other folder it returns nil.
 func explainBareRepo(ctx context.Context, g git.Client) error {
 	folder := g.Dir
 	candidates := []string{folder}

@@ -13,10 +13,10 @@ import (
 	"crux/pkg/types"
 )
 
-// BaseGone is the error for a base branch that does not exist.
+// MissingBaseError means that the base branch does not exist.
 type BaseGone struct {
 	Base string
-	// RenamedTo is its name now, or "" if git knows of none.
+	// RenamedTo is the branch's new name, or "" if git knows of no rename.
 	RenamedTo string
 }
 
@@ -30,7 +30,8 @@ func (e *BaseGone) Error() string {
 		e.Base, types.ShellWord(e.Base))
 }
 
-// Renamed returns the error for a base that has another name now, or nil for any other error.
+// AsRenamedBase returns err as a *MissingBaseError if it says that the base was renamed, and
+// otherwise nil.
 func Renamed(err error) *BaseGone {
 	if gone, ok := errors.AsType[*BaseGone](err); ok && gone.RenamedTo != "" {
 		return gone
@@ -38,7 +39,7 @@ func Renamed(err error) *BaseGone {
 	return nil
 }
 
-// CurrentBase is Base, but gives the new name of one that was renamed.
+// CurrentBase is like Base, but returns the new name of a base that was renamed.
 func (r *Repo) CurrentBase(ctx context.Context, base string) (string, error) {
 	name, err := r.Base(ctx, base)
 	if gone := Renamed(err); gone != nil {
@@ -47,8 +48,8 @@ func (r *Repo) CurrentBase(ctx context.Context, base string) (string, error) {
 	return name, err
 }
 
-// Base returns the configured branch, or without one the branch that is checked out.
-// Its error may be a *BaseGone.
+// Base returns the name of the base: configured, or the checked-out branch if configured is "". The
+// error may be a *MissingBaseError.
 func (r *Repo) Base(ctx context.Context, configured string) (string, error) {
 	if configured != "" {
 		_, err := r.baseTip(ctx, configured)
@@ -69,7 +70,7 @@ func (r *Repo) Base(ctx context.Context, configured string) (string, error) {
 	return branch, err
 }
 
-// baseTip returns the base's newest commit. Its error may be a *BaseGone.
+// baseTip returns the base's newest commit. The error may be a *MissingBaseError.
 func (r *Repo) baseTip(ctx context.Context, base string) (string, error) {
 	tip, err := r.lookUpBase(ctx, base)
 	if err != nil || tip != "" {
@@ -82,30 +83,33 @@ func (r *Repo) baseTip(ctx context.Context, base string) (string, error) {
 	return "", &BaseGone{Base: base, RenamedTo: renamed}
 }
 
-// lookUpBase returns a base's newest commit, or "". It notes when the branch was last there.
+// lookUpBase returns the base's newest commit, or "" if the branch is missing. It records when the
+// branch was last seen, for renamedTo.
 func (r *Repo) lookUpBase(ctx context.Context, base string) (string, error) {
 	now := time.Now().Unix()
-	// rev-parse would also take main~1 for a branch. A pattern also finds main/x.
+	// rev-parse would accept main~1 as a branch. for-each-ref also matches main/x, so the name is
+	// compared below.
 	out, err := r.git.Output(ctx, "for-each-ref", "--format=%(objectname) %(refname)", heads+base)
 	tip, ref, _ := strings.Cut(out, " ")
 	if err != nil || ref != heads+base {
 		return "", err
 	}
-	_ = os.WriteFile(r.lastSeenFile(base), fmt.Appendln(nil, now), 0o600) // a project that has never run has no state folder
+	// This fails in a project that has never run, which has no state folder.
+	_ = os.WriteFile(r.lastSeenFile(base), fmt.Appendln(nil, now), 0o600)
 	return tip, nil
 }
 
 func (r *Repo) lastSeenFile(base string) string { return r.project.State("base-" + project.Key(base)) }
 
-// renamedTo returns the branch that was last called base, or "". A branch takes its
-// reflog along, and git notes each rename there.
+// renamedTo returns the new name of the branch that was last called base, or "". A renamed branch
+// keeps its reflog, and git logs each rename there.
 func (r *Repo) renamedTo(ctx context.Context, base string) (string, error) {
 	out, err := r.git.Output(ctx, "log", "--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%gD %gs",
 		"--basic-regexp", "--grep-reflog=^Branch: ", "--glob="+heads+"*")
 	if err != nil {
 		return "", err
 	}
-	// A rename from before then was that of an earlier branch of the same name.
+	// A rename from before the base was last seen concerns an earlier branch of the same name.
 	since, _ := strconv.ParseInt(readText(r.lastSeenFile(base)), 10, 64)
 	copies := map[string]bool{}
 	for line := range strings.SplitSeq(out, "\n") { // newest first, as "refs/heads/NAME@{TIME} SUBJECT"
@@ -113,7 +117,7 @@ func (r *Repo) renamedTo(ctx context.Context, base string) (string, error) {
 		stamp, subject, _ := strings.Cut(rest, "} ")
 		at, _ := strconv.ParseInt(stamp, 10, 64)
 		if strings.HasPrefix(subject, "Branch: copied ") {
-			copies[ref] = true // the older entries are those of its original
+			copies[ref] = true // the older entries belong to the branch that it was copied from
 		}
 		if !copies[ref] && at >= since && strings.HasPrefix(subject, "Branch: renamed "+heads+base+" to ") {
 			return strings.TrimPrefix(ref, heads), nil

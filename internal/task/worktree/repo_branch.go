@@ -9,8 +9,8 @@ import (
 	"strings"
 )
 
-// NewBranch returns a name for a task's branch that git will take, and no branch has.
-// One that an earlier task of the same id has left stays as it is.
+// NewBranchName returns a valid, unused name for a task's branch. It never reuses the branch of an
+// earlier task with the same id.
 func (r *Repo) NewBranch(ctx context.Context, agent, task string) (string, error) {
 	dir := slug(agent)
 	if dir != worktreeName(agent) && r.ignoresCase(ctx) {
@@ -24,20 +24,21 @@ func (r *Repo) NewBranch(ctx context.Context, agent, task string) (string, error
 	})
 }
 
-// ignoresCase reports a disk on which `Dev` and `dev` would be one folder of refs. git
-// would list the branches of both under the spelling that came first.
+// ignoresCase reports whether the disk ignores case. `Dev` and `dev` would then be one folder of
+// refs, and git would list the branches of both under the spelling that came first.
 func (r *Repo) ignoresCase(ctx context.Context) bool {
 	value, _ := r.git.Output(ctx, "config", "--type=bool", "core.ignoreCase") // it fails if that is not set
 	return value == "true"
 }
 
-// unusedBranch tries the names that name gives for 1, 2 and so on.
+// unusedBranch returns the first free branch PREFIX/agent/name(n), for n = 1, 2 and so on.
 func (r *Repo) unusedBranch(ctx context.Context, agent string, name func(n int) string) (string, error) {
 	out, err := r.git.Output(ctx, "for-each-ref", "--format=%(refname:lstrip=2)", heads)
 	if err != nil {
 		return "", err
 	}
-	// To git a branch is a file, so it rules out a folder of its name. A disk may ignore case.
+	// git stores a branch as a file, so a branch and a folder of branches cannot share a name.
+	// Names are compared in lower case, because the disk may ignore case.
 	branches := map[string]bool{}
 	taken := map[string]bool{}
 	for branch := range strings.FieldsSeq(strings.ToLower(out)) {
@@ -65,7 +66,8 @@ func (r *Repo) unusedBranch(ctx context.Context, agent string, name func(n int) 
 		strings.Join(branchPrefixes, " or "))
 }
 
-// saveOnBranch puts a commit on a new branch, unless one has it other than those named in except.
+// saveOnBranch creates a "saved-N" branch at commit for the worktree name. It does nothing if a
+// branch other than those in except already contains the commit.
 func (r *Repo) saveOnBranch(ctx context.Context, name, commit string, except ...string) error {
 	holders, err := r.git.Output(ctx, "for-each-ref", "--format=%(refname:lstrip=2)", "--contains", commit, heads)
 	isOther := func(branch string) bool { return !slices.Contains(except, branch) }
@@ -79,12 +81,13 @@ func (r *Repo) saveOnBranch(ctx context.Context, name, commit string, except ...
 	return r.moveRef(ctx, heads+branch, commit, "")
 }
 
-// moveRef changes a ref of crux's, if it is still at old.
+// moveRef sets one of crux's refs to commit, provided that it is still at old. With "" for old, the
+// ref must not exist.
 func (r *Repo) moveRef(ctx context.Context, ref, commit, old string) error {
 	return r.updateRef(ctx, ref, commit, old)
 }
 
-// setRef is move for a ref that only crux changes.
+// setRef is moveRef without the check, for a ref that only crux changes.
 func (r *Repo) setRef(ctx context.Context, ref, commit string) error {
 	return r.updateRef(ctx, ref, commit)
 }
@@ -94,7 +97,7 @@ func (r *Repo) updateRef(ctx context.Context, ref string, values ...string) erro
 		return err
 	}
 	args := append([]string{"update-ref", "-m", reflogAction, ref}, values...)
-	if strings.HasPrefix(ref, heads) { // a mirror would keep none
+	if strings.HasPrefix(ref, heads) { // a bare mirror keeps no reflog by default
 		args = slices.Insert(args, 1, "--create-reflog")
 	}
 	return r.git.Run(ctx, args...)

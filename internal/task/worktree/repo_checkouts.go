@@ -9,7 +9,7 @@ import (
 	"crux/internal/fileutil"
 )
 
-// checkout is any worktree of the repository, the user's own included.
+// checkout is any worktree of the repository, including the user's.
 type checkout struct{ dir, branch string }
 
 func (r *Repo) checkouts(ctx context.Context) (all []checkout, err error) {
@@ -21,7 +21,9 @@ func (r *Repo) checkouts(ctx context.Context) (all []checkout, err error) {
 	out, err := r.git.Output(ctx, "worktree", "list", "--porcelain")
 	for line := range strings.SplitSeq(out, "\n") {
 		if dir, ok := strings.CutPrefix(line, "worktree "); ok {
-			if dir == r.commonDir { // how git names a submodule's checkout, or one with a separate .git
+			// git lists the git folder for a submodule's checkout, and for one made with
+			// --separate-git-dir.
+			if dir == r.commonDir {
 				dir = r.git.Dir
 			}
 			all = append(all, checkout{dir: dir})
@@ -32,8 +34,8 @@ func (r *Repo) checkouts(ctx context.Context) (all []checkout, err error) {
 	return all, err
 }
 
-// findCheckoutOf returns a worktree other than except that has branch checked out, or is
-// rebasing or bisecting it; "" if none does.
+// findCheckoutOf returns the folder of a checkout, other than except, that has branch checked out
+// or is rebasing or bisecting it. It returns "" if there is none.
 func (r *Repo) findCheckoutOf(ctx context.Context, branch, except string) (string, error) {
 	all, err := r.checkouts(ctx)
 	for _, c := range all {
@@ -54,6 +56,8 @@ func (r *Repo) findCheckoutOf(ctx context.Context, branch, except string) (strin
 	return "", err
 }
 
+// checkBranchFree returns an error if branch is checked out anywhere but in except. Moving the
+// branch would leave that checkout's files out of date.
 func (r *Repo) checkBranchFree(ctx context.Context, branch, except string) error {
 	dir, err := r.findCheckoutOf(ctx, branch, except)
 	if dir != "" {
@@ -62,7 +66,7 @@ func (r *Repo) checkBranchFree(ctx context.Context, branch, except string) error
 	return err
 }
 
-// checkBranchFree refuses a branch that is checked out elsewhere, whose files would fall behind it.
+// checkBranchFree returns an error if branch is checked out anywhere but in this worktree.
 func (w *worktree) checkBranchFree(ctx context.Context, branch string) error {
 	return w.repo.checkBranchFree(ctx, branch, w.git.Dir)
 }

@@ -9,11 +9,11 @@ import (
 	"time"
 )
 
-// staleLockAge is the age at which a lock of git's, on something of crux's, is taken
-// to be a dead process's. git does not say whose it is.
+// staleLockAge is the age at which a git lock file on one of crux's refs or worktrees counts as
+// left by a dead process. git does not record a lock's owner.
 const staleLockAge = 3 * time.Second
 
-// lock waits for a lock that also holds between processes, and is never stale.
+// lock waits for the named lock. It is a flock, so it works between processes and is never stale.
 func (r *Repo) lock(ctx context.Context, name string) (unlock func(), err error) {
 	for {
 		unlock, err = r.tryLock(name)
@@ -26,7 +26,7 @@ func (r *Repo) lock(ctx context.Context, name string) (unlock func(), err error)
 	}
 }
 
-// tryLock returns nil if another holds the lock.
+// tryLock is lock without waiting. It returns a nil unlock if the lock is held.
 func (r *Repo) tryLock(name string) (unlock func(), err error) {
 	if err := r.project.PrepareState(); err != nil {
 		return nil, err
@@ -49,7 +49,8 @@ func (r *Repo) tryLock(name string) (unlock func(), err error) {
 	return nil, err
 }
 
-// removeStaleLocks waits for git's lock files to go, and removes those that stay.
+// removeStaleLocks waits for git's lock files to disappear, and removes those older than
+// staleLockAge.
 func removeStaleLocks(ctx context.Context, paths ...string) error {
 	for _, path := range paths {
 		for info, err := os.Lstat(path); err == nil; info, err = os.Lstat(path) {

@@ -7,8 +7,8 @@ import (
 	"crux/internal/project"
 )
 
-// branchPrefixes start the names of crux's branches. The second is for a user whose own
-// branch is in the way of the first.
+// branchPrefixes are the first parts of crux's branch names. The second is used if a branch of the
+// user's blocks the first.
 var branchPrefixes = []string{"crux", "crux-tasks"}
 
 // savedPrefix starts the name of a branch for work that belongs to no task.
@@ -45,19 +45,19 @@ const (
 	reviewPrefix = "_review." // starts the name of a reviewer's worktree
 )
 
-// isDisposable reports a worktree that holds nobody's work.
+// isDisposable reports whether a worktree is one that never holds anybody's work.
 func isDisposable(name string) bool {
 	return isInPool(name) || strings.HasPrefix(name, reviewPrefix)
 }
 
-// IsBranch reports a name of the kind that NewBranch gives.
+// IsTaskBranch reports whether name has the form that NewBranchName returns.
 func IsBranch(name string) bool {
 	parts := strings.Split(name, "/")
 	isPlainName := !strings.ContainsAny(name, "~^:@ ") && !strings.Contains(name, "..")
 	return len(parts) == 3 && slices.Contains(branchPrefixes, parts[0]) && isPlainName
 }
 
-// taskSlug is the last part of the name of a task's branch.
+// taskSlug returns the last part of the name of a task's branch.
 func taskSlug(task string) string {
 	if strings.HasPrefix(task, savedPrefix) {
 		return hashedSlug(task)
@@ -65,7 +65,8 @@ func taskSlug(task string) string {
 	return slug(task)
 }
 
-// worktreeName names an agent's worktree, also for a disk that ignores case.
+// worktreeName returns the name of an agent's worktree. Agents that differ only in case get names
+// that differ on any disk.
 func worktreeName(agent string) string {
 	if agent != strings.ToLower(agent) {
 		return hashedSlug(agent)
@@ -73,7 +74,8 @@ func worktreeName(agent string) string {
 	return slug(agent)
 }
 
-// slug keeps a name that is safe in a ref and in a path, and that hashed cannot give.
+// slug returns a name that is safe in a ref and in a path. A name that is already safe stays as it
+// is, unless it could clash with a result of hashedSlug.
 func slug(name string) string {
 	if name == "" || name != sanitize(name) || strings.Contains(name, "--") {
 		return hashedSlug(name)

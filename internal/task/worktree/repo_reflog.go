@@ -9,12 +9,13 @@ import (
 	"sync"
 )
 
-// reflogAction starts what crux writes in a reflog.
+// reflogAction starts the message of every reflog entry that crux writes.
 const reflogAction = "crux"
 
 func (r *Repo) reflogPath(base string) string { return filepath.Join(r.commonDir, "logs", heads+base) }
 
-// reflogEntry is a line of a reflog.
+// reflogEntry is a line of a reflog. author includes the time, so that comparing two entries tells
+// moves apart.
 type reflogEntry struct{ old, new, author, action string }
 
 func readReflog(path string) (log []reflogEntry) {
@@ -28,13 +29,15 @@ func readReflog(path string) (log []reflogEntry) {
 	return log
 }
 
-// commitActionPattern matches the actions in a reflog that make a commit, and do not only go to one.
+// commitActionPattern matches the reflog actions that create a commit, as opposed to moving to an
+// existing one.
 var commitActionPattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(?:commit|revert|am\b|cherry-pick: [^f]` +
 		`|[^:]*\((?:pick|squash|fixup|reword|continue)\)|.*: Merge made by)`)
 })
 
-// commitsMadeHere returns those that were made in this worktree, and that tip has but none of without.
+// commitsMadeHere returns the commits that were created in this worktree, and that are reachable
+// from tip but not from any of without.
 func (w *worktree) commitsMadeHere(ctx context.Context, tip string, without ...string) ([]string, error) {
 	without = slices.DeleteFunc(without, func(commit string) bool { return commit == "" })
 	args := slices.Concat([]string{"rev-list", "--ignore-missing", tip, "--not"}, without, []string{"--"})
@@ -51,8 +54,9 @@ func (w *worktree) commitsMadeHere(ctx context.Context, tip string, without ...s
 	return slices.DeleteFunc(strings.Fields(between), func(id string) bool { return !own[id] }), nil
 }
 
-// commitsMadeHereOnBase finds those that reached the base in a way that GuardBase cannot tell from
-// a person's, such as a push or a merge in the user's checkout.
+// commitsMadeHereOnBase returns this worktree's commits since start that are on the base. They got
+// there in a way that GuardBase cannot tell from a person's action, such as a push, or a merge in
+// the user's checkout.
 func (w *worktree) commitsMadeHereOnBase(ctx context.Context, base, start string) ([]string, error) {
 	if start == "" {
 		return nil, nil

@@ -10,8 +10,8 @@ import (
 	"crux/internal/task/worktree/git"
 )
 
-// scratchDir makes a private folder for the time of one call, and sweeps up those
-// that a kill has left.
+// scratchDir creates a private temporary folder. It also removes old ones that a killed process has
+// left.
 func (r *Repo) scratchDir() (dir string, remove func(), err error) {
 	parent := filepath.Join(r.commonDir, "crux-scratch")
 	if err := os.MkdirAll(parent, 0o700); err != nil {
@@ -28,7 +28,8 @@ func (r *Repo) scratchDir() (dir string, remove func(), err error) {
 	return dir, func() { _ = os.RemoveAll(dir) }, err
 }
 
-// scratchIndex returns a git with an index of its own that holds a commit, in an empty folder.
+// scratchIndex returns a client with a temporary index that holds commit, and with an empty folder
+// as its work tree.
 func (r *Repo) scratchIndex(ctx context.Context, commit string) (g git.Client, remove func(), err error) {
 	dir, remove, err := r.scratchDir()
 	if err != nil {
@@ -49,7 +50,7 @@ func (r *Repo) scratchIndex(ctx context.Context, commit string) (g git.Client, r
 	return g, remove, nil
 }
 
-// replaceEntries returns a tree in which some paths have other entries.
+// replaceEntries returns a copy of a tree in which some paths have new entries, given as "MODE ID".
 func (r *Repo) replaceEntries(ctx context.Context, tree string, replaced map[string]string) (string, error) {
 	if len(replaced) == 0 {
 		return tree, nil

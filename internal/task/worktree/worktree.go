@@ -14,12 +14,13 @@ import (
 	"crux/internal/task/worktree/git"
 )
 
-// worktree is one of crux's worktrees, locked for one caller.
+// worktree is one of crux's worktrees: an agent's, a reviewer's or one of the pool. acquire returns
+// it locked for one caller.
 type worktree struct {
 	repo         *Repo
 	git          git.Client
 	name, gitDir string
-	// scratchIndex is the index of snapshots.
+	// scratchIndex is the path of the index that snapshots use instead of the agent's.
 	scratchIndex string
 	// logDir is the folder for the logs of commands that belong to no task.
 	logDir string
@@ -27,43 +28,47 @@ type worktree struct {
 	notes
 }
 
-// notes is what crux remembers of a worktree, in its git folder.
+// notes is what crux stores about a worktree, in notesFile in the worktree's git folder.
 type notes struct {
-	// Branch is that of the task begun here last.
+	// Branch is the branch of the task that began here last.
 	Branch string `json:"Branch"`
-	// TaskStart is where that task's change starts.
+	// TaskStart is the commit from which that task's change starts.
 	TaskStart string `json:"From"`
-	// IsReleased says that the task is done with the worktree.
+	// IsReleased is true once that task no longer needs the worktree.
 	IsReleased bool `json:"Released"`
-	// DetachedAt is a commit that crux left HEAD detached at, and so is nobody's work.
+	// DetachedAt is the commit at which crux detached HEAD. While HEAD is there, it holds nobody's
+	// work.
 	DetachedAt string `json:"Start"`
-	// Workdir is the agent's folder, which stays even if it is empty.
+	// Workdir is the agent's folder in the worktree, which is kept even if it is empty.
 	Workdir string `json:"Workdir"`
-	// Undo is set while crux changes files. It is the tree to go back to, or "HEAD".
+	// Undo is set while crux changes files. It is the tree to restore after a kill, or "HEAD".
 	Undo string `json:"Undo"`
-	// Copied has the files that crux copied in, and Made what the set-up changed.
+	// Copied holds the files that crux copied in, and SetupChanges those that the setup command
+	// changed.
 	Copied       map[string]bool           `json:"Copied"`
 	SetupChanges map[string]git.FileChange `json:"Made"`
-	// Excluded has what no commit takes, by path.
+	// Excluded holds the paths that are left out of commits.
 	Excluded map[string]excludedPath `json:"Loose"`
-	// Stashes are those from before the task.
+	// Stashes is the stash list as it was when the task began.
 	Stashes []stashEntry `json:"Stashes"`
-	// MovedFiles has what was moved out, until the next Begin reports it.
+	// MovedFiles lists what was moved out of the worktree, until Begin or CommitWork reports it.
 	MovedFiles []Aside `json:"Aside"`
-	// Installed is for a worktree of the pool.
+	// Installed is only set for a pool worktree.
 	Installed installation `json:"Installed"`
 }
 
 const notesFile = "crux.json"
 
-// load returns the worktree of that name, unlocked, and whether it is whole.
+// load returns the named worktree without locking it. isIntact is false if its notes cannot be
+// read, as when it does not exist.
 func (r *Repo) load(name string) (w *worktree, isIntact bool) {
 	dir := r.dirOf(name)
 	w = &worktree{repo: r, git: r.git, name: name, gitDir: filepath.Join(r.commonDir, "worktrees", filepath.Base(gitDir(dir)))}
 	if isInPool(name) {
 		w.gitDir = filepath.Join(dir, ".git")
 	}
-	// Left to search, git would find the user's checkout from a broken worktree.
+	// The folders are named explicitly. From a broken worktree, git's own search could find the
+	// user's checkout.
 	w.git.Dir = dir
 	w.git.Options = slices.Concat(r.git.Options, wholeTreeOptions, []string{"--git-dir=" + w.gitDir, "--work-tree=" + dir})
 	w.git.Options = append(w.git.Options, diskOptions(dir)...)
@@ -71,8 +76,9 @@ func (r *Repo) load(name string) (w *worktree, isIntact bool) {
 	return w, json.Unmarshal([]byte(readText(w.gitPath(notesFile))), &w.notes) == nil
 }
 
-// diskOptions has git go by what a worktree's disk can do, whatever the settings say.
-// Otherwise a new script could not be run, and a rename in case would be a deletion.
+// diskOptions returns git options that match what the worktree's disk supports, whatever the user's
+// config says. Otherwise a new script could lose its executable bit, and a rename that only changes
+// case would be a deletion.
 func diskOptions(dir string) (options []string) {
 	plain := filepath.Join(dir, ".git")
 	if isFolder(plain) {
@@ -82,7 +88,8 @@ func diskOptions(dir string) (options []string) {
 	if err != nil {
 		return nil
 	}
-	if info.Mode()&0o100 == 0 { // a disk with no modes, such as a Windows drive, shows every file as executable
+	// A disk without modes, such as a Windows drive, shows every file as executable.
+	if info.Mode()&0o100 == 0 {
 		options = append(options, "-c", "core.fileMode=true")
 	}
 	if !fileutil.Exists(filepath.Join(dir, ".GIT")) {
@@ -102,7 +109,8 @@ func (w *worktree) saveNotes() error {
 	return fileutil.Replace(w.gitPath(notesFile), data, 0o600)
 }
 
-// acquire locks a worktree, makes it if need be, and undoes what a kill left half done.
+// acquire locks a worktree, creates it if it is missing, and undoes what a killed process left half
+// done.
 func (r *Repo) acquire(ctx context.Context, name, base string) (*worktree, error) {
 	unlock, err := r.lock(ctx, name)
 	if err != nil {
@@ -111,7 +119,8 @@ func (r *Repo) acquire(ctx context.Context, name, base string) (*worktree, error
 	return r.prepare(ctx, name, base, unlock)
 }
 
-// prepare is take for a worktree that is locked.
+// prepare is acquire for a worktree whose lock the caller has taken. On failure it releases the
+// lock.
 func (r *Repo) prepare(ctx context.Context, name, base string, unlock func()) (*worktree, error) {
 	w, err := r.loadOrCreate(ctx, name, base)
 	if err != nil {
@@ -132,8 +141,9 @@ func (r *Repo) loadOrCreate(ctx context.Context, name, base string) (w *worktree
 	return w, errors.Join(w.repair(ctx, base), r.linkSiblings())
 }
 
+// repair makes a worktree usable after a kill, or after the project has moved.
 func (w *worktree) repair(ctx context.Context, base string) error {
-	if isInPool(w.name) { // each use renews it
+	if isInPool(w.name) { // each use resets a pool worktree anyway
 		return nil
 	}
 	if !w.isLinked() { // the project has been moved or copied
@@ -159,14 +169,15 @@ func (w *worktree) repair(ctx context.Context, base string) error {
 	return nil
 }
 
-// detach points HEAD at a commit, and changes no file.
+// detach points HEAD at a commit. It changes no file.
 func (w *worktree) detach(ctx context.Context, commit string) error {
 	return w.git.Run(ctx, "update-ref", "--no-deref", "HEAD", commit)
 }
 
+// isLinked reports whether the worktree's .git file points at its git folder.
 func (w *worktree) isLinked() bool { return sameFile(gitDir(w.git.Dir), w.gitDir) }
 
-// create makes a worktree without its files, which mend then checks out.
+// create makes a worktree without its files. repair then checks them out.
 func (r *Repo) create(ctx context.Context, name, base string) (*worktree, error) {
 	tip, err := r.baseTip(ctx, base)
 	if err != nil {
@@ -202,8 +213,9 @@ func (r *Repo) create(ctx context.Context, name, base string) (*worktree, error)
 	return w, w.saveNotes()
 }
 
-// unregister removes git's record of a worktree whose folder is gone, but keeps commits
-// that only its HEAD had. `git worktree prune` would also forget the user's own.
+// unregister removes the admin dir of a worktree whose folder is gone. It first saves any commits
+// that only the worktree's HEAD has. `git worktree prune` is not used, because it would also
+// unregister the user's worktrees.
 func (r *Repo) unregister(ctx context.Context, name string) error {
 	adminDir := r.adminDirs()[name]
 	if adminDir == "" {
@@ -221,7 +233,7 @@ func (r *Repo) unregister(ctx context.Context, name string) error {
 	return os.RemoveAll(adminDir)
 }
 
-// wholeTreeOptions turns off, in crux's own worktrees, the settings by which git overlooks or refuses a file.
+// wholeTreeOptions turn off, in crux's worktrees, the settings that make git skip or refuse a file.
 var wholeTreeOptions = []string{
 	"-c", "core.sparseCheckout=false", "-c", "index.sparse=false", "-c", "core.splitIndex=false", "-c", "core.untrackedCache=false",
 	"-c", "core.ignoreStat=false", "-c", "core.checkStat=default", "-c", "core.trustctime=true", "-c", "core.safecrlf=false",

@@ -17,36 +17,40 @@ import (
 	"crux/internal/task/worktree/git"
 )
 
-// Failure is a gate, a set-up or a hook that did not pass.
+// Failure is a gate, a setup command or a hook that did not pass.
 type Failure struct {
 	Gate string
-	// Output is the parts of what it printed that tell of the failure, and then how it ended.
+	// Output is an excerpt of what the command printed, followed by how it ended.
 	Output string
 }
 
-// Setup is the name of the set-up in a Failure.
+// SetupName is the name of the setup command in a Failure.
 const Setup = "setup"
 
-// taskVariable tells a gate, a set-up or a hook its task's id.
+// taskVariable passes the task's id to a gate, a setup command or a hook.
 const taskVariable = "CRUX_TASK"
 
-// EndStrays ends the gates, set-ups and git commands of a supervisor or a node that was killed.
-// Call it before any other work starts.
+// KillOrphans kills the gates, setup commands and git commands that a killed supervisor or node
+// left running. Call it before any other work starts.
 func EndStrays(proj project.Project) error {
 	return proc.End(proc.Family{Mark: processMarkPrefix(proj)})
 }
 
+// processMarkPrefix starts the mark of every process that this package starts for a project.
 func processMarkPrefix(proj project.Project) string { return proj.MarkPrefix() + "work/" }
 
 func setupGate(work config.Work) config.Gate {
 	return config.Gate{Name: Setup, Run: work.Setup, Timeout: work.SetupTimeout}
 }
 
-// runGate runs a command in the project's folder in a worktree. It returns nil if that passes.
+// runGate runs a gate or the setup command in the worktree's project folder. It returns a nil
+// Failure if the command passes.
 func (w *worktree) runGate(ctx context.Context, task string, gate config.Gate) (*Failure, error) {
 	return w.runCommand(ctx, w.repo.prefix, task, gate)
 }
 
+// runCommand runs a shell command in dir, which is relative to the worktree. It logs the output,
+// and kills any process that the command leaves behind.
 func (w *worktree) runCommand(ctx context.Context, dir, task string, gate config.Gate) (*Failure, error) {
 	timeoutCtx, cancel := context.WithTimeout(ctx, gate.Timeout)
 	defer cancel()
@@ -56,7 +60,7 @@ func (w *worktree) runCommand(ctx context.Context, dir, task string, gate config
 	if err := os.MkdirAll(cmd.Dir, 0o755); err != nil {
 		return nil, err
 	}
-	if file, err := w.repo.project.OpenMark(mark); err == nil { // or else the variable has to do
+	if file, err := w.repo.project.OpenMark(mark); err == nil { // without the file, the environment variable still marks the process
 		defer file.Close()
 		proc.PassMark(cmd, file)
 	}
@@ -93,9 +97,9 @@ func (w *worktree) runCommand(ctx context.Context, dir, task string, gate config
 	return &Failure{Gate: gate.Name, Output: output}, nil
 }
 
-// redirectPackagePaths points the variables by which programs find packages at this worktree,
-// where they name the user's checkout. An activated virtual environment would otherwise
-// have a gate test the user's code, with the user's packages.
+// redirectPackagePaths rewrites the package search paths that point into the user's checkout, so
+// that they point into this worktree. Otherwise, with an activated virtual environment, a gate
+// would test the user's code and packages.
 func (w *worktree) redirectPackagePaths(environ []string) []string {
 	checkout := w.repo.git.Dir + "/"
 	if w.repo.isMirror {

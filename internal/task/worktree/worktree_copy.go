@@ -11,7 +11,7 @@ import (
 	"strings"
 )
 
-// copyProjectFiles copies the project's files that match patterns, apart from those that git tracks.
+// copyProjectFiles copies the project's untracked files that match patterns into the worktree.
 func (w *worktree) copyProjectFiles(ctx context.Context, patterns []string) error {
 	if len(patterns) == 0 && len(w.Copied) == 0 {
 		return nil
@@ -33,7 +33,7 @@ func (w *worktree) copyProjectFiles(ctx context.Context, patterns []string) erro
 		delete(copied, path)
 	}
 	w.Copied = copied
-	if err := w.saveNotes(); err != nil { // first, so that no kill leaves a copy unnoted
+	if err := w.saveNotes(); err != nil { // saved first, so that a kill cannot leave an unrecorded copy
 		return err
 	}
 	for path, mode := range sources {
@@ -48,8 +48,8 @@ func (w *worktree) copyProjectFiles(ctx context.Context, patterns []string) erro
 	return nil
 }
 
-// globProject returns files by their paths in a checkout. A link that a pattern names
-// stands for its target, and one inside a folder stays a link.
+// globProject returns the modes of the files that match patterns, by their paths in the checkout. A
+// link that a pattern names is followed. A link inside a matched folder stays a link.
 func (r *Repo) globProject(patterns []string) (map[string]fs.FileMode, error) {
 	found := map[string]fs.FileMode{}
 	project := os.DirFS(string(r.project))
@@ -89,7 +89,8 @@ func isGitOrCruxData(path string) bool {
 	return strings.Contains("/"+path, "/.git/") || strings.HasPrefix(path, ".crux/worktrees/") || strings.HasPrefix(path, ".crux/state/")
 }
 
-// copyInto writes through no link: the copy would land outside, or under a name that gets committed.
+// copyInto copies a file or a link to path in the worktree. It refuses to write through a link,
+// because the copy would end up outside the worktree, or under a name that gets committed.
 func (w *worktree) copyInto(from, path string, mode fs.FileMode) error {
 	for dir := filepath.Dir(path); dir != "."; dir = filepath.Dir(dir) {
 		if _, err := os.Readlink(filepath.Join(w.git.Dir, dir)); err == nil {

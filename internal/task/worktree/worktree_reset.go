@@ -10,20 +10,20 @@ import (
 	"crux/internal/task/worktree/git"
 )
 
-// This file replaces the files of an agent's worktree, such that a kill loses none.
+// This file replaces the files of a worktree in such a way that a kill loses no work.
 
-// setUndo notes what undo is to go back to.
+// setUndo stores the state that undo will restore: a tree, "HEAD", or "" for none.
 func (w *worktree) setUndo(state string) error {
 	w.Undo = state
 	return w.saveNotes()
 }
 
-// undo takes back what has changed since guard.
+// undo restores the state that setUndo stored, if there is one.
 func (w *worktree) undo(ctx context.Context) error {
 	if w.Undo == "" {
 		return nil
 	}
-	if isDisposable(w.name) { // whoever takes it fills it anew
+	if isDisposable(w.name) { // its next user checks it out again anyway
 		return w.setUndo("")
 	}
 	if !fileutil.Exists(w.gitPath("index")) {
@@ -45,7 +45,8 @@ func (w *worktree) undo(ctx context.Context) error {
 	return w.setUndo("")
 }
 
-// logSweptTree logs a tree before its files go, in case a person wrote one meanwhile.
+// logSweptTree saves a tree under sweptRefs before its files are removed, in case a person edited
+// one of them in the meantime.
 func (w *worktree) logSweptTree(ctx context.Context, tree string) error {
 	commit, err := w.git.CommitTree(ctx, tree, "Files that crux took out of "+w.name)
 	if err != nil {
@@ -54,7 +55,8 @@ func (w *worktree) logSweptTree(ctx context.Context, tree string) error {
 	return w.git.Run(ctx, "update-ref", "--create-reflog", "-m", reflogAction, sweptRefs+w.name, commit)
 }
 
-// switchTo checks out a branch, moved to a commit, in place of the files of the last snapshot.
+// switchTo moves branch to commit and checks it out. The files of the last snapshot are removed, so
+// the caller must have saved them.
 func (w *worktree) switchTo(ctx context.Context, branch, commit string) error {
 	tip, err := w.git.Resolve(ctx, heads+branch)
 	if err != nil {
@@ -71,7 +73,8 @@ func (w *worktree) switchTo(ctx context.Context, branch, commit string) error {
 	return w.replaceFiles(ctx)
 }
 
-// attach moves the task's branch from tip to commit, and points HEAD at it. No file changes.
+// attach moves the task's branch from tip to commit, and points HEAD at the branch. It changes no
+// file.
 func (w *worktree) attach(ctx context.Context, commit, tip string) error {
 	if commit != tip {
 		if err := w.repo.moveRef(ctx, heads+w.Branch, commit, tip); err != nil {
@@ -81,7 +84,8 @@ func (w *worktree) attach(ctx context.Context, commit, tip string) error {
 	return w.git.Run(ctx, "symbolic-ref", "HEAD", heads+w.Branch)
 }
 
-// replaceFiles has git track all of the last snapshot, so that a reset takes it away.
+// replaceFiles checks out HEAD in place of the last snapshot. It first makes the scratch index the
+// real one, so that the reset also removes the snapshot's untracked files.
 func (w *worktree) replaceFiles(ctx context.Context) error {
 	if err := os.Rename(w.scratchIndex, w.gitPath("index")); err != nil {
 		return err
@@ -89,7 +93,7 @@ func (w *worktree) replaceFiles(ctx context.Context) error {
 	return w.reset(ctx)
 }
 
-// reset makes the tracked files those of HEAD, all of them.
+// reset makes every tracked file match HEAD, including those that git was told to skip.
 func (w *worktree) reset(ctx context.Context) error {
 	if err := errors.Join(w.abortOperation(), os.RemoveAll(w.gitPath("info/sparse-checkout"))); err != nil {
 		return err
@@ -104,7 +108,8 @@ func (w *worktree) reset(ctx context.Context) error {
 	writable := map[string]bool{}
 	for _, entry := range index {
 		makeParentsWritable(w.git.Dir, filepath.Dir(entry.Path), writable)
-		// git leaves a submodule's files as they are. A set-up brings them back, without a download.
+		// git leaves a submodule's files alone, so they are removed here. The setup command
+		// restores them without a download.
 		if entry.Mode == git.GitlinkMode && isDisposable(w.name) {
 			if err := fileutil.RemoveTree(filepath.Join(w.git.Dir, entry.Path)); err != nil {
 				return err
@@ -118,8 +123,8 @@ func (w *worktree) reset(ctx context.Context) error {
 	return errors.Join(os.MkdirAll(filepath.Join(w.git.Dir, w.Workdir), 0o755), w.setUndo(""))
 }
 
-// makeParentsWritable makes a folder in top, and those above it, writable. git only warns of a file
-// that it cannot remove, which would then be the next task's.
+// makeParentsWritable makes dir and the folders above it writable, up to top. git only warns about
+// a file that it cannot remove, and that file would then become part of the next task.
 func makeParentsWritable(top, dir string, done map[string]bool) {
 	if done[dir] {
 		return
@@ -129,7 +134,7 @@ func makeParentsWritable(top, dir string, done map[string]bool) {
 	fileutil.MakeFolderWritable(filepath.Join(top, dir))
 }
 
-// abortOperation forgets a rebase or the like that the agent left unfinished.
+// abortOperation discards a rebase, a merge or the like that the agent left unfinished.
 func (w *worktree) abortOperation() (err error) {
 	for _, operation := range operations {
 		err = errors.Join(err, os.RemoveAll(w.gitPath(operation.file)))

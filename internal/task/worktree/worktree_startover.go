@@ -11,18 +11,21 @@ import (
 	"crux/internal/fileutil"
 )
 
-// Aside is the files of a worktree that git refused, which are now in a folder of their own.
+// MovedFiles describes files that were moved out of a worktree into a folder of their own, because
+// git could not work with them.
 type Aside struct {
-	// Branch is that of the task that they belong to, if any.
+	// Branch is the branch of the task that the files belong to, or "".
 	Branch string `json:"Branch"`
 	Dir    string `json:"Dir"`
 	Cause  string `json:"Cause"`
 }
 
-// startOver moves all files out of a worktree that git refuses to work in, and checks
-// out the base there. The agent's folder itself stays, as its process is in there.
+// startOver moves all files out of a worktree in which git fails with cause, and checks out the
+// base there. The agent's workdir itself stays, because the agent's process is running in it.
 func (w *worktree) startOver(ctx context.Context, cause error, base string) error {
-	if ctx.Err() != nil || !fileutil.Exists(w.gitPath("index")) { // then not even the base could be checked out
+	// Without an index, even the first checkout of the base has failed, so starting over would not
+	// help.
+	if ctx.Err() != nil || !fileutil.Exists(w.gitPath("index")) {
 		return cause
 	}
 	tip, err := w.repo.baseTip(ctx, base)
@@ -40,7 +43,8 @@ func (w *worktree) startOver(ctx context.Context, cause error, base string) erro
 		aside.Branch = ""
 	}
 	w.notes = notes{Workdir: w.Workdir, DetachedAt: tip, Copied: w.Copied, MovedFiles: append(w.MovedFiles, aside)}
-	// Without an index, a kill from here on leaves no deletions that would pass for work.
+	// The index is removed first. Otherwise, after a kill, the moved files would look like
+	// deletions by the agent.
 	if err := errors.Join(w.setUndo("HEAD"), os.Remove(w.gitPath("index"))); err != nil {
 		return err
 	}
@@ -54,7 +58,8 @@ func (w *worktree) startOver(ctx context.Context, cause error, base string) erro
 	return w.reset(ctx)
 }
 
-// startOverWithSnapshot is startOver, after which the last snapshot is that of the worktree's files.
+// startOverWithSnapshot is startOver, and then makes the scratch index match the worktree's files,
+// as switchTo requires.
 func (w *worktree) startOverWithSnapshot(ctx context.Context, cause error, base string) error {
 	if err := w.startOver(ctx, cause, base); err != nil {
 		return err
@@ -62,7 +67,8 @@ func (w *worktree) startOverWithSnapshot(ctx context.Context, cause error, base 
 	return copyIndex(w.gitPath("index"), w.scratchIndex)
 }
 
-// moveFiles empties a folder into another, but for its .git and the folders on the path keep.
+// moveFiles moves the content of one folder into another. It leaves .git, and the folders on the
+// relative path keep.
 func moveFiles(from, to, keep string) error {
 	files, err := os.ReadDir(from)
 	if err := errors.Join(err, os.MkdirAll(to, 0o700)); err != nil {
@@ -83,7 +89,8 @@ func moveFiles(from, to, keep string) error {
 	return err
 }
 
-// clearDir frees the place of a worktree that is not whole. It returns where its files are now, if it had any.
+// clearDir removes the folder of a broken worktree. If it holds files, it is renamed instead, and
+// clearDir returns the new path.
 func clearDir(dir string) (string, error) {
 	if hasNoFiles(dir) {
 		return "", os.RemoveAll(dir)
@@ -92,7 +99,7 @@ func clearDir(dir string) (string, error) {
 	return aside, os.Rename(dir, aside)
 }
 
-// unusedSiblingDir returns a free place beside a worktree.
+// unusedSiblingDir returns an unused path beside a worktree, of the form _NAME-1.
 func unusedSiblingDir(dir string) string {
 	for n := 1; ; n++ {
 		aside := filepath.Join(filepath.Dir(dir), "_"+filepath.Base(dir)+"-"+strconv.Itoa(n))

@@ -1,4 +1,4 @@
-// Package projecttest lays out a project for tests that need no git.
+// Package projecttest creates a project with a worktree folder, for tests that need no git.
 package projecttest
 
 import (
@@ -11,7 +11,8 @@ import (
 	"crux/internal/project"
 )
 
-// WithWorktree returns a folder with the project shop, and the folder shop-crux/dev in it.
+// WithWorktree creates a temporary folder that holds the project "shop" and its worktree
+// "shop-crux/dev". It returns the folder and the worktree.
 func WithWorktree(t testing.TB) (parent, worktree string) {
 	t.Helper()
 	parent = fileutil.Resolve(t.TempDir())

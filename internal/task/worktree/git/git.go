@@ -24,8 +24,8 @@ import (
 	"crux/internal/project"
 )
 
-// configOverrides turn off the settings that would run a program of the user's, wait for
-// a person, leave a process behind, or change what a command does.
+// configOverrides turn off the settings that would run a program of the user's, wait for input,
+// leave a process behind, or change what a command does.
 var configOverrides = []string{
 	"-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=", "-c", "core.quotePath=false",
 	"-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", "rerere.enabled=false",
@@ -33,15 +33,17 @@ var configOverrides = []string{
 	"-c", "submodule.recurse=false", "-c", "color.ui=false", "-c", "color.grep=false",
 }
 
-// removedVariables are the variables that no child gets: those that would point git at
-// another repository, as in a hook, and those that make it an agent's process.
+// removedVariables are not passed to child processes. They would point git at another repository,
+// as when crux runs inside a git hook, or make the child count as an agent's process.
 var removedVariables = []string{
 	"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX",
 	"GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_NAMESPACE", "GIT_CONFIG", "GIT_DIFF_OPTS", "GIT_EXTERNAL_DIFF",
 	"GIT_GLOB_PATHSPECS", "GIT_ICASE_PATHSPECS", project.TokenVariable, project.AgentVariable, proc.MarkVariable,
 }
 
-// Command prepares a child that has no terminal, and ends with all its own when ctx does.
+// Command prepares a child process with no terminal and with a clean environment for git. It also
+// suits commands that may run git, such as gates. When ctx ends, the process and its descendants
+// are killed. mark is the value of proc.MarkVariable.
 func Command(ctx context.Context, dir, mark, name string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, name, args...)
 	cmd.Dir = dir
@@ -52,7 +54,7 @@ func Command(ctx context.Context, dir, mark, name string, args ...string) *exec.
 	cmd.Env = append(cmd.Env, proc.MarkVariable+"="+mark, "GIT_TERMINAL_PROMPT=0")
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return proc.End(proc.Family{Root: cmd.Process.Pid}) }
-	cmd.WaitDelay = time.Second // for a process left in the background, which holds the output open
+	cmd.WaitDelay = time.Second // a background process may keep the output open
 	return cmd
 }
 
@@ -94,7 +96,8 @@ func (g Client) WithPaths(paths []string) Client {
 	return g.WithInput(strings.Join(paths, "\x00") + "\x00")
 }
 
-// PinAuthor fixes the author of crux's commits, whom an agent's `git config` would change.
+// PinAuthor makes the currently configured user the author of all later commits. Otherwise an agent
+// could change the author with `git config`.
 func (g *Client) PinAuthor(ctx context.Context) {
 	name, _ := g.Output(ctx, "config", "user.name")
 	email, _ := g.Output(ctx, "config", "user.email")
@@ -103,7 +106,7 @@ func (g *Client) PinAuthor(ctx context.Context) {
 		"-c", "user.email="+cmp.Or(email, os.Getenv("EMAIL"), "crux@localhost"))
 }
 
-// Output returns a command's output, without the last line break.
+// Output runs a command and returns its output, without the final newline.
 func (g Client) Output(ctx context.Context, args ...string) (string, error) {
 	cmd := Command(ctx, g.Dir, g.Mark, "git", slices.Concat(configOverrides, g.Options, args)...)
 	cmd.Env = append(cmd.Env, "LC_ALL=C", "GIT_OPTIONAL_LOCKS=0", "GIT_LITERAL_PATHSPECS=1", "GIT_EDITOR=true")
@@ -128,12 +131,13 @@ func (g Client) Output(ctx context.Context, args ...string) (string, error) {
 	return strings.TrimSuffix(out.String(), "\n"), nil
 }
 
+// Run runs a command and discards its output.
 func (g Client) Run(ctx context.Context, args ...string) error {
 	_, err := g.Output(ctx, args...)
 	return err
 }
 
-// Query is run for a command that may find nothing.
+// Query is Output for a command that exits with status 1 when it finds nothing. It then returns "".
 func (g Client) Query(ctx context.Context, args ...string) (string, error) {
 	out, err := g.Output(ctx, args...)
 	if IsExitOne(err) {
@@ -142,6 +146,7 @@ func (g Client) Query(ctx context.Context, args ...string) (string, error) {
 	return out, err
 }
 
+// Succeeds runs a command that answers yes with status 0, and no with status 1.
 func (g Client) Succeeds(ctx context.Context, args ...string) (bool, error) {
 	err := g.Run(ctx, args...)
 	if IsExitOne(err) {
@@ -150,13 +155,13 @@ func (g Client) Succeeds(ctx context.Context, args ...string) (bool, error) {
 	return err == nil, err
 }
 
-// List returns the entries of a command that was given -z.
+// List is Query for a command that is given -z. It returns the entries that are not empty.
 func (g Client) List(ctx context.Context, args ...string) ([]string, error) {
 	out, err := g.Query(ctx, args...)
 	return slices.DeleteFunc(strings.Split(out, "\x00"), func(entry string) bool { return entry == "" }), err
 }
 
-// IsExitOne reports the status 1, by which git says no, or that it found nothing.
+// IsExitOne reports whether git exited with status 1, which means "no" or "nothing found".
 func IsExitOne(err error) bool {
 	exit, ok := errors.AsType[*exec.ExitError](err)
 	return ok && exit.ExitCode() == 1

@@ -10,6 +10,7 @@ import (
 	"crux/internal/fileutil"
 )
 
+// GitlinkMode is the mode of a submodule's entry in a tree or an index.
 const GitlinkMode = "160000"
 
 // IndexEntry is a line of `git ls-files -v --stage`.
@@ -19,15 +20,17 @@ type IndexEntry struct {
 	tag string
 }
 
+// IsFile reports whether the entry is a regular file, and not a link or a submodule.
 func (e IndexEntry) IsFile() bool { return strings.HasPrefix(e.Mode, "100") }
 
-// Status is how a worktree's files differ from its index. A folder has a final slash.
+// Status lists how a worktree's files differ from its index. A folder's path ends with a slash.
 type Status struct {
 	Modified, Deleted, Untracked, Ignored []string
-	// Repositories lie in the worktree without being submodules.
+	// Repositories lists the repositories inside the worktree that are not submodules.
 	Repositories []string
 }
 
+// ListIndex returns the entries of the index. The options are those of `git ls-files`.
 func (g Client) ListIndex(ctx context.Context, options ...string) ([]IndexEntry, error) {
 	lines, err := g.List(ctx, append([]string{"ls-files", "-z", "-v", "--stage"}, options...)...)
 	all := make([]IndexEntry, len(lines))
@@ -41,8 +44,9 @@ func (g Client) ListIndex(ctx context.Context, options ...string) ([]IndexEntry,
 	return all, err
 }
 
-// ClearIndexFlags takes off the marks by which git overlooks a tracked file. With keepAbsent, a
-// file that a sparse checkout hides stays hidden, or it would count as deleted.
+// ClearIndexFlags clears assume-unchanged and skip-worktree, which make git overlook a tracked
+// file. With keepAbsent, a file that a sparse checkout hides keeps its flag, so that it does not
+// count as deleted.
 func (g Client) ClearIndexFlags(ctx context.Context, all []IndexEntry, keepAbsent bool) error {
 	var assumed, skipped []string
 	for _, entry := range all {
@@ -59,6 +63,7 @@ func (g Client) ClearIndexFlags(ctx context.Context, all []IndexEntry, keepAbsen
 	return g.UpdateIndex(ctx, skipped, "--no-skip-worktree", "--stdin")
 }
 
+// UpdateIndex runs `git update-index` with lines as its input. It does nothing if there are none.
 func (g Client) UpdateIndex(ctx context.Context, lines []string, options ...string) error {
 	if len(lines) == 0 {
 		return nil
@@ -66,6 +71,8 @@ func (g Client) UpdateIndex(ctx context.Context, lines []string, options ...stri
 	return g.WithPaths(lines).Run(ctx, append([]string{"update-index", "-z"}, options...)...)
 }
 
+// Status returns the worktree's status. If a folder is unreadable, it fixes the permissions and
+// tries again.
 func (g Client) Status(ctx context.Context) (s Status, err error) {
 	args := []string{
 		"status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching", "--ignore-submodules=all",
@@ -74,7 +81,8 @@ func (g Client) Status(ctx context.Context) (s Status, err error) {
 	lines, err := g.List(ctx, args...)
 	if errors.Is(err, os.ErrPermission) {
 		fileutil.MakeTreeWritable(g.Dir)
-		g.failIfUnreadable = false // what is left is another user's, such as a container's data
+		// A folder that is still unreadable belongs to another user, such as a container.
+		g.failIfUnreadable = false
 		lines, err = g.List(ctx, args...)
 	}
 	for _, line := range lines {

@@ -6,23 +6,24 @@ import (
 	"strings"
 )
 
+// IsID reports whether text is a full SHA-1 or SHA-256 object id.
 func IsID(text string) bool {
 	return (len(text) == 40 || len(text) == 64) && strings.Trim(text, "0123456789abcdef") == ""
 }
 
-// FileChange is one file's entry in two trees, each as "MODE ID".
+// FileChange is a file's entry in the old and in the new tree, each as "MODE ID".
 type FileChange struct {
 	Old string `json:"Old"`
 	New string `json:"New"`
 }
 
-// ParseFileChange reads ":MODE MODE ID ID STATUS" from a raw diff.
+// ParseFileChange parses ":MODE MODE ID ID STATUS" from a raw diff.
 func ParseFileChange(raw string) FileChange {
 	f := strings.Fields(raw[1:])
 	return FileChange{Old: f[0] + " " + f[2], New: f[1] + " " + f[3]}
 }
 
-// IsAbsent reports the entry of a file that a tree does not have.
+// IsAbsent reports whether one side of a FileChange means that the tree has no such file.
 func IsAbsent(entry string) bool { return entry == "" || strings.HasPrefix(entry, "000000") }
 
 // DiffTrees returns the files that differ between two trees.
@@ -35,17 +36,18 @@ func (g Client) DiffTrees(ctx context.Context, from, to string) (map[string]File
 	return changes, err
 }
 
-// Resolve returns the id of a revision, or "".
+// Resolve returns the id of a revision, or "" if it does not exist.
 func (g Client) Resolve(ctx context.Context, revision string) (string, error) {
 	return g.Query(ctx, "rev-parse", "-q", "--verify", "--end-of-options", revision)
 }
 
-// CurrentBranch returns the branch that is checked out, or "".
+// CurrentBranch returns the branch that is checked out, or "" if HEAD is detached.
 func (g Client) CurrentBranch(ctx context.Context) (string, error) {
 	ref, err := g.Query(ctx, "symbolic-ref", "-q", "HEAD")
 	return strings.TrimPrefix(ref, "refs/heads/"), err
 }
 
+// Contains reports whether ancestor is commit or one of its ancestors.
 func (g Client) Contains(ctx context.Context, commit, ancestor string) (bool, error) {
 	if commit == ancestor {
 		return true, nil
@@ -53,7 +55,7 @@ func (g Client) Contains(ctx context.Context, commit, ancestor string) (bool, er
 	return g.Succeeds(ctx, "merge-base", "--is-ancestor", ancestor, commit)
 }
 
-// MergeBase returns the newest commit that two have in common.
+// MergeBase returns the newest common ancestor of two commits. It fails if there is none.
 func (g Client) MergeBase(ctx context.Context, a, b string) (string, error) {
 	if a == b && IsID(a) {
 		return a, nil
@@ -65,6 +67,7 @@ func (g Client) MergeBase(ctx context.Context, a, b string) (string, error) {
 	return id, err
 }
 
+// CommitTree creates an unsigned commit and returns its id. It moves no ref.
 func (g Client) CommitTree(ctx context.Context, tree, message string, parents ...string) (string, error) {
 	args := []string{"commit-tree", "--no-gpg-sign", tree}
 	for _, parent := range parents {
@@ -73,13 +76,14 @@ func (g Client) CommitTree(ctx context.Context, tree, message string, parents ..
 	return g.WithInput(strings.TrimSpace(strings.ReplaceAll(message, "\x00", ""))+"\n").Output(ctx, args...)
 }
 
+// CommitMessage returns a commit's message.
 func (g Client) CommitMessage(ctx context.Context, commit string) (string, error) {
 	object, err := g.Output(ctx, "cat-file", "commit", commit)
 	_, message, _ := strings.Cut(object, "\n\n")
 	return message, err
 }
 
-// AddTrailers ends a message with trailers, in one block with those that it has.
+// AddTrailers appends trailers to a message, in one block with those that it already has.
 func (g Client) AddTrailers(ctx context.Context, message string, trailers []string) (string, error) {
 	args := []string{"interpret-trailers", "--no-divider", "--where=end", "--if-exists=replace", "--if-missing=add"}
 	for _, trailer := range trailers {
