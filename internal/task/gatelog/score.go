@@ -44,13 +44,13 @@ var positionPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustC
 // weighLine returns a line's weight, and the approximate offset of the keyword that decided it.
 func weighLine(line string) (weight float64, at int) {
 	framed := "\n" + strings.TrimSpace(line) + "\n"
-	for _, mark := range keywords {
-		if mark.weight == hintWeight && strings.Contains(line, ": ") && positionPattern().MatchString(line[:min(len(line), 300)]) {
+	for _, group := range keywords {
+		if group.weight == hintWeight && strings.Contains(line, ": ") && positionPattern().MatchString(line[:min(len(line), 300)]) {
 			return errorWeight, 0
 		}
-		i := slices.IndexFunc(mark.texts, func(text string) bool { return strings.Contains(framed, text) })
+		i := slices.IndexFunc(group.texts, func(text string) bool { return strings.Contains(framed, text) })
 		if i >= 0 {
-			return mark.weight, strings.Index(framed, mark.texts[i])
+			return group.weight, strings.Index(framed, group.texts[i])
 		}
 	}
 	return plainWeight, 0

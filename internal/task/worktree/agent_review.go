@@ -60,10 +60,10 @@ func (r *Repo) ReviewDir(reviewer, workdir string, commandLine []string) (string
 		return "", false
 	}
 	dir := filepath.Join(top, inside)
-	leftBehind := func(word string) bool {
+	isMissingThere := func(word string) bool {
 		return fileutil.Exists(absPath(workdir, word)) && !fileutil.Exists(absPath(dir, word))
 	}
-	return dir, fileutil.Exists(dir) && !slices.ContainsFunc(commandLine, leftBehind)
+	return dir, fileutil.Exists(dir) && !slices.ContainsFunc(commandLine, isMissingThere)
 }
 
 // ReviewDirOnNode is ReviewDir for a node's mirror.

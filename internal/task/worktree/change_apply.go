@@ -128,17 +128,17 @@ func stageConflicts(ctx context.Context, g git.Client) ([]string, error) {
 
 // mergeCommits returns a commit that contains the work of both commits, including any conflict
 // markers.
-func (r *Repo) mergeCommits(ctx context.Context, ours, hubHead, message string) (string, error) {
-	fork, err := r.git.MergeBase(ctx, ours, hubHead)
+func (r *Repo) mergeCommits(ctx context.Context, ours, theirs, message string) (string, error) {
+	fork, err := r.git.MergeBase(ctx, ours, theirs)
 	switch {
-	case err != nil || fork == hubHead:
+	case err != nil || fork == theirs:
 		return ours, err
 	case fork == ours:
-		return hubHead, nil
+		return theirs, nil
 	}
-	applied, err := r.Apply(ctx, Change{fork, hubHead}, ours)
+	applied, err := r.Apply(ctx, Change{fork, theirs}, ours)
 	if err != nil {
 		return "", err
 	}
-	return r.git.CommitTree(ctx, applied.Tree, message, ours, hubHead)
+	return r.git.CommitTree(ctx, applied.Tree, message, ours, theirs)
 }

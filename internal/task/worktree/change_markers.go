@@ -107,11 +107,11 @@ func countMarkers(ctx context.Context, g git.Client, path, blob string, size int
 	if err != nil || isBinary([]byte(text[:min(len(text), readStartSize)])) {
 		return 0, err
 	}
-	mode := strings.Repeat("<", size)
+	opening := strings.Repeat("<", size)
 	closing := strings.Repeat(">", size)
 	for line := range strings.Lines(text) {
 		word, _, _ := strings.Cut(strings.TrimRight(line, "\r\n"), " ")
-		if word == mode || word == closing {
+		if word == opening || word == closing {
 			count++
 		}
 	}

@@ -123,7 +123,7 @@ func (r *Repo) inspectWorktree(ctx context.Context, name string) (Leftover, erro
 
 // unsavedWork describes the work that removing the worktree would lose, or returns "" for what if
 // there is none. It also returns a commit of the worktree's content.
-func (w *worktree) unsavedWork(ctx context.Context) (commit, what string, err error) {
+func (w *worktree) unsavedWork(ctx context.Context) (commit, description string, err error) {
 	head, err := w.git.Resolve(ctx, "HEAD")
 	if err != nil || head == "" {
 		return "", "its branch is gone", err
@@ -157,11 +157,11 @@ func (w *worktree) unsavedWork(ctx context.Context) (commit, what string, err er
 	if left != nil {
 		return head, "work that no commit has: " + listFiles(left), nil
 	}
-	holders, err := w.git.Output(ctx, "for-each-ref", "--count=1", "--contains", head, heads, mergedRefs, sharedRefs)
-	if holders == "" && head != w.DetachedAt {
-		what = "commits that are on no branch"
+	containingRef, err := w.git.Output(ctx, "for-each-ref", "--count=1", "--contains", head, heads, mergedRefs, sharedRefs)
+	if containingRef == "" && head != w.DetachedAt {
+		description = "commits that are on no branch"
 	}
-	return head, what, err
+	return head, description, err
 }
 
 // inspectBranch works out whether a branch is in use, and whether removing it would lose work.

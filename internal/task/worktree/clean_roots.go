@@ -45,9 +45,9 @@ func (r *Repo) removeEmptyRoots() error {
 			removeArea(area, kept)
 		}
 	}
-	gone := func(area project.Area) bool { return !slices.Contains(kept, area) }
-	layout.Former = slices.DeleteFunc(layout.Former, gone)
-	if gone(layout.Current) {
+	isRemoved := func(area project.Area) bool { return !slices.Contains(kept, area) }
+	layout.Former = slices.DeleteFunc(layout.Former, isRemoved)
+	if isRemoved(layout.Current) {
 		layout.Current = project.Area{}
 	}
 	return r.saveLayout(layout)

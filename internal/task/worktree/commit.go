@@ -154,8 +154,8 @@ func (w *worktree) commitWork(ctx context.Context, base string) (result Sealed, 
 			result.Rejoined = collected.branchTip
 		}
 	}
-	var returned []LeftOut
-	if result.Head, returned, err = w.restoreStashes(ctx, result.Change); err != nil {
+	var restored []LeftOut
+	if result.Head, restored, err = w.restoreStashes(ctx, result.Change); err != nil {
 		return result, false, err
 	}
 	w.recordExcluded(collected.snapshot.excluded, w.Branch)
@@ -164,7 +164,7 @@ func (w *worktree) commitWork(ctx context.Context, base string) (result Sealed, 
 	if err != nil {
 		return result, false, err
 	}
-	result.LeftOut = slices.Concat(w.leftOut(), leftInGit, returned)
+	result.LeftOut = slices.Concat(w.leftOut(), leftInGit, restored)
 	replaced = result.Head != collected.Head
 	if replaced {
 		err = w.switchTo(ctx, w.Branch, result.Head)

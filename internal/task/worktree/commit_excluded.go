@@ -84,17 +84,17 @@ func isExcludedIn(found map[string]excludedPath, path string) bool {
 // "!".
 func (w *worktree) findSecretsAndGenerated(ctx context.Context, paths []string, start string) (map[string]excludedPath, error) {
 	found := map[string]excludedPath{}
-	checked := map[string]bool{} // whether each folder seen so far is excluded
+	isFolderExcluded := map[string]bool{} // whether each folder seen so far is excluded
 	for _, path := range paths {
-		inside, err := w.excludeGeneratedParent(ctx, path, start, checked, found)
+		inside, err := w.excludeGeneratedParent(ctx, path, start, isFolderExcluded, found)
 		if err != nil {
 			return nil, err
 		}
 		if inside {
 			continue
 		}
-		why := fileExclusion(filepath.Join(w.git.Dir, path))
-		if why == "" {
+		reason := fileExclusion(filepath.Join(w.git.Dir, path))
+		if reason == "" {
 			continue
 		}
 		wanted, err := w.isUnignored(ctx, path)
@@ -102,7 +102,7 @@ func (w *worktree) findSecretsAndGenerated(ctx context.Context, paths []string, 
 			return nil, err
 		}
 		if !wanted {
-			found[path] = excludedPath{Reason: why, Fingerprint: fingerprint(filepath.Join(w.git.Dir, path))}
+			found[path] = excludedPath{Reason: reason, Fingerprint: fingerprint(filepath.Join(w.git.Dir, path))}
 		}
 	}
 	return found, nil
@@ -162,26 +162,26 @@ func (w *worktree) keepMovedFiles(ctx context.Context, unwanted map[string]exclu
 }
 
 // excludeGeneratedParent reports whether path is inside a generated folder, and adds the outermost
-// such folder to found. checked caches the answer for each folder.
+// such folder to found. isFolderExcluded caches the answer for each folder.
 func (w *worktree) excludeGeneratedParent(
-	ctx context.Context, path, start string, checked map[string]bool, found map[string]excludedPath,
+	ctx context.Context, path, start string, isFolderExcluded map[string]bool, found map[string]excludedPath,
 ) (bool, error) {
 	for end := range len(path) {
 		if path[end] != '/' {
 			continue
 		}
 		dir := path[:end]
-		if _, ok := checked[dir]; !ok {
-			why, err := w.newFolderExclusion(ctx, dir, start)
+		if _, ok := isFolderExcluded[dir]; !ok {
+			reason, err := w.newFolderExclusion(ctx, dir, start)
 			if err != nil {
 				return false, err
 			}
-			checked[dir] = why != ""
-			if why != "" {
-				found[dir+"/"] = excludedPath{Reason: why, Fingerprint: fingerprint(filepath.Join(w.git.Dir, dir))}
+			isFolderExcluded[dir] = reason != ""
+			if reason != "" {
+				found[dir+"/"] = excludedPath{Reason: reason, Fingerprint: fingerprint(filepath.Join(w.git.Dir, dir))}
 			}
 		}
-		if checked[dir] {
+		if isFolderExcluded[dir] {
 			return true, nil
 		}
 	}
@@ -191,8 +191,8 @@ func (w *worktree) excludeGeneratedParent(
 // newFolderExclusion is folderExclusion, but never excludes a folder that the commit start has or
 // that a .gitignore includes.
 func (w *worktree) newFolderExclusion(ctx context.Context, dir, start string) (exclusion, error) {
-	why := folderExclusion(w.git.Dir, dir)
-	if why == "" {
+	reason := folderExclusion(w.git.Dir, dir)
+	if reason == "" {
 		return "", nil
 	}
 	tracked, err := w.git.Resolve(ctx, start+":"+dir)
@@ -203,7 +203,7 @@ func (w *worktree) newFolderExclusion(ctx context.Context, dir, start string) (e
 	if wanted {
 		return "", nil
 	}
-	return why, err
+	return reason, err
 }
 
 // isUnignored reports whether a .gitignore includes a path with a "!" pattern.

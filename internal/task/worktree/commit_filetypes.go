@@ -115,8 +115,8 @@ func isToolOutput(top, entry string) bool {
 		return true
 	}
 	if !isDir {
-		why := fileExclusion(filepath.Join(top, entry))
-		return why == excludedCache || why == excludedGenerated
+		reason := fileExclusion(filepath.Join(top, entry))
+		return reason == excludedCache || reason == excludedGenerated
 	}
 	if folderExclusion(top, entry) != "" {
 		return true

@@ -28,7 +28,7 @@ func (r *Repo) stashes() (all []stashEntry) {
 
 // restoreStashes finds the stashes from before the task that the agent has popped. It takes them
 // out of the change, puts them back in the stash list, and returns the new head.
-func (w *worktree) restoreStashes(ctx context.Context, change Change) (head string, returned []LeftOut, err error) {
+func (w *worktree) restoreStashes(ctx context.Context, change Change) (head string, restored []LeftOut, err error) {
 	head = change.Head
 	now := w.repo.stashes()
 	for _, stash := range w.Stashes {
@@ -47,9 +47,9 @@ func (w *worktree) restoreStashes(ctx context.Context, change Change) (head stri
 		}
 		head = without
 		reason := "another's stash, which is back in the stash; `git stash apply` takes it, if the task is to"
-		returned = append(returned, LeftOut{LeftOut: types.LeftOut{Path: stash.Commit[:12], Reason: reason}, Tell: true})
+		restored = append(restored, LeftOut{LeftOut: types.LeftOut{Path: stash.Commit[:12], Reason: reason}, Tell: true})
 	}
-	return head, returned, nil
+	return head, restored, nil
 }
 
 // withoutStash returns a commit on top of the change that reverts a stash. It returns the change's
@@ -57,11 +57,11 @@ func (w *worktree) restoreStashes(ctx context.Context, change Change) (head stri
 func (w *worktree) withoutStash(ctx context.Context, change Change, stash string) (string, error) {
 	parts := []Change{{Start: stash + "^", Head: stash}}
 	if untracked, _ := w.git.Resolve(ctx, stash+"^3"); untracked != "" {
-		nothing, err := w.git.Output(ctx, "mktree")
+		emptyTree, err := w.git.Output(ctx, "mktree")
 		if err != nil {
 			return "", err
 		}
-		parts = append(parts, Change{Start: nothing, Head: untracked})
+		parts = append(parts, Change{Start: emptyTree, Head: untracked})
 	}
 	head := change.Head
 	for _, part := range parts {

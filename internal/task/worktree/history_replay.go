@@ -130,13 +130,13 @@ func (w *mergedWork) applyCommit(c *commitInfo) {
 			continue
 		}
 		own := w.history.patch(w.commit, path)
-		hubHead := w.history.patch(c, path)
+		later := w.history.patch(c, path)
 		switch {
 		case f.versionsWith[version.New]:
 			f.isUndone = false
 		case f.isUndone:
-			f.isUndone = !hubHead.repeats(own)
-		case isByPerson(c) && (f.versionsBefore[version.New] || !git.IsAbsent(version.New) && hubHead.reverses(own)):
+			f.isUndone = !later.repeats(own)
+		case isByPerson(c) && (f.versionsBefore[version.New] || !git.IsAbsent(version.New) && later.reverses(own)):
 			f.isUndone = !w.isMovedBy(c, path)
 		}
 	}

@@ -33,21 +33,21 @@ const hookTimeout = 10 * time.Minute
 // runHooks commits a change with the hooks, as the user's `git commit` would. The worktree must be
 // set up with the change. Unless a hook fails, it ends up set up with the new commit.
 func (w *worktree) runHooks(ctx context.Context, task Task, change Change, work config.Work) (Checked, error) {
-	checked := Checked{Change: change}
+	result := Checked{Change: change}
 	dir, edits, err := w.installHooks(ctx, change.Head, work.Base)
 	if err != nil || dir == "" {
-		return checked, err
+		return result, err
 	}
 	before, err := w.git.Status(ctx)
 	if err != nil {
-		return checked, err
+		return result, err
 	}
 	if err := w.git.Run(ctx, "update-ref", "HEAD", change.Start); err != nil {
-		return checked, err
+		return result, err
 	}
-	checked.Failure, err = w.runPreCommit(ctx, task.ID, dir, change, before)
-	if err != nil || checked.Failure != nil {
-		return checked, err
+	result.Failure, err = w.runPreCommit(ctx, task.ID, dir, change, before)
+	if err != nil || result.Failure != nil {
+		return result, err
 	}
 	message, failure, err := w.runMessageHooks(ctx, task.ID, dir, change.Head)
 	if err != nil || failure != nil {
@@ -55,24 +55,24 @@ func (w *worktree) runHooks(ctx context.Context, task Task, change Change, work 
 	}
 	tree, err := w.stagedTree(ctx, change.Head, before, edits)
 	if err != nil {
-		return checked, err
+		return result, err
 	}
-	if checked.Head, err = w.repo.git.CommitTree(ctx, tree, message, change.Start); err != nil {
-		return checked, err
+	if result.Head, err = w.repo.git.CommitTree(ctx, tree, message, change.Start); err != nil {
+		return result, err
 	}
 	left, err := w.git.DiffTrees(ctx, change.Start, tree)
 	if err != nil || len(left) == 0 {
-		return Checked{Change: checked.Change, Empty: true}, err
+		return Checked{Change: result.Change, Empty: true}, err
 	}
 	untouched, err := w.isUntouched(ctx, change.Head, before)
 	if err != nil {
-		return checked, err
+		return result, err
 	}
 	if untouched && len(edits) == 0 {
-		return checked, w.git.Run(ctx, "update-ref", "HEAD", checked.Head)
+		return result, w.git.Run(ctx, "update-ref", "HEAD", result.Head)
 	}
-	checked.Failure, err = w.setUp(ctx, task, checked.Head, work)
-	return checked, err
+	result.Failure, err = w.setUp(ctx, task, result.Head, work)
+	return result, err
 }
 
 // runEmptyPreCommit runs the pre-commit hook with nothing staged.

@@ -42,9 +42,9 @@ func (r *Repo) dependencyDepth(ctx context.Context, work config.Work) int {
 	scan := func(dir, text string) {
 		for _, path := range parentPathPattern.FindAllString(text, -1) {
 			target := filepath.Join(dir, path)
-			climb, _ := filepath.Rel(top, filepath.Dir(target)) // both are absolute
+			relative, _ := filepath.Rel(top, filepath.Dir(target)) // both are absolute
 			if fileutil.Exists(target) {
-				depth = max(depth, strings.Count(climb+"/", "../"))
+				depth = max(depth, strings.Count(relative+"/", "../"))
 			}
 		}
 	}

@@ -42,13 +42,13 @@ func (r *Repo) layout() project.Layout {
 // inheritedAreas returns the areas of a project that has been moved or copied. They may have moved
 // along with it. A copy does not inherit the areas that the original still uses.
 func (r *Repo) inheritedAreas(layout project.Layout) []project.Area {
-	follow := func(path string) string {
+	rebase := func(path string) string {
 		relative, _ := filepath.Rel(string(layout.Project), path) // both are absolute
 		return filepath.Join(string(r.project), relative)
 	}
 	var areas []project.Area
 	for _, old := range layout.Areas() {
-		for _, area := range []project.Area{{Root: follow(old.Root), Dir: follow(old.Dir)}, old} {
+		for _, area := range []project.Area{{Root: rebase(old.Root), Dir: rebase(old.Dir)}, old} {
 			owner := project.Owner(area.Root)
 			_, isClaimed := owner.AreaIn(area.Root)
 			isAbandoned := owner == layout.Project && !isClaimed
@@ -159,10 +159,10 @@ func (r *Repo) isRootAvailable(root string) bool {
 	missing := !fileutil.Exists(root)
 	entries, err := os.ReadDir(root)
 	// Another caller may be writing the root's first files right now, so those do not count.
-	foreign := func(entry os.DirEntry) bool {
+	isForeign := func(entry os.DirEntry) bool {
 		return entry.Name() != ".gitignore" && !strings.HasPrefix(entry.Name(), ".saving-")
 	}
-	if missing || err == nil && !slices.ContainsFunc(entries, foreign) {
+	if missing || err == nil && !slices.ContainsFunc(entries, isForeign) {
 		return true
 	}
 	if project.Owner(root) != r.project {

@@ -43,13 +43,13 @@ func newNodeFixture(f *fixture, script string) *nodeFixture {
 }
 
 // stepOnNode takes a step on the node, as far as its answer.
-func (p *nodeFixture) stepOnNode(task string, seal bool) (from string, back Parcel) {
+func (p *nodeFixture) stepOnNode(task string, commit bool) (from string, back Parcel) {
 	ctx, branch := p.Context(), p.task(task).Branch
 	mirror, sent, err := Fetch(ctx, project.Project(p.folder), p, func(have []string) (Parcel, error) {
 		return p.Send(ctx, p, "main", branch, have)
 	})
 	p.mirror = must(mirror, err)
-	if seal {
+	if commit {
 		must(mirror.Seal(ctx, p.task(task), false, p.work))
 	}
 	must(mirror.Follow(ctx, p.task(task), sent.Head, p.work))
@@ -62,8 +62,8 @@ func (p *nodeFixture) receive(task, from string, back Parcel) error {
 	return p.Receive(p.Context(), p, p.task(task).Branch, from, back, p.user("git rev-parse main"))
 }
 
-func (p *nodeFixture) step(task string, seal bool) string {
-	from, back := p.stepOnNode(task, seal)
+func (p *nodeFixture) step(task string, commit bool) string {
+	from, back := p.stepOnNode(task, commit)
 	must(0, p.receive(task, from, back))
 	must(0, p.mirror.Shared(p.Context(), p.task(task).Branch, back.Head))
 	return back.Head

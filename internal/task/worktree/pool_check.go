@@ -27,39 +27,39 @@ func (r *Repo) Check(
 	if err != nil {
 		return Checked{}, err
 	}
-	checked := Checked{Change: change}
-	if checked.Head, err = r.git.CommitTree(ctx, change.Head+"^{tree}", message, change.Start); err != nil {
-		return checked, err
+	result := Checked{Change: change}
+	if result.Head, err = r.git.CommitTree(ctx, change.Head+"^{tree}", message, change.Start); err != nil {
+		return result, err
 	}
 	if len(work.Gates) > 0 || work.Hooks && r.findHooks(ctx).mayHaveHooks() {
-		checked, err = r.checkInPool(ctx, task, checked.Change, work)
-		if err != nil || !checked.isPassing() {
-			return checked, err
+		result, err = r.checkInPool(ctx, task, result.Change, work)
+		if err != nil || !result.isPassing() {
+			return result, err
 		}
 	}
 	// The commit is on no branch, so without a ref git would prune it.
-	return checked, r.setRef(ctx, checkedRefs+task.Branch, checked.Head)
+	return result, r.setRef(ctx, checkedRefs+task.Branch, result.Head)
 }
 
-func (r *Repo) checkInPool(ctx context.Context, task Task, change Change, work config.Work) (checked Checked, err error) {
+func (r *Repo) checkInPool(ctx context.Context, task Task, change Change, work config.Work) (result Checked, err error) {
 	w, err := r.acquireFromPool(ctx, work.Base)
 	if err != nil {
-		return checked, err
+		return result, err
 	}
 	defer w.unlock()
-	checked.Change = change
-	checked.Failure, err = w.setUp(ctx, task, change.Head, work)
-	if err != nil || checked.Failure != nil {
-		return checked, err
+	result.Change = change
+	result.Failure, err = w.setUp(ctx, task, change.Head, work)
+	if err != nil || result.Failure != nil {
+		return result, err
 	}
 	if work.Hooks {
-		checked, err = w.runHooks(ctx, task, change, work)
-		if err != nil || !checked.isPassing() {
-			return checked, err
+		result, err = w.runHooks(ctx, task, change, work)
+		if err != nil || !result.isPassing() {
+			return result, err
 		}
 	}
-	checked.Failure, err = w.runGates(ctx, task, work)
-	return checked, err
+	result.Failure, err = w.runGates(ctx, task, work)
+	return result, err
 }
 
 // RunGates runs the setup command and the gates on a commit. It returns a nil Failure if all of
@@ -80,8 +80,8 @@ func (r *Repo) Gate(ctx context.Context, task Task, commit string, work config.W
 }
 
 // CheckBase runs the setup command, the pre-commit hook and the gates on the base, with no
-// dependencies kept from earlier uses. It writes their logs to the folder logs.
-func (r *Repo) CheckBase(ctx context.Context, logs string, work config.Work) (*Failure, error) {
+// dependencies kept from earlier uses. It writes their logs to logDir.
+func (r *Repo) CheckBase(ctx context.Context, logDir string, work config.Work) (*Failure, error) {
 	tip, err := r.baseTip(ctx, work.Base)
 	if err != nil {
 		return nil, err
@@ -91,7 +91,7 @@ func (r *Repo) CheckBase(ctx context.Context, logs string, work config.Work) (*F
 		return nil, err
 	}
 	defer w.unlock()
-	w.logDir = logs
+	w.logDir = logDir
 	w.Installed = installation{}
 	task := Task{Branch: "crux-doctor"}
 	if failure, err := w.setUp(ctx, task, tip, work); err != nil || failure != nil {

@@ -33,8 +33,8 @@ func (e *BaseGone) Error() string {
 // AsRenamedBase returns err as a *MissingBaseError if it says that the base was renamed, and
 // otherwise nil.
 func Renamed(err error) *BaseGone {
-	if gone, ok := errors.AsType[*BaseGone](err); ok && gone.RenamedTo != "" {
-		return gone
+	if missing, ok := errors.AsType[*BaseGone](err); ok && missing.RenamedTo != "" {
+		return missing
 	}
 	return nil
 }
@@ -42,8 +42,8 @@ func Renamed(err error) *BaseGone {
 // CurrentBase is like Base, but returns the new name of a base that was renamed.
 func (r *Repo) CurrentBase(ctx context.Context, base string) (string, error) {
 	name, err := r.Base(ctx, base)
-	if gone := Renamed(err); gone != nil {
-		return gone.RenamedTo, nil
+	if missing := Renamed(err); missing != nil {
+		return missing.RenamedTo, nil
 	}
 	return name, err
 }

@@ -69,9 +69,9 @@ func (r *Repo) unusedBranch(ctx context.Context, agent string, name func(n int) 
 // saveOnBranch creates a "saved-N" branch at commit for the worktree name. It does nothing if a
 // branch other than those in except already contains the commit.
 func (r *Repo) saveOnBranch(ctx context.Context, name, commit string, except ...string) error {
-	holders, err := r.git.Output(ctx, "for-each-ref", "--format=%(refname:lstrip=2)", "--contains", commit, heads)
+	containing, err := r.git.Output(ctx, "for-each-ref", "--format=%(refname:lstrip=2)", "--contains", commit, heads)
 	isOther := func(branch string) bool { return !slices.Contains(except, branch) }
-	if err != nil || slices.ContainsFunc(strings.Fields(holders), isOther) {
+	if err != nil || slices.ContainsFunc(strings.Fields(containing), isOther) {
 		return err
 	}
 	branch, err := r.unusedBranch(ctx, name, func(n int) string { return savedPrefix + strconv.Itoa(n) })

@@ -40,8 +40,8 @@ func (r *Repo) findCheckoutOf(ctx context.Context, branch, except string) (strin
 	all, err := r.checkouts(ctx)
 	for _, c := range all {
 		// A copied repository still lists the original's worktrees.
-		foreign := c.dir != r.git.Dir && !fileutil.Holds(r.commonDir, fileutil.Resolve(gitDir(c.dir)))
-		if sameFile(c.dir, except) || !fileutil.Exists(filepath.Join(c.dir, ".git")) || foreign {
+		isForeign := c.dir != r.git.Dir && !fileutil.Holds(r.commonDir, fileutil.Resolve(gitDir(c.dir)))
+		if sameFile(c.dir, except) || !fileutil.Exists(filepath.Join(c.dir, ".git")) || isForeign {
 			continue
 		}
 		if c.branch == branch {

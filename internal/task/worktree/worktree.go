@@ -80,11 +80,11 @@ func (r *Repo) load(name string) (w *worktree, isIntact bool) {
 // config says. Otherwise a new script could lose its executable bit, and a rename that only changes
 // case would be a deletion.
 func diskOptions(dir string) (options []string) {
-	plain := filepath.Join(dir, ".git")
-	if isFolder(plain) {
-		plain = filepath.Join(plain, notesFile)
+	probe := filepath.Join(dir, ".git")
+	if isFolder(probe) {
+		probe = filepath.Join(probe, notesFile)
 	}
-	info, err := os.Stat(plain)
+	info, err := os.Stat(probe)
 	if err != nil {
 		return nil
 	}

@@ -64,11 +64,11 @@ func (w *worktree) runCommand(ctx context.Context, dir, task string, gate config
 		defer file.Close()
 		proc.PassMark(cmd, file)
 	}
-	logs := w.logDir
+	logDir := w.logDir
 	if task != "" {
-		logs = gatelog.Folder(w.repo.project, task)
+		logDir = gatelog.Folder(w.repo.project, task)
 	}
-	log := gatelog.Create(logs, gate.Name, gate.Run)
+	log := gatelog.Create(logDir, gate.Name, gate.Run)
 	cmd.Stdout = log
 	cmd.Stderr = log
 	var err error

@@ -52,7 +52,7 @@ func (w *worktree) copyProjectFiles(ctx context.Context, patterns []string) erro
 // link that a pattern names is followed. A link inside a matched folder stays a link.
 func (r *Repo) globProject(patterns []string) (map[string]fs.FileMode, error) {
 	found := map[string]fs.FileMode{}
-	project := os.DirFS(string(r.project))
+	files := os.DirFS(string(r.project))
 	visit := func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
@@ -70,12 +70,12 @@ func (r *Repo) globProject(patterns []string) (map[string]fs.FileMode, error) {
 		return err
 	}
 	for _, pattern := range patterns {
-		paths, err := fs.Glob(project, filepath.Clean(pattern))
+		paths, err := fs.Glob(files, filepath.Clean(pattern))
 		if err != nil {
 			return nil, fmt.Errorf("%q: %w", pattern, err)
 		}
 		for _, path := range paths {
-			if err := fs.WalkDir(project, path, visit); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			if err := fs.WalkDir(files, path, visit); err != nil && !errors.Is(err, fs.ErrNotExist) {
 				return nil, err
 			}
 		}
