@@ -51,7 +51,7 @@ func TestExcerptHasTheCause(t *testing.T) {
 	if len(paths) == 0 {
 		t.Fatal("no fixtures")
 	}
-	// What a gate goes on to print keeps the cause away from the end.
+	// Later output keeps the cause out of the excerpt's tail.
 	later := numbered(200, "[%d] built error_page.js, failover.js\n")
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
@@ -94,7 +94,7 @@ func TestExcerptLeavesRepetitionOut(t *testing.T) {
 	if strings.Contains(excerpt, "\n100\n") {
 		t.Error(excerpt)
 	}
-	// It needs no word of alarm, if it is the one line that differs.
+	// A line needs no keyword if it is the only one that differs.
 	noise := numbered(3000, "case %d holds\n")
 	wantContains(t, excerptOf(t, noise+"the basket is one short\n"+noise), "the basket is one short")
 }

@@ -15,7 +15,7 @@ func TestLimits(t *testing.T) {
 	if !limittest.Capped(t, 160) {
 		return
 	}
-	// One line is the quickest way to a size.
+	// One long line is the quickest way to produce a given size.
 	output := func(n int) string { return "start" + strings.Repeat(".", n-len("startend\n")) + "end\n" }
 	marked := func(text, mark string) error {
 		if strings.Contains(text, mark) {
@@ -40,7 +40,7 @@ func TestLimits(t *testing.T) {
 		return marked(textOf(t, folder, 1), "was removed")
 	})
 
-	// More than the cap on memory, with the cause where the log has its gap.
+	// The output exceeds the memory limit, and the cause is in the part that the log leaves out.
 	folder := t.TempDir()
 	w := Create(folder, "test", "make test")
 	noise := strings.Repeat(strings.Repeat(".", 1<<14)+"\n", 64)

@@ -121,8 +121,8 @@ func (r *Repo) inspectWorktree(ctx context.Context, name string) (Leftover, erro
 	return left, err
 }
 
-// unsavedWork describes the work that removing the worktree would lose, or returns "" for what if
-// there is none. It also returns a commit of the worktree's content.
+// unsavedWork describes the work that removing the worktree would lose, or returns "" if there is
+// none. It also returns a commit of the worktree's content.
 func (w *worktree) unsavedWork(ctx context.Context) (commit, description string, err error) {
 	head, err := w.git.Resolve(ctx, "HEAD")
 	if err != nil || head == "" {

@@ -7,7 +7,8 @@ import (
 	"testing"
 )
 
-// pem writes a key's frame in two halves, so that no scanner takes this file for one.
+// pem is a shell function that prints the header of a private key. The header is split, so that
+// secret scanners do not flag this file.
 const pem = `pem() { printf -- '-----BEGIN %s KEY-----\nAAAA\n' "OPENSSH PRIVATE"; }; `
 
 func TestSecretsAndGeneratedFilesAreLeftOut(t *testing.T) {
@@ -29,7 +30,7 @@ func TestSecretsAndGeneratedFilesAreLeftOut(t *testing.T) {
 			f.doTask("t", `printf '!/web/dist/\n!deploy\n!*.*\n' >>.gitignore`)
 			f.want(f.changed("t"), ".env.example .gitignore deploy key_test.js tools/dist/new.js web/dist/o.js web/src/build/s.js")
 
-			// It all stays, and is not the next task's.
+			// The files stay in the worktree, and do not count as the next task's.
 			f.want(leftOutOf(f.doTask("u", "test -e .env; touch one")), "")
 			f.want(f.changed("u"), "one")
 			f.want(must(f.inspectWorktree(t.Context(), "dev")).Reason, "work that no commit has: .env, web/.env.local")
@@ -92,7 +93,7 @@ func TestAStashThatTheAgentPopsByMistakeGoesBack(t *testing.T) {
 		t.Errorf("left out: %+v", result.LeftOut)
 	}
 
-	// It may be meant, and the user may take their own.
+	// The agent may apply a stash on purpose, and the user may drop their own.
 	f.user("git stash drop -q 'stash@{1}'")
 	f.want(leftOutOf(f.doTask("t", "git stash apply -q")), "")
 	f.want(f.changed("t"), "a draft one")

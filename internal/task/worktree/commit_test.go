@@ -8,7 +8,8 @@ import (
 func TestOnlyTheAgentsWorkIsCommitted(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, "echo secret >.env; echo mine >a")
-	f.work.Copy, f.work.Setup = []string{".env", "a"}, "echo made >made; echo set >>b"
+	f.work.Copy = []string{".env", "a"}
+	f.work.Setup = "echo made >made; echo set >>b"
 	f.setGate("echo x >report; echo x >>new; rm a; touch cache; seq 100000; exit 3")
 	result := f.doTask("t", `mkdir .gemini; echo Added by crux >.gemini/settings.json; echo 1 >new; git add -A; git commit -qm all`)
 	f.want(f.changed("t")+leftOutOf(result), "new")

@@ -33,7 +33,7 @@ type fixture struct {
 	*Repo
 	work         config.Work
 	top, workdir string
-	// starts has what the board would store of each task.
+	// starts holds each task's start commit, as the board would store it.
 	starts map[string]string
 }
 
@@ -90,7 +90,7 @@ func (f *fixture) task(id string) Task {
 	return Task{ID: id, Agent: "dev", Branch: "crux/dev/" + id, Start: f.starts[id]}
 }
 
-// begin returns the files that are in conflict.
+// begin calls Begin, and returns the files that are in conflict.
 func (f *fixture) begin(id string, update bool) string {
 	mode := AsItIs
 	if update {
@@ -107,7 +107,7 @@ func (f *fixture) commitTask(id string) Sealed {
 	return result
 }
 
-// doTask has the agent carry out a task.
+// doTask begins a task, runs a script as its agent, and commits the work.
 func (f *fixture) doTask(id, script string) Sealed {
 	f.Helper()
 	f.begin(id, false)
@@ -123,7 +123,7 @@ func (f *fixture) check(id string) Checked {
 	return must(f.Check(f.Context(), f.task(id), f.describe(id).Change, "Merge it", []string{"Crux-Task: " + id}, f.work))
 }
 
-// candidate takes a task as far as its landing.
+// candidate checks a task, and returns the commit that is ready to land.
 func (f *fixture) candidate(id string) string {
 	f.Helper()
 	checked := f.check(id)
@@ -142,7 +142,7 @@ func (f *fixture) land(id string) {
 	must(0, f.Land(f.Context(), "main", f.candidate(id), f.task(id).Branch, f.describe(id).Head))
 }
 
-// changed names the files of a task's change.
+// changed lists the files of a task's change.
 func (f *fixture) changed(id string) string {
 	f.Helper()
 	change := f.describe(id)

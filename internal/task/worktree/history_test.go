@@ -9,7 +9,8 @@ import (
 	"time"
 )
 
-// historyTools commit as a task and as a person would. The list has room between its changes.
+// historyTools are shell functions that commit as a task or as a person would. The tests edit lines
+// of the file "list" that are far enough apart not to conflict.
 const historyTools = `
 save() { git add -A; git commit -q --allow-empty -m "$1"; }
 task() { save "Do $1
@@ -85,7 +86,7 @@ func TestWorkIsMissingOnlyIfUndoneOrDropped(t *testing.T) {
 	}
 }
 
-// thousandTasks have each added a line to one file, and a person has taken one out.
+// thousandTasks creates tasks that each add a line to one file. A person then removes one line.
 func thousandTasks(t *testing.T) (*fixture, []Landed) {
 	f := newFixture(t, "")
 	var stream, list strings.Builder

@@ -2,7 +2,7 @@ package worktree
 
 import "testing"
 
-// hook is a shell function that writes one.
+// hook is a shell function that writes an executable hook.
 const hook = `hook() { mkdir -p "$(dirname "$1")"; printf '#!/bin/sh\n%s\n' "$2" >"$1"; chmod +x "$1"; }; `
 
 func (f *fixture) failureOf(id string) string {
@@ -24,7 +24,8 @@ func TestWhatTheHooksLeaveIsGatedAndLands(t *testing.T) {
 						! grep -q ugly $file || { echo pretty >$file; found=1; }
 					done; `+ending+`'
 				hook .git/hooks/commit-msg 'echo "Change-Id: 1" >>"$1"'`)
-			f.work.Copy, f.work.Setup = []string{"local.cfg"}, "echo made >made; echo set >>b"
+			f.work.Copy = []string{"local.cfg"}
+			f.work.Setup = "echo made >made; echo set >>b"
 			f.setGate("grep -qx pretty new && test -e made && test ! -e cache")
 			f.doTask("t", "echo ugly >new")
 			f.land("t")
@@ -56,7 +57,7 @@ func TestATaskIsCheckedWithTheBasesHooks(t *testing.T) {
 	f.doTask("t", "echo Merge >.commitlintrc; echo '# note' >>.husky/pre-commit; touch one")
 	f.want(f.failureOf("t"), "commit-msg: bad style\n(exit status 1)")
 
-	// An edit of the hooks that passes the base's lands whole.
+	// An edit of the hooks is kept if it passes the base's hooks.
 	f.setGate("grep -q note .husky/pre-commit")
 	checked := must(f.Check(t.Context(), f.task("t"), f.describe("t").Change, "feat: a note", nil, f.work))
 	if checked.Failure != nil {
@@ -64,7 +65,8 @@ func TestATaskIsCheckedWithTheBasesHooks(t *testing.T) {
 	}
 	f.want(f.user("git rev-parse "+checked.Head+"^{tree}"), f.describe("t").Tree)
 
-	f.work.Hooks, f.work.Gates = false, nil
+	f.work.Hooks = false
+	f.work.Gates = nil
 	f.land("plain")
 }
 

@@ -29,7 +29,8 @@ func newLayoutFixture(t *testing.T, script string) layoutFixture {
 
 func (s layoutFixture) run(script string) string { s.Helper(); return s.sh(s.dir, script) }
 
-// up does what a supervisor does at its start, and returns the worktree of dev from the site.
+// up relocates the project in folder as a starting supervisor does. It returns dev's workdir,
+// relative to the fixture's folder.
 func (s layoutFixture) up(folder string) string {
 	s.Helper()
 	s.top = filepath.Join(s.dir, folder)
@@ -66,7 +67,7 @@ func TestTheCheckoutsSiblingsAreReachedFromAWorktree(t *testing.T) {
 	s.want(s.provide("lib"), "work/shop-crux/lib_")
 	s.want(s.agent("cat ../lib/x ../late/x"), "lib late")
 
-	// A neighbour takes the name of a worktree, and a manifest climbs further.
+	// A new sibling has the name of a worktree. Then a manifest refers to a folder two levels up.
 	s.run("echo draft >work/shop-crux/dev/draft; mkdir work/dev far; echo dev >work/dev/x; echo far >far/x")
 	s.want(s.up("work/shop"), "work/shop-crux/dev_")
 	s.user("echo 'replace far => ../../far' >go.mod; git add go.mod; git commit -qm far")

@@ -14,7 +14,8 @@ func TestChangesThatFailTogetherDoNotLand(t *testing.T) {
 	f.setGate("test ! -e report && touch report && ! { test -e one && test -e two; }")
 	f.doTask("one", "touch one")
 	f.doTask("two", "touch two")
-	early, two := f.candidate("two"), f.check("two").Change
+	early := f.candidate("two")
+	two := f.check("two").Change
 	f.land("one")
 	if err := f.Land(t.Context(), "main", early, "crux/dev/two", two.Head); !errors.Is(err, ErrMoved) {
 		t.Errorf("got %v from a base that has moved", err)
@@ -98,7 +99,7 @@ func TestAnAgentsCommitIsTakenOffTheBase(t *testing.T) {
 	f.commitTask("t")
 	f.want(f.changed("t"), "four one three")
 
-	// A person's commit stays, and so does what cannot be told from one.
+	// A person's commit stays on the base, and so does an agent's that looks the same.
 	f.user("git switch -q main; touch mine; git add .; git commit -qm mine; git switch -q elsewhere")
 	f.begin("u", false)
 	own := f.agent("touch five; git add .; git commit -qm five; git push -q . HEAD:main; git rev-parse HEAD")

@@ -13,7 +13,7 @@ import (
 	"crux/internal/project"
 )
 
-// nodeFixture is a hub's repository, a node's folder, and the post between them.
+// nodeFixture is a hub's repository and a node's folder. It is also the FileStore between them.
 type nodeFixture struct {
 	*fixture
 	folder string
@@ -42,9 +42,10 @@ func newNodeFixture(f *fixture, script string) *nodeFixture {
 	return p
 }
 
-// stepOnNode takes a step on the node, as far as its answer.
+// stepOnNode runs one step of a task on the node, and returns what the node would send to the hub.
 func (p *nodeFixture) stepOnNode(task string, commit bool) (from string, back Parcel) {
-	ctx, branch := p.Context(), p.task(task).Branch
+	ctx := p.Context()
+	branch := p.task(task).Branch
 	mirror, sent, err := Fetch(ctx, project.Project(p.folder), p, func(have []string) (Parcel, error) {
 		return p.Send(ctx, p, "main", branch, have)
 	})
@@ -106,7 +107,9 @@ func TestAShallowHubWithItsProjectInASubfolder(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, `mkdir app; echo c >app/c; git add .; git commit -qm app; git clone -q --depth 1 "file://$PWD" shallow`)
 	f.top = filepath.Join(f.top, "shallow")
-	f.Repo, f.work.Copy, f.work.Setup = must(Open(t.Context(), project.Project(f.top+"/app"))), []string{".env"}, "cat .env c >made"
+	f.Repo = must(Open(t.Context(), project.Project(f.top+"/app")))
+	f.work.Copy = []string{".env"}
+	f.work.Setup = "cat .env c >made"
 	p := newNodeFixture(f, "echo key >.env")
 	p.step("t", false)
 	p.want(must(p.mirror.Provide(t.Context(), "dev", p.folder, p.work)), p.workdir+"/app")
@@ -122,7 +125,7 @@ func TestBothSidesChangeABranch(t *testing.T) {
 	p.agent("echo 1 >one")
 	p.step("t", true)
 
-	// Either may rewrite what the other has left alone.
+	// Either side may rewrite the branch if the other has not changed it.
 	p.agent("git mv one uno; git commit -q --amend -m amended")
 	p.step("t", true)
 	p.want(p.changed("t"), "uno")
@@ -130,7 +133,7 @@ func TestBothSidesChangeABranch(t *testing.T) {
 	p.step("t", false)
 	p.want(p.agent("ls"), "a b eins")
 
-	// An answer is lost, and a person commits before the next is taken.
+	// The node's response is delayed, and a person commits before the hub receives it.
 	p.agent("echo 2 >two")
 	from, back := p.stepOnNode("t", true)
 	p.commitOnHub("echo 3 >three; git add .; git commit -qm three")

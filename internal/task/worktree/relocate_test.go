@@ -11,7 +11,7 @@ import (
 	"crux/internal/project"
 )
 
-// legacyWorktrees makes worktrees as the releases did that kept them in the checkout.
+// legacyWorktrees creates worktrees inside the checkout, as earlier releases did.
 const legacyWorktrees = `git init -q ../sub; git -C ../sub commit -q --allow-empty -m sub
 	git -c protocol.file.allow=always submodule -q add "$PWD/../sub" lib; git commit -qm lib
 	mkdir .crux/worktrees; cd .crux/worktrees; echo '*' >.gitignore
@@ -22,7 +22,7 @@ const legacyWorktrees = `git init -q ../sub; git -C ../sub commit -q --allow-emp
 	mkdir cache; ln -s /bin/sh cache/python; ln -s "$PWD/new" cache/link
 	printf '#!%s/cache/python\ncat %s/new\n' "$PWD" "$PWD" >cache/pip; chmod +x cache/pip`
 
-// wantWorkIntact checks the work that released leaves.
+// wantWorkIntact checks that the work created by legacyWorktrees is still there.
 func (s layoutFixture) wantWorkIntact() {
 	s.Helper()
 	s.want(s.agent(`git status --porcelain; git show :a; cat a cache/link; cache/pip; git -C lib log -1 --format=%s

@@ -58,7 +58,8 @@ func TestAProjectInASubfolderOfALinkedWorktree(t *testing.T) {
 	f := newFixture(t, `git config user.name Ann; git checkout -q --detach; git worktree add -q 'my [co]' main
 		cd my*; mkdir -p app/.crux; touch app/.crux/config.yaml; git add .; git commit -qm app; echo key >app/.env`)
 	root := filepath.Join(f.top, "my [co]/app")
-	f.Repo, f.work.Copy = must(Open(t.Context(), project.Project(root))), []string{".e*", "absent"}
+	f.Repo = must(Open(t.Context(), project.Project(root)))
+	f.work.Copy = []string{".e*", "absent"}
 	var agents sync.WaitGroup
 	for _, name := range []string{"Odd / name", "other"} {
 		agents.Go(func() { must(f.Provide(t.Context(), name, root, f.work)) })

@@ -49,7 +49,8 @@ func TestAWorktreeIsRepairedAfterAKill(t *testing.T) {
 
 	moved := filepath.Join(must(filepath.EvalSymlinks(t.TempDir())), "moved")
 	f.user("cp -a . " + moved)
-	f.top, f.Repo = moved, must(Open(t.Context(), project.Project(moved)))
+	f.top = moved
+	f.Repo = must(Open(t.Context(), project.Project(moved)))
 	f.workdir = f.dirOf("dev")
 	f.doTask("t", "echo 3 >three")
 	f.want(f.changed("t"), "one three")
