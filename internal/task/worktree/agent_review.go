@@ -17,7 +17,7 @@ import (
 // review worktree. It returns the project's folder in that worktree.
 func (r *Repo) CheckOutForReview(ctx context.Context, reviewer, branch, commit string, work config.Work) (string, error) {
 	if !git.IsID(commit) {
-		return "", fmt.Errorf("%q names no commit", commit)
+		return "", fmt.Errorf("%q is not a commit id", commit)
 	}
 	w, err := r.acquire(ctx, reviewPrefix+worktreeName(reviewer), work.Base)
 	if err != nil {

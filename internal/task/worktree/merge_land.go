@@ -107,7 +107,7 @@ func (r *Repo) checkCheckout(ctx context.Context, g git.Client, tip, commit stri
 	}
 	lock := filepath.Join(gitDir(g.Dir), "index.lock")
 	if fileutil.Exists(lock) {
-		return nil, blockedf("git is at work in %s; if it is not, remove %s", g.Dir, lock)
+		return nil, blockedf("git is running in %s; if it is not, remove %s", g.Dir, lock)
 	}
 	changes, err := g.DiffTrees(ctx, tip, commit)
 	if err != nil {

@@ -100,7 +100,7 @@ func (r *Repo) Shared(ctx context.Context, branch, commit string) error {
 	case commit == "":
 		return r.git.Run(ctx, "update-ref", "-d", sharedRefs+branch)
 	case !git.IsID(commit):
-		return fmt.Errorf("%q names no commit", commit)
+		return fmt.Errorf("%q is not a commit id", commit)
 	}
 	return r.moveRef(ctx, sharedRefs+branch, commit, old)
 }

@@ -99,7 +99,7 @@ func (r *Repo) uploadBundle(ctx context.Context, store Post, tips map[string]str
 // ignores the bundle's refs.
 func (r *Repo) downloadBundle(ctx context.Context, store Post, name string, commits ...string) error {
 	if slices.ContainsFunc(commits, func(id string) bool { return !git.IsID(id) }) {
-		return fmt.Errorf("%q names no commits", commits)
+		return fmt.Errorf("%q are not all commit ids", commits)
 	}
 	if name != "" {
 		file, cleanUp, err := r.createBundleFile()

@@ -41,7 +41,7 @@ func (r *Repo) Send(ctx context.Context, store Post, base, branch string, have [
 // person has changed the branch in the meantime.
 func (r *Repo) Receive(ctx context.Context, store Post, branch, old string, p Parcel, start string) error {
 	if err := r.downloadBundle(ctx, store, p.Bundle, p.Head, cmp.Or(start, p.Head)); err != nil {
-		return fmt.Errorf("take the node's commits: %w", err)
+		return fmt.Errorf("receive the node's commits: %w", err)
 	}
 	if _, err := r.git.MergeBase(ctx, cmp.Or(start, p.Head), p.Head); err != nil {
 		return err

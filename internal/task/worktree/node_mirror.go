@@ -126,7 +126,7 @@ func (r *Repo) fetch(ctx context.Context, store Post, request func([]string) (Pa
 		}
 	}
 	if err := r.downloadBundle(ctx, store, p.Bundle, p.Tip, cmp.Or(p.Head, p.Tip)); err != nil {
-		return p, fmt.Errorf("take the hub's commits: %w", err)
+		return p, fmt.Errorf("receive the hub's commits: %w", err)
 	}
 	return p, r.updateMirrorBase(ctx, p)
 }

@@ -181,9 +181,9 @@ func TestTheHubTakesOneWholeBranchFromABundle(t *testing.T) {
 		p.bundle.Write(data)
 		return p.receive("t", base, Parcel{Bundle: "bundle", Head: head})
 	}
-	p.wantError(receive(bundle[:len(bundle)-50], head), "take the node's commits")
-	p.wantError(receive(bundle, "--all"), "names no commits")
-	p.wantError(receive(bundle, strings.Repeat("1", 40)), "take the node's commits")
+	p.wantError(receive(bundle[:len(bundle)-50], head), "receive the node's commits")
+	p.wantError(receive(bundle, "--all"), "not all commit ids")
+	p.wantError(receive(bundle, strings.Repeat("1", 40)), "receive the node's commits")
 	p.wantError(receive(bundle, alien), "no history in common")
 	p.user("git checkout -q crux/dev/t")
 	p.wantError(receive(bundle, head), "is checked out in")
