@@ -48,7 +48,8 @@ func bareError(folder, repository string, worktrees []string) error {
 			usersWorktrees = append(usersWorktrees, dir)
 		}
 	}
-	cause := fmt.Sprintf("%s is not a checkout: the repository %s is bare, and tasks need a checkout to merge into", folder, repository)
+	cause := fmt.Sprintf("%s is not a checkout: the repository %s is bare, and tasks need a checkout to merge into",
+		folder, repository)
 	if len(usersWorktrees) == 0 {
 		return fmt.Errorf("%s; make one with `git worktree add`, move .crux into it, and run crux there", cause)
 	}

@@ -86,7 +86,8 @@ func (r *Repo) globProject(patterns []string) (map[string]fs.FileMode, error) {
 // isGitOrCruxData reports whether a path in the project is one that worktrees.copy never copies.
 func isGitOrCruxData(path string) bool {
 	path += "/"
-	return strings.Contains("/"+path, "/.git/") || strings.HasPrefix(path, ".crux/worktrees/") || strings.HasPrefix(path, ".crux/state/")
+	isCruxData := strings.HasPrefix(path, ".crux/worktrees/") || strings.HasPrefix(path, ".crux/state/")
+	return isCruxData || strings.Contains("/"+path, "/.git/")
 }
 
 // copyInto copies a file or a link to path in the worktree. It refuses to write through a link,
