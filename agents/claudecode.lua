@@ -47,8 +47,9 @@ end
 --- A cloud provider finds its credentials in too many ways to check, so choosing one counts.
 ---@param dir string?
 ---@return any
-local function signed_in(dir)
-  local state, found = recon.read(state_file()), setup.read(dir)
+local function is_signed_in(dir)
+  local state = recon.read(state_file())
+  local found = setup.read(dir)
   for _, name in ipairs(KEYS) do
     if setup.variable(found, name) ~= "" or (builtin.get(state, "env", name) or "") ~= "" then
       return true
@@ -82,8 +83,9 @@ end
 ---@param list praxis.McpServer[]
 ---@param project string
 ---@return praxis.McpServer[]
-local function in_project(list, project)
-  local path, setting = state_file(), "disabledMcpServers"
+local function apply_project_switches(list, project)
+  local path = state_file()
+  local setting = "disabledMcpServers"
   local names = builtin.section(recon.read(path), "projects", project, setting)
   return recon.disable(recon.enable(list), names, { setting = setting, path = path, project = project })
 end
@@ -91,8 +93,9 @@ end
 --- Switches off the servers of a folder's .mcp.json that have been rejected.
 ---@param list praxis.McpServer[]
 ---@param dir string
-local function reject(list, dir)
-  local project, setting = setup.project_of(dir), "disabledMcpjsonServers"
+local function disable_rejected(list, dir)
+  local project = setup.project_of(dir)
+  local setting = "disabledMcpjsonServers"
   local names = builtin.section(recon.read(state_file()), "projects", project, setting)
   recon.disable(list, names, { setting = setting, path = state_file(), project = project })
   for _, path in ipairs(helpers.dedup({
@@ -110,22 +113,22 @@ end
 local function mcp_parsers(here)
   local parsers = {}
   function parsers.default(text, dir)
-    return in_project(helpers.parse_mcp_from_json(text, dir), setup.project_of(dir or here))
+    return apply_project_switches(helpers.parse_mcp_from_json(text, dir), setup.project_of(dir or here))
   end
   function parsers.servers(text, dir)
-    local list = in_project(helpers.parse_mcp_from_json_flexible(text, dir), setup.project_of(dir or here))
+    local list = apply_project_switches(helpers.parse_mcp_from_json_flexible(text, dir), setup.project_of(dir or here))
     if dir then
-      reject(list, dir)
+      disable_rejected(list, dir)
     end
     return list
   end
   -- The user's servers, and those that they keep for one project.
   function parsers.state()
     local state = recon.read(state_file())
-    local found = in_project(helpers.mcp_servers_from(state.mcpServers), setup.project_of(here))
+    local found = apply_project_switches(helpers.mcp_servers_from(state.mcpServers), setup.project_of(here))
     for _, project in ipairs(builtin.keys(builtin.section(state, "projects"))) do
-      local own = helpers.mcp_servers_from(builtin.get(state, "projects", project, "mcpServers"), project)
-      found = builtin.concat(found, in_project(own, project))
+      local project_servers = helpers.mcp_servers_from(builtin.get(state, "projects", project, "mcpServers"), project)
+      found = builtin.concat(found, apply_project_switches(project_servers, project))
     end
     return found
   end
@@ -141,7 +144,8 @@ local function add_called_tools(tools, past)
     known[tool.name] = true
   end
   for i = 1, math.min(#past, 20) do
-    local text, from = (praxis.read_head(past[i].path, 4 * 1024 * 1024) or "") .. "\n", 1
+    local text = (praxis.read_head(past[i].path, 4 * 1024 * 1024) or "") .. "\n"
+    local from = 1
     while from <= #text do
       local last = text:find("\n", from, true)
       local line = text:sub(from, last)
@@ -149,7 +153,8 @@ local function add_called_tools(tools, past)
       for _, block in ipairs(builtin.section(record, "message", "content")) do
         local name = builtin.get(block, "type") == "tool_use" and block.name
         if name and not known[name] then
-          known[name], tools[#tools + 1] = true, { name = name }
+          known[name] = true
+          tools[#tools + 1] = { name = name }
         end
       end
       from = last + 1
@@ -180,7 +185,7 @@ function connector.recon(ctx)
     home_skills = { skills = { dir .. "/skills" }, commands = { dir .. "/commands" } },
     project_skills = { skills = { ".claude/skills" }, commands = { ".claude/commands" } },
     signed_in = function()
-      return signed_in(ctx.working_dir)
+      return is_signed_in(ctx.working_dir)
     end,
     sessions = sessions,
     projects = function()

@@ -97,14 +97,14 @@ function connector.create_session(ctx)
   if app.port or app.url then
     return page.open(ctx, app)
   end
-  local instead = "use its web app instead, with `browser: {url: https://claude.ai/new}`"
+  local advice = "use its web app instead, with `browser: {url: https://claude.ai/new}`"
   app.binary = app.binary or ctx.process_path or ""
   if app.binary == "" then
-    error("Claude Desktop was not found; name its program in browser.binary, or " .. instead, 0)
+    error("Claude Desktop was not found; name its program in browser.binary, or " .. advice, 0)
   end
-  local opened, state = pcall(page.open, ctx, app)
-  if not opened then
-    error(("%s\nRecent releases of Claude Desktop refuse a debug port; %s"):format(tostring(state), instead), 0)
+  local ok, state = pcall(page.open, ctx, app)
+  if not ok then
+    error(("%s\nRecent releases of Claude Desktop refuse a debug port; %s"):format(tostring(state), advice), 0)
   end
   return state
 end

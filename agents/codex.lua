@@ -32,10 +32,10 @@ end
 --- Reads a key from the user's config, or else from the machine's.
 ---@param ... string
 ---@return any
-local function configured(...)
-  local own = builtin.get(recon.read(config_dir() .. "/config.toml"), ...)
-  if own ~= nil then
-    return own
+local function config_value(...)
+  local user_value = builtin.get(recon.read(config_dir() .. "/config.toml"), ...)
+  if user_value ~= nil then
+    return user_value
   end
   return builtin.get(recon.read("/etc/codex/config.toml"), ...)
 end
@@ -47,17 +47,17 @@ local KEYCHAIN_STORES = { "keyring", "auto" }
 --- its key; the other ways (a command, a header, a cloud's own, none at all) cannot be checked.
 ---@return any
 local function signed_in()
-  local provider = tostring(configured("model_provider") or "openai")
-  local variable = configured("model_providers", provider, "env_key")
+  local provider = tostring(config_value("model_provider") or "openai")
+  local variable = config_value("model_providers", provider, "env_key")
   if type(variable) == "string" then
     return builtin.env(variable)
   end
-  if provider ~= "openai" and not configured("model_providers", provider, "requires_openai_auth") then
+  if provider ~= "openai" and not config_value("model_providers", provider, "requires_openai_auth") then
     return true
   end
   local auth = recon.read(config_dir() .. "/auth.json")
-  return auth.tokens or auth.OPENAI_API_KEY or configured("model_providers", provider, "experimental_bearer_token")
-    or builtin.has(KEYCHAIN_STORES, configured("cli_auth_credentials_store"))
+  return auth.tokens or auth.OPENAI_API_KEY or config_value("model_providers", provider, "experimental_bearer_token")
+    or builtin.has(KEYCHAIN_STORES, config_value("cli_auth_credentials_store"))
     or helpers.has_any_env_var({ "CODEX_API_KEY", "OPENAI_API_KEY" })
 end
 
@@ -78,7 +78,8 @@ end
 ---@param dir string
 ---@return string[]
 local function config_layers(dir)
-  local layers, trusted = { config_dir() .. "/config.toml" }, false
+  local layers = { config_dir() .. "/config.toml" }
+  local trusted = false
   for _, folder in ipairs(builtin.downward(dir)) do
     local level = builtin.get(recon.read(layers[1]), "projects", folder, "trust_level")
     trusted = level == "trusted" or trusted and not level

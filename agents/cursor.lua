@@ -40,7 +40,8 @@ end
 --- A session is a folder. Those of the terminal are grouped by a hash of their project.
 ---@return builtin.PastSession[]
 local function sessions()
-  local found, root = {}, config_dir()
+  local found = {}
+  local root = config_dir()
   for _, group in ipairs(builtin.concat({ root .. "/acp-sessions" }, builtin.entries(root .. "/chats"))) do
     for _, dir in ipairs(builtin.entries(group)) do
       if praxis.is_dir(dir) then
@@ -102,12 +103,12 @@ local REFUSALS = {
 ---@return praxis.Turn
 function connector.session_transact(ctx, state, prompt)
   local turn = session.acp_transact(ctx, state, prompt)
-  local whole = turn.response:match("^%s*(Error: [^\n]+)%s*$")
-  local last = ("\n" .. turn.response:sub(-1000)):match("\n([^\n]+)%s*$") or ""
-  if builtin.has(REFUSALS, last) or last:find("^Error: %a+: %[[%l_]+%]") then
-    error(last, 0)
-  elseif whole then
-    praxis.fail(whole) -- it may as well be the model's answer, about a log that it has read
+  local error_only = turn.response:match("^%s*(Error: [^\n]+)%s*$")
+  local last_line = ("\n" .. turn.response:sub(-1000)):match("\n([^\n]+)%s*$") or ""
+  if builtin.has(REFUSALS, last_line) or last_line:find("^Error: %a+: %[[%l_]+%]") then
+    error(last_line, 0)
+  elseif error_only then
+    praxis.fail(error_only) -- it may as well be the model's answer, about a log that it has read
   end
   return turn
 end

@@ -39,7 +39,7 @@ local TYPED_KEY = "gemini-api-key"
 ---@param name string?
 ---@param value string?
 ---@return boolean
-local function signs_in(name, value)
+local function is_credential(name, value)
   return builtin.has(KEYS, name) and value ~= nil or builtin.has(SWITCHES, name) and value == "true"
 end
 
@@ -48,13 +48,13 @@ end
 local function signed_in(project)
   local dir = gemini.config_dir()
   for _, name in ipairs(builtin.concat(KEYS, SWITCHES)) do
-    if signs_in(name, builtin.env(name)) then
+    if is_credential(name, builtin.env(name)) then
       return true
     end
   end
   for _, folder in ipairs({ dir, builtin.home(), project .. "/.gemini", project }) do
     for line in (praxis.read_head(folder .. "/.env", 64 * 1024) or ""):gmatch("[^\n]+") do
-      if signs_in(line:gsub("^export ", ""):match("^([%u_]+)=[\"']?(%w+)")) then
+      if is_credential(line:gsub("^export ", ""):match("^([%u_]+)=[\"']?(%w+)")) then
         return true
       end
     end
@@ -70,13 +70,15 @@ end
 
 ---@return builtin.PastSession[]
 local function sessions()
-  local found, seen = {}, {}
+  local found = {}
+  local seen = {}
   for _, dir in ipairs(builtin.entries(gemini.config_dir() .. "/tmp")) do
     local project = (praxis.read_head(dir .. "/.project_root", 4096) or ""):match("^[^\n]+")
     for _, path in ipairs(builtin.entries(dir .. "/chats")) do
       local id = path:find("/session%-[^/]*%.jsonl?$") and recon.fields(path, "sessionId").sessionId
       if id and not seen[id] and not gemini.is_stub(path) then
-        seen[id], found[#found + 1] = true, recon.session(id, path, project)
+        seen[id] = true
+        found[#found + 1] = recon.session(id, path, project)
       end
     end
   end
@@ -86,8 +88,9 @@ end
 ---@param text string
 ---@param project string the folder whose settings hold beside the user's
 ---@return praxis.McpServer[]
-local function servers(text, project)
-  local found, dir = recon.enable(helpers.parse_mcp_from_json(text)), gemini.config_dir()
+local function parse_servers(text, project)
+  local found = recon.enable(helpers.parse_mcp_from_json(text))
+  local dir = gemini.config_dir()
   for _, path in ipairs(helpers.dedup({ dir .. "/settings.json", project .. "/.gemini/settings.json" })) do
     local lists = builtin.section(recon.read(path), "mcp")
     local allowed = builtin.section(lists, "allowed")
@@ -133,7 +136,7 @@ function connector.recon(ctx)
     project_markers = { "/.gemini/settings.json", "/GEMINI.md" },
     mcp_parsers = {
       default = function(text, project)
-        return servers(text, project or recon.here(ctx))
+        return parse_servers(text, project or recon.here(ctx))
       end,
     },
     home_skills = { skills = { dir .. "/skills", ".agents/skills" }, commands = { dir .. "/commands" } },

@@ -24,7 +24,7 @@ local connector = {
 }
 
 ---@return string[] paths
-local function installs()
+local function find_installs()
   local found = builtin.env("CRUX_IGNORE_GLOBAL_DIRS") ~= "1" and praxis.glob_files(APP.global_install) or {}
   for _, pattern in ipairs(APP.home_installs) do
     found = builtin.concat(found, praxis.glob_files(builtin.home() .. "/" .. pattern))
@@ -42,7 +42,7 @@ end
 --- A browser alone does not show that its user has Copilot, though it is all that a session needs.
 ---@return praxis.Fingerprint
 function connector.fingerprint()
-  local browser = installs()[1] and praxis.find_browser()
+  local browser = find_installs()[1] and praxis.find_browser()
   return { available = browser ~= nil, process_path = browser, optional = true }
 end
 
@@ -61,7 +61,7 @@ end
 ---@return table
 function connector.recon(ctx)
   local config = {}
-  for i, path in ipairs(installs()) do
+  for i, path in ipairs(find_installs()) do
     config[i] = helpers.ends_with(path, ".app") and { path = path .. "/Contents/Info.plist", type = "application" }
       or { path = path, type = "web_app" }
   end

@@ -107,12 +107,12 @@ local function sessions(program)
 end
 
 --- Lists the config files that hold in a folder, the weakest first.
----@param own praxis.ConfigTemplate[] the user's
+---@param user_files praxis.ConfigTemplate[] the user's
 ---@param dir string
 ---@return string[]
-local function config_layers(own, dir)
+local function config_layers(user_files, dir)
   local layers = {}
-  for i, file in ipairs(own) do
+  for i, file in ipairs(user_files) do
     layers[i] = file.path
   end
   for _, name in ipairs({ "/opencode.json", "/.opencode/opencode.json" }) do
@@ -126,7 +126,8 @@ end
 ---@param ctx praxis.Context
 ---@return table
 function connector.recon(ctx)
-  local dir, files = opencode.config_dir(), {}
+  local dir = opencode.config_dir()
+  local files = {}
   local extra = builtin.env("OPENCODE_CONFIG_DIR") or dir
   for _, path in ipairs({
     dir .. "/config.json", dir .. "/opencode.json", dir .. "/opencode.jsonc",

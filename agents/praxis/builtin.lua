@@ -114,7 +114,8 @@ end
 function builtin.upward(dir)
   local dirs = {}
   while dir and dir ~= "" and dir ~= "/" do
-    dirs[#dirs + 1], dir = dir, dir:match("^(.*)/")
+    dirs[#dirs + 1] = dir
+    dir = dir:match("^(.*)/")
   end
   return dirs
 end
@@ -124,9 +125,9 @@ end
 ---@return string[]
 function builtin.downward(dir)
   local dirs = {}
-  for _, above in ipairs(builtin.upward(dir)) do
-    table.insert(dirs, 1, above)
-    if praxis.path_exists(above .. "/.git") then
+  for _, ancestor in ipairs(builtin.upward(dir)) do
+    table.insert(dirs, 1, ancestor)
+    if praxis.path_exists(ancestor .. "/.git") then
       return dirs
     end
   end
@@ -183,8 +184,8 @@ function builtin.fingerprint(program)
         return true, packaged
       end
       local run = praxis.command_run({ program = candidate, args = { "--version" }, env = program.env })
-      local said = run.stdout
-      return run.success and said:lower():find(program.mark or "", 1, true) ~= nil, said:match("%d+%.%d+[%w.+-]*")
+      local output = run.stdout
+      return run.success and output:lower():find(program.mark or "", 1, true) ~= nil, output:match("%d+%.%d+[%w.+-]*")
     end,
   })
   return { available = path ~= nil, process_path = path, version = version }

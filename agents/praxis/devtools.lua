@@ -55,11 +55,11 @@ function (count) {
 ---@return boolean waited
 local function await_unfinished(handle, adapter)
   local count = input.read(handle, SWAP_UNFINISHED, false)
-  local function generating()
+  local function is_generating()
     local ok, state = pcall(adapter.check_response_state, handle, count)
     return ok and state and state.is_generating
   end
-  if not (count and generating()) then
+  if not (count and is_generating()) then
     return false
   end
   input.read(handle, SWAP_UNFINISHED, count) -- this wait may be interrupted too
@@ -69,7 +69,7 @@ local function await_unfinished(handle, adapter)
       input.read(handle, SWAP_UNFINISHED, false) -- an adapter that is wrong must not fail every message
       praxis.fail(("the page was still writing an earlier answer after %g s, so the prompt was not sent"):format(input.limit(adapter)))
     end
-    return generating() and "" or nil
+    return is_generating() and "" or nil
   end)
   return true
 end

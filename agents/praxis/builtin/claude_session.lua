@@ -35,10 +35,11 @@ end
 
 --- Says what the session goes without under Claude Code's settings.
 function claude.losses(ctx)
-  local found, losses = read_setup(ctx), {}
-  local ban = ctx.mcp_server and setup.server_ban(found, ctx.mcp_server)
-  if ban and not setup.server_is_managed() then
-    losses[#losses + 1] = "(" .. ban .. ") keep crux from adding its tools"
+  local found = read_setup(ctx)
+  local losses = {}
+  local banned_by = ctx.mcp_server and setup.server_ban(found, ctx.mcp_server)
+  if banned_by and not setup.server_is_managed() then
+    losses[#losses + 1] = "(" .. banned_by .. ") keep crux from adding its tools"
   end
   if loses_autonomy(ctx, found) then
     losses[#losses + 1] = "(disableBypassPermissionsMode) forbid permission autonomous, so the agent is elevated"
@@ -119,14 +120,14 @@ end
 function claude.input(prompt)
   -- This mark keeps a /command from running and an @path from being attached. It
   -- also drops the turn's reminders, so other prompts go without it.
-  local literal = (prompt:find("@", 1, true) or prompt:find("^[%s\128-\255]*[/!]")) and true
+  local is_literal = (prompt:find("@", 1, true) or prompt:find("^[%s\128-\255]*[/!]")) and true
   local message = { role = "user", content = prompt }
-  return praxis.json_encode({ type = "user", message = message, client_composed = literal }) .. "\n"
+  return praxis.json_encode({ type = "user", message = message, client_composed = is_literal }) .. "\n"
 end
 
 ---@param input any a tool's
 ---@return any
-local function subject(input)
+local function tool_subject(input)
   input = section(input)
   return input.command or input.file_path or input.url or input.pattern or input.query or input.description
 end
@@ -150,7 +151,10 @@ local readers = {}
 function readers.system(turn, event)
   if event.subtype == "init" then
     -- It begins again when work in the background reports, and the last answer is the reply.
-    turn.id, turn.reply, turn.cut, turn.start = event.session_id, nil, nil, nil
+    turn.id = event.session_id
+    turn.reply = nil
+    turn.cut = nil
+    turn.start = nil
   elseif tostring(builtin.get(event, "prompt_submit_outcome", "kind")):find("_by_hook$") then
     -- The result that follows calls this a success.
     turn.fault = "a UserPromptSubmit hook blocked the message: " .. (event.prompt_submit_outcome.reason or "it gave no reason")
@@ -174,7 +178,7 @@ end
 function readers.assistant(turn, event)
   for _, block in ipairs(section(event, "message", "content")) do
     if block.type == "tool_use" then
-      session.show_tool(block.id, block.name, subject(block.input))
+      session.show_tool(block.id, block.name, tool_subject(block.input))
     elseif block.type == "text" and not event.error then
       turn.message = block.text
       if not turn.streamed then
@@ -182,7 +186,8 @@ function readers.assistant(turn, event)
       end
     end
   end
-  turn.streamed, turn.error = false, event.error
+  turn.streamed = false
+  turn.error = event.error
   local reason = builtin.get(event, "message", "stop_reason")
   if reason and not event.error then
     stop_message(turn, reason)
@@ -199,13 +204,14 @@ end
 
 function readers.result(turn, event)
   for _, denial in ipairs(section(event, "permission_denials")) do
-    local what = tostring(denial.tool_name) .. " " .. tostring(subject(denial.tool_input) or "")
+    local what = tostring(denial.tool_name) .. " " .. tostring(tool_subject(denial.tool_input) or "")
     praxis.stream("warning", "refused, as the permission does not allow it: " .. what)
     praxis.tool_ended(tostring(denial.tool_use_id), false)
   end
   turn.torn = turn.torn and turn.start ~= nil
   if turn.error == "max_output_tokens" or not event.is_error and event.stop_reason == "max_tokens" then
-    turn.reply, turn.cut = turn.start or not event.is_error and event.result or "", "max_tokens"
+    turn.reply = turn.start or not event.is_error and event.result or ""
+    turn.cut = "max_tokens"
   elseif event.stop_reason == "refusal" then
     turn.fault = "the model refused to go on (refusal) " .. tostring(event.result or ""):sub(1, 400)
   elseif event.is_error or event.subtype ~= "success" then

@@ -4,7 +4,8 @@
 local builtin = require("praxis.builtin")
 local helpers = require("praxis.helpers")
 
-local get, section = builtin.get, builtin.section
+local get = builtin.get
+local section = builtin.section
 
 local setup = {}
 
@@ -27,7 +28,8 @@ local function policy_paths()
     paths[#paths + 1] = path:match("^.*/[^./][^/]*%.json$")
   end
   if praxis.os_name() == "macos" then
-    local dir, name = "/Library/Managed Preferences/", "com.anthropic.claudecode.plist"
+    local dir = "/Library/Managed Preferences/"
+    local name = "com.anthropic.claudecode.plist"
     paths = builtin.concat(paths, { dir .. name, dir .. (builtin.env("USER") or "") .. "/" .. name })
   end
   return builtin.concat(paths, { setup.config_dir() .. "/remote-settings.json" })
@@ -46,10 +48,10 @@ end
 ---@param dir string
 ---@return string?
 local function main_checkout(dir)
-  for _, above in ipairs(builtin.upward(dir)) do
-    local record = (praxis.read_head(above .. "/.git", 4096) or ""):match("^gitdir: (.*)/worktrees/[^/]*$")
+  for _, ancestor in ipairs(builtin.upward(dir)) do
+    local record = (praxis.read_head(ancestor .. "/.git", 4096) or ""):match("^gitdir: (.*)/worktrees/[^/]*$")
     if record then
-      return ((helpers.starts_with(record, "/") and record or above .. "/" .. record):gsub("/%.git$", ""))
+      return ((helpers.starts_with(record, "/") and record or ancestor .. "/" .. record):gsub("/%.git$", ""))
     end
   end
 end
@@ -81,16 +83,16 @@ function setup.read(dir, given)
       found.partial = found.partial or not settings or (get(settings, "policyHelper") or get(settings, "policyHelpers")) ~= nil
     end
   end
-  local own = { builtin.read_json(setup.config_dir() .. "/settings.json") }
-  for _, above in ipairs(dir and builtin.upward(dir) or {}) do
-    table.insert(own, 2, builtin.read_json(above .. "/.claude/settings.local.json"))
-    table.insert(own, 2, builtin.read_json(above .. "/.claude/settings.json"))
+  local unmanaged = { builtin.read_json(setup.config_dir() .. "/settings.json") }
+  for _, ancestor in ipairs(dir and builtin.upward(dir) or {}) do
+    table.insert(unmanaged, 2, builtin.read_json(ancestor .. "/.claude/settings.local.json"))
+    table.insert(unmanaged, 2, builtin.read_json(ancestor .. "/.claude/settings.json"))
   end
   local main = dir and main_checkout(dir)
   if main then
-    table.insert(own, 2, builtin.read_json(main .. "/.claude/settings.local.json"))
+    table.insert(unmanaged, 2, builtin.read_json(main .. "/.claude/settings.local.json"))
   end
-  found.all = builtin.concat(own, { given }, found.managed)
+  found.all = builtin.concat(unmanaged, { given }, found.managed)
   return found
 end
 
@@ -110,7 +112,7 @@ end
 ---@param list table[]
 ---@param ... string the keys that lead to it
 ---@return any[]
-local function joined(list, ...)
+local function join_lists(list, ...)
   local items = {}
   for _, settings in ipairs(list) do
     items = builtin.concat(items, section(settings, ...))
@@ -164,9 +166,9 @@ function setup.server_ban(found, server)
   local function by_command(entry)
     return table.concat(section(entry, "serverCommand"), "\n"):gsub("%${([%w_]+)}", builtin.env) == line
   end
-  local denied = joined(found.all, "deniedMcpServers")
-  local allowing = setup.policy_sets(found, "allowManagedMcpServersOnly") and found.managed or found.all
-  local allowed = joined(allowing, "allowedMcpServers")
+  local denied = join_lists(found.all, "deniedMcpServers")
+  local allowlist_sources = setup.policy_sets(found, "allowManagedMcpServersOnly") and found.managed or found.all
+  local allowed = join_lists(allowlist_sources, "allowedMcpServers")
   -- Once the list holds any command, a name no longer admits a local server.
   local admits = any(allowed, has_command) and by_command or by_name
   if praxis.path_exists(policy_dir() .. "/managed-mcp.json") then
@@ -175,7 +177,7 @@ function setup.server_ban(found, server)
     return "disableSideloadFlags"
   elseif any(denied, by_name) or any(denied, by_command) then
     return "deniedMcpServers"
-  elseif setup.value(allowing, "allowedMcpServers") and not any(allowed, admits) then
+  elseif setup.value(allowlist_sources, "allowedMcpServers") and not any(allowed, admits) then
     return "allowedMcpServers"
   end
 end
@@ -189,7 +191,7 @@ end
 --- Reports a hook that may be asked about commands. Any matcher but a list of other tools counts.
 ---@param group any
 ---@return boolean
-local function judges_commands(group)
+local function may_decide_commands(group)
   local matcher = tostring(get(group, "matcher") or "")
   return not matcher:find("^[%w_|, ]+$") or matcher:find("Bash") ~= nil or matcher:find("Monitor") ~= nil
 end
@@ -201,10 +203,10 @@ end
 function setup.shell_is_risky(found)
   local function allows_commands(rule) return tostring(rule):find("^Bash") or tostring(rule):find("^Monitor") end
   return found.partial
-    or any(joined(found.all, "permissions", "allow"), allows_commands)
+    or any(join_lists(found.all, "permissions", "allow"), allows_commands)
     or any(found.all, function(settings) return get(settings, "sandbox", "enabled") == true end)
-    or any(joined(found.all, "hooks", "PreToolUse"), judges_commands)
-    or any(joined(found.all, "hooks", "PermissionRequest"), judges_commands)
+    or any(join_lists(found.all, "hooks", "PreToolUse"), may_decide_commands)
+    or any(join_lists(found.all, "hooks", "PermissionRequest"), may_decide_commands)
     or setup.switched_on(found, "CLAUDE_CODE_SUBPROCESS_ENV_SCRUB")
 end
 

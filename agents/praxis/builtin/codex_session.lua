@@ -35,7 +35,8 @@ local function server_flags(server)
   -- Codex would defer its tools, which hides them until the model searches for them.
   local setting = 'mcp_servers.crux={command=%s, args=%s, env_vars=%s, tool_timeout_sec=%d, required=true, '
     .. 'default_tools_approval_mode="approve", omit_tools_from=["deferred"]}'
-  local command, args = praxis.json_encode(server.command), builtin.toml_list(server.args)
+  local command = praxis.json_encode(server.command)
+  local args = builtin.toml_list(server.args)
   return { "-c", setting:format(command, args, builtin.toml_list(server.env_names), session.TOOL_TIMEOUT) }
 end
 
@@ -70,7 +71,8 @@ end
 local function show_end(turn, item)
   if item.type == "agent_message" then
     praxis.stream("text", (turn.message and "\n\n" or "") .. item.text)
-    turn.message, turn.torn = item.text, false
+    turn.message = item.text
+    turn.torn = false
   elseif item.type == "reasoning" then
     praxis.stream("thought", item.text .. "\n")
   elseif item.type == "web_search" then

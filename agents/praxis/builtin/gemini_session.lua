@@ -8,12 +8,13 @@ local gemini = {}
 
 -- Priorities among the user's own policies: what crux allows yields to them,
 -- and what it forbids does not.
-local BELOW_USER, ABOVE_USER = 0, 997
+local BELOW_USER = 0
+local ABOVE_USER = 997
 local SHELL = 'toolName = "run_shell_command"'
 
 -- What models put around an allowed command: filters that name no file, and a cd to a
 -- folder below. Gemini CLI matches the command as JSON, so a quote is its end.
-local COMPANIONS = {
+local COMPANION_COMMANDS = {
   [=[(?:head|tail|wc)(?: -[nclw]|)[ +0-9-]*"]=],
   [=[grep(?: -[EFcinv]+|) (?:\w+|\x27[^\x27"\\]*\x27|\\"[\w |:.-]*\\")"]=],
   [=[cd \w[\w/-]*(?:"| && )]=],
@@ -64,7 +65,7 @@ local function policy(ctx)
     -- Otherwise it asks even for the 2>&1 that models put after most commands.
     local redirection = "allowRedirection = " .. tostring(ctx.permission ~= "readonly")
     rules[#rules + 1] = rule("allow", priority, SHELL, "commandPrefix = " .. builtin.toml_list(ctx.allow), redirection)
-    for _, pattern in ipairs(COMPANIONS) do
+    for _, pattern in ipairs(COMPANION_COMMANDS) do
       rules[#rules + 1] = rule("allow", priority, SHELL, "commandRegex = '" .. pattern .. "'", redirection)
     end
   end
@@ -74,7 +75,7 @@ end
 --- Names the policies that Gemini CLI would load by itself, since one --policy replaces them all.
 ---@param ctx praxis.Context
 ---@return string[]
-local function own_policy_flags(ctx)
+local function user_policy_flags(ctx)
   local flags = {}
   for _, dir in ipairs({ gemini.config_dir(), ctx.working_dir .. "/.gemini" }) do
     for _, path in ipairs(builtin.section(builtin.read_json(dir .. "/settings.json"), "policyPaths")) do
@@ -101,9 +102,11 @@ end
 local function git_settings(ctx)
   local names = [[^((user|author|committer)\.(name|email)|core\.excludesfile)$]]
   local run = praxis.command_run({ program = "git", args = { "config", "--get-regexp", names }, cwd = ctx.working_dir })
-  local env, count = {}, tonumber(builtin.env("GIT_CONFIG_COUNT") or "") or 0
+  local env = {}
+  local count = tonumber(builtin.env("GIT_CONFIG_COUNT") or "") or 0
   for key, value in run.stdout:gmatch("(%S+) ([^\n]*)") do
-    env["GIT_CONFIG_KEY_" .. count], env["GIT_CONFIG_VALUE_" .. count] = key, value
+    env["GIT_CONFIG_KEY_" .. count] = key
+    env["GIT_CONFIG_VALUE_" .. count] = value
     count = count + 1
     env.GIT_CONFIG_COUNT = tostring(count)
   end
@@ -114,15 +117,15 @@ end
 ---@param path string
 ---@return boolean
 function gemini.is_stub(path)
-  local most = 256 * 1024
-  local head = praxis.read_head(path, most) or ""
+  local max_bytes = 256 * 1024
+  local head = praxis.read_head(path, max_bytes) or ""
   for message in head:gmatch('\n{"id":[^\n]*') do
     -- Newer versions open each transcript with a message of their own.
     if not message:find('"content":[{"text":"<session_context>', 1, true) then
       return false
     end
   end
-  return path:find("%.jsonl$") ~= nil and #head < most
+  return path:find("%.jsonl$") ~= nil and #head < max_bytes
 end
 
 ---@param id string?
@@ -147,7 +150,8 @@ end
 ---@return table
 local function start(ctx, launch)
   local state = session.start_acp(ctx, launch)
-  local paths, stubs = transcripts(ctx.session_id), {}
+  local paths = transcripts(ctx.session_id)
+  local stubs = {}
   for _, path in ipairs(paths) do
     stubs[#stubs + 1] = gemini.is_stub(path) and path or nil
   end
@@ -167,7 +171,7 @@ function gemini.create_session(ctx)
   local args = builtin.concat(
     { "--acp" },
     not session.given(ctx, "--approval-mode", "--yolo", "-y") and { "--approval-mode", mode },
-    not session.given(ctx, "--policy") and own_policy_flags(ctx),
+    not session.given(ctx, "--policy") and user_policy_flags(ctx),
     { "--policy=" .. dir .. "/crux.toml" },
     session.model_flag(ctx),
     ctx.args

@@ -97,7 +97,8 @@ end
 ---@param project string
 ---@return table[]
 function opencode.filed_configs(project)
-  local global, dirs = opencode.config_dir(), { builtin.home() .. "/.opencode", builtin.env("OPENCODE_CONFIG_DIR") }
+  local global = opencode.config_dir()
+  local dirs = { builtin.home() .. "/.opencode", builtin.env("OPENCODE_CONFIG_DIR") }
   for _, dir in ipairs(builtin.upward(project)) do
     dirs = builtin.concat({ dir, dir .. "/.opencode" }, dirs)
     if praxis.path_exists(dir .. "/.git") then
@@ -122,9 +123,9 @@ end
 ---@param agent string?
 local function add_tier(rules, ctx, configs, agent)
   -- Over ACP, OpenCode passes on no subagent's request, and waits for ever for its answer.
-  local subagent = agent == "general" or agent == "explore"
-  local heard = agent and not subagent
-  local beyond = heard and ctx.permission ~= "readonly" and "ask" or "deny"
+  local is_subagent = agent == "general" or agent == "explore"
+  local can_ask = agent and not is_subagent
+  local limited_action = can_ask and ctx.permission ~= "readonly" and "ask" or "deny"
   local limited = session.by_tier(ctx, {
     readonly = { "bash", "edit", "webfetch", "websearch", MCP_TOOLS },
     standard = { "bash", "webfetch", "websearch", MCP_TOOLS },
@@ -132,7 +133,7 @@ local function add_tier(rules, ctx, configs, agent)
     autonomous = {}, -- crux says yes to what it asks
   })
   for _, name in ipairs(limited) do
-    add(rules, name, beyond)
+    add(rules, name, limited_action)
   end
   add(rules, "question", "deny") -- ACP has no way to answer one
   for _, command in ipairs(ctx.allow or {}) do
@@ -142,18 +143,18 @@ local function add_tier(rules, ctx, configs, agent)
     add(rules, "bash", "allow", filter)
   end
   -- By itself, OpenCode asks about these.
-  if ctx.yolo_mode and not heard then
+  if ctx.yolo_mode and not can_ask then
     add(rules, "external_directory", "allow")
     add(rules, "doom_loop", "allow")
   end
-  if subagent or ctx.permission == "readonly" then
+  if is_subagent or ctx.permission == "readonly" then
     add(rules, "read", "deny", "*.env")
     add(rules, "read", "deny", "*.env.*")
     add(rules, "read", "allow", "*.env.example")
   end
   -- Any other subagent may have rules of its own.
-  if not ctx.yolo_mode and heard then
-    add(rules, "task", beyond)
+  if not ctx.yolo_mode and can_ask then
+    add(rules, "task", limited_action)
     add(rules, "task", "allow", "general")
     add(rules, "task", "allow", "explore")
   end

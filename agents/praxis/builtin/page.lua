@@ -79,7 +79,8 @@ end
 ---@param page builtin.Page
 ---@return builtin.PageState
 function session.open(ctx, page)
-  local tab, adapter = connect(ctx, page), adapter_of(page)
+  local tab = connect(ctx, page)
+  local adapter = adapter_of(page)
   -- Closing the window on a person who is at an unknown kind of sign-in would not help them.
   place.bind(tab, adapter, ctx.interactive and math.huge or input.limit(adapter))
   return { page = page, tab = tab }
@@ -88,8 +89,9 @@ end
 --- Waits for the end of an answer that is not this turn's. One that crux left behind is stopped.
 ---@param state builtin.PageState
 ---@return boolean waited
-local function await_rest(state)
-  local limit, generated = input.limit(adapter_of(state.page)), false
+local function await_idle(state)
+  local limit = input.limit(adapter_of(state.page))
+  local was_generating = false
   input.wait(function(waited)
     local stop = state.unfinished
     state.unfinished = false
@@ -99,10 +101,10 @@ local function await_rest(state)
       praxis.fail(("the page was still writing an earlier answer after %g s, so the prompt was not sent; if it is not, correct '%s'")
         :format(limit, state.page.generating or "aria-busy"))
     end
-    generated = true
+    was_generating = true
     return ""
   end)
-  return generated
+  return was_generating
 end
 
 local CAN_SEND = [[
@@ -130,11 +132,12 @@ end
 ---@param prompt string
 ---@return praxis.Turn
 function session.transact(_, state, prompt)
-  local page, tab = state.page, state.tab
+  local page = state.page
+  local tab = state.tab
   local adapter = adapter_of(page)
   adapter.check_response_state = answer.follow(page)
   function adapter.wait_for_rest()
-    return await_rest(state)
+    return await_idle(state)
   end
   function adapter.wait_for_submit_ready()
     if page.submit then

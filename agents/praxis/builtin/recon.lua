@@ -6,7 +6,7 @@ local helpers = require("praxis.helpers")
 local recon = {}
 
 --- Enough of a file for its front matter, or for a transcript's first records.
-local HEAD = 64 * 1024
+local HEAD_BYTES = 64 * 1024
 
 --- Reads a JSON or TOML file. One that is broken is empty, and gets a note.
 ---@param path string
@@ -20,7 +20,8 @@ end
 ---@param ... string keys
 ---@return table<string, string?>
 function recon.fields(path, ...)
-  local head, found = praxis.read_head(path, HEAD) or "", {}
+  local head = praxis.read_head(path, HEAD_BYTES) or ""
+  local found = {}
   for _, key in ipairs({ ... }) do
     local _, at = head:find('"' .. key .. '":', 1, true)
     local quoted = at and head:sub(at + 1, at + 4096):match('^%s*(".-[^\\]")')
@@ -104,8 +105,8 @@ local function description(path)
     local text = recon.read(path).description
     return type(text) == "string" and text or nil
   end
-  local matter = (praxis.read_head(path, 4096) or ""):gsub("\r", ""):match("^%-%-%-(\n.-\n)%-%-%-") or ""
-  local text = matter:match("\ndescription: *(.-)\n%S") or matter:match("\ndescription: *(.*)\n")
+  local front_matter = (praxis.read_head(path, 4096) or ""):gsub("\r", ""):match("^%-%-%-(\n.-\n)%-%-%-") or ""
+  local text = front_matter:match("\ndescription: *(.-)\n%S") or front_matter:match("\ndescription: *(.*)\n")
   return text and (text:gsub("^[>|][+-]?%s+", ""):gsub("%s+", " "):gsub("^([\"'])(.*)%1$", "%2"))
 end
 
@@ -176,17 +177,17 @@ function recon.run(ctx, connector, plan)
     end
     return skills
   end
-  local asking
+  local session_ctx
   plan.session_fns = {
     create = function(given)
-      asking = given
+      session_ctx = given
       return connector.create_session(given) or {}
     end,
     transact = function(state, prompt)
-      return connector.session_transact(asking, state, prompt)
+      return connector.session_transact(session_ctx, state, prompt)
     end,
     close = function(state)
-      connector.session_close(asking, state)
+      connector.session_close(session_ctx, state)
     end,
   }
   local result = helpers.run_standard_recon(ctx, plan)

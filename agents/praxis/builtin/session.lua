@@ -55,7 +55,7 @@ end
 ---@param ctx praxis.Context
 ---@param launch builtin.Launch
 ---@return table
-local function command(ctx, launch)
+local function command_spec(ctx, launch)
   local env = launch.env or {}
   for _, name in ipairs(launch.cleared or {}) do
     env[name] = builtin.env(name) and ""
@@ -85,7 +85,8 @@ end
 ---@param prompt string
 ---@return builtin.Turn
 local function run_turn(agent, ctx, state, prompt)
-  local turn, spec = {}, command(ctx, agent.launch(ctx, state.session_id))
+  local turn = {}
+  local spec = command_spec(ctx, agent.launch(ctx, state.session_id))
   spec.stdin = agent.input and agent.input(prompt) or prompt
   function spec.on_line(line)
     local events, noise = praxis.json_split(line)
@@ -102,8 +103,8 @@ local function run_turn(agent, ctx, state, prompt)
   elseif turn.torn then
     turn.fault = ctx.process_path .. " printed something that broke into a piece of the answer"
   elseif not turn.reply then
-    local said = run.stderr:sub(-2000):gsub("%s+$", "")
-    turn.fault = ("%s ended with status %s and no reply: %s"):format(ctx.process_path, tostring(run.status), said)
+    local stderr = run.stderr:sub(-2000):gsub("%s+$", "")
+    turn.fault = ("%s ended with status %s and no reply: %s"):format(ctx.process_path, tostring(run.status), stderr)
   end
   return turn
 end
@@ -155,7 +156,7 @@ end
 ---@param launch builtin.Launch
 ---@return table
 function session.start_acp(ctx, launch)
-  local handle = praxis.acp_start(command(ctx, launch))
+  local handle = praxis.acp_start(command_spec(ctx, launch))
   return { acp_handle = handle, session_id = praxis.acp_create_session(handle, ctx.working_dir) }
 end
 

@@ -8,13 +8,15 @@ local answer = {}
 
 --- Seconds for which an adapter's check may fail, as it does while its page reloads,
 --- and for which the page may show something other than the turn.
-local LONGEST_FAULT, LONGEST_ABSENCE = 5, 5
+local CHECK_ERROR_TIMEOUT = 5
+local ABSENCE_TIMEOUT = 5
 
 --- Seconds that a page gets to draw a response's end, and for which a request that may be no answer's holds a turn.
-local DRAWING, LONGEST_DOUBT = 0.15, 15
+local DRAW_DELAY = 0.15
+local MAYBE_OPEN_TIMEOUT = 15
 
 --- Seconds for which a text must stand still if it does not end as its response does.
-local CATCHING_UP = 1
+local CATCH_UP_DELAY = 1
 
 local LAST_MESSAGE = [[
 /** @param {string} selector @returns {{count: number, text: string}} */
@@ -63,7 +65,7 @@ end
 --- Fails a turn that the page has stopped showing. An empty list at its own address may still be loading.
 ---@param turn devtools.Turn
 ---@param view devtools.View
-local function require_presence(turn, view)
+local function check_turn_is_shown(turn, view)
   if not view.lost then
     turn.absent_since = nil
     place.note(turn.handle, view, turn.before.count == 0)
@@ -71,7 +73,7 @@ local function require_presence(turn, view)
   end
   local moved = view.address ~= turn.here.address
   turn.absent_since = (moved or view.count > 0) and (turn.absent_since or input.now()) or nil
-  if turn.absent_since and input.now() - turn.absent_since > math.min(LONGEST_ABSENCE, input.limit(turn.adapter) / 2) then
+  if turn.absent_since and input.now() - turn.absent_since > math.min(ABSENCE_TIMEOUT, input.limit(turn.adapter) / 2) then
     praxis.fail(("the page turned to %s before the answer was read; the prompt was sent once and is not sent again")
       :format(moved and place.shown(view.address) or "another conversation"))
   end
@@ -85,12 +87,12 @@ local function poll(turn)
   local ok, state = pcall(check, turn)
   if ok then
     turn.failing_since = nil
-    require_presence(turn, state.view)
+    check_turn_is_shown(turn, state.view)
     return not state.view.lost and state or nil
   end
   input.require_page(turn.handle)
   turn.failing_since = turn.failing_since or began
-  if input.now() - turn.failing_since > LONGEST_FAULT then
+  if input.now() - turn.failing_since > CHECK_ERROR_TIMEOUT then
     error(state, 0)
   end
   return nil
@@ -113,8 +115,9 @@ end
 ---@param turn devtools.Turn
 ---@param verdict devtools.Verdict?
 ---@return string
-local function why_unanswered(turn, verdict)
-  local adapter, limit = turn.adapter, input.limit(turn.adapter)
+local function timeout_message(turn, verdict)
+  local adapter = turn.adapter
+  local limit = input.limit(turn.adapter)
   if input.holds_own(turn.handle, adapter) then
     return ("the page did not take the prompt within %g s; if it sends by a button, name that in browser.submit"):format(limit)
   elseif verdict and verdict.refused then
@@ -127,8 +130,9 @@ end
 --- Fails an answer that may not be the prompt's, and marks one that is not whole.
 ---@param final devtools.Look
 ---@param still_open boolean its request has outlasted crux's patience
-local function certify(final, still_open)
-  local view, verdict = final.view, final.verdict
+local function validate_answer(final, still_open)
+  local view = final.view
+  local verdict = final.verdict
   if verdict.refused then
     praxis.fail(("the page sent the prompt, but %s. It shows: %s"):format(verdict.refused, tostring(final.response):match("[^\n]*")))
   elseif verdict.clipped then
@@ -148,9 +152,9 @@ end
 ---@param look devtools.Look
 ---@return boolean
 local function is_stale(turn, look)
-  local doubtful = look.has_new_messages == false or look.view.unproven and look.verdict.by_socket or false
+  local is_doubtful = look.has_new_messages == false or look.view.unproven and look.verdict.by_socket or false
   local plain = look.response == look.view.text and look.view.plain or look.response
-  return doubtful and not turn.generated and plain == turn.before.text
+  return is_doubtful and not turn.generated and plain == turn.before.text
 end
 
 --- Tells how surely the turn's request is open. A socket outlives its answers, so there the page's own sign decides.
@@ -168,32 +172,35 @@ end
 ---@param turn devtools.Turn
 ---@return string
 function answer.await(turn)
-  local limit, show = input.limit(turn.adapter), stream.new()
+  local limit = input.limit(turn.adapter)
+  local show = stream.new()
   local began = input.now()
-  local progress, held = began, -math.huge
-  local last, stopping = { text = "" }, false
+  local progress_at = began
+  local last_open_at = -math.huge
+  local last = { text = "" }
+  local just_stopped = false
   while true do
     -- A quick answer is seen at once, and a long one costs 14 looks a second. An
     -- adapter may want a second look once generation has stopped.
-    praxis.sleep_ms(stopping and 20 or math.min(15 + (input.now() - began) * 10, 70))
+    praxis.sleep_ms(just_stopped and 20 or math.min(15 + (input.now() - began) * 10, 70))
     local look = poll(turn)
     if look and (look.is_generating or look.text ~= last.text) then
-      progress = input.now()
+      progress_at = input.now()
     end
-    local silence = input.now() - progress
+    local silence = input.now() - progress_at
     if look then
-      stopping = last.is_generating and not look.is_generating
+      just_stopped = last.is_generating and not look.is_generating
       last = look
       turn.generated = turn.generated or look.is_generating or look.view.signalled
       local open = open_request(turn, look)
-      if open == "surely" or open == "maybe" and silence < LONGEST_DOUBT then
-        held = input.now()
+      if open == "surely" or open == "maybe" and silence < MAYBE_OPEN_TIMEOUT then
+        last_open_at = input.now()
       end
-      local drawn = not look.verdict.ahead or silence > CATCHING_UP
-      local over = silence > limit or drawn and (input.now() - held > DRAWING or turn.generated and not open)
-      local final = over and look.response and not look.is_generating and not is_stale(turn, look) and reread(turn, look)
+      local is_drawn = not look.verdict.ahead or silence > CATCH_UP_DELAY
+      local is_over = silence > limit or is_drawn and (input.now() - last_open_at > DRAW_DELAY or turn.generated and not open)
+      local final = is_over and look.response and not look.is_generating and not is_stale(turn, look) and reread(turn, look)
       if final then
-        certify(final, open == "surely")
+        validate_answer(final, open == "surely")
         show(tostring(final.response), true)
         return final.response
       elseif look.view.stopped and look.text == "" and silence > 1 then
@@ -202,7 +209,7 @@ function answer.await(turn)
       show(look.text)
     end
     if silence > limit then
-      praxis.fail(why_unanswered(turn, last.verdict))
+      praxis.fail(timeout_message(turn, last.verdict))
     end
   end
 end

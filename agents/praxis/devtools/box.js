@@ -18,13 +18,13 @@
    */
   function compare(text, prompt, plain) {
     /** @param {string} s */
-    const essence = (s) => s.normalize().replace(plain ? /[\s\p{Cc}\u200b\ufeff]+/gu : /[^\p{L}\p{N}]+/gu, "");
+    const normalize = (s) => s.normalize().replace(plain ? /[\s\p{Cc}\u200b\ufeff]+/gu : /[^\p{L}\p{N}]+/gu, "");
     const pieces = plain ? [prompt] : prompt.split(/(^[ \t]*\d+[.)]\s|^[ \t]*```.*|\]\([^)\s]*\)|:[a-z_+-]+:)/m);
-    const held = essence(text);
+    const held = normalize(text);
     let at = 0;
-    for (const [i, piece] of pieces.map(essence).entries()) {
+    for (const [i, piece] of pieces.map(normalize).entries()) {
       if (held.startsWith(piece, at)) at += piece.length;
-      else if (i % 2 === 0) return isPartOf(held, essence(prompt)) ? "less" : "more";
+      else if (i % 2 === 0) return isPartOf(held, normalize(prompt)) ? "less" : "more";
     }
     return at === held.length ? "all" : "more";
   }
@@ -45,12 +45,12 @@
     signed_out: shown(ask.sign_in).length > 0,
     foreign: Boolean(ask.origin) && location.href.match(/^[^/]*\/\/[^/?#]*|.*/)[0] !== ask.origin,
   };
-  const counts = !page.foreign || (ask.anywhere && !isSignIn());
-  const match = counts && document.readyState !== "loading" && shown(ask.input)[0];
+  const isRightSite = !page.foreign || (ask.anywhere && !isSignIn());
+  const match = isRightSite && document.readyState !== "loading" && shown(ask.input)[0];
   if (!match) {
-    const offers = () => shown("input[type=email]").length > 0
+    const offersSignIn = () => shown("input[type=email]").length > 0
       || shown("a, button, h1, h2").some((e) => /^\s*(please )?(log|sign) ?in\b/i.test(e.textContent));
-    return { ...page, foreign: !counts, is_sign_in: page.signed_out || isSignIn(), asks_sign_in: isSignIn() || offers() };
+    return { ...page, foreign: !isRightSite, is_sign_in: page.signed_out || isSignIn(), asks_sign_in: isSignIn() || offersSignIn() };
   }
   const editable = "textarea, input, [contenteditable]:not([contenteditable=false])";
   /** @type {any} */

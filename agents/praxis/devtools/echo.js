@@ -8,9 +8,12 @@
  */
 (list) => {
   /** How many letters a name and a time may add, and how long a sample, a start and an end are. */
-  const [SLACK, SAMPLE, START, END] = [60, 12, 100, 24];
+  const SLACK = 60;
+  const SAMPLE = 12;
+  const START = 100;
+  const END = 24;
   /** Where a page repeats a prompt as a title, or for a screen reader. */
-  const ELSEWHERE = "nav, aside, script, style, template, textarea, [role=navigation], [role=status], [role=alert], [contenteditable=true]";
+  const IGNORED = "nav, aside, script, style, template, textarea, [role=navigation], [role=status], [role=alert], [contenteditable=true]";
 
   /** @param {string} text @param {boolean} signs is for a prompt that has nothing else */
   const letters = (text, signs) => text.replace(signs ? /\s+/g : /[^\p{L}\p{N}]+/gu, "").toLowerCase();
@@ -43,7 +46,7 @@
   /** @param {Element} root @param {Wording[]} wordings @returns {Echo[]} the smallest elements that hold all that shows of the prompt */
   function within(root, wordings) {
     const [own] = wordings.flatMap((wording) => measure(root, wording) ?? []).sort((a, b) => b.score - a.score);
-    if (!own || root.closest(ELSEWHERE)) return [];
+    if (!own || root.closest(IGNORED)) return [];
     const inner = [...root.children].flatMap((child) => within(child, wordings));
     const alone = !root.querySelector(`${list.selectors.message}, ${list.selectors.input}`);
     return own.fits && alone && inner.every((echo) => echo.score < own.score) ? [own] : inner;

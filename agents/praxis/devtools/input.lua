@@ -3,9 +3,9 @@
 local input = {}
 
 --- Seconds for which a missing input is taken for a page that is still loading.
-local LOADING = 2
+local LOADING_GRACE = 2
 
-local LOOK = require("praxis.devtools.box")
+local DESCRIBE_INPUT = require("praxis.devtools.box")
 
 --- What crux last left in each page's input, by handle, until its turn is answered.
 ---@type table<string, string?>
@@ -54,8 +54,9 @@ end
 ---@return table
 function input.look(handle, adapter, ask)
   ask = ask or {}
-  ask.input, ask.sign_in = adapter.input_selector, adapter.sign_in_selector
-  return input.read(handle, LOOK, ask)
+  ask.input = adapter.input_selector
+  ask.sign_in = adapter.sign_in_selector
+  return input.read(handle, DESCRIBE_INPUT, ask)
 end
 
 --- Tells whether the input holds a prompt of crux's that nobody has changed.
@@ -78,26 +79,27 @@ function input.withdraw(handle, adapter)
 end
 
 --- Asks `obstacle` until it gives nil, and shows its words meanwhile as what a person must do.
----@param obstacle fun(waited: number): string? "" for something that needs nobody
-function input.wait(obstacle)
-  local began, said = input.now(), ""
+---@param get_blocker fun(waited: number): string? "" for something that needs nobody
+function input.wait(get_blocker)
+  local began = input.now()
+  local shown = ""
   while true do
     local waited = input.now() - began
-    local words = obstacle(waited)
-    if (words or "") ~= said then
-      said = words or ""
-      praxis.stream("waiting", said)
+    local message = get_blocker(waited)
+    if (message or "") ~= shown then
+      shown = message or ""
+      praxis.stream("waiting", shown)
     end
-    if not words then
+    if not message then
       return
     end
-    praxis.sleep_ms(waited < LOADING and 25 or 250)
+    praxis.sleep_ms(waited < LOADING_GRACE and 25 or 250)
   end
 end
 
 ---@param page table what LOOK gave
 ---@return string
-local function sign_in_words(page)
+local function sign_in_message(page)
   if page.hidden then
     return "sign in at " .. page.place .. ", but the browser has no visible window: start the team once where there is "
       .. "a display, without browser.headless, or attach to a browser of your own with browser.port"
@@ -108,7 +110,7 @@ end
 ---@param page table what LOOK gave
 ---@param selector string
 ---@return string
-local function missing_words(page, selector)
+local function missing_input_message(page, selector)
   if page.found then
     return ("the input '%s' at %s is disabled"):format(selector, page.place)
   elseif page.place:find("^chrome%-error:") then
@@ -129,22 +131,29 @@ end
 ---@param busy? fun(page: table): string? what else stands in the way, once the input is there
 ---@return boolean helped a person has signed in, or has dealt with what `busy` named
 function input.await(handle, adapter, limit, site, busy)
-  local selector, explained, signing_in, helped = adapter.input_selector, 0, nil, false
+  local selector = adapter.input_selector
+  local last_ok_at = 0
+  local signing_in = nil
+  local person_acted = false
   input.wait(function(waited)
     local page = input.look(handle, adapter, site)
-    if page.signed_out or page.asks_sign_in and (signing_in or waited > LOADING / 4) then
-      explained, signing_in, helped = waited, sign_in_words(page), true
+    if page.signed_out or page.asks_sign_in and (signing_in or waited > LOADING_GRACE / 4) then
+      last_ok_at = waited
+      signing_in = sign_in_message(page)
+      person_acted = true
       return signing_in
     elseif page.found and not page.locked then
-      local words = busy and busy(page)
-      explained, signing_in, helped = waited, nil, helped or (words or "") ~= ""
-      return words
-    elseif waited - explained > limit then
-      praxis.fail(missing_words(page, selector))
+      local message = busy and busy(page)
+      last_ok_at = waited
+      signing_in = nil
+      person_acted = person_acted or (message or "") ~= ""
+      return message
+    elseif waited - last_ok_at > limit then
+      praxis.fail(missing_input_message(page, selector))
     end
-    return waited - explained > LOADING and missing_words(page, selector) or signing_in or ""
+    return waited - last_ok_at > LOADING_GRACE and missing_input_message(page, selector) or signing_in or ""
   end)
-  return helped
+  return person_acted
 end
 
 --- Waits until the input is there and holds nothing of a person's.
@@ -183,7 +192,7 @@ end
 function input.type(handle, adapter, origin, prompt)
   local page = input.look(handle, adapter, { origin = origin, act = "focus" })
   if not page.found then
-    praxis.fail(missing_words(page, adapter.input_selector))
+    praxis.fail(missing_input_message(page, adapter.input_selector))
   elseif not page.focused then
     -- A click may land on whatever covers the input, so it is only for one that takes no focus.
     praxis.cdp_click(handle, adapter.input_selector)

@@ -4,7 +4,7 @@
  */
 (selectors) => {
   /** What a page puts beside a message's words, and changes later. */
-  const FURNITURE = "time, button, [role=button], [role=toolbar]";
+  const CONTROLS = "time, button, [role=button], [role=toolbar]";
   const TIME = /^\W*(just now|now|today|yesterday|\w+ ?\w+ ago|(\w+,? )?(at )?\d\d?:\d\d( ?[ap]m)?)\W*$/i;
   /** In a class such as `me-auto` or `user-select-none`, the word names no author. */
   const PERSON = /(^|[^a-z])(user|human|me|mine|outgoing)(?![a-z]|-(?!-|message|msg|bubble|chat|turn|row|text|content|query|question|prompt))/i;
@@ -31,9 +31,10 @@
   /** Names a message by its start, without its furniture and what rendering it as Markdown would change. @param {Element} [e] */
   function key(e) {
     if (!e) return "";
-    const words = (/** @type {Node} */ node) => (node.matches?.(FURNITURE) ? NodeFilter.FILTER_REJECT : NodeFilter.FILTER_ACCEPT);
+    const words = (/** @type {Node} */ node) => (node.matches?.(CONTROLS) ? NodeFilter.FILTER_REJECT : NodeFilter.FILTER_ACCEPT);
     const walker = document.createTreeWalker(e, NodeFilter.SHOW_ELEMENT | NodeFilter.SHOW_TEXT, words);
-    let [text, times] = ["", ""];
+    let text = "";
+    let times = "";
     while (text.length < 600 && walker.nextNode()) {
       const piece = walker.currentNode.nodeValue?.slice(0, 600) ?? "";
       if (TIME.test(piece)) times += piece;

@@ -6,7 +6,8 @@
  */
 (selectors, make) => {
   /** How many of the last messages name a conversation, and how soon an answer must end for a press to have stopped it. */
-  const [REMEMBERED, PRESS_MS] = [12, 1000];
+  const KEY_COUNT = 12;
+  const PRESS_MS = 1000;
   const STOP = /^\W*stop(\s+(generat|respon|stream|answer|writ)\w*)?\W*$/i;
   const slot = Symbol.for("crux.watch");
   if (window !== window.top) return;
@@ -20,24 +21,27 @@
   /** The key that each of those messages last had. @type {WeakMap<Element, string>} */
   const knownAs = new WeakMap();
   /** A WebSocket that the page has sent by in this turn has ended in good order. */
-  let hungUp = false;
+  let closedCleanly = false;
   /** The wordings of what a person last typed in that conversation, and its echoes. */
-  let [typed, asked] = [[], []];
+  let typedWordings = [];
+  let personEchoes = [];
   /** When Escape was last pressed while the page was writing, and when that or a button was. */
-  let [escapedAt, pressedAt] = [-Infinity, -Infinity];
+  let escapedAt = -Infinity;
+  let pressedAt = -Infinity;
 
   /** @param {Element[]} all */
-  const lastKeys = (all) => all.slice(-REMEMBERED).map(list.key);
+  const lastKeys = (all) => all.slice(-KEY_COUNT).map(list.key);
 
   /** @param {Element} e @returns {boolean} that it has shown in the agent's conversation, if with fewer words */
   function isKnown(e) {
-    const [key, was] = [list.key(e), knownAs.get(e)];
+    const key = list.key(e);
+    const was = knownAs.get(e);
     return known.has(key) || (known.has(was) && key.startsWith(was)) || [...known].some((other) => list.alike(key, other));
   }
 
   /** @param {Element[]} all */
   function learn(all) {
-    for (const e of all.slice(-REMEMBERED).filter(list.key)) {
+    for (const e of all.slice(-KEY_COUNT).filter(list.key)) {
       const key = list.key(e);
       // An answer's first words also begin many others.
       if (key.startsWith(knownAs.get(e))) known.delete(knownAs.get(e));
@@ -48,7 +52,7 @@
 
   /** @param {Element[]} all @returns {boolean} that most of the last messages are known */
   function familiar(all) {
-    const last = all.slice(-REMEMBERED).filter(list.key);
+    const last = all.slice(-KEY_COUNT).filter(list.key);
     return 2 * last.filter(isKnown).length >= Math.max(1, Math.min(last.length, known.size));
   }
 
@@ -57,10 +61,10 @@
     const all = list.messages();
     list.noteGrowth(all);
     if (!list.sign() && performance.now() - escapedAt < PRESS_MS) turn?.stop();
-    const sent = echoes.find(changed, typed, all).filter((echo) => echo.exact);
-    asked = [...asked.filter((e) => e.isConnected), ...sent.slice(-1).map((echo) => echo.element)];
-    const showsTurn = turn?.step(all, changed, asked);
-    if (showsTurn || asked.length > 0 || familiar(all)) learn(all);
+    const sent = echoes.find(changed, typedWordings, all).filter((echo) => echo.exact);
+    personEchoes = [...personEchoes.filter((e) => e.isConnected), ...sent.slice(-1).map((echo) => echo.element)];
+    const showsTurn = turn?.step(all, changed, personEchoes);
+    if (showsTurn || personEchoes.length > 0 || familiar(all)) learn(all);
   }
 
   /** @param {MutationRecord} record @returns {Element[]} */
@@ -73,7 +77,7 @@
   /** @param {Event} event */
   function noteTyping({ target }) {
     const text = target.closest?.(selectors.input) && (target.value ?? target.textContent);
-    if (text?.trim() && (turn || familiar(list.messages()))) typed = echoes.describe(text);
+    if (text?.trim() && (turn || familiar(list.messages()))) typedWordings = echoes.describe(text);
   }
 
   /** One button often sends and stops, and `generating` may be the message, with buttons of its own. @param {Event} event */
@@ -100,7 +104,7 @@
 
   /** Only the page is told how a socket has ended. @param {CloseEvent} event */
   function noteClose({ wasClean, code }) {
-    hungUp = wasClean && [1000, 1005].includes(code);
+    closedCleanly = wasClean && [1000, 1005].includes(code);
   }
 
   const { send } = WebSocket.prototype;
@@ -120,7 +124,8 @@
       const all = list.messages();
       const generating = Boolean(list.sign()) || list.busy(all.at(-1));
       if (ask.stop) list.sign()?.closest("button, [role=button]")?.click();
-      const [seen, keys] = [JSON.parse(ask.known || "[]"), lastKeys(all).filter(Boolean)];
+      const seen = JSON.parse(ask.known || "[]");
+      const keys = lastKeys(all).filter(Boolean);
       if (known.size === 0) known = new Set(seen);
       const same = keys.length === seen.length && keys.every((key, i) => list.alike(key, seen[i]));
       return { ...place(all), familiar: familiar(all), same, generating };
@@ -133,7 +138,10 @@
       const memory = { wordings: echoes.describe(ask.prompt), address: location.href, old, parts: [], dropped: [] };
       turn = make.turn(list, echoes, make.read, memory, false);
       known = new Set(old.keys.filter(Boolean));
-      [typed, asked, escapedAt, hungUp] = [[], [], -Infinity, false];
+      typedWordings = [];
+      personEchoes = [];
+      escapedAt = -Infinity;
+      closedCleanly = false;
       return JSON.stringify(memory);
     },
 
@@ -142,7 +150,7 @@
       const resumed = !turn;
       turn ??= make.turn(list, echoes, make.read, JSON.parse(ask.memory), true);
       step(resumed && document.body ? [document.body] : []);
-      return { ...turn.look(), ...place(list.messages()), hung_up: hungUp, pressed: performance.now() - pressedAt < PRESS_MS };
+      return { ...turn.look(), ...place(list.messages()), hung_up: closedCleanly, pressed: performance.now() - pressedAt < PRESS_MS };
     },
 
     end() {

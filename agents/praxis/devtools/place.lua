@@ -7,10 +7,11 @@ local place = {}
 
 --- Seconds for which a list must stand still: to have loaded, and to show that a new address is only
 --- its new name. A page that turns to another conversation may change its address first.
-local LOADED, RENAMED = 0.3, 1
+local LOAD_DELAY = 0.3
+local RENAME_DELAY = 1
 
 --- Seconds that a conversation's messages get to load, once crux has gone back to it.
-local HISTORY = 5
+local HISTORY_TIMEOUT = 5
 
 ---@class devtools.Place
 ---@field site string the URL that the script asked for
@@ -56,15 +57,16 @@ end
 ---@param here devtools.Place
 ---@param seconds number
 ---@return devtools.Status
-local function await_still(handle, here, seconds)
-  local status, changed = {}, 0
+local function await_stable(handle, here, seconds)
+  local status = {}
+  local changed_at = 0
   input.wait(function(waited)
     local now = watch.status(handle, { known = here.keys })
     if now.address ~= status.address or now.keys ~= status.keys then
-      changed = waited
+      changed_at = waited
     end
     status = now
-    return waited - changed < seconds and "" or nil
+    return waited - changed_at < seconds and "" or nil
   end)
   return status
 end
@@ -74,9 +76,10 @@ end
 ---@param here devtools.Place
 ---@param address string
 ---@param keys string
-local function settle_at(handle, here, address, keys)
+local function save_place(handle, here, address, keys)
   if address ~= here.address or keys ~= here.keys then
-    here.address, here.keys = address, keys
+    here.address = address
+    here.keys = keys
     praxis.cdp_note(handle, praxis.json_encode(here))
   end
 end
@@ -89,12 +92,12 @@ function place.bind(handle, adapter, limit)
   local site = praxis.cdp_site(handle)
   local here = { site = site.url, address = site.url, keys = "" }
   watch.start(handle, adapter)
-  local function arrive()
+  local function await_site()
     input.await(handle, adapter, limit, { origin = site.url ~= "" and place.origin(site.url) or nil, anywhere = true })
-    here.address = await_still(handle, here, adapter.keeps_conversation and LOADED or 0).address
+    here.address = await_stable(handle, here, adapter.keeps_conversation and LOAD_DELAY or 0).address
     here.origin = place.origin(here.address)
   end
-  arrive()
+  await_site()
   if adapter.keeps_conversation and site.note ~= "" then
     -- What the tab shows now may be a person's.
     places[handle] = praxis.json_decode(site.note)
@@ -102,7 +105,7 @@ function place.bind(handle, adapter, limit)
   end
   if site.url:find("^https?:") and here.origin ~= place.origin(site.url) and here.origin ~= place.origin(site.landed) then
     go_back(handle, adapter, site.url)
-    arrive()
+    await_site()
   end
   places[handle] = here
   praxis.cdp_note(handle, praxis.json_encode(here))
@@ -113,7 +116,7 @@ end
 ---@param adapter praxis.Adapter
 ---@param here devtools.Place
 ---@return boolean
-local function is_home(handle, adapter, here)
+local function check_place(handle, adapter, here)
   local status = watch.status(handle, { known = here.keys })
   if place.origin(status.address) ~= here.origin then
     return false
@@ -125,10 +128,10 @@ local function is_home(handle, adapter, here)
   elseif not status.same then
     return false
   end
-  local later = await_still(handle, here, RENAMED)
+  local later = await_stable(handle, here, RENAME_DELAY)
   local renamed = later.address == status.address and later.keys == status.keys and input.look(handle, adapter).found
   if renamed then
-    settle_at(handle, here, later.address, later.keys)
+    save_place(handle, here, later.address, later.keys)
   end
   return renamed
 end
@@ -136,23 +139,23 @@ end
 --- Judges the page that the conversation's address has led to.
 ---@param handle string
 ---@param here devtools.Place
-local function accept_landing(handle, here)
+local function check_after_return(handle, here)
   local status
   input.wait(function(waited)
     status = watch.status(handle, { known = here.keys })
-    return here.keys ~= "" and not status.familiar and waited < HISTORY and "" or nil
+    return here.keys ~= "" and not status.familiar and waited < HISTORY_TIMEOUT and "" or nil
   end)
-  local was = here.address
+  local old_address = here.address
   local missing = here.keys ~= "" and not status.familiar
   if place.origin(status.address) ~= here.origin or missing and status.keys ~= "" then
     praxis.fail(("the tab shows another conversation, and %s does not lead back to the agent's, so the prompt was not sent; "
       .. "choose it there, or %s to begin a new one")
-      :format(place.shown(was), praxis.cdp_process_id(handle) and "restart the agent" or "close the tab"))
+      :format(place.shown(old_address), praxis.cdp_process_id(handle) and "restart the agent" or "close the tab"))
   end
-  settle_at(handle, here, status.address, status.keys)
-  if missing and status.address ~= was then
+  save_place(handle, here, status.address, status.keys)
+  if missing and status.address ~= old_address then
     praxis.fail(("the agent's conversation at %s is gone, so the prompt was not sent; the next one begins a new conversation")
-      :format(place.shown(was)))
+      :format(place.shown(old_address)))
   end
 end
 
@@ -161,7 +164,7 @@ end
 ---@param adapter praxis.Adapter
 ---@param here devtools.Place
 ---@return boolean
-local function in_use(handle, adapter, here)
+local function is_in_use(handle, adapter, here)
   local page = input.look(handle, adapter, { origin = here.origin })
   return page.found and page.text ~= "" or page.is_sign_in and not praxis.cdp_process_id(handle)
 end
@@ -177,16 +180,16 @@ function place.enter(handle, adapter)
   end
   local here = places[handle]
   while true do
-    local away = not is_home(handle, adapter, here) and not in_use(handle, adapter, here)
-    if away then
+    local has_left = not check_place(handle, adapter, here) and not is_in_use(handle, adapter, here)
+    if has_left then
       go_back(handle, adapter, here.address)
     end
     -- A person may leave the tab anywhere, as a sign-in may.
-    local helped = input.await_empty(handle, adapter, here.origin)
-    if away and not helped and adapter.keeps_conversation then
-      accept_landing(handle, here)
+    local person_acted = input.await_empty(handle, adapter, here.origin)
+    if has_left and not person_acted and adapter.keeps_conversation then
+      check_after_return(handle, here)
       return here
-    elseif is_home(handle, adapter, here) then
+    elseif check_place(handle, adapter, here) then
       return here
     end
   end
@@ -197,7 +200,7 @@ end
 ---@param adapter praxis.Adapter
 ---@return boolean
 function place.holds(handle, adapter)
-  return is_home(handle, adapter, places[handle])
+  return check_place(handle, adapter, places[handle])
 end
 
 --- Notes where a turn shows. Sites give a conversation its address at its first prompt; a later
@@ -207,9 +210,9 @@ end
 ---@param first boolean
 function place.note(handle, view, first)
   local here = places[handle]
-  local names = first and not here.named and view.address ~= here.address
-  here.named = here.named or names
-  settle_at(handle, here, names and view.address or here.address, view.keys)
+  local got_address = first and not here.named and view.address ~= here.address
+  here.named = here.named or got_address
+  save_place(handle, here, got_address and view.address or here.address, view.keys)
 end
 
 return place

@@ -35,14 +35,17 @@
   // The page is not ours to write in, so each word of its nodes is found in the text.
   const fold = (/** @type {string} */ text) => text.replace(/[^İ]/gu, (letter) => letter.toLowerCase());
   const folded = fold(plain);
-  let [text, at, opening] = ["", 0, ""];
+  let text = "";
+  let at = 0;
+  let opening = "";
 
   /** @param {string} word */
   function take(word) {
     const start = folded.indexOf(fold(word), at);
     if (start < 0) return;
     text += plain.slice(at, start) + opening + plain.slice(start, start + word.length);
-    [at, opening] = [start + word.length, ""];
+    at = start + word.length;
+    opening = "";
   }
 
   /** @param {Element} e */
@@ -50,7 +53,8 @@
     const style = getComputedStyle(e);
     if (e.matches("textarea") || (style.display !== "contents" && !e.checkVisibility())) return;
     const [before, after] = marks.get(e) ?? ["", ""];
-    const [from, pending] = [at, opening];
+    const from = at;
+    const pending = opening;
     opening += before;
     for (const child of e.childNodes) {
       if (child instanceof Element) walk(child);

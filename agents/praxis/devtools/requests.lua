@@ -4,13 +4,14 @@
 local requests = {}
 
 --- How much of a response's end may say that it is over, and how long a mere receipt may be, in bytes.
-local LAST, RECEIPT = 300, 200
+local END_BYTES = 300
+local MAX_RECEIPT_BYTES = 200
 
 --- What protocols end an answer with.
-local ENDS = { "%[done%]", "message_stop", "message_end", '"finish_?reason": ?"stop"', "response%.completed" }
+local END_MARKERS = { "%[done%]", "message_stop", "message_end", '"finish_?reason": ?"stop"', "response%.completed" }
 for word in ("done end finish finished complete completed close"):gmatch("%a+") do
   for _, form in ipairs({ '"%s": ?true', '"type": ?"%s"', '"event": ?"%s"', "event: ?%s%%s" }) do
-    ENDS[#ENDS + 1] = form:format(word)
+    END_MARKERS[#END_MARKERS + 1] = form:format(word)
   end
 end
 
@@ -18,7 +19,7 @@ end
 local END_WORDS = { "%Adone", "%Aend%A", "%Astop", "%Afinish", "%Acomplete", "%Afinal", "%Aclose", "%Aeo[fs]%A" }
 
 --- Where such a word is denied, or ends only a part of the answer.
-local NO_ENDS = { '"[%w_]+": ?false', '"[%w_]+": ?null', '"[%w_]+": ?""', "block[_.]%a+", "item[_.]%a+", "part[_.]%a+" }
+local FALSE_ENDS = { '"[%w_]+": ?false', '"[%w_]+": ?null', '"[%w_]+": ?""', "block[_.]%a+", "item[_.]%a+", "part[_.]%a+" }
 
 --- By a request's state. One that is closed may also have been read to its end, unless a press came just before.
 local GIVEN_UP = "the page gave up its request for the answer"
@@ -44,13 +45,13 @@ local FAILURES = { broken = BROKE, dropped = BROKE, aborted = GIVEN_UP, closed =
 ---@param patterns string[]
 ---@return boolean
 local function ends_in(request, text, patterns)
-  local last = " " .. request.tail:sub(-LAST):lower() .. " "
-  for _, pattern in ipairs(NO_ENDS) do
+  local last = " " .. request.tail:sub(-END_BYTES):lower() .. " "
+  for _, pattern in ipairs(FALSE_ENDS) do
     last = last:gsub(pattern, "")
   end
-  local said = " " .. text:sub(-LAST):lower() .. " "
+  local answer_end = " " .. text:sub(-END_BYTES):lower() .. " "
   for _, pattern in ipairs(patterns) do
-    if last:find(pattern) and not said:find(pattern) then
+    if last:find(pattern) and not answer_end:find(pattern) then
       return true
     end
   end
@@ -62,7 +63,8 @@ end
 ---@param text string
 ---@return number
 local function share(request, text)
-  local found, count = 0, 0
+  local found = 0
+  local count = 0
   for word in text:sub(-80):gmatch("[%w\128-\255]+") do
     if #word >= 3 or word == text then
       count = count + 1
@@ -105,7 +107,7 @@ end
 local function still_open(all, text)
   local answered = last_where(all, function(r) return r.carries and r.feeds end)
   local function is_answering(r)
-    return r.state == "open" and r.carries and (r.feeds or not answered) and not ends_in(r, text, ENDS)
+    return r.state == "open" and r.carries and (r.feeds or not answered) and not ends_in(r, text, END_MARKERS)
   end
   if last_where(all, is_answering) then
     return "surely"
@@ -123,7 +125,7 @@ end
 local function refusal(all, source)
   local failed = last_where(all, function(r) return r.carries and (r.status >= 400 or r.status == 0 and r.state == "broken") end)
   local answered = source and source.share >= 0.5
-    or last_where(all, function(r) return r.carries and r.status < 400 and #r.tail > RECEIPT end)
+    or last_where(all, function(r) return r.carries and r.status < 400 and #r.tail > MAX_RECEIPT_BYTES end)
   if not failed or answered then
     return nil
   end
@@ -151,8 +153,8 @@ end
 ---@param text string
 ---@param view devtools.View
 ---@return boolean
-local function was_whole(source, text, view)
-  return source.state == "dropped" and view.hung_up or ends_in(source, text, ENDS)
+local function was_complete(source, text, view)
+  return source.state == "dropped" and view.hung_up or ends_in(source, text, END_MARKERS)
     or FAILURES[source.state] ~= BROKE and ends_in(source, text, END_WORDS)
 end
 
@@ -163,12 +165,12 @@ local function watch_for_cut()
   local failure
   return function(all, source, text, view)
     local latest = last_where(all, function(r) return r.feeds end)
-    if not source or not FAILURES[source.state] or was_whole(source, text, view) then
+    if not source or not FAILURES[source.state] or was_complete(source, text, view) then
       return nil
     end
     failure = failure or { length = #text, pressed = view.pressed or view.resumed }
-    local made_up = (view.resumed or latest ~= source) and #text > failure.length
-    if made_up or source.state == "closed" and not failure.pressed then
+    local has_recovered = (view.resumed or latest ~= source) and #text > failure.length
+    if has_recovered or source.state == "closed" and not failure.pressed then
       return nil
     end
     return FAILURES[source.state]
@@ -181,7 +183,8 @@ end
 ---@return fun(text: string, view: devtools.View): devtools.Verdict
 function requests.follow(handle, prompt)
   praxis.cdp_watch_requests(handle, prompt)
-  local fed, cut = {}, watch_for_cut()
+  local fed = {}
+  local cut = watch_for_cut()
   return function(text, view)
     local all = praxis.cdp_requests(handle, text) --[=[@as devtools.Request[]]=]
     for i, request in ipairs(all) do
@@ -193,7 +196,7 @@ function requests.follow(handle, prompt)
     return {
       open = still_open(all, text),
       streaming = source ~= nil and source.state == "open",
-      ahead = not (source and source.shown) and last_where(all, function(r) return r.feeds or #r.tail > RECEIPT end) ~= nil,
+      ahead = not (source and source.shown) and last_where(all, function(r) return r.feeds or #r.tail > MAX_RECEIPT_BYTES end) ~= nil,
       by_socket = last_where(all, function(r) return r.state == "sent" and r.carries end) ~= nil,
       clipped = is_clipped(all, source),
       refused = refusal(all, source),

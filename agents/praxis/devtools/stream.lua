@@ -5,8 +5,9 @@ local stream = {}
 ---@param a string
 ---@param b string
 ---@return integer bytes how much both start with, in whole characters
-local function shared(a, b)
-  local low, high = 0, math.min(#a, #b)
+local function common_prefix_length(a, b)
+  local low = 0
+  local high = math.min(#a, #b)
   if a:sub(1, high) == b:sub(1, high) then
     return high
   end
@@ -29,20 +30,21 @@ end
 --- pane goes on from the start of that line.
 ---@return fun(text: string, final: boolean?)
 function stream.new()
-  local shown, previous = "", ""
+  local shown = ""
+  local previous = ""
   return function(text, final)
-    local steady = final and text or text:sub(1, shared(previous, text))
+    local stable = final and text or text:sub(1, common_prefix_length(previous, text))
     previous = text
-    local from = shared(shown, steady)
-    if from == #steady and (from == #shown or not final) then
+    local from = common_prefix_length(shown, stable)
+    if from == #stable and (from == #shown or not final) then
       return
     end
     local rewritten = from < #shown
-    while rewritten and from > 0 and steady:sub(from, from) ~= "\n" do
+    while rewritten and from > 0 and stable:sub(from, from) ~= "\n" do
       from = from - 1
     end
-    praxis.stream("text", (rewritten and "\n" or "") .. steady:sub(from + 1))
-    shown = steady
+    praxis.stream("text", (rewritten and "\n" or "") .. stable:sub(from + 1))
+    shown = stable
   end
 end
 

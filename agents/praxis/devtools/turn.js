@@ -26,9 +26,11 @@
   let parts = [];
   let lastOld = resumed ? undefined : list.messages().at(-1);
   /** The page shows something other than this turn; it shows a later prompt; it has drawn its last message anew. */
-  let [lost, followed, redrawn] = [false, false, false];
+  let lost = false;
+  let followed = false;
+  let redrawn = false;
 
-  const stayed = () => location.href === turn.address;
+  const isAtSameAddress = () => location.href === turn.address;
   /** @param {Element} e @param {Element[]} all */
   const keyAbove = (e, all) => list.key(all.findLast((message) => list.precedes(message, e)));
   /** @param {Element} e @param {Element[]} all */
@@ -50,17 +52,17 @@
   function isSameEcho({ element, text, whole }, /** @type {Element[]} */ all) {
     const placed = list.kind(element) === turn.echo.path.at(-1) && list.path(element).length === turn.echo.path.length;
     if (!placed && !all.some((message) => list.beside(element, message))) return false;
-    if (stayed()) return whole || !turn.echo.whole;
-    const goesOn = !turn.grew || list.key(below(element, all)[0]).startsWith(turn.parts[0]?.key ?? "");
-    return text === turn.echo.text && keyAbove(element, all) === turn.echo.above && goesOn;
+    if (isAtSameAddress()) return whole || !turn.echo.whole;
+    const continuesAnswer = !turn.grew || list.key(below(element, all)[0]).startsWith(turn.parts[0]?.key ?? "");
+    return text === turn.echo.text && keyAbove(element, all) === turn.echo.above && continuesAnswer;
   }
 
   /** @param {Element[]} all @param {number} old @param {Element[]} changed */
   function findEcho(all, old, changed) {
     candidates = echoes.find([...candidates.map((c) => c.element), ...changed], turn.wordings, all);
-    const stands = candidates.find((c) => c.element === echo?.element && c.text === echo.text);
-    const fresh = candidates.filter((c) => c === stands || old === 0 || list.precedes(all[old - 1], c.element));
-    echo = echoes.last(stands || !turn.echo ? fresh : fresh.filter((c) => isSameEcho(c, all)), all);
+    const unchanged = candidates.find((c) => c.element === echo?.element && c.text === echo.text);
+    const fresh = candidates.filter((c) => c === unchanged || old === 0 || list.precedes(all[old - 1], c.element));
+    echo = echoes.last(unchanged || !turn.echo ? fresh : fresh.filter((c) => isSameEcho(c, all)), all);
     if (!echo) return;
     const { element, text, whole } = echo;
     turn.echo = { text, whole, path: list.path(element), above: keyAbove(element, all), isMessage: list.touchesMessage(element) };
@@ -75,20 +77,20 @@
   }
 
   /** @param {Element[]} all @returns {{from: number, gone: number}|undefined} the answer's first message that still shows */
-  function findRead(all) {
+  function findByEarlierParts(all) {
     for (const [gone, part] of turn.parts.entries()) {
       const from = all.findLastIndex((e) => part.key !== "" && list.key(e).startsWith(part.key));
       if (from >= 0) return { from, gone };
     }
-    return stayed() && all.includes(parts[0]) ? { from: all.indexOf(parts[0]), gone: 0 } : undefined;
+    return isAtSameAddress() && all.includes(parts[0]) ? { from: all.indexOf(parts[0]), gone: 0 } : undefined;
   }
 
   /** @param {Element[]} all @returns {{from: number}|undefined} the start of an answer that has nothing to vouch for it */
-  function findAlone(all) {
+  function findWithoutAnchor(all) {
     if (turn.grew) return undefined;
     if (list.grew(all.at(-1))) return { from: all.length - 1 };
-    if (all.filter(list.key).length <= 1) return stayed() || list.sign() ? { from: 0 } : undefined;
-    if (!stayed() || turn.echo || turn.old.count > 0 || parts.length > 0) return undefined;
+    if (all.filter(list.key).length <= 1) return isAtSameAddress() || list.sign() ? { from: 0 } : undefined;
+    if (!isAtSameAddress() || turn.echo || turn.old.count > 0 || parts.length > 0) return undefined;
     // Several messages at once, in an empty list, are history that has loaded late.
     turn.old = { count: all.length, left: all.length, keys: all.map(list.key) };
     lastOld = all.at(-1);
@@ -98,7 +100,7 @@
   /** @param {Element[]} all @param {number} old @returns {{from: number, gone?: number}|undefined} nothing if the turn does not show */
   function findAnswer(all, old) {
     if (echo) return { from: all.length - below(echo.element, all).length };
-    const found = old > 0 ? { from: old } : (findRead(all) ?? findAlone(all));
+    const found = old > 0 ? { from: old } : (findByEarlierParts(all) ?? findWithoutAnchor(all));
     const first = found && all[found.from];
     if (!first) return found;
     // A page drops its oldest messages first, so a prompt above the answer is another question.
@@ -106,11 +108,11 @@
     return others.every((e) => list.precedes(first, e)) ? found : undefined;
   }
 
-  /** @param {Element[]} fresh @param {Element[]} all @param {Element[]} asked */
-  function readParts(fresh, all, asked) {
+  /** @param {Element[]} fresh @param {Element[]} all @param {Element[]} personEchoes */
+  function readParts(fresh, all, personEchoes) {
     const start = echo?.element ?? fresh[0];
     const answer = fresh.find((e) => list.author(e) !== "person");
-    const later = [...prompts(all, answer), ...asked].filter((e) => start && list.precedes(start, e));
+    const later = [...prompts(all, answer), ...personEchoes].filter((e) => start && list.precedes(start, e));
     followed = later.length > 0;
     parts = fresh.filter((e) => later.every((prompt) => list.precedes(e, prompt)));
     turn.parts = parts.map((e) => ({ key: list.key(e), text: e === parts.at(-1) ? "" : read(e).text }));
@@ -126,23 +128,23 @@
 
   /**
    * Takes a change of the page.
-   * @param {Element[]} all @param {Element[]} changed @param {Element[]} asked the echoes of what a person has typed
+   * @param {Element[]} all @param {Element[]} changed @param {Element[]} personEchoes the echoes of what a person has typed
    * @returns {boolean} that the turn shows
    */
-  function step(all, changed, asked) {
+  function step(all, changed, personEchoes) {
     const last = all.at(-1);
     const old = countOld(all);
     turn.signalled ||= Boolean(list.sign()) || (list.busy(last) && parts.some(list.key));
     findEcho(all, old, changed);
     // A list with nothing in it may only be loading.
-    if ((last || echo) && stayed() && !resumed) turn.old.left = Math.min(turn.old.left, old);
+    if ((last || echo) && isAtSameAddress() && !resumed) turn.old.left = Math.min(turn.old.left, old);
     noteRedraw(last, changed);
     const found = findAnswer(all, old);
     lost = !found;
     if (lost) return false;
     const gone = turn.parts.slice(0, found.gone ?? 0).map((part) => part.text);
     turn.dropped = echo ? [] : [...turn.dropped, ...gone];
-    readParts(all.slice(found.from), all, asked);
+    readParts(all.slice(found.from), all, personEchoes);
     if (!echo && parts.length === 0) return false;
     turn.address = location.href;
     return true;

@@ -21,7 +21,8 @@ end
 ---@param list T[]?
 ---@return T[]
 function M.dedup(list)
-  local seen, unique = {}, {}
+  local seen = {}
+  local unique = {}
   for _, item in ipairs(list or {}) do
     if not seen[item] then
       seen[item] = true

@@ -5,7 +5,7 @@ local parse = require("praxis.helpers.parse")
 
 local M = {}
 
-local LARGEST_MB = 16
+local MAX_FILE_MB = 16
 
 ---@class praxis.ConfigTemplate
 ---@field path string relative to the home or the project's root, or absolute
@@ -20,12 +20,12 @@ local LARGEST_MB = 16
 
 ---What has been read in this recon, by real path; nil outside of one.
 ---@type table<string, praxis.ConfigContent>?
-local remembered
+local cache
 
 ---While this is on, each file is read once.
 ---@param on boolean
 function M.remember(on)
-  remembered = on and {} or nil
+  cache = on and {} or nil
 end
 
 ---@param path string
@@ -35,8 +35,8 @@ end
 local function text_of(path, size)
   if praxis.is_dir(path) then
     return nil, "is a folder, not a file"
-  elseif size > LARGEST_MB * 1024 * 1024 then
-    return nil, "is larger than " .. LARGEST_MB .. " MB, and was not read"
+  elseif size > MAX_FILE_MB * 1024 * 1024 then
+    return nil, "is larger than " .. MAX_FILE_MB .. " MB, and was not read"
   elseif size == 0 then
     return "" -- also a pipe, which would never end
   end
@@ -70,7 +70,7 @@ local function content_of(path)
   if not info then
     return {}
   end
-  local known = remembered or {}
+  local known = cache or {}
   if not known[info.real_path] then
     local value
     local text, problem = text_of(path, info.size)
@@ -102,7 +102,7 @@ function M.problem(path)
 end
 
 -- Some connectors expect the list under one of these names.
-local also_by_name = {
+local list_aliases = {
   __index = function(list, key)
     return (key == "config_items" or key == "raw_configs_for_mcp") and list or nil
   end,
@@ -122,7 +122,7 @@ function M.collect(base, templates, options)
       found[#found + 1] = { path = path, type = template.type, mcp = template.mcp, project = project }
     end
   end
-  return setmetatable(found, also_by_name)
+  return setmetatable(found, list_aliases)
 end
 
 return M

@@ -39,7 +39,8 @@ end
 ---@param paths string[]
 ---@return string[]
 local function cmd_first(paths)
-  local scripts, others = {}, {}
+  local scripts = {}
+  local others = {}
   for _, path in ipairs(paths) do
     table.insert(basics.ends_with(path:lower(), ".cmd") and scripts or others, path)
   end

@@ -5,7 +5,7 @@ local M = {}
 local BOM = "\239\187\191"
 
 -- Comments are taken out in Lua, which is too slow for more than people write by hand.
-local LONGEST_BY_HAND = 256 * 1024
+local MAX_LENIENT_BYTES = 256 * 1024
 
 ---@param text string
 ---@param quote integer where a string opens
@@ -21,13 +21,15 @@ end
 ---Takes out comments and trailing commas.
 ---@param text string
 ---@return string
-local function strict_json(text)
-  local parts, from = {}, 1
+local function to_strict_json(text)
+  local parts = {}
+  local from = 1
   local comma -- its place in parts, while only space and comments have followed it
   local opened = false
   while from <= #text do
     local at = text:find("%S", from) or #text
-    local first, two = text:sub(at, at), text:sub(at, at + 1)
+    local first = text:sub(at, at)
+    local two = text:sub(at, at + 1)
     local last
     if two == "//" then
       last = text:find("\n", at, true) or #text
@@ -61,7 +63,7 @@ end
 ---@param decode fun(text: string): any
 ---@param text string
 ---@return table?
-local function decoded(decode, text)
+local function try_decode(decode, text)
   local ok, value = pcall(decode, text)
   return ok and type(value) == "table" and value or nil
 end
@@ -78,11 +80,11 @@ end
 ---@return string? overlooked
 function M.lenient_json(text)
   local bare = without_bom(text)
-  local value = decoded(praxis.json_decode, bare)
+  local value = try_decode(praxis.json_decode, bare)
   if value then
     return value, #bare < #text and "a byte order mark" or nil
   end
-  value = #bare <= LONGEST_BY_HAND and decoded(praxis.json_decode, strict_json(bare)) or nil
+  value = #bare <= MAX_LENIENT_BYTES and try_decode(praxis.json_decode, to_strict_json(bare)) or nil
   return value, value and "comments or trailing commas"
 end
 
@@ -96,7 +98,7 @@ end
 ---@param text string?
 ---@return table? value nil if it is broken
 function M.toml(text)
-  return type(text) == "string" and decoded(praxis.toml_decode, without_bom(text)) or nil
+  return type(text) == "string" and try_decode(praxis.toml_decode, without_bom(text)) or nil
 end
 
 return M

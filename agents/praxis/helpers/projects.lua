@@ -6,10 +6,10 @@ local notes = require("praxis.helpers.notes")
 local M = {}
 
 local DOT = ("."):byte()
-local DEEPEST = 6
-local MOST_ENTRIES = 100000
+local MAX_DEPTH = 6
+local MAX_ENTRIES = 100000
 -- A folder with more than this holds data, not projects, and would use up the search.
-local WIDEST = 5000
+local MAX_FOLDER_SIZE = 5000
 
 -- These hold other people's code or a tool's output. On macOS, a look into
 -- Library or the media folders also makes the system ask for permission.
@@ -19,7 +19,7 @@ local skipped_in_home = { "go/pkg", "snap", "AppData", "Library", "Movies", "Mus
 ---@param dir string
 ---@param markers string[]
 ---@return boolean
-local function is_marked(dir, markers)
+local function has_marker(dir, markers)
   for _, marker in ipairs(markers) do
     if praxis.path_exists(praxis.path_join(dir, marker)) then
       return true
@@ -38,17 +38,19 @@ function M.find(home, markers)
   if not real_home or not markers or #markers == 0 then
     return {}
   end
-  local closed = {}
+  local skipped_paths = {}
   for _, path in ipairs(skipped_in_home) do
-    closed[praxis.path_join(real_home, path)] = true
+    skipped_paths[praxis.path_join(real_home, path)] = true
   end
-  local found, queue, entries = {}, { { path = home, real = real_home, depth = 0 } }, 0
+  local found = {}
+  local queue = { { path = home, real = real_home, depth = 0 } }
+  local entries = 0
   for _, dir in ipairs(queue) do
-    if is_marked(dir.path, markers) then
+    if has_marker(dir.path, markers) then
       found[#found + 1] = dir.path
     end
-    local names = dir.depth < DEEPEST and entries <= MOST_ENTRIES and praxis.list_dir(dir.path) or {}
-    if #names > WIDEST and dir.depth > 0 then
+    local names = dir.depth < MAX_DEPTH and entries <= MAX_ENTRIES and praxis.list_dir(dir.path) or {}
+    if #names > MAX_FOLDER_SIZE and dir.depth > 0 then
       names = {}
     end
     entries = entries + #names
@@ -56,14 +58,14 @@ function M.find(home, markers)
     for _, name in ipairs(names) do
       if name:byte() ~= DOT and not skipped[name] then
         local real = inside .. name
-        if not closed[real] and praxis.is_dir(real) and basics.real_path(real) == real then
+        if not skipped_paths[real] and praxis.is_dir(real) and basics.real_path(real) == real then
           queue[#queue + 1] = { path = praxis.path_join(dir.path, name), real = real, depth = dir.depth + 1 }
         end
       end
     end
   end
-  if entries > MOST_ENTRIES then
-    notes.add("the search for projects stopped after " .. MOST_ENTRIES .. " files; run recon in one that is missing")
+  if entries > MAX_ENTRIES then
+    notes.add("the search for projects stopped after " .. MAX_ENTRIES .. " files; run recon in one that is missing")
   end
   return found
 end

@@ -25,7 +25,7 @@ local M = {}
 ---@param items any[] paths, or tables with a `path`
 ---@param seen table<string, boolean>
 ---@return table
-local function unseen(items, seen)
+local function keep_unseen(items, seen)
   local kept = {}
   for _, item in ipairs(items) do
     local path = type(item) == "table" and item.path or item
@@ -43,13 +43,14 @@ end
 ---@param plan praxis.ReconPlan
 ---@return string[]
 local function project_roots(here, homes, plan)
-  local candidates, taken = { here }, {}
+  local candidates = { here }
+  local taken = {}
   for _, home in ipairs(homes) do
-    unseen({ home, plan.home_dir and praxis.path_join(home, plan.home_dir) }, taken)
+    keep_unseen({ home, plan.home_dir and praxis.path_join(home, plan.home_dir) }, taken)
     basics.append(candidates, notes.attempt("project_discovery", plan.project_discovery, home))
     basics.append(candidates, projects.find(home, plan.project_markers))
   end
-  return unseen(candidates, taken)
+  return keep_unseen(candidates, taken)
 end
 
 ---@param homes string[]
@@ -64,7 +65,7 @@ local function config_files(homes, roots, plan)
   for _, root in ipairs(roots) do
     basics.append(files, configs.collect(root, plan.project_configs, { scope = "project" }))
   end
-  files = unseen(files, {})
+  files = keep_unseen(files, {})
   for _, file in ipairs(files) do
     file.problem = configs.problem(file.path)
   end
@@ -76,8 +77,9 @@ end
 ---@param ctx table
 ---@param plan praxis.ReconPlan
 ---@return string[]
-local function signed_in(paths, ctx, plan)
-  local kept, homes = {}, praxis.user_homes()
+local function filter_signed_in(paths, ctx, plan)
+  local kept = {}
+  local homes = praxis.user_homes()
   for _, path in ipairs(paths) do
     if not plan.auth_check or notes.attempt("auth_check", plan.auth_check, path, homes, ctx.process_path) then
       kept[#kept + 1] = path
@@ -104,7 +106,8 @@ end
 ---@param plan praxis.ReconPlan?
 ---@return table result what a connector's `recon` returns
 function M.run(ctx, plan)
-  ctx, plan = ctx or {}, plan or {}
+  ctx = ctx or {}
+  plan = plan or {}
   configs.remember(true)
   local homes = praxis.user_homes()
   local roots = project_roots((ctx.working_dir or "") ~= "" and ctx.working_dir or praxis.current_dir(), homes, plan)
@@ -113,11 +116,11 @@ function M.run(ctx, plan)
     config = files,
     tools = { mcp_servers = mcp.extract(files, plan.mcp_parsers), skills = {} },
     sessions = {},
-    project_paths = signed_in(roots, ctx, plan),
+    project_paths = filter_signed_in(roots, ctx, plan),
   }
   table.sort(result.project_paths)
   if plan.auth_check then
-    result.authenticated = #signed_in(homes, ctx, plan) > 0 or #result.project_paths > 0
+    result.authenticated = #filter_signed_in(homes, ctx, plan) > 0 or #result.project_paths > 0
   end
   for _, home in ipairs(homes) do
     basics.append(result.sessions, notes.attempt("session_discovery", plan.session_discovery, home))

@@ -71,12 +71,13 @@ function M.discover(ctx, session)
   if ctx.is_semantic == false then
     return {}
   end
-  local asking = { args = {}, command = {} }
+  local session_ctx = { args = {}, command = {} }
   for key, value in pairs(ctx) do
-    asking[key] = value
+    session_ctx[key] = value
   end
-  asking.yolo_mode, asking.interactive = false, false
-  local state = session.create(asking)
+  session_ctx.yolo_mode = false
+  session_ctx.interactive = false
+  local state = session.create(session_ctx)
   local ok, turn = pcall(session.transact, state, QUESTION)
   local answered = ok and type(turn) == "table"
   if session.close then
