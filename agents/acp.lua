@@ -1,4 +1,4 @@
--- Any ACP agent, by the `command` in the team file.
+-- The connector for any ACP agent. It runs the `command` from the team file.
 
 ---@type praxis.Connector
 local connector = { name = "ACP agent", short_name = "acp" }

@@ -1,11 +1,12 @@
--- Any chat page, by the `browser` section in the team file.
+-- The connector for any chat page. The team file's `browser` section describes the page.
 
 local page = require("praxis.builtin.page")
 
 ---@type praxis.Connector
 local connector = { name = "Browser agent", short_name = "browser", session_transact = page.transact, session_close = page.close }
 
---- Which browser is needed, if any, is in the team file, which a fingerprint does not see.
+--- Always available, because a fingerprint cannot see the team file, which says whether a browser must be
+--- installed.
 ---@return praxis.Fingerprint
 function connector.fingerprint()
   return { available = true }

@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-// wantPromptsFromOnePage checks that a site has had so many prompts, all from one page.
+// wantPromptsFromOnePage checks the number of prompts that a site got, and that all came from one page.
 func (s site) wantPromptsFromOnePage(prompts int) {
 	s.t.Helper()
 	if places := s.Places(); len(places) != prompts || len(slices.Compact(slices.Clone(places))) != 1 {

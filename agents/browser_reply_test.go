@@ -10,7 +10,7 @@ import (
 	"crux/pkg/types"
 )
 
-// lastMessage is written as for Praxis. Its response is the last message, whosever that is.
+// lastMessage uses only the original Praxis API. Its response is the last message, whoever wrote it.
 const lastMessage = `
 local devtools = require("praxis.devtools")
 local adapter = {

@@ -1,4 +1,4 @@
--- Claude Code, by `claude -p`.
+-- The connector for Claude Code. It runs `claude -p` for each turn.
 
 local builtin = require("praxis.builtin")
 local claude = require("praxis.builtin.claude_session")
@@ -37,14 +37,14 @@ local KEYS = {
 
 local PROVIDERS = { "BEDROCK", "VERTEX", "FOUNDRY", "MANTLE", "ANTHROPIC_AWS", "ANTHROPIC_GOOGLE_CLOUD", "GATEWAY" }
 
---- The file that holds the sign-in, the projects and the user's MCP servers.
+--- Returns the path of the file that holds the sign-in, the projects and the user's MCP servers.
 ---@return string
 local function state_file()
   local path = (builtin.env("CLAUDE_CONFIG_DIR") or builtin.home()) .. "/.claude.json"
   return praxis.path_exists(path) and path or builtin.user_dir("XDG_CONFIG_HOME", ".config") .. "/claude/config.json"
 end
 
---- A cloud provider finds its credentials in too many ways to check, so choosing one counts.
+--- Choosing a cloud provider counts as signed in, because providers find credentials in too many ways to check.
 ---@param dir string?
 ---@return any
 local function is_signed_in(dir)
@@ -64,7 +64,8 @@ local function is_signed_in(dir)
     or recon.read(setup.config_dir() .. "/.credentials.json").claudeAiOauth
 end
 
---- A project's folder is its path, mangled, so only a transcript can name the project.
+--- Lists past sessions. A folder's name is a lossy form of its project's path, so the project is read from the
+--- transcript.
 ---@return builtin.PastSession[]
 local function sessions()
   local found = {}
@@ -79,7 +80,7 @@ local function sessions()
   return found
 end
 
---- Switches off the servers that /mcp has disabled in a project, whoever defines them.
+--- Disables the servers that the user has turned off with /mcp in a project, whichever file defines them.
 ---@param list praxis.McpServer[]
 ---@param project string
 ---@return praxis.McpServer[]
@@ -90,7 +91,7 @@ local function apply_project_switches(list, project)
   return recon.disable(recon.enable(list), names, { setting = setting, path = path, project = project })
 end
 
---- Switches off the servers of a folder's .mcp.json that have been rejected.
+--- Disables the servers in a folder's .mcp.json that the user has rejected.
 ---@param list praxis.McpServer[]
 ---@param dir string
 local function disable_rejected(list, dir)
@@ -122,7 +123,7 @@ local function mcp_parsers(here)
     end
     return list
   end
-  -- The user's servers, and those that they keep for one project.
+  -- Returns the user's global servers, and their private servers for each project.
   function parsers.state()
     local state = recon.read(state_file())
     local found = apply_project_switches(helpers.mcp_servers_from(state.mcpServers), setup.project_of(here))

@@ -1,17 +1,17 @@
--- Claude's desktop application, which is Electron, through its debug port.
+-- The connector for Claude Desktop, an Electron application. It drives the application through its debug port.
 
 local builtin = require("praxis.builtin")
 local helpers = require("praxis.helpers")
 local page = require("praxis.builtin.page")
 local recon = require("praxis.builtin.recon")
 
---- All that is assumed of the application. The team file's `browser` section replaces these keys.
+--- Everything that crux assumes about the application. The team file's `browser` section overrides these keys.
 local APP = {
   match = "claude.ai",
   input = '[data-testid="chat-input"], div.ProseMirror[contenteditable="true"]',
   message = ".font-claude-response, .font-claude-message",
   generating = 'button[aria-label="Stop response"], [data-is-streaming="true"]',
-  -- Where it is looked for, unless `binary` says.
+  -- Where to look for the program, unless `binary` is set.
   programs = {
     macos = { name = "Claude", global = { "/Applications/Claude.app/Contents/MacOS" }, home = "Applications/Claude.app/Contents/MacOS" },
     linux = { name = "claude-desktop", global = { "/usr/bin", "/usr/local/bin" }, home = ".local/bin" },
@@ -21,7 +21,7 @@ local APP = {
 ---@type praxis.Connector
 local connector = { name = "Claude Desktop", short_name = "claudedesktop", session_transact = page.transact, session_close = page.close }
 
---- Never runs the program: even `--version` opens its window.
+--- Does not run the program, because even `--version` opens its window.
 ---@return praxis.Fingerprint
 function connector.fingerprint()
   local program = APP.programs[praxis.os_name()] or APP.programs.linux
@@ -29,7 +29,7 @@ function connector.fingerprint()
     name = program.name,
     global_dirs = program.global,
     home_dirs = { "${HOME}/" .. program.home },
-    -- macOS ignores case, and so finds Claude Code under this name too.
+    -- File names on macOS ignore case, so this name also matches Claude Code.
     verify = function(found)
       return program.name ~= "Claude" or found:find(".app/Contents/MacOS/", 1, true) ~= nil
     end,

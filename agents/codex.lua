@@ -1,4 +1,4 @@
--- Codex CLI, by `codex exec`.
+-- The connector for Codex CLI. It runs `codex exec` for each turn.
 
 local builtin = require("praxis.builtin")
 local codex = require("praxis.builtin.codex_session")
@@ -40,11 +40,13 @@ local function config_value(...)
   return builtin.get(recon.read("/etc/codex/config.toml"), ...)
 end
 
--- With these, a sign-in goes to the system's keychain, which crux does not open. So choosing one counts.
+-- These stores keep the sign-in in the system's keychain, which crux does not read. Choosing one counts as
+-- signed in.
 local KEYCHAIN_STORES = { "keyring", "auto" }
 
---- Another provider has no use for OpenAI's sign-in unless it says so. It may name a variable with
---- its key; the other ways (a command, a header, a cloud's own, none at all) cannot be checked.
+--- A provider other than OpenAI needs OpenAI's sign-in only if it sets requires_openai_auth. If it names a
+--- variable for its key, that variable decides. Its other methods (a command, a header, a cloud's credentials,
+--- none) cannot be checked, and count as signed in.
 ---@return any
 local function signed_in()
   local provider = tostring(config_value("model_provider") or "openai")
@@ -66,7 +68,7 @@ local function sessions()
   local found = {}
   for _, dir in ipairs({ "/sessions", "/archived_sessions" }) do
     for _, path in ipairs(praxis.walk_files(config_dir() .. dir, 5)) do
-      -- An old one may be compressed, and then names no project.
+      -- An old transcript may be compressed, and its project is then unknown.
       local id = path:match("/rollout%-[%d-]+T%d+%-%d+%-%d+%-([%x-]+)[^/]*%.jsonl[.%a]*$")
       found[#found + 1] = id and recon.session(id, path, recon.fields(path, "cwd").cwd)
     end
@@ -74,7 +76,8 @@ local function sessions()
   return found
 end
 
---- Lists the config files that hold in a folder, the weakest first. A project's count only if it is trusted.
+--- Lists the config files that apply in a folder, from the lowest precedence to the highest. A project's files
+--- apply only if the project is trusted.
 ---@param dir string
 ---@return string[]
 local function config_layers(dir)

@@ -1,4 +1,4 @@
--- Cursor's agent CLI, by `cursor-agent acp`.
+-- The connector for Cursor's agent CLI. It runs `cursor-agent acp`.
 
 local builtin = require("praxis.builtin")
 local helpers = require("praxis.helpers")
@@ -37,7 +37,7 @@ local function signed_in()
     or recon.read(builtin.user_dir("XDG_CONFIG_HOME", ".config") .. "/cursor/auth.json").accessToken
 end
 
---- A session is a folder. Those of the terminal are grouped by a hash of their project.
+--- Each session is a folder. Terminal sessions are grouped by a hash of their project's path.
 ---@return builtin.PastSession[]
 local function sessions()
   local found = {}
@@ -78,7 +78,7 @@ function connector.recon(ctx)
   })
 end
 
---- The model is chosen over ACP, as is the mode once more.
+--- There is no flag for the model: crux sets it over ACP, where it also sets the mode again.
 ---@param ctx praxis.Context
 ---@return table
 function connector.create_session(ctx)
@@ -91,7 +91,7 @@ function connector.create_session(ctx)
   return session.start_acp(ctx, { args = builtin.concat(tier, ctx.args, { "acp" }) })
 end
 
--- Cursor ends a failed turn like any other, with one of these as its last paragraph.
+-- Cursor reports a failed turn as a normal one, with one of these texts as its last paragraph.
 local REFUSALS = {
   "Please sign in to continue", "Upgrade your plan to continue", "Add a payment method to continue",
   "Check your settings to continue",
@@ -108,7 +108,7 @@ function connector.session_transact(ctx, state, prompt)
   if builtin.has(REFUSALS, last_line) or last_line:find("^Error: %a+: %[[%l_]+%]") then
     error(last_line, 0)
   elseif error_only then
-    praxis.fail(error_only) -- it may as well be the model's answer, about a log that it has read
+    praxis.fail(error_only) -- no retry: the model may only be quoting a log
   end
   return turn
 end

@@ -1,4 +1,4 @@
--- Gemini CLI, by `gemini --acp`.
+-- The connector for Gemini CLI. It runs `gemini --acp`.
 
 local builtin = require("praxis.builtin")
 local gemini = require("praxis.builtin.gemini_session")
@@ -28,10 +28,10 @@ function connector.intercept_url_pattern()
   return "[gG]enerateContent"
 end
 
--- Each of these variables gives a key or a gateway, and each switch picks Google Cloud's credentials.
+-- Each variable in KEYS holds a key or a gateway. Each one in SWITCHES selects Google Cloud's credentials.
 local KEYS = { "GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_APPLICATION_CREDENTIALS", "GOOGLE_GEMINI_BASE_URL" }
 local SWITCHES = { "GOOGLE_GENAI_USE_VERTEXAI", "GEMINI_CLI_USE_COMPUTE_ADC", "CLOUD_SHELL" }
--- These find their credentials in too many ways to check, so choosing one counts.
+-- Choosing one of these counts as signed in, because they find credentials in too many ways to check.
 local CLOUD_METHODS = { "vertex-ai", "compute-default-credentials", "cloud-shell", "gateway" }
 -- A key that is typed into Gemini CLI goes to the system's keychain, which crux does not open.
 local TYPED_KEY = "gemini-api-key"
@@ -86,7 +86,7 @@ local function sessions()
 end
 
 ---@param text string
----@param project string the folder whose settings hold beside the user's
+---@param project string the folder whose settings apply in addition to the user's
 ---@return praxis.McpServer[]
 local function parse_servers(text, project)
   local found = recon.enable(helpers.parse_mcp_from_json(text))

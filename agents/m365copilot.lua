@@ -1,10 +1,11 @@
--- Microsoft 365 Copilot, through its web app in a browser profile of the agent's own.
+-- The connector for Microsoft 365 Copilot. It drives the web app in a browser profile that belongs to the
+-- agent.
 
 local builtin = require("praxis.builtin")
 local helpers = require("praxis.helpers")
 local page = require("praxis.builtin.page")
 
---- All that is assumed of the application. The team file's `browser` section replaces these keys.
+--- Everything that crux assumes about the application. The team file's `browser` section overrides these keys.
 local APP = {
   url = "https://m365.cloud.microsoft/chat",
   match = "m365.cloud.microsoft",
@@ -39,7 +40,8 @@ local function find_installs()
   return found
 end
 
---- A browser alone does not show that its user has Copilot, though it is all that a session needs.
+--- A session needs only a browser. But a browser does not prove that the user has Copilot, so the agent is
+--- reported as available only if an app or a shortcut is installed too.
 ---@return praxis.Fingerprint
 function connector.fingerprint()
   local browser = find_installs()[1] and praxis.find_browser()
@@ -56,7 +58,8 @@ function connector.intercept_url_pattern()
   return "(?i)m365copilot/"
 end
 
---- Its settings and chats are kept on the server, and a sign-in only shows in a session.
+--- Copilot keeps its settings and chats on the server, and only a session can tell whether the user is signed
+--- in.
 ---@param ctx praxis.Context
 ---@return table
 function connector.recon(ctx)

@@ -31,7 +31,7 @@ import (
 // offline keeps a browser from reaching anything but the tests' own pages, at two origins.
 const offline = "--host-resolver-rules=MAP localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 
-var thorough = flag.Bool("thorough", false, "also try each fault on the rarer kinds of page")
+var thorough = flag.Bool("thorough", false, "also try each failure on the rarer kinds of page")
 
 // port is the debug port of the browser that the tests share, started as a user would.
 var port int
@@ -137,7 +137,8 @@ func (s site) close(open tab) {
 	})
 }
 
-// withJSPrompts makes a connector run a prompt "js CODE" in its tab, as a person's doing between turns.
+// withJSPrompts wraps a connector so that a prompt "js CODE" runs CODE in its tab, as if a person acted between
+// turns.
 const withJSPrompts = `
 local connector = (function() %s end)()
 local transact = connector.session_transact

@@ -1,4 +1,4 @@
--- OpenCode, by `opencode acp`.
+-- The connector for OpenCode. It runs `opencode acp`.
 
 local builtin = require("praxis.builtin")
 local helpers = require("praxis.helpers")
@@ -33,7 +33,7 @@ function connector.intercept_url_pattern()
   return "messages|responses|chat/completions|[gG]enerateContent"
 end
 
--- What makes OpenCode offer the commonest providers, clouds and gateways.
+-- The variables that enable OpenCode's most common providers, clouds and gateways.
 local KEYS = {
   "OPENCODE_API_KEY", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY",
   "OPENROUTER_API_KEY", "AZURE_API_KEY", "AI_GATEWAY_API_KEY", "CLOUDFLARE_API_TOKEN",
@@ -76,7 +76,8 @@ local function signed_in(project)
   return helpers.has_any_env_var(KEYS) or next(recon.read(data_dir() .. "/auth.json"))
 end
 
---- Sessions are in SQLite, which OpenCode reads for us. Unlike `session list`, `db` loads no project's plugins.
+--- Lists past sessions, which are in SQLite, with `opencode db`. Unlike `session list`, it loads no project's
+--- plugins.
 ---@param program string?
 ---@return builtin.PastSession[]
 local function sessions(program)
@@ -106,8 +107,8 @@ local function sessions(program)
   return rows or {}
 end
 
---- Lists the config files that hold in a folder, the weakest first.
----@param user_files praxis.ConfigTemplate[] the user's
+--- Lists the config files that apply in a folder, from the lowest precedence to the highest.
+---@param user_files praxis.ConfigTemplate[]
 ---@param dir string
 ---@return string[]
 local function config_layers(user_files, dir)

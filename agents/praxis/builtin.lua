@@ -1,4 +1,4 @@
--- What the built-in connectors share: finding their program, and reading its files.
+-- Utilities that the built-in connectors share, for finding an agent's program and reading its files.
 
 local helpers = require("praxis.helpers")
 
@@ -29,7 +29,7 @@ function builtin.has(list, wanted)
   return false
 end
 
---- Reads a variable, of which the agents take an empty one for none.
+--- Reads an environment variable. An empty one counts as unset, as it does for the agents.
 ---@param name string
 ---@return string?
 function builtin.env(name)
@@ -37,7 +37,7 @@ function builtin.env(name)
   return value ~= "" and value or nil
 end
 
---- Reads a field deep in what a file or an agent gave, which may have any shape.
+--- Reads a nested field of a value that may have any shape. Returns nil if the path does not exist.
 ---@param value any
 ---@param ... string|integer
 ---@return any
@@ -51,7 +51,7 @@ function builtin.get(value, ...)
   return value
 end
 
---- Is `get` for a table, and gives an empty one for anything else.
+--- Like `get`, but returns an empty table if the field is not a table.
 ---@param value any
 ---@param ... string|integer
 ---@return table
@@ -62,7 +62,7 @@ end
 
 builtin.keys = require("praxis.helpers.basics").keys
 
---- Reads a JSON file. One that is missing or broken is empty.
+--- Reads a JSON file. Returns an empty table if it is missing or invalid.
 ---@param path string
 ---@return table
 function builtin.read_json(path)
@@ -74,15 +74,15 @@ function builtin.home()
   return praxis.user_homes()[1] or error("cannot find your home folder; set HOME", 0)
 end
 
---- Gives an XDG base folder, which the agents use on macOS too.
+--- Returns an XDG base folder. The agents use these on macOS too.
 ---@param variable string
----@param fallback string in the home
+---@param fallback string relative to the home folder
 ---@return string
 function builtin.user_dir(variable, fallback)
   return builtin.env(variable) or builtin.home() .. "/" .. fallback
 end
 
---- Resolves a path as an agent in that folder would.
+--- Resolves a path relative to `dir`, unless it is absolute.
 ---@param dir string
 ---@param path string
 ---@return string
@@ -120,7 +120,7 @@ function builtin.upward(dir)
   return dirs
 end
 
---- Lists the folders from the top of a folder's repository down to it, or else that one alone.
+--- Lists the folders from the repository's root down to `dir`. Outside a repository, it lists only `dir`.
 ---@param dir string
 ---@return string[]
 function builtin.downward(dir)
@@ -136,10 +136,10 @@ end
 
 ---@class builtin.Program
 ---@field name string
----@field mark string? what its `--version` must mention, in lower case
+---@field mark string? text that its `--version` must print, in lower case
 ---@field public package string? its npm package, if `--version` takes seconds
 ---@field home_dirs string[]? where its own installer puts it
----@field env table<string, string>? what keeps its `--version` quick and off the network
+---@field env table<string, string>? variables that keep its `--version` fast and offline
 
 --- Reads the version of the npm package that a program belongs to.
 ---@param path string

@@ -1,4 +1,7 @@
--- require("praxis.devtools"): a turn with an agent in a web page.
+-- require("praxis.devtools") runs a turn with an agent in a web page. Start reading at devtools.transact. Its
+-- steps are in praxis/devtools/: place.lua keeps the tab on the right conversation, input.lua types the prompt,
+-- and answer.lua waits for the answer, using watch.lua (the page's content) and requests.lua (its network
+-- traffic).
 
 local answer = require("praxis.devtools.answer")
 local input = require("praxis.devtools.input")
@@ -41,15 +44,15 @@ function devtools.close(handle)
 end
 
 local SWAP_UNFINISHED = [[
-/** @param {number|false} count the messages before a prompt whose answer is not read yet @returns {number|false} the last one given */
+/** @param {number|false} count the number of messages before an unanswered prompt @returns {number|false} the previous value */
 function (count) {
   const slot = Symbol.for("crux.unfinished"), was = window[slot] ?? false;
   window[slot] = count;
   return was;
 }]]
 
---- Waits for an answer that an interrupted or failed turn left behind, which could pass for the
---- next one's. The note of it is in the page, since an attached page outlives its session.
+--- Waits for the answer to an interrupted or failed turn, which could be mistaken for the next turn's. The
+--- marker for such a turn is stored in the page, since an attached page outlives its session.
 ---@param handle string
 ---@param adapter praxis.Adapter
 ---@return boolean waited
@@ -66,7 +69,7 @@ local function await_unfinished(handle, adapter)
   praxis.stream("warning", "Waiting for the page to finish an earlier answer.")
   input.wait(function(waited)
     if waited > input.limit(adapter) then
-      input.read(handle, SWAP_UNFINISHED, false) -- an adapter that is wrong must not fail every message
+      input.read(handle, SWAP_UNFINISHED, false) -- so that a faulty adapter does not fail every later message
       praxis.fail(("the page was still writing an earlier answer after %g s, so the prompt was not sent"):format(input.limit(adapter)))
     end
     return is_generating() and "" or nil
@@ -117,7 +120,7 @@ function devtools.transact(handle, adapter, prompt)
   end
   local response = answer.await(turn)
   input.forget(handle)
-  pcall(finish, handle) -- a page that has gone does not undo its answer
+  pcall(finish, handle) -- the answer is valid even if the page has closed
   return response
 end
 

@@ -91,7 +91,7 @@
 ---@field env? table<string, string|number|boolean> Added to crux's environment.
 
 ---@class praxis.Agent: praxis.Program
----@field keeps_tier? boolean Its own rules allow all that the tier does, so what it still asks is for a person.
+---@field keeps_tier? boolean The agent's own rules enforce the tier, so every request that it still makes is for a person.
 
 ---@class praxis.Command: praxis.Program
 ---@field stdin? string
@@ -181,7 +181,7 @@ function praxis.acp_create_session(handle, cwd) end
 ---@param handle string
 ---@param prompt string
 ---@param yolo? boolean Allow whatever the agent asks.
----@param interactive? boolean Ask a person what the tier does not settle.
+---@param interactive? boolean Ask a person about requests that the tier does not decide.
 ---@return string reply
 function praxis.acp_prompt(handle, prompt, yolo, interactive) end
 
@@ -290,7 +290,7 @@ function praxis.cdp_process_id(handle) end
 ---@param handle string?
 function praxis.cdp_close(handle) end
 
---- Raises an error that is a page's: it fails the message, whatever its words.
+--- The same as `praxis.fail`, for an error in driving a page.
 ---@param message string
 function praxis.cdp_fail(message) end
 
@@ -360,7 +360,7 @@ function praxis.log_warn(...) end
 function praxis.stream(kind, text) end
 
 ---Shows a tool call that has begun.
----@param id string Tells it from the turn's others.
+---@param id string Unique within the turn.
 ---@param title string
 function praxis.tool_began(id, title) end
 

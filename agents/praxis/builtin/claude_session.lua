@@ -1,4 +1,4 @@
--- A turn of `claude -p`: its flags, and its stream of events.
+-- Runs a turn of `claude -p`: builds its flags and reads its stream of events.
 
 local builtin = require("praxis.builtin")
 local helpers = require("praxis.helpers")
@@ -10,8 +10,8 @@ local section = builtin.section
 ---@class builtin.Claude: builtin.CommandAgent
 local claude = { lost = "No conversation found" }
 
--- What a Claude Code that starts crux leaves in the environment. With it, an
--- agent takes itself for that session's child.
+-- The variables that crux inherits if a Claude Code session starts it. An agent that saw them would take itself
+-- for a child of that session.
 local INHERITED = {
   "AI_AGENT", "CLAUDECODE", "CLAUDE_CODE_CHILD_NOTES_DIR", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_ENTRYPOINT",
   "CLAUDE_CODE_EXECPATH", "CLAUDE_CODE_LAUNCHED_BY_SESSION_IDS", "CLAUDE_CODE_SESSION_ATTENDED",
@@ -33,7 +33,7 @@ local function loses_autonomy(ctx, found)
   return session.tier(ctx) == "autonomous" and setup.value(found.all, "permissions", "disableBypassPermissionsMode") == "disable"
 end
 
---- Says what the session goes without under Claude Code's settings.
+--- Returns a warning for each feature that Claude Code's settings take away from the session.
 function claude.losses(ctx)
   local found = read_setup(ctx)
   local losses = {}
@@ -56,7 +56,8 @@ function claude.losses(ctx)
   return losses
 end
 
---- A list of tools is joined to its flag, which would otherwise take the user's arguments too.
+--- Returns the flags for the permission tier. A list of tools is attached with "=", because the flag would
+--- otherwise consume the user's arguments too.
 ---@param ctx praxis.Context
 ---@param found builtin.ClaudeSetup
 ---@return string[]
@@ -86,7 +87,7 @@ end
 local function server_flags(server, found)
   local allow = "--allowedTools=mcp__crux"
   if setup.server_ban(found, server) then
-    return { allow } -- for a server that the organisation or the user has added
+    return { allow } -- the organisation or the user may have added the server
   end
   local env = {}
   for _, name in ipairs(server.env_names) do
@@ -96,7 +97,7 @@ local function server_flags(server, found)
     command = server.command,
     args = server.args,
     env = next(env) and env,
-    alwaysLoad = true, -- or the model must search for each tool
+    alwaysLoad = true, -- otherwise the model must search for each tool
     timeout = session.TOOL_TIMEOUT * 1000,
   }
   return { "--mcp-config=" .. praxis.json_encode({ mcpServers = { crux = crux } }), allow }
@@ -107,7 +108,7 @@ function claude.launch(ctx, resume)
   local args = builtin.concat(
     { "-p", "--input-format", "stream-json", "--output-format", "stream-json" },
     { "--verbose", "--include-partial-messages" },
-    -- Always a new id: a first turn that failed may have taken the last.
+    -- Use a new id each time, because a failed first turn may have used up the previous one.
     resume and { "--resume", resume } or { "--session-id", praxis.uuid_v4() },
     tier_flags(ctx, found),
     ctx.mcp_server and server_flags(ctx.mcp_server, found),
@@ -118,22 +119,22 @@ function claude.launch(ctx, resume)
 end
 
 function claude.input(prompt)
-  -- This mark keeps a /command from running and an @path from being attached. It
-  -- also drops the turn's reminders, so other prompts go without it.
+  -- client_composed stops Claude Code from running a /command or attaching an @path. It also drops the turn's
+  -- reminders, so it is set only where needed.
   local is_literal = (prompt:find("@", 1, true) or prompt:find("^[%s\128-\255]*[/!]")) and true
   local message = { role = "user", content = prompt }
   return praxis.json_encode({ type = "user", message = message, client_composed = is_literal }) .. "\n"
 end
 
----@param input any a tool's
+---@param input any a tool call's input
 ---@return any
 local function tool_subject(input)
   input = section(input)
   return input.command or input.file_path or input.url or input.pattern or input.query or input.description
 end
 
---- At the limit on tokens, Claude Code has the model go on in a new message, and its
---- result is only the last. So the text of those that were cut is kept as the reply's start.
+--- Handles the end of a message. At the token limit, Claude Code has the model continue in a new message, and
+--- its result holds only the last one. So the text of the cut messages is kept as the start of the reply.
 ---@param turn table
 ---@param reason any
 local function stop_message(turn, reason)
@@ -150,13 +151,13 @@ local readers = {}
 
 function readers.system(turn, event)
   if event.subtype == "init" then
-    -- It begins again when work in the background reports, and the last answer is the reply.
+    -- init comes again when background work reports back. Only the last answer is the reply.
     turn.id = event.session_id
     turn.reply = nil
     turn.cut = nil
     turn.start = nil
   elseif tostring(builtin.get(event, "prompt_submit_outcome", "kind")):find("_by_hook$") then
-    -- The result that follows calls this a success.
+    -- The result event that follows reports this as a success.
     turn.fault = "a UserPromptSubmit hook blocked the message: " .. (event.prompt_submit_outcome.reason or "it gave no reason")
   elseif event.subtype == "api_retry" then
     praxis.stream("warning", ("Claude Code tries again after an error (%s)"):format(tostring(event.error)))
@@ -182,7 +183,7 @@ function readers.assistant(turn, event)
     elseif block.type == "text" and not event.error then
       turn.message = block.text
       if not turn.streamed then
-        praxis.stream("text", block.text) -- after a broken stream, it asks for the whole answer
+        praxis.stream("text", block.text) -- after a broken stream, Claude Code fetches the answer in one piece
       end
     end
   end

@@ -1,5 +1,5 @@
--- What Claude Code is set up with: the user's settings, the project's, and an
--- organisation's managed ones. The adapter in plugins/claude has the same rules.
+-- Reads Claude Code's settings: the user's, the project's, and an organisation's managed ones. The adapter in
+-- plugins/claude has the same rules.
 
 local builtin = require("praxis.builtin")
 local helpers = require("praxis.helpers")
@@ -19,8 +19,8 @@ local function policy_dir()
   return praxis.os_name() == "macos" and "/Library/Application Support/ClaudeCode" or "/etc/claude-code"
 end
 
---- Lists the places of managed settings. Which of them count depends on the sign-in
---- and on a server's answer, so crux keeps to the limits of all.
+--- Lists the files of managed settings. Which of them apply depends on the sign-in and on a server's response,
+--- so crux obeys the restrictions of all.
 ---@return string[]
 local function policy_paths()
   local paths = { policy_dir() .. "/managed-settings.json" }
@@ -44,7 +44,7 @@ local function read_policy(path)
   return helpers.parse_json(praxis.read_file(path) or "")
 end
 
---- Finds the checkout to which a linked worktree belongs. Its local settings hold there too.
+--- Finds the main checkout of a linked worktree. That checkout's local settings also apply in the worktree.
 ---@param dir string
 ---@return string?
 local function main_checkout(dir)
@@ -56,7 +56,7 @@ local function main_checkout(dir)
   end
 end
 
---- Gives the folder that Claude Code files a folder's state under: the main checkout of its repository.
+--- Returns the path under which Claude Code stores the state for `dir`: the main checkout of its repository.
 ---@param dir string
 ---@return string
 function setup.project_of(dir)
@@ -67,12 +67,12 @@ end
 
 ---@class builtin.ClaudeSetup
 ---@field managed table[] the organisation's settings
----@field all table[] those and the others, the weakest first
+---@field all table[] all settings, from the lowest precedence to the highest
 ---@field partial boolean some managed settings are unreadable, or computed as Claude Code starts
 
---- Reads the settings that hold in a folder.
+--- Reads the settings that apply in a folder.
 ---@param dir string?
----@param given table? those of a --settings flag
+---@param given table? the settings from a --settings flag
 ---@return builtin.ClaudeSetup
 function setup.read(dir, given)
   local found = { managed = {}, partial = false }
@@ -96,7 +96,7 @@ function setup.read(dir, given)
   return found
 end
 
---- Gives the value in the strongest of some settings.
+--- Returns a setting's value from the last table in `list` that has it.
 ---@param list table[]
 ---@param ... string the keys that lead to it
 ---@return any
@@ -108,7 +108,7 @@ function setup.value(list, ...)
   end
 end
 
---- Joins a list from all of some settings.
+--- Concatenates a list setting from all tables in `list`.
 ---@param list table[]
 ---@param ... string the keys that lead to it
 ---@return any[]
@@ -154,8 +154,8 @@ function setup.switched_on(found, name)
   return builtin.has({ "1", "true", "yes", "on" }, setup.variable(found, name):lower())
 end
 
---- Names the setting under which crux may not add its server, if there is one.
---- Under the first two, --mcp-config makes Claude Code exit.
+--- Returns the name of the setting that forbids crux to add its MCP server, or nil. Under the first two
+--- checked, --mcp-config makes Claude Code exit.
 ---@param found builtin.ClaudeSetup
 ---@param server table ctx.mcp_server
 ---@return string?
@@ -182,13 +182,13 @@ function setup.server_ban(found, server)
   end
 end
 
---- Reports that the organisation itself gives Claude Code crux's server.
+--- Reports whether the organisation's managed-mcp.json already defines crux's server.
 ---@return boolean
 function setup.server_is_managed()
   return get(builtin.read_json(policy_dir() .. "/managed-mcp.json"), "mcpServers", "crux") ~= nil
 end
 
---- Reports a hook that may be asked about commands. Any matcher but a list of other tools counts.
+--- Reports whether a hook may be asked about commands. Every matcher counts except a plain list of other tools.
 ---@param group any
 ---@return boolean
 local function may_decide_commands(group)
@@ -196,8 +196,8 @@ local function may_decide_commands(group)
   return not matcher:find("^[%w_|, ]+$") or matcher:find("Bash") ~= nil or matcher:find("Monitor") ~= nil
 end
 
---- Reports whether anything could let a readonly agent run a command that writes.
---- Rules and hooks hold in every mode.
+--- Reports whether any setting could let a readonly agent run a command that writes. Rules and hooks apply in
+--- every permission mode.
 ---@param found builtin.ClaudeSetup
 ---@return boolean
 function setup.shell_is_risky(found)

@@ -1,4 +1,4 @@
--- A turn of `codex exec`: its flags, and its stream of events.
+-- Runs a turn of `codex exec`: builds its flags and reads its stream of events.
 
 local builtin = require("praxis.builtin")
 local session = require("praxis.builtin.session")
@@ -6,7 +6,7 @@ local session = require("praxis.builtin.session")
 ---@class builtin.Codex: builtin.CommandAgent
 local codex = { lost = "no rollout found" }
 
--- What a Codex that starts crux leaves in the environment.
+-- The variables that crux inherits if a Codex session starts it.
 local INHERITED = {
   "CODEX_CI", "CODEX_PERMISSION_PROFILE", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED", "CODEX_SESSION_ID",
   "CODEX_THREAD_ID",
@@ -31,8 +31,9 @@ end
 ---@param server table ctx.mcp_server
 ---@return string[]
 local function server_flags(server)
-  -- A server gets no variable that is not named. Unless it is required, a turn may begin without it.
-  -- Codex would defer its tools, which hides them until the model searches for them.
+  -- Codex passes a server only the variables in env_vars. Without `required`, a turn may begin before the
+  -- server is up. Without omit_tools_from, Codex defers the tools, which hides them until the model searches
+  -- for them.
   local setting = 'mcp_servers.crux={command=%s, args=%s, env_vars=%s, tool_timeout_sec=%d, required=true, '
     .. 'default_tools_approval_mode="approve", omit_tools_from=["deferred"]}'
   local command = praxis.json_encode(server.command)
@@ -81,7 +82,7 @@ local function show_end(turn, item)
     praxis.stream("warning", item.message) -- the turn goes on
   end
   local completed = item.status == nil or item.status == "completed"
-  show_start(item) -- one that was declined has not started
+  show_start(item) -- a declined call had no item.started event
   praxis.tool_ended(tostring(item.id), completed)
   for _, change in ipairs(builtin.section(item, "changes")) do
     session.show_tool(item.id, change.kind, change.path)
@@ -98,7 +99,8 @@ local function show_plan(item)
   praxis.stream("plan", table.concat(steps, "\n"))
 end
 
---- Codex calls an answer that the model left incomplete a broken stream.
+--- Handles a failed turn. Codex reports an incomplete answer as a broken stream, which crux treats as a cut
+--- reply.
 ---@param turn table
 ---@param message string
 local function read_failure(turn, message)

@@ -6,21 +6,21 @@ local session = require("praxis.builtin.session")
 
 local gemini = {}
 
--- Priorities among the user's own policies: what crux allows yields to them,
--- and what it forbids does not.
+-- The priorities of crux's rules, relative to the user's policies. The user can override what crux allows, but
+-- not what it forbids.
 local BELOW_USER = 0
 local ABOVE_USER = 997
 local SHELL = 'toolName = "run_shell_command"'
 
--- What models put around an allowed command: filters that name no file, and a cd to a
--- folder below. Gemini CLI matches the command as JSON, so a quote is its end.
+-- Commands that models add to an allowed one: filters that name no file, and a cd into a subfolder. Gemini CLI
+-- matches against the command as JSON, so a double quote marks its end.
 local COMPANION_COMMANDS = {
   [=[(?:head|tail|wc)(?: -[nclw]|)[ +0-9-]*"]=],
   [=[grep(?: -[EFcinv]+|) (?:\w+|\x27[^\x27"\\]*\x27|\\"[\w |:.-]*\\")"]=],
   [=[cd \w[\w/-]*(?:"| && )]=],
 }
 
--- How auto_edit keeps an edit in the folder, and out of such places as .git and .env.
+-- The check with which auto_edit keeps edits inside the folder, and out of places such as .git and .env.
 local PATH_CHECKS = [=[
 [[safety_checker]]
 toolName = ["write_file", "replace"]
@@ -62,7 +62,7 @@ local function policy(ctx)
   end
   if #(ctx.allow or {}) > 0 and not ctx.yolo_mode then
     local priority = ctx.permission == "readonly" and ABOVE_USER + 1 or BELOW_USER
-    -- Otherwise it asks even for the 2>&1 that models put after most commands.
+    -- Without allowRedirection, Gemini CLI asks even for the 2>&1 that models add to most commands.
     local redirection = "allowRedirection = " .. tostring(ctx.permission ~= "readonly")
     rules[#rules + 1] = rule("allow", priority, SHELL, "commandPrefix = " .. builtin.toml_list(ctx.allow), redirection)
     for _, pattern in ipairs(COMPANION_COMMANDS) do
@@ -72,7 +72,7 @@ local function policy(ctx)
   return table.concat(rules, "\n")
 end
 
---- Names the policies that Gemini CLI would load by itself, since one --policy replaces them all.
+--- Returns flags for the policies that Gemini CLI would load by default, since any --policy replaces them all.
 ---@param ctx praxis.Context
 ---@return string[]
 local function user_policy_flags(ctx)
@@ -85,7 +85,8 @@ local function user_policy_flags(ctx)
   return #flags > 0 and flags or { "--policy=" .. gemini.config_dir() .. "/policies" }
 end
 
---- Gemini CLI takes a policy only as a file. It splits the flag at commas, which TMPDIR may hold.
+--- Writes the policy to a file, the only form that Gemini CLI accepts. The file is in /tmp because Gemini CLI
+--- splits the flag at commas, which TMPDIR may contain.
 ---@param text string
 ---@return string dir a private folder with crux.toml in it
 local function write_policy(text)
@@ -95,8 +96,8 @@ local function write_policy(text)
   return run.success and run.stdout or error("write Gemini CLI's policy: " .. run.stderr, 0)
 end
 
---- Gives git's settings for who makes a commit and what stays out of it, as variables:
---- Gemini CLI's shell hides the user's own config file.
+--- Returns git's identity and excludes-file settings as environment variables, because Gemini CLI's shell hides
+--- the user's git config.
 ---@param ctx praxis.Context
 ---@return table<string, string>
 local function git_settings(ctx)
@@ -113,7 +114,8 @@ local function git_settings(ctx)
   return env
 end
 
---- Reports whether a transcript holds no turn. Every start leaves such a file, and every load.
+--- Reports whether a transcript has no turns. Gemini CLI leaves such a stub whenever it starts or loads a
+--- conversation.
 ---@param path string
 ---@return boolean
 function gemini.is_stub(path)
@@ -143,8 +145,8 @@ local function transcripts(id)
   return paths
 end
 
---- Starts the agent, and removes the stub that loading a conversation leaves beside its
---- transcript: Gemini CLI's clean-up would delete the two together.
+--- Starts the agent. It then removes the stub that loading a conversation leaves beside the real transcript,
+--- because Gemini CLI's clean-up would delete both.
 ---@param ctx praxis.Context
 ---@param launch builtin.Launch
 ---@return table
@@ -164,7 +166,8 @@ end
 ---@param ctx praxis.Context
 ---@return table
 function gemini.create_session(ctx)
-  -- Plan mode would ask to be left, and writes plans. Over ACP, auto_edit passes over the user's rules.
+  -- Plan mode is not used because it writes plans and asks to exit. auto_edit is not used because over ACP it
+  -- skips the user's rules.
   local mode = session.tier(ctx) == "autonomous" and "yolo" or "default"
   local env = git_settings(ctx)
   local dir = write_policy(policy(ctx))
@@ -177,7 +180,7 @@ function gemini.create_session(ctx)
     ctx.args
   )
   local started, state = pcall(start, ctx, { args = args, env = env, cleared = { "GEMINI_CLI" }, keeps_tier = true })
-  -- A session reads its policy once. A command would not run if this start was aborted.
+  -- A session reads its policy only once. This uses os.remove because no command can run after an abort.
   os.remove(dir .. "/crux.toml")
   os.remove(dir)
   return started and state or error(state, 0)

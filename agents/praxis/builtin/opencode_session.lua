@@ -1,4 +1,4 @@
--- Starts `opencode acp` with a config that holds it to a tier.
+-- Starts `opencode acp` with a config that enforces the permission tier.
 
 local builtin = require("praxis.builtin")
 local helpers = require("praxis.helpers")
@@ -7,11 +7,11 @@ local session = require("praxis.builtin.session")
 local section = builtin.section
 local opencode = {}
 
--- OpenCode lays this variable's config over its files.
+-- The config in this variable overrides OpenCode's config files.
 local VARIABLE = "OPENCODE_CONFIG_CONTENT"
--- Every MCP tool, named SERVER_TOOL; also external_directory and doom_loop.
+-- Matches every MCP tool, whose names are SERVER_TOOL. It also matches external_directory and doom_loop.
 local MCP_TOOLS = "*_*"
--- What models pipe an allowed command into. A ? leaves room for a count, but none for a path.
+-- Commands into which models pipe an allowed one. The ? wildcards fit a count, but are too short for a path.
 local FILTERS = {
   "head", "head -?", "head -??", "head -???", "head -n ?", "head -n ??", "head -n ???",
   "tail", "tail -?", "tail -??", "tail -???", "tail -n ?", "tail -n ??", "tail -n ???",
@@ -23,8 +23,8 @@ function opencode.config_dir()
   return builtin.user_dir("XDG_CONFIG_HOME", ".config") .. "/opencode"
 end
 
--- In OpenCode's permissions the last rule that matches wins, so an object's keys
--- keep their order: that of those it came with, sorted, and then of `set`.
+-- In OpenCode's permissions the last matching rule wins, so the order of keys matters. object[ORDER] lists an
+-- object's original keys, sorted, followed by those that `set` added.
 local ORDER = {}
 
 ---@param object table
@@ -59,8 +59,8 @@ local function encode(value)
   return "{" .. table.concat(members, ",") .. "}"
 end
 
---- Adds a rule. "bash *" names just what "bash" does, but as a key of its own
---- it comes after all of the user's rules, and wins.
+--- Adds a rule. The key "bash *" matches the same as "bash", but as a new key it comes after all the user's
+--- rules, and so wins.
 ---@param rules table
 ---@param name string
 ---@param action string
@@ -69,7 +69,7 @@ local function add(rules, name, action, pattern)
   set(child(rules, name .. " *"), pattern or "*", action)
 end
 
---- Repeats what a config denies, which the tier's rules would turn into a question.
+--- Repeats a config's denials, which the tier's rules would otherwise turn into questions.
 ---@param rules table
 ---@param config table
 local function keep_denials(rules, config)
@@ -93,7 +93,7 @@ local function keep_denials(rules, config)
   end
 end
 
---- Reads the user's and the project's config files, the weakest first.
+--- Reads the user's and the project's config files, from the lowest precedence to the highest.
 ---@param project string
 ---@return table[]
 function opencode.filed_configs(project)
@@ -116,13 +116,13 @@ function opencode.filed_configs(project)
   return configs
 end
 
---- Adds the tier's rules for one of OpenCode's agents, or with no name the general ones.
+--- Adds the tier's rules for one of OpenCode's agents, or the global rules if `agent` is nil.
 ---@param rules table
 ---@param ctx praxis.Context
 ---@param configs table[] the user's
 ---@param agent string?
 local function add_tier(rules, ctx, configs, agent)
-  -- Over ACP, OpenCode passes on no subagent's request, and waits for ever for its answer.
+  -- Over ACP, OpenCode does not forward a subagent's permission request, and waits forever for the answer.
   local is_subagent = agent == "general" or agent == "explore"
   local can_ask = agent and not is_subagent
   local limited_action = can_ask and ctx.permission ~= "readonly" and "ask" or "deny"
@@ -130,7 +130,7 @@ local function add_tier(rules, ctx, configs, agent)
     readonly = { "bash", "edit", "webfetch", "websearch", MCP_TOOLS },
     standard = { "bash", "webfetch", "websearch", MCP_TOOLS },
     elevated = { "webfetch", "websearch", MCP_TOOLS },
-    autonomous = {}, -- crux says yes to what it asks
+    autonomous = {}, -- crux approves every request
   })
   for _, name in ipairs(limited) do
     add(rules, name, limited_action)
@@ -142,7 +142,7 @@ local function add_tier(rules, ctx, configs, agent)
   for _, filter in ipairs(#(ctx.allow or {}) > 0 and FILTERS or {}) do
     add(rules, "bash", "allow", filter)
   end
-  -- By itself, OpenCode asks about these.
+  -- By default, OpenCode asks about these.
   if ctx.yolo_mode and not can_ask then
     add(rules, "external_directory", "allow")
     add(rules, "doom_loop", "allow")
@@ -164,7 +164,7 @@ local function add_tier(rules, ctx, configs, agent)
   end
   if ctx.mcp_server then
     add(rules, "crux_*", "allow")
-    add(rules, "doom_loop", "allow", "crux_*") -- a third wait for the same reply is no loop
+    add(rules, "doom_loop", "allow", "crux_*") -- waiting a third time for the same reply is not a loop
   end
 end
 

@@ -23,14 +23,14 @@ local session = {}
 ---@field settle number? in seconds
 ---@field timeout number? in seconds
 
----The handle is not under `cdp_handle`, by which an interrupt would close the
+---The handle is stored as `tab`, not `cdp_handle`. An interrupt closes a `cdp_handle`, which would end the
 ---browser and lose the conversation.
 ---@class builtin.PageState
 ---@field page builtin.Page
 ---@field tab string
 ---@field unfinished boolean? the last prompt was sent, and its answer not read
 
---- Lays the team file's `browser` section over a connector's own table.
+--- Returns a connector's defaults, overridden by the team file's `browser` section.
 ---@param ctx praxis.Context
 ---@param defaults table
 ---@return builtin.Page
@@ -42,15 +42,15 @@ function session.describe(ctx, defaults)
     end
   end
   if ctx.browser.url and not ctx.browser.match then
-    page.match = nil -- the connector's belongs to its own URL
+    page.match = nil -- the default match fits only the default URL
   elseif ctx.browser.port and ctx.browser.match and not ctx.browser.url then
-    page.url = nil -- and its URL to its own match
+    page.url = nil -- the default URL fits only the default match
   end
   return page
 end
 
 ---@param page builtin.Page
----@return table an adapter, but for its functions
+---@return table adapter without its functions
 local function adapter_of(page)
   return {
     input_selector = page.input, message_selector = page.message, generating_selector = page.generating,
@@ -81,12 +81,12 @@ end
 function session.open(ctx, page)
   local tab = connect(ctx, page)
   local adapter = adapter_of(page)
-  -- Closing the window on a person who is at an unknown kind of sign-in would not help them.
+  -- A person may be on a sign-in page that crux does not recognize, so an interactive session has no timeout.
   place.bind(tab, adapter, ctx.interactive and math.huge or input.limit(adapter))
   return { page = page, tab = tab }
 end
 
---- Waits for the end of an answer that is not this turn's. One that crux left behind is stopped.
+--- Waits until the page has finished an earlier answer. If crux abandoned that answer, this stops it.
 ---@param state builtin.PageState
 ---@return boolean waited
 local function await_idle(state)
@@ -126,7 +126,7 @@ local function await_button(state)
   end)
 end
 
---- Is a connector's session_transact.
+--- Implements a connector's session_transact.
 ---@param _ praxis.Context
 ---@param state builtin.PageState
 ---@param prompt string
@@ -157,7 +157,7 @@ function session.transact(_, state, prompt)
   return { response = response, state = state }
 end
 
---- Is a connector's session_close.
+--- Implements a connector's session_close.
 ---@param _ praxis.Context
 ---@param state builtin.PageState
 function session.close(_, state)

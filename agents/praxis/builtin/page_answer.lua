@@ -1,11 +1,12 @@
--- Tells when the answer that a page shows is finished, by selectors alone.
+-- Decides when a page's answer is finished, using only the selectors.
 
 local input = require("praxis.devtools.input")
 
 local answer = {}
 
---- Seconds without a change that end an answer: where nothing says that it is being
---- written, after such a sign has gone, and where the text went on after that.
+--- An answer is finished once its text has not changed for a delay, in seconds. SETTLE_DELAY is for a page with
+--- no sign that it is generating. DELAY_AFTER_SIGN applies once that sign has gone, and DELAY_AFTER_LATE_TEXT
+--- if the text still changed after that.
 local SETTLE_DELAY = 2
 local DELAY_AFTER_SIGN = 0.02
 local DELAY_AFTER_LATE_TEXT = 0.3

@@ -1,4 +1,4 @@
--- What the recons of the built-in connectors share.
+-- The recon code that the built-in connectors share.
 
 local builtin = require("praxis.builtin")
 local helpers = require("praxis.helpers")
@@ -8,7 +8,7 @@ local recon = {}
 --- Enough of a file for its front matter, or for a transcript's first records.
 local HEAD_BYTES = 64 * 1024
 
---- Reads a JSON or TOML file. One that is broken is empty, and gets a note.
+--- Reads a JSON or TOML file. For an invalid one, it adds a note and returns an empty table.
 ---@param path string
 ---@return table
 function recon.read(path)
@@ -30,7 +30,7 @@ function recon.fields(path, ...)
   return found
 end
 
---- Gives the real path of the folder that a recon is run in.
+--- Returns the real path of the folder that the recon runs in.
 ---@param ctx praxis.Context
 ---@return string
 function recon.here(ctx)
@@ -38,7 +38,7 @@ function recon.here(ctx)
   return builtin.get(praxis.file_info(dir), "real_path") or dir
 end
 
---- Marks all servers as on, for an agent that takes no heed of an `enabled` or `disabled` in their entries.
+--- Marks all servers as enabled, for an agent that ignores `enabled` and `disabled` in their entries.
 ---@param servers praxis.McpServer[]
 ---@return praxis.McpServer[] servers
 function recon.enable(servers)
@@ -63,10 +63,11 @@ function recon.disable(servers, names, by)
   return servers
 end
 
---- Gives servers the state that they have once the agent has merged its files, key by key.
+--- Sets each server's `enabled` to the value that it has after the agent has merged its config files key by
+--- key.
 ---@param servers praxis.McpServer[]
----@param source string? their own file
----@param layers string[] the files, the weakest first
+---@param source string? the file that defines them
+---@param layers string[] the files, from the lowest precedence to the highest
 ---@param key string the table of servers in each
 ---@return praxis.McpServer[] servers
 function recon.merge_enabled(servers, source, layers, key)
@@ -137,11 +138,12 @@ end
 ---@class builtin.ReconPlan: praxis.ReconPlan
 ---@field signed_in fun(): any
 ---@field sessions fun(): builtin.PastSession[]
----@field projects (fun(): string[])? those on record, besides the sessions'
+---@field projects (fun(): string[])? the projects that the agent has recorded, in addition to those of its sessions
 ---@field home_skills {skills: string[], commands: string[]}
 ---@field project_skills {skills: string[], commands: string[]}
 
---- Runs the standard recon. Unlike an `auth_check`, being signed out hides no project.
+--- Runs the standard recon. It uses `signed_in` and not `auth_check`, so projects are listed even if the user
+--- is signed out.
 ---@param ctx praxis.Context
 ---@param connector praxis.Connector
 ---@param plan builtin.ReconPlan

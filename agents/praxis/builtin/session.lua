@@ -15,7 +15,7 @@ function session.tier(ctx)
   return ctx.yolo_mode and "autonomous" or ctx.permission ~= "" and ctx.permission or "standard"
 end
 
---- Picks what a table holds for the session's tier.
+--- Returns the entry of `tiers` for the session's permission tier.
 ---@generic T
 ---@param ctx praxis.Context
 ---@param tiers table<string, T>
@@ -25,7 +25,7 @@ function session.by_tier(ctx, tiers)
   return tiers[tier] or error("unknown permission " .. tier .. "; use readonly, standard, elevated or autonomous", 0)
 end
 
---- Finds any of the flags in the user's arguments, and gives what follows it.
+--- Returns the value of the first of the flags that is in the user's arguments, or nil if there is none.
 ---@param ctx praxis.Context
 ---@param ... string
 ---@return string? value
@@ -39,7 +39,7 @@ function session.given(ctx, ...)
   end
 end
 
---- Gives the flag for the model, unless the user's arguments have one: a second is an error.
+--- Returns the model flag, unless the user's arguments have one: the agents reject a second.
 ---@param ctx praxis.Context
 ---@return string[]
 function session.model_flag(ctx)
@@ -65,19 +65,19 @@ end
 
 ---@class builtin.Turn
 ---@field id string? the conversation, once the agent has named it
----@field reply string? set once the turn has ended well
+---@field reply string? set once the turn has succeeded
 ---@field message string? the latest of several, which may become the reply
 ---@field cut string? why the reply is not whole, as for mark_cut
----@field failure string? a model's error, which is judged by its words
+---@field failure string? an error from the model; its text decides whether crux retries
 ---@field fault string? any other error, after which the prompt is never sent again
----@field torn boolean? that a line was lost since the last that held a whole reply
+---@field torn boolean? a line of output was corrupted since the last complete reply
 
 ---@class builtin.CommandAgent
 ---@field launch fun(ctx: praxis.Context, resume: string?): builtin.Launch
----@field input (fun(prompt: string): string)? what its standard input takes for a prompt
----@field read fun(turn: builtin.Turn, event: table) takes in one line of its JSON output
----@field losses (fun(ctx: praxis.Context): string[])? what a session has to go without
----@field lost string how it says that it has no such conversation
+---@field input (fun(prompt: string): string)? encodes a prompt for its standard input
+---@field read fun(turn: builtin.Turn, event: table) handles one event of its JSON output
+---@field losses (fun(ctx: praxis.Context): string[])? warnings about features that the session lacks
+---@field lost string part of its error for an unknown conversation
 
 ---@param agent builtin.CommandAgent
 ---@param ctx praxis.Context
@@ -94,7 +94,7 @@ local function run_turn(agent, ctx, state, prompt)
       agent.read(turn, builtin.section(helpers.parse_json(event)))
     end
     turn.torn = turn.torn or noise:find('"type":"', 1, true) ~= nil
-    -- At once, so that an aborted turn keeps its conversation.
+    -- Store the id immediately, so that an aborted turn keeps its conversation.
     state.session_id = turn.id or state.session_id
   end
   local run = praxis.command_run_handle(spec, state.handle)
@@ -109,7 +109,7 @@ local function run_turn(agent, ctx, state, prompt)
   return turn
 end
 
---- Gives a connector sessions that run its program once for each turn.
+--- Adds session functions to a connector, which run its program once for each turn.
 ---@param connector praxis.Connector
 ---@param agent builtin.CommandAgent
 function session.by_command(connector, agent)
@@ -151,7 +151,7 @@ function session.show_tool(id, name, subject)
   praxis.tool_began(tostring(id), tostring(name) .. (type(subject) == "string" and ": " .. subject or ""))
 end
 
---- Starts an ACP agent, and gives the session's state.
+--- Starts an ACP agent, and returns the session's state.
 ---@param ctx praxis.Context
 ---@param launch builtin.Launch
 ---@return table

@@ -1,4 +1,5 @@
--- Waits for a turn's answer. The adapter says what it is; this says whether it is this prompt's, and whole.
+-- Waits for a turn's answer. The adapter reads the answer, and this module checks that it is complete and
+-- belongs to this prompt.
 
 local input = require("praxis.devtools.input")
 local place = require("praxis.devtools.place")
@@ -6,16 +7,17 @@ local stream = require("praxis.devtools.stream")
 
 local answer = {}
 
---- Seconds for which an adapter's check may fail, as it does while its page reloads,
---- and for which the page may show something other than the turn.
+-- All durations are in seconds.
+
+--- How long an adapter's check may keep failing, as it does while its page reloads.
 local CHECK_ERROR_TIMEOUT = 5
+--- How long the page may show something other than the turn.
 local ABSENCE_TIMEOUT = 5
-
---- Seconds that a page gets to draw a response's end, and for which a request that may be no answer's holds a turn.
+--- How long a page gets to draw the end of a response.
 local DRAW_DELAY = 0.15
+--- How long to wait for an open request that may have nothing to do with the answer.
 local MAYBE_OPEN_TIMEOUT = 15
-
---- Seconds for which a text must stand still if it does not end as its response does.
+--- How long the text must stay unchanged if its end differs from the response's end.
 local CATCH_UP_DELAY = 1
 
 local LAST_MESSAGE = [[
@@ -33,7 +35,7 @@ function (selector) {
 ---@field before {count: integer, text: string} the messages before the prompt
 ---@field look fun(): devtools.View
 ---@field judge fun(text: string, view: devtools.View): devtools.Verdict
----@field generated boolean? the page has said that it is writing
+---@field generated boolean? the page has shown that it is generating
 ---@field failing_since number?
 ---@field absent_since number?
 
@@ -48,7 +50,8 @@ function answer.last_message(handle, adapter)
   return input.read(handle, LAST_MESSAGE, adapter.message_selector)
 end
 
---- Asks the adapter, unless the page shows something else, and reads the text so far where it gives none.
+--- Reads the page once. It calls the adapter unless the page has left the turn, and uses the observer's text if
+--- the adapter returns none.
 ---@param turn devtools.Turn
 ---@return devtools.Look
 local function check(turn)
@@ -62,7 +65,8 @@ local function check(turn)
   }
 end
 
---- Fails a turn that the page has stopped showing. An empty list at its own address may still be loading.
+--- Fails the turn if the page has not shown it for too long. An empty list at the turn's address does not
+--- count, because it may still be loading.
 ---@param turn devtools.Turn
 ---@param view devtools.View
 local function check_turn_is_shown(turn, view)
@@ -79,7 +83,7 @@ local function check_turn_is_shown(turn, view)
   end
 end
 
---- Is `check`, but gives nil for a fault that may pass.
+--- Like `check`, but returns nil for a failure that may be temporary.
 ---@param turn devtools.Turn
 ---@return devtools.Look?
 local function poll(turn)
@@ -98,8 +102,8 @@ local function poll(turn)
   return nil
 end
 
---- Reads an answer once more. An adapter that asks the page in several calls may have
---- read the text before generation stopped, or after the page had turned away.
+--- Reads an answer a second time. An adapter that makes several calls to the page may have read the text before
+--- generation stopped, or after the page had switched conversations.
 ---@param turn devtools.Turn
 ---@param first devtools.Look
 ---@return devtools.Look?
@@ -127,9 +131,9 @@ local function timeout_message(turn, verdict)
     .. "Check that selector, or raise browser.timeout"):format(adapter.message_selector, limit)
 end
 
---- Fails an answer that may not be the prompt's, and marks one that is not whole.
+--- Fails the turn if the answer may not belong to the prompt, and marks an incomplete answer as cut.
 ---@param final devtools.Look
----@param still_open boolean its request has outlasted crux's patience
+---@param still_open boolean its request was still open at the timeout
 local function validate_answer(final, still_open)
   local view = final.view
   local verdict = final.verdict
@@ -147,7 +151,8 @@ local function validate_answer(final, still_open)
   end
 end
 
---- Tells a response that is the last turn's. Some adapters give the last message, whosever it is.
+--- Reports whether a response is the previous turn's. Some adapters return the last message, whichever turn it
+--- is from.
 ---@param turn devtools.Turn
 ---@param look devtools.Look
 ---@return boolean
@@ -157,7 +162,8 @@ local function is_stale(turn, look)
   return is_doubtful and not turn.generated and plain == turn.before.text
 end
 
---- Tells how surely the turn's request is open. A socket outlives its answers, so there the page's own sign decides.
+--- Returns whether the turn's request is still open. A WebSocket stays open after an answer, so for one the
+--- page's `generating` sign decides.
 ---@param turn devtools.Turn
 ---@param look devtools.Look
 ---@return "surely"|"maybe"|nil
@@ -180,8 +186,8 @@ function answer.await(turn)
   local last = { text = "" }
   local just_stopped = false
   while true do
-    -- A quick answer is seen at once, and a long one costs 14 looks a second. An
-    -- adapter may want a second look once generation has stopped.
+    -- Poll fast at first, so that a quick answer is seen at once, and slow down to 14 polls a second. Poll
+    -- again soon after generation stops, since an adapter may need a second check.
     praxis.sleep_ms(just_stopped and 20 or math.min(15 + (input.now() - began) * 10, 70))
     local look = poll(turn)
     if look and (look.is_generating or look.text ~= last.text) then

@@ -1,5 +1,5 @@
 /**
- * Describes a page's box for the prompt, or else the page that lacks it.
+ * Describes a page's input box or, if it is missing, the page.
  * @param {{input: string, sign_in?: string, origin?: string, anywhere?: boolean, prompt?: string, act?: "focus"|"select"}} ask
  *   A box counts only at `origin`; with `anywhere`, also on any page that is not for signing in.
  */
@@ -11,8 +11,8 @@
     || shown("input[type=password], input[autocomplete=one-time-code]").length > 0;
 
   /**
-   * Compares what a box holds with the prompt. An editor makes markup of Markdown's signs, a list's
-   * numbers, a link's target and a fence's language, so there those may be missing.
+   * Compares a box's text with the prompt. A rich editor turns Markdown symbols, list numbers, link targets and
+   * a code fence's language into markup, so those may be missing from its text.
    * @param {string} text @param {string} prompt @param {boolean} plain
    * @returns {"all"|"less"|"more"} "more" for anything that is not the prompt's
    */
@@ -29,7 +29,7 @@
     return at === held.length ? "all" : "more";
   }
 
-  /** @param {string} part @param {string} whole @returns {boolean} that it is the whole with something left out */
+  /** @param {string} part @param {string} whole @returns {boolean} whether part is a subsequence of whole */
   function isPartOf(part, whole) {
     let at = 0;
     for (const character of part) {

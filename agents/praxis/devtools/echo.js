@@ -1,21 +1,22 @@
 /**
- * Finds a prompt's echo: the element in which a page shows it. A page may render it as Markdown,
- * put a name before it, or show only its start, so samples of its letters are looked for.
- * @param {any} list what list.js gives
+ * Finds a prompt's echo: the element in which the page shows the prompt. A page may render it as Markdown, put
+ * a name before it, or show only its start, so the search uses samples of its letters.
+ * @param {any} list the result of list.js
  *
  * @typedef {{signs: boolean, length: number, start: string, end: string, samples: string[]}} Wording
  * @typedef {{element: Element, text: string, whole: boolean, exact: boolean, score: number}} Echo
  */
 (list) => {
-  /** How many letters a name and a time may add, and how long a sample, a start and an end are. */
+  /** How many letters an author's name and a time may add to an echo. */
   const SLACK = 60;
+  /** The lengths of a wording's samples, start and end. */
   const SAMPLE = 12;
   const START = 100;
   const END = 24;
   /** Where a page repeats a prompt as a title, or for a screen reader. */
   const IGNORED = "nav, aside, script, style, template, textarea, [role=navigation], [role=status], [role=alert], [contenteditable=true]";
 
-  /** @param {string} text @param {boolean} signs is for a prompt that has nothing else */
+  /** @param {string} text @param {boolean} signs keeps punctuation, for a prompt that has no letters */
   const letters = (text, signs) => text.replace(signs ? /\s+/g : /[^\p{L}\p{N}]+/gu, "").toLowerCase();
 
   /** @param {string} prompt @returns {Wording[]} as it was typed, and as it may be rendered */
@@ -37,13 +38,13 @@
     const whole = share >= 0.6 && text.includes(wording.end);
     const folded = wording.length > 2 * START && text.includes(wording.start);
     if (!whole && !folded) return undefined;
-    // A few letters are also a part of many other texts.
+    // A short prompt also occurs inside many other texts, so it gets less slack.
     const slack = Math.min(SLACK, 5 * wording.length);
     const fits = text.length <= wording.length * 1.1 + slack;
     return { element, text, whole, fits, exact: text.length === wording.length, score: share + Number(whole) };
   }
 
-  /** @param {Element} root @param {Wording[]} wordings @returns {Echo[]} the smallest elements that hold all that shows of the prompt */
+  /** @param {Element} root @param {Wording[]} wordings @returns {Echo[]} the smallest elements that hold the visible prompt */
   function within(root, wordings) {
     const [own] = wordings.flatMap((wording) => measure(root, wording) ?? []).sort((a, b) => b.score - a.score);
     if (!own || root.closest(IGNORED)) return [];
@@ -52,7 +53,10 @@
     return own.fits && alone && inner.every((echo) => echo.score < own.score) ? [own] : inner;
   }
 
-  /** Leaves out an answer that quotes the prompt, and what is hidden or under the input. @param {Element} e @param {Element[]} all */
+  /**
+   * Is false for an answer that quotes the prompt, and for an element that is hidden or below the input.
+   * @param {Element} e @param {Element[]} all
+   */
   function mayBePrompt(e, all) {
     const message = list.messageOf(e);
     if (message) {
@@ -73,7 +77,10 @@
       .sort((a, b) => (list.precedes(a.element, b.element) ? -1 : 1));
   }
 
-  /** Tells an answer or a status that repeats the prompt right above it. @param {Element} e @param {Element} above @param {Element[]} all */
+  /**
+   * Reports whether e is an answer or a status that repeats the prompt just above it.
+   * @param {Element} e @param {Element} above @param {Element[]} all
+   */
   function repeats(e, above, all) {
     if (all.some((between) => list.precedes(above, between) && list.precedes(between, e))) return false;
     const message = list.messageOf(e);

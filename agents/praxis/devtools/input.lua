@@ -1,20 +1,20 @@
--- A page's box for the prompt: waiting until it is there and empty, and typing into it.
+-- Handles a page's input box: waits until it is present and empty, and types the prompt into it.
 
 local input = {}
 
---- Seconds for which a missing input is taken for a page that is still loading.
+--- For this many seconds, a missing input is assumed to mean that the page is still loading.
 local LOADING_GRACE = 2
 
 local DESCRIBE_INPUT = require("praxis.devtools.box")
 
---- What crux last left in each page's input, by handle, until its turn is answered.
+--- The text that crux last typed into each page's input, by handle. It is kept until the turn is answered.
 ---@type table<string, string?>
 local typed = {}
 
---- Seconds since some start. In this VM os.clock is the time passed, not the CPU's.
+--- Returns seconds since an arbitrary start. In this VM, os.clock is elapsed time and not CPU time.
 input.now = os.clock
 
---- Is praxis.cdp_call for a function that can be repeated, and follows the page through redirects.
+--- Like praxis.cdp_call, but retries while the page navigates. The script must be safe to repeat.
 ---@param handle string
 ---@param script string
 ---@param argument any
@@ -30,7 +30,7 @@ function input.read(handle, script, argument)
   return praxis.cdp_call(handle, script, argument)
 end
 
---- Raises an error if the page has hung or gone, and none if it only navigates.
+--- Raises an error if the page has hung or closed, but not if it is only navigating.
 ---@param handle string
 function input.require_page(handle)
   praxis.cdp_find_elements(handle, "html")
@@ -47,7 +47,7 @@ function input.forget(handle)
   typed[handle] = nil
 end
 
---- Describes the input, or else the page that lacks it, as box.js does.
+--- Describes the input or, if it is missing, the page. See box.js.
 ---@param handle string
 ---@param adapter praxis.Adapter
 ---@param ask table?
@@ -59,7 +59,7 @@ function input.look(handle, adapter, ask)
   return input.read(handle, DESCRIBE_INPUT, ask)
 end
 
---- Tells whether the input holds a prompt of crux's that nobody has changed.
+--- Reports whether the input still holds exactly what crux typed.
 ---@param handle string
 ---@param adapter praxis.Adapter
 ---@return boolean
@@ -78,8 +78,8 @@ function input.withdraw(handle, adapter)
   typed[handle] = nil
 end
 
---- Asks `obstacle` until it gives nil, and shows its words meanwhile as what a person must do.
----@param get_blocker fun(waited: number): string? "" for something that needs nobody
+--- Polls `get_blocker` until it returns nil. Any text that it returns is shown as what a person must do.
+---@param get_blocker fun(waited: number): string? returns "" to wait without asking a person
 function input.wait(get_blocker)
   local began = input.now()
   local shown = ""
@@ -97,7 +97,7 @@ function input.wait(get_blocker)
   end
 end
 
----@param page table what LOOK gave
+---@param page table the result of input.look
 ---@return string
 local function sign_in_message(page)
   if page.hidden then
@@ -107,7 +107,7 @@ local function sign_in_message(page)
   return "sign in at " .. page.place .. " in the agent's browser window; crux then goes on by itself"
 end
 
----@param page table what LOOK gave
+---@param page table the result of input.look
 ---@param selector string
 ---@return string
 local function missing_input_message(page, selector)
@@ -128,8 +128,8 @@ end
 ---@param adapter praxis.Adapter
 ---@param limit number
 ---@param site {origin: string?, anywhere: boolean?} where an input counts, as in box.js
----@param busy? fun(page: table): string? what else stands in the way, once the input is there
----@return boolean helped a person has signed in, or has dealt with what `busy` named
+---@param busy? fun(page: table): string? any other reason to wait, once the input is present
+---@return boolean person_acted a person has signed in, or has dealt with what `busy` named
 function input.await(handle, adapter, limit, site, busy)
   local selector = adapter.input_selector
   local last_ok_at = 0
@@ -156,11 +156,11 @@ function input.await(handle, adapter, limit, site, busy)
   return person_acted
 end
 
---- Waits until the input is there and holds nothing of a person's.
+--- Waits until the input is present and holds no person's draft.
 ---@param handle string
 ---@param adapter praxis.Adapter
 ---@param origin string
----@return boolean helped as for `await`
+---@return boolean person_acted as for `await`
 function input.await_empty(handle, adapter, origin)
   return input.await(handle, adapter, input.limit(adapter), { origin = origin }, function(page)
     if page.text == "" then
@@ -173,7 +173,7 @@ function input.await_empty(handle, adapter, origin)
   end)
 end
 
---- Reads the input back, and notes what it holds if that is all crux's.
+--- Reads the input back, and remembers its text if crux typed all of it.
 ---@param handle string
 ---@param adapter praxis.Adapter
 ---@param origin string
@@ -194,7 +194,7 @@ function input.type(handle, adapter, origin, prompt)
   if not page.found then
     praxis.fail(missing_input_message(page, adapter.input_selector))
   elseif not page.focused then
-    -- A click may land on whatever covers the input, so it is only for one that takes no focus.
+    -- A click may hit something that covers the input, so click only if focus() did not work.
     praxis.cdp_click(handle, adapter.input_selector)
   end
   praxis.cdp_type_text(handle, prompt)

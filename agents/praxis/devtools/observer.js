@@ -1,12 +1,13 @@
 /**
- * Watches a chat page from the start of each document, since what tells whose a message is may be
- * gone before crux next looks. It leaves the functions that watch.lua calls on the window.
+ * Watches a chat page from the start of each document, since the evidence of who wrote a message may be gone by
+ * crux's next poll. It stores the functions that watch.lua calls on the window.
  * @param {{input: string, message: string, generating?: string}} selectors
  * @param {{list: Function, echo: Function, read: Function, turn: Function}} make the other scripts
  */
 (selectors, make) => {
-  /** How many of the last messages name a conversation, and how soon an answer must end for a press to have stopped it. */
+  /** How many of the last messages identify a conversation. */
   const KEY_COUNT = 12;
+  /** An answer that ends within this time of a key press or a click was stopped by it. */
   const PRESS_MS = 1000;
   const STOP = /^\W*stop(\s+(generat|respon|stream|answer|writ)\w*)?\W*$/i;
   const slot = Symbol.for("crux.watch");
@@ -20,19 +21,19 @@
   let known = new Set();
   /** The key that each of those messages last had. @type {WeakMap<Element, string>} */
   const knownAs = new WeakMap();
-  /** A WebSocket that the page has sent by in this turn has ended in good order. */
+  /** A WebSocket that the page used in this turn has closed cleanly. */
   let closedCleanly = false;
-  /** The wordings of what a person last typed in that conversation, and its echoes. */
+  /** The wordings (see echo.js) of what a person last typed in that conversation, and the elements that show it. */
   let typedWordings = [];
   let personEchoes = [];
-  /** When Escape was last pressed while the page was writing, and when that or a button was. */
+  /** When Escape was last pressed during generation, and when Escape or any button was last pressed. */
   let escapedAt = -Infinity;
   let pressedAt = -Infinity;
 
   /** @param {Element[]} all */
   const lastKeys = (all) => all.slice(-KEY_COUNT).map(list.key);
 
-  /** @param {Element} e @returns {boolean} that it has shown in the agent's conversation, if with fewer words */
+  /** @param {Element} e @returns {boolean} whether it was seen in the agent's conversation, perhaps shorter */
   function isKnown(e) {
     const key = list.key(e);
     const was = knownAs.get(e);
@@ -43,14 +44,14 @@
   function learn(all) {
     for (const e of all.slice(-KEY_COUNT).filter(list.key)) {
       const key = list.key(e);
-      // An answer's first words also begin many others.
+      // Drop the message's earlier, shorter key, which would also match many other answers.
       if (key.startsWith(knownAs.get(e))) known.delete(knownAs.get(e));
       knownAs.set(e, key);
     }
     known = new Set([...known, ...lastKeys(all).filter(Boolean)].slice(-200));
   }
 
-  /** @param {Element[]} all @returns {boolean} that most of the last messages are known */
+  /** @param {Element[]} all @returns {boolean} whether most of the last messages are known */
   function familiar(all) {
     const last = all.slice(-KEY_COUNT).filter(list.key);
     return 2 * last.filter(isKnown).length >= Math.max(1, Math.min(last.length, known.size));
@@ -80,7 +81,11 @@
     if (text?.trim() && (turn || familiar(list.messages()))) typedWordings = echoes.describe(text);
   }
 
-  /** One button often sends and stops, and `generating` may be the message, with buttons of its own. @param {Event} event */
+  /**
+   * Detects a click on a stop button. One button often both sends and stops, and `generating` may match a
+   * message that has buttons of its own.
+   * @param {Event} event
+   */
   function noteClick({ target }) {
     const button = target.closest?.("button, a, input, [role=button]");
     if (!button) return;
@@ -102,7 +107,7 @@
     addEventListener(type, listener, { capture: true, signal: listening.signal });
   }
 
-  /** Only the page is told how a socket has ended. @param {CloseEvent} event */
+  /** Records how a WebSocket closed, which the debug protocol does not report. @param {CloseEvent} event */
   function noteClose({ wasClean, code }) {
     closedCleanly = wasClean && [1000, 1005].includes(code);
   }
@@ -115,7 +120,7 @@
     },
   });
 
-  /** Tells which conversation shows. @param {Element[]} all */
+  /** Identifies the conversation that the page shows. @param {Element[]} all */
   const place = (all) => ({ address: location.href, keys: all.some(list.key) ? JSON.stringify(lastKeys(all).filter(Boolean)) : "" });
 
   window[slot] = {
@@ -145,7 +150,7 @@
       return JSON.stringify(memory);
     },
 
-    /** Tells how the turn stands, which a new document takes up from its memory. @param {{memory: string}} ask */
+    /** Returns the turn's state. After a reload, it restores the turn from `memory`. @param {{memory: string}} ask */
     look(ask) {
       const resumed = !turn;
       turn ??= make.turn(list, echoes, make.read, JSON.parse(ask.memory), true);

@@ -5,19 +5,21 @@ local watch = require("praxis.devtools.watch")
 
 local place = {}
 
---- Seconds for which a list must stand still: to have loaded, and to show that a new address is only
---- its new name. A page that turns to another conversation may change its address first.
-local LOAD_DELAY = 0.3
-local RENAME_DELAY = 1
+-- All durations are in seconds.
 
---- Seconds that a conversation's messages get to load, once crux has gone back to it.
+--- How long the list of messages must stay unchanged to count as loaded.
+local LOAD_DELAY = 0.3
+--- How long the list must stay unchanged to show that a new address is the same conversation. A page that
+--- switches conversations may change its address before its messages.
+local RENAME_DELAY = 1
+--- How long a conversation's messages may take to load after crux has returned to it.
 local HISTORY_TIMEOUT = 5
 
 ---@class devtools.Place
 ---@field site string the URL that the script asked for
 ---@field origin string? where the input was then found
----@field address string the conversation's
----@field keys string names its last messages, and is empty until it has had a turn
+---@field address string the conversation's URL
+---@field keys string the keys of its last messages, or "" before its first turn
 ---@field named boolean? its first turn has given it an address
 
 ---@type table<string, devtools.Place>
@@ -29,7 +31,7 @@ function place.origin(url)
   return url:match("^[^/]*//[^/?#]*") or url
 end
 
---- Leaves out what may be a secret.
+--- Returns a URL without its query and fragment, which may hold a secret.
 ---@param url string
 ---@return string
 function place.shown(url)
@@ -52,7 +54,7 @@ local function go_back(handle, adapter, url)
   watch.start(handle, adapter)
 end
 
---- Waits until the address and the messages have stood still.
+--- Waits until the address and the messages have not changed for `seconds`.
 ---@param handle string
 ---@param here devtools.Place
 ---@param seconds number
@@ -71,7 +73,7 @@ local function await_stable(handle, here, seconds)
   return status
 end
 
---- Notes which conversation is the agent's, also for its next session.
+--- Records which conversation is the agent's, in a note that its next session can read too.
 ---@param handle string
 ---@param here devtools.Place
 ---@param address string
@@ -84,7 +86,8 @@ local function save_place(handle, here, address, keys)
   end
 end
 
---- Finds out where the site's input is. That may be where its URL redirects to, but not where a person has gone since.
+--- Finds the origin at which the site shows its input. That may be where its URL redirects to, but not where a
+--- person has navigated since.
 ---@param handle string
 ---@param adapter praxis.Adapter
 ---@param limit number for how many seconds the input may be missing
@@ -99,7 +102,7 @@ function place.bind(handle, adapter, limit)
   end
   await_site()
   if adapter.keeps_conversation and site.note ~= "" then
-    -- What the tab shows now may be a person's.
+    -- Trust the saved note, since the tab may now show a person's conversation.
     places[handle] = praxis.json_decode(site.note)
     return
   end
@@ -111,7 +114,8 @@ function place.bind(handle, adapter, limit)
   praxis.cdp_note(handle, praxis.json_encode(here))
 end
 
---- Tells whether the page is the agent's, and takes a new address of the same conversation.
+--- Returns whether the page shows the agent's conversation. If that conversation has a new address, this saves
+--- it.
 ---@param handle string
 ---@param adapter praxis.Adapter
 ---@param here devtools.Place
@@ -136,7 +140,8 @@ local function check_place(handle, adapter, here)
   return renamed
 end
 
---- Judges the page that the conversation's address has led to.
+--- Checks the page after crux has returned to the conversation's address, and fails the turn if the
+--- conversation is not there.
 ---@param handle string
 ---@param here devtools.Place
 local function check_after_return(handle, here)
@@ -169,7 +174,7 @@ local function is_in_use(handle, adapter, here)
   return page.found and page.text ~= "" or page.is_sign_in and not praxis.cdp_process_id(handle)
 end
 
---- Returns once the agent's own conversation shows, with an empty input.
+--- Returns once the page shows the agent's conversation, with an empty input.
 ---@param handle string
 ---@param adapter praxis.Adapter
 ---@return devtools.Place
@@ -184,7 +189,7 @@ function place.enter(handle, adapter)
     if has_left then
       go_back(handle, adapter, here.address)
     end
-    -- A person may leave the tab anywhere, as a sign-in may.
+    -- If a person acted, or signed in, the tab may now be anywhere.
     local person_acted = input.await_empty(handle, adapter, here.origin)
     if has_left and not person_acted and adapter.keeps_conversation then
       check_after_return(handle, here)
@@ -203,8 +208,8 @@ function place.holds(handle, adapter)
   return check_place(handle, adapter, places[handle])
 end
 
---- Notes where a turn shows. Sites give a conversation its address at its first prompt; a later
---- change is left to the next turn, which has the time to make sure of it.
+--- Saves the address and messages of the turn in progress. Sites give a conversation its address at the first
+--- prompt. A later change of address is left to the next turn, which has time to verify it.
 ---@param handle string
 ---@param view devtools.View
 ---@param first boolean

@@ -1,8 +1,8 @@
 /**
- * Reads a message as the page shows it. `innerText` alone leaves out what is off the screen
- * under `content-visibility: auto`, a list's numbers, and the line through struck-out words.
+ * Reads a message as the page shows it. `innerText` alone omits off-screen text under `content-visibility:
+ * auto`, list numbers, and strike-through.
  * @param {Element} message
- * @returns {{text: string, plain: string}} with those numbers and lines, and without
+ * @returns {{text: string, plain: string}} `text` has list numbers and ~~ marks; `plain` has neither
  */
 (message) => {
   const inner = [message, ...message.querySelectorAll("*")];
@@ -32,7 +32,8 @@
   }
   if (marks.size === 0) return { text: plain, plain };
 
-  // The page is not ours to write in, so each word of its nodes is found in the text.
+  // crux must not add the marks to the page itself, so it finds each word of the nodes in the text and inserts
+  // them there.
   const fold = (/** @type {string} */ text) => text.replace(/[^İ]/gu, (letter) => letter.toLowerCase());
   const folded = fold(plain);
   let text = "";

@@ -1,13 +1,15 @@
--- Judges a turn by the requests that the page has made since its prompt was sent. A request carries the
--- prompt, or feeds the answer if the answer's words arrive in it. Streams and beacons beside them do not count.
+-- Infers a turn's state from the requests that the page has made since the prompt was sent. A request "carries"
+-- the prompt if it sends it, and "feeds" the answer if its response contains the answer's words. Other
+-- requests, such as unrelated streams and beacons, are ignored.
 
 local requests = {}
 
---- How much of a response's end may say that it is over, and how long a mere receipt may be, in bytes.
+--- How many bytes at the end of a response are searched for an end marker.
 local END_BYTES = 300
+--- A response of up to this size may be only an acknowledgement.
 local MAX_RECEIPT_BYTES = 200
 
---- What protocols end an answer with.
+--- The patterns with which known protocols end an answer.
 local END_MARKERS = { "%[done%]", "message_stop", "message_end", '"finish_?reason": ?"stop"', "response%.completed" }
 for word in ("done end finish finished complete completed close"):gmatch("%a+") do
   for _, form in ipairs({ '"%s": ?true', '"type": ?"%s"', '"event": ?"%s"', "event: ?%s%%s" }) do
@@ -15,31 +17,32 @@ for word in ("done end finish finished complete completed close"):gmatch("%a+") 
   end
 end
 
---- Words that others may use. They do not outweigh a broken connection.
+--- Words with which other protocols may end an answer. They are too weak to excuse a broken connection.
 local END_WORDS = { "%Adone", "%Aend%A", "%Astop", "%Afinish", "%Acomplete", "%Afinal", "%Aclose", "%Aeo[fs]%A" }
 
---- Where such a word is denied, or ends only a part of the answer.
+--- Patterns in which such a word is negated, or ends only a part of the answer.
 local FALSE_ENDS = { '"[%w_]+": ?false', '"[%w_]+": ?null', '"[%w_]+": ?""', "block[_.]%a+", "item[_.]%a+", "part[_.]%a+" }
 
---- By a request's state. One that is closed may also have been read to its end, unless a press came just before.
+--- The reason for a cut, by request state. A "closed" request may also have been read to its end, so it counts
+--- only if someone pressed a key or a button just before.
 local GIVEN_UP = "the page gave up its request for the answer"
 local BROKE = "the page's connection broke"
 local FAILURES = { broken = BROKE, dropped = BROKE, aborted = GIVEN_UP, closed = GIVEN_UP }
 
 ---@class devtools.Verdict
----@field open "surely"|"maybe"|nil a request that more of the answer may come by
+---@field open "surely"|"maybe"|nil whether a request may still bring more of the answer
 ---@field streaming boolean an HTTP response that has brought some of the answer is open
 ---@field ahead boolean a response may hold words that the page has yet to draw
----@field by_socket boolean? the prompt went out on a WebSocket, where an answer has no end that shows
----@field clipped boolean? only the prompt's start has gone out
----@field refused string? why the request for the answer has not got through
+---@field by_socket boolean? the prompt went out on a WebSocket, where the end of an answer cannot be seen
+---@field clipped boolean? only the start of the prompt was sent
+---@field refused string? why the request for the answer failed
 ---@field cut string? why the answer is not whole
 
 ---@class devtools.Request: praxis.Request
 ---@field feeds boolean
----@field share number how many of the answer's last words it has, up to 1; 2 if it ends as the answer does
+---@field share number the fraction of the answer's last words that it has, or 2 if it ends as the answer does
 
---- Tells whether a response ends in one of the patterns, other than as a part of the answer.
+--- Reports whether the end of a response matches one of the patterns, and the answer's own text does not.
 ---@param request praxis.Request
 ---@param text string
 ---@param patterns string[]
@@ -58,7 +61,8 @@ local function ends_in(request, text, patterns)
   return false
 end
 
---- Tells how many of the answer's last words a response has. A token may be less than a word.
+--- Returns the fraction of the answer's last words that a response contains. It searches only for each word's
+--- end, since a streamed token may be less than a word.
 ---@param request praxis.Request
 ---@param text string
 ---@return number
@@ -86,7 +90,8 @@ local function last_where(all, test)
   return nil
 end
 
---- Finds the request that brings the answer. One for a title may have some of its words too.
+--- Finds the request that best matches the answer. A request for the chat's title may have some of its words
+--- too.
 ---@param all devtools.Request[]
 ---@return devtools.Request?
 local function source_of(all)
@@ -99,8 +104,9 @@ local function source_of(all)
   return best
 end
 
---- A request that has not begun to answer is a beacon once another that carries the prompt has.
---- One that does not carry the prompt may be a subscription or a WebSocket, which never ends.
+--- Returns whether more of the answer may arrive. A request that carries the prompt but feeds nothing is taken
+--- for a beacon once another one does both. A request that does not carry the prompt may be a subscription or a
+--- WebSocket, which never ends.
 ---@param all devtools.Request[]
 ---@param text string
 ---@return "surely"|"maybe"|nil
@@ -118,7 +124,8 @@ local function still_open(all, text)
   return last_where(all, may_go_on) and "maybe" or nil
 end
 
---- A request that got through may be only a report, so it makes up for a refused one only if it has an answer.
+--- Returns why the site refused the prompt, or nil. A successful request may be only telemetry, so it outweighs
+--- a refused one only if it has an answer.
 ---@param all devtools.Request[]
 ---@param source devtools.Request?
 ---@return string?
@@ -132,7 +139,8 @@ local function refusal(all, source)
   return failed.status > 0 and "the site answered it with status " .. failed.status or "the site could not be reached"
 end
 
---- Goes by the request that brings the answer. If that has sent nothing, it goes by a socket's messages, or else by all.
+--- Reports whether only the start of the prompt was sent. It checks the request that brings the answer. If that
+--- sent nothing, it checks the WebSocket's messages, or else all requests.
 ---@param all devtools.Request[]
 ---@param source devtools.Request?
 ---@return boolean
@@ -148,7 +156,8 @@ local function is_clipped(all, source)
     and not any(function(r) return r.carries == "whole" or r.opaque and not r.carries end)
 end
 
---- Tells whether a request that has failed had brought all. Many pages and servers hang up then.
+--- Reports whether a failed request had already brought the whole answer. Many pages and servers disconnect at
+--- that point.
 ---@param source devtools.Request
 ---@param text string
 ---@param view devtools.View
@@ -158,10 +167,10 @@ local function was_complete(source, text, view)
     or FAILURES[source.state] ~= BROKE and ends_in(source, text, END_WORDS)
 end
 
---- Returns what tells, at each look, why the answer's request has ended before the answer did.
+--- Returns a function to call at each poll. It returns why the answer's request ended early, or nil.
 ---@return fun(all: devtools.Request[], source: devtools.Request?, text: string, view: devtools.View): string?
 local function watch_for_cut()
-  -- How things stood when it was first seen to have failed.
+  -- The turn's state when the request was first seen to have failed.
   local failure
   return function(all, source, text, view)
     local latest = last_where(all, function(r) return r.feeds end)
@@ -177,7 +186,7 @@ local function watch_for_cut()
   end
 end
 
---- Starts to note the page's requests, and returns what judges them at each look.
+--- Starts recording the page's requests. Returns a function that evaluates them at each poll.
 ---@param handle string
 ---@param prompt string
 ---@return fun(text: string, view: devtools.View): devtools.Verdict

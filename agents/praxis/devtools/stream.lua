@@ -4,7 +4,7 @@ local stream = {}
 
 ---@param a string
 ---@param b string
----@return integer bytes how much both start with, in whole characters
+---@return integer bytes never ending inside a UTF-8 character
 local function common_prefix_length(a, b)
   local low = 0
   local high = math.min(#a, #b)
@@ -25,9 +25,9 @@ local function common_prefix_length(a, b)
   return low
 end
 
---- Returns a function that takes the whole text at each look. Pages redraw the end
---- of an answer, so only what two looks agree on is shown. If more changes, the
---- pane goes on from the start of that line.
+--- Returns a function to call with the whole text at each poll. Pages redraw the end of an answer, so it shows
+--- only the prefix on which two polls agree. If text that was already shown changes, it shows that line again
+--- from its start.
 ---@return fun(text: string, final: boolean?)
 function stream.new()
   local shown = ""

@@ -1,33 +1,36 @@
 /**
- * Follows one turn. Its answer is the messages between its prompt's echo and the next prompt. Where
- * no echo shows, they must follow the messages from before the turn, or go on from what was read.
- * @param {any} list what list.js gives
- * @param {any} echoes what echo.js gives
+ * Tracks one turn. Its answer is the messages between the prompt's echo (see echo.js) and the next prompt. If
+ * the page shows no echo, the answer must follow the messages from before the turn, or continue what was
+ * already read.
+ * @param {any} list the result of list.js
+ * @param {any} echoes the result of echo.js
  * @param {(message: Element) => {text: string, plain: string}} read is read.js
  * @param {Turn} turn
  * @param {boolean} resumed says that the turn began in an earlier document
  *
- * @typedef {object} Turn what outlives the document, as JSON
+ * @typedef {object} Turn the state that survives a reload, as JSON
  * @property {any[]} wordings the prompt's
  * @property {string} address where the turn last showed
  * @property {{count: number, left: number, keys: string[]}} old the messages before it, and how many the page has not dropped
  * @property {{text: string, whole: boolean, path: string[], above: string, isMessage: boolean}} [echo] as it last showed
  * @property {{key: string, text: string}[]} parts the answer's messages, as they last showed
  * @property {string[]} dropped the texts of its first messages, which the page has dropped
- * @property {boolean} [grew] its first message was written bit by bit
- * @property {boolean} [signalled] the page has said that it is writing
+ * @property {boolean} [grew] its first message was streamed
+ * @property {boolean} [signalled] the page has shown that it is generating
  * @property {boolean} [stopped] someone has stopped it
  */
 (list, echoes, read, turn, resumed) => {
-  /** All that the page has drawn since, and that looks like the prompt. */
+  /** The elements drawn since the turn began that look like the prompt. */
   let candidates = [];
   let echo;
   /** @type {Element[]} */
   let parts = [];
   let lastOld = resumed ? undefined : list.messages().at(-1);
-  /** The page shows something other than this turn; it shows a later prompt; it has drawn its last message anew. */
+  /** The page shows something other than this turn. */
   let lost = false;
+  /** The page shows a later prompt. */
   let followed = false;
+  /** The page has rendered its last message again. */
   let redrawn = false;
 
   const isAtSameAddress = () => location.href === turn.address;
@@ -48,7 +51,7 @@
     return ends.findLast((end) => end <= left) ?? ends[0] ?? 0;
   }
 
-  /** Tells the echo that was seen, drawn anew, from a title and from the same words in another conversation. */
+  /** Reports whether a candidate is the known echo rendered again, and not a title or the same words in another conversation. */
   function isSameEcho({ element, text, whole }, /** @type {Element[]} */ all) {
     const placed = list.kind(element) === turn.echo.path.at(-1) && list.path(element).length === turn.echo.path.length;
     if (!placed && !all.some((message) => list.beside(element, message))) return false;
@@ -85,7 +88,7 @@
     return isAtSameAddress() && all.includes(parts[0]) ? { from: all.indexOf(parts[0]), gone: 0 } : undefined;
   }
 
-  /** @param {Element[]} all @returns {{from: number}|undefined} the start of an answer that has nothing to vouch for it */
+  /** @param {Element[]} all @returns {{from: number}|undefined} the answer's start, with no echo or old message above it */
   function findWithoutAnchor(all) {
     if (turn.grew) return undefined;
     if (list.grew(all.at(-1))) return { from: all.length - 1 };
@@ -97,7 +100,7 @@
     return { from: all.length };
   }
 
-  /** @param {Element[]} all @param {number} old @returns {{from: number, gone?: number}|undefined} nothing if the turn does not show */
+  /** @param {Element[]} all @param {number} old @returns {{from: number, gone?: number}|undefined} undefined if the turn is not shown */
   function findAnswer(all, old) {
     if (echo) return { from: all.length - below(echo.element, all).length };
     const found = old > 0 ? { from: old } : (findByEarlierParts(all) ?? findWithoutAnchor(all));
@@ -119,7 +122,11 @@
     turn.grew ||= list.grew(parts[0]);
   }
 
-  /** Some pages draw all anew as they take the prompt, when no answer can have come. @param {Element|undefined} last @param {Element[]} changed */
+  /**
+   * Records a redraw of the last message. It ignores one during the send event, when no answer can have
+   * arrived.
+   * @param {Element|undefined} last @param {Element[]} changed
+   */
   function noteRedraw(last, changed) {
     const sending = window.event instanceof UIEvent || window.event instanceof SubmitEvent;
     if (!last || resumed || (sending && candidates.length === 0)) return;
@@ -127,9 +134,9 @@
   }
 
   /**
-   * Takes a change of the page.
+   * Handles a DOM change.
    * @param {Element[]} all @param {Element[]} changed @param {Element[]} personEchoes the echoes of what a person has typed
-   * @returns {boolean} that the turn shows
+   * @returns {boolean} whether the page shows the turn
    */
   function step(all, changed, personEchoes) {
     const last = all.at(-1);
@@ -150,14 +157,14 @@
     return true;
   }
 
-  /** @param {Element[]} all @returns {boolean} that a page with room for one exchange may have given the same answer again */
+  /** @param {Element[]} all @returns {boolean} whether a page that shows only one exchange may have repeated its answer */
   function mayRepeat(all) {
     if (!redrawn || echo || parts.length > 0 || (turn.echo && candidates.length === 0)) return false;
     const room = candidates.length > 0 ? 2 : 1;
     return all.length === turn.old.count && all.filter(list.key).length <= room;
   }
 
-  /** @param {boolean} generating @returns {boolean} that what looked like the echo is an answer, on a page that shows no prompts */
+  /** @param {boolean} generating @returns {boolean} whether the supposed echo is an answer, on a page that shows no prompts */
   function onlyQuotes(generating) {
     const message = echo && parts.length === 0 && !followed && list.messageOf(echo.element);
     return Boolean(message) && !echo.exact && turn.signalled && !generating && list.author(message) !== "person";

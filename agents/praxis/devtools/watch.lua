@@ -6,9 +6,9 @@ local watch = {}
 
 ---@class devtools.Status
 ---@field address string
----@field keys string names the last messages, and is empty if there are none
----@field familiar boolean they are those of the agent's conversation
----@field same boolean they are the very ones that were last seen
+---@field keys string the keys (see list.js) of the last messages as JSON, or "" if there are none
+---@field familiar boolean those messages belong to the agent's conversation
+---@field same boolean they are exactly the messages that were last seen
 ---@field generating boolean
 
 ---@class devtools.View
@@ -18,16 +18,16 @@ local watch = {}
 ---@field text string the answer so far
 ---@field plain string the same without the marks that crux adds, as `innerText` has it
 ---@field generating boolean
----@field signalled boolean? the page has said that it is writing, at some time in this turn
+---@field signalled boolean? the page has shown its `generating` sign during this turn
 ---@field lost boolean the page shows something other than this turn
----@field followed boolean a later prompt shows
+---@field followed boolean the page shows a later prompt
 ---@field stopped boolean?
 ---@field pressed boolean someone has just pressed Escape or a button
 ---@field resumed boolean the document is not the one in which the turn began
----@field unproven boolean? the text may be the last turn's, drawn anew
----@field ambiguous boolean its first part may be history
----@field hung_up boolean a WebSocket that the page has sent by in this turn has ended in good order
----@field memory string what the next document needs to go on
+---@field unproven boolean? the text may be the previous answer, rendered again
+---@field ambiguous boolean the start of the text may be older messages
+---@field hung_up boolean a WebSocket that the page used in this turn has closed cleanly
+---@field memory string the turn's state as JSON, with which it continues after a reload
 
 --- The selectors for which each handle's page is watched.
 ---@type table<string, string?>
@@ -60,7 +60,7 @@ function watch.start(handle, adapter)
   end
 end
 
---- Is for a handle that has been closed, or has a new tab.
+--- Call this when a handle is closed or moves to a new tab.
 ---@param handle string
 function watch.forget(handle)
   watched[handle] = nil
@@ -73,7 +73,8 @@ function watch.status(handle, ask)
   return input.read(handle, CALL, { name = "status", known = ask.known, stop = ask.stop })
 end
 
---- Notes the page as it is just before a prompt is sent, and returns what looks at that turn.
+--- Records the page's state just before a prompt is sent. Returns a function that reads the turn's current
+--- view.
 ---@param handle string
 ---@param prompt string
 ---@return fun(): devtools.View

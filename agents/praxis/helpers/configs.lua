@@ -1,4 +1,4 @@
--- Reading config files. What is wrong with one is a note, never an error.
+-- Reads config files. A problem with a file becomes a note, never an error.
 
 local notes = require("praxis.helpers.notes")
 local parse = require("praxis.helpers.parse")
@@ -18,11 +18,11 @@ local MAX_FILE_MB = 16
 
 ---@alias praxis.ConfigContent {value: table?, text: string?, problem: string?}
 
----What has been read in this recon, by real path; nil outside of one.
+---The files read during this recon, by real path. It is nil outside a recon.
 ---@type table<string, praxis.ConfigContent>?
 local cache
 
----While this is on, each file is read once.
+---Turns the cache on or off. While it is on, each file is read once.
 ---@param on boolean
 function M.remember(on)
   cache = on and {} or nil
@@ -38,7 +38,7 @@ local function text_of(path, size)
   elseif size > MAX_FILE_MB * 1024 * 1024 then
     return nil, "is larger than " .. MAX_FILE_MB .. " MB, and was not read"
   elseif size == 0 then
-    return "" -- also a pipe, which would never end
+    return "" -- this includes a pipe, whose read would block
   end
   local text = praxis.read_file(path)
   return text, not text and "cannot be read" or nil

@@ -81,8 +81,8 @@ local phases = {
   end,
 }
 
----Names what would run, whatever links lead to it. The node beside a script is
----part of that: a link elsewhere can fail for want of it where the original works.
+---Returns a key that is equal for two paths if they run the same program. It includes the node beside the path,
+---because a link in another folder can fail without that node where the original works.
 ---@param path string
 ---@return string?
 local function identity(path)

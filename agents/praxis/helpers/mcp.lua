@@ -1,4 +1,4 @@
--- MCP servers, out of the config files of any agent.
+-- Extracts MCP servers from the config files of any agent.
 
 local basics = require("praxis.helpers.basics")
 local configs = require("praxis.helpers.configs")

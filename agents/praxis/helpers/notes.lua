@@ -1,4 +1,4 @@
--- What went wrong in a recon without ending it.
+-- Collects notes about problems that do not stop a recon.
 
 local M = {}
 
@@ -11,7 +11,7 @@ function M.add(text)
   pending[#pending + 1] = text
 end
 
----Calls a function of the script's. Its error becomes a note, and the result nil.
+---Calls one of the script's functions, if it is defined. On an error, it adds a note and returns nil.
 ---@param what string
 ---@param fn function?
 ---@param ... any

@@ -1,10 +1,10 @@
--- JSON and TOML as people write them.
+-- Lenient parsers for JSON and TOML files that people edit by hand.
 
 local M = {}
 
 local BOM = "\239\187\191"
 
--- Comments are taken out in Lua, which is too slow for more than people write by hand.
+-- Comments are removed in Lua, which is too slow for files larger than this.
 local MAX_LENIENT_BYTES = 256 * 1024
 
 ---@param text string
@@ -74,7 +74,7 @@ local function without_bom(text)
   return text:sub(1, #BOM) == BOM and text:sub(#BOM + 1) or text
 end
 
----Reads JSON, and says what it had to overlook.
+---Parses JSON, and also returns what was not strictly valid in it.
 ---@param text string
 ---@return table? value nil if it is broken
 ---@return string? overlooked

@@ -8,11 +8,11 @@ local M = {}
 local DOT = ("."):byte()
 local MAX_DEPTH = 6
 local MAX_ENTRIES = 100000
--- A folder with more than this holds data, not projects, and would use up the search.
+-- A folder with more entries than this holds data, not projects, and would use up MAX_ENTRIES.
 local MAX_FOLDER_SIZE = 5000
 
--- These hold other people's code or a tool's output. On macOS, a look into
--- Library or the media folders also makes the system ask for permission.
+-- These hold other people's code or a tool's output. On macOS, reading Library or a media folder also makes the
+-- system ask for permission.
 local skipped = { node_modules = true, vendor = true, venv = true, ["site-packages"] = true, __pycache__ = true }
 local skipped_in_home = { "go/pkg", "snap", "AppData", "Library", "Movies", "Music", "Pictures" }
 

@@ -1,4 +1,4 @@
--- A whole recon, from a description of where an agent keeps things.
+-- Runs a complete recon from a description of where an agent keeps its files.
 
 local basics = require("praxis.helpers.basics")
 local configs = require("praxis.helpers.configs")
@@ -21,7 +21,7 @@ local M = {}
 ---@field skill_discovery? fun(home: string, projects: string[]): table[]?
 ---@field session_fns? praxis.SessionFunctions
 
----Keeps the items whose file exists and is not in `seen`, under whatever name.
+---Returns the items whose file exists and whose real path is not in `seen`, and adds those paths to `seen`.
 ---@param items any[] paths, or tables with a `path`
 ---@param seen table<string, boolean>
 ---@return table
