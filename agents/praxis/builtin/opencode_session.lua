@@ -174,7 +174,7 @@ local function launch_config(ctx)
   local text = builtin.env(VARIABLE) or "{}"
   local config = helpers.parse_json(text)
   if type(config) ~= "table" then
-    error(VARIABLE .. " must hold a JSON object; mend or unset it", 0)
+    error(VARIABLE .. " must hold a JSON object; fix or unset it", 0)
   end
   local configs = builtin.concat(opencode.filed_configs(ctx.working_dir), { helpers.parse_json(text) })
   local agents = { "build", "plan", "general", "explore" }

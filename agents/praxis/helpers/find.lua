@@ -36,27 +36,13 @@ local function newest_first(paths)
   return paths
 end
 
----@param paths string[]
----@return string[]
-local function cmd_first(paths)
-  local scripts = {}
-  local others = {}
-  for _, path in ipairs(paths) do
-    table.insert(basics.ends_with(path:lower(), ".cmd") and scripts or others, path)
-  end
-  return basics.append(scripts, others)
-end
-
 ---@param dirs table?
 ---@param name string
 ---@return string[]
 local function in_dirs(dirs, name)
-  local endings = praxis.os_name() == "windows" and { ".cmd", ".exe" } or { "" }
   local paths = {}
   for _, dir in ipairs(for_this_system(dirs)) do
-    for _, ending in ipairs(endings) do
-      paths[#paths + 1] = praxis.path_join(praxis.expand_path(dir), name .. ending)
-    end
+    paths[#paths + 1] = praxis.path_join(praxis.expand_path(dir), name)
   end
   return paths
 end
@@ -64,7 +50,7 @@ end
 ---@type (fun(search: praxis.Search): string[])[]
 local phases = {
   function(search)
-    return cmd_first(praxis.find_executables(search.name))
+    return praxis.find_executables(search.name)
   end,
   function(search)
     return praxis.env_get("CRUX_IGNORE_GLOBAL_DIRS") == "1" and {} or in_dirs(search.global_dirs, search.name)
@@ -77,7 +63,7 @@ local phases = {
     for _, pattern in ipairs(for_this_system(search.glob_paths)) do
       basics.append(paths, newest_first(praxis.glob_files(praxis.expand_path(pattern))))
     end
-    return cmd_first(paths)
+    return paths
   end,
 }
 

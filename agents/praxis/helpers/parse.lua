@@ -52,12 +52,7 @@ local function to_strict_json(text)
     end
     from = last + 1
   end
-  -- table.concat puts every part on the VM's stack, which is small.
-  local runs = {}
-  for i = 1, #parts, 500 do
-    runs[#runs + 1] = table.concat(parts, "", i, math.min(i + 499, #parts))
-  end
-  return table.concat(runs)
+  return table.concat(parts)
 end
 
 ---@param decode fun(text: string): any
