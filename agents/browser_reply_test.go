@@ -134,3 +134,21 @@ func TestAReplyIsTheWholeAnswerToItsPrompt(t *testing.T) {
 		})
 	}
 }
+
+// Reading a message computes the style of each element in it, which is slow for a long answer.
+func TestAnEarlierPartIsNotReadAtEachPoll(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	a := start(t, t.TempDir(), plainPage(s.URL+"/"))
+	a.ask(`js {
+		const { get } = Object.getOwnPropertyDescriptor(HTMLElement.prototype, "innerText");
+		window.reads = 0;
+		Object.defineProperty(HTMLElement.prototype, "innerText", { get() {
+			const parts = document.querySelectorAll(".said");
+			if (this === parts[0] && parts.length > 1 && document.querySelector("#stop")?.checkVisibility()) reads++;
+			return get.call(this);
+		} });
+	}`)
+	a.want("say one !part two three four five", "one\n\ntwo three four five")
+	a.want("js reads <= 1", "true")
+}

@@ -32,6 +32,21 @@
   let followed = false;
   /** The page has rendered its last message again. */
   let redrawn = false;
+  /** The last reading of each message, with the markup that it had then. @type {WeakMap<Element, any>} */
+  const readCache = new WeakMap();
+
+  /** Reads a message, and caches the result unless it is empty, as it is while the message is hidden. @param {Element} e */
+  function readFresh(e) {
+    const reading = read(e);
+    if (reading.plain.trim()) readCache.set(e, { reading, html: e.outerHTML });
+    return reading;
+  }
+
+  /** Avoids a slow read while a message's markup is unchanged. It misses a change made only by CSS. @param {Element} e */
+  function readCached(e) {
+    const cached = readCache.get(e);
+    return cached?.html === e.outerHTML ? cached.reading : readFresh(e);
+  }
 
   const isAtSameAddress = () => location.href === turn.address;
   /** @param {Element} e @param {Element[]} all */
@@ -118,7 +133,7 @@
     const later = [...prompts(all, answer), ...personEchoes].filter((e) => start && list.precedes(start, e));
     followed = later.length > 0;
     parts = fresh.filter((e) => later.every((prompt) => list.precedes(e, prompt)));
-    turn.parts = parts.map((e) => ({ key: list.key(e), text: e === parts.at(-1) ? "" : read(e).text }));
+    turn.parts = parts.map((e) => ({ key: list.key(e), text: e === parts.at(-1) ? "" : readCached(e).text }));
     turn.grew ||= list.grew(parts[0]);
   }
 
@@ -175,7 +190,8 @@
     const generating = Boolean(list.sign()) || list.busy(all.at(-1)) || document.readyState === "loading";
     const unproven = !lost && mayRepeat(all);
     const shown = unproven || onlyQuotes(generating) ? all.slice(-1) : parts;
-    const readings = shown.map(read);
+    // Once generation has stopped, the text may be the final answer, so every part is read again.
+    const readings = shown.map((e) => (generating && e !== shown.at(-1) ? readCached(e) : readFresh(e)));
     const [texts, plain] = ["text", "plain"].map((form) =>
       (lost ? [] : [...turn.dropped, ...readings.map((reading) => reading[form])]).map((text) => text.trim()).filter(Boolean));
     return {
