@@ -108,7 +108,7 @@ func (o *origin) Set(text string) error {
 
 func isEnabled(script catalog.Script) bool { return script.Enabled }
 
-// picker is workshop.Pick or workshop.PickToChange.
+// picker is author.Pick or author.PickToChange.
 type picker func(author.Choice, string, func(catalog.Script) bool) (catalog.Script, error)
 
 // onScript completes a command whose argument names a script. Of several with

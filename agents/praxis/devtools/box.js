@@ -61,6 +61,7 @@
   const copy = box.cloneNode(true);
   for (const hint of copy.querySelectorAll("[data-slate-placeholder], [aria-hidden=true]")) hint.remove();
   const text = (plain ? box.value : copy.textContent).replace(/[\u200b\ufeff]/g, "").trim();
-  const read = ask.prompt !== undefined && { holds: compare(text, ask.prompt, plain), kept: [...text].length, given: [...ask.prompt].length };
+  const read = ask.prompt !== undefined
+    && { holds: compare(text, ask.prompt, plain), kept: [...text].length, given: [...ask.prompt].length };
   return { ...page, ...read, text, found: true, locked: box.disabled || box.readOnly, focused: box.contains(document.activeElement) };
 }

@@ -90,7 +90,8 @@
     const button = target.closest?.("button, a, input, [role=button]");
     if (!button) return;
     if (turn?.begun()) pressedAt = performance.now();
-    if (button.contains(list.sign() ?? null) || STOP.test(button.ariaLabel || button.title || button.value || button.textContent)) turn?.stop();
+    const label = button.ariaLabel || button.title || button.value || button.textContent;
+    if (button.contains(list.sign() ?? null) || STOP.test(label)) turn?.stop();
   }
 
   /** @param {KeyboardEvent} event */

@@ -86,7 +86,7 @@ func (vm *VM) commandRun(l *lua.LState, handle string) int {
 		}
 		err = vm.runCommand(ctx, cmd, mark, stdout.arrived, func(last bool) {
 			for line := range stdout.takeLines(last) {
-				l.CallByParam(lua.P{Fn: onLine}, lua.LString(line)) //nolint:errcheck // without Protect, it raises a Lua error and returns nil
+				_ = l.CallByParam(lua.P{Fn: onLine}, lua.LString(line)) // without Protect, it raises a Lua error
 			}
 		})
 		status = cmd.ProcessState.ExitCode()
