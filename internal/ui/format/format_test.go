@@ -1,0 +1,33 @@
+package format
+
+import (
+	"testing"
+	"time"
+
+	"crux/pkg/types"
+)
+
+func TestTexts(t *testing.T) {
+	for _, test := range []struct{ got, want string }{
+		{OneLine(" two\n\tlines\a ", 20), "two lines"},
+		{OneLine("日本語の文", 6), "日本…"},
+		{Count(0, "task"), "0 tasks"},
+		{Count(1, "task"), "1 task"},
+		{Amount(0), "-"},
+		{Amount(999), "999"},
+		{Amount(12_900), "12k"},
+		{Amount(1_240_000), "1.2M"},
+		{Age(time.Now().Add(time.Hour)), "0s"},
+		{Age(time.Now().Add(-47 * time.Hour)), "47h"},
+		{Age(time.Now().Add(-49 * time.Hour)), "2d"},
+		{ContextUse(0, 1000), "-"},
+		{ContextUse(1001, 0), "2k"},
+		{ContextUse(1, 1000), "1%"},
+		{TaskStatus(types.Task{Status: types.TaskWaiting}), "waiting"},
+		{TaskStatus(types.Task{Status: types.TaskWaiting, Stranded: true}), "stranded"},
+	} {
+		if test.got != test.want {
+			t.Errorf("got %q, want %q", test.got, test.want)
+		}
+	}
+}
