@@ -100,13 +100,13 @@ func (a *app) attachTiles(team api.Team) error {
 	if err != nil {
 		return err
 	}
-	var tiles []tmux.Tile
+	var tiles [][]string
 	var remote []string
 	for _, agent := range team.Agents {
 		if agent.Node != "" {
 			remote = append(remote, agent.Name+" on "+agent.Node)
 		} else if agent.Pane != "" {
-			tiles = append(tiles, tmux.Tile{Pane: agent.Pane, Argv: slices.Concat(crux, []string{"attach", agent.Name})})
+			tiles = append(tiles, slices.Concat(crux, []string{"attach", agent.Name}))
 		}
 	}
 	if len(remote) > 0 {

@@ -3,7 +3,7 @@ package proc
 // Activity is what the programs in a terminal's foreground are waiting for.
 type Activity string
 
-// The activities, from the least sign of a wait for input to the most.
+// The activities, from the weakest sign of a wait for input to the strongest.
 const (
 	// Working means that none of them waits for the terminal.
 	Working Activity = "working"
@@ -21,12 +21,12 @@ type Foreground struct {
 	// Group is 0 if it is not known.
 	Group    int
 	Activity Activity
-	// Timer says that its event loop has a timer, however far off.
+	// HasTimer means that the group's event loop has a timer, however far off.
 	Timer bool
 }
 
-// ReadForeground inspects the foreground of the terminal at path, which is that of
-// the process pid and is set up as given.
+// ReadForeground inspects the foreground group of the terminal at path. pid is a process
+// on that terminal, and terminal is its current mode.
 func ReadForeground(pid int, path string, terminal Terminal) Foreground {
 	foreground := Foreground{Group: foregroundGroup(pid), Activity: Unknown}
 	if foreground.Group > 0 {

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// shortTimerMS is the longest timer, in milliseconds, that counts as work in hand.
+	// shortTimerMS is the longest timer, in milliseconds, that suggests that a program is still at work.
 	// An idle Node keeps one of eight seconds.
 	shortTimerMS = 2000
 	// maxThreads bounds the cost of one inspection.
@@ -22,8 +22,7 @@ const (
 var activitiesByRank = []Activity{Working, Unknown, Listening, Reading}
 
 func foregroundGroup(pid int) int {
-	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
-	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+	fields := stat(strconv.Itoa(pid))
 	if len(fields) < 6 {
 		return 0
 	}
@@ -31,7 +30,8 @@ func foregroundGroup(pid int) int {
 	return max(group, 0)
 }
 
-// activity goes through the threads of a group's leader and of its descendants.
+// activity inspects the threads of a group's leader and of its descendants, and returns the
+// strongest sign of a wait for input among them.
 func activity(group int, tty string, terminal Terminal) (best Activity, timer bool) {
 	best = Working
 	raiseTo := func(found Activity) {
@@ -71,7 +71,7 @@ func activity(group int, tty string, terminal Terminal) (best Activity, timer bo
 type thread struct {
 	dir, tty  string
 	isEditing bool
-	// hasTimer is set once it is found to wait in an event loop that has one.
+	// hasTimer is set once the thread is found to wait in an event loop that has a timer.
 	hasTimer bool
 }
 
@@ -82,14 +82,14 @@ func (t *thread) activity() Activity {
 	}
 	fields := strings.Fields(string(call))
 	if len(fields) < 7 {
-		return Working // it is in no call
+		return Working // it is not in a system call
 	}
 	number, _ := strconv.Atoi(fields[0])
 	var args [6]uint64
 	for i := range args {
 		args[i], _ = strconv.ParseUint(fields[i+1], 0, 64)
 	}
-	// Newer processors lack these three calls.
+	// Newer architectures lack these three system calls.
 	isLegacy := func(call int) bool { return runtime.GOARCH == "amd64" && number == call }
 	const oldPoll, oldSelect, oldEpollWait = 7, 23, 232
 	first := strconv.FormatUint(args[0], 10)
@@ -117,7 +117,7 @@ func (t *thread) activity() Activity {
 	return Working
 }
 
-// pollActivity judges a select or a poll, which keeps its files in the program's own memory.
+// pollActivity classifies a wait in select or poll. Their lists of files are in the program's memory, and cannot be read.
 func (t *thread) pollActivity(files uint64, timed, onlyTerminal bool) Activity {
 	switch {
 	case files == 0:
@@ -130,13 +130,14 @@ func (t *thread) pollActivity(files uint64, timed, onlyTerminal bool) Activity {
 	return Listening
 }
 
-// epollActivity judges a wait on the epoll instance fd.
+// epollActivity classifies a wait on the epoll instance fd.
 func (t *thread) epollActivity(fd string, timerDue bool) Activity {
 	info, err := os.ReadFile(t.dir + "fdinfo/" + fd)
 	if err != nil {
 		return Unknown
 	}
-	terminal, busy := false, timerDue
+	terminal := false
+	busy := timerDue
 	for line := range strings.Lines(string(info)) {
 		if fields := strings.Fields(line); len(fields) > 1 && fields[0] == "tfd:" {
 			terminal = terminal || t.isTerminal(fields[1])
@@ -152,8 +153,8 @@ func (t *thread) epollActivity(fd string, timerDue bool) Activity {
 	return Reading
 }
 
-// waitChannelActivity goes by the kernel function in which a thread sleeps. Where tracing
-// is restricted, as on Ubuntu, that is all that shows.
+// waitChannelActivity classifies a thread by the kernel function in which it sleeps. Where ptrace
+// is restricted, as on Ubuntu, nothing else can be read.
 func (t *thread) waitChannelActivity() Activity {
 	channel, _ := os.ReadFile(t.dir + "wchan")
 	in := func(functions ...string) bool {

@@ -13,11 +13,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// pinnedPath holds the path that KeepSelf last returned.
+// pinnedPath holds the path of the copy that PinExecutable made last.
 var pinnedPath atomic.Pointer[string]
 
-// Self returns a path that runs this program: its kept copy, or its own file. If an
-// upgrade has removed that, it is what the command that started it leads to now.
+// Executable returns a path that runs this program: its pinned copy, or else its own file. If an
+// upgrade has removed that, it returns what the command that started this process resolves to now.
 func Self() (string, error) {
 	if path := pinnedPath.Load(); path != nil && isExecutable(*path) {
 		return *path, nil
@@ -32,9 +32,9 @@ func Self() (string, error) {
 	return path, err
 }
 
-// KeepSelf puts this program below dir, where no upgrade replaces or removes it, and returns
-// the path. Each version gets a path of its own, and stays until dir is removed. Where it
-// cannot be kept, as on a full disk or one that runs no programs, the path is Self's.
+// PinExecutable links or copies this program into dir, where no upgrade replaces or removes it, and
+// returns the path. Each version gets its own path, which stays until dir is removed. If that fails,
+// as on a full disk or a noexec mount, it returns the path from Executable.
 func KeepSelf(dir string) (string, error) {
 	own, err := Self()
 	if err != nil {

@@ -8,8 +8,25 @@ import (
 	"time"
 )
 
-// ProcessorTime returns what a family's living processes, apart from its root, have
-// used, with those that they have waited for. Only a difference of two readings means anything.
+// Family selects processes by their ancestor, by their mark (mark.go), or by both.
+type Family struct {
+	// Root selects a process with its descendants and its session. Ids are reused,
+	// so give one only if its process was seen alive a moment ago.
+	Root int
+	// Mark selects every process whose mark starts with it.
+	Mark string
+	// RootOnly leaves out Root's descendants and session.
+	Alone bool
+}
+
+// Members lists a family's living processes, as far as they can be seen.
+func (f Family) Members() []int {
+	members, _ := f.members(map[int]int64{})
+	return members
+}
+
+// CPUTime returns the processor time of a family's living processes, except its root, including that
+// of the children that they have waited for. Only the difference of two readings is meaningful.
 func (f Family) ProcessorTime() time.Duration {
 	var used time.Duration
 	for _, pid := range f.Members() {
@@ -20,37 +37,29 @@ func (f Family) ProcessorTime() time.Duration {
 	return used
 }
 
-// Members lists a family's living processes, as far as they can be seen.
-func (f Family) Members() []int {
-	members, _ := f.members(map[int]int64{})
-	return members
+// selects reports whether a process is in the family by itself, and not only as a descendant.
+func (f Family) selects(p process) bool {
+	if f.Root > 1 && (p.pid == f.Root || p.session == f.Root && !f.Alone) {
+		return true
+	}
+	return f.Mark != "" && slices.ContainsFunc(p.marks(), func(mark string) bool { return strings.HasPrefix(mark, f.Mark) })
 }
 
-// Family selects processes: Root with its descendants and its session, and all
-// whose mark starts with Mark. Either may be left out. Ids are reused, so give a
-// Root only if it was seen alive a moment ago.
-type Family struct {
-	Root int
-	Mark string
-	// Alone leaves out Root's descendants and session.
-	Alone bool
-}
-
+// members lists the family's living processes. known maps the members of earlier calls to their
+// start times. They count as members still, and the new ones are added.
 func (f Family) members(known map[int]int64) ([]int, error) {
 	all, err := livingProcesses()
 	if err != nil {
 		return nil, fmt.Errorf("list processes: %w", err)
 	}
 	children := map[int][]process{}
-	marked := func(mark string) bool { return strings.HasPrefix(mark, f.Mark) }
 	var queue []process
 	for _, p := range all {
 		if !f.Alone {
 			children[p.parent] = append(children[p.parent], p)
 		}
 		started, seen := known[p.pid]
-		if seen && started == p.started || f.Root > 1 && (p.pid == f.Root || p.session == f.Root && !f.Alone) ||
-			f.Mark != "" && slices.ContainsFunc(p.marks(), marked) {
+		if seen && started == p.started || f.selects(p) {
 			queue = append(queue, p)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Named reports whether a process runs a program with this file name.
+// HasName reports whether a process runs a program with this file name.
 func Named(pid int, name string) bool {
 	return name != "" && shortName(pid) == name[:min(len(name), nameLimit)]
 }
@@ -19,7 +19,7 @@ func Named(pid int, name string) bool {
 // exactly these arguments in a row.
 func Daemons(arguments ...string) (pids []int) {
 	wanted := []byte("\x00" + strings.Join(arguments, "\x00") + "\x00")
-	// Every start of a team looks, so the cheapest test comes first. An error finds none.
+	// This runs at every start of a team, so the cheapest test comes first. After an error the list is empty.
 	found, _ := processes(func(pid int) bool {
 		session, _ := unix.Getsid(pid)
 		return session == pid && bytes.Contains(commandLine(pid), wanted)
@@ -37,7 +37,7 @@ func Daemons(arguments ...string) (pids []int) {
 	return pids
 }
 
-// Listener returns the id of the process that listens on a Unix socket.
+// ListenerPID returns the id of the process that listens on a Unix socket.
 func Listener(socket string) (pid int, err error) {
 	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: socket})
 	if err != nil {

@@ -2,16 +2,17 @@ package proc
 
 import "slices"
 
-// KeeperVariable is set for a process that, when asked to end, ends what it
-// started in good order. It must not pass the variable on. A browser needs a
-// keeper: signalled together with its helpers, it loses its latest cookies.
+// KeeperVariable is set in the environment of a keeper: a process that, when signalled, shuts down
+// its own children in order. It must not pass the variable on. A browser needs a keeper, since it
+// loses its latest cookies if it is signalled together with its helper processes.
 const KeeperVariable = "CRUX_KEEPER"
 
-// childrenOfKeepers lists the processes that a keeper among the members will see to.
+// childrenOfKeepers lists the processes that a keeper among the members will shut down.
 func childrenOfKeepers(members []int) (pids []int) {
 	for _, keeper := range members {
 		if envValues(keeper, KeeperVariable) != nil {
-			pids = append(pids, slices.DeleteFunc(Family{Root: keeper}.Members(), func(pid int) bool { return pid == keeper })...)
+			isKeeper := func(pid int) bool { return pid == keeper }
+			pids = append(pids, slices.DeleteFunc(Family{Root: keeper}.Members(), isKeeper)...)
 		}
 	}
 	return pids

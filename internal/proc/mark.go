@@ -11,16 +11,16 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A mark is how crux knows the processes that it started, and theirs, wherever they have
-// gone in the process tree. They inherit it in a variable, and in the name of an open
-// file: macOS hides the environment of its own programs, such as /bin/bash.
+// A mark is a string by which crux finds the processes that it started, and their descendants,
+// wherever they are in the process tree. They inherit it in an environment variable, and also in the
+// name of an open file, since macOS hides the environment of its own programs, such as /bin/bash.
 
 // MarkVariable is the environment variable that holds a process's mark.
 const MarkVariable = "CRUX_LAUNCH"
 
 const (
-	// markDescriptor is out of the way of scripts. From 64 on, Linux would have to
-	// enlarge a process's table of files, which takes one with threads about 10 ms.
+	// markDescriptor is higher than the descriptors that scripts use. From 64 on, Linux would have
+	// to enlarge a process's table of files, which takes about 10 ms if the process has threads.
 	markDescriptor = 47
 	markFilePrefix = "crux-mark="
 )
@@ -37,17 +37,17 @@ func PassMark(cmd *exec.Cmd, file *os.File) {
 	cmd.ExtraFiles = append(make([]*os.File, markDescriptor-firstExtra), file)
 }
 
-// TakeMark gives a file from OpenMark to this process, and to whatever it starts or becomes.
+// SetOwnMark gives a file from OpenMark to this process, and to whatever it starts or execs.
 func TakeMark(file *os.File) error { return unix.Dup2(int(file.Fd()), markDescriptor) }
 
-// KeepMarkBack keeps the file that this process may have inherited from its children.
+// CloseMarkOnExec keeps this process's children from inheriting its mark file.
 func KeepMarkBack() { syscall.CloseOnExec(markDescriptor) }
 
 func marksOf(pid int) []string {
 	marks := envValues(pid, MarkVariable)
 	name := filepath.Base(openPath(pid, markDescriptor))
 	if escaped, isMark := strings.CutPrefix(name, markFilePrefix); isMark {
-		mark, _ := url.PathUnescape(escaped) // another's file of such a name gives no mark
+		mark, _ := url.PathUnescape(escaped) // a malformed name gives an empty mark
 		marks = append(marks, mark)
 	}
 	return marks

@@ -8,10 +8,10 @@ import (
 	"syscall"
 )
 
-// ErrTerminated is the cause of a context that SIGTERM has ended, which is also how a machine shuts down.
+// ErrTerminated is the cause of a context that SIGTERM has ended. A machine that shuts down sends that signal too.
 var ErrTerminated = errors.New("terminated")
 
-// UntilSignal is signal.NotifyContext for SIGTERM and others, with a cause that tells them apart.
+// NotifyContext is like signal.NotifyContext, for SIGTERM and others. Only SIGTERM gives the cause ErrTerminated.
 func UntilSignal(parent context.Context, others ...os.Signal) (ctx context.Context, stop func()) {
 	ctx, cancel := context.WithCancelCause(parent)
 	signals := make(chan os.Signal, 1)

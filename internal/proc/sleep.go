@@ -6,14 +6,14 @@ import (
 	"slices"
 )
 
-// Awake keeps the machine from idle sleep, where the system has a program for that.
+// SleepInhibitor keeps the machine from idle sleep, where the system has a program for that.
 type Awake struct {
 	isOn    bool
 	release io.Closer
 }
 
-// Set takes or gives up the hold. The program runs a cat that reads from this
-// process, so the hold also ends when this process does.
+// Set turns the inhibitor on or off. The system's program runs a cat that reads from this
+// process, so it also ends when this process does.
 func (a *Awake) Set(on bool) {
 	if on == a.isOn {
 		return
@@ -27,8 +27,13 @@ func (a *Awake) Set(on bool) {
 		return
 	}
 	cmd := exec.Command(inhibitCommand[0], slices.Concat(inhibitCommand[1:], []string{"cat"})...)
-	if pipe, err := cmd.StdinPipe(); err == nil && cmd.Start() == nil {
-		a.release = pipe
-		go func() { _ = cmd.Wait() }() // a system that refuses the hold just sleeps as before
+	pipe, err := cmd.StdinPipe()
+	if err != nil {
+		return
 	}
+	if err := cmd.Start(); err != nil {
+		return // the machine just sleeps as before
+	}
+	a.release = pipe
+	go func() { _ = cmd.Wait() }()
 }

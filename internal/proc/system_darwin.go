@@ -22,15 +22,16 @@ const (
 
 var inhibitCommand = []string{"caffeinate", "-i"}
 
-// BootID names this run of the machine, or is "" if the system does not say.
+// BootID identifies this boot of the machine. It is "" if the system does not say.
 func BootID() string {
 	id, _ := unix.Sysctl("kern.bootsessionuuid")
 	return id
 }
 
-// NotificationCommand is the command that shows a notification.
+// NotificationCommand returns the command that shows a desktop notification.
 func NotificationCommand(title, text string) []string {
-	return []string{"osascript", "-e", "on run given", "-e", "display notification (item 2 of given) with title (item 1 of given)", "-e", "end run", title, text}
+const display = "display notification (item 2 of given) with title (item 1 of given)"
+return []string{"osascript", "-e", "on run given", "-e", display, "-e", "end run", title, text}
 }
 
 // processes lists the user's living processes whose ids are wanted.
@@ -69,7 +70,8 @@ func openPath(pid, descriptor int) string {
 		_    [24 + 152]byte // proc_fileinfo and vnode_info
 		path [1024]byte
 	}
-	_, _, errno := syscall.Syscall6(procInfo, descriptorOf, uintptr(pid), vnodeWithPath, uintptr(descriptor), uintptr(unsafe.Pointer(&info)), unsafe.Sizeof(info))
+	_, _, errno := syscall.Syscall6(procInfo, descriptorOf, uintptr(pid), vnodeWithPath, uintptr(descriptor),
+uintptr(unsafe.Pointer(&info)), unsafe.Sizeof(info))
 	if errno != 0 {
 		return ""
 	}

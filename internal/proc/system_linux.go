@@ -21,16 +21,17 @@ const (
 
 var inhibitCommand = []string{"systemd-inhibit", "--what=idle", "--who=crux", "--why=Agents are at work"}
 
-// BootID names this run of the machine, or is "" if the system does not say.
+// BootID identifies this boot of the machine. It is "" if the system does not say.
 func BootID() string {
 	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
 	return strings.TrimSpace(string(id))
 }
 
-// NotificationCommand is the command that shows a notification.
+// NotificationCommand returns the command that shows a desktop notification.
 func NotificationCommand(title, text string) []string {
 	// Notification servers read the text as markup, and notify-send as a C string.
-	return []string{"notify-send", "--app-name=crux", "--", title, strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `\`, `\\`).Replace(text)}
+	escaped := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `\`, `\\`).Replace(text)
+	return []string{"notify-send", "--app-name=crux", "--", title, escaped}
 }
 
 // processes lists the living processes whose ids are wanted.

@@ -8,13 +8,13 @@ import (
 
 type process struct {
 	pid, parent, session int
-	// started tells a process from a later one with the same id.
+	// started is the start time, which tells a process from a later one with the same id.
 	started int64
 	// marks returns its marks, which are read on first use.
 	marks func() []string
 }
 
-// table is the latest list of processes. A team's agents all end at once, and a
+// table caches the latest list of processes. A team's agents all end at once, and a
 // list for each would cost the square of their number.
 var table struct {
 	sync.Mutex
@@ -23,7 +23,7 @@ var table struct {
 	err   error
 }
 
-// livingProcesses returns a list of processes that was begun after the call. It is shared, so only read it.
+// livingProcesses returns a list whose reading began after the call. Concurrent callers share it, so do not change it.
 func livingProcesses() ([]process, error) {
 	asked := time.Now()
 	table.Lock()
@@ -40,7 +40,7 @@ func livingProcesses() ([]process, error) {
 
 func anyProcess(int) bool { return true }
 
-// envValues returns what a process's environment has under a name.
+// envValues returns the values of a variable in a process's environment.
 func envValues(pid int, name string) (found []string) {
 	for entry := range bytes.SplitSeq(environment(pid), []byte{0}) {
 		if value, ok := bytes.CutPrefix(entry, []byte(name+"=")); ok {

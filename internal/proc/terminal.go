@@ -7,14 +7,14 @@ type Terminal struct {
 	// LineLimit is the longest line, in bytes, that the kernel will pass on whole.
 	// It is 0 for a program that edits lines itself, and then has no such limit.
 	LineLimit int
-	// Silent reports that nothing typed will show, as at a password prompt.
+	// IsEchoOff means that nothing typed will show, as at a password prompt.
 	Silent bool
-	// Unread reports input that the program has not read yet.
+	// HasUnreadInput means that there is input which the program has not read yet.
 	Unread bool
-	// Editing reports the mode that line editors such as readline keep only while they
+	// IsLineEditing is the mode that line editors such as readline keep only while they
 	// read: keys come one by one, and Ctrl-C is still a signal.
 	Editing bool
-	// Reprints reports that Ctrl-R has the kernel print the line typed so far.
+	// CanReprint means that Ctrl-R makes the kernel print the line typed so far.
 	Reprints bool
 }
 

@@ -1,5 +1,7 @@
-// Package proc finds and ends processes, and reads a terminal's mode. What
-// differs between systems is in one small file for each.
+// Package proc finds and ends processes, reads a terminal's mode, and holds the rest of what crux
+// needs from the operating system. What differs between systems is in the _linux and _darwin files.
+//
+// Start with Family (family.go), which selects processes, and Terminate, which ends them.
 package proc
 
 import (
@@ -12,17 +14,18 @@ import (
 // gracePeriod is how long a process may take to end by itself.
 const gracePeriod = 2 * time.Second
 
-// maxKills is how many times, a tenth of a second apart, a process is killed before End
-// gives up. It is a count, as an overloaded machine can take any time over one round.
+// maxKills is how many times, a tenth of a second apart, Terminate kills a process before it gives up.
+// It is a count and not a timeout, since one round can take any time on an overloaded machine.
 const maxKills = 80
 
-// End asks a family to end, kills what is left after a grace period, and
+// Terminate signals a family to end, kills what is left after a grace period, and
 // returns once all of it is gone.
 func End(family Family) error {
 	known := map[int]int64{} // orphans lose their parent, but stay in the family
 	isSignalled := map[int]bool{}
 	var signalledAt time.Time
-	for pause, kills := 2*time.Millisecond, 0; ; pause = min(2*pause, 100*time.Millisecond) {
+	kills := 0
+	for pause := 2 * time.Millisecond; ; pause = min(2*pause, 100*time.Millisecond) {
 		members, err := family.members(known)
 		if err != nil || len(members) == 0 {
 			return err
@@ -51,10 +54,12 @@ func End(family Family) error {
 	}
 }
 
-// Await returns once a process has ended by itself.
+// WaitForExit returns once a process has ended by itself, or fails after timeout.
 func Await(pid int, timeout time.Duration) error {
+	family := Family{Root: pid, Alone: true}
 	for start := time.Now(); time.Since(start) < timeout; time.Sleep(5 * time.Millisecond) {
-		if members, err := (Family{Root: pid, Alone: true}).members(map[int]int64{}); err != nil || len(members) == 0 {
+		members, err := family.members(map[int]int64{})
+		if err != nil || len(members) == 0 {
 			return err
 		}
 	}

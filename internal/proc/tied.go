@@ -10,12 +10,12 @@ import (
 // watchdogScript reads the id of a process group, and kills that group if its input ends before a second line.
 const watchdogScript = `read group && ! read released && kill -s KILL -- "-$group"`
 
-// StartTied starts a command in a process group of its own, which is killed if this process
-// dies first. Call wait in place of cmd.Wait. A shell does the killing, when a pipe from
-// this process closes, as only Linux has a signal for a parent's death.
+// StartTied starts a command in its own process group, which is killed if this process dies first.
+// Call wait in place of cmd.Wait. Only Linux has a signal for a parent's death, so a watchdog shell
+// does the killing, when its pipe from this process closes.
 func StartTied(cmd *exec.Cmd) (wait func() error, err error) {
 	shell := exec.Command("/bin/sh", "-c", watchdogScript)
-	// With no mark and its own session, it is not swept away with what is left of this process.
+	// It has no mark and its own session, so that it is not ended with this process's family.
 	shell.Dir = "/"
 	shell.Env = []string{}
 	shell.SysProcAttr = &syscall.SysProcAttr{Setsid: true}

@@ -8,8 +8,8 @@ import (
 	"time"
 )
 
-// Announce shows a line, unless it is "", to every person who is attached, and
-// can ring their bell.
+// Announce shows text, unless it is "", in the status line of every person who is attached,
+// and rings their bell if asked to.
 func (s *Server) Announce(text string, bell bool) error {
 	conn, err := s.connect()
 	if err != nil {
@@ -22,7 +22,7 @@ func (s *Server) Announce(text string, bell bool) error {
 		switch {
 		case client == "" || text == "":
 		case conn.isVersion("3.2"):
-			// Its display cannot be given a client. From outside, it takes the one that was used last.
+			// There, display-message cannot be given a client. Run from outside, it picks the one that was used last.
 			ctx, cancel := context.WithTimeout(s.ctx, time.Second)
 			_, _ = runClient(ctx, userClientCommand(ctx, s.socket, []string{"display", "-d", "8000", "--", text}))
 			cancel()

@@ -8,7 +8,7 @@ import (
 	"syscall"
 )
 
-// AttachTeam replaces this process with a client of a new Seat, whose first window
+// AttachTeam replaces this process with a client of a new DashboardSession, whose first window
 // runs the dashboard.
 func AttachTeam(socket, project string, dashboard []string) error {
 	prefix := "#{prefix}"
@@ -23,10 +23,9 @@ func AttachTeam(socket, project string, dashboard []string) error {
 		[]string{"set", "-t", view, "status-right", " " + prefix + " #{base-index} dash · " + prefix + " d leave "})...)
 }
 
-// AttachPane replaces this process with a client that sees one pane's window,
-// whatever others look at. Inside another tmux it has no prefix or status line
-// of its own, so that it behaves like any other split there, and the agent's
-// state is that split's title.
+// AttachPane replaces this process with a client that shows one pane's window, whichever window
+// others have selected. Inside another tmux it has no prefix or status line of its own, so that
+// it behaves like any other split there, and the agent's state is that split's title.
 func AttachPane(socket, project, pane string) error {
 	view, commands := paneViewSession(project, pane)
 	if isInsideTmux() {
@@ -40,8 +39,8 @@ func AttachPane(socket, project, pane string) error {
 	return execClient(socket, commands...)
 }
 
-// Visit returns a client that shows one pane's window until the person detaches.
-// Inside another tmux, which takes the usual prefix, it has a second one.
+// AttachCommand returns a client that shows one pane's window until the person detaches.
+// Inside another tmux, which takes the default prefix, it has a second prefix.
 func Visit(socket, project, pane string) *exec.Cmd {
 	view, commands := paneViewSession(project, pane)
 	prefix := "#{prefix}"
@@ -50,7 +49,7 @@ func Visit(socket, project, pane string) *exec.Cmd {
 		commands = append(commands, []string{"set", "-t", view, "prefix2", prefix})
 	}
 	commands = append(commands, []string{"set", "-t", view, "status-right", " " + prefix + " d back to the dashboard "})
-	// Were the pane gone, the person would be left in an empty view.
+	// Without this check, a pane that is gone would leave the person in an empty session.
 	commands = append([][]string{{"has-session", "-t", pane}}, commands...)
 	return userClientCommand(context.Background(), socket, commands...)
 }
@@ -62,18 +61,13 @@ func paneViewSession(project, pane string) (target string, commands [][]string) 
 		[]string{"select-pane", "-t", pane})
 }
 
-// Tile is one cell of a tiled view: a command that shows an agent's pane.
-type Tile struct {
-	Pane string
-	Argv []string
-}
-
-// AttachTiles replaces this process with a client that shows every tile at once.
-func AttachTiles(socket, project string, tiles []Tile) error {
-	view, commands := newViewSession(project, tiles[0].Argv...)
+// AttachTiles replaces this process with a client that shows several commands side by side.
+// Each tile is the argv of one.
+func AttachTiles(socket, project string, tiles [][]string) error {
+	view, commands := newViewSession(project, tiles[0]...)
 	for i, tile := range tiles {
 		if i > 0 {
-			commands = append(commands, append([]string{"split-window", "-t", view}, tile.Argv...))
+			commands = append(commands, append([]string{"split-window", "-t", view}, tile...))
 		}
 		commands = append(commands, []string{"select-layout", "-t", view, "tiled"})
 	}
@@ -84,11 +78,12 @@ func AttachTiles(socket, project string, tiles []Tile) error {
 		[]string{"set", "-w", "-t", view, "pane-border-format", " #{pane_title} "})...)
 }
 
-// killUnusedViews ends the views that nobody looks at. With destroy-unattached instead,
-// tmux 3.3 crashes if any other client ends while a view's own is still detaching.
+// killUnusedViews ends the view sessions that have no client. With destroy-unattached instead,
+// tmux 3.3 crashes if any other client ends while a view's client is still detaching.
 const killUnusedViews = `run-shell -C "#{S:#{?@crux_view,#{?session_attached,,kill-session -t '#{session_id}' ; },}}"`
 
-// newViewSession starts the commands for a session that lasts as long as its client.
+// newViewSession returns the commands that create a view session: one that a single person
+// attaches to, and that lasts as long as their client. Its first window runs argv.
 func newViewSession(project string, argv ...string) (target string, commands [][]string) {
 	name := fmt.Sprintf("view-%d", os.Getpid())
 	target = "=" + name + ":"
@@ -104,6 +99,7 @@ func newViewSession(project string, argv ...string) (target string, commands [][
 
 func isInsideTmux() bool { return os.Getenv("TMUX") != "" }
 
+// execClient replaces this process with a tmux client that runs commands.
 func execClient(socket string, commands ...[]string) error {
 	cmd := userClientCommand(context.Background(), socket, commands...)
 	path, err := exec.LookPath("tmux")

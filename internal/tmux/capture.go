@@ -8,11 +8,11 @@ import (
 
 const captureBuffer = "crux-capture"
 
-// capture returns the lines of a capture-pane and, in the same step, a line of format.
+// capture runs capture-pane with flags and, in the same step, expands format into status.
 func (p *Pane) capture(format string, flags ...string) (lines []string, status string, err error) {
 	capture := slices.Concat([]string{"capture-pane", "-t", p.ID}, flags)
 	describe := command("display", "-p", "-t", p.ID, format)
-	// Up to 3.5, tmux never frees a capture that it prints to a control client. A buffer it does.
+	// Up to 3.5, tmux never frees a capture that it prints to a control client. It does free a buffer.
 	buffered := p.conn.isVersion("3.2", "3.3", "3.4", "3.5")
 	if buffered {
 		lines, err = p.conn.runAfter(command(append(capture, "-b", captureBuffer)...),
@@ -23,7 +23,8 @@ func (p *Pane) capture(format string, flags ...string) (lines []string, status s
 	if err != nil {
 		return nil, "", paneError(err)
 	}
-	lines, status = lines[:len(lines)-1], lines[len(lines)-1]
+	status = lines[len(lines)-1]
+	lines = lines[:len(lines)-1]
 	if last := len(lines) - 1; buffered && last > 0 && lines[last] == "" {
 		lines = lines[:last]
 	}
@@ -42,7 +43,8 @@ func unescape(line string) string {
 		at := strings.IndexByte(line, '\\')
 		if at < 0 && text == nil {
 			return line
-		} else if at < 0 {
+		}
+		if at < 0 {
 			return string(append(text, line...))
 		}
 		text = append(text, line[:at]...)

@@ -44,7 +44,9 @@ func TestServerKeepsNothingOfCapturesAndKeys(t *testing.T) {
 		return kilobytes
 	}
 	// Either leak is over 6 KB a round.
-	if first, last := residentAfterWork(), residentAfterWork(); last-first > 3*rounds {
+	first := residentAfterWork()
+	last := residentAfterWork()
+	if last-first > 3*rounds {
 		t.Fatalf("tmux grew from %d KB to %d KB", first, last)
 	}
 }

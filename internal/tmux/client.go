@@ -8,12 +8,12 @@ import (
 	"time"
 )
 
-// clientCommand prepares a client of a running server. With -N, no command starts a second one.
+// clientCommand prepares a one-off client of a running server. -N keeps it from starting a second server.
 func clientCommand(ctx context.Context, env []string, socket string, args ...string) *exec.Cmd {
 	return tmuxCommand(ctx, env, append([]string{"-N", "-S", socket}, args...)...)
 }
 
-// tmuxCommand prepares a run of tmux. -u keeps text whole where there is no locale.
+// tmuxCommand prepares a run of tmux. -u keeps UTF-8 intact where there is no locale.
 func tmuxCommand(ctx context.Context, env []string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "tmux", append([]string{"-u"}, args...)...)
 	// tmux-continuum neither saves nor restores the user's own server while it
@@ -27,11 +27,11 @@ func tmuxCommand(ctx context.Context, env []string, args ...string) *exec.Cmd {
 
 // userClientCommand prepares a client that acts for a person, with their environment.
 func userClientCommand(ctx context.Context, socket string, commands ...[]string) *exec.Cmd {
-	_, _ = ensureSocket(ctx, socket) // the client says what is wrong
+	_, _ = ensureSocket(ctx, socket) // if this fails, the client reports it
 	return clientCommand(ctx, environOutsideTmux(), socket, commandArgs(commands...)...)
 }
 
-// runClient runs a client that was prepared with ctx.
+// runClient runs a client that was prepared with ctx, and returns its output.
 func runClient(ctx context.Context, cmd *exec.Cmd) (string, error) {
 	var stderr strings.Builder
 	cmd.Stderr = &stderr

@@ -1,5 +1,3 @@
-// Package tmux is a control-mode client for crux's private tmux server, and
-// the only code that knows tmux. Panes are named by id, never by position.
 package tmux
 
 import (
@@ -23,8 +21,8 @@ var ErrDisconnected = errors.New("the connection to tmux has ended")
 // control is one `tmux -C` process. Requests are answered in order.
 type control struct {
 	cmd *exec.Cmd
-	// sentinel follows each request. The number of reply blocks varies with `if`
-	// and with errors, so only a line that no pane can guess marks the end.
+	// sentinel is printed after each request, to mark the end of its reply. The number of blocks in a
+	// reply varies with `if` and with errors, so only a line that no pane can guess will do.
 	sentinel string
 	replies  chan chan []string
 	closed   chan struct{}
@@ -59,8 +57,8 @@ func dial(cmd *exec.Cmd) (*control, error) {
 		_ = cmd.Process.Kill()
 	}()
 	go func() {
-		// The server holds the other end of stdout, so a killed client gives no
-		// end of file. Wait closes our end.
+		// The server holds the other end of stdout, so the reader gets no EOF when
+		// the client is killed. wait closes our end.
 		_ = wait()
 		<-read
 		close(c.closed)
@@ -90,7 +88,7 @@ func (c *control) isAlive() bool {
 }
 
 // run sends commands as one list, which tmux executes without a pause, and
-// returns what they print. A capture must be the first command of its list.
+// returns what they print. A capture-pane must be the first command of its list.
 func (c *control) run(commands ...string) ([]string, error) {
 	lines, err := c.roundTrip(commands)
 	if err != nil {
@@ -99,7 +97,7 @@ func (c *control) run(commands ...string) ([]string, error) {
 	return parseReply(lines, c.watch.handleNotification)
 }
 
-// runAfter is run with a command before the capture, which must print nothing.
+// runAfter is like run, but allows one command before the capture-pane. That command must print nothing.
 func (c *control) runAfter(silentCommand string, commands ...string) ([]string, error) {
 	lines, err := c.roundTrip(append([]string{silentCommand}, commands...))
 	if err != nil {
@@ -111,6 +109,7 @@ func (c *control) runAfter(silentCommand string, commands ...string) ([]string, 
 	return parseReply(lines, c.watch.handleNotification)
 }
 
+// roundTrip sends commands, and returns the raw lines of the reply.
 func (c *control) roundTrip(commands []string) ([]string, error) {
 	reply := make(chan []string, 1)
 	c.writeMu.Lock()
@@ -154,7 +153,7 @@ func (c *control) read(stdout io.Reader) {
 	}
 }
 
-// isOwnBegin tells a reply to this client from the blocks that hooks cause.
+// isOwnBegin reports whether a line starts a reply to this client, and not a block that a hook caused.
 func isOwnBegin(line string) bool {
 	return strings.HasPrefix(line, "%begin ") && strings.HasSuffix(line, " 1")
 }
@@ -169,7 +168,8 @@ func parseReply(lines []string, notify func(string)) (output []string, err error
 			continue
 		}
 		blockID := strings.TrimPrefix(lines[i], "%begin")
-		good, bad := "%end"+blockID, "%error"+blockID
+		good := "%end" + blockID
+		bad := "%error" + blockID
 		for end, line := range slices.Backward(lines) {
 			if end <= i {
 				break // the sentinel's own block, still open

@@ -10,36 +10,38 @@ import (
 	"time"
 )
 
-// Seat is the session of one `crux attach`: that person's dashboard, and then the
-// team's windows. So two people do not move each other, the team's own session
-// never holds a dashboard, and the dashboard ends when its person leaves.
+// DashboardSession is the tmux session of one `crux attach`: that person's dashboard, followed by
+// links to the team's windows. With a session each, two people do not switch each other's windows,
+// the team's session never holds a dashboard, and a dashboard ends when its person leaves.
 type Seat struct {
 	socket, session string
 	// linkMu keeps two calls from linking the same window twice.
 	linkMu sync.Mutex
 }
 
-// OwnSeat returns the seat in which AttachTeam started this process.
+// CurrentDashboardSession returns the session in which AttachTeam started this process.
 func OwnSeat(socket string) (*Seat, error) {
 	if !strings.HasPrefix(os.Getenv("TMUX"), socket+",") {
 		return nil, errors.New("this is not a window of `crux attach`")
 	}
-	seat := &Seat{socket: socket}
+	dashboard := &Seat{socket: socket}
 	var err error
-	seat.session, err = seat.run([]string{"display", "-p", "-t", os.Getenv("TMUX_PANE"), "#{session_id}"})
-	return seat, err
+	dashboard.session, err = dashboard.run([]string{"display", "-p", "-t", os.Getenv("TMUX_PANE"), "#{session_id}"})
+	return dashboard, err
 }
 
-// Gather links the team's windows that the seat lacks, in their order.
+// LinkTeamWindows links those of the team's windows that the session lacks, in their order.
 func (s *Seat) Gather() error {
 	s.linkMu.Lock()
 	defer s.linkMu.Unlock()
-	out, err := s.run([]string{"list-windows", "-a", "-F", "#{session_id} #{window_id} #{?@crux_team,team,-} #{==:#{window_name}," + placeholderWindow + "}"})
+	const format = "#{session_id} #{window_id} #{?@crux_team,team,-} #{==:#{window_name}," + placeholderWindow + "}"
+	out, err := s.run([]string{"list-windows", "-a", "-F", format})
 	var team string
 	var wanted []string
 	isLinked := map[string]bool{}
 	for line := range strings.Lines(out) {
-		switch fields := strings.Fields(line); {
+		fields := strings.Fields(line)
+		switch {
 		case len(fields) < 4:
 		case fields[0] == s.session:
 			isLinked[fields[1]] = true
@@ -53,11 +55,12 @@ func (s *Seat) Gather() error {
 	if team == "" {
 		return err
 	}
-	// A window that the person opens here joins the team's, so as to outlast the seat.
-	// The hook is global, since tmux 3.2 has this one for no single session.
+	// A window that the person opens here is linked into the team's session, so that it outlasts this one.
+	// The hook is global, since tmux 3.2 cannot set window-linked on a single session.
+	linkToTeam := `if -F '#{&&:#{@crux_seat},#{==:#{window_linked_sessions},1}}' "link-window -d -t '\` + team + `:'"`
 	commands := [][]string{
 		{"set", "-t", s.session + ":", "@crux_seat", "1"},
-		{"set-hook", "-g", "window-linked[90]", `if -F '#{&&:#{@crux_seat},#{==:#{window_linked_sessions},1}}' "link-window -d -t '\` + team + `:'"`},
+		{"set-hook", "-g", "window-linked[90]", linkToTeam},
 	}
 	for _, window := range wanted {
 		if !isLinked[window] {
@@ -71,7 +74,7 @@ func (s *Seat) Gather() error {
 	return err
 }
 
-// Show turns the seat to a pane.
+// Show selects a pane and its window.
 func (s *Seat) Show(pane string) error {
 	_ = s.Gather() // if this window is still missing, the next step says so
 	target := s.session + ":." + pane
@@ -79,12 +82,12 @@ func (s *Seat) Show(pane string) error {
 	return err
 }
 
-// Leave detaches the seat's person, which ends it and this process.
+// Detach detaches the session's person, which ends the session and this process.
 func (s *Seat) Leave() error {
 	_, err := s.run([]string{"detach-client", "-s", s.session})
 	if err == nil {
-		// The seat's end hangs this process up. tmux can crash if a session's current
-		// window closes in the same instant, so this one does not go first.
+		// Wait for the SIGHUP that comes when the session ends. tmux can crash if a session's
+		// current window closes in the same instant, so this process must not exit first.
 		time.Sleep(5 * time.Second)
 	}
 	return err

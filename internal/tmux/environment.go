@@ -8,17 +8,17 @@ import (
 	"crux/internal/redact"
 )
 
-// Any agent can ask tmux for its variables, and read those that its process began with.
-// So the server never has what is withheld from an agent. Other secrets it gets by a
-// command, which can be undone if they are withheld later.
+// Any agent can ask tmux for its variables, and can read those that the tmux process started with.
+// So the server never gets a variable that is withheld from an agent. It gets other secrets through
+// set-environment, which can be undone if they are withheld later.
 
-// essentialVariables are the variables that tmux and a person's shell need, and that hide nothing.
+// essentialVariables are those that tmux and a person's shell need. They hold no secret, and are never withheld.
 var essentialVariables = []string{
 	"HOME", "PATH", "SHELL", "USER", "LOGNAME", "TERM", "TERMINFO", "TERMINFO_DIRS", "LANG", "LC_ALL", "LC_CTYPE",
 	"TZ", "TMPDIR", "EDITOR", "VISUAL", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "LD_LIBRARY_PATH",
 }
 
-// Withhold keeps variables out of the server from its next use on. It never waits for tmux.
+// WithholdEnv keeps variables out of the server from its next use on. It never waits for tmux.
 func (s *Server) Withhold(names ...string) {
 	s.withheldMu.Lock()
 	defer s.withheldMu.Unlock()
@@ -29,19 +29,20 @@ func (s *Server) Withhold(names ...string) {
 	}
 }
 
-// withheldNames returns a list that only ever grows at its end.
+// withheldNames returns the withheld variables. Names are only ever appended to the list.
 func (s *Server) withheldNames() []string {
 	s.withheldMu.Lock()
 	defer s.withheldMu.Unlock()
 	return s.withheld
 }
 
-// environment divides this process's variables, less the withheld, into those that
+// environment splits this process's variables, except the withheld ones, into those that
 // tmux's processes start with and those that may be secret.
 func (s *Server) environment() (plain, secret []string) {
 	withheld := s.withheldNames()
 	for _, entry := range environOutsideTmux() {
-		switch name, value, _ := strings.Cut(entry, "="); {
+		name, value, _ := strings.Cut(entry, "=")
+		switch {
 		case name == "" || slices.Contains(withheld, name):
 		case slices.Contains(essentialVariables, name):
 			plain = append(plain, entry)
@@ -54,15 +55,15 @@ func (s *Server) environment() (plain, secret []string) {
 	return plain, secret
 }
 
-// environOutsideTmux is this process's environment, without the signs of a tmux around it.
+// environOutsideTmux returns this process's environment, without the variables of an enclosing tmux.
 func environOutsideTmux() []string {
 	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		return strings.HasPrefix(entry, "TMUX=") || strings.HasPrefix(entry, "TMUX_PANE=")
 	})
 }
 
-// unsetWithheld takes out of the server those of the withheld that it has not yet been told of.
-// It also keeps a person's client from bringing one back, as it would SSH_AUTH_SOCK.
+// unsetWithheld removes from the server the withheld variables that are new since the last call. It also
+// takes them out of update-environment, or a person's client would bring one back, such as SSH_AUTH_SOCK.
 func (conn *connection) unsetWithheld(withheld []string) error {
 	names := withheld[conn.unsetCount:]
 	if len(names) == 0 {

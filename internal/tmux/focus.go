@@ -2,12 +2,12 @@ package tmux
 
 import "strings"
 
-// focusMode is the number of the mode in which a program is told of gaining and losing the focus.
+// focusMode is the number of the terminal mode in which a program is told when it gains and loses the focus.
 const focusMode = "1004"
 
-// Retire makes a pane safe to show, move and close once its program has ended. Before
-// 3.6, tmux can crash when it reports a change of focus to a dead pane, and only a
-// reset ends those reports. That clears the screen, so a pane that never asked is spared.
+// StopFocusReports makes a pane safe to show, move and close once its program has ended. Before 3.6,
+// tmux can crash when it reports a change of focus to a dead pane, and only a reset ends those
+// reports. A reset clears the screen, so it is skipped for a pane that never asked for them.
 func (p *Pane) Retire() {
 	var asked bool
 	p.conn.watch.update(p.ID, func(a *paneActivity) { asked = a.wantsFocus })
@@ -17,7 +17,7 @@ func (p *Pane) Retire() {
 	p.isFocusStopped = true
 }
 
-// trackFocusMode takes output that may switch the mode on, alone or with others.
+// trackFocusMode notes output that may switch the mode on, alone or with other modes.
 func (a *paneActivity) trackFocusMode(text string) {
 	a.wantsFocus = a.wantsFocus || strings.Contains(text, focusMode+"h") || strings.Contains(text, focusMode+";")
 }

@@ -3,9 +3,9 @@ package tmux
 import "slices"
 
 // The user's hooks and plugins can set options at any time, and some settings would end
-// every agent as soon as crux's client is gone. The guard is a command that puts those back.
+// every agent as soon as crux's client is gone. The guard is a tmux command that resets those.
 
-// guardAlias is the guard's name in crux's server, and that of the subscription that calls for it.
+// guardAlias is the guard's command alias in crux's server, and also the name of the subscription that asks for it.
 const guardAlias = "crux-guard"
 
 // noSavedSessions keeps tmux-resurrect, and tmux-continuum through it, from saving this
@@ -14,7 +14,8 @@ var noSavedSessions = []string{"set", "-g", "@resurrect-dir", savedSessionsDir}
 
 const savedSessionsDir = "/dev/null/crux"
 
-// A format gives a switch as 0 or 1, but as a word where the option has further choices.
+// These formats are true if a setting needs the guard. A format gives an on/off option as 0 or 1,
+// but as a word where the option has further choices.
 const (
 	sessionAtRisk = "#{&&:#{||:#{@crux_team},#{@crux_view}},#{&&:#{destroy-unattached},#{!=:#{destroy-unattached},off}}}"
 	serverAtRisk  = "#{||:#{||:#{exit-empty},#{exit-unattached}},#{!=:#{@resurrect-dir}," + savedSessionsDir + "}}"
@@ -28,11 +29,12 @@ var guardCommand = commandList(
 	command("if", "-F", paneAtRisk, "set -p remain-on-exit on"),
 )
 
-// subscribeToRisks has tmux say, within a second, that a hook which the guard does not follow has changed a setting.
+// subscribeToRisks has tmux report within a second that a setting needs the guard. That covers
+// the hooks which are not in guardedHooks.
 var subscribeToRisks = command("refresh-client", "-B", guardAlias+"::#{||:"+sessionAtRisk+","+serverAtRisk+"}")
 
-// guardedHooks end with the guard. The first covers every command but those of other
-// hooks, and the rest are where people set options for a new session, client or window.
+// guardedHooks run the guard last. The first covers every command except those of other
+// hooks. The rest are where people set options for a new session, client or window.
 var guardedHooks = []string{
 	"after-set-option", "session-created", "after-new-session", "client-attached", "client-detached",
 	"client-session-changed", "window-linked", "after-new-window",

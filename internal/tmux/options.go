@@ -2,16 +2,17 @@ package tmux
 
 import "strconv"
 
-// stateColour is the colour of an agent's label, by who has to act.
+// stateColour is the colour of an agent's state: red if it needs a person, green if it is ready, else yellow.
 const stateColour = `#{?#{m/r:blocked|error|exited|unknown,#{@crux_state}},red,#{?#{==:#{@crux_state},ready},green,yellow}}`
 
 // windowLabel lists the agents of a window. Labels sit on panes, so they follow
 // an agent that a person moves.
-const windowLabel = ` #I:#{?#{P:#{@crux_label}},#{P:#{?@crux_label,#{@crux_label} #[fg=` + stateColour + `]#{@crux_state}#[fg=default] ,}},#W }`
+const windowLabel = ` #I:#{?#{P:#{@crux_label}},` +
+	`#{P:#{?@crux_label,#{@crux_label} #[fg=` + stateColour + `]#{@crux_state}#[fg=default] ,}},#W }`
 
 const leaveHint = " #{prefix} n next · #{prefix} d leave "
 
-// autoSize goes before a new window, which with "manual" crashes the server.
+// autoSize must run before a new window is made, since that crashes the server if window-size is "manual".
 var autoSize = []string{"set", "-gw", "window-size", "latest"}
 
 // serverOptions override the user's tmux.conf where crux depends on a setting.
@@ -34,12 +35,12 @@ var serverOptions = [][]string{
 	countKeys,
 	countInterrupts,
 	bindInterrupt,
-	// Agents tell their state in the pane's title.
+	// Agents show their state in the pane's title.
 	{"set", "-gqw", "allow-set-title", "on"},
 }
 
-// sessionOptions are set on the session itself, where they survive a person
-// reloading their tmux.conf.
+// sessionOptions returns the commands that set a session's options. Set on the session itself,
+// they survive a person reloading their tmux.conf.
 func sessionOptions(target, title, hint string) [][]string {
 	var commands [][]string
 	for _, option := range [][2]string{

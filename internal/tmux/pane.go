@@ -19,10 +19,12 @@ type Pane struct {
 	Tag    string
 	conn   *connection
 	socket string
-	// keys belongs to the one goroutine that looks and types.
+	// keys belongs to the one goroutine that captures and types.
 	keys keyTracker
-	// hasSeenAllOutput says that this connection has seen all of the pane's output.
-	hasSeenAllOutput, isFocusStopped bool
+	// hasSeenAllOutput means that the pane was spawned on this connection.
+	hasSeenAllOutput bool
+	// isFocusStopped means that StopFocusReports has run.
+	isFocusStopped bool
 }
 
 // tagPattern finds a tag at the end of a pane's start command. A tag is part of
@@ -58,20 +60,21 @@ func (s *Server) Spawn(name string, position int, tag string, argv []string) (*P
 	if err != nil {
 		return nil, err
 	}
-	// The window bears the tag as its name until the list has set it up, as its
-	// id is not known yet. A program that exits at once is then kept all the same.
+	// The window's id is not known within the list of commands, so the tag is its name until the last one.
+	// As one list sets it all up, the pane remains even if its program exits at once.
 	window := conn.session + ":=" + tag
 	if conn.isVersion("3.2") {
 		argv = append([]string{"/bin/sh", "-c", lingerScript, "sh"}, argv...)
 	}
 	open := func(index string) ([]string, error) {
+		newWindow := []string{"new-window", "-d", "-P", "-F", "#{pane_id}", "-t", conn.session + ":" + index, "-n", tag, "--"}
 		return conn.run(
 			command(autoSize...),
-			command(slices.Concat([]string{"new-window", "-d", "-P", "-F", "#{pane_id}", "-t", conn.session + ":" + index, "-n", tag, "--"}, argv, []string{tag})...),
+			command(slices.Concat(newWindow, argv, []string{tag})...),
 			command("set", "-p", "-t", window, "@crux_agent", "1"),
 			command("set", "-p", "-t", window, "remain-on-exit", "on"),
 			command("set", "-p", "-t", window, "synchronize-panes", "off"),
-			// A death has no notification of its own, but a change of mode has.
+			// tmux sends no notification when a pane dies, but does when its mode changes.
 			command("set-hook", "-p", "-t", window, "pane-died", "clock-mode ; copy-mode -q"),
 			command("rename-window", "-t", window, "--", escapeFormat(name)),
 		)
@@ -80,12 +83,12 @@ func (s *Server) Spawn(name string, position int, tag string, argv []string) (*P
 	if err != nil && strings.Contains(err.Error(), "in use") {
 		lines, err = open("")
 	} else if err == nil && position == 0 {
-		_, _ = conn.run(command("select-window", "-t", lines[0])) // it is where people arrive
+		_, _ = conn.run(command("select-window", "-t", lines[0])) // people see this window first
 	}
 	if err != nil {
 		return nil, fmt.Errorf("open a window: %w", err)
 	}
-	_, _ = conn.run(command("kill-window", "-t", conn.session+":="+placeholderWindow)) // only the first finds it
+	_, _ = conn.run(command("kill-window", "-t", conn.session+":="+placeholderWindow)) // it fails after the first spawn
 	return &Pane{ID: lines[0], Tag: tag, conn: conn, socket: s.socket, hasSeenAllOutput: true}, nil
 }
 
@@ -98,8 +101,8 @@ func (p *Pane) Replace(old *Pane) error {
 	return errors.Join(err, old.Close())
 }
 
-// Watch has wake signalled, without blocking, whenever the pane may look
-// different: on output, a change of mode or size, death or a lost connection.
+// Watch makes the pane signal wake, without blocking, whenever it may have changed:
+// on output, a change of mode or size, its death or a lost connection.
 func (p *Pane) Watch(wake chan<- struct{}) {
 	p.conn.watch.update(p.ID, func(a *paneActivity) { a.wake = wake })
 }
@@ -112,7 +115,7 @@ func (p *Pane) Close() error {
 	return err
 }
 
-// Label sets what the status line shows for the pane.
+// SetLabel sets what the status line shows for the pane.
 func (p *Pane) Label(label, state string) error {
 	_, err := p.run(
 		command("set", "-p", "-t", p.ID, "@crux_label", escapeFormat(label)),

@@ -27,8 +27,8 @@ func command(words ...string) string {
 
 func commandList(commands ...string) string { return strings.Join(commands, " ; ") }
 
-// commandArgs is list for a forked tmux, where a word that ends in ";" would end
-// its command.
+// commandArgs is like commandList, for tmux's command line. There, a word that ends in ";" would
+// end its command unless it is escaped.
 func commandArgs(commands ...[]string) []string {
 	var words []string
 	for i, one := range commands {
@@ -45,7 +45,7 @@ func commandArgs(commands ...[]string) []string {
 	return words
 }
 
-// escapeFormat keeps text from being read as a format, where #(…) runs a command.
+// escapeFormat keeps text from being read as a tmux format, in which #(…) runs a command.
 func escapeFormat(text string) string {
 	return strings.NewReplacer("#[", "# [", "#", "##").Replace(text)
 }

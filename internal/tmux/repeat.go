@@ -3,21 +3,22 @@ package tmux
 import "time"
 
 const (
-	// repeatDelay is the longest that a piece of output goes untold for being a repeat.
+	// repeatDelay is the longest that the wake-up for repeated output is delayed.
 	repeatDelay = 500 * time.Millisecond
-	// maxPieces is more than the frames of any agent's spinner.
+	// maxPieces bounds the pieces of output that are remembered. No agent's spinner has that many frames.
 	maxPieces = 512
 )
 
-// repeatFilter holds back the wake-ups for a spinner, which draws the same few pieces over and over.
+// repeatFilter delays the wake-ups for a spinner, which prints the same few pieces of output over and over.
 type repeatFilter struct {
+	// seen holds the hashes of the pieces so far. It is nil while the filter is off.
 	seen map[uint64]bool
-	// delayed is the wake-up for the pieces that were held back since the last look.
+	// delayed is the pending wake-up for the repeats since the last capture.
 	delayed *time.Timer
 }
 
-// ExpectRepeats delays, while it is on, the wake-up for output that the pane has printed
-// before in that time, give or take its numbers. Anything new still wakes at once.
+// ExpectRepeats turns the filter on or off. While it is on, output that the pane has already printed,
+// apart from its digits, wakes the watcher late. Anything new still wakes it at once.
 func (p *Pane) ExpectRepeats(on bool) {
 	p.conn.watch.update(p.ID, func(a *paneActivity) {
 		if on && a.seen == nil {
@@ -31,7 +32,7 @@ func (p *Pane) ExpectRepeats(on bool) {
 	})
 }
 
-// addPiece notes a piece of output, and reports whether it is an expected repeat.
+// addPiece remembers a piece of output. It returns true if the filter is on and has seen the piece before.
 func (r *repeatFilter) addPiece(piece string) bool {
 	if r.seen == nil {
 		return false
@@ -50,14 +51,14 @@ func (r *repeatFilter) addPiece(piece string) bool {
 	return known
 }
 
-// delayWake signals wake after repeatDelay, unless a look comes first.
+// delayWake signals wake after repeatDelay, unless a capture comes first.
 func (r *repeatFilter) delayWake(wake chan<- struct{}) {
 	if r.delayed == nil {
 		r.delayed = time.AfterFunc(repeatDelay, func() { signal(wake) })
 	}
 }
 
-// cancelDelayedWake drops the wake-up that a look has made needless.
+// cancelDelayedWake drops the wake-up that a capture has made needless.
 func (r *repeatFilter) cancelDelayedWake() {
 	if r.delayed != nil {
 		r.delayed.Stop()

@@ -1,3 +1,9 @@
+// Package tmux is a control-mode client for crux's private tmux server, and the only code that
+// knows tmux. Panes are named by id, never by position.
+//
+// Start with Server, whose Spawn returns a Pane (pane.go). A runner reads its pane with Capture
+// (view.go), and types into it with Paste and Press (input.go). The protocol is in control.go,
+// and the sessions that people attach to are in attach.go.
 package tmux
 
 import (
@@ -21,7 +27,7 @@ const (
 	sessionName = "crux"
 	// The size of a window that nobody is looking at.
 	width, height = "200", "50"
-	// placeholderWindow names the window that keeps the session alive until it has an agent.
+	// placeholderWindow is the name of the window that keeps the session alive until it has an agent.
 	placeholderWindow = "no-agents"
 	// startTimeout also covers the user's tmux.conf, which can run anything.
 	startTimeout = 20 * time.Second
@@ -39,18 +45,19 @@ type Server struct {
 	current   atomic.Pointer[connection]
 
 	withheldMu sync.Mutex
-	withheld   []string
+	// withheld names the environment variables to keep out of the server.
+	withheld []string
 }
 
-// connection is a connection to the team's session on one run of the server.
+// connection is a control client that is attached to the team's session.
 type connection struct {
 	*control
 	session, version string
-	// baseIndex is the number that the user likes a first window to have.
+	// baseIndex is the user's base-index: the number of the first window.
 	baseIndex int
-	// pasteFlags have paste-buffer pass on every byte as it is, and then drop the buffer.
+	// pasteFlags make paste-buffer pass on every byte unchanged, and then delete the buffer.
 	pasteFlags string
-	// unsetCount is how many of the withheld variables it has unset.
+	// unsetCount is how many of the withheld variables this connection has unset.
 	unsetCount int
 }
 
@@ -74,7 +81,7 @@ func (s *Server) Session() string {
 	return sessionName
 }
 
-// Close drops the connection for good. The server and its panes go on.
+// Close ends the connection for good. The server and its panes keep running.
 func (s *Server) Close() {
 	s.cancel()
 	s.connectMu.Lock()
@@ -84,6 +91,7 @@ func (s *Server) Close() {
 	}
 }
 
+// connect returns the current connection, or opens a new one.
 func (s *Server) connect() (*connection, error) {
 	s.connectMu.Lock()
 	defer s.connectMu.Unlock()
@@ -97,11 +105,13 @@ func (s *Server) connect() (*connection, error) {
 			return nil, ErrDisconnected
 		}
 		var fresh *connection
-		if fresh, err = s.open(); err == nil {
+		fresh, err = s.open()
+		if err == nil {
 			s.current.Store(fresh)
 			go s.maintain(fresh)
 			return fresh, fresh.unsetWithheld(s.withheldNames())
-		} else if errors.Is(err, context.DeadlineExceeded) {
+		}
+		if errors.Is(err, context.DeadlineExceeded) {
 			break
 		}
 	}
@@ -113,7 +123,7 @@ func (s *Server) open() (*connection, error) {
 	if err != nil {
 		return nil, err
 	}
-	// With ignore-size, a person's terminal sets the size while they look, and
+	// With ignore-size, a person's terminal sets the size while they are attached, and
 	// ours applies again when they leave.
 	env, _ := s.environment()
 	ctl, err := dial(clientCommand(s.ctx, env, s.socket, "-C", "attach", "-E", "-f", "ignore-size", "-t", session))
@@ -128,7 +138,8 @@ func (s *Server) open() (*connection, error) {
 	return conn, nil
 }
 
-// maintain keeps, for as long as a connection lasts, the server's socket and the settings that the guard sees to.
+// maintain runs as long as a connection lasts. It has the server recreate its socket if that is
+// removed, and runs the guard (guard.go) when a setting calls for it.
 func (s *Server) maintain(conn *connection) {
 	for tick := time.Tick(time.Second); ; {
 		select {
@@ -144,8 +155,8 @@ func (s *Server) maintain(conn *connection) {
 	}
 }
 
-// findSession returns the id of the team's session, creating it if need be. It
-// goes by a mark, because people rename sessions.
+// findSession returns the id of the team's session, creating it if need be. It looks
+// for the option @crux_team and not for the name, because people rename sessions.
 func (s *Server) findSession() (string, error) {
 	running, err := ensureSocket(s.ctx, s.socket)
 	if err != nil {
@@ -170,7 +181,8 @@ func (s *Server) newSession() [][]string {
 	target := "=" + sessionName + ":"
 	create := [][]string{
 		// Without -E, the session would lack some secrets, such as SSH_AUTH_SOCK, because this client does.
-		{"new-session", "-d", "-E", "-P", "-F", "#{session_id}", "-s", sessionName, "-n", placeholderWindow, "-x", width, "-y", height, "env", "cat"},
+		{"new-session", "-d", "-E", "-P", "-F", "#{session_id}", "-s", sessionName, "-n", placeholderWindow,
+			"-x", width, "-y", height, "env", "cat"},
 		{"set", "-t", target, "@crux_team", "1"},
 		{"set", "-t", target, "destroy-unattached", "off"},
 		{"set", "-t", target, "renumber-windows", "off"},
@@ -179,8 +191,8 @@ func (s *Server) newSession() [][]string {
 	return append(create, sessionOptions(target, s.project, leaveHint)...)
 }
 
-// prepare sets up a new connection, and ends the client of a crashed crux,
-// which no detach-client can remove.
+// prepare sets up a new connection. It also kills the control client of a crashed crux,
+// which detach-client cannot remove.
 func (conn *connection) prepare() error {
 	lines, err := conn.run(
 		command("display", "-p", "#{version} #{base-index} #{@crux_client}"),
@@ -195,7 +207,7 @@ func (conn *connection) prepare() error {
 	if err != nil {
 		return err
 	}
-	// From 3.7, tmux rewrites what it does not take for printable, unless it gets -S.
+	// From 3.7, paste-buffer rewrites the bytes that it considers unprintable, unless it gets -S.
 	conn.pasteFlags = "-dpr"
 	if switches, _, _ := strings.Cut(lines[1], "]"); strings.Contains(switches, "S") {
 		conn.pasteFlags += "S"

@@ -14,14 +14,14 @@ import (
 // A server keeps the arguments of the client that started it.
 func serverPIDs(socket string) []int { return proc.Daemons("-S", socket, "start-server") }
 
-// Running reports whether a socket's server is alive, even if the socket has been removed.
+// IsRunning reports whether a socket's server is alive, even if the socket has been removed.
 func Running(socket string) bool {
 	_, err := proc.Listener(socket)
 	return err == nil || len(serverPIDs(socket)) > 0
 }
 
-// Kill ends the server behind a socket, if there is one, even if it no longer
-// answers. What people started in their own splits only gets tmux's hang-up.
+// Kill ends the server behind a socket, if there is one, even if it no longer answers.
+// Programs that people started in their own splits only get SIGHUP from tmux.
 func Kill(socket string) error {
 	pids := serverPIDs(socket)
 	if pid, err := proc.Listener(socket); err == nil && len(pids) == 0 {
@@ -34,8 +34,8 @@ func Kill(socket string) error {
 	return errors.Join(failures...)
 }
 
-// ensureSocket reports whether a socket has a server, once that listens there. A server whose
-// socket was removed, as by a cleaner of /tmp, makes it anew on SIGUSR1.
+// ensureSocket returns false if no server runs for a socket, and true once the server listens on it.
+// A server whose socket was removed, as by a cleaner of /tmp, recreates it on SIGUSR1.
 func ensureSocket(ctx context.Context, socket string) (running bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()

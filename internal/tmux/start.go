@@ -13,14 +13,14 @@ import (
 	"crux/internal/fileutil"
 )
 
-// start starts the server, and returns what some commands print. The server reads the user's
-// tmux.conf, for their key bindings. The commands run straight after it, before a setting
+// start starts the server, runs commands in it, and returns what they print. The server reads the
+// user's tmux.conf, for their key bindings. The commands run straight after it, before a setting
 // there can do harm.
 func (s *Server) start(ctx context.Context, commands [][]string) (string, error) {
 	plain, secret := s.environment()
 	conf := s.socket + ".conf"
-	// A person's binding may read the file again, so it stays, but without the secrets.
-	defer func() { _ = os.WriteFile(conf, startupFile(nil), 0o600) }() // it is cut short even on a full disk
+	// A person's key binding may source the file again, so it stays, but without the secrets.
+	defer func() { _ = os.WriteFile(conf, startupFile(nil), 0o600) }() // this truncates it even on a full disk
 	if err := os.WriteFile(conf, startupFile(secret), 0o600); err != nil {
 		return "", err
 	}
@@ -33,7 +33,7 @@ func (s *Server) start(ctx context.Context, commands [][]string) (string, error)
 	return runClient(ctx, tmuxCommand(ctx, plain, args...))
 }
 
-// guardStart stands in for the guard while a slow tmux.conf is read, when no hook runs yet.
+// guardStart does the guard's job while a slow tmux.conf is read, when no hook runs yet.
 // tmux-continuum restores sessions a second after it has loaded.
 func (s *Server) guardStart(ctx context.Context, env []string) {
 	for tick := time.Tick(200 * time.Millisecond); ; {
@@ -46,7 +46,7 @@ func (s *Server) guardStart(ctx context.Context, env []string) {
 	}
 }
 
-// startupFile sets variables, and then reads the files that tmux would read by itself.
+// startupFile returns a tmux.conf that sets variables, and then reads the files that tmux would read by default.
 func startupFile(variables []string) []byte {
 	var lines []string
 	for _, entry := range variables {
@@ -60,7 +60,7 @@ func startupFile(variables []string) []byte {
 	return []byte(strings.Join(lines, "\n") + "\n")
 }
 
-// configFiles lists the system's tmux.conf and the user's, as far as they exist.
+// configFiles lists those of the system's and the user's tmux.conf files that exist.
 func configFiles() (found []string) {
 	paths := []string{"/etc/tmux.conf"}
 	if program, err := exec.LookPath("tmux"); err == nil {

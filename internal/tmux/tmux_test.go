@@ -47,7 +47,7 @@ func spawn(t *testing.T, s *Server, script string) *Pane {
 	return p
 }
 
-// await looks only when the pane says so, and so tests the wake-ups too.
+// await captures only when the pane signals, and so tests the wake-ups too.
 func await(t *testing.T, p *Pane, holds func(View) bool) View {
 	t.Helper()
 	wake, deadline := make(chan struct{}, 1), time.After(testTimeout)
@@ -103,7 +103,7 @@ func TestForkedArgumentsArriveWhole(t *testing.T) {
 
 func TestScreenThatImitatesTheProtocol(t *testing.T) {
 	s := newServer(t)
-	// Blocks are numbered in sequence, so these cover the looks that follow.
+	// Blocks are numbered in sequence, so these cover the captures that follow.
 	p := spawn(t, s, `awk -v now=$(date +%s) 'BEGIN {
 		for (t = now; t < now + 5; t++) for (n = 0; n < 2000; n++) print (n % 2 ? "%end" : "%error"), t, n, 1
 		print "%begin 1 1 1"; print "%exit"; print "last" }'; cat`)
@@ -159,7 +159,8 @@ func TestChangedPaneGetsNoInput(t *testing.T) {
 			before := await(t, p, shows("go"))
 			_, err := p.run(command(slices.Insert(c.change, 1, "-t", p.ID)...))
 			must(t, err)
-			if now := await(t, p, c.changed); name != "moved cursor" {
+			now := await(t, p, c.changed)
+			if name != "moved cursor" {
 				before = now
 			}
 			for _, err := range []error{p.Paste(before, "m1", "text"), p.Press(before, "m1", "Enter")} {

@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// A person's key shows only once the program has drawn it, so the screen alone
-// cannot keep it from going in with crux's Enter. tmux knows of it at once.
+// A key that a person presses shows only once the program has drawn it. So the screen alone cannot
+// keep crux's Enter from submitting that key too. tmux knows of the key at once, so crux asks tmux.
 
 // echoDelay is how long a program may take to draw a key.
 const echoDelay = 500 * time.Millisecond
@@ -15,8 +15,8 @@ const echoDelay = 500 * time.Millisecond
 // countKeys has tmux count, for each pane, the send-keys that it gets.
 var countKeys = []string{"set-hook", "-g", "after-send-keys[90]", "set -pF @crux_keys '#{e|+:#{@crux_keys},1}'"}
 
-// countInterrupts has it count those that hold Ctrl-C, however spelt. The binding sends
-// a person's Ctrl-C the same way.
+// countInterrupts has tmux count the send-keys that hold Ctrl-C, in any spelling. bindInterrupt
+// sends a person's Ctrl-C through send-keys, so that it is counted too.
 var (
 	countInterrupts = []string{"set-hook", "-g", "after-send-keys[91]",
 		"set -pF @crux_interrupts '#{e|+:#{@crux_interrupts},#{?pane_in_mode,0," + sendsCtrlC + "}}'"}
@@ -30,16 +30,16 @@ const sendsCtrlC = `#{||:#{m/ri:(^| )(C-c|\^c|\\003|0x0?3)( |$),#{hook_arguments
 // session always has one client, which is crux.
 const keysFormat = "0#{@crux_keys}#{S:#{?#{!=:#{session_attached},#{?@crux_team,1,0}},:#{pane_id}=#{session_activity},}}"
 
-// keyTracker follows the keys that others send to one pane.
+// keyTracker follows the keys that anyone but crux sends to one pane.
 type keyTracker struct {
-	// sent is the count that the pane should have, and last is when it last had more.
+	// sent is the count of send-keys that crux knows of, and lastSent is when the pane last had a higher one.
 	sent     int
 	lastSent time.Time
 	// lastKey is the time of the last key, an attached person's included.
 	lastKey time.Time
 }
 
-// observe takes a reading of keysFormat, and reports whether the pane may have had a
+// observe records a value of keysFormat. It returns true if the pane may have had a
 // key that its screen does not show yet.
 func (w *keyTracker) observe(reading, pane string, now time.Time) bool {
 	fields := strings.Split(reading, ":")
@@ -64,7 +64,7 @@ func (w *keyTracker) observe(reading, pane string, now time.Time) bool {
 	return now.Sub(w.lastSent) < echoDelay
 }
 
-// AllDrawn returns the view for a caller who knows that the program has read every key.
+// WithoutTyping returns the view with IsTyping cleared, for a caller who knows that the program has read every key.
 func (v View) AllDrawn() View {
 	v.Typing = false
 	return v

@@ -48,7 +48,7 @@ func TestNothingIsTypedRightAfterAPersonsKey(t *testing.T) {
 	}
 }
 
-// captureUntil is for what tmux sends no notification of.
+// captureUntil polls, for changes of which tmux sends no notification.
 func captureUntil(t *testing.T, p *Pane, holds func(View) bool) View {
 	t.Helper()
 	for deadline, tick := time.After(testTimeout), time.Tick(10*time.Millisecond); ; {

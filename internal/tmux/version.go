@@ -11,12 +11,13 @@ import (
 
 const installHint = "install tmux 3.2 or later (`sudo apt install tmux`, `sudo dnf install tmux` or `brew install tmux`)"
 
-// Version returns the version of the tmux on PATH, or why it will not do.
+// Version returns the version of the tmux on PATH, or why crux cannot use it.
 func Version() (string, error) {
 	out, err := exec.Command("tmux", "-V").Output()
 	if errors.Is(err, exec.ErrNotFound) {
 		return "", errors.New("tmux is not on PATH; " + installHint)
-	} else if err != nil {
+	}
+	if err != nil {
 		return "", fmt.Errorf("run tmux -V: %w; %s", err, installHint)
 	}
 	version := strings.TrimPrefix(strings.TrimSpace(string(out)), "tmux ")
@@ -26,7 +27,7 @@ func Version() (string, error) {
 	return version, nil
 }
 
-// isTooOld gives a build with no number, such as "master", the benefit of the doubt.
+// isTooOld reports a version before 3.2. A build with no number, such as "master", counts as new.
 func isTooOld(version string) bool {
 	match := regexp.MustCompile(`(\d+)\.(\d+)`).FindStringSubmatch(version)
 	if match == nil {

@@ -19,31 +19,31 @@ type View struct {
 	TTY string
 	// Stamp is that of the last Paste or Press that went through.
 	Stamp string
-	// Bracketed reports bracketed paste as last switched; nil if this connection
-	// has seen no switch.
+	// Bracketed is whether the program last switched bracketed paste on or off. It is nil
+	// if this connection has seen neither.
 	Bracketed *bool
-	// Quiet is how long, at least, the screen has been so; 0 if that is not known.
+	// QuietFor is how long the screen has been unchanged, at least. It is 0 if that is not known.
 	Quiet time.Duration
 	// Interrupts counts the presses of Ctrl-C in the pane, whoever made them.
 	Interrupts int
-	// LastKey is when someone else last sent the pane a key; for an attached person, to the second.
+	// LastKey is when someone else last sent the pane a key. For an attached person it is exact to the second.
 	LastKey time.Time
 	Dead    bool
-	// InMode is for copy mode and its like, in which keys go to tmux.
+	// InMode means copy mode or a similar one, in which keys go to tmux.
 	InMode   bool
 	InputOff bool
-	// Typing says that a person has just pressed a key, which the screen may not show yet.
+	// IsTyping means that a person has just pressed a key, which the screen may not show yet.
 	Typing bool
-	// keys is a reading of keysFormat.
+	// keys is the value of keysFormat.
 	keys string
 }
 
 // viewFormat has a dot before each field that can be empty, as the pid of a dead pane is after tmux 3.7.
 const viewFormat = "#{cursor_x} #{cursor_y} #{pane_width} #{history_size} .#{pane_pid} " +
-	"#{pane_dead} #{?pane_in_mode,1,0} #{pane_input_off} #{session_id} #{window_linked} 0#{@crux_interrupts} .#{pane_tty} .#{@crux_stamp} " +
-	keysFormat + " |#{pane_title}"
+	"#{pane_dead} #{?pane_in_mode,1,0} #{pane_input_off} #{session_id} #{window_linked} " +
+	"0#{@crux_interrupts} .#{pane_tty} .#{@crux_stamp} " + keysFormat + " |#{pane_title}"
 
-// Look reads the pane's screen and condition in one round trip.
+// Capture reads the pane's screen and status in one round trip.
 func (p *Pane) Look() (View, error) {
 	var view View
 	p.conn.watch.update(p.ID, (*paneActivity).cancelDelayedWake)
@@ -56,7 +56,7 @@ func (p *Pane) Look() (View, error) {
 		if a.isPasteModeKnown {
 			view.Bracketed = new(a.isBracketed)
 		}
-		// tmux tells of output before it answers a later command.
+		// tmux reports output before it answers a later command.
 		if a.hasUnseenChange {
 			view.Quiet = max(requested.Sub(a.changedAt), 0)
 			a.hasUnseenChange = false
@@ -97,7 +97,7 @@ func (v *View) parseStatus(line string) (session string, linked bool, err error)
 	return session, linked, err
 }
 
-// Quiet returns how long ago tmux last told of a change to the pane.
+// TimeSinceChange returns how long ago tmux last reported a change to the pane.
 func (p *Pane) Quiet() (quiet time.Duration) {
 	p.conn.watch.update(p.ID, func(a *paneActivity) { quiet = time.Since(a.changedAt) })
 	return quiet
@@ -121,19 +121,21 @@ func (p *Pane) ClearHistory() error {
 	return err
 }
 
-// Exit says how a dead pane's program ended, such as "status 1" or "signal 9".
+// ExitStatus returns how a dead pane's program ended, such as "status 1" or "signal 9".
 func (p *Pane) Exit() (how string, success bool) {
 	for range 10 {
 		lines, err := p.run(command("display", "-p", "-t", p.ID, "#{pane_dead_status} #{pane_dead_signal}"))
 		if err != nil || len(lines) == 0 {
 			break
 		}
-		if status, signal, _ := strings.Cut(lines[0], " "); status != "" {
+		status, signal, _ := strings.Cut(lines[0], " ")
+		if status != "" {
 			return "status " + status, status == "0"
-		} else if signal != "" {
+		}
+		if signal != "" {
 			return "signal " + signal, false
 		}
-		// tmux 3.3 can miss the SIGCHLD. Another child's exit makes it look again.
+		// tmux 3.3 can miss the SIGCHLD. Another child's exit makes it check again.
 		_, _ = p.run(command("run-shell", "-b", "true"))
 		time.Sleep(20 * time.Millisecond)
 	}

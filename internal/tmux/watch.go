@@ -7,24 +7,25 @@ import (
 	"time"
 )
 
-// The switches of bracketed paste, as %output escapes them.
+// The sequences that switch bracketed paste, as %output escapes them.
 const (
 	pasteMode   = `\033[?2004`
 	pasteModeOn = pasteMode + "h"
 )
 
-// paneActivity is what the output of one pane has told so far.
+// paneActivity is what the notifications about one pane have shown so far.
 type paneActivity struct {
 	wake chan<- struct{}
-	// changedAt is the time of the last notification; unseen says that no look has followed it.
-	changedAt       time.Time
+	// changedAt is the time of the last notification.
+	changedAt time.Time
+	// hasUnseenChange means that no capture has followed that notification.
 	hasUnseenChange bool
 	repeatFilter
-	// isBracketed is valid once switched is set.
+	// isBracketed is valid once isPasteModeKnown is set.
 	isPasteModeKnown, isBracketed bool
-	// wantsFocus says that the program has asked for reports of the focus.
+	// wantsFocus means that the program has asked for focus reports.
 	wantsFocus bool
-	// tail is the end of the last piece, since a sequence can span two.
+	// tail is the end of the last piece of output, since an escape sequence can span two pieces.
 	tail string
 }
 
@@ -32,10 +33,11 @@ type paneActivity struct {
 type watcher struct {
 	mu    sync.Mutex
 	panes map[string]*paneActivity
-	// session is the id and the name of the one that the connection is attached to.
-	session  atomic.Pointer[[2]string]
+	// session holds the id and the name of the session that the connection is attached to.
+	session atomic.Pointer[[2]string]
+	// attached is closed once session is set.
 	attached chan struct{}
-	// guardNeeded is signalled when subscribeToRisks calls for the guard.
+	// guardNeeded is signalled when the subscription of subscribeToRisks fires.
 	guardNeeded chan struct{}
 }
 
@@ -52,7 +54,8 @@ func (w *watcher) handleNotification(line string) {
 	case "%pane-mode-changed":
 		w.update(id, (*paneActivity).markChanged)
 	case "%session-changed", "%session-renamed":
-		if session := w.session.Load(); session == nil && kind == "%session-changed" {
+		session := w.session.Load()
+		if session == nil && kind == "%session-changed" {
 			w.session.Store(&[2]string{id, data})
 			close(w.attached)
 		} else if session != nil && session[0] == id {
@@ -118,15 +121,19 @@ func signal(wake chan<- struct{}) {
 	}
 }
 
+// trackModes follows the terminal modes that a piece of output switches.
 func (a *paneActivity) trackModes(data string) {
 	boundary := a.tail + data[:min(len(data), len(pasteModeOn))]
 	for _, text := range []string{boundary, data} {
 		a.trackFocusMode(text)
-		if strings.Contains(text, pasteMode) { // which may be only a question about it
-			if on, off := strings.LastIndex(text, pasteModeOn), strings.LastIndex(text, pasteMode+"l"); on != off {
-				a.isPasteModeKnown = true
-				a.isBracketed = on > off
-			}
+		if !strings.Contains(text, pasteMode) {
+			continue
+		}
+		on := strings.LastIndex(text, pasteModeOn)
+		off := strings.LastIndex(text, pasteMode+"l")
+		if on != off { // both are -1 if the program only queries the mode
+			a.isPasteModeKnown = true
+			a.isBracketed = on > off
 		}
 	}
 	if len(data) < len(pasteMode) {

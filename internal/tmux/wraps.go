@@ -9,8 +9,8 @@ import (
 // maxRowsAbove is how many rows of history are searched for the start of a line.
 const maxRowsAbove = 2000
 
-// Wraps asks which rows of a view wrap, which takes a capture of its own. It returns
-// nil if the screen has changed since.
+// Wraps returns which rows of a view wrap. That takes a second capture, so it returns
+// nil if the screen has changed since the view.
 func (p *Pane) Wraps(view View) (*types.Wraps, error) {
 	rows := view.Screen.Lines
 	joined, history, err := p.Scrollback(0, len(rows)-1)
@@ -39,8 +39,8 @@ func (p *Pane) Wraps(view View) (*types.Wraps, error) {
 	return wraps, nil
 }
 
-// findWraps lays joined lines over the rows that they were made of, or returns nil if
-// they do not fit. Rows have lost the spaces at their ends.
+// findWraps matches the joined lines against the rows that they were made of, or returns nil if
+// they do not match. The rows have lost their trailing spaces.
 func findWraps(rows []types.Line, lines []string) *types.Wraps {
 	wraps := &types.Wraps{Rows: map[int]string{}}
 	indent := func(text string) int { return len(text) - len(strings.TrimLeft(text, " ")) }

@@ -26,7 +26,7 @@ type recorder struct {
 	secrets []string
 	log     *log.Logger
 	queue   chan traffic.Exchange
-	// bufferedBytes counts bytes. open counts recordings and exchanges that are not in the store yet.
+	// bufferedBytes is the size of the bodies in memory. pending counts the active recordings and the queued exchanges.
 	bufferedBytes, pending atomic.Int64
 	stop                   context.CancelFunc
 	stopped                chan struct{}
