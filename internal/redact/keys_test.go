@@ -16,7 +16,7 @@ const (
 )
 
 // The keys are drawn here, so that no scanner takes this file for a leak.
-func draw(random *rand.Rand, alphabet string, n int) string {
+func randomString(random *rand.Rand, alphabet string, n int) string {
 	letters := make([]byte, n)
 	for i := range letters {
 		letters[i] = alphabet[random.IntN(len(alphabet))]
@@ -29,7 +29,7 @@ func quote(text string) string {
 	return string(quoted)
 }
 
-func leftOf(secret, shown string) bool {
+func hasLeaked(secret, shown string) bool {
 	for at := 0; at+6 <= len(secret); at++ {
 		if strings.Contains(shown, secret[at:at+6]) {
 			return true
@@ -41,18 +41,18 @@ func leftOf(secret, shown string) bool {
 func TestAVendorsKeyIsFoundWithNoLabel(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, key := range [][2]string{
-		{"ASIA", draw(random, upper, 16)}, {"sk_live_", draw(random, alphanumeric, 24)}, {"rk_live_", draw(random, alphanumeric, 99)},
-		{"glpat-", draw(random, alphanumeric, 20)}, {"npm_", draw(random, alphanumeric, 36)}, {"dop_v1_", draw(random, hex, 64)},
-		{"SG.", draw(random, alphanumeric, 22) + "." + draw(random, alphanumeric, 43)}, {"hf_", draw(random, alphanumeric[:26], 34)},
-		{"https://hooks.slack.com/services/", draw(random, alphanumeric, 44)}, {"datadog: ", draw(random, hex, 40)},
-		{"ey", draw(random, alphanumeric, 30) + ".ey" + draw(random, alphanumeric, 900) + "." + draw(random, alphanumeric, 43)},
-		{"AKIA" + draw(random, upper, 16) + ",", draw(random, alphanumeric+"+/", 40)}, {"whsec_", draw(random, alphanumeric, 32)},
+		{"ASIA", randomString(random, upper, 16)}, {"sk_live_", randomString(random, alphanumeric, 24)}, {"rk_live_", randomString(random, alphanumeric, 99)},
+		{"glpat-", randomString(random, alphanumeric, 20)}, {"npm_", randomString(random, alphanumeric, 36)}, {"dop_v1_", randomString(random, hex, 64)},
+		{"SG.", randomString(random, alphanumeric, 22) + "." + randomString(random, alphanumeric, 43)}, {"hf_", randomString(random, alphanumeric[:26], 34)},
+		{"https://hooks.slack.com/services/", randomString(random, alphanumeric, 44)}, {"datadog: ", randomString(random, hex, 40)},
+		{"ey", randomString(random, alphanumeric, 30) + ".ey" + randomString(random, alphanumeric, 900) + "." + randomString(random, alphanumeric, 43)},
+		{"AKIA" + randomString(random, upper, 16) + ",", randomString(random, alphanumeric+"+/", 40)}, {"whsec_", randomString(random, alphanumeric, 32)},
 	} {
 		for _, form := range []string{"%s", "use %s.", "(%s)", "**%s**", "|%s|", "<td>%s</td>", "X=%s,Y=1", "a\n%s\nb", "\t%s\r\n"} {
 			text := fmt.Sprintf(form, key[0]+key[1])
 			for _, text := range []string{text, quote(text), quote(quote(text))} {
-				for _, shown := range append(everyWay(text), Command(text, nil)) {
-					if leftOf(key[1], shown) {
+				for _, shown := range append(maskEveryWay(text), Command(text, nil)) {
+					if hasLeaked(key[1], shown) {
 						t.Errorf("%.80q is shown as %.80q", text, shown)
 						break
 					}
@@ -66,7 +66,7 @@ func TestAPrivateKeyIsFoundHoweverItIsLaidOut(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	var body []string
 	for _, n := range []int{64, 64, 64, 10} {
-		body = append(body, draw(random, alphanumeric+"+/", n))
+		body = append(body, randomString(random, alphanumeric+"+/", n))
 	}
 	body[3] += "=="
 	for _, kind := range []string{"PRIVATE KEY", "RSA PRIVATE KEY", "OPENSSH PRIVATE KEY", "PGP PRIVATE KEY BLOCK"} {
@@ -85,10 +85,10 @@ func TestAPrivateKeyIsFoundHoweverItIsLaidOut(t *testing.T) {
 			strings.Join(lines, "\\n\" +\n\t\""), strings.ReplaceAll(quote(whole), "/", `\/`), whole[:len(lines[0])+90], strings.Join(lines[2:], "\n"),
 			strings.Replace(whole, "\n", "\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,00\n\n", 1),
 		} {
-			shown = append(shown, everyWay(text)...)
+			shown = append(shown, maskEveryWay(text)...)
 		}
 		for _, shown := range shown {
-			if leftOf(strings.Join(body, ""), shown) {
+			if hasLeaked(strings.Join(body, ""), shown) {
 				t.Errorf("a part of the key is left in %q", shown)
 			}
 		}

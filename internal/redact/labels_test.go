@@ -6,7 +6,7 @@ import (
 )
 
 // In each form, @ stands for the value.
-var labelled = []string{
+var labelledForms = []string{
 	"- **Password:** @", "- **Password**: @", "**Password** @", "__Password:__ @", "*Password:* @", "1. **Admin password** (staging): @",
 	"Password: `@`", "`password`: `@`", "Password: **@**", "- **DB password:** `@`", "> Root password: @", "### Password: @",
 	"| Password | @ |", "| **Password** | `@` | staging |", "|password|@|",
@@ -32,8 +32,8 @@ var inSentences = []string{
 	"machine example.com login ann password @", "Server=db;User Id=ann;Password=@", "Secret Access Key: @", "Login: ann / @ on staging",
 }
 
-// everyWay returns a text as each caller shows it.
-func everyWay(text string) []string {
+// maskEveryWay returns a text as each caller shows it.
+func maskEveryWay(text string) []string {
 	shown := []string{Text(text, nil), new(Strict).Document(text), Mask(text)}
 	if !strings.Contains(text, "\n") {
 		shown = append(shown, new(Strict).Line(text), Lines(nil)(text))
@@ -46,7 +46,7 @@ func TestNothingOfALabelledValueIsLeft(t *testing.T) {
 	check := func(forms []string, values ...string) {
 		for _, form := range forms {
 			for _, value := range values {
-				for _, shown := range everyWay(strings.ReplaceAll(form, "@", value)) {
+				for _, shown := range maskEveryWay(strings.ReplaceAll(form, "@", value)) {
 					if strings.ContainsAny(shown, "JjZz90!%^") || !strings.Contains(shown, mask) {
 						t.Errorf("%q with %q is shown as %q", form, value, shown)
 						break
@@ -55,7 +55,7 @@ func TestNothingOfALabelledValueIsLeft(t *testing.T) {
 			}
 		}
 	}
-	check(labelled, "jzjzjz9!j", "Jz9%j^z0#j@z", "9jZ/jz+0Jz.jZ9zj0J=", "jzjjzzjz", "z9&j;z(0)j!")
+	check(labelledForms, "jzjzjz9!j", "Jz9%j^z0#j@z", "9jZ/jz+0Jz.jZ9zj0J=", "jzjjzzjz", "z9&j;z(0)j!")
 	check(inSentences, "jzjzjz9!j", "Jz9%j^z0#j", "9jZ/jz+0Jz.jZ9zj0J=")
 	check([]string{"- **Password:** @", "Passphrase: @", "password: @", "| Password | @ |", `password = "@"`, "Password: `@`"}, "jzj zzj jjz9 zjz")
 }

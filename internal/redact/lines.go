@@ -2,12 +2,12 @@ package redact
 
 import "strings"
 
-// keyPatience is how many lines with nothing of a key end one that has no end marker.
-const keyPatience = 20
+// maxKeyGapLines is how many lines without key data end a private key that has no end marker.
+const maxKeyGapLines = 20
 
-// Lines returns a function that masks in one line of a long output what Text would. It also
-// finds each line of a secret that has several, such as a private key, and so takes the
-// lines in order. It may be given the start of a line before the whole.
+// Lines returns a function that masks one line of a long output as Text would. It also finds each
+// line of a secret that has several, such as a private key, so it must get the lines in order.
+// It may be given the start of a line before the whole line.
 func Lines(environ []string) func(line string) string {
 	var secrets Strict
 	for _, entry := range environ {
@@ -18,40 +18,42 @@ func Lines(environ []string) func(line string) string {
 			}
 		}
 	}
-	var key openKey
+	var key keyTracker
 	return func(line string) string {
 		spans := key.next(line)
-		if len(line) < shortest {
-			return cover(line, spans)
+		if len(line) < minSecretLength {
+			return maskSpans(line, spans)
 		}
-		return Mask(secrets.maskKnown(cover(line, spans)))
+		return Mask(secrets.maskKnown(maskSpans(line, spans)))
 	}
 }
 
-// openKey follows a private key from line to line.
-type openKey struct {
-	// patience is 0 outside a key. started says that a long line of it has come.
-	patience int
-	started  bool
+// keyTracker follows a private key from line to line.
+type keyTracker struct {
+	// linesLeft is how many more lines may pass without key data. It is 0 outside a key.
+	linesLeft int
+	// hasStarted means that a full line of the key has come.
+	hasStarted bool
 }
 
-func (k *openKey) next(line string) (spans [][2]int) {
-	if found := markers(line); found != nil {
-		*k = openKey{}
-		if found[len(found)-1].begins {
-			k.patience = keyPatience
+// next takes the next line, and returns the key data in it.
+func (k *keyTracker) next(line string) (spans [][2]int) {
+	if found := findMarkers(line); found != nil {
+		*k = keyTracker{}
+		if found[len(found)-1].isBegin {
+			k.linesLeft = maxKeyGapLines
 		}
 		return nil
 	}
-	if k.patience == 0 {
+	if k.linesLeft == 0 {
 		return nil
 	}
-	k.patience--
-	for run := range newView(line).base64Runs(0, len(line)) {
-		if run[1]-run[0] >= firstKeyLine {
-			*k = openKey{keyPatience, true}
+	k.linesLeft--
+	for run := range newScanner(line).base64Runs(0, len(line)) {
+		if run[1]-run[0] >= minFirstKeyLine {
+			*k = keyTracker{maxKeyGapLines, true}
 			spans = append(spans, run)
-		} else if k.started && run[1] == len(line) && endsKey(line[run[0]:]) {
+		} else if k.hasStarted && run[1] == len(line) && couldEndKey(line[run[0]:]) {
 			spans = append(spans, run)
 		}
 	}

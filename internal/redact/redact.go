@@ -1,9 +1,11 @@
 // Package redact takes secrets out of text that is about to be logged or shown.
 //
-// Spans finds them, for every caller: by a vendor's pattern (rules.go), by a common
-// shape (shapes.go), in a private key (pem.go), by a label (labels.go, table.go), and
-// by their place in a login (logins.go).
-// Nothing is compiled until it is needed, since most runs of crux mask nothing.
+// Start with Spans, which finds them for every caller: by a vendor's pattern (gitleaks.go), by a
+// pattern that many services share (patterns.go), in a private key (pem.go), by the name before
+// them (labels.go, values.go, table.go), and by their position in a login (logins.go).
+// Strict (strict.go) masks more, for an agent's settings.
+//
+// No regexp is compiled until it is needed, since most runs of crux mask nothing.
 package redact
 
 import (
@@ -15,51 +17,54 @@ import (
 
 const mask = "[redacted]"
 
-// shortest is the length below which a value is more likely a switch than a secret.
-const shortest = 8
+// minSecretLength is the length below which a value is more likely a setting, such as "true", than a secret.
+const minSecretLength = 8
 
-var secretName = lazy(`(?i)(key|token|secret|passw(or)?d|credentials?)(_|$)`)
+var secretName = lazyRegexp(`(?i)(key|token|secret|passw(or)?d|credentials?)(_|$)`)
 
 // lazyPattern compiles a pattern when it is first called.
 type lazyPattern func() *regexp.Regexp
 
-func lazy(pattern string) lazyPattern {
+func lazyRegexp(pattern string) lazyPattern {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
 // Spans returns the start and end of all that looks like a credential, in order and
 // with no overlap. Its time is linear in the text's length.
 func Spans(text string) [][2]int {
-	v := newView(text)
-	return merge(slices.Concat(v.keys(), v.labelled(), v.logins()))
+	s := newScanner(text)
+	return mergeSpans(slices.Concat(s.unlabelledSecrets(), s.labelledSecrets(), s.loginPasswords()))
 }
 
 // Mask masks what Spans finds.
-func Mask(text string) string { return cover(text, Spans(text)) }
+func Mask(text string) string { return maskSpans(text, Spans(text)) }
 
-// Text is Mask that also masks the value of every variable in environ whose name
+// Text is like Mask, but also masks the value of every variable in environ whose name
 // says that it is a secret.
 func Text(text string, environ []string) string { return Mask(maskVariables(text, environ)) }
 
-// Command is Text for what may quote a command. A person who approves one has to see
+// Command is like Text, for text that may quote a command. A person who approves one has to see
 // all that it does, so no shell syntax is masked, even where it may be part of a password.
 func Command(text string, environ []string) string {
 	text = maskVariables(text, environ)
-	v := newView(text)
-	labelled := slices.DeleteFunc(append(v.labelled(), v.logins()...), func(span [2]int) bool {
+	s := newScanner(text)
+	labelled := slices.DeleteFunc(append(s.labelledSecrets(), s.loginPasswords()...), func(span [2]int) bool {
 		return startsCommand(text[:span[0]]) && !looksRandom(text[span[0]:span[1]])
 	})
-	spans := slices.DeleteFunc(append(v.keys(), labelled...), func(span [2]int) bool { return mayBeFiles(text[span[0]:span[1]]) })
+	spans := slices.DeleteFunc(append(s.unlabelledSecrets(), labelled...), func(span [2]int) bool {
+		return mayBeFiles(text[span[0]:span[1]])
+	})
 	for i, span := range spans {
 		if at := shellSyntax().FindStringIndex(text[span[0]:span[1]]); at != nil {
 			spans[i][1] = span[0] + at[0]
 		}
 	}
-	return cover(text, merge(spans))
+	return maskSpans(text, mergeSpans(spans))
 }
 
-var shellSyntax = lazy("[\\s⏎;|&<>`'\"]|\\$[({]")
+var shellSyntax = lazyRegexp("[\\s⏎;|&<>`'\"]|\\$[({]")
 
+// startsCommand reports whether the word that follows before is where a shell expects a command's name.
 func startsCommand(before string) bool {
 	before = strings.TrimRight(before, " \t")
 	return before != "" && strings.ContainsAny(before[len(before)-1:], "\n`|;&(")
@@ -70,20 +75,20 @@ func mayBeFiles(value string) bool {
 }
 
 func maskVariables(text string, environ []string) string {
-	if len(text) < shortest {
+	if len(text) < minSecretLength {
 		return text
 	}
 	for _, entry := range environ {
 		name, value, _ := strings.Cut(entry, "=")
-		if len(value) >= shortest && strings.Contains(text, value) && secretName().MatchString(name) {
+		if len(value) >= minSecretLength && strings.Contains(text, value) && secretName().MatchString(name) {
 			text = strings.ReplaceAll(text, value, mask)
 		}
 	}
 	return text
 }
 
-// merge sorts spans, joins those that overlap, and drops the empty ones.
-func merge(spans [][2]int) (merged [][2]int) {
+// mergeSpans sorts spans, joins those that overlap, and drops the empty ones.
+func mergeSpans(spans [][2]int) (merged [][2]int) {
 	slices.SortFunc(spans, func(a, b [2]int) int { return a[0] - b[0] })
 	for _, span := range spans {
 		if last := len(merged) - 1; last >= 0 && span[0] <= merged[last][1] {
@@ -95,8 +100,8 @@ func merge(spans [][2]int) (merged [][2]int) {
 	return merged
 }
 
-// cover puts the mask in place of merged spans.
-func cover(text string, spans [][2]int) string {
+// maskSpans replaces each span with the mask. The spans must have been merged.
+func maskSpans(text string, spans [][2]int) string {
 	if len(spans) == 0 {
 		return text
 	}

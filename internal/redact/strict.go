@@ -13,27 +13,28 @@ type Strict struct {
 	known []string
 }
 
-// longestLine bounds the time that the patterns take.
-const longestLine = 4096
+// maxLineLength bounds the time that the patterns take.
+const maxLineLength = 4096
 
 const (
-	inQuotes = `"(?:[^"\\]|\\.)*"?|'[^']*'?`
-	value    = `(?:` + inQuotes + `|\S+)`
+	quotedSyntax = `"(?:[^"\\]|\\.)*"?|'[^']*'?`
+	valueSyntax  = `(?:` + quotedSyntax + `|\S+)`
 )
 
 var (
 	// A JSON object in a line can hold anything under any name.
-	object = lazy(`(?s)\{\s*\\?["'].*`)
+	objectPattern = lazyRegexp(`(?s)\{\s*\\?["'].*`)
 	// A header's value runs to the next flag. The groups are what stays.
-	header  = lazy(`(?s)((?:^|\s)(?:-H|--headers?)[ =]?["']?[\w-]+["']?\s*[:= ]\s*|(?i:authorization|cookie)["']?\s*:\s*).*?(\s--?[a-zA-Z]|$)`)
-	envFlag = lazy(`((?:^|\s)(?:(?:-e|--env)[ =]["']?[\w.-]+=|(?:-u|--user)[ =]["']?[\w.@-]+:))` + value)
-	login   = lazy(`(\w:)[^\s/@]+(@\w)`)
-	link    = lazy(`[a-zA-Z][\w+.-]*://\S+`)
-	flagged = lazy(`(?:^|\s)(--?[a-zA-Z][\w.-]*|(?i:bearer))(\s+)(?:` + inQuotes + `|-?[^\s-]\S*)`)
-	pair    = lazy(`([\w.-]+)["']?(` + typed + `|\s*=\s*|:(?:\*+\s|__\s|</\w+>)?\s*)` + value)
+	headerPattern = lazyRegexp(`(?s)((?:^|\s)(?:-H|--headers?)[ =]?["']?[\w-]+["']?\s*[:= ]\s*|` +
+		`(?i:authorization|cookie)["']?\s*:\s*).*?(\s--?[a-zA-Z]|$)`)
+	envFlagPattern = lazyRegexp(`((?:^|\s)(?:(?:-e|--env)[ =]["']?[\w.-]+=|(?:-u|--user)[ =]["']?[\w.@-]+:))` + valueSyntax)
+	loginPattern   = lazyRegexp(`(\w:)[^\s/@]+(@\w)`)
+	urlPattern     = lazyRegexp(`[a-zA-Z][\w+.-]*://\S+`)
+	flagPattern    = lazyRegexp(`(?:^|\s)(--?[a-zA-Z][\w.-]*|(?i:bearer))(\s+)(?:` + quotedSyntax + `|-?[^\s-]\S*)`)
+	pairPattern    = lazyRegexp(`([\w.-]+)["']?(` + typedAssignment + `|\s*=\s*|:(?:\*+\s|__\s|</\w+>)?\s*)` + valueSyntax)
 	// An absolute path is matched whole, to be left as it is.
-	longWord = lazy(`(?:^|\s)/[\w.-]+/\S*|[\w+=-]{16,}`)
-	quoted   = lazy(`".*"|".*|\B'.*'`)
+	longWordPattern = lazyRegexp(`(?:^|\s)/[\w.-]+/\S*|[\w+=-]{16,}`)
+	quotedPattern   = lazyRegexp(`".*"|".*|\B'.*'`)
 )
 
 // Learn makes s mask the value of a variable wherever it appears, if its name
@@ -52,12 +53,12 @@ func (s *Strict) remember(secret string) {
 		}
 		return strings.Compare(a, b)
 	})
-	if !found && len(secret) >= shortest {
+	if !found && len(secret) >= minSecretLength {
 		s.known = slices.Insert(s.known, at, secret)
 	}
 }
 
-// Name masks only what is surely a secret, for names, ids and paths.
+// Name masks only what is surely a secret. It is for names, ids and paths.
 func (s *Strict) Name(text string) string { return Mask(s.maskKnown(text)) }
 
 func (s *Strict) maskKnown(text string) string {
@@ -67,30 +68,30 @@ func (s *Strict) maskKnown(text string) string {
 	return text
 }
 
-// Document masks a text of many lines, in which one may give away the secret in another.
+// Document masks a text of many lines, in which a label on one line may mark a secret on another.
 func (s *Strict) Document(text string) string {
 	var shown strings.Builder
 	for line := range strings.Lines(s.Name(text)) {
 		body := strings.TrimRight(line, "\r\n")
-		shown.WriteString(maskDoubtful(body) + line[len(body):])
+		shown.WriteString(maskSuspects(body) + line[len(body):])
 	}
 	return shown.String()
 }
 
 // Line masks free text or a command line.
-func (s *Strict) Line(text string) string { return maskDoubtful(s.Name(text)) }
+func (s *Strict) Line(text string) string { return maskSuspects(s.Name(text)) }
 
-// maskDoubtful masks what may be a secret, in a line that has lost those that surely are.
-func maskDoubtful(text string) string {
-	if len(text) > longestLine {
-		// Between words, since half of a URL or a token is not recognised.
-		text = text[:strings.LastIndex(text[:longestLine], " ")+1] + "…"
+// maskSuspects masks what may be a secret, in a line whose sure secrets are masked already.
+func maskSuspects(text string) string {
+	if len(text) > maxLineLength {
+		// Cut between words, since half of a URL or a token is not recognised.
+		text = text[:strings.LastIndex(text[:maxLineLength], " ")+1] + "…"
 	}
-	text = object().ReplaceAllString(text, mask)
-	text = header().ReplaceAllString(text, "${1}"+mask+"${2}")
-	text = link().ReplaceAllStringFunc(text, maskURL)
-	text = maskValues(login().ReplaceAllString(text, "${1}"+mask+"${2}"))
-	return longWord().ReplaceAllStringFunc(text, func(word string) string {
+	text = objectPattern().ReplaceAllString(text, mask)
+	text = headerPattern().ReplaceAllString(text, "${1}"+mask+"${2}")
+	text = urlPattern().ReplaceAllStringFunc(text, maskURL)
+	text = maskValues(loginPattern().ReplaceAllString(text, "${1}"+mask+"${2}"))
+	return longWordPattern().ReplaceAllStringFunc(text, func(word string) string {
 		if looksRandom(word) && !strings.Contains(word, "/") {
 			return mask
 		}
@@ -102,18 +103,18 @@ func maskDoubtful(text string) string {
 // since one's value may be the next one's name, as in `--token Bearer X`.
 func maskValues(text string) string {
 	spans := slices.Concat(
-		values(flagged(), text, func(name, _ string) bool { return NamesSecret(name) }),
-		values(envFlag(), text, func(_, _ string) bool { return true }),
-		values(pair(), text, func(name, sign string) bool {
-			isVariable := sign == "=" && name[0] != '-' && name == strings.ToUpper(name)
+		valueSpans(flagPattern(), text, func(name, _ string) bool { return NamesSecret(name) }),
+		valueSpans(envFlagPattern(), text, func(_, _ string) bool { return true }),
+		valueSpans(pairPattern(), text, func(name, separator string) bool {
+			isVariable := separator == "=" && name[0] != '-' && name == strings.ToUpper(name)
 			return isVariable || NamesSecret(name)
 		}))
-	return cover(text, merge(spans))
+	return maskSpans(text, mergeSpans(spans))
 }
 
-// values returns where the secret values are. The pattern's groups are the name and,
-// if there is one, the sign between it and the value.
-func values(pattern *regexp.Regexp, text string, isSecret func(name, sign string) bool) (spans [][2]int) {
+// valueSpans returns where the secret values are. The pattern's groups are the name and,
+// if there is one, the separator between it and the value.
+func valueSpans(pattern *regexp.Regexp, text string, isSecret func(name, separator string) bool) (spans [][2]int) {
 	for from := 0; ; {
 		rest := text[from:]
 		at := pattern.FindStringSubmatchIndex(rest)
@@ -122,10 +123,10 @@ func values(pattern *regexp.Regexp, text string, isSecret func(name, sign string
 		}
 		head := at[len(at)-1]
 		name := rest[at[2]:at[3]]
-		sign := rest[at[3]:head]
-		// The colon of a scheme, a port or an image's tag is no sign of a value.
-		isAddress := sign == ":" && (strings.HasSuffix(rest[:at[2]], "/") || strings.HasPrefix(rest[head:], "//"))
-		if !isAddress && isSecret(name, sign) {
+		separator := rest[at[3]:head]
+		// The colon of a scheme, a port or an image's tag does not introduce a value.
+		isAddress := separator == ":" && (strings.HasSuffix(rest[:at[2]], "/") || strings.HasPrefix(rest[head:], "//"))
+		if !isAddress && isSecret(name, separator) {
 			spans = append(spans, [2]int{from + head, from + at[1]})
 		}
 		from += head // the value may hold another pair
@@ -135,7 +136,7 @@ func values(pattern *regexp.Regexp, text string, isSecret func(name, sign string
 // Error masks a message that may quote the file that a parser failed on.
 func (s *Strict) Error(text string) string {
 	first, _, _ := strings.Cut(text, "\n")
-	return s.Line(quoted().ReplaceAllString(first, mask))
+	return s.Line(quotedPattern().ReplaceAllString(first, mask))
 }
 
 // Args masks a program's arguments, where a secret may hold spaces and quotes.
@@ -143,12 +144,13 @@ func (s *Strict) Args(args []string) []string {
 	masked := make([]string, len(args))
 	flag := ""
 	for i, arg := range args {
-		if name, rest, joined := strings.Cut(arg, "="); joined && isFlag(name) && !NamesSecret(flag) {
-			masked[i] = name + "=" + s.argument(name, rest)
+		name, rest, joined := strings.Cut(arg, "=")
+		if joined && isFlag(name) && !NamesSecret(flag) {
+			masked[i] = name + "=" + s.maskArgument(name, rest)
 			flag = ""
 			continue
 		}
-		masked[i] = s.argument(flag, arg)
+		masked[i] = s.maskArgument(flag, arg)
 		switch {
 		case isFlag(arg):
 			flag = arg
@@ -165,8 +167,8 @@ var headerFlags = []string{"-H", "--header", "--headers"}
 
 func isFlag(arg string) bool { return strings.HasPrefix(arg, "-") && !strings.ContainsAny(arg, " :=") }
 
-// argument masks what is given to a flag, or to none if that is "".
-func (s *Strict) argument(flag, arg string) string {
+// maskArgument masks the value of a flag, or a positional argument if flag is "".
+func (s *Strict) maskArgument(flag, arg string) string {
 	if NamesSecret(flag) && !strings.HasPrefix(arg, "--") {
 		return mask
 	}
@@ -176,7 +178,9 @@ func (s *Strict) argument(flag, arg string) string {
 	}
 	name := arg[:at]
 	takesPair := slices.Contains(headerFlags, flag) || slices.Contains([]string{"-e", "--env", "-u", "--user"}, flag)
-	if takesPair || NamesSecret(name) && !strings.Contains(name, "/") || arg[at] == '=' && name == strings.ToUpper(name) {
+	isSecret := NamesSecret(name) && !strings.Contains(name, "/")
+	isVariable := arg[at] == '=' && name == strings.ToUpper(name)
+	if takesPair || isSecret || isVariable {
 		return s.Line(name) + arg[at:at+1] + mask
 	}
 	return s.Line(arg)

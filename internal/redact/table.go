@@ -2,59 +2,61 @@ package redact
 
 import "strings"
 
-// longestRow bounds the lines that are read as a Markdown table.
-const longestRow = 1024
+// maxRowLength bounds the lines that are read as a Markdown table.
+const maxRowLength = 1024
 
-// isRule reports the row under a table's heading. What leads it may be a line number.
-func isRule(row string) bool {
-	return strings.Contains(row, "|") && strings.Contains(row, "--") && strings.Trim(row[strings.IndexAny(row, "|-"):], "|-: \t"+filler) == ""
+// isTableSeparator reports whether a row is the dashes under a table's heading. A line number may precede them.
+func isTableSeparator(row string) bool {
+	return strings.Contains(row, "|") && strings.Contains(row, "--") &&
+		strings.Trim(row[strings.IndexAny(row, "|-"):], "|-: \t"+filler) == ""
 }
 
-// headsTable reports that a place is in a table's heading, where the next cell is another name.
-func (v view) headsTable(at int) bool {
-	below := v.skip(at+len(v.lineAfter(at, longestRow)), isSpace)
-	return isRule(v.lineAfter(below, longestRow))
+// isTableHeading reports whether an offset is in a table's heading, where the next cell is another name and not a value.
+func (s scanner) isTableHeading(at int) bool {
+	below := s.skip(at+len(s.lineAfter(at, maxRowLength)), isSpace)
+	return isTableSeparator(s.lineAfter(below, maxRowLength))
 }
 
-// columns finds the cells under a heading such as "Password".
-func (v view) columns() (spans [][2]int) {
-	if !strings.Contains(v.text, "--") || !strings.Contains(v.text, "|") {
+// tableSecrets finds the cells under a heading such as "Password".
+func (s scanner) tableSecrets() (spans [][2]int) {
+	if !strings.Contains(s.text, "--") || !strings.Contains(s.text, "|") {
 		return nil
 	}
 	var above string
 	var headings []label
-	for at := 0; at < len(v.text); {
-		row := v.lineAfter(at, longestRow)
+	for at := 0; at < len(s.text); {
+		row := s.lineAfter(at, maxRowLength)
 		switch {
 		case !strings.Contains(row, "|"):
 			headings = nil
-		case isRule(row):
-			headings = labelsOf(above)
+		case isTableSeparator(row):
+			headings = headingLabels(above)
 		default:
-			spans = append(spans, v.cells(at, row, headings)...)
+			spans = append(spans, s.cellSecrets(at, row, headings)...)
 		}
 		above = row
-		at = v.skip(at+len(row), isSpace)
+		at = s.skip(at+len(row), isSpace)
 	}
 	return spans
 }
 
-func labelsOf(heading string) (labels []label) {
+func headingLabels(heading string) (labels []label) {
 	for name := range strings.SplitSeq(heading, "|") {
-		// A table of tokens or keys is mostly one of a language or a keyboard.
-		l := label{kind: kindOf(name), name: name, sign: "|"}
-		l.marked = l.kind == password
+		// Only a column of passwords is sure. One of "tokens" or "keys" is mostly about a language or a keyboard.
+		l := label{kind: kindOf(name), name: name, separator: "|"}
+		l.hasMarkup = l.kind == password
 		labels = append(labels, l)
 	}
 	return labels
 }
 
-func (v view) cells(at int, row string, headings []label) (spans [][2]int) {
+func (s scanner) cellSecrets(at int, row string, headings []label) (spans [][2]int) {
 	for _, l := range headings {
 		cell, rest, more := strings.Cut(row, "|")
-		l.value = at + len(cell) - len(strings.TrimLeft(cell, " \t"))
+		l.valueStart = at + len(cell) - len(strings.TrimLeft(cell, " \t"))
 		if l.kind != harmless {
-			if span, ok := v.valueOf(l); ok && (l.marked || looksMadeUp(v.text[span[0]:span[1]])) {
+			span, ok := s.valueOf(l)
+			if ok && (l.hasMarkup || looksLikePassword(s.text[span[0]:span[1]])) {
 				spans = append(spans, span)
 			}
 		}

@@ -7,45 +7,53 @@ import (
 )
 
 // What follows a label is as often a type, a variable or a sentence as it is a secret.
+// This file finds the value after a label, and decides which it is.
 
-// longestValue is how much of a value is judged. All of it is masked.
-const longestValue = 512
+// maxValueLength is how much of a value is examined. All of it is masked.
+const maxValueLength = 512
 
 var (
-	// A stand-in is a variable, a template, a path or what has been masked.
-	standIn = lazy(`^(?:\$[{(]|\$[A-Za-z_]+\d*$|\$[A-Z_]{4}|\$\d$|[#%]?\{|<|%[\w(]+[%)]s?$|%\w$|\[redacted|(?:~|\.\.?)/|/(?:[a-z.][\w.-]*(?:/|$))+$|https?://|[*x.•…_-]+$|--?[a-z][a-z-]*$)`)
-	// An expression reaches into something, or calls it.
-	expression = lazy(`^[&*!@$-]*(?:[A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_]\w*)+!?$|[\w.:?>-]*[(\[{<](?:.*[)\]}>"'(,]|[\w."'*&]*)$)`)
-	technical  = lazy(`(?i)^(?:sha|md|aes|utf|base|argon|pbkdf|oauth|u?int|float|pkcs|rfc|[ui])-?\d+[a-z-]*\.?$`)
+	// A placeholder is a variable, a template, a path or text that is masked already.
+	placeholderPattern = lazyRegexp(`^(?:\$[{(]|\$[A-Za-z_]+\d*$|\$[A-Z_]{4}|\$\d$|[#%]?\{|<|%[\w(]+[%)]s?$|%\w$|\[redacted|` +
+		`(?:~|\.\.?)/|/(?:[a-z.][\w.-]*(?:/|$))+$|https?://|[*x.•…_-]+$|--?[a-z][a-z-]*$)`)
+	// An expression is code that selects a field, indexes or calls something.
+	expressionPattern = lazyRegexp(`^[&*!@$-]*(?:[A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_]\w*)+!?$|` +
+		`[\w.:?>-]*[(\[{<](?:.*[)\]}>"'(,]|[\w."'*&]*)$)`)
+	technicalTermPattern = lazyRegexp(`(?i)^(?:sha|md|aes|utf|base|argon|pbkdf|oauth|u?int|float|pkcs|rfc|[ui])-?\d+[a-z-]*\.?$`)
 )
 
-// notSecrets are the words that describe a value, or make a sentence.
-var notSecrets = strings.Fields(`a an the this that of for to in on is are was be if or and with from by not no too you your see use must
-	str string bytes bool boolean int number text any object true false yes none null nil undefined unknown empty optional required
-	missing invalid incorrect wrong expired hidden redacted flag option password passphrase token secret key`)
+// commonWords are the words that describe a value, or belong to a sentence.
+var commonWords = strings.Fields(`a an the this that of for to in on is are was be if or and with from by not no too
+	you your see use must str string bytes bool boolean int number text any object true false yes none null nil
+	undefined unknown empty optional required missing invalid incorrect wrong expired hidden redacted flag option
+	password passphrase token secret key`)
 
-func isNoSecret(word string) bool {
-	return slices.Contains(notSecrets, strings.ToLower(strings.Trim(word, ".,:;!?()")))
+func isCommonWord(word string) bool {
+	return slices.Contains(commonWords, strings.ToLower(strings.Trim(word, ".,:;!?()")))
 }
 
-func isStandIn(value string) bool { return value == "" || standIn().MatchString(value) }
+func isPlaceholder(value string) bool { return value == "" || placeholderPattern().MatchString(value) }
 
-// looksMadeUp reports a word that is in no dictionary.
-func looksMadeUp(word string) bool {
-	return len(word) >= 6 && (hasDigit(word) || strings.ContainsAny(strings.TrimRight(word, "!"), "!@#$%^&+")) && !technical().MatchString(word)
-}
-
-// valueOf finds the value that starts on a label's own line.
-func (v view) valueOf(l label) (span [2]int, ok bool) {
-	if span, isQuoted := v.quotedAt(l.value); isQuoted {
-		value := v.text[span[0]:span[1]]
-		if l.sign == "" && !l.marked {
-			return span, l.takesLoose(value)
-		}
-		return span, l.takesQuoted(value)
+// looksLikePassword reports whether a word has a digit or a symbol, and is not a technical term such as sha256.
+func looksLikePassword(word string) bool {
+	if len(word) < 6 {
+		return false
 	}
-	line := v.lineAfter(l.value, longestValue)
-	if l.sign == "|" {
+	hasSymbol := strings.ContainsAny(strings.TrimRight(word, "!"), "!@#$%^&+")
+	return (hasDigit(word) || hasSymbol) && !technicalTermPattern().MatchString(word)
+}
+
+// valueOf returns the value that starts on a label's own line, and whether it is a secret.
+func (s scanner) valueOf(l label) (span [2]int, ok bool) {
+	if span, isQuoted := s.quotedAt(l.valueStart); isQuoted {
+		value := s.text[span[0]:span[1]]
+		if l.separator == "" && !l.hasMarkup {
+			return span, l.isSecretAdjacent(value)
+		}
+		return span, l.isSecretQuoted(value)
+	}
+	line := s.lineAfter(l.valueStart, maxValueLength)
+	if l.separator == "|" {
 		line, _, _ = strings.Cut(line, "|")
 	}
 	phrase := line
@@ -53,23 +61,23 @@ func (v view) valueOf(l label) (span [2]int, ok bool) {
 		phrase, _, _ = strings.Cut(phrase, aside)
 	}
 	phrase = strings.TrimRight(phrase, filler+" \t")
-	if l.takesPhrase(phrase) {
-		return [2]int{l.value, l.value + len(phrase)}, true
+	if l.isSecretPhrase(phrase) {
+		return [2]int{l.valueStart, l.valueStart + len(phrase)}, true
 	}
-	word := line[:bareEnd(line)]
-	if len(word) == longestValue {
+	word := line[:unquotedEnd(line)]
+	if len(word) == maxValueLength {
 		if !looksRandom(word) {
 			return span, false
 		}
-		return [2]int{l.value, v.skip(l.value+len(word), isToken)}, true
+		return [2]int{l.valueStart, s.skip(l.valueStart+len(word), isTokenByte)}, true
 	}
-	word = withoutPunctuation(word)
-	return [2]int{l.value, l.value + len(word)}, l.takesBare(word, line[len(word):], word == phrase)
+	word = trimPunctuation(word)
+	return [2]int{l.valueStart, l.valueStart + len(word)}, l.isSecretUnquoted(word, line[len(word):], word == phrase)
 }
 
-// bareEnd is where a value with no quotes ends: at a space, with the string or element that it is
-// in, or at the next parameter. A pattern is too slow for a line that has nothing but labels.
-func bareEnd(line string) int {
+// unquotedEnd returns where an unquoted value ends: at a space, at the end of the string or element
+// around it, or at the next parameter. A regexp is too slow for a line that has nothing but labels.
+func unquotedEnd(line string) int {
 	for at := range len(line) {
 		rest := line[at+1:]
 		var ends bool
@@ -91,12 +99,12 @@ func bareEnd(line string) int {
 }
 
 func startsParameter(text string) bool {
-	end := view{text: text}.skip(0, func(c byte) bool { return isName(c) || c == '.' })
+	end := scanner{text: text}.skip(0, func(c byte) bool { return isNameByte(c) || c == '.' })
 	return end > 1 && isLetter(text[0]) && end+1 < len(text) && text[end] == '=' && text[end+1] != '='
 }
 
-// withoutPunctuation drops from a word's end what belongs to the code or the sentence around it.
-func withoutPunctuation(word string) string {
+// trimPunctuation drops from a word's end what belongs to the code or the sentence around it.
+func trimPunctuation(word string) string {
 	word = strings.TrimRight(word, ",;")
 	for _, pair := range []string{"()", "[]", "{}"} {
 		if !strings.Contains(word, pair[:1]) {
@@ -106,18 +114,18 @@ func withoutPunctuation(word string) string {
 	return word
 }
 
-// quotedAt returns what is inside the quotes, or the bold, that open at a place. Quotes
-// that are escaped more deeply than those are part of it.
-func (v view) quotedAt(at int) (span [2]int, ok bool) {
-	start := v.skip(at, func(c byte) bool { return c == filler[0] })
-	rest := v.text[start:min(start+longestKey, len(v.text))]
+// quotedAt returns the span inside the quotes, or the Markdown bold, that open at an offset.
+// Quotes that are escaped more deeply than the opening one are part of the span.
+func (s scanner) quotedAt(at int) (span [2]int, ok bool) {
+	start := s.skip(at, func(c byte) bool { return c == filler[0] })
+	rest := s.text[start:min(start+maxKeyLength, len(s.text))]
 	for _, quote := range []string{`"`, "'", "`", "**", "“"} {
 		if !strings.HasPrefix(rest, quote) {
 			continue
 		}
 		inside, _, _ := strings.Cut(rest[len(quote):], "\n")
-		closer := v.text[at:start] + strings.Replace(quote, "“", "”", 1)
-		for end := range places(inside, closer) {
+		closer := s.text[at:start] + strings.Replace(quote, "“", "”", 1)
+		for end := range indexes(inside, closer) {
 			if !strings.HasSuffix(inside[:end], filler) {
 				return [2]int{start + len(quote), start + len(quote) + end}, true
 			}
@@ -126,13 +134,14 @@ func (v view) quotedAt(at int) (span [2]int, ok bool) {
 	return span, false
 }
 
-func (l label) takesQuoted(value string) bool {
+// isSecretQuoted reports whether a quoted value after the label is a secret.
+func (l label) isSecretQuoted(value string) bool {
 	words := strings.Fields(value)
 	switch {
-	case isStandIn(value) || isNoSecret(value) || len(words) == 0:
+	case isPlaceholder(value) || isCommonWord(value) || len(words) == 0:
 		return false
 	case len(words) > 1: // unless it is a form's caption, or the code between two strings
-		isCaption := kindOf(words[len(words)-1]) != harmless || isUpper(value[0]) && slices.ContainsFunc(words, isNoSecret)
+		isCaption := kindOf(words[len(words)-1]) != harmless || isUpper(value[0]) && slices.ContainsFunc(words, isCommonWord)
 		return l.kind == password && !isCaption && !strings.ContainsAny(value[:1], " ,)")
 	case l.kind == suspect:
 		return isKey(value)
@@ -140,59 +149,65 @@ func (l label) takesQuoted(value string) bool {
 	return len(value) >= 6 || l.kind == password && len(value) >= 3
 }
 
-// isKey reports a word that is random, and is no id or digest.
+// isKey reports whether a word looks random, and is not an id or a digest.
 func isKey(word string) bool {
 	isHex := strings.Trim(strings.ToLower(word), "0123456789abcdef-") == ""
-	return looksRandom(word) && hasDigit(word) && !isHex && !strings.ContainsFunc(word, func(r rune) bool { return r > unicode.MaxASCII || !isToken(byte(r)) })
+	isForeign := func(r rune) bool { return r > unicode.MaxASCII || !isTokenByte(byte(r)) }
+	return looksRandom(word) && hasDigit(word) && !isHex && !strings.ContainsFunc(word, isForeign)
 }
 
-// takesPhrase reports several words that are one password.
-func (l label) takesPhrase(phrase string) bool {
-	if l.kind != password || !l.marked && (l.sign != ":" || !l.startsLine(0)) || l.sign == "" {
+// isSecretPhrase reports whether several unquoted words after the label are one password.
+func (l label) isSecretPhrase(phrase string) bool {
+	if l.kind != password || l.separator == "" {
+		return false
+	}
+	isField := l.hasMarkup || l.separator == ":" && l.startsLine(0)
+	if !isField {
 		return false
 	}
 	words := strings.Fields(phrase)
 	isCode := strings.ContainsAny(phrase, "(){}[]=;|\"`") || strings.HasSuffix(phrase, ",")
-	return len(words) > 1 && !isCode && !isStandIn(words[0]) && !slices.ContainsFunc(words, isNoSecret)
+	return len(words) > 1 && !isCode && !isPlaceholder(words[0]) && !slices.ContainsFunc(words, isCommonWord)
 }
 
-// takesLoose is for a word that merely follows a name, with no sign between them.
-func (l label) takesLoose(word string) bool {
+// isSecretAdjacent reports whether a word that follows the label with no separator is a secret.
+func (l label) isSecretAdjacent(word string) bool {
 	isFlag := strings.HasPrefix(l.name, "-")
 	switch {
-	case isStandIn(word) || strings.Contains(word, " ") || expression().MatchString(word):
+	case isPlaceholder(word) || strings.Contains(word, " ") || expressionPattern().MatchString(word):
 		return false
 	case l.kind == password && (isFlag || strings.EqualFold(l.name, "password")), l.kind == token && isFlag:
-		return looksMadeUp(word)
+		return looksLikePassword(word)
 	}
 	return l.kind == token && looksRandom(word) && hasDigit(word)
 }
 
-// takesBare judges a word with no quotes. rest is its line after it, and alone says that only a comment is there.
-func (l label) takesBare(word, rest string, alone bool) bool {
-	isVariable := l.tight && l.name == strings.ToUpper(l.name)
+// isSecretUnquoted reports whether an unquoted word after the label is a secret. rest is the line
+// after the word, and isAlone means that it holds a comment at most.
+func (l label) isSecretUnquoted(word, rest string, isAlone bool) bool {
+	isVariable := l.isTight && l.name == strings.ToUpper(l.name)
 	inCode := rest != "" && strings.ContainsAny(rest[:1], ",)")
 	switch {
-	case isStandIn(word) || isNoSecret(word):
+	case isPlaceholder(word) || isCommonWord(word):
 		return false
 	case l.kind == suspect:
-		return l.sign != "" && isKey(word) && !expression().MatchString(word)
-	case isVariable, l.marked && alone:
+		return l.separator != "" && isKey(word) && !expressionPattern().MatchString(word)
+	case isVariable, l.hasMarkup && isAlone:
 		return len(word) >= 6 || l.kind == password && len(word) >= 3
-	case l.sign == "":
-		return l.takesLoose(word)
-	case l.sign == ":=", l.sign == "=" && !l.tight && strings.ContainsAny(word[:1], "([/"):
+	case l.separator == "":
+		return l.isSecretAdjacent(word)
+	case l.separator == ":=", l.separator == "=" && !l.isTight && strings.ContainsAny(word[:1], "([/"):
 		return false
-	case expression().MatchString(word) && (!hasDigit(word) || !l.startsLine(0) || l.sign != ":"):
+	case expressionPattern().MatchString(word) && (!hasDigit(word) || !l.startsLine(0) || l.separator != ":"):
 		return false
-	case looksMadeUp(word):
+	case looksLikePassword(word):
 		return true
-	case l.tight:
+	case l.isTight:
 		return len(word) >= 6 && !inCode
-	case l.kind != password || !alone || len(word) < 4:
+	case l.kind != password || !isAlone || len(word) < 4:
 		return false
 	}
-	// A variable's name has parts, and a sentence has more before it.
-	isVariableName := strings.Contains(snakeCase(word), "_") && (l.sign == "=" || kindOf(word) != harmless)
-	return l.sign != "is" && l.sign != "was" && l.startsLine(2) && !isVariableName
+	// What is left is a plain word. It is no password if it has parts, as a variable's name does, or ends a sentence.
+	isVariableName := strings.Contains(snakeCase(word), "_") && (l.separator == "=" || kindOf(word) != harmless)
+	return l.separator != "is" && l.separator != "was" && l.startsLine(2) && !isVariableName
 }

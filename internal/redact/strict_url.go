@@ -5,8 +5,8 @@ import (
 	"unicode"
 )
 
-// maskURL leaves the scheme, the host, the plain words of the path and the names
-// in the query. It does not use net/url, which refuses what people write.
+// maskURL masks all of a URL but the scheme, the host, the plain words of the path and the names
+// in the query. It does not use net/url, which refuses some of what people write.
 func maskURL(url string) string {
 	scheme, rest, _ := strings.Cut(url, "://")
 	hasAt := strings.Contains(rest, "@")
@@ -16,7 +16,8 @@ func maskURL(url string) string {
 	host, _, _ := strings.Cut(rest, "/")
 	_, port, hasPort := strings.Cut(host[strings.LastIndex(host, "]")+1:], ":")
 	isPassword := strings.Trim(port, "0123456789") != ""
-	switch at := strings.LastIndex(rest, "@"); {
+	at := strings.LastIndex(rest, "@")
+	switch {
 	case at >= 0 && (strings.Contains(host, "@") || isPassword || hasPort && rest[at-1] != '/'):
 		rest = mask + rest[at:]
 	case hasAt && isPassword:
@@ -45,7 +46,7 @@ func maskURL(url string) string {
 	return url
 }
 
-// isTokenSegment is true of long words, but for names such as "sequential-thinking".
+// isTokenSegment reports whether a path's segment is a long word, and not a name such as "sequential-thinking".
 func isTokenSegment(segment string) bool {
 	hasDigit := strings.ContainsFunc(segment, unicode.IsDigit)
 	hasUpper := strings.ContainsFunc(segment, unicode.IsUpper)

@@ -7,8 +7,8 @@ import (
 	"unicode"
 )
 
-// holdsValues reports whether a key's table is one in which any value may be a secret.
-func holdsValues(key string) bool {
+// holdsSecretValues reports whether any value in the object under a key may be a secret.
+func holdsSecretValues(key string) bool {
 	key = strings.ToLower(key)
 	return slices.Contains([]string{"env", "envs", "environment"}, key) || strings.HasSuffix(key, "headers")
 }
@@ -20,17 +20,16 @@ func (s *Strict) learn(key string, tree any, suspect bool) {
 	switch tree := tree.(type) {
 	case map[string]any:
 		for name, child := range tree {
-			s.learn(name, child, holdsValues(key))
+			s.learn(name, child, holdsSecretValues(key))
 		}
 	case []any:
 		flag := key
 		for _, child := range tree {
 			s.learn(flag, child, false)
 			flag = key
-			if key == "args" {
-				if arg, _ := child.(string); isFlag(arg) {
-					flag = arg
-				}
+			arg, _ := child.(string)
+			if key == "args" && isFlag(arg) {
+				flag = arg
 			}
 		}
 	case string:
@@ -46,22 +45,23 @@ func (s *Strict) learn(key string, tree any, suspect bool) {
 		if !strings.HasPrefix(tree, "--") {
 			s.Learn(key, tree)
 		}
-		if scheme, token, _ := strings.Cut(tree, " "); slices.Contains([]string{"bearer", "basic", "token"}, strings.ToLower(scheme)) && suspect {
+		scheme, token, _ := strings.Cut(tree, " ")
+		if suspect && slices.Contains([]string{"bearer", "basic", "token"}, strings.ToLower(scheme)) {
 			s.remember(token)
 		}
 	}
 }
 
 // Tree returns a masked copy of decoded JSON of any shape.
-func (s *Strict) Tree(tree any) any { return s.tree("", tree, false) }
+func (s *Strict) Tree(tree any) any { return s.maskTree("", tree, false) }
 
-func (s *Strict) tree(key string, tree any, hidden bool) any {
-	hidden = hidden || holdsValues(key) || NamesSecret(key) || key == "content" || key == "contents"
+func (s *Strict) maskTree(key string, tree any, hidden bool) any {
+	hidden = hidden || holdsSecretValues(key) || NamesSecret(key) || key == "content" || key == "contents"
 	switch tree := tree.(type) {
 	case map[string]any:
 		masked := make(map[string]any, len(tree))
 		for name, child := range tree {
-			masked[s.Line(name)] = s.tree(name, child, hidden)
+			masked[s.Line(name)] = s.maskTree(name, child, hidden)
 		}
 		return masked
 	case []any:
@@ -72,7 +72,7 @@ func (s *Strict) tree(key string, tree any, hidden bool) any {
 		}
 		masked := make([]any, len(tree))
 		for i, word := range s.Args(words) {
-			masked[i] = s.tree("", tree[i], hidden)
+			masked[i] = s.maskTree("", tree[i], hidden)
 			if word != words[i] && masked[i] != mask {
 				masked[i] = word
 			}
