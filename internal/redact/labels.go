@@ -36,7 +36,8 @@ const (
 
 var (
 	// The groups are: 1 markup, 2 a space, 3 a separator or 4 nextField, 5 more markup, and 6 a space.
-	afterName = lazyRegexp(`^(` + closingMarkup + `)(?:(?:` + remark + closingMarkup + `)?([ \t]*)(` + separators + `)|(` + nextField + `))?` +
+	afterName = lazyRegexp(`^(` + closingMarkup + `)` +
+		`(?:(?:` + remark + closingMarkup + `)?([ \t]*)(` + separators + `)|(` + nextField + `))?` +
 		`((?:\*+|__|</\w+>)(?:[ \t]|$))?([ \t]*)`)
 	afterType = lazyRegexp(`^` + typedAssignment)
 	// A call such as setenv("NAME", "value") sets its first argument to its second, and so do the commands in setters.

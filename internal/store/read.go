@@ -19,7 +19,8 @@ var (
 )
 
 const (
-	messageColumns = `seq, key, sender, address, agent, thread, hops, type, priority, status, raw, created, updated, routing, error, text, reply, reply_to`
+	messageColumns = `seq, key, sender, address, agent, thread, hops, type, priority, status, raw,
+		created, updated, routing, error, text, reply, reply_to`
 	selectMessages = `SELECT ` + messageColumns + ` FROM messages WHERE `
 )
 
@@ -50,7 +51,8 @@ func (s *Store) Keyed(sender, key string) ([]*Message, error) {
 	s.writeMu.Lock()
 	defer s.writeMu.Unlock()
 	var sent []*Message
-	err := s.writer.forEachRow(selectMessages+`key != '' AND key = ? AND sender = ? ORDER BY seq`, []any{key, sender}, scanMessages(&sent))
+	const byKey = selectMessages + `key != '' AND key = ? AND sender = ? ORDER BY seq`
+	err := s.writer.forEachRow(byKey, []any{key, sender}, scanMessages(&sent))
 	if err != nil {
 		return nil, s.readError(err)
 	}

@@ -91,7 +91,8 @@ func (s *Store) Uses(since time.Time) ([]Use, error) {
 	if s.format < formatWithSums {
 		from = recentUsage
 	}
-	query := `SELECT agent, role, thread, model, ` + tokenSums + ` FROM (` + from + `) GROUP BY agent, role, thread, model ORDER BY min(time)`
+	query := `SELECT agent, role, thread, model, ` + tokenSums + ` FROM (` + from + `)
+		GROUP BY agent, role, thread, model ORDER BY min(time)`
 	return s.queryUsage(query, since.UnixMicro())
 }
 

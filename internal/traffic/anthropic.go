@@ -23,7 +23,8 @@ func readAnthropicRequest(c *Call, request gjson.Result) {
 
 func anthropicBlock(block gjson.Result) (e Entry) {
 	// The API's built-in tools have types such as server_tool_use and web_search_tool_result.
-	switch kind := block.Get("type").Str; {
+	kind := block.Get("type").Str
+	switch {
 	case kind == "thinking":
 		e.Thinking = block.Get("thinking").Str
 	case kind == "redacted_thinking":

@@ -46,7 +46,8 @@ func geminiPart(part gjson.Result) (e Entry) {
 	case isSet(result):
 		response := result.Get("response")
 		text := textOrJSON(firstSet(response.Get("output"), response.Get("error"), response))
-		e.ToolResults = []ToolResult{{ID: result.Get("id").Str, Name: result.Get("name").Str, Text: text, Failed: isSet(response.Get("error"))}}
+		failed := isSet(response.Get("error"))
+		e.ToolResults = []ToolResult{{ID: result.Get("id").Str, Name: result.Get("name").Str, Text: text, Failed: failed}}
 	case isSet(file):
 		e.Text = "[" + cmp.Or(file.Get("mimeType").Str, "file") + "]"
 	case part.Get("thought").Bool():

@@ -39,7 +39,8 @@ func (c *Call) addOpenAITools(prefix string, tools []gjson.Result) {
 func responsesItem(item gjson.Result) Entry {
 	e := newEntry("assistant")
 	id := cmp.Or(item.Get("call_id").Str, item.Get("id").Str)
-	switch kind := item.Get("type").Str; {
+	kind := item.Get("type").Str
+	switch {
 	case kind == "reasoning":
 		e.Thinking = joinParagraphs(contentText(item.Get("summary")), contentText(item.Get("content")))
 	case strings.HasSuffix(kind, "_call"):
@@ -66,7 +67,8 @@ func readResponsesAnswer(c *Call, events []gjson.Result) {
 		if isSet(event.Get("output_index")) {
 			index = event.Get("output_index").Int()
 		}
-		switch delta := event.Get("delta").Str; strings.TrimPrefix(event.Get("type").Str, "response.") {
+		delta := event.Get("delta").Str
+		switch strings.TrimPrefix(event.Get("type").Str, "response.") {
 		case "output_item.added":
 			items.at(index).start = responsesItem(event.Get("item"))
 		case "output_item.done":

@@ -59,8 +59,9 @@ func (s *secrets) learn(value string) {
 
 func (s *secrets) learnHeader(header http.Header) {
 	for name, values := range header {
+		name = strings.ToLower(name)
 		for _, value := range values {
-			switch name := strings.ToLower(name); {
+			switch {
 			case name == "cookie" || name == "set-cookie":
 				for cookie := range strings.SplitSeq(value, ";") {
 					s.learn(strings.Trim(cookie[strings.Index(cookie, "=")+1:], `" `))

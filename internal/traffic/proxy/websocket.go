@@ -119,7 +119,8 @@ func (f *frameParser) parseHeader() (mask []byte, whole bool) {
 		return nil, false
 	}
 	f.size = uint64(f.header[1] &^ maskedBit)
-	switch rest := f.header[2:]; {
+	rest := f.header[2:]
+	switch {
 	case f.size < 126:
 		mask = rest
 	case f.size == 126 && len(rest) >= 2:
