@@ -16,34 +16,34 @@ import (
 // allAgents is the word after @ that addresses the whole team.
 const allAgents = "all"
 
-// maxAgents keeps a few lines with replicas from filling memory.
-const maxAgents = 2000
+const (
+	// maxReplicas keeps a typo from opening a flood of panes.
+	maxReplicas = 1000
+	// maxAgents keeps a few lines with replicas from filling memory.
+	maxAgents = 2000
+)
+
+var (
+	permissions = []types.Permission{
+		types.PermissionReadonly, types.PermissionStandard, types.PermissionElevated, types.PermissionAutonomous,
+	}
+	restartPolicies = []types.RestartPolicy{types.RestartOnFailure, types.RestartAlways, types.RestartNever}
+)
 
 // agent is an entry of agents, before its replicas are made.
 type agent struct {
 	types.AgentConfig
 	replicas int
-	// plugin is as written. Which names there are depends on the node.
-	plugin value
+	// pluginValue is the value of plugin, until readNodeAndPlugin validates it.
+	pluginValue value
 }
 
-func (d *decoder) readAgents(section value, c *Config) {
+func (d *decoder) readAgents(section value) {
 	d.replicas = map[string][]types.AgentConfig{}
-	lines := map[string]int{}
+	lines := map[string]int{} // by the name of an agent
 	for _, e := range d.namedEntries(section, "lead: {plugin: …}") {
-		if fault := nameProblem(e.name); fault != "" {
-			d.failAt(e.line, "agent name %q %s", e.name, fault)
-		}
-		var a agent
-		before := len(d.problems)
-		decode(d, memberValue(section, "agent", e), agentKeys, &a)
-		a.Name = e.name
-		a.Role = cmp.Or(a.Role, e.name)
-		if lack := d.missingSetting(a.AgentConfig); lack != "" && len(d.problems) == before {
-			d.failAt(e.line, "agent %q has %s", e.name, lack)
-		}
-
-		if len(c.Agents)+a.replicas > maxAgents {
+		a := d.readAgent(section, e)
+		if len(d.cfg.Agents)+a.replicas > maxAgents {
 			d.failAt(e.line, "with this one the team has over %d agents; use fewer replicas", maxAgents)
 			return
 		}
@@ -53,20 +53,74 @@ func (d *decoder) readAgents(section value, c *Config) {
 		}
 		for _, m := range members {
 			if line, taken := lines[m.Name]; taken {
-				d.failAt(e.line, "with replicas numbered, this agent and the one on line %d are both named %q; rename one of them", line, m.Name)
+				d.failAt(e.line, "with replicas numbered, this agent and the one on line %d are both named %q; rename one of them",
+					line, m.Name)
 			}
 			lines[m.Name] = e.line
 		}
-		c.Agents = append(c.Agents, members...)
+		d.cfg.Agents = append(d.cfg.Agents, members...)
 	}
+	roles := d.roles()
 	for _, role := range d.canMessageRoles {
-		if roles := d.roles(); !slices.Contains(roles, role.Value) {
+		if !slices.Contains(roles, role.Value) {
 			d.fail(role, "can_message names %q, which is no agent's role; %s", role.Value, suggest(role.Value, roles))
 		}
 	}
 }
 
-func (a agent) replicate() []types.AgentConfig {
+func (d *decoder) readAgent(section value, e entry) agent {
+	if problem := nameProblem(e.name); problem != "" {
+		d.failAt(e.line, "agent name %q %s", e.name, problem)
+	}
+	var a agent
+	problemsBefore := len(d.problems)
+	d.decodeSection(memberValue(section, "agent", e), agentKeys(&a))
+	a.Name = e.name
+	a.Role = cmp.Or(a.Role, e.name)
+	missing := d.missingSetting(a.AgentConfig)
+	if missing != "" && len(d.problems) == problemsBefore {
+		d.failAt(e.line, "agent %q has %s", e.name, missing)
+	}
+	return a
+}
+
+func (a *agent) keepPluginValue(_ *decoder, v value) { a.pluginValue = v }
+
+// readNodeAndPlugin reads node, and only then validates plugin, since a node may have
+// plugins that this machine lacks.
+func (a *agent) readNodeAndPlugin(d *decoder, v value) {
+	a.Node = d.readLine(v)
+	if a.pluginValue.Node != nil {
+		a.Plugin = d.readPluginName(a.pluginValue, a.Node != "")
+	}
+	if a.Node == "" {
+		return
+	}
+	if err := CheckNode(a.Node); err != nil {
+		d.fail(v, "%v", err)
+	} else if d.cfg.Hub == (Hub{}) {
+		d.fail(v, "an agent on a node needs a hub; add hub: {listen: HOST:PORT}, with an address that %s can reach", a.Node)
+	}
+}
+
+func (a *agent) readEnv(d *decoder, v value) {
+	for _, e := range d.namedEntries(v, "NAME: value") {
+		switch {
+		case e.name == "" || strings.ContainsAny(e.name, "=:") || strings.ContainsFunc(e.name, unicode.IsControl):
+			d.failAt(e.line, "%q cannot name a variable; write NAME: value, with a space after the colon", e.name)
+		case e.value.isNull():
+			a.Unset = append(a.Unset, e.name)
+		default:
+			if a.Env == nil {
+				a.Env = map[string]string{}
+			}
+			a.Env[e.name] = d.readString(e.value)
+		}
+	}
+	slices.Sort(a.Unset)
+}
+
+func (a *agent) replicate() []types.AgentConfig {
 	if a.replicas == 1 {
 		return []types.AgentConfig{a.AgentConfig}
 	}
@@ -87,13 +141,14 @@ func (d *decoder) readRole(v value) string {
 		return ""
 	}
 	text, ok := d.scalar(v)
-	if fault := nameProblem(text); ok && fault != "" {
-		d.fail(v, "role %q %s", text, fault)
+	problem := nameProblem(text)
+	if ok && problem != "" {
+		d.fail(v, "role %q %s", text, problem)
 	}
 	return text
 }
 
-// readCanMessage reads can_message. Its roles are checked once all agents are known.
+// readCanMessage leaves it to readAgents to check the roles, once all agents are known.
 func (d *decoder) readCanMessage(v value) []string {
 	if v.isNull() {
 		return nil
@@ -108,44 +163,45 @@ func (d *decoder) readCanMessage(v value) []string {
 	return roles
 }
 
-// readAccount defaults to the name of the agent's adapter, also where its connector
-// reaches it. Other plugins share none.
-func (d *decoder) readAccount(v value, plugin string) string {
-	name := strings.TrimPrefix(plugin, luaPrefix)
-	if name == "claudecode" {
-		name = "claude"
+// readAccount defaults to the name of the agent's adapter, also for an agent that uses
+// that adapter's connector. For any other plugin there is no default.
+func (a *agent) readAccount(d *decoder, v value) string {
+	adapter := strings.TrimPrefix(a.Plugin, luaPrefix)
+	if adapter == "claudecode" {
+		adapter = "claude"
 	}
-	if _, regex := d.cfg.Plugins[plugin]; regex || !slices.Contains(d.adapters, name) {
-		return d.readLabel(v)
+	if d.isRegexPlugin(a.Plugin) || !slices.Contains(d.adapters, adapter) {
+		return d.readLine(v)
 	}
-	return cmp.Or(d.readLabel(v), name)
+	return cmp.Or(d.readLine(v), adapter)
 }
 
-// readAllow reads allow, where one command alone is a list of one.
+// readAllow takes a single command as a list of one.
 func (d *decoder) readAllow(v value) (commands []string) {
 	items := []value{v}
 	if v.isNull() || v.Kind != yaml.ScalarNode {
 		items = d.listItems(v, `["npm test", "go vet"]`)
 	}
 	for _, item := range items {
-		command := strings.TrimSpace(d.readLabel(item))
+		command := strings.TrimSpace(d.readLine(item))
 		if command == "" || strings.ContainsAny(command, "*;&|<>()`$") {
-			d.fail(item, "allow takes the first words of plain commands, such as \"npm test\", and no pattern or shell syntax; change %q", command)
+			d.fail(item, `allow takes the first words of plain commands, such as "npm test", and no pattern or shell syntax; change %q`,
+				command)
 		}
 		commands = append(commands, command)
 	}
 	return commands
 }
 
-// CheckName reports why a name cannot be an agent's.
+// CheckName returns an error if name cannot be an agent's name.
 func CheckName(name string) error {
-	if fault := nameProblem(name); fault != "" {
-		return fmt.Errorf("the name %q %s", name, fault)
+	if problem := nameProblem(name); problem != "" {
+		return fmt.Errorf("the name %q %s", name, problem)
 	}
 	return nil
 }
 
-// nameProblem says why a name cannot be an address, or "" if it can.
+// nameProblem says why name cannot name an agent or a role, or returns "" if it can.
 func nameProblem(name string) string {
 	switch {
 	case strings.TrimSpace(name) == "":

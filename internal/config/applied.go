@@ -17,22 +17,23 @@ import (
 	"crux/internal/redact"
 )
 
-// The files in a project's state that hold what its supervisor, or its node, has applied.
+// The files in a project's state in which a supervisor and a node store their Applied.
 const (
 	AppliedFile     = "applied.json"
 	NodeAppliedFile = "node-applied.json"
 )
 
-// Applied is the Config that a team runs with, in a form that outlasts a crash.
-// It is stored as the texts that it came from, so that a newer crux fills in its own
-// defaults, and a project that has moved gets its new paths.
+// Applied is the Config that a team runs with, in a form that survives a crash. It is
+// stored as the texts that it came from, so that a newer crux fills in its own defaults,
+// and a project that has moved gets its new paths.
 type Applied struct {
 	*Config `json:"-"`
-	// Sources holds the file that was applied whole, then each save whose live part changed something.
+	// Sources holds the file as it was last applied in full, followed by each later save
+	// that changed a setting without a reload.
 	Sources []source `json:"Sources"`
 	// Base is the branch that tasks start from; "" until an agent has a worktree.
 	Base string `json:"Base,omitempty"`
-	// TerminatedBoot is the run of the machine in which SIGTERM stopped the team.
+	// TerminatedBoot identifies the boot of the machine during which SIGTERM stopped the team.
 	TerminatedBoot *string `json:"TerminatedIn,omitempty"`
 }
 
@@ -40,13 +41,13 @@ type Applied struct {
 type source struct {
 	Name string `json:"Name"`
 	Text string `json:"Text"`
-	// Overrides holds the CRUX_* variables that keys took. Of those that hold a secret,
-	// there is only the name, in Secrets.
+	// Overrides holds the CRUX_* variables that were used. A variable with a secret value
+	// is left out, and only its name is stored, in Secrets.
 	Overrides map[string]string `json:"Overrides,omitempty"`
 	Secrets   []string          `json:"Secrets,omitempty"`
 }
 
-// Apply is Load for a file that a team is to run with.
+// Apply is like Load, but keeps the file's text, for a team that is to run with it.
 func Apply(path string, adapters []string) (*Applied, error) {
 	absolute, err := filepath.Abs(path)
 	if err != nil {
@@ -61,7 +62,7 @@ func Apply(path string, adapters []string) (*Applied, error) {
 	return d.decodeApplied(data)
 }
 
-// ApplyEmpty is Apply for a project that has no team file.
+// ApplyEmpty returns the Applied for a project that has no team file.
 func ApplyEmpty(root string) (*Applied, error) {
 	return newDecoder(filepath.Join(root, ".crux", "config.yaml"), nil, os.Getenv).decodeApplied(nil)
 }
@@ -71,26 +72,27 @@ func (d *decoder) decodeApplied(data []byte) (*Applied, error) {
 	if err != nil {
 		return nil, err
 	}
-	read := source{Name: filepath.Base(cfg.Path), Text: string(data), Overrides: map[string]string{}}
+	file := source{Name: filepath.Base(cfg.Path), Text: string(data), Overrides: map[string]string{}}
 	for name, value := range d.overrides {
 		if isSecret(name, value) {
-			read.Secrets = append(read.Secrets, name)
+			file.Secrets = append(file.Secrets, name)
 		} else {
-			read.Overrides[name] = value
+			file.Overrides[name] = value
 		}
 	}
-	slices.Sort(read.Secrets)
-	return &Applied{Config: cfg, Sources: []source{read}}, nil
+	slices.Sort(file.Secrets)
+	return &Applied{Config: cfg, Sources: []source{file}}, nil
 }
 
-// isSecret also holds for any webhook, and for an address with a login or a query.
+// isSecret reports whether a variable's value must not be stored. Any webhook counts, and
+// so does a URL with a login or a query.
 func isSecret(name, value string) bool {
-	return strings.HasSuffix(name, "_WEBHOOK") ||
-		strings.Contains(value, "://") && strings.ContainsAny(value, "@?") ||
-		redact.Text(value, append(os.Environ(), name+"="+value)) != value
+	mayHoldLogin := strings.Contains(value, "://") && strings.ContainsAny(value, "@?")
+	return strings.HasSuffix(name, "_WEBHOOK") || mayHoldLogin || redact.Text(value, append(os.Environ(), name+"="+value)) != value
 }
 
-// WithLive is Live for what is applied. Neither a nor saved is modified.
+// WithLive returns a with those changes in saved that need no reload. pending describes
+// the other changes. Neither a nor saved is modified.
 func (a *Applied) WithLive(saved *Applied) (next *Applied, pending []string) {
 	next = new(*a)
 	next.Config, pending = applyLiveChanges(a.Config, saved.Config)
@@ -100,14 +102,14 @@ func (a *Applied) WithLive(saved *Applied) (next *Applied, pending []string) {
 	return next, pending
 }
 
-// Unset names the overrides that were too secret to store, and that the environment lacks now.
+// Unset names the secret overrides, which were not stored, that the environment lacks now.
 func (a *Applied) Unset() []string {
 	return slices.DeleteFunc(slices.Clone(a.Sources[0].Secrets), func(name string) bool { return os.Getenv(name) != "" })
 }
 
-// Save stores it in a file. If nothing has changed it writes nothing, so a full disk is no obstacle.
+// Save stores a in a file. If nothing has changed it writes nothing, so that it works on a full disk.
 func (a *Applied) Save(file string) error {
-	data, _ := json.Marshal(a) // strings alone
+	data, _ := json.Marshal(a) // strings cannot fail
 	stored, _ := os.ReadFile(file)
 	if bytes.Equal(stored, data) {
 		return nil
@@ -118,19 +120,21 @@ func (a *Applied) Save(file string) error {
 	return nil
 }
 
-// Terminate notes that SIGTERM has stopped the team. That ends what was applied, as
-// `crux down` does, unless a reboot follows: then nobody has asked for the saved file.
+// Terminate records that SIGTERM has stopped the team. The next start then reads the team
+// file again, as after `crux down`. But if the machine has rebooted by then, the signal
+// was only its shutdown, and the team goes on with what was applied.
 func (a *Applied) Terminate(file string) error {
 	ended := *a
 	ended.TerminatedBoot = new(proc.BootID())
 	return ended.Save(file)
 }
 
-// Resume returns what Save has stored for the project in root, or nil if that has ended.
+// Resume returns what Save stored for the project in root. It returns nil if nothing is
+// stored, or if the team was stopped on purpose.
 func Resume(file, root string, adapters []string) (*Applied, error) {
 	a, err := resume(file, root, adapters)
 	if err != nil {
-		return nil, fmt.Errorf("go on with the team file as it was applied: %w; `crux down` forgets it", err)
+		return nil, fmt.Errorf("restore the team file as it was last applied: %w; run `crux down` to discard that copy", err)
 	}
 	return a, nil
 }
@@ -154,9 +158,10 @@ func resume(file, root string, adapters []string) (*Applied, error) {
 		d := newDecoder(filepath.Join(root, ".crux", s.Name), adapters, s.getenv)
 		d.wasApplied = true
 		cfg, err := d.decodeConfig([]byte(s.Text))
-		if unset := a.Unset(); err != nil && len(unset) > 0 {
-			return nil, fmt.Errorf("%w; set %s again, as crux stores no secret", err, strings.Join(unset, " and "))
-		} else if err != nil {
+		if err != nil {
+			if missing := a.Unset(); len(missing) > 0 {
+				err = fmt.Errorf("%w; set %s again, as crux stores no secret", err, strings.Join(missing, " and "))
+			}
 			return nil, err
 		}
 		if a.Config != nil {

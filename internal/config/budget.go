@@ -10,30 +10,39 @@ import (
 	"crux/pkg/types"
 )
 
-func (d *decoder) readPrices(section value, c *Config) {
+func (d *decoder) readPrices(section value) {
 	for _, e := range d.namedEntries(section, "MODEL: {input: 3, output: 15}") {
 		var price Price
-		decode(d, memberValue(section, "price of", e), priceKeys, &price)
-		if c.Prices == nil {
-			c.Prices = map[string]Price{}
+		d.decodeSection(memberValue(section, "price of", e), priceKeys(&price))
+		if d.cfg.Prices == nil {
+			d.cfg.Prices = map[string]Price{}
 		}
-		c.Prices[e.name] = price
+		d.cfg.Prices[e.name] = price
 	}
 }
 
-// readBudget also takes a single value: a number of tokens, or a cost after a $.
+// readCachePrice defaults to the price of input tokens.
+func (p *Price) readCachePrice(d *decoder, v value) float64 {
+	if v.isNull() {
+		return p.Input
+	}
+	return d.readMoney(v)
+}
+
+// readBudget also accepts a single value: a number of tokens, or a cost that starts with $.
 func (d *decoder) readBudget(v value) (budget types.Budget) {
-	before := len(d.problems)
+	problemsBefore := len(d.problems)
 	switch {
 	case v.isNull() || v.Kind != yaml.ScalarNode:
-		decode(d, v, budgetKeys, &budget)
+		d.decodeSection(v, budgetKeys(&budget))
 	case strings.HasPrefix(v.Value, "$"):
 		budget.Cost = d.readCost(v)
 	default:
-		budget.Tokens = int64(d.readAmount(v, true))
+		budget.Tokens = d.readTokens(v)
 	}
-	if bounded := budget.Tokens > 0 || budget.Cost > 0; !bounded && !v.isNull() && len(d.problems) == before {
-		d.fail(v, "%s sets no bound; give it tokens or a cost above 0, or remove it", v.key)
+	hasLimit := budget.Tokens > 0 || budget.Cost > 0
+	if !hasLimit && !v.isNull() && len(d.problems) == problemsBefore {
+		d.fail(v, "%s sets no limit; give it tokens or a cost above 0, or remove it", v.key)
 	}
 	return budget
 }
@@ -42,32 +51,37 @@ func (d *decoder) readCost(v value) float64 {
 	if !v.isNull() && d.cfg.Prices == nil {
 		d.fail(v, "a budget's cost needs prices; add prices: {MODEL: {input: 3, output: 15}}, or set tokens")
 	}
-	return d.readAmount(v, false)
+	return d.readMoney(v)
 }
 
-func (d *decoder) amountOr(v value, fallback float64) float64 {
-	if v.isNull() {
-		return fallback
+// readMoney reads an amount that may start with $.
+func (d *decoder) readMoney(v value) float64 {
+	written := d.readString(v)
+	amount, ok := parseAmount(strings.TrimPrefix(written, "$"))
+	if !ok && written != "" {
+		d.fail(v, "%s is %q; write a number such as 2.50", v.key, written)
 	}
-	return d.readAmount(v, false)
+	return amount
 }
 
-// readAmount reads a number of tokens, which may end in k or M, or else a sum of money.
-func (d *decoder) readAmount(v value, tokens bool) float64 {
+// readTokens reads a whole number that may end in k or M.
+func (d *decoder) readTokens(v value) int64 {
 	written := d.readString(v)
 	if written == "" {
 		return 0
 	}
-	text := strings.TrimPrefix(written, "$")
-	example := "2.50"
-	if tokens {
-		text = strings.NewReplacer("k", "e3", "m", "e6", "_", "").Replace(strings.ToLower(written))
-		example = "500000, 500k or 2M"
-	}
-	n, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
-	if err != nil || !(n >= 0 && n < 1e18) || tokens && math.Abs(n-math.Round(n)) > 1e-6 {
-		d.fail(v, "%s is %q; write a number such as %s", v.key, written, example)
+	count, ok := parseAmount(strings.NewReplacer("k", "e3", "m", "e6", "_", "").Replace(strings.ToLower(written)))
+	if !ok || math.Abs(count-math.Round(count)) > 1e-6 {
+		d.fail(v, "%s is %q; write a number such as 500000, 500k or 2M", v.key, written)
 		return 0
 	}
-	return n
+	return int64(count)
+}
+
+func parseAmount(text string) (amount float64, ok bool) {
+	amount, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+	if err != nil || math.IsNaN(amount) || amount < 0 || amount >= 1e18 {
+		return 0, false
+	}
+	return amount, true
 }

@@ -1,47 +1,45 @@
-// Package config finds, checks and watches a project's team file,
-// .crux/config.yaml.
-//
-// Loading runs no program, so it is safe on a project that was just cloned.
-// The keys are rows of the tables in keys.go; a new one needs a row and a field.
 package config
 
 import (
+	"math"
 	"time"
 
 	"crux/generic"
 	"crux/pkg/types"
 )
 
-// Config is a checked team file, with every default filled in.
+// Config is a validated team file, with every default filled in. keys.go maps the file's
+// keys to these fields.
 type Config struct {
-	// Path is the file, and Root the project's folder. Both are absolute.
+	// Path is the file, and Root is the project's folder. Both are absolute.
 	Path, Root string
 	Project    struct{ Name string }
-	// Agents is in the file's order, with replicas expanded. Env is as written:
-	// see Expand.
+	// Agents is in the file's order, with one entry for each replica. Variables in their
+	// Env are not expanded yet: see Expand.
 	Agents []types.AgentConfig
 	// Plugins holds generic_plugins by key.
 	Plugins map[string]generic.Spec
 	Routes  []Route
 	Limits  Limits
-	// Budget is the whole team's, and Prices is by the name of a model.
+	// Budget is the budget of the whole team.
 	Budget types.Budget
+	// Prices is keyed by a model's name, or by a prefix of it.
 	Prices map[string]Price
 	Notify Notify
 	Work   Work
 	Hub    Hub
 	Keep   Keep
-	// KeepAwake keeps the machine from idle sleep while work is pending.
+	// KeepAwake prevents the machine's idle sleep while work is pending.
 	KeepAwake bool
-	// Traffic.MaxSize bounds the stored exchanges, in bytes.
+	// Traffic.MaxSize limits the recorded traffic, in bytes.
 	Traffic struct{ MaxSize int64 }
 }
 
-// Limits bounds the work that a team may take on.
+// Limits limits the work that a team may take on.
 type Limits struct {
-	// MaxHops is the depth of a chain of messages, each caused by the one before.
+	// MaxHops is the length of a chain of messages, each caused by the one before.
 	MaxHops int
-	// MaxAttempts is how often one message is tried against rate limits.
+	// MaxAttempts is how many times a message is tried when it meets a rate limit.
 	MaxAttempts int
 	// MaxQueue is the number of open messages in the whole team.
 	MaxQueue int
@@ -52,53 +50,60 @@ type Limits struct {
 // Price is what a million tokens of each kind cost.
 type Price struct{ Input, Output, CacheRead, CacheWrite float64 }
 
-// Notify says how a person hears that they are needed.
+// Notify says how a person is notified that they are needed.
 type Notify struct {
 	Tmux, Bell, Desktop bool
-	// Command is a program with its arguments; Webhook is a URL that may hold ${VAR}.
+	// Command is a program with its arguments.
 	Command []string
+	// Webhook is a URL, which may contain ${VAR}.
 	Webhook string
-	// On lists the causes to hear of; nil for all.
+	// On lists the causes to notify of; nil for all.
 	On []types.NoticeCause
 }
 
-// Hub says how nodes reach the supervisor: through a NATS server of its own, or the
-// user's. It is zero for a team on one machine.
+// Work holds the settings for tasks, which come from the keys worktrees, gates, review,
+// merge, commit and tasks.
+type Work struct {
+	// Base is the branch that tasks start from and are merged into; "" for the one checked out.
+	Base string
+	// Root is the absolute path of the folder for worktrees; "" for the default.
+	Root string
+	// Copy lists the ignored files to copy into a worktree, as paths or patterns relative
+	// to the project's folder.
+	Copy []string
+	// Setup is a shell command that prepares a worktree.
+	Setup        string
+	SetupTimeout time.Duration
+	Gates        []Gate
+	// Review is the role or the agent that reviews tasks; "" for none.
+	Review string
+	// AutoMerge merges a task that has passed, without waiting for a person.
+	AutoMerge bool
+	// Hooks runs the repository's commit hooks on each task.
+	Hooks bool
+	// Retries is how many failed gates and conflicts may go back to a task's agent.
+	Retries int
+	// Rounds is how many reviews of a task may ask for changes.
+	Rounds int
+}
+
+// Gate is a shell command that a task has to pass.
+type Gate struct {
+	Name, Run string
+	Timeout   time.Duration
+}
+
+// Hub says how nodes reach the supervisor: through a NATS server inside it, or through
+// the user's servers. It is zero for a team on one machine.
 type Hub struct {
-	// Listen is HOST:PORT. Advertise is what invitations give in its place.
+	// Listen is HOST:PORT. Advertise, if set, replaces it in invitations.
 	Listen, Advertise string
-	// URL holds the user's servers, parted by commas. Creds and CA are files.
+	// URL lists the user's servers, separated by commas. Creds and CA are paths of files.
 	URL, Creds, CA string
 }
 
 // Keep holds the ages at which history is pruned.
 type Keep struct{ Messages, Events, Traffic time.Duration }
 
-// Work is the way from a task to the base branch.
-type Work struct {
-	// Base is the branch that tasks start from and land on; "" for the one checked out.
-	Base string
-	// Root is the absolute path of the folder for worktrees; "" for the default.
-	Root string
-	// Copy lists ignored files, or patterns of them, relative to the project's folder.
-	Copy []string
-	// Setup is a shell command that readies a worktree.
-	Setup        string
-	SetupTimeout time.Duration
-	Gates        []Gate
-	// Review is the role or the agent that reviews; "" for none.
-	Review string
-	// AutoMerge merges a task that has passed without a person's word.
-	AutoMerge bool
-	// Hooks runs the repository's commit hooks on each task.
-	Hooks bool
-	// Retries bounds the failed gates and conflicts that go back to a task's agent,
-	// and Rounds its reviews.
-	Retries, Rounds int
-}
-
-// Gate is a shell command that work has to pass.
-type Gate struct {
-	Name, Run string
-	Timeout   time.Duration
-}
+// Forever is the age in Keep for history that is never pruned.
+const Forever time.Duration = math.MaxInt64

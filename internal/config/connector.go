@@ -1,11 +1,9 @@
 package config
 
 import (
-	"math"
 	"net/url"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -14,42 +12,45 @@ import (
 	"crux/pkg/types"
 )
 
-// This file reads the keys that say how a connector reaches its agent, and which
-// of an agent's traffic is kept.
+// This file reads the keys of an agent that configure its connector and the recording
+// of its traffic.
 
-// The connectors that are all settings, and so are never listed.
+// These two connectors are configured entirely by the team file, so the catalog does not list them.
 const (
 	acpPlugin     = "acp"
 	browserPlugin = "browser"
 )
 
-// isConnector reports whether a plugin is the connector of that name.
+// isConnector reports whether plugin refers to the connector called name.
 func (d *decoder) isConnector(plugin, name string) bool {
-	_, regex := d.cfg.Plugins[plugin]
-	return !regex && strings.TrimPrefix(plugin, luaPrefix) == name
+	return !d.isRegexPlugin(plugin) && strings.TrimPrefix(plugin, luaPrefix) == name
 }
 
-// missingSetting names what an agent's plugin needs and the agent has not, or gives "".
+// missingSetting describes a setting that the agent's plugin needs and the agent lacks,
+// or returns "".
 func (d *decoder) missingSetting(a types.AgentConfig) string {
+	isACP := d.isConnector(a.Plugin, acpPlugin)
+	isBrowser := d.isConnector(a.Plugin, browserPlugin)
 	page := a.Browser
-	_, regex := d.cfg.Plugins[a.Plugin]
-	switch isACP, isBrowser := d.isConnector(a.Plugin, acpPlugin), d.isConnector(a.Plugin, browserPlugin); {
+	hasPage := (page.URL != "" || page.Port != 0) && page.Input != "" && page.Message != ""
+	hasDefaultDomains := !isACP && !isBrowser && !d.isRegexPlugin(a.Plugin)
+	switch {
 	case isACP && len(a.Command) == 0:
 		return "no command; add command: with the ACP agent's program, such as [gemini, --acp]"
-	case isBrowser && (page.URL == "" && page.Port == 0 || page.Input == "" || page.Message == ""):
+	case isBrowser && !hasPage:
 		return "no page; add browser: with its url, and the selectors input and message"
-	case a.Intercept && len(a.InterceptDomains) == 0 && (regex || isACP || isBrowser):
+	case a.Intercept && len(a.InterceptDomains) == 0 && !hasDefaultDomains:
 		return "no hosts to intercept; add intercept_domains: with those of its model's API"
 	}
 	return ""
 }
 
 // readCommand reads the program of an ACP agent. A line without quotes is split at its spaces.
-func (d *decoder) readCommand(v value, plugin string) []string {
+func (a *agent) readCommand(d *decoder, v value) []string {
 	switch {
-	case v.isNull() || plugin == "":
+	case v.isNull() || a.Plugin == "":
 		return nil
-	case !d.isConnector(plugin, acpPlugin):
+	case !d.isConnector(a.Plugin, acpPlugin):
 		d.fail(v, "command is only for plugin: acp; use args, or remove it")
 	case v.Kind == yaml.ScalarNode && !strings.ContainsAny(v.Value, `"'\,`):
 		return strings.Fields(v.Value)
@@ -57,36 +58,35 @@ func (d *decoder) readCommand(v value, plugin string) []string {
 	return d.readWords(v)
 }
 
-func (d *decoder) readBrowser(v value, plugin string) (browser types.Browser) {
-	if _, regex := d.cfg.Plugins[plugin]; !v.isNull() && (regex || slices.Contains(d.adapters, plugin)) {
+func (a *agent) readBrowser(d *decoder, v value) (browser types.Browser) {
+	switch {
+	case v.isNull():
+	case d.isRegexPlugin(a.Plugin) || slices.Contains(d.adapters, a.Plugin):
 		d.fail(v, "browser is only for plugin: browser and other connectors; remove it")
-	} else if !v.isNull() {
-		decode(d, v, browserKeys, &browser)
+	default:
+		d.decodeSection(v, browserKeys(&browser))
 	}
 	return browser
 }
 
 func (d *decoder) readPageURL(v value) string {
-	text := d.readLabel(v)
-	if address, err := url.Parse(text); text != "" && (err != nil || !slices.Contains([]string{"http", "https", "file"}, address.Scheme)) {
-		d.fail(v, "url %q is not a page's; write one that starts with https://", text)
+	text := d.readLine(v)
+	if text == "" {
+		return ""
+	}
+	address, err := url.Parse(text)
+	if err != nil || !slices.Contains([]string{"http", "https", "file"}, address.Scheme) {
+		d.fail(v, "url %q is not a web address; write one that starts with https://", text)
 	}
 	return text
 }
 
-// readSelector catches the slip of an unquoted #id, which YAML takes for a comment.
+// readSelector catches an #id without quotes, which YAML reads as a comment.
 func (d *decoder) readSelector(v value) string {
 	if v.isNull() && v.Line > 0 && v.Value == "" {
 		d.fail(v, "%s is empty; put a selector in quotes, as in '#prompt', since # starts a comment", v.key)
 	}
-	return d.readLabel(v)
-}
-
-func (d *decoder) port(v value) int {
-	if v.isNull() {
-		return 0
-	}
-	return d.readInt(v, math.MaxUint16)
+	return d.readLine(v)
 }
 
 var hostName = sync.OnceValue(func() *regexp.Regexp {
@@ -95,26 +95,11 @@ var hostName = sync.OnceValue(func() *regexp.Regexp {
 
 func (d *decoder) readDomains(v value) (hosts []string) {
 	for _, item := range d.wordItems(v) {
-		host := strings.ToLower(d.readLabel(item))
+		host := strings.ToLower(d.readLine(item))
 		if !hostName().MatchString(host) {
 			d.fail(item, "%q is not a host; write it like api.example.com or '*.example.com', with no scheme or path", host)
 		}
 		hosts = append(hosts, host)
 	}
 	return hosts
-}
-
-const minSize = 64 << 10
-
-// readSize reads a number of bytes, which may end in a unit.
-func (d *decoder) readSize(v value) int64 {
-	written, ok := d.scalar(v)
-	text := strings.TrimRight(strings.ToLower(strings.TrimSpace(written)), "ib")
-	number := strings.TrimRight(text, "kmg")
-	unit, known := map[string]float64{"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30}[text[len(number):]]
-	n, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
-	if ok && (err != nil || !known || !(n*unit >= minSize && n*unit < 1e15)) {
-		d.fail(v, "%s is %q; write a size of 64KB or more, such as 200MB", v.key, written)
-	}
-	return int64(n * unit)
 }

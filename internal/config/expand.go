@@ -13,9 +13,9 @@ import (
 
 var variableReference = regexp.MustCompile(`\$\$\{|\$\{[A-Za-z_][A-Za-z0-9_]*\}`)
 
-// Expand returns a copy of the agent with ~ and ${VAR} replaced in its Env, and ~
-// in the program of its Command; $${ stands for a plain ${. It is apart from Load
-// so that a Config holds no secrets, and so that a node uses its own home.
+// Expand returns a copy of the agent with ~ and ${VAR} expanded in its Env, and ~ in the
+// program of its Command. $${ stands for a literal ${. Load does not do this, so that a
+// Config holds no secrets, and so that a node uses its own home folder.
 func Expand(agent types.AgentConfig, getenv func(string) string) types.AgentConfig {
 	agent.Env = maps.Clone(agent.Env)
 	for name, value := range agent.Env {
@@ -25,8 +25,8 @@ func Expand(agent types.AgentConfig, getenv func(string) string) types.AgentConf
 	return agent
 }
 
-// expandValue reads ~ where a shell's assignment does: at the start and after each
-// colon, and never in what a variable holds.
+// expandValue expands ${VAR}, and ~ where a shell's assignment does: at the start and after
+// each colon, but never inside a variable's value.
 func expandValue(value string, getenv func(string) string) string {
 	parts := strings.Split(value, ":")
 	for i, part := range parts {
@@ -36,7 +36,8 @@ func expandValue(value string, getenv func(string) string) string {
 	return strings.Join(parts, ":")
 }
 
-// expandProgram leaves a command's arguments alone: they may name another machine's files.
+// expandProgram expands ~ in a command's program. The arguments stay as they are, since
+// they may name files on another machine.
 func expandProgram(command []string) []string {
 	command = slices.Clone(command)
 	if len(command) > 0 {
@@ -46,8 +47,8 @@ func expandProgram(command []string) []string {
 	return command
 }
 
-// cutHome returns the folder for which a path's leading ~ or ~USER stands, and the
-// rest of the path. If there is no such folder, the rest is all of it.
+// cutHome returns the home folder that a leading ~ or ~USER stands for, and the rest of
+// the path. If there is no such folder, rest is the whole path.
 func cutHome(path string) (home, rest string) {
 	first, _, _ := strings.Cut(path, "/")
 	name, hasTilde := strings.CutPrefix(first, "~")
@@ -75,7 +76,7 @@ func ExpandText(text string, getenv func(string) string) string {
 	})
 }
 
-// Environ returns an environment with an agent's own variables added.
+// Environ returns a copy of environ with the agent's variables added.
 func Environ(agent types.AgentConfig, environ []string) []string {
 	environ = slices.Clone(environ)
 	for name, value := range Expand(agent, os.Getenv).Env {

@@ -14,9 +14,9 @@ import (
 // ErrNotFound reports that a folder belongs to no crux project.
 var ErrNotFound = errors.New("no .crux/config.yaml")
 
-// Find returns the absolute path of the team file in dir or the nearest folder
-// above it. Symbolic links are resolved as far as the project's folder, so every
-// way into a project names the same one; a linked file stays part of it.
+// Find returns the absolute path of the team file in dir or in the nearest folder above it.
+// It resolves symbolic links up to the project's folder, so that every path into a project
+// gives the same result. A team file that is itself a link is not resolved.
 func Find(dir string) (path string, err error) {
 	start, err := filepath.Abs(dir)
 	if err == nil {
@@ -25,10 +25,12 @@ func Find(dir string) (path string, err error) {
 	if err != nil {
 		return "", fmt.Errorf("look for a team file: %w", err)
 	}
-	// A worktree's copy of the team file is the agent's to change.
-	if owner := string(project.OfWorktree(start)); owner != "" {
+	// In a worktree, use the project's team file, since an agent may change the worktree's copy.
+	owner := string(project.OfWorktree(start))
+	if owner != "" {
 		if _, err := os.Stat(filepath.Join(owner, ".crux")); err != nil {
-			return "", fmt.Errorf("%s is in a worktree of %s, which is gone; if the project has moved, run `crux up` in its new place", start, owner)
+			return "", fmt.Errorf("%s is in a worktree of %s, which is gone; if the project has moved, run `crux up` in its new place",
+				start, owner)
 		}
 		start = owner
 	}

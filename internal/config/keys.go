@@ -8,151 +8,224 @@ import (
 	"crux/pkg/types"
 )
 
-// maxReplicas turns a slip of the finger into a message, not a flood of panes.
-const maxReplicas = 1000
+// This file lists every key of the team file, with one function for each section.
+// To add a key, add a row here and run this package's tests. doc.go has an example.
 
-// Agents name plugins and need the hub, routes name agents and a budget needs prices, hence this order.
-var topLevelKeys = []key[Config]{
-	{name: "project", holds: sectionSchema("project", projectKeys), set: func(d *decoder, v value, c *Config) { decode(d, v, projectKeys, c) }},
-	{name: "generic_plugins", holds: mapSchema(sectionSchema("generic_plugins", pluginKeys)), set: (*decoder).readPlugins},
-	{name: "prices", holds: mapSchema(sectionSchema("prices", priceKeys)), set: (*decoder).readPrices},
-	{name: "hub", holds: sectionSchema("hub", hubKeys), set: (*decoder).readHub},
-	{name: "agents", holds: mapSchema(sectionSchema("agents", agentKeys)), set: (*decoder).readAgents},
-	{name: "routes", holds: listSchema(sectionSchema("routes", routeKeys)), set: (*decoder).readRoutes},
-	{name: "limits", holds: sectionSchema("limits", limitKeys), set: func(d *decoder, v value, c *Config) { decode(d, v, limitKeys, &c.Limits) }},
-	{name: "budget", holds: budgetSchema, set: func(d *decoder, v value, c *Config) { c.Budget = d.readBudget(v) }},
-	{name: "notify", holds: sectionSchema("notify", notifyKeys), set: func(d *decoder, v value, c *Config) { decode(d, v, notifyKeys, &c.Notify) }},
-	{name: "worktrees", holds: sectionSchema("worktrees", worktreeKeys), set: func(d *decoder, v value, c *Config) { decode(d, v, worktreeKeys, &c.Work) }},
-	{name: "gates", holds: listSchema(eitherSchema(sectionSchema("gates", gateKeys), stringSchema)), set: (*decoder).readGates},
-	{name: "review", set: (*decoder).readReview},
-	{name: "merge", holds: enumSchema(mergeModes), set: (*decoder).readMerge},
-	{name: "commit", holds: sectionSchema("commit", commitKeys), set: func(d *decoder, v value, c *Config) { decode(d, v, commitKeys, &c.Work) }},
-	{name: "tasks", holds: sectionSchema("tasks", taskKeys), set: func(d *decoder, v value, c *Config) { decode(d, v, taskKeys, &c.Work) }},
-	{name: "traffic", holds: sectionSchema("traffic", trafficKeys), set: func(d *decoder, v value, c *Config) { decode(d, v, trafficKeys, c) }},
-	{name: "keep", holds: sectionSchema("keep", keepKeys), set: func(d *decoder, v value, c *Config) { decode(d, v, keepKeys, &c.Keep) }},
-	{name: "keep_awake", defaultValue: "true", holds: boolSchema, set: func(d *decoder, v value, c *Config) { c.KeepAwake = d.readBool(v) }},
+// key describes one key of a section. Keys are read in the order of their list, so a key
+// can be validated against those above it.
+type key struct {
+	name string
+	// alias is another accepted name.
+	alias string
+	// defaultValue is the default, as it would be written in the file.
+	defaultValue string
+	// required, if set, makes the key required. It describes the value for the error message.
+	required string
+	// bind gives the value's type and the field that receives it: see bindings.go.
+	bind binding
 }
 
-var budgetKeys = []key[types.Budget]{
-	{name: "tokens", holds: amountSchema, set: func(d *decoder, v value, b *types.Budget) { b.Tokens = int64(d.readAmount(v, true)) }},
-	{name: "cost", holds: amountSchema, set: func(d *decoder, v value, b *types.Budget) { b.Cost = d.readCost(v) }},
-	{name: "per", defaultValue: "total", holds: enumSchema(budgetSpans), set: func(d *decoder, v value, b *types.Budget) { b.Daily = readEnum(d, v, budgetSpans) == "day" }},
+// topLevelKeys lists plugins and the hub before agents, agents before routes and review,
+// and prices before budgets, since in each case the later key refers to the earlier.
+func topLevelKeys(c *Config) []key {
+	return []key{
+		{name: "project", bind: sectionVar(c, projectKeys)},
+		{name: "generic_plugins", bind: funcVar(mapSchema(sectionSchema(pluginKeys)), (*decoder).readPlugins)},
+		{name: "prices", bind: funcVar(mapSchema(sectionSchema(priceKeys)), (*decoder).readPrices)},
+		{name: "hub", bind: customVar(&c.Hub, sectionSchema(hubKeys), (*decoder).readHub)},
+		{name: "agents", bind: funcVar(mapSchema(sectionSchema(agentKeys)), (*decoder).readAgents)},
+		{name: "routes", bind: customVar(&c.Routes, listSchema(sectionSchema(routeKeys)), (*decoder).readRoutes)},
+		{name: "limits", bind: sectionVar(&c.Limits, limitKeys)},
+		{name: "budget", bind: budgetVar(&c.Budget)},
+		{name: "notify", bind: sectionVar(&c.Notify, notifyKeys)},
+		{name: "worktrees", bind: sectionVar(&c.Work, worktreeKeys)},
+		{name: "gates", bind: customVar(&c.Work.Gates, gatesSchema, (*decoder).readGates)},
+		{name: "review", bind: customVar(&c.Work.Review, stringSchema, (*decoder).readReview)},
+		{name: "merge", bind: customVar(&c.Work.AutoMerge, enumSchema(mergeModes), (*decoder).readAutoMerge)},
+		{name: "commit", bind: sectionVar(&c.Work, commitKeys)},
+		{name: "tasks", bind: sectionVar(&c.Work, taskKeys)},
+		{name: "traffic", bind: sectionVar(c, trafficKeys)},
+		{name: "keep", bind: sectionVar(&c.Keep, keepKeys)},
+		{name: "keep_awake", defaultValue: "true", bind: boolVar(&c.KeepAwake)},
+	}
 }
 
-var priceKeys = []key[Price]{
-	{name: "input", required: "the price of a million tokens", holds: amountSchema, set: func(d *decoder, v value, p *Price) { p.Input = d.readAmount(v, false) }},
-	{name: "output", required: "the price of a million tokens", holds: amountSchema, set: func(d *decoder, v value, p *Price) { p.Output = d.readAmount(v, false) }},
-	{name: "cache_read", holds: amountSchema, set: func(d *decoder, v value, p *Price) { p.CacheRead = d.amountOr(v, p.Input) }},
-	{name: "cache_write", holds: amountSchema, set: func(d *decoder, v value, p *Price) { p.CacheWrite = d.amountOr(v, p.Input) }},
+func projectKeys(c *Config) []key {
+	return []key{
+		{name: "name", bind: lineVar(&c.Project.Name)},
+	}
 }
 
-var notifyKeys = []key[Notify]{
-	{name: "tmux", defaultValue: "true", holds: boolSchema, set: func(d *decoder, v value, n *Notify) { n.Tmux = d.readBool(v) }},
-	{name: "bell", defaultValue: "true", holds: boolSchema, set: func(d *decoder, v value, n *Notify) { n.Bell = d.readBool(v) }},
-	{name: "desktop", defaultValue: "false", holds: boolSchema, set: func(d *decoder, v value, n *Notify) { n.Desktop = d.readBool(v) }},
-	{name: "command", holds: wordListSchema, set: func(d *decoder, v value, n *Notify) { n.Command = expandProgram(d.readWords(v)) }},
-	{name: "webhook", set: func(d *decoder, v value, n *Notify) { n.Webhook = d.readWebhook(v) }},
-	{name: "on", holds: eitherSchema(listSchema(enumSchema(noticeCauses)), enumSchema(noticeCauses)), set: func(d *decoder, v value, n *Notify) { n.On = d.readCauses(v) }},
+func agentKeys(a *agent) []key {
+	return []key{
+		{
+			name:     "plugin",
+			required: "an adapter's or a connector's name, or a key of generic_plugins",
+			bind:     funcVar(stringSchema, a.keepPluginValue),
+		},
+		{name: "role", bind: customVar(&a.Role, stringSchema, (*decoder).readRole)},
+		{name: "node", bind: funcVar(stringSchema, a.readNodeAndPlugin)},
+		{name: "permission", alias: "permissions", defaultValue: "standard", bind: enumVar(&a.Permission, permissions)},
+		{name: "model", bind: stringVar(&a.Model)},
+		{name: "instructions", bind: stringVar(&a.Instructions)},
+		{name: "args", bind: wordsVar(&a.Args)},
+		{name: "command", bind: customVar(&a.Command, commandListSchema, a.readCommand)},
+		{name: "env", bind: funcVar(mapSchema(nullableStringSchema), a.readEnv)},
+		{name: "workdir", bind: customVar(&a.Workdir, stringSchema, (*decoder).readFolder)},
+		{name: "replicas", defaultValue: "1", bind: intVar(&a.replicas, 1, maxReplicas)},
+		{name: "restart", defaultValue: "on-failure", bind: enumVar(&a.Restart, restartPolicies)},
+		{name: "start_timeout", defaultValue: "60s", bind: durationVar(&a.StartTimeout, time.Millisecond)},
+		{name: "turn_timeout", defaultValue: "30m", bind: durationVar(&a.TurnTimeout, 0)},
+		{name: "allow", bind: customVar(&a.Allow, commandListSchema, (*decoder).readAllow)},
+		{name: "deny_after", defaultValue: "0", bind: durationVar(&a.DenyAfter, 0)},
+		{name: "can_message", bind: customVar(&a.CanMessage, wordListSchema, (*decoder).readCanMessage)},
+		{name: "account", bind: customVar(&a.Account, stringSchema, a.readAccount)},
+		{name: "budget", bind: budgetVar(&a.Budget)},
+		{name: "hooks", defaultValue: "true", bind: negatedBoolVar(&a.NoHooks)},
+		{name: "worktree", defaultValue: "false", bind: boolVar(&a.Worktree)},
+		{name: "context", defaultValue: "fresh", bind: enumBoolVar(&a.KeepContext, "fresh", "keep")},
+		{name: "browser", bind: customVar(&a.Browser, sectionSchema(browserKeys), a.readBrowser)},
+		{name: "intercept", defaultValue: "false", bind: boolVar(&a.Intercept)},
+		{name: "intercept_domains", bind: customVar(&a.InterceptDomains, wordListSchema, (*decoder).readDomains)},
+		{name: "intercept_url_pattern", bind: patternVar(&a.InterceptPattern)},
+	}
 }
 
-var projectKeys = []key[Config]{
-	{name: "name", set: func(d *decoder, v value, c *Config) { c.Project.Name = d.readLabel(v) }},
+func browserKeys(b *types.Browser) []key {
+	return []key{
+		{name: "url", bind: customVar(&b.URL, stringSchema, (*decoder).readPageURL)},
+		{name: "input", bind: selectorVar(&b.Input)},
+		{name: "message", bind: selectorVar(&b.Message)},
+		{name: "generating", bind: selectorVar(&b.Generating)},
+		{name: "submit", bind: selectorVar(&b.Submit)},
+		{name: "sign_in", bind: selectorVar(&b.SignIn)},
+		{name: "binary", bind: programVar(&b.Binary)},
+		{name: "port", bind: intVar(&b.Port, 1, math.MaxUint16)},
+		{name: "match", bind: lineVar(&b.Match)},
+		{name: "headless", defaultValue: "false", bind: boolVar(&b.Headless)},
+		{name: "settle", defaultValue: "2s", bind: secondsVar(&b.Settle, time.Millisecond)},
+		{name: "timeout", defaultValue: "2m", bind: secondsVar(&b.Timeout, time.Second)},
+	}
 }
 
-var limitKeys = []key[Limits]{
-	{name: "max_hops", defaultValue: "20", holds: intSchema(1, math.MaxInt32), set: func(d *decoder, v value, l *Limits) { l.MaxHops = d.readInt(v, math.MaxInt32) }},
-	{name: "max_attempts", defaultValue: "10", holds: intSchema(1, math.MaxInt32), set: func(d *decoder, v value, l *Limits) { l.MaxAttempts = d.readInt(v, math.MaxInt32) }},
-	{name: "max_queue", defaultValue: "10000", holds: intSchema(1, math.MaxInt32), set: func(d *decoder, v value, l *Limits) { l.MaxQueue = d.readInt(v, math.MaxInt32) }},
-	{name: "max_rate", defaultValue: "60", holds: intSchema(1, math.MaxInt32), set: func(d *decoder, v value, l *Limits) { l.MaxRate = d.readInt(v, math.MaxInt32) }},
+func pluginKeys(s *generic.Spec) []key {
+	return []key{
+		{name: "binary", required: "the program to run", bind: programVar(&s.Binary)},
+		{name: "name", bind: lineVar(&s.Name)},
+		{name: "args", bind: wordsVar(&s.Args)},
+		{name: "capabilities", bind: customVar(&s.Capabilities, wordListSchema, (*decoder).readCapabilities)},
+		{name: "ready_pattern", required: "a pattern for its prompt, in quotes, such as '^> $'", bind: patternVar(&s.ReadyPattern)},
+		{name: "busy_pattern", bind: patternVar(&s.BusyPattern)},
+		{name: "error_pattern", bind: patternVar(&s.ErrorPattern)},
+		{name: "rate_limit_pattern", bind: patternVar(&s.RateLimitPattern)},
+		{name: "unreachable_pattern", bind: patternVar(&s.UnreachablePattern)},
+		{name: "blocked_pattern", bind: patternVar(&s.BlockedPattern)},
+		{name: "approve_keys", bind: wordsVar(&s.ApproveKeys)},
+		{name: "deny_keys", bind: wordsVar(&s.DenyKeys)},
+		{name: "interpreter", bind: boolPointerVar(&s.Interpreter)},
+		{name: "ready_lines", defaultValue: "1", bind: intVar(&s.ReadyLines, 1, math.MaxInt32)},
+		{name: "backoff", defaultValue: "30s", bind: durationVar(&s.Backoff, time.Millisecond)},
+		{name: "settle", bind: durationVar(&s.Settle, 0)},
+	}
 }
 
-var agentKeys = []key[agent]{
-	{name: "plugin", required: "an adapter's or a connector's name, or a key of generic_plugins", set: func(_ *decoder, v value, a *agent) { a.plugin = v }},
-	{name: "role", set: func(d *decoder, v value, a *agent) { a.Role = d.readRole(v) }},
-	{name: "node", set: (*decoder).readNode},
-	{name: "permission", alias: "permissions", defaultValue: "standard", holds: enumSchema(permissions), set: func(d *decoder, v value, a *agent) { a.Permission = readEnum(d, v, permissions) }},
-	{name: "model", set: func(d *decoder, v value, a *agent) { a.Model = d.readString(v) }},
-	{name: "instructions", set: func(d *decoder, v value, a *agent) { a.Instructions = d.readString(v) }},
-	{name: "args", holds: wordListSchema, set: func(d *decoder, v value, a *agent) { a.Args = d.readWords(v) }},
-	{name: "command", holds: commandListSchema, set: func(d *decoder, v value, a *agent) { a.Command = d.readCommand(v, a.Plugin) }},
-	{name: "env", holds: mapSchema(nullableStringSchema), set: func(d *decoder, v value, a *agent) { a.Env, a.Unset = d.readEnv(v) }},
-	{name: "workdir", set: func(d *decoder, v value, a *agent) { a.Workdir = d.readFolder(v) }},
-	{name: "replicas", defaultValue: "1", holds: intSchema(1, maxReplicas), set: func(d *decoder, v value, a *agent) { a.replicas = d.readInt(v, maxReplicas) }},
-	{name: "restart", defaultValue: "on-failure", holds: enumSchema(restartPolicies), set: func(d *decoder, v value, a *agent) { a.Restart = readEnum(d, v, restartPolicies) }},
-	{name: "start_timeout", defaultValue: "60s", holds: durationSchema, set: func(d *decoder, v value, a *agent) { a.StartTimeout = d.readDuration(v, time.Millisecond) }},
-	{name: "turn_timeout", defaultValue: "30m", holds: durationSchema, set: func(d *decoder, v value, a *agent) { a.TurnTimeout = d.readDuration(v, 0) }},
-	{name: "allow", holds: commandListSchema, set: func(d *decoder, v value, a *agent) { a.Allow = d.readAllow(v) }},
-	{name: "deny_after", defaultValue: "0", holds: durationSchema, set: func(d *decoder, v value, a *agent) { a.DenyAfter = d.readDuration(v, 0) }},
-	{name: "can_message", holds: wordListSchema, set: func(d *decoder, v value, a *agent) { a.CanMessage = d.readCanMessage(v) }},
-	{name: "account", set: func(d *decoder, v value, a *agent) { a.Account = d.readAccount(v, a.Plugin) }},
-	{name: "budget", holds: budgetSchema, set: func(d *decoder, v value, a *agent) { a.Budget = d.readBudget(v) }},
-	{name: "hooks", defaultValue: "true", holds: boolSchema, set: func(d *decoder, v value, a *agent) { a.NoHooks = !d.readBool(v) }},
-	{name: "worktree", defaultValue: "false", holds: boolSchema, set: func(d *decoder, v value, a *agent) { a.Worktree = d.readBool(v) }},
-	{name: "context", defaultValue: "fresh", holds: enumSchema(contexts), set: func(d *decoder, v value, a *agent) { a.KeepContext = readEnum(d, v, contexts) == "keep" }},
-	{name: "browser", holds: sectionSchema("browser", browserKeys), set: func(d *decoder, v value, a *agent) { a.Browser = d.readBrowser(v, a.Plugin) }},
-	{name: "intercept", defaultValue: "false", holds: boolSchema, set: func(d *decoder, v value, a *agent) { a.Intercept = d.readBool(v) }},
-	{name: "intercept_domains", holds: wordListSchema, set: func(d *decoder, v value, a *agent) { a.InterceptDomains = d.readDomains(v) }},
-	{name: "intercept_url_pattern", set: func(d *decoder, v value, a *agent) { a.InterceptPattern = d.readPattern(v) }},
+func routeKeys(r *route) []key {
+	return []key{
+		{name: "from", required: "an agent or a role", bind: customVar(&r.senders, stringSchema, (*decoder).readSenders)},
+		{name: "to", required: "an agent, a role, '@ROLE' or '@all'", bind: customVar(&r.To, stringSchema, (*decoder).readRecipient)},
+		{name: "match", bind: patternVar(&r.Match)},
+		{name: "template", bind: customVar(&r.Template, stringSchema, (*decoder).readTemplate)},
+	}
 }
 
-var browserKeys = []key[types.Browser]{
-	{name: "url", set: func(d *decoder, v value, b *types.Browser) { b.URL = d.readPageURL(v) }},
-	{name: "input", set: func(d *decoder, v value, b *types.Browser) { b.Input = d.readSelector(v) }},
-	{name: "message", set: func(d *decoder, v value, b *types.Browser) { b.Message = d.readSelector(v) }},
-	{name: "generating", set: func(d *decoder, v value, b *types.Browser) { b.Generating = d.readSelector(v) }},
-	{name: "submit", set: func(d *decoder, v value, b *types.Browser) { b.Submit = d.readSelector(v) }},
-	{name: "sign_in", set: func(d *decoder, v value, b *types.Browser) { b.SignIn = d.readSelector(v) }},
-	{name: "binary", set: func(d *decoder, v value, b *types.Browser) { b.Binary = d.readProgram(v) }},
-	{name: "port", holds: intSchema(1, math.MaxUint16), set: func(d *decoder, v value, b *types.Browser) { b.Port = d.port(v) }},
-	{name: "match", set: func(d *decoder, v value, b *types.Browser) { b.Match = d.readLabel(v) }},
-	{name: "headless", defaultValue: "false", holds: boolSchema, set: func(d *decoder, v value, b *types.Browser) { b.Headless = d.readBool(v) }},
-	{name: "settle", defaultValue: "2s", holds: durationSchema, set: func(d *decoder, v value, b *types.Browser) { b.Settle = d.readDuration(v, time.Millisecond).Seconds() }},
-	{name: "timeout", defaultValue: "2m", holds: durationSchema, set: func(d *decoder, v value, b *types.Browser) { b.Timeout = d.readDuration(v, time.Second).Seconds() }},
+func limitKeys(l *Limits) []key {
+	return []key{
+		{name: "max_hops", defaultValue: "20", bind: intVar(&l.MaxHops, 1, math.MaxInt32)},
+		{name: "max_attempts", defaultValue: "10", bind: intVar(&l.MaxAttempts, 1, math.MaxInt32)},
+		{name: "max_queue", defaultValue: "10000", bind: intVar(&l.MaxQueue, 1, math.MaxInt32)},
+		{name: "max_rate", defaultValue: "60", bind: intVar(&l.MaxRate, 1, math.MaxInt32)},
+	}
 }
 
-var trafficKeys = []key[Config]{
-	{name: "max_size", defaultValue: "200MB", holds: sizeSchema, set: func(d *decoder, v value, c *Config) { c.Traffic.MaxSize = d.readSize(v) }},
+func budgetKeys(b *types.Budget) []key {
+	return []key{
+		{name: "tokens", bind: customVar(&b.Tokens, amountSchema, (*decoder).readTokens)},
+		{name: "cost", bind: customVar(&b.Cost, amountSchema, (*decoder).readCost)},
+		{name: "per", defaultValue: "total", bind: enumBoolVar(&b.Daily, "total", "day")},
+	}
 }
 
-var pluginKeys = []key[generic.Spec]{
-	{name: "binary", required: "the program to run", set: func(d *decoder, v value, s *generic.Spec) { s.Binary = d.readProgram(v) }},
-	{name: "name", set: func(d *decoder, v value, s *generic.Spec) { s.Name = d.readLabel(v) }},
-	{name: "args", holds: wordListSchema, set: func(d *decoder, v value, s *generic.Spec) { s.Args = d.readWords(v) }},
-	{name: "capabilities", holds: wordListSchema, set: func(d *decoder, v value, s *generic.Spec) { s.Capabilities = d.readCapabilities(v) }},
-	{name: "ready_pattern", required: "a pattern for its prompt, in quotes, such as '^> $'", set: func(d *decoder, v value, s *generic.Spec) { s.ReadyPattern = d.readPattern(v) }},
-	{name: "busy_pattern", set: func(d *decoder, v value, s *generic.Spec) { s.BusyPattern = d.readPattern(v) }},
-	{name: "error_pattern", set: func(d *decoder, v value, s *generic.Spec) { s.ErrorPattern = d.readPattern(v) }},
-	{name: "rate_limit_pattern", set: func(d *decoder, v value, s *generic.Spec) { s.RateLimitPattern = d.readPattern(v) }},
-	{name: "unreachable_pattern", set: func(d *decoder, v value, s *generic.Spec) { s.UnreachablePattern = d.readPattern(v) }},
-	{name: "blocked_pattern", set: func(d *decoder, v value, s *generic.Spec) { s.BlockedPattern = d.readPattern(v) }},
-	{name: "approve_keys", holds: wordListSchema, set: func(d *decoder, v value, s *generic.Spec) { s.ApproveKeys = d.readWords(v) }},
-	{name: "deny_keys", holds: wordListSchema, set: func(d *decoder, v value, s *generic.Spec) { s.DenyKeys = d.readWords(v) }},
-	{name: "interpreter", holds: boolSchema, set: func(d *decoder, v value, s *generic.Spec) {
-		if !v.isNull() {
-			s.Interpreter = new(d.readBool(v))
-		}
-	}},
-	{name: "ready_lines", defaultValue: "1", holds: intSchema(1, math.MaxInt32), set: func(d *decoder, v value, s *generic.Spec) { s.ReadyLines = d.readInt(v, math.MaxInt32) }},
-	{name: "backoff", defaultValue: "30s", holds: durationSchema, set: func(d *decoder, v value, s *generic.Spec) { s.Backoff = d.readDuration(v, time.Millisecond) }},
-	{name: "settle", holds: durationSchema, set: func(d *decoder, v value, s *generic.Spec) {
-		if !v.isNull() {
-			s.Settle = d.readDuration(v, 0)
-		}
-	}},
+func priceKeys(p *Price) []key {
+	return []key{
+		{name: "input", required: "the price of a million tokens", bind: customVar(&p.Input, amountSchema, (*decoder).readMoney)},
+		{name: "output", required: "the price of a million tokens", bind: customVar(&p.Output, amountSchema, (*decoder).readMoney)},
+		{name: "cache_read", bind: customVar(&p.CacheRead, amountSchema, p.readCachePrice)},
+		{name: "cache_write", bind: customVar(&p.CacheWrite, amountSchema, p.readCachePrice)},
+	}
 }
 
-var routeKeys = []key[route]{
-	{name: "from", required: "an agent or a role", set: func(d *decoder, v value, r *route) { r.senders = d.readSenders(v) }},
-	{name: "to", required: "an agent, a role, '@ROLE' or '@all'", set: func(d *decoder, v value, r *route) { r.To = d.readRecipient(v) }},
-	{name: "match", set: func(d *decoder, v value, r *route) { r.Match = d.readPattern(v) }},
-	{name: "template", set: func(d *decoder, v value, r *route) { r.Template = d.readTemplate(v) }},
+func notifyKeys(n *Notify) []key {
+	return []key{
+		{name: "tmux", defaultValue: "true", bind: boolVar(&n.Tmux)},
+		{name: "bell", defaultValue: "true", bind: boolVar(&n.Bell)},
+		{name: "desktop", defaultValue: "false", bind: boolVar(&n.Desktop)},
+		{name: "command", bind: customVar(&n.Command, wordListSchema, (*decoder).readNotifyCommand)},
+		{name: "webhook", bind: customVar(&n.Webhook, stringSchema, (*decoder).readWebhook)},
+		{name: "on", bind: customVar(&n.On, causesSchema, (*decoder).readCauses)},
+	}
 }
 
-var (
-	budgetSpans       = []string{"total", "day"}
-	contexts          = []string{"fresh", "keep"}
-	mergeModes        = []string{"auto", "manual"}
-	permissions       = []types.Permission{types.PermissionReadonly, types.PermissionStandard, types.PermissionElevated, types.PermissionAutonomous}
-	restartPolicies   = []types.RestartPolicy{types.RestartOnFailure, types.RestartAlways, types.RestartNever}
-	knownCapabilities = []types.Capability{types.CapCodeGeneration, types.CapFileEditing, types.CapCodeReview, types.CapShellExecution}
-)
+func worktreeKeys(w *Work) []key {
+	return []key{
+		{name: "base", bind: lineVar(&w.Base)},
+		{name: "root", bind: customVar(&w.Root, stringSchema, (*decoder).readWorktreeRoot)},
+		{name: "copy", bind: customVar(&w.Copy, wordListSchema, (*decoder).readLocalPaths)},
+		{name: "setup", bind: shellCommandVar(&w.Setup)},
+		{name: "setup_timeout", defaultValue: "10m", bind: durationVar(&w.SetupTimeout, time.Millisecond)},
+	}
+}
+
+func gateKeys(g *Gate) []key {
+	return []key{
+		{name: "run", required: "a shell command", bind: shellCommandVar(&g.Run)},
+		{name: "name", bind: lineVar(&g.Name)},
+		{name: "timeout", defaultValue: "10m", bind: durationVar(&g.Timeout, time.Millisecond)},
+	}
+}
+
+func commitKeys(w *Work) []key {
+	return []key{
+		{name: "hooks", defaultValue: "true", bind: boolVar(&w.Hooks)},
+	}
+}
+
+func taskKeys(w *Work) []key {
+	return []key{
+		{name: "retries", defaultValue: "3", bind: intVar(&w.Retries, 0, 1000)},
+		{name: "review_rounds", defaultValue: "3", bind: intVar(&w.Rounds, 1, 1000)},
+	}
+}
+
+func trafficKeys(c *Config) []key {
+	return []key{
+		{name: "max_size", defaultValue: "200MB", bind: sizeVar(&c.Traffic.MaxSize)},
+	}
+}
+
+func keepKeys(k *Keep) []key {
+	return []key{
+		{name: "messages", defaultValue: "90d", bind: ageVar(&k.Messages)},
+		{name: "events", defaultValue: "30d", bind: ageVar(&k.Events)},
+		{name: "traffic", defaultValue: "30d", bind: ageVar(&k.Traffic)},
+	}
+}
+
+func hubKeys(h *Hub) []key {
+	return []key{
+		{name: "listen", bind: customVar(&h.Listen, stringSchema, (*decoder).readHostPort)},
+		{name: "advertise", bind: customVar(&h.Advertise, stringSchema, (*decoder).readHostPort)},
+		{name: "url", bind: customVar(&h.URL, stringSchema, (*decoder).readServers)},
+		{name: "creds", bind: pathVar(&h.Creds)},
+		{name: "ca", bind: pathVar(&h.CA)},
+	}
+}

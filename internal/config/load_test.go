@@ -1,12 +1,12 @@
 package config
 
 import (
+	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"reflect"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"crux/generic"
+	"crux/internal/testutil"
 	"crux/pkg/types"
 )
 
@@ -68,6 +69,7 @@ func load(t *testing.T, text string) *Config {
 	return loadPath(t, newProject(t, text))
 }
 
+// TestEveryKey is the place to test a new key: set it in testdata/full.yaml, and expect it here.
 func TestEveryKey(t *testing.T) {
 	path := newProject(t, contents(t, "testdata/full.yaml"))
 	root := Root(path)
@@ -81,7 +83,7 @@ func TestEveryKey(t *testing.T) {
 	}
 	second := first
 	second.Name = "lead-2"
-	equal(t, loadPath(t, path), &Config{
+	want := &Config{
 		Path: path, Root: root, Project: struct{ Name string }{"café"},
 		Agents: []types.AgentConfig{first, second, {
 			Name: "engineer", Plugin: "my-tool", Role: "engineer", Permission: types.PermissionStandard,
@@ -110,8 +112,18 @@ func TestEveryKey(t *testing.T) {
 		Limits:  Limits{MaxHops: 5, MaxAttempts: 10, MaxQueue: 10000, MaxRate: 60},
 		Prices:  map[string]Price{"Opus-4.1": {Input: 3, Output: 15, CacheRead: 0.3, CacheWrite: 3}},
 		Budget:  types.Budget{Cost: 20, Daily: true}, KeepAwake: true,
-		Notify: Notify{Tmux: true, Desktop: true, Command: []string{"say", "-v"}, Webhook: "${HOOK}", On: []types.NoticeCause{types.CauseBlocked, types.CauseIdle}},
-	})
+		Notify: Notify{
+			Tmux: true, Desktop: true, Command: []string{"say", "-v"}, Webhook: "${HOOK}",
+			On: []types.NoticeCause{types.CauseBlocked, types.CauseIdle},
+		},
+	}
+	got := loadPath(t, path)
+	wantJSON, err := json.Marshal(want)
+	must(t, err)
+	if fields := testutil.LostFields(t, wantJSON, got); fields != nil {
+		t.Fatalf("testdata/full.yaml gives other values for %s; if that is a new key, add its value or its default to this test", fields)
+	}
+	equal(t, got, want)
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
@@ -221,52 +233,4 @@ func TestMergeIsAutoOnlyWhereSomethingChecks(t *testing.T) {
 		equal(t, load(t, agents+text).Work.AutoMerge, want)
 	}
 	equal(t, load(t, "gates: [make, {name: unit, run: go test, timeout: 1s}]").Work.Gates, []Gate{{"make", "make", 10 * time.Minute}, {"unit", "go test", time.Second}})
-}
-
-const manual = "../../docs/configuration.md"
-
-func TestManualExamplesLoad(t *testing.T) {
-	examples := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(contents(t, manual), -1)
-	if len(examples) == 0 {
-		t.Fatal("the manual has no examples")
-	}
-	for _, example := range examples {
-		if len(load(t, example[1]).Agents) == 0 {
-			t.Errorf("no agents in:\n%s", example[1])
-		}
-	}
-}
-
-func TestManualListsEveryKey(t *testing.T) {
-	documented(t, "project", projectKeys)
-	documented(t, "agents", agentKeys)
-	documented(t, "generic_plugins", pluginKeys)
-	documented(t, "routes", routeKeys)
-	documented(t, "limits", limitKeys)
-	documented(t, "budget", budgetKeys)
-	documented(t, "prices", priceKeys)
-	documented(t, "notify", notifyKeys)
-	documented(t, "browser", browserKeys)
-	documented(t, "keep", keepKeys)
-	documented(t, "traffic", trafficKeys)
-	documented(t, "worktrees", worktreeKeys)
-	documented(t, "gates", gateKeys)
-	documented(t, "tasks", taskKeys)
-}
-
-func documented[T any](t *testing.T, section string, keys []key[T]) {
-	t.Helper()
-	_, text, _ := strings.Cut(contents(t, manual), "## `"+section+"`")
-	text, _, _ = strings.Cut(text, "\n## ")
-	for _, k := range keys {
-		row := "| `" + k.name + "` |"
-		if k.required != "" {
-			row += " required |"
-		} else if k.defaultValue != "" {
-			row += " `" + k.defaultValue + "` |"
-		}
-		if !strings.Contains(text, row) {
-			t.Errorf("the manual's %s table has no row that starts %s", section, row)
-		}
-	}
 }

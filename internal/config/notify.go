@@ -1,7 +1,6 @@
 package config
 
 import (
-	"net/url"
 	"strings"
 
 	"crux/pkg/types"
@@ -11,6 +10,10 @@ var noticeCauses = []types.NoticeCause{
 	types.CauseBlocked, types.CauseHeld, types.CauseLoop, types.CauseBudget,
 	types.CauseCrashLoop, types.CauseOverdue, types.CauseIdle, types.CauseTask, types.CauseOther,
 }
+
+var causesSchema = eitherSchema(listSchema(enumSchema(noticeCauses)), enumSchema(noticeCauses))
+
+func (d *decoder) readNotifyCommand(v value) []string { return expandProgram(d.readWords(v)) }
 
 func (d *decoder) readCauses(v value) []types.NoticeCause {
 	if v.isNull() {
@@ -23,13 +26,13 @@ func (d *decoder) readCauses(v value) []types.NoticeCause {
 	return chosen
 }
 
-// readWebhook never quotes its value, which may be a secret.
+// readWebhook never quotes the value in a message, since it may be a secret.
 func (d *decoder) readWebhook(v value) string {
 	text := d.readString(v)
 	if text == "" || strings.Contains(text, "${") {
 		return text
 	}
-	if address, err := url.Parse(text); err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
+	if !isServerURL(text, "http", "https") {
 		d.fail(v, "webhook is not a URL; write one that starts with https://, or \"${VAR}\"")
 	}
 	return text

@@ -15,8 +15,8 @@ import (
 	"crux/pkg/types"
 )
 
-func (d *decoder) readPlugins(section value, c *Config) {
-	c.Plugins = map[string]generic.Spec{}
+func (d *decoder) readPlugins(section value) {
+	d.cfg.Plugins = map[string]generic.Spec{}
 	for _, e := range d.namedEntries(section, "my-tool: {binary: …, ready_pattern: …}") {
 		if e.name == "" || strings.ContainsFunc(e.name, unicode.IsControl) {
 			d.failAt(e.line, "plugin name %q is empty or holds a control character; rename it", e.name)
@@ -25,17 +25,22 @@ func (d *decoder) readPlugins(section value, c *Config) {
 			d.failAt(e.line, "%q is the name of a built-in adapter; rename this plugin, to %q for example", adapter, "my-"+e.name)
 		}
 		var spec generic.Spec
-		decode(d, memberValue(section, "plugin", e), pluginKeys, &spec)
+		d.decodeSection(memberValue(section, "plugin", e), pluginKeys(&spec))
 		spec.Name = cmp.Or(spec.Name, e.name)
-		c.Plugins[e.name] = spec
+		d.cfg.Plugins[e.name] = spec
 	}
 }
 
-// luaPrefix names a connector where an adapter or a regex plugin has its name.
+func (d *decoder) isRegexPlugin(name string) bool {
+	_, ok := d.cfg.Plugins[name]
+	return ok
+}
+
+// luaPrefix selects a connector when an adapter or a regex plugin has the same name.
 const luaPrefix = "lua:"
 
-// readPluginName reads the name of a plugin, and returns it as the plugin spells it.
-func (d *decoder) readPluginName(v value, remote bool) string {
+// readPluginName returns the name of an agent's plugin, in the plugin's own letter case.
+func (d *decoder) readPluginName(v value, isOnNode bool) string {
 	text, ok := d.scalar(v)
 	if !ok {
 		return ""
@@ -45,23 +50,25 @@ func (d *decoder) readPluginName(v value, remote bool) string {
 		return name
 	}
 	connectors := append(catalog.Names(d.cfg.Root), acpPlugin, browserPlugin)
-	script, forced := strings.CutPrefix(text, luaPrefix)
+	script, hasPrefix := strings.CutPrefix(text, luaPrefix)
 	name, ok := findChoice(script, connectors)
 	known = append(known, connectors...)
-	if forced {
+	if hasPrefix {
 		name = luaPrefix + name
 		known = connectors
 	}
-	scripts, _ := catalog.List(d.cfg.Root) // one that cannot be read is unknown
+	if ok {
+		return name
+	}
+	// A node may have its own plugin by that name.
+	if isOnNode || d.wasApplied {
+		return text
+	}
+	scripts, _ := catalog.List(d.cfg.Root) // a script that cannot be read counts as unknown
 	switch {
-	case ok:
-	case remote: // the node may have a plugin of its own by that name
-		return text
-	case d.wasApplied:
-		return text
 	case slices.ContainsFunc(scripts, func(s catalog.Script) bool { return s.ShortName == script }):
 		d.fail(v, "the connector %q is disabled or broken; see `crux connectors list`", script)
-	case forced:
+	case hasPrefix:
 		d.fail(v, "unknown connector %q; %s", script, suggest(script, known))
 	case closestChoice(text, known) == "":
 		d.fail(v, "unknown plugin %q; describe it under generic_plugins, or %s", text, suggest(text, known))
@@ -71,10 +78,14 @@ func (d *decoder) readPluginName(v value, remote bool) string {
 	return name
 }
 
+var knownCapabilities = []types.Capability{
+	types.CapCodeGeneration, types.CapFileEditing, types.CapCodeReview, types.CapShellExecution,
+}
+
 var snakeCase = regexp.MustCompile(`^[a-z][a-z0-9]*(_[a-z0-9]+)*$`)
 
-// readCapabilities allows words of the user's own, but not what looks like a slip
-// for a known one: nothing would ever say that it had no effect.
+// readCapabilities accepts the user's own words. It refuses one that looks like a typo
+// for a known capability, which would otherwise have no effect and go unnoticed.
 func (d *decoder) readCapabilities(v value) []types.Capability {
 	var all []types.Capability
 	for _, item := range d.wordItems(v) {

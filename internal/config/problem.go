@@ -5,18 +5,18 @@ import (
 	"strings"
 )
 
-// Problem is one fault in the file, or in a CRUX_* variable: File is then the
-// variable's name and Line is 0.
+// Problem is one mistake in the file or in a CRUX_* variable. For a variable, File is its
+// name and Line is 0.
 type Problem struct {
 	File    string `json:"file"`
 	Line    int    `json:"line"`
 	Message string `json:"message"`
 }
 
-// Problems is every fault that one Load found, in line order.
+// Problems is every mistake that one Load found, in line order.
 type Problems []Problem
 
-// Error gives a line for each problem: `FILE:LINE: what, and how to fix it`.
+// Error returns a line for each problem: `FILE:LINE: what is wrong; how to fix it`.
 func (ps Problems) Error() string {
 	lines := make([]string, len(ps))
 	for i, p := range ps {

@@ -83,7 +83,7 @@ func TestEachMistakeIsOneProblem(t *testing.T) {
 		{agent + "    can_message: [leed]", 4, `did you mean "lead"`},
 		{agent + "    hooks: maybe", 4, "true or false"},
 		{agent + "    budget: 1,000", 4, "500k"},
-		{agent + "    budget: 0", 4, "sets no bound"},
+		{agent + "    budget: 0", 4, "sets no limit"},
 		{agent + "    budget: $5", 4, "needs prices"},
 		{"prices: {m: {input: 3}}", 1, "has no output"},
 		{"notify: {webhook: example.com}", 1, "not a URL"},

@@ -2,6 +2,7 @@ package config
 
 import (
 	"errors"
+	"net/url"
 	"path/filepath"
 	"regexp"
 	"regexp/syntax"
@@ -14,10 +15,10 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// This file reads the kinds of value that a key can hold. Each function reports
-// a bad value once, and returns something that lets the other checks go on.
+// This file parses the general types of value. Each function reports a bad value once,
+// and returns something that lets the other checks go on.
 
-// readString reads text that may be left out.
+// readString returns "" for a null value.
 func (d *decoder) readString(v value) string {
 	if v.isNull() {
 		return ""
@@ -26,8 +27,8 @@ func (d *decoder) readString(v value) string {
 	return text
 }
 
-// readLabel reads text that is shown on one line of a terminal.
-func (d *decoder) readLabel(v value) string {
+// readLine reads text that is shown on one line of a terminal.
+func (d *decoder) readLine(v value) string {
 	text := d.readString(v)
 	if strings.ContainsFunc(text, unicode.IsControl) {
 		d.fail(v, "%s %q holds a line break or another control character; remove it", v.key, text)
@@ -47,38 +48,42 @@ func readEnum[T ~string](d *decoder, v value, choices []T) T {
 	return choice
 }
 
-// readBool reads a switch, in any of the spellings that YAML has had.
+// readBool accepts the spellings of every YAML version.
 func (d *decoder) readBool(v value) bool {
 	text, ok := d.scalar(v)
-	word := strings.ToLower(strings.TrimSpace(text))
-	on := slices.Contains([]string{"true", "yes", "on", "1"}, word)
-	if ok && !on && !slices.Contains([]string{"false", "no", "off", "0"}, word) {
-		d.fail(v, "%s is %q; write true or false", v.key, text)
+	if !ok {
+		return false
 	}
-	return on
+	switch strings.ToLower(strings.TrimSpace(text)) {
+	case "true", "yes", "on", "1":
+		return true
+	case "false", "no", "off", "0":
+		return false
+	}
+	d.fail(v, "%s is %q; write true or false", v.key, text)
+	return false
 }
 
-// readInt reads a whole number from 1 to limit.
-func (d *decoder) readInt(v value, limit int) int {
+func (d *decoder) readInt(v value, minimum, maximum int) int {
 	text, ok := d.scalar(v)
 	if !ok {
-		return 1
+		return minimum
 	}
 	n, err := strconv.Atoi(strings.ReplaceAll(strings.TrimSpace(text), "_", ""))
 	switch {
-	case n > limit:
-		d.fail(v, "%s is %s; write at most %d", v.key, text, limit)
-	case err != nil || n < 1:
-		d.fail(v, "%s is %q; write a whole number, 1 or more", v.key, text)
+	case n > maximum:
+		d.fail(v, "%s is %s; write at most %d", v.key, text, maximum)
+	case err != nil || n < minimum:
+		d.fail(v, "%s is %q; write a whole number, %d or more", v.key, text, minimum)
 	default:
 		return n
 	}
-	return 1
+	return minimum
 }
 
 var bareNumber = regexp.MustCompile(`^[0-9]+(\.[0-9]+)?$`)
 
-func (d *decoder) readDuration(v value, least time.Duration) time.Duration {
+func (d *decoder) readDuration(v value, minimum time.Duration) time.Duration {
 	text, ok := d.scalar(v)
 	if !ok {
 		return 0
@@ -89,18 +94,65 @@ func (d *decoder) readDuration(v value, least time.Duration) time.Duration {
 		d.fail(v, "%s %s has no unit; write %[2]ss for seconds, or use ms, m or h", v.key, text)
 	case err != nil:
 		d.fail(v, "%s %q is not a duration; write one like 25ms, 90s or 1h30m", v.key, text)
-	case duration < least:
-		d.fail(v, "%s %s is too short; write %s or more", v.key, text, least)
+	case duration < minimum:
+		d.fail(v, "%s %s is too short; write %s or more", v.key, text, minimum)
 	}
 	return duration
 }
 
+// minAge leaves a client time to fetch a reply, or to repeat a send after a crash.
+const minAge = time.Hour
+
+// readAge refuses minutes, since 6m could be meant as months, and 0, which could mean
+// either "keep all" or "keep nothing".
+func (d *decoder) readAge(v value) time.Duration {
+	written, ok := d.scalar(v)
+	text := strings.ToLower(strings.TrimSpace(written))
+	if !ok || text == "forever" {
+		return Forever
+	}
+	number := strings.TrimRight(text, "hd")
+	unit := map[string]time.Duration{"h": time.Hour, "d": 24 * time.Hour}[text[len(number):]]
+	n, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+	age := n * float64(unit)
+	isValid := err == nil && age >= float64(minAge) // false for NaN too
+	if !isValid {
+		d.fail(v, "%s is %q; write an age of 1h or more in hours or days, such as 12h or 90d, or forever", v.key, written)
+		return Forever
+	}
+	if age >= float64(Forever) {
+		return Forever
+	}
+	return time.Duration(age)
+}
+
+const minSize = 64 << 10
+
+// readSize reads a number of bytes, which may end in a unit.
+func (d *decoder) readSize(v value) int64 {
+	written, ok := d.scalar(v)
+	if !ok {
+		return 0
+	}
+	text := strings.TrimRight(strings.ToLower(strings.TrimSpace(written)), "ib")
+	number := strings.TrimRight(text, "kmg")
+	unit := map[string]float64{"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30}[text[len(number):]]
+	n, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+	size := n * unit
+	isValid := err == nil && size >= minSize && size < 1e15
+	if !isValid {
+		d.fail(v, "%s is %q; write a size of 64KB or more, such as 200MB", v.key, written)
+	}
+	return int64(size)
+}
+
+// perlOnly matches lookaround and backreferences, which Go's regular expressions lack.
 var perlOnly = regexp.MustCompile(`\(\?<?[=!]|\\[1-9]`)
 
 func (d *decoder) readPattern(v value) string {
 	text := d.readString(v)
 	if v.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 {
-		// A block ends in a line break that its author does not mean to match.
+		// A YAML block ends in a line break that its author does not mean to match.
 		text = strings.TrimRight(text, "\n")
 	}
 	if strings.ContainsRune(text, '\b') {
@@ -117,46 +169,45 @@ func (d *decoder) readPattern(v value) string {
 	return text
 }
 
-// wordItems reads a list. One word alone is a list of one; several are not split,
-// since that would need a shell's rules for quotes.
+// wordItems returns the items of a list. A single word counts as a list of one. Several
+// words are not split, since that would need a shell's rules for quotes.
 func (d *decoder) wordItems(v value) []value {
-	if v.Kind == yaml.ScalarNode && !v.isNull() && v.Value != "" && !strings.ContainsAny(v.Value, " \t\n,") {
+	if v.hasText() && !strings.ContainsAny(v.Value, " \t\n,") {
 		return []value{v}
 	}
 	return d.listItems(v, "[one, two]")
 }
 
 func (d *decoder) readWords(v value) []string {
-	var args []string
+	var words []string
 	for _, item := range d.wordItems(v) {
 		if item.isNull() && item.Value == "" {
 			d.fail(item, `%s is empty; remove it, or write "" for an empty argument`, item.key)
 		}
 		text, _ := d.scalar(item)
-		args = append(args, text)
+		words = append(words, text)
 	}
-	return args
+	return words
 }
 
-func (d *decoder) readEnv(v value) (set map[string]string, unset []string) {
-	for _, e := range d.namedEntries(v, "NAME: value") {
-		switch {
-		case e.name == "" || strings.ContainsAny(e.name, "=:") || strings.ContainsFunc(e.name, unicode.IsControl):
-			d.failAt(e.line, "%q cannot name a variable; write NAME: value, with a space after the colon", e.name)
-		case e.value.isNull():
-			unset = append(unset, e.name)
-		default:
-			if set == nil {
-				set = map[string]string{}
-			}
-			set[e.name] = d.readString(e.value)
-		}
+func (d *decoder) readShellCommand(v value) string {
+	if v.isNull() || v.Kind != yaml.SequenceNode {
+		return d.readString(v)
 	}
-	slices.Sort(unset)
-	return set, unset
+	d.fail(v, "%s takes one shell command, not a list; write it like \"npm ci && npm test\"", v.key)
+	return ""
 }
 
-// readFolder reads a path that defaults to the project's folder.
+// readPath returns "" for a null value.
+func (d *decoder) readPath(v value) string {
+	text := d.readLine(v)
+	if text == "" {
+		return ""
+	}
+	return d.absolutePath(v, text)
+}
+
+// readFolder returns the project's folder for a null value.
 func (d *decoder) readFolder(v value) string {
 	if v.isNull() && v.Value == "~" {
 		d.fail(v, `YAML reads a bare ~ as nothing; write "~" for your home folder, or remove %s`, v.key)
@@ -164,15 +215,16 @@ func (d *decoder) readFolder(v value) string {
 	return d.absolutePath(v, d.readString(v))
 }
 
-// readProgram reads a path, or a bare name that is left for PATH.
+// readProgram makes a path absolute, and leaves a bare name to be looked up in PATH.
 func (d *decoder) readProgram(v value) string {
-	text := d.readLabel(v)
+	text := d.readLine(v)
 	if !strings.Contains(text, "/") {
 		return text
 	}
 	return d.absolutePath(v, text)
 }
 
+// absolutePath expands a leading ~, and resolves a relative path from the project's folder.
 func (d *decoder) absolutePath(v value, path string) string {
 	home, rest := cutHome(path)
 	path = home + rest
@@ -183,4 +235,10 @@ func (d *decoder) absolutePath(v value, path string) string {
 		return filepath.Clean(path)
 	}
 	return filepath.Join(d.cfg.Root, path)
+}
+
+// isServerURL reports whether text is a URL with a host and one of the schemes.
+func isServerURL(text string, schemes ...string) bool {
+	address, err := url.Parse(text)
+	return err == nil && address.Host != "" && slices.Contains(schemes, address.Scheme)
 }

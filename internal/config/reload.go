@@ -8,10 +8,10 @@ import (
 	"crux/pkg/types"
 )
 
-// applyLiveChanges returns running with the part of saved that applies at once: patterns of
-// existing plugins, tighter limits and a longer history. Agents can edit the file,
-// so whatever could give them more or destroy data waits for a reload; pending
-// names each such difference. Neither argument is modified.
+// applyLiveChanges returns running with those changes in saved that take effect as soon as
+// the file is saved: the patterns of existing plugins, tighter limits and a longer history.
+// Agents can edit the file, so a change that could give them more power or delete data
+// waits for `crux reload`. pending describes each of those. Neither argument is modified.
 func applyLiveChanges(running, saved *Config) (next *Config, pending []string) {
 	next = new(*running)
 	next.Plugins = maps.Clone(running.Plugins)
@@ -32,49 +32,54 @@ func applyLiveChanges(running, saved *Config) (next *Config, pending []string) {
 	for i, agent := range next.Agents {
 		next.Agents[i].Budget = tighterBudget(agent.Budget, savedAgents[agent.Name].Budget)
 	}
-
-	pending = differences("agent", byName(next.Agents), savedAgents)
-	sameName := func(a, b types.AgentConfig) bool { return a.Name == b.Name }
-	if len(pending) == 0 && !slices.EqualFunc(next.Agents, saved.Agents, sameName) {
-		pending = append(pending, "agents reordered")
-	}
-	pending = append(pending, differences("plugin", next.Plugins, saved.Plugins)...)
-	if !slices.Equal(next.Routes, saved.Routes) {
-		pending = append(pending, "routes changed")
-	}
-	if next.Limits != saved.Limits {
-		pending = append(pending, "limits raised")
-	}
-	if next.Keep != saved.Keep {
-		pending = append(pending, "keep shortened, which deletes history")
-	}
-	if !reflect.DeepEqual(otherSettings(*next), otherSettings(*saved)) {
-		pending = append(pending, "project settings changed")
-	}
-	return next, pending
+	return next, describeChanges(next, saved)
 }
 
-// tighterBudget returns the lower of each bound, if the two budgets count over the same time.
+// describeChanges returns a phrase for each difference, for `crux status`.
+func describeChanges(running, saved *Config) []string {
+	changes := differences("agent", byName(running.Agents), byName(saved.Agents))
+	sameName := func(a, b types.AgentConfig) bool { return a.Name == b.Name }
+	if len(changes) == 0 && !slices.EqualFunc(running.Agents, saved.Agents, sameName) {
+		changes = append(changes, "agents reordered")
+	}
+	changes = append(changes, differences("plugin", running.Plugins, saved.Plugins)...)
+	if !slices.Equal(running.Routes, saved.Routes) {
+		changes = append(changes, "routes changed")
+	}
+	if running.Limits != saved.Limits {
+		changes = append(changes, "limits raised")
+	}
+	if running.Keep != saved.Keep {
+		changes = append(changes, "keep shortened, which deletes history")
+	}
+	if !reflect.DeepEqual(otherSettings(*running), otherSettings(*saved)) {
+		changes = append(changes, "project settings changed")
+	}
+	return changes
+}
+
+// tighterBudget returns the lower of each limit, if both budgets cover the same period.
 func tighterBudget(running, saved types.Budget) types.Budget {
 	if running == (types.Budget{}) {
 		return saved
 	}
 	if running.Daily == saved.Daily {
-		running.Tokens, running.Cost = lowerLimit(running.Tokens, saved.Tokens), lowerLimit(running.Cost, saved.Cost)
+		running.Tokens = lowerLimit(running.Tokens, saved.Tokens)
+		running.Cost = lowerLimit(running.Cost, saved.Cost)
 	}
 	return running
 }
 
-// lowerLimit is min for bounds, of which zero is none.
+// lowerLimit is like min, but zero means no limit.
 func lowerLimit[T int64 | float64](a, b T) T {
 	if a == 0 || b == 0 {
-		return a + b
+		return max(a, b)
 	}
 	return min(a, b)
 }
 
-// otherSettings is what Live has no phrase of its own for, so that a change to a new key
-// cannot go unreported.
+// otherSettings clears the fields for which describeChanges has a phrase. The rest are
+// compared as a whole, so that a change to a new key is always reported.
 func otherSettings(c Config) Config {
 	c.Path = ""
 	c.Root = ""
@@ -84,6 +89,10 @@ func otherSettings(c Config) Config {
 	c.Limits = Limits{}
 	c.Keep = Keep{}
 	return c
+}
+
+func longerKeep(a, b Keep) Keep {
+	return Keep{max(a.Messages, b.Messages), max(a.Events, b.Events), max(a.Traffic, b.Traffic)}
 }
 
 func byName(agents []types.AgentConfig) map[string]types.AgentConfig {

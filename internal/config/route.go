@@ -6,21 +6,21 @@ import (
 	"text/template"
 )
 
-// Route passes a finished reply on. From is an agent or a role; To is either of
-// those, @all or @ROLE.
+// Route passes an agent's finished reply on. From is an agent or a role. To is an agent,
+// a role, @all or @ROLE.
 type Route struct {
 	From, To, Match, Template string
 }
 
-// RouteInput is what a route's template sees.
+// RouteInput is the data for a route's template.
 type RouteInput struct {
 	// Reply is what Agent answered to the message Text.
 	Reply, Text, Agent string
 }
 
-// Apply reports whether the route takes this reply, and gives the text to send on.
+// Apply reports whether the route matches a reply, and returns the text to send on.
 func (r Route) Apply(in RouteInput) (text string, matched bool, err error) {
-	// Compiling takes microseconds, once a turn, and keeps Route a plain value.
+	// Compiling here costs microseconds once a turn, and keeps Route comparable.
 	matched, err = regexp.MatchString(r.Match, in.Reply)
 	if err != nil {
 		return "", false, fmt.Errorf("route from %s to %s: %w", r.From, r.To, err)

@@ -12,28 +12,30 @@ type route struct {
 	senders []string
 }
 
-func (d *decoder) readRoutes(section value, c *Config) {
+func (d *decoder) readRoutes(section value) (routes []Route) {
 	lines := map[Route]int{}
 	for _, item := range d.listItems(section, "- {from: …, to: …}") {
-		before := len(d.problems)
+		problemsBefore := len(d.problems)
 		var r route
 		item.key = "this route"
-		decode(d, item, routeKeys, &r)
-		if len(d.problems) > before || r.To == "" {
+		d.decodeSection(item, routeKeys(&r))
+		if len(d.problems) > problemsBefore || r.To == "" {
 			continue
 		}
-		for _, r.From = range r.senders {
-			if line, twice := lines[r.Route]; twice {
+		for _, sender := range r.senders {
+			r.From = sender
+			if line, isRepeat := lines[r.Route]; isRepeat {
 				d.fail(item, "this route repeats the one on line %d, so replies would be sent twice; remove one of them", line)
 			}
 			lines[r.Route] = item.Line
-			c.Routes = append(c.Routes, r.Route)
+			routes = append(routes, r.Route)
 		}
 	}
+	return routes
 }
 
-// The router knows agents and roles. A route may also name the key of an agent
-// with replicas, which is neither, so senders and address put it in those terms.
+// The router knows only agents and roles. A route may also name the key of an agent with
+// replicas, so readSenders and readRecipient translate such a key to agents or a role.
 
 // readSenders reads a route's from.
 func (d *decoder) readSenders(v value) []string {
@@ -44,7 +46,7 @@ func (d *decoder) readSenders(v value) []string {
 	if !d.isReplicaKey(name) {
 		return []string{name}
 	}
-	if role, own := d.replicaRole(name); own {
+	if role, isExclusive := d.replicaRole(name); isExclusive {
 		return []string{role}
 	}
 	var senders []string
@@ -62,14 +64,14 @@ func (d *decoder) readRecipient(v value) string {
 		choices = append(choices, "@"+group)
 	}
 	address := d.readAgentOrRole(v, choices)
-	name, each := strings.CutPrefix(address, "@")
-	if !d.isReplicaKey(name) || each && slices.Contains(d.roles(), name) {
+	name, isBroadcast := strings.CutPrefix(address, "@")
+	if !d.isReplicaKey(name) || isBroadcast && slices.Contains(d.roles(), name) {
 		return address
 	}
-	role, own := d.replicaRole(name)
-	if !own {
-		d.fail(v, "the replicas of %q have no address of their own, as others answer to their role %q too; give them another role, or write one of them, such as %q",
-			name, role, d.replicas[name][0].Name)
+	role, isExclusive := d.replicaRole(name)
+	if !isExclusive {
+		d.fail(v, "the replicas of %q cannot be addressed alone, as other agents share their role %q; "+
+			"give them another role, or write one of them, such as %q", name, role, d.replicas[name][0].Name)
 	}
 	return strings.TrimSuffix(address, name) + role
 }
@@ -86,15 +88,15 @@ func (d *decoder) readAgentOrRole(v value, choices []string) string {
 	return name
 }
 
-// isReplicaKey reports whether name stands for replicas that have another role.
+// isReplicaKey reports whether name is the key of an agent with replicas, and is neither
+// their role nor an agent's name.
 func (d *decoder) isReplicaKey(name string) bool {
 	members := d.replicas[name]
 	return members != nil && members[0].Role != name && !slices.Contains(d.agentNames(), name)
 }
 
-// replicaRole returns the role of a key's replicas, and whether it reaches them
-// and nobody else.
-func (d *decoder) replicaRole(key string) (role string, own bool) {
+// replicaRole returns the role of a key's replicas, and whether it addresses only them.
+func (d *decoder) replicaRole(key string) (role string, isExclusive bool) {
 	role = d.replicas[key][0].Role
 	reached := 0
 	for _, a := range d.cfg.Agents {

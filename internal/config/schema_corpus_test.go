@@ -16,7 +16,7 @@ import (
 
 func TestSchemaAcceptsTheRepositorysTeamFiles(t *testing.T) {
 	var names []string
-	for _, k := range topLevelKeys {
+	for _, k := range topLevelKeys(&Config{}) {
 		names = append(names, k.name)
 	}
 	section := regexp.MustCompile(`(?im)^(` + strings.Join(names, "|") + `):`)
@@ -38,8 +38,8 @@ func TestSchemaAcceptsTheRepositorysTeamFiles(t *testing.T) {
 				continue
 			}
 			accepted[filepath.Ext(file)]++
-			if fault := validateWithSchema(t, text); fault != nil {
-				t.Errorf("%s: %v\n%s", file, fault, text)
+			if schemaErr := validateWithSchema(t, text); schemaErr != nil {
+				t.Errorf("%s: %v\n%s", file, schemaErr, text)
 			}
 		}
 		return nil

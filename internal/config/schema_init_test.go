@@ -31,8 +31,8 @@ func TestSchemaAcceptsWhatInitWrites(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if fault := config.ValidateWithSchema(t, string(text)); fault != nil {
-			t.Errorf("%v\n%s", fault, text)
+		if schemaErr := config.ValidateWithSchema(t, string(text)); schemaErr != nil {
+			t.Errorf("%v\n%s", schemaErr, text)
 		}
 	}
 }

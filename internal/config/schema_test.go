@@ -25,7 +25,7 @@ var validator = sync.OnceValues(func() (*jsonschema.Resolved, error) {
 	return parsed.Resolve(&jsonschema.ResolveOptions{ValidateDefaults: true})
 })
 
-// validateWithSchema returns what an editor would hold against a file.
+// validateWithSchema returns the error that an editor would show for a team file.
 func validateWithSchema(t *testing.T, text string) error {
 	t.Helper()
 	resolved, err := validator()
@@ -35,7 +35,7 @@ func validateWithSchema(t *testing.T, text string) error {
 	return resolved.Validate(withTextKeys(file))
 }
 
-// ValidateWithSchema is for the test that imports starter, which imports this package.
+// ValidateWithSchema is for the external test that imports initialize, which imports this package.
 var ValidateWithSchema = validateWithSchema
 
 func withTextKeys(value any) any {
@@ -76,34 +76,38 @@ func TestSchemaRefusesMistakes(t *testing.T) {
 	}
 }
 
-func TestSchemaDescribesEveryKey(t *testing.T) {
-	for id, definition := range Schema(docs.Configuration)["definitions"].(schema) {
-		if text := definition.(schema)["description"].(string); text == "" || strings.Contains(text, "](") {
-			t.Errorf("%s is described as %q; give it a meaning in its row of %s", id, text, manual)
+// testFiles has a small valid file for each section that cannot stand alone as
+// "SECTION: {KEY: VALUE}". In format, %s stands for the section's keys, and needed has
+// those that the section must have.
+var testFiles = map[string]struct{ format, needed string }{
+	"":                {"%s", ""},
+	"agents":          {"agents: {a: {%s}}", "plugin: acp, command: x, intercept_domains: x"},
+	"browser":         {"agents: {a: {plugin: gemini, browser: {%s}}}", ""},
+	"generic_plugins": {"generic_plugins: {p: {%s}}", "binary: x, ready_pattern: x"},
+	"prices":          {"prices: {m: {%s}}", "input: 1, output: 1"},
+	"budget":          {"prices: {m: {input: 1, output: 1}}, budget: {%s}", "tokens: 1, cost: 1"},
+	"gates":           {"gates: [{%s}]", "run: x"},
+	"routes":          {"agents: {x: {plugin: claude}}, routes: [{%s}]", "from: x, to: x"},
+}
+
+// A customVar gets its schema and its read function separately, so this test gives both
+// every sort of value.
+func TestSchemaAgreesWithEachReader(t *testing.T) {
+	for section, keys := range allSections() {
+		file, ok := testFiles[section]
+		if !ok {
+			file.format = section + ": {%s}"
 		}
+		checkSchemaAgrees(t, file.format, file.needed, keys)
 	}
 }
 
-// A key's form and its reader are written apart, so this gives both every sort of value.
-func TestSchemaAgreesWithEachReader(t *testing.T) {
-	checkSchemaAgrees(t, "%s", "", topLevelKeys)
-	checkSchemaAgrees(t, "agents: {a: {%s}}", "plugin: acp, command: x, intercept_domains: x", agentKeys)
-	checkSchemaAgrees(t, "agents: {a: {plugin: gemini, browser: {%s}}}", "", browserKeys)
-	checkSchemaAgrees(t, "generic_plugins: {p: {%s}}", "binary: x, ready_pattern: x", pluginKeys)
-	checkSchemaAgrees(t, "prices: {m: {%s}}", "input: 1, output: 1", priceKeys)
-	checkSchemaAgrees(t, "prices: {m: {input: 1, output: 1}}, budget: {%s}", "tokens: 1, cost: 1", budgetKeys)
-	checkSchemaAgrees(t, "gates: [{%s}]", "run: x", gateKeys)
-	checkSchemaAgrees(t, "notify: {%s}", "", notifyKeys)
-	checkSchemaAgrees(t, "limits: {%s}", "", limitKeys)
-	checkSchemaAgrees(t, "worktrees: {%s}", "", worktreeKeys)
-	checkSchemaAgrees(t, "tasks: {%s}", "", taskKeys)
-	checkSchemaAgrees(t, "keep: {%s}", "", keepKeys)
-	checkSchemaAgrees(t, "traffic: {%s}", "", trafficKeys)
-}
-
 // checkSchemaAgrees sets each key in turn, beside the other settings that its section needs.
-func checkSchemaAgrees[T any](t *testing.T, frame, needed string, keys []key[T]) {
-	samples := []string{"", "x", "a b", "0", "1", "'1_000'", "1.5", "Yes", "false", "1h 30M", "90d", "Forever", "2M", "$5", "64 KiB", "IDLE", "[idle]", "[1, ~]", "{}", "{A: ~}"}
+func checkSchemaAgrees(t *testing.T, format, needed string, keys []key) {
+	samples := []string{
+		"", "x", "a b", "0", "1", "'1_000'", "1.5", "Yes", "false", "1h 30M", "90d", "Forever", "2M", "$5", "64 KiB",
+		"IDLE", "[idle]", "[1, ~]", "{}", "{A: ~}",
+	}
 	path := newProject(t, "")
 	for _, k := range keys {
 		others := ""
@@ -113,24 +117,25 @@ func checkSchemaAgrees[T any](t *testing.T, frame, needed string, keys []key[T])
 			}
 		}
 		for _, sample := range samples {
-			text := "{" + fmt.Sprintf(frame, others+k.name+": "+sample) + "}"
-			fault := validateWithSchema(t, text)
-			if fault == nil && sample != "x" {
+			text := "{" + fmt.Sprintf(format, others+k.name+": "+sample) + "}"
+			schemaErr := validateWithSchema(t, text)
+			if schemaErr == nil && sample != "x" {
 				continue // the schema may accept more than the loader
 			}
-			switch _, refusal := Load(write(t, path, text), adapters); {
-			case refusal == nil && fault != nil:
-				t.Errorf("the schema refuses %s: %v", text, fault)
-			case refusal != nil && fault == nil && isTypeError(refusal):
-				t.Errorf("the schema accepts %s; say what %s holds", text, k.name)
+			_, loadErr := Load(write(t, path, text), adapters)
+			switch {
+			case loadErr == nil && schemaErr != nil:
+				t.Errorf("the schema refuses %s: %v", text, schemaErr)
+			case loadErr != nil && schemaErr == nil && isTypeError(loadErr):
+				t.Errorf("the schema accepts %s; give %s a stricter schema in keys.go", text, k.name)
 			}
 		}
 	}
 }
 
-func isTypeError(refusal error) bool {
+func isTypeError(loadErr error) bool {
 	for _, advice := range []string{"true or false", "whole number", "not a duration", "write a number", "write a size", "write an age", "takes a list", "takes keys"} {
-		if strings.Contains(refusal.Error(), advice) {
+		if strings.Contains(loadErr.Error(), advice) {
 			return true
 		}
 	}

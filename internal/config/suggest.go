@@ -8,8 +8,8 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// findChoice finds word among choices: as it is, or else in another letter case if
-// that leaves no doubt.
+// findChoice returns the choice that equals word, or else the only one that differs from
+// it in letter case alone.
 func findChoice[T ~string](word string, choices []T) (choice T, ok bool) {
 	if slices.Contains(choices, T(word)) {
 		return T(word), true
@@ -26,7 +26,7 @@ func findChoice[T ~string](word string, choices []T) (choice T, ok bool) {
 	return choice, ok
 }
 
-// closestChoice returns the choice that word is likely a slip for, or "".
+// closestChoice returns the choice that word is probably a typo for, or "".
 func closestChoice[T ~string](word string, choices []T) (best T) {
 	// Swapping two letters counts as two edits.
 	limit := min(max(len(word)/2, 1), max(len(word)/4, 2))
@@ -49,10 +49,10 @@ func suggest[T ~string](word string, choices []T) string {
 	if best := closestChoice(word, choices); best != "" {
 		return fmt.Sprintf("did you mean %q?", best)
 	}
-	const most = 16
+	const maxShown = 16
 	var shown []string
 	for _, c := range choices {
-		if len(shown) == most {
+		if len(shown) == maxShown {
 			shown = append(shown, "…")
 			break
 		}

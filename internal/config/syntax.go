@@ -13,15 +13,15 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// The bounds of the document with its aliases written out. A few lines of
-// aliases to aliases can stand for billions of values.
+// These limit the document with its aliases expanded, since a few lines of aliases to
+// aliases can stand for billions of values.
 const (
 	maxNodes = 200_000
 	maxText  = 16 << 20
 	maxDepth = 100
 )
 
-// documentSize is how much of a document has been walked.
+// documentSize counts the nodes and the bytes of text walked so far.
 type documentSize struct{ nodes, text int }
 
 // parse returns the file's one YAML document, which is safe to walk.
@@ -42,7 +42,7 @@ func (d *decoder) parse(data []byte) (root *yaml.Node, ok bool) {
 	return root, d.checkSize(root, map[*yaml.Node]bool{}, &documentSize{})
 }
 
-// parseDocuments leaves out empty ones, such as a closing --- makes.
+// parseDocuments skips empty documents, such as the one after a closing ---.
 func parseDocuments(data []byte) (docs []*yaml.Node, err error) {
 	stream := yaml.NewDecoder(bytes.NewReader(data))
 	for {
@@ -58,8 +58,8 @@ func parseDocuments(data []byte) (docs []*yaml.Node, err error) {
 	}
 }
 
-// checkSize reports whether n, with its aliases written out, ends within the bounds.
-// open holds the nodes that n lies inside.
+// checkSize reports a problem and returns false if n, with its aliases expanded, exceeds
+// the limits. open holds the ancestors of n.
 func (d *decoder) checkSize(n *yaml.Node, open map[*yaml.Node]bool, walked *documentSize) bool {
 	walked.nodes++
 	if walked.nodes > maxNodes {
@@ -97,7 +97,7 @@ const (
 	indentFix = "line this up with the keys beside it, and put single quotes around a whole value that holds quotes, brackets or \": \""
 )
 
-// syntaxFixes goes from a part of the YAML library's message to what usually helps.
+// syntaxFixes maps a part of the YAML library's error message to advice that usually helps.
 var syntaxFixes = []struct{ symptom, fix string }{
 	{openQuote, "close the quote that opens on this line"},
 	{"document indicator", "close the quote that is still open"},
@@ -122,9 +122,9 @@ var (
 	sourceLine    = regexp.MustCompile(`[^\r\n]*(\r\n|\r|\n|$)`)
 )
 
-// reportNoBreakSpace points out no-break spaces that stand where YAML needs a plain
-// one, as in text copied from a web page. They look right, so the faults that
-// they cause make no sense alone.
+// reportNoBreakSpace reports the first no-break space where YAML needs a plain one, as in
+// text copied from a web page. It looks right, so the problems that it causes would be
+// puzzling without this hint.
 func (d *decoder) reportNoBreakSpace(data []byte) {
 	for i, line := range sourceLine.FindAll(data, -1) {
 		if noBreakSpace.Match(line) {
@@ -134,30 +134,33 @@ func (d *decoder) reportNoBreakSpace(data []byte) {
 	}
 }
 
-// explainSyntaxError finds the line of a syntax error. The library names the line where
-// the enclosing block starts, or none, so this looks for the shortest start of
-// the file that fails as the whole does.
+// explainSyntaxError returns the line of a syntax error, and advice. The library gives only
+// the line where the enclosing block starts, or none. So this searches for the shortest
+// prefix of the file that fails with the same error as the whole file.
 func explainSyntaxError(data []byte) (line int, message string) {
 	lines := sourceLine.FindAll(data, -1)
-	if bad := slices.IndexFunc(lines, func(l []byte) bool { return !utf8.Valid(l) }); bad >= 0 {
+	bad := slices.IndexFunc(lines, func(l []byte) bool { return !utf8.Valid(l) })
+	if bad >= 0 {
 		return bad + 1, "this line is in another encoding; save the file as UTF-8"
 	}
-	failure := func(count int) string {
-		// With a line in front, no block starts on the first, for which the
-		// library would name another place, one that moves with count.
+	// prefixError returns the error in the first count lines.
+	prefixError := func(count int) string {
+		// For a block on line 1, the library names a line that varies with count. The
+		// added empty line avoids that.
 		if _, err := parseDocuments(append([]byte("\n"), bytes.Join(lines[:count], nil)...)); err != nil {
 			return err.Error()
 		}
 		return ""
 	}
-	first := func(want string, limit int) int {
-		return sort.Search(limit, func(count int) bool { return failure(count) == want })
+	shortestPrefix := func(want string, limit int) int {
+		return sort.Search(limit, func(count int) bool { return prefixError(count) == want })
 	}
-	message = failure(len(lines))
-	line = max(first(message, len(lines)), 1)
+	message = prefixError(len(lines))
+	line = max(shortestPrefix(message, len(lines)), 1)
 	// An unclosed quote runs on to the next quote, and fails only there.
-	if before := failure(line - 1); strings.Contains(before, openQuote) {
-		line = first(before, line-1)
+	before := prefixError(line - 1)
+	if strings.Contains(before, openQuote) {
+		line = shortestPrefix(before, line-1)
 		message = before
 	}
 

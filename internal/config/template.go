@@ -11,8 +11,8 @@ import (
 
 var templatePrefix = regexp.MustCompile(`^template: template:\d+: `)
 
-// readTemplate reads a route's template. Its tree is checked, not run: a run would
-// miss a wrong field in a branch that the sample does not take.
+// readTemplate reads a route's template. It checks the parse tree and does not execute it,
+// since a trial run would miss a wrong field in a branch that is not taken.
 func (d *decoder) readTemplate(v value) string {
 	text := d.readString(v)
 	tmpl, err := template.New("template").Parse(text)
@@ -24,7 +24,8 @@ func (d *decoder) readTemplate(v value) string {
 	return text
 }
 
-// inWith says that a with has made dot a string, which has no fields.
+// checkTemplate checks a node and its children. inWith is true inside a with action, where
+// dot is a string and has no fields.
 func (d *decoder) checkTemplate(v value, node parse.Node, inWith bool) {
 	var children []parse.Node
 	switch n := node.(type) {
@@ -67,7 +68,8 @@ func (d *decoder) checkField(v value, path []string) {
 	for field := range reflect.TypeFor[RouteInput]().Fields() {
 		fields = append(fields, "."+field.Name)
 	}
-	if name := "." + strings.Join(path, "."); len(path) > 0 && !slices.Contains(fields, name) {
+	name := "." + strings.Join(path, ".")
+	if len(path) > 0 && !slices.Contains(fields, name) {
 		d.fail(v, "template has no field %s; %s", name, suggest(name, fields))
 	}
 }

@@ -8,8 +8,8 @@ import (
 	"text/template"
 )
 
-// maxTemplateOutput bounds the text that a route's template makes, its variables included:
-// a few that double each other would fill the supervisor's memory.
+// maxTemplateOutput limits the text that a route's template produces, including the text in
+// its variables. A few variables that double each other would fill the supervisor's memory.
 const maxTemplateOutput = 4 << 20
 
 var (
@@ -17,49 +17,52 @@ var (
 	digits              = regexp.MustCompile(`\d{1,8}`)
 )
 
-// limitedOutput takes a template's output, and counts it together with what its functions return.
+// limitedOutput collects a template's output. It fails once that output, together with
+// the results of the template's functions, exceeds maxTemplateOutput.
 type limitedOutput struct {
 	text strings.Builder
 	size int
 }
 
-func (a *limitedOutput) Write(text []byte) (int, error) {
-	a.size += len(text)
-	if a.size > maxTemplateOutput {
+func (o *limitedOutput) Write(text []byte) (int, error) {
+	o.size += len(text)
+	if o.size > maxTemplateOutput {
 		return 0, errTemplateTooLarge
 	}
-	return a.text.Write(text)
+	return o.text.Write(text)
 }
 
-// functions stands in for those of text/template that make text.
-func (a *limitedOutput) functions() template.FuncMap {
+// functions returns size-limited versions of the text/template functions that produce text.
+func (o *limitedOutput) functions() template.FuncMap {
 	all := template.FuncMap{"printf": func(format string, args ...any) (string, error) {
 		// Each verb can repeat any argument, and each number can be a width.
-		most := strings.Count(format, "%") * estimateSize(args)
+		estimate := strings.Count(format, "%") * estimateSize(args)
 		for _, number := range digits.FindAllString(format, -1) {
 			width, _ := strconv.Atoi(number) // a few digits
-			most += min(width, maxFormatWidth)
+			estimate += min(width, maxFormatWidth)
 		}
-		return a.produce(most, func() string { return fmt.Sprintf(format, args...) })
+		return o.produce(estimate, func() string { return fmt.Sprintf(format, args...) })
 	}}
-	for name, produce := range map[string]func(...any) string{
-		"print": fmt.Sprint, "println": fmt.Sprintln, "html": template.HTMLEscaper, "js": template.JSEscaper, "urlquery": template.URLQueryEscaper,
+	for name, format := range map[string]func(...any) string{
+		"print": fmt.Sprint, "println": fmt.Sprintln,
+		"html": template.HTMLEscaper, "js": template.JSEscaper, "urlquery": template.URLQueryEscaper,
 	} {
 		all[name] = func(args ...any) (string, error) {
-			return a.produce(estimateSize(args), func() string { return produce(args...) })
+			return o.produce(estimateSize(args), func() string { return format(args...) })
 		}
 	}
 	return all
 }
 
-// produce does not even try if a generous guess at the size is far too large.
-func (a *limitedOutput) produce(guess int, produce func() string) (string, error) {
-	if guess > 8*maxTemplateOutput {
+// produce calls format and counts its result. It fails without the call if estimate,
+// which errs on the high side, is far too large.
+func (o *limitedOutput) produce(estimate int, format func() string) (string, error) {
+	if estimate > 8*maxTemplateOutput {
 		return "", errTemplateTooLarge
 	}
-	text := produce()
-	a.size += len(text)
-	if a.size > maxTemplateOutput {
+	text := format()
+	o.size += len(text)
+	if o.size > maxTemplateOutput {
 		return "", errTemplateTooLarge
 	}
 	return text, nil
@@ -68,7 +71,7 @@ func (a *limitedOutput) produce(guess int, produce func() string) (string, error
 // maxFormatWidth is the largest width that package fmt takes.
 const maxFormatWidth = 1e6
 
-// estimateSize takes a number for a width, which it is to %*d.
+// estimateSize estimates the formatted size of args. It counts an int as a width too, as %*d does.
 func estimateSize(args []any) (size int) {
 	for _, arg := range args {
 		if number, ok := arg.(int); ok {

@@ -6,7 +6,7 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// value is a YAML node that is no alias, and where it came from.
+// value is a YAML node, with any alias resolved, and where it came from.
 type value struct {
 	*yaml.Node
 	// key is what messages call the value.
@@ -15,8 +15,8 @@ type value struct {
 	keyLine int
 	// variable is the CRUX_* variable that gave the value, if one did.
 	variable string
-	// prefix starts the variables that override keys inside the value. It is
-	// empty where none can.
+	// prefix is the start of the variables that override keys inside the value. It is
+	// empty where keys cannot be overridden.
 	prefix string
 }
 
@@ -27,7 +27,7 @@ func newValue(n *yaml.Node, key string) value {
 	return value{Node: n, key: key}
 }
 
-// literalValue makes a value that is not from the file. An empty one is null.
+// literalValue returns a value for a default or an override. An empty text gives a null value.
 func literalValue(text, key string) value {
 	if text == "" {
 		return value{Node: &yaml.Node{}, key: key}
@@ -39,9 +39,12 @@ func (v value) isNull() bool { return v.Kind == 0 || v.Tag == "!!null" }
 
 func (v value) isEmptyText() bool { return v.Kind == yaml.ScalarNode && v.Value == "" }
 
+// hasText reports whether v is a scalar that is neither null nor empty.
+func (v value) hasText() bool { return v.Kind == yaml.ScalarNode && !v.isNull() && v.Value != "" }
+
 func (v value) isMapping() bool { return v.Kind == yaml.MappingNode }
 
-// scalar returns a scalar as it is spelled, so 1.10 and 010 stay what they are.
+// scalar returns a single value as it is spelled, so 1.10 and 010 stay as they are.
 func (d *decoder) scalar(v value) (text string, ok bool) {
 	switch {
 	case v.Kind != yaml.ScalarNode:
@@ -56,13 +59,13 @@ func (d *decoder) scalar(v value) (text string, ok bool) {
 	return "", false
 }
 
-// listItems returns the members of a list. shape shows one, for messages.
-func (d *decoder) listItems(v value, shape string) []value {
+// listItems returns the items of a list. example shows a list, for the error message.
+func (d *decoder) listItems(v value, example string) []value {
 	if v.isNull() {
 		return nil
 	}
 	if v.Kind != yaml.SequenceNode {
-		d.fail(v, "%s takes a list; write it as %s", v.key, shape)
+		d.fail(v, "%s takes a list; write it as %s", v.key, example)
 		return nil
 	}
 	items := make([]value, len(v.Content))
@@ -79,26 +82,25 @@ type entry struct {
 	value value
 }
 
-// entries returns a mapping's pairs in order, with merge keys (<<) applied.
-// canonical gives the one name of a key that has several spellings, and shape
-// shows a pair, for messages.
-func (d *decoder) entries(v value, canonical func(string) string, shape string) []entry {
+// entries returns a mapping's pairs in order, with merge keys (<<) applied. canonical maps
+// every spelling of a key to one name. example shows a pair, for the error message.
+func (d *decoder) entries(v value, canonical func(string) string, example string) []entry {
 	if v.isNull() {
 		return nil
 	}
 	if v.Kind != yaml.MappingNode {
-		d.fail(v, "%s takes keys with values; write them as %s", v.key, shape)
+		d.fail(v, "%s takes keys with values; write them as %s", v.key, example)
 		return nil
 	}
 	var all []entry
-	winner := map[string]int{} // the index in all of the entry that counts
-	own := map[string]int{}    // the line of each key that is not from a merge
+	indexes := map[string]int{} // the index in all of each key
+	lines := map[string]int{}   // the line of each key that does not come from a merge
 	for i := 0; i < len(v.Content); i += 2 {
 		key := newValue(v.Content[i], "a key of "+v.key)
 		if key.Tag == "!!merge" {
 			for _, e := range d.mergedEntries(newValue(v.Content[i+1], "<<"), canonical) {
-				if _, taken := winner[e.name]; !taken {
-					winner[e.name] = len(all)
+				if _, taken := indexes[e.name]; !taken {
+					indexes[e.name] = len(all)
 					all = append(all, e)
 				}
 			}
@@ -110,36 +112,36 @@ func (d *decoder) entries(v value, canonical func(string) string, shape string) 
 		}
 		name = canonical(name)
 		line := v.Content[i].Line
-		if first, twice := own[name]; twice {
+		if first, isRepeat := lines[name]; isRepeat {
 			d.failAt(line, "%q is already set on line %d; remove or rename one of them", name, first)
 			continue
 		}
-		own[name] = line
+		lines[name] = line
 		e := entry{name, line, newValue(v.Content[i+1], name)}
-		if at, taken := winner[name]; taken {
+		if at, taken := indexes[name]; taken {
 			all[at] = e
 		} else {
-			winner[name] = len(all)
+			indexes[name] = len(all)
 			all = append(all, e)
 		}
 	}
 	return all
 }
 
-// mergedEntries returns the pairs that a << key brings in; of two, the first counts.
+// mergedEntries returns the pairs that a << key brings in. If a key repeats, the first one counts.
 func (d *decoder) mergedEntries(v value, canonical func(string) string) []entry {
-	const shape = "<<: *anchor"
+	const example = "<<: *anchor"
 	if v.Kind != yaml.SequenceNode {
-		return d.entries(v, canonical, shape)
+		return d.entries(v, canonical, example)
 	}
 	var all []entry
-	for _, source := range d.listItems(v, shape) {
-		all = append(all, d.entries(source, canonical, shape)...)
+	for _, source := range d.listItems(v, example) {
+		all = append(all, d.entries(source, canonical, example)...)
 	}
 	return all
 }
 
-// namedEntries returns the entries of a mapping whose keys are the user's own words.
-func (d *decoder) namedEntries(v value, shape string) []entry {
-	return d.entries(v, func(name string) string { return name }, shape)
+// namedEntries returns the entries of a mapping whose keys the user chooses.
+func (d *decoder) namedEntries(v value, example string) []entry {
+	return d.entries(v, func(name string) string { return name }, example)
 }

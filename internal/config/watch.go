@@ -10,9 +10,9 @@ import (
 	"github.com/fsnotify/fsnotify"
 )
 
-// debounceDelay is how long a file must be left alone before a save counts as finished.
-// Editors save in steps (truncate and write, or rename and create), and the file
-// is empty or missing in between.
+// debounceDelay is how long the file must stay unchanged before a save counts as finished.
+// Editors save in steps (truncate and write, or rename and create), and the file is empty
+// or missing in between.
 const debounceDelay = 100 * time.Millisecond
 
 // Watch signals once for each burst of saves to the file at path. The channel is
@@ -43,13 +43,13 @@ func Watch(ctx context.Context, path string) (<-chan struct{}, error) {
 type watcher struct {
 	notify *fsnotify.Watcher
 	path   string
-	// link is path with its folder resolved, and target the file that it leads
-	// to. They differ when the file is a symbolic link.
+	// link is path with its folder resolved, and target is the file that it points to.
+	// They differ when the file is a symbolic link.
 	link, target string
 }
 
-// addWatches watches folders, because a watch on a file ends at the first save that
-// renames another file over it.
+// addWatches watches the folders of the file and of its target. A watch on the file itself
+// would end at the first save that renames another file over it.
 func (w *watcher) addWatches() error {
 	dir, err := filepath.EvalSymlinks(filepath.Dir(w.path))
 	if err != nil {
@@ -59,7 +59,7 @@ func (w *watcher) addWatches() error {
 	if err := w.notify.Add(dir); err != nil {
 		return err
 	}
-	// While a link dangles, its last target is where the file will come back.
+	// While a link dangles, keep its last target, since the file will probably return there.
 	if target, err := filepath.EvalSymlinks(w.path); err == nil {
 		w.target = target
 		return w.notify.Add(filepath.Dir(target))
@@ -82,8 +82,7 @@ func (w *watcher) run(ctx context.Context, events <-chan fsnotify.Event, errs <-
 				settled = time.After(debounceDelay) // a save may be among the lost events
 			}
 		case <-settled:
-			// The link may lead elsewhere now. If its folder is gone, the caller
-			// hears so from Load.
+			// The link may point elsewhere now. If its folder is gone, Load reports that.
 			_ = w.addWatches()
 			select {
 			case saves <- struct{}{}:
