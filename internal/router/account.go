@@ -6,10 +6,10 @@ import (
 	"crux/pkg/types"
 )
 
-// trial is how long a turn must run without a limit to show that the limit is over.
+// limitTrialPeriod is how long a turn must run without hitting a usage limit to show that the limit has ended.
 const trial = time.Minute
 
-// sharing returns the members on a member's account, itself among them.
+// accountMembers returns the members that use the same account as m, including m.
 func (b *board) sharing(m *member) []*member {
 	if m.Account == "" {
 		return []*member{m}
@@ -23,7 +23,7 @@ func (b *board) sharing(m *member) []*member {
 	return members
 }
 
-// share parks a member's whole account as it is parked.
+// parkAccount parks every member of an account for as long as the one that hit its usage limit.
 func (b *board) share(parked *member) {
 	for _, m := range b.sharing(parked) {
 		m.Doubtful = parked.Account != ""
@@ -36,7 +36,7 @@ func (b *board) share(parked *member) {
 	}
 }
 
-// inherit parks a new member with its account.
+// inheritParking parks a new member if its account is parked.
 func (b *board) inherit(joined *member, now time.Time) {
 	for _, m := range b.sharing(joined) {
 		if m.Doubtful && m.Until.After(now) {
@@ -45,7 +45,7 @@ func (b *board) inherit(joined *member, now time.Time) {
 	}
 }
 
-// unpark frees the account of a member that has just got an answer from it.
+// unparkAccount ends the parking of a member that has just got an answer, and of those parked for sharing its account.
 func (b *board) unpark(by *member) {
 	for _, m := range b.sharing(by) {
 		if m == by || m.Doubtful {
@@ -65,15 +65,16 @@ func (m *member) forgetLimit() {
 	m.Doubtful = false
 }
 
-// trying returns the teammate that is the first on a member's account to work
-// after a limit, for as long as it could still meet the limit again.
+// accountProber returns the member for which m has to wait after a usage limit, or nil. When a limit is due to
+// end, one member of the account goes first. The others follow once its turn has run for limitTrialPeriod.
 func (b *board) trying(m *member, now time.Time) *member {
 	if !m.Doubtful || m.current != nil {
 		return nil
 	}
 	var first *member
 	for _, other := range b.sharing(m) {
-		switch turn := other.current; {
+		turn := other.current
+		switch {
 		case turn == nil || turn.Updated.Before(m.Until) || other.Interrupted:
 		case now.Sub(turn.Updated) < trial:
 			first = other

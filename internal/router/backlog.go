@@ -10,44 +10,48 @@ import (
 	"crux/pkg/types"
 )
 
-// Backlog is a member as the router sees it.
+// Backlog is the state of one agent's queue.
 type Backlog struct {
-	// Queued counts what waits for the member or for its role.
+	// Queued counts the messages and replies that wait for the agent or for its role.
 	Queued int
-	// Job is the message that its runner has, if any.
+	// Job is the message that the agent's runner is working on, if any.
 	Job *runner.Job
-	// Node is the one to which that was handed.
+	// Node is the node to which Job was sent.
 	Node string
-	// Hold says why it gets no message; nil if nothing holds it.
+	// Hold says why the agent gets no new message. It is nil if nothing holds the queue.
 	Hold   *types.WaitsFor
 	Paused bool
-	// Held says that Resume lifts the Hold.
+	// IsHeld is true if Resume would lift the Hold.
 	Held bool
-	// Interrupted is the id of the message that Resume would cancel, or "".
+	// InterruptedID is the id of the message that Resume would cancel, or "".
 	Interrupted string
-	// TooLong says that the Hold is for a conversation that no longer fits the model.
+	// IsContextFull is true if the agent is held because its conversation no longer fits the model.
 	TooLong bool
-	// Until is set while it is parked, and Reason is then what it met.
+	// ParkedUntil is set while the agent is parked. ParkReason is then the error that it got.
 	Until  time.Time
 	Reason string
 }
 
-// Backlog describes a member. It is empty for an agent that is not one.
+// Backlog returns the state of an agent's queue. It is empty for an agent that is not in the team.
 func (r *Router) Backlog(agent string) Backlog {
-	m, now := r.board.members[agent], r.now()
+	m := r.board.members[agent]
 	if m == nil {
 		return Backlog{}
 	}
+	now := r.now()
 	own, role := r.board.queuesOf(m)
 	backlog := Backlog{
-		Queued: len(own) + len(role) + len(r.board.owedTo(agent)), Hold: r.board.hold(m, now),
-		Paused: m.Paused, Held: m.Paused || m.Interrupted || m.Failures >= maxFailures || m.TooLong, TooLong: m.TooLong,
+		Queued:      len(own) + len(role) + len(r.board.owedTo(agent)),
+		Hold:        r.board.hold(m, now),
+		Paused:      m.Paused,
+		Held:        m.Paused || m.Interrupted || m.Failures >= maxFailures || m.TooLong,
+		Interrupted: m.interruptedID(),
+		TooLong:     m.TooLong,
 	}
 	if m.current != nil {
 		backlog.Job = jobOf(m.current)
 		backlog.Node = m.current.Node
 	}
-	backlog.Interrupted = m.interruptedID()
 	if m.Until.After(now) {
 		backlog.Until = m.Until
 		backlog.Reason = m.Reason
@@ -55,7 +59,7 @@ func (r *Router) Backlog(agent string) Backlog {
 	return backlog
 }
 
-// ParkedUntil is Backlog's Until alone.
+// ParkedUntil returns the field of that name from an agent's Backlog, without the cost of the rest.
 func (r *Router) ParkedUntil(agent string) time.Time {
 	if m := r.board.members[agent]; m != nil && !m.Until.IsZero() && m.Until.After(r.now()) {
 		return m.Until
@@ -63,12 +67,12 @@ func (r *Router) ParkedUntil(agent string) time.Time {
 	return time.Time{}
 }
 
-// Unfinished reports whether a message is open or, with no id, whether any is.
+// IsUnfinished reports whether a message is open. With an empty id, it reports whether any message or reply is.
 func (r *Router) Unfinished(id string) bool {
 	return r.board.open[id] != nil || id == "" && len(r.board.open)+len(r.board.owed) > 0
 }
 
-// Thread returns the messages of a thread that are open, or whose replies are still owed.
+// UnfinishedInThread returns the messages of a thread that are open, or whose replies are still pending.
 func (r *Router) Thread(thread string) (unfinished []*store.Message) {
 	for _, m := range slices.AppendSeq(slices.Clone(r.board.owed), maps.Values(r.board.open)) {
 		if m.Thread == thread {
@@ -79,5 +83,22 @@ func (r *Router) Thread(thread string) (unfinished []*store.Message) {
 	return unfinished
 }
 
-// Takers returns the members that have an open message or may get it.
+// Recipients returns the agents that have an open message, or could get it.
+// For a message whose reply is pending, that is the agent that asked.
 func (r *Router) Takers(id string) []string { return r.board.takers(id) }
+
+func (b *board) takers(id string) (names []string) {
+	if at := slices.IndexFunc(b.owed, func(m *store.Message) bool { return m.ID == id }); at >= 0 {
+		return []string{b.owed[at].From}
+	}
+	m := b.open[id]
+	if m == nil || m.Recalled && !m.Corrected {
+		return nil
+	}
+	for _, member := range b.team.Members {
+		if m.Agent == member.Name || m.Agent == "" && m.Queue.Name == member.Role {
+			names = append(names, member.Name)
+		}
+	}
+	return names
+}

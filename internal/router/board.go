@@ -11,7 +11,7 @@ import (
 	"crux/pkg/types"
 )
 
-// Team is who can be addressed, and under which rules.
+// Team is the agents that can be addressed, with the routes and limits that apply to them.
 type Team struct {
 	Members []Member
 	Routes  []config.Route
@@ -26,75 +26,85 @@ type Member struct {
 	CanMessage    []string
 }
 
-// Order is something for an agent's runner to do: Deliver, or else Cancel.
+// Order tells an agent's runner to deliver a job or, if Deliver is nil, to cancel a turn.
 type Order struct {
 	Agent   string
 	Deliver *runner.Job
-	// Cancel is the id of a message, or "" for a turn that serves none.
+	// Cancel is the id of the message to cancel, or "" for a turn that a person typed.
 	Cancel string
-	// Recall, if set, is for the hub in place of the Cancel.
+	// Recall is set if the message was sent to a node. The hub then handles the order, instead of a runner.
 	Recall *Recall
 }
 
-// board holds the rules for every message's fate. Its methods do no I/O: they
-// take an event and the time, and note what to store and what to order.
+// board is the router's in-memory state. Its methods are the routing rules. They do no I/O:
+// each takes an event and the time, and stages what to store and what to order.
 type board struct {
 	team    Team
 	members map[string]*member
-	// open holds the messages that have not ended; queues, the queued ones in order.
+	// open holds the messages that have not ended, by id. openBytes is the size of their texts.
 	open      map[string]*store.Message
-	queues    map[store.Queue][]*store.Message
 	openBytes int
-	// owed holds the ended messages whose replies have yet to reach the agents that asked.
+	// queues holds the open messages that are queued, in the order of delivery.
+	queues map[store.Queue][]*store.Message
+	// pendingReplies holds the ended messages whose replies have not yet reached the agents that sent them.
 	owed []*store.Message
-	// recalled holds the messages, open or ended, on which a node has yet to report.
+	// recalled holds the messages, open or ended, that were withdrawn from a node which has not yet reported on them.
 	recalled map[string]*store.Message
-	// looped holds the threads that a person has been told of.
+	// reportedLoops holds the threads for which a max_hops notice has been logged.
 	looped  map[string]bool
 	lastSeq int64
-	// freeings counts the times that any member became free.
+	// freeCounter goes up each time that a member becomes free. See member.freeOrder.
 	freeings uint64
 
+	// batch and orders are staged for the next commit. staged holds the messages that are in batch.
 	batch  store.Batch
 	noted  map[*store.Message]bool
 	orders []Order
 }
 
+// member is the router's state of one agent. Only the embedded struct is stored.
 type member struct {
 	name, node string
 	store.Standing
 	canMessage []string
-	// interpreter says that it runs what it is given.
+	// isInterpreter is true if the agent executes its input, as a shell does.
 	interpreter bool
-	// spent says which budget holds it, if one does.
+	// budgetHold describes the spent budget that holds the queue, if any.
 	spent string
-	// reserved says what crux is doing in its worktree, if anything.
+	// reservedFor describes what crux is doing in the agent's worktree, if anything.
 	reserved string
-	// sends holds the times of its sends in the last minute; throttled, that of the last refused.
+	// recentSends holds the times of the agent's sends in the last minute. throttledAt is when max_rate last refused one.
 	sends     []time.Time
 	throttled time.Time
-	// current is the message that its runner has.
+	// current is the message that the agent's runner is working on.
 	current *store.Message
-	// freeSince is the value of freeings when its runner last became free; 0 if it is not.
+	// freeOrder is the value of board.freeCounter when the agent last became free, or 0 while it is busy.
 	freeSince uint64
 }
 
 func newBoard(snapshot store.Snapshot) *board {
 	b := &board{
-		members: map[string]*member{}, open: map[string]*store.Message{}, noted: map[*store.Message]bool{},
-		queues: map[store.Queue][]*store.Message{}, lastSeq: snapshot.LastSeq, owed: snapshot.Owed, looped: map[string]bool{},
+		members:  map[string]*member{},
+		open:     map[string]*store.Message{},
+		queues:   map[store.Queue][]*store.Message{},
+		owed:     snapshot.Owed,
 		recalled: map[string]*store.Message{},
+		looped:   map[string]bool{},
+		lastSeq:  snapshot.LastSeq,
+		noted:    map[*store.Message]bool{},
 	}
-	for name, standing := range snapshot.Standings {
-		b.members[name] = &member{name: name, Standing: standing}
+	for name, state := range snapshot.Standings {
+		b.members[name] = &member{name: name, Standing: state}
 	}
 	for _, m := range snapshot.Open {
 		b.track(m)
-		if holder := b.members[m.Agent]; m.Status != types.StatusQueued && !m.Corrected && !m.Recalled && holder != nil {
+		isRunning := m.Status != types.StatusQueued && !m.Corrected && !m.Recalled
+		if holder := b.members[m.Agent]; holder != nil && isRunning {
 			holder.current = m
 		}
 	}
-	// One that is also owed is there twice, and must have one copy.
+	// A recalled message can be in two of these lists, as two copies. The copy in the later list
+	// wins, so that recalled and pendingReplies share one pointer.
 	for _, m := range slices.Concat(snapshot.Open, snapshot.Recalled, snapshot.Owed) {
 		if m.Recalled {
 			b.recalled[m.ID] = m
@@ -125,7 +135,7 @@ func (b *board) untrack(m *store.Message) {
 	}
 }
 
-// compare orders a queue: by priority, then by arrival.
+// compareMessages orders a queue: urgent messages first, then by priority, then by arrival.
 func compare(a, b *store.Message) int {
 	rank := func(m *store.Message) int {
 		if m.Now {
@@ -136,23 +146,26 @@ func compare(a, b *store.Message) int {
 	return cmp.Or(cmp.Compare(rank(b), rank(a)), cmp.Compare(a.Seq, b.Seq))
 }
 
-// add gives a new message its id and notes it.
+// add gives a new message its id and stages it.
 func (b *board) add(m *store.Message, now time.Time) {
 	b.lastSeq++
-	m.Seq, m.ID, m.Created = b.lastSeq, store.ID(b.lastSeq), now
+	m.Seq = b.lastSeq
+	m.ID = store.ID(b.lastSeq)
+	m.Created = now
 	m.Thread = cmp.Or(m.Thread, m.ID)
 	b.batch.Added = append(b.batch.Added, m)
 	b.noted[m] = true
 	b.move(m, m.Status, now)
 }
 
-// move is the one place where a message's status changes.
+// setStatus is the only place where a message's status changes.
 func (b *board) move(m *store.Message, status types.Status, now time.Time) {
 	b.untrack(m)
-	if holder := b.members[m.Agent]; holder != nil && status != types.StatusDelivering && status != types.StatusDelivered {
+	isRunning := status == types.StatusDelivering || status == types.StatusDelivered
+	if holder := b.members[m.Agent]; holder != nil && !isRunning {
 		b.release(holder, m)
 	}
-	if m.Recalled && status == types.StatusDone { // with its correction
+	if m.Recalled && status == types.StatusDone { // its correction was answered
 		b.endRecall(m)
 	}
 	m.Status = status
@@ -171,13 +184,13 @@ func (b *board) move(m *store.Message, status types.Status, now time.Time) {
 	b.log(types.Event{Kind: types.EventMessage, ID: m.ID, Status: status, Agent: m.Agent, Detail: m.Error}, now)
 }
 
-// release frees a member of a message, if it has that one.
+// release clears a member's current message, if that is m.
 func (b *board) release(holder *member, m *store.Message) {
 	if holder.current != m {
 		return
 	}
 	holder.current = nil
-	if holder.freeSince > 0 { // its runner was too quick to be seen busy
+	if holder.freeSince > 0 { // the turn was so short that the runner never reported being busy
 		b.free(holder)
 	}
 	if holder.Interrupted {
@@ -186,7 +199,7 @@ func (b *board) release(holder *member, m *store.Message) {
 	}
 }
 
-// requeue puts a message back, unless its queue has lost its last member meanwhile.
+// requeue puts a message back in its queue, or fails it if no agent reads that queue any more.
 func (b *board) requeue(m *store.Message, now time.Time) {
 	if b.served(m.Queue) {
 		b.move(m, types.StatusQueued, now)
@@ -196,7 +209,10 @@ func (b *board) requeue(m *store.Message, now time.Time) {
 }
 
 func (b *board) served(queue store.Queue) bool {
-	return queue.Role && b.staffed(queue.Name) || !queue.Role && b.members[queue.Name] != nil
+	if queue.Role {
+		return b.staffed(queue.Name)
+	}
+	return b.members[queue.Name] != nil
 }
 
 func (b *board) abandon(m *store.Message, now time.Time) {
@@ -207,7 +223,7 @@ func (b *board) staffed(role string) bool {
 	return slices.ContainsFunc(b.team.Members, func(m Member) bool { return m.Role == role })
 }
 
-// end gives a message its last status, and the same to the one that it corrects.
+// finish gives a message its final status. If it is a correction, the message that it corrects gets the same.
 func (b *board) end(m *store.Message, status types.Status, problem string, now time.Time) {
 	m.Error = problem
 	b.move(m, status, now)
@@ -221,6 +237,7 @@ func (b *board) end(m *store.Message, status types.Status, problem string, now t
 	}
 }
 
+// stageMessage adds a changed message to the next commit.
 func (b *board) note(m *store.Message) {
 	if !b.noted[m] {
 		b.batch.Changed = append(b.batch.Changed, m)
@@ -228,14 +245,15 @@ func (b *board) note(m *store.Message) {
 	}
 }
 
-// keep notes a member's standing.
+// stageMember adds a member's queue state to the next commit.
 func (b *board) keep(m *member) { b.setStanding(m.name, &m.Standing) }
 
-func (b *board) setStanding(name string, standing *store.Standing) {
+// stageQueueState is stageMember by name. A nil state deletes the stored one.
+func (b *board) setStanding(name string, state *store.Standing) {
 	if b.batch.Standings == nil {
 		b.batch.Standings = map[string]*store.Standing{}
 	}
-	b.batch.Standings[name] = standing
+	b.batch.Standings[name] = state
 }
 
 func (b *board) log(event types.Event, now time.Time) {
@@ -247,7 +265,7 @@ func (b *board) notice(cause types.NoticeCause, agent, id, text string, now time
 	b.log(types.Event{Kind: types.EventNotice, Cause: cause, Agent: agent, ID: id, Detail: text}, now)
 }
 
-// take returns what has been noted since the last call.
+// takeStaged returns what has been staged since the last call, and clears it.
 func (b *board) take() (store.Batch, []Order) {
 	batch, orders := b.batch, b.orders
 	b.batch = store.Batch{}

@@ -13,7 +13,8 @@ import (
 
 // setFree records whether an agent's runner could take a message now.
 func (b *board) setFree(agent string, free bool) {
-	switch m := b.members[agent]; {
+	m := b.members[agent]
+	switch {
 	case m == nil:
 	case !free:
 		m.freeSince = 0
@@ -22,13 +23,13 @@ func (b *board) setFree(agent string, free bool) {
 	}
 }
 
-// free puts a member last among the free ones.
+// markFree puts a member last in the order of free members.
 func (b *board) free(m *member) {
 	b.freeings++
 	m.freeSince = b.freeings
 }
 
-// dispatch gives each free member its next message, the longest-free first.
+// dispatch gives each free member its next message, starting with the one that has been free the longest.
 func (b *board) dispatch(now time.Time) {
 	b.carryReplies(now)
 	var free []*member
@@ -38,7 +39,7 @@ func (b *board) dispatch(now time.Time) {
 			free = append(free, m)
 		}
 	}
-	// One that a limit stopped goes before all others, since it knows where it was.
+	// An agent that a usage limit stopped gets its message back before any other, since it has the context.
 	place := func(m *member) uint64 {
 		if b.next(m).Previous == m.name {
 			return 0
@@ -48,12 +49,17 @@ func (b *board) dispatch(now time.Time) {
 	slices.SortFunc(free, func(a, b *member) int {
 		return cmp.Or(cmp.Compare(place(a), place(b)), cmp.Compare(a.freeSince, b.freeSince))
 	})
-	for _, taker := range free {
-		if m := b.next(taker); m != nil && b.hold(taker, now) == nil {
-			m.Agent, m.Node, m.Attempt, taker.current = taker.name, taker.node, m.Attempt+1, m
-			b.move(m, types.StatusDelivering, now)
-			b.orders = append(b.orders, Order{Agent: taker.name, Deliver: jobOf(m)})
+	for _, recipient := range free {
+		m := b.next(recipient)
+		if m == nil || b.hold(recipient, now) != nil {
+			continue
 		}
+		m.Agent = recipient.name
+		m.Node = recipient.node
+		m.Attempt++
+		recipient.current = m
+		b.move(m, types.StatusDelivering, now)
+		b.orders = append(b.orders, Order{Agent: recipient.name, Deliver: jobOf(m)})
 	}
 }
 
@@ -65,7 +71,7 @@ func (b *board) queuesOf(m *member) (own, role []*store.Message) {
 	return b.queues[store.Queue{Name: m.name}], b.queues[store.Queue{Name: m.Role, Role: true}]
 }
 
-// next returns the first message of a member's own queue and its role's together.
+// nextMessage returns the message that comes first across a member's own queue and its role's queue.
 func (b *board) next(m *member) *store.Message {
 	own, role := b.queuesOf(m)
 	switch {
@@ -93,10 +99,10 @@ func (m *member) interruptedMessage() *store.Message {
 	return nil
 }
 
-// hold says why a member gets no message, or returns nil if nothing holds it.
+// hold returns the reason why a member gets no new message, or nil. Package waits words each reason.
 func (b *board) hold(m *member, now time.Time) *types.WaitsFor {
 	switch {
-	case m.TooLong: // first, or the resume that lifts another hold would fail one more message
+	case m.TooLong: // comes first: otherwise the user would resume, and one more message would fail
 		return waits.ContextFull(m.name)
 	case m.Interrupted:
 		return waits.Interrupted(m.name, m.interruptedID(), m.Paused)

@@ -15,7 +15,7 @@ import (
 	"crux/pkg/types"
 )
 
-// usualBoard has the agents a and b, and the limits of an empty team file.
+// defaultBoard has the agents a and b, and the limits of an empty team file.
 func usualBoard() *board {
 	b := newBoard(store.Snapshot{})
 	b.setTeam(Team{Members: []Member{{Name: "a", Role: "dev"}, {Name: "b", Role: "qa"}}, Limits: config.Empty("/").Limits}, start)

@@ -11,14 +11,14 @@ import (
 	"crux/pkg/types"
 )
 
-// setTeam changes the team. What waits for an agent that has left goes to its
-// role, and fails if nobody has that role or it is a copy of a broadcast.
+// setTeam changes the team. Messages queued for an agent that has left go to its role.
+// They fail if nobody has that role, or if they are copies of a broadcast.
 func (b *board) setTeam(team Team, now time.Time) {
 	b.team = team
-	gone := maps.Clone(b.members)
+	removed := maps.Clone(b.members)
 	var joined []*member
 	for _, want := range team.Members {
-		delete(gone, want.Name)
+		delete(removed, want.Name)
 		m, known := b.members[want.Name]
 		if !known {
 			m = &member{name: want.Name}
@@ -40,35 +40,41 @@ func (b *board) setTeam(team Team, now time.Time) {
 	for _, m := range joined {
 		b.inherit(m, now)
 	}
-	for name := range gone {
+	for name := range removed {
 		delete(b.members, name)
 		b.setStanding(name, nil)
 	}
 	for _, m := range slices.SortedFunc(maps.Values(b.open), compare) {
-		left := gone[m.Agent]
-		switch {
-		case !m.Status.Open(): // it ended with its correction
-		case m.Recalled, m.Corrected && m.Node != "": // its node has been asked
-		case left != nil && m.Status != types.StatusQueued && m.Node != "":
-			b.takeBack(m, left)
-		case left != nil && m.Status != types.StatusQueued:
-			b.end(m, types.StatusFailed, m.Agent+" left the team during this message; it may be partly done", now)
-		case m.Status != types.StatusQueued && b.members[m.Agent] != nil && b.members[m.Agent].node != m.Node:
-			// Its new runner has no journal of it, and would give back what the old one took.
-			b.takeBack(m, b.members[m.Agent])
-			if !m.Recalled {
-				b.report(m.Agent, jobOf(m).Abandoned(m.Agent+" was moved to another machine"), now)
-			}
-		case left != nil && isCopy(m):
-			b.end(m, types.StatusFailed, "this was a copy for "+m.Agent+", who has left the team", now)
-		case left != nil:
-			b.untrack(m)
-			m.Queue = store.Queue{Name: left.Role, Role: true}
-			m.Now = false
-			b.requeue(m, now)
-		case m.Status == types.StatusQueued && m.Queue.Role && !b.staffed(m.Queue.Name):
-			b.abandon(m, now)
+		b.reassign(m, removed[m.Agent], now)
+	}
+}
+
+// reassign updates an open message after a change of the team. left is the message's agent if that has left the team.
+func (b *board) reassign(m *store.Message, left *member, now time.Time) {
+	isQueued := m.Status == types.StatusQueued
+	holder := b.members[m.Agent]
+	switch {
+	case !m.Status.Open(): // it has just ended, together with its correction
+	case m.Recalled, m.Corrected && m.Node != "": // already withdrawn from its node
+	case left != nil && !isQueued && m.Node != "":
+		b.takeBack(m, left)
+	case left != nil && !isQueued:
+		b.end(m, types.StatusFailed, m.Agent+" left the team during this message; it may be partly done", now)
+	case !isQueued && holder != nil && holder.node != m.Node:
+		// The agent has moved. Its new runner has no journal of the message, and would report it as never typed.
+		b.takeBack(m, holder)
+		if !m.Recalled {
+			b.report(m.Agent, jobOf(m).Abandoned(m.Agent+" was moved to another machine"), now)
 		}
+	case left != nil && isCopy(m):
+		b.end(m, types.StatusFailed, "this was a copy for "+m.Agent+", who has left the team", now)
+	case left != nil:
+		b.untrack(m)
+		m.Queue = store.Queue{Name: left.Role, Role: true}
+		m.Now = false
+		b.requeue(m, now)
+	case isQueued && m.Queue.Role && !b.staffed(m.Queue.Name):
+		b.abandon(m, now)
 	}
 }
 
@@ -89,7 +95,7 @@ func (b *board) cancel(m *store.Message, now time.Time) error {
 	return nil
 }
 
-// retry queues a message again that ended without an answer.
+// retry requeues a message that ended without an answer.
 func (b *board) retry(m *store.Message, now time.Time) error {
 	if m.Status.Open() || m.Status == types.StatusDone {
 		return fmt.Errorf("%s is %s; only a failed, cancelled or unconfirmed message can be retried", m.ID, m.Status)
@@ -111,7 +117,7 @@ func (b *board) retry(m *store.Message, now time.Time) error {
 	if err := b.room(1, m.Text); err != nil {
 		return err
 	}
-	b.settle(m) // the new attempt's reply is the one to bring
+	b.settle(m) // the sender gets the new attempt's reply instead
 	m.Routing = store.Routing{Queue: queue, Attempt: m.Attempt, Asks: m.Asks}
 	m.Reply = ""
 	m.Error = ""
@@ -133,13 +139,13 @@ func (b *board) resume(agent string, now time.Time) {
 		return
 	}
 	if open := m.interruptedMessage(); open != nil {
-		_ = b.cancel(open, now) // it is open
+		_ = b.cancel(open, now) // cannot fail for an open message
 	}
 	m.Standing = store.Standing{Role: m.Role, Account: m.Account}
 	b.keep(m)
 }
 
-// renew lifts the hold on a member whose conversation was too long.
+// clearContextHold lifts the hold on a member whose conversation was too long for its model.
 func (b *board) renew(agent string) {
 	if m := b.members[agent]; m != nil && m.TooLong {
 		m.TooLong = false

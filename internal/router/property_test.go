@@ -45,10 +45,11 @@ func TestProperty(t *testing.T) {
 		for _, n := range "123" {
 			steps["commit"+string(n)] = func(*rapid.T) { w.commit() }
 			steps["order"+string(n)] = func(*rapid.T) { w.passOrder() }
-			steps["hear"+string(n)] = w.hear
+			steps["report"+string(n)] = w.hear
 			steps["work"+string(n)] = w.work
 		}
-		steps["send1"], steps["send2"] = w.send, w.send
+		steps["send1"] = w.send
+		steps["send2"] = w.send
 		t.Repeat(steps)
 		w.drain()
 		w.checkEnd()
@@ -71,8 +72,8 @@ type world struct {
 	// cancelled holds the messages whose cancel was confirmed.
 	cancelled map[string]bool
 
-	// A crash loses these. confirm answers clients after a commit, and again is
-	// the runners' news, to stage once more if the commit fails.
+	// A crash loses the fields below. confirm holds the answers to clients, which run after a commit.
+	// restage holds the runners' reports, which are staged again if the commit fails.
 	router         *Router
 	orders         []Order
 	confirm, again []func()
@@ -182,7 +183,8 @@ func (w *world) commit() {
 	w.orders = append(w.orders, orders...)
 	next := w.again
 	if err == nil {
-		next, w.again = w.confirm, nil
+		next = w.confirm
+		w.again = nil
 	}
 	for _, step := range next {
 		step()
@@ -211,7 +213,8 @@ func (w *world) drain() {
 				w.router.Resume(member.Name)
 			}
 		}
-		for w.commit(); len(w.orders) > 0; {
+		w.commit()
+		for len(w.orders) > 0 {
 			w.passOrder()
 		}
 		if !w.router.Unfinished("") {
@@ -221,7 +224,7 @@ func (w *world) drain() {
 	w.t.Fatalf("stuck: messages are still open")
 }
 
-// check holds the store to what must be true at every moment.
+// check verifies the store's invariants, and returns its messages by id.
 func (w *world) check() map[string]*store.Message {
 	messages, err := w.disk.Messages(types.MessageFilter{})
 	must(w.t, err)
@@ -260,7 +263,7 @@ func (w *world) check() map[string]*store.Message {
 	return byID
 }
 
-// checkOrder holds a delivery to being stored first, and to being next in line.
+// checkOrder verifies that a delivery was stored before it was ordered, and was next in its queue.
 func (w *world) checkOrder(order Order, stored map[string]*store.Message) {
 	m := stored[order.Deliver.Message.ID]
 	if m == nil || m.Status != types.StatusDelivering || m.Agent != order.Agent {

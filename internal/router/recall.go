@@ -11,11 +11,10 @@ import (
 	"crux/pkg/types"
 )
 
-// A node may be out of reach, and its agent may have answered long ago. So an attempt that
-// is taken back from a node is recalled: its agent is free of it, but only the node's
-// report says how it ended, and until then nobody makes another.
-
-// Recall is an attempt of which a node has yet to say how it ended.
+// Recall is an attempt at a message that was withdrawn from a node, and on which the node has not yet reported.
+//
+// A node may be unreachable, and its agent may have answered long ago. So the agent is free for other messages
+// at once, but only the node's report says how the attempt ended. Until then, the message is not tried again.
 type Recall struct {
 	Node string
 	Job  runner.Job
@@ -23,7 +22,7 @@ type Recall struct {
 
 func recallOf(m *store.Message) Recall { return Recall{Node: m.Node, Job: *jobOf(m)} }
 
-// takeBack stops the work on a message that a runner has had. holder is nil if it has left the team.
+// withdraw orders a runner to stop its work on a message. holder is the message's agent, or nil if that has left the team.
 func (b *board) takeBack(m *store.Message, holder *member) {
 	order := Order{Agent: m.Agent, Cancel: m.ID}
 	if m.Node != "" {
@@ -46,7 +45,7 @@ func (b *board) endRecall(m *store.Message) {
 	b.note(m)
 }
 
-// reportRecalled takes a node's last word on an attempt.
+// handleRecallReport applies a node's final report on a recalled attempt.
 func (b *board) reportRecalled(m *store.Message, report runner.Report, now time.Time) {
 	by := &member{name: m.Agent, Standing: store.Standing{Role: m.Role}}
 	b.endRecall(m)
@@ -54,7 +53,7 @@ func (b *board) reportRecalled(m *store.Message, report runner.Report, now time.
 	switch {
 	case m.Status.Open() && (answered || !m.Corrected):
 		b.conclude(m, by, report, now)
-	case answered: // the cancel came too late, but still keeps the reply from the routes
+	case answered: // the cancel came too late: keep the reply, but fire no routes
 		m.Reply = report.Reply
 		m.Error = ""
 		b.move(m, types.StatusDone, now)
@@ -62,10 +61,11 @@ func (b *board) reportRecalled(m *store.Message, report runner.Report, now time.
 }
 
 func errRecalled(m *store.Message) error {
-	return fmt.Errorf("node %s is out of reach, and may have done %s; retry it once the node is back, or after `crux node revoke %[1]s`", m.Node, m.ID)
+	return fmt.Errorf("node %s is out of reach, and may have done %s; retry it once the node is back, or after `crux node revoke %[1]s`",
+		m.Node, m.ID)
 }
 
-// Recalls returns all that the nodes have yet to report on.
+// Recalls returns every recall on which a node has yet to report.
 func (r *Router) Recalls() (recalls []Recall) {
 	for _, m := range slices.SortedFunc(maps.Values(r.board.recalled), compare) {
 		recalls = append(recalls, recallOf(m))
@@ -81,7 +81,7 @@ func (r *Router) RecalledFrom(id string) string {
 	return ""
 }
 
-// WaitingFor counts the messages that only one node can move on.
+// CountWaitingFor counts the messages that cannot make progress without a given node.
 func (r *Router) WaitingFor(node string) (count int) {
 	b := r.board
 	for _, m := range b.recalled {
@@ -89,9 +89,9 @@ func (r *Router) WaitingFor(node string) (count int) {
 			count++
 		}
 	}
-	elsewhere := map[string]bool{} // by role
+	hasAgentElsewhere := map[string]bool{} // by role
 	for _, m := range b.members {
-		elsewhere[m.Role] = elsewhere[m.Role] || m.node != node
+		hasAgentElsewhere[m.Role] = hasAgentElsewhere[m.Role] || m.node != node
 		if m.node != node {
 			continue
 		}
@@ -100,8 +100,8 @@ func (r *Router) WaitingFor(node string) (count int) {
 			count++
 		}
 	}
-	for role, staffed := range elsewhere {
-		if !staffed {
+	for role, elsewhere := range hasAgentElsewhere {
+		if !elsewhere {
 			count += len(b.queues[store.Queue{Name: role, Role: true}])
 		}
 	}

@@ -16,38 +16,43 @@ const (
 	// maxFailures is how many failed turns in a row hold an agent's queue.
 	maxFailures = 3
 
-	// firstLimitWait is for a runner that names no backoff.
+	// firstLimitDelay is the first backoff after a usage limit, if the runner suggests none.
 	firstLimitWait   = 30 * time.Second
 	longestLimitWait = 2 * time.Hour
-	// A network is tried sooner and more often than a limit, for about as long.
+	// A network error is retried sooner and more often than a usage limit, for about the same total time.
 	firstNetworkWait   = 2 * time.Second
 	longestNetworkWait = 5 * time.Minute
-	networkAttempts    = 6 // for each of max_attempts
+	networkAttempts    = 6 // times max_attempts
 )
 
-// proofOfDelivery are the results that only an agent which took a message can give.
+// proofOfDelivery lists the results that imply that the agent received the message.
 var proofOfDelivery = []runner.Result{runner.Taken, runner.Interrupted, runner.Answered, runner.Limited, runner.Unreachable}
 
-// report applies a runner's news. News of an attempt that has ended is ignored,
-// so a runner may repeat itself after a crash.
+// handleReport applies a runner's report. It ignores a report on an attempt that has ended,
+// so a runner may safely repeat its reports after a crash.
 func (b *board) report(agent string, report runner.Report, now time.Time) {
 	m := cmp.Or(b.open[report.ID], b.recalled[report.ID])
 	by := b.members[agent]
-	if m == nil || by == nil && !m.Recalled || m.Agent != agent || m.Attempt != report.Attempt || m.Status == types.StatusQueued {
+	if m == nil || by == nil && !m.Recalled {
+		return
+	}
+	isCurrentAttempt := m.Agent == agent && m.Attempt == report.Attempt && m.Status != types.StatusQueued
+	if !isCurrentAttempt {
 		return
 	}
 	if m.Status == types.StatusDelivering && slices.Contains(proofOfDelivery, report.Result) {
 		m.Error = ""
 		b.move(m, types.StatusDelivered, now)
 	}
-	if report.Result == runner.Taken || (m.Corrected || m.Recalled) && report.Result == runner.Interrupted {
+	interruptedByCrux := report.Result == runner.Interrupted && (m.Corrected || m.Recalled)
+	if report.Result == runner.Taken || interruptedByCrux {
 		return
 	}
 	if m.Recalled {
 		b.reportRecalled(m, report, now)
 		return
 	}
-	// A node repeats its word that it has stopped the turn, and the correction still ends the message.
+	// A node may repeat its report that it stopped the turn. Ignore that: the message ends with its correction.
 	if m.Corrected && m.Node != "" && report.Result != runner.Answered {
 		return
 	}
@@ -55,19 +60,20 @@ func (b *board) report(agent string, report runner.Report, now time.Time) {
 	b.conclude(m, by, report, now)
 }
 
-// conclude gives a message the fate that a report says.
+// applyResult ends or requeues a message, according to the report on it.
 func (b *board) conclude(m *store.Message, by *member, report runner.Report, now time.Time) {
 	m.Reply = report.Reply
 	switch report.Result {
 	case runner.Answered:
-		owedBefore := len(b.owed)
+		pendingBefore := len(b.owed)
 		b.end(m, types.StatusDone, "", now)
-		b.route(m, by, b.owed[owedBefore:], now)
+		b.route(m, by, b.owed[pendingBefore:], now)
 	case runner.Failed, runner.Died:
 		b.end(m, types.StatusFailed, report.Error, now)
 	case runner.Unconfirmed:
 		b.end(m, types.StatusUnconfirmed, report.Error, now)
-		b.notice(types.CauseOther, by.name, m.ID, fmt.Sprintf("%s may not have arrived: %s; `crux retry %[1]s` sends it again", m.ID, report.Error), now)
+		text := fmt.Sprintf("%s may not have arrived: %s; `crux retry %[1]s` sends it again", m.ID, report.Error)
+		b.notice(types.CauseOther, by.name, m.ID, text, now)
 	case runner.Returned:
 		b.requeue(m, now)
 	case runner.Limited, runner.Unreachable:
@@ -77,12 +83,13 @@ func (b *board) conclude(m *store.Message, by *member, report runner.Report, now
 	}
 }
 
+// requeueOrGiveUp handles an attempt that hit a usage limit or a network error.
 func (b *board) tryAgain(m *store.Message, report runner.Report, now time.Time) {
 	attempts := &m.Limited
 	limit := b.team.Limits.MaxAttempts
 	if report.Result == runner.Unreachable {
 		attempts = &m.Unreachable
-		limit = limit * networkAttempts
+		limit *= networkAttempts
 	}
 	*attempts++
 	if *attempts >= limit {
@@ -95,7 +102,7 @@ func (b *board) tryAgain(m *store.Message, report runner.Report, now time.Time) 
 	b.requeue(m, now)
 }
 
-// weigh changes a member's standing by how its turn ended.
+// updateQueueState holds, parks or releases a member's queue, according to how its turn ended.
 func (b *board) weigh(by *member, report runner.Report, now time.Time) {
 	before := by.Standing
 	by.Interrupted = report.Result == runner.Interrupted
@@ -104,15 +111,15 @@ func (b *board) weigh(by *member, report runner.Report, now time.Time) {
 	}
 	switch report.Result {
 	case runner.Answered:
-		// A turn that began before a teammate met the limit says nothing about it.
 		by.Outages = 0
+		// A turn that began before a teammate hit the limit does not show that the limit has ended.
 		if !by.Until.After(now) || report.ID == "" {
 			b.unpark(by)
 		}
 		if by.Failures < maxFailures {
 			by.Failures = 0
 		}
-		by.TooLong = false // a person has cleared or compacted it
+		by.TooLong = false // a person has cleared or compacted the conversation
 	case runner.Failed:
 		by.Limits = 0
 		by.Outages = 0
@@ -120,7 +127,7 @@ func (b *board) weigh(by *member, report runner.Report, now time.Time) {
 		case report.TooLong && !by.TooLong:
 			by.TooLong = true
 			b.notice(types.CauseHeld, by.name, report.ID, waits.ContextFull(by.name).String(), now)
-		case report.TooLong || report.ID == "": // held already, or a person's own turn
+		case report.TooLong || report.ID == "": // already held, or a turn that a person typed
 		default:
 			by.Failures++
 			if by.Failures == maxFailures {
@@ -139,13 +146,13 @@ func (b *board) weigh(by *member, report runner.Report, now time.Time) {
 	}
 }
 
-// park holds a member until the time that it named, or else for a wait that
-// doubles with streak.
+// park holds a member until the time that the report names. Without one, the delay starts at first
+// and doubles with streak, the number of such errors in a row, up to longest.
 func (m *member) park(report runner.Report, streak *int, first, longest time.Duration, now time.Time) {
 	until := report.Until
 	if !until.After(now) {
 		if m.Until.After(now) {
-			return // a person's turn, or the same one reported for its message
+			return // already parked, by a turn that a person typed or by an earlier report on this turn
 		}
 		until = now.Add(min(first<<min(*streak, 16), max(longest, first)))
 		*streak++
@@ -155,7 +162,7 @@ func (m *member) park(report runner.Report, streak *int, first, longest time.Dur
 	m.Reason = report.Error
 }
 
-// ownTurn logs a turn that a person typed. It fires no route.
+// logOwnTurn stores a turn that a person typed in the pane as an ended message. It fires no route.
 func (b *board) ownTurn(agent string, turn runner.OwnTurn, now time.Time) {
 	by := b.members[agent]
 	if by == nil {

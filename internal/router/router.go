@@ -1,9 +1,18 @@
-// Package router decides the fate of every message: who gets it, when, and what
-// its reply causes.
+// Package router decides what happens to every message: which agent gets it, when, and what its reply causes.
 //
-// The rules are methods of board and do no I/O. Router puts the store behind
-// them: callers stage any number of steps, and Commit stores them together and
-// only then hands out what to do.
+// Start with router.go. Callers stage any number of changes on a Router. Commit stores them in one
+// transaction, and only then returns the orders for the runners.
+//
+// The rules are methods of board (board.go), the router's in-memory state, and do no I/O:
+//
+//   - send.go queues a new message, and dispatch.go gives queued messages to free agents.
+//   - report.go handles the end of a turn, and account.go a usage limit that several agents share.
+//   - route.go and replies.go pass a reply on: along a route, or back to the agent that asked.
+//   - control.go has cancel, retry, pause and resume, and team.go a change of the team.
+//   - recall.go withdraws a message from an agent on a node.
+//
+// An agent is "held" while it gets no new message, and "parked" while it is held until a known time,
+// after a usage limit or a network error. To test a rule, add a transcript to testdata; see TestTranscripts.
 package router
 
 import (
@@ -19,26 +28,27 @@ import (
 	"crux/pkg/types"
 )
 
-// Router is used by one goroutine at a time.
+// Router is a board with a store behind it. It is not safe for concurrent use.
 type Router struct {
 	store *store.Store
 	board *board
 	now   func() time.Time
-	// stale says that the board is ahead of the store and could not be reloaded.
+	// isStale is true if a commit failed and the board could not be reloaded, so that it is ahead of the store.
 	stale bool
 }
 
-// Open resumes from what the store holds.
+// Open returns a router that continues from the state in the store.
 func Open(st *store.Store, team Team, now func() time.Time) (*Router, error) {
 	r := &Router{store: st, now: now, board: &board{team: team}}
 	return r, r.reload()
 }
 
-// reload drops all that is not stored, apart from who is free.
+// reload rebuilds the board from the store. Of the state that is never stored, it keeps
+// which agents are free, their budget holds and their recent sends.
 func (r *Router) reload() error {
 	snapshot, err := r.store.Snapshot()
 	r.stale = err != nil
-	if r.stale {
+	if err != nil {
 		return err
 	}
 	old := r.board
@@ -55,9 +65,8 @@ func (r *Router) reload() error {
 	return nil
 }
 
-// Commit hands waiting messages to free agents, stores all that was staged, and
-// returns the orders for runners and the events that it logged. If it fails,
-// nothing that was staged has happened.
+// Commit gives queued messages to free agents and stores everything that was staged. It returns
+// the orders for the runners and the events that it logged. If it fails, the staged changes are discarded.
 func (r *Router) Commit() ([]Order, []types.Event, error) {
 	if r.stale {
 		return nil, nil, cmp.Or(r.reload(), errors.New("the store could not be read"))
@@ -68,19 +77,20 @@ func (r *Router) Commit() ([]Order, []types.Event, error) {
 		return orders, nil, nil
 	}
 	for i := range batch.Events {
-		if event := &batch.Events[i]; event.Detail != "" {
+		event := &batch.Events[i]
+		if event.Detail != "" {
 			event.Detail = redact.Command(event.Detail, os.Environ())
 		}
 	}
 	if err := r.store.Commit(&batch); err != nil {
-		_ = r.reload() // a failure shows at the next commit
+		_ = r.reload() // if this fails too, the next commit reports it
 		return nil, nil, err
 	}
 	return orders, batch.Events, nil
 }
 
-// Send stages a request, and returns its messages: several for a broadcast. A
-// key that the sender has used before gives the messages of that send.
+// Send stages a request and returns its messages, of which a broadcast has several.
+// If the sender has used the request's key before, Send returns the messages of that earlier request.
 func (r *Router) Send(request types.SendRequest) ([]types.Message, error) {
 	sent, err := r.keyed(request)
 	if err != nil {
@@ -95,6 +105,7 @@ func (r *Router) Send(request types.SendRequest) ([]types.Message, error) {
 	return Public(sent), err
 }
 
+// findByKey returns the messages, staged or stored, that the request's sender has sent with its key.
 func (r *Router) keyed(request types.SendRequest) (sent []*store.Message, err error) {
 	if request.Key == "" {
 		return nil, nil
@@ -110,7 +121,7 @@ func (r *Router) keyed(request types.SendRequest) (sent []*store.Message, err er
 	return r.store.Keyed(request.From, request.Key)
 }
 
-// Public returns messages as clients see them.
+// ToPublic strips messages of their routing state, for clients.
 func Public(messages []*store.Message) []types.Message {
 	public := make([]types.Message, len(messages))
 	for i, m := range messages {
@@ -119,7 +130,7 @@ func Public(messages []*store.Message) []types.Message {
 	return public
 }
 
-// Cancel stages the end of a message.
+// Cancel stages the cancellation of a message.
 func (r *Router) Cancel(id string) (types.Message, error) { return r.change(id, r.board.cancel) }
 
 // Retry stages another attempt at a message that ended without an answer.
@@ -147,8 +158,8 @@ func (r *Router) find(id string) (*store.Message, error) {
 	return r.store.Message(id)
 }
 
-// Collect stages that an agent has the reply to its message from a wait, so that
-// no message brings it. If one already has, Collect returns that one's id.
+// CollectReply records that an agent got the reply to its message by waiting for it, so that the reply
+// is not also sent as a message. If it has been sent already, CollectReply returns that message's id.
 func (r *Router) Collect(agent, id string) (carrier string, err error) {
 	m, err := r.find(id)
 	if err != nil {
@@ -157,28 +168,22 @@ func (r *Router) Collect(agent, id string) (carrier string, err error) {
 	return r.board.collect(agent, m, r.now()), nil
 }
 
-// Decide stages the record of a decision, which is delivered to nobody.
+// RecordDecision stages a decision, which is stored as a message but delivered to nobody.
 func (r *Router) Decide(request types.SendRequest) (types.Message, error) {
 	sent, err := r.keyed(request)
-	if err == nil && len(sent) == 0 {
-		sent, err = r.board.decide(request, r.now())
-	}
 	if err != nil {
 		return types.Message{}, err
 	}
-	return sent[0].Message, nil
+	if len(sent) > 0 {
+		return sent[0].Message, nil
+	}
+	return r.board.decide(request, r.now())
 }
 
-// Deadlocks reports whether an agent could never stop waiting, given the ids of
-// the messages that each agent waits for.
-func (r *Router) Deadlocks(agent string, waits map[string][]string) bool {
-	return r.board.deadlocks(agent, waits)
-}
-
-// Awaited returns the messages of an agent's whose replies it has yet to get.
+// Awaited returns the messages that an agent has sent and whose replies it has not received yet.
 func (r *Router) Awaited(agent string) []types.Message { return Public(r.board.awaited(agent)) }
 
-// SetSpent holds a member's queue for a budget, or with "" lets it go.
+// SetBudgetHold holds an agent's queue because a budget is spent. An empty reason lifts the hold.
 func (r *Router) SetSpent(agent, reason string) {
 	if m := r.board.members[agent]; m != nil {
 		m.spent = reason
@@ -191,20 +196,21 @@ func (r *Router) SetTeam(team Team) { r.board.setTeam(team, r.now()) }
 // SetFree records whether an agent could take a message now.
 func (r *Router) SetFree(agent string, free bool) { r.board.setFree(agent, free) }
 
-// SetInterpreter says whether a member runs what it is given, as a shell does.
+// SetInterpreter records whether an agent executes its input, as a shell does.
 func (r *Router) SetInterpreter(agent string, interpreter bool) {
 	if m := r.board.members[agent]; m != nil {
 		m.interpreter = interpreter
 	}
 }
 
-// Report stages a runner's news of a job.
+// Report stages a runner's report on a job.
 func (r *Router) Report(agent string, report runner.Report) { r.board.report(agent, report, r.now()) }
 
 // OwnTurn stages a turn that a person typed.
 func (r *Router) OwnTurn(agent string, turn runner.OwnTurn) {
-	told, err := r.keyed(types.SendRequest{From: types.User, Key: turn.Key})
-	if len(told) == 0 && !errors.Is(err, store.ErrPruned) { // if in doubt, twice is better than never
+	stored, err := r.keyed(types.SendRequest{From: types.User, Key: turn.Key})
+	// If the store cannot be read, logging the turn twice is better than losing it.
+	if len(stored) == 0 && !errors.Is(err, store.ErrPruned) {
 		r.board.ownTurn(agent, turn, r.now())
 	}
 }
@@ -218,5 +224,5 @@ func (r *Router) Pause(agent string) { r.board.pause(agent) }
 // Resume stages the end of every hold on a member's queue.
 func (r *Router) Resume(agent string) { r.board.resume(agent, r.now()) }
 
-// Renew stages that a member starts a new conversation, which ends a hold for the last one's length.
+// ClearContextHold lifts the hold on an agent whose context was full. Call it when the agent starts a new conversation.
 func (r *Router) Renew(agent string) { r.board.renew(agent) }

@@ -16,28 +16,32 @@ const maxOpenBytes = 256 << 20
 
 var errHops = errors.New("has reached max_hops")
 
-// outgoing is a request with what only the router knows of it.
+// outgoing is a send request, with the details that only the router adds.
 type outgoing struct {
 	types.SendRequest
-	// routed says that a route of the user's sends it in the agent's name.
+	// isRouted is true if crux sends the message in the agent's name, so that can_message and max_rate do not apply.
 	routed bool
-	// owed are messages whose senders get this text as their reply anyway.
+	// pendingReplies are messages whose senders get this text as their reply anyway, and so get no copy.
 	owed []*store.Message
 }
 
-// send queues a copy of a request for each queue that its address names. cause
-// is the message during or after whose turn it was sent, if any.
+// send queues a copy of a request in each queue that its address names.
+// cause is the message whose turn or reply led to the request, if any.
 func (b *board) send(request outgoing, cause *store.Message, now time.Time) ([]*store.Message, error) {
 	if err := request.Check(); err != nil {
 		return nil, err
 	}
 	queues, err := b.resolve(request.To, request.From, request.Now)
-	asker := b.members[request.From]
-	if err == nil && asker != nil && !request.routed {
-		queues, err = b.permit(asker, queues, now)
-	}
 	if err != nil {
 		return nil, err
+	}
+	sender := b.members[request.From]
+	isFromAgent := sender != nil && !request.routed
+	if isFromAgent {
+		queues, err = b.permit(sender, queues, now)
+		if err != nil {
+			return nil, err
+		}
 	}
 	for _, m := range request.owed {
 		queues = slices.DeleteFunc(queues, func(queue store.Queue) bool {
@@ -69,9 +73,9 @@ func (b *board) send(request outgoing, cause *store.Message, now time.Time) ([]*
 	var sent []*store.Message
 	for _, queue := range queues {
 		m := &store.Message{Message: template, Key: request.Key, Routing: store.Routing{Queue: queue, Now: request.Now}}
-		if asker != nil && !request.routed {
+		if isFromAgent {
 			m.Asks = request.Type == types.TypeTask
-			asker.sends = append(asker.sends, now)
+			sender.sends = append(sender.sends, now)
 		}
 		b.add(m, now)
 		if request.Now {
@@ -82,7 +86,7 @@ func (b *board) send(request outgoing, cause *store.Message, now time.Time) ([]*
 	return sent, nil
 }
 
-// room reports why so many more messages with a text cannot be open, if they cannot.
+// checkCapacity returns an error if the queue has no room for that many copies of a text.
 func (b *board) room(copies int, text string) error {
 	if limit := b.team.Limits.MaxQueue; len(b.open)+copies > limit {
 		return fmt.Errorf("the queue is full at %d open messages; wait, cancel some, or raise limits.max_queue", limit)
@@ -93,7 +97,7 @@ func (b *board) room(copies int, text string) error {
 	return nil
 }
 
-// interrupt makes way for a correction, whoever's turn a member is in.
+// interrupt stops a member's turn for a correction (`crux send --now`), even a turn that a person typed.
 func (b *board) interrupt(holder *member) {
 	b.correct(holder)
 	b.orders = append(b.orders, Order{Agent: holder.name})
@@ -101,8 +105,8 @@ func (b *board) interrupt(holder *member) {
 	b.keep(holder)
 }
 
-// correct stops a member's message if a correction waits to take its place. One
-// that is still being typed goes in first, or the agent would never see the task.
+// applyCorrection withdraws a member's current message if a correction is next in its queue. A message
+// that is still being typed is left to arrive first: otherwise the agent would never see what is corrected.
 func (b *board) correct(holder *member) {
 	running := holder.current
 	if running == nil || running.Status != types.StatusDelivered {
@@ -120,23 +124,27 @@ func (b *board) correct(holder *member) {
 	}
 }
 
-// resolve turns an address into queues. With direct, each must be an agent's own.
+// resolve turns an address into queues. With direct, it refuses an address that would give a role's shared queue.
 func (b *board) resolve(address, sender string, direct bool) ([]store.Queue, error) {
 	if b.members[address] != nil {
 		return []store.Queue{{Name: address}}, nil
 	}
 	role, broadcast := strings.CutPrefix(address, "@")
-	// What a model tells everyone is no command, but an interpreter would run it.
-	prose := b.members[sender] != nil && !b.members[sender].interpreter
+	// A model writes prose, which an interpreter would execute. So a model's @all leaves interpreters out.
+	isProse := b.members[sender] != nil && !b.members[sender].interpreter
 	var queues []store.Queue
 	for _, m := range b.team.Members {
-		inAll := role == "all" && (!prose || !b.members[m.Name].interpreter)
-		if !broadcast && m.Role == role || broadcast && m.Name != sender && (inAll || m.Role == role) {
+		matches := m.Role == role
+		if broadcast {
+			inAll := role == "all" && (!isProse || !b.members[m.Name].interpreter)
+			matches = m.Name != sender && (matches || inAll)
+		}
+		if matches {
 			queues = append(queues, store.Queue{Name: m.Name})
 		}
 	}
 	switch {
-	case len(queues) == 0 && address == "@all" && prose && len(b.members) > 1:
+	case len(queues) == 0 && address == "@all" && isProse && len(b.members) > 1:
 		return nil, types.Invalidf("@all leaves out shells and REPLs, which is everyone else here; send a command to one by its name or role")
 	case len(queues) == 0:
 		return nil, types.Invalidf("nobody has the address %q; %s", address, b.addresses())

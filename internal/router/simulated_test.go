@@ -6,8 +6,8 @@ import (
 	"crux/internal/runner"
 )
 
-// simulated is a runner and its agent, as package runner describes them. All but
-// the outbox outlives the supervisor, in the journal or in the pane.
+// fakeRunner simulates a runner and its agent, as package runner specifies them. Everything but
+// the outbox survives a crash of the supervisor, as it would in the journal or in the pane.
 type simulated struct {
 	job   *runner.Job
 	taken bool
@@ -15,12 +15,12 @@ type simulated struct {
 	done   runner.Report
 	outbox []runner.Event
 
-	// By message: the turns that began, those that met a limit, and the answer.
+	// By message id: how many turns began, how many of them hit a limit, and the answer.
 	entered, limits map[string]int
 	answers         map[string]string
 }
 
-// adopt squares the journal with the job that the store says is open.
+// adopt compares the journal with the job that the store says is open.
 func (a *simulated) adopt(open *runner.Job) {
 	a.outbox = nil
 	if open == nil || !a.has(open) {
@@ -51,12 +51,13 @@ func (a *simulated) obey(order Order) {
 	case a.job != nil:
 		a.outbox = append(a.outbox, reportOn(job, runner.Returned))
 	default:
-		a.job, a.taken = job, false
+		a.job = job
+		a.taken = false
 	}
 	a.publish()
 }
 
-// work takes the job one step on, towards a result if that is possible now.
+// work advances the job by one step: first it is taken, and then it ends with result.
 func (a *simulated) work(result runner.Result) {
 	if a.job == nil || a.taken && result == runner.Returned {
 		return
@@ -76,7 +77,8 @@ func (a *simulated) work(result runner.Result) {
 	case runner.Limited, runner.Unreachable:
 		a.limits[id]++
 	}
-	a.job, a.outbox = nil, append(a.outbox, a.done)
+	a.job = nil
+	a.outbox = append(a.outbox, a.done)
 	a.publish()
 }
 

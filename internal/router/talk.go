@@ -3,7 +3,6 @@ package router
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -12,9 +11,10 @@ import (
 	"crux/pkg/types"
 )
 
-// This file has the rules for what agents send each other.
+// When an agent sends a task to a teammate, the reply goes back to it in exactly one of two ways: the
+// agent collects it with a wait, or crux sends it as a new message, the carrier. Until then the reply is pending.
 
-// turnOf returns the message whose turn an agent is in, if any.
+// currentMessage returns the message that an agent is working on, if any.
 func (b *board) turnOf(agent string) *store.Message {
 	if m := b.members[agent]; m != nil {
 		return m.current
@@ -22,7 +22,7 @@ func (b *board) turnOf(agent string) *store.Message {
 	return nil
 }
 
-// permit narrows the queues of an agent's send to those that it may address, and applies its rate.
+// checkSender applies an agent's can_message and max_rate to a send, and returns the queues that it may address.
 func (b *board) permit(sender *member, queues []store.Queue, now time.Time) ([]store.Queue, error) {
 	queues = slices.DeleteFunc(queues, func(queue store.Queue) bool {
 		role := queue.Name
@@ -36,7 +36,8 @@ func (b *board) permit(sender *member, queues []store.Queue, now time.Time) ([]s
 	}
 	sender.sends = slices.DeleteFunc(sender.sends, func(sent time.Time) bool { return now.Sub(sent) >= time.Minute })
 	// One broadcast always fits, however large the team.
-	if limit := b.team.Limits.MaxRate; limit > 0 && len(sender.sends) > 0 && len(sender.sends)+len(queues) > limit {
+	limit := b.team.Limits.MaxRate
+	if limit > 0 && len(sender.sends) > 0 && len(sender.sends)+len(queues) > limit {
 		err := fmt.Errorf("%s has reached max_rate (%d messages a minute), so this one was not sent; try again later", sender.name, limit)
 		if now.Sub(sender.throttled) > time.Minute {
 			b.notice(types.CauseLoop, sender.name, "", err.Error(), now)
@@ -47,18 +48,18 @@ func (b *board) permit(sender *member, queues []store.Queue, now time.Time) ([]s
 	return queues, nil
 }
 
-func (b *board) owedTo(agent string) (owed []*store.Message) {
+func (b *board) owedTo(agent string) (pending []*store.Message) {
 	for _, m := range b.owed {
 		if m.From == agent {
-			owed = append(owed, m)
+			pending = append(pending, m)
 		}
 	}
-	return owed
+	return pending
 }
 
 func (b *board) awaited(agent string) []*store.Message {
 	awaited := b.owedTo(agent)
-	for m := range maps.Values(b.open) {
+	for _, m := range b.open {
 		if m.Asks && m.From == agent {
 			awaited = append(awaited, m)
 		}
@@ -67,17 +68,17 @@ func (b *board) awaited(agent string) []*store.Message {
 	return awaited
 }
 
-// settle ends the debt of a message's reply.
+// clearPendingReply records that a message's reply no longer has to reach its sender.
 func (b *board) settle(m *store.Message) {
 	if m.Owed {
-		m.Owed, b.owed = false, slices.DeleteFunc(b.owed, func(owed *store.Message) bool { return owed.ID == m.ID })
+		m.Owed = false
+		b.owed = slices.DeleteFunc(b.owed, func(other *store.Message) bool { return other.ID == m.ID })
 		b.note(m)
 	}
 }
 
-// carryReplies turns an owed reply into a message once its asker is between
-// turns. Until then a wait can collect it instead, so it goes exactly one way. An
-// interpreter would run it, and so has only the wait.
+// sendPendingReplies queues a carrier for each pending reply whose asker is between turns. During a turn,
+// the asker may still collect the reply with a wait. An interpreter gets no carrier, since it would execute it.
 func (b *board) carryReplies(now time.Time) {
 	for _, m := range slices.Clone(b.owed) {
 		asker := b.members[m.From]
@@ -88,7 +89,7 @@ func (b *board) carryReplies(now time.Time) {
 		if asker == nil || asker.interpreter {
 			continue
 		}
-		// No limit refuses a reply. It still counts as a hop, so it starts no new chain.
+		// No limit applies to a carrier. It still counts as a hop, so that it does not start a new chain.
 		carrier := &store.Message{
 			Message: types.Message{
 				From: cmp.Or(m.Agent, m.To), To: asker.name, ReplyTo: m.ID, Thread: m.Thread, Hops: m.Hops + 1,
@@ -114,13 +115,14 @@ func replyText(m *store.Message) string {
 	return m.Reply
 }
 
-// collect hands a reply to its asker's wait, or returns the message that has brought it.
+// collectReply cancels the carrier of a reply that its asker got from a wait. If that is too late, it returns the carrier's id.
 func (b *board) collect(agent string, m *store.Message, now time.Time) (carrier string) {
 	if m.From != agent {
 		return ""
 	}
 	b.settle(m)
-	if queued := b.open[m.Carrier]; queued != nil && queued.Status == types.StatusQueued && queued.Previous == "" {
+	queued := b.open[m.Carrier]
+	if queued != nil && queued.Status == types.StatusQueued && queued.Previous == "" {
 		m.Carrier = ""
 		b.note(m)
 		b.end(queued, types.StatusCancelled, "a wait collected this reply", now)
@@ -128,10 +130,10 @@ func (b *board) collect(agent string, m *store.Message, now time.Time) (carrier 
 	return m.Carrier
 }
 
-// decide records a decision as a message that is done at once.
-func (b *board) decide(request types.SendRequest, now time.Time) ([]*store.Message, error) {
+// recordDecision stores a decision as a message that is done at once.
+func (b *board) decide(request types.SendRequest, now time.Time) (types.Message, error) {
 	if err := request.Check(); err != nil {
-		return nil, err
+		return types.Message{}, err
 	}
 	m := &store.Message{Key: request.Key, Message: types.Message{
 		From: request.From, To: "@all", Type: types.TypeDecision, Priority: request.Priority, Status: types.StatusDone, Text: request.Text,
@@ -141,32 +143,5 @@ func (b *board) decide(request types.SendRequest, now time.Time) ([]*store.Messa
 		m.Hops = cause.Hops
 	}
 	b.add(m, now)
-	return []*store.Message{m}, nil
-}
-
-func (b *board) takers(id string) (names []string) {
-	if at := slices.IndexFunc(b.owed, func(m *store.Message) bool { return m.ID == id }); at >= 0 {
-		return []string{b.owed[at].From}
-	}
-	m := b.open[id]
-	for _, member := range b.team.Members {
-		if m != nil && (!m.Recalled || m.Corrected) && (m.Agent == member.Name || m.Agent == "" && m.Queue.Name == member.Role) {
-			names = append(names, member.Name)
-		}
-	}
-	return names
-}
-
-// deadlocks lets go, round by round, each agent all of whose messages have a
-// taker that is not itself stuck. Whoever is left can only wait for each other.
-func (b *board) deadlocks(agent string, waits map[string][]string) bool {
-	stuck := maps.Clone(waits)
-	unreachable := func(id string) bool {
-		return b.open[id] != nil && b.recalled[id] == nil && !slices.ContainsFunc(b.takers(id), func(taker string) bool { return stuck[taker] == nil })
-	}
-	for size := -1; size != len(stuck); {
-		size = len(stuck)
-		maps.DeleteFunc(stuck, func(_ string, ids []string) bool { return !slices.ContainsFunc(ids, unreachable) })
-	}
-	return stuck[agent] != nil
+	return m.Message, nil
 }

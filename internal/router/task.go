@@ -7,10 +7,10 @@ import (
 	"crux/pkg/types"
 )
 
-// This file has what tasks need of the router: they ride on its messages and its commits.
+// This file has the methods that tasks use. A task talks to its agents through messages, and is stored in the same commits.
 
-// SendFor stages a message that crux sends in someone's name, as a route does. It
-// starts a new chain, in a thread if one is given.
+// SendFor stages a message that crux sends in someone's name, as a route does.
+// Its hop count starts at zero. If thread is set, the message joins that thread.
 func (r *Router) SendFor(from, to, text, thread string) (types.Message, error) {
 	request := outgoing{SendRequest: types.SendRequest{From: from, To: to, Text: text}, routed: true}
 	sent, err := r.board.send(request, &store.Message{Message: types.Message{Thread: thread, Hops: -1}}, r.now())
@@ -20,8 +20,8 @@ func (r *Router) SendFor(from, to, text, thread string) (types.Message, error) {
 	return sent[0].Message, nil
 }
 
-// Ended returns a message once it has ended and, if it is done, once its agent has
-// had the replies to all that it asked in the same thread.
+// FinalMessage returns a message and true once it has ended. A message that is done counts
+// as ended only when its agent has also received the replies to all that it asked in the same thread.
 func (r *Router) Ended(id string) (types.Message, bool) {
 	if r.board.open[id] != nil {
 		return types.Message{}, false
@@ -30,19 +30,23 @@ func (r *Router) Ended(id string) (types.Message, bool) {
 	if err != nil {
 		return types.Message{}, false
 	}
-	return m.Message, m.Status != types.StatusDone || !slices.ContainsFunc(r.Thread(m.Thread), func(other *store.Message) bool {
+	if m.Status != types.StatusDone {
+		return m.Message, true
+	}
+	awaitsReply := slices.ContainsFunc(r.Thread(m.Thread), func(other *store.Message) bool {
 		return other.Asks && other.From == m.Agent || other.ReplyTo != "" && other.Agent == m.Agent
 	})
+	return m.Message, !awaitsReply
 }
 
-// Reserve holds a member's queue for a reason that passes by itself, or with "" lets it go.
+// Reserve holds an agent's queue while crux works in its worktree. An empty reason lifts the hold.
 func (r *Router) Reserve(agent, reason string) {
 	if m := r.board.members[agent]; m != nil {
 		m.reserved = reason
 	}
 }
 
-// Keep stages a task as it will be at the commit.
+// StageTask adds a task to the next commit, which stores it as it is by then.
 func (r *Router) Keep(task *store.Task) {
 	r.board.batch.Tasks = append(r.board.batch.Tasks, task)
 }

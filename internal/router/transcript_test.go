@@ -21,7 +21,7 @@ import (
 // TestTranscripts runs testdata/*.txt. A line "> STEP" is staged and committed,
 // and the lines under it are what must follow; "…" ends a line early. See
 // session.stage for the steps. Each file runs a second time with a new router
-// before every step, so a rule may rest on nothing but the store.
+// before every step, which shows that the rules depend only on what is stored.
 func TestTranscripts(t *testing.T) {
 	files, _ := filepath.Glob("testdata/*.txt")
 	if len(files) == 0 {
@@ -193,7 +193,9 @@ func (s *session) stage(words []string, options map[string]string) (err error) {
 		s.router.SetTeam(s.team)
 	case "limits":
 		l := &s.team.Limits
-		l.MaxHops, l.MaxAttempts, l.MaxQueue = cmp.Or(number("hops"), l.MaxHops), cmp.Or(number("attempts"), l.MaxAttempts), cmp.Or(number("queue"), l.MaxQueue)
+		l.MaxHops = cmp.Or(number("hops"), l.MaxHops)
+		l.MaxAttempts = cmp.Or(number("attempts"), l.MaxAttempts)
+		l.MaxQueue = cmp.Or(number("queue"), l.MaxQueue)
 		l.MaxRate = cmp.Or(number("rate"), l.MaxRate)
 		s.router.SetTeam(s.team)
 	case "free", "busy": // AGENT...
@@ -245,9 +247,11 @@ func (s *session) stage(words []string, options map[string]string) (err error) {
 		s.printf("%s %s>%s agent=%s thread=%s hops=%d %s %s reply=%q", m.Status, m.From, m.To, m.Agent, m.Thread, m.Hops, m.Type, m.Priority, m.Reply)
 	default: // RESULT AGENT TEXT, about the last job that the agent got
 		report, job := s.report(verb, text, options), s.jobs[subject]
-		report.ID, report.Attempt = cmp.Or(options["id"], job.Message.ID), cmp.Or(number("attempt"), job.Attempt)
+		report.ID = cmp.Or(options["id"], job.Message.ID)
+		report.Attempt = cmp.Or(number("attempt"), job.Attempt)
 		s.router.Report(subject, report)
-		if !slices.Contains([]runner.Result{runner.Taken, runner.Interrupted, runner.Returned, runner.Died}, report.Result) && options["attempt"] == "" {
+		staysBusy := slices.Contains([]runner.Result{runner.Taken, runner.Interrupted, runner.Returned, runner.Died}, report.Result)
+		if !staysBusy && options["attempt"] == "" {
 			s.setFree(subject, true)
 		}
 	}
@@ -257,7 +261,8 @@ func (s *session) stage(words []string, options map[string]string) (err error) {
 func (s *session) report(result, text string, options map[string]string) runner.Report {
 	report := runner.Report{Result: runner.Result(result), Error: text, Backoff: s.duration(cmp.Or(options["backoff"], "30s"))}
 	if report.Result == runner.Answered {
-		report.Reply, report.Error = text, ""
+		report.Reply = text
+		report.Error = ""
 	}
 	report.TooLong = options["because"] == "too_long"
 	if options["for"] != "" {
