@@ -7,10 +7,10 @@ import (
 )
 
 // limitTrialPeriod is how long a turn must run without hitting a usage limit to show that the limit has ended.
-const trial = time.Minute
+const limitTrialPeriod = time.Minute
 
 // accountMembers returns the members that use the same account as m, including m.
-func (b *board) sharing(m *member) []*member {
+func (b *board) accountMembers(m *member) []*member {
 	if m.Account == "" {
 		return []*member{m}
 	}
@@ -24,41 +24,41 @@ func (b *board) sharing(m *member) []*member {
 }
 
 // parkAccount parks every member of an account for as long as the one that hit its usage limit.
-func (b *board) share(parked *member) {
-	for _, m := range b.sharing(parked) {
+func (b *board) parkAccount(parked *member) {
+	for _, m := range b.accountMembers(parked) {
 		m.Doubtful = parked.Account != ""
 		m.Limits = parked.Limits
 		if m.Until.Before(parked.Until) {
 			m.Until = parked.Until
 			m.Reason = parked.Reason
 		}
-		b.keep(m)
+		b.stageMember(m)
 	}
 }
 
 // inheritParking parks a new member if its account is parked.
-func (b *board) inherit(joined *member, now time.Time) {
-	for _, m := range b.sharing(joined) {
+func (b *board) inheritParking(joined *member, now time.Time) {
+	for _, m := range b.accountMembers(joined) {
 		if m.Doubtful && m.Until.After(now) {
-			b.share(m)
+			b.parkAccount(m)
 		}
 	}
 }
 
 // unparkAccount ends the parking of a member that has just got an answer, and of those parked for sharing its account.
-func (b *board) unpark(by *member) {
-	for _, m := range b.sharing(by) {
+func (b *board) unparkAccount(by *member) {
+	for _, m := range b.accountMembers(by) {
 		if m == by || m.Doubtful {
 			before := m.Standing
-			m.forgetLimit()
+			m.clearLimit()
 			if m.Standing != before {
-				b.keep(m)
+				b.stageMember(m)
 			}
 		}
 	}
 }
 
-func (m *member) forgetLimit() {
+func (m *member) clearLimit() {
 	m.Limits = 0
 	m.Until = time.Time{}
 	m.Reason = ""
@@ -67,16 +67,16 @@ func (m *member) forgetLimit() {
 
 // accountProber returns the member for which m has to wait after a usage limit, or nil. When a limit is due to
 // end, one member of the account goes first. The others follow once its turn has run for limitTrialPeriod.
-func (b *board) trying(m *member, now time.Time) *member {
+func (b *board) accountProber(m *member, now time.Time) *member {
 	if !m.Doubtful || m.current != nil {
 		return nil
 	}
 	var first *member
-	for _, other := range b.sharing(m) {
+	for _, other := range b.accountMembers(m) {
 		turn := other.current
 		switch {
 		case turn == nil || turn.Updated.Before(m.Until) || other.Interrupted:
-		case now.Sub(turn.Updated) < trial:
+		case now.Sub(turn.Updated) < limitTrialPeriod:
 			first = other
 		case turn.Status == types.StatusDelivered:
 			return nil

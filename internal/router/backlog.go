@@ -41,7 +41,7 @@ func (r *Router) Backlog(agent string) Backlog {
 	now := r.now()
 	own, role := r.board.queuesOf(m)
 	backlog := Backlog{
-		Queued:      len(own) + len(role) + len(r.board.owedTo(agent)),
+		Queued:      len(own) + len(role) + len(r.board.pendingRepliesFor(agent)),
 		Hold:        r.board.hold(m, now),
 		Paused:      m.Paused,
 		Held:        m.Paused || m.Interrupted || m.Failures >= maxFailures || m.TooLong,
@@ -69,27 +69,27 @@ func (r *Router) ParkedUntil(agent string) time.Time {
 
 // IsUnfinished reports whether a message is open. With an empty id, it reports whether any message or reply is.
 func (r *Router) Unfinished(id string) bool {
-	return r.board.open[id] != nil || id == "" && len(r.board.open)+len(r.board.owed) > 0
+	return r.board.open[id] != nil || id == "" && len(r.board.open)+len(r.board.pendingReplies) > 0
 }
 
 // UnfinishedInThread returns the messages of a thread that are open, or whose replies are still pending.
 func (r *Router) Thread(thread string) (unfinished []*store.Message) {
-	for _, m := range slices.AppendSeq(slices.Clone(r.board.owed), maps.Values(r.board.open)) {
+	for _, m := range slices.AppendSeq(slices.Clone(r.board.pendingReplies), maps.Values(r.board.open)) {
 		if m.Thread == thread {
 			unfinished = append(unfinished, m)
 		}
 	}
-	slices.SortFunc(unfinished, compare)
+	slices.SortFunc(unfinished, compareMessages)
 	return unfinished
 }
 
 // Recipients returns the agents that have an open message, or could get it.
 // For a message whose reply is pending, that is the agent that asked.
-func (r *Router) Takers(id string) []string { return r.board.takers(id) }
+func (r *Router) Takers(id string) []string { return r.board.recipients(id) }
 
-func (b *board) takers(id string) (names []string) {
-	if at := slices.IndexFunc(b.owed, func(m *store.Message) bool { return m.ID == id }); at >= 0 {
-		return []string{b.owed[at].From}
+func (b *board) recipients(id string) (names []string) {
+	if at := slices.IndexFunc(b.pendingReplies, func(m *store.Message) bool { return m.ID == id }); at >= 0 {
+		return []string{b.pendingReplies[at].From}
 	}
 	m := b.open[id]
 	if m == nil || m.Recalled && !m.Corrected {

@@ -47,18 +47,18 @@ type board struct {
 	// queues holds the open messages that are queued, in the order of delivery.
 	queues map[store.Queue][]*store.Message
 	// pendingReplies holds the ended messages whose replies have not yet reached the agents that sent them.
-	owed []*store.Message
+	pendingReplies []*store.Message
 	// recalled holds the messages, open or ended, that were withdrawn from a node which has not yet reported on them.
 	recalled map[string]*store.Message
 	// reportedLoops holds the threads for which a max_hops notice has been logged.
-	looped  map[string]bool
-	lastSeq int64
+	reportedLoops map[string]bool
+	lastSeq       int64
 	// freeCounter goes up each time that a member becomes free. See member.freeOrder.
-	freeings uint64
+	freeCounter uint64
 
 	// batch and orders are staged for the next commit. staged holds the messages that are in batch.
 	batch  store.Batch
-	noted  map[*store.Message]bool
+	staged map[*store.Message]bool
 	orders []Order
 }
 
@@ -68,30 +68,30 @@ type member struct {
 	store.Standing
 	canMessage []string
 	// isInterpreter is true if the agent executes its input, as a shell does.
-	interpreter bool
+	isInterpreter bool
 	// budgetHold describes the spent budget that holds the queue, if any.
-	spent string
+	budgetHold string
 	// reservedFor describes what crux is doing in the agent's worktree, if anything.
-	reserved string
+	reservedFor string
 	// recentSends holds the times of the agent's sends in the last minute. throttledAt is when max_rate last refused one.
-	sends     []time.Time
-	throttled time.Time
+	recentSends []time.Time
+	throttledAt time.Time
 	// current is the message that the agent's runner is working on.
 	current *store.Message
 	// freeOrder is the value of board.freeCounter when the agent last became free, or 0 while it is busy.
-	freeSince uint64
+	freeOrder uint64
 }
 
 func newBoard(snapshot store.Snapshot) *board {
 	b := &board{
-		members:  map[string]*member{},
-		open:     map[string]*store.Message{},
-		queues:   map[store.Queue][]*store.Message{},
-		owed:     snapshot.Owed,
-		recalled: map[string]*store.Message{},
-		looped:   map[string]bool{},
-		lastSeq:  snapshot.LastSeq,
-		noted:    map[*store.Message]bool{},
+		members:        map[string]*member{},
+		open:           map[string]*store.Message{},
+		queues:         map[store.Queue][]*store.Message{},
+		pendingReplies: snapshot.Owed,
+		recalled:       map[string]*store.Message{},
+		reportedLoops:  map[string]bool{},
+		lastSeq:        snapshot.LastSeq,
+		staged:         map[*store.Message]bool{},
 	}
 	for name, state := range snapshot.Standings {
 		b.members[name] = &member{name: name, Standing: state}
@@ -118,7 +118,7 @@ func (b *board) track(m *store.Message) {
 	b.open[m.ID] = m
 	b.openBytes += len(m.Text)
 	if m.Status == types.StatusQueued {
-		at, _ := slices.BinarySearchFunc(b.queues[m.Queue], m, compare)
+		at, _ := slices.BinarySearchFunc(b.queues[m.Queue], m, compareMessages)
 		b.queues[m.Queue] = slices.Insert(b.queues[m.Queue], at, m)
 	}
 }
@@ -130,13 +130,13 @@ func (b *board) untrack(m *store.Message) {
 	}
 	delete(b.open, m.ID)
 	b.openBytes -= len(m.Text)
-	if at, queued := slices.BinarySearchFunc(b.queues[m.Queue], m, compare); queued {
+	if at, queued := slices.BinarySearchFunc(b.queues[m.Queue], m, compareMessages); queued {
 		b.queues[m.Queue] = slices.Delete(b.queues[m.Queue], at, at+1)
 	}
 }
 
 // compareMessages orders a queue: urgent messages first, then by priority, then by arrival.
-func compare(a, b *store.Message) int {
+func compareMessages(a, b *store.Message) int {
 	rank := func(m *store.Message) int {
 		if m.Now {
 			return len(types.Priorities)
@@ -154,12 +154,12 @@ func (b *board) add(m *store.Message, now time.Time) {
 	m.Created = now
 	m.Thread = cmp.Or(m.Thread, m.ID)
 	b.batch.Added = append(b.batch.Added, m)
-	b.noted[m] = true
-	b.move(m, m.Status, now)
+	b.staged[m] = true
+	b.setStatus(m, m.Status, now)
 }
 
 // setStatus is the only place where a message's status changes.
-func (b *board) move(m *store.Message, status types.Status, now time.Time) {
+func (b *board) setStatus(m *store.Message, status types.Status, now time.Time) {
 	b.untrack(m)
 	isRunning := status == types.StatusDelivering || status == types.StatusDelivered
 	if holder := b.members[m.Agent]; holder != nil && !isRunning {
@@ -180,7 +180,7 @@ func (b *board) move(m *store.Message, status types.Status, now time.Time) {
 	if status.Open() {
 		b.track(m)
 	}
-	b.note(m)
+	b.stageMessage(m)
 	b.log(types.Event{Kind: types.EventMessage, ID: m.ID, Status: status, Agent: m.Agent, Detail: m.Error}, now)
 }
 
@@ -190,66 +190,66 @@ func (b *board) release(holder *member, m *store.Message) {
 		return
 	}
 	holder.current = nil
-	if holder.freeSince > 0 { // the turn was so short that the runner never reported being busy
-		b.free(holder)
+	if holder.freeOrder > 0 { // the turn was so short that the runner never reported being busy
+		b.markFree(holder)
 	}
 	if holder.Interrupted {
 		holder.Interrupted = false
-		b.keep(holder)
+		b.stageMember(holder)
 	}
 }
 
 // requeue puts a message back in its queue, or fails it if no agent reads that queue any more.
 func (b *board) requeue(m *store.Message, now time.Time) {
-	if b.served(m.Queue) {
-		b.move(m, types.StatusQueued, now)
+	if b.hasRecipient(m.Queue) {
+		b.setStatus(m, types.StatusQueued, now)
 	} else {
-		b.abandon(m, now)
+		b.failUndeliverable(m, now)
 	}
 }
 
-func (b *board) served(queue store.Queue) bool {
+func (b *board) hasRecipient(queue store.Queue) bool {
 	if queue.Role {
-		return b.staffed(queue.Name)
+		return b.hasRole(queue.Name)
 	}
 	return b.members[queue.Name] != nil
 }
 
-func (b *board) abandon(m *store.Message, now time.Time) {
-	b.end(m, types.StatusFailed, "nobody with the address "+m.To+" is in the team any more", now)
+func (b *board) failUndeliverable(m *store.Message, now time.Time) {
+	b.finish(m, types.StatusFailed, "nobody with the address "+m.To+" is in the team any more", now)
 }
 
-func (b *board) staffed(role string) bool {
+func (b *board) hasRole(role string) bool {
 	return slices.ContainsFunc(b.team.Members, func(m Member) bool { return m.Role == role })
 }
 
 // finish gives a message its final status. If it is a correction, the message that it corrects gets the same.
-func (b *board) end(m *store.Message, status types.Status, problem string, now time.Time) {
+func (b *board) finish(m *store.Message, status types.Status, problem string, now time.Time) {
 	m.Error = problem
-	b.move(m, status, now)
+	b.setStatus(m, status, now)
 	if m.Asks && b.members[m.From] != nil {
 		m.Owed = true
-		b.owed = append(b.owed, m)
+		b.pendingReplies = append(b.pendingReplies, m)
 	}
 	if corrected := b.open[m.Corrects]; corrected != nil && corrected.Corrected {
 		corrected.Reply = m.Reply
-		b.end(corrected, status, problem, now)
+		b.finish(corrected, status, problem, now)
 	}
 }
 
 // stageMessage adds a changed message to the next commit.
-func (b *board) note(m *store.Message) {
-	if !b.noted[m] {
+func (b *board) stageMessage(m *store.Message) {
+	if !b.staged[m] {
 		b.batch.Changed = append(b.batch.Changed, m)
-		b.noted[m] = true
+		b.staged[m] = true
 	}
 }
 
 // stageMember adds a member's queue state to the next commit.
-func (b *board) keep(m *member) { b.setStanding(m.name, &m.Standing) }
+func (b *board) stageMember(m *member) { b.stageQueueState(m.name, &m.Standing) }
 
 // stageQueueState is stageMember by name. A nil state deletes the stored one.
-func (b *board) setStanding(name string, state *store.Standing) {
+func (b *board) stageQueueState(name string, state *store.Standing) {
 	if b.batch.Standings == nil {
 		b.batch.Standings = map[string]*store.Standing{}
 	}
@@ -266,10 +266,10 @@ func (b *board) notice(cause types.NoticeCause, agent, id, text string, now time
 }
 
 // takeStaged returns what has been staged since the last call, and clears it.
-func (b *board) take() (store.Batch, []Order) {
+func (b *board) takeStaged() (store.Batch, []Order) {
 	batch, orders := b.batch, b.orders
 	b.batch = store.Batch{}
 	b.orders = nil
-	clear(b.noted)
+	clear(b.staged)
 	return batch, orders
 }

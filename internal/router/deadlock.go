@@ -14,7 +14,7 @@ func (r *Router) Deadlocks(agent string, waits map[string][]string) bool {
 	stuck := maps.Clone(waits)
 	canWork := func(name string) bool { return stuck[name] == nil }
 	isBlocked := func(id string) bool {
-		return b.open[id] != nil && b.recalled[id] == nil && !slices.ContainsFunc(b.takers(id), canWork)
+		return b.open[id] != nil && b.recalled[id] == nil && !slices.ContainsFunc(b.recipients(id), canWork)
 	}
 	for {
 		before := len(stuck)

@@ -17,40 +17,40 @@ func (b *board) setFree(agent string, free bool) {
 	switch {
 	case m == nil:
 	case !free:
-		m.freeSince = 0
-	case m.freeSince == 0:
-		b.free(m)
+		m.freeOrder = 0
+	case m.freeOrder == 0:
+		b.markFree(m)
 	}
 }
 
 // markFree puts a member last in the order of free members.
-func (b *board) free(m *member) {
-	b.freeings++
-	m.freeSince = b.freeings
+func (b *board) markFree(m *member) {
+	b.freeCounter++
+	m.freeOrder = b.freeCounter
 }
 
 // dispatch gives each free member its next message, starting with the one that has been free the longest.
 func (b *board) dispatch(now time.Time) {
-	b.carryReplies(now)
+	b.sendPendingReplies(now)
 	var free []*member
 	for _, m := range b.members {
-		b.correct(m)
-		if m.freeSince > 0 && m.current == nil && b.next(m) != nil {
+		b.applyCorrection(m)
+		if m.freeOrder > 0 && m.current == nil && b.nextMessage(m) != nil {
 			free = append(free, m)
 		}
 	}
 	// An agent that a usage limit stopped gets its message back before any other, since it has the context.
 	place := func(m *member) uint64 {
-		if b.next(m).Previous == m.name {
+		if b.nextMessage(m).Previous == m.name {
 			return 0
 		}
-		return m.freeSince
+		return m.freeOrder
 	}
 	slices.SortFunc(free, func(a, b *member) int {
-		return cmp.Or(cmp.Compare(place(a), place(b)), cmp.Compare(a.freeSince, b.freeSince))
+		return cmp.Or(cmp.Compare(place(a), place(b)), cmp.Compare(a.freeOrder, b.freeOrder))
 	})
 	for _, recipient := range free {
-		m := b.next(recipient)
+		m := b.nextMessage(recipient)
 		if m == nil || b.hold(recipient, now) != nil {
 			continue
 		}
@@ -58,7 +58,7 @@ func (b *board) dispatch(now time.Time) {
 		m.Node = recipient.node
 		m.Attempt++
 		recipient.current = m
-		b.move(m, types.StatusDelivering, now)
+		b.setStatus(m, types.StatusDelivering, now)
 		b.orders = append(b.orders, Order{Agent: recipient.name, Deliver: jobOf(m)})
 	}
 }
@@ -72,10 +72,10 @@ func (b *board) queuesOf(m *member) (own, role []*store.Message) {
 }
 
 // nextMessage returns the message that comes first across a member's own queue and its role's queue.
-func (b *board) next(m *member) *store.Message {
+func (b *board) nextMessage(m *member) *store.Message {
 	own, role := b.queuesOf(m)
 	switch {
-	case len(own) > 0 && (len(role) == 0 || compare(own[0], role[0]) < 0):
+	case len(own) > 0 && (len(role) == 0 || compareMessages(own[0], role[0]) < 0):
 		return own[0]
 	case len(role) > 0:
 		return role[0]
@@ -110,16 +110,16 @@ func (b *board) hold(m *member, now time.Time) *types.WaitsFor {
 		return waits.Paused(m.name)
 	case m.Failures >= maxFailures:
 		return waits.Failing(m.name, maxFailures)
-	case m.spent != "":
-		return waits.BudgetSpent(m.spent)
+	case m.budgetHold != "":
+		return waits.BudgetSpent(m.budgetHold)
 	case m.Until.After(now):
 		return waits.Limited(m.Until)
 	}
-	if first := b.trying(m, now); first != nil {
+	if first := b.accountProber(m, now); first != nil {
 		return waits.AccountTrial(first.name)
 	}
-	if m.reserved != "" {
-		return waits.Reserved(m.reserved)
+	if m.reservedFor != "" {
+		return waits.Reserved(m.reservedFor)
 	}
 	return nil
 }

@@ -35,9 +35,9 @@ func TestProperty(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		dir, err := os.MkdirTemp(parent, "")
 		must(t, err)
-		w := &world{t: t, disk: newDisk(t, dir), now: start, agents: map[string]*simulated{}, cancelled: map[string]bool{}}
+		w := &world{t: t, disk: newDisk(t, dir), now: start, agents: map[string]*fakeRunner{}, cancelled: map[string]bool{}}
 		for _, member := range team.Members {
-			w.agents[member.Name] = &simulated{entered: map[string]int{}, limits: map[string]int{}, answers: map[string]string{}}
+			w.agents[member.Name] = &fakeRunner{entered: map[string]int{}, limits: map[string]int{}, answers: map[string]string{}}
 		}
 		w.boot()
 		steps := map[string]func(*rapid.T){"crash": func(*rapid.T) { w.crash() }, "fail": w.failCommit, "cancel": w.cancel, "repeat": w.repeat}
@@ -45,7 +45,7 @@ func TestProperty(t *testing.T) {
 		for _, n := range "123" {
 			steps["commit"+string(n)] = func(*rapid.T) { w.commit() }
 			steps["order"+string(n)] = func(*rapid.T) { w.passOrder() }
-			steps["report"+string(n)] = w.hear
+			steps["report"+string(n)] = w.passEvents
 			steps["work"+string(n)] = w.work
 		}
 		steps["send1"] = w.send
@@ -67,16 +67,16 @@ type world struct {
 	t      *rapid.T
 	disk   *disk
 	now    time.Time
-	agents map[string]*simulated
+	agents map[string]*fakeRunner
 	sends  []*sent
 	// cancelled holds the messages whose cancel was confirmed.
 	cancelled map[string]bool
 
 	// A crash loses the fields below. confirm holds the answers to clients, which run after a commit.
 	// restage holds the runners' reports, which are staged again if the commit fails.
-	router         *Router
-	orders         []Order
-	confirm, again []func()
+	router           *Router
+	orders           []Order
+	confirm, restage []func()
 }
 
 // sent is a client's request, with the ids that it was promised.
@@ -89,7 +89,7 @@ func (w *world) boot() {
 	var err error
 	w.router, err = Open(w.disk.Store, team, func() time.Time { return w.now })
 	must(w.t, err)
-	w.orders, w.confirm, w.again = nil, nil, nil
+	w.orders, w.confirm, w.restage = nil, nil, nil
 	for name, agent := range w.agents {
 		agent.adopt(w.router.Backlog(name).Job)
 	}
@@ -150,16 +150,18 @@ func (w *world) work(t *rapid.T) {
 	w.agents[w.pick(t)].work(rapid.SampledFrom(results).Draw(t, "result"))
 }
 
-func (w *world) hear(t *rapid.T) { w.hearFrom(w.pick(t), rapid.IntRange(1, 4).Draw(t, "events")) }
+func (w *world) passEvents(t *rapid.T) {
+	w.passEventsFrom(w.pick(t), rapid.IntRange(1, 4).Draw(t, "events"))
+}
 
-func (w *world) hearFrom(name string, most int) {
-	for agent := w.agents[name]; most > 0 && len(agent.outbox) > 0; most-- {
+func (w *world) passEventsFrom(name string, limit int) {
+	for agent := w.agents[name]; limit > 0 && len(agent.outbox) > 0; limit-- {
 		switch event := agent.outbox[0].(type) {
 		case runner.Status:
 			w.router.SetFree(name, event.Obstacle == "")
 		case runner.Report:
 			w.router.Report(name, event)
-			w.again = append(w.again, func() { w.router.Report(name, event) })
+			w.restage = append(w.restage, func() { w.router.Report(name, event) })
 		}
 		agent.outbox = agent.outbox[1:]
 	}
@@ -167,7 +169,7 @@ func (w *world) hearFrom(name string, most int) {
 
 func (w *world) passOrder() {
 	if len(w.orders) > 0 {
-		w.agents[w.orders[0].Agent].obey(w.orders[0])
+		w.agents[w.orders[0].Agent].handleOrder(w.orders[0])
 		w.orders = w.orders[1:]
 	}
 }
@@ -181,10 +183,10 @@ func (w *world) failCommit(*rapid.T) {
 func (w *world) commit() {
 	orders, _, err := w.router.Commit()
 	w.orders = append(w.orders, orders...)
-	next := w.again
+	next := w.restage
 	if err == nil {
 		next = w.confirm
-		w.again = nil
+		w.restage = nil
 	}
 	for _, step := range next {
 		step()
@@ -208,7 +210,7 @@ func (w *world) drain() {
 		for _, member := range team.Members {
 			w.agents[member.Name].work(runner.Answered)
 			w.agents[member.Name].work(runner.Answered)
-			w.hearFrom(member.Name, 1000)
+			w.passEventsFrom(member.Name, 1000)
 			if w.router.Backlog(member.Name).Hold.NeedsPerson() {
 				w.router.Resume(member.Name)
 			}

@@ -23,12 +23,12 @@ type Recall struct {
 func recallOf(m *store.Message) Recall { return Recall{Node: m.Node, Job: *jobOf(m)} }
 
 // withdraw orders a runner to stop its work on a message. holder is the message's agent, or nil if that has left the team.
-func (b *board) takeBack(m *store.Message, holder *member) {
+func (b *board) withdraw(m *store.Message, holder *member) {
 	order := Order{Agent: m.Agent, Cancel: m.ID}
 	if m.Node != "" {
 		m.Recalled = true
 		b.recalled[m.ID] = m
-		b.note(m)
+		b.stageMessage(m)
 		order.Recall = new(recallOf(m))
 		if holder != nil {
 			m.Role = holder.Role
@@ -42,21 +42,21 @@ func (b *board) endRecall(m *store.Message) {
 	m.Recalled = false
 	m.Role = ""
 	delete(b.recalled, m.ID)
-	b.note(m)
+	b.stageMessage(m)
 }
 
 // handleRecallReport applies a node's final report on a recalled attempt.
-func (b *board) reportRecalled(m *store.Message, report runner.Report, now time.Time) {
+func (b *board) handleRecallReport(m *store.Message, report runner.Report, now time.Time) {
 	by := &member{name: m.Agent, Standing: store.Standing{Role: m.Role}}
 	b.endRecall(m)
 	answered := report.Result == runner.Answered
 	switch {
 	case m.Status.Open() && (answered || !m.Corrected):
-		b.conclude(m, by, report, now)
+		b.applyResult(m, by, report, now)
 	case answered: // the cancel came too late: keep the reply, but fire no routes
 		m.Reply = report.Reply
 		m.Error = ""
-		b.move(m, types.StatusDone, now)
+		b.setStatus(m, types.StatusDone, now)
 	}
 }
 
@@ -67,7 +67,7 @@ func errRecalled(m *store.Message) error {
 
 // Recalls returns every recall on which a node has yet to report.
 func (r *Router) Recalls() (recalls []Recall) {
-	for _, m := range slices.SortedFunc(maps.Values(r.board.recalled), compare) {
+	for _, m := range slices.SortedFunc(maps.Values(r.board.recalled), compareMessages) {
 		recalls = append(recalls, recallOf(m))
 	}
 	return recalls

@@ -17,12 +17,12 @@ const (
 	maxFailures = 3
 
 	// firstLimitDelay is the first backoff after a usage limit, if the runner suggests none.
-	firstLimitWait   = 30 * time.Second
-	longestLimitWait = 2 * time.Hour
+	firstLimitDelay = 30 * time.Second
+	maxLimitDelay   = 2 * time.Hour
 	// A network error is retried sooner and more often than a usage limit, for about the same total time.
-	firstNetworkWait   = 2 * time.Second
-	longestNetworkWait = 5 * time.Minute
-	networkAttempts    = 6 // times max_attempts
+	firstNetworkDelay = 2 * time.Second
+	maxNetworkDelay   = 5 * time.Minute
+	networkAttempts   = 6 // times max_attempts
 )
 
 // proofOfDelivery lists the results that imply that the agent received the message.
@@ -30,7 +30,7 @@ var proofOfDelivery = []runner.Result{runner.Taken, runner.Interrupted, runner.A
 
 // handleReport applies a runner's report. It ignores a report on an attempt that has ended,
 // so a runner may safely repeat its reports after a crash.
-func (b *board) report(agent string, report runner.Report, now time.Time) {
+func (b *board) handleReport(agent string, report runner.Report, now time.Time) {
 	m := cmp.Or(b.open[report.ID], b.recalled[report.ID])
 	by := b.members[agent]
 	if m == nil || by == nil && !m.Recalled {
@@ -42,49 +42,49 @@ func (b *board) report(agent string, report runner.Report, now time.Time) {
 	}
 	if m.Status == types.StatusDelivering && slices.Contains(proofOfDelivery, report.Result) {
 		m.Error = ""
-		b.move(m, types.StatusDelivered, now)
+		b.setStatus(m, types.StatusDelivered, now)
 	}
 	interruptedByCrux := report.Result == runner.Interrupted && (m.Corrected || m.Recalled)
 	if report.Result == runner.Taken || interruptedByCrux {
 		return
 	}
 	if m.Recalled {
-		b.reportRecalled(m, report, now)
+		b.handleRecallReport(m, report, now)
 		return
 	}
 	// A node may repeat its report that it stopped the turn. Ignore that: the message ends with its correction.
 	if m.Corrected && m.Node != "" && report.Result != runner.Answered {
 		return
 	}
-	b.weigh(by, report, now)
-	b.conclude(m, by, report, now)
+	b.updateQueueState(by, report, now)
+	b.applyResult(m, by, report, now)
 }
 
 // applyResult ends or requeues a message, according to the report on it.
-func (b *board) conclude(m *store.Message, by *member, report runner.Report, now time.Time) {
+func (b *board) applyResult(m *store.Message, by *member, report runner.Report, now time.Time) {
 	m.Reply = report.Reply
 	switch report.Result {
 	case runner.Answered:
-		pendingBefore := len(b.owed)
-		b.end(m, types.StatusDone, "", now)
-		b.route(m, by, b.owed[pendingBefore:], now)
+		pendingBefore := len(b.pendingReplies)
+		b.finish(m, types.StatusDone, "", now)
+		b.route(m, by, b.pendingReplies[pendingBefore:], now)
 	case runner.Failed, runner.Died:
-		b.end(m, types.StatusFailed, report.Error, now)
+		b.finish(m, types.StatusFailed, report.Error, now)
 	case runner.Unconfirmed:
-		b.end(m, types.StatusUnconfirmed, report.Error, now)
+		b.finish(m, types.StatusUnconfirmed, report.Error, now)
 		text := fmt.Sprintf("%s may not have arrived: %s; `crux retry %[1]s` sends it again", m.ID, report.Error)
 		b.notice(types.CauseOther, by.name, m.ID, text, now)
 	case runner.Returned:
 		b.requeue(m, now)
 	case runner.Limited, runner.Unreachable:
-		b.tryAgain(m, report, now)
+		b.requeueOrGiveUp(m, report, now)
 	default:
 		m.Reply = ""
 	}
 }
 
 // requeueOrGiveUp handles an attempt that hit a usage limit or a network error.
-func (b *board) tryAgain(m *store.Message, report runner.Report, now time.Time) {
+func (b *board) requeueOrGiveUp(m *store.Message, report runner.Report, now time.Time) {
 	attempts := &m.Limited
 	limit := b.team.Limits.MaxAttempts
 	if report.Result == runner.Unreachable {
@@ -93,7 +93,7 @@ func (b *board) tryAgain(m *store.Message, report runner.Report, now time.Time) 
 	}
 	*attempts++
 	if *attempts >= limit {
-		b.end(m, types.StatusFailed, fmt.Sprintf("gave up after %d attempts: %s", *attempts, report.Error), now)
+		b.finish(m, types.StatusFailed, fmt.Sprintf("gave up after %d attempts: %s", *attempts, report.Error), now)
 		return
 	}
 	m.Previous = m.Agent
@@ -103,7 +103,7 @@ func (b *board) tryAgain(m *store.Message, report runner.Report, now time.Time) 
 }
 
 // updateQueueState holds, parks or releases a member's queue, according to how its turn ended.
-func (b *board) weigh(by *member, report runner.Report, now time.Time) {
+func (b *board) updateQueueState(by *member, report runner.Report, now time.Time) {
 	before := by.Standing
 	by.Interrupted = report.Result == runner.Interrupted
 	if by.Interrupted && !before.Interrupted {
@@ -114,7 +114,7 @@ func (b *board) weigh(by *member, report runner.Report, now time.Time) {
 		by.Outages = 0
 		// A turn that began before a teammate hit the limit does not show that the limit has ended.
 		if !by.Until.After(now) || report.ID == "" {
-			b.unpark(by)
+			b.unparkAccount(by)
 		}
 		if by.Failures < maxFailures {
 			by.Failures = 0
@@ -136,13 +136,13 @@ func (b *board) weigh(by *member, report runner.Report, now time.Time) {
 		}
 	case runner.Limited:
 		by.Outages = 0
-		by.park(report, &by.Limits, cmp.Or(report.Backoff, firstLimitWait), longestLimitWait, now)
-		b.share(by)
+		by.park(report, &by.Limits, cmp.Or(report.Backoff, firstLimitDelay), maxLimitDelay, now)
+		b.parkAccount(by)
 	case runner.Unreachable:
-		by.park(report, &by.Outages, firstNetworkWait, longestNetworkWait, now)
+		by.park(report, &by.Outages, firstNetworkDelay, maxNetworkDelay, now)
 	}
 	if by.Standing != before {
-		b.keep(by)
+		b.stageMember(by)
 	}
 }
 
@@ -163,12 +163,12 @@ func (m *member) park(report runner.Report, streak *int, first, longest time.Dur
 }
 
 // logOwnTurn stores a turn that a person typed in the pane as an ended message. It fires no route.
-func (b *board) ownTurn(agent string, turn runner.OwnTurn, now time.Time) {
+func (b *board) logOwnTurn(agent string, turn runner.OwnTurn, now time.Time) {
 	by := b.members[agent]
 	if by == nil {
 		return
 	}
-	b.weigh(by, turn.Report, now)
+	b.updateQueueState(by, turn.Report, now)
 	if turn.Prompt == "" {
 		return
 	}

@@ -20,9 +20,9 @@ func (b *board) route(done *store.Message, by *member, pendingReplies []*store.M
 		text, matched, err := route.Apply(config.RouteInput{Reply: done.Reply, Text: done.Text, Agent: by.name})
 		if err == nil && matched && !types.IsBlank(text) {
 			request := types.SendRequest{From: by.name, To: route.To, Text: text, Priority: done.Priority}
-			_, err = b.send(outgoing{SendRequest: request, routed: true, owed: pendingReplies}, done, now)
+			_, err = b.send(outgoing{SendRequest: request, isRouted: true, pendingReplies: pendingReplies}, done, now)
 		}
-		if err != nil && !errors.Is(err, errHops) {
+		if err != nil && !errors.Is(err, errMaxHops) {
 			text := fmt.Sprintf("the reply to %s was not passed on to %s: %v", done.ID, route.To, err)
 			b.notice(types.CauseOther, by.name, done.ID, text, now)
 		}

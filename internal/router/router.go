@@ -34,7 +34,7 @@ type Router struct {
 	board *board
 	now   func() time.Time
 	// isStale is true if a commit failed and the board could not be reloaded, so that it is ahead of the store.
-	stale bool
+	isStale bool
 }
 
 // Open returns a router that continues from the state in the store.
@@ -47,19 +47,19 @@ func Open(st *store.Store, team Team, now func() time.Time) (*Router, error) {
 // which agents are free, their budget holds and their recent sends.
 func (r *Router) reload() error {
 	snapshot, err := r.store.Snapshot()
-	r.stale = err != nil
+	r.isStale = err != nil
 	if err != nil {
 		return err
 	}
 	old := r.board
 	r.board = newBoard(snapshot)
 	r.board.setTeam(old.team, r.now())
-	r.board.freeings = old.freeings
+	r.board.freeCounter = old.freeCounter
 	for name, m := range r.board.members {
 		if before := old.members[name]; before != nil {
-			m.freeSince = before.freeSince
-			m.spent = before.spent
-			m.sends = before.sends
+			m.freeOrder = before.freeOrder
+			m.budgetHold = before.budgetHold
+			m.recentSends = before.recentSends
 		}
 	}
 	return nil
@@ -68,11 +68,11 @@ func (r *Router) reload() error {
 // Commit gives queued messages to free agents and stores everything that was staged. It returns
 // the orders for the runners and the events that it logged. If it fails, the staged changes are discarded.
 func (r *Router) Commit() ([]Order, []types.Event, error) {
-	if r.stale {
+	if r.isStale {
 		return nil, nil, cmp.Or(r.reload(), errors.New("the store could not be read"))
 	}
 	r.board.dispatch(r.now())
-	batch, orders := r.board.take()
+	batch, orders := r.board.takeStaged()
 	if batch.Empty() {
 		return orders, nil, nil
 	}
@@ -92,7 +92,7 @@ func (r *Router) Commit() ([]Order, []types.Event, error) {
 // Send stages a request and returns its messages, of which a broadcast has several.
 // If the sender has used the request's key before, Send returns the messages of that earlier request.
 func (r *Router) Send(request types.SendRequest) ([]types.Message, error) {
-	sent, err := r.keyed(request)
+	sent, err := r.findByKey(request)
 	if err != nil {
 		return nil, err
 	}
@@ -100,13 +100,13 @@ func (r *Router) Send(request types.SendRequest) ([]types.Message, error) {
 		return nil, types.Invalidf("the key %q was used for another message, %s; give each message its own", request.Key, sent[0].ID)
 	}
 	if len(sent) == 0 {
-		sent, err = r.board.send(outgoing{SendRequest: request}, r.board.turnOf(request.From), r.now())
+		sent, err = r.board.send(outgoing{SendRequest: request}, r.board.currentMessage(request.From), r.now())
 	}
 	return Public(sent), err
 }
 
 // findByKey returns the messages, staged or stored, that the request's sender has sent with its key.
-func (r *Router) keyed(request types.SendRequest) (sent []*store.Message, err error) {
+func (r *Router) findByKey(request types.SendRequest) (sent []*store.Message, err error) {
 	if request.Key == "" {
 		return nil, nil
 	}
@@ -150,7 +150,7 @@ func (r *Router) find(id string) (*store.Message, error) {
 	if m := cmp.Or(r.board.open[id], r.board.recalled[id]); m != nil {
 		return m, nil
 	}
-	for _, m := range slices.Concat(r.board.owed, r.board.batch.Added, r.board.batch.Changed) {
+	for _, m := range slices.Concat(r.board.pendingReplies, r.board.batch.Added, r.board.batch.Changed) {
 		if m.ID == id {
 			return m, nil
 		}
@@ -165,19 +165,19 @@ func (r *Router) Collect(agent, id string) (carrier string, err error) {
 	if err != nil {
 		return "", err
 	}
-	return r.board.collect(agent, m, r.now()), nil
+	return r.board.collectReply(agent, m, r.now()), nil
 }
 
 // RecordDecision stages a decision, which is stored as a message but delivered to nobody.
 func (r *Router) Decide(request types.SendRequest) (types.Message, error) {
-	sent, err := r.keyed(request)
+	sent, err := r.findByKey(request)
 	if err != nil {
 		return types.Message{}, err
 	}
 	if len(sent) > 0 {
 		return sent[0].Message, nil
 	}
-	return r.board.decide(request, r.now())
+	return r.board.recordDecision(request, r.now())
 }
 
 // Awaited returns the messages that an agent has sent and whose replies it has not received yet.
@@ -186,7 +186,7 @@ func (r *Router) Awaited(agent string) []types.Message { return Public(r.board.a
 // SetBudgetHold holds an agent's queue because a budget is spent. An empty reason lifts the hold.
 func (r *Router) SetSpent(agent, reason string) {
 	if m := r.board.members[agent]; m != nil {
-		m.spent = reason
+		m.budgetHold = reason
 	}
 }
 
@@ -199,19 +199,21 @@ func (r *Router) SetFree(agent string, free bool) { r.board.setFree(agent, free)
 // SetInterpreter records whether an agent executes its input, as a shell does.
 func (r *Router) SetInterpreter(agent string, interpreter bool) {
 	if m := r.board.members[agent]; m != nil {
-		m.interpreter = interpreter
+		m.isInterpreter = interpreter
 	}
 }
 
 // Report stages a runner's report on a job.
-func (r *Router) Report(agent string, report runner.Report) { r.board.report(agent, report, r.now()) }
+func (r *Router) Report(agent string, report runner.Report) {
+	r.board.handleReport(agent, report, r.now())
+}
 
 // OwnTurn stages a turn that a person typed.
 func (r *Router) OwnTurn(agent string, turn runner.OwnTurn) {
-	stored, err := r.keyed(types.SendRequest{From: types.User, Key: turn.Key})
+	stored, err := r.findByKey(types.SendRequest{From: types.User, Key: turn.Key})
 	// If the store cannot be read, logging the turn twice is better than losing it.
 	if len(stored) == 0 && !errors.Is(err, store.ErrPruned) {
-		r.board.ownTurn(agent, turn, r.now())
+		r.board.logOwnTurn(agent, turn, r.now())
 	}
 }
 
@@ -225,4 +227,4 @@ func (r *Router) Pause(agent string) { r.board.pause(agent) }
 func (r *Router) Resume(agent string) { r.board.resume(agent, r.now()) }
 
 // ClearContextHold lifts the hold on an agent whose context was full. Call it when the agent starts a new conversation.
-func (r *Router) Renew(agent string) { r.board.renew(agent) }
+func (r *Router) Renew(agent string) { r.board.clearContextHold(agent) }

@@ -12,7 +12,7 @@ import (
 // SendFor stages a message that crux sends in someone's name, as a route does.
 // Its hop count starts at zero. If thread is set, the message joins that thread.
 func (r *Router) SendFor(from, to, text, thread string) (types.Message, error) {
-	request := outgoing{SendRequest: types.SendRequest{From: from, To: to, Text: text}, routed: true}
+	request := outgoing{SendRequest: types.SendRequest{From: from, To: to, Text: text}, isRouted: true}
 	sent, err := r.board.send(request, &store.Message{Message: types.Message{Thread: thread, Hops: -1}}, r.now())
 	if err != nil {
 		return types.Message{}, err
@@ -42,7 +42,7 @@ func (r *Router) Ended(id string) (types.Message, bool) {
 // Reserve holds an agent's queue while crux works in its worktree. An empty reason lifts the hold.
 func (r *Router) Reserve(agent, reason string) {
 	if m := r.board.members[agent]; m != nil {
-		m.reserved = reason
+		m.reservedFor = reason
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 
 // fakeRunner simulates a runner and its agent, as package runner specifies them. Everything but
 // the outbox survives a crash of the supervisor, as it would in the journal or in the pane.
-type simulated struct {
+type fakeRunner struct {
 	job   *runner.Job
 	taken bool
 	// done is the last job's final report.
@@ -21,22 +21,22 @@ type simulated struct {
 }
 
 // adopt compares the journal with the job that the store says is open.
-func (a *simulated) adopt(open *runner.Job) {
+func (a *fakeRunner) adopt(open *runner.Job) {
 	a.outbox = nil
 	if open == nil || !a.has(open) {
 		a.job = nil
 	}
 	if open != nil {
-		a.obey(Order{Deliver: open})
+		a.handleOrder(Order{Deliver: open})
 	}
 	a.publish()
 }
 
-func (a *simulated) has(job *runner.Job) bool {
+func (a *fakeRunner) has(job *runner.Job) bool {
 	return a.job != nil && a.job.Message.ID == job.Message.ID && a.job.Attempt == job.Attempt
 }
 
-func (a *simulated) obey(order Order) {
+func (a *fakeRunner) handleOrder(order Order) {
 	switch job := order.Deliver; {
 	case job == nil:
 		if a.job != nil && a.job.Message.ID == order.Cancel {
@@ -58,7 +58,7 @@ func (a *simulated) obey(order Order) {
 }
 
 // work advances the job by one step: first it is taken, and then it ends with result.
-func (a *simulated) work(result runner.Result) {
+func (a *fakeRunner) work(result runner.Result) {
 	if a.job == nil || a.taken && result == runner.Returned {
 		return
 	}
@@ -82,7 +82,7 @@ func (a *simulated) work(result runner.Result) {
 	a.publish()
 }
 
-func (a *simulated) publish() {
+func (a *fakeRunner) publish() {
 	var status runner.Status
 	if a.job != nil {
 		status.Obstacle = "a turn is running"
