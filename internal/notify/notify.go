@@ -1,4 +1,5 @@
-// Package notify tells a person of a notice, in the ways that the config asks for.
+// Package notify delivers a notice to a person through the channels that the team file
+// selects: tmux, the bell, the desktop, a command or a webhook. Start with Notifier.Send.
 package notify
 
 import (
@@ -24,11 +25,12 @@ import (
 
 const (
 	deliveryTimeout = 15 * time.Second
-	// maxRunning bounds the deliveries under way, should a command or a server hang.
+	closeGrace      = 2 * time.Second
+	// maxRunning limits the deliveries in progress, in case a command or a server hangs.
 	maxRunning = 64
 )
 
-// Notice is what a command reads on its standard input, and a webhook is sent.
+// Notice is the JSON that a command reads on its standard input, and that a webhook receives.
 type Notice struct {
 	Project string            `json:"project"`
 	Time    time.Time         `json:"time"`
@@ -38,7 +40,7 @@ type Notice struct {
 	Text string `json:"text"`
 }
 
-// Notifier delivers in the background. A failure is logged, and causes no notice in turn.
+// Notifier delivers notices in the background. A failed delivery is logged, and causes no further notice.
 type Notifier struct {
 	announce func(text string, bell bool) error
 	ctx      context.Context
@@ -47,26 +49,27 @@ type Notifier struct {
 	running  sync.WaitGroup
 }
 
-// Start returns a notifier that reaches attached people through announce.
+// Start returns a notifier. announce shows a text to the people who are attached in tmux.
 func Start(announce func(text string, bell bool) error) *Notifier {
 	ctx, cancel := context.WithCancel(context.Background())
 	return &Notifier{announce: announce, ctx: ctx, cancel: cancel, slots: make(chan struct{}, maxRunning)}
 }
 
-// Close gives the deliveries under way a moment, and then ends them.
+// Close waits up to closeGrace for the deliveries in progress, and then cancels them.
 func (n *Notifier) Close() {
-	defer time.AfterFunc(2*time.Second, n.cancel).Stop()
+	timer := time.AfterFunc(closeGrace, n.cancel)
+	defer timer.Stop()
 	n.running.Wait()
 	n.cancel()
 }
 
-// Send delivers a notice. A command runs in dir. Of a variable that environ holds
-// twice, the later value counts.
+// Send delivers a notice. A command runs in dir with environ, and environ also expands
+// the webhook's address.
 func (n *Notifier) Send(settings config.Notify, dir string, environ []string, notice Notice) {
 	if settings.On != nil && !slices.Contains(settings.On, notice.Cause) {
 		return
 	}
-	body, _ := json.Marshal(notice) // strings and a time
+	body, _ := json.Marshal(notice) // strings and a time cannot fail
 	if settings.Tmux || settings.Bell {
 		text := "crux: " + strings.Join(strings.Fields(notice.Text), " ")
 		if !settings.Tmux {
@@ -85,16 +88,19 @@ func (n *Notifier) Send(settings config.Notify, dir string, environ []string, no
 		})
 	}
 	if settings.Webhook != "" {
-		address := config.ExpandText(settings.Webhook, func(name string) (value string) {
-			for _, entry := range environ {
-				if rest, ok := strings.CutPrefix(entry, name+"="); ok {
-					value = rest
-				}
-			}
-			return value
-		})
+		address := config.ExpandText(settings.Webhook, func(name string) string { return getenv(environ, name) })
 		n.deliver("webhook", func(ctx context.Context) error { return postWebhook(ctx, address, body) })
 	}
+}
+
+// getenv returns a variable's value in environ. If it is there twice, the later value counts.
+func getenv(environ []string, name string) string {
+	for _, entry := range slices.Backward(environ) {
+		if value, ok := strings.CutPrefix(entry, name+"="); ok {
+			return value
+		}
+	}
+	return ""
 }
 
 func (n *Notifier) deliver(channel string, send func(context.Context) error) {
@@ -114,13 +120,14 @@ func (n *Notifier) deliver(channel string, send func(context.Context) error) {
 	})
 }
 
-// runCommand passes the notice as data, never as part of the command.
+// runCommand passes the notice in variables and on the standard input, never in the command line.
 func runCommand(ctx context.Context, argv []string, dir string, environ []string, notice Notice, stdin []byte) error {
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Dir = dir
 	cmd.Stdin = bytes.NewReader(stdin)
 	cmd.WaitDelay = time.Second
-	cmd.Env = append(slices.Clone(environ), "CRUX_NOTICE="+notice.Text, "CRUX_NOTICE_CAUSE="+string(notice.Cause), "CRUX_NOTICE_AGENT="+notice.Agent)
+	cmd.Env = append(slices.Clone(environ),
+		"CRUX_NOTICE="+notice.Text, "CRUX_NOTICE_CAUSE="+string(notice.Cause), "CRUX_NOTICE_AGENT="+notice.Agent)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	return cmd.Run()

@@ -1,3 +1,6 @@
-// Package setup holds what `crux init`, `doctor`, `try` and `demo` share: finding an agent's
-// program, and throwaway projects, in which agents run apart from the user's own team.
+// Package setup holds the code that `crux init`, `doctor`, `try` and `demo` share. Each of
+// those commands has a package below this one.
+//
+// program.go finds an agent's program. temp_project.go makes temporary projects, in which
+// agents run apart from the user's team.
 package setup

@@ -19,23 +19,24 @@ import (
 	"crux/plugins"
 )
 
-// DefaultAgent is an agent of a plugin, with no settings of its own.
+// DefaultAgent returns an agent that uses a plugin and has no other settings.
 func DefaultAgent(plugin, workdir string) types.AgentConfig {
 	return types.AgentConfig{Name: plugin, Role: plugin, Plugin: plugin, Permission: types.PermissionStandard, Workdir: workdir}
 }
 
-// programName returns the program in a plugin's command. An adapter whose agent takes its
-// settings from variables puts env in front, which every machine has.
+// programName returns the program in a plugin's launch command. An adapter that configures
+// its agent through variables puts env in front. That is skipped, since every machine has it.
 func programName(plugin pluginloader.Plugin, agent types.AgentConfig) (string, error) {
 	binary, args, err := plugin.LaunchCmd(agent)
-	if binary == "env" && slices.Contains(pluginloader.Adapters(), agent.Plugin) && slices.Contains(args, plugin.Name()) {
+	isAdapter := slices.Contains(pluginloader.Adapters(), agent.Plugin)
+	if isAdapter && binary == "env" && slices.Contains(args, plugin.Name()) {
 		binary = plugin.Name()
 	}
 	return binary, err
 }
 
-// InstalledProgram returns the path of an adapter's program, on the user's own PATH or
-// where its connector finds it. No project has a say in it, so it is safe to run.
+// InstalledProgram returns the path of an adapter's program, from the user's PATH or from
+// the adapter's connector. No project can influence the result, so it is safe to run.
 func InstalledProgram(ctx context.Context, adapter pluginloader.Plugin) (string, error) {
 	binary, err := programName(adapter, DefaultAgent(adapter.Name(), "/"))
 	if err != nil {
@@ -52,7 +53,7 @@ func InstalledProgram(ctx context.Context, adapter pluginloader.Plugin) (string,
 	return path, nil
 }
 
-// InstalledAdapters names the adapters that Installed finds, in order.
+// InstalledAdapters returns the names of the adapters for which InstalledProgram finds a program.
 func InstalledAdapters(ctx context.Context) []string {
 	names := pluginloader.Adapters()
 	var searches sync.WaitGroup
@@ -68,8 +69,8 @@ func InstalledAdapters(ctx context.Context) []string {
 	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
 }
 
-// FindProgram returns the path of an agent's program, or why the agent cannot start and
-// how to fix that. The project chose this program, so it may be anything.
+// FindProgram returns the path of an agent's program. Its error says why the agent cannot
+// start, and how to fix that. The project chose this program, so it may not be safe to run.
 func FindProgram(ctx context.Context, plugin pluginloader.Plugin, agent types.AgentConfig) (string, error) {
 	if info, err := os.Stat(agent.Workdir); err != nil || !info.IsDir() {
 		return "", fmt.Errorf("the workdir %s is not a folder; create it, or change workdir", agent.Workdir)
@@ -82,7 +83,8 @@ func FindProgram(ctx context.Context, plugin pluginloader.Plugin, agent types.Ag
 		if !filepath.IsAbs(binary) {
 			binary = filepath.Join(agent.Workdir, binary)
 		}
-		switch _, err := exec.LookPath(binary); {
+		_, err := exec.LookPath(binary)
+		switch {
 		case errors.Is(err, os.ErrNotExist):
 			return "", fmt.Errorf("%s does not exist; install it, or correct the plugin's binary", binary)
 		case err != nil:
@@ -91,8 +93,10 @@ func FindProgram(ctx context.Context, plugin pluginloader.Plugin, agent types.Ag
 		return binary, nil
 	}
 	for _, dir := range filepath.SplitList(pane.Environment(agent, plugins.Command{})["PATH"]) {
-		// As at a launch, a relative folder does not count.
-		if path, err := exec.LookPath(filepath.Join(dir, binary)); err == nil && filepath.IsAbs(dir) {
+		if !filepath.IsAbs(dir) {
+			continue // a launch ignores relative folders too
+		}
+		if path, err := exec.LookPath(filepath.Join(dir, binary)); err == nil {
 			return path, nil
 		}
 	}

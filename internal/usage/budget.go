@@ -9,8 +9,8 @@ import (
 	"crux/pkg/types"
 )
 
-// Spent says which bound of a budget an agent's uses have reached and what to do about it,
-// or gives "". With no agent it counts the whole team's.
+// Spent says which limit of a budget an agent has reached, and what to do about it. It
+// returns "" if the budget is not spent. An empty agent means the whole team.
 func (p Prices) Spent(budget types.Budget, agent string, uses []store.Use) string {
 	var tokens int64
 	var cost float64
@@ -37,8 +37,9 @@ func (p Prices) Spent(budget types.Budget, agent string, uses []store.Use) strin
 	return spent
 }
 
-// budgetCost is what a use counts against a budget. A model with no price counts as the dearest
-// that has one, so that a helper's model neither slips past the budget nor stops the night.
+// budgetCost is what a use counts against a cost budget. A model without a price is charged
+// as the most expensive model that has one. That way a subagent's model neither escapes
+// the budget nor stops unattended work.
 func (p Prices) budgetCost(use store.Use) float64 {
 	cost, priced := p.cost(use)
 	if priced || use.Total() == 0 {
@@ -47,7 +48,7 @@ func (p Prices) budgetCost(use store.Use) float64 {
 	for _, price := range p {
 		cost = max(cost, costAt(price, use.Tokens))
 	}
-	if cost == 0 { // free models say nothing of its price
+	if cost == 0 { // all the listed models are free, so there is no price to go by
 		return math.Inf(1)
 	}
 	return cost

@@ -1,8 +1,8 @@
-// Package usage adds up tokens, prices them, and holds them against budgets.
+// Package usage adds up the tokens that agents have used, and prices them (usage.go).
+// It also compares them with budgets (budget.go).
 package usage
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -12,14 +12,15 @@ import (
 	"crux/pkg/types"
 )
 
-// Prices is by the name of a model, or by the start of one.
+// Prices is keyed by a model's name, or by a prefix of it.
 type Prices map[string]config.Price
 
-// cost takes the longest name that fits, so that one price covers a model's dated releases.
+// cost uses the longest name that matches, so that one price covers a model's dated releases.
 func (p Prices) cost(use store.Use) (cost float64, priced bool) {
 	best := ""
 	for name := range p {
-		if matchesModel(name, use.Model) && cmp.Or(len(name)-len(best), strings.Compare(best, name)) > 0 {
+		isBetter := len(name) > len(best) || len(name) == len(best) && name < best // a tie must not depend on map order
+		if isBetter && matchesModel(name, use.Model) {
 			best = name
 		}
 	}
@@ -32,7 +33,8 @@ func costAt(price config.Price, used types.Tokens) float64 {
 		float64(used.CacheRead)*price.CacheRead + float64(used.CacheWrite)*price.CacheWrite) / 1e6
 }
 
-// matchesModel also looks behind what a gateway puts first, as in anthropic/claude-… and us.anthropic.claude-….
+// matchesModel reports whether model starts with name, or does so after a gateway's prefix,
+// as in anthropic/claude-… and us.anthropic.claude-….
 func matchesModel(name, model string) bool {
 	return strings.HasPrefix(model, name) || strings.Contains(model, "/"+name) || strings.Contains(model, "."+name)
 }
@@ -51,14 +53,16 @@ func (p Prices) add(to *api.Spending, use store.Use) {
 // Report groups uses by agent, role and thread.
 func (p Prices) Report(uses []store.Use) api.Usage {
 	report := api.Usage{Total: api.Spending{Name: "total"}}
-	group := func(name func(store.Use) string) []api.Spending {
+	group := func(nameOf func(store.Use) string) []api.Spending {
 		rows := []api.Spending{}
-		at := map[string]int{}
+		indexes := map[string]int{}
 		for _, use := range uses {
-			if _, seen := at[name(use)]; !seen {
-				at[name(use)], rows = len(rows), append(rows, api.Spending{Name: name(use)})
+			name := nameOf(use)
+			if _, seen := indexes[name]; !seen {
+				indexes[name] = len(rows)
+				rows = append(rows, api.Spending{Name: name})
 			}
-			p.add(&rows[at[name(use)]], use)
+			p.add(&rows[indexes[name]], use)
 		}
 		return rows
 	}
@@ -72,11 +76,12 @@ func (p Prices) Report(uses []store.Use) api.Usage {
 	return report
 }
 
-// Unpriced lists the models with no price that an agent has used, or with "" the team.
+// Unpriced lists the models without a price that an agent has used. An empty agent means the whole team.
 func (p Prices) Unpriced(agent string, uses []store.Use) []string {
 	models := []string{}
 	for _, use := range uses {
-		if _, priced := p.cost(use); !priced && belongsTo(agent, use) && !slices.Contains(models, use.Model) {
+		_, priced := p.cost(use)
+		if !priced && belongsTo(agent, use) && !slices.Contains(models, use.Model) {
 			models = append(models, use.Model)
 		}
 	}
@@ -85,10 +90,11 @@ func (p Prices) Unpriced(agent string, uses []store.Use) []string {
 
 func belongsTo(agent string, use store.Use) bool { return agent == "" || use.Agent == agent }
 
-// AddUp adds uses to totals by agent and model.
+// AddUp adds uses to totals, which has one entry for each pair of agent and model.
 func AddUp(totals, uses []store.Use) []store.Use {
 	for _, use := range uses {
-		if at := slices.IndexFunc(totals, func(total store.Use) bool { return total.Agent == use.Agent && total.Model == use.Model }); at >= 0 {
+		at := slices.IndexFunc(totals, func(total store.Use) bool { return total.Agent == use.Agent && total.Model == use.Model })
+		if at >= 0 {
 			totals[at].Tokens = totals[at].Plus(use.Tokens)
 		} else {
 			totals = append(totals, use)

@@ -21,15 +21,19 @@ var scripts = map[string]func(message string) (reply string, err error){
 	"planner": plan, "engineer": build, "reviewer": review,
 }
 
-// Agent plays one member of the team: a prompt-driven program that knows nothing
-// of crux, and works on the files in the current folder.
+// Agent runs one scripted agent. It is an ordinary program with a prompt, which knows
+// nothing of crux and works on the files in the current folder.
 func Agent(name string, in io.Reader, out io.Writer) error {
 	script, ok := scripts[name]
 	if !ok {
 		return fmt.Errorf("the demo has no agent named %q; run `crux demo`", name)
 	}
 	lines := bufio.NewScanner(in)
-	for fmt.Fprint(out, name, "> "); lines.Scan(); fmt.Fprint(out, name, "> ") {
+	for {
+		fmt.Fprint(out, name, "> ")
+		if !lines.Scan() {
+			return lines.Err()
+		}
 		fmt.Fprint(out, "working...")
 		time.Sleep(turnDelay)
 		fmt.Fprint(out, "\r\x1b[K")
@@ -41,7 +45,6 @@ func Agent(name string, in io.Reader, out io.Writer) error {
 		}
 		fmt.Fprintln(out, reply)
 	}
-	return lines.Err()
 }
 
 func plan(message string) (string, error) {
@@ -92,12 +95,13 @@ func review(string) (string, error) {
 	return fmt.Sprintf("Approved: all %d totals are right.", len(want)), nil
 }
 
-// markOnce remembers a mishap in a file, since a crash forgets all else.
-func markOnce(mishap string) bool {
-	return os.Mkdir(".had-"+mishap, 0o700) == nil
+// markOnce records a scripted failure, and returns true only the first time. The record is
+// on disk, so that it survives the agent's crash.
+func markOnce(failure string) bool {
+	return os.Mkdir(".had-"+failure, 0o700) == nil
 }
 
-// sum adds up a file's second column by its first.
+// sum adds up the second column of a file, grouped by the first.
 func sum(file string, paidOnly bool) (totals, error) {
 	rows, err := readRows(file)
 	sums := totals{}

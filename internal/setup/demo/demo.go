@@ -1,6 +1,8 @@
-// Package demo runs a team of scripted agents through a small job. Only the
-// agents are scripted: the supervisor, the panes, the regex plugin and the routes
-// are the real ones, and the story is told from the event log.
+// Package demo implements `crux demo`, which runs a team of scripted agents through a
+// small job. Only the agents are scripted: the supervisor, the panes, the regex plugin and
+// the routes are the real ones, and the output comes from the event log.
+//
+// Start with Run. agent.go has the agents' scripts, and driver.go plays the user.
 package demo
 
 import (
@@ -23,12 +25,12 @@ import (
 //go:embed team.yaml
 var teamFile []byte
 
-// jobTimeout is many times what the job takes, for a machine under load.
+// jobTimeout is many times what the job takes, to allow for a machine under load.
 const jobTimeout = time.Minute
 
 // Result is what happened in one run.
 type Result struct {
-	// OK says that the job's result is right and that all was cleaned up.
+	// OK is true if the job's result is right and everything was cleaned up.
 	OK       bool    `json:"ok"`
 	Scripted bool    `json:"scripted"`
 	Seconds  float64 `json:"seconds"`
@@ -43,12 +45,13 @@ type Result struct {
 	Messages   []types.Message `json:"messages"`
 }
 
-// Run does the job, and calls show for each step as it happens. However it ends,
-// it leaves nothing behind. It takes the CRUX_* variables out of this process's
-// environment, since they are meant for another team.
+// Run does the job, and calls show for each step as it happens. However it ends, it leaves
+// nothing behind. It removes the CRUX_* variables from this process's environment, since
+// they are meant for another team.
 func Run(ctx context.Context, show func(Step) error) (result Result, err error) {
 	for _, entry := range os.Environ() {
-		if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "CRUX_") {
+		name, _, _ := strings.Cut(entry, "=")
+		if strings.HasPrefix(name, "CRUX_") {
 			_ = os.Unsetenv(name) // it cannot fail on Unix
 		}
 	}
@@ -64,16 +67,21 @@ func Run(ctx context.Context, show func(Step) error) (result Result, err error) 
 	defer func() {
 		_, stopErr := supervisor.Stop(uncancelled, d.client, "")
 		err = errors.Join(err, stopErr, setup.RemoveTempProject(p))
-		result.OK, result.Seconds = err == nil, d.elapsedSeconds(time.Now())
+		result.OK = err == nil
+		result.Seconds = d.elapsedSeconds(time.Now())
 	}()
 
 	path := filepath.Join(result.Folder, ".crux", "config.yaml")
 	want, err := writeOrders(result.Folder)
-	if err = errors.Join(err, writeTeam(result.Folder, path)); err != nil {
+	if err != nil {
+		return result, err
+	}
+	if err := writeTeam(result.Folder, path); err != nil {
 		return result, err
 	}
 	if _, err := supervisor.Ensure(uncancelled, d.client, supervisor.Options{Config: path}); err != nil {
-		return result, cmp.Or(ctx.Err(), err) // a Ctrl-C also reaches a supervisor that has yet to leave the terminal
+		// A Ctrl-C also ends a supervisor that has not detached from the terminal yet.
+		return result, cmp.Or(ctx.Err(), err)
 	}
 	ctx, cancel := context.WithTimeout(ctx, jobTimeout)
 	defer cancel()
@@ -86,7 +94,7 @@ func Run(ctx context.Context, show func(Step) error) (result Result, err error) 
 	return result, err
 }
 
-// writeTeam links this program into the folder, so that the team file needs no path.
+// writeTeam writes the team file, and links this program into dir so that the file can name it as ./crux.
 func writeTeam(dir, path string) error {
 	executable, err := os.Executable()
 	if err != nil {

@@ -10,13 +10,13 @@ import (
 	"crux/pkg/types"
 )
 
-// Step is an event of the log that is worth telling, or something that the demo
+// Step is one line of the demo's output: an event from the log, or something that the demo
 // did in the user's place.
 type Step struct {
 	Seconds float64 `json:"seconds"`
-	// Seq is the event's place in the log; 0 for the demo's own doing.
+	// Seq is the event's position in the log; 0 for an action of the demo itself.
 	Seq int64 `json:"seq"`
-	// Who did it, and To whom if it is a new message.
+	// Who is the agent or the user that acted. To is the recipient of a new message.
 	Who string `json:"who"`
 	To  string `json:"to"`
 	ID  string `json:"id"`
@@ -28,21 +28,23 @@ type Step struct {
 	Note string `json:"note"`
 }
 
-// driver follows the event log, and plays the user.
+// driver plays the user, and turns the event log into steps.
 type driver struct {
 	*Result
 	client    *api.Client
 	show      func(Step) error
 	startedAt time.Time
 
+	// lastSeq is the position in the log of the latest event that was handled.
+	lastSeq  int64
 	states   map[string]types.State
 	statuses map[string]types.Status
-	// failed is a message to retry once its agent is back. There is one retry.
+	// failed is the event of the message to retry once its agent is back. Only one is retried.
 	failed     types.Event
 	hasRetried bool
 	// requeuedID is the message that waits for a second attempt.
 	requeuedID string
-	// lastReplySeq is the place in the log of the latest reply.
+	// lastReplySeq is the position in the log of the latest reply.
 	lastReplySeq int64
 }
 
@@ -50,7 +52,7 @@ func (d *driver) elapsedSeconds(at time.Time) float64 {
 	return float64(at.Sub(d.startedAt).Milliseconds()) / 1000
 }
 
-// runJob sends the job, and returns when no message is left to work on.
+// runJob sends the job once all agents are ready, and returns when every message is done.
 func (d *driver) runJob(ctx context.Context) error {
 	d.states = map[string]types.State{}
 	d.statuses = map[string]types.Status{}
@@ -58,27 +60,24 @@ func (d *driver) runJob(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for last := (types.Event{}); ; {
-		events, err := api.Events.Do(ctx, d.client, api.EventsRequest{After: last.Seq, Wait: true})
-		if err == nil {
-			d.Messages, err = api.Messages.Do(ctx, d.client, types.MessageFilter{})
-		}
-		for i := 0; err == nil && i < len(events); i++ {
-			last = events[i]
-			err = d.handleEvent(last)
-		}
-		if err != nil {
+	isNotReady := func(a api.Agent) bool { return d.states[a.Name] != types.StateReady }
+	isOpen := func(m types.Message) bool { return d.statuses[m.ID] != types.StatusDone }
+	for {
+		if err := d.handleNextEvents(ctx); err != nil {
 			return err
 		}
+		needsRetry := d.failed.ID != "" && !d.hasRetried && d.Crashes > 0
 		switch {
-		case len(d.Messages) == 0 && !slices.ContainsFunc(team.Agents, func(a api.Agent) bool { return d.states[a.Name] != types.StateReady }):
+		case len(d.Messages) == 0 && !slices.ContainsFunc(team.Agents, isNotReady):
 			_, err = api.Send.Do(ctx, d.client, types.SendRequest{To: team.Agents[0].Name, Text: request, Key: "job"})
-		case d.failed.ID != "" && !d.hasRetried && d.Crashes > 0 && d.states[d.failed.Agent] == types.StateReady:
+		case needsRetry && d.states[d.failed.Agent] == types.StateReady:
 			err = d.retry(ctx)
-		case len(d.Messages) > 0 && !slices.ContainsFunc(d.Messages, func(m types.Message) bool { return d.statuses[m.ID] != types.StatusDone }):
-			// A reply and the messages that it causes are one commit, so this is the end.
+		case len(d.Messages) > 0 && !slices.ContainsFunc(d.Messages, isOpen):
+			// A reply and the messages that it causes are stored in one commit, so no more will come.
 			m := d.Messages[len(d.Messages)-1]
-			return d.addStep(Step{Seconds: d.elapsedSeconds(m.Updated), Seq: d.lastReplySeq, Who: m.Agent, ID: m.ID, Status: m.Status, Text: m.Reply})
+			return d.addStep(Step{
+				Seconds: d.elapsedSeconds(m.Updated), Seq: d.lastReplySeq, Who: m.Agent, ID: m.ID, Status: m.Status, Text: m.Reply,
+			})
 		}
 		if err != nil {
 			return err
@@ -86,28 +85,52 @@ func (d *driver) runJob(ctx context.Context) error {
 	}
 }
 
+// handleNextEvents waits for new events, refreshes Messages, and handles each event.
+func (d *driver) handleNextEvents(ctx context.Context) error {
+	events, err := api.Events.Do(ctx, d.client, api.EventsRequest{After: d.lastSeq, Wait: true})
+	if err != nil {
+		return err
+	}
+	d.Messages, err = api.Messages.Do(ctx, d.client, types.MessageFilter{})
+	if err != nil {
+		return err
+	}
+	for _, event := range events {
+		d.lastSeq = event.Seq
+		if err := d.handleEvent(event); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (d *driver) retry(ctx context.Context) error {
 	d.hasRetried = true
-	if err := d.addStep(Step{
+	step := Step{
 		Seconds: d.elapsedSeconds(time.Now()), Who: types.User, ID: d.failed.ID, Text: "crux retry " + d.failed.ID,
 		Note: "the demo asks for it, as you would",
-	}); err != nil {
+	}
+	if err := d.addStep(step); err != nil {
 		return err
 	}
 	_, err := api.Retry.Do(ctx, d.client, api.MessageRequest{ID: d.failed.ID})
 	return err
 }
 
-// handleEvent tells an event if it is news, and fails on one that the job cannot survive.
+// handleEvent adds a step for an event that is worth showing. It returns an error for one
+// after which the job cannot finish.
 func (d *driver) handleEvent(event types.Event) error {
-	step := Step{Seconds: d.elapsedSeconds(event.Time), Seq: event.Seq, Who: event.Agent, ID: event.ID, State: event.State, Status: event.Status, Text: event.Detail}
+	step := Step{
+		Seconds: d.elapsedSeconds(event.Time), Seq: event.Seq, Who: event.Agent, ID: event.ID,
+		State: event.State, Status: event.Status, Text: event.Detail,
+	}
 	switch event.Kind {
 	case types.EventState:
 		return d.handleState(step)
 	case types.EventMessage:
 		return d.handleMessage(step, event)
 	}
-	// Notices are for what needs a person, such as an agent that stays down.
+	// Any other event is a notice that a person is needed, as for an agent that stays down.
 	return fmt.Errorf("the team needs a person, so the demo ends: %s %s", event.Agent, event.Detail)
 }
 
@@ -122,8 +145,10 @@ func (d *driver) handleState(step Step) error {
 		d.Crashes++
 	case step.State == types.StateError:
 		return fmt.Errorf("%s failed: %s", step.Who, step.Text)
-	case step.State == types.StateBusy, step.State == types.StateStarting && before == "", step.State == types.StateReady && before == types.StateBusy:
-		return nil
+	case step.State == types.StateBusy,
+		step.State == types.StateStarting && before == "",
+		step.State == types.StateReady && before == types.StateBusy:
+		return nil // routine, so not shown
 	}
 	return d.addStep(step)
 }

@@ -29,8 +29,8 @@ func (t totals) csv() string {
 	return text
 }
 
-// writeOrders makes up orders, so that no script can know the answer, and
-// returns that answer. Some are refunded, which the engineer overlooks at first.
+// writeOrders writes random orders, so that no script can know the answer in advance, and
+// returns the right totals. Some orders are refunded, which the engineer overlooks at first.
 func writeOrders(dir string) (totals, error) {
 	products := []string{"cocoa", "coffee", "tea"}
 	want := totals{}

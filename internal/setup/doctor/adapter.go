@@ -26,14 +26,14 @@ import (
 // versionTimeout is how long a program may take to print its version.
 var versionTimeout = 10 * time.Second
 
-// checkAdapters checks the adapters that are installed or in use, and names the
-// others in one finding. cfg may be nil.
+// checkAdapters checks the adapters that are installed or in use, and lists the others in
+// one finding. cfg may be nil.
 func checkAdapters(ctx context.Context, cfg *config.Config) []Finding {
 	names := pluginloader.Adapters()
 	installed := setup.InstalledAdapters(ctx)
 	var absent, installs []string
 	var checks sync.WaitGroup // some agents take seconds to print their version
-	each := make([][]Finding, len(names))
+	byAdapter := make([][]Finding, len(names))
 	for i, name := range names {
 		adapter, _ := pluginloader.Load(name, nil) // the name is an adapter's
 		var users []types.AgentConfig
@@ -41,7 +41,7 @@ func checkAdapters(ctx context.Context, cfg *config.Config) []Finding {
 			users = slices.DeleteFunc(localAgents(cfg.Agents), func(agent types.AgentConfig) bool { return agent.Plugin != name })
 		}
 		if slices.Contains(installed, name) || len(users) > 0 {
-			checks.Go(func() { each[i] = checkAdapter(ctx, name, adapter, users) })
+			checks.Go(func() { byAdapter[i] = checkAdapter(ctx, name, adapter, users) })
 			continue
 		}
 		absent = append(absent, name)
@@ -50,17 +50,20 @@ func checkAdapters(ctx context.Context, cfg *config.Config) []Finding {
 		}
 	}
 	checks.Wait()
-	findings := slices.Concat(each...)
-	switch list := strings.Join(absent, ", "); {
+	findings := slices.Concat(byAdapter...)
+	list := strings.Join(absent, ", ")
+	switch {
 	case len(absent) == len(names):
-		return []Finding{newFinding("adapters", Warning, "no coding agent ("+list+") is on PATH", "to use one, run "+strings.Join(installs, " or "))}
+		fix := "to use one, run " + strings.Join(installs, " or ")
+		return []Finding{newFinding("adapters", Warning, "no coding agent ("+list+") is on PATH", fix)}
 	case len(absent) > 0:
 		return append(findings, okFinding("adapters", "not installed, and not needed here: %s", list))
 	}
 	return findings
 }
 
-// checkAdapter checks an adapter's program, and asks for its advice on each agent that uses it.
+// checkAdapter checks an adapter's program, and collects the adapter's advice for users,
+// the agents that use it.
 func checkAdapter(ctx context.Context, name string, adapter pluginloader.Plugin, users []types.AgentConfig) []Finding {
 	findings := []Finding{checkVersion(ctx, name, adapter, users)}
 	advise := func(agent types.AgentConfig) []string {
@@ -86,7 +89,7 @@ func checkVersion(ctx context.Context, name string, adapter pluginloader.Plugin,
 	}
 	path, err := setup.InstalledProgram(ctx, adapter)
 	if err != nil {
-		// An agent that needs it gets a failure of its own, since it may set its own PATH.
+		// This is only a warning, since an agent may set its own PATH. checkAgents reports the failures.
 		return newFinding(name, Warning, err.Error(), "to use this adapter, "+install)
 	}
 	if !isVersioned {
@@ -95,17 +98,20 @@ func checkVersion(ctx context.Context, name string, adapter pluginloader.Plugin,
 	version, err := readVersion(ctx, path, release)
 	switch {
 	case err != nil:
-		level := Warning
-		if slices.ContainsFunc(users, func(agent types.AgentConfig) bool {
+		usesPath := func(agent types.AgentConfig) bool {
 			found, _ := setup.FindProgram(ctx, adapter, agent)
 			return found == path
-		}) {
+		}
+		level := Warning
+		if slices.ContainsFunc(users, usesPath) {
 			level = Failure
 		}
-		return newFinding(name, level, fmt.Sprintf("`%s %s` %v", path, strings.Join(release.Args, " "), err), "to install it again, "+install)
+		message := fmt.Sprintf("`%s %s` %v", path, strings.Join(release.Args, " "), err)
+		return newFinding(name, level, message, "to install it again, "+install)
 	case slices.Compare(versionNumbers(version), versionNumbers(release.Tested)) > 0:
-		return newFinding(name, Warning, fmt.Sprintf("version %s at %s is newer than %s, which crux was tested with", version, path, release.Tested),
-			fmt.Sprintf("see that `crux try %s` finds its prompt; if not, upgrade crux or %s", name, install))
+		return newFinding(name, Warning,
+			fmt.Sprintf("version %s at %s is newer than %s, which crux was tested with", version, path, release.Tested),
+			fmt.Sprintf("check that `crux try %s` finds its prompt; if not, upgrade crux or %s", name, install))
 	case version != release.Tested:
 		return okFinding(name, "version %s at %s; crux was tested with %s", version, path, release.Tested)
 	}
@@ -116,7 +122,7 @@ func readVersion(ctx context.Context, path string, release plugins.Release) (str
 	ctx, cancel := context.WithTimeout(ctx, versionTimeout)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, path, release.Args...)
-	// Away from the project, whose files an agent or a version manager would obey.
+	// Run outside the project, since an agent or a version manager would obey the project's files.
 	cmd.Dir = "/"
 	cmd.Env = slices.Concat(cmd.Environ(), release.Env, []string{"PATH=" + proc.SearchPath(path, os.Getenv("PATH"))})
 	// The program is often a wrapper, so its children must end with it.
@@ -130,8 +136,8 @@ func readVersion(ctx context.Context, path string, release plugins.Release) (str
 	case ctx.Err() != nil:
 		return "", fmt.Errorf("gave no answer within %s", versionTimeout)
 	case errors.As(err, &exit):
-		said, _, _ := strings.Cut(strings.TrimSpace(string(exit.Stderr)), "\n")
-		return "", fmt.Errorf("ended with %w: %.200q", err, said)
+		firstLine, _, _ := strings.Cut(strings.TrimSpace(string(exit.Stderr)), "\n")
+		return "", fmt.Errorf("ended with %w: %.200q", err, firstLine)
 	case err != nil && !errors.Is(err, exec.ErrWaitDelay):
 		return "", fmt.Errorf("did not run: %w", err)
 	case version == nil:

@@ -1,7 +1,8 @@
-// Package doctor finds what is wrong with a machine's set-up for crux.
+// Package doctor implements `crux doctor`, which finds what is wrong with a machine's
+// set-up for crux. Start with Examine, which calls each check.
 //
-// Examine runs tmux, git and the adapters' programs from the user's own PATH, and nothing
-// that a project names, so it is safe in one that was just cloned. Live is not.
+// Examine runs only tmux, git and the adapters' programs from the user's PATH, so it is
+// safe in a project that was just cloned. Live runs the project's own commands, and is not.
 package doctor
 
 import (
@@ -30,13 +31,14 @@ const (
 	Failure Level = "failure"
 )
 
-// Finding is the result of one check. All but those that are OK have a Fix.
+// Finding is the result of one check. Every warning and failure has a Fix.
 type Finding struct {
 	Check   string `json:"check"`
 	Level   Level  `json:"level"`
 	Message string `json:"message"`
 	Fix     string `json:"fix"`
-	// Output is what a failed command printed of the cause, and Log the file with all of it.
+	// Output is the part of a failed command's output that shows the cause. Log is the
+	// file with all of it.
 	Output string `json:"output,omitempty"`
 	Log    string `json:"log,omitempty"`
 }
@@ -44,8 +46,8 @@ type Finding struct {
 // Examine checks this machine, and the project around dir if there is one.
 func Examine(ctx context.Context, dir string) []Finding {
 	findings := []Finding{checkTmux(), checkRuntime()}
-	cfg, ofProject := checkProject(ctx, dir)
-	return redactSecrets(slices.Concat(findings, checkAdapters(ctx, cfg), ofProject))
+	cfg, projectFindings := checkProject(ctx, dir)
+	return redactSecrets(slices.Concat(findings, checkAdapters(ctx, cfg), projectFindings))
 }
 
 func redactSecrets(findings []Finding) []Finding {
@@ -64,11 +66,11 @@ func okFinding(check, format string, args ...any) Finding {
 	return Finding{Check: check, Level: OK, Message: fmt.Sprintf(format, args...)}
 }
 
-// findingFromText splits a text of crux's usual form, "what; how to fix it". One with no
-// second half gets the fallback.
-func findingFromText(check string, level Level, text, fallback string) Finding {
+// findingFromText splits a text in the form of crux's errors, "what is wrong; how to fix it".
+// If the text has no second half, the fix is defaultFix.
+func findingFromText(check string, level Level, text, defaultFix string) Finding {
 	message, fix, _ := strings.Cut(text, "; ")
-	return Finding{Check: check, Level: level, Message: message, Fix: cmp.Or(fix, fallback)}
+	return Finding{Check: check, Level: level, Message: message, Fix: cmp.Or(fix, defaultFix)}
 }
 
 func checkTmux() Finding {
@@ -79,18 +81,23 @@ func checkTmux() Finding {
 	return okFinding("tmux", "version %s", version)
 }
 
-// checkRuntime opens a socket as a supervisor would, for a project of its own.
+// checkRuntime opens a socket as a supervisor would, in a temporary project.
 func checkRuntime() Finding {
+	const fix = "let crux create folders and sockets there"
 	p, err := setup.NewTempProject("doctor")
-	if err == nil {
-		var listener net.Listener
-		if listener, err = net.Listen("unix", p.Socket()); err == nil {
-			err = listener.Close()
-		}
-		err = errors.Join(err, setup.RemoveTempProject(p))
-	}
 	if err != nil {
-		return findingFromText("runtime", Failure, err.Error(), "let crux create folders and sockets there")
+		return findingFromText("runtime", Failure, err.Error(), fix)
 	}
-	return okFinding("runtime", "%s is yours alone, and takes sockets", filepath.Dir(p.Runtime()))
+	if err := errors.Join(tryListen("unix", p.Socket()), setup.RemoveTempProject(p)); err != nil {
+		return findingFromText("runtime", Failure, err.Error(), fix)
+	}
+	return okFinding("runtime", "%s is private to you, and crux can create sockets in it", filepath.Dir(p.Runtime()))
+}
+
+func tryListen(network, address string) error {
+	listener, err := net.Listen(network, address)
+	if err != nil {
+		return err
+	}
+	return listener.Close()
 }

@@ -11,8 +11,8 @@ import (
 	"crux/pkg/types"
 )
 
-// openBase asks git what `crux up` asks it for a team with worktrees. One that runs, or
-// has crashed, keeps the base that it started with.
+// openBase opens the repository and finds the base branch, as `crux up` does for a team with
+// worktrees. A team that is running, or has crashed, keeps the base that it started with.
 func openBase(ctx context.Context, cfg *config.Config) (*worktree.Repo, string, error) {
 	p := project.Project(cfg.Root)
 	repo, err := worktree.Open(ctx, p)
@@ -39,7 +39,7 @@ func checkGit(ctx context.Context, cfg *config.Config) []Finding {
 	if err != nil {
 		return []Finding{gitFailure(err)}
 	}
-	return []Finding{okFinding("git", "tasks start from the branch %s, and land there", base)}
+	return []Finding{okFinding("git", "tasks start from the branch %s, and are merged into it", base)}
 }
 
 func gitFailure(err error) Finding {

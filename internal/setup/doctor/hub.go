@@ -12,38 +12,41 @@ import (
 	"crux/pkg/types"
 )
 
-// localAgents returns the agents that run on this machine. The others' programs, folders
-// and variables are their nodes' own.
+// localAgents returns the agents that run on this machine. The programs, folders and
+// variables of the others can only be checked on their nodes.
 func localAgents(agents []types.AgentConfig) []types.AgentConfig {
 	return slices.DeleteFunc(slices.Clone(agents), func(agent types.AgentConfig) bool { return agent.Node != "" })
 }
 
-// checkHub connects to nothing, as the addresses are the project's.
-func checkHub(hub config.Hub, running bool) []Finding {
+// checkHub makes no connection, since the addresses come from the project, which may not be trusted.
+func checkHub(hub config.Hub, isRunning bool) []Finding {
 	const check = "hub"
 	if hub == (config.Hub{}) {
 		return nil
 	}
 	if hub.Listen == "" {
 		for _, path := range []string{hub.Creds, hub.CA} {
-			if info, err := os.Stat(path); path != "" && (err != nil || !info.Mode().IsRegular()) {
+			if path == "" {
+				continue
+			}
+			if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 				return []Finding{newFinding(check, Failure, path+" is not a file", "put it there, or correct hub in the team file")}
 			}
 		}
-		return []Finding{okFinding(check, "it uses your NATS servers, which `crux up` tries")}
+		return []Finding{okFinding(check, "it uses your NATS servers; `crux up` connects to them, and doctor does not")}
 	}
-	if !running {
-		listener, err := net.Listen("tcp", hub.Listen)
-		if err != nil {
-			return []Finding{newFinding(check, Failure, err.Error(), "give hub.listen an address of this machine, and a port that is free")}
+	if !isRunning {
+		if err := tryListen("tcp", hub.Listen); err != nil {
+			const fix = "give hub.listen an address of this machine, and a port that is free"
+			return []Finding{newFinding(check, Failure, err.Error(), fix)}
 		}
-		_ = listener.Close() // nothing was accepted
 	}
 	address := cmp.Or(hub.Advertise, hub.Listen)
-	if host, _, _ := net.SplitHostPort(address); host == "localhost" || net.ParseIP(host).IsLoopback() {
+	host, _, _ := net.SplitHostPort(address)
+	if host == "localhost" || net.ParseIP(host).IsLoopback() {
 		return []Finding{okFinding(check, "nodes connect to %s, which another machine reaches only through a tunnel", address)}
 	}
-	return []Finding{okFinding(check, "nodes connect to %s; a firewall has to let TCP in there", address)}
+	return []Finding{okFinding(check, "nodes connect to %s; your firewall must allow TCP connections to it", address)}
 }
 
 // checkNodes can only warn, since the rest of the team works without a node.
@@ -54,11 +57,12 @@ func checkNodes(nodes []api.Node) (findings []Finding) {
 		if node.State == api.NodeOnline {
 			online = append(online, node.Name)
 		} else {
-			findings = append(findings, findingFromText(check, Warning, node.Detail, "run `crux node join` there, or `crux doctor` if it is running"))
+			const fix = "run `crux node join` there, or `crux doctor` if it is running"
+			findings = append(findings, findingFromText(check, Warning, node.Detail, fix))
 		}
 	}
 	if len(online) > 0 {
-		findings = append(findings, okFinding(check, "online: %s; `crux doctor` on each checks its machine", strings.Join(online, ", ")))
+		findings = append(findings, okFinding(check, "online: %s; to check a node, run `crux doctor` on it", strings.Join(online, ", ")))
 	}
 	return findings
 }

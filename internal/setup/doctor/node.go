@@ -19,8 +19,9 @@ import (
 	"crux/pkg/types"
 )
 
-// checkNode is for a folder that has joined a hub, with the outcome of fetchStatus. A
-// node runs what it allows, and no agent of its own team file: those take their place in cfg.
+// checkNode checks a folder that has joined a hub. team and statusErr come from fetchStatus.
+// A node runs the plugins that it allows, and not the agents of its own team file, so
+// checkNode replaces cfg.Agents with one agent for each of those plugins.
 func checkNode(ctx context.Context, p project.Project, cfg *config.Config, team api.Team, statusErr error) []Finding {
 	cfg.Agents = nil
 	membership, err := node.Stored(p)
@@ -30,13 +31,16 @@ func checkNode(ctx context.Context, p project.Project, cfg *config.Config, team 
 	for _, plugin := range membership.Limits.Allow {
 		cfg.Agents = append(cfg.Agents, setup.DefaultAgent(plugin, string(p)))
 	}
-	// What a node lacks, the hub may send.
+
 	unknown := findingsPerAgent("agents", Warning, cfg.Agents, func(agent types.AgentConfig) []string {
 		plugin, _ := pluginloader.ForMember(agent.Plugin, cfg.Plugins) // an error is checkAgents' failure
-		if _, err := catalog.Find(plugin.Script, cfg.Root); plugin.Script == "" || err == nil || membership.Limits.AcceptConnectors {
+		_, err := catalog.Find(plugin.Script, cfg.Root)
+		isMissing := plugin.Script != "" && err != nil
+		if !isMissing || membership.Limits.AcceptConnectors { // the hub may then send the connector
 			return nil
 		}
-		return []string{"it is allowed, and this machine has no such plugin; describe it under generic_plugins in .crux/config.yaml, or change --allow"}
+		return []string{"it is allowed, but this machine has no such plugin; " +
+			"describe it under generic_plugins in .crux/config.yaml, or change --allow"}
 	})
 	found := checkAgents(ctx, cfg)
 	if len(unknown) > 0 {
@@ -48,17 +52,20 @@ func checkNode(ctx context.Context, p project.Project, cfg *config.Config, team 
 func checkHubConnection(p project.Project, m node.Membership, team api.Team, statusErr error) Finding {
 	const check = "node"
 	who := fmt.Sprintf("%s of %s", m.Node, m.Team)
+	isOnline := slices.ContainsFunc(team.Nodes, func(self api.Node) bool { return self.State == api.NodeOnline })
 	switch {
-	case statusErr == nil && slices.ContainsFunc(team.Nodes, func(self api.Node) bool { return self.State == api.NodeOnline }):
-		return okFinding(check, "%s is running, in reach of its hub, and allows %s", who, strings.Join(m.Limits.Allow, ", "))
+	case statusErr == nil && isOnline:
+		return okFinding(check, "%s is running, is connected to its hub, and allows %s", who, strings.Join(m.Limits.Allow, ", "))
 	case statusErr == nil:
-		return newFinding(check, Warning, fmt.Sprintf("%s is running, and does not reach its hub at %s", who, transport.Public(m.URL)),
-			"run `crux up` there and let TCP through, or give `crux node join` another address with --url")
+		return newFinding(check, Warning, fmt.Sprintf("%s is running, but cannot reach its hub at %s", who, transport.Public(m.URL)),
+			"run `crux up` there and open its port in the firewall, or give `crux node join` another address with --url")
 	case !errors.Is(statusErr, api.ErrNoSupervisor):
-		return newFinding(check, Failure, fmt.Sprintf("%s gives no answer: %v", who, statusErr), "end its process, and run `crux node join`")
+		return newFinding(check, Failure, fmt.Sprintf("%s gives no answer: %v", who, statusErr),
+			"kill its process, and run `crux node join`")
 	}
 	if pane.AgentsRun(p) {
-		return newFinding(check, Failure, who+" has crashed and left its agents running, so no message reaches them", "`crux node join` adopts them")
+		return newFinding(check, Failure, who+" has crashed and left its agents running, so no message reaches them",
+			"run `crux node join`, which reconnects to them")
 	}
 	return newFinding(check, Warning, who+" is not running", "run `crux node join`")
 }

@@ -11,33 +11,33 @@ import (
 
 const (
 	pollInterval = 200 * time.Millisecond
-	// reminderInterval is how long a command runs between two words of it.
+	// reminderInterval is the time between two reports that a command is still running.
 	reminderInterval = 30 * time.Second
 )
 
-// progressReporter tells of the commands of one rehearsal, from their logs.
+// progressReporter reports the progress of the commands that Live runs, by polling their logs.
 type progressReporter struct {
 	logDir   string
 	since    time.Time
 	progress func(text string)
 
-	// started and ended count the runs that were told of, and reminded is when last.
+	// started and ended count the runs whose start and end have been reported.
 	started, ended int
 	lastReport     time.Time
 }
 
 // follow reports each run's start and end until stop is called.
-func (l *progressReporter) follow() (stop func()) {
+func (r *progressReporter) follow() (stop func()) {
 	done := make(chan struct{})
 	var follower sync.WaitGroup
 	follower.Go(func() {
 		for {
 			select {
 			case <-done:
-				l.poll()
+				r.poll()
 				return
 			case <-time.After(pollInterval):
-				l.poll()
+				r.poll()
 			}
 		}
 	})
@@ -47,32 +47,33 @@ func (l *progressReporter) follow() (stop func()) {
 	}
 }
 
-func (l *progressReporter) poll() {
-	runs := gatelog.List(l.logDir, l.since)
-	for l.ended < len(runs) {
-		run := runs[l.ended]
+func (r *progressReporter) poll() {
+	runs := gatelog.List(r.logDir, r.since)
+	for r.ended < len(runs) {
+		run := runs[r.ended]
 		switch {
-		case l.started == l.ended:
-			l.progress("running " + run.Name)
-			l.started++
-			l.lastReport = time.Now()
+		case r.started == r.ended:
+			r.progress("running " + run.Name)
+			r.started++
+			r.lastReport = time.Now()
 		case run.Ended != nil:
-			l.progress(run.Name + " " + run.Result())
-			l.ended++
-		case time.Since(l.lastReport) >= reminderInterval:
-			l.progress(fmt.Sprintf("%s has run for %s; its output is in %s", run.Name, time.Since(run.Started).Round(time.Second), gatelog.LogPath(l.logDir, run.Number)))
-			l.lastReport = time.Now()
+			r.progress(run.Name + " " + run.Result())
+			r.ended++
+		case time.Since(r.lastReport) >= reminderInterval:
+			elapsed := time.Since(run.Started).Round(time.Second)
+			r.progress(fmt.Sprintf("%s has run for %s; its output is in %s", run.Name, elapsed, gatelog.LogPath(r.logDir, run.Number)))
+			r.lastReport = time.Now()
 		default:
 			return
 		}
 	}
 }
 
-// failedLog returns the log of the run that failed, or "" if none was kept.
-func (l *progressReporter) failedLog() string {
-	runs := gatelog.List(l.logDir, l.since)
+// failedLog returns the path of the failed run's log, or "" if none was kept.
+func (r *progressReporter) failedLog() string {
+	runs := gatelog.List(r.logDir, r.since)
 	if len(runs) == 0 {
 		return ""
 	}
-	return gatelog.LogPath(l.logDir, types.MostRelevantRun(runs).Number)
+	return gatelog.LogPath(r.logDir, types.MostRelevantRun(runs).Number)
 }

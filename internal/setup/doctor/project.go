@@ -37,26 +37,29 @@ func checkProject(ctx context.Context, dir string) (*config.Config, []Finding) {
 		return nil, findings
 	}
 	team, err := fetchStatus(ctx, p)
-	// A folder that was a node may have a team of its own by now.
-	if team.Node != "" || err != nil && node.Joined(p) {
+	// A folder that was a node may have its own team by now, so what is running decides first.
+	isNode := team.Node != "" || err != nil && node.Joined(p)
+	if isNode {
 		cfg = cmp.Or(cfg, config.Empty(string(p)))
 		return cfg, append(findings, checkNode(ctx, p, cfg, team, err)...)
 	}
 	if cfg != nil {
-		findings = slices.Concat(findings, checkAgents(ctx, cfg), checkGit(ctx, cfg), checkHub(cfg.Hub, !errors.Is(err, api.ErrNoSupervisor)))
+		isRunning := !errors.Is(err, api.ErrNoSupervisor)
+		findings = slices.Concat(findings, checkAgents(ctx, cfg), checkGit(ctx, cfg), checkHub(cfg.Hub, isRunning))
 	}
 	return cfg, slices.Concat(findings, checkStore(p), []Finding{checkSupervisor(p, team, err)}, checkNodes(team.Nodes))
 }
 
-// checkConfig returns no project for a folder that is neither a team's nor a node's.
+// checkConfig returns an empty project for a folder that has no team and is not a node.
 func checkConfig(dir string) (p project.Project, cfg *config.Config, findings []Finding) {
 	path, err := config.Find(dir)
 	if errors.Is(err, config.ErrNotFound) {
 		dir, _ = filepath.Abs(dir)
 		if dir, err := filepath.EvalSymlinks(dir); err == nil && node.Joined(project.Project(dir)) {
-			return project.Project(dir), nil, []Finding{okFinding("config", "none here; a node needs one only for plugins of its own")}
+			finding := okFinding("config", "no team file here; a node needs one only for its own plugins")
+			return project.Project(dir), nil, []Finding{finding}
 		}
-		return "", nil, []Finding{okFinding("config", "none here; `crux init` writes one")}
+		return "", nil, []Finding{okFinding("config", "no team file here; `crux init` writes one")}
 	} else if err != nil {
 		return "", nil, []Finding{findingFromText("config", Failure, err.Error(), "check the folder's permissions")}
 	}
@@ -65,7 +68,8 @@ func checkConfig(dir string) (p project.Project, cfg *config.Config, findings []
 	switch {
 	case errors.As(err, &problems):
 		for _, problem := range problems {
-			findings = append(findings, findingFromText("config", Failure, config.Problems{problem}.Error(), "correct it, and run `crux check`"))
+			text := config.Problems{problem}.Error()
+			findings = append(findings, findingFromText("config", Failure, text, "correct it, and run `crux check`"))
 		}
 	case err != nil:
 		findings = append(findings, findingFromText("config", Failure, err.Error(), "make it a file that you can read"))
@@ -79,7 +83,7 @@ func checkAgents(ctx context.Context, cfg *config.Config) []Finding {
 	local := localAgents(cfg.Agents)
 	findings := findingsPerAgent("agents", Failure, local, func(agent types.AgentConfig) []string {
 		plugin, err := pluginloader.ForMember(agent.Plugin, cfg.Plugins)
-		if err == nil && plugin.Script == "" { // a connector's turn comes below
+		if err == nil && plugin.Script == "" { // connectors are checked below
 			_, err = setup.FindProgram(ctx, plugin, agent)
 		}
 		if err != nil {
@@ -92,11 +96,11 @@ func checkAgents(ctx context.Context, cfg *config.Config) []Finding {
 		return checkConnector(ctx, plugin.Script, cfg.Root)
 	})...)
 	if len(findings) == 0 && len(local) > 0 {
-		each := "each"
+		subject := "each agent"
 		if len(local) < len(cfg.Agents) {
-			each = "each on this machine"
+			subject = "each agent on this machine"
 		}
-		findings = []Finding{okFinding("agents", "%s has its program and its workdir", each)}
+		findings = []Finding{okFinding("agents", "%s has its program and its workdir", subject)}
 	}
 	return append(findings, findingsPerAgent("agents", Warning, cfg.Agents, func(agent types.AgentConfig) []string {
 		plugin, err := pluginloader.ForMember(agent.Plugin, cfg.Plugins)
@@ -107,29 +111,29 @@ func checkAgents(ctx context.Context, cfg *config.Config) []Finding {
 	})...)
 }
 
-// homePathWarnings warns of paths that only a shell would take for ones in the home folder.
+// homePathWarnings warns of $HOME and ~ in places where a shell would expand them, but crux does not.
 func homePathWarnings(agent types.AgentConfig) (warnings []string) {
 	for _, name := range slices.Sorted(maps.Keys(agent.Env)) {
 		if strings.Contains(":"+agent.Env[name], ":$HOME/") {
 			warnings = append(warnings, "$HOME stays as it is written in env."+name+"; write ~ or ${HOME}")
 		}
 	}
-	if slices.Contains(pluginloader.Adapters(), agent.Plugin) && slices.ContainsFunc(agent.Args, func(arg string) bool {
-		return strings.HasPrefix(arg, "~/") || strings.Contains(arg, "=~/")
-	}) {
+	hasTilde := func(arg string) bool { return strings.HasPrefix(arg, "~/") || strings.Contains(arg, "=~/") }
+	if slices.Contains(pluginloader.Adapters(), agent.Plugin) && slices.ContainsFunc(agent.Args, hasTilde) {
 		warnings = append(warnings, "no shell reads args, so a ~ in them stays as it is written; write the path in full")
 	}
 	return warnings
 }
 
-// checkConnector looks for a connector's agent, unless the script is the project's.
-// It can only warn, since a member may set its own PATH.
+// checkConnector asks a connector whether its agent is installed, but never runs a script
+// from the project. It can only warn, since an agent may set its own PATH.
 func checkConnector(ctx context.Context, name, root string) []string {
 	script, err := catalog.Find(name, root)
 	if err != nil || script.Origin == catalog.Project {
 		return nil
 	}
-	switch found, err := connector.Cached(ctx, script); {
+	found, err := connector.Cached(ctx, script)
+	switch {
 	case err != nil:
 		return []string{fmt.Sprintf("%v; see `crux connectors test %s`", err, name)}
 	case !found.Available && !found.Optional:
@@ -138,12 +142,14 @@ func checkConnector(ctx context.Context, name, root string) []string {
 	return nil
 }
 
-// findingsPerAgent gives one finding for each text, naming all the agents that it is about.
-func findingsPerAgent(check string, level Level, agents []types.AgentConfig, examine func(types.AgentConfig) []string) (findings []Finding) {
+// findingsPerAgent calls inspect for each agent. It returns one finding for each distinct
+// text, which names all the agents that the text is about.
+func findingsPerAgent(check string, level Level, agents []types.AgentConfig, inspect func(types.AgentConfig) []string) []Finding {
+	var findings []Finding
 	var texts []string
 	names := map[string][]string{}
 	for _, agent := range agents {
-		for _, text := range examine(agent) {
+		for _, text := range inspect(agent) {
 			if names[text] == nil {
 				texts = append(texts, text)
 			}
@@ -173,7 +179,8 @@ func checkStore(p project.Project) []Finding {
 		return []Finding{findingFromText("store", Failure, err.Error(), "run `crux reset`, to start with no messages")}
 	}
 	if p.StateIsExposed() {
-		return []Finding{findingFromText("store", Warning, path+" is where `git clean -x` would delete it", "run `crux down` and `crux up`, which moves it")}
+		const fix = "run `crux down` and `crux up`, which moves it"
+		return []Finding{findingFromText("store", Warning, path+" is where `git clean -x` would delete it", fix)}
 	}
 	return []Finding{okFinding("store", "%s has format %d", path, version)}
 }
@@ -184,23 +191,24 @@ func fetchStatus(ctx context.Context, p project.Project) (api.Team, error) {
 	return api.Status.Do(ctx, api.NewClient(p), api.StatusRequest{})
 }
 
-// checkSupervisor judges the outcome of fetchStatus.
+// checkSupervisor turns the result of fetchStatus into a finding.
 func checkSupervisor(p project.Project, team api.Team, err error) Finding {
 	const check = "supervisor"
 	switch {
 	case err == nil && len(team.Problems) > 0:
-		return newFinding(check, Warning, fmt.Sprintf("process %d is running, and reports problems", team.Supervisor.PID), "see them in `crux status`")
+		return newFinding(check, Warning, fmt.Sprintf("process %d is running, and reports problems", team.Supervisor.PID),
+			"see them in `crux status`")
 	case err == nil:
 		return okFinding(check, "process %d is running", team.Supervisor.PID)
 	case errors.Is(err, context.DeadlineExceeded):
 		return newFinding(check, Failure, fmt.Sprintf("it gave no answer within %s", statusTimeout),
-			fmt.Sprintf("kill the process named in %s, and run `crux up`; the agents live on", p.State("lock")))
+			fmt.Sprintf("kill the process named in %s, and run `crux up`; the agents keep running", p.State("lock")))
 	case !errors.Is(err, api.ErrNoSupervisor):
 		return findingFromText(check, Failure, err.Error(), "see "+p.Log())
 	}
 	if pane.AgentsRun(p) {
-		return newFinding(check, Failure, "it has crashed and left its agents running, so no message moves",
-			fmt.Sprintf("`crux up` adopts them, and `crux down` stops them; %s may say why", p.Log()))
+		return newFinding(check, Failure, "it has crashed and left its agents running, so no message is delivered",
+			fmt.Sprintf("`crux up` reconnects to them, and `crux down` stops them; %s may say why", p.Log()))
 	}
 	return okFinding(check, "not running")
 }

@@ -7,7 +7,7 @@ import (
 	"crux/pkg/types"
 )
 
-// The git commands that a member may run unasked. Whatever their arguments, none reaches
+// The git commands that an agent may run without asking. Whatever their arguments, none reaches
 // a remote, moves another branch or changes a setting. That rules out stash, which all
 // worktrees share, and checkout, switch, branch and reset.
 var (
@@ -15,8 +15,9 @@ var (
 	gitWriteCommands = []string{"git add", "git commit", "git restore", "git rm", "git mv"}
 )
 
-// AllowedCommands returns the commands that a member may run unasked, in groups of one kind.
-// Only one with a worktree may set up and commit: any other folder is the user's checkout.
+// AllowedCommands returns a member's `allow` list, in groups that the template writes on one
+// line each. Only a member with a worktree may run the set-up and commit, since any other
+// works in the user's checkout.
 func (t Team) AllowedCommands(m Member) [][]string {
 	if t.REPL != nil || m.Permission == types.PermissionReadonly {
 		return nil

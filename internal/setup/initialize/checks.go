@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"crux/internal/fileutil"
 	"crux/internal/task/worktree"
 	"crux/pkg/types"
 )
@@ -22,7 +23,7 @@ type Checks struct {
 type Step struct {
 	Run  string `json:"run"`
 	From string `json:"from"`
-	// allow is what an agent needs in `allow` to run it; "" if nothing there covers it.
+	// allow is the entry that an agent needs in `allow` to run it; "" if no entry can cover it.
 	allow string
 }
 
@@ -37,7 +38,7 @@ func (c Checks) SetupLine() string {
 	return strings.Join(commands, " && ")
 }
 
-// Commands returns what some steps run. It is never nil.
+// Commands returns the command of each step. The result is never nil.
 func Commands(steps []Step) []string {
 	commands := []string{}
 	for _, step := range steps {
@@ -46,7 +47,7 @@ func Commands(steps []Step) []string {
 	return commands
 }
 
-// commandSet is how a part of a project is made ready, built and tested.
+// commandSet has the commands that set up, build and test a part of a project.
 type commandSet struct{ setup, build, test []command }
 
 func (r *commandSet) add(other commandSet) {
@@ -55,23 +56,19 @@ func (r *commandSet) add(other commandSet) {
 	r.test = append(r.test, other.test...)
 }
 
-// detector is one look at a repository.
+// detector finds the commands of a repository's parts.
 type detector struct {
 	jobs      []ciJob
 	isTracked func(path string) bool
 }
 
-// Propose reads the files of the project in dir and of the repository around it, and
-// runs none of them.
+// Propose detects the set-up command and the gates from the files of the project in dir
+// and of the repository around it. It runs none of the project's code.
 func Propose(ctx context.Context, dir string) Checks {
 	dir, _ = filepath.Abs(dir) // without a working folder, there is nothing to read
-	resolved, err := filepath.EvalSymlinks(dir)
-	if err == nil {
-		dir = resolved
-	}
-	project := folder(dir)
+	project := folder(fileutil.Resolve(dir))
 	root := project.repoRoot()
-	s := detector{jobs: readJobs(root), isTracked: func(path string) bool { return worktree.Tracked(ctx, path) }}
+	d := detector{jobs: readJobs(root), isTracked: func(path string) bool { return worktree.Tracked(ctx, path) }}
 
 	var all commandSet
 	if root.hasFile(".gitmodules") {
@@ -79,11 +76,12 @@ func Propose(ctx context.Context, dir string) Checks {
 		all.setup[0].dir = project // it serves the whole repository from any folder
 	}
 	var checks Checks
-	for _, part := range s.projectParts(project) {
-		job := bestJob(s.jobs, part)
-		all.add(s.detect(part, job))
+	for _, part := range d.projectParts(project) {
+		job := bestJob(d.jobs, part)
+		all.add(d.detect(part, job))
 		for _, c := range job.skippedBuilds {
-			checks.addNote("the build step at %s is left out, as it depends on the CI's values or publishes; if the tests need it, add it to gates", sourceLocation(project, c.from, c.line))
+			checks.addNote("the build step at %s is left out, as it only works in CI or publishes something; "+
+				"if the tests need it, add it to gates", sourceLocation(project, c.from, c.line))
 		}
 	}
 	// Commit hooks run before the gates, and often call what the build makes.
@@ -95,7 +93,8 @@ func Propose(ctx context.Context, dir string) Checks {
 	checks.Gates = toSteps(project, slices.Concat(all.build, all.test))
 	for _, step := range slices.Concat(checks.Setup, checks.Gates) {
 		if step.allow == "" {
-			checks.addNote("`allow` cannot cover `%s`, so an agent has to ask before it runs that; a script of the project's can stand for it", step.Run)
+			checks.addNote("`allow` cannot cover `%s`, so an agent has to ask before it runs that; "+
+				"to avoid that, put the command in a script and allow the script", step.Run)
 		}
 	}
 	return checks
@@ -108,12 +107,13 @@ func (c *Checks) addNote(format string, args ...any) {
 	}
 }
 
-// projectParts returns the nearest folder, from the project's up, that says how it is tested.
-// If none does, they are those just below it, such as api and web.
-func (s detector) projectParts(project folder) []folder {
-	tested := func(dir folder) bool { return len(s.detect(dir, bestJob(s.jobs, dir)).test) > 0 }
+// projectParts returns the nearest folder, from the project's upward, that has a test
+// command. If there is none, it returns the project's subfolders that have a manifest,
+// such as api and web, and the project itself.
+func (d detector) projectParts(project folder) []folder {
 	for dir := range project.selfAndParents() {
-		if tested(dir) || dir == project && dir.hasFile("package.json") {
+		hasTests := len(d.detect(dir, bestJob(d.jobs, dir)).test) > 0
+		if hasTests || dir == project && dir.hasFile("package.json") {
 			return []folder{dir}
 		}
 	}
@@ -122,16 +122,17 @@ func (s detector) projectParts(project folder) []folder {
 	}), project)
 }
 
-// detect goes by the manifests in a folder, and by the CI job that tests it.
-func (s detector) detect(dir folder, ci ciJob) (r commandSet) {
-	python, env := s.pythonCommands(dir, ci)
-	for _, part := range []commandSet{goCommands(dir), s.cargoCommands(dir), s.nodeCommands(dir, ci), python} {
+// detect finds a folder's commands from its manifests, and from the CI job that tests it.
+func (d detector) detect(dir folder, ci ciJob) (r commandSet) {
+	python, env := d.pythonCommands(dir, ci)
+	for _, part := range []commandSet{goCommands(dir), d.cargoCommands(dir), d.nodeCommands(dir, ci), python} {
 		r.add(part)
 	}
-	// A project with this target has said how it is tested. But an agent could not
-	// run it in .venv unasked, and outside it would test with the user's packages.
-	makefile := dir.firstFile("GNUmakefile", "makefile", "Makefile")
-	if !env.usesVenv && matches(`(?m)^(?:[\w.-]+ +)*test(?: +[\w.-]+)* *::?(?:[^=:]|$)`, dir.readFile(makefile)) {
+	// Prefer `make test`, except in a project that uses .venv. An agent could not activate
+	// that without asking, and without it the tests would use the user's packages.
+	makefile := dir.makefile()
+	hasTestTarget := matches(`(?m)^(?:[\w.-]+ +)*test(?: +[\w.-]+)* *::?(?:[^=:]|$)`, dir.readFile(makefile))
+	if hasTestTarget && !env.usesVenv {
 		r.test = []command{env.wrap(newCommand(dir, makefile, "make test"))}
 	}
 	if len(r.test) == 0 {
@@ -145,7 +146,7 @@ func (s detector) detect(dir folder, ci ciJob) (r commandSet) {
 	}
 	for _, build := range ci.builds {
 		if slices.Contains(nodePrograms, build.words[0]) {
-			r.setup = append(r.setup, s.nodeCommands(build.dir, ciJob{}).setup...)
+			r.setup = append(r.setup, d.nodeCommands(build.dir, ciJob{}).setup...)
 		} else if build.dir == dir {
 			build = env.wrap(build)
 		}
@@ -154,13 +155,13 @@ func (s detector) detect(dir folder, ci ciJob) (r commandSet) {
 	return r
 }
 
-// isLockCommitted reports whether a worktree will have a lock file. Many projects ignore
-// theirs. Where even the manifest is not in git yet, both are taken to be on their way.
-func (s detector) isLockCommitted(dir folder, lock, manifest string) bool {
-	return dir.hasFile(lock) && (s.isTracked(dir.path(lock)) || !s.isTracked(dir.path(manifest)))
+// isLockCommitted reports whether a worktree will have a lock file, since many projects
+// ignore theirs. If even the manifest is not in git yet, both are expected to be added.
+func (d detector) isLockCommitted(dir folder, lock, manifest string) bool {
+	return dir.hasFile(lock) && (d.isTracked(dir.path(lock)) || !d.isTracked(dir.path(manifest)))
 }
 
-// toSteps leaves out repeats, as of the install that several parts of a workspace share.
+// toSteps leaves out repeats, such as the install command that several parts of a workspace share.
 func toSteps(project folder, commands []command) (steps []Step) {
 	for _, c := range commands {
 		step := c.toStep(project)
@@ -171,7 +172,7 @@ func toSteps(project folder, commands []command) (steps []Step) {
 	return steps
 }
 
-// sourceLocation names a place in a file, fit for a comment of one line.
+// sourceLocation returns FILE or FILE:LINE, in a form that is safe in a one-line comment.
 func sourceLocation(project folder, path string, line int) string {
 	name := strings.Join(strings.Fields(types.Printable(project.relative(path))), " ")
 	if line > 0 {

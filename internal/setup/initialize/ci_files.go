@@ -12,7 +12,7 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// This file reads the CI's files into scripts. What cannot be decoded says nothing.
+// This file reads the CI's configuration into scripts. It ignores whatever it cannot decode.
 
 // ciScript is one step of a CI job.
 type ciScript struct {
@@ -37,8 +37,7 @@ type actionsDefaults struct {
 	}
 }
 
-// readJobs returns the jobs of GitHub Actions, of Gitea and Forgejo, which have the same
-// form, and of GitLab.
+// readJobs returns the jobs of GitHub Actions, Gitea and Forgejo, which share one format, and of GitLab.
 func readJobs(root folder) (jobs []ciJob) {
 	for _, forge := range []string{".github", ".gitea", ".forgejo"} {
 		names, _ := fs.Glob(os.DirFS(string(root)), forge+"/workflows/*.y*ml") // the pattern is well formed
@@ -64,19 +63,20 @@ func readWorkflow(root folder, name string) (jobs []ciJob) {
 		job := workflow.Jobs[id]
 		return actionsScripts(root, name, cmp.Or(job.Defaults.Run.Dir, workflow.Defaults.Run.Dir), job.Steps, 3)
 	}
-	onChanges := slices.ContainsFunc(scalars(&workflow.On), func(event *yaml.Node) bool { return event.Value == "pull_request" })
+	runsOnPullRequests := slices.ContainsFunc(scalars(&workflow.On), func(event *yaml.Node) bool { return event.Value == "pull_request" })
 	for _, id := range slices.Sorted(maps.Keys(workflow.Jobs)) {
 		var earlier []ciScript
 		needs := workflow.Jobs[id].Needs
 		for _, needed := range scalars(&needs) {
 			earlier = append(earlier, scripts(needed.Value)...)
 		}
-		jobs = append(jobs, newCIJob(root, earlier, scripts(id), onChanges))
+		jobs = append(jobs, newCIJob(root, earlier, scripts(id), runsOnPullRequests))
 	}
 	return jobs
 }
 
-// actionsScripts follows the repository's own composite actions, down to a depth.
+// actionsScripts returns the scripts of some steps. It follows the repository's own
+// composite actions, at most depth levels deep.
 func actionsScripts(root folder, name, dir string, steps []actionsStep, depth int) (scripts []ciScript) {
 	for _, step := range steps {
 		if strings.HasPrefix(step.Uses, "./") && filepath.IsLocal(step.Uses) && depth > 0 {
@@ -143,8 +143,8 @@ func readGitLab(root folder, name string) (jobs []ciJob) {
 	return jobs
 }
 
-// scalars returns a value, a list's items or a mapping's keys. It follows aliases to a
-// fixed depth, since they can form a circle.
+// scalars returns a single value, a list's items or a mapping's keys. It follows aliases
+// only to a fixed depth, since they can form a cycle.
 func scalars(node *yaml.Node) []*yaml.Node {
 	level := []*yaml.Node{node}
 	for range 4 {

@@ -6,49 +6,53 @@ import (
 	"strings"
 )
 
-// A CI's command is taken over only if it is known to build or to test: by its program,
-// and by a word in its arguments or in the scripts that they name.
+// A command from the CI is used only if it is known to build or to test. Its program must be
+// known, and a typical word must be in its arguments or in the scripts that they name.
 const (
 	knownPrograms = `^(npm|pnpm|yarn|bun|npx|bunx|node|make|just|go|cargo|python[\d.]*|pytest|uv|poetry|pdm|pipenv|` +
 		`mvn|gradle|dotnet|deno|swift|zig|sh|bash|(\./)?(scripts?|bin|tools)/[\w.-]+|\./[\w.-]+)$`
 	testWords  = `\b(tests?|pytest|unittest|vitest|jest|mocha)\b|^make check\b|^(\./)?mvnw? .*\bverify\b`
 	buildWords = `\b(build|build_ext|compile|generate|codegen|gen|bundle|transpile|tsc|tsup|tsdown|rollup|webpack|esbuild|babel|swc)\b`
-	// unrelatedWords tell of a command that the project's tests do not build on.
-	unrelatedWords = `^p?npm (ci|i)\b|\b(install|add|pack|docs?|storybook|lint|format|fmt|typecheck|noEmit|watch|serve|start|e2e|bench|benchmark)\b`
-	// externalWords tell of a command that acts beyond its folder.
-	externalWords = `(^|[^-\w]|\w-)(deploy|publish|release|upload|push|login|sudo|apt|apt-get|brew|docker|curl|wget|ssh|scp|kubectl)\b|--(deploy|publish|push|global)\b`
+	// unrelatedWords mark a command that the project's tests do not depend on.
+	unrelatedWords = `^p?npm (ci|i)\b|\b(install|add|pack|docs?|storybook|` +
+		`lint|format|fmt|typecheck|noEmit|watch|serve|start|e2e|bench|benchmark)\b`
+		// externalWords mark a command that has effects outside its folder.
+	externalWords = `(^|[^-\w]|\w-)(deploy|publish|release|upload|push|login|sudo|apt|apt-get|brew|docker|curl|wget|ssh|scp|kubectl)\b|` +
+		`--(deploy|publish|push|global)\b`
 )
 
-// ciJob is what a CI job does up to its tests.
+// ciJob has the commands of a CI job that matter for its tests.
 type ciJob struct {
-	// commands are all that it runs, and tests those of its tests that can run anywhere.
+	// commands are all that the job runs. tests are those of its tests that also run outside the CI.
 	commands, tests []command
-	// builds come before the tests. skipped do so too, but cannot run on the user's machine.
+	// builds are the build commands before the tests. skippedBuilds are those that cannot
+	// run on the user's machine.
 	builds, skippedBuilds []command
 	// dir is where its main test runs.
 	dir folder
-	// rank is 0 for a job with no tests, and highest for the everyday ones.
+	// rank is the rank of its main test, or 0 for a job with no tests.
 	rank int
 }
 
-// ciCommand is a command of a script. It is portable if it would do the same outside the CI.
+// ciCommand is a command of a CI script. It is portable if it would do the same outside the CI.
 type ciCommand struct {
 	command
 	isPortable bool
 	condition  string
 }
 
-// newCIJob takes the scripts of the jobs that it builds on, and its own.
-func newCIJob(root folder, earlier, own []ciScript, onChanges bool) (j ciJob) {
+// newCIJob takes the scripts of the jobs that this one depends on, and its own.
+// runsOnPullRequests makes its tests rank higher.
+func newCIJob(root folder, earlier, own []ciScript, runsOnPullRequests bool) (j ciJob) {
 	all := parseScripts(root, own)
-	// main is the last of its most everyday tests, which all the builds come before.
+	// main is the index of the last test with the highest rank. Builds count only before it.
 	var main int
 	for i, c := range all {
 		j.commands = append(j.commands, c.command)
 		if !c.isTest() {
 			continue
 		}
-		rank := c.rank(onChanges)
+		rank := c.rank(runsOnPullRequests)
 		if rank > j.rank || rank == j.rank && c.dir == j.dir {
 			j.dir = c.dir
 			j.rank = rank
@@ -68,8 +72,8 @@ func newCIJob(root folder, earlier, own []ciScript, onChanges bool) (j ciJob) {
 		if !c.isBuild() {
 			continue
 		}
-		always := c.condition == "" || c.condition == condition || strings.Contains(c.condition, "cache-hit")
-		if c.isPortable && always && !c.hasExternalEffect() {
+		alwaysRuns := c.condition == "" || c.condition == condition || strings.Contains(c.condition, "cache-hit")
+		if c.isPortable && alwaysRuns && !c.hasExternalEffect() {
 			j.builds = append(j.builds, c.command)
 		} else {
 			j.skippedBuilds = append(j.skippedBuilds, c.command)
@@ -78,21 +82,24 @@ func newCIJob(root folder, earlier, own []ciScript, onChanges bool) (j ciJob) {
 	return j
 }
 
-// bestJob returns the job that best stands for the tests of a folder. Those that run
-// in a folder above it count only where both are in one workspace.
+// bestJob returns the job that best represents a folder's tests. A job that runs in a folder
+// above it counts only if that is the root of the folder's workspace.
 func bestJob(jobs []ciJob, dir folder) (best ciJob) {
 	root := workspaceRoot(dir)
 	for _, j := range jobs {
-		better := j.rank > best.rank || j.rank == best.rank && len(best.builds) == 0 && len(j.builds) > 0
-		if better && (j.dir == dir || j.dir == root) {
+		isBetter := j.rank > best.rank || j.rank == best.rank && len(best.builds) == 0 && len(j.builds) > 0
+		if isBetter && (j.dir == dir || j.dir == root) {
 			best = j
 		}
 	}
 	return best
 }
 
+// runs reports whether program is among the first three words of a command, as pytest is in `python -m pytest`.
 func (j ciJob) runs(program string) bool {
-	return slices.ContainsFunc(j.commands, func(c command) bool { return slices.Contains(c.words[:min(len(c.words), 3)], program) })
+	return slices.ContainsFunc(j.commands, func(c command) bool {
+		return slices.Contains(c.words[:min(len(c.words), 3)], program)
+	})
 }
 
 func (c command) text() string { return strings.Join(c.words, " ") }
@@ -100,9 +107,9 @@ func (c command) text() string { return strings.Join(c.words, " ") }
 func (c command) hasExternalEffect() bool { return matches(externalWords, c.expandedText()) }
 
 func (c ciCommand) isTest() bool {
-	// `build:tests` builds, and `test:build` or `gradle build test` tests.
-	builds := matches(`\b(build|compile|generate)[:-]\S*test`, c.text())
-	return matches(knownPrograms, c.words[0]) && matches(testWords, c.text()) && !builds && !matches(unrelatedWords, c.text())
+	// `build:tests` is a build, but `test:build` and `gradle build test` are tests.
+	buildsTests := matches(`\b(build|compile|generate)[:-]\S*test`, c.text())
+	return matches(knownPrograms, c.words[0]) && matches(testWords, c.text()) && !buildsTests && !matches(unrelatedWords, c.text())
 }
 
 func (c ciCommand) isBuild() bool {
@@ -117,9 +124,10 @@ func (c ciCommand) isBuild() bool {
 	return matches(buildWords, c.expandedText()) && !matches(unrelatedWords, c.expandedText())
 }
 
-func (c ciCommand) rank(onChanges bool) int {
+// rank scores a test command. It is highest for the plain tests that run on every pull request.
+func (c ciCommand) rank(runsOnPullRequests bool) int {
 	rank := 1
-	if onChanges {
+	if runsOnPullRequests {
 		rank += 2
 	}
 	if matches(`(^| )(test|pytest|unittest)( |$)`, c.text()) { // and not test:browser
@@ -128,11 +136,11 @@ func (c ciCommand) rank(onChanges bool) int {
 	return rank
 }
 
-// expandedText is the command with the package scripts, make targets and script files that
-// it names, and those that they name.
+// expandedText returns the command together with the text of the package scripts, make
+// targets and script files that it names, directly or through each other.
 func (c command) expandedText() string {
 	scripts := readPackage(c.dir).Scripts
-	makefile := c.dir.readFile(c.dir.firstFile("GNUmakefile", "makefile", "Makefile"))
+	makefile := c.dir.readFile(c.dir.makefile())
 	text := c.text()
 	seen := map[string]bool{}
 	for queue := slices.Clone(c.words); len(queue) > 0; queue = queue[1:] {

@@ -14,14 +14,14 @@ import (
 // parseScripts returns the commands of some scripts, in order.
 func parseScripts(root folder, scripts []ciScript) (found []ciCommand) {
 	expression := regexp.MustCompile(`(?s)\$\{\{.*?\}\}`)
-	for _, s := range scripts {
-		file, err := syntax.NewParser().Parse(strings.NewReader(expression.ReplaceAllLiteralString(s.text, "$CI")), "")
+	for _, script := range scripts {
+		file, err := syntax.NewParser().Parse(strings.NewReader(expression.ReplaceAllLiteralString(script.text, "$CI")), "")
 		if err != nil {
 			continue
 		}
-		r := scriptReader{ciScript: s, top: root, isPortable: !expression.MatchString(s.text)}
-		for _, name := range slices.Sorted(maps.Keys(s.env)) {
-			r.setVariable(name, s.env[name], !strings.Contains(s.env[name], "${{"))
+		r := scriptReader{ciScript: script, root: root, isPortable: !expression.MatchString(script.text)}
+		for _, name := range slices.Sorted(maps.Keys(script.env)) {
+			r.setVariable(name, script.env[name], !strings.Contains(script.env[name], "${{"))
 		}
 		for _, statement := range file.Stmts {
 			r.read(statement)
@@ -34,20 +34,22 @@ func parseScripts(root folder, scripts []ciScript) (found []ciCommand) {
 // scriptReader follows a script's folder and variables from one command to the next.
 type scriptReader struct {
 	ciScript
-	top        folder
+	root       folder
 	variables  []string
 	isPortable bool
 	commands   []ciCommand
 }
 
-func (r *scriptReader) setVariable(name, value string, literal bool) {
+func (r *scriptReader) setVariable(name, value string, isLiteral bool) {
 	r.variables = append(slices.Clip(r.variables), name+"="+value)
-	secret := matches(`(?i)token|secret|password|key`, name)
-	r.isPortable = r.isPortable && literal && !secret && syntax.ValidName(name) && isOneLine(value)
+	isSecret := matches(`(?i)token|secret|password|key`, name)
+	if !isLiteral || isSecret || !syntax.ValidName(name) || !isOneLine(value) {
+		r.isPortable = false
+	}
 }
 
 func (r *scriptReader) read(statement *syntax.Stmt) {
-	inner := *r
+	inner := *r // for changes that end with this statement
 	switch node := statement.Cmd.(type) {
 	case *syntax.BinaryCmd:
 		r.read(node.X)
@@ -74,13 +76,14 @@ func (r *scriptReader) read(statement *syntax.Stmt) {
 			r.dir = r.dir.sub(c.words[1])
 			r.isPortable = inner.isPortable && !strings.HasPrefix(c.words[1], "/")
 		} else if len(c.words) > 0 {
-			portable := inner.isPortable && !statement.Background && fileutil.Holds(string(r.top), string(r.dir)) && !strings.Contains(string(r.dir), "${{")
-			r.commands = append(r.commands, ciCommand{c, portable, r.condition})
+			isInRepo := fileutil.Holds(string(r.root), string(r.dir)) && !strings.Contains(string(r.dir), "${{")
+			isPortable := inner.isPortable && !statement.Background && isInRepo
+			r.commands = append(r.commands, ciCommand{c, isPortable, r.condition})
 		}
 	}
 }
 
-// wordText returns a word's text, and whether it is all there: with no variable, pattern or escape.
+// wordText returns a word's text, and whether it is literal: free of variables, patterns and escapes.
 func wordText(word *syntax.Word) (text string, ok bool) {
 	if word == nil {
 		return "", true
@@ -105,4 +108,5 @@ func wordText(word *syntax.Word) (text string, ok bool) {
 	return text, ok && isOneLine(text)
 }
 
+// isOneLine reports whether text has only printable ASCII characters.
 func isOneLine(text string) bool { return matches(`^[ -~]*$`, text) }

@@ -6,33 +6,33 @@ import (
 	"strings"
 )
 
-// command is one program with its arguments. No shell syntax gets into it, whatever
-// file its words are from.
+// command is one program with its arguments. Its words are always quoted for the shell,
+// so no file that they came from can inject shell syntax.
 type command struct {
 	dir folder
-	// env has entries of the form NAME=VALUE.
+	// env has entries of the form NAME=VALUE. words is the program and its fixed arguments.
 	env, words []string
 	// options are further arguments, which an agent may replace with its own.
 	options []string
-	// from is the path of the file that suggested it, and line the place there, if known.
+	// from is the path of the file that suggested the command, and line is its line there, if known.
 	from string
 	line int
-	// needsVenv says that it needs .venv on its PATH.
+	// needsVenv is true if the command needs .venv on its PATH.
 	needsVenv bool
 }
 
-// newCommand makes a command of crux's own words, for a file in a folder.
+// newCommand makes a command from a line that crux itself supplies. file is the file in dir that suggested it.
 func newCommand(dir folder, file, line string) command {
 	return command{dir: dir, words: strings.Fields(line), from: dir.path(file)}
 }
 
-// folderFlags make a program work in another folder. An agent may use these unasked,
-// but no `cd` that leaves its own folder.
+// folderFlags make a program work in another folder. An agent may use these without asking,
+// but it needs approval for a `cd` that leaves its own folder.
 var folderFlags = map[string]string{
 	"npm": "--prefix", "pnpm": "-C", "yarn": "--cwd", "bun": "--cwd", "make": "-C", "go": "-C", "uv": "--directory",
 }
 
-// toStep writes the command for a shell that starts in the project's folder.
+// toStep formats the command for a shell that starts in the project's folder.
 func (c command) toStep(project folder) Step {
 	words := c.words
 	dir := project.relative(string(c.dir))
@@ -42,7 +42,7 @@ func (c command) toStep(project folder) Step {
 	flag := folderFlags[words[0]]
 	if dir != "." && flag != "" && !c.needsVenv {
 		at := 1
-		if words[0] == "bun" && len(words) > 1 { // which wants its subcommand first
+		if words[0] == "bun" && len(words) > 1 { // bun wants its subcommand first
 			at = 2
 		}
 		words = slices.Insert(slices.Clone(words), at, flag, dir)
@@ -50,12 +50,12 @@ func (c command) toStep(project folder) Step {
 	}
 	start := shellLine(c.env, words)
 	step := Step{Run: strings.TrimSpace(start + " " + shellLine(nil, c.options)), From: sourceLocation(project, c.from, c.line)}
-	if c.needsVenv { // Claude Code asks about that under any rule
+	if c.needsVenv { // Claude Code asks about `.` whatever is allowed
 		step.Run = ". .venv/bin/activate && " + step.Run
-	} else if !strings.ContainsAny(start, "*;&|<>()`$\n") { // which `allow` refuses
+	} else if !strings.ContainsAny(start, "*;&|<>()`$\n") { // `allow` refuses these characters
 		step.allow = start
 	}
-	if dir != "." { // Claude Code asks about a subshell too
+	if dir != "." { // no subshell, since Claude Code would ask about it
 		step.Run = "cd " + quote(dir) + " && " + step.Run
 	}
 	return step
@@ -80,5 +80,5 @@ func quote(word string) string {
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
 
-// matches compiles at each call, since a pattern in a variable would slow every start of crux.
+// matches compiles its pattern at each call, since package-level patterns would slow every start of crux.
 func matches(pattern, text string) bool { return regexp.MustCompile(pattern).MatchString(text) }

@@ -12,20 +12,20 @@ import (
 	"crux/internal/project"
 )
 
-// folder is an absolute path. What cannot be read in it counts as absent.
+// folder is an absolute path. Its methods treat a file that cannot be read as absent.
 type folder string
 
 func (f folder) path(name string) string { return filepath.Join(string(f), name) }
 
 func (f folder) sub(name string) folder { return folder(f.path(name)) }
 
-// hasFile leaves out what could not be read to its end, such as a link to a device.
+// hasFile counts only regular files, since reading a link to a device might never end.
 func (f folder) hasFile(name string) bool {
 	info, err := os.Stat(f.path(name))
 	return err == nil && info.Mode().IsRegular()
 }
 
-// firstFile returns the first of some files that is there, or "".
+// firstFile returns the first of the names that exists as a file, or "".
 func (f folder) firstFile(names ...string) string {
 	i := slices.IndexFunc(names, f.hasFile)
 	if i < 0 {
@@ -33,6 +33,9 @@ func (f folder) firstFile(names ...string) string {
 	}
 	return names[i]
 }
+
+// makefile returns the name of the file that make would read, or "".
+func (f folder) makefile() string { return f.firstFile("GNUmakefile", "makefile", "Makefile") }
 
 func (f folder) readFile(name string) string {
 	data, _ := fileutil.ReadSettings(f.path(name))
@@ -44,8 +47,9 @@ func (f folder) children() (children []folder) {
 	entries, _ := os.ReadDir(string(f))
 	for _, entry := range entries {
 		child := f.sub(entry.Name())
-		foreign := slices.Contains([]string{"node_modules", "vendor", "third_party", "examples", "testdata"}, entry.Name())
-		if entry.IsDir() && entry.Name()[0] != '.' && !foreign && !child.hasFile("pyvenv.cfg") && !child.isRepoRoot() {
+		isSkipped := entry.Name()[0] == '.' ||
+			slices.Contains([]string{"node_modules", "vendor", "third_party", "examples", "testdata"}, entry.Name())
+		if entry.IsDir() && !isSkipped && !child.hasFile("pyvenv.cfg") && !child.isRepoRoot() {
 			children = append(children, child)
 		}
 	}
@@ -60,7 +64,7 @@ func (f folder) isRepoRoot() bool {
 // repoRoot returns the top folder of the repository around f, or f if there is none.
 func (f folder) repoRoot() folder { return cmp.Or(folder(project.Checkout(string(f))), f) }
 
-// selfAndParents yields f and the folders above it, as far as the repository goes.
+// selfAndParents yields f and the folders above it, up to the top of the repository.
 func (f folder) selfAndParents() iter.Seq[folder] {
 	return func(yield func(folder) bool) {
 		root := f.repoRoot()
@@ -70,7 +74,7 @@ func (f folder) selfAndParents() iter.Seq[folder] {
 	}
 }
 
-// relative returns a path as it is seen from f.
+// relative returns path relative to f.
 func (f folder) relative(path string) string {
 	relative, _ := filepath.Rel(string(f), path) // both are absolute
 	return relative

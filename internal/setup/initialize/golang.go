@@ -20,7 +20,7 @@ func goCommands(dir folder) commandSet {
 	return commandSet{test: []command{test}}
 }
 
-// workModules returns a pattern for each module below a go.work that it uses.
+// workModules returns a package pattern for each module below dir that its go.work uses.
 func workModules(dir folder) (patterns []string) {
 	for line := range strings.Lines(dir.readFile("go.work")) {
 		line, _, _ = strings.Cut(line, "//")

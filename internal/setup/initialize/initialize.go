@@ -1,5 +1,11 @@
-// Package initialize writes a project's first team file, from what is installed. It
-// runs no agent, and none of the project's commands.
+// Package initialize implements `crux init`, which writes a project's first team file.
+// It runs no agent, and none of the project's commands.
+//
+// presets.go has the teams on offer, and config.yaml.tmpl turns a Team into the file. The
+// template names Go fields and methods, so a rename must be repeated there.
+//
+// checks.go detects the project's set-up command and gates. It relies on one file for each
+// language, and on the ci_*.go files, which read the project's CI configuration.
 package initialize
 
 import (
@@ -18,17 +24,18 @@ import (
 //go:embed config.yaml.tmpl
 var fileTemplate string
 
-// Team is a first team.
+// Team is the content of a first team file.
 type Team struct {
+	// Shape is the name of the preset that the team was made from.
 	Shape  string
 	Agents []Member
-	// REPL stands in when no adapter's program is installed; nil otherwise.
+	// REPL is the program that the team runs if no coding agent is installed; nil otherwise.
 	REPL *REPL
 	// Example is a first message for the first agent.
 	Example string
-	// Checks are in force where agents have worktrees, and otherwise shown in a comment.
+	// Checks are written as settings if the agents have worktrees, and otherwise as comments.
 	Checks Checks
-	// IsUnattended says that its agents work on each other's word, with maybe nobody there.
+	// IsUnattended is true if the agents give each other work, perhaps with no person present.
 	IsUnattended bool
 }
 
@@ -45,14 +52,25 @@ type Member struct {
 // REPL is a regex plugin for a common program. Env is YAML.
 type REPL struct{ Name, Binary, ReadyPattern, ErrorPattern, Env, example string }
 
-// Each Ready includes the prompt for a further line, so that a message can have several.
+// Each ReadyPattern also matches the continuation prompt, so that a message can have several lines.
 var repls = []REPL{
-	{"python", "python3", `^(>>>|\.\.\.) $`, `^(\w*(?:Error|Exception)\b.*)`, `{PYTHON_BASIC_REPL: "1"} # no automatic indenting`, "print(6 * 7)"},
-	{"node", "node", `^(>|\.\.\.|\|) $`, `^Uncaught:?\s+(.+)`, "", "6 * 7"},
-	{"shell", "sh", `^(sh|more)> $`, `^\S*sh: (.+)`, `{PS1: "sh> ", PS2: "more> ", ENV: null}`, "echo $((6 * 7))"},
+	{
+		Name: "python", Binary: "python3", example: "print(6 * 7)",
+		ReadyPattern: `^(>>>|\.\.\.) $`, ErrorPattern: `^(\w*(?:Error|Exception)\b.*)`,
+		Env: `{PYTHON_BASIC_REPL: "1"} # no automatic indenting`,
+	},
+	{
+		Name: "node", Binary: "node", example: "6 * 7",
+		ReadyPattern: `^(>|\.\.\.|\|) $`, ErrorPattern: `^Uncaught:?\s+(.+)`,
+	},
+	{
+		Name: "shell", Binary: "sh", example: "echo $((6 * 7))",
+		ReadyPattern: `^(sh|more)> $`, ErrorPattern: `^\S*sh: (.+)`,
+		Env: `{PS1: "sh> ", PS2: "more> ", ENV: null}`,
+	},
 }
 
-// Fallback is the team for a machine with no coding agent: one REPL.
+// Fallback returns the team for a machine with no coding agent: one REPL.
 func Fallback() (Team, error) {
 	for _, repl := range repls {
 		if _, err := exec.LookPath(repl.Binary); err == nil {
@@ -60,12 +78,17 @@ func Fallback() (Team, error) {
 			return Team{Shape: "solo", Agents: []Member{member}, REPL: &repl, Example: repl.example}, nil
 		}
 	}
-	return Team{}, fmt.Errorf("no coding agent (%s) is on PATH, nor python3, node or sh; install one, or correct PATH", strings.Join(pluginloader.Adapters(), ", "))
+	return Team{}, fmt.Errorf("no coding agent (%s) is on PATH, nor python3, node or sh; install one, or correct PATH",
+		strings.Join(pluginloader.Adapters(), ", "))
 }
+
+// IsPair reports whether the team is an engineer and a reviewer, who need routes between them.
+func (t Team) IsPair() bool { return t.Shape == "pair" }
 
 func (t Team) render() (string, error) {
 	var text strings.Builder
-	tmpl, err := template.New("config").Funcs(template.FuncMap{"scalar": yamlScalar, "items": yamlItems, "sources": sourceList}).Parse(fileTemplate)
+	funcs := template.FuncMap{"scalar": yamlScalar, "items": yamlItems, "sources": sourceList}
+	tmpl, err := template.New("config").Funcs(funcs).Parse(fileTemplate)
 	if err != nil {
 		return "", err
 	}
@@ -73,7 +96,7 @@ func (t Team) render() (string, error) {
 	return text.String(), err
 }
 
-// yamlScalar writes a command for YAML, in quotes unless it reads the same without.
+// yamlScalar formats a command for YAML, with quotes unless it reads the same without them.
 func yamlScalar(command string) string {
 	if matches(`^[\w.(]([\w@%+=./&() -]|:\w)*$`, command) {
 		return command

@@ -13,17 +13,18 @@ import (
 // nodePrograms need the project's node_modules.
 var nodePrograms = []string{"npm", "pnpm", "yarn", "bun", "npx", "bunx", "node"}
 
-// packageManager is a package manager.
+// packageManager has the commands of a package manager for Node.js.
 type packageManager struct {
-	name  string
+	name string
+	// locks are the names of its lock files.
 	locks []string
-	// frozenInstall installs what the lock file says, and loose installs without writing one.
+	// frozenInstall installs what the lock file says. locklessInstall installs without writing one.
 	frozenInstall, locklessInstall string
 	// runInWorkspaces runs a script in each package of a workspace that has it.
 	runInWorkspaces string
 }
 
-// yarnClassicRun fails at a package that lacks the script.
+// yarnClassicRun, unlike the others, fails at a package that lacks the script.
 const yarnClassicRun = "yarn workspaces run"
 
 var (
@@ -32,14 +33,17 @@ var (
 	yarnBerry = packageManager{"yarn", []string{"yarn.lock"},
 		"yarn install --immutable", "yarn install --no-immutable", "yarn workspaces foreach --all --topological-dev run"}
 	packageManagers = []packageManager{
-		{"pnpm", []string{"pnpm-lock.yaml"}, "pnpm install --frozen-lockfile", "pnpm install --no-lockfile", "pnpm -r run"},
-		{"yarn", []string{"yarn.lock"}, "yarn install --frozen-lockfile", "yarn install --no-lockfile", yarnClassicRun},
-		{"bun", []string{"bun.lock", "bun.lockb"}, "bun install --frozen-lockfile", "bun install --no-save", "bun run --workspaces --if-present"},
+		{"pnpm", []string{"pnpm-lock.yaml"},
+			"pnpm install --frozen-lockfile", "pnpm install --no-lockfile", "pnpm -r run"},
+		{"yarn", []string{"yarn.lock"},
+			"yarn install --frozen-lockfile", "yarn install --no-lockfile", yarnClassicRun},
+		{"bun", []string{"bun.lock", "bun.lockb"},
+			"bun install --frozen-lockfile", "bun install --no-save", "bun run --workspaces --if-present"},
 		npm,
 	}
 )
 
-// packageJSON is what matters here of a package.json.
+// packageJSON has the fields of a package.json that matter here.
 type packageJSON struct {
 	Scripts        map[string]string
 	PackageManager string
@@ -48,48 +52,51 @@ type packageJSON struct {
 
 func readPackage(dir folder) (manifest packageJSON) {
 	_ = json.Unmarshal([]byte(dir.readFile("package.json")), &manifest) // a broken one has no scripts
-	// `npm init` writes this one.
+	// `npm init` writes this placeholder.
 	if strings.Contains(manifest.Scripts["test"], "no test specified") {
 		delete(manifest.Scripts, "test")
 	}
 	return manifest
 }
 
-func (s detector) nodeCommands(dir folder, ci ciJob) (r commandSet) {
+func (d detector) nodeCommands(dir folder, ci ciJob) (r commandSet) {
 	if dir.firstFile("package.json", "pnpm-workspace.yaml") == "" {
 		return r
 	}
 	root := workspaceRoot(dir)
-	manager, install := s.nodeInstall(root, ci)
+	manager, install := d.nodeInstall(root, ci)
 	r.setup = []command{install}
 
 	r.test = manager.scriptCommands(root, "test")
-	own := readPackage(dir).Scripts["test"]
-	if own != "" {
+	testScript := readPackage(dir).Scripts["test"]
+	if testScript != "" {
 		r.test = []command{manager.scriptCommand(dir, "test")}
 	}
 	inCI := slices.DeleteFunc(slices.Clone(ci.tests), func(c command) bool {
 		return c.dir != dir && c.dir != root || !slices.Contains(nodePrograms, c.words[0])
 	})
-	watches := matches(`--watch(All)?( |$)|react-scripts test`, own)
+	isWatchMode := matches(`--watch(All)?( |$)|react-scripts test`, testScript)
+	hasTestScript := testScript != "" || readPackage(root).Scripts["test"] != ""
 	switch {
-	case len(inCI) > 0 && (watches || own == "" && readPackage(root).Scripts["test"] == ""):
+	case len(inCI) > 0 && (isWatchMode || !hasTestScript):
 		r.test = inCI
-	case watches:
+	case isWatchMode:
 		r.test[0].options = manager.scriptArguments("--watchAll=false", "--watch=false")
 	}
-	// With no CI to say so, the packages of a workspace are taken to need each other built.
-	guessed := ci.rank == 0 && (len(workspacePatterns(root)) > 0 || matches(`\b(dist|build)/`, own))
-	if len(r.test) == 0 || guessed {
+	// With no CI to go by, assume that the tests need a build if they are in a workspace, or
+	// if they name its output.
+	mayNeedBuild := ci.rank == 0 && (len(workspacePatterns(root)) > 0 || matches(`\b(dist|build)/`, testScript))
+	if len(r.test) == 0 || mayNeedBuild {
 		r.build = slices.DeleteFunc(manager.scriptCommands(root, "build"), command.hasExternalEffect)
 	}
 	return r
 }
 
-// nodeInstall goes by packageManager, then by the lock file, then by what the CI runs.
-func (s detector) nodeInstall(root folder, ci ciJob) (packageManager, command) {
+// nodeInstall picks the package manager and its install command. It goes by the field
+// packageManager, then by the lock file, then by what the CI runs.
+func (d detector) nodeInstall(root folder, ci ciJob) (packageManager, command) {
 	named, version, _ := strings.Cut(readPackage(root).PackageManager, "@")
-	isCommitted := func(lock string) bool { return s.isLockCommitted(root, lock, "package.json") }
+	isCommitted := func(lock string) bool { return d.isLockCommitted(root, lock, "package.json") }
 	manager := npm
 	for _, fits := range []func(packageManager) bool{
 		func(m packageManager) bool { return m.name == named },
@@ -106,8 +113,8 @@ func (s detector) nodeInstall(root folder, ci ciJob) (packageManager, command) {
 			break
 		}
 	}
-	berry := root.hasFile(".yarnrc.yml") || strings.Contains(root.readFile("yarn.lock"), "\n__metadata:")
-	if manager.name == "yarn" && (berry || named == "yarn" && !strings.HasPrefix(version, "1.")) {
+	hasBerryFiles := root.hasFile(".yarnrc.yml") || strings.Contains(root.readFile("yarn.lock"), "\n__metadata:")
+	if manager.name == "yarn" && (hasBerryFiles || named == "yarn" && !strings.HasPrefix(version, "1.")) {
 		manager = yarnBerry
 	}
 	install := newCommand(root, "package.json", manager.locklessInstall)
@@ -127,7 +134,8 @@ func (s detector) nodeInstall(root folder, ci ciJob) (packageManager, command) {
 	return manager, install
 }
 
-// scriptCommands returns the commands that run the root's script, or else those of its workspace's packages.
+// scriptCommands returns the commands that run the root's script of that name, or else the
+// scripts of its workspace's packages.
 func (m packageManager) scriptCommands(root folder, name string) (each []command) {
 	if readPackage(root).Scripts[name] != "" {
 		return []command{m.scriptCommand(root, name)}
@@ -145,13 +153,13 @@ func (m packageManager) scriptCommands(root folder, name string) (each []command
 }
 
 func (m packageManager) scriptCommand(dir folder, name string) command {
-	if name == "test" && m.name != "bun" { // `bun test` is a runner of its own
+	if name == "test" && m.name != "bun" { // `bun test` starts bun's own test runner, not the script
 		return newCommand(dir, "package.json", m.name+" test")
 	}
 	return newCommand(dir, "package.json", m.name+" run "+name)
 }
 
-// scriptArguments are passed on to a script.
+// scriptArguments returns the arguments that pass words on to a script.
 func (m packageManager) scriptArguments(words ...string) []string {
 	if m.name == "npm" {
 		return append([]string{"--"}, words...)
@@ -172,7 +180,7 @@ func workspaceRoot(dir folder) folder {
 func workspacePatterns(dir folder) []string {
 	var pnpm, yarn struct{ Packages []string }
 	var list []string
-	// Each form fails to decode where another is in use.
+	// A project uses one of these forms, so the others fail to decode.
 	_ = yaml.Unmarshal([]byte(dir.readFile("pnpm-workspace.yaml")), &pnpm)
 	workspaces := readPackage(dir).Workspaces
 	_ = json.Unmarshal(workspaces, &yarn)
@@ -180,21 +188,23 @@ func workspacePatterns(dir folder) []string {
 	return slices.Concat(pnpm.Packages, yarn.Packages, list)
 }
 
-func matchesWorkspace(patterns []string, path string) (member bool) {
-	wildcards := strings.NewReplacer(`/\*\*`, `(/.+)?`, `\*\*/`, `(.+/)?`, `\*\*`, `.*`, `\*`, `[^/]*`, `\{`, `(`, `\}`, `)`, `,`, `|`)
+func matchesWorkspace(patterns []string, path string) (isMember bool) {
+	wildcards := strings.NewReplacer(
+		`/\*\*`, `(/.+)?`, `\*\*/`, `(.+/)?`, `\*\*`, `.*`, `\*`, `[^/]*`, `\{`, `(`, `\}`, `)`, `,`, `|`)
 	for _, pattern := range patterns {
 		pattern, negated := strings.CutPrefix(pattern, "!")
 		pattern = cmp.Or(strings.TrimSuffix(strings.TrimPrefix(pattern, "./"), "/"), ".")
-		fits, _ := regexp.MatchString("^(?:"+wildcards.Replace(regexp.QuoteMeta(pattern))+")$", path) // a broken one fits nothing
-		if fits && negated {
+		// A broken pattern matches nothing.
+		matched, _ := regexp.MatchString("^(?:"+wildcards.Replace(regexp.QuoteMeta(pattern))+")$", path)
+		if matched && negated {
 			return false
 		}
-		member = member || fits
+		isMember = isMember || matched
 	}
-	return member
+	return isMember
 }
 
-// workspacePackages returns the packages of the workspace at root, down to a depth below dir.
+// workspacePackages returns the packages of the workspace at root that are at most depth levels below dir.
 func workspacePackages(root, dir folder, depth int) (found []folder) {
 	patterns := workspacePatterns(root)
 	if len(patterns) == 0 || depth == 0 {

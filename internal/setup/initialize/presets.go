@@ -7,14 +7,14 @@ import (
 	"crux/pkg/types"
 )
 
-// Shape is a kind of team on offer.
+// Shape is a kind of team that `crux init` offers.
 type Shape struct {
 	Name, About string
-	// team casts the roles. Successive calls of next go round the installed adapters.
-	team func(next func() string, installed int) Team
+	// team makes the team from at least one adapter.
+	team func(adapters []string) Team
 }
 
-// DefaultShape is the name of the shape for a user who is not asked.
+// DefaultShape is the name of the preset to use when the user cannot be asked.
 const DefaultShape = "pair"
 
 // Shapes lists the teams that `crux init` offers.
@@ -24,18 +24,19 @@ var Shapes = []Shape{
 	{"lead", "a lead who shares the work out among workers", leadTeam},
 }
 
-// FindShape returns the shape of that name.
+// FindShape returns the preset of that name.
 func FindShape(name string) (Shape, error) {
-	if i := slices.IndexFunc(Shapes, func(shape Shape) bool { return shape.Name == name }); i >= 0 {
-		return Shapes[i], nil
+	for _, preset := range Shapes {
+		if preset.Name == name {
+			return preset, nil
+		}
 	}
 	return Shape{}, fmt.Errorf("no team is named %q; use solo, pair or lead", name)
 }
 
-// Team makes a team of this shape from at least one adapter.
+// Team makes the preset's team from at least one adapter. Its agents take the adapters in turn.
 func (s Shape) Team(adapters []string) Team {
-	cast := -1
-	team := s.team(func() string { cast++; return adapters[cast%len(adapters)] }, len(adapters))
+	team := s.team(adapters)
 	team.Shape = s.Name
 	team.Example = "Describe this project in three lines"
 	return team
@@ -45,17 +46,17 @@ func newMember(name, role, plugin string, permission types.Permission, instructi
 	return Member{Name: name, Role: role, Plugin: plugin, Permission: permission, Instructions: instructions}
 }
 
-func soloTeam(next func() string, _ int) Team {
-	return Team{Agents: []Member{newMember("engineer", "engineer", next(), types.PermissionStandard, nil)}}
+func soloTeam(adapters []string) Team {
+	return Team{Agents: []Member{newMember("engineer", "engineer", adapters[0], types.PermissionStandard, nil)}}
 }
 
-func pairTeam(next func() string, _ int) Team {
+func pairTeam(adapters []string) Team {
 	return Team{Agents: []Member{
-		newMember("engineer", "engineer", next(), types.PermissionStandard, []string{
+		newMember("engineer", "engineer", adapters[0], types.PermissionStandard, []string{
 			"End each task with what you changed and how you checked it. That answer goes to",
 			"the reviewer by itself, so do not send it too. What they find comes back to you.",
 		}),
-		newMember("reviewer", "reviewer", next(), types.PermissionReadonly, []string{
+		newMember("reviewer", "reviewer", adapters[1%len(adapters)], types.PermissionReadonly, []string{
 			"Read the files that the engineer changed, and look for bugs. If you find any, begin",
 			"your answer with the word CHANGES and list them; it goes to the engineer by itself.",
 			"If you find none, or nothing was changed, answer LGTM.",
@@ -63,8 +64,8 @@ func pairTeam(next func() string, _ int) Team {
 	}}
 }
 
-func leadTeam(next func() string, installed int) Team {
-	members := []Member{newMember("lead", "orchestrator", next(), types.PermissionStandard, []string{
+func leadTeam(adapters []string) Team {
+	members := []Member{newMember("lead", "orchestrator", adapters[0], types.PermissionStandard, []string{
 		"Do small things yourself, and share larger work out with crux's tools: `team` shows",
 		"who is free, `send` gives a worker a task, and `wait` collects the answer. Send all",
 		"the tasks that can run at once before you wait. A worker has not seen your",
@@ -72,8 +73,9 @@ func leadTeam(next func() string, installed int) Team {
 		"that each task may change, and never give a file to two at once. Check the combined",
 		"result before you answer.",
 	})}
-	for i := range max(2, installed-1) {
-		members = append(members, newMember(fmt.Sprintf("worker-%d", i+1), "worker", next(), types.PermissionStandard, []string{
+	for i := 1; i <= max(2, len(adapters)-1); i++ {
+		adapter := adapters[i%len(adapters)]
+		members = append(members, newMember(fmt.Sprintf("worker-%d", i), "worker", adapter, types.PermissionStandard, []string{
 			"Others work in this folder at the same time. Change only the files that your task",
 			"names; if you need another, say so in your answer. Leave others' changes alone, even",
 			"if they break the build. Do not commit, stash, reset, switch branches or format the",
@@ -83,13 +85,13 @@ func leadTeam(next func() string, installed int) Team {
 	return Team{Agents: members, IsUnattended: true}
 }
 
-// SeveralWriters reports a team whose agents could overwrite each other in one folder.
+// SeveralWriters reports whether the agents could overwrite each other's changes in one folder.
 func (t Team) SeveralWriters() bool {
 	writers := slices.DeleteFunc(slices.Clone(t.Agents), func(m Member) bool { return m.Permission == types.PermissionReadonly })
 	return len(writers) > 1
 }
 
-// HasWorktrees reports a team that takes tasks.
+// HasWorktrees reports whether any agent has a worktree, and so can take tasks.
 func (t Team) HasWorktrees() bool {
 	return slices.ContainsFunc(t.Agents, func(m Member) bool { return m.Worktree })
 }
@@ -112,7 +114,7 @@ func (t *Team) GiveWorktrees() {
 			"Change only what your task needs, since others work on the same project at the",
 			"same time. Run the tests, and say what you changed and how you checked it.",
 		}
-		// Another way to run them, such as a python3 outside .venv, would need a person.
+		// Name the exact commands, since any other, such as a python3 outside .venv, needs approval.
 		for _, gate := range t.Checks.Gates {
 			if gate.allow != "" && isOneLine(gate.Run) {
 				t.Agents[i].Instructions = append(t.Agents[i].Instructions, "You may run `"+gate.Run+"` unasked.")

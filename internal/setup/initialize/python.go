@@ -15,7 +15,7 @@ import (
 
 const venvPython = ".venv/bin/python"
 
-// pyproject is what matters here of a pyproject.toml.
+// pyproject has the fields of a pyproject.toml that matter here.
 type pyproject struct {
 	Project struct {
 		Dependencies, Dynamic []string
@@ -58,9 +58,9 @@ func (e pythonEnv) wrap(c command) command {
 	return c
 }
 
-// pythonCommands gives a project an environment of its own, since the user's holds the
+// pythonCommands gives a project its own environment, since the user's environment has the
 // checkout's code and whatever they once installed.
-func (s detector) pythonCommands(dir folder, ci ciJob) (r commandSet, env pythonEnv) {
+func (d detector) pythonCommands(dir folder, ci ciJob) (r commandSet, env pythonEnv) {
 	test, found := pythonTest(dir, ci)
 	if !found {
 		return r, env
@@ -81,7 +81,7 @@ func (s detector) pythonCommands(dir folder, ci ciJob) (r commandSet, env python
 	switch {
 	case uvRoot.hasFile("uv.lock"):
 		install = newCommand(uvRoot, "uv.lock", "uv sync")
-		if s.isLockCommitted(uvRoot, "uv.lock", "pyproject.toml") {
+		if d.isLockCommitted(uvRoot, "uv.lock", "pyproject.toml") {
 			install.words = append(install.words, "--locked")
 		}
 		if project.Tool.UV.Workspace != nil || uvRoot != dir {
@@ -111,8 +111,9 @@ func (s detector) pythonCommands(dir folder, ci ciJob) (r commandSet, env python
 	return r, env
 }
 
-// pipInstall fetches nothing for a project that needs nothing. Where that leaves the
-// project itself uninstalled, variables find its code.
+// pipInstall returns the commands that make .venv and fill it. They download nothing for a
+// project without dependencies. If the project itself is not installed, variables let
+// Python find its code.
 func pipInstall(dir folder, project pyproject, ci ciJob, test command) (setup []command, variables []string) {
 	venv := command{dir: dir, words: []string{"python3", "-m", "venv", ".venv"}, from: test.from, line: test.line}
 	install := command{dir: dir, words: []string{venvPython, "-m", "pip", "install"}, from: dir.path("pyproject.toml")}
@@ -150,14 +151,14 @@ func pipInstall(dir folder, project pyproject, ci ciJob, test command) (setup []
 		}
 	}
 	if slices.Contains(test.words, "pytest") && !strings.Contains(declared, "pytest") {
-		if len(install.options) == 0 { // the project counts on the machine's pytest
+		if len(install.options) == 0 { // the project relies on the machine's pytest
 			venv.words = slices.Insert(venv.words, 3, "--system-site-packages")
 			install.from = test.from
 		}
 		install.options = append(install.options, "pytest")
 	}
 	if len(install.options) == 0 {
-		venv.words = slices.Insert(venv.words, 3, "--without-pip") // which Debian packages apart
+		venv.words = slices.Insert(venv.words, 3, "--without-pip") // Debian ships pip as a separate package
 		return []command{venv}, variables
 	}
 	venv.from = install.from
@@ -178,7 +179,7 @@ func requirementsFiles(dir folder) (names []string) {
 	return names
 }
 
-// testGroup returns the name of the extra or the group that the tests need, or "".
+// testGroup returns the name of the extra or the dependency group that the tests need, or "".
 func testGroup(groups map[string]any) string {
 	names := slices.DeleteFunc(slices.Sorted(maps.Keys(groups)), func(name string) bool { return !matches(`^\w[\w.-]*$`, name) })
 	for _, fits := range []func(string) bool{
@@ -200,17 +201,21 @@ func option(flag, value string) []string {
 	return []string{flag, value}
 }
 
-// pythonTest finds the runner of a folder's tests. With no tests there is none, since
-// a runner that finds none fails.
+// pythonTest finds the command for a folder's Python tests. It finds none if there is no
+// test file, since a test runner fails when it has nothing to run.
 func pythonTest(dir folder, ci ciJob) (test command, found bool) {
-	settings := append([]string{"pyproject.toml", "pytest.ini", "setup.cfg", "setup.py", "tox.ini", "Pipfile"}, requirementsFiles(dir)...)
+	settings := []string{"pyproject.toml", "pytest.ini", "setup.cfg", "setup.py", "tox.ini", "Pipfile"}
+	settings = append(settings, requirementsFiles(dir)...)
 	file := findTestFile(dir, 3)
-	beside := slices.Contains([]string{".", "test", "tests"}, filepath.Dir(dir.relative(file)))
-	if file == "" || dir.firstFile(settings...) == "" && (!beside || dir.firstFile("go.mod", "Cargo.toml", "package.json") != "") {
+	isInTypicalFolder := slices.Contains([]string{".", "test", "tests"}, filepath.Dir(dir.relative(file)))
+	hasOtherLanguage := dir.firstFile("go.mod", "Cargo.toml", "package.json") != ""
+	isPythonProject := dir.firstFile(settings...) != "" || isInTypicalFolder && !hasOtherLanguage
+	if file == "" || !isPythonProject {
 		return test, false
 	}
 	for _, c := range ci.tests {
-		// pytest reads its options from the project's files, and those in the CI are for reports.
+		// Do not copy a pytest command: its real options are in the project's files, and
+		// those in the CI are for reports.
 		if c.dir == dir && matches(`^python[\d.]* (-m unittest|\S+\.py)\b`, c.text()) {
 			return c, true
 		}
@@ -228,7 +233,7 @@ func pythonTest(dir folder, ci ciJob) (test command, found bool) {
 		return newCommand(dir, name, "pytest"), true
 	}
 	test = newCommand(dir, name, "python -m unittest")
-	// Discovery enters only packages.
+	// unittest's discovery enters only folders that are packages.
 	for parent := filepath.Dir(name); parent != "."; parent = filepath.Dir(parent) {
 		if !dir.sub(parent).hasFile("__init__.py") {
 			test.options = []string{"discover", "-s", parent}
@@ -238,12 +243,12 @@ func pythonTest(dir folder, ci ciJob) (test command, found bool) {
 	return test, true
 }
 
-// findTestFile returns the path of a Python test, down to a depth, or "".
+// findTestFile returns the path of a Python test at most depth levels below dir, or "".
 func findTestFile(dir folder, depth int) string {
 	entries, _ := os.ReadDir(string(dir))
 	for _, entry := range entries {
-		name, python := strings.CutSuffix(entry.Name(), ".py")
-		if python && (strings.HasPrefix(name, "test_") || name == "tests" || strings.HasSuffix(name, "_test")) {
+		name, isPythonFile := strings.CutSuffix(entry.Name(), ".py")
+		if isPythonFile && (strings.HasPrefix(name, "test_") || name == "tests" || strings.HasSuffix(name, "_test")) {
 			return dir.path(entry.Name())
 		}
 	}

@@ -2,7 +2,7 @@ package initialize
 
 import "strings"
 
-func (s detector) cargoCommands(dir folder) (r commandSet) {
+func (d detector) cargoCommands(dir folder) (r commandSet) {
 	if !dir.hasFile("Cargo.toml") {
 		return r
 	}
@@ -17,8 +17,9 @@ func (s detector) cargoCommands(dir folder) (r commandSet) {
 	if strings.Contains(dir.readFile("Cargo.toml"), "[workspace]") {
 		test.options = []string{"--workspace"}
 	}
-	// Cargo always writes a lock file, and what the set-up has written is not committed.
-	if !s.isLockCommitted(root, "Cargo.lock", "Cargo.toml") {
+	// Cargo always writes a lock file. Have the set-up write it, since crux does not commit
+	// what the set-up has written.
+	if !d.isLockCommitted(root, "Cargo.lock", "Cargo.toml") {
 		r.setup = []command{newCommand(dir, "Cargo.toml", "cargo fetch")}
 	}
 	r.test = []command{test}

@@ -25,8 +25,8 @@ var signIns = map[string]struct{ connector, how string }{
 	"opencode": {"opencode", "run `opencode auth login`"},
 }
 
-// BySignIn divides installed adapters into those that could work in dir, and those that
-// are known not to be signed in.
+// BySignIn splits the installed adapters into those that could work in dir, and those
+// whose agent is known not to be signed in.
 func BySignIn(ctx context.Context, installed []string, dir string) (usable []string, signedOut []SignedOut) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {

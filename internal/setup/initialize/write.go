@@ -8,14 +8,15 @@ import (
 	"crux/internal/fileutil"
 )
 
-// Write saves the team file of the project in dir, and returns its path. Only
-// with force does it replace one, under the name that it had.
+// Write saves the team file of the project in dir, and returns its path. It replaces an
+// existing file only with force, and then keeps that file's name.
 func (t Team) Write(dir string, force bool) (path string, err error) {
 	text, err := t.render()
 	if err != nil {
 		return "", err
 	}
-	if dir, err = filepath.Abs(dir); err != nil {
+	dir, err = filepath.Abs(dir)
+	if err != nil {
 		return "", err
 	}
 	if err := MayWrite(dir, force); err != nil {
@@ -35,9 +36,10 @@ func (t Team) Write(dir string, force bool) (path string, err error) {
 	return path, nil
 }
 
-// MayWrite says beforehand whether Write would refuse to replace a team file.
+// MayWrite returns the error with which Write would refuse to replace a team file, if any.
 func MayWrite(dir string, force bool) error {
-	if old := existingFiles(dir); len(old) > 0 && !force {
+	old := existingFiles(dir)
+	if len(old) > 0 && !force {
 		return fmt.Errorf("%s exists already; edit it, or replace it with `crux init --force`", old[len(old)-1])
 	}
 	return nil

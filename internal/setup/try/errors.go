@@ -12,7 +12,7 @@ import (
 	"crux/pkg/types"
 )
 
-// userError is a sentence for the user that also matches a sentinel.
+// userError is a sentence for the user that also matches a sentinel error.
 type userError struct {
 	text     string
 	sentinel error
@@ -21,7 +21,7 @@ type userError struct {
 func (f userError) Error() string { return f.text }
 func (f userError) Unwrap() error { return f.sentinel }
 
-// turnError says what is wrong with a turn that has ended, and what a team would do.
+// turnError says what went wrong in a turn that has ended, and what a team would do about it.
 func turnError(report runner.Report) error {
 	switch report.Result {
 	case runner.Answered:
@@ -47,20 +47,24 @@ func (s *session) blockedError() error {
 	if !s.sentAt.IsZero() {
 		fix = "In a team, the turn would wait until you answer it in `crux attach`."
 	}
-	return userError{fmt.Sprintf("%s waits at a dialog, which crux never answers for you: %s\n%s", s.result.Plugin, s.status.Detail, fix), ErrBlocked}
+	text := fmt.Sprintf("%s waits at a dialog, which crux never answers for you: %s\n%s", s.result.Plugin, s.status.Detail, fix)
+	return userError{text, ErrBlocked}
 }
 
-// timeoutError says what stood in the way when a wait ran out.
+// timeoutError says why the prompt was not found in time.
 func (s *session) timeoutError(waited time.Duration) error {
 	what := "no prompt"
 	if !s.sentAt.IsZero() {
 		what = "the prompt was not back"
 	}
-	return userError{fmt.Sprintf("%s after %s: %s\nIf the program only needs more time, give a longer --timeout.", what, waited, s.explainTimeout()), context.DeadlineExceeded}
+	text := fmt.Sprintf("%s after %s: %s\nIf the program only needs more time, give a longer --timeout.",
+		what, waited, s.explainTimeout())
+	return userError{text, context.DeadlineExceeded}
 }
 
 func (s *session) explainTimeout() string {
-	seen, lines := s.last.Seen, s.screenLines()
+	seen := s.last.Seen
+	lines := s.screenLines()
 	regex, isRegex := s.Plugin.AgentPlugin.(*generic.Plugin)
 	switch {
 	case seen.State == "":
@@ -77,15 +81,18 @@ func (s *session) explainTimeout() string {
 	return fmt.Sprintf("no rule of the adapter finds an empty prompt; the last line is %s", Quote(lines[len(lines)-1].Text))
 }
 
-// explainUnmatchedPrompt quotes the line that should have been the prompt, and suggests keys for it.
+// explainUnmatchedPrompt quotes the line that should have been the prompt. It also suggests
+// keys for the plugin, in its text and in the result's Suggestion.
 func (s *session) explainUnmatchedPrompt(regex *generic.Plugin) string {
 	guess, _ := regex.Suggest(s.last.Screen) // the screen is not blank
 	text := "ready_pattern does not match the line " + Quote(guess.Line)
 	switch {
 	case s.last.Seen.Draft:
-		text = fmt.Sprintf("ready_pattern matches only the start of the line %s, so %s counts as unsent text", Quote(guess.Line), Quote(s.last.Seen.Input))
+		text = fmt.Sprintf("ready_pattern matches only the start of the line %s, so %s counts as unsent text",
+			Quote(guess.Line), Quote(s.last.Seen.Input))
 	case guess.ReadyLines > 1:
-		text = fmt.Sprintf("the cursor is on the line %s, but ready_pattern matches nothing in the last ready_lines lines", Quote(guess.Line))
+		text = fmt.Sprintf("the cursor is on the line %s, but ready_pattern matches nothing in the last ready_lines lines",
+			Quote(guess.Line))
 	}
 	if !guess.AtCursor && !s.sentAt.IsZero() {
 		return text + ". The cursor has left that line, so the program may still be working."

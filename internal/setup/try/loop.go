@@ -11,19 +11,19 @@ import (
 	"crux/pkg/types"
 )
 
-// The waits of a trial that was given no timeout.
+// The timeouts that apply if Options.Timeout is zero.
 const (
-	// promptTimeout is for a first prompt, and for a still screen that nothing matches.
+	// promptTimeout is for the first prompt, and for an unchanging screen that nothing matches.
 	promptTimeout = 5 * time.Second
-	// fullScreenPromptTimeout replaces it for the large programs that adapters drive.
+	// fullScreenPromptTimeout replaces it for full-screen agents, which are slow to start.
 	fullScreenPromptTimeout = 30 * time.Second
 	turnTimeout             = 2 * time.Minute
 )
 
-// pollInterval is the time between looks. The runner reports no screens, only states.
+// pollInterval is the time between captures of the screen. The runner's events have only states.
 const pollInterval = 50 * time.Millisecond
 
-// loop delivers the message at the first prompt, and returns the verdict.
+// loop delivers the message at the first prompt, and returns when the turn has ended or failed.
 func (s *session) loop(ctx context.Context) error {
 	ticker := time.NewTicker(pollInterval)
 	defer ticker.Stop()
@@ -52,38 +52,41 @@ func (s *session) loop(ctx context.Context) error {
 
 func (s *session) handleTick(ctx context.Context) (done bool, err error) {
 	s.inspect(ctx)
-	if waited := s.expiredTimeout(); waited > 0 {
+	waited := s.expiredTimeout()
+	if waited > 0 {
 		return true, errors.Join(s.record(StageEnd), s.timeoutError(waited))
 	}
 	return false, s.recordWork()
 }
 
-// expiredTimeout returns the wait that has run out, or 0.
+// expiredTimeout returns the timeout that has expired, or 0 if none has.
 func (s *session) expiredTimeout() time.Duration {
-	since, wait := s.startedAt, promptTimeout
+	since := s.startedAt
+	timeout := promptTimeout
 	if s.Plugin.Traits.FullScreen {
-		wait = fullScreenPromptTimeout
+		timeout = fullScreenPromptTimeout
 	}
+	isUnmatched := s.last.Seen.State == types.StateUnknown || s.last.Seen.Draft
 	switch {
 	case s.Timeout > 0:
-		wait = s.Timeout
-	case s.sentAt.IsZero():
-	case time.Since(s.sentAt) < turnTimeout && (s.last.Seen.State == types.StateUnknown || s.last.Seen.Draft):
+		timeout = s.Timeout
+	case s.sentAt.IsZero(): // still waiting for the first prompt
+	case isUnmatched && time.Since(s.sentAt) < turnTimeout:
 		since = s.screenChangedAt
 	default:
 		since = s.sentAt
-		wait = turnTimeout
+		timeout = turnTimeout
 	}
-	if time.Since(since) < wait {
+	if time.Since(since) < timeout {
 		return 0
 	}
-	return wait
+	return timeout
 }
 
 func (s *session) handleStatus(ctx context.Context) (done bool, err error) {
 	switch {
 	case s.status.State == types.StateExited:
-		// The rest is advice for a member of a team.
+		// The rest of the text is advice that only applies in a team.
 		how, _, _ := strings.Cut(s.status.Detail, " (restart is ")
 		when := "before it showed its prompt"
 		if !s.sentAt.IsZero() {
@@ -105,16 +108,17 @@ func (s *session) handleStatus(ctx context.Context) (done bool, err error) {
 	}
 	s.isDelivering = true
 	s.screenChangedAt = time.Now()
-	s.attempts = s.attempts + 1
+	s.attempts++
 	s.runner.Deliver(runner.Job{Attempt: s.attempts, Message: types.Message{
-		ID: "m1", From: types.User, To: s.Agent.Name, Agent: s.Agent.Name, Type: types.TypeTask, Priority: types.PriorityNormal, Text: s.Text,
+		ID: "m1", From: types.User, To: s.Agent.Name, Agent: s.Agent.Name,
+		Type: types.TypeTask, Priority: types.PriorityNormal, Text: s.Text,
 	}})
 	return false, nil
 }
 
 func (s *session) handleReport(ctx context.Context, report runner.Report) (done bool, err error) {
 	switch report.Result {
-	case runner.Taken, runner.Died: // the status that follows a death says more
+	case runner.Taken, runner.Died: // after Died, the next status has the details
 		return false, nil
 	case runner.Returned:
 		s.isDelivering = false // the next status says when to try again
@@ -126,16 +130,17 @@ func (s *session) handleReport(ctx context.Context, report runner.Report) (done 
 	return true, errors.Join(s.record(StageEnd), turnError(report))
 }
 
-// inspect keeps the look before if there is no pane, or tmux is slow to start.
+// inspect captures the screen. It keeps the previous capture if there is no pane, or if
+// tmux is slow to start.
 func (s *session) inspect(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
-	look, err := s.runner.Inspect(ctx)
+	inspection, err := s.runner.Inspect(ctx)
 	if err != nil {
 		return
 	}
-	if look.Screen.Text() != s.last.Screen.Text() {
+	if inspection.Screen.Text() != s.last.Screen.Text() {
 		s.screenChangedAt = time.Now()
 	}
-	s.last = look
+	s.last = inspection
 }

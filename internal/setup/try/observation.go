@@ -10,34 +10,34 @@ import (
 	"crux/pkg/types"
 )
 
-// The moments at which a look is recorded.
+// The stages at which an observation is recorded.
 const (
 	StagePrompt  = "prompt"
 	StageWorking = "working"
 	StageEnd     = "end"
 )
 
-// Look is one screen, and what the plugin read there.
+// Look is one screen, and the state that the plugin read from it.
 type Look struct {
 	Stage string      `json:"stage"`
 	State types.State `json:"state"`
 	// Rule is the pattern, or the adapter's rule, that decided the state.
 	Rule string `json:"rule"`
-	// Lines leaves out empty ones and, while the agent works, those that do not match.
+	// Lines leaves out empty lines. At StageWorking it has only the lines that match Rule.
 	Lines []Line `json:"lines"`
 }
 
 // Line is one line of a screen.
 type Line struct {
 	Text string `json:"text"`
-	// Matches holds the patterns that match it, or the rule whose evidence it is.
+	// Matches holds the patterns that match the line, or the rule that cites it as evidence.
 	Matches []string `json:"matches"`
-	// Typed says that it is a prompt followed by text.
+	// Typed is true for a prompt that is followed by text.
 	Typed bool `json:"typed"`
 }
 
-// Quote shows where a line ends, and spells out what would pass for a space.
-// Backslashes stay as they are, since people copy patterns from it.
+// Quote puts text in quotes to show where it ends, and escapes characters that could pass
+// for a space. Backslashes stay as they are, since people copy patterns from the result.
 func Quote(text string) string {
 	var quoted strings.Builder
 	for _, r := range text {
@@ -50,24 +50,27 @@ func Quote(text string) string {
 	return `"` + quoted.String() + `"`
 }
 
-// record shows the latest look.
+// record adds the latest screen to the result, and shows it.
 func (s *session) record(stage string) error {
-	look := Look{Stage: stage, State: s.last.Seen.State, Rule: s.last.Seen.Rule, Lines: s.screenLines()}
-	if look.State == "" {
+	observation := Look{Stage: stage, State: s.last.Seen.State, Rule: s.last.Seen.Rule, Lines: s.screenLines()}
+	if observation.State == "" {
 		return nil // there has been no screen
 	}
 	if stage == StageWorking {
-		look.Lines = slices.DeleteFunc(look.Lines, func(line Line) bool { return !slices.Contains(line.Matches, look.Rule) })
+		isUnmatched := func(line Line) bool { return !slices.Contains(line.Matches, observation.Rule) }
+		observation.Lines = slices.DeleteFunc(observation.Lines, isUnmatched)
 	}
-	s.result.Looks = append(s.result.Looks, look)
-	return s.Show(look)
+	s.result.Looks = append(s.result.Looks, observation)
+	return s.Show(observation)
 }
 
-// recordWork shows each sign of work once, since it is gone by the turn's end.
+// recordWork records the first screen for each rule that shows the agent working, since
+// that screen is gone when the turn ends.
 func (s *session) recordWork() error {
 	seen := s.last.Seen
-	working := seen.State == types.StateBusy || seen.State == types.StateRateLimited && !seen.Idle
-	if !working || !s.isDelivering || slices.ContainsFunc(s.result.Looks, func(look Look) bool { return look.Rule == seen.Rule }) {
+	isWorking := seen.State == types.StateBusy || seen.State == types.StateRateLimited && !seen.Idle
+	isRecorded := slices.ContainsFunc(s.result.Looks, func(earlier Look) bool { return earlier.Rule == seen.Rule })
+	if !isWorking || !s.isDelivering || isRecorded {
 		return nil
 	}
 	return s.record(StageWorking)
@@ -82,11 +85,13 @@ func (s *session) screenLines() []Line {
 		return lines
 	}
 	for _, shown := range s.last.Screen.Lines {
-		if text := strings.TrimRight(shown.Text, " "); text != "" {
+		text := strings.TrimRight(shown.Text, " ")
+		if text != "" {
 			lines = append(lines, Line{Text: text, Matches: []string{}})
 		}
 	}
-	// Rules read from the bottom up, and their evidence may be the pane's title.
+	// Search from the bottom up, as the rules do. Evidence that is on no line, such as the
+	// pane's title, gets a line of its own.
 	for _, evidence := range s.last.Seen.Evidence {
 		at := len(lines) - 1
 		for at >= 0 && strings.TrimSpace(lines[at].Text) != strings.TrimSpace(evidence) {

@@ -1,6 +1,6 @@
-// Package try runs one turn of a plugin in a throwaway project, and shows what
-// the plugin made of the screen on the way. It uses the team's own runner, so what
-// works here works there.
+// Package try implements `crux try`. It runs one turn of a plugin in a temporary project,
+// and shows how the plugin reads the screen at each stage. It uses the same runner as a
+// team, so a plugin that works here works there. Start with Run.
 package try
 
 import (
@@ -26,21 +26,21 @@ var ErrBlocked = errors.New("a dialog waits for a person")
 type Options struct {
 	Plugin pluginloader.Plugin
 	Agent  types.AgentConfig
-	// Text is the message. Without one, the trial ends at the prompt.
+	// Text is the message. Without one, the run ends at the first prompt.
 	Text string
-	// Timeout bounds the whole trial. Without one, each wait has its own bound.
+	// Timeout limits the whole run. Without one, each wait has its own default timeout.
 	Timeout time.Duration
-	// Show gets each look as it is taken.
+	// Show is called for each observation as it is recorded.
 	Show func(Look) error
 }
 
-// Result is what a trial saw.
+// Result is what a run observed.
 type Result struct {
 	OK      bool   `json:"ok"`
 	Plugin  string `json:"plugin"`
 	Program string `json:"program"`
 	Looks   []Look `json:"looks"`
-	// State is the agent's at the end.
+	// State is the agent's state at the end.
 	State types.State `json:"state"`
 	Reply string      `json:"reply"`
 	Error string      `json:"error"`
@@ -48,10 +48,12 @@ type Result struct {
 	Suggestion []string `json:"suggestion"`
 }
 
-// Run makes the trial, and leaves no process or folder behind. Its error matches
-// context.DeadlineExceeded if a wait ran out.
+// Run tries the plugin, and leaves no process or folder behind. Its error matches
+// context.DeadlineExceeded after a timeout.
 func Run(ctx context.Context, options Options) (Result, error) {
-	s := &session{Options: options, result: Result{Plugin: options.Agent.Plugin, State: types.StateExited, Looks: []Look{}, Suggestion: []string{}}}
+	s := &session{Options: options, result: Result{
+		Plugin: options.Agent.Plugin, State: types.StateExited, Looks: []Look{}, Suggestion: []string{},
+	}}
 	err := s.run(ctx)
 	s.result.OK = err == nil
 	if err != nil {
@@ -61,6 +63,7 @@ func Run(ctx context.Context, options Options) (Result, error) {
 	return s.result, err
 }
 
+// session is the state of one Run.
 type session struct {
 	Options
 	result Result
@@ -68,18 +71,19 @@ type session struct {
 	events chan runner.Event
 	status runner.Status
 
-	// last is the latest look at the screen, which has been the same since changed.
+	// last is the latest capture of the screen, which has been the same since screenChangedAt.
 	last            runner.Inspection
 	screenChangedAt time.Time
-	// startedAt is the start of the trial, and sent that of its turn.
+	// startedAt is when the run began. sentAt is when the message was first sent; zero until then.
 	startedAt, sentAt time.Time
-	// isDelivering says that the runner has the message.
+	// isDelivering is true while the runner has the message.
 	isDelivering bool
 	attempts     int
 }
 
 func (s *session) run(ctx context.Context) (err error) {
-	if s.result.Program, err = setup.FindProgram(ctx, s.Plugin, s.Agent); err != nil {
+	s.result.Program, err = setup.FindProgram(ctx, s.Plugin, s.Agent)
+	if err != nil {
 		return err
 	}
 	executable, err := proc.Self()
@@ -91,19 +95,19 @@ func (s *session) run(ctx context.Context) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, setup.RemoveTempProject(p)) }()
-	// With the mark, Remove finds even a tmux server that does not listen yet.
+	// With this variable, RemoveTempProject finds even a tmux server that does not listen yet.
 	if err := os.Setenv(proc.MarkVariable, p.MarkPrefix()+"tmux"); err != nil {
 		return err
 	}
 	host := pane.Host{Project: p, Tmux: tmux.NewServer(p.TmuxSocket(), "try"), Executable: executable}
 	defer host.Tmux.Close()
 
-	// The trial's own clock gives up, and an exit is a finding.
+	// The session has its own timeouts, and reports an exit where a team would restart the agent.
 	agent := s.Agent
 	agent.Restart = types.RestartNever
 	agent.StartTimeout = 24 * time.Hour
 	agent.TurnTimeout = 0
-	// The buffer lets the runner go on while the trial waits for a look.
+	// The buffer lets the runner go on while the session waits for Inspect.
 	s.events = make(chan runner.Event, 256)
 	s.startedAt = time.Now()
 	s.runner, err = pane.Start(host, runner.Spec{Agent: agent, Plugin: s.Plugin}, nil, func(events ...runner.Event) {
@@ -118,9 +122,9 @@ func (s *session) run(ctx context.Context) (err error) {
 	return s.loop(ctx)
 }
 
-// stop returns once the runner has ended. Remove reports any process that it left.
+// stop returns once the runner has ended. RemoveTempProject reports any process that is left.
 func (s *session) stop(server *tmux.Server) {
-	s.runner.Stop("the end of the trial")
+	s.runner.Stop("the end of `crux try`")
 	stuck := time.AfterFunc(3*time.Second, server.Close)
 	defer stuck.Stop()
 	for event := range s.events {
