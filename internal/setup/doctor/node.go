@@ -65,7 +65,7 @@ func checkHubConnection(p project.Project, m node.Membership, team api.Team, sta
 	}
 	if pane.AgentsRun(p) {
 		return newFinding(check, Failure, who+" has crashed and left its agents running, so no message reaches them",
-			"run `crux node join`, which reconnects to them")
+			"run `crux node join`, which adopts them")
 	}
 	return newFinding(check, Warning, who+" is not running", "run `crux node join`")
 }

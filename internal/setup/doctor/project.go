@@ -208,7 +208,7 @@ func checkSupervisor(p project.Project, team api.Team, err error) Finding {
 	}
 	if pane.AgentsRun(p) {
 		return newFinding(check, Failure, "it has crashed and left its agents running, so no message is delivered",
-			fmt.Sprintf("`crux up` reconnects to them, and `crux down` stops them; %s may say why", p.Log()))
+			fmt.Sprintf("`crux up` adopts them, and `crux down` stops them; %s may say why", p.Log()))
 	}
 	return okFinding(check, "not running")
 }
