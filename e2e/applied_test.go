@@ -25,7 +25,7 @@ merge: auto' > .crux/config.yaml`)
 	tm.killSupervisor()
 	tm.git("checkout", "-b", "experiment")
 
-	contains(t, tm.crux("up"), "waits for `crux reload`: agent other added")
+	contains(t, tm.crux("up"), "team file changed, run `crux reload` to apply: agent other added")
 	equal(t, tm.status().Project, "renamed")
 	tm.crux("task", "add", "--id", "gated", tm.job("gated", "touch x.bad", "rm x.bad; put a.txt gated"), "--wait")
 	equal(t, tm.task("gated").Retries, 1)

@@ -96,7 +96,7 @@ func (s *supervisor) notifyUnpriced(models []string) {
 	for _, model := range models {
 		if !slices.Contains(s.unpriced, model) {
 			s.unpriced = append(s.unpriced, model)
-			s.notify(types.CauseBudget, "", "the model "+model+" has no price, so budgets count it as the dearest that has one; add it to `prices`")
+			s.notify(types.CauseBudget, "", "the model "+model+" has no price, so budgets charge it like the most expensive model with a price; add it to `prices`")
 		}
 	}
 }

@@ -71,7 +71,7 @@ func (a *app) init() *cobra.Command {
 				return err
 			}
 			if own, _ := config.Find(a.dir); outer != "" && outer != own {
-				note("this folder is inside the project %s; from here down, crux now means the new team", config.Root(outer))
+				note("this folder is inside the project %s; in this folder and below it, crux now uses the new team", config.Root(outer))
 			}
 			if _, err := tmux.Version(); err != nil {
 				note("%v", err)
@@ -221,11 +221,11 @@ func fitForWorktrees(ctx context.Context, dir string) error {
 }
 
 func sharedFolder(why error) string {
-	return fmt.Sprintf("The agents share one folder, as they cannot have worktrees: %v.\nAfter that, `crux init --force --team lead` gives each worker its own.", why)
+	return fmt.Sprintf("The agents share one folder, as they cannot have worktrees: %v.\nOnce that is fixed, `crux init --force --team lead` gives each worker a worktree.", why)
 }
 
 func printChecks(checks initialize.Checks) {
-	fmt.Println("\nEach worker has a git worktree of its own, and takes tasks. There it may run the\nproject's checks and everyday git unasked. A request that nobody answers is denied.")
+	fmt.Println("\nEach worker takes tasks in its own git worktree. There it may run the project's checks\nand common git commands without asking. Other requests are denied if nobody answers.")
 	for _, step := range checks.Setup {
 		fmt.Println("  set-up:", printable(step.Run), paint(dim, " # from "+step.From))
 	}
@@ -236,8 +236,8 @@ func printChecks(checks initialize.Checks) {
 		fmt.Println("  note:  ", printable(text))
 	}
 	if len(checks.Gates) == 0 {
-		fmt.Println("No tests were found, so each task waits for `crux task merge`. With `gates` and `merge: auto`, what passes is merged by itself.")
+		fmt.Println("No tests were found, so each task waits for `crux task merge`. With `gates` and `merge: auto`, a task that passes is merged automatically.")
 	} else {
-		fmt.Println("What passes them and its review is merged by itself.\nThey have not been run yet. A gate sees only the commit and what the set-up makes.")
+		fmt.Println("A task that passes the gates and its review is merged automatically.\nThese commands have not been run yet. A gate sees only the commit and what the set-up makes.")
 	}
 }

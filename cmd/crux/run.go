@@ -91,7 +91,7 @@ func (a *app) submit(ctx context.Context, cfg *config.Config, planned []types.Pl
 		}
 	}
 	for _, change := range team.Pending {
-		note("waits for `crux reload`: %s", change)
+		note("team file changed, run `crux reload` to apply: %s", change)
 	}
 	for _, problem := range team.Problems {
 		note("problem: %s", problem)

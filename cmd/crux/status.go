@@ -72,7 +72,7 @@ func (a *app) printTeam(team api.Team) error {
 		fmt.Println(paint(yellow, "notice:"), notice.Time.Local().Format(time.TimeOnly), oneLine(notice.Agent+" "+notice.Detail, 600))
 	}
 	for _, change := range team.Pending {
-		fmt.Println(paint(yellow, "waits for `crux reload`:"), printable(change))
+		fmt.Println(paint(yellow, "team file changed, run `crux reload` to apply:"), printable(change))
 	}
 	for _, problem := range team.Problems {
 		fmt.Println(paint(red, "problem:"), printable(problem))

@@ -108,7 +108,7 @@ func (m *model) banners() (lines []string) {
 		add(alarm, "Problem: "+problem)
 	}
 	if len(m.team.Pending) > 0 {
-		add(amber, "Waits for `crux reload`: "+strings.Join(m.team.Pending, "; "))
+		add(amber, "Team file changed, run `crux reload` to apply: "+strings.Join(m.team.Pending, "; "))
 	}
 	return lines
 }

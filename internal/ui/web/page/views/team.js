@@ -131,7 +131,7 @@ function bannersOf({ problems, pending, notices }) {
   const recent = notices.filter((event) => Date.now() - Date.parse(event.time) < 10 * 60_000).slice(-2);
   return [
     ...problems.map((problem) => h("p", { class: "banner bad" }, problem)),
-    ...(pending.length ? [h("p", { class: "banner info" }, `Waiting for crux reload: ${pending.join("; ")}`)] : []),
+    ...(pending.length ? [h("p", { class: "banner info" }, `Team file changed, run crux reload to apply: ${pending.join("; ")}`)] : []),
     ...recent.map(({ time, agent, detail }) =>
       h("p", { class: "banner" }, [clock(time), agent, detail].filter(Boolean).join(" · ")),
     ),
