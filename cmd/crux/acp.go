@@ -17,7 +17,7 @@ import (
 	"crux/pkg/types"
 )
 
-func (a *app) acp() *cobra.Command {
+func (a *app) acpCommand() *cobra.Command {
 	var flags sessionFlags
 	command := &cobra.Command{
 		Use: "acp [TARGET] [-- ARGS]",
@@ -32,7 +32,7 @@ func (a *app) acp() *cobra.Command {
 			"of the running team, or else a connector; lua:NAME is always a connector. With none, it is\n" +
 			"the team's orchestrator or only agent. The flags and ARGS are for a connector, as in `crux ask`.",
 		Example: "  crux acp\n  crux acp reviewer\n  crux acp lua:gemini --permission readonly",
-		ValidArgsFunction: firstArgument(func() []string {
+		ValidArgsFunction: completeFirstArg(func() []string {
 			addresses := slices.DeleteFunc(a.addresses(), func(address string) bool { return strings.HasPrefix(address, "@") })
 			return append(addresses, catalog.Names(a.projectRoot())...)
 		}),
@@ -47,7 +47,7 @@ func (a *app) acp() *cobra.Command {
 			return acpserver.Serve(ctx, os.Stdin, os.Stdout, version(), target)
 		},
 	}
-	flags.add(command)
+	flags.addTo(command)
 	_ = command.Flags().MarkHidden("resume") // the flag exists
 	return command
 }
@@ -77,11 +77,11 @@ func (a *app) acpTarget(command *cobra.Command, flags sessionFlags, args []strin
 		places, err := a.placesOf(args[0])
 		return acpserver.Team(client, args[0], places), err
 	}
-	script, settings, err := a.sessionOf(args[0], flags, args[1:])
+	script, settings, err := a.sessionSettings(args[0], flags, args[1:])
 	switch {
 	case err == nil:
 		return acpserver.Connector(script, settings), nil
-	case teamErr != nil && slices.ContainsFunc(a.members(), named):
+	case teamErr != nil && slices.ContainsFunc(a.knownAgents(), named):
 		return nil, teamErr
 	case teamErr == nil && errors.Is(err, types.ErrInvalid):
 		return nil, types.Invalidf("%v; the team's agents are %s", err, strings.Join(a.agentNames(), ", "))
@@ -95,7 +95,7 @@ func (a *app) placesOf(address string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	team, err := teamFileOf(p)
+	team, err := appliedConfigOf(p)
 	if err != nil {
 		return nil, err
 	}

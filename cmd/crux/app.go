@@ -39,7 +39,7 @@ func (a *app) loadConfig() (*config.Config, error) {
 func (a *app) project() (project.Project, error) {
 	// An agent's workdir may be outside its project, or inside another.
 	if root := project.OfAgent(); root != "" && a.dir == "." {
-		if path, err := config.Find("."); errors.Is(err, config.ErrNotFound) || err == nil && !hasRun(config.Root(path)) {
+		if path, err := config.Find("."); errors.Is(err, config.ErrNotFound) || err == nil && !hasRuntimeDir(config.Root(path)) {
 			return root, nil
 		}
 	}
@@ -55,7 +55,7 @@ func (a *app) nearestProject() (project.Project, error) {
 		if err == nil && fileutil.Same(dir, config.Root(path)) {
 			break
 		}
-		if supervisor.HasApplied(project.Project(dir)) || err != nil && hasRun(dir) {
+		if supervisor.HasApplied(project.Project(dir)) || err != nil && hasRuntimeDir(dir) {
 			return project.At(dir), nil
 		}
 	}
@@ -65,8 +65,8 @@ func (a *app) nearestProject() (project.Project, error) {
 	return project.Project(config.Root(path)), nil
 }
 
-// teamFileOf returns what a team has applied, whether it runs or has crashed, and otherwise its saved file.
-func teamFileOf(p project.Project) (*config.Config, error) {
+// appliedConfigOf returns what a team has applied, whether it runs or has crashed, and otherwise its saved file.
+func appliedConfigOf(p project.Project) (*config.Config, error) {
 	applied, err := supervisor.Applied(p)
 	if err != nil {
 		return nil, err
@@ -81,7 +81,7 @@ func teamFileOf(p project.Project) (*config.Config, error) {
 	return config.Load(path, pluginloader.Adapters())
 }
 
-func hasRun(root string) bool {
+func hasRuntimeDir(root string) bool {
 	_, err := os.Stat(project.Project(root).Runtime())
 	return err == nil
 }
@@ -92,7 +92,7 @@ func (a *app) client() (*api.Client, error) {
 		return nil, err
 	}
 	client := api.NewClient(p)
-	client.OnLost = func() { note("the supervisor went away; waiting for `crux up`") }
+	client.OnLost = func() { printNote("the supervisor went away; waiting for `crux up`") }
 	return client, nil
 }
 
@@ -105,19 +105,19 @@ func call[In, Out any](ctx context.Context, a *app, c api.Call[In, Out], in In) 
 	return c.Do(ctx, client, in)
 }
 
-// timeout is a flag that takes a duration, or a number of seconds. 0 is no limit.
-type timeout time.Duration
+// timeoutFlag is a flag that takes a duration, or a number of seconds. 0 is no limit.
+type timeoutFlag time.Duration
 
-func (t *timeout) Type() string { return "duration" }
+func (t *timeoutFlag) Type() string { return "duration" }
 
-func (t *timeout) String() string {
+func (t *timeoutFlag) String() string {
 	if *t == 0 {
 		return "0"
 	}
 	return time.Duration(*t).String()
 }
 
-func (t *timeout) Set(text string) error {
+func (t *timeoutFlag) Set(text string) error {
 	if _, err := strconv.ParseFloat(text, 64); err == nil {
 		text += "s"
 	}
@@ -125,34 +125,34 @@ func (t *timeout) Set(text string) error {
 	if err != nil || duration < 0 {
 		return errors.New("write a duration such as 30s or 5m")
 	}
-	*t = timeout(duration)
+	*t = timeoutFlag(duration)
 	return nil
 }
 
-// boundForAgent makes an agent's wait end before its shell tool gives up on it.
-func (t *timeout) boundForAgent(client *api.Client) {
+// limitForAgent makes an agent's wait end before its shell tool gives up on it.
+func (t *timeoutFlag) limitForAgent(client *api.Client) {
 	if *t == 0 && client.Token != "" {
-		*t = timeout(api.AgentPatience)
+		*t = timeoutFlag(api.AgentPatience)
 	}
 }
 
-func (t *timeout) context(command *cobra.Command) (context.Context, context.CancelFunc) {
+func (t *timeoutFlag) context(command *cobra.Command) (context.Context, context.CancelFunc) {
 	if *t == 0 {
 		return context.WithCancel(command.Context())
 	}
 	return context.WithTimeout(command.Context(), time.Duration(*t))
 }
 
-// timedOut is a context's deadline, in words for the user.
-type timedOut string
+// timeoutError is a context's deadline, in words for the user.
+type timeoutError string
 
-func (t timedOut) Error() string        { return string(t) }
-func (t timedOut) Is(target error) bool { return target == context.DeadlineExceeded }
+func (t timeoutError) Error() string        { return string(t) }
+func (t timeoutError) Is(target error) bool { return target == context.DeadlineExceeded }
 
-// explain words a deadline that has passed, and leaves other errors as they are.
-func (t *timeout) explain(err error, format string, args ...any) error {
+// describeTimeout words a deadline that has passed, and leaves other errors as they are.
+func (t *timeoutFlag) describeTimeout(err error, format string, args ...any) error {
 	if errors.Is(err, context.DeadlineExceeded) {
-		return timedOut("timed out after " + t.String() + "; " + fmt.Sprintf(format, args...))
+		return timeoutError("timed out after " + t.String() + "; " + fmt.Sprintf(format, args...))
 	}
 	return err
 }

@@ -11,7 +11,7 @@ import (
 	"crux/internal/api"
 )
 
-func (a *app) approvals() *cobra.Command {
+func (a *app) approvalsCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "approvals", Args: cobra.NoArgs,
 		Short:   "List what the blocked agents are asking",
@@ -22,7 +22,7 @@ func (a *app) approvals() *cobra.Command {
 				return err
 			}
 			if a.json || len(approvals) == 0 {
-				return a.report(approvals, "No agent is asking anything.")
+				return a.printResult(approvals, "No agent is asking anything.")
 			}
 			var rows [][]cell
 			for _, approval := range approvals {
@@ -42,26 +42,26 @@ func (a *app) approvals() *cobra.Command {
 	}
 }
 
-func (a *app) approve() *cobra.Command {
-	return a.onApproval(api.Approve, "Approved", &cobra.Command{
+func (a *app) approveCommand() *cobra.Command {
+	return a.withApprovalCall(api.Approve, "Approved", &cobra.Command{
 		Use: "approve ID", Short: "Allow what an agent asks, this once", Example: "  crux approve a3f9c1",
 	})
 }
 
-func (a *app) deny() *cobra.Command {
-	return a.onApproval(api.Deny, "Denied", &cobra.Command{
+func (a *app) denyCommand() *cobra.Command {
+	return a.withApprovalCall(api.Deny, "Denied", &cobra.Command{
 		Use: "deny ID", Short: "Refuse what an agent asks; it is told to go on without", Example: "  crux deny a3f9c1",
 	})
 }
 
-func (a *app) onApproval(c api.Call[api.MessageRequest, api.Approval], done string, command *cobra.Command) *cobra.Command {
-	command.Args, command.ValidArgsFunction = cobra.ExactArgs(1), firstArgument(a.approvalIDs)
+func (a *app) withApprovalCall(c api.Call[api.MessageRequest, api.Approval], done string, command *cobra.Command) *cobra.Command {
+	command.Args, command.ValidArgsFunction = cobra.ExactArgs(1), completeFirstArg(a.approvalIDs)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		approval, err := call(command.Context(), a, c, api.MessageRequest{ID: args[0]})
 		if err != nil {
 			return err
 		}
-		return a.report(approval, "%s for %s: %s", done, approval.Agent, approval.Summary)
+		return a.printResult(approval, "%s for %s: %s", done, approval.Agent, approval.Summary)
 	}
 	return command
 }

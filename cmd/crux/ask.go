@@ -17,9 +17,9 @@ import (
 	"crux/pkg/types"
 )
 
-func (a *app) ask() *cobra.Command {
+func (a *app) askCommand() *cobra.Command {
 	var flags sessionFlags
-	var limit timeout
+	var timeout timeoutFlag
 	command := &cobra.Command{
 		Use: "ask CONNECTOR TEXT [-- ARGS]", Args: argsBeforeDash(2), ValidArgsFunction: a.completeConnectors,
 		Short: "Give a connector one prompt, and print the reply",
@@ -30,7 +30,7 @@ func (a *app) ask() *cobra.Command {
 			"  git diff | crux ask gemini - --permission readonly --timeout 5m\n" +
 			"  crux ask acp \"Say hello\" -- opencode acp",
 		RunE: func(command *cobra.Command, args []string) error {
-			script, settings, err := a.sessionOf(args[0], flags, args[2:])
+			script, settings, err := a.sessionSettings(args[0], flags, args[2:])
 			if err != nil {
 				return err
 			}
@@ -42,8 +42,8 @@ func (a *app) ask() *cobra.Command {
 				return err
 			}
 			// Only now, so that Ctrl-C still ends a wait for standard input.
-			return tidily(func(command *cobra.Command, _ []string) error {
-				ctx, cancel := limit.context(command)
+			return withSignalCleanup(func(command *cobra.Command, _ []string) error {
+				ctx, cancel := timeout.context(command)
 				defer cancel()
 				talk := conversation{script: script, settings: settings}
 				defer talk.close()
@@ -51,12 +51,12 @@ func (a *app) ask() *cobra.Command {
 				if err != nil && ctx.Err() != nil {
 					err = ctx.Err()
 				}
-				return limit.explain(err, "%s was stopped", script.ShortName)
+				return timeout.describeTimeout(err, "%s was stopped", script.ShortName)
 			})(command, args)
 		},
 	}
-	flags.add(command)
-	command.Flags().Var(&limit, "timeout", "stop the agent after this long")
+	flags.addTo(command)
+	command.Flags().Var(&timeout, "timeout", "stop the agent after this long")
 	return command
 }
 
@@ -65,11 +65,11 @@ type sessionFlags struct{ permission, model, resume string }
 
 var permissions = []string{"readonly", "standard", "elevated", "autonomous"}
 
-func (f *sessionFlags) add(command *cobra.Command) {
+func (f *sessionFlags) addTo(command *cobra.Command) {
 	command.Flags().StringVar(&f.permission, "permission", "standard", strings.Join(permissions, ", "))
 	command.Flags().StringVar(&f.model, "model", "", "the model, where the connector can choose one")
 	command.Flags().StringVar(&f.resume, "resume", "", "go on with the conversation of this `ID`, as --json or `crux recon` gives it")
-	completeFlag(command, "permission", words(permissions...))
+	completeFlag(command, "permission", fixedChoices(permissions...))
 }
 
 // argsBeforeDash wants n arguments, and more only after --.
@@ -82,11 +82,11 @@ func argsBeforeDash(n int) cobra.PositionalArgs {
 	}
 }
 
-func (a *app) sessionOf(name string, flags sessionFlags, args []string) (script catalog.Script, settings session.Settings, err error) {
+func (a *app) sessionSettings(name string, flags sessionFlags, args []string) (script catalog.Script, settings session.Settings, err error) {
 	if !slices.Contains(permissions, flags.permission) {
 		return script, settings, types.Invalidf("--permission %q is no tier; use one of %s", flags.permission, strings.Join(permissions, ", "))
 	}
-	if script, err = a.script(name); err != nil {
+	if script, err = a.findScript(name); err != nil {
 		return script, settings, err
 	}
 	settings = session.Settings{Permission: types.Permission(flags.permission), Model: flags.model, Resume: flags.resume, Args: args}
@@ -151,7 +151,7 @@ type unattended struct{}
 
 func (unattended) Show(update session.Update) {
 	if update.Text != "" && (update.Kind == session.Warning || update.Kind == session.Waiting) {
-		note("%s", update.Text)
+		printNote("%s", update.Text)
 	}
 }
 

@@ -15,10 +15,10 @@ import (
 	"crux/pkg/types"
 )
 
-func (a *app) attach() *cobra.Command {
+func (a *app) attachCommand() *cobra.Command {
 	var tile bool
 	command := &cobra.Command{
-		Use: "attach [AGENT]", Args: cobra.MaximumNArgs(1), ValidArgsFunction: firstArgument(a.agentNames),
+		Use: "attach [AGENT]", Args: cobra.MaximumNArgs(1), ValidArgsFunction: completeFirstArg(a.agentNames),
 		Short: "Sit at the team's panes, or at one agent's",
 		Long: "Shows the dashboard, and after it a tmux window for each agent, with your own key\n" +
 			"bindings. You can type there: crux holds its messages while you have a draft.\n" +
@@ -79,15 +79,15 @@ func pick(agents []api.Agent, address string) (api.Agent, error) {
 	return api.Agent{}, types.Invalidf("no agent is named %q; the team has: %s", address, strings.Join(names, ", "))
 }
 
-// again returns the start of a command line that runs crux on this project.
-func (a *app) again() ([]string, error) {
+// selfCommandLine returns the start of a command line that runs crux on this project.
+func (a *app) selfCommandLine() ([]string, error) {
 	p, err := a.project()
 	executable, exeErr := proc.Self()
 	return []string{executable, "-C", string(p)}, errors.Join(err, exeErr)
 }
 
 func (a *app) attachTeam(team api.Team) error {
-	crux, err := a.again()
+	crux, err := a.selfCommandLine()
 	if err != nil {
 		return err
 	}
@@ -96,7 +96,7 @@ func (a *app) attachTeam(team api.Team) error {
 
 // attachTiles fills each tile with one agent's own view.
 func (a *app) attachTiles(team api.Team) error {
-	crux, err := a.again()
+	crux, err := a.selfCommandLine()
 	if err != nil {
 		return err
 	}
@@ -110,7 +110,7 @@ func (a *app) attachTiles(team api.Team) error {
 		}
 	}
 	if len(remote) > 0 {
-		note("not shown: %s; `crux attach` works on each node, and `crux dash` shows their screens here", oneLine(strings.Join(remote, ", "), 200))
+		printNote("not shown: %s; `crux attach` works on each node, and `crux dash` shows their screens here", oneLine(strings.Join(remote, ", "), 200))
 	}
 	if len(tiles) == 0 {
 		return fmt.Errorf("no agent has a pane on this machine yet; see `crux status`")

@@ -7,27 +7,27 @@ import (
 	"crux/pkg/types"
 )
 
-func (a *app) cancel() *cobra.Command {
-	return a.onMessage(api.Cancel, &cobra.Command{
+func (a *app) cancelCommand() *cobra.Command {
+	return a.withMessageCall(api.Cancel, &cobra.Command{
 		Use: "cancel ID", Short: "Drop a message, and interrupt its turn if that is running", Example: "  crux cancel m12",
 	})
 }
 
-func (a *app) retry() *cobra.Command {
-	return a.onMessage(api.Retry, &cobra.Command{
+func (a *app) retryCommand() *cobra.Command {
+	return a.withMessageCall(api.Retry, &cobra.Command{
 		Use: "retry ID", Short: "Queue a failed, cancelled or unconfirmed message again", Example: "  crux retry m12 && crux wait m12",
 	})
 }
 
-// onMessage completes a command that makes one call about one message.
-func (a *app) onMessage(c api.Call[api.MessageRequest, types.Message], command *cobra.Command) *cobra.Command {
-	command.Args, command.ValidArgsFunction = cobra.ExactArgs(1), firstArgument(a.messageIDs)
+// withMessageCall completes a command that makes one call about one message.
+func (a *app) withMessageCall(c api.Call[api.MessageRequest, types.Message], command *cobra.Command) *cobra.Command {
+	command.Args, command.ValidArgsFunction = cobra.ExactArgs(1), completeFirstArg(a.messageIDs)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		m, err := call(command.Context(), a, c, api.MessageRequest{ID: args[0]})
 		if err != nil {
 			return err
 		}
-		return a.report(m, "%s is %s.", m.ID, m.Status)
+		return a.printResult(m, "%s is %s.", m.ID, m.Status)
 	}
 	return command
 }

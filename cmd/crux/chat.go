@@ -14,7 +14,7 @@ import (
 	"crux/pkg/types"
 )
 
-func (a *app) chat() *cobra.Command {
+func (a *app) chatCommand() *cobra.Command {
 	var flags sessionFlags
 	command := &cobra.Command{
 		Use: "chat CONNECTOR [-- ARGS]", Args: argsBeforeDash(1), ValidArgsFunction: a.completeConnectors,
@@ -24,23 +24,23 @@ func (a *app) chat() *cobra.Command {
 			"Otherwise each line of standard input is a prompt, and the first failed turn ends the chat.\n" +
 			"ARGS are as for `crux ask`.",
 		Example: "  crux chat gemini\n  printf 'Remember 7.\\nWhich number?\\n' | crux chat codex --json",
-		RunE: tidily(func(command *cobra.Command, args []string) error {
-			script, settings, err := a.sessionOf(args[0], flags, args[1:])
+		RunE: withSignalCleanup(func(command *cobra.Command, args []string) error {
+			script, settings, err := a.sessionSettings(args[0], flags, args[1:])
 			if err != nil {
 				return err
 			}
 			if a.json || !isTerminal(os.Stdin) || !isTerminal(os.Stdout) {
-				return a.chatByLine(command.Context(), conversation{script: script, settings: settings})
+				return a.chatLineByLine(command.Context(), conversation{script: script, settings: settings})
 			}
 			settings.Interactive = !a.noInput
 			return host.Run(command.Context(), host.Setup{Name: script.ShortName, Script: script, Settings: settings})
 		}),
 	}
-	flags.add(command)
+	flags.addTo(command)
 	return command
 }
 
-func (a *app) chatByLine(ctx context.Context, talk conversation) error {
+func (a *app) chatLineByLine(ctx context.Context, talk conversation) error {
 	defer talk.close()
 	lines := bufio.NewScanner(os.Stdin)
 	more := make(chan bool, 1)

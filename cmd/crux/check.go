@@ -14,7 +14,7 @@ type warning struct {
 	Message string `json:"message"`
 }
 
-func (a *app) check() *cobra.Command {
+func (a *app) checkCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "check", Args: cobra.NoArgs,
 		Short: "Validate the team file, without running anything",
@@ -41,11 +41,11 @@ func (a *app) check() *cobra.Command {
 				for _, message := range plugin.Check(agent) {
 					result.Warnings = append(result.Warnings, warning{agent.Name, message})
 					if !a.json {
-						note("warning: %s: %s", agent.Name, message)
+						printNote("warning: %s: %s", agent.Name, message)
 					}
 				}
 			}
-			return a.report(result, "%s is valid: %s, %s.", cfg.Path, count(len(cfg.Agents), "agent"), count(len(cfg.Routes), "route"))
+			return a.printResult(result, "%s is valid: %s, %s.", cfg.Path, count(len(cfg.Agents), "agent"), count(len(cfg.Routes), "route"))
 		},
 	}
 }

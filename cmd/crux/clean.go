@@ -24,7 +24,7 @@ type cleaning struct {
 	DryRun  bool                `json:"dry_run"`
 }
 
-func (a *app) clean() *cobra.Command {
+func (a *app) cleanCommand() *cobra.Command {
 	var force, dryRun bool
 	command := &cobra.Command{
 		Use: "clean", Args: cobra.NoArgs,
@@ -142,7 +142,7 @@ func (a *app) sweep(ctx context.Context, repo *worktree.Repo, all []worktree.Lef
 	for _, left := range all {
 		if force && !dryRun && left.Unsaved && !left.InUse {
 			if a.json {
-				note("deleting %s", leftoverLine(left))
+				printNote("deleting %s", leftoverLine(left))
 			} else if _, err := fmt.Println("Deleting", leftoverLine(left)); err != nil {
 				return err
 			}
@@ -176,7 +176,7 @@ func (a *app) sweep(ctx context.Context, repo *worktree.Repo, all []worktree.Lef
 	} else if forcible {
 		lines = append(lines, "`crux clean --force` also deletes uncommitted and unmerged work.")
 	}
-	return errors.Join(a.report(result, "%s", strings.Join(lines, "\n")), failed)
+	return errors.Join(a.printResult(result, "%s", strings.Join(lines, "\n")), failed)
 }
 
 func leftoverLine(left worktree.Leftover) string {

@@ -19,8 +19,8 @@ func addCompletion(root *cobra.Command) {
 	completion.Example = "  source <(crux completion bash)\n  crux completion fish | source"
 }
 
-// members returns the running team's agents, or else those in the team file.
-func (a *app) members() (members []api.Agent) {
+// knownAgents returns the running team's agents, or else those in the team file.
+func (a *app) knownAgents() (members []api.Agent) {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
 	if team, err := call(ctx, a, api.Status, api.StatusRequest{}); err == nil {
@@ -35,7 +35,7 @@ func (a *app) members() (members []api.Agent) {
 }
 
 func (a *app) agentNames() (names []string) {
-	for _, member := range a.members() {
+	for _, member := range a.knownAgents() {
 		names = append(names, member.Name)
 	}
 	return names
@@ -43,7 +43,7 @@ func (a *app) agentNames() (names []string) {
 
 func (a *app) addresses() []string {
 	addresses := []string{"@all"}
-	for _, member := range a.members() {
+	for _, member := range a.knownAgents() {
 		addresses = append(addresses, member.Name, member.Role, "@"+member.Role)
 	}
 	return slices.Compact(slices.Sorted(slices.Values(addresses)))
@@ -69,8 +69,8 @@ func (a *app) messageIDs() (ids []string) {
 	return ids
 }
 
-// firstArgument completes a command's first argument, and no other.
-func firstArgument(choices func() []string) cobra.CompletionFunc {
+// completeFirstArg completes a command's first argument, and no other.
+func completeFirstArg(choices func() []string) cobra.CompletionFunc {
 	return func(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
 		if len(args) > 0 {
 			return nil, cobra.ShellCompDirectiveNoFileComp
@@ -86,4 +86,4 @@ func completeFlag(command *cobra.Command, flag string, choices func() []string) 
 		})
 }
 
-func words(choices ...string) func() []string { return func() []string { return choices } }
+func fixedChoices(choices ...string) func() []string { return func() []string { return choices } }

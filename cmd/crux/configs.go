@@ -10,7 +10,7 @@ import (
 	"crux/internal/ui/editor"
 )
 
-func (a *app) configs() *cobra.Command {
+func (a *app) configsCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "configs",
 		Short: "Show and change an agent's own config files and MCP servers",
@@ -18,7 +18,7 @@ func (a *app) configs() *cobra.Command {
 			"without it, the agent's main file is meant. Each change leaves a backup.",
 		Example: "  crux configs list claudecode\n  crux configs show codex\n  crux configs edit claudecode CLAUDE.md",
 	}
-	return withSubcommands(command, a.configsList(), a.configsShow(), a.configsEdit(), a.configsMCP())
+	return withSubcommands(command, a.configsListCommand(), a.configsShowCommand(), a.configsEditCommand(), a.configsMCPCommand())
 }
 
 // withSubcommands makes an unknown subcommand bad usage, where cobra would print help.
@@ -29,11 +29,11 @@ func withSubcommands(command *cobra.Command, subcommands ...*cobra.Command) *cob
 	return command
 }
 
-// onConfigs has a command run on the files of the connector that it names first.
-func (a *app) onConfigs(command *cobra.Command, run func(configs configedit.Configs, rest []string) error) *cobra.Command {
+// withConfigs has a command run on the files of the connector that it names first.
+func (a *app) withConfigs(command *cobra.Command, run func(configs configedit.Configs, rest []string) error) *cobra.Command {
 	command.ValidArgsFunction = a.completeConnectors
 	command.RunE = func(command *cobra.Command, args []string) error {
-		script, err := a.script(args[0])
+		script, err := a.findScript(args[0])
 		if err != nil {
 			return err
 		}
@@ -46,8 +46,8 @@ func (a *app) onConfigs(command *cobra.Command, run func(configs configedit.Conf
 	return command
 }
 
-func (a *app) configsList() *cobra.Command {
-	return a.onConfigs(&cobra.Command{
+func (a *app) configsListCommand() *cobra.Command {
+	return a.withConfigs(&cobra.Command{
 		Use: "list CONNECTOR", Args: cobra.ExactArgs(1),
 		Short:   "List the files",
 		Example: "  crux configs list gemini --json",
@@ -59,7 +59,7 @@ func (a *app) configsList() *cobra.Command {
 			files, rows = append(files, info), append(rows, []cell{{printable(info.Type), dim}, {text: printable(info.Path)}})
 		}
 		if a.json || len(files) == 0 {
-			return a.report(files, "No config files were found.")
+			return a.printResult(files, "No config files were found.")
 		}
 		printTable([]string{"TYPE", "FILE"}, rows)
 		return nil
@@ -82,9 +82,9 @@ func readConfig(configs configedit.Configs, args []string) (c shownConfig, err e
 	return c, err
 }
 
-func (a *app) configsShow() *cobra.Command {
+func (a *app) configsShowCommand() *cobra.Command {
 	var reveal bool
-	command := a.onConfigs(&cobra.Command{
+	command := a.withConfigs(&cobra.Command{
 		Use: "show CONNECTOR [FILE]", Args: cobra.RangeArgs(1, 2),
 		Short:   "Print a file, with its secrets hidden",
 		Example: "  crux configs show claudecode .mcp.json",
@@ -111,8 +111,8 @@ func (a *app) configsShow() *cobra.Command {
 	return command
 }
 
-func (a *app) configsEdit() *cobra.Command {
-	return a.onConfigs(&cobra.Command{
+func (a *app) configsEditCommand() *cobra.Command {
+	return a.withConfigs(&cobra.Command{
 		Use: "edit CONNECTOR [FILE]", Args: cobra.RangeArgs(1, 2),
 		Short:   "Change a file in $VISUAL or $EDITOR",
 		Example: "  crux configs edit codex",
@@ -122,7 +122,7 @@ func (a *app) configsEdit() *cobra.Command {
 			return err
 		}
 		if a.noInput {
-			return fmt.Errorf("an editor needs a person; %w", errPerson)
+			return fmt.Errorf("an editor needs a person; %w", errNeedsPerson)
 		}
 		saved := configedit.Saved{Path: c.Path, Version: c.Version}
 		if _, err := editor.Edit(c.Path, []byte(c.Content), func(edited []byte) (err error) {
@@ -131,13 +131,13 @@ func (a *app) configsEdit() *cobra.Command {
 		}); err != nil {
 			return err
 		}
-		return a.reportSaved(saved, saved, "Saved")
+		return a.printSaved(saved, saved, "Saved")
 	})
 }
 
-func (a *app) reportSaved(value any, saved configedit.Saved, what string) error {
+func (a *app) printSaved(value any, saved configedit.Saved, what string) error {
 	if !saved.Changed {
-		return a.report(value, "%s is unchanged.", saved.Path)
+		return a.printResult(value, "%s is unchanged.", saved.Path)
 	}
-	return a.report(value, "%s %s\nBackup: %s", what, saved.Path, saved.Backup)
+	return a.printResult(value, "%s %s\nBackup: %s", what, saved.Path, saved.Backup)
 }

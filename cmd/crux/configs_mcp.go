@@ -11,24 +11,24 @@ import (
 	"crux/pkg/types"
 )
 
-func (a *app) configsMCP() *cobra.Command {
+func (a *app) configsMCPCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "mcp",
 		Short:   "Add, change or remove an MCP server, in the agent's own format",
 		Example: "  crux configs mcp add codex docs -- npx -y docs-server\n  crux configs mcp remove codex docs",
 	}
-	add := a.writeServer(&cobra.Command{
+	add := a.withServerFlags(&cobra.Command{
 		Use:   "add CONNECTOR NAME (--url URL | -- COMMAND [ARG...])",
 		Short: "Add a server",
 		Example: "  crux configs mcp add codex docs --env LANG=en -- npx -y docs-server\n" +
 			"  crux configs mcp add claudecode wiki --file .mcp.json --url https://example.com/mcp",
 	}, configedit.Configs.AddServer, "Added %s to")
-	set := a.writeServer(&cobra.Command{
+	set := a.withServerFlags(&cobra.Command{
 		Use:     "set CONNECTOR NAME [--url URL | -- COMMAND [ARG...]]",
 		Short:   "Change the given fields of a server, and keep the others",
 		Example: "  crux configs mcp set opencode docs --enabled=false\n  crux configs mcp set codex docs --unset-env LANG",
 	}, configedit.Configs.SetServer, "Changed %s in")
-	remove := a.onServer(&cobra.Command{
+	remove := a.withServer(&cobra.Command{
 		Use: "remove CONNECTOR NAME", Args: cobra.ExactArgs(2),
 		Short:   "Remove a server",
 		Example: "  crux configs mcp remove gemini docs",
@@ -38,30 +38,30 @@ func (a *app) configsMCP() *cobra.Command {
 	return withSubcommands(command, add, set, remove)
 }
 
-// onServer has a command change the server that it names second.
-func (a *app) onServer(command *cobra.Command, done string, change func(configedit.Configs, configedit.Target, []string) (configedit.Edited, error)) *cobra.Command {
+// withServer has a command change the server that it names second.
+func (a *app) withServer(command *cobra.Command, done string, change func(configedit.Configs, configedit.Target, []string) (configedit.Edited, error)) *cobra.Command {
 	var target configedit.Target
 	command.Flags().StringVar(&target.File, "file", "", "the config `FILE` that holds the server")
 	command.Flags().StringVar(&target.Project, "project", "", "in ~/.claude.json, the servers of the project in `DIR`")
-	return a.onConfigs(command, func(configs configedit.Configs, args []string) error {
+	return a.withConfigs(command, func(configs configedit.Configs, args []string) error {
 		target.Name = args[0]
 		edited, err := change(configs, target, args[1:])
 		if err != nil {
 			return err
 		}
 		if edited.Note != "" {
-			note("%s", edited.Note)
+			printNote("%s", edited.Note)
 		}
 		what := fmt.Sprintf("%q", edited.Name)
 		if edited.Project != "" {
 			what += ", for the project " + edited.Project + ","
 		}
-		return a.reportSaved(edited, edited.Saved, fmt.Sprintf(done, what))
+		return a.printSaved(edited, edited.Saved, fmt.Sprintf(done, what))
 	})
 }
 
-// writeServer gives a command the flags that describe a server.
-func (a *app) writeServer(command *cobra.Command, write func(configedit.Configs, configedit.Target, configedit.Server) (configedit.Edited, error), done string) *cobra.Command {
+// withServerFlags gives a command the flags that describe a server.
+func (a *app) withServerFlags(command *cobra.Command, write func(configedit.Configs, configedit.Target, configedit.Server) (configedit.Edited, error), done string) *cobra.Command {
 	flags := command.Flags()
 	url := flags.String("url", "", "the `URL` of a server that speaks HTTP")
 	env := flags.StringArray("env", nil, "set a variable for the command, as `NAME=VALUE`")
@@ -81,24 +81,24 @@ func (a *app) writeServer(command *cobra.Command, write func(configedit.Configs,
 		}
 		return nil
 	}
-	return a.onServer(command, done, func(configs configedit.Configs, target configedit.Target, words []string) (none configedit.Edited, err error) {
+	return a.withServer(command, done, func(configs configedit.Configs, target configedit.Target, words []string) (none configedit.Edited, err error) {
 		server.Command = words
 		server.URL = *url
 		if flags.Changed("enabled") {
 			server.Enabled = enabled
 		}
-		if server.Env, err = namedValues(*env, unsetEnv, "=", "--env takes NAME=VALUE"); err != nil {
+		if server.Env, err = parsePairs(*env, unsetEnv, "=", "--env takes NAME=VALUE"); err != nil {
 			return none, err
 		}
-		if server.Headers, err = namedValues(*headers, unsetHeaders, ":=", "--header takes 'NAME: VALUE'"); err != nil {
+		if server.Headers, err = parsePairs(*headers, unsetHeaders, ":=", "--header takes 'NAME: VALUE'"); err != nil {
 			return none, err
 		}
 		return write(configs, target, server)
 	})
 }
 
-// namedValues splits pairs at the first separator. Its error quotes none, as it may be a secret.
-func namedValues(pairs, unset []string, separators, usage string) (map[string]*string, error) {
+// parsePairs splits pairs at the first separator. Its error quotes none, as it may be a secret.
+func parsePairs(pairs, unset []string, separators, usage string) (map[string]*string, error) {
 	values := map[string]*string{}
 	for _, name := range unset {
 		values[name] = nil

@@ -21,14 +21,14 @@ func (a *app) projectRoot() string {
 	return root
 }
 
-// script finds the connector that a command names.
-func (a *app) script(name string) (catalog.Script, error) {
+// findScript finds the connector that a command names.
+func (a *app) findScript(name string) (catalog.Script, error) {
 	script, err := catalog.Received("").FindKnown(name, a.projectRoot())
-	return script, asUsage(err)
+	return script, asUsageError(err)
 }
 
-// asUsage makes a wrong name of a connector bad usage.
-func asUsage(err error) error {
+// asUsageError makes a wrong name of a connector bad usage.
+func asUsageError(err error) error {
 	if errors.Is(err, catalog.ErrUnknown) || errors.Is(err, catalog.ErrDisabled) {
 		return types.Invalidf("%v", err)
 	}
@@ -37,5 +37,5 @@ func asUsage(err error) error {
 
 // completeConnectors completes a first argument that names a connector.
 func (a *app) completeConnectors(command *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
-	return firstArgument(func() []string { return catalog.Names(a.projectRoot()) })(command, args, typed)
+	return completeFirstArg(func() []string { return catalog.Names(a.projectRoot()) })(command, args, typed)
 }

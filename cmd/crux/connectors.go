@@ -13,7 +13,7 @@ import (
 	"crux/pkg/types"
 )
 
-func (a *app) connectors() *cobra.Command {
+func (a *app) connectorsCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "connectors", Args: cobra.NoArgs,
 		Short: "List, change, write and test Lua connectors",
@@ -21,16 +21,16 @@ func (a *app) connectors() *cobra.Command {
 			"in .crux/agents. An enabled script of yours replaces the built-in of its name. A change\n" +
 			"applies to the next session. Alone, this command lists them.",
 		Example: "  crux connectors list\n  crux connectors new my-agent\n  crux connectors test my-agent",
-		RunE:    tidily(a.listConnectors),
+		RunE:    withSignalCleanup(a.listConnectors),
 	}
 	command.AddCommand(
 		&cobra.Command{
-			Use: "list", Args: cobra.NoArgs, RunE: tidily(a.listConnectors),
+			Use: "list", Args: cobra.NoArgs, RunE: withSignalCleanup(a.listConnectors),
 			Short:   "List every script, with its origin and what is wrong with it",
 			Example: "  crux connectors list\n  crux connectors list --json",
 		},
-		a.showConnector(), a.newConnector(), a.addConnector(), a.editConnector(), a.testConnector(),
-		a.switchConnector("enable", true), a.switchConnector("disable", false), a.removeConnector(), a.resetConnectors(),
+		a.connectorsShowCommand(), a.connectorsNewCommand(), a.connectorsAddCommand(), a.connectorsEditCommand(), a.connectorsTestCommand(),
+		a.switchConnector("enable", true), a.switchConnector("disable", false), a.connectorsRemoveCommand(), a.connectorsResetCommand(),
 	)
 	return command
 }
@@ -68,12 +68,12 @@ func (a *app) listConnectors(command *cobra.Command, _ []string) error {
 	if failures != "" {
 		fmt.Println(printable(failures))
 	}
-	noteIgnoring()
+	noteIfOnlyBuiltIns()
 	return err
 }
 
-func (a *app) showConnector() *cobra.Command {
-	return a.onScript(&cobra.Command{
+func (a *app) connectorsShowCommand() *cobra.Command {
+	return a.withScript(&cobra.Command{
 		Use: "show NAME", Short: "Print a script's source",
 		Example: "  crux connectors show claudecode\n  crux connectors show gemini --origin builtin > mine.lua",
 	}, author.Pick, isEnabled, func(command *cobra.Command, script catalog.Script) (err error) {
@@ -90,16 +90,16 @@ func (a *app) showConnector() *cobra.Command {
 	})
 }
 
-// origin is a flag that takes a script's origin.
-type origin catalog.Origin
+// originFlag is a flag that takes a script's origin.
+type originFlag catalog.Origin
 
 var origins = []string{string(catalog.BuiltIn), string(catalog.User), string(catalog.Project)}
 
-func (o *origin) Type() string   { return "origin" }
-func (o *origin) String() string { return string(*o) }
+func (o *originFlag) Type() string   { return "origin" }
+func (o *originFlag) String() string { return string(*o) }
 
-func (o *origin) Set(text string) error {
-	*o = origin(text)
+func (o *originFlag) Set(text string) error {
+	*o = originFlag(text)
 	if !slices.Contains(origins, text) {
 		return errors.New("use builtin, user or project")
 	}
@@ -111,29 +111,29 @@ func isEnabled(script catalog.Script) bool { return script.Enabled }
 // picker is author.Pick or author.PickToChange.
 type picker func(author.Choice, string, func(catalog.Script) bool) (catalog.Script, error)
 
-// onScript completes a command whose argument names a script. Of several with
+// withScript completes a command whose argument names a script. Of several with
 // that name, it takes the highest in rank that suits.
-func (a *app) onScript(command *cobra.Command, pick picker, suits func(catalog.Script) bool, run func(*cobra.Command, catalog.Script) error) *cobra.Command {
+func (a *app) withScript(command *cobra.Command, pick picker, suits func(catalog.Script) bool, run func(*cobra.Command, catalog.Script) error) *cobra.Command {
 	var choice author.Choice
-	command.Args, command.ValidArgsFunction = cobra.ExactArgs(1), firstArgument(a.allConnectors)
+	command.Args, command.ValidArgsFunction = cobra.ExactArgs(1), completeFirstArg(a.allConnectorNames)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		choice.Name = args[0]
 		script, err := pick(choice, a.projectRoot(), suits)
 		if errors.Is(err, author.ErrAmbiguous) {
 			return types.Invalidf("%v", err)
 		} else if err != nil {
-			noteIgnoring()
-			return asUsage(err)
+			noteIfOnlyBuiltIns()
+			return asUsageError(err)
 		}
 		return run(command, script)
 	}
-	command.Flags().Var((*origin)(&choice.Origin), "origin", "of several scripts with this name, the builtin, user or project one")
+	command.Flags().Var((*originFlag)(&choice.Origin), "origin", "of several scripts with this name, the builtin, user or project one")
 	command.Flags().StringVar(&choice.Path, "file", "", "of several scripts with this name, the one in `FILE`")
-	completeFlag(command, "origin", words(origins...))
+	completeFlag(command, "origin", fixedChoices(origins...))
 	return command
 }
 
-func (a *app) allConnectors() (names []string) {
+func (a *app) allConnectorNames() (names []string) {
 	scripts, _ := catalog.List(a.projectRoot()) // the rest can still be offered
 	for _, script := range scripts {
 		names = append(names, script.ShortName)
@@ -141,8 +141,8 @@ func (a *app) allConnectors() (names []string) {
 	return slices.Compact(names)
 }
 
-func noteIgnoring() {
+func noteIfOnlyBuiltIns() {
 	if catalog.Ignoring() {
-		note("%s is set, so only the built-ins count, and all are enabled", catalog.IgnoreVariable)
+		printNote("%s is set, so only the built-ins count, and all are enabled", catalog.IgnoreVariable)
 	}
 }

@@ -15,14 +15,14 @@ import (
 	"crux/pkg/types"
 )
 
-func (a *app) newConnector() *cobra.Command {
+func (a *app) connectorsNewCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "new NAME", Args: cobra.ExactArgs(1), ValidArgsFunction: cobra.NoFileCompletions,
 		Short:   "Start a connector of your own, from one that works",
 		Example: "  crux connectors new my-agent",
 		RunE: func(command *cobra.Command, args []string) error {
 			saved, err := author.New(command.Context(), args[0])
-			if err = a.reportScript(saved, err); err == nil && !a.json {
+			if err = a.printSavedScript(saved, err); err == nil && !a.json {
 				fmt.Printf("\nNext:\n  crux connectors test %s\n  crux connectors edit %[1]s\n  crux ask %[1]s hello\n", saved.ShortName)
 			}
 			return err
@@ -30,7 +30,7 @@ func (a *app) newConnector() *cobra.Command {
 	}
 }
 
-func (a *app) addConnector() *cobra.Command {
+func (a *app) connectorsAddCommand() *cobra.Command {
 	var replace bool
 	var old author.Choice
 	command := &cobra.Command{
@@ -40,7 +40,7 @@ func (a *app) addConnector() *cobra.Command {
 			"A script of yours with that short name stays, unless --replace. With - it reads standard input.",
 		Example: "  crux connectors add my-agent.lua\n  crux connectors add my-agent.lua --replace",
 		RunE: func(command *cobra.Command, args []string) error {
-			script, err := a.scriptInFile(args[0])
+			script, err := a.readScriptFile(args[0])
 			if err != nil {
 				return err
 			}
@@ -52,7 +52,7 @@ func (a *app) addConnector() *cobra.Command {
 			if _, taken := errors.AsType[*catalog.TakenError](err); taken {
 				return fmt.Errorf("%w; pass --replace, or change the short_name", err)
 			}
-			return a.reportScript(saved, err)
+			return a.printSavedScript(saved, err)
 		},
 	}
 	command.Flags().BoolVar(&replace, "replace", false, "replace your script of that short name, and keep a copy")
@@ -60,7 +60,7 @@ func (a *app) addConnector() *cobra.Command {
 	return command
 }
 
-func (a *app) scriptInFile(name string) (script catalog.Script, err error) {
+func (a *app) readScriptFile(name string) (script catalog.Script, err error) {
 	script = catalog.Script{Origin: catalog.User, Path: "stdin", Enabled: true}
 	file := os.Stdin
 	if name != "-" {
@@ -81,8 +81,8 @@ func (a *app) scriptInFile(name string) (script catalog.Script, err error) {
 	return script, nil
 }
 
-func (a *app) editConnector() *cobra.Command {
-	return a.onScript(&cobra.Command{
+func (a *app) connectorsEditCommand() *cobra.Command {
+	return a.withScript(&cobra.Command{
 		Use: "edit NAME", Short: "Change a script in $VISUAL or $EDITOR",
 		Long: "The result is checked before it is saved; if it is refused, the error says where your\n" +
 			"edit is. A changed built-in is saved as your own script, which no upgrade touches.",
@@ -90,7 +90,7 @@ func (a *app) editConnector() *cobra.Command {
 	}, author.PickToChange, author.Any, func(command *cobra.Command, script catalog.Script) error {
 		switch {
 		case a.noInput:
-			return fmt.Errorf("%w; `crux connectors add FILE` saves a script without an editor", errPerson)
+			return fmt.Errorf("%w; `crux connectors add FILE` saves a script without an editor", errNeedsPerson)
 		case script.Error != "" && script.Source == "":
 			return errors.New(script.Error)
 		case script.Origin == catalog.BuiltIn:
@@ -107,30 +107,30 @@ func (a *app) editConnector() *cobra.Command {
 			return err
 		})
 		if err == nil && !changed {
-			return a.report(author.Saved{ShortName: script.ShortName, Path: script.Path, Backups: []string{}}, "%s is unchanged.", script.ShortName)
+			return a.printResult(author.Saved{ShortName: script.ShortName, Path: script.Path, Backups: []string{}}, "%s is unchanged.", script.ShortName)
 		}
 		if err == nil && !script.Enabled && script.Origin != catalog.BuiltIn {
-			note("it is still disabled; run `crux connectors enable %s`", script.ShortName)
+			printNote("it is still disabled; run `crux connectors enable %s`", script.ShortName)
 		}
-		return a.reportScript(saved, err)
+		return a.printSavedScript(saved, err)
 	})
 }
 
-func (a *app) reportScript(saved author.Saved, err error) error {
+func (a *app) printSavedScript(saved author.Saved, err error) error {
 	if author.IsFault(err) || errors.Is(err, author.ErrAmbiguous) {
 		return types.Invalidf("%v", err)
 	} else if err != nil {
 		return err
 	}
-	text := fmt.Sprintf("Saved %s as %s.%s", saved.ShortName, saved.Path, keptIn(saved.Backups))
+	text := fmt.Sprintf("Saved %s as %s.%s", saved.ShortName, saved.Path, describeBackups(saved.Backups))
 	if saved.ReplacesBuiltIn {
 		text += fmt.Sprintf("\nIt replaces the built-in. An upgrade of crux leaves it as it is, so it gets no fixes;\n`crux connectors reset %s` brings the built-in back.", saved.ShortName)
 	}
-	noteIgnoring()
-	return a.report(saved, "%s", text)
+	noteIfOnlyBuiltIns()
+	return a.printResult(saved, "%s", text)
 }
 
-func keptIn(backups []string) (text string) {
+func describeBackups(backups []string) (text string) {
 	for _, path := range backups {
 		text += "\nThe old script is kept as " + path
 	}
@@ -142,21 +142,21 @@ func (a *app) switchConnector(verb string, on bool) *cobra.Command {
 	if on {
 		short = "Switch a script on again"
 	}
-	return a.onScript(&cobra.Command{
+	return a.withScript(&cobra.Command{
 		Use: verb + " NAME", Short: short,
 		Example: fmt.Sprintf("  crux connectors %s cursor\n  crux connectors %[1]s gemini --origin user", verb),
 	}, author.PickToChange, func(script catalog.Script) bool { return script.Enabled != on }, func(_ *cobra.Command, script catalog.Script) error {
 		if err := catalog.SetEnabled(script, on); err != nil {
 			return err
 		}
-		noteIgnoring()
-		return a.report(map[string]any{"short_name": script.ShortName, "origin": script.Origin, "path": script.Path, "enabled": on},
-			"The %s script %s is %sd.%s", script.Origin, script.ShortName, verb, a.inItsPlace(script))
+		noteIfOnlyBuiltIns()
+		return a.printResult(map[string]any{"short_name": script.ShortName, "origin": script.Origin, "path": script.Path, "enabled": on},
+			"The %s script %s is %sd.%s", script.Origin, script.ShortName, verb, a.describeReplacement(script))
 	})
 }
 
-// inItsPlace names the script that counts, if that is another one.
-func (a *app) inItsPlace(script catalog.Script) string {
+// describeReplacement names the script that counts, if that is another one.
+func (a *app) describeReplacement(script catalog.Script) string {
 	active, err := catalog.Find(script.ShortName, a.projectRoot())
 	switch {
 	case err != nil || active.Path == script.Path:
@@ -167,8 +167,8 @@ func (a *app) inItsPlace(script catalog.Script) string {
 	return fmt.Sprintf(" The %s one is in use.", active.Origin)
 }
 
-func (a *app) removeConnector() *cobra.Command {
-	return a.onScript(&cobra.Command{
+func (a *app) connectorsRemoveCommand() *cobra.Command {
+	return a.withScript(&cobra.Command{
 		Use: "remove NAME", Short: "Take away a script of your own, and keep a copy",
 		Example: "  crux connectors remove my-agent",
 	}, author.PickToChange, func(script catalog.Script) bool { return script.Origin == catalog.User }, func(_ *cobra.Command, script catalog.Script) error {
@@ -177,14 +177,14 @@ func (a *app) removeConnector() *cobra.Command {
 			return err
 		}
 		backups := []string{kept}
-		return a.report(map[string]any{"short_name": script.ShortName, "path": script.Path, "backups": backups},
-			"Removed %s.%s%s", script.Path, a.inItsPlace(script), keptIn(backups))
+		return a.printResult(map[string]any{"short_name": script.ShortName, "path": script.Path, "backups": backups},
+			"Removed %s.%s%s", script.Path, a.describeReplacement(script), describeBackups(backups))
 	})
 }
 
-func (a *app) resetConnectors() *cobra.Command {
+func (a *app) connectorsResetCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "reset [NAME]", Args: cobra.MaximumNArgs(1), ValidArgsFunction: firstArgument(a.allConnectors),
+		Use: "reset [NAME]", Args: cobra.MaximumNArgs(1), ValidArgsFunction: completeFirstArg(a.allConnectorNames),
 		Short: "Restore one built-in, or all",
 		Long: "Enables the built-in, and removes your script that replaces it, keeping a copy.\n" +
 			"Your scripts with names of their own stay.",
@@ -200,9 +200,9 @@ func (a *app) resetConnectors() *cobra.Command {
 			}
 			kept, err := catalog.Reset(name, nil)
 			if err != nil {
-				return asUsage(fmt.Errorf("%w%s", err, keptIn(kept)))
+				return asUsageError(fmt.Errorf("%w%s", err, describeBackups(kept)))
 			}
-			return a.report(map[string]any{"backups": kept}, "Restored %s.%s", what, keptIn(kept))
+			return a.printResult(map[string]any{"backups": kept}, "Restored %s.%s", what, describeBackups(kept))
 		},
 	}
 }

@@ -15,9 +15,9 @@ import (
 	"crux/internal/connector/catalog"
 )
 
-func (a *app) testConnector() *cobra.Command {
+func (a *app) connectorsTestCommand() *cobra.Command {
 	var prompt string
-	limit := timeout(2 * time.Minute)
+	timeout := timeoutFlag(2 * time.Minute)
 	command := &cobra.Command{
 		Use: "test NAME|FILE", Args: cobra.ExactArgs(1),
 		ValidArgsFunction: func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
@@ -28,16 +28,16 @@ func (a *app) testConnector() *cobra.Command {
 			"spends tokens; an empty --prompt leaves the session out. A FILE ends in .lua or has\n" +
 			"a / in it, and is not saved. The exit status is 1 if a step fails.",
 		Example: "  crux connectors test my-agent\n  crux connectors test ./draft.lua --prompt \"What is 6 * 7?\" --json",
-		RunE: tidily(func(command *cobra.Command, args []string) error {
-			find := a.script
+		RunE: withSignalCleanup(func(command *cobra.Command, args []string) error {
+			find := a.findScript
 			if strings.HasSuffix(args[0], ".lua") || strings.Contains(args[0], "/") {
-				find = a.scriptInFile
+				find = a.readScriptFile
 			}
 			script, err := find(args[0])
 			if err != nil {
 				return err
 			}
-			trial := author.Trial{Prompt: prompt, Limit: cmp.Or(time.Duration(limit), math.MaxInt64), Show: func(step author.Step) {
+			trial := author.Trial{Prompt: prompt, Limit: cmp.Or(time.Duration(timeout), math.MaxInt64), Show: func(step author.Step) {
 				if !a.json && command.Context().Err() == nil {
 					printConnectorStep(step)
 				}
@@ -59,7 +59,7 @@ func (a *app) testConnector() *cobra.Command {
 		}),
 	}
 	command.Flags().StringVar(&prompt, "prompt", "Reply with the word OK.", "the `TEXT` of the turn")
-	command.Flags().Var(&limit, "timeout", "give each step this long")
+	command.Flags().Var(&timeout, "timeout", "give each step this long")
 	return command
 }
 
@@ -70,6 +70,6 @@ func printConnectorStep(step author.Step) {
 		took = fmt.Sprint(step.Milliseconds, " ms")
 	}
 	text := printable(strings.Join(append([]string{strings.TrimSpace(step.Detail)}, step.Notes...), "\n"))
-	fmt.Printf("%s %s %8s  %s\n", padded(colours[step.Status], string(step.Status), 7), padded(bold, step.Name, 11), took,
+	fmt.Printf("%s %s %8s  %s\n", pad(colours[step.Status], string(step.Status), 7), pad(bold, step.Name, 11), took,
 		strings.ReplaceAll(text, "\n", "\n"+strings.Repeat(" ", 30)))
 }

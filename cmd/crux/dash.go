@@ -12,7 +12,7 @@ import (
 	"crux/pkg/types"
 )
 
-func (a *app) dash() *cobra.Command {
+func (a *app) dashCommand() *cobra.Command {
 	var attached bool
 	command := &cobra.Command{
 		Use: "dash", Args: cobra.NoArgs,

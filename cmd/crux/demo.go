@@ -13,14 +13,14 @@ import (
 	"crux/pkg/types"
 )
 
-func (a *app) demo() *cobra.Command {
+func (a *app) demoCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "demo", Args: cobra.NoArgs,
 		Short: "Watch a team of scripted agents do a small job",
 		Long: "Three scripted agents total a file of orders in a temporary folder, and meet a rate\n" +
 			"limit and a crash on the way. It needs only tmux, and leaves nothing behind.",
 		Example: "  crux demo\n  crux demo --json",
-		RunE: tidily(func(command *cobra.Command, _ []string) error {
+		RunE: withSignalCleanup(func(command *cobra.Command, _ []string) error {
 			if _, err := tmux.Version(); err != nil {
 				return err
 			}
@@ -28,39 +28,39 @@ func (a *app) demo() *cobra.Command {
 				result, err := demo.Run(command.Context(), func(demo.Step) error { return nil })
 				return errors.Join(err, printJSON(result))
 			}
-			fmt.Print(paint(bold, "A planner, an engineer and a reviewer do a small job in a temporary folder."), "\n",
+			fmt.Print(colorize(bold, "A planner, an engineer and a reviewer do a small job in a temporary folder."), "\n",
 				"The agents are scripted, mishaps included: no model is called. The supervisor,\n",
 				"the tmux panes and the routes are real, and these lines come from the event log.\n\n")
-			result, err := demo.Run(command.Context(), printStep)
+			result, err := demo.Run(command.Context(), printDemoStep)
 			if err != nil {
 				return err
 			}
-			fmt.Printf("\n%s %s agrees with the orders: %s\n", paint(green, "Checked:"), result.File, strings.Join(strings.Fields(result.Content)[1:], "  "))
+			fmt.Printf("\n%s %s agrees with the orders: %s\n", colorize(green, "Checked:"), result.File, strings.Join(strings.Fields(result.Content)[1:], "  "))
 			fmt.Printf("%s done in %.1fs, through %s and %s.\n", count(len(result.Messages), "message"), result.Seconds,
 				count(result.RateLimits, "rate limit"), count(result.Crashes, "restart"))
-			fmt.Printf("The team has stopped, and %s is removed.\n\nFor a team of your own, run %s in a project.\n", printable(result.Folder), paint(bold, "crux init"))
+			fmt.Printf("The team has stopped, and %s is removed.\n\nFor a team of your own, run %s in a project.\n", printable(result.Folder), colorize(bold, "crux init"))
 			return nil
 		}),
 	}
 }
 
-// demoAgent is what the demo's panes run.
-func demoAgent() *cobra.Command {
+// demoAgentCommand is what the demo's panes run.
+func demoAgentCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "demo-agent NAME", Args: cobra.ExactArgs(1), Hidden: true,
 		RunE: func(_ *cobra.Command, args []string) error { return demo.Agent(args[0], os.Stdin, os.Stdout) },
 	}
 }
 
-func printStep(step demo.Step) error {
+func printDemoStep(step demo.Step) error {
 	const margin, width = 32, 48 // together, a terminal of 80 columns
 	colours := map[string]string{types.User: bold, "planner": magenta, "engineer": cyan, "reviewer": blue}
-	who := padded(colours[step.Who], step.Who, 19)
+	who := pad(colours[step.Who], step.Who, 19)
 	word := ""
 	colour := ""
 	switch {
 	case step.To != "":
-		who = padded(colours[step.Who], step.Who, 8) + paint(dim, " → ") + padded(colours[step.To], step.To, 8)
+		who = pad(colours[step.Who], step.Who, 8) + colorize(dim, " → ") + pad(colours[step.To], step.To, 8)
 	case step.State != "":
 		word, colour = string(step.State), stateColour(step.State)
 	default:
@@ -71,13 +71,13 @@ func printStep(step demo.Step) error {
 		text = strings.TrimSuffix(word+" · "+text, " · ")
 	}
 	lines := wrap(printable(text), width)
-	lines[0] = paint(colour, word) + strings.TrimPrefix(lines[0], word)
+	lines[0] = colorize(colour, word) + strings.TrimPrefix(lines[0], word)
 	if step.Note != "" {
 		for _, line := range wrap("("+step.Note+")", width) {
-			lines = append(lines, paint(dim, line))
+			lines = append(lines, colorize(dim, line))
 		}
 	}
-	_, err := fmt.Printf("%s  %s  %s %s\n", paint(dim, fmt.Sprintf("%4.1fs", step.Seconds)), who, padded(dim, step.ID, 3),
+	_, err := fmt.Printf("%s  %s  %s %s\n", colorize(dim, fmt.Sprintf("%4.1fs", step.Seconds)), who, pad(dim, step.ID, 3),
 		strings.Join(lines, "\n"+strings.Repeat(" ", margin)))
 	return err
 }

@@ -14,10 +14,10 @@ import (
 	"crux/pkg/types"
 )
 
-// maxScreen is far more than any pane holds, in bytes.
-const maxScreen = 16 << 20
+// maxScreenBytes is far more than any pane holds, in bytes.
+const maxScreenBytes = 16 << 20
 
-func (a *app) detect() *cobra.Command {
+func (a *app) detectCommand() *cobra.Command {
 	var name, title, cursor string
 	command := &cobra.Command{
 		Use: "detect --plugin PLUGIN", Args: cobra.NoArgs,
@@ -42,13 +42,13 @@ func (a *app) detect() *cobra.Command {
 				}
 				screen.Cursor = at
 			}
-			seen := api.ReadingOf(plugin.Read(screen))
+			reading := api.ReadingOf(plugin.Read(screen))
 			if a.json {
-				return printJSON(seen)
+				return printJSON(reading)
 			}
-			fmt.Println(paint(stateColour(seen.State), string(seen.State)))
-			printField("detail", seen.Detail)
-			printEvidence(seen)
+			fmt.Println(colorize(stateColour(reading.State), string(reading.State)))
+			printField("detail", reading.Detail)
+			printEvidence(reading)
 			return nil
 		},
 	}
@@ -78,9 +78,9 @@ func (a *app) loadPlugin(name string) (pluginloader.Plugin, error) {
 }
 
 func readScreen(input io.Reader) (types.Screen, error) {
-	capture, err := io.ReadAll(io.LimitReader(input, maxScreen+1))
-	if len(capture) > maxScreen {
-		return types.Screen{}, types.Invalidf("the input is over %d MiB; give one screen", maxScreen>>20)
+	capture, err := io.ReadAll(io.LimitReader(input, maxScreenBytes+1))
+	if len(capture) > maxScreenBytes {
+		return types.Screen{}, types.Invalidf("the input is over %d MiB; give one screen", maxScreenBytes>>20)
 	}
 	return types.ParseScreen(string(capture)), err
 }

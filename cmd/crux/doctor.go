@@ -11,7 +11,7 @@ import (
 	"crux/internal/setup/doctor"
 )
 
-func (a *app) doctor() *cobra.Command {
+func (a *app) doctorCommand() *cobra.Command {
 	var live bool
 	command := &cobra.Command{
 		Use: "doctor", Args: cobra.NoArgs,
@@ -21,13 +21,13 @@ func (a *app) doctor() *cobra.Command {
 			"that the project names. The exit status is 1 for a failure, and 0 if there are only\n" +
 			"warnings.",
 		Example: "  crux doctor\n  crux doctor --live\n  crux doctor -C ../shop --json",
-		RunE:    tidily(func(command *cobra.Command, _ []string) error { return a.examine(command.Context(), live) }),
+		RunE:    withSignalCleanup(func(command *cobra.Command, _ []string) error { return a.runDoctor(command.Context(), live) }),
 	}
 	command.Flags().BoolVar(&live, "live", false, "also run the set-up and the gates on the base branch, in a fresh worktree")
 	return command
 }
 
-func (a *app) examine(ctx context.Context, live bool) (err error) {
+func (a *app) runDoctor(ctx context.Context, live bool) (err error) {
 	var findings []doctor.Finding
 	show := func(more []doctor.Finding) {
 		findings = append(findings, more...)
@@ -37,7 +37,7 @@ func (a *app) examine(ctx context.Context, live bool) (err error) {
 	}
 	show(doctor.Examine(ctx, a.dir))
 	if live && ctx.Err() == nil {
-		show(doctor.Live(ctx, a.dir, findings, func(text string) { note("%s", text) }))
+		show(doctor.Live(ctx, a.dir, findings, func(text string) { printNote("%s", text) }))
 	}
 	if ctx.Err() != nil {
 		return ctx.Err()
@@ -59,15 +59,15 @@ func (a *app) examine(ctx context.Context, live bool) (err error) {
 func printFindings(findings []doctor.Finding) {
 	colours := map[doctor.Level]string{doctor.OK: green, doctor.Warning: yellow, doctor.Failure: red}
 	for _, f := range findings {
-		fmt.Println(padded(colours[f.Level], string(f.Level), 8), padded(bold, f.Check, 11), printable(f.Message))
+		fmt.Println(pad(colours[f.Level], string(f.Level), 8), pad(bold, f.Check, 11), printable(f.Message))
 		for line := range strings.Lines(f.Output) {
-			fmt.Println(padded("", "", 20), paint(dim, "|"), printable(strings.TrimRight(line, "\r\n")))
+			fmt.Println(pad("", "", 20), colorize(dim, "|"), printable(strings.TrimRight(line, "\r\n")))
 		}
 		if f.Log != "" {
-			fmt.Println(padded("", "", 20), paint(dim, "log:"), printable(f.Log))
+			fmt.Println(pad("", "", 20), colorize(dim, "log:"), printable(f.Log))
 		}
 		if f.Fix != "" {
-			fmt.Println(padded("", "", 20), paint(dim, "fix:"), printable(f.Fix))
+			fmt.Println(pad("", "", 20), colorize(dim, "fix:"), printable(f.Fix))
 		}
 	}
 }

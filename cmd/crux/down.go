@@ -24,7 +24,7 @@ type unreachedNode struct {
 	Agents []string `json:"agents"`
 }
 
-func (a *app) down() *cobra.Command {
+func (a *app) downCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "down", Aliases: []string{"stop"}, Args: cobra.NoArgs,
 		Short: "Stop the supervisor and every process that it started",
@@ -44,22 +44,22 @@ func (a *app) down() *cobra.Command {
 			nodes, _, readErr := supervisor.Unreached(client.Project)
 			err = errors.Join(err, readErr)
 			if len(nodes) > 0 {
-				return errors.Join(err, a.reportUnreached(nodes))
+				return errors.Join(err, a.reportUnreachedNodes(nodes))
 			}
 			if err != nil {
 				return err
 			}
 			result := stopResult{Stopped: found}
 			if !found {
-				return a.report(result, "The team was not running.")
+				return a.printResult(result, "The team was not running.")
 			}
-			return a.report(result, "The team has stopped.")
+			return a.printResult(result, "The team has stopped.")
 		},
 	}
 }
 
-// reportUnreached returns the error of a stop that did not reach all nodes.
-func (a *app) reportUnreached(nodes []api.Node) error {
+// reportUnreachedNodes returns the error of a stop that did not reach all nodes.
+func (a *app) reportUnreachedNodes(nodes []api.Node) error {
 	var result stopResult
 	var details []string
 	for _, node := range nodes {

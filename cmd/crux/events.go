@@ -11,7 +11,7 @@ import (
 	"crux/pkg/types"
 )
 
-func (a *app) events() *cobra.Command {
+func (a *app) eventsCommand() *cobra.Command {
 	var request api.EventsRequest
 	command := &cobra.Command{
 		Use: "events", Args: cobra.NoArgs,
@@ -48,20 +48,20 @@ func (a *app) printEvent(event types.Event) error {
 	var what string
 	switch event.Kind {
 	case types.EventState:
-		what = event.Agent + " " + paint(stateColour(event.State), string(event.State))
+		what = event.Agent + " " + colorize(stateColour(event.State), string(event.State))
 	case types.EventMessage:
-		what = event.ID + " " + paint(statusColour(event.Status), string(event.Status)) + " " + event.Agent
+		what = event.ID + " " + colorize(statusColour(event.Status), string(event.Status)) + " " + event.Agent
 	case types.EventTask:
 		status := types.TaskStatus(event.Status)
-		what = "task " + event.ID + " " + paint(taskColour(types.Task{Status: status}), string(status)) + " " + event.Agent
+		what = "task " + event.ID + " " + colorize(taskColour(types.Task{Status: status}), string(status)) + " " + event.Agent
 	case types.EventApproval:
 		what = event.ID + " " + event.Answer + " for " + event.Agent + " by " + event.By
 	case types.EventTool:
-		what = event.Agent + " " + oneLine(event.Tool, 100) + " " + paint(dim, string(event.Status))
+		what = event.Agent + " " + oneLine(event.Tool, 100) + " " + colorize(dim, string(event.Status))
 	default:
-		what = paint(yellow, event.Kind) + " " + event.Agent
+		what = colorize(yellow, event.Kind) + " " + event.Agent
 	}
-	line := paint(dim, event.Time.Local().Format(time.DateTime)) + "  " + strings.TrimSpace(what) + "  " + oneLine(event.Detail, 600)
+	line := colorize(dim, event.Time.Local().Format(time.DateTime)) + "  " + strings.TrimSpace(what) + "  " + oneLine(event.Detail, 600)
 	_, err := fmt.Println(strings.TrimSpace(line))
 	return err
 }

@@ -8,30 +8,30 @@ import (
 	"crux/internal/api"
 )
 
-func (a *app) explain() *cobra.Command {
+func (a *app) explainCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "explain AGENT", Args: cobra.ExactArgs(1), ValidArgsFunction: firstArgument(a.agentNames),
+		Use: "explain AGENT", Args: cobra.ExactArgs(1), ValidArgsFunction: completeFirstArg(a.agentNames),
 		Short:   "Show the rule and the lines behind an agent's state",
 		Example: "  crux explain lead",
 		RunE: func(command *cobra.Command, args []string) error {
-			look, err := call(command.Context(), a, api.Inspect, api.AgentRequest{Name: args[0]})
+			inspection, err := call(command.Context(), a, api.Inspect, api.AgentRequest{Name: args[0]})
 			if err != nil {
 				return err
 			}
-			agent, seen := look.Agent, look.Seen
+			agent, reading := inspection.Agent, inspection.Seen
 			if a.json {
 				return printJSON(map[string]any{
 					"agent": agent.Name, "state": agent.State, "draft": agent.Draft, "detail": agent.Detail,
-					"rule": seen.Rule, "lines": seen.Lines, "screen_state": seen.State,
+					"rule": reading.Rule, "lines": reading.Lines, "screen_state": reading.State,
 				})
 			}
-			fmt.Println(paint(bold, agent.Name), "is", paint(stateColour(agent.State), string(agent.State)))
+			fmt.Println(colorize(bold, agent.Name), "is", colorize(stateColour(agent.State), string(agent.State)))
 			printField("detail", agent.Detail)
 			printField("message", agent.Message)
-			if seen.State != agent.State {
-				printField("screen", fmt.Sprintf("reads as %s by itself; the state also counts the process and the current turn", seen.State))
+			if reading.State != agent.State {
+				printField("screen", fmt.Sprintf("reads as %s by itself; the state also counts the process and the current turn", reading.State))
 			}
-			printEvidence(seen)
+			printEvidence(reading)
 			return nil
 		},
 	}
@@ -39,16 +39,16 @@ func (a *app) explain() *cobra.Command {
 
 func printField(name, value string) {
 	if value != "" {
-		fmt.Println(paint(dim, fmt.Sprintf("%-8s", name+":")), printable(value))
+		fmt.Println(colorize(dim, fmt.Sprintf("%-8s", name+":")), printable(value))
 	}
 }
 
-func printEvidence(seen api.Reading) {
-	if seen.Draft {
+func printEvidence(reading api.Reading) {
+	if reading.Draft {
 		printField("draft", "unsent text is in the input")
 	}
-	printField("rule", seen.Rule)
-	for _, line := range seen.Lines {
+	printField("rule", reading.Rule)
+	for _, line := range reading.Lines {
 		printField("line", `"`+line+`"`)
 	}
 }

@@ -12,7 +12,7 @@ import (
 func hostCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "host DIR", Args: cobra.ExactArgs(1), Hidden: true,
-		RunE: tidily(func(command *cobra.Command, args []string) error {
+		RunE: withSignalCleanup(func(command *cobra.Command, args []string) error {
 			dir, err := os.OpenRoot(args[0])
 			if err != nil {
 				return err

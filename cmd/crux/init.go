@@ -23,7 +23,7 @@ import (
 	"crux/internal/tmux"
 )
 
-func (a *app) init() *cobra.Command {
+func (a *app) initCommand() *cobra.Command {
 	var force bool
 	var named string
 	command := &cobra.Command{
@@ -35,7 +35,7 @@ func (a *app) init() *cobra.Command {
 			return cobra.NoArgs(command, args)
 		},
 		Short: "Write a first team file, from the agents that are installed and signed in",
-		Long: "Writes .crux/config.yaml in the current folder, with one of these teams:\n\n" + shapeMenu() + "\n" +
+		Long: "Writes .crux/config.yaml in the current folder, with one of these teams:\n\n" + teamMenu() + "\n" +
 			"On a terminal it asks which; otherwise the team is " + initialize.DefaultShape + ". With no coding agent\n" +
 			"installed, the team is a REPL such as python3, driven by patterns.\n\n" +
 			"In a git repository, several writers get worktrees and a reviewer. The set-up command\n" +
@@ -71,14 +71,14 @@ func (a *app) init() *cobra.Command {
 				return err
 			}
 			if own, _ := config.Find(a.dir); outer != "" && outer != own {
-				note("this folder is inside the project %s; in this folder and below it, crux now uses the new team", config.Root(outer))
+				printNote("this folder is inside the project %s; from here down, crux now means the new team", config.Root(outer))
 			}
 			if _, err := tmux.Version(); err != nil {
-				note("%v", err)
+				printNote("%v", err)
 			}
 			if a.json {
 				if noWorktrees != nil {
-					note("%s", sharedFolder(noWorktrees))
+					printNote("%s", describeSharedFolder(noWorktrees))
 				}
 				return printJSON(map[string]any{
 					"path": path, "team": team.Shape, "agents": team.Agents, "fallback": team.REPL != nil,
@@ -88,11 +88,11 @@ func (a *app) init() *cobra.Command {
 					"signed_out": append([]initialize.SignedOut{}, signedOut...),
 				})
 			}
-			printFirstTeam(path, team, noWorktrees)
+			printWrittenTeam(path, team, noWorktrees)
 			untried := team.HasWorktrees() && len(team.Checks.Setup)+len(team.Checks.Gates) > 0
-			if untried && a.mayAsk() && confirm("Run them now in a fresh worktree, with `crux doctor --live`?") {
+			if untried && a.canPrompt() && confirm("Run them now in a fresh worktree, with `crux doctor --live`?") {
 				untried = false
-				err = tidily(func(command *cobra.Command, _ []string) error { return a.examine(command.Context(), true) })(command, nil)
+				err = withSignalCleanup(func(command *cobra.Command, _ []string) error { return a.runDoctor(command.Context(), true) })(command, nil)
 				if err != nil {
 					return err
 				}
@@ -108,7 +108,7 @@ func (a *app) init() *cobra.Command {
 	return command
 }
 
-func shapeMenu() (menu string) {
+func teamMenu() (menu string) {
 	for i, shape := range initialize.Shapes {
 		menu += fmt.Sprintf("  %d  %s  %s\n", i+1, shape.Name, shape.About)
 	}
@@ -119,9 +119,9 @@ func shapeMenu() (menu string) {
 func noteSignedOut(agents []initialize.SignedOut, leftOut bool) {
 	for _, agent := range agents {
 		if leftOut {
-			note("%s is left out, as it is not signed in; %s, and then `crux init --force`", agent.Plugin, agent.SignIn)
+			printNote("%s is left out, as it is not signed in; %s, and then `crux init --force`", agent.Plugin, agent.SignIn)
 		} else {
-			note("%s is not signed in, nor is any other agent; before `crux up`, %s", agent.Plugin, agent.SignIn)
+			printNote("%s is not signed in, nor is any other agent; before `crux up`, %s", agent.Plugin, agent.SignIn)
 		}
 	}
 }
@@ -132,7 +132,7 @@ func (a *app) chooseTeam(installed []string, named string) (initialize.Team, err
 		return initialize.Fallback()
 	case len(installed) == 0:
 		return initialize.Team{}, fmt.Errorf("the team %s needs a coding agent (%s) on PATH; install one, or leave out --team", named, strings.Join(pluginloader.Adapters(), ", "))
-	case named == "" && a.mayAsk():
+	case named == "" && a.canPrompt():
 		return askTeam(installed)
 	}
 	shape, err := initialize.FindShape(cmp.Or(named, initialize.DefaultShape))
@@ -142,7 +142,7 @@ func (a *app) chooseTeam(installed []string, named string) (initialize.Team, err
 	return shape.Team(installed), nil
 }
 
-func (a *app) mayAsk() bool {
+func (a *app) canPrompt() bool {
 	return !a.noInput && !a.json && isTerminal(os.Stdin) && isTerminal(os.Stdout)
 }
 
@@ -157,7 +157,7 @@ func confirm(question string) bool {
 }
 
 func askTeam(installed []string) (initialize.Team, error) {
-	fmt.Printf("Agents: %s.\n\n%s\n", strings.Join(installed, ", "), shapeMenu())
+	fmt.Printf("Agents: %s.\n\n%s\n", strings.Join(installed, ", "), teamMenu())
 	for answers := bufio.NewScanner(os.Stdin); ; {
 		fmt.Printf("Which team? [%s] ", initialize.DefaultShape)
 		if !answers.Scan() {
@@ -175,7 +175,7 @@ func askTeam(installed []string) (initialize.Team, error) {
 	}
 }
 
-func printFirstTeam(path string, team initialize.Team, noWorktrees error) {
+func printWrittenTeam(path string, team initialize.Team, noWorktrees error) {
 	if team.REPL != nil {
 		fmt.Printf("No coding agent (%s) is on PATH, so the team runs %s through a regex plugin.\nOnce you have installed one, run `crux init --force`.\n\n",
 			strings.Join(pluginloader.Adapters(), ", "), team.REPL.Binary)
@@ -187,7 +187,7 @@ func printFirstTeam(path string, team initialize.Team, noWorktrees error) {
 	}
 	printTable([]string{"AGENT", "ROLE", "PLUGIN", "PERMISSION"}, rows)
 	if noWorktrees != nil {
-		say("\n%s", sharedFolder(noWorktrees))
+		printLine("\n%s", describeSharedFolder(noWorktrees))
 	} else if team.HasWorktrees() {
 		printChecks(team.Checks)
 	}
@@ -220,17 +220,17 @@ func fitForWorktrees(ctx context.Context, dir string) error {
 	return err
 }
 
-func sharedFolder(why error) string {
-	return fmt.Sprintf("The agents share one folder, as they cannot have worktrees: %v.\nOnce that is fixed, `crux init --force --team lead` gives each worker a worktree.", why)
+func describeSharedFolder(why error) string {
+	return fmt.Sprintf("The agents share one folder, as they cannot have worktrees: %v.\nAfter that, `crux init --force --team lead` gives each worker its own.", why)
 }
 
 func printChecks(checks initialize.Checks) {
 	fmt.Println("\nEach worker takes tasks in its own git worktree. There it may run the project's checks\nand common git commands without asking. Other requests are denied if nobody answers.")
 	for _, step := range checks.Setup {
-		fmt.Println("  set-up:", printable(step.Run), paint(dim, " # from "+step.From))
+		fmt.Println("  set-up:", printable(step.Run), colorize(dim, " # from "+step.From))
 	}
 	for _, step := range checks.Gates {
-		fmt.Println("  gate:  ", printable(step.Run), paint(dim, " # from "+step.From))
+		fmt.Println("  gate:  ", printable(step.Run), colorize(dim, " # from "+step.From))
 	}
 	for _, text := range checks.Notes {
 		fmt.Println("  note:  ", printable(text))

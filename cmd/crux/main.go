@@ -16,14 +16,14 @@ import (
 
 // The exit statuses.
 const (
-	exitFailed   = 1
-	exitUsage    = 2
-	exitTimedOut = 3
-	exitPerson   = 4
+	exitFailed      = 1
+	exitUsage       = 2
+	exitTimedOut    = 3
+	exitNeedsPerson = 4
 )
 
-// errPerson marks a wait that ended because of --no-input.
-var errPerson = errors.New("not waiting, because of --no-input")
+// errNeedsPerson marks a wait that ended because of --no-input.
+var errNeedsPerson = errors.New("not waiting, because of --no-input")
 
 // errReported is a failure that the command has already explained.
 var errReported = errors.New("already reported")
@@ -32,7 +32,7 @@ func main() {
 	// Cobra checks flags and arguments before it runs anything, and returns those
 	// errors like any other.
 	ran := false
-	root := newRoot(func() { ran = true })
+	root := newRootCommand(func() { ran = true })
 	command, err := root.ExecuteC()
 	var problems config.Problems
 	switch {
@@ -61,13 +61,13 @@ func exitStatus(err error) int {
 		return exitUsage
 	case errors.Is(err, context.DeadlineExceeded):
 		return exitTimedOut
-	case errors.Is(err, errPerson):
-		return exitPerson
+	case errors.Is(err, errNeedsPerson):
+		return exitNeedsPerson
 	}
 	return exitFailed
 }
 
-func newRoot(running func()) *cobra.Command {
+func newRootCommand(running func()) *cobra.Command {
 	app := &app{}
 	root := &cobra.Command{
 		Use:   "crux",
@@ -104,14 +104,14 @@ func newRoot(running func()) *cobra.Command {
 			root.AddCommand(command)
 		}
 	}
-	group("The team", app.demo(), app.init(), app.check(), app.up(), app.status(), app.web(), app.node(), app.reload(), app.down(), app.reset())
-	group("Messages", app.send(), app.wait(), app.messages(), app.cancel(), app.retry(), app.events())
-	group("Tasks", app.task(), app.run(), app.reportCommand(), app.clean())
-	group("Agents", app.dash(), app.attach(), app.peek(), app.interrupt(), app.pause(), app.resume(), app.restart(), app.add(), app.remove())
-	group("Approvals and tokens", app.approvals(), app.approve(), app.deny(), app.usage())
-	group("Connectors", app.scan(), app.recon(), app.ask(), app.chat(), app.acp(), app.configs(), app.connectors())
-	group("Finding out why", app.explain(), app.traffic(), app.try(), app.detect(), app.doctor())
-	root.AddCommand(app.version(), schemaCommand(), manCommand(), app.supervise(), execCommand(), proxyCommand(), vmCommand(), hostCommand(), hookCommand(), permitCommand(), app.mcp(), app.recall(), demoAgent())
+	group("The team", app.demoCommand(), app.initCommand(), app.checkCommand(), app.upCommand(), app.statusCommand(), app.webCommand(), app.nodeCommand(), app.reloadCommand(), app.downCommand(), app.resetCommand())
+	group("Messages", app.sendCommand(), app.waitCommand(), app.messagesCommand(), app.cancelCommand(), app.retryCommand(), app.eventsCommand())
+	group("Tasks", app.taskCommand(), app.runCommand(), app.reportCommand(), app.cleanCommand())
+	group("Agents", app.dashCommand(), app.attachCommand(), app.peekCommand(), app.interruptCommand(), app.pauseCommand(), app.resumeCommand(), app.restartCommand(), app.addCommand(), app.removeCommand())
+	group("Approvals and tokens", app.approvalsCommand(), app.approveCommand(), app.denyCommand(), app.usageCommand())
+	group("Connectors", app.scanCommand(), app.reconCommand(), app.askCommand(), app.chatCommand(), app.acpCommand(), app.configsCommand(), app.connectorsCommand())
+	group("Finding out why", app.explainCommand(), app.trafficCommand(), app.tryCommand(), app.detectCommand(), app.doctorCommand())
+	root.AddCommand(app.versionCommand(), schemaCommand(), manCommand(), app.superviseCommand(), execCommand(), proxyCommand(), vmCommand(), hostCommand(), hookCommand(), permitCommand(), app.mcpCommand(), app.recallCommand(), demoAgentCommand())
 	addCompletion(root)
 	return root
 }

@@ -16,17 +16,17 @@ func manCommand() *cobra.Command {
 		Use: "man", Args: cobra.NoArgs, Hidden: true,
 		RunE: func(command *cobra.Command, _ []string) error {
 			root, page := command.Root(), &manPage{}
-			fmt.Fprintf(page, ".TH CRUX 1 \"\" \"crux %s\"\n.nh\n.ad l\n.SH NAME\ncrux \\- %s\n", roff(version()), roff(root.Short))
+			fmt.Fprintf(page, ".TH CRUX 1 \"\" \"crux %s\"\n.nh\n.ad l\n.SH NAME\ncrux \\- %s\n", escapeRoff(version()), escapeRoff(root.Short))
 			page.WriteString(".SH SYNOPSIS\n.B crux\n.I COMMAND\n[flags]\n.SH DESCRIPTION\n")
-			page.prose(root.Long)
-			page.prose(root.Example)
+			page.writeText(root.Long)
+			page.writeText(root.Example)
 			page.WriteString(".SH OPTIONS\nEvery command takes these.\n")
-			page.flags(root.PersistentFlags())
+			page.writeFlags(root.PersistentFlags())
 			for _, group := range root.Groups() {
-				page.group(strings.ToUpper(group.ID), root, group.ID)
+				page.writeGroup(strings.ToUpper(group.ID), root, group.ID)
 			}
-			page.group("OTHER COMMANDS", root, "")
-			fmt.Fprintf(page, manEnd, exitFailed, exitUsage, exitTimedOut, exitPerson)
+			page.writeGroup("OTHER COMMANDS", root, "")
+			fmt.Fprintf(page, manEnd, exitFailed, exitUsage, exitTimedOut, exitNeedsPerson)
 			_, err := fmt.Print(page)
 			return err
 		},
@@ -42,48 +42,48 @@ and the manual in share/doc/crux.
 
 type manPage struct{ strings.Builder }
 
-func (p *manPage) group(title string, root *cobra.Command, id string) {
+func (p *manPage) writeGroup(title string, root *cobra.Command, id string) {
 	fmt.Fprintf(p, ".SH %s\n", title)
 	for _, command := range root.Commands() {
 		if command.GroupID == id {
-			p.command(command)
+			p.writeCommand(command)
 		}
 	}
 }
 
-func (p *manPage) command(command *cobra.Command) {
+func (p *manPage) writeCommand(command *cobra.Command) {
 	if !command.IsAvailableCommand() {
 		return
 	}
-	fmt.Fprintf(p, ".SS\n%s\n", roff(strings.TrimSuffix(command.UseLine(), " [flags]")))
-	p.prose(command.Short + ".")
+	fmt.Fprintf(p, ".SS\n%s\n", escapeRoff(strings.TrimSuffix(command.UseLine(), " [flags]")))
+	p.writeText(command.Short + ".")
 	if command.Name() == "completion" { // its long help is about setting up what the packages hold
-		p.prose(command.Example)
+		p.writeText(command.Example)
 		return
 	}
-	p.prose(command.Long)
+	p.writeText(command.Long)
 	if len(command.Aliases) > 0 {
-		p.prose("Also called " + strings.Join(command.Aliases, ", ") + ".")
+		p.writeText("Also called " + strings.Join(command.Aliases, ", ") + ".")
 	}
-	p.flags(command.LocalFlags())
-	p.prose(command.Example)
+	p.writeFlags(command.LocalFlags())
+	p.writeText(command.Example)
 	for _, sub := range command.Commands() {
-		p.command(sub)
+		p.writeCommand(sub)
 	}
 }
 
-// prose fills paragraphs, and leaves those with indented lines as they are.
-func (p *manPage) prose(text string) {
+// writeText fills paragraphs, and leaves those with indented lines as they are.
+func (p *manPage) writeText(text string) {
 	for paragraph := range strings.SplitSeq(strings.TrimRight(text, "\n"), "\n\n") {
 		if strings.Contains("\n"+paragraph, "\n ") {
-			fmt.Fprintf(p, ".PP\n.nf\n%s\n.fi\n", roff(paragraph))
+			fmt.Fprintf(p, ".PP\n.nf\n%s\n.fi\n", escapeRoff(paragraph))
 		} else if paragraph != "" {
-			fmt.Fprintf(p, ".PP\n%s\n", roff(paragraph))
+			fmt.Fprintf(p, ".PP\n%s\n", escapeRoff(paragraph))
 		}
 	}
 }
 
-func (p *manPage) flags(flags *pflag.FlagSet) {
+func (p *manPage) writeFlags(flags *pflag.FlagSet) {
 	flags.VisitAll(func(flag *pflag.Flag) {
 		if flag.Hidden || flag.Name == "help" {
 			return
@@ -96,12 +96,12 @@ func (p *manPage) flags(flags *pflag.FlagSet) {
 		if !slices.Contains([]string{"", "false", "0", "[]"}, flag.DefValue) {
 			usage += " (default " + flag.DefValue + ")"
 		}
-		fmt.Fprintf(p, ".TP\n\\fB%s\\fR \\fI%s\\fR\n%s\n", roff(names), roff(value), roff(usage))
+		fmt.Fprintf(p, ".TP\n\\fB%s\\fR \\fI%s\\fR\n%s\n", escapeRoff(names), escapeRoff(value), escapeRoff(usage))
 	})
 }
 
-// roff keeps text from being read as requests, and examples fit to be pasted.
-func roff(text string) string {
+// escapeRoff keeps text from being read as requests, and examples fit to be pasted.
+func escapeRoff(text string) string {
 	escaped := strings.NewReplacer(`\`, `\e`, "-", `\-`, "'", `\(aq`, "`", `\(ga`, "~", `\(ti`, "^", `\(ha`, "\n.", "\n\\&.").Replace("\n" + text)
 	return escaped[1:]
 }

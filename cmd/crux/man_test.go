@@ -10,7 +10,7 @@ import (
 )
 
 func TestRoffLeavesNoRequestInText(t *testing.T) {
-	got, want := roff(".crux/x\n.br \\n --to 'a'\n'b"), `\&.crux/x`+"\n"+`\&.br \en \-\-to \(aqa\(aq`+"\n"+`\(aqb`
+	got, want := escapeRoff(".crux/x\n.br \\n --to 'a'\n'b"), `\&.crux/x`+"\n"+`\&.br \en \-\-to \(aqa\(aq`+"\n"+`\(aqb`
 	if got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
@@ -32,11 +32,11 @@ func TestWhatTakesAnAgentCompletesIt(t *testing.T) {
 			visit(sub)
 		}
 	}
-	visit(newRoot(func() {}))
+	visit(newRootCommand(func() {}))
 }
 
 func TestEveryCommandHasAnExample(t *testing.T) {
-	root := newRoot(func() {})
+	root := newRootCommand(func() {})
 	for _, command := range root.Commands() {
 		if command.Hidden {
 			continue

@@ -114,7 +114,7 @@ func TestManualsCommandLinesParse(t *testing.T) {
 		return withoutOtherPrograms(strings.Split(strings.Join(examples(page, "sh", "console", "text"), ""), "\n"))
 	}, func(_, line string) error {
 		args, _ := cruxArgs(line)
-		command, rest, err := newRoot(func() {}).Find(args)
+		command, rest, err := newRootCommand(func() {}).Find(args)
 		if err != nil {
 			return err
 		}
@@ -127,7 +127,7 @@ func TestManualsCommandLinesParse(t *testing.T) {
 
 // A sentence may leave out a command's arguments, so only its name and flags are checked.
 func TestManualNamesRealCommandsAndFlags(t *testing.T) {
-	root, name := newRoot(func() {}), regexp.MustCompile(`^[a-z]+$`)
+	root, name := newRootCommand(func() {}), regexp.MustCompile(`^[a-z]+$`)
 	checkManual(t, func(page string) []string {
 		spans := codeSpan.FindAllString(prose(page), -1)
 		for i := range spans {

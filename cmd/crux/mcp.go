@@ -24,7 +24,7 @@ func agentClient() *api.Client {
 	return nil
 }
 
-func (a *app) mcp() *cobra.Command {
+func (a *app) mcpCommand() *cobra.Command {
 	var instructionsFile string
 	command := &cobra.Command{
 		Use: "mcp", Args: cobra.NoArgs,
@@ -49,9 +49,9 @@ func (a *app) mcp() *cobra.Command {
 	return command
 }
 
-// recall is what an agent's hook runs when its conversation starts anew. Like
+// recallCommand is what an agent's hook runs when its conversation starts anew. Like
 // every hook of crux's, it never fails.
-func (a *app) recall() *cobra.Command {
+func (a *app) recallCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "recall", Args: cobra.NoArgs, Hidden: true,
 		Run: func(command *cobra.Command, _ []string) {

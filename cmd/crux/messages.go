@@ -9,7 +9,7 @@ import (
 	"crux/pkg/types"
 )
 
-func (a *app) messages() *cobra.Command {
+func (a *app) messagesCommand() *cobra.Command {
 	var filter types.MessageFilter
 	command := &cobra.Command{
 		Use: "messages", Args: cobra.NoArgs,
@@ -25,7 +25,7 @@ func (a *app) messages() *cobra.Command {
 				return err
 			}
 			if a.json || len(messages) == 0 {
-				return a.report(messages, "No messages.")
+				return a.printResult(messages, "No messages.")
 			}
 			var rows [][]cell
 			for _, m := range messages {
@@ -47,6 +47,6 @@ func (a *app) messages() *cobra.Command {
 	flags.IntVar(&filter.Last, "last", 0, "only the newest `N`")
 	completeFlag(command, "agent", a.agentNames)
 	completeFlag(command, "thread", a.messageIDs)
-	completeFlag(command, "status", words("queued", "delivering", "delivered", "done", "failed", "cancelled", "unconfirmed"))
+	completeFlag(command, "status", fixedChoices("queued", "delivering", "delivered", "done", "failed", "cancelled", "unconfirmed"))
 	return command
 }

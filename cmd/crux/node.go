@@ -15,7 +15,7 @@ import (
 	"crux/pkg/types"
 )
 
-func (a *app) node() *cobra.Command {
+func (a *app) nodeCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "node", Args: cobra.NoArgs,
 		Short: "Run some of the team's agents on your other machines",
@@ -26,22 +26,22 @@ func (a *app) node() *cobra.Command {
 		RunE:    a.listNodes,
 	}
 	command.AddCommand(
-		a.inviteNode(),
-		a.nodeJoin(),
+		a.nodeInviteCommand(),
+		a.nodeJoinCommand(),
 		&cobra.Command{
 			Use: "list", Args: cobra.NoArgs, RunE: a.listNodes,
 			Short:   "List the nodes, with their states, versions and agents",
 			Example: "  crux node list\n  crux node list --json",
 		},
-		a.revokeNode(),
+		a.nodeRevokeCommand(),
 	)
 	return command
 }
 
-func (a *app) inviteNode() *cobra.Command {
-	expires := timeout(15 * time.Minute)
+func (a *app) nodeInviteCommand() *cobra.Command {
+	expires := timeoutFlag(15 * time.Minute)
 	command := &cobra.Command{
-		Use: "invite NAME", Args: cobra.ExactArgs(1), ValidArgsFunction: firstArgument(a.nodeNames),
+		Use: "invite NAME", Args: cobra.ExactArgs(1), ValidArgsFunction: completeFirstArg(a.nodeNames),
 		Short: "Print a token with which one machine can join, once",
 		Long: "The token holds the hub's address and pins its certificate. Until it is used or has\n" +
 			"expired, whoever has it can become this node, so pass it on as you would a password.",
@@ -57,23 +57,23 @@ func (a *app) inviteNode() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := a.report(invitation, "%s", invitation.Token); err != nil || a.json {
+			if err := a.printResult(invitation, "%s", invitation.Token); err != nil || a.json {
 				return err
 			}
-			note("on %s, in the folder where its agents are to work, run this before %s:\n  crux node join TOKEN --allow %s",
-				invitation.Node, invitation.Expires.Local().Format("Jan 2 15:04"), cmp.Or(a.pluginsOn(invitation.Node), "PLUGIN,…"))
+			printNote("on %s, in the folder where its agents are to work, run this before %s:\n  crux node join TOKEN --allow %s",
+				invitation.Node, invitation.Expires.Local().Format("Jan 2 15:04"), cmp.Or(a.pluginsOnNode(invitation.Node), "PLUGIN,…"))
 			return nil
 		},
 	}
 	command.Flags().Var(&expires, "expires", "how long the token can be used")
-	completeFlag(command, "expires", words("15m", "1h", "24h"))
+	completeFlag(command, "expires", fixedChoices("15m", "1h", "24h"))
 	return command
 }
 
-// pluginsOn gives what a node has to allow for its agents, as a word of the shell.
-func (a *app) pluginsOn(node string) string {
+// pluginsOnNode gives what a node has to allow for its agents, as a word of the shell.
+func (a *app) pluginsOnNode(node string) string {
 	var plugins []string
-	for _, member := range a.members() {
+	for _, member := range a.knownAgents() {
 		if member.Node == node {
 			plugins = append(plugins, member.Plugin)
 		}
@@ -81,9 +81,9 @@ func (a *app) pluginsOn(node string) string {
 	return shellWord(strings.Join(slices.Compact(slices.Sorted(slices.Values(plugins))), ","))
 }
 
-func (a *app) revokeNode() *cobra.Command {
+func (a *app) nodeRevokeCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "revoke NAME", Args: cobra.ExactArgs(1), ValidArgsFunction: firstArgument(a.nodeNames),
+		Use: "revoke NAME", Args: cobra.ExactArgs(1), ValidArgsFunction: completeFirstArg(a.nodeNames),
 		Short:   "Cut a node off, or take its invitation back",
 		Long:    "The node stops its agents as soon as it learns of it. To come back it needs a new invitation.",
 		Example: "  crux node revoke build-box",
@@ -93,9 +93,9 @@ func (a *app) revokeNode() *cobra.Command {
 				return err
 			}
 			if len(node.Agents) > 0 && !a.json {
-				defer note("the team file still places %s there; invite it again, or change `node:` and run `crux reload`", strings.Join(node.Agents, ", "))
+				defer printNote("the team file still places %s there; invite it again, or change `node:` and run `crux reload`", strings.Join(node.Agents, ", "))
 			}
-			return a.report(node, "Revoked %s.", args[0])
+			return a.printResult(node, "Revoked %s.", args[0])
 		},
 	}
 }
@@ -106,7 +106,7 @@ func (a *app) listNodes(command *cobra.Command, _ []string) error {
 		return err
 	}
 	if a.json || len(team.Nodes) == 0 {
-		return a.report(append([]api.Node{}, team.Nodes...), "The team has no nodes; `crux node invite NAME` lets one join.")
+		return a.printResult(append([]api.Node{}, team.Nodes...), "The team has no nodes; `crux node invite NAME` lets one join.")
 	}
 	printNodes(team.Nodes)
 	return nil
@@ -123,13 +123,13 @@ func printNodes(nodes []api.Node) {
 		}
 		rows = append(rows, []cell{
 			{node.Name, bold}, {string(node.State), cmp.Or(colours[node.State], red)}, column(age, 20), column(node.Version, 40),
-			column(node.Platform, 20), column(limitsOf(node), 80), column(strings.Join(node.Agents, ","), 40), {text: oneLine(node.Detail, 600)},
+			column(node.Platform, 20), column(describeNodeLimits(node), 80), column(strings.Join(node.Agents, ","), 40), {text: oneLine(node.Detail, 600)},
 		})
 	}
 	printTable([]string{"NODE", "STATE", "FOR", "VERSION", "PLATFORM", "ALLOWS", "AGENTS", "DETAIL"}, rows)
 }
 
-func limitsOf(node api.Node) string {
+func describeNodeLimits(node api.Node) string {
 	if len(node.Allow) == 0 {
 		return ""
 	}
@@ -148,7 +148,7 @@ func (a *app) nodeNames() (names []string) {
 	for _, node := range team.Nodes {
 		names = append(names, node.Name)
 	}
-	for _, member := range a.members() {
+	for _, member := range a.knownAgents() {
 		if member.Node != "" {
 			names = append(names, member.Node)
 		}

@@ -16,7 +16,7 @@ import (
 	"crux/pkg/types"
 )
 
-func (a *app) nodeJoin() *cobra.Command {
+func (a *app) nodeJoinCommand() *cobra.Command {
 	var given node.Membership
 	command := &cobra.Command{
 		Use: "join [TOKEN]", Args: cobra.MaximumNArgs(1),
@@ -36,7 +36,7 @@ func (a *app) nodeJoin() *cobra.Command {
 	flags.StringVar(&given.Creds, "creds", "", "the `FILE` of this node's credentials for your own NATS servers")
 	flags.StringVar(&given.URL, "url", "", "reach the hub at `URL`, not at the token's address")
 	completeFlag(command, "allow", a.pluginNames)
-	completeFlag(command, "max-permission", words(permissions...))
+	completeFlag(command, "max-permission", fixedChoices(permissions...))
 	adjust := func(m *node.Membership) {
 		for flag, apply := range map[string]func(){
 			"allow":             func() { m.Limits.Allow = given.Limits.Allow },

@@ -8,10 +8,10 @@ import (
 	"crux/internal/api"
 )
 
-func (a *app) peek() *cobra.Command {
+func (a *app) peekCommand() *cobra.Command {
 	var png string
 	command := &cobra.Command{
-		Use: "peek AGENT", Args: cobra.ExactArgs(1), ValidArgsFunction: firstArgument(a.agentNames),
+		Use: "peek AGENT", Args: cobra.ExactArgs(1), ValidArgsFunction: completeFirstArg(a.agentNames),
 		Short:   "Print an agent's screen",
 		Example: "  crux peek lead\n  crux peek researcher --png page.png",
 		RunE: func(command *cobra.Command, args []string) error {
@@ -24,13 +24,13 @@ func (a *app) peek() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				return a.report(map[string]string{"agent": args[0], "png": png}, "Saved %s.", png)
+				return a.printResult(map[string]string{"agent": args[0], "png": png}, "Saved %s.", png)
 			}
-			look, err := call(command.Context(), a, api.Inspect, request)
+			inspection, err := call(command.Context(), a, api.Inspect, request)
 			if err != nil {
 				return err
 			}
-			return a.report(map[string]string{"agent": look.Agent.Name, "screen": look.Screen}, "%s", look.Screen)
+			return a.printResult(map[string]string{"agent": inspection.Agent.Name, "screen": inspection.Screen}, "%s", inspection.Screen)
 		},
 	}
 	command.Flags().StringVar(&png, "png", "", "save what a browser agent's page shows in `FILE` instead")

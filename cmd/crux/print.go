@@ -26,17 +26,17 @@ const (
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
-// paint colours text, on a terminal only.
-func paint(colour, text string) string {
+// colorize colours text, on a terminal only.
+func colorize(colour, text string) string {
 	if colour == "" || text == "" || os.Getenv("NO_COLOR") != "" || os.Getenv("TERM") == "dumb" || !isTerminal(os.Stdout) {
 		return text
 	}
 	return "\x1b[" + colour + "m" + text + "\x1b[0m"
 }
 
-// padded paints text and fills it up to a width, which colour does not add to.
-func padded(colour, text string, width int) string {
-	return paint(colour, text) + strings.Repeat(" ", max(width-runewidth.StringWidth(text), 0))
+// pad paints text and fills it up to a width, which colour does not add to.
+func pad(colour, text string, width int) string {
+	return colorize(colour, text) + strings.Repeat(" ", max(width-runewidth.StringWidth(text), 0))
 }
 
 func stateColour(state types.State) string {
@@ -74,8 +74,8 @@ func printJSON(value any) error {
 	return encoder.Encode(value)
 }
 
-// report prints a value as JSON, or else a line for people.
-func (a *app) report(value any, format string, args ...any) error {
+// printResult prints a value as JSON, or else a line for people.
+func (a *app) printResult(value any, format string, args ...any) error {
 	if a.json {
 		return printJSON(value)
 	}
@@ -83,8 +83,8 @@ func (a *app) report(value any, format string, args ...any) error {
 	return err
 }
 
-// note tells a person something that is not the command's result.
-func note(format string, args ...any) {
+// printNote tells a person something that is not the command's result.
+func printNote(format string, args ...any) {
 	fmt.Fprintln(os.Stderr, "crux:", printable(fmt.Sprintf(format, args...)))
 }
 
@@ -106,7 +106,7 @@ func printTable(header []string, rows [][]cell) {
 	for _, row := range rows {
 		var line strings.Builder
 		for i, c := range row {
-			line.WriteString(padded(c.colour, c.text, widths[i]+2))
+			line.WriteString(pad(c.colour, c.text, widths[i]+2))
 		}
 		fmt.Println(strings.TrimRight(line.String(), " "))
 	}

@@ -15,10 +15,10 @@ import (
 	"crux/internal/connector/recon"
 )
 
-// sessionsShown is how many sessions the plain view lists. There may be thousands.
-const sessionsShown = 10
+// maxSessionsShown is how many sessions the plain view lists. There may be thousands.
+const maxSessionsShown = 10
 
-func (a *app) recon() *cobra.Command {
+func (a *app) reconCommand() *cobra.Command {
 	var request api.NodeRequest
 	command := &cobra.Command{
 		Use: "recon CONNECTOR", Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeConnectors,
@@ -46,10 +46,10 @@ func (a *app) recon() *cobra.Command {
 
 func (a *app) runRecon(ctx context.Context, request api.NodeRequest) (recon.Result, error) {
 	if request.Node != "" {
-		sent, err := askNode[recon.Sent](ctx, a, api.Recon, request)
+		sent, err := callNode[recon.Sent](ctx, a, api.Recon, request)
 		return sent.Receive(), err
 	}
-	script, err := a.script(request.Connector)
+	script, err := a.findScript(request.Connector)
 	if err != nil {
 		return recon.Result{}, err
 	}
@@ -57,13 +57,13 @@ func (a *app) runRecon(ctx context.Context, request api.NodeRequest) (recon.Resu
 }
 
 func printRecon(result recon.Result, semantic bool) {
-	signedIn := paint(yellow, "no")
+	signedIn := colorize(yellow, "no")
 	if result.Authenticated {
-		signedIn = paint(green, "yes")
+		signedIn = colorize(green, "yes")
 	} else if result.SignInUnknown {
 		signedIn = "unknown"
 	}
-	fmt.Println(paint(bold, "Signed in:"), signedIn)
+	fmt.Println(colorize(bold, "Signed in:"), signedIn)
 	printSection("Config files", result.Config, func(file recon.Config) { printItem(file.Path, file.Type) })
 	printSection("MCP servers", result.Tools.MCPServers, printServer)
 	if slices.ContainsFunc(result.Config, func(file recon.Config) bool { return file.Problem != "" }) {
@@ -88,7 +88,7 @@ func printRecon(result recon.Result, semantic bool) {
 }
 
 func printSection[T any](title string, items []T, show func(T)) {
-	fmt.Printf("\n%s (%d)\n", paint(bold, title), len(items))
+	fmt.Printf("\n%s (%d)\n", colorize(bold, title), len(items))
 	for _, item := range items {
 		show(item)
 	}
@@ -99,7 +99,7 @@ func printItem(name string, details ...string) {
 	line := "  " + oneLine(name, 1000)
 	for _, detail := range details {
 		if detail != "" {
-			line += "  " + paint(dim, oneLine(detail, 1000))
+			line += "  " + colorize(dim, oneLine(detail, 1000))
 		}
 	}
 	fmt.Println(line)
@@ -126,17 +126,17 @@ func printServer(server recon.Server) {
 		{"from", server.Source},
 	} {
 		if field[1] != "" {
-			fmt.Println("    " + padded(dim, field[0], 9) + oneLine(field[1], 1000))
+			fmt.Println("    " + pad(dim, field[0], 9) + oneLine(field[1], 1000))
 		}
 	}
 }
 
 func printSessions(sessions []recon.Session) {
-	fmt.Printf("\n%s (%d)\n", paint(bold, "Sessions"), len(sessions))
-	for _, past := range sessions[:min(len(sessions), sessionsShown)] {
+	fmt.Printf("\n%s (%d)\n", colorize(bold, "Sessions"), len(sessions))
+	for _, past := range sessions[:min(len(sessions), maxSessionsShown)] {
 		printItem(past.ID, past.Modified, past.Project, oneLine(past.Title, 60))
 	}
-	if older := len(sessions) - sessionsShown; older > 0 {
+	if older := len(sessions) - maxSessionsShown; older > 0 {
 		printItem(fmt.Sprintf("and %d more; --json lists all", older))
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"crux/internal/api"
 )
 
-func (a *app) reload() *cobra.Command {
+func (a *app) reloadCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "reload", Args: cobra.NoArgs,
 		Short:   "Apply the saved team file, restarting only the agents that changed",
@@ -19,9 +19,9 @@ func (a *app) reload() *cobra.Command {
 				return err
 			}
 			if len(reloaded.Applied) == 0 {
-				return a.report(reloaded, "The team already runs as the file says.")
+				return a.printResult(reloaded, "The team already runs as the file says.")
 			}
-			return a.report(reloaded, "Applied: %s.", strings.Join(reloaded.Applied, "; "))
+			return a.printResult(reloaded, "Applied: %s.", strings.Join(reloaded.Applied, "; "))
 		},
 	}
 }

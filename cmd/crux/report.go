@@ -58,7 +58,7 @@ type heldAgent struct {
 }
 
 func (a *app) reportCommand() *cobra.Command {
-	span := timeout(24 * time.Hour)
+	span := timeoutFlag(24 * time.Hour)
 	command := &cobra.Command{
 		Use: "report", Args: cobra.NoArgs,
 		Short:   "Tell what was merged, what failed, what waits for you and what it cost",
@@ -178,7 +178,7 @@ func (a *app) readUsage(ctx context.Context, since time.Time) (api.Usage, error)
 		return spent, err
 	}
 	var prices usage.Prices
-	if cfg, err := a.teamFile(); err == nil { // without it, the tokens are still worth telling
+	if cfg, err := a.appliedConfig(); err == nil { // without it, the tokens are still worth telling
 		prices = cfg.Prices
 	}
 	var uses []store.Use
@@ -192,7 +192,7 @@ func (a *app) readUsage(ctx context.Context, since time.Time) (api.Usage, error)
 func (d digest) print() {
 	heading := func(colour, title string, n int) {
 		if n > 0 {
-			fmt.Printf("%s (%d)\n", paint(colour, title), n)
+			fmt.Printf("%s (%d)\n", colorize(colour, title), n)
 		}
 	}
 	tasks := func(colour, title string, rows []costedTask) {
@@ -236,15 +236,15 @@ func (d digest) print() {
 	if d.Since != nil {
 		period = "since " + d.Since.Local().Format("2006-01-02 15:04")
 	}
-	fmt.Printf("\nUsed %s: %s.\n", period, spending(d.Total.Sum, d.Total.Cost))
+	fmt.Printf("\nUsed %s: %s.\n", period, describeSpending(d.Total.Sum, d.Total.Cost))
 	if len(d.Unpriced) > 0 {
-		say("No cost is counted for %s; add `prices` to the team file.", strings.Join(d.Unpriced, ", "))
+		printLine("No cost is counted for %s; add `prices` to the team file.", strings.Join(d.Unpriced, ", "))
 	}
 	if d.Earlier > 0 {
-		say("%s ended before that; --since 0 lists all.", count(d.Earlier, "task"))
+		printLine("%s ended before that; --since 0 lists all.", count(d.Earlier, "task"))
 	}
 	if !d.Running {
-		say("The team is not running; `crux up` starts it.")
+		printLine("The team is not running; `crux up` starts it.")
 	}
 }
 
@@ -260,30 +260,30 @@ func (t costedTask) print() {
 		facts = append(facts, t.Agent)
 	}
 	if t.Tokens > 0 {
-		facts = append(facts, spending(t.Tokens, t.Cost))
+		facts = append(facts, describeSpending(t.Tokens, t.Cost))
 	}
 	what := oneLine(t.Text, 60)
 	if len(facts) > 0 {
-		what += "  " + paint(dim, printable("("+strings.Join(facts, ", ")+")"))
+		what += "  " + colorize(dim, printable("("+strings.Join(facts, ", ")+")"))
 	}
 	if len(t.LeftOut) > 0 {
-		what += "\n      left out: " + printable(leftOut(t.Task))
+		what += "\n      left out: " + printable(describeLeftOut(t.Task))
 	}
 	printDigestLine(t.ID, what, t.Detail, t.Command)
 }
 
 func printDigestLine(name, what, detail, command string) {
-	fmt.Println(" ", paint(bold, printable(name))+"  "+what)
+	fmt.Println(" ", colorize(bold, printable(name))+"  "+what)
 	detail = oneLine(detail, 300)
 	if detail != "" {
 		fmt.Println("     ", detail)
 	}
 	if command != "" {
-		fmt.Println("     ", paint(cyan, "$ "+printable(command)))
+		fmt.Println("     ", colorize(cyan, "$ "+printable(command)))
 	}
 }
 
-func spending(tokens int64, cost *float64) string {
+func describeSpending(tokens int64, cost *float64) string {
 	if cost == nil {
 		return count(int(tokens), "token")
 	}

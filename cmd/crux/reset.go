@@ -10,7 +10,7 @@ import (
 	"crux/supervisor"
 )
 
-func (a *app) reset() *cobra.Command {
+func (a *app) resetCommand() *cobra.Command {
 	var dryRun, yes bool
 	command := &cobra.Command{
 		Use: "reset", Args: cobra.NoArgs,
@@ -34,9 +34,9 @@ func (a *app) reset() *cobra.Command {
 			err = supervisor.Reset(client.Project, func(history supervisor.History) bool {
 				result.History = history
 				if !a.json {
-					printHistory(history)
+					printResetList(history)
 				}
-				mustAsk := !yes && !dryRun && history != supervisor.History{} && a.mayAsk()
+				mustAsk := !yes && !dryRun && history != supervisor.History{} && a.canPrompt()
 				refused = mustAsk && !confirm("Drop them for good?")
 				return !dryRun && !refused
 			})
@@ -46,9 +46,9 @@ func (a *app) reset() *cobra.Command {
 			case refused:
 				return errors.New("nothing was dropped")
 			case dryRun:
-				return a.report(result, "Nothing was dropped, because of --dry-run.")
+				return a.printResult(result, "Nothing was dropped, because of --dry-run.")
 			}
-			return a.report(result, "The team starts afresh. Branches and worktrees stay; `crux clean` removes those.")
+			return a.printResult(result, "The team starts afresh. Branches and worktrees stay; `crux clean` removes those.")
 		},
 	}
 	command.Flags().BoolVar(&dryRun, "dry-run", false, "only say what would go")
@@ -56,7 +56,7 @@ func (a *app) reset() *cobra.Command {
 	return command
 }
 
-func printHistory(history supervisor.History) {
+func printResetList(history supervisor.History) {
 	var lines []string
 	add := func(applies bool, format string, args ...any) {
 		if applies {

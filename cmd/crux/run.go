@@ -21,9 +21,9 @@ import (
 	"crux/supervisor"
 )
 
-func (a *app) run() *cobra.Command {
+func (a *app) runCommand() *cobra.Command {
 	var dry bool
-	var limit timeout
+	var timeout timeoutFlag
 	command := &cobra.Command{
 		Use: "run PLAN.yaml", Args: cobra.ExactArgs(1),
 		Short: "Carry out a plan of tasks, and exit with the outcome",
@@ -33,7 +33,7 @@ func (a *app) run() *cobra.Command {
 			"standard input is no terminal, the others finish and the exit status is 4.",
 		Example: "  crux run plan.yaml --dry-run\n  crux run plan.yaml --timeout 2h",
 		RunE: func(command *cobra.Command, args []string) error {
-			cfg, err := a.teamFile()
+			cfg, err := a.appliedConfig()
 			if err != nil {
 				return err
 			}
@@ -41,11 +41,11 @@ func (a *app) run() *cobra.Command {
 			if !filepath.IsAbs(path) {
 				path = filepath.Join(a.dir, path)
 			}
-			ctx, cancel := limit.context(command)
+			ctx, cancel := timeout.context(command)
 			defer cancel()
 			known, _, err := a.readTasks(ctx)
 			if err != nil {
-				return limit.explain(err, "the supervisor does not answer")
+				return timeout.describeTimeout(err, "the supervisor does not answer")
 			}
 			planned, err := a.loadPlan(ctx, path, cfg, known)
 			if err != nil {
@@ -54,9 +54,9 @@ func (a *app) run() *cobra.Command {
 			if dry {
 				return a.printOrder(planned, known)
 			}
-			client, err := a.submit(ctx, cfg, planned)
+			client, err := a.submitPlan(ctx, cfg, planned)
 			if err != nil {
-				return limit.explain(err, "the plan may or may not have started; it is safe to run it again")
+				return timeout.describeTimeout(err, "the plan may or may not have started; it is safe to run it again")
 			}
 			ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 			defer stop()
@@ -65,16 +65,16 @@ func (a *app) run() *cobra.Command {
 			if errors.Is(err, context.Canceled) {
 				return errors.New("interrupted; " + goesOn)
 			}
-			return limit.explain(err, "%s", goesOn)
+			return timeout.describeTimeout(err, "%s", goesOn)
 		},
 	}
 	command.Flags().BoolVar(&dry, "dry-run", false, "check the plan and print its order, and start nothing")
-	command.Flags().Var(&limit, "timeout", "stop waiting after this long; the plan goes on")
+	command.Flags().Var(&timeout, "timeout", "stop waiting after this long; the plan goes on")
 	return command
 }
 
-// submit hands the plan to the team, which it starts if none is running.
-func (a *app) submit(ctx context.Context, cfg *config.Config, planned []types.PlannedTask) (*api.Client, error) {
+// submitPlan hands the plan to the team, which it starts if none is running.
+func (a *app) submitPlan(ctx context.Context, cfg *config.Config, planned []types.PlannedTask) (*api.Client, error) {
 	client, err := a.client()
 	if err != nil {
 		return nil, err
@@ -84,17 +84,17 @@ func (a *app) submit(ctx context.Context, cfg *config.Config, planned []types.Pl
 		if _, err := tmux.Version(); err != nil {
 			return nil, err
 		}
-		note("starting the team")
+		printNote("starting the team")
 		team, err = supervisor.Ensure(ctx, api.NewClient(project.Project(cfg.Root)), supervisor.Options{Config: cfg.Path})
 		if err != nil {
 			return nil, err
 		}
 	}
 	for _, change := range team.Pending {
-		note("team file changed, run `crux reload` to apply: %s", change)
+		printNote("waits for `crux reload`: %s", change)
 	}
 	for _, problem := range team.Problems {
-		note("problem: %s", problem)
+		printNote("problem: %s", problem)
 	}
 	_, err = api.AddTasks.Persist(ctx, client, types.Plan{Tasks: planned, Key: rand.Text()})
 	return client, err
@@ -159,7 +159,7 @@ func (a *app) followPlan(ctx context.Context, client *api.Client, planned []type
 	case err != nil:
 		return err
 	case result.Outcome == "needs_person":
-		return personNeeded("a person is needed; the team is still running, and the plan goes on once they act")
+		return needsPersonError("a person is needed; the team is still running, and the plan goes on once they act")
 	case result.Outcome == "failed":
 		return errors.New("the plan did not succeed; `crux task show ID` tells why, and a rerun tries what failed again")
 	}
@@ -181,7 +181,7 @@ func (p progress) update(result planOutcome) {
 			line += " (" + task.Agent + ")"
 		}
 		if result.Needs[task.ID] != "" {
-			line += ", needs a person: " + whatIsNeeded(task.WaitsFor, 600)
+			line += ", needs a person: " + describeWait(task.WaitsFor, 600)
 		} else if task.Detail != "" && (task.IsSettled() || task.Status == types.TaskPassed) {
 			line += ": " + oneLine(task.Detail, 200)
 		}
@@ -191,7 +191,7 @@ func (p progress) update(result planOutcome) {
 		}
 	}
 	if p.live {
-		fmt.Fprint(os.Stderr, oneLine(tally(result.Tasks), 70), " …")
+		fmt.Fprint(os.Stderr, oneLine(countByStatus(result.Tasks), 70), " …")
 	}
 }
 
@@ -201,8 +201,8 @@ func (p progress) clear() {
 	}
 }
 
-// tally counts tasks by status, as in "3 tasks: 2 merged, 1 working".
-func tally(tasks []types.Task) string {
+// countByStatus counts tasks by status, as in "3 tasks: 2 merged, 1 working".
+func countByStatus(tasks []types.Task) string {
 	var order []string
 	counts := map[string]int{}
 	for _, task := range tasks {
@@ -223,13 +223,13 @@ func printOutcome(result planOutcome) {
 	for _, task := range result.Tasks {
 		detail := withCommand(oneLine(task.Detail, 200), task.NextCommand())
 		if task.WaitsFor.NeedsPerson() {
-			detail = whatIsNeeded(task.WaitsFor, 200)
+			detail = describeWait(task.WaitsFor, 200)
 		} else if task.Status == types.TaskMerged {
 			detail = fmt.Sprintf("%.10s on %s", task.Commit, task.Base)
 		}
 		rows = append(rows, []cell{{task.ID, bold}, {statusWord(task), taskColour(task)}, {text: task.Agent}, {text: detail}})
 	}
 	printTable([]string{"ID", "STATUS", "AGENT", "DETAIL"}, rows)
-	tellLeftOut(say, result.Tasks...)
-	fmt.Println(tally(result.Tasks) + ".")
+	printLeftOut(printLine, result.Tasks...)
+	fmt.Println(countByStatus(result.Tasks) + ".")
 }

@@ -69,7 +69,7 @@ func (a *app) loadPlan(ctx context.Context, path string, cfg *config.Config, kno
 
 // withAdded gives the team with the members that `crux add` has made.
 func (a *app) withAdded(team []types.AgentConfig) []types.AgentConfig {
-	for _, member := range a.members() {
+	for _, member := range a.knownAgents() {
 		if !slices.ContainsFunc(team, func(agent types.AgentConfig) bool { return agent.Name == member.Name }) {
 			team = append(team, types.AgentConfig{Name: member.Name, Role: member.Role, Worktree: member.Worktree})
 		}

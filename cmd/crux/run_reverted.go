@@ -46,9 +46,9 @@ func markReverted(ctx context.Context, cfg *config.Config, tasks []types.Task, p
 		switch {
 		case !w.Absent:
 		case inPlan[w.ID]:
-			note("%s was merged, but its work is no longer in %s, so it is to be done anew", w.ID, w.Base)
+			printNote("%s was merged, but its work is no longer in %s, so it is to be done anew", w.ID, w.Base)
 		default:
-			note("%s was merged, but its work is no longer in %s; what comes after it waits for `crux task retry %s`", w.ID, w.Base, shellWord(w.ID))
+			printNote("%s was merged, but its work is no longer in %s; what comes after it waits for `crux task retry %s`", w.ID, w.Base, shellWord(w.ID))
 		}
 	}
 	return nil
@@ -60,7 +60,7 @@ func (a *app) noteReverted(ctx context.Context, planned types.PlannedTask) {
 		return
 	}
 	tasks, running, _ := a.readTasks(ctx)
-	if cfg, err := a.teamFile(); err == nil && running {
+	if cfg, err := a.appliedConfig(); err == nil && running {
 		_ = markReverted(ctx, cfg, tasks, []types.PlannedTask{planned})
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"crux/internal/connector/catalog"
 )
 
-func (a *app) scan() *cobra.Command {
+func (a *app) scanCommand() *cobra.Command {
 	var request api.NodeRequest
 	command := &cobra.Command{
 		Use: "scan", Args: cobra.NoArgs,
@@ -21,15 +21,15 @@ func (a *app) scan() *cobra.Command {
 			"found is remembered for a minute. A script that fails is a row with an error, and\n" +
 			"leaves the exit status 0.",
 		Example: "  crux scan\n  crux scan --fresh --json\n  crux scan --node attic",
-		RunE: tidily(func(command *cobra.Command, _ []string) error {
-			sightings, err := a.sightings(command.Context(), request)
+		RunE: withSignalCleanup(func(command *cobra.Command, _ []string) error {
+			results, err := a.scanAgents(command.Context(), request)
 			if err != nil {
 				return err
 			}
 			if a.json {
-				return printJSON(sightings)
+				return printJSON(results)
 			}
-			printSightings(sightings)
+			printScanResults(results)
 			return nil
 		}),
 	}
@@ -39,20 +39,20 @@ func (a *app) scan() *cobra.Command {
 	return command
 }
 
-func (a *app) sightings(ctx context.Context, request api.NodeRequest) ([]connector.Sighting, error) {
+func (a *app) scanAgents(ctx context.Context, request api.NodeRequest) ([]connector.Sighting, error) {
 	if request.Node != "" {
-		return askNode[[]connector.Sighting](ctx, a, api.Scan, request)
+		return callNode[[]connector.Sighting](ctx, a, api.Scan, request)
 	}
 	scripts, err := catalog.Active("")
 	if err != nil {
-		note("%v", err)
+		printNote("%v", err)
 	}
-	sightings := connector.Scan(ctx, scripts, request.Fresh)
-	return sightings, ctx.Err()
+	results := connector.Scan(ctx, scripts, request.Fresh)
+	return results, ctx.Err()
 }
 
-// askNode makes a call that the supervisor passes on to a node.
-func askNode[Out any](ctx context.Context, a *app, c api.Call[api.NodeRequest, json.RawMessage], request api.NodeRequest) (out Out, err error) {
+// callNode makes a call that the supervisor passes on to a node.
+func callNode[Out any](ctx context.Context, a *app, c api.Call[api.NodeRequest, json.RawMessage], request api.NodeRequest) (out Out, err error) {
 	answer, err := call(ctx, a, c, request)
 	if err == nil {
 		err = json.Unmarshal(answer, &out)
@@ -60,10 +60,10 @@ func askNode[Out any](ctx context.Context, a *app, c api.Call[api.NodeRequest, j
 	return out, err
 }
 
-func printSightings(sightings []connector.Sighting) {
+func printScanResults(results []connector.Sighting) {
 	var rows [][]cell
 	var failures string
-	for _, s := range sightings {
+	for _, s := range results {
 		status := cell{"not found", dim}
 		if s.Available {
 			status = cell{"found", green}

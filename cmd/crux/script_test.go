@@ -30,7 +30,7 @@ func TestScripts(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Setenv("PATH", bin+string(os.PathListSeparator)+os.Getenv("PATH"))
-	testscript.Run(t, testscript.Params{Dir: "testdata", Setup: setUp, Cmds: verbs})
+	testscript.Run(t, testscript.Params{Dir: "testdata", Setup: setUp, Cmds: scriptCommands})
 }
 
 // repl is the agent of most sessions. It runs each line as a shell command.

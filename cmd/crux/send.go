@@ -15,12 +15,12 @@ import (
 	"crux/pkg/types"
 )
 
-func (a *app) send() *cobra.Command {
+func (a *app) sendCommand() *cobra.Command {
 	var request types.SendRequest
 	var wait, thread bool
-	var limit timeout
+	var timeout timeoutFlag
 	command := &cobra.Command{
-		Use: "send TO TEXT", Args: cobra.ExactArgs(2), ValidArgsFunction: firstArgument(a.addresses),
+		Use: "send TO TEXT", Args: cobra.ExactArgs(2), ValidArgsFunction: completeFirstArg(a.addresses),
 		Short: "Send a message to an agent, a role, @ROLE or @all",
 		Long: "Queues a message and prints its id. A role's longest-free member takes it;\n" +
 			"@ROLE and @all give each member a copy. With - as TEXT, it is read from standard input.",
@@ -43,21 +43,21 @@ func (a *app) send() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			limit.boundForAgent(client)
-			ctx, cancel := limit.context(command)
+			timeout.limitForAgent(client)
+			ctx, cancel := timeout.context(command)
 			defer cancel()
 			sent, err := api.Send.Persist(ctx, client, request)
 			if err != nil {
-				return limit.explain(err, "the message may or may not be queued; send it again with --key %s", request.Key)
+				return timeout.describeTimeout(err, "the message may or may not be queued; send it again with --key %s", request.Key)
 			}
 			wait = wait || thread
 			var failures []error
 			for i := 0; wait && i < len(sent); i++ {
-				sent[i], err = a.await(ctx, client, sent[i], thread, limit)
+				sent[i], err = a.awaitMessage(ctx, client, sent[i], thread, timeout)
 				failures = append(failures, err)
 			}
 			if wait {
-				failures = append(failures, take(ctx, client, sent))
+				failures = append(failures, claimReplies(ctx, client, sent))
 			}
 			return errors.Join(append(failures, a.printSent(sent, strings.HasPrefix(request.To, "@"), wait))...)
 		},
@@ -65,14 +65,14 @@ func (a *app) send() *cobra.Command {
 	flags := command.Flags()
 	flags.BoolVarP(&wait, "wait", "w", false, "wait for the reply and print it")
 	flags.BoolVar(&thread, "thread", false, "wait for the work that it leads to as well, and print the agent's last reply")
-	flags.Var(&limit, "timeout", "stop waiting after this long; the message goes on")
+	flags.Var(&timeout, "timeout", "stop waiting after this long; the message goes on")
 	flags.StringVar((*string)(&request.Priority), "priority", "normal", "low, normal, high or critical")
 	flags.StringVar((*string)(&request.Type), "type", "task", "task, status, decision, error or ack")
 	flags.StringVar(&request.Key, "key", "", "a second send with this `KEY` gives the first one's message")
 	flags.BoolVar(&request.Raw, "raw", false, "send the text alone, so that /commands, !commands and @paths work")
 	flags.BoolVar(&request.Now, "now", false, "interrupt the running turn and correct it")
-	completeFlag(command, "priority", words("low", "normal", "high", "critical"))
-	completeFlag(command, "type", words("task", "status", "decision", "error", "ack"))
+	completeFlag(command, "priority", fixedChoices("low", "normal", "high", "critical"))
+	completeFlag(command, "type", fixedChoices("task", "status", "decision", "error", "ack"))
 	return command
 }
 
@@ -105,7 +105,7 @@ func (a *app) printSent(sent []types.Message, broadcast, waited bool) error {
 			continue
 		}
 		if broadcast {
-			fmt.Println(paint(bold, m.Agent+":"))
+			fmt.Println(colorize(bold, m.Agent+":"))
 		}
 		if m.Reply != "" && isTerminal(os.Stdout) {
 			fmt.Println(printable(m.Reply))

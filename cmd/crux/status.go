@@ -12,7 +12,7 @@ import (
 	"crux/internal/api"
 )
 
-func (a *app) status() *cobra.Command {
+func (a *app) statusCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "status", Args: cobra.NoArgs,
 		Short:   "Show what each agent is doing, and what its messages wait for",
@@ -69,13 +69,13 @@ func (a *app) printTeam(team api.Team) error {
 		printNodes(team.Nodes)
 	}
 	for _, notice := range team.Notices {
-		fmt.Println(paint(yellow, "notice:"), notice.Time.Local().Format(time.TimeOnly), oneLine(notice.Agent+" "+notice.Detail, 600))
+		fmt.Println(colorize(yellow, "notice:"), notice.Time.Local().Format(time.TimeOnly), oneLine(notice.Agent+" "+notice.Detail, 600))
 	}
 	for _, change := range team.Pending {
-		fmt.Println(paint(yellow, "team file changed, run `crux reload` to apply:"), printable(change))
+		fmt.Println(colorize(yellow, "waits for `crux reload`:"), printable(change))
 	}
 	for _, problem := range team.Problems {
-		fmt.Println(paint(red, "problem:"), printable(problem))
+		fmt.Println(colorize(red, "problem:"), printable(problem))
 	}
 	return nil
 }

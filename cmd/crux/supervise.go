@@ -12,8 +12,8 @@ import (
 	"crux/supervisor"
 )
 
-// supervise is what `crux up` starts in the background.
-func (a *app) supervise() *cobra.Command {
+// superviseCommand is what `crux up` starts in the background.
+func (a *app) superviseCommand() *cobra.Command {
 	var watch bool
 	command := &cobra.Command{
 		Use: "supervise CONFIG", Args: cobra.ExactArgs(1), Hidden: true,

@@ -14,7 +14,7 @@ import (
 	"crux/pkg/types"
 )
 
-func (a *app) task() *cobra.Command {
+func (a *app) taskCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "task", Aliases: []string{"tasks"}, Args: cobra.NoArgs,
 		Short: "Give out work that is checked, reviewed and merged",
@@ -23,11 +23,11 @@ func (a *app) task() *cobra.Command {
 		Example: "  crux task add \"Add a test for the parser\"\n  crux task list\n  crux task diff t1",
 		RunE:    a.listTasks,
 	}
-	command.AddCommand(a.taskAdd(), a.taskList(), a.taskShow(), a.taskDiff(), a.taskLog(), a.taskMerge(), a.taskRetry(), a.taskCancel(), a.taskReport())
+	command.AddCommand(a.taskAddCommand(), a.taskListCommand(), a.taskShowCommand(), a.taskDiffCommand(), a.taskLogCommand(), a.taskMergeCommand(), a.taskRetryCommand(), a.taskCancelCommand(), a.taskReportCommand())
 	return command
 }
 
-func (a *app) taskAdd() *cobra.Command {
+func (a *app) taskAddCommand() *cobra.Command {
 	var planned types.PlannedTask
 	var wait taskWait
 	command := &cobra.Command{
@@ -44,7 +44,7 @@ func (a *app) taskAdd() *cobra.Command {
 				return types.Invalidf("the task's text is empty; say what is to be done")
 			}
 			if planned.To == "" {
-				cfg, err := a.teamFile()
+				cfg, err := a.appliedConfig()
 				if err != nil {
 					return err
 				}
@@ -62,40 +62,40 @@ func (a *app) taskAdd() *cobra.Command {
 					fmt.Println(added[0].ID)
 				}
 				return added[0], nil
-			}, note)
+			}, printNote)
 		},
 	}
 	flags := command.Flags()
 	flags.StringVar(&planned.To, "to", "", "the `ROLE` or the agent that is to do it")
 	flags.StringSliceVar(&planned.After, "after", nil, "start once the task with this `ID` is merged; may be repeated")
 	flags.StringVar(&planned.ID, "id", "", "give it this `ID`, so that adding it again makes no second task")
-	wait.flags(command)
-	completeFlag(command, "to", a.takers)
+	wait.addFlags(command)
+	completeFlag(command, "to", a.worktreeAddresses)
 	completeFlag(command, "after", a.taskIDs)
 	return command
 }
 
-func (a *app) taskMerge() *cobra.Command {
-	wait := taskWait{on: true, merge: true}
+func (a *app) taskMergeCommand() *cobra.Command {
+	wait := taskWait{isEnabled: true, isForMerge: true}
 	command := &cobra.Command{
-		Use: "merge ID", Args: cobra.ExactArgs(1), ValidArgsFunction: firstArgument(a.taskIDs),
+		Use: "merge ID", Args: cobra.ExactArgs(1), ValidArgsFunction: completeFirstArg(a.taskIDs),
 		Short: "Send a task to the merge queue, and wait for the outcome",
 		Long: "This is your word in place of a review: it also takes a task that needs input or has\n" +
 			"failed. It merges what `crux task diff` shows, and the gates still run. If the merge needs\n" +
 			"you, it says why and exits with 4.",
 		Example: "  crux task diff t1 && crux task merge t1",
 		RunE: func(command *cobra.Command, args []string) error {
-			return a.changeTask(command, wait, asking(api.MergeTask, api.TaskRequest{ID: args[0]}), say)
+			return a.changeTask(command, wait, taskCall(api.MergeTask, api.TaskRequest{ID: args[0]}), printLine)
 		},
 	}
-	command.Flags().Var(&wait.limit, "timeout", "stop waiting after this long; the merge goes on")
+	command.Flags().Var(&wait.timeout, "timeout", "stop waiting after this long; the merge goes on")
 	return command
 }
 
-func (a *app) taskRetry() *cobra.Command {
+func (a *app) taskRetryCommand() *cobra.Command {
 	var wait taskWait
 	command := &cobra.Command{
-		Use: "retry ID [TEXT]", Args: cobra.RangeArgs(1, 2), ValidArgsFunction: firstArgument(a.taskIDs),
+		Use: "retry ID [TEXT]", Args: cobra.RangeArgs(1, 2), ValidArgsFunction: completeFirstArg(a.taskIDs),
 		Short:   "Answer a task's question, or go on with one that failed, was cancelled or was reverted",
 		Long:    "Its agent goes on from its branch, and is told TEXT. With -, that is read from standard input.",
 		Example: "  crux task retry t1 \"Use SQLite\"\n  crux task retry t2 --wait",
@@ -104,29 +104,29 @@ func (a *app) taskRetry() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.changeTask(command, wait, asking(api.RetryTask, api.TaskRequest{ID: args[0], Text: text}), say)
+			return a.changeTask(command, wait, taskCall(api.RetryTask, api.TaskRequest{ID: args[0], Text: text}), printLine)
 		},
 	}
-	wait.flags(command)
+	wait.addFlags(command)
 	return command
 }
 
-func (a *app) taskCancel() *cobra.Command {
+func (a *app) taskCancelCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "cancel ID", Args: cobra.ExactArgs(1), ValidArgsFunction: firstArgument(a.taskIDs),
+		Use: "cancel ID", Args: cobra.ExactArgs(1), ValidArgsFunction: completeFirstArg(a.taskIDs),
 		Short:   "Stop a task; its branch is kept",
 		Example: "  crux task cancel t1",
 		RunE: func(command *cobra.Command, args []string) error {
-			return a.changeTask(command, taskWait{}, asking(api.CancelTask, api.TaskRequest{ID: args[0]}), say)
+			return a.changeTask(command, taskWait{}, taskCall(api.CancelTask, api.TaskRequest{ID: args[0]}), printLine)
 		},
 	}
 }
 
-func (a *app) taskReport() *cobra.Command {
+func (a *app) taskReportCommand() *cobra.Command {
 	choices := []string{"done", "needs_input", "pass", "changes"}
 	var message string
 	command := &cobra.Command{
-		Use: "report WORD [NOTE]", Args: cobra.RangeArgs(1, 2), ValidArgsFunction: firstArgument(words(choices...)),
+		Use: "report WORD [NOTE]", Args: cobra.RangeArgs(1, 2), ValidArgsFunction: completeFirstArg(fixedChoices(choices...)),
 		Short: "In an agent's shell: report on the task that it works on or reviews",
 		Long: "WORD is done or needs_input from a task's agent, and pass or changes from its reviewer.\n" +
 			"It takes effect when the turn ends. With - as NOTE, that is read from standard input.",
@@ -148,20 +148,20 @@ func (a *app) taskReport() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.report(task, "Reported %s on %s; it takes effect when this turn ends.", args[0], task.ID)
+			return a.printResult(task, "Reported %s on %s; it takes effect when this turn ends.", args[0], task.ID)
 		},
 	}
 	command.Flags().StringVarP(&message, "message", "m", "", "the `TEXT` of the task's commit message, in the repository's style, as in git log")
 	return command
 }
 
-// teamFile returns the file that a command's team goes by, also in an agent's shell.
-func (a *app) teamFile() (*config.Config, error) {
+// appliedConfig returns the file that a command's team goes by, also in an agent's shell.
+func (a *app) appliedConfig() (*config.Config, error) {
 	p, err := a.project()
 	if err != nil {
 		return nil, err
 	}
-	return teamFileOf(p)
+	return appliedConfigOf(p)
 }
 
 // onlyTaker returns the one role that has worktrees. setting is what names another.
@@ -181,8 +181,8 @@ func onlyTaker(team []types.AgentConfig, setting string) (string, error) {
 	return "", types.Invalidf("several roles have worktrees; add %s with one of: %s", setting, strings.Join(roles, ", "))
 }
 
-func (a *app) takers() (addresses []string) {
-	if cfg, err := a.teamFile(); err == nil {
+func (a *app) worktreeAddresses() (addresses []string) {
+	if cfg, err := a.appliedConfig(); err == nil {
 		for _, agent := range cfg.Agents {
 			if agent.Worktree {
 				addresses = append(addresses, agent.Name, agent.Role)

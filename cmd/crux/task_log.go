@@ -18,11 +18,11 @@ import (
 	"crux/pkg/types"
 )
 
-func (a *app) taskLog() *cobra.Command {
+func (a *app) taskLogCommand() *cobra.Command {
 	var gates bool
 	var run int
 	command := &cobra.Command{
-		Use: "log ID", Args: cobra.ExactArgs(1), ValidArgsFunction: firstArgument(a.taskIDs),
+		Use: "log ID", Args: cobra.ExactArgs(1), ValidArgsFunction: completeFirstArg(a.taskIDs),
 		Short: "Tell a task's story, or print the logs of its gates",
 		Long: "The story has its statuses, its messages, and each run of a gate, a set-up or a commit\n" +
 			"hook, oldest first. It also works with the team down.",
@@ -41,7 +41,7 @@ func (a *app) taskLog() *cobra.Command {
 			if a.json {
 				return printJSON(story)
 			}
-			printStory(story)
+			printHistoryOfTask(story)
 			return nil
 		},
 	}
@@ -101,11 +101,11 @@ func (a *app) printGateLogs(ctx context.Context, id string, number int) error {
 		return printJSON(api.GateRuns{ID: id, Gates: runs})
 	}
 	if len(runs) == 0 {
-		note("%s has no logs: no gate has run for it, or they are older than keep.events", id)
+		printNote("%s has no logs: no gate has run for it, or they are older than keep.events", id)
 	}
 	for _, run := range runs {
 		heading, rest, _ := strings.Cut(printable(run.Text()), "\n")
-		fmt.Print(paint(runColour(run), heading), "\n", rest)
+		fmt.Print(colorize(runColour(run), heading), "\n", rest)
 	}
 	return nil
 }
@@ -120,45 +120,45 @@ func runColour(run types.GateRun) string {
 	return yellow
 }
 
-type storyLine struct {
+type historyLine struct {
 	time               time.Time
 	kind, colour, text string
 }
 
-func storyLines(story api.Story) []storyLine {
+func historyLines(story api.Story) []historyLine {
 	const width = 160
 	task := story.Task
-	lines := []storyLine{{task.Created, "added", bold, "by " + task.From + " for " + task.To + ": " + oneLine(task.Text, width)}}
+	lines := []historyLine{{task.Created, "added", bold, "by " + task.From + " for " + task.To + ": " + oneLine(task.Text, width)}}
 	for _, event := range story.Events {
-		lines = append(lines, storyLine{event.Time, string(event.Status), bold, oneLine(event.Detail, width)})
+		lines = append(lines, historyLine{event.Time, string(event.Status), bold, oneLine(event.Detail, width)})
 	}
 	for _, m := range story.Messages {
 		agent := cmp.Or(m.Agent, m.To)
-		lines = append(lines, storyLine{m.Created, "message", dim, m.ID + " to " + agent + ": " + oneLine(m.Text, width)})
+		lines = append(lines, historyLine{m.Created, "message", dim, m.ID + " to " + agent + ": " + oneLine(m.Text, width)})
 		if !m.Status.Open() {
 			text := fmt.Sprintf("%s from %s, %s: %s", m.ID, agent, m.Status, oneLine(cmp.Or(m.Error, m.Reply), width))
-			lines = append(lines, storyLine{m.Updated, "reply", dim, strings.TrimSuffix(text, ": ")})
+			lines = append(lines, historyLine{m.Updated, "reply", dim, strings.TrimSuffix(text, ": ")})
 		}
 	}
 	for _, run := range story.Gates {
-		lines = append(lines, storyLine{run.Started, fmt.Sprint("run ", run.Number), runColour(run), oneLine(run.Name, width) + " " + run.Result()})
+		lines = append(lines, historyLine{run.Started, fmt.Sprint("run ", run.Number), runColour(run), oneLine(run.Name, width) + " " + run.Result()})
 	}
-	slices.SortStableFunc(lines, func(a, b storyLine) int { return a.time.Compare(b.time) })
+	slices.SortStableFunc(lines, func(a, b historyLine) int { return a.time.Compare(b.time) })
 	return lines
 }
 
-func printStory(story api.Story) {
-	for _, line := range storyLines(story) {
-		text := paint(dim, line.time.Local().Format(time.DateTime)) + "  " + padded(line.colour, line.kind, 13) + printable(line.text)
+func printHistoryOfTask(story api.Story) {
+	for _, line := range historyLines(story) {
+		text := colorize(dim, line.time.Local().Format(time.DateTime)) + "  " + pad(line.colour, line.kind, 13) + printable(line.text)
 		fmt.Println(strings.TrimRight(text, " "))
 	}
 	task := story.Task
-	first, _, _ := strings.Cut(standing(task), "\n")
-	say("\n%s", strings.TrimSuffix(first, ":"))
+	first, _, _ := strings.Cut(describeTask(task), "\n")
+	printLine("\n%s", strings.TrimSuffix(first, ":"))
 	if len(story.Gates) > 0 {
-		say("`crux task log %s --gates` prints the logs of the runs.", shellWord(task.ID))
+		printLine("`crux task log %s --gates` prints the logs of the runs.", shellWord(task.ID))
 	}
 	if len(story.Messages) > 0 {
-		say("`crux messages --thread %s` lists the messages.", task.Thread)
+		printLine("`crux messages --thread %s` lists the messages.", task.Thread)
 	}
 }

@@ -34,10 +34,10 @@ func (a *app) readTasks(ctx context.Context) (tasks []types.Task, running bool, 
 	return tasks, false, err
 }
 
-// noteIfStalled says why tasks that look under way are not.
-func noteIfStalled(running bool, tasks ...types.Task) {
+// noteIfTeamIsDown says why tasks that look under way are not.
+func noteIfTeamIsDown(running bool, tasks ...types.Task) {
 	if !running && slices.ContainsFunc(tasks, func(task types.Task) bool { return !task.Status.Ended() }) {
-		note("the team is not running; open tasks go on after `crux up`")
+		printNote("the team is not running; open tasks go on after `crux up`")
 	}
 }
 
@@ -51,7 +51,7 @@ func (a *app) taskIDs() (ids []string) {
 	return ids
 }
 
-func (a *app) taskList() *cobra.Command {
+func (a *app) taskListCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "list", Aliases: []string{"ls"}, Args: cobra.NoArgs, RunE: a.listTasks,
 		Short:   "List the tasks, oldest first",
@@ -65,7 +65,7 @@ func (a *app) listTasks(command *cobra.Command, _ []string) error {
 		return err
 	}
 	if a.json || len(tasks) == 0 {
-		return a.report(tasks, "No tasks; `crux task add TEXT` adds one.")
+		return a.printResult(tasks, "No tasks; `crux task add TEXT` adds one.")
 	}
 	var rows [][]cell
 	for _, task := range tasks {
@@ -75,13 +75,13 @@ func (a *app) listTasks(command *cobra.Command, _ []string) error {
 		})
 	}
 	printTable([]string{"ID", "STATUS", "AGENT", "TEXT", "DETAIL"}, rows)
-	noteIfStalled(running, tasks...)
+	noteIfTeamIsDown(running, tasks...)
 	return nil
 }
 
-func (a *app) taskShow() *cobra.Command {
+func (a *app) taskShowCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "show ID", Args: cobra.ExactArgs(1), ValidArgsFunction: firstArgument(a.taskIDs),
+		Use: "show ID", Args: cobra.ExactArgs(1), ValidArgsFunction: completeFirstArg(a.taskIDs),
 		Short:   "Show all of a task, and what it waits for",
 		Example: "  crux task show t1",
 		RunE: func(command *cobra.Command, args []string) error {
@@ -98,7 +98,7 @@ func (a *app) taskShow() *cobra.Command {
 				return printJSON(task)
 			}
 			printTask(task)
-			noteIfStalled(running, task)
+			noteIfTeamIsDown(running, task)
 			return nil
 		},
 	}
@@ -112,10 +112,10 @@ func printTask(task types.Task) {
 	field := func(name, text string) {
 		text = strings.TrimSpace(printable(text))
 		if text != "" {
-			fmt.Println(padded(dim, name, 10) + strings.ReplaceAll(text, "\n", "\n"+strings.Repeat(" ", 10)))
+			fmt.Println(pad(dim, name, 10) + strings.ReplaceAll(text, "\n", "\n"+strings.Repeat(" ", 10)))
 		}
 	}
-	fmt.Println(paint(bold, task.ID), paint(taskColour(task), string(task.Status)))
+	fmt.Println(colorize(bold, task.ID), colorize(taskColour(task), string(task.Status)))
 	field("text", task.Text)
 	field("from", task.From)
 	field("to", task.To)
@@ -144,9 +144,9 @@ func printTask(task types.Task) {
 	field("next", task.NextCommand())
 }
 
-func (a *app) taskDiff() *cobra.Command {
+func (a *app) taskDiffCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "diff ID", Args: cobra.ExactArgs(1), ValidArgsFunction: firstArgument(a.taskIDs),
+		Use: "diff ID", Args: cobra.ExactArgs(1), ValidArgsFunction: completeFirstArg(a.taskIDs),
 		Short: "Print what a merge of a task would take, or took",
 		Long: "For a task that has passed, that is the change that was checked. Before that, it also has\n" +
 			"the files that its agent has not committed. What a commit leaves out is not shown.",
@@ -159,13 +159,13 @@ func (a *app) taskDiff() *cobra.Command {
 			case a.json:
 				return printJSON(diff)
 			case diff.Diff == "":
-				note("%s has no change", diff.ID)
+				printNote("%s has no change", diff.ID)
 			case !isTerminal(os.Stdout):
 				_, err = fmt.Print(diff.Diff)
 			default:
 				colours := map[byte]string{'+': green, '-': red, '@': cyan, 'd': bold}
 				for line := range strings.Lines(types.Visible(strings.ReplaceAll(diff.Diff, "\r\n", "\n"))) {
-					fmt.Println(paint(colours[line[0]], strings.TrimSuffix(line, "\n")))
+					fmt.Println(colorize(colours[line[0]], strings.TrimSuffix(line, "\n")))
 				}
 			}
 			return err
@@ -194,8 +194,8 @@ func statusWord(task types.Task) string {
 	return string(task.Status)
 }
 
-// standing says in a sentence how far a task is.
-func standing(task types.Task) string {
+// describeTask says in a sentence how far a task is.
+func describeTask(task types.Task) string {
 	word := "is " + statusWord(task)
 	switch task.Status {
 	case types.TaskFailed, types.TaskPassed:
@@ -212,8 +212,8 @@ func standing(task types.Task) string {
 	return fmt.Sprintf("%s %s: %s", task.ID, word, strings.TrimSpace(task.Detail))
 }
 
-// whatIsNeeded says on one line, cut to about width, why a task waits and what a person can do.
-func whatIsNeeded(w *types.WaitsFor, width int) string {
+// describeWait says on one line, cut to about width, why a task waits and what a person can do.
+func describeWait(w *types.WaitsFor, width int) string {
 	text := oneLine(w.Text, width)
 	if w.Advice == "" {
 		return withCommand(text, w.Command)
@@ -228,14 +228,14 @@ func withCommand(text, command string) string {
 	return strings.TrimSpace(text + " (`" + command + "`)")
 }
 
-// leftOut names what a task's commit does not have, on one line, or gives "".
-func leftOut(task types.Task) string { return types.ListLeftOut(task.LeftOut, 10, ", ") }
+// describeLeftOut names what a task's commit does not have, on one line, or gives "".
+func describeLeftOut(task types.Task) string { return types.ListLeftOut(task.LeftOut, 10, ", ") }
 
-// tellLeftOut keeps "merged" from being read as all that an agent made.
-func tellLeftOut(tell func(string, ...any), tasks ...types.Task) {
+// printLeftOut keeps "merged" from being read as all that an agent made.
+func printLeftOut(tell func(string, ...any), tasks ...types.Task) {
 	for _, task := range tasks {
 		if len(task.LeftOut) > 0 {
-			tell("Left out of %s: %s", task.ID, leftOut(task))
+			tell("Left out of %s: %s", task.ID, describeLeftOut(task))
 		}
 	}
 }

@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// tidily is for a command that has to clean up after itself. A signal ends its
+// withSignalCleanup is for a command that has to clean up after itself. A signal ends its
 // context, and a closed pipe fails its next write, instead of ending the process.
-func tidily(run func(*cobra.Command, []string) error) func(*cobra.Command, []string) error {
+func withSignalCleanup(run func(*cobra.Command, []string) error) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
 		ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
 		defer stop()

@@ -19,7 +19,7 @@ import (
 
 const howToRecord = "Set `intercept: true` on an agent in the team file, then run `crux up` or `crux reload`."
 
-func (a *app) traffic() *cobra.Command {
+func (a *app) trafficCommand() *cobra.Command {
 	var query traffic.Query
 	command := &cobra.Command{
 		Use: "traffic", Args: cobra.NoArgs,
@@ -41,15 +41,15 @@ func (a *app) traffic() *cobra.Command {
 			if a.json {
 				return printJSON(exchanges)
 			} else if len(exchanges) == 0 {
-				return a.report(exchanges, "%s", a.noTraffic(query))
+				return a.printResult(exchanges, "%s", a.describeNoTraffic(query))
 			}
-			if elsewhere := a.recordedElsewhere(query.Agent); elsewhere != "" {
-				defer note("%s", elsewhere)
+			if elsewhere := a.describeTrafficOnNodes(query.Agent); elsewhere != "" {
+				defer printNote("%s", elsewhere)
 			}
 			printTraffic(exchanges)
 			older, err := store.List(command.Context(), traffic.Query{Agent: query.Agent, Before: exchanges[0].ID, Last: 1})
 			if len(older) > 0 {
-				note("there are older ones: add `--before %d`, or `--last 0` for all", exchanges[0].ID)
+				printNote("there are older ones: add `--before %d`, or `--last 0` for all", exchanges[0].ID)
 			}
 			return err
 		}),
@@ -57,7 +57,7 @@ func (a *app) traffic() *cobra.Command {
 	a.trafficAgentFlag(command, &query.Agent)
 	command.Flags().IntVar(&query.Last, "last", 50, "only the newest `N`; 0 is all, as with --json alone")
 	command.Flags().Int64Var(&query.Before, "before", 0, "only those older than `ID`")
-	command.AddCommand(a.showTraffic(), a.exportTraffic(), a.clearTraffic())
+	command.AddCommand(a.trafficShowCommand(), a.trafficExportCommand(), a.trafficClearCommand())
 	return command
 }
 
@@ -96,10 +96,10 @@ func (a *app) withTraffic(run func(*cobra.Command, []string, *traffic.Store) err
 	}
 }
 
-// recordedElsewhere tells of the traffic that nodes keep: one agent's, or with no name anyone's.
-func (a *app) recordedElsewhere(agent string) string {
+// describeTrafficOnNodes tells of the traffic that nodes keep: one agent's, or with no name anyone's.
+func (a *app) describeTrafficOnNodes(agent string) string {
 	var nodes []string
-	for _, member := range a.members() {
+	for _, member := range a.knownAgents() {
 		switch {
 		case member.Node == "" || !member.Intercept:
 		case member.Name == agent:
@@ -114,8 +114,8 @@ func (a *app) recordedElsewhere(agent string) string {
 	return "The traffic of agents on " + strings.Join(nodes, ", ") + " is recorded there; run `crux traffic` on the node."
 }
 
-func (a *app) noTraffic(query traffic.Query) string {
-	switch elsewhere := a.recordedElsewhere(query.Agent); {
+func (a *app) describeNoTraffic(query traffic.Query) string {
+	switch elsewhere := a.describeTrafficOnNodes(query.Agent); {
 	case query.Before > 0:
 		return fmt.Sprintf("Nothing older than %d is kept.", query.Before)
 	case elsewhere != "":
@@ -144,7 +144,7 @@ func printTraffic(exchanges []traffic.Summary) {
 		}
 		rows = append(rows, []cell{
 			{fmt.Sprint(e.ID), bold}, {e.Started.Local().Format("Jan 02 15:04:05"), dim}, {text: oneLine(e.Agent, 30)}, exchangeStatus(e),
-			{text: oneLine(cmp.Or(e.Model, "-"), 30)}, {text: input}, {text: output}, {text: took(e.DurationMS)}, what,
+			{text: oneLine(cmp.Or(e.Model, "-"), 30)}, {text: input}, {text: output}, {text: formatMilliseconds(e.DurationMS)}, what,
 		})
 	}
 	printTable([]string{"ID", "TIME", "AGENT", "STATUS", "MODEL", "IN", "OUT", "TOOK", "WHAT"}, rows)
@@ -164,14 +164,14 @@ func exchangeStatus(e traffic.Summary) cell {
 	return status
 }
 
-func took(milliseconds float64) string {
+func formatMilliseconds(milliseconds float64) string {
 	if milliseconds < 1000 {
 		return fmt.Sprintf("%.0fms", milliseconds)
 	}
 	return (time.Duration(milliseconds) * time.Millisecond).Round(100 * time.Millisecond).String()
 }
 
-func (a *app) clearTraffic() *cobra.Command {
+func (a *app) trafficClearCommand() *cobra.Command {
 	var agent string
 	command := &cobra.Command{
 		Use: "clear", Args: cobra.NoArgs,
@@ -185,7 +185,7 @@ func (a *app) clearTraffic() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.report(map[string]int64{"removed": removed}, "Removed %s.", count(int(removed), "exchange"))
+			return a.printResult(map[string]int64{"removed": removed}, "Removed %s.", count(int(removed), "exchange"))
 		}),
 	}
 	a.trafficAgentFlag(command, &agent)

@@ -12,7 +12,7 @@ import (
 	"crux/internal/traffic"
 )
 
-func (a *app) exportTraffic() *cobra.Command {
+func (a *app) trafficExportCommand() *cobra.Command {
 	var query traffic.Query
 	var output string
 	command := &cobra.Command{
@@ -31,10 +31,10 @@ func (a *app) exportTraffic() *cobra.Command {
 			} else if err = writePrivately(output, write); err != nil {
 				err = fmt.Errorf("write %s: %w", output, err)
 			} else {
-				err = a.report(map[string]any{"path": output, "exchanges": written}, "Wrote %s to %s.", count(written, "exchange"), output)
+				err = a.printResult(map[string]any{"path": output, "exchanges": written}, "Wrote %s to %s.", count(written, "exchange"), output)
 			}
 			if err == nil && written == 0 {
-				note("%s", a.noTraffic(query))
+				printNote("%s", a.describeNoTraffic(query))
 			}
 			return err
 		}),

@@ -15,7 +15,7 @@ import (
 	"crux/pkg/types"
 )
 
-func (a *app) showTraffic() *cobra.Command {
+func (a *app) trafficShowCommand() *cobra.Command {
 	var raw bool
 	command := &cobra.Command{
 		Use: "show ID", Args: cobra.ExactArgs(1),
@@ -51,12 +51,12 @@ func (a *app) showTraffic() *cobra.Command {
 func printExchangeHead(r traffic.Record) {
 	field := func(name, value string) {
 		if value != "" {
-			fmt.Println(padded(dim, name, 9) + oneLine(value, 4096))
+			fmt.Println(pad(dim, name, 9) + oneLine(value, 4096))
 		}
 	}
 	field("exchange", fmt.Sprintf("%d of %s, %s", r.ID, r.Agent, r.Started.Local().Format(time.DateTime)))
 	field("request", r.Method+" "+r.URL)
-	field("status", fmt.Sprintf("%s, first byte after %s, took %s", exchangeStatus(r.Summary).text, took(r.FirstByteMS), took(r.DurationMS)))
+	field("status", fmt.Sprintf("%s, first byte after %s, took %s", exchangeStatus(r.Summary).text, formatMilliseconds(r.FirstByteMS), formatMilliseconds(r.DurationMS)))
 	field("model", r.Model)
 	if t := r.Tokens; t.Total() > 0 {
 		field("tokens", fmt.Sprintf("%d input, %d output, %d cache read, %d cache write", t.Input, t.Output, t.CacheRead, t.CacheWrite))
@@ -100,12 +100,12 @@ func printPassage(colour, title, text string) {
 	if text == "" {
 		return
 	}
-	fmt.Println("\n" + paint(colour, oneLine(title, 200)+":"))
+	fmt.Println("\n" + colorize(colour, oneLine(title, 200)+":"))
 	fmt.Println("  " + strings.ReplaceAll(strings.TrimRight(printable(text), "\n"), "\n", "\n  "))
 }
 
 func printPayload(title string, payload traffic.Payload) {
-	fmt.Println("\n" + paint(bold, "--- "+title))
+	fmt.Println("\n" + colorize(bold, "--- "+title))
 	for _, name := range slices.Sorted(maps.Keys(payload.Header)) {
 		for _, value := range payload.Header[name] {
 			fmt.Println(printable(name + ": " + value))

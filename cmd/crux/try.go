@@ -18,10 +18,10 @@ import (
 	"crux/pkg/types"
 )
 
-func (a *app) try() *cobra.Command {
-	var limit timeout
+func (a *app) tryCommand() *cobra.Command {
+	var timeout timeoutFlag
 	command := &cobra.Command{
-		Use: "try PLUGIN [TEXT]", Args: cobra.RangeArgs(1, 2), ValidArgsFunction: firstArgument(a.pluginNames),
+		Use: "try PLUGIN [TEXT]", Args: cobra.RangeArgs(1, 2), ValidArgsFunction: completeFirstArg(a.pluginNames),
 		Short: "Run one turn of a plugin, and show what matched each line",
 		Long: "Starts the plugin's program apart from the team, with the settings of the first agent\n" +
 			"that uses it. Without TEXT it stops at the prompt; with - it reads standard input.\n\n" +
@@ -41,24 +41,24 @@ func (a *app) try() *cobra.Command {
 			if _, err := tmux.Version(); err != nil {
 				return err
 			}
-			options.Timeout = time.Duration(limit)
-			options.Show = printLook
+			options.Timeout = time.Duration(timeout)
+			options.Show = printObservation
 			if a.json {
 				options.Show = func(try.Look) error { return nil }
 			} else {
 				fmt.Println(printable(fmt.Sprintf("Trying %s in %s, with %s.", options.Agent.Plugin, options.Agent.Workdir, settings)))
 			}
 			// Only now, so that Ctrl-C still ends a wait for standard input.
-			return tidily(func(command *cobra.Command, _ []string) error {
+			return withSignalCleanup(func(command *cobra.Command, _ []string) error {
 				result, err := try.Run(command.Context(), options)
 				if a.noInput && errors.Is(err, try.ErrBlocked) {
-					err = errors.Join(err, errPerson)
+					err = errors.Join(err, errNeedsPerson)
 				}
-				return errors.Join(err, a.printTrial(result, options.Text != ""))
+				return errors.Join(err, a.printTryResult(result, options.Text != ""))
 			})(command, args)
 		},
 	}
-	command.Flags().Var(&limit, "timeout", "give up after this long, and no sooner")
+	command.Flags().Var(&timeout, "timeout", "give up after this long, and no sooner")
 	return command
 }
 
@@ -88,25 +88,25 @@ func (a *app) trialOf(name string) (options try.Options, settings string, err er
 	return options, "the default settings", nil
 }
 
-func printLook(look try.Look) error {
-	title := map[string]string{try.StagePrompt: "At the prompt", try.StageWorking: "During the turn", try.StageEnd: "At the end"}[look.Stage]
-	text := fmt.Sprintf("\n%s %s (%s)\n", paint(bold, title+":"), paint(stateColour(look.State), string(look.State)), look.Rule)
-	labels := make([]string, len(look.Lines))
+func printObservation(inspection try.Look) error {
+	title := map[string]string{try.StagePrompt: "At the prompt", try.StageWorking: "During the turn", try.StageEnd: "At the end"}[inspection.Stage]
+	text := fmt.Sprintf("\n%s %s (%s)\n", colorize(bold, title+":"), colorize(stateColour(inspection.State), string(inspection.State)), inspection.Rule)
+	labels := make([]string, len(inspection.Lines))
 	width := 1
-	for i, line := range look.Lines {
+	for i, line := range inspection.Lines {
 		labels[i] = strings.Join(line.Matches, ", ")
 		if line.Typed {
 			labels[i] += " + text"
 		}
 		width = max(width, len(labels[i]))
 	}
-	for i, line := range look.Lines {
+	for i, line := range inspection.Lines {
 		colour := cyan
 		if labels[i] == "" {
 			labels[i] = "-"
 			colour = dim
 		}
-		text += "  " + padded(colour, labels[i], width) + "  " + try.Quote(shorten(line.Text)) + "\n"
+		text += "  " + pad(colour, labels[i], width) + "  " + try.Quote(shorten(line.Text)) + "\n"
 	}
 	_, err := fmt.Print(text)
 	return err
@@ -122,12 +122,12 @@ func shorten(text string) string {
 	return runewidth.Truncate(text, half, "") + runewidth.TruncateLeft(text, width-half, "…")
 }
 
-func (a *app) printTrial(result try.Result, sent bool) (err error) {
+func (a *app) printTryResult(result try.Result, sent bool) (err error) {
 	switch {
 	case a.json:
 		return printJSON(result)
 	case result.Reply != "":
-		_, err = fmt.Printf("\n%s\n%s\n", paint(bold, "Reply:"), printable(result.Reply))
+		_, err = fmt.Printf("\n%s\n%s\n", colorize(bold, "Reply:"), printable(result.Reply))
 	case result.OK && sent:
 		_, err = fmt.Println("\nThe reply is empty.")
 	case result.OK:

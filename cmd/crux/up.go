@@ -18,9 +18,9 @@ import (
 	"crux/supervisor"
 )
 
-func (a *app) up() *cobra.Command {
+func (a *app) upCommand() *cobra.Command {
 	var foreground, watch bool
-	var limit timeout
+	var timeout timeoutFlag
 	command := &cobra.Command{
 		Use: "up", Aliases: []string{"start"}, Args: cobra.NoArgs,
 		Short: "Start the team, or adopt the one that is running",
@@ -44,24 +44,24 @@ func (a *app) up() *cobra.Command {
 			if foreground {
 				ctx, stop := proc.UntilSignal(command.Context(), os.Interrupt)
 				defer stop()
-				note("running in the foreground; Ctrl-C stops the team")
+				printNote("running in the foreground; Ctrl-C stops the team")
 				return supervisor.Run(ctx, options)
 			}
-			ctx, cancel := limit.context(command)
+			ctx, cancel := timeout.context(command)
 			defer cancel()
 			team, err := supervisor.Ensure(ctx, client, options)
 			if err == nil {
 				team, err = awaitStart(ctx, client, team)
 			}
 			if err != nil {
-				return limit.explain(err, "still starting: %s; `crux peek AGENT` shows why", names(team, types.StateStarting))
+				return timeout.describeTimeout(err, "still starting: %s; `crux peek AGENT` shows why", namesInState(team, types.StateStarting))
 			}
-			return a.reportStart(team)
+			return a.printStartedTeam(team)
 		},
 	}
 	command.Flags().BoolVar(&foreground, "foreground", false, "be the supervisor; Ctrl-C stops the team")
 	command.Flags().BoolVar(&watch, "watch", false, "apply every saved change to the team file at once")
-	command.Flags().Var(&limit, "timeout", "stop waiting for agents after this long")
+	command.Flags().Var(&timeout, "timeout", "stop waiting for agents after this long")
 	return command
 }
 
@@ -74,7 +74,7 @@ func (a *app) configToStart() (*config.Config, error) {
 	if p.Supervisor() != 0 {
 		return a.loadConfig()
 	}
-	return teamFileOf(p)
+	return appliedConfigOf(p)
 }
 
 // awaitStart shows progress until no agent is starting.
@@ -84,14 +84,14 @@ func awaitStart(ctx context.Context, client *api.Client, team api.Team) (api.Tea
 		defer fmt.Fprint(os.Stderr, "\r\x1b[K")
 	}
 	for first := true; ; first = false {
-		starting := names(team, types.StateStarting)
+		starting := namesInState(team, types.StateStarting)
 		if starting == "" {
 			return team, nil
 		}
 		if live {
 			fmt.Fprint(os.Stderr, "\r\x1b[K", oneLine("starting "+starting, 70)+" …")
 		} else if first {
-			note("starting %s", oneLine(starting, 200))
+			printNote("starting %s", oneLine(starting, 200))
 		}
 		next, err := api.Status.Do(ctx, client, api.StatusRequest{After: team.Version})
 		if err != nil {
@@ -101,7 +101,7 @@ func awaitStart(ctx context.Context, client *api.Client, team api.Team) (api.Tea
 	}
 }
 
-func names(team api.Team, state types.State) string {
+func namesInState(team api.Team, state types.State) string {
 	var names []string
 	for _, agent := range team.Agents {
 		if agent.State == state {
@@ -111,7 +111,7 @@ func names(team api.Team, state types.State) string {
 	return strings.Join(names, ", ")
 }
 
-func (a *app) reportStart(team api.Team) error {
+func (a *app) printStartedTeam(team api.Team) error {
 	if err := a.printTeam(team); err != nil {
 		return err
 	}
@@ -122,19 +122,19 @@ func (a *app) reportStart(team api.Team) error {
 			if agent.Node != "" {
 				where = " on " + agent.Node
 			}
-			note("%s waits at a dialog or a sign-in, which crux never answers for you. Do what its row says, or see `crux attach %s`%s; messages wait until then.", agent.Name, name, where)
+			printNote("%s waits at a dialog or a sign-in, which crux never answers for you. Do what its row says, or see `crux attach %s`%s; messages wait until then.", agent.Name, name, where)
 		case types.StateUnknown:
 			// The row of a node that is away says what its agents wait for.
 			if !slices.ContainsFunc(team.Nodes, func(node api.Node) bool { return node.Name == agent.Node && node.State != api.NodeOnline }) {
-				note("%s shows no prompt that crux knows; see `crux explain %s` and `crux peek %[2]s`.", agent.Name, name)
+				printNote("%s shows no prompt that crux knows; see `crux explain %s` and `crux peek %[2]s`.", agent.Name, name)
 			}
 		}
 	}
-	if exited := names(team, types.StateExited); exited != "" {
+	if exited := namesInState(team, types.StateExited); exited != "" {
 		return fmt.Errorf("exited: %s; the rest of the team is running", exited)
 	}
 	if a.noInput && slices.ContainsFunc(team.Agents, func(agent api.Agent) bool { return agent.State == types.StateBlocked }) {
-		return fmt.Errorf("%s needs a person; %w", names(team, types.StateBlocked), errPerson)
+		return fmt.Errorf("%s needs a person; %w", namesInState(team, types.StateBlocked), errNeedsPerson)
 	}
 	return nil
 }

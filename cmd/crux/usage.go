@@ -12,11 +12,11 @@ import (
 	"crux/internal/api"
 )
 
-// shownThreads is how many threads the table lists; --json has them all.
-const shownThreads = 10
+// maxThreadsShown is how many threads the table lists; --json has them all.
+const maxThreadsShown = 10
 
-func (a *app) usage() *cobra.Command {
-	var span timeout
+func (a *app) usageCommand() *cobra.Command {
+	var span timeoutFlag
 	command := &cobra.Command{
 		Use: "usage", Args: cobra.NoArgs,
 		Short:   "Show tokens by agent, role and thread, and their cost",
@@ -32,7 +32,7 @@ func (a *app) usage() *cobra.Command {
 				return err
 			}
 			if a.json || usage.Total.Sum == 0 {
-				return a.report(usage, "No tokens have been used.")
+				return a.printResult(usage, "No tokens have been used.")
 			}
 			printUsage(usage)
 			return nil
@@ -60,10 +60,10 @@ func printUsage(usage api.Usage) {
 	slices.SortStableFunc(usage.Threads, func(a, b api.Spending) int { return cmp.Compare(b.Sum, a.Sum) })
 	add("agent", usage.Agents...)
 	add("role", usage.Roles...)
-	add("thread", usage.Threads[:min(len(usage.Threads), shownThreads)]...)
+	add("thread", usage.Threads[:min(len(usage.Threads), maxThreadsShown)]...)
 	add("team", usage.Total)
 	printTable([]string{"BY", "NAME", "INPUT", "OUTPUT", "CACHE READ", "CACHE WRITE", "TOKENS", "COST"}, rows)
-	if more := len(usage.Threads) - shownThreads; more > 0 {
+	if more := len(usage.Threads) - maxThreadsShown; more > 0 {
 		fmt.Println("--json also lists", count(more, "smaller thread")+".")
 	}
 	if len(usage.Unpriced) > 0 {

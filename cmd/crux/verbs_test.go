@@ -24,19 +24,19 @@ import (
 	"crux/internal/project"
 )
 
-var verbs = map[string]func(*testscript.TestScript, bool, []string){
-	"exits":            verb(exits),
-	"fields":           verb(fields),
-	"cut-short":        verb(cutShort),
-	"nothing-left":     verb(nothingLeft),
-	"crash-supervisor": verb(crashSupervisor),
-	"kill-process":     verb(killProcess),
-	"newer-store":      verb(newerStore),
-	"exchange":         verb(recordExchange),
-	"private":          verb(private),
+var scriptCommands = map[string]func(*testscript.TestScript, bool, []string){
+	"exits":            notNegatable(exits),
+	"fields":           notNegatable(fields),
+	"cut-short":        notNegatable(cutShort),
+	"nothing-left":     notNegatable(nothingLeft),
+	"crash-supervisor": notNegatable(crashSupervisor),
+	"kill-process":     notNegatable(killProcess),
+	"newer-store":      notNegatable(newerStore),
+	"exchange":         notNegatable(recordExchange),
+	"private":          notNegatable(private),
 }
 
-func verb(run func(*testscript.TestScript, []string)) func(*testscript.TestScript, bool, []string) {
+func notNegatable(run func(*testscript.TestScript, []string)) func(*testscript.TestScript, bool, []string) {
 	return func(ts *testscript.TestScript, negated bool, args []string) {
 		if negated {
 			ts.Fatalf("this command cannot be negated")

@@ -18,12 +18,12 @@ func version() string {
 	return cmp.Or(release, "dev")
 }
 
-func (a *app) version() *cobra.Command {
+func (a *app) versionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "version", Args: cobra.NoArgs, Short: "Print crux's version", Example: "  crux version --json",
 		RunE: func(*cobra.Command, []string) error {
 			platform := runtime.GOOS + "/" + runtime.GOARCH
-			return a.report(map[string]string{"version": version(), "go": runtime.Version(), "platform": platform},
+			return a.printResult(map[string]string{"version": version(), "go": runtime.Version(), "platform": platform},
 				"crux %s (%s, %s)", version(), runtime.Version(), platform)
 		},
 	}

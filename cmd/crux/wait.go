@@ -11,11 +11,11 @@ import (
 	"crux/pkg/types"
 )
 
-func (a *app) wait() *cobra.Command {
+func (a *app) waitCommand() *cobra.Command {
 	var idle, thread bool
-	var limit timeout
+	var timeout timeoutFlag
 	command := &cobra.Command{
-		Use: "wait (ID | --idle)", Args: cobra.MaximumNArgs(1), ValidArgsFunction: firstArgument(a.messageIDs),
+		Use: "wait (ID | --idle)", Args: cobra.MaximumNArgs(1), ValidArgsFunction: completeFirstArg(a.messageIDs),
 		Short:   "Wait for a message's reply, or until nothing is queued or running",
 		Example: "  crux wait m12\n  crux wait m12 --thread\n  crux wait --idle --timeout 2h",
 		RunE: func(command *cobra.Command, args []string) error {
@@ -26,62 +26,62 @@ func (a *app) wait() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			limit.boundForAgent(client)
-			ctx, cancel := limit.context(command)
+			timeout.limitForAgent(client)
+			ctx, cancel := timeout.context(command)
 			defer cancel()
 			if idle {
-				if _, err := a.await(ctx, client, types.Message{}, false, limit); err != nil || !a.json {
+				if _, err := a.awaitMessage(ctx, client, types.Message{}, false, timeout); err != nil || !a.json {
 					return err
 				}
 				return printJSON(map[string]bool{"idle": true})
 			}
-			m, err := a.await(ctx, client, types.Message{ID: args[0]}, thread, limit)
+			m, err := a.awaitMessage(ctx, client, types.Message{ID: args[0]}, thread, timeout)
 			if m.Status == "" {
 				return err
 			}
 			waited := []types.Message{m}
-			return errors.Join(err, take(ctx, client, waited), a.printSent(waited, false, true))
+			return errors.Join(err, claimReplies(ctx, client, waited), a.printSent(waited, false, true))
 		},
 	}
 	command.Flags().BoolVar(&idle, "idle", false, "wait until no message is queued or running")
 	command.Flags().BoolVar(&thread, "thread", false, "also wait for the work that it leads to, and print its agent's last reply")
-	command.Flags().Var(&limit, "timeout", "stop waiting after this long")
+	command.Flags().Var(&timeout, "timeout", "stop waiting after this long")
 	return command
 }
 
-// await waits for a message, its thread or, if it has no id, the whole team. It
+// awaitMessage waits for a message, its thread or, if it has no id, the whole team. It
 // returns the message as last seen, and an error unless that is done.
-func (a *app) await(ctx context.Context, client *api.Client, m types.Message, thread bool, limit timeout) (types.Message, error) {
+func (a *app) awaitMessage(ctx context.Context, client *api.Client, m types.Message, thread bool, timeout timeoutFlag) (types.Message, error) {
 	request := api.WaitRequest{ID: m.ID, Thread: thread}
 	for {
 		result, err := api.Wait.Persist(ctx, client, request)
 		switch {
 		case err != nil && m.ID == "":
-			return m, limit.explain(err, "`crux status` shows what is still open")
+			return m, timeout.describeTimeout(err, "`crux status` shows what is still open")
 		case client.Token != "" && errors.Is(err, context.DeadlineExceeded):
-			return m, timedOut(api.StillWorking(m.ID))
+			return m, timeoutError(api.StillWorking(m.ID))
 		case err != nil:
-			return m, limit.explain(err, "%s goes on, and `crux wait %[1]s%[2]s` waits for it again", request.ID, map[bool]string{true: " --thread"}[thread])
+			return m, timeout.describeTimeout(err, "%s goes on, and `crux wait %[1]s%[2]s` waits for it again", request.ID, map[bool]string{true: " --thread"}[thread])
 		case result.Needed != "" && !result.Optional && a.noInput:
-			return result.Message, fmt.Errorf("%s; %w", result.Needed, errPerson)
+			return result.Message, fmt.Errorf("%s; %w", result.Needed, errNeedsPerson)
 		case result.Needed != "":
-			note("%s", result.Needed)
+			printNote("%s", result.Needed)
 			m = result.Message
 			request.Known = result.Needed
 		case m.ID == "":
 			return m, nil
 		case !result.Message.Status.Open(): // an open one was retried just as it ended
 			if result.Delegated && client.Token == "" {
-				note("%s has handed on work that is still open; `crux wait %s --thread` prints its last word", result.Message.Agent, m.ID)
+				printNote("%s has handed on work that is still open; `crux wait %s --thread` prints its last word", result.Message.Agent, m.ID)
 			}
-			return result.Message, failureOf(result.Message)
+			return result.Message, messageError(result.Message)
 		}
 	}
 }
 
-// take claims an agent's replies just before they are printed, and blanks those
+// claimReplies claims an agent's replies just before they are printed, and blanks those
 // that come as messages instead.
-func take(ctx context.Context, client *api.Client, messages []types.Message) (failures error) {
+func claimReplies(ctx context.Context, client *api.Client, messages []types.Message) (failures error) {
 	for i, m := range messages {
 		if m.Status.Open() {
 			continue
@@ -94,7 +94,7 @@ func take(ctx context.Context, client *api.Client, messages []types.Message) (fa
 	return failures
 }
 
-func failureOf(m types.Message) error {
+func messageError(m types.Message) error {
 	switch {
 	case m.Status == types.StatusDone:
 		return nil

@@ -22,7 +22,7 @@ import (
 // webPort spells crux on a phone's keys.
 const webPort = 2789
 
-func (a *app) web() *cobra.Command {
+func (a *app) webCommand() *cobra.Command {
 	var port int
 	var open bool
 	command := &cobra.Command{
@@ -31,16 +31,16 @@ func (a *app) web() *cobra.Command {
 		Long: "Listens on 127.0.0.1, prints an address with a new token, and serves until Ctrl-C. It\n" +
 			"outlasts `crux down` and `crux up`. Whoever has the address can do all that you can.",
 		Example: "  crux web --open\n  crux web --port 0 --json",
-		RunE: tidily(func(command *cobra.Command, _ []string) error {
+		RunE: withSignalCleanup(func(command *cobra.Command, _ []string) error {
 			server, err := a.listen(port, command.Flags().Changed("port"))
 			if err != nil {
 				return err
 			}
-			if err := a.report(map[string]string{"url": server.URL()}, "%s", server.URL()); err != nil {
+			if err := a.printResult(map[string]string{"url": server.URL()}, "%s", server.URL()); err != nil {
 				return err
 			}
 			if !a.json {
-				note("serving until Ctrl-C; keep the address to yourself")
+				printNote("serving until Ctrl-C; keep the address to yourself")
 			}
 			var opening sync.WaitGroup
 			defer opening.Wait()
@@ -49,7 +49,7 @@ func (a *app) web() *cobra.Command {
 			if open {
 				opening.Go(func() {
 					if err := server.Open(ctx); err != nil {
-						note("cannot start a browser (%v); open the address yourself, or set BROWSER", err)
+						printNote("cannot start a browser (%v); open the address yourself, or set BROWSER", err)
 					}
 				})
 			}
@@ -74,7 +74,7 @@ func (a *app) listen(port int, chosen bool) (*web.Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	options := web.Options{Client: client, Dir: a.dir, Release: version(), Script: a.script, Session: a.webSession}
+	options := web.Options{Client: client, Dir: a.dir, Release: version(), Script: a.findScript, Session: a.webSession}
 	server, err := web.Listen(port, options)
 	switch {
 	case !errors.Is(err, syscall.EADDRINUSE):
@@ -82,11 +82,11 @@ func (a *app) listen(port int, chosen bool) (*web.Server, error) {
 	case chosen:
 		return nil, fmt.Errorf("port %d is taken; choose another, or --port 0 for any free one", port)
 	}
-	note("port %d is taken, so this page has another", port)
+	printNote("port %d is taken, so this page has another", port)
 	return web.Listen(0, options)
 }
 
 func (a *app) webSession(request web.ChatRequest) (catalog.Script, session.Settings, error) {
 	flags := sessionFlags{permission: cmp.Or(request.Permission, "standard"), model: request.Model, resume: request.Resume}
-	return a.sessionOf(request.Connector, flags, request.Args)
+	return a.sessionSettings(request.Connector, flags, request.Args)
 }
