@@ -2,13 +2,13 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"crux/internal/api"
+	"crux/internal/ui/format"
 )
 
 func (a *app) approvalsCommand() *cobra.Command {
@@ -33,25 +33,13 @@ func (a *app) approvalsCommand() *cobra.Command {
 				rows = append(rows, []cell{
 					{approval.ID, bold}, {text: approval.Agent}, {text: time.Since(approval.Since).Round(time.Second).String()},
 					{text: answers},
-					{text: oneLine(approval.Summary, len(approval.Summary))}, // nobody should approve half a command
+					{text: format.OneLine(approval.Summary, len(approval.Summary))}, // nobody should approve half a command
 				})
 			}
 			printTable([]string{"ID", "AGENT", "FOR", "ANSWERS", "ASKS"}, rows)
 			return nil
 		},
 	}
-}
-
-func (a *app) approveCommand() *cobra.Command {
-	return a.withApprovalCall(api.Approve, "Approved", &cobra.Command{
-		Use: "approve ID", Short: "Allow what an agent asks, this once", Example: "  crux approve a3f9c1",
-	})
-}
-
-func (a *app) denyCommand() *cobra.Command {
-	return a.withApprovalCall(api.Deny, "Denied", &cobra.Command{
-		Use: "deny ID", Short: "Refuse what an agent asks; it is told to go on without", Example: "  crux deny a3f9c1",
-	})
 }
 
 func (a *app) withApprovalCall(c api.Call[api.MessageRequest, api.Approval], done string, command *cobra.Command) *cobra.Command {
@@ -64,14 +52,4 @@ func (a *app) withApprovalCall(c api.Call[api.MessageRequest, api.Approval], don
 		return a.printResult(approval, "%s for %s: %s", done, approval.Agent, approval.Summary)
 	}
 	return command
-}
-
-func (a *app) approvalIDs() (ids []string) {
-	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
-	defer cancel()
-	approvals, _ := call(ctx, a, api.Approvals, api.None{}) // with no team there are none
-	for _, approval := range approvals {
-		ids = append(ids, cobra.CompletionWithDesc(approval.ID, approval.Agent+": "+oneLine(approval.Summary, 60)))
-	}
-	return ids
 }

@@ -1,19 +1,8 @@
 package main
 
 import (
-	"context"
-	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
-	"slices"
-	"strings"
-
 	"github.com/spf13/cobra"
 
-	"crux/internal/connector"
-	"crux/internal/connector/catalog"
-	"crux/internal/connector/session"
 	"crux/pkg/types"
 )
 
@@ -59,100 +48,3 @@ func (a *app) askCommand() *cobra.Command {
 	command.Flags().Var(&timeout, "timeout", "stop the agent after this long")
 	return command
 }
-
-// sessionFlags are what `ask` and `chat` take in place of a team file.
-type sessionFlags struct{ permission, model, resume string }
-
-var permissions = []string{"readonly", "standard", "elevated", "autonomous"}
-
-func (f *sessionFlags) addTo(command *cobra.Command) {
-	command.Flags().StringVar(&f.permission, "permission", "standard", strings.Join(permissions, ", "))
-	command.Flags().StringVar(&f.model, "model", "", "the model, where the connector can choose one")
-	command.Flags().StringVar(&f.resume, "resume", "", "go on with the conversation of this `ID`, as --json or `crux recon` gives it")
-	completeFlag(command, "permission", fixedChoices(permissions...))
-}
-
-// argsBeforeDash wants n arguments, and more only after --.
-func argsBeforeDash(n int) cobra.PositionalArgs {
-	return func(command *cobra.Command, args []string) error {
-		if dash := command.ArgsLenAtDash(); dash >= 0 && dash <= n && len(args) >= n {
-			return nil
-		}
-		return cobra.ExactArgs(n)(command, args)
-	}
-}
-
-func (a *app) sessionSettings(name string, flags sessionFlags, args []string) (script catalog.Script, settings session.Settings, err error) {
-	if !slices.Contains(permissions, flags.permission) {
-		return script, settings, types.Invalidf("--permission %q is no tier; use one of %s", flags.permission, strings.Join(permissions, ", "))
-	}
-	if script, err = a.findScript(name); err != nil {
-		return script, settings, err
-	}
-	settings = session.Settings{Permission: types.Permission(flags.permission), Model: flags.model, Resume: flags.resume, Args: args}
-	if script.ShortName == "acp" {
-		settings.Command = args
-		settings.Args = nil
-		if len(args) == 0 {
-			return script, settings, types.Invalidf("the connector acp needs the agent's command after --, such as: -- gemini --acp")
-		}
-	}
-	settings.Dir, err = filepath.Abs(a.dir)
-	return script, settings, err
-}
-
-// conversation opens a session when a turn needs one, and another if that has died.
-type conversation struct {
-	script   catalog.Script
-	settings session.Settings
-	opened   *connector.Session
-}
-
-func (c *conversation) turn(ctx context.Context, text string) (reply session.Reply, err error) {
-	if c.opened != nil && c.opened.Gone() {
-		c.settings.Resume = c.opened.Conversation()
-		c.close()
-	}
-	if c.opened == nil {
-		if c.opened, err = connector.Open(ctx, c.script, c.settings, unattended{}); err != nil {
-			return reply, err
-		}
-	}
-	return c.opened.Prompt(ctx, text)
-}
-
-func (c *conversation) close() {
-	if c.opened != nil {
-		c.opened.Close()
-		c.opened = nil
-	}
-}
-
-func (a *app) printReply(reply session.Reply, err error) error {
-	switch {
-	case a.json:
-		result := map[string]string{"reply": reply.Text, "session": reply.Conversation, "error": ""}
-		if err != nil {
-			result["error"] = err.Error()
-		}
-		return errors.Join(err, printJSON(result))
-	case err != nil:
-		return err
-	case isTerminal(os.Stdout):
-		reply.Text = printable(reply.Text)
-	}
-	_, err = fmt.Println(strings.TrimSuffix(reply.Text, "\n"))
-	return err
-}
-
-// unattended is the client of a session that nobody watches. It passes on only
-// what would otherwise leave a person puzzled.
-type unattended struct{}
-
-func (unattended) Show(update session.Update) {
-	if update.Text != "" && (update.Kind == session.Warning || update.Kind == session.Waiting) {
-		printNote("%s", update.Text)
-	}
-}
-
-func (unattended) Permit(context.Context, session.Request) bool { return false }

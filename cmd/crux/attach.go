@@ -12,6 +12,7 @@ import (
 	"crux/internal/api"
 	"crux/internal/proc"
 	"crux/internal/tmux"
+	"crux/internal/ui/format"
 	"crux/pkg/types"
 )
 
@@ -42,7 +43,7 @@ func (a *app) attachCommand() *cobra.Command {
 			}
 			switch {
 			case one.Node != "":
-				return fmt.Errorf("%s runs on the node %s; `crux attach %s` works there, and `crux peek %[3]s` here", one.Name, one.Node, shellWord(one.Name))
+				return fmt.Errorf("%s runs on the node %s; `crux attach %s` works there, and `crux peek %[3]s` here", one.Name, one.Node, types.ShellWord(one.Name))
 			case !isTerminal(os.Stdin):
 				return errors.New("attach needs a terminal; `crux peek AGENT` prints a screen")
 			case len(args) > 0 && one.Pane == "":
@@ -110,7 +111,7 @@ func (a *app) attachTiles(team api.Team) error {
 		}
 	}
 	if len(remote) > 0 {
-		printNote("not shown: %s; `crux attach` works on each node, and `crux dash` shows their screens here", oneLine(strings.Join(remote, ", "), 200))
+		printNote("not shown: %s; `crux attach` works on each node, and `crux dash` shows their screens here", format.OneLine(strings.Join(remote, ", "), 200))
 	}
 	if len(tiles) == 0 {
 		return fmt.Errorf("no agent has a pane on this machine yet; see `crux status`")

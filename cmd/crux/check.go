@@ -7,6 +7,7 @@ import (
 
 	"crux/internal/config"
 	"crux/internal/pluginloader"
+	"crux/internal/ui/format"
 )
 
 type warning struct {
@@ -45,7 +46,7 @@ func (a *app) checkCommand() *cobra.Command {
 					}
 				}
 			}
-			return a.printResult(result, "%s is valid: %s, %s.", cfg.Path, count(len(cfg.Agents), "agent"), count(len(cfg.Routes), "route"))
+			return a.printResult(result, "%s is valid: %s, %s.", cfg.Path, format.Count(len(cfg.Agents), "agent"), format.Count(len(cfg.Routes), "route"))
 		},
 	}
 }

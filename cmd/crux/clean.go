@@ -14,6 +14,7 @@ import (
 	"crux/internal/project"
 	"crux/internal/store"
 	"crux/internal/task/worktree"
+	"crux/internal/ui/format"
 	"crux/pkg/types"
 )
 
@@ -183,5 +184,5 @@ func leftoverLine(left worktree.Leftover) string {
 	if left.Commit != "" {
 		left.Name += " at " + left.Commit[:12]
 	}
-	return oneLine(fmt.Sprintf("the %s %s: %s", left.Kind, left.Name, left.Reason), 1000)
+	return format.OneLine(fmt.Sprintf("the %s %s: %s", left.Kind, left.Name, left.Reason), 1000)
 }

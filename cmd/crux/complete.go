@@ -8,7 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"crux/internal/api"
+	"crux/internal/connector/catalog"
 	"crux/internal/pluginloader"
+	"crux/internal/ui/format"
 	"crux/pkg/types"
 )
 
@@ -64,7 +66,7 @@ func (a *app) messageIDs() (ids []string) {
 	defer cancel()
 	messages, _ := call(ctx, a, api.Messages, types.MessageFilter{Last: 20}) // with no team there are none
 	for _, m := range messages {
-		ids = append(ids, cobra.CompletionWithDesc(m.ID, string(m.Status)+": "+oneLine(m.Text, 40)))
+		ids = append(ids, cobra.CompletionWithDesc(m.ID, string(m.Status)+": "+format.OneLine(m.Text, 40)))
 	}
 	return ids
 }
@@ -87,3 +89,52 @@ func completeFlag(command *cobra.Command, flag string, choices func() []string) 
 }
 
 func fixedChoices(choices ...string) func() []string { return func() []string { return choices } }
+
+func (a *app) approvalIDs() (ids []string) {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	approvals, _ := call(ctx, a, api.Approvals, api.None{}) // with no team there are none
+	for _, approval := range approvals {
+		ids = append(ids, cobra.CompletionWithDesc(approval.ID, approval.Agent+": "+format.OneLine(approval.Summary, 60)))
+	}
+	return ids
+}
+
+func (a *app) taskIDs() (ids []string) {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	tasks, _, _ := a.readTasks(ctx) // with no team there are none
+	for _, task := range tasks {
+		ids = append(ids, cobra.CompletionWithDesc(task.ID, string(task.Status)+": "+format.OneLine(task.Text, 40)))
+	}
+	return ids
+}
+
+// nodeNames returns the running team's nodes, or else those in the team file.
+func (a *app) nodeNames() (names []string) {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	team, _ := call(ctx, a, api.Status, api.StatusRequest{}) // with no team there are none
+	for _, node := range team.Nodes {
+		names = append(names, node.Name)
+	}
+	for _, member := range a.knownAgents() {
+		if member.Node != "" {
+			names = append(names, member.Node)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
+}
+
+// completeConnectors completes a first argument that names a connector.
+func (a *app) completeConnectors(command *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	return completeFirstArg(func() []string { return catalog.Names(a.projectRoot()) })(command, args, typed)
+}
+
+func (a *app) allConnectorNames() (names []string) {
+	scripts, _ := catalog.List(a.projectRoot()) // the rest can still be offered
+	for _, script := range scripts {
+		names = append(names, script.ShortName)
+	}
+	return slices.Compact(names)
+}

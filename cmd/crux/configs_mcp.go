@@ -17,25 +17,7 @@ func (a *app) configsMCPCommand() *cobra.Command {
 		Short:   "Add, change or remove an MCP server, in the agent's own format",
 		Example: "  crux configs mcp add codex docs -- npx -y docs-server\n  crux configs mcp remove codex docs",
 	}
-	add := a.withServerFlags(&cobra.Command{
-		Use:   "add CONNECTOR NAME (--url URL | -- COMMAND [ARG...])",
-		Short: "Add a server",
-		Example: "  crux configs mcp add codex docs --env LANG=en -- npx -y docs-server\n" +
-			"  crux configs mcp add claudecode wiki --file .mcp.json --url https://example.com/mcp",
-	}, configedit.Configs.AddServer, "Added %s to")
-	set := a.withServerFlags(&cobra.Command{
-		Use:     "set CONNECTOR NAME [--url URL | -- COMMAND [ARG...]]",
-		Short:   "Change the given fields of a server, and keep the others",
-		Example: "  crux configs mcp set opencode docs --enabled=false\n  crux configs mcp set codex docs --unset-env LANG",
-	}, configedit.Configs.SetServer, "Changed %s in")
-	remove := a.withServer(&cobra.Command{
-		Use: "remove CONNECTOR NAME", Args: cobra.ExactArgs(2),
-		Short:   "Remove a server",
-		Example: "  crux configs mcp remove gemini docs",
-	}, "Removed %s from", func(configs configedit.Configs, target configedit.Target, _ []string) (configedit.Edited, error) {
-		return configs.RemoveServer(target)
-	})
-	return withSubcommands(command, add, set, remove)
+	return withSubcommands(command, a.configsMCPAddCommand(), a.configsMCPSetCommand(), a.configsMCPRemoveCommand())
 }
 
 // withServer has a command change the server that it names second.

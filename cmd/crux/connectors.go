@@ -3,7 +3,9 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -24,70 +26,11 @@ func (a *app) connectorsCommand() *cobra.Command {
 		RunE:    withSignalCleanup(a.listConnectors),
 	}
 	command.AddCommand(
-		&cobra.Command{
-			Use: "list", Args: cobra.NoArgs, RunE: withSignalCleanup(a.listConnectors),
-			Short:   "List every script, with its origin and what is wrong with it",
-			Example: "  crux connectors list\n  crux connectors list --json",
-		},
-		a.connectorsShowCommand(), a.connectorsNewCommand(), a.connectorsAddCommand(), a.connectorsEditCommand(), a.connectorsTestCommand(),
-		a.switchConnector("enable", true), a.switchConnector("disable", false), a.connectorsRemoveCommand(), a.connectorsResetCommand(),
+		a.connectorsListCommand(), a.connectorsShowCommand(), a.connectorsNewCommand(), a.connectorsAddCommand(),
+		a.connectorsEditCommand(), a.connectorsTestCommand(), a.connectorsEnableCommand(), a.connectorsDisableCommand(),
+		a.connectorsRemoveCommand(), a.connectorsResetCommand(),
 	)
 	return command
-}
-
-func (a *app) listConnectors(command *cobra.Command, _ []string) error {
-	entries, err := author.List(command.Context(), a.projectRoot(), version())
-	if command.Context().Err() != nil {
-		return err
-	}
-	if a.json {
-		return errors.Join(err, printJSON(entries))
-	}
-	var rows [][]cell
-	var failures string
-	for _, e := range entries {
-		status := cell{"enabled", green}
-		source := e.Path
-		switch {
-		case !e.Enabled:
-			status = cell{"disabled", dim}
-		case !e.Active:
-			status = cell{"replaced", dim}
-		case e.Error != "":
-			status = cell{"broken", red}
-		}
-		if e.Error != "" {
-			failures += "\n" + e.Error
-		}
-		if e.BuiltIn {
-			source = "crux " + e.Version
-		}
-		rows = append(rows, []cell{{oneLine(e.ShortName, 64), bold}, {text: oneLine(e.Name, 30)}, {text: string(e.Origin)}, status, {text: oneLine(source, 200)}})
-	}
-	printTable([]string{"CONNECTOR", "NAME", "ORIGIN", "STATUS", "SOURCE"}, rows)
-	if failures != "" {
-		fmt.Println(printable(failures))
-	}
-	noteIfOnlyBuiltIns()
-	return err
-}
-
-func (a *app) connectorsShowCommand() *cobra.Command {
-	return a.withScript(&cobra.Command{
-		Use: "show NAME", Short: "Print a script's source",
-		Example: "  crux connectors show claudecode\n  crux connectors show gemini --origin builtin > mine.lua",
-	}, author.Pick, isEnabled, func(command *cobra.Command, script catalog.Script) (err error) {
-		switch {
-		case a.json:
-			return printJSON(author.Inspect(command.Context(), script, version()))
-		case script.Error != "" && script.Source == "":
-			return errors.New(script.Error)
-		case isTerminal(os.Stdout):
-			script.Source = printable(script.Source)
-		}
-		_, err = fmt.Print(script.Source)
-		return err
-	})
 }
 
 // originFlag is a flag that takes a script's origin.
@@ -105,8 +48,6 @@ func (o *originFlag) Set(text string) error {
 	}
 	return nil
 }
-
-func isEnabled(script catalog.Script) bool { return script.Enabled }
 
 // picker is author.Pick or author.PickToChange.
 type picker func(author.Choice, string, func(catalog.Script) bool) (catalog.Script, error)
@@ -133,16 +74,76 @@ func (a *app) withScript(command *cobra.Command, pick picker, suits func(catalog
 	return command
 }
 
-func (a *app) allConnectorNames() (names []string) {
-	scripts, _ := catalog.List(a.projectRoot()) // the rest can still be offered
-	for _, script := range scripts {
-		names = append(names, script.ShortName)
-	}
-	return slices.Compact(names)
-}
-
 func noteIfOnlyBuiltIns() {
 	if catalog.Ignoring() {
 		printNote("%s is set, so only the built-ins count, and all are enabled", catalog.IgnoreVariable)
 	}
+}
+
+func (a *app) readScriptFile(name string) (script catalog.Script, err error) {
+	script = catalog.Script{Origin: catalog.User, Path: "stdin", Enabled: true}
+	file := os.Stdin
+	if name != "-" {
+		script.Path = name
+		if !filepath.IsAbs(name) {
+			script.Path = filepath.Join(a.dir, name)
+		}
+		if file, err = os.Open(script.Path); err != nil {
+			return script, types.Invalidf("%v", err)
+		}
+		defer file.Close()
+	}
+	source, err := io.ReadAll(io.LimitReader(file, catalog.MaxSize+1))
+	script.Source = string(source)
+	if err != nil {
+		return script, types.Invalidf("%v", err)
+	}
+	return script, nil
+}
+
+func (a *app) printSavedScript(saved author.Saved, err error) error {
+	if author.IsFault(err) || errors.Is(err, author.ErrAmbiguous) {
+		return types.Invalidf("%v", err)
+	} else if err != nil {
+		return err
+	}
+	text := fmt.Sprintf("Saved %s as %s.%s", saved.ShortName, saved.Path, describeBackups(saved.Backups))
+	if saved.ReplacesBuiltIn {
+		text += fmt.Sprintf("\nIt replaces the built-in. An upgrade of crux leaves it as it is, so it gets no fixes;\n`crux connectors reset %s` brings the built-in back.", saved.ShortName)
+	}
+	noteIfOnlyBuiltIns()
+	return a.printResult(saved, "%s", text)
+}
+
+func describeBackups(backups []string) (text string) {
+	for _, path := range backups {
+		text += "\nThe old script is kept as " + path
+	}
+	return text
+}
+
+// withSetEnabled gives a command the body that enables or disables a script.
+func (a *app) withSetEnabled(enabled bool, command *cobra.Command) *cobra.Command {
+	wouldChange := func(script catalog.Script) bool { return script.Enabled != enabled }
+	return a.withScript(command, author.PickToChange, wouldChange, func(_ *cobra.Command, script catalog.Script) error {
+		if err := catalog.SetEnabled(script, enabled); err != nil {
+			return err
+		}
+		noteIfOnlyBuiltIns()
+		result := map[string]any{"short_name": script.ShortName, "origin": script.Origin, "path": script.Path, "enabled": enabled}
+		return a.printResult(result, "The %s script %s is %sd.%s",
+			script.Origin, script.ShortName, command.Name(), a.describeReplacement(script))
+	})
+}
+
+// describeReplacement names the script that counts, if that is another one.
+func (a *app) describeReplacement(script catalog.Script) string {
+	active, err := catalog.Find(script.ShortName, a.projectRoot())
+	switch {
+	case err != nil || active.Path == script.Path:
+		return ""
+	case active.Origin == script.Origin:
+		return fmt.Sprintf(" %s is in use.", active.Path)
+	}
+	return fmt.Sprintf(" The %s one is in use.", active.Origin)
 }

@@ -3,13 +3,13 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"crux/internal/setup/demo"
 	"crux/internal/tmux"
+	"crux/internal/ui/format"
 	"crux/pkg/types"
 )
 
@@ -36,19 +36,11 @@ func (a *app) demoCommand() *cobra.Command {
 				return err
 			}
 			fmt.Printf("\n%s %s agrees with the orders: %s\n", colorize(green, "Checked:"), result.File, strings.Join(strings.Fields(result.Content)[1:], "  "))
-			fmt.Printf("%s done in %.1fs, through %s and %s.\n", count(len(result.Messages), "message"), result.Seconds,
-				count(result.RateLimits, "rate limit"), count(result.Crashes, "restart"))
-			fmt.Printf("The team has stopped, and %s is removed.\n\nFor a team of your own, run %s in a project.\n", printable(result.Folder), colorize(bold, "crux init"))
+			fmt.Printf("%s done in %.1fs, through %s and %s.\n", format.Count(len(result.Messages), "message"), result.Seconds,
+				format.Count(result.RateLimits, "rate limit"), format.Count(result.Crashes, "restart"))
+			fmt.Printf("The team has stopped, and %s is removed.\n\nFor a team of your own, run %s in a project.\n", types.Printable(result.Folder), colorize(bold, "crux init"))
 			return nil
 		}),
-	}
-}
-
-// demoAgentCommand is what the demo's panes run.
-func demoAgentCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "demo-agent NAME", Args: cobra.ExactArgs(1), Hidden: true,
-		RunE: func(_ *cobra.Command, args []string) error { return demo.Agent(args[0], os.Stdin, os.Stdout) },
 	}
 }
 
@@ -70,7 +62,7 @@ func printDemoStep(step demo.Step) error {
 	if word != "" {
 		text = strings.TrimSuffix(word+" · "+text, " · ")
 	}
-	lines := wrap(printable(text), width)
+	lines := wrap(types.Printable(text), width)
 	lines[0] = colorize(colour, word) + strings.TrimPrefix(lines[0], word)
 	if step.Note != "" {
 		for _, line := range wrap("("+step.Note+")", width) {

@@ -9,6 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"crux/internal/setup/doctor"
+	"crux/internal/ui/format"
+	"crux/pkg/types"
 )
 
 func (a *app) doctorCommand() *cobra.Command {
@@ -52,22 +54,22 @@ func (a *app) runDoctor(ctx context.Context, live bool) (err error) {
 	if a.json {
 		return errors.Join(err, printJSON(map[string]any{"ok": err == nil, "findings": findings}))
 	}
-	fmt.Printf("\n%s, %s.\n", count(levels[doctor.Failure], "failure"), count(levels[doctor.Warning], "warning"))
+	fmt.Printf("\n%s, %s.\n", format.Count(levels[doctor.Failure], "failure"), format.Count(levels[doctor.Warning], "warning"))
 	return err
 }
 
 func printFindings(findings []doctor.Finding) {
 	colours := map[doctor.Level]string{doctor.OK: green, doctor.Warning: yellow, doctor.Failure: red}
 	for _, f := range findings {
-		fmt.Println(pad(colours[f.Level], string(f.Level), 8), pad(bold, f.Check, 11), printable(f.Message))
+		fmt.Println(pad(colours[f.Level], string(f.Level), 8), pad(bold, f.Check, 11), types.Printable(f.Message))
 		for line := range strings.Lines(f.Output) {
-			fmt.Println(pad("", "", 20), colorize(dim, "|"), printable(strings.TrimRight(line, "\r\n")))
+			fmt.Println(pad("", "", 20), colorize(dim, "|"), types.Printable(strings.TrimRight(line, "\r\n")))
 		}
 		if f.Log != "" {
-			fmt.Println(pad("", "", 20), colorize(dim, "log:"), printable(f.Log))
+			fmt.Println(pad("", "", 20), colorize(dim, "log:"), types.Printable(f.Log))
 		}
 		if f.Fix != "" {
-			fmt.Println(pad("", "", 20), colorize(dim, "fix:"), printable(f.Fix))
+			fmt.Println(pad("", "", 20), colorize(dim, "fix:"), types.Printable(f.Fix))
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"crux/internal/api"
+	"crux/pkg/types"
 	"crux/supervisor"
 )
 
@@ -72,5 +73,5 @@ func (a *app) reportUnreachedNodes(nodes []api.Node) error {
 		}
 	}
 	return fmt.Errorf("the hub is down, but %s. Once a node is back, `crux down` stops its agents and `crux up` goes on with them; either collects their replies. For one that is gone for good, run `crux up` and `crux node revoke %s`",
-		strings.Join(details, "; "), shellWord(nodes[0].Name))
+		strings.Join(details, "; "), types.ShellWord(nodes[0].Name))
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"crux/internal/api"
+	"crux/internal/ui/format"
 	"crux/pkg/types"
 )
 
@@ -57,11 +58,11 @@ func (a *app) printEvent(event types.Event) error {
 	case types.EventApproval:
 		what = event.ID + " " + event.Answer + " for " + event.Agent + " by " + event.By
 	case types.EventTool:
-		what = event.Agent + " " + oneLine(event.Tool, 100) + " " + colorize(dim, string(event.Status))
+		what = event.Agent + " " + format.OneLine(event.Tool, 100) + " " + colorize(dim, string(event.Status))
 	default:
 		what = colorize(yellow, event.Kind) + " " + event.Agent
 	}
-	line := colorize(dim, event.Time.Local().Format(time.DateTime)) + "  " + strings.TrimSpace(what) + "  " + oneLine(event.Detail, 600)
+	line := colorize(dim, event.Time.Local().Format(time.DateTime)) + "  " + strings.TrimSpace(what) + "  " + format.OneLine(event.Detail, 600)
 	_, err := fmt.Println(strings.TrimSpace(line))
 	return err
 }

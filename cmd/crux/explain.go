@@ -37,12 +37,6 @@ func (a *app) explainCommand() *cobra.Command {
 	}
 }
 
-func printField(name, value string) {
-	if value != "" {
-		fmt.Println(colorize(dim, fmt.Sprintf("%-8s", name+":")), printable(value))
-	}
-}
-
 func printEvidence(reading api.Reading) {
 	if reading.Draft {
 		printField("draft", "unsent text is in the input")

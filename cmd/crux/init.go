@@ -21,6 +21,7 @@ import (
 	"crux/internal/setup/initialize"
 	"crux/internal/task/worktree"
 	"crux/internal/tmux"
+	"crux/pkg/types"
 )
 
 func (a *app) initCommand() *cobra.Command {
@@ -71,7 +72,7 @@ func (a *app) initCommand() *cobra.Command {
 				return err
 			}
 			if own, _ := config.Find(a.dir); outer != "" && outer != own {
-				printNote("this folder is inside the project %s; from here down, crux now means the new team", config.Root(outer))
+				printNote("this folder is inside the project %s; in this folder and below it, crux now uses the new team", config.Root(outer))
 			}
 			if _, err := tmux.Version(); err != nil {
 				printNote("%v", err)
@@ -142,20 +143,6 @@ func (a *app) chooseTeam(installed []string, named string) (initialize.Team, err
 	return shape.Team(installed), nil
 }
 
-func (a *app) canPrompt() bool {
-	return !a.noInput && !a.json && isTerminal(os.Stdin) && isTerminal(os.Stdout)
-}
-
-// confirm asks a question, and takes only a yes for one.
-func confirm(question string) bool {
-	fmt.Printf("\n%s [y/N] ", question)
-	answers := bufio.NewScanner(os.Stdin)
-	if !answers.Scan() {
-		fmt.Println()
-	}
-	return slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answers.Text())))
-}
-
 func askTeam(installed []string) (initialize.Team, error) {
 	fmt.Printf("Agents: %s.\n\n%s\n", strings.Join(installed, ", "), teamMenu())
 	for answers := bufio.NewScanner(os.Stdin); ; {
@@ -180,7 +167,7 @@ func printWrittenTeam(path string, team initialize.Team, noWorktrees error) {
 		fmt.Printf("No coding agent (%s) is on PATH, so the team runs %s through a regex plugin.\nOnce you have installed one, run `crux init --force`.\n\n",
 			strings.Join(pluginloader.Adapters(), ", "), team.REPL.Binary)
 	}
-	fmt.Printf("Wrote %s:\n\n", printable(path))
+	fmt.Printf("Wrote %s:\n\n", types.Printable(path))
 	var rows [][]cell
 	for _, member := range team.Agents {
 		rows = append(rows, []cell{{member.Name, bold}, {text: member.Role}, {text: member.Plugin}, {text: string(member.Permission)}})
@@ -196,12 +183,12 @@ func printWrittenTeam(path string, team initialize.Team, noWorktrees error) {
 func (a *app) printNextSteps(path string, team initialize.Team, untried bool) {
 	fmt.Println("\nNext:")
 	if a.dir != "." {
-		fmt.Println("  cd", shellWord(printable(config.Root(path))))
+		fmt.Println("  cd", types.ShellWord(types.Printable(config.Root(path))))
 	}
 	if untried {
 		fmt.Println("  crux doctor --live   # runs the set-up and the gates in a fresh worktree")
 	}
-	fmt.Printf("  crux up\n  crux send %s %s --wait\n  crux attach\n  crux down\n", team.Agents[0].Name, shellWord(team.Example))
+	fmt.Printf("  crux up\n  crux send %s %s --wait\n  crux attach\n  crux down\n", team.Agents[0].Name, types.ShellWord(team.Example))
 }
 
 // fitForWorktrees says why `crux up` could not make any in dir.
@@ -221,19 +208,19 @@ func fitForWorktrees(ctx context.Context, dir string) error {
 }
 
 func describeSharedFolder(why error) string {
-	return fmt.Sprintf("The agents share one folder, as they cannot have worktrees: %v.\nAfter that, `crux init --force --team lead` gives each worker its own.", why)
+	return fmt.Sprintf("The agents share one folder, as they cannot have worktrees: %v.\nOnce that is fixed, `crux init --force --team lead` gives each worker a worktree.", why)
 }
 
 func printChecks(checks initialize.Checks) {
 	fmt.Println("\nEach worker takes tasks in its own git worktree. There it may run the project's checks\nand common git commands without asking. Other requests are denied if nobody answers.")
 	for _, step := range checks.Setup {
-		fmt.Println("  set-up:", printable(step.Run), colorize(dim, " # from "+step.From))
+		fmt.Println("  set-up:", types.Printable(step.Run), colorize(dim, " # from "+step.From))
 	}
 	for _, step := range checks.Gates {
-		fmt.Println("  gate:  ", printable(step.Run), colorize(dim, " # from "+step.From))
+		fmt.Println("  gate:  ", types.Printable(step.Run), colorize(dim, " # from "+step.From))
 	}
 	for _, text := range checks.Notes {
-		fmt.Println("  note:  ", printable(text))
+		fmt.Println("  note:  ", types.Printable(text))
 	}
 	if len(checks.Gates) == 0 {
 		fmt.Println("No tests were found, so each task waits for `crux task merge`. With `gates` and `merge: auto`, a task that passes is merged automatically.")

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"crux/internal/api"
+	"crux/internal/ui/format"
 	"crux/pkg/types"
 )
 
@@ -31,7 +32,7 @@ func (a *app) messagesCommand() *cobra.Command {
 			for _, m := range messages {
 				rows = append(rows, []cell{
 					{text: m.ID}, {text: m.From}, {text: cmp.Or(m.Agent, m.To)}, {string(m.Status), statusColour(m.Status)},
-					{text: oneLine(m.Text, 40)}, {text: oneLine(cmp.Or(m.Error, m.Reply), 60)},
+					{text: format.OneLine(m.Text, 40)}, {text: format.OneLine(cmp.Or(m.Error, m.Reply), 60)},
 				})
 			}
 			printTable([]string{"ID", "FROM", "TO", "STATUS", "TEXT", "REPLY OR ERROR"}, rows)
@@ -48,5 +49,18 @@ func (a *app) messagesCommand() *cobra.Command {
 	completeFlag(command, "agent", a.agentNames)
 	completeFlag(command, "thread", a.messageIDs)
 	completeFlag(command, "status", fixedChoices("queued", "delivering", "delivered", "done", "failed", "cancelled", "unconfirmed"))
+	return command
+}
+
+// withMessageCall completes a command that makes one call about one message.
+func (a *app) withMessageCall(c api.Call[api.MessageRequest, types.Message], command *cobra.Command) *cobra.Command {
+	command.Args, command.ValidArgsFunction = cobra.ExactArgs(1), completeFirstArg(a.messageIDs)
+	command.RunE = func(command *cobra.Command, args []string) error {
+		m, err := call(command.Context(), a, c, api.MessageRequest{ID: args[0]})
+		if err != nil {
+			return err
+		}
+		return a.printResult(m, "%s is %s.", m.ID, m.Status)
+	}
 	return command
 }

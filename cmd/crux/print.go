@@ -59,15 +59,6 @@ func statusColour(status types.Status) string {
 	return red
 }
 
-// printable keeps text from an agent from acting on the user's terminal.
-func printable(text string) string { return types.Printable(text) }
-
-// oneLine fits text into a cell of a table.
-func oneLine(text string, width int) string {
-	text = text[:min(len(text), 8*width)]
-	return runewidth.Truncate(strings.Join(strings.Fields(printable(text)), " "), width, "…")
-}
-
 func printJSON(value any) error {
 	encoder := json.NewEncoder(os.Stdout)
 	encoder.SetEscapeHTML(false)
@@ -75,17 +66,17 @@ func printJSON(value any) error {
 }
 
 // printResult prints a value as JSON, or else a line for people.
-func (a *app) printResult(value any, format string, args ...any) error {
+func (a *app) printResult(value any, template string, args ...any) error {
 	if a.json {
 		return printJSON(value)
 	}
-	_, err := fmt.Println(printable(fmt.Sprintf(format, args...)))
+	_, err := fmt.Println(types.Printable(fmt.Sprintf(template, args...)))
 	return err
 }
 
 // printNote tells a person something that is not the command's result.
-func printNote(format string, args ...any) {
-	fmt.Fprintln(os.Stderr, "crux:", printable(fmt.Sprintf(format, args...)))
+func printNote(template string, args ...any) {
+	fmt.Fprintln(os.Stderr, "crux:", types.Printable(fmt.Sprintf(template, args...)))
 }
 
 type cell struct{ text, colour string }
@@ -112,9 +103,12 @@ func printTable(header []string, rows [][]cell) {
 	}
 }
 
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
+func printLine(template string, args ...any) {
+	fmt.Println(types.Printable(fmt.Sprintf(template, args...)))
+}
+
+func printField(name, value string) {
+	if value != "" {
+		fmt.Println(colorize(dim, fmt.Sprintf("%-8s", name+":")), types.Printable(value))
 	}
-	return fmt.Sprint(n, " ", noun)
 }

@@ -13,6 +13,7 @@ import (
 
 	"crux/internal/api"
 	"crux/internal/connector/recon"
+	"crux/internal/ui/format"
 )
 
 // maxSessionsShown is how many sessions the plain view lists. There may be thousands.
@@ -69,7 +70,7 @@ func printRecon(result recon.Result, semantic bool) {
 	if slices.ContainsFunc(result.Config, func(file recon.Config) bool { return file.Problem != "" }) {
 		printItem("there may be more: see the notes on the config files below")
 	}
-	printTool := func(tool recon.Tool) { printItem(tool.Name, oneLine(cmp.Or(tool.Description, tool.Path), 80)) }
+	printTool := func(tool recon.Tool) { printItem(tool.Name, format.OneLine(cmp.Or(tool.Description, tool.Path), 80)) }
 	printSection("Skills", result.Tools.Skills, printTool)
 	if semantic || len(result.Tools.InternalTools) > 0 {
 		printSection("Tools", result.Tools.InternalTools, printTool)
@@ -79,7 +80,7 @@ func printRecon(result recon.Result, semantic bool) {
 	if len(result.Metadata) > 0 {
 		printSection("Metadata", slices.Sorted(maps.Keys(result.Metadata)), func(key string) {
 			value, _ := json.Marshal(result.Metadata[key]) // it came from JSON
-			printItem(key, oneLine(string(value), 200))
+			printItem(key, format.OneLine(string(value), 200))
 		})
 	}
 	if len(result.Notes) > 0 {
@@ -96,10 +97,10 @@ func printSection[T any](title string, items []T, show func(T)) {
 
 // printItem prints one line of a section: a name, and what else is known of it.
 func printItem(name string, details ...string) {
-	line := "  " + oneLine(name, 1000)
+	line := "  " + format.OneLine(name, 1000)
 	for _, detail := range details {
 		if detail != "" {
-			line += "  " + colorize(dim, oneLine(detail, 1000))
+			line += "  " + colorize(dim, format.OneLine(detail, 1000))
 		}
 	}
 	fmt.Println(line)
@@ -126,7 +127,7 @@ func printServer(server recon.Server) {
 		{"from", server.Source},
 	} {
 		if field[1] != "" {
-			fmt.Println("    " + pad(dim, field[0], 9) + oneLine(field[1], 1000))
+			fmt.Println("    " + pad(dim, field[0], 9) + format.OneLine(field[1], 1000))
 		}
 	}
 }
@@ -134,7 +135,7 @@ func printServer(server recon.Server) {
 func printSessions(sessions []recon.Session) {
 	fmt.Printf("\n%s (%d)\n", colorize(bold, "Sessions"), len(sessions))
 	for _, past := range sessions[:min(len(sessions), maxSessionsShown)] {
-		printItem(past.ID, past.Modified, past.Project, oneLine(past.Title, 60))
+		printItem(past.ID, past.Modified, past.Project, format.OneLine(past.Title, 60))
 	}
 	if older := len(sessions) - maxSessionsShown; older > 0 {
 		printItem(fmt.Sprintf("and %d more; --json lists all", older))

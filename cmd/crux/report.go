@@ -13,6 +13,7 @@ import (
 
 	"crux/internal/api"
 	"crux/internal/store"
+	"crux/internal/ui/format"
 	"crux/internal/usage"
 	"crux/pkg/types"
 	"crux/supervisor"
@@ -140,7 +141,7 @@ func (d *digest) file(row costedTask, since time.Time) {
 	case row.Status == types.TaskReverted:
 		d.Reverted = append(d.Reverted, row)
 	case row.NeedsPerson || row.Stranded:
-		row.Command = cmp.Or(row.Command, "crux task show "+shellWord(row.ID))
+		row.Command = cmp.Or(row.Command, "crux task show "+types.ShellWord(row.ID))
 		d.Waiting = append(d.Waiting, row)
 	default:
 		d.Open = append(d.Open, row)
@@ -220,7 +221,7 @@ func (d digest) print() {
 		if approval.Away != "" {
 			detail = "it can be answered once node " + approval.Away + " is back"
 		}
-		printDigestLine(approval.Agent, "asks: "+oneLine(approval.Summary, len(approval.Summary)), detail, cmp.Or(strings.Join(answers, "  or  "), "crux attach "+shellWord(approval.Agent)))
+		printDigestLine(approval.Agent, "asks: "+format.OneLine(approval.Summary, len(approval.Summary)), detail, cmp.Or(strings.Join(answers, "  or  "), "crux attach "+types.ShellWord(approval.Agent)))
 	}
 	for _, agent := range d.Held {
 		printDigestLine(agent.Name, "is "+string(agent.State), agent.Detail, agent.Command)
@@ -241,7 +242,7 @@ func (d digest) print() {
 		printLine("No cost is counted for %s; add `prices` to the team file.", strings.Join(d.Unpriced, ", "))
 	}
 	if d.Earlier > 0 {
-		printLine("%s ended before that; --since 0 lists all.", count(d.Earlier, "task"))
+		printLine("%s ended before that; --since 0 lists all.", format.Count(d.Earlier, "task"))
 	}
 	if !d.Running {
 		printLine("The team is not running; `crux up` starts it.")
@@ -254,7 +255,7 @@ func (t costedTask) print() {
 	case t.Status == types.TaskMerged:
 		facts = append(facts, fmt.Sprintf("%.10s", t.Commit))
 	case !t.Status.Ended():
-		facts = append(facts, statusWord(t.Task))
+		facts = append(facts, format.TaskStatus(t.Task))
 	}
 	if t.Agent != "" {
 		facts = append(facts, t.Agent)
@@ -262,30 +263,30 @@ func (t costedTask) print() {
 	if t.Tokens > 0 {
 		facts = append(facts, describeSpending(t.Tokens, t.Cost))
 	}
-	what := oneLine(t.Text, 60)
+	what := format.OneLine(t.Text, 60)
 	if len(facts) > 0 {
-		what += "  " + colorize(dim, printable("("+strings.Join(facts, ", ")+")"))
+		what += "  " + colorize(dim, types.Printable("("+strings.Join(facts, ", ")+")"))
 	}
 	if len(t.LeftOut) > 0 {
-		what += "\n      left out: " + printable(describeLeftOut(t.Task))
+		what += "\n      left out: " + types.Printable(describeLeftOut(t.Task))
 	}
 	printDigestLine(t.ID, what, t.Detail, t.Command)
 }
 
 func printDigestLine(name, what, detail, command string) {
-	fmt.Println(" ", colorize(bold, printable(name))+"  "+what)
-	detail = oneLine(detail, 300)
+	fmt.Println(" ", colorize(bold, types.Printable(name))+"  "+what)
+	detail = format.OneLine(detail, 300)
 	if detail != "" {
 		fmt.Println("     ", detail)
 	}
 	if command != "" {
-		fmt.Println("     ", colorize(cyan, "$ "+printable(command)))
+		fmt.Println("     ", colorize(cyan, "$ "+types.Printable(command)))
 	}
 }
 
 func describeSpending(tokens int64, cost *float64) string {
 	if cost == nil {
-		return count(int(tokens), "token")
+		return format.Count(int(tokens), "token")
 	}
-	return fmt.Sprintf("%s, cost %.4f", count(int(tokens), "token"), *cost)
+	return fmt.Sprintf("%s, cost %.4f", format.Count(int(tokens), "token"), *cost)
 }

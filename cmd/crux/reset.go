@@ -7,6 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"crux/internal/api"
+	"crux/internal/ui/format"
+	"crux/pkg/types"
 	"crux/supervisor"
 )
 
@@ -58,16 +60,16 @@ func (a *app) resetCommand() *cobra.Command {
 
 func printResetList(history supervisor.History) {
 	var lines []string
-	add := func(applies bool, format string, args ...any) {
+	add := func(applies bool, template string, args ...any) {
 		if applies {
-			lines = append(lines, fmt.Sprintf(format, args...))
+			lines = append(lines, fmt.Sprintf(template, args...))
 		}
 	}
-	add(history.Damage != "", "a store that cannot be read (%s)", printable(history.Damage))
-	add(history.Messages > 0, "%s, %d still open", count(history.Messages, "message"), history.OpenMessages)
-	add(history.Tasks > 0, "%s, %d still open, and the gates' logs", count(history.Tasks, "task"), history.OpenTasks)
-	add(history.Events > 0, "%s, every hold, and the token counts that budgets go by", count(history.Events, "event"))
-	add(history.Conversations > 0, "the place of %s in a conversation", count(history.Conversations, "agent"))
+	add(history.Damage != "", "a store that cannot be read (%s)", types.Printable(history.Damage))
+	add(history.Messages > 0, "%s, %d still open", format.Count(history.Messages, "message"), history.OpenMessages)
+	add(history.Tasks > 0, "%s, %d still open, and the gates' logs", format.Count(history.Tasks, "task"), history.OpenTasks)
+	add(history.Events > 0, "%s, every hold, and the token counts that budgets go by", format.Count(history.Events, "event"))
+	add(history.Conversations > 0, "the place of %s in a conversation", format.Count(history.Conversations, "agent"))
 	add(history.Traffic, "the recorded traffic")
 	if lines == nil {
 		fmt.Println("There is no history.")

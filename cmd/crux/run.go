@@ -17,6 +17,7 @@ import (
 	"crux/internal/config"
 	"crux/internal/project"
 	"crux/internal/tmux"
+	"crux/internal/ui/format"
 	"crux/pkg/types"
 	"crux/supervisor"
 )
@@ -61,7 +62,7 @@ func (a *app) runCommand() *cobra.Command {
 			ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 			defer stop()
 			err = a.followPlan(ctx, client, planned)
-			goesOn := fmt.Sprintf("the plan goes on: `crux run %s` follows it again, and `crux down` stops the team", shellWord(args[0]))
+			goesOn := fmt.Sprintf("the plan goes on: `crux run %s` follows it again, and `crux down` stops the team", types.ShellWord(args[0]))
 			if errors.Is(err, context.Canceled) {
 				return errors.New("interrupted; " + goesOn)
 			}
@@ -91,7 +92,7 @@ func (a *app) submitPlan(ctx context.Context, cfg *config.Config, planned []type
 		}
 	}
 	for _, change := range team.Pending {
-		printNote("waits for `crux reload`: %s", change)
+		printNote("team file changed, run `crux reload` to apply: %s", change)
 	}
 	for _, problem := range team.Problems {
 		printNote("problem: %s", problem)
@@ -176,22 +177,22 @@ type progress struct {
 func (p progress) update(result planOutcome) {
 	p.clear()
 	for _, task := range result.Tasks {
-		line := task.ID + " " + statusWord(task)
+		line := task.ID + " " + format.TaskStatus(task)
 		if task.Agent != "" && !task.Status.Ended() {
 			line += " (" + task.Agent + ")"
 		}
 		if result.Needs[task.ID] != "" {
 			line += ", needs a person: " + describeWait(task.WaitsFor, 600)
 		} else if task.Detail != "" && (task.IsSettled() || task.Status == types.TaskPassed) {
-			line += ": " + oneLine(task.Detail, 200)
+			line += ": " + format.OneLine(task.Detail, 200)
 		}
 		if line != p.told[task.ID] {
 			p.told[task.ID] = line
-			fmt.Fprintln(os.Stderr, printable(line))
+			fmt.Fprintln(os.Stderr, types.Printable(line))
 		}
 	}
 	if p.live {
-		fmt.Fprint(os.Stderr, oneLine(countByStatus(result.Tasks), 70), " …")
+		fmt.Fprint(os.Stderr, format.OneLine(countByStatus(result.Tasks), 70), " …")
 	}
 }
 
@@ -206,7 +207,7 @@ func countByStatus(tasks []types.Task) string {
 	var order []string
 	counts := map[string]int{}
 	for _, task := range tasks {
-		status := statusWord(task)
+		status := format.TaskStatus(task)
 		counts[status]++
 		if counts[status] == 1 {
 			order = append(order, status)
@@ -215,19 +216,19 @@ func countByStatus(tasks []types.Task) string {
 	for i, status := range order {
 		order[i] = fmt.Sprint(counts[status], " ", status)
 	}
-	return count(len(tasks), "task") + ": " + strings.Join(order, ", ")
+	return format.Count(len(tasks), "task") + ": " + strings.Join(order, ", ")
 }
 
 func printOutcome(result planOutcome) {
 	var rows [][]cell
 	for _, task := range result.Tasks {
-		detail := withCommand(oneLine(task.Detail, 200), task.NextCommand())
+		detail := withCommand(format.OneLine(task.Detail, 200), task.NextCommand())
 		if task.WaitsFor.NeedsPerson() {
 			detail = describeWait(task.WaitsFor, 200)
 		} else if task.Status == types.TaskMerged {
 			detail = fmt.Sprintf("%.10s on %s", task.Commit, task.Base)
 		}
-		rows = append(rows, []cell{{task.ID, bold}, {statusWord(task), taskColour(task)}, {text: task.Agent}, {text: detail}})
+		rows = append(rows, []cell{{task.ID, bold}, {format.TaskStatus(task), taskColour(task)}, {text: task.Agent}, {text: detail}})
 	}
 	printTable([]string{"ID", "STATUS", "AGENT", "DETAIL"}, rows)
 	printLeftOut(printLine, result.Tasks...)

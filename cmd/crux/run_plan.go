@@ -11,6 +11,7 @@ import (
 
 	"crux/internal/config"
 	"crux/internal/task"
+	"crux/internal/ui/format"
 	"crux/pkg/types"
 )
 
@@ -133,8 +134,8 @@ func (a *app) printOrder(planned []types.PlannedTask, known []types.Task) error 
 			step = "skip"
 		}
 		rows = append(rows, []cell{
-			{text: step}, {s.ID, bold}, {text: s.To}, {text: cmp.Or(oneLine(strings.Join(s.After, ", "), 60), "-")},
-			{text: cmp.Or(string(s.Status), "new")}, {text: oneLine(s.Text, 60)},
+			{text: step}, {s.ID, bold}, {text: s.To}, {text: cmp.Or(format.OneLine(strings.Join(s.After, ", "), 60), "-")},
+			{text: cmp.Or(string(s.Status), "new")}, {text: format.OneLine(s.Text, 60)},
 		})
 	}
 	printTable([]string{"STEP", "ID", "TO", "AFTER", "STATUS", "TEXT"}, rows)

@@ -48,7 +48,7 @@ func markReverted(ctx context.Context, cfg *config.Config, tasks []types.Task, p
 		case inPlan[w.ID]:
 			printNote("%s was merged, but its work is no longer in %s, so it is to be done anew", w.ID, w.Base)
 		default:
-			printNote("%s was merged, but its work is no longer in %s; what comes after it waits for `crux task retry %s`", w.ID, w.Base, shellWord(w.ID))
+			printNote("%s was merged, but its work is no longer in %s; what comes after it waits for `crux task retry %s`", w.ID, w.Base, types.ShellWord(w.ID))
 		}
 	}
 	return nil

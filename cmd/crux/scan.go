@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -10,6 +9,8 @@ import (
 	"crux/internal/api"
 	"crux/internal/connector"
 	"crux/internal/connector/catalog"
+	"crux/internal/ui/format"
+	"crux/pkg/types"
 )
 
 func (a *app) scanCommand() *cobra.Command {
@@ -51,15 +52,6 @@ func (a *app) scanAgents(ctx context.Context, request api.NodeRequest) ([]connec
 	return results, ctx.Err()
 }
 
-// callNode makes a call that the supervisor passes on to a node.
-func callNode[Out any](ctx context.Context, a *app, c api.Call[api.NodeRequest, json.RawMessage], request api.NodeRequest) (out Out, err error) {
-	answer, err := call(ctx, a, c, request)
-	if err == nil {
-		err = json.Unmarshal(answer, &out)
-	}
-	return out, err
-}
-
 func printScanResults(results []connector.Sighting) {
 	var rows [][]cell
 	var failures string
@@ -71,10 +63,10 @@ func printScanResults(results []connector.Sighting) {
 			status = cell{"error", red}
 			failures = failures + "\n" + s.ShortName + ": " + s.Error
 		}
-		rows = append(rows, []cell{{oneLine(s.ShortName, 64), bold}, {text: oneLine(s.Name, 30)}, status, {text: oneLine(s.Version, 24)}, {text: oneLine(s.ProcessPath, 200)}})
+		rows = append(rows, []cell{{format.OneLine(s.ShortName, 64), bold}, {text: format.OneLine(s.Name, 30)}, status, {text: format.OneLine(s.Version, 24)}, {text: format.OneLine(s.ProcessPath, 200)}})
 	}
 	printTable([]string{"CONNECTOR", "NAME", "STATUS", "VERSION", "PATH"}, rows)
 	if failures != "" {
-		fmt.Println(printable(failures))
+		fmt.Println(types.Printable(failures))
 	}
 }

@@ -22,7 +22,7 @@ import (
 )
 
 // TestScripts runs the sessions in testdata against real tmux. The commands that
-// they have beyond testscript's are in verbs_test.go.
+// they have beyond testscript's are in script_commands_test.go.
 func TestScripts(t *testing.T) {
 	// The sessions start crux hundreds of times, so it has no race detector.
 	bin := t.TempDir()

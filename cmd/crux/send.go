@@ -4,10 +4,8 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
@@ -76,21 +74,6 @@ func (a *app) sendCommand() *cobra.Command {
 	return command
 }
 
-func readText(text string) (string, error) {
-	if text == "-" {
-		// One byte more than fits is enough to refuse an endless input.
-		data, err := io.ReadAll(io.LimitReader(os.Stdin, types.MaxMessageSize+1))
-		if err != nil {
-			return "", fmt.Errorf("read standard input: %w", err)
-		}
-		text = string(data)
-	}
-	if len(text) <= types.MaxMessageSize && !utf8.ValidString(text) {
-		return "", types.Invalidf("the message is not UTF-8 text; convert it, or send the path of the file")
-	}
-	return text, nil
-}
-
 // printSent prints ids or, after a wait, replies.
 func (a *app) printSent(sent []types.Message, broadcast, waited bool) error {
 	switch {
@@ -108,7 +91,7 @@ func (a *app) printSent(sent []types.Message, broadcast, waited bool) error {
 			fmt.Println(colorize(bold, m.Agent+":"))
 		}
 		if m.Reply != "" && isTerminal(os.Stdout) {
-			fmt.Println(printable(m.Reply))
+			fmt.Println(types.Printable(m.Reply))
 		} else if m.Reply != "" {
 			fmt.Println(m.Reply)
 		}

@@ -10,6 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"crux/internal/api"
+	"crux/internal/ui/format"
+	"crux/pkg/types"
 )
 
 func (a *app) statusCommand() *cobra.Command {
@@ -48,8 +50,8 @@ func (a *app) printTeam(team api.Team) error {
 		}
 		row := []cell{
 			{agent.Name, bold}, {text: agent.Role}, {text: agent.Plugin}, {state, stateColour(agent.State)},
-			{text: time.Since(agent.Since).Round(time.Second).String()}, {text: strconv.Itoa(agent.Queued)}, {text: fullness(agent)},
-			{text: oneLine(agent.Detail, 600)},
+			{text: time.Since(agent.Since).Round(time.Second).String()}, {text: strconv.Itoa(agent.Queued)}, {text: format.ContextUse(agent.Context.Tokens, agent.Context.Window)},
+			{text: format.OneLine(agent.Detail, 600)},
 		}
 		if placed {
 			row = slices.Insert(row, nodeColumn, cell{text: cmp.Or(agent.Node, "-")})
@@ -69,25 +71,13 @@ func (a *app) printTeam(team api.Team) error {
 		printNodes(team.Nodes)
 	}
 	for _, notice := range team.Notices {
-		fmt.Println(colorize(yellow, "notice:"), notice.Time.Local().Format(time.TimeOnly), oneLine(notice.Agent+" "+notice.Detail, 600))
+		fmt.Println(colorize(yellow, "notice:"), notice.Time.Local().Format(time.TimeOnly), format.OneLine(notice.Agent+" "+notice.Detail, 600))
 	}
 	for _, change := range team.Pending {
-		fmt.Println(colorize(yellow, "waits for `crux reload`:"), printable(change))
+		fmt.Println(colorize(yellow, "team file changed, run `crux reload` to apply:"), types.Printable(change))
 	}
 	for _, problem := range team.Problems {
-		fmt.Println(colorize(red, "problem:"), printable(problem))
+		fmt.Println(colorize(red, "problem:"), types.Printable(problem))
 	}
 	return nil
-}
-
-// fullness says how much of its context an agent has filled, as far as it tells.
-func fullness(agent api.Agent) string {
-	switch context := agent.Context; {
-	case context.Tokens == 0:
-		return "-"
-	case context.Window == 0:
-		return fmt.Sprintf("%dk", (context.Tokens+999)/1000)
-	default:
-		return fmt.Sprintf("%d%%", (100*context.Tokens+context.Window-1)/context.Window)
-	}
 }

@@ -15,6 +15,7 @@ import (
 	"crux/internal/project"
 	"crux/internal/store"
 	"crux/internal/task"
+	"crux/internal/ui/format"
 	"crux/pkg/types"
 )
 
@@ -29,7 +30,7 @@ func (a *app) taskLogCommand() *cobra.Command {
 		Example: "  crux task log t1\n  crux task log t1 --gates\n  crux task log t1 --run 2",
 		RunE: func(command *cobra.Command, args []string) error {
 			if command.Flags().Changed("run") && run < 1 {
-				return types.Invalidf("--run takes a run's number, from 1; `crux task log %s` lists them", shellWord(args[0]))
+				return types.Invalidf("--run takes a run's number, from 1; `crux task log %s` lists them", types.ShellWord(args[0]))
 			}
 			if gates || run > 0 {
 				return a.printGateLogs(command.Context(), args[0], run)
@@ -104,7 +105,7 @@ func (a *app) printGateLogs(ctx context.Context, id string, number int) error {
 		printNote("%s has no logs: no gate has run for it, or they are older than keep.events", id)
 	}
 	for _, run := range runs {
-		heading, rest, _ := strings.Cut(printable(run.Text()), "\n")
+		heading, rest, _ := strings.Cut(types.Printable(run.Text()), "\n")
 		fmt.Print(colorize(runColour(run), heading), "\n", rest)
 	}
 	return nil
@@ -128,20 +129,20 @@ type historyLine struct {
 func historyLines(story api.Story) []historyLine {
 	const width = 160
 	task := story.Task
-	lines := []historyLine{{task.Created, "added", bold, "by " + task.From + " for " + task.To + ": " + oneLine(task.Text, width)}}
+	lines := []historyLine{{task.Created, "added", bold, "by " + task.From + " for " + task.To + ": " + format.OneLine(task.Text, width)}}
 	for _, event := range story.Events {
-		lines = append(lines, historyLine{event.Time, string(event.Status), bold, oneLine(event.Detail, width)})
+		lines = append(lines, historyLine{event.Time, string(event.Status), bold, format.OneLine(event.Detail, width)})
 	}
 	for _, m := range story.Messages {
 		agent := cmp.Or(m.Agent, m.To)
-		lines = append(lines, historyLine{m.Created, "message", dim, m.ID + " to " + agent + ": " + oneLine(m.Text, width)})
+		lines = append(lines, historyLine{m.Created, "message", dim, m.ID + " to " + agent + ": " + format.OneLine(m.Text, width)})
 		if !m.Status.Open() {
-			text := fmt.Sprintf("%s from %s, %s: %s", m.ID, agent, m.Status, oneLine(cmp.Or(m.Error, m.Reply), width))
+			text := fmt.Sprintf("%s from %s, %s: %s", m.ID, agent, m.Status, format.OneLine(cmp.Or(m.Error, m.Reply), width))
 			lines = append(lines, historyLine{m.Updated, "reply", dim, strings.TrimSuffix(text, ": ")})
 		}
 	}
 	for _, run := range story.Gates {
-		lines = append(lines, historyLine{run.Started, fmt.Sprint("run ", run.Number), runColour(run), oneLine(run.Name, width) + " " + run.Result()})
+		lines = append(lines, historyLine{run.Started, fmt.Sprint("run ", run.Number), runColour(run), format.OneLine(run.Name, width) + " " + run.Result()})
 	}
 	slices.SortStableFunc(lines, func(a, b historyLine) int { return a.time.Compare(b.time) })
 	return lines
@@ -149,14 +150,14 @@ func historyLines(story api.Story) []historyLine {
 
 func printHistoryOfTask(story api.Story) {
 	for _, line := range historyLines(story) {
-		text := colorize(dim, line.time.Local().Format(time.DateTime)) + "  " + pad(line.colour, line.kind, 13) + printable(line.text)
+		text := colorize(dim, line.time.Local().Format(time.DateTime)) + "  " + pad(line.colour, line.kind, 13) + types.Printable(line.text)
 		fmt.Println(strings.TrimRight(text, " "))
 	}
 	task := story.Task
 	first, _, _ := strings.Cut(describeTask(task), "\n")
 	printLine("\n%s", strings.TrimSuffix(first, ":"))
 	if len(story.Gates) > 0 {
-		printLine("`crux task log %s --gates` prints the logs of the runs.", shellWord(task.ID))
+		printLine("`crux task log %s --gates` prints the logs of the runs.", types.ShellWord(task.ID))
 	}
 	if len(story.Messages) > 0 {
 		printLine("`crux messages --thread %s` lists the messages.", task.Thread)

@@ -14,6 +14,7 @@ import (
 
 	"crux/internal/api"
 	"crux/internal/traffic"
+	"crux/internal/ui/format"
 	"crux/pkg/types"
 )
 
@@ -130,12 +131,12 @@ func printTraffic(exchanges []traffic.Summary) {
 	var rows [][]cell
 	for _, e := range exchanges {
 		_, address, _ := strings.Cut(e.URL, "://")
-		what := cell{text: oneLine(e.Method+" "+address, 60)}
+		what := cell{text: format.OneLine(e.Method+" "+address, 60)}
 		if e.Prompt != "" {
-			what.text = oneLine(e.Prompt, 30) + " → " + oneLine(e.Reply, 30)
+			what.text = format.OneLine(e.Prompt, 30) + " → " + format.OneLine(e.Reply, 30)
 		}
 		if e.Error != "" {
-			what = cell{oneLine(e.Error, 60), red}
+			what = cell{format.OneLine(e.Error, 60), red}
 		}
 		input, output := "-", "-"
 		if e.Tokens.Total() > 0 {
@@ -143,8 +144,8 @@ func printTraffic(exchanges []traffic.Summary) {
 			output = fmt.Sprint(e.Tokens.Output)
 		}
 		rows = append(rows, []cell{
-			{fmt.Sprint(e.ID), bold}, {e.Started.Local().Format("Jan 02 15:04:05"), dim}, {text: oneLine(e.Agent, 30)}, exchangeStatus(e),
-			{text: oneLine(cmp.Or(e.Model, "-"), 30)}, {text: input}, {text: output}, {text: formatMilliseconds(e.DurationMS)}, what,
+			{fmt.Sprint(e.ID), bold}, {e.Started.Local().Format("Jan 02 15:04:05"), dim}, {text: format.OneLine(e.Agent, 30)}, exchangeStatus(e),
+			{text: format.OneLine(cmp.Or(e.Model, "-"), 30)}, {text: input}, {text: output}, {text: formatMilliseconds(e.DurationMS)}, what,
 		})
 	}
 	printTable([]string{"ID", "TIME", "AGENT", "STATUS", "MODEL", "IN", "OUT", "TOOK", "WHAT"}, rows)
@@ -169,25 +170,4 @@ func formatMilliseconds(milliseconds float64) string {
 		return fmt.Sprintf("%.0fms", milliseconds)
 	}
 	return (time.Duration(milliseconds) * time.Millisecond).Round(100 * time.Millisecond).String()
-}
-
-func (a *app) trafficClearCommand() *cobra.Command {
-	var agent string
-	command := &cobra.Command{
-		Use: "clear", Args: cobra.NoArgs,
-		Short:   "Remove the recorded exchanges",
-		Example: "  crux traffic clear\n  crux traffic clear --agent lead",
-		RunE: a.withTraffic(func(command *cobra.Command, _ []string, store *traffic.Store) error {
-			if agent == "" && command.Flags().Changed("agent") {
-				return types.Invalidf("--agent is empty; name an agent, or leave it out to remove all")
-			}
-			removed, err := store.Clear(command.Context(), agent)
-			if err != nil {
-				return err
-			}
-			return a.printResult(map[string]int64{"removed": removed}, "Removed %s.", count(int(removed), "exchange"))
-		}),
-	}
-	a.trafficAgentFlag(command, &agent)
-	return command
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"crux/internal/traffic"
+	"crux/internal/ui/format"
 )
 
 func (a *app) trafficExportCommand() *cobra.Command {
@@ -31,7 +32,7 @@ func (a *app) trafficExportCommand() *cobra.Command {
 			} else if err = writePrivately(output, write); err != nil {
 				err = fmt.Errorf("write %s: %w", output, err)
 			} else {
-				err = a.printResult(map[string]any{"path": output, "exchanges": written}, "Wrote %s to %s.", count(written, "exchange"), output)
+				err = a.printResult(map[string]any{"path": output, "exchanges": written}, "Wrote %s to %s.", format.Count(written, "exchange"), output)
 			}
 			if err == nil && written == 0 {
 				printNote("%s", a.describeNoTraffic(query))

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"crux/internal/traffic"
+	"crux/internal/ui/format"
 	"crux/pkg/types"
 )
 
@@ -51,7 +52,7 @@ func (a *app) trafficShowCommand() *cobra.Command {
 func printExchangeHead(r traffic.Record) {
 	field := func(name, value string) {
 		if value != "" {
-			fmt.Println(pad(dim, name, 9) + oneLine(value, 4096))
+			fmt.Println(pad(dim, name, 9) + format.OneLine(value, 4096))
 		}
 	}
 	field("exchange", fmt.Sprintf("%d of %s, %s", r.ID, r.Agent, r.Started.Local().Format(time.DateTime)))
@@ -100,20 +101,20 @@ func printPassage(colour, title, text string) {
 	if text == "" {
 		return
 	}
-	fmt.Println("\n" + colorize(colour, oneLine(title, 200)+":"))
-	fmt.Println("  " + strings.ReplaceAll(strings.TrimRight(printable(text), "\n"), "\n", "\n  "))
+	fmt.Println("\n" + colorize(colour, format.OneLine(title, 200)+":"))
+	fmt.Println("  " + strings.ReplaceAll(strings.TrimRight(types.Printable(text), "\n"), "\n", "\n  "))
 }
 
 func printPayload(title string, payload traffic.Payload) {
 	fmt.Println("\n" + colorize(bold, "--- "+title))
 	for _, name := range slices.Sorted(maps.Keys(payload.Header)) {
 		for _, value := range payload.Header[name] {
-			fmt.Println(printable(name + ": " + value))
+			fmt.Println(types.Printable(name + ": " + value))
 		}
 	}
 	if payload.Encoding != "" {
-		fmt.Printf("\n(%s that are not text; --json has them in %s)\n", count(payload.Size, "byte"), payload.Encoding)
+		fmt.Printf("\n(%s that are not text; --json has them in %s)\n", format.Count(payload.Size, "byte"), payload.Encoding)
 	} else if payload.Body != "" {
-		fmt.Println("\n" + strings.TrimRight(printable(payload.Body), "\n"))
+		fmt.Println("\n" + strings.TrimRight(types.Printable(payload.Body), "\n"))
 	}
 }

@@ -46,7 +46,7 @@ func (a *app) tryCommand() *cobra.Command {
 			if a.json {
 				options.Show = func(try.Look) error { return nil }
 			} else {
-				fmt.Println(printable(fmt.Sprintf("Trying %s in %s, with %s.", options.Agent.Plugin, options.Agent.Workdir, settings)))
+				fmt.Println(types.Printable(fmt.Sprintf("Trying %s in %s, with %s.", options.Agent.Plugin, options.Agent.Workdir, settings)))
 			}
 			// Only now, so that Ctrl-C still ends a wait for standard input.
 			return withSignalCleanup(func(command *cobra.Command, _ []string) error {
@@ -127,11 +127,11 @@ func (a *app) printTryResult(result try.Result, sent bool) (err error) {
 	case a.json:
 		return printJSON(result)
 	case result.Reply != "":
-		_, err = fmt.Printf("\n%s\n%s\n", colorize(bold, "Reply:"), printable(result.Reply))
+		_, err = fmt.Printf("\n%s\n%s\n", colorize(bold, "Reply:"), types.Printable(result.Reply))
 	case result.OK && sent:
 		_, err = fmt.Println("\nThe reply is empty.")
 	case result.OK:
-		_, err = fmt.Printf("\nThe prompt is found. To run a turn: crux try %s TEXT\n", shellWord(printable(result.Plugin)))
+		_, err = fmt.Printf("\nThe prompt is found. To run a turn: crux try %s TEXT\n", types.ShellWord(types.Printable(result.Plugin)))
 	}
 	if !result.OK && len(result.Looks) > 0 {
 		fmt.Println()

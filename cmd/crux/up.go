@@ -14,6 +14,7 @@ import (
 	"crux/internal/proc"
 	"crux/internal/project"
 	"crux/internal/tmux"
+	"crux/internal/ui/format"
 	"crux/pkg/types"
 	"crux/supervisor"
 )
@@ -89,9 +90,9 @@ func awaitStart(ctx context.Context, client *api.Client, team api.Team) (api.Tea
 			return team, nil
 		}
 		if live {
-			fmt.Fprint(os.Stderr, "\r\x1b[K", oneLine("starting "+starting, 70)+" …")
+			fmt.Fprint(os.Stderr, "\r\x1b[K", format.OneLine("starting "+starting, 70)+" …")
 		} else if first {
-			printNote("starting %s", oneLine(starting, 200))
+			printNote("starting %s", format.OneLine(starting, 200))
 		}
 		next, err := api.Status.Do(ctx, client, api.StatusRequest{After: team.Version})
 		if err != nil {
@@ -116,7 +117,7 @@ func (a *app) printStartedTeam(team api.Team) error {
 		return err
 	}
 	for _, agent := range team.Agents {
-		switch name := shellWord(agent.Name); agent.State {
+		switch name := types.ShellWord(agent.Name); agent.State {
 		case types.StateBlocked:
 			where := ""
 			if agent.Node != "" {
@@ -138,6 +139,3 @@ func (a *app) printStartedTeam(team api.Team) error {
 	}
 	return nil
 }
-
-// shellWord quotes a name for a command that the user is told to type.
-func shellWord(name string) string { return types.ShellWord(name) }

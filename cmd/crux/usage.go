@@ -10,6 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"crux/internal/api"
+	"crux/internal/ui/format"
+	"crux/pkg/types"
 )
 
 // maxThreadsShown is how many threads the table lists; --json has them all.
@@ -64,9 +66,9 @@ func printUsage(usage api.Usage) {
 	add("team", usage.Total)
 	printTable([]string{"BY", "NAME", "INPUT", "OUTPUT", "CACHE READ", "CACHE WRITE", "TOKENS", "COST"}, rows)
 	if more := len(usage.Threads) - maxThreadsShown; more > 0 {
-		fmt.Println("--json also lists", count(more, "smaller thread")+".")
+		fmt.Println("--json also lists", format.Count(more, "smaller thread")+".")
 	}
 	if len(usage.Unpriced) > 0 {
-		fmt.Println("No cost is counted for " + printable(strings.Join(usage.Unpriced, ", ")) + "; add `prices` to the team file.")
+		fmt.Println("No cost is counted for " + types.Printable(strings.Join(usage.Unpriced, ", ")) + "; add `prices` to the team file.")
 	}
 }

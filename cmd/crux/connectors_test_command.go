@@ -13,6 +13,7 @@ import (
 
 	"crux/internal/connector/author"
 	"crux/internal/connector/catalog"
+	"crux/pkg/types"
 )
 
 func (a *app) connectorsTestCommand() *cobra.Command {
@@ -69,7 +70,7 @@ func printConnectorStep(step author.Step) {
 	if step.Status != author.Skipped {
 		took = fmt.Sprint(step.Milliseconds, " ms")
 	}
-	text := printable(strings.Join(append([]string{strings.TrimSpace(step.Detail)}, step.Notes...), "\n"))
+	text := types.Printable(strings.Join(append([]string{strings.TrimSpace(step.Detail)}, step.Notes...), "\n"))
 	fmt.Printf("%s %s %8s  %s\n", pad(colours[step.Status], string(step.Status), 7), pad(bold, step.Name, 11), took,
 		strings.ReplaceAll(text, "\n", "\n"+strings.Repeat(" ", 30)))
 }

@@ -4,10 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"crux/internal/api"
+	"crux/internal/task"
+	"crux/internal/ui/format"
 	"crux/pkg/types"
 )
 
@@ -29,8 +33,6 @@ type taskChange func(context.Context, *api.Client) (types.Task, error)
 func taskCall(c api.Call[api.TaskRequest, types.Task], request api.TaskRequest) taskChange {
 	return func(ctx context.Context, client *api.Client) (types.Task, error) { return c.Do(ctx, client, request) }
 }
-
-func printLine(format string, args ...any) { fmt.Println(printable(fmt.Sprintf(format, args...))) }
 
 // changeTask makes a change, waits if it is to, and tells how the task then stands.
 func (a *app) changeTask(command *cobra.Command, wait taskWait, change taskChange, tell func(string, ...any)) error {
@@ -96,8 +98,86 @@ func needsPersonLine(task types.Task) string {
 	return task.ID + " needs a person: " + describeWait(task.WaitsFor, 2000)
 }
 
-// needsPersonError ends a wait with the exit status for that.
-type needsPersonError string
+// readTasks asks the supervisor or, with the team down, reads the store.
+func (a *app) readTasks(ctx context.Context) (tasks []types.Task, running bool, err error) {
+	client, err := a.client()
+	if err != nil {
+		return nil, false, err
+	}
+	tasks = []types.Task{}
+	if list, err := api.Tasks.Do(ctx, client, api.TasksRequest{}); !errors.Is(err, api.ErrNoSupervisor) {
+		return append(tasks, list.Tasks...), true, err
+	}
+	stored, err := task.ReadStored(client.Project)
+	for _, t := range stored {
+		tasks = append(tasks, t.Task)
+	}
+	return tasks, false, err
+}
 
-func (p needsPersonError) Error() string        { return string(p) }
-func (p needsPersonError) Is(target error) bool { return target == errNeedsPerson }
+// noteIfTeamIsDown says why tasks that look under way are not.
+func noteIfTeamIsDown(running bool, tasks ...types.Task) {
+	if !running && slices.ContainsFunc(tasks, func(task types.Task) bool { return !task.Status.Ended() }) {
+		printNote("the team is not running; open tasks go on after `crux up`")
+	}
+}
+
+func taskColour(task types.Task) string {
+	switch {
+	case task.HasSucceeded():
+		return green
+	case task.NeedsRetry():
+		return red
+	case task.NeedsPerson || task.Status == types.TaskNeedsInput:
+		return magenta
+	case task.Status == types.TaskWaiting:
+		return dim
+	}
+	return yellow
+}
+
+// describeTask says in a sentence how far a task is.
+func describeTask(task types.Task) string {
+	word := "is " + format.TaskStatus(task)
+	switch task.Status {
+	case types.TaskFailed, types.TaskPassed:
+		word = "has " + string(task.Status)
+	case types.TaskNeedsInput:
+		word = "needs input"
+	}
+	switch {
+	case task.Status == types.TaskMerged:
+		return fmt.Sprintf("%s is merged into %s as %.10s.", task.ID, task.Base, task.Commit)
+	case task.Detail == "":
+		return fmt.Sprintf("%s %s.", task.ID, word)
+	}
+	return fmt.Sprintf("%s %s: %s", task.ID, word, strings.TrimSpace(task.Detail))
+}
+
+// describeWait says on one line, cut to about width, why a task waits and what a person can do.
+func describeWait(w *types.WaitsFor, width int) string {
+	text := format.OneLine(w.Text, width)
+	if w.Advice == "" {
+		return withCommand(text, w.Command)
+	}
+	return text + "; " + w.Advice
+}
+
+func withCommand(text, command string) string {
+	if command == "" {
+		return text
+	}
+	return strings.TrimSpace(text + " (`" + command + "`)")
+}
+
+// describeLeftOut names what a task's commit does not have, on one line, or gives "".
+func describeLeftOut(task types.Task) string { return types.ListLeftOut(task.LeftOut, 10, ", ") }
+
+// printLeftOut keeps "merged" from being read as all that an agent made.
+func printLeftOut(tell func(string, ...any), tasks ...types.Task) {
+	for _, task := range tasks {
+		if len(task.LeftOut) > 0 {
+			tell("Left out of %s: %s", task.ID, describeLeftOut(task))
+		}
+	}
+}

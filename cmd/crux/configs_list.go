@@ -1,0 +1,28 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"crux/internal/connector/configedit"
+	"crux/pkg/types"
+)
+
+func (a *app) configsListCommand() *cobra.Command {
+	return a.withConfigs(&cobra.Command{
+		Use: "list CONNECTOR", Args: cobra.ExactArgs(1),
+		Short:   "List the files",
+		Example: "  crux configs list gemini --json",
+	}, func(configs configedit.Configs, _ []string) error {
+		files := []configedit.Info{}
+		rows := [][]cell{}
+		for _, file := range configs.Files() {
+			info := file.Info()
+			files, rows = append(files, info), append(rows, []cell{{types.Printable(info.Type), dim}, {text: types.Printable(info.Path)}})
+		}
+		if a.json || len(files) == 0 {
+			return a.printResult(files, "No config files were found.")
+		}
+		printTable([]string{"TYPE", "FILE"}, rows)
+		return nil
+	})
+}

@@ -1,0 +1,42 @@
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"crux/pkg/types"
+)
+
+func readText(text string) (string, error) {
+	if text == "-" {
+		// One byte more than fits is enough to refuse an endless input.
+		data, err := io.ReadAll(io.LimitReader(os.Stdin, types.MaxMessageSize+1))
+		if err != nil {
+			return "", fmt.Errorf("read standard input: %w", err)
+		}
+		text = string(data)
+	}
+	if len(text) <= types.MaxMessageSize && !utf8.ValidString(text) {
+		return "", types.Invalidf("the message is not UTF-8 text; convert it, or send the path of the file")
+	}
+	return text, nil
+}
+
+func (a *app) canPrompt() bool {
+	return !a.noInput && !a.json && isTerminal(os.Stdin) && isTerminal(os.Stdout)
+}
+
+// confirm asks a question, and takes only a yes for one.
+func confirm(question string) bool {
+	fmt.Printf("\n%s [y/N] ", question)
+	answers := bufio.NewScanner(os.Stdin)
+	if !answers.Scan() {
+		fmt.Println()
+	}
+	return slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answers.Text())))
+}

@@ -1,0 +1,73 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"crux/internal/api"
+	"crux/pkg/types"
+)
+
+func (a *app) taskAddCommand() *cobra.Command {
+	var planned types.PlannedTask
+	var wait taskWait
+	command := &cobra.Command{
+		Use: "add TEXT", Args: cobra.ExactArgs(1), ValidArgsFunction: cobra.NoFileCompletions,
+		Short: "Add a task, and print its id",
+		Long:  "With - as TEXT, it is read from standard input. --to may be left out where only one\nrole has worktrees.",
+		Example: "  crux task add \"Add a test for the parser\" --to worker --wait\n" +
+			"  crux task add - --after t1 --after t2 < notes.md",
+		RunE: func(command *cobra.Command, args []string) (err error) {
+			if planned.Text, err = readText(args[0]); err != nil {
+				return err
+			}
+			if strings.TrimSpace(planned.Text) == "" {
+				return types.Invalidf("the task's text is empty; say what is to be done")
+			}
+			if planned.To == "" {
+				cfg, err := a.appliedConfig()
+				if err != nil {
+					return err
+				}
+				if planned.To, err = onlyTaker(cfg.Agents, "--to"); err != nil {
+					return err
+				}
+			}
+			return a.changeTask(command, wait, func(ctx context.Context, client *api.Client) (types.Task, error) {
+				a.noteReverted(ctx, planned)
+				added, err := api.AddTasks.Persist(ctx, client, types.Plan{Tasks: []types.PlannedTask{planned}, Key: rand.Text()})
+				if err != nil {
+					return types.Task{}, err
+				}
+				if !a.json {
+					fmt.Println(added[0].ID)
+				}
+				return added[0], nil
+			}, printNote)
+		},
+	}
+	flags := command.Flags()
+	flags.StringVar(&planned.To, "to", "", "the `ROLE` or the agent that is to do it")
+	flags.StringSliceVar(&planned.After, "after", nil, "start once the task with this `ID` is merged; may be repeated")
+	flags.StringVar(&planned.ID, "id", "", "give it this `ID`, so that adding it again makes no second task")
+	wait.addFlags(command)
+	completeFlag(command, "to", a.worktreeAddresses)
+	completeFlag(command, "after", a.taskIDs)
+	return command
+}
+
+func (a *app) worktreeAddresses() (addresses []string) {
+	if cfg, err := a.appliedConfig(); err == nil {
+		for _, agent := range cfg.Agents {
+			if agent.Worktree {
+				addresses = append(addresses, agent.Name, agent.Role)
+			}
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(addresses)))
+}

@@ -1,0 +1,37 @@
+package main
+
+import (
+	"cmp"
+
+	"github.com/spf13/cobra"
+
+	"crux/internal/ui/format"
+)
+
+func (a *app) taskListCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "list", Aliases: []string{"ls"}, Args: cobra.NoArgs, RunE: a.listTasks,
+		Short:   "List the tasks, oldest first",
+		Example: "  crux task list\n  crux task list --json",
+	}
+}
+
+func (a *app) listTasks(command *cobra.Command, _ []string) error {
+	tasks, running, err := a.readTasks(command.Context())
+	if err != nil {
+		return err
+	}
+	if a.json || len(tasks) == 0 {
+		return a.printResult(tasks, "No tasks; `crux task add TEXT` adds one.")
+	}
+	var rows [][]cell
+	for _, task := range tasks {
+		rows = append(rows, []cell{
+			{task.ID, bold}, {string(task.Status), taskColour(task)}, {text: cmp.Or(task.Agent, task.To)},
+			{text: format.OneLine(task.Text, 40)}, {text: format.OneLine(task.Detail, 80)},
+		})
+	}
+	printTable([]string{"ID", "STATUS", "AGENT", "TEXT", "DETAIL"}, rows)
+	noteIfTeamIsDown(running, tasks...)
+	return nil
+}
