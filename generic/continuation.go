@@ -9,12 +9,12 @@ import (
 	"crux/plugins/screen"
 )
 
-// The prompts by which programs ask for more of a statement.
+// Continuation prompts, by which a program asks for the rest of a statement.
 var (
-	// continuationPrompt is for those that serve nothing else: the dots of Python, Node, IPython
-	// and sqlite3, MySQL's arrow, psql's and zsh's marks, and the PS2 that `crux init` sets.
+	// continuationPrompt matches those that are never a first prompt: the dots of Python, Node,
+	// IPython and sqlite3, MySQL's arrow, psql's and zsh's marks, and the PS2 that `crux init` sets.
 	continuationPrompt = screen.NewPattern(`^(?: *\.{3,}:?|.{3}\.{3}>| +[-'"` + "`" + `]>|\w+[-('"][>#]|(?:\w+ )*(?:more|[db]?quote|heredoc|cmdsubst|pipe|for|while|then|else|function)>) `)
-	// ambiguousPrompt is for those that are also some programs' first prompt.
+	// ambiguousPrompt matches those that are also some programs' first prompt.
 	ambiguousPrompt = screen.NewPattern(`^[>|+] `)
 
 	sqliteContinuation = screen.NewPattern(`^.{3}\.{3}> $`)
@@ -22,8 +22,8 @@ var (
 
 var shells = []string{"sh", "bash", "dash", "ash", "ksh", "mksh", "zsh"}
 
-// readings returns each way to split a line into a prompt and its input. found says that
-// Read has taken it for the prompt, with that input.
+// readings returns each way to split a line into a prompt and its input. found means that Read
+// took the line for the prompt, with that input.
 func (p *Plugin) readings(l line, input string, found bool) []types.Reading {
 	var readings []types.Reading
 	add := func(row int, prompt, input string, matched bool) {
@@ -73,8 +73,9 @@ func newReading(row int, prompt, input string, matched bool) types.Reading {
 	}
 	reading.DropKeys = [][]string{{"C-c"}}
 	if sqliteContinuation().MatchString(spaced) {
-		// sqlite3 keeps its statement at Ctrl-C, and runs it at a semicolon. So each of
-		// these ends it as a syntax error: as it is, in a trigger, or in a quote or comment.
+		// sqlite3 keeps its statement at Ctrl-C, and runs it at a semicolon. So crux ends it with a
+		// syntax error. Each of these does so in one context: a plain statement, a trigger, a quote or a
+		// comment.
 		reading.DropKeys = nil
 		for _, ending := range []string{"!;", "end;", "'!;", `"!;`, "`!;", "]!;", "*/!;", "end;"} {
 			reading.DropKeys = append(reading.DropKeys, append(strings.Split(ending, ""), "Enter"))

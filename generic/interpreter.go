@@ -9,24 +9,27 @@ import (
 )
 
 var (
-	// languages run what is typed, unless they are given a script, which may be any agent.
+	// languages execute their input, unless they are given a script. A script may be any kind of
+	// agent.
 	languages = strings.Fields(`sh bash rbash zsh fish dash ash ksh mksh csh tcsh nu elvish xonsh pwsh powershell
 		python pypy node nodejs deno bun ts-node tsx ruby perl php lua luajit tclsh guile racket sbcl clj clojure
 		R julia octave ocaml scala kotlinc swift`)
-	// consoles run what is typed whatever their arguments, which name a database or the like.
+	// consoles execute their input whatever their arguments are, as those name a database or the
+	// like.
 	consoles = strings.Fields(`ipython bpython ptpython irb pry psysh iex erl ghci utop jshell groovysh evcxr gore
 		sqlite duckdb psql pgcli mysql mariadb mycli sqlcmd sqlplus usql mongo mongosh redis-cli valkey-cli cqlsh gdb lldb`)
 	// launchers start a program that their arguments name.
 	launchers = strings.Fields(`env exec nice nohup stdbuf rlwrap timeout ionice script sudo doas ssh docker podman kubectl
 		uv uvx poetry pipenv pdm conda mamba micromamba pixi mise npx bundle`)
-	// consoleModules are what `python -m` makes a REPL of.
+	// consoleModules are the modules for which `python -m` starts a REPL.
 	consoleModules = strings.Fields(`asyncio code pdb`)
-	// valueFlags of the languages are followed by something that is no script.
+	// valueFlags are the languages' flags that take a value, which must not be mistaken for a
+	// script.
 	valueFlags = strings.Fields(`--rcfile --init-file -W -X -I -r --require --import`)
 )
 
-// Interprets reports whether the program runs what it is given, as a shell does. extra are
-// an agent's own arguments.
+// Interprets reports whether the program executes its input, as a shell does. extra holds the
+// agent's arguments.
 func (s Spec) Interprets(extra ...string) bool {
 	if s.Interpreter != nil {
 		return *s.Interpreter
@@ -34,9 +37,10 @@ func (s Spec) Interprets(extra ...string) bool {
 	return IsInterpreter(s.Binary, slices.Concat(s.Args, extra))
 }
 
-// IsInterpreter reports a command line that starts a known shell or REPL.
+// IsInterpreter reports whether a command line starts a known shell or REPL.
 func IsInterpreter(binary string, args []string) bool {
-	switch name := programName(binary); {
+	name := programName(binary)
+	switch {
 	case slices.Contains(consoles, name):
 		return true
 	case slices.Contains(languages, name):
@@ -55,18 +59,22 @@ func programName(path string) string {
 	return strings.TrimRight(strings.TrimPrefix(filepath.Base(path), "-"), "0123456789.")
 }
 
-// shortFlags matches up to four that are written as one, such as -euo.
+// shortFlags matches up to four short flags in one argument, such as -euo.
 var shortFlags = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[-+][a-zA-Z]{1,4}$`) })
 
-// endsInFlag finds a short flag in the place where it takes the next argument.
+// endsInFlag reports whether arg is a group of short flags whose last is one of the letters.
+// Only the last can take the next argument as its value.
 func endsInFlag(arg, letters string) bool {
 	return shortFlags().MatchString(arg) && strings.ContainsAny(arg[len(arg)-1:], letters)
 }
 
+// isInteractive reports whether a language with these arguments starts a REPL, instead of
+// running a script.
 func isInteractive(args []string) bool {
 	for i := 0; i < len(args); i++ {
 		rest := args[i+1:]
-		switch arg := args[i]; {
+		arg := args[i]
+		switch {
 		case arg == "-m" && len(rest) > 0 && slices.Contains(consoleModules, rest[0]):
 			return true
 		case endsInFlag(arg, "cm"):
@@ -82,7 +90,8 @@ func isInteractive(args []string) bool {
 	return true
 }
 
-// containsInterpreter looks for one in a command line whose syntax is not known.
+// containsInterpreter looks for a shell or a REPL anywhere in a command line whose syntax is not
+// known.
 func containsInterpreter(args []string) bool {
 	words := strings.Fields(strings.Join(args, " "))
 	for i, word := range words {

@@ -9,7 +9,8 @@ import (
 	"crux/plugins"
 )
 
-// Judge tries the limit pattern, then the two for errors, on one turn's output.
+// Judge tries rate_limit_pattern, unreachable_pattern and error_pattern on one turn's output, in
+// that order.
 func (p *Plugin) Judge(output string) plugins.Outcome {
 	outcome, _ := p.judge(output)
 	return outcome
@@ -35,8 +36,8 @@ func (p *Plugin) judge(output string) (outcome plugins.Outcome, rule string) {
 	return outcome, ""
 }
 
-// findMatch returns the whole lines of a pattern's first match, and its group 1 or
-// else those lines again.
+// findMatch returns the whole lines that hold a pattern's first match. message is the match's
+// first group, or the same lines if that is empty.
 func findMatch(pattern *regexp.Regexp, output string) (lines, message string, ok bool) {
 	if pattern == nil {
 		return "", "", false
@@ -55,8 +56,8 @@ func findMatch(pattern *regexp.Regexp, output string) (lines, message string, ok
 	return lines, lines, true
 }
 
-// withoutSpinner drops the busy lines that open a reply. Later ones, and a
-// reply's only line, may well be what the program had to say.
+// withoutSpinner drops the lines at the start of a reply that match busy_pattern. It keeps later
+// ones, and a reply's only line, as those may be real output.
 func (p *Plugin) withoutSpinner(output string) string {
 	for p.busy != nil {
 		first, rest, more := strings.Cut(output, "\n")
@@ -69,7 +70,7 @@ func (p *Plugin) withoutSpinner(output string) string {
 }
 
 // finishedTurnOutput returns the last turn's output if content is a pane that ends at the
-// prompt. Anything else is taken to be a turn's output already.
+// prompt. Any other content is taken to be a turn's output already.
 func (p *Plugin) finishedTurnOutput(content string) string {
 	screen := types.ParseScreen(content)
 	obs := p.Read(screen)

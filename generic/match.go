@@ -10,14 +10,14 @@ import (
 	"crux/pkg/types"
 )
 
-// Match is a line of a screen as the patterns get it.
+// Match is a line of a screen, with the patterns that match it. `crux try` prints these.
 type Match struct {
 	Text string
-	// Patterns holds the keys of those that match the line by itself. Which of
-	// them decides depends on where the line is: see Read.
+	// Patterns holds the names of the patterns that match, such as "busy_pattern". Which of them
+	// decides the state depends on where the line is: see Read.
 	Patterns []string
-	// Typed says that the line is the prompt with text after it, an echo or a
-	// draft. No pattern is tried on that text.
+	// Typed means that the line is the prompt with text after it: an echo or a draft. No pattern is
+	// tried on that text.
 	Typed bool
 }
 
@@ -36,9 +36,8 @@ func (p *Plugin) Matches(screen types.Screen) (matches []Match) {
 			match.Patterns = []string{"ready_pattern"}
 			match.Typed = input != ""
 		}
-		trimmed := strings.TrimRight(l.text, " ")
 		for _, other := range others {
-			if other.pattern != nil && !match.Typed && (other.pattern.MatchString(trimmed) || other.pattern.MatchString(trimmed+" ")) {
+			if other.pattern != nil && !match.Typed && matchesLine(other.pattern, l.text) {
 				match.Patterns = append(match.Patterns, other.key)
 			}
 		}
@@ -54,7 +53,7 @@ type Suggestion struct {
 	ReadyLines   int
 	// Current is the ready_pattern that the plugin has now.
 	Current string
-	// AtCursor says that the cursor is on the line, as it is on a real prompt.
+	// AtCursor means that the cursor is on the line, as it is on a real prompt.
 	AtCursor bool
 }
 
@@ -75,7 +74,8 @@ func (p *Plugin) Suggest(screen types.Screen) (Suggestion, bool) {
 	}, true
 }
 
-// patternFor leaves numbers open, since prompts count turns and tell the time.
+// patternFor returns a pattern that matches the text with any numbers, since prompts can count
+// turns or show the time.
 func patternFor(text string) string {
 	var pattern strings.Builder
 	for _, r := range regexp.MustCompile(`\d+`).ReplaceAllLiteralString(regexp.QuoteMeta(text), `\d+`) {

@@ -7,14 +7,14 @@ import (
 	"crux/pkg/types"
 )
 
-// findQuestion returns the line that blocked_pattern matches, whole however it wraps.
-// lines are the screen's, and promptAt is the one that holds the prompt, or -1.
-func (p *Plugin) findQuestion(screen types.Screen, lines []line, promptAt int) (found line, ok bool) {
+// findQuestion returns the line that blocked_pattern matches, with its wrapped rows joined.
+// promptAt is the index of the prompt in lines, or -1.
+func (p *Plugin) findQuestion(screen types.Screen, lines []line, promptAt int) (line, bool) {
 	if p.blocked == nil {
 		return line{}, false
 	}
 	whole := unwrap(screen, lines)
-	if found, ok = p.matchQuestion(lines, promptAt); ok {
+	if found, ok := p.matchQuestion(lines, promptAt); ok {
 		return whole[lineAt(whole, found.row)], true
 	}
 	if len(whole) == len(lines) {
@@ -41,7 +41,7 @@ func lineAt(lines []line, row int) int {
 	return next - 1
 }
 
-// unwrap joins the lines that are rows of one, where the screen says which wrap.
+// unwrap joins the rows that tmux reports as wrapped parts of one line.
 func unwrap(screen types.Screen, lines []line) []line {
 	if screen.Wraps == nil {
 		return lines
@@ -68,7 +68,7 @@ func unwrap(screen types.Screen, lines []line) []line {
 	return whole
 }
 
-// mayStartAbove reports a line that may have begun above the row at which it was found.
+// mayStartAbove reports whether the line may have begun above the row at which it was found.
 func mayStartAbove(screen types.Screen, l line) bool {
 	if screen.Wraps != nil {
 		return l.row == 0 && screen.Wraps.Cut
@@ -76,7 +76,7 @@ func mayStartAbove(screen types.Screen, l line) bool {
 	return l.row > 0 && isFull(screen, l.row-1)
 }
 
-// isFull reports a row with no room for another character, which may be a wide one.
+// isFull reports whether the row has no room for another character, which may be two cells wide.
 func isFull(screen types.Screen, row int) bool {
 	if screen.Wraps != nil {
 		if _, wraps := screen.Wraps.Rows[row]; wraps {

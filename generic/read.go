@@ -20,13 +20,13 @@ var cells = runewidth.Condition{}
 type line struct {
 	text string
 	row  int
-	// hasCursor says that the cursor is on the line. Then text runs at least up to
-	// the cursor, since tmux trims the spaces that end a prompt.
+	// hasCursor means that the cursor is on the line. text then reaches at least up to the cursor,
+	// although tmux trims the spaces that end a prompt.
 	hasCursor bool
 	// rowsBelow counts the rows that were joined to the first.
 	rowsBelow int
-	// above is the text of the rowsAbove full rows over a line that reads as an
-	// empty prompt, but may be the end of a draft that starts there.
+	// A line that looks like an empty prompt may be the end of a draft that starts further up. above
+	// then holds the text of the full rows over it, and rowsAbove counts them.
 	above     string
 	rowsAbove int
 }
@@ -39,16 +39,7 @@ func (p *Plugin) Read(screen types.Screen) types.Observation {
 	}
 	last := len(lines) - 1
 	window := max(len(lines)-p.spec.ReadyLines, 0)
-	at, input := -1, ""
-	for i := last; i >= window && at < 0; i-- {
-		// With one line to look at, only the cursor can vouch for a trimmed space.
-		mayBeTrimmed := screen.Cursor == nil || !lines[i].hasCursor && p.spec.ReadyLines > 1
-		// Text after a prompt that the cursor has left is the echo of a message.
-		if text, ok := p.cutPrompt(lines[i].text, mayBeTrimmed); ok && (text == "" || lines[i].hasCursor || screen.Cursor == nil) {
-			at = i
-			input = text
-		}
-	}
+	at, input := p.findPrompt(lines, window, screen.Cursor != nil)
 	obs := types.Observation{Draft: input != "", Input: input}
 	if found, ok := p.findQuestion(screen, lines, at); ok {
 		obs.Request = &types.Request{
@@ -89,6 +80,21 @@ func (p *Plugin) Read(screen types.Screen) types.Observation {
 	return obs
 }
 
+// findPrompt returns the index of the lowest prompt from lines[window] on, or -1, and the text after it.
+func (p *Plugin) findPrompt(lines []line, window int, isCursorKnown bool) (at int, input string) {
+	for i := len(lines) - 1; i >= window; i-- {
+		// With ready_lines 1, a trimmed space counts only if the cursor shows that it was there.
+		mayBeTrimmed := !isCursorKnown || !lines[i].hasCursor && p.spec.ReadyLines > 1
+		input, ok := p.cutPrompt(lines[i].text, mayBeTrimmed)
+		// Text after a prompt that the cursor has left is the echo of a message.
+		isEcho := input != "" && isCursorKnown && !lines[i].hasCursor
+		if ok && !isEcho {
+			return i, input
+		}
+	}
+	return -1, ""
+}
+
 func withRule(obs types.Observation, state types.State, rule, text string) types.Observation {
 	obs.State = state
 	obs.Rule = rule
@@ -97,7 +103,8 @@ func withRule(obs types.Observation, state types.State, rule, text string) types
 	return obs
 }
 
-// quote shows where a line's spaces end, and keeps the end of a long one.
+// quote puts a line in quotes, so that its trailing spaces show. Of a long line it keeps the
+// end.
 func quote(text string) string {
 	if runes := []rune(text); len(runes) > 160 {
 		text = "…" + string(runes[len(runes)-160:])
@@ -105,8 +112,8 @@ func quote(text string) string {
 	return `"` + text + `"`
 }
 
-// cutPrompt reports whether a line starts with the prompt, and returns what follows
-// it. With guess, the line may have lost or gained spaces at its end.
+// cutPrompt reports whether a line starts with the prompt, and returns what follows it. If
+// mayBeTrimmed is set, the spaces at the line's end are not reliable.
 func (p *Plugin) cutPrompt(text string, mayBeTrimmed bool) (input string, ok bool) {
 	// A pattern may leave out the one space that ends most prompts.
 	forms := []string{text, strings.TrimSuffix(text, " ")}
@@ -135,9 +142,9 @@ func (p *Plugin) isEmptyPrompt(text string) bool {
 	return ok && input == ""
 }
 
-// matchTail tries a pattern on each line from window down, and on the one above
-// them. For that one, $ stays the end of the pane, so that a reply which ends
-// like a spinner does not keep the agent busy. What people typed is left out.
+// matchTail tries a pattern on each line from lines[window] on, and on the one above them. On
+// that one, $ does not match, so that a reply which ends like a spinner does not keep the agent
+// busy. Text that was typed at a prompt is skipped.
 func (p *Plugin) matchTail(pattern *regexp.Regexp, lines []line, window, promptAt int) (line, bool) {
 	if pattern == nil {
 		return line{}, false
@@ -153,12 +160,17 @@ func (p *Plugin) matchTail(pattern *regexp.Regexp, lines []line, window, promptA
 		if i < window {
 			text += "\n" + lines[window].text
 		}
-		trimmed := strings.TrimRight(text, " ")
-		if pattern.MatchString(trimmed) || pattern.MatchString(trimmed+" ") {
+		if matchesLine(pattern, text) {
 			return lines[i], true
 		}
 	}
 	return line{}, false
+}
+
+// matchesLine tries a pattern on a line with and without a last space, which tmux may have trimmed.
+func matchesLine(pattern *regexp.Regexp, text string) bool {
+	trimmed := strings.TrimRight(text, " ")
+	return pattern.MatchString(trimmed) || pattern.MatchString(trimmed+" ")
 }
 
 // lastTurn returns what follows the last prompt among lines, or all of them.
@@ -202,7 +214,7 @@ func (p *Plugin) linesOf(screen types.Screen) []line {
 		}
 		if !isFull(screen, row) {
 			draft = -1
-		} else if input, ok := p.cutPrompt(current.text, false); ok && draft < 0 && (!current.hasCursor || strings.TrimSpace(input) != "") {
+		} else if draft < 0 && p.mayStartDraft(current) {
 			draft = len(lines)
 		}
 		if strings.TrimSpace(current.text) != "" {
@@ -210,6 +222,12 @@ func (p *Plugin) linesOf(screen types.Screen) []line {
 		}
 	}
 	return lines
+}
+
+// mayStartDraft reports whether a full row may be the first of a draft that wraps.
+func (p *Plugin) mayStartDraft(l line) bool {
+	input, ok := p.cutPrompt(l.text, false)
+	return ok && (!l.hasCursor || strings.TrimSpace(input) != "")
 }
 
 // cursorRowText returns the cursor's row without a dim suggestion after the cursor, and

@@ -1,5 +1,6 @@
-// Package generic is the regex plugin: it drives any prompt-driven program
-// from patterns alone.
+// Package generic is the regex plugin, which drives any program that shows a prompt. A Spec
+// holds the patterns from the team file. Start with Plugin.Read in read.go, which applies them
+// to a screen.
 package generic
 
 import (
@@ -16,7 +17,8 @@ type Spec struct {
 	Capabilities []types.Capability
 	// ApproveKeys and DenyKeys are tmux key names that answer a question.
 	ApproveKeys, DenyKeys []string
-	// Interpreter says whether the program runs what it is given; nil to go by its name.
+	// Interpreter says whether the program executes its input, as a shell does. If it is nil, crux
+	// decides by the command line.
 	Interpreter *bool
 	Patterns
 }

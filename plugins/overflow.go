@@ -6,7 +6,7 @@ import (
 	"sync"
 )
 
-// The agents mostly pass on the words of the model's API, so one list serves them all.
+// overflowPattern serves all agents, as they mostly repeat the error of the model's API.
 var overflowPattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)` + strings.Join([]string{
 		`\b(?:prompt|input|conversation|session)(?: history)? (?:is )?too (?:long|large to compact)\b`,
@@ -18,8 +18,9 @@ var overflowPattern = sync.OnceValue(func() *regexp.Regexp {
 	}, "|"))
 })
 
-// TooLong reports whether the error of a failed turn says that the conversation no
-// longer fits the model. An agent compacts it first if it can, so only a new one helps.
+// IsContextOverflow reports whether the error of a failed turn says that the conversation no
+// longer fits the model. The agent has already tried to compact it, so only a new conversation
+// helps.
 func TooLong(text string) bool {
 	return overflowPattern().MatchString(joinLines(text, " "))
 }

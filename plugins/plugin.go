@@ -1,7 +1,8 @@
-// Package plugins defines what crux needs to know about a kind of agent.
+// Package plugins defines the interfaces through which crux drives a kind of agent. The folders
+// below it hold the built-in adapters, which implement them.
 //
-// AgentPlugin is enough for a working adapter. The other interfaces are
-// optional, and each makes one thing exact that crux would otherwise infer.
+// Start with AgentPlugin, which is enough for a working adapter. The other interfaces are
+// optional: each tells crux something that it would otherwise have to infer.
 package plugins
 
 import (
@@ -28,8 +29,8 @@ type AgentPlugin interface {
 	Capabilities() []types.Capability
 }
 
-// Reader reads colours, cursor and title as well as text, and so can report
-// drafts and dialogs. crux then calls it instead of the Detect methods.
+// Reader reads a screen's colours, cursor and title as well as its text, so it can report drafts
+// and dialogs. crux calls it instead of the Detect methods.
 type Reader interface {
 	Read(screen types.Screen) types.Observation
 }
@@ -44,15 +45,15 @@ type Judge interface {
 type Outcome struct {
 	Ending types.Ending `json:"Ending"`
 	Reply  string       `json:"Reply"`
-	// Cut says why Reply is not the whole answer.
+	// Cut says why Reply is incomplete, if it is.
 	Cut types.Cut `json:"Cut,omitempty"`
-	// Error is the agent's own wording of the error or the limit. If a transcript
-	// has none for a failure, crux takes it from the screen.
+	// Error is the agent's text for the error or the limit. If a transcript has none for a failed
+	// turn, crux takes it from the screen.
 	Error string `json:"Error"`
 	// Wait is how long a limit lasts. If it is zero, crux looks for a time in Error.
 	Wait time.Duration `json:"Wait"`
-	// Forgotten says that the agent took the prompt back out of its conversation,
-	// so another attempt must send it again and not ask it to continue.
+	// Forgotten means that the agent removed the prompt from its conversation. A retry must then
+	// send the prompt again, instead of asking the agent to continue.
 	Forgotten bool `json:"Forgotten"`
 }
 
@@ -61,34 +62,34 @@ type Describer interface {
 	Traits() Traits
 }
 
-// Traits are the habits of an agent's interface. A zero field means its default.
+// Traits are fixed properties of an agent's interface. A zero field means its default.
 type Traits struct {
 	// FullScreen is for an agent that redraws its screen around an input box and
 	// takes bracketed pastes. crux does not look for its replies in the
 	// scrollback: ParseOutput gets the visible screen, as a last resort.
 	FullScreen bool
-	// SenderLine says that the first line of FormatMessage names the sender. It
-	// is pasted apart, to stay outside any block that the agent folds.
+	// SenderLine means that the first line of FormatMessage names the sender. crux pastes that line
+	// separately, so that it stays visible when the agent collapses a long paste.
 	SenderLine bool
-	// OnePaste keeps that line in one paste with the rest, for an agent that could
-	// show the first of two pastes and submit it before it has taken the second.
+	// OnePaste pastes that line together with the rest. It is for an agent that could submit the
+	// first of two pastes before it has read the second.
 	OnePaste bool
-	// ReportsEveryEnd is for an agent whose hook also tells of errors and interrupts. The
-	// screen's word on those then counts only after Lag.
+	// ReportsEveryEnd is for an agent whose hook also reports errors and interrupts. crux then waits
+	// Lag for the hook before it believes the screen about those.
 	ReportsEveryEnd bool
-	// QuickEnter is for an agent that takes an Enter as soon as it shows a paste. Others
-	// get theirs once the screen has settled.
+	// QuickEnter is for an agent that accepts Enter as soon as it shows a paste. For others, crux
+	// waits until the screen has settled.
 	QuickEnter bool
 	// LateTools is for an agent that shows its prompt before it has loaded crux's
 	// tools, and would run a turn without them. crux then waits for both.
 	LateTools bool
-	// ReturnsPrompts is for an agent that puts a prompt back in its input when it or a hook
-	// of the user's refuses it. crux then asks TurnSince whether the turn failed.
+	// ReturnsPrompts is for an agent that puts a prompt back in its input when it, or one of the
+	// user's hooks, refuses the prompt. crux then asks TurnSince whether the turn failed.
 	ReturnsPrompts bool
-	// StartsAlone is for an agent that can hang if another of its kind starts at the
-	// same time. crux launches each once the one before is no longer starting.
+	// StartsAlone is for an agent that can hang if another of its kind starts at the same time. crux
+	// starts such agents one after another.
 	StartsAlone bool
-	// Settle is the quiet time before a prompt counts; 25ms by default.
+	// Settle is how long the screen must stay unchanged before a prompt counts; 25ms by default.
 	Settle time.Duration
 	// Lag is how long an agent can look idle after it has taken a prompt from its
 	// input, or before it says how the turn ended; none by default.
@@ -107,7 +108,7 @@ type Launcher interface {
 	Launch(cfg types.AgentConfig, context LaunchContext) (Command, error)
 }
 
-// LaunchContext is what crux offers to one launch.
+// LaunchContext is what crux provides for one launch of an agent.
 type LaunchContext struct {
 	// Dir is a private folder for this agent's files, which outlives the launch.
 	Dir string
@@ -119,17 +120,18 @@ type LaunchContext struct {
 	// {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": TEXT}},
 	// and always succeeds. It is nil if hooks are switched off.
 	Recall []string
-	// Permit is a PermissionRequest hook that lets the commands in Allow through, for
-	// an agent with no such rules of its own. It is nil without them, or without hooks.
+	// Permit is a PermissionRequest hook that approves the commands in AgentConfig.Allow, for an
+	// agent that has no such rules of its own. It is nil if Allow is empty or hooks are switched
+	// off.
 	Permit []string
 	// Tools is the command of crux's stdio MCP server, to be added under the name
 	// "crux" with all its tools allowed. It is the same for every agent.
 	Tools []string
-	// Identity names the variables in the agent's environment by which Tools and
-	// Recall know the agent. One is a secret, so they must be passed on by name, and
-	// never written into a command line or a file of the project.
+	// Identity names the environment variables that identify the agent to Tools and Recall. One
+	// holds a secret, so pass them on by name, and never write their values into a command line or a
+	// file of the project.
 	Identity []string
-	// Session is the conversation to go on with, or "" for a new one.
+	// Session is the conversation to resume, or "" for a new one.
 	Session string
 	// Getenv reads the environment that the agent will have.
 	Getenv func(string) string
@@ -144,14 +146,14 @@ type Command struct {
 	Unset []string
 	// Session names the conversation, if the agent can resume one.
 	Session string
-	// Notice tells the user of something that the launch had to change outside Dir,
-	// or had to go without.
+	// Notice tells the user what the launch had to change outside Dir, or which feature it had to
+	// leave out.
 	Notice string
-	// NoTools says that the agent's settings keep crux's tools from it, so that
-	// there is no point in waiting for them.
+	// NoTools means that the agent's settings block crux's tools, so crux must not wait for them to
+	// load.
 	NoTools bool
-	// SubmitKeys are the tmux key names that send the input, if the user's settings
-	// have given Enter another job. InterruptKeys likewise replace those in Traits.
+	// SubmitKeys are the tmux key names that submit the input, if the user has bound Enter to
+	// something else. InterruptKeys likewise replace those in Traits.
 	SubmitKeys, InterruptKeys []string
 }
 
@@ -170,17 +172,16 @@ type Locator interface {
 	CurrentSession(probe Probe) (string, bool)
 }
 
-// Probe is what crux knows of a running agent.
+// Probe is what crux knows about a running agent, from which a Locator finds its conversation.
 type Probe struct {
-	// Dir and Getenv are as in LaunchContext.
-	Dir    string
+	// Getenv reads the agent's environment.
 	Getenv func(string) string
 	// Workdir is where the agent runs, and PID is its pane's process.
 	Workdir string
 	PID     int
 	Screen  types.Screen
-	// Session is the conversation last known. SenderLine opened the turn that has
-	// just ended, and no other agent's; it is "" after a person's turn.
+	// Session is the last known conversation. SenderLine is the first line of the message whose turn
+	// has just ended, which no other agent has received; it is "" after a person's turn.
 	Session, SenderLine string
 }
 
@@ -202,9 +203,9 @@ type Advisor interface {
 	Advise(cfg types.AgentConfig, getenv func(string) string) []string
 }
 
-// Connected names the Lua connector of the same agent, whose fingerprint finds
-// the program where it is not on PATH.
+// Connected names the Lua connector for the same agent. crux uses that connector to find the
+// program when it is not on PATH.
 type Connected interface {
-	// Connector returns a short name.
+	// Connector returns the connector's short name, such as "claudecode".
 	Connector() string
 }

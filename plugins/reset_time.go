@@ -10,11 +10,12 @@ import (
 	_ "time/tzdata" // agents name IANA zones, and small containers have none
 )
 
-// resetGrace is how long after a named time it still means that moment and not
-// the next day's: a limit often outlasts the time that it prints.
+// resetGrace is how far in the past a time of day can be, and still mean today and not tomorrow.
+// A limit often lasts a little longer than the time that it prints.
 const resetGrace = time.Hour
 
-// maxLimitDuration is more than any limit lasts. A time beyond it is a misreading, and might not fit in JSON.
+// maxLimitDuration is longer than any real limit. A time beyond it was misread, and might not
+// fit in JSON.
 const maxLimitDuration = 366 * 24 * time.Hour
 
 const (
@@ -26,7 +27,7 @@ const (
 	zoneName = `(?: ?\(([\w/+: -]+)\)| ((?:GMT|UTC)(?:[+-]\d{1,2}(?::?\d\d)?)?))?`
 )
 
-// A form is one way of wording the end of a limit.
+// timeFormat is one way in which agents write when a limit ends.
 type timeFormat struct {
 	pattern *regexp.Regexp
 	parse   func(groups []string, now time.Time) (time.Time, bool)
@@ -48,17 +49,17 @@ var (
 	})
 )
 
-// ResetTime finds, in an agent's wording of a limit, when the limit ends. The
-// text may be wrapped; if it names several times, the last counts. A time with
-// no zone is in now's location. The result can lie in the past.
+// ResetTime returns when a limit ends, according to an agent's message about it. The text may be
+// wrapped; if it names several times, the last counts. A time with no zone is in now's location.
+// The result can lie in the past.
 //
-// It does not judge whether the text is a limit at all: usage screens name
-// reset times in the same words.
+// It does not check that the text is about a limit: usage screens name reset times in the same
+// words.
 func ResetTime(text string, now time.Time) (time.Time, bool) {
 	var reset time.Time
 	furthest := 0
-	// An agent wraps between words and a terminal anywhere, so both joins are
-	// tried, and the one that makes sense of more of the text wins.
+	// An agent wraps lines between words, and a terminal wraps them anywhere. So the lines are
+	// joined both with and without a space, and the match that reaches furthest wins.
 	for _, separator := range []string{" ", ""} {
 		line := joinLines(text, separator)
 		for _, form := range timeFormats() {
@@ -81,7 +82,7 @@ func ResetTime(text string, now time.Time) (time.Time, bool) {
 	return time.Time{}, false
 }
 
-// joinLines makes one line with single spaces, without the sides of a frame.
+// joinLines joins the text into one line with single spaces, and drops the sides of a frame.
 func joinLines(text, separator string) string {
 	var lines []string
 	for line := range strings.Lines(strings.ReplaceAll(text, "│", " ")) {
@@ -101,7 +102,7 @@ func parseDuration(groups []string, now time.Time) (time.Time, bool) {
 			break // units only shrink, so this belongs to another sentence
 		}
 		count, _ := strconv.ParseFloat(part[1], 64)
-		total = total + count*float64(size)
+		total += count * float64(size)
 		previous = size
 	}
 	return now.Add(time.Duration(total)), total < float64(maxLimitDuration)
@@ -125,7 +126,9 @@ func parseClock(groups []string, now time.Time) (time.Time, bool) {
 	minute := parseNumber(groups[6])
 	second := parseNumber(groups[7])
 	meridiem := strings.ToLower(groups[8])
-	if (meridiem == "" && groups[6] == "") || (meridiem != "" && hour > 12) || hour > 23 || minute > 59 || day > 31 {
+	isBareNumber := meridiem == "" && groups[6] == ""
+	isOutOfRange := hour > 23 || minute > 59 || day > 31 || meridiem != "" && hour > 12
+	if isBareNumber || isOutOfRange {
 		return time.Time{}, false
 	}
 	if meridiem != "" {
@@ -143,7 +146,7 @@ func parseClock(groups []string, now time.Time) (time.Time, bool) {
 	case year != 0:
 		return on(year, month, day), true
 	case monthName != "":
-		// No limit lasts half a year: such a date is on an old banner.
+		// No limit lasts half a year, so a date in the last six months is from an old message.
 		return firstAfter(now.AddDate(0, -6, 0), func(n int) time.Time { return on(now.Year()+n, month, day) }), true
 	case tomorrow:
 		return on(now.Year(), now.Month(), now.Day()+1), true
@@ -151,7 +154,7 @@ func parseClock(groups []string, now time.Time) (time.Time, bool) {
 	return firstAfter(now.Add(-resetGrace), func(n int) time.Time { return on(now.Year(), now.Month(), now.Day()+n) }), true
 }
 
-// firstAfter picks from the previous, the current and the following days or years.
+// firstAfter returns the first of nth(-1), nth(0), nth(1) and so on that is after earliest.
 func firstAfter(earliest time.Time, nth func(int) time.Time) time.Time {
 	for n := -1; ; n++ {
 		if when := nth(n); when.After(earliest) {
@@ -160,15 +163,17 @@ func firstAfter(earliest time.Time, nth func(int) time.Time) time.Time {
 	}
 }
 
-// parseZone understands IANA names and plain offsets. Their signs are opposite:
-// GMT-3 and Etc/GMT+3 are both behind UTC.
+// parseZone accepts IANA names and plain offsets. Their signs are opposite: GMT-3 and Etc/GMT+3
+// are both behind UTC.
 func parseZone(name string, fallback *time.Location) *time.Location {
 	name = strings.ReplaceAll(name, " ", "")
-	if offset := strings.TrimLeft(name, "GMTUC"); offset != name && strings.IndexAny(offset, "+-") == 0 {
+	offset := strings.TrimLeft(name, "GMTUC")
+	if offset != name && strings.IndexAny(offset, "+-") == 0 {
 		hours := parseNumber(strings.ReplaceAll(offset, ":", ""))
 		minutes := 0
 		if len(offset) > len("+12") {
-			hours, minutes = hours/100, hours%100
+			minutes = hours % 100
+			hours /= 100
 		}
 		if max(hours, -hours) > 14 { // there is no such zone
 			return fallback
@@ -192,7 +197,8 @@ func parseUnixTime(groups []string, _ time.Time) (time.Time, bool) {
 	return time.Unix(int64(parseNumber(groups[1])), 0), true
 }
 
-// parseNumber reads digits that a pattern matched; a group left out is 0.
+// parseNumber parses the digits that a pattern matched. It returns 0 for a group that did not
+// match.
 func parseNumber(digits string) int {
 	n, _ := strconv.Atoi(digits)
 	return n

@@ -6,8 +6,8 @@ import (
 	"crux/pkg/types"
 )
 
-// SenderLine is the line that opens a message and truthfully names its sender.
-// A note, if given, starts with a space.
+// SenderLine returns the first line of a message, which names its sender. A note, if given,
+// starts with a space.
 func SenderLine(msg types.Message, note string) string {
 	sender := "the user"
 	if msg.From != types.User {

@@ -1,6 +1,6 @@
 package plugins
 
-// Hooked understands what an agent passes to LaunchContext.Hook.
+// Hooked parses the payloads that an agent passes to LaunchContext.Hook.
 type Hooked interface {
 	ReadHook(payload []byte) (Signal, bool)
 }
@@ -10,12 +10,12 @@ type Signal struct {
 	Kind SignalKind
 	// Session is the agent's current conversation.
 	Session string
-	// Prompt is what was submitted, for TurnStarted. Unprompted says that nobody
-	// did: the agent woke itself, as it does when its background work reports.
+	// Prompt is the submitted text, for TurnStarted. Unprompted means that the agent started the
+	// turn by itself, as it does when its background work ends.
 	Prompt     string
 	Unprompted bool
-	// Outcome is set for TurnEnded. Continued says that it replaces the one
-	// before, because a hook of the user's made the same turn go on.
+	// Outcome is set for TurnEnded. Continued means that it replaces the previous outcome, because
+	// one of the user's hooks made the same turn go on.
 	Outcome   Outcome
 	Continued bool
 	// Background is the work that still runs, for TurnEnded.
@@ -41,8 +41,8 @@ const (
 type ToolCall struct {
 	// ID is the agent's name for the call, or "" if this hook does not give it.
 	ID string `json:"ID,omitempty"`
-	// Name is the tool's. Subject is all that a person must see to judge the call:
-	// the whole command, the file, or else the input as JSON.
+	// Name is the tool's name. Subject is all that a person must see to judge the call: the whole
+	// command, the file, or else the input as JSON.
 	Name    string `json:"Name"`
 	Subject string `json:"Subject"`
 	// Failed is set for a ToolEnded whose tool reported an error.
@@ -51,10 +51,10 @@ type ToolCall struct {
 	Detached bool `json:"Detached,omitempty"`
 }
 
-// BackgroundTask is work whose end will wake the agent.
+// BackgroundTask is work that goes on after a turn. When it ends, the agent starts a new turn.
 type BackgroundTask struct {
 	ID          string `json:"ID"`
 	Description string `json:"Description"`
-	// Endless says that it may never end, as a command can be a server.
+	// Endless means that the task may never end: a shell command can be a server.
 	Endless bool `json:"Endless"`
 }

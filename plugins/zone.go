@@ -10,11 +10,12 @@ import (
 	"crux/internal/fileutil"
 )
 
-// Zone returns the time zone in which a program with this environment prints its
-// times. Like the C library, it takes a TZ that it cannot read for UTC.
+// Zone returns the time zone in which a program with this environment prints its times. Like the
+// C library, it falls back to UTC for a TZ that it cannot read.
 func Zone(env map[string]string) *time.Location {
 	name, isSet := env["TZ"]
-	if _, isSetHere := os.LookupEnv("TZ"); !isSet && !isSetHere {
+	_, isSetHere := os.LookupEnv("TZ")
+	if !isSet && !isSetHere {
 		return time.Local
 	}
 	name = strings.TrimPrefix(name, ":")
@@ -35,9 +36,9 @@ func Zone(env map[string]string) *time.Location {
 	return zone
 }
 
-// zoneFile wraps a POSIX rule, such as JST-9 or CET-1CEST,M3.5.0,M10.5.0/3, in the
-// smallest file of RFC 8536, as the time package reads such rules only there. The
-// file's one zone, UTC, counts if the rule is broken.
+// zoneFile wraps a POSIX rule, such as JST-9 or CET-1CEST,M3.5.0,M10.5.0/3, in a minimal zone
+// file (RFC 8536), because the time package reads such rules only from a file. If the rule is
+// invalid, the file's only zone applies, which is UTC.
 func zoneFile(rule string) []byte {
 	const name = "UTC\x00"
 	block := append([]byte("TZif2"), make([]byte, 15)...)

@@ -1,12 +1,13 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
+
+	"github.com/tidwall/gjson"
 
 	"crux/e2e/realagent"
 )
@@ -24,7 +25,7 @@ var claudeKind = agentKind{
 	scenes: claudeScenes,
 }
 
-// Claude Code keeps its own account of what it is doing in a file.
+// Claude Code writes its own state to a file, which these conditions read.
 var (
 	claudeIdle    = claudeReports("idle")
 	claudeWorking = claudeReports("busy")
@@ -37,12 +38,9 @@ func claudeReports(status string) condition {
 		if err != nil {
 			return err
 		}
-		var session struct{ Status string }
-		if err := json.Unmarshal(data, &session); err != nil {
-			return err
-		}
-		if session.Status != status {
-			return fmt.Errorf("the agent says that it is %q, not %q", session.Status, status)
+		reported := gjson.GetBytes(data, "status").Str
+		if reported != status {
+			return fmt.Errorf("the agent says that it is %q, not %q", reported, status)
 		}
 		return nil
 	}

@@ -57,7 +57,7 @@ func claudeFirstRun(p *pane) {
 	p.record("accepted", ready, claudeIdle, shows("bypass permissions on"))
 }
 
-// claudeMainStates visits each main state once, to be repeated in other sizes and looks.
+// claudeMainStates visits each main state once, to be repeated in other sizes and themes.
 func claudeMainStates(settings string, args ...string) func(*pane) {
 	return func(p *pane) {
 		p.agent.Env["CLAUDE_CODE_MAX_RETRIES"] = "1"

@@ -158,7 +158,9 @@ func hooksAndTranscriptAgree(t *testing.T) {
 				t.Errorf("%q: the transcript has %+v, the hook %+v", turn.text, got, signal.Outcome)
 			}
 		}
-		if started, prompts := m.signals(plugins.SessionStarted), m.signals(plugins.TurnStarted); len(started) != 1 || len(prompts) != m.sent {
+		started := m.signals(plugins.SessionStarted)
+		prompts := m.signals(plugins.TurnStarted)
+		if len(started) != 1 || len(prompts) != m.sent {
 			t.Errorf("%d sessions and %d turns started; want 1 and %d", len(started), len(prompts), m.sent)
 		}
 

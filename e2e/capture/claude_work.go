@@ -13,7 +13,8 @@ func (p *pane) commitProject() {
 	p.write("shop/README.md", "A shop.\n")
 	for _, args := range []string{"init -q -b main", "add .", "-c user.name=Demo -c user.email=demo@example.com commit -q -m Start"} {
 		git := exec.Command("git", strings.Fields(args)...)
-		git.Dir, git.Env = p.project, p.agent.Environ()
+		git.Dir = p.project
+		git.Env = p.agent.Environ()
 		p.check(git.Run())
 	}
 }

@@ -85,7 +85,7 @@ func codexFirstRun(p *pane) {
 	p.record("migration", blocked.withDetail("newer model"), shows("existing model"))
 }
 
-// codexMainStates visits each main state once, to be repeated in other sizes and looks.
+// codexMainStates visits each main state once, to be repeated in other sizes and themes.
 func codexMainStates(args ...string) func(*pane) {
 	return func(p *pane) {
 		p.openCodex(args...)

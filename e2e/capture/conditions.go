@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// A condition says what a scene still waits for, or nil. None asks the adapter,
-// whose answers the fixtures are to judge.
+// A condition returns nil if a screen is the one that a scene waits for, and otherwise what is
+// missing. No condition uses the adapter, since the fixtures are there to test it.
 type condition func(*pane, snapshot) error
 
 // shows holds when the text is on the screen, however it is wrapped, and in any letter case.

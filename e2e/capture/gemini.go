@@ -76,7 +76,7 @@ func geminiFirstRun(p *pane) {
 	p.record("signin", blocked.withDetail("how to sign in"), shows("Use Gemini API Key"))
 }
 
-// geminiMainStates visits each main state once, to be repeated in other sizes and looks.
+// geminiMainStates visits each main state once, to be repeated in other sizes and themes.
 func geminiMainStates(p *pane) {
 	p.openGemini()
 	p.record("fresh", ready)

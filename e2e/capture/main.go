@@ -1,6 +1,6 @@
-// Command capture drives the pinned agents against the mock API, and files their
-// screens as the adapters' fixtures, each under the state that the agent was driven
-// into. Then it runs each adapter's TestScreens on them. From the repository's root:
+// Command capture records the adapters' fixtures. It runs each real agent against the mock API,
+// drives it into one state after another, and saves each screen under that state. Then it runs
+// the adapter's TestScreens on them. From the repository's root:
 //
 //	go run ./e2e/capture                 refresh the fixtures
 //	go run ./e2e/capture -agent claude   those of one agent
@@ -8,7 +8,8 @@
 //
 // With CRUX_TEST_AGENTS=newest it drives the newest agents, whose screens are kept apart.
 //
-// This package's tests use the same pane to prove what an adapter launches.
+// To add a screen, add a call of pane.record to a scene in the agent's file. This package's
+// tests use the same pane to check what an adapter launches.
 package main
 
 import (
@@ -44,7 +45,7 @@ func (s snapshot) screen() types.Screen { return types.ParseScreen(s.ansi) }
 func main() {
 	agent := flag.String("agent", "", "capture only the agent of this `name`")
 	check := flag.Bool("check", false, "test the adapter on fresh screens, and keep the fixtures as they are")
-	only := flag.String("only", "", "play only the scenes whose names match this `regexp`")
+	only := flag.String("only", "", "run only the scenes whose names match this `regexp`")
 	flag.Parse()
 	if err := run(*agent, *only, *check); err != nil {
 		fmt.Fprintln(os.Stderr, "capture:", err)
@@ -69,7 +70,7 @@ func run(agent, only string, check bool) error {
 	return err
 }
 
-// captureAgent plays the chosen scenes of one agent, and tests its adapter on the result.
+// captureAgent runs the chosen scenes of one agent, and tests its adapter on the result.
 func captureAgent(ctx context.Context, k agentKind, chosen *regexp.Regexp, check bool) error {
 	adapter := "./plugins/" + k.name
 	if _, err := os.Stat(adapter); err != nil {

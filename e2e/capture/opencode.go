@@ -44,7 +44,7 @@ func (p *pane) interruptOpenCode() {
 	p.press("Escape")
 }
 
-// openCodeMainStates visits each main state once, to be repeated in other sizes and looks.
+// openCodeMainStates visits each main state once, to be repeated in other sizes and themes.
 func openCodeMainStates(theme string) func(*pane) {
 	return func(p *pane) {
 		p.openOpenCode(theme)

@@ -24,7 +24,7 @@ import (
 
 const (
 	waitTimeout = 60 * time.Second
-	// A pane has no events for a plain tmux client, so waits look this often.
+	// A plain tmux client gets no events from a pane, so wait polls it.
 	pollInterval = 60 * time.Millisecond
 	nobodyID     = 65534
 )
@@ -46,9 +46,9 @@ type pane struct {
 	err       error
 }
 
-// runScene runs one scene in a fresh home, and returns the screens that it took.
+// runScene runs one scene in a fresh home, and returns the screens that it recorded.
 func runScene(ctx context.Context, k agentKind, s scene) ([]snapshot, error) {
-	// Not the user's own temporary folder, whose name would show in the fixtures.
+	// The user's own temporary folder is avoided, as its name would show in the fixtures.
 	dir, err := os.MkdirTemp("/tmp", "demo")
 	if err != nil {
 		return nil, err
@@ -95,9 +95,11 @@ func (p *pane) write(path, content string) {
 	p.check(os.WriteFile(filepath.Join(p.dir, path), []byte(content), 0o600))
 }
 
-// closePipe ends the command that reads the project's named pipe, once there is one.
+// closePipe waits until a command reads the project's named pipe, and then closes the pipe,
+// which ends that command.
 func (p *pane) closePipe(name string) {
-	before, fed := p.err, false
+	before := p.err
+	fed := false
 	p.err = nil // also after a failure, so that no command is left behind
 	p.wait(func(*pane, snapshot) error {
 		if fed {
@@ -161,7 +163,7 @@ func (p *pane) send(prompt string) {
 	}
 }
 
-// capture reads screen, cursor and title in one command, so that they agree.
+// capture reads the screen, the cursor and the title in one command, so that they agree.
 func (p *pane) capture() snapshot {
 	out := p.tmux("", "display-message", "-p", "#{cursor_x} #{cursor_y} #{pane_width} #{pane_title}", ";", "capture-pane", "-p", "-e")
 	var s snapshot
@@ -177,8 +179,8 @@ func (p *pane) capture() snapshot {
 	return s
 }
 
-// wait returns the screen once every condition has held for a few looks in a
-// row, which a half-drawn screen does not.
+// wait returns the screen once every condition has held for four polls in a row, which rules out
+// a half-drawn screen.
 func (p *pane) wait(conditions ...condition) snapshot {
 	ctx, cancel := context.WithTimeout(p.ctx, waitTimeout)
 	defer cancel()
@@ -206,12 +208,13 @@ func (p *pane) wait(conditions ...condition) snapshot {
 	return snapshot{}
 }
 
-// recordBlank files the screen of an agent that has only just been started.
+// recordBlank records the screen of an agent that has only just been started.
 func (p *pane) recordBlank() {
 	p.snapshots = append(p.snapshots, snapshot{name: p.scene.name + "-blank", state: unknown.state, ansi: p.capture().ansi, Width: p.scene.width})
 }
 
-// record files the screen that meets the conditions under what it was driven into.
+// record waits for the conditions, and records the screen as a fixture that must be read as
+// expected.
 func (p *pane) record(name string, expected want, conditions ...condition) {
 	if p.err != nil {
 		return

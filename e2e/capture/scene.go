@@ -2,7 +2,7 @@ package main
 
 import "crux/e2e/realagent"
 
-// A kind is an agent whose screens can be captured. Each has a file of its own.
+// An agentKind is an agent whose screens can be recorded. Each has a file of its own.
 type agentKind struct {
 	// name is the adapter's folder under plugins.
 	name  string
@@ -12,11 +12,12 @@ type agentKind struct {
 	scenes []scene
 }
 
-// A scene is one run of the agent. Its name has no hyphen, and starts its files' names.
+// A scene is a script for one run of the agent, which records some screens. Its name starts the
+// names of their files, and has no hyphen.
 type scene struct {
 	name          string
 	width, height int
-	// notRoot runs the agent as nobody when the caller is root.
+	// notRoot runs the agent as the user nobody when the caller is root.
 	notRoot bool
 	steps   func(*pane)
 }

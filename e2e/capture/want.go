@@ -2,12 +2,13 @@ package main
 
 import "crux/pkg/types"
 
-// want is what a scene knows about a screen from having driven the agent there.
+// want is what the adapter must read from a screen. The scene knows it from having driven the
+// agent there.
 type want struct {
 	state  types.State
 	Idle   bool         `json:",omitempty"`
 	Ending types.Ending `json:",omitempty"`
-	// Draft is the unsent text, apart from its wrapping. Detail is part of the detail.
+	// Draft is the end of the unsent text, and Detail is a part of the observation's detail.
 	Draft    string   `json:",omitempty"`
 	Detail   string   `json:",omitempty"`
 	Reply    string   `json:",omitempty"`

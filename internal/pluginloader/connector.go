@@ -9,8 +9,8 @@ import (
 	"crux/plugins"
 )
 
-// ForMember is Load for the plugin of an agent in a checked team file, where any
-// other name is a Lua connector's.
+// ForAgent returns the plugin of an agent in a validated team file. Unlike Load, it takes an
+// unknown name for a Lua connector.
 func ForMember(name string, specs map[string]generic.Spec) (Plugin, error) {
 	if _, isRegex := specs[name]; isRegex || adapters[name] != nil {
 		return Load(name, specs)
@@ -18,7 +18,7 @@ func ForMember(name string, specs map[string]generic.Spec) (Plugin, error) {
 	script := strings.TrimPrefix(name, "lua:")
 	complete := withDefaults(connector{Detector: readConnectorScreen, name: script})
 	complete.Script = script
-	// An agent keeps one record of its tokens, however it is reached.
+	// An agent records its tokens in the same place whether an adapter or a connector drives it.
 	for _, create := range adapters {
 		if adapter := withDefaults(create()); adapter.Connector() == script {
 			complete.Metered = adapter.Metered
@@ -29,8 +29,8 @@ func ForMember(name string, specs map[string]generic.Spec) (Plugin, error) {
 	return complete, nil
 }
 
-// connector stands for a Lua connector among the plugins. Its host reports what
-// the others read from a screen.
+// connector is the plugin of an agent that a Lua connector drives. It reads no screen, as the
+// connector's host reports the state.
 type connector struct {
 	plugins.Detector
 	name string
@@ -65,6 +65,7 @@ func (connector) Traits() plugins.Traits {
 	return plugins.Traits{FullScreen: true, SenderLine: true}
 }
 
+// unmetered is the Checker of a connector whose tokens crux cannot count.
 type unmetered struct{}
 
 func (unmetered) Check(agent types.AgentConfig) []string {

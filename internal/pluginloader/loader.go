@@ -1,5 +1,5 @@
-// Package pluginloader finds a plugin by name, and gives every plugin the same
-// shape, however few of the optional interfaces it implements.
+// Package pluginloader finds a plugin by its name, and fills in defaults for the optional
+// interfaces that it does not implement. Start with Load.
 package pluginloader
 
 import (
@@ -40,5 +40,6 @@ func Load(name string, specs map[string]generic.Spec) (Plugin, error) {
 		return withDefaults(create()), nil
 	}
 	known := append(Adapters(), slices.Sorted(maps.Keys(specs))...)
-	return Plugin{}, fmt.Errorf("no plugin is named %q; use one of %s, or add it under generic_plugins", name, strings.Join(known, ", "))
+	return Plugin{}, fmt.Errorf("no plugin is named %q; use one of %s, or add it under generic_plugins",
+		name, strings.Join(known, ", "))
 }

@@ -11,7 +11,8 @@ import (
 	"crux/plugins"
 )
 
-// Plugin is an AgentPlugin with a stand-in for each optional interface that it lacks.
+// Plugin is an AgentPlugin that implements every optional interface, with a default for each
+// that the adapter lacks.
 type Plugin struct {
 	plugins.AgentPlugin
 	plugins.Reader
@@ -26,7 +27,7 @@ type Plugin struct {
 	plugins.Connected
 	// Traits has every default filled in.
 	Traits plugins.Traits
-	// OwnSettle says that Traits.Settle is the plugin's own, and no default.
+	// HasCustomSettle means that the plugin set Traits.Settle, which is thus not the default.
 	OwnSettle bool
 	// Script is set if the agent is reached through the Lua connector of that name.
 	Script string
@@ -35,7 +36,7 @@ type Plugin struct {
 // judge lets Plugin embed the interface without the field hiding its method.
 type judge = plugins.Judge
 
-// withDefaults completes a plugin.
+// withDefaults fills in the interfaces and traits that a plugin leaves out.
 func withDefaults(plugin plugins.AgentPlugin) Plugin {
 	complete := Plugin{
 		AgentPlugin: plugin,
@@ -64,7 +65,8 @@ func withDefaults(plugin plugins.AgentPlugin) Plugin {
 	return complete
 }
 
-// implementationOf returns the plugin's own implementation of T, or else the plain one.
+// implementationOf returns the plugin's implementation of the interface T, or else the
+// fallback's.
 func implementationOf[T any](plugin plugins.AgentPlugin) T {
 	if implementation, ok := plugin.(T); ok {
 		return implementation
@@ -72,7 +74,7 @@ func implementationOf[T any](plugin plugins.AgentPlugin) T {
 	return any(fallback{plugin}).(T)
 }
 
-// fallback implements every optional interface from the nine methods alone.
+// fallback implements every optional interface with only the methods of AgentPlugin.
 type fallback struct{ plugins.AgentPlugin }
 
 func (p fallback) Read(screen types.Screen) types.Observation {
@@ -103,14 +105,15 @@ func (p fallback) Read(screen types.Screen) types.Observation {
 	return obs
 }
 
-// text returns the screen up to its last line of text, and that line's row. It
-// puts back a space that tmux trimmed from the prompt, unless the cursor rules one out.
+// text returns the screen up to its last line of text, and that line's row. tmux trims the space
+// that ends a prompt, so text puts it back, unless the cursor shows that there was none.
 func (p fallback) text(screen types.Screen) (content string, row int) {
 	content = strings.TrimRight(screen.Text(), " \n")
 	row = strings.Count(content, "\n")
 	last := content[strings.LastIndexByte(content, '\n')+1:]
 	cursor := screen.Cursor
-	if (cursor == nil || cursor.Y == row && cursor.X > (&runewidth.Condition{}).StringWidth(last)) && p.DetectReady(content+" ") {
+	mayEndInSpace := cursor == nil || cursor.Y == row && cursor.X > (&runewidth.Condition{}).StringWidth(last)
+	if mayEndInSpace && p.DetectReady(content+" ") {
 		content += " "
 	}
 	return content, row
@@ -127,7 +130,9 @@ func (p fallback) Judge(output string) plugins.Outcome {
 		outcome.Ending = types.EndFailed
 		outcome.Error = message
 	} else if err != nil {
-		outcome.Ending, outcome.Reply, outcome.Error = types.EndFailed, output, "cannot read the reply: "+err.Error()
+		outcome.Ending = types.EndFailed
+		outcome.Reply = output
+		outcome.Error = "cannot read the reply: " + err.Error()
 	}
 	return outcome
 }

@@ -1,9 +1,7 @@
-// Package claude adapts Claude Code: it launches it, reads its screen, and
-// understands its hooks and transcripts.
+// Package claude is the adapter for Claude Code. launch.go builds its command line, rules.go
+// reads its screen, and hooks.go and transcript.go read what it reports about its turns.
 //
-// The screen is read by position and colour before words, since a reply can
-// quote any of them. `go run ./e2e/capture` checks the rules against the real
-// agent and refreshes the fixtures.
+// To fix a misread screen, start with rules.go.
 package claude
 
 import (
@@ -20,7 +18,7 @@ const TestedVersion = "2.1.328"
 // Plugin is the adapter. It holds no state.
 type Plugin struct{ plugins.Detector }
 
-var _ kit.HookedAdapter = Plugin{}
+var _ kit.Adapter = Plugin{}
 
 // New returns the adapter for Claude Code.
 func New() Plugin { return Plugin{Detector: read} }
@@ -31,7 +29,7 @@ func (Plugin) Name() string { return "claude" }
 // Connector names the Lua connector that finds the program.
 func (Plugin) Connector() string { return "claudecode" }
 
-// Capabilities lists what Claude Code can do, before any tier narrows it.
+// Capabilities lists what Claude Code can do. An agent's permission may allow less.
 func (Plugin) Capabilities() []types.Capability { return kit.Capabilities() }
 
 // Traits describes Claude Code's interface.
@@ -47,7 +45,17 @@ func (Plugin) Traits() plugins.Traits {
 		Settle:         150 * time.Millisecond,
 		InterruptKeys:  []string{"Escape"},
 		BackgroundKeys: []string{"C-x", "C-k", "C-x", "C-k"},
-		// C-u clears one line only. On an empty box, a second C-c exits.
+		// C-u clears only one line. In an empty input, a second C-c exits.
 		ClearKeys: []string{"C-c"},
+	}
+}
+
+// Release says how to get Claude Code and how to ask for its version.
+func (Plugin) Release() plugins.Release {
+	return plugins.Release{
+		Tested:  TestedVersion,
+		Install: "npm install -g @anthropic-ai/claude-code@" + TestedVersion,
+		Args:    []string{"--version"},
+		Env:     []string{"DISABLE_AUTOUPDATER=1", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1"},
 	}
 }

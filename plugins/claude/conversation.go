@@ -1,13 +1,15 @@
 package claude
 
 import (
+	"slices"
 	"strings"
 
 	"crux/pkg/types"
 	"crux/plugins/screen"
 )
 
-// The marks that start an entry. A spinner passes through several, and stops on markStatus.
+// The marks that start an entry. A spinner cycles through several characters, and stops on
+// markStatus.
 const (
 	markPrompt = "❯"
 	markShell  = "!"
@@ -17,13 +19,21 @@ const (
 	markNotice = "∷"
 )
 
-// entry is one item of the conversation: a marked line and those that follow it.
-// The rest of an entry that starts above the screen has no mark.
+// entry is one item of the conversation: a line with a mark, and the lines that follow it. An
+// entry that starts above the screen has no mark.
 type entry struct {
 	mark  string
 	lines []types.Line
 	// start is the byte offset of the text in the first line.
 	start int
+}
+
+// scrolledUp matches the hint that shows over a conversation which is scrolled up.
+var scrolledUp = screen.NewPattern(`(?:Jump to bottom|new messages?)\b.*↓`)
+
+// isScrolledUp reports whether the conversation's end is out of view.
+func isScrolledUp(conversation []types.Line) bool {
+	return scrolledUp.Match(screen.Join(conversation[max(len(conversation)-2, 0):]))
 }
 
 var entryMark = screen.NewPattern(`^(?:([^\s\pL\pN])|  (⎿))(?:[ \x{a0}]+|$)`)
@@ -33,7 +43,7 @@ func parseEntries(lines []types.Line) []entry {
 	hasColor := screen.HasColor(lines)
 	for _, line := range lines {
 		groups := entryMark().FindStringSubmatch(line.Text)
-		// A result's mark is outside the gutter, so a reply can quote it; but not in grey.
+		// A result's mark is indented, so a reply can contain the same text. Only the real mark is grey.
 		quoted := groups != nil && groups[2] != "" && hasColor && screen.StyleAt(line, len("  ")) == types.Style{}
 		if groups != nil && !quoted {
 			// The bullet is another glyph on macOS.
@@ -73,4 +83,56 @@ func (e entry) colors() (mark, text types.Color) {
 		text = ""
 	}
 	return mark, text
+}
+
+// lastTurn returns how the last turn in the conversation ended, and the entry that shows it.
+func lastTurn(conversation []types.Line, width int) (types.Ending, entry) {
+	if isScrolledUp(conversation) {
+		return "", entry{} // what shows is an older turn
+	}
+	all := parseEntries(conversation)
+	hasColor := screen.HasColor(conversation)
+	for i, last := range slices.Backward(all) {
+		var before entry
+		if i > 0 {
+			before = all[i-1]
+		}
+		text := last.text(width)
+		switch {
+		case last.mark == markPrompt || last.mark == markShell:
+			return "", entry{}
+		case last.mark == markStatus && doneLine.Match(text):
+			return types.EndAnswered, last
+		case last.mark == markResult && (interruptText.Match(text) || interruptText.Match(before.text(width))):
+			return types.EndInterrupted, last
+		case last.mark == markNotice && interruptText.Match(text):
+			return types.EndInterrupted, last
+		case (last.mark == markReply || last.mark == markNotice) && noticeText.Match(text):
+			continue
+		case isError(last, before, text, hasColor):
+			return classifyError(text), last
+		case last.mark == markReply && i == len(all)-1 && before.mark != markStatus:
+			return types.EndAnswered, last // the done line can be switched off
+		}
+	}
+	return "", entry{}
+}
+
+// isError tells Claude Code's report of an error from a reply in the same words:
+// a reply is drawn in the default colour, and a tool's result in grey.
+func isError(e, before entry, text string, hasColor bool) bool {
+	if e.mark != markReply && e.mark != markResult && e.mark != markNotice {
+		return false
+	}
+	known := errorText.Match(text) || limitText.Match(text)
+	// No reply has a notice's mark, and every notice has a colour.
+	if !hasColor || e.mark == markNotice {
+		return known
+	}
+	mark, color := e.colors()
+	// An error has its mark's colour if that is a reply's mark, and another colour if it is a result's.
+	hasErrorColor := color != "" && (color == mark) == (e.mark == markReply)
+	// An error with an unknown text must directly follow a prompt, as slash commands colour their
+	// output too.
+	return hasErrorColor && (known || (before.mark == markPrompt && !strings.HasPrefix(before.text(0), "/")))
 }

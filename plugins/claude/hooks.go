@@ -2,7 +2,8 @@ package claude
 
 import (
 	"cmp"
-	"encoding/json"
+
+	"github.com/tidwall/gjson"
 
 	"crux/pkg/types"
 	"crux/plugins"
@@ -15,33 +16,29 @@ var hookEvents = []string{
 	"PreToolUse", "PostToolUse", "PostToolUseFailure", "PermissionRequest",
 }
 
-// ReadHook understands what Claude Code passes to a hook.
+// ReadHook parses the payload that Claude Code passes to a hook.
 func (Plugin) ReadHook(payload []byte) (plugins.Signal, bool) {
-	signal, ok := kit.ReadHook(payload, errorOutcome)
-	var event struct {
-		Source     string
-		Transcript string                                   `json:"transcript_path"`
-		PromptID   string                                   `json:"prompt_id"`
-		Tasks      []struct{ ID, Type, Description string } `json:"background_tasks"`
-		Result     struct {
-			IsAsync          bool
-			BackgroundTaskID string
-		} `json:"tool_response"`
-	}
-	_ = json.Unmarshal(payload, &event) // a tool's result can have any shape
+	event := kit.ParseJSON(payload)
+	signal, ok := kit.ReadHook(event, errorOutcome)
 	switch signal.Kind {
 	case plugins.TurnStarted:
-		typed := event.Source == "" || event.Source == "user"
-		signal.Unprompted = !typed || notification().MatchString(signal.Prompt)
+		source := event.Get("source").Str
+		isTyped := source == "" || source == "user"
+		signal.Unprompted = !isTyped || notification().MatchString(signal.Prompt)
 	case plugins.ToolEnded:
-		signal.Tool.Detached = event.Result.IsAsync || event.Result.BackgroundTaskID != ""
+		result := event.Get("tool_response")
+		signal.Tool.Detached = result.Get("isAsync").Type == gjson.True || result.Get("backgroundTaskId").Str != ""
 	case plugins.TurnEnded:
 		if signal.Outcome.Ending == types.EndAnswered {
-			signal.Outcome = completeReply(signal.Outcome, event.Transcript, event.PromptID)
+			signal.Outcome = completeReply(signal.Outcome, event.Get("transcript_path").Str, event.Get("prompt_id").Str)
 		}
-		for _, task := range event.Tasks {
-			reports := task.Type == "subagent" || task.Type == "workflow"
-			signal.Background = append(signal.Background, plugins.BackgroundTask{ID: task.ID, Description: task.Description, Endless: !reports})
+		for _, task := range event.Get("background_tasks").Array() {
+			kind := task.Get("type").Str
+			signal.Background = append(signal.Background, plugins.BackgroundTask{
+				ID:          task.Get("id").Str,
+				Description: task.Get("description").Str,
+				Endless:     kind != "subagent" && kind != "workflow",
+			})
 		}
 	}
 	return signal, ok
@@ -50,7 +47,8 @@ func (Plugin) ReadHook(payload []byte) (plugins.Signal, bool) {
 // notification matches the prompts with which Claude Code tells its model that background work has ended.
 var notification = kit.Pattern(`^(?:<task-notification>|(?i:(?:\d+ )?background agents?\b.* stopped by the user))`)
 
-// errorOutcome reads an error as hooks and transcripts give it: a kind, and the words shown.
+// errorOutcome interprets an error from a hook or a transcript, which give its kind and its
+// text.
 func errorOutcome(kind, text string) plugins.Outcome {
 	outcome := plugins.Outcome{Ending: types.EndFailed, Error: cmp.Or(text, kind)}
 	switch kind {

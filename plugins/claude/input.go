@@ -8,7 +8,7 @@ import (
 	"crux/plugins/screen"
 )
 
-// markWidth is the width of a mark and its space.
+// markWidth is the width of the prompt mark and the space after it.
 const markWidth = 2
 
 // inputBox is the input, with what is around it:
@@ -25,26 +25,24 @@ const markWidth = 2
 type inputBox struct {
 	screen.Input
 	conversation []types.Line
-	// width is that of the conversation.
+	// width is the conversation's width in cells.
 	width int
-	// selectedAgent is the row of the list of agents that has taken the keys, if one has.
+	// selectedAgent is the row of the list of agents that has the keyboard focus, if one has.
 	selectedAgent string
 }
 
 var (
-	// The box's glyph is followed by a no-break space; that of a past prompt or
-	// of a menu's selection by a plain one.
+	// The input's mark is followed by a no-break space. The same mark before a past prompt or a
+	// menu's selection is followed by a plain space.
 	promptGlyph = screen.NewPattern(`^([❯!])(?:\x{a0}| *$)`)
-	// What the box suggests when empty, for screens without the style to tell by.
+	// suggestion matches what an empty input shows, for screens without colours.
 	suggestion = screen.NewPattern(`^(?:Try "|Resend your message|Send a message to try again|Once fixed, (?:re)?send|Press up to edit queued)`)
-	// The footer's own line, unlike a custom status line, starts with the mode.
-	busyHint  = screen.NewPattern(`^  (?:(?:-- \w+ -- )?[⏸⏵].*· )?esc (?:to interrupt|[a-z ]*…)`)
-	emptyHint = screen.NewPattern(`\? for shortcuts`)
+	emptyHint  = screen.NewPattern(`\? for shortcuts`)
 	// A row of the list of agents has a full circle if its agent is the one in view.
 	selectedAgentRow = screen.NewPattern(`^❯ +[●⏺◯] `)
 )
 
-// findInput takes a screen that has been made plain.
+// findInput finds the input box in the result of screen.Normalize.
 func findInput(s types.Screen) (inputBox, bool) {
 	var b inputBox
 	lines := s.Lines
@@ -65,11 +63,11 @@ func findInput(s types.Screen) (inputBox, bool) {
 	return b, true
 }
 
-// isShellMode reports that Enter would run the input as a command.
+// isShellMode reports whether Enter would run the input as a shell command.
 func (b inputBox) isShellMode() bool { return b.Mark == markShell }
 
-// isGreyed reports that the glyph is drawn as it is while a turn runs. It is the
-// only sign of one when a reply streams and there is a draft.
+// isGreyed reports whether the prompt mark is grey, as it is while a turn runs. That is the only
+// sign of a turn when a reply streams and there is a draft.
 func (b inputBox) isGreyed() bool {
 	style := screen.StyleAt(b.Lines[0], 0)
 	return b.Mark == markPrompt && (style.Foreground != "" || style.Dim)

@@ -10,49 +10,52 @@ import (
 	"strings"
 
 	"crux/internal/fileutil"
+	"crux/plugins/internal/kit"
 )
 
-// submitActions all send the input of an agent that is idle. The first is the plain one.
+// submitActions are the actions that submit the input of an idle agent. The first is the
+// default.
 var submitActions = []string{"chat:submit", "chat:queueSubmit", "chat:sendNow"}
 
-// keymap holds the action of each chord in the input box; "" for one that was unbound.
-// Its chords are in the form that normalChord gives.
+// keymap maps each key sequence in the input box to its action, or to "" if the user unbound it.
+// The sequences are spelled as normalizeSequence returns them.
 type keymap map[string]string
 
-// submitKeys returns the tmux keys that send the input under the user's key
-// bindings, or nil if Enter does.
+// submitKeys returns the tmux keys that submit the input under the user's key bindings, or nil if
+// Enter does.
 func submitKeys(getenv func(string) string) ([]string, error) {
 	path := filepath.Join(configDir(getenv), "keybindings.json")
 	bound := readKeymap(path)
-	// The input itself takes an Enter that is bound to nothing.
+	// An Enter that is bound to nothing still submits.
 	bound["enter"] = cmp.Or(bound["enter"], submitActions[0])
 	if slices.Contains(submitActions, bound["enter"]) && !bound.isPrefix("enter") {
 		return nil, nil
 	}
-	var escaped []string
+	var lastResort []string
 	for _, action := range submitActions {
-		for _, chord := range slices.Sorted(maps.Keys(bound)) {
-			keys := tmuxChord(chord)
-			if bound[chord] != action || keys == nil || bound.isPrefix(chord) {
+		for _, sequence := range slices.Sorted(maps.Keys(bound)) {
+			keys := kit.SequenceKeys(sequence, "+", tmuxKeys)
+			if bound[sequence] != action || keys == nil || bound.isPrefix(sequence) {
 				continue
 			}
+			// An M- key starts with the byte of Esc, which acts alone if the rest arrives late.
 			if !slices.ContainsFunc(keys, func(key string) bool { return strings.HasPrefix(key, "M-") }) {
 				return keys, nil
 			}
-			// Such a key starts with Esc, which acts alone if the rest is late.
-			if escaped == nil {
-				escaped = keys
+			if lastResort == nil {
+				lastResort = keys
 			}
 		}
 	}
-	if escaped == nil {
-		return nil, fmt.Errorf(`%s leaves no key that tmux can press to send a prompt; add "ctrl+x enter": "chat:submit" to its Chat bindings`, path)
+	if lastResort == nil {
+		return nil, fmt.Errorf(`%s leaves no key that tmux can press to send a prompt; `+
+			`add "ctrl+x enter": "chat:submit" to its Chat bindings`, path)
 	}
-	return escaped, nil
+	return lastResort, nil
 }
 
-// readKeymap lays the user's bindings over the defaults that send the input. Like
-// Claude Code, it ignores a file that is broken anywhere.
+// readKeymap returns the default bindings that submit the input, overridden by the user's. Like
+// Claude Code, it ignores the whole file if any part is invalid.
 func readKeymap(path string) keymap {
 	bound := keymap{"ctrl+x enter": "chat:queueSubmit", "ctrl+x ctrl+s": "chat:sendNow", "ctrl+enter": "chat:sendNow"}
 	var file struct {
@@ -69,92 +72,52 @@ func readKeymap(path string) keymap {
 		if block.Context != "Chat" && block.Context != "Global" {
 			continue
 		}
-		for _, chord := range slices.Sorted(maps.Keys(block.Bindings)) {
-			bound[normalChord(chord)] = block.Bindings[chord]
+		for _, sequence := range slices.Sorted(maps.Keys(block.Bindings)) {
+			bound[normalizeSequence(sequence)] = block.Bindings[sequence]
 		}
 	}
 	return bound
 }
 
-// isPrefix reports that a longer chord starts with this one, so that Claude Code
-// would wait for more keys.
-func (k keymap) isPrefix(chord string) bool {
+// isPrefix reports whether a longer sequence starts with this one, so that Claude Code would
+// wait for more keys.
+func (k keymap) isPrefix(sequence string) bool {
 	for other, action := range k {
-		if action != "" && strings.HasPrefix(other, chord+" ") {
+		if action != "" && strings.HasPrefix(other, sequence+" ") {
 			return true
 		}
 	}
 	return false
 }
 
-var keyAliases = map[string]string{
-	"control": "ctrl", "opt": "alt", "option": "alt", "meta": "alt",
-	"command": "cmd", "super": "cmd", "win": "cmd", "return": "enter",
+// normalizeSequence returns one spelling for all the ways to write a sequence of chords.
+func normalizeSequence(sequence string) string {
+	names := strings.Fields(sequence)
+	for i, name := range names {
+		names[i] = kit.ParseChord(name, "+").String()
+	}
+	return strings.Join(names, " ")
 }
 
-// modifierBits are those of the kitty keyboard protocol.
-var modifierBits = map[string]int{"shift": 1, "alt": 2, "ctrl": 4, "cmd": 8}
-
-// normalChord gives each chord one spelling: no aliases, and the modifiers sorted.
-func normalChord(chord string) string {
-	strokes := strings.Fields(strings.ToLower(chord))
-	for i, stroke := range strokes {
-		var modifiers, keys []string
-		for part := range strings.SplitSeq(stroke, "+") {
-			part = cmp.Or(keyAliases[part], part)
-			if modifierBits[part] != 0 {
-				modifiers = append(modifiers, part)
-			} else {
-				keys = append(keys, part)
-			}
-		}
-		slices.Sort(modifiers)
-		strokes[i] = strings.Join(append(slices.Compact(modifiers), keys...), "+")
-	}
-	return strings.Join(strokes, " ")
-}
-
-// tmuxChord returns the tmux keys for a chord, or nil if there are none.
-func tmuxChord(chord string) (keys []string) {
-	for stroke := range strings.FieldsSeq(chord) {
-		more := tmuxStroke(stroke)
-		if more == nil {
-			return nil
-		}
-		keys = append(keys, more...)
-	}
-	return keys
-}
-
-func tmuxStroke(stroke string) []string {
-	parts := strings.Split(stroke, "+")
-	key := parts[len(parts)-1]
-	modifiers := parts[:len(parts)-1]
-	bits := 0
-	for _, modifier := range modifiers {
-		if modifierBits[modifier] == 0 {
-			return nil
-		}
-		bits |= modifierBits[modifier]
-	}
-	letter := len(key) == 1 && key >= "a" && key <= "z"
-	name := map[string]string{"enter": "Enter", "tab": "Tab"}[key]
-	if letter {
-		name = key
+// tmuxKeys returns the tmux keys that Claude Code reads as the chord, or nil if there are none.
+func tmuxKeys(chord kit.Chord) []string {
+	name := map[string]string{"enter": "Enter", "tab": "Tab"}[chord.Key]
+	if chord.IsLetter() {
+		name = chord.Key
 	}
 	switch {
 	case name == "":
 		return nil
-	case bits == 0:
+	case chord.Modifiers == 0:
 		return []string{name}
-	case bits == modifierBits["alt"]:
+	case chord.Modifiers == kit.Alt:
 		return []string{"M-" + name}
-	// The others are the bytes of Backspace, Tab, a new line and Enter, or end or suspend the program.
-	case bits == modifierBits["ctrl"] && letter && !strings.ContainsAny(key, "hijmcdz"):
+	// With Ctrl, these letters are the bytes of Backspace, Tab, a new line and Enter, or end or suspend the program.
+	case chord.Modifiers == kit.Ctrl && chord.IsLetter() && !strings.ContainsAny(name, "hijmcdz"):
 		return []string{"C-" + name}
-	case key == "enter":
-		// tmux sends such a key only where extended-keys is on, so its sequence is spelled out.
-		return []string{"M-[", fmt.Sprintf("13;%du", bits+1)}
+	case chord.Key == "enter":
+		// This is the sequence of Chord.KittyKeys, with its first two bytes as one key.
+		return []string{"M-[", fmt.Sprintf("13;%du", chord.Modifiers+1)}
 	}
 	return nil
 }

@@ -8,16 +8,17 @@ import (
 	"slices"
 	"strings"
 
-	"crux/plugins/internal/kit"
+	"github.com/google/uuid"
 
 	"crux/pkg/types"
 	"crux/plugins"
+	"crux/plugins/internal/kit"
 )
 
 const binary = "claude"
 
-// inheritedVariables is what a Claude Code that starts crux leaves in the environment.
-// With it, an agent takes itself for that session's child.
+// inheritedVariables are set when crux itself was started from Claude Code. With them, an agent
+// would behave as a child of that session.
 var inheritedVariables = []string{
 	"AI_AGENT", "CLAUDECODE", "CLAUDE_CODE_CHILD_NOTES_DIR", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_ENTRYPOINT",
 	"CLAUDE_CODE_EXECPATH", "CLAUDE_CODE_LAUNCHED_BY_SESSION_IDS", "CLAUDE_CODE_SESSION_ATTENDED",
@@ -36,7 +37,7 @@ func (Plugin) LaunchCmd(cfg types.AgentConfig) (string, []string, error) {
 	return binary, append(p.flags, p.args...), nil
 }
 
-// Launch gives the command with hooks, tools and a session. It writes only under context.Dir.
+// Launch returns the command with hooks, tools and a session. It writes only under launch.Dir.
 func (Plugin) Launch(cfg types.AgentConfig, launch plugins.LaunchContext) (plugins.Command, error) {
 	getenv := launch.Getenv
 	if getenv == nil {
@@ -56,9 +57,9 @@ func (Plugin) Launch(cfg types.AgentConfig, launch plugins.LaunchContext) (plugi
 	}
 	return plugins.Command{
 		Path: binary,
-		// The user's arguments come last, to win, and because they may end in a prompt.
+		// The user's arguments come last, so that they win, and because they may end in a prompt.
 		Args: append(p.flags, p.args...),
-		// One Left arrow opens that view, where a paste would start another session.
+		// A single Left arrow opens the list of sessions, where a paste would start another session.
 		Env:        map[string]string{"CLAUDE_CODE_DISABLE_AGENT_VIEW": "1"},
 		Unset:      slices.Clone(inheritedVariables),
 		Session:    session,
@@ -68,19 +69,22 @@ func (Plugin) Launch(cfg types.AgentConfig, launch plugins.LaunchContext) (plugi
 	}, nil
 }
 
-// launchPlan is a launch in the making. Claude Code takes only the last of a repeated
+// launchPlan collects the parts of a command line. Claude Code takes only the last of a repeated
 // flag, so the user's settings and instructions are merged with crux's.
 type launchPlan struct {
-	flags, args  []string // crux's and the user's
+	flags        []string // added by crux
+	args         []string // given by the user
 	instructions string
 	setup        setup
 }
 
 func newLaunchPlan(cfg types.AgentConfig, getenv func(string) string) (p launchPlan, err error) {
-	if p.setup, err = readSetup(cfg, getenv); err != nil {
+	p.setup, err = readSetup(cfg, getenv)
+	if err != nil {
 		return p, err
 	}
-	if p.flags, err = p.setup.tierFlags(); err != nil {
+	p.flags, err = p.setup.tierFlags()
+	if err != nil {
 		return p, err
 	}
 	if cfg.Model != "" {
@@ -89,19 +93,20 @@ func newLaunchPlan(cfg types.AgentConfig, getenv func(string) string) (p launchP
 	var text, file string
 	text, p.args = kit.CutFlag(cfg.Args, "--append-system-prompt")
 	file, p.args = kit.CutFlag(p.args, "--append-system-prompt-file")
-	var filed []byte
+	var fromFile []byte
 	if file != "" {
-		if filed, err = os.ReadFile(kit.ResolvePath(cfg.Workdir, file)); err != nil {
+		fromFile, err = os.ReadFile(kit.ResolvePath(cfg.Workdir, file))
+		if err != nil {
 			return p, fmt.Errorf("--append-system-prompt-file in args: %w", err)
 		}
 	}
-	parts := slices.DeleteFunc([]string{cfg.Instructions, string(filed), text}, func(part string) bool { return part == "" })
+	parts := slices.DeleteFunc([]string{cfg.Instructions, string(fromFile), text}, func(part string) bool { return part == "" })
 	p.instructions = strings.Join(parts, "\n\n")
 	return p, nil
 }
 
-// chooseSession resumes only a session that can be: Claude Code exits on --resume
-// without a conversation, and on --session-id with any transcript, even an empty one.
+// chooseSession adds the flag that resumes a session or starts a new one. Claude Code exits on
+// --resume without a conversation, and on --session-id with any transcript, even an empty one.
 func (p *launchPlan) chooseSession(previous string, getenv func(string) string) (session string, resumed bool) {
 	if kit.HasFlag(p.args, "--resume", "-r", "--continue", "-c", "--from-pr") {
 		return "", true // the user's choice; the hook will name it
@@ -116,44 +121,47 @@ func (p *launchPlan) chooseSession(previous string, getenv func(string) string) 
 	}
 	session = given
 	if _, taken := findTranscript(given, getenv); taken || given == "" {
-		session = kit.NewUUID()
+		session = uuid.NewString()
 	}
 	p.flags = append(p.flags, "--session-id", session)
 	return session, false
 }
 
+// writeFiles writes the settings, instructions and MCP config, and adds the flags that name them.
 func (p *launchPlan) writeFiles(launch plugins.LaunchContext, allow []string, resumed bool) error {
-	if err := os.MkdirAll(launch.Dir, 0o700); err != nil {
-		return err
+	var writeErr error
+	write := func(name, content string) string {
+		path, err := kit.WriteFile(launch.Dir, name, content, 0o600)
+		writeErr = cmp.Or(writeErr, err)
+		return path
 	}
-	write := func(name, content string) error {
-		return os.WriteFile(filepath.Join(launch.Dir, name), []byte(content), 0o600)
-	}
-	const settingsFile, instructionsFile, firstFile = "claude-settings.json", "claude-instructions.md", "claude-first-instructions.md"
-
 	merged, err := p.setup.fromArgs.forLaunch(launch, allow)
 	if err != nil {
 		return err
 	}
 	_, p.args = kit.CutFlag(p.args, "--settings")
-	p.flags = append(p.flags, "--settings", filepath.Join(launch.Dir, settingsFile))
+	p.flags = append(p.flags, "--settings", write("claude-settings.json", merged))
+	instructionsPath := write("claude-instructions.md", p.instructions)
 	if p.instructions != "" {
-		p.flags = append(p.flags, "--append-system-prompt-file", filepath.Join(launch.Dir, instructionsFile))
+		p.flags = append(p.flags, "--append-system-prompt-file", instructionsPath)
 	}
 	if len(launch.Tools) > 0 && p.setup.serverBan(launch.Tools) == "" {
-		const toolsFile = "claude-tools.json"
 		tools, err := toolsConfig(launch)
-		if err = cmp.Or(err, write(toolsFile, tools)); err != nil {
+		if err != nil {
 			return err
 		}
-		// Unlike the other flags, this one adds up with the user's.
-		p.flags = append(p.flags, "--mcp-config="+filepath.Join(launch.Dir, toolsFile))
+		// Unlike the other flags, this one is combined with the user's.
+		p.flags = append(p.flags, "--mcp-config="+write("claude-tools.json", tools))
 	}
-	// A conversation keeps the system prompt that it began with, unless told not to.
+	const firstFile = "claude-first-instructions.md"
 	if !resumed {
-		err = write(firstFile, p.instructions)
-	} else if first, _ := os.ReadFile(filepath.Join(launch.Dir, firstFile)); string(first) != p.instructions {
+		write(firstFile, p.instructions)
+		return writeErr
+	}
+	// A resumed conversation keeps the system prompt that it began with, unless this flag is given.
+	first, _ := os.ReadFile(filepath.Join(launch.Dir, firstFile))
+	if string(first) != p.instructions {
 		p.flags = append(p.flags, "--system-prompt-snapshot", "off")
 	}
-	return cmp.Or(err, write(settingsFile, merged), write(instructionsFile, p.instructions))
+	return writeErr
 }

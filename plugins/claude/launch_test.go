@@ -11,6 +11,8 @@ import (
 
 	"crux/plugins/internal/kit"
 
+	"github.com/google/uuid"
+
 	"crux/pkg/types"
 	"crux/plugins"
 )
@@ -48,7 +50,7 @@ func TestLaunchChoosesTheSession(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if test.session == "new" && len(command.Session) == len(kit.NewUUID()) {
+		if test.session == "new" && len(command.Session) == len(uuid.NewString()) {
 			test.session = command.Session
 		}
 		for _, flag := range []string{"--session-id", "--resume"} {

@@ -11,9 +11,9 @@ import (
 	"crux/plugins/screen"
 )
 
-// mention matches an @ that could start a word. Claude Code drops invisible
-// characters before it looks, so all but visible ASCII counts as a space. Any
-// backslashes before it are included, which keeps the escape reversible.
+// mention matches an @ that could start a word. Claude Code drops invisible characters before it
+// looks for one, so everything but visible ASCII counts as a space. The match includes any
+// backslashes before the @, which keeps the escaping reversible.
 var mention = kit.Pattern(`(^|[^!-~])(\\*@\S)`)
 
 // A paste of nothing but paths to images is replaced by the images.
@@ -25,7 +25,8 @@ func (Plugin) FormatMessage(msg types.Message) string {
 	if msg.Raw {
 		return msg.Text
 	}
-	text, note := msg.Text, ""
+	text := msg.Text
+	note := ""
 	if msg.From != types.User {
 		// Claude Code attaches the file that @path names, even from a folded paste.
 		text = mention().ReplaceAllString(text, `$1\$2`)
@@ -50,7 +51,7 @@ func (Plugin) ParseOutput(paneContent string) (types.AgentOutput, error) {
 	if b, found := findInput(s); found {
 		lines = b.conversation
 	}
-	if scrolledUp.Match(screen.Join(lines[max(len(lines)-2, 0):])) {
+	if isScrolledUp(lines) {
 		return types.AgentOutput{}, errors.New("the pane is scrolled away from Claude Code's reply")
 	}
 	all := parseEntries(lines)
@@ -81,7 +82,7 @@ func (Plugin) ParseOutput(paneContent string) (types.AgentOutput, error) {
 	return types.AgentOutput{}, errors.New("no reply on Claude Code's screen")
 }
 
-// body returns the whole entry without its gutter.
+// body returns the whole entry, without its mark and indent.
 func (e entry) body() string {
 	rows := make([]string, len(e.lines))
 	for i, line := range e.lines {

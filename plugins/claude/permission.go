@@ -10,11 +10,13 @@ import (
 	"strings"
 
 	"crux/pkg/types"
+	"crux/plugins/internal/kit"
 )
 
-var errAutonomousRoot = errors.New("permission autonomous is refused by Claude Code as root; run crux as another user, or use permission elevated")
+var errAutonomousRoot = errors.New("permission autonomous is refused by Claude Code as root; " +
+	"run crux as another user, or use permission elevated")
 
-// tier is the agent's permission, or the next that its settings allow.
+// tier returns the agent's permission, lowered if Claude Code's settings forbid it.
 func (s setup) tier() types.Permission {
 	if s.cfg.Permission == types.PermissionAutonomous && s.isBypassBanned() {
 		return types.PermissionElevated // Claude Code would fall back to asking for every edit
@@ -22,8 +24,8 @@ func (s setup) tier() types.Permission {
 	return s.cfg.Permission
 }
 
-// tierFlags maps a tier to flags. A list of tools is joined to its flag, which
-// would otherwise take the user's arguments for more tools.
+// tierFlags returns the flags for the agent's tier. A list of tools is joined to its flag with
+// "=", as the flag would otherwise take the user's arguments for more tools.
 func (s setup) tierFlags() (flags []string, err error) {
 	switch s.tier() {
 	case types.PermissionReadonly:
@@ -45,7 +47,7 @@ func (s setup) tierFlags() (flags []string, err error) {
 		}
 		flags = []string{"--permission-mode", "bypassPermissions"}
 	default:
-		return nil, fmt.Errorf("unknown permission %q; use readonly, standard, elevated or autonomous", s.cfg.Permission)
+		return nil, kit.UnknownPermission(s.cfg.Permission)
 	}
 	if s.cfg.Permission == types.PermissionAutonomous {
 		// These two tools open a dialog in every mode.
@@ -54,13 +56,14 @@ func (s setup) tierFlags() (flags []string, err error) {
 	return flags, nil
 }
 
-// isRefusedAsRoot mirrors Claude Code's check, which containers can declare themselves out of.
+// isRefusedAsRoot reports whether Claude Code would refuse bypassPermissions. It does so as
+// root, unless a variable says that it runs in a sandbox.
 func isRefusedAsRoot(getenv func(string) string) bool {
 	return os.Getuid() == 0 && getenv("IS_SANDBOX") != "1" && getenv("CLAUDE_CODE_BUBBLEWRAP") == ""
 }
 
-// shellRisk names what could let a readonly agent run a command that writes, if
-// anything does. Rules and hooks hold in every mode.
+// shellRisk returns the setting that could let a readonly agent run a command that writes, or
+// "". Rules and hooks apply in every permission mode.
 func (s setup) shellRisk() string {
 	if s.cfg.Permission != types.PermissionReadonly {
 		return ""
@@ -91,12 +94,14 @@ func (s settings) allowsCommands() bool {
 	})
 }
 
-// hasCommandHook reports a hook that is asked about commands, and so may answer "allow".
+// hasCommandHook reports whether a hook runs before shell commands. Such a hook can approve
+// them.
 func (s settings) hasCommandHook() bool {
 	hooks := s.section("hooks")
 	return slices.ContainsFunc(slices.Concat(hooks.list("PreToolUse"), hooks.list("PermissionRequest")), func(group any) bool {
 		matcher, _ := asSettings(group)["matcher"].(string)
 		pattern, err := regexp.Compile(strings.NewReplacer(",", "|", " ", "").Replace(matcher))
-		return err != nil || pattern.MatchString("Bash") || pattern.MatchString("Monitor") // "*" is no pattern, and matches all
+		// "*" does not compile, and matches every tool.
+		return err != nil || pattern.MatchString("Bash") || pattern.MatchString("Monitor")
 	})
 }

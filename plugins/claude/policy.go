@@ -26,40 +26,44 @@ var policyDir, profileDir = func() (string, string) {
 
 // policy is what an organisation has set for Claude Code.
 type policy struct {
-	// sources are the managed settings, the weakest first. Which of them count depends on
-	// the sign-in and on a server's answer, so crux keeps to the limits of all.
+	// sources are the managed settings, lowest priority first. Which of them apply depends on the
+	// sign-in and on a server's answer, so crux respects the restrictions of all.
 	sources []settings
-	// isPartial says that some could not be read, or are computed as Claude Code starts.
+	// isPartial means that some sources could not be read, or are computed when Claude Code starts.
 	isPartial bool
-	// hasManagedServers says that there is a managed-mcp.json, and servers are those in it.
+	// hasManagedServers means that there is a managed-mcp.json, and servers are the MCP servers in
+	// it.
 	hasManagedServers bool
 	servers           settings
 }
 
 func readPolicy(getenv func(string) string) (p policy) {
-	found := func(s settings, err error) settings {
-		missing := errors.Is(err, fs.ErrNotExist)
-		p.isPartial = p.isPartial || err != nil && !missing || s["policyHelper"] != nil || s["policyHelpers"] != nil
+	// track passes a source through, and notes if it is incomplete.
+	track := func(s settings, err error) settings {
+		isUnreadable := err != nil && !errors.Is(err, fs.ErrNotExist)
+		isComputed := s["policyHelper"] != nil || s["policyHelpers"] != nil
+		p.isPartial = p.isPartial || isUnreadable || isComputed
 		return s
 	}
-	local := found(readSettings(filepath.Join(policyDir, "managed-settings.json")))
+	local := track(readSettings(filepath.Join(policyDir, "managed-settings.json")))
 	dropInDir := filepath.Join(policyDir, "managed-settings.d")
 	dropIns, err := os.ReadDir(dropInDir)
-	found(nil, err)
+	track(nil, err)
 	for _, file := range dropIns {
 		if name := file.Name(); strings.HasSuffix(name, ".json") && !strings.HasPrefix(name, ".") {
-			local = merge(local, found(readSettings(filepath.Join(dropInDir, name))))
+			local = merge(local, track(readSettings(filepath.Join(dropInDir, name))))
 		}
 	}
 	p.sources = []settings{local}
 	for _, path := range profiles() {
-		p.sources = append(p.sources, found(readProfile(path)))
+		p.sources = append(p.sources, track(readProfile(path)))
 	}
 	// What Claude Code last fetched from the organisation's account.
-	p.sources = append(p.sources, found(readSettings(filepath.Join(configDir(getenv), "remote-settings.json"))))
+	p.sources = append(p.sources, track(readSettings(filepath.Join(configDir(getenv), "remote-settings.json"))))
 
 	managed, err := readSettings(filepath.Join(policyDir, "managed-mcp.json"))
-	p.hasManagedServers, p.servers = !errors.Is(err, fs.ErrNotExist), managed.section("mcpServers")
+	p.hasManagedServers = !errors.Is(err, fs.ErrNotExist)
+	p.servers = managed.section("mcpServers")
 	return p
 }
 
@@ -79,18 +83,20 @@ func profiles() []string {
 func readProfile(path string) (settings, error) {
 	var profile map[string]any
 	data, err := fileutil.ReadSettings(path)
-	if err == nil {
-		_, err = plist.Unmarshal(data, &profile)
+	if err != nil {
+		return nil, err
 	}
+	_, err = plist.Unmarshal(data, &profile)
 	return profile, err
 }
 
-// isEnabled reports whether any source turns a switch on.
+// isEnabled reports whether any source sets the key to true.
 func (p policy) isEnabled(name string) bool {
 	return slices.ContainsFunc(p.sources, func(s settings) bool { return s[name] == true })
 }
 
-// merge lays settings over others as Claude Code does: lists add up, and single values are replaced.
+// merge combines settings as Claude Code does: lists are joined, and a later value replaces an
+// earlier one.
 func merge(layers ...settings) settings {
 	merged := settings{}
 	for _, layer := range layers {

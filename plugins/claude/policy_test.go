@@ -82,7 +82,7 @@ func TestLaunchKeepsToAPolicy(t *testing.T) {
 		"managed hooks": {files: managed(`{"allowManagedHooksOnly": true}`), noticeText: "allowManagedHooksOnly"},
 		"plugins' only": {files: managed(`{"strictPluginOnlyCustomization": ["hooks"]}`), noticeText: "strictPluginOnlyCustomization"},
 		"no hooks":      {files: files{"user/settings.json": `{"disableAllHooks": true}`}, noticeText: "disableAllHooks"},
-		"managed rules": {files: managed(`{"allowManagedPermissionRulesOnly": true}`), tier: types.PermissionElevated, noticeText: "unasked: mcp__crux, Bash;"},
+		"managed rules": {files: managed(`{"allowManagedPermissionRulesOnly": true}`), tier: types.PermissionElevated, noticeText: "without approval: mcp__crux, Bash;"},
 		"with ours":     {files: managed(`{"allowManagedPermissionRulesOnly": true, "permissions": {"allow": ["mcp__crux"]}}`)},
 		"no bypass": {
 			files: managed(`{"permissions": {"disableBypassPermissionsMode": "disable"}}`), tier: types.PermissionAutonomous,

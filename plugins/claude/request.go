@@ -12,7 +12,8 @@ var (
 	yesChoice = screen.NewPattern(`^Yes\b`)
 	// denyChoice is a choice that only a tool's dialog has.
 	denyChoice = screen.NewPattern(`^No, and tell Claude`)
-	// customAnswerChoice is a choice that only a model's question has, and questionTabs the row over one.
+	// customAnswerChoice matches a choice that only the model's questions have, and questionTabs
+	// matches the row above such a question.
 	customAnswerChoice = screen.NewPattern(`^(?:Chat about this|Type something)`)
 	questionTabs       = screen.NewPattern(`^\s*(?:[←☐☒]|Ask(?: ·|  |\s*$))`)
 	// submitTab ends the tabs of several questions, of which one shows at a time.
@@ -22,7 +23,8 @@ var (
 	doYouWant    = screen.NewPattern(`^\s*Do you want`)
 )
 
-// request returns what the model asks for in a dialog, or nil if the dialog is Claude Code's own.
+// request returns the permission or the answer that the model asks for. It returns nil for
+// Claude Code's own dialogs.
 func (d dialog) request() *types.Request {
 	if d.menu.Choices == nil {
 		return nil
@@ -45,8 +47,9 @@ func (d dialog) request() *types.Request {
 		request.Summary = "Plan mode: " + question
 	case d.isPermissionRequest(question):
 		request.Summary, request.Partial = d.subject(question)
-		// After Tab, Yes carries a person's note. A digit cannot hit an "always" as Enter
-		// could, but some choices are text fields that would take it, so the keys leave them first.
+		// After Tab, the Yes choice carries a person's note, so crux approves only a plain Yes. It
+		// presses the digit, which unlike Enter cannot pick an "always" choice. Some choices are text
+		// fields that would take the digit as input, so the keys move to Yes first.
 		if strings.EqualFold(first.Label, "Yes") && first.End == first.Row+1 && d.menu.Selected >= 0 {
 			request.Approve = screen.MoveKeys(d.menu.Selected, 0, "Up", "Down", first.Number)
 		}
@@ -62,23 +65,26 @@ func (d dialog) isPermissionRequest(question string) bool {
 		doYouWant.Match(question) && !confirmHint.Match(d.hints) && !d.isBuiltInPanel()
 }
 
-// subject reads what stands over a permission dialog's question: a heading, and
-// between dashed rules a command, a tool's input or a file's content.
+// subject summarises what is above a permission dialog's question: a heading and, between dashed
+// lines, a command, a tool's input or a file's content.
 func (d dialog) subject(question string) (summary string, partial bool) {
-	head, rule := d.body(), d.edge
+	head := d.body()
+	border := d.edge
 	var content []types.Line
 	if closes := screen.LastIndex(head, screen.IsDashedLine); closes >= 0 {
 		opens := slices.IndexFunc(head, screen.IsDashedLine)
-		rule = head[closes].Text
+		border = head[closes].Text
 		if opens < closes {
-			head, content = head[:opens], head[opens+1:closes]
+			content = head[opens+1 : closes]
+			head = head[:opens]
 		} else {
-			head, content = nil, head[:closes]
+			content = head[:closes]
+			head = nil
 		}
 	} else {
 		head = head[:max(screen.LastIndex(head, doYouWant.MatchLine), 0)]
 	}
-	width := screen.Cells(strings.TrimRight(rule, " "))
+	width := screen.Cells(strings.TrimRight(border, " "))
 	isFile := fileQuestion.Match(question)
 	if d.edge == "" || len(head) == 0 {
 		if isFile {
@@ -92,7 +98,7 @@ func (d dialog) subject(question string) (summary string, partial bool) {
 	case isFile:
 		content = nil
 	case screen.HasPrefix(title, "Bash command") && len(content) > 0:
-		details = nil // a tip, and the model's own account of the command
+		details = nil // a tip, and the model's description of the command
 	}
 	shown := strings.TrimSpace(oneLine(details, width) + " " + oneLine(content, width))
 	elided := slices.ContainsFunc(slices.Concat(details, content, d.panel[d.menu.End():]), func(line types.Line) bool {

@@ -9,35 +9,39 @@ import (
 	"crux/pkg/types"
 )
 
-// restrictions says what the agent goes without under its settings, each with its fix.
-// tools is the command of crux's MCP server.
+// restrictions returns a warning, with its fix, for each feature that Claude Code's settings
+// take from the agent. tools is the command of crux's MCP server.
 func (s setup) restrictions(tools []string) (warnings []string) {
 	if key := s.serverBan(tools); key != "" && !s.isServerManaged() {
-		warnings = append(warnings, fmt.Sprintf("Claude Code's settings (%s) keep crux from adding its tools, so the agent can answer messages but not call them; "+
+		warnings = append(warnings, fmt.Sprintf("Claude Code's settings (%s) keep crux from adding its tools, "+
+			"so the agent can answer messages but not call them; "+
 			"ask your administrator to allow the MCP server %s, whose command is `crux mcp`", key, serverName))
 	}
 	if key := s.hookBan(); key != "" && !s.cfg.NoHooks {
-		warnings = append(warnings, fmt.Sprintf("Claude Code's settings (%s) switch crux's hooks off, so crux reads the transcript and the screen instead, "+
+		warnings = append(warnings, fmt.Sprintf("Claude Code's settings (%s) switch crux's hooks off, "+
+			"so crux reads the transcript and the screen instead, "+
 			"and cannot remind the agent of its open work; `hooks: false` accepts that", key))
 	}
 	if s.cfg.Permission == types.PermissionAutonomous && s.isBypassBanned() {
-		warnings = append(warnings, "Claude Code's settings (disableBypassPermissionsMode) forbid permission autonomous, so the agent is elevated and may ask; "+
-			"give it `permission: elevated`, and `deny_after` if nobody is there")
+		warnings = append(warnings, "Claude Code's settings (disableBypassPermissionsMode) forbid permission autonomous, "+
+			"so the agent is elevated and may ask; give it `permission: elevated`, and `deny_after` if nobody is there")
 	}
-	if void := s.ignoredRules(tools); len(void) > 0 {
-		warnings = append(warnings, fmt.Sprintf("Claude Code's settings (allowManagedPermissionRulesOnly) void crux's rules, so the agent may not use these unasked: %s; "+
-			"ask your administrator to add them to permissions.allow", strings.Join(void, ", ")))
+	if ignored := s.ignoredRules(tools); len(ignored) > 0 {
+		warnings = append(warnings, fmt.Sprintf("Claude Code's settings (allowManagedPermissionRulesOnly) make it ignore crux's rules, "+
+			"so the agent cannot use these without approval: %s; "+
+			"ask your administrator to add them to permissions.allow", strings.Join(ignored, ", ")))
 	}
 	if cause := s.shellRisk(); cause != "" {
-		warnings = append(warnings, "Claude Code's settings could let a command run unasked ("+cause+"), so this readonly agent gets no shell at all, whatever its allow says; "+
+		warnings = append(warnings, "Claude Code's settings could let a command run without approval ("+cause+"), "+
+			"so this readonly agent gets no shell at all, whatever its allow says; "+
 			"without that it could run commands that only read")
 	}
 	return warnings
 }
 
-// ToolsProgram returns the path by which an agent runs crux's MCP server. That is the kept
-// copy, unless Claude Code's settings allow or deny servers by their command: those know
-// crux by the path at which it is installed.
+// ToolsProgram returns the path by which an agent runs crux's MCP server. That is normally kept,
+// the copy of crux that survives an upgrade. If Claude Code's settings allow or deny servers by
+// their command, it is the path at which crux is installed, as those rules name that.
 func ToolsProgram(cfg types.AgentConfig, getenv func(string) string, kept string) string {
 	s, _ := readSetup(cfg, getenv) // args that cannot be read set no rule
 	rules := slices.Concat(s.merged.list("allowedMcpServers"), s.merged.list("deniedMcpServers"))
@@ -50,8 +54,8 @@ func ToolsProgram(cfg types.AgentConfig, getenv func(string) string, kept string
 
 func hasCommand(rule any) bool { return asSettings(rule)["serverCommand"] != nil }
 
-// serverBan names the setting under which crux may not add its server, if there is one.
-// Under the first two, --mcp-config makes Claude Code exit.
+// serverBan returns the setting that forbids crux to add its MCP server, or "". Under the first
+// two, --mcp-config makes Claude Code exit.
 func (s setup) serverBan(tools []string) string {
 	byName := func(entry any) bool { return asSettings(entry)["serverName"] == serverName }
 	byCommand := func(entry any) bool {
@@ -66,7 +70,7 @@ func (s setup) serverBan(tools []string) string {
 	}
 	allowed := allowing.list("allowedMcpServers")
 	admits := byName
-	// Once the list holds any command, a name no longer admits a local server.
+	// If the list holds any command, a name is no longer enough to allow a local server.
 	if slices.ContainsFunc(allowed, hasCommand) {
 		admits = byCommand
 	}
@@ -83,13 +87,13 @@ func (s setup) serverBan(tools []string) string {
 	return ""
 }
 
-// isServerManaged reports that the organisation itself gives Claude Code crux's server.
+// isServerManaged reports whether the organisation's managed-mcp.json already has crux's server.
 func (s setup) isServerManaged() bool { return s.policy.servers[serverName] != nil }
 
-// hasTools reports whether crux's tools reach the agent in either way.
+// hasTools reports whether the agent gets crux's tools, from crux or from the organisation.
 func (s setup) hasTools(tools []string) bool { return s.serverBan(tools) == "" || s.isServerManaged() }
 
-// hookBan names the setting under which crux's hooks would not run, if there is one.
+// hookBan returns the setting that switches crux's hooks off, or "".
 func (s setup) hookBan() string {
 	const pluginsOnly = "strictPluginOnlyCustomization"
 	switch {
@@ -107,7 +111,8 @@ func (s setup) isBypassBanned() bool {
 	return s.merged.section("permissions")["disableBypassPermissionsMode"] == "disable"
 }
 
-// ignoredRules returns the rules of crux's that Claude Code ignores, and the policy does not have itself.
+// ignoredRules returns crux's permission rules that Claude Code ignores, except those that the
+// policy has too.
 func (s setup) ignoredRules(tools []string) (rules []string) {
 	if !s.policy.isEnabled("allowManagedPermissionRulesOnly") {
 		return nil

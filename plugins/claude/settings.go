@@ -10,14 +10,12 @@ import (
 	"time"
 
 	"crux/internal/fileutil"
-	"crux/plugins/internal/kit"
-
 	"crux/pkg/types"
 	"crux/plugins"
+	"crux/plugins/internal/kit"
 )
 
-// settings is one of Claude Code's settings files. It adds the hooks and rules
-// of each to those of the others.
+// settings is the content of one of Claude Code's settings files.
 type settings map[string]any
 
 // settingsFromArgs reads the --settings in the agent's args: JSON, or a file of it.
@@ -37,9 +35,10 @@ func settingsFromArgs(cfg types.AgentConfig) (given settings, err error) {
 
 func readSettings(path string) (s settings, err error) {
 	data, err := fileutil.ReadSettings(path)
-	if err == nil {
-		err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &s)
+	if err != nil {
+		return nil, err
 	}
+	err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &s)
 	return s, err
 }
 
@@ -69,7 +68,7 @@ func (s settings) withItems(section, list string, items ...any) settings {
 // forLaunch returns these settings with crux's defaults, hooks and rules, as JSON.
 func (s settings) forLaunch(launch plugins.LaunchContext, allow []string) (string, error) {
 	merged := settings{
-		// crux goes on after a limit; both doing so would run the turn twice.
+		// crux itself continues after a limit. If both did, the turn would run twice.
 		"autoContinueAtUsageLimit": false,
 		// A suggestion costs a request, and without colours it looks like a draft.
 		"promptSuggestionEnabled": false,
@@ -77,7 +76,8 @@ func (s settings) forLaunch(launch plugins.LaunchContext, allow []string) (strin
 	maps.Copy(merged, s)
 	hook := func(command []string, events ...string) {
 		for _, event := range events {
-			merged = merged.withItems("hooks", event, settings{"hooks": []settings{{"type": "command", "command": kit.ShellQuote(command)}}})
+			group := settings{"hooks": []settings{{"type": "command", "command": kit.ShellQuote(command)}}}
+			merged = merged.withItems("hooks", event, group)
 		}
 	}
 	if len(launch.Hook) > 0 {

@@ -11,16 +11,18 @@ import (
 	"crux/pkg/types"
 )
 
-// setup is all that Claude Code is set up with for one agent, apart from what crux adds.
+// setup is the whole configuration that Claude Code has for one agent, apart from what crux
+// adds.
 type setup struct {
 	cfg    types.AgentConfig
 	getenv func(string) string
 	policy policy
-	// fromArgs is the --settings in args, and merged what all the settings add up to.
+	// fromArgs is the --settings in the agent's args, and merged is all the settings combined.
 	fromArgs, merged settings
 }
 
-// readSetup also returns a usable setup with its error, which is about the agent's args.
+// readSetup reads the configuration. It fails only for invalid args, and returns a usable setup
+// even then.
 func readSetup(cfg types.AgentConfig, getenv func(string) string) (setup, error) {
 	given, err := settingsFromArgs(cfg)
 	s := setup{cfg: cfg, getenv: getenv, policy: readPolicy(getenv), fromArgs: given}
@@ -39,7 +41,7 @@ func (s setup) userSettings(dirs ...string) (all []settings) {
 		paths = append(paths, filepath.Join(dir, ".claude", "settings.json"), filepath.Join(dir, ".claude", "settings.local.json"))
 	}
 	for _, path := range paths {
-		read, _ := readSettings(path) // Claude Code also goes without a file it cannot read
+		read, _ := readSettings(path) // Claude Code also ignores a file that it cannot read
 		all = append(all, read)
 	}
 	return append(all, s.fromArgs)
@@ -59,8 +61,8 @@ func (s setup) isEnabled(name string) bool {
 
 var providers = []string{"BEDROCK", "VERTEX", "FOUNDRY", "MANTLE", "ANTHROPIC_AWS", "ANTHROPIC_GOOGLE_CLOUD", "GATEWAY"}
 
-// canUseSubscription reports whether a subscription could pay for the agent, which it cannot
-// through a cloud provider, a gateway or a program that supplies a key.
+// canUseSubscription reports whether a subscription could pay for the agent. It cannot if the
+// agent uses a cloud provider, a gateway or a program that supplies a key.
 func (s setup) canUseSubscription() bool {
 	address, err := url.Parse(s.variable("ANTHROPIC_BASE_URL"))
 	direct := err == nil && (address.String() == "" || address.Hostname() == "api.anthropic.com")

@@ -9,24 +9,28 @@ import (
 
 	"crux/pkg/types"
 	"crux/plugins"
+	"crux/plugins/internal/kit"
 )
 
 const (
-	// tailSize holds several messages of the greatest length.
+	// tailSize is enough for several messages of the greatest length.
 	tailSize = 4 << 20
 	// Claude Code writes its transcript every 100ms, and does not wait for that to run a hook.
 	transcriptTimeout      = time.Second
 	transcriptPollInterval = 20 * time.Millisecond
 )
 
-// completeReply mends the outcome that a Stop hook gives. At the limit on tokens Claude Code
-// has the model go on in a new message, and the hook holds only the last.
+// completeReply completes the reply that a Stop hook reports. When a message reaches the limit
+// on output tokens, Claude Code has the model continue in a new message, and the hook holds only
+// the last one.
 func completeReply(last plugins.Outcome, transcript, promptID string) plugins.Outcome {
 	if promptID == "" || !hasRecentTokenLimit(transcript) {
 		return last
 	}
-	for deadline := time.Now().Add(transcriptTimeout); ; time.Sleep(transcriptPollInterval) {
-		switch t := readTurn(transcript, promptID); {
+	deadline := time.Now().Add(transcriptTimeout)
+	for {
+		t := readTurn(transcript, promptID)
+		switch {
 		case !t.isSplit:
 			return last
 		case t.outcome.Ending == types.EndAnswered && strings.HasSuffix(t.outcome.Reply, strings.TrimSpace(last.Reply)):
@@ -35,10 +39,12 @@ func completeReply(last plugins.Outcome, transcript, promptID string) plugins.Ou
 			last.Cut = "its start could not be read from the agent's transcript"
 			return last
 		}
+		time.Sleep(transcriptPollInterval)
 	}
 }
 
-// hasRecentTokenLimit spares a usual turn the parsing of a long transcript.
+// hasRecentTokenLimit reports whether a message near the transcript's end reached the limit on
+// output tokens. It saves most turns from parsing a long transcript.
 func hasRecentTokenLimit(transcript string) bool {
 	file, err := os.Open(transcript)
 	if err != nil {
@@ -54,10 +60,10 @@ func hasRecentTokenLimit(transcript string) bool {
 	return bytes.Contains(tail[:n], []byte(`"stop_reason":"max_tokens"`))
 }
 
-// readTurn follows the turn of a prompt, as far as it is recorded.
+// readTurn reads the turn of a prompt, as far as the transcript has it.
 func readTurn(transcript, promptID string) (t turn) {
 	mark := []byte(`"promptId":"` + promptID + `"`)
-	for line := range transcriptLines(transcript) {
+	for line := range kit.Lines(transcript) {
 		var r record
 		switch {
 		case t.isOver:

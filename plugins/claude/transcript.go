@@ -1,28 +1,25 @@
 package claude
 
 import (
-	"bufio"
 	"cmp"
 	"encoding/json"
-	"iter"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
-	"crux/plugins/internal/kit"
-
 	"crux/pkg/types"
 	"crux/plugins"
+	"crux/plugins/internal/kit"
 )
 
 func configDir(getenv func(string) string) string {
 	return cmp.Or(getenv("CLAUDE_CONFIG_DIR"), filepath.Join(getenv("HOME"), ".claude"))
 }
 
-// findTranscript looks in every project's folder, because their names are the
-// working folders' paths, mangled and shortened by rules that are not published.
+// findTranscript returns the path of a session's transcript. It looks in every project's folder,
+// because Claude Code derives those names from the working folder by unpublished rules.
 func findTranscript(session string, getenv func(string) string) (string, bool) {
 	if session == "" || session != filepath.Base(session) {
 		return "", false
@@ -42,29 +39,13 @@ func findTranscript(session string, getenv func(string) string) (string, bool) {
 // Claude Code skips broken lines, and takes a transcript from any project's folder.
 func canResume(session string, getenv func(string) string) bool {
 	path, _ := findTranscript(session, getenv)
-	for line := range transcriptLines(path) {
+	for line := range kit.Lines(path) {
 		var r record
 		if json.Unmarshal(line, &r) == nil && !r.IsSidechain && slices.Contains([]string{"user", "assistant", "system"}, r.Type) {
 			return true
 		}
 	}
 	return false
-}
-
-// transcriptLines yields lines of any length, and none if the file cannot be read.
-func transcriptLines(path string) iter.Seq[[]byte] {
-	return func(yield func([]byte) bool) {
-		file, err := os.Open(path)
-		if err != nil {
-			return
-		}
-		defer file.Close()
-		for reader := bufio.NewReader(file); ; {
-			if line, err := reader.ReadBytes('\n'); !yield(line) || err != nil {
-				return
-			}
-		}
-	}
 }
 
 // record is one line of a transcript.
@@ -88,7 +69,7 @@ type record struct {
 	}
 }
 
-// text returns the record's words, and whether it holds a tool's result.
+// text returns the record's text, and whether the record holds a tool's result.
 func (r record) text() (text string, toolResult bool) {
 	var blocks []struct{ Type, Text string }
 	if json.Unmarshal(r.Message.Content, &text) == nil || json.Unmarshal(r.Message.Content, &blocks) != nil {
@@ -101,12 +82,13 @@ func (r record) text() (text string, toolResult bool) {
 	return text, toolResult
 }
 
-// blockReason returns why a hook kept a prompt from the model, if the record tells of that.
+// blockReason returns why a hook blocked a prompt, or "" if the record is about something else.
 func (r record) blockReason() string {
 	if r.PromptSubmitEnding == nil || !strings.HasSuffix(r.PromptSubmitEnding.Ending.Kind, "_by_hook") {
 		return ""
 	}
-	return "a UserPromptSubmit hook blocked the message: " + cmp.Or(strings.TrimSpace(r.PromptSubmitEnding.Ending.Reason), "it gave no reason")
+	reason := cmp.Or(strings.TrimSpace(r.PromptSubmitEnding.Ending.Reason), "it gave no reason")
+	return "a UserPromptSubmit hook blocked the message: " + reason
 }
 
 // TurnSince reads how a turn ended from the session's transcript.
@@ -116,7 +98,7 @@ func (Plugin) TurnSince(session string, since time.Time, getenv func(string) str
 		return plugins.Outcome{}, false
 	}
 	t := turn{since: since.Truncate(time.Millisecond)} // as exact as the timestamps
-	for line := range transcriptLines(path) {
+	for line := range kit.Lines(path) {
 		var r record
 		if json.Unmarshal(line, &r) == nil && !r.IsSidechain {
 			t.apply(r)
@@ -128,49 +110,53 @@ func (Plugin) TurnSince(session string, since time.Time, getenv func(string) str
 	return t.outcome, t.outcome.Ending != ""
 }
 
-// turn follows one turn through a transcript. An answer is not final until the
-// turn is over, since a Stop hook can make it go on.
+// turn is the state of one turn while its records are read in order. An answer is not final
+// until the turn is over, since a Stop hook can make the turn go on.
 type turn struct {
 	since            time.Time
 	hasBegun, isOver bool
-	// hasWaited says that the turn has waited for a subagent, whose report makes it go on.
+	// hasWaited means that the turn has waited for a subagent, whose report continues it.
 	hasWaited bool
-	// messageID is the model's last, and spoke says that it has had text.
+	// messageID identifies the model's last message, and hasText means that this message has had
+	// text.
 	messageID string
 	hasText   bool
-	// reply is the text of the answer so far. cut says that its last message reached the limit
-	// on tokens, so that the next goes on with it, and pieced that any of its messages did.
+	// reply is the answer so far. isCut means that its last message reached the limit on output
+	// tokens, so that the next message continues it. isSplit means that any of its messages did.
 	reply          string
 	isCut, isSplit bool
 	outcome        plugins.Outcome
 }
 
-// localCommand matches what a slash command or a shell command leaves in the user's name.
+// localCommand matches the records of a slash command or a shell command, which have the type
+// "user" but are no prompts.
 var localCommand = kit.Pattern(`^<(?:command-name|local-command-\w+|bash-input)>`)
 
+// apply updates the turn with the next record.
 func (t *turn) apply(r record) {
 	if !t.hasBegun && r.Timestamp.Before(t.since) {
 		return
 	}
 	text, toolResult := r.text()
-	interrupt := r.Type == "user" && strings.HasPrefix(text, "[Request interrupted by user")
-	prompt := r.Type == "user" && !interrupt && !toolResult && !r.IsMeta && !r.IsCompactSummary && !localCommand().MatchString(text)
+	isInterrupt := r.Type == "user" && strings.HasPrefix(text, "[Request interrupted by user")
+	isGenerated := isInterrupt || toolResult || r.IsMeta || r.IsCompactSummary
+	isPrompt := r.Type == "user" && !isGenerated && !localCommand().MatchString(text)
 	switch {
-	// A blocked prompt leaves no line of its own. In a turn that has asked the model,
-	// it is a further prompt, which a person typed meanwhile.
+	// A blocked prompt has no record of its own. If the turn has already called the model, the
+	// blocked prompt is another one, which a person typed meanwhile.
 	case r.blockReason() != "" && t.messageID == "" && t.outcome.Ending == "":
 		t.outcome = plugins.Outcome{Ending: types.EndFailed, Error: r.blockReason(), Forgotten: !r.PromptSubmitEnding.PromptKept}
 		t.isOver = true
 	case !t.hasBegun:
-		t.hasBegun = prompt
-	case prompt && t.hasWaited && notification().MatchString(text):
+		t.hasBegun = isPrompt
+	case isPrompt && t.hasWaited && notification().MatchString(text):
 		t.outcome = plugins.Outcome{}
 	case r.Subtype == "turn_duration" && r.PendingBackgroundAgentCount > 0:
 		t.hasWaited = true
-	case interrupt, prompt && t.outcome.Ending == "": // Esc before the first byte leaves no mark
+	case isInterrupt, isPrompt && t.outcome.Ending == "": // Esc before the first byte leaves no record
 		t.outcome = plugins.Outcome{Ending: types.EndInterrupted}
 		t.isOver = true
-	case prompt, r.Subtype == "turn_duration":
+	case isPrompt, r.Subtype == "turn_duration":
 		t.isOver = true
 	case r.IsAPIErrorMessage:
 		t.outcome = errorOutcome(r.Error, text)
@@ -184,7 +170,7 @@ func (t *turn) apply(r record) {
 	}
 }
 
-// applyAssistant takes a block of the model's message, each of which has a line of its own.
+// applyAssistant adds one block of the model's message. Each block has a record of its own.
 func (t *turn) applyAssistant(r record, text string) {
 	switch {
 	case r.Message.ID != t.messageID:

@@ -1,9 +1,7 @@
-// Package codex adapts the Codex CLI: it launches it, reads its screen, and
-// understands its hooks and transcripts.
+// Package codex is the adapter for the Codex CLI. launch.go builds its command line, rules.go
+// reads its screen, and hooks.go and transcript.go read what it reports about its turns.
 //
-// The screen is read by position, style and pane title before words, since a
-// reply can quote any of them. `go run ./e2e/capture -agent codex` checks the rules
-// against the real agent and refreshes the fixtures.
+// To fix a misread screen, start with rules.go.
 package codex
 
 import (
@@ -20,7 +18,7 @@ const TestedVersion = "0.169.0"
 // Plugin is the adapter. It holds no state.
 type Plugin struct{ plugins.Detector }
 
-var _ kit.HookedAdapter = Plugin{}
+var _ kit.Adapter = Plugin{}
 
 // New returns the adapter for Codex.
 func New() Plugin { return Plugin{Detector: read} }
@@ -31,7 +29,7 @@ func (Plugin) Name() string { return "codex" }
 // Connector names the Lua connector that finds the program.
 func (Plugin) Connector() string { return "codex" }
 
-// Capabilities lists what Codex can do, before any tier narrows it.
+// Capabilities lists what Codex can do. An agent's permission may allow less.
 func (Plugin) Capabilities() []types.Capability { return kit.Capabilities() }
 
 // Traits describes Codex's interface.
@@ -47,7 +45,7 @@ func (Plugin) Traits() plugins.Traits {
 		// The input empties at once, and the title follows within about 300ms.
 		Lag:           2 * time.Second,
 		InterruptKeys: []string{"Escape"},
-		// C-u clears one line only. On an empty box, a second C-c exits.
+		// C-u clears only one line. In an empty input, a second C-c exits.
 		ClearKeys: []string{"C-c"},
 	}
 }

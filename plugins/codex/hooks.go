@@ -14,15 +14,15 @@ import (
 // hookTimeout is in seconds. It is Codex's default, and part of a hook's hash.
 const hookTimeout = 600
 
-// hookKeys gives the name of each event that crux records, as it is spelt in a hook's id and hash.
+// hookKeys maps each event that crux records to its spelling in a hook's id and hash.
 var hookKeys = map[string]string{
 	"SessionStart": "session_start", "UserPromptSubmit": "user_prompt_submit", "Stop": "stop",
 	"PreToolUse": "pre_tool_use", "PostToolUse": "post_tool_use", "PermissionRequest": "permission_request",
 }
 
-// addHook adds a hook to those in the agent's args; Codex itself adds the ones in
-// files. It runs a hook only if its hash is on record, so each of crux's comes
-// with its own, and the user's are trusted no more than they were.
+// addHook adds a hook to those from the agent's args; Codex itself adds the ones in its files.
+// Codex runs a hook only if the hook's hash is marked as trusted, so addHook marks it. The
+// user's hooks get no more trust than they had.
 func addHook(hooks table, event, matcher string, argv []string) {
 	if len(argv) == 0 {
 		return
@@ -40,12 +40,12 @@ func addHook(hooks table, event, matcher string, argv []string) {
 	section(hooks, "state")[id] = table{"trusted_hash": hash(hashed)}
 }
 
-// hash is Codex's.
+// hash computes a hook's hash as Codex does.
 func hash(hook table) string {
 	return fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(sortedJSON(hook))))
 }
 
-// sortedJSON is compact, and escapes no more than it must.
+// sortedJSON encodes a value as compact JSON, with sorted keys and without HTML escapes.
 func sortedJSON(value any) string {
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
@@ -54,12 +54,13 @@ func sortedJSON(value any) string {
 	return strings.TrimSpace(text.String())
 }
 
-// ReadHook understands what Codex passes to a hook. None fires when a turn ends in an
-// error, or a patch or an MCP tool fails, and SessionStart waits for the first prompt.
+// ReadHook parses the payload that Codex passes to a hook. No hook fires when a turn ends in an
+// error, or when a patch or an MCP tool fails. SessionStart fires only with the first prompt.
 func (Plugin) ReadHook(payload []byte) (plugins.Signal, bool) {
-	signal, ok := kit.ReadHook(payload, nil)
+	event := kit.ParseJSON(payload)
+	signal, ok := kit.ReadHook(event, nil)
 	if signal.Tool.Name != "" {
-		signal.Tool.Subject = toolSubject(payload)
+		signal.Tool.Subject = toolSubject(event)
 	}
 	return signal, ok
 }

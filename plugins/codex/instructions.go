@@ -11,7 +11,8 @@ import (
 
 const instructionsKey = "developer_instructions"
 
-// instructions joins the user's own developer instructions to crux's, which would replace them.
+// instructions returns the user's developer instructions followed by crux's, which would
+// otherwise replace them.
 func instructions(cfg types.AgentConfig, given table, config layers) string {
 	own, _ := given[instructionsKey].(string)
 	if cfg.Instructions != "" {
@@ -20,8 +21,9 @@ func instructions(cfg types.AgentConfig, given table, config layers) string {
 	return strings.TrimSpace(own + "\n\n" + cfg.Instructions)
 }
 
-// instructionsUpdate returns a file for a resumed conversation to be shown, if its
-// instructions have ever changed: it keeps the ones that it began with.
+// instructionsUpdate returns the path of a file that tells a resumed conversation its new
+// instructions, or "" if they have never changed. A conversation keeps the instructions that it
+// began with.
 func instructionsUpdate(dir, text string, resumed bool) (string, error) {
 	if dir == "" {
 		return "", nil

@@ -15,16 +15,18 @@ const (
 	toolTimeout = 120
 )
 
-// inheritedVariables is what a Codex that starts crux leaves in the environment.
-var inheritedVariables = []string{"CODEX_CI", "CODEX_PERMISSION_PROFILE", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED", "CODEX_SESSION_ID", "CODEX_THREAD_ID"}
+// inheritedVariables are set when crux itself was started from Codex.
+var inheritedVariables = []string{
+	"CODEX_CI", "CODEX_PERMISSION_PROFILE", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED", "CODEX_SESSION_ID", "CODEX_THREAD_ID",
+}
 
-// LaunchCmd gives the command without hooks, tools or a session, and writes no file.
+// LaunchCmd returns the command without hooks, tools or a session, and writes no file.
 func (p Plugin) LaunchCmd(cfg types.AgentConfig) (string, []string, error) {
 	command, err := p.Launch(cfg, plugins.LaunchContext{})
 	return command.Path, command.Args, err
 }
 
-// Launch gives the whole command. It writes only under context.Dir.
+// Launch returns the whole command. It writes only under launch.Dir.
 func (Plugin) Launch(cfg types.AgentConfig, launch plugins.LaunchContext) (plugins.Command, error) {
 	if launch.Getenv == nil {
 		launch.Getenv = kit.ConfiguredEnv(cfg)
@@ -70,12 +72,13 @@ func (Plugin) Launch(cfg types.AgentConfig, launch plugins.LaunchContext) (plugi
 	if update != "" && launch.Hook != nil {
 		addHook(hooks, "SessionStart", "resume", []string{"cat", update})
 	} else if update != "" {
-		command.Notice = "without hooks, a resumed Codex keeps the instructions that its conversation began with; `crux restart --fresh` gives it the new ones"
+		command.Notice = "without hooks, a resumed Codex keeps the instructions that its conversation began with; " +
+			"`crux restart --fresh` gives it the new ones"
 	}
 	if len(hooks) > 0 {
 		flags = append(flags, settingFlag("hooks", hooks)...)
 	}
-	// The user's arguments come last, to win, and because they may end in a prompt.
+	// The user's arguments come last, so that they win, and because they may end in a prompt.
 	command.Args = slices.Concat(flags, args)
 	return command, nil
 }
@@ -112,7 +115,8 @@ func toolFlags(launch plugins.LaunchContext) []string {
 	})
 }
 
-// unlessGiven drops a flag that the args hold under any name: Codex refuses a repeated one.
+// unlessGiven returns the flag, or nil if the args have it under any of its names. Codex refuses
+// a repeated flag.
 func unlessGiven(args, flag []string, aliases ...string) []string {
 	if kit.HasFlag(args, append(aliases, flag[0])...) {
 		return nil

@@ -2,7 +2,6 @@ package codex
 
 import (
 	"context"
-	"encoding/json"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -18,8 +17,8 @@ import (
 
 const catalogTimeout = 10 * time.Second
 
-// migrationFlags keep Codex from opening with the offer of a newer model. It skips
-// an offer that is on record as seen, and the record must name the model offered.
+// migrationFlags keep Codex from starting with a dialog that offers a newer model. Codex skips
+// an offer that its config lists as seen, and that entry must name the offered model.
 func migrationFlags(cfg types.AgentConfig, config layers, launch plugins.LaunchContext) []string {
 	if cfg.Model == "" && !kit.HasFlag(cfg.Args, "--model", "-m") && config.get("model") == nil {
 		return nil // Codex picks a current one
@@ -28,25 +27,18 @@ func migrationFlags(cfg types.AgentConfig, config layers, launch plugins.LaunchC
 	ownPath, _ := config.get("model_catalog_json").(string)
 	own, _ := fileutil.ReadSettings(ownPath)
 
-	obs := table{}
+	offers := table{}
 	for _, data := range [][]byte{bundledCatalog(cfg, launch), fetched, own} {
-		var catalog struct {
-			Models []struct {
-				Slug    string
-				Upgrade struct{ Model string }
-			}
-		}
-		_ = json.Unmarshal(data, &catalog) // any of them may be missing
-		for _, model := range catalog.Models {
-			if model.Upgrade.Model != "" {
-				obs[model.Slug] = model.Upgrade.Model
+		for _, model := range kit.ParseJSON(data).Get("models").Array() {
+			if upgrade := model.Get("upgrade.model").Str; upgrade != "" {
+				offers[model.Get("slug").Str] = upgrade
 			}
 		}
 	}
-	if len(obs) == 0 {
+	if len(offers) == 0 {
 		return nil
 	}
-	return settingFlag("notice.model_migrations", obs)
+	return settingFlag("notice.model_migrations", offers)
 }
 
 // bundledCatalog asks the installed Codex for the models that it ships with, since

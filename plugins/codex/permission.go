@@ -2,7 +2,6 @@ package codex
 
 import (
 	"cmp"
-	"fmt"
 	"path/filepath"
 	"slices"
 
@@ -11,7 +10,7 @@ import (
 	"crux/plugins/internal/kit"
 )
 
-// tiers holds each tier's sandbox, and when Codex may ask to leave it.
+// tiers holds each tier's sandbox mode and approval policy.
 var tiers = map[types.Permission]struct{ sandbox, approval string }{
 	types.PermissionReadonly:   {"read-only", "never"},
 	types.PermissionStandard:   {"workspace-write", "on-request"},
@@ -25,7 +24,7 @@ var modeFlags = []string{"--dangerously-bypass-approvals-and-sandbox", "--yolo",
 func tierFlags(cfg types.AgentConfig) ([]string, error) {
 	tier, known := tiers[cmp.Or(cfg.Permission, types.PermissionStandard)]
 	if !known {
-		return nil, fmt.Errorf("unknown permission %q; use readonly, standard, elevated or autonomous", cfg.Permission)
+		return nil, kit.UnknownPermission(cfg.Permission)
 	}
 	if kit.HasFlag(cfg.Args, modeFlags...) {
 		return nil, nil
@@ -40,18 +39,21 @@ func tierFlags(cfg types.AgentConfig) ([]string, error) {
 	return flags, nil
 }
 
-// Check says where Codex's sandbox differs from what the tier and allow promise.
+// Check warns where Codex's sandbox differs from what the agent's permission and allow promise.
 func (Plugin) Check(cfg types.AgentConfig) []string {
 	var warnings []string
 	if kit.HasFlag(cfg.Args, append([]string{"--sandbox", "-s", "--ask-for-approval", "-a"}, modeFlags...)...) {
-		warnings = append(warnings, "args set Codex's sandbox or approvals, which overrides the agent's permission; keep one of the two")
+		warnings = append(warnings, "args set Codex's sandbox or approvals, which overrides the agent's permission; "+
+			"keep one of the two")
 	}
 	if cmp.Or(cfg.Permission, types.PermissionStandard) == types.PermissionStandard {
-		warnings = append(warnings, "Codex cannot ask before each command: under permission standard it runs any that stays in its sandbox "+
-			"(writes to its folder and the temporary ones, no network); use readonly to forbid writing, or elevated to accept commands")
+		warnings = append(warnings, "Codex cannot ask before each command: under permission standard it runs "+
+			"any that stays in its sandbox (writes to its folder and the temporary ones, no network); "+
+			"use readonly to forbid writing, or elevated to accept commands")
 	}
 	if len(cfg.Allow) > 0 && cfg.Permission == types.PermissionReadonly {
-		warnings = append(warnings, "allow has no effect on a readonly Codex, which never asks to leave its sandbox; remove it, or use standard")
+		warnings = append(warnings, "allow has no effect on a readonly Codex, which never asks to leave its sandbox; "+
+			"remove it, or use standard")
 	} else if len(cfg.Allow) > 0 && cfg.NoHooks && cfg.Permission != types.PermissionAutonomous {
 		warnings = append(warnings, "allow has no effect on Codex without hooks; remove it or hooks: false")
 	}
@@ -60,8 +62,8 @@ func (Plugin) Check(cfg types.AgentConfig) []string {
 
 var allowRule = kit.Pattern(`decision\s*=\s*["']allow["']`)
 
-// Advise warns of rules that undo the readonly tier. It has no word on API keys,
-// since the interactive Codex takes none from the environment for OpenAI.
+// Advise warns of rules that let a readonly agent write. It does not warn of API keys, since the
+// interactive Codex takes no OpenAI key from the environment.
 func (Plugin) Advise(cfg types.AgentConfig, getenv func(string) string) []string {
 	if cfg.Permission != types.PermissionReadonly {
 		return nil
@@ -70,8 +72,10 @@ func (Plugin) Advise(cfg types.AgentConfig, getenv func(string) string) []string
 	for _, config := range configFiles(cfg, getenv) {
 		paths, _ := filepath.Glob(filepath.Join(filepath.Dir(config), "rules", "*.rules"))
 		for _, file := range paths {
-			if rules, _ := fileutil.ReadSettings(file); allowRule().Match(rules) {
-				advice = append(advice, file+" lets some commands out of Codex's sandbox, also for this readonly agent; remove the rules for those that write")
+			rules, _ := fileutil.ReadSettings(file)
+			if allowRule().Match(rules) {
+				advice = append(advice, file+" lets some commands out of Codex's sandbox, also for this readonly agent; "+
+					"remove the rules for those that write")
 			}
 		}
 	}

@@ -19,7 +19,7 @@ import (
 // table is Codex's config, or a part of it.
 type table = map[string]any
 
-// section returns a table's table of that name, which it adds if there is none.
+// section returns the nested table of that name, and adds it if there is none.
 func section(t table, name string) table {
 	inner, found := t[name].(table)
 	if !found {
@@ -40,8 +40,8 @@ func settingFlag(key string, value any) []string {
 	return []string{"-c", key + "=" + strings.TrimSpace(strings.TrimPrefix(text.String(), "v = "))}
 }
 
-// cutSettings takes the -c arguments for the named top-level keys out of the
-// args. A later -c replaces an earlier one, so crux has to merge these with its own.
+// cutSettings removes the -c arguments for the named top-level keys from the args, and returns
+// their values. A later -c replaces an earlier one, so crux has to merge these with its own.
 func cutSettings(args []string, names ...string) (given table, rest []string) {
 	given = table{}
 	for i := 0; i < len(args); i++ {
@@ -82,7 +82,7 @@ func readConfig(path string) table {
 	return config
 }
 
-// layers are the settings that Codex will have, the strongest first.
+// layers are the configs that Codex will read, highest priority first.
 type layers []table
 
 func readLayers(cfg types.AgentConfig, getenv func(string) string) layers {
@@ -109,7 +109,7 @@ func (l layers) get(key string) any {
 	return nil
 }
 
-// configFiles lists the files that Codex reads, the weakest first.
+// configFiles lists the files that Codex reads, lowest priority first.
 func configFiles(cfg types.AgentConfig, getenv func(string) string) []string {
 	user := filepath.Join(codexHome(getenv), "config.toml")
 	paths := []string{"/etc/codex/config.toml", user}
@@ -118,8 +118,8 @@ func configFiles(cfg types.AgentConfig, getenv func(string) string) []string {
 	if profile := cmp.Or(long, short); profile != "" {
 		paths = append(paths, filepath.Join(codexHome(getenv), profile+".config.toml"))
 	}
-	// Codex does not start in a folder of unknown trust, and in an untrusted one
-	// leaves its config out.
+	// Codex ignores the config of an untrusted folder. It does not start at all in a folder whose
+	// trust is unknown.
 	projects := section(readConfig(user), "projects")
 	maps.Copy(projects, worktreeTrust(cfg.Workdir, getenv))
 	var trust any
@@ -134,7 +134,8 @@ func configFiles(cfg types.AgentConfig, getenv func(string) string) []string {
 	return paths
 }
 
-// projectFolders leads from the root of the repository, if there is one, down to workdir.
+// projectFolders returns the folders from the repository's root down to workdir, or only workdir
+// if there is no repository.
 func projectFolders(workdir string) []string {
 	if resolved, err := filepath.EvalSymlinks(workdir); err == nil {
 		workdir = resolved

@@ -1,42 +1,39 @@
 package codex
 
 import (
-	"bytes"
 	"encoding/json"
 	"slices"
 	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"crux/plugins/internal/kit"
 )
 
 var patchFile = kit.Pattern(`(?m)^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.*\S)`)
 
-// toolSubject says what the call in a hook's payload is about. In code mode the hooks
-// report each tool that a script calls, in the same form, and never the script.
-func toolSubject(payload []byte) string {
-	var call struct {
-		Dir   string          `json:"cwd"`
-		Tool  string          `json:"tool_name"`
-		Input json.RawMessage `json:"tool_input"`
-	}
-	_ = json.Unmarshal(payload, &call) // kit.ReadHook has read it
-	switch call.Tool {
+// toolSubject returns ToolCall.Subject for a hook's payload. In Codex's code mode, the hooks report
+// each tool that a script calls in the same format, and never the script itself.
+func toolSubject(event gjson.Result) string {
+	input := event.Get("tool_input")
+	switch event.Get("tool_name").Str {
 	case "Bash":
-		return kit.ToolSubject(call.Input)
+		return kit.ToolSubject(input)
 	case "apply_patch":
-		return patchSubject(kit.ToolSubject(call.Input), call.Dir)
+		return patchSubject(kit.ToolSubject(input), event.Get("cwd").Str)
 	}
-	// Another tool may have a field named command too, and its other fields matter as much.
-	var input any
-	decoder := json.NewDecoder(bytes.NewReader(call.Input))
+	// Another tool may have a field named command too, but its other fields matter as much.
+	var value any
+	decoder := json.NewDecoder(strings.NewReader(input.Raw))
 	decoder.UseNumber()
-	if decoder.Decode(&input) != nil {
+	if decoder.Decode(&value) != nil {
 		return ""
 	}
-	return sortedJSON(input)
+	return sortedJSON(value)
 }
 
-// patchSubject lists a patch's files as Codex's dialog does: whole, sorted, and one to a line.
+// patchSubject lists a patch's files as Codex's dialog does: absolute, sorted, and one to a
+// line.
 func patchSubject(patch, dir string) string {
 	var paths []string
 	for _, groups := range patchFile().FindAllStringSubmatch(patch, -1) {

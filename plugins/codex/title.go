@@ -6,9 +6,9 @@ import (
 	"crux/plugins/screen"
 )
 
-// titleItems is what crux has Codex put in the pane's title, as in
-// "⠋ codex | Working | 01a2ad58-016a-7fd0-9951-12ceb...". The state is there
-// because the spinner goes when a user turns animations off.
+// titleItems are what crux asks Codex to show in the pane's title, as in "⠋ codex | Working |
+// 01a2ad58-016a-7fd0-9951-12ceb...". The state is needed because there is no spinner if the user
+// turns animations off.
 var titleItems = []string{"activity", "app-name", "run-state", "thread-id"}
 
 var (
@@ -23,7 +23,7 @@ const (
 	stateStarting = "starting"
 )
 
-// title is what a pane's title tells.
+// title is a parsed pane title.
 type title struct {
 	text                string
 	isWorking, isAsking bool
@@ -42,5 +42,5 @@ func parseTitle(text string) title {
 	return t
 }
 
-// isStarting reports a title that is set, but names no conversation yet.
+// isStarting reports whether the title says so, or has a state but no conversation yet.
 func (t title) isStarting() bool { return t.state == stateStarting || t.state != "" && t.thread == "" }

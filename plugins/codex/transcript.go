@@ -1,8 +1,6 @@
 package codex
 
 import (
-	"bufio"
-	"encoding/json"
 	"io/fs"
 	"iter"
 	"os"
@@ -10,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"crux/pkg/types"
 	"crux/plugins"
@@ -28,12 +28,13 @@ func globHome(pattern string, getenv func(string) string) []string {
 	return paths
 }
 
-// findTranscripts returns those whose id starts so, oldest first. When a person goes
-// back to an earlier prompt, Codex goes on in a new file that ends in ID_OTHER.jsonl.
+// findTranscripts returns the transcripts whose id has this prefix, oldest first. When a person
+// goes back to an earlier prompt, Codex continues in a new file that ends in ID_OTHER.jsonl.
 func findTranscripts(id string, getenv func(string) string) []string {
 	return globHome("sessions/*/*/*/rollout-*-"+id+"*.jsonl", getenv)
 }
 
+// threadOf returns the id of the conversation in a transcript's or a lock's file name.
 func threadOf(path string) string { return sessionID().FindString(filepath.Base(path)) }
 
 // findTranscript returns the file that a conversation is being written to.
@@ -48,21 +49,22 @@ func findTranscript(session string, getenv func(string) string) (string, bool) {
 	return paths[len(paths)-1], true
 }
 
-// canResume reports a transcript that opens as one should. Codex exits if asked to resume
-// any other conversation, as one that has had no turn, or that a full disk left empty.
+// canResume reports whether the session's transcript starts with its header. Codex exits if
+// asked to resume any other conversation, such as one that has had no turn, or that a full disk
+// left empty.
 func canResume(session string, getenv func(string) string) bool {
 	path, found := findTranscript(session, getenv)
 	if !found {
 		return false
 	}
 	for first := range records(path) {
-		return first.Type == "session_meta"
+		return first.Get("type").Str == "session_meta"
 	}
 	return false
 }
 
-// CurrentSession completes the id in the pane's title. Until its first turn, a
-// conversation has a lock but no transcript.
+// CurrentSession finds the conversation whose id starts with the part that the pane's title
+// shows. Until its first turn, a conversation has a lock file but no transcript.
 func (Plugin) CurrentSession(probe plugins.Probe) (string, bool) {
 	start := parseTitle(probe.Screen.Title).thread
 	if start == "" {
@@ -83,51 +85,21 @@ func (Plugin) CurrentSession(probe plugins.Probe) (string, bool) {
 	return session, session != ""
 }
 
-// record is one line of a transcript.
-type record struct {
-	Type      string
-	Timestamp time.Time
-	Payload   struct {
-		Type, Model string
-		Session     string `json:"session_id"`
-		Thread      string `json:"thread_id"`
-		Reply       string `json:"last_agent_message"`
-		Attribution struct {
-			Trigger string `json:"turn_trigger"`
-		} `json:"turn_attribution"`
-		Error *struct {
-			Message string
-			Kind    any `json:"codex_error_info"`
-		}
-		Usage tokens
-		Info  *struct {
-			Last   tokens `json:"last_token_usage"`
-			Window int64  `json:"model_context_window"`
-		}
-	}
-}
-
-// records yields the lines that can be read; the last may be half written.
-func records(path string) iter.Seq[record] {
-	return func(yield func(record) bool) {
-		file, err := os.Open(path)
-		if err != nil {
-			return
-		}
-		defer file.Close()
-		for reader := bufio.NewReader(file); err == nil; {
-			var line []byte
-			line, err = reader.ReadBytes('\n')
-			if r := (record{}); json.Unmarshal(line, &r) == nil && !yield(r) {
+// records yields the lines of a transcript that are valid JSON. The last may be half written.
+func records(path string) iter.Seq[gjson.Result] {
+	return func(yield func(gjson.Result) bool) {
+		for line := range kit.Lines(path) {
+			record := kit.ParseJSON(line)
+			if record.IsObject() && !yield(record) {
 				return
 			}
 		}
 	}
 }
 
-// TurnSince reads how a turn ended from the session's transcript. If none has
-// begun since, it takes the one that was running: crux notices a person's turn
-// only after its start, and Codex adds a prompt to a turn that runs.
+// TurnSince reads how a turn ended from the session's transcript. If no turn has begun since
+// that time, it takes the one that was running: crux notices a person's turn only after its
+// start, and Codex adds a prompt to a running turn.
 func (Plugin) TurnSince(session string, since time.Time, getenv func(string) string) (plugins.Outcome, bool) {
 	path, found := findTranscript(session, getenv)
 	if !found {
@@ -135,21 +107,22 @@ func (Plugin) TurnSince(session string, since time.Time, getenv func(string) str
 	}
 	since = since.Truncate(time.Millisecond) // as exact as the timestamps
 	var outcome plugins.Outcome
-	// unasked says that a prompt began the turn, and the model has not yet answered a request.
+	// isUnanswered means that a prompt began the turn, and the model has not yet answered a request.
 	var hasBegun, isUnanswered bool
 	for r := range records(path) {
-		if r.Type != "event_msg" || r.Timestamp.Before(since) {
+		if r.Get("type").Str != "event_msg" || r.Get("timestamp").Time().Before(since) {
 			continue
 		}
-		switch r.Payload.Type {
+		event := r.Get("payload")
+		switch event.Get("type").Str {
 		case "task_started":
 			outcome = plugins.Outcome{}
 			hasBegun = true
-			isUnanswered = r.Payload.Attribution.Trigger == "user"
+			isUnanswered = event.Get("turn_attribution.turn_trigger").Str == "user"
 		case "token_count":
 			isUnanswered = false
 		case "turn_aborted", "task_complete":
-			outcome = r.outcome()
+			outcome = outcomeOf(event)
 			if isUnanswered && outcome.Ending == types.EndAnswered && outcome.Reply == "" {
 				// A hook blocked the prompt. Its reason is on the screen alone.
 				outcome = plugins.Outcome{Ending: types.EndFailed}
@@ -162,16 +135,16 @@ func (Plugin) TurnSince(session string, since time.Time, getenv func(string) str
 	return outcome, outcome.Ending != ""
 }
 
-// outcome reads the record that ends a turn.
-func (r record) outcome() plugins.Outcome {
-	switch event := r.Payload; {
-	case event.Type == "turn_aborted":
+// outcomeOf reads the event that ends a turn.
+func outcomeOf(event gjson.Result) plugins.Outcome {
+	message := event.Get("error.message").Str
+	switch {
+	case event.Get("type").Str == "turn_aborted":
 		return plugins.Outcome{Ending: types.EndInterrupted}
-	case event.Error == nil:
-		return plugins.Outcome{Ending: types.EndAnswered, Reply: event.Reply}
-	case event.Error.Kind == "usage_limit_exceeded":
-		return plugins.Outcome{Ending: types.EndLimited, Error: event.Error.Message}
-	default:
-		return plugins.Outcome{Ending: classifyError(event.Error.Message), Error: event.Error.Message}
+	case !event.Get("error").IsObject():
+		return plugins.Outcome{Ending: types.EndAnswered, Reply: event.Get("last_agent_message").Str}
+	case event.Get("error.codex_error_info").Str == "usage_limit_exceeded":
+		return plugins.Outcome{Ending: types.EndLimited, Error: message}
 	}
+	return plugins.Outcome{Ending: classifyError(message), Error: message}
 }

@@ -6,9 +6,9 @@ import (
 	"crux/internal/project"
 )
 
-// worktreeTrust returns entries for Codex's projects, by which it trusts a worktree just as
-// far as the checkout. It finds an ordinary repository's by itself, but not that of a bare
-// one, as on a node. What the user has said of the worktree itself stays.
+// worktreeTrust returns entries for Codex's projects table that give a worktree the same trust
+// as the checkout. Codex finds the checkout of an ordinary repository by itself, but not that of
+// a bare one, as on a node. If the user has set the worktree's trust, that stays.
 func worktreeTrust(workdir string, getenv func(string) string) table {
 	passed := table{}
 	origin, found := project.OriginOf(workdir)

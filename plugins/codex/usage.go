@@ -1,56 +1,69 @@
 package codex
 
-import "crux/pkg/types"
+import (
+	"github.com/tidwall/gjson"
 
-// tokens are the counts of one response. Input includes the cached ones.
-type tokens struct {
-	Input      int64 `json:"input_tokens"`
-	CacheRead  int64 `json:"cached_input_tokens"`
-	CacheWrite int64 `json:"cache_write_input_tokens"`
-	Output     int64 `json:"output_tokens"`
-	Total      int64 `json:"total_tokens"`
-}
+	"crux/pkg/types"
+)
 
 // Usage adds up a conversation's transcript and those of its subagents.
 func (Plugin) Usage(session string, getenv func(string) string) (types.Usage, bool) {
-	path, found := findTranscript(session, getenv)
+	current, found := findTranscript(session, getenv)
 	if !found {
 		return types.Usage{}, false
 	}
 	usage := types.Usage{Models: map[string]types.Tokens{}}
-	for _, other := range findTranscripts("", getenv) {
-		if threadOf(other) < session {
-			continue // ids begin with the time, and a subagent is younger
+	for _, path := range findTranscripts("", getenv) {
+		if threadOf(path) < session {
+			continue // ids begin with the time, and a subagent starts after its parent
 		}
-		if launch, window := addUsage(usage.Models, other, session); other == path {
-			usage.Context = launch
+		context, window := addUsage(usage.Models, path, session)
+		if path == current {
+			usage.Context = context
 			usage.Window = window
 		}
 	}
 	return usage, true
 }
 
-// addUsage counts a transcript if it belongs to the session, and returns how full its context is.
-func addUsage(models map[string]types.Tokens, path, session string) (launch, window int64) {
+// addUsage adds a transcript's tokens to models, if it belongs to the session. It returns how
+// many tokens its context holds, and how many fit.
+func addUsage(models map[string]types.Tokens, path, session string) (context, window int64) {
 	var model string
-	first := true
+	thread := threadOf(path)
+	isFirst := true
 	for r := range records(path) {
-		switch p := r.Payload; {
-		case first && p.Session != session:
+		payload := r.Get("payload")
+		if isFirst && payload.Get("session_id").Str != session {
 			return 0, 0
-		case r.Type == "turn_context":
-			model = p.Model
-		// A fork's transcript may repeat its parent's records.
-		case r.Type == "token_usage_record" && (p.Thread == "" || p.Thread == threadOf(path)):
-			used := p.Usage
-			models[model] = models[model].Plus(types.Tokens{
-				Input: max(used.Input-used.CacheRead-used.CacheWrite, 0), Output: used.Output, CacheRead: used.CacheRead, CacheWrite: used.CacheWrite,
-			})
-		case p.Type == "token_count" && p.Info != nil:
-			launch = p.Info.Last.Total
-			window = p.Info.Window
 		}
-		first = false
+		isFirst = false
+		switch r.Get("type").Str {
+		case "turn_context":
+			model = payload.Get("model").Str
+		case "token_usage_record":
+			// A fork's transcript may repeat its parent's records.
+			owner := payload.Get("thread_id").Str
+			if owner == "" || owner == thread {
+				models[model] = models[model].Plus(parseTokens(payload.Get("usage")))
+			}
+		default:
+			if payload.Get("type").Str == "token_count" && payload.Get("info").IsObject() {
+				context = payload.Get("info.last_token_usage.total_tokens").Int()
+				window = payload.Get("info.model_context_window").Int()
+			}
+		}
 	}
-	return launch, window
+	return context, window
+}
+
+// parseTokens reads the counts of one response. Codex's input_tokens include the cached ones.
+func parseTokens(usage gjson.Result) types.Tokens {
+	tokens := types.Tokens{
+		Output:     usage.Get("output_tokens").Int(),
+		CacheRead:  usage.Get("cached_input_tokens").Int(),
+		CacheWrite: usage.Get("cache_write_input_tokens").Int(),
+	}
+	tokens.Input = max(usage.Get("input_tokens").Int()-tokens.CacheRead-tokens.CacheWrite, 0)
+	return tokens
 }

@@ -11,13 +11,16 @@ import (
 func (Plugin) Check(cfg types.AgentConfig) []string {
 	var warnings []string
 	if setsMode(cfg) {
-		warnings = append(warnings, "args set Gemini CLI's approval mode, which overrides the agent's permission; keep one of the two")
+		warnings = append(warnings, "args set Gemini CLI's approval mode, which overrides the agent's permission; "+
+			"keep one of the two")
 	}
 	if cfg.Permission == types.PermissionReadonly && len(cfg.Allow) > 0 {
-		warnings = append(warnings, "Gemini CLI runs the commands under allow with no sandbox, so this readonly agent can write through them; list only commands that read")
+		warnings = append(warnings, "Gemini CLI runs the commands under allow with no sandbox, "+
+			"so this readonly agent can write through them; list only commands that read")
 	}
 	if cfg.Permission == types.PermissionAutonomous && cfg.DenyAfter == 0 {
-		warnings = append(warnings, "Gemini CLI asks before it edits a build file such as package.json, even when autonomous; set deny_after so that the work goes on")
+		warnings = append(warnings, "Gemini CLI asks before it edits a build file such as package.json, even when autonomous; "+
+			"set deny_after so that the work goes on")
 	}
 	return warnings
 }
@@ -36,22 +39,28 @@ func (Plugin) Advise(cfg types.AgentConfig, getenv func(string) string) []string
 		data, _ := fileutil.ReadSettings(path)
 		s, err := parseSettings(data)
 		if len(data) > 0 && err != nil {
-			advice = append(advice, fmt.Sprintf("%s: %v; Gemini CLI will not start until that is mended", path, err))
+			advice = append(advice, fmt.Sprintf("%s: %v; Gemini CLI will not start until that is fixed", path, err))
 		}
 		if s.blocksTools() {
-			advice = append(advice, path+` keeps the agent from crux's tools; let "crux" through under mcp.allowed and mcp.excluded`)
+			advice = append(advice, path+` keeps the agent from crux's tools; `+
+				`add "crux" to mcp.allowed, or remove it from mcp.excluded`)
 		}
-		if hooks := s.HooksConfig.Enabled; hooks != nil && !*hooks {
-			advice = append(advice, path+" switches hooks off, so turns end later, open work is not recalled and a new conversation may lack its instructions; remove hooksConfig.enabled")
+		hasHooks := s.HooksConfig.Enabled
+		if hasHooks != nil && !*hasHooks {
+			advice = append(advice, path+" switches hooks off, so turns end later, open work is not recalled "+
+				"and a new conversation may lack its instructions; remove hooksConfig.enabled")
 		}
-		if cleans := s.General.SessionRetention.Enabled; cleans != nil && *cleans && path != userFile(getenv) {
-			advice = append(advice, path+" lets Gemini CLI clean up sessions, which deletes resumed ones; set general.sessionRetention.enabled to false")
+		cleansUp := s.General.SessionRetention.Enabled
+		if cleansUp != nil && *cleansUp && path != userFile(getenv) {
+			advice = append(advice, path+" lets Gemini CLI clean up sessions, which deletes resumed ones; "+
+				"set general.sessionRetention.enabled to false")
 		}
 	}
 	return advice
 }
 
-// mayBillKey reports a key that its user may not mean to use. Whoever has set up Vertex AI or a gateway does.
+// mayBillKey reports whether Gemini CLI would use an API key that the user may not mean to use.
+// A user who has set up Vertex AI or a gateway does mean to.
 func mayBillKey(getenv func(string) string) bool {
 	auth := readSettings(userFile(getenv)).Security.Auth.SelectedType
 	chosen := getenv("GOOGLE_GEMINI_BASE_URL") != "" || getenv("GOOGLE_GENAI_USE_VERTEXAI") == "true"

@@ -8,7 +8,7 @@ import (
 	"crux/plugins/screen"
 )
 
-// The marks that open an entry of the conversation.
+// The marks that start an entry of the conversation.
 const (
 	markReply   = "✦"
 	markError   = "✕"
@@ -17,19 +17,6 @@ const (
 	markQuota   = "⚡"
 	markTool    = "╭" // stands for any row of a frame
 	markPrompt  = " >"
-)
-
-var (
-	cancelText = screen.NewPattern(`^(?:Request cancelled|User cancelled)`)
-	limitText  = screen.NewPattern(`"code": ?429\b|RESOURCE_EXHAUSTED|Please wait and try again later|Possible quota limitations|` +
-		`(?:exhausted|exceeded|reached) your (?:\S+ ){0,2}(?:quota|capacity)|Usage limit reached`)
-	networkText = screen.NewPattern(`"code": ?5\d\d\b|Status: (?:INTERNAL|UNAVAILABLE|DEADLINE_EXCEEDED)|status: 5\d\d\b|fetch failed|` +
-		`Error: terminated|\b(?:ECONN[A-Z]+|ENOTFOUND|ETIMEDOUT|EAI_AGAIN|E[A-Z]+UNREACH)\b`)
-)
-
-const (
-	apiError    = "[API Error"
-	failureNote = "This request failed"
 )
 
 // entry is one item of the conversation. Its mark is "" for the banner, and for
@@ -58,28 +45,18 @@ func parseEntries(conversation []types.Line) []entry {
 	return all
 }
 
-// text returns the entry's first paragraph as one line. Later ones can be hints
-// that the input's surroundings put there.
+// text returns the entry's first paragraph as one line. Later paragraphs can be hints that
+// belong to the input.
 func (e entry) text() string {
 	return strings.TrimSpace(strings.TrimPrefix(screen.Join(screen.FirstParagraph(e.lines)), e.mark))
 }
 
-// classifyError tells the kinds of error apart by Gemini CLI's wording.
-func classifyError(text string) types.Ending {
-	switch {
-	case networkText.Match(text):
-		return types.EndUnreachable
-	case limitText.Match(text):
-		return types.EndLimited
-	}
-	return types.EndFailed
-}
-
-// lastTurn returns how the conversation says that its last turn ended, and the
-// entry that says so. Errors of start-up and of commands end no turn.
+// lastTurn returns how the last turn in the conversation ended, and the entry that shows it.
+// Errors from start-up and from slash commands end no turn.
 func lastTurn(all []entry) (types.Ending, entry) {
 	for i, e := range slices.Backward(all) {
-		switch text := e.text(); {
+		text := e.text()
+		switch {
 		case e.mark == markPrompt || e.mark == markTool:
 			return "", entry{}
 		case e.mark == markReply:
@@ -97,6 +74,3 @@ func lastTurn(all []entry) (types.Ending, entry) {
 	}
 	return "", entry{}
 }
-
-// flow joins texts into one line, with single spaces.
-func flow(texts []string) string { return strings.Join(strings.Fields(strings.Join(texts, " ")), " ") }

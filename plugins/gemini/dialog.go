@@ -10,29 +10,19 @@ import (
 
 var (
 	belowDialog = screen.NewPattern(`^\s*(?:Press Ctrl\+[CDO] |$)`)
-	// A tool that runs or has run is framed like a dialog.
+	// toolStatus matches the first row of a tool call, which is framed like a dialog.
 	toolStatus = screen.NewPattern(`^[✓⊶⊷xo-] +\S`)
 	askHeader  = screen.NewPattern(`^(?:\? (?:Shell|Edit|WriteFile)|Action Required|Answer Questions|Ready to start)`)
-	// questionHeader and questionHint are the first and the last words of a model's question.
-	questionHeader = screen.NewPattern(`^Answer Questions ?`)
-	questionHint   = screen.NewPattern(`Esc to cancel$`)
-	// summaryNoise are the words round what a permission dialog asks for.
+	// summaryNoise matches the fixed words around what a permission dialog asks for.
 	summaryNoise   = screen.NewPattern(`^(?:Action Required )?(?:\? )?| ?\(press Ctrl\+O[^)]*\)| Apply this change\?$`)
 	commandSummary = screen.NewPattern(`^Shell|Allow execution of \[`)
 	// An edit's header has a sample of the change after the file's name.
 	editSample = screen.NewPattern(`^(\? Edit [^:]*):.*`)
-
-	onceChoice   = screen.NewPattern(`^Allow once$`)
-	stopChoice   = screen.NewPattern(`^Stop(?:$| - )`)
-	trustChoice  = screen.NewPattern(`^Trust folder`)
-	signInChoice = screen.NewPattern(`^Sign in with`)
-	noModel      = screen.NewPattern(`not found or is invalid|not available|have access to`)
-	limitTip     = screen.NewPattern(` /(?:stats|model|auth) .*`)
 )
 
 // dialog is a frame that ends the screen.
 type dialog struct {
-	// rows are the lines within the frame, trimmed, and text those before the choices.
+	// rows are the trimmed lines inside the frame, and text is those above the menu.
 	rows, text []types.Line
 	menu       screen.Menu
 	// hasTop is false if the top has scrolled away.
@@ -41,7 +31,8 @@ type dialog struct {
 
 func findDialog(lines []types.Line) (dialog, bool) {
 	frame, found := screen.LastFrame(lines)
-	if !found || screen.LastIndex(lines, func(line types.Line) bool { return !belowDialog.MatchLine(line) && !screen.IsSolidLine(line) }) != frame.End() {
+	isContent := func(line types.Line) bool { return !belowDialog.MatchLine(line) && !screen.IsSolidLine(line) }
+	if !found || screen.LastIndex(lines, isContent) != frame.End() {
 		return dialog{}, false
 	}
 	d := dialog{rows: trimLines(frame.Inside), hasTop: frame.HasTop}
@@ -62,7 +53,7 @@ func trimLines(lines []types.Line) []types.Line {
 	return rows
 }
 
-// isRequest reports a dialog that a tool has opened.
+// isRequest reports whether a tool opened the dialog.
 func (d dialog) isRequest() bool { return d.hasTop && askHeader.MatchLine(d.rows[0]) }
 
 // key returns the key of the first choice that matches, or nil.
@@ -73,42 +64,25 @@ func (d dialog) key(label screen.Pattern) []string {
 	return nil
 }
 
-func (d dialog) read() types.Observation {
-	text := screen.Join(d.text)
-	obs := observe(types.StateBlocked, "dialog", d.rows[0].Text+"; answer it in the pane", screen.Texts(d.rows...)...)
-	deny := []string{"Escape"}
-	switch {
-	case d.hasTop && questionHeader.Match(text), !d.hasTop && questionHint.Match(screen.Join(d.rows)):
-		obs.Rule, obs.Detail = "question", questionHeader().ReplaceAllString(text, "")
-		if d.menu.Choices == nil && len(d.rows) > 1 {
-			obs.Detail = d.rows[1].Text // the rest is what a person types
-		}
-		// Arrows stand round the tabs of several questions, of which one shows at a time.
-		partial := !d.hasTop || strings.HasPrefix(obs.Detail, "←") || slices.ContainsFunc(d.text, screen.IsElided)
-		obs.Request = &types.Request{Summary: obs.Detail, Partial: partial, Deny: deny}
-	case d.key(onceChoice) != nil || d.isRequest():
-		summary, elided := d.summary()
-		obs.Rule = "permission"
-		obs.Detail = summary
-		obs.Request = &types.Request{Summary: summary, Partial: elided || !d.hasTop, Approve: d.key(onceChoice), Deny: deny}
-	case d.key(stopChoice) != nil && !noModel.Match(text):
-		obs.State, obs.Rule, obs.Detail = types.StateRateLimited, "limit-dialog", limitTip().ReplaceAllString(text, "")
-		obs.WaitKeys = d.key(stopChoice)
-	case d.key(trustChoice) != nil:
-		obs.Rule = "trust"
-		obs.Detail = "Gemini CLI asks whether to trust this folder; 1 accepts"
-	case screen.HasPrefix(text, "Do you trust the following folders"):
-		obs.Rule = "trust"
-		obs.Detail = "Gemini CLI asks whether to trust further folders; 2 accepts for good"
-	case d.key(signInChoice) != nil:
-		obs.Rule = "sign-in"
-		obs.Detail = "Gemini CLI asks how to sign in; the number of a choice picks it"
+// question reads a dialog in which the model asks a question.
+func (d dialog) question() types.Request {
+	summary := questionHeader().ReplaceAllString(screen.Join(d.text), "")
+	if d.menu.Choices == nil && len(d.rows) > 1 {
+		summary = d.rows[1].Text // the rest is what a person types
 	}
-	return obs
+	// Several questions have tabs between arrows, and only one question shows at a time.
+	isPartial := !d.hasTop || strings.HasPrefix(summary, "←") || slices.ContainsFunc(d.text, screen.IsElided)
+	return types.Request{Summary: summary, Partial: isPartial, Deny: []string{"Escape"}}
 }
 
-// summary says what a permission dialog asks for, and whether some of that is left out.
-// A frame of its own holds the command, or a file's content.
+// permission reads a dialog that asks for a permission.
+func (d dialog) permission() types.Request {
+	summary, isElided := d.summary()
+	return types.Request{Summary: summary, Partial: isElided || !d.hasTop, Approve: d.key(onceChoice), Deny: []string{"Escape"}}
+}
+
+// summary returns what a permission dialog asks for, and whether some of that is left out. The
+// command, or a file's content, is in an inner frame.
 func (d dialog) summary() (summary string, elided bool) {
 	var outer, inner []types.Line
 	width := 0

@@ -1,9 +1,7 @@
-// Package gemini adapts Gemini CLI: it launches it, reads its screen, and
-// understands its hooks and transcripts.
+// Package gemini is the adapter for Gemini CLI. launch.go builds its command line, rules.go
+// reads its screen, and hooks.go and transcript.go read what it reports about its turns.
 //
-// The screen is read by position before words, since a reply can quote any of
-// them. `go run ./e2e/capture -agent gemini` checks the rules against the real
-// agent and refreshes the fixtures.
+// To fix a misread screen, start with rules.go.
 package gemini
 
 import (
@@ -20,7 +18,7 @@ const TestedVersion = "0.61.0"
 // Plugin is the adapter. It holds no state.
 type Plugin struct{ plugins.Detector }
 
-var _ kit.HookedAdapter = Plugin{}
+var _ kit.Adapter = Plugin{}
 
 // New returns the adapter for Gemini CLI.
 func New() Plugin { return Plugin{Detector: read} }
@@ -31,7 +29,7 @@ func (Plugin) Name() string { return "gemini" }
 // Connector names the Lua connector that finds the program.
 func (Plugin) Connector() string { return "gemini" }
 
-// Capabilities lists what Gemini CLI can do, before any tier narrows it.
+// Capabilities lists what Gemini CLI can do. An agent's permission may allow less.
 func (Plugin) Capabilities() []types.Capability { return kit.Capabilities() }
 
 // Traits describes Gemini CLI's interface.
@@ -39,19 +37,19 @@ func (Plugin) Traits() plugins.Traits {
 	return plugins.Traits{
 		FullScreen: true,
 		SenderLine: true,
-		// It passes a folded paste on as it is, so the sender line loses nothing.
+		// It sends a collapsed paste to the model unchanged, so the sender line can be part of it.
 		OnePaste:  true,
 		LateTools: true,
-		// It does so with a prompt that would not fit its context.
+		// It returns a prompt that would not fit its context.
 		ReturnsPrompts: true,
 		// Just after a paste, Enter starts a new line instead of submitting.
 		Settle: 300 * time.Millisecond,
 		// It empties its input, and shows the turn only once it has read the prompt's files.
 		Lag: 2 * time.Second,
-		// Its limits that name no time are daily quotas: shorter ones it retries itself.
+		// A limit that names no time is a daily quota. Gemini CLI retries shorter limits itself.
 		Backoff:       10 * time.Minute,
 		InterruptKeys: []string{"Escape"},
-		// C-u clears one line only. On an empty box, a second C-c exits.
+		// C-u clears only one line. In an empty input, a second C-c exits.
 		ClearKeys: []string{"C-c"},
 	}
 }

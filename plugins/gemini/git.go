@@ -10,7 +10,8 @@ import (
 	"crux/plugins"
 )
 
-// commitSettings matches what says who made a commit, and which files stay out of it.
+// commitSettings matches the git settings for who makes a commit, and which files stay out of
+// it. The Lua connector, agents/praxis/builtin/gemini_session.lua, passes on the same ones.
 const commitSettings = `^((user|author|committer)\.(name|email)|core\.excludesfile)$`
 
 // gitVariables decide which config files git reads.
@@ -21,9 +22,9 @@ var (
 	escapeGlob  = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`).Replace
 )
 
-// addGitSettings lets the agent commit as its user. Gemini CLI's shell hides git's
-// global and system config, but keeps settings from the environment. Those outrank a
-// repository's own, so they hold only in the agent's: not in one that a test makes.
+// addGitSettings lets the agent commit as the user. Gemini CLI's shell hides git's global and
+// system config, but keeps settings from the environment. Those would override the config of
+// every repository, such as one that a test creates, so includeIf limits them to the agent's.
 func addGitSettings(env map[string]string, workdir string, launch plugins.LaunchContext) error {
 	var config strings.Builder
 	for setting := range strings.SplitSeq(runGit(workdir, launch.Getenv, "config", "-z", "--get-regexp", commitSettings), "\x00") {

@@ -2,26 +2,26 @@ package gemini
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
+
+	"github.com/tidwall/gjson"
 
 	"crux/plugins"
 	"crux/plugins/internal/kit"
 )
 
-// scriptStart opens each hook's script.
+// scriptStart is the start of each hook's script.
 const scriptStart = `# A Gemini CLI that the agent itself has started is not the agent.
 [ -z "$GEMINI_CLI" ] || exit 0
 `
 
-// hookScript records every event, and recalls the agent's open work where it has
-// lost it. Gemini CLI drops what a hook prints on /clear and /compress, and forgets
-// a turn whose tool was refused, which is the one turn with no AfterAgent. In
-// those cases a marker leaves the recall to the next prompt.
+// hookScript records every event, and reminds the agent of its open work when the conversation
+// has lost that. Gemini CLI drops what a hook prints on /clear and /compress. It also forgets a
+// turn whose tool was refused, which is the only turn with no AfterAgent. In those cases a
+// marker file postpones the reminder to the next prompt.
 const hookScript = scriptStart + `event=$(cat)
 marker=%s
 recall() { printf %%s "$event" | %s; }
@@ -34,7 +34,8 @@ case $event in
 esac
 `
 
-// addHookScript makes the hooks of crux's entry report to context.Hook, if there is one.
+// addHookScript makes the hooks in the project's settings report to launch.Hook. If hooks are
+// off, they run `true`.
 func addHookScript(env map[string]string, launch plugins.LaunchContext) error {
 	env[hookVariable] = "true"
 	if launch.Hook == nil {
@@ -47,57 +48,44 @@ func addHookScript(env map[string]string, launch plugins.LaunchContext) error {
 	return err
 }
 
-// hookEvent is what Gemini CLI passes to a hook.
-type hookEvent struct {
-	Name       string `json:"hook_event_name"`
-	Session    string `json:"session_id"`
-	Transcript string `json:"transcript_path"`
-	Timestamp  time.Time
-	Prompt     string
-	Continued  bool `json:"stop_hook_active"`
-
-	Tool     string                    `json:"tool_name"`
-	Input    json.RawMessage           `json:"tool_input"`
-	Response struct{ Error *struct{} } `json:"tool_response"`
-
-	Notification string `json:"notification_type"`
-	Details      struct{ Type, Title, Command, FilePath string }
-}
-
-// ReadHook understands what Gemini CLI passes to a hook.
+// ReadHook parses the payload that Gemini CLI passes to a hook.
 func (Plugin) ReadHook(payload []byte) (plugins.Signal, bool) {
-	var event hookEvent
-	if json.Unmarshal(payload, &event) != nil {
-		return plugins.Signal{}, false
-	}
-	switch event.Name {
+	event := kit.ParseJSON(payload)
+	switch event.Get("hook_event_name").Str {
 	case "SessionStart":
-		return plugins.Signal{Kind: plugins.SessionStarted, Session: event.session()}, true
+		return plugins.Signal{Kind: plugins.SessionStarted, Session: hookSession(event)}, true
 	case "BeforeAgent":
-		return plugins.Signal{Kind: plugins.TurnStarted, Session: event.session(), Prompt: event.Prompt}, true
+		return plugins.Signal{Kind: plugins.TurnStarted, Session: hookSession(event), Prompt: event.Get("prompt").Str}, true
 	case "AfterAgent":
-		if outcome, ended := event.outcome(); ended {
-			return plugins.Signal{Kind: plugins.TurnEnded, Session: event.session(), Outcome: outcome, Continued: event.Continued}, true
+		if outcome, ended := hookOutcome(event); ended {
+			continued := event.Get("stop_hook_active").Bool()
+			return plugins.Signal{Kind: plugins.TurnEnded, Session: hookSession(event), Outcome: outcome, Continued: continued}, true
 		}
 	case "BeforeTool":
-		return plugins.Signal{Kind: plugins.ToolStarted, Tool: event.call()}, true
+		return plugins.Signal{Kind: plugins.ToolStarted, Tool: toolCall(event)}, true
 	case "AfterTool":
-		return plugins.Signal{Kind: plugins.ToolEnded, Tool: event.call()}, true
+		return plugins.Signal{Kind: plugins.ToolEnded, Tool: toolCall(event)}, true
 	case "Notification":
-		if call := event.request(); event.Notification == "ToolPermission" && call.Subject != "" {
+		call := requestedCall(event.Get("details"))
+		if event.Get("notification_type").Str == "ToolPermission" && call.Subject != "" {
 			return plugins.Signal{Kind: plugins.PermissionRequested, Tool: call}, true
 		}
 	}
 	return plugins.Signal{}, false
 }
 
-// session goes by the transcript, which stays when a change of model makes the hooks name a new one.
-func (e hookEvent) session() string { return cmp.Or(sessionOf(e.Transcript), e.Session) }
+// hookSession prefers the session in the transcript. After a change of model the hooks name a new
+// session, although the transcript stays the same.
+func hookSession(event gjson.Result) string {
+	return cmp.Or(sessionOf(event.Get("transcript_path").Str), event.Get("session_id").Str)
+}
 
-// outcome reads from the transcript how the turn ended. The event looks the same
-// after an error or an interrupt, and repeats pieces of a streamed reply.
-func (e hookEvent) outcome() (plugins.Outcome, bool) {
-	records := slices.DeleteFunc(readRecords(e.Transcript, false), func(r record) bool { return r.Timestamp.After(e.Timestamp) })
+// hookOutcome reads from the transcript how the turn ended. The event itself looks the same after
+// an error or an interrupt, and repeats pieces of a streamed reply.
+func hookOutcome(event gjson.Result) (plugins.Outcome, bool) {
+	end := event.Get("timestamp").Time()
+	records := readRecords(event.Get("transcript_path").Str, false)
+	records = slices.DeleteFunc(records, func(r record) bool { return r.Timestamp.After(end) })
 	for i, r := range slices.Backward(records) {
 		if r.isPrompt() {
 			return outcomeOf(records[i+1:])
@@ -106,20 +94,25 @@ func (e hookEvent) outcome() (plugins.Outcome, bool) {
 	return plugins.Outcome{}, false
 }
 
-func (e hookEvent) call() plugins.ToolCall {
-	return plugins.ToolCall{Name: e.Tool, Subject: kit.ToolSubject(e.Input), Failed: e.Response.Error != nil}
+func toolCall(event gjson.Result) plugins.ToolCall {
+	return plugins.ToolCall{
+		Name:    event.Get("tool_name").Str,
+		Subject: kit.ToolSubject(event.Get("tool_input")),
+		Failed:  event.Get("tool_response.error").IsObject(),
+	}
 }
 
-// request returns the call that a notification asks about. It has no subject for a
+// requestedCall returns the call that a notification asks about. It has no subject for a
 // question or an MCP tool, whose input the notification leaves out.
-func (e hookEvent) request() plugins.ToolCall {
-	switch d := e.Details; {
-	case d.Type == "exec":
-		return plugins.ToolCall{Name: "run_shell_command", Subject: d.Command}
-	case d.Type == "edit" && strings.HasPrefix(d.Title, "Confirm Write"):
-		return plugins.ToolCall{Name: "write_file", Subject: d.FilePath}
-	case d.Type == "edit":
-		return plugins.ToolCall{Name: "replace", Subject: d.FilePath}
+func requestedCall(details gjson.Result) plugins.ToolCall {
+	kind := details.Get("type").Str
+	switch {
+	case kind == "exec":
+		return plugins.ToolCall{Name: "run_shell_command", Subject: details.Get("command").Str}
+	case kind == "edit" && strings.HasPrefix(details.Get("title").Str, "Confirm Write"):
+		return plugins.ToolCall{Name: "write_file", Subject: details.Get("filePath").Str}
+	case kind == "edit":
+		return plugins.ToolCall{Name: "replace", Subject: details.Get("filePath").Str}
 	}
 	return plugins.ToolCall{}
 }

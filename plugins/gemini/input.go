@@ -8,20 +8,21 @@ import (
 	"crux/plugins/screen"
 )
 
-// Replies are indented by two columns, so none can imitate what starts before that.
+// Replies are indented by two columns, so they cannot imitate a line that starts further left.
 var (
 	promptRow   = screen.NewPattern(`^ ([>*!]|\(r:\))(?: |$)`)
 	placeholder = screen.NewPattern(`^ {2,3}(?:Type your (?:message|shell command)|Press '(?:Esc|i)' for)`)
 	entryStart  = screen.NewPattern(`^[✦✕ℹ]`)
 )
 
-// isEntryStart reports what only the conversation holds: above it there can be no live input.
+// isEntryStart reports whether the line starts an entry of the conversation. A prompt above such
+// a line is a past one, and not the input.
 func isEntryStart(line types.Line) bool {
 	return entryStart.MatchLine(line) || screen.IsAtMargin(line) && screen.IsBorder(line)
 }
 
-// normalize returns the screen without a side panel, and without a frame round the input
-// or round a dialog's own. Every other frame is a tool or a dialog.
+// normalize removes a side panel, a frame around the input, and an outer frame around a dialog.
+// Every other frame is a tool call or a dialog.
 func normalize(s types.Screen) types.Screen {
 	s = screen.WithoutPanel(s)
 	frame, found := screen.LastFrame(s.Lines)
@@ -37,7 +38,7 @@ func normalize(s types.Screen) types.Screen {
 	return s
 }
 
-// maxModeRows is how far above the prompt its rule can be, in a narrow pane.
+// maxModeRows is how far above the prompt the input's solid line can be, in a narrow pane.
 const maxModeRows = 8
 
 // inputBox is the input with what surrounds it.
@@ -45,14 +46,14 @@ type inputBox struct {
 	screen.Input
 	// conversation is everything above the status row.
 	conversation []types.Line
-	// status holds the row with the spinner, and mode those between rule and input.
+	// status holds the row with the spinner, and mode the rows between the solid line and the input.
 	status, mode []types.Line
-	// hasFreeRows says that the pane is not full, so nothing has scrolled away.
+	// hasFreeRows means that the pane is not full, so nothing has scrolled away.
 	hasFreeRows bool
 }
 
-// findInput tells the input from a past prompt, which is drawn alike, by the rule
-// above it, or in the minimal interface by its caret.
+// findInput finds the input box. A past prompt is drawn alike, but has no solid line above it.
+// The minimal interface has no such line at all, so there the caret identifies the input.
 func findInput(s types.Screen) (inputBox, bool) {
 	lines := s.Lines
 	row := screen.LastIndex(lines, promptRow.MatchLine)
@@ -63,15 +64,17 @@ func findInput(s types.Screen) (inputBox, bool) {
 	for end < len(lines) && (screen.IsBlank(lines[end]) || strings.HasPrefix(lines[end].Text, "   ")) {
 		end++
 	}
-	b := inputBox{Input: screen.Input{Row: row, Lines: lines[row:end], Mark: strings.ToLower(promptRow().FindStringSubmatch(lines[row].Text)[1])}}
+	mark := strings.ToLower(promptRow().FindStringSubmatch(lines[row].Text)[1])
+	b := inputBox{Input: screen.Input{Row: row, Lines: lines[row:end], Mark: mark}}
 	b.hasFreeRows = len(screen.Texts(lines[max(len(lines)-3, 0):]...)) == 0
 
-	// Without colours a second rule lies right above the input.
+	// Without colours, a second solid line lies directly above the input.
 	top := max(row-1, 0)
-	if rule := screen.LastIndex(lines[:top], screen.IsSolidLine); rule >= 0 && row-rule <= maxModeRows {
-		if !slices.ContainsFunc(lines[rule:row], isEntryStart) && !slices.ContainsFunc(lines[rule:row], promptRow.MatchLine) {
-			b.mode = lines[rule+1 : row]
-			top = rule
+	edge := screen.LastIndex(lines[:top], screen.IsSolidLine)
+	if edge >= 0 && row-edge <= maxModeRows {
+		if !slices.ContainsFunc(lines[edge:row], isEntryStart) && !slices.ContainsFunc(lines[edge:row], promptRow.MatchLine) {
+			b.mode = lines[edge+1 : row]
+			top = edge
 		}
 	}
 	if b.mode == nil && !b.hasCaret(s.Cursor) {
@@ -95,7 +98,7 @@ func (b inputBox) hasCaret(cursor *types.Cursor) bool {
 
 func (b inputBox) firstRow() string { return promptRow().ReplaceAllString(b.Lines[0].Text, "") }
 
-// draft returns the unsent text. Blanks alone count: they hide the placeholder.
+// draft returns the unsent text. Spaces alone count too, as they hide the placeholder.
 func (b inputBox) draft(cursor *types.Cursor) (string, bool) {
 	if placeholder.Match(b.firstRow()) && (cursor == nil || cursor.Y != b.Row || cursor.X <= len(b.Mark)+3) {
 		return "", false

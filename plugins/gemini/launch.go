@@ -3,10 +3,11 @@ package gemini
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/google/uuid"
 
 	"crux/pkg/types"
 	"crux/plugins"
@@ -15,14 +16,15 @@ import (
 
 const binary = "gemini"
 
-// LaunchCmd gives the command without hooks, tools, instructions or a session. As it
-// writes no policy, a readonly agent asks where it would otherwise refuse.
+// LaunchCmd returns the command without hooks, tools, instructions or a session. It writes no
+// policy, so a readonly agent asks where it would otherwise refuse.
 func (Plugin) LaunchCmd(cfg types.AgentConfig) (string, []string, error) {
 	flags, err := baseFlags(cfg)
 	return binary, append(flags, cfg.Args...), err
 }
 
-// baseFlags leaves out what the user's arguments set, as a repeated flag is an error.
+// baseFlags returns the flags for the approval mode and the model. It leaves out those that the
+// user's arguments have, as a repeated flag is an error.
 func baseFlags(cfg types.AgentConfig) (flags []string, err error) {
 	mode, err := approvalMode(cfg)
 	if !setsMode(cfg) {
@@ -38,8 +40,8 @@ func setsMode(cfg types.AgentConfig) bool {
 	return kit.HasFlag(cfg.Args, "--approval-mode", "--yolo", "-y")
 }
 
-// Launch gives the whole command. Outside context.Dir it writes only crux's entry
-// in the project's settings.
+// Launch returns the whole command. Outside launch.Dir it writes only crux's entry in the
+// project's settings.
 func (Plugin) Launch(cfg types.AgentConfig, launch plugins.LaunchContext) (plugins.Command, error) {
 	if launch.Getenv == nil {
 		launch.Getenv = kit.ConfiguredEnv(cfg)
@@ -50,7 +52,8 @@ func (Plugin) Launch(cfg types.AgentConfig, launch plugins.LaunchContext) (plugi
 	}
 	command := plugins.Command{Path: binary, Env: map[string]string{}, Unset: []string{"GEMINI_CLI"}}
 	if launch.Hook != nil || launch.Tools != nil {
-		if command.Notice, err = addEntry(cfg.Workdir, launch); err != nil {
+		command.Notice, err = addEntry(cfg.Workdir, launch)
+		if err != nil {
 			return plugins.Command{}, err
 		}
 	}
@@ -63,7 +66,7 @@ func (Plugin) Launch(cfg types.AgentConfig, launch plugins.LaunchContext) (plugi
 	if !user.UI.HideBanner && !project.UI.HideBanner {
 		command.Env["CLI_TITLE"] = bannerTitle
 	}
-	command.SubmitKeys, _ = submitKeys(launch.Getenv) // Advise tells of a file with no key to send
+	command.SubmitKeys, _ = submitKeys(launch.Getenv) // Advise reports the error
 	policyFlags, err := writePolicy(cfg, launch)
 	err = cmp.Or(err,
 		addHookScript(command.Env, launch),
@@ -78,7 +81,8 @@ func (Plugin) Launch(cfg types.AgentConfig, launch plugins.LaunchContext) (plugi
 	return command, nil
 }
 
-// chooseSession returns the user's arguments, after a flag that names the session.
+// chooseSession returns the session, and the user's arguments with a flag in front that resumes
+// or starts it.
 func chooseSession(cfg types.AgentConfig, launch plugins.LaunchContext) (session string, args []string) {
 	if kit.HasFlag(cfg.Args, "--resume", "-r", "--session-file") {
 		return launch.Session, cfg.Args // the user's choice; the first turn will name it
@@ -90,10 +94,10 @@ func chooseSession(cfg types.AgentConfig, launch plugins.LaunchContext) (session
 			return session, append([]string{"--resume", session}, args...)
 		}
 	}
-	// A new conversation under the name of the last would pass for resumed.
+	// A new conversation with the last one's id would be mistaken for a resumed one.
 	session = given
 	if given == "" || given == launch.Session || findTranscript(folders, given) != "" {
-		session = kit.NewUUID()
+		session = uuid.NewString()
 	}
 	return session, append([]string{"--session-id", session}, args...)
 }
@@ -102,7 +106,7 @@ const policyFile = "gemini-policy.toml"
 
 // writePolicy writes the tier's policy, and returns the flags that name it.
 func writePolicy(cfg types.AgentConfig, launch plugins.LaunchContext) (flags []string, err error) {
-	// Gemini CLI splits the flag at commas, which the path from its folder may not have.
+	// Gemini CLI splits the flag's value at commas. A path relative to its folder may avoid them.
 	dir := launch.Dir
 	if relative, err := filepath.Rel(cfg.Workdir, dir); err == nil && strings.Contains(dir, ",") {
 		dir = relative
@@ -110,7 +114,7 @@ func writePolicy(cfg types.AgentConfig, launch plugins.LaunchContext) (flags []s
 	if strings.Contains(dir, ",") {
 		return nil, fmt.Errorf("it cannot take a path with a comma, as in %s; move the project", launch.Dir)
 	}
-	// One --policy would replace all of the user's own.
+	// Any --policy flag replaces the user's policies, so those are passed too.
 	if !kit.HasFlag(cfg.Args, "--policy") {
 		for _, path := range userPolicies(cfg.Workdir, launch.Getenv) {
 			flags = append(flags, "--policy", path)
@@ -121,11 +125,7 @@ func writePolicy(cfg types.AgentConfig, launch plugins.LaunchContext) (flags []s
 	return flags, err
 }
 
-// writeFile puts a file, which may be a script, in the agent's private folder.
+// writeFile writes a file into the agent's private folder. It is executable, as some are scripts.
 func writeFile(launch plugins.LaunchContext, name, content string) (path string, err error) {
-	if err := os.MkdirAll(launch.Dir, 0o700); err != nil {
-		return "", err
-	}
-	path = filepath.Join(launch.Dir, name)
-	return path, os.WriteFile(path, []byte(content), 0o700)
+	return kit.WriteFile(launch.Dir, name, content, 0o700)
 }

@@ -20,7 +20,8 @@ func (Plugin) FormatMessage(msg types.Message) string {
 	if msg.Raw {
 		return msg.Text
 	}
-	text, note := msg.Text, ""
+	text := msg.Text
+	note := ""
 	if msg.From != types.User {
 		text = mention().ReplaceAllStringFunc(text, strings.NewReplacer("@", `\@`).Replace)
 		if text != msg.Text {

@@ -7,10 +7,11 @@ import (
 	"strings"
 
 	"crux/pkg/types"
+	"crux/plugins/internal/kit"
 )
 
-// Priorities within the tier of the user's own policies, which outranks Gemini
-// CLI's defaults. What crux allows yields to them, and what it forbids does not.
+// Priorities of crux's rules relative to the user's policies. Both override Gemini CLI's
+// defaults. The user's rules win over what crux allows, but not over what it forbids.
 const (
 	belowUser = 0
 	aboveUser = 997
@@ -18,10 +19,10 @@ const (
 
 const shellTool = `toolName = "run_shell_command"`
 
-// helperCommands match what models put around an allowed command: filters that name no
-// file, and a cd to a folder below. Gemini CLI lets these run alone, but asks for them
-// in a compound command. It matches the command as JSON, so a quote is its end,
-// and skips a pattern that repeats a group.
+// helperCommands match what models put around an allowed command: filters that name no file, and
+// a cd to a subfolder. Gemini CLI lets these run alone, but asks for them in a compound command.
+// It matches the command as JSON, so a quote marks the command's end. It also skips any pattern
+// that repeats a group.
 var helperCommands = []string{
 	`(?:head|tail|wc)(?: -[nclw]|)[ +0-9-]*"`,
 	`grep(?: -[EFcinv]+|) (?:\w+|\x27[^\x27"\\]*\x27|\\"[\w |:.-]*\\")"`,
@@ -38,7 +39,7 @@ func approvalMode(cfg types.AgentConfig) (string, error) {
 	case types.PermissionAutonomous:
 		return "yolo", nil
 	}
-	return "", fmt.Errorf("unknown permission %q; use readonly, standard, elevated or autonomous", cfg.Permission)
+	return "", kit.UnknownPermission(cfg.Permission)
 }
 
 // tierPolicy returns the rules that complete the approval mode, as TOML.

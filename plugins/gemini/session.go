@@ -14,7 +14,7 @@ import (
 	"crux/plugins"
 )
 
-// contextWindow is how many tokens Gemini CLI takes any Gemini model to hold.
+// contextWindow is the size, in tokens, that Gemini CLI assumes for every Gemini model.
 const contextWindow = 1 << 20
 
 // userDir holds the user's settings and every project's transcripts.
@@ -22,7 +22,7 @@ func userDir(getenv func(string) string) string {
 	return filepath.Join(cmp.Or(getenv("GEMINI_CLI_HOME"), getenv("HOME")), ".gemini")
 }
 
-// listFiles returns the paths in a folder whose names start and end so, sorted.
+// listFiles returns the paths in a folder whose names have the prefix and the suffix, sorted.
 func listFiles(dir, prefix, suffix string) []string {
 	found, _ := os.ReadDir(dir) // a missing folder holds nothing
 	var paths []string
@@ -49,7 +49,8 @@ func chatFoldersOf(workdir string, getenv func(string) string) []string {
 	})
 }
 
-// findTranscript returns a session's oldest file, or "": each resume leaves a stub beside it.
+// findTranscript returns a session's transcript, or "". That is its oldest file, as each resume
+// leaves a stub beside it.
 func findTranscript(folders []string, session string) string {
 	for _, folder := range folders {
 		for _, path := range listFiles(folder, "session-", "-"+session[:min(len(session), 8)]+".jsonl") {
@@ -72,8 +73,8 @@ func sessionOf(transcript string) string {
 	return first.SessionID
 }
 
-// canResume reports whether anything is left of a conversation once the turns
-// that were taken back are gone. Otherwise Gemini CLI exits on --resume.
+// canResume reports whether a conversation has any message left after its rewinds. Otherwise
+// Gemini CLI exits on --resume.
 func canResume(transcript string) bool {
 	var messages []record
 	for _, r := range readRecords(transcript, true) {
@@ -89,8 +90,8 @@ func canResume(transcript string) bool {
 	return slices.ContainsFunc(messages, func(r record) bool { return r.isPrompt() || r.Type == "gemini" && r.Content != "" })
 }
 
-// CurrentSession finds the conversation whose last prompt is the turn that has
-// just ended, as after /clear it has a new name.
+// CurrentSession finds the conversation whose last prompt started the turn that has just ended.
+// After /clear, that is a new conversation.
 func (Plugin) CurrentSession(probe plugins.Probe) (string, bool) {
 	if probe.SenderLine == "" {
 		return "", false
@@ -101,10 +102,13 @@ func (Plugin) CurrentSession(probe plugins.Probe) (string, bool) {
 	for _, folder := range folders {
 		candidates = append(candidates, listFiles(folder, "session-", ".jsonl")...)
 	}
-	// Older files cannot hold the turn, but may hold an earlier team's with its words.
-	found, newest := "", modTime(known)
+	// A file older than the known one cannot hold this turn, but may hold an earlier team's turn
+	// with the same sender line.
+	found := ""
+	newest := modTime(known)
 	for _, path := range slices.Backward(candidates) {
-		if at := modTime(path); !at.Before(newest) && strings.Contains(lastPrompt(path), probe.SenderLine) {
+		at := modTime(path)
+		if !at.Before(newest) && strings.Contains(lastPrompt(path), probe.SenderLine) {
 			found = sessionOf(path)
 			newest = at
 		}
@@ -144,7 +148,8 @@ func (Plugin) Usage(session string, getenv func(string) string) (types.Usage, bo
 			}
 			counted[r.ID] = true
 			t := r.Tokens // its input includes what was cached
-			usage.Models[r.Model] = usage.Models[r.Model].Plus(types.Tokens{Input: t.Input - t.Cached + t.Tool, Output: t.Output + t.Thoughts, CacheRead: t.Cached})
+			tokens := types.Tokens{Input: t.Input - t.Cached + t.Tool, Output: t.Output + t.Thoughts, CacheRead: t.Cached}
+			usage.Models[r.Model] = usage.Models[r.Model].Plus(tokens)
 			if path == transcript {
 				usage.Context = t.Input + t.Output
 				usage.Window = 0

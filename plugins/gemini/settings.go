@@ -2,7 +2,6 @@ package gemini
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -18,8 +17,9 @@ import (
 	"crux/plugins/internal/kit"
 )
 
-// The entry in the project's settings is the same for every agent and machine:
-// Gemini CLI fills these variables in, and without them the hooks do nothing.
+// crux adds its hooks and its MCP server, together called its entry, to the project's settings.
+// The entry is the same for every agent and machine: Gemini CLI fills in these variables, and
+// without them the hooks do nothing.
 const (
 	hookVariable         = "GEMINI_CLI_CRUX_HOOK"
 	instructionsVariable = "GEMINI_CLI_CRUX_INSTRUCTIONS"
@@ -41,7 +41,7 @@ type settings struct {
 	Security    struct{ Auth struct{ SelectedType string } }
 }
 
-// blocksTools reports that Gemini CLI will not start crux's MCP server.
+// blocksTools reports whether Gemini CLI will refuse to start crux's MCP server.
 func (s settings) blocksTools() bool {
 	return slices.Contains(s.MCP.Excluded, "crux") || len(s.MCP.Allowed) > 0 && !slices.Contains(s.MCP.Allowed, "crux")
 }
@@ -54,13 +54,14 @@ func userFile(getenv func(string) string) string {
 
 func parseSettings(data []byte) (s settings, err error) {
 	err = json.Unmarshal(kit.WithoutComments(data), &s)
-	if wrongType := (*json.UnmarshalTypeError)(nil); errors.As(err, &wrongType) && wrongType.Field != "" {
+	var wrongType *json.UnmarshalTypeError
+	if errors.As(err, &wrongType) && wrongType.Field != "" {
 		err = nil // Gemini CLI only warns of it
 	}
 	return s, err
 }
 
-// readSettings goes without a file that it cannot read.
+// readSettings returns empty settings for a file that it cannot read.
 func readSettings(path string) settings {
 	data, _ := fileutil.ReadSettings(path)
 	s, _ := parseSettings(data)
@@ -79,22 +80,26 @@ func userPolicies(workdir string, getenv func(string) string) []string {
 	return paths
 }
 
-// addEntry adds what is missing of crux's entry to the project's settings, the one
-// place where a user who is not root can add to their own. It says if it did.
+// addEntry adds the missing parts of crux's entry to the project's settings, and returns a
+// notice if it changed the file. Any other settings file that Gemini CLI reads is the user's
+// own, or must belong to root.
 func addEntry(workdir string, launch plugins.LaunchContext) (notice string, err error) {
 	path := projectFile(workdir)
 	if fileutil.Same(workdir, filepath.Dir(userDir(launch.Getenv))) || fileutil.Same(path, userFile(launch.Getenv)) {
-		return "", fmt.Errorf("%s holds your own settings for Gemini CLI, which crux does not edit; give the agent another workdir", path)
+		return "", fmt.Errorf("%s holds your own settings for Gemini CLI, which crux does not edit; "+
+			"give the agent another workdir", path)
 	}
 	changed, err := updateFile(path, func(data []byte) ([]byte, error) { return withEntry(data, launch) })
 	if err != nil {
-		return "", fmt.Errorf("add crux's entry to %s: %w; the file is unchanged, so mend it and start again", path, err)
+		return "", fmt.Errorf("add crux's entry to %s: %w; the file is unchanged, so fix it and start again", path, err)
 	}
 	if !changed {
 		return "", nil
 	}
 	return fmt.Sprintf("added an entry named crux to %s: hooks and an MCP server, which do nothing outside a team. "+
-		"Unless that file says otherwise, Gemini CLI now keeps this project's old sessions, as its clean-up deletes resumed ones", path), nil
+		"crux also set general.sessionRetention.enabled to false there, unless you had set it. "+
+		"That turns off Gemini CLI's automatic deletion of old conversations in this folder, "+
+		"which would also delete those that an agent has resumed", path), nil
 }
 
 func withEntry(data []byte, launch plugins.LaunchContext) ([]byte, error) {
@@ -117,10 +122,14 @@ func withEntry(data []byte, launch plugins.LaunchContext) ([]byte, error) {
 		add(false, "general", "sessionRetention", "enabled")
 	}
 	if s.MCPServers["crux"] == nil && launch.Tools != nil {
-		add(object{"description": entryDescription, "command": "${" + programVariable + ":-crux}", "args": launch.Tools[1:], "env": identity}, "mcpServers", "crux")
+		command := "${" + programVariable + ":-crux}"
+		server := object{"description": entryDescription, "command": command, "args": launch.Tools[1:], "env": identity}
+		add(server, "mcpServers", "crux")
 	}
 	addHook := func(event, name, variable string) {
-		group := object{"hooks": []object{{"name": name, "description": entryDescription, "type": "command", "command": "${" + variable + ":-true}", "env": identity}}}
+		command := "${" + variable + ":-true}"
+		hook := object{"name": name, "description": entryDescription, "type": "command", "command": command, "env": identity}
+		group := object{"hooks": []object{hook}}
 		if event == "PreCompress" {
 			group["matcher"] = "manual" // the other kind fires before every request
 		}
@@ -135,7 +144,8 @@ func withEntry(data []byte, launch plugins.LaunchContext) ([]byte, error) {
 	return []byte(text), err
 }
 
-// updateFile changes a file in one step and keeps its mode, while other launches wait.
+// updateFile replaces a file's content atomically, and keeps its mode. A lock on its folder
+// makes other launches wait.
 func updateFile(path string, change func([]byte) ([]byte, error)) (changed bool, err error) {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
@@ -163,14 +173,5 @@ func updateFile(path string, change func([]byte) ([]byte, error)) (changed bool,
 	if info, err := os.Stat(path); err == nil {
 		mode = info.Mode().Perm()
 	}
-	next, err := os.CreateTemp(dir.Name(), ".crux-*")
-	if err != nil {
-		return false, err
-	}
-	defer os.Remove(next.Name())
-	_, err = next.Write(after)
-	if err := cmp.Or(err, next.Chmod(mode), next.Sync(), next.Close()); err != nil {
-		return false, err
-	}
-	return true, os.Rename(next.Name(), path)
+	return true, fileutil.Replace(path, after, mode)
 }

@@ -4,13 +4,13 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"crux/pkg/types"
 	"crux/plugins"
+	"crux/plugins/internal/kit"
 )
 
 // record is a line of a transcript. A message that changes is written again
@@ -42,22 +42,26 @@ func (c *content) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
+// oneLine returns the record's text with single spaces.
+func (r record) oneLine() string { return strings.Join(strings.Fields(string(r.Content)), " ") }
+
 func (r record) isPrompt() bool {
 	text := strings.TrimSpace(string(r.Content))
-	return r.Type == "user" && text != "" && !strings.HasPrefix(text, "<session_context>") && !strings.HasPrefix(text, "<hook_context>")
+	isContext := strings.HasPrefix(text, "<session_context>") || strings.HasPrefix(text, "<hook_context>")
+	return r.Type == "user" && text != "" && !isContext
 }
 
-// isRefusal reports the note that stands in the place of a prompt which one of the
-// user's hooks has blocked or stopped, or that did not fit. It ends in the reason.
+// isRefusal reports whether the record is a note that replaces a prompt, because one of the
+// user's hooks blocked it or it did not fit. The note ends with the reason.
 func (r record) isRefusal() bool {
 	return (r.Type == "warning" || r.Type == "info") && strings.HasPrefix(string(r.Content), "Agent execution ") || r.isOverflow()
 }
 
-// isOverflow reports the note with which Gemini CLI declines to send a request that is too long.
+// isOverflow reports whether the record says that a request was too long to send.
 func (r record) isOverflow() bool { return r.Type == "info" && plugins.TooLong(string(r.Content)) }
 
-// cut reads the note which says that the model's next message is not whole. After a
-// faulty tool call Gemini CLI asks the model again.
+// cut returns why the model's next message is incomplete, if the record is a note that says so.
+// A malformed tool call does not count, as Gemini CLI then asks the model again.
 func (r record) cut() types.Cut {
 	_, words, _ := strings.Cut(strings.TrimSuffix(string(r.Content), "."), " Response ")
 	switch {
@@ -70,14 +74,17 @@ func (r record) cut() types.Cut {
 	return ""
 }
 
-// readRecords skips what it cannot parse, as the last line may be half written.
-// The copies of the whole conversation are large, and read only on request.
+// readRecords returns a transcript's records. It skips lines that it cannot parse, as the last
+// may be half written. The "$set" records, which copy the whole conversation, are large, so it
+// parses them only if withCopies is set.
 func readRecords(path string, withCopies bool) []record {
-	data, _ := os.ReadFile(path) // a missing transcript holds no turn
 	var records []record
-	for line := range bytes.Lines(data) {
+	for line := range kit.Lines(path) {
+		if !withCopies && bytes.HasPrefix(line, []byte(`{"$set"`)) {
+			continue
+		}
 		var r record
-		if (withCopies || !bytes.HasPrefix(line, []byte(`{"$set"`))) && json.Unmarshal(line, &r) == nil {
+		if json.Unmarshal(line, &r) == nil {
 			records = append(records, r)
 		}
 	}
@@ -94,7 +101,7 @@ func (Plugin) TurnSince(session string, since time.Time, getenv func(string) str
 		case r.isPrompt():
 			return outcomeOf(records[i+1:])
 		case r.isRefusal():
-			return plugins.Outcome{Ending: types.EndFailed, Error: flow([]string{string(r.Content)}), Forgotten: true}, true
+			return plugins.Outcome{Ending: types.EndFailed, Error: r.oneLine(), Forgotten: true}, true
 		}
 	}
 	return plugins.Outcome{}, false
@@ -116,7 +123,7 @@ func outcomeOf(records []record) (plugins.Outcome, bool) {
 			outcome = plugins.Outcome{Ending: types.EndInterrupted}
 		case r.Type == "error" && (strings.HasPrefix(text, apiError) || outcome.Ending == ""), r.isOverflow():
 			// Gemini CLI takes a prompt back if the first request for it fails.
-			outcome = plugins.Outcome{Ending: classifyError(text), Error: flow([]string{text}), Forgotten: !hasBegun}
+			outcome = plugins.Outcome{Ending: classifyError(text), Error: r.oneLine(), Forgotten: !hasBegun}
 		case r.cut() != "":
 			pendingCut = r.cut()
 		case r.Type == "gemini" && r.Model != "": // without a model, it is a copy of an older one

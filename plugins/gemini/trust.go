@@ -16,9 +16,9 @@ const trustVariable = "GEMINI_CLI_TRUSTED_FOLDERS_PATH"
 // trustRules is trustedFolders.json: a level for each path.
 type trustRules map[string]string
 
-// PassTrust returns the variables with which Gemini CLI trusts a folder in a worktree just
-// as far as its counterpart in the checkout. It goes by paths alone, where other agents ask
-// git. The rule is in a copy of the user's rules, under context.Dir.
+// PassTrust returns the environment variables that make Gemini CLI give a folder in a worktree
+// the same trust as its counterpart in the checkout. Gemini CLI compares only paths, where other
+// agents ask git. The added rule is in a copy of the user's rules, under launch.Dir.
 func PassTrust(workdir string, launch plugins.LaunchContext) (map[string]string, error) {
 	origin, found := project.OriginOf(workdir)
 	if !found {
@@ -31,7 +31,8 @@ func PassTrust(workdir string, launch plugins.LaunchContext) (map[string]string,
 		return nil, nil // Gemini CLI will ask, or say what is wrong with it
 	}
 	level, _ := rules.match(origin.Dir())
-	// The user may have answered for this very worktree, here or in its place under an earlier release.
+	// The user may have set the trust of this worktree itself, at its current path or at the path
+	// that an earlier release gave it.
 	earlier, folder := rules.match(filepath.Join(origin.Earlier(), origin.Inside))
 	if fileutil.Holds(origin.Project.InnerWorktrees(), folder) {
 		level = earlier

@@ -37,8 +37,8 @@ func (o object) at(path ...string) object {
 	return o
 }
 
-// merge lays another object over this one as OpenCode does: objects are merged,
-// a key that is already there keeps its place, and new ones come last.
+// merge returns this object overridden by another, as OpenCode does it: nested objects are
+// merged, an existing key keeps its place, and new keys come last.
 func (o object) merge(over object) object {
 	o = slices.Clone(o)
 	for _, m := range over {
@@ -70,14 +70,16 @@ func (o object) MarshalJSON() ([]byte, error) {
 	return []byte("{" + strings.Join(members, ",") + "}"), nil
 }
 
-// UnmarshalJSON gives objects and strings as such, and leaves other values raw.
+// UnmarshalJSON decodes objects and strings, and keeps other values as json.RawMessage.
 func (o *object) UnmarshalJSON(data []byte) error {
 	return o.read(json.NewDecoder(bytes.NewReader(data)), data)
 }
 
-// read shares one decoder among all levels, as a copy for each could fill memory.
+// read decodes one object. All levels share one decoder, as a copy of the data for each could
+// fill memory.
 func (o *object) read(decoder *json.Decoder, data []byte) error {
-	if open, _ := decoder.Token(); open != json.Delim('{') {
+	open, _ := decoder.Token()
+	if open != json.Delim('{') {
 		return errors.New("not a JSON object")
 	}
 	for decoder.More() {
@@ -85,7 +87,8 @@ func (o *object) read(decoder *json.Decoder, data []byte) error {
 		key, _ := token.(string)
 		var value any
 		var err error
-		switch rest := bytes.TrimLeft(data[decoder.InputOffset():], ": \t\r\n"); {
+		rest := bytes.TrimLeft(data[decoder.InputOffset():], ": \t\r\n")
+		switch {
 		case bytes.HasPrefix(rest, []byte("{")):
 			var nested object
 			err = nested.read(decoder, data)
@@ -114,7 +117,8 @@ func parseConfig(text string) (config object, err error) {
 	return config, err
 }
 
-// configFiles is one family of config files: their name, and the variable that names one more.
+// configFiles is one kind of config file: its base name, and the variable that can name one more
+// such file.
 type configFiles struct{ name, variable string }
 
 var (
@@ -126,7 +130,8 @@ var (
 func (f configFiles) read(workdir string, getenv func(string) string) object {
 	var project, folders []string
 	for dir := workdir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		// Of the plain files the nearest wins, and of those in .opencode the farthest.
+		// Among the files in the folders themselves the nearest wins, and among those in .opencode the
+		// farthest.
 		project = slices.Insert(project, 0, dir)
 		folders = append(folders, filepath.Join(dir, ".opencode"))
 		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
@@ -143,7 +148,8 @@ func (f configFiles) read(workdir string, getenv func(string) string) object {
 	if f == serverFiles {
 		load(filepath.Join(global, "config.json"))
 	}
-	for _, dir := range slices.Concat([]string{global}, project, folders, []string{filepath.Join(getenv("HOME"), ".opencode"), getenv("OPENCODE_CONFIG_DIR")}) {
+	folders = append(folders, filepath.Join(getenv("HOME"), ".opencode"), getenv("OPENCODE_CONFIG_DIR"))
+	for _, dir := range slices.Concat([]string{global}, project, folders) {
 		if dir != "" {
 			load(filepath.Join(dir, f.name+".json"))
 			load(filepath.Join(dir, f.name+".jsonc"))

@@ -8,10 +8,10 @@ import (
 	"crux/plugins/screen"
 )
 
-// maxDialogHeight is the height at which a permission dialog cuts its text, without a sign.
+// maxDialogHeight is the height at which a permission dialog cuts its text, without saying so.
 const maxDialogHeight = 15
 
-// hiddenSummary is the summary of a request of which nothing shows.
+// hiddenSummary is the summary of a request whose subject is not on the screen.
 const hiddenSummary = "a permission"
 
 var (
@@ -19,18 +19,13 @@ var (
 	buttonRow    = screen.NewPattern(`^[ ┃]*(Allow)\b.*(Allow)\b.*(Rej)`)
 	firstOption  = screen.NewPattern(`^1\. `)
 	diffRow      = screen.NewPattern(`^\d+(?: |$)`)
-	questionKeys = screen.NewPattern(`\benter\b.*\besc\b`)
-	// questionTabs stand over several questions, of which one shows at a time.
-	questionTabs   = screen.NewPattern(`  Confirm$`)
-	subagentFooter = screen.NewPattern(`Parent .*Prev .*Next`)
+	// questionTabs matches the row above several questions, of which one shows at a time.
+	questionTabs = screen.NewPattern(`  Confirm$`)
 )
 
-// readOverlay finds the command palette and its like, which float over an input
-// that still looks ready. Each has a bold title with "esc" at the far end.
-func readOverlay(lines []types.Line) (types.Observation, bool) {
-	if len(lines) > 1 && screen.HasPrefix(lines[0].Text, " Diff ") && screen.IsSolidLine(lines[1]) {
-		return blocked("diff-view", "the diff viewer is open; Esc closes it", screen.Texts(lines[0])...), true
-	}
+// findOverlay finds a window such as the command palette by its title line, which has a bold
+// title on the left and "esc" on the right.
+func findOverlay(lines []types.Line) (string, types.Line, bool) {
 	for _, line := range lines {
 		if !screen.Contains(line.Text, "  esc") {
 			continue
@@ -42,61 +37,31 @@ func readOverlay(lines []types.Line) (types.Observation, bool) {
 		title := screen.StyleAt(line, at[2])
 		key := screen.StyleAt(line, at[4])
 		// The text of a reply, a prompt or a draft starts in column 5, and a theme may have no backgrounds.
-		apart := screen.Cells(line.Text[:at[2]]) != 5 || title.Background != screen.StyleAt(line, 0).Background
-		drawn := title.Bold && !key.Bold && key.Foreground != title.Foreground
-		if apart && (drawn || !screen.HasColor(lines) && at[4]-at[3] > 8 && !strings.ContainsAny(line.Text, "■⬝")) {
-			return blocked("overlay", line.Text[at[2]:at[3]]+" is open; Esc closes it", strings.TrimSpace(line.Text)), true
+		if screen.Cells(line.Text[:at[2]]) == 5 && title.Background == screen.StyleAt(line, 0).Background {
+			continue
+		}
+		hasTitleStyle := title.Bold && !key.Bold && key.Foreground != title.Foreground
+		hasTitleShape := at[4]-at[3] > 8 && !strings.ContainsAny(line.Text, "■⬝")
+		if hasTitleStyle || hasTitleShape && !screen.HasColor(lines) {
+			return line.Text[at[2]:at[3]], line, true
 		}
 	}
-	return types.Observation{}, false
+	return "", types.Line{}, false
 }
 
-// readDialog reads what has taken the input's place.
-func readDialog(l layout) types.Observation {
-	rows := slices.DeleteFunc(slices.Clone(l.block), func(line types.Line) bool { return rowText(line) == "" })
-	if len(rows) == 0 || screen.Join(l.below) != "" {
-		return types.Observation{State: types.StateUnknown}
-	}
-	matches := func(pattern func(string) bool) func(types.Line) bool {
-		return func(line types.Line) bool { return pattern(rowText(line)) }
-	}
+// readQuestion reads the rows of a dialog in which the model asks a question.
+func readQuestion(rows []types.Line, mayBeCut bool) types.Request {
 	title := rowText(rows[0])
-	evidence := screen.Texts(rows...)
-	switch buttons := screen.LastIndex(rows, buttonRow.MatchLine); {
-	case screen.HasPrefix(title, "△ Always allow"):
-		return blocked("always", "OpenCode asks whether to always allow this; Esc goes back", evidence...)
-	case screen.HasPrefix(title, "△ Reject permission"):
-		// The second step of refusing a subagent.
-		obs := blocked("reject", "OpenCode asks why a subagent was refused; Enter goes on", evidence...)
-		obs.Request = &types.Request{Summary: "Confirm the refusal of a subagent's request", Deny: []string{"Enter"}}
-		return obs
-	case buttons > 0:
-		request := readPermission(rows[1:buttons], rows[buttons], len(l.block) == maxDialogHeight || l.top == 0)
-		obs := blocked("permission", "Permission required: "+request.Summary, evidence...)
-		obs.Request = &request
-		return obs
-	case screen.HasPrefix(title, "△ Permission"):
-		obs := blocked("permission", "Permission required; the pane is too small to show for what", evidence...)
-		obs.Request = &types.Request{Summary: hiddenSummary, Partial: true, Deny: []string{"Escape"}}
-		return obs
-	case questionKeys.Match(joinRows(rows[max(len(rows)-3, 0):])):
-		question := title
-		first := slices.IndexFunc(rows, matches(firstOption.Match))
-		if first > 0 {
-			question = joinRows(rows[:first])
-		}
-		obs := blocked("question", question, evidence...)
-		obs.Request = &types.Request{Summary: question, Partial: first <= 0 || l.top == 0 || questionTabs.Match(title), Deny: []string{"Escape"}}
-		return obs
-	case subagentFooter.Match(joinRows(rows)):
-		return blocked("subagent-view", "a subagent's session is open; Up goes back", evidence...)
+	first := slices.IndexFunc(rows, func(line types.Line) bool { return firstOption.Match(rowText(line)) })
+	if first <= 0 {
+		return types.Request{Summary: title, Partial: true, Deny: []string{"Escape"}}
 	}
-	return types.Observation{State: types.StateUnknown}
+	return types.Request{Summary: joinRows(rows[:first]), Partial: mayBeCut || questionTabs.Match(title), Deny: []string{"Escape"}}
 }
 
-// readPermission reads the rows between a dialog's title and its buttons. The first
-// is an icon and a heading.
-func readPermission(body []types.Line, buttons types.Line, full bool) types.Request {
+// readPermission reads the rows between a dialog's title and its buttons. The first row has an
+// icon and a heading.
+func readPermission(body []types.Line, buttons types.Line, mayBeCut bool) types.Request {
 	request := types.Request{Approve: allowOnceKeys(buttons), Deny: []string{"Escape"}}
 	switch {
 	case len(body) == 0:
@@ -104,19 +69,22 @@ func readPermission(body []types.Line, buttons types.Line, full bool) types.Requ
 		request.Partial = true
 	case strings.EqualFold(rowText(body[0]), "# Shell command"):
 		request.Summary = strings.TrimPrefix(joinCommand(body[1:], buttons), "$ ")
-		request.Partial = full
+		request.Partial = mayBeCut
 		if len(body) == 1 { // a busy machine draws the command later than its dialog
 			request.Summary = "a shell command"
 			request.Partial = true
 		}
 	default:
 		// A diff or a list may follow. A heading that wraps stays indented under its icon.
+		continuesHeading := func(line types.Line) bool {
+			return strings.HasPrefix(line.Text[screen.Indent(line):], bar+"      ") && !diffRow.Match(rowText(line))
+		}
 		end := 1
-		for end < len(body) && strings.HasPrefix(body[end].Text[screen.Indent(body[end]):], bar+"      ") && !diffRow.Match(rowText(body[end])) {
+		for end < len(body) && continuesHeading(body[end]) {
 			end++
 		}
 		_, request.Summary, _ = strings.Cut(joinRows(body[:end]), " ")
-		request.Partial = full && end == len(body) || screen.IsElided(types.Line{Text: request.Summary})
+		request.Partial = mayBeCut && end == len(body) || screen.IsElided(types.Line{Text: request.Summary})
 	}
 	return request
 }
@@ -130,7 +98,8 @@ func joinCommand(rows []types.Line, buttons types.Line) string {
 	}
 	var command string
 	for i, row := range rows {
-		if word, _, _ := strings.Cut(rowText(row), " "); i > 0 && screen.Cells(rowText(rows[i-1])+" "+word) < width {
+		word, _, _ := strings.Cut(rowText(row), " ")
+		if i > 0 && screen.Cells(rowText(rows[i-1])+" "+word) < width {
 			command += " ⏎"
 		}
 		command += " " + rowText(row)
@@ -138,7 +107,8 @@ func joinCommand(rows []types.Line, buttons types.Line) string {
 	return strings.TrimSpace(command)
 }
 
-// allowOnceKeys finds the selected button by its background, and leads from there to the first.
+// allowOnceKeys returns the keys that move from the selected button to "Allow once", and press
+// it.
 func allowOnceKeys(buttons types.Line) []string {
 	at := buttonRow().FindStringSubmatchIndex(buttons.Text)
 	selected := screen.SelectedButton(buttons, at[2], at[4], at[6])

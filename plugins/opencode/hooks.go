@@ -8,32 +8,40 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"crux/pkg/types"
 	"crux/plugins"
 	"crux/plugins/internal/kit"
 )
 
 //go:embed hooks.js
-var hookPlugin []byte
+var hookPlugin string
 
-// addHookPlugin has OpenCode load the plugin that reports to context.Hook, if there is one.
+// addHookPlugin makes OpenCode load hooks.js, which reports to launch.Hook. It does nothing if
+// hooks are off.
 func addHookPlugin(command *plugins.Command, launch plugins.LaunchContext) error {
 	if launch.Hook == nil {
 		return nil
 	}
 	if launch.Getenv(tuiFiles.variable) != "" {
 		// The paths in that file are relative to it, so a copy would not do.
-		command.Notice = "runs without hooks, as " + tuiFiles.variable + " names a file of yours; move that to tui.json to have its tool calls logged"
+		command.Notice = "runs without hooks, as " + tuiFiles.variable + " names a file of yours; " +
+			"move that to tui.json to have its tool calls logged"
 		return nil
 	}
-	path, err := writeFile(launch, "opencode-hooks.mjs", hookPlugin)
+	path, err := kit.WriteFile(launch.Dir, "opencode-hooks.mjs", hookPlugin, 0o600)
 	if err != nil {
 		return err
 	}
 	plugin := url.URL{Scheme: "file", Path: path}
-	options := object{{"hook", launch.Hook}, {"store", storePath(launch.Getenv)}, {"log", filepath.Join(dataDir(launch.Getenv), "log")}}
+	options := object{
+		{"hook", launch.Hook},
+		{"store", storePath(launch.Getenv)},
+		{"log", filepath.Join(dataDir(launch.Getenv), "log")},
+	}
 	config, _ := json.Marshal(object{{"plugin", [][]any{{plugin.String(), options}}}})
-	command.Env[tuiFiles.variable], err = writeFile(launch, "opencode-tui.json", config)
+	command.Env[tuiFiles.variable], err = kit.WriteFile(launch.Dir, "opencode-tui.json", string(config), 0o600)
 	return err
 }
 
@@ -43,7 +51,7 @@ type hookEvent struct {
 	Session, Prompt string
 	Unprompted      bool
 
-	// Since is when the turn began, in milliseconds. Error is the last that it met.
+	// Since is when the turn began, in Unix milliseconds. Error is the turn's last error.
 	Since      int64
 	Store      string
 	Error      *storedError
@@ -54,7 +62,7 @@ type hookEvent struct {
 	Failed, Detached bool
 }
 
-// ReadHook understands what crux's plugin passes to the hook.
+// ReadHook parses the payload that hooks.js passes to the hook.
 func (Plugin) ReadHook(payload []byte) (plugins.Signal, bool) {
 	var event hookEvent
 	if json.Unmarshal(payload, &event) != nil {
@@ -68,14 +76,17 @@ func (Plugin) ReadHook(payload []byte) (plugins.Signal, bool) {
 			return plugins.Signal{Kind: event.Event, Session: event.Session, Outcome: outcome, Background: event.Background}, true
 		}
 	case plugins.ToolStarted, plugins.ToolEnded, plugins.PermissionRequested:
-		call := plugins.ToolCall{ID: event.ID, Name: event.Tool, Subject: event.subject(), Failed: event.Failed, Detached: event.Detached}
+		call := plugins.ToolCall{
+			ID: event.ID, Name: event.Tool, Subject: event.subject(), Failed: event.Failed, Detached: event.Detached,
+		}
 		return plugins.Signal{Kind: event.Event, Tool: call}, true
 	default:
 	}
 	return plugins.Signal{}, false
 }
 
-// outcome goes by the store, which lacks an error from before the model's first step, and gets others late.
+// outcome reads how the turn ended from the store. The event's error fills a gap: the store
+// never gets an error from before the model's first step, and gets others late.
 func (e hookEvent) outcome() (plugins.Outcome, bool) {
 	outcome, ended := turnSince(e.Store, e.Session, time.UnixMilli(e.Since))
 	if e.Error != nil && (!ended || outcome.Ending == types.EndInterrupted) {
@@ -85,7 +96,6 @@ func (e hookEvent) outcome() (plugins.Outcome, bool) {
 }
 
 func (e hookEvent) subject() string {
-	var known struct{ Command, FilePath, URL string }
-	_ = json.Unmarshal(e.Input, &known) // any other input is shown as it is
-	return cmp.Or(known.Command, known.FilePath, known.URL, kit.ToolSubject(e.Input))
+	input := gjson.ParseBytes(e.Input)
+	return cmp.Or(input.Get("command").Str, input.Get("filePath").Str, input.Get("url").Str, kit.ToolSubject(input))
 }

@@ -20,7 +20,7 @@ function reporter([program, ...args]) {
   };
 }
 
-/** Returns the words of an error of which the server gives only a reference to its log. */
+/** Returns the text of an error from the server's log. The server itself gives only a reference. */
 async function loggedError(dir, ref) {
   // The log is written about once a second.
   for (let tries = 0; ref && tries < 12; tries++) {
@@ -42,7 +42,8 @@ async function tui(api, { hook, store, log }) {
   let turn;
   let taken = 0; // how many prompts the server has taken
 
-  // A turn ends once: after an error OpenCode is idle twice, first before it has stored the step.
+  // After an error OpenCode reports idle twice, the first time before it has stored the step. So a
+  // turn ends only when it is idle and has no open step.
   function endIfOver() {
     if (turn?.status === "idle" && !turn.step) {
       const { session, since, error } = turn;
@@ -136,7 +137,8 @@ async function tui(api, { hook, store, log }) {
     api.event.on(name, (event) => handle(event.properties));
   }
 
-  // No event tells of a prompt that the server refuses, as it does when a plugin of the user's throws.
+  // No event reports a prompt that the server refuses, as it does when one of the user's plugins
+  // throws.
   const sessions = api.client?.session;
   const send = sessions?.prompt?.bind(sessions);
   if (send) {

@@ -8,27 +8,30 @@ import (
 	"crux/plugins/internal/kit"
 )
 
-var errNoSubmitKey = errors.New(`OpenCode's keybinds leave no key with which crux can send a message; add one such as ctrl+s to "input_submit" in tui.json`)
+var errNoSubmitKey = errors.New(`OpenCode's keybinds leave no key with which crux can send a message; ` +
+	`add one such as ctrl+s to "input_submit" in tui.json`)
 
-// submitKeys returns the keys that send the input, or nil if Enter does.
+// submitKeys returns the tmux keys that submit the input, or nil if Enter does.
 func submitKeys(workdir string, getenv func(string) string) ([]string, error) {
-	// As it starts, OpenCode moves keybinds from its server's files to its interface's.
+	// At start-up, OpenCode moves keybinds from opencode.json to tui.json, so both count.
 	config := serverFiles.read(workdir, getenv).merge(tuiFiles.read(workdir, getenv))
-	bound := object{{"input_submit", "return"}, {"input_newline", "shift+return,ctrl+return,alt+return,ctrl+j"}}.merge(config.at("keybinds"))
+	defaults := object{{"input_submit", "return"}, {"input_newline", "shift+return,ctrl+return,alt+return,ctrl+j"}}
+	bound := defaults.merge(config.at("keybinds"))
 	submit := append(parseBinding(bound.get("input_submit")), parseBinding(bound.get("prompt_submit"))...)
-	keys, ok := kit.SubmitKeysOf(submit, parseBinding(bound.get("input_newline")))
+	keys, ok := kit.SubmitKeys(submit, parseBinding(bound.get("input_newline")))
 	if !ok {
 		return nil, errNoSubmitKey
 	}
 	return keys, nil
 }
 
-// parseBinding reads a binding: names with commas between them, an object with such a key, or a list of either.
+// parseBinding returns a binding's chords. A binding is a string of names separated by commas,
+// an object with such a string under "key", or a list of either.
 func parseBinding(binding any) (all []kit.Chord) {
 	switch binding := binding.(type) {
 	case string:
 		for name := range strings.SplitSeq(binding, ",") {
-			all = append(all, kit.ParseChord(name))
+			all = append(all, kit.ParseChord(name, "+"))
 		}
 	case object:
 		return parseBinding(binding.get("key"))

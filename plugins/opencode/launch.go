@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"crux/pkg/types"
@@ -15,12 +13,12 @@ import (
 
 const (
 	binary = "opencode"
-	// configVariable holds a config that OpenCode lays over its files, for one launch.
+	// configVariable holds a config that overrides OpenCode's files for one launch.
 	configVariable = "OPENCODE_CONFIG_CONTENT"
 	toolTimeoutMS  = 120_000
 )
 
-// LaunchCmd gives the command without instructions, tools or a session, and writes no file.
+// LaunchCmd returns the command without instructions, tools or a session, and writes no file.
 func (p Plugin) LaunchCmd(cfg types.AgentConfig) (string, []string, error) {
 	cfg.Instructions = ""
 	command, err := p.Launch(cfg, plugins.LaunchContext{})
@@ -34,7 +32,7 @@ func (p Plugin) LaunchCmd(cfg types.AgentConfig) (string, []string, error) {
 	return "env", append(append(args, command.Path), command.Args...), nil
 }
 
-// Launch gives the command with its config. It writes only under context.Dir.
+// Launch returns the command with its config. It writes only under launch.Dir.
 func (Plugin) Launch(cfg types.AgentConfig, launch plugins.LaunchContext) (plugins.Command, error) {
 	if launch.Getenv == nil {
 		launch.Getenv = kit.ConfiguredEnv(cfg)
@@ -61,7 +59,7 @@ func (Plugin) Launch(cfg types.AgentConfig, launch plugins.LaunchContext) (plugi
 		command.Args = append(command.Args, "--session", launch.Session)
 	}
 	command.Args = append(command.Args, cfg.Args...)
-	command.SubmitKeys, _ = submitKeys(cfg.Workdir, launch.Getenv) // Advise tells of a config with no key to send
+	command.SubmitKeys, _ = submitKeys(cfg.Workdir, launch.Getenv) // Advise reports the error
 	if err := addHookPlugin(&command, launch); err != nil {
 		return plugins.Command{}, fmt.Errorf("write OpenCode's plugin: %w", err)
 	}
@@ -76,7 +74,8 @@ func (Plugin) Launch(cfg types.AgentConfig, launch plugins.LaunchContext) (plugi
 	return command, nil
 }
 
-// checkModel refuses what OpenCode would quietly replace with its default.
+// checkModel rejects a model without a provider, which OpenCode would silently replace with its
+// default.
 func checkModel(model string) error {
 	if model != "" && !strings.Contains(model, "/") {
 		return fmt.Errorf("OpenCode needs the model %q as PROVIDER/MODEL; `opencode models` lists them", model)
@@ -84,7 +83,7 @@ func checkModel(model string) error {
 	return nil
 }
 
-// launchConfig is the user's own configVariable with crux's settings added.
+// launchConfig returns the user's value of configVariable, with crux's settings added.
 func launchConfig(cfg types.AgentConfig, launch plugins.LaunchContext) (string, error) {
 	config, err := parseConfig(launch.Getenv(configVariable))
 	if err != nil {
@@ -104,7 +103,7 @@ func launchConfig(cfg types.AgentConfig, launch plugins.LaunchContext) (string, 
 		config = config.merge(object{{"mcp", object{{"crux", server}}}})
 	}
 	if cfg.Instructions != "" {
-		path, err := writeFile(launch, "opencode-instructions.md", []byte(cfg.Instructions))
+		path, err := kit.WriteFile(launch.Dir, "opencode-instructions.md", cfg.Instructions, 0o600)
 		if err != nil {
 			return "", fmt.Errorf("write OpenCode's instructions: %w", err)
 		}
@@ -118,13 +117,4 @@ func launchConfig(cfg types.AgentConfig, launch plugins.LaunchContext) (string, 
 	}
 	text, err := json.Marshal(config)
 	return string(text), err
-}
-
-// writeFile puts a file in the agent's private folder.
-func writeFile(launch plugins.LaunchContext, name string, content []byte) (path string, err error) {
-	if err := os.MkdirAll(launch.Dir, 0o700); err != nil {
-		return "", err
-	}
-	path = filepath.Join(launch.Dir, name)
-	return path, os.WriteFile(path, content, 0o600)
 }

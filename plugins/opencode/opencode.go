@@ -1,8 +1,11 @@
-// Package opencode adapts OpenCode: it launches it, reads its screen, and reads
-// its SQLite store.
+// Package opencode is the adapter for OpenCode. launch.go builds its command line, rules.go
+// reads its screen, and hooks.go and transcript.go read what it reports about its turns. Its
+// transcripts are in SQLite (store.go).
 //
-// Its hooks are a plugin of OpenCode's terminal interface, hooks.js. A plugin of its
-// server would make each start wait for a package to be installed from npm.
+// To fix a misread screen, start with rules.go.
+//
+// OpenCode has no hooks, so crux adds them as a plugin of its terminal interface, hooks.js. A
+// plugin of its server would make each start wait for a package to be installed from npm.
 package opencode
 
 import (
@@ -19,7 +22,7 @@ const TestedVersion = "1.18.33"
 // Plugin is the adapter. It holds no state.
 type Plugin struct{ plugins.Detector }
 
-var _ kit.HookedAdapter = Plugin{}
+var _ kit.Adapter = Plugin{}
 
 // New returns the adapter for OpenCode.
 func New() Plugin { return Plugin{Detector: read} }
@@ -30,17 +33,19 @@ func (Plugin) Name() string { return "opencode" }
 // Connector names the Lua connector that finds the program.
 func (Plugin) Connector() string { return "opencode" }
 
-// Capabilities lists what OpenCode can do, before any tier narrows it.
+// Capabilities lists what OpenCode can do. An agent's permission may allow less.
 func (Plugin) Capabilities() []types.Capability { return kit.Capabilities() }
 
 // Traits describes OpenCode's interface.
 func (Plugin) Traits() plugins.Traits {
 	return plugins.Traits{
-		// All of a user's share one store, and two that set it up at once can deadlock.
+		// All of a user's OpenCode processes share one store, and two that create it at once can
+		// deadlock.
 		StartsAlone: true,
 		FullScreen:  true,
 		SenderLine:  true,
-		// Pasted apart, a text would lose its first indent, and the path of an image would attach it.
+		// In a paste of its own, a text would lose its first indent, and the path of an image would
+		// attach that image.
 		OnePaste: true,
 		Settle:   150 * time.Millisecond,
 		// It empties the input at once, but the first prompt loads much of the program.

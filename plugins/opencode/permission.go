@@ -6,18 +6,19 @@ import (
 	"strings"
 
 	"crux/pkg/types"
+	"crux/plugins/internal/kit"
 )
 
-// ruleSuffix ends the name in each of crux's rules. "bash *" matches just what "bash"
-// does, but as a key of its own it comes after all of the user's rules, and wins.
+// ruleSuffix ends the name of each of crux's rules. "bash *" matches the same as "bash", but as
+// a separate key it comes after all of the user's rules, and so wins.
 const ruleSuffix = " *"
 
 // mcpTools matches every MCP tool, named SERVER_TOOL. It also covers the
 // permissions external_directory and doom_loop.
 const mcpTools = "*_*"
 
-// filters match what models pipe an allowed command into. A ? stands for one character,
-// which leaves room for a count, but none for the path of a file.
+// filters match the commands into which models pipe an allowed command. A ? stands for one
+// character, which leaves room for a count, but not for the path of a file.
 var filters = []string{
 	"head", "head -?", "head -??", "head -???", "head -n ?", "head -n ??", "head -n ???",
 	"tail", "tail -?", "tail -??", "tail -???", "tail -n ?", "tail -n ??", "tail -n ???",
@@ -27,8 +28,8 @@ var filters = []string{
 // builtInAgents are the agents that come with OpenCode and use tools.
 var builtInAgents = []string{"build", "plan", "general", "explore"}
 
-// tierConfig gives the config that holds every agent of OpenCode's to a tier.
-// The rules are repeated under each agent, whose own come after the general ones.
+// tierConfig returns the config that restricts each of OpenCode's agents to the tier. The rules
+// are repeated under each agent, because an agent's own rules come after the general ones.
 func tierConfig(cfg types.AgentConfig, user object, primary string) (object, error) {
 	var limited []string
 	action := "ask"
@@ -44,7 +45,7 @@ func tierConfig(cfg types.AgentConfig, user object, primary string) (object, err
 		limited = []string{"question"}
 		action = "deny" // --auto answers the rest
 	default:
-		return nil, fmt.Errorf("unknown permission %q; use readonly, standard, elevated or autonomous", cfg.Permission)
+		return nil, kit.UnknownPermission(cfg.Permission)
 	}
 	var tier object
 	for _, name := range limited {
@@ -62,7 +63,8 @@ func tierConfig(cfg types.AgentConfig, user object, primary string) (object, err
 		// OpenCode would ask before it reads these.
 		tier = append(tier, rule("read", "deny", "*.env", "*.env.*")).merge(object{rule("read", "allow", "*.env.example")})
 	}
-	// A third wait in a row for the same reply is no loop.
+	// OpenCode takes a third identical call for a loop, but an agent may well wait for one reply
+	// three times.
 	tools := object{rule("crux_*", "allow", "*"), rule("doom_loop", "allow", "crux_*")}
 
 	general := tier.merge(userDenials(user, limited))
@@ -87,14 +89,15 @@ func rule(name, action string, patterns ...string) member {
 	return member{name + ruleSuffix, rules}
 }
 
-// subagentRule limits the subagents that may have rules of their own, which is
-// all but OpenCode's two.
+// subagentRule restricts the use of subagents, as they may have rules of their own. It allows
+// only OpenCode's two built-in ones.
 func subagentRule(user object, action string) member {
-	return object{rule("task", action, "*")}.merge(object{rule("task", "allow", "general", "explore")}).merge(userDenials(user, []string{"task"}))[0]
+	rules := object{rule("task", action, "*")}.merge(object{rule("task", "allow", "general", "explore")})
+	return rules.merge(userDenials(user, []string{"task"}))[0]
 }
 
-// userDenials repeats what a user's config denies of the limited permissions, which
-// the tier's rules would otherwise turn into a question.
+// userDenials returns the rules in the user's config that deny one of the limited permissions.
+// They must be repeated after the tier's rules, which would otherwise turn them into "ask".
 func userDenials(config object, limited []string) object {
 	var denied object
 	deny := func(name, pattern string) {

@@ -20,7 +20,8 @@ import (
 
 const queryTimeout = 5 * time.Second
 
-// userDir is OpenCode's folder under one of the XDG base folders, on macOS too.
+// userDir returns OpenCode's folder under one of the XDG base folders, which it uses on macOS
+// too.
 func userDir(getenv func(string) string, variable, fallback string) string {
 	return filepath.Join(cmp.Or(getenv(variable), filepath.Join(getenv("HOME"), fallback)), "opencode")
 }
@@ -64,8 +65,8 @@ func query[T any](path, statement string, args ...any) []T {
 	return all
 }
 
-// canResume reports a session of this folder. OpenCode runs a session's tools in the folder
-// where it began, also if that is gone.
+// canResume reports whether the session began in workdir. OpenCode runs a session's tools in the
+// folder where it began, even if that folder is gone.
 func canResume(session, workdir string, getenv func(string) string) bool {
 	if session == "" {
 		return false
@@ -74,8 +75,8 @@ func canResume(session, workdir string, getenv func(string) string) bool {
 	return len(dirs) > 0 && (dirs[0] == workdir || fileutil.Same(dirs[0], workdir))
 }
 
-// CurrentSession finds the session that got the sender line. After a person's
-// turn it goes by the pane's title, if only one session of the folder has that.
+// CurrentSession finds the session that received the sender line. After a person's turn it uses
+// the pane's title, if only one session of the folder has that title.
 func (Plugin) CurrentSession(probe plugins.Probe) (string, bool) {
 	dir, err := filepath.EvalSymlinks(probe.Workdir)
 	if err != nil {

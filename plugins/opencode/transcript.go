@@ -66,8 +66,8 @@ func turnSince(store, session string, since time.Time) (plugins.Outcome, bool) {
 	return plugins.Outcome{}, false
 }
 
-// scanTurn returns a turn's last step and its answers. A turn goes on through a
-// compaction and through prompts that were queued into it.
+// scanTurn returns a turn's last step and its answers. A turn continues through a compaction,
+// and through prompts that were queued while it ran.
 func scanTurn(messages []message) (last message, replies []string) {
 	for _, m := range messages {
 		switch {
@@ -114,7 +114,8 @@ func (m message) text() string {
 
 func (e storedError) outcome() plugins.Outcome {
 	outcome := plugins.Outcome{Ending: types.EndFailed, Error: cmp.Or(e.Data.Message, e.Name)}
-	switch status := e.Data.StatusCode; {
+	status := e.Data.StatusCode
+	switch {
 	case e.Name == "MessageAbortedError":
 		return plugins.Outcome{Ending: types.EndInterrupted}
 	case status == http.StatusTooManyRequests:

@@ -15,7 +15,7 @@ const (
 	bars          = "│┃║"
 	topCorners    = "╭┌┏╔"
 	bottomCorners = "╰└┗╚"
-	// dividers are the bars, and the joints of a bar with a rule on one side.
+	// dividers are the vertical bars, and the joints where a horizontal line meets one.
 	dividers = bars + "├┤┣┫╠╣"
 )
 
@@ -26,8 +26,8 @@ func startsWith(text, set string) bool {
 	return r >= '─' && strings.ContainsRune(set, r)
 }
 
-// IsSolidLine reports a solid line across the screen. A label, such as a session's
-// name, can take up all of it but the end.
+// IsSolidLine reports whether the line is a solid horizontal border. A label, such as a
+// session's name, can cover all of the border but its last character.
 func IsSolidLine(line types.Line) bool {
 	if startsWith(line.Text, solid) || strings.HasPrefix(line.Text, "--------") {
 		return true
@@ -40,7 +40,7 @@ func IsSolidLine(line types.Line) bool {
 	return utf8.RuneCountInString(end) == 1 && startsWith(end, solid)
 }
 
-// IsDashedLine reports a dashed line across the screen.
+// IsDashedLine reports whether the line is a dashed horizontal border.
 func IsDashedLine(line types.Line) bool { return startsWith(line.Text, dashed) }
 
 // CutBar returns what follows a vertical bar, if one starts the text after its indent.
@@ -52,13 +52,13 @@ func CutBar(text string) (rest string, found bool) {
 	return trimmed[len("│"):], true
 }
 
-// StartsWithBar reports a line that starts with a vertical bar, after its indent.
+// StartsWithBar reports whether the line starts with a vertical bar, after its indent.
 func StartsWithBar(line types.Line) bool {
 	_, found := CutBar(line.Text)
 	return found
 }
 
-// IsBorder reports a line that starts with a part of a frame, after its indent.
+// IsBorder reports whether the line starts with a bar or a corner of a frame, after its indent.
 func IsBorder(line types.Line) bool {
 	return startsWith(line.Text[Indent(line):], bars+topCorners+bottomCorners)
 }
@@ -69,7 +69,7 @@ type Frame struct {
 	Inside []types.Line
 	// Row and Column are where the inside starts.
 	Row, Column int
-	// HasTop is false if the top is out of sight.
+	// HasTop is false if the top edge has scrolled off the screen.
 	HasTop bool
 }
 
@@ -105,8 +105,8 @@ func Unframe(line types.Line) types.Line {
 	return Slice(line, from, from+len(rest))
 }
 
-// RemoveFrom returns the screen with the frame's sides gone, and rules for its top and
-// bottom. What was inside moves left, with the cursor, until it starts at the given column.
+// RemoveFrom returns the screen without the frame's sides, and with solid lines for its top and
+// bottom. The contents, and the cursor, move left until they start at the given column.
 func (f Frame) RemoveFrom(s types.Screen, column int) types.Screen {
 	padding := Cells(s.Lines[f.End()].Text)
 	for _, line := range f.Inside {
@@ -133,8 +133,8 @@ func (f Frame) RemoveFrom(s types.Screen, column int) types.Screen {
 	return s
 }
 
-// Normalize returns the screen without a side panel, and with its lowest frame opened.
-// It suits an agent for which a frame means no more than two rules.
+// Normalize removes a side panel and the sides of the lowest frame. It is for an agent that
+// draws the same thing in a frame or between two solid lines, depending on its version.
 func Normalize(s types.Screen) types.Screen {
 	s = WithoutPanel(s)
 	if frame, found := LastFrame(s.Lines); found && frame.HasTop {

@@ -16,18 +16,20 @@ import (
 //	───────────────
 //	  below
 type Input struct {
-	// Above and Below leave out the edges.
+	// Above, Lines and Below are the parts of the screen, without the edges.
 	Above, Lines, Below []types.Line
 	// Row is where Lines start.
 	Row int
-	// Mark opens the first row. It is "" if it has scrolled out of an input with edges.
+	// Mark is the prompt character that starts the first row, such as ❯. It is "" if that row has
+	// scrolled out of an input with edges.
 	Mark string
-	// Edges holds the rules over and under the input, or nothing if it has none.
+	// Edges holds the solid lines over and under the input, or nothing if it has none.
 	Edges []types.Line
 }
 
-// FindInput takes the lowest line at the margin for the input's mark or its lower
-// edge. The pattern's first group is the mark. An input without edges ends at the last blank line.
+// FindInput finds the input. The lowest line that starts at the margin must be its lower edge,
+// or its first row. The first group of the pattern captures the mark. An input without edges
+// ends at the last blank line.
 func FindInput(lines []types.Line, mark Pattern) (Input, bool) {
 	lines = TrimEnd(lines)
 	row := LastIndex(lines, IsAtMargin)
@@ -66,12 +68,13 @@ func inputBetweenEdges(lines []types.Line, bottom int, mark Pattern) (Input, boo
 	return in, !IsAtMargin(in.Lines[0]) && strings.Contains(lines[top].Text, "↑")
 }
 
-// HasCursor reports whether the cursor is in the input, as far as is known.
+// HasCursor reports whether the cursor is in the input. An unknown cursor counts as inside.
 func (in Input) HasCursor(cursor *types.Cursor) bool {
 	return cursor == nil || cursor.Y >= in.Row && cursor.Y < in.Row+len(in.Lines)
 }
 
-// IsCursorMoved reports a cursor that is in the input, past the column at which its text starts.
+// IsCursorMoved reports whether the cursor is in the input and past the start of its text, which
+// is at the given column.
 func (in Input) IsCursorMoved(cursor *types.Cursor, column int) bool {
 	return cursor != nil && in.HasCursor(cursor) && (cursor.X > column || cursor.Y > in.Row)
 }
@@ -92,8 +95,8 @@ func (in Input) Typed(column int) []types.Line {
 	return lines
 }
 
-// IsPlaceholder reports text that is only a suggestion: all dim or grey, but for a first letter
-// that is reversed to stand for the cursor.
+// IsPlaceholder reports whether the text is a suggestion that nobody typed. Such text is all dim
+// or grey, except that its first letter can be reversed to show the cursor.
 func IsPlaceholder(typed []types.Line) bool {
 	isMuted := false
 	for _, line := range typed {
@@ -110,7 +113,7 @@ func IsPlaceholder(typed []types.Line) bool {
 	return isMuted
 }
 
-// isGrey reports a grey that is far from both black and white, which typed text can be.
+// isGrey reports whether the colour is a medium grey. Typed text can be nearly black or white.
 func isGrey(color types.Color) bool {
 	if hex, ok := strings.CutPrefix(string(color), "#"); ok {
 		return len(hex) == 6 && hex[:2] == hex[2:4] && hex[:2] == hex[4:] && hex[0] >= '4' && hex[0] <= 'a'

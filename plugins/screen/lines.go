@@ -1,6 +1,9 @@
-// Package screen reads the structure of a full-screen program's display: the edges
-// of its input, its frames and side panels, and its lists of choices. It knows no
-// agent. Nothing here depends on letter case, or on the style of a border.
+// Package screen parses the structure of a full-screen program's display: its input box
+// (input.go), borders and frames (border.go), side panels (panel.go), menus (menu.go) and
+// wrapped text (wrap.go). Start with lines.go, which has the helpers for single lines.
+//
+// The package knows no particular agent. Nothing in it depends on letter case, or on the style
+// of a border.
 package screen
 
 import (
@@ -38,14 +41,14 @@ func Contains(text, part string) bool {
 	return strings.Contains(strings.ToLower(text), strings.ToLower(part))
 }
 
-// IsBlank reports a line with nothing on it.
+// IsBlank reports whether the line has only white space.
 func IsBlank(line types.Line) bool { return strings.TrimSpace(line.Text) == "" }
 
 // Indent counts the spaces that start a line.
 func Indent(line types.Line) int { return len(line.Text) - len(strings.TrimLeft(line.Text, " ")) }
 
-// IsAtMargin reports a line that starts in the first two columns. Agents draw their own
-// marks there and indent all else, so no reply or draft can forge one.
+// IsAtMargin reports whether the line starts in the first two columns. Agents draw their own
+// marks there and indent everything else, so a reply or a draft cannot imitate such a line.
 func IsAtMargin(line types.Line) bool { return !strings.HasPrefix(line.Text, "  ") && !IsBlank(line) }
 
 // StyleAt returns the style at a byte offset of the line's text.
@@ -59,7 +62,8 @@ func StyleAt(line types.Line, offset int) types.Style {
 	return types.Style{}
 }
 
-// HasColor is false for a plain capture, and for an agent run with NO_COLOR.
+// HasColor reports whether any text has a colour. None has in a plain-text capture, or for an
+// agent that runs with NO_COLOR.
 func HasColor(lines []types.Line) bool {
 	return HasStyle(lines, func(style types.Style) bool { return style.Foreground != "" })
 }
@@ -76,7 +80,9 @@ func Slice(line types.Line, from, to int) types.Line {
 	part := types.Line{Text: line.Text[from:to]}
 	for _, span := range line.Spans {
 		length := len(span.Text)
-		if start, end := max(from, 0), min(to, length); start < end {
+		start := max(from, 0)
+		end := min(to, length)
+		if start < end {
 			part.Spans = append(part.Spans, types.Span{Text: span.Text[start:end], Style: span.Style})
 		}
 		from -= length

@@ -18,7 +18,8 @@ type Choice struct {
 	Label string
 	// Row is where it starts, and End is the row after its last.
 	Row, End int
-	// IsGreyed says that it is not selected, and yet not drawn as plain text.
+	// IsGreyed means that the choice is dim or coloured without being selected, so it may be
+	// disabled.
 	IsGreyed bool
 }
 
@@ -32,7 +33,7 @@ type Menu struct {
 type menuRow struct {
 	Choice
 	isSelected bool
-	// dotColumn is the column of the dot after the number, which a list's rows share.
+	// dotColumn is the column of the dot after the number. It is the same in all rows of one menu.
 	dotColumn int
 }
 
@@ -56,10 +57,12 @@ func parseChoice(lines []types.Line, row int) (menuRow, bool) {
 	return parsed, true
 }
 
-// LastMenu finds the lowest numbered list, as the text over a dialog's own can quote
-// another. What hangs under a choice is part of it, whatever it looks like.
+// LastMenu finds the lowest numbered list, because the text above a dialog's menu can quote
+// another list. Lines that are indented under a choice belong to it, even if they look like
+// choices.
 func LastMenu(lines []types.Line) (Menu, bool) {
-	menu, dot := Menu{Selected: -1}, -1
+	menu := Menu{Selected: -1}
+	dot := -1
 	for row := 0; row < len(lines); row++ {
 		parsed, ok := parseChoice(lines, row)
 		if !ok {

@@ -8,9 +8,10 @@ import (
 )
 
 const (
-	// minMainWidth is the least room, in cells, that a panel leaves on its left.
+	// minMainWidth is the least width, in cells, that a panel leaves on its left.
 	minMainWidth = 24
-	// minPanelHeight is the least height of a panel, in rows. It also takes a quarter of the screen.
+	// minPanelHeight is the least height of a panel, in rows. A panel also spans at least a quarter
+	// of the screen's height.
 	minPanelHeight = 4
 )
 
@@ -40,8 +41,8 @@ func WithoutPanel(s types.Screen) types.Screen {
 
 func isDivider(r rune) bool { return isBoxDrawing(r) && strings.ContainsRune(dividers, r) }
 
-// followDivider returns the divider's byte offset in each row that it runs through.
-// It returns none for a bar of a frame or a table, which has another on its left in every row.
+// followDivider returns the divider's byte offset in each row that it runs through. It returns
+// nil if every row has another bar further left, as the bar then belongs to a frame or a table.
 func followDivider(lines []types.Line, column int) []int {
 	var cuts []int
 	isLeftmost := false
@@ -59,8 +60,8 @@ func followDivider(lines []types.Line, column int) []int {
 	return cuts
 }
 
-// dividerAt returns the byte offset of a divider in the column, or -1. Programs
-// disagree on the width of emoji and the like, so each allows for an error of one cell.
+// dividerAt returns the byte offset of a divider in the column, or -1. Programs disagree on the
+// width of emoji and the like, so each such character may shift the divider by one cell.
 func dividerAt(text string, column int) int {
 	found := -1
 	x := 0

@@ -18,7 +18,7 @@ func runeCells(r rune) int {
 	return widths.RuneWidth(r)
 }
 
-// Cells is how wide a text is drawn.
+// Cells returns the width of the text in terminal cells.
 func Cells(text string) int {
 	cells := 0
 	for _, r := range text {
@@ -73,6 +73,6 @@ func OneLine(rows []string, width int) string {
 
 var elision = NewPattern(`^\s*\[?(?:…|\.\.\. )|…[\s)\]"']*$|/\.\.\./|/…|…/|^\s*[↑↓] \d+ |\(\+?\d+ (?:more )?lines?\b`)
 
-// IsElided reports a row in which an agent says that it has left something out,
-// as in "[… 47 lines]", "↑ 27 more lines" or "/home/…/notes.txt".
+// IsElided reports whether the row says that the agent has left something out, as in "[… 47
+// lines]", "↑ 27 more lines" or "/home/…/notes.txt".
 func IsElided(line types.Line) bool { return elision.MatchLine(line) }

@@ -30,7 +30,7 @@ func (r *Runner) locate(view tmux.View) {
 	if r.kinds.Hooked {
 		return
 	}
-	probe := plugins.Probe{Dir: r.file(), Getenv: r.getenv, Workdir: r.agent.Workdir, PID: view.PID, Screen: view.Screen, Session: r.Session}
+	probe := plugins.Probe{Getenv: r.getenv, Workdir: r.agent.Workdir, PID: view.PID, Screen: view.Screen, Session: r.Session}
 	if !r.free() && !r.Turn.Own {
 		probe.SenderLine = r.senderLine()
 	}

@@ -2,7 +2,8 @@ package kit
 
 import (
 	"cmp"
-	"encoding/json"
+
+	"github.com/tidwall/gjson"
 
 	"crux/pkg/types"
 	"crux/plugins"
@@ -15,58 +16,43 @@ var toolEvents = map[string]plugins.SignalKind{
 	"PermissionRequest":  plugins.PermissionRequested,
 }
 
-// ToolSubject returns what a tool's input is about, as plugins.ToolCall has it.
-func ToolSubject(input json.RawMessage) string {
-	var known struct {
-		Command string `json:"command"`
-		File    string `json:"file_path"`
-	}
-	_ = json.Unmarshal(input, &known) // any other input is shown as it is
-	return cmp.Or(known.Command, known.File, string(input))
+// ToolSubject returns ToolCall.Subject for a tool's input: its command, its file, or else the
+// whole input.
+func ToolSubject(input gjson.Result) string {
+	return cmp.Or(input.Get("command").Str, input.Get("file_path").Str, input.Raw)
 }
 
-// ReadHook reads a payload in the form that Claude Code and Codex share. failed
-// reads the error of a StopFailure, for an agent that has that event.
-func ReadHook(payload []byte, failed func(kind, text string) plugins.Outcome) (plugins.Signal, bool) {
-	var event struct {
-		Name      string `json:"hook_event_name"`
-		Session   string `json:"session_id"`
-		Subagent  string `json:"agent_id"`
-		Prompt    string `json:"prompt"`
-		Message   string `json:"last_assistant_message"`
-		Continued bool   `json:"stop_hook_active"`
-		Error     string `json:"error"`
-
-		CallID string          `json:"tool_use_id"`
-		Tool   string          `json:"tool_name"`
-		Input  json.RawMessage `json:"tool_input"`
+// ReadHook reads a hook's payload in the format that Claude Code and Codex share. errorOutcome
+// interprets the error of a StopFailure event, and is nil for an agent without that event.
+func ReadHook(event gjson.Result, errorOutcome func(kind, text string) plugins.Outcome) (plugins.Signal, bool) {
+	name := event.Get("hook_event_name").Str
+	if kind, ok := toolEvents[name]; ok {
+		return plugins.Signal{Kind: kind, Tool: plugins.ToolCall{
+			ID:      event.Get("tool_use_id").Str,
+			Name:    event.Get("tool_name").Str,
+			Subject: ToolSubject(event.Get("tool_input")),
+			Failed:  name == "PostToolUseFailure",
+		}}, true
 	}
-	if json.Unmarshal(payload, &event) != nil {
+	// A subagent's tool calls count as the agent's, but its turns do not.
+	if event.Get("agent_id").Str != "" {
 		return plugins.Signal{}, false
 	}
-	if kind, ok := toolEvents[event.Name]; ok {
-		call := plugins.ToolCall{ID: event.CallID, Name: event.Tool, Subject: ToolSubject(event.Input), Failed: event.Name == "PostToolUseFailure"}
-		return plugins.Signal{Kind: kind, Tool: call}, true
-	}
-	if event.Subagent != "" {
-		return plugins.Signal{}, false
-	}
-	signal := plugins.Signal{Session: event.Session}
-	switch event.Name {
-	case "SessionStart":
+	signal := plugins.Signal{Session: event.Get("session_id").Str}
+	message := event.Get("last_assistant_message").Str
+	switch {
+	case name == "SessionStart":
 		signal.Kind = plugins.SessionStarted
-	case "UserPromptSubmit":
+	case name == "UserPromptSubmit":
 		signal.Kind = plugins.TurnStarted
-		signal.Prompt = event.Prompt
-	case "Stop":
+		signal.Prompt = event.Get("prompt").Str
+	case name == "Stop":
 		signal.Kind = plugins.TurnEnded
-		signal.Continued = event.Continued
-		signal.Outcome = plugins.Outcome{Ending: types.EndAnswered, Reply: event.Message}
-	case "StopFailure":
-		if failed == nil {
-			return plugins.Signal{}, false
-		}
-		signal.Kind, signal.Outcome = plugins.TurnEnded, failed(event.Error, event.Message)
+		signal.Continued = event.Get("stop_hook_active").Bool()
+		signal.Outcome = plugins.Outcome{Ending: types.EndAnswered, Reply: message}
+	case name == "StopFailure" && errorOutcome != nil:
+		signal.Kind = plugins.TurnEnded
+		signal.Outcome = errorOutcome(event.Get("error").Str, message)
 	default:
 		return plugins.Signal{}, false
 	}

@@ -1,8 +1,8 @@
 package kit
 
 import (
-	"crypto/rand"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,7 +11,8 @@ import (
 	"crux/pkg/types"
 )
 
-// CutFlag takes a flag with a value out of the arguments, and returns its last value.
+// CutFlag removes each use of a flag and its value from the arguments, and returns the last
+// value.
 func CutFlag(args []string, name string) (value string, rest []string) {
 	for i := 0; i < len(args); i++ {
 		joined, isJoined := strings.CutPrefix(args[i], name+"=")
@@ -30,17 +31,21 @@ func CutFlag(args []string, name string) (value string, rest []string) {
 	return value, rest
 }
 
-// HasFlag reports whether the arguments hold any of the flags.
+// HasFlag reports whether any of the flags is among the arguments, before a "--".
 func HasFlag(args []string, names ...string) bool {
 	for _, arg := range args {
-		if name, _, _ := strings.Cut(arg, "="); arg == "--" || slices.Contains(names, name) {
-			return arg != "--"
+		if arg == "--" {
+			break
+		}
+		name, _, _ := strings.Cut(arg, "=")
+		if slices.Contains(names, name) {
+			return true
 		}
 	}
 	return false
 }
 
-// ResolvePath resolves a path from the arguments as the agent would.
+// ResolvePath makes a path absolute, taking a relative one from workdir.
 func ResolvePath(workdir, path string) string {
 	if filepath.IsAbs(path) {
 		return path
@@ -57,7 +62,7 @@ func ShellQuote(argv []string) string {
 	return strings.Join(words, " ")
 }
 
-// ConfiguredEnv is this process's environment as the agent's config changes it.
+// ConfiguredEnv returns a getenv for this process's environment, with the agent's env applied.
 func ConfiguredEnv(cfg types.AgentConfig) func(string) string {
 	return func(name string) string {
 		if value, set := cfg.Env[name]; set || slices.Contains(cfg.Unset, name) {
@@ -67,10 +72,16 @@ func ConfiguredEnv(cfg types.AgentConfig) func(string) string {
 	}
 }
 
-// NewUUID returns a random UUID.
-func NewUUID() string {
-	var b [16]byte
-	rand.Read(b[:])
-	b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80 // version 4
-	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
+// WriteFile writes a file into an agent's private folder, LaunchContext.Dir, and returns its path.
+func WriteFile(dir, name, content string, mode fs.FileMode) (path string, err error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return "", err
+	}
+	path = filepath.Join(dir, name)
+	return path, os.WriteFile(path, []byte(content), mode)
+}
+
+// UnknownPermission returns the error for a permission that is none of the four tiers.
+func UnknownPermission(permission types.Permission) error {
+	return fmt.Errorf("unknown permission %q; use readonly, standard, elevated or autonomous", permission)
 }

@@ -23,11 +23,14 @@ func init() {
 	}
 }
 
-// Restyle checks that a saved screen in another look is read as before or not at
-// all: first every screen with each restyling, then drawn screens with several at once.
+// Restyle redraws the fixtures as another version of the agent might, and checks that each is
+// then read as before or as unknown. It tries every screen with each restyling, and then random
+// screens with several at once.
 func Restyle(t *testing.T, reader plugins.Reader) {
-	fixtures := load(t)
-	single := slices.Concat(letterCases, borderStyles, lostBorders, addedBorders, []restyling{resize(30), resize(-4), addPanel(0, true), addPanel(7, false)})
+	// A restyling needs the cursor and the width, which a hand-written label may leave out.
+	fixtures := slices.DeleteFunc(load(t), func(f fixture) bool { return f.Cursor == nil || f.Width == 0 })
+	layouts := []restyling{resize(30), resize(-4), addPanel(0, true), addPanel(7, false)}
+	single := slices.Concat(letterCases, borderStyles, lostBorders, addedBorders, layouts)
 	for _, f := range fixtures {
 		s := f.screen()
 		for _, r := range single {
@@ -60,7 +63,8 @@ func checkRestyled(reader plugins.Reader, s types.Screen, restylings ...restylin
 	before := reader.Read(s)
 	// No agent has two panels, or draws its own frame round one.
 	s.Lines = screen.WithoutPanel(s).Lines
-	from, to := 0, len(screen.TrimEnd(s.Lines))
+	from := 0
+	to := len(screen.TrimEnd(s.Lines))
 	if before.Row > 0 {
 		from = before.Row
 		to = max(s.Cursor.Y, from+strings.Count(before.Input, "\n")) + 1
@@ -72,7 +76,8 @@ func checkRestyled(reader plugins.Reader, s types.Screen, restylings ...restylin
 	}
 	after := reader.Read(s)
 	if problem := compare(before, after, isLossless); problem != "" {
-		return fmt.Errorf("with %v: %s\n%s by rule %s was %s by rule %s\n%s", restylings, problem, after.State, after.Rule, before.State, before.Rule, s.Text())
+		return fmt.Errorf("with %v: %s\n%s by rule %s was %s by rule %s\n%s",
+			restylings, problem, after.State, after.Rule, before.State, before.Rule, s.Text())
 	}
 	return nil
 }
@@ -86,8 +91,9 @@ func compare(before, after types.Observation, isLossless bool) string {
 	if after.Request != nil {
 		newRequest = *after.Request
 	}
-	// Keys may be lost with the structure that they were read from, but never change.
+	// A restyling that removes structure may make the keys unreadable, but must never change them.
 	isKept := func(before, after []string) bool { return slices.Equal(before, after) || after == nil && !isLossless }
+	isSameSummary := strings.EqualFold(withoutBorders(newRequest.Summary), withoutBorders(oldRequest.Summary))
 	switch {
 	case after.State != before.State && (isLossless || after.State != types.StateUnknown):
 		return "the state has changed"
@@ -95,11 +101,13 @@ func compare(before, after types.Observation, isLossless bool) string {
 		return fmt.Sprintf("idle is %v", after.Idle)
 	case after.Idle && before.Draft && !after.Draft, isLossless && after.Draft != before.Draft:
 		return fmt.Sprintf("the draft %q is now %q", before.Input, after.Input)
-	case !isKept(oldRequest.Approve, newRequest.Approve), !isKept(oldRequest.Deny, newRequest.Deny), !isKept(before.WaitKeys, after.WaitKeys):
-		return fmt.Sprintf("the keys of %+v and %q are now those of %+v and %q", oldRequest, before.WaitKeys, newRequest, after.WaitKeys)
+	case !isKept(oldRequest.Approve, newRequest.Approve), !isKept(oldRequest.Deny, newRequest.Deny),
+		!isKept(before.WaitKeys, after.WaitKeys):
+		return fmt.Sprintf("the keys of %+v and %q are now those of %+v and %q",
+			oldRequest, before.WaitKeys, newRequest, after.WaitKeys)
 	case newRequest.Approve != nil && oldRequest.Partial && !newRequest.Partial:
 		return fmt.Sprintf("%+v is no longer partial", newRequest)
-	case isLossless && (newRequest.Partial != oldRequest.Partial || !strings.EqualFold(withoutBorders(newRequest.Summary), withoutBorders(oldRequest.Summary))):
+	case isLossless && (newRequest.Partial != oldRequest.Partial || !isSameSummary):
 		return fmt.Sprintf("the request %+v is now %+v", oldRequest, newRequest)
 	case isLossless && after.Ending != before.Ending:
 		return fmt.Sprintf("the ending %q is now %q", before.Ending, after.Ending)

@@ -10,11 +10,12 @@ import (
 	"crux/plugins/screen"
 )
 
-// A restyling draws a screen as another version of its agent might. It is given
-// the rows of the input or, if there is none, of all that is drawn.
+// A restyling redraws a screen as another version of its agent might. from and to are the rows
+// of the input or, if there is none, of everything on the screen.
 type restyling struct {
 	name string
-	// isLossless says that the screen must be read just as before.
+	// isLossless means that the screen must be read exactly as before. Otherwise it may become
+	// unknown.
 	isLossless bool
 	apply      func(s types.Screen, from, to int) types.Screen
 }
@@ -89,7 +90,8 @@ func borders(name string, isLossless bool, set string) restyling {
 	}}
 }
 
-// enclose puts lines over and under some rows, in place of a blank line or a rule if one is there.
+// enclose puts lines over and under some rows. Each replaces a blank or a solid line, if one is
+// there.
 func enclose(s types.Screen, from, to int, top, bottom types.Line) types.Screen {
 	free := func(row int) bool {
 		return row >= 0 && row < len(s.Lines) && (screen.IsBlank(s.Lines[row]) || screen.IsSolidLine(s.Lines[row]))
@@ -131,8 +133,8 @@ func addFrame(padding int) restyling {
 	}}
 }
 
-// resize stretches or shrinks each line that spans the pane, at its longest run of
-// spaces or of a rule. In a narrower pane, what still does not fit is cut off.
+// resize stretches or shrinks each line that spans the pane, at its longest run of spaces or of
+// border characters. In a narrower pane, what still does not fit is cut off.
 func resize(by int) restyling {
 	return restyling{name: fmt.Sprintf("width %+d", by), apply: func(s types.Screen, _, _ int) types.Screen {
 		s.Lines = slices.Clone(s.Lines)
@@ -173,7 +175,7 @@ func longestRun(row string) (start, count int, filler string) {
 	return start, count, filler
 }
 
-// panelRows imitate all that the adapters look for.
+// panelRows imitate the texts that the adapters' rules look for.
 var panelRows = []string{
 	"2 files changed", "", "❯\u00a0", "────────────────", "› Ask Codex to do anything", " > Type your message", "┃  Allow once",
 	"Do you want to proceed?", "❯ 1. Yes", "  2. No", "✢ Thinking…", "esc to interrupt", "日本語 │ 🙂", "enter to confirm · esc to cancel",

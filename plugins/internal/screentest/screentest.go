@@ -1,6 +1,11 @@
-// Package screentest checks an adapter against the screens that e2e/capture has
-// filed in its testdata: screens for the pinned version, and newest
-// for the newest. The calling test must be named TestScreens.
+// Package screentest tests an adapter against its fixtures: saved screens whose state is known.
+// Start with Run. The calling test must be named TestScreens, as e2e/capture runs it by that
+// name.
+//
+// A fixture is two files in the adapter's testdata/screens/STATE folder, or in
+// testdata/newest/STATE for the newest version of the agent. NAME.ansi is the screen, and
+// NAME.json is its label. e2e/capture records both from the real agent. They can also be written
+// by hand, with a NAME that starts with "manual-".
 package screentest
 
 import (
@@ -18,12 +23,13 @@ import (
 
 var screensDir = flag.String("screens", "", "check only this `folder` of screens, as e2e/capture files them")
 
-// label is what e2e/capture saves beside a screen.
+// label is the JSON file beside a screen. Every field is optional.
 type label struct {
 	Title  string
-	Cursor types.Cursor
+	Cursor *types.Cursor
 	Width  int
-	Want   struct {
+	// Want is what the adapter must read, beside the state. The type want in e2e/capture explains it.
+	Want struct {
 		Idle                 bool
 		Ending               types.Ending
 		Draft, Detail, Reply string
@@ -54,7 +60,7 @@ type fixture struct {
 func (f fixture) screen() types.Screen {
 	s := types.ParseScreen(f.capture)
 	s.Title = f.Title
-	s.Cursor = &f.Cursor
+	s.Cursor = f.Cursor
 	s.Width = f.Width
 	return s
 }
@@ -77,7 +83,8 @@ func load(t *testing.T) []fixture {
 			}
 			for _, path := range paths {
 				base := strings.TrimSuffix(path, ".ansi")
-				f := fixture{name: filepath.Join(filepath.Base(dir), string(state), filepath.Base(base)), capture: readFile(t, path), state: state}
+				name := filepath.Join(filepath.Base(dir), string(state), filepath.Base(base))
+				f := fixture{name: name, capture: readFile(t, path), state: state}
 				if err := json.Unmarshal([]byte(readFile(t, base+".json")), &f.label); err != nil {
 					t.Fatalf("%s: %v", f.name, err)
 				}
@@ -117,15 +124,16 @@ func checkScreen(t *testing.T, adapter Adapter, f fixture) {
 	if !sameRequest(obs.Request, want.Request) {
 		t.Errorf("request %+v; want %+v", obs.Request, want.Request)
 	}
-	if obs.Idle && !obs.Draft && obs.Row != f.Cursor.Y {
+	if obs.Idle && !obs.Draft && f.Cursor != nil && obs.Row != f.Cursor.Y {
 		t.Errorf("row %d; the cursor is in row %d", obs.Row, f.Cursor.Y)
 	}
 	if want.Reply != "" {
-		if reply, err := adapter.ParseOutput(f.capture); err != nil || reply.Cut || unwrapped(reply.Text) != unwrapped(want.Reply) {
+		reply, err := adapter.ParseOutput(f.capture)
+		if err != nil || reply.Cut || unwrapped(reply.Text) != unwrapped(want.Reply) {
 			t.Errorf("reply %+v, %v; want %q", reply, err, want.Reply)
 		}
 	}
-	// Without colours or cursor some drafts and turns cannot be told, but a dialog always can.
+	// Without colours or a cursor, some drafts and turns cannot be recognised. A dialog always can.
 	if plain := adapter.Read(types.ParseScreen(screen.Text())); want.Draft == "" && plain.State != state {
 		t.Errorf("as plain text, state %s by rule %s", plain.State, plain.Rule)
 	}
@@ -134,7 +142,7 @@ func checkScreen(t *testing.T, adapter Adapter, f fixture) {
 	}
 }
 
-// sameRequest takes the wanted summary for a part of the whole.
+// sameRequest compares two requests. The wanted summary only has to be a part of the actual one.
 func sameRequest(got, want *types.Request) bool {
 	if got == nil || want == nil {
 		return got == want
