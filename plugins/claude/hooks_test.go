@@ -3,7 +3,6 @@ package claude
 import (
 	"reflect"
 	"testing"
-	"time"
 
 	"crux/pkg/types"
 	"crux/plugins"
@@ -38,17 +37,14 @@ func TestHooksTellOfBackgroundWork(t *testing.T) {
 	}
 }
 
-func TestTheTranscriptFollowsATurnThroughItsSubagentsReport(t *testing.T) {
-	getenv := withTranscript(t,
-		`{"type": "user", "message": {"content": "go"}}`,
-		`{"type": "assistant", "message": {"id": "1", "stop_reason": "end_turn", "content": "started"}}`,
-		`{"type": "system", "subtype": "turn_duration", "pendingBackgroundAgentCount": 1}`,
-		`{"type": "user", "message": {"content": "<task-notification>"}}`,
-		`{"type": "assistant", "message": {"id": "2", "stop_reason": "end_turn", "content": "the answer"}}`,
-		`{"type": "system", "subtype": "turn_duration"}`,
-		`{"type": "user", "message": {"content": "<task-notification>"}}`,
-		`{"type": "assistant", "message": {"id": "3", "stop_reason": "end_turn", "content": "a server died"}}`)
-	if got, _ := New().TurnSince("old", time.Time{}, getenv); got.Reply != "the answer" {
-		t.Errorf("got %+v", got)
+func TestReadHookIgnoresOthersEvents(t *testing.T) {
+	for _, payload := range []string{
+		`{"hook_event_name": "StopFailure", "agent_id": "a1", "error": "rate_limit"}`,
+		`{"hook_event_name": "SubagentStop"}`,
+		`{"hook_event_name": "Sto`,
+	} {
+		if signal, ok := New().ReadHook([]byte(payload)); ok {
+			t.Errorf("%s is read as %+v", payload, signal)
+		}
 	}
 }

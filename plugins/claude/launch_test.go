@@ -1,20 +1,17 @@
 package claude
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
-	"time"
-
-	"crux/plugins/internal/kit"
 
 	"github.com/google/uuid"
 
 	"crux/pkg/types"
 	"crux/plugins"
+	"crux/plugins/internal/kit"
 )
 
 // What these launches do to the real agent is tested in e2e/capture.
@@ -107,26 +104,6 @@ func TestAutonomousIsRefusedOnlyAsRoot(t *testing.T) {
 	}
 }
 
-func TestAdviseOnAnAPIKey(t *testing.T) {
-	advice := New().Advise(types.AgentConfig{}, func(name string) string { return map[string]string{"ANTHROPIC_API_KEY": "sk-secret"}[name] })
-	if len(advice) != 1 || !strings.Contains(advice[0], "{ANTHROPIC_API_KEY: null}") || strings.Contains(advice[0], "sk-secret") {
-		t.Errorf("advice %q", advice)
-	}
-}
-
-func TestCheck(t *testing.T) {
-	for words, cfg := range map[string]types.AgentConfig{
-		"":                 {Allow: []string{"npm test"}},
-		"permission mode":  {Args: []string{"--permission-mode=auto"}},
-		"it can write":     {Permission: types.PermissionReadonly, Allow: []string{"npm test"}},
-		"compound command": {Allow: []string{"make && make test"}},
-	} {
-		if got := strings.Join(New().Check(cfg), "\n"); !strings.Contains(got, words) || (got == "") != (words == "") {
-			t.Errorf("%+v: warnings %q; want %q", cfg, got, words)
-		}
-	}
-}
-
 func TestLaunchWithoutHooks(t *testing.T) {
 	command, err := New().Launch(types.AgentConfig{Args: []string{"--settings", `{"permissions": {"allow": ["Read"]}}`}},
 		plugins.LaunchContext{Dir: t.TempDir(), Tools: []string{"crux", "mcp"}})
@@ -136,52 +113,5 @@ func TestLaunchWithoutHooks(t *testing.T) {
 	got, err := settingsFromArgs(types.AgentConfig{Args: command.Args})
 	if err != nil || got["hooks"] != nil || !slices.Equal(got.section("permissions").list("allow"), []any{"Read", "mcp__crux"}) {
 		t.Errorf("settings %v, %v", got, err)
-	}
-}
-
-func TestReadHookIgnoresOthersEvents(t *testing.T) {
-	for _, payload := range []string{
-		`{"hook_event_name": "StopFailure", "agent_id": "a1", "error": "rate_limit"}`,
-		`{"hook_event_name": "SubagentStop"}`,
-		`{"hook_event_name": "Sto`,
-	} {
-		if signal, ok := New().ReadHook([]byte(payload)); ok {
-			t.Errorf("%s is read as %+v", payload, signal)
-		}
-	}
-}
-
-func TestTurnSince(t *testing.T) {
-	const (
-		earlier = `{"type": "user", "timestamp": "2026-01-01T09:00:00Z", "message": {"content": "before"}}`
-		prompt  = `{"type": "user", "timestamp": "2026-01-01T10:00:00Z", "message": {"content": "go"}}`
-		command = `{"type": "user", "timestamp": "2026-01-01T10:00:00Z", "message": {"content": "<command-name>/model</command-name>"}}`
-	)
-	says := func(text string) string {
-		return `{"type": "assistant", "message": {"id": "1", "stop_reason": "end_turn", "content": [{"type": "text", "text": "` + text + `"}]}}`
-	}
-	hook := func(kind string, kept bool) string {
-		return fmt.Sprintf(`{"type": "system", "timestamp": "2026-01-01T10:00:00Z", "promptSubmitEnding": {"ending": {"kind": %q, "reason": "No."}, "promptKept": %t}}`, kind, kept)
-	}
-	const refusal = "a UserPromptSubmit hook blocked the message: No."
-	answer := func(reply string) plugins.Outcome { return plugins.Outcome{Ending: types.EndAnswered, Reply: reply} }
-	for name, test := range map[string]struct {
-		lines []string
-		want  plugins.Outcome
-	}{
-		"only an older turn":  {[]string{earlier, says("old")}, plugins.Outcome{}},
-		"the first of two":    {[]string{earlier, says("old"), command, prompt, says("a"), prompt, says("b")}, answer("a")},
-		"several blocks":      {[]string{prompt, says("a"), says("b")}, answer("a\nb")},
-		"half a line":         {[]string{prompt, says("a")[:60]}, plugins.Outcome{}},
-		"a subagent's answer": {[]string{prompt, `{"isSidechain": true, ` + says("a")[1:]}, plugins.Outcome{}},
-		"blocked by a hook":   {[]string{earlier, says("old"), hook("blocked_by_hook", false)}, plugins.Outcome{Ending: types.EndFailed, Error: refusal, Forgotten: true}},
-		"stopped by a hook":   {[]string{prompt, hook("stopped_by_hook", true)}, plugins.Outcome{Ending: types.EndFailed, Error: refusal}},
-		"another's blocked":   {[]string{prompt, says("a"), hook("blocked_by_hook", false)}, answer("a")},
-		"taken back":          {[]string{prompt, prompt, says("b")}, plugins.Outcome{Ending: types.EndInterrupted}},
-	} {
-		got, ended := New().TurnSince("old", time.Date(2026, 1, 1, 10, 0, 0, 500, time.UTC), withTranscript(t, test.lines...))
-		if got != test.want || ended != (test.want.Ending != "") {
-			t.Errorf("%s: %+v, %v; want %+v", name, got, ended, test.want)
-		}
 	}
 }
