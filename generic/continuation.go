@@ -13,7 +13,8 @@ import (
 var (
 	// continuationPrompt matches those that are never a first prompt: the dots of Python, Node,
 	// IPython and sqlite3, MySQL's arrow, psql's and zsh's marks, and the PS2 that `crux init` sets.
-	continuationPrompt = screen.NewPattern(`^(?: *\.{3,}:?|.{3}\.{3}>| +[-'"` + "`" + `]>|\w+[-('"][>#]|(?:\w+ )*(?:more|[db]?quote|heredoc|cmdsubst|pipe|for|while|then|else|function)>) `)
+	continuationPrompt = screen.NewPattern(`^(?: *\.{3,}:?|.{3}\.{3}>| +[-'"` + "`" + `]>|\w+[-('"][>#]|` +
+		`(?:\w+ )*(?:more|[db]?quote|heredoc|cmdsubst|pipe|for|while|then|else|function)>) `)
 	// ambiguousPrompt matches those that are also some programs' first prompt.
 	ambiguousPrompt = screen.NewPattern(`^[>|+] `)
 

@@ -19,7 +19,8 @@ const resetGrace = time.Hour
 const maxLimitDuration = 366 * 24 * time.Hour
 
 const (
-	keyword  = `(?i)\b(?:resets?|resetting|retry|retrying|retry[-_]after|again|wait|waiting|available|resumes?|resuming|continuing|until)[:=]? ?`
+	keyword = `(?i)\b(?:resets?|resetting|retry|retrying|retry[-_]after|again|wait|waiting|` +
+		`available|resumes?|resuming|continuing|until)[:=]? ?`
 	amount   = `(\d+(?:\.\d+)?) ?(milliseconds?|ms|seconds?|secs?|s|minutes?|mins?|m|hours?|hrs?|h|days?|d|weeks?|w)`
 	months   = `jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec`
 	date     = `(?:(` + months + `)[a-z]*\.? (\d{1,2})(?:st|nd|rd|th)?,? (?:(\d{4}),? )?|(tomorrow) )?`

@@ -14,7 +14,8 @@ func SenderLine(msg types.Message, note string) string {
 		sender = fmt.Sprintf("your teammate %q, an agent", msg.From)
 	}
 	if msg.ReplyTo != "" {
-		return fmt.Sprintf("[crux] Message %s from %s, in reply to your %s. Go on with your work; it needs no answer%s:", msg.ID, sender, msg.ReplyTo, note)
+		return fmt.Sprintf("[crux] Message %s from %s, in reply to your %s. Go on with your work; it needs no answer%s:",
+			msg.ID, sender, msg.ReplyTo, note)
 	}
 	return fmt.Sprintf("[crux] Message %s from %s. Act on what follows%s:", msg.ID, sender, note)
 }

@@ -118,7 +118,8 @@ func openCodeViews(p *pane) {
 	p.record("edit-reject", blocked.withRequest("Edit notes.txt", []string{"Left", "Left", "Enter"}, escape))
 	p.press("Left", "Left", "Enter")
 	p.wait(openCodeIdle, shows(mockapi.DefaultReply), func(p *pane, _ snapshot) error {
-		if data, _ := os.ReadFile(filepath.Join(p.project, "notes.txt")); string(data) != mockapi.Written {
+		data, _ := os.ReadFile(filepath.Join(p.project, "notes.txt"))
+		if string(data) != mockapi.Written {
 			return os.ErrNotExist
 		}
 		return nil

@@ -20,7 +20,8 @@ func ForMember(name string, specs map[string]generic.Spec) (Plugin, error) {
 	complete.Script = script
 	// An agent records its tokens in the same place whether an adapter or a connector drives it.
 	for _, create := range adapters {
-		if adapter := withDefaults(create()); adapter.Connector() == script {
+		adapter := withDefaults(create())
+		if adapter.Connector() == script {
 			complete.Metered = adapter.Metered
 			return complete, nil
 		}

@@ -68,7 +68,8 @@ func (d dialog) question() string {
 	for above := d.body(); len(above) > 0; {
 		start := screen.LastIndex(above, isSeparator) + 1
 		asks := start + max(screen.LastIndex(above[start:], doYouWant.MatchLine), 0)
-		if text := joinWithoutBar(above[asks:]); strings.HasSuffix(text, "?") {
+		text := joinWithoutBar(above[asks:])
+		if strings.HasSuffix(text, "?") {
 			return text
 		}
 		above = above[:max(start-1, 0)]

@@ -36,8 +36,9 @@ var (
 	// menu's selection is followed by a plain space.
 	promptGlyph = screen.NewPattern(`^([❯!])(?:\x{a0}| *$)`)
 	// suggestion matches what an empty input shows, for screens without colours.
-	suggestion = screen.NewPattern(`^(?:Try "|Resend your message|Send a message to try again|Once fixed, (?:re)?send|Press up to edit queued)`)
-	emptyHint  = screen.NewPattern(`\? for shortcuts`)
+	suggestion = screen.NewPattern(`^(?:Try "|Resend your message|Send a message to try again|Once fixed, (?:re)?send|` +
+		`Press up to edit queued)`)
+	emptyHint = screen.NewPattern(`\? for shortcuts`)
 	// A row of the list of agents has a full circle if its agent is the one in view.
 	selectedAgentRow = screen.NewPattern(`^❯ +[●⏺◯] `)
 )
@@ -46,7 +47,8 @@ var (
 func findInput(s types.Screen) (inputBox, bool) {
 	var b inputBox
 	lines := s.Lines
-	if last := screen.LastIndex(lines, screen.IsAtMargin); last >= 0 && selectedAgentRow.MatchLine(lines[last]) {
+	last := screen.LastIndex(lines, screen.IsAtMargin)
+	if last >= 0 && selectedAgentRow.MatchLine(lines[last]) {
 		b.selectedAgent = lines[last].Text
 		lines = lines[:last]
 	}

@@ -71,12 +71,13 @@ func (Plugin) ParseOutput(paneContent string) (types.AgentOutput, error) {
 			return types.AgentOutput{}, nil
 		}
 		// A banner over an empty conversation has no mark either. Its logo moves, and is mostly not indented.
-		cut := e.mark == "" && !banner().MatchString(screen.Join(e.lines)) &&
+		isCut := e.mark == "" && !banner().MatchString(screen.Join(e.lines)) &&
 			!slices.ContainsFunc(e.lines, screen.IsAtMargin)
 		// A reply that starts like an error is drawn as a notice, but has a done line.
-		reply := e.mark == markReply || e.mark == markNotice && end < len(all) && errorText.Match(e.text(0))
-		if text := e.body(); text != "" && (cut || reply) {
-			return types.AgentOutput{Text: text, Cut: cut}, nil
+		isReply := e.mark == markReply || e.mark == markNotice && end < len(all) && errorText.Match(e.text(0))
+		text := e.body()
+		if text != "" && (isCut || isReply) {
+			return types.AgentOutput{Text: text, Cut: isCut}, nil
 		}
 	}
 	return types.AgentOutput{}, errors.New("no reply on Claude Code's screen")

@@ -50,7 +50,8 @@ func readPolicy(getenv func(string) string) (p policy) {
 	dropIns, err := os.ReadDir(dropInDir)
 	track(nil, err)
 	for _, file := range dropIns {
-		if name := file.Name(); strings.HasSuffix(name, ".json") && !strings.HasPrefix(name, ".") {
+		name := file.Name()
+		if strings.HasSuffix(name, ".json") && !strings.HasPrefix(name, ".") {
 			local = merge(local, track(readSettings(filepath.Join(dropInDir, name))))
 		}
 	}

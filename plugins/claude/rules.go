@@ -163,7 +163,8 @@ func readRunning(input inputBox, title string) (types.Observation, bool) {
 	if len(entries) > 0 {
 		last := entries[len(entries)-1]
 		text := last.text(input.width)
-		if groups := retryLine().FindStringSubmatch(text); groups != nil && last.mark == markStatus {
+		groups := retryLine().FindStringSubmatch(text)
+		if groups != nil && last.mark == markStatus {
 			return readRetry(text, groups[1], screen.Texts(last.paragraph()...)), true
 		}
 		if last.mark == markStatus && waitingLine.Match(text) {

@@ -41,7 +41,8 @@ func findInput(s types.Screen) (inputBox, bool) {
 	isStyled := screen.HasStyle(s.Lines, func(style types.Style) bool { return style.Bold || style.Dim })
 	b := inputBox{Input: input, isStyled: isStyled}
 	// Under tmux 3.6, a selected choice has the style of the input's mark.
-	if menu, ok := screen.LastMenu(b.Lines); ok && menu.Row() == 0 && !b.HasCursor(s.Cursor) {
+	menu, ok := screen.LastMenu(b.Lines)
+	if ok && menu.Row() == 0 && !b.HasCursor(s.Cursor) {
 		return inputBox{}, false
 	}
 	if b.isStyled && b.Mark != "" {

@@ -76,7 +76,8 @@ func cutSettings(args []string, names ...string) (given table, rest []string) {
 
 func readConfig(path string) table {
 	config := table{}
-	if data, err := fileutil.ReadSettings(path); err == nil && nesting.TOML(string(data)) < 0 {
+	data, err := fileutil.ReadSettings(path)
+	if err == nil && nesting.TOML(string(data)) < 0 {
 		_ = toml.Unmarshal(data, &config) // Codex will say what is wrong with it
 	}
 	return config

@@ -52,7 +52,8 @@ func read(s types.Screen) types.Observation {
 	}
 	// A setting can keep the input on the screen below a request.
 	isReadyOrWorking := strings.HasPrefix(title, "◇") || strings.HasPrefix(title, "✦")
-	if d, found := findDialog(input.conversation); found && d.isRequest() && !isReadyOrWorking {
+	d, found := findDialog(input.conversation)
+	if found && d.isRequest() && !isReadyOrWorking {
 		return readDialog(d)
 	}
 	obs := readInput(input, title)

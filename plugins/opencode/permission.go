@@ -118,7 +118,8 @@ func userDenials(config object, limited []string) object {
 			rules = object{{"*", permission.value}}
 		}
 		for _, r := range rules {
-			if action, _ := r.value.(string); action == "deny" {
+			action, _ := r.value.(string)
+			if action == "deny" {
 				deny(permission.key, r.key)
 			}
 		}

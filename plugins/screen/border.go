@@ -99,7 +99,8 @@ func Unframe(line types.Line) types.Line {
 	}
 	from := len(line.Text) - len(rest)
 	rest = strings.TrimRight(rest, " ")
-	if last := len(rest) - len("│"); last >= 0 && startsWith(rest[last:], bars) {
+	last := len(rest) - len("│")
+	if last >= 0 && startsWith(rest[last:], bars) {
 		rest = rest[:last]
 	}
 	return Slice(line, from, from+len(rest))

@@ -25,7 +25,8 @@ func WithoutPanel(s types.Screen) types.Screen {
 	column := 0
 	for _, r := range s.Lines[0].Text {
 		if column >= minMainWidth && isDivider(r) {
-			if cuts := followDivider(s.Lines, column); len(cuts) >= max(minPanelHeight, len(s.Lines)/4) {
+			cuts := followDivider(s.Lines, column)
+			if len(cuts) >= max(minPanelHeight, len(s.Lines)/4) {
 				s.Lines = slices.Clone(s.Lines)
 				for i, cut := range cuts {
 					s.Lines[i] = Slice(s.Lines[i], 0, len(strings.TrimRight(s.Lines[i].Text[:cut], " ")))

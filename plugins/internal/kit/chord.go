@@ -81,7 +81,8 @@ func (c Chord) KittyKeys(code rune) []string {
 // tmuxKeys returns the tmux keys that press the chord, or nil if crux knows none.
 func (c Chord) tmuxKeys() []string {
 	code := keyCodes[c.Key]
-	if letters := []rune(c.Key); len(letters) == 1 && c.Modifiers > Shift {
+	letters := []rune(c.Key)
+	if len(letters) == 1 && c.Modifiers > Shift {
 		code = letters[0]
 	}
 	switch {
@@ -101,7 +102,8 @@ func SubmitKeys(submit, newline []Chord) ([]string, bool) {
 		return nil, true
 	}
 	for _, chord := range submit {
-		if keys := chord.tmuxKeys(); keys != nil && !slices.Contains(newline, chord) {
+		keys := chord.tmuxKeys()
+		if keys != nil && !slices.Contains(newline, chord) {
 			return keys, true
 		}
 	}

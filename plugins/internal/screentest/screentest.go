@@ -134,7 +134,8 @@ func checkScreen(t *testing.T, adapter Adapter, f fixture) {
 		}
 	}
 	// Without colours or a cursor, some drafts and turns cannot be recognised. A dialog always can.
-	if plain := adapter.Read(types.ParseScreen(screen.Text())); want.Draft == "" && plain.State != state {
+	plain := adapter.Read(types.ParseScreen(screen.Text()))
+	if want.Draft == "" && plain.State != state {
 		t.Errorf("as plain text, state %s by rule %s", plain.State, plain.Rule)
 	}
 	if t.Failed() {
