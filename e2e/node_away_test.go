@@ -154,7 +154,7 @@ func whatItDidIsCollected(t *testing.T, begin outage) {
 	for _, name := range []string{"removed", "busy", "dropped", "moved"} {
 		hub.refused(1, "is delivered", "retry", ids[name])
 	}
-	hub.refused(1, "node one is out of reach", "retry", ids["cancelled"])
+	hub.refused(1, "node one is unreachable", "retry", ids["cancelled"])
 
 	back()
 	for _, name := range finish {

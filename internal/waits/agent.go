@@ -8,28 +8,28 @@ import (
 	"crux/pkg/types"
 )
 
-// Agent is what is known of one agent.
+// Agent holds the facts from which an agent's wait is worked out.
 type Agent struct {
 	Name string
-	// State is the one that people are shown.
+	// State is the state that people are shown, which can differ from the runner's in Status.
 	State  types.State
 	Status runner.Status
-	// Hold is why the router gives it no message, or nil. LimitReason is the usage limit that it met.
+	// Hold is why the router gives the agent no message, or nil. LimitReason describes the usage limit that it hit.
 	Hold        *types.WaitsFor
 	LimitReason string
-	// HasMessages says that some message has yet to be typed into it.
+	// HasMessages is true if a message is waiting to be typed into the agent.
 	HasMessages bool
-	// HasDenyAfter says that crux denies its requests when nobody answers them in time.
+	// HasDenyAfter is true if crux denies the agent's requests when nobody answers them in time.
 	HasDenyAfter bool
 }
 
-// NeedsPerson reports that the agent takes no further message until a person acts.
+// NeedsPerson reports whether the agent takes no further message until a person acts.
 func (a Agent) NeedsPerson() bool {
 	return a.Hold.NeedsPerson() || a.Status.NeedsPerson && !a.WillBeDenied()
 }
 
-// WillBeDenied reports a dialog that deny_after takes care of. A dialog has no
-// request while it is still being drawn, and again once it has been answered.
+// WillBeDenied reports whether the agent is at a dialog that deny_after will answer. That includes a dialog
+// with no request id, which it lacks while it is still being drawn, and again once it has been answered.
 func (a Agent) WillBeDenied() bool {
 	request := a.Status.Request
 	return a.HasDenyAfter && a.Status.State == types.StateBlocked && (request.CanDeny || request.ID == "")
@@ -44,27 +44,27 @@ func (a Agent) Describe() (detail string, w *types.WaitsFor) {
 	}
 	detail = types.WaitsFor{Text: text, Advice: w.Advice}.String()
 	w.Text = text
-	// With no message to hold up, the summary does not name an obstacle in the pane.
+	// The summary names an obstacle in the pane only if messages wait behind it, so add the obstacle here.
 	inPane := w.Cause == types.WaitDraft || w.Cause == types.WaitPane
-	if text == "" || inPane && !a.holdsUpMessages() {
+	if text == "" || inPane && !a.isBlockingMessages() {
 		w.Text = join(text, a.Status.Obstacle)
 	}
 	return detail, w
 }
 
-// wait picks the wait that has to end first. Its Text is left to Describe.
+// wait picks the runner's wait or the router's hold, whichever has to end first. Describe fills in its Text.
 func (a Agent) wait() *types.WaitsFor {
-	own := a.runnerWait()
+	fromRunner := a.runnerWait()
 	if a.Hold == nil {
-		return own
+		return fromRunner
 	}
 	hold := *a.Hold
 	switch {
 	case hold.Cause == types.WaitContext: // the fresh restart also starts an agent that has exited
-	case own.NeedsPerson() && (own.Cause == types.WaitExit || !hold.Person):
-		return own
+	case fromRunner.NeedsPerson() && (fromRunner.Cause == types.WaitExit || !hold.Person):
+		return fromRunner
 	case a.State == types.StateBusy && (hold.Cause == types.WaitPause || hold.Cause == types.WaitBudget):
-		hold.Person = false // the running turn goes on to its end
+		hold.Person = false // no person is needed until the running turn has ended
 	}
 	return &hold
 }
@@ -86,7 +86,7 @@ func (a Agent) runnerWait() *types.WaitsFor {
 		w.Cause = types.WaitExit
 		if w.Person {
 			w.Command = command("restart", a.Name)
-			w.Advice = "`crux restart` starts it again"
+			w.Advice = "run `crux restart` to start it again"
 		}
 	case status.Request.CanApprove:
 		w.Cause = types.WaitApproval
@@ -98,7 +98,7 @@ func (a Agent) runnerWait() *types.WaitsFor {
 	case status.NotReading:
 		w.Cause = types.WaitStall
 		w.Command = command("restart", a.Name)
-		w.Advice = "`crux restart` replaces it"
+		w.Advice = "run `crux restart` to replace it"
 	case status.State == types.StateRateLimited && !w.Person:
 		w.Cause = types.WaitLimit
 	case !w.Person:
@@ -113,7 +113,7 @@ func (a Agent) runnerWait() *types.WaitsFor {
 	return w
 }
 
-// summary joins all that the runner and the router say of the agent.
+// summary joins everything that the runner and the router report about the agent.
 func (a Agent) summary() string {
 	status := a.Status
 	text := status.Detail
@@ -128,14 +128,14 @@ func (a Agent) summary() string {
 	switch {
 	case a.Hold != nil:
 		return join(text, a.Hold.Text)
-	case a.holdsUpMessages():
+	case a.isBlockingMessages():
 		return join(text, "messages wait: "+status.Obstacle)
 	}
 	return text
 }
 
-// holdsUpMessages reports messages that wait behind an obstacle other than an ordinary turn.
-func (a Agent) holdsUpMessages() bool {
+// isBlockingMessages reports whether messages wait behind an obstacle other than an ordinary turn.
+func (a Agent) isBlockingMessages() bool {
 	return a.HasMessages && a.Status.Obstacle != "" && (a.Status.NeedsPerson || a.State != types.StateBusy)
 }
 

@@ -62,7 +62,8 @@ func TestWhatAnAgentWaitsFor(t *testing.T) {
 
 func TestTheDetailHasTheAdviceAndTheTextDoesNot(t *testing.T) {
 	detail, w := Agent{Name: "dev", Hold: Interrupted("dev", "m3", false)}.Describe()
-	if detail != "held after an interrupt; type the next turn in its pane, or `crux resume` cancels m3" || w.Text != "held after an interrupt" {
+	const advice = "type the next turn in its pane, or run `crux resume` to cancel m3"
+	if detail != "held after an interrupt; "+advice || w.Text != "held after an interrupt" {
 		t.Errorf("the detail is %q, and the text %q", detail, w.Text)
 	}
 }

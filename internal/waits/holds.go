@@ -12,26 +12,29 @@ func command(verb, agent string) string { return "crux " + verb + " " + types.Sh
 
 // untilResume is a hold that `crux resume` lifts.
 func untilResume(agent string, cause types.WaitCause, text string) *types.WaitsFor {
-	return &types.WaitsFor{Cause: cause, Text: text, Command: command("resume", agent), Advice: "`crux resume` goes on", Person: true}
+	return &types.WaitsFor{
+		Cause: cause, Text: text, Person: true,
+		Command: command("resume", agent), Advice: "run `crux resume` to continue",
+	}
 }
 
 // Paused is the hold after `crux pause`.
 func Paused(agent string) *types.WaitsFor { return untilResume(agent, types.WaitPause, "paused") }
 
-// Interrupted is the hold after an interrupt. message is the id of the one that a resume would cancel, or "".
+// Interrupted is the hold after an interrupt. message is the id of the message that a resume would cancel, or "".
 func Interrupted(agent, message string, isPaused bool) *types.WaitsFor {
 	w := untilResume(agent, types.WaitInterrupt, "held after an interrupt")
 	if isPaused {
 		w.Text = "paused, and " + w.Text
 	}
 	if message != "" {
-		w.Advice = "`crux resume` cancels " + message
+		w.Advice = "run `crux resume` to cancel " + message
 	}
 	w.Advice = "type the next turn in its pane, or " + w.Advice
 	return w
 }
 
-// Failing is the hold after that many failed turns.
+// Failing is the hold after the given number of failed turns in a row.
 func Failing(agent string, turns int) *types.WaitsFor {
 	return untilResume(agent, types.WaitFailures, fmt.Sprintf("held after %d failed turns in a row", turns))
 }
@@ -41,13 +44,16 @@ func ContextFull(agent string) *types.WaitsFor {
 	restart := command("restart", agent) + " --fresh"
 	return &types.WaitsFor{
 		Cause: types.WaitContext, Text: "held, as its conversation is too long for the model",
-		Command: restart, Advice: "`" + restart + "` goes on with a new one", Person: true,
+		Command: restart, Advice: "run `" + restart + "` to start a new one", Person: true,
 	}
 }
 
 // BudgetSpent is the hold for the budget that text describes.
 func BudgetSpent(text string) *types.WaitsFor {
-	return &types.WaitsFor{Cause: types.WaitBudget, Text: text, Command: "crux reload", Advice: "raise it and run `crux reload`", Person: true}
+	return &types.WaitsFor{
+		Cause: types.WaitBudget, Text: text, Person: true,
+		Command: "crux reload", Advice: "raise it and run `crux reload`",
+	}
 }
 
 // Limited is the hold until a usage limit ends.

@@ -20,24 +20,27 @@ type Member struct {
 	Name, Role  string
 	HasWorktree bool
 	State       types.State
-	// WaitsFor need be set only if it is for a person.
+	// WaitsFor may be left nil unless the agent waits for a person.
 	WaitsFor *types.WaitsFor
 }
 
-// BlockedTasks returns, by id, the waits of the tasks that need no person themselves, but cannot move
-// without one: their agent needs a person, or all who could take them do, or a task before them does.
+// BlockedTasks finds the tasks that need no person themselves but cannot move without one, and returns their waits
+// by task id. That is so if a person is needed by the task's agent, by all who could take it, or by a task before it.
 func (team Team) BlockedTasks() map[string]*types.WaitsFor {
 	s := search{
-		Team: team, byID: make(map[string]*types.Task, len(team.Tasks)), found: map[string]*types.WaitsFor{},
-		visited: map[string]bool{}, occupied: map[string]*types.Task{},
-		takers: slices.DeleteFunc(slices.Clone(team.Members), func(m Member) bool { return !m.HasWorktree }),
+		Team:     team,
+		byID:     make(map[string]*types.Task, len(team.Tasks)),
+		workers:  slices.DeleteFunc(slices.Clone(team.Members), func(m Member) bool { return !m.HasWorktree }),
+		found:    map[string]*types.WaitsFor{},
+		visited:  map[string]bool{},
+		occupied: map[string]*types.Task{},
 	}
 	for _, t := range team.Tasks {
 		s.byID[t.ID] = t
 		if t.Status != types.TaskWorking && t.Status != types.TaskReview {
 			continue
 		}
-		if w := s.begunWait(t); w != nil && !t.NeedsPerson {
+		if w := s.startedTaskWait(t); w != nil && !t.NeedsPerson {
 			s.found[t.ID] = w
 		}
 		if s.waitOf(t).NeedsPerson() {
@@ -53,18 +56,20 @@ func (team Team) BlockedTasks() map[string]*types.WaitsFor {
 // search is the state of one call of BlockedTasks.
 type search struct {
 	Team
-	byID    map[string]*types.Task
-	takers  []Member
+	byID map[string]*types.Task
+	// workers are the members that can take tasks.
+	workers []Member
+	// found is the result.
 	found   map[string]*types.WaitsFor
 	visited map[string]bool
-	// occupied has, by agent, a task that keeps it and needs a person.
+	// occupied holds, by agent, a task that the agent is assigned to and that waits for a person.
 	occupied map[string]*types.Task
 }
 
 func (s search) waitOf(t *types.Task) *types.WaitsFor { return cmp.Or(s.found[t.ID], t.WaitsFor) }
 
-// begunWait looks at the agents on whom a task in work or in review depends.
-func (s search) begunWait(t *types.Task) *types.WaitsFor {
+// startedTaskWait returns the wait of the agents on which a task in work or in review depends, if they need a person.
+func (s search) startedTaskWait(t *types.Task) *types.WaitsFor {
 	if !slices.ContainsFunc(s.Members, func(m Member) bool { return m.WaitsFor.NeedsPerson() }) {
 		return nil
 	}
@@ -80,13 +85,13 @@ func (s search) begunWait(t *types.Task) *types.WaitsFor {
 	return waitOfAll(others, t.Reviewer, memberWait)
 }
 
-// visitQueued finds out whether a task that has yet to start can do so without a person.
+// visitQueued records the wait of a task that has not started, if it cannot start without a person.
 func (s search) visitQueued(t *types.Task) {
 	if t.Status != types.TaskWaiting || t.Stranded || t.NeedsPerson || s.visited[t.ID] {
 		return
 	}
 	s.visited[t.ID] = true
-	isNext := true
+	dependenciesMerged := true
 	for _, id := range t.After {
 		before := s.byID[id]
 		s.visitQueued(before)
@@ -95,26 +100,29 @@ func (s search) visitQueued(t *types.Task) {
 			s.found[t.ID] = &types.WaitsFor{Cause: types.WaitDependency, Text: text, Person: true}
 			return
 		}
-		isNext = isNext && before.Status == types.TaskMerged
+		dependenciesMerged = dependenciesMerged && before.Status == types.TaskMerged
 	}
-	if !isNext {
+	if !dependenciesMerged {
 		return
 	}
-	if w := waitOfAll(s.takers, cmp.Or(t.Agent, t.To), s.takerWait); w != nil {
+	if w := waitOfAll(s.workers, cmp.Or(t.Agent, t.To), s.workerWait); w != nil {
 		s.found[t.ID] = w
 	}
 }
 
-// takerWait says why an agent takes no new task without a person, or returns nil.
-func (s search) takerWait(m Member) *types.WaitsFor {
-	t := s.occupied[m.Name]
-	if w := memberWait(m); w != nil || t == nil {
+// workerWait says why an agent takes no new task without a person, or returns nil.
+func (s search) workerWait(m Member) *types.WaitsFor {
+	if w := memberWait(m); w != nil {
 		return w
+	}
+	t := s.occupied[m.Name]
+	if t == nil {
+		return nil
 	}
 	return &types.WaitsFor{Cause: types.WaitAgent, Text: m.Name + " has " + t.ID + ", which waits for a person", Person: true}
 }
 
-// memberWait words an agent's wait for a person as that of a task, or returns nil.
+// memberWait rewords an agent's wait as the wait of a task. It returns nil unless the agent needs a person.
 func memberWait(m Member) *types.WaitsFor {
 	if !m.WaitsFor.NeedsPerson() {
 		return nil
@@ -124,11 +132,12 @@ func memberWait(m Member) *types.WaitsFor {
 	return &w
 }
 
-// waitOfAll returns the first wait among the members that have an address, if every one of them has a wait.
+// waitOfAll returns nil unless every member with the given name or role has a wait. It then returns the first of those waits.
 func waitOfAll(members []Member, address string, waitOf func(Member) *types.WaitsFor) (first *types.WaitsFor) {
 	isName := slices.ContainsFunc(members, func(m Member) bool { return m.Name == address })
 	for _, m := range members {
-		if m.Name != address && (isName || m.Role != address) {
+		hasAddress := m.Name == address || !isName && m.Role == address
+		if !hasAddress {
 			continue
 		}
 		w := waitOf(m)
